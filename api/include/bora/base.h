@@ -1,0 +1,51 @@
+/* Definitions that every Bora header shares. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define BORA_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+#define BORA_BEGIN_DECLS extern "C" {
+#define BORA_END_DECLS }
+#else
+#define BORA_BEGIN_DECLS
+#define BORA_END_DECLS
+#endif
+
+BORA_BEGIN_DECLS
+
+/* Nanoseconds. */
+typedef int64_t bora_duration;
+
+#define BORA_US(n) ((bora_duration)(n)*1000)
+#define BORA_MS(n) ((bora_duration)(n)*1000000)
+#define BORA_SECONDS(n) ((bora_duration)(n)*1000000000)
+#define BORA_FOREVER INT64_MAX
+/* No time at all. Needed in option structs, where 0 means the default. */
+#define BORA_NO_WAIT ((bora_duration)-1)
+
+/* Nanoseconds since 1970 by the wall clock. */
+typedef int64_t bora_timestamp;
+
+/* A sample whose writer gave no time. */
+#define BORA_TIMESTAMP_NONE INT64_MIN
+
+/* Names a participant, writer or reader everywhere. The first 12 bytes name the participant. */
+typedef struct bora_guid {
+    uint8_t bytes[16];
+} bora_guid;
+
+typedef struct bora_engine bora_engine;
+typedef struct bora_participant bora_participant;
+typedef struct bora_topic bora_topic;
+typedef struct bora_writer bora_writer;
+typedef struct bora_reader bora_reader;
+
+/* Calls fail with a negative errno. This gives the cause of the calling thread's last failure, as
+ * one line of text that is valid until its next failure. */
+BORA_API const char *bora_last_error(void);
+
+BORA_END_DECLS

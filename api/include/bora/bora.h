@@ -1,0 +1,7 @@
+/* Bora: a DDS engine that bypasses the kernel. This header includes the whole API. */
+#pragma once
+
+#include <bora/engine.h>
+#include <bora/participant.h>
+#include <bora/reader.h>
+#include <bora/writer.h>

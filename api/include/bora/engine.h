@@ -1,0 +1,82 @@
+/* The engine: one port, its workers and the control thread. */
+#pragma once
+
+#include <bora/base.h>
+
+BORA_BEGIN_DECLS
+
+#define BORA_MAX_WORKERS 16
+
+typedef enum bora_worker_mode {
+    BORA_WORKER_SLEEPING, /* an engine thread that spins briefly, then sleeps */
+    BORA_WORKER_PINNED,   /* an engine thread that spins on `cpu` */
+    BORA_WORKER_CALLER,   /* no thread: the application calls bora_engine_step() */
+} bora_worker_mode;
+
+typedef struct bora_worker_options {
+    bora_worker_mode mode;
+    unsigned cpu; /* BORA_WORKER_PINNED only */
+    uint64_t reserved[2];
+} bora_worker_options;
+
+typedef enum bora_log_level {
+    BORA_LOG_DEFAULT, /* BORA_LOG, or else warnings */
+    BORA_LOG_OFF,
+    BORA_LOG_WARNING, /* why data is not flowing */
+    BORA_LOG_INFO,    /* also peers and matches coming and going */
+} bora_log_level;
+
+/* Runs on the dispatcher thread. It may block, but must not close the engine. */
+typedef void bora_log_callback(bora_log_level level, const char *line, void *context);
+
+typedef struct bora_engine_options {
+    const char *port;  /* default: BORA_PORT, or else "udp:lo" */
+    const char *peers; /* IPv4 hosts to find without multicast, "A,B"; default: BORA_PEERS */
+
+    unsigned worker_count; /* default 1 */
+    bora_worker_options workers[BORA_MAX_WORKERS];
+
+    bool pin_control; /* give the control thread `control_cpu` */
+    unsigned control_cpu;
+
+    bool attach_eal; /* use the EAL that the application has initialised */
+
+    bora_log_level log_level;
+    bora_log_callback *on_log; /* default: lines go to stderr */
+    void *log_context;
+
+    uint64_t reserved[24]; /* zero */
+} bora_engine_options;
+
+/* `options` may be NULL. Fails, with nothing left open, on a bad port spec, a missing interface or
+ * a CPU that the process may not use. */
+BORA_API int bora_engine_open(const bora_engine_options *options, bora_engine **engine);
+
+/* Deletes every entity, says goodbye to peers and stops the threads. Loans become invalid. No other
+ * thread may be using the engine. -EDEADLK from an inline callback. NULL is ignored. */
+BORA_API int bora_engine_close(bora_engine *engine);
+
+/* Runs a BORA_WORKER_CALLER worker once: receives a burst, runs inline callbacks and timers, and
+ * sends what was written. Never waits. Returns how much work it found, 0 when idle.
+ *
+ * The thread that called this last (before any call, the one that opened the engine) is the
+ * worker's thread. A Bora call that waits on that thread spins and steps the worker meanwhile. */
+BORA_API int bora_engine_step(bora_engine *engine, unsigned worker);
+
+/* The engine's monotonic clock, which receive times are on: CLOCK_MONOTONIC in nanoseconds. */
+BORA_API int64_t bora_engine_now(const bora_engine *engine);
+
+typedef struct bora_counter_value {
+    const char *name; /* such as "rtps.truncated"; both strings are static */
+    const char *description;
+    uint64_t value; /* summed over the engine's threads */
+} bora_counter_value;
+
+/* Fills up to `capacity` counters and returns how many exist. Any thread; disturbs no worker. */
+BORA_API size_t bora_engine_counters(const bora_engine *engine, bora_counter_value *counters,
+                                     size_t capacity);
+
+/* One counter by name. -ENOENT if there is none. */
+BORA_API int bora_engine_counter(const bora_engine *engine, const char *name, uint64_t *value);
+
+BORA_END_DECLS

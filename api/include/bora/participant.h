@@ -1,0 +1,58 @@
+/* Participants and topics. These calls may allocate and lock, so they fail with -EDEADLK from an
+ * inline callback. An entity must not be deleted while another thread is using it. */
+#pragma once
+
+#include <bora/type.h>
+
+BORA_BEGIN_DECLS
+
+#define BORA_MAX_DOMAIN 232
+#define BORA_MAX_NAME 255       /* bytes in a topic, type or partition name */
+#define BORA_MAX_USER_DATA 1024 /* bytes */
+
+typedef struct bora_participant_options {
+    const void *user_data; /* announced to peers; copied */
+    size_t user_data_size;
+    bora_duration lease;   /* how long peers wait for a sign of life; default 10 s */
+    uint64_t reserved[16]; /* zero */
+} bora_participant_options;
+
+/* Joins a domain and starts discovery. `options` may be NULL. */
+BORA_API int bora_participant_create(bora_engine *engine, uint32_t domain,
+                                     const bora_participant_options *options,
+                                     bora_participant **participant);
+
+/* Deletes its topics, writers and readers too. -EBUSY, with nothing deleted, if any has a loan
+ * out. NULL is ignored. */
+BORA_API int bora_participant_delete(bora_participant *participant);
+
+BORA_API bora_guid bora_participant_guid(const bora_participant *participant);
+
+typedef struct bora_peer {
+    bora_guid guid;
+    uint8_t vendor[2];
+    uint32_t writers; /* endpoints that it has announced */
+    uint32_t readers;
+    size_t user_data_size; /* as announced; `user_data` has the first BORA_MAX_USER_DATA bytes */
+    uint8_t user_data[BORA_MAX_USER_DATA];
+    uint64_t reserved[16];
+} bora_peer;
+
+/* Fills up to `capacity` participants of other engines, and returns how many are known. */
+BORA_API int bora_participant_peers(bora_participant *participant, bora_peer *peers,
+                                    size_t capacity);
+
+typedef struct bora_topic_options {
+    unsigned home_worker;  /* runs this topic's endpoints; one per topic name and domain */
+    uint64_t reserved[16]; /* zero */
+} bora_topic_options;
+
+/* `options` may be NULL. */
+BORA_API int bora_topic_create(bora_participant *participant, const char *name,
+                               const bora_type *type, const bora_topic_options *options,
+                               bora_topic **topic);
+
+/* -EBUSY while it has writers or readers. NULL is ignored. */
+BORA_API int bora_topic_delete(bora_topic *topic);
+
+BORA_END_DECLS

@@ -1,0 +1,2 @@
+subdir('cdr')
+subdir('idl')

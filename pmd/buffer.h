@@ -1,0 +1,52 @@
+/* A counted reference to the memory that a datagram was received into. */
+#pragma once
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Where a queue's buffers come back to. A push-only stack that its owner empties in one exchange:
+ * a thread that is preempted while pushing holds up nobody, unlike in a multi-producer ring. */
+struct bora_buffer_returns {
+    alignas(64) _Atomic(struct bora_buffer *) top;
+};
+
+/* Ports embed this in their own buffer type. Its fields are not for the engine. */
+struct bora_buffer {
+    _Atomic uint32_t references;
+    struct bora_buffer *next;
+    struct bora_buffer_returns *home;
+};
+
+/* Any thread that already holds a reference. */
+static inline void bora_buffer_retain(struct bora_buffer *buffer)
+{
+    /* Relaxed: the caller's own reference keeps the buffer alive. */
+    atomic_fetch_add_explicit(&buffer->references, 1, memory_order_relaxed);
+}
+
+/* Any thread; lock-free. The bytes must not be touched afterwards. */
+static inline void bora_buffer_release(struct bora_buffer *buffer)
+{
+    /* The acquires pair with other holders' decrements, so their reads precede reuse. A sole
+     * holder races with nobody and skips the locked instruction. */
+    if (atomic_load_explicit(&buffer->references, memory_order_acquire) != 1 &&
+        atomic_fetch_sub_explicit(&buffer->references, 1, memory_order_acq_rel) != 1)
+        return;
+    struct bora_buffer_returns *home = buffer->home;
+    buffer->next = atomic_load_explicit(&home->top, memory_order_relaxed);
+    /* Hands the buffer to the acquire in bora_buffer_collect(). */
+    while (!atomic_compare_exchange_weak_explicit(&home->top, &buffer->next, buffer,
+                                                  memory_order_release, memory_order_relaxed)) {
+    }
+}
+
+/* The owning queue only. Returns every released buffer, linked through `next`. */
+static inline struct bora_buffer *bora_buffer_collect(struct bora_buffer_returns *home)
+{
+    if (!atomic_load_explicit(&home->top, memory_order_relaxed))
+        return NULL;
+    /* Pairs with the push in bora_buffer_release(). */
+    return atomic_exchange_explicit(&home->top, NULL, memory_order_acquire);
+}

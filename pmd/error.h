@@ -1,0 +1,10 @@
+/* The message that goes with a negative errno from a set-up call. */
+#pragma once
+
+struct bora_error {
+    char text[512];
+};
+
+/* Formats the cause into `error` and returns `code`, a negative errno. Not for workers. */
+int bora_fail(struct bora_error *error, int code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));

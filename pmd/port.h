@@ -1,0 +1,135 @@
+/* A port moves UDP/IPv4 datagrams and knows nothing of what they carry.
+ *
+ * It has one queue per worker. A queue is used by one thread at a time, and its operations never
+ * wait, lock or allocate. Port operations are for one control thread at a time, and may run while
+ * the queues do. Times are monotonic nanoseconds; addresses and ports are in host byte order. */
+#pragma once
+
+#include "pmd/buffer.h"
+#include "pmd/counter.h"
+#include "pmd/error.h"
+#include "pmd/port_counters.h"
+
+#include <stdbool.h>
+
+#define BORA_BURST 32      /* most datagrams in one receive or send */
+#define BORA_MAX_QUEUES 16 /* most queues on one port */
+#define BORA_NEVER UINT64_MAX
+
+struct bora_address {
+    uint32_t ip;
+    uint16_t port;
+};
+
+static inline bool bora_ip_is_multicast(uint32_t ip)
+{
+    return ip >> 28 == 0xe;
+}
+
+/* How many buffers of a datagram's kind the queue had left, and so how long it may be kept. */
+enum bora_supply {
+    BORA_SUPPLY_PLENTY,  /* keep it for as long as you like */
+    BORA_SUPPLY_SCARCE,  /* keep it only on its way to another thread; copy what must last */
+    BORA_SUPPLY_RESERVE, /* release it before the next receive */
+};
+
+struct bora_datagram {
+    struct bora_buffer *buffer; /* one reference, which the receiver of the datagram owns */
+    const uint8_t *data;        /* the UDP payload: contiguous, unaligned, checksums verified */
+    uint32_t size;
+    enum bora_supply supply;
+    struct bora_address from;
+    struct bora_address to;
+};
+
+/* Room for one outgoing datagram, in memory that the port owns. */
+struct bora_frame {
+    void *handle;  /* the port's own */
+    uint8_t *data; /* max_datagram bytes */
+    uint32_t size; /* this and the rest are set by the sender */
+    struct bora_address to;
+    uint16_t from_port; /* a port bound with bind() */
+};
+
+struct bora_queue;
+
+struct bora_queue_ops {
+    /* Fills up to BORA_BURST datagrams and returns how many. Also takes back released buffers and
+     * does the port's own timed work, so it must be called by deadline() even when idle. */
+    unsigned (*receive)(struct bora_queue *queue, struct bora_datagram *datagrams, uint64_t now);
+
+    /* Sets `handle` and `data`; false if no frame is free just now. At least 2 * BORA_BURST can
+     * be out at once, however many received buffers are held. */
+    bool (*reserve)(struct bora_queue *queue, struct bora_frame *frame);
+
+    /* Takes the first n of `count` (at most BORA_BURST) frames, in order, and returns n. The rest
+     * met a full device and are still the caller's. A frame that can never leave (link down, no
+     * route, no answer to ARP) is taken, dropped and counted. */
+    unsigned (*send)(struct bora_queue *queue, const struct bora_frame *frames, unsigned count,
+                     uint64_t now);
+
+    /* Gives back a reserved frame unsent. */
+    void (*discard)(struct bora_queue *queue, const struct bora_frame *frame);
+
+    /* When receive() next has timed work, or BORA_NEVER. */
+    uint64_t (*deadline)(const struct bora_queue *queue);
+};
+
+struct bora_queue {
+    const struct bora_queue_ops *ops;
+    /* Polls readable while receive() has something; -1 if the port cannot wake a sleeper. */
+    int fd;
+    bora_counter counters[BORA_PORT_COUNTER_COUNT];
+};
+
+enum bora_reach {
+    BORA_REACH_NONE,
+    BORA_REACH_ROUTED,
+    BORA_REACH_ON_LINK,
+};
+
+struct bora_port;
+
+struct bora_port_ops {
+    /* Takes a unicast UDP port. -EADDRINUSE if somebody has it. */
+    int (*bind)(struct bora_port *port, uint16_t udp_port, struct bora_error *error);
+    void (*unbind)(struct bora_port *port, uint16_t udp_port);
+
+    /* Receives a multicast group on a UDP port, which other programs may share. Joins nest. */
+    int (*join)(struct bora_port *port, struct bora_address group, struct bora_error *error);
+    void (*leave)(struct bora_port *port, struct bora_address group);
+
+    /* Whether a unicast address can be sent to. */
+    enum bora_reach (*reach)(const struct bora_port *port, uint32_t ip);
+
+    /* Slow upkeep that may make system calls: link state, reconnecting. Updates `link_up` and
+     * `link_ups`, and returns when it wants to be called again, or BORA_NEVER. */
+    uint64_t (*maintain)(struct bora_port *port, uint64_t now);
+
+    /* No queue may be in use. Received buffers that are still held become invalid. */
+    void (*close)(struct bora_port *port);
+};
+
+struct bora_port {
+    const struct bora_port_ops *ops;
+    char name[128];        /* for messages, such as "udp:eth0" */
+    uint32_t ip;           /* the address that peers send to */
+    uint32_t max_datagram; /* largest UDP payload that needs no IP fragments */
+    bool multicast;        /* the link carries multicast */
+    bool link_up;          /* as of the last maintain() */
+    uint32_t link_ups;     /* how often the link has come up, as of the last maintain() */
+    unsigned queue_count;
+    struct bora_queue *queues[BORA_MAX_QUEUES];
+};
+
+struct bora_port_config {
+    const char *spec; /* such as "udp:lo"; docs/ports.md has the grammar */
+    unsigned queue_count;
+    bool attach_eal; /* the application has called rte_eal_init itself */
+    uint64_t seed;   /* for protocol jitter and identifiers */
+};
+
+/* Opens the port that a spec names. On failure nothing is left open, and `error` has one line that
+ * names the cause and the remedy. */
+int bora_port_open(const struct bora_port_config *config, struct bora_port **port,
+                   struct bora_error *error);

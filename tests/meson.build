@@ -1,0 +1,8 @@
+add_languages('cpp', native: false)
+criterion = dependency('criterion', include_type: 'system')
+
+subdir('unit/pmd')
+subdir('unit/engine')
+subdir('sim')
+subdir('types')
+subdir('interop')
