@@ -1,0 +1,15 @@
+/* The summaries that benchmarks print last. */
+#pragma once
+
+#include "bench/common/histogram.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* A new object with count, p50_us, p99_us, p999_us and max_us. The histogram holds whole round
+ * trips in nanoseconds; the figures are half of each. */
+json_t *bora_report_latency(const struct bora_histogram *round_trips);
+
+/* Prints an object of numbers on one line of stdout, as JSON or as "key value" pairs, and frees it.
+ * False if it is NULL or could not be written. */
+bool bora_report_print(json_t *report, bool as_json);
