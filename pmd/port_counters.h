@@ -1,10 +1,63 @@
 /* What a queue counts. One table gives the identifiers, the names and the descriptions. */
 #pragma once
 
-#define BORA_PORT_COUNTERS(X)                                      \
+/* clang-format off */
+#define BORA_PORT_COUNTERS(X) \
     X(RX_DATAGRAMS, "port.rx_datagrams", "UDP datagrams received") \
-    X(TX_DATAGRAMS, "port.tx_datagrams", "UDP datagrams sent")     \
-    X(TX_LINK_DOWN, "port.tx_link_down", "dropped: the link is down")
+    X(RX_REASSEMBLED, "port.rx_reassembled", "datagrams put together from IP fragments") \
+    X(RX_ARP, "port.rx_arp", "ARP packets received") \
+    X(RX_IGMP_QUERIES, "port.rx_igmp_queries", "IGMP queries received") \
+    X(RX_ECHO_REQUESTS, "port.rx_echo_requests", "ICMP echo requests received") \
+    X(RX_NO_BUFFER, "port.rx_no_buffer", "dropped: every receive buffer is held") \
+    X(RX_OVERSIZE, "port.rx_oversize", "dropped: larger than a receive buffer; compare the MTUs") \
+    X(RX_KERNEL_DROPS, "port.rx_kernel_drops", \
+      "dropped by the kernel: a socket's buffer was full; raise net.core.rmem_max") \
+    X(RX_ERRORS, "port.rx_errors", "receive calls that the kernel failed") \
+    X(RX_HANDOVER_FULL, "port.rx_handover_full", "dropped: the ring to queue 0 was full") \
+    X(RX_RUNT, "port.rx_runt", "dropped: shorter than an Ethernet header") \
+    X(RX_OTHER_MAC, "port.rx_other_mac", "dropped: for another Ethernet address") \
+    X(RX_VLAN, "port.rx_vlan", "dropped: tagged for a VLAN; use an untagged switch port") \
+    X(RX_OTHER_ETHERTYPE, "port.rx_other_ethertype", "dropped: neither IPv4 nor ARP") \
+    X(RX_ARP_MALFORMED, "port.rx_arp_malformed", "dropped: malformed ARP packet") \
+    X(RX_ADDRESS_CONFLICT, "port.rx_address_conflict", \
+      "dropped: another host claims this port's IP address; give each its own") \
+    X(RX_IP_TRUNCATED, "port.rx_ip_truncated", "dropped: IP packet longer than its frame") \
+    X(RX_IP_MALFORMED, "port.rx_ip_malformed", "dropped: bad IP version or lengths") \
+    X(RX_IP_CHECKSUM, "port.rx_ip_checksum", "dropped: wrong IP header checksum") \
+    X(RX_BAD_SOURCE, "port.rx_bad_source", \
+      "dropped: the source is this port's own address, or one that no host can have") \
+    X(RX_OTHER_IP, "port.rx_other_ip", "dropped: for another IP address") \
+    X(RX_NOT_JOINED, "port.rx_not_joined", "dropped: for a multicast group that is not joined") \
+    X(RX_OTHER_PROTOCOL, "port.rx_other_protocol", \
+      "dropped: not UDP, an unfragmented ICMP echo request or an IGMP query") \
+    X(RX_ICMP_MALFORMED, "port.rx_icmp_malformed", "dropped: bad ICMP length or checksum") \
+    X(RX_IGMP_MALFORMED, "port.rx_igmp_malformed", "dropped: bad IGMP length or checksum") \
+    X(RX_FRAGMENT_MALFORMED, "port.rx_fragment_malformed", \
+      "dropped: IP fragment with an impossible size or offset") \
+    X(RX_FRAGMENT_DUPLICATE, "port.rx_fragment_duplicate", "dropped: repeated IP fragment") \
+    X(RX_FRAGMENT_CONFLICT, "port.rx_fragment_conflict", \
+      "dropped: datagram whose IP fragments overlap or disagree") \
+    X(RX_FRAGMENT_TIMEOUT, "port.rx_fragment_timeout", \
+      "dropped: datagram with an IP fragment that never came") \
+    X(RX_FRAGMENT_LIMIT, "port.rx_fragment_limit", \
+      "dropped: too many incomplete datagrams, or too many holes in one") \
+    X(RX_UDP_MALFORMED, "port.rx_udp_malformed", "dropped: bad UDP length") \
+    X(RX_UDP_CHECKSUM, "port.rx_udp_checksum", "dropped: wrong UDP checksum") \
+    X(RX_UDP_CHECKSUM_UNFINISHED, "port.rx_udp_checksum_unfinished", \
+      "dropped: the sender left its UDP checksum to a NIC; run 'ethtool -K DEV tx off' there") \
+    X(RX_NOT_BOUND, "port.rx_not_bound", "dropped: for a UDP port that is not in use") \
+    X(TX_DATAGRAMS, "port.tx_datagrams", "UDP datagrams sent") \
+    X(TX_CONTROL, "port.tx_control", "ARP, IGMP and ICMP packets sent") \
+    X(TX_LINK_DOWN, "port.tx_link_down", "dropped: the link is down") \
+    X(TX_NO_ROUTE, "port.tx_no_route", "dropped: no route to the destination") \
+    X(TX_TO_SELF, "port.tx_to_self", "dropped: addressed to this port's own IP address") \
+    X(TX_NOT_BOUND, "port.tx_not_bound", "dropped: from a UDP port that is not bound") \
+    X(TX_OVERSIZE, "port.tx_oversize", "dropped: would need IP fragments") \
+    X(TX_UNRESOLVED, "port.tx_unresolved", "dropped: the next hop has not answered ARP") \
+    X(TX_BACKLOG_FULL, "port.tx_backlog_full", \
+      "dropped: no room to wait for ARP or for a full device") \
+    X(TX_ERRORS, "port.tx_errors", "dropped: refused by the kernel, as by a firewall rule")
+/* clang-format on */
 
 enum bora_port_counter {
 #define X(id, name, description) BORA_PORT_##id,

@@ -1,0 +1,85 @@
+#include "pmd/interface.h"
+
+#include <errno.h>
+#include <ifaddrs.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static bool query(unsigned index, unsigned long what, struct ifreq *request)
+{
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return false;
+    *request = (struct ifreq){.ifr_ifindex = (int)index};
+    bool answered = ioctl(fd, SIOCGIFNAME, request) == 0 && ioctl(fd, what, request) == 0;
+    close(fd);
+    return answered;
+}
+
+bool bora_interface_is_running(unsigned index)
+{
+    struct ifreq request;
+    return query(index, SIOCGIFFLAGS, &request) && request.ifr_flags & IFF_RUNNING;
+}
+
+uint32_t bora_interface_mtu(unsigned index)
+{
+    struct ifreq request;
+    return query(index, SIOCGIFMTU, &request) ? (uint32_t)request.ifr_mtu : 0;
+}
+
+static uint32_t ip_of(const struct sockaddr *address)
+{
+    return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr);
+}
+
+static bool matches(const struct ifaddrs *entry, const char *name)
+{
+    if (!entry->ifa_addr || entry->ifa_addr->sa_family != AF_INET)
+        return false;
+    if (strcmp(name, "auto") != 0)
+        return !strcmp(name, entry->ifa_name);
+    unsigned wanted = IFF_RUNNING | IFF_MULTICAST;
+    return (entry->ifa_flags & (wanted | IFF_LOOPBACK)) == wanted;
+}
+
+static int explain_absence(const char *name, struct bora_error *error)
+{
+    if (!strcmp(name, "auto"))
+        return bora_fail(error, -ENODEV,
+                         "no interface is running with multicast and an IPv4 address; "
+                         "udp:lo works within this host");
+    if (!if_nametoindex(name))
+        return bora_fail(error, -ENODEV, "there is no interface '%s'; 'ip link' lists them", name);
+    return bora_fail(error, -EADDRNOTAVAIL,
+                     "interface '%s' has no IPv4 address; bring it up and give it one", name);
+}
+
+int bora_interface_find(const char *name, struct bora_interface *interface,
+                        struct bora_error *error)
+{
+    struct ifaddrs *list;
+    if (getifaddrs(&list) < 0)
+        return bora_fail_errno(error, "cannot list the interfaces");
+    const struct ifaddrs *entry = list;
+    while (entry && !matches(entry, name))
+        entry = entry->ifa_next;
+    if (!entry) {
+        freeifaddrs(list);
+        return explain_absence(name, error);
+    }
+    *interface = (struct bora_interface){
+        .index = if_nametoindex(entry->ifa_name),
+        .subnet = {.ip = ip_of(entry->ifa_addr), .mask = ip_of(entry->ifa_netmask)},
+        .loopback = entry->ifa_flags & IFF_LOOPBACK,
+        /* Loopback carries multicast whatever its flags say. */
+        .multicast = entry->ifa_flags & (IFF_MULTICAST | IFF_LOOPBACK),
+    };
+    snprintf(interface->name, sizeof interface->name, "%s", entry->ifa_name);
+    freeifaddrs(list);
+    interface->mtu = bora_interface_mtu(interface->index);
+    return interface->mtu ? 0 : explain_absence(name, error);
+}

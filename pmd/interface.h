@@ -1,0 +1,26 @@
+/* What the kernel knows of its network interfaces. These make system calls. */
+#pragma once
+
+#include "pmd/subnet.h"
+
+#include <net/if.h>
+
+struct bora_interface {
+    char name[IF_NAMESIZE];
+    unsigned index;
+    struct bora_subnet subnet; /* its first IPv4 address */
+    uint32_t mtu;
+    bool loopback;
+    bool multicast;
+};
+
+/* Finds an interface that has an IPv4 address. "auto" is the first that is running, carries
+ * multicast and is not loopback. -ENODEV, -EADDRNOTAVAIL. */
+int bora_interface_find(const char *name, struct bora_interface *interface,
+                        struct bora_error *error);
+
+/* Whether it exists, is up and has a carrier. */
+bool bora_interface_is_running(unsigned index);
+
+/* 0 if the interface does not exist. */
+uint32_t bora_interface_mtu(unsigned index);

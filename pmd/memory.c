@@ -1,0 +1,24 @@
+#include "pmd/memory.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+void *bora_memory_map(size_t size)
+{
+    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    /* Both are only advice. Without the second, a fork would make every page fault again. */
+    madvise(memory, size, MADV_HUGEPAGE);
+    madvise(memory, size, MADV_DONTFORK);
+    size_t page = (size_t)getpagesize();
+    for (size_t offset = 0; offset < size; offset += page)
+        ((volatile char *)memory)[offset] = 0;
+    return memory;
+}
+
+void bora_memory_unmap(void *memory, size_t size)
+{
+    if (memory)
+        munmap(memory, size);
+}

@@ -1,0 +1,65 @@
+/* Counted buffers of one size. One thread takes them; any thread may release them. The most
+ * recently returned is taken first, since it is the likeliest to be in cache. */
+#pragma once
+
+#include "pmd/port.h"
+
+#define BORA_POOL_HEADER 64 /* a buffer's count has a cache line to itself */
+
+struct bora_pool {
+    struct bora_buffer *free;
+    unsigned left;
+    unsigned reserve; /* with fewer left the supply is RESERVE */
+    unsigned plenty;  /* with fewer left it is SCARCE */
+    uint32_t capacity;
+    void *memory;
+    size_t memory_size;
+    struct bora_buffer_returns returns;
+};
+
+/* Makes `count` buffers of `capacity` bytes, of which `reserve` are never given out to be kept.
+ * The pool must not move afterwards. -ENOMEM. */
+int bora_pool_init(struct bora_pool *pool, unsigned count, uint32_t capacity, unsigned reserve);
+
+/* Also accepts a zeroed pool. */
+void bora_pool_destroy(struct bora_pool *pool);
+
+static inline uint8_t *bora_pool_bytes(struct bora_buffer *buffer)
+{
+    return (uint8_t *)buffer + BORA_POOL_HEADER;
+}
+
+/* The taking thread's cheaper release, for a buffer that it never shared. */
+static inline void bora_pool_put(struct bora_pool *pool, struct bora_buffer *buffer)
+{
+    buffer->next = pool->free;
+    pool->free = buffer;
+    pool->left++;
+}
+
+/* Returns a buffer with one reference, or NULL. */
+static inline struct bora_buffer *bora_pool_take(struct bora_pool *pool)
+{
+    struct bora_buffer *buffer = bora_buffer_collect(&pool->returns);
+    while (buffer) {
+        struct bora_buffer *next = buffer->next;
+        bora_pool_put(pool, buffer);
+        buffer = next;
+    }
+    buffer = pool->free;
+    if (!buffer)
+        return NULL;
+    pool->free = buffer->next;
+    pool->left--;
+    /* Relaxed: no other thread knows of the buffer yet. */
+    atomic_store_explicit(&buffer->references, 1, memory_order_relaxed);
+    return buffer;
+}
+
+/* As of the last take. */
+static inline enum bora_supply bora_pool_supply(const struct bora_pool *pool)
+{
+    if (pool->left >= pool->plenty)
+        return BORA_SUPPLY_PLENTY;
+    return pool->left >= pool->reserve ? BORA_SUPPLY_SCARCE : BORA_SUPPLY_RESERVE;
+}

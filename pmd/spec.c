@@ -1,0 +1,198 @@
+#include "pmd/spec.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define KINDS "udp:IFACE, memif:PATH,... or vdev:DRIVER,..."
+#define COUNT(array) (sizeof(array) / sizeof(array)[0])
+
+static bool parse_number(const char *text, uint32_t least, uint32_t most, uint32_t *number)
+{
+    char *end;
+    unsigned long value = strtoul(text, &end, 10);
+    *number = (uint32_t)value;
+    return isdigit((unsigned char)*text) && !*end && value >= least && value <= most;
+}
+
+static bool parse_ip(const char *text, uint32_t *ip)
+{
+    struct in_addr address;
+    if (inet_pton(AF_INET, text, &address) != 1)
+        return false;
+    *ip = ntohl(address.s_addr);
+    return true;
+}
+
+static bool set_ip(struct bora_spec *spec, const char *value)
+{
+    char address[INET_ADDRSTRLEN] = "";
+    size_t length = strcspn(value, "/");
+    uint32_t prefix;
+    if (length >= sizeof address || !value[length] ||
+        !parse_number(value + length + 1, 1, 31, &prefix))
+        return false;
+    memcpy(address, value, length);
+    spec->subnet.mask = UINT32_MAX << (32 - prefix);
+    return parse_ip(address, &spec->subnet.ip) &&
+           bora_subnet_allows_host(&spec->subnet, spec->subnet.ip);
+}
+
+static bool set_gateway(struct bora_spec *spec, const char *value)
+{
+    return parse_ip(value, &spec->subnet.gateway) && spec->subnet.gateway;
+}
+
+static bool set_mtu(struct bora_spec *spec, const char *value)
+{
+    return parse_number(value, 576, 9000, &spec->mtu);
+}
+
+static bool set_role(struct bora_spec *spec, const char *value)
+{
+    spec->server = !strcmp(value, "server");
+    return spec->server || !strcmp(value, "client");
+}
+
+static bool set_mac(struct bora_spec *spec, const char *value)
+{
+    unsigned any = 0;
+    for (unsigned i = 0; i < 6; i++, value += 3) {
+        if (strspn(value, "0123456789abcdefABCDEF") != 2 || value[2] != (i < 5 ? ':' : '\0'))
+            return false;
+        spec->mac[i] = (uint8_t)strtoul(value, NULL, 16);
+        any |= spec->mac[i];
+    }
+    return any && !(spec->mac[0] & 1);
+}
+
+static const struct key {
+    const char *name;
+    bool (*set)(struct bora_spec *spec, const char *value);
+    bool memif_only;
+    bool required;
+    const char *expected;
+} keys[] = {
+    {"ip", set_ip, false, true, "a host's address and prefix length, such as 192.0.2.1/24"},
+    {"gateway", set_gateway, false, false, "an address, such as 192.0.2.254"},
+    {"mtu", set_mtu, false, false, "a number from 576 to 9000"},
+    {"role", set_role, true, true, "server or client"},
+    {"mac", set_mac, true, false, "a unicast Ethernet address, such as 02:00:00:00:00:01"},
+};
+
+static bool key_applies(const struct key *key, const struct bora_spec *spec)
+{
+    return !key->memif_only || spec->kind == BORA_SPEC_MEMIF;
+}
+
+static int parse_option(struct bora_spec *spec, const char *option, bool *seen,
+                        struct bora_error *error)
+{
+    size_t length = strcspn(option, "=");
+    if (!length)
+        return bora_fail(error, -EINVAL, "%s: expected KEY=VALUE after each comma", spec->name);
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        const struct key *key = &keys[i];
+        if (!key_applies(key, spec) || strncmp(option, key->name, length) != 0 || key->name[length])
+            continue;
+        if (seen[i])
+            return bora_fail(error, -EINVAL, "%s: %s= is given twice", spec->name, key->name);
+        seen[i] = true;
+        if (option[length] && key->set(spec, option + length + 1))
+            return 0;
+        return bora_fail(error, -EINVAL, "%s: bad '%s'; expected %s", spec->name, option,
+                         key->expected);
+    }
+    if (!strncmp(option, "share=", strlen("share=")))
+        return bora_fail(error, -ENOTSUP, "%s: share= is not built yet", spec->name);
+    if (spec->kind == BORA_SPEC_MEMIF)
+        return bora_fail(error, -EINVAL,
+                         "%s: unknown key '%.*s'; the keys are role, ip, gateway, mac and mtu",
+                         spec->name, (int)length, option);
+    size_t used = strlen(spec->driver_args);
+    snprintf(spec->driver_args + used, sizeof spec->driver_args - used, ",%s", option);
+    return 0;
+}
+
+static int parse_options(struct bora_spec *spec, char *options, struct bora_error *error)
+{
+    bool seen[COUNT(keys)] = {false};
+    while (options) {
+        int result = parse_option(spec, strsep(&options, ","), seen, error);
+        if (result < 0)
+            return result;
+    }
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (keys[i].required && key_applies(&keys[i], spec) && !seen[i])
+            return bora_fail(error, -EINVAL, "%s: %s= is missing; give %s", spec->name,
+                             keys[i].name, keys[i].expected);
+
+    const struct bora_subnet *subnet = &spec->subnet;
+    if (subnet->gateway &&
+        (subnet->gateway == subnet->ip || !bora_subnet_contains(subnet, subnet->gateway) ||
+         !bora_subnet_allows_host(subnet, subnet->gateway)))
+        return bora_fail(error, -EINVAL, "%s: the gateway must be another host in the ip= subnet",
+                         spec->name);
+    if (!memcmp(spec->mac, (uint8_t[6]){0}, 6)) {
+        /* Locally administered, as unique as the IP address, and the same after a restart. */
+        uint32_t ip = htonl(subnet->ip);
+        spec->mac[0] = 2;
+        memcpy(spec->mac + 2, &ip, sizeof ip);
+    }
+    return 0;
+}
+
+static int parse_kind(struct bora_spec *spec, const char *kind, struct bora_error *error)
+{
+    static const char *const built[] = {
+        [BORA_SPEC_UDP] = "udp", [BORA_SPEC_MEMIF] = "memif", [BORA_SPEC_VDEV] = "vdev"};
+    static const char *const planned[] = {"pci", "xdp", "via", "shm"};
+    for (size_t i = 0; i < COUNT(built); i++) {
+        if (!strcmp(kind, built[i])) {
+            spec->kind = (enum bora_spec_kind)i;
+            return 0;
+        }
+    }
+    for (size_t i = 0; i < COUNT(planned); i++)
+        if (!strcmp(kind, planned[i]))
+            return bora_fail(error, -ENOTSUP, "%s ports are not built yet; use " KINDS, kind);
+    return bora_fail(error, -EINVAL, "unknown kind of port '%.64s'; use " KINDS, kind);
+}
+
+int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error *error)
+{
+    *spec = (struct bora_spec){0};
+    char copy[BORA_SPEC_MAX];
+    if (!text || !*text)
+        return bora_fail(error, -EINVAL, "the port spec is empty; use " KINDS);
+    if ((size_t)snprintf(copy, sizeof copy, "%s", text) >= sizeof copy)
+        return bora_fail(error, -EINVAL, "the port spec is over %zu bytes long", sizeof copy - 1);
+    for (const char *c = text; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            return bora_fail(error, -EINVAL, "the port spec contains a control character");
+    if (strchr(text, '+'))
+        return bora_fail(error, -ENOTSUP, "joining ports with '+' is not built yet; name one port");
+
+    char *options = copy;
+    char *target = strsep(&options, ",");
+    const char *kind = strsep(&target, ":");
+    int result = parse_kind(spec, kind, error);
+    if (result < 0)
+        return result;
+    if (!target || !*target)
+        return bora_fail(error, -EINVAL, "nothing follows '%s'; use " KINDS, kind);
+    if ((size_t)snprintf(spec->target, sizeof spec->target, "%s", target) >= sizeof spec->target)
+        return bora_fail(error, -EINVAL, "the name after '%s:' is over %zu bytes long", kind,
+                         sizeof spec->target - 1);
+    snprintf(spec->name, sizeof spec->name, "%.8s:%s", kind, spec->target);
+
+    if (spec->kind != BORA_SPEC_UDP)
+        return parse_options(spec, options, error);
+    if (options)
+        return bora_fail(error, -EINVAL, "%s: takes no keys, but '%s' follows", spec->name,
+                         options);
+    return 0;
+}

@@ -1,0 +1,250 @@
+#include "pmd/udp_queue.h"
+
+#include "pmd/udp_socket.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#define SMALL_SIZE 2304 /* a robot's 2 KB state with its RTPS headers */
+#define SMALL_COUNT 1024
+#define LARGE_SIZE 65536
+#define LARGE_COUNT 128 /* of which the slots always have a burst */
+#define FRAME_COUNT (2 * BORA_BURST)
+#define SOCKETS_PER_POLL 8
+
+static void count(struct bora_udp_queue *queue, enum bora_port_counter counter, uint64_t amount)
+{
+    bora_counter_add(&queue->base.counters[counter], amount);
+}
+
+static void arm(struct bora_udp_slot *slot, struct msghdr *message)
+{
+    slot->parts[0] = (struct iovec){bora_pool_bytes(slot->small), SMALL_SIZE};
+    slot->parts[1] =
+        (struct iovec){bora_pool_bytes(slot->large) + SMALL_SIZE, LARGE_SIZE - SMALL_SIZE};
+    *message = (struct msghdr){
+        .msg_name = &slot->from,
+        .msg_namelen = sizeof slot->from,
+        .msg_iov = slot->parts,
+        .msg_iovlen = 2,
+        .msg_control = slot->control,
+        .msg_controllen = sizeof slot->control,
+    };
+}
+
+/* The kernel attaches its running total to each datagram that follows a drop. */
+static void count_kernel_drops(struct bora_udp_queue *queue, struct bora_udp_receiver *receiver,
+                               const struct msghdr *message)
+{
+    const struct cmsghdr *control = CMSG_FIRSTHDR(message);
+    if (!control || control->cmsg_type != SO_RXQ_OVFL)
+        return;
+    uint32_t drops;
+    memcpy(&drops, CMSG_DATA(control), sizeof drops);
+    count(queue, BORA_PORT_RX_KERNEL_DROPS, drops - receiver->drops);
+    receiver->drops = drops;
+}
+
+/* Takes a filled buffer out of its slot, provided that there is another to put in. */
+static bool unload(struct bora_udp_queue *queue, struct bora_udp_slot *slot,
+                   const struct mmsghdr *message, struct bora_datagram *datagram)
+{
+    if (message->msg_hdr.msg_flags & MSG_TRUNC) {
+        count(queue, BORA_PORT_RX_OVERSIZE, 1);
+        return false;
+    }
+    bool large = message->msg_len > SMALL_SIZE;
+    struct bora_pool *pool = large ? &queue->large : &queue->small;
+    struct bora_buffer **filled = large ? &slot->large : &slot->small;
+    struct bora_buffer *spare = bora_pool_take(pool);
+    if (!spare) {
+        count(queue, BORA_PORT_RX_NO_BUFFER, 1);
+        return false;
+    }
+    if (large)
+        memcpy(bora_pool_bytes(slot->large), bora_pool_bytes(slot->small), SMALL_SIZE);
+    *datagram = (struct bora_datagram){
+        .buffer = *filled,
+        .data = bora_pool_bytes(*filled),
+        .size = message->msg_len,
+        .supply = bora_pool_supply(pool),
+        .from = {ntohl(slot->from.sin_addr.s_addr), ntohs(slot->from.sin_port)},
+    };
+    *filled = spare;
+    return true;
+}
+
+static unsigned drain(struct bora_udp_queue *queue, struct bora_udp_receiver *receiver,
+                      struct bora_datagram *datagrams, unsigned room)
+{
+    int filled = recvmmsg(receiver->fd, queue->messages, room, MSG_DONTWAIT, NULL);
+    if (filled < 0 && errno != EAGAIN)
+        count(queue, BORA_PORT_RX_ERRORS, 1);
+    unsigned received = 0;
+    for (int i = 0; i < filled; i++) {
+        struct mmsghdr *message = &queue->messages[i];
+        count_kernel_drops(queue, receiver, &message->msg_hdr);
+        if (unload(queue, &queue->slots[i], message, &datagrams[received]))
+            datagrams[received++].to = receiver->address;
+        arm(&queue->slots[i], &message->msg_hdr);
+    }
+    return received;
+}
+
+/* An idle poll is one system call however many sockets there are. */
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+{
+    (void)now;
+    struct bora_udp_queue *queue = (struct bora_udp_queue *)base;
+    struct epoll_event events[SOCKETS_PER_POLL];
+    unsigned received = 0;
+    bora_section_enter(&queue->section);
+    int ready = epoll_wait(base->fd, events, SOCKETS_PER_POLL, 0);
+    /* Each socket gets a share of the burst, so that a flood of data cannot shut out discovery. */
+    for (int i = 0; i < ready; i++)
+        received += drain(queue, events[i].data.ptr, datagrams + received,
+                          (BORA_BURST - received) / (unsigned)(ready - i));
+    bora_section_leave(&queue->section);
+    count(queue, BORA_PORT_RX_DATAGRAMS, received);
+    return received;
+}
+
+static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *datagrams,
+                                uint64_t now)
+{
+    (void)base, (void)datagrams, (void)now;
+    return 0;
+}
+
+static bool reserve(struct bora_queue *base, struct bora_frame *frame)
+{
+    struct bora_buffer *buffer = bora_pool_take(&((struct bora_udp_queue *)base)->frames);
+    if (!buffer)
+        return false;
+    frame->handle = buffer;
+    frame->data = bora_pool_bytes(buffer);
+    return true;
+}
+
+static void discard(struct bora_queue *base, const struct bora_frame *frame)
+{
+    bora_pool_put(&((struct bora_udp_queue *)base)->frames, frame->handle);
+}
+
+static bool is_routable(const struct bora_interface *interface, uint32_t ip)
+{
+    if (bora_ip_is_multicast(ip))
+        return true;
+    return interface->loopback ? bora_subnet_contains(&interface->subnet, ip)
+                               : bora_subnet_allows_host(&interface->subnet, ip);
+}
+
+static enum bora_port_counter reason_for(int cause)
+{
+    switch (cause) {
+    case EMSGSIZE:
+        return BORA_PORT_TX_OVERSIZE;
+    case ENETDOWN:
+    case ENODEV:
+    case ENETUNREACH: /* a socket bound to an interface lacks a route only when that is down */
+        return BORA_PORT_TX_LINK_DOWN;
+    case EHOSTUNREACH:
+        return BORA_PORT_TX_NO_ROUTE;
+    default:
+        return BORA_PORT_TX_ERRORS;
+    }
+}
+
+/* Sends the leading frames that share a socket, or drops the first. Returns how many it took. */
+static unsigned send_run(struct bora_udp_queue *queue, const struct bora_frame *frames,
+                         unsigned frame_count)
+{
+    /* Pairs with the store in bind_port(). */
+    const struct bora_udp_receiver *source =
+        atomic_load_explicit(&queue->shared->bound[frames->from_port], memory_order_acquire);
+    struct mmsghdr messages[BORA_BURST];
+    struct sockaddr_in to[BORA_BURST];
+    struct iovec parts[BORA_BURST];
+    unsigned run = 0;
+    for (; run < frame_count && frames[run].from_port == frames->from_port &&
+           is_routable(&queue->shared->interface, frames[run].to.ip);
+         run++) {
+        to[run] = bora_udp_sockaddr(frames[run].to);
+        parts[run] = (struct iovec){frames[run].data, frames[run].size};
+        messages[run].msg_hdr = (struct msghdr){.msg_name = &to[run],
+                                                .msg_namelen = sizeof to[run],
+                                                .msg_iov = &parts[run],
+                                                .msg_iovlen = 1};
+    }
+    if (!source || !run) {
+        count(queue, source ? BORA_PORT_TX_NO_ROUTE : BORA_PORT_TX_NOT_BOUND, 1);
+        return 1;
+    }
+    int sent = sendmmsg(source->fd, messages, run, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent >= 0) {
+        count(queue, BORA_PORT_TX_DATAGRAMS, (unsigned)sent);
+        return (unsigned)sent;
+    }
+    if (errno == EAGAIN)
+        return 0;
+    count(queue, reason_for(errno), 1);
+    return 1;
+}
+
+static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                            unsigned frame_count, uint64_t now)
+{
+    (void)now;
+    struct bora_udp_queue *queue = (struct bora_udp_queue *)base;
+    unsigned taken = 0;
+    bora_section_enter(&queue->section);
+    for (unsigned run = 1; run && taken < frame_count; taken += run)
+        run = send_run(queue, frames + taken, frame_count - taken);
+    bora_section_leave(&queue->section);
+    for (unsigned i = 0; i < taken; i++)
+        discard(base, &frames[i]);
+    return taken;
+}
+
+static uint64_t deadline(const struct bora_queue *base)
+{
+    (void)base;
+    return BORA_NEVER;
+}
+
+int bora_udp_queue_init(struct bora_udp_queue *queue, const struct bora_udp_shared *shared,
+                        bool receives)
+{
+    static const struct bora_queue_ops both = {receive, reserve, send_frames, discard, deadline};
+    static const struct bora_queue_ops send_only = {receive_nothing, reserve, send_frames, discard,
+                                                    deadline};
+    queue->base.ops = receives ? &both : &send_only;
+    queue->shared = shared;
+    queue->base.fd = epoll_create1(EPOLL_CLOEXEC);
+    if (queue->base.fd < 0)
+        return -errno;
+    if (bora_pool_init(&queue->frames, FRAME_COUNT, shared->max_datagram, 0) < 0)
+        return -ENOMEM;
+    if (!receives)
+        return 0;
+    if (bora_pool_init(&queue->small, SMALL_COUNT, SMALL_SIZE, BORA_BURST) < 0 ||
+        bora_pool_init(&queue->large, LARGE_COUNT, LARGE_SIZE, BORA_BURST) < 0)
+        return -ENOMEM;
+    for (unsigned i = 0; i < BORA_BURST; i++) {
+        queue->slots[i].small = bora_pool_take(&queue->small);
+        queue->slots[i].large = bora_pool_take(&queue->large);
+        arm(&queue->slots[i], &queue->messages[i].msg_hdr);
+    }
+    return 0;
+}
+
+void bora_udp_queue_destroy(struct bora_udp_queue *queue)
+{
+    if (queue->base.fd >= 0)
+        close(queue->base.fd);
+    bora_pool_destroy(&queue->frames);
+    bora_pool_destroy(&queue->small);
+    bora_pool_destroy(&queue->large);
+}
