@@ -1,6 +1,6 @@
 #include "pmd/port.h"
 
-#include "pmd/section.h"
+#include "pmd/dpdk/ethdev.h"
 #include "pmd/udp.h"
 
 #include <errno.h>
@@ -11,12 +11,9 @@ static int open_spec(const struct bora_spec *spec, const struct bora_port_config
     if (config->queue_count < 1 || config->queue_count > BORA_MAX_QUEUES)
         return bora_fail(error, -EINVAL, "a port has 1 to %d queues, not %u", BORA_MAX_QUEUES,
                          config->queue_count);
-    int result = bora_section_prepare(error);
-    if (result < 0)
-        return result;
     if (spec->kind == BORA_SPEC_UDP)
         return bora_udp_open(spec, config, port, error);
-    return bora_fail(error, -ENOTSUP, "DPDK ports are not built yet");
+    return bora_ethdev_open(spec, config, port, error);
 }
 
 int bora_port_open(const struct bora_port_config *config, struct bora_port **port,

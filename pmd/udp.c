@@ -152,6 +152,8 @@ int bora_udp_open(const struct bora_spec *spec, const struct bora_port_config *c
                                              reach,     maintain,    close_port};
     struct bora_interface interface;
     int result = bora_interface_find(spec->target, &interface, error);
+    if (result == 0)
+        result = bora_section_prepare(error);
     if (result < 0)
         return result;
     struct udp_port *port = bora_memory_map(sizeof *port);

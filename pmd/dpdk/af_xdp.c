@@ -1,0 +1,180 @@
+/* Settings that keep DPDK's af_xdp driver from sleeping, and the clean-up that it leaves undone. */
+#include "pmd/dpdk/device.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <net/if.h>
+#include <rte_kvargs.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define FILL_RING 2048
+#define TX_AND_COMPLETION_RINGS (1024 + 2048)
+#define BUSY_TRIES 20
+#define BUSY_WAIT_US 25000
+
+/* A descriptor's number can be reused, but a socket's cookie cannot. */
+struct xsk {
+    int fd;
+    uint64_t cookie;
+};
+
+struct af_xdp {
+    unsigned count;
+    struct xsk sockets[BORA_MAX_QUEUES];
+};
+
+/* 0 unless the descriptor is an AF_XDP socket. */
+static uint64_t xsk_cookie(int fd)
+{
+    int domain = 0;
+    uint64_t cookie = 0;
+    if (getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain}) == 0 &&
+        domain == AF_XDP)
+        getsockopt(fd, SOL_SOCKET, SO_COOKIE, &cookie, &(socklen_t){sizeof cookie});
+    return cookie;
+}
+
+/* The driver does not tell its sockets, so they are found as those that were not there before. */
+static unsigned find_sockets(struct xsk *found, unsigned room, const struct xsk *known,
+                             unsigned known_count)
+{
+    DIR *descriptors = opendir("/proc/self/fd");
+    if (!descriptors)
+        return 0;
+    unsigned count = 0;
+    for (const struct dirent *entry; count < room && (entry = readdir(descriptors));) {
+        int fd = *entry->d_name == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
+        uint64_t cookie = xsk_cookie(fd);
+        for (unsigned i = 0; i < known_count; i++)
+            cookie = cookie == known[i].cookie ? 0 : cookie;
+        if (cookie)
+            found[count++] = (struct xsk){fd, cookie};
+    }
+    closedir(descriptors);
+    return count;
+}
+
+/* DPDK 22.11 leaves the sockets open, and the interface's queues taken with them. */
+static void remove_device(struct bora_device *device)
+{
+    struct af_xdp *xdp = device->driver_state;
+    bora_device_remove(device);
+    for (unsigned i = 0; i < xdp->count; i++)
+        if (xsk_cookie(xdp->sockets[i].fd) == xdp->sockets[i].cookie)
+            close(xdp->sockets[i].fd);
+    xdp->count = 0;
+}
+
+/* Busy polling takes CAP_NET_ADMIN in the first user namespace, as attaching a program does. */
+static int check_privilege(struct bora_error *error)
+{
+    int fd = socket(AF_XDP, SOCK_RAW | SOCK_CLOEXEC, 0);
+    int result = 0;
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_PREFER_BUSY_POLL, &(int){1}, sizeof(int)) < 0)
+        result = bora_fail_errno(error, "af_xdp needs Linux 5.11 and root (or CAP_NET_RAW, "
+                                        "CAP_NET_ADMIN, CAP_BPF and CAP_IPC_LOCK); udp: does not");
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
+
+static bool is_set(const struct rte_kvargs *keys, const char *key, long *value)
+{
+    const char *text = rte_kvargs_get(keys, key);
+    if (text)
+        *value = strtol(text, NULL, 10);
+    return text;
+}
+
+/* An idle burst sleeps for a second if a zero-copy driver asks to be woken and busy polling is off.
+ * So it is either copy mode, where an idle burst makes no system call, or busy polling. */
+static int choose_arguments(const struct rte_kvargs *keys, const struct bora_device *device,
+                            const char *given, char *arguments, size_t size,
+                            struct bora_error *error)
+{
+    const char *interface = rte_kvargs_get(keys, "iface");
+    if (!interface)
+        return bora_fail(error, -EINVAL, "iface= is missing");
+    if (!if_nametoindex(interface))
+        return bora_fail(error, -ENODEV, "there is no interface '%s'; 'ip link' lists them",
+                         interface);
+    long budget = 0;
+    long copy = 1;
+    long queues = device->queue_count;
+    bool has_budget = is_set(keys, "busy_budget", &budget);
+    bool has_copy = is_set(keys, "force_copy", &copy);
+    bool has_queues = is_set(keys, "queue_count", &queues);
+    if (budget <= 0 && !copy)
+        return bora_fail(error, -EINVAL,
+                         "force_copy=0 would let a worker sleep; add busy_budget=64");
+    if (queues != device->queue_count)
+        return bora_fail(error, -EINVAL, "queue_count= must equal the number of workers, %u",
+                         device->queue_count);
+    int used = snprintf(arguments, size, "%s%s%s", given, has_budget ? "" : ",busy_budget=0",
+                        has_copy || budget > 0 ? "" : ",force_copy=1");
+    if (!has_queues)
+        snprintf(arguments + used, size - (size_t)used, ",queue_count=%ld", queues);
+    return check_privilege(error);
+}
+
+static int create_device(struct bora_device *device, const struct bora_spec *spec,
+                         const char *arguments, bool *busy, struct bora_error *error)
+{
+    struct af_xdp *xdp = device->driver_state;
+    struct xsk before[RTE_MAX_ETHPORTS * BORA_MAX_QUEUES];
+    unsigned known = find_sockets(before, RTE_DIM(before), NULL, 0);
+    int result = bora_device_probe(device, spec->target, arguments, error);
+    errno = 0;
+    if (result == 0)
+        result = bora_device_configure(device, spec, error);
+    *busy = result < 0 && errno == EBUSY;
+    xdp->count = find_sockets(xdp->sockets, device->queue_count, before, known);
+    return result < 0 ? result : bora_device_start(device, error);
+}
+
+static int open_af_xdp(struct bora_device *device, const struct bora_spec *spec,
+                       struct bora_error *error)
+{
+    const char *given = spec->driver_args + (*spec->driver_args == ',');
+    struct rte_kvargs *keys = rte_kvargs_parse(given, NULL);
+    if (!keys)
+        return bora_fail(error, -EINVAL, "DPDK cannot parse the driver's keys");
+    char arguments[BORA_SPEC_MAX + 64];
+    int result = choose_arguments(keys, device, given, arguments, sizeof arguments, error);
+    rte_kvargs_free(keys);
+    if (result < 0)
+        return result;
+    struct af_xdp *xdp = device->driver_state = calloc(1, sizeof *xdp);
+    if (!xdp)
+        return bora_fail(error, -ENOMEM, "out of memory");
+
+    /* The kernel frees a queue some milliseconds after its last user has gone. */
+    for (unsigned tries = 0; tries < BUSY_TRIES; tries++) {
+        bool busy;
+        result = create_device(device, spec, arguments, &busy, error);
+        if (!busy) {
+            if (xdp->count == 1 && device->queue_count == 1)
+                device->queues[0].fd = xdp->sockets[0].fd;
+            return result;
+        }
+        remove_device(device);
+        usleep(BUSY_WAIT_US);
+    }
+    return bora_fail(error, -EBUSY, "another AF_XDP or XDP program has the interface; stop it");
+}
+
+static void close_af_xdp(struct bora_device *device)
+{
+    if (device->driver_state)
+        remove_device(device);
+    free(device->driver_state);
+}
+
+const struct bora_driver bora_driver_af_xdp = {.held_mbufs = FILL_RING + TX_AND_COMPLETION_RINGS,
+                                               .page_each = true,
+                                               .open = open_af_xdp,
+                                               .maintain = bora_device_watch_link,
+                                               .close = close_af_xdp};

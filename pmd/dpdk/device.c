@@ -1,0 +1,217 @@
+#include "pmd/dpdk/device.h"
+
+#include "pmd/dpdk/eal.h"
+#include "pmd/interface.h"
+#include "pmd/net/wire.h"
+
+#include <errno.h>
+#include <linux/if_packet.h>
+#include <rte_dev.h>
+#include <rte_ethdev.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define DESCRIPTORS 1024
+#define LINK_CHECK_NS BORA_MS_NS(100)
+#define VLAN_TAG 4
+
+int bora_device_probe(struct bora_device *device, const char *name, const char *arguments,
+                      struct bora_error *error)
+{
+    if (strlen(name) >= sizeof device->name)
+        return bora_fail(error, -EINVAL, "the device's name is too long");
+    if (rte_eth_dev_get_port_by_name(name, &device->id) == 0)
+        return bora_fail(error, -EEXIST, "this process has a device of that name; number them");
+    int result = rte_eal_hotplug_add("vdev", name, arguments);
+    if (result == -EFAULT) /* its answer to a name that no driver claims */
+        return bora_fail(error, -ENODEV, "no installed DPDK driver takes a device named %s", name);
+    if (result < 0)
+        return bora_eal_fail(error, result, "DPDK cannot create the device; check its keys");
+    snprintf(device->name, sizeof device->name, "%s", name);
+    if (rte_eth_dev_get_port_by_name(name, &device->id) == 0)
+        return 0;
+    device->id = RTE_MAX_ETHPORTS;
+    return bora_fail(error, -ENODEV, "the driver made no Ethernet device of that name");
+}
+
+/* A kernel interface's MTU is its administrator's to set, so it is only read. */
+static int choose_mtu(struct bora_device *device, const struct bora_spec *spec,
+                      const struct rte_eth_dev_info *info, struct bora_error *error)
+{
+    uint32_t most = RTE_MIN(info->max_mtu, 9000);
+    if (device->interface)
+        most = RTE_MIN(most, bora_interface_mtu(device->interface));
+    device->mtu = spec->mtu ? spec->mtu : device->interface ? most : RTE_ETHER_MTU;
+    if (device->mtu > most)
+        return bora_fail(error, -EINVAL, "the device's MTU is at most %u", most);
+    return device->mtu < 576 ? bora_fail(error, -EINVAL, "the device's MTU is under 576") : 0;
+}
+
+/* Through a socket, so that the kernel undoes it however the process ends. */
+static int open_multicast_filter(struct bora_device *device, struct bora_error *error)
+{
+    if (!device->interface) {
+        /* Drivers that have no filter refuse, and pass everything. */
+        rte_eth_allmulticast_enable(device->id);
+        return 0;
+    }
+    struct packet_mreq request = {.mr_ifindex = (int)device->interface,
+                                  .mr_type = PACKET_MR_ALLMULTI};
+    device->multicast_fd = socket(AF_PACKET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (device->multicast_fd < 0 || setsockopt(device->multicast_fd, SOL_PACKET,
+                                               PACKET_ADD_MEMBERSHIP, &request, sizeof request) < 0)
+        return bora_fail_errno(error, "receiving multicast needs root or CAP_NET_RAW");
+    return 0;
+}
+
+static int set_up_queue(struct bora_device *device, uint16_t index, struct bora_error *error)
+{
+    const struct bora_driver *driver = device->driver;
+    struct bora_device_queue *queue = &device->queues[index];
+    queue->pool = bora_mbufs_create(driver->held_mbufs + BORA_DEVICE_SPARE_MBUFS,
+                                    BORA_ETH_SIZE + VLAN_TAG + device->mtu, driver->page_each,
+                                    &queue->returns);
+    if (!queue->pool)
+        return bora_eal_fail(error, -ENOMEM, "cannot make a packet pool");
+    unsigned node = (unsigned)SOCKET_ID_ANY;
+    int result = rte_eth_rx_queue_setup(device->id, index, DESCRIPTORS, node, NULL, queue->pool);
+    if (result == 0)
+        result = rte_eth_tx_queue_setup(device->id, index, DESCRIPTORS, node, NULL);
+    return result < 0 ? bora_eal_fail(error, result, "cannot set up a queue") : 0;
+}
+
+int bora_device_configure(struct bora_device *device, const struct bora_spec *spec,
+                          struct bora_error *error)
+{
+    struct rte_eth_dev_info info;
+    struct rte_ether_addr mac;
+    int result = rte_eth_dev_info_get(device->id, &info);
+    if (result == 0)
+        result = rte_eth_macaddr_get(device->id, &mac);
+    if (result < 0)
+        return bora_eal_fail(error, result, "the device does not describe itself");
+    device->mac = bora_net_get_mac(mac.addr_bytes);
+    device->interface = info.if_index;
+    uint16_t count = (uint16_t)device->queue_count;
+    unsigned most = RTE_MIN(info.max_rx_queues, info.max_tx_queues);
+    if (count > most)
+        return bora_fail(error, -EINVAL, "%u workers need a queue each, and the device has %u",
+                         count, most);
+    result = choose_mtu(device, spec, &info, error);
+    if (result < 0)
+        return result;
+
+    /* No MTU is asked for: virtual devices go by their buffers, and memif understates its own. */
+    result = rte_eth_dev_configure(device->id, count, count, &(struct rte_eth_conf){0});
+    if (result < 0)
+        return bora_eal_fail(error, result, "cannot configure the device");
+    for (uint16_t i = 0; i < count && result == 0; i++)
+        result = set_up_queue(device, i, error);
+    return result < 0 ? result : open_multicast_filter(device, error);
+}
+
+int bora_device_start(struct bora_device *device, struct bora_error *error)
+{
+    int result = rte_eth_dev_start(device->id);
+    return result < 0 ? bora_eal_fail(error, result, "cannot start the device") : 0;
+}
+
+void bora_device_remove(struct bora_device *device)
+{
+    if (device->id != RTE_MAX_ETHPORTS) {
+        rte_eth_dev_stop(device->id);
+        rte_eth_dev_close(device->id);
+    }
+    if (*device->name)
+        rte_eal_hotplug_remove("vdev", device->name);
+    for (unsigned i = 0; i < device->queue_count; i++) {
+        rte_mempool_free(device->queues[i].pool);
+        device->queues[i].pool = NULL;
+    }
+    if (device->multicast_fd >= 0)
+        close(device->multicast_fd);
+    device->id = RTE_MAX_ETHPORTS;
+    device->name[0] = '\0';
+    device->multicast_fd = -1;
+}
+
+void bora_device_set_link(struct bora_device *device, bool up)
+{
+    if (up == bora_device_link_up(device))
+        return;
+    /* Pairs with bora_device_link_up(). */
+    atomic_store_explicit(&device->link_up, up, memory_order_release);
+    device->link_ups += up;
+    for (unsigned i = 0; !up && i < device->queue_count; i++)
+        bora_section_wait(&device->queues[i].section);
+}
+
+uint64_t bora_device_watch_link(struct bora_device *device, uint64_t now)
+{
+    struct rte_eth_link link;
+    bora_device_set_link(device,
+                         device->interface ? bora_interface_is_running(device->interface)
+                                           : rte_eth_link_get_nowait(device->id, &link) == 0 &&
+                                                 link.link_status == RTE_ETH_LINK_UP);
+    return now + LINK_CHECK_NS;
+}
+
+static bool is_driver(const struct bora_spec *spec, const char *driver)
+{
+    return !strncmp(spec->target, driver, strlen(driver));
+}
+
+static int open_vdev(struct bora_device *device, const struct bora_spec *spec,
+                     struct bora_error *error)
+{
+    if (is_driver(spec, "net_memif"))
+        return bora_fail(error, -EINVAL, "use memif:PATH, which survives its peer's exit");
+    /* Such rings would carry another thread's mbufs, and pools here are single-threaded. */
+    if (is_driver(spec, "net_ring") && *spec->driver_args)
+        return bora_fail(error, -EINVAL, "net_ring is a loopback here, and takes no keys");
+    int result = bora_device_probe(device, spec->target,
+                                   spec->driver_args + (*spec->driver_args == ','), error);
+    if (result == 0)
+        result = bora_device_configure(device, spec, error);
+    return result < 0 ? result : bora_device_start(device, error);
+}
+
+static const struct bora_driver *driver_for(const struct bora_spec *spec)
+{
+    static const struct bora_driver any_vdev = {.held_mbufs = 2 * DESCRIPTORS,
+                                                .open = open_vdev,
+                                                .maintain = bora_device_watch_link,
+                                                .close = bora_device_remove};
+    if (spec->kind == BORA_SPEC_MEMIF)
+        return &bora_driver_memif;
+    return is_driver(spec, "net_af_xdp") ? &bora_driver_af_xdp : &any_vdev;
+}
+
+int bora_device_open(struct bora_device *device, const struct bora_spec *spec,
+                     const struct bora_port_config *config, struct bora_error *error)
+{
+    *device = (struct bora_device){.id = RTE_MAX_ETHPORTS,
+                                   .queue_count = config->queue_count,
+                                   .driver = driver_for(spec),
+                                   .multicast_fd = -1};
+    for (unsigned i = 0; i < device->queue_count; i++)
+        device->queues[i].fd = -1;
+    int result = bora_section_prepare(error);
+    if (result < 0)
+        return result;
+    bora_eal_lock();
+    result = bora_eal_start(config->attach_eal, error);
+    if (result == 0)
+        result = device->driver->open(device, spec, error);
+    if (result < 0)
+        device->driver->close(device);
+    bora_eal_unlock();
+    return result;
+}
+
+void bora_device_close(struct bora_device *device)
+{
+    bora_eal_lock();
+    device->driver->close(device);
+    bora_eal_unlock();
+}

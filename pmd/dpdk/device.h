@@ -1,0 +1,104 @@
+/* A DPDK Ethernet device, set up and kept connected: raw frames, no protocol.
+ *
+ * Open, maintain and close are for one control thread. A queue may call rte_eth_rx_burst and
+ * rte_eth_tx_burst only between a bora_device_enter() that returned true and bora_device_leave().
+ */
+#pragma once
+
+#include "pmd/dpdk/mbufs.h"
+#include "pmd/section.h"
+#include "pmd/spec.h"
+
+/* Each queue's pool has this many mbufs beyond what the device itself can hold. */
+#define BORA_DEVICE_SPARE_MBUFS 2048
+
+struct bora_device_queue {
+    alignas(64) struct bora_section section;
+    int fd; /* polls readable when frames have come; -1 if the driver has none */
+    struct rte_mempool *pool;
+    struct bora_buffer_returns returns;
+};
+
+struct bora_device;
+
+/* What differs between drivers. All but `maintain` run under the EAL lock. */
+struct bora_driver {
+    unsigned held_mbufs; /* most that one queue pair keeps to itself */
+    bool page_each;      /* see bora_mbufs_create() */
+
+    /* Gets the device from nothing to running, with the steps at the end of this file. */
+    int (*open)(struct bora_device *device, const struct bora_spec *spec, struct bora_error *error);
+
+    /* Calls bora_device_set_link(), and returns when to be called again. */
+    uint64_t (*maintain)(struct bora_device *device, uint64_t now);
+
+    /* Undoes `open`, however far that got. */
+    void (*close)(struct bora_device *device);
+};
+
+struct bora_device {
+    _Atomic bool link_up;
+    uint16_t id;
+    uint32_t link_ups; /* control's */
+    uint32_t mtu;
+    uint64_t mac;
+    unsigned queue_count;
+
+    const struct bora_driver *driver;
+    void *driver_state;
+    char name[64];      /* DPDK's, once probed */
+    unsigned interface; /* index of the kernel interface underneath, or 0 */
+    int multicast_fd;   /* keeps that interface's multicast filter open, or -1 */
+
+    struct bora_device_queue queues[BORA_MAX_QUEUES];
+};
+
+/* The device must not move afterwards. On failure nothing is left open. */
+int bora_device_open(struct bora_device *device, const struct bora_spec *spec,
+                     const struct bora_port_config *config, struct bora_error *error);
+void bora_device_close(struct bora_device *device);
+
+/* Updates `link_up` and `link_ups`, and returns when to be called again. */
+static inline uint64_t bora_device_maintain(struct bora_device *device, uint64_t now)
+{
+    return device->driver->maintain(device, now);
+}
+
+static inline bool bora_device_link_up(const struct bora_device *device)
+{
+    /* Pairs with the release in bora_device_set_link(): the driver's rings are in place. */
+    return atomic_load_explicit(&device->link_up, memory_order_acquire);
+}
+
+/* Returns whether the link is up. Leave in either case. */
+static inline bool bora_device_enter(const struct bora_device *device,
+                                     struct bora_device_queue *queue)
+{
+    bora_section_enter(&queue->section);
+    return bora_device_link_up(device);
+}
+
+static inline void bora_device_leave(struct bora_device_queue *queue)
+{
+    bora_section_leave(&queue->section);
+}
+
+/* For drivers. */
+
+extern const struct bora_driver bora_driver_af_xdp;
+extern const struct bora_driver bora_driver_memif;
+
+int bora_device_probe(struct bora_device *device, const char *name, const char *arguments,
+                      struct bora_error *error);
+int bora_device_configure(struct bora_device *device, const struct bora_spec *spec,
+                          struct bora_error *error);
+int bora_device_start(struct bora_device *device, struct bora_error *error);
+
+/* Undoes those three, however far they got. */
+void bora_device_remove(struct bora_device *device);
+
+/* After taking the link down, it returns only when no queue is in a burst. */
+void bora_device_set_link(struct bora_device *device, bool up);
+
+/* A `maintain` that believes the kernel's interface if there is one, else the driver. */
+uint64_t bora_device_watch_link(struct bora_device *device, uint64_t now);

@@ -1,0 +1,134 @@
+#include "pmd/dpdk/eal.h"
+
+#include <bpf/libbpf.h>
+#include <ctype.h>
+#include <errno.h>
+#include <pthread.h>
+#include <rte_eal.h>
+#include <rte_errno.h>
+#include <rte_lcore.h>
+#include <rte_log.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <xdp/libxdp.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The one attempt that a process gets. */
+static struct {
+    bool made;
+    int result;
+    struct bora_error error;
+} attempt;
+
+static _Thread_local char complaint[200];
+
+void bora_eal_lock(void)
+{
+    pthread_mutex_lock(&lock);
+    complaint[0] = '\0';
+}
+
+void bora_eal_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+int bora_eal_fail(struct bora_error *error, int code, const char *what)
+{
+    /* Drivers return -1 for anything, which is not EPERM. */
+    if (code >= -1)
+        code = -EIO;
+    return bora_fail(error, code, "%s: %s", what, *complaint ? complaint : strerror(-code));
+}
+
+/* The first error is the cause; those after it only report the failure further up. */
+static ssize_t note_complaint(void *cookie, const char *text, size_t size)
+{
+    (void)cookie;
+    if (*complaint || rte_log_cur_msg_loglevel() > (int)RTE_LOG_ERR)
+        return (ssize_t)size;
+    size_t length = 0;
+    for (; length < size && length < sizeof complaint - 1 && !iscntrl((unsigned char)text[length]);
+         length++)
+        complaint[length] = text[length];
+    complaint[length] = '\0';
+    return (ssize_t)size;
+}
+
+/* Without a list, DPDK would start a thread on every CPU. This gives it one lcore on them all. */
+static void list_cpus(char *text, size_t size)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    int used = snprintf(text, size, "--lcores=0@(");
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &cpus))
+            used += snprintf(text + used, size - (size_t)used, "%d,", cpu);
+    text[used - 1] = ')';
+}
+
+static void *initialise(void *unused)
+{
+    (void)unused;
+    FILE *log = fopencookie(NULL, "w", (cookie_io_functions_t){.write = note_complaint});
+    if (!log) {
+        attempt.result = bora_fail_errno(&attempt.error, "cannot capture DPDK's log");
+        return NULL;
+    }
+    rte_openlog_stream(log);
+    /* The af_xdp driver's libraries would write to stderr. */
+    libbpf_set_print(NULL);
+    libxdp_set_print(NULL);
+
+    static char lcores[16 + 5 * CPU_SETSIZE];
+    list_cpus(lcores, sizeof lcores);
+    /* Packet pools are mapped apart, so this memory is only for the drivers' own state. */
+    char *arguments[] = {"bora",        lcores,     "--no-huge",      "-m", "64",
+                         "--no-shconf", "--no-pci", "--no-telemetry", NULL};
+    if (rte_eal_init((int)(sizeof arguments / sizeof *arguments) - 1, arguments) < 0)
+        attempt.result = bora_eal_fail(&attempt.error, -rte_errno, "DPDK did not start");
+    return NULL;
+}
+
+/* rte_eal_init pins its caller, and its threads inherit the caller's signal mask. So it gets a
+ * thread of its own, which takes none of the application's signals. */
+static void make_attempt(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    pthread_t thread;
+    errno = pthread_create(&thread, &attributes, initialise, NULL);
+    if (errno) {
+        attempt.result = bora_fail_errno(&attempt.error, "cannot make a thread to start DPDK");
+    } else {
+        pthread_join(thread, NULL);
+        attempt.made = true;
+    }
+    pthread_attr_destroy(&attributes);
+}
+
+int bora_eal_start(bool attach, struct bora_error *error)
+{
+    if (!attempt.made) {
+        bool running = rte_lcore_count() > 0;
+        if (attach && !running)
+            return bora_fail(error, -EINVAL, "call rte_eal_init before attaching to the EAL");
+        if (running && !attach)
+            return bora_fail(error, -EALREADY,
+                             "this process has started DPDK itself; set attach_eal");
+        if (running)
+            return 0;
+        attempt.result = 0;
+        make_attempt();
+    }
+    if (attempt.result < 0)
+        *error = attempt.error;
+    return attempt.result;
+}

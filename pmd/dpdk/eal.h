@@ -1,0 +1,19 @@
+/* DPDK's environment, as a guest in somebody else's process. It can be started only once, so it
+ * stays up until the process ends, while devices come and go. */
+#pragma once
+
+#include "pmd/error.h"
+
+#include <stdbool.h>
+
+/* DPDK's device and pool set-up is not thread-safe. Everything below needs this lock. */
+void bora_eal_lock(void);
+void bora_eal_unlock(void);
+
+/* Starts the EAL unless it is running, or with `attach` checks that the application has. The
+ * calling thread's affinity and signal mask are left alone. */
+int bora_eal_start(bool attach, struct bora_error *error);
+
+/* Fails like bora_fail(), adding the first complaint that DPDK logged on this thread since the lock
+ * was taken. An application that started the EAL keeps its log, and nothing is added. */
+int bora_eal_fail(struct bora_error *error, int code, const char *what);

@@ -1,0 +1,198 @@
+#include "pmd/dpdk/ethdev_queue.h"
+
+#include <rte_ethdev.h>
+
+#define COLLECT_AT (2 * BORA_BURST)
+#define FULL_DEVICE_RETRY_NS 100000
+#define IDLE_RETRY_NS BORA_MS_NS(100)
+
+static void count(struct bora_ethdev_queue *queue, enum bora_port_counter counter, uint64_t amount)
+{
+    bora_counter_add(&queue->base.counters[counter], amount);
+}
+
+static void collect(struct bora_ethdev_queue *queue)
+{
+    struct bora_buffer *buffer = bora_buffer_collect(&queue->ring->returns);
+    while (buffer) {
+        /* What was lent is one unshared segment, so it needs none of rte_pktmbuf_free's checks. */
+        void *mbufs[COLLECT_AT];
+        unsigned batch = 0;
+        for (; buffer && batch < COLLECT_AT; buffer = buffer->next)
+            mbufs[batch++] = bora_buffer_mbuf(buffer);
+        rte_mempool_put_bulk(queue->ring->pool, mbufs, batch);
+        queue->lent -= batch;
+    }
+}
+
+static unsigned transmit(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total)
+{
+    return total ? rte_eth_tx_burst(queue->device->id, queue->index, mbufs, (uint16_t)total) : 0;
+}
+
+static bool transmit_copy(struct bora_ethdev_queue *queue, const struct bora_backlog_frame *frame)
+{
+    struct rte_mbuf *mbuf = rte_pktmbuf_alloc(queue->ring->pool);
+    if (!mbuf)
+        return false;
+    memcpy(rte_pktmbuf_mtod(mbuf, void *), frame->bytes, frame->size);
+    mbuf->pkt_len = mbuf->data_len = (uint16_t)frame->size;
+    if (transmit(queue, &mbuf, 1))
+        return true;
+    rte_pktmbuf_free(mbuf);
+    return false;
+}
+
+static void flush_backlog(struct bora_ethdev_queue *queue, bool link_up)
+{
+    struct bora_backlog *backlog = &queue->lane->backlog;
+    for (unsigned i = 0; i < BORA_BURST && backlog->ready; i++) {
+        struct bora_backlog_frame *frame = bora_backlog_next(backlog);
+        if (link_up && !transmit_copy(queue, frame))
+            return;
+        enum bora_port_counter sent = frame->hop ? BORA_PORT_TX_DATAGRAMS : BORA_PORT_TX_CONTROL;
+        bora_backlog_remove(backlog, frame, link_up ? sent : BORA_PORT_TX_LINK_DOWN);
+    }
+}
+
+static unsigned deliver(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total,
+                        struct bora_datagram *datagrams, uint64_t now)
+{
+    unsigned received = 0;
+    for (unsigned i = 0; i < total; i++) {
+        struct rte_mbuf *mbuf = mbufs[i];
+        if (unlikely(mbuf->nb_segs != 1 || queue->lent >= BORA_ETHDEV_LENT_MOST)) {
+            count(queue, mbuf->nb_segs != 1 ? BORA_PORT_RX_OVERSIZE : BORA_PORT_RX_NO_BUFFER, 1);
+            rte_pktmbuf_free(mbuf);
+            continue;
+        }
+        struct bora_datagram *datagram = &datagrams[received];
+        datagram->buffer = bora_mbuf_buffer(mbuf);
+        /* Relaxed: no other thread knows of the buffer yet. */
+        atomic_store_explicit(&datagram->buffer->references, 1, memory_order_relaxed);
+        queue->lent++;
+        datagram->supply = queue->lent <= BORA_ETHDEV_LENT_PLENTY   ? BORA_SUPPLY_PLENTY
+                           : queue->lent <= BORA_ETHDEV_LENT_SCARCE ? BORA_SUPPLY_SCARCE
+                                                                    : BORA_SUPPLY_RESERVE;
+        received += bora_lane_input(queue->lane, rte_pktmbuf_mtod(mbuf, const uint8_t *),
+                                    mbuf->data_len, datagram, now);
+    }
+    return received;
+}
+
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+{
+    struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
+    struct bora_lane *lane = queue->lane;
+    struct rte_mbuf *mbufs[BORA_BURST];
+    /* Half a burst is kept for errands, so that a flood on queue 0 cannot shut out the others. */
+    uint16_t room = lane->feeders ? BORA_BURST / 2 : BORA_BURST;
+    bool link_up = bora_device_enter(queue->device, queue->ring);
+    unsigned total = link_up ? rte_eth_rx_burst(queue->device->id, queue->index, mbufs, room) : 0;
+    /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
+    if (total ? queue->lent >= COLLECT_AT : queue->lent > 0)
+        collect(queue);
+    unsigned received = total ? deliver(queue, mbufs, total, datagrams, now) : 0;
+    if (unlikely(now >= bora_lane_deadline(lane)))
+        received += bora_lane_poll(lane, datagrams + received, BORA_BURST - total, now);
+    if (unlikely(lane->backlog.ready))
+        flush_backlog(queue, link_up);
+    bora_device_leave(queue->ring);
+    queue->polled_at = now;
+    return received;
+}
+
+static bool reserve(struct bora_queue *base, struct bora_frame *frame)
+{
+    struct rte_mbuf *mbuf = rte_pktmbuf_alloc(((struct bora_ethdev_queue *)base)->ring->pool);
+    if (unlikely(!mbuf))
+        return false;
+    frame->handle = mbuf;
+    frame->data = rte_pktmbuf_mtod_offset(mbuf, uint8_t *, BORA_HEADERS_SIZE);
+    return true;
+}
+
+static void discard(struct bora_queue *base, const struct bora_frame *frame)
+{
+    (void)base;
+    rte_mbuf_raw_free(frame->handle);
+}
+
+static struct rte_mbuf *seal(const struct bora_frame *frame)
+{
+    struct rte_mbuf *mbuf = frame->handle;
+    mbuf->pkt_len = mbuf->data_len = (uint16_t)(BORA_HEADERS_SIZE + frame->size);
+    return mbuf;
+}
+
+/* Sends the leading frames that have headers, the first of which is known to. */
+static unsigned send_run(struct bora_ethdev_queue *queue, const struct bora_frame *frames,
+                         unsigned total, bool *full)
+{
+    struct rte_mbuf *mbufs[BORA_BURST];
+    unsigned run = 0;
+    do
+        mbufs[run] = seal(&frames[run]);
+    while (++run < total && bora_lane_output(queue->lane, &frames[run]));
+    unsigned sent = transmit(queue, mbufs, run);
+    count(queue, BORA_PORT_TX_DATAGRAMS, sent);
+    *full = sent < run;
+    return sent;
+}
+
+static enum bora_route route(struct bora_ethdev_queue *queue, const struct bora_frame *frame,
+                             uint64_t now)
+{
+    enum bora_route route = bora_lane_route(queue->lane, frame, now);
+    flush_backlog(queue, true);
+    return route == BORA_ROUTE_BUSY ? bora_lane_route(queue->lane, frame, now) : route;
+}
+
+static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                            unsigned total, uint64_t now)
+{
+    struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
+    bool link_up = bora_device_enter(queue->device, queue->ring);
+    unsigned taken = 0;
+    for (bool full = false; !full && taken < total;) {
+        const struct bora_frame *frame = &frames[taken];
+        enum bora_route way = BORA_ROUTE_READY;
+        if (unlikely(!link_up)) {
+            count(queue, BORA_PORT_TX_LINK_DOWN, 1);
+            way = BORA_ROUTE_TAKEN;
+        } else if (unlikely(!bora_lane_output(queue->lane, frame))) {
+            way = route(queue, frame, now);
+        }
+        if (likely(way == BORA_ROUTE_READY))
+            taken += send_run(queue, frame, total - taken, &full);
+        else if (way == BORA_ROUTE_TAKEN)
+            discard(base, &frames[taken++]);
+        else
+            full = true;
+    }
+    bora_device_leave(queue->ring);
+    return taken;
+}
+
+static uint64_t deadline(const struct bora_queue *base)
+{
+    const struct bora_ethdev_queue *queue = (const struct bora_ethdev_queue *)base;
+    uint64_t deadline = bora_lane_deadline(queue->lane);
+    if (queue->lane->backlog.ready)
+        return RTE_MIN(deadline, queue->polled_at + FULL_DEVICE_RETRY_NS);
+    /* Only frames wake a sleeper on the descriptor, so it has to look for joins and link changes.
+     */
+    return base->fd < 0 ? deadline : RTE_MIN(deadline, queue->polled_at + IDLE_RETRY_NS);
+}
+
+void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device *device,
+                            struct bora_lane *lane, uint16_t index)
+{
+    static const struct bora_queue_ops ops = {receive, reserve, send_frames, discard, deadline};
+    queue->base.ops = &ops;
+    queue->base.fd = device->queues[index].fd;
+    queue->device = device;
+    queue->ring = &device->queues[index];
+    queue->lane = lane;
+    queue->index = index;
+}

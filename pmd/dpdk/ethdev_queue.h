@@ -1,0 +1,24 @@
+/* The data path of a DPDK port: one RX/TX queue pair joined to one lane of the stack. */
+#pragma once
+
+#include "pmd/dpdk/device.h"
+#include "pmd/net/stack.h"
+
+/* How a queue's spare mbufs are shared out. Past the last limit frames are dropped, so what is left
+ * is always there for the next burst and for sending. */
+#define BORA_ETHDEV_LENT_MOST (BORA_DEVICE_SPARE_MBUFS - 8 * BORA_BURST)
+#define BORA_ETHDEV_LENT_SCARCE (BORA_ETHDEV_LENT_MOST - BORA_BURST)
+#define BORA_ETHDEV_LENT_PLENTY 1024
+
+struct bora_ethdev_queue {
+    alignas(64) struct bora_queue base;
+    const struct bora_device *device;
+    struct bora_device_queue *ring;
+    struct bora_lane *lane;
+    uint16_t index;
+    unsigned lent; /* received mbufs that have not been collected yet */
+    uint64_t polled_at;
+};
+
+void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device *device,
+                            struct bora_lane *lane, uint16_t index);

@@ -1,0 +1,116 @@
+#include "pmd/dpdk/mbufs.h"
+
+#include "pmd/memory.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#define OPS_NAME "bora_stack"
+#define PAGE 4096
+
+_Static_assert(sizeof(struct bora_buffer) <= BORA_MBUF_PRIVATE, "the buffer must fit");
+
+struct stack {
+    unsigned count;
+    void *objects[];
+};
+
+static size_t stack_size(const struct rte_mempool *pool)
+{
+    return sizeof(struct stack) + pool->size * sizeof(void *);
+}
+
+static int stack_create(struct rte_mempool *pool)
+{
+    pool->pool_data = bora_memory_map(stack_size(pool));
+    return pool->pool_data ? 0 : -ENOMEM;
+}
+
+static void stack_destroy(struct rte_mempool *pool)
+{
+    bora_memory_unmap(pool->pool_data, stack_size(pool));
+}
+
+static int stack_push(struct rte_mempool *pool, void *const *objects, unsigned count)
+{
+    struct stack *stack = pool->pool_data;
+    for (unsigned i = 0; i < count; i++)
+        stack->objects[stack->count++] = objects[i];
+    return 0;
+}
+
+static int stack_pop(struct rte_mempool *pool, void **objects, unsigned count)
+{
+    struct stack *stack = pool->pool_data;
+    if (count > stack->count)
+        return -ENOENT;
+    for (unsigned i = 0; i < count; i++)
+        objects[i] = stack->objects[--stack->count];
+    return 0;
+}
+
+static unsigned stack_count(const struct rte_mempool *pool)
+{
+    return ((const struct stack *)pool->pool_data)->count;
+}
+
+static int use_stack(struct rte_mempool *pool)
+{
+    static const struct rte_mempool_ops ops = {.name = OPS_NAME,
+                                               .alloc = stack_create,
+                                               .free = stack_destroy,
+                                               .enqueue = stack_push,
+                                               .dequeue = stack_pop,
+                                               .get_count = stack_count};
+    if (rte_mempool_set_ops_byname(pool, OPS_NAME, NULL) == 0)
+        return 0;
+    return rte_mempool_register_ops(&ops) < 0 ? -ENOSPC
+                                              : rte_mempool_set_ops_byname(pool, OPS_NAME, NULL);
+}
+
+static void unmap_chunk(struct rte_mempool_memhdr *chunk, void *unused)
+{
+    (void)unused;
+    bora_memory_unmap(chunk->addr, chunk->len);
+}
+
+/* Virtual devices do no DMA, so ordinary memory serves, and the EAL's needs no sizing. */
+static int populate(struct rte_mempool *pool)
+{
+    size_t size = (size_t)pool->size * (pool->header_size + pool->elt_size + pool->trailer_size);
+    char *memory = bora_memory_map(size);
+    if (!memory)
+        return -ENOMEM;
+    if (rte_mempool_populate_iova(pool, memory, RTE_BAD_IOVA, size, unmap_chunk, NULL) > 0)
+        return 0;
+    bora_memory_unmap(memory, size);
+    return -ENOMEM;
+}
+
+static void initialise_mbuf(struct rte_mempool *pool, void *home, void *mbuf, unsigned index)
+{
+    rte_pktmbuf_init(pool, NULL, mbuf, index);
+    bora_mbuf_buffer(mbuf)->home = home;
+}
+
+struct rte_mempool *bora_mbufs_create(unsigned count, uint32_t max_frame, bool page_each,
+                                      struct bora_buffer_returns *home)
+{
+    unsigned flags = RTE_MEMPOOL_F_NO_IOVA_CONTIG | (page_each ? RTE_MEMPOOL_F_NO_SPREAD : 0);
+    uint32_t overhead = sizeof(struct rte_mbuf) + BORA_MBUF_PRIVATE;
+    uint32_t room = page_each ? PAGE - rte_mempool_calc_obj_size(overhead, flags, NULL)
+                              : RTE_PKTMBUF_HEADROOM + RTE_MAX(max_frame, 2048U);
+    struct rte_pktmbuf_pool_private layout = {.mbuf_data_room_size = (uint16_t)room,
+                                              .mbuf_priv_size = BORA_MBUF_PRIVATE};
+    char name[RTE_MEMPOOL_NAMESIZE];
+    snprintf(name, sizeof name, "bora_%p", (void *)home);
+    struct rte_mempool *pool = rte_mempool_create_empty(name, count, overhead + room, 0,
+                                                        sizeof layout, SOCKET_ID_ANY, flags);
+    if (!pool || use_stack(pool) < 0 || populate(pool) < 0) {
+        rte_mempool_free(pool);
+        return NULL;
+    }
+    rte_pktmbuf_pool_init(pool, &layout);
+    rte_mempool_obj_iter(pool, initialise_mbuf, home);
+    return pool;
+}

@@ -1,0 +1,201 @@
+/* Connects DPDK's memif driver to its peer, again and again. relay.h says why we stand between. */
+#include "pmd/dpdk/device.h"
+#include "pmd/dpdk/eal.h"
+#include "pmd/dpdk/relay.h"
+#include "pmd/net/wire.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <poll.h>
+#include <rte_ethdev.h>
+#include <stdlib.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define SEEK_NS BORA_MS_NS(2)
+#define HANDSHAKE_STEP_NS 100000
+#define HANDSHAKE_LIMIT_NS BORA_MS_NS(5000)
+#define HANDSHAKE_WAIT_MS 1
+#define HANDSHAKE_MESSAGES 16 /* for each call of maintain */
+#define WATCH_NS BORA_MS_NS(10)
+#define PATH_SIZE sizeof((struct sockaddr_un){0}.sun_path)
+
+struct memif {
+    bool server;
+    int listener; /* a server's is for the peer, a client's for its own driver */
+    int peer;
+    int driver;
+    bool agreed; /* the handshake's last message has been passed on */
+    uint64_t give_up;
+    char path[PATH_SIZE];
+    char driver_path[PATH_SIZE];
+};
+
+static void disconnect(struct bora_device *device, struct memif *memif)
+{
+    bora_device_set_link(device, false);
+    if (memif->peer >= 0)
+        close(memif->peer);
+    if (memif->driver >= 0)
+        bora_relay_hang_up(memif->driver);
+    memif->peer = memif->driver = -1;
+    memif->agreed = false;
+}
+
+/* A client's driver connects when it is started, and only then. */
+static int call_driver(struct bora_device *device, struct memif *memif)
+{
+    if (memif->server)
+        return bora_relay_connect(memif->driver_path);
+    bora_eal_lock();
+    rte_eth_dev_stop(device->id);
+    int result = rte_eth_dev_start(device->id);
+    bora_eal_unlock();
+    return result < 0 ? result : bora_relay_accept_from_self(memif->listener);
+}
+
+static bool seek(struct bora_device *device, struct memif *memif, uint64_t now)
+{
+    memif->peer =
+        memif->server ? bora_relay_accept(memif->listener) : bora_relay_connect(memif->path);
+    if (memif->peer < 0)
+        return false;
+    memif->driver = call_driver(device, memif);
+    memif->give_up = now + HANDSHAKE_LIMIT_NS;
+    return memif->driver >= 0;
+}
+
+static bool has_news(const struct memif *memif, int wait_ms)
+{
+    struct pollfd ends[] = {{memif->peer, POLLIN, 0}, {memif->driver, POLLIN, 0}};
+    return poll(ends, 2, wait_ms) > 0;
+}
+
+/* False if the connection has failed. */
+static bool shake_hands(struct memif *memif)
+{
+    for (unsigned i = 0; i < HANDSHAKE_MESSAGES && has_news(memif, HANDSHAKE_WAIT_MS); i++) {
+        enum bora_relay_news news = bora_relay_pass(memif->driver, memif->peer);
+        if (news == BORA_RELAY_NOTHING)
+            news = bora_relay_pass(memif->peer, memif->driver);
+        memif->agreed = news == BORA_RELAY_CONNECTED;
+        if (memif->agreed || news == BORA_RELAY_CLOSED)
+            return memif->agreed;
+    }
+    return true;
+}
+
+/* Moves the connection on, and returns how long it can be left, or 0 if there is none. */
+static uint64_t advance(struct bora_device *device, struct memif *memif, uint64_t now)
+{
+    if (memif->peer < 0 && !seek(device, memif, now))
+        return 0;
+    if (!memif->agreed && !shake_hands(memif))
+        return 0;
+    /* After the handshake, all that either end can say is goodbye. */
+    if (memif->agreed && has_news(memif, 0))
+        return 0;
+    struct rte_eth_link link;
+    if (memif->agreed && rte_eth_link_get_nowait(device->id, &link) == 0 && link.link_status) {
+        bora_device_set_link(device, true);
+        return WATCH_NS;
+    }
+    return now < memif->give_up ? HANDSHAKE_STEP_NS : 0;
+}
+
+static uint64_t maintain(struct bora_device *device, uint64_t now)
+{
+    struct memif *memif = device->driver_state;
+    uint64_t pause = advance(device, memif, now);
+    if (pause)
+        return now + pause;
+    disconnect(device, memif);
+    return now + SEEK_NS;
+}
+
+/* The path is made absolute, since the application may change directory before a reconnection. */
+static int resolve_paths(struct memif *memif, const char *target, struct bora_error *error)
+{
+    char for_directory[PATH_SIZE];
+    char for_file[PATH_SIZE];
+    char directory[PATH_MAX];
+    snprintf(for_directory, PATH_SIZE, "%s", target);
+    snprintf(for_file, PATH_SIZE, "%s", target);
+    if (!realpath(dirname(for_directory), directory))
+        return bora_fail_errno(error, "cannot use the socket's directory");
+    if ((size_t)snprintf(memif->path, PATH_SIZE, "%s/%s", directory, basename(for_file)) >=
+            PATH_SIZE ||
+        (size_t)snprintf(memif->driver_path, PATH_SIZE, "%s.dpdk", memif->path) >= PATH_SIZE)
+        return bora_fail(error, -ENAMETOOLONG, "the full path is too long for a socket");
+    if (strpbrk(memif->path, ",[]="))
+        return bora_fail(error, -EINVAL, "DPDK cannot take a path with any of ,[]= in it");
+    return 0;
+}
+
+static int open_sockets(struct memif *memif, const char *target, struct bora_error *error)
+{
+    int result = resolve_paths(memif, target, error);
+    if (result < 0)
+        return result;
+    if (!memif->server) {
+        if (access(memif->path, W_OK) < 0 && errno != ENOENT)
+            return bora_fail_errno(error, "a client needs write access to the socket");
+        memif->listener = bora_relay_listen_privately(memif->driver_path, error);
+        return memif->listener < 0 ? memif->listener : 0;
+    }
+    memif->listener = bora_relay_listen(memif->path, error);
+    return memif->listener < 0 ? memif->listener : bora_relay_clear(memif->driver_path, error);
+}
+
+static int probe(struct bora_device *device, const struct bora_spec *spec, struct bora_error *error)
+{
+    const struct memif *memif = device->driver_state;
+    /* The driver corrupts frames if the ends differ in queues or buffer size. They connect only if
+     * their ids agree, so those go into the id, which stays memif's usual 0 for the defaults. */
+    unsigned buffer_size = RTE_MAX(rte_align32pow2(BORA_ETH_SIZE + spec->mtu), 2048U);
+    unsigned id = (buffer_size - 2048) + (device->queue_count - 1);
+    char name[sizeof device->name];
+    char arguments[256];
+    snprintf(name, sizeof name, "net_memif_%p", (void *)device);
+    snprintf(arguments, sizeof arguments,
+             "role=%s,socket-abstract=%s,socket=%s,id=%u,bsize=%u,mac=" RTE_ETHER_ADDR_PRT_FMT,
+             memif->server ? "server" : "client", memif->server ? "no" : "yes", memif->driver_path,
+             id, buffer_size, spec->mac[0], spec->mac[1], spec->mac[2], spec->mac[3], spec->mac[4],
+             spec->mac[5]);
+    return bora_device_probe(device, name, arguments, error);
+}
+
+static int open_memif(struct bora_device *device, const struct bora_spec *spec,
+                      struct bora_error *error)
+{
+    struct memif *memif = malloc(sizeof *memif);
+    if (!memif)
+        return bora_fail(error, -ENOMEM, "out of memory");
+    *memif = (struct memif){.server = spec->server, .listener = -1, .peer = -1, .driver = -1};
+    device->driver_state = memif;
+    int result = open_sockets(memif, spec->target, error);
+    if (result == 0)
+        result = probe(device, spec, error);
+    if (result == 0)
+        result = bora_device_configure(device, spec, error);
+    return result == 0 && memif->server ? bora_device_start(device, error) : result;
+}
+
+static void close_memif(struct bora_device *device)
+{
+    struct memif *memif = device->driver_state;
+    if (!memif)
+        return;
+    disconnect(device, memif);
+    bora_device_remove(device);
+    if (memif->listener >= 0) {
+        if (memif->server)
+            unlink(memif->path);
+        close(memif->listener);
+    }
+    free(memif);
+}
+
+/* It copies frames in both directions, and so holds no mbufs. */
+const struct bora_driver bora_driver_memif = {
+    .open = open_memif, .maintain = maintain, .close = close_memif};

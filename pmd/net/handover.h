@@ -1,0 +1,48 @@
+/* The single-producer ring through which a queue gives work to queue 0. Empty when zeroed. */
+#pragma once
+
+#include "pmd/net/packet.h"
+
+#define BORA_HANDOVER_SLOTS 256
+
+struct bora_errand {
+    struct bora_buffer *buffer; /* holds the packet; NULL asks for `packet.to` to be resolved */
+    struct bora_packet packet;
+};
+
+struct bora_handover {
+    alignas(64) _Atomic uint32_t posted; /* the other queue writes */
+    alignas(64) _Atomic uint32_t taken;  /* queue 0 writes */
+    alignas(64) struct bora_errand errands[BORA_HANDOVER_SLOTS];
+};
+
+/* False if the ring is full. */
+static inline bool bora_handover_post(struct bora_handover *ring, const struct bora_errand *errand)
+{
+    uint32_t posted = atomic_load_explicit(&ring->posted, memory_order_relaxed);
+    /* Pairs with the release in bora_handover_take(): the slot has been read. */
+    if (posted - atomic_load_explicit(&ring->taken, memory_order_acquire) == BORA_HANDOVER_SLOTS)
+        return false;
+    ring->errands[posted % BORA_HANDOVER_SLOTS] = *errand;
+    /* Publishes the errand to bora_handover_pending(). */
+    atomic_store_explicit(&ring->posted, posted + 1, memory_order_release);
+    return true;
+}
+
+/* Queue 0 only. */
+static inline bool bora_handover_pending(const struct bora_handover *ring)
+{
+    /* Pairs with the release in bora_handover_post(). */
+    return atomic_load_explicit(&ring->posted, memory_order_acquire) !=
+           atomic_load_explicit(&ring->taken, memory_order_relaxed);
+}
+
+/* Queue 0 only, when one is pending. */
+static inline struct bora_errand bora_handover_take(struct bora_handover *ring)
+{
+    uint32_t taken = atomic_load_explicit(&ring->taken, memory_order_relaxed);
+    struct bora_errand errand = ring->errands[taken % BORA_HANDOVER_SLOTS];
+    /* Frees the slot for the acquire in bora_handover_post(). */
+    atomic_store_explicit(&ring->taken, taken + 1, memory_order_release);
+    return errand;
+}

@@ -1,0 +1,45 @@
+/* Headers of outgoing frames. */
+#pragma once
+
+#include "pmd/net/checksum.h"
+#include "pmd/net/host.h"
+
+/* Each writes at `at` and returns where its payload goes. */
+uint8_t *bora_headers_ethernet(uint8_t *at, const struct bora_host *host, uint64_t to,
+                               uint16_t ethertype);
+uint8_t *bora_headers_ip(uint8_t *at, const struct bora_host *host, uint32_t to, uint8_t protocol,
+                         uint32_t payload_size);
+
+/* Ethernet, IP and UDP for one flow, in one cache line, with all but the lengths summed. */
+struct bora_headers {
+    alignas(64) uint8_t bytes[BORA_HEADERS_SIZE];
+    uint16_t ip_sum;
+    uint16_t udp_sum;
+    uint32_t version; /* of the host, when the Ethernet address was looked up */
+    uint64_t flow;    /* 0 if unused */
+};
+
+static inline uint64_t bora_headers_flow(const struct bora_frame *frame)
+{
+    return (uint64_t)frame->to.ip << 32 | (uint32_t)frame->to.port << 16 | frame->from_port;
+}
+
+/* Prepares the headers of the frame's flow, all but `version`. */
+void bora_headers_build(struct bora_headers *headers, const struct bora_host *host,
+                        const struct bora_frame *frame, uint64_t to_mac);
+
+/* Writes finished headers into the BORA_HEADERS_SIZE bytes before `payload`. */
+static inline void bora_headers_apply(const struct bora_headers *headers, uint8_t *payload,
+                                      uint32_t size)
+{
+    uint8_t *udp = payload - BORA_UDP_SIZE;
+    uint8_t *ip = udp - BORA_IP_SIZE;
+    uint32_t length = BORA_UDP_SIZE + size;
+    /* The length counts twice: in the pseudo-header too. Zero would mean "no checksum". */
+    uint16_t checksum = bora_checksum_finish((uint64_t)headers->udp_sum + 2 * length +
+                                             bora_checksum_sum(payload, size));
+    memcpy(payload - BORA_HEADERS_SIZE, headers->bytes, BORA_HEADERS_SIZE);
+    bora_net_put16(ip + BORA_IP_LENGTH, BORA_IP_SIZE + length);
+    bora_net_put16(ip + BORA_IP_CHECKSUM, bora_checksum_finish((uint64_t)headers->ip_sum + length));
+    bora_net_put32(udp + BORA_UDP_LENGTH, length << 16 | (checksum ? checksum : 0xffff));
+}

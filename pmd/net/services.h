@@ -1,0 +1,28 @@
+/* The parts of the stack that keep state about other hosts, and so have one thread: queue 0's. */
+#pragma once
+
+#include "pmd/net/arp.h"
+#include "pmd/net/igmp.h"
+#include "pmd/net/reassembly.h"
+
+struct bora_services {
+    uint32_t link_ups; /* the host's counts, as last acted on */
+    uint32_t group_changes;
+    struct bora_reassembly reassembly;
+    struct bora_arp arp;
+    struct bora_igmp igmp;
+};
+
+/* On zeroed memory. They send through `backlog` and share its counters. After -ENOMEM they must
+ * still be destroyed. */
+int bora_services_init(struct bora_services *services, struct bora_host *host,
+                       struct bora_backlog *backlog, uint64_t seed);
+void bora_services_destroy(struct bora_services *services);
+
+/* Handles any packet but a whole UDP one. True if it completed `datagram`, in a new buffer. */
+bool bora_services_input(struct bora_services *services, const struct bora_packet *packet,
+                         struct bora_datagram *datagram, uint64_t now);
+
+/* Due at the deadline, and when the host's version changes. */
+void bora_services_poll(struct bora_services *services, uint64_t now);
+uint64_t bora_services_deadline(const struct bora_services *services);

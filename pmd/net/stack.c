@@ -1,0 +1,188 @@
+#include "pmd/net/stack.h"
+
+#include "pmd/memory.h"
+
+#include <sys/param.h>
+
+static size_t stack_size(unsigned lane_count)
+{
+    return sizeof(struct bora_stack) + lane_count * sizeof(struct bora_lane);
+}
+
+struct bora_stack *bora_stack_create(const struct bora_stack_config *config)
+{
+    struct bora_stack *stack = bora_memory_map(stack_size(config->lane_count));
+    if (!stack)
+        return NULL;
+    stack->host.mac = config->mac;
+    stack->host.subnet = config->subnet;
+    stack->host.mtu = config->mtu;
+    bora_host_changed(&stack->host); /* so that no unused flow has the current version */
+    stack->lane_count = config->lane_count;
+    int result = 0;
+    for (unsigned i = 0; i < config->lane_count && result == 0; i++) {
+        struct bora_lane *lane = &stack->lanes[i];
+        lane->host = &stack->host;
+        lane->stack = stack;
+        lane->counters = config->counters[i];
+        lane->first = i == 0;
+        lane->feeders = lane->first ? config->lane_count - 1 : 0;
+        result = bora_backlog_init(&lane->backlog, BORA_ETH_SIZE + config->mtu, lane->counters);
+    }
+    if (result == 0 && bora_services_init(&stack->services, &stack->host, &stack->lanes[0].backlog,
+                                          config->seed) == 0)
+        return stack;
+    bora_stack_destroy(stack);
+    return NULL;
+}
+
+void bora_stack_destroy(struct bora_stack *stack)
+{
+    for (unsigned i = 0; i < stack->lane_count; i++)
+        bora_backlog_destroy(&stack->lanes[i].backlog);
+    bora_services_destroy(&stack->services);
+    bora_memory_unmap(stack, stack_size(stack->lane_count));
+}
+
+/* Lane 0 only. Uses up the errand's buffer. */
+static bool run_errand(struct bora_lane *lane, const struct bora_errand *errand,
+                       struct bora_datagram *datagram, uint64_t now)
+{
+    struct bora_services *services = &lane->stack->services;
+    bool complete = false;
+    if (errand->buffer) {
+        complete = bora_services_input(services, &errand->packet, datagram, now);
+        bora_buffer_release(errand->buffer);
+    } else {
+        bora_arp_resolve(&services->arp, errand->packet.to, now);
+    }
+    uint64_t deadline = bora_services_deadline(services);
+    lane->deadline = MIN(lane->deadline, deadline);
+    return complete;
+}
+
+bool bora_lane_input_other(struct bora_lane *lane, const struct bora_packet *packet,
+                           struct bora_datagram *datagram, uint64_t now)
+{
+    struct bora_errand errand = {datagram->buffer, *packet};
+    if (lane->first)
+        return run_errand(lane, &errand, datagram, now);
+    bool may_keep = datagram->supply != BORA_SUPPLY_RESERVE;
+    if (!may_keep || !bora_handover_post(&lane->handover, &errand)) {
+        bora_counter_add(
+            &lane->counters[may_keep ? BORA_PORT_RX_HANDOVER_FULL : BORA_PORT_RX_NO_BUFFER], 1);
+        bora_buffer_release(errand.buffer);
+    }
+    return false;
+}
+
+static unsigned run_errands(struct bora_lane *lane, struct bora_datagram *datagrams, unsigned room,
+                            uint64_t now)
+{
+    struct bora_stack *stack = lane->stack;
+    unsigned complete = 0;
+    /* One from each feeder in turn, until all are empty. */
+    for (unsigned empty = 0; room && empty < lane->feeders;) {
+        stack->next_feeder = stack->next_feeder % lane->feeders + 1;
+        struct bora_handover *ring = &stack->lanes[stack->next_feeder].handover;
+        if (!bora_handover_pending(ring)) {
+            empty++;
+            continue;
+        }
+        struct bora_errand errand = bora_handover_take(ring);
+        complete += run_errand(lane, &errand, &datagrams[complete], now);
+        empty = 0;
+        room--;
+    }
+    return complete;
+}
+
+static void release_held_frames(struct bora_lane *lane)
+{
+    struct bora_backlog *backlog = &lane->backlog;
+    for (unsigned i = 0; i < backlog->count; i++) {
+        if (backlog->frames[i].ready)
+            continue;
+        uint32_t hop = backlog->frames[i].hop;
+        uint64_t mac = bora_arp_lookup(&lane->stack->services.arp, hop, lane->version);
+        if (mac)
+            bora_backlog_resolve(backlog, hop, mac);
+    }
+}
+
+unsigned bora_lane_poll(struct bora_lane *lane, struct bora_datagram *datagrams, unsigned room,
+                        uint64_t now)
+{
+    struct bora_services *services = &lane->stack->services;
+    unsigned complete = run_errands(lane, datagrams, room, now);
+    lane->version = bora_host_version(lane->host);
+    if (lane->first)
+        bora_services_poll(services, now);
+    /* Expiry comes first: after a long pause, a late answer must not send stale data. */
+    lane->deadline = bora_backlog_expire(&lane->backlog, now);
+    release_held_frames(lane);
+    if (lane->first) {
+        uint64_t deadline = bora_services_deadline(services);
+        lane->deadline = MIN(lane->deadline, deadline);
+    }
+    return complete;
+}
+
+static enum bora_route drop(struct bora_lane *lane, enum bora_port_counter reason)
+{
+    bora_counter_add(&lane->counters[reason], 1);
+    return BORA_ROUTE_TAKEN;
+}
+
+static enum bora_route hold(struct bora_lane *lane, const struct bora_frame *frame, uint32_t hop,
+                            uint64_t now)
+{
+    uint8_t *copy = bora_backlog_hold(&lane->backlog, BORA_HEADERS_SIZE + frame->size, hop, now);
+    if (copy) {
+        struct bora_headers headers;
+        bora_headers_build(&headers, lane->host, frame, 0);
+        memcpy(copy + BORA_HEADERS_SIZE, frame->data, frame->size);
+        bora_headers_apply(&headers, copy + BORA_HEADERS_SIZE, frame->size);
+        lane->deadline = MIN(lane->deadline, now + BORA_BACKLOG_HOLD_NS);
+    }
+    struct bora_errand errand = {.packet.to = hop};
+    if (lane->first)
+        run_errand(lane, &errand, NULL, now);
+    else if (copy)
+        /* If the ring is full the next frame asks again, or this one expires and is counted. */
+        bora_handover_post(&lane->handover, &errand);
+    return BORA_ROUTE_TAKEN;
+}
+
+enum bora_route bora_lane_route(struct bora_lane *lane, const struct bora_frame *frame,
+                                uint64_t now)
+{
+    const struct bora_host *host = lane->host;
+    uint32_t version = bora_host_version(host);
+    if (frame->size > host->mtu - BORA_IP_SIZE - BORA_UDP_SIZE)
+        return drop(lane, BORA_PORT_TX_OVERSIZE);
+    if (!bora_host_is_bound(host, frame->from_port))
+        return drop(lane, BORA_PORT_TX_NOT_BOUND);
+    if (frame->to.ip == host->subnet.ip)
+        return drop(lane, BORA_PORT_TX_TO_SELF);
+
+    uint64_t mac = bora_mac_of_group(frame->to.ip);
+    if (!bora_ip_is_multicast(frame->to.ip)) {
+        uint32_t hop = bora_subnet_next_hop(&host->subnet, frame->to.ip);
+        if (!hop)
+            return drop(lane, BORA_PORT_TX_NO_ROUTE);
+        mac = bora_arp_lookup(&lane->stack->services.arp, hop, version);
+        if (!mac)
+            return hold(lane, frame, hop, now);
+        bora_backlog_expire(&lane->backlog, now);
+        if (bora_backlog_count_for(&lane->backlog, hop)) {
+            bora_backlog_resolve(&lane->backlog, hop, mac);
+            return BORA_ROUTE_BUSY;
+        }
+    }
+    struct bora_headers *headers = bora_lane_flow(lane, bora_headers_flow(frame));
+    bora_headers_build(headers, host, frame, mac);
+    headers->version = version;
+    bora_headers_apply(headers, frame->data, frame->size);
+    return BORA_ROUTE_READY;
+}

@@ -1,0 +1,109 @@
+/* Ethernet, IPv4 and UDP for a port whose device moves raw frames. It does no I/O and reads no
+ * clock: a queue gives it frames and the time, and sends what turns up in its backlog.
+ *
+ * A lane is the stack's state for one queue, and belongs to that queue's thread. */
+#pragma once
+
+#include "pmd/net/handover.h"
+#include "pmd/net/headers.h"
+#include "pmd/net/services.h"
+
+#define BORA_LANE_FLOW_BITS 8
+
+struct bora_lane {
+    struct bora_host *host;
+    struct bora_stack *stack;
+    bora_counter *counters;
+    uint64_t deadline;
+    uint32_t version; /* the host's, as last acted on */
+    unsigned feeders; /* other lanes that hand work to this one */
+    bool first;       /* lane 0, which runs the services */
+    struct bora_backlog backlog;
+    struct bora_headers flows[1 << BORA_LANE_FLOW_BITS];
+    struct bora_handover handover;
+};
+
+struct bora_stack {
+    struct bora_host host;
+    struct bora_services services;
+    unsigned lane_count;
+    unsigned next_feeder; /* lane 0's */
+    struct bora_lane lanes[];
+};
+
+struct bora_stack_config {
+    uint64_t mac;
+    struct bora_subnet subnet;
+    uint32_t mtu;
+    uint64_t seed;
+    unsigned lane_count;
+    bora_counter *counters[BORA_MAX_QUEUES]; /* each lane's BORA_PORT_COUNTER_COUNT */
+};
+
+/* NULL if out of memory. */
+struct bora_stack *bora_stack_create(const struct bora_stack_config *config);
+void bora_stack_destroy(struct bora_stack *stack);
+
+/* The rest of bora_lane_input(), for all but whole UDP packets. */
+bool bora_lane_input_other(struct bora_lane *lane, const struct bora_packet *packet,
+                           struct bora_datagram *datagram, uint64_t now);
+
+/* Takes a received frame, whose `buffer` and `supply` the caller has put in `datagram`. Returns
+ * true if `datagram` is now complete. Otherwise the buffer has been released or passed on. */
+static inline bool bora_lane_input(struct bora_lane *lane, const uint8_t *frame, uint32_t size,
+                                   struct bora_datagram *datagram, uint64_t now)
+{
+    struct bora_packet packet;
+    enum bora_port_counter verdict = bora_packet_parse(lane->host, frame, size, &packet);
+    if (verdict == BORA_ACCEPT) {
+        if (packet.protocol != BORA_PROTOCOL_UDP || packet.fragment) {
+            struct bora_packet copy = packet; /* so that `packet` can live in registers */
+            return bora_lane_input_other(lane, &copy, datagram, now);
+        }
+        verdict = bora_packet_parse_udp(lane->host, &packet, datagram);
+    }
+    bora_counter_add(&lane->counters[verdict], 1);
+    if (verdict != BORA_ACCEPT)
+        bora_buffer_release(datagram->buffer);
+    return verdict == BORA_ACCEPT;
+}
+
+/* When bora_lane_poll() next has work. */
+static inline uint64_t bora_lane_deadline(const struct bora_lane *lane)
+{
+    for (unsigned i = 1; i <= lane->feeders; i++)
+        if (bora_handover_pending(&lane->stack->lanes[i].handover))
+            return 0;
+    return lane->version == bora_host_version(lane->host) ? lane->deadline : 0;
+}
+
+/* Runs timers and at most `room` errands from other lanes. Returns the datagrams they completed. */
+unsigned bora_lane_poll(struct bora_lane *lane, struct bora_datagram *datagrams, unsigned room,
+                        uint64_t now);
+
+static inline struct bora_headers *bora_lane_flow(struct bora_lane *lane, uint64_t flow)
+{
+    return &lane->flows[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_LANE_FLOW_BITS)];
+}
+
+/* Writes the headers into the BORA_HEADERS_SIZE bytes before the frame's data, if the lane has them
+ * ready. If it returns false, use bora_lane_route(). */
+static inline bool bora_lane_output(struct bora_lane *lane, const struct bora_frame *frame)
+{
+    uint64_t flow = bora_headers_flow(frame);
+    const struct bora_headers *headers = bora_lane_flow(lane, flow);
+    if (headers->flow != flow || headers->version != bora_host_version(lane->host) ||
+        frame->size > lane->host->mtu - BORA_IP_SIZE - BORA_UDP_SIZE)
+        return false;
+    bora_headers_apply(headers, frame->data, frame->size);
+    return true;
+}
+
+enum bora_route {
+    BORA_ROUTE_READY, /* the headers are written: send it */
+    BORA_ROUTE_TAKEN, /* copied to the backlog, or dropped and counted */
+    BORA_ROUTE_BUSY,  /* earlier frames for its neighbour are ready in the backlog, and go first */
+};
+
+enum bora_route bora_lane_route(struct bora_lane *lane, const struct bora_frame *frame,
+                                uint64_t now);
