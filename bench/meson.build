@@ -1,1 +1,2 @@
 subdir('common')
+subdir('floor')

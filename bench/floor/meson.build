@@ -1,0 +1,2 @@
+bora_floor = executable('bora-floor', 'main.c', 'roles.c', 'wire_dpdk.c', 'wire_udp.c',
+                        dependencies: [pmd_only, bench_common])

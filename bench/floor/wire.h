@@ -1,0 +1,39 @@
+/* The barest way to move frames over a port: no protocol and no checksums. One thread. */
+#pragma once
+
+#include "pmd/spec.h"
+
+/* What the benchmark writes in each frame. The rest is whatever the buffer held. */
+typedef uint64_t bora_floor_tag;
+
+struct bora_floor_burst {
+    unsigned count;
+    uint64_t bytes;
+    bora_floor_tag last;
+};
+
+struct bora_floor_wire {
+    /* Polls once. With `echo`, sends every frame straight back. */
+    struct bora_floor_burst (*receive)(struct bora_floor_wire *wire, bool echo);
+
+    /* Sends up to `count` (at most BORA_BURST) frames, and returns how many. */
+    unsigned (*send)(struct bora_floor_wire *wire, bora_floor_tag tag, unsigned count);
+
+    /* Returns when it wants to be called again. */
+    uint64_t (*maintain)(struct bora_floor_wire *wire, uint64_t now);
+
+    void (*close)(struct bora_floor_wire *wire);
+};
+
+struct bora_floor_config {
+    struct bora_spec spec;
+    uint32_t size; /* of a whole Ethernet frame, without its CRC */
+    bool listens;  /* pong and sub, which the other two send to */
+    uint32_t peer; /* udp: only; 0 for the interface's own address */
+};
+
+/* NULL on failure. */
+struct bora_floor_wire *bora_floor_open_dpdk(const struct bora_floor_config *config,
+                                             struct bora_error *error);
+struct bora_floor_wire *bora_floor_open_udp(const struct bora_floor_config *config,
+                                            struct bora_error *error);

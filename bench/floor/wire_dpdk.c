@@ -1,0 +1,101 @@
+/* Raw Ethernet frames straight through the driver. Upkeep runs on the same thread, between bursts,
+ * so the link cannot go down under one. */
+#include "bench/floor/wire.h"
+
+#include "pmd/dpdk/device.h"
+#include "pmd/net/wire.h"
+
+#include <errno.h>
+#include <rte_ethdev.h>
+
+#define ETHERTYPE 0x88b5 /* IEEE 802's for local experiments */
+
+static struct {
+    struct bora_floor_wire base;
+    uint32_t size;
+    uint8_t header[BORA_ETH_SIZE];
+    struct bora_device device;
+} wire;
+
+static unsigned transmit(struct rte_mbuf **mbufs, unsigned count)
+{
+    unsigned sent = rte_eth_tx_burst(wire.device.id, 0, mbufs, (uint16_t)count);
+    if (sent < count)
+        rte_pktmbuf_free_bulk(mbufs + sent, count - sent);
+    return sent;
+}
+
+static struct bora_floor_burst receive(struct bora_floor_wire *base, bool echo)
+{
+    (void)base;
+    struct bora_floor_burst burst = {0};
+    struct rte_mbuf *mbufs[BORA_BURST];
+    unsigned total = bora_device_link_up(&wire.device)
+                         ? rte_eth_rx_burst(wire.device.id, 0, mbufs, BORA_BURST)
+                         : 0;
+    for (unsigned i = 0; i < total; i++) {
+        uint8_t *frame = rte_pktmbuf_mtod(mbufs[i], uint8_t *);
+        if (mbufs[i]->data_len < BORA_ETH_SIZE + sizeof burst.last ||
+            bora_net_get16(frame + BORA_ETH_TYPE) != ETHERTYPE) {
+            rte_pktmbuf_free(mbufs[i]);
+            continue;
+        }
+        memcpy(&burst.last, frame + BORA_ETH_SIZE, sizeof burst.last);
+        if (echo)
+            memcpy(frame, wire.header, sizeof wire.header);
+        burst.bytes += mbufs[i]->pkt_len;
+        mbufs[burst.count++] = mbufs[i];
+    }
+    if (burst.count && echo)
+        transmit(mbufs, burst.count);
+    else if (burst.count)
+        rte_pktmbuf_free_bulk(mbufs, burst.count);
+    return burst;
+}
+
+static unsigned send_frames(struct bora_floor_wire *base, bora_floor_tag tag, unsigned count)
+{
+    (void)base;
+    struct rte_mbuf *mbufs[BORA_BURST];
+    if (!bora_device_link_up(&wire.device) ||
+        rte_pktmbuf_alloc_bulk(wire.device.queues[0].pool, mbufs, count) < 0)
+        return 0;
+    for (unsigned i = 0; i < count; i++) {
+        uint8_t *frame = rte_pktmbuf_mtod(mbufs[i], uint8_t *);
+        memcpy(frame, wire.header, sizeof wire.header);
+        memcpy(frame + BORA_ETH_SIZE, &tag, sizeof tag);
+        mbufs[i]->pkt_len = mbufs[i]->data_len = (uint16_t)wire.size;
+    }
+    return transmit(mbufs, count);
+}
+
+static uint64_t maintain(struct bora_floor_wire *base, uint64_t now)
+{
+    (void)base;
+    return bora_device_maintain(&wire.device, now);
+}
+
+static void close_wire(struct bora_floor_wire *base)
+{
+    (void)base;
+    bora_device_close(&wire.device);
+}
+
+struct bora_floor_wire *bora_floor_open_dpdk(const struct bora_floor_config *config,
+                                             struct bora_error *error)
+{
+    struct bora_port_config port = {.queue_count = 1};
+    if (bora_device_open(&wire.device, &config->spec, &port, error) < 0)
+        return NULL;
+    if (config->size > BORA_ETH_SIZE + wire.device.mtu) {
+        bora_fail(error, -EMSGSIZE, "frames are at most %u bytes", BORA_ETH_SIZE + wire.device.mtu);
+        bora_device_close(&wire.device);
+        return NULL;
+    }
+    wire.base = (struct bora_floor_wire){receive, send_frames, maintain, close_wire};
+    wire.size = config->size;
+    bora_net_put_mac(wire.header + BORA_ETH_TO, BORA_MAC_BROADCAST);
+    bora_net_put_mac(wire.header + BORA_ETH_FROM, wire.device.mac);
+    bora_net_put16(wire.header + BORA_ETH_TYPE, ETHERTYPE);
+    return &wire.base;
+}
