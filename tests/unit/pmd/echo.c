@@ -1,0 +1,57 @@
+/* pmd-echo SPEC: returns every datagram for PEER_PORT to its sender, until SIGTERM or its parent
+ * ends. */
+#include "pmd/port.h"
+#include "tests/unit/pmd/frames.h"
+
+#include <err.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t stopped;
+
+static void stop(int signal_number)
+{
+    (void)signal_number;
+    stopped = 1;
+}
+
+static void echo(struct bora_queue *queue, const struct bora_datagram *datagram, uint64_t now)
+{
+    struct bora_frame frame = {
+        .size = datagram->size, .to = datagram->from, .from_port = PEER_PORT};
+    if (queue->ops->reserve(queue, &frame)) {
+        memcpy(frame.data, datagram->data, datagram->size);
+        if (!queue->ops->send(queue, &frame, 1, now))
+            queue->ops->discard(queue, &frame);
+    }
+    bora_buffer_release(datagram->buffer);
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGTERM, stop);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    alarm(60);
+    struct bora_port_config config = {.spec = argv[argc - 1], .queue_count = 1};
+    struct bora_port *port;
+    struct bora_error error;
+    if (bora_port_open(&config, &port, &error) < 0 || port->ops->bind(port, PEER_PORT, &error) < 0)
+        errx(1, "%s", error.text);
+    struct bora_queue *queue = port->queues[0];
+    for (uint64_t upkeep = 0; !stopped; sched_yield()) {
+        struct timespec time;
+        clock_gettime(CLOCK_MONOTONIC, &time);
+        uint64_t now = BORA_MS_NS(time.tv_sec * 1000) + (uint64_t)time.tv_nsec;
+        if (now >= upkeep)
+            upkeep = port->ops->maintain(port, now);
+        struct bora_datagram burst[BORA_BURST];
+        unsigned count = queue->ops->receive(queue, burst, now);
+        for (unsigned i = 0; i < count; i++)
+            echo(queue, &burst[i], now);
+    }
+    port->ops->close(port);
+    return 0;
+}

@@ -1,0 +1,199 @@
+#include "tests/unit/pmd/ports.h"
+#include "tests/unit/pmd/random.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SERVER "memif:link,role=server,ip=192.0.2.1/24"
+#define CLIENT "memif:link,role=client,ip=192.0.2.2/24"
+
+TestSuite(memif, .init = sandbox_enter, .fini = sandbox_leave);
+
+static const struct bora_address own = {OWN_IP, OWN_PORT};
+static const struct bora_address peer = {PEER_IP, PEER_PORT};
+static struct bora_port *server;
+static struct bora_port *client;
+
+static void open_both(const char *server_spec, const char *client_spec, unsigned queue_count)
+{
+    server = port_open(server_spec, queue_count, OWN_PORT);
+    client = port_open(client_spec, queue_count, PEER_PORT);
+    STEP_UNTIL(server->link_up && client->link_up);
+}
+
+static void close_both(void)
+{
+    port_close(client);
+    port_close(server);
+}
+
+Test(memif, a_client_waits_for_its_server_and_both_reopen)
+{
+    client = port_open(CLIENT, 1, PEER_PORT);
+    for (unsigned round = 1; round <= 3; round++) {
+        STEP_UNTIL(!client->link_up);
+        port_send(client, 0, own, "early", 5);
+        server = port_open(SERVER, 1, OWN_PORT);
+        STEP_UNTIL(client->link_up);
+        port_send(client, 0, own, "first", 5);
+        port_expect(server, own, "first", 5);
+        cr_assert_eq(client->link_ups, round);
+        port_close(server);
+    }
+    cr_assert_geq(port_count(client, BORA_PORT_TX_LINK_DOWN), 3);
+    port_close(client);
+    sandbox_run("test -z \"$(ls)\"");
+}
+
+Test(memif, every_queue_carries_jumbo_frames_and_multicast)
+{
+    static uint8_t payload[8972];
+    struct bora_address group = {GROUP_IP, GROUP_PORT};
+    open_both(SERVER ",mtu=9000", CLIENT ",mtu=9000", 3);
+    cr_assert_eq(client->max_datagram, sizeof payload);
+    cr_assert_eq(server->ops->join(server, group, &port_error), 0);
+    unsigned seed = 1;
+    for (unsigned queue = 3; queue-- > 0;) {
+        random_fill(&seed, payload, sizeof payload);
+        port_send(client, queue, own, payload, sizeof payload);
+        port_expect(server, own, payload, sizeof payload);
+        port_send(client, queue, group, payload, 9);
+        port_expect(server, group, payload, 9);
+        cr_assert_eq(bora_counter_read(&server->queues[queue]->counters[BORA_PORT_RX_DATAGRAMS]),
+                     2);
+    }
+    close_both();
+}
+
+Test(memif, a_full_ring_takes_a_prefix_and_loses_nothing)
+{
+    open_both(SERVER, CLIENT, 1);
+    port_send(client, 0, own, "arp", 3);
+    port_expect(server, own, "arp", 3);
+    struct bora_queue *queue = client->queues[0];
+    uint32_t sent = 0;
+    unsigned bursts = 0;
+    for (unsigned taken = BORA_BURST; taken == BORA_BURST; bursts++) {
+        struct bora_frame frames[BORA_BURST];
+        for (uint32_t i = 0, next = sent; i < BORA_BURST; i++) {
+            frames[i] = (struct bora_frame){.size = 4, .to = own, .from_port = PEER_PORT};
+            cr_assert(queue->ops->reserve(queue, &frames[i]));
+            memcpy(frames[i].data, &next, 4);
+            if (i == 5)
+                frames[i].to.ip = FAR_IP; /* a drop in the middle of the burst */
+            else
+                next++;
+        }
+        taken = queue->ops->send(queue, frames, BORA_BURST, clock_ns());
+        sent += taken - (taken > 5);
+        for (unsigned i = taken; i < BORA_BURST; i++)
+            queue->ops->discard(queue, &frames[i]);
+    }
+    cr_assert_geq(port_count(client, BORA_PORT_TX_NO_ROUTE), bursts - 1);
+    port_send(client, 0, own, &sent, 4);
+    for (uint32_t i = 0; i <= sent; i++)
+        port_expect(server, own, &i, 4);
+    close_both();
+}
+
+Test(memif, held_buffers_starve_nothing)
+{
+    open_both(SERVER, CLIENT, 1);
+    port_check_supply(client, server, 100);
+    close_both();
+}
+
+Test(memif, ends_that_differ_stay_apart)
+{
+    server = port_open(SERVER, 2, OWN_PORT);
+    client = port_open(CLIENT, 1, PEER_PORT);
+    for (unsigned i = 0; i < 100; i++)
+        ports_step();
+    cr_assert_eq(server->link_ups + client->link_ups, 0);
+    port_close(client);
+    client = port_open(CLIENT, 2, PEER_PORT);
+    STEP_UNTIL(server->link_up && client->link_up);
+    close_both();
+}
+
+Test(memif, the_socket_is_an_ordinary_file_and_nobody_elses_is_taken)
+{
+    sandbox_run("echo precious > link");
+    port_expect_refusal(SERVER, 1, -EEXIST, "not a socket");
+    sandbox_run("grep -q precious link; rm link");
+    port_expect_refusal("memif:no/link,role=client,ip=192.0.2.1/24", 1, -ENOENT, "directory");
+    umask(077);
+    open_both(SERVER, CLIENT, 1);
+    sandbox_run("test -S link; test -z \"$(find . -perm /077)\"");
+    port_expect_refusal(SERVER, 1, -EADDRINUSE, "another server");
+    port_send(server, 0, peer, "still", 5);
+    port_expect(client, peer, "still", 5);
+    close_both();
+}
+
+static atomic_bool stop;
+static atomic_uint echoes;
+static uint32_t echo_ip;
+
+static void *flood(void *argument)
+{
+    struct bora_queue *queue = argument;
+    while (!stop) {
+        struct bora_frame frame = {.size = 1400, .to = {echo_ip, PEER_PORT}, .from_port = OWN_PORT};
+        if (queue->ops->reserve(queue, &frame) && !queue->ops->send(queue, &frame, 1, clock_ns()))
+            queue->ops->discard(queue, &frame);
+        struct bora_datagram burst[BORA_BURST];
+        for (unsigned i = queue->ops->receive(queue, burst, clock_ns()); i-- > 0; echoes++)
+            bora_buffer_release(burst[i].buffer);
+    }
+    return NULL;
+}
+
+static void maintain(struct bora_port *port)
+{
+    port->ops->maintain(port, clock_ns());
+    usleep(500);
+}
+
+/* A killed server also leaves stale sockets for the next one. */
+static void outlive_peers(const char *spec, char *peer_spec, uint32_t peer_ip)
+{
+    struct bora_port *port = port_open(spec, 1, OWN_PORT);
+    echo_ip = peer_ip;
+    pthread_t worker;
+    cr_assert_eq(pthread_create(&worker, NULL, flood, port->queues[0]), 0);
+    for (unsigned round = 0; round < 4; round++) {
+        pid_t child;
+        char *arguments[] = {ECHO_PROGRAM, peer_spec, NULL};
+        cr_assert_eq(posix_spawn(&child, ECHO_PROGRAM, NULL, NULL, arguments, environ), 0);
+        for (echoes = 0; echoes < 2000;)
+            maintain(port);
+        bool orderly = round % 2;
+        kill(child, orderly ? SIGTERM : SIGKILL);
+        while (port->link_up)
+            maintain(port);
+        int status;
+        cr_assert_eq(waitpid(child, &status, 0), child);
+        cr_assert_eq(status, orderly ? 0 : SIGKILL);
+    }
+    stop = true;
+    pthread_join(worker, NULL);
+    cr_assert_eq(port->link_ups, 4);
+    cr_assert_eq(port_count(port, BORA_PORT_RX_UDP_CHECKSUM), 0);
+    port_close(port);
+}
+
+Test(memif, a_busy_server_outlives_its_clients)
+{
+    outlive_peers(SERVER, CLIENT, PEER_IP);
+}
+
+Test(memif, a_busy_client_outlives_its_servers)
+{
+    outlive_peers(CLIENT, SERVER, OWN_IP);
+}

@@ -1,0 +1,72 @@
+#include "pmd/spec.h"
+#include "tests/unit/pmd/ports.h"
+
+#include <errno.h>
+
+TestSuite(spec, .init = sandbox_enter, .fini = sandbox_leave);
+
+Test(spec, keys_are_read_and_the_drivers_are_passed_on)
+{
+    struct bora_spec spec;
+    cr_assert_eq(bora_spec_parse("memif:/a:b,role=server,ip=192.0.2.1/24,gateway=192.0.2.254,"
+                                 "mac=02:00:00:00:00:Fe,mtu=9000",
+                                 &spec, &port_error),
+                 0);
+    cr_assert_str_eq(spec.target, "/a:b");
+    cr_assert(spec.server && spec.mtu == 9000 && bora_net_get_mac(spec.mac) == 0x0200000000fe);
+    cr_assert(spec.subnet.ip == OWN_IP && spec.subnet.mask == 0xffffff00 &&
+              spec.subnet.gateway == GATEWAY_IP);
+    cr_assert_eq(
+        bora_spec_parse("vdev:net_x0,iface=a,ip=192.0.2.0/31,mac=b,i=c", &spec, &port_error), 0);
+    cr_assert_str_eq(spec.driver_args, ",iface=a,mac=b,i=c");
+}
+
+Test(spec, bad_ones_get_one_line_that_names_the_cause)
+{
+    static const struct {
+        const char *spec;
+        int code;
+        const char *words;
+    } cases[] = {
+        {"", -EINVAL, "empty"},
+        {"eth0", -EINVAL, "unknown kind of port 'eth0'"},
+        {"udp", -EINVAL, "nothing follows"},
+        {"udp:", -EINVAL, "nothing follows"},
+        {"udp:lo\nx", -EINVAL, "control character"},
+        {"udp:lo,mtu=900", -EINVAL, "takes no keys"},
+        {"udp:nosuch", -ENODEV, "no interface 'nosuch'"},
+        {"udp:%s%n", -ENODEV, "'%s%n'"},
+        {"udp:bare", -EADDRNOTAVAIL, "no IPv4 address"},
+        {"udp:auto", -ENODEV, "udp:lo"},
+        {"shm", -ENOTSUP, "not built yet"},
+        {"xdp:eth0", -ENOTSUP, "not built yet"},
+        {"via:owner", -ENOTSUP, "not built yet"},
+        {"pci:0000:03:00.0,ip=192.0.2.1/24", -ENOTSUP, "not built yet"},
+        {"udp:lo+udp:lo", -ENOTSUP, "not built yet"},
+        {"memif:s,ip=192.0.2.1/24", -EINVAL, "role= is missing"},
+        {"memif:s,role=client", -EINVAL, "ip= is missing"},
+        {"memif:s,role=master", -EINVAL, "server or client"},
+        {"memif:s,role", -EINVAL, "server or client"},
+        {"memif:s,role=client,", -EINVAL, "KEY=VALUE"},
+        {"memif:s,role=client,role=client", -EINVAL, "twice"},
+        {"memif:s,rol=client", -EINVAL, "unknown key 'rol'"},
+        {"memif:s,ip=192.0.2.1", -EINVAL, "prefix length"},
+        {"memif:s,ip=192.0.2.1/33", -EINVAL, "prefix length"},
+        {"memif:s,ip=192.0.2.255/24", -EINVAL, "a host's address"},
+        {"memif:s,ip=239.0.0.1/24", -EINVAL, "a host's address"},
+        {"memif:s,mtu=-1", -EINVAL, "576 to 9000"},
+        {"memif:s,mac=01:00:00:00:00:01", -EINVAL, "unicast"},
+        {"memif:s,mac=02:00:00:00:00", -EINVAL, "unicast"},
+        {"vdev:net_ring0,ip=192.0.2.1/24,gateway=198.51.100.1", -EINVAL, "subnet"},
+    };
+    sandbox_run("ip link add bare type veth peer name other");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        port_expect_refusal(cases[i].spec, 1, cases[i].code, cases[i].words);
+    port_expect_refusal("udp:lo", 0, -EINVAL, "1 to 16 queues");
+
+    char spec[600] = "memif:";
+    memset(spec + 6, 'x', 200);
+    port_expect_refusal(spec, 1, -EINVAL, "over 100 bytes");
+    memset(spec + 6, 'x', 590);
+    port_expect_refusal(spec, 1, -EINVAL, "over 511 bytes");
+}

@@ -1,0 +1,232 @@
+#include "tests/unit/pmd/ports.h"
+#include "tests/unit/pmd/random.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <pthread.h>
+#include <rte_lcore.h>
+
+#define LOOPBACK 0x7f000001
+
+TestSuite(udp, .init = sandbox_enter, .fini = sandbox_leave);
+
+static const struct bora_address local = {LOOPBACK, OWN_PORT};
+static const struct bora_address own = {OWN_IP, OWN_PORT};
+static const struct bora_address peer = {PEER_IP, PEER_PORT};
+static const struct bora_address group = {GROUP_IP, GROUP_PORT};
+
+/* Joins this host (`near`, OWN_IP) to a new one, and returns a socket there. */
+static int connect_peer(void)
+{
+    int host = sandbox_new_host();
+    sandbox_run("ip link add near type veth peer name far netns /proc/self/fd/%d;"
+                "ip address add 192.0.2.1/24 dev near; ip link set near up",
+                host);
+    int home = sandbox_switch(host);
+    sandbox_run("ip address add 192.0.2.2/24 dev far; ip link set far up;"
+                "ip route add default dev far");
+    int fd = socket_open(peer);
+    sandbox_switch(home);
+    sandbox_run("until ip link show near | grep -q 'state UP'; do sleep 0.01; done");
+    return fd;
+}
+
+static void join(struct bora_port *port)
+{
+    cr_assert_eq(port->ops->join(port, group, &port_error), 0, "%s", port_error.text);
+}
+
+Test(udp, carries_every_size_from_every_queue_without_an_eal)
+{
+    static uint8_t payload[65507];
+    static const uint32_t sizes[] = {0, 1, 2303, 2304, 2305, 14720, sizeof payload};
+    struct bora_port *port = port_open("udp:lo", 2, OWN_PORT);
+    cr_assert(port->link_up && port->multicast && port->max_datagram == sizeof payload);
+    unsigned seed = 1;
+    for (unsigned i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        random_fill(&seed, payload, sizes[i]);
+        port_send(port, i % 2, local, payload, sizes[i]);
+        port_expect(port, local, payload, sizes[i]);
+    }
+    struct pollfd readable = {port->queues[0]->fd, POLLIN, 0};
+    cr_assert_eq(poll(&readable, 1, 0), 0);
+    socket_send(socket_open((struct bora_address){LOOPBACK, PEER_PORT}), local, "x", 1);
+    cr_assert_eq(poll(&readable, 1, -1), 1);
+    struct bora_address from = port_receive(port).from;
+    cr_assert(from.ip == LOOPBACK && from.port == PEER_PORT);
+    cr_assert_eq(rte_lcore_count(), 0);
+    port_close(port);
+}
+
+Test(udp, unicast_is_exclusive_and_multicast_is_shared)
+{
+    struct bora_port *a = port_open("udp:lo", 1, OWN_PORT);
+    struct bora_port *b = port_open("udp:lo", 1, PEER_PORT);
+    cr_assert_eq(b->ops->bind(b, OWN_PORT, &port_error), -EADDRINUSE);
+    socket_open((struct bora_address){INADDR_ANY, 7500});
+    cr_assert_eq(b->ops->bind(b, 7500, &port_error), -EADDRINUSE);
+
+    int other_program = socket_open((struct bora_address){INADDR_ANY, GROUP_PORT});
+    join(a);
+    join(b);
+    join(b);
+    b->ops->leave(b, group);
+    port_send(a, 0, group, "all", 3);
+    port_expect(a, group, "all", 3);
+    port_expect(b, group, "all", 3);
+    cr_assert_eq(socket_receive(other_program, (char[8]){0}, 8), 3);
+
+    b->ops->leave(b, group);
+    port_send(a, 0, group, "not b", 5);
+    port_expect(a, group, "not b", 5);
+    a->ops->unbind(a, OWN_PORT);
+    port_send(a, 0, local, "x", 1);
+    cr_assert_eq(port_count(a, BORA_PORT_TX_NOT_BOUND), 1);
+    cr_assert_eq(b->ops->bind(b, OWN_PORT, &port_error), 0);
+    port_send(b, 0, local, "b", 1);
+    port_expect(b, local, "b", 1);
+    port_close(a);
+    port_close(b);
+}
+
+Test(udp, loopback_and_the_wire_do_not_mix)
+{
+    int remote = connect_peer();
+    struct bora_port *wire = port_open("udp:auto", 1, OWN_PORT);
+    struct bora_port *loop = port_open("udp:lo", 1, OWN_PORT);
+    cr_assert_str_eq(wire->name, "udp:near");
+    join(wire);
+    join(loop);
+    socket_send(remote, group, "far", 3);
+    port_expect(wire, group, "far", 3);
+    port_send(loop, 0, peer, "lost", 4);
+    port_send(loop, 0, group, "loop", 4);
+    port_expect(loop, group, "loop", 4);
+    port_send(wire, 0, group, "wire", 4);
+    port_expect(wire, group, "wire", 4);
+    port_send(wire, 0, own, "self", 4);
+    port_expect(wire, own, "self", 4);
+    port_send(wire, 0, peer, "first", 5);
+    cr_assert_eq(socket_receive(remote, (char[8]){0}, 8), 5);
+    cr_assert_eq(port_count(loop, BORA_PORT_TX_NO_ROUTE), 1);
+    cr_assert_eq(port_count(loop, BORA_PORT_RX_DATAGRAMS), 1);
+
+    cr_assert_eq(wire->ops->reach(wire, PEER_IP), BORA_REACH_ON_LINK);
+    cr_assert_eq(wire->ops->reach(wire, LOOPBACK), BORA_REACH_NONE);
+    cr_assert_eq(wire->ops->reach(wire, FAR_IP), BORA_REACH_NONE);
+    sandbox_run("ip route add default via 192.0.2.2");
+    cr_assert_eq(wire->ops->reach(wire, FAR_IP), BORA_REACH_ROUTED);
+    cr_assert_eq(loop->ops->reach(loop, PEER_IP), BORA_REACH_NONE);
+    port_close(wire);
+    port_close(loop);
+}
+
+Test(udp, never_fragments_and_follows_the_link)
+{
+    static const uint8_t payload[1472];
+    int remote = connect_peer();
+    struct bora_port *port = port_open("udp:near", 1, OWN_PORT);
+    cr_assert_eq(port->max_datagram, sizeof payload);
+    sandbox_run("ip link set near mtu 1400");
+    port_send(port, 0, peer, payload, sizeof payload);
+    port_send(port, 0, group, payload, sizeof payload);
+    cr_assert_eq(port_count(port, BORA_PORT_TX_OVERSIZE), 2);
+
+    sandbox_run("ip link set near down");
+    STEP_UNTIL(!port->link_up);
+    port_send(port, 0, peer, "x", 1);
+    cr_assert_eq(port_count(port, BORA_PORT_TX_LINK_DOWN), 1);
+    sandbox_run("ip link set near up");
+    STEP_UNTIL(port->link_ups == 2);
+    port_send(port, 0, peer, "up", 2);
+    cr_assert_eq(socket_receive(remote, (char[8]){0}, 8), 2);
+    port_close(port);
+}
+
+Test(udp, held_buffers_starve_nothing)
+{
+    for (uint32_t size = 100; size <= 10000; size *= 100) {
+        struct bora_port *port = port_open("udp:lo", 1, OWN_PORT);
+        port_check_supply(port, port, size);
+        port_close(port);
+    }
+}
+
+Test(udp, counts_what_the_kernel_drops)
+{
+    static const uint8_t payload[60000];
+    struct bora_port *port = port_open("udp:lo", 1, OWN_PORT);
+    uint64_t sent = 0;
+    while (sent++ < 1000)
+        port_send(port, 0, local, payload, sizeof payload);
+    for (struct pollfd readable = {port->queues[0]->fd, POLLIN, 0}; poll(&readable, 1, 0);)
+        ports_step();
+    port_send(port, 0, local, "x", 1);
+    STEP_UNTIL(port_count(port, BORA_PORT_RX_KERNEL_DROPS));
+    cr_assert_eq(port_count(port, BORA_PORT_RX_KERNEL_DROPS) +
+                     port_count(port, BORA_PORT_RX_DATAGRAMS) +
+                     port_count(port, BORA_PORT_RX_NO_BUFFER),
+                 sent);
+    port_close(port);
+}
+
+Test(udp, serves_the_ports_of_120_participants)
+{
+    struct bora_port *port = port_open("udp:lo", 1, OWN_PORT);
+    for (uint16_t i = OWN_PORT + 1; i < OWN_PORT + 240; i++) {
+        cr_assert_eq(port->ops->bind(port, i, &port_error), 0);
+        port_send(port, 0, (struct bora_address){LOOPBACK, i}, &i, sizeof i);
+    }
+    for (unsigned i = 1; i < 240; i++) {
+        struct bora_datagram datagram = port_receive(port);
+        cr_assert_arr_eq(datagram.data, &datagram.to.port, 2);
+    }
+    port_close(port);
+}
+
+static atomic_bool stop;
+static atomic_uint misaddressed;
+
+/* Sends to and from UDP ports that come and go. Each datagram names its own. */
+static void *work(void *argument)
+{
+    struct bora_queue *queue = argument;
+    for (unsigned i = 0; !stop; i++) {
+        uint16_t udp_port = PEER_PORT + i % 2;
+        struct bora_frame frame = {.size = 2, .to = {LOOPBACK, udp_port}, .from_port = udp_port};
+        queue->ops->reserve(queue, &frame);
+        memcpy(frame.data, &udp_port, 2);
+        if (!queue->ops->send(queue, &frame, 1, 0))
+            queue->ops->discard(queue, &frame);
+        struct bora_datagram burst[BORA_BURST];
+        for (unsigned j = queue->ops->receive(queue, burst, 0); j-- > 0;) {
+            misaddressed += memcmp(burst[j].data, &burst[j].to.port, 2) != 0 ||
+                            burst[j].from.port != burst[j].to.port;
+            bora_buffer_release(burst[j].buffer);
+        }
+        sched_yield();
+    }
+    return NULL;
+}
+
+Test(udp, ports_come_and_go_under_running_workers)
+{
+    struct bora_port *port = port_open("udp:lo", 2, OWN_PORT);
+    pthread_t workers[2];
+    for (unsigned i = 0; i < 2; i++)
+        cr_assert_eq(pthread_create(&workers[i], NULL, work, port->queues[i]), 0);
+    for (unsigned i = 0; i < 100; i++) {
+        uint64_t received = port_count(port, BORA_PORT_RX_DATAGRAMS);
+        cr_assert_eq(port->ops->bind(port, PEER_PORT + i % 2, &port_error), 0);
+        while (port_count(port, BORA_PORT_RX_DATAGRAMS) == received)
+            sched_yield();
+        port->ops->unbind(port, PEER_PORT + i % 2);
+    }
+    stop = true;
+    for (unsigned i = 0; i < 2; i++)
+        pthread_join(workers[i], NULL);
+    cr_assert_eq(misaddressed, 0);
+    cr_assert_eq(port_count(port, BORA_PORT_RX_ERRORS) + port_count(port, BORA_PORT_TX_ERRORS), 0);
+    port_close(port);
+}
