@@ -50,7 +50,15 @@ typedef struct bora_type {
      * -EBADMSG or -ENOMEM. */
     int (*decode)(const void *payload, size_t size, void *sample);
 
-    const void *reserved[6]; /* zero */
+    /* Frees what `decode` allocated, and leaves the sample fit to decode into. NULL if it never
+     * allocates. */
+    void (*release)(void *sample);
+
+    /* Like `measure`, but a sequence of numbers may have a length and no buffer. `encode` then
+     * leaves its elements unwritten. May be NULL. */
+    size_t (*measure_draft)(const void *sample, bora_representation representation);
+
+    const void *reserved[4]; /* zero */
 } bora_type;
 
 BORA_END_DECLS
