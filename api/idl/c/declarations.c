@@ -1,0 +1,140 @@
+/* The C types and constants of a header. */
+#include "api/idl/c/generator.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void write_sequence(struct bora_c *c, const struct bora_model_type *sequence,
+                           const char *name, const char *guard)
+{
+    bora_c_line(c, "#ifndef %s\n#define %s\ntypedef struct %s {", guard, guard, name);
+    bora_c_line(c, "uint32_t _maximum;\nuint32_t _length;\n%s;\nbool _release;",
+                bora_c_declare(c, sequence->element, "_buffer", true));
+    bora_c_line(c, "} %s;\n#endif\n", name);
+}
+
+/* Sequences of built-in types have idlc's guard, so that one program can include headers from both
+ * compilers. Other names keep their case, which may be all that tells them apart. */
+static const char *guard_of(struct bora_c *c, const struct bora_model_type *sequence,
+                            const char *name)
+{
+    while (sequence->kind == BORA_KIND_SEQUENCE)
+        sequence = sequence->element;
+    char *guard = bora_c_format(c, "%s_DEFINED", name);
+    for (char *at = guard; !sequence->name && *at; at++) {
+        if (*at >= 'a' && *at <= 'z')
+            *at += 'A' - 'a';
+    }
+    return guard;
+}
+
+/* Writes the typedefs for the anonymous sequences that a type is made of. */
+static void write_parts(struct bora_c *c, const struct bora_model_type *type)
+{
+    if (type->name || !type->element)
+        return;
+    write_parts(c, type->element);
+    if (type->kind != BORA_KIND_SEQUENCE)
+        return;
+    const char *name = bora_c_sequence_name(c, type);
+    char *element = (char *)bora_c_declare(c, type->element, "", true);
+    void **known = bora_table_slot(c->model, &c->sequences, name);
+    if (*known && strcmp(*known, element) == 0)
+        return;
+    *known = element;
+    write_sequence(c, type, bora_c_claim(c, name, element, type->where), guard_of(c, type, name));
+}
+
+static void write_alias(struct bora_c *c, const struct bora_model_type *type)
+{
+    const char *name = bora_c_type_name(c, type);
+    if (type->element->kind == BORA_KIND_SEQUENCE) {
+        write_parts(c, type->element->element);
+        write_sequence(c, type->element, name, bora_c_derive(c, type, "DEFINED"));
+        return;
+    }
+    write_parts(c, type->element);
+    bora_c_line(c, "typedef %s;\n", bora_c_declare(c, type->element, name, false));
+}
+
+static void write_enum(struct bora_c *c, const struct bora_model_type *type)
+{
+    const char *name = bora_c_type_name(c, type);
+    bora_c_line(c, "typedef enum %s {", name);
+    for (size_t i = 0; i < type->literal_count; i++)
+        bora_c_line(c, "%s = %" PRId32 ",", bora_c_name(c, type->literals[i].scoped_name),
+                    type->literals[i].value);
+    bora_c_line(c, "} %s;\n", name);
+}
+
+static void write_bitmask(struct bora_c *c, const struct bora_model_type *type)
+{
+    bora_c_line(c, "typedef uint%zu_t %s;", 8 * type->width, bora_c_type_name(c, type));
+    for (size_t i = 0; i < type->literal_count; i++)
+        bora_c_line(c, "#define %s (%s << %" PRId32 ")",
+                    bora_c_name(c, type->literals[i].scoped_name),
+                    type->width == 8 ? "UINT64_C(1)" : "1u", type->literals[i].value);
+    bora_c_blank(c);
+}
+
+static void write_members(struct bora_c *c, const struct bora_model_type *type)
+{
+    struct bora_table names = {0};
+    if (type->base) {
+        bora_c_line(c, "%s;", bora_c_declare(c, type->base, "parent", false));
+        *bora_table_slot(c->model, &names, "parent") = c;
+    } else if (type->member_count == 0) {
+        bora_c_line(c, "char _empty; /* C has no empty structs; this is not sent */");
+    }
+    for (size_t i = 0; i < type->member_count; i++) {
+        const struct bora_member *member = &type->members[i];
+        if (member->inherited)
+            continue;
+        const char *name = bora_c_member_name(c, member);
+        void **taken = bora_table_slot(c->model, &names, name);
+        if (*taken)
+            bora_model_fail(c->model, member->where,
+                            "this needs the C name %s, which another member has", name);
+        *taken = c;
+        bora_c_line(c, "%s;%s", bora_c_declare(c, member->type, name, bora_is_indirect(member)),
+                    member->key        ? " /* key */"
+                    : member->optional ? " /* NULL if absent */"
+                                       : "");
+    }
+}
+
+static void write_aggregate(struct bora_c *c, const struct bora_model_type *type)
+{
+    const char *name = bora_c_type_name(c, type);
+    for (size_t i = 0; i < type->member_count; i++)
+        write_parts(c, type->members[i].type);
+    bora_c_line(c, "typedef struct %s {", name);
+    if (type->kind == BORA_KIND_UNION)
+        bora_c_line(c, "%s;\nunion {", bora_c_declare(c, type->element, "_d", false));
+    write_members(c, type);
+    if (type->kind == BORA_KIND_UNION)
+        bora_c_line(c, "} _u;");
+    bora_c_line(c, "} %s;\n", name);
+}
+
+void bora_c_write_declaration(struct bora_c *c, const struct bora_declaration *declaration)
+{
+    const struct bora_model_type *type = declaration->type;
+    if (declaration->kind == BORA_DECLARES_CONSTANT) {
+        const char *literal = bora_c_literal(c, type, declaration->value);
+        bora_c_line(c, *literal == '-' ? "#define %s (%s)" : "#define %s %s",
+                    bora_c_name(c, declaration->name), literal);
+        if (!declaration->next || declaration->next->kind != BORA_DECLARES_CONSTANT)
+            bora_c_blank(c);
+    } else if (declaration->kind == BORA_DECLARES_FORWARD) {
+        bora_c_line(c, "struct %s;\n", bora_c_type_name(c, type));
+    } else if (type->kind == BORA_KIND_ALIAS) {
+        write_alias(c, type);
+    } else if (type->kind == BORA_KIND_ENUM) {
+        write_enum(c, type);
+    } else if (type->kind == BORA_KIND_BITMASK) {
+        write_bitmask(c, type);
+    } else {
+        write_aggregate(c, type);
+    }
+}

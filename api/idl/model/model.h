@@ -1,0 +1,265 @@
+/* The type model: what IDL and .msg files declare, with the layout of each type in memory and on
+ * the wire. bora-idl generates code from it, and tools load it at run time.
+ *
+ * A model owns everything that it points to. One thread loads it; any number may then read it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define BORA_MODEL_MAX_SOURCE (16u << 20)     /* bytes of all files in one model */
+#define BORA_MODEL_MAX_TOKENS (1u << 20)      /* read for one file and what it includes */
+#define BORA_MODEL_MAX_MEMORY (256u << 20)    /* bytes in one model */
+#define BORA_MODEL_MAX_DEPTH 64               /* of modules, types, includes and so on */
+#define BORA_MODEL_MAX_NAME 255               /* bytes in a name with its scope */
+#define BORA_MODEL_MAX_MEMBERS 4096           /* inherited ones included; enumerators too */
+#define BORA_MODEL_MAX_TYPE_SIZE (256u << 20) /* bytes in a C type */
+
+enum bora_kind {
+    BORA_KIND_BOOL,
+    BORA_KIND_OCTET,
+    BORA_KIND_CHAR,
+    BORA_KIND_WCHAR,
+    BORA_KIND_INT8,
+    BORA_KIND_UINT8,
+    BORA_KIND_INT16,
+    BORA_KIND_UINT16,
+    BORA_KIND_INT32,
+    BORA_KIND_UINT32,
+    BORA_KIND_INT64,
+    BORA_KIND_UINT64,
+    BORA_KIND_FLOAT32,
+    BORA_KIND_FLOAT64, /* the last primitive */
+    BORA_KIND_STRING,
+    BORA_KIND_WSTRING,
+    BORA_KIND_ENUM,
+    BORA_KIND_BITMASK,
+    BORA_KIND_ALIAS,
+    BORA_KIND_SEQUENCE,
+    BORA_KIND_ARRAY,
+    BORA_KIND_STRUCT,
+    BORA_KIND_UNION,
+};
+
+enum bora_extensibility {
+    BORA_FINAL,
+    BORA_APPENDABLE,
+    BORA_MUTABLE,
+};
+
+struct bora_model_file {
+    const char *path;
+    const char *stem; /* names its generated files, such as "std_msgs/msg/Header" */
+    struct bora_model_include *includes;
+    struct bora_model_file *next;
+};
+
+struct bora_model_include {
+    const struct bora_model_file *file;
+    struct bora_model_include *next;
+};
+
+struct bora_location {
+    struct bora_model_file *file;
+    uint32_t line;
+    uint32_t column; /* in characters */
+};
+
+/* The type that a value belongs to says which field holds it. */
+struct bora_value {
+    __int128 integer; /* also booleans, characters and enumerators */
+    double real;
+    const char *text;
+    const wchar_t *wide_text;
+};
+
+/* An enumerator, or a flag and its position. */
+struct bora_literal {
+    const char *name;
+    const char *scoped_name;
+    int32_t value;
+    struct bora_location where;
+};
+
+struct bora_member {
+    const char *name;
+    struct bora_model_type *type;
+    struct bora_location where;
+    uint32_t id;
+    const char *hashed_name; /* what `id` is the hash of, or NULL */
+    bool key;
+    bool optional;
+    bool external;
+    bool must_understand;
+    unsigned inherited; /* from how many bases up */
+    size_t offset;      /* in the C type */
+
+    /* One value, or one for each element of an array or sequence. */
+    const struct bora_value *defaults;
+    size_t default_count;
+
+    /* In a union. */
+    const struct bora_value *labels;
+    size_t label_count;
+    bool is_default;
+};
+
+/* The most bytes that a value takes, by its offset modulo 8. */
+struct bora_extent {
+    uint64_t from[8];
+};
+
+#define BORA_EXTENT_UNBOUNDED ((uint64_t)1 << 40)
+
+/* What follows from a type's definition. */
+struct bora_layout {
+    size_t size; /* of the C type, on an LP64 host */
+    size_t alignment;
+    struct bora_extent wire[2]; /* XCDR1, XCDR2 */
+    uint64_t min_wire_size;
+    size_t first_alignment; /* the least that its first byte on the wire can need */
+    size_t grain;           /* if plain: the width of its numbers, or 0 if they differ */
+    unsigned depth;
+    unsigned weight;     /* roughly the steps that serialising it takes */
+    bool plain;          /* its memory is its wire form, and any bytes are a value */
+    bool rigid;          /* any bytes of one fixed length are a value, in XCDR1 */
+    bool heap;           /* it can point to allocated memory */
+    bool zero_default;   /* zeroed memory is its default value */
+    bool refers_forward; /* to a type that was not yet defined, so it may be recursive */
+};
+
+/* Traits that a struct or union shares with all that contain it. */
+#define BORA_PREFERS_XCDR2 1u
+#define BORA_NEEDS_XCDR2 2u
+
+struct bora_model_type {
+    enum bora_kind kind;
+    const char *name;      /* with its scope, such as "demo::msg::Header"; NULL if anonymous */
+    const char *wire_name; /* as announced */
+    struct bora_location where;
+    bool defined; /* not just declared */
+    bool nested;  /* never the type of a topic */
+    enum bora_extensibility extensibility;
+    unsigned traits;
+
+    /* Of an alias, sequence or array; a union's discriminator. */
+    struct bora_model_type *element;
+    /* A string's or sequence's bound, 0 if it has none; an enum's or bitmask's bit bound. */
+    uint32_t bound;
+    /* Bytes on the wire of a primitive, enum or bitmask, or of a string's characters. */
+    size_t width;
+    bool sized_name; /* an integer written as int16 and not as short, which shows in C names */
+
+    const uint32_t *dimensions;
+    size_t dimension_count;
+
+    const struct bora_literal *literals;
+    size_t literal_count;
+    int32_t default_literal;
+
+    struct bora_model_type *base;
+    struct bora_member *members; /* the base's come first */
+    size_t member_count;
+
+    /* Whether any member is marked as a key. If none is, all are when the struct is itself a key.
+     * The rest is set only for a struct that is keyed or part of a key. */
+    bool keyed;
+    const size_t *key_order; /* indices of the key members, as the key hash takes them */
+    size_t key_count;
+    struct bora_extent key_extent;
+    /* A `#pragma keylist` that names a member's members gives it a copy of its struct with those
+     * keys. This numbers the copies from 1. */
+    unsigned variant;
+
+    struct bora_layout layout;
+    struct bora_model_user *users; /* the model's own */
+};
+
+enum bora_declaration_kind {
+    BORA_DECLARES_TYPE,
+    BORA_DECLARES_FORWARD,
+    BORA_DECLARES_CONSTANT,
+};
+
+struct bora_declaration {
+    enum bora_declaration_kind kind;
+    const char *name;
+    struct bora_model_type *type;
+    struct bora_value value;
+    struct bora_location where;
+    struct bora_declaration *next;
+};
+
+struct bora_model_options {
+    const char *const *include_dirs;
+    size_t include_dir_count;
+    const char *const *macros; /* "NAME" or "NAME=VALUE" */
+    size_t macro_count;
+    bool appendable; /* for structs and unions that do not say */
+    bool wchar32;    /* wide characters take 4 bytes on the wire */
+    bool ros;        /* IDL is ROS 2's: wchar32, and types in PACKAGE::msg get its wire names */
+};
+
+struct bora_model;
+
+/* `options` may be NULL, and what it points to must outlive the model. NULL if out of memory. */
+struct bora_model *bora_model_create(const struct bora_model_options *options);
+void bora_model_destroy(struct bora_model *model);
+
+/* Adds an IDL or .msg file, and what it includes or refers to, each once. `file` may be NULL.
+ * Fails with -EINVAL or -ENOMEM; the model is then good only for its error. */
+int bora_model_load(struct bora_model *model, const char *path,
+                    const struct bora_model_file **file);
+
+/* The same for text that `path` merely names. It may not refer to any file. */
+int bora_model_load_text(struct bora_model *model, const char *path, const char *text, size_t size,
+                         const struct bora_model_file **file);
+
+/* "FILE:LINE:COLUMN: cause", on one line with no control characters. */
+const char *bora_model_error(const struct bora_model *model);
+
+/* By scoped name or wire name. NULL if there is none. */
+const struct bora_model_type *bora_model_find(const struct bora_model *model, const char *name);
+
+/* Lists, in the order that they were read. */
+const struct bora_declaration *bora_model_declarations(const struct bora_model *model);
+const struct bora_model_file *bora_model_files(const struct bora_model *model);
+
+/* Looks through aliases. */
+struct bora_model_type *bora_resolve(const struct bora_model_type *type);
+
+/* Looks through aliases and arrays, and gives how many elements that makes. */
+struct bora_model_type *bora_flatten(const struct bora_model_type *type, uint64_t *count);
+
+/* Whether XCDR2 prefixes an array or sequence with its size. */
+bool bora_is_delimited(const struct bora_model_type *collection);
+
+/* Whether the C member points to its value. An unbounded string needs no second pointer. */
+bool bora_is_indirect(const struct bora_member *member);
+
+/* An enum's enumerator with this value, or NULL. */
+const struct bora_literal *bora_find_literal(const struct bora_model_type *type, int32_t value);
+
+/* The member that a discriminator selects, or NULL. */
+const struct bora_member *bora_select(const struct bora_model_type *type, __int128 discriminator);
+
+static inline bool bora_is_primitive(const struct bora_model_type *resolved)
+{
+    return resolved->kind <= BORA_KIND_FLOAT64;
+}
+
+static inline bool bora_is_string(const struct bora_model_type *resolved)
+{
+    return resolved->kind == BORA_KIND_STRING || resolved->kind == BORA_KIND_WSTRING;
+}
+
+static inline bool bora_is_collection(const struct bora_model_type *resolved)
+{
+    return resolved->kind == BORA_KIND_SEQUENCE || resolved->kind == BORA_KIND_ARRAY;
+}
+
+static inline bool bora_is_aggregate(const struct bora_model_type *resolved)
+{
+    return resolved->kind == BORA_KIND_STRUCT || resolved->kind == BORA_KIND_UNION;
+}

@@ -1,0 +1,158 @@
+/* References to types, and types that have no name. */
+#include "api/idl/parse/idl.h"
+
+#include <string.h>
+
+#include "api/idl/parse/expression.h"
+
+#define MAX_BOUND INT32_MAX
+
+static bool has_wchar32(const struct bora_model *model)
+{
+    return model->options.wchar32 || model->options.ros;
+}
+
+static bool parse_primitive(struct bora_cursor *cursor, enum bora_kind *kind)
+{
+    static const struct {
+        const char *words[3];
+        enum bora_kind kind;
+    } spellings[] = {
+        {{"unsigned", "long", "long"}, BORA_KIND_UINT64},
+        {{"unsigned", "long"}, BORA_KIND_UINT32},
+        {{"unsigned", "short"}, BORA_KIND_UINT16},
+        {{"long", "long"}, BORA_KIND_INT64},
+        {{"long"}, BORA_KIND_INT32},
+        {{"short"}, BORA_KIND_INT16},
+        {{"boolean"}, BORA_KIND_BOOL},
+        {{"octet"}, BORA_KIND_OCTET},
+        {{"char"}, BORA_KIND_CHAR},
+        {{"wchar"}, BORA_KIND_WCHAR},
+        {{"int8"}, BORA_KIND_INT8},
+        {{"uint8"}, BORA_KIND_UINT8},
+        {{"int16"}, BORA_KIND_INT16},
+        {{"uint16"}, BORA_KIND_UINT16},
+        {{"int32"}, BORA_KIND_INT32},
+        {{"uint32"}, BORA_KIND_UINT32},
+        {{"int64"}, BORA_KIND_INT64},
+        {{"uint64"}, BORA_KIND_UINT64},
+        {{"float"}, BORA_KIND_FLOAT32},
+        {{"double"}, BORA_KIND_FLOAT64},
+    };
+    for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++) {
+        const char *const *words = spellings[i].words;
+        size_t count = 0;
+        while (count < 3 && words[count] && bora_token_is(cursor->at + count, words[count]))
+            count++;
+        if (count == 3 || !words[count]) {
+            cursor->at += count;
+            *kind = spellings[i].kind;
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct bora_model_type *parse_string(struct bora_cursor *cursor, enum bora_kind kind,
+                                            struct bora_location where)
+{
+    uint32_t bound = 0;
+    if (bora_accept(cursor, "<")) {
+        bound = (uint32_t)bora_parse_integer(cursor, 1, MAX_BOUND, true);
+        bora_expect(cursor, ">");
+    }
+    return bora_model_string(cursor->model, kind, bound, has_wchar32(cursor->model), where);
+}
+
+static struct bora_model_type *parse_sequence(struct bora_idl_parser *parser,
+                                              struct bora_location where)
+{
+    struct bora_cursor *cursor = &parser->cursor;
+    bora_expect(cursor, "<");
+    struct bora_annotations annotations = bora_parse_annotations(cursor);
+    bora_finish_annotations(&annotations, "the elements of a sequence");
+    struct bora_model_type *element = bora_parse_type(parser, &annotations);
+    uint32_t bound = 0;
+    if (bora_accept(cursor, ","))
+        bound = (uint32_t)bora_parse_integer(cursor, 1, MAX_BOUND, true);
+    bora_expect(cursor, ">");
+    return bora_model_sequence(cursor->model, element, bound, where);
+}
+
+static void refuse_unsupported(struct bora_cursor *cursor)
+{
+    const struct bora_token *token = cursor->at;
+    if (bora_token_is(token, "long") && bora_token_is(token + 1, "double"))
+        bora_model_fail(cursor->model, token->where, "'long double' is not supported");
+    bool is_template = bora_token_is(token, "map") || bora_token_is(token, "fixed");
+    if ((is_template && bora_token_is(token + 1, "<")) || bora_token_is(token, "any"))
+        bora_model_fail(cursor->model, token->where, "'%s' is not supported", token->text);
+}
+
+static struct bora_model_type *parse_reference(struct bora_cursor *cursor)
+{
+    struct bora_location where = cursor->at->where;
+    if (cursor->at->kind != BORA_TOKEN_WORD && !bora_token_is(cursor->at, "::"))
+        bora_expected(cursor, "a type");
+    if (bora_accept(cursor, "unsigned"))
+        bora_expected(cursor, "'short' or 'long'");
+    const char *name;
+    const struct bora_symbol *symbol = bora_expect_symbol(cursor, &name);
+    if (symbol->kind != BORA_SYMBOL_TYPE)
+        bora_model_fail(cursor->model, where, "'%s' is not a type", name);
+    return symbol->type;
+}
+
+static struct bora_model_type *parse_any_type(struct bora_idl_parser *parser,
+                                              struct bora_annotations *annotations)
+{
+    struct bora_cursor *cursor = &parser->cursor;
+    struct bora_location where = cursor->at->where;
+    refuse_unsupported(cursor);
+    enum bora_kind kind;
+    bool sized_name = strpbrk(cursor->at->text, "136");
+    if (parse_primitive(cursor, &kind))
+        return bora_model_primitive(
+            cursor->model, kind, kind == BORA_KIND_WCHAR ? has_wchar32(cursor->model) : sized_name);
+    if (bora_accept(cursor, "string"))
+        return parse_string(cursor, BORA_KIND_STRING, where);
+    if (bora_accept(cursor, "wstring"))
+        return parse_string(cursor, BORA_KIND_WSTRING, where);
+    if (bora_accept(cursor, "sequence"))
+        return parse_sequence(parser, where);
+    if (bora_accept(cursor, "struct"))
+        return bora_parse_aggregate(parser, BORA_KIND_STRUCT, annotations);
+    if (bora_accept(cursor, "union"))
+        return bora_parse_aggregate(parser, BORA_KIND_UNION, annotations);
+    if (bora_accept(cursor, "enum"))
+        return bora_parse_enumeration(parser, BORA_KIND_ENUM, annotations);
+    if (bora_accept(cursor, "bitmask"))
+        return bora_parse_enumeration(parser, BORA_KIND_BITMASK, annotations);
+    return parse_reference(cursor);
+}
+
+struct bora_model_type *bora_parse_type(struct bora_idl_parser *parser,
+                                        struct bora_annotations *annotations)
+{
+    bora_descend(&parser->cursor, "modules and types");
+    struct bora_model_type *type = parse_any_type(parser, annotations);
+    bora_ascend(&parser->cursor);
+    return type;
+}
+
+const char *bora_parse_declarator(struct bora_idl_parser *parser, struct bora_model_type **type)
+{
+    struct bora_cursor *cursor = &parser->cursor;
+    struct bora_location where = cursor->at->where;
+    const char *name = bora_expect_name(cursor);
+    uint32_t *dimensions = NULL;
+    size_t count = 0;
+    while (bora_accept(cursor, "[")) {
+        dimensions = bora_model_extend(cursor->model, dimensions, count, sizeof *dimensions);
+        dimensions[count++] = (uint32_t)bora_parse_integer(cursor, 1, MAX_BOUND, false);
+        bora_expect(cursor, "]");
+    }
+    if (count)
+        *type = bora_model_array(cursor->model, *type, dimensions, count, where);
+    return name;
+}

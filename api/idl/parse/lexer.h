@@ -1,0 +1,45 @@
+/* Text to tokens. */
+#pragma once
+
+#include "api/idl/parse/source.h"
+
+enum bora_token_kind {
+    BORA_TOKEN_END,
+    BORA_TOKEN_WORD, /* keywords too: only their place tells them from names */
+    BORA_TOKEN_NUMBER,
+    BORA_TOKEN_CHAR,   /* `text` is what stands between the quotes, escapes and all */
+    BORA_TOKEN_STRING, /* likewise */
+    BORA_TOKEN_MARK,
+    BORA_TOKEN_BAD,     /* `text` says why; an error unless a conditional skips it */
+    BORA_TOKEN_KEYLIST, /* from the preprocessor; the pragma's words follow, then a ';' */
+};
+
+struct bora_token {
+    const char *text;
+    struct bora_location where;
+    enum bora_token_kind kind;
+    bool starts_line;
+    bool spaced; /* from the token before */
+};
+
+struct bora_lexer {
+    struct bora_model *model;
+    const char *at;
+    struct bora_location where;
+    bool starts_line;
+};
+
+struct bora_lexer bora_lexer_start(struct bora_model *model, const char *text,
+                                   struct bora_location where);
+struct bora_token bora_lex(struct bora_lexer *lexer);
+
+/* Skips blanks and comments, and says whether the line has ended. */
+bool bora_lexer_line_ended(struct bora_lexer *lexer);
+
+/* Takes the text up to the first of `stops`, or the end, as it stands. */
+const char *bora_lexer_raw(struct bora_lexer *lexer, const char *stops);
+
+bool bora_token_is(const struct bora_token *token, const char *text);
+
+/* Whether text has the form of a name. */
+bool bora_is_word(const char *text);
