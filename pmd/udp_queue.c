@@ -13,6 +13,8 @@
 #define LARGE_COUNT 128 /* of which the slots always have a burst */
 #define FRAME_COUNT (2 * BORA_BURST)
 #define SOCKETS_PER_POLL 8
+#define POLLS_PER_EPOLL 4
+#define SPINNING_NS 5000
 
 static void count(struct bora_udp_queue *queue, enum bora_port_counter counter, uint64_t amount)
 {
@@ -93,21 +95,43 @@ static unsigned drain(struct bora_udp_queue *queue, struct bora_udp_receiver *re
     return received;
 }
 
-/* An idle poll is one system call however many sockets there are. */
-static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+static unsigned drain_ready(struct bora_udp_queue *queue, struct bora_datagram *datagrams)
 {
-    (void)now;
-    struct bora_udp_queue *queue = (struct bora_udp_queue *)base;
     struct epoll_event events[SOCKETS_PER_POLL];
+    int ready = epoll_wait(queue->base.fd, events, SOCKETS_PER_POLL, 0);
     unsigned received = 0;
-    bora_section_enter(&queue->section);
-    int ready = epoll_wait(base->fd, events, SOCKETS_PER_POLL, 0);
     /* Each socket gets a share of the burst, so that a flood of data cannot shut out discovery. */
     for (int i = 0; i < ready; i++)
         received += drain(queue, events[i].data.ptr, datagrams + received,
                           (BORA_BURST - received) / (unsigned)(ready - i));
+    return received;
+}
+
+/* While spinning idle, most polls go straight to the socket that last had a datagram: the next one
+ * is likely to come there, and then costs one system call and not two. */
+static struct bora_udp_receiver *guess(const struct bora_udp_queue *queue, uint64_t now)
+{
+    if (queue->idle_polls % POLLS_PER_EPOLL == 0 || now - queue->polled_at > SPINNING_NS)
+        return NULL;
+    /* Pairs with the store in bind_port(). */
+    return atomic_load_explicit(&queue->shared->bound[queue->last_port], memory_order_acquire);
+}
+
+/* An idle poll is one system call however many sockets there are. */
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+{
+    struct bora_udp_queue *queue = (struct bora_udp_queue *)base;
+    bora_section_enter(&queue->section);
+    struct bora_udp_receiver *likely = guess(queue, now);
+    unsigned received =
+        likely ? drain(queue, likely, datagrams, BORA_BURST) : drain_ready(queue, datagrams);
     bora_section_leave(&queue->section);
-    count(queue, BORA_PORT_RX_DATAGRAMS, received);
+    queue->polled_at = now;
+    queue->idle_polls = received ? 0 : queue->idle_polls + 1;
+    if (received) {
+        queue->last_port = bora_ip_is_multicast(datagrams->to.ip) ? 0 : datagrams->to.port;
+        count(queue, BORA_PORT_RX_DATAGRAMS, received);
+    }
     return received;
 }
 

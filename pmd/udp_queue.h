@@ -41,6 +41,9 @@ struct bora_udp_queue {
     struct bora_pool frames;
 
     /* Queue 0 only. */
+    uint64_t polled_at;
+    unsigned idle_polls;
+    uint16_t last_port; /* of the last burst, or 0 if that was multicast */
     struct bora_pool small;
     struct bora_pool large;
     struct mmsghdr messages[BORA_BURST];
