@@ -4,4 +4,4 @@
 #include "pmd/spec.h"
 
 int bora_ethdev_open(const struct bora_spec *spec, const struct bora_port_config *config,
-                     struct bora_port **port, struct bora_error *error);
+                     struct bora_port **opened, struct bora_error *error);

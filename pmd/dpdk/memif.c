@@ -17,6 +17,8 @@
 #define HANDSHAKE_LIMIT_NS BORA_MS_NS(5000)
 #define HANDSHAKE_WAIT_MS 1
 #define HANDSHAKE_MESSAGES 16 /* for each call of maintain */
+#define REFUSED_NS BORA_MS_NS(20)
+#define LINGER_NS BORA_MS_NS(5)
 #define WATCH_NS BORA_MS_NS(10)
 #define PATH_SIZE sizeof((struct sockaddr_un){0}.sun_path)
 
@@ -26,6 +28,7 @@ struct memif {
     int peer;
     int driver;
     bool agreed; /* the handshake's last message has been passed on */
+    bool ending; /* the peer has gone since */
     uint64_t give_up;
     char path[PATH_SIZE];
     char driver_path[PATH_SIZE];
@@ -39,7 +42,7 @@ static void disconnect(struct bora_device *device, struct memif *memif)
     if (memif->driver >= 0)
         bora_relay_hang_up(memif->driver);
     memif->peer = memif->driver = -1;
-    memif->agreed = false;
+    memif->agreed = memif->ending = false;
 }
 
 /* A client's driver connects when it is started, and only then. */
@@ -85,6 +88,15 @@ static bool shake_hands(struct memif *memif)
     return true;
 }
 
+/* The rings outlive the peer, so the queues are given time to read its last frames. */
+static uint64_t linger(struct memif *memif, uint64_t now)
+{
+    if (!memif->ending)
+        memif->give_up = now + LINGER_NS;
+    memif->ending = true;
+    return now < memif->give_up ? memif->give_up - now : 0;
+}
+
 /* Moves the connection on, and returns how long it can be left, or 0 if there is none. */
 static uint64_t advance(struct bora_device *device, struct memif *memif, uint64_t now)
 {
@@ -94,7 +106,7 @@ static uint64_t advance(struct bora_device *device, struct memif *memif, uint64_
         return 0;
     /* After the handshake, all that either end can say is goodbye. */
     if (memif->agreed && has_news(memif, 0))
-        return 0;
+        return linger(memif, now);
     struct rte_eth_link link;
     if (memif->agreed && rte_eth_link_get_nowait(device->id, &link) == 0 && link.link_status) {
         bora_device_set_link(device, true);
@@ -109,8 +121,9 @@ static uint64_t maintain(struct bora_device *device, uint64_t now)
     uint64_t pause = advance(device, memif, now);
     if (pause)
         return now + pause;
+    bool refused = memif->peer >= 0 && !memif->agreed;
     disconnect(device, memif);
-    return now + SEEK_NS;
+    return now + (refused ? REFUSED_NS : SEEK_NS);
 }
 
 /* The path is made absolute, since the application may change directory before a reconnection. */

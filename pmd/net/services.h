@@ -6,11 +6,11 @@
 #include "pmd/net/reassembly.h"
 
 struct bora_services {
-    uint32_t link_ups; /* the host's counts, as last acted on */
-    uint32_t group_changes;
     struct bora_reassembly reassembly;
     struct bora_arp arp;
     struct bora_igmp igmp;
+    uint32_t link_ups; /* the host's counts, as last acted on */
+    uint32_t group_changes;
 };
 
 /* On zeroed memory. They send through `backlog` and share its counters. After -ENOMEM they must

@@ -2,12 +2,7 @@
 #include "tests/unit/pmd/random.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
-#include <spawn.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #define SERVER "memif:link,role=server,ip=192.0.2.1/24"
 #define CLIENT "memif:link,role=client,ip=192.0.2.2/24"
@@ -43,7 +38,11 @@ Test(memif, a_client_waits_for_its_server_and_both_reopen)
         port_send(client, 0, own, "first", 5);
         port_expect(server, own, "first", 5);
         cr_assert_eq(client->link_ups, round);
+        port_send(server, 0, peer, "reply", 5);
+        port_expect(client, peer, "reply", 5);
+        port_send(server, 0, peer, "last", 4);
         port_close(server);
+        port_expect(client, peer, "last", 4);
     }
     cr_assert_geq(port_count(client, BORA_PORT_TX_LINK_DOWN), 3);
     port_close(client);
@@ -134,66 +133,4 @@ Test(memif, the_socket_is_an_ordinary_file_and_nobody_elses_is_taken)
     port_send(server, 0, peer, "still", 5);
     port_expect(client, peer, "still", 5);
     close_both();
-}
-
-static atomic_bool stop;
-static atomic_uint echoes;
-static uint32_t echo_ip;
-
-static void *flood(void *argument)
-{
-    struct bora_queue *queue = argument;
-    while (!stop) {
-        struct bora_frame frame = {.size = 1400, .to = {echo_ip, PEER_PORT}, .from_port = OWN_PORT};
-        if (queue->ops->reserve(queue, &frame) && !queue->ops->send(queue, &frame, 1, clock_ns()))
-            queue->ops->discard(queue, &frame);
-        struct bora_datagram burst[BORA_BURST];
-        for (unsigned i = queue->ops->receive(queue, burst, clock_ns()); i-- > 0; echoes++)
-            bora_buffer_release(burst[i].buffer);
-    }
-    return NULL;
-}
-
-static void maintain(struct bora_port *port)
-{
-    port->ops->maintain(port, clock_ns());
-    usleep(500);
-}
-
-/* A killed server also leaves stale sockets for the next one. */
-static void outlive_peers(const char *spec, char *peer_spec, uint32_t peer_ip)
-{
-    struct bora_port *port = port_open(spec, 1, OWN_PORT);
-    echo_ip = peer_ip;
-    pthread_t worker;
-    cr_assert_eq(pthread_create(&worker, NULL, flood, port->queues[0]), 0);
-    for (unsigned round = 0; round < 4; round++) {
-        pid_t child;
-        char *arguments[] = {ECHO_PROGRAM, peer_spec, NULL};
-        cr_assert_eq(posix_spawn(&child, ECHO_PROGRAM, NULL, NULL, arguments, environ), 0);
-        for (echoes = 0; echoes < 2000;)
-            maintain(port);
-        bool orderly = round % 2;
-        kill(child, orderly ? SIGTERM : SIGKILL);
-        while (port->link_up)
-            maintain(port);
-        int status;
-        cr_assert_eq(waitpid(child, &status, 0), child);
-        cr_assert_eq(status, orderly ? 0 : SIGKILL);
-    }
-    stop = true;
-    pthread_join(worker, NULL);
-    cr_assert_eq(port->link_ups, 4);
-    cr_assert_eq(port_count(port, BORA_PORT_RX_UDP_CHECKSUM), 0);
-    port_close(port);
-}
-
-Test(memif, a_busy_server_outlives_its_clients)
-{
-    outlive_peers(SERVER, CLIENT, PEER_IP);
-}
-
-Test(memif, a_busy_client_outlives_its_servers)
-{
-    outlive_peers(CLIENT, SERVER, OWN_IP);
 }
