@@ -1,13 +1,12 @@
 /* pmd-echo SPEC: returns every datagram for PEER_PORT to its sender, until SIGTERM or its parent
  * ends. */
-#include "pmd/port.h"
 #include "tests/unit/pmd/frames.h"
+#include "tests/unit/pmd/readings.h"
 
 #include <err.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <time.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t stopped;
@@ -42,9 +41,7 @@ int main(int argc, char **argv)
         errx(1, "%s", error.text);
     struct bora_queue *queue = port->queues[0];
     for (uint64_t upkeep = 0; !stopped; sched_yield()) {
-        struct timespec time;
-        clock_gettime(CLOCK_MONOTONIC, &time);
-        uint64_t now = BORA_MS_NS(time.tv_sec * 1000) + (uint64_t)time.tv_nsec;
+        uint64_t now = clock_ns();
         if (now >= upkeep)
             upkeep = port->ops->maintain(port, now);
         struct bora_datagram burst[BORA_BURST];

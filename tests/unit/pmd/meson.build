@@ -4,20 +4,18 @@ pmd_net_test = executable('pmd-net-test',
   dependencies: [pmd_only, bench_common, criterion])
 test('pmd-net', pmd_net_test, suite: 'unit', timeout: 120)
 
-pmd_echo = executable('pmd-echo', 'echo.c', dependencies: pmd_only)
 pmd_port_test = executable('pmd-port-test',
-  'ports.c', 'sandbox.c', 'test_af_xdp.c', 'test_memif.c', 'test_spec.c', 'test_udp.c',
+  'main.c', 'ports.c', 'sandbox.c', 'test_af_xdp.c', 'test_memif.c', 'test_spec.c', 'test_udp.c',
   'test_vdev.c',
-  c_args: ['-DECHO_PROGRAM="@0@"'.format(pmd_echo.full_path()),
-           '-DFLOOR_PROGRAM="@0@"'.format(bora_floor.full_path())],
+  c_args: '-DFLOOR_PROGRAM="@0@"'.format(bora_floor.full_path()),
   dependencies: [pmd_only, criterion])
-foreach name, suites : {
-  'spec': ['unit'],
-  'udp': ['unit', 'threads'],
-  'memif': ['unit', 'threads'],
-  'vdev': ['unit'],
-  'af_xdp': ['unit', 'root'],
-}
+foreach name : ['spec', 'udp', 'memif', 'vdev', 'af_xdp']
   test('pmd-' + name, pmd_port_test, args: ['--jobs=1', '--filter', name + '/*'],
-       depends: [pmd_echo, bora_floor], suite: suites, timeout: 180)
+       depends: bora_floor, suite: name == 'af_xdp' ? ['unit', 'root'] : 'unit', timeout: 180)
 endforeach
+
+pmd_echo = executable('pmd-echo', 'echo.c', 'tsan.c', dependencies: pmd_only, export_dynamic: true)
+pmd_threads_test = executable('pmd-threads-test', 'sandbox.c', 'threads.c', 'tsan.c',
+  c_args: '-DECHO_PROGRAM="@0@"'.format(pmd_echo.full_path()),
+  dependencies: pmd_only, export_dynamic: true)
+test('pmd-threads', pmd_threads_test, depends: pmd_echo, suite: ['unit', 'threads'], timeout: 120)

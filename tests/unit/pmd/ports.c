@@ -3,7 +3,6 @@
 #include "pmd/udp_socket.h"
 
 #include <sched.h>
-#include <time.h>
 
 #define MOST_PORTS 4
 #define INBOX 4096
@@ -16,13 +15,6 @@ static struct entry {
     unsigned first, end;
     struct bora_datagram inbox[INBOX];
 } entries[MOST_PORTS];
-
-uint64_t clock_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 static struct entry *entry_of(const struct bora_port *port)
 {
@@ -100,14 +92,6 @@ void port_expect(struct bora_port *port, struct bora_address to, const void *pay
         cr_assert_fail("expected %u bytes for %x:%u, got %u others for %x:%u", size, to.ip, to.port,
                        datagram.size, datagram.to.ip, datagram.to.port);
     bora_buffer_release(datagram.buffer);
-}
-
-uint64_t port_count(const struct bora_port *port, enum bora_port_counter counter)
-{
-    uint64_t count = 0;
-    for (unsigned i = 0; i < port->queue_count; i++)
-        count += bora_counter_read(&port->queues[i]->counters[counter]);
-    return count;
 }
 
 static void expect_frames_to_spare(struct bora_queue *queue)

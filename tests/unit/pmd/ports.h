@@ -1,15 +1,13 @@
 /* Real ports driven from a test's one thread. Waiting is bounded by the sandbox's alarm. */
 #pragma once
 
-#include "pmd/port.h"
 #include "tests/unit/pmd/frames.h"
+#include "tests/unit/pmd/readings.h"
 #include "tests/unit/pmd/sandbox.h"
 
 #include <criterion/criterion.h>
 
 extern struct bora_error port_error;
-
-uint64_t clock_ns(void);
 
 /* Opens a port and binds `udp_port`. Until it is closed, ports_step() runs it. */
 struct bora_port *port_open(const char *spec, unsigned queue_count, uint16_t udp_port);
@@ -35,9 +33,6 @@ struct bora_datagram port_receive(struct bora_port *port);
 /* The next datagram must be this one. */
 void port_expect(struct bora_port *port, struct bora_address to, const void *payload,
                  uint32_t size);
-
-/* Over all queues. */
-uint64_t port_count(const struct bora_port *port, enum bora_port_counter counter);
 
 /* Holds every datagram of this size that `from` sends, until `to` has no buffer left. The supply
  * must run down in order, sending must go on working, and releasing must restore everything. */

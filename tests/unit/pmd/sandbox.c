@@ -1,18 +1,25 @@
 #include "tests/unit/pmd/sandbox.h"
 
-#include <criterion/criterion.h>
-#include <criterion/options.h>
 #include <err.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define TEST_SECONDS 60
 
 static char directory[] = "/tmp/bora-test-XXXXXX";
+
+void require(bool holds, const char *what)
+{
+    if (holds)
+        return;
+    warnx("failed: %s", what);
+    abort();
+}
 
 void sandbox_run(const char *format, ...)
 {
@@ -22,12 +29,12 @@ void sandbox_run(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(command + used, sizeof command - used, format, arguments);
     va_end(arguments);
-    cr_assert_eq(system(command), 0, "failed: %s", command + used);
+    require(system(command) == 0, command + used);
 }
 
 static void make_namespace(void)
 {
-    cr_assert_eq(unshare(CLONE_NEWNET), 0, "cannot make a network namespace");
+    REQUIRE(unshare(CLONE_NEWNET) == 0);
     sandbox_run("ip link set lo up");
 }
 
@@ -41,7 +48,7 @@ void sandbox_enter(void)
     /* A test that hangs ends by this signal, whatever it is waiting in. */
     alarm(TEST_SECONDS);
     make_namespace();
-    cr_assert(mkdtemp(directory) && chdir(directory) == 0);
+    REQUIRE(mkdtemp(directory) && chdir(directory) == 0);
 }
 
 void sandbox_leave(void)
@@ -52,7 +59,7 @@ void sandbox_leave(void)
 int sandbox_switch(int host)
 {
     int before = current_host();
-    cr_assert_eq(setns(host, CLONE_NEWNET), 0);
+    REQUIRE(setns(host, CLONE_NEWNET) == 0);
     return before;
 }
 
@@ -69,22 +76,14 @@ bool sandbox_is_real_root(void)
     return system("grep -q ' 4294967295$' /proc/self/uid_map") == 0 && geteuid() == 0;
 }
 
-static void become_root_of_a_user_namespace(void)
+void sandbox_prepare(void)
 {
     unsigned user = geteuid();
+    if (user == 0)
+        return;
     int map = -1;
     if (unshare(CLONE_NEWUSER) < 0 || (map = open("/proc/self/uid_map", O_WRONLY)) < 0 ||
         dprintf(map, "0 %u 1", user) < 0)
         err(EXIT_FAILURE, "these tests need root or user namespaces");
     close(map);
-}
-
-int main(int argc, char **argv)
-{
-    if (geteuid() != 0)
-        become_root_of_a_user_namespace();
-    struct criterion_test_set *tests = criterion_initialize();
-    bool passed = !criterion_handle_args(argc, argv, true) || criterion_run_all_tests(tests);
-    criterion_finalize(tests);
-    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,8 +1,13 @@
-/* What keeps a test's traffic and files to itself. sandbox.c has the main(), which gives an
- * ordinary user a user namespace before Criterion starts any thread. */
+/* What keeps a test's traffic and files to itself. A failure aborts the test's process. */
 #pragma once
 
 #include <stdbool.h>
+
+void require(bool holds, const char *what);
+#define REQUIRE(condition) require(condition, #condition)
+
+/* Gives an ordinary user a user namespace. Call it before there is any other thread. */
+void sandbox_prepare(void);
 
 /* Moves the test into a new network namespace with only loopback, and a new directory. */
 void sandbox_enter(void);

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <poll.h>
-#include <pthread.h>
 #include <rte_lcore.h>
 
 #define LOOPBACK 0x7f000001
@@ -182,51 +181,5 @@ Test(udp, serves_the_ports_of_120_participants)
         struct bora_datagram datagram = port_receive(port);
         cr_assert_arr_eq(datagram.data, &datagram.to.port, 2);
     }
-    port_close(port);
-}
-
-static atomic_bool stop;
-static atomic_uint misaddressed;
-
-/* Sends to and from UDP ports that come and go. Each datagram names its own. */
-static void *work(void *argument)
-{
-    struct bora_queue *queue = argument;
-    for (unsigned i = 0; !stop; i++) {
-        uint16_t udp_port = PEER_PORT + i % 2;
-        struct bora_frame frame = {.size = 2, .to = {LOOPBACK, udp_port}, .from_port = udp_port};
-        queue->ops->reserve(queue, &frame);
-        memcpy(frame.data, &udp_port, 2);
-        if (!queue->ops->send(queue, &frame, 1, 0))
-            queue->ops->discard(queue, &frame);
-        struct bora_datagram burst[BORA_BURST];
-        for (unsigned j = queue->ops->receive(queue, burst, 0); j-- > 0;) {
-            misaddressed += memcmp(burst[j].data, &burst[j].to.port, 2) != 0 ||
-                            burst[j].from.port != burst[j].to.port;
-            bora_buffer_release(burst[j].buffer);
-        }
-        sched_yield();
-    }
-    return NULL;
-}
-
-Test(udp, ports_come_and_go_under_running_workers)
-{
-    struct bora_port *port = port_open("udp:lo", 2, OWN_PORT);
-    pthread_t workers[2];
-    for (unsigned i = 0; i < 2; i++)
-        cr_assert_eq(pthread_create(&workers[i], NULL, work, port->queues[i]), 0);
-    for (unsigned i = 0; i < 100; i++) {
-        uint64_t received = port_count(port, BORA_PORT_RX_DATAGRAMS);
-        cr_assert_eq(port->ops->bind(port, PEER_PORT + i % 2, &port_error), 0);
-        while (port_count(port, BORA_PORT_RX_DATAGRAMS) == received)
-            sched_yield();
-        port->ops->unbind(port, PEER_PORT + i % 2);
-    }
-    stop = true;
-    for (unsigned i = 0; i < 2; i++)
-        pthread_join(workers[i], NULL);
-    cr_assert_eq(misaddressed, 0);
-    cr_assert_eq(port_count(port, BORA_PORT_RX_ERRORS) + port_count(port, BORA_PORT_TX_ERRORS), 0);
     port_close(port);
 }

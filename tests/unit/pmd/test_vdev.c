@@ -6,6 +6,7 @@
 #include <rte_eal.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define RING "vdev:net_ring0,ip=192.0.2.1/24"
 
@@ -66,6 +67,15 @@ Test(vdev, attaches_to_the_applications_eal_only_when_asked)
     cr_assert_eq(bora_port_open(&config, &port, &port_error), 0, "%s", port_error.text);
     cr_assert(port->link_up);
     port->ops->close(port);
+}
+
+Test(vdev, af_xdp_names_the_privilege_it_lacks)
+{
+    port_close(port_open(RING, 1, OWN_PORT));
+    bool root = sandbox_is_real_root();
+    cr_assert(!root || seteuid(65534) == 0);
+    port_expect_refusal("vdev:net_af_xdp0,iface=lo,ip=192.0.2.1/24", 1, -EPERM, "CAP_NET_ADMIN");
+    cr_assert(!root || seteuid(0) == 0);
 }
 
 static long page_faults(void)
