@@ -12,6 +12,8 @@
     X(RX_OVERSIZE, "port.rx_oversize", "dropped: larger than a receive buffer; compare the MTUs") \
     X(RX_KERNEL_DROPS, "port.rx_kernel_drops", \
       "dropped by the kernel: a socket's buffer was full; raise net.core.rmem_max") \
+    X(RX_DEVICE_DROPS, "port.rx_device_drops", \
+      "dropped by the device: its ring was full, or the frame damaged or too long") \
     X(RX_ERRORS, "port.rx_errors", "receive calls that the kernel failed") \
     X(RX_HANDOVER_FULL, "port.rx_handover_full", "dropped: the ring to queue 0 was full") \
     X(RX_RUNT, "port.rx_runt", "dropped: shorter than an Ethernet header") \

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <linux/if_xdp.h>
 #include <net/if.h>
 #include <rte_kvargs.h>
 #include <stdio.h>
@@ -166,6 +167,19 @@ static int open_af_xdp(struct bora_device *device, const struct bora_spec *spec,
     return bora_fail(error, -EBUSY, "another AF_XDP or XDP program has the interface; stop it");
 }
 
+/* The driver's statistics leave out the usual loss, a full ring. */
+static uint64_t maintain(struct bora_device *device, uint64_t now)
+{
+    const struct af_xdp *xdp = device->driver_state;
+    device->missed = 0;
+    for (unsigned i = 0; i < xdp->count; i++) {
+        struct xdp_statistics stats = {0};
+        getsockopt(xdp->sockets[i].fd, SOL_XDP, XDP_STATISTICS, &stats, &(socklen_t){sizeof stats});
+        device->missed += stats.rx_dropped + stats.rx_ring_full;
+    }
+    return bora_device_watch_link(device, now);
+}
+
 static void close_af_xdp(struct bora_device *device)
 {
     if (device->driver_state)
@@ -176,5 +190,5 @@ static void close_af_xdp(struct bora_device *device)
 const struct bora_driver bora_driver_af_xdp = {.held_mbufs = FILL_RING + TX_AND_COMPLETION_RINGS,
                                                .page_each = true,
                                                .open = open_af_xdp,
-                                               .maintain = bora_device_watch_link,
+                                               .maintain = maintain,
                                                .close = close_af_xdp};

@@ -176,11 +176,19 @@ static int open_vdev(struct bora_device *device, const struct bora_spec *spec,
     return result < 0 ? result : bora_device_start(device, error);
 }
 
+static uint64_t maintain_vdev(struct bora_device *device, uint64_t now)
+{
+    struct rte_eth_stats stats;
+    if (rte_eth_stats_get(device->id, &stats) == 0)
+        device->missed = stats.imissed + stats.ierrors;
+    return bora_device_watch_link(device, now);
+}
+
 static const struct bora_driver *driver_for(const struct bora_spec *spec)
 {
     static const struct bora_driver any_vdev = {.held_mbufs = 2 * DESCRIPTORS,
                                                 .open = open_vdev,
-                                                .maintain = bora_device_watch_link,
+                                                .maintain = maintain_vdev,
                                                 .close = bora_device_remove};
     if (spec->kind == BORA_SPEC_MEMIF)
         return &bora_driver_memif;

@@ -39,7 +39,8 @@ struct bora_driver {
 struct bora_device {
     _Atomic bool link_up;
     uint16_t id;
-    uint32_t link_ups; /* control's */
+    uint32_t link_ups; /* this and `missed` are control's */
+    uint64_t missed;   /* frames dropped before any queue saw them */
     uint32_t mtu;
     uint64_t mac;
     unsigned queue_count;
@@ -58,7 +59,7 @@ int bora_device_open(struct bora_device *device, const struct bora_spec *spec,
                      const struct bora_port_config *config, struct bora_error *error);
 void bora_device_close(struct bora_device *device);
 
-/* Updates `link_up` and `link_ups`, and returns when to be called again. */
+/* Updates `link_up`, `link_ups` and `missed`, and returns when to be called again. */
 static inline uint64_t bora_device_maintain(struct bora_device *device, uint64_t now)
 {
     return device->driver->maintain(device, now);
@@ -100,5 +101,6 @@ void bora_device_remove(struct bora_device *device);
 /* After taking the link down, it returns only when no queue is in a burst. */
 void bora_device_set_link(struct bora_device *device, bool up);
 
-/* A `maintain` that believes the kernel's interface if there is one, else the driver. */
+/* Sets the link from the kernel's interface if there is one, else from the driver. Returns when to
+ * look again. */
 uint64_t bora_device_watch_link(struct bora_device *device, uint64_t now);

@@ -49,6 +49,10 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
     uint64_t next = bora_device_maintain(device, now);
     if (base->link_ups != device->link_ups)
         bora_host_link_up(host_of(base));
+    /* This one counter is control's to write, though it is kept with queue 0's. */
+    bora_counter *drops = &base->queues[0]->counters[BORA_PORT_RX_DEVICE_DROPS];
+    if (device->missed > bora_counter_read(drops))
+        bora_counter_add(drops, device->missed - bora_counter_read(drops));
     base->link_ups = device->link_ups;
     base->link_up = bora_device_link_up(device);
     return next;

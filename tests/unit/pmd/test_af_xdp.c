@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <poll.h>
-#include <unistd.h>
 
 #define SPEC "vdev:net_af_xdp0,iface=near,ip=192.0.2.1/24"
 
@@ -125,6 +124,21 @@ Test(af_xdp, reopens_in_either_mode_and_gives_the_interface_back)
     int fd = socket_open(own);
     socket_send(kernel, own, "kernel", 6);
     cr_assert_eq(socket_receive(fd, (char[8]){0}, 8), 6);
+}
+
+Test(af_xdp, counts_what_a_full_ring_drops)
+{
+    lay_cable();
+    struct bora_port *port = open_port(SPEC);
+    socket_send(kernel, own, "arp", 3);
+    port_expect(port, own, "arp", 3);
+    for (unsigned i = 0; i < 1500; i++)
+        socket_send(kernel, own, "x", 1);
+    STEP_UNTIL(port_count(port, BORA_PORT_RX_DATAGRAMS) +
+                   port_count(port, BORA_PORT_RX_DEVICE_DROPS) >
+               1500);
+    cr_assert_gt(port_count(port, BORA_PORT_RX_DEVICE_DROPS), 0);
+    port_close(port);
 }
 
 Test(af_xdp, follows_the_carrier)
