@@ -1,0 +1,78 @@
+/* The word that says who runs an agent, and whether it has been told of work.
+ *
+ * An agent's state belongs to whoever moved its gate away from ASLEEP: its own thread (RUNNING) or
+ * a writing thread (CLAIMED). Producers publish their work and then set PENDING. Going to sleep and
+ * ending a claim both fail on PENDING, so no work is slept on.
+ *
+ * Every change is an acquire-release exchange on the one word, so each pairs with the next: it
+ * carries the agent's state between owners, and a producer's work to whoever clears PENDING. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    BORA_GATE_ASLEEP = 0,
+    BORA_GATE_RUNNING = 1,
+    BORA_GATE_CLAIMED = 2,
+    BORA_GATE_PENDING = 4,
+};
+
+struct bora_gate {
+    _Atomic uint32_t word;
+};
+
+static inline bool bora_gate_move(struct bora_gate *gate, uint32_t from, uint32_t to)
+{
+    return atomic_compare_exchange_strong_explicit(&gate->word, &from, to, memory_order_acq_rel,
+                                                   memory_order_relaxed);
+}
+
+/* A producer, after publishing. True if it must wake the agent's thread. */
+static inline bool bora_gate_notify(struct bora_gate *gate)
+{
+    return atomic_fetch_or_explicit(&gate->word, BORA_GATE_PENDING, memory_order_acq_rel) ==
+           BORA_GATE_ASLEEP;
+}
+
+/* The agent's thread, to start running. False if somebody else is: PENDING is then set, so the end
+ * of their claim wakes the thread. */
+static inline bool bora_gate_enter(struct bora_gate *gate)
+{
+    for (;;) {
+        uint32_t word = atomic_load_explicit(&gate->word, memory_order_relaxed);
+        bool vacant = (word & ~(uint32_t)BORA_GATE_PENDING) == BORA_GATE_ASLEEP;
+        if (bora_gate_move(gate, word, vacant ? BORA_GATE_RUNNING : word | BORA_GATE_PENDING))
+            return vacant;
+    }
+}
+
+/* The agent's thread, having found no work. False if it was notified and must look again. */
+static inline bool bora_gate_sleep(struct bora_gate *gate)
+{
+    if (bora_gate_move(gate, BORA_GATE_RUNNING, BORA_GATE_ASLEEP))
+        return true;
+    atomic_exchange_explicit(&gate->word, BORA_GATE_RUNNING, memory_order_acq_rel);
+    return false;
+}
+
+/* For an agent that is polled and never woken, where PENDING means nothing. */
+static inline void bora_gate_leave(struct bora_gate *gate)
+{
+    atomic_store_explicit(&gate->word, BORA_GATE_ASLEEP, memory_order_release);
+}
+
+/* A writing thread. Succeeds only on an agent that sleeps with nothing pending. */
+static inline bool bora_gate_claim(struct bora_gate *gate)
+{
+    return atomic_load_explicit(&gate->word, memory_order_relaxed) == BORA_GATE_ASLEEP &&
+           bora_gate_move(gate, BORA_GATE_ASLEEP, BORA_GATE_CLAIMED);
+}
+
+/* Ends a claim. True if the caller must wake the agent's thread. */
+static inline bool bora_gate_release(struct bora_gate *gate)
+{
+    return atomic_fetch_and_explicit(&gate->word, BORA_GATE_PENDING, memory_order_acq_rel) &
+           BORA_GATE_PENDING;
+}

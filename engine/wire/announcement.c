@@ -1,0 +1,235 @@
+#include "engine/wire/announcement.h"
+
+#include "engine/wire/submessage.h"
+#include "engine/wire/timestamp.h"
+
+#define LOCATOR_KIND_UDPV4 1
+#define LOCATOR_SIZE 24
+#define DEFAULT_LEASE ((int64_t)(100 * BORA_SECOND))
+
+/* A locator of another kind, or one that names nothing, is passed over. */
+static bool decode_locator(const struct bora_parameter *parameter, struct bora_locators *locators)
+{
+    if (parameter->size < LOCATOR_SIZE)
+        return false;
+    uint32_t kind = bora_load32(parameter->value, parameter->little);
+    uint32_t port = bora_load32(parameter->value + 4, parameter->little);
+    uint32_t ip = bora_load32(parameter->value + 20, false);
+    if (kind == LOCATOR_KIND_UDPV4 && ip && port && port <= UINT16_MAX &&
+        locators->count < BORA_MAX_LOCATORS)
+        locators->addresses[locators->count++] = (struct bora_address){ip, (uint16_t)port};
+    return true;
+}
+
+static bool decode_word(const struct bora_parameter *parameter, uint32_t *word)
+{
+    if (parameter->size < 4)
+        return false;
+    *word = bora_load32(parameter->value, parameter->little);
+    return true;
+}
+
+static bool decode_guid(const struct bora_parameter *parameter, struct bora_rtps_guid *guid)
+{
+    if (parameter->size < BORA_GUID_SIZE)
+        return false;
+    *guid = bora_guid_load(parameter->value);
+    return !bora_prefix_unknown(&guid->prefix);
+}
+
+static bool decode_name(const struct bora_parameter *parameter, const char **name)
+{
+    *name = bora_parameter_string(parameter, &(size_t){0});
+    return *name && strlen(*name) <= BORA_MAX_ANNOUNCED_NAME;
+}
+
+static bool decode_participant_parameter(const struct bora_parameter *parameter,
+                                         struct bora_participant_data *data)
+{
+    struct bora_rtps_guid guid;
+    const char *tag;
+    uint32_t size;
+    switch (parameter->id) {
+    case BORA_PID_PARTICIPANT_GUID:
+        if (!decode_guid(parameter, &guid))
+            return false;
+        data->prefix = guid.prefix;
+        return true;
+    case BORA_PID_DOMAIN_ID:
+        return decode_word(parameter, &data->domain);
+    case BORA_PID_DOMAIN_TAG:
+        if (!decode_name(parameter, &tag))
+            return false;
+        data->has_domain_tag = *tag != '\0';
+        return true;
+    case BORA_PID_BUILTIN_ENDPOINT_SET:
+        return decode_word(parameter, &data->builtin_endpoints);
+    case BORA_PID_PARTICIPANT_LEASE_DURATION:
+        data->lease =
+            parameter->size < 8 ? -1 : bora_duration_load(parameter->value, parameter->little);
+        return data->lease > 0;
+    case BORA_PID_METATRAFFIC_UNICAST_LOCATOR:
+        return decode_locator(parameter, &data->metatraffic_unicast);
+    case BORA_PID_METATRAFFIC_MULTICAST_LOCATOR:
+        return decode_locator(parameter, &data->metatraffic_multicast);
+    case BORA_PID_DEFAULT_UNICAST_LOCATOR:
+        return decode_locator(parameter, &data->default_unicast);
+    case BORA_PID_DEFAULT_MULTICAST_LOCATOR:
+        return decode_locator(parameter, &data->default_multicast);
+    case BORA_PID_USER_DATA:
+        if (!decode_word(parameter, &size) || size > parameter->size - 4u)
+            return false;
+        data->user_data = parameter->value + 4;
+        data->user_data_size = size;
+        return true;
+    default:
+        return !bora_parameter_must_understand(parameter->id);
+    }
+}
+
+bool bora_participant_data_decode(const uint8_t *payload, size_t size,
+                                  struct bora_participant_data *data)
+{
+    *data = (struct bora_participant_data){.domain = BORA_DOMAIN_UNSTATED, .lease = DEFAULT_LEASE};
+    struct bora_parameters list;
+    struct bora_parameter parameter;
+    if (!bora_parameters_open(&list, payload, size))
+        return false;
+    int found;
+    while ((found = bora_parameter_next(&list, &parameter)) > 0)
+        if (!decode_participant_parameter(&parameter, data))
+            return false;
+    return found == 0 && !bora_prefix_unknown(&data->prefix);
+}
+
+static bool decode_endpoint_parameter(const struct bora_parameter *parameter,
+                                      struct bora_endpoint_data *data)
+{
+    switch (parameter->id) {
+    case BORA_PID_ENDPOINT_GUID:
+        return decode_guid(parameter, &data->guid);
+    case BORA_PID_TOPIC_NAME:
+        return decode_name(parameter, &data->topic_name);
+    case BORA_PID_TYPE_NAME:
+        return decode_name(parameter, &data->type_name);
+    case BORA_PID_UNICAST_LOCATOR:
+        return decode_locator(parameter, &data->unicast);
+    case BORA_PID_MULTICAST_LOCATOR:
+        return decode_locator(parameter, &data->multicast);
+    default:
+        return !bora_parameter_must_understand(parameter->id);
+    }
+}
+
+bool bora_endpoint_data_decode(const uint8_t *payload, size_t size, bool writer,
+                               struct bora_endpoint_data *data,
+                               char partitions[BORA_MAX_PARTITION_BYTES])
+{
+    *data = (struct bora_endpoint_data){.qos = bora_default_qos(writer)};
+    struct bora_parameters list;
+    struct bora_parameter parameter;
+    if (!bora_parameters_open(&list, payload, size))
+        return false;
+    int found;
+    while ((found = bora_parameter_next(&list, &parameter)) > 0) {
+        int policy = bora_qos_decode(&parameter, writer, &data->qos, partitions);
+        if (policy < 0 || (policy == 0 && !decode_endpoint_parameter(&parameter, data)))
+            return false;
+    }
+    uint32_t entity = data->guid.entity;
+    return found == 0 && data->topic_name && data->type_name &&
+           (writer ? bora_entity_is_writer(entity) : bora_entity_is_reader(entity));
+}
+
+bool bora_announcement_key_decode(const uint8_t *payload, size_t size, bool participant,
+                                  struct bora_rtps_guid *guid)
+{
+    struct bora_parameters list;
+    struct bora_parameter parameter;
+    if (!bora_parameters_open(&list, payload, size))
+        return false;
+    while (bora_parameter_next(&list, &parameter) > 0)
+        if (parameter.id == (participant ? BORA_PID_PARTICIPANT_GUID : BORA_PID_ENDPOINT_GUID))
+            return decode_guid(&parameter, guid);
+    return false;
+}
+
+static void encode_guid(struct bora_parameter_builder *builder, const struct bora_prefix *prefix,
+                        uint32_t entity)
+{
+    struct bora_key bytes = bora_guid_key(prefix, entity);
+    bora_builder_open(builder, entity == BORA_ENTITY_PARTICIPANT ? BORA_PID_PARTICIPANT_GUID
+                                                                 : BORA_PID_ENDPOINT_GUID);
+    bora_builder_bytes(builder, &bytes, sizeof bytes);
+}
+
+static void encode_locators(struct bora_parameter_builder *builder, enum bora_parameter_id id,
+                            const struct bora_locators *locators)
+{
+    for (unsigned i = 0; i < locators->count; i++) {
+        uint8_t bytes[LOCATOR_SIZE] = {0};
+        bora_store32(bora_store32(bytes, LOCATOR_KIND_UDPV4), locators->addresses[i].port);
+        bora_store32_big(bytes + 20, locators->addresses[i].ip);
+        bora_builder_open(builder, id);
+        bora_builder_bytes(builder, bytes, sizeof bytes);
+    }
+}
+
+static void encode_origin(struct bora_parameter_builder *builder, const struct bora_prefix *prefix)
+{
+    bora_builder_open(builder, BORA_PID_PROTOCOL_VERSION);
+    bora_builder_bytes(builder, (const uint8_t[]){BORA_VERSION_MAJOR, BORA_VERSION_MINOR}, 2);
+    bora_builder_open(builder, BORA_PID_VENDOR_ID);
+    bora_builder_word(builder, BORA_VENDOR_UNKNOWN);
+    encode_guid(builder, prefix, BORA_ENTITY_PARTICIPANT);
+}
+
+size_t bora_participant_data_encode(const struct bora_participant_data *data, uint8_t *payload,
+                                    size_t capacity)
+{
+    struct bora_parameter_builder builder;
+    bora_builder_start(&builder, payload, capacity);
+    encode_origin(&builder, &data->prefix);
+    bora_builder_open(&builder, BORA_PID_DOMAIN_ID);
+    bora_builder_word(&builder, data->domain);
+    bora_builder_open(&builder, BORA_PID_BUILTIN_ENDPOINT_SET);
+    bora_builder_word(&builder, data->builtin_endpoints);
+    bora_builder_open(&builder, BORA_PID_PARTICIPANT_LEASE_DURATION);
+    bora_builder_duration(&builder, data->lease);
+    encode_locators(&builder, BORA_PID_METATRAFFIC_UNICAST_LOCATOR, &data->metatraffic_unicast);
+    encode_locators(&builder, BORA_PID_METATRAFFIC_MULTICAST_LOCATOR, &data->metatraffic_multicast);
+    encode_locators(&builder, BORA_PID_DEFAULT_UNICAST_LOCATOR, &data->default_unicast);
+    encode_locators(&builder, BORA_PID_DEFAULT_MULTICAST_LOCATOR, &data->default_multicast);
+    if (data->user_data_size) {
+        bora_builder_open(&builder, BORA_PID_USER_DATA);
+        bora_builder_word(&builder, (uint32_t)data->user_data_size);
+        bora_builder_bytes(&builder, data->user_data, data->user_data_size);
+    }
+    return bora_builder_finish(&builder);
+}
+
+size_t bora_endpoint_data_encode(const struct bora_endpoint_data *data, uint8_t *payload,
+                                 size_t capacity)
+{
+    struct bora_parameter_builder builder;
+    bora_builder_start(&builder, payload, capacity);
+    encode_guid(&builder, &data->guid.prefix, data->guid.entity);
+    encode_origin(&builder, &data->guid.prefix);
+    bora_builder_open(&builder, BORA_PID_TOPIC_NAME);
+    bora_builder_string(&builder, data->topic_name);
+    bora_builder_open(&builder, BORA_PID_TYPE_NAME);
+    bora_builder_string(&builder, data->type_name);
+    bora_qos_encode(&builder, &data->qos);
+    encode_locators(&builder, BORA_PID_UNICAST_LOCATOR, &data->unicast);
+    encode_locators(&builder, BORA_PID_MULTICAST_LOCATOR, &data->multicast);
+    return bora_builder_finish(&builder);
+}
+
+size_t bora_announcement_key_encode(const struct bora_rtps_guid *guid, uint8_t *payload,
+                                    size_t capacity)
+{
+    struct bora_parameter_builder builder;
+    bora_builder_start(&builder, payload, capacity);
+    encode_guid(&builder, &guid->prefix, guid->entity);
+    return bora_builder_finish(&builder);
+}

@@ -1,0 +1,68 @@
+/* Discovery data: what SPDP says of a participant and SEDP of an endpoint (RTPS 2.5, 9.6.2).
+ * Decoded strings and user data point into the payload. Any thread. */
+#pragma once
+
+#include "engine/wire/guid.h"
+#include "engine/wire/qos.h"
+#include "pmd/port.h"
+
+#define BORA_MAX_LOCATORS 16         /* IPv4 locators kept of each list; later ones are ignored */
+#define BORA_MAX_ANNOUNCED_NAME 1024 /* bytes in a peer's topic or type name */
+#define BORA_DOMAIN_UNSTATED UINT32_MAX
+
+/* Bits of the built-in endpoint set. */
+enum {
+    BORA_HAS_SPDP_WRITER = 1 << 0,
+    BORA_HAS_SPDP_READER = 1 << 1,
+    BORA_HAS_PUBLICATIONS_WRITER = 1 << 2,
+    BORA_HAS_PUBLICATIONS_READER = 1 << 3,
+    BORA_HAS_SUBSCRIPTIONS_WRITER = 1 << 4,
+    BORA_HAS_SUBSCRIPTIONS_READER = 1 << 5,
+};
+
+struct bora_locators {
+    unsigned count;
+    struct bora_address addresses[BORA_MAX_LOCATORS];
+};
+
+struct bora_participant_data {
+    struct bora_prefix prefix;
+    uint32_t domain;
+    bool has_domain_tag;
+    uint32_t builtin_endpoints;
+    int64_t lease;
+    struct bora_locators metatraffic_unicast;
+    struct bora_locators metatraffic_multicast;
+    struct bora_locators default_unicast;
+    struct bora_locators default_multicast;
+    const uint8_t *user_data;
+    size_t user_data_size;
+};
+
+struct bora_endpoint_data {
+    struct bora_rtps_guid guid;
+    const char *topic_name;
+    const char *type_name;
+    struct bora_endpoint_qos qos;
+    struct bora_locators unicast; /* both empty: use the participant's */
+    struct bora_locators multicast;
+};
+
+/* False if the payload is malformed, lacks a required field or demands an unknown one. */
+bool bora_participant_data_decode(const uint8_t *payload, size_t size,
+                                  struct bora_participant_data *data);
+bool bora_endpoint_data_decode(const uint8_t *payload, size_t size, bool writer,
+                               struct bora_endpoint_data *data,
+                               char partitions[BORA_MAX_PARTITION_BYTES]);
+
+/* Finds the GUID that is an announcement's key, in a whole announcement or in just its key. */
+bool bora_announcement_key_decode(const uint8_t *payload, size_t size, bool participant,
+                                  struct bora_rtps_guid *guid);
+
+/* Each returns the payload's size, or 0 if it does not fit. */
+size_t bora_participant_data_encode(const struct bora_participant_data *data, uint8_t *payload,
+                                    size_t capacity);
+size_t bora_endpoint_data_encode(const struct bora_endpoint_data *data, uint8_t *payload,
+                                 size_t capacity);
+size_t bora_announcement_key_encode(const struct bora_rtps_guid *guid, uint8_t *payload,
+                                    size_t capacity);

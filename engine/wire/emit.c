@@ -1,0 +1,120 @@
+#include "engine/wire/emit.h"
+
+#include "engine/wire/parameter_list.h"
+
+uint8_t *bora_emit_header(uint8_t *at, const struct bora_prefix *source)
+{
+    static const uint8_t start[] = {'R', 'T', 'P', 'S', BORA_VERSION_MAJOR, BORA_VERSION_MINOR,
+                                    0,   0};
+    return bora_store(bora_store(at, start, sizeof start), source, BORA_PREFIX_SIZE);
+}
+
+uint8_t *bora_emit_info_dst(uint8_t *at, const struct bora_prefix *destination)
+{
+    at = bora_emit_submessage_header(at, BORA_INFO_DST, 0, BORA_INFO_DST_SIZE);
+    return bora_store(at, destination, BORA_PREFIX_SIZE);
+}
+
+uint8_t *bora_emit_inline_qos(uint8_t *at, const struct bora_data *data)
+{
+    if (data->traits & BORA_HAS_KEY_HASH) {
+        at = bora_store16(bora_store16(at, BORA_PID_KEY_HASH), sizeof data->key_hash);
+        at = bora_store(at, &data->key_hash, sizeof data->key_hash);
+    }
+    if (data->traits & BORA_NOT_ALIVE) {
+        at = bora_store16(bora_store16(at, BORA_PID_STATUS_INFO), 4);
+        at = bora_store32_big(at, data->traits & BORA_NOT_ALIVE);
+    }
+    return bora_store32(at, BORA_PID_SENTINEL);
+}
+
+static size_t bitmap_size(const struct bora_number_set *set)
+{
+    return 4 + (bora_set_length(set) + 31) / 32 * 4;
+}
+
+static uint8_t *emit_bitmap(uint8_t *at, const struct bora_number_set *set)
+{
+    uint32_t length = bora_set_length(set);
+    at = bora_store32(at, length);
+    for (uint32_t word = 0; word * 32 < length; word++)
+        at = bora_store32(at, set->words[word]);
+    return at;
+}
+
+size_t bora_submessage_size(const struct bora_submessage *submessage)
+{
+    switch (submessage->kind) {
+    case BORA_DATA:
+        return bora_data_size(&submessage->data);
+    case BORA_DATA_FRAG:
+        return bora_data_size(&submessage->data) + BORA_DATA_FRAG_HEADER_SIZE -
+               BORA_DATA_HEADER_SIZE;
+    case BORA_HEARTBEAT:
+        return 32;
+    case BORA_HEARTBEAT_FRAG:
+        return 28;
+    case BORA_ACKNACK:
+        return 24 + bitmap_size(&submessage->acknack.missing);
+    case BORA_NACK_FRAG:
+        return 28 + bitmap_size(&submessage->nack_frag.missing);
+    default:
+        return 28 + bitmap_size(&submessage->gap.set);
+    }
+}
+
+static uint8_t *emit_data_frag(uint8_t *at, const struct bora_submessage *submessage)
+{
+    const struct bora_data *data = &submessage->data;
+    unsigned flags = (bora_inline_qos_size(data->traits) ? BORA_FLAG_INLINE_QOS : 0) |
+                     (data->traits & BORA_KEY_ONLY ? BORA_FLAG_FRAGMENT_KEY : 0);
+    at = bora_emit_submessage_header(at, BORA_DATA_FRAG, flags, bora_submessage_size(submessage));
+    at = bora_store32(at, (BORA_DATA_FRAG_HEADER_SIZE - 8) << 16); /* octetsToInlineQos */
+    at = bora_store32_big(bora_store32_big(at, submessage->reader), submessage->writer);
+    at = bora_store32(bora_emit_sequence(at, data->sequence), data->first_fragment);
+    at = bora_store16(at, (uint16_t)bora_fragment_count(data->size, data->fragment_size));
+    at = bora_store32(bora_store16(at, (uint16_t)data->fragment_size), data->sample_size);
+    if (flags & BORA_FLAG_INLINE_QOS)
+        at = bora_emit_inline_qos(at, data);
+    return bora_store(at, data->payload, data->size);
+}
+
+static uint8_t *emit_start(uint8_t *at, const struct bora_submessage *submessage, bool final,
+                           uint64_t sequence)
+{
+    at = bora_emit_submessage_header(at, submessage->kind, final ? BORA_FLAG_FINAL : 0,
+                                     bora_submessage_size(submessage));
+    at = bora_store32_big(bora_store32_big(at, submessage->reader), submessage->writer);
+    return bora_emit_sequence(at, sequence);
+}
+
+uint8_t *bora_emit(uint8_t *at, const struct bora_submessage *submessage)
+{
+    switch (submessage->kind) {
+    case BORA_DATA:
+        return bora_emit_data(at, submessage->reader, submessage->writer, &submessage->data);
+    case BORA_DATA_FRAG:
+        return emit_data_frag(at, submessage);
+    case BORA_HEARTBEAT:
+        at = emit_start(at, submessage, submessage->heartbeat.final, submessage->heartbeat.first);
+        at = bora_emit_sequence(at, submessage->heartbeat.last);
+        return bora_store32(at, submessage->heartbeat.count);
+    case BORA_HEARTBEAT_FRAG:
+        at = emit_start(at, submessage, false, submessage->heartbeat_frag.sequence);
+        at = bora_store32(at, submessage->heartbeat_frag.last_fragment);
+        return bora_store32(at, submessage->heartbeat_frag.count);
+    case BORA_ACKNACK:
+        at =
+            emit_start(at, submessage, submessage->acknack.final, submessage->acknack.missing.base);
+        at = emit_bitmap(at, &submessage->acknack.missing);
+        return bora_store32(at, submessage->acknack.count);
+    case BORA_NACK_FRAG:
+        at = emit_start(at, submessage, false, submessage->nack_frag.sequence);
+        at = bora_store32(at, (uint32_t)submessage->nack_frag.missing.base);
+        at = emit_bitmap(at, &submessage->nack_frag.missing);
+        return bora_store32(at, submessage->nack_frag.count);
+    default:
+        at = emit_start(at, submessage, false, submessage->gap.first);
+        return emit_bitmap(bora_emit_sequence(at, submessage->gap.set.base), &submessage->gap.set);
+    }
+}

@@ -1,0 +1,88 @@
+/* Parameter lists: the encoding of inline QoS and of discovery data (RTPS 2.5, 9.4.2.11). */
+#pragma once
+
+#include "engine/wire/bytes.h"
+
+enum bora_parameter_id {
+    BORA_PID_SENTINEL = 0x0001,
+    BORA_PID_PARTICIPANT_LEASE_DURATION = 0x0002,
+    BORA_PID_TOPIC_NAME = 0x0005,
+    BORA_PID_TYPE_NAME = 0x0007,
+    BORA_PID_DOMAIN_ID = 0x000f,
+    BORA_PID_PROTOCOL_VERSION = 0x0015,
+    BORA_PID_VENDOR_ID = 0x0016,
+    BORA_PID_RELIABILITY = 0x001a,
+    BORA_PID_LIVELINESS = 0x001b,
+    BORA_PID_DURABILITY = 0x001d,
+    BORA_PID_OWNERSHIP = 0x001f,
+    BORA_PID_PRESENTATION = 0x0021,
+    BORA_PID_DEADLINE = 0x0023,
+    BORA_PID_DESTINATION_ORDER = 0x0025,
+    BORA_PID_LATENCY_BUDGET = 0x0027,
+    BORA_PID_PARTITION = 0x0029,
+    BORA_PID_USER_DATA = 0x002c,
+    BORA_PID_UNICAST_LOCATOR = 0x002f,
+    BORA_PID_MULTICAST_LOCATOR = 0x0030,
+    BORA_PID_DEFAULT_UNICAST_LOCATOR = 0x0031,
+    BORA_PID_METATRAFFIC_UNICAST_LOCATOR = 0x0032,
+    BORA_PID_METATRAFFIC_MULTICAST_LOCATOR = 0x0033,
+    BORA_PID_HISTORY = 0x0040,
+    BORA_PID_DEFAULT_MULTICAST_LOCATOR = 0x0048,
+    BORA_PID_PARTICIPANT_GUID = 0x0050,
+    BORA_PID_BUILTIN_ENDPOINT_SET = 0x0058,
+    BORA_PID_ENDPOINT_GUID = 0x005a,
+    BORA_PID_KEY_HASH = 0x0070,
+    BORA_PID_STATUS_INFO = 0x0071,
+    BORA_PID_DATA_REPRESENTATION = 0x0073,
+    BORA_PID_DOMAIN_TAG = 0x4014,
+};
+
+/* Vendors' own ids mean different things to each, so they are always skipped. */
+static inline bool bora_parameter_must_understand(uint16_t id)
+{
+    return (id & 0xc000) == 0x4000;
+}
+
+struct bora_parameters {
+    const uint8_t *next;
+    const uint8_t *end;
+    bool little;
+};
+
+struct bora_parameter {
+    uint16_t id;
+    uint16_t size;
+    bool little;
+    const uint8_t *value;
+};
+
+/* Starts on a payload. False unless it is encapsulated as PL_CDR. */
+bool bora_parameters_open(struct bora_parameters *list, const uint8_t *payload, size_t size);
+
+/* 1 with a parameter, 0 after the sentinel, -1 if the list is malformed. */
+int bora_parameter_next(struct bora_parameters *list, struct bora_parameter *parameter);
+
+/* The string at `*offset` of a parameter's value, in place, moving the offset past it. NULL if it
+ * overruns the value, is not terminated or holds a NUL. */
+const char *bora_parameter_string(const struct bora_parameter *parameter, size_t *offset);
+
+/* Builds a PL_CDR_LE payload. Once out of room it writes nothing more, and finishing fails. */
+struct bora_parameter_builder {
+    uint8_t *payload;
+    size_t capacity;
+    size_t size;
+    size_t open_at; /* the header of the parameter being written */
+    bool overflowed;
+};
+
+void bora_builder_start(struct bora_parameter_builder *builder, uint8_t *payload, size_t capacity);
+void bora_builder_open(struct bora_parameter_builder *builder, enum bora_parameter_id id);
+
+/* These add to the open parameter, each padded to 4 bytes. */
+void bora_builder_bytes(struct bora_parameter_builder *builder, const void *bytes, size_t size);
+void bora_builder_word(struct bora_parameter_builder *builder, uint32_t word);
+void bora_builder_string(struct bora_parameter_builder *builder, const char *string);
+void bora_builder_duration(struct bora_parameter_builder *builder, int64_t duration);
+
+/* The payload's size, or 0 if it did not fit. */
+size_t bora_builder_finish(struct bora_parameter_builder *builder);

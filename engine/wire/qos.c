@@ -1,0 +1,193 @@
+#include "engine/wire/qos.h"
+
+#include "engine/wire/timestamp.h"
+
+#define WIRE_BEST_EFFORT 1
+#define WIRE_RELIABLE 2
+#define UNKNOWN_REPRESENTATION 31
+
+struct bora_endpoint_qos bora_default_qos(bool writer)
+{
+    return (struct bora_endpoint_qos){
+        .reliable = writer,
+        .depth = 1,
+        .representations = BORA_REPRESENTS_XCDR1,
+        .max_blocking_time = 100 * BORA_MILLISECOND,
+        .deadline = BORA_INFINITE,
+        .liveliness_lease = BORA_INFINITE,
+    };
+}
+
+static bool decode_kind(const struct bora_parameter *parameter, uint32_t highest, uint32_t *kind)
+{
+    if (parameter->size < 4)
+        return false;
+    *kind = bora_load32(parameter->value, parameter->little);
+    return *kind <= highest;
+}
+
+static bool decode_duration(const struct bora_parameter *parameter, size_t offset,
+                            int64_t *duration)
+{
+    if (parameter->size < offset + 8)
+        return false;
+    *duration = bora_duration_load(parameter->value + offset, parameter->little);
+    return *duration >= 0;
+}
+
+static bool decode_partitions(const struct bora_parameter *parameter, struct bora_endpoint_qos *qos,
+                              char *partitions)
+{
+    uint32_t count;
+    if (!decode_kind(parameter, UINT16_MAX, &count))
+        return false;
+    qos->partitions = partitions;
+    qos->partitions_size = 0;
+    for (size_t offset = 4; count > 0; count--) {
+        const char *name = bora_parameter_string(parameter, &offset);
+        if (!name || strlen(name) >= BORA_MAX_PARTITION_BYTES - qos->partitions_size)
+            return false;
+        memcpy(partitions + qos->partitions_size, name, strlen(name) + 1);
+        qos->partitions_size += strlen(name) + 1;
+    }
+    return true;
+}
+
+/* A writer uses the first in its list, and an empty list means XCDR1. */
+static bool decode_representations(const struct bora_parameter *parameter, bool writer,
+                                   uint32_t *representations)
+{
+    uint32_t count;
+    if (!decode_kind(parameter, UINT16_MAX, &count) || 4 + 2 * count > parameter->size)
+        return false;
+    *representations = count ? 0 : BORA_REPRESENTS_XCDR1;
+    for (size_t i = 0; i < (writer ? bora_min(count, 1) : count); i++) {
+        uint16_t id = bora_load16(parameter->value + 4 + 2 * i, parameter->little);
+        *representations |= 1u << bora_min(id, UNKNOWN_REPRESENTATION);
+    }
+    return true;
+}
+
+static bool decode_presentation(const struct bora_parameter *parameter,
+                                struct bora_endpoint_qos *qos)
+{
+    if (parameter->size < 8)
+        return false;
+    qos->coherent_access = parameter->value[4];
+    qos->ordered_access = parameter->value[5];
+    return decode_kind(parameter, 2, &qos->access_scope);
+}
+
+int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
+                    struct bora_endpoint_qos *qos, char partitions[BORA_MAX_PARTITION_BYTES])
+{
+    uint32_t kind = 0;
+    bool valid;
+    switch (parameter->id) {
+    case BORA_PID_RELIABILITY: /* RTPS before 2.2 numbered "reliable" 3 */
+        valid = decode_kind(parameter, 3, &kind);
+        qos->reliable = kind >= WIRE_RELIABLE;
+        break;
+    case BORA_PID_HISTORY:
+        valid = parameter->size >= 8 && decode_kind(parameter, 1, &kind);
+        qos->keep_all = kind;
+        qos->depth = valid ? bora_load32(parameter->value + 4, parameter->little) : 1;
+        break;
+    case BORA_PID_DURABILITY:
+        valid = decode_kind(parameter, 3, &qos->durability);
+        break;
+    case BORA_PID_OWNERSHIP:
+        valid = decode_kind(parameter, 1, &qos->ownership);
+        break;
+    case BORA_PID_DESTINATION_ORDER:
+        valid = decode_kind(parameter, 1, &qos->destination_order);
+        break;
+    case BORA_PID_LIVELINESS:
+        valid = decode_kind(parameter, 2, &qos->liveliness) &&
+                decode_duration(parameter, 4, &qos->liveliness_lease);
+        break;
+    case BORA_PID_DEADLINE:
+        valid = decode_duration(parameter, 0, &qos->deadline);
+        break;
+    case BORA_PID_LATENCY_BUDGET:
+        valid = decode_duration(parameter, 0, &qos->latency_budget);
+        break;
+    case BORA_PID_PRESENTATION:
+        valid = decode_presentation(parameter, qos);
+        break;
+    case BORA_PID_PARTITION:
+        valid = decode_partitions(parameter, qos, partitions);
+        break;
+    case BORA_PID_DATA_REPRESENTATION:
+        valid = decode_representations(parameter, writer, &qos->representations);
+        break;
+    default:
+        return 0;
+    }
+    return valid ? 1 : -1;
+}
+
+static void encode_kind(struct bora_parameter_builder *builder, enum bora_parameter_id id,
+                        uint32_t kind)
+{
+    bora_builder_open(builder, id);
+    bora_builder_word(builder, kind);
+}
+
+static void encode_partitions(struct bora_parameter_builder *builder,
+                              const struct bora_endpoint_qos *qos)
+{
+    const char *end = qos->partitions + qos->partitions_size;
+    uint32_t count = 0;
+    for (const char *name = qos->partitions; name < end; name += strlen(name) + 1)
+        count++;
+    encode_kind(builder, BORA_PID_PARTITION, count);
+    for (const char *name = qos->partitions; name < end; name += strlen(name) + 1)
+        bora_builder_string(builder, name);
+}
+
+static void encode_representations(struct bora_parameter_builder *builder, uint32_t representations)
+{
+    uint8_t ids[2 * 32];
+    uint8_t *end = ids;
+    for (uint16_t id = 0; id < 32; id++)
+        if (representations >> id & 1)
+            end = bora_store16(end, id);
+    encode_kind(builder, BORA_PID_DATA_REPRESENTATION, (uint32_t)(end - ids) / 2);
+    bora_builder_bytes(builder, ids, (size_t)(end - ids));
+}
+
+void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_endpoint_qos *qos)
+{
+    encode_kind(builder, BORA_PID_RELIABILITY, qos->reliable ? WIRE_RELIABLE : WIRE_BEST_EFFORT);
+    bora_builder_duration(builder, qos->max_blocking_time);
+    encode_kind(builder, BORA_PID_DURABILITY, qos->durability);
+    encode_kind(builder, BORA_PID_HISTORY, qos->keep_all);
+    bora_builder_word(builder, qos->depth);
+    encode_representations(builder, qos->representations);
+
+    /* The rest is left out at its default. */
+    if (qos->partitions_size)
+        encode_partitions(builder, qos);
+    if (qos->ownership)
+        encode_kind(builder, BORA_PID_OWNERSHIP, qos->ownership);
+    if (qos->destination_order)
+        encode_kind(builder, BORA_PID_DESTINATION_ORDER, qos->destination_order);
+    if (qos->liveliness || qos->liveliness_lease != BORA_INFINITE) {
+        encode_kind(builder, BORA_PID_LIVELINESS, qos->liveliness);
+        bora_builder_duration(builder, qos->liveliness_lease);
+    }
+    if (qos->deadline != BORA_INFINITE) {
+        bora_builder_open(builder, BORA_PID_DEADLINE);
+        bora_builder_duration(builder, qos->deadline);
+    }
+    if (qos->latency_budget) {
+        bora_builder_open(builder, BORA_PID_LATENCY_BUDGET);
+        bora_builder_duration(builder, qos->latency_budget);
+    }
+    if (qos->access_scope || qos->coherent_access || qos->ordered_access) {
+        encode_kind(builder, BORA_PID_PRESENTATION, qos->access_scope);
+        bora_builder_bytes(builder, (const uint8_t[]){qos->coherent_access, qos->ordered_access},
+                           2);
+    }
+}
