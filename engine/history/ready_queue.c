@@ -1,0 +1,37 @@
+#include "engine/history/ready_queue.h"
+
+/* More than one, so that a backlog's chunks are given back faster than new ones are taken. */
+#define CHUNKS_FREED_PER_GROWTH 8
+
+static void free_oldest(struct bora_ready_queue *queue, struct bora_heap *heap)
+{
+    struct bora_ready_chunk *chunk = queue->oldest;
+    queue->oldest = chunk->next;
+    bora_heap_free(heap, chunk, sizeof *chunk);
+}
+
+bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *heap)
+{
+    /* Pairs with the release in bora_ready_queue_pop(). */
+    struct bora_ready_chunk *reading = atomic_load_explicit(&queue->reading, memory_order_acquire);
+    for (int i = 0; reading && queue->oldest != reading && i < CHUNKS_FREED_PER_GROWTH; i++)
+        free_oldest(queue, heap);
+
+    struct bora_ready_chunk *chunk = bora_heap_allocate(heap, sizeof *chunk);
+    if (!chunk)
+        return false;
+    chunk->next = NULL;
+    if (queue->filling)
+        queue->filling->next = chunk;
+    else
+        queue->first = queue->oldest = chunk;
+    queue->filling = chunk;
+    queue->room = BORA_CHUNK_ENTRIES;
+    return true;
+}
+
+void bora_ready_queue_destroy(struct bora_ready_queue *queue, struct bora_heap *heap)
+{
+    while (queue->oldest)
+        free_oldest(queue, heap);
+}

@@ -1,0 +1,71 @@
+/* An unbounded queue of pointers from the worker to one consumer at a time, made of chunks from the
+ * worker's heap. Zeroed is empty. */
+#pragma once
+
+#include "engine/base/heap.h"
+
+#define BORA_CHUNK_ENTRIES 63
+
+struct bora_ready_chunk {
+    struct bora_ready_chunk *next;
+    void *entries[BORA_CHUNK_ENTRIES];
+};
+
+struct bora_ready_queue {
+    /* The worker's. */
+    alignas(BORA_CACHE_LINE) struct bora_ready_chunk *oldest;
+    struct bora_ready_chunk *filling;
+    unsigned room;
+
+    alignas(BORA_CACHE_LINE) _Atomic uint64_t pushed; /* the worker writes */
+    struct bora_ready_chunk *first;
+
+    /* The consumer's. */
+    alignas(BORA_CACHE_LINE) _Atomic(struct bora_ready_chunk *) reading;
+    uint64_t popped;
+    uint64_t known_pushed;
+    unsigned unread;
+};
+
+bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *heap);
+
+/* Worker, before a push. False if the heap is short. */
+static inline bool bora_ready_queue_reserve(struct bora_ready_queue *queue, struct bora_heap *heap)
+{
+    return bora_likely(queue->room) || bora_ready_queue_grow(queue, heap);
+}
+
+static inline void bora_ready_queue_push(struct bora_ready_queue *queue, void *entry)
+{
+    queue->filling->entries[BORA_CHUNK_ENTRIES - queue->room--] = entry;
+    uint64_t pushed = atomic_load_explicit(&queue->pushed, memory_order_relaxed);
+    /* Hands the entry, and the chunk's link, to the acquire in bora_ready_queue_empty(). */
+    atomic_store_explicit(&queue->pushed, pushed + 1, memory_order_release);
+}
+
+/* Consumer. */
+static inline bool bora_ready_queue_empty(struct bora_ready_queue *queue)
+{
+    if (queue->popped == queue->known_pushed) /* pairs with bora_ready_queue_push() */
+        queue->known_pushed = atomic_load_explicit(&queue->pushed, memory_order_acquire);
+    return queue->popped == queue->known_pushed;
+}
+
+/* Consumer. NULL if empty. */
+static inline void *bora_ready_queue_pop(struct bora_ready_queue *queue)
+{
+    if (bora_ready_queue_empty(queue))
+        return NULL;
+    struct bora_ready_chunk *chunk = atomic_load_explicit(&queue->reading, memory_order_relaxed);
+    if (!queue->unread) {
+        chunk = chunk ? chunk->next : queue->first;
+        /* Gives the chunks before it to the acquire in bora_ready_queue_grow(). */
+        atomic_store_explicit(&queue->reading, chunk, memory_order_release);
+        queue->unread = BORA_CHUNK_ENTRIES;
+    }
+    queue->popped++;
+    return chunk->entries[BORA_CHUNK_ENTRIES - queue->unread--];
+}
+
+/* Worker, once there is no consumer. */
+void bora_ready_queue_destroy(struct bora_ready_queue *queue, struct bora_heap *heap);

@@ -1,0 +1,68 @@
+#include "engine/protocol/acknack.h"
+
+#include "engine/protocol/assembly.h"
+
+#define NACK_FRAGS_PER_REPLY 8
+
+/* Partial samples are left out: asked for a whole one, Cyclone sends only its first fragment. */
+static void find_missing(const struct bora_writer_proxy *proxy, struct bora_number_set *missing)
+{
+    uint64_t end = bora_min(proxy->last + 1, missing->base + BORA_SET_SPAN);
+    uint64_t sequence = bora_max(proxy->next, proxy->skip_to);
+    for (const struct bora_sample *held = proxy->held.first; sequence < end; held = held->next) {
+        for (; sequence < (held ? bora_min(held->sequence, end) : end); sequence++)
+            bora_set_add(missing, sequence);
+        if (!held)
+            break;
+        sequence = bora_max(sequence, bora_max(held->sequence + 1, held->gap_end));
+    }
+}
+
+static bool send_nack_frags(struct bora_writer_proxy *proxy, const struct bora_target *target,
+                            struct bora_context *context)
+{
+    struct bora_submessage nack = {
+        .kind = BORA_NACK_FRAG, .reader = proxy->reader->entity, .writer = proxy->guid.entity};
+    unsigned sent = 0;
+    for (const struct bora_sample *held = proxy->held.first;
+         held && held->sequence < proxy->next + BORA_SET_SPAN; held = held->next) {
+        if (!held->assembly)
+            continue;
+        uint32_t last = held->sequence <= proxy->last ? UINT32_MAX : held->assembly->announced;
+        for (uint32_t from = 1;
+             bora_assembly_missing(held->assembly, from, last, &nack.nack_frag.missing);
+             from = (uint32_t)nack.nack_frag.missing.base + BORA_SET_SPAN) {
+            if (sent++ == NACK_FRAGS_PER_REPLY)
+                return true;
+            nack.nack_frag.sequence = held->sequence;
+            nack.nack_frag.count = ++proxy->reader->nack_frag_count;
+            if (!bora_send(context, target, BORA_ANY_TIMESTAMP, &nack))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool bora_acknack_send(struct bora_writer_proxy *proxy, bool ask, struct bora_context *context)
+{
+    struct bora_stateful_reader *reader = proxy->reader;
+    struct bora_target target = {reader->origin, proxy->address, &proxy->guid};
+    struct bora_submessage submessage = {.kind = BORA_ACKNACK,
+                                         .reader = reader->entity,
+                                         .writer = proxy->guid.entity,
+                                         .acknack = {.missing.base = proxy->next,
+                                                     .count = ++reader->acknack_count,
+                                                     .final = proxy->heard_heartbeat}};
+    if (!proxy->heard_heartbeat) {
+        /* Fast DDS answers at once only to its own form of a pre-emptive ACKNACK. */
+        submessage.acknack.missing.base = proxy->vendor == BORA_VENDOR_FAST_DDS ? 0 : 1;
+        ask = false;
+    }
+    if (ask) {
+        find_missing(proxy, &submessage.acknack.missing);
+        if (proxy->next + BORA_SET_SPAN <= proxy->last)
+            proxy->asked_until = proxy->next + BORA_SET_SPAN;
+    }
+    return bora_send(context, &target, BORA_ANY_TIMESTAMP, &submessage) &&
+           (!ask || send_nack_frags(proxy, &target, context));
+}

@@ -1,0 +1,8 @@
+/* Tells a writer what a reader has and lacks. */
+#pragma once
+
+#include "engine/protocol/stateful_reader.h"
+
+/* Sends an ACKNACK and, if `ask`, requests what is missing, with NACK_FRAGs for partial samples.
+ * Before any heartbeat it is pre-emptive. False if the port was full. */
+bool bora_acknack_send(struct bora_writer_proxy *proxy, bool ask, struct bora_context *context);

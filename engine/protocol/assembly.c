@@ -1,0 +1,82 @@
+#include "engine/protocol/assembly.h"
+
+static bool has_fragment(const struct bora_assembly *assembly, uint32_t number)
+{
+    return assembly->received[(number - 1) / 64] >> (number - 1) % 64 & 1;
+}
+
+struct bora_sample *bora_assembly_start(struct bora_heap *heap,
+                                        const struct bora_sample *description,
+                                        const struct bora_data *fragment)
+{
+    uint32_t count = bora_fragment_count(fragment->sample_size, fragment->fragment_size);
+    size_t bitmap_size = bora_round_up(count, 64) / 8;
+    size_t state_size = sizeof(struct bora_assembly) + bitmap_size;
+    struct bora_sample *sample =
+        bora_sample_allocate(heap, description, state_size + fragment->sample_size);
+    if (!sample)
+        return NULL;
+    struct bora_assembly *assembly = (struct bora_assembly *)(sample + 1);
+    *assembly = (struct bora_assembly){.fragment_size = fragment->fragment_size,
+                                       .fragment_count = count,
+                                       .missing = count,
+                                       .first_missing = 1};
+    memset(assembly->received, 0, bitmap_size);
+    sample->assembly = assembly;
+    sample->buffer = NULL;
+    sample->payload = (uint8_t *)assembly + state_size;
+    sample->size = fragment->sample_size;
+    return sample;
+}
+
+/* Stacks differ on which fragments carry the inline QoS and the timestamp. */
+static void merge_description(struct bora_sample *sample, const struct bora_sample *description)
+{
+    if (description->traits & BORA_HAS_KEY_HASH)
+        sample->key_hash = description->key_hash;
+    if (sample->source_time == BORA_NO_TIMESTAMP)
+        sample->source_time = description->source_time;
+    sample->traits |= description->traits;
+    sample->receive_time = description->receive_time;
+}
+
+bool bora_assembly_add(struct bora_sample *sample, const struct bora_sample *description,
+                       const struct bora_data *fragment)
+{
+    struct bora_assembly *assembly = sample->assembly;
+    if (fragment->sample_size != sample->size || fragment->fragment_size != assembly->fragment_size)
+        return false;
+    merge_description(sample, description);
+
+    uint8_t *payload = (uint8_t *)sample->payload; /* which is in the sample's own block */
+    uint32_t number = fragment->first_fragment;
+    for (size_t offset = 0; offset < fragment->size; offset += assembly->fragment_size, number++) {
+        if (has_fragment(assembly, number))
+            continue;
+        memcpy(payload + (size_t)(number - 1) * assembly->fragment_size, fragment->payload + offset,
+               bora_min(assembly->fragment_size, fragment->size - offset));
+        assembly->received[(number - 1) / 64] |= UINT64_C(1) << (number - 1) % 64;
+        assembly->missing--;
+    }
+    if (!assembly->missing) {
+        sample->assembly = NULL;
+        return true;
+    }
+    while (has_fragment(assembly, assembly->first_missing))
+        assembly->first_missing++;
+    return true;
+}
+
+bool bora_assembly_missing(const struct bora_assembly *assembly, uint32_t from, uint32_t last,
+                           struct bora_number_set *missing)
+{
+    last = (uint32_t)bora_min(last, assembly->fragment_count);
+    uint32_t number = (uint32_t)bora_max(from, assembly->first_missing);
+    while (number <= last && has_fragment(assembly, number))
+        number += assembly->received[(number - 1) / 64] == UINT64_MAX ? 64 - (number - 1) % 64 : 1;
+    *missing = (struct bora_number_set){.base = number};
+    for (; number <= last && bora_set_covers(missing, number); number++)
+        if (!has_fragment(assembly, number))
+            bora_set_add(missing, number);
+    return missing->base <= last;
+}

@@ -1,0 +1,74 @@
+#include "engine/protocol/context.h"
+
+#define TIMERS_PER_STEP 64
+#define JOBS_PER_STEP 64
+#define PORT_RETRY_DELAY (50 * BORA_MICROSECOND)
+
+/* Counts only save work: acting on an old submessage is harmless. So they are soon forgotten, and a
+ * peer that restarts its counters is heard again. */
+#define COUNT_MEMORY (100 * BORA_MILLISECOND)
+
+void bora_context_init(struct bora_context *context, struct bora_queue *queue,
+                       uint32_t max_datagram)
+{
+    bora_list_init(&context->jobs);
+    context->outbox.queue = queue;
+    context->outbox.counters = context->counters;
+    context->outbox.max_datagram = max_datagram;
+}
+
+unsigned bora_context_run_timers(struct bora_context *context)
+{
+    unsigned fired = 0;
+    for (; fired < TIMERS_PER_STEP && bora_timers_deadline(&context->timers) <= context->now;
+         fired++) {
+        struct bora_timer *timer = context->timers.first;
+        bora_timer_cancel(&context->timers, timer);
+        timer->fire(timer, context);
+    }
+    return fired;
+}
+
+unsigned bora_context_run_jobs(struct bora_context *context)
+{
+    uint64_t frame_limit = context->outbox.frames_opened + BORA_BURST;
+    unsigned ran = 0;
+    for (; !bora_list_empty(&context->jobs) && ran < JOBS_PER_STEP; ran++) {
+        if (context->outbox.blocked || context->outbox.frames_opened >= frame_limit)
+            break;
+        struct bora_job *job = BORA_CONTAINER(context->jobs.next, struct bora_job, link);
+        bora_unlink(&job->link);
+        job->run(job, context);
+    }
+    return ran;
+}
+
+uint64_t bora_context_deadline(const struct bora_context *context)
+{
+    uint64_t deadline = bora_timers_deadline(&context->timers);
+    if (context->outbox.blocked)
+        return bora_min(deadline, context->now + PORT_RETRY_DELAY);
+    return bora_list_empty(&context->jobs) ? deadline : context->now;
+}
+
+bool bora_send(struct bora_context *context, const struct bora_target *target, int64_t timestamp,
+               const struct bora_submessage *submessage)
+{
+    if (!target->address.ip) /* a peer with no usable locator, which discovery has reported */
+        return true;
+    uint8_t *at = bora_outbox_append(&context->outbox, target, timestamp,
+                                     bora_submessage_size(submessage), context->now);
+    if (at)
+        bora_emit(at, submessage);
+    return at != NULL;
+}
+
+bool bora_count_is_fresh(struct bora_context *context, struct bora_last_count *last, uint32_t count)
+{
+    if (context->now < last->trusted_until && (int32_t)(count - last->count) <= 0) {
+        bora_count(context, BORA_COUNT_STALE);
+        return false;
+    }
+    *last = (struct bora_last_count){count, context->now + COUNT_MEMORY};
+    return true;
+}

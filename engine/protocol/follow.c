@@ -1,0 +1,108 @@
+/* Readers that cannot ask for what they lack are walked through the history instead: local readers
+ * always, and best-effort late joiners until they have caught up. */
+#include "engine/protocol/writer_parts.h"
+
+#define LOCAL_SAMPLES_PER_TURN 256
+#define MEMORY_RETRY_DELAY (200 * BORA_MICROSECOND)
+
+static struct bora_change *next_change(struct bora_reader_proxy *proxy)
+{
+    return bora_writer_history_seek(&proxy->writer->history, &proxy->bookmark, proxy->follow_from);
+}
+
+static bool was_sent(const struct bora_reader_proxy *proxy, const struct bora_change *change)
+{
+    return change && change->sequence <= proxy->writer->sent;
+}
+
+static void pass_over_to(struct bora_reader_proxy *proxy, uint64_t sequence,
+                         struct bora_context *context)
+{
+    uint64_t first_loss = bora_max(proxy->follow_from, proxy->live_from);
+    if (sequence > first_loss)
+        bora_stateful_reader_note_lost(&proxy->lost, sequence - first_loss, context);
+    proxy->follow_from = sequence;
+}
+
+/* False if the reader cannot have it now; something will then schedule the writer again. */
+static bool offer(struct bora_reader_proxy *proxy, const struct bora_change *change,
+                  struct bora_context *context)
+{
+    struct bora_stateful_writer *writer = proxy->writer;
+    struct bora_sample sample = {.payload = change->payload,
+                                 .size = change->size,
+                                 .traits = change->traits,
+                                 .sequence = change->sequence,
+                                 .source_time = change->timestamp,
+                                 .receive_time = context->now,
+                                 .writer = {writer->origin->prefix, writer->entity},
+                                 .key_hash = change->instance.key};
+    switch (bora_stateful_reader_offer(proxy->local, &sample, &proxy->lost, context)) {
+    case BORA_FULL:
+        bora_stateful_reader_stall(proxy->local, &proxy->stall);
+        return false;
+    case BORA_SHORT:
+        bora_timer_hasten(&context->timers, &writer->follow_again,
+                          context->now + MEMORY_RETRY_DELAY);
+        return false;
+    default:
+        return true;
+    }
+}
+
+static bool feed_local(struct bora_reader_proxy *proxy, struct bora_context *context)
+{
+    if (bora_linked(&proxy->stall.link))
+        return true;
+    struct bora_change *change = next_change(proxy);
+    unsigned count = 0;
+    for (; was_sent(proxy, change) && count < LOCAL_SAMPLES_PER_TURN; change = change->next) {
+        pass_over_to(proxy, change->sequence, context);
+        if (!offer(proxy, change, context))
+            break;
+        proxy->follow_from++;
+        count++;
+    }
+    if (!was_sent(proxy, change) && proxy->follow_from <= proxy->writer->sent)
+        pass_over_to(proxy, proxy->writer->sent + 1, context);
+    if (!change)
+        bora_bookmark_clear(&proxy->bookmark);
+    if (proxy->acknowledged != proxy->follow_from - 1) {
+        bool was_slowest = proxy->acknowledged == proxy->writer->acknowledged;
+        proxy->acknowledged = proxy->follow_from - 1;
+        if (was_slowest)
+            bora_repair_review(proxy->writer, context);
+    }
+    return count < LOCAL_SAMPLES_PER_TURN;
+}
+
+static bool replay(struct bora_turn *turn, struct bora_reader_proxy *proxy)
+{
+    if (!proxy->confirmed) /* it would drop what it was sent */
+        return true;
+    struct bora_target target = bora_reader_target(proxy);
+    for (struct bora_change *change = next_change(proxy); was_sent(proxy, change);
+         change = change->next) {
+        if (proxy->partly_sent != change->sequence)
+            proxy->fragments_sent = 0;
+        proxy->partly_sent = change->sequence;
+        if (!bora_transmit_change(turn, &target, change, &proxy->fragments_sent))
+            return false;
+        proxy->follow_from = change->sequence + 1;
+    }
+    if (proxy->writer->batch_started) /* whose targets were chosen without this reader */
+        return true;
+    bora_unlink(&proxy->follower_link);
+    bora_bookmark_clear(&proxy->bookmark);
+    proxy->writer->targets_stale = true;
+    return true;
+}
+
+bool bora_follow(struct bora_turn *turn)
+{
+    bool done = true;
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &turn->writer->followers, follower_link) {
+        done &= proxy->local ? feed_local(proxy, turn->context) : replay(turn, proxy);
+    }
+    return done;
+}

@@ -1,0 +1,84 @@
+/* Packs submessages into a queue's frames, one open frame per destination, adding the message
+ * header and the INFO submessages that each needs. It belongs to one agent, which flushes it at the
+ * end of every step: a frame carries what was already waiting, and never waits to be filled. */
+#pragma once
+
+#include "engine/wire/emit.h"
+#include "pmd/port.h"
+
+/* The most that the outbox puts before a submessage. */
+#define BORA_OUTBOX_OVERHEAD (BORA_HEADER_SIZE + BORA_INFO_DST_SIZE + BORA_INFO_TS_SIZE)
+
+/* For a submessage that has no use for a timestamp. */
+#define BORA_ANY_TIMESTAMP INT64_MAX
+
+/* A local participant, as a sender. */
+struct bora_origin {
+    struct bora_prefix prefix;
+    uint16_t port;
+    uint8_t header[BORA_HEADER_SIZE]; /* prebuilt */
+};
+
+struct bora_target {
+    const struct bora_origin *origin;
+    struct bora_address address;
+    const struct bora_rtps_guid *endpoint; /* NULL: for every matched endpoint there */
+};
+
+/* What a receiver will believe at the end of a frame. */
+struct bora_frame_state {
+    uint64_t flow; /* 0 once nothing more may be added */
+    int64_t timestamp;
+    struct bora_prefix destination;
+};
+
+struct bora_outbox {
+    struct bora_queue *queue;
+    bora_counter *counters;
+    uint32_t max_datagram;
+    unsigned count;
+    bool blocked; /* the port is full: send no more until bora_outbox_retry() */
+    uint64_t refused_since;
+    uint64_t frames_opened;
+    struct bora_frame_state states[BORA_BURST];
+    struct bora_frame frames[BORA_BURST];
+};
+
+void bora_origin_init(struct bora_origin *origin, const struct bora_prefix *prefix, uint16_t port);
+
+static inline bool bora_address_equal(struct bora_address a, struct bora_address b)
+{
+    return a.ip == b.ip && a.port == b.port;
+}
+
+static inline uint32_t bora_target_entity(const struct bora_target *target)
+{
+    return target->endpoint ? target->endpoint->entity : BORA_ENTITY_UNKNOWN;
+}
+
+/* Room for a submessage of `size` bytes, which the caller must fill; NULL if the port is full. */
+uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target *target,
+                            int64_t timestamp, size_t size, uint64_t now);
+
+/* Adds a datagram that was built elsewhere. False if the port is full. */
+bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, uint64_t now);
+
+void bora_outbox_send(struct bora_outbox *outbox, uint64_t now);
+
+static inline void bora_outbox_flush(struct bora_outbox *outbox, uint64_t now)
+{
+    if (outbox->count)
+        bora_outbox_send(outbox, now);
+}
+
+/* At the start of a step: offers a full port its frames again. */
+static inline void bora_outbox_retry(struct bora_outbox *outbox, uint64_t now)
+{
+    if (bora_unlikely(outbox->blocked)) {
+        outbox->blocked = false;
+        bora_outbox_flush(outbox, now);
+    }
+}
+
+/* Gives unsent frames back to the port. */
+void bora_outbox_discard(struct bora_outbox *outbox);

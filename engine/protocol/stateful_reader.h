@@ -1,0 +1,101 @@
+/* The RTPS stateful reader (RTPS 2.5, 8.4.12): turns each matched writer's submessages into an
+ * ordered stream of samples, and asks for what is missing. Everything here belongs to one agent. */
+#pragma once
+
+#include "engine/protocol/reorder.h"
+
+/* What became of a sample that was offered to a reader's history. */
+enum bora_delivery {
+    BORA_KEPT,     /* held; if it had a block, that is now the history's */
+    BORA_CONSUMED, /* used on the spot */
+    BORA_IGNORED,  /* of no interest */
+    BORA_REJECTED, /* unusable, and counted */
+    BORA_FULL,     /* no room until bora_stateful_reader_resume() */
+    BORA_SHORT,    /* no memory just now */
+};
+
+struct bora_stateful_reader {
+    /* Set by the owner. */
+    enum bora_delivery (*deliver)(struct bora_stateful_reader *reader, struct bora_sample *sample,
+                                  struct bora_context *context);
+    struct bora_heap *heap;
+    const struct bora_origin *origin;
+    uint32_t entity;
+    uint32_t max_sample_size;
+    bool reliable;
+    bool builtin;    /* its writers overwrite and withdraw, so a hole is no loss */
+    bool calls_user; /* `deliver` runs an inline callback */
+
+    /* Kept here and not in a proxy, so that a writer that never forgot this reader is not shown
+     * counts that start again. */
+    uint32_t acknack_count;
+    uint32_t nack_frag_count;
+    struct bora_link stalls; /* needs bora_list_init() */
+};
+
+/* A job that waits for a full reader to have room. */
+struct bora_stall {
+    struct bora_link link;
+    struct bora_job *job;
+};
+
+/* One reader's knowledge of one matched writer. */
+struct bora_writer_proxy {
+    struct bora_stateful_reader *reader;
+    uint64_t next;    /* all before it has been delivered or given up, and may be acknowledged */
+    uint64_t last;    /* the highest sequence known to have been sent whole */
+    uint64_t skip_to; /* nothing more will come below this */
+    uint64_t parked_until; /* the worker's: where in its parking ring this writer's backlog ends */
+    struct bora_reorder held;
+
+    uint32_t lost;      /* since the last delivery */
+    uint64_t live_from; /* anything missing below it predates the match, and is no loss */
+    bool heard_heartbeat;
+    bool skips_history; /* the writer would send old samples that this reader must not have */
+    uint16_t vendor;
+    unsigned retries;
+    uint64_t asked_until; /* the end of the last ACKNACK's window */
+    struct bora_last_count heartbeat;
+    struct bora_rtps_guid guid;
+    struct bora_address address;
+    struct bora_job reply;
+    struct bora_timer retry;
+    struct bora_stall stall;
+};
+
+/* Any thread, before the agent sees the proxy. It then accepts data at once. */
+void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_stateful_reader *reader,
+                            const struct bora_rtps_guid *guid, uint16_t vendor);
+
+/* Says where replies go, and greets a writer that has not been heard from. */
+void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_address address,
+                              struct bora_context *context);
+
+/* Frees what the proxy holds. Its memory may then go. */
+void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, struct bora_context *context);
+
+/* What a submessage came in. */
+struct bora_carrier {
+    struct bora_buffer *buffer; /* NULL if it cannot be kept */
+    int64_t source_time;
+    uint64_t time;
+};
+
+/* Acts on a submessage from the writer. False if the heap was short: nothing of it was taken, and
+ * it can be offered again. */
+bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
+                               const struct bora_submessage *submessage,
+                               const struct bora_carrier *carrier, struct bora_context *context);
+
+/* Offers one sample to the history, and keeps the count of samples `lost` before the next. A
+ * best-effort reader is never BORA_FULL: it loses the sample. */
+enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reader,
+                                              struct bora_sample *sample, uint32_t *lost,
+                                              struct bora_context *context);
+
+void bora_stateful_reader_note_lost(uint32_t *lost, uint64_t count, struct bora_context *context);
+
+void bora_stateful_reader_stall(struct bora_stateful_reader *reader, struct bora_stall *stall);
+
+/* The history has room again. */
+void bora_stateful_reader_resume(struct bora_stateful_reader *reader, struct bora_context *context);

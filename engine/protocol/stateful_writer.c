@@ -1,0 +1,197 @@
+#include "engine/protocol/writer_parts.h"
+
+/* Short enough that writers interleave finely. Repairs and first transmissions each get one, so
+ * that neither can starve the other. */
+#define BYTES_PER_TURN (16 * 1024)
+
+/* A heartbeat rides with data this often: with every sample of a control loop, so that a loss is
+ * noticed within its cycle, but with few of a stream. */
+#define HEARTBEAT_INTERVAL (250 * BORA_MICROSECOND)
+
+/* A reader that never answers must not stop the others' round trips from being measured. */
+#define TIMING_PATIENCE (100 * BORA_MILLISECOND)
+
+static void on_follow_again(struct bora_timer *timer, struct bora_context *context)
+{
+    bora_schedule(context, &BORA_CONTAINER(timer, struct bora_stateful_writer, follow_again)->job);
+}
+
+void bora_stateful_writer_init(struct bora_stateful_writer *writer, uint32_t depth, bool durable,
+                               uint64_t seed)
+{
+    *writer = (struct bora_stateful_writer){.acknowledged = UINT64_MAX,
+                                            .probe.fire = bora_repair_probe,
+                                            .follow_again.fire = on_follow_again};
+    bora_writer_history_init(&writer->history, depth, durable, seed);
+    bora_list_init(&writer->proxies);
+    bora_list_init(&writer->followers);
+    bora_list_init(&writer->repairs);
+}
+
+void bora_stateful_writer_close(struct bora_stateful_writer *writer, struct bora_context *context)
+{
+    bora_timer_cancel(&context->timers, &writer->probe);
+    bora_timer_cancel(&context->timers, &writer->follow_again);
+    bora_unlink(&writer->job.link);
+    bora_writer_history_clear(&writer->history);
+}
+
+static void start_batch(struct bora_stateful_writer *writer, uint64_t now)
+{
+    if (bora_unlikely(writer->targets_stale))
+        bora_fan_out_plan(writer);
+    writer->batch_started = true;
+    writer->batch_target = writer->targets;
+    writer->batch_change = writer->batch;
+    writer->batch_fragments_sent = 0;
+    writer->batch_has_heartbeat =
+        writer->remote_reliable &&
+        (now - writer->heartbeat_at >= HEARTBEAT_INTERVAL ||
+         writer->weight_since_heartbeat >= writer->heartbeat_weight ||
+         writer->last - writer->heartbeat_sequence >= writer->heartbeat_samples);
+}
+
+static bool send_batch(struct bora_turn *turn)
+{
+    struct bora_stateful_writer *writer = turn->writer;
+    for (struct bora_reader_proxy *proxy; (proxy = writer->batch_target);) {
+        struct bora_target target = {writer->origin, proxy->target,
+                                     writer->targets_directed ? &proxy->guid : NULL};
+        for (; writer->batch_change; writer->batch_change = writer->batch_change->next)
+            if (!bora_transmit_change(turn, &target, writer->batch_change,
+                                      &writer->batch_fragments_sent))
+                return false;
+        if (writer->batch_has_heartbeat && !bora_transmit_heartbeat(turn, &target, 1, writer->last))
+            return false;
+        writer->batch_target = proxy->next_target;
+        writer->batch_change = writer->batch;
+    }
+    return true;
+}
+
+static void finish_batch(struct bora_stateful_writer *writer, struct bora_context *context)
+{
+    if (writer->batch_has_heartbeat) {
+        writer->heartbeat_at = context->now;
+        writer->heartbeat_sequence = writer->last;
+        writer->weight_since_heartbeat = 0;
+        if (writer->acknowledged >= writer->timed_sequence ||
+            context->now - writer->timed_at > TIMING_PATIENCE) {
+            writer->timed_sequence = writer->last;
+            writer->timed_at = context->now;
+        }
+    }
+    bora_counter_add(&context->counters[BORA_COUNT_SENT], writer->last - writer->sent);
+    writer->sent = writer->last;
+    writer->batch = NULL;
+    writer->batch_started = false;
+    if (writer->remote_reliable)
+        bora_timer_hasten(&context->timers, &writer->probe, context->now + writer->probe_delay);
+}
+
+void bora_stateful_writer_run(struct bora_stateful_writer *writer, struct bora_context *context)
+{
+    struct bora_turn turn = {context, writer, BYTES_PER_TURN};
+    bool done = bora_list_empty(&writer->repairs) || bora_repair(&turn);
+
+    struct bora_change *finished = NULL;
+    if (writer->batch) {
+        turn.bytes_left = BYTES_PER_TURN;
+        if (!writer->batch_started)
+            start_batch(writer, context->now);
+        if (send_batch(&turn)) {
+            finished = writer->batch;
+            finish_batch(writer, context);
+        } else {
+            done = false;
+        }
+    }
+    if (!bora_list_empty(&writer->followers)) {
+        turn.bytes_left = BYTES_PER_TURN;
+        done &= bora_follow(&turn);
+    }
+    /* Only now, so that depth never limits first transmission. */
+    if (finished)
+        bora_writer_history_limit(&writer->history, finished, writer->acknowledged);
+    done &= bora_writer_history_settle(&writer->history, bora_stateful_writer_done(writer));
+    if (!done)
+        bora_schedule(context, &writer->job);
+}
+
+void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_stateful_writer *writer,
+                              struct bora_context *context)
+{
+    proxy->writer = writer;
+    proxy->wants_history &= writer->history.durable;
+    proxy->live_from = writer->last + 1;
+    proxy->follow_from = proxy->wants_history ? 1 : proxy->live_from;
+    proxy->acknowledged = proxy->reliable || proxy->local ? proxy->follow_from - 1 : UINT64_MAX;
+    proxy->stall.job = &writer->job;
+    bora_list_append(&writer->proxies, &proxy->link);
+    writer->targets_stale = true;
+
+    if (proxy->local || (proxy->wants_history && !proxy->reliable))
+        bora_list_append(&writer->followers, &proxy->follower_link);
+    if (proxy->local) {
+        writer->local_callers += proxy->local->calls_user;
+        bora_reader_proxy_confirm(proxy, context);
+    } else if (proxy->reliable) {
+        writer->remote_reliable++;
+        writer->unanswered++;
+        bora_repair_attach(proxy, context);
+    }
+    bora_repair_review(writer, context);
+}
+
+void bora_reader_proxy_locate(struct bora_reader_proxy *proxy, struct bora_address unicast,
+                              struct bora_address multicast)
+{
+    struct bora_link *position = &proxy->writer->proxies;
+    bora_unlink(&proxy->link);
+    BORA_LIST_EACH(struct bora_reader_proxy, other, &proxy->writer->proxies, link) {
+        if (bora_address_equal(other->unicast, unicast))
+            position = other->link.next;
+    }
+    bora_list_append(position, &proxy->link);
+    proxy->unicast = unicast;
+    proxy->multicast = multicast;
+    proxy->writer->targets_stale = true;
+}
+
+void bora_reader_proxy_confirm(struct bora_reader_proxy *proxy, struct bora_context *context)
+{
+    struct bora_stateful_writer *writer = proxy->writer;
+    if (proxy->confirmed)
+        return;
+    proxy->confirmed = true;
+    proxy->probes = 0;
+    if (proxy->reliable && !proxy->local)
+        writer->unanswered--;
+    if (proxy->wants_history)
+        bora_schedule(context, &writer->job);
+    if (writer->on_matched)
+        writer->on_matched(writer, 1);
+}
+
+void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_context *context)
+{
+    struct bora_stateful_writer *writer = proxy->writer;
+    bora_unlink(&proxy->link);
+    bora_unlink(&proxy->follower_link);
+    bora_unlink(&proxy->repair_link);
+    bora_unlink(&proxy->stall.link);
+    bora_bookmark_clear(&proxy->bookmark);
+    if (proxy->local) {
+        writer->local_callers -= proxy->local->calls_user;
+    } else if (proxy->reliable) {
+        writer->remote_reliable--;
+        writer->unanswered -= !proxy->confirmed;
+    }
+    /* It may have stood for other readers, so a batch under way starts again without it. */
+    writer->targets_stale = true;
+    writer->batch_started = false;
+    bora_repair_review(writer, context);
+    bora_schedule(context, &writer->job);
+    if (proxy->confirmed && writer->on_matched)
+        writer->on_matched(writer, -1);
+}

@@ -1,0 +1,151 @@
+/* The RTPS stateful writer (RTPS 2.5, 8.4.9): sends changes to matched readers, and repairs their
+ * losses. Everything here belongs to one agent.
+ *
+ * The owner supplies `job`, which adds a batch of changes when the last has gone, calls
+ * bora_stateful_writer_run(), and collects what the history released. */
+#pragma once
+
+#include "engine/protocol/stateful_reader.h"
+#include "engine/protocol/writer_history.h"
+
+#define BORA_FRAGMENT_REQUESTS 8
+
+struct bora_fragment_request {
+    uint64_t sequence;
+    struct bora_number_set missing; /* emptied as it is served */
+    uint64_t served_at;
+};
+
+/* One writer's knowledge of one matched reader. */
+struct bora_reader_proxy {
+    /* Set before attaching; the rest is zero. */
+    struct bora_rtps_guid guid;
+    bool reliable;
+    bool wants_history;
+    struct bora_stateful_reader *local; /* a reader of the same agent, which no port lies before */
+
+    struct bora_stateful_writer *writer;
+    struct bora_link link;
+    struct bora_address unicast;
+    struct bora_address multicast; /* zero if it has none that works */
+    bool confirmed;                /* it is known to know this writer */
+    uint64_t acknowledged;         /* it needs nothing up to here */
+    struct bora_bookmark bookmark;
+
+    /* As a destination of first transmissions, for all readers at its address. */
+    struct bora_reader_proxy *next_target;
+    struct bora_address target;
+
+    /* As a follower, which is walked through the history at its own pace. */
+    struct bora_link follower_link;
+    uint64_t follow_from;
+    uint64_t live_from;
+    uint32_t lost;
+    struct bora_stall stall;
+
+    /* Repair. */
+    struct bora_link repair_link;
+    bool wants_heartbeat;
+    unsigned probes;      /* heartbeats since it last made progress */
+    uint64_t quiet_since; /* it was last heard or probed */
+    uint64_t round_trip;
+    uint64_t asked_at; /* it last asked for a repair */
+    struct bora_last_count acknack;
+    struct bora_last_count nack_frag;
+    struct bora_number_set requested;
+    struct bora_number_set repaired; /* lately, and so perhaps still on its way */
+    uint64_t repaired_at;
+    uint64_t partly_sent; /* a fragmented change, and how far it has got */
+    uint32_t fragments_sent;
+    struct bora_fragment_request fragment_requests[BORA_FRAGMENT_REQUESTS];
+};
+
+struct bora_stateful_writer {
+    /* Set by the owner, after bora_stateful_writer_init(). */
+    struct bora_job job;
+    const struct bora_origin *origin;
+    uint32_t entity;
+    uint64_t heartbeat_weight;  /* ask for acknowledgements after sending this much */
+    uint64_t heartbeat_samples; /* or this many */
+    void (*on_matched)(struct bora_stateful_writer *writer, int change); /* may be NULL */
+
+    struct bora_writer_history history;
+    uint64_t last;         /* the newest change */
+    uint64_t sent;         /* all up to here have had their first transmission */
+    uint64_t acknowledged; /* the least of any reader; UINT64_MAX if none must */
+
+    /* The batch in transmission, and how far it has got. */
+    struct bora_change *batch;
+    struct bora_reader_proxy *batch_target;
+    struct bora_change *batch_change;
+    uint32_t batch_fragments_sent;
+    bool batch_started;
+    bool batch_has_heartbeat;
+
+    struct bora_reader_proxy *targets;
+    bool targets_stale;
+    bool targets_directed; /* each names one reader */
+
+    struct bora_link proxies; /* those with one unicast address are neighbours */
+    struct bora_link followers;
+    struct bora_link repairs;
+    unsigned remote_reliable;
+    unsigned unanswered;    /* reliable readers that have yet to answer a heartbeat */
+    unsigned local_callers; /* local readers with inline callbacks */
+
+    uint32_t heartbeat_count;
+    uint64_t heartbeat_at;
+    uint64_t heartbeat_sequence;
+    uint64_t weight_since_heartbeat;
+    uint64_t timed_sequence; /* a heartbeat whose answers measure the round trip */
+    uint64_t timed_at;
+    uint64_t probe_delay; /* of the nearest reader */
+    struct bora_timer probe;
+    struct bora_timer follow_again;
+};
+
+/* Any thread, before the agent sees the writer. `depth` 0 keeps all. */
+void bora_stateful_writer_init(struct bora_stateful_writer *writer, uint32_t depth, bool durable,
+                               uint64_t seed);
+
+/* Once every proxy is detached. Releases all changes. */
+void bora_stateful_writer_close(struct bora_stateful_writer *writer, struct bora_context *context);
+
+/* Gives a change its sequence number and adds it to the next batch. Not while `batch_started`. */
+static inline void bora_stateful_writer_add(struct bora_stateful_writer *writer,
+                                            struct bora_change *change)
+{
+    change->sequence = ++writer->last;
+    bora_writer_history_append(&writer->history, change);
+    writer->weight_since_heartbeat += bora_change_weight(change->size);
+    if (!writer->batch)
+        writer->batch = change;
+}
+
+/* Does a bounded amount of repairing and sending, and schedules `job` if more is left. Not while
+ * `local_callers` without the context's `may_call`. */
+void bora_stateful_writer_run(struct bora_stateful_writer *writer, struct bora_context *context);
+
+/* Everything up to here has been sent, and acknowledged by all who must. */
+static inline uint64_t bora_stateful_writer_done(const struct bora_stateful_writer *writer)
+{
+    return bora_min(writer->acknowledged, writer->sent);
+}
+
+void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_stateful_writer *writer,
+                              struct bora_context *context);
+
+/* Says where a remote reader is, after attaching and whenever that changes. */
+void bora_reader_proxy_locate(struct bora_reader_proxy *proxy, struct bora_address unicast,
+                              struct bora_address multicast);
+
+/* The reader is known to know the writer, so the match can be reported. */
+void bora_reader_proxy_confirm(struct bora_reader_proxy *proxy, struct bora_context *context);
+
+/* Its memory may go afterwards. */
+void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_context *context);
+
+/* Acts on an ACKNACK or a NACK_FRAG from the reader. */
+void bora_reader_proxy_receive(struct bora_reader_proxy *proxy,
+                               const struct bora_submessage *submessage,
+                               struct bora_context *context);

@@ -1,0 +1,144 @@
+#include "engine/protocol/writer_history.h"
+
+#include "engine/wire/submessage.h"
+
+#define SETTLES_PER_CALL 1024
+#define STEPS_WORTH_A_BOOKMARK 128
+
+void bora_writer_history_init(struct bora_writer_history *history, uint32_t depth, bool durable,
+                              uint64_t seed)
+{
+    *history =
+        (struct bora_writer_history){.depth = depth, .durable = durable, .instances.seed = seed};
+    bora_list_init(&history->bookmarks);
+}
+
+void bora_bookmark_clear(struct bora_bookmark *bookmark)
+{
+    bora_unlink(&bookmark->link);
+    bookmark->change = NULL;
+}
+
+static struct bora_change *newest_in(struct bora_trie_node **slot)
+{
+    return BORA_CONTAINER(*slot, struct bora_change, instance);
+}
+
+static void release(struct bora_writer_history *history, struct bora_change *change)
+{
+    BORA_LIST_EACH(struct bora_bookmark, bookmark, &history->bookmarks, link) {
+        if (bookmark->change == change && !(bookmark->change = change->next))
+            bora_bookmark_clear(bookmark);
+    }
+    if (history->unsettled == change)
+        history->unsettled = change->next;
+    *(change->previous ? &change->previous->next : &history->oldest) = change->next;
+    *(change->next ? &change->next->previous : &history->newest) = change->previous;
+
+    if (!history->released)
+        history->last_released = change;
+    change->next = history->released;
+    history->released = change;
+    history->released_count++;
+}
+
+static struct bora_change *release_oldest_of(struct bora_writer_history *history,
+                                             struct bora_trie_node **slot)
+{
+    struct bora_change *newest = newest_in(slot);
+    struct bora_change *oldest = newest->instance_next;
+    newest->instance_next = oldest->instance_next;
+    if (--newest->instance_count == 0)
+        bora_trie_remove(slot);
+    release(history, oldest);
+    return oldest;
+}
+
+static void add_to_instance(struct bora_writer_history *history, struct bora_change *change)
+{
+    struct bora_trie_node **slot = bora_trie_slot(&history->instances, change->instance.key);
+    change->instance_next = change;
+    change->instance_count = 1;
+    if (*slot) {
+        struct bora_change *before = newest_in(slot);
+        change->instance_next = before->instance_next;
+        change->instance_count += before->instance_count;
+        before->instance_next = change;
+    }
+    bora_trie_put(slot, &change->instance);
+    if (change->instance_count > history->depth)
+        release_oldest_of(history, slot);
+}
+
+void bora_writer_history_limit(struct bora_writer_history *history, struct bora_change *first,
+                               uint64_t acknowledged)
+{
+    if (!history->depth || (!history->durable && history->newest->sequence <= acknowledged))
+        return;
+    for (struct bora_change *change = first; change; change = change->next)
+        add_to_instance(history, change);
+}
+
+/* Releases a change, and all that is older in its instance. */
+static void forget(struct bora_writer_history *history, struct bora_change *change)
+{
+    if (!change->instance_next) {
+        release(history, change);
+        return;
+    }
+    struct bora_trie_node **slot = bora_trie_slot(&history->instances, change->instance.key);
+    while (release_oldest_of(history, slot) != change) {
+    }
+}
+
+bool bora_writer_history_settle(struct bora_writer_history *history, uint64_t acknowledged)
+{
+    for (unsigned count = 0; count < SETTLES_PER_CALL; count++) {
+        struct bora_change *change = history->unsettled;
+        if (!change || change->sequence > acknowledged)
+            return true;
+        history->unsettled = change->next;
+        history->settled_weight += bora_change_weight(change->size);
+        /* A late joiner has no use for an instance that is gone. */
+        if (!history->durable || (history->depth && (change->traits & BORA_UNREGISTERED)))
+            forget(history, change);
+    }
+    return false;
+}
+
+static uint64_t distance(const struct bora_change *change, uint64_t sequence)
+{
+    return change->sequence > sequence ? change->sequence - sequence : sequence - change->sequence;
+}
+
+struct bora_change *bora_writer_history_seek(struct bora_writer_history *history,
+                                             struct bora_bookmark *bookmark, uint64_t sequence)
+{
+    if (!history->newest || history->newest->sequence < sequence)
+        return NULL;
+    struct bora_change *change = history->newest;
+    if (sequence <= history->oldest->sequence ||
+        distance(history->oldest, sequence) < distance(change, sequence))
+        change = history->oldest;
+    if (bookmark->change && distance(bookmark->change, sequence) < distance(change, sequence))
+        change = bookmark->change;
+
+    unsigned steps = 0;
+    for (; change->sequence < sequence; steps++)
+        change = change->next;
+    for (; change->previous && change->previous->sequence >= sequence; steps++)
+        change = change->previous;
+
+    if (steps >= STEPS_WORTH_A_BOOKMARK && !bookmark->change)
+        bora_list_append(&history->bookmarks, &bookmark->link);
+    if (bora_linked(&bookmark->link))
+        bookmark->change = change;
+    return change;
+}
+
+void bora_writer_history_clear(struct bora_writer_history *history)
+{
+    while (history->oldest)
+        release(history, history->oldest);
+    history->instances.root = NULL;
+}

@@ -1,0 +1,85 @@
+/* What a writer keeps for repair and for late joiners. It belongs to one agent, and needs no memory
+ * of its own: every link is inside a change. */
+#pragma once
+
+#include "engine/base/list.h"
+#include "engine/base/trie.h"
+
+/* A written sample. The writing thread fills the second cache line on; the agent uses the first. */
+struct bora_change {
+    struct bora_change *next;
+    struct bora_change *previous;
+    struct bora_change *instance_next; /* a circle: the newest points to the oldest */
+    uint32_t instance_count;           /* kept in the newest */
+    struct bora_trie_node instance;    /* its key is the key hash; the newest is in the trie */
+
+    uint64_t sequence; /* the agent's */
+    int64_t timestamp;
+    uint32_t size; /* a multiple of 4 */
+    uint16_t traits;
+    uint16_t size_class;
+    uint32_t capacity; /* of a loan */
+    uint8_t payload[];
+};
+
+_Static_assert(offsetof(struct bora_change, payload) % 8 == 4,
+               "what follows the encapsulation header must be 8-byte aligned");
+
+/* A change's share of the window: roughly its bytes on the wire. */
+static inline uint64_t bora_change_weight(size_t payload_size)
+{
+    return payload_size + 36;
+}
+
+/* Remembers a place deep inside a long history, for one reader. Zeroed is unused. */
+struct bora_bookmark {
+    struct bora_link link;
+    struct bora_change *change;
+};
+
+struct bora_writer_history {
+    uint32_t depth; /* per instance; 0 keeps all */
+    bool durable;   /* keep what has been acknowledged, for late joiners */
+    struct bora_change *oldest;
+    struct bora_change *newest;
+    struct bora_change *unsettled; /* the first that some reader may still need */
+    struct bora_trie instances;
+    struct bora_link bookmarks;
+
+    /* For the owner to collect. */
+    uint64_t settled_weight; /* a running total */
+    struct bora_change *released;
+    struct bora_change *last_released;
+    uint64_t released_count; /* a running total */
+};
+
+void bora_writer_history_init(struct bora_writer_history *history, uint32_t depth, bool durable,
+                              uint64_t seed);
+
+static inline void bora_writer_history_append(struct bora_writer_history *history,
+                                              struct bora_change *change)
+{
+    change->next = change->instance_next = NULL;
+    change->previous = history->newest;
+    *(history->newest ? &history->newest->next : &history->oldest) = change;
+    history->newest = change;
+    if (!history->unsettled)
+        history->unsettled = change;
+}
+
+/* Applies the depth to changes from `first` on, once they have all been transmitted. Those up to
+ * `acknowledged` are about to be settled. */
+void bora_writer_history_limit(struct bora_writer_history *history, struct bora_change *first,
+                               uint64_t acknowledged);
+
+/* No reader needs changes up to `acknowledged` any more. False if it must be called again. */
+bool bora_writer_history_settle(struct bora_writer_history *history, uint64_t acknowledged);
+
+/* The first change at or after `sequence`, or NULL. */
+struct bora_change *bora_writer_history_seek(struct bora_writer_history *history,
+                                             struct bora_bookmark *bookmark, uint64_t sequence);
+
+void bora_bookmark_clear(struct bora_bookmark *bookmark);
+
+/* Releases every change. */
+void bora_writer_history_clear(struct bora_writer_history *history);
