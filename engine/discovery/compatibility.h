@@ -1,0 +1,33 @@
+/* Whether a writer and a reader of one topic may talk (DDS 1.4, 2.2.3), and if not, why. Pure. */
+#pragma once
+
+#include "engine/discovery/entities.h"
+
+/* A policy's value is its id in the standards. */
+enum bora_verdict {
+    BORA_COMPATIBLE = 0,
+    BORA_BAD_DURABILITY = 2,
+    BORA_BAD_PRESENTATION = 3,
+    BORA_BAD_DEADLINE = 4,
+    BORA_BAD_LATENCY_BUDGET = 5,
+    BORA_BAD_OWNERSHIP = 6,
+    BORA_BAD_LIVELINESS = 8,
+    BORA_BAD_RELIABILITY = 11,
+    BORA_BAD_DESTINATION_ORDER = 12,
+    BORA_BAD_REPRESENTATION = 23,
+    BORA_OTHER_PARTITION = 100,
+    BORA_OTHER_TYPE,
+    BORA_OTHER_KEY,
+};
+
+static inline bool bora_is_qos_fault(enum bora_verdict verdict)
+{
+    return verdict != BORA_COMPATIBLE && verdict < BORA_OTHER_PARTITION;
+}
+
+/* One is a writer and the other a reader, in either order. */
+enum bora_verdict bora_judge(const struct bora_endpoint *one, const struct bora_endpoint *other);
+
+/* A clause that names what differs and both values. It quotes the endpoints' names unescaped. */
+void bora_explain(const struct bora_endpoint *one, const struct bora_endpoint *other, char *text,
+                  size_t capacity);

@@ -1,0 +1,137 @@
+#include "engine/discovery/diagnosis.h"
+
+#include "engine/discovery/compatibility.h"
+#include "engine/discovery/matching.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#define NEAR_MISS_EDITS 2
+
+struct survey {
+    unsigned counterparts;
+    unsigned compatible;
+    struct bora_endpoint *refused; /* a fault is preferred to a mere difference of partition */
+};
+
+static void survey_list(struct survey *survey, struct bora_local_endpoint *local,
+                        struct bora_link *endpoints)
+{
+    BORA_LIST_EACH(struct bora_endpoint, peer, endpoints, topic_link) {
+        if (!bora_are_counterparts(local, peer))
+            continue;
+        survey->counterparts++;
+        enum bora_verdict verdict = bora_judge(&local->endpoint, peer);
+        if (verdict == BORA_COMPATIBLE)
+            survey->compatible++;
+        else if (!survey->refused || verdict != BORA_OTHER_PARTITION)
+            survey->refused = peer;
+    }
+}
+
+static struct survey survey_topic(struct bora_local_endpoint *local, struct bora_topic_entry *topic)
+{
+    struct survey survey = {0};
+    survey_list(&survey, local, &topic->proxy_endpoints);
+    survey_list(&survey, local, &topic->local_endpoints);
+    return survey;
+}
+
+/* Whether so many insertions, deletions and substitutions suffice. Case is free. */
+static bool within_edits(const char *a, const char *b, unsigned edits)
+{
+    for (; *a && tolower((unsigned char)*a) == tolower((unsigned char)*b); a++)
+        b++;
+    if (!*a || !*b)
+        return strlen(a) + strlen(b) <= edits;
+    return edits && (within_edits(a + 1, b + 1, edits - 1) || within_edits(a + 1, b, edits - 1) ||
+                     within_edits(a, b + 1, edits - 1));
+}
+
+/* Forgetting ROS 2's prefix is the commonest slip of all. */
+static const char *without_ros_prefix(const char *name)
+{
+    return strncmp(name, "rt/", 3) == 0 ? name + 3 : name;
+}
+
+static const char *find_near_miss(struct bora_local_endpoint *local)
+{
+    const struct bora_topic_entry *own = local->endpoint.topic;
+    for (unsigned edits = 0; edits <= NEAR_MISS_EDITS; edits++) {
+        BORA_LIST_EACH(struct bora_topic_entry, topic, &local->participant->discovery->topics,
+                       link) {
+            if (topic != own && topic->domain == own->domain &&
+                within_edits(without_ros_prefix(topic->name), without_ros_prefix(own->name),
+                             edits) &&
+                survey_topic(local, topic).counterparts)
+                return topic->name;
+        }
+    }
+    return NULL;
+}
+
+static const char *plural(unsigned count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void explain_absence(struct bora_local_endpoint *local, char *text, size_t capacity)
+{
+    struct bora_local_participant *participant = local->participant;
+    const struct bora_port *port = participant->discovery->port;
+    const char *topic = local->endpoint.topic->name;
+    const char *role = bora_role(!local->writer);
+    unsigned peers = 0, mute = 0;
+    BORA_LIST_EACH(struct bora_proxy_participant, peer, &participant->peers, link) {
+        const struct bora_writer_proxy *announcer =
+            &peer->writers[local->writer ? BORA_SUBSCRIPTIONS : BORA_PUBLICATIONS];
+        peers++;
+        mute += !announcer->heard_heartbeat || announcer->next <= announcer->last;
+    }
+
+    const char *near_miss = find_near_miss(local);
+    if (near_miss)
+        snprintf(text, capacity, "no %s on topic '%s', but there is one on '%s'", role, topic,
+                 near_miss);
+    else if (!port->link_up)
+        snprintf(text, capacity, "no %s on topic '%s': the link of %s is down", role, topic,
+                 port->name);
+    else if (!peers)
+        snprintf(text, capacity,
+                 "no %s on topic '%s': no other participant was seen in domain %u on %s", role,
+                 topic, participant->domain, port->name);
+    else if (mute)
+        snprintf(text, capacity,
+                 "no %s on topic '%s': %u of %u participant%s in domain %u did not list its "
+                 "endpoints, so unicast may be blocked one way",
+                 role, topic, mute, peers, plural(peers), participant->domain);
+    else
+        snprintf(text, capacity, "no %s on topic '%s' in the %u other participant%s of domain %u",
+                 role, topic, peers, plural(peers), participant->domain);
+}
+
+void bora_diagnose(struct bora_local_endpoint *local, char *text, size_t capacity)
+{
+    char line[2 * BORA_LOG_LINE];
+    const char *topic = local->endpoint.topic->name;
+    const char *role = bora_role(!local->writer);
+    struct survey survey = survey_topic(local, local->endpoint.topic);
+    unsigned matched = atomic_load_explicit(&local->counts.matched, memory_order_relaxed);
+    if (survey.compatible > matched) {
+        snprintf(line, sizeof line,
+                 "%u compatible %s%s on topic '%s', but only %u confirmed knowing this writer, so "
+                 "traffic may be blocked one way",
+                 survey.compatible, role, plural(survey.compatible), topic, matched);
+    } else if (survey.refused) {
+        char reason[BORA_LOG_LINE];
+        bora_explain(&local->endpoint, survey.refused, reason, sizeof reason);
+        snprintf(line, sizeof line, "%u %s%s on topic '%s', %u matched: %s", survey.counterparts,
+                 role, plural(survey.counterparts), topic, matched, reason);
+    } else if (survey.counterparts) {
+        snprintf(line, sizeof line, "only %u %s%s on topic '%s'", matched, role, plural(matched),
+                 topic);
+    } else {
+        explain_absence(local, line, sizeof line);
+    }
+    bora_escape(text, capacity, line);
+}

@@ -1,0 +1,217 @@
+#include "engine/discovery/discovery.h"
+
+#include "engine/discovery/locator.h"
+#include "engine/discovery/matching.h"
+#include "engine/discovery/proxy_participant.h"
+#include "engine/discovery/sedp.h"
+#include "engine/discovery/spdp.h"
+#include "engine/discovery/topic.h"
+
+#include <errno.h>
+
+#define LAST_ENTITY_KEY 0xffffff
+
+void bora_discovery_init(struct bora_discovery *discovery)
+{
+    bora_list_init(&discovery->participants);
+    bora_list_init(&discovery->topics);
+    discovery->topics_by_name.seed = bora_random(&discovery->random);
+}
+
+/* The UDP port is all that tells one domain's traffic from another's. */
+static bool is_addressed(const struct bora_local_participant *local,
+                         const struct bora_arrival *arrival)
+{
+    uint16_t port = arrival->to.port;
+    return bora_arrival_is_for(arrival, &local->metatraffic.prefix) &&
+           (port == local->metatraffic.port || port == local->user_traffic.port ||
+            port == bora_group_address(local->domain, BORA_METATRAFFIC).port ||
+            port == bora_group_address(local->domain, BORA_USER_TRAFFIC).port);
+}
+
+void bora_discovery_receive(struct bora_discovery *discovery, const struct bora_arrival *arrival,
+                            const struct bora_submessage *submessage)
+{
+    bool used = false;
+    BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
+        if (!is_addressed(local, arrival))
+            continue;
+        if (submessage->writer != BORA_ENTITY_SPDP_WRITER) {
+            used |= bora_sedp_receive(local, arrival, submessage);
+        } else if (submessage->kind == BORA_DATA) {
+            bora_spdp_receive(local, arrival, &submessage->data);
+            used = true;
+        }
+    }
+    if (!used)
+        bora_count(discovery->context, BORA_COUNT_UNMATCHED);
+}
+
+void bora_discovery_link_came_up(struct bora_discovery *discovery)
+{
+    BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
+        bora_spdp_restart(local);
+    }
+}
+
+static int bind_index(struct bora_port *port, uint32_t domain, unsigned index,
+                      struct bora_error *error)
+{
+    uint16_t metatraffic = (uint16_t)bora_unicast_port(domain, index, BORA_METATRAFFIC);
+    int result = port->ops->bind(port, metatraffic, error);
+    if (result < 0)
+        return result;
+    result = port->ops->bind(port, metatraffic + 1, error);
+    if (result < 0)
+        port->ops->unbind(port, metatraffic);
+    return result;
+}
+
+static void unbind_index(struct bora_port *port, uint32_t domain, unsigned index)
+{
+    port->ops->unbind(port, (uint16_t)bora_unicast_port(domain, index, BORA_METATRAFFIC));
+    port->ops->unbind(port, (uint16_t)bora_unicast_port(domain, index, BORA_USER_TRAFFIC));
+}
+
+/* Returns the index. */
+static int bind_free_index(struct bora_port *port, uint32_t domain, struct bora_error *error)
+{
+    unsigned index = 0;
+    for (; index < BORA_PARTICIPANT_INDICES &&
+           bora_unicast_port(domain, index, BORA_USER_TRAFFIC) <= UINT16_MAX;
+         index++) {
+        int result = bind_index(port, domain, index, error);
+        if (result != -EADDRINUSE)
+            return result < 0 ? result : (int)index;
+    }
+    return bora_fail(error, -EADDRINUSE,
+                     "all %u participant indices of domain %u are taken on %s: "
+                     "use another domain, or share participants",
+                     index, domain, port->name);
+}
+
+static int join_groups(struct bora_port *port, uint32_t domain, struct bora_error *error)
+{
+    int result = port->ops->join(port, bora_group_address(domain, BORA_METATRAFFIC), error);
+    if (result < 0)
+        return result;
+    result = port->ops->join(port, bora_group_address(domain, BORA_USER_TRAFFIC), error);
+    if (result < 0)
+        port->ops->leave(port, bora_group_address(domain, BORA_METATRAFFIC));
+    return result;
+}
+
+/* The vendor id, then random bytes: a restart is never mistaken for the same participant. */
+static struct bora_prefix new_prefix(struct bora_discovery *discovery)
+{
+    struct bora_prefix prefix = {{0}};
+    for (size_t i = 2; i < sizeof prefix.bytes; i++)
+        prefix.bytes[i] = (uint8_t)bora_random(&discovery->random);
+    return prefix;
+}
+
+int bora_local_participant_open(struct bora_local_participant *local,
+                                struct bora_discovery *discovery,
+                                const struct bora_participant_config *config,
+                                struct bora_error *error)
+{
+    struct bora_port *port = discovery->port;
+    int index = bind_free_index(port, config->domain, error);
+    if (index < 0)
+        return index;
+    int result = port->multicast ? join_groups(port, config->domain, error) : 0;
+    if (result < 0) {
+        unbind_index(port, config->domain, (unsigned)index);
+        return result;
+    }
+    local->discovery = discovery;
+    local->domain = config->domain;
+    local->index = (unsigned)index;
+    local->lease = config->lease;
+    local->peers_by_prefix.seed = bora_random(&discovery->random);
+    struct bora_prefix prefix = new_prefix(discovery);
+    uint16_t metatraffic =
+        (uint16_t)bora_unicast_port(local->domain, local->index, BORA_METATRAFFIC);
+    bora_origin_init(&local->metatraffic, &prefix, metatraffic);
+    bora_origin_init(&local->user_traffic, &prefix, metatraffic + 1);
+    bora_list_init(&local->peers);
+    bora_list_append(&discovery->participants, &local->link);
+
+    bora_log(discovery->log, BORA_INFO,
+             "participant " BORA_GUID_FORMAT " joins domain %u on %s, at " BORA_IP_FORMAT ":%u",
+             BORA_GUID_WORDS(prefix, BORA_ENTITY_PARTICIPANT), local->domain, port->name,
+             BORA_IP_BYTES(port->ip), metatraffic);
+    bora_sedp_open(local);
+    bora_spdp_open(local, config->user_data, config->user_data_size);
+    return 0;
+}
+
+void bora_local_participant_leave(struct bora_local_participant *local)
+{
+    bora_spdp_close(local);
+    BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
+        bora_proxy_participant_delete(peer);
+    }
+    bora_sedp_close(local);
+    bora_unlink(&local->link);
+    /* Its own announcements may still be on their way back to its neighbours in this engine. */
+    BORA_LIST_EACH(struct bora_local_participant, other, &local->discovery->participants, link) {
+        bora_spdp_note_departure(other, &local->metatraffic.prefix);
+    }
+}
+
+void bora_local_participant_free_ports(struct bora_local_participant *local)
+{
+    struct bora_port *port = local->discovery->port;
+    unbind_index(port, local->domain, local->index);
+    if (port->multicast) {
+        port->ops->leave(port, bora_group_address(local->domain, BORA_METATRAFFIC));
+        port->ops->leave(port, bora_group_address(local->domain, BORA_USER_TRAFFIC));
+    }
+}
+
+static uint32_t entity_kind(bool writer, bool keyed)
+{
+    if (writer)
+        return keyed ? BORA_KIND_KEYED_WRITER : BORA_KIND_KEYLESS_WRITER;
+    return keyed ? BORA_KIND_KEYED_READER : BORA_KIND_KEYLESS_READER;
+}
+
+int bora_local_endpoint_open(struct bora_local_endpoint *local, struct bora_topic_entry *topic,
+                             const char *type_name, bool keyed, const struct bora_endpoint_qos *qos,
+                             struct bora_error *error)
+{
+    struct bora_discovery *discovery = local->participant->discovery;
+    const struct bora_origin *origin = &local->participant->user_traffic;
+    if (discovery->last_entity_key == LAST_ENTITY_KEY)
+        return bora_fail(error, -ENOSPC, "this engine has used all %u entity ids: reopen it",
+                         LAST_ENTITY_KEY);
+    if (!bora_endpoint_describe(&local->endpoint, type_name, qos))
+        return bora_fail(error, -ENOMEM, "out of memory");
+
+    /* Unique in the engine, so that an entity id alone finds a match. */
+    uint32_t entity = ++discovery->last_entity_key << 8 | entity_kind(local->writer, keyed);
+    local->endpoint.guid = (struct bora_rtps_guid){origin->prefix, entity};
+    local->endpoint.local = true;
+    if (local->writer) {
+        local->writer->origin = origin;
+        local->writer->entity = entity;
+    } else {
+        local->reader->origin = origin;
+        local->reader->entity = entity;
+    }
+    bora_list_init(&local->matches);
+    bora_endpoint_join_topic(&local->endpoint, topic);
+    if (!bora_sedp_announce(local)) {
+        bora_endpoint_leave_topic(discovery, &local->endpoint);
+        return bora_fail(error, -ENOMEM, "out of memory");
+    }
+    return 0;
+}
+
+void bora_local_endpoint_close(struct bora_local_endpoint *local)
+{
+    bora_unmatch_endpoint(&local->endpoint);
+    bora_sedp_withdraw(local);
+    bora_endpoint_leave_topic(local->participant->discovery, &local->endpoint);
+}

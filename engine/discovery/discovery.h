@@ -1,0 +1,50 @@
+/* Discovery, as the rest of the engine uses it. Control only. */
+#pragma once
+
+#include "engine/discovery/entities.h"
+#include "engine/match/arrival.h"
+
+/* After the owner has set its fields. */
+void bora_discovery_init(struct bora_discovery *discovery);
+
+/* Whether a worker should pass this writer's conversation to control. */
+static inline bool bora_is_discovery_writer(uint32_t entity)
+{
+    return entity == BORA_ENTITY_SPDP_WRITER || entity == BORA_ENTITY_PUBLICATIONS_WRITER ||
+           entity == BORA_ENTITY_SUBSCRIPTIONS_WRITER;
+}
+
+void bora_discovery_receive(struct bora_discovery *discovery, const struct bora_arrival *arrival,
+                            const struct bora_submessage *submessage);
+
+/* Has every participant announce itself again. */
+void bora_discovery_link_came_up(struct bora_discovery *discovery);
+
+struct bora_participant_config {
+    uint32_t domain;
+    int64_t lease;
+    const void *user_data;
+    size_t user_data_size;
+};
+
+/* Takes the lowest free participant index and starts announcing. `local` must be zeroed. */
+int bora_local_participant_open(struct bora_local_participant *local,
+                                struct bora_discovery *discovery,
+                                const struct bora_participant_config *config,
+                                struct bora_error *error);
+
+/* Once it has no endpoints: says goodbye and forgets its peers. */
+void bora_local_participant_leave(struct bora_local_participant *local);
+
+/* Once the goodbye has been sent from them. */
+void bora_local_participant_free_ports(struct bora_local_participant *local);
+
+/* Gives the endpoint and its state machine their identity, and announces it. It is matched by
+ * bora_match_local_endpoint(). `participant`, and `writer` or `reader`, must be set. */
+int bora_local_endpoint_open(struct bora_local_endpoint *local, struct bora_topic_entry *topic,
+                             const char *type_name, bool keyed, const struct bora_endpoint_qos *qos,
+                             struct bora_error *error);
+
+/* Ends its matches and withdraws it. Its home worker has orders for it until it has run all that
+ * was posted before this returned. */
+void bora_local_endpoint_close(struct bora_local_endpoint *local);

@@ -1,0 +1,205 @@
+/* What discovery knows: topics, local participants and endpoints, and proxies for remote ones. All
+ * of it is control's, unless a field says otherwise.
+ *
+ * Each local participant has proxies of its own. Proxy endpoints belong to their proxy participant,
+ * and matches to the two endpoints; deleting an owner deletes what it owns. */
+#pragma once
+
+#include "engine/base/log.h"
+#include "engine/match/lease.h"
+#include "engine/match/match.h"
+#include "engine/match/table.h"
+#include "engine/wire/announcement.h"
+
+#define BORA_MAX_STATIC_PEERS 64
+#define BORA_MAX_PROXY_PARTICIPANTS 4096 /* in one engine */
+#define BORA_MAX_PROXY_ENDPOINTS 262144
+#define BORA_MAX_ANNOUNCEMENT (256u << 10)
+
+/* A bora_rtps_guid in a format string, as other stacks print it. */
+#define BORA_GUID_FORMAT "%x:%x:%x:%x"
+#define BORA_GUID_WORDS(prefix, entity)                                         \
+    bora_load32((prefix).bytes, false), bora_load32((prefix).bytes + 4, false), \
+        bora_load32((prefix).bytes + 8, false), (entity)
+
+struct bora_discovery {
+    /* Set by the owner. */
+    struct bora_context *context;
+    struct bora_heap *heap;
+    struct bora_mailbox *mailbox;
+    struct bora_port *port;
+    struct bora_match_table *table;
+    struct bora_log *log;
+    struct bora_home *homes[BORA_MAX_QUEUES];
+    unsigned home_count;
+    uint32_t static_peers[BORA_MAX_STATIC_PEERS];
+    unsigned static_peer_count;
+    uint64_t random;
+    int64_t wall_time; /* as of this step; it only stamps announcements */
+
+    struct bora_link participants;
+    struct bora_link topics;
+    struct bora_trie topics_by_name;
+    uint32_t last_entity_key;
+    size_t proxy_participant_count;
+    size_t proxy_endpoint_count;
+};
+
+/* A topic name in a domain. It exists while anything, local or remote, uses it. */
+struct bora_topic_entry {
+    struct bora_trie_node node;
+    struct bora_link link;
+    struct bora_link local_endpoints;
+    struct bora_link proxy_endpoints;
+    unsigned local_topics;
+    unsigned home; /* fixed while there are local topics */
+    uint32_t domain;
+    char name[];
+};
+
+/* What local and proxy endpoints have in common. */
+struct bora_endpoint {
+    struct bora_rtps_guid guid;
+    bool local;
+    struct bora_topic_entry *topic;
+    struct bora_link topic_link;
+    char *type_name; /* one allocation, with the partition names after it */
+    struct bora_endpoint_qos qos;
+    struct bora_link peer_matches; /* in which it is the peer */
+};
+
+/* Any thread reads these. `matched` is raised with release and read with acquire, so that a match
+ * that is seen is in force. A writer's is kept by its worker; all else by control. */
+struct bora_match_counts {
+    _Atomic uint32_t matched;
+    _Atomic uint32_t matched_total;
+    _Atomic uint32_t incompatible_total;
+    _Atomic uint32_t last_policy;
+    struct bora_signal changed;
+};
+
+static inline void bora_match_counts_change(struct bora_match_counts *counts, int change)
+{
+    atomic_fetch_add_explicit(&counts->matched_total, change > 0, memory_order_relaxed);
+    atomic_fetch_add_explicit(&counts->matched, (uint32_t)change, memory_order_release);
+    bora_signal_raise(&counts->changed);
+}
+
+struct bora_local_endpoint {
+    struct bora_endpoint endpoint;
+    struct bora_local_participant *participant;
+    struct bora_stateful_writer *writer; /* one of the two; the home worker's */
+    struct bora_stateful_reader *reader;
+    struct bora_match_counts counts;
+    struct bora_link matches;       /* between two local endpoints, the writer has it */
+    uint64_t announced_as;          /* its announcement's sequence number */
+    struct bora_change *withdrawal; /* made in advance, so that deleting cannot fail */
+};
+
+struct bora_proxy_endpoint {
+    struct bora_endpoint endpoint;
+    struct bora_proxy_participant *participant;
+    struct bora_trie_node node;
+    struct bora_link link;
+    bool has_locators; /* of its own, in place of its participant's */
+    struct bora_address unicast;
+    struct bora_address multicast;
+};
+
+enum bora_channel_kind {
+    BORA_PUBLICATIONS,
+    BORA_SUBSCRIPTIONS,
+    BORA_CHANNELS,
+};
+
+/* One of SEDP's two pairs of built-in endpoints. */
+struct bora_channel {
+    struct bora_local_participant *participant;
+    enum bora_channel_kind kind;
+    struct bora_stateful_writer writer;
+    struct bora_stateful_reader reader;
+    struct bora_change *unsent;
+    struct bora_change **unsent_end;
+    uint64_t written;
+};
+
+struct bora_departure {
+    struct bora_prefix prefix;
+    uint64_t remembered_until;
+};
+
+struct bora_local_participant {
+    struct bora_discovery *discovery;
+    struct bora_link link;
+    uint32_t domain;
+    unsigned index;
+    int64_t lease;
+    struct bora_origin metatraffic;
+    struct bora_origin user_traffic; /* constant, so workers read it too */
+    struct bora_channel channels[BORA_CHANNELS];
+
+    struct bora_link peers;
+    struct bora_trie peers_by_prefix;
+    /* So that an announcement overtaken by a goodbye does not bring its sender back. */
+    struct bora_departure departures[16];
+    unsigned departure_count;
+
+    struct bora_timer announce_timer;
+    uint64_t announce_delay;
+    size_t announcement_size;
+    uint8_t announcement[1400];
+};
+
+struct bora_proxy_participant {
+    struct bora_local_participant *local;
+    struct bora_trie_node node;
+    struct bora_link link;
+    struct bora_prefix prefix;
+    uint16_t vendor;
+    uint8_t *user_data;
+    size_t user_data_size;
+
+    uint32_t source_ip;   /* of an announcement that also listed it, so it is known to work */
+    bool heard_multicast; /* otherwise multicast may not reach it either */
+    struct bora_address metatraffic;
+    struct bora_address unicast;
+    struct bora_address multicast;
+
+    int64_t lease_duration;
+    struct bora_lease *lease;
+    struct bora_timer lease_timer;
+
+    /* Its built-in endpoints. One that it lacks is left zeroed. */
+    struct bora_reader_proxy readers[BORA_CHANNELS];
+    struct bora_writer_proxy writers[BORA_CHANNELS];
+
+    struct bora_link endpoints;
+    struct bora_trie endpoints_by_guid;
+    uint32_t endpoint_counts[BORA_CHANNELS];
+    struct bora_link unconfirmed; /* matches with its best-effort readers */
+};
+
+static inline bool bora_is_writer(const struct bora_endpoint *endpoint)
+{
+    return bora_entity_is_writer(endpoint->guid.entity);
+}
+
+static inline enum bora_channel_kind bora_channel_of(const struct bora_endpoint *endpoint)
+{
+    return bora_is_writer(endpoint) ? BORA_PUBLICATIONS : BORA_SUBSCRIPTIONS;
+}
+
+static inline const char *bora_role(bool writer)
+{
+    return writer ? "writer" : "reader";
+}
+
+static inline struct bora_local_endpoint *bora_as_local(struct bora_endpoint *endpoint)
+{
+    return BORA_CONTAINER(endpoint, struct bora_local_endpoint, endpoint);
+}
+
+static inline struct bora_proxy_endpoint *bora_as_proxy(struct bora_endpoint *endpoint)
+{
+    return BORA_CONTAINER(endpoint, struct bora_proxy_endpoint, endpoint);
+}

@@ -1,0 +1,38 @@
+/* Where RTPS traffic goes: the standard port mapping (RTPS 2.5, 9.6.1), and the choice among the
+ * locators that a peer lists. Pure. */
+#pragma once
+
+#include "engine/wire/announcement.h"
+
+#define BORA_DISCOVERY_GROUP 0xefff0001u /* 239.255.0.1 */
+
+/* More would run into the next domain's ports. */
+#define BORA_PARTICIPANT_INDICES 120
+
+#define BORA_IP_FORMAT "%u.%u.%u.%u"
+#define BORA_IP_BYTES(ip) (ip) >> 24, (ip) >> 16 & 255, (ip) >> 8 & 255, (ip)&255
+
+enum bora_traffic {
+    BORA_METATRAFFIC,
+    BORA_USER_TRAFFIC,
+};
+
+static inline struct bora_address bora_group_address(uint32_t domain, enum bora_traffic traffic)
+{
+    return (struct bora_address){BORA_DISCOVERY_GROUP, (uint16_t)(7400 + 250 * domain + traffic)};
+}
+
+/* Over 65535 for the higher indices of the highest domain. */
+static inline uint32_t bora_unicast_port(uint32_t domain, unsigned index, enum bora_traffic traffic)
+{
+    return 7410 + 250 * domain + 2 * index + traffic;
+}
+
+/* The locator at `source_ip`, which is known to work; or else the first on the port's own link; or
+ * else the first that can be routed. Zero if the port reaches none. */
+struct bora_address bora_choose_unicast(const struct bora_port *port,
+                                        const struct bora_locators *locators, uint32_t source_ip);
+
+/* Zero if there is none, or the port has no multicast. */
+struct bora_address bora_choose_multicast(const struct bora_port *port,
+                                          const struct bora_locators *locators);

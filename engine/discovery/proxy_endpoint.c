@@ -1,0 +1,98 @@
+#include "engine/discovery/proxy_endpoint.h"
+
+#include "engine/discovery/locator.h"
+#include "engine/discovery/matching.h"
+#include "engine/discovery/topic.h"
+
+static struct bora_trie_node **slot_of(struct bora_proxy_participant *peer, uint32_t entity)
+{
+    return bora_trie_slot(&peer->endpoints_by_guid, bora_guid_key(&peer->prefix, entity));
+}
+
+struct bora_proxy_endpoint *bora_proxy_endpoint_find(struct bora_proxy_participant *peer,
+                                                     uint32_t entity)
+{
+    struct bora_trie_node *node = *slot_of(peer, entity);
+    return node ? BORA_CONTAINER(node, struct bora_proxy_endpoint, node) : NULL;
+}
+
+static void locate(struct bora_proxy_endpoint *proxy, const struct bora_endpoint_data *data)
+{
+    const struct bora_port *port = proxy->participant->local->discovery->port;
+    proxy->has_locators = data->unicast.count || data->multicast.count;
+    proxy->unicast = bora_choose_unicast(port, &data->unicast, proxy->participant->source_ip);
+    proxy->multicast = bora_choose_multicast(port, &data->multicast);
+}
+
+static bool create(struct bora_proxy_participant *peer, const struct bora_endpoint_data *data)
+{
+    struct bora_discovery *discovery = peer->local->discovery;
+    if (discovery->proxy_endpoint_count >= BORA_MAX_PROXY_ENDPOINTS)
+        return false;
+    struct bora_topic_entry *topic =
+        bora_topic_entry_get(discovery, peer->local->domain, data->topic_name);
+    if (!topic)
+        return false;
+    struct bora_proxy_endpoint *proxy = calloc(1, sizeof *proxy);
+    if (!proxy || !bora_endpoint_describe(&proxy->endpoint, data->type_name, &data->qos)) {
+        free(proxy);
+        bora_topic_entry_tidy(discovery, topic);
+        return false;
+    }
+    proxy->endpoint.guid = data->guid;
+    proxy->participant = peer;
+    proxy->node.key = bora_guid_key(&peer->prefix, data->guid.entity);
+    locate(proxy, data);
+    bora_trie_put(slot_of(peer, data->guid.entity), &proxy->node);
+    bora_list_append(&peer->endpoints, &proxy->link);
+    bora_endpoint_join_topic(&proxy->endpoint, topic);
+    peer->endpoint_counts[bora_channel_of(&proxy->endpoint)]++;
+    discovery->proxy_endpoint_count++;
+    bora_match_proxy_endpoint(proxy);
+    return true;
+}
+
+static bool update(struct bora_proxy_endpoint *proxy, const struct bora_endpoint_data *data)
+{
+    struct bora_endpoint before = proxy->endpoint;
+    if (!bora_endpoint_describe(&proxy->endpoint, data->type_name, &data->qos))
+        return false;
+    locate(proxy, data);
+    bora_relocate_matches(proxy);
+    bora_rematch_proxy_endpoint(proxy, &before);
+    free(before.type_name);
+    return true;
+}
+
+/* What a match's protocol state is built on. No endpoint may change it, so this is another one. */
+static bool is_other_endpoint(const struct bora_endpoint *known,
+                              const struct bora_endpoint_data *data)
+{
+    return strcmp(known->topic->name, data->topic_name) != 0 ||
+           known->qos.reliable != data->qos.reliable ||
+           known->qos.durability != data->qos.durability;
+}
+
+void bora_proxy_endpoint_announced(struct bora_proxy_participant *peer,
+                                   const struct bora_endpoint_data *data)
+{
+    struct bora_proxy_endpoint *proxy = bora_proxy_endpoint_find(peer, data->guid.entity);
+    if (proxy && is_other_endpoint(&proxy->endpoint, data)) {
+        bora_proxy_endpoint_delete(proxy);
+        proxy = NULL;
+    }
+    if (!(proxy ? update(proxy, data) : create(peer, data)))
+        bora_count(peer->local->discovery->context, BORA_COUNT_OVER_LIMIT);
+}
+
+void bora_proxy_endpoint_delete(struct bora_proxy_endpoint *proxy)
+{
+    struct bora_proxy_participant *peer = proxy->participant;
+    bora_unmatch_endpoint(&proxy->endpoint);
+    bora_trie_remove(slot_of(peer, proxy->endpoint.guid.entity));
+    bora_unlink(&proxy->link);
+    peer->endpoint_counts[bora_channel_of(&proxy->endpoint)]--;
+    peer->local->discovery->proxy_endpoint_count--;
+    bora_endpoint_leave_topic(peer->local->discovery, &proxy->endpoint);
+    free(proxy);
+}

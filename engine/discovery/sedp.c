@@ -1,0 +1,239 @@
+#include "engine/discovery/sedp.h"
+
+#include "engine/discovery/matching.h"
+#include "engine/discovery/proxy_endpoint.h"
+#include "engine/discovery/proxy_participant.h"
+
+#define ANNOUNCEMENTS_PER_BATCH 32
+
+/* Names and partitions are limited, so that every announcement fits. */
+#define ANNOUNCEMENT_CAPACITY (1024 + 8 * BORA_MAX_PARTITION_BYTES)
+
+static const struct {
+    uint32_t writer, reader;
+    uint32_t has_writer, has_reader;
+} builtin[BORA_CHANNELS] = {
+    [BORA_PUBLICATIONS] = {BORA_ENTITY_PUBLICATIONS_WRITER, BORA_ENTITY_PUBLICATIONS_READER,
+                           BORA_HAS_PUBLICATIONS_WRITER, BORA_HAS_PUBLICATIONS_READER},
+    [BORA_SUBSCRIPTIONS] = {BORA_ENTITY_SUBSCRIPTIONS_WRITER, BORA_ENTITY_SUBSCRIPTIONS_READER,
+                            BORA_HAS_SUBSCRIPTIONS_WRITER, BORA_HAS_SUBSCRIPTIONS_READER},
+};
+
+static void free_changes(struct bora_change **list)
+{
+    while (*list) {
+        struct bora_change *change = *list;
+        *list = change->next;
+        free(change);
+    }
+}
+
+static void run_writer(struct bora_job *job, struct bora_context *context)
+{
+    struct bora_channel *channel = BORA_CONTAINER(job, struct bora_channel, writer.job);
+    for (int i = 0;
+         channel->unsent && !channel->writer.batch_started && i < ANNOUNCEMENTS_PER_BATCH; i++) {
+        struct bora_change *change = channel->unsent;
+        if (!(channel->unsent = change->next))
+            channel->unsent_end = &channel->unsent;
+        bora_stateful_writer_add(&channel->writer, change);
+    }
+    bora_stateful_writer_run(&channel->writer, context);
+    free_changes(&channel->writer.history.released);
+    if (channel->unsent)
+        bora_schedule(context, job);
+}
+
+static bool on_withdrawal(struct bora_proxy_participant *peer, const struct bora_sample *sample)
+{
+    struct bora_rtps_guid guid = bora_guid_load(&sample->key_hash);
+    if (!bora_announcement_key_decode(sample->payload, sample->size, false, &guid) &&
+        !(sample->traits & BORA_HAS_KEY_HASH))
+        return false;
+    if (!bora_prefix_equal(&guid.prefix, &peer->prefix))
+        return false;
+    struct bora_proxy_endpoint *proxy = bora_proxy_endpoint_find(peer, guid.entity);
+    if (proxy)
+        bora_proxy_endpoint_delete(proxy);
+    return true;
+}
+
+/* A participant speaks only for its own endpoints. */
+static bool on_announcement(struct bora_proxy_participant *peer, const struct bora_sample *sample,
+                            bool writer)
+{
+    struct bora_endpoint_data data;
+    char partitions[BORA_MAX_PARTITION_BYTES];
+    if (!bora_endpoint_data_decode(sample->payload, sample->size, writer, &data, partitions) ||
+        !bora_prefix_equal(&data.guid.prefix, &peer->prefix))
+        return false;
+    if (!bora_entity_is_builtin(data.guid.entity))
+        bora_proxy_endpoint_announced(peer, &data);
+    return true;
+}
+
+static enum bora_delivery deliver(struct bora_stateful_reader *reader, struct bora_sample *sample,
+                                  struct bora_context *context)
+{
+    struct bora_channel *channel = BORA_CONTAINER(reader, struct bora_channel, reader);
+    struct bora_proxy_participant *peer =
+        bora_proxy_participant_find(channel->participant, &sample->writer.prefix);
+    bool understood = sample->traits & BORA_NOT_ALIVE
+                          ? on_withdrawal(peer, sample)
+                          : on_announcement(peer, sample, channel->kind == BORA_PUBLICATIONS);
+    if (!understood) {
+        bora_count(context, BORA_COUNT_BAD_ANNOUNCEMENT);
+        bora_proxy_participant_log(peer, BORA_WARNING,
+                                   "sent an endpoint announcement that is malformed or too large");
+    }
+    return BORA_CONSUMED;
+}
+
+void bora_sedp_open(struct bora_local_participant *local)
+{
+    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
+        struct bora_channel *channel = &local->channels[kind];
+        channel->participant = local;
+        channel->kind = kind;
+        channel->unsent_end = &channel->unsent;
+        bora_stateful_writer_init(&channel->writer, 1, true, local->peers_by_prefix.seed);
+        channel->writer.job.run = run_writer;
+        channel->writer.origin = &local->metatraffic;
+        channel->writer.entity = builtin[kind].writer;
+        channel->reader = (struct bora_stateful_reader){.deliver = deliver,
+                                                        .heap = local->discovery->heap,
+                                                        .origin = &local->metatraffic,
+                                                        .entity = builtin[kind].reader,
+                                                        .max_sample_size = BORA_MAX_ANNOUNCEMENT,
+                                                        .reliable = true,
+                                                        .builtin = true};
+        bora_list_init(&channel->reader.stalls);
+    }
+}
+
+void bora_sedp_close(struct bora_local_participant *local)
+{
+    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
+        struct bora_channel *channel = &local->channels[kind];
+        bora_stateful_writer_close(&channel->writer, local->discovery->context);
+        free_changes(&channel->writer.history.released);
+        free_changes(&channel->unsent);
+    }
+}
+
+void bora_sedp_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_endpoints)
+{
+    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
+        struct bora_channel *channel = &peer->local->channels[kind];
+        if (builtin_endpoints & builtin[kind].has_reader) {
+            peer->readers[kind] =
+                (struct bora_reader_proxy){.guid = {peer->prefix, builtin[kind].reader},
+                                           .reliable = true,
+                                           .wants_history = true};
+            bora_reader_proxy_attach(&peer->readers[kind], &channel->writer,
+                                     peer->local->discovery->context);
+        }
+        if (builtin_endpoints & builtin[kind].has_writer)
+            bora_writer_proxy_init(&peer->writers[kind], &channel->reader,
+                                   &(struct bora_rtps_guid){peer->prefix, builtin[kind].writer},
+                                   peer->vendor);
+    }
+}
+
+void bora_sedp_locate_peer(struct bora_proxy_participant *peer)
+{
+    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
+        if (peer->readers[kind].writer)
+            bora_reader_proxy_locate(&peer->readers[kind], peer->metatraffic,
+                                     (struct bora_address){0});
+        if (peer->writers[kind].reader)
+            bora_writer_proxy_locate(&peer->writers[kind], peer->metatraffic,
+                                     peer->local->discovery->context);
+    }
+}
+
+void bora_sedp_remove_peer(struct bora_proxy_participant *peer)
+{
+    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
+        if (peer->readers[kind].writer)
+            bora_reader_proxy_detach(&peer->readers[kind], peer->local->discovery->context);
+        if (peer->writers[kind].reader)
+            bora_writer_proxy_detach(&peer->writers[kind], peer->local->discovery->context);
+    }
+}
+
+static struct bora_change *make_change(const struct bora_rtps_guid *guid, const uint8_t *payload,
+                                       size_t size, uint16_t traits)
+{
+    struct bora_change *change = calloc(1, sizeof *change + size);
+    if (!change)
+        return NULL;
+    change->instance.key = bora_guid_key(&guid->prefix, guid->entity);
+    change->size = (uint32_t)size;
+    change->traits = traits | BORA_HAS_KEY_HASH;
+    memcpy(change->payload, payload, size);
+    return change;
+}
+
+/* Returns the sequence number that the change will have. */
+static uint64_t write_change(struct bora_local_endpoint *local, struct bora_change *change)
+{
+    struct bora_discovery *discovery = local->participant->discovery;
+    struct bora_channel *channel = &local->participant->channels[bora_channel_of(&local->endpoint)];
+    change->timestamp = discovery->wall_time;
+    *channel->unsent_end = change;
+    channel->unsent_end = &change->next;
+    bora_schedule(discovery->context, &channel->writer.job);
+    return ++channel->written;
+}
+
+bool bora_sedp_announce(struct bora_local_endpoint *local)
+{
+    const struct bora_endpoint *endpoint = &local->endpoint;
+    struct bora_endpoint_data data = {.guid = endpoint->guid,
+                                      .topic_name = endpoint->topic->name,
+                                      .type_name = endpoint->type_name,
+                                      .qos = endpoint->qos};
+    uint8_t payload[ANNOUNCEMENT_CAPACITY];
+    size_t size = bora_endpoint_data_encode(&data, payload, sizeof payload);
+    struct bora_change *announcement = make_change(&endpoint->guid, payload, size, 0);
+    size = bora_announcement_key_encode(&endpoint->guid, payload, sizeof payload);
+    local->withdrawal = make_change(&endpoint->guid, payload, size, BORA_NOT_ALIVE | BORA_KEY_ONLY);
+    if (!announcement || !local->withdrawal) {
+        free(announcement);
+        free(local->withdrawal);
+        return false;
+    }
+    local->announced_as = write_change(local, announcement);
+    return true;
+}
+
+void bora_sedp_withdraw(struct bora_local_endpoint *local)
+{
+    write_change(local, local->withdrawal);
+}
+
+bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,
+                       const struct bora_submessage *submessage)
+{
+    struct bora_context *context = local->discovery->context;
+    struct bora_proxy_participant *peer =
+        bora_proxy_participant_find(local, &arrival->envelope.source);
+    enum bora_channel_kind kind = submessage->writer == builtin[BORA_PUBLICATIONS].writer
+                                      ? BORA_PUBLICATIONS
+                                      : BORA_SUBSCRIPTIONS;
+    if (!peer ||
+        (submessage->reader != builtin[kind].reader && submessage->reader != BORA_ENTITY_UNKNOWN))
+        return false;
+    if (bora_sent_by_reader(submessage)) {
+        bora_reader_proxy_receive(&peer->readers[kind], submessage, context);
+        bora_confirm_matches(peer);
+        return true;
+    }
+    if (!peer->writers[kind].reader)
+        return false;
+    if (!bora_writer_proxy_receive(&peer->writers[kind], submessage,
+                                   &(struct bora_carrier){.time = arrival->time}, context))
+        bora_count(context, BORA_COUNT_NO_MEMORY);
+    return true;
+}

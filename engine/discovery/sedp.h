@@ -1,0 +1,24 @@
+/* The endpoint discovery protocol (RTPS 2.5, 8.5.4), on the same state machines as user endpoints.
+ * Control only. Its acknowledgements are jobs, which run after the samples that they cover have
+ * been matched and the table published. */
+#pragma once
+
+#include "engine/discovery/entities.h"
+#include "engine/match/arrival.h"
+
+void bora_sedp_open(struct bora_local_participant *local);
+
+/* Once it has no peers. */
+void bora_sedp_close(struct bora_local_participant *local);
+
+void bora_sedp_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_endpoints);
+void bora_sedp_locate_peer(struct bora_proxy_participant *peer);
+void bora_sedp_remove_peer(struct bora_proxy_participant *peer);
+
+/* False if memory is short. */
+bool bora_sedp_announce(struct bora_local_endpoint *local);
+void bora_sedp_withdraw(struct bora_local_endpoint *local);
+
+/* False if it is not from a known peer's built-in endpoint. */
+bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,
+                       const struct bora_submessage *submessage);

@@ -1,0 +1,24 @@
+/* The participant discovery protocol (RTPS 2.5, 8.5.3). Control only. */
+#pragma once
+
+#include "engine/discovery/entities.h"
+#include "engine/match/arrival.h"
+
+/* Static peers are tried at this many participant indices. */
+#define BORA_STATIC_PEER_INDICES 32
+
+/* Builds the participant's announcement, and starts sending it. */
+void bora_spdp_open(struct bora_local_participant *local, const void *user_data, size_t size);
+
+/* Announces at once, and then in quick succession, as a participant that has just started. */
+void bora_spdp_restart(struct bora_local_participant *local);
+
+/* Says goodbye. */
+void bora_spdp_close(struct bora_local_participant *local);
+
+/* Ignores the participant's announcements for a while. */
+void bora_spdp_note_departure(struct bora_local_participant *local,
+                              const struct bora_prefix *prefix);
+
+void bora_spdp_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,
+                       const struct bora_data *data);

@@ -1,0 +1,22 @@
+/* When a remote participant was last heard, in listening time: a clock for each worker that runs
+ * only while that worker polls. A local stall therefore expires no peer. */
+#pragma once
+
+#include "engine/base/mailbox.h"
+#include "engine/match/rcu.h"
+#include "pmd/port.h"
+
+/* The most that one poll adds to the listening time. A worker sleeps for less than this. */
+#define BORA_LISTENING_CREDIT (250 * BORA_MILLISECOND)
+
+/* What control sees of a worker. */
+struct bora_home {
+    struct bora_mailbox mailbox;
+    /* The worker stores it, with release, after renewing leases; control loads it with acquire. */
+    alignas(BORA_CACHE_LINE) _Atomic uint64_t listened;
+};
+
+struct bora_lease {
+    struct bora_retired retired;
+    _Atomic uint64_t heard[BORA_MAX_QUEUES]; /* each by its worker; ordered by `listened` */
+};

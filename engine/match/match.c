@@ -1,0 +1,97 @@
+#include "engine/match/match.h"
+
+enum {
+    ATTACH = 1,
+    LOCATE = 2,
+    CONFIRM = 4,
+    DETACH = 8,
+};
+
+static bool store_address(_Atomic uint64_t *word, struct bora_address address)
+{
+    uint64_t packed = (uint64_t)address.ip << 16 | address.port;
+    return atomic_exchange_explicit(word, packed, memory_order_relaxed) != packed;
+}
+
+static struct bora_address load_address(_Atomic uint64_t *word)
+{
+    uint64_t packed = atomic_load_explicit(word, memory_order_relaxed);
+    return (struct bora_address){(uint32_t)(packed >> 16), (uint16_t)packed};
+}
+
+static void free_on_control(struct bora_task *task, uint32_t orders, struct bora_context *context)
+{
+    (void)orders;
+    (void)context;
+    free(BORA_CONTAINER(task, struct bora_match, task));
+}
+
+static void obey_as_writer(struct bora_match *match, uint32_t orders, struct bora_context *context)
+{
+    struct bora_reader_proxy *proxy = &match->reader_proxy;
+    if (orders & ATTACH)
+        bora_reader_proxy_attach(proxy, match->writer, context);
+    if ((orders & LOCATE) && !proxy->local)
+        bora_reader_proxy_locate(proxy, load_address(&match->unicast),
+                                 load_address(&match->multicast));
+    if (orders & CONFIRM)
+        bora_reader_proxy_confirm(proxy, context);
+    if (orders & DETACH)
+        bora_reader_proxy_detach(proxy, context);
+}
+
+static void obey(struct bora_task *task, uint32_t orders, struct bora_context *context)
+{
+    struct bora_match *match = BORA_CONTAINER(task, struct bora_match, task);
+    if (match->writer)
+        obey_as_writer(match, orders, context);
+    else if (orders & DETACH)
+        bora_writer_proxy_detach(&match->writer_proxy, context);
+    else
+        bora_writer_proxy_locate(&match->writer_proxy, load_address(&match->unicast), context);
+
+    /* No grace period is needed: only this worker follows routes to the match, and the table that
+     * it sees from now on was published before the order. */
+    if (orders & DETACH) {
+        task->run = free_on_control;
+        bora_mailbox_post(match->control, task, DETACH);
+    }
+}
+
+struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mailbox *control)
+{
+    struct bora_match *match = bora_allocate(sizeof *match);
+    if (match) {
+        match->task.run = obey;
+        match->home = home;
+        match->control = control;
+    }
+    return match;
+}
+
+void bora_match_start(struct bora_match *match, struct bora_address unicast,
+                      struct bora_address multicast)
+{
+    store_address(&match->unicast, unicast);
+    store_address(&match->multicast, multicast);
+    bora_mailbox_post(match->home, &match->task, ATTACH | LOCATE);
+}
+
+void bora_match_relocate(struct bora_match *match, struct bora_address unicast,
+                         struct bora_address multicast)
+{
+    bool moved = store_address(&match->unicast, unicast);
+    moved |= store_address(&match->multicast, multicast);
+    if (moved)
+        bora_mailbox_post(match->home, &match->task, LOCATE);
+}
+
+void bora_match_confirm(struct bora_match *match)
+{
+    bora_mailbox_post(match->home, &match->task, CONFIRM);
+}
+
+void bora_match_end(struct bora_match *match)
+{
+    bora_mailbox_post(match->home, &match->task, DETACH);
+}

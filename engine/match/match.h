@@ -1,0 +1,46 @@
+/* A local endpoint's match with one peer: the mutable state that the match table points to.
+ *
+ * Control makes it, and from then on only sends it orders. Its home worker owns the proxy inside,
+ * and after the last order sends the match back to control to be freed. */
+#pragma once
+
+#include "engine/base/mailbox.h"
+#include "engine/protocol/stateful_writer.h"
+
+struct bora_match {
+    struct bora_stateful_writer *writer; /* the local endpoint; NULL if that is a reader */
+    union {
+        struct bora_writer_proxy writer_proxy;
+        struct bora_reader_proxy reader_proxy;
+    };
+
+    struct bora_task task;
+    _Atomic uint64_t unicast; /* control writes; relaxed, since the order that follows publishes */
+    _Atomic uint64_t multicast;
+    struct bora_mailbox *home;
+    struct bora_mailbox *control;
+
+    /* Control's. */
+    struct bora_endpoint *local;
+    struct bora_endpoint *peer;
+    struct bora_link local_link;
+    struct bora_link peer_link;
+    struct bora_link unconfirmed_link;
+};
+
+/* Control. NULL if memory is short. Until it is started, free() undoes this. */
+struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mailbox *control);
+
+/* Control, once the proxy is filled in. The addresses of a local reader are zero. */
+void bora_match_start(struct bora_match *match, struct bora_address unicast,
+                      struct bora_address multicast);
+
+/* Control. Does nothing if the addresses are the same as before. */
+void bora_match_relocate(struct bora_match *match, struct bora_address unicast,
+                         struct bora_address multicast);
+
+/* Control. The best-effort reader's participant has acknowledged the writer's announcement. */
+void bora_match_confirm(struct bora_match *match);
+
+/* Control, after removing it from the table. The match must not be touched again. */
+void bora_match_end(struct bora_match *match);
