@@ -1,2 +1,31 @@
 subdir('cdr')
 subdir('idl')
+subdir('dcps')
+
+# libmd comes first: DPDK brings in libbsd, which has deprecated copies of its functions.
+library_deps = cdr_deps + engine_deps + pmd_deps
+
+# Compiled once, for the shared library and for the tests that reach inside it.
+libbora_inside = static_library('bora-inside', pmd_sources, engine_sources, cdr_sources, dcps_sources,
+  include_directories: [root_include, public_include],
+  dependencies: library_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true)
+bora_inside_dep = declare_dependency(
+  link_with: libbora_inside,
+  include_directories: [root_include, public_include],
+  dependencies: library_deps)
+
+libbora = shared_library('bora',
+  link_whole: libbora_inside,
+  dependencies: library_deps,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'bora.map',
+  link_depends: 'bora.map',
+  version: meson.project_version(),
+  install: true)
+bora_dep = declare_dependency(link_with: libbora, include_directories: public_include)
+meson.override_dependency('bora', bora_dep)
+
+install_subdir('include/bora', install_dir: get_option('includedir'))
+import('pkgconfig').generate(name: 'bora', description: 'A DDS engine that bypasses the kernel',
+                             libraries: ['-L${libdir}', '-lbora'])

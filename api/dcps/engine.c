@@ -1,0 +1,132 @@
+#include "api/dcps/entities.h"
+#include "api/dcps/settings.h"
+#include "engine/discovery/locator.h"
+
+#include <stdio.h>
+#include <sys/random.h>
+
+static void write_log(enum bora_severity severity, const char *line, void *argument)
+{
+    const bora_engine *engine = argument;
+    if (engine->on_log)
+        engine->on_log(severity == BORA_WARNING ? BORA_LOG_WARNING : BORA_LOG_INFO, line,
+                       engine->log_context);
+    else
+        fprintf(stderr, "bora: %s%s\n", severity == BORA_WARNING ? "warning: " : "", line);
+}
+
+static int check_peers(const struct bora_runtime_config *config, const struct bora_port *port)
+{
+    for (unsigned i = 0; i < config->static_peer_count; i++)
+        if (port->ops->reach(port, config->static_peers[i]) == BORA_REACH_NONE)
+            return BORA_FAIL(-ENETUNREACH,
+                             "peer " BORA_IP_FORMAT " cannot be reached through %s: name a port on "
+                             "its network, or give this one a gateway",
+                             BORA_IP_BYTES(config->static_peers[i]), port->name);
+    return 0;
+}
+
+static int start(const bora_engine_options *options, struct bora_runtime_config *config,
+                 struct bora_port *port, bora_engine **opened)
+{
+    int result = check_peers(config, port);
+    bora_engine *engine = result == 0 ? bora_allocate(sizeof *engine) : NULL;
+    if (!engine) {
+        port->ops->close(port);
+        return result < 0 ? result : bora_refuse(-ENOMEM, "out of memory");
+    }
+    bora_list_init(&engine->participants);
+    engine->on_log = options->on_log;
+    engine->log_context = options->log_context;
+    config->log_sink = write_log;
+    config->log_argument = engine;
+    if ((result = bora_runtime_open(&engine->runtime, port, config, bora_thread_error())) < 0)
+        free(engine);
+    else
+        *opened = engine;
+    return result;
+}
+
+int bora_engine_open_on(const bora_engine_options *options, struct bora_port *port,
+                        struct bora_simulation *simulation, uint64_t seed, bora_engine **engine)
+{
+    struct bora_runtime_config config = {.seed = seed, .simulation = simulation};
+    int result = bora_read_settings(options, &config);
+    if (result == 0)
+        return start(options, &config, port, engine);
+    port->ops->close(port);
+    return result;
+}
+
+int bora_engine_open(const bora_engine_options *options, bora_engine **engine)
+{
+    static const bora_engine_options defaults;
+    options = options ? options : &defaults;
+    *engine = NULL;
+    struct bora_runtime_config config = {0};
+    int result = bora_refuse_in_callback();
+    if (result < 0 || (result = bora_read_settings(options, &config)) < 0)
+        return result;
+
+    uint64_t seeds[2];
+    if (getentropy(seeds, sizeof seeds) < 0)
+        return BORA_FAIL(-errno, "cannot get random bytes: %m");
+    config.seed = seeds[0];
+    struct bora_port_config port_config = {.spec = bora_port_setting(options),
+                                           .queue_count = config.worker_count,
+                                           .attach_eal = options->attach_eal,
+                                           .seed = seeds[1]};
+    struct bora_port *port;
+    result = bora_port_open(&port_config, &port, bora_thread_error());
+    return result < 0 ? result : start(options, &config, port, engine);
+}
+
+int bora_engine_close(bora_engine *engine)
+{
+    int result = engine ? bora_refuse_in_callback() : 0;
+    if (!engine || result < 0)
+        return result;
+    uint64_t since = bora_monotonic_time(engine->runtime.simulation);
+    BORA_LIST_EACH(bora_participant, participant, &engine->participants, link) {
+        bora_participant_linger(participant, since);
+    }
+    BORA_LIST_EACH(bora_participant, participant, &engine->participants, link) {
+        bora_participant_destroy_readers(participant);
+    }
+    BORA_LIST_EACH(bora_participant, participant, &engine->participants, link) {
+        bora_participant_destroy(participant, since);
+    }
+    bora_runtime_close(&engine->runtime);
+    free(engine);
+    return 0;
+}
+
+int bora_engine_step(bora_engine *engine, unsigned worker)
+{
+    if (worker >= engine->runtime.worker_count ||
+        engine->runtime.workers[worker]->mode != BORA_RUN_BY_CALLER)
+        return bora_refuse(-EINVAL, "only a worker in the mode BORA_WORKER_CALLER can be stepped");
+    if (bora_current_worker)
+        return bora_refuse_in_callback();
+    bora_worker_adopt(engine->runtime.workers[worker]);
+    return (int)bora_worker_poll(engine->runtime.workers[worker]);
+}
+
+int64_t bora_engine_now(const bora_engine *engine)
+{
+    return (int64_t)bora_monotonic_time(engine->runtime.simulation);
+}
+
+void bora_enlist(struct bora_runtime *runtime, struct bora_link *list, struct bora_link *link)
+{
+    bora_control_lock(&runtime->control);
+    bora_list_append(list, link);
+    bora_control_unlock(&runtime->control);
+}
+
+void bora_delist(struct bora_runtime *runtime, struct bora_link *link)
+{
+    bora_control_lock(&runtime->control);
+    bora_unlink(link);
+    bora_control_unlock(&runtime->control);
+}

@@ -1,0 +1,20 @@
+/* The text behind bora_last_error(). It is the calling thread's own. */
+#pragma once
+
+#include "pmd/error.h"
+
+struct bora_error *bora_thread_error(void);
+
+/* Sets a fixed message and returns `code`. It formats nothing, so it suits an inline callback. */
+int bora_refuse(int code, const char *message);
+
+#define BORA_FAIL(code, ...) bora_fail(bora_thread_error(), code, __VA_ARGS__)
+
+/* For calls that lock or allocate: 0, or -EDEADLK inside an inline callback. */
+int bora_refuse_in_callback(void);
+
+/* For waits: 0, or the code with `timeout_message` or the cause of -EAGAIN. */
+int bora_wait_result(int result, const char *timeout_message);
+
+/* 0, or -EINVAL if an options struct has a later release's fields set. */
+int bora_check_reserved(const void *reserved, unsigned long size);

@@ -1,0 +1,180 @@
+#include "engine/runtime/control.h"
+
+#include <limits.h>
+#include <poll.h>
+
+#define ARRIVALS_PER_STEP 256
+#define TASKS_PER_STEP 256
+#define RECLAIM_DELAY BORA_MILLISECOND
+
+static void supply_heaps(struct bora_task *task, uint32_t orders, struct bora_context *context)
+{
+    (void)task;
+    (void)orders;
+    BORA_LIST_EACH(struct bora_heap, heap, &bora_control_of(context)->heaps, link) {
+        bora_heap_supply(heap);
+    }
+}
+
+static void ask_control(struct bora_heap *heap, void *argument)
+{
+    (void)heap;
+    struct bora_control *control = argument;
+    bora_mailbox_post(&control->mailbox, &control->supply, 1);
+}
+
+/* Control needs no spare: it can allocate at the moment that it runs short. */
+static void supply_own_heap(struct bora_heap *heap, void *argument)
+{
+    (void)argument;
+    if (heap->uncarved_size < atomic_load_explicit(&heap->wanted, memory_order_relaxed))
+        bora_heap_supply(heap);
+}
+
+void bora_control_adopt_heap(struct bora_control *control, struct bora_heap *heap)
+{
+    heap->ask = ask_control;
+    heap->argument = control;
+    bora_list_append(&control->heaps, &heap->link);
+}
+
+static void maintain_port(struct bora_timer *timer, struct bora_context *context)
+{
+    struct bora_control *control = bora_control_of(context);
+    struct bora_port *port = control->discovery.port;
+    bool was_up = port->link_up;
+    bora_timer_set(&context->timers, timer, port->ops->maintain(port, context->now));
+    if (was_up && !port->link_up)
+        bora_log(control->discovery.log, BORA_INFO, "the link of %s went down", port->name);
+    if (port->link_ups != control->link_ups) {
+        control->link_ups = port->link_ups;
+        bora_log(control->discovery.log, BORA_INFO, "the link of %s is up", port->name);
+        bora_discovery_link_came_up(&control->discovery);
+    }
+}
+
+static void reclaim(struct bora_timer *timer, struct bora_context *context)
+{
+    if (bora_rcu_reclaim(&bora_control_of(context)->discovery.table->rcu))
+        bora_timer_hasten(&context->timers, timer, context->now + RECLAIM_DELAY);
+}
+
+void bora_control_init(struct bora_control *control)
+{
+    struct bora_discovery *discovery = &control->discovery;
+    bora_lock_init(&control->lock);
+    bora_list_init(&control->heaps);
+    bora_relay_init(&control->relay, control->workers[0]->relayed,
+                    &control->workers[0]->home.mailbox);
+    bora_context_init(&control->context, &control->relay.queue,
+                      (uint32_t)bora_min(discovery->port->max_datagram, BORA_RELAY_DATAGRAM));
+    control->supply.run = supply_heaps;
+    control->heap.ask = supply_own_heap;
+    control->maintain_timer.fire = maintain_port;
+    control->reclaim_timer.fire = reclaim;
+    discovery->context = &control->context;
+    discovery->heap = &control->heap;
+    discovery->mailbox = &control->mailbox;
+    bora_discovery_init(discovery);
+
+    control->context.now = bora_monotonic_time(control->simulation);
+    maintain_port(&control->maintain_timer, &control->context);
+}
+
+void bora_control_destroy(struct bora_control *control)
+{
+    bora_control_drain(control);
+    bora_heap_destroy(&control->heap);
+    pthread_mutex_destroy(&control->lock);
+}
+
+void bora_control_lock(struct bora_control *control)
+{
+    pthread_mutex_lock(&control->lock);
+    control->context.now = bora_monotonic_time(control->simulation);
+    control->discovery.wall_time = bora_wall_time(control->simulation);
+    bora_outbox_retry(&control->context.outbox, control->context.now);
+}
+
+static unsigned send_and_tidy(struct bora_control *control)
+{
+    unsigned work = bora_context_run_jobs(&control->context);
+    bora_outbox_flush(&control->context.outbox, control->context.now);
+    reclaim(&control->reclaim_timer, &control->context);
+    return work;
+}
+
+void bora_control_unlock(struct bora_control *control)
+{
+    send_and_tidy(control);
+    bool sooner = bora_context_deadline(&control->context) < control->wakes_at;
+    pthread_mutex_unlock(&control->lock);
+    if (sooner)
+        bora_mailbox_notify(&control->mailbox);
+}
+
+void bora_control_drain(struct bora_control *control)
+{
+    /* Twice: for the tasks already taken from the mailbox, and for those still in it. */
+    for (int round = 0; round < 2; round++)
+        bora_mailbox_run(&control->mailbox, &control->context, UINT_MAX);
+}
+
+static unsigned receive_from(struct bora_control *control, struct bora_record_ring *ring)
+{
+    unsigned count = 0;
+    for (const struct bora_arrival *arrival;
+         count < ARRIVALS_PER_STEP && (arrival = bora_record_ring_peek(ring)); count++) {
+        struct bora_submessage submessage;
+        bora_parse_again(arrival->bytes, arrival->size, &submessage);
+        bora_discovery_receive(&control->discovery, arrival, &submessage);
+        bora_record_ring_drop(ring, arrival);
+    }
+    return count;
+}
+
+unsigned bora_control_step(struct bora_control *control, uint64_t *deadline)
+{
+    bora_control_lock(control);
+    unsigned work = 0;
+    if (bora_mailbox_has_tasks(&control->mailbox))
+        work += bora_mailbox_run(&control->mailbox, &control->context, TASKS_PER_STEP);
+    for (unsigned i = 0; i < control->discovery.home_count; i++)
+        work += receive_from(control, control->workers[i]->to_control);
+    work += bora_context_run_timers(&control->context);
+    work += send_and_tidy(control);
+    *deadline = control->wakes_at = bora_context_deadline(&control->context);
+    pthread_mutex_unlock(&control->lock);
+    return work;
+}
+
+static void sleep_until(struct bora_mailbox *mailbox, uint64_t deadline)
+{
+    uint64_t now = bora_clock_read(CLOCK_MONOTONIC);
+    if (deadline <= now || !bora_gate_sleep(&mailbox->gate))
+        return;
+    struct timespec timeout = bora_timespec(deadline - now);
+    if (ppoll(&(struct pollfd){.fd = mailbox->wake_fd, .events = POLLIN}, 1,
+              deadline == BORA_NEVER ? NULL : &timeout, NULL) > 0)
+        bora_mailbox_woken(mailbox);
+    bora_gate_enter(&mailbox->gate); /* which succeeds, since nobody claims control */
+}
+
+void *bora_control_main(void *argument)
+{
+    struct bora_control *control = argument;
+    bora_gate_enter(&control->mailbox.gate);
+    while (!atomic_load_explicit(&control->stopping, memory_order_relaxed)) {
+        uint64_t deadline;
+        if (!bora_control_step(control, &deadline))
+            sleep_until(&control->mailbox, deadline);
+    }
+    return NULL;
+}
+
+void bora_control_stop(struct bora_control *control)
+{
+    atomic_store_explicit(&control->stopping, true, memory_order_relaxed);
+    bora_mailbox_notify(&control->mailbox);
+    bora_thread_join(&control->thread);
+}

@@ -1,0 +1,21 @@
+/* The queue that control sends on. It passes datagrams to worker 0, so that a port's queue keeps
+ * one thread. Control only. */
+#pragma once
+
+#include "engine/base/mailbox.h"
+#include "engine/base/record_ring.h"
+#include "pmd/port.h"
+
+/* Discovery keeps to Ethernet's size even on a port that allows more. */
+#define BORA_RELAY_DATAGRAM 1472
+
+struct bora_relay {
+    struct bora_queue queue;
+    struct bora_record_ring *ring; /* of bora_frame, each followed by its bytes */
+    struct bora_mailbox *worker;
+    uint32_t in_use; /* frames, as bits */
+    uint8_t frames[BORA_BURST][BORA_RELAY_DATAGRAM];
+};
+
+void bora_relay_init(struct bora_relay *relay, struct bora_record_ring *ring,
+                     struct bora_mailbox *worker);

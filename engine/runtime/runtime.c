@@ -1,0 +1,217 @@
+#include "engine/runtime/runtime.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#define CONTROL_RING_SIZE ((size_t)256 << 10) /* over twice the largest submessage */
+#define RELAY_RING_SIZE ((size_t)256 << 10)
+#define ARRIVAL_RING_SIZE ((size_t)256 << 10) /* about 2,700 submessages */
+#define LOG_RING_SIZE ((size_t)64 << 10)
+#define FIRST_HEAP_SIZE ((size_t)256 << 10)
+
+static void log_stall(struct bora_task *task, uint32_t orders, struct bora_context *context)
+{
+    (void)orders;
+    struct bora_worker *worker = BORA_CONTAINER(task, struct bora_worker, stall.task);
+    uint64_t duration = atomic_load_explicit(&worker->stall.duration, memory_order_relaxed);
+    bora_log(bora_control_of(context)->discovery.log, BORA_WARNING,
+             "worker %u did not poll for %.0f ms; that time is not held against any peer's lease",
+             worker->index, (double)duration / BORA_MILLISECOND);
+}
+
+static bool create_rings(struct bora_worker *worker)
+{
+    bool created = (worker->to_control = bora_record_ring_create(CONTROL_RING_SIZE)) &&
+                   (worker->parked = bora_record_ring_create(ARRIVAL_RING_SIZE));
+    if (created && worker->index == 0)
+        created = (worker->relayed = bora_record_ring_create(RELAY_RING_SIZE));
+    for (unsigned other = 0; created && other < worker->worker_count; other++)
+        if (other != worker->index)
+            created = (worker->handed_over[other] = bora_record_ring_create(ARRIVAL_RING_SIZE));
+    return created;
+}
+
+static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora_run_mode mode)
+{
+    struct bora_worker *worker = runtime->workers[index] = bora_allocate(sizeof *worker);
+    if (!worker)
+        return -ENOMEM;
+    worker->index = index;
+    worker->mode = mode;
+    worker->queue = runtime->port->queues[index];
+    worker->table = &runtime->table;
+    worker->simulation = runtime->simulation;
+    worker->control = &runtime->control.mailbox;
+    worker->workers = runtime->workers;
+    worker->worker_count = runtime->worker_count;
+    worker->stall.task.run = log_stall;
+    worker->alarm_fd = -1;
+    bora_list_init(&worker->news);
+    bora_context_init(&worker->context, worker->queue, runtime->port->max_datagram);
+    if (mode == BORA_RUN_BY_CALLER)
+        bora_worker_adopt(worker);
+
+    int result = bora_mailbox_init(&worker->home.mailbox, mode == BORA_RUN_SLEEPING);
+    if (result < 0)
+        return result;
+    if (mode == BORA_RUN_SLEEPING &&
+        (worker->alarm_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)
+        return -errno;
+    bool created = create_rings(worker) && bora_heap_reserve(&worker->heap, FIRST_HEAP_SIZE, 1) &&
+                   bora_heap_prime(&worker->heap);
+    return created ? 0 : -ENOMEM;
+}
+
+static void destroy_arrivals(struct bora_record_ring *ring)
+{
+    for (const struct bora_arrival *arrival; ring && (arrival = bora_record_ring_peek(ring));) {
+        bora_buffer_release(arrival->buffer);
+        bora_record_ring_drop(ring, arrival);
+    }
+    free(ring);
+}
+
+static void destroy_worker(struct bora_worker *worker)
+{
+    if (!worker)
+        return;
+    bora_outbox_discard(&worker->context.outbox);
+    for (unsigned other = 0; other < worker->worker_count; other++)
+        destroy_arrivals(worker->handed_over[other]);
+    destroy_arrivals(worker->parked);
+    free(worker->to_control);
+    free(worker->relayed);
+    bora_heap_destroy(&worker->heap);
+    bora_mailbox_destroy(&worker->home.mailbox);
+    if (worker->alarm_fd >= 0)
+        close(worker->alarm_fd);
+    free(worker);
+}
+
+static void init_control(struct bora_runtime *runtime, const struct bora_runtime_config *config,
+                         uint64_t seed)
+{
+    struct bora_control *control = &runtime->control;
+    struct bora_discovery *discovery = &control->discovery;
+    control->simulation = runtime->simulation;
+    control->workers = runtime->workers;
+    discovery->port = runtime->port;
+    discovery->table = &runtime->table;
+    discovery->log = &runtime->dispatcher.log;
+    discovery->random = seed;
+    discovery->home_count = runtime->worker_count;
+    discovery->static_peer_count = config->static_peer_count;
+    memcpy(discovery->static_peers, config->static_peers, sizeof config->static_peers);
+    bora_control_init(control);
+    for (unsigned i = 0; i < runtime->worker_count; i++) {
+        discovery->homes[i] = &runtime->workers[i]->home;
+        bora_control_adopt_heap(control, &runtime->workers[i]->heap);
+    }
+}
+
+static int create_agents(struct bora_runtime *runtime, const struct bora_runtime_config *config)
+{
+    int result = bora_mailbox_init(&runtime->control.mailbox, !runtime->simulation);
+    for (unsigned i = 0; result == 0 && i < runtime->worker_count; i++)
+        result = create_worker(runtime, i, config->modes[i]);
+    if (result < 0)
+        return result;
+
+    struct bora_dispatcher *dispatcher = &runtime->dispatcher;
+    dispatcher->sink = config->log_sink;
+    dispatcher->argument = config->log_argument;
+    dispatcher->log.verbosity = config->verbosity;
+    dispatcher->log.dropped = &runtime->control.context.counters[BORA_COUNT_LOG_FULL];
+    uint64_t random = config->seed;
+    if (!(dispatcher->log.ring = bora_record_ring_create(LOG_RING_SIZE)) ||
+        !bora_match_table_init(&runtime->table, runtime->worker_count, bora_random(&random)))
+        return -ENOMEM;
+    init_control(runtime, config, bora_random(&random));
+    return 0;
+}
+
+static int start_threads(struct bora_runtime *runtime, const struct bora_runtime_config *config,
+                         struct bora_error *error)
+{
+    int result =
+        bora_thread_start(&runtime->dispatcher.thread, "bora-dispatch", &config->dispatcher_cpus,
+                          bora_dispatcher_main, &runtime->dispatcher, error);
+    if (result == 0)
+        result = bora_thread_start(&runtime->control.thread, "bora-control", &config->control_cpus,
+                                   bora_control_main, &runtime->control, error);
+    for (unsigned i = 0; result == 0 && i < runtime->worker_count; i++) {
+        char name[24];
+        snprintf(name, sizeof name, "bora-worker-%u", i);
+        if (config->modes[i] != BORA_RUN_BY_CALLER)
+            result = bora_thread_start(&runtime->workers[i]->thread, name, &config->worker_cpus[i],
+                                       bora_worker_main, runtime->workers[i], error);
+    }
+    return result;
+}
+
+static void free_parts(struct bora_runtime *runtime)
+{
+    for (unsigned i = 0; i < runtime->worker_count; i++)
+        destroy_worker(runtime->workers[i]);
+    bora_match_table_destroy(&runtime->table);
+    bora_mailbox_destroy(&runtime->control.mailbox);
+    free(runtime->dispatcher.log.ring);
+    runtime->port->ops->close(runtime->port);
+}
+
+int bora_runtime_open(struct bora_runtime *runtime, struct bora_port *port,
+                      const struct bora_runtime_config *config, struct bora_error *error)
+{
+    runtime->port = port;
+    runtime->simulation = config->simulation;
+    runtime->worker_count = config->worker_count;
+    int result = create_agents(runtime, config);
+    if (result < 0) {
+        free_parts(runtime);
+        return bora_fail(error, result, "cannot create the engine: %s", strerror(-result));
+    }
+    if (!runtime->simulation && (result = start_threads(runtime, config, error)) < 0)
+        bora_runtime_close(runtime);
+    return result;
+}
+
+void bora_runtime_close(struct bora_runtime *runtime)
+{
+    for (unsigned i = 0; i < runtime->worker_count; i++)
+        bora_worker_stop(runtime->workers[i]);
+    bora_control_stop(&runtime->control);
+    bora_control_destroy(&runtime->control);
+    bora_dispatcher_stop(&runtime->dispatcher);
+    free_parts(runtime);
+}
+
+static bool relay_everything(void *argument, struct bora_context *context)
+{
+    bora_worker_relay(argument, RELAY_RING_SIZE / BORA_HEADER_SIZE);
+    bora_outbox_flush(&context->outbox, context->now);
+    return true;
+}
+
+void bora_runtime_flush_control(struct bora_runtime *runtime)
+{
+    bora_worker_call(runtime->workers[0], relay_everything, runtime->workers[0]);
+}
+
+uint64_t bora_runtime_counter(const struct bora_runtime *runtime, enum bora_counter_id id)
+{
+    uint64_t sum = bora_counter_read(&runtime->control.context.counters[id]);
+    for (unsigned i = 0; i < runtime->worker_count; i++)
+        sum += bora_counter_read(&runtime->workers[i]->context.counters[id]);
+    return sum;
+}
+
+uint64_t bora_runtime_port_counter(const struct bora_runtime *runtime, enum bora_port_counter id)
+{
+    uint64_t sum = 0;
+    for (unsigned i = 0; i < runtime->worker_count; i++)
+        sum += bora_counter_read(&runtime->port->queues[i]->counters[id]);
+    return sum;
+}

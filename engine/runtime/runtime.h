@@ -1,0 +1,45 @@
+/* One engine: a port, its workers, control and the dispatcher. */
+#pragma once
+
+#include "engine/runtime/control.h"
+#include "engine/runtime/dispatcher.h"
+#include "engine/runtime/worker_loop.h"
+
+struct bora_runtime_config {
+    unsigned worker_count;
+    enum bora_run_mode modes[BORA_MAX_QUEUES];
+    cpu_set_t worker_cpus[BORA_MAX_QUEUES];
+    cpu_set_t control_cpus;
+    cpu_set_t dispatcher_cpus;
+    uint32_t static_peers[BORA_MAX_STATIC_PEERS];
+    unsigned static_peer_count;
+    enum bora_severity verbosity;
+    bora_log_sink *log_sink;
+    void *log_argument;
+    uint64_t seed;
+    struct bora_simulation *simulation; /* or NULL; its workers must be caller-run */
+};
+
+struct bora_runtime {
+    struct bora_port *port;
+    struct bora_simulation *simulation;
+    unsigned worker_count;
+    struct bora_worker *workers[BORA_MAX_QUEUES];
+    struct bora_match_table table;
+    struct bora_control control;
+    struct bora_dispatcher dispatcher;
+};
+
+/* `runtime` must be zeroed and cache-aligned. It owns the port from here on, even if this fails. */
+int bora_runtime_open(struct bora_runtime *runtime, struct bora_port *port,
+                      const struct bora_runtime_config *config, struct bora_error *error);
+
+/* Once it has no participants. */
+void bora_runtime_close(struct bora_runtime *runtime);
+
+/* Returns once what control has written so far has been offered to the port. */
+void bora_runtime_flush_control(struct bora_runtime *runtime);
+
+/* Any thread. Sums over every agent, or every queue. */
+uint64_t bora_runtime_counter(const struct bora_runtime *runtime, enum bora_counter_id id);
+uint64_t bora_runtime_port_counter(const struct bora_runtime *runtime, enum bora_port_counter id);

@@ -1,0 +1,23 @@
+/* The engine's own threads, and the locks that application threads share. */
+#pragma once
+
+#include "pmd/error.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+
+struct bora_thread {
+    pthread_t id;
+    bool started;
+};
+
+/* The thread takes no asynchronous signal, and the caller's affinity and mask are untouched. */
+int bora_thread_start(struct bora_thread *thread, const char *name, const cpu_set_t *cpus,
+                      void *(*run)(void *), void *argument, struct bora_error *error);
+
+/* Does nothing for a thread that never started. */
+void bora_thread_join(struct bora_thread *thread);
+
+/* A priority-inheriting mutex, so that a low-priority holder cannot hold up a control loop. */
+void bora_lock_init(pthread_mutex_t *lock);

@@ -1,0 +1,32 @@
+/* How an application thread waits for a condition that a worker or control will bring about:
+ *
+ *     struct bora_wait wait = {.runtime = runtime, .signal = &signal, .timeout = timeout};
+ *     while (!condition() && (result = bora_wait_more(&wait)) == 0) {}
+ *
+ * A thread that runs a worker steps it meanwhile. Any other sleeps until the signal is raised. */
+#pragma once
+
+#include "engine/runtime/runtime.h"
+
+#include <errno.h>
+
+struct bora_wait {
+    struct bora_runtime *runtime;
+    struct bora_signal *signal;
+    int64_t timeout; /* none at all if not positive */
+
+    uint64_t deadline;
+    uint32_t ticket;
+};
+
+/* 0 when the condition should be tested again. -ETIMEDOUT, or -EAGAIN in an inline callback. */
+int bora_wait_more(struct bora_wait *wait);
+
+/* Takes an endpoint's lock. An inline callback may not wait for it, and gets -EAGAIN instead. */
+static inline int bora_lock_endpoint(pthread_mutex_t *lock)
+{
+    if (bora_current_worker)
+        return pthread_mutex_trylock(lock) ? -EAGAIN : 0;
+    pthread_mutex_lock(lock);
+    return 0;
+}

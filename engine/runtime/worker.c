@@ -1,0 +1,146 @@
+#include "engine/runtime/worker.h"
+
+#include "engine/runtime/dispatch.h"
+
+#define TASKS_PER_STEP 64
+#define STALL (500 * BORA_MILLISECOND)
+#define CALLBACK_BUDGET BORA_MILLISECOND
+#define LONGEST_SLEEP (200 * BORA_MILLISECOND)
+#define PARKED_RETRY_DELAY (100 * BORA_MICROSECOND)
+
+/* Discovery traffic waits this long at most for the port to be drained, so that a goodbye does not
+ * overtake the data that was sent before it. */
+#define CONTROL_DELAY (500 * BORA_MICROSECOND)
+
+_Static_assert(LONGEST_SLEEP < BORA_LISTENING_CREDIT, "sleeping must count as listening");
+
+_Thread_local struct bora_worker *bora_current_worker;
+
+static void report_delay(struct bora_worker *worker, struct bora_delay_report *report,
+                         enum bora_counter_id counter, uint64_t duration)
+{
+    bora_count(&worker->context, counter);
+    atomic_store_explicit(&report->duration, duration, memory_order_relaxed);
+    bora_mailbox_post(worker->control, &report->task, 1);
+}
+
+void bora_worker_switch_callback(struct bora_worker *worker, struct bora_delay_report *report)
+{
+    uint64_t now = worker->calling ? bora_monotonic_time(worker->simulation) : worker->context.now;
+    if (worker->calling && now - worker->calling_since > CALLBACK_BUDGET)
+        report_delay(worker, worker->calling, BORA_COUNT_CALLBACK_OVERRUNS,
+                     now - worker->calling_since);
+    worker->calling = report;
+    worker->calling_since = now;
+}
+
+static void advance_listening_time(struct bora_worker *worker, uint64_t now)
+{
+    uint64_t gap = worker->polled_at ? now - worker->polled_at : 0;
+    worker->polled_at = now;
+    worker->listened += bora_min(gap, BORA_LISTENING_CREDIT);
+    if (bora_unlikely(gap > STALL))
+        report_delay(worker, &worker->stall, BORA_COUNT_STALLS, gap);
+}
+
+unsigned bora_worker_relay(struct bora_worker *worker, unsigned limit)
+{
+    unsigned count = 0;
+    for (const struct bora_frame *frame;
+         count < limit && (frame = bora_record_ring_peek(worker->relayed)); count++) {
+        if (!bora_outbox_forward(&worker->context.outbox, frame, worker->context.now))
+            break;
+        bora_record_ring_drop(worker->relayed, frame);
+    }
+    return count;
+}
+
+static bool has_relayed(struct bora_worker *worker)
+{
+    return worker->relayed && !bora_record_ring_empty(worker->relayed);
+}
+
+static void wake_readers(struct bora_worker *worker)
+{
+    BORA_LIST_EACH(struct bora_news, news, &worker->news, link) {
+        bora_unlink(&news->link);
+        bora_signal_raise(&news->signal);
+    }
+}
+
+static unsigned publish_to_control(struct bora_worker *worker, bool drained)
+{
+    if (!drained && worker->context.now - worker->control_waiting_since < CONTROL_DELAY)
+        return 0;
+    worker->control_waiting_since = 0;
+    bora_record_ring_publish(worker->to_control);
+    bora_mailbox_notify(worker->control);
+    return 1;
+}
+
+unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
+{
+    struct bora_context *context = &worker->context;
+    context->now = now;
+    context->may_call = true;
+    bora_current_worker = worker;
+    advance_listening_time(worker, now);
+    bora_outbox_retry(&context->outbox, now);
+
+    struct bora_datagram datagrams[BORA_BURST];
+    unsigned received = worker->queue->ops->receive(worker->queue, datagrams, now);
+    unsigned work = received;
+    bool dispatching = received || bora_dispatch_has_backlog(worker);
+    if (dispatching) {
+        bora_rcu_enter(&worker->table->rcu, worker->index);
+        work += bora_dispatch(worker, datagrams, received);
+    }
+    if (bora_mailbox_has_tasks(&worker->home.mailbox))
+        work += bora_mailbox_run(&worker->home.mailbox, context, TASKS_PER_STEP);
+    if (bora_unlikely(bora_timers_deadline(&context->timers) <= now))
+        work += bora_context_run_timers(context);
+    if (bora_unlikely(has_relayed(worker)))
+        work += bora_worker_relay(worker, BORA_BURST);
+    if (!bora_list_empty(&context->jobs))
+        work += bora_context_run_jobs(context);
+    wake_readers(worker);
+    bora_outbox_flush(&context->outbox, now);
+
+    /* Nobody is waiting for the rest, so it comes after sending. */
+    if (dispatching) {
+        bora_dispatch_finish(worker, datagrams, received);
+        bora_rcu_leave(&worker->table->rcu, worker->index);
+    }
+    /* Pairs with the acquire by which control judges leases. */
+    atomic_store_explicit(&worker->home.listened, worker->listened, memory_order_release);
+    if (bora_unlikely(worker->control_waiting_since))
+        work += publish_to_control(worker, received == 0);
+    if (worker->calling)
+        bora_worker_switch_callback(worker, NULL);
+    bora_current_worker = NULL;
+    if (work)
+        worker->busy_at = now;
+    return work;
+}
+
+uint64_t bora_worker_deadline(struct bora_worker *worker)
+{
+    uint64_t deadline = bora_min(bora_context_deadline(&worker->context),
+                                 worker->queue->ops->deadline(worker->queue));
+    if (!bora_record_ring_empty(worker->parked))
+        deadline = bora_min(deadline, worker->context.now + PARKED_RETRY_DELAY);
+    return bora_min(deadline, worker->polled_at + LONGEST_SLEEP);
+}
+
+void bora_worker_begin_visit(struct bora_worker *worker)
+{
+    worker->context.now = worker->busy_at = bora_monotonic_time(worker->simulation);
+    worker->context.may_call = false;
+    bora_outbox_retry(&worker->context.outbox, worker->context.now);
+}
+
+void bora_worker_end_visit(struct bora_worker *worker)
+{
+    wake_readers(worker);
+    bora_outbox_flush(&worker->context.outbox, worker->context.now);
+}

@@ -1,0 +1,107 @@
+/* A worker: a bounded step over one queue of the port, and the protocol state of the topics that
+ * are at home on it. It never locks, allocates, formats or waits.
+ *
+ * Whoever holds its gate runs it: an engine thread, the application's own loop, or for a moment a
+ * thread that writes or deletes. Unless marked, fields belong to that holder. */
+#pragma once
+
+#include "engine/base/heap.h"
+#include "engine/base/record_ring.h"
+#include "engine/base/signal.h"
+#include "engine/match/lease.h"
+#include "engine/match/table.h"
+#include "engine/protocol/context.h"
+#include "engine/runtime/thread.h"
+#include "engine/runtime/time_source.h"
+
+enum bora_run_mode {
+    BORA_RUN_SLEEPING,
+    BORA_RUN_SPINNING,
+    BORA_RUN_BY_CALLER,
+};
+
+/* A reader's waiters, which are woken once per step however many samples came. */
+struct bora_news {
+    struct bora_link link;
+    struct bora_signal signal;
+};
+
+/* Tells control of a delay on a worker, for it to log. */
+struct bora_delay_report {
+    struct bora_task task;
+    _Atomic uint64_t duration; /* relaxed: posting the task publishes it */
+};
+
+struct bora_worker {
+    struct bora_home home; /* any thread */
+
+    /* Constant. */
+    alignas(BORA_CACHE_LINE) unsigned index;
+    enum bora_run_mode mode;
+    struct bora_queue *queue;
+    struct bora_match_table *table;
+    struct bora_simulation *simulation;
+    struct bora_mailbox *control;
+    struct bora_worker *const *workers;
+    unsigned worker_count;
+    struct bora_record_ring *relayed; /* datagrams from control; worker 0 only */
+    struct bora_record_ring *to_control;
+    struct bora_record_ring *parked;
+    struct bora_record_ring *handed_over[BORA_MAX_QUEUES]; /* to this worker, by each other */
+    /* The caller's thread, as an opaque token. Relaxed: the gate orders the worker's state. */
+    _Atomic(const void *) runner;
+
+    alignas(BORA_CACHE_LINE) uint64_t polled_at;
+    uint64_t listened;
+    uint64_t busy_at;
+    uint64_t control_waiting_since; /* 0 if `to_control` has nothing unpublished */
+    uint32_t handed_to;             /* workers with unpublished hand-overs, as bits */
+    struct bora_link news;
+    struct bora_delay_report *calling; /* whose callbacks ran last */
+    uint64_t calling_since;
+    struct bora_prefix renewed; /* the last lease renewed, and when */
+    uint64_t renewed_at;
+    struct bora_context context;
+    struct bora_heap heap;
+
+    uint64_t wakes_at;
+    int alarm_fd; /* a timerfd, by which a claim wakes the sleeper early */
+    bool alarm_set;
+
+    struct bora_delay_report stall;
+    struct bora_signal called; /* any thread */
+    _Atomic bool stopping;     /* relaxed: joining the thread orders the rest */
+    struct bora_thread thread;
+};
+
+/* The worker that this thread is running, and so whether it is inside an inline callback. */
+extern _Thread_local struct bora_worker *bora_current_worker;
+
+/* Receives, runs tasks and timers, and sends. Returns how much work it found. */
+unsigned bora_worker_step(struct bora_worker *worker, uint64_t now);
+
+/* When the next step is due even if nothing arrives. */
+uint64_t bora_worker_deadline(struct bora_worker *worker);
+
+/* A thread that has the gate for a moment brackets its work with these. No user code may run. */
+void bora_worker_begin_visit(struct bora_worker *worker);
+void bora_worker_end_visit(struct bora_worker *worker);
+
+/* Puts what control has written into the outbox. Returns how many datagrams. */
+unsigned bora_worker_relay(struct bora_worker *worker, unsigned limit);
+
+static inline void bora_worker_spread_news(struct bora_worker *worker, struct bora_news *news)
+{
+    if (!bora_linked(&news->link))
+        bora_list_append(&worker->news, &news->link);
+}
+
+void bora_worker_switch_callback(struct bora_worker *worker, struct bora_delay_report *report);
+
+/* Before an inline callback. The clock is read only when the reader differs from the last. */
+static inline void bora_worker_note_callback(struct bora_worker *worker,
+                                             struct bora_delay_report *report)
+{
+    if (worker->calling != report)
+        bora_worker_switch_callback(worker, report);
+}

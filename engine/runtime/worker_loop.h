@@ -1,0 +1,30 @@
+/* Who runs a worker: its own thread, the caller's loop, or a visiting thread. */
+#pragma once
+
+#include "engine/runtime/worker.h"
+
+/* The body of a spinning or sleeping worker's thread. */
+void *bora_worker_main(void *argument);
+
+/* Ends that thread, if there is one. */
+void bora_worker_stop(struct bora_worker *worker);
+
+/* Makes this thread a caller-run worker's own. */
+void bora_worker_adopt(struct bora_worker *worker);
+bool bora_worker_is_mine(struct bora_worker *worker);
+
+/* Steps a caller-run worker, unless another thread is. Not from an inline callback. */
+unsigned bora_worker_poll(struct bora_worker *worker);
+
+/* Begins a visit to a worker that is asleep, or to this thread's own caller-run worker. Never
+ * waits: false if it cannot be had. */
+bool bora_worker_claim(struct bora_worker *worker);
+
+/* Ends the visit, and sees that the worker wakes for whatever it left to do. */
+void bora_worker_release(struct bora_worker *worker);
+
+/* Has the worker run `function`, after every task posted before, and waits for its result. This
+ * works even if a caller has stopped stepping the worker. Not from an inline callback. */
+bool bora_worker_call(struct bora_worker *worker,
+                      bool (*function)(void *argument, struct bora_context *context),
+                      void *argument);
