@@ -38,12 +38,12 @@ struct bora_udp_queue {
     struct bora_queue base;
     struct bora_section section;
     const struct bora_udp_shared *shared;
-    struct bora_pool frames;
 
-    /* Queue 0 only. */
+    /* All but `frames` are for queue 0 only. */
     uint64_t polled_at;
     unsigned idle_polls;
     uint16_t last_port; /* of the last burst, or 0 if that was multicast */
+    struct bora_pool frames;
     struct bora_pool small;
     struct bora_pool large;
     struct mmsghdr messages[BORA_BURST];
