@@ -202,7 +202,10 @@ void bora_runtime_flush_control(struct bora_runtime *runtime)
 
 uint64_t bora_runtime_counter(const struct bora_runtime *runtime, enum bora_counter_id id)
 {
-    uint64_t sum = bora_counter_read(&runtime->control.context.counters[id]);
+    /* Discovery lives on repairs, which would pass for trouble with the user's data. */
+    bool routine = id == BORA_COUNT_SENT || id == BORA_COUNT_REPAIRS || id == BORA_COUNT_GAPS ||
+                   id == BORA_COUNT_DUPLICATE;
+    uint64_t sum = routine ? 0 : bora_counter_read(&runtime->control.context.counters[id]);
     for (unsigned i = 0; i < runtime->worker_count; i++)
         sum += bora_counter_read(&runtime->workers[i]->context.counters[id]);
     return sum;

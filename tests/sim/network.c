@@ -1,0 +1,157 @@
+#include "tests/sim/network.h"
+
+#include <criterion/criterion.h>
+#include <stdio.h>
+
+/* What a round in which anybody did anything costs, so that time passes even under a livelock. */
+#define ROUND_TIME BORA_MICROSECOND
+
+/* Steps a host once, and lowers `next` to when it is due again. */
+static unsigned step_host(struct sim_host *host, uint64_t *next)
+{
+    struct bora_runtime *runtime = &host->engine->runtime;
+    unsigned work = 0;
+    for (unsigned i = 0; !host->workers_frozen && i < runtime->worker_count; i++) {
+        work += (unsigned)bora_engine_step(host->engine, i);
+        *next = bora_min(*next, bora_worker_deadline(runtime->workers[i]));
+    }
+    if (!host->control_frozen) {
+        uint64_t due;
+        work += bora_control_step(&runtime->control, &due);
+        *next = bora_min(*next, due);
+    }
+    bora_dispatcher_step(&runtime->dispatcher);
+    return work;
+}
+
+static void advance(struct bora_simulation *clock, uint64_t deadline)
+{
+    struct sim *sim = BORA_CONTAINER(clock, struct sim, clock);
+    sim_port_land(sim);
+    unsigned work = 0;
+    uint64_t next = deadline;
+    for (unsigned i = 0; i < sim->host_count; i++)
+        if (sim->hosts[i]->engine)
+            work += step_host(sim->hosts[i], &next);
+    next = bora_min(next, bora_timers_deadline(&sim->in_flight));
+    clock->now = bora_max(clock->now + ROUND_TIME, work ? 0 : next);
+}
+
+struct sim *sim_create(uint64_t seed)
+{
+    struct sim *sim = malloc(sizeof *sim);
+    cr_assert_not_null(sim);
+    *sim = (struct sim){.clock = {.now = 1000 * BORA_SECOND,
+                                  .wall_offset = (int64_t)(1700000000 * BORA_SECOND),
+                                  .advance = advance},
+                        .random = seed,
+                        .delay = 50 * BORA_MICROSECOND,
+                        .multicast = true};
+    return sim;
+}
+
+void sim_destroy(struct sim *sim)
+{
+    sim->filter = NULL;
+    for (unsigned i = 0; i < sim->host_count; i++)
+        sim->hosts[i]->workers_frozen = sim->hosts[i]->control_frozen = false;
+    for (unsigned i = 0; i < sim->host_count; i++)
+        sim_close_host(sim->hosts[i]);
+    sim_port_drop_in_flight(sim);
+    for (unsigned i = 0; i < sim->host_count; i++)
+        free(sim->hosts[i]);
+    free(sim);
+}
+
+void sim_run(struct sim *sim, bora_duration duration)
+{
+    SIM_UNTIL(sim, false, duration);
+}
+
+static void keep_line(bora_log_level level, const char *line, void *context)
+{
+    struct sim_host *host = context;
+    size_t used = strlen(host->log);
+    if (level == BORA_LOG_WARNING)
+        snprintf(host->log + used, sizeof host->log - used, "%s\n", line);
+    if (getenv("SIM_TRACE"))
+        fprintf(stderr, "%.6f host %u: %s\n", (double)host->sim->clock.now / 1e9, host->index,
+                line);
+}
+
+void sim_start_host(struct sim_host *host, const struct sim_host_options *options)
+{
+    static const struct sim_host_options defaults;
+    options = options ? options : &defaults;
+    bora_engine_options engine = {.peers = options->peers ? options->peers : "",
+                                  .worker_count = options->workers ? options->workers : 1,
+                                  .log_level = BORA_LOG_INFO,
+                                  .on_log = keep_line,
+                                  .log_context = host};
+    for (unsigned i = 0; i < engine.worker_count; i++)
+        engine.workers[i].mode = BORA_WORKER_CALLER;
+    host->unplugged = options->unplugged;
+    sim_port_init(host, engine.worker_count);
+    int result = bora_engine_open_on(&engine, &host->port, &host->sim->clock,
+                                     bora_random(&host->sim->random), &host->engine);
+    cr_assert_eq(result, 0, "%s", bora_last_error());
+    result = bora_participant_create(host->engine, options->domain,
+                                     &(bora_participant_options){.lease = options->lease},
+                                     &host->participant);
+    cr_assert_eq(result, 0, "%s", bora_last_error());
+}
+
+struct sim_host *sim_add_host(struct sim *sim, const struct sim_host_options *options)
+{
+    cr_assert_lt(sim->host_count, SIM_MAX_HOSTS);
+    struct sim_host *host = bora_allocate(sizeof *host);
+    cr_assert_not_null(host);
+    host->sim = sim;
+    host->index = sim->host_count;
+    host->buffers = 4096;
+    sim->hosts[sim->host_count++] = host;
+    sim_start_host(host, options);
+    return host;
+}
+
+void sim_close_host(struct sim_host *host)
+{
+    if (!host->engine)
+        return;
+    struct bora_runtime *runtime = &host->engine->runtime;
+    BORA_LIST_EACH(bora_participant, participant, &host->engine->participants, link) {
+        cr_assert_eq(bora_participant_delete(participant), 0, "%s", bora_last_error());
+    }
+    const struct bora_discovery *discovery = &runtime->control.discovery;
+    cr_assert_eq(discovery->proxy_participant_count + discovery->proxy_endpoint_count, 0);
+    cr_assert(bora_list_empty(&discovery->topics));
+    cr_assert_null(atomic_load(&runtime->table.root), "the match table is not empty");
+    cr_assert_eq(runtime->control.heap.blocks_in_use, 0);
+    for (unsigned i = 0; i < runtime->worker_count; i++) {
+        cr_assert_eq(runtime->workers[i]->heap.blocks_in_use, 0, "samples leaked");
+        cr_assert_null(runtime->workers[i]->context.timers.first, "a timer outlived its endpoint");
+    }
+    bora_engine *engine = host->engine;
+    host->engine = NULL;
+    cr_assert_eq(bora_engine_close(engine), 0);
+}
+
+void sim_crash_host(struct sim_host *host)
+{
+    host->unplugged = true;
+    BORA_LIST_EACH(bora_participant, participant, &host->engine->participants, link) {
+        BORA_LIST_EACH(bora_topic, topic, &participant->topics, link) {
+            BORA_LIST_EACH(bora_writer, writer, &topic->writers, link) {
+                writer->linger = 0;
+            }
+        }
+    }
+    sim_close_host(host);
+}
+
+uint64_t sim_counter(const struct sim_host *host, const char *name)
+{
+    uint64_t value = 0;
+    cr_assert_eq(bora_engine_counter(host->engine, name, &value), 0, "%s", bora_last_error());
+    return value;
+}

@@ -1,0 +1,11 @@
+test_types = custom_target('test-types',
+  input: 'test_types.idl',
+  output: ['test_types.c', 'test_types.h'],
+  command: [bora_idl, '-o', '@OUTDIR@', '@INPUT@'])
+test_support = declare_dependency(
+  link_with: static_library('test-support', 'probe.c', test_types,
+                            include_directories: [root_include, public_include],
+                            dependencies: criterion),
+  sources: test_types[1],
+  include_directories: include_directories('.'),
+  dependencies: [bora_inside_dep, criterion])

@@ -1,0 +1,66 @@
+/* Endpoints of the self-checking Probe type. Anything unexpected fails the test. */
+#pragma once
+
+#include "test_types.h"
+
+#include <bora/bora.h>
+#include <criterion/criterion.h>
+
+/* Asserts that a Bora call succeeded. Passing is silent, since Criterion reports every assertion.
+ */
+#define MUST(call)                                                               \
+    do {                                                                         \
+        int result_ = (call);                                                    \
+        if (result_ < 0)                                                         \
+            cr_assert_fail("%s gave %d: %s", #call, result_, bora_last_error()); \
+    } while (0)
+
+/* An assertion for hot loops, with the same silence. */
+#define CHECK(condition, ...)                            \
+    do {                                                 \
+        if (!(condition))                                \
+            cr_assert_fail(#condition ": " __VA_ARGS__); \
+    } while (0)
+
+#define ASSERT_CONTAINS(text, part) cr_assert_not_null(strstr(text, part), "not in: %s", text)
+
+#define BEST_EFFORT ((bora_qos){.reliability = BORA_BEST_EFFORT, .history = BORA_KEEP_ALL})
+#define RELIABLE ((bora_qos){.reliability = BORA_RELIABLE, .history = BORA_KEEP_ALL})
+#define LATCHED(n) \
+    ((bora_qos){.reliability = BORA_RELIABLE, .durability = BORA_TRANSIENT_LOCAL, .depth = (n)})
+
+bora_topic *make_topic(bora_participant *participant, const char *name, const bora_type *type);
+bora_writer *make_writer(bora_topic *topic, bora_qos qos);
+bora_reader *make_reader(bora_topic *topic, bora_qos qos);
+
+bora_writer *probe_writer(bora_participant *participant, const char *topic, bora_qos qos);
+bora_reader *probe_reader(bora_participant *participant, const char *topic, bora_qos qos);
+
+/* The result of the write. Any thread. */
+int probe_write(bora_writer *writer, uint32_t key, uint32_t number, uint32_t filler_size);
+
+struct probe {
+    uint32_t key;
+    uint32_t number;
+    uint32_t filler_size;
+    bora_sample_info info;
+};
+
+/* Checks that a loaned sample is intact. */
+struct probe probe_read(const bora_loan *loan);
+
+/* False if there is none. */
+bool probe_take(bora_reader *reader, struct probe *probe);
+
+/* Takes all there is, checks that the numbers count on from `*next`, and returns that. */
+uint32_t probe_take_in_order(bora_reader *reader, uint32_t *next);
+
+static inline uint32_t readers_of(const bora_writer *writer)
+{
+    return bora_writer_match_status(writer).matched;
+}
+
+static inline uint32_t writers_of(const bora_reader *reader)
+{
+    return bora_reader_match_status(reader).matched;
+}
