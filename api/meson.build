@@ -19,7 +19,8 @@ bora_inside_dep = declare_dependency(
 libbora = shared_library('bora',
   link_whole: libbora_inside,
   dependencies: library_deps,
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'bora.map',
+  # Symbols are bound at load time, and not by a worker's first call.
+  link_args: ['-Wl,-z,now', '-Wl,--version-script=' + meson.current_source_dir() / 'bora.map'],
   link_depends: 'bora.map',
   version: meson.project_version(),
   install: true)

@@ -1,5 +1,7 @@
 #include "pmd/memory.h"
 
+#include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -21,4 +23,17 @@ void bora_memory_unmap(void *memory, size_t size)
 {
     if (memory)
         munmap(memory, size);
+}
+
+void bora_memory_populate(const char *name)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps)
+        return;
+    for (char line[512]; fgets(line, sizeof line, maps);) {
+        char *start, *end;
+        if (strstr(line, name) && sscanf(line, "%p-%p", (void **)&start, (void **)&end) == 2)
+            madvise(start, (size_t)(end - start), MADV_POPULATE_WRITE);
+    }
+    fclose(maps);
 }

@@ -8,3 +8,7 @@ void *bora_memory_map(size_t size);
 
 /* Accepts NULL. */
 void bora_memory_unmap(void *memory, size_t size);
+
+/* Makes resident every mapping with `name` in its path: for memory that a driver maps and does not
+ * show. It is only advice, and safe while the mappings come and go. */
+void bora_memory_populate(const char *name);

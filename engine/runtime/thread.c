@@ -46,3 +46,9 @@ void bora_lock_init(pthread_mutex_t *lock)
     pthread_mutex_init(lock, &attributes);
     pthread_mutexattr_destroy(&attributes);
 }
+
+__attribute__((noinline)) void bora_touch_stack(void)
+{
+    char stack[64 * 1024];
+    explicit_bzero(stack, sizeof stack);
+}

@@ -21,3 +21,6 @@ void bora_thread_join(struct bora_thread *thread);
 
 /* A priority-inheriting mutex, so that a low-priority holder cannot hold up a control loop. */
 void bora_lock_init(pthread_mutex_t *lock);
+
+/* Faults in as much of this thread's stack as a worker can need. */
+void bora_touch_stack(void);

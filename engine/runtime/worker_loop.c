@@ -62,6 +62,7 @@ static void sleep_until_needed(struct bora_worker *worker)
 void *bora_worker_main(void *argument)
 {
     struct bora_worker *worker = argument;
+    bora_touch_stack();
     enter(worker);
     while (!atomic_load_explicit(&worker->stopping, memory_order_relaxed)) {
         uint64_t now = bora_clock_read(CLOCK_MONOTONIC);

@@ -2,6 +2,7 @@
 #include "pmd/dpdk/device.h"
 #include "pmd/dpdk/eal.h"
 #include "pmd/dpdk/relay.h"
+#include "pmd/memory.h"
 #include "pmd/net/wire.h"
 
 #include <errno.h>
@@ -29,6 +30,7 @@ struct memif {
     int driver;
     bool agreed; /* the handshake's last message has been passed on */
     bool ending; /* the peer has gone since */
+    bool resident;
     uint64_t give_up;
     char path[PATH_SIZE];
     char driver_path[PATH_SIZE];
@@ -42,7 +44,7 @@ static void disconnect(struct bora_device *device, struct memif *memif)
     if (memif->driver >= 0)
         bora_relay_hang_up(memif->driver);
     memif->peer = memif->driver = -1;
-    memif->agreed = memif->ending = false;
+    memif->agreed = memif->ending = memif->resident = false;
 }
 
 /* A client's driver connects when it is started, and only then. */
@@ -109,6 +111,9 @@ static uint64_t advance(struct bora_device *device, struct memif *memif, uint64_
         return linger(memif, now);
     struct rte_eth_link link;
     if (memif->agreed && rte_eth_link_get_nowait(device->id, &link) == 0 && link.link_status) {
+        if (!memif->resident) /* or each buffer would fault on a worker, the first time round */
+            bora_memory_populate("/memfd:memif_region");
+        memif->resident = true;
         bora_device_set_link(device, true);
         return WATCH_NS;
     }

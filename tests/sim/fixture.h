@@ -4,6 +4,8 @@
 #include "tests/sim/network.h"
 #include "tests/support/probe.h"
 
+#include <criterion/criterion.h>
+
 extern struct sim *sim;
 extern struct sim_host *a, *b;
 

@@ -5,5 +5,5 @@ simulator = declare_dependency(
 sim_test = executable('sim-test',
   'fixture.c', 'test_bad_packets.c', 'test_history.c', 'test_proxies.c', 'test_reliability.c',
   'test_robot.c',
-  dependencies: simulator)
+  dependencies: [simulator, criterion])
 test('scenarios', sim_test, suite: 'sim', timeout: 600)

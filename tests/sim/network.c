@@ -1,6 +1,7 @@
 #include "tests/sim/network.h"
 
-#include <criterion/criterion.h>
+#include "tests/support/check.h"
+
 #include <stdio.h>
 
 /* What a round in which anybody did anything costs, so that time passes even under a livelock. */
@@ -40,7 +41,7 @@ static void advance(struct bora_simulation *clock, uint64_t deadline)
 struct sim *sim_create(uint64_t seed)
 {
     struct sim *sim = malloc(sizeof *sim);
-    cr_assert_not_null(sim);
+    CHECK(sim);
     *sim = (struct sim){.clock = {.now = 1000 * BORA_SECOND,
                                   .wall_offset = (int64_t)(1700000000 * BORA_SECOND),
                                   .advance = advance},
@@ -94,18 +95,18 @@ void sim_start_host(struct sim_host *host, const struct sim_host_options *option
     sim_port_init(host, engine.worker_count);
     int result = bora_engine_open_on(&engine, &host->port, &host->sim->clock,
                                      bora_random(&host->sim->random), &host->engine);
-    cr_assert_eq(result, 0, "%s", bora_last_error());
+    MUST(result);
     result = bora_participant_create(host->engine, options->domain,
                                      &(bora_participant_options){.lease = options->lease},
                                      &host->participant);
-    cr_assert_eq(result, 0, "%s", bora_last_error());
+    MUST(result);
 }
 
 struct sim_host *sim_add_host(struct sim *sim, const struct sim_host_options *options)
 {
-    cr_assert_lt(sim->host_count, SIM_MAX_HOSTS);
+    CHECK(sim->host_count < SIM_MAX_HOSTS);
     struct sim_host *host = bora_allocate(sizeof *host);
-    cr_assert_not_null(host);
+    CHECK(host);
     host->sim = sim;
     host->index = sim->host_count;
     host->buffers = 4096;
@@ -120,20 +121,20 @@ void sim_close_host(struct sim_host *host)
         return;
     struct bora_runtime *runtime = &host->engine->runtime;
     BORA_LIST_EACH(bora_participant, participant, &host->engine->participants, link) {
-        cr_assert_eq(bora_participant_delete(participant), 0, "%s", bora_last_error());
+        MUST(bora_participant_delete(participant));
     }
     const struct bora_discovery *discovery = &runtime->control.discovery;
-    cr_assert_eq(discovery->proxy_participant_count + discovery->proxy_endpoint_count, 0);
-    cr_assert(bora_list_empty(&discovery->topics));
-    cr_assert_null(atomic_load(&runtime->table.root), "the match table is not empty");
-    cr_assert_eq(runtime->control.heap.blocks_in_use, 0);
+    CHECK(discovery->proxy_participant_count + discovery->proxy_endpoint_count == 0);
+    CHECK(bora_list_empty(&discovery->topics));
+    CHECK(!atomic_load(&runtime->table.root), "the match table is not empty");
+    CHECK(runtime->control.heap.blocks_in_use == 0);
     for (unsigned i = 0; i < runtime->worker_count; i++) {
-        cr_assert_eq(runtime->workers[i]->heap.blocks_in_use, 0, "samples leaked");
-        cr_assert_null(runtime->workers[i]->context.timers.first, "a timer outlived its endpoint");
+        CHECK(runtime->workers[i]->heap.blocks_in_use == 0, "samples leaked");
+        CHECK(!runtime->workers[i]->context.timers.first, "a timer outlived its endpoint");
     }
     bora_engine *engine = host->engine;
     host->engine = NULL;
-    cr_assert_eq(bora_engine_close(engine), 0);
+    MUST(bora_engine_close(engine));
 }
 
 void sim_crash_host(struct sim_host *host)
@@ -152,6 +153,6 @@ void sim_crash_host(struct sim_host *host)
 uint64_t sim_counter(const struct sim_host *host, const char *name)
 {
     uint64_t value = 0;
-    cr_assert_eq(bora_engine_counter(host->engine, name, &value), 0, "%s", bora_last_error());
+    MUST(bora_engine_counter(host->engine, name, &value));
     return value;
 }

@@ -2,7 +2,7 @@
  * past its end or after its release. */
 #include "tests/sim/network.h"
 
-#include <criterion/criterion.h>
+#include "tests/support/check.h"
 
 #define MAX_DATAGRAM 1472
 #define RECEIVE_RING 2048
@@ -48,7 +48,7 @@ static struct packet *make_packet(struct sim_host *host, struct bora_address fro
                                   struct bora_address to, const void *bytes, size_t size)
 {
     struct packet *packet = malloc(sizeof *packet + size);
-    cr_assert_not_null(packet);
+    CHECK(packet);
     *packet = (struct packet){.host = host, .from = from, .to = to, .size = size};
     memcpy(packet->data, bytes, size);
     return packet;
@@ -69,7 +69,7 @@ static void apply_filter(struct sim_host *from, struct packet *packet)
            (result = bora_parse_next(&parser, &envelope, &submessage)) == BORA_PARSED)
         if (sim->filter(&crossing, sim->filter_argument))
             packet->data[parser.current - packet->data] = BORA_PAD;
-    cr_assert_eq(result, BORA_PARSE_END, "an engine sent a malformed message");
+    CHECK(result == BORA_PARSE_END, "an engine sent a malformed message");
 }
 
 static void launch(struct sim_host *from, struct sim_host *to, const struct bora_frame *frame,
@@ -197,8 +197,8 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
                 return i;
             host->link_busy_until += (frames[i].size + 66) * BORA_SECOND / host->bytes_per_second;
         }
-        if (frames[i].size > MAX_DATAGRAM)
-            cr_assert_fail("a datagram of %u bytes would need IP fragments", frames[i].size);
+        CHECK(frames[i].size <= MAX_DATAGRAM, "a datagram of %u bytes would need IP fragments",
+              frames[i].size);
         host->datagrams_sent++;
         host->bytes_sent += frames[i].size;
         for (unsigned to = 0; !host->unplugged && to < host->sim->host_count; to++)
@@ -218,7 +218,7 @@ static int join(struct bora_port *port, struct bora_address address, struct bora
 {
     (void)error;
     struct sim_host *host = host_of(port);
-    cr_assert_lt(host->binding_count, SIM_MAX_BINDINGS);
+    CHECK(host->binding_count < SIM_MAX_BINDINGS);
     host->bindings[host->binding_count++] = address;
     return 0;
 }
@@ -227,7 +227,7 @@ static void leave(struct bora_port *port, struct bora_address address)
 {
     struct sim_host *host = host_of(port);
     struct bora_address *binding = find_binding(host, address);
-    cr_assert_not_null(binding);
+    CHECK(binding);
     *binding = host->bindings[--host->binding_count];
 }
 
@@ -264,10 +264,10 @@ static void close_port(struct bora_port *port)
         BORA_LIST_EACH(struct packet, packet, &queue->arrived, link) {
             free(packet);
         }
-        cr_assert_eq(queue->buffers_out, 0, "%u receive buffers leaked", queue->buffers_out);
-        cr_assert_eq(queue->frames_out, 0, "%u frames leaked", queue->frames_out);
+        CHECK(queue->buffers_out == 0, "%u receive buffers leaked", queue->buffers_out);
+        CHECK(queue->frames_out == 0, "%u frames leaked", queue->frames_out);
     }
-    cr_assert_eq(host->binding_count, 0, "a UDP port or group was not given up");
+    CHECK(host->binding_count == 0, "a UDP port or group was not given up");
 }
 
 void sim_port_init(struct sim_host *host, unsigned queue_count)

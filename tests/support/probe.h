@@ -2,27 +2,9 @@
 #pragma once
 
 #include "test_types.h"
+#include "tests/support/check.h"
 
 #include <bora/bora.h>
-#include <criterion/criterion.h>
-
-/* Asserts that a Bora call succeeded. Passing is silent, since Criterion reports every assertion.
- */
-#define MUST(call)                                                               \
-    do {                                                                         \
-        int result_ = (call);                                                    \
-        if (result_ < 0)                                                         \
-            cr_assert_fail("%s gave %d: %s", #call, result_, bora_last_error()); \
-    } while (0)
-
-/* An assertion for hot loops, with the same silence. */
-#define CHECK(condition, ...)                            \
-    do {                                                 \
-        if (!(condition))                                \
-            cr_assert_fail(#condition ": " __VA_ARGS__); \
-    } while (0)
-
-#define ASSERT_CONTAINS(text, part) cr_assert_not_null(strstr(text, part), "not in: %s", text)
 
 #define BEST_EFFORT ((bora_qos){.reliability = BORA_BEST_EFFORT, .history = BORA_KEEP_ALL})
 #define RELIABLE ((bora_qos){.reliability = BORA_RELIABLE, .history = BORA_KEEP_ALL})
