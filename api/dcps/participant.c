@@ -39,6 +39,7 @@ int bora_participant_create(bora_engine *engine, uint32_t domain,
     struct bora_participant_config config = {.domain = domain,
                                              .lease =
                                                  bora_duration_or(options->lease, DEFAULT_LEASE),
+                                             .ignore_local = options->ignore_local,
                                              .user_data = options->user_data,
                                              .user_data_size = options->user_data_size};
     bora_control_lock(control);

@@ -23,6 +23,7 @@ void bora_discovery_link_came_up(struct bora_discovery *discovery);
 struct bora_participant_config {
     uint32_t domain;
     int64_t lease;
+    bool ignore_local;
     const void *user_data;
     size_t user_data_size;
 };

@@ -134,6 +134,7 @@ struct bora_local_participant {
     uint32_t domain;
     unsigned index;
     int64_t lease;
+    bool ignore_local;
     struct bora_origin metatraffic;
     struct bora_origin user_traffic; /* constant, so workers read it too */
     struct bora_channel channels[BORA_CHANNELS];

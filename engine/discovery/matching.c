@@ -147,8 +147,12 @@ static void act_on(enum bora_verdict verdict, struct bora_local_endpoint *local,
 
 bool bora_are_counterparts(struct bora_local_endpoint *local, struct bora_endpoint *peer)
 {
-    return bora_is_writer(peer) != bora_is_writer(&local->endpoint) &&
-           (peer->local || bora_as_proxy(peer)->participant->local == local->participant);
+    if (bora_is_writer(peer) == bora_is_writer(&local->endpoint))
+        return false;
+    if (!peer->local)
+        return bora_as_proxy(peer)->participant->local == local->participant;
+    return !local->participant->ignore_local ||
+           bora_as_local(peer)->participant != local->participant;
 }
 
 static bool match_against(struct bora_local_endpoint *local, struct bora_link *peers)

@@ -14,6 +14,7 @@ typedef struct bora_participant_options {
     const void *user_data; /* announced to peers; copied */
     size_t user_data_size;
     bora_duration lease;   /* how long peers wait for a sign of life; default 10 s */
+    bool ignore_local;     /* its writers and readers do not match each other */
     uint64_t reserved[16]; /* zero */
 } bora_participant_options;
 
