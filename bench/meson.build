@@ -1,2 +1,6 @@
 subdir('common')
 subdir('floor')
+subdir('perf')
+if get_option('tests')
+  subdir('peers')
+endif

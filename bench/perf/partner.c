@@ -1,0 +1,182 @@
+#include "bench/perf/partner.h"
+
+#include "keyed_seq.h"
+
+#include <err.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PREFIX_SIZE 12
+#define PARTITION_SIZE 36
+#define SIGNATURE "DDSPerf:"
+
+int bora_perf_check(int result)
+{
+    if (result < 0)
+        errx(EXIT_FAILURE, "%s", bora_last_error());
+    return result;
+}
+
+static bool same_participant(const bora_guid *a, const bora_guid *b)
+{
+    return !memcmp(a->bytes, b->bytes, PREFIX_SIZE);
+}
+
+/* A participant reads its pongs in a partition named after its GUID. */
+static void name_partition(bora_guid guid, char name[PARTITION_SIZE])
+{
+    for (size_t i = 0; i < sizeof guid.bytes; i++)
+        name += sprintf(name, i && i % 4 == 0 ? "_%02x" : "%02x", guid.bytes[i]);
+}
+
+void bora_perf_partner_answer(struct bora_perf_partner *partner, const bora_loan *sample,
+                              bora_timestamp timestamp)
+{
+    pthread_mutex_lock(&partner->lock);
+    for (size_t i = 0; i < partner->peer_count; i++) {
+        const struct bora_perf_peer *peer = &partner->peers[i];
+        /* A pong that cannot be written shows as a timeout at the other end. */
+        if (same_participant(&peer->guid, &sample->info.writer))
+            partner->pongs += bora_write_payload(peer->pong_writer, sample->payload, sample->size,
+                                                 timestamp) == 0;
+    }
+    pthread_mutex_unlock(&partner->lock);
+}
+
+static void on_ping(bora_reader *reader, const bora_loan *sample, void *partner)
+{
+    (void)reader;
+    if (bora_perf_wants_pong(sample))
+        bora_perf_partner_answer(partner, sample, sample->info.source_time);
+}
+
+static bora_topic *create_topic(const struct bora_perf_partner *partner, const char *kind)
+{
+    char name[BORA_MAX_NAME];
+    snprintf(name, sizeof name, "DDSPerf%c%sKS", partner->reliability == BORA_RELIABLE ? 'R' : 'U',
+             kind);
+    bora_topic *topic;
+    bora_perf_check(bora_topic_create(partner->participant, name, &KeyedSeq_type, NULL, &topic));
+    return topic;
+}
+
+static bora_writer *create_writer(bora_topic *topic, const bora_qos *qos)
+{
+    bora_writer *writer;
+    bora_perf_check(bora_writer_create(topic, &(bora_writer_options){.qos = *qos}, &writer));
+    return writer;
+}
+
+static bora_reader *create_reader(bora_topic *topic, const bora_qos *qos,
+                                  bora_sample_callback *on_sample, void *context)
+{
+    bora_reader_options options = {.qos = *qos, .on_sample = on_sample, .context = context};
+    bora_reader *reader;
+    bora_perf_check(bora_reader_create(topic, &options, &reader));
+    return reader;
+}
+
+static bora_participant *join(bora_engine *engine, uint32_t domain, bool reads_data)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host);
+    char text[BORA_MAX_USER_DATA];
+    int size = snprintf(text, sizeof text, SIGNATURE "%d:%d:%s", reads_data, getpid(), host);
+    bora_participant_options options = {
+        .user_data = text, .user_data_size = (size_t)size, .ignore_local = true};
+    bora_participant *participant;
+    bora_perf_check(bora_participant_create(engine, domain, &options, &participant));
+    return participant;
+}
+
+void bora_perf_partner_open(struct bora_perf_partner *partner, bora_engine *engine,
+                            const struct bora_perf_options *options,
+                            const struct bora_perf_listeners *listeners)
+{
+    *partner = (struct bora_perf_partner){
+        .participant = join(engine, (uint32_t)options->domain, listeners->on_data),
+        .reliability = options->best_effort ? BORA_BEST_EFFORT : BORA_RELIABLE,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    bora_qos latest = {.reliability = partner->reliability};
+    bora_topic *ping_topic = create_topic(partner, "Ping");
+    partner->ping_writer = create_writer(ping_topic, &latest);
+    partner->ping_reader = create_reader(ping_topic, &latest, on_ping, partner);
+
+    char partition[PARTITION_SIZE];
+    name_partition(bora_participant_guid(partner->participant), partition);
+    latest.partitions = (const char *[]){partition, NULL};
+    partner->pong_topic = create_topic(partner, "Pong");
+    partner->pong_reader =
+        create_reader(partner->pong_topic, &latest, listeners->on_pong, listeners->context);
+
+    bora_qos all = {.reliability = partner->reliability, .history = BORA_KEEP_ALL};
+    bora_topic *data_topic = create_topic(partner, "Data");
+    partner->data_writer = create_writer(data_topic, &all);
+    if (listeners->on_data)
+        partner->data_reader =
+            create_reader(data_topic, &all, listeners->on_data, listeners->context);
+}
+
+static void add_peer(struct bora_perf_partner *partner, const bora_peer *peer)
+{
+    if (peer->user_data_size < strlen(SIGNATURE) ||
+        memcmp(peer->user_data, SIGNATURE, strlen(SIGNATURE)) != 0)
+        return;
+    for (size_t i = 0; i < partner->peer_count; i++)
+        if (same_participant(&partner->peers[i].guid, &peer->guid))
+            return;
+    char partition[PARTITION_SIZE];
+    name_partition(peer->guid, partition);
+    bora_qos qos = {.reliability = partner->reliability,
+                    .partitions = (const char *[]){partition, NULL}};
+    bora_writer *writer = create_writer(partner->pong_topic, &qos);
+    pthread_mutex_lock(&partner->lock);
+    partner->peers[partner->peer_count++] = (struct bora_perf_peer){peer->guid, writer};
+    pthread_mutex_unlock(&partner->lock);
+}
+
+static void remove_peer(struct bora_perf_partner *partner, size_t index)
+{
+    bora_writer *writer = partner->peers[index].pong_writer;
+    pthread_mutex_lock(&partner->lock);
+    partner->peers[index] = partner->peers[--partner->peer_count];
+    pthread_mutex_unlock(&partner->lock);
+    bora_perf_check(bora_writer_delete(writer));
+}
+
+static bool is_among(const bora_guid *guid, const bora_peer *peers, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (same_participant(guid, &peers[i].guid))
+            return true;
+    return false;
+}
+
+void bora_perf_partner_follow_peers(struct bora_perf_partner *partner)
+{
+    static bora_peer peers[BORA_PERF_MAX_PEERS];
+    int count =
+        bora_perf_check(bora_participant_peers(partner->participant, peers, BORA_PERF_MAX_PEERS));
+    if (count > BORA_PERF_MAX_PEERS)
+        errx(EXIT_FAILURE,
+             "the domain has over %d other participants; choose another with --domain",
+             BORA_PERF_MAX_PEERS);
+    for (size_t i = partner->peer_count; i-- > 0;)
+        if (!is_among(&partner->peers[i].guid, peers, count))
+            remove_peer(partner, i);
+    for (int i = 0; i < count; i++)
+        add_peer(partner, &peers[i]);
+}
+
+bool bora_perf_partner_matched(const struct bora_perf_partner *partner)
+{
+    return bora_writer_match_status(partner->ping_writer).matched_total ||
+           bora_reader_match_status(partner->ping_reader).matched_total ||
+           bora_reader_match_status(partner->pong_reader).matched_total ||
+           bora_writer_match_status(partner->data_writer).matched_total ||
+           (partner->data_reader && bora_reader_match_status(partner->data_reader).matched_total);
+}

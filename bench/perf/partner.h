@@ -1,0 +1,59 @@
+/* The participant and endpoints that ddsperf expects of a peer in any role, and the answering of
+ * pings. Main thread only, unless stated. A failure ends the program with its cause. */
+#pragma once
+
+#include "bench/perf/options.h"
+
+#include <bora/bora.h>
+#include <pthread.h>
+
+#define BORA_PERF_MAX_PEERS 64
+
+struct bora_perf_listeners {
+    bora_sample_callback *on_pong; /* NULL to ignore pongs */
+    bora_sample_callback *on_data; /* NULL for no data reader */
+    void *context;
+};
+
+struct bora_perf_partner {
+    bora_participant *participant;
+    bora_reliability reliability;
+    bora_topic *pong_topic;
+    bora_writer *ping_writer;
+    bora_writer *data_writer;
+    bora_reader *ping_reader;
+    bora_reader *pong_reader;
+    bora_reader *data_reader;
+
+    pthread_mutex_t lock; /* held by the worker to read what follows, and by main to change it */
+    uint64_t pongs;       /* written so far; the worker changes this one */
+    size_t peer_count;
+    struct bora_perf_peer {
+        bora_guid guid;
+        bora_writer *pong_writer;
+    } peers[BORA_PERF_MAX_PEERS];
+};
+
+/* Passes on the result of a Bora call that succeeded. */
+int bora_perf_check(int result);
+
+/* Closing the engine undoes this. */
+void bora_perf_partner_open(struct bora_perf_partner *partner, bora_engine *engine,
+                            const struct bora_perf_options *options,
+                            const struct bora_perf_listeners *listeners);
+
+/* Keeps one pong writer for each ddsperf or bora-perf in the domain. */
+void bora_perf_partner_follow_peers(struct bora_perf_partner *partner);
+
+/* Whether any endpoint has ever been matched with another process's. */
+bool bora_perf_partner_matched(const struct bora_perf_partner *partner);
+
+/* An odd source timestamp asks for a pong. */
+static inline bool bora_perf_wants_pong(const bora_loan *sample)
+{
+    return sample->info.source_time & 1;
+}
+
+/* Sends `sample` back to its writer's participant. From an inline callback. */
+void bora_perf_partner_answer(struct bora_perf_partner *partner, const bora_loan *sample,
+                              bora_timestamp timestamp);

@@ -1,0 +1,145 @@
+/* The ping role. One ping is in flight at a time, timed from just before its write to the start of
+ * its pong's callback. */
+#include "bench/common/report.h"
+#include "bench/perf/session.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <time.h>
+
+#define GREETING_WAIT BORA_MS(10) /* the first pings may come before the peer can answer */
+#define PONG_WAIT BORA_SECONDS(1)
+#define STEPS_PER_CLOCK 256
+
+struct ping {
+    struct bora_perf_session session;
+    sem_t woken; /* for each pong, unless this thread runs the worker */
+    /* The listener's release of `answered` pairs with is_answered(), and covers `answered_at`. */
+    _Atomic bora_timestamp answered;
+    _Atomic int64_t answered_at;
+    bool greeted;
+    uint64_t timeouts;
+    uint64_t late_cycles;
+    struct bora_histogram all;
+    struct bora_histogram recent;
+};
+
+/* A pong carries its ping's timestamp. With several peers, the first pong to come counts. */
+static void on_pong(bora_reader *reader, const bora_loan *sample, void *context)
+{
+    (void)reader;
+    struct ping *ping = context;
+    if (sample->info.source_time <= atomic_load_explicit(&ping->answered, memory_order_relaxed))
+        return;
+    atomic_store_explicit(&ping->answered_at, bora_perf_now(&ping->session), memory_order_relaxed);
+    atomic_store_explicit(&ping->answered, sample->info.source_time, memory_order_release);
+    if (!ping->session.stepping)
+        sem_post(&ping->woken);
+}
+
+static bool is_answered(struct ping *ping, bora_timestamp stamp)
+{
+    return atomic_load_explicit(&ping->answered, memory_order_acquire) == stamp;
+}
+
+static bool spin_for_pong(struct ping *ping, bora_timestamp stamp)
+{
+    for (unsigned i = 0; i < STEPS_PER_CLOCK; i++) {
+        bora_engine_step(ping->session.engine, 0);
+        if (is_answered(ping, stamp))
+            return true;
+    }
+    return false;
+}
+
+static bool sleep_for_pong(struct ping *ping, bora_timestamp stamp, int64_t now)
+{
+    int64_t wake = now + GREETING_WAIT;
+    sem_clockwait(&ping->woken, CLOCK_MONOTONIC,
+                  &(struct timespec){wake / BORA_SECONDS(1), wake % BORA_SECONDS(1)});
+    return is_answered(ping, stamp);
+}
+
+static bool await_pong(struct ping *ping, bora_timestamp stamp, int64_t sent)
+{
+    struct bora_perf_session *session = &ping->session;
+    int64_t now = sent;
+    while (!(session->stepping ? spin_for_pong(ping, stamp) : sleep_for_pong(ping, stamp, now))) {
+        now = bora_perf_now(session);
+        if (!bora_perf_goes_on(session, now))
+            return false;
+        if (now - sent >= (ping->greeted ? PONG_WAIT : GREETING_WAIT)) {
+            ping->timeouts += ping->greeted;
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Returns when it ended. As in bora-floor, only the first round trip goes unrecorded. */
+static int64_t round_trip(struct ping *ping, const KeyedSeq *sample)
+{
+    struct bora_perf_session *session = &ping->session;
+    int64_t sent = bora_perf_now(session);
+    bora_timestamp stamp = (sent + session->wall_offset) | 1;
+    int result = bora_write_at(session->partner.ping_writer, sample, stamp);
+    if (result != -ENOBUFS) /* which ends as a timeout */
+        bora_perf_check(result);
+    if (!await_pong(ping, stamp, sent))
+        return bora_perf_now(session);
+    int64_t answered_at = atomic_load_explicit(&ping->answered_at, memory_order_relaxed);
+    if (ping->greeted) {
+        bora_histogram_add(&ping->all, (uint64_t)(answered_at - sent));
+        bora_histogram_add(&ping->recent, (uint64_t)(answered_at - sent));
+    }
+    ping->greeted = true;
+    return answered_at;
+}
+
+/* Waits for the next cycle. Those whose whole period has passed are counted, and not made up. */
+static bool pace(struct ping *ping, int64_t *due)
+{
+    struct bora_perf_session *session = &ping->session;
+    if (!bora_perf_wait_until(session, *due))
+        return false;
+    int64_t missed = (bora_perf_now(session) - *due) / session->period;
+    if (ping->all.count)
+        ping->late_cycles += (uint64_t)missed;
+    *due += (missed + 1) * session->period;
+    return true;
+}
+
+static void report(void *context, double seconds)
+{
+    (void)seconds;
+    struct ping *ping = context;
+    bora_report_print(bora_report_latency(&ping->recent), false);
+    memset(&ping->recent, 0, sizeof ping->recent);
+}
+
+json_t *bora_perf_ping(const struct bora_perf_options *options)
+{
+    static struct ping ping = {.session = {.drives_worker = true,
+                                           .listeners = {.on_pong = on_pong, .context = &ping},
+                                           .report = report}};
+    struct bora_perf_session *session = &ping.session;
+    sem_init(&ping.woken, 0, 0);
+    bora_perf_open(session, options);
+    KeyedSeq sample = bora_perf_new_sample(options);
+    if (bora_perf_wait_for_reader(session, session->partner.ping_writer)) {
+        int64_t now = bora_perf_now(session);
+        for (int64_t due = now;
+             session->period && ping.greeted ? pace(&ping, &due) : bora_perf_goes_on(session, now);
+             sample.seq++)
+            now = round_trip(&ping, &sample);
+    }
+    KeyedSeq_free(&sample);
+    bora_perf_close(session);
+
+    json_t *summary = bora_report_latency(&ping.all);
+    json_object_set_new(summary, "timeouts", json_integer((json_int_t)ping.timeouts));
+    json_object_set_new(summary, "late_cycles", json_integer((json_int_t)ping.late_cycles));
+    return summary;
+}

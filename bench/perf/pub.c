@@ -1,0 +1,75 @@
+/* The pub role. A sample that the writer refuses is offered again, so a gap in `seq` is a loss. */
+#include "bench/perf/session.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
+
+/* Written between two steps and clock readings, unless a rate holds them back. */
+#define BATCH_SAMPLES 256
+#define BATCH_BYTES (64u << 10)
+
+struct pub {
+    struct bora_perf_session session;
+    KeyedSeq sample;
+    uint64_t written;
+    uint64_t reported;
+};
+
+static void write_batch(struct pub *pub, uint64_t count, int64_t now)
+{
+    struct bora_perf_session *session = &pub->session;
+    bora_timestamp stamp = (now + session->wall_offset) & ~(bora_timestamp)1;
+    for (; count; count--, pub->written++) {
+        pub->sample.seq = (uint32_t)pub->written;
+        int result = bora_write_at(session->partner.data_writer, &pub->sample, stamp);
+        if (result == 0)
+            continue;
+        if (result != -ENOBUFS && result != -ETIMEDOUT)
+            bora_perf_check(result);
+        if (!session->stepping)
+            sched_yield();
+        return;
+    }
+}
+
+static void publish(struct pub *pub)
+{
+    struct bora_perf_session *session = &pub->session;
+    uint64_t batch = BATCH_BYTES / session->options->size + 1;
+    batch = batch < BATCH_SAMPLES ? batch : BATCH_SAMPLES;
+    int64_t start = bora_perf_now(session);
+    for (int64_t now = start; bora_perf_goes_on(session, now); now = bora_perf_now(session)) {
+        uint64_t due = batch;
+        if (session->period)
+            due = (uint64_t)((now - start) / session->period) + 1 - pub->written;
+        write_batch(pub, due < batch ? due : batch, now);
+        if (session->stepping)
+            bora_engine_step(session->engine, 0);
+        if (session->period)
+            bora_perf_wait_until(session, start + (int64_t)pub->written * session->period);
+    }
+}
+
+static void report(void *context, double seconds)
+{
+    struct pub *pub = context;
+    printf("samples %" PRIu64 "  samples_per_s %.0f\n", pub->written,
+           (double)(pub->written - pub->reported) / seconds);
+    pub->reported = pub->written;
+}
+
+json_t *bora_perf_pub(const struct bora_perf_options *options)
+{
+    struct pub pub = {
+        .session = {.drives_worker = true, .listeners = {.context = &pub}, .report = report},
+        .sample = bora_perf_new_sample(options),
+    };
+    bora_perf_open(&pub.session, options);
+    if (bora_perf_wait_for_reader(&pub.session, pub.session.partner.data_writer))
+        publish(&pub);
+    KeyedSeq_free(&pub.sample);
+    bora_perf_close(&pub.session);
+    return json_pack("{sI}", "samples", (json_int_t)pub.written);
+}

@@ -1,0 +1,168 @@
+#include "bench/perf/session.h"
+
+#include <err.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define SECOND BORA_SECONDS(1)
+#define MATCH_WAIT_SECONDS 10
+/* Chores take a lock and may wake a thread, so they are rare once there is something to measure. */
+#define CHORES_WHILE_ALONE BORA_MS(2)
+#define CHORES_WHILE_MATCHED BORA_MS(100)
+#define BAGGAGE_FILL 0xee
+
+static atomic_bool interrupted; /* a flag that publishes nothing else */
+
+static void interrupt(int signal_number)
+{
+    (void)signal_number;
+    interrupted = true;
+}
+
+static void require_cpu(uint64_t cpu)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0 || !CPU_ISSET(cpu, &allowed))
+        errx(EXIT_FAILURE, "CPU %u is outside this process's affinity mask", (unsigned)cpu);
+}
+
+static void pin_this_thread(uint64_t cpu)
+{
+    cpu_set_t only = {0};
+    CPU_SET(cpu, &only);
+    if (sched_setaffinity(0, sizeof only, &only) < 0)
+        err(EXIT_FAILURE, "cannot run on CPU %u", (unsigned)cpu);
+}
+
+void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_options *options)
+{
+    signal(SIGINT, interrupt);
+    signal(SIGTERM, interrupt);
+    session->options = options;
+    session->stepping = options->pinned && session->drives_worker;
+    session->period = options->rate > 0 ? (int64_t)(SECOND / options->rate) : 0;
+
+    bora_engine_options engine = {.port = options->port,
+                                  .log_level = options->verbose ? BORA_LOG_INFO : BORA_LOG_DEFAULT};
+    if (options->pinned) {
+        require_cpu(options->cpu);
+        engine.workers[0] =
+            session->stepping
+                ? (bora_worker_options){.mode = BORA_WORKER_CALLER}
+                : (bora_worker_options){.mode = BORA_WORKER_PINNED, .cpu = (unsigned)options->cpu};
+    }
+    bora_perf_check(bora_engine_open(&engine, &session->engine));
+    /* Only now, so that the engine's own threads are not confined to the spinning CPU. */
+    if (session->stepping)
+        pin_this_thread(options->cpu);
+    bora_perf_partner_open(&session->partner, session->engine, options, &session->listeners);
+
+    struct timespec wall;
+    clock_gettime(CLOCK_REALTIME, &wall);
+    int64_t now = bora_perf_now(session);
+    session->wall_offset = BORA_SECONDS(wall.tv_sec) + wall.tv_nsec - now;
+    session->end = options->duration > 0 ? now + BORA_SECONDS(MATCH_WAIT_SECONDS) : BORA_FOREVER;
+}
+
+void bora_perf_close(struct bora_perf_session *session)
+{
+    bora_perf_check(bora_engine_close(session->engine));
+}
+
+/* Asks the endpoint that the role lives by. Returns if that has just been matched after all. */
+static void give_up(struct bora_perf_session *session)
+{
+    struct bora_perf_partner *partner = &session->partner;
+    int result;
+    if (partner->data_reader)
+        result = bora_reader_wait_matched(partner->data_reader, 1, BORA_NO_WAIT);
+    else if (!session->drives_worker)
+        result = bora_reader_wait_matched(partner->ping_reader, 1, BORA_NO_WAIT);
+    else
+        result = bora_writer_wait_matched(session->listeners.on_pong ? partner->ping_writer
+                                                                     : partner->data_writer,
+                                          1, BORA_NO_WAIT);
+    if (result == 0)
+        return;
+    warnx("no match after %d s: %s", MATCH_WAIT_SECONDS, bora_last_error());
+    bora_perf_close(session);
+    exit(EXIT_FAILURE);
+}
+
+static void look_for_match(struct bora_perf_session *session, int64_t now)
+{
+    if (now >= session->end && !bora_perf_partner_matched(&session->partner))
+        give_up(session);
+    if (!bora_perf_partner_matched(&session->partner))
+        return;
+    session->start = session->last_report = now;
+    if (session->options->duration > 0)
+        session->end = now + (int64_t)(session->options->duration * SECOND);
+}
+
+static void do_chores(struct bora_perf_session *session, int64_t now)
+{
+    if (!session->start)
+        look_for_match(session, now);
+    bora_perf_partner_follow_peers(&session->partner);
+    session->next_chores = now + (session->start ? CHORES_WHILE_MATCHED : CHORES_WHILE_ALONE);
+    if (!session->start ||
+        (now - session->start) / SECOND == (session->last_report - session->start) / SECOND)
+        return;
+    printf("%5.1f s  ", (double)(now - session->start) / SECOND);
+    session->report(session->listeners.context, (double)(now - session->last_report) / SECOND);
+    fflush(stdout);
+    session->last_report = now;
+}
+
+bool bora_perf_goes_on(struct bora_perf_session *session, int64_t now)
+{
+    if (now >= session->next_chores || now >= session->end)
+        do_chores(session, now);
+    return now < session->end && !interrupted;
+}
+
+static int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+bool bora_perf_wait_until(struct bora_perf_session *session, int64_t due)
+{
+    for (int64_t now; bora_perf_goes_on(session, now = bora_perf_now(session));) {
+        if (now >= due)
+            return true;
+        if (session->stepping) {
+            bora_engine_step(session->engine, 0);
+        } else {
+            int64_t wake = earlier(due, earlier(session->next_chores, session->end));
+            clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+                            &(struct timespec){wake / SECOND, wake % SECOND}, NULL);
+        }
+    }
+    return false;
+}
+
+bool bora_perf_wait_for_reader(struct bora_perf_session *session, const bora_writer *writer)
+{
+    while (!bora_writer_match_status(writer).matched)
+        if (!bora_perf_wait_until(session, bora_perf_now(session) + BORA_MS(1)))
+            return false;
+    return true;
+}
+
+KeyedSeq bora_perf_new_sample(const struct bora_perf_options *options)
+{
+    uint32_t length = (uint32_t)options->size - BORA_PERF_FIXED_SIZE;
+    uint8_t *baggage = malloc(length + 1);
+    if (!baggage)
+        errx(EXIT_FAILURE, "out of memory");
+    memset(baggage, BAGGAGE_FILL, length);
+    return (KeyedSeq){
+        .baggage = {._maximum = length, ._length = length, ._buffer = baggage, ._release = true}};
+}

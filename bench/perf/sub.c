@@ -1,0 +1,97 @@
+/* The sub role. Rates run from the first sample to the last, by the engine's receive times. */
+#include "bench/perf/session.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+struct stream {
+    bora_guid writer;
+    uint32_t next_seq;
+};
+
+struct sub {
+    struct bora_perf_session session;
+    uint64_t reported_samples;
+    uint64_t reported_bytes;
+
+    /* The worker's. The main thread glances at the counts, which publish nothing else. */
+    _Alignas(64) _Atomic uint64_t samples;
+    _Atomic uint64_t bytes;
+    _Atomic uint64_t lost;
+    uint64_t out_of_order;
+    int64_t first_time;
+    int64_t last_time;
+    size_t streams_seen;
+    struct stream streams[BORA_PERF_MAX_PEERS]; /* the oldest gives way */
+};
+
+static void add(_Atomic uint64_t *count, uint64_t amount)
+{
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + amount,
+                          memory_order_relaxed);
+}
+
+/* A new stream starts wherever its first sample says. */
+static struct stream *find_stream(struct sub *sub, const bora_guid *writer, uint32_t seq)
+{
+    for (size_t i = 0; i < BORA_PERF_MAX_PEERS; i++)
+        if (!memcmp(&sub->streams[i].writer, writer, sizeof *writer))
+            return &sub->streams[i];
+    struct stream *stream = &sub->streams[sub->streams_seen++ % BORA_PERF_MAX_PEERS];
+    *stream = (struct stream){*writer, seq};
+    return stream;
+}
+
+static void on_data(bora_reader *reader, const bora_loan *sample, void *context)
+{
+    (void)reader;
+    struct sub *sub = context;
+    KeyedSeq_view view;
+    bora_perf_check(KeyedSeq_view_open(&view, sample->payload, sample->size));
+    uint32_t seq = KeyedSeq_get_seq(&view);
+    struct stream *stream = find_stream(sub, &sample->info.writer, seq);
+    int32_t gap = (int32_t)(seq - stream->next_seq);
+    stream->next_seq = seq + 1;
+    if (gap > 0)
+        add(&sub->lost, (uint64_t)gap);
+    sub->out_of_order += gap < 0;
+
+    add(&sub->samples, 1);
+    add(&sub->bytes, BORA_PERF_FIXED_SIZE + KeyedSeq_get_baggage(&view).length);
+    sub->last_time = sample->info.receive_time;
+    if (!sub->first_time)
+        sub->first_time = sub->last_time;
+    if (bora_perf_wants_pong(sample))
+        bora_perf_partner_answer(&sub->session.partner, sample, sample->info.source_time - 1);
+}
+
+static void report(void *context, double seconds)
+{
+    struct sub *sub = context;
+    uint64_t samples = sub->samples;
+    uint64_t bytes = sub->bytes;
+    printf("samples %" PRIu64 "  lost %" PRIu64 "  samples_per_s %.0f  gbit_per_s %.3f\n", samples,
+           sub->lost, (double)(samples - sub->reported_samples) / seconds,
+           (double)(bytes - sub->reported_bytes) * 8e-9 / seconds);
+    sub->reported_samples = samples;
+    sub->reported_bytes = bytes;
+}
+
+json_t *bora_perf_sub(const struct bora_perf_options *options)
+{
+    struct sub sub = {
+        .session = {.listeners = {.on_data = on_data, .context = &sub}, .report = report}};
+    bora_perf_open(&sub.session, options);
+    bora_perf_wait_until(&sub.session, BORA_FOREVER);
+    bora_perf_close(&sub.session);
+
+    double samples = (double)sub.samples;
+    double seconds = (double)(sub.last_time - sub.first_time) * 1e-9;
+    double rate = seconds > 0 ? (samples - 1) / seconds : 0;
+    double mean_bits = samples > 0 ? (double)sub.bytes * 8 / samples : 0;
+    return json_pack("{sI sI sf sf sI}", "samples", (json_int_t)sub.samples, "lost",
+                     (json_int_t)sub.lost, "samples_per_s", rate, "gbit_per_s",
+                     rate * mean_bits * 1e-9, "out_of_order", (json_int_t)sub.out_of_order);
+}
