@@ -19,10 +19,11 @@ static dds_return_t check(dds_return_t result)
 
 void peer_open(const struct peer_config *config)
 {
-    char settings[128];
+    const char *given = getenv("CYCLONEDDS_URI");
+    char settings[4096];
     snprintf(settings, sizeof settings,
-             "<Discovery><LeaseDuration>%d s</LeaseDuration></Discovery>,${CYCLONEDDS_URI}",
-             PEER_LEASE_SECONDS);
+             "<Discovery><LeaseDuration>%d s</LeaseDuration></Discovery>,%s", PEER_LEASE_SECONDS,
+             given ? given : "");
     check(dds_create_domain(0, settings));
     dds_entity_t participant = check(dds_create_participant(0, NULL, NULL));
     dds_entity_t topic =

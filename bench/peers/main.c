@@ -14,15 +14,16 @@
 #define POLL_NS 2000000
 
 static const char usage[] =
-    "usage: peer pub|sub [--best-effort] [--transient-local] [--depth N]\n"
+    "usage: peer pub|sub [--best-effort] [--transient-local] [--depth N] [--lone-first]\n"
     "                    [--count N] [--size BYTES] [--keys N] [--on-match] [--stream]\n"
     "pub writes --count samples on SIGUSR1, or the moment it matches, or again and again.\n"
+    "Keys take turns; --lone-first gives the first sample a key of its own.\n"
     "SIGUSR2 deletes the endpoint, and SIGINT ends the program. It prints:\n"
     "  ready | matched N | incompatible POLICY | written TOTAL | deleted\n"
     "  sample SEQ key KEY instance N size BYTES intact|corrupt\n";
 
 static struct {
-    int best_effort, transient_local, on_match, stream;
+    int best_effort, transient_local, on_match, stream, lone_first;
     uint64_t depth, count, size, keys;
 } options = {.count = 1, .size = 64, .keys = 1};
 
@@ -65,7 +66,7 @@ static void write_samples(void)
         errx(EXIT_FAILURE, "out of memory");
     for (uint64_t n = 0; n < options.count; n++, seq++) {
         sample.seq = seq;
-        sample.key = (uint32_t)(seq % options.keys);
+        sample.key = (uint32_t)(options.lone_first && !seq ? options.keys : seq % options.keys);
         for (uint32_t i = 0; i < sample.length; i++)
             sample.baggage[i] = pattern(seq, i);
         peer_write(&sample);
@@ -114,6 +115,7 @@ static struct peer_config parse_arguments(int argc, char **argv)
         {"transient-local", no_argument, &options.transient_local, true},
         {"on-match", no_argument, &options.on_match, true},
         {"stream", no_argument, &options.stream, true},
+        {"lone-first", no_argument, &options.lone_first, true},
         {"depth", required_argument, NULL, 'd'},
         {"count", required_argument, NULL, 'c'},
         {"size", required_argument, NULL, 's'},

@@ -180,7 +180,12 @@ has_line() {
 }
 
 await_line() {
-    await has_line "$@"
+    await has_line_or_ended "$@"
+    has_line "$@" || fail "$1 ended without printing: $2"
+}
+
+has_line_or_ended() {
+    has_line "$@" || has_ended "$1"
 }
 
 # summary NAME FILTER: applies a jq filter to its last line.

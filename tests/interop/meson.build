@@ -1,0 +1,34 @@
+interop_env = {'BORA_BUILD': meson.project_build_root()}
+interop_programs = [bora_perf, peer_bora, peer_cyclone, peer_fastdds]
+
+# Each is [script, case, port, peer], the last two if it takes them.
+interop_cases = [['ddsperf', 'loopback_defaults'], ['ddsperf', 'data_as_ping', 'udp']]
+foreach name : ['errors', 'no_match', 'interrupt', 'memif', 'duration', 'loss']
+  interop_cases += [['perf', name]]
+endforeach
+foreach port : ['udp', 'af_xdp']
+  foreach name : ['reliable', 'best_effort', 'flood']
+    interop_cases += [['ddsperf', name, port]]
+  endforeach
+  interop_cases += [['peers', 'fan_out', port]]
+  foreach peer : ['cyclone', 'fastdds']
+    foreach name : ['reliable', 'best_effort', 'repair', 'first_write', 'delayed_discovery',
+                    'late_joiner', 'instances', 'incompatible', 'leaving', 'static_peers',
+                    'decoding']
+      interop_cases += [['peers', name, port, peer]]
+    endforeach
+  endforeach
+endforeach
+
+foreach words : interop_cases
+  arguments = []
+  foreach i : range(1, words.length())
+    arguments += words[i]
+  endforeach
+  test('-'.join(words), files(words[0] + '.sh')[0], args: arguments, env: interop_env,
+       depends: interop_programs, suite: 'af_xdp' in words ? ['interop', 'root'] : 'interop',
+       timeout: 300)
+endforeach
+
+test('library', files('library.sh')[0], suite: 'interop',
+     args: [libbora, meson.project_source_root() / 'api/include', cxx.cmd_array()])

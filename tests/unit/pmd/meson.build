@@ -9,10 +9,13 @@ pmd_port_test = executable('pmd-port-test',
   'test_vdev.c',
   c_args: '-DFLOOR_PROGRAM="@0@"'.format(bora_floor.full_path()),
   dependencies: [pmd_only, criterion])
-foreach name : ['spec', 'udp', 'memif', 'vdev', 'af_xdp']
+foreach name : ['spec', 'udp', 'memif', 'vdev']
   test('pmd-' + name, pmd_port_test, args: ['--jobs=1', '--filter', name + '/*'],
-       depends: bora_floor, suite: name == 'af_xdp' ? ['unit', 'root'] : 'unit', timeout: 180)
+       depends: bora_floor, suite: 'unit', timeout: 180)
 endforeach
+test('pmd-af_xdp', files('../../interop/as_root.sh')[0],
+     args: [pmd_port_test, '--jobs=1', '--filter', 'af_xdp/*'],
+     depends: bora_floor, suite: ['unit', 'root'], timeout: 180)
 
 pmd_echo = executable('pmd-echo', 'echo.c', 'tsan.c', dependencies: pmd_only, export_dynamic: true)
 pmd_threads_test = executable('pmd-threads-test', 'sandbox.c', 'threads.c', 'tsan.c',

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# What the interop tests share. Each is run as `TEST.sh CASE [udp|af_xdp] [cyclone|fastdds]`, with
+# BORA_BUILD naming the build directory, and calls run_case last.
+# shellcheck source=tests/interop/lib.sh
+source "${BASH_SOURCE%/*}/lib.sh"
+# shellcheck source=tests/interop/capture.sh
+source "${BASH_SOURCE%/*}/capture.sh"
+
+# shellcheck disable=SC2034 # for the tests
+perf=${BORA_BUILD:?}/bench/perf/bora-perf
+vendor=${3:-} from='' to=''
+
+run_case() {
+    if [[ ${2:-} == af_xdp ]]; then
+        isolate_as_root "$@"
+    else
+        isolate "$@"
+    fi
+    if [[ ${2:-} ]]; then
+        add_pair "$2"
+    fi
+    "test_$1"
+}
+
+# peer NAME bora|cyclone|fastdds ARGUMENT...: starts a peer program, Bora on a or another on b.
+peer() {
+    local program=$BORA_BUILD/bench/peers/peer-$2
+    if [[ $2 == bora ]]; then
+        start "$1" a env BORA_PORT="$port" "$program" "${@:3}"
+    else
+        # Their leaks and overflows are not Bora's to fix.
+        start "$1" b env ASAN_OPTIONS=detect_leaks=0:new_delete_type_mismatch=0 "$program" "${@:3}"
+    fi
+    await_line "$1" '^ready'
+}
+
+# both_ways FUNCTION ARGUMENT...: calls it with $from and $to naming who writes and who reads.
+both_ways() {
+    from=bora to=$vendor "$@"
+    from=$vendor to=bora "$@"
+}
+
+await_match() {
+    await_line pub '^matched 1'
+    await_line sub '^matched 1'
+}
+
+# expect_samples NAME FIRST LAST [SIZE]: it gets exactly these, whole and in order.
+expect_samples() {
+    await_line "$1" "^sample $3 "
+    diff <(seq -f "sample %g key 0 instance 0 size ${4:-64} intact" "$2" "$3") \
+        <(grep '^sample' "$work/$1.out") >&2 || fail "$1 got the wrong samples"
+}
