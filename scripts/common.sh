@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# What the scripts share. Builds go in build-NAME, in the source tree or under BORA_BUILD_ROOT.
+set -euo pipefail
+
+root=$(realpath "${BASH_SOURCE%/*}/..")
+builds=$(realpath -m "${BORA_BUILD_ROOT:-$root}")
+# shellcheck disable=SC2034 # for the scripts
+lists=$root/scripts/packages
+
+heading() {
+    printf '\n== %s\n' "$*"
+}
+
+die() {
+    echo "${0##*/}: $*" >&2
+    exit 1
+}
+
+# install_packages LIST...: installs those of the listed Debian packages that are missing.
+install_packages() {
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    command -v dpkg-query >/dev/null || die "this needs Debian; elsewhere, use meson directly"
+    while read -r package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done < <(sort -u "$@")
+    ((${#missing[@]})) || return 0
+
+    heading "Installing ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        apt=(sudo "${apt[@]}")
+    fi
+    "${apt[@]}" update
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || die "$* failed:"$'\n'"$output"
+}
+
+# configure NAME OPTION...: sets $build to that build directory, set up with those options.
+configure() {
+    build=$builds/build-$1
+    if [[ -e $build/build.ninja ]]; then
+        quietly meson configure "$build" "${@:2}"
+    else
+        quietly meson setup "$build" "$root" "${@:2}"
+    fi
+}
+
+configure_release_tests() {
+    configure release -Dtests=true -Dwerror=true
+}
+
+# Sets $perf, and $cpus to the first and last CPUs that this process may use.
+# shellcheck disable=SC2034
+build_product() {
+    heading "Building"
+    configure product -Dtests=false
+    quietly ninja -C "$build"
+    perf=$build/bench/perf/bora-perf
+    mapfile -t cpus < <(grep Cpus_allowed_list /proc/self/status | grep -Eo '[0-9]+')
+    cpus=("${cpus[0]}" "${cpus[-1]}")
+}
