@@ -1,0 +1,23 @@
+# From measure.sh's figures to medians, and the ratios that Bora is held to.
+def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
+
+def medians($measure; $program; $wire):
+  map(select(.measure == $measure and .program == $program and .wire == $wire) | .median);
+
+def ratio($name; $target; over; under; met):
+  over as $over | under as $under | select($over and $under)
+  | $over / $under | {name: $name, value: ., target: $target, met: met};
+
+group_by([.measure, .wire, .program, .setting])
+| map((.[0] | del(.value)) + {
+    unit: (if .[0].measure == "throughput" then "samples/s" else "us" end),
+    median: (map(.value) | median),
+    rounds: map(.value)})
+| {machine: $machine, cyclone: $cyclone, results: ., ratios: [
+    ratio("Latency on memif, over the floor"; "at most 2.5";
+          medians("latency"; "bora"; "memif")[0]; medians("latency"; "floor"; "memif")[0]; . <= 2.5),
+    ratio("Latency on af_xdp, over Cyclone's best"; "under 1";
+          medians("latency"; "bora"; "af_xdp")[0]; medians("latency"; "cyclone"; "udp") | min; . < 1),
+    ratio("Throughput on memif, over Cyclone's best"; "at least 8";
+          medians("throughput"; "bora"; "memif")[0]; medians("throughput"; "cyclone"; "udp") | max;
+          . >= 8)]}
