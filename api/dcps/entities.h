@@ -27,6 +27,8 @@ struct bora_topic {
     struct bora_link link;
     struct bora_topic_entry *entry;
     const bora_type *type;
+    enum bora_fan_out fan_out;
+    uint32_t group;
     struct bora_link writers;
     struct bora_link readers;
 };
@@ -64,6 +66,9 @@ void bora_topic_destroy(bora_topic *topic, uint64_t since); /* which has no read
 void bora_writer_linger(bora_writer *writer, uint64_t since);
 void bora_writer_destroy(bora_writer *writer, uint64_t since);
 void bora_reader_destroy(bora_reader *reader);
+
+/* bora_wait_result(), naming the reader that held the writer back. */
+int bora_writer_explain_wait(bora_writer *writer, int result, const char *what);
 
 bool bora_topic_has_loans(bora_topic *topic);
 bool bora_reader_has_loans(const bora_reader *reader);

@@ -3,9 +3,6 @@
 #define DEFAULT_LEASE BORA_SECONDS(10)
 #define SHORTEST_LEASE BORA_MS(100)
 
-_Static_assert(sizeof((struct bora_local_participant *)0)->announcement >= BORA_MAX_USER_DATA + 256,
-               "an announcement has room for the user data");
-
 static int check(uint32_t domain, const bora_participant_options *options)
 {
     if (domain > BORA_MAX_DOMAIN)

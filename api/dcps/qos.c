@@ -7,9 +7,9 @@ _Static_assert((int)BORA_POLICY_RELIABILITY == BORA_BAD_RELIABILITY, "a verdict 
 
 static int read_history(const bora_qos *qos, struct bora_endpoint_config *config)
 {
-    config->qos.keep_all = qos->history == BORA_KEEP_ALL;
-    config->qos.depth = qos->depth ? qos->depth : 1;
-    if (config->qos.keep_all && qos->depth)
+    config->description.qos.keep_all = qos->history == BORA_KEEP_ALL;
+    config->description.qos.depth = qos->depth ? qos->depth : 1;
+    if (config->description.qos.keep_all && qos->depth)
         return bora_refuse(-EINVAL, "depth is for BORA_KEEP_LAST: limit keep-all with max_samples");
     if (qos->depth > BORA_MAX_DEPTH)
         return BORA_FAIL(-EINVAL, "depth %u is too high: the most is %d", qos->depth,
@@ -25,12 +25,14 @@ static int read_limits(const bora_type *type, const bora_qos *qos,
 {
     if (qos->max_payload_size && !qos->max_samples)
         return bora_refuse(-EINVAL, "max_payload_size needs max_samples");
-    if (qos->max_payload_size > BORA_MAX_PAYLOAD_SIZE)
-        return BORA_FAIL(-EINVAL, "max_payload_size %u is too high: the most is %u",
-                         qos->max_payload_size, BORA_MAX_PAYLOAD_SIZE);
+    uint32_t limit = config->runtime->max_sample_size;
+    if (qos->max_payload_size > limit)
+        return BORA_FAIL(-EINVAL, "max_payload_size %u is over the engine's max_sample_size, %u",
+                         qos->max_payload_size, limit);
     size_t size = qos->max_payload_size ? qos->max_payload_size : type->max_payload_size;
+    config->max_sample_size = qos->max_payload_size ? (uint32_t)bora_round_up(size, 4) : limit;
     config->max_samples = qos->max_samples;
-    config->max_payload_size = size <= BORA_MAX_PAYLOAD_SIZE ? bora_round_up(size, 4) : 0;
+    config->max_payload_size = size <= limit ? bora_round_up(size, 4) : 0;
     return 0;
 }
 
@@ -45,8 +47,9 @@ static int read_representation(const bora_type *type, const bora_qos *qos, bool 
     if (!chosen && writer)
         chosen = type->representation ? type->representation : BORA_XCDR1;
     settings->representation = chosen;
-    settings->config.qos.representations = (chosen != BORA_XCDR2 ? BORA_REPRESENTS_XCDR1 : 0) |
-                                           (chosen != BORA_XCDR1 ? BORA_REPRESENTS_XCDR2 : 0);
+    settings->config.description.qos.representations =
+        (chosen != BORA_XCDR2 ? BORA_REPRESENTS_XCDR1 : 0) |
+        (chosen != BORA_XCDR1 ? BORA_REPRESENTS_XCDR2 : 0);
     return 0;
 }
 
@@ -61,8 +64,8 @@ static int read_partitions(const bora_qos *qos, struct bora_endpoint_settings *s
         memcpy(settings->partitions + used, *name, size);
         used += size;
     }
-    settings->config.qos.partitions = settings->partitions;
-    settings->config.qos.partitions_size = used;
+    settings->config.description.qos.partitions = settings->partitions;
+    settings->config.description.qos.partitions_size = used;
     return 0;
 }
 
@@ -76,15 +79,20 @@ int bora_read_qos(const bora_topic *topic, const bora_qos *qos, bool writer,
     struct bora_endpoint_config *config = &settings->config;
     *config = (struct bora_endpoint_config){.runtime = &topic->participant->engine->runtime,
                                             .participant = &topic->participant->local,
-                                            .topic = topic->entry,
-                                            .type_name = topic->type->name,
-                                            .keyed = topic->type->keyed,
-                                            .qos = bora_default_qos(writer)};
+                                            .description = {.topic = topic->entry,
+                                                            .type_name = topic->type->name,
+                                                            .keyed = topic->type->keyed,
+                                                            .qos = bora_default_qos(writer),
+                                                            .fan_out = topic->fan_out,
+                                                            .group = topic->group}};
+    if (qos->transport_priority && !writer)
+        return bora_refuse(-EINVAL, "transport_priority is for writers");
+    config->description.qos.transport_priority = qos->transport_priority;
     if (qos->reliability)
-        config->qos.reliable = qos->reliability == BORA_RELIABLE;
-    config->qos.durability = qos->durability;
-    config->qos.max_blocking_time =
-        bora_duration_or(qos->max_blocking_time, config->qos.max_blocking_time);
+        config->description.qos.reliable = qos->reliability == BORA_RELIABLE;
+    config->description.qos.durability = qos->durability;
+    config->description.qos.max_blocking_time =
+        bora_duration_or(qos->max_blocking_time, config->description.qos.max_blocking_time);
 
     int result = bora_check_reserved(qos->reserved, sizeof qos->reserved);
     if (result == 0)

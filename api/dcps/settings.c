@@ -1,11 +1,15 @@
 #include "api/dcps/settings.h"
 
 #include "api/dcps/error.h"
+#include "engine/discovery/locator.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
+
+/* Each costs a datagram to every static peer, in every announcement period. */
+#define INDICES_WITH_PEERS 32
 
 _Static_assert(BORA_MAX_WORKERS == BORA_MAX_QUEUES, "a worker has a queue");
 
@@ -53,6 +57,29 @@ static int read_peers(const bora_engine_options *options, struct bora_runtime_co
         config->static_peers[config->static_peer_count++] = ntohl(address.s_addr);
         text += length;
     }
+    return 0;
+}
+
+static int read_limits(const bora_engine_options *options, struct bora_runtime_config *config)
+{
+    if (options->max_sample_size > BORA_MAX_SAMPLE_SIZE || options->max_sample_size % 4)
+        return BORA_FAIL(-EINVAL, "max_sample_size %u must be a multiple of 4, and at most %u",
+                         options->max_sample_size, BORA_MAX_SAMPLE_SIZE);
+    config->max_sample_size =
+        options->max_sample_size ? options->max_sample_size : BORA_MAX_SAMPLE_SIZE;
+
+    const char *text = setting(NULL, "BORA_PARTICIPANT_INDICES", NULL);
+    char *end = NULL;
+    unsigned long indices = options->participant_indices;
+    if (!indices && text)
+        indices = strtoul(text, &end, 10);
+    else if (!indices)
+        indices = config->static_peer_count ? INDICES_WITH_PEERS : BORA_PARTICIPANT_INDICES;
+    if ((end && *end) || indices < 1 || indices > BORA_PARTICIPANT_INDICES)
+        return BORA_FAIL(
+            -EINVAL, "participant_indices (BORA_PARTICIPANT_INDICES) must be a number from 1 to %d",
+            BORA_PARTICIPANT_INDICES);
+    config->participant_indices = (unsigned)indices;
     return 0;
 }
 
@@ -158,5 +185,7 @@ int bora_read_settings(const bora_engine_options *options, struct bora_runtime_c
         result = read_verbosity(options, &config->verbosity);
     if (result == 0)
         result = read_peers(options, config);
+    if (result == 0)
+        result = read_limits(options, config);
     return result < 0 ? result : place_threads(options, config);
 }

@@ -2,6 +2,8 @@
 
 #include "api/dcps/entities.h"
 
+#include <arpa/inet.h>
+
 static int check_name(const char *what, const char *name)
 {
     if (!name || !*name)
@@ -25,6 +27,27 @@ static int check_type(const bora_type *type)
         return BORA_FAIL(-EINVAL,
                          "the descriptor of type %s lacks its size or one of its functions",
                          type->name);
+    return 0;
+}
+
+static int read_fan_out(const bora_topic_options *options, bora_topic *topic)
+{
+    static const enum bora_fan_out modes[] = {[BORA_FAN_OUT_DEFAULT] = BORA_FAN_OUT_AUTO,
+                                              [BORA_UNICAST] = BORA_FAN_OUT_UNICAST,
+                                              [BORA_MULTICAST] = BORA_FAN_OUT_MULTICAST};
+    if (options->fan_out >= BORA_LENGTH(modes))
+        return bora_refuse(-EINVAL, "fan_out is not a bora_fan_out_mode");
+    topic->fan_out = modes[options->fan_out];
+    if (!options->multicast_group)
+        return 0;
+    if (options->fan_out == BORA_UNICAST)
+        return bora_refuse(-EINVAL, "a topic with BORA_UNICAST has no multicast_group");
+    struct in_addr group;
+    if (inet_pton(AF_INET, options->multicast_group, &group) != 1 ||
+        !bora_ip_is_multicast(ntohl(group.s_addr)))
+        return BORA_FAIL(-EINVAL, "'%s' is not a multicast group, such as 239.255.7.1",
+                         options->multicast_group);
+    topic->group = ntohl(group.s_addr);
     return 0;
 }
 
@@ -66,9 +89,11 @@ int bora_topic_create(bora_participant *participant, const char *name, const bor
     bora_list_init(&created->writers);
     bora_list_init(&created->readers);
 
-    bora_control_lock(&runtime->control);
-    result = use_entry(created, name, options->home_worker);
-    bora_control_unlock(&runtime->control);
+    if ((result = read_fan_out(options, created)) == 0) {
+        bora_control_lock(&runtime->control);
+        result = use_entry(created, name, options->home_worker);
+        bora_control_unlock(&runtime->control);
+    }
     if (result < 0)
         free(created);
     else

@@ -4,7 +4,7 @@
 /* The last byte of the encapsulation header says how many bytes of padding end the payload. */
 #define PADDING_MASK 3
 
-static int explain(int result)
+static int explain(bora_writer *writer, int result)
 {
     if (bora_likely(result == 0))
         return 0;
@@ -13,15 +13,14 @@ static int explain(int result)
                                    "max_samples");
     if (result == -ENOMEM)
         return bora_refuse(result, "out of memory");
-    return bora_wait_result(result,
-                            "the writer stayed full for max_blocking_time: a reliable reader "
-                            "is not acknowledging, or it holds max_samples");
+    return bora_writer_explain_wait(writer, result, "the writer stayed full for max_blocking_time");
 }
 
 static int check_size(const bora_writer *writer, size_t size)
 {
     if (bora_unlikely(size > writer->max_payload_size))
-        return bora_refuse(-EMSGSIZE, "the sample is larger than max_payload_size, or than 64 MiB");
+        return bora_refuse(-EMSGSIZE,
+                           "the sample is larger than max_payload_size, or than max_sample_size");
     if (bora_unlikely(size < BORA_ENCAPSULATION_SIZE))
         return bora_refuse(-EBADMSG, "a payload starts with a 4-byte encapsulation header");
     return 0;
@@ -60,12 +59,12 @@ int bora_write_at(bora_writer *writer, const void *sample, bora_timestamp timest
 
     struct bora_change *change;
     if (bora_unlikely((result = bora_data_writer_begin(&writer->core, size, &change)) < 0))
-        return explain(result);
+        return explain(writer, result);
     change->instance.key = (struct bora_key){{0}};
     type->encode(sample, writer->representation, change->payload, size,
                  (uint8_t *)&change->instance.key);
     label(change, size, timestamp);
-    return explain(bora_data_writer_finish(&writer->core, change));
+    return explain(writer, bora_data_writer_finish(&writer->core, change));
 }
 
 int bora_write(bora_writer *writer, const void *sample)
@@ -112,10 +111,10 @@ int bora_write_payload(bora_writer *writer, const void *payload, size_t size,
         return result;
     struct bora_change *change;
     if ((result = bora_data_writer_begin(&writer->core, bora_round_up(size, 4), &change)) < 0)
-        return explain(result);
+        return explain(writer, result);
     memcpy(change->payload, payload, size);
     label_payload(change, size, key, timestamp);
-    return explain(bora_data_writer_finish(&writer->core, change));
+    return explain(writer, bora_data_writer_finish(&writer->core, change));
 }
 
 int bora_writer_loan(bora_writer *writer, size_t size, void **payload)
@@ -126,7 +125,7 @@ int bora_writer_loan(bora_writer *writer, size_t size, void **payload)
         return result;
     struct bora_change *change;
     if ((result = bora_data_writer_begin(&writer->core, bora_round_up(size, 4), &change)) < 0)
-        return explain(result);
+        return explain(writer, result);
     change->capacity = (uint32_t)size;
     bora_data_writer_lend(&writer->core);
     *payload = change->payload;
@@ -143,11 +142,12 @@ int bora_writer_commit(bora_writer *writer, void *payload, size_t size, bora_tim
     if (result < 0 || (result = resolve_timestamp(writer, &timestamp)) < 0)
         return result;
     label_payload(change, size, key, timestamp);
-    return explain(bora_data_writer_commit(&writer->core, change));
+    return explain(writer, bora_data_writer_commit(&writer->core, change));
 }
 
 int bora_writer_cancel(bora_writer *writer, void *payload)
 {
-    return explain(bora_data_writer_cancel(&writer->core,
+    return explain(writer,
+                   bora_data_writer_cancel(&writer->core,
                                            BORA_CONTAINER(payload, struct bora_change, payload)));
 }

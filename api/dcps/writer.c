@@ -3,6 +3,7 @@
 
 #define DEFAULT_WINDOW (256u << 10)
 #define DEFAULT_LINGER BORA_SECONDS(1)
+#define HIGHEST_RATE_LIMIT UINT64_C(1000000000000)
 
 int bora_writer_create(bora_topic *topic, const bora_writer_options *options, bora_writer **writer)
 {
@@ -16,9 +17,12 @@ int bora_writer_create(bora_topic *topic, const bora_writer_options *options, bo
         (result = bora_check_reserved(options->reserved, sizeof options->reserved)) < 0 ||
         (result = bora_read_qos(topic, &options->qos, true, &settings)) < 0)
         return result;
-    if (topic->type->keyed && !topic->type->check && !config->qos.keep_all)
+    if (topic->type->keyed && !topic->type->check && !config->description.qos.keep_all)
         return bora_refuse(-EINVAL,
                            "an untyped writer cannot tell instances apart: use BORA_KEEP_ALL");
+
+    if (options->rate_limit > HIGHEST_RATE_LIMIT)
+        return bora_refuse(-EINVAL, "rate_limit is over 10^12 bytes a second: 0 means no limit");
 
     bora_writer *created = bora_allocate(sizeof *created);
     if (!created)
@@ -27,11 +31,11 @@ int bora_writer_create(bora_topic *topic, const bora_writer_options *options, bo
     created->representation = settings.representation;
     created->max_payload_size = config->max_samples && config->max_payload_size
                                     ? config->max_payload_size
-                                    : BORA_MAX_PAYLOAD_SIZE;
+                                    : config->runtime->max_sample_size;
     created->linger = bora_duration_or(options->linger, DEFAULT_LINGER);
-    result = bora_data_writer_open(&created->core, config,
-                                   options->window ? options->window : DEFAULT_WINDOW,
-                                   bora_thread_error());
+    struct bora_flow_control flow = {options->window ? options->window : DEFAULT_WINDOW,
+                                     options->rate_limit};
+    result = bora_data_writer_open(&created->core, config, &flow, bora_thread_error());
     if (result < 0) {
         free(created);
         return result;
@@ -75,10 +79,20 @@ int bora_writer_wait_matched(bora_writer *writer, uint32_t count, bora_duration 
                             NULL);
 }
 
+int bora_writer_explain_wait(bora_writer *writer, int result, const char *what)
+{
+    struct bora_rtps_guid reader;
+    if (result != -ETIMEDOUT || bora_current_worker ||
+        !bora_data_writer_laggard(&writer->core, &reader))
+        return bora_wait_result(result, what);
+    return BORA_FAIL(result, "%s; the slowest reader is " BORA_GUID_FORMAT, what,
+                     BORA_GUID_WORDS(reader.prefix, reader.entity));
+}
+
 int bora_writer_wait_acknowledged(bora_writer *writer, bora_duration timeout)
 {
-    return bora_wait_result(bora_data_writer_wait_done(&writer->core, timeout),
-                            "some samples were not acknowledged in time");
+    return bora_writer_explain_wait(writer, bora_data_writer_wait_done(&writer->core, timeout),
+                                    "some samples were not acknowledged in time");
 }
 
 bora_match_status bora_writer_match_status(const bora_writer *writer)

@@ -37,10 +37,14 @@
     X(REPLACED, "writer.replaced", "unsent samples replaced by newer ones under keep last") \
     X(REPAIRS, "writer.repairs", "samples or fragments sent again") \
     X(GAPS, "writer.gaps", "GAP submessages sent") \
+    X(REPAIRS_CAPPED, "writer.repairs_capped", "refused for now: requests from a reader that keeps asking and never makes progress") \
+    X(REFUSED, "writer.refused", "writes that failed because the writer was full") \
     X(BAD_ACKNACK, "writer.bad_acknack", "ignored: an acknowledgement of samples that were never written") \
     X(BAD_ANNOUNCEMENT, "discovery.bad_announcement", "dropped: a malformed announcement") \
     X(OTHER_DOMAIN, "discovery.other_domain", "ignored: an announcement for another domain or domain tag") \
     X(OVER_LIMIT, "discovery.over_limit", "refused: an announcement past a limit, or memory ran out") \
+    X(UNVERIFIED_DATA, "discovery.unverified_data", "ignored, to be asked for again: from a participant that has not yet answered") \
+    X(UNVERIFIED_REPLY, "discovery.unverified_reply", "not sent: a participant that has not answered has had its share") \
     X(LEASES_EXPIRED, "discovery.leases_expired", "participants removed because they fell silent") \
     X(LOG_FULL, "log.full", "dropped: log lines that came faster than they were written")
 // clang-format on

@@ -1,20 +1,18 @@
 #include "engine/discovery/discovery.h"
 
 #include "engine/discovery/locator.h"
-#include "engine/discovery/matching.h"
 #include "engine/discovery/proxy_participant.h"
+#include "engine/discovery/roll_call.h"
 #include "engine/discovery/sedp.h"
 #include "engine/discovery/spdp.h"
-#include "engine/discovery/topic.h"
 
 #include <errno.h>
-
-#define LAST_ENTITY_KEY 0xffffff
 
 void bora_discovery_init(struct bora_discovery *discovery)
 {
     bora_list_init(&discovery->participants);
     bora_list_init(&discovery->topics);
+    bora_list_init(&discovery->unverified);
     discovery->topics_by_name.seed = bora_random(&discovery->random);
 }
 
@@ -38,8 +36,8 @@ void bora_discovery_receive(struct bora_discovery *discovery, const struct bora_
             continue;
         if (submessage->writer != BORA_ENTITY_SPDP_WRITER) {
             used |= bora_sedp_receive(local, arrival, submessage);
-        } else if (submessage->kind == BORA_DATA) {
-            bora_spdp_receive(local, arrival, &submessage->data);
+        } else {
+            bora_spdp_receive(local, arrival, submessage);
             used = true;
         }
     }
@@ -74,10 +72,12 @@ static void unbind_index(struct bora_port *port, uint32_t domain, unsigned index
 }
 
 /* Returns the index. */
-static int bind_free_index(struct bora_port *port, uint32_t domain, struct bora_error *error)
+static int bind_free_index(struct bora_discovery *discovery, uint32_t domain,
+                           struct bora_error *error)
 {
+    struct bora_port *port = discovery->port;
     unsigned index = 0;
-    for (; index < BORA_PARTICIPANT_INDICES &&
+    for (; index < discovery->participant_indices &&
            bora_unicast_port(domain, index, BORA_USER_TRAFFIC) <= UINT16_MAX;
          index++) {
         int result = bind_index(port, domain, index, error);
@@ -86,19 +86,9 @@ static int bind_free_index(struct bora_port *port, uint32_t domain, struct bora_
     }
     return bora_fail(error, -EADDRINUSE,
                      "all %u participant indices of domain %u are taken on %s: "
-                     "use another domain, or share participants",
-                     index, domain, port->name);
-}
-
-static int join_groups(struct bora_port *port, uint32_t domain, struct bora_error *error)
-{
-    int result = port->ops->join(port, bora_group_address(domain, BORA_METATRAFFIC), error);
-    if (result < 0)
-        return result;
-    result = port->ops->join(port, bora_group_address(domain, BORA_USER_TRAFFIC), error);
-    if (result < 0)
-        port->ops->leave(port, bora_group_address(domain, BORA_METATRAFFIC));
-    return result;
+                     "raise participant_indices (BORA_PARTICIPANT_INDICES, at most %d) on every "
+                     "host, or use another domain",
+                     index, domain, port->name, BORA_PARTICIPANT_INDICES);
 }
 
 /* The vendor id, then random bytes: a restart is never mistaken for the same participant. */
@@ -116,10 +106,13 @@ int bora_local_participant_open(struct bora_local_participant *local,
                                 struct bora_error *error)
 {
     struct bora_port *port = discovery->port;
-    int index = bind_free_index(port, config->domain, error);
+    int index = bind_free_index(discovery, config->domain, error);
     if (index < 0)
         return index;
-    int result = port->multicast ? join_groups(port, config->domain, error) : 0;
+    int result =
+        port->multicast
+            ? port->ops->join(port, bora_group_address(config->domain, BORA_METATRAFFIC), error)
+            : 0;
     if (result < 0) {
         unbind_index(port, config->domain, (unsigned)index);
         return result;
@@ -135,7 +128,12 @@ int bora_local_participant_open(struct bora_local_participant *local,
         (uint16_t)bora_unicast_port(local->domain, local->index, BORA_METATRAFFIC);
     bora_origin_init(&local->metatraffic, &prefix, metatraffic);
     bora_origin_init(&local->user_traffic, &prefix, metatraffic + 1);
+    if (!bora_spdp_open(local, config->user_data, config->user_data_size)) {
+        bora_local_participant_free_ports(local);
+        return bora_fail(error, -ENOMEM, "out of memory");
+    }
     bora_list_init(&local->peers);
+    bora_list_init(&local->readerless);
     bora_list_append(&discovery->participants, &local->link);
 
     bora_log(discovery->log, BORA_INFO,
@@ -143,7 +141,8 @@ int bora_local_participant_open(struct bora_local_participant *local,
              BORA_GUID_WORDS(prefix, BORA_ENTITY_PARTICIPANT), local->domain, port->name,
              BORA_IP_BYTES(port->ip), metatraffic);
     bora_sedp_open(local);
-    bora_spdp_open(local, config->user_data, config->user_data_size);
+    bora_roll_call_open(local);
+    bora_spdp_restart(local);
     return 0;
 }
 
@@ -165,54 +164,6 @@ void bora_local_participant_free_ports(struct bora_local_participant *local)
 {
     struct bora_port *port = local->discovery->port;
     unbind_index(port, local->domain, local->index);
-    if (port->multicast) {
+    if (port->multicast)
         port->ops->leave(port, bora_group_address(local->domain, BORA_METATRAFFIC));
-        port->ops->leave(port, bora_group_address(local->domain, BORA_USER_TRAFFIC));
-    }
-}
-
-static uint32_t entity_kind(bool writer, bool keyed)
-{
-    if (writer)
-        return keyed ? BORA_KIND_KEYED_WRITER : BORA_KIND_KEYLESS_WRITER;
-    return keyed ? BORA_KIND_KEYED_READER : BORA_KIND_KEYLESS_READER;
-}
-
-int bora_local_endpoint_open(struct bora_local_endpoint *local, struct bora_topic_entry *topic,
-                             const char *type_name, bool keyed, const struct bora_endpoint_qos *qos,
-                             struct bora_error *error)
-{
-    struct bora_discovery *discovery = local->participant->discovery;
-    const struct bora_origin *origin = &local->participant->user_traffic;
-    if (discovery->last_entity_key == LAST_ENTITY_KEY)
-        return bora_fail(error, -ENOSPC, "this engine has used all %u entity ids: reopen it",
-                         LAST_ENTITY_KEY);
-    if (!bora_endpoint_describe(&local->endpoint, type_name, qos))
-        return bora_fail(error, -ENOMEM, "out of memory");
-
-    /* Unique in the engine, so that an entity id alone finds a match. */
-    uint32_t entity = ++discovery->last_entity_key << 8 | entity_kind(local->writer, keyed);
-    local->endpoint.guid = (struct bora_rtps_guid){origin->prefix, entity};
-    local->endpoint.local = true;
-    if (local->writer) {
-        local->writer->origin = origin;
-        local->writer->entity = entity;
-    } else {
-        local->reader->origin = origin;
-        local->reader->entity = entity;
-    }
-    bora_list_init(&local->matches);
-    bora_endpoint_join_topic(&local->endpoint, topic);
-    if (!bora_sedp_announce(local)) {
-        bora_endpoint_leave_topic(discovery, &local->endpoint);
-        return bora_fail(error, -ENOMEM, "out of memory");
-    }
-    return 0;
-}
-
-void bora_local_endpoint_close(struct bora_local_endpoint *local)
-{
-    bora_unmatch_endpoint(&local->endpoint);
-    bora_sedp_withdraw(local);
-    bora_endpoint_leave_topic(local->participant->discovery, &local->endpoint);
 }

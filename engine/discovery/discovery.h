@@ -39,13 +39,3 @@ void bora_local_participant_leave(struct bora_local_participant *local);
 
 /* Once the goodbye has been sent from them. */
 void bora_local_participant_free_ports(struct bora_local_participant *local);
-
-/* Gives the endpoint and its state machine their identity, and announces it. It is matched by
- * bora_match_local_endpoint(). `participant`, and `writer` or `reader`, must be set. */
-int bora_local_endpoint_open(struct bora_local_endpoint *local, struct bora_topic_entry *topic,
-                             const char *type_name, bool keyed, const struct bora_endpoint_qos *qos,
-                             struct bora_error *error);
-
-/* Ends its matches and withdraws it. Its home worker has orders for it until it has run all that
- * was posted before this returned. */
-void bora_local_endpoint_close(struct bora_local_endpoint *local);

@@ -13,6 +13,8 @@
 
 #define BORA_MAX_STATIC_PEERS 64
 #define BORA_MAX_PROXY_PARTICIPANTS 4096 /* in one engine */
+#define BORA_MAX_UNVERIFIED 256          /* of those */
+#define BORA_MAX_TOPIC_GROUPS 64         /* joined unasked: each costs a socket or a NIC filter */
 #define BORA_MAX_PROXY_ENDPOINTS 262144
 #define BORA_MAX_ANNOUNCEMENT (256u << 10)
 
@@ -34,6 +36,7 @@ struct bora_discovery {
     unsigned home_count;
     uint32_t static_peers[BORA_MAX_STATIC_PEERS];
     unsigned static_peer_count;
+    unsigned participant_indices; /* to choose from, and to try at each static peer */
     uint64_t random;
     int64_t wall_time; /* as of this step; it only stamps announcements */
 
@@ -43,6 +46,10 @@ struct bora_discovery {
     uint32_t last_entity_key;
     size_t proxy_participant_count;
     size_t proxy_endpoint_count;
+    struct bora_link unverified; /* oldest first */
+    size_t unverified_count;
+    uint64_t next_warning_at;
+    unsigned topic_groups;
 };
 
 /* A topic name in a domain. It exists while anything, local or remote, uses it. */
@@ -52,7 +59,8 @@ struct bora_topic_entry {
     struct bora_link local_endpoints;
     struct bora_link proxy_endpoints;
     unsigned local_topics;
-    unsigned home; /* fixed while there are local topics */
+    unsigned grouped_readers; /* local ones that have joined a multicast group */
+    unsigned home;            /* fixed while there are local topics */
     uint32_t domain;
     char name[];
 };
@@ -85,11 +93,19 @@ static inline void bora_match_counts_change(struct bora_match_counts *counts, in
     bora_signal_raise(&counts->changed);
 }
 
+enum bora_fan_out {
+    BORA_FAN_OUT_AUTO,
+    BORA_FAN_OUT_UNICAST,
+    BORA_FAN_OUT_MULTICAST,
+};
+
 struct bora_local_endpoint {
     struct bora_endpoint endpoint;
     struct bora_local_participant *participant;
     struct bora_stateful_writer *writer; /* one of the two; the home worker's */
     struct bora_stateful_reader *reader;
+    enum bora_fan_out fan_out;
+    struct bora_address group; /* that a reader has joined, or zero */
     struct bora_match_counts counts;
     struct bora_link matches;       /* between two local endpoints, the writer has it */
     uint64_t announced_as;          /* its announcement's sequence number */
@@ -128,6 +144,15 @@ struct bora_departure {
     uint64_t remembered_until;
 };
 
+struct bora_roll_call {
+    struct bora_link groups;
+    struct bora_trie by_address;
+    unsigned group_count;
+    struct bora_group *calling;
+    uint64_t called_at;
+    struct bora_timer timer;
+};
+
 struct bora_local_participant {
     struct bora_discovery *discovery;
     struct bora_link link;
@@ -141,14 +166,17 @@ struct bora_local_participant {
 
     struct bora_link peers;
     struct bora_trie peers_by_prefix;
+    struct bora_link readerless; /* peers with no SEDP readers of their own */
+    struct bora_roll_call roll_call;
     /* So that an announcement overtaken by a goodbye does not bring its sender back. */
     struct bora_departure departures[16];
     unsigned departure_count;
 
     struct bora_timer announce_timer;
     uint64_t announce_delay;
-    size_t announcement_size;
-    uint8_t announcement[1400];
+    struct bora_change *announcement;
+    struct bora_change *goodbye;
+    struct bora_sample *partial_announcements[8];
 };
 
 struct bora_proxy_participant {
@@ -160,8 +188,15 @@ struct bora_proxy_participant {
     uint8_t *user_data;
     size_t user_data_size;
 
-    uint32_t source_ip;   /* of an announcement that also listed it, so it is known to work */
-    bool heard_multicast; /* otherwise multicast may not reach it either */
+    int64_t credit; /* see verification.h */
+    struct bora_link unverified_link;
+    struct bora_link readerless_link;
+    uint64_t discovered_at;
+    bool held_back; /* something from it was ignored, or to it not sent */
+    bool warned;
+
+    uint32_t source_ip;   /* of its last announcement */
+    bool heard_multicast; /* otherwise it is sent announcements of its own */
     struct bora_address metatraffic;
     struct bora_address unicast;
     struct bora_address multicast;
@@ -178,6 +213,7 @@ struct bora_proxy_participant {
     struct bora_trie endpoints_by_guid;
     uint32_t endpoint_counts[BORA_CHANNELS];
     struct bora_link unconfirmed; /* matches with its best-effort readers */
+    struct bora_link memberships;
 };
 
 static inline bool bora_is_writer(const struct bora_endpoint *endpoint)

@@ -28,10 +28,15 @@ static inline uint32_t bora_unicast_port(uint32_t domain, unsigned index, enum b
     return 7410 + 250 * domain + 2 * index + traffic;
 }
 
-/* The locator at `source_ip`, which is known to work; or else the first on the port's own link; or
- * else the first that can be routed. Zero if the port reaches none. */
+/* The locator at `preferred_ip`; or else the first on the port's own link; or else the first that
+ * can be routed. Zero if the port reaches none. */
 struct bora_address bora_choose_unicast(const struct bora_port *port,
-                                        const struct bora_locators *locators, uint32_t source_ip);
+                                        const struct bora_locators *locators,
+                                        uint32_t preferred_ip);
+
+/* The next locator that the port reaches after the one at `ip`, going round. */
+struct bora_address bora_next_unicast(const struct bora_port *port,
+                                      const struct bora_locators *locators, uint32_t ip);
 
 /* Zero if there is none, or the port has no multicast. */
 struct bora_address bora_choose_multicast(const struct bora_port *port,

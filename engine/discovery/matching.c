@@ -1,6 +1,8 @@
 #include "engine/discovery/matching.h"
 
 #include "engine/discovery/compatibility.h"
+#include "engine/discovery/proxy_participant.h"
+#include "engine/discovery/roll_call.h"
 
 static struct bora_key route_key(const struct bora_endpoint *peer)
 {
@@ -21,11 +23,22 @@ static struct bora_address unicast_of(const struct bora_proxy_endpoint *proxy)
     return proxy->unicast.ip ? proxy->unicast : proxy->participant->unicast;
 }
 
-static struct bora_address multicast_of(const struct bora_proxy_endpoint *proxy)
+/* The group to send a remote reader's data to, or zero. This keeps the match on the right roll. */
+static struct bora_address choose_group(struct bora_match *match)
 {
-    if (!proxy->participant->heard_multicast)
-        return (struct bora_address){0};
-    return proxy->has_locators ? proxy->multicast : proxy->participant->multicast;
+    struct bora_proxy_endpoint *proxy = bora_as_proxy(match->peer);
+    enum bora_fan_out fan_out =
+        match->writer ? bora_as_local(match->local)->fan_out : BORA_FAN_OUT_UNICAST;
+    struct bora_address group =
+        proxy->has_locators ? proxy->multicast : proxy->participant->multicast;
+    struct bora_membership *before = match->membership;
+    match->membership = fan_out == BORA_FAN_OUT_AUTO && group.ip
+                            ? bora_roll_call_join(proxy->participant, group)
+                            : NULL;
+    bora_roll_call_leave(before);
+    bool usable =
+        match->membership ? match->membership->reached : fan_out == BORA_FAN_OUT_MULTICAST;
+    return usable ? group : (struct bora_address){0};
 }
 
 static void fill_proxy(struct bora_match *match, struct bora_local_endpoint *local,
@@ -57,8 +70,8 @@ static void count_for_reader(const struct bora_match *match, int change)
 
 static void confirm_if_acknowledged(struct bora_match *match, struct bora_proxy_participant *peer)
 {
-    if (peer->readers[BORA_PUBLICATIONS].acknowledged >=
-        bora_as_local(match->local)->announced_as) {
+    const struct bora_reader_proxy *reader = bora_publications_reader(peer);
+    if (reader && reader->acknowledged >= bora_as_local(match->local)->announced_as) {
         bora_unlink(&match->unconfirmed_link);
         bora_match_confirm(match);
     }
@@ -66,7 +79,7 @@ static void confirm_if_acknowledged(struct bora_match *match, struct bora_proxy_
 
 static void start_remote(struct bora_match *match, struct bora_proxy_endpoint *proxy)
 {
-    bora_match_start(match, unicast_of(proxy), multicast_of(proxy));
+    bora_match_start(match, unicast_of(proxy), choose_group(match));
     if (match->writer && !proxy->endpoint.qos.reliable) {
         bora_list_append(&proxy->participant->unconfirmed, &match->unconfirmed_link);
         confirm_if_acknowledged(match, proxy->participant);
@@ -86,7 +99,8 @@ static void make_match(struct bora_local_endpoint *local, struct bora_endpoint *
         (!peer->local && !bora_match_table_add(discovery->table, route_key(peer), home, match))) {
         free(match);
         bora_count(discovery->context, BORA_COUNT_OVER_LIMIT);
-        log_pair(BORA_WARNING, local, peer, "cannot match", "out of memory");
+        log_pair(BORA_WARNING, local, peer, "cannot match",
+                 "memory ran out, or its GUID is in use on another topic");
         return;
     }
     match->local = &local->endpoint;
@@ -101,7 +115,7 @@ static void make_match(struct bora_local_endpoint *local, struct bora_endpoint *
     log_pair(BORA_INFO, local, peer, "matched", "");
 }
 
-static void end_match(struct bora_match *match)
+static void end_match(struct bora_match *match, bool may_return)
 {
     struct bora_local_endpoint *local = bora_as_local(match->local);
     if (!match->peer->local)
@@ -112,7 +126,8 @@ static void end_match(struct bora_match *match)
     bora_unlink(&match->unconfirmed_link);
     count_for_reader(match, -1);
     log_pair(BORA_INFO, local, match->peer, "no longer matches", "");
-    bora_match_end(match);
+    bora_roll_call_leave(match->membership);
+    bora_match_end(match, may_return);
 }
 
 static void count_incompatible(struct bora_endpoint *endpoint, enum bora_verdict verdict)
@@ -180,7 +195,7 @@ void bora_rematch_proxy_endpoint(struct bora_proxy_endpoint *proxy,
     struct bora_endpoint *peer = &proxy->endpoint;
     BORA_LIST_EACH(struct bora_match, match, &peer->peer_matches, peer_link) {
         if (bora_judge(match->local, peer) != BORA_COMPATIBLE)
-            end_match(match);
+            end_match(match, true);
     }
     BORA_LIST_EACH(struct bora_endpoint, local, &peer->topic->local_endpoints, topic_link) {
         if (!bora_are_counterparts(bora_as_local(local), peer))
@@ -196,22 +211,29 @@ void bora_match_proxy_endpoint(struct bora_proxy_endpoint *proxy)
     bora_rematch_proxy_endpoint(proxy, NULL);
 }
 
-void bora_unmatch_endpoint(struct bora_endpoint *endpoint)
+void bora_unmatch_endpoint(struct bora_endpoint *endpoint, bool may_return)
 {
     BORA_LIST_EACH(struct bora_match, match, &endpoint->peer_matches, peer_link) {
-        end_match(match);
+        end_match(match, may_return);
     }
     if (!endpoint->local)
         return;
     BORA_LIST_EACH(struct bora_match, match, &bora_as_local(endpoint)->matches, local_link) {
-        end_match(match);
+        end_match(match, false);
     }
 }
 
 void bora_relocate_matches(struct bora_proxy_endpoint *proxy)
 {
     BORA_LIST_EACH(struct bora_match, match, &proxy->endpoint.peer_matches, peer_link) {
-        bora_match_relocate(match, unicast_of(proxy), multicast_of(proxy));
+        bora_match_relocate(match, unicast_of(proxy), choose_group(match));
+    }
+}
+
+void bora_relocate_peer(struct bora_proxy_participant *peer)
+{
+    BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
+        bora_relocate_matches(proxy);
     }
 }
 

@@ -14,10 +14,12 @@ void bora_match_proxy_endpoint(struct bora_proxy_endpoint *proxy);
 void bora_rematch_proxy_endpoint(struct bora_proxy_endpoint *proxy,
                                  const struct bora_endpoint *before);
 
-void bora_unmatch_endpoint(struct bora_endpoint *endpoint);
+/* `may_return` says that a proxy was lost and did not leave. */
+void bora_unmatch_endpoint(struct bora_endpoint *endpoint, bool may_return);
 
 /* Tells the proxy's matches where it is now. */
 void bora_relocate_matches(struct bora_proxy_endpoint *proxy);
+void bora_relocate_peer(struct bora_proxy_participant *peer);
 
 /* Confirms the matches whose writers' announcements the peer has acknowledged. */
 void bora_confirm_matches(struct bora_proxy_participant *peer);

@@ -20,7 +20,7 @@ static void locate(struct bora_proxy_endpoint *proxy, const struct bora_endpoint
 {
     const struct bora_port *port = proxy->participant->local->discovery->port;
     proxy->has_locators = data->unicast.count || data->multicast.count;
-    proxy->unicast = bora_choose_unicast(port, &data->unicast, proxy->participant->source_ip);
+    proxy->unicast = bora_choose_unicast(port, &data->unicast, proxy->participant->metatraffic.ip);
     proxy->multicast = bora_choose_multicast(port, &data->multicast);
 }
 
@@ -78,17 +78,17 @@ void bora_proxy_endpoint_announced(struct bora_proxy_participant *peer,
 {
     struct bora_proxy_endpoint *proxy = bora_proxy_endpoint_find(peer, data->guid.entity);
     if (proxy && is_other_endpoint(&proxy->endpoint, data)) {
-        bora_proxy_endpoint_delete(proxy);
+        bora_proxy_endpoint_delete(proxy, false);
         proxy = NULL;
     }
     if (!(proxy ? update(proxy, data) : create(peer, data)))
         bora_count(peer->local->discovery->context, BORA_COUNT_OVER_LIMIT);
 }
 
-void bora_proxy_endpoint_delete(struct bora_proxy_endpoint *proxy)
+void bora_proxy_endpoint_delete(struct bora_proxy_endpoint *proxy, bool may_return)
 {
     struct bora_proxy_participant *peer = proxy->participant;
-    bora_unmatch_endpoint(&proxy->endpoint);
+    bora_unmatch_endpoint(&proxy->endpoint, may_return);
     bora_trie_remove(slot_of(peer, proxy->endpoint.guid.entity));
     bora_unlink(&proxy->link);
     peer->endpoint_counts[bora_channel_of(&proxy->endpoint)]--;

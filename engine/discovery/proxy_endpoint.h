@@ -12,4 +12,5 @@ void bora_proxy_endpoint_announced(struct bora_proxy_participant *peer,
 struct bora_proxy_endpoint *bora_proxy_endpoint_find(struct bora_proxy_participant *peer,
                                                      uint32_t entity);
 
-void bora_proxy_endpoint_delete(struct bora_proxy_endpoint *proxy);
+/* `may_return` says that it was lost and did not leave. */
+void bora_proxy_endpoint_delete(struct bora_proxy_endpoint *proxy, bool may_return);

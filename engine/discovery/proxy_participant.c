@@ -4,8 +4,14 @@
 #include "engine/discovery/matching.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/sedp.h"
+#include "engine/discovery/verification.h"
 
 #define LEASE_RECHECK_DELAY (10 * BORA_MILLISECOND)
+
+/* For a peer that does not answer: when that is reported, and the longest that it is kept unheard.
+ */
+#define ANSWER_PATIENCE (2 * BORA_SECOND)
+#define UNVERIFIED_LEASE (30 * BORA_SECOND)
 
 static struct bora_key key_of(const struct bora_prefix *prefix)
 {
@@ -29,6 +35,18 @@ void bora_proxy_participant_log(struct bora_proxy_participant *peer, enum bora_s
              event);
 }
 
+const struct bora_reader_proxy *bora_publications_reader(struct bora_proxy_participant *peer)
+{
+    if (peer->readers[BORA_PUBLICATIONS].writer)
+        return &peer->readers[BORA_PUBLICATIONS];
+    BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->peers, link) {
+        if (other->readers[BORA_PUBLICATIONS].writer && bora_is_verified(other) &&
+            bora_address_equal(other->metatraffic, peer->metatraffic))
+            return &other->readers[BORA_PUBLICATIONS];
+    }
+    return NULL;
+}
+
 static uint64_t listened(const struct bora_discovery *discovery, unsigned worker)
 {
     /* Pairs with the worker's release, so that renewals up to this time are seen. */
@@ -48,19 +66,36 @@ static uint64_t silence(const struct bora_proxy_participant *peer)
     return shortest;
 }
 
+static void expire(struct bora_proxy_participant *peer)
+{
+    if (bora_is_verified(peer)) {
+        bora_count(peer->local->discovery->context, BORA_COUNT_LEASES_EXPIRED);
+        bora_proxy_participant_log(peer, BORA_WARNING, "fell silent, and its lease expired");
+    }
+    BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
+        bora_proxy_endpoint_delete(proxy, true);
+    }
+    bora_proxy_participant_delete(peer);
+}
+
 static void check_lease(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_proxy_participant *peer =
         BORA_CONTAINER(timer, struct bora_proxy_participant, lease_timer);
     struct bora_discovery *discovery = peer->local->discovery;
+    uint64_t lease = bora_min((uint64_t)peer->lease_duration,
+                              bora_is_verified(peer) ? BORA_NEVER : UNVERIFIED_LEASE);
     uint64_t silent = silence(peer);
-    if (silent >= (uint64_t)peer->lease_duration) {
-        bora_count(context, BORA_COUNT_LEASES_EXPIRED);
-        bora_proxy_participant_log(peer, BORA_WARNING, "fell silent, and its lease expired");
-        bora_proxy_participant_delete(peer);
+    if (silent >= lease) {
+        expire(peer);
         return;
     }
-    uint64_t left = (uint64_t)peer->lease_duration - silent;
+    uint64_t left = lease - silent;
+    if (!bora_is_verified(peer) && !peer->warned) {
+        if (context->now >= peer->discovered_at + ANSWER_PATIENCE)
+            bora_verification_warn(peer);
+        left = bora_min(left, ANSWER_PATIENCE);
+    }
     if (left <= BORA_LISTENING_CREDIT) { /* a sleeping worker's clock is behind until it polls */
         for (unsigned worker = 0; worker < discovery->home_count; worker++)
             bora_mailbox_notify(&discovery->homes[worker]->mailbox);
@@ -85,24 +120,20 @@ static bool move_address(struct bora_address *address, struct bora_address to)
     return moved;
 }
 
-/* True if anything that a match relies on has changed. */
-static bool locate(struct bora_proxy_participant *peer, const struct bora_participant_data *data,
-                   const struct bora_arrival *arrival)
+/* An address that has answered is kept, and one that the announcement came from is the best bet.
+ * Failing both, each announcement has the next one tried. */
+static struct bora_address choose_metatraffic(const struct bora_proxy_participant *peer,
+                                              const struct bora_locators *listed)
 {
     const struct bora_port *port = peer->local->discovery->port;
-    /* A peer with several addresses keeps the one that was seen to work first. */
-    const struct bora_locators *listed = &data->metatraffic_unicast;
-    if (!peer->source_ip ||
-        bora_choose_unicast(port, listed, peer->source_ip).ip != peer->source_ip)
-        peer->source_ip = arrival->from.ip;
-
-    bool moved = !peer->heard_multicast && bora_ip_is_multicast(arrival->to.ip);
-    peer->heard_multicast |= moved;
-    moved |= move_address(&peer->metatraffic, bora_choose_unicast(port, listed, peer->source_ip));
-    moved |= move_address(&peer->unicast,
-                          bora_choose_unicast(port, &data->default_unicast, peer->source_ip));
-    moved |= move_address(&peer->multicast, bora_choose_multicast(port, &data->default_multicast));
-    return moved;
+    struct bora_address current = bora_choose_unicast(port, listed, peer->metatraffic.ip);
+    if (bora_is_verified(peer) && current.ip == peer->metatraffic.ip)
+        return current;
+    struct bora_address best = bora_choose_unicast(port, listed, peer->source_ip);
+    if (best.ip == peer->source_ip || !peer->metatraffic.ip)
+        return best;
+    return bora_is_verified(peer) ? peer->metatraffic
+                                  : bora_next_unicast(port, listed, peer->metatraffic.ip);
 }
 
 void bora_proxy_participant_update(struct bora_proxy_participant *peer,
@@ -110,15 +141,26 @@ void bora_proxy_participant_update(struct bora_proxy_participant *peer,
                                    const struct bora_arrival *arrival)
 {
     struct bora_context *context = peer->local->discovery->context;
+    const struct bora_port *port = peer->local->discovery->port;
     keep_user_data(peer, data);
     peer->lease_duration = data->lease;
-    bora_timer_hasten(&context->timers, &peer->lease_timer, context->now + (uint64_t)data->lease);
-    if (!locate(peer, data, arrival))
-        return;
-    bora_sedp_locate_peer(peer);
-    BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
-        bora_relocate_matches(proxy);
-    }
+    bora_timer_hasten(&context->timers, &peer->lease_timer,
+                      context->now + bora_min((uint64_t)data->lease, bora_is_verified(peer)
+                                                                         ? BORA_NEVER
+                                                                         : ANSWER_PATIENCE));
+    peer->source_ip = arrival->from.ip;
+    peer->heard_multicast |= bora_ip_is_multicast(arrival->to.ip);
+
+    if (move_address(&peer->metatraffic, choose_metatraffic(peer, &data->metatraffic_unicast)))
+        bora_sedp_locate_peer(peer);
+    bool moved = move_address(
+        &peer->unicast, bora_choose_unicast(port, &data->default_unicast, peer->metatraffic.ip));
+    moved |= move_address(&peer->multicast, bora_choose_multicast(port, &data->default_multicast));
+    if (moved)
+        bora_relocate_peer(peer);
+    if (!bora_is_verified(peer) && bora_linked(&peer->readerless_link) &&
+        bora_publications_reader(peer))
+        bora_verification_pass(peer);
 }
 
 static struct bora_lease *start_lease(struct bora_discovery *discovery,
@@ -141,9 +183,9 @@ bora_proxy_participant_create(struct bora_local_participant *local,
                               const struct bora_arrival *arrival)
 {
     struct bora_discovery *discovery = local->discovery;
-    struct bora_proxy_participant *peer =
-        discovery->proxy_participant_count < BORA_MAX_PROXY_PARTICIPANTS ? calloc(1, sizeof *peer)
-                                                                         : NULL;
+    if (!bora_verification_admit(discovery))
+        return NULL;
+    struct bora_proxy_participant *peer = calloc(1, sizeof *peer);
     if (!peer || !(peer->lease = start_lease(discovery, &data->prefix))) {
         free(peer);
         bora_count(discovery->context, BORA_COUNT_OVER_LIMIT);
@@ -154,23 +196,19 @@ bora_proxy_participant_create(struct bora_local_participant *local,
     peer->vendor = arrival->envelope.vendor;
     peer->node.key = key_of(&data->prefix);
     peer->lease_timer.fire = check_lease;
+    peer->discovered_at = discovery->context->now;
     peer->endpoints_by_guid.seed = local->peers_by_prefix.seed;
     bora_list_init(&peer->endpoints);
     bora_list_init(&peer->unconfirmed);
+    bora_list_init(&peer->memberships);
     bora_list_append(&local->peers, &peer->link);
     bora_trie_put(bora_trie_slot(&local->peers_by_prefix, peer->node.key), &peer->node);
     discovery->proxy_participant_count++;
 
+    bora_verification_begin(peer);
     bora_sedp_add_peer(peer, data->builtin_endpoints);
     bora_proxy_participant_update(peer, data, arrival);
-    if (peer->metatraffic.ip)
-        bora_proxy_participant_log(peer, BORA_INFO, "discovered");
-    else
-        bora_log(discovery->log, BORA_WARNING,
-                 "participant " BORA_GUID_FORMAT ", heard from " BORA_IP_FORMAT
-                 ", lists no address that %s can reach",
-                 BORA_GUID_WORDS(peer->prefix, BORA_ENTITY_PARTICIPANT),
-                 BORA_IP_BYTES(arrival->from.ip), discovery->port->name);
+    bora_proxy_participant_log(peer, BORA_INFO, "discovered");
     return peer;
 }
 
@@ -178,9 +216,10 @@ void bora_proxy_participant_delete(struct bora_proxy_participant *peer)
 {
     struct bora_discovery *discovery = peer->local->discovery;
     BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
-        bora_proxy_endpoint_delete(proxy);
+        bora_proxy_endpoint_delete(proxy, false);
     }
     bora_sedp_remove_peer(peer);
+    bora_verification_forget(peer);
     bora_timer_cancel(&discovery->context->timers, &peer->lease_timer);
     bora_match_table_remove(discovery->table, peer->node.key, peer->lease);
     bora_rcu_retire(&discovery->table->rcu, &peer->lease->retired);

@@ -18,8 +18,12 @@ void bora_proxy_participant_update(struct bora_proxy_participant *peer,
                                    const struct bora_participant_data *data,
                                    const struct bora_arrival *arrival);
 
-/* With all its endpoints and their matches. */
+/* With all its endpoints and their matches, as for a peer that has left. */
 void bora_proxy_participant_delete(struct bora_proxy_participant *peer);
 
 void bora_proxy_participant_log(struct bora_proxy_participant *peer, enum bora_severity severity,
                                 const char *event);
+
+/* The SEDP reader that acknowledges publications for the peer, or NULL. Of the participants in one
+ * Cyclone process, only the first has one. */
+const struct bora_reader_proxy *bora_publications_reader(struct bora_proxy_participant *peer);

@@ -1,10 +1,17 @@
 #include "engine/discovery/sedp.h"
 
+#include "engine/discovery/change.h"
 #include "engine/discovery/matching.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
+#include "engine/discovery/verification.h"
 
 #define ANNOUNCEMENTS_PER_BATCH 32
+
+/* Within this time of each other, a peer's loss of state and a hole in its announcements are taken
+ * for one event; and a greeting this soon after discovery is no loss of state. */
+#define AMNESIA_WINDOW (5 * BORA_SECOND)
+#define GREETING_TIME (100 * BORA_MILLISECOND)
 
 /* Names and partitions are limited, so that every announcement fits. */
 #define ANNOUNCEMENT_CAPACITY (1024 + 8 * BORA_MAX_PARTITION_BYTES)
@@ -38,10 +45,8 @@ static void run_writer(struct bora_job *job, struct bora_context *context)
             channel->unsent_end = &channel->unsent;
         bora_stateful_writer_add(&channel->writer, change);
     }
-    bora_stateful_writer_run(&channel->writer, context);
+    bora_stateful_writer_run(&channel->writer, channel->unsent != NULL, context);
     free_changes(&channel->writer.history.released);
-    if (channel->unsent)
-        bora_schedule(context, job);
 }
 
 static bool on_withdrawal(struct bora_proxy_participant *peer, const struct bora_sample *sample)
@@ -54,7 +59,7 @@ static bool on_withdrawal(struct bora_proxy_participant *peer, const struct bora
         return false;
     struct bora_proxy_endpoint *proxy = bora_proxy_endpoint_find(peer, guid.entity);
     if (proxy)
-        bora_proxy_endpoint_delete(proxy);
+        bora_proxy_endpoint_delete(proxy, false);
     return true;
 }
 
@@ -117,8 +122,17 @@ void bora_sedp_close(struct bora_local_participant *local)
         struct bora_channel *channel = &local->channels[kind];
         bora_stateful_writer_close(&channel->writer, local->discovery->context);
         free_changes(&channel->writer.history.released);
+        free_changes(&channel->writer.history.oldest);
         free_changes(&channel->unsent);
     }
+}
+
+static void add_writer_proxy(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+{
+    bora_writer_proxy_init(&peer->writers[kind], &peer->local->channels[kind].reader,
+                           &(struct bora_rtps_guid){peer->prefix, builtin[kind].writer},
+                           peer->vendor);
+    peer->writers[kind].credit = &peer->credit;
 }
 
 void bora_sedp_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_endpoints)
@@ -129,15 +143,16 @@ void bora_sedp_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_en
             peer->readers[kind] =
                 (struct bora_reader_proxy){.guid = {peer->prefix, builtin[kind].reader},
                                            .reliable = true,
-                                           .wants_history = true};
+                                           .wants_history = true,
+                                           .credit = &peer->credit};
             bora_reader_proxy_attach(&peer->readers[kind], &channel->writer,
                                      peer->local->discovery->context);
         }
         if (builtin_endpoints & builtin[kind].has_writer)
-            bora_writer_proxy_init(&peer->writers[kind], &channel->reader,
-                                   &(struct bora_rtps_guid){peer->prefix, builtin[kind].writer},
-                                   peer->vendor);
+            add_writer_proxy(peer, kind);
     }
+    if (!peer->readers[BORA_PUBLICATIONS].writer)
+        bora_list_append(&peer->local->readerless, &peer->readerless_link);
 }
 
 void bora_sedp_locate_peer(struct bora_proxy_participant *peer)
@@ -145,11 +160,17 @@ void bora_sedp_locate_peer(struct bora_proxy_participant *peer)
     for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
         if (peer->readers[kind].writer)
             bora_reader_proxy_locate(&peer->readers[kind], peer->metatraffic,
-                                     (struct bora_address){0});
+                                     (struct bora_address){0}, peer->local->discovery->context);
         if (peer->writers[kind].reader)
             bora_writer_proxy_locate(&peer->writers[kind], peer->metatraffic,
                                      peer->local->discovery->context);
     }
+}
+
+void bora_sedp_resume_peer(struct bora_proxy_participant *peer)
+{
+    if (peer->held_back)
+        bora_sedp_locate_peer(peer);
 }
 
 void bora_sedp_remove_peer(struct bora_proxy_participant *peer)
@@ -158,21 +179,9 @@ void bora_sedp_remove_peer(struct bora_proxy_participant *peer)
         if (peer->readers[kind].writer)
             bora_reader_proxy_detach(&peer->readers[kind], peer->local->discovery->context);
         if (peer->writers[kind].reader)
-            bora_writer_proxy_detach(&peer->writers[kind], peer->local->discovery->context);
+            bora_writer_proxy_detach(&peer->writers[kind], false, peer->local->discovery->context);
     }
-}
-
-static struct bora_change *make_change(const struct bora_rtps_guid *guid, const uint8_t *payload,
-                                       size_t size, uint16_t traits)
-{
-    struct bora_change *change = calloc(1, sizeof *change + size);
-    if (!change)
-        return NULL;
-    change->instance.key = bora_guid_key(&guid->prefix, guid->entity);
-    change->size = (uint32_t)size;
-    change->traits = traits | BORA_HAS_KEY_HASH;
-    memcpy(change->payload, payload, size);
-    return change;
+    bora_unlink(&peer->readerless_link);
 }
 
 /* Returns the sequence number that the change will have. */
@@ -194,11 +203,15 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
                                       .topic_name = endpoint->topic->name,
                                       .type_name = endpoint->type_name,
                                       .qos = endpoint->qos};
+    if (local->group.ip) { /* an endpoint that lists any locator must list them all */
+        data.multicast = bora_one_locator(local->group);
+        data.unicast = bora_one_locator((struct bora_address){
+            local->participant->discovery->port->ip, local->participant->user_traffic.port});
+    }
     uint8_t payload[ANNOUNCEMENT_CAPACITY];
     size_t size = bora_endpoint_data_encode(&data, payload, sizeof payload);
-    struct bora_change *announcement = make_change(&endpoint->guid, payload, size, 0);
-    size = bora_announcement_key_encode(&endpoint->guid, payload, sizeof payload);
-    local->withdrawal = make_change(&endpoint->guid, payload, size, BORA_NOT_ALIVE | BORA_KEY_ONLY);
+    struct bora_change *announcement = bora_announcement_change(&endpoint->guid, payload, size);
+    local->withdrawal = bora_withdrawal_change(&endpoint->guid);
     if (!announcement || !local->withdrawal) {
         free(announcement);
         free(local->withdrawal);
@@ -213,6 +226,60 @@ void bora_sedp_withdraw(struct bora_local_endpoint *local)
     write_change(local, local->withdrawal);
 }
 
+static bool lost_its_state(const struct bora_proxy_participant *peer, uint64_t around)
+{
+    uint64_t at = bora_max(peer->readers[BORA_PUBLICATIONS].restarted_at,
+                           peer->readers[BORA_SUBSCRIPTIONS].restarted_at);
+    return at > peer->discovered_at + GREETING_TIME && at < around + AMNESIA_WINDOW &&
+           around < at + AMNESIA_WINDOW;
+}
+
+/* A peer whose lease on us ran out has dropped the withdrawals that it wrote meanwhile. They show
+ * only as a hole, so its endpoints are learnt afresh: a stale reader would hold up a writer for
+ * ever. */
+static void recover_from_amnesia(struct bora_proxy_participant *peer, struct bora_context *context)
+{
+    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
+        struct bora_writer_proxy *writer = &peer->writers[kind];
+        if (!writer->skipped_at || !lost_its_state(peer, writer->skipped_at))
+            continue;
+        BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
+            if (bora_channel_of(&proxy->endpoint) == kind)
+                bora_proxy_endpoint_delete(proxy, true);
+        }
+        bora_writer_proxy_detach(writer, false, context);
+        add_writer_proxy(peer, kind);
+        bora_writer_proxy_locate(writer, peer->metatraffic, context);
+    }
+}
+
+static void hear_reader(struct bora_proxy_participant *peer, struct bora_reader_proxy *reader,
+                        const struct bora_submessage *submessage, struct bora_context *context)
+{
+    bora_reader_proxy_receive(reader, submessage, context);
+    if (!reader->confirmed)
+        return;
+    bora_verification_pass(peer);
+    bora_confirm_matches(peer);
+    BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->readerless,
+                   readerless_link) {
+        if (bora_address_equal(other->metatraffic, peer->metatraffic))
+            bora_confirm_matches(other);
+    }
+}
+
+static void hear_writer(struct bora_proxy_participant *peer, struct bora_writer_proxy *writer,
+                        const struct bora_submessage *submessage, struct bora_context *context)
+{
+    if (!bora_is_verified(peer) && submessage->kind != BORA_HEARTBEAT) {
+        peer->held_back = true;
+        bora_count(context, BORA_COUNT_UNVERIFIED_DATA);
+    } else if (!bora_writer_proxy_receive(writer, submessage,
+                                          &(struct bora_carrier){.time = context->now}, context)) {
+        bora_count(context, BORA_COUNT_NO_MEMORY);
+    }
+}
+
 bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,
                        const struct bora_submessage *submessage)
 {
@@ -225,15 +292,11 @@ bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_a
     if (!peer ||
         (submessage->reader != builtin[kind].reader && submessage->reader != BORA_ENTITY_UNKNOWN))
         return false;
-    if (bora_sent_by_reader(submessage)) {
-        bora_reader_proxy_receive(&peer->readers[kind], submessage, context);
-        bora_confirm_matches(peer);
-        return true;
-    }
-    if (!peer->writers[kind].reader)
-        return false;
-    if (!bora_writer_proxy_receive(&peer->writers[kind], submessage,
-                                   &(struct bora_carrier){.time = arrival->time}, context))
-        bora_count(context, BORA_COUNT_NO_MEMORY);
+    bora_verification_credit(peer, arrival->size);
+    if (bora_sent_by_reader(submessage))
+        hear_reader(peer, &peer->readers[kind], submessage, context);
+    else if (peer->writers[kind].reader)
+        hear_writer(peer, &peer->writers[kind], submessage, context);
+    recover_from_amnesia(peer, context);
     return true;
 }

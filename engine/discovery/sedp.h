@@ -13,6 +13,10 @@ void bora_sedp_close(struct bora_local_participant *local);
 
 void bora_sedp_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_endpoints);
 void bora_sedp_locate_peer(struct bora_proxy_participant *peer);
+
+/* The peer has been verified: asks again for whatever was ignored until now. */
+void bora_sedp_resume_peer(struct bora_proxy_participant *peer);
+
 void bora_sedp_remove_peer(struct bora_proxy_participant *peer);
 
 /* False if memory is short. */

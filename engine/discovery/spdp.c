@@ -1,7 +1,11 @@
 #include "engine/discovery/spdp.h"
 
+#include "engine/discovery/change.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/proxy_participant.h"
+#include "engine/discovery/spdp_fragments.h"
+#include "engine/discovery/verification.h"
+#include "engine/protocol/transmit.h"
 
 #include <netinet/in.h>
 
@@ -9,43 +13,51 @@
 #define LONGEST_PERIOD (2 * BORA_SECOND)
 #define ANNOUNCEMENTS_PER_LEASE 5
 #define DEPARTURE_MEMORY BORA_SECOND
+#define ANNOUNCEMENT_CAPACITY 2048
+
+/* On loopback Cyclone does without multicast, and takes one of this many indices. */
+#define LOOPBACK_INDICES 10
 
 /* An announcement never changes, so it keeps its sequence number. */
 #define ANNOUNCEMENT_SEQUENCE 1
 #define GOODBYE_SEQUENCE 2
 
-static struct bora_submessage spdp_data(const struct bora_local_participant *local)
-{
-    return (struct bora_submessage){
-        .kind = BORA_DATA,
-        .reader = BORA_ENTITY_SPDP_READER,
-        .writer = BORA_ENTITY_SPDP_WRITER,
-        .data = {.sequence = ANNOUNCEMENT_SEQUENCE,
-                 .payload = local->announcement,
-                 .size = (uint32_t)local->announcement_size,
-                 .traits = BORA_HAS_KEY_HASH,
-                 .key_hash = bora_guid_key(&local->metatraffic.prefix, BORA_ENTITY_PARTICIPANT)}};
-}
-
-static void send_to(struct bora_local_participant *local, const struct bora_submessage *submessage,
-                    struct bora_address address, const struct bora_proxy_participant *peer)
+static void send_to(struct bora_local_participant *local, struct bora_change *change,
+                    struct bora_target target)
 {
     struct bora_discovery *discovery = local->discovery;
-    struct bora_rtps_guid reader = {.entity = BORA_ENTITY_SPDP_READER};
-    if (peer)
-        reader.prefix = peer->prefix;
-    struct bora_target target = {&local->metatraffic, address, peer ? &reader : NULL};
-    if (!bora_send(discovery->context, &target, discovery->wall_time, submessage))
+    struct bora_turn turn = {
+        .context = discovery->context, .entity = BORA_ENTITY_SPDP_WRITER, .bytes_left = INT64_MAX};
+    target.origin = &local->metatraffic;
+    change->timestamp = discovery->wall_time;
+    if (!bora_transmit_change(&turn, &target, change, &(uint32_t){0}))
         bora_count(discovery->context, BORA_COUNT_PORT_BUSY);
 }
 
-static void send_to_host(struct bora_local_participant *local,
-                         const struct bora_submessage *submessage, uint32_t ip)
+static void send_to_peer(struct bora_proxy_participant *peer, struct bora_change *change)
 {
-    for (unsigned index = 0; index < BORA_STATIC_PEER_INDICES; index++) {
+    send_to(peer->local, change,
+            (struct bora_target){
+                .address = peer->metatraffic,
+                .endpoint = &(struct bora_rtps_guid){peer->prefix, BORA_ENTITY_SPDP_READER},
+                .credit = &peer->credit});
+}
+
+static void send_to_group(struct bora_local_participant *local, struct bora_change *change)
+{
+    if (local->discovery->port->multicast)
+        send_to(
+            local, change,
+            (struct bora_target){.address = bora_group_address(local->domain, BORA_METATRAFFIC)});
+}
+
+static void announce_to_host(struct bora_local_participant *local, uint32_t ip, unsigned indices)
+{
+    for (unsigned index = 0; index < indices; index++) {
         uint32_t port = bora_unicast_port(local->domain, index, BORA_METATRAFFIC);
         if (port <= UINT16_MAX && (ip != local->discovery->port->ip || index != local->index))
-            send_to(local, submessage, (struct bora_address){ip, (uint16_t)port}, NULL);
+            send_to(local, local->announcement,
+                    (struct bora_target){.address = {ip, (uint16_t)port}});
     }
 }
 
@@ -54,17 +66,15 @@ static void announce(struct bora_timer *timer, struct bora_context *context)
     struct bora_local_participant *local =
         BORA_CONTAINER(timer, struct bora_local_participant, announce_timer);
     struct bora_discovery *discovery = local->discovery;
-    struct bora_submessage announcement = spdp_data(local);
-    if (discovery->port->multicast)
-        send_to(local, &announcement, bora_group_address(local->domain, BORA_METATRAFFIC), NULL);
+    send_to_group(local, local->announcement);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
-        if (!peer->heard_multicast)
-            send_to(local, &announcement, peer->metatraffic, peer);
+        if (!peer->heard_multicast && bora_is_verified(peer))
+            send_to_peer(peer, local->announcement);
     }
     for (unsigned i = 0; i < discovery->static_peer_count; i++)
-        send_to_host(local, &announcement, discovery->static_peers[i]);
-    if (discovery->port->ip == INADDR_LOOPBACK) /* where Cyclone does without multicast */
-        send_to_host(local, &announcement, INADDR_LOOPBACK);
+        announce_to_host(local, discovery->static_peers[i], discovery->participant_indices);
+    if (discovery->port->ip == INADDR_LOOPBACK)
+        announce_to_host(local, INADDR_LOOPBACK, LOOPBACK_INDICES);
 
     /* The jitter keeps participants that started together from announcing together. */
     uint64_t period = bora_min((uint64_t)local->lease / ANNOUNCEMENTS_PER_LEASE, LONGEST_PERIOD);
@@ -80,12 +90,7 @@ void bora_spdp_restart(struct bora_local_participant *local)
     announce(&local->announce_timer, local->discovery->context);
 }
 
-static struct bora_locators only(struct bora_address address)
-{
-    return (struct bora_locators){.count = 1, .addresses = {address}};
-}
-
-void bora_spdp_open(struct bora_local_participant *local, const void *user_data, size_t size)
+bool bora_spdp_open(struct bora_local_participant *local, const void *user_data, size_t size)
 {
     const struct bora_port *port = local->discovery->port;
     struct bora_participant_data data = {
@@ -95,37 +100,42 @@ void bora_spdp_open(struct bora_local_participant *local, const void *user_data,
                              BORA_HAS_PUBLICATIONS_WRITER | BORA_HAS_PUBLICATIONS_READER |
                              BORA_HAS_SUBSCRIPTIONS_WRITER | BORA_HAS_SUBSCRIPTIONS_READER,
         .lease = local->lease,
-        .metatraffic_unicast = only((struct bora_address){port->ip, local->metatraffic.port}),
-        .default_unicast = only((struct bora_address){port->ip, local->user_traffic.port}),
+        .metatraffic_unicast =
+            bora_one_locator((struct bora_address){port->ip, local->metatraffic.port}),
+        .default_unicast =
+            bora_one_locator((struct bora_address){port->ip, local->user_traffic.port}),
         .user_data = user_data,
         .user_data_size = size};
-    if (port->multicast) {
-        data.metatraffic_multicast = only(bora_group_address(local->domain, BORA_METATRAFFIC));
-        data.default_multicast = only(bora_group_address(local->domain, BORA_USER_TRAFFIC));
+    if (port->multicast)
+        data.metatraffic_multicast =
+            bora_one_locator(bora_group_address(local->domain, BORA_METATRAFFIC));
+    uint8_t payload[ANNOUNCEMENT_CAPACITY];
+    struct bora_rtps_guid guid = {data.prefix, BORA_ENTITY_PARTICIPANT};
+    local->announcement = bora_announcement_change(
+        &guid, payload, bora_participant_data_encode(&data, payload, sizeof payload));
+    local->goodbye = bora_withdrawal_change(&guid);
+    if (!local->announcement || !local->goodbye) {
+        free(local->announcement);
+        free(local->goodbye);
+        return false;
     }
-    local->announcement_size =
-        bora_participant_data_encode(&data, local->announcement, sizeof local->announcement);
+    local->announcement->sequence = ANNOUNCEMENT_SEQUENCE;
+    local->goodbye->sequence = GOODBYE_SEQUENCE;
     local->announce_timer.fire = announce;
-    bora_spdp_restart(local);
+    return true;
 }
 
 void bora_spdp_close(struct bora_local_participant *local)
 {
-    bora_timer_cancel(&local->discovery->context->timers, &local->announce_timer);
-    uint8_t key[32];
-    struct bora_rtps_guid guid = {local->metatraffic.prefix, BORA_ENTITY_PARTICIPANT};
-    struct bora_submessage goodbye = spdp_data(local);
-    goodbye.data.sequence = GOODBYE_SEQUENCE;
-    goodbye.data.traits |= BORA_NOT_ALIVE | BORA_KEY_ONLY;
-    goodbye.data.payload = key;
-    goodbye.data.size = (uint32_t)bora_announcement_key_encode(&guid, key, sizeof key);
-
     /* Both ways, since it is never repeated. */
+    send_to_group(local, local->goodbye);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
-        send_to(local, &goodbye, peer->metatraffic, peer);
+        send_to_peer(peer, local->goodbye);
     }
-    if (local->discovery->port->multicast)
-        send_to(local, &goodbye, bora_group_address(local->domain, BORA_METATRAFFIC), NULL);
+    bora_timer_cancel(&local->discovery->context->timers, &local->announce_timer);
+    bora_spdp_drop_fragments(local);
+    free(local->announcement);
+    free(local->goodbye);
 }
 
 static bool has_departed(const struct bora_local_participant *local,
@@ -168,7 +178,7 @@ static bool is_own(struct bora_discovery *discovery, const struct bora_prefix *p
 
 static void on_announcement(struct bora_local_participant *local,
                             const struct bora_arrival *arrival,
-                            const struct bora_participant_data *data)
+                            const struct bora_participant_data *data, size_t size)
 {
     if (data->has_domain_tag ||
         (data->domain != local->domain && data->domain != BORA_DOMAIN_UNSTATED)) {
@@ -176,26 +186,45 @@ static void on_announcement(struct bora_local_participant *local,
         return;
     }
     struct bora_proxy_participant *peer = bora_proxy_participant_find(local, &data->prefix);
-    if (peer) {
+    bool is_new = !peer;
+    if (peer)
         bora_proxy_participant_update(peer, data, arrival);
+    else if (is_own(local->discovery, &data->prefix) || has_departed(local, &data->prefix) ||
+             !(peer = bora_proxy_participant_create(local, data, arrival)))
         return;
-    }
-    if (is_own(local->discovery, &data->prefix) || has_departed(local, &data->prefix))
-        return;
-    if ((peer = bora_proxy_participant_create(local, data, arrival))) {
-        struct bora_submessage reply = spdp_data(local);
-        send_to(local, &reply, peer->metatraffic, peer);
-    }
+    bora_verification_credit(peer, size);
+    /* A peer that does not answer may have missed the last reply. Replies are directed, and get
+     * none. */
+    if (is_new || (!bora_is_verified(peer) && !arrival->envelope.directed))
+        send_to_peer(peer, local->announcement);
+}
+
+static void on_sample(struct bora_local_participant *local, const struct bora_arrival *arrival,
+                      const uint8_t *payload, size_t size, uint32_t traits)
+{
+    struct bora_participant_data participant;
+    if (traits & BORA_NOT_ALIVE)
+        on_goodbye(local, &arrival->envelope.source);
+    else if (bora_participant_data_decode(payload, size, &participant))
+        on_announcement(local, arrival, &participant,
+                        BORA_HEADER_SIZE + BORA_DATA_HEADER_SIZE + size);
+    else
+        bora_count(local->discovery->context, BORA_COUNT_BAD_ANNOUNCEMENT);
 }
 
 void bora_spdp_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,
-                       const struct bora_data *data)
+                       const struct bora_submessage *submessage)
 {
-    struct bora_participant_data participant;
-    if (data->traits & BORA_NOT_ALIVE)
-        on_goodbye(local, &arrival->envelope.source);
-    else if (bora_participant_data_decode(data->payload, data->size, &participant))
-        on_announcement(local, arrival, &participant);
-    else
-        bora_count(local->discovery->context, BORA_COUNT_BAD_ANNOUNCEMENT);
+    const struct bora_data *data = &submessage->data;
+    if (submessage->kind == BORA_DATA) {
+        on_sample(local, arrival, data->payload, data->size, data->traits);
+        return;
+    }
+    struct bora_sample *whole = submessage->kind == BORA_DATA_FRAG
+                                    ? bora_spdp_assemble(local, &arrival->envelope.source, data)
+                                    : NULL;
+    if (whole) {
+        on_sample(local, arrival, whole->payload, whole->size, whole->traits);
+        bora_sample_free(local->discovery->heap, whole);
+    }
 }

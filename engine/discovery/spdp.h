@@ -4,11 +4,8 @@
 #include "engine/discovery/entities.h"
 #include "engine/match/arrival.h"
 
-/* Static peers are tried at this many participant indices. */
-#define BORA_STATIC_PEER_INDICES 32
-
-/* Builds the participant's announcement, and starts sending it. */
-void bora_spdp_open(struct bora_local_participant *local, const void *user_data, size_t size);
+/* Builds the participant's announcement. False if memory is short. */
+bool bora_spdp_open(struct bora_local_participant *local, const void *user_data, size_t size);
 
 /* Announces at once, and then in quick succession, as a participant that has just started. */
 void bora_spdp_restart(struct bora_local_participant *local);
@@ -21,4 +18,4 @@ void bora_spdp_note_departure(struct bora_local_participant *local,
                               const struct bora_prefix *prefix);
 
 void bora_spdp_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,
-                       const struct bora_data *data);
+                       const struct bora_submessage *submessage);

@@ -36,6 +36,12 @@ struct bora_topic_entry *bora_topic_entry_get(struct bora_discovery *discovery, 
     return topic;
 }
 
+uint32_t bora_topic_group(const struct bora_topic_entry *topic)
+{
+    struct bora_key key = name_key(0, htole32(topic->domain), topic->name);
+    return 0xefff0100 + bora_load32((const uint8_t *)&key, false) % (254 * 256);
+}
+
 void bora_topic_entry_tidy(struct bora_discovery *discovery, struct bora_topic_entry *topic)
 {
     if (topic->local_topics || !bora_list_empty(&topic->proxy_endpoints))

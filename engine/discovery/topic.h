@@ -7,6 +7,10 @@
 struct bora_topic_entry *bora_topic_entry_get(struct bora_discovery *discovery, uint32_t domain,
                                               const char *name);
 
+/* The topic's own multicast group, which every Bora engine works out alike: 239.255.1.0 to
+ * 239.255.254.255. */
+uint32_t bora_topic_group(const struct bora_topic_entry *topic);
+
 /* Frees the entry if nothing uses it. */
 void bora_topic_entry_tidy(struct bora_discovery *discovery, struct bora_topic_entry *topic);
 

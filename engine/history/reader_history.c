@@ -48,9 +48,14 @@ bool bora_reader_history_reserve(struct bora_reader_history *history, bool keyed
     }
     /* The heap splits these to serve samples that are smaller, or that stay in their buffers. */
     return bora_heap_reserve(heap, sizeof(struct bora_sample) + payload_size, samples) &&
-           bora_heap_reserve(heap, sizeof(struct bora_sample), samples) &&
+           bora_heap_reserve(heap, sizeof(struct bora_sample), 2 * samples) &&
            bora_heap_reserve(heap, sizeof(struct bora_ready_chunk),
-                             samples / BORA_CHUNK_ENTRIES + 3);
+                             2 * samples / BORA_CHUNK_ENTRIES + 3);
+}
+
+static bool is_notice(const struct bora_sample *sample)
+{
+    return sample->traits & BORA_NOT_ALIVE;
 }
 
 static void drop_reference(struct bora_reader_history *history, struct bora_instance *instance)
@@ -65,8 +70,8 @@ static void drop_reference(struct bora_reader_history *history, struct bora_inst
 static void free_sample(struct bora_reader_history *history, struct bora_sample *sample)
 {
     drop_reference(history, sample->instance);
+    history->held[is_notice(sample)]--;
     bora_sample_free(history->heap, sample);
-    history->samples--;
 }
 
 static bool reclaim_one(struct bora_reader_history *history)
@@ -103,15 +108,23 @@ static struct bora_instance *refer_to_instance(struct bora_reader_history *histo
     return instance;
 }
 
+static bool would_displace(const struct bora_reader_history *history,
+                           struct bora_instance *instance, bool notice)
+{
+    struct bora_instance_ring *ring = ring_of(instance);
+    uint32_t count = bora_instance_ring_count(ring);
+    return notice ? count && ring->ends_in_notice : count >= history->depth + ring->ends_in_notice;
+}
+
 static bool has_room(struct bora_reader_history *history, struct bora_instance *instance,
                      bool notice)
 {
-    if (bora_likely(history->samples < history->max_samples))
+    if (bora_likely(history->held[notice] < history->max_samples))
         return true;
     /* Keep last makes its own room. If the consumer wins the race for the oldest sample, the limit
      * is passed by one until that is given back. */
-    if (instance && !notice && history->samples == history->max_samples &&
-        bora_instance_ring_count(ring_of(instance)) >= history->depth)
+    if (instance && history->held[notice] == history->max_samples &&
+        would_displace(history, instance, notice))
         return true;
     for (;;) {
         /* Sequentially consistent, like their partners in bora_reader_history_return(): either
@@ -120,9 +133,14 @@ static bool has_room(struct bora_reader_history *history, struct bora_instance *
         if (!history->reclaimable && !atomic_load(&history->returned))
             return false;
         reclaim_one(history);
-        if (history->samples < history->max_samples)
+        if (history->held[notice] < history->max_samples)
             return true;
     }
+}
+
+bool bora_reader_history_has_room_for_notice(struct bora_reader_history *history)
+{
+    return has_room(history, NULL, true);
 }
 
 static void add_to_instance(struct bora_reader_history *history, struct bora_sample *sample,
@@ -130,6 +148,8 @@ static void add_to_instance(struct bora_reader_history *history, struct bora_sam
 {
     struct bora_instance *instance = sample->instance;
     struct bora_sample *withdrawn = bora_instance_ring_withdraw(ring_of(instance));
+    if (withdrawn && notice) /* unregistering does not undo disposing */
+        sample->traits |= withdrawn->traits & BORA_DISPOSED;
     void *evicted;
     if (bora_instance_ring_push(ring_of(instance), history->depth, sample, notice, &evicted))
         bora_ready_queue_push(&history->ready, instance);
@@ -152,7 +172,7 @@ enum bora_delivery bora_reader_history_add(struct bora_reader_history *history,
     if (history->depth && !instance)
         return BORA_SHORT;
 
-    bool notice = sample->traits & BORA_NOT_ALIVE;
+    bool notice = is_notice(sample);
     bool room = has_room(history, instance, notice);
     struct bora_sample *kept = room && bora_ready_queue_reserve(&history->ready, history->heap)
                                    ? bora_sample_keep(history->heap, sample, context)
@@ -162,7 +182,7 @@ enum bora_delivery bora_reader_history_add(struct bora_reader_history *history,
         return room ? BORA_SHORT : BORA_FULL;
     }
     kept->instance = instance;
-    history->samples++;
+    history->held[notice]++;
     if (instance)
         add_to_instance(history, kept, notice, context);
     else

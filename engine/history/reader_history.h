@@ -19,7 +19,7 @@ struct bora_reader_history {
     alignas(BORA_CACHE_LINE) struct bora_heap *heap;
     uint32_t depth;       /* 0 keeps all */
     uint64_t max_samples; /* loans included */
-    uint64_t samples;
+    uint64_t held[2];     /* samples, and notices: neither takes the other's room */
     struct bora_trie instances;
     struct bora_sample *reclaimable;
 
@@ -48,6 +48,9 @@ bool bora_reader_history_reserve(struct bora_reader_history *history, bool keyed
 enum bora_delivery bora_reader_history_add(struct bora_reader_history *history,
                                            struct bora_sample *sample,
                                            struct bora_context *context);
+
+/* Worker. Whether a notice would be kept now. If not, the worker is told when there is room. */
+bool bora_reader_history_has_room_for_notice(struct bora_reader_history *history);
 
 /* Worker, once there is no consumer. Frees a bounded number of samples; true once all are. */
 bool bora_reader_history_clear(struct bora_reader_history *history);

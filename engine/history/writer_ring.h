@@ -34,26 +34,45 @@ static inline void bora_writer_ring_push(struct bora_writer_ring *ring, struct b
                           memory_order_release);
 }
 
-/* Writing thread. Puts `change` in place of the newest unsent one of its instance, and returns
- * that; NULL if the worker has taken them all. */
-static inline struct bora_change *bora_writer_ring_replace(struct bora_writer_ring *ring,
-                                                           struct bora_change *change)
+/* Writing thread. The distance back from the end to the next unsent change of the instance, or 0.
+ */
+static inline uint64_t bora_writer_ring_find(struct bora_writer_ring *ring, struct bora_key key,
+                                             uint64_t after, struct bora_change **found)
 {
-    for (uint64_t back = 1; back <= BORA_WRITER_RING_SLOTS; back++) {
-        _Atomic(struct bora_change *) *slot = bora_writer_ring_slot(ring, ring->pushed - back);
+    for (uint64_t back = after + 1; back <= BORA_WRITER_RING_SLOTS; back++) {
         /* Relaxed: this thread wrote the key, and nobody else ever does. */
-        struct bora_change *unsent = atomic_load_explicit(slot, memory_order_relaxed);
-        if (!unsent)
+        *found = atomic_load_explicit(bora_writer_ring_slot(ring, ring->pushed - back),
+                                      memory_order_relaxed);
+        if (!*found)
             break;
-        if (!bora_key_equal(unsent->instance.key, change->instance.key))
-            continue;
-        /* Races the exchange in bora_writer_ring_pop(): the winner owns `unsent`. */
-        return atomic_compare_exchange_strong_explicit(slot, &unsent, change, memory_order_release,
-                                                       memory_order_relaxed)
-                   ? unsent
-                   : NULL;
+        if (bora_key_equal((*found)->instance.key, key))
+            return back;
     }
-    return NULL;
+    return 0;
+}
+
+/* Writing thread. Finds `change` a place by moving the newest `depth` unsent changes of its
+ * instance along, and returns the one that falls out. NULL, with nothing changed, if there are not
+ * so many. */
+static inline struct bora_change *
+bora_writer_ring_replace(struct bora_writer_ring *ring, struct bora_change *change, uint32_t depth)
+{
+    struct bora_key key = change->instance.key;
+    struct bora_change *unsent, *moving = change;
+    uint64_t back = 0;
+    for (uint32_t count = 0; count < depth; count++)
+        if (!(back = bora_writer_ring_find(ring, key, back, &unsent)))
+            return NULL;
+    /* Newest first, so that no change is ever in two slots. Each step races the exchange in
+     * bora_writer_ring_pop(), and the winner owns `unsent`. */
+    for (back = 0; depth > 0 && (back = bora_writer_ring_find(ring, key, back, &unsent)); depth--) {
+        if (!atomic_compare_exchange_strong_explicit(
+                bora_writer_ring_slot(ring, ring->pushed - back), &unsent, moving,
+                memory_order_release, memory_order_relaxed))
+            break;
+        moving = unsent;
+    }
+    return moving == change ? NULL : moving;
 }
 
 /* Worker. */

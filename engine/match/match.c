@@ -5,6 +5,7 @@ enum {
     LOCATE = 2,
     CONFIRM = 4,
     DETACH = 8,
+    REMEMBER = 16,
 };
 
 static bool store_address(_Atomic uint64_t *word, struct bora_address address)
@@ -33,7 +34,7 @@ static void obey_as_writer(struct bora_match *match, uint32_t orders, struct bor
         bora_reader_proxy_attach(proxy, match->writer, context);
     if ((orders & LOCATE) && !proxy->local)
         bora_reader_proxy_locate(proxy, load_address(&match->unicast),
-                                 load_address(&match->multicast));
+                                 load_address(&match->multicast), context);
     if (orders & CONFIRM)
         bora_reader_proxy_confirm(proxy, context);
     if (orders & DETACH)
@@ -46,7 +47,7 @@ static void obey(struct bora_task *task, uint32_t orders, struct bora_context *c
     if (match->writer)
         obey_as_writer(match, orders, context);
     else if (orders & DETACH)
-        bora_writer_proxy_detach(&match->writer_proxy, context);
+        bora_writer_proxy_detach(&match->writer_proxy, orders & REMEMBER, context);
     else
         bora_writer_proxy_locate(&match->writer_proxy, load_address(&match->unicast), context);
 
@@ -91,7 +92,7 @@ void bora_match_confirm(struct bora_match *match)
     bora_mailbox_post(match->home, &match->task, CONFIRM);
 }
 
-void bora_match_end(struct bora_match *match)
+void bora_match_end(struct bora_match *match, bool may_return)
 {
-    bora_mailbox_post(match->home, &match->task, DETACH);
+    bora_mailbox_post(match->home, &match->task, DETACH | (may_return ? REMEMBER : 0));
 }

@@ -26,6 +26,7 @@ struct bora_match {
     struct bora_link local_link;
     struct bora_link peer_link;
     struct bora_link unconfirmed_link;
+    struct bora_membership *membership; /* of the reader's multicast group, or NULL */
 };
 
 /* Control. NULL if memory is short. Until it is started, free() undoes this. */
@@ -42,5 +43,6 @@ void bora_match_relocate(struct bora_match *match, struct bora_address unicast,
 /* Control. The best-effort reader's participant has acknowledged the writer's announcement. */
 void bora_match_confirm(struct bora_match *match);
 
-/* Control, after removing it from the table. The match must not be touched again. */
-void bora_match_end(struct bora_match *match);
+/* Control, after removing it from the table. The match must not be touched again. `may_return` says
+ * that the peer was lost and did not leave. */
+void bora_match_end(struct bora_match *match, bool may_return);

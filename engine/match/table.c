@@ -127,9 +127,10 @@ static struct bora_route *copy_route(const struct bora_route *old, unsigned home
 bool bora_match_table_add(struct bora_match_table *table, struct bora_key key, unsigned home,
                           void *item)
 {
-    if (!fits(table, key) || !stock_up(table))
+    const struct bora_route *old = bora_match_table_find(table, key);
+    if ((old && old->home != home) || !fits(table, key) || !stock_up(table))
         return false;
-    struct bora_route *route = copy_route(bora_match_table_find(table, key), home, NULL);
+    struct bora_route *route = copy_route(old, home, NULL);
     if (!route)
         return false;
     atomic_init(&route->items[route->count++], item);

@@ -41,7 +41,8 @@ bool bora_match_table_init(struct bora_match_table *table, unsigned workers, uin
 /* Once no worker runs. */
 void bora_match_table_destroy(struct bora_match_table *table);
 
-/* Control. Workers see the change when these return. Adding is false if memory is short. */
+/* Control. Workers see the change when these return. Adding is false if memory is short, or if the
+ * key has another home. */
 bool bora_match_table_add(struct bora_match_table *table, struct bora_key key, unsigned home,
                           void *item);
 void bora_match_table_remove(struct bora_match_table *table, struct bora_key key, void *item);

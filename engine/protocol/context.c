@@ -12,6 +12,7 @@ void bora_context_init(struct bora_context *context, struct bora_queue *queue,
                        uint32_t max_datagram)
 {
     bora_list_init(&context->jobs);
+    bora_list_init(&context->bulk_jobs);
     context->outbox.queue = queue;
     context->outbox.counters = context->counters;
     context->outbox.max_datagram = max_datagram;
@@ -29,35 +30,59 @@ unsigned bora_context_run_timers(struct bora_context *context)
     return fired;
 }
 
+/* How long until bulk data may be sent. */
+static uint64_t bulk_delay(const struct bora_context *context)
+{
+    uint64_t backlog = bora_outbox_backlog(&context->outbox, context->now);
+    return backlog - bora_min(backlog, BORA_BULK_HORIZON / 2);
+}
+
+static void run_first(struct bora_link *jobs, struct bora_context *context)
+{
+    struct bora_job *job = BORA_CONTAINER(jobs->next, struct bora_job, link);
+    bora_unlink(&job->link);
+    job->run(job, context);
+}
+
+/* Ordinary jobs run even while the port is full, since many need no port. */
 unsigned bora_context_run_jobs(struct bora_context *context)
 {
     uint64_t frame_limit = context->outbox.frames_opened + BORA_BURST;
-    unsigned ran = 0;
-    for (; !bora_list_empty(&context->jobs) && ran < JOBS_PER_STEP; ran++) {
-        if (context->outbox.blocked || context->outbox.frames_opened >= frame_limit)
-            break;
-        struct bora_job *job = BORA_CONTAINER(context->jobs.next, struct bora_job, link);
-        bora_unlink(&job->link);
-        job->run(job, context);
+    unsigned ordinary = 0, bulk = 0;
+    for (;;) {
+        if (!bora_list_empty(&context->jobs) && ordinary < JOBS_PER_STEP) {
+            run_first(&context->jobs, context);
+            ordinary++;
+        } else if (!bora_list_empty(&context->bulk_jobs) && bulk < JOBS_PER_STEP &&
+                   !context->outbox.blocked && context->outbox.frames_opened < frame_limit &&
+                   !bulk_delay(context)) {
+            run_first(&context->bulk_jobs, context);
+            bulk++;
+        } else {
+            return ordinary + bulk;
+        }
     }
-    return ran;
 }
 
 uint64_t bora_context_deadline(const struct bora_context *context)
 {
     uint64_t deadline = bora_timers_deadline(&context->timers);
+    if (!bora_list_empty(&context->jobs))
+        return context->now;
     if (context->outbox.blocked)
         return bora_min(deadline, context->now + PORT_RETRY_DELAY);
-    return bora_list_empty(&context->jobs) ? deadline : context->now;
+    if (!bora_list_empty(&context->bulk_jobs))
+        return bora_min(deadline, context->now + bulk_delay(context));
+    return deadline;
 }
 
 bool bora_send(struct bora_context *context, const struct bora_target *target, int64_t timestamp,
                const struct bora_submessage *submessage)
 {
-    if (!target->address.ip) /* a peer with no usable locator, which discovery has reported */
+    size_t size = bora_submessage_size(submessage);
+    if (!bora_target_admits(context, target, size))
         return true;
-    uint8_t *at = bora_outbox_append(&context->outbox, target, timestamp,
-                                     bora_submessage_size(submessage), context->now);
+    uint8_t *at = bora_outbox_append(&context->outbox, target, timestamp, size, context->now);
     if (at)
         bora_emit(at, submessage);
     return at != NULL;

@@ -7,16 +7,21 @@
 #include "engine/base/timer.h"
 #include "engine/protocol/outbox.h"
 
+/* The most bulk data that is ever queued in the NIC. It is topped up when half has gone. */
+#define BORA_BULK_HORIZON (250 * BORA_MICROSECOND)
+
 /* Sending that is put off until the agent has read its input, so that replies merge. */
 struct bora_job {
     struct bora_link link;
     void (*run)(struct bora_job *job, struct bora_context *context);
+    int32_t priority; /* higher runs first */
 };
 
 struct bora_context {
     uint64_t now;
     bool may_call; /* false while another thread has borrowed the agent: no user code may run */
     struct bora_link jobs;
+    struct bora_link bulk_jobs; /* run after the others, and only while the link has room */
     struct bora_timers timers;
     struct bora_outbox outbox;
     bora_counter counters[BORA_COUNTER_COUNT];
@@ -30,11 +35,32 @@ static inline void bora_count(struct bora_context *context, enum bora_counter_id
     bora_counter_add(&context->counters[id], 1);
 }
 
-/* Jobs take turns: one with more to do schedules itself again. */
+/* Puts a job behind all of its priority or higher, unless it is waiting already. */
+static inline void bora_enqueue_job(struct bora_link *jobs, struct bora_job *job)
+{
+    if (bora_linked(&job->link))
+        return;
+    struct bora_link *position = jobs;
+    while (position->previous != jobs &&
+           BORA_CONTAINER(position->previous, struct bora_job, link)->priority < job->priority)
+        position = position->previous;
+    bora_list_append(position, &job->link);
+}
+
 static inline void bora_schedule(struct bora_context *context, struct bora_job *job)
 {
-    if (!bora_linked(&job->link))
-        bora_list_append(&context->jobs, &job->link);
+    bora_enqueue_job(&context->jobs, job);
+}
+
+/* For a job that has had a turn and has more to send. */
+static inline void bora_schedule_bulk(struct bora_context *context, struct bora_job *job)
+{
+    bora_enqueue_job(&context->bulk_jobs, job);
+}
+
+static inline bool bora_context_has_jobs(const struct bora_context *context)
+{
+    return !bora_list_empty(&context->jobs) || !bora_list_empty(&context->bulk_jobs);
 }
 
 /* Each does a bounded amount of work, and returns how much. */
@@ -43,6 +69,21 @@ unsigned bora_context_run_jobs(struct bora_context *context);
 
 /* When the agent next has something to do; `now` if it has already. */
 uint64_t bora_context_deadline(const struct bora_context *context);
+
+/* False if what is meant for the target must be dropped: it has no usable address, which discovery
+ * reports, or no credit. */
+static inline bool bora_target_admits(struct bora_context *context,
+                                      const struct bora_target *target, size_t size)
+{
+    if (bora_likely(!target->credit) || *target->credit == INT64_MAX)
+        return target->address.ip != 0;
+    if (*target->credit <= 0) {
+        bora_count(context, BORA_COUNT_UNVERIFIED_REPLY);
+        return false;
+    }
+    *target->credit -= (int64_t)(size + BORA_OUTBOX_OVERHEAD);
+    return target->address.ip != 0;
+}
 
 /* Adds a submessage to the outbox. False if the port is full. */
 bool bora_send(struct bora_context *context, const struct bora_target *target, int64_t timestamp,

@@ -52,11 +52,19 @@ void bora_fan_out_plan(struct bora_stateful_writer *writer)
     bool directed = anyone_is_catching_up(writer);
     struct bora_reader_proxy **end = &writer->targets;
     struct bora_address last_unicast = {0};
+    unsigned widest = 0;
+    writer->widest_group = (struct bora_address){0};
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         struct group *group = directed ? NULL : group_of(groups, proxy);
+        proxy->in_group =
+            group && (group->members >= 2 || writer->multicast_use == BORA_MULTICAST_ALWAYS);
         if (is_served_apart(proxy))
             continue;
-        if (group && group->members >= 2) {
+        if (proxy->in_group) {
+            if (group->members > widest) {
+                widest = group->members;
+                writer->widest_group = group->address;
+            }
             if (group->planned)
                 continue;
             group->planned = true;

@@ -42,8 +42,7 @@ static bool offer(struct bora_reader_proxy *proxy, const struct bora_change *cha
         bora_stateful_reader_stall(proxy->local, &proxy->stall);
         return false;
     case BORA_SHORT:
-        bora_timer_hasten(&context->timers, &writer->follow_again,
-                          context->now + MEMORY_RETRY_DELAY);
+        bora_timer_hasten(&context->timers, &writer->resume, context->now + MEMORY_RETRY_DELAY);
         return false;
     default:
         return true;
@@ -67,12 +66,9 @@ static bool feed_local(struct bora_reader_proxy *proxy, struct bora_context *con
         pass_over_to(proxy, proxy->writer->sent + 1, context);
     if (!change)
         bora_bookmark_clear(&proxy->bookmark);
-    if (proxy->acknowledged != proxy->follow_from - 1) {
-        bool was_slowest = proxy->acknowledged == proxy->writer->acknowledged;
-        proxy->acknowledged = proxy->follow_from - 1;
-        if (was_slowest)
-            bora_repair_review(proxy->writer, context);
-    }
+    proxy->acknowledged = proxy->follow_from - 1;
+    if (proxy == proxy->writer->laggard && proxy->acknowledged != proxy->writer->acknowledged)
+        bora_heartbeat_review(proxy->writer, context);
     return count < LOCAL_SAMPLES_PER_TURN;
 }
 
@@ -83,10 +79,7 @@ static bool replay(struct bora_turn *turn, struct bora_reader_proxy *proxy)
     struct bora_target target = bora_reader_target(proxy);
     for (struct bora_change *change = next_change(proxy); was_sent(proxy, change);
          change = change->next) {
-        if (proxy->partly_sent != change->sequence)
-            proxy->fragments_sent = 0;
-        proxy->partly_sent = change->sequence;
-        if (!bora_transmit_change(turn, &target, change, &proxy->fragments_sent))
+        if (!bora_transmit_change(turn, &target, change, bora_reader_pieces_sent(proxy, change)))
             return false;
         proxy->follow_from = change->sequence + 1;
     }

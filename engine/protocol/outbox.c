@@ -20,6 +20,23 @@ void bora_outbox_discard(struct bora_outbox *outbox)
     outbox->count = 0;
 }
 
+static uint64_t time_on_link(const struct bora_outbox *outbox, unsigned count, uint64_t rate)
+{
+    uint64_t bytes = 0;
+    for (unsigned i = 0; i < count; i++)
+        bytes += outbox->frames[i].size + BORA_FRAME_OVERHEAD;
+    return (bytes * rate + 999) / 1000;
+}
+
+uint64_t bora_outbox_backlog(const struct bora_outbox *outbox, uint64_t now)
+{
+    uint64_t rate = bora_link_clock_rate(outbox->link);
+    if (!rate)
+        return 0;
+    return bora_link_clock_idle_at(outbox->link, now) - now +
+           time_on_link(outbox, outbox->count, rate);
+}
+
 static void keep_refused(struct bora_outbox *outbox, unsigned sent, uint64_t now)
 {
     memmove(outbox->frames, outbox->frames + sent, outbox->count * sizeof *outbox->frames);
@@ -38,6 +55,9 @@ static void keep_refused(struct bora_outbox *outbox, unsigned sent, uint64_t now
 void bora_outbox_send(struct bora_outbox *outbox, uint64_t now)
 {
     unsigned sent = outbox->queue->ops->send(outbox->queue, outbox->frames, outbox->count, now);
+    uint64_t rate = bora_link_clock_rate(outbox->link);
+    if (rate)
+        bora_link_clock_charge(outbox->link, time_on_link(outbox, sent, rate), now);
     outbox->count -= sent;
     if (bora_unlikely(outbox->count))
         keep_refused(outbox, sent, now);

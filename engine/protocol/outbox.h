@@ -3,6 +3,7 @@
  * end of every step: a frame carries what was already waiting, and never waits to be filled. */
 #pragma once
 
+#include "engine/protocol/link_clock.h"
 #include "engine/wire/emit.h"
 #include "pmd/port.h"
 
@@ -23,6 +24,9 @@ struct bora_target {
     const struct bora_origin *origin;
     struct bora_address address;
     const struct bora_rtps_guid *endpoint; /* NULL: for every matched endpoint there */
+    /* For an address that may not be the peer's at all: the bytes that it may still be sent. NULL
+     * or INT64_MAX is no limit. */
+    int64_t *credit;
 };
 
 /* What a receiver will believe at the end of a frame. */
@@ -35,6 +39,7 @@ struct bora_frame_state {
 struct bora_outbox {
     struct bora_queue *queue;
     bora_counter *counters;
+    struct bora_link_clock *link; /* or NULL */
     uint32_t max_datagram;
     unsigned count;
     bool blocked; /* the port is full: send no more until bora_outbox_retry() */
@@ -79,6 +84,10 @@ static inline void bora_outbox_retry(struct bora_outbox *outbox, uint64_t now)
         bora_outbox_flush(outbox, now);
     }
 }
+
+/* How long the link needs for what it has been given, and for the frames here. 0 if its speed is
+ * unknown. */
+uint64_t bora_outbox_backlog(const struct bora_outbox *outbox, uint64_t now);
 
 /* Gives unsent frames back to the port. */
 void bora_outbox_discard(struct bora_outbox *outbox);

@@ -26,6 +26,7 @@ void bora_reorder_insert(struct bora_reorder *reorder, struct bora_sample *sampl
         reorder->last = sample;
     reorder->count++;
     reorder->bytes += sample->size;
+    *reorder->reader_bytes += sample->size;
 }
 
 struct bora_sample *bora_reorder_remove(struct bora_reorder *reorder)
@@ -36,6 +37,7 @@ struct bora_sample *bora_reorder_remove(struct bora_reorder *reorder)
         reorder->last = reorder->before_place;
     reorder->count--;
     reorder->bytes -= sample->size;
+    *reorder->reader_bytes -= sample->size;
     return sample;
 }
 

@@ -1,5 +1,5 @@
 /* What a reader holds of one writer beyond a missing sample, in sequence order: whole samples,
- * partial ones and gaps. Zeroed is empty. */
+ * partial ones and gaps. */
 #pragma once
 
 #include "engine/protocol/sample.h"
@@ -13,6 +13,7 @@ struct bora_reorder {
     struct bora_sample *before_place; /* where the last search ended; NULL at the front */
     uint32_t count;
     uint64_t bytes;
+    uint64_t *reader_bytes; /* of all the reader's writers */
 };
 
 static inline bool bora_reorder_has_room(const struct bora_reorder *reorder, size_t size)

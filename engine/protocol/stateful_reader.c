@@ -24,6 +24,8 @@ enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reade
     enum bora_delivery delivery = BORA_REJECTED;
     if (bora_unlikely(sample->traits & BORA_NOT_UNDERSTOOD))
         bora_count(context, BORA_COUNT_NOT_UNDERSTOOD);
+    else if (bora_unlikely(sample->size > reader->max_sample_size))
+        bora_count(context, BORA_COUNT_TOO_LARGE);
     else
         delivery = reader->deliver(reader, sample, context);
 
@@ -48,6 +50,12 @@ void bora_stateful_reader_stall(struct bora_stateful_reader *reader, struct bora
 
 void bora_stateful_reader_resume(struct bora_stateful_reader *reader, struct bora_context *context)
 {
+    /* Whoever goes first may take all the room, so they take turns at that. */
+    struct bora_link *first = reader->stalls.next;
+    if (first != &reader->stalls) {
+        bora_unlink(first);
+        bora_list_append(&reader->stalls, first);
+    }
     BORA_LIST_EACH(struct bora_stall, stall, &reader->stalls, link) {
         bora_unlink(&stall->link);
         bora_schedule(context, stall->job);
@@ -63,6 +71,8 @@ static void give_up_before(struct bora_writer_proxy *proxy, uint64_t sequence,
                            struct bora_context *context)
 {
     uint64_t first_loss = bora_max(proxy->next, proxy->live_from);
+    if (sequence > first_loss)
+        proxy->skipped_at = context->now;
     if (sequence > first_loss && !proxy->reader->builtin)
         bora_stateful_reader_note_lost(&proxy->lost, sequence - first_loss, context);
     proxy->next = sequence;
@@ -137,11 +147,16 @@ static void note_whole(struct bora_writer_proxy *proxy, uint64_t sequence)
     proxy->live_from = bora_min(proxy->live_from, sequence);
 }
 
-/* The sample that everything waits for is always let in. */
+/* However many writers a reader has, what is early gets only half of its budget, so that a sample
+ * which a stream is waiting for can always get in. */
 static bool has_room(struct bora_writer_proxy *proxy, uint64_t sequence, size_t size,
                      struct bora_context *context)
 {
-    if (sequence == proxy->next || !proxy->held.count || bora_reorder_has_room(&proxy->held, size))
+    const struct bora_stateful_reader *reader = proxy->reader;
+    uint64_t half = bora_max(reader->max_sample_size, BORA_REORDER_BYTES);
+    bool awaited = sequence == proxy->next || (!reader->reliable && !proxy->held.count);
+    if (awaited ? reader->held_bytes + size <= 2 * half
+                : reader->held_bytes + size <= half && bora_reorder_has_room(&proxy->held, size))
         return true;
     bora_count(context, BORA_COUNT_REORDER_FULL);
     return false;
@@ -310,6 +325,23 @@ static bool on_data_frag(struct bora_writer_proxy *proxy, const struct bora_data
     return true;
 }
 
+/* A writer that comes back may offer again what was delivered before. Bora never reuses a GUID.
+ * Other stacks may, after a restart, and only a heartbeat can show that. */
+static void resume_where_it_left(struct bora_writer_proxy *proxy)
+{
+    struct bora_stateful_reader *reader = proxy->reader;
+    uint64_t next = bora_former_writers_take(&reader->former, reader->heap, &proxy->guid);
+    if (next && (reader->reliable || proxy->vendor == BORA_VENDOR_UNKNOWN))
+        proxy->next = proxy->live_from = next;
+    proxy->started = true;
+}
+
+static bool is_restarted(const struct bora_writer_proxy *proxy, const struct bora_heartbeat *first)
+{
+    return proxy->vendor != BORA_VENDOR_UNKNOWN && first->last + 1 < proxy->next &&
+           proxy->last < proxy->next - 1;
+}
+
 static void on_heartbeat(struct bora_writer_proxy *proxy, const struct bora_heartbeat *heartbeat,
                          struct bora_context *context)
 {
@@ -318,6 +350,8 @@ static void on_heartbeat(struct bora_writer_proxy *proxy, const struct bora_hear
     bool first_heard = !proxy->heard_heartbeat;
     if (first_heard) {
         proxy->heard_heartbeat = true;
+        if (is_restarted(proxy, heartbeat))
+            proxy->next = 1;
         proxy->live_from = bora_min(proxy->live_from, heartbeat->last + 1);
         if (proxy->skips_history)
             proxy->skip_to = bora_max(proxy->skip_to, heartbeat->last + 1);
@@ -346,6 +380,8 @@ bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
                                const struct bora_submessage *submessage,
                                const struct bora_carrier *carrier, struct bora_context *context)
 {
+    if (bora_unlikely(!proxy->started))
+        resume_where_it_left(proxy);
     if (bora_likely(submessage->kind == BORA_DATA || submessage->kind == BORA_DATA_FRAG)) {
         const struct bora_data *data = &submessage->data;
         struct bora_sample sample = {.payload = data->payload,
@@ -381,7 +417,7 @@ static void run_reply(struct bora_job *job, struct bora_context *context)
     if (!proxy->reader->reliable)
         return;
     if (!bora_acknack_send(proxy, !stalled(proxy), context)) {
-        bora_schedule(context, job);
+        bora_schedule_bulk(context, job); /* where it waits for the port */
         return;
     }
     /* The writer normally repeats its heartbeat, but not if it believes that this reader is done.
@@ -404,6 +440,7 @@ void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_statefu
 {
     *proxy = (struct bora_writer_proxy){.reader = reader,
                                         .next = 1,
+                                        .held.reader_bytes = &reader->held_bytes,
                                         .live_from = UINT64_MAX,
                                         .vendor = vendor,
                                         .guid = *guid,
@@ -416,12 +453,17 @@ void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_addre
                               struct bora_context *context)
 {
     proxy->address = address;
+    proxy->retries = 0;
     if (proxy->reader->reliable)
         bora_schedule(context, &proxy->reply);
 }
 
-void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, struct bora_context *context)
+void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, bool may_return,
+                              struct bora_context *context)
 {
+    if (may_return && proxy->next > 1)
+        bora_former_writers_add(&proxy->reader->former, proxy->reader->heap, &proxy->guid,
+                                proxy->next);
     bora_reorder_drop_below(&proxy->held, proxy->reader->heap, UINT64_MAX);
     bora_timer_cancel(&context->timers, &proxy->retry);
     bora_unlink(&proxy->reply.link);

@@ -2,6 +2,7 @@
  * ordered stream of samples, and asks for what is missing. Everything here belongs to one agent. */
 #pragma once
 
+#include "engine/protocol/former_writers.h"
 #include "engine/protocol/reorder.h"
 
 /* What became of a sample that was offered to a reader's history. */
@@ -31,6 +32,8 @@ struct bora_stateful_reader {
     uint32_t acknack_count;
     uint32_t nack_frag_count;
     struct bora_link stalls; /* needs bora_list_init() */
+    uint64_t held_bytes;
+    struct bora_former_writers former;
 };
 
 /* A job that waits for a full reader to have room. */
@@ -50,6 +53,7 @@ struct bora_writer_proxy {
 
     uint32_t lost;      /* since the last delivery */
     uint64_t live_from; /* anything missing below it predates the match, and is no loss */
+    bool started;       /* something has come from it */
     bool heard_heartbeat;
     bool skips_history; /* the writer would send old samples that this reader must not have */
     uint16_t vendor;
@@ -58,6 +62,8 @@ struct bora_writer_proxy {
     struct bora_last_count heartbeat;
     struct bora_rtps_guid guid;
     struct bora_address address;
+    int64_t *credit;     /* see bora_target */
+    uint64_t skipped_at; /* when it last gave up on something written since the match */
     struct bora_job reply;
     struct bora_timer retry;
     struct bora_stall stall;
@@ -71,8 +77,10 @@ void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_statefu
 void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_address address,
                               struct bora_context *context);
 
-/* Frees what the proxy holds. Its memory may then go. */
-void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, struct bora_context *context);
+/* Frees what the proxy holds, and its memory may then go. If the writer `may_return`, the reader
+ * remembers how far it had got. */
+void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, bool may_return,
+                              struct bora_context *context);
 
 /* What a submessage came in. */
 struct bora_carrier {

@@ -1,9 +1,5 @@
 #include "engine/protocol/writer_parts.h"
 
-/* Short enough that writers interleave finely. Repairs and first transmissions each get one, so
- * that neither can starve the other. */
-#define BYTES_PER_TURN (16 * 1024)
-
 /* A heartbeat rides with data this often: with every sample of a control loop, so that a loss is
  * noticed within its cycle, but with few of a stream. */
 #define HEARTBEAT_INTERVAL (250 * BORA_MICROSECOND)
@@ -11,17 +7,18 @@
 /* A reader that never answers must not stop the others' round trips from being measured. */
 #define TIMING_PATIENCE (100 * BORA_MILLISECOND)
 
-static void on_follow_again(struct bora_timer *timer, struct bora_context *context)
+#define CONFIRMATION_PATIENCE BORA_SECOND
+
+static void on_resume(struct bora_timer *timer, struct bora_context *context)
 {
-    bora_schedule(context, &BORA_CONTAINER(timer, struct bora_stateful_writer, follow_again)->job);
+    bora_schedule(context, &BORA_CONTAINER(timer, struct bora_stateful_writer, resume)->job);
 }
 
 void bora_stateful_writer_init(struct bora_stateful_writer *writer, uint32_t depth, bool durable,
                                uint64_t seed)
 {
-    *writer = (struct bora_stateful_writer){.acknowledged = UINT64_MAX,
-                                            .probe.fire = bora_repair_probe,
-                                            .follow_again.fire = on_follow_again};
+    *writer = (struct bora_stateful_writer){
+        .acknowledged = UINT64_MAX, .probe.fire = bora_heartbeat_probe, .resume.fire = on_resume};
     bora_writer_history_init(&writer->history, depth, durable, seed);
     bora_list_init(&writer->proxies);
     bora_list_init(&writer->followers);
@@ -31,9 +28,8 @@ void bora_stateful_writer_init(struct bora_stateful_writer *writer, uint32_t dep
 void bora_stateful_writer_close(struct bora_stateful_writer *writer, struct bora_context *context)
 {
     bora_timer_cancel(&context->timers, &writer->probe);
-    bora_timer_cancel(&context->timers, &writer->follow_again);
+    bora_timer_cancel(&context->timers, &writer->resume);
     bora_unlink(&writer->job.link);
-    bora_writer_history_clear(&writer->history);
 }
 
 static void start_batch(struct bora_stateful_writer *writer, uint64_t now)
@@ -43,11 +39,11 @@ static void start_batch(struct bora_stateful_writer *writer, uint64_t now)
     writer->batch_started = true;
     writer->batch_target = writer->targets;
     writer->batch_change = writer->batch;
-    writer->batch_fragments_sent = 0;
+    writer->batch_pieces_sent = 0;
     writer->batch_has_heartbeat =
         writer->remote_reliable &&
         (now - writer->heartbeat_at >= HEARTBEAT_INTERVAL ||
-         writer->weight_since_heartbeat >= writer->heartbeat_weight ||
+         writer->weight - writer->weight_at_heartbeat >= writer->heartbeat_weight ||
          writer->last - writer->heartbeat_sequence >= writer->heartbeat_samples);
 }
 
@@ -56,12 +52,12 @@ static bool send_batch(struct bora_turn *turn)
     struct bora_stateful_writer *writer = turn->writer;
     for (struct bora_reader_proxy *proxy; (proxy = writer->batch_target);) {
         struct bora_target target = {writer->origin, proxy->target,
-                                     writer->targets_directed ? &proxy->guid : NULL};
+                                     writer->targets_directed ? &proxy->guid : NULL, proxy->credit};
         for (; writer->batch_change; writer->batch_change = writer->batch_change->next)
             if (!bora_transmit_change(turn, &target, writer->batch_change,
-                                      &writer->batch_fragments_sent))
+                                      &writer->batch_pieces_sent))
                 return false;
-        if (writer->batch_has_heartbeat && !bora_transmit_heartbeat(turn, &target, 1, writer->last))
+        if (writer->batch_has_heartbeat && !bora_heartbeat_send(turn, &target, 1, writer->last))
             return false;
         writer->batch_target = proxy->next_target;
         writer->batch_change = writer->batch;
@@ -74,7 +70,7 @@ static void finish_batch(struct bora_stateful_writer *writer, struct bora_contex
     if (writer->batch_has_heartbeat) {
         writer->heartbeat_at = context->now;
         writer->heartbeat_sequence = writer->last;
-        writer->weight_since_heartbeat = 0;
+        writer->weight_at_heartbeat = writer->weight;
         if (writer->acknowledged >= writer->timed_sequence ||
             context->now - writer->timed_at > TIMING_PATIENCE) {
             writer->timed_sequence = writer->last;
@@ -89,33 +85,61 @@ static void finish_batch(struct bora_stateful_writer *writer, struct bora_contex
         bora_timer_hasten(&context->timers, &writer->probe, context->now + writer->probe_delay);
 }
 
-void bora_stateful_writer_run(struct bora_stateful_writer *writer, struct bora_context *context)
+/* A reader that has not confirmed is promised nothing. It is waited for all the same, since it is
+ * usually about to, but not so long or for so much that it would hold up readers who have. */
+static void excuse_the_slow(struct bora_stateful_writer *writer, struct bora_context *context)
 {
-    struct bora_turn turn = {context, writer, BYTES_PER_TURN};
-    bool done = bora_list_empty(&writer->repairs) || bora_repair(&turn);
+    unsigned before = writer->awaited;
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
+        if (proxy->reliable && !proxy->confirmed && !proxy->excused &&
+            (context->now - proxy->attached_at > CONFIRMATION_PATIENCE ||
+             (writer->weight - proxy->attached_weight) / 2 > writer->heartbeat_weight ||
+             (writer->last + 1 - proxy->live_from) / 2 > writer->heartbeat_samples)) {
+            proxy->excused = true;
+            writer->awaited--;
+        }
+    }
+    if (writer->awaited != before)
+        bora_heartbeat_review(writer, context);
+}
+
+static bool take_turn(struct bora_stateful_writer *writer, bool (*send)(struct bora_turn *turn),
+                      struct bora_context *context)
+{
+    struct bora_turn turn = bora_turn_begin(writer, context);
+    bool done = send(&turn);
+    bora_turn_end(&turn);
+    return done;
+}
+
+void bora_stateful_writer_run(struct bora_stateful_writer *writer, bool more,
+                              struct bora_context *context)
+{
+    bool done = bora_list_empty(&writer->repairs) || take_turn(writer, bora_repair, context);
 
     struct bora_change *finished = NULL;
     if (writer->batch) {
-        turn.bytes_left = BYTES_PER_TURN;
         if (!writer->batch_started)
             start_batch(writer, context->now);
-        if (send_batch(&turn)) {
+        if (take_turn(writer, send_batch, context)) {
             finished = writer->batch;
             finish_batch(writer, context);
         } else {
             done = false;
         }
     }
-    if (!bora_list_empty(&writer->followers)) {
-        turn.bytes_left = BYTES_PER_TURN;
-        done &= bora_follow(&turn);
-    }
+    if (!bora_list_empty(&writer->followers))
+        done &= take_turn(writer, bora_follow, context);
+    if (bora_unlikely(writer->awaited) && writer->excuses)
+        excuse_the_slow(writer, context);
     /* Only now, so that depth never limits first transmission. */
     if (finished)
         bora_writer_history_limit(&writer->history, finished, writer->acknowledged);
     done &= bora_writer_history_settle(&writer->history, bora_stateful_writer_done(writer));
-    if (!done)
-        bora_schedule(context, &writer->job);
+    if (done && !more)
+        writer->backlogged = false;
+    else
+        bora_take_next_turn(writer, context);
 }
 
 void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_stateful_writer *writer,
@@ -123,11 +147,12 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
 {
     proxy->writer = writer;
     proxy->wants_history &= writer->history.durable;
-    proxy->live_from = writer->last + 1;
+    proxy->live_from = writer->newest_live_from = writer->last + 1;
     proxy->follow_from = proxy->wants_history ? 1 : proxy->live_from;
     proxy->acknowledged = proxy->reliable || proxy->local ? proxy->follow_from - 1 : UINT64_MAX;
     proxy->stall.job = &writer->job;
     bora_list_append(&writer->proxies, &proxy->link);
+    writer->remote_readers += !proxy->local;
     writer->targets_stale = true;
 
     if (proxy->local || (proxy->wants_history && !proxy->reliable))
@@ -138,13 +163,16 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
     } else if (proxy->reliable) {
         writer->remote_reliable++;
         writer->unanswered++;
-        bora_repair_attach(proxy, context);
+        writer->awaited++;
+        proxy->attached_at = context->now;
+        proxy->attached_weight = writer->weight;
+        proxy->round_trip = BORA_ROUND_TRIP_MARGIN;
     }
-    bora_repair_review(writer, context);
+    bora_heartbeat_review(writer, context);
 }
 
 void bora_reader_proxy_locate(struct bora_reader_proxy *proxy, struct bora_address unicast,
-                              struct bora_address multicast)
+                              struct bora_address multicast, struct bora_context *context)
 {
     struct bora_link *position = &proxy->writer->proxies;
     bora_unlink(&proxy->link);
@@ -155,6 +183,11 @@ void bora_reader_proxy_locate(struct bora_reader_proxy *proxy, struct bora_addre
     bora_list_append(position, &proxy->link);
     proxy->unicast = unicast;
     proxy->multicast = multicast;
+    proxy->in_group = false;
+    if (proxy->reliable && !proxy->confirmed) {
+        proxy->probes = 0;
+        bora_heartbeat_request(proxy, context);
+    }
     proxy->writer->targets_stale = true;
 }
 
@@ -165,8 +198,12 @@ void bora_reader_proxy_confirm(struct bora_reader_proxy *proxy, struct bora_cont
         return;
     proxy->confirmed = true;
     proxy->probes = 0;
-    if (proxy->reliable && !proxy->local)
+    if (proxy->reliable && !proxy->local) {
         writer->unanswered--;
+        writer->awaited -= !proxy->excused;
+        proxy->excused = false;
+        bora_heartbeat_review(writer, context);
+    }
     if (proxy->wants_history)
         bora_schedule(context, &writer->job);
     if (writer->on_matched)
@@ -181,16 +218,18 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
     bora_unlink(&proxy->repair_link);
     bora_unlink(&proxy->stall.link);
     bora_bookmark_clear(&proxy->bookmark);
+    writer->remote_readers -= !proxy->local;
     if (proxy->local) {
         writer->local_callers -= proxy->local->calls_user;
     } else if (proxy->reliable) {
         writer->remote_reliable--;
         writer->unanswered -= !proxy->confirmed;
+        writer->awaited -= !proxy->confirmed && !proxy->excused;
     }
     /* It may have stood for other readers, so a batch under way starts again without it. */
     writer->targets_stale = true;
     writer->batch_started = false;
-    bora_repair_review(writer, context);
+    bora_heartbeat_review(writer, context);
     bora_schedule(context, &writer->job);
     if (proxy->confirmed && writer->on_matched)
         writer->on_matched(writer, -1);

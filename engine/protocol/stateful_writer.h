@@ -9,6 +9,21 @@
 #include "engine/protocol/writer_history.h"
 
 #define BORA_FRAGMENT_REQUESTS 8
+#define BORA_RECENT_REPAIRS 64
+
+/* The first guess at a round trip, and what is allowed for scheduling on top of any. */
+#define BORA_ROUND_TRIP_MARGIN (300 * BORA_MICROSECOND)
+
+enum bora_multicast_use {
+    BORA_MULTICAST_IF_SHARED, /* when a group stands for two addresses or more */
+    BORA_MULTICAST_ALWAYS,
+};
+
+struct bora_recent_repair {
+    uint64_t piece; /* a hash of its group, sequence and fragment numbers */
+    uint64_t at : 63;
+    uint64_t shared : 1;
+};
 
 struct bora_fragment_request {
     uint64_t sequence;
@@ -23,6 +38,7 @@ struct bora_reader_proxy {
     bool reliable;
     bool wants_history;
     struct bora_stateful_reader *local; /* a reader of the same agent, which no port lies before */
+    int64_t *credit;                    /* see bora_target */
 
     struct bora_stateful_writer *writer;
     struct bora_link link;
@@ -30,11 +46,15 @@ struct bora_reader_proxy {
     struct bora_address multicast; /* zero if it has none that works */
     bool confirmed;                /* it is known to know this writer */
     uint64_t acknowledged;         /* it needs nothing up to here */
+    bool excused; /* it took too long to confirm, and nothing waits for it until it does */
+    uint64_t attached_at;
+    uint64_t attached_weight;
     struct bora_bookmark bookmark;
 
     /* As a destination of first transmissions, for all readers at its address. */
     struct bora_reader_proxy *next_target;
     struct bora_address target;
+    bool in_group; /* it is reached by multicast */
 
     /* As a follower, which is walked through the history at its own pace. */
     struct bora_link follower_link;
@@ -46,8 +66,10 @@ struct bora_reader_proxy {
     /* Repair. */
     struct bora_link repair_link;
     bool wants_heartbeat;
-    unsigned probes;      /* heartbeats since it last made progress */
-    uint64_t quiet_since; /* it was last heard or probed */
+    unsigned probes;       /* heartbeats since it last made progress */
+    uint64_t heartbeat_at; /* it was last sent one of its own */
+    uint64_t answered_at;
+    uint64_t restarted_at; /* it last showed that it had lost its state, or had none yet */
     uint64_t round_trip;
     uint64_t asked_at; /* it last asked for a repair */
     struct bora_last_count acknack;
@@ -56,7 +78,9 @@ struct bora_reader_proxy {
     struct bora_number_set repaired; /* lately, and so perhaps still on its way */
     uint64_t repaired_at;
     uint64_t partly_sent; /* a fragmented change, and how far it has got */
-    uint32_t fragments_sent;
+    uint32_t pieces_sent;
+    uint64_t repair_debt; /* bytes since it last made progress */
+    uint64_t debt_at;
     struct bora_fragment_request fragment_requests[BORA_FRAGMENT_REQUESTS];
 };
 
@@ -67,6 +91,9 @@ struct bora_stateful_writer {
     uint32_t entity;
     uint64_t heartbeat_weight;  /* ask for acknowledgements after sending this much */
     uint64_t heartbeat_samples; /* or this many */
+    uint64_t bytes_per_second;  /* 0: as fast as the link */
+    bool excuses;               /* readers that are slow to confirm */
+    enum bora_multicast_use multicast_use;
     void (*on_matched)(struct bora_stateful_writer *writer, int change); /* may be NULL */
 
     struct bora_writer_history history;
@@ -78,37 +105,47 @@ struct bora_stateful_writer {
     struct bora_change *batch;
     struct bora_reader_proxy *batch_target;
     struct bora_change *batch_change;
-    uint32_t batch_fragments_sent;
+    uint32_t batch_pieces_sent;
     bool batch_started;
     bool batch_has_heartbeat;
 
     struct bora_reader_proxy *targets;
     bool targets_stale;
-    bool targets_directed; /* each names one reader */
+    bool targets_directed;             /* each names one reader */
+    struct bora_address widest_group;  /* the multicast target with most members, or zero */
+    uint64_t newest_live_from;         /* what is older predates some reader */
+    struct bora_reader_proxy *laggard; /* one that `acknowledged` is waiting for */
+
+    bool backlogged;     /* it could not send all that it had, and so counts as bulk */
+    uint64_t paid_until; /* under a rate limit */
 
     struct bora_link proxies; /* those with one unicast address are neighbours */
     struct bora_link followers;
     struct bora_link repairs;
+    unsigned remote_readers;
     unsigned remote_reliable;
     unsigned unanswered;    /* reliable readers that have yet to answer a heartbeat */
+    unsigned awaited;       /* those of them that are not excused */
     unsigned local_callers; /* local readers with inline callbacks */
 
     uint32_t heartbeat_count;
     uint64_t heartbeat_at;
     uint64_t heartbeat_sequence;
-    uint64_t weight_since_heartbeat;
+    uint64_t weight; /* of all changes so far */
+    uint64_t weight_at_heartbeat;
     uint64_t timed_sequence; /* a heartbeat whose answers measure the round trip */
     uint64_t timed_at;
     uint64_t probe_delay; /* of the nearest reader */
     struct bora_timer probe;
-    struct bora_timer follow_again;
+    struct bora_timer resume;
+    struct bora_recent_repair recent_repairs[BORA_RECENT_REPAIRS];
 };
 
 /* Any thread, before the agent sees the writer. `depth` 0 keeps all. */
 void bora_stateful_writer_init(struct bora_stateful_writer *writer, uint32_t depth, bool durable,
                                uint64_t seed);
 
-/* Once every proxy is detached. Releases all changes. */
+/* Once every proxy is detached. The changes that it holds are then the owner's again. */
 void bora_stateful_writer_close(struct bora_stateful_writer *writer, struct bora_context *context);
 
 /* Gives a change its sequence number and adds it to the next batch. Not while `batch_started`. */
@@ -117,14 +154,20 @@ static inline void bora_stateful_writer_add(struct bora_stateful_writer *writer,
 {
     change->sequence = ++writer->last;
     bora_writer_history_append(&writer->history, change);
-    writer->weight_since_heartbeat += bora_change_weight(change->size);
+    writer->weight += bora_change_weight(change->size);
     if (!writer->batch)
         writer->batch = change;
 }
 
-/* Does a bounded amount of repairing and sending, and schedules `job` if more is left. Not while
- * `local_callers` without the context's `may_call`. */
-void bora_stateful_writer_run(struct bora_stateful_writer *writer, struct bora_context *context);
+/* Does a bounded amount of repairing and sending, and sees that `job` runs again if more is left,
+ * or if the owner has `more` changes. Not while `local_callers` without the context's `may_call`.
+ */
+void bora_stateful_writer_run(struct bora_stateful_writer *writer, bool more,
+                              struct bora_context *context);
+
+/* Sends a heartbeat that every reader at the address should answer. False if the port is full. */
+bool bora_stateful_writer_call_roll(struct bora_stateful_writer *writer,
+                                    struct bora_address address, struct bora_context *context);
 
 /* Everything up to here has been sent, and acknowledged by all who must. */
 static inline uint64_t bora_stateful_writer_done(const struct bora_stateful_writer *writer)
@@ -137,7 +180,7 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
 
 /* Says where a remote reader is, after attaching and whenever that changes. */
 void bora_reader_proxy_locate(struct bora_reader_proxy *proxy, struct bora_address unicast,
-                              struct bora_address multicast);
+                              struct bora_address multicast, struct bora_context *context);
 
 /* The reader is known to know the writer, so the match can be reported. */
 void bora_reader_proxy_confirm(struct bora_reader_proxy *proxy, struct bora_context *context);

@@ -1,5 +1,4 @@
-/* Turns changes into submessages, in fragments where they do not fit a datagram. */
-#include "engine/protocol/writer_parts.h"
+#include "engine/protocol/transmit.h"
 
 static struct bora_data describe(const struct bora_change *change)
 {
@@ -11,25 +10,46 @@ static struct bora_data describe(const struct bora_change *change)
 }
 
 /* The same for every destination, so that fragments from any transmission fit together. */
-static uint32_t fragment_size(const struct bora_turn *turn, const struct bora_change *change)
+static uint32_t room_after(const struct bora_turn *turn, const struct bora_change *change,
+                           size_t header_size)
 {
-    size_t overhead =
-        BORA_OUTBOX_OVERHEAD + BORA_DATA_FRAG_HEADER_SIZE + bora_inline_qos_size(change->traits);
+    size_t overhead = BORA_OUTBOX_OVERHEAD + header_size + bora_inline_qos_size(change->traits);
     return (uint32_t)(turn->context->outbox.max_datagram - overhead) & ~3u;
 }
 
-static bool send_submessage(struct bora_turn *turn, const struct bora_target *target,
-                            int64_t timestamp, struct bora_submessage *submessage)
+static bool fits(const struct bora_turn *turn, const struct bora_change *change)
+{
+    return change->size <= room_after(turn, change, BORA_DATA_HEADER_SIZE);
+}
+
+uint32_t bora_piece_count(const struct bora_turn *turn, const struct bora_change *change)
+{
+    if (fits(turn, change))
+        return 1;
+    return bora_fragment_count(change->size, room_after(turn, change, BORA_DATA_FRAG_HEADER_SIZE));
+}
+
+static bool send_at(struct bora_turn *turn, const struct bora_target *target, int64_t timestamp,
+                    struct bora_submessage *submessage)
 {
     submessage->reader = bora_target_entity(target);
-    submessage->writer = turn->writer->entity;
+    submessage->writer = turn->entity;
+    if (!bora_send(turn->context, target, timestamp, submessage))
+        return false;
     turn->bytes_left -= (int64_t)bora_submessage_size(submessage);
-    return bora_send(turn->context, target, timestamp, submessage);
+    return true;
+}
+
+bool bora_transmit(struct bora_turn *turn, const struct bora_target *target,
+                   struct bora_submessage *submessage)
+{
+    return send_at(turn, target, BORA_ANY_TIMESTAMP, submessage);
 }
 
 static bool send_fragment(struct bora_turn *turn, const struct bora_target *target,
-                          const struct bora_change *change, uint32_t size, uint32_t number)
+                          const struct bora_change *change, uint32_t number)
 {
+    uint32_t size = room_after(turn, change, BORA_DATA_FRAG_HEADER_SIZE);
     size_t offset = (size_t)(number - 1) * size;
     struct bora_submessage fragment = {.kind = BORA_DATA_FRAG, .data = describe(change)};
     fragment.data.payload += offset;
@@ -37,75 +57,47 @@ static bool send_fragment(struct bora_turn *turn, const struct bora_target *targ
     fragment.data.first_fragment = number;
     fragment.data.fragment_size = size;
     fragment.data.sample_size = change->size;
-    return turn->bytes_left > 0 && send_submessage(turn, target, change->timestamp, &fragment);
-}
-
-static bool send_in_fragments(struct bora_turn *turn, const struct bora_target *target,
-                              const struct bora_change *change, uint32_t *fragments_sent)
-{
-    uint32_t size = fragment_size(turn, change);
-    for (; *fragments_sent < bora_fragment_count(change->size, size); ++*fragments_sent)
-        if (!send_fragment(turn, target, change, size, *fragments_sent + 1))
-            return false;
-    *fragments_sent = 0;
+    if (!send_at(turn, target, change->timestamp, &fragment))
+        return false;
+    turn->bytes_left -=
+        BORA_HEADER_SIZE + BORA_INFO_TS_SIZE + BORA_FRAME_OVERHEAD; /* its own frame */
     return true;
 }
 
-bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
-                          const struct bora_change *change, uint32_t *fragments_sent)
+static inline bool send_whole(struct bora_turn *turn, const struct bora_target *target,
+                              const struct bora_change *change)
 {
     struct bora_context *context = turn->context;
     struct bora_data data = describe(change);
     size_t size = bora_data_size(&data);
-    if (bora_unlikely(size + BORA_OUTBOX_OVERHEAD > context->outbox.max_datagram))
-        return send_in_fragments(turn, target, change, fragments_sent);
-    if (bora_unlikely(!target->address.ip))
+    if (bora_unlikely(!bora_target_admits(context, target, size)))
         return true;
-    if (turn->bytes_left <= 0)
-        return false;
     uint8_t *at =
         bora_outbox_append(&context->outbox, target, change->timestamp, size, context->now);
     if (!at)
         return false;
-    bora_emit_data(at, bora_target_entity(target), turn->writer->entity, &data);
-    turn->bytes_left -= (int64_t)size;
+    bora_emit_data(at, bora_target_entity(target), turn->entity, &data);
+    turn->bytes_left -= (int64_t)size + BORA_INFO_TS_SIZE;
     return true;
 }
 
-bool bora_transmit_fragments(struct bora_turn *turn, const struct bora_target *target,
-                             const struct bora_change *change, struct bora_number_set *numbers)
+bool bora_transmit_piece(struct bora_turn *turn, const struct bora_target *target,
+                         const struct bora_change *change, uint32_t number)
 {
-    uint32_t size = fragment_size(turn, change);
-    for (uint64_t number = 0; (number = bora_set_next(numbers, number));) {
-        if (number <= bora_fragment_count(change->size, size)) {
-            if (!send_fragment(turn, target, change, size, (uint32_t)number))
-                return false;
-            bora_count(turn->context, BORA_COUNT_REPAIRS);
-        }
-        bora_set_remove(numbers, number);
-    }
-    return true;
-}
-
-bool bora_transmit_heartbeat(struct bora_turn *turn, const struct bora_target *target,
-                             uint64_t first_relevant, uint64_t last)
-{
-    struct bora_stateful_writer *writer = turn->writer;
-    uint64_t oldest = writer->history.oldest ? writer->history.oldest->sequence : writer->last + 1;
-    uint64_t first = bora_max(bora_min(oldest, last + 1), first_relevant);
-    struct bora_submessage heartbeat = {.kind = BORA_HEARTBEAT,
-                                        .heartbeat = {.first = first,
-                                                      .last = bora_max(last, first - 1),
-                                                      .count = ++writer->heartbeat_count}};
-    return send_submessage(turn, target, BORA_ANY_TIMESTAMP, &heartbeat);
-}
-
-bool bora_transmit_gap(struct bora_turn *turn, const struct bora_target *target, uint64_t first,
-                       uint64_t end)
-{
-    struct bora_submessage gap = {.kind = BORA_GAP, .gap = {.first = first, .set.base = end}};
-    if (!send_submessage(turn, target, BORA_ANY_TIMESTAMP, &gap))
+    if (turn->bytes_left <= 0)
         return false;
-    bora_count(turn->context, BORA_COUNT_GAPS);
+    return fits(turn, change) ? send_whole(turn, target, change)
+                              : send_fragment(turn, target, change, number);
+}
+
+bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
+                          const struct bora_change *change, uint32_t *pieces_sent)
+{
+    if (bora_likely(fits(turn, change)))
+        return turn->bytes_left > 0 && send_whole(turn, target, change);
+    for (uint32_t count = bora_piece_count(turn, change); *pieces_sent < count; ++*pieces_sent)
+        if (!bora_transmit_piece(turn, target, change, *pieces_sent + 1))
+            return false;
+    *pieces_sent = 0;
     return true;
 }

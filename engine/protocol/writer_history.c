@@ -135,10 +135,3 @@ struct bora_change *bora_writer_history_seek(struct bora_writer_history *history
         bookmark->change = change;
     return change;
 }
-
-void bora_writer_history_clear(struct bora_writer_history *history)
-{
-    while (history->oldest)
-        release(history, history->oldest);
-    history->instances.root = NULL;
-}

@@ -80,6 +80,3 @@ struct bora_change *bora_writer_history_seek(struct bora_writer_history *history
                                              struct bora_bookmark *bookmark, uint64_t sequence);
 
 void bora_bookmark_clear(struct bora_bookmark *bookmark);
-
-/* Releases every change. */
-void bora_writer_history_clear(struct bora_writer_history *history);

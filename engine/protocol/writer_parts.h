@@ -2,17 +2,11 @@
 #pragma once
 
 #include "engine/protocol/stateful_writer.h"
-
-/* One turn of a writer: it ends when this much has been sent, or when the port is full. */
-struct bora_turn {
-    struct bora_context *context;
-    struct bora_stateful_writer *writer;
-    int64_t bytes_left;
-};
+#include "engine/protocol/transmit.h"
 
 static inline struct bora_target bora_reader_target(const struct bora_reader_proxy *proxy)
 {
-    return (struct bora_target){proxy->writer->origin, proxy->unicast, &proxy->guid};
+    return (struct bora_target){proxy->writer->origin, proxy->unicast, &proxy->guid, proxy->credit};
 }
 
 /* A volatile reader may be sent nothing that it has acknowledged, or that predates it. */
@@ -21,15 +15,20 @@ static inline uint64_t bora_reader_first_relevant(const struct bora_reader_proxy
     return proxy->wants_history ? 1 : proxy->acknowledged + 1;
 }
 
-/* transmit.c. Each is false if the turn ended first, and can then be called again to go on. */
-bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
-                          const struct bora_change *change, uint32_t *fragments_sent);
-bool bora_transmit_fragments(struct bora_turn *turn, const struct bora_target *target,
-                             const struct bora_change *change, struct bora_number_set *numbers);
-bool bora_transmit_heartbeat(struct bora_turn *turn, const struct bora_target *target,
-                             uint64_t first_relevant, uint64_t last);
-bool bora_transmit_gap(struct bora_turn *turn, const struct bora_target *target, uint64_t first,
-                       uint64_t end);
+/* How far a fragmented change has got to this reader alone. */
+static inline uint32_t *bora_reader_pieces_sent(struct bora_reader_proxy *proxy,
+                                                const struct bora_change *change)
+{
+    if (proxy->partly_sent != change->sequence)
+        proxy->pieces_sent = 0;
+    proxy->partly_sent = change->sequence;
+    return &proxy->pieces_sent;
+}
+
+/* pacing.c */
+struct bora_turn bora_turn_begin(struct bora_stateful_writer *writer, struct bora_context *context);
+void bora_turn_end(const struct bora_turn *turn);
+void bora_take_next_turn(struct bora_stateful_writer *writer, struct bora_context *context);
 
 /* fan_out.c: chooses the fewest destinations that reach every remote reader. */
 void bora_fan_out_plan(struct bora_stateful_writer *writer);
@@ -37,9 +36,21 @@ void bora_fan_out_plan(struct bora_stateful_writer *writer);
 /* follow.c: feeds local readers, and history to best-effort late joiners. False if more is left. */
 bool bora_follow(struct bora_turn *turn);
 
-/* repair.c */
+/* repair.c: sends what readers have asked for. False if more is left. */
 bool bora_repair(struct bora_turn *turn);
-void bora_repair_attach(struct bora_reader_proxy *proxy, struct bora_context *context);
-void bora_repair_probe(struct bora_timer *timer, struct bora_context *context);
+
+/* heartbeat.c */
+bool bora_heartbeat_send(struct bora_turn *turn, const struct bora_target *target,
+                         uint64_t first_relevant, uint64_t last);
+bool bora_heartbeat_send_to(struct bora_turn *turn, struct bora_reader_proxy *proxy);
+void bora_heartbeat_request(struct bora_reader_proxy *proxy, struct bora_context *context);
+void bora_heartbeat_probe(struct bora_timer *timer, struct bora_context *context);
 /* After a proxy's `acknowledged` has changed, or the set of proxies. */
-void bora_repair_review(struct bora_stateful_writer *writer, struct bora_context *context);
+void bora_heartbeat_review(struct bora_stateful_writer *writer, struct bora_context *context);
+
+static inline void bora_attend_to(struct bora_reader_proxy *proxy, struct bora_context *context)
+{
+    if (!bora_linked(&proxy->repair_link))
+        bora_list_append(&proxy->writer->repairs, &proxy->repair_link);
+    bora_schedule(context, &proxy->writer->job);
+}

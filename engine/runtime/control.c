@@ -44,6 +44,7 @@ static void maintain_port(struct bora_timer *timer, struct bora_context *context
     struct bora_port *port = control->discovery.port;
     bool was_up = port->link_up;
     bora_timer_set(&context->timers, timer, port->ops->maintain(port, context->now));
+    bora_link_clock_set_speed(&control->link, port->bits_per_second);
     if (was_up && !port->link_up)
         bora_log(control->discovery.log, BORA_INFO, "the link of %s went down", port->name);
     if (port->link_ups != control->link_ups) {

@@ -22,6 +22,7 @@ struct bora_control {
     struct bora_timer reclaim_timer;
     uint64_t wakes_at; /* when its thread will next step unprompted */
     uint32_t link_ups;
+    alignas(BORA_CACHE_LINE) struct bora_link_clock link; /* workers use it too */
     struct bora_relay relay;
 
     _Atomic bool stopping; /* relaxed: joining the thread orders the rest */

@@ -53,6 +53,8 @@ static enum bora_delivery deliver_last_value(struct bora_data_reader *reader,
                                              struct bora_sample *sample,
                                              struct bora_context *context)
 {
+    if (reader->instance_events && !bora_reader_history_has_room_for_notice(&reader->history))
+        return BORA_FULL;
     struct bora_sample notice = *sample;
     notice.block_size = notice.size = notice.lost = 0;
     notice.buffer = NULL;
@@ -60,8 +62,8 @@ static enum bora_delivery deliver_last_value(struct bora_data_reader *reader,
     enum bora_delivery delivery = hand_to_user(reader, sample, context);
     if (delivery >= BORA_FULL)
         sample->traits = notice.traits;
-    else if (reader->instance_events && hand_to_user(reader, &notice, context) >= BORA_FULL)
-        bora_count(context, BORA_COUNT_READER_FULL);
+    else if (reader->instance_events && hand_to_user(reader, &notice, context) == BORA_SHORT)
+        bora_count(context, BORA_COUNT_NO_MEMORY);
     return delivery;
 }
 
@@ -103,6 +105,7 @@ static bool close_on_worker(void *argument, struct bora_context *context)
     (void)context;
     struct bora_data_reader *reader = argument;
     bora_unlink(&reader->news.link);
+    bora_former_writers_clear(&reader->protocol.former, reader->protocol.heap);
     return bora_reader_history_clear(&reader->history);
 }
 
@@ -118,7 +121,8 @@ static void free_memory(struct bora_data_reader *reader)
 static int reserve(struct bora_data_reader *reader, const struct bora_endpoint_config *config,
                    struct bora_error *error)
 {
-    if (!bora_reader_history_reserve(&reader->history, config->keyed, config->max_payload_size))
+    if (!bora_reader_history_reserve(&reader->history, config->description.keyed,
+                                     config->max_payload_size))
         return bora_fail(error, -ENOMEM, "cannot reserve %u samples of %zu bytes",
                          config->max_samples, config->max_payload_size);
     bora_control_lock(&reader->runtime->control);
@@ -130,11 +134,11 @@ static int reserve(struct bora_data_reader *reader, const struct bora_endpoint_c
 int bora_data_reader_open(struct bora_data_reader *reader,
                           const struct bora_endpoint_config *config, struct bora_error *error)
 {
-    const struct bora_endpoint_qos *qos = &config->qos;
-    reader->keyed = config->keyed;
+    const struct bora_endpoint_qos *qos = &config->description.qos;
+    reader->keyed = config->description.keyed;
     reader->runtime = config->runtime;
     reader->home = bora_endpoint_home(config);
-    reader->topic = config->topic;
+    reader->topic = config->description.topic;
     reader->resume.run = on_resume;
     reader->overrun.task.run = log_overrun;
     reader->endpoint.reader = &reader->protocol;
@@ -143,12 +147,13 @@ int bora_data_reader_open(struct bora_data_reader *reader,
     struct bora_heap *heap = config->max_samples ? &reader->own_heap : &reader->home->heap;
     reader->protocol = (struct bora_stateful_reader){.deliver = deliver,
                                                      .heap = heap,
-                                                     .max_sample_size = BORA_MAX_SAMPLE_SIZE,
+                                                     .max_sample_size = config->max_sample_size,
                                                      .reliable = qos->reliable,
                                                      .calls_user = reader->on_sample != NULL};
     bora_list_init(&reader->protocol.stalls);
+    reader->protocol.former.by_guid.seed = bora_endpoint_seed(config->runtime);
     bora_reader_history_init(&reader->history, heap, qos->keep_all ? 0 : qos->depth,
-                             config->max_samples, bora_endpoint_seed(config->runtime));
+                             config->max_samples, reader->protocol.former.by_guid.seed);
 
     int result = config->max_samples ? reserve(reader, config, error) : 0;
     if (result == 0)

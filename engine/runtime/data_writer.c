@@ -1,12 +1,10 @@
+/* A data writer's life, and its worker's side. The writing threads' side is in write_path.c. */
 #include "engine/runtime/data_writer.h"
+
+#include "engine/discovery/locator.h"
 
 #define CHANGES_PER_BATCH 64
 #define WEIGHT_PER_BATCH (16 * 1024)
-
-/* So that one sample can be serialised while another, larger than the window, is on the wire. */
-#define SAMPLES_ALWAYS_ALLOWED 2
-
-/* ---- The worker's side ---- */
 
 static void pull_batch(struct bora_data_writer *writer)
 {
@@ -18,6 +16,50 @@ static void pull_batch(struct bora_data_writer *writer)
         bora_stateful_writer_add(&writer->protocol, change);
         weight += bora_change_weight(change->size);
     }
+    bora_counter_add(&writer->pulled_weight, weight);
+}
+
+static void count_for_writing_threads(_Atomic uint32_t *pending, bora_counter *counter)
+{
+    if (bora_unlikely(atomic_load_explicit(pending, memory_order_relaxed)))
+        bora_counter_add(counter, atomic_exchange_explicit(pending, 0, memory_order_relaxed));
+}
+
+static void on_recount(struct bora_task *task, uint32_t orders, struct bora_context *context)
+{
+    (void)orders;
+    count_for_writing_threads(&BORA_CONTAINER(task, struct bora_data_writer, recount)->refused,
+                              &context->counters[BORA_COUNT_REFUSED]);
+}
+
+static void name_laggard(struct bora_data_writer *writer)
+{
+    const struct bora_reader_proxy *proxy = writer->protocol.laggard;
+    struct bora_key guid =
+        proxy ? bora_guid_key(&proxy->guid.prefix, proxy->guid.entity) : (struct bora_key){{0}};
+    atomic_store_explicit(&writer->laggard[0], guid.half[0], memory_order_relaxed);
+    atomic_store_explicit(&writer->laggard[1], guid.half[1], memory_order_relaxed);
+    atomic_store_explicit(&writer->laggard[2], guid.half[0] + guid.half[1], memory_order_relaxed);
+}
+
+bool bora_data_writer_laggard(struct bora_data_writer *writer, struct bora_rtps_guid *reader)
+{
+    struct bora_key guid = {{atomic_load_explicit(&writer->laggard[0], memory_order_relaxed),
+                             atomic_load_explicit(&writer->laggard[1], memory_order_relaxed)}};
+    *reader = bora_guid_load(&guid);
+    return reader->entity && guid.half[0] + guid.half[1] ==
+                                 atomic_load_explicit(&writer->laggard[2], memory_order_relaxed);
+}
+
+static void warn_of_group(struct bora_task *task, uint32_t orders, struct bora_context *context)
+{
+    (void)orders;
+    struct bora_data_writer *writer = BORA_CONTAINER(task, struct bora_data_writer, group_warning);
+    bora_log(bora_control_of(context)->discovery.log, BORA_WARNING,
+             "topic '%s': bulk data is going to the discovery group 239.255.0.1, which every DDS "
+             "host receives: "
+             "give its readers another group, or make the topic unicast",
+             writer->endpoint.endpoint.topic->name);
 }
 
 static void report_progress(struct bora_data_writer *writer, struct bora_context *context)
@@ -32,34 +74,38 @@ static void report_progress(struct bora_data_writer *writer, struct bora_context
     atomic_store_explicit(&writer->settled_weight, history->settled_weight, memory_order_release);
     atomic_store_explicit(&writer->done, bora_stateful_writer_done(&writer->protocol),
                           memory_order_release);
+    name_laggard(writer);
     bora_signal_raise(&writer->progress);
 
-    if (bora_unlikely(atomic_load_explicit(&writer->replaced, memory_order_relaxed)))
-        bora_counter_add(&context->counters[BORA_COUNT_REPLACED],
-                         atomic_exchange_explicit(&writer->replaced, 0, memory_order_relaxed));
+    count_for_writing_threads(&writer->replaced, &context->counters[BORA_COUNT_REPLACED]);
+    if (bora_unlikely(writer->protocol.widest_group.ip == BORA_DISCOVERY_GROUP) &&
+        writer->protocol.backlogged && !writer->warned_of_group) {
+        writer->warned_of_group = true;
+        bora_mailbox_post(writer->home->control, &writer->group_warning, 1);
+    }
 }
 
 static void run_job(struct bora_job *job, struct bora_context *context)
 {
     struct bora_data_writer *writer = BORA_CONTAINER(job, struct bora_data_writer, protocol.job);
-    if (bora_unlikely(context->outbox.blocked ||
-                      (writer->protocol.local_callers && !context->may_call))) {
+    if (bora_unlikely(writer->protocol.local_callers && !context->may_call)) {
         bora_schedule(context, job);
         return;
     }
     if (!writer->protocol.batch)
         pull_batch(writer);
-    bora_stateful_writer_run(&writer->protocol, context);
+    bora_stateful_writer_run(&writer->protocol, !bora_writer_ring_empty(&writer->ring), context);
     report_progress(writer, context);
-    if (!bora_writer_ring_empty(&writer->ring))
-        bora_schedule(context, job);
 }
 
-/* At once, so that what was written before a match was made goes out before it too. */
+/* At once, so that what was written before a match was made goes out before it too. A job that is
+ * waiting already keeps its turn. */
 static void on_wake(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
     (void)orders;
-    run_job(&BORA_CONTAINER(task, struct bora_data_writer, wake)->protocol.job, context);
+    struct bora_job *job = &BORA_CONTAINER(task, struct bora_data_writer, wake)->protocol.job;
+    if (!bora_linked(&job->link))
+        run_job(job, context);
 }
 
 static void on_matched(struct bora_stateful_writer *protocol, int change)
@@ -75,8 +121,6 @@ static bool close_on_worker(void *argument, struct bora_context *context)
     return true;
 }
 
-/* ---- The writing threads' side ---- */
-
 static void free_memory(struct bora_data_writer *writer)
 {
     bora_change_pool_destroy(&writer->pool);
@@ -84,28 +128,34 @@ static void free_memory(struct bora_data_writer *writer)
 }
 
 int bora_data_writer_open(struct bora_data_writer *writer,
-                          const struct bora_endpoint_config *config, uint32_t window,
-                          struct bora_error *error)
+                          const struct bora_endpoint_config *config,
+                          const struct bora_flow_control *flow, struct bora_error *error)
 {
-    const struct bora_endpoint_qos *qos = &config->qos;
+    const struct bora_endpoint_qos *qos = &config->description.qos;
     bool blocks = qos->reliable && qos->keep_all;
     writer->runtime = config->runtime;
     writer->home = bora_endpoint_home(config);
     writer->keep_all = qos->keep_all;
+    writer->depth = qos->depth;
     writer->max_blocking_time = blocks ? qos->max_blocking_time : 0;
-    writer->window = blocks ? window : UINT64_MAX;
+    writer->window = blocks ? flow->window : UINT64_MAX;
     writer->capacity = UINT64_MAX;
     if (config->max_samples)
         writer->capacity =
             (uint64_t)config->max_samples + (qos->keep_all ? 0 : BORA_KEEP_LAST_BACKLOG);
     writer->wake.run = on_wake;
+    writer->recount.run = on_recount;
+    writer->group_warning.run = warn_of_group;
     bora_lock_init(&writer->lock);
     bora_stateful_writer_init(&writer->protocol, qos->keep_all ? 0 : qos->depth, qos->durability,
                               bora_endpoint_seed(config->runtime));
     writer->protocol.job.run = run_job;
+    writer->protocol.job.priority = qos->transport_priority;
+    writer->protocol.bytes_per_second = flow->bytes_per_second;
     writer->protocol.on_matched = on_matched;
+    writer->protocol.excuses = true;
     /* Ask in good time, whichever limit is the nearer. */
-    writer->protocol.heartbeat_weight = window / 4;
+    writer->protocol.heartbeat_weight = flow->window / 4;
     writer->protocol.heartbeat_samples = writer->capacity / 4;
     writer->endpoint.writer = &writer->protocol;
 
@@ -127,194 +177,4 @@ void bora_data_writer_close(struct bora_data_writer *writer)
     bora_endpoint_retract(&writer->endpoint, writer->runtime, writer->home, close_on_worker,
                           writer);
     free_memory(writer);
-}
-
-/* The worker's figures are read again only when the last ones seen are not enough. */
-static bool has_capacity(struct bora_data_writer *writer)
-{
-    uint64_t out = writer->ring.pushed + writer->loans;
-    if (bora_unlikely(out - writer->known_released >= writer->capacity))
-        writer->known_released = atomic_load_explicit(&writer->released, memory_order_acquire);
-    return out - writer->known_released < writer->capacity && !bora_writer_ring_full(&writer->ring);
-}
-
-static bool window_is_open(struct bora_data_writer *writer)
-{
-    if (bora_likely(writer->written_weight - writer->known_settled_weight < writer->window))
-        return true;
-    writer->known_settled_weight =
-        atomic_load_explicit(&writer->settled_weight, memory_order_acquire);
-    return writer->written_weight - writer->known_settled_weight < writer->window ||
-           writer->ring.pushed - atomic_load_explicit(&writer->done, memory_order_acquire) <
-               SAMPLES_ALWAYS_ALLOWED;
-}
-
-/* Transmits on this thread, if it can have the worker without waiting. */
-static bool transmit_here(struct bora_data_writer *writer)
-{
-    struct bora_worker *home = writer->home;
-    if (bora_current_worker == home) {
-        /* Callbacks must not nest, and this may be one that the writer's own job is running. */
-        if (writer->protocol.local_callers)
-            return false;
-        run_job(&writer->protocol.job, &home->context);
-        return true;
-    }
-    if (bora_current_worker || !bora_worker_claim(home))
-        return false;
-    run_job(&writer->protocol.job, &home->context);
-    bora_worker_release(home);
-    return true;
-}
-
-static void wake_worker(struct bora_data_writer *writer)
-{
-    struct bora_worker *home = writer->home;
-    if (bora_current_worker == home)
-        bora_schedule(&home->context, &writer->protocol.job);
-    else if (home->mode != BORA_RUN_SLEEPING || !transmit_here(writer))
-        bora_mailbox_post(&home->home.mailbox, &writer->wake, 1);
-}
-
-static bool has_room(struct bora_data_writer *writer, bool loaned)
-{
-    writer->loans -= loaned; /* a loan has its place already */
-    bool room = has_capacity(writer) && window_is_open(writer);
-    writer->loans += loaned;
-    return room;
-}
-
-/* Keep-all only. The lock is let go while waiting, and is not held after a failure. */
-static int wait_for_room(struct bora_data_writer *writer, bool loaned)
-{
-    struct bora_wait wait = {.runtime = writer->runtime,
-                             .signal = &writer->progress,
-                             .timeout = writer->max_blocking_time};
-    if (!has_capacity(writer))
-        transmit_here(writer);
-    while (!has_room(writer, loaned)) {
-        pthread_mutex_unlock(&writer->lock);
-        int result = bora_wait_more(&wait);
-        if (result < 0)
-            return writer->window == UINT64_MAX ? -ENOBUFS : result;
-        pthread_mutex_lock(&writer->lock);
-    }
-    return 0;
-}
-
-static int lock_with_room(struct bora_data_writer *writer, bool loaned)
-{
-    int result = bora_lock_endpoint(&writer->lock);
-    if (bora_unlikely(result < 0))
-        return result;
-    return !writer->keep_all || bora_likely(has_room(writer, loaned))
-               ? 0
-               : wait_for_room(writer, loaned);
-}
-
-int bora_data_writer_begin(struct bora_data_writer *writer, size_t size,
-                           struct bora_change **change)
-{
-    int result = lock_with_room(writer, false);
-    if (bora_unlikely(result < 0))
-        return result;
-    if (bora_likely(*change = bora_change_pool_take(&writer->pool, size)))
-        return 0;
-    pthread_mutex_unlock(&writer->lock);
-    return writer->pool.reserved ? -ENOBUFS : -ENOMEM;
-}
-
-/* Keep-last only, when the way to the worker is full. */
-static bool squeeze_in(struct bora_data_writer *writer, struct bora_change *change)
-{
-    transmit_here(writer);
-    struct bora_change *replaced =
-        has_capacity(writer) ? NULL : bora_writer_ring_replace(&writer->ring, change);
-    if (replaced) {
-        bora_change_pool_put(&writer->pool, replaced);
-        atomic_fetch_add_explicit(&writer->replaced, 1, memory_order_relaxed);
-        return true;
-    }
-    if (!has_capacity(writer)) /* which it may have now, if the worker won the race */
-        return false;
-    bora_writer_ring_push(&writer->ring, change);
-    return true;
-}
-
-static bool submit(struct bora_data_writer *writer, struct bora_change *change)
-{
-    if (bora_unlikely(!writer->keep_all && !has_capacity(writer)))
-        return squeeze_in(writer, change);
-    writer->written_weight += bora_change_weight(change->size);
-    bora_writer_ring_push(&writer->ring, change);
-    return true;
-}
-
-static int unlock_and_wake(struct bora_data_writer *writer, bool submitted)
-{
-    pthread_mutex_unlock(&writer->lock);
-    if (bora_unlikely(!submitted))
-        return -ENOBUFS;
-    wake_worker(writer);
-    return 0;
-}
-
-int bora_data_writer_finish(struct bora_data_writer *writer, struct bora_change *change)
-{
-    bool submitted = submit(writer, change);
-    if (bora_unlikely(!submitted))
-        bora_change_pool_put(&writer->pool, change);
-    return unlock_and_wake(writer, submitted);
-}
-
-void bora_data_writer_lend(struct bora_data_writer *writer)
-{
-    writer->loans++;
-    pthread_mutex_unlock(&writer->lock);
-}
-
-int bora_data_writer_commit(struct bora_data_writer *writer, struct bora_change *change)
-{
-    int result = lock_with_room(writer, true);
-    if (result < 0)
-        return result;
-    writer->loans--;
-    bool submitted = submit(writer, change);
-    writer->loans += !submitted;
-    return unlock_and_wake(writer, submitted);
-}
-
-int bora_data_writer_cancel(struct bora_data_writer *writer, struct bora_change *change)
-{
-    int result = bora_lock_endpoint(&writer->lock);
-    if (result < 0)
-        return result;
-    writer->loans--;
-    bora_change_pool_put(&writer->pool, change);
-    pthread_mutex_unlock(&writer->lock);
-    bora_signal_raise(&writer->progress);
-    return 0;
-}
-
-bool bora_data_writer_has_loans(struct bora_data_writer *writer)
-{
-    pthread_mutex_lock(&writer->lock);
-    bool has_loans = writer->loans;
-    pthread_mutex_unlock(&writer->lock);
-    return has_loans;
-}
-
-int bora_data_writer_wait_done(struct bora_data_writer *writer, int64_t timeout)
-{
-    int result = bora_lock_endpoint(&writer->lock);
-    if (result < 0)
-        return result;
-    uint64_t written = writer->ring.pushed; /* the worker numbers changes in this order */
-    pthread_mutex_unlock(&writer->lock);
-    struct bora_wait wait = {
-        .runtime = writer->runtime, .signal = &writer->progress, .timeout = timeout};
-    while (atomic_load_explicit(&writer->done, memory_order_acquire) < written &&
-           (result = bora_wait_more(&wait)) == 0) {
-    }
-    return result;
 }

@@ -9,11 +9,17 @@
 /* With max_samples, a keep-last writer has room for this many more on their way to the wire. */
 #define BORA_KEEP_LAST_BACKLOG 256
 
+struct bora_flow_control {
+    uint32_t window;
+    uint64_t bytes_per_second; /* 0: no limit */
+};
+
 struct bora_data_writer {
     /* Constant. */
     struct bora_runtime *runtime;
     struct bora_worker *home;
     bool keep_all;
+    uint32_t depth;
     int64_t max_blocking_time; /* 0 unless reliable keep-all */
     uint64_t window;
     uint64_t capacity; /* changes out at once */
@@ -21,6 +27,7 @@ struct bora_data_writer {
     /* The writing threads', under the lock. */
     alignas(BORA_CACHE_LINE) pthread_mutex_t lock;
     uint64_t written_weight;
+    uint64_t known_pulled_weight;
     uint64_t known_settled_weight;
     uint64_t known_released;
     uint32_t loans;
@@ -28,22 +35,29 @@ struct bora_data_writer {
     struct bora_writer_ring ring;
 
     alignas(BORA_CACHE_LINE) struct bora_task wake;
-    _Atomic uint64_t replaced; /* not yet counted; relaxed */
+    _Atomic uint32_t replaced; /* these two have yet to be counted; relaxed */
+    _Atomic uint32_t refused;
+    struct bora_task recount;
 
     /* The worker stores these with release, and then raises `progress`. */
     alignas(BORA_CACHE_LINE) _Atomic uint64_t done;
+    _Atomic uint64_t pulled_weight;
     _Atomic uint64_t settled_weight;
     _Atomic uint64_t released;
     struct bora_signal progress;
+    /* The reader that `done` waits for. Relaxed: the last word is a checksum of the others. */
+    _Atomic uint64_t laggard[3];
 
     alignas(BORA_CACHE_LINE) struct bora_stateful_writer protocol; /* the worker's */
-    struct bora_local_endpoint endpoint;                           /* control's */
+    bool warned_of_group;                                          /* likewise */
+    struct bora_task group_warning;
+    struct bora_local_endpoint endpoint; /* control's */
 };
 
 /* `writer` must be zeroed. Not from an inline callback, nor is closing. */
 int bora_data_writer_open(struct bora_data_writer *writer,
-                          const struct bora_endpoint_config *config, uint32_t window,
-                          struct bora_error *error);
+                          const struct bora_endpoint_config *config,
+                          const struct bora_flow_control *flow, struct bora_error *error);
 void bora_data_writer_close(struct bora_data_writer *writer);
 
 /* Gives a change to fill, and holds the lock until bora_data_writer_finish() or _lend().
@@ -65,3 +79,6 @@ bool bora_data_writer_has_loans(struct bora_data_writer *writer);
 
 /* Until all written so far is sent and acknowledged. -ETIMEDOUT or -EAGAIN. */
 int bora_data_writer_wait_done(struct bora_data_writer *writer, int64_t timeout);
+
+/* Any thread. False if no reader is known to be holding the writer back. */
+bool bora_data_writer_laggard(struct bora_data_writer *writer, struct bora_rtps_guid *reader);

@@ -23,8 +23,7 @@ int bora_endpoint_publish(struct bora_local_endpoint *local,
 {
     local->participant = config->participant;
     bora_control_lock(&config->runtime->control);
-    int result = bora_local_endpoint_open(local, config->topic, config->type_name, config->keyed,
-                                          &config->qos, error);
+    int result = bora_local_endpoint_open(local, &config->description, error);
     bool matched_locally = result == 0 && bora_match_local_endpoint(local);
     bora_control_unlock(&config->runtime->control);
     if (matched_locally)

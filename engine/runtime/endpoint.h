@@ -1,22 +1,21 @@
 /* What writers and readers share: being made known, and waiting for matches. */
 #pragma once
 
+#include "engine/discovery/local_endpoint.h"
 #include "engine/runtime/wait.h"
 
 struct bora_endpoint_config {
     struct bora_runtime *runtime;
     struct bora_local_participant *participant;
-    struct bora_topic_entry *topic;
-    const char *type_name;
-    bool keyed;
-    struct bora_endpoint_qos qos;
+    struct bora_endpoint_description description;
+    uint32_t max_sample_size;
     uint32_t max_samples;    /* 0: unlimited */
     size_t max_payload_size; /* to reserve for each of them; 0: unknown */
 };
 
 static inline struct bora_worker *bora_endpoint_home(const struct bora_endpoint_config *config)
 {
-    return config->runtime->workers[config->topic->home];
+    return config->runtime->workers[config->description.topic->home];
 }
 
 /* A secret for the endpoint's instance index. Not from an inline callback, like all that follow. */

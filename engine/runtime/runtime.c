@@ -12,6 +12,9 @@
 #define LOG_RING_SIZE ((size_t)64 << 10)
 #define FIRST_HEAP_SIZE ((size_t)256 << 10)
 
+/* Fast DDS drops datagrams that come close to UDP's limit. */
+#define LARGEST_DATAGRAM 64000
+
 static void log_stall(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
     (void)orders;
@@ -50,7 +53,9 @@ static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora
     worker->stall.task.run = log_stall;
     worker->alarm_fd = -1;
     bora_list_init(&worker->news);
-    bora_context_init(&worker->context, worker->queue, runtime->port->max_datagram);
+    bora_context_init(&worker->context, worker->queue,
+                      (uint32_t)bora_min(runtime->port->max_datagram, LARGEST_DATAGRAM));
+    worker->context.outbox.link = &runtime->control.link;
     if (mode == BORA_RUN_BY_CALLER)
         bora_worker_adopt(worker);
 
@@ -104,6 +109,7 @@ static void init_control(struct bora_runtime *runtime, const struct bora_runtime
     discovery->random = seed;
     discovery->home_count = runtime->worker_count;
     discovery->static_peer_count = config->static_peer_count;
+    discovery->participant_indices = config->participant_indices;
     memcpy(discovery->static_peers, config->static_peers, sizeof config->static_peers);
     bora_control_init(control);
     for (unsigned i = 0; i < runtime->worker_count; i++) {
@@ -168,6 +174,7 @@ int bora_runtime_open(struct bora_runtime *runtime, struct bora_port *port,
     runtime->port = port;
     runtime->simulation = config->simulation;
     runtime->worker_count = config->worker_count;
+    runtime->max_sample_size = config->max_sample_size;
     int result = create_agents(runtime, config);
     if (result < 0) {
         free_parts(runtime);

@@ -13,6 +13,8 @@ struct bora_runtime_config {
     cpu_set_t dispatcher_cpus;
     uint32_t static_peers[BORA_MAX_STATIC_PEERS];
     unsigned static_peer_count;
+    unsigned participant_indices;
+    uint32_t max_sample_size;
     enum bora_severity verbosity;
     bora_log_sink *log_sink;
     void *log_argument;
@@ -24,6 +26,7 @@ struct bora_runtime {
     struct bora_port *port;
     struct bora_simulation *simulation;
     unsigned worker_count;
+    uint32_t max_sample_size;
     struct bora_worker *workers[BORA_MAX_QUEUES];
     struct bora_match_table table;
     struct bora_control control;

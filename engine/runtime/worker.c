@@ -101,7 +101,7 @@ unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
         work += bora_context_run_timers(context);
     if (bora_unlikely(has_relayed(worker)))
         work += bora_worker_relay(worker, BORA_BURST);
-    if (!bora_list_empty(&context->jobs))
+    if (bora_context_has_jobs(context))
         work += bora_context_run_jobs(context);
     wake_readers(worker);
     bora_outbox_flush(&context->outbox, now);

@@ -1,6 +1,7 @@
 #include "engine/runtime/worker_loop.h"
 
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/timerfd.h>
 
 /* Long enough to catch the next datagram of a burst, and short enough not to keep a thread that was
@@ -63,6 +64,7 @@ void *bora_worker_main(void *argument)
 {
     struct bora_worker *worker = argument;
     bora_touch_stack();
+    prctl(PR_SET_TIMERSLACK, BORA_MICROSECOND); /* the default 50 us would upset pacing */
     enter(worker);
     while (!atomic_load_explicit(&worker->stopping, memory_order_relaxed)) {
         uint64_t now = bora_clock_read(CLOCK_MONOTONIC);

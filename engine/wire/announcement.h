@@ -25,6 +25,11 @@ struct bora_locators {
     struct bora_address addresses[BORA_MAX_LOCATORS];
 };
 
+static inline struct bora_locators bora_one_locator(struct bora_address address)
+{
+    return (struct bora_locators){.count = 1, .addresses = {address}};
+}
+
 struct bora_participant_data {
     struct bora_prefix prefix;
     uint32_t domain;

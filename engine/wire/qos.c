@@ -96,6 +96,10 @@ int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
     case BORA_PID_DURABILITY:
         valid = decode_kind(parameter, 3, &qos->durability);
         break;
+    case BORA_PID_TRANSPORT_PRIORITY:
+        valid = decode_kind(parameter, UINT32_MAX, &kind);
+        qos->transport_priority = (int32_t)kind;
+        break;
     case BORA_PID_OWNERSHIP:
         valid = decode_kind(parameter, 1, &qos->ownership);
         break;
@@ -169,6 +173,8 @@ void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_e
     /* The rest is left out at its default. */
     if (qos->partitions_size)
         encode_partitions(builder, qos);
+    if (qos->transport_priority)
+        encode_kind(builder, BORA_PID_TRANSPORT_PRIORITY, (uint32_t)qos->transport_priority);
     if (qos->ownership)
         encode_kind(builder, BORA_PID_OWNERSHIP, qos->ownership);
     if (qos->destination_order)

@@ -22,6 +22,7 @@ struct bora_endpoint_qos {
     uint32_t access_scope;
     uint32_t depth;
     uint32_t representations; /* exactly one for a writer */
+    int32_t transport_priority;
     int64_t max_blocking_time;
     int64_t deadline;
     int64_t latency_budget;

@@ -86,13 +86,15 @@ void sim_start_host(struct sim_host *host, const struct sim_host_options *option
     options = options ? options : &defaults;
     bora_engine_options engine = {.peers = options->peers ? options->peers : "",
                                   .worker_count = options->workers ? options->workers : 1,
+                                  .participant_indices = options->participant_indices,
+                                  .max_sample_size = options->max_sample_size,
                                   .log_level = BORA_LOG_INFO,
                                   .on_log = keep_line,
                                   .log_context = host};
     for (unsigned i = 0; i < engine.worker_count; i++)
         engine.workers[i].mode = BORA_WORKER_CALLER;
     host->unplugged = options->unplugged;
-    sim_port_init(host, engine.worker_count);
+    sim_port_init(host, engine.worker_count, options->max_datagram ? options->max_datagram : 1472);
     int result = bora_engine_open_on(&engine, &host->port, &host->sim->clock,
                                      bora_random(&host->sim->random), &host->engine);
     MUST(result);

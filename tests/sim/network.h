@@ -5,7 +5,7 @@
 #include "api/dcps/entities.h"
 
 #define SIM_MAX_HOSTS 160
-#define SIM_MAX_BINDINGS 256
+#define SIM_MAX_BINDINGS 512
 
 struct sim;
 struct sim_host;
@@ -16,6 +16,7 @@ struct sim_crossing {
     struct sim_host *to;
     bool multicast;
     const struct bora_submessage *submessage;
+    uint8_t *bytes; /* the submessage's, which a filter may change */
 };
 
 /* True to drop the submessage. The rest of its datagram still arrives. */
@@ -49,13 +50,16 @@ struct sim_host {
     bool workers_frozen;
     bool control_frozen;
     bool unplugged;
-    unsigned buffers;          /* in each queue's pool */
+    unsigned buffers; /* in each queue's pool */
+    bool hides_speed;
     uint64_t bytes_per_second; /* of its link; 0 is instant */
 
     /* For tests to read. */
     uint64_t datagrams_sent;
     uint64_t bytes_sent;
     uint64_t link_busy_until;
+    uint64_t longest_queue; /* the most time that was ever waiting for the link */
+    uint64_t stray_bytes;   /* sent to addresses that no host has */
     char log[16384];
     const uint8_t *last_buffer; /* the payload of the last datagram that the port received */
     size_t last_buffer_size;
@@ -72,6 +76,7 @@ struct sim {
     uint64_t delay;
     struct sim_faults faults;
     bool multicast;
+    bool only_discovery_multicast; /* other groups and ports are dropped */
     sim_filter *filter;
     void *filter_argument;
 
@@ -86,6 +91,9 @@ struct sim_host_options {
     uint32_t domain;
     bora_duration lease;
     const char *peers;
+    unsigned participant_indices;
+    uint32_t max_sample_size;
+    uint32_t max_datagram;
     bool unplugged;
 };
 
@@ -131,6 +139,6 @@ static inline bool sim_chance(struct sim *sim, double probability)
 uint64_t sim_counter(const struct sim_host *host, const char *name);
 
 /* Between network.c and port.c. */
-void sim_port_init(struct sim_host *host, unsigned queue_count);
+void sim_port_init(struct sim_host *host, unsigned queue_count, uint32_t max_datagram);
 void sim_port_land(struct sim *sim);
 void sim_port_drop_in_flight(struct sim *sim);

@@ -4,7 +4,6 @@
 
 #include "tests/support/check.h"
 
-#define MAX_DATAGRAM 1472
 #define RECEIVE_RING 2048
 #define TRANSMIT_RING (1024 * 1500) /* bytes */
 #define MAINTAIN_PERIOD (10 * BORA_MILLISECOND)
@@ -40,7 +39,9 @@ static struct bora_address *find_binding(struct sim_host *host, struct bora_addr
 static bool listens(struct sim_host *host, struct bora_address to)
 {
     if (bora_ip_is_multicast(to.ip))
-        return host->sim->multicast && find_binding(host, to);
+        return host->sim->multicast &&
+               (!host->sim->only_discovery_multicast || to.port % 250 == 150) &&
+               find_binding(host, to);
     return to.ip == host->port.ip && find_binding(host, (struct bora_address){0, to.port});
 }
 
@@ -62,13 +63,15 @@ static void apply_filter(struct sim_host *from, struct packet *packet)
     struct bora_envelope envelope;
     struct bora_submessage submessage;
     struct sim_crossing crossing = {from, packet->host, bora_ip_is_multicast(packet->to.ip),
-                                    &submessage};
+                                    &submessage, NULL};
     enum bora_parse_result result =
         bora_parse_header(&parser, &envelope, packet->data, packet->size);
     while (result == BORA_PARSED &&
-           (result = bora_parse_next(&parser, &envelope, &submessage)) == BORA_PARSED)
+           (result = bora_parse_next(&parser, &envelope, &submessage)) == BORA_PARSED) {
+        crossing.bytes = packet->data + (parser.current - packet->data);
         if (sim->filter(&crossing, sim->filter_argument))
-            packet->data[parser.current - packet->data] = BORA_PAD;
+            crossing.bytes[0] = BORA_PAD;
+    }
     CHECK(result == BORA_PARSE_END, "an engine sent a malformed message");
 }
 
@@ -175,7 +178,7 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
 
 static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
-    frame->handle = frame->data = malloc(MAX_DATAGRAM);
+    frame->handle = frame->data = malloc(queue_of(base)->host->port.max_datagram);
     queue_of(base)->frames_out++;
     return frame->data != NULL;
 }
@@ -197,8 +200,12 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
                 return i;
             host->link_busy_until += (frames[i].size + 66) * BORA_SECOND / host->bytes_per_second;
         }
-        CHECK(frames[i].size <= MAX_DATAGRAM, "a datagram of %u bytes would need IP fragments",
-              frames[i].size);
+        CHECK(frames[i].size <= host->port.max_datagram,
+              "a datagram of %u bytes would need IP fragments", frames[i].size);
+        host->longest_queue = bora_max(host->longest_queue, host->link_busy_until - now);
+        if (!bora_ip_is_multicast(frames[i].to.ip) &&
+            frames[i].to.ip - host->sim->hosts[0]->port.ip >= host->sim->host_count)
+            host->stray_bytes += frames[i].size;
         host->datagrams_sent++;
         host->bytes_sent += frames[i].size;
         for (unsigned to = 0; !host->unplugged && to < host->sim->host_count; to++)
@@ -252,6 +259,7 @@ static uint64_t maintain(struct bora_port *port, uint64_t now)
 {
     port->link_ups += !port->link_up && !host_of(port)->unplugged;
     port->link_up = !host_of(port)->unplugged;
+    port->bits_per_second = host_of(port)->hides_speed ? 0 : 8 * host_of(port)->bytes_per_second;
     return now - now % MAINTAIN_PERIOD + MAINTAIN_PERIOD;
 }
 
@@ -270,7 +278,7 @@ static void close_port(struct bora_port *port)
     CHECK(host->binding_count == 0, "a UDP port or group was not given up");
 }
 
-void sim_port_init(struct sim_host *host, unsigned queue_count)
+void sim_port_init(struct sim_host *host, unsigned queue_count, uint32_t max_datagram)
 {
     static const struct bora_queue_ops queue_ops = {.receive = receive,
                                                     .reserve = reserve,
@@ -287,7 +295,7 @@ void sim_port_init(struct sim_host *host, unsigned queue_count)
     host->port = (struct bora_port){.ops = &port_ops,
                                     .name = "sim",
                                     .ip = 0xc0000201 + host->index,
-                                    .max_datagram = MAX_DATAGRAM,
+                                    .max_datagram = max_datagram,
                                     .multicast = true,
                                     .queue_count = queue_count};
     for (unsigned i = 0; i < queue_count; i++) {

@@ -1,12 +1,8 @@
 /* Truncated and corrupt packets are dropped and counted by reason, and nothing else is lost. */
 #include "tests/sim/fixture.h"
+#include "tests/sim/forge.h"
 
 #define USER_PORT 7411
-
-struct message {
-    uint8_t bytes[512];
-    size_t size;
-};
 
 static struct pair pair;
 
@@ -24,21 +20,18 @@ static struct bora_submessage data(uint64_t sequence)
     return submessage;
 }
 
-static struct message message_of(const struct bora_submessage *submessage)
+static struct forged message_of(const struct bora_submessage *submessage)
 {
-    struct message message;
-    uint8_t *end = bora_emit_header(message.bytes, &a->participant->local.metatraffic.prefix);
-    message.size = (size_t)(bora_emit(end, submessage) - message.bytes);
-    return message;
+    return forge_message(&a->participant->local.metatraffic.prefix, submessage);
 }
 
-static void inject(const struct message *message)
+static void inject(const struct forged *message)
 {
     sim_inject(b, a->port.ip, USER_PORT, message->bytes, message->size);
     sim_run(sim, BORA_US(10));
 }
 
-static void expect_count(const char *counter, struct message message)
+static void expect_count(const char *counter, struct forged message)
 {
     uint64_t before = sim_counter(b, counter);
     inject(&message);
@@ -46,9 +39,9 @@ static void expect_count(const char *counter, struct message message)
     cr_assert_eq(bora_reader_wait(pair.reader, 0), -ETIMEDOUT, "%s was delivered", counter);
 }
 
-static struct message patched(struct bora_submessage submessage, size_t offset, uint8_t byte)
+static struct forged patched(struct bora_submessage submessage, size_t offset, uint8_t byte)
 {
-    struct message message = message_of(&submessage);
+    struct forged message = message_of(&submessage);
     message.bytes[offset] = byte;
     return message;
 }
@@ -90,7 +83,7 @@ SCENARIO(bad_packets, every_truncation_is_counted)
 {
     pair = matched_pair("t", RELIABLE, RELIABLE);
     struct bora_submessage submessage = data(1);
-    struct message message = message_of(&submessage);
+    struct forged message = message_of(&submessage);
     for (message.size--; message.size > 0; message.size--)
         if (message.size != BORA_HEADER_SIZE) /* which is a whole, empty message */
             expect_count(message.size < 4 ? "rtps.not_rtps" : "rtps.truncated", message);
@@ -101,7 +94,7 @@ SCENARIO(bad_packets, what_came_before_a_fault_stands)
 {
     pair = matched_pair("t", RELIABLE, RELIABLE);
     struct bora_submessage submessage = data(1);
-    struct message message = message_of(&submessage);
+    struct forged message = message_of(&submessage);
     message.size += 2;
     inject(&message);
     cr_assert_eq(sim_counter(b, "rtps.truncated"), 1);
@@ -119,14 +112,14 @@ SCENARIO(bad_packets, an_unusable_sample_evicts_nothing_and_does_not_stall_the_s
     too_large.data.sample_size = BORA_MAX_SAMPLE_SIZE + 1;
     const struct bora_submessage *stream[] = {&good, &too_short, &too_large};
     for (size_t i = 0; i < BORA_LENGTH(stream); i++) {
-        struct message message = message_of(stream[i]);
+        struct forged message = message_of(stream[i]);
         inject(&message);
     }
     cr_assert_eq(sim_counter(b, "reader.bad_payload"), 1);
     cr_assert_eq(sim_counter(b, "reader.too_large"), 1);
     struct probe probe;
     cr_assert(probe_take(pair.reader, &probe) && probe.info.sequence == 1);
-    struct message message = message_of(&next);
+    struct forged message = message_of(&next);
     inject(&message);
     cr_assert(probe_take(pair.reader, &probe) && probe.info.sequence == 4 && probe.info.lost == 2);
 }
@@ -140,7 +133,7 @@ SCENARIO(bad_packets, a_dispose_neither_evicts_a_value_nor_is_taken_for_one)
     struct bora_submessage value = data(1), dispose = data(2);
     dispose.data.size = 8;
     dispose.data.traits = BORA_DISPOSED | BORA_KEY_ONLY;
-    struct message messages[] = {message_of(&value), message_of(&dispose)};
+    struct forged messages[] = {message_of(&value), message_of(&dispose)};
     inject(&messages[0]);
     inject(&messages[1]);
     cr_assert_eq(probe_take_in_order(pair.reader, &(uint32_t){0}), 1);
@@ -158,7 +151,7 @@ SCENARIO(bad_packets, an_acknowledgement_of_what_was_never_written_is_ignored)
     struct bora_submessage acknack = from_writer(BORA_ACKNACK);
     acknack.reader = pair.reader->core.protocol.entity;
     acknack.acknack = (struct bora_acknack){.missing.base = 100, .count = 1000, .final = true};
-    struct message message = message_of(&acknack);
+    struct forged message = message_of(&acknack);
     bora_emit_header(message.bytes, &b->participant->local.metatraffic.prefix);
     sim_inject(a, b->port.ip, USER_PORT, message.bytes, message.size);
     cr_assert_eq(bora_writer_wait_acknowledged(pair.writer, BORA_MS(10)), -ETIMEDOUT);
@@ -172,7 +165,7 @@ SCENARIO(bad_packets, a_malformed_announcement_makes_no_proxy)
     pair = matched_pair("t", RELIABLE, RELIABLE);
     struct bora_submessage announcement = data(1);
     announcement.writer = BORA_ENTITY_SPDP_WRITER;
-    struct message message = message_of(&announcement);
+    struct forged message = message_of(&announcement);
     inject(&message);
     cr_assert_eq(sim_counter(b, "discovery.bad_announcement"), 1);
     cr_assert_eq(bora_participant_peers(b->participant, NULL, 0), 1);

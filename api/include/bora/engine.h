@@ -33,6 +33,13 @@ typedef struct bora_engine_options {
     const char *port;  /* default: BORA_PORT, or else "udp:lo" */
     const char *peers; /* IPv4 hosts to find without multicast, "A,B"; default: BORA_PEERS */
 
+    /* How many participants a host can have in a domain, which is also how many ports are tried at
+     * each of `peers`. Default: BORA_PARTICIPANT_INDICES, or else 32 with peers and 120 without. */
+    unsigned participant_indices;
+
+    /* The largest serialised sample that is written or received; default and most 64 MiB. */
+    uint32_t max_sample_size;
+
     unsigned worker_count; /* default 1 */
     bora_worker_options workers[BORA_MAX_WORKERS];
 

@@ -43,8 +43,18 @@ typedef struct bora_peer {
 BORA_API int bora_participant_peers(bora_participant *participant, bora_peer *peers,
                                     size_t capacity);
 
+/* How a topic's samples reach readers on several hosts. */
+typedef enum bora_fan_out_mode {
+    BORA_FAN_OUT_DEFAULT, /* multicast where it saves frames and is seen to arrive, else unicast */
+    BORA_UNICAST,         /* writers never multicast, and readers join no group */
+    BORA_MULTICAST,       /* writers multicast to any reader that has a group, without checking */
+} bora_fan_out_mode;
+
 typedef struct bora_topic_options {
-    unsigned home_worker;  /* runs this topic's endpoints; one per topic name and domain */
+    unsigned home_worker; /* runs this topic's endpoints; one per topic name and domain */
+    bora_fan_out_mode fan_out;
+    /* The IPv4 group that readers join; default: one in 239.255.0.0/16, from the topic's name. */
+    const char *multicast_group;
     uint64_t reserved[16]; /* zero */
 } bora_topic_options;
 

@@ -33,11 +33,14 @@ typedef struct bora_qos {
      * the endpoint is created. */
     uint32_t max_samples;
     /* Payload bytes to reserve for each of `max_samples`; default the type's bound, if it has one.
-     * A writer refuses larger samples. */
+     * If it is set, a writer refuses larger samples, and a reader counts and skips them. */
     uint32_t max_payload_size;
 
     /* How long a reliable keep-all write may wait for room; default 100 ms. */
     bora_duration max_blocking_time;
+
+    /* A writer's data overtakes that of writers with a lower one; default 0. */
+    int32_t transport_priority;
 
     /* A writer sends this one; a reader accepts only this one. By default a writer follows its
      * type, and a reader accepts all that its type can decode. */

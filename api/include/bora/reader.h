@@ -17,7 +17,9 @@ typedef struct bora_sample_info {
     uint64_t sequence;                    /* the writer's count, from 1 */
     bora_timestamp source_time;
     int64_t receive_time; /* on the clock of bora_engine_now() */
-    uint32_t lost;        /* samples of this writer that went missing just before this one */
+    /* Samples of this writer that went missing just before this one. A sample that keep-last evicts
+     * takes its count with it; the counter reader.lost has the total. */
+    uint32_t lost;
     bora_sample_kind kind;
     uint64_t reserved[4];
 } bora_sample_info;

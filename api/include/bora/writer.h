@@ -11,6 +11,9 @@ typedef struct bora_writer_options {
     bora_qos qos;
     /* Unacknowledged bytes at which a reliable keep-all write waits; default 256 KiB. */
     uint32_t window;
+    /* Bytes a second that it may send, repairs and every unicast copy included; default no limit.
+     */
+    uint64_t rate_limit;
     /* How long deletion waits for samples to be sent and acknowledged; default 1 s. */
     bora_duration linger;
     uint64_t reserved[24]; /* zero */

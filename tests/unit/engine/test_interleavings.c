@@ -115,6 +115,7 @@ static struct bora_writer_ring writer_ring;
 static struct bora_change changes[3];
 static struct bora_change *sent[3], *replaced;
 static size_t sent_count;
+static uint32_t replace_depth;
 
 static void reset_writer_ring(void)
 {
@@ -127,7 +128,7 @@ static void write_three(void)
 {
     bora_writer_ring_push(&writer_ring, &changes[0]);
     bora_writer_ring_push(&writer_ring, &changes[1]);
-    if (!(replaced = bora_writer_ring_replace(&writer_ring, &changes[2])))
+    if (!(replaced = bora_writer_ring_replace(&writer_ring, &changes[2], replace_depth)))
         bora_writer_ring_push(&writer_ring, &changes[2]);
 }
 
@@ -143,14 +144,19 @@ static void send_three(void)
 static bool newest_was_sent(void)
 {
     send_three();
-    return sent_count == (replaced ? 2 : 3) && sent[0] == &changes[0] &&
-           sent[sent_count - 1] == &changes[2] && (replaced ? replaced : sent[1]) == &changes[1];
+    if (sent_count != (replaced ? 2 : 3) || sent[sent_count - 1] != &changes[2])
+        return false;
+    for (size_t i = 0; i < sent_count; i++)
+        if (sent[i] == replaced || (i && sent[i] <= sent[i - 1]))
+            return false;
+    return true;
 }
 
 Test(interleavings, a_replaced_sample_is_never_also_sent)
 {
-    expect_no_violation(
-        (struct exploration){reset_writer_ring, {write_three, send_three}, newest_was_sent, 0, 0});
+    for (replace_depth = 1; replace_depth <= 2; replace_depth++)
+        expect_no_violation((struct exploration){
+            reset_writer_ring, {write_three, send_three}, newest_was_sent, 0, 0});
 }
 
 /* ---- Sleeping, waking and claiming ---- */

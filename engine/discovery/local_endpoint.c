@@ -1,0 +1,96 @@
+#include "engine/discovery/local_endpoint.h"
+
+#include "engine/discovery/locator.h"
+#include "engine/discovery/matching.h"
+#include "engine/discovery/sedp.h"
+#include "engine/discovery/topic.h"
+
+#include <errno.h>
+
+#define LAST_ENTITY_KEY 0xffffff
+
+/* A reader that cannot have a group that nobody asked for is simply sent unicast. */
+static int join_group(struct bora_local_endpoint *local,
+                      const struct bora_endpoint_description *description, struct bora_error *error)
+{
+    struct bora_discovery *discovery = local->participant->discovery;
+    struct bora_topic_entry *topic = description->topic;
+    bool asked = description->group || local->fan_out == BORA_FAN_OUT_MULTICAST;
+    if (asked && !discovery->port->multicast)
+        return bora_fail(error, -ENOTSUP, "topic '%s' asks for multicast, which %s does not carry",
+                         topic->name, discovery->port->name);
+    if (local->writer || local->fan_out == BORA_FAN_OUT_UNICAST || !discovery->port->multicast ||
+        (!asked && !topic->grouped_readers && discovery->topic_groups >= BORA_MAX_TOPIC_GROUPS))
+        return 0;
+    struct bora_address group = {description->group ? description->group : bora_topic_group(topic),
+                                 bora_group_address(topic->domain, BORA_USER_TRAFFIC).port};
+    struct bora_error ignored;
+    int result = discovery->port->ops->join(discovery->port, group, asked ? error : &ignored);
+    if (result < 0)
+        return asked ? result : 0;
+    local->group = group;
+    discovery->topic_groups += topic->grouped_readers++ == 0;
+    return 0;
+}
+
+static void leave_group_and_topic(struct bora_local_endpoint *local)
+{
+    struct bora_discovery *discovery = local->participant->discovery;
+    if (local->group.ip) {
+        discovery->port->ops->leave(discovery->port, local->group);
+        discovery->topic_groups -= --local->endpoint.topic->grouped_readers == 0;
+    }
+    bora_endpoint_leave_topic(discovery, &local->endpoint);
+}
+
+static uint32_t entity_kind(bool writer, bool keyed)
+{
+    if (writer)
+        return keyed ? BORA_KIND_KEYED_WRITER : BORA_KIND_KEYLESS_WRITER;
+    return keyed ? BORA_KIND_KEYED_READER : BORA_KIND_KEYLESS_READER;
+}
+
+int bora_local_endpoint_open(struct bora_local_endpoint *local,
+                             const struct bora_endpoint_description *description,
+                             struct bora_error *error)
+{
+    struct bora_discovery *discovery = local->participant->discovery;
+    const struct bora_origin *origin = &local->participant->user_traffic;
+    if (discovery->last_entity_key == LAST_ENTITY_KEY)
+        return bora_fail(error, -ENOSPC, "this engine has used all %u entity ids: reopen it",
+                         LAST_ENTITY_KEY);
+    if (!bora_endpoint_describe(&local->endpoint, description->type_name, &description->qos))
+        return bora_fail(error, -ENOMEM, "out of memory");
+
+    /* Unique in the engine, so that an entity id alone finds a match. */
+    uint32_t entity =
+        ++discovery->last_entity_key << 8 | entity_kind(local->writer, description->keyed);
+    local->endpoint.guid = (struct bora_rtps_guid){origin->prefix, entity};
+    local->endpoint.local = true;
+    local->fan_out = description->fan_out;
+    if (local->writer) {
+        local->writer->origin = origin;
+        local->writer->entity = entity;
+        local->writer->multicast_use = local->fan_out == BORA_FAN_OUT_MULTICAST
+                                           ? BORA_MULTICAST_ALWAYS
+                                           : BORA_MULTICAST_IF_SHARED;
+    } else {
+        local->reader->origin = origin;
+        local->reader->entity = entity;
+    }
+    bora_list_init(&local->matches);
+    bora_endpoint_join_topic(&local->endpoint, description->topic);
+    int result = join_group(local, description, error);
+    if (result == 0 && !bora_sedp_announce(local))
+        result = bora_fail(error, -ENOMEM, "out of memory");
+    if (result < 0)
+        leave_group_and_topic(local);
+    return result;
+}
+
+void bora_local_endpoint_close(struct bora_local_endpoint *local)
+{
+    bora_unmatch_endpoint(&local->endpoint, false);
+    bora_sedp_withdraw(local);
+    leave_group_and_topic(local);
+}

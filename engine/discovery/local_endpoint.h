@@ -1,0 +1,23 @@
+/* This engine's writers and readers, as discovery sees them. Control only. */
+#pragma once
+
+#include "engine/discovery/entities.h"
+
+struct bora_endpoint_description {
+    struct bora_topic_entry *topic;
+    const char *type_name;
+    bool keyed;
+    struct bora_endpoint_qos qos;
+    enum bora_fan_out fan_out;
+    uint32_t group; /* for readers to join; 0 is the topic's own */
+};
+
+/* Gives the endpoint and its state machine their identity, and announces it. It is matched by
+ * bora_match_local_endpoint(). `participant`, and `writer` or `reader`, must be set. */
+int bora_local_endpoint_open(struct bora_local_endpoint *local,
+                             const struct bora_endpoint_description *description,
+                             struct bora_error *error);
+
+/* Ends its matches and withdraws it. Its home worker has orders for it until it has run all that
+ * was posted before this returned. */
+void bora_local_endpoint_close(struct bora_local_endpoint *local);

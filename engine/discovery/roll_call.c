@@ -1,0 +1,173 @@
+#include "engine/discovery/roll_call.h"
+
+#include "engine/discovery/matching.h"
+#include "engine/discovery/proxy_participant.h"
+
+#define MAX_GROUPS 1024
+
+/* Long enough for Cyclone's and Fast DDS's delayed acknowledgements. */
+#define ANSWER_TIME (50 * BORA_MILLISECOND)
+
+/* However many groups a participant has, it calls one this often once all is settled. */
+#define SETTLED_INTERVAL BORA_SECOND
+#define QUICK_CALLS 8
+#define MISSES_ALLOWED 3
+
+struct bora_group {
+    struct bora_trie_node node;
+    struct bora_link link;
+    struct bora_link members;
+    unsigned member_count;
+    struct bora_address address;
+    uint64_t due;
+    unsigned quick_calls;
+};
+
+static struct bora_key key_of(struct bora_address address)
+{
+    return (struct bora_key){{address.ip, address.port}};
+}
+
+static void set_reached(struct bora_membership *member, bool reached)
+{
+    if (member->reached == reached)
+        return;
+    member->reached = reached;
+    bora_proxy_participant_log(member->peer, BORA_INFO,
+                               reached
+                                   ? "is reached by multicast data"
+                                   : "is no longer reached by multicast data, and gets unicast");
+    bora_relocate_peer(member->peer);
+}
+
+/* True if the member is still in doubt. */
+static bool judge(struct bora_membership *member, uint64_t called_at)
+{
+    const struct bora_reader_proxy *proxy = bora_publications_reader(member->peer);
+    /* An answer proves nothing if another heartbeat could have drawn it. */
+    if (!proxy ||
+        bora_max(proxy->heartbeat_at, proxy->writer->heartbeat_at) + ANSWER_TIME > called_at)
+        return !member->reached;
+    member->misses = proxy->answered_at > called_at ? 0 : member->misses + 1;
+    if (member->misses == 0 || member->misses >= MISSES_ALLOWED)
+        set_reached(member, member->misses == 0);
+    return member->misses > 0 && member->misses < MISSES_ALLOWED;
+}
+
+static void close_call(struct bora_roll_call *roll, uint64_t now)
+{
+    struct bora_group *group = roll->calling;
+    bool in_doubt = false;
+    BORA_LIST_EACH(struct bora_membership, member, &group->members, group_link) {
+        in_doubt |= judge(member, roll->called_at);
+    }
+    bool quick = in_doubt && group->quick_calls < QUICK_CALLS;
+    group->quick_calls = quick ? group->quick_calls + 1 : 0;
+    group->due = now + (quick ? ANSWER_TIME : SETTLED_INTERVAL * roll->group_count);
+    roll->calling = NULL;
+}
+
+/* Multicast saves nothing for a group of one. */
+static struct bora_group *next_due(struct bora_roll_call *roll)
+{
+    struct bora_group *next = NULL;
+    BORA_LIST_EACH(struct bora_group, group, &roll->groups, link) {
+        if (group->member_count >= 2 && (!next || group->due < next->due))
+            next = group;
+    }
+    return next;
+}
+
+static void on_timer(struct bora_timer *timer, struct bora_context *context)
+{
+    struct bora_local_participant *local =
+        BORA_CONTAINER(timer, struct bora_local_participant, roll_call.timer);
+    struct bora_roll_call *roll = &local->roll_call;
+    if (roll->calling)
+        close_call(roll, context->now);
+    struct bora_group *group = next_due(roll);
+    if (!group || group->due > context->now) {
+        bora_timer_set(&context->timers, timer, group ? group->due : BORA_NEVER);
+        return;
+    }
+    if (bora_stateful_writer_call_roll(&local->channels[BORA_PUBLICATIONS].writer, group->address,
+                                       context))
+        roll->calling = group;
+    roll->called_at = context->now;
+    bora_timer_set(&context->timers, timer, context->now + ANSWER_TIME);
+}
+
+void bora_roll_call_open(struct bora_local_participant *local)
+{
+    bora_list_init(&local->roll_call.groups);
+    local->roll_call.by_address.seed = local->peers_by_prefix.seed;
+    local->roll_call.timer.fire = on_timer;
+}
+
+static struct bora_group *get_group(struct bora_roll_call *roll, struct bora_address address)
+{
+    struct bora_trie_node **slot = bora_trie_slot(&roll->by_address, key_of(address));
+    if (*slot)
+        return BORA_CONTAINER(*slot, struct bora_group, node);
+    struct bora_group *group = roll->group_count < MAX_GROUPS ? calloc(1, sizeof *group) : NULL;
+    if (!group)
+        return NULL;
+    group->address = address;
+    group->node.key = key_of(address);
+    bora_list_init(&group->members);
+    bora_list_append(&roll->groups, &group->link);
+    bora_trie_put(slot, &group->node);
+    roll->group_count++;
+    return group;
+}
+
+struct bora_membership *bora_roll_call_join(struct bora_proxy_participant *peer,
+                                            struct bora_address group)
+{
+    BORA_LIST_EACH(struct bora_membership, member, &peer->memberships, peer_link) {
+        if (bora_address_equal(member->group->address, group)) {
+            member->matches++;
+            return member;
+        }
+    }
+    struct bora_roll_call *roll = &peer->local->roll_call;
+    struct bora_membership *member = calloc(1, sizeof *member);
+    if (!member || !(member->group = get_group(roll, group))) {
+        free(member);
+        return NULL;
+    }
+    member->peer = peer;
+    member->matches = 1;
+    bora_list_append(&peer->memberships, &member->peer_link);
+    bora_list_append(&member->group->members, &member->group_link);
+
+    /* Once the SEDP exchange that brought it has died down. */
+    struct bora_context *context = peer->local->discovery->context;
+    member->group->member_count++;
+    member->group->quick_calls = 0;
+    member->group->due = context->now + ANSWER_TIME + ANSWER_TIME / 5;
+    if (!roll->calling)
+        bora_timer_hasten(&context->timers, &roll->timer, member->group->due);
+    return member;
+}
+
+void bora_roll_call_leave(struct bora_membership *membership)
+{
+    if (!membership || --membership->matches)
+        return;
+    struct bora_local_participant *local = membership->peer->local;
+    struct bora_roll_call *roll = &local->roll_call;
+    struct bora_group *group = membership->group;
+    bora_unlink(&membership->peer_link);
+    bora_unlink(&membership->group_link);
+    free(membership);
+    if (--group->member_count)
+        return;
+    if (roll->calling == group)
+        roll->calling = NULL;
+    bora_trie_remove(bora_trie_slot(&roll->by_address, group->node.key));
+    bora_unlink(&group->link);
+    free(group);
+    if (--roll->group_count == 0)
+        bora_timer_cancel(&local->discovery->context->timers, &roll->timer);
+}

@@ -1,0 +1,74 @@
+#include "engine/discovery/verification.h"
+
+#include "engine/discovery/locator.h"
+#include "engine/discovery/proxy_participant.h"
+#include "engine/discovery/sedp.h"
+
+#define CREDIT_FACTOR 4
+#define MOST_CREDIT 8192
+#define WARNING_INTERVAL BORA_SECOND
+
+bool bora_verification_admit(struct bora_discovery *discovery)
+{
+    bool full = discovery->proxy_participant_count >= BORA_MAX_PROXY_PARTICIPANTS;
+    if (!full && discovery->unverified_count < BORA_MAX_UNVERIFIED)
+        return true;
+    bora_count(discovery->context, BORA_COUNT_OVER_LIMIT);
+    struct bora_proxy_participant *oldest =
+        BORA_LIST_FIRST(&discovery->unverified, struct bora_proxy_participant, unverified_link);
+    if (oldest)
+        bora_proxy_participant_delete(oldest);
+    return oldest != NULL;
+}
+
+void bora_verification_begin(struct bora_proxy_participant *peer)
+{
+    struct bora_discovery *discovery = peer->local->discovery;
+    bora_list_append(&discovery->unverified, &peer->unverified_link);
+    discovery->unverified_count++;
+}
+
+void bora_verification_forget(struct bora_proxy_participant *peer)
+{
+    peer->local->discovery->unverified_count -= bora_linked(&peer->unverified_link);
+    bora_unlink(&peer->unverified_link);
+}
+
+void bora_verification_credit(struct bora_proxy_participant *peer, size_t size)
+{
+    if (bora_is_verified(peer))
+        return;
+    peer->credit += (int64_t)(CREDIT_FACTOR * size);
+    if (peer->credit > MOST_CREDIT)
+        peer->credit = MOST_CREDIT;
+}
+
+void bora_verification_pass(struct bora_proxy_participant *peer)
+{
+    if (bora_is_verified(peer))
+        return;
+    peer->held_back |= peer->credit <= 0;
+    peer->credit = INT64_MAX;
+    bora_verification_forget(peer);
+    bora_sedp_resume_peer(peer);
+    BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->readerless,
+                   readerless_link) {
+        if (bora_address_equal(other->metatraffic, peer->metatraffic))
+            bora_verification_pass(other);
+    }
+}
+
+void bora_verification_warn(struct bora_proxy_participant *peer)
+{
+    struct bora_discovery *discovery = peer->local->discovery;
+    if (discovery->context->now < discovery->next_warning_at)
+        return;
+    discovery->next_warning_at = discovery->context->now + WARNING_INTERVAL;
+    peer->warned = true;
+    bora_log(discovery->log, BORA_WARNING,
+             "participant " BORA_GUID_FORMAT " is heard from " BORA_IP_FORMAT ", but %s %s",
+             BORA_GUID_WORDS(peer->prefix, BORA_ENTITY_PARTICIPANT), BORA_IP_BYTES(peer->source_ip),
+             peer->metatraffic.ip ? "does not answer at any address that it lists, through"
+                                  : "lists no address that can be reached through",
+             discovery->port->name);
+}

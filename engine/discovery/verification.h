@@ -1,0 +1,26 @@
+/* Anyone can announce any participant at any address. Until a peer has answered a heartbeat it is
+ * unverified: it is sent only a multiple of what it has sent, its endpoints are not recorded, and
+ * it gives way to newer peers. Control only. */
+#pragma once
+
+#include "engine/discovery/entities.h"
+
+static inline bool bora_is_verified(const struct bora_proxy_participant *peer)
+{
+    return peer->credit == INT64_MAX;
+}
+
+/* Makes room for a new peer, at the cost of the oldest unverified one if need be. */
+bool bora_verification_admit(struct bora_discovery *discovery);
+
+void bora_verification_begin(struct bora_proxy_participant *peer);
+void bora_verification_forget(struct bora_proxy_participant *peer);
+
+/* The peer has sent a submessage of this size. */
+void bora_verification_credit(struct bora_proxy_participant *peer, size_t size);
+
+/* The peer has answered, or a participant that shares its socket has. */
+void bora_verification_pass(struct bora_proxy_participant *peer);
+
+/* Logs a warning about an unverified peer, unless such warnings are coming thick and fast. */
+void bora_verification_warn(struct bora_proxy_participant *peer);

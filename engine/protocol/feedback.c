@@ -1,0 +1,131 @@
+/* What a writer learns from ACKNACK and NACK_FRAG: progress, the round trip, and what to repair. */
+#include "engine/protocol/writer_parts.h"
+
+#define LONGEST_ROUND_TRIP (250 * BORA_MILLISECOND)
+
+/* An answer that followed a repair says nothing of the path, and one slow answer says little. */
+static void measure_round_trip(struct bora_reader_proxy *proxy, uint64_t acknowledged, uint64_t now)
+{
+    const struct bora_stateful_writer *writer = proxy->writer;
+    if (proxy->acknowledged >= writer->timed_sequence || acknowledged < writer->timed_sequence ||
+        proxy->asked_at >= writer->timed_at)
+        return;
+    uint64_t measured =
+        bora_min(now - writer->timed_at, 4 * proxy->round_trip + BORA_ROUND_TRIP_MARGIN);
+    proxy->round_trip = bora_min((7 * proxy->round_trip + measured) / 8, LONGEST_ROUND_TRIP);
+}
+
+static void note_acknowledged(struct bora_reader_proxy *proxy, uint64_t acknowledged,
+                              struct bora_context *context)
+{
+    struct bora_stateful_writer *writer = proxy->writer;
+    if (acknowledged <= proxy->acknowledged)
+        return;
+    measure_round_trip(proxy, acknowledged, context->now);
+    proxy->acknowledged = acknowledged;
+    proxy->repair_debt = 0;
+    proxy->probes = 0;
+    if (acknowledged == writer->last)
+        bora_bookmark_clear(&proxy->bookmark);
+    if (proxy == writer->laggard) {
+        bora_heartbeat_review(writer, context);
+        bora_schedule(context, &writer->job);
+    }
+}
+
+/* The newest request replaces older ones. What was sent within the last round trip is left out,
+ * since the reader may have asked before it could arrive. */
+static void note_request(struct bora_reader_proxy *proxy, const struct bora_number_set *missing,
+                         struct bora_context *context)
+{
+    proxy->requested = *missing;
+    if (bora_set_empty(missing))
+        return;
+    proxy->asked_at = context->now;
+    proxy->probes = 0;
+    if (context->now - proxy->repaired_at >= proxy->round_trip)
+        proxy->repaired = (struct bora_number_set){0};
+    bora_set_rebase(&proxy->repaired, missing->base);
+    for (size_t i = 0; i < BORA_LENGTH(missing->words); i++)
+        proxy->requested.words[i] &= ~proxy->repaired.words[i];
+    bora_attend_to(proxy, context);
+}
+
+/* A reader's greeting, sent before it has seen any heartbeat. Stacks mark it in different ways, but
+ * none sets the final flag, acknowledges anything or asks for anything. */
+static bool is_preemptive(const struct bora_acknack *acknack)
+{
+    return acknack->missing.base == 0 ||
+           (acknack->missing.base == 1 && !acknack->final && bora_set_empty(&acknack->missing));
+}
+
+static void on_acknack(struct bora_reader_proxy *proxy, const struct bora_acknack *acknack,
+                       struct bora_context *context)
+{
+    if (is_preemptive(acknack)) {
+        proxy->restarted_at = context->now;
+        proxy->probes = 0;
+        proxy->acknack.trusted_until = proxy->nack_frag.trusted_until = 0;
+        bora_heartbeat_request(proxy, context);
+        return;
+    }
+    if (acknack->missing.base > proxy->writer->last + 1) {
+        bora_count(context, BORA_COUNT_BAD_ACKNACK);
+        return;
+    }
+    if (!bora_count_is_fresh(context, &proxy->acknack, acknack->count))
+        return;
+    if (acknack->missing.base <= proxy->acknowledged)
+        proxy->restarted_at = context->now;
+    proxy->answered_at = context->now;
+    bora_reader_proxy_confirm(proxy, context);
+    note_acknowledged(proxy, acknack->missing.base - 1, context);
+    note_request(proxy, &acknack->missing, context);
+    if (!acknack->final)
+        bora_heartbeat_request(proxy, context);
+}
+
+static bool overlaps(const struct bora_fragment_request *request, const struct bora_nack_frag *nack)
+{
+    return request->sequence == nack->sequence &&
+           (bora_set_covers(&request->missing, nack->missing.base) ||
+            bora_set_covers(&nack->missing, request->missing.base));
+}
+
+/* A request that finds no free slot is dropped: the reader repeats it after the next heartbeat. */
+static void on_nack_frag(struct bora_reader_proxy *proxy, const struct bora_nack_frag *nack,
+                         struct bora_context *context)
+{
+    if (!bora_count_is_fresh(context, &proxy->nack_frag, nack->count) ||
+        nack->sequence > proxy->writer->sent)
+        return;
+    proxy->asked_at = proxy->answered_at = context->now;
+    proxy->probes = 0;
+    struct bora_fragment_request *slot = NULL;
+    for (size_t i = 0; i < BORA_FRAGMENT_REQUESTS; i++) {
+        struct bora_fragment_request *request = &proxy->fragment_requests[i];
+        bool busy = !bora_set_empty(&request->missing) ||
+                    (request->sequence && context->now - request->served_at < proxy->round_trip);
+        if (busy && overlaps(request, nack))
+            return;
+        if (!busy && !slot)
+            slot = request;
+    }
+    if (slot) {
+        *slot =
+            (struct bora_fragment_request){.sequence = nack->sequence, .missing = nack->missing};
+        bora_attend_to(proxy, context);
+    }
+}
+
+void bora_reader_proxy_receive(struct bora_reader_proxy *proxy,
+                               const struct bora_submessage *submessage,
+                               struct bora_context *context)
+{
+    if (!proxy->writer || !proxy->reliable) /* not attached yet, or with no right to ask */
+        bora_count(context, BORA_COUNT_UNMATCHED);
+    else if (submessage->kind == BORA_ACKNACK)
+        on_acknack(proxy, &submessage->acknack, context);
+    else
+        on_nack_frag(proxy, &submessage->nack_frag, context);
+}

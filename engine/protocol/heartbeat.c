@@ -1,0 +1,96 @@
+/* Asks readers what they have, and probes those that go quiet, on timers that follow each reader's
+ * round trip. */
+#include "engine/protocol/writer_parts.h"
+
+#define LONGEST_PROBE_DELAY (250 * BORA_MILLISECOND)
+
+static bool is_remote_reliable(const struct bora_reader_proxy *proxy)
+{
+    return proxy->reliable && !proxy->local;
+}
+
+static uint64_t probe_delay(const struct bora_reader_proxy *proxy, unsigned probes)
+{
+    /* Doubling only every second time keeps recovery quick on a lossy link. */
+    uint64_t delay = (2 * proxy->round_trip + BORA_ROUND_TRIP_MARGIN) << bora_min(probes / 2, 16);
+    return bora_min(delay, LONGEST_PROBE_DELAY);
+}
+
+bool bora_heartbeat_send(struct bora_turn *turn, const struct bora_target *target,
+                         uint64_t first_relevant, uint64_t last)
+{
+    struct bora_stateful_writer *writer = turn->writer;
+    uint64_t oldest = writer->history.oldest ? writer->history.oldest->sequence : writer->last + 1;
+    uint64_t first = bora_max(bora_min(oldest, last + 1), first_relevant);
+    struct bora_submessage heartbeat = {.kind = BORA_HEARTBEAT,
+                                        .heartbeat = {.first = first,
+                                                      .last = bora_max(last, first - 1),
+                                                      .count = ++writer->heartbeat_count}};
+    return bora_transmit(turn, target, &heartbeat);
+}
+
+bool bora_heartbeat_send_to(struct bora_turn *turn, struct bora_reader_proxy *proxy)
+{
+    struct bora_context *context = turn->context;
+    struct bora_target target = bora_reader_target(proxy);
+    if (!bora_heartbeat_send(turn, &target, bora_reader_first_relevant(proxy), proxy->writer->sent))
+        return false;
+    proxy->wants_heartbeat = false;
+    proxy->heartbeat_at = context->now;
+    bora_timer_hasten(&context->timers, &proxy->writer->probe,
+                      context->now + probe_delay(proxy, proxy->probes));
+    return true;
+}
+
+bool bora_stateful_writer_call_roll(struct bora_stateful_writer *writer,
+                                    struct bora_address address, struct bora_context *context)
+{
+    struct bora_turn turn = {.context = context, .writer = writer, .entity = writer->entity};
+    return bora_heartbeat_send(&turn,
+                               &(struct bora_target){.origin = writer->origin, .address = address},
+                               1, writer->sent);
+}
+
+void bora_heartbeat_request(struct bora_reader_proxy *proxy, struct bora_context *context)
+{
+    proxy->wants_heartbeat = true;
+    bora_attend_to(proxy, context);
+}
+
+void bora_heartbeat_review(struct bora_stateful_writer *writer, struct bora_context *context)
+{
+    writer->acknowledged = UINT64_MAX;
+    writer->laggard = NULL;
+    writer->probe_delay = LONGEST_PROBE_DELAY;
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
+        /* The last of equals, since answers tend to come in this order. */
+        if (proxy->acknowledged <= writer->acknowledged && proxy->acknowledged != UINT64_MAX &&
+            !proxy->excused) {
+            writer->acknowledged = proxy->acknowledged;
+            writer->laggard = proxy;
+        }
+        if (is_remote_reliable(proxy))
+            writer->probe_delay = bora_min(writer->probe_delay, probe_delay(proxy, 0));
+    }
+    if (writer->acknowledged >= writer->sent && !writer->unanswered)
+        bora_timer_cancel(&context->timers, &writer->probe);
+}
+
+void bora_heartbeat_probe(struct bora_timer *timer, struct bora_context *context)
+{
+    struct bora_stateful_writer *writer = BORA_CONTAINER(timer, struct bora_stateful_writer, probe);
+    uint64_t next = BORA_NEVER;
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
+        if (!is_remote_reliable(proxy) || (proxy->confirmed && proxy->acknowledged >= writer->sent))
+            continue;
+        uint64_t due =
+            bora_max(proxy->answered_at, proxy->heartbeat_at) + probe_delay(proxy, proxy->probes);
+        if (due > context->now) {
+            next = bora_min(next, due);
+        } else {
+            proxy->probes++;
+            bora_heartbeat_request(proxy, context); /* and sending it arms the timer */
+        }
+    }
+    bora_timer_set(&context->timers, timer, next);
+}

@@ -1,0 +1,64 @@
+/* How much a writer may send in one turn: what the link has room for, within its own rate limit. */
+#include "engine/protocol/writer_parts.h"
+
+/* Short enough that writers interleave finely. */
+#define BYTES_PER_TURN (16 * 1024)
+
+/* A writer that had nothing waiting may send this much ahead of bulk data, which covers a robot's
+ * state, unless the link is so far behind that small samples must be flooding it. */
+#define SMALL_BYTES 4096
+#define SMALL_HORIZON BORA_MILLISECOND
+
+/* What a rate limit lets through at once. It is long enough to cover a late wake-up. */
+#define RATE_BURST BORA_MILLISECOND
+
+static uint64_t time_to_send(const struct bora_stateful_writer *writer, uint64_t bytes)
+{
+    return bytes * BORA_SECOND / writer->bytes_per_second;
+}
+
+static int64_t rate_allowance(struct bora_stateful_writer *writer, uint64_t now)
+{
+    writer->paid_until = bora_max(writer->paid_until, now - bora_min(now, RATE_BURST));
+    if (writer->paid_until >= now)
+        return 0;
+    return (int64_t)((now - writer->paid_until) * writer->bytes_per_second / BORA_SECOND) + 1;
+}
+
+static int64_t link_allowance(const struct bora_stateful_writer *writer,
+                              const struct bora_context *context, uint64_t rate)
+{
+    uint64_t backlog = bora_outbox_backlog(&context->outbox, context->now);
+    uint64_t bytes = backlog < BORA_BULK_HORIZON ? (BORA_BULK_HORIZON - backlog) * 1000 / rate : 0;
+    return (int64_t)(!writer->backlogged && backlog < SMALL_HORIZON ? bora_max(bytes, SMALL_BYTES)
+                                                                    : bytes);
+}
+
+struct bora_turn bora_turn_begin(struct bora_stateful_writer *writer, struct bora_context *context)
+{
+    int64_t bytes = BYTES_PER_TURN;
+    uint64_t rate = bora_link_clock_rate(context->outbox.link);
+    if (rate)
+        bytes = (int64_t)bora_min(bytes, link_allowance(writer, context, rate));
+    if (bora_unlikely(writer->bytes_per_second))
+        bytes = (int64_t)bora_min(bytes, rate_allowance(writer, context->now));
+    return (struct bora_turn){context, writer, writer->entity, bytes, bytes};
+}
+
+void bora_turn_end(const struct bora_turn *turn)
+{
+    if (bora_unlikely(turn->writer->bytes_per_second))
+        turn->writer->paid_until +=
+            time_to_send(turn->writer, (uint64_t)(turn->bytes - turn->bytes_left));
+}
+
+void bora_take_next_turn(struct bora_stateful_writer *writer, struct bora_context *context)
+{
+    writer->backlogged = true;
+    if (writer->paid_until >= context->now)
+        bora_timer_hasten(&context->timers, &writer->resume, writer->paid_until + RATE_BURST / 4);
+    else if (!writer->remote_readers) /* so it needs no link */
+        bora_schedule(context, &writer->job);
+    else
+        bora_schedule_bulk(context, &writer->job);
+}
