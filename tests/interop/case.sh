@@ -8,6 +8,7 @@ source "${BASH_SOURCE%/*}/capture.sh"
 
 # shellcheck disable=SC2034 # for the tests
 perf=${BORA_BUILD:?}/bench/perf/bora-perf
+# shellcheck disable=SC2034
 vendor=${3:-} from='' to=''
 
 run_case() {
