@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <ifaddrs.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,22 +15,41 @@ static bool query(unsigned index, unsigned long what, struct ifreq *request)
     int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return false;
-    *request = (struct ifreq){.ifr_ifindex = (int)index};
-    bool answered = ioctl(fd, SIOCGIFNAME, request) == 0 && ioctl(fd, what, request) == 0;
+    bool answered = if_indextoname(index, request->ifr_name) && ioctl(fd, what, request) == 0;
     close(fd);
     return answered;
 }
 
 bool bora_interface_is_running(unsigned index)
 {
-    struct ifreq request;
+    struct ifreq request = {0};
     return query(index, SIOCGIFFLAGS, &request) && request.ifr_flags & IFF_RUNNING;
 }
 
 uint32_t bora_interface_mtu(unsigned index)
 {
-    struct ifreq request;
+    struct ifreq request = {0};
     return query(index, SIOCGIFMTU, &request) ? (uint32_t)request.ifr_mtu : 0;
+}
+
+static bool ask_driver(unsigned index, void *command)
+{
+    return query(index, SIOCETHTOOL, &(struct ifreq){.ifr_data = command});
+}
+
+uint64_t bora_interface_speed(unsigned index)
+{
+    /* These state a speed that nothing holds them to. */
+    static const char *const virtual[] = {"veth", "tun", "bridge", "netkit"};
+    struct ethtool_drvinfo driver = {.cmd = ETHTOOL_GDRVINFO};
+    struct ethtool_cmd settings = {.cmd = ETHTOOL_GSET};
+    if (!ask_driver(index, &driver) || !ask_driver(index, &settings))
+        return 0;
+    for (size_t i = 0; i < sizeof virtual / sizeof *virtual; i++)
+        if (!strcmp(driver.driver, virtual[i]))
+            return 0;
+    uint32_t megabits = (uint32_t)settings.speed_hi << 16 | settings.speed;
+    return megabits == (uint32_t)SPEED_UNKNOWN ? 0 : megabits * UINT64_C(1000000);
 }
 
 static uint32_t ip_of(const struct sockaddr *address)

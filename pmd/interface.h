@@ -24,3 +24,7 @@ bool bora_interface_is_running(unsigned index);
 
 /* 0 if the interface does not exist. */
 uint32_t bora_interface_mtu(unsigned index);
+
+/* In bits per second; 0 if it is unknown or the link is virtual. Some drivers take milliseconds to
+ * answer, so ask only when the link comes up. */
+uint64_t bora_interface_speed(unsigned index);

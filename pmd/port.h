@@ -118,8 +118,8 @@ struct bora_port {
     bool multicast;        /* the link carries multicast */
     bool link_up;          /* as of the last maintain() */
     uint32_t link_ups;     /* how often the link has come up, as of the last maintain() */
-    uint64_t
-        bits_per_second; /* of the link, as of the last maintain(); 0 if it has no fixed speed */
+    /* The link's speed, as of the last maintain(); 0 if it has no fixed one. */
+    uint64_t bits_per_second;
     unsigned queue_count;
     struct bora_queue *queues[BORA_MAX_QUEUES];
 };

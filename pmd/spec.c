@@ -51,6 +51,14 @@ static bool set_mtu(struct bora_spec *spec, const char *value)
     return parse_number(value, 576, 9000, &spec->mtu);
 }
 
+static bool set_speed(struct bora_spec *spec, const char *value)
+{
+    uint32_t megabits;
+    bool valid = parse_number(value, 1, 1000000, &megabits);
+    spec->bits_per_second = megabits * UINT64_C(1000000);
+    return valid;
+}
+
 static bool set_role(struct bora_spec *spec, const char *value)
 {
     spec->server = !strcmp(value, "server");
@@ -69,23 +77,31 @@ static bool set_mac(struct bora_spec *spec, const char *value)
     return any && !(spec->mac[0] & 1);
 }
 
+/* Sets of kinds. */
+enum {
+    UDP = 1 << BORA_SPEC_UDP,
+    MEMIF = 1 << BORA_SPEC_MEMIF,
+    DPDK = MEMIF | 1 << BORA_SPEC_VDEV,
+};
+
 static const struct key {
     const char *name;
     bool (*set)(struct bora_spec *spec, const char *value);
-    bool memif_only;
+    unsigned kinds;
     bool required;
     const char *expected;
 } keys[] = {
-    {"ip", set_ip, false, true, "a host's address and prefix length, such as 192.0.2.1/24"},
-    {"gateway", set_gateway, false, false, "an address, such as 192.0.2.254"},
-    {"mtu", set_mtu, false, false, "a number from 576 to 9000"},
-    {"role", set_role, true, true, "server or client"},
-    {"mac", set_mac, true, false, "a unicast Ethernet address, such as 02:00:00:00:00:01"},
+    {"ip", set_ip, DPDK, true, "a host's address and prefix length, such as 192.0.2.1/24"},
+    {"gateway", set_gateway, DPDK, false, "an address, such as 192.0.2.254"},
+    {"mtu", set_mtu, DPDK, false, "a number from 576 to 9000"},
+    {"speed", set_speed, UDP | DPDK, false, "megabits per second, from 1 to 1000000"},
+    {"role", set_role, MEMIF, true, "server or client"},
+    {"mac", set_mac, MEMIF, false, "a unicast Ethernet address, such as 02:00:00:00:00:01"},
 };
 
 static bool key_applies(const struct key *key, const struct bora_spec *spec)
 {
-    return !key->memif_only || spec->kind == BORA_SPEC_MEMIF;
+    return key->kinds >> spec->kind & 1;
 }
 
 static int parse_option(struct bora_spec *spec, const char *option, bool *seen,
@@ -108,10 +124,11 @@ static int parse_option(struct bora_spec *spec, const char *option, bool *seen,
     }
     if (!strncmp(option, "share=", strlen("share=")))
         return bora_fail(error, -ENOTSUP, "%s: share= is not built yet", spec->name);
-    if (spec->kind == BORA_SPEC_MEMIF)
-        return bora_fail(error, -EINVAL,
-                         "%s: unknown key '%.*s'; the keys are role, ip, gateway, mac and mtu",
-                         spec->name, (int)length, option);
+    if (spec->kind != BORA_SPEC_VDEV)
+        return bora_fail(
+            error, -EINVAL, "%s: unknown key '%.*s'; %s", spec->name, (int)length, option,
+            spec->kind == BORA_SPEC_UDP ? "the only key is speed"
+                                        : "the keys are role, ip, gateway, mac, mtu and speed");
     size_t used = strlen(spec->driver_args);
     snprintf(spec->driver_args + used, sizeof spec->driver_args - used, ",%s", option);
     return 0;
@@ -188,11 +205,5 @@ int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error 
         return bora_fail(error, -EINVAL, "the name after '%s:' is over %zu bytes long", kind,
                          sizeof spec->target - 1);
     snprintf(spec->name, sizeof spec->name, "%.8s:%s", kind, spec->target);
-
-    if (spec->kind != BORA_SPEC_UDP)
-        return parse_options(spec, options, error);
-    if (options)
-        return bora_fail(error, -EINVAL, "%s: takes no keys, but '%s' follows", spec->name,
-                         options);
-    return 0;
+    return parse_options(spec, options, error);
 }

@@ -13,8 +13,9 @@ enum bora_spec_kind {
 
 struct bora_spec {
     enum bora_spec_kind kind;
-    char name[128];   /* kind and target, for messages */
-    char target[101]; /* an interface, a socket's path or a DPDK device */
+    char name[128];           /* kind and target, for messages */
+    char target[101];         /* an interface, a socket's path or a DPDK device */
+    uint64_t bits_per_second; /* 0 if not given */
 
     /* The rest is for DPDK ports. */
     struct bora_subnet subnet;

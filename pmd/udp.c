@@ -15,6 +15,7 @@
 
 struct udp_port {
     struct bora_port base;
+    bool speed_given;
     struct bora_udp_receiver *receivers;
     struct bora_udp_shared shared;
     struct bora_udp_queue queues[BORA_MAX_QUEUES];
@@ -125,7 +126,10 @@ static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
 
 static uint64_t maintain(struct bora_port *base, uint64_t now)
 {
-    bool up = bora_interface_is_running(((struct udp_port *)base)->shared.interface.index);
+    const struct udp_port *port = (struct udp_port *)base;
+    bool up = bora_interface_is_running(port->shared.interface.index);
+    if (up && !base->link_up && !port->speed_given)
+        base->bits_per_second = bora_interface_speed(port->shared.interface.index);
     base->link_ups += up && !base->link_up;
     base->link_up = up;
     return now + LINK_CHECK_NS;
@@ -167,6 +171,8 @@ int bora_udp_open(const struct bora_spec *spec, const struct bora_port_config *c
     base->max_datagram =
         (interface.mtu < UINT16_MAX ? interface.mtu : UINT16_MAX) - IP_AND_UDP_HEADERS;
     base->multicast = interface.multicast;
+    base->bits_per_second = spec->bits_per_second;
+    port->speed_given = spec->bits_per_second;
     port->shared.interface = interface;
     port->shared.max_datagram = base->max_datagram;
     for (unsigned i = 0; i < config->queue_count; i++) {

@@ -1,6 +1,7 @@
 #include "pmd/dpdk/ethdev.h"
 
 #include "pmd/dpdk/ethdev_queue.h"
+#include "pmd/interface.h"
 #include "pmd/memory.h"
 
 #include <errno.h>
@@ -8,6 +9,7 @@
 
 struct ethdev_port {
     struct bora_port base;
+    bool speed_given;
     struct bora_stack *stack;
     struct bora_device device;
     struct bora_ethdev_queue queues[BORA_MAX_QUEUES];
@@ -45,10 +47,15 @@ static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
 
 static uint64_t maintain(struct bora_port *base, uint64_t now)
 {
-    struct bora_device *device = &((struct ethdev_port *)base)->device;
+    struct ethdev_port *port = (struct ethdev_port *)base;
+    struct bora_device *device = &port->device;
     uint64_t next = bora_device_maintain(device, now);
-    if (base->link_ups != device->link_ups)
+    if (base->link_ups != device->link_ups) {
         bora_host_link_up(host_of(base));
+        /* Virtual drivers all claim 10 Gb/s, so only an interface underneath can tell. */
+        if (!port->speed_given && device->interface)
+            base->bits_per_second = bora_interface_speed(device->interface);
+    }
     /* This one counter is control's to write, though it is kept with queue 0's. */
     bora_counter *drops = &base->queues[0]->counters[BORA_PORT_RX_DEVICE_DROPS];
     if (device->missed > bora_counter_read(drops))
@@ -61,6 +68,8 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
 static void close_port(struct bora_port *base)
 {
     struct ethdev_port *port = (struct ethdev_port *)base;
+    if (port->stack)
+        bora_ethdev_queue_leave_groups(&port->queues[0]);
     bora_device_close(&port->device);
     if (port->stack)
         bora_stack_destroy(port->stack);
@@ -105,6 +114,8 @@ int bora_ethdev_open(const struct bora_spec *spec, const struct bora_port_config
     base->ip = spec->subnet.ip;
     base->max_datagram = port->device.mtu - BORA_IP_SIZE - BORA_UDP_SIZE;
     base->multicast = true;
+    base->bits_per_second = spec->bits_per_second;
+    port->speed_given = spec->bits_per_second;
     base->queue_count = config->queue_count;
     for (uint16_t i = 0; i < (uint16_t)base->queue_count; i++) {
         bora_ethdev_queue_init(&port->queues[i], &port->device, &port->stack->lanes[i], i);

@@ -196,3 +196,17 @@ void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device 
     queue->lane = lane;
     queue->index = index;
 }
+
+void bora_ethdev_queue_leave_groups(struct bora_ethdev_queue *queue)
+{
+    struct bora_backlog *backlog = &queue->lane->backlog;
+    bool link_up = bora_device_enter(queue->device, queue->ring);
+    /* A device that takes nothing is not waited for: switches also age members out. */
+    for (unsigned tries = 0; tries <= BORA_SET_SLOTS / BORA_BURST; tries++) {
+        bora_igmp_leave_all(&queue->lane->stack->services.igmp, queue->polled_at);
+        if (!backlog->ready)
+            break;
+        flush_backlog(queue, link_up);
+    }
+    bora_device_leave(queue->ring);
+}

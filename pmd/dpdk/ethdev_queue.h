@@ -22,3 +22,6 @@ struct bora_ethdev_queue {
 
 void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device *device,
                             struct bora_lane *lane, uint16_t index);
+
+/* Queue 0's last act: tells switches that the port's groups are no longer wanted. */
+void bora_ethdev_queue_leave_groups(struct bora_ethdev_queue *queue);

@@ -112,6 +112,16 @@ void bora_igmp_follow(struct bora_igmp *igmp, uint64_t now)
     }
 }
 
+void bora_igmp_leave_all(struct bora_igmp *igmp, uint64_t now)
+{
+    for (unsigned slot = 0; slot < BORA_SET_SLOTS && !must_pause(igmp, now); slot++) {
+        struct bora_membership *membership = &igmp->memberships[slot];
+        if (membership->group)
+            report(igmp, membership->group, LEFT, now);
+        membership->group = 0;
+    }
+}
+
 void bora_igmp_link_up(struct bora_igmp *igmp, uint64_t now)
 {
     for (unsigned slot = 0; slot < BORA_SET_SLOTS; slot++) {

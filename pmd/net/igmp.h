@@ -25,6 +25,9 @@ struct bora_igmp {
 /* Reports what has been joined and left since the last call. */
 void bora_igmp_follow(struct bora_igmp *igmp, uint64_t now);
 
+/* Leaves as many groups as the backlog has room for. Call it again while it adds frames. */
+void bora_igmp_leave_all(struct bora_igmp *igmp, uint64_t now);
+
 /* Reports every group again. */
 void bora_igmp_link_up(struct bora_igmp *igmp, uint64_t now);
 

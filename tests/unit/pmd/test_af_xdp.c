@@ -84,7 +84,7 @@ Test(af_xdp, answers_the_kernels_arp_and_ping)
     port_close(port);
 }
 
-Test(af_xdp, a_snooping_bridge_learns_of_joins_and_leaves)
+Test(af_xdp, a_snooping_bridge_learns_of_joins_leaves_and_closing)
 {
     lay_cable();
     struct bora_port *port = open_port(SPEC);
@@ -94,18 +94,20 @@ Test(af_xdp, a_snooping_bridge_learns_of_joins_and_leaves)
                 "until bridge link | grep -q forwarding; do sleep 0.01; done");
     sandbox_switch(home);
     struct bora_address group = {GROUP_IP, GROUP_PORT};
-    for (unsigned joined = 2; joined-- > 0;) {
+    for (unsigned step = 0; step < 4; step++) {
+        bool joined = step % 2 == 0;
         if (joined)
             cr_assert_eq(port->ops->join(port, group, &port_error), 0);
-        else
+        else if (step == 1)
             port->ops->leave(port, group);
+        else
+            port_close(port);
         ports_step();
         sandbox_switch(far_host);
         sandbox_run("%s bridge mdb | grep -q 239.255.0.1; do sleep 0.01; done",
                     joined ? "until" : "while");
         sandbox_switch(home);
     }
-    port_close(port);
 }
 
 Test(af_xdp, reopens_in_either_mode_and_gives_the_interface_back)

@@ -21,6 +21,31 @@ Test(spec, keys_are_read_and_the_drivers_are_passed_on)
     cr_assert_str_eq(spec.driver_args, ",iface=a,mac=b,i=c");
 }
 
+Test(spec, the_speed_is_the_given_one_or_else_a_real_links)
+{
+    static const struct {
+        const char *spec;
+        uint64_t megabits;
+    } cases[] = {
+        {"udp:lo", 0},
+        {"udp:near", 0},
+        {"udp:upper", 10000},
+        {"udp:upper,speed=100", 100},
+        {"vdev:net_ring0,ip=192.0.2.1/24", 0},
+        {"vdev:net_ring0,speed=25000,ip=192.0.2.1/24", 25000},
+    };
+    /* A macvlan stands in for a NIC: it reports the speed of the device below it. */
+    sandbox_run("ip link add near up type veth peer name far; ip link set far up;"
+                "ip link add upper up link far type macvlan;"
+                "ip address add 192.0.2.1/24 dev near; ip address add 198.51.100.1/24 dev upper");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct bora_port *port = port_open(cases[i].spec, 1, OWN_PORT);
+        STEP_UNTIL(port->link_up);
+        cr_expect_eq(port->bits_per_second, cases[i].megabits * 1000000, "%s", cases[i].spec);
+        port_close(port);
+    }
+}
+
 Test(spec, bad_ones_get_one_line_that_names_the_cause)
 {
     static const struct {
@@ -33,7 +58,9 @@ Test(spec, bad_ones_get_one_line_that_names_the_cause)
         {"udp", -EINVAL, "nothing follows"},
         {"udp:", -EINVAL, "nothing follows"},
         {"udp:lo\nx", -EINVAL, "control character"},
-        {"udp:lo,mtu=900", -EINVAL, "takes no keys"},
+        {"udp:lo,mtu=900", -EINVAL, "the only key is speed"},
+        {"udp:lo,speed=1G", -EINVAL, "megabits per second"},
+        {"udp:lo,speed=0", -EINVAL, "megabits per second"},
         {"udp:nosuch", -ENODEV, "no interface 'nosuch'"},
         {"udp:%s%n", -ENODEV, "'%s%n'"},
         {"udp:bare", -EADDRNOTAVAIL, "no IPv4 address"},
