@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "api/dcps/error.h"
+
 #define PREFIX "rt/"
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
@@ -27,7 +29,7 @@ int bora_ros_topic_name(const char *ros_name, char name[BORA_MAX_NAME + 1])
 {
     const char *relative = ros_name + (*ros_name == '/');
     if (flaw(relative))
-        return -EINVAL;
+        return BORA_FAIL(-EINVAL, "not a ROS topic name: %s", flaw(relative));
     snprintf(name, BORA_MAX_NAME + 1, PREFIX "%s", relative);
     return 0;
 }

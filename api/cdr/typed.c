@@ -1,10 +1,13 @@
 #include <bora/typed.h>
 
+#include "api/dcps/error.h"
+
 int bora_typed_mismatch(const bora_type *given, const bora_type *expected)
 {
-    (void)given;
-    (void)expected;
-    return -EINVAL;
+    /* It formats nothing, since an inline callback may get here. */
+    return bora_refuse(-EINVAL, strcmp(given->name, expected->name) == 0
+                                    ? "the topic was created with another descriptor of this type"
+                                    : "this call is for another type than the topic's");
 }
 
 int bora_typed_loan(const bora_type *type, bora_writer *writer, const void *shape, void **payload)
@@ -14,7 +17,7 @@ int bora_typed_loan(const bora_type *type, bora_writer *writer, const void *shap
     bora_representation representation = bora_writer_representation(writer);
     size_t size = type->measure_draft(shape, representation);
     if (size == 0)
-        return -EINVAL;
+        return bora_refuse(-EINVAL, "the shape is no value of its type");
     int result = bora_writer_loan(writer, size, payload);
     if (result < 0)
         return result;
