@@ -34,21 +34,17 @@ void bora_model_add_key(struct bora_model *model, struct bora_model_type *type, 
         index++;
     if (index == type->member_count)
         bora_model_fail(model, where, "'%s' has no member '%.*s'", type->name, (int)length, path);
-    if (type->keyed && !type->key_order)
-        bora_model_fail(model, where, "'%s' already has its keys from @key or its base",
-                        type->name);
+    if (type->keyed && !type->has_key_list && !type->members[index].key)
+        bora_model_fail(model, where, "'%s' has other keys, from @key or its base", type->name);
 
     struct bora_member *member = &type->members[index];
     bool in_part = path[length] == '.';
-    if (member->key && !(in_part && member->type->variant))
-        bora_model_fail(model, where, "'%s' is already a key", member->name);
+    if (member->key && in_part != (member->type->variant != 0))
+        bora_model_fail(model, where, "'%s' is a key both whole and in part", member->name);
     if (in_part && bora_resolve(member->type)->kind != BORA_KIND_STRUCT)
         bora_model_fail(model, where, "'%s' is not a struct", member->name);
     if (!member->key) {
-        size_t *order =
-            bora_model_extend(model, (size_t *)type->key_order, type->key_count, sizeof *order);
-        order[type->key_count++] = index;
-        type->key_order = order;
+        type->has_key_list = true;
         type->keyed = true;
         member->key = true;
         if (in_part)
@@ -102,10 +98,9 @@ static const char *obstacle(const struct bora_member *member)
 
 void bora_plan_key(struct bora_model *model, struct bora_model_type *type)
 {
-    if (type->key_extent.from[0])
+    if (type->key_order)
         return;
-    if (!type->key_order)
-        order_by_id(model, type);
+    order_by_id(model, type);
     for (size_t i = 0; i < type->key_count; i++) {
         const struct bora_member *member = &type->members[type->key_order[i]];
         if (obstacle(member))

@@ -135,21 +135,21 @@ struct bora_layout {
 
 struct bora_model_type {
     enum bora_kind kind;
+    enum bora_extensibility extensibility;
     const char *name;      /* with its scope, such as "demo::msg::Header"; NULL if anonymous */
     const char *wire_name; /* as announced */
     struct bora_location where;
     bool defined; /* not just declared */
     bool nested;  /* never the type of a topic */
-    enum bora_extensibility extensibility;
     unsigned traits;
 
     /* Of an alias, sequence or array; a union's discriminator. */
     struct bora_model_type *element;
     /* A string's or sequence's bound, 0 if it has none; an enum's or bitmask's bit bound. */
     uint32_t bound;
+    bool sized_name; /* an integer written as int16 and not as short, which shows in C names */
     /* Bytes on the wire of a primitive, enum or bitmask, or of a string's characters. */
     size_t width;
-    bool sized_name; /* an integer written as int16 and not as short, which shows in C names */
 
     const uint32_t *dimensions;
     size_t dimension_count;
@@ -165,7 +165,8 @@ struct bora_model_type {
     /* Whether any member is marked as a key. If none is, all are when the struct is itself a key.
      * The rest is set only for a struct that is keyed or part of a key. */
     bool keyed;
-    const size_t *key_order; /* indices of the key members, as the key hash takes them */
+    bool has_key_list;
+    const size_t *key_order; /* indices of the key members, by id */
     size_t key_count;
     struct bora_extent key_extent;
     /* A `#pragma keylist` that names a member's members gives it a copy of its struct with those
