@@ -19,9 +19,13 @@ idl_model_dep = declare_dependency(
   include_directories: root_include,
   dependencies: cdr_deps)
 
-bora_idl = executable('bora-idl', 'main.c', 'output.c', idl_c_sources,
+idl_c_dep = declare_dependency(
+  link_with: static_library('bora-idl-c', idl_c_sources, dependencies: idl_model_dep),
+  dependencies: idl_model_dep)
+
+bora_idl = executable('bora-idl', 'main.c', 'output.c',
   c_args: '-DBORA_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: idl_model_dep,
+  dependencies: idl_c_dep,
   install: true)
 meson.override_find_program('bora-idl', bora_idl)
 

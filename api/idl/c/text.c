@@ -2,8 +2,6 @@
 #include "api/idl/c/generator.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #define INDENT 4
@@ -40,18 +38,10 @@ static void put_line(struct bora_c *c, const char *line, size_t length)
 
 void bora_c_line(struct bora_c *c, const char *format, ...)
 {
-    char brief[1024];
-    char *line = brief;
     va_list arguments;
     va_start(arguments, format);
-    size_t length = (size_t)vsnprintf(brief, sizeof brief, format, arguments);
+    char *line = bora_model_vformat(c->model, format, arguments);
     va_end(arguments);
-    if (length >= sizeof brief) {
-        line = bora_model_allocate(c->model, length + 1);
-        va_start(arguments, format);
-        vsnprintf(line, length + 1, format, arguments);
-        va_end(arguments);
-    }
     for (char *end;; line = end + 1) {
         end = strchrnul(line, '\n');
         put_line(c, line, (size_t)(end - line));

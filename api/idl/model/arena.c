@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <stdalign.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,19 +129,25 @@ char *bora_model_copy(struct bora_model *model, const char *text, size_t length)
     return memcpy(bora_model_allocate(model, length + 1), text, length);
 }
 
-char *bora_model_format(struct bora_model *model, const char *format, ...)
+char *bora_model_vformat(struct bora_model *model, const char *format, va_list arguments)
 {
     char brief[256];
-    va_list arguments;
-    va_start(arguments, format);
-    size_t length = (size_t)vsnprintf(brief, sizeof brief, format, arguments);
-    va_end(arguments);
+    va_list copy;
+    va_copy(copy, arguments);
+    size_t length = (size_t)vsnprintf(brief, sizeof brief, format, copy);
+    va_end(copy);
     if (length < sizeof brief)
         return bora_model_copy(model, brief, length);
-
     char *text = bora_model_allocate(model, length + 1);
-    va_start(arguments, format);
     vsnprintf(text, length + 1, format, arguments);
+    return text;
+}
+
+char *bora_model_format(struct bora_model *model, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = bora_model_vformat(model, format, arguments);
     va_end(arguments);
     return text;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <setjmp.h>
+#include <stdarg.h>
 
 #include "api/idl/model/model.h"
 
@@ -63,6 +64,8 @@ void *bora_model_allocate(struct bora_model *model, size_t size) __attribute__((
 char *bora_model_copy(struct bora_model *model, const char *text, size_t length);
 char *bora_model_format(struct bora_model *model, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+char *bora_model_vformat(struct bora_model *model, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0), nonnull(2)));
 
 /* Returns the array, or a copy of it, with room for a zeroed item after `count` others. The array
  * must have come from here, and be NULL at first. */
@@ -107,7 +110,7 @@ struct bora_member *bora_model_add_member(struct bora_model *model, struct bora_
 /* Announces PACKAGE::msg::Name as ROS 2 does, as PACKAGE::msg::dds_::Name_. */
 void bora_model_name_for_ros(struct bora_model *model, struct bora_model_type *type);
 
-/* Makes a key of the member at `path`, such as "header.id", after any that were made before. */
+/* Makes a key of the member at `path`, such as "header.id". */
 void bora_model_add_key(struct bora_model *model, struct bora_model_type *type, const char *path,
                         struct bora_location where);
 

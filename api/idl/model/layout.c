@@ -10,6 +10,12 @@
 #define WCHAR_SIZE 4
 #define MAX_WEIGHT 1000
 
+/* `alignment` is a power of two. */
+static size_t round_up(size_t offset, size_t alignment)
+{
+    return (offset + alignment - 1) & ~(alignment - 1);
+}
+
 /* Adds `size` bytes at `alignment` to the wire forms, from XCDR version `since` on. */
 static void add_bytes(struct bora_layout *layout, int since, size_t alignment, uint64_t size)
 {
@@ -138,7 +144,7 @@ bool bora_continues_run(const struct bora_member *first, const struct bora_membe
 {
     size_t alignment = next->type->layout.alignment;
     return bora_is_plain_member(next) && next->offset == first->offset + run_size &&
-           alignment <= first->type->layout.alignment && run_size % alignment == 0;
+           alignment <= first->type->layout.alignment && round_up(run_size, alignment) == run_size;
 }
 
 static void contain_member(struct bora_layout *layout, const struct bora_member *member)
@@ -160,11 +166,11 @@ static void place_members(struct bora_model_type *type)
         struct bora_member *member = &type->members[i];
         contain_member(layout, member);
         if (!member->inherited) {
-            member->offset = roundup(layout->size, member_alignment(member));
+            member->offset = round_up(layout->size, member_alignment(member));
             layout->size = member->offset + bora_member_size(member);
         }
     }
-    layout->size = roundup(MAX(layout->size, 1), layout->alignment);
+    layout->size = round_up(MAX(layout->size, 1), layout->alignment);
 }
 
 static void lay_out_struct(struct bora_model_type *type)
@@ -238,11 +244,11 @@ static void lay_out_union(struct bora_model_type *type)
             longest.wire[v] = bora_extent_either(longest.wire[v], branch.wire[v]);
     }
 
-    size_t offset = roundup(discriminator->size, layout->alignment);
+    size_t offset = round_up(discriminator->size, layout->alignment);
     for (size_t i = 0; i < type->member_count; i++)
         type->members[i].offset = offset;
     layout->alignment = MAX(layout->alignment, discriminator->alignment);
-    layout->size = roundup(offset + largest, layout->alignment);
+    layout->size = round_up(offset + largest, layout->alignment);
 
     if (type->extensibility != BORA_FINAL)
         add_bytes(layout, 2, 4, 4);
