@@ -1,0 +1,9 @@
+uint32[2] version
+uint8 mode
+uint8 machine
+uint32 tick
+BodyState body
+MotorState[35] motors
+uint8[40] remote
+uint32[4] spare
+uint32 crc
