@@ -1,0 +1,17 @@
+fuzz_run = find_program('run.sh')
+fuzz_includes = ['-I', meson.project_source_root(), '-I', public_include_dir]
+cdr_fuzzer_flags = ['-DIDL_DIR="@0@"'.format(corpus_dir), '-I' + corpus_code_dir]
+
+# Not linked: this holds the targets to the project's warnings, and tells clang-tidy of them.
+static_library('fuzz-targets', 'cdr.c', 'idl.c', c_args: cdr_fuzzer_flags,
+               dependencies: all_types)
+
+test('fuzz-idl', fuzz_run,
+     args: ['8000', files('seed.idl'), ros_interfaces, '--', fuzz_includes, files('idl.c'),
+            idl_model_sources, idl_c_sources, '-lmd'],
+     suite: 'fuzz', timeout: 300)
+test('fuzz-cdr', fuzz_run,
+     args: ['40000', '--', fuzz_includes, cdr_fuzzer_flags, files('cdr.c'), catalog_sources,
+            corpus_code_dir / 'common.c', corpus_code_dir / 'corpus.c', corpus_code_dir / 'extras.c',
+            cdr_codec_sources, idl_model_sources, '-rdynamic', '-lmd'],
+     depends: corpus_code, suite: 'fuzz', timeout: 300)
