@@ -1,4 +1,5 @@
 subdir('common')
+subdir('cdr')
 subdir('floor')
 subdir('perf')
 if get_option('tests')
