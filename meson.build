@@ -6,7 +6,7 @@ project('bora', 'c',
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes',
-                      '-Wvla', language: 'c')
+                      '-Wvla', '-Wno-missing-field-initializers', language: 'c')
 
 root_include = include_directories('.')
 public_include = include_directories('api/include')

@@ -14,11 +14,13 @@
 
 #define BORA_BURST 32      /* most datagrams in one receive or send */
 #define BORA_MAX_QUEUES 16 /* most queues on one port */
+#define BORA_MAX_MEMBERS 8 /* most ports joined with '+' */
 #define BORA_NEVER UINT64_MAX
 
 struct bora_address {
     uint32_t ip;
     uint16_t port;
+    uint8_t member; /* through which of several joined ports; otherwise 0 */
 };
 
 static inline bool bora_ip_is_multicast(uint32_t ip)
@@ -44,11 +46,11 @@ struct bora_datagram {
 
 /* Room for one outgoing datagram, in memory that the port owns. */
 struct bora_frame {
-    void *handle;  /* the port's own */
-    uint8_t *data; /* max_datagram bytes */
-    uint32_t size; /* this and the rest are set by the sender */
-    struct bora_address to;
-    uint16_t from_port; /* a port bound with bind() */
+    void *handle;           /* the port's own */
+    uint8_t *data;          /* max_datagram bytes */
+    uint32_t size;          /* this and the rest are set by the sender */
+    struct bora_address to; /* before reserve(), and not changed afterwards */
+    uint16_t from_port;     /* a port bound with bind() */
 };
 
 struct bora_queue;
@@ -58,8 +60,8 @@ struct bora_queue_ops {
      * does the port's own timed work, so it must be called by deadline() even when idle. */
     unsigned (*receive)(struct bora_queue *queue, struct bora_datagram *datagrams, uint64_t now);
 
-    /* Sets `handle` and `data`; false if no frame is free just now. At least 2 * BORA_BURST can
-     * be out at once, however many received buffers are held. */
+    /* Sets `handle` and `data`; false if no frame is free just now, or the way to `to` is full.
+     * The pool lets 2 * BORA_BURST be out at once, however many received buffers are held. */
     bool (*reserve)(struct bora_queue *queue, struct bora_frame *frame);
 
     /* Takes the first n of `count` (at most BORA_BURST) frames, in order, and returns n. The rest
@@ -73,12 +75,16 @@ struct bora_queue_ops {
 
     /* When receive() next has timed work, or BORA_NEVER. */
     uint64_t (*deadline)(const struct bora_queue *queue);
+
+    /* If not NULL, comes before each sleep on `fd`. False if receive() must be called instead. */
+    bool (*doze)(struct bora_queue *queue);
 };
 
 struct bora_queue {
     const struct bora_queue_ops *ops;
     /* Polls readable while receive() has something; -1 if the port cannot wake a sleeper. */
     int fd;
+    bool partly_polled; /* some arrivals do not show on `fd` */
     bora_counter counters[BORA_PORT_COUNTER_COUNT];
 };
 
@@ -108,6 +114,26 @@ struct bora_port_ops {
 
     /* No queue may be in use. Received buffers that are still held become invalid. */
     void (*close)(struct bora_port *port);
+
+    /* The rest may be NULL. */
+
+    /* A descriptor that polls readable when maintain() should be called ahead of its time. */
+    int (*upkeep_fd)(const struct bora_port *port);
+
+    /* Whether anybody is being talked to through a member that is not neighbourly. While nobody is,
+     * as at first, members that take a system call to poll are left alone until they have input. */
+    void (*heed_networks)(struct bora_port *port, bool heed);
+};
+
+/* Whom maintain() tells of events. */
+struct bora_port_watcher {
+    /* Why something does not work, in one line. It is not repeated while nothing changes. */
+    void (*warn)(struct bora_port_watcher *watcher, const struct bora_port *port, const char *text);
+
+    /* A neighbourly port has come to reach an address both ways; or the process there has gone, and
+     * all that it sent has been received. */
+    void (*neighbour)(struct bora_port_watcher *watcher, const struct bora_port *port, uint32_t ip,
+                      bool present);
 };
 
 struct bora_port {
@@ -116,13 +142,40 @@ struct bora_port {
     uint32_t ip;           /* the address that peers send to */
     uint32_t max_datagram; /* largest UDP payload that needs no IP fragments */
     bool multicast;        /* the link carries multicast */
-    bool link_up;          /* as of the last maintain() */
-    uint32_t link_ups;     /* how often the link has come up, as of the last maintain() */
+    /* It links processes on this host. It names each with an address that means nothing elsewhere,
+     * and that is learnt from what the process sends. */
+    bool neighbourly;
+    bool link_up;      /* as of the last maintain() */
+    uint32_t link_ups; /* how often the link has come up, as of the last maintain() */
     /* The link's speed, as of the last maintain(); 0 if it has no fixed one. */
     uint64_t bits_per_second;
     unsigned queue_count;
     struct bora_queue *queues[BORA_MAX_QUEUES];
+    struct bora_port_watcher *watcher; /* set by the user, on each member; may be NULL */
+
+    /* The ports that were joined to make this one, best first; none if it stands alone. Their
+     * fields and reach() may be used. Its own `max_datagram` is the least of theirs. */
+    unsigned member_count;
+    struct bora_port *members[BORA_MAX_MEMBERS];
 };
+
+/* These take a port that stands alone for its own only member. */
+static inline unsigned bora_port_members(const struct bora_port *port)
+{
+    return port->member_count ? port->member_count : 1;
+}
+
+static inline struct bora_port *bora_port_member(struct bora_port *port, unsigned member)
+{
+    return port->member_count ? port->members[member] : port;
+}
+
+/* For ports, in maintain(). */
+static inline void bora_port_warn(const struct bora_port *port, const char *text)
+{
+    if (port->watcher)
+        port->watcher->warn(port->watcher, port, text);
+}
 
 struct bora_port_config {
     const char *spec; /* such as "udp:lo"; docs/ports.md has the grammar */

@@ -45,7 +45,7 @@ void bora_discovery_receive(struct bora_discovery *discovery, const struct bora_
         bora_count(discovery->context, BORA_COUNT_UNMATCHED);
 }
 
-void bora_discovery_link_came_up(struct bora_discovery *discovery)
+void bora_discovery_links_changed(struct bora_discovery *discovery)
 {
     BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
         bora_spdp_restart(local);

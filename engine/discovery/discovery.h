@@ -18,7 +18,7 @@ void bora_discovery_receive(struct bora_discovery *discovery, const struct bora_
                             const struct bora_submessage *submessage);
 
 /* Has every participant announce itself again. */
-void bora_discovery_link_came_up(struct bora_discovery *discovery);
+void bora_discovery_links_changed(struct bora_discovery *discovery);
 
 struct bora_participant_config {
     uint32_t domain;

@@ -46,6 +46,7 @@ struct bora_discovery {
     uint32_t last_entity_key;
     size_t proxy_participant_count;
     size_t proxy_endpoint_count;
+    int peers_on_network;        /* as opposed to neighbours */
     struct bora_link unverified; /* oldest first */
     size_t unverified_count;
     uint64_t next_warning_at;
@@ -179,6 +180,16 @@ struct bora_local_participant {
     struct bora_sample *partial_announcements[8];
 };
 
+/* The way to a peer through one member of the port. */
+struct bora_path {
+    uint32_t source_ip;   /* of its last announcement here; 0 if there has been none */
+    bool heard_multicast; /* otherwise it is sent announcements of its own */
+    uint8_t misses;       /* rounds of announcements that have since come only by other paths */
+    uint64_t judged_at;
+    struct bora_address metatraffic;
+    struct bora_address unicast;
+};
+
 struct bora_proxy_participant {
     struct bora_local_participant *local;
     struct bora_trie_node node;
@@ -195,8 +206,9 @@ struct bora_proxy_participant {
     bool held_back; /* something from it was ignored, or to it not sent */
     bool warned;
 
-    uint32_t source_ip;   /* of its last announcement */
-    bool heard_multicast; /* otherwise it is sent announcements of its own */
+    struct bora_path paths[BORA_MAX_MEMBERS];
+    unsigned member; /* the path in use */
+    bool on_network;
     struct bora_address metatraffic;
     struct bora_address unicast;
     struct bora_address multicast;

@@ -1,5 +1,14 @@
 #include "engine/discovery/locator.h"
 
+struct bora_locators bora_own_locators(struct bora_port *port, uint16_t udp_port)
+{
+    struct bora_locators own = {0};
+    for (unsigned i = 0; i < port->member_count; i++)
+        if (!port->members[i]->neighbourly)
+            own.addresses[own.count++] = (struct bora_address){port->members[i]->ip, udp_port};
+    return own.count ? own : bora_one_locator((struct bora_address){port->ip, udp_port});
+}
+
 static enum bora_reach reach_of(const struct bora_port *port, struct bora_address address)
 {
     return bora_ip_is_multicast(address.ip) ? BORA_REACH_NONE : port->ops->reach(port, address.ip);

@@ -28,6 +28,9 @@ static inline uint32_t bora_unicast_port(uint32_t domain, unsigned index, enum b
     return 7410 + 250 * domain + 2 * index + traffic;
 }
 
+/* A UDP port at each of the port's addresses, best first. */
+struct bora_locators bora_own_locators(struct bora_port *port, uint16_t udp_port);
+
 /* The locator at `preferred_ip`; or else the first on the port's own link; or else the first that
  * can be routed. Zero if the port reaches none. */
 struct bora_address bora_choose_unicast(const struct bora_port *port,

@@ -1,6 +1,7 @@
 #include "engine/discovery/matching.h"
 
 #include "engine/discovery/compatibility.h"
+#include "engine/discovery/path.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/roll_call.h"
 
@@ -20,7 +21,8 @@ static void log_pair(enum bora_severity severity, struct bora_local_endpoint *lo
 
 static struct bora_address unicast_of(const struct bora_proxy_endpoint *proxy)
 {
-    return proxy->unicast.ip ? proxy->unicast : proxy->participant->unicast;
+    bool own = proxy->unicast.ip && proxy->unicast.member == proxy->participant->member;
+    return own ? proxy->unicast : proxy->participant->unicast;
 }
 
 /* The group to send a remote reader's data to, or zero. This keeps the match on the right roll. */
@@ -29,8 +31,8 @@ static struct bora_address choose_group(struct bora_match *match)
     struct bora_proxy_endpoint *proxy = bora_as_proxy(match->peer);
     enum bora_fan_out fan_out =
         match->writer ? bora_as_local(match->local)->fan_out : BORA_FAN_OUT_UNICAST;
-    struct bora_address group =
-        proxy->has_locators ? proxy->multicast : proxy->participant->multicast;
+    struct bora_address group = bora_path_to_group(
+        proxy->participant, proxy->has_locators ? proxy->multicast : proxy->participant->multicast);
     struct bora_membership *before = match->membership;
     match->membership = fan_out == BORA_FAN_OUT_AUTO && group.ip
                             ? bora_roll_call_join(proxy->participant, group)

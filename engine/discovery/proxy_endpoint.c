@@ -2,6 +2,7 @@
 
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
+#include "engine/discovery/path.h"
 #include "engine/discovery/topic.h"
 
 static struct bora_trie_node **slot_of(struct bora_proxy_participant *peer, uint32_t entity)
@@ -20,7 +21,7 @@ static void locate(struct bora_proxy_endpoint *proxy, const struct bora_endpoint
 {
     const struct bora_port *port = proxy->participant->local->discovery->port;
     proxy->has_locators = data->unicast.count || data->multicast.count;
-    proxy->unicast = bora_choose_unicast(port, &data->unicast, proxy->participant->metatraffic.ip);
+    proxy->unicast = bora_path_of_endpoint(proxy->participant, &data->unicast);
     proxy->multicast = bora_choose_multicast(port, &data->multicast);
 }
 

@@ -1,9 +1,10 @@
 #include "engine/discovery/proxy_participant.h"
 
 #include "engine/discovery/locator.h"
-#include "engine/discovery/matching.h"
+#include "engine/discovery/path.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/sedp.h"
+#include "engine/discovery/spdp.h"
 #include "engine/discovery/verification.h"
 
 #define LEASE_RECHECK_DELAY (10 * BORA_MILLISECOND)
@@ -29,10 +30,11 @@ void bora_proxy_participant_log(struct bora_proxy_participant *peer, enum bora_s
                                 const char *event)
 {
     bora_log(peer->local->discovery->log, severity,
-             "participant " BORA_GUID_FORMAT " (vendor %02x.%02x) at " BORA_IP_FORMAT ":%u %s",
+             "participant " BORA_GUID_FORMAT " (vendor %02x.%02x) at " BORA_IP_FORMAT
+             ":%u on %s %s",
              BORA_GUID_WORDS(peer->prefix, BORA_ENTITY_PARTICIPANT), peer->vendor >> 8,
              peer->vendor & 255, BORA_IP_BYTES(peer->metatraffic.ip), peer->metatraffic.port,
-             event);
+             bora_port_member(peer->local->discovery->port, peer->member)->name, event);
 }
 
 const struct bora_reader_proxy *bora_publications_reader(struct bora_proxy_participant *peer)
@@ -66,16 +68,33 @@ static uint64_t silence(const struct bora_proxy_participant *peer)
     return shortest;
 }
 
+static void lose(struct bora_proxy_participant *peer)
+{
+    BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
+        bora_proxy_endpoint_delete(proxy, true);
+    }
+    bora_proxy_participant_delete(peer);
+}
+
+void bora_proxy_participants_lose(struct bora_local_participant *local,
+                                  struct bora_address neighbour)
+{
+    BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
+        if (peer->paths[neighbour.member].source_ip != neighbour.ip)
+            continue;
+        bora_proxy_participant_log(peer, BORA_WARNING, "has gone without a goodbye");
+        bora_spdp_note_departure(local, &peer->prefix);
+        lose(peer);
+    }
+}
+
 static void expire(struct bora_proxy_participant *peer)
 {
     if (bora_is_verified(peer)) {
         bora_count(peer->local->discovery->context, BORA_COUNT_LEASES_EXPIRED);
         bora_proxy_participant_log(peer, BORA_WARNING, "fell silent, and its lease expired");
     }
-    BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
-        bora_proxy_endpoint_delete(proxy, true);
-    }
-    bora_proxy_participant_delete(peer);
+    lose(peer);
 }
 
 static void check_lease(struct bora_timer *timer, struct bora_context *context)
@@ -113,51 +132,18 @@ static void keep_user_data(struct bora_proxy_participant *peer,
     peer->user_data_size = copy ? data->user_data_size : 0;
 }
 
-static bool move_address(struct bora_address *address, struct bora_address to)
-{
-    bool moved = !bora_address_equal(*address, to);
-    *address = to;
-    return moved;
-}
-
-/* An address that has answered is kept, and one that the announcement came from is the best bet.
- * Failing both, each announcement has the next one tried. */
-static struct bora_address choose_metatraffic(const struct bora_proxy_participant *peer,
-                                              const struct bora_locators *listed)
-{
-    const struct bora_port *port = peer->local->discovery->port;
-    struct bora_address current = bora_choose_unicast(port, listed, peer->metatraffic.ip);
-    if (bora_is_verified(peer) && current.ip == peer->metatraffic.ip)
-        return current;
-    struct bora_address best = bora_choose_unicast(port, listed, peer->source_ip);
-    if (best.ip == peer->source_ip || !peer->metatraffic.ip)
-        return best;
-    return bora_is_verified(peer) ? peer->metatraffic
-                                  : bora_next_unicast(port, listed, peer->metatraffic.ip);
-}
-
 void bora_proxy_participant_update(struct bora_proxy_participant *peer,
                                    const struct bora_participant_data *data,
                                    const struct bora_arrival *arrival)
 {
     struct bora_context *context = peer->local->discovery->context;
-    const struct bora_port *port = peer->local->discovery->port;
     keep_user_data(peer, data);
     peer->lease_duration = data->lease;
     bora_timer_hasten(&context->timers, &peer->lease_timer,
                       context->now + bora_min((uint64_t)data->lease, bora_is_verified(peer)
                                                                          ? BORA_NEVER
                                                                          : ANSWER_PATIENCE));
-    peer->source_ip = arrival->from.ip;
-    peer->heard_multicast |= bora_ip_is_multicast(arrival->to.ip);
-
-    if (move_address(&peer->metatraffic, choose_metatraffic(peer, &data->metatraffic_unicast)))
-        bora_sedp_locate_peer(peer);
-    bool moved = move_address(
-        &peer->unicast, bora_choose_unicast(port, &data->default_unicast, peer->metatraffic.ip));
-    moved |= move_address(&peer->multicast, bora_choose_multicast(port, &data->default_multicast));
-    if (moved)
-        bora_relocate_peer(peer);
+    bora_path_learn(peer, data, arrival);
     if (!bora_is_verified(peer) && bora_linked(&peer->readerless_link) &&
         bora_publications_reader(peer))
         bora_verification_pass(peer);
@@ -220,6 +206,7 @@ void bora_proxy_participant_delete(struct bora_proxy_participant *peer)
     }
     bora_sedp_remove_peer(peer);
     bora_verification_forget(peer);
+    bora_path_forget(peer);
     bora_timer_cancel(&discovery->context->timers, &peer->lease_timer);
     bora_match_table_remove(discovery->table, peer->node.key, peer->lease);
     bora_rcu_retire(&discovery->table->rcu, &peer->lease->retired);

@@ -21,6 +21,10 @@ void bora_proxy_participant_update(struct bora_proxy_participant *peer,
 /* With all its endpoints and their matches, as for a peer that has left. */
 void bora_proxy_participant_delete(struct bora_proxy_participant *peer);
 
+/* Deletes the peers in a neighbouring process that has ended, without waiting for their leases. */
+void bora_proxy_participants_lose(struct bora_local_participant *local,
+                                  struct bora_address neighbour);
+
 void bora_proxy_participant_log(struct bora_proxy_participant *peer, enum bora_severity severity,
                                 const char *event);
 

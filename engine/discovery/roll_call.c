@@ -25,7 +25,7 @@ struct bora_group {
 
 static struct bora_key key_of(struct bora_address address)
 {
-    return (struct bora_key){{address.ip, address.port}};
+    return (struct bora_key){{address.ip, address.port | address.member << 16}};
 }
 
 static void set_reached(struct bora_membership *member, bool reached)

@@ -1,6 +1,7 @@
 #include "engine/discovery/sedp.h"
 
 #include "engine/discovery/change.h"
+#include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
@@ -205,8 +206,8 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
                                       .qos = endpoint->qos};
     if (local->group.ip) { /* an endpoint that lists any locator must list them all */
         data.multicast = bora_one_locator(local->group);
-        data.unicast = bora_one_locator((struct bora_address){
-            local->participant->discovery->port->ip, local->participant->user_traffic.port});
+        data.unicast = bora_own_locators(local->participant->discovery->port,
+                                         local->participant->user_traffic.port);
     }
     uint8_t payload[ANNOUNCEMENT_CAPACITY];
     size_t size = bora_endpoint_data_encode(&data, payload, sizeof payload);

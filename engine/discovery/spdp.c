@@ -11,6 +11,7 @@
 
 #define FIRST_REPEAT_DELAY (50 * BORA_MILLISECOND)
 #define LONGEST_PERIOD (2 * BORA_SECOND)
+#define FAIL_OVER_PERIOD (500 * BORA_MILLISECOND) /* peers judge paths by announcements */
 #define ANNOUNCEMENTS_PER_LEASE 5
 #define DEPARTURE_MEMORY BORA_SECOND
 #define ANNOUNCEMENT_CAPACITY 2048
@@ -34,31 +35,52 @@ static void send_to(struct bora_local_participant *local, struct bora_change *ch
         bora_count(discovery->context, BORA_COUNT_PORT_BUSY);
 }
 
-static void send_to_peer(struct bora_proxy_participant *peer, struct bora_change *change)
+static void send_to_peer(struct bora_proxy_participant *peer, unsigned member,
+                         struct bora_change *change)
 {
     send_to(peer->local, change,
             (struct bora_target){
-                .address = peer->metatraffic,
+                .address = peer->paths[member].metatraffic,
                 .endpoint = &(struct bora_rtps_guid){peer->prefix, BORA_ENTITY_SPDP_READER},
                 .credit = &peer->credit});
 }
 
-static void send_to_group(struct bora_local_participant *local, struct bora_change *change)
+static void send_to_group(struct bora_local_participant *local, unsigned member,
+                          struct bora_change *change)
 {
-    if (local->discovery->port->multicast)
-        send_to(
-            local, change,
-            (struct bora_target){.address = bora_group_address(local->domain, BORA_METATRAFFIC)});
+    struct bora_address group = bora_group_address(local->domain, BORA_METATRAFFIC);
+    group.member = (uint8_t)member;
+    if (bora_port_member(local->discovery->port, member)->multicast)
+        send_to(local, change, (struct bora_target){.address = group});
 }
 
-static void announce_to_host(struct bora_local_participant *local, uint32_t ip, unsigned indices)
+static void announce_to_host(struct bora_local_participant *local, unsigned member, uint32_t ip,
+                             unsigned indices)
 {
+    const struct bora_port *through = bora_port_member(local->discovery->port, member);
+    if (through->neighbourly || through->ops->reach(through, ip) == BORA_REACH_NONE)
+        return;
     for (unsigned index = 0; index < indices; index++) {
         uint32_t port = bora_unicast_port(local->domain, index, BORA_METATRAFFIC);
-        if (port <= UINT16_MAX && (ip != local->discovery->port->ip || index != local->index))
+        if (port <= UINT16_MAX && (ip != through->ip || index != local->index))
             send_to(local, local->announcement,
-                    (struct bora_target){.address = {ip, (uint16_t)port}});
+                    (struct bora_target){.address = {ip, (uint16_t)port, (uint8_t)member}});
     }
+}
+
+static void announce_through(struct bora_local_participant *local, unsigned member)
+{
+    struct bora_discovery *discovery = local->discovery;
+    send_to_group(local, member, local->announcement);
+    BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
+        const struct bora_path *path = &peer->paths[member];
+        if (path->source_ip && !path->heard_multicast && bora_is_verified(peer))
+            send_to_peer(peer, member, local->announcement);
+    }
+    for (unsigned i = 0; i < discovery->static_peer_count; i++)
+        announce_to_host(local, member, discovery->static_peers[i], discovery->participant_indices);
+    if (bora_port_member(discovery->port, member)->ip == INADDR_LOOPBACK)
+        announce_to_host(local, member, INADDR_LOOPBACK, LOOPBACK_INDICES);
 }
 
 static void announce(struct bora_timer *timer, struct bora_context *context)
@@ -66,18 +88,15 @@ static void announce(struct bora_timer *timer, struct bora_context *context)
     struct bora_local_participant *local =
         BORA_CONTAINER(timer, struct bora_local_participant, announce_timer);
     struct bora_discovery *discovery = local->discovery;
-    send_to_group(local, local->announcement);
-    BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
-        if (!peer->heard_multicast && bora_is_verified(peer))
-            send_to_peer(peer, local->announcement);
+    unsigned networks = 0;
+    for (unsigned member = 0; member < bora_port_members(discovery->port); member++) {
+        announce_through(local, member);
+        networks += !bora_port_member(discovery->port, member)->neighbourly;
     }
-    for (unsigned i = 0; i < discovery->static_peer_count; i++)
-        announce_to_host(local, discovery->static_peers[i], discovery->participant_indices);
-    if (discovery->port->ip == INADDR_LOOPBACK)
-        announce_to_host(local, INADDR_LOOPBACK, LOOPBACK_INDICES);
 
     /* The jitter keeps participants that started together from announcing together. */
-    uint64_t period = bora_min((uint64_t)local->lease / ANNOUNCEMENTS_PER_LEASE, LONGEST_PERIOD);
+    uint64_t period = bora_min((uint64_t)local->lease / ANNOUNCEMENTS_PER_LEASE,
+                               networks > 1 ? FAIL_OVER_PERIOD : LONGEST_PERIOD);
     uint64_t delay = bora_min(local->announce_delay, period);
     local->announce_delay = 2 * delay;
     delay -= bora_random(&discovery->random) % (delay / 8);
@@ -90,9 +109,15 @@ void bora_spdp_restart(struct bora_local_participant *local)
     announce(&local->announce_timer, local->discovery->context);
 }
 
+void bora_spdp_greet(struct bora_local_participant *local, struct bora_address neighbour)
+{
+    neighbour.port = bora_group_address(local->domain, BORA_METATRAFFIC).port;
+    send_to(local, local->announcement, (struct bora_target){.address = neighbour});
+}
+
 bool bora_spdp_open(struct bora_local_participant *local, const void *user_data, size_t size)
 {
-    const struct bora_port *port = local->discovery->port;
+    struct bora_port *port = local->discovery->port;
     struct bora_participant_data data = {
         .prefix = local->metatraffic.prefix,
         .domain = local->domain,
@@ -100,10 +125,8 @@ bool bora_spdp_open(struct bora_local_participant *local, const void *user_data,
                              BORA_HAS_PUBLICATIONS_WRITER | BORA_HAS_PUBLICATIONS_READER |
                              BORA_HAS_SUBSCRIPTIONS_WRITER | BORA_HAS_SUBSCRIPTIONS_READER,
         .lease = local->lease,
-        .metatraffic_unicast =
-            bora_one_locator((struct bora_address){port->ip, local->metatraffic.port}),
-        .default_unicast =
-            bora_one_locator((struct bora_address){port->ip, local->user_traffic.port}),
+        .metatraffic_unicast = bora_own_locators(port, local->metatraffic.port),
+        .default_unicast = bora_own_locators(port, local->user_traffic.port),
         .user_data = user_data,
         .user_data_size = size};
     if (port->multicast)
@@ -128,9 +151,10 @@ bool bora_spdp_open(struct bora_local_participant *local, const void *user_data,
 void bora_spdp_close(struct bora_local_participant *local)
 {
     /* Both ways, since it is never repeated. */
-    send_to_group(local, local->goodbye);
+    for (unsigned member = 0; member < bora_port_members(local->discovery->port); member++)
+        send_to_group(local, member, local->goodbye);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
-        send_to_peer(peer, local->goodbye);
+        send_to_peer(peer, peer->member, local->goodbye);
     }
     bora_timer_cancel(&local->discovery->context->timers, &local->announce_timer);
     bora_spdp_drop_fragments(local);
@@ -186,7 +210,8 @@ static void on_announcement(struct bora_local_participant *local,
         return;
     }
     struct bora_proxy_participant *peer = bora_proxy_participant_find(local, &data->prefix);
-    bool is_new = !peer;
+    unsigned member = arrival->from.member;
+    bool is_new = !peer || !peer->paths[member].source_ip; /* here, at least */
     if (peer)
         bora_proxy_participant_update(peer, data, arrival);
     else if (is_own(local->discovery, &data->prefix) || has_departed(local, &data->prefix) ||
@@ -196,7 +221,7 @@ static void on_announcement(struct bora_local_participant *local,
     /* A peer that does not answer may have missed the last reply. Replies are directed, and get
      * none. */
     if (is_new || (!bora_is_verified(peer) && !arrival->envelope.directed))
-        send_to_peer(peer, local->announcement);
+        send_to_peer(peer, member, local->announcement);
 }
 
 static void on_sample(struct bora_local_participant *local, const struct bora_arrival *arrival,

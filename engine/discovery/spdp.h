@@ -10,6 +10,9 @@ bool bora_spdp_open(struct bora_local_participant *local, const void *user_data,
 /* Announces at once, and then in quick succession, as a participant that has just started. */
 void bora_spdp_restart(struct bora_local_participant *local);
 
+/* Announces to a process that a neighbourly port has just come to reach. */
+void bora_spdp_greet(struct bora_local_participant *local, struct bora_address neighbour);
+
 /* Says goodbye. */
 void bora_spdp_close(struct bora_local_participant *local);
 

@@ -67,8 +67,9 @@ void bora_verification_warn(struct bora_proxy_participant *peer)
     peer->warned = true;
     bora_log(discovery->log, BORA_WARNING,
              "participant " BORA_GUID_FORMAT " is heard from " BORA_IP_FORMAT ", but %s %s",
-             BORA_GUID_WORDS(peer->prefix, BORA_ENTITY_PARTICIPANT), BORA_IP_BYTES(peer->source_ip),
+             BORA_GUID_WORDS(peer->prefix, BORA_ENTITY_PARTICIPANT),
+             BORA_IP_BYTES(peer->paths[peer->member].source_ip),
              peer->metatraffic.ip ? "does not answer at any address that it lists, through"
                                   : "lists no address that can be reached through",
-             discovery->port->name);
+             bora_port_member(discovery->port, peer->member)->name);
 }

@@ -10,14 +10,15 @@ enum {
 
 static bool store_address(_Atomic uint64_t *word, struct bora_address address)
 {
-    uint64_t packed = (uint64_t)address.ip << 16 | address.port;
+    uint64_t packed = (uint64_t)address.member << 48 | (uint64_t)address.ip << 16 | address.port;
     return atomic_exchange_explicit(word, packed, memory_order_relaxed) != packed;
 }
 
 static struct bora_address load_address(_Atomic uint64_t *word)
 {
     uint64_t packed = atomic_load_explicit(word, memory_order_relaxed);
-    return (struct bora_address){(uint32_t)(packed >> 16), (uint16_t)packed};
+    return (struct bora_address){(uint32_t)(packed >> 16), (uint16_t)packed,
+                                 (uint8_t)(packed >> 48)};
 }
 
 static void free_on_control(struct bora_task *task, uint32_t orders, struct bora_context *context)

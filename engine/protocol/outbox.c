@@ -20,21 +20,33 @@ void bora_outbox_discard(struct bora_outbox *outbox)
     outbox->count = 0;
 }
 
-static uint64_t time_on_link(const struct bora_outbox *outbox, unsigned count, uint64_t rate)
+static uint64_t time_on_link(const struct bora_outbox *outbox, unsigned count, unsigned member)
 {
-    uint64_t bytes = 0;
-    for (unsigned i = 0; i < count; i++)
-        bytes += outbox->frames[i].size + BORA_FRAME_OVERHEAD;
+    uint64_t rate = bora_link_rate(outbox->link, member), bytes = 0;
+    for (unsigned i = 0; rate && i < count; i++)
+        if (outbox->frames[i].to.member == member)
+            bytes += outbox->frames[i].size + BORA_FRAME_OVERHEAD;
     return (bytes * rate + 999) / 1000;
 }
 
 uint64_t bora_outbox_backlog(const struct bora_outbox *outbox, uint64_t now)
 {
-    uint64_t rate = bora_link_clock_rate(outbox->link);
-    if (!rate)
+    if (!bora_link_clock_rate(outbox->link))
         return 0;
-    return bora_link_clock_idle_at(outbox->link, now) - now +
-           time_on_link(outbox, outbox->count, rate);
+    uint64_t idle_at = now;
+    for (unsigned member = 0; member < bora_link_count(outbox->link); member++)
+        idle_at = bora_max(idle_at, bora_link_idle_at(outbox->link, member, now) +
+                                        time_on_link(outbox, outbox->count, member));
+    return idle_at - now;
+}
+
+static void charge_links(struct bora_outbox *outbox, unsigned sent, uint64_t now)
+{
+    for (unsigned member = 0; member < bora_link_count(outbox->link); member++) {
+        uint64_t duration = time_on_link(outbox, sent, member);
+        if (duration)
+            bora_link_charge(outbox->link, member, duration, now);
+    }
 }
 
 static void keep_refused(struct bora_outbox *outbox, unsigned sent, uint64_t now)
@@ -55,9 +67,8 @@ static void keep_refused(struct bora_outbox *outbox, unsigned sent, uint64_t now
 void bora_outbox_send(struct bora_outbox *outbox, uint64_t now)
 {
     unsigned sent = outbox->queue->ops->send(outbox->queue, outbox->frames, outbox->count, now);
-    uint64_t rate = bora_link_clock_rate(outbox->link);
-    if (rate)
-        bora_link_clock_charge(outbox->link, time_on_link(outbox, sent, rate), now);
+    if (bora_link_clock_rate(outbox->link))
+        charge_links(outbox, sent, now);
     outbox->count -= sent;
     if (bora_unlikely(outbox->count))
         keep_refused(outbox, sent, now);
@@ -70,16 +81,19 @@ static struct bora_frame *open_frame(struct bora_outbox *outbox, struct bora_add
 {
     if (outbox->count == BORA_BURST)
         bora_outbox_send(outbox, now);
-    struct bora_frame *frame = &outbox->frames[outbox->count];
-    if (outbox->count == BORA_BURST || !outbox->queue->ops->reserve(outbox->queue, frame)) {
-        outbox->blocked = true;
-        return NULL;
+    if (outbox->count < BORA_BURST) {
+        struct bora_frame *frame = &outbox->frames[outbox->count];
+        frame->to = to;
+        frame->from_port = from_port;
+        if (outbox->queue->ops->reserve(outbox->queue, frame)) {
+            outbox->states[outbox->count++] =
+                (struct bora_frame_state){.timestamp = BORA_NO_TIMESTAMP, .member = to.member};
+            outbox->frames_opened++;
+            return frame;
+        }
     }
-    frame->to = to;
-    frame->from_port = from_port;
-    outbox->states[outbox->count++] = (struct bora_frame_state){.timestamp = BORA_NO_TIMESTAMP};
-    outbox->frames_opened++;
-    return frame;
+    outbox->blocked = true;
+    return NULL;
 }
 
 bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, uint64_t now)
@@ -102,12 +116,14 @@ uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target
 
     /* Only a flow's newest frame may grow, or submessages would change order. */
     unsigned newest = outbox->count;
-    while (newest > 0 && outbox->states[newest - 1].flow != flow)
+    while (newest > 0 && (outbox->states[newest - 1].flow != flow ||
+                          outbox->states[newest - 1].member != target->address.member))
         newest--;
     bool redirect =
         newest > 0 && !bora_prefix_equal(&outbox->states[newest - 1].destination, destination);
     size_t needed = size + (redirect ? BORA_INFO_DST_SIZE : 0) + BORA_INFO_TS_SIZE;
-    if (newest == 0 || outbox->frames[newest - 1].size + needed > outbox->max_datagram) {
+    if (newest == 0 ||
+        outbox->frames[newest - 1].size + needed > bora_outbox_capacity(outbox, target->address)) {
         struct bora_frame *opened = open_frame(outbox, target->address, target->origin->port, now);
         if (!opened)
             return NULL;

@@ -34,13 +34,15 @@ struct bora_frame_state {
     uint64_t flow; /* 0 once nothing more may be added */
     int64_t timestamp;
     struct bora_prefix destination;
+    uint8_t member; /* the rest of the flow */
 };
 
 struct bora_outbox {
     struct bora_queue *queue;
     bora_counter *counters;
-    struct bora_link_clock *link; /* or NULL */
-    uint32_t max_datagram;
+    struct bora_link_clock *link;     /* or NULL */
+    uint32_t max_datagram;            /* what every destination takes */
+    uint16_t extra[BORA_MAX_MEMBERS]; /* what each member of the port takes beyond that */
     unsigned count;
     bool blocked; /* the port is full: send no more until bora_outbox_retry() */
     uint64_t refused_since;
@@ -53,7 +55,13 @@ void bora_origin_init(struct bora_origin *origin, const struct bora_prefix *pref
 
 static inline bool bora_address_equal(struct bora_address a, struct bora_address b)
 {
-    return a.ip == b.ip && a.port == b.port;
+    return a.ip == b.ip && a.port == b.port && a.member == b.member;
+}
+
+static inline uint32_t bora_outbox_capacity(const struct bora_outbox *outbox,
+                                            struct bora_address to)
+{
+    return outbox->max_datagram + outbox->extra[to.member];
 }
 
 static inline uint32_t bora_target_entity(const struct bora_target *target)
@@ -85,8 +93,8 @@ static inline void bora_outbox_retry(struct bora_outbox *outbox, uint64_t now)
     }
 }
 
-/* How long the link needs for what it has been given, and for the frames here. 0 if its speed is
- * unknown. */
+/* How long the busiest link needs for what it has been given, and for its frames here. 0 if no
+ * speed is known. */
 uint64_t bora_outbox_backlog(const struct bora_outbox *outbox, uint64_t now);
 
 /* Gives unsent frames back to the port. */

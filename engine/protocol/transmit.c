@@ -46,14 +46,14 @@ bool bora_transmit(struct bora_turn *turn, const struct bora_target *target,
     return send_at(turn, target, BORA_ANY_TIMESTAMP, submessage);
 }
 
-static bool send_fragment(struct bora_turn *turn, const struct bora_target *target,
-                          const struct bora_change *change, uint32_t number)
+static bool send_fragments(struct bora_turn *turn, const struct bora_target *target,
+                           const struct bora_change *change, uint32_t number, uint32_t count)
 {
     uint32_t size = room_after(turn, change, BORA_DATA_FRAG_HEADER_SIZE);
     size_t offset = (size_t)(number - 1) * size;
     struct bora_submessage fragment = {.kind = BORA_DATA_FRAG, .data = describe(change)};
     fragment.data.payload += offset;
-    fragment.data.size = (uint32_t)bora_min(size, change->size - offset);
+    fragment.data.size = (uint32_t)bora_min((size_t)count * size, change->size - offset);
     fragment.data.first_fragment = number;
     fragment.data.fragment_size = size;
     fragment.data.sample_size = change->size;
@@ -87,7 +87,7 @@ bool bora_transmit_piece(struct bora_turn *turn, const struct bora_target *targe
     if (turn->bytes_left <= 0)
         return false;
     return fits(turn, change) ? send_whole(turn, target, change)
-                              : send_fragment(turn, target, change, number);
+                              : send_fragments(turn, target, change, number, 1);
 }
 
 bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
@@ -95,8 +95,17 @@ bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *targ
 {
     if (bora_likely(fits(turn, change)))
         return turn->bytes_left > 0 && send_whole(turn, target, change);
-    for (uint32_t count = bora_piece_count(turn, change); *pieces_sent < count; ++*pieces_sent)
-        if (!bora_transmit_piece(turn, target, change, *pieces_sent + 1))
+
+    /* A port with larger datagrams than the others carries it whole, or many fragments at once. */
+    uint32_t extra = turn->context->outbox.extra[target->address.member] & ~3u;
+    bool whole = change->size <= room_after(turn, change, BORA_DATA_HEADER_SIZE) + extra;
+    uint32_t count = bora_piece_count(turn, change);
+    uint32_t step =
+        whole ? count : 1 + extra / room_after(turn, change, BORA_DATA_FRAG_HEADER_SIZE);
+    for (; *pieces_sent < count; *pieces_sent += step)
+        if (turn->bytes_left <= 0 ||
+            !(whole ? send_whole(turn, target, change)
+                    : send_fragments(turn, target, change, *pieces_sent + 1, step)))
             return false;
     *pieces_sent = 0;
     return true;

@@ -38,22 +38,6 @@ void bora_control_adopt_heap(struct bora_control *control, struct bora_heap *hea
     bora_list_append(&control->heaps, &heap->link);
 }
 
-static void maintain_port(struct bora_timer *timer, struct bora_context *context)
-{
-    struct bora_control *control = bora_control_of(context);
-    struct bora_port *port = control->discovery.port;
-    bool was_up = port->link_up;
-    bora_timer_set(&context->timers, timer, port->ops->maintain(port, context->now));
-    bora_link_clock_set_speed(&control->link, port->bits_per_second);
-    if (was_up && !port->link_up)
-        bora_log(control->discovery.log, BORA_INFO, "the link of %s went down", port->name);
-    if (port->link_ups != control->link_ups) {
-        control->link_ups = port->link_ups;
-        bora_log(control->discovery.log, BORA_INFO, "the link of %s is up", port->name);
-        bora_discovery_link_came_up(&control->discovery);
-    }
-}
-
 static void reclaim(struct bora_timer *timer, struct bora_context *context)
 {
     if (bora_rcu_reclaim(&bora_control_of(context)->discovery.table->rcu))
@@ -71,7 +55,6 @@ void bora_control_init(struct bora_control *control)
                       (uint32_t)bora_min(discovery->port->max_datagram, BORA_RELAY_DATAGRAM));
     control->supply.run = supply_heaps;
     control->heap.ask = supply_own_heap;
-    control->maintain_timer.fire = maintain_port;
     control->reclaim_timer.fire = reclaim;
     discovery->context = &control->context;
     discovery->heap = &control->heap;
@@ -79,7 +62,7 @@ void bora_control_init(struct bora_control *control)
     bora_discovery_init(discovery);
 
     control->context.now = bora_monotonic_time(control->simulation);
-    maintain_port(&control->maintain_timer, &control->context);
+    bora_upkeep_start(&control->upkeep, discovery, &control->link);
 }
 
 void bora_control_destroy(struct bora_control *control)
@@ -137,6 +120,7 @@ static unsigned receive_from(struct bora_control *control, struct bora_record_ri
 unsigned bora_control_step(struct bora_control *control, uint64_t *deadline)
 {
     bora_control_lock(control);
+    bora_upkeep_step(&control->upkeep);
     unsigned work = 0;
     if (bora_mailbox_has_tasks(&control->mailbox))
         work += bora_mailbox_run(&control->mailbox, &control->context, TASKS_PER_STEP);
@@ -149,16 +133,23 @@ unsigned bora_control_step(struct bora_control *control, uint64_t *deadline)
     return work;
 }
 
-static void sleep_until(struct bora_mailbox *mailbox, uint64_t deadline)
+/* The port is asked even if there is no time to sleep. */
+static void sleep_until(struct bora_control *control, uint64_t deadline)
 {
+    struct bora_mailbox *mailbox = &control->mailbox;
     uint64_t now = bora_clock_read(CLOCK_MONOTONIC);
-    if (deadline <= now || !bora_gate_sleep(&mailbox->gate))
+    bool sleeps = deadline > now && bora_gate_sleep(&mailbox->gate);
+    if (!sleeps && control->upkeep.fd < 0)
         return;
-    struct timespec timeout = bora_timespec(deadline - now);
-    if (ppoll(&(struct pollfd){.fd = mailbox->wake_fd, .events = POLLIN}, 1,
-              deadline == BORA_NEVER ? NULL : &timeout, NULL) > 0)
+    struct timespec timeout = bora_timespec(sleeps ? deadline - now : 0);
+    struct pollfd sources[] = {{.fd = mailbox->wake_fd, .events = POLLIN},
+                               {.fd = control->upkeep.fd, .events = POLLIN}};
+    ppoll(sources, BORA_LENGTH(sources), sleeps && deadline == BORA_NEVER ? NULL : &timeout, NULL);
+    if (sources[0].revents)
         bora_mailbox_woken(mailbox);
-    bora_gate_enter(&mailbox->gate); /* which succeeds, since nobody claims control */
+    control->upkeep.called_for = sources[1].revents;
+    if (sleeps)
+        bora_gate_enter(&mailbox->gate); /* which succeeds, since nobody claims control */
 }
 
 void *bora_control_main(void *argument)
@@ -167,8 +158,8 @@ void *bora_control_main(void *argument)
     bora_gate_enter(&control->mailbox.gate);
     while (!atomic_load_explicit(&control->stopping, memory_order_relaxed)) {
         uint64_t deadline;
-        if (!bora_control_step(control, &deadline))
-            sleep_until(&control->mailbox, deadline);
+        unsigned work = bora_control_step(control, &deadline);
+        sleep_until(control, work ? 0 : deadline);
     }
     return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "engine/discovery/discovery.h"
 #include "engine/runtime/relay.h"
+#include "engine/runtime/upkeep.h"
 #include "engine/runtime/worker.h"
 
 struct bora_control {
@@ -18,10 +19,9 @@ struct bora_control {
     struct bora_heap heap;
     struct bora_link heaps; /* those that it supplies */
     struct bora_discovery discovery;
-    struct bora_timer maintain_timer;
+    struct bora_upkeep upkeep;
     struct bora_timer reclaim_timer;
     uint64_t wakes_at; /* when its thread will next step unprompted */
-    uint32_t link_ups;
     alignas(BORA_CACHE_LINE) struct bora_link_clock link; /* workers use it too */
     struct bora_relay relay;
 

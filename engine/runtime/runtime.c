@@ -55,7 +55,12 @@ static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora
     bora_list_init(&worker->news);
     bora_context_init(&worker->context, worker->queue,
                       (uint32_t)bora_min(runtime->port->max_datagram, LARGEST_DATAGRAM));
-    worker->context.outbox.link = &runtime->control.link;
+    struct bora_outbox *outbox = &worker->context.outbox;
+    for (unsigned i = 0; i < runtime->port->member_count; i++)
+        outbox->extra[i] =
+            (uint16_t)(bora_min(runtime->port->members[i]->max_datagram, LARGEST_DATAGRAM) -
+                       outbox->max_datagram);
+    outbox->link = &runtime->control.link;
     if (mode == BORA_RUN_BY_CALLER)
         bora_worker_adopt(worker);
 
@@ -221,7 +226,10 @@ uint64_t bora_runtime_counter(const struct bora_runtime *runtime, enum bora_coun
 uint64_t bora_runtime_port_counter(const struct bora_runtime *runtime, enum bora_port_counter id)
 {
     uint64_t sum = 0;
-    for (unsigned i = 0; i < runtime->worker_count; i++)
+    for (unsigned i = 0; i < runtime->worker_count; i++) {
         sum += bora_counter_read(&runtime->port->queues[i]->counters[id]);
+        for (unsigned member = 0; member < runtime->port->member_count; member++)
+            sum += bora_counter_read(&runtime->port->members[member]->queues[i]->counters[id]);
+    }
     return sum;
 }

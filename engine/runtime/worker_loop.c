@@ -17,7 +17,7 @@
 static uint64_t wake_time(struct bora_worker *worker)
 {
     uint64_t deadline = bora_worker_deadline(worker);
-    if (worker->queue->fd >= 0)
+    if (worker->queue->fd >= 0 && !worker->queue->partly_polled)
         return deadline;
     uint64_t now = worker->context.now;
     uint64_t nap = bora_max((now - worker->busy_at) / 4, SHORTEST_NAP);
@@ -46,7 +46,8 @@ static void sleep_until_needed(struct bora_worker *worker)
 {
     struct bora_mailbox *mailbox = &worker->home.mailbox;
     worker->wakes_at = wake_time(worker);
-    if (worker->wakes_at <= worker->context.now)
+    if (worker->wakes_at <= worker->context.now ||
+        (worker->queue->ops->doze && !worker->queue->ops->doze(worker->queue)))
         return;
     struct timespec timeout = bora_timespec(worker->wakes_at - worker->context.now);
     if (!bora_gate_sleep(&mailbox->gate))

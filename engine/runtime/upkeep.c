@@ -1,0 +1,84 @@
+#include "engine/runtime/upkeep.h"
+
+#include "engine/discovery/discovery.h"
+#include "engine/discovery/path.h"
+#include "engine/discovery/proxy_participant.h"
+#include "engine/discovery/spdp.h"
+
+static struct bora_discovery *discovery_of(struct bora_port_watcher *watcher)
+{
+    return BORA_CONTAINER(watcher, struct bora_upkeep, watcher)->discovery;
+}
+
+static void on_warning(struct bora_port_watcher *watcher, const struct bora_port *port,
+                       const char *text)
+{
+    bora_log(discovery_of(watcher)->log, BORA_WARNING, "%s: %s", port->name, text);
+}
+
+static void on_neighbour(struct bora_port_watcher *watcher, const struct bora_port *port,
+                         uint32_t ip, bool present)
+{
+    struct bora_discovery *discovery = discovery_of(watcher);
+    struct bora_address neighbour = {.ip = ip};
+    while (bora_port_member(discovery->port, neighbour.member) != port)
+        neighbour.member++;
+    BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
+        if (present)
+            bora_spdp_greet(local, neighbour);
+        else
+            bora_proxy_participants_lose(local, neighbour);
+    }
+}
+
+/* True if peers should hear from us: on a new link, or on the others in place of a lost one. */
+static bool follow_link(struct bora_upkeep *upkeep, unsigned member)
+{
+    struct bora_discovery *discovery = upkeep->discovery;
+    const struct bora_port *port = bora_port_member(discovery->port, member);
+    bool went_down = upkeep->link_up[member] && !port->link_up;
+    bool came_up = upkeep->link_ups[member] != port->link_ups;
+    upkeep->link_up[member] = port->link_up;
+    upkeep->link_ups[member] = port->link_ups;
+    bora_link_clock_set_speed(upkeep->clock, member, port->link_up ? port->bits_per_second : 0);
+    if (went_down) {
+        bora_log(discovery->log, BORA_INFO, "the link of %s went down", port->name);
+        bora_paths_abandon(discovery, member);
+    }
+    if (came_up)
+        bora_log(discovery->log, BORA_INFO, "the link of %s is up", port->name);
+    return came_up || (went_down && discovery->port->link_up);
+}
+
+static void maintain(struct bora_timer *timer, struct bora_context *context)
+{
+    struct bora_upkeep *upkeep = BORA_CONTAINER(timer, struct bora_upkeep, timer);
+    struct bora_port *port = upkeep->discovery->port;
+    bora_timer_set(&context->timers, timer, port->ops->maintain(port, context->now));
+    bool changed = false;
+    for (unsigned member = 0; member < bora_port_members(port); member++)
+        changed |= follow_link(upkeep, member);
+    if (changed)
+        bora_discovery_links_changed(upkeep->discovery);
+}
+
+void bora_upkeep_start(struct bora_upkeep *upkeep, struct bora_discovery *discovery,
+                       struct bora_link_clock *clock)
+{
+    struct bora_port *port = discovery->port;
+    *upkeep = (struct bora_upkeep){.fd = port->ops->upkeep_fd ? port->ops->upkeep_fd(port) : -1,
+                                   .discovery = discovery,
+                                   .clock = clock,
+                                   .watcher = {.warn = on_warning, .neighbour = on_neighbour},
+                                   .timer.fire = maintain};
+    for (unsigned member = 0; member < bora_port_members(port); member++)
+        bora_port_member(port, member)->watcher = &upkeep->watcher;
+    maintain(&upkeep->timer, discovery->context);
+}
+
+void bora_upkeep_step(struct bora_upkeep *upkeep)
+{
+    if (upkeep->called_for)
+        maintain(&upkeep->timer, upkeep->discovery->context);
+    upkeep->called_for = false;
+}
