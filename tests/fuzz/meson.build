@@ -15,3 +15,5 @@ test('fuzz-cdr', fuzz_run,
             corpus_code_dir / 'common.c', corpus_code_dir / 'corpus.c', corpus_code_dir / 'extras.c',
             cdr_codec_sources, idl_model_sources, '-rdynamic', '-lmd'],
      depends: corpus_code, suite: 'fuzz', timeout: 300)
+
+subdir('receive')

@@ -3,6 +3,7 @@
 # meson because the project's compiler may be gcc.
 # Usage: run.sh RUNS [SEED_FILE]... -- CLANG_ARGUMENT...
 # BORA_FUZZ_SECONDS asks for a run of that length with a fresh seed instead.
+# BORA_FUZZ_TARGETS lists the targets of a program that holds several, for a run of each.
 set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -21,4 +22,8 @@ shift
 
 clang -std=gnu11 -D_GNU_SOURCE -gline-tables-only -fsanitize=fuzzer,address,undefined \
     -fno-sanitize-recover=all "$@" -o "$work/fuzzer"
-"$work/fuzzer" "${length[@]}" -timeout=30 -print_final_stats=1 -verbosity=0 "$work/corpus"
+for target in ${BORA_FUZZ_TARGETS:-only}; do
+    mkdir "$work/$target"
+    BORA_FUZZ_TARGET=$target "$work/fuzzer" "${length[@]}" -timeout=30 -print_final_stats=1 \
+        -verbosity=0 "$work/$target" "$work/corpus"
+done
