@@ -57,31 +57,3 @@ bool bora_cdr_hash_string(bora_cdr_key *key, bora_cdr_reader *in, uint32_t bound
     add_text(key, bora_cdr_skipped(in, size), size);
     return true;
 }
-
-/* The key must fill the payload, but for padding, or else one form could pass for the other. */
-static bool hash_form(const bora_cdr_keyed_type *type, bora_cdr_reader in, bool flat,
-                      uint8_t hash[BORA_KEY_HASH_SIZE])
-{
-    in.keys_only = true;
-    in.flat = flat;
-    bora_cdr_reader scanned = in;
-    BORA_TRY(flat || type->scan(&scanned, NULL));
-
-    bora_cdr_key key;
-    bora_cdr_key_begin(&key);
-    BORA_TRY(type->hash(&key, &in));
-    BORA_TRY(in.end - (flat ? in.at : scanned.at) < 4);
-    bora_cdr_key_end(&key, type->digest, hash);
-    return true;
-}
-
-/* A key travels as its type would with the other members left out. Cyclone DDS 0.10 instead sends
- * the bare key members in the order of the hash. */
-int bora_cdr_check_key(const bora_cdr_keyed_type *type, const void *payload, size_t size,
-                       uint8_t hash[BORA_KEY_HASH_SIZE])
-{
-    bora_cdr_reader in;
-    if (!bora_cdr_begin(&in, payload, size, type->kind, type->xcdr2_only))
-        return -EBADMSG;
-    return hash_form(type, in, false, hash) || hash_form(type, in, true, hash) ? 0 : -EBADMSG;
-}

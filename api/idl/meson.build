@@ -7,8 +7,8 @@ idl_model_sources = files(
   'parse/source.c')
 idl_c_sources = files(
   'c/accessors.c', 'c/calls.c', 'c/declarations.c', 'c/exports.c', 'c/generate.c', 'c/key.c',
-  'c/names.c', 'c/put.c', 'c/read.c', 'c/read_value.c', 'c/run.c', 'c/storage.c', 'c/template.c',
-  'c/text.c')
+  'c/key_payload.c', 'c/names.c', 'c/put.c', 'c/read.c', 'c/read_value.c', 'c/run.c',
+  'c/storage.c', 'c/template.c', 'c/text.c')
 
 # The type model and its front ends, for any tool that loads types at run time.
 idl_model_dep = declare_dependency(

@@ -79,6 +79,29 @@ static void compare_view(const uint8_t *payload, size_t size, const corpus_Colle
     }
 }
 
+/* What passes for a key decodes to one with the same hash. */
+static bool try_key(const struct bora_test_type *type, const uint8_t *key, size_t size,
+                    uint8_t *hash)
+{
+    void *sample = bora_test_blank(type);
+    bool valid = type->bora->check_key(key, size, hash) == 0;
+    BORA_FUZZ_REQUIRE(valid == (type->bora->decode_key(key, size, sample) == 0));
+    uint8_t again[BORA_KEY_HASH_SIZE];
+    BORA_FUZZ_REQUIRE(!valid || (type->bora->encode_key(sample, BORA_XCDR2, NULL, 0, again) &&
+                                 memcmp(again, hash, sizeof again) == 0));
+    bora_test_free(type, sample);
+    return valid;
+}
+
+static void extract_key(const struct bora_test_type *type, const uint8_t *payload, size_t size,
+                        const uint8_t *hash)
+{
+    struct bora_test_payload key = bora_test_copy_key(type->bora->extract_key, payload, size);
+    BORA_FUZZ_REQUIRE(try_key(type, key.bytes, key.size, key.key_hash) &&
+                      memcmp(key.key_hash, hash, BORA_KEY_HASH_SIZE) == 0);
+    free(key.bytes);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size-- == 0)
@@ -86,7 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct bora_test_type *type = &catalog.types[*data++ % catalog.count];
     uint8_t hash[BORA_KEY_HASH_SIZE] = {0};
     if (type->bora->keyed)
-        type->bora->check_key(data, size, hash);
+        try_key(type, data, size, hash);
     bool valid = type->bora->check(data, size, hash) == 0;
 
     void *sample = bora_test_blank(type);
@@ -98,6 +121,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     BORA_FUZZ_REQUIRE(valid == decoded || (decoded && type->bora->keyed));
     if (valid && type->bora == &corpus_Collections_type)
         compare_view(data, size, sample);
+    if (valid && type->bora->keyed)
+        extract_key(type, data, size, hash);
     if (valid)
         encode_again(type, sample, hash);
     bora_test_free(type, sample);

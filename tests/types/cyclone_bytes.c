@@ -15,6 +15,7 @@ struct trial {
     uint32_t version;
     const void *sample;
     struct bora_test_payload ours;
+    struct bora_test_payload key;
     char where[512];
 };
 
@@ -77,6 +78,12 @@ static void bora_reads_cyclone(const struct trial *trial, bool big_endian)
                  trial->where);
     BORA_REQUIRE(type->bora->decode(theirs.bytes, theirs.size, decoded) == 0, trial->where);
     BORA_REQUIRE_EQUAL(type, trial->sample, decoded, trial->where);
+    if (type->bora->keyed) {
+        struct bora_test_payload key =
+            bora_test_copy_key(type->bora->extract_key, theirs.bytes, theirs.size);
+        BORA_REQUIRE(bora_test_same_bytes(key, trial->key), trial->where);
+        free(key.bytes);
+    }
     bora_test_free(type, decoded);
     free(theirs.bytes);
 }
@@ -117,7 +124,8 @@ static void hashes_agree(const struct trial *trial)
     dds_ostreamBE_fini(&key);
 }
 
-static void bora_reads_key(const struct trial *trial, bool big_endian)
+/* Cyclone 0.10 departs from the standard: its keys are flat. */
+static void keys_agree(const struct trial *trial, bool big_endian)
 {
     dds_ostreamBE_t body;
     dds_ostream_init(&body.x, 64, trial->version);
@@ -129,6 +137,20 @@ static void bora_reads_key(const struct trial *trial, bool big_endian)
     BORA_REQUIRE(trial->type->bora->check_key(key.bytes, key.size, key.key_hash) == 0,
                  trial->where);
     BORA_REQUIRE(memcmp(key.key_hash, trial->ours.key_hash, BORA_KEY_HASH_SIZE) == 0, trial->where);
+
+    const bora_type *type = trial->type->bora;
+    void *decoded = bora_test_blank(trial->type);
+    BORA_REQUIRE(type->decode_key(key.bytes, key.size, decoded) == 0, trial->where);
+    struct bora_test_payload ours =
+        bora_test_encode_key(type, decoded, trial->version == 1 ? BORA_XCDR1 : BORA_XCDR2);
+    BORA_REQUIRE(bora_test_same_bytes(ours, trial->key), trial->where);
+    if (type->flatten_key) {
+        free(ours.bytes);
+        ours = bora_test_copy_key(type->flatten_key, trial->key.bytes, trial->key.size);
+    }
+    BORA_REQUIRE(big_endian || bora_test_same_bytes(ours, key), trial->where);
+    free(ours.bytes);
+    bora_test_free(trial->type, decoded);
     free(key.bytes);
 }
 
@@ -139,16 +161,19 @@ static void try_value(struct trial *trial, unsigned round)
              trial->version, round);
     void *sample = bora_test_sample(type, round, round);
     trial->sample = sample;
-    trial->ours =
-        bora_test_encode(type->bora, sample, trial->version == 1 ? BORA_XCDR1 : BORA_XCDR2);
+    bora_representation representation = trial->version == 1 ? BORA_XCDR1 : BORA_XCDR2;
+    trial->ours = bora_test_encode(type->bora, sample, representation);
+    if (type->bora->keyed)
+        trial->key = bora_test_encode_key(type->bora, sample, representation);
     BORA_REQUIRE(trial->ours.bytes, trial->where);
     bora_reads_cyclone(trial, false);
     bora_reads_cyclone(trial, true);
     cyclone_reads_bora(trial);
     if (type->bora->keyed) {
         hashes_agree(trial);
-        bora_reads_key(trial, false);
-        bora_reads_key(trial, true);
+        keys_agree(trial, false);
+        keys_agree(trial, true);
+        free(trial->key.bytes);
     }
     free(trial->ours.bytes);
     bora_test_free(type, sample);

@@ -57,6 +57,32 @@ static void refuses_cuts(const struct bora_test_type *type, struct bora_test_pay
     }
 }
 
+/* `reused` holds other values, which decoding the key must not leave behind. */
+static void key_travels_alone(const struct bora_test_type *type, struct bora_test_payload payload,
+                              const void *sample, bora_representation representation, void *reused)
+{
+    const bora_type *codec = type->bora;
+    struct bora_test_payload key = bora_test_encode_key(codec, sample, representation);
+    struct bora_test_payload extracted =
+        bora_test_copy_key(codec->extract_key, payload.bytes, payload.size);
+    BORA_REQUIRE(bora_test_same_bytes(key, extracted) && key.size % 4 == 0, where);
+    BORA_REQUIRE(!codec->max_key_size || key.size <= codec->max_key_size, where);
+    BORA_REQUIRE(codec->check_key(key.bytes, key.size, extracted.key_hash) == 0, where);
+    BORA_REQUIRE(memcmp(key.key_hash, payload.key_hash, BORA_KEY_HASH_SIZE) == 0, where);
+    BORA_REQUIRE(memcmp(key.key_hash, extracted.key_hash, BORA_KEY_HASH_SIZE) == 0, where);
+
+    void *fresh = bora_test_blank(type);
+    BORA_REQUIRE(codec->decode_key(key.bytes, key.size, fresh) == 0, where);
+    BORA_REQUIRE(codec->decode_key(key.bytes, key.size, reused) == 0, where);
+    BORA_REQUIRE_EQUAL(type, fresh, reused, where);
+    struct bora_test_payload again = bora_test_encode_key(codec, fresh, representation);
+    BORA_REQUIRE(bora_test_same_bytes(key, again), where);
+    free(again.bytes);
+    bora_test_free(type, fresh);
+    free(extracted.bytes);
+    free(key.bytes);
+}
+
 static void try_value(const struct bora_test_type *type, bora_representation representation,
                       unsigned round, void *reused)
 {
@@ -66,6 +92,8 @@ static void try_value(const struct bora_test_type *type, bora_representation rep
     BORA_REQUIRE(!type->bora->max_payload_size || payload.size <= type->bora->max_payload_size,
                  where);
     decodes_anywhere(type, payload, sample, reused, round % 8);
+    if (type->bora->keyed)
+        key_travels_alone(type, payload, sample, representation, reused);
     refuses_cuts(type, payload,
                  representation == BORA_XCDR1 && type->model->extensibility == BORA_APPENDABLE,
                  reused);

@@ -45,6 +45,21 @@ Test(keys, a_key_travels_as_its_type_without_the_other_members)
                BORA_BYTES("\0\xb\0\0\x10\0\0\0\x9\0\0\x90\7\0\0\0\1\0\0\xa0\x8\0\0\0"));
 }
 
+Test(keys, a_key_is_written_in_the_standard_form)
+{
+    uint8_t key[32];
+    uint8_t hash[BORA_KEY_HASH_SIZE];
+    corpus_ReorderedKey sample = {.late = 7, .v = 9, .early = 8};
+    cr_assert_eq(corpus_ReorderedKey_type.encode_key(&sample, BORA_XCDR2, key, sizeof key, hash),
+                 24);
+    cr_expect_arr_eq(key, "\0\xb\0\0\x10\0\0\0\x9\0\0\x90\7\0\0\0\1\0\0\xa0\x8\0\0\0", 24);
+    cr_expect_eq(corpus_ReorderedKey_type.encode_key(&sample, BORA_XCDR2, NULL, 23, hash), 24);
+    cr_expect_eq(
+        corpus_LongKey_type.encode_key(&(corpus_LongKey){.t = 3}, BORA_XCDR2, NULL, 0, hash), 0);
+    cr_expect(KeyedSeq_type.max_key_size == 8 && !KeyedSeq_type.flatten_key);
+    cr_expect(corpus_TextKey_type.max_key_size == 0 && ShapeType_type.flatten_key);
+}
+
 Test(keys, a_sample_must_have_its_whole_key)
 {
     uint8_t hash[BORA_KEY_HASH_SIZE];

@@ -50,9 +50,9 @@ static struct facts gather_facts(struct bora_c *c, const struct bora_model_type 
     return facts;
 }
 
-static uint64_t payload_size(const struct bora_model_type *type, int version)
+static uint64_t payload_size(struct bora_extent body)
 {
-    return 4 + roundup(type->layout.wire[version - 1].from[0], 4);
+    return 4 + roundup(body.from[0], 4);
 }
 
 static void write_measure(struct bora_c *c, const struct facts *facts, bool draft)
@@ -65,13 +65,22 @@ static void write_measure(struct bora_c *c, const struct facts *facts, bool draf
         bora_c_line(c,
                     "static const size_t size[] = {%" PRIu64 ", %" PRIu64 "};\n"
                     "(void)sample;\nreturn size[%s];\n}\n",
-                    payload_size(type, 1), payload_size(type, 2), facts->is_xcdr2);
+                    payload_size(type->layout.wire[0]), payload_size(type->layout.wire[1]),
+                    facts->is_xcdr2);
         return;
     }
     write_lines(c, facts,
                 "bora_cdr_writer out = bora_cdr_measuring(%s, %s);\n"
                 "return %s(&out, (const $ *)sample) ? bora_cdr_measured(&out) : 0;\n}\n",
                 facts->is_xcdr2, truth(draft), bora_c_call(c, BORA_C_PUT, type));
+}
+
+static const char *hash_sample(struct bora_c *c, const struct facts *facts)
+{
+    return bora_c_format(c,
+                         "bora_cdr_key key;\nbora_cdr_key_begin(&key);\n"
+                         "%s(&key, (const $ *)sample);\nbora_cdr_key_end(&key, %s, key_hash);",
+                         bora_c_call(c, BORA_C_KEY, facts->type), facts->digest);
 }
 
 static void write_encode(struct bora_c *c, const struct facts *facts)
@@ -84,14 +93,8 @@ static void write_encode(struct bora_c *c, const struct facts *facts)
                 "bora_cdr_written(&out, %s);",
                 facts->linkage, facts->is_xcdr2, bora_c_call(c, BORA_C_PUT, facts->type),
                 facts->kind);
-    if (facts->type->keyed)
-        write_lines(c, facts,
-                    "bora_cdr_key key;\nbora_cdr_key_begin(&key);\n"
-                    "%s(&key, (const $ *)sample);\n"
-                    "bora_cdr_key_end(&key, %s, key_hash);\n}\n",
-                    bora_c_call(c, BORA_C_KEY, facts->type), facts->digest);
-    else
-        bora_c_line(c, "(void)key_hash;\n}\n");
+    write_lines(c, facts, "%s\n}\n",
+                facts->type->keyed ? hash_sample(c, facts) : "(void)key_hash;");
 }
 
 static void write_check(struct bora_c *c, const struct facts *facts)
@@ -112,19 +115,66 @@ static void write_check(struct bora_c *c, const struct facts *facts)
     write_lines(c, facts,
                 "bora_cdr_key key;\nbora_cdr_key_begin(&key);\n"
                 "if (!%s(&key, &in)) {\nreturn -EBADMSG;\n}\n"
-                "bora_cdr_key_end(&key, %s, key_hash);\nreturn 0;\n}\n\n"
+                "bora_cdr_key_end(&key, %s, key_hash);\nreturn 0;\n}\n",
+                hash, facts->digest);
+}
+
+static void write_key_calls(struct bora_c *c, const struct facts *facts)
+{
+    const struct bora_model_type *type = facts->type;
+    const char *put = bora_c_call(c, BORA_C_PUT_KEY, type);
+    write_lines(c, facts,
+                "static const bora_cdr_keyed_type $_keyed = {\n%s, %s, %s,\n%s, %s, %s,\n};\n\n"
                 "static int $_check_key(const void *payload, size_t size, uint8_t *key_hash)\n{\n"
-                "static const bora_cdr_keyed_type keyed = {%s, %s, %s, %s, %s};\n"
-                "return bora_cdr_check_key(&keyed, payload, size, key_hash);\n}\n",
-                hash, facts->digest, scan, hash, facts->kind, facts->xcdr2_only, facts->digest);
+                "bora_cdr_reader in;\n"
+                "return bora_cdr_open_key(&$_keyed, payload, size, &in, key_hash) ? 0 : -EBADMSG;\n"
+                "}\n",
+                bora_c_call(c, BORA_C_SCAN, type), bora_c_call(c, BORA_C_HASH, type),
+                bora_c_call(c, BORA_C_COPY_KEY, type), facts->kind, facts->xcdr2_only,
+                facts->digest);
+    write_lines(
+        c, facts,
+        "static size_t $_encode_key(const void *sample, bora_representation representation,\n"
+        "    void *payload, size_t capacity, uint8_t *key_hash)\n{\n"
+        "bora_cdr_writer out = bora_cdr_measuring(%s, false);\n"
+        "if (!%s(&out, (const $ *)sample)) {\nreturn 0;\n}\n"
+        "size_t size = bora_cdr_measured(&out);\n"
+        "if (size <= capacity) {\n"
+        "out = bora_cdr_writing(out.xcdr2, payload, size);\n"
+        "%s(&out, (const $ *)sample);\n"
+        "bora_cdr_written(&out, %s);\n}\n"
+        "%s\nreturn size;\n}\n",
+        facts->is_xcdr2, put, put, facts->kind, hash_sample(c, facts));
+    write_lines(
+        c, facts,
+        "static int $_decode_key(const void *payload, size_t size, void *sample)\n{\n"
+        "bora_cdr_reader in;\nuint8_t key_hash[BORA_KEY_HASH_SIZE];\n"
+        "if (!bora_cdr_open_key(&$_keyed, payload, size, &in, key_hash)) {\n"
+        "return -EBADMSG;\n}\n"
+        "return bora_cdr_result(&in, %s(&in, ($ *)sample) &&\n    %s(&in, ($ *)sample));\n}\n",
+        bora_c_call(c, BORA_C_RESET, type), bora_c_call(c, BORA_C_GET_KEY, type));
+    for (int flat = 0; flat <= !type->flat_key; flat++) {
+        const char *verb = flat ? "flatten" : "extract";
+        write_lines(c, facts,
+                    "static size_t $_%s_key(const void *payload, size_t size, void *key,\n"
+                    "    size_t capacity)\n{\n"
+                    "return bora_cdr_%s_key(&$_keyed, payload, size, key, capacity);\n}\n",
+                    verb, verb);
+    }
+}
+
+/* 0 if there is none. */
+static uint64_t largest_payload(const struct bora_model_type *type, const struct bora_extent *wire)
+{
+    uint64_t largest = payload_size(wire[1]);
+    if (!(type->traits & BORA_NEEDS_XCDR2))
+        largest = MAX(largest, payload_size(wire[0]));
+    return largest <= UINT32_MAX ? largest : 0;
 }
 
 static void write_descriptor(struct bora_c *c, const struct facts *facts)
 {
     const struct bora_model_type *type = facts->type;
-    uint64_t largest = payload_size(type, 2);
-    if (!(type->traits & BORA_NEEDS_XCDR2))
-        largest = MAX(largest, payload_size(type, 1));
     write_lines(c, facts,
                 "const bora_type $_type = {\n"
                 "/* name */ \"%s\",\n"
@@ -137,12 +187,20 @@ static void write_descriptor(struct bora_c *c, const struct facts *facts)
                 "/* check_key */ %s,\n"
                 "$_decode,\n"
                 "/* release */ %s,\n"
-                "/* measure_draft */ $_measure%s,\n"
-                "/* reserved */ {NULL},\n};\n",
-                type->wire_name, truth(type->keyed), largest <= UINT32_MAX ? largest : 0,
+                "/* measure_draft */ $_measure%s,",
+                type->wire_name, truth(type->keyed), largest_payload(type, type->layout.wire),
                 type->traits & BORA_PREFERS_XCDR2 ? "BORA_XCDR2" : "BORA_XCDR1", facts->xcdr2_only,
                 type->keyed ? "$_check_key" : "NULL", type->layout.heap ? "$_release" : "NULL",
                 type->layout.heap ? "_draft" : "");
+    if (type->keyed)
+        write_lines(c, facts,
+                    "$_encode_key,\n$_extract_key,\n$_decode_key,\n"
+                    "/* flatten_key */ %s,\n/* max_key_size */ %" PRIu64 ",",
+                    type->flat_key ? "NULL" : "$_flatten_key",
+                    largest_payload(type, type->key_wire));
+    else
+        bora_c_line(c, "/* no key */ NULL, NULL, NULL, NULL, 0,");
+    bora_c_line(c, "/* reserved */ {NULL},\n};\n");
 }
 
 static void write_topic_exports(struct bora_c *c, const struct facts *facts)
@@ -156,6 +214,8 @@ static void write_topic_exports(struct bora_c *c, const struct facts *facts)
     write_measure(c, facts, false);
     write_encode(c, facts);
     write_check(c, facts);
+    if (type->keyed)
+        write_key_calls(c, facts);
     write_lines(c, facts,
                 "%s int $_decode(const void *payload, size_t size, void *sample)\n{\n%s\n"
                 "return bora_cdr_result(&in, %s(&in, ($ *)sample));\n}\n",

@@ -19,6 +19,10 @@ static const struct job {
     [BORA_C_KEY] = {"void", "bora_cdr_key *key, ", "const ", bora_c_key},
     [BORA_C_HASH] = {"bool", "bora_cdr_key *key, bora_cdr_reader *in", NULL, bora_c_hash},
     [BORA_C_VALID] = {"bool", "uint32_t value", NULL, bora_c_valid},
+    [BORA_C_PUT_KEY] = {"bool", "bora_cdr_writer *out, ", "const ", bora_c_put_key},
+    [BORA_C_COPY_KEY] = {"bool", "bora_cdr_writer *out, bora_cdr_reader *in, bool flat", NULL,
+                         bora_c_copy_key},
+    [BORA_C_GET_KEY] = {"bool", "bora_cdr_reader *in, ", "", bora_c_get_key},
 };
 
 static const char *signature(struct bora_c *c, const struct bora_c_function *function)

@@ -18,9 +18,12 @@ enum bora_c_job {
     BORA_C_SWAP,  /* changes a plain struct's byte order */
     BORA_C_RESET, /* gives a sample its default value */
     BORA_C_FREE,
-    BORA_C_KEY,   /* adds to a key hash from a sample */
-    BORA_C_HASH,  /* and from a payload */
-    BORA_C_VALID, /* says whether a number is an enumerator */
+    BORA_C_KEY,      /* adds to a key hash from a sample */
+    BORA_C_HASH,     /* and from a payload */
+    BORA_C_VALID,    /* says whether a number is an enumerator */
+    BORA_C_PUT_KEY,  /* writes a key payload from a sample */
+    BORA_C_COPY_KEY, /* and from another payload */
+    BORA_C_GET_KEY,
 };
 
 struct bora_c_function {
@@ -134,7 +137,7 @@ struct bora_c_contents bora_c_contents(struct bora_c *c, const struct bora_model
 size_t bora_c_position_count(const struct bora_model_type *type);
 size_t bora_c_position(const struct bora_model_type *type, const struct bora_member *member);
 
-/* The body of each job: put.c, read.c, read_value.c, storage.c and key.c. */
+/* The body of each job: put.c, read.c, read_value.c, storage.c, key.c and key_payload.c. */
 
 void bora_c_put(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_scan(struct bora_c *c, const struct bora_model_type *type);
@@ -145,6 +148,21 @@ void bora_c_reset(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_free(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_key(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_hash(struct bora_c *c, const struct bora_model_type *type);
+void bora_c_put_key(struct bora_c *c, const struct bora_model_type *type);
+void bora_c_copy_key(struct bora_c *c, const struct bora_model_type *type);
+void bora_c_get_key(struct bora_c *c, const struct bora_model_type *type);
+
+void bora_c_put_value(struct bora_c *c, const struct bora_model_type *type, const char *value);
+/* These two write what XCDR2 puts before a value, and return what bora_c_put_close() needs. */
+const char *bora_c_put_open(struct bora_c *c, bool delimited);
+const char *bora_c_put_header(struct bora_c *c, const struct bora_model_type *owner,
+                              const struct bora_member *member);
+void bora_c_put_close(struct bora_c *c, const char *start);
+
+/* Scans a struct, so that bora_c_seek() can then go to each of its keys. */
+void bora_c_find_keys(struct bora_c *c, const struct bora_model_type *type);
+void bora_c_seek(struct bora_c *c, const struct bora_model_type *owner,
+                 const struct bora_member *member);
 
 /* Decodes into `value`, or only validates if that is NULL. */
 void bora_c_read_value(struct bora_c *c, const struct bora_model_type *type, const char *value);

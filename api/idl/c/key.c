@@ -61,8 +61,9 @@ static void hash_scalars(struct bora_c *c, const struct bora_model_type *type, c
 static void hash_collection(struct bora_c *c, const struct bora_model_type *type)
 {
     const char *length = bora_c_local(c, "length");
-    if (bora_is_delimited(type))
-        bora_c_try(c, "!in->xcdr2 || bora_cdr_skip(in, 4, 4)");
+    const char *scope = bora_is_delimited(type) ? bora_c_local(c, "scope") : NULL;
+    if (scope)
+        bora_c_line(c, "bora_cdr_scope %s;\nBORA_TRY(bora_cdr_open(in, &%s));", scope, scope);
     if (type->kind == BORA_KIND_SEQUENCE) {
         bora_c_line(c, "uint32_t %s = 0;", length);
         bora_c_try(c, "bora_cdr_get_length(in, %s, &%s)", bora_c_bound(c, type), length);
@@ -70,17 +71,30 @@ static void hash_collection(struct bora_c *c, const struct bora_model_type *type
     struct bora_c_contents contents = bora_c_contents(c, type, NULL, length);
     key_prefix(c, type, &contents);
     hash_scalars(c, contents.element, contents.count);
+    if (scope)
+        bora_c_line(c, "bora_cdr_close(in, &%s);", scope);
+}
+
+void bora_c_find_keys(struct bora_c *c, const struct bora_model_type *type)
+{
+    bora_c_line(c, "uint32_t at[%zu] = {0};", bora_c_position_count(type));
+    bora_c_try(c, "in->flat || %s(in, at)", bora_c_call(c, BORA_C_SCAN, type));
+}
+
+void bora_c_seek(struct bora_c *c, const struct bora_model_type *owner,
+                 const struct bora_member *member)
+{
+    bora_c_line(c, "BORA_TRY(bora_cdr_seek(in, at, %zu)); /* %s */", bora_c_position(owner, member),
+                member->name);
 }
 
 void bora_c_hash(struct bora_c *c, const struct bora_model_type *type)
 {
-    bora_c_line(c, "uint32_t at[%zu] = {0};", bora_c_position_count(type));
-    bora_c_try(c, "in->flat || %s(in, at)", bora_c_call(c, BORA_C_SCAN, type));
+    bora_c_find_keys(c, type);
     for (size_t i = 0; i < type->key_count; i++) {
         const struct bora_member *member = &type->members[type->key_order[i]];
         const struct bora_model_type *part = bora_resolve(member->type);
-        bora_c_line(c, "BORA_TRY(bora_cdr_seek(in, at, %zu)); /* %s */", type->key_order[i],
-                    member->name);
+        bora_c_seek(c, type, member);
         if (part->kind == BORA_KIND_STRUCT)
             bora_c_try(c, "%s(key, in)", bora_c_call(c, BORA_C_HASH, part));
         else if (part->kind == BORA_KIND_STRING)

@@ -119,8 +119,8 @@ const char *bora_c_derive(struct bora_c *c, const struct bora_model_type *type, 
 
 const char *bora_c_call(struct bora_c *c, enum bora_c_job job, const struct bora_model_type *type)
 {
-    static const char *const verbs[] = {"put",  "scan", "get",  "swap", "reset",
-                                        "free", "key",  "hash", "is"};
+    static const char *const verbs[] = {"put", "scan", "get", "swap",   "reset",   "free",
+                                        "key", "hash", "is",  "putkey", "copykey", "getkey"};
     const char *name = bora_c_format(c, "%s_%s", verbs[job], bora_c_type_name(c, type));
     if (type->variant)
         name = bora_c_format(c, "%s_keyed%u", name, type->variant);

@@ -3,10 +3,7 @@
 
 #include <inttypes.h>
 
-static void put_value(struct bora_c *c, const struct bora_model_type *type, const char *value);
-
-/* Returns what close_delimited() needs. */
-static const char *open_delimited(struct bora_c *c, bool delimited)
+const char *bora_c_put_open(struct bora_c *c, bool delimited)
 {
     if (!delimited)
         return NULL;
@@ -15,7 +12,7 @@ static const char *open_delimited(struct bora_c *c, bool delimited)
     return start;
 }
 
-static void close_delimited(struct bora_c *c, const char *start)
+void bora_c_put_close(struct bora_c *c, const char *start)
 {
     if (start)
         bora_c_line(c, "bora_cdr_put_close(out, %s);", start);
@@ -26,7 +23,7 @@ static void put_collection(struct bora_c *c, const struct bora_model_type *type,
     struct bora_c_contents contents =
         bora_c_contents(c, type, value, bora_c_format(c, "%s._length", value));
     const struct bora_layout *element = &contents.element->layout;
-    const char *start = open_delimited(c, bora_is_delimited(type));
+    const char *start = bora_c_put_open(c, bora_is_delimited(type));
     if (type->kind == BORA_KIND_SEQUENCE) {
         bora_c_try(c, "bora_cdr_put_length(out, %s, %s)", contents.count, bora_c_bound(c, type));
         if (!element->plain)
@@ -39,13 +36,13 @@ static void put_collection(struct bora_c *c, const struct bora_model_type *type,
         bora_c_try(c, "bora_cdr_put_bools(out, %s, %s)", contents.buffer, contents.count);
     } else {
         unsigned braces;
-        put_value(c, contents.element, bora_c_loop(c, type, value, contents.count, &braces));
+        bora_c_put_value(c, contents.element, bora_c_loop(c, type, value, contents.count, &braces));
         bora_c_close(c, braces);
     }
-    close_delimited(c, start);
+    bora_c_put_close(c, start);
 }
 
-static void put_value(struct bora_c *c, const struct bora_model_type *type, const char *value)
+void bora_c_put_value(struct bora_c *c, const struct bora_model_type *type, const char *value)
 {
     type = bora_resolve(type);
     const char *address = bora_c_address(c, value);
@@ -87,6 +84,18 @@ static unsigned length_code(const struct bora_model_type *type)
     return width == 1 ? 5 : width == 4 ? 6 : width == 8 ? 7 : 4;
 }
 
+const char *bora_c_put_header(struct bora_c *c, const struct bora_model_type *owner,
+                              const struct bora_member *member)
+{
+    if (owner->extensibility != BORA_MUTABLE)
+        return NULL;
+    unsigned code = length_code(member->type);
+    bora_c_line(c, "bora_cdr_put_uint(out, 4, %sBORA_CDR_LENGTH_CODE(%u) | %" PRIu32 ");",
+                member->key || member->must_understand ? "BORA_CDR_MUST_UNDERSTAND | " : "", code,
+                member->id);
+    return bora_c_put_open(c, code == 4);
+}
+
 static void put_member(struct bora_c *c, const struct bora_model_type *owner,
                        const struct bora_member *member)
 {
@@ -99,14 +108,9 @@ static void put_member(struct bora_c *c, const struct bora_model_type *owner,
     else if (bora_is_indirect(member))
         bora_c_try(c, "%s", field);
 
-    unsigned code = length_code(member->type);
-    if (is_mutable)
-        bora_c_line(c, "bora_cdr_put_uint(out, 4, %sBORA_CDR_LENGTH_CODE(%u) | %" PRIu32 ");",
-                    member->key || member->must_understand ? "BORA_CDR_MUST_UNDERSTAND | " : "",
-                    code, member->id);
-    const char *start = open_delimited(c, is_mutable && code == 4);
-    put_value(c, member->type, bora_c_value(c, owner, member));
-    close_delimited(c, start);
+    const char *start = bora_c_put_header(c, owner, member);
+    bora_c_put_value(c, member->type, bora_c_value(c, owner, member));
+    bora_c_put_close(c, start);
     bora_c_close(c, member->optional);
 }
 
@@ -128,13 +132,13 @@ static void put_members(struct bora_c *c, const struct bora_model_type *type)
 void bora_c_put(struct bora_c *c, const struct bora_model_type *type)
 {
     bora_c_descend(c, type, "out");
-    const char *start = open_delimited(c, type->extensibility != BORA_FINAL);
+    const char *start = bora_c_put_open(c, type->extensibility != BORA_FINAL);
     if (type->kind == BORA_KIND_UNION) {
-        put_value(c, type->element, "sample->_d");
+        bora_c_put_value(c, type->element, "sample->_d");
         bora_c_switch(c, type, "sample->_d", put_member);
     } else {
         put_members(c, type);
     }
-    close_delimited(c, start);
+    bora_c_put_close(c, start);
     bora_c_ascend(c, type, "out");
 }

@@ -96,6 +96,26 @@ static const char *obstacle(const struct bora_member *member)
     return NULL;
 }
 
+static void plan_payload(struct bora_model_type *type)
+{
+    struct bora_extent *wire = type->key_wire;
+    type->flat_key = type->extensibility == BORA_FINAL;
+    wire[0] = (struct bora_extent){0};
+    wire[1] = type->flat_key ? wire[0] : bora_extent_of(4, 4, true);
+    for (size_t i = 0, keys = 0; i < type->member_count; i++) {
+        if (type->keyed && !type->members[i].key)
+            continue;
+        const struct bora_model_type *part = bora_resolve(type->members[i].type);
+        bool is_struct = part->kind == BORA_KIND_STRUCT;
+        type->flat_key &= type->key_order[keys++] == i && (!is_struct || part->flat_key);
+        if (type->extensibility == BORA_MUTABLE)
+            wire[1] = bora_extent_then(wire[1], bora_extent_of(4, 8, true));
+        for (size_t v = 0; v < 2; v++)
+            wire[v] =
+                bora_extent_then(wire[v], (is_struct ? part->key_wire : part->layout.wire)[v]);
+    }
+}
+
 void bora_plan_key(struct bora_model *model, struct bora_model_type *type)
 {
     if (type->key_order)
@@ -114,4 +134,5 @@ void bora_plan_key(struct bora_model *model, struct bora_model_type *type)
         }
         type->key_extent = bora_extent_then(type->key_extent, extent);
     }
+    plan_payload(type);
 }

@@ -166,9 +166,11 @@ struct bora_model_type {
      * The rest is set only for a struct that is keyed or part of a key. */
     bool keyed;
     bool has_key_list;
+    bool flat_key;           /* a key payload has no headers, and is in order of id */
     const size_t *key_order; /* indices of the key members, by id */
     size_t key_count;
-    struct bora_extent key_extent;
+    struct bora_extent key_extent;  /* as hashed */
+    struct bora_extent key_wire[2]; /* in a key payload: XCDR1, XCDR2 */
     /* A `#pragma keylist` that names a member's members gives it a copy of its struct with those
      * keys. This numbers the copies from 1. */
     unsigned variant;

@@ -17,7 +17,7 @@ typedef enum bora_representation {
  *
  * A payload is a serialised sample, starting with its 4-byte encapsulation header. It may lie at
  * any address and come from anyone. The functions keep no state, and fail with a negative errno.
- * `check` and `check_key` run on workers, so they must not allocate or wait.
+ * Only `decode` and `decode_key` may allocate, and none may wait, since workers run the others.
  *
  * A descriptor with only `name` and `keyed` set is untyped: its topics carry payloads as they are,
  * through loans and bora_write_payload(). */
@@ -57,6 +57,26 @@ typedef struct bora_type {
     /* Like `measure`, but a sequence of numbers may have a length and no buffer. `encode` then
      * leaves its elements unwritten. May be NULL. */
     size_t (*measure_draft)(const void *sample, bora_representation representation);
+
+    /* Keyed types only. A key payload is the type with its other members left out, and is what a
+     * dispose carries. Those that write one return its size, a multiple of 4, and write nothing
+     * unless it fits in `capacity`, which may be 0. */
+
+    /* Reads only the key members, and gives their hash too. 0 if they are no value of the type. */
+    size_t (*encode_key)(const void *sample, bora_representation representation, void *key,
+                         size_t capacity, uint8_t key_hash[BORA_KEY_HASH_SIZE]);
+
+    /* From a whole payload that passed `check`, in its representation. */
+    size_t (*extract_key)(const void *payload, size_t size, void *key, size_t capacity);
+
+    /* Like `decode`, for what passed `check_key`. The other members get their defaults. */
+    int (*decode_key)(const void *key, size_t size, void *sample);
+
+    /* Rewrites what one of the first two wrote as Cyclone DDS 0.10 expects it: in order of id, with
+     * no struct or member headers. It misreads the standard form. NULL if the two never differ. */
+    size_t (*flatten_key)(const void *key, size_t size, void *flat, size_t capacity);
+
+    size_t max_key_size; /* in the standard form, in either representation; 0 if unbounded */
 
     const void *reserved[4]; /* zero */
 } bora_type;

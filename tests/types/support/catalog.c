@@ -73,13 +73,42 @@ void bora_test_free(const struct bora_test_type *type, void *sample)
     free(sample);
 }
 
+/* Any byte that an encoder misses shows. */
+static uint8_t *dirty(size_t size)
+{
+    return size ? memset(or_exit(malloc(size)), 0xa5, size) : NULL;
+}
+
+struct bora_test_payload bora_test_encode_key(const bora_type *type, const void *sample,
+                                              bora_representation representation)
+{
+    struct bora_test_payload key = {0};
+    key.size = type->encode_key(sample, representation, NULL, 0, key.key_hash);
+    key.bytes = dirty(key.size);
+    type->encode_key(sample, representation, key.bytes, key.size, key.key_hash);
+    return key;
+}
+
+struct bora_test_payload bora_test_copy_key(size_t (*copy)(const void *, size_t, void *, size_t),
+                                            const void *payload, size_t size)
+{
+    struct bora_test_payload key = {.size = copy(payload, size, NULL, 0)};
+    key.bytes = dirty(key.size);
+    copy(payload, size, key.bytes, key.size);
+    return key;
+}
+
+bool bora_test_same_bytes(struct bora_test_payload a, struct bora_test_payload b)
+{
+    return a.bytes && b.bytes && a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+}
+
 struct bora_test_payload bora_test_encode(const bora_type *type, const void *sample,
                                           bora_representation representation)
 {
     struct bora_test_payload payload = {.size = type->measure(sample, representation)};
     if (payload.size) {
-        /* Any byte that the encoder missed shows. */
-        payload.bytes = memset(or_exit(malloc(payload.size)), 0xa5, payload.size);
+        payload.bytes = dirty(payload.size);
         type->encode(sample, representation, payload.bytes, payload.size, payload.key_hash);
     }
     return payload;

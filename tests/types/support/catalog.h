@@ -36,3 +36,11 @@ struct bora_test_payload {
 
 struct bora_test_payload bora_test_encode(const bora_type *type, const void *sample,
                                           bora_representation representation);
+struct bora_test_payload bora_test_encode_key(const bora_type *type, const void *sample,
+                                              bora_representation representation);
+
+/* What a type's `extract_key` or `flatten_key` makes of a payload. */
+struct bora_test_payload bora_test_copy_key(size_t (*copy)(const void *, size_t, void *, size_t),
+                                            const void *payload, size_t size);
+
+bool bora_test_same_bytes(struct bora_test_payload a, struct bora_test_payload b);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bora/cdr/reader.h>
+#include <bora/cdr/writer.h>
 
 BORA_BEGIN_DECLS
 
@@ -97,16 +98,30 @@ BORA_API bool bora_cdr_hash_string(bora_cdr_key *key, bora_cdr_reader *in, uint3
 BORA_API bool bora_cdr_hash_wstring(bora_cdr_key *key, bora_cdr_reader *in, uint32_t bound,
                                     size_t width);
 
+/* These two copy validated numbers from one payload to another. The second copies a length first,
+ * which counts `per_number` for each. */
+BORA_API bool bora_cdr_copy_numbers(bora_cdr_writer *out, bora_cdr_reader *in, size_t width,
+                                    size_t count);
+BORA_API bool bora_cdr_copy_counted(bora_cdr_writer *out, bora_cdr_reader *in, size_t width,
+                                    size_t per_number);
+
 typedef struct bora_cdr_keyed_type {
     bool (*scan)(bora_cdr_reader *in, uint32_t *at);
     bool (*hash)(bora_cdr_key *key, bora_cdr_reader *in);
+    bool (*copy)(bora_cdr_writer *out, bora_cdr_reader *in, bool flat);
     bora_cdr_extensibility kind;
     bool xcdr2_only;
     bool digest;
 } bora_cdr_keyed_type;
 
-/* bora_type.check_key for a generated type. */
-BORA_API int bora_cdr_check_key(const bora_cdr_keyed_type *type, const void *payload, size_t size,
-                                uint8_t hash[BORA_KEY_HASH_SIZE]);
+/* Validates and hashes a key payload of either form, and gives a reader at its start. */
+BORA_API bool bora_cdr_open_key(const bora_cdr_keyed_type *type, const void *payload, size_t size,
+                                bora_cdr_reader *in, uint8_t hash[BORA_KEY_HASH_SIZE]);
+
+/* bora_type's functions of these names, for a generated type. */
+BORA_API size_t bora_cdr_extract_key(const bora_cdr_keyed_type *type, const void *payload,
+                                     size_t size, void *key, size_t capacity);
+BORA_API size_t bora_cdr_flatten_key(const bora_cdr_keyed_type *type, const void *key, size_t size,
+                                     void *flat, size_t capacity);
 
 BORA_END_DECLS
