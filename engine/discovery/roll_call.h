@@ -1,7 +1,8 @@
 /* Finds out which peers a multicast group really reaches, since networks often pass discovery and
  * drop the rest. A participant sends an SEDP heartbeat to each group that its writers could use,
- * and every RTPS stack that gets it answers by unicast. Until a peer has answered, and once it
- * stops, its readers are sent unicast. Control only. */
+ * and a peer that gets it answers by unicast. Until a peer has answered, and once it stops, its
+ * readers are sent unicast. Fast DDS never answers: its discovery does not hear its data sockets.
+ * Control only. */
 #pragma once
 
 #include "engine/discovery/entities.h"

@@ -52,8 +52,6 @@ void bora_fan_out_plan(struct bora_stateful_writer *writer)
     bool directed = anyone_is_catching_up(writer);
     struct bora_reader_proxy **end = &writer->targets;
     struct bora_address last_unicast = {0};
-    unsigned widest = 0;
-    writer->widest_group = (struct bora_address){0};
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         struct group *group = directed ? NULL : group_of(groups, proxy);
         proxy->in_group =
@@ -61,10 +59,6 @@ void bora_fan_out_plan(struct bora_stateful_writer *writer)
         if (is_served_apart(proxy))
             continue;
         if (proxy->in_group) {
-            if (group->members > widest) {
-                widest = group->members;
-                writer->widest_group = group->address;
-            }
             if (group->planned)
                 continue;
             group->planned = true;
@@ -80,4 +74,62 @@ void bora_fan_out_plan(struct bora_stateful_writer *writer)
     *end = NULL;
     writer->targets_directed = directed;
     writer->targets_stale = false;
+}
+
+/* The link that points to the proxy, or else the last, which is NULL. */
+static struct bora_reader_proxy **find_target(struct bora_stateful_writer *writer,
+                                              const struct bora_reader_proxy *proxy)
+{
+    struct bora_reader_proxy **link = &writer->targets;
+    while (*link && *link != proxy)
+        link = &(*link)->next_target;
+    return link;
+}
+
+/* Another reader that the target stood for. */
+static struct bora_reader_proxy *find_heir(struct bora_stateful_writer *writer,
+                                           struct bora_address target)
+{
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
+        if (!is_served_apart(proxy) &&
+            (bora_address_equal(proxy->unicast, target) ||
+             bora_address_equal(proxy->multicast, target)) &&
+            !*find_target(writer, proxy))
+            return proxy;
+    }
+    return NULL;
+}
+
+void bora_fan_out_remove(struct bora_stateful_writer *writer, struct bora_reader_proxy *proxy)
+{
+    writer->targets_stale = true;
+    if (!writer->batch_started) {
+        writer->targets = NULL;
+        return;
+    }
+    struct bora_reader_proxy **link = find_target(writer, proxy);
+    if (!*link)
+        return;
+    struct bora_reader_proxy *heir =
+        writer->targets_directed ? NULL : find_heir(writer, proxy->target);
+    if (heir) {
+        heir->target = proxy->target;
+        heir->next_target = proxy->next_target;
+    }
+    *link = heir ? heir : proxy->next_target;
+    if (writer->batch_target != proxy)
+        return;
+    writer->batch_target = *link;
+    if (!heir) {
+        writer->batch_change = writer->batch;
+        writer->batch_pieces_sent = 0;
+    }
+}
+
+bool bora_stateful_writer_sends_to(const struct bora_stateful_writer *writer, uint32_t ip)
+{
+    const struct bora_reader_proxy *proxy = writer->targets;
+    while (proxy && proxy->target.ip != ip)
+        proxy = proxy->next_target;
+    return proxy != NULL;
 }

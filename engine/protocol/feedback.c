@@ -23,7 +23,7 @@ static void note_acknowledged(struct bora_reader_proxy *proxy, uint64_t acknowle
         return;
     measure_round_trip(proxy, acknowledged, context->now);
     proxy->acknowledged = acknowledged;
-    proxy->repair_debt = 0;
+    proxy->repair_debt = proxy->largest_asked = 0;
     proxy->probes = 0;
     if (acknowledged == writer->last)
         bora_bookmark_clear(&proxy->bookmark);

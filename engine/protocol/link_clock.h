@@ -18,6 +18,7 @@ struct bora_link_clock {
     struct {
         _Atomic uint64_t rate;
         _Atomic uint64_t idle_at;
+        _Atomic uint32_t own_ip; /* what is sent there stays within the host */
     } links[BORA_MAX_MEMBERS];
 };
 

@@ -23,8 +23,9 @@ void bora_outbox_discard(struct bora_outbox *outbox)
 static uint64_t time_on_link(const struct bora_outbox *outbox, unsigned count, unsigned member)
 {
     uint64_t rate = bora_link_rate(outbox->link, member), bytes = 0;
+    uint32_t own = atomic_load_explicit(&outbox->link->links[member].own_ip, memory_order_relaxed);
     for (unsigned i = 0; rate && i < count; i++)
-        if (outbox->frames[i].to.member == member)
+        if (outbox->frames[i].to.member == member && outbox->frames[i].to.ip != own)
             bytes += outbox->frames[i].size + BORA_FRAME_OVERHEAD;
     return (bytes * rate + 999) / 1000;
 }

@@ -4,8 +4,9 @@
 /* Short enough that writers interleave finely. */
 #define BYTES_PER_TURN (16 * 1024)
 
-/* A writer that had nothing waiting may send this much ahead of bulk data, which covers a robot's
- * state, unless the link is so far behind that small samples must be flooding it. */
+/* A writer of samples up to this size, which covers a robot's state, may send that much ahead of
+ * bulk data if it had nothing waiting, unless the link is so far behind that small samples must be
+ * flooding it. */
 #define SMALL_BYTES 4096
 #define SMALL_HORIZON BORA_MILLISECOND
 
@@ -25,13 +26,20 @@ static int64_t rate_allowance(struct bora_stateful_writer *writer, uint64_t now)
     return (int64_t)((now - writer->paid_until) * writer->bytes_per_second / BORA_SECOND) + 1;
 }
 
+static bool has_small_data(const struct bora_stateful_writer *writer)
+{
+    const struct bora_change *next = writer->batch ? writer->batch : writer->history.newest;
+    return !writer->backlogged && next && next->size <= SMALL_BYTES;
+}
+
 static int64_t link_allowance(const struct bora_stateful_writer *writer,
                               const struct bora_context *context, uint64_t rate)
 {
     uint64_t backlog = bora_outbox_backlog(&context->outbox, context->now);
     uint64_t bytes = backlog < BORA_BULK_HORIZON ? (BORA_BULK_HORIZON - backlog) * 1000 / rate : 0;
-    return (int64_t)(!writer->backlogged && backlog < SMALL_HORIZON ? bora_max(bytes, SMALL_BYTES)
-                                                                    : bytes);
+    return (int64_t)(has_small_data(writer) && backlog < SMALL_HORIZON
+                         ? bora_max(bytes, SMALL_BYTES)
+                         : bytes);
 }
 
 struct bora_turn bora_turn_begin(struct bora_stateful_writer *writer, struct bora_context *context)

@@ -2,8 +2,8 @@
  * one that never makes progress. */
 #include "engine/protocol/writer_parts.h"
 
-/* Without acknowledging anything new, a reader can have a change three times over and this much
- * more. After that it is served at the trickle, in bytes per second. */
+/* Without acknowledging anything new, a reader can have the largest change that it asks for three
+ * times over, and this much more. After that it is served at the trickle, in bytes per second. */
 #define REPAIR_ALLOWANCE (1u << 20)
 #define REPAIR_TRICKLE (4u << 20)
 
@@ -16,7 +16,8 @@ static bool is_capped(struct bora_reader_proxy *proxy, const struct bora_change 
         proxy->repair_debt -= bora_min(proxy->repair_debt, forgiven);
         proxy->debt_at = context->now;
     }
-    if (proxy->repair_debt < REPAIR_ALLOWANCE + 3 * (uint64_t)change->size)
+    proxy->largest_asked = (uint32_t)bora_max(proxy->largest_asked, change->size);
+    if (proxy->repair_debt < REPAIR_ALLOWANCE + 3 * (uint64_t)proxy->largest_asked)
         return false;
     bora_count(context, BORA_COUNT_REPAIRS_CAPPED);
     return true;

@@ -226,9 +226,7 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
         writer->unanswered -= !proxy->confirmed;
         writer->awaited -= !proxy->confirmed && !proxy->excused;
     }
-    /* It may have stood for other readers, so a batch under way starts again without it. */
-    writer->targets_stale = true;
-    writer->batch_started = false;
+    bora_fan_out_remove(writer, proxy);
     bora_heartbeat_review(writer, context);
     bora_schedule(context, &writer->job);
     if (proxy->confirmed && writer->on_matched)

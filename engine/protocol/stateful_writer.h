@@ -79,7 +79,8 @@ struct bora_reader_proxy {
     uint64_t repaired_at;
     uint64_t partly_sent; /* a fragmented change, and how far it has got */
     uint32_t pieces_sent;
-    uint64_t repair_debt; /* bytes since it last made progress */
+    uint32_t largest_asked; /* this and the debt are in bytes, since it last made progress */
+    uint64_t repair_debt;
     uint64_t debt_at;
     struct bora_fragment_request fragment_requests[BORA_FRAGMENT_REQUESTS];
 };
@@ -112,7 +113,6 @@ struct bora_stateful_writer {
     struct bora_reader_proxy *targets;
     bool targets_stale;
     bool targets_directed;             /* each names one reader */
-    struct bora_address widest_group;  /* the multicast target with most members, or zero */
     uint64_t newest_live_from;         /* what is older predates some reader */
     struct bora_reader_proxy *laggard; /* one that `acknowledged` is waiting for */
 
@@ -164,6 +164,9 @@ static inline void bora_stateful_writer_add(struct bora_stateful_writer *writer,
  */
 void bora_stateful_writer_run(struct bora_stateful_writer *writer, bool more,
                               struct bora_context *context);
+
+/* Whether first transmissions go to this address or group. */
+bool bora_stateful_writer_sends_to(const struct bora_stateful_writer *writer, uint32_t ip);
 
 /* Sends a heartbeat that every reader at the address should answer. False if the port is full. */
 bool bora_stateful_writer_call_roll(struct bora_stateful_writer *writer,

@@ -32,6 +32,8 @@ void bora_take_next_turn(struct bora_stateful_writer *writer, struct bora_contex
 
 /* fan_out.c: chooses the fewest destinations that reach every remote reader. */
 void bora_fan_out_plan(struct bora_stateful_writer *writer);
+/* After a proxy has left the writer's list. A batch under way goes on. */
+void bora_fan_out_remove(struct bora_stateful_writer *writer, struct bora_reader_proxy *proxy);
 
 /* follow.c: feeds local readers, and history to best-effort late joiners. False if more is left. */
 bool bora_follow(struct bora_turn *turn);

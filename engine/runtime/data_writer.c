@@ -78,8 +78,8 @@ static void report_progress(struct bora_data_writer *writer, struct bora_context
     bora_signal_raise(&writer->progress);
 
     count_for_writing_threads(&writer->replaced, &context->counters[BORA_COUNT_REPLACED]);
-    if (bora_unlikely(writer->protocol.widest_group.ip == BORA_DISCOVERY_GROUP) &&
-        writer->protocol.backlogged && !writer->warned_of_group) {
+    if (bora_unlikely(writer->protocol.backlogged) && !writer->warned_of_group &&
+        bora_stateful_writer_sends_to(&writer->protocol, BORA_DISCOVERY_GROUP)) {
         writer->warned_of_group = true;
         bora_mailbox_post(writer->home->control, &writer->group_warning, 1);
     }

@@ -45,8 +45,10 @@ static bool follow_link(struct bora_upkeep *upkeep, unsigned member)
         bora_log(discovery->log, BORA_INFO, "the link of %s went down", port->name);
         bora_paths_abandon(discovery, member);
     }
-    if (came_up)
+    if (came_up) {
+        atomic_store_explicit(&upkeep->clock->links[member].own_ip, port->ip, memory_order_relaxed);
         bora_log(discovery->log, BORA_INFO, "the link of %s is up", port->name);
+    }
     return came_up || (went_down && discovery->port->link_up);
 }
 

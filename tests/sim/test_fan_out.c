@@ -5,6 +5,7 @@
 
 static bora_reader *readers[32];
 static unsigned reader_count;
+static bool multicast_seen;
 
 static bora_topic *topic_with(struct sim_host *host, bora_topic_options options)
 {
@@ -22,6 +23,7 @@ static void add_readers(unsigned count, bora_qos qos, bora_topic_options options
 
 static bool count_data(const struct sim_crossing *crossing, void *count)
 {
+    multicast_seen |= is_user_data(crossing) && crossing->multicast;
     ((unsigned *)count)[crossing->to->index] += is_user_data(crossing);
     return false;
 }
@@ -51,7 +53,7 @@ SCENARIO(fan_out, multicast_readers_share_one_copy_and_the_others_get_their_own)
     bora_writer *writer = probe_writer(a->participant, "t", RELIABLE);
     add_readers(1, RELIABLE, (bora_topic_options){0});
     cr_assert_eq(copies_sent(writer), 1);
-    cr_assert_eq(writer->core.protocol.widest_group.ip, 0, "multicast saves nothing here");
+    cr_assert_not(multicast_seen, "multicast saves nothing here");
     add_readers(1, BEST_EFFORT, (bora_topic_options){0});
     cr_assert_eq(copies_sent(writer), 1);
     add_readers(27, RELIABLE, (bora_topic_options){0});
@@ -68,7 +70,7 @@ SCENARIO(fan_out, a_topic_can_choose)
         make_writer(topic_with(a, (bora_topic_options){.fan_out = BORA_UNICAST}), RELIABLE);
     add_readers(1, RELIABLE, (bora_topic_options){.multicast_group = "239.1.2.3"});
     cr_assert_eq(copies_sent(always), 1);
-    cr_assert_eq(always->core.protocol.widest_group.ip, 0xef010203);
+    cr_assert(multicast_seen);
     add_readers(2, RELIABLE, (bora_topic_options){.multicast_group = "239.1.2.3"});
     cr_assert_eq(copies_sent(never), 3);
     bora_topic *topic;
@@ -116,6 +118,7 @@ SCENARIO(fan_out, a_sample_that_all_readers_lost_is_not_repaired_for_each)
 SCENARIO(fan_out, bulk_data_on_the_discovery_group_is_reported_once)
 {
     bora_writer *writer = probe_writer(a->participant, "t", RELIABLE);
+    add_readers(3, RELIABLE, (bora_topic_options){0}); /* a larger group does not hide it */
     add_readers(2, RELIABLE, (bora_topic_options){.multicast_group = "239.255.0.1"});
     MUST(probe_write(writer, 0, 0, 100));
     sim_run(sim, BORA_MS(10));
@@ -125,4 +128,26 @@ SCENARIO(fan_out, bulk_data_on_the_discovery_group_is_reported_once)
     sim_run(sim, BORA_MS(10));
     ASSERT_CONTAINS(a->log, "topic 't': bulk data is going to the discovery group");
     cr_assert_eq(strchr(a->log, '\n')[1], '\0');
+}
+
+SCENARIO(fan_out, readers_that_leave_during_a_long_sample_cost_the_others_nothing)
+{
+    bora_writer *writer = probe_writer(a->participant, "t", BEST_EFFORT);
+    add_readers(6, BEST_EFFORT, (bora_topic_options){0});
+    add_readers(2, BEST_EFFORT, (bora_topic_options){.fan_out = BORA_UNICAST});
+    a->bytes_per_second = 12500000;
+    sim_run(sim, BORA_MS(20));
+    uint64_t before = a->bytes_sent;
+    MUST(probe_write(writer, 0, 0, 1000000));
+    /* Each of the first five stands for the group in its turn. */
+    for (unsigned i = 0; i < 7; i++) {
+        sim_run(sim, BORA_MS(10));
+        if (i != 5)
+            MUST(bora_reader_delete(readers[i]));
+    }
+    MUST(bora_reader_wait(readers[5], BORA_MS(25))); /* a copy takes 89 */
+    MUST(bora_reader_wait(readers[7], BORA_MS(95)));
+    cr_assert_eq(probe_take_in_order(readers[5], &(uint32_t){0}), 1);
+    cr_assert_eq(probe_take_in_order(readers[7], &(uint32_t){0}), 1);
+    cr_assert_lt(a->bytes_sent - before, 2150000);
 }

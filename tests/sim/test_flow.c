@@ -253,6 +253,57 @@ SCENARIO(flow, commands_overtake_images_on_a_link_too_slow_for_them)
     cr_assert_eq(taken + sim_counter(a, "writer.replaced"), written);
 }
 
+SCENARIO(flow, cameras_on_one_trigger_queue_no_more_than_one_does)
+{
+    struct pair cameras[8];
+    for (size_t i = 0; i < BORA_LENGTH(cameras); i++)
+        cameras[i] = matched_pair((char[]){(char)('a' + i), '\0'}, RELIABLE, RELIABLE);
+    set_link(GIGABIT / 4);
+    for (size_t i = 0; i < BORA_LENGTH(cameras); i++)
+        MUST(probe_write(cameras[i].writer, 0, 0, 50000));
+    for (size_t i = 0; i < BORA_LENGTH(cameras); i++)
+        MUST(bora_reader_wait(cameras[i].reader, BORA_MS(20)));
+    cr_assert_lt(a->longest_queue, BORA_BULK_HORIZON + 2 * 1538 * BORA_SECOND / a->bytes_per_second,
+                 "%ju ns", (uintmax_t)a->longest_queue);
+}
+
+SCENARIO(flow, a_peer_on_the_same_host_is_not_held_to_the_speed_of_the_link)
+{
+    struct bora_link_clock link = {0};
+    struct bora_outbox outbox = {.link = &link, .count = 1};
+    bora_link_clock_set_speed(&link, 0, 8 * GIGABIT);
+    link.links[0].own_ip = a->port.ip;
+    outbox.frames[0] = (struct bora_frame){.size = 1000 - BORA_FRAME_OVERHEAD, .to.ip = b->port.ip};
+    cr_assert_eq(bora_outbox_backlog(&outbox, 0), 8 * BORA_MICROSECOND);
+    outbox.frames[0].to.ip = a->port.ip;
+    cr_assert_eq(bora_outbox_backlog(&outbox, 0), 0);
+}
+
+/* Loses sample 1 for as long as `*holding`, and a quarter of the fragments. */
+static bool lose_the_first(const struct sim_crossing *crossing, void *holding)
+{
+    if (!is_user_data(crossing))
+        return false;
+    return crossing->submessage->kind == BORA_DATA ? *(bool *)holding : sim_chance(sim, 0.25);
+}
+
+SCENARIO(flow, repairs_of_a_large_sample_do_not_use_up_those_of_a_small_one_before_it)
+{
+    bora_qos last_two = {.reliability = BORA_RELIABLE, .depth = 2};
+    struct pair pair = matched_pair("t", last_two, RELIABLE);
+    bool holding = true;
+    sim->filter = lose_the_first;
+    sim->filter_argument = &holding;
+    MUST(probe_write(pair.writer, 0, 0, 100));
+    MUST(probe_write(pair.writer, 0, 1, 8 * MEGABYTE));
+    sim_run(sim, BORA_MS(20));
+    holding = false;
+    MUST(bora_writer_wait_acknowledged(pair.writer, BORA_MS(50)));
+    cr_assert_eq(probe_take_in_order(pair.reader, &(uint32_t){0}), 2);
+    cr_assert_eq(sim_counter(a, "writer.repairs_capped"), 0);
+    sim->filter = NULL;
+}
+
 SCENARIO(flow, a_higher_transport_priority_overtakes_a_lower)
 {
     bora_qos urgent = RELIABLE;

@@ -9,6 +9,7 @@
 
 struct side {
     struct sim_host *host;
+    struct bora_prefix prefix;
     bora_writer *writers[KINDS];
     bora_reader *readers[KINDS];
 };
@@ -38,6 +39,7 @@ static bora_writer *add_writer(bora_topic *topic, bora_qos qos)
 
 static void add_endpoints(struct side *side)
 {
+    side->prefix = bora_guid_load(bora_participant_guid(side->host->participant).bytes).prefix;
     bora_qos kinds[KINDS] = {RELIABLE, BEST_EFFORT, LATCHED(2), RELIABLE};
     for (unsigned i = 0; i < KINDS; i++) {
         bora_topic *topic;
@@ -142,7 +144,7 @@ static uint8_t *add_example(const struct bora_prefix *source,
     struct example *message = &examples[example_count++];
     uint8_t *at = bora_emit_header(message->bytes, source);
     if (example_count % 2)
-        at = bora_emit_info_dst(at, &own.host->participant->local.metatraffic.prefix);
+        at = bora_emit_info_dst(at, &own.prefix);
     if (example_count % 3)
         at = bora_emit_info_ts(at, BORA_SECONDS(1700001000));
     message->size = (size_t)(bora_emit(at, submessage) - message->bytes);
@@ -178,7 +180,7 @@ static void add_foreign_examples(const struct bora_prefix *source)
     for (unsigned i = 0; i < KINDS; i++) {
         struct bora_submessage submessage = {
             .kind = BORA_DATA,
-            .writer = peer.writers[i]->core.protocol.entity,
+            .writer = bora_guid_load(bora_writer_guid(peer.writers[i]).bytes).entity,
             .data = {.sequence = 1 + i % 2,
                      .payload = (const uint8_t[8]){0, 1},
                      .size = 8,
@@ -194,10 +196,9 @@ static void add_foreign_examples(const struct bora_prefix *source)
 void scene_rehearse(void)
 {
     match();
-    struct bora_prefix source = peer.host->participant->local.metatraffic.prefix;
-    add_foreign_examples(&source);
+    add_foreign_examples(&peer.prefix);
     sim->filter = record;
-    sim->filter_argument = &source;
+    sim->filter_argument = &peer.prefix;
     for (uint32_t number = 0; number < 6; number++) {
         write_all(&peer, number);
         write_all(&own, number);
