@@ -22,9 +22,12 @@ void peer_open(const struct peer_config *config)
     bora_participant *participant;
     bora_topic *topic;
     check(bora_engine_open(&(bora_engine_options){.log_level = BORA_LOG_INFO}, &engine));
-    bora_participant_options options = {.lease = BORA_SECONDS(PEER_LEASE_SECONDS)};
+    bora_participant_options options = {.lease = BORA_SECONDS(config->lease_seconds)};
     check(bora_participant_create(engine, 0, &options, &participant));
-    check(bora_topic_create(participant, PEER_TOPIC, &KeyedSeq_type, NULL, &topic));
+    bora_topic_options fan_out = {.fan_out = config->always_multicast ? BORA_MULTICAST
+                                                                      : BORA_FAN_OUT_DEFAULT,
+                                  .multicast_group = config->group};
+    check(bora_topic_create(participant, PEER_TOPIC, &KeyedSeq_type, &fan_out, &topic));
     bora_qos qos = {.reliability = config->best_effort ? BORA_BEST_EFFORT : BORA_RELIABLE,
                     .durability = config->transient_local ? BORA_TRANSIENT_LOCAL : BORA_VOLATILE,
                     .history = config->depth ? BORA_KEEP_LAST : BORA_KEEP_ALL,

@@ -22,9 +22,11 @@ void peer_open(const struct peer_config *config)
     const char *given = getenv("CYCLONEDDS_URI");
     char settings[4096];
     snprintf(settings, sizeof settings,
-             "<Discovery><LeaseDuration>%d s</LeaseDuration></Discovery>,%s", PEER_LEASE_SECONDS,
+             "<Discovery><LeaseDuration>%u s</LeaseDuration></Discovery>,%s", config->lease_seconds,
              given ? given : "");
     check(dds_create_domain(0, settings));
+    if (config->second_participant)
+        check(dds_create_participant(0, NULL, NULL));
     dds_entity_t participant = check(dds_create_participant(0, NULL, NULL));
     dds_entity_t topic =
         check(dds_create_topic(participant, &KeyedSeq_desc, PEER_TOPIC, NULL, NULL));

@@ -10,6 +10,7 @@
 #include <fastdds/dds/subscriber/DataReader.hpp>
 #include <fastdds/dds/subscriber/SampleInfo.hpp>
 #include <fastdds/dds/subscriber/Subscriber.hpp>
+#include <fastrtps/utils/IPLocator.h>
 
 using namespace eprosima::fastdds::dds;
 
@@ -45,7 +46,16 @@ template <typename Qos> Qos make_qos(const peer_config &config)
 void peer_open(const peer_config *config)
 {
     DomainParticipantQos qos;
-    qos.wire_protocol().builtin.discovery_config.leaseDuration = {PEER_LEASE_SECONDS, 0};
+    auto &discovery = qos.wire_protocol().builtin.discovery_config;
+    discovery.leaseDuration = {static_cast<int32_t>(config->lease_seconds), 0};
+    discovery.leaseDuration_announcementperiod =
+        std::min(discovery.leaseDuration_announcementperiod, {config->lease_seconds / 4.0L});
+    if (config->group) {
+        eprosima::fastrtps::rtps::Locator_t group(7401), usual_address;
+        eprosima::fastrtps::rtps::IPLocator::setIPv4(group, config->group);
+        qos.wire_protocol().default_multicast_locator_list.push_back(group);
+        qos.wire_protocol().default_unicast_locator_list.push_back(usual_address);
+    }
     participant = require(DomainParticipantFactory::get_instance()->create_participant(0, qos),
                           "create a participant");
     TypeSupport type(new KeyedSeqPubSubType);

@@ -12,10 +12,13 @@
 #define FIXED_SIZE 12 /* of a KeyedSeq without its baggage */
 #define MAX_INSTANCES 64
 #define POLL_NS 2000000
+/* Longer than any test waits, so that an endpoint seen to go must have been withdrawn. */
+#define DEFAULT_LEASE_SECONDS 300
 
 static const char usage[] =
     "usage: peer pub|sub [--best-effort] [--transient-local] [--depth N] [--lone-first]\n"
     "                    [--count N] [--size BYTES] [--keys N] [--on-match] [--stream]\n"
+    "                    [--lease SECONDS] [--group ADDRESS] [--multicast] [--second-participant]\n"
     "pub writes --count samples on SIGUSR1, or the moment it matches, or again and again.\n"
     "Keys take turns; --lone-first gives the first sample a key of its own.\n"
     "SIGUSR2 deletes the endpoint, and SIGINT ends the program. It prints:\n"
@@ -23,9 +26,10 @@ static const char usage[] =
     "  sample SEQ key KEY instance N size BYTES intact|corrupt\n";
 
 static struct {
-    int best_effort, transient_local, on_match, stream, lone_first;
-    uint64_t depth, count, size, keys;
-} options = {.count = 1, .size = 64, .keys = 1};
+    int best_effort, transient_local, on_match, stream, lone_first, second_participant, multicast;
+    uint64_t depth, count, size, keys, lease;
+    const char *group;
+} options = {.count = 1, .size = 64, .keys = 1, .lease = DEFAULT_LEASE_SECONDS};
 
 /* Differs from sample to sample and along each, so that a misplaced fragment shows. */
 static uint8_t pattern(uint32_t seq, uint32_t offset)
@@ -103,6 +107,11 @@ static bool parse_option(int letter)
         return bora_option_integer("--size", optarg, FIXED_SIZE, 1 << 24, &options.size);
     case 'k':
         return bora_option_integer("--keys", optarg, 1, MAX_INSTANCES, &options.keys);
+    case 'l':
+        return bora_option_integer("--lease", optarg, 1, 3600, &options.lease);
+    case 'g':
+        options.group = optarg;
+        return true;
     default:
         return letter == 0;
     }
@@ -120,6 +129,10 @@ static struct peer_config parse_arguments(int argc, char **argv)
         {"count", required_argument, NULL, 'c'},
         {"size", required_argument, NULL, 's'},
         {"keys", required_argument, NULL, 'k'},
+        {"lease", required_argument, NULL, 'l'},
+        {"group", required_argument, NULL, 'g'},
+        {"second-participant", no_argument, &options.second_participant, true},
+        {"multicast", no_argument, &options.multicast, true},
         {0},
     };
     bool valid = true;
@@ -131,8 +144,14 @@ static struct peer_config parse_arguments(int argc, char **argv)
         fputs(usage, stderr);
         exit(2);
     }
-    return (struct peer_config){writes, options.best_effort, options.transient_local,
-                                (uint32_t)options.depth};
+    return (struct peer_config){.writes = writes,
+                                .best_effort = options.best_effort,
+                                .transient_local = options.transient_local,
+                                .depth = (uint32_t)options.depth,
+                                .lease_seconds = (uint32_t)options.lease,
+                                .group = options.group,
+                                .always_multicast = options.multicast,
+                                .second_participant = options.second_participant};
 }
 
 int main(int argc, char **argv)

@@ -11,8 +11,6 @@ extern "C" {
 #endif
 
 #define PEER_TOPIC "Interop"
-/* Longer than any test waits, so that an endpoint seen to go must have been withdrawn. */
-#define PEER_LEASE_SECONDS 300
 #define PEER_BLOCKING_SECONDS 30
 #define PEER_INSTANCE_SIZE 16
 
@@ -21,6 +19,10 @@ struct peer_config {
     bool best_effort;
     bool transient_local;
     uint32_t depth; /* 0 keeps all */
+    uint32_t lease_seconds;
+    const char *group; /* for a reader to join, or NULL; Cyclone takes it from its configuration */
+    bool always_multicast;   /* Bora only */
+    bool second_participant; /* Cyclone only: the endpoint belongs to the second of two */
 };
 
 struct peer_sample {

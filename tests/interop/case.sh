@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What the interop tests share. Each is run as `TEST.sh CASE [udp|af_xdp] [cyclone|fastdds]`, with
-# BORA_BUILD naming the build directory, and calls run_case last.
+# BORA_BUILD naming the build directory, and calls run_case last. It may set $network to a function
+# to use in place of add_pair.
 # shellcheck source=tests/interop/lib.sh
 source "${BASH_SOURCE%/*}/lib.sh"
 # shellcheck source=tests/interop/capture.sh
@@ -18,19 +19,21 @@ run_case() {
         isolate "$@"
     fi
     if [[ ${2:-} ]]; then
-        add_pair "$2"
+        "${network:-add_pair}" "$2"
     fi
     "test_$1"
 }
 
-# peer NAME bora|cyclone|fastdds ARGUMENT...: starts a peer program, Bora on a or another on b.
+# peer NAME bora|cyclone|fastdds ARGUMENT...: starts a peer program, Bora on a or another on b,
+# unless $host names one.
 peer() {
     local program=$BORA_BUILD/bench/peers/peer-$2
     if [[ $2 == bora ]]; then
-        start "$1" a env BORA_PORT="$port" "$program" "${@:3}"
+        start "$1" "${host:-a}" env BORA_PORT="$port" "$program" "${@:3}"
     else
         # Their leaks and overflows are not Bora's to fix.
-        start "$1" b env ASAN_OPTIONS=detect_leaks=0:new_delete_type_mismatch=0 "$program" "${@:3}"
+        start "$1" "${host:-b}" env ASAN_OPTIONS=detect_leaks=0:new_delete_type_mismatch=0 \
+            "$program" "${@:3}"
     fi
     await_line "$1" '^ready'
 }

@@ -130,13 +130,31 @@ add_pair() {
     add_host b
     add_link a eth0 b eth0
     add_address b 192.0.2.2
+    set_port "${1:-udp}"
+}
+
+set_port() {
     # shellcheck disable=SC2034 # for the caller
-    if [[ ${1:-udp} == af_xdp ]]; then
+    if [[ $1 == af_xdp ]]; then
         port=vdev:net_af_xdp0,iface=eth0,ip=192.0.2.1/24
     else
         port=udp:eth0
         add_address a 192.0.2.1
     fi
+}
+
+# add_switch udp|af_xdp [HOST]...: as add_pair, but through a bridge here, with more hosts from
+# 192.0.2.3 on. The bridge's ports are called to-HOST, and it floods multicast.
+add_switch() {
+    local host number=0
+    ip link add name switch up type bridge mcast_snooping 0
+    for host in a b "${@:2}"; do
+        add_host "$host"
+        add_link here "to-$host" "$host" eth0
+        ip link set dev "to-$host" master switch
+        ((number++ == 0)) || add_address "$host" "192.0.2.$number"
+    done
+    set_port "$1"
 }
 
 # start NAME HOST COMMAND...: in the background, writing to $work/NAME.out and $work/NAME.err.

@@ -20,6 +20,16 @@ foreach port : ['udp', 'af_xdp']
   endforeach
 endforeach
 
+foreach peer : ['cyclone', 'fastdds']
+  interop_cases += [['faults', 'loss', 'udp', peer], ['faults', 'loss', 'af_xdp', peer],
+                    ['faults', 'expiry', 'udp', peer]]
+endforeach
+interop_cases += [['faults', 'groups', 'af_xdp', 'cyclone'],
+                  ['faults', 'unverified_group', 'udp', 'fastdds']]
+foreach name : ['discovery_group', 'only_discovery_multicast', 'two_participants']
+  interop_cases += [['faults', name, 'udp', 'cyclone']]
+endforeach
+
 foreach words : interop_cases
   arguments = []
   foreach i : range(1, words.length())

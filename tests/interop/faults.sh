@@ -1,0 +1,215 @@
+#!/bin/bash
+# Bora against Cyclone DDS and Fast DDS, through a switch that loses frames, cuts links or blocks
+# multicast. The faults lie between the hosts, so no sender learns of a drop from its socket.
+# shellcheck source=tests/interop/case.sh
+source "${0%/*}/case.sh"
+
+network=add_three_hosts
+TOPIC_GROUP=239.255.7.7
+
+add_three_hosts() {
+    add_switch "$1" c
+    nft 'add table bridge faults; add chain bridge faults forward { type filter hook forward priority 0; }'
+}
+
+# rule NAME MATCH... VERDICT: also counts the frames that match. Until mend.
+rule() {
+    nft "add rule bridge faults forward ${*:2:$#-2} counter ${*: -1} comment \"$1\""
+}
+
+frames() {
+    nft list chain bridge faults forward | sed -En "s/.* packets ([0-9]+) .*\"$1\"$/\1/p"
+}
+
+has_frames() {
+    (($(frames "$1") >= ${2:-1}))
+}
+
+mend() {
+    nft flush chain bridge faults forward
+}
+
+# stream_through_loss SIZE COUNT
+stream_through_loss() {
+    peer sub "$to" sub
+    peer pub "$from" pub --size "$1" --count "$2"
+    await_match
+    # One datagram in ten, each way. Counted in frames, hardly one of Fast DDS's 45-frame datagrams
+    # would arrive anywhere.
+    rule lost ip frag-off '&' 0x1fff == 0 numgen random mod 10 == 0 drop
+    # Batching can put a whole round in a few datagrams, which may all be lucky.
+    local total=0
+    until ((total)) && has_frames lost 5; do
+        signal pub USR1
+        total=$((total + $2))
+        expect_samples sub 0 $((total - 1)) "$1"
+    done
+    mend
+    stop pub sub
+}
+
+test_loss() {
+    both_ways stream_through_loss 100 1000
+    both_ways stream_through_loss $((1 << 20)) 3
+}
+
+last_sample() {
+    awk '/^sample/ { last = $2 } END { print last + 0 }' "$work/sub.out"
+}
+
+has_passed() {
+    (($(last_sample) > $1))
+}
+
+# expire_one_side FORGETFUL CUT...: the other end has a short lease, so only this one gives up.
+expire_one_side() {
+    local -A lease=([pub]=1 [sub]=1 [$1]=300)
+    peer sub "$to" sub --lease "${lease[sub]}" --depth 1000
+    peer pub "$from" pub --lease "${lease[pub]}" --depth 10 --stream
+    await_line sub '^sample'
+    local before
+    before=$(grep -c '^matched 0' "$work/$1.out") || true
+    rule cut "${@:2}" drop
+    await_line "$1" '^matched 0' $((before + 1))
+    mend
+    await has_passed "$(awk '/^written/ { last = $2 } END { print last }' "$work/pub.out")"
+    await_line "$1" '^matched 1' $((before + 2))
+    stop pub sub
+    awk '/^sample/ { if ((seen++ && $2 <= last) || $9 != "intact") exit 1; last = $2 }' \
+        "$work/sub.out" || fail "$to got a sample twice, out of order or damaged"
+}
+
+expire_each_side() {
+    local writer=a reader=b
+    [[ $from == bora ]] || writer=b reader=a
+    expire_one_side pub ether type ip
+    expire_one_side sub ether type ip
+    expire_one_side pub iifname "to-$reader"
+    expire_one_side sub iifname "to-$writer"
+}
+
+test_expiry() {
+    both_ways expire_each_side
+}
+
+# cyclone_group ADDRESS: the configuration that docs/reliability.md gives.
+cyclone_group() {
+    echo "<Partitioning>
+        <NetworkPartitions><NetworkPartition Name=\"bulk\" Address=\"$1\"/></NetworkPartitions>
+        <PartitionMappings>
+          <PartitionMapping DCPSPartitionTopic=\"*.Interop\" NetworkPartition=\"bulk\"/>
+        </PartitionMappings>
+      </Partitioning>"
+}
+
+# two_readers WRITER_OPTION...: on hosts of their own, for a writer of large samples that is there first.
+two_readers() {
+    peer pub bora pub --size 100000 --count 2 "$@"
+    peer one "$vendor" sub --group $TOPIC_GROUP
+    host=c peer two "$vendor" sub --group $TOPIC_GROUP
+    await_line pub '^matched 2'
+    total=0
+}
+
+has_logged() {
+    (($(grep -c "$1" "$work/pub.err") >= ${2:-1}))
+}
+
+# expect_round multicast|unicast GROUP: each reader gets the next samples, which travel that way.
+expect_round() {
+    local full=(oifname to-b ip saddr 192.0.2.1 udp length '>' 1000)
+    rule group "${full[@]}" ip daddr "$2" continue
+    rule unicast "${full[@]}" ip daddr 192.0.2.2 continue
+    signal pub USR1
+    total=$((total + 2))
+    expect_samples one 0 $((total - 1)) 100000
+    expect_samples two 0 $((total - 1)) 100000
+    # A round is 140 frames. A slow reader may be sent some again, by unicast.
+    if [[ $1 == multicast ]]; then
+        has_frames group 140 || fail "only $(frames group) frames went to $2"
+    elif has_frames group || ! has_frames unicast 140; then
+        fail "$(frames group) frames went to $2, and $(frames unicast) by unicast"
+    fi
+}
+
+test_groups() {
+    CYCLONEDDS_URI=$(cyclone_group $TOPIC_GROUP) two_readers
+    await has_logged 'is reached by multicast' 2
+    expect_round multicast $TOPIC_GROUP
+    ! has_logged 'discovery group' || fail "Bora warned of a group that it did not use"
+
+    # Until the writer notices, repairs deliver what multicast does not.
+    mend
+    rule blocked ip daddr 224.0.0.0/4 udp dport != 7400 drop
+    signal pub USR1
+    total=$((total + 2))
+    await has_logged 'no longer reached by multicast' 2
+    expect_samples one 0 $((total - 1)) 100000
+    expect_samples two 0 $((total - 1)) 100000
+    mend
+    rule blocked ip daddr 224.0.0.0/4 udp dport != 7400 udp length '<' 1000 drop
+    expect_round unicast $TOPIC_GROUP
+
+    mend
+    await has_logged 'is reached by multicast' 4
+    expect_round multicast $TOPIC_GROUP
+    stop pub one two
+}
+
+# Fast DDS gives no sign that a group reaches it, so a topic has to insist.
+test_unverified_group() {
+    two_readers
+    expect_round unicast $TOPIC_GROUP
+    stop pub one two
+    mend
+    two_readers --multicast
+    expect_round multicast $TOPIC_GROUP
+    stop pub one two
+}
+
+# Best effort has no repairs to hide behind.
+test_only_discovery_multicast() {
+    rule blocked ip daddr 224.0.0.0/4 udp dport != 7400 drop
+    peer one "$vendor" sub --best-effort --group $TOPIC_GROUP
+    host=c peer two "$vendor" sub --best-effort --group $TOPIC_GROUP
+    peer pub bora pub --best-effort --stream
+    await has_frames blocked 3
+    local written
+    written=$(grep -c '^written' "$work/pub.out") || true
+    await_line one '^sample' $((written + 50))
+    await_line two '^sample' $((written + 50))
+    stop pub one two
+    ! has_logged 'is reached by multicast' || fail "Bora believed in a group that is blocked"
+}
+
+test_discovery_group() {
+    two_readers
+    await has_logged 'is reached by multicast' 2
+    expect_round multicast 239.255.0.1
+    await has_logged "topic 'Interop': bulk data is going to the discovery group"
+    stop pub one two
+}
+
+# through_second_participant OPTION...
+through_second_participant() {
+    peer sub "$to" sub --second-participant "$@"
+    peer pub "$from" pub --second-participant --count 20 "$@"
+    await_match
+    signal pub USR1
+    expect_samples sub 0 19
+    stop pub
+    await_line sub '^matched 0'
+    stop sub
+}
+
+# In Cyclone's "minimal" and "writers" sets, a process's later participants lack some discovery
+# endpoints and rely on the first one's.
+test_two_participants() {
+    for set in full writers minimal; do
+        export CYCLONEDDS_URI="<Internal><BuiltinEndpointSet>$set</BuiltinEndpointSet></Internal>"
+        both_ways through_second_participant
+        from=bora to=cyclone through_second_participant --best-effort
+    done
+}
+
+run_case "$@"
