@@ -2,6 +2,7 @@ subdir('common')
 subdir('cdr')
 subdir('floor')
 subdir('perf')
+subdir('scale')
 if get_option('tests')
   subdir('peers')
 endif

@@ -8,7 +8,9 @@ TIME_LIMIT=$((rounds * 30 * (seconds + 2) + 60))
 source "${0%/*}/../../tests/interop/lib.sh"
 
 declare -A programs=([bora]=$build/bench/perf/bora-perf [floor]=$build/bench/floor/bora-floor)
+scale=$build/bench/scale/bora-scale
 SIZE=64
+BULK_SIZE=$((1 << 20))
 wires=(memif udp)
 if is_real_root; then
     isolate_as_root "$@"
@@ -119,7 +121,52 @@ measure_throughput() {
     cyclone_throughput unpinned listener
 }
 
-measure_frame_size
+measure_bulk() {
+    local wire placement
+    for wire in "${wires[@]}"; do
+        run_ours bora "$wire" sub pub --size $BULK_SIZE
+        expect_summary server '.lost == 0 and .out_of_order == 0'
+        record bora "$wire" '' "$(summary server .gbit_per_s)"
+    done
+    for placement in two-cores one-core unpinned; do
+        run_cyclone $placement sub "pub size $BULK_SIZE"
+        record cyclone udp $placement "$(sed -En 's/.* rate [0-9.]+ kS.s ([0-9.]+) Mb.*/\1/p' \
+            "$work/server.out" | sort -n | awk 'END { print $1 / 1000 }')"
+    done
+}
+
+measure_fan_out() {
+    local readers
+    for readers in 1 32; do
+        start server b taskset -c "${cpus[0]}" env BORA_PORT="$(spec memif 2)" "$scale" read $readers
+        await_line server '^ready'
+        start client a taskset -c "${cpus[1]}" env BORA_PORT="$(spec memif 1)" "$scale" write $readers
+        sleep 2
+        finish client
+        stop server
+        expect_summary server ".fewest_samples == $(summary client .samples)"
+        record bora memif "$readers reading" "$(summary client .ns_per_sample)"
+    done
+}
+
+measure_discovery() {
+    local endpoints
+    for endpoints in 1000 10000; do
+        start server b env BORA_PORT=udp:eth0 "$scale" announce $endpoints
+        await_line server '^ready'
+        signal server STOP
+        start client a env BORA_PORT=udp:eth0 "$scale" discover $endpoints
+        await_line client '^ready'
+        signal server CONT
+        sleep 0.5
+        finish client
+        stop server
+        record bora udp "$endpoints endpoints" "$(summary client .ms)"
+        measure=memory record bora udp "$endpoints endpoints" "$(summary client .kib)"
+    done
+}
+
+[[ ${measures[*]} != *@(latency|paced)* ]] || measure_frame_size
 for ((round = 1; round <= rounds; round++)); do
     for measure in "${measures[@]}"; do
         echo "round $round of $rounds: $measure" >&2

@@ -10,5 +10,5 @@ def row: (.[0] | pad(12)) + (.[1] | pad(8)) + (.[2] | pad(30)) + (.[3] | pad(20)
 (.results[] | [.measure, .wire, "\(.program) \(.setting)", "\(.median | figure) \(.unit)",
                "\(.rounds | min | figure) to \(.rounds | max | figure)"] | row),
 "",
-(.ratios[] | (.name | pad(44)) + (.value | figure | pad(8))
+(.ratios[] | (.name | pad(46)) + (.value | figure | pad(8))
              + "\(.target): \(if .met then "met" else "missed" end)")

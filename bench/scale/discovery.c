@@ -1,0 +1,77 @@
+/* Each writer and its reader have a topic of their own. Whoever drives the two keeps them apart
+ * until both are ready, so that creating endpoints is no part of the figures. */
+#include "bench/scale/roles.h"
+#include "keyed_seq.h"
+
+#include <err.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define POLL_US 200
+
+static bora_topic *create_topic(bora_participant *participant, uint32_t number)
+{
+    char name[32];
+    snprintf(name, sizeof name, "plant/sensor%06u", number);
+    bora_topic *topic;
+    bora_scale_check(bora_topic_create(participant, name, &KeyedSeq_type, NULL, &topic));
+    return topic;
+}
+
+static bora_participant *join(bora_engine **engine)
+{
+    bora_participant *participant;
+    bora_scale_check(bora_engine_open(NULL, engine));
+    bora_scale_check(bora_participant_create(*engine, 0, NULL, &participant));
+    return participant;
+}
+
+json_t *bora_scale_announce(uint32_t endpoints)
+{
+    bora_engine *engine;
+    bora_participant *participant = join(&engine);
+    for (uint32_t i = 0; i < endpoints; i++) {
+        bora_writer *writer;
+        bora_scale_check(bora_writer_create(create_topic(participant, i), NULL, &writer));
+    }
+    bora_scale_ready();
+    bora_scale_await_interrupt();
+    bora_scale_check(bora_engine_close(engine));
+    return json_pack("{sI}", "writers", (json_int_t)endpoints);
+}
+
+static int64_t bytes_allocated(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return (int64_t)(heap.uordblks + heap.hblkhd);
+}
+
+json_t *bora_scale_discover(uint32_t endpoints)
+{
+    bora_engine *engine;
+    bora_participant *participant = join(&engine);
+    bora_reader **readers = calloc(endpoints, sizeof(bora_reader *));
+    if (!readers)
+        errx(EXIT_FAILURE, "out of memory");
+    bora_reader_options reliable = {.qos.reliability = BORA_RELIABLE};
+    for (uint32_t i = 0; i < endpoints; i++)
+        bora_scale_check(bora_reader_create(create_topic(participant, i), &reliable, &readers[i]));
+    int64_t bytes = bytes_allocated(), began = bora_engine_now(engine);
+    bora_scale_ready();
+
+    for (int64_t end = began + BORA_SCALE_PATIENCE; began < end; usleep(POLL_US)) {
+        int64_t now = bora_engine_now(engine);
+        if (bora_scale_check(bora_participant_peers(participant, NULL, 0)))
+            break;
+        began = now;
+    }
+    /* The last first: waking for each would slow down what is being timed. */
+    for (uint32_t i = endpoints; i-- > 0;)
+        bora_scale_check(bora_reader_wait_matched(readers[i], 1, BORA_SCALE_PATIENCE));
+    int64_t time = bora_engine_now(engine) - began;
+    bytes = bytes_allocated() - bytes;
+    free(readers);
+    bora_scale_check(bora_engine_close(engine));
+    return json_pack("{sf sf}", "ms", (double)time / 1e6, "kib", (double)bytes / 1024);
+}
