@@ -1,22 +1,24 @@
-idl_model_sources = files(
-  'model/arena.c', 'model/extent.c', 'model/keys.c', 'model/layout.c', 'model/table.c',
-  'model/type.c',
+# The model alone, which libbora has too.
+model_sources = files(
+  'model/arena.c', 'model/extent.c', 'model/import.c', 'model/keys.c', 'model/layout.c',
+  'model/table.c', 'model/type.c')
+idl_model_sources = model_sources + files(
   'parse/annotation.c', 'parse/cursor.c', 'parse/expression.c', 'parse/idl.c',
   'parse/idl_aggregate.c', 'parse/idl_enum.c', 'parse/idl_type.c', 'parse/lexer.c',
   'parse/literal.c', 'parse/load.c', 'parse/msg.c', 'parse/msg_value.c', 'parse/preprocessor.c',
   'parse/source.c')
 idl_c_sources = files(
-  'c/accessors.c', 'c/calls.c', 'c/declarations.c', 'c/exports.c', 'c/generate.c', 'c/key.c',
-  'c/key_payload.c', 'c/names.c', 'c/put.c', 'c/read.c', 'c/read_value.c', 'c/run.c',
-  'c/storage.c', 'c/template.c', 'c/text.c')
+  'c/accessors.c', 'c/calls.c', 'c/declarations.c', 'c/description.c', 'c/exports.c',
+  'c/generate.c', 'c/key.c', 'c/key_payload.c', 'c/names.c', 'c/put.c', 'c/read.c',
+  'c/read_value.c', 'c/run.c', 'c/storage.c', 'c/template.c', 'c/text.c')
 
 # The type model and its front ends, for any tool that loads types at run time.
 idl_model_dep = declare_dependency(
   link_with: static_library('bora-model', idl_model_sources,
-    include_directories: root_include,
+    include_directories: [root_include, public_include],
     dependencies: cdr_deps,
     gnu_symbol_visibility: 'hidden'),
-  include_directories: root_include,
+  include_directories: [root_include, public_include],
   dependencies: cdr_deps)
 
 idl_c_dep = declare_dependency(

@@ -200,7 +200,8 @@ static void write_descriptor(struct bora_c *c, const struct facts *facts)
                     largest_payload(type, type->key_wire));
     else
         bora_c_line(c, "/* no key */ NULL, NULL, NULL, NULL, 0,");
-    bora_c_line(c, "/* reserved */ {NULL},\n};\n");
+    bora_c_line(c, "/* description */ %s,\n/* reserved */ {NULL},\n};\n",
+                bora_c_description(c, type));
 }
 
 static void write_topic_exports(struct bora_c *c, const struct facts *facts)

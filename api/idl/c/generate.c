@@ -113,6 +113,7 @@ static const char *write_source(struct bora_c *c)
     struct bora_c_text bodies = {0};
     c->text = &bodies;
     bora_c_blank(c);
+    bora_c_write_descriptions(c);
     for_each_aggregate(c, bora_c_write_exports);
     for (const struct bora_c_function *f = c->functions; f; f = f->next) {
         c->locals = 0;

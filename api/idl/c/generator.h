@@ -41,6 +41,7 @@ struct bora_c {
     unsigned locals; /* numbered so far in this function */
     struct bora_table names;
     struct bora_table sequences; /* typedefs that the header has */
+    struct bora_table described; /* types in the source's description */
     struct bora_c_function *functions, **next_function;
 };
 
@@ -186,3 +187,9 @@ void bora_c_write_calls(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_write_view_types(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_write_accessors(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_write_exports(struct bora_c *c, const struct bora_model_type *type);
+
+/* description.c */
+
+void bora_c_write_descriptions(struct bora_c *c);
+/* The address of a topic type's row, once they are written. */
+const char *bora_c_description(struct bora_c *c, const struct bora_model_type *type);

@@ -169,7 +169,7 @@ static char *put_character(char *to, uint32_t code)
 static const char *string_literal(struct bora_c *c, struct bora_value value, bool wide)
 {
     const char *text = value.text ? value.text : "";
-    size_t length = wide && *text ? wcslen(value.wide_text) : strlen(text);
+    size_t length = wide && value.wide_text ? wcslen(value.wide_text) : strlen(text);
     char *literal = bora_model_allocate(c->model, length * strlen("\\U00000000") + sizeof "L\"\"");
     char *to = stpcpy(literal, wide ? "L\"" : "\"");
     for (size_t i = 0; i < length; i++)

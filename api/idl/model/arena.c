@@ -67,10 +67,13 @@ void bora_model_fail(struct bora_model *model, struct bora_location where, const
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
 
-    const char *path = where.file ? where.file->path : "bora-idl";
+    const char *path = where.file ? where.file->path : "bora";
     if (where.line)
         snprintf(model->error, sizeof model->error, "%.480s:%u:%u: %s", path, where.line,
                  where.column, cause);
+    else if (where.column)
+        snprintf(model->error, sizeof model->error, "%.480s, column %u: %s", path, where.column,
+                 cause);
     else
         snprintf(model->error, sizeof model->error, "%.480s: %s", path, cause);
     for (char *c = model->error; *c; c++) {

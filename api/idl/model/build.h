@@ -37,6 +37,7 @@ struct bora_model {
     struct bora_model_file *files, **next_file;
     struct bora_model_type *primitives[BORA_KIND_FLOAT64 + 1][2];
     size_t source_size;
+    unsigned definitions;
     unsigned variants;
     bool sealed; /* no file may be opened */
 

@@ -1,5 +1,6 @@
 /* The type model: what IDL and .msg files declare, with the layout of each type in memory and on
- * the wire. bora-idl generates code from it, and tools load it at run time.
+ * the wire. bora-idl generates code from it. At run time it is loaded from files, or from the
+ * description of a generated type.
  *
  * A model owns everything that it points to. One thread loads it; any number may then read it. */
 #pragma once
@@ -8,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <bora/description.h>
+
 #define BORA_MODEL_MAX_SOURCE (16u << 20)     /* bytes of all files in one model */
 #define BORA_MODEL_MAX_TOKENS (1u << 20)      /* read for one file and what it includes */
 #define BORA_MODEL_MAX_MEMORY (256u << 20)    /* bytes in one model */
@@ -15,32 +18,6 @@
 #define BORA_MODEL_MAX_NAME 255               /* bytes in a name with its scope */
 #define BORA_MODEL_MAX_MEMBERS 4096           /* inherited ones included; enumerators too */
 #define BORA_MODEL_MAX_TYPE_SIZE (256u << 20) /* bytes in a C type */
-
-enum bora_kind {
-    BORA_KIND_BOOL,
-    BORA_KIND_OCTET,
-    BORA_KIND_CHAR,
-    BORA_KIND_WCHAR,
-    BORA_KIND_INT8,
-    BORA_KIND_UINT8,
-    BORA_KIND_INT16,
-    BORA_KIND_UINT16,
-    BORA_KIND_INT32,
-    BORA_KIND_UINT32,
-    BORA_KIND_INT64,
-    BORA_KIND_UINT64,
-    BORA_KIND_FLOAT32,
-    BORA_KIND_FLOAT64, /* the last primitive */
-    BORA_KIND_STRING,
-    BORA_KIND_WSTRING,
-    BORA_KIND_ENUM,
-    BORA_KIND_BITMASK,
-    BORA_KIND_ALIAS,
-    BORA_KIND_SEQUENCE,
-    BORA_KIND_ARRAY,
-    BORA_KIND_STRUCT,
-    BORA_KIND_UNION,
-};
 
 enum bora_extensibility {
     BORA_FINAL,
@@ -62,7 +39,7 @@ struct bora_model_include {
 
 struct bora_location {
     struct bora_model_file *file;
-    uint32_t line;
+    uint32_t line;   /* 0 in a text that has no lines */
     uint32_t column; /* in characters */
 };
 
@@ -142,6 +119,7 @@ struct bora_model_type {
     bool defined; /* not just declared */
     bool nested;  /* never the type of a topic */
     unsigned traits;
+    unsigned order; /* how many types the model defined before it */
 
     /* Of an alias, sequence or array; a union's discriminator. */
     struct bora_model_type *element;
@@ -219,6 +197,11 @@ int bora_model_load(struct bora_model *model, const char *path,
 int bora_model_load_text(struct bora_model *model, const char *path, const char *text, size_t size,
                          const struct bora_model_file **file);
 
+/* Adds a generated type and what it contains. They get no declarations or locations, and cannot be
+ * found by name. The model refers to the description's texts. */
+int bora_model_import(struct bora_model *model, const bora_description *description,
+                      const struct bora_model_type **type);
+
 /* "FILE:LINE:COLUMN: cause", on one line with no control characters. */
 const char *bora_model_error(const struct bora_model *model);
 
@@ -237,6 +220,9 @@ struct bora_model_type *bora_flatten(const struct bora_model_type *type, uint64_
 
 /* Whether XCDR2 prefixes an array or sequence with its size. */
 bool bora_is_delimited(const struct bora_model_type *collection);
+
+/* The same for any resolved type but a string. */
+bool bora_has_size_header(const struct bora_model_type *resolved);
 
 /* Whether the C member points to its value. An unbounded string needs no second pointer. */
 bool bora_is_indirect(const struct bora_member *member);

@@ -41,6 +41,13 @@ bool bora_is_delimited(const struct bora_model_type *collection)
                                   : bora_resolve(collection->element));
 }
 
+bool bora_has_size_header(const struct bora_model_type *resolved)
+{
+    return bora_is_collection(resolved)
+               ? bora_is_delimited(resolved)
+               : bora_is_aggregate(resolved) && resolved->extensibility != BORA_FINAL;
+}
+
 bool bora_is_indirect(const struct bora_member *member)
 {
     const struct bora_model_type *type = bora_resolve(member->type);
@@ -186,6 +193,7 @@ struct bora_model_type *bora_model_define(struct bora_model *model, struct bora_
         bora_model_fail(model, type->where, "this type takes more than %u MiB",
                         BORA_MODEL_MAX_TYPE_SIZE >> 20);
     type->defined = true;
+    type->order = model->definitions++;
     return type;
 }
 

@@ -8,3 +8,4 @@
 #include <bora/cdr/reader.h>
 #include <bora/cdr/storage.h>
 #include <bora/cdr/writer.h>
+#include <bora/description.h>

@@ -78,6 +78,9 @@ typedef struct bora_type {
 
     size_t max_key_size; /* in the standard form, in either representation; 0 if unbounded */
 
+    /* The type's members, which content filters need. May be NULL. */
+    const struct bora_description *description;
+
     const void *reserved[4]; /* zero */
 } bora_type;
 
