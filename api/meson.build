@@ -1,5 +1,6 @@
 subdir('cdr')
 subdir('idl')
+subdir('filter')
 subdir('dcps')
 
 # libmd comes first: DPDK brings in libbsd, which has deprecated copies of its functions.
@@ -7,6 +8,7 @@ library_deps = cdr_deps + engine_deps + pmd_deps
 
 # Compiled once, for the shared library and for the tests that reach inside it.
 libbora_inside = static_library('bora-inside', pmd_sources, engine_sources, cdr_sources, dcps_sources,
+  model_sources, filter_sources,
   include_directories: [root_include, public_include],
   dependencies: library_deps,
   gnu_symbol_visibility: 'hidden',

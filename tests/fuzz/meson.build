@@ -1,10 +1,11 @@
 fuzz_run = find_program('run.sh')
 fuzz_includes = ['-I', meson.project_source_root(), '-I', public_include_dir]
 cdr_fuzzer_flags = ['-DIDL_DIR="@0@"'.format(corpus_dir), '-I' + corpus_code_dir]
+filter_fuzzer_flags = ['-DFILTER_IDL="@0@"'.format(meson.project_source_root() / 'tests/filter/robot.idl')]
 
 # Not linked: this holds the targets to the project's warnings, and tells clang-tidy of them.
-static_library('fuzz-targets', 'cdr.c', 'idl.c', c_args: cdr_fuzzer_flags,
-               dependencies: all_types)
+static_library('fuzz-targets', 'cdr.c', 'filter.c', 'idl.c',
+               c_args: cdr_fuzzer_flags + filter_fuzzer_flags, dependencies: all_types)
 
 test('fuzz-idl', fuzz_run,
      args: ['8000', files('seed.idl'), ros_interfaces, '--', fuzz_includes, files('idl.c'),
@@ -15,5 +16,10 @@ test('fuzz-cdr', fuzz_run,
             corpus_code_dir / 'common.c', corpus_code_dir / 'corpus.c', corpus_code_dir / 'extras.c',
             cdr_codec_sources, idl_model_sources, '-rdynamic', '-lmd'],
      depends: corpus_code, suite: 'fuzz', timeout: 300)
+test('fuzz-filter', fuzz_run,
+     args: ['8000', '--', fuzz_includes, filter_fuzzer_flags, files('filter.c', '../../pmd/error.c'),
+            filter_oracle, catalog_sources, filter_test_dir / 'robot.c', filter_sources,
+            cdr_codec_sources, idl_model_sources, '-rdynamic', '-lmd'],
+     depends: filter_test_code, suite: 'fuzz', timeout: 300)
 
 subdir('receive')

@@ -19,26 +19,6 @@ struct trial {
     char where[512];
 };
 
-/* Puts Cyclone's body behind an encapsulation header, and frees the stream. */
-static struct bora_test_payload wrap(const struct trial *trial, dds_ostream_t *body,
-                                     bool big_endian)
-{
-    size_t padding = -body->m_index & 3;
-    struct bora_test_payload payload = {.size = 4 + body->m_index + padding};
-    payload.bytes = calloc(1, payload.size);
-    BORA_REQUIRE(payload.bytes, trial->where);
-    enum ddsi_sertype_extensibility kind = DDSI_SERTYPE_EXT_FINAL;
-    dds_stream_extensibility(trial->type->cyclone->m_ops, &kind);
-    uint16_t id = ddsi_sertype_get_native_enc_identifier(
-        trial->version, ddsi_sertype_extensibility_enc_format(kind));
-    memcpy(payload.bytes, &id, sizeof id);
-    payload.bytes[1] ^= big_endian;
-    payload.bytes[3] = (uint8_t)padding;
-    memcpy(payload.bytes + 4, body->m_buffer, body->m_index);
-    dds_ostream_fini(body);
-    return payload;
-}
-
 /* Whether a mutable struct that has no keys of its own serves as a key. */
 static bool has_mutable_key(const struct bora_model_type *type)
 {
@@ -68,7 +48,7 @@ static void bora_reads_cyclone(const struct trial *trial, bool big_endian)
     BORA_REQUIRE(big_endian ? dds_stream_write_sampleBE(&body, trial->sample, &trial->codec)
                             : dds_stream_write_sample(&body.x, trial->sample, &trial->codec),
                  trial->where);
-    struct bora_test_payload theirs = wrap(trial, &body.x, big_endian);
+    struct bora_test_payload theirs = bora_cyclone_wrap(&trial->codec, &body.x, big_endian);
     if (!big_endian)
         bytes_agree(trial, theirs);
 
@@ -133,7 +113,7 @@ static void keys_agree(const struct trial *trial, bool big_endian)
         dds_stream_write_keyBE(&body, trial->sample, &trial->codec);
     else
         dds_stream_write_key(&body.x, trial->sample, &trial->codec);
-    struct bora_test_payload key = wrap(trial, &body.x, big_endian);
+    struct bora_test_payload key = bora_cyclone_wrap(&trial->codec, &body.x, big_endian);
     BORA_REQUIRE(trial->type->bora->check_key(key.bytes, key.size, key.key_hash) == 0,
                  trial->where);
     BORA_REQUIRE(memcmp(key.key_hash, trial->ours.key_hash, BORA_KEY_HASH_SIZE) == 0, trial->where);

@@ -1,6 +1,7 @@
 #include "tests/types/support/cyclone_codec.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void bora_cyclone_codec_init(struct ddsi_sertype_default *codec, const dds_topic_descriptor_t *type)
 {
@@ -28,6 +29,26 @@ void bora_cyclone_codec_init(struct ddsi_sertype_default *codec, const dds_topic
 void bora_cyclone_codec_fini(struct ddsi_sertype_default *codec)
 {
     free(codec->type.keys.keys);
+}
+
+struct bora_test_payload bora_cyclone_wrap(const struct ddsi_sertype_default *codec,
+                                           dds_ostream_t *body, bool big_endian)
+{
+    size_t padding = -body->m_index & 3;
+    struct bora_test_payload payload = {.size = 4 + body->m_index + padding};
+    payload.bytes = calloc(1, payload.size);
+    if (!payload.bytes)
+        abort();
+    enum ddsi_sertype_extensibility kind = DDSI_SERTYPE_EXT_FINAL;
+    dds_stream_extensibility(codec->type.ops.ops, &kind);
+    uint16_t id = ddsi_sertype_get_native_enc_identifier(
+        body->m_xcdr_version, ddsi_sertype_extensibility_enc_format(kind));
+    memcpy(payload.bytes, &id, sizeof id);
+    payload.bytes[1] ^= big_endian;
+    payload.bytes[3] = (uint8_t)padding;
+    memcpy(payload.bytes + 4, body->m_buffer, body->m_index);
+    dds_ostream_fini(body);
+    return payload;
 }
 
 bool bora_cyclone_decode(const struct ddsi_sertype_default *codec, uint32_t version, void *body,

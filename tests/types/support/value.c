@@ -106,7 +106,7 @@ static void fill_member(struct filler filler, const struct bora_member *member, 
     fill(filler, member->type, to);
 }
 
-static const struct bora_member *selected(const struct bora_model_type *type, const char *sample)
+const struct bora_member *bora_test_selected(const struct bora_model_type *type, const char *sample)
 {
     for (size_t i = 0; i < type->member_count; i++) {
         const struct bora_member *member = &type->members[i];
@@ -127,8 +127,8 @@ static void fill_union(struct filler filler, const struct bora_model_type *type,
                type->element->layout.size);
     else
         fill(filler, type->element, to);
-    if (selected(type, to))
-        fill_member(filler, selected(type, to), to);
+    if (bora_test_selected(type, to))
+        fill_member(filler, bora_test_selected(type, to), to);
 }
 
 static void fill_struct(struct filler filler, const struct bora_model_type *type, char *to)
@@ -220,7 +220,9 @@ static const char *differ(const struct bora_model_type *type, const char *a, con
                                name);
     if (type->kind == BORA_KIND_UNION) {
         found = differ(type->element, a, b, name);
-        return found || !selected(type, a) ? found : members_differ(selected(type, a), a, b);
+        return found || !bora_test_selected(type, a)
+                   ? found
+                   : members_differ(bora_test_selected(type, a), a, b);
     }
     if (type->kind != BORA_KIND_STRUCT)
         return memcmp(a, b, type->layout.size) != 0 ? name : NULL;

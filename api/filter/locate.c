@@ -1,0 +1,244 @@
+#include "api/filter/locate.h"
+
+enum presence {
+    PRESENT,
+    DEFAULTED,
+    MISSING, /* or malformed */
+};
+
+static bool skip_value(bora_cdr_reader *in, const struct bora_model_type *type);
+
+static bool is_scalar(const struct bora_model_type *type)
+{
+    return type->width && !bora_is_string(type);
+}
+
+bool bora_filter_is_fixed(const struct bora_model_type *resolved)
+{
+    return resolved->layout.plain || is_scalar(resolved);
+}
+
+static bool read_bits(bora_cdr_reader *in, size_t width, uint64_t *bits)
+{
+    BORA_TRY(bora_cdr_skip(in, width, width));
+    /* Constant widths make these single loads. */
+    const uint8_t *from = bora_cdr_skipped(in, width);
+    *bits = width == 4   ? bora_cdr_load(from, 4, in->swap)
+            : width == 8 ? bora_cdr_load(from, 8, in->swap)
+            : width == 2 ? bora_cdr_load(from, 2, in->swap)
+                         : *from;
+    return true;
+}
+
+static __int128 as_integer(const struct bora_model_type *type, uint64_t bits)
+{
+    switch (type->kind) {
+    case BORA_KIND_INT8:
+        return (int8_t)bits;
+    case BORA_KIND_INT16:
+        return (int16_t)bits;
+    case BORA_KIND_INT32:
+    case BORA_KIND_ENUM:
+        return (int32_t)bits;
+    case BORA_KIND_INT64:
+        return (int64_t)bits;
+    default:
+        return bits;
+    }
+}
+
+static bool read_selection(bora_cdr_reader *in, const struct bora_model_type *type,
+                           const struct bora_member **member)
+{
+    const struct bora_model_type *discriminator = bora_resolve(type->element);
+    uint64_t bits = 0;
+    BORA_TRY(read_bits(in, discriminator->width, &bits));
+    *member = bora_select(type, as_integer(discriminator, bits));
+    return true;
+}
+
+/* Each turn of the loop takes at least a byte, so the payload bounds it whatever `count` is. */
+static bool skip_elements(bora_cdr_reader *in, const struct bora_model_type *type, uint64_t count)
+{
+    if (is_scalar(type))
+        return bora_cdr_skip_elements(in, type->width, count * type->width);
+    if (type->layout.plain)
+        return bora_cdr_skip_elements(in, type->layout.alignment, count * type->layout.size);
+    for (; count && type->layout.wire[in->xcdr2].from[0]; count--)
+        BORA_TRY(skip_value(in, type));
+    return true;
+}
+
+static bool skip_member(bora_cdr_reader *in, const struct bora_member *member)
+{
+    bool present = true;
+    BORA_TRY(!member->optional || bora_cdr_get_bools(in, &present, 1));
+    return !present || skip_value(in, bora_resolve(member->type));
+}
+
+static bool skip_aggregate(bora_cdr_reader *in, const struct bora_model_type *type)
+{
+    in->depth += type->layout.refers_forward;
+    BORA_TRY(in->depth <= BORA_CDR_MAX_DEPTH);
+    if (type->kind == BORA_KIND_UNION) {
+        const struct bora_member *member = NULL;
+        BORA_TRY(read_selection(in, type, &member) && (!member || skip_member(in, member)));
+    } else {
+        for (size_t i = 0; i < type->member_count; i++)
+            BORA_TRY(skip_member(in, &type->members[i]));
+    }
+    in->depth -= type->layout.refers_forward;
+    return true;
+}
+
+static bool skip_value(bora_cdr_reader *in, const struct bora_model_type *type)
+{
+    const struct bora_extent *extent = &type->layout.wire[in->xcdr2];
+    if (bora_filter_is_fixed(type) || extent->from[0] == 0 || (type->layout.rigid && !in->xcdr2))
+        return bora_cdr_skip(in, 1, extent->from[in->at % 8]);
+    if (type->kind == BORA_KIND_STRING)
+        return bora_cdr_skip_string(in, BORA_CDR_UNBOUNDED);
+
+    uint32_t length = 0;
+    if (type->kind == BORA_KIND_WSTRING)
+        return bora_cdr_get_uint(in, 4, &length) &&
+               bora_cdr_skip(in, 1, type->width == 2 ? length : length * type->width);
+    if (in->xcdr2 && bora_has_size_header(type))
+        return bora_cdr_get_uint(in, 4, &length) && bora_cdr_skip(in, 1, length);
+    if (bora_is_aggregate(type))
+        return skip_aggregate(in, type);
+    if (type->kind == BORA_KIND_SEQUENCE)
+        return bora_cdr_get_uint(in, 4, &length) &&
+               skip_elements(in, bora_resolve(type->element), length);
+    uint64_t count;
+    const struct bora_model_type *element = bora_flatten(type, &count);
+    return skip_elements(in, element, count);
+}
+
+static bool was_written(const bora_cdr_reader *in, const bora_cdr_scope *scope,
+                        const struct bora_member *member)
+{
+    return bora_cdr_more(in, scope, member->optional ? 1 : member->type->layout.first_alignment);
+}
+
+static enum presence find_in_order(bora_cdr_reader *in, const bora_cdr_scope *scope,
+                                   const struct bora_filter_step *step)
+{
+    const struct bora_member *member = step->whole->members;
+    if (bora_cdr_skip(in, 1, step->fixed[in->xcdr2].from[in->at % 8]))
+        member += step->fixed_count;
+    for (; member < step->member; member++) {
+        if (was_written(in, scope, member) && !skip_member(in, member))
+            return MISSING;
+    }
+    if (!was_written(in, scope, member))
+        return DEFAULTED;
+    bool present = true;
+    if (member->optional && !bora_cdr_get_bools(in, &present, 1))
+        return MISSING;
+    return present ? PRESENT : MISSING;
+}
+
+static enum presence find_by_id(bora_cdr_reader *in, const bora_cdr_scope *scope, uint32_t id)
+{
+    while (bora_cdr_more(in, scope, 4)) {
+        bora_cdr_member member;
+        if (!bora_cdr_open_member(in, &member))
+            return MISSING;
+        if (member.id == id)
+            return PRESENT;
+        in->at = in->end;
+        in->end = member.outer_end;
+    }
+    return DEFAULTED;
+}
+
+static bool find_branch(bora_cdr_reader *in, const struct bora_filter_step *step)
+{
+    const struct bora_member *selected = NULL;
+    return !step->member ||
+           (read_selection(in, step->whole, &selected) && selected == step->member);
+}
+
+static bool find_element(bora_cdr_reader *in, const struct bora_filter_step *step)
+{
+    uint32_t length = 0;
+    BORA_TRY(step->whole->kind == BORA_KIND_ARRAY ||
+             (bora_cdr_get_uint(in, 4, &length) && step->index < length));
+    return skip_elements(in, step->part, step->index);
+}
+
+/* Leaves the reader at the part, and never goes back out. */
+static enum presence take_step(bora_cdr_reader *in, const struct bora_filter_step *step)
+{
+    bora_cdr_scope scope = {0};
+    if (step->delimited && !bora_cdr_open(in, &scope))
+        return MISSING;
+    if (step->whole->kind == BORA_KIND_STRUCT)
+        return step->whole->extensibility == BORA_MUTABLE ? find_by_id(in, &scope, step->member->id)
+                                                          : find_in_order(in, &scope, step);
+    bool found =
+        step->whole->kind == BORA_KIND_UNION ? find_branch(in, step) : find_element(in, step);
+    return found ? PRESENT : MISSING;
+}
+
+static bool give_text(const bora_cdr_reader *in, const struct bora_model_type *type,
+                      const uint8_t *bytes, size_t size, struct bora_filter_value *value)
+{
+    value->kind = BORA_FILTER_TEXT;
+    value->text = (struct bora_filter_text){bytes, (uint32_t)size, (uint8_t)type->width, in->swap};
+    return true;
+}
+
+static bool read_string(bora_cdr_reader *in, const struct bora_model_type *type,
+                        struct bora_filter_value *value)
+{
+    /* The bound is what limits the cost of a field that is a pattern. */
+    uint32_t bound = type->bound ? type->bound : BORA_CDR_UNBOUNDED;
+    size_t start = bora_cdr_align(in->at, 4, in->xcdr2) + 4;
+    bool wide = type->kind == BORA_KIND_WSTRING;
+    BORA_TRY(wide ? bora_cdr_skip_wstring(in, bound, type->width)
+                  : bora_cdr_skip_string(in, bound) != 0);
+    const uint8_t *bytes = in->body + start;
+    size_t size = in->at - start;
+    return give_text(in, type, bytes, wide ? size : strnlen((const char *)bytes, size), value);
+}
+
+static bool read_value(bora_cdr_reader *in, const struct bora_model_type *type,
+                       struct bora_filter_value *value)
+{
+    if (bora_is_string(type))
+        return read_string(in, type, value);
+    uint64_t bits = 0;
+    BORA_TRY(read_bits(in, type->width, &bits));
+    if (type->kind == BORA_KIND_CHAR || type->kind == BORA_KIND_WCHAR)
+        return give_text(in, type, bora_cdr_skipped(in, type->width), bits ? type->width : 0,
+                         value);
+    if (type->kind == BORA_KIND_FLOAT32) {
+        float single;
+        memcpy(&single, &bits, sizeof single);
+        value->kind = BORA_FILTER_REAL;
+        value->real = single;
+    } else if (type->kind == BORA_KIND_FLOAT64) {
+        value->kind = BORA_FILTER_REAL;
+        memcpy(&value->real, &bits, sizeof value->real);
+    } else {
+        value->kind = BORA_FILTER_INTEGER;
+        value->integer = as_integer(type, bits);
+    }
+    return true;
+}
+
+void bora_filter_locate(const struct bora_filter_field *field, bora_cdr_reader in,
+                        struct bora_filter_value *value)
+{
+    value->kind = BORA_FILTER_MISSING;
+    for (size_t i = 0; i < field->count; i++) {
+        enum presence presence = take_step(&in, &field->steps[i]);
+        if (presence == DEFAULTED)
+            *value = field->steps[i].fallback;
+        if (presence != PRESENT)
+            return;
+    }
+    read_value(&in, field->steps[field->count - 1].part, value);
+}

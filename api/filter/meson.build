@@ -1,0 +1,2 @@
+filter_sources = files('compile.c', 'constant.c', 'evaluate.c', 'field.c', 'locate.c', 'scanner.c',
+                       'value.c')
