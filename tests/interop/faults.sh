@@ -29,6 +29,11 @@ mend() {
     nft flush chain bridge faults forward
 }
 
+# has_logged TEXT [COUNT]: of the writer.
+has_logged() {
+    (($(grep -c "$1" "$work/pub.err") >= ${2:-1}))
+}
+
 # stream_through_loss SIZE COUNT
 stream_through_loss() {
     peer sub "$to" sub
@@ -61,6 +66,10 @@ has_passed() {
     (($(last_sample) > $1))
 }
 
+await_fresh_sample() {
+    await has_passed "$(awk '/^written/ { last = $2 } END { print last + 0 }' "$work/pub.out")"
+}
+
 # expire_one_side FORGETFUL CUT...: the other end has a short lease, so only this one gives up.
 expire_one_side() {
     local -A lease=([pub]=1 [sub]=1 [$1]=300)
@@ -72,7 +81,7 @@ expire_one_side() {
     rule cut "${@:2}" drop
     await_line "$1" '^matched 0' $((before + 1))
     mend
-    await has_passed "$(awk '/^written/ { last = $2 } END { print last }' "$work/pub.out")"
+    await_fresh_sample
     await_line "$1" '^matched 1' $((before + 2))
     stop pub sub
     awk '/^sample/ { if ((seen++ && $2 <= last) || $9 != "intact") exit 1; last = $2 }' \
@@ -92,6 +101,76 @@ test_expiry() {
     both_ways expire_each_side
 }
 
+test_link_flaps() {
+    peer sub "$vendor" sub
+    ip link set dev to-a down
+    await eval '! is_running a eth0'
+    peer pub bora pub --depth 1 --stream
+    local round began from_bora=(iifname to-a oifname to-b)
+    for round in 1 2 3; do
+        mend
+        rule arp "${from_bora[@]}" arp saddr ip 192.0.2.1 arp daddr ip 192.0.2.1 continue
+        rule igmp "${from_bora[@]}" ip protocol igmp continue
+        rule announcements "${from_bora[@]}" udp dport 7400 continue
+        ip link set dev to-a up
+        await has_logged 'is up' $round
+        # Four take a third of a second after a link-up, and over five at the usual period.
+        began=$SECONDS
+        await has_frames announcements 4
+        ((SECONDS - began < 5)) || fail "the link came up, and Bora did not announce itself"
+        if [[ $port != udp:* ]]; then # where they are the kernel's business
+            await has_frames arp
+            await has_frames igmp
+        fi
+        await_fresh_sample
+        ip link set dev to-a down
+        await has_logged 'went down' $round
+    done
+    ip link set dev to-a up
+    stop pub sub
+}
+
+# The switch forgets a member after 1.3 s, and sends it nothing then. It asks every second.
+test_snooping() {
+    ip link set dev switch type bridge mcast_snooping 1 mcast_igmp_version 3 \
+        mcast_membership_interval 130 mcast_query_interval 100 mcast_startup_query_interval 100 \
+        mcast_query_response_interval 10
+    ip link set dev switch type bridge mcast_querier 1 # last, or it starts with the defaults
+    bridge link set dev to-a mcast_flood off
+    peer sub bora sub --best-effort --group $TOPIC_GROUP
+    host=b port=udp:eth0 peer pub bora pub --best-effort --multicast --stream
+    await_line sub '^sample'
+    for version in 3 2; do
+        ip link set dev switch type bridge mcast_igmp_version $version
+        sleep 4 # three ageing periods
+        await_fresh_sample
+    done
+    stop sub
+    await eval "! bridge mdb | grep -q 'to-a.*$TOPIC_GROUP'"
+    stop pub
+}
+
+# Fast DDS lists every address of its host. Bora also looks for static peers that are not there.
+test_dead_addresses() {
+    on b bash -c 'echo 1 >/proc/sys/net/ipv4/conf/all/arp_ignore'
+    on b ip address add 198.51.100.1/32 dev lo
+    on b ip address add 192.0.2.99/32 dev lo
+    rule unanswered arp daddr ip 192.0.2.77 continue
+    export BORA_PEERS=192.0.2.77,192.0.2.78,192.0.2.79,192.0.2.80,192.0.2.99
+    start_capture
+    peer pub bora pub --count 100 --size 3000
+    peer sub "$vendor" sub
+    await_match
+    await has_frames unanswered
+    signal pub USR1
+    expect_samples sub 0 99 3000
+    stop pub sub
+    stop_capture
+    [[ $(HOME=$work tshark -n -r "$work/capture.pcapng" -Y 'ip.src == 192.0.2.2' -T fields \
+        -e rtps.locator.ipv4 2>/dev/null) == *198.51.100.1,192.0.2.99,192.0.2.2* ]] ||
+        fail "$vendor did not list the dead addresses first"
+}
+
 # cyclone_group ADDRESS: the configuration that docs/reliability.md gives.
 cyclone_group() {
     echo "<Partitioning>
@@ -109,10 +188,6 @@ two_readers() {
     host=c peer two "$vendor" sub --group $TOPIC_GROUP
     await_line pub '^matched 2'
     total=0
-}
-
-has_logged() {
-    (($(grep -c "$1" "$work/pub.err") >= ${2:-1}))
 }
 
 # expect_round multicast|unicast GROUP: each reader gets the next samples, which travel that way.

@@ -25,7 +25,10 @@ foreach peer : ['cyclone', 'fastdds']
                     ['faults', 'expiry', 'udp', peer]]
 endforeach
 interop_cases += [['faults', 'groups', 'af_xdp', 'cyclone'],
-                  ['faults', 'unverified_group', 'udp', 'fastdds']]
+                  ['faults', 'unverified_group', 'udp', 'fastdds'],
+                  ['faults', 'dead_addresses', 'af_xdp', 'fastdds'],
+                  ['faults', 'link_flaps', 'udp', 'cyclone'],
+                  ['faults', 'link_flaps', 'af_xdp', 'cyclone'], ['faults', 'snooping', 'af_xdp']]
 foreach name : ['discovery_group', 'only_discovery_multicast', 'two_participants']
   interop_cases += [['faults', name, 'udp', 'cyclone']]
 endforeach
@@ -35,8 +38,10 @@ foreach words : interop_cases
   foreach i : range(1, words.length())
     arguments += words[i]
   endforeach
+  # These mostly wait, so the sanitizer builds, which run `interop`, leave them out.
+  suite = words[1] in ['expiry', 'snooping', 'link_flaps'] ? 'faults' : 'interop'
   test('-'.join(words), files(words[0] + '.sh')[0], args: arguments, env: interop_env,
-       depends: interop_programs, suite: 'af_xdp' in words ? ['interop', 'root'] : 'interop',
+       depends: interop_programs, suite: 'af_xdp' in words ? [suite, 'root'] : suite,
        timeout: 300)
 endforeach
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <rte_eal.h>
+#include <rte_ethdev.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -101,6 +102,75 @@ Test(vdev, a_ring_hears_itself_and_recycles_every_mbuf)
     cr_assert_lt(page_faults() - faults, 100);
     cr_assert_geq(port_count(port, BORA_PORT_RX_BAD_SOURCE), 20000);
     cr_assert_eq(port_count(port, BORA_PORT_RX_DATAGRAMS), 0);
+    port_close(port);
+}
+
+#define DESCRIPTORS 1024
+
+/* Like an Intel NIC: it keeps a ring of mbufs to receive into, and frees a sent one only when its
+ * descriptor is used again. */
+static struct {
+    struct rte_mempool *pool;
+    struct rte_mbuf *sent[DESCRIPTORS];
+    struct rte_mbuf *empty[DESCRIPTORS];
+    unsigned sent_count;
+    bool receiving;
+} nic;
+
+static uint16_t keep_sent(uint16_t id, uint16_t queue, struct rte_mbuf **mbufs, uint16_t count,
+                          void *argument)
+{
+    (void)id, (void)queue, (void)argument;
+    for (uint16_t i = 0; i < count; i++) {
+        struct rte_mbuf **descriptor = &nic.sent[nic.sent_count++ % DESCRIPTORS];
+        rte_pktmbuf_free(*descriptor);
+        rte_mbuf_refcnt_update(*descriptor = mbufs[i], 1);
+        nic.pool = mbufs[i]->pool;
+    }
+    return count;
+}
+
+static uint16_t receive_one(uint16_t id, uint16_t queue, struct rte_mbuf **mbufs, uint16_t count,
+                            uint16_t room, void *argument)
+{
+    (void)id, (void)queue, (void)room, (void)argument;
+    if (!nic.receiving || !(mbufs[count] = rte_pktmbuf_alloc(nic.pool)))
+        return count;
+    struct frame frame = udp_frame(GROUP_IP, GROUP_PORT, "held");
+    memcpy(rte_pktmbuf_append(mbufs[count], (uint16_t)frame.size), frame.bytes, frame.size);
+    return count + 1;
+}
+
+static void send_a_ringful(struct bora_port *port)
+{
+    unsigned before = nic.sent_count;
+    for (unsigned i = 0; i < DESCRIPTORS; i++)
+        port_send(port, 0, (struct bora_address){.ip = GROUP_IP, .port = GROUP_PORT}, "x", 1);
+    cr_assert_geq(nic.sent_count - before, DESCRIPTORS);
+}
+
+Test(vdev, sending_resumes_on_a_nic_that_frees_late_while_every_buffer_is_held)
+{
+    struct bora_port *port = port_open("vdev:net_null0,no-rx=1,ip=192.0.2.1/24", 1, OWN_PORT);
+    struct bora_address group = {.ip = GROUP_IP, .port = GROUP_PORT};
+    uint16_t id;
+    cr_assert_eq(port->ops->join(port, group, &port_error), 0);
+    cr_assert_eq(rte_eth_dev_get_port_by_name("net_null0", &id), 0);
+    static const void *callbacks[2]; /* DPDK never frees them */
+    callbacks[0] = rte_eth_add_tx_callback(id, 0, keep_sent, NULL);
+    callbacks[1] = rte_eth_add_rx_callback(id, 0, receive_one, NULL);
+    cr_assert(callbacks[0] && callbacks[1]);
+    send_a_ringful(port);
+    cr_assert_eq(rte_pktmbuf_alloc_bulk(nic.pool, nic.empty, DESCRIPTORS), 0);
+
+    nic.receiving = true;
+    STEP_UNTIL(port_count(port, BORA_PORT_RX_NO_BUFFER));
+    nic.receiving = false;
+    for (unsigned idle = 0; idle < 100; idle++)
+        ports_step();
+    cr_assert_leq(rte_mempool_avail_count(nic.pool), 8 * BORA_BURST, "the pool is not drained");
+    send_a_ringful(port);
+    send_a_ringful(port);
     port_close(port);
 }
 
