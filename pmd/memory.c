@@ -5,14 +5,27 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-void *bora_memory_map(size_t size)
+static char *map(size_t size, int page_advice)
 {
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
     /* Both are only advice. Without the second, a fork would make every page fault again. */
-    madvise(memory, size, MADV_HUGEPAGE);
+    madvise(memory, size, page_advice);
     madvise(memory, size, MADV_DONTFORK);
+    return memory;
+}
+
+void *bora_memory_map_sparse(size_t size)
+{
+    return map(size, MADV_NOHUGEPAGE);
+}
+
+void *bora_memory_map(size_t size)
+{
+    char *memory = map(size, MADV_HUGEPAGE);
+    if (!memory)
+        return NULL;
     size_t page = (size_t)getpagesize();
     for (size_t offset = 0; offset < size; offset += page)
         ((volatile char *)memory)[offset] = 0;

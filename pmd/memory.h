@@ -6,6 +6,9 @@
 /* NULL if there is none. A forked child does not inherit it. */
 void *bora_memory_map(size_t size);
 
+/* The same, but each page becomes resident only when it is first touched. */
+void *bora_memory_map_sparse(size_t size);
+
 /* Accepts NULL. */
 void bora_memory_unmap(void *memory, size_t size);
 

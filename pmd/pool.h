@@ -21,6 +21,10 @@ struct bora_pool {
  * The pool must not move afterwards. -ENOMEM. */
 int bora_pool_init(struct bora_pool *pool, unsigned count, uint32_t capacity, unsigned reserve);
 
+/* The same for large buffers that mostly hold little: only the first page of each is resident. */
+int bora_pool_init_sparse(struct bora_pool *pool, unsigned count, uint32_t capacity,
+                          unsigned reserve);
+
 /* Also accepts a zeroed pool. */
 void bora_pool_destroy(struct bora_pool *pool);
 

@@ -1,6 +1,8 @@
 #include "pmd/port.h"
 
+#include "pmd/bundle.h"
 #include "pmd/dpdk/ethdev.h"
+#include "pmd/shm/port.h"
 #include "pmd/udp.h"
 
 #include <errno.h>
@@ -13,17 +15,48 @@ static int open_spec(const struct bora_spec *spec, const struct bora_port_config
                          config->queue_count);
     if (spec->kind == BORA_SPEC_UDP)
         return bora_udp_open(spec, config, port, error);
+    if (spec->kind == BORA_SPEC_SHM)
+        return bora_shm_open(spec, config, port, error);
     return bora_ethdev_open(spec, config, port, error);
+}
+
+/* Leaves the new one closed if it fails. */
+static int open_member(const struct bora_spec *spec, const struct bora_port_config *config,
+                       struct bora_port **members, unsigned index, struct bora_error *error)
+{
+    struct bora_error cause;
+    struct bora_port_config own = *config;
+    own.seed += index;
+    int result = open_spec(spec, &own, &members[index], &cause);
+    for (unsigned i = 0; result == 0 && i < index; i++) {
+        if (!members[i]->neighbourly && members[i]->ip == members[index]->ip) {
+            result = bora_fail(&cause, -EINVAL, "it has the address of %s", members[i]->name);
+            members[index]->ops->close(members[index]);
+        }
+    }
+    return result < 0 ? bora_fail(error, result, "%s: %s", spec->name, cause.text) : 0;
 }
 
 int bora_port_open(const struct bora_port_config *config, struct bora_port **port,
                    struct bora_error *error)
 {
-    struct bora_spec spec;
-    int result = bora_spec_parse(config->spec, &spec, error);
-    if (result < 0)
-        return result;
-    struct bora_error cause;
-    result = open_spec(&spec, config, port, &cause);
-    return result < 0 ? bora_fail(error, result, "%s: %s", spec.name, cause.text) : 0;
+    struct bora_spec specs[BORA_MAX_MEMBERS];
+    int count = bora_specs_parse(config->spec, specs, error);
+    if (count < 0)
+        return count;
+    struct bora_port *members[BORA_MAX_MEMBERS] = {0};
+    unsigned costly = 0;
+    for (unsigned i = 0; i < (unsigned)count; i++) {
+        int result = open_member(&specs[i], config, members, i, error);
+        if (result < 0) {
+            while (i-- > 0)
+                members[i]->ops->close(members[i]);
+            return result;
+        }
+        costly |= (unsigned)(specs[i].kind == BORA_SPEC_UDP) << i;
+    }
+    if (count > 1)
+        return bora_bundle_open(members, (unsigned)count, costly, port, error);
+    *port = members[0];
+    return 0;
 }

@@ -58,7 +58,12 @@
     X(TX_UNRESOLVED, "port.tx_unresolved", "dropped: the next hop has not answered ARP") \
     X(TX_BACKLOG_FULL, "port.tx_backlog_full", \
       "dropped: no room to wait for ARP or for a full device") \
-    X(TX_ERRORS, "port.tx_errors", "dropped: refused by the kernel, as by a firewall rule")
+    X(TX_ERRORS, "port.tx_errors", "dropped: refused by the kernel, as by a firewall rule") \
+    X(SHM_RX_DATAGRAMS, "port.shm_rx_datagrams", "datagrams received through shared memory") \
+    X(SHM_TX_DATAGRAMS, "port.shm_tx_datagrams", "datagrams sent through shared memory") \
+    X(SHM_RING_FULL, "port.shm_ring_full", \
+      "dropped: the receiving process is stopped or too slow, and its ring is full") \
+    X(SHM_CORRUPT, "port.shm_corrupt", "links given up because their shared memory was corrupt")
 /* clang-format on */
 
 enum bora_port_counter {

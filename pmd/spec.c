@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define KINDS "udp:IFACE, memif:PATH,... or vdev:DRIVER,..."
+#define KINDS "shm, udp:IFACE, memif:PATH,... or vdev:DRIVER,..."
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
 static bool parse_number(const char *text, uint32_t least, uint32_t most, uint32_t *number)
@@ -59,6 +59,17 @@ static bool set_speed(struct bora_spec *spec, const char *value)
     return valid;
 }
 
+static bool set_group(struct bora_spec *spec, const char *value)
+{
+    return *value &&
+           (size_t)snprintf(spec->group, sizeof spec->group, "%s", value) < sizeof spec->group;
+}
+
+static bool set_ring(struct bora_spec *spec, const char *value)
+{
+    return parse_number(value, 1, BORA_SPEC_MAX_RING, &spec->ring_megabytes);
+}
+
 static bool set_role(struct bora_spec *spec, const char *value)
 {
     spec->server = !strcmp(value, "server");
@@ -81,6 +92,7 @@ static bool set_mac(struct bora_spec *spec, const char *value)
 enum {
     UDP = 1 << BORA_SPEC_UDP,
     MEMIF = 1 << BORA_SPEC_MEMIF,
+    SHM = 1 << BORA_SPEC_SHM,
     DPDK = MEMIF | 1 << BORA_SPEC_VDEV,
 };
 
@@ -97,6 +109,8 @@ static const struct key {
     {"speed", set_speed, UDP | DPDK, false, "megabits per second, from 1 to 1000000"},
     {"role", set_role, MEMIF, true, "server or client"},
     {"mac", set_mac, MEMIF, false, "a unicast Ethernet address, such as 02:00:00:00:00:01"},
+    {"group", set_group, SHM, false, "a Unix group's name or number"},
+    {"ring", set_ring, SHM, false, "megabytes, from 1 to 16"},
 };
 
 static bool key_applies(const struct key *key, const struct bora_spec *spec)
@@ -127,8 +141,9 @@ static int parse_option(struct bora_spec *spec, const char *option, bool *seen,
     if (spec->kind != BORA_SPEC_VDEV)
         return bora_fail(
             error, -EINVAL, "%s: unknown key '%.*s'; %s", spec->name, (int)length, option,
-            spec->kind == BORA_SPEC_UDP ? "the only key is speed"
-                                        : "the keys are role, ip, gateway, mac, mtu and speed");
+            spec->kind == BORA_SPEC_UDP   ? "the only key is speed"
+            : spec->kind == BORA_SPEC_SHM ? "the keys are group and ring"
+                                          : "the keys are role, ip, gateway, mac, mtu and speed");
     size_t used = strlen(spec->driver_args);
     snprintf(spec->driver_args + used, sizeof spec->driver_args - used, ",%s", option);
     return 0;
@@ -164,9 +179,11 @@ static int parse_options(struct bora_spec *spec, char *options, struct bora_erro
 
 static int parse_kind(struct bora_spec *spec, const char *kind, struct bora_error *error)
 {
-    static const char *const built[] = {
-        [BORA_SPEC_UDP] = "udp", [BORA_SPEC_MEMIF] = "memif", [BORA_SPEC_VDEV] = "vdev"};
-    static const char *const planned[] = {"pci", "xdp", "via", "shm"};
+    static const char *const built[] = {[BORA_SPEC_UDP] = "udp",
+                                        [BORA_SPEC_MEMIF] = "memif",
+                                        [BORA_SPEC_VDEV] = "vdev",
+                                        [BORA_SPEC_SHM] = "shm"};
+    static const char *const planned[] = {"pci", "xdp", "via"};
     for (size_t i = 0; i < COUNT(built); i++) {
         if (!strcmp(kind, built[i])) {
             spec->kind = (enum bora_spec_kind)i;
@@ -179,26 +196,38 @@ static int parse_kind(struct bora_spec *spec, const char *kind, struct bora_erro
     return bora_fail(error, -EINVAL, "unknown kind of port '%.64s'; use " KINDS, kind);
 }
 
-int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error *error)
+static int copy_text(char copy[static BORA_SPEC_MAX], const char *text, struct bora_error *error)
 {
-    *spec = (struct bora_spec){0};
-    char copy[BORA_SPEC_MAX];
     if (!text || !*text)
         return bora_fail(error, -EINVAL, "the port spec is empty; use " KINDS);
-    if ((size_t)snprintf(copy, sizeof copy, "%s", text) >= sizeof copy)
-        return bora_fail(error, -EINVAL, "the port spec is over %zu bytes long", sizeof copy - 1);
+    if ((size_t)snprintf(copy, BORA_SPEC_MAX, "%s", text) >= BORA_SPEC_MAX)
+        return bora_fail(error, -EINVAL, "the port spec is over %d bytes long", BORA_SPEC_MAX - 1);
     for (const char *c = text; *c; c++)
         if (iscntrl((unsigned char)*c))
             return bora_fail(error, -EINVAL, "the port spec contains a control character");
-    if (strchr(text, '+'))
-        return bora_fail(error, -ENOTSUP, "joining ports with '+' is not built yet; name one port");
+    return 0;
+}
+
+int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error *error)
+{
+    *spec = (struct bora_spec){0};
+    char copy[BORA_SPEC_MAX] = "";
+    int result = copy_text(copy, text, error);
+    if (result < 0)
+        return result;
+    if (strchr(copy, '+'))
+        return bora_fail(error, -EINVAL, "name one port here, with no '+'");
 
     char *options = copy;
     char *target = strsep(&options, ",");
     const char *kind = strsep(&target, ":");
-    int result = parse_kind(spec, kind, error);
-    if (result < 0)
+    if ((result = parse_kind(spec, kind, error)) < 0)
         return result;
+    if (spec->kind == BORA_SPEC_SHM) {
+        snprintf(spec->name, sizeof spec->name, "shm");
+        return target ? bora_fail(error, -EINVAL, "shm has no name; its keys follow a comma")
+                      : parse_options(spec, options, error);
+    }
     if (!target || !*target)
         return bora_fail(error, -EINVAL, "nothing follows '%s'; use " KINDS, kind);
     if ((size_t)snprintf(spec->target, sizeof spec->target, "%s", target) >= sizeof spec->target)
@@ -206,4 +235,37 @@ int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error 
                          sizeof spec->target - 1);
     snprintf(spec->name, sizeof spec->name, "%.8s:%s", kind, spec->target);
     return parse_options(spec, options, error);
+}
+
+static char *trim(char *text)
+{
+    size_t length = strlen(text);
+    while (length > 0 && text[length - 1] == ' ')
+        text[--length] = '\0';
+    return text + strspn(text, " ");
+}
+
+int bora_specs_parse(const char *text, struct bora_spec specs[static BORA_MAX_MEMBERS],
+                     struct bora_error *error)
+{
+    char copy[BORA_SPEC_MAX] = "";
+    int result = copy_text(copy, text, error);
+    int count = 0;
+    for (char *rest = copy; result == 0 && rest; count++) {
+        if (count == BORA_MAX_MEMBERS)
+            return bora_fail(error, -EINVAL, "at most %d ports can be joined", BORA_MAX_MEMBERS);
+        const char *one = trim(strsep(&rest, "+"));
+        if (!*one && (rest || count))
+            return bora_fail(error, -EINVAL, "each '+' needs a port on both sides");
+        struct bora_spec spec;
+        if ((result = bora_spec_parse(one, &spec, error)) < 0)
+            break;
+        for (int i = 0; i < count; i++)
+            if (!strcmp(specs[i].name, spec.name))
+                return bora_fail(error, -EINVAL, "%s is named twice", spec.name);
+        int at = spec.kind == BORA_SPEC_SHM ? 0 : count;
+        memmove(specs + at + 1, specs + at, (size_t)(count - at) * sizeof *specs);
+        specs[at] = spec;
+    }
+    return result < 0 ? result : count;
 }

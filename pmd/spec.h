@@ -3,12 +3,14 @@
 
 #include "pmd/subnet.h"
 
-#define BORA_SPEC_MAX 512 /* bytes of text, with the terminator */
+#define BORA_SPEC_MAX 512     /* bytes of text, with the terminator */
+#define BORA_SPEC_MAX_RING 16 /* megabytes */
 
 enum bora_spec_kind {
     BORA_SPEC_UDP,
     BORA_SPEC_MEMIF,
     BORA_SPEC_VDEV,
+    BORA_SPEC_SHM,
 };
 
 struct bora_spec {
@@ -16,6 +18,8 @@ struct bora_spec {
     char name[128];           /* kind and target, for messages */
     char target[101];         /* an interface, a socket's path or a DPDK device */
     uint64_t bits_per_second; /* 0 if not given */
+    char group[33];           /* shm; empty if not given */
+    uint32_t ring_megabytes;  /* shm; 0 if not given */
 
     /* The rest is for DPDK ports. */
     struct bora_subnet subnet;
@@ -25,5 +29,9 @@ struct bora_spec {
     char driver_args[BORA_SPEC_MAX]; /* vdev: the keys that are not Bora's, each after a comma */
 };
 
-/* -EINVAL for bad text, -ENOTSUP for a kind of port that is not built. */
+/* One port. -EINVAL for bad text, -ENOTSUP for a kind of port that is not built. */
 int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error *error);
+
+/* Ports joined with '+'. Returns how many, best first: shm, and then the rest as written. */
+int bora_specs_parse(const char *text, struct bora_spec specs[static BORA_MAX_MEMBERS],
+                     struct bora_error *error);

@@ -22,7 +22,7 @@ static const char *setting(const char *option, const char *variable, const char 
 
 const char *bora_port_setting(const bora_engine_options *options)
 {
-    return setting(options->port, "BORA_PORT", "udp:lo");
+    return setting(options->port, "BORA_PORT", "shm+udp:lo");
 }
 
 static int read_verbosity(const bora_engine_options *options, enum bora_severity *verbosity)

@@ -130,6 +130,8 @@ static struct bora_floor_wire *open_wire(const struct options *options)
     struct bora_error error;
     if (bora_spec_parse(options->port, &config.spec, &error) < 0)
         errx(EXIT_USAGE, "%s", error.text);
+    if (config.spec.kind == BORA_SPEC_SHM)
+        errx(EXIT_USAGE, "shm has no raw frames; memif is its floor");
     struct bora_floor_wire *wire = config.spec.kind == BORA_SPEC_UDP
                                        ? bora_floor_open_udp(&config, &error)
                                        : bora_floor_open_dpdk(&config, &error);

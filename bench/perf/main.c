@@ -16,7 +16,7 @@ static const char usage[] =
     "usage: bora-perf ping|pong|pub|sub [OPTION]...\n"
     "ping measures half the round trip to a pong; sub measures the rate from a pub.\n"
     "The other end may be Cyclone DDS's ddsperf.\n"
-    "  --port SPEC     the wire to use (default: BORA_PORT, or else udp:lo)\n"
+    "  --port SPEC     the wire to use (default: BORA_PORT, or else shm+udp:lo)\n"
     "  --domain N      the DDS domain (default 0)\n"
     "  --size BYTES    of each sample that ping or pub writes, at least 12 (default 64)\n"
     "  --rate HZ       pace ping or pub (default: back to back)\n"

@@ -1,0 +1,173 @@
+#include "pmd/bundle_queue.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#define RETRY_NS 50000
+
+/* A member that takes nothing for this long is treated as a lossy wire. */
+#define PATIENCE_NS 100000000
+
+static void drop_refused(struct bora_bundle_queue *queue, unsigned member)
+{
+    struct bora_refused_frames *refused = &queue->refused[member];
+    for (unsigned i = 0; i < refused->count; i++)
+        queue->members[member]->ops->discard(queue->members[member], &refused->frames[i]);
+    bora_counter_add(&queue->base.counters[BORA_PORT_TX_BACKLOG_FULL], refused->count);
+    refused->count = 0;
+}
+
+static void offer_refused(struct bora_bundle_queue *queue, unsigned member, uint64_t now)
+{
+    struct bora_refused_frames *refused = &queue->refused[member];
+    struct bora_queue *inner = queue->members[member];
+    unsigned offered = refused->count < BORA_BURST ? refused->count : BORA_BURST;
+    unsigned sent = inner->ops->send(inner, refused->frames, offered, now);
+    refused->count -= sent;
+    memmove(refused->frames, refused->frames + sent, refused->count * sizeof *refused->frames);
+    queue->offered_at = now;
+    if (sent || !refused->since)
+        refused->since = refused->count ? now : 0;
+    else if (now - refused->since >= PATIENCE_NS)
+        drop_refused(queue, member);
+    queue->refusing = (queue->refusing & ~(1u << member)) | (refused->since != 0) << member;
+}
+
+static bool has_refused(const struct bora_bundle_queue *queue, unsigned member)
+{
+    return queue->refusing >> member & 1 && queue->refused[member].count;
+}
+
+/* The prompt is taken before looking, so that one for later input is never lost. */
+static bool is_worth_polling(struct bora_bundle_queue *queue, unsigned member)
+{
+    unsigned bit = 1u << member;
+    if (!(atomic_load_explicit(&queue->resting, memory_order_relaxed) & bit))
+        return true;
+    if (!(atomic_load_explicit(&queue->prompted, memory_order_relaxed) & bit))
+        return false;
+    atomic_fetch_and_explicit(&queue->prompted, ~bit, memory_order_relaxed);
+    if (poll(&(struct pollfd){.fd = queue->members[member]->fd, .events = POLLIN}, 1, 0) == 0)
+        return false;
+    bora_bundle_queue_prompt(queue, bit);
+    return true;
+}
+
+/* Returns the first burst that it finds, so that a sample never waits for a slower member's poll.
+ * The next call starts with the others, and one after an empty round with the best. */
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+{
+    struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
+    for (unsigned member = 0; queue->refusing >> member; member++)
+        if (has_refused(queue, member))
+            offer_refused(queue, member, now);
+    for (unsigned i = 0, member = queue->turn; i < queue->count; i++, member++) {
+        member = member < queue->count ? member : 0;
+        struct bora_queue *inner = queue->members[member];
+        unsigned received =
+            is_worth_polling(queue, member) ? inner->ops->receive(inner, datagrams, now) : 0;
+        if (!received)
+            continue;
+        for (unsigned j = 0; member && j < received; j++)
+            datagrams[j].from.member = datagrams[j].to.member = (uint8_t)member;
+        queue->turn = member + 1;
+        return received;
+    }
+    queue->turn = 0;
+    return 0;
+}
+
+static bool reserve(struct bora_queue *base, struct bora_frame *frame)
+{
+    struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
+    struct bora_queue *inner = queue->members[frame->to.member];
+    return !has_refused(queue, frame->to.member) && inner->ops->reserve(inner, frame);
+}
+
+static void discard(struct bora_queue *base, const struct bora_frame *frame)
+{
+    struct bora_queue *inner = ((struct bora_bundle_queue *)base)->members[frame->to.member];
+    inner->ops->discard(inner, frame);
+}
+
+static void send_run(struct bora_bundle_queue *queue, const struct bora_frame *frames,
+                     unsigned count, uint64_t now)
+{
+    unsigned member = frames->to.member;
+    struct bora_queue *inner = queue->members[member];
+    unsigned sent = queue->refusing >> member & 1 ? 0 : inner->ops->send(inner, frames, count, now);
+    if (sent == count)
+        return;
+    struct bora_refused_frames *refused = &queue->refused[member];
+    if (refused->count + count - sent > 2 * BORA_BURST)
+        drop_refused(queue, member);
+    memcpy(refused->frames + refused->count, frames + sent, (count - sent) * sizeof *frames);
+    refused->count += count - sent;
+    offer_refused(queue, member, now);
+}
+
+static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                            unsigned count, uint64_t now)
+{
+    for (unsigned first = 0, end = 1; first < count; first = end++) {
+        while (end < count && frames[end].to.member == frames[first].to.member)
+            end++;
+        send_run((struct bora_bundle_queue *)base, frames + first, end - first, now);
+    }
+    return count;
+}
+
+static uint64_t deadline(const struct bora_queue *base)
+{
+    const struct bora_bundle_queue *queue = (const struct bora_bundle_queue *)base;
+    uint64_t soonest = BORA_NEVER;
+    for (unsigned member = 0; member < queue->count; member++) {
+        uint64_t due = queue->members[member]->ops->deadline(queue->members[member]);
+        if (has_refused(queue, member) && queue->offered_at + RETRY_NS < due)
+            due = queue->offered_at + RETRY_NS;
+        soonest = due < soonest ? due : soonest;
+    }
+    return soonest;
+}
+
+/* Any member may be what ends the sleep, so each is looked at once afterwards. */
+static bool doze(struct bora_queue *base)
+{
+    struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
+    for (unsigned member = 0; member < queue->count; member++) {
+        struct bora_queue *inner = queue->members[member];
+        if (inner->ops->doze && !inner->ops->doze(inner))
+            return false;
+    }
+    bora_bundle_queue_prompt(queue, ~0u);
+    return true;
+}
+
+bool bora_bundle_queue_init(struct bora_bundle_queue *queue, const struct bora_port *port,
+                            unsigned index)
+{
+    static const struct bora_queue_ops ops = {receive, reserve,  send_frames,
+                                              discard, deadline, doze};
+    queue->base.ops = &ops;
+    if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+        return false;
+    for (unsigned member = 0; member < port->member_count; member++) {
+        struct bora_queue *inner = port->members[member]->queues[index];
+        queue->members[queue->count++] = inner;
+        queue->base.partly_polled |= inner->fd < 0;
+        if (inner->fd >= 0 && epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, inner->fd,
+                                        &(struct epoll_event){.events = EPOLLIN}) < 0)
+            return false;
+    }
+    return true;
+}
+
+void bora_bundle_queue_destroy(struct bora_bundle_queue *queue)
+{
+    for (unsigned member = 0; member < queue->count; member++)
+        drop_refused(queue, member);
+    if (queue->base.fd >= 0)
+        close(queue->base.fd);
+}

@@ -1,0 +1,38 @@
+/* The data path of joined ports: one queue of each. A full member holds up none of the others: the
+ * frames that it refuses wait here, and no more can be reserved for it until they have gone. */
+#pragma once
+
+#include "pmd/port.h"
+
+struct bora_refused_frames {
+    unsigned count;
+    uint64_t since; /* 0 if the member took the last frame that it was offered */
+    struct bora_frame frames[2 * BORA_BURST];
+};
+
+/* Sets of members are bits. */
+struct bora_bundle_queue {
+    struct bora_queue base;
+
+    /* Both are relaxed: the members' descriptors order their input. Control writes them too. */
+    alignas(64) _Atomic unsigned resting; /* polled only when prompted */
+    _Atomic unsigned prompted;
+
+    unsigned count;
+    unsigned turn; /* the member to be read first */
+    unsigned refusing;
+    struct bora_queue *members[BORA_MAX_MEMBERS];
+    uint64_t offered_at;
+    struct bora_refused_frames refused[BORA_MAX_MEMBERS];
+};
+
+/* Sets up a zeroed queue. If that fails, errno says why, and it must still be destroyed. */
+bool bora_bundle_queue_init(struct bora_bundle_queue *queue, const struct bora_port *port,
+                            unsigned index);
+void bora_bundle_queue_destroy(struct bora_bundle_queue *queue);
+
+/* Any thread. Those members may have input. */
+static inline void bora_bundle_queue_prompt(struct bora_bundle_queue *queue, unsigned members)
+{
+    atomic_fetch_or_explicit(&queue->prompted, members, memory_order_relaxed);
+}

@@ -1,0 +1,62 @@
+/* Two processes joined by rings in both directions, and by a Unix socket. The socket carries the
+ * handshake, then wake-ups, and hangs up when either process ends.
+ *
+ * The one that was dialled offers a segment. The dialler maps it and offers its own, and the first
+ * maps that and confirms. So a link is up only once each end knows that the other can read it. No
+ * step waits. Setting up is for a control thread. */
+#pragma once
+
+#include "pmd/shm/segment.h"
+
+/* What each end tells the other. */
+struct bora_shm_offer {
+    uint64_t instance; /* tells one opening of a port from any other */
+    uint32_t name;     /* what it can be dialled by */
+    uint16_t rings;    /* that it writes */
+    uint16_t chunks;
+};
+
+struct bora_shm_link {
+    int fd;
+    bool dialled; /* by this end */
+    struct bora_segment in;
+    struct bora_segment out;
+    struct bora_shm_offer peer; /* once `in` is mapped */
+    struct bora_ring_reader readers[BORA_MAX_QUEUES];
+    struct bora_ring_writer *writers; /* one for each of this end's rings */
+};
+
+enum bora_shm_progress {
+    BORA_SHM_WAITING, /* for the socket to be readable */
+    BORA_SHM_OFFERED, /* the peer is known: call bora_shm_link_agree(), or close the link */
+    BORA_SHM_UP,
+};
+
+/* These three return progress or a negative errno: -ECONNRESET if the peer has hung up. */
+
+/* Takes over a connected socket. Whatever the result, the link must be closed in the end. */
+int bora_shm_link_open(struct bora_shm_link *link, int fd, bool dialled,
+                       const struct bora_shm_offer *own, struct bora_error *error);
+
+/* Until the link is up, whenever the socket is readable. */
+int bora_shm_link_hear(struct bora_shm_link *link, struct bora_error *error);
+
+int bora_shm_link_agree(struct bora_shm_link *link, const struct bora_shm_offer *own,
+                        struct bora_error *error);
+
+/* Once no queue can be using it. */
+void bora_shm_link_close(struct bora_shm_link *link);
+
+/* The rest is for a link that is up, from any thread, and never waits. */
+
+/* Makes the peer's socket readable. */
+void bora_shm_link_wake(const struct bora_shm_link *link);
+
+/* Uses up the peer's wake-ups. */
+void bora_shm_link_woken(const struct bora_shm_link *link);
+
+/* Has both ends see a hang-up. */
+void bora_shm_link_hang_up(const struct bora_shm_link *link);
+
+/* Whether all that the peer wrote has been read. */
+bool bora_shm_link_is_drained(const struct bora_shm_link *link);

@@ -1,0 +1,306 @@
+#include "pmd/shm/neighbours.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#define NAMES BORA_SHM_PLACES
+#define NO_NAME UINT32_MAX
+#define EVENTS_PER_CALL 32
+#define CALLERS_PER_CALL 64
+
+#define MS UINT64_C(1000000)
+#define FIRST_SEARCH_DELAY (1000 * MS)
+#define LONGEST_SEARCH_DELAY (32000 * MS)
+
+/* After a hang-up: how often the rings are checked, how long they may take to be read, and how long
+ * the last of it, such as a goodbye, is given to take effect. */
+#define DRAIN_CHECK (2 * MS)
+#define DRAIN_LIMIT (5000 * MS)
+#define LINGER (10 * MS)
+
+/* Reports a failure, and has everybody who is not linked tried again later. */
+static void fall_short(struct bora_neighbours *neighbours, const struct bora_error *warning,
+                       uint64_t now)
+{
+    if (strcmp(warning->text, neighbours->last_warning.text) != 0)
+        bora_port_warn(neighbours->port, warning->text);
+    neighbours->last_warning = *warning;
+    if (neighbours->search_at != BORA_NEVER)
+        return;
+    neighbours->search_at = now + FIRST_SEARCH_DELAY + neighbours->search_delay;
+    if (neighbours->search_delay < LONGEST_SEARCH_DELAY)
+        neighbours->search_delay += neighbours->search_delay + FIRST_SEARCH_DELAY;
+}
+
+static void fall_short_by(struct bora_neighbours *neighbours, const char *action, int result,
+                          uint64_t now)
+{
+    struct bora_error warning;
+    bora_fail(&warning, result, "cannot %s: %s", action, strerror(-result));
+    fall_short(neighbours, &warning, now);
+}
+
+static int watch(int epoll, int operation, int fd, uint32_t events, epoll_data_t data)
+{
+    return epoll_ctl(epoll, operation, fd, &(struct epoll_event){events, data}) < 0 ? -errno : 0;
+}
+
+static void tell(struct bora_neighbours *neighbours, uint32_t ip, bool present)
+{
+    struct bora_port_watcher *watcher = neighbours->port->watcher;
+    if (watcher)
+        watcher->neighbour(watcher, neighbours->port, ip, present);
+}
+
+static void hide(struct bora_neighbours *neighbours, const struct bora_neighbour *neighbour)
+{
+    struct bora_shm_shared *shared = neighbours->shared;
+    /* Relaxed: bora_section_wait() orders it. */
+    atomic_store_explicit(&shared->places[neighbour->ip % BORA_SHM_PLACES], NULL,
+                          memory_order_relaxed);
+    unsigned used = atomic_load_explicit(&shared->places_used, memory_order_relaxed);
+    while (used > 0 && !bora_shm_place(shared, used - 1))
+        used--;
+    atomic_store_explicit(&shared->places_used, used, memory_order_relaxed);
+    epoll_ctl(neighbours->port->queues[0]->fd, EPOLL_CTL_DEL, neighbour->link.fd, NULL);
+    for (unsigned i = 0; i < neighbours->port->queue_count; i++)
+        bora_section_wait(&((struct bora_shm_queue *)neighbours->port->queues[i])->section);
+}
+
+static void forget(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
+{
+    struct bora_neighbour **link = &neighbours->all;
+    while (*link != neighbour)
+        link = &(*link)->next;
+    *link = neighbour->next;
+    if (neighbour->ip)
+        hide(neighbours, neighbour);
+    epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.fd, NULL);
+    bora_shm_link_close(&neighbour->link);
+    free(neighbour);
+}
+
+static void blame(struct bora_neighbours *neighbours, const struct bora_neighbour *neighbour,
+                  const char *cause, uint64_t now)
+{
+    struct bora_error warning;
+    bora_fail(&warning, 0, "not sharing memory with process %d: %s",
+              bora_circle_pid(neighbour->link.fd), cause);
+    fall_short(neighbours, &warning, now);
+}
+
+/* From here on queue 0 reads the socket, and control only hears it hang up. */
+static int admit(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
+                 struct bora_error *error)
+{
+    struct bora_shm_shared *shared = neighbours->shared;
+    unsigned place = 0;
+    while (place < BORA_SHM_PLACES && bora_shm_place(shared, place))
+        place++;
+    if (place == BORA_SHM_PLACES)
+        return bora_fail(error, -ENOSPC, "all %d places are taken", BORA_SHM_PLACES);
+    neighbour->ip = (neighbours->admitted++ % UINT16_MAX + 1) * BORA_SHM_PLACES + place;
+    /* Publishes the link to bora_shm_place(). */
+    atomic_store_explicit(&shared->places[place], neighbour, memory_order_release);
+    if (place >= atomic_load_explicit(&shared->places_used, memory_order_relaxed))
+        atomic_store_explicit(&shared->places_used, place + 1, memory_order_relaxed);
+    /* Only now, so that a sleeper woken by an early datagram finds its ring. */
+    int fd = neighbour->link.fd;
+    if (watch(neighbours->port->queues[0]->fd, EPOLL_CTL_ADD, fd, EPOLLIN | EPOLLET,
+              (epoll_data_t){.u32 = neighbour->ip}) < 0 ||
+        watch(neighbours->fd, EPOLL_CTL_MOD, fd, EPOLLRDHUP, (epoll_data_t){.ptr = neighbour}) < 0)
+        return bora_fail_errno(error, "cannot watch its socket");
+    tell(neighbours, neighbour->ip, true);
+    return 0;
+}
+
+/* Two that start together may dial each other. The greater instance agrees to one link only. */
+static bool is_spare(const struct bora_neighbours *neighbours, const struct bora_neighbour *offered)
+{
+    uint64_t instance = offered->link.peer.instance;
+    for (const struct bora_neighbour *other = neighbours->all; other; other = other->next)
+        if (other->agreed && !other->ends_at && other->link.peer.instance == instance)
+            return neighbours->own.instance > instance;
+    return false;
+}
+
+static void proceed(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
+                    int progress, struct bora_error *error, uint64_t now)
+{
+    if (progress == BORA_SHM_OFFERED) {
+        neighbour->name = neighbour->link.peer.name;
+        neighbour->agreed = !is_spare(neighbours, neighbour);
+        progress = neighbour->agreed
+                       ? bora_shm_link_agree(&neighbour->link, &neighbours->own, error)
+                       : -ECONNRESET;
+    }
+    if (progress == BORA_SHM_UP)
+        progress = admit(neighbours, neighbour, error);
+    if (progress >= 0)
+        return;
+    if (progress != -ECONNRESET) /* whoever hangs up knows why, and tries again if need be */
+        blame(neighbours, neighbour, error->text, now);
+    forget(neighbours, neighbour);
+}
+
+static void meet(struct bora_neighbours *neighbours, int fd, uint32_t name, uint64_t now)
+{
+    struct bora_neighbour *neighbour = calloc(1, sizeof *neighbour);
+    int result = neighbour ? watch(neighbours->fd, EPOLL_CTL_ADD, fd, EPOLLIN,
+                                   (epoll_data_t){.ptr = neighbour})
+                           : -ENOMEM;
+    if (!neighbour || result < 0) {
+        free(neighbour);
+        close(fd);
+        fall_short_by(neighbours, "take on another process", result, now);
+        return;
+    }
+    neighbour->name = name;
+    neighbour->next = neighbours->all;
+    neighbours->all = neighbour;
+    struct bora_error error;
+    proceed(neighbours, neighbour,
+            bora_shm_link_open(&neighbour->link, fd, name != NO_NAME, &neighbours->own, &error),
+            &error, now);
+}
+
+/* The listener is watched one shot at a time, so that a caller who cannot be taken is no spin. */
+static int listen_again(struct bora_neighbours *neighbours, int operation)
+{
+    return watch(neighbours->fd, operation, neighbours->listener, EPOLLIN | EPOLLONESHOT,
+                 (epoll_data_t){.ptr = NULL});
+}
+
+static void answer(struct bora_neighbours *neighbours, uint64_t now)
+{
+    for (int i = 0, fd = 0; i < CALLERS_PER_CALL && fd != -EAGAIN; i++) {
+        if ((fd = bora_circle_accept(&neighbours->circle, neighbours->listener)) >= 0) {
+            meet(neighbours, fd, NO_NAME, now);
+        } else if (fd != -EAGAIN && fd != -ECONNREFUSED) {
+            fall_short_by(neighbours, "answer another process", fd, now);
+            return;
+        }
+    }
+    listen_again(neighbours, EPOLL_CTL_MOD);
+}
+
+static int at_name(const struct bora_neighbours *neighbours, uint32_t name,
+                   int (*action)(const struct bora_circle *circle, const char *name))
+{
+    char text[16];
+    snprintf(text, sizeof text, "%u", name);
+    return action(&neighbours->circle, text);
+}
+
+static int take_name(struct bora_neighbours *neighbours)
+{
+    int fd = -EADDRINUSE;
+    for (uint32_t name = 0; name < NAMES && fd == -EADDRINUSE; name++)
+        fd = at_name(neighbours, neighbours->own.name = name, bora_circle_listen);
+    if (fd < 0)
+        return fd;
+    neighbours->listener = fd;
+    int result = listen_again(neighbours, EPOLL_CTL_ADD);
+    if (result < 0) {
+        close(fd);
+        neighbours->listener = -1;
+    }
+    return result;
+}
+
+static bool is_known(const struct bora_neighbours *neighbours, uint32_t name)
+{
+    for (const struct bora_neighbour *other = neighbours->all; other; other = other->next)
+        if (other->name == name && !other->ends_at)
+            return true;
+    return name == neighbours->own.name;
+}
+
+static void search(struct bora_neighbours *neighbours, uint64_t now)
+{
+    neighbours->search_at = BORA_NEVER;
+    int result =
+        neighbours->listener < 0 ? take_name(neighbours) : listen_again(neighbours, EPOLL_CTL_MOD);
+    if (result < 0) {
+        fall_short_by(neighbours,
+                      result == -EADDRINUSE ? "join, since 256 processes have" : "open a socket",
+                      result, now);
+        return;
+    }
+    for (uint32_t name = 0; name < NAMES; name++) {
+        int fd = is_known(neighbours, name) ? -ECONNREFUSED
+                                            : at_name(neighbours, name, bora_circle_dial);
+        if (fd >= 0)
+            meet(neighbours, fd, name, now);
+        else if (fd != -ECONNREFUSED)
+            fall_short_by(neighbours, "call another process", fd, now);
+    }
+}
+
+static void hear(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour, uint64_t now)
+{
+    if (neighbour->ip) {
+        epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.fd, NULL);
+        neighbour->ends_at = now + DRAIN_LIMIT;
+        return;
+    }
+    struct bora_error error;
+    proceed(neighbours, neighbour, bora_shm_link_hear(&neighbour->link, &error), &error, now);
+}
+
+/* The rings outlive their writer, so what it wrote last is still received. */
+static uint64_t see_off(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
+                        uint64_t now)
+{
+    bool corrupt = atomic_load_explicit(&neighbour->corrupt, memory_order_relaxed);
+    if (!neighbour->drained && (corrupt || bora_shm_link_is_drained(&neighbour->link))) {
+        neighbour->drained = true;
+        neighbour->ends_at = now + LINGER;
+    }
+    if (now < neighbour->ends_at)
+        return neighbour->drained ? neighbour->ends_at : now + DRAIN_CHECK;
+    if (corrupt)
+        blame(neighbours, neighbour, "its rings are corrupt", now);
+    tell(neighbours, neighbour->ip, false);
+    forget(neighbours, neighbour);
+    return BORA_NEVER;
+}
+
+uint64_t bora_neighbours_maintain(struct bora_neighbours *neighbours, uint64_t now)
+{
+    if (now >= neighbours->search_at)
+        search(neighbours, now);
+    struct epoll_event events[EVENTS_PER_CALL];
+    int ready = epoll_wait(neighbours->fd, events, EVENTS_PER_CALL, 0);
+    for (int i = 0; i < ready; i++) {
+        if (events[i].data.ptr)
+            hear(neighbours, events[i].data.ptr, now);
+        else
+            answer(neighbours, now);
+    }
+    uint64_t due = BORA_NEVER;
+    for (struct bora_neighbour *next, *neighbour = neighbours->all; neighbour; neighbour = next) {
+        next = neighbour->next;
+        uint64_t at = neighbour->ends_at ? see_off(neighbours, neighbour, now) : BORA_NEVER;
+        due = at < due ? at : due;
+    }
+    return neighbours->search_at < due ? neighbours->search_at : due;
+}
+
+void bora_neighbours_close(struct bora_neighbours *neighbours)
+{
+    if (neighbours->listener >= 0)
+        close(neighbours->listener);
+    while (neighbours->all) {
+        struct bora_neighbour *neighbour = neighbours->all;
+        neighbours->all = neighbour->next;
+        bora_shm_link_close(&neighbour->link);
+        free(neighbour);
+    }
+    if (neighbours->fd >= 0)
+        close(neighbours->fd);
+}

@@ -1,0 +1,29 @@
+/* Keeps the shm port linked to every other in its circle. Each takes the lowest free one of a fixed
+ * set of names and then dials all the rest, so of any two, at least one finds the other. Control
+ * only. */
+#pragma once
+
+#include "pmd/shm/queue.h"
+#include "pmd/shm/rendezvous.h"
+
+struct bora_neighbours {
+    /* Set by the owner. */
+    struct bora_port *port; /* whose queues are shm queues */
+    struct bora_shm_shared *shared;
+    struct bora_circle circle;
+    struct bora_shm_offer own; /* all but `name` */
+    int fd;                    /* an epoll instance, readable when there is upkeep to do */
+
+    struct bora_neighbour *all; /* up or not */
+    int listener;               /* -1 until it has a name */
+    uint32_t admitted;
+    uint64_t search_at; /* 0 at first */
+    uint64_t search_delay;
+    struct bora_error last_warning;
+};
+
+/* Returns when to be called again. */
+uint64_t bora_neighbours_maintain(struct bora_neighbours *neighbours, uint64_t now);
+
+/* Once no queue is in use. */
+void bora_neighbours_close(struct bora_neighbours *neighbours);

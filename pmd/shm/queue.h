@@ -1,0 +1,66 @@
+/* The data path of the shm port. Every queue sends, on a ring of its own to each neighbour; queue 0
+ * receives, from all the rings. */
+#pragma once
+
+#include "pmd/pool.h"
+#include "pmd/section.h"
+#include "pmd/shm/link.h"
+
+#define BORA_SHM_PLACES 256
+
+struct bora_neighbour {
+    /* In 0.0.0.0/8, where no host is. The last byte is its place, and the rest tells it from those
+     * that had the place before. 0 until it is up. */
+    uint32_t ip;
+    _Atomic bool corrupt; /* a queue sets it and hangs up; relaxed, since the socket orders it */
+    struct bora_shm_link link;
+
+    /* Control's. */
+    struct bora_neighbour *next;
+    uint32_t name;
+    bool agreed;
+    bool drained;
+    uint64_t ends_at; /* 0 until it has hung up */
+};
+
+/* Control writes, queues read. Queues use neighbours only inside their sections. */
+struct bora_shm_shared {
+    _Atomic unsigned places_used; /* relaxed: a stale count misses only what is just coming up */
+    _Atomic(struct bora_neighbour *) places[BORA_SHM_PLACES];
+    _Atomic uint64_t open[(UINT16_MAX + 1) / 64]; /* UDP ports, as bits; relaxed */
+};
+
+struct bora_shm_queue {
+    struct bora_queue base;
+    struct bora_section section;
+    unsigned index;
+    unsigned turn; /* the place to be read first */
+    const struct bora_shm_shared *shared;
+    uint64_t now;
+    uint8_t reserved[BORA_SHM_PLACES]; /* frames that are out, by place */
+    struct bora_pool frames;
+    struct bora_pool small; /* this and `large` are for queue 0 only */
+    struct bora_pool large;
+};
+
+/* Sets up a zeroed queue. `base.fd` becomes an epoll instance; queue 0's must be given each
+ * neighbour's socket, edge-triggered, with its address as the data. After a failure (negative
+ * errno) the queue must still be destroyed. */
+int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shared *shared,
+                        unsigned index);
+void bora_shm_queue_destroy(struct bora_shm_queue *queue);
+
+static inline struct bora_neighbour *bora_shm_place(const struct bora_shm_shared *shared,
+                                                    unsigned place)
+{
+    /* Pairs with the release in admit(). */
+    return atomic_load_explicit(&shared->places[place], memory_order_acquire);
+}
+
+/* NULL if it has gone. */
+static inline struct bora_neighbour *bora_shm_find(const struct bora_shm_shared *shared,
+                                                   uint32_t ip)
+{
+    struct bora_neighbour *neighbour = bora_shm_place(shared, ip % BORA_SHM_PLACES);
+    return neighbour && neighbour->ip == ip ? neighbour : NULL;
+}

@@ -1,0 +1,140 @@
+#include "pmd/shm/rendezvous.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <limits.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+/* Of the handshake and the rings. It is part of the name, so other versions are never met. */
+#define VERSION 1
+
+#define FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
+#define GROUP_ENTRY_SIZE (1 << 20)
+
+/* How the kernel reports an id that this user namespace has no number for. */
+#define UNMAPPED_ID 65534
+
+static bool find_group(const char *text, id_t *id)
+{
+    char *end;
+    unsigned long number = strtoul(text, &end, 10);
+    *id = (id_t)number;
+    if (!*end)
+        return number < UINT_MAX;
+    struct group entry, *found = NULL;
+    char *strings = malloc(GROUP_ENTRY_SIZE);
+    if (strings && getgrnam_r(text, &entry, strings, GROUP_ENTRY_SIZE, &found) == 0 && found)
+        *id = found->gr_gid;
+    free(strings);
+    return found;
+}
+
+int bora_circle_init(struct bora_circle *circle, const char *group, struct bora_error *error)
+{
+    *circle = (struct bora_circle){.by_group = *group, .id = geteuid()};
+    if (*group && !find_group(group, &circle->id))
+        return bora_fail(error, -ENOENT, "there is no group '%s'", group);
+    if (*group && circle->id != getegid() && !group_member(circle->id))
+        return bora_fail(error, -EACCES, "this process is not in the group '%s'", group);
+    /* Nothing is kept there, but a container with its own has chosen not to share memory. */
+    struct stat directory = {0};
+    stat("/dev/shm", &directory);
+    snprintf(circle->prefix, sizeof circle->prefix, "bora/%d/%llx/%s%u", VERSION,
+             (unsigned long long)directory.st_dev, *group ? "group" : "user", circle->id);
+    return 0;
+}
+
+static bool has_group(int fd, gid_t group)
+{
+    socklen_t size = 0;
+    getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, NULL, &size);
+    gid_t *groups = size ? malloc(size) : NULL;
+    bool found = false;
+    if (groups && getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, groups, &size) == 0)
+        for (size_t i = 0; i < size / sizeof *groups; i++)
+            found |= groups[i] == group;
+    free(groups);
+    return found;
+}
+
+static bool maps_every_id(const char *path)
+{
+    FILE *map = fopen(path, "re");
+    unsigned count = 0;
+    bool all = map && fscanf(map, "%*u %*u %u", &count) == 1 && count == UINT_MAX;
+    if (map)
+        fclose(map);
+    return all;
+}
+
+static bool credentials_of(int fd, struct ucred *peer)
+{
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){sizeof *peer}) == 0;
+}
+
+static bool is_inside(const struct bora_circle *circle, int fd)
+{
+    struct ucred peer;
+    if (!credentials_of(fd, &peer) ||
+        (circle->id == UNMAPPED_ID &&
+         !maps_every_id(circle->by_group ? "/proc/self/gid_map" : "/proc/self/uid_map")))
+        return false;
+    return circle->by_group ? peer.gid == circle->id || has_group(fd, circle->id)
+                            : peer.uid == circle->id;
+}
+
+pid_t bora_circle_pid(int fd)
+{
+    struct ucred peer;
+    return credentials_of(fd, &peer) ? peer.pid : 0;
+}
+
+static socklen_t address_of(const struct bora_circle *circle, const char *name,
+                            struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "%s/%.40s",
+                          circle->prefix, name);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+}
+
+static int give_up(int fd, int cause)
+{
+    if (fd >= 0)
+        close(fd);
+    return -cause;
+}
+
+int bora_circle_listen(const struct bora_circle *circle, const char *name)
+{
+    struct sockaddr_un address;
+    socklen_t size = address_of(circle, name, &address);
+    int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, SOMAXCONN) < 0)
+        return give_up(fd, errno);
+    return fd;
+}
+
+int bora_circle_dial(const struct bora_circle *circle, const char *name)
+{
+    struct sockaddr_un address;
+    socklen_t size = address_of(circle, name, &address);
+    int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
+    if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0)
+        return give_up(fd, errno);
+    return is_inside(circle, fd) ? fd : give_up(fd, ECONNREFUSED);
+}
+
+int bora_circle_accept(const struct bora_circle *circle, int listener)
+{
+    int fd = accept4(listener, NULL, NULL, FLAGS);
+    if (fd < 0)
+        return -errno;
+    return is_inside(circle, fd) ? fd : give_up(fd, ECONNREFUSED);
+}

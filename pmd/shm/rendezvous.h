@@ -1,0 +1,33 @@
+/* Where processes find each other with no daemon and no file: abstract Unix sockets, which belong
+ * to the network namespace and vanish with their owner. Such a name has no permissions, so both
+ * ends ask the kernel who the other is. Nothing here blocks. Not for workers. */
+#pragma once
+
+#include "pmd/error.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Who may meet: the processes of one user, or of one group's members, that see one /dev/shm. */
+struct bora_circle {
+    char prefix[64];
+    bool by_group;
+    id_t id;
+};
+
+/* `group` is a name or a number, or empty for the user alone. */
+int bora_circle_init(struct bora_circle *circle, const char *group, struct bora_error *error);
+
+/* These return a non-blocking descriptor or a negative errno. */
+
+/* -EADDRINUSE if somebody has the name. */
+int bora_circle_listen(const struct bora_circle *circle, const char *name);
+
+/* -ECONNREFUSED if nobody in the circle has the name. It succeeds even if the owner is stopped. */
+int bora_circle_dial(const struct bora_circle *circle, const char *name);
+
+/* -EAGAIN if nobody is waiting; -ECONNREFUSED, having hung up, if the caller was an outsider. */
+int bora_circle_accept(const struct bora_circle *circle, int listener);
+
+/* The process at the other end, for messages; 0 if it is in another PID namespace. */
+pid_t bora_circle_pid(int fd);
