@@ -91,6 +91,7 @@ test_duration() {
 
 # Every tenth of the datagrams that carry a sample is dropped.
 test_loss() {
+    export BORA_PORT=udp:lo
     nft 'add table ip faults; add chain ip faults in { type filter hook input priority 0; }
         add rule ip faults in udp length > 1000 numgen inc mod 10 == 5 drop'
     start sub here "$perf" sub --json --best-effort
