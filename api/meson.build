@@ -4,7 +4,7 @@ subdir('filter')
 subdir('dcps')
 
 # libmd comes first: DPDK brings in libbsd, which has deprecated copies of its functions.
-library_deps = cdr_deps + engine_deps + pmd_deps
+library_deps = cdr_deps + dcps_deps + engine_deps + pmd_deps
 
 # Compiled once, for the shared library and for the tests that reach inside it.
 libbora_inside = static_library('bora-inside', pmd_sources, engine_sources, cdr_sources, dcps_sources,

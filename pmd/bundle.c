@@ -175,7 +175,7 @@ static void add_member(struct bora_port *base, struct bora_port *member)
     base->members[base->member_count++] = member;
 }
 
-static bool set_up(struct bundle *bundle)
+static bool set_up(struct bundle *bundle, unsigned queue_count)
 {
     struct bora_port *base = &bundle->base;
     if ((bundle->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
@@ -186,7 +186,7 @@ static bool set_up(struct bundle *bundle)
                                              EPOLLIN, SOURCE(i, UPKEEP)))
             return false;
     }
-    for (unsigned i = 0; i < base->members[0]->queue_count; i++) {
+    for (unsigned i = 0; i < queue_count; i++) {
         base->queues[base->queue_count++] = &bundle->queues[i].base;
         if (!bora_bundle_queue_init(&bundle->queues[i], base, i))
             return false;
@@ -212,7 +212,7 @@ int bora_bundle_open(struct bora_port *const *members, unsigned count, unsigned 
     bundle->size = size;
     for (unsigned i = 0; i < count; i++)
         add_member(&bundle->base, members[i]);
-    if (set_up(bundle)) {
+    if (set_up(bundle, members[0]->queue_count)) {
         *opened = &bundle->base;
         return 0;
     }

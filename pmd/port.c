@@ -20,21 +20,27 @@ static int open_spec(const struct bora_spec *spec, const struct bora_port_config
     return bora_ethdev_open(spec, config, port, error);
 }
 
-/* Leaves the new one closed if it fails. */
-static int open_member(const struct bora_spec *spec, const struct bora_port_config *config,
-                       struct bora_port **members, unsigned index, struct bora_error *error)
+/* Returns the new member, or NULL with `result` set. */
+static struct bora_port *open_member(const struct bora_spec *spec,
+                                     const struct bora_port_config *config,
+                                     struct bora_port *const *others, unsigned count, int *result,
+                                     struct bora_error *error)
 {
     struct bora_error cause;
     struct bora_port_config own = *config;
-    own.seed += index;
-    int result = open_spec(spec, &own, &members[index], &cause);
-    for (unsigned i = 0; result == 0 && i < index; i++) {
-        if (!members[i]->neighbourly && members[i]->ip == members[index]->ip) {
-            result = bora_fail(&cause, -EINVAL, "it has the address of %s", members[i]->name);
-            members[index]->ops->close(members[index]);
+    struct bora_port *member = NULL;
+    own.seed += count;
+    *result = open_spec(spec, &own, &member, &cause);
+    for (unsigned i = 0; member && i < count; i++) {
+        if (!others[i]->neighbourly && others[i]->ip == member->ip) {
+            *result = bora_fail(&cause, -EINVAL, "it has the address of %s", others[i]->name);
+            member->ops->close(member);
+            member = NULL;
         }
     }
-    return result < 0 ? bora_fail(error, result, "%s: %s", spec->name, cause.text) : 0;
+    if (!member)
+        bora_fail(error, *result, "%s: %s", spec->name, cause.text);
+    return member;
 }
 
 int bora_port_open(const struct bora_port_config *config, struct bora_port **port,
@@ -47,8 +53,8 @@ int bora_port_open(const struct bora_port_config *config, struct bora_port **por
     struct bora_port *members[BORA_MAX_MEMBERS] = {0};
     unsigned costly = 0;
     for (unsigned i = 0; i < (unsigned)count; i++) {
-        int result = open_member(&specs[i], config, members, i, error);
-        if (result < 0) {
+        int result;
+        if (!(members[i] = open_member(&specs[i], config, members, i, &result, error))) {
             while (i-- > 0)
                 members[i]->ops->close(members[i]);
             return result;

@@ -1,4 +1,5 @@
 #include "api/dcps/entities.h"
+#include "api/dcps/placement.h"
 #include "api/dcps/settings.h"
 #include "engine/discovery/locator.h"
 
@@ -26,9 +27,10 @@ static int check_peers(const struct bora_runtime_config *config, const struct bo
     return 0;
 }
 
-static int start(const bora_engine_options *options, struct bora_runtime_config *config,
-                 struct bora_port *port, bora_engine **opened)
+static int start(struct bora_settings *settings, struct bora_port *port, bora_engine **opened)
 {
+    const bora_engine_options *options = &settings->options;
+    struct bora_runtime_config *config = &settings->config;
     int result = check_peers(config, port);
     bora_engine *engine = result == 0 ? bora_allocate(sizeof *engine) : NULL;
     if (!engine) {
@@ -50,11 +52,30 @@ static int start(const bora_engine_options *options, struct bora_runtime_config 
 int bora_engine_open_on(const bora_engine_options *options, struct bora_port *port,
                         struct bora_simulation *simulation, uint64_t seed, bora_engine **engine)
 {
-    struct bora_runtime_config config = {.seed = seed, .simulation = simulation};
-    int result = bora_read_settings(options, &config);
+    struct bora_settings settings;
+    int result = bora_read_settings(options, &settings);
+    settings.config.seed = seed;
+    settings.config.simulation = simulation;
     if (result == 0)
-        return start(options, &config, port, engine);
+        return start(&settings, port, engine);
     port->ops->close(port);
+    return result;
+}
+
+/* Memory is locked last, so that the engine's own counts against the limit now and not later. */
+static int finish_opening(const struct bora_settings *settings, bora_engine **engine)
+{
+    struct bora_control *control = &(*engine)->runtime.control;
+    if (*settings->sources.warning) {
+        bora_control_lock(control);
+        bora_log(control->discovery.log, BORA_WARNING, "%s", settings->sources.warning);
+        bora_control_unlock(control);
+    }
+    int result = settings->options.lock_memory ? bora_lock_memory() : 0;
+    if (result < 0) {
+        bora_engine_close(*engine);
+        *engine = NULL;
+    }
     return result;
 }
 
@@ -63,22 +84,23 @@ int bora_engine_open(const bora_engine_options *options, bora_engine **engine)
     static const bora_engine_options defaults;
     options = options ? options : &defaults;
     *engine = NULL;
-    struct bora_runtime_config config = {0};
+    struct bora_settings settings;
     int result = bora_refuse_in_callback();
-    if (result < 0 || (result = bora_read_settings(options, &config)) < 0)
+    if (result < 0 || (result = bora_read_settings(options, &settings)) < 0)
         return result;
 
     uint64_t seeds[2];
     if (getentropy(seeds, sizeof seeds) < 0)
         return BORA_FAIL(-errno, "cannot get random bytes: %m");
-    config.seed = seeds[0];
-    struct bora_port_config port_config = {.spec = bora_port_setting(options),
-                                           .queue_count = config.worker_count,
+    settings.config.seed = seeds[0];
+    struct bora_port_config port_config = {.spec = settings.options.port,
+                                           .queue_count = settings.config.worker_count,
                                            .attach_eal = options->attach_eal,
                                            .seed = seeds[1]};
     struct bora_port *port;
-    result = bora_port_open(&port_config, &port, bora_thread_error());
-    return result < 0 ? result : start(options, &config, port, engine);
+    if ((result = bora_port_open(&port_config, &port, bora_thread_error())) == 0)
+        result = start(&settings, port, engine);
+    return *engine ? finish_opening(&settings, engine) : result;
 }
 
 int bora_engine_close(bora_engine *engine)

@@ -1,12 +1,14 @@
-/* Turns engine options and BORA_* variables into the runtime's configuration, or one clear error.
- */
+/* Turns engine options, BORA_* variables and the configuration file into the runtime's
+ * configuration, or one clear error. */
 #pragma once
 
+#include "api/dcps/sources.h"
 #include "engine/runtime/runtime.h"
 
-#include <bora/engine.h>
+struct bora_settings {
+    bora_engine_options options; /* complete; it may point into `sources` */
+    struct bora_sources sources;
+    struct bora_runtime_config config; /* all but the log's sink, the seed and the simulation */
+};
 
-const char *bora_port_setting(const bora_engine_options *options);
-
-/* Fills all but the log's sink, the seed and the simulation. */
-int bora_read_settings(const bora_engine_options *options, struct bora_runtime_config *config);
+int bora_read_settings(const bora_engine_options *options, struct bora_settings *settings);

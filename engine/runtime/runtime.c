@@ -148,16 +148,16 @@ static int start_threads(struct bora_runtime *runtime, const struct bora_runtime
                          struct bora_error *error)
 {
     int result =
-        bora_thread_start(&runtime->dispatcher.thread, "bora-dispatch", &config->dispatcher_cpus,
+        bora_thread_start(&runtime->dispatcher.thread, "bora-dispatch", &config->dispatcher,
                           bora_dispatcher_main, &runtime->dispatcher, error);
     if (result == 0)
-        result = bora_thread_start(&runtime->control.thread, "bora-control", &config->control_cpus,
+        result = bora_thread_start(&runtime->control.thread, "bora-control", &config->control,
                                    bora_control_main, &runtime->control, error);
     for (unsigned i = 0; result == 0 && i < runtime->worker_count; i++) {
         char name[24];
         snprintf(name, sizeof name, "bora-worker-%u", i);
         if (config->modes[i] != BORA_RUN_BY_CALLER)
-            result = bora_thread_start(&runtime->workers[i]->thread, name, &config->worker_cpus[i],
+            result = bora_thread_start(&runtime->workers[i]->thread, name, &config->workers[i],
                                        bora_worker_main, runtime->workers[i], error);
     }
     return result;

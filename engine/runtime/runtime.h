@@ -8,9 +8,9 @@
 struct bora_runtime_config {
     unsigned worker_count;
     enum bora_run_mode modes[BORA_MAX_QUEUES];
-    cpu_set_t worker_cpus[BORA_MAX_QUEUES];
-    cpu_set_t control_cpus;
-    cpu_set_t dispatcher_cpus;
+    struct bora_placement workers[BORA_MAX_QUEUES];
+    struct bora_placement control;
+    struct bora_placement dispatcher;
     uint32_t static_peers[BORA_MAX_STATIC_PEERS];
     unsigned static_peer_count;
     unsigned participant_indices;

@@ -12,9 +12,15 @@ struct bora_thread {
     bool started;
 };
 
+struct bora_placement {
+    cpu_set_t cpus;
+    unsigned priority; /* SCHED_FIFO's, or 0 to be scheduled as its creator is */
+};
+
 /* The thread takes no asynchronous signal, and the caller's affinity and mask are untouched. */
-int bora_thread_start(struct bora_thread *thread, const char *name, const cpu_set_t *cpus,
-                      void *(*run)(void *), void *argument, struct bora_error *error);
+int bora_thread_start(struct bora_thread *thread, const char *name,
+                      const struct bora_placement *placement, void *(*run)(void *), void *argument,
+                      struct bora_error *error);
 
 /* Does nothing for a thread that never started. */
 void bora_thread_join(struct bora_thread *thread);

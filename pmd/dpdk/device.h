@@ -50,6 +50,8 @@ struct bora_device {
     char name[64];      /* DPDK's, once probed */
     unsigned interface; /* index of the kernel interface underneath, or 0 */
     int multicast_fd;   /* keeps that interface's multicast filter open, or -1 */
+    struct bora_error
+        trouble; /* a driver's upkeep leaves a warning here, for the port to pass on */
 
     struct bora_device_queue queues[BORA_MAX_QUEUES];
 };

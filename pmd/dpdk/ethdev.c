@@ -50,6 +50,9 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
     struct ethdev_port *port = (struct ethdev_port *)base;
     struct bora_device *device = &port->device;
     uint64_t next = bora_device_maintain(device, now);
+    if (*device->trouble.text)
+        bora_port_warn(base, device->trouble.text);
+    *device->trouble.text = '\0';
     if (base->link_ups != device->link_ups) {
         bora_host_link_up(host_of(base));
         /* Virtual drivers all claim 10 Gb/s, so only an interface underneath can tell. */

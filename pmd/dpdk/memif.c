@@ -31,6 +31,7 @@ struct memif {
     bool agreed; /* the handshake's last message has been passed on */
     bool ending; /* the peer has gone since */
     bool resident;
+    bool explained; /* why the link stays down */
     uint64_t give_up;
     char path[PATH_SIZE];
     char driver_path[PATH_SIZE];
@@ -76,15 +77,31 @@ static bool has_news(const struct memif *memif, int wait_ms)
     return poll(ends, 2, wait_ms) > 0;
 }
 
+static void explain_refusal(struct bora_device *device, struct memif *memif)
+{
+    if (!memif->explained)
+        bora_fail(
+            &device->trouble, 0,
+            "the link stays down because its ends differ; this one has %u worker%s and an MTU "
+            "of %u, so give the other the same",
+            device->queue_count, device->queue_count == 1 ? "" : "s", device->mtu);
+    memif->explained = true;
+}
+
 /* False if the connection has failed. */
-static bool shake_hands(struct memif *memif)
+static bool shake_hands(struct bora_device *device, struct memif *memif)
 {
     for (unsigned i = 0; i < HANDSHAKE_MESSAGES && has_news(memif, HANDSHAKE_WAIT_MS); i++) {
         enum bora_relay_news news = bora_relay_pass(memif->driver, memif->peer);
+        if (news == BORA_RELAY_REFUSED)
+            bora_relay_refuse(memif->peer);
         if (news == BORA_RELAY_NOTHING)
             news = bora_relay_pass(memif->peer, memif->driver);
         memif->agreed = news == BORA_RELAY_CONNECTED;
-        if (memif->agreed || news == BORA_RELAY_CLOSED)
+        memif->explained &= !memif->agreed;
+        if (news == BORA_RELAY_REFUSED)
+            explain_refusal(device, memif);
+        if (memif->agreed || news == BORA_RELAY_REFUSED || news == BORA_RELAY_CLOSED)
             return memif->agreed;
     }
     return true;
@@ -104,7 +121,7 @@ static uint64_t advance(struct bora_device *device, struct memif *memif, uint64_
 {
     if (memif->peer < 0 && !seek(device, memif, now))
         return 0;
-    if (!memif->agreed && !shake_hands(memif))
+    if (!memif->agreed && !shake_hands(device, memif))
         return 0;
     /* After the handshake, all that either end can say is goodbye. */
     if (memif->agreed && has_news(memif, 0))

@@ -143,8 +143,15 @@ enum bora_relay_news bora_relay_pass(int from, int to)
                   sendmsg(to, &message, MSG_NOSIGNAL) == MESSAGE_SIZE;
     close_descriptors(&message);
     if (!passed)
-        return BORA_RELAY_CLOSED;
+        return size == MESSAGE_SIZE && words[0] == MESSAGE_DISCONNECT ? BORA_RELAY_REFUSED
+                                                                      : BORA_RELAY_CLOSED;
     return words[0] == MESSAGE_CONNECTED ? BORA_RELAY_CONNECTED : BORA_RELAY_PASSED;
+}
+
+void bora_relay_refuse(int peer)
+{
+    uint16_t words[MESSAGE_SIZE / sizeof(uint16_t)] = {MESSAGE_DISCONNECT};
+    send(peer, words, sizeof words, MSG_NOSIGNAL);
 }
 
 void bora_relay_hang_up(int driver)

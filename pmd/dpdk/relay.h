@@ -27,11 +27,15 @@ enum bora_relay_news {
     BORA_RELAY_NOTHING,
     BORA_RELAY_PASSED,
     BORA_RELAY_CONNECTED, /* passed the message that ends the handshake */
+    BORA_RELAY_REFUSED,   /* that end has called the handshake off */
     BORA_RELAY_CLOSED,
 };
 
 /* Passes one message on, with its descriptor, if one is waiting. */
 enum bora_relay_news bora_relay_pass(int from, int to);
+
+/* Tells the peer that the driver has refused it. */
+void bora_relay_refuse(int peer);
 
 /* Closes the connection to the driver, once the driver has let go of its end. */
 void bora_relay_hang_up(int driver);

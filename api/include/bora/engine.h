@@ -1,4 +1,4 @@
-/* The engine: one port, its workers and the control thread. */
+/* The engine: its ports, its workers and the control thread. */
 #pragma once
 
 #include <bora/base.h>
@@ -6,6 +6,7 @@
 BORA_BEGIN_DECLS
 
 #define BORA_MAX_WORKERS 16
+#define BORA_MAX_PRIORITY 99
 
 typedef enum bora_worker_mode {
     BORA_WORKER_SLEEPING, /* an engine thread that spins briefly, then sleeps */
@@ -15,12 +16,13 @@ typedef enum bora_worker_mode {
 
 typedef struct bora_worker_options {
     bora_worker_mode mode;
-    unsigned cpu; /* BORA_WORKER_PINNED only */
-    uint64_t reserved[2];
+    unsigned cpu;      /* BORA_WORKER_PINNED only */
+    unsigned priority; /* SCHED_FIFO's; 0 inherits the opening thread's scheduling */
+    uint32_t reserved[3];
 } bora_worker_options;
 
 typedef enum bora_log_level {
-    BORA_LOG_DEFAULT, /* BORA_LOG, or else warnings */
+    BORA_LOG_DEFAULT, /* warnings, unless configured otherwise */
     BORA_LOG_OFF,
     BORA_LOG_WARNING, /* why data is not flowing */
     BORA_LOG_INFO,    /* also peers and matches coming and going */
@@ -29,12 +31,15 @@ typedef enum bora_log_level {
 /* Runs on the dispatcher thread. It may block, but must not close the engine. */
 typedef void bora_log_callback(bora_log_level level, const char *line, void *context);
 
+/* A field left zero is taken from its BORA_* variable, or else from the configuration file, or else
+ * has its default. docs/configuration.md lists them. */
 typedef struct bora_engine_options {
-    const char *port;  /* default: BORA_PORT, or else "udp:lo" */
-    const char *peers; /* IPv4 hosts to find without multicast, "A,B"; default: BORA_PEERS */
+    const char *port;   /* default "shm+udp:lo", which reaches this host only */
+    const char *peers;  /* IPv4 hosts to find without multicast, "A,B" */
+    const char *config; /* the configuration file; default BORA_CONFIG, and "" for none */
 
     /* How many participants a host can have in a domain, which is also how many ports are tried at
-     * each of `peers`. Default: BORA_PARTICIPANT_INDICES, or else 32 with peers and 120 without. */
+     * each of `peers`. Default: 32 with peers and 120 without. */
     unsigned participant_indices;
 
     /* The largest serialised sample that is written or received; default and most 64 MiB. */
@@ -45,6 +50,13 @@ typedef struct bora_engine_options {
 
     bool pin_control; /* give the control thread `control_cpu` */
     unsigned control_cpu;
+    unsigned control_priority; /* as a worker's */
+
+    bool pin_dispatcher;
+    unsigned dispatcher_cpu;
+    unsigned dispatcher_priority;
+
+    bool lock_memory; /* mlockall(), present and future; closing does not undo it */
 
     bool attach_eal; /* use the EAL that the application has initialised */
 
@@ -55,8 +67,9 @@ typedef struct bora_engine_options {
     uint64_t reserved[24]; /* zero */
 } bora_engine_options;
 
-/* `options` may be NULL. Fails, with nothing left open, on a bad port spec, a missing interface or
- * a CPU that the process may not use. */
+/* `options` may be NULL. Fails, with nothing left open, on a bad setting, a missing interface, a
+ * CPU or priority that the process may not use, or a placement that would starve one of its
+ * threads. */
 BORA_API int bora_engine_open(const bora_engine_options *options, bora_engine **engine);
 
 /* Deletes every entity, says goodbye to peers and stops the threads. Loans become invalid. No other

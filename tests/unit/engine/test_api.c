@@ -52,17 +52,17 @@ Test(api, a_bad_setting_names_its_cause_and_leaves_nothing_open)
 
     REFUSED(try_open((bora_engine_options){.port = "carrier-pigeon"}), -EINVAL, "carrier-pigeon");
     REFUSED(try_open((bora_engine_options){.port = "udp:nosuch0"}), -ENODEV, "nosuch0");
-    REFUSED(try_open((bora_engine_options){.workers = {{BORA_WORKER_PINNED, cpu + 1, {0}}}}),
-            -EINVAL, "outside the affinity mask");
-    REFUSED(try_open((bora_engine_options){.workers = {{BORA_WORKER_PINNED, cpu, {0}}},
-                                           .pin_control = true,
-                                           .control_cpu = cpu}),
+    REFUSED(try_open((bora_engine_options){.workers = {{BORA_WORKER_PINNED, cpu + 1}}}), -EINVAL,
+            "outside the affinity mask");
+    REFUSED(try_open((bora_engine_options){
+                .workers = {{BORA_WORKER_PINNED, cpu}}, .pin_control = true, .control_cpu = cpu}),
             -EINVAL, "already has a spinning worker");
     REFUSED(try_open((bora_engine_options){.workers = {{.cpu = 1}}}), -EINVAL,
             "BORA_WORKER_PINNED");
     REFUSED(try_open((bora_engine_options){.worker_count = 17}), -EINVAL, "the most is 16");
     REFUSED(try_open((bora_engine_options){.peers = "127.0.0.1,robot"}), -EINVAL, "peer 'robot'");
-    REFUSED(try_open((bora_engine_options){.peers = "192.0.2.7"}), -ENETUNREACH, "through udp:lo");
+    REFUSED(try_open((bora_engine_options){.peers = "192.0.2.7"}), -ENETUNREACH,
+            "through shm+udp:lo");
     REFUSED(try_open((bora_engine_options){.reserved = {1}}), -EINVAL, "reserved");
     setenv("BORA_LOG", "loud", 1);
     REFUSED(bora_engine_open(NULL, &engine), -EINVAL, "BORA_LOG is 'loud'");
@@ -108,7 +108,7 @@ Test(api, reopening_leaves_the_process_as_it_was)
     int descriptors = count_entries("/proc/self/fd");
     for (int round = 0; round < 3; round++) {
         MUST(try_open((bora_engine_options){
-            .workers = {{BORA_WORKER_PINNED, (unsigned)sched_getcpu(), {0}}}}));
+            .workers = {{BORA_WORKER_PINNED, (unsigned)sched_getcpu()}}}));
         MUST(bora_participant_create(engine, 0, NULL, &participant));
         bora_reader *reader = probe_reader(participant, "t", RELIABLE);
         MUST(probe_write(probe_writer(participant, "t", RELIABLE), 0, 0, 0));

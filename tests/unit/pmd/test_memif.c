@@ -107,12 +107,27 @@ Test(memif, held_buffers_starve_nothing)
     close_both();
 }
 
-Test(memif, ends_that_differ_stay_apart)
+static unsigned warnings[2];
+
+static void note_warning(struct bora_port_watcher *watcher, const struct bora_port *port,
+                         const char *text)
+{
+    (void)watcher;
+    cr_expect(strstr(text, port == server ? "has 2 workers and an MTU of 1500" : "has 1 worker "),
+              "%s", text);
+    warnings[port == server]++;
+}
+
+Test(memif, ends_that_differ_stay_apart_and_both_say_why_once)
 {
     server = port_open(SERVER, 2, OWN_PORT);
     client = port_open(CLIENT, 1, PEER_PORT);
-    for (unsigned i = 0; i < 100; i++)
+    struct bora_port_watcher watcher = {.warn = note_warning};
+    server->watcher = client->watcher = &watcher;
+    STEP_UNTIL(warnings[0] && warnings[1]);
+    for (uint64_t until = clock_ns() + 100000000; clock_ns() < until;)
         ports_step();
+    cr_assert(warnings[0] == 1 && warnings[1] == 1);
     cr_assert_eq(server->link_ups + client->link_ups, 0);
     port_close(client);
     client = port_open(CLIENT, 2, PEER_PORT);

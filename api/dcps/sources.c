@@ -1,0 +1,166 @@
+#include "api/dcps/sources.h"
+
+#include "api/dcps/error.h"
+#include "engine/base/log.h"
+
+#include <errno.h>
+#include <ini.h>
+#include <stdio.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define LARGEST_FILE (1 << 20)
+#define PREFIX "BORA_"
+#define QUOTE_SIZE 100
+
+/* Keeps a value, unless it is bad. `name` is what the user called the key. */
+static int take(struct bora_sources *sources, const struct bora_setting_key *key, const char *name,
+                const char *text, bool append)
+{
+    char *kept = sources->texts[key - bora_setting_keys];
+    size_t used = append ? strlen(kept) : 0;
+    if ((size_t)snprintf(kept + used, BORA_SETTING_SIZE - used, "%s%s", used ? "," : "", text) >=
+        BORA_SETTING_SIZE - used)
+        return BORA_FAIL(-EINVAL, "%s is over %d bytes long", name, BORA_SETTING_SIZE - 1);
+    struct bora_error *error = bora_thread_error(), before = *error;
+    snprintf(error->text, sizeof error->text, "use %s", key->values);
+    if (!*text || key->apply(&(bora_engine_options){0}, kept)) {
+        *error = before;
+        return 0;
+    }
+    char quoted[QUOTE_SIZE], cause[sizeof error->text];
+    bora_escape(quoted, sizeof quoted, text);
+    bora_escape(cause, sizeof cause, error->text);
+    return BORA_FAIL(-EINVAL, "%s is '%s': %s", name, quoted, cause);
+}
+
+struct file {
+    struct bora_sources *sources;
+    const char *rest;
+    unsigned line;
+    unsigned given_on[BORA_KEY_COUNT];
+    int result;
+};
+
+/* Hands inih a line without its indent, which would continue the last value, or its comment. */
+static char *next_line(char *line, int capacity, void *argument)
+{
+    struct file *file = argument;
+    if (!*file->rest || file->result < 0)
+        return NULL;
+    file->line++;
+    const char *start = file->rest + strspn(file->rest, " \t");
+    const char *end = start + strcspn(start, "\r\n");
+    file->rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+    int length = 0;
+    while (start + length < end &&
+           !(strchr("#;", start[length]) && (length == 0 || strchr(" \t", start[length - 1]))))
+        length++;
+    while (length > 0 && strchr(" \t", start[length - 1]))
+        length--;
+    if (snprintf(line, (size_t)capacity, "%.*s", length, start) < capacity - 1)
+        return line;
+    file->result = BORA_FAIL(-EINVAL, "the line is over %d bytes long", capacity - 2);
+    return NULL;
+}
+
+static int take_line(struct file *file, const char *section, const char *name, const char *value)
+{
+    char quoted[QUOTE_SIZE];
+    unsigned edits;
+    const struct bora_setting_key *key = bora_nearest_setting(name, &edits);
+    bora_escape(quoted, sizeof quoted, edits ? name : section);
+    if (edits)
+        return BORA_FAIL(-EINVAL, "unknown key '%s'; the nearest is '%s'", quoted, key->name);
+    if (*section && strcasecmp(section, "bora") != 0)
+        return BORA_FAIL(-EINVAL, "%s is in the section [%s]; use [bora], or none", key->name,
+                         quoted);
+    unsigned *given_on = &file->given_on[key - bora_setting_keys];
+    if (*given_on && !key->repeats)
+        return BORA_FAIL(-EINVAL, "%s was given on line %u already", key->name, *given_on);
+    *given_on = file->line;
+
+    char text[BORA_SETTING_SIZE];
+    int length = (int)strlen(value);
+    int quotes = length > 1 && strchr("\"'", *value) && value[length - 1] == *value;
+    snprintf(text, sizeof text, "%.*s", length - 2 * quotes, value + quotes);
+    return take(file->sources, key, key->name, text, true);
+}
+
+static int on_pair(void *argument, const char *section, const char *name, const char *value)
+{
+    struct file *file = argument;
+    file->result = take_line(file, section, name, value ? value : "");
+    return 1;
+}
+
+static int parse(struct bora_sources *sources, const char *path, const char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf"; /* so that an indent or a comment may follow it */
+    struct file file = {.sources = sources, .rest = text + (strncmp(text, mark, 3) == 0 ? 3 : 0)};
+    int bad_line = ini_parse_stream(next_line, &file, on_pair, &file);
+    if (bad_line)
+        return BORA_FAIL(-EINVAL, "%s:%d: expected KEY = VALUE, or a comment after #", path,
+                         bad_line);
+    struct bora_error cause = *bora_thread_error();
+    return file.result < 0 ? BORA_FAIL(file.result, "%s:%u: %s", path, file.line, cause.text) : 0;
+}
+
+static int read_file(struct bora_sources *sources, const char *path)
+{
+    char shown[256];
+    bora_escape(shown, sizeof shown, path);
+    FILE *stream = fopen(path, "re");
+    char *text = stream ? calloc(1, LARGEST_FILE + 2) : NULL;
+    size_t size = text ? fread(text, 1, LARGEST_FILE + 1, stream) : 0;
+    int result;
+    if (!text || ferror(stream))
+        result = bora_fail_errno(bora_thread_error(), "cannot read the configuration %s", shown);
+    else if (size > LARGEST_FILE)
+        result = BORA_FAIL(-EFBIG, "%s: a configuration file has at most 1 MiB", shown);
+    else if (strlen(text) != size)
+        result =
+            BORA_FAIL(-EINVAL, "%s: it has NUL bytes, as UTF-16 does; save it as UTF-8", shown);
+    else
+        result = parse(sources, shown, text);
+    free(text);
+    if (stream)
+        fclose(stream);
+    return result;
+}
+
+/* Other programs may use the prefix too, so only a near miss is remarked on. */
+static void look_for_misspelling(struct bora_sources *sources)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (strncmp(*entry, PREFIX, strlen(PREFIX)) != 0)
+            continue;
+        char name[BORA_VARIABLE_SIZE], meant[BORA_VARIABLE_SIZE];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(*entry, "="), *entry);
+        unsigned edits;
+        const struct bora_setting_key *key = bora_nearest_setting(name + strlen(PREFIX), &edits);
+        bora_setting_variable(key, meant);
+        if (edits <= (strlen(key->name) < 7 ? 1 : 2) && strcmp(name, meant) != 0)
+            snprintf(sources->warning, sizeof sources->warning,
+                     "the variable %s is ignored; the nearest is %s", name, meant);
+    }
+}
+
+int bora_apply_sources(bora_engine_options *options, struct bora_sources *sources)
+{
+    *sources = (struct bora_sources){0};
+    const char *path = options->config ? options->config : secure_getenv(PREFIX "CONFIG");
+    int result = path && *path ? read_file(sources, path) : 0;
+    for (size_t i = 0; result == 0 && i < BORA_KEY_COUNT; i++) {
+        const struct bora_setting_key *key = &bora_setting_keys[i];
+        char name[BORA_VARIABLE_SIZE];
+        bora_setting_variable(key, name);
+        const char *text = secure_getenv(name);
+        if (text && *text)
+            result = take(sources, key, name, text, false);
+        if (result == 0 && *sources->texts[i])
+            key->apply(options, sources->texts[i]);
+    }
+    look_for_misspelling(sources);
+    return result;
+}
