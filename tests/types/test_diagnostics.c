@@ -40,6 +40,7 @@ Test(diagnostics, syntax)
         {"module m {\n  struct A { long x; };", ":2:24: expected a definition or '}', but nothing"},
         {"/* é世 */ $", ":1:10: expected a definition, found '$'"},
         {"struct é {};", ":1:8: byte 0xc3 is allowed only in a comment"},
+        {"struct\u00a0A {};", ":1:7: this is a no-break space"},
         {"\n /* open", ":2:2: this comment never ends"},
         {"const string S = \"open;", ":1:18: the closing quote is missing"},
         {"const string S = \"a\\0b\";", ":1:18: a string cannot hold a NUL"},
@@ -116,6 +117,7 @@ Test(diagnostics, messages)
     static const struct refusal refusals[] = {
         {"int32", ":1:6: expected a space and then a name"},
         {"\n\nfloat x", ":3:1: 'float' is not a type"},
+        {"int8\u00a0x", "has a no-break space"},
         {"time stamp", ":1:1: 'time' is from ROS 1"},
         {"std_msgs/Header h", ":1:1: cannot find std_msgs/msg/Header.msg"},
         {"int8[3 x", ":1:7: expected ']'"},

@@ -134,9 +134,13 @@ static void lex_mark(struct bora_lexer *lexer, struct bora_token *token)
             length = 2;
     }
     unsigned char first = (unsigned char)*lexer->at;
+    bool is_no_break = strncmp(lexer->at, BORA_NO_BREAK_SPACE, strlen(BORA_NO_BREAK_SPACE)) == 0;
     token->kind = BORA_TOKEN_MARK;
     token->text = take(lexer, length);
-    if (first < ' ' || first > '~') {
+    if (is_no_break) {
+        token->kind = BORA_TOKEN_BAD;
+        token->text = "this is a no-break space; type a plain one";
+    } else if (first < ' ' || first > '~') {
         token->kind = BORA_TOKEN_BAD;
         token->text = bora_model_format(
             lexer->model, "byte 0x%02x is allowed only in a comment or between quotes", first);

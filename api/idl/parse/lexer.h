@@ -3,6 +3,9 @@
 
 #include "api/idl/parse/source.h"
 
+/* It comes with text copied from a web page, and looks like a space. */
+#define BORA_NO_BREAK_SPACE "\xc2\xa0"
+
 enum bora_token_kind {
     BORA_TOKEN_END,
     BORA_TOKEN_WORD, /* keywords too: only their place tells them from names */

@@ -61,6 +61,9 @@ static const char *expect_name(struct message *message, const char *what)
 {
     struct bora_location where = message->where;
     const char *name = take_until(message, " \t#/[<=");
+    if (strstr(name, BORA_NO_BREAK_SPACE))
+        bora_model_fail(message->model, where, "'%.60s' has a no-break space; type a plain one",
+                        name);
     if (!is_name(name))
         bora_model_fail(message->model, where, "expected %s, found '%.60s'", what, name);
     return name;
