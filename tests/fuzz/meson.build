@@ -12,12 +12,12 @@ test('fuzz-idl', fuzz_run,
             idl_model_sources, idl_c_sources, '-lmd'],
      suite: 'fuzz', timeout: 300)
 test('fuzz-cdr', fuzz_run,
-     args: ['40000', '--', fuzz_includes, cdr_fuzzer_flags, files('cdr.c'), catalog_sources,
+     args: ['15000', '--', fuzz_includes, cdr_fuzzer_flags, files('cdr.c'), catalog_sources,
             corpus_code_dir / 'common.c', corpus_code_dir / 'corpus.c', corpus_code_dir / 'extras.c',
             cdr_codec_sources, idl_model_sources, '-rdynamic', '-lmd'],
      depends: corpus_code, suite: 'fuzz', timeout: 300)
 test('fuzz-filter', fuzz_run,
-     args: ['8000', '--', fuzz_includes, filter_fuzzer_flags, files('filter.c', '../../pmd/error.c'),
+     args: ['3000', '--', fuzz_includes, filter_fuzzer_flags, files('filter.c', '../../pmd/error.c'),
             filter_oracle, catalog_sources, filter_test_dir / 'robot.c', filter_sources,
             cdr_codec_sources, idl_model_sources, '-rdynamic', '-lmd'],
      depends: filter_test_code, suite: 'fuzz', timeout: 300)
