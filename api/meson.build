@@ -2,19 +2,27 @@ subdir('cdr')
 subdir('idl')
 subdir('filter')
 subdir('dcps')
+subdir('include/bora')
 
 # libmd comes first: DPDK brings in libbsd, which has deprecated copies of its functions.
 library_deps = cdr_deps + dcps_deps + engine_deps + pmd_deps
 
+# Apart, so that its descriptors are exported.
+libbora_builtin = static_library('bora-builtin', builtin_types, include_directories: public_include,
+  pic: true)
+
 # Compiled once, for the shared library and for the tests that reach inside it.
 libbora_inside = static_library('bora-inside', pmd_sources, engine_sources, cdr_sources, dcps_sources,
   model_sources, filter_sources,
+  builtin_types[1],
+  link_whole: libbora_builtin,
   include_directories: [root_include, public_include],
   dependencies: library_deps,
   gnu_symbol_visibility: 'hidden',
   pic: true)
 bora_inside_dep = declare_dependency(
   link_with: libbora_inside,
+  sources: builtin_types[1],
   include_directories: [root_include, public_include],
   dependencies: library_deps)
 
@@ -26,9 +34,10 @@ libbora = shared_library('bora',
   link_depends: 'bora.map',
   version: meson.project_version(),
   install: true)
-bora_dep = declare_dependency(link_with: libbora, include_directories: public_include)
+bora_dep = declare_dependency(link_with: libbora, include_directories: public_include,
+                              sources: builtin_types[1])
 meson.override_dependency('bora', bora_dep)
 
-install_subdir('include/bora', install_dir: get_option('includedir'))
+install_subdir('include/bora', install_dir: get_option('includedir'), exclude_files: 'meson.build')
 import('pkgconfig').generate(name: 'bora', description: 'A DDS engine that bypasses the kernel',
                              libraries: ['-L${libdir}', '-lbora'])

@@ -4,10 +4,19 @@
 
 int bora_typed_mismatch(const bora_type *given, const bora_type *expected)
 {
+    if (!expected)
+        return bora_wait_result(-EIDRM, NULL);
     /* It formats nothing, since an inline callback may get here. */
     return bora_refuse(-EINVAL, strcmp(given->name, expected->name) == 0
                                     ? "the topic was created with another descriptor of this type"
                                     : "this call is for another type than the topic's");
+}
+
+int bora_typed_from_loan(const bora_type *type, const bora_loan *loan, void *sample)
+{
+    if (loan->info.kind == BORA_SAMPLE_DATA)
+        return type->decode(loan->payload, loan->size, sample);
+    return type->keyed ? type->decode_key(loan->key, loan->key_size, sample) : 0;
 }
 
 int bora_typed_loan(const bora_type *type, bora_writer *writer, const void *shape, void **payload)

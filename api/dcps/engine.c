@@ -37,7 +37,7 @@ static int start(struct bora_settings *settings, struct bora_port *port, bora_en
         port->ops->close(port);
         return result < 0 ? result : bora_refuse(-ENOMEM, "out of memory");
     }
-    bora_list_init(&engine->participants);
+    bora_entities_open(engine);
     engine->on_log = options->on_log;
     engine->log_context = options->log_context;
     config->log_sink = write_log;
@@ -108,17 +108,11 @@ int bora_engine_close(bora_engine *engine)
     int result = engine ? bora_refuse_in_callback() : 0;
     if (!engine || result < 0)
         return result;
-    uint64_t since = bora_monotonic_time(engine->runtime.simulation);
-    BORA_LIST_EACH(bora_participant, participant, &engine->participants, link) {
-        bora_participant_linger(participant, since);
-    }
-    BORA_LIST_EACH(bora_participant, participant, &engine->participants, link) {
-        bora_participant_destroy_readers(participant);
-    }
-    BORA_LIST_EACH(bora_participant, participant, &engine->participants, link) {
-        bora_participant_destroy(participant, since);
-    }
+    if (bora_current_dispatcher)
+        return bora_refuse(-EDEADLK, "a listener or log callback may not close an engine");
+    bora_entities_delete(engine);
     bora_runtime_close(&engine->runtime);
+    bora_entities_close(engine);
     free(engine);
     return 0;
 }
@@ -137,18 +131,4 @@ int bora_engine_step(bora_engine *engine, unsigned worker)
 int64_t bora_engine_now(const bora_engine *engine)
 {
     return (int64_t)bora_monotonic_time(engine->runtime.simulation);
-}
-
-void bora_enlist(struct bora_runtime *runtime, struct bora_link *list, struct bora_link *link)
-{
-    bora_control_lock(&runtime->control);
-    bora_list_append(list, link);
-    bora_control_unlock(&runtime->control);
-}
-
-void bora_delist(struct bora_runtime *runtime, struct bora_link *link)
-{
-    bora_control_lock(&runtime->control);
-    bora_unlink(link);
-    bora_control_unlock(&runtime->control);
 }

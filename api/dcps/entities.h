@@ -1,8 +1,9 @@
 /* The objects behind the public handles. Each wraps the engine's own, and links it to its parent.
- * The lists are guarded by control's lock. */
+ * The lists and counts are guarded by control's lock. */
 #pragma once
 
 #include "api/dcps/error.h"
+#include "api/dcps/handle.h"
 #include "engine/runtime/data_reader.h"
 #include "engine/runtime/data_writer.h"
 
@@ -10,72 +11,205 @@
 
 struct bora_engine {
     struct bora_runtime runtime;
-    struct bora_link participants;
     bora_log_callback *on_log;
     void *log_context;
+
+    struct bora_link entities; /* participants, waitsets and guards */
+    struct bora_slots slots;
+    struct bora_signal departures; /* raised when an entity has left its list */
+    /* In this order, and before control's lock. The first comes before any pin, too. */
+    pthread_mutex_t listening; /* held while a listener runs or is replaced */
+    pthread_mutex_t settings;  /* held while an entity's options are used or changed */
 };
 
-struct bora_participant {
-    struct bora_local_participant local;
+enum bora_dcps_kind {
+    BORA_DCPS_PARTICIPANT,
+    BORA_DCPS_TOPIC,
+    BORA_DCPS_WRITER,
+    BORA_DCPS_READER,
+    BORA_DCPS_WAITSET,
+    BORA_DCPS_GUARD,
+};
+
+/* The first member of each. */
+struct bora_dcps_entity {
+    /* Constant. */
+    enum bora_dcps_kind kind;
+    void *handle;
     bora_engine *engine;
+    struct bora_statuses *statuses;
+    struct bora_dcps_participant *participant; /* its parent, or NULL */
+    struct bora_dcps_topic *topic;             /* an endpoint's */
+
     struct bora_link link;
-    struct bora_link topics;
+    struct bora_dcps_entity *next_doomed; /* the deleting thread's, like the next */
+    bool doomed;
+    bool enabled; /* under `settings` */
+
+    bora_listener listener; /* under `listening` */
+    /* Whom to tell of events. Relaxed: whoever sets these then raises the statuses' signal. */
+    _Atomic uint32_t listened;
+    _Atomic(struct bora_slot *) waitsets[BORA_MAX_WAITSETS_PER_ENTITY];
+
+    /* Each tally as it was last got. Relaxed: two getters just split a change between them. */
+    struct {
+        _Atomic uint64_t total;
+        _Atomic uint32_t current;
+        _Atomic uint32_t lapsed;
+    } reported[BORA_TALLIES];
 };
 
-struct bora_topic {
-    bora_participant *participant;
-    struct bora_link link;
+struct bora_dcps_participant {
+    struct bora_dcps_entity entity;
+    struct bora_link children; /* topics, writers and readers */
+    bool manual_enable;
+    struct bora_builtin_feeds *feeds; /* or NULL */
+    struct bora_statuses statuses;
+    struct bora_local_participant local;
+};
+
+struct bora_dcps_topic {
+    struct bora_dcps_entity entity;
     struct bora_topic_entry *entry;
     const bora_type *type;
     enum bora_fan_out fan_out;
     uint32_t group;
-    struct bora_link writers;
-    struct bora_link readers;
+    bool builtin;
+    size_t endpoints;
+    struct bora_statuses statuses;
 };
 
-struct bora_writer {
-    struct bora_data_writer core;
-    const bora_type *type;
+/* An endpoint's QoS, with its own copy of all that it points to. */
+struct bora_owned_qos {
+    bora_qos qos;
+    void *memory;
+};
+
+struct bora_dcps_writer {
+    struct bora_dcps_entity entity;
+    struct bora_owned_qos owned;
+    struct bora_flow_control flow;
+    bora_duration linger;
+    bora_status_callback *on_deadline;
+    void *context;
+
+    /* Constant once enabled. */
+    alignas(BORA_CACHE_LINE) const bora_type *type;
     bora_representation representation;
     size_t max_payload_size;
-    bora_duration linger;
-    struct bora_link link;
+    size_t max_change_size;
+    bool coherent;
+    struct bora_data_writer core;
 };
 
-struct bora_reader {
-    struct bora_data_reader core;
-    const bora_type *type;
+struct bora_dcps_reader {
+    struct bora_dcps_entity entity;
+    struct bora_owned_qos owned;
+    bora_duration watchdog;
+    bora_status_callback *on_deadline;
+    bora_filter_function *filter_function;
+    struct bora_filter *filter; /* the worker's once enabled */
+
+    /* Constant. */
+    alignas(BORA_CACHE_LINE) const bora_type *type;
+    bora_reader *handle;
     bora_sample_callback *on_sample;
     void *context;
-    struct bora_link link;
+    bool instance_events;
+    struct bora_data_reader core;
 };
+
+struct bora_dcps_guard {
+    struct bora_dcps_entity entity;
+    _Atomic bool triggered; /* set with release and read with acquire, for the application's sake */
+    struct bora_statuses statuses;
+};
+
+/* While the handle is pinned, or otherwise known to be open. */
+static inline void *bora_entity_of(const void *handle)
+{
+    return bora_slot_of(handle)->entity;
+}
+
+static inline int bora_unpin(const void *handle, int result)
+{
+    bora_slot_unpin(bora_slot_of(handle), BORA_PIN);
+    return result;
+}
+
+/* Pins for a call that may lock or allocate, so -EDEADLK in an inline callback. */
+static inline int bora_pin_to_manage(const void *handle)
+{
+    int result = bora_refuse_in_callback();
+    return result < 0 ? result : bora_handle_pin(handle, 0);
+}
 
 /* Opens an engine on a port that is already open, and that it then owns. With a simulation it runs
  * no thread, and every worker must be caller-run. `options->port` is not read. */
 int bora_engine_open_on(const bora_engine_options *options, struct bora_port *port,
                         struct bora_simulation *simulation, uint64_t seed, bora_engine **engine);
 
-/* Deleting many entities takes each step for all before the next: writers linger while their
- * readers still exist, and readers go before the writers that their callbacks may use. Lingering is
- * counted from `since`, so that many writers take no longer than one. Loans do not stop these. */
-void bora_participant_linger(bora_participant *participant, uint64_t since);
-void bora_participant_destroy_readers(bora_participant *participant);
-void bora_participant_destroy(bora_participant *participant, uint64_t since);
+/* entity.c. With control's lock: gives a zeroed entity, whose `kind`, `statuses` and any parents
+ * are set, a handle and a place in its list. It is pinned, and disabled if it is an endpoint.
+ * -ENOMEM.
+ */
+int bora_entity_enlist(struct bora_dcps_entity *entity, bora_engine *engine,
+                       const bora_listener *listener);
 
-void bora_topic_destroy(bora_topic *topic, uint64_t since); /* which has no readers */
-void bora_writer_linger(bora_writer *writer, uint64_t since);
-void bora_writer_destroy(bora_writer *writer, uint64_t since);
-void bora_reader_destroy(bora_reader *reader);
+/* The same for an endpoint of a topic that is pinned. It takes the lock itself. */
+int bora_endpoint_enlist(struct bora_dcps_entity *entity, const bora_listener *listener);
 
-/* bora_wait_result(), naming the reader that held the writer back. */
-int bora_writer_explain_wait(bora_writer *writer, int result, const char *what);
+/* Enables an endpoint that has just been enlisted, if that is automatic, and unpins it. After a
+ * failure it has been deleted. */
+int bora_endpoint_complete(struct bora_dcps_entity *entity);
 
-bool bora_topic_has_loans(bora_topic *topic);
-bool bora_reader_has_loans(const bora_reader *reader);
+/* deletion.c. Any kind but a topic that has endpoints. NULL is ignored. */
+int bora_entity_delete(void *handle);
+void bora_entities_open(bora_engine *engine);
+/* Deletes all that is left, loans or not. The slots go only after the runtime. */
+void bora_entities_delete(bora_engine *engine);
+void bora_entities_close(bora_engine *engine);
 
-/* Adds to, or removes from, one of the lists above. */
-void bora_enlist(struct bora_runtime *runtime, struct bora_link *list, struct bora_link *link);
-void bora_delist(struct bora_runtime *runtime, struct bora_link *link);
+/* Each kind's own part of starting, under `settings`, and of ending, once no thread uses it. */
+int bora_writer_start(struct bora_dcps_writer *writer);
+int bora_reader_start(struct bora_dcps_reader *reader);
+void bora_writer_linger(struct bora_dcps_writer *writer, uint64_t since);
+void bora_writer_end(struct bora_dcps_writer *writer);
+void bora_reader_end(struct bora_dcps_reader *reader);
+void bora_topic_end(struct bora_dcps_topic *topic);
+void bora_participant_end(struct bora_dcps_participant *participant);
+void bora_waitset_end(struct bora_dcps_entity *entity);
+
+/* bora_topic_create(), for a participant that is pinned. */
+int bora_topic_add(struct bora_dcps_participant *participant, const char *name,
+                   const bora_type *type, const bora_topic_options *options, bool builtin,
+                   bora_topic **topic);
+
+/* bora_writer_create(), for any topic. It gives up the caller's pin on that. */
+int bora_writer_add(struct bora_dcps_topic *topic, const bora_writer_options *options,
+                    bora_writer **writer);
+
+/* Of a participant or an endpoint; zero if it has been deleted. */
+bora_guid bora_guid_of(const void *handle);
+
+/* Of an endpoint, without a pin: each call that follows finds out for itself if it has gone since.
+ */
+static inline const bora_type *bora_type_of(const void *handle)
+{
+    struct bora_slot *slot = bora_slot_of(handle);
+    return slot && bora_slot_is_open(atomic_load_explicit(&slot->word, memory_order_relaxed),
+                                     handle, 0)
+               ? atomic_load_explicit(&slot->type, memory_order_relaxed)
+               : NULL;
+}
+
+/* The message for a failure of the write path, naming any reader that held the writer back. */
+int bora_writer_explain(struct bora_dcps_writer *writer, int result, const char *timeout_message);
+
+static inline struct bora_control *bora_control_in(const struct bora_dcps_entity *entity)
+{
+    return &entity->engine->runtime.control;
+}
 
 static inline bora_guid bora_public_guid(const struct bora_rtps_guid *guid)
 {

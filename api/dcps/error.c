@@ -33,6 +33,8 @@ int bora_refuse_in_callback(void)
 
 int bora_wait_result(int result, const char *timeout_message)
 {
+    if (result == -EIDRM)
+        return bora_refuse(result, "the entity has been deleted");
     if (result == -EAGAIN)
         return bora_refuse(result, "the call would have to wait, which an inline callback may not");
     return result == -ETIMEDOUT && timeout_message ? bora_refuse(result, timeout_message) : result;

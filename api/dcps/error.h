@@ -13,7 +13,7 @@ int bora_refuse(int code, const char *message);
 /* For calls that lock or allocate: 0, or -EDEADLK inside an inline callback. */
 int bora_refuse_in_callback(void);
 
-/* For waits: 0, or the code with `timeout_message` or the cause of -EAGAIN. */
+/* For waits: 0, or the code with `timeout_message` or the cause of -EAGAIN or -EIDRM. */
 int bora_wait_result(int result, const char *timeout_message);
 
 /* 0, or -EINVAL if an options struct has a later release's fields set. */

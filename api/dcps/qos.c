@@ -5,6 +5,173 @@
 _Static_assert(BORA_MAX_PAYLOAD_SIZE == BORA_MAX_SAMPLE_SIZE, "readers accept what writers send");
 _Static_assert((int)BORA_POLICY_RELIABILITY == BORA_BAD_RELIABILITY, "a verdict is a policy id");
 
+#define SHORTEST_PERIOD BORA_US(100)
+#define SHORTEST_LEASE BORA_MS(1)
+#define LONGEST_DURATION BORA_SECONDS(INT32_MAX) /* what RTPS can carry: more is for ever */
+#define RESERVED_KEY_SIZE 256                    /* for a key that has no bound */
+
+_Static_assert(BORA_MAX_COHERENT_SET == BORA_MAX_COHERENT_SAMPLES,
+               "readers hold what writers send");
+
+const char *bora_policy_name(bora_policy policy)
+{
+    return bora_verdict_name((enum bora_verdict)policy);
+}
+
+static int64_t duration_or(bora_duration given, int64_t fallback)
+{
+    return given >= LONGEST_DURATION ? BORA_INFINITE : bora_duration_or(given, fallback);
+}
+
+int bora_check_period(const char *name, bora_duration period)
+{
+    return period && period < SHORTEST_PERIOD
+               ? BORA_FAIL(-EINVAL, "%s must be at least 100 us; durations are in nanoseconds",
+                           name)
+               : 0;
+}
+
+/* The name of a field that is set and can mean nothing to this endpoint, or NULL. */
+static const char *misplaced_field(const bora_qos *qos, bool writer)
+{
+#define REFUSE(field) \
+    if (qos->field)   \
+    return #field
+    if (writer) {
+        REFUSE(minimum_separation);
+        REFUSE(autopurge_disposed);
+        REFUSE(autopurge_no_writers);
+    } else {
+        REFUSE(durability_depth);
+        REFUSE(ownership_strength);
+        REFUSE(transport_priority);
+        REFUSE(lifespan);
+        REFUSE(no_autodispose);
+    }
+    return NULL;
+}
+
+static const char *field_about_instances(const bora_qos *qos)
+{
+    REFUSE(deadline);
+    REFUSE(minimum_separation);
+    REFUSE(max_instances);
+    REFUSE(max_samples_per_instance);
+    REFUSE(durability_depth);
+    REFUSE(autopurge_disposed);
+    REFUSE(autopurge_no_writers);
+    return NULL;
+}
+
+static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
+{
+    if (qos->reliability > BORA_RELIABLE || qos->durability > BORA_PERSISTENT ||
+        qos->history > BORA_KEEP_ALL || qos->representation > BORA_XCDR2 ||
+        qos->liveliness > BORA_MANUAL_BY_TOPIC || qos->ownership > BORA_EXCLUSIVE ||
+        qos->destination_order > BORA_BY_SOURCE_TIMESTAMP || qos->access_scope > BORA_GROUP_SCOPE)
+        return bora_refuse(-EINVAL, "one of the QoS kinds is out of range");
+    if (qos->durability > BORA_TRANSIENT_LOCAL)
+        return bora_refuse(
+            -ENOTSUP,
+            "TRANSIENT and PERSISTENT durability are not supported: use BORA_TRANSIENT_LOCAL");
+    if (qos->access_scope == BORA_GROUP_SCOPE)
+        return bora_refuse(-ENOTSUP, "GROUP presentation is not supported: use BORA_TOPIC_SCOPE");
+    const char *field = misplaced_field(qos, writer);
+    if (field)
+        return BORA_FAIL(-EINVAL, "%s is for %ss", field, bora_role(!writer));
+    if (!type->keyed || type->check)
+        return 0;
+    field = field_about_instances(qos);
+    if (!field && !writer && (qos->ownership || qos->destination_order))
+        field = qos->ownership ? "ownership" : "destination_order";
+    return field ? BORA_FAIL(-EINVAL, "an untyped %s cannot tell instances apart, which %s needs",
+                             bora_role(writer), field)
+                 : 0;
+}
+
+static int check_agreement(const bora_qos *qos)
+{
+    if (qos->ownership_strength && qos->ownership != BORA_EXCLUSIVE)
+        return bora_refuse(-EINVAL, "ownership_strength needs BORA_EXCLUSIVE");
+    if (qos->durability_depth && qos->durability != BORA_TRANSIENT_LOCAL)
+        return bora_refuse(-EINVAL, "durability_depth needs BORA_TRANSIENT_LOCAL");
+    if (qos->deadline > 0 && qos->minimum_separation > qos->deadline)
+        return bora_refuse(-EINVAL, "minimum_separation is longer than the deadline");
+    if (qos->minimum_separation > 0 && qos->coherent_access)
+        return bora_refuse(-EINVAL,
+                           "minimum_separation would break up the sets of coherent_access");
+    if (qos->liveliness_lease && qos->liveliness_lease < SHORTEST_LEASE)
+        return bora_refuse(-EINVAL,
+                           "liveliness_lease must be at least 1 ms; durations are in nanoseconds");
+    if (qos->lifespan < 0 || qos->minimum_separation >= LONGEST_DURATION)
+        return bora_refuse(
+            -EINVAL, "with no lifespan, or an endless minimum_separation, no sample would arrive");
+    return bora_check_period("deadline", qos->deadline);
+}
+
+static void read_policies(const bora_qos *qos, struct bora_endpoint_config *config)
+{
+    struct bora_endpoint_qos *to = &config->description.qos;
+    if (qos->reliability)
+        to->reliable = qos->reliability == BORA_RELIABLE;
+    to->max_blocking_time = bora_duration_or(qos->max_blocking_time, to->max_blocking_time);
+    to->durability = qos->durability;
+    to->liveliness = qos->liveliness;
+    to->liveliness_lease = duration_or(qos->liveliness_lease, BORA_INFINITE);
+    to->ownership = qos->ownership;
+    to->strength = qos->ownership_strength;
+    to->destination_order = qos->destination_order;
+    to->access_scope = qos->access_scope;
+    to->coherent_access = qos->coherent_access;
+    to->ordered_access = qos->ordered_access;
+    to->transport_priority = qos->transport_priority;
+    to->deadline = duration_or(qos->deadline, BORA_INFINITE);
+    to->latency_budget = duration_or(qos->latency_budget, 0);
+    to->lifespan = duration_or(qos->lifespan, BORA_INFINITE);
+    to->separation = duration_or(qos->minimum_separation, 0);
+    config->autodispose = !qos->no_autodispose;
+    config->timing = (struct bora_reader_timing){
+        .deadline = bora_period(to->deadline),
+        .separation = (uint64_t)to->separation,
+        .purge_disposed = bora_period(duration_or(qos->autopurge_disposed, BORA_INFINITE)),
+        .purge_no_writers = bora_period(duration_or(qos->autopurge_no_writers, BORA_INFINITE))};
+}
+
+static int read_attachments(const bora_qos *qos, struct bora_endpoint_qos *to)
+{
+    const bora_bytes given[] = {[BORA_USER_DATA] = qos->user_data,
+                                [BORA_GROUP_DATA] = qos->group_data,
+                                [BORA_TOPIC_DATA] = qos->topic_data};
+    for (int i = 0; i < BORA_ATTACHMENTS; i++) {
+        if (given[i].size > BORA_MAX_USER_DATA || (given[i].size && !given[i].data))
+            return BORA_FAIL(
+                -EINVAL,
+                "user, topic and group data may have %d bytes each, and need a pointer to them",
+                BORA_MAX_USER_DATA);
+        to->attachments[i] = (struct bora_octets){given[i].data, given[i].size};
+    }
+    return 0;
+}
+
+static int read_durable_depth(const bora_qos *qos, struct bora_endpoint_qos *to)
+{
+    uint32_t depth = qos->durability_depth;
+    if (!depth) {
+        to->durable_depth = to->keep_all ? 0 : to->depth;
+        return 0;
+    }
+    if (depth > BORA_MAX_DEPTH && depth != BORA_DEPTH_ALL)
+        return BORA_FAIL(-EINVAL, "durability_depth %u is too high: the most is %d", depth,
+                         BORA_MAX_DEPTH);
+    /* A keep-all writer needs room for one more, which is yet to be acknowledged. */
+    uint64_t needed = (uint64_t)depth + to->keep_all;
+    if ((qos->max_samples && qos->max_samples < needed) ||
+        (qos->max_samples_per_instance && qos->max_samples_per_instance < needed))
+        return bora_refuse(-EINVAL, "durability_depth leaves no room within the resource limits");
+    to->durable_depth = depth == BORA_DEPTH_ALL ? 0 : depth;
+    return 0;
+}
+
 static int read_history(const bora_qos *qos, struct bora_endpoint_config *config)
 {
     config->description.qos.keep_all = qos->history == BORA_KEEP_ALL;
@@ -17,6 +184,12 @@ static int read_history(const bora_qos *qos, struct bora_endpoint_config *config
     if (qos->max_samples && qos->max_samples < qos->depth)
         return BORA_FAIL(-EINVAL, "max_samples %u is less than depth %u", qos->max_samples,
                          qos->depth);
+    if (qos->max_samples_per_instance && qos->max_samples_per_instance < qos->depth)
+        return BORA_FAIL(-EINVAL, "max_samples_per_instance %u is less than depth %u",
+                         qos->max_samples_per_instance, qos->depth);
+    if (qos->max_samples && qos->max_samples < qos->max_samples_per_instance)
+        return BORA_FAIL(-EINVAL, "max_samples %u is less than max_samples_per_instance %u",
+                         qos->max_samples, qos->max_samples_per_instance);
     return 0;
 }
 
@@ -31,7 +204,11 @@ static int read_limits(const bora_type *type, const bora_qos *qos,
                          qos->max_payload_size, limit);
     size_t size = qos->max_payload_size ? qos->max_payload_size : type->max_payload_size;
     config->max_sample_size = qos->max_payload_size ? (uint32_t)bora_round_up(size, 4) : limit;
-    config->max_samples = qos->max_samples;
+    config->limits = (struct bora_resource_limits){qos->max_samples, qos->max_instances,
+                                                   qos->max_samples_per_instance};
+    if (type->keyed)
+        config->max_key_size =
+            type->max_key_size ? bora_min(type->max_key_size, limit) : RESERVED_KEY_SIZE;
     config->max_payload_size = size <= limit ? bora_round_up(size, 4) : 0;
     return 0;
 }
@@ -69,49 +246,37 @@ static int read_partitions(const bora_qos *qos, struct bora_endpoint_settings *s
     return 0;
 }
 
-int bora_read_qos(const bora_topic *topic, const bora_qos *qos, bool writer,
+int bora_read_qos(struct bora_dcps_topic *topic, const bora_qos *qos, bool writer,
                   struct bora_endpoint_settings *settings)
 {
-    if (qos->reliability > BORA_RELIABLE || qos->durability > BORA_TRANSIENT_LOCAL ||
-        qos->history > BORA_KEEP_ALL || qos->representation > BORA_XCDR2)
-        return bora_refuse(-EINVAL,
-                           "reliability, durability, history or representation is out of range");
+    const bora_type *type = topic->type;
     struct bora_endpoint_config *config = &settings->config;
-    *config = (struct bora_endpoint_config){.runtime = &topic->participant->engine->runtime,
-                                            .participant = &topic->participant->local,
-                                            .description = {.topic = topic->entry,
-                                                            .type_name = topic->type->name,
-                                                            .keyed = topic->type->keyed,
-                                                            .qos = bora_default_qos(writer),
-                                                            .fan_out = topic->fan_out,
-                                                            .group = topic->group}};
-    if (qos->transport_priority && !writer)
-        return bora_refuse(-EINVAL, "transport_priority is for writers");
-    config->description.qos.transport_priority = qos->transport_priority;
-    if (qos->reliability)
-        config->description.qos.reliable = qos->reliability == BORA_RELIABLE;
-    config->description.qos.durability = qos->durability;
-    config->description.qos.max_blocking_time =
-        bora_duration_or(qos->max_blocking_time, config->description.qos.max_blocking_time);
-
-    int result = bora_check_reserved(qos->reserved, sizeof qos->reserved);
-    if (result == 0)
-        result = read_history(qos, config);
-    if (result == 0)
-        result = read_limits(topic->type, qos, config);
-    if (result == 0)
-        result = read_representation(topic->type, qos, writer, settings);
-    return result < 0 ? result : read_partitions(qos, settings);
-}
-
-bora_match_status bora_read_match_status(const struct bora_match_counts *counts)
-{
-    /* The acquires pair with the releases that raise these two, and cover the other two. */
-    bora_match_status status = {0};
-    status.matched = atomic_load_explicit(&counts->matched, memory_order_acquire);
-    status.incompatible_total =
-        atomic_load_explicit(&counts->incompatible_total, memory_order_acquire);
-    status.matched_total = atomic_load_explicit(&counts->matched_total, memory_order_relaxed);
-    status.last_policy = atomic_load_explicit(&counts->last_policy, memory_order_relaxed);
-    return status;
+    struct bora_endpoint_qos *announced = &config->description.qos;
+    *config =
+        (struct bora_endpoint_config){.runtime = &topic->entity.engine->runtime,
+                                      .participant = &topic->entity.participant->local,
+                                      .type = {type->check, type->check_key, type->extract_key},
+                                      .description = {.topic = topic->entry,
+                                                      .type_name = type->name,
+                                                      .keyed = type->keyed,
+                                                      .hidden = topic->builtin,
+                                                      .topic_statuses = &topic->statuses,
+                                                      .qos = bora_default_qos(writer),
+                                                      .fan_out = topic->fan_out,
+                                                      .group = topic->group}};
+    read_policies(qos, config);
+    if (topic->builtin) {
+        announced->reliable = true;
+        announced->durability = BORA_TRANSIENT_LOCAL;
+    }
+    int result;
+    if ((result = bora_check_reserved(qos->reserved, sizeof qos->reserved)) < 0 ||
+        (result = check_kinds(type, qos, writer)) < 0 || (result = check_agreement(qos)) < 0 ||
+        (result = read_history(qos, config)) < 0 ||
+        (writer && qos->durability && (result = read_durable_depth(qos, announced)) < 0) ||
+        (result = read_limits(type, qos, config)) < 0 ||
+        (result = read_attachments(qos, announced)) < 0 ||
+        (result = read_representation(type, qos, writer, settings)) < 0)
+        return result;
+    return read_partitions(qos, settings);
 }

@@ -9,9 +9,23 @@ struct bora_endpoint_settings {
     char partitions[BORA_MAX_PARTITION_BYTES];
 };
 
-/* -EINVAL, with the cause, for QoS that is inconsistent or out of range. */
-int bora_read_qos(const bora_topic *topic, const bora_qos *qos, bool writer,
+/* -EINVAL or -ENOTSUP, with the cause, for QoS that is inconsistent or out of range. The settings
+ * point into `qos`. */
+int bora_read_qos(struct bora_dcps_topic *topic, const bora_qos *qos, bool writer,
                   struct bora_endpoint_settings *settings);
 
-/* Any thread. */
-bora_match_status bora_read_match_status(const struct bora_match_counts *counts);
+/* 0, or -EINVAL for a period that would keep a worker busy with its timer. */
+int bora_check_period(const char *name, bora_duration period);
+
+/* qos_change.c. Copies checked QoS into a zeroed `owned`, whose `memory` the caller frees. */
+int bora_own_qos(struct bora_owned_qos *owned, const bora_qos *qos);
+
+/* -EPERM, naming it, if a policy that cannot change differs from what it was `before`. */
+int bora_check_changes(struct bora_dcps_topic *topic, const bora_qos *before,
+                       const struct bora_endpoint_settings *settings, bool writer);
+
+/* These are for an endpoint's handle, with its owned QoS at `offset`. `apply` checks the QoS and
+ * puts it in force. */
+int bora_change_qos(void *handle, size_t offset, const bora_qos *qos,
+                    int (*apply)(struct bora_dcps_entity *entity, const bora_qos *qos));
+int bora_copy_qos(void *handle, size_t offset, bora_qos *qos);

@@ -1,6 +1,6 @@
 #include "engine/discovery/topic.h"
 
-#include "api/dcps/entities.h"
+#include "api/dcps/listener.h"
 
 #include <arpa/inet.h>
 
@@ -21,7 +21,9 @@ static int check_type(const bora_type *type)
     if (result < 0)
         return result;
     bool any = type->measure || type->encode || type->check || type->check_key || type->decode;
-    bool all = type->measure && type->encode && type->check && (type->check_key || !type->keyed) &&
+    bool all = type->measure && type->encode && type->check &&
+               (!type->keyed ||
+                (type->check_key && type->encode_key && type->extract_key && type->decode_key)) &&
                type->decode && type->sample_size;
     if (any && !all)
         return BORA_FAIL(-EINVAL,
@@ -30,7 +32,7 @@ static int check_type(const bora_type *type)
     return 0;
 }
 
-static int read_fan_out(const bora_topic_options *options, bora_topic *topic)
+static int read_fan_out(const bora_topic_options *options, struct bora_dcps_topic *topic)
 {
     static const enum bora_fan_out modes[] = {[BORA_FAN_OUT_DEFAULT] = BORA_FAN_OUT_AUTO,
                                               [BORA_UNICAST] = BORA_FAN_OUT_UNICAST,
@@ -51,20 +53,56 @@ static int read_fan_out(const bora_topic_options *options, bora_topic *topic)
     return 0;
 }
 
-/* With control's lock. */
-static int use_entry(bora_topic *topic, const char *name, unsigned home)
+/* With control's lock. A built-in topic is at home wherever its name is. */
+static int use_entry(struct bora_dcps_topic *topic, const char *name,
+                     const bora_topic_options *options)
 {
-    struct bora_local_participant *local = &topic->participant->local;
-    struct bora_topic_entry *entry = bora_topic_entry_get(local->discovery, local->domain, name);
+    struct bora_dcps_participant *participant = topic->entity.participant;
+    struct bora_discovery *discovery = participant->local.discovery;
+    struct bora_topic_entry *entry =
+        bora_topic_entry_get(discovery, participant->local.domain, name);
     if (!entry)
         return bora_refuse(-ENOMEM, "out of memory");
-    if (entry->local_topics && entry->home != home)
+    if (entry->local_topics && entry->home != options->home_worker && !topic->builtin)
         return BORA_FAIL(-EINVAL, "topic '%s' is already at home on worker %u", name, entry->home);
-    entry->home = home;
-    entry->local_topics++;
     topic->entry = entry;
-    bora_list_append(&topic->participant->topics, &topic->link);
-    return 0;
+    int result = bora_entity_enlist(&topic->entity, participant->entity.engine, &options->listener);
+    if (result < 0)
+        bora_topic_entry_tidy(discovery, entry);
+    else if (entry->local_topics++ == 0)
+        entry->home = options->home_worker;
+    return result;
+}
+
+int bora_topic_add(struct bora_dcps_participant *participant, const char *name,
+                   const bora_type *type, const bora_topic_options *options, bool builtin,
+                   bora_topic **handle)
+{
+    struct bora_runtime *runtime = &participant->entity.engine->runtime;
+    if (options->home_worker >= runtime->worker_count)
+        return BORA_FAIL(-EINVAL, "home_worker is %u, but the last worker is %u",
+                         options->home_worker, runtime->worker_count - 1);
+    struct bora_dcps_topic *topic = bora_allocate(sizeof *topic);
+    if (!topic)
+        return bora_refuse(-ENOMEM, "out of memory");
+    topic->entity.kind = BORA_DCPS_TOPIC;
+    topic->entity.statuses = &topic->statuses;
+    topic->entity.participant = participant;
+    topic->type = type;
+    topic->builtin = builtin;
+
+    int result = read_fan_out(options, topic);
+    if (result == 0) {
+        bora_control_lock(&runtime->control);
+        result = use_entry(topic, name, options);
+        bora_control_unlock(&runtime->control);
+    }
+    if (result < 0) {
+        free(topic);
+        return result;
+    }
+    *handle = topic->entity.handle;
+    return bora_unpin(*handle, 0);
 }
 
 int bora_topic_create(bora_participant *participant, const char *name, const bora_type *type,
@@ -73,68 +111,35 @@ int bora_topic_create(bora_participant *participant, const char *name, const bor
     static const bora_topic_options defaults;
     options = options ? options : &defaults;
     *topic = NULL;
-    struct bora_runtime *runtime = &participant->engine->runtime;
-    int result = bora_refuse_in_callback();
-    if (result < 0 || (result = check_name("topic", name)) < 0 || (result = check_type(type)) < 0 ||
-        (result = bora_check_reserved(options->reserved, sizeof options->reserved)) < 0)
+    int result;
+    if ((result = check_name("topic", name)) < 0 || (result = check_type(type)) < 0 ||
+        (result = bora_check_reserved(options->reserved, sizeof options->reserved)) < 0 ||
+        (result = bora_listener_check(&options->listener, BORA_DCPS_TOPIC)) < 0 ||
+        (result = bora_pin_to_manage(participant)) < 0)
         return result;
-    if (options->home_worker >= runtime->worker_count)
-        return BORA_FAIL(-EINVAL, "home_worker is %u, but the last worker is %u",
-                         options->home_worker, runtime->worker_count - 1);
-    bora_topic *created = calloc(1, sizeof *created);
-    if (!created)
-        return bora_refuse(-ENOMEM, "out of memory");
-    created->participant = participant;
-    created->type = type;
-    bora_list_init(&created->writers);
-    bora_list_init(&created->readers);
-
-    if ((result = read_fan_out(options, created)) == 0) {
-        bora_control_lock(&runtime->control);
-        result = use_entry(created, name, options->home_worker);
-        bora_control_unlock(&runtime->control);
-    }
-    if (result < 0)
-        free(created);
-    else
-        *topic = created;
-    return result;
+    return bora_unpin(participant, bora_topic_add(bora_entity_of(participant), name, type, options,
+                                                  false, topic));
 }
 
-bool bora_topic_has_loans(bora_topic *topic)
+void bora_topic_end(struct bora_dcps_topic *topic)
 {
-    BORA_LIST_EACH(bora_writer, writer, &topic->writers, link) {
-        if (bora_data_writer_has_loans(&writer->core))
-            return true;
-    }
-    BORA_LIST_EACH(bora_reader, reader, &topic->readers, link) {
-        if (bora_reader_has_loans(reader))
-            return true;
-    }
-    return false;
-}
-
-void bora_topic_destroy(bora_topic *topic, uint64_t since)
-{
-    struct bora_control *control = &topic->participant->engine->runtime.control;
-    BORA_LIST_EACH(bora_writer, writer, &topic->writers, link) {
-        bora_writer_destroy(writer, since);
-    }
+    struct bora_control *control = bora_control_in(&topic->entity);
     bora_control_lock(control);
-    bora_unlink(&topic->link);
     topic->entry->local_topics--;
     bora_topic_entry_tidy(&control->discovery, topic->entry);
     bora_control_unlock(control);
-    free(topic);
 }
 
 int bora_topic_delete(bora_topic *topic)
 {
-    int result = topic ? bora_refuse_in_callback() : 0;
-    if (!topic || result < 0)
-        return result;
-    if (!bora_list_empty(&topic->writers) || !bora_list_empty(&topic->readers))
-        return BORA_FAIL(-EBUSY, "topic '%s' still has writers or readers", topic->entry->name);
-    bora_topic_destroy(topic, 0);
-    return 0;
+    return bora_entity_delete(topic);
+}
+
+const char *bora_topic_name(const bora_topic *handle)
+{
+    if (bora_handle_pin(handle, 0) < 0)
+        return NULL;
+    const char *name = ((struct bora_dcps_topic *)bora_entity_of(handle))->entry->name;
+    bora_unpin(handle, 0);
+    return name;
 }

@@ -1,22 +1,40 @@
 /* The three ways to write: from a struct, from a payload, and in place. */
-#include "api/dcps/entities.h"
+#include "api/dcps/write.h"
 
 /* The last byte of the encapsulation header says how many bytes of padding end the payload. */
 #define PADDING_MASK 3
 
-static int explain(bora_writer *writer, int result)
+static const char *cause_of(int result)
 {
-    if (bora_likely(result == 0))
-        return 0;
-    if (result == -ENOBUFS)
-        return bora_refuse(result, "the writer is full: its worker is not keeping up, or it holds "
-                                   "max_samples");
-    if (result == -ENOMEM)
-        return bora_refuse(result, "out of memory");
-    return bora_writer_explain_wait(writer, result, "the writer stayed full for max_blocking_time");
+    switch (result) {
+    case -ENOBUFS:
+        return "the writer is full: its worker is not keeping up, or it is at a resource limit";
+    case -ENOSPC:
+        return "the writer has max_instances: unregister one first";
+    case -ENOENT:
+        return "the instance is not registered";
+    case -E2BIG:
+        return "the coherent set has BORA_MAX_COHERENT_SET samples: end it first";
+    case -ENOMEM:
+        return "out of memory";
+    default:
+        return NULL;
+    }
 }
 
-static int check_size(const bora_writer *writer, size_t size)
+int bora_writer_explain(struct bora_dcps_writer *writer, int result, const char *timeout_message)
+{
+    if (cause_of(result))
+        return bora_refuse(result, cause_of(result));
+    struct bora_rtps_guid reader;
+    if (result != -ETIMEDOUT || bora_current_worker ||
+        !bora_data_writer_laggard(&writer->core, &reader))
+        return bora_wait_result(result, timeout_message);
+    return BORA_FAIL(result, "%s; the slowest reader is " BORA_GUID_FORMAT, timeout_message,
+                     BORA_GUID_WORDS(reader.prefix, reader.entity));
+}
+
+static int check_size(const struct bora_dcps_writer *writer, size_t size)
 {
     if (bora_unlikely(size > writer->max_payload_size))
         return bora_refuse(-EMSGSIZE,
@@ -26,24 +44,8 @@ static int check_size(const bora_writer *writer, size_t size)
     return 0;
 }
 
-static int resolve_timestamp(const bora_writer *writer, bora_timestamp *timestamp)
-{
-    if (*timestamp == BORA_TIMESTAMP_NOW)
-        *timestamp = bora_wall_time(writer->core.runtime->simulation);
-    else if (*timestamp != BORA_TIMESTAMP_NONE &&
-             (*timestamp < 0 || *timestamp > BORA_LAST_TIMESTAMP))
-        return bora_refuse(-EINVAL, "RTPS can only carry timestamps from 1970 to 2106");
-    return 0;
-}
-
-static void label(struct bora_change *change, size_t size, bora_timestamp timestamp)
-{
-    change->size = (uint32_t)size;
-    change->timestamp = timestamp;
-    change->traits = 0;
-}
-
-int bora_write_at(bora_writer *writer, const void *sample, bora_timestamp timestamp)
+static inline int write_sample(struct bora_dcps_writer *writer, const void *sample,
+                               bora_timestamp timestamp)
 {
     const bora_type *type = writer->type;
     if (bora_unlikely(!type->measure))
@@ -54,17 +56,25 @@ int bora_write_at(bora_writer *writer, const void *sample, bora_timestamp timest
                            "the sample is no value of its type: a bound is broken, a value "
                            "is out of range or a buffer is NULL");
     int result = check_size(writer, size);
-    if (result < 0 || (result = resolve_timestamp(writer, &timestamp)) < 0)
+    if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
         return result;
 
     struct bora_change *change;
     if (bora_unlikely((result = bora_data_writer_begin(&writer->core, size, &change)) < 0))
-        return explain(writer, result);
+        return bora_explain_write(writer, result);
     change->instance.key = (struct bora_key){{0}};
     type->encode(sample, writer->representation, change->payload, size,
                  (uint8_t *)&change->instance.key);
-    label(change, size, timestamp);
-    return explain(writer, bora_data_writer_finish(&writer->core, change));
+    bora_label_change(change, size, timestamp);
+    return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
+}
+
+int bora_write_at(bora_writer *writer, const void *sample, bora_timestamp timestamp)
+{
+    int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
+    return bora_unlikely(result < 0)
+               ? result
+               : bora_unpin(writer, write_sample(bora_entity_of(writer), sample, timestamp));
 }
 
 int bora_write(bora_writer *writer, const void *sample)
@@ -73,7 +83,7 @@ int bora_write(bora_writer *writer, const void *sample)
 }
 
 /* Readers were promised one representation, so nothing else may go out. */
-static int check_payload(const bora_writer *writer, const uint8_t *payload, size_t size,
+static int check_payload(const struct bora_dcps_writer *writer, const uint8_t *payload, size_t size,
                          struct bora_key *key)
 {
     int result = check_size(writer, size);
@@ -90,8 +100,8 @@ static int check_payload(const bora_writer *writer, const uint8_t *payload, size
     return 0;
 }
 
-static void label_payload(struct bora_change *change, size_t size, struct bora_key key,
-                          bora_timestamp timestamp)
+void bora_label_payload(struct bora_change *change, size_t size, struct bora_key key,
+                        bora_timestamp timestamp)
 {
     size_t padding = bora_round_up(size, 4) - size;
     if (padding) {
@@ -99,55 +109,116 @@ static void label_payload(struct bora_change *change, size_t size, struct bora_k
         change->payload[3] = (uint8_t)((change->payload[3] & ~PADDING_MASK) | padding);
     }
     change->instance.key = key;
-    label(change, size + padding, timestamp);
+    bora_label_change(change, size + padding, timestamp);
+}
+
+static int write_payload(struct bora_dcps_writer *writer, const void *payload, size_t size,
+                         bora_timestamp timestamp)
+{
+    struct bora_key key;
+    int result = check_payload(writer, payload, size, &key);
+    if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
+        return result;
+    struct bora_change *change;
+    if ((result = bora_data_writer_begin(&writer->core, bora_round_up(size, 4), &change)) < 0)
+        return bora_explain_write(writer, result);
+    memcpy(change->payload, payload, size);
+    bora_label_payload(change, size, key, timestamp);
+    return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
 }
 
 int bora_write_payload(bora_writer *writer, const void *payload, size_t size,
                        bora_timestamp timestamp)
 {
-    struct bora_key key;
-    int result = check_payload(writer, payload, size, &key);
-    if (result < 0 || (result = resolve_timestamp(writer, &timestamp)) < 0)
-        return result;
-    struct bora_change *change;
-    if ((result = bora_data_writer_begin(&writer->core, bora_round_up(size, 4), &change)) < 0)
-        return explain(writer, result);
-    memcpy(change->payload, payload, size);
-    label_payload(change, size, key, timestamp);
-    return explain(writer, bora_data_writer_finish(&writer->core, change));
+    int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
+    return bora_unlikely(result < 0) ? result
+                                     : bora_unpin(writer, write_payload(bora_entity_of(writer),
+                                                                        payload, size, timestamp));
 }
 
-int bora_writer_loan(bora_writer *writer, size_t size, void **payload)
+static int lend(struct bora_dcps_writer *writer, size_t size, void **payload)
 {
-    *payload = NULL;
     int result = check_size(writer, size);
     if (result < 0)
         return result;
     struct bora_change *change;
     if ((result = bora_data_writer_begin(&writer->core, bora_round_up(size, 4), &change)) < 0)
-        return explain(writer, result);
+        return bora_explain_write(writer, result);
     change->capacity = (uint32_t)size;
     bora_data_writer_lend(&writer->core);
     *payload = change->payload;
     return 0;
 }
 
-int bora_writer_commit(bora_writer *writer, void *payload, size_t size, bora_timestamp timestamp)
+int bora_writer_loan(bora_writer *writer, size_t size, void **payload)
+{
+    *payload = NULL;
+    int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    result = lend(bora_entity_of(writer), size, payload);
+    bora_slot_unpin(bora_slot_of(writer), result < 0 ? BORA_PIN : BORA_PIN - BORA_LOAN);
+    return result;
+}
+
+static int commit(struct bora_dcps_writer *writer, void *payload, size_t size,
+                  bora_timestamp timestamp)
 {
     struct bora_change *change = BORA_CONTAINER(payload, struct bora_change, payload);
     if (size > change->capacity)
         return bora_refuse(-EMSGSIZE, "the payload is larger than its loan");
     struct bora_key key;
     int result = check_payload(writer, payload, size, &key);
-    if (result < 0 || (result = resolve_timestamp(writer, &timestamp)) < 0)
+    if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
         return result;
-    label_payload(change, size, key, timestamp);
-    return explain(writer, bora_data_writer_commit(&writer->core, change));
+    bora_label_payload(change, size, key, timestamp);
+    return bora_explain_write(writer, bora_data_writer_commit(&writer->core, change));
 }
 
-int bora_writer_cancel(bora_writer *writer, void *payload)
+int bora_writer_commit(bora_writer *writer, void *payload, size_t size, bora_timestamp timestamp)
 {
-    return explain(writer,
-                   bora_data_writer_cancel(&writer->core,
-                                           BORA_CONTAINER(payload, struct bora_change, payload)));
+    int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    result = commit(bora_entity_of(writer), payload, size, timestamp);
+    bora_slot_unpin(bora_slot_of(writer), result < 0 ? BORA_PIN : BORA_PIN + BORA_LOAN);
+    return result;
+}
+
+/* The loan itself keeps the writer from going. */
+int bora_writer_cancel(bora_writer *handle, void *payload)
+{
+    struct bora_dcps_writer *writer = bora_entity_of(handle);
+    int result = bora_data_writer_cancel(&writer->core,
+                                         BORA_CONTAINER(payload, struct bora_change, payload));
+    if (result == 0)
+        bora_slot_unpin(bora_slot_of(handle), BORA_LOAN);
+    return bora_wait_result(result, NULL);
+}
+
+int bora_begin_coherent(bora_writer *handle)
+{
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    struct bora_dcps_writer *writer = bora_entity_of(handle);
+    if (!writer->coherent)
+        return bora_unpin(handle, bora_refuse(-EINVAL, "a coherent set needs coherent_access"));
+    if ((result = bora_lock_endpoint(&writer->core.lock)) == 0) {
+        writer->core.set_nesting++;
+        pthread_mutex_unlock(&writer->core.lock);
+    }
+    return bora_unpin(handle, bora_wait_result(result, NULL));
+}
+
+int bora_end_coherent(bora_writer *handle)
+{
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    struct bora_dcps_writer *writer = bora_entity_of(handle);
+    result = bora_data_writer_end_set(&writer->core, bora_wall_time(writer->core.simulation));
+    return bora_unpin(handle, result == -EINVAL
+                                  ? bora_refuse(result, "no coherent set has been begun")
+                                  : bora_explain_write(writer, result));
 }

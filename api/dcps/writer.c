@@ -1,116 +1,190 @@
-/* A writer's life and its statuses. Writing is in write.c. */
+/* A writer's life and its settings. Writing is in write.c. */
+#include "api/dcps/listener.h"
 #include "api/dcps/qos.h"
 
 #define DEFAULT_WINDOW (256u << 10)
 #define DEFAULT_LINGER BORA_SECONDS(1)
 #define HIGHEST_RATE_LIMIT UINT64_C(1000000000000)
 
-int bora_writer_create(bora_topic *topic, const bora_writer_options *options, bora_writer **writer)
+static void call_on_deadline(struct bora_data_endpoint *endpoint, enum bora_event event)
 {
-    static const bora_writer_options defaults;
-    options = options ? options : &defaults;
-    *writer = NULL;
-    struct bora_endpoint_settings settings;
-    const struct bora_endpoint_config *config = &settings.config;
-    int result = bora_refuse_in_callback();
-    if (result < 0 ||
-        (result = bora_check_reserved(options->reserved, sizeof options->reserved)) < 0 ||
-        (result = bora_read_qos(topic, &options->qos, true, &settings)) < 0)
-        return result;
-    if (topic->type->keyed && !topic->type->check && !config->description.qos.keep_all)
+    struct bora_dcps_writer *writer =
+        BORA_CONTAINER(endpoint, struct bora_dcps_writer, core.endpoint);
+    bora_status status = bora_peek_overdue(&writer->entity, event);
+    writer->on_deadline(&status, writer->context);
+}
+
+static int read_settings(struct bora_dcps_writer *writer, const bora_qos *qos,
+                         struct bora_endpoint_settings *settings)
+{
+    int result = bora_read_qos(writer->entity.topic, qos, true, settings);
+    if (result == 0 && writer->type->keyed && !writer->type->check &&
+        !settings->config.description.qos.keep_all)
         return bora_refuse(-EINVAL,
                            "an untyped writer cannot tell instances apart: use BORA_KEEP_ALL");
+    return result;
+}
 
+int bora_writer_start(struct bora_dcps_writer *writer)
+{
+    struct bora_endpoint_settings settings;
+    struct bora_endpoint_config *config = &settings.config;
+    int result = read_settings(writer, &writer->owned.qos, &settings);
+    if (result < 0)
+        return result;
+    bool reserved = config->limits.samples && config->max_payload_size;
+    writer->representation = settings.representation;
+    writer->coherent = config->description.qos.coherent_access;
+    writer->max_payload_size =
+        reserved ? config->max_payload_size : config->runtime->max_sample_size;
+    if (reserved && writer->type->flatten_key)
+        config->max_payload_size =
+            bora_max(config->max_payload_size, BORA_BOTH_KEY_FORMS(config->max_key_size));
+    writer->max_change_size = reserved ? config->max_payload_size : writer->max_payload_size;
+    writer->core.endpoint.on_overdue = writer->on_deadline ? call_on_deadline : NULL;
+    return bora_data_writer_open(&writer->core, config, &writer->flow, bora_thread_error());
+}
+
+void bora_writer_linger(struct bora_dcps_writer *writer, uint64_t since)
+{
+    bora_duration spent = bora_engine_now(writer->entity.engine) - (int64_t)since;
+    if (writer->entity.enabled)
+        bora_data_writer_wait_done(
+            &writer->core, writer->linger == BORA_FOREVER ? BORA_FOREVER : writer->linger - spent,
+            true);
+}
+
+void bora_writer_end(struct bora_dcps_writer *writer)
+{
+    if (writer->entity.enabled)
+        bora_data_writer_close(&writer->core);
+    free(writer->owned.memory);
+}
+
+static int prepare(struct bora_dcps_writer *writer, const bora_writer_options *options)
+{
+    writer->entity.kind = BORA_DCPS_WRITER;
+    writer->entity.statuses = &writer->core.endpoint.local.statuses;
+    writer->type = writer->entity.topic->type;
+    writer->linger = bora_duration_or(options->linger, DEFAULT_LINGER);
+    writer->flow = (struct bora_flow_control){options->window ? options->window : DEFAULT_WINDOW,
+                                              options->rate_limit};
+    writer->on_deadline = options->on_deadline;
+    writer->context = options->context;
     if (options->rate_limit > HIGHEST_RATE_LIMIT)
         return bora_refuse(-EINVAL, "rate_limit is over 10^12 bytes a second: 0 means no limit");
 
-    bora_writer *created = bora_allocate(sizeof *created);
-    if (!created)
-        return bora_refuse(-ENOMEM, "out of memory");
-    created->type = topic->type;
-    created->representation = settings.representation;
-    created->max_payload_size = config->max_samples && config->max_payload_size
-                                    ? config->max_payload_size
-                                    : config->runtime->max_sample_size;
-    created->linger = bora_duration_or(options->linger, DEFAULT_LINGER);
-    struct bora_flow_control flow = {options->window ? options->window : DEFAULT_WINDOW,
-                                     options->rate_limit};
-    result = bora_data_writer_open(&created->core, config, &flow, bora_thread_error());
-    if (result < 0) {
-        free(created);
+    struct bora_endpoint_settings settings;
+    int result;
+    if ((result = bora_check_reserved(options->reserved, sizeof options->reserved)) < 0 ||
+        (result = bora_listener_check(&options->listener, BORA_DCPS_WRITER)) < 0 ||
+        (result = read_settings(writer, &options->qos, &settings)) < 0)
+        return result;
+    return bora_own_qos(&writer->owned, &options->qos);
+}
+
+int bora_writer_add(struct bora_dcps_topic *topic, const bora_writer_options *options,
+                    bora_writer **handle)
+{
+    struct bora_dcps_writer *writer = bora_allocate(sizeof *writer);
+    if (!writer)
+        return bora_unpin(topic->entity.handle, bora_refuse(-ENOMEM, "out of memory"));
+    writer->entity.topic = topic;
+    int result = prepare(writer, options);
+    if (result == 0)
+        result = bora_endpoint_enlist(&writer->entity, &options->listener);
+    if (bora_unpin(topic->entity.handle, result) < 0) {
+        bora_writer_end(writer);
+        free(writer);
         return result;
     }
-    bora_enlist(config->runtime, &topic->writers, &created->link);
-    *writer = created;
-    return 0;
+    *handle = writer->entity.handle;
+    if ((result = bora_endpoint_complete(&writer->entity)) < 0)
+        *handle = NULL;
+    return result;
 }
 
-void bora_writer_linger(bora_writer *writer, uint64_t since)
+int bora_writer_create(bora_topic *topic, const bora_writer_options *options, bora_writer **writer)
 {
-    bora_duration spent =
-        (bora_duration)(bora_monotonic_time(writer->core.runtime->simulation) - since);
-    bora_data_writer_wait_done(
-        &writer->core, writer->linger == BORA_FOREVER ? BORA_FOREVER : writer->linger - spent);
-}
-
-void bora_writer_destroy(bora_writer *writer, uint64_t since)
-{
-    bora_writer_linger(writer, since);
-    bora_delist(writer->core.runtime, &writer->link);
-    bora_data_writer_close(&writer->core);
-    free(writer);
+    static const bora_writer_options defaults;
+    *writer = NULL;
+    int result = bora_pin_to_manage(topic);
+    if (result < 0)
+        return result;
+    struct bora_dcps_topic *parent = bora_entity_of(topic);
+    if (parent->builtin)
+        return bora_unpin(topic, bora_refuse(-EINVAL, "a built-in topic can only be read"));
+    return bora_writer_add(parent, options ? options : &defaults, writer);
 }
 
 int bora_writer_delete(bora_writer *writer)
 {
-    int result = writer ? bora_refuse_in_callback() : 0;
-    if (!writer || result < 0)
+    return bora_entity_delete(writer);
+}
+
+static int set_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
+{
+    struct bora_dcps_writer *writer = (struct bora_dcps_writer *)entity;
+    struct bora_endpoint_settings settings;
+    int result = read_settings(writer, qos, &settings);
+    if (result < 0 || !entity->enabled)
         return result;
-    if (bora_data_writer_has_loans(&writer->core))
-        return bora_refuse(-EBUSY, "the writer has a loan out: commit or cancel it first");
-    bora_writer_destroy(writer, bora_monotonic_time(writer->core.runtime->simulation));
-    return 0;
+    if ((result = bora_check_changes(entity->topic, &writer->owned.qos, &settings, true)) < 0)
+        return result;
+    return bora_data_writer_update(&writer->core, &settings.config);
 }
 
-int bora_writer_wait_matched(bora_writer *writer, uint32_t count, bora_duration timeout)
+int bora_writer_set_qos(bora_writer *handle, const bora_qos *qos)
 {
-    return bora_wait_result(bora_endpoint_wait_matched(&writer->core.endpoint, writer->core.runtime,
-                                                       count, timeout, bora_thread_error()),
-                            NULL);
+    return bora_change_qos(handle, offsetof(struct bora_dcps_writer, owned), qos, set_qos);
 }
 
-int bora_writer_explain_wait(bora_writer *writer, int result, const char *what)
+int bora_writer_qos(bora_writer *handle, bora_qos *qos)
 {
-    struct bora_rtps_guid reader;
-    if (result != -ETIMEDOUT || bora_current_worker ||
-        !bora_data_writer_laggard(&writer->core, &reader))
-        return bora_wait_result(result, what);
-    return BORA_FAIL(result, "%s; the slowest reader is " BORA_GUID_FORMAT, what,
-                     BORA_GUID_WORDS(reader.prefix, reader.entity));
+    return bora_copy_qos(handle, offsetof(struct bora_dcps_writer, owned), qos);
 }
 
-int bora_writer_wait_acknowledged(bora_writer *writer, bora_duration timeout)
+int bora_writer_wait_matched(bora_writer *handle, uint32_t count, bora_duration timeout)
 {
-    return bora_writer_explain_wait(writer, bora_data_writer_wait_done(&writer->core, timeout),
-                                    "some samples were not acknowledged in time");
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    struct bora_dcps_writer *writer = bora_entity_of(handle);
+    result =
+        bora_endpoint_wait_matched(&writer->core.endpoint, count, timeout, bora_thread_error());
+    return bora_unpin(handle, bora_wait_result(result, NULL));
+}
+
+int bora_writer_wait_acknowledged(bora_writer *handle, bora_duration timeout)
+{
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    struct bora_dcps_writer *writer = bora_entity_of(handle);
+    result = bora_data_writer_wait_done(&writer->core, timeout, false);
+    return bora_unpin(
+        handle, bora_writer_explain(writer, result, "some samples were not acknowledged in time"));
 }
 
 bora_match_status bora_writer_match_status(const bora_writer *writer)
 {
-    return bora_read_match_status(&writer->core.endpoint.counts);
+    return bora_match_status_of(writer);
 }
 
 bora_guid bora_writer_guid(const bora_writer *writer)
 {
-    return bora_public_guid(&writer->core.endpoint.endpoint.guid);
+    return bora_guid_of(writer);
 }
 
 const bora_type *bora_writer_type(const bora_writer *writer)
 {
-    return writer->type;
+    return bora_type_of(writer);
 }
 
-bora_representation bora_writer_representation(const bora_writer *writer)
+bora_representation bora_writer_representation(const bora_writer *handle)
 {
-    return writer->representation;
+    if (bora_handle_pin(handle, BORA_SLOT_DISABLED) < 0)
+        return BORA_REPRESENTATION_DEFAULT;
+    const struct bora_dcps_writer *writer = bora_entity_of(handle);
+    return bora_unpin(handle, (int)writer->representation);
 }

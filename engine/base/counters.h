@@ -33,6 +33,12 @@
     X(BAD_PAYLOAD, "reader.bad_payload", "rejected: the payload is no value of the reader's type") \
     X(NOT_UNDERSTOOD, "reader.not_understood", "rejected: inline QoS that must be understood and is not") \
     X(TOO_LARGE, "reader.too_large", "rejected: the sample is over the size limit") \
+    X(FILTERED, "reader.filtered", "ignored: the content filter does not pass the sample") \
+    X(TOO_SOON, "reader.too_soon", "ignored: the time-based filter does not pass the sample") \
+    X(NOT_OWNER, "reader.not_owner", "ignored: a stronger writer owns the instance") \
+    X(SUPERSEDED, "reader.superseded", "ignored: the instance has had a later source timestamp") \
+    X(EXPIRED, "reader.expired", "ignored: the sample's lifespan was over when it came") \
+    X(INCOMPLETE_SET, "reader.incomplete_set", "lost: the sample's coherent set could not be had whole") \
     X(SENT, "writer.sent", "samples transmitted for the first time") \
     X(REPLACED, "writer.replaced", "unsent samples replaced by newer ones under keep last") \
     X(REPAIRS, "writer.repairs", "samples or fragments sent again") \
@@ -46,6 +52,7 @@
     X(UNVERIFIED_DATA, "discovery.unverified_data", "ignored, to be asked for again: from a participant that has not yet answered") \
     X(UNVERIFIED_REPLY, "discovery.unverified_reply", "not sent: a participant that has not answered has had its share") \
     X(LEASES_EXPIRED, "discovery.leases_expired", "participants removed because they fell silent") \
+    X(LISTENER_OVERRUNS, "dispatcher.overruns", "times a listener held the dispatcher for 100 ms or more") \
     X(LOG_FULL, "log.full", "dropped: log lines that came faster than they were written")
 // clang-format on
 

@@ -77,6 +77,22 @@ enum bora_verdict bora_judge(const struct bora_endpoint *one, const struct bora_
                                : judge_qos(&other->qos, &one->qos);
 }
 
+const char *bora_verdict_name(enum bora_verdict verdict)
+{
+    static const char *const names[] = {
+        [BORA_BAD_DURABILITY] = "DURABILITY",
+        [BORA_BAD_PRESENTATION] = "PRESENTATION",
+        [BORA_BAD_DEADLINE] = "DEADLINE",
+        [BORA_BAD_LATENCY_BUDGET] = "LATENCY_BUDGET",
+        [BORA_BAD_OWNERSHIP] = "OWNERSHIP",
+        [BORA_BAD_LIVELINESS] = "LIVELINESS",
+        [BORA_BAD_RELIABILITY] = "RELIABILITY",
+        [BORA_BAD_DESTINATION_ORDER] = "DESTINATION_ORDER",
+        [BORA_BAD_REPRESENTATION] = "DATA_REPRESENTATION",
+    };
+    return verdict < BORA_LENGTH(names) && names[verdict] ? names[verdict] : "NONE";
+}
+
 static void print_duration(char *value, const char *before, int64_t duration)
 {
     if (duration == BORA_INFINITE)
@@ -115,33 +131,33 @@ static const char *print_value(char *value, enum bora_verdict verdict,
     switch (verdict) {
     case BORA_BAD_RELIABILITY:
         snprintf(value, VALUE_SIZE, "%s", qos->reliable ? "RELIABLE" : "BEST_EFFORT");
-        return "RELIABILITY";
+        return bora_verdict_name(verdict);
     case BORA_BAD_DURABILITY:
         snprintf(value, VALUE_SIZE, "%s", durabilities[qos->durability]);
-        return "DURABILITY";
+        return bora_verdict_name(verdict);
     case BORA_BAD_PRESENTATION:
         snprintf(value, VALUE_SIZE, "%s%s%s", scopes[qos->access_scope],
                  qos->coherent_access ? ", coherent" : "", qos->ordered_access ? ", ordered" : "");
-        return "PRESENTATION";
+        return bora_verdict_name(verdict);
     case BORA_BAD_DEADLINE:
         print_duration(value, "", qos->deadline);
-        return "DEADLINE";
+        return bora_verdict_name(verdict);
     case BORA_BAD_LATENCY_BUDGET:
         print_duration(value, "", qos->latency_budget);
-        return "LATENCY_BUDGET";
+        return bora_verdict_name(verdict);
     case BORA_BAD_OWNERSHIP:
         snprintf(value, VALUE_SIZE, "%s", qos->ownership ? "EXCLUSIVE" : "SHARED");
-        return "OWNERSHIP";
+        return bora_verdict_name(verdict);
     case BORA_BAD_LIVELINESS:
         print_duration(value, livelinesses[qos->liveliness], qos->liveliness_lease);
-        return "LIVELINESS";
+        return bora_verdict_name(verdict);
     case BORA_BAD_DESTINATION_ORDER:
         snprintf(value, VALUE_SIZE, "BY_%s_TIMESTAMP",
                  qos->destination_order ? "SOURCE" : "RECEPTION");
-        return "DESTINATION_ORDER";
+        return bora_verdict_name(verdict);
     case BORA_BAD_REPRESENTATION:
         snprintf(value, VALUE_SIZE, "%s", representation_names(qos->representations));
-        return "DATA_REPRESENTATION";
+        return bora_verdict_name(verdict);
     case BORA_OTHER_PARTITION:
         print_partitions(value, qos);
         return "partition";

@@ -25,6 +25,9 @@ static inline bool bora_is_qos_fault(enum bora_verdict verdict)
     return verdict != BORA_COMPATIBLE && verdict < BORA_OTHER_PARTITION;
 }
 
+/* The name of the policy, for a fault of QoS. */
+const char *bora_verdict_name(enum bora_verdict verdict);
+
 /* One is a writer and the other a reader, in either order. */
 enum bora_verdict bora_judge(const struct bora_endpoint *one, const struct bora_endpoint *other);
 

@@ -116,7 +116,7 @@ void bora_diagnose(struct bora_local_endpoint *local, char *text, size_t capacit
     const char *topic = local->endpoint.topic->name;
     const char *role = bora_role(!local->writer);
     struct survey survey = survey_topic(local, local->endpoint.topic);
-    unsigned matched = atomic_load_explicit(&local->counts.matched, memory_order_relaxed);
+    unsigned matched = bora_status_matched(&local->statuses);
     if (survey.compatible > matched) {
         snprintf(line, sizeof line,
                  "%u compatible %s%s on topic '%s', but only %u confirmed knowing this writer, so "

@@ -1,6 +1,8 @@
 #include "engine/discovery/discovery.h"
 
 #include "engine/discovery/locator.h"
+#include "engine/discovery/observer.h"
+#include "engine/discovery/participant_message.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/roll_call.h"
 #include "engine/discovery/sedp.h"
@@ -128,7 +130,7 @@ int bora_local_participant_open(struct bora_local_participant *local,
         (uint16_t)bora_unicast_port(local->domain, local->index, BORA_METATRAFFIC);
     bora_origin_init(&local->metatraffic, &prefix, metatraffic);
     bora_origin_init(&local->user_traffic, &prefix, metatraffic + 1);
-    if (!bora_spdp_open(local, config->user_data, config->user_data_size)) {
+    if (!bora_spdp_describe(local, config->user_data, config->user_data_size)) {
         bora_local_participant_free_ports(local);
         return bora_fail(error, -ENOMEM, "out of memory");
     }
@@ -142,12 +144,17 @@ int bora_local_participant_open(struct bora_local_participant *local,
              BORA_IP_BYTES(port->ip), metatraffic);
     bora_sedp_open(local);
     bora_roll_call_open(local);
+    bora_participant_messages_open(local);
+    bora_observe_local_participant(local, true);
     bora_spdp_restart(local);
     return 0;
 }
 
 void bora_local_participant_leave(struct bora_local_participant *local)
 {
+    local->observer = NULL;
+    bora_observe_local_participant(local, false);
+    bora_participant_messages_close(local);
     bora_spdp_close(local);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
         bora_proxy_participant_delete(peer);

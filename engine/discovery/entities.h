@@ -72,27 +72,10 @@ struct bora_endpoint {
     bool local;
     struct bora_topic_entry *topic;
     struct bora_link topic_link;
-    char *type_name; /* one allocation, with the partition names after it */
+    char *type_name; /* one allocation, with the partitions and attachments after it */
     struct bora_endpoint_qos qos;
     struct bora_link peer_matches; /* in which it is the peer */
 };
-
-/* Any thread reads these. `matched` is raised with release and read with acquire, so that a match
- * that is seen is in force. A writer's is kept by its worker; all else by control. */
-struct bora_match_counts {
-    _Atomic uint32_t matched;
-    _Atomic uint32_t matched_total;
-    _Atomic uint32_t incompatible_total;
-    _Atomic uint32_t last_policy;
-    struct bora_signal changed;
-};
-
-static inline void bora_match_counts_change(struct bora_match_counts *counts, int change)
-{
-    atomic_fetch_add_explicit(&counts->matched_total, change > 0, memory_order_relaxed);
-    atomic_fetch_add_explicit(&counts->matched, (uint32_t)change, memory_order_release);
-    bora_signal_raise(&counts->changed);
-}
 
 enum bora_fan_out {
     BORA_FAN_OUT_AUTO,
@@ -107,7 +90,11 @@ struct bora_local_endpoint {
     struct bora_stateful_reader *reader;
     enum bora_fan_out fan_out;
     struct bora_address group; /* that a reader has joined, or zero */
-    struct bora_match_counts counts;
+    bool hidden; /* of a built-in topic: it is not announced, and matches only its own kind */
+    struct bora_admission *admission; /* a reader's */
+    struct bora_statuses *topic_statuses;
+    /* Control raises those of matching, but for a writer's matches; the worker raises the rest. */
+    alignas(BORA_CACHE_LINE) struct bora_statuses statuses;
     struct bora_link matches;       /* between two local endpoints, the writer has it */
     uint64_t announced_as;          /* its announcement's sequence number */
     struct bora_change *withdrawal; /* made in advance, so that deleting cannot fail */
@@ -126,10 +113,11 @@ struct bora_proxy_endpoint {
 enum bora_channel_kind {
     BORA_PUBLICATIONS,
     BORA_SUBSCRIPTIONS,
+    BORA_PARTICIPANT_MESSAGES,
     BORA_CHANNELS,
 };
 
-/* One of SEDP's two pairs of built-in endpoints. */
+/* A pair of reliable built-in endpoints. */
 struct bora_channel {
     struct bora_local_participant *participant;
     enum bora_channel_kind kind;
@@ -154,6 +142,25 @@ struct bora_roll_call {
     struct bora_timer timer;
 };
 
+/* The writers of one liveliness kind that a participant vouches for. */
+struct bora_voucher {
+    unsigned writers;
+    uint64_t lease; /* the shortest since there were none */
+    struct bora_timer timer;
+};
+
+struct bora_assertions {
+    /* Any thread; see bora_participant_assert(). */
+    _Atomic bool wanted; /* relaxed: a new writer is alive for one lease anyway */
+    _Atomic bool idle;
+    struct bora_pulse pulse;
+    struct bora_mailbox *control;
+    struct bora_task task;
+
+    uint64_t vouched_for;
+    struct bora_voucher vouchers[BORA_LIVES_BY_TOPIC];
+};
+
 struct bora_local_participant {
     struct bora_discovery *discovery;
     struct bora_link link;
@@ -163,7 +170,11 @@ struct bora_local_participant {
     bool ignore_local;
     struct bora_origin metatraffic;
     struct bora_origin user_traffic; /* constant, so workers read it too */
+    struct bora_assertions assertions;
     struct bora_channel channels[BORA_CHANNELS];
+    struct bora_observer *observer; /* or NULL */
+    uint8_t user_data[BORA_MAX_ATTACHMENT];
+    size_t user_data_size;
 
     struct bora_link peers;
     struct bora_trie peers_by_prefix;
@@ -196,6 +207,7 @@ struct bora_proxy_participant {
     struct bora_link link;
     struct bora_prefix prefix;
     uint16_t vendor;
+    bool before_cyclone_11;
     uint8_t *user_data;
     size_t user_data_size;
 

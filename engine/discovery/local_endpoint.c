@@ -2,6 +2,8 @@
 
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
+#include "engine/discovery/observer.h"
+#include "engine/discovery/participant_message.h"
 #include "engine/discovery/sedp.h"
 #include "engine/discovery/topic.h"
 
@@ -68,6 +70,8 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     local->endpoint.guid = (struct bora_rtps_guid){origin->prefix, entity};
     local->endpoint.local = true;
     local->fan_out = description->fan_out;
+    local->hidden = description->hidden;
+    local->topic_statuses = description->topic_statuses;
     if (local->writer) {
         local->writer->origin = origin;
         local->writer->entity = entity;
@@ -83,14 +87,40 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     int result = join_group(local, description, error);
     if (result == 0 && !bora_sedp_announce(local))
         result = bora_fail(error, -ENOMEM, "out of memory");
-    if (result < 0)
+    if (result < 0) {
         leave_group_and_topic(local);
-    return result;
+        return result;
+    }
+    if (local->writer)
+        bora_participant_messages_cover(local->participant, &local->endpoint.qos, 1);
+    bora_observe_endpoint(&local->endpoint, true);
+    return 0;
+}
+
+bool bora_local_endpoint_update(struct bora_local_endpoint *local,
+                                const struct bora_endpoint_qos *qos)
+{
+    struct bora_endpoint *endpoint = &local->endpoint, before = *endpoint;
+    if (!bora_endpoint_describe(endpoint, before.type_name, qos))
+        return false;
+    if (!bora_sedp_announce(local)) {
+        free(endpoint->type_name);
+        endpoint->type_name = before.type_name;
+        endpoint->qos = before.qos;
+        return false;
+    }
+    bora_rematch_endpoint(endpoint, &before);
+    bora_observe_endpoint(endpoint, true);
+    free(before.type_name);
+    return true;
 }
 
 void bora_local_endpoint_close(struct bora_local_endpoint *local)
 {
     bora_unmatch_endpoint(&local->endpoint, false);
     bora_sedp_withdraw(local);
+    bora_observe_endpoint(&local->endpoint, false);
+    if (local->writer)
+        bora_participant_messages_cover(local->participant, &local->endpoint.qos, -1);
     leave_group_and_topic(local);
 }

@@ -7,6 +7,8 @@ struct bora_endpoint_description {
     struct bora_topic_entry *topic;
     const char *type_name;
     bool keyed;
+    bool hidden;
+    struct bora_statuses *topic_statuses;
     struct bora_endpoint_qos qos;
     enum bora_fan_out fan_out;
     uint32_t group; /* for readers to join; 0 is the topic's own */
@@ -17,6 +19,10 @@ struct bora_endpoint_description {
 int bora_local_endpoint_open(struct bora_local_endpoint *local,
                              const struct bora_endpoint_description *description,
                              struct bora_error *error);
+
+/* Announces changed QoS, and matches afresh. False, with nothing changed, if memory is short. */
+bool bora_local_endpoint_update(struct bora_local_endpoint *local,
+                                const struct bora_endpoint_qos *qos);
 
 /* Ends its matches and withdraws it. Its home worker has orders for it until it has run all that
  * was posted before this returned. */

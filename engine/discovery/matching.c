@@ -51,6 +51,8 @@ static void fill_proxy(struct bora_match *match, struct bora_local_endpoint *loc
         match->reader_proxy.guid = peer->guid;
         match->reader_proxy.reliable = peer->qos.reliable;
         match->reader_proxy.wants_history = peer->qos.durability > 0;
+        match->reader_proxy.wants_flat_keys =
+            !peer->local && bora_as_proxy(peer)->participant->before_cyclone_11;
         match->reader_proxy.local = peer->local ? bora_as_local(peer)->reader : NULL;
         return;
     }
@@ -61,13 +63,53 @@ static void fill_proxy(struct bora_match *match, struct bora_local_endpoint *loc
         vendor == BORA_VENDOR_CYCLONE && peer->qos.durability && !local->endpoint.qos.durability;
 }
 
-/* The local reader in a match, if it has one. Control keeps its count; a worker keeps a writer's.
- */
-static void count_for_reader(const struct bora_match *match, int change)
+static struct bora_endpoint *writer_in(const struct bora_match *match)
+{
+    return match->writer ? match->local : match->peer;
+}
+
+/* NULL if the match's reader is remote. */
+static struct bora_local_endpoint *local_reader_in(const struct bora_match *match)
 {
     struct bora_endpoint *reader = match->writer ? match->peer : match->local;
-    if (reader->local)
-        bora_match_counts_change(&bora_as_local(reader)->counts, change);
+    return reader->local ? bora_as_local(reader) : NULL;
+}
+
+static void update_source(struct bora_match *match)
+{
+    const struct bora_endpoint_qos *qos = &writer_in(match)->qos;
+    atomic_store_explicit(&match->source.strength, qos->strength, memory_order_relaxed);
+    atomic_store_explicit(&match->source.lifespan, bora_period(qos->lifespan),
+                          memory_order_relaxed);
+}
+
+static void fill_source(struct bora_match *match, struct bora_local_endpoint *reader)
+{
+    struct bora_endpoint *writer = writer_in(match);
+    bora_match_feed(match, reader->admission, &writer->guid);
+    update_source(match);
+    uint64_t lease = bora_period(writer->qos.liveliness_lease);
+    if (!lease || (writer->local && writer->qos.liveliness == BORA_LIVES_AUTOMATICALLY))
+        return;
+    if (!writer->local) {
+        match->lease = bora_as_proxy(writer)->participant->lease;
+        match->lease->holders++;
+    }
+    const struct bora_pulse *pulse = writer->local
+                                         ? &bora_as_local(writer)->participant->assertions.pulse
+                                         : &match->lease->pulse;
+    match->source.liveliness.lease = lease;
+    match->source.liveliness.shared = bora_pulse_for(pulse, writer->qos.liveliness);
+}
+
+/* Control keeps a reader's count; a worker keeps a writer's. */
+static void count_for_reader(const struct bora_match *match, int change)
+{
+    struct bora_local_endpoint *reader = local_reader_in(match);
+    struct bora_occurrence occurrence = {
+        .total = change > 0, .current = change, .peer = route_key(writer_in(match))};
+    if (reader)
+        bora_status_raise(&reader->statuses, BORA_EVENT_MATCHED, &occurrence, 0);
 }
 
 static void confirm_if_acknowledged(struct bora_match *match, struct bora_proxy_participant *peer)
@@ -95,18 +137,23 @@ static void make_match(struct bora_local_endpoint *local, struct bora_endpoint *
     unsigned home = peer->topic->home;
     struct bora_match *match =
         bora_match_create(&discovery->homes[home]->mailbox, discovery->mailbox);
-    if (match)
+    if (match) {
+        match->local = &local->endpoint;
+        match->peer = peer;
         fill_proxy(match, local, peer);
+        if (local_reader_in(match))
+            fill_source(match, local_reader_in(match));
+    }
     if (!match ||
         (!peer->local && !bora_match_table_add(discovery->table, route_key(peer), home, match))) {
+        if (match)
+            bora_lease_release(match->lease);
         free(match);
         bora_count(discovery->context, BORA_COUNT_OVER_LIMIT);
         log_pair(BORA_WARNING, local, peer, "cannot match",
                  "memory ran out, or its GUID is in use on another topic");
         return;
     }
-    match->local = &local->endpoint;
-    match->peer = peer;
     bora_list_append(&local->matches, &match->local_link);
     bora_list_append(&peer->peer_matches, &match->peer_link);
     if (peer->local)
@@ -132,15 +179,19 @@ static void end_match(struct bora_match *match, bool may_return)
     bora_match_end(match, may_return);
 }
 
-static void count_incompatible(struct bora_endpoint *endpoint, enum bora_verdict verdict)
+static void count_refusal(struct bora_endpoint *endpoint, const struct bora_endpoint *other,
+                          enum bora_verdict verdict)
 {
-    if (!endpoint->local || !bora_is_qos_fault(verdict))
+    if (!endpoint->local || verdict == BORA_OTHER_PARTITION)
         return;
-    struct bora_match_counts *counts = &bora_as_local(endpoint)->counts;
-    atomic_store_explicit(&counts->last_policy, verdict, memory_order_relaxed);
-    /* Publishes the policy to whoever reads the total with acquire. */
-    atomic_fetch_add_explicit(&counts->incompatible_total, 1, memory_order_release);
-    bora_signal_raise(&counts->changed);
+    struct bora_local_endpoint *local = bora_as_local(endpoint);
+    struct bora_occurrence occurrence = {.total = 1, .peer = route_key(other)};
+    if (bora_is_qos_fault(verdict)) {
+        occurrence.detail = verdict;
+        bora_status_raise(&local->statuses, BORA_EVENT_INCOMPATIBLE, &occurrence, 0);
+    } else {
+        bora_status_raise(local->topic_statuses, BORA_EVENT_INCONSISTENT, &occurrence, 0);
+    }
 }
 
 static void act_on(enum bora_verdict verdict, struct bora_local_endpoint *local,
@@ -158,8 +209,8 @@ static void act_on(enum bora_verdict verdict, struct bora_local_endpoint *local,
     /* Partitions exist to keep endpoints apart, so that is no fault. */
     log_pair(verdict == BORA_OTHER_PARTITION ? BORA_INFO : BORA_WARNING, local, peer,
              "does not match", reason);
-    count_incompatible(&local->endpoint, verdict);
-    count_incompatible(peer, verdict);
+    count_refusal(&local->endpoint, peer, verdict);
+    count_refusal(peer, &local->endpoint, verdict);
 }
 
 bool bora_are_counterparts(struct bora_local_endpoint *local, struct bora_endpoint *peer)
@@ -167,50 +218,69 @@ bool bora_are_counterparts(struct bora_local_endpoint *local, struct bora_endpoi
     if (bora_is_writer(peer) == bora_is_writer(&local->endpoint))
         return false;
     if (!peer->local)
-        return bora_as_proxy(peer)->participant->local == local->participant;
+        return !local->hidden && bora_as_proxy(peer)->participant->local == local->participant;
+    if (local->hidden || bora_as_local(peer)->hidden)
+        return local->hidden == bora_as_local(peer)->hidden &&
+               local->participant == bora_as_local(peer)->participant;
     return !local->participant->ignore_local ||
            bora_as_local(peer)->participant != local->participant;
 }
 
-static bool match_against(struct bora_local_endpoint *local, struct bora_link *peers)
+/* Acts on every verdict that is not what it was `before`. True if one of them was a match. */
+static bool match_against(struct bora_endpoint *endpoint, const struct bora_endpoint *before,
+                          struct bora_link *others)
 {
     bool matched = false;
-    BORA_LIST_EACH(struct bora_endpoint, peer, peers, topic_link) {
+    BORA_LIST_EACH(struct bora_endpoint, other, others, topic_link) {
+        struct bora_local_endpoint *local = bora_as_local(endpoint->local ? endpoint : other);
+        struct bora_endpoint *peer = endpoint->local ? other : endpoint;
         if (!bora_are_counterparts(local, peer))
             continue;
-        enum bora_verdict verdict = bora_judge(&local->endpoint, peer);
+        enum bora_verdict verdict = bora_judge(endpoint, other);
+        if (before && verdict == bora_judge(before, other))
+            continue;
         act_on(verdict, local, peer);
         matched |= verdict == BORA_COMPATIBLE;
     }
     return matched;
 }
 
-bool bora_match_local_endpoint(struct bora_local_endpoint *local)
+static bool match_in_topic(struct bora_endpoint *endpoint, const struct bora_endpoint *before)
 {
-    match_against(local, &local->endpoint.topic->proxy_endpoints);
-    return match_against(local, &local->endpoint.topic->local_endpoints);
+    if (endpoint->local)
+        match_against(endpoint, before, &endpoint->topic->proxy_endpoints);
+    return match_against(endpoint, before, &endpoint->topic->local_endpoints);
 }
 
-void bora_rematch_proxy_endpoint(struct bora_proxy_endpoint *proxy,
-                                 const struct bora_endpoint *before)
+bool bora_match_local_endpoint(struct bora_local_endpoint *local)
 {
-    struct bora_endpoint *peer = &proxy->endpoint;
-    BORA_LIST_EACH(struct bora_match, match, &peer->peer_matches, peer_link) {
-        if (bora_judge(match->local, peer) != BORA_COMPATIBLE)
-            end_match(match, true);
-    }
-    BORA_LIST_EACH(struct bora_endpoint, local, &peer->topic->local_endpoints, topic_link) {
-        if (!bora_are_counterparts(bora_as_local(local), peer))
-            continue;
-        enum bora_verdict verdict = bora_judge(local, peer);
-        if (!before || verdict != bora_judge(local, before))
-            act_on(verdict, bora_as_local(local), peer);
-    }
+    return match_in_topic(&local->endpoint, NULL);
 }
 
 void bora_match_proxy_endpoint(struct bora_proxy_endpoint *proxy)
 {
-    bora_rematch_proxy_endpoint(proxy, NULL);
+    match_in_topic(&proxy->endpoint, NULL);
+}
+
+static void review_match(struct bora_match *match)
+{
+    if (bora_judge(match->local, match->peer) == BORA_COMPATIBLE)
+        update_source(match);
+    else
+        end_match(match, true);
+}
+
+void bora_rematch_endpoint(struct bora_endpoint *endpoint, const struct bora_endpoint *before)
+{
+    BORA_LIST_EACH(struct bora_match, match, &endpoint->peer_matches, peer_link) {
+        review_match(match);
+    }
+    if (endpoint->local) {
+        BORA_LIST_EACH(struct bora_match, match, &bora_as_local(endpoint)->matches, local_link) {
+            review_match(match);
+        }
+    }
+    match_in_topic(endpoint, before);
 }
 
 void bora_unmatch_endpoint(struct bora_endpoint *endpoint, bool may_return)

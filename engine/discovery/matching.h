@@ -10,9 +10,8 @@ bool bora_are_counterparts(struct bora_local_endpoint *local, struct bora_endpoi
 bool bora_match_local_endpoint(struct bora_local_endpoint *local);
 void bora_match_proxy_endpoint(struct bora_proxy_endpoint *proxy);
 
-/* Judges a proxy again, whose description was `before`. */
-void bora_rematch_proxy_endpoint(struct bora_proxy_endpoint *proxy,
-                                 const struct bora_endpoint *before);
+/* Judges an endpoint again, whose description was `before`. */
+void bora_rematch_endpoint(struct bora_endpoint *endpoint, const struct bora_endpoint *before);
 
 /* `may_return` says that a proxy was lost and did not leave. */
 void bora_unmatch_endpoint(struct bora_endpoint *endpoint, bool may_return);

@@ -2,6 +2,7 @@
 
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
+#include "engine/discovery/observer.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/topic.h"
 
@@ -50,6 +51,7 @@ static bool create(struct bora_proxy_participant *peer, const struct bora_endpoi
     peer->endpoint_counts[bora_channel_of(&proxy->endpoint)]++;
     discovery->proxy_endpoint_count++;
     bora_match_proxy_endpoint(proxy);
+    bora_observe_endpoint(&proxy->endpoint, true);
     return true;
 }
 
@@ -60,7 +62,8 @@ static bool update(struct bora_proxy_endpoint *proxy, const struct bora_endpoint
         return false;
     locate(proxy, data);
     bora_relocate_matches(proxy);
-    bora_rematch_proxy_endpoint(proxy, &before);
+    bora_rematch_endpoint(&proxy->endpoint, &before);
+    bora_observe_endpoint(&proxy->endpoint, true);
     free(before.type_name);
     return true;
 }
@@ -71,7 +74,9 @@ static bool is_other_endpoint(const struct bora_endpoint *known,
 {
     return strcmp(known->topic->name, data->topic_name) != 0 ||
            known->qos.reliable != data->qos.reliable ||
-           known->qos.durability != data->qos.durability;
+           known->qos.durability != data->qos.durability ||
+           known->qos.liveliness != data->qos.liveliness ||
+           known->qos.liveliness_lease != data->qos.liveliness_lease;
 }
 
 void bora_proxy_endpoint_announced(struct bora_proxy_participant *peer,
@@ -90,6 +95,7 @@ void bora_proxy_endpoint_delete(struct bora_proxy_endpoint *proxy, bool may_retu
 {
     struct bora_proxy_participant *peer = proxy->participant;
     bora_unmatch_endpoint(&proxy->endpoint, may_return);
+    bora_observe_endpoint(&proxy->endpoint, false);
     bora_trie_remove(slot_of(peer, proxy->endpoint.guid.entity));
     bora_unlink(&proxy->link);
     peer->endpoint_counts[bora_channel_of(&proxy->endpoint)]--;

@@ -1,6 +1,7 @@
 #include "engine/discovery/proxy_participant.h"
 
 #include "engine/discovery/locator.h"
+#include "engine/discovery/observer.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/sedp.h"
@@ -123,13 +124,18 @@ static void check_lease(struct bora_timer *timer, struct bora_context *context)
     bora_timer_set(&context->timers, timer, context->now + left);
 }
 
-static void keep_user_data(struct bora_proxy_participant *peer,
+/* True if it has changed. */
+static bool keep_user_data(struct bora_proxy_participant *peer,
                            const struct bora_participant_data *data)
 {
+    if (data->user_data_size == peer->user_data_size &&
+        (!peer->user_data || memcmp(data->user_data, peer->user_data, peer->user_data_size) == 0))
+        return false;
     uint8_t *copy = data->user_data_size ? malloc(data->user_data_size) : NULL;
     free(peer->user_data);
     peer->user_data = copy ? memcpy(copy, data->user_data, data->user_data_size) : NULL;
     peer->user_data_size = copy ? data->user_data_size : 0;
+    return true;
 }
 
 void bora_proxy_participant_update(struct bora_proxy_participant *peer,
@@ -137,7 +143,8 @@ void bora_proxy_participant_update(struct bora_proxy_participant *peer,
                                    const struct bora_arrival *arrival)
 {
     struct bora_context *context = peer->local->discovery->context;
-    keep_user_data(peer, data);
+    if (keep_user_data(peer, data))
+        bora_observe_proxy_participant(peer, true);
     peer->lease_duration = data->lease;
     bora_timer_hasten(&context->timers, &peer->lease_timer,
                       context->now + bora_min((uint64_t)data->lease, bora_is_verified(peer)
@@ -157,6 +164,8 @@ static struct bora_lease *start_lease(struct bora_discovery *discovery,
         return NULL;
     for (unsigned worker = 0; worker < discovery->home_count; worker++)
         atomic_init(&lease->heard[worker], listened(discovery, worker));
+    lease->holders = 1;
+    lease->rcu = &discovery->table->rcu;
     if (bora_match_table_add(discovery->table, key_of(prefix), 0, lease))
         return lease;
     free(lease);
@@ -180,6 +189,7 @@ bora_proxy_participant_create(struct bora_local_participant *local,
     peer->local = local;
     peer->prefix = data->prefix;
     peer->vendor = arrival->envelope.vendor;
+    peer->before_cyclone_11 = peer->vendor == BORA_VENDOR_CYCLONE && data->before_cyclone_11;
     peer->node.key = key_of(&data->prefix);
     peer->lease_timer.fire = check_lease;
     peer->discovered_at = discovery->context->now;
@@ -193,6 +203,8 @@ bora_proxy_participant_create(struct bora_local_participant *local,
 
     bora_verification_begin(peer);
     bora_sedp_add_peer(peer, data->builtin_endpoints);
+    keep_user_data(peer, data);
+    bora_observe_proxy_participant(peer, true);
     bora_proxy_participant_update(peer, data, arrival);
     bora_proxy_participant_log(peer, BORA_INFO, "discovered");
     return peer;
@@ -209,7 +221,8 @@ void bora_proxy_participant_delete(struct bora_proxy_participant *peer)
     bora_path_forget(peer);
     bora_timer_cancel(&discovery->context->timers, &peer->lease_timer);
     bora_match_table_remove(discovery->table, peer->node.key, peer->lease);
-    bora_rcu_retire(&discovery->table->rcu, &peer->lease->retired);
+    bora_lease_release(peer->lease);
+    bora_observe_proxy_participant(peer, false);
     bora_trie_remove(bora_trie_slot(&peer->local->peers_by_prefix, peer->node.key));
     bora_unlink(&peer->link);
     discovery->proxy_participant_count--;

@@ -3,6 +3,7 @@
 #include "engine/discovery/change.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
+#include "engine/discovery/participant_message.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/verification.h"
@@ -15,7 +16,8 @@
 #define GREETING_TIME (100 * BORA_MILLISECOND)
 
 /* Names and partitions are limited, so that every announcement fits. */
-#define ANNOUNCEMENT_CAPACITY (1024 + 8 * BORA_MAX_PARTITION_BYTES)
+#define ANNOUNCEMENT_CAPACITY \
+    (2048 + 8 * BORA_MAX_PARTITION_BYTES + BORA_ATTACHMENTS * BORA_MAX_ATTACHMENT)
 
 static const struct {
     uint32_t writer, reader;
@@ -25,6 +27,8 @@ static const struct {
                            BORA_HAS_PUBLICATIONS_WRITER, BORA_HAS_PUBLICATIONS_READER},
     [BORA_SUBSCRIPTIONS] = {BORA_ENTITY_SUBSCRIPTIONS_WRITER, BORA_ENTITY_SUBSCRIPTIONS_READER,
                             BORA_HAS_SUBSCRIPTIONS_WRITER, BORA_HAS_SUBSCRIPTIONS_READER},
+    [BORA_PARTICIPANT_MESSAGES] = {BORA_ENTITY_MESSAGES_WRITER, BORA_ENTITY_MESSAGES_READER,
+                                   BORA_HAS_MESSAGES_WRITER, BORA_HAS_MESSAGES_READER},
 };
 
 static void free_changes(struct bora_change **list)
@@ -78,19 +82,24 @@ static bool on_announcement(struct bora_proxy_participant *peer, const struct bo
     return true;
 }
 
-static enum bora_delivery deliver(struct bora_stateful_reader *reader, struct bora_sample *sample,
-                                  struct bora_context *context)
+static enum bora_delivery deliver(struct bora_stateful_reader *reader, struct bora_stream *stream,
+                                  struct bora_sample *sample, struct bora_context *context)
 {
+    (void)stream;
     struct bora_channel *channel = BORA_CONTAINER(reader, struct bora_channel, reader);
     struct bora_proxy_participant *peer =
         bora_proxy_participant_find(channel->participant, &sample->writer.prefix);
-    bool understood = sample->traits & BORA_NOT_ALIVE
-                          ? on_withdrawal(peer, sample)
-                          : on_announcement(peer, sample, channel->kind == BORA_PUBLICATIONS);
+    bool understood;
+    if (channel->kind == BORA_PARTICIPANT_MESSAGES)
+        understood = bora_participant_message_receive(peer, sample, context->now);
+    else if (sample->traits & BORA_NOT_ALIVE)
+        understood = on_withdrawal(peer, sample);
+    else
+        understood = on_announcement(peer, sample, channel->kind == BORA_PUBLICATIONS);
     if (!understood) {
         bora_count(context, BORA_COUNT_BAD_ANNOUNCEMENT);
         bora_proxy_participant_log(peer, BORA_WARNING,
-                                   "sent an endpoint announcement that is malformed or too large");
+                                   "sent an announcement that is malformed or too large");
     }
     return BORA_CONSUMED;
 }
@@ -185,11 +194,11 @@ void bora_sedp_remove_peer(struct bora_proxy_participant *peer)
     bora_unlink(&peer->readerless_link);
 }
 
-/* Returns the sequence number that the change will have. */
-static uint64_t write_change(struct bora_local_endpoint *local, struct bora_change *change)
+uint64_t bora_sedp_write(struct bora_local_participant *local, enum bora_channel_kind kind,
+                         struct bora_change *change)
 {
-    struct bora_discovery *discovery = local->participant->discovery;
-    struct bora_channel *channel = &local->participant->channels[bora_channel_of(&local->endpoint)];
+    struct bora_discovery *discovery = local->discovery;
+    struct bora_channel *channel = &local->channels[kind];
     change->timestamp = discovery->wall_time;
     *channel->unsent_end = change;
     channel->unsent_end = &change->next;
@@ -199,6 +208,8 @@ static uint64_t write_change(struct bora_local_endpoint *local, struct bora_chan
 
 bool bora_sedp_announce(struct bora_local_endpoint *local)
 {
+    if (local->hidden)
+        return true;
     const struct bora_endpoint *endpoint = &local->endpoint;
     struct bora_endpoint_data data = {.guid = endpoint->guid,
                                       .topic_name = endpoint->topic->name,
@@ -212,19 +223,21 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
     uint8_t payload[ANNOUNCEMENT_CAPACITY];
     size_t size = bora_endpoint_data_encode(&data, payload, sizeof payload);
     struct bora_change *announcement = bora_announcement_change(&endpoint->guid, payload, size);
-    local->withdrawal = bora_withdrawal_change(&endpoint->guid);
+    if (announcement && !local->withdrawal)
+        local->withdrawal = bora_withdrawal_change(&endpoint->guid);
     if (!announcement || !local->withdrawal) {
         free(announcement);
-        free(local->withdrawal);
         return false;
     }
-    local->announced_as = write_change(local, announcement);
+    local->announced_as =
+        bora_sedp_write(local->participant, bora_channel_of(endpoint), announcement);
     return true;
 }
 
 void bora_sedp_withdraw(struct bora_local_endpoint *local)
 {
-    write_change(local, local->withdrawal);
+    if (!local->hidden)
+        bora_sedp_write(local->participant, bora_channel_of(&local->endpoint), local->withdrawal);
 }
 
 static bool lost_its_state(const struct bora_proxy_participant *peer, uint64_t around)
@@ -240,7 +253,7 @@ static bool lost_its_state(const struct bora_proxy_participant *peer, uint64_t a
  * ever. */
 static void recover_from_amnesia(struct bora_proxy_participant *peer, struct bora_context *context)
 {
-    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
+    for (enum bora_channel_kind kind = 0; kind <= BORA_SUBSCRIPTIONS; kind++) {
         struct bora_writer_proxy *writer = &peer->writers[kind];
         if (!writer->skipped_at || !lost_its_state(peer, writer->skipped_at))
             continue;
@@ -287,9 +300,9 @@ bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_a
     struct bora_context *context = local->discovery->context;
     struct bora_proxy_participant *peer =
         bora_proxy_participant_find(local, &arrival->envelope.source);
-    enum bora_channel_kind kind = submessage->writer == builtin[BORA_PUBLICATIONS].writer
-                                      ? BORA_PUBLICATIONS
-                                      : BORA_SUBSCRIPTIONS;
+    enum bora_channel_kind kind = BORA_PUBLICATIONS;
+    while (kind < BORA_PARTICIPANT_MESSAGES && submessage->writer != builtin[kind].writer)
+        kind++;
     if (!peer ||
         (submessage->reader != builtin[kind].reader && submessage->reader != BORA_ENTITY_UNKNOWN))
         return false;

@@ -1,6 +1,6 @@
 /* The endpoint discovery protocol (RTPS 2.5, 8.5.4), on the same state machines as user endpoints.
- * Control only. Its acknowledgements are jobs, which run after the samples that they cover have
- * been matched and the table published. */
+ * Its channels also carry participant messages. Control only. Its acknowledgements are jobs, which
+ * run after the samples that they cover have been matched and the table published. */
 #pragma once
 
 #include "engine/discovery/entities.h"
@@ -19,7 +19,11 @@ void bora_sedp_resume_peer(struct bora_proxy_participant *peer);
 
 void bora_sedp_remove_peer(struct bora_proxy_participant *peer);
 
-/* False if memory is short. */
+/* Takes over a change, and returns the sequence number that it will have. */
+uint64_t bora_sedp_write(struct bora_local_participant *local, enum bora_channel_kind kind,
+                         struct bora_change *change);
+
+/* Also when it has changed. False if memory is short. */
 bool bora_sedp_announce(struct bora_local_endpoint *local);
 void bora_sedp_withdraw(struct bora_local_endpoint *local);
 

@@ -19,10 +19,6 @@
 /* On loopback Cyclone does without multicast, and takes one of this many indices. */
 #define LOOPBACK_INDICES 10
 
-/* An announcement never changes, so it keeps its sequence number. */
-#define ANNOUNCEMENT_SEQUENCE 1
-#define GOODBYE_SEQUENCE 2
-
 static void send_to(struct bora_local_participant *local, struct bora_change *change,
                     struct bora_target target)
 {
@@ -115,7 +111,7 @@ void bora_spdp_greet(struct bora_local_participant *local, struct bora_address n
     send_to(local, local->announcement, (struct bora_target){.address = neighbour});
 }
 
-bool bora_spdp_open(struct bora_local_participant *local, const void *user_data, size_t size)
+bool bora_spdp_describe(struct bora_local_participant *local, const void *user_data, size_t size)
 {
     struct bora_port *port = local->discovery->port;
     struct bora_participant_data data = {
@@ -123,7 +119,8 @@ bool bora_spdp_open(struct bora_local_participant *local, const void *user_data,
         .domain = local->domain,
         .builtin_endpoints = BORA_HAS_SPDP_WRITER | BORA_HAS_SPDP_READER |
                              BORA_HAS_PUBLICATIONS_WRITER | BORA_HAS_PUBLICATIONS_READER |
-                             BORA_HAS_SUBSCRIPTIONS_WRITER | BORA_HAS_SUBSCRIPTIONS_READER,
+                             BORA_HAS_SUBSCRIPTIONS_WRITER | BORA_HAS_SUBSCRIPTIONS_READER |
+                             BORA_HAS_MESSAGES_WRITER | BORA_HAS_MESSAGES_READER,
         .lease = local->lease,
         .metatraffic_unicast = bora_own_locators(port, local->metatraffic.port),
         .default_unicast = bora_own_locators(port, local->user_traffic.port),
@@ -134,16 +131,23 @@ bool bora_spdp_open(struct bora_local_participant *local, const void *user_data,
             bora_one_locator(bora_group_address(local->domain, BORA_METATRAFFIC));
     uint8_t payload[ANNOUNCEMENT_CAPACITY];
     struct bora_rtps_guid guid = {data.prefix, BORA_ENTITY_PARTICIPANT};
-    local->announcement = bora_announcement_change(
+    struct bora_change *announcement = bora_announcement_change(
         &guid, payload, bora_participant_data_encode(&data, payload, sizeof payload));
-    local->goodbye = bora_withdrawal_change(&guid);
-    if (!local->announcement || !local->goodbye) {
-        free(local->announcement);
-        free(local->goodbye);
+    struct bora_change *goodbye = local->goodbye ? local->goodbye : bora_withdrawal_change(&guid);
+    if (!announcement || !goodbye) {
+        free(announcement);
+        if (!local->goodbye)
+            free(goodbye);
         return false;
     }
-    local->announcement->sequence = ANNOUNCEMENT_SEQUENCE;
-    local->goodbye->sequence = GOODBYE_SEQUENCE;
+    /* An announcement keeps its sequence number until it changes. */
+    announcement->sequence = bora_max(goodbye->sequence, 1);
+    goodbye->sequence = announcement->sequence + 1;
+    free(local->announcement);
+    local->announcement = announcement;
+    local->goodbye = goodbye;
+    if ((local->user_data_size = size))
+        memcpy(local->user_data, user_data, size);
     local->announce_timer.fire = announce;
     return true;
 }

@@ -4,8 +4,9 @@
 #include "engine/discovery/entities.h"
 #include "engine/match/arrival.h"
 
-/* Builds the participant's announcement. False if memory is short. */
-bool bora_spdp_open(struct bora_local_participant *local, const void *user_data, size_t size);
+/* Builds the participant's announcement, or a new one. False, with nothing changed, if memory is
+ * short. */
+bool bora_spdp_describe(struct bora_local_participant *local, const void *user_data, size_t size);
 
 /* Announces at once, and then in quick succession, as a participant that has just started. */
 void bora_spdp_restart(struct bora_local_participant *local);

@@ -51,19 +51,30 @@ void bora_topic_entry_tidy(struct bora_discovery *discovery, struct bora_topic_e
     free(topic);
 }
 
+static const void *append(uint8_t **end, const void *bytes, size_t size)
+{
+    const void *copy = *end;
+    if (size)
+        *end = bora_store(*end, bytes, size);
+    return copy;
+}
+
 bool bora_endpoint_describe(struct bora_endpoint *endpoint, const char *type_name,
                             const struct bora_endpoint_qos *qos)
 {
-    size_t name_size = strlen(type_name) + 1;
-    char *names = malloc(name_size + qos->partitions_size);
-    if (!names)
+    size_t name_size = strlen(type_name) + 1, size = name_size + qos->partitions_size;
+    for (int i = 0; i < BORA_ATTACHMENTS; i++)
+        size += qos->attachments[i].size;
+    uint8_t *end = malloc(size);
+    if (!end)
         return false;
-    memcpy(names, type_name, name_size);
-    if (qos->partitions_size)
-        memcpy(names + name_size, qos->partitions, qos->partitions_size);
-    endpoint->type_name = names;
+    endpoint->type_name = (char *)end;
+    append(&end, type_name, name_size);
     endpoint->qos = *qos;
-    endpoint->qos.partitions = names + name_size;
+    endpoint->qos.partitions = append(&end, qos->partitions, qos->partitions_size);
+    for (int i = 0; i < BORA_ATTACHMENTS; i++)
+        endpoint->qos.attachments[i].bytes =
+            append(&end, qos->attachments[i].bytes, qos->attachments[i].size);
     return true;
 }
 

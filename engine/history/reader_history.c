@@ -2,201 +2,242 @@
 
 #include "engine/history/instance_ring.h"
 
-/* More than one, so that a backlog is reclaimed faster than samples arrive. */
-#define RECLAIMS_PER_ADD 4
 #define FREES_PER_CLEAR 1024
 #define MOST_RESERVED_FOR_INSTANCES ((size_t)64 << 20)
 
-/* Followed in its block by a bora_instance_ring. */
-struct bora_instance {
-    struct bora_trie_node node;
-    uint64_t samples;           /* the worker's: those not yet reclaimed */
-    struct bora_instance *next; /* the consumer's */
-};
-
-static struct bora_instance_ring *ring_of(struct bora_instance *instance)
+static struct bora_instance_ring *ring_of(const struct bora_instance *instance)
 {
     return (struct bora_instance_ring *)(instance + 1);
 }
 
-static size_t instance_size(const struct bora_reader_history *history)
+static size_t key_offset(const struct bora_reader_history *history)
 {
-    return sizeof(struct bora_instance) + sizeof(struct bora_instance_ring) +
-           bora_instance_ring_slots(history->depth) * sizeof(void *);
+    return sizeof(struct bora_instance) +
+           (history->depth ? sizeof(struct bora_instance_ring) +
+                                 bora_instance_ring_slots(history->depth) * sizeof(void *)
+                           : 0);
+}
+
+static uint32_t or_unlimited(uint32_t limit)
+{
+    return limit ? limit : UINT32_MAX;
 }
 
 void bora_reader_history_init(struct bora_reader_history *history, struct bora_heap *heap,
-                              uint32_t depth, uint32_t max_samples, uint64_t seed)
+                              uint32_t depth, struct bora_resource_limits limits, uint64_t seed)
 {
     history->heap = heap;
     history->depth = depth;
-    history->max_samples = max_samples ? max_samples : UINT64_MAX;
+    history->limits =
+        (struct bora_resource_limits){or_unlimited(limits.samples), or_unlimited(limits.instances),
+                                      or_unlimited(depth ? 0 : limits.samples_per_instance)};
     history->instances.seed = seed;
     history->unfinished_end = &history->unfinished;
 }
 
-bool bora_reader_history_reserve(struct bora_reader_history *history, bool keyed,
-                                 size_t payload_size)
+bool bora_reader_history_reserve(struct bora_reader_history *history, size_t payload_size,
+                                 size_t instances, size_t key_size)
 {
     struct bora_heap *heap = history->heap;
-    size_t samples = history->max_samples + 2; /* one arriving, and one waiting for room */
-    if (history->depth) {
-        size_t instances =
-            bora_min(keyed ? samples : 1, MOST_RESERVED_FOR_INSTANCES / instance_size(history));
-        if (!bora_heap_reserve(heap, instance_size(history), instances))
-            return false;
-    }
+    size_t instance_size = key_offset(history) + key_size;
+    instances = bora_min(instances, MOST_RESERVED_FOR_INSTANCES / instance_size + 1);
+    /* Also one that is arriving, and one that is waiting for room. */
+    size_t samples = (size_t)history->limits.samples * (history->depth ? 2 : 1) + 2;
+    size_t entries = samples + 2 * instances;
     /* The heap splits these to serve samples that are smaller, or that stay in their buffers. */
     return bora_heap_reserve(heap, sizeof(struct bora_sample) + payload_size, samples) &&
-           bora_heap_reserve(heap, sizeof(struct bora_sample), 2 * samples) &&
+           bora_heap_reserve(heap, sizeof(struct bora_sample), samples + entries) &&
+           bora_heap_reserve(heap, instance_size, instances) &&
+           bora_heap_reserve(heap, sizeof(struct bora_registration), 2 * instances) &&
            bora_heap_reserve(heap, sizeof(struct bora_ready_chunk),
-                             2 * samples / BORA_CHUNK_ENTRIES + 3);
+                             2 * entries / BORA_CHUNK_ENTRIES + 3);
 }
 
-static bool is_notice(const struct bora_sample *sample)
+struct bora_instance *bora_reader_history_add_instance(struct bora_reader_history *history,
+                                                       struct bora_key key, size_t key_size)
 {
-    return sample->traits & BORA_NOT_ALIVE;
-}
-
-static void drop_reference(struct bora_reader_history *history, struct bora_instance *instance)
-{
-    /* With no sample out, the consumer has emptied the ring and let go of it. */
-    if (instance && --instance->samples == 0) {
-        bora_trie_remove(bora_trie_slot(&history->instances, instance->node.key));
-        bora_heap_free(history->heap, instance, instance_size(history));
-    }
-}
-
-static void free_sample(struct bora_reader_history *history, struct bora_sample *sample)
-{
-    drop_reference(history, sample->instance);
-    history->held[is_notice(sample)]--;
-    bora_sample_free(history->heap, sample);
-}
-
-static bool reclaim_one(struct bora_reader_history *history)
-{
-    if (!history->reclaimable) {
-        if (!atomic_load_explicit(&history->returned, memory_order_relaxed))
-            return false;
-        /* Pairs with the push in bora_reader_history_return(). */
-        history->reclaimable =
-            atomic_exchange_explicit(&history->returned, NULL, memory_order_acquire);
-    }
-    struct bora_sample *sample = history->reclaimable;
-    history->reclaimable = sample->next;
-    free_sample(history, sample);
-    return true;
-}
-
-/* Finds or makes the instance, and takes a reference for the arriving sample. */
-static struct bora_instance *refer_to_instance(struct bora_reader_history *history,
-                                               struct bora_key key)
-{
-    struct bora_trie_node **slot = bora_trie_slot(&history->instances, key);
-    if (!*slot) {
-        struct bora_instance *created = bora_heap_allocate(history->heap, instance_size(history));
-        if (!created)
-            return NULL;
-        created->node.key = key;
-        created->samples = 0;
-        bora_instance_ring_init(ring_of(created), history->depth);
-        bora_trie_put(slot, &created->node);
-    }
-    struct bora_instance *instance = BORA_CONTAINER(*slot, struct bora_instance, node);
-    instance->samples++;
+    size_t size = key_offset(history) + key_size;
+    struct bora_instance *instance = bora_heap_allocate(history->heap, size);
+    if (!instance)
+        return NULL;
+    *instance = (struct bora_instance){.node.key = key,
+                                       .source_time = BORA_NO_TIMESTAMP,
+                                       .handle = ++history->last_handle,
+                                       .key = (uint8_t *)instance + key_offset(history),
+                                       .key_size = (uint32_t)key_size,
+                                       .block_size = (uint32_t)size};
+    if (history->depth)
+        bora_instance_ring_init(ring_of(instance), history->depth);
+    bora_trie_put(bora_trie_slot(&history->instances, key), &instance->node);
+    history->instance_count++;
     return instance;
 }
 
-static bool would_displace(const struct bora_reader_history *history,
-                           struct bora_instance *instance, bool notice)
+void bora_reader_history_tidy(struct bora_reader_history *history, struct bora_instance *instance)
 {
-    struct bora_instance_ring *ring = ring_of(instance);
-    uint32_t count = bora_instance_ring_count(ring);
-    return notice ? count && ring->ends_in_notice : count >= history->depth + ring->ends_in_notice;
+    if (bora_likely(instance->registrations) || instance->references)
+        return;
+    bora_unlink(&instance->age.link);
+    bora_unlink(&instance->silence.link);
+    bora_trie_remove(bora_trie_slot(&history->instances, instance->node.key));
+    history->instance_count--;
+    bora_heap_free(history->heap, instance, instance->block_size);
 }
 
-static bool has_room(struct bora_reader_history *history, struct bora_instance *instance,
-                     bool notice)
+static bool is_at_depth(const struct bora_reader_history *history,
+                        const struct bora_instance *instance)
 {
-    if (bora_likely(history->held[notice] < history->max_samples))
-        return true;
-    /* Keep last makes its own room. If the consumer wins the race for the oldest sample, the limit
+    return history->depth && instance->samples >= history->depth;
+}
+
+static void free_entry(struct bora_reader_history *history, struct bora_sample *entry)
+{
+    struct bora_instance *instance = entry->instance;
+    if (bora_likely(entry->traits & BORA_ENTRY_COUNTED)) {
+        instance->samples--;
+        history->held[is_at_depth(history, instance)]--;
+    }
+    bora_sample_free(history->heap, entry);
+    instance->references--;
+    bora_reader_history_tidy(history, instance);
+}
+
+bool bora_reader_history_reclaim(struct bora_reader_history *history, unsigned limit)
+{
+    for (; limit > 0; limit--) {
+        if (!history->reclaimable) {
+            if (!atomic_load_explicit(&history->returned, memory_order_relaxed))
+                return true;
+            /* Pairs with the push in bora_reader_history_return(). */
+            history->reclaimable =
+                atomic_exchange_explicit(&history->returned, NULL, memory_order_acquire);
+        }
+        struct bora_sample *entry = history->reclaimable;
+        history->reclaimable = entry->next;
+        free_entry(history, entry);
+    }
+    return false;
+}
+
+static enum bora_rejection broken_limit(const struct bora_reader_history *history,
+                                        const struct bora_instance *instance)
+{
+    const struct bora_resource_limits *limits = &history->limits;
+    if (!instance)
+        return history->instance_count < limits->instances ? BORA_ACCEPTED : BORA_OVER_INSTANCES;
+    if (instance->samples >= limits->samples_per_instance)
+        return BORA_OVER_SAMPLES_PER_INSTANCE;
+    if (bora_likely(history->held[is_at_depth(history, instance)] < limits->samples))
+        return BORA_ACCEPTED;
+    /* A full ring makes its own room. If the consumer wins the race for the oldest entry, the limit
      * is passed by one until that is given back. */
-    if (instance && history->held[notice] == history->max_samples &&
-        would_displace(history, instance, notice))
-        return true;
-    for (;;) {
+    struct bora_instance_ring *ring = ring_of(instance);
+    return history->depth && bora_instance_ring_count(ring) >= history->depth + ring->ends_in_notice
+               ? BORA_ACCEPTED
+               : BORA_OVER_SAMPLES;
+}
+
+enum bora_rejection bora_reader_history_refusal(struct bora_reader_history *history,
+                                                const struct bora_instance *instance)
+{
+    enum bora_rejection refusal;
+    while (bora_unlikely(refusal = broken_limit(history, instance))) {
         /* Sequentially consistent, like their partners in bora_reader_history_return(): either
-         * this sees the returned sample, or that sees the flag. */
+         * this sees the returned entry, or that sees the flag. */
         atomic_store(&history->full, true);
         if (!history->reclaimable && !atomic_load(&history->returned))
-            return false;
-        reclaim_one(history);
-        if (history->held[notice] < history->max_samples)
-            return true;
+            break;
+        bora_reader_history_reclaim(history, 1);
     }
+    return refusal;
 }
 
-bool bora_reader_history_has_room_for_notice(struct bora_reader_history *history)
+struct bora_sample *bora_reader_history_keep(struct bora_reader_history *history,
+                                             struct bora_sample *sample, uint32_t traits,
+                                             struct bora_context *context)
 {
-    return has_room(history, NULL, true);
+    if (bora_unlikely(!bora_ready_queue_promise(&history->ready, history->heap)))
+        return NULL;
+    struct bora_sample *entry = bora_sample_keep(history->heap, sample, context);
+    if (bora_unlikely(!entry)) {
+        bora_ready_queue_waive(&history->ready);
+        return NULL;
+    }
+    struct bora_instance *instance = entry->instance;
+    entry->traits |= traits;
+    instance->references++;
+    if (bora_likely(traits & BORA_ENTRY_COUNTED)) {
+        history->held[is_at_depth(history, instance)]++;
+        instance->samples++;
+    }
+    return entry;
 }
 
-static void add_to_instance(struct bora_reader_history *history, struct bora_sample *sample,
-                            bool notice, struct bora_context *context)
+void bora_reader_history_drop(struct bora_reader_history *history, struct bora_sample *entry)
 {
-    struct bora_instance *instance = sample->instance;
+    bora_ready_queue_waive(&history->ready);
+    free_entry(history, entry);
+}
+
+static void send_by_ring(struct bora_reader_history *history, struct bora_sample *entry,
+                         struct bora_context *context)
+{
+    struct bora_instance *instance = entry->instance;
     struct bora_sample *withdrawn = bora_instance_ring_withdraw(ring_of(instance));
-    if (withdrawn && notice) /* unregistering does not undo disposing */
-        sample->traits |= withdrawn->traits & BORA_DISPOSED;
+    if (bora_unlikely(withdrawn) && (entry->traits & BORA_ENTRY_HIDDEN) &&
+        withdrawn->life == entry->life) {
+        /* The older notice still holds, and the application may be due to see it. */
+        struct bora_sample *newer = entry;
+        entry = withdrawn;
+        withdrawn = newer;
+        entry->traits &= ~(uint32_t)BORA_ENTRY_FAREWELL;
+        entry->traits |= newer->traits & BORA_ENTRY_FAREWELL;
+    }
     void *evicted;
-    if (bora_instance_ring_push(ring_of(instance), history->depth, sample, notice, &evicted))
+    if (bora_instance_ring_push(ring_of(instance), history->depth, entry,
+                                entry->traits & BORA_ENTRY_NOTICE, &evicted))
         bora_ready_queue_push(&history->ready, instance);
-    if (withdrawn)
-        free_sample(history, withdrawn);
+    else
+        bora_ready_queue_waive(&history->ready);
+    if (bora_unlikely(withdrawn))
+        free_entry(history, withdrawn);
     if (evicted) {
-        free_sample(history, evicted);
+        free_entry(history, evicted);
         bora_count(context, BORA_COUNT_EVICTED);
     }
 }
 
-enum bora_delivery bora_reader_history_add(struct bora_reader_history *history,
-                                           struct bora_sample *sample, struct bora_context *context)
+void bora_reader_history_send(struct bora_reader_history *history, struct bora_sample *entry,
+                              struct bora_context *context)
 {
-    /* The instance first, so that reclaiming its last sample does not free it. */
-    struct bora_instance *instance =
-        history->depth ? refer_to_instance(history, sample->key_hash) : NULL;
-    for (int i = 0; i < RECLAIMS_PER_ADD && reclaim_one(history); i++) {
-    }
-    if (history->depth && !instance)
-        return BORA_SHORT;
-
-    bool notice = is_notice(sample);
-    bool room = has_room(history, instance, notice);
-    struct bora_sample *kept = room && bora_ready_queue_reserve(&history->ready, history->heap)
-                                   ? bora_sample_keep(history->heap, sample, context)
-                                   : NULL;
-    if (bora_unlikely(!kept)) {
-        drop_reference(history, instance);
-        return room ? BORA_SHORT : BORA_FULL;
-    }
-    kept->instance = instance;
-    history->held[notice]++;
-    if (instance)
-        add_to_instance(history, kept, notice, context);
+    entry->arrival = entry->instance->newest = ++history->arrivals;
+    if (history->depth)
+        send_by_ring(history, entry, context);
     else
-        bora_ready_queue_push(&history->ready, kept);
-    return BORA_KEPT;
+        bora_ready_queue_push(&history->ready, entry);
+    if (bora_likely(history->arrivals >
+                    atomic_load_explicit(&history->set_until, memory_order_relaxed)))
+        bora_ready_queue_set_mark(&history->ready, history->arrivals);
+}
+
+void bora_reader_history_begin_set(struct bora_reader_history *history, uint64_t count)
+{
+    atomic_store_explicit(&history->set_until, history->arrivals + count, memory_order_relaxed);
+}
+
+void bora_reader_history_end_set(struct bora_reader_history *history)
+{
+    history->arrivals = atomic_load_explicit(&history->set_until, memory_order_relaxed);
+    bora_ready_queue_set_mark(&history->ready, history->arrivals);
 }
 
 bool bora_reader_history_clear(struct bora_reader_history *history)
 {
     for (int i = 0; i < FREES_PER_CLEAR; i++) {
-        struct bora_sample *sample = bora_reader_history_take(history);
-        if (sample) {
-            free_sample(history, sample);
-        } else if (!reclaim_one(history)) {
+        struct bora_sample *entry = bora_reader_history_take(history);
+        if (entry) {
+            free_entry(history, entry);
+        } else if (bora_reader_history_reclaim(history, 1)) {
             bora_ready_queue_destroy(&history->ready, history->heap);
             return true;
         }
@@ -204,72 +245,101 @@ bool bora_reader_history_clear(struct bora_reader_history *history)
     return false;
 }
 
-/* An instance gets one turn for the samples that it has now. If more have come by then it waits for
+/* An instance gets one turn for the entries that it has now. If more have come by then it waits for
  * another, and such instances alternate with the queue, so that no busy one starves the rest. */
+static void begin_turn(struct bora_reader_history *history, struct bora_instance *instance)
+{
+    history->current = instance;
+    history->current_quota = instance ? bora_instance_ring_count(ring_of(instance)) : 0;
+}
+
 static bool choose_instance(struct bora_reader_history *history)
 {
     bool from_unfinished = history->unfinished &&
                            (history->favour_unfinished || bora_ready_queue_empty(&history->ready));
     history->favour_unfinished = !from_unfinished;
-    history->current =
-        from_unfinished ? history->unfinished : bora_ready_queue_pop(&history->ready);
-    if (!history->current)
-        return false;
-    if (from_unfinished && !(history->unfinished = history->current->next))
+    begin_turn(history,
+               from_unfinished ? history->unfinished : bora_ready_queue_pop(&history->ready));
+    if (from_unfinished && !(history->unfinished = history->current->next_unfinished))
         history->unfinished_end = &history->unfinished;
-    history->current_quota = bora_instance_ring_count(ring_of(history->current));
-    return true;
+    return history->current;
 }
 
-static struct bora_sample *take_from_instances(struct bora_reader_history *history)
+/* NULL if a notice has just been withdrawn. */
+static struct bora_sample *take_from_current(struct bora_reader_history *history)
 {
-    struct bora_sample *sample = NULL;
-    while (!sample && (history->current || choose_instance(history))) {
-        struct bora_instance *instance = history->current;
-        bool more;
-        sample = bora_instance_ring_pop(ring_of(instance), &more);
-        if (more && history->current_quota-- > 1)
-            continue;
-        history->current = NULL;
-        if (more) {
-            instance->next = NULL;
-            *history->unfinished_end = instance;
-            history->unfinished_end = &instance->next;
-        }
+    struct bora_instance *instance = history->current;
+    bool more;
+    struct bora_sample *entry = bora_instance_ring_pop(ring_of(instance), &more);
+    if (more && history->current_quota-- > 1)
+        return entry;
+    history->current = NULL;
+    if (more) {
+        instance->next_unfinished = NULL;
+        *history->unfinished_end = instance;
+        history->unfinished_end = &instance->next_unfinished;
     }
-    return sample;
+    return entry;
 }
 
 struct bora_sample *bora_reader_history_take(struct bora_reader_history *history)
 {
-    struct bora_sample *sample = history->put_back;
-    if (bora_unlikely(sample)) {
-        history->put_back = NULL;
-        return sample;
-    }
-    return history->depth ? take_from_instances(history) : bora_ready_queue_pop(&history->ready);
+    if (!history->depth)
+        return bora_ready_queue_pop(&history->ready);
+    struct bora_sample *entry = NULL;
+    while (!entry && (history->current || choose_instance(history)))
+        entry = take_from_current(history);
+    return entry;
 }
 
-bool bora_reader_history_has_samples(struct bora_reader_history *history)
+static struct bora_sample **take_turn(struct bora_reader_history *history,
+                                      struct bora_instance *instance, struct bora_sample **end)
 {
-    return history->put_back || history->current || history->unfinished ||
-           !bora_ready_queue_empty(&history->ready);
+    for (begin_turn(history, instance); history->current;)
+        if ((*end = take_from_current(history)))
+            end = &(*end)->next;
+    return end;
+}
+
+void bora_reader_history_take_all(struct bora_reader_history *history, struct bora_sample **end)
+{
+    struct bora_instance *unfinished = history->unfinished;
+    history->unfinished = NULL;
+    history->unfinished_end = &history->unfinished;
+    end = take_turn(history, history->current, end);
+    while (unfinished) {
+        struct bora_instance *instance = unfinished;
+        unfinished = instance->next_unfinished;
+        end = take_turn(history, instance, end);
+    }
+    for (uint64_t left = bora_ready_queue_length(&history->ready); left > 0; left--) {
+        void *ready = bora_ready_queue_pop(&history->ready);
+        if (history->depth) {
+            end = take_turn(history, ready, end);
+        } else {
+            *end = ready;
+            end = &(*end)->next;
+        }
+    }
+    *end = NULL;
 }
 
 bool bora_reader_history_return(struct bora_reader_history *history, struct bora_sample *first)
 {
-    /* Buffers go straight back to the port: the worker may not visit this reader for a long time.
-     */
+    /* Buffers go straight back to the port: the worker may not visit for a long time. */
     struct bora_sample *last = first;
-    for (struct bora_sample *sample = first; sample; sample = sample->next) {
-        if (sample->buffer)
-            bora_buffer_release(sample->buffer);
-        sample->buffer = NULL;
-        last = sample;
+    uint32_t traits = 0;
+    for (struct bora_sample *entry = first; entry; entry = entry->next) {
+        if (entry->buffer)
+            bora_buffer_release(entry->buffer);
+        entry->buffer = NULL;
+        traits |= entry->traits;
+        last = entry;
     }
     last->next = atomic_load_explicit(&history->returned, memory_order_relaxed);
-    /* Hands the samples to reclaim_one(); the order against `full` pairs with has_room(). */
+    /* Hands the entries to the worker; the order against `full` pairs with the refusal. */
     while (!atomic_compare_exchange_weak(&history->returned, &last->next, first)) {
     }
-    return atomic_load(&history->full) && atomic_exchange(&history->full, false);
+    return (atomic_load(&history->full) && atomic_exchange(&history->full, false)) ||
+           (traits & BORA_ENTRY_FAREWELL);
 }

@@ -21,12 +21,12 @@ bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *hea
     if (!chunk)
         return false;
     chunk->next = NULL;
-    if (queue->filling)
-        queue->filling->next = chunk;
+    if (queue->newest)
+        queue->newest->next = chunk;
     else
         queue->first = queue->oldest = chunk;
-    queue->filling = chunk;
-    queue->room = BORA_CHUNK_ENTRIES;
+    queue->newest = chunk;
+    queue->unpromised += BORA_CHUNK_ENTRIES;
     return true;
 }
 

@@ -15,9 +15,12 @@ struct bora_ready_queue {
     /* The worker's. */
     alignas(BORA_CACHE_LINE) struct bora_ready_chunk *oldest;
     struct bora_ready_chunk *filling;
-    unsigned room;
+    unsigned room; /* in `filling` */
+    struct bora_ready_chunk *newest;
+    uint64_t unpromised; /* room, in that chunk and those after it */
 
     alignas(BORA_CACHE_LINE) _Atomic uint64_t pushed; /* the worker writes */
+    _Atomic uint64_t mark;                            /* likewise */
     struct bora_ready_chunk *first;
 
     /* The consumer's. */
@@ -29,26 +32,55 @@ struct bora_ready_queue {
 
 bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *heap);
 
-/* Worker, before a push. False if the heap is short. */
-static inline bool bora_ready_queue_reserve(struct bora_ready_queue *queue, struct bora_heap *heap)
+/* Worker. Sets room aside for one push, which may instead be waived. False if the heap is short. */
+static inline bool bora_ready_queue_promise(struct bora_ready_queue *queue, struct bora_heap *heap)
 {
-    return bora_likely(queue->room) || bora_ready_queue_grow(queue, heap);
+    if (bora_unlikely(!queue->unpromised) && !bora_ready_queue_grow(queue, heap))
+        return false;
+    queue->unpromised--;
+    return true;
+}
+
+static inline void bora_ready_queue_waive(struct bora_ready_queue *queue)
+{
+    queue->unpromised++;
 }
 
 static inline void bora_ready_queue_push(struct bora_ready_queue *queue, void *entry)
 {
+    if (bora_unlikely(!queue->room)) {
+        queue->filling = queue->filling ? queue->filling->next : queue->first;
+        queue->room = BORA_CHUNK_ENTRIES;
+    }
     queue->filling->entries[BORA_CHUNK_ENTRIES - queue->room--] = entry;
     uint64_t pushed = atomic_load_explicit(&queue->pushed, memory_order_relaxed);
-    /* Hands the entry, and the chunk's link, to the acquire in bora_ready_queue_empty(). */
+    /* Hands the entry, and the chunk's link, to the acquire in bora_ready_queue_length(). */
     atomic_store_explicit(&queue->pushed, pushed + 1, memory_order_release);
 }
 
+/* Worker. The mark is the owner's own number, on the cache line that the consumer reads anyway. */
+static inline void bora_ready_queue_set_mark(struct bora_ready_queue *queue, uint64_t mark)
+{
+    /* Hands all that was pushed to the acquire in bora_ready_queue_mark(). */
+    atomic_store_explicit(&queue->mark, mark, memory_order_release);
+}
+
+static inline uint64_t bora_ready_queue_mark(struct bora_ready_queue *queue)
+{
+    return atomic_load_explicit(&queue->mark, memory_order_acquire);
+}
+
 /* Consumer. */
+static inline uint64_t bora_ready_queue_length(struct bora_ready_queue *queue)
+{
+    /* Pairs with bora_ready_queue_push(). */
+    queue->known_pushed = atomic_load_explicit(&queue->pushed, memory_order_acquire);
+    return queue->known_pushed - queue->popped;
+}
+
 static inline bool bora_ready_queue_empty(struct bora_ready_queue *queue)
 {
-    if (queue->popped == queue->known_pushed) /* pairs with bora_ready_queue_push() */
-        queue->known_pushed = atomic_load_explicit(&queue->pushed, memory_order_acquire);
-    return queue->popped == queue->known_pushed;
+    return queue->popped == queue->known_pushed && !bora_ready_queue_length(queue);
 }
 
 /* Consumer. NULL if empty. */

@@ -46,7 +46,7 @@ static inline uint64_t bora_writer_ring_find(struct bora_writer_ring *ring, stru
         if (!*found)
             break;
         if (bora_key_equal((*found)->instance.key, key))
-            return back;
+            return (*found)->traits ? 0 : back; /* only plain values stand in for each other */
     }
     return 0;
 }

@@ -4,6 +4,7 @@
 
 #include "engine/base/mailbox.h"
 #include "engine/match/rcu.h"
+#include "engine/protocol/liveliness.h"
 #include "pmd/port.h"
 
 /* The most that one poll adds to the listening time. A worker sleeps for less than this. */
@@ -19,4 +20,15 @@ struct bora_home {
 struct bora_lease {
     struct bora_retired retired;
     _Atomic uint64_t heard[BORA_MAX_QUEUES]; /* each by its worker; ordered by `listened` */
+    struct bora_pulse pulse;
+    /* Control's. Besides the participant, matches hold it to watch their writer's liveliness. */
+    unsigned holders;
+    struct bora_rcu *rcu;
 };
+
+/* Control. The participant lets go only once it is out of the table. */
+static inline void bora_lease_release(struct bora_lease *lease)
+{
+    if (lease && --lease->holders == 0)
+        bora_rcu_retire(lease->rcu, &lease->retired);
+}

@@ -25,7 +25,18 @@ static void free_on_control(struct bora_task *task, uint32_t orders, struct bora
 {
     (void)orders;
     (void)context;
-    free(BORA_CONTAINER(task, struct bora_match, task));
+    struct bora_match *match = BORA_CONTAINER(task, struct bora_match, task);
+    bora_lease_release(match->lease);
+    free(match);
+}
+
+/* No grace period is needed: only this worker follows routes to the match, and the table that it
+ * sees from now on was published before the last order. */
+static void send_back(struct bora_source *source)
+{
+    struct bora_match *match = BORA_CONTAINER(source, struct bora_match, source);
+    match->task.run = free_on_control;
+    bora_mailbox_post(match->control, &match->task, DETACH);
 }
 
 static void obey_as_writer(struct bora_match *match, uint32_t orders, struct bora_context *context)
@@ -45,6 +56,8 @@ static void obey_as_writer(struct bora_match *match, uint32_t orders, struct bor
 static void obey(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
     struct bora_match *match = BORA_CONTAINER(task, struct bora_match, task);
+    if ((orders & ATTACH) && match->source.admission)
+        bora_source_open(&match->source, context);
     if (match->writer)
         obey_as_writer(match, orders, context);
     else if (orders & DETACH)
@@ -52,12 +65,10 @@ static void obey(struct bora_task *task, uint32_t orders, struct bora_context *c
     else
         bora_writer_proxy_locate(&match->writer_proxy, load_address(&match->unicast), context);
 
-    /* No grace period is needed: only this worker follows routes to the match, and the table that
-     * it sees from now on was published before the order. */
-    if (orders & DETACH) {
-        task->run = free_on_control;
-        bora_mailbox_post(match->control, task, DETACH);
-    }
+    if ((orders & DETACH) && match->source.admission)
+        bora_source_close(&match->source, context);
+    else if (orders & DETACH)
+        send_back(&match->source);
 }
 
 struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mailbox *control)
@@ -69,6 +80,16 @@ struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mail
         match->control = control;
     }
     return match;
+}
+
+void bora_match_feed(struct bora_match *match, struct bora_admission *admission,
+                     const struct bora_rtps_guid *writer)
+{
+    bora_source_init(&match->source, admission, writer, send_back);
+    (match->writer ? &match->reader_proxy.stream : &match->writer_proxy.stream)->source =
+        &match->source;
+    match->source.liveliness.own =
+        match->writer ? &match->writer->asserted_at : &match->writer_proxy.heard_at;
 }
 
 void bora_match_start(struct bora_match *match, struct bora_address unicast,

@@ -5,6 +5,8 @@
 #pragma once
 
 #include "engine/base/mailbox.h"
+#include "engine/history/source.h"
+#include "engine/match/lease.h"
 #include "engine/protocol/stateful_writer.h"
 
 struct bora_match {
@@ -13,6 +15,8 @@ struct bora_match {
         struct bora_writer_proxy writer_proxy;
         struct bora_reader_proxy reader_proxy;
     };
+
+    struct bora_source source; /* if the reader is local; otherwise zeroed */
 
     struct bora_task task;
     _Atomic uint64_t unicast; /* control writes; relaxed, since the order that follows publishes */
@@ -27,10 +31,15 @@ struct bora_match {
     struct bora_link peer_link;
     struct bora_link unconfirmed_link;
     struct bora_membership *membership; /* of the reader's multicast group, or NULL */
+    struct bora_lease *lease;           /* held for the source, or NULL */
 };
 
 /* Control. NULL if memory is short. Until it is started, free() undoes this. */
 struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mailbox *control);
+
+/* Control, before the match is in the table: makes it feed a local reader's history. */
+void bora_match_feed(struct bora_match *match, struct bora_admission *admission,
+                     const struct bora_rtps_guid *writer);
 
 /* Control, once the proxy is filled in. The addresses of a local reader are zero. */
 void bora_match_start(struct bora_match *match, struct bora_address unicast,

@@ -34,6 +34,8 @@ static void merge_description(struct bora_sample *sample, const struct bora_samp
 {
     if (description->traits & BORA_HAS_KEY_HASH)
         sample->key_hash = description->key_hash;
+    if (description->traits & BORA_IN_SET)
+        sample->coherent_set = description->coherent_set;
     if (sample->source_time == BORA_NO_TIMESTAMP)
         sample->source_time = description->source_time;
     sample->traits |= description->traits;

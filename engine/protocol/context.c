@@ -13,6 +13,7 @@ void bora_context_init(struct bora_context *context, struct bora_queue *queue,
 {
     bora_list_init(&context->jobs);
     bora_list_init(&context->bulk_jobs);
+    bora_list_init(&context->news);
     context->outbox.queue = queue;
     context->outbox.counters = context->counters;
     context->outbox.max_datagram = max_datagram;

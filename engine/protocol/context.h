@@ -4,6 +4,7 @@
 
 #include "engine/base/counters.h"
 #include "engine/base/list.h"
+#include "engine/base/status.h"
 #include "engine/base/timer.h"
 #include "engine/protocol/outbox.h"
 
@@ -22,6 +23,7 @@ struct bora_context {
     bool may_call; /* false while another thread has borrowed the agent: no user code may run */
     struct bora_link jobs;
     struct bora_link bulk_jobs; /* run after the others, and only while the link has room */
+    struct bora_link news;      /* readers that have had data in this step */
     struct bora_timers timers;
     struct bora_outbox outbox;
     bora_counter counters[BORA_COUNTER_COUNT];
@@ -33,6 +35,13 @@ void bora_context_init(struct bora_context *context, struct bora_queue *queue,
 static inline void bora_count(struct bora_context *context, enum bora_counter_id id)
 {
     bora_counter_add(&context->counters[id], 1);
+}
+
+/* A reader's waiters are woken once per step, however many samples came. */
+static inline void bora_spread_news(struct bora_context *context, struct bora_statuses *statuses)
+{
+    if (!bora_linked(&statuses->news))
+        bora_list_append(&context->news, &statuses->news);
 }
 
 /* Puts a job behind all of its priority or higher, unless it is waiting already. */

@@ -20,7 +20,8 @@ static void pass_over_to(struct bora_reader_proxy *proxy, uint64_t sequence,
 {
     uint64_t first_loss = bora_max(proxy->follow_from, proxy->live_from);
     if (sequence > first_loss)
-        bora_stateful_reader_note_lost(&proxy->lost, sequence - first_loss, context);
+        bora_stream_note_lost(&proxy->stream, proxy->local->statuses, sequence - first_loss,
+                              context);
     proxy->follow_from = sequence;
 }
 
@@ -29,15 +30,13 @@ static bool offer(struct bora_reader_proxy *proxy, const struct bora_change *cha
                   struct bora_context *context)
 {
     struct bora_stateful_writer *writer = proxy->writer;
-    struct bora_sample sample = {.payload = change->payload,
-                                 .size = change->size,
-                                 .traits = change->traits,
-                                 .sequence = change->sequence,
-                                 .source_time = change->timestamp,
-                                 .receive_time = context->now,
-                                 .writer = {writer->origin->prefix, writer->entity},
-                                 .key_hash = change->instance.key};
-    switch (bora_stateful_reader_offer(proxy->local, &sample, &proxy->lost, context)) {
+    struct bora_data data = bora_change_data(change);
+    struct bora_sample sample;
+    bora_sample_describe(&sample, &data, NULL);
+    sample.source_time = change->timestamp;
+    sample.receive_time = context->now;
+    sample.writer = (struct bora_rtps_guid){writer->origin->prefix, writer->entity};
+    switch (bora_stateful_reader_offer(proxy->local, &proxy->stream, &sample, context)) {
     case BORA_FULL:
         bora_stateful_reader_stall(proxy->local, &proxy->stall);
         return false;

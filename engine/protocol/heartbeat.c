@@ -16,17 +16,38 @@ static uint64_t probe_delay(const struct bora_reader_proxy *proxy, unsigned prob
     return bora_min(delay, LONGEST_PROBE_DELAY);
 }
 
+static struct bora_submessage make_heartbeat(struct bora_stateful_writer *writer,
+                                             uint64_t first_relevant, uint64_t last)
+{
+    uint64_t oldest = writer->history.oldest ? writer->history.oldest->sequence : writer->last + 1;
+    uint64_t first = bora_max(bora_min(oldest, last + 1), first_relevant);
+    return (struct bora_submessage){.kind = BORA_HEARTBEAT,
+                                    .heartbeat = {.first = first,
+                                                  .last = bora_max(last, first - 1),
+                                                  .count = ++writer->heartbeat_count}};
+}
+
 bool bora_heartbeat_send(struct bora_turn *turn, const struct bora_target *target,
                          uint64_t first_relevant, uint64_t last)
 {
-    struct bora_stateful_writer *writer = turn->writer;
-    uint64_t oldest = writer->history.oldest ? writer->history.oldest->sequence : writer->last + 1;
-    uint64_t first = bora_max(bora_min(oldest, last + 1), first_relevant);
-    struct bora_submessage heartbeat = {.kind = BORA_HEARTBEAT,
-                                        .heartbeat = {.first = first,
-                                                      .last = bora_max(last, first - 1),
-                                                      .count = ++writer->heartbeat_count}};
+    struct bora_submessage heartbeat = make_heartbeat(turn->writer, first_relevant, last);
     return bora_transmit(turn, target, &heartbeat);
+}
+
+void bora_stateful_writer_assert(struct bora_stateful_writer *writer, struct bora_context *context)
+{
+    struct bora_turn turn = {.context = context, .writer = writer, .entity = writer->entity};
+    writer->asserted_at = context->now;
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
+        if (proxy->local)
+            continue;
+        struct bora_target target = bora_reader_target(proxy);
+        struct bora_submessage heartbeat = make_heartbeat(
+            writer, proxy->reliable ? bora_reader_first_relevant(proxy) : 1, writer->sent);
+        heartbeat.heartbeat.final = heartbeat.heartbeat.liveliness = true;
+        if (!bora_transmit(&turn, &target, &heartbeat))
+            bora_count(context, BORA_COUNT_PORT_BUSY);
+    }
 }
 
 bool bora_heartbeat_send_to(struct bora_turn *turn, struct bora_reader_proxy *proxy)

@@ -23,10 +23,50 @@ struct bora_sample {
     struct bora_rtps_guid writer;
     struct bora_key key_hash;
 
-    struct bora_instance *instance; /* in a keep-last history */
     struct bora_assembly *assembly; /* while fragments are missing */
     uint64_t gap_end;               /* if not 0, no sample: sequences up to here will never come */
+    union {
+        uint64_t coherent_set; /* with BORA_IN_SET, until it enters a history */
+        uint64_t arrival;      /* from then on: its place among all the reader's entries */
+    };
+
+    /* As an entry of a history. */
+    struct bora_instance *instance;
+    uint64_t life;           /* of the instance, once this had entered */
+    uint64_t expires_at;     /* 0: never */
+    _Atomic uint32_t shares; /* holders beyond the first */
+    struct bora_link stash_link;
+    struct bora_link instance_link;
 };
+
+/* Fills in what a writer's submessage or change says. An initialiser would zero the rest. */
+static inline void bora_sample_describe(struct bora_sample *sample, const struct bora_data *data,
+                                        struct bora_buffer *buffer)
+{
+    sample->payload = data->payload;
+    sample->size = data->size;
+    sample->traits = data->traits;
+    sample->buffer = buffer;
+    sample->block_size = sample->lost = 0;
+    sample->sequence = data->sequence;
+    sample->key_hash = data->key_hash;
+    sample->assembly = NULL;
+    sample->gap_end = sample->expires_at = 0;
+    sample->coherent_set = bora_unlikely(data->traits & BORA_IN_SET) ? data->coherent_set : 0;
+}
+
+/* A holder adds another. */
+static inline void bora_sample_share(struct bora_sample *sample)
+{
+    atomic_fetch_add_explicit(&sample->shares, 1, memory_order_relaxed);
+}
+
+/* Any holder. True for the last, whose acquire pairs with the others' releases here. */
+static inline bool bora_sample_unshare(struct bora_sample *sample)
+{
+    return bora_likely(!atomic_load_explicit(&sample->shares, memory_order_acquire)) ||
+           !atomic_fetch_sub_explicit(&sample->shares, 1, memory_order_acq_rel);
+}
 
 /* Copies a description into a block with `extra` bytes after it, and no payload. NULL if the heap
  * is short. */
@@ -35,7 +75,8 @@ bora_sample_allocate(struct bora_heap *heap, const struct bora_sample *descripti
 {
     struct bora_sample *sample = bora_heap_allocate(heap, sizeof *sample + extra);
     if (bora_likely(sample)) {
-        *sample = *description;
+        memcpy(sample, description, offsetof(struct bora_sample, shares));
+        atomic_init(&sample->shares, 0);
         sample->block_size = (uint32_t)(sizeof *sample + extra);
     }
     return sample;
@@ -54,7 +95,7 @@ bora_sample_keep(struct bora_heap *heap, struct bora_sample *sample, struct bora
         return NULL;
     if (bora_likely(kept->buffer)) {
         bora_buffer_retain(kept->buffer);
-    } else {
+    } else if (sample->size) {
         kept->payload = memcpy(kept + 1, sample->payload, sample->size);
         bora_count(context, BORA_COUNT_COPIED);
     }

@@ -10,27 +10,43 @@
 /* A best-effort writer never fills in a sample, so only reordering justifies several at once. */
 #define BEST_EFFORT_ASSEMBLIES 4
 
-void bora_stateful_reader_note_lost(uint32_t *lost, uint64_t count, struct bora_context *context)
+void bora_stream_note_lost(struct bora_stream *stream, struct bora_statuses *statuses,
+                           uint64_t count, struct bora_context *context)
 {
-    *lost = (uint32_t)bora_min(*lost + count, UINT32_MAX);
+    stream->lost = (uint32_t)bora_min(stream->lost + count, UINT32_MAX);
     bora_counter_add(&context->counters[BORA_COUNT_LOST], count);
+    if (statuses)
+        bora_status_raise(statuses, BORA_EVENT_LOST, &(struct bora_occurrence){.total = count},
+                          context->now);
+}
+
+static void note_too_large(struct bora_stateful_reader *reader, const struct bora_rtps_guid *writer,
+                           struct bora_context *context)
+{
+    struct bora_occurrence occurrence = {.total = 1,
+                                         .detail = BORA_OVER_SIZE,
+                                         .peer = bora_guid_key(&writer->prefix, writer->entity)};
+    bora_count(context, BORA_COUNT_TOO_LARGE);
+    if (reader->statuses)
+        bora_status_raise(reader->statuses, BORA_EVENT_REJECTED, &occurrence, context->now);
 }
 
 enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reader,
-                                              struct bora_sample *sample, uint32_t *lost,
+                                              struct bora_stream *stream,
+                                              struct bora_sample *sample,
                                               struct bora_context *context)
 {
-    sample->lost = *lost;
+    sample->lost = stream->lost;
     enum bora_delivery delivery = BORA_REJECTED;
     if (bora_unlikely(sample->traits & BORA_NOT_UNDERSTOOD))
         bora_count(context, BORA_COUNT_NOT_UNDERSTOOD);
     else if (bora_unlikely(sample->size > reader->max_sample_size))
-        bora_count(context, BORA_COUNT_TOO_LARGE);
+        note_too_large(reader, &sample->writer, context);
     else
-        delivery = reader->deliver(reader, sample, context);
+        delivery = reader->deliver(reader, stream, sample, context);
 
     if (bora_likely(delivery <= BORA_CONSUMED)) {
-        *lost = 0;
+        stream->lost = 0;
         return delivery;
     }
     if (delivery == BORA_FULL) {
@@ -38,7 +54,7 @@ enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reade
         delivery = reader->reliable ? BORA_FULL : BORA_REJECTED;
     }
     if (delivery == BORA_REJECTED)
-        bora_stateful_reader_note_lost(lost, 1, context);
+        bora_stream_note_lost(stream, reader->statuses, 1, context);
     return delivery;
 }
 
@@ -74,7 +90,8 @@ static void give_up_before(struct bora_writer_proxy *proxy, uint64_t sequence,
     if (sequence > first_loss)
         proxy->skipped_at = context->now;
     if (sequence > first_loss && !proxy->reader->builtin)
-        bora_stateful_reader_note_lost(&proxy->lost, sequence - first_loss, context);
+        bora_stream_note_lost(&proxy->stream, proxy->reader->statuses, sequence - first_loss,
+                              context);
     proxy->next = sequence;
 }
 
@@ -87,7 +104,8 @@ static bool deliver_held(struct bora_writer_proxy *proxy, struct bora_context *c
         return false;
     }
     struct bora_sample *sample = bora_reorder_remove(&proxy->held);
-    enum bora_delivery delivery = bora_stateful_reader_offer(reader, sample, &proxy->lost, context);
+    enum bora_delivery delivery =
+        bora_stateful_reader_offer(reader, &proxy->stream, sample, context);
     if (delivery >= BORA_FULL) {
         bora_reorder_insert(&proxy->held, sample);
         if (delivery == BORA_FULL)
@@ -200,7 +218,7 @@ static bool on_data(struct bora_writer_proxy *proxy, struct bora_sample *sample,
     const struct bora_sample *first = proxy->held.first;
     if (bora_likely(sequence == proxy->next && !(first && first->sequence == sequence))) {
         enum bora_delivery delivery =
-            bora_stateful_reader_offer(proxy->reader, sample, &proxy->lost, context);
+            bora_stateful_reader_offer(proxy->reader, &proxy->stream, sample, context);
         if (delivery == BORA_SHORT)
             return false;
         if (bora_likely(delivery != BORA_FULL)) {
@@ -266,7 +284,7 @@ static void on_gap(struct bora_writer_proxy *proxy, const struct bora_gap *gap,
 static void skip_too_large(struct bora_writer_proxy *proxy, uint64_t sequence,
                            struct bora_context *context)
 {
-    bora_count(context, BORA_COUNT_TOO_LARGE);
+    note_too_large(proxy->reader, &proxy->guid, context);
     proxy->live_from = bora_min(proxy->live_from, sequence);
     note_whole(proxy, sequence);
     add_gap(proxy, sequence, sequence + 1, context);
@@ -384,19 +402,17 @@ bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
         resume_where_it_left(proxy);
     if (bora_likely(submessage->kind == BORA_DATA || submessage->kind == BORA_DATA_FRAG)) {
         const struct bora_data *data = &submessage->data;
-        struct bora_sample sample = {.payload = data->payload,
-                                     .size = data->size,
-                                     .traits = data->traits,
-                                     .buffer = carrier->buffer,
-                                     .sequence = data->sequence,
-                                     .source_time = carrier->source_time,
-                                     .receive_time = carrier->time,
-                                     .writer = proxy->guid,
-                                     .key_hash = data->key_hash};
+        struct bora_sample sample;
+        bora_sample_describe(&sample, data, carrier->buffer);
+        sample.source_time = carrier->source_time;
+        sample.receive_time = proxy->heard_at = carrier->time;
+        sample.writer = proxy->guid;
         return bora_likely(submessage->kind == BORA_DATA)
                    ? on_data(proxy, &sample, context)
                    : on_data_frag(proxy, data, &sample, context);
     }
+    if (submessage->kind == BORA_HEARTBEAT && submessage->heartbeat.liveliness)
+        proxy->heard_at = carrier->time;
     if (!proxy->reader->reliable)
         return true;
     if (submessage->kind == BORA_HEARTBEAT)

@@ -15,11 +15,18 @@ enum bora_delivery {
     BORA_SHORT,    /* no memory just now */
 };
 
+/* One writer's samples on their way into one reader. */
+struct bora_stream {
+    struct bora_source *source; /* what the reader's history knows of the writer */
+    uint32_t lost;              /* since the last delivery */
+};
+
 struct bora_stateful_reader {
     /* Set by the owner. */
-    enum bora_delivery (*deliver)(struct bora_stateful_reader *reader, struct bora_sample *sample,
-                                  struct bora_context *context);
+    enum bora_delivery (*deliver)(struct bora_stateful_reader *reader, struct bora_stream *stream,
+                                  struct bora_sample *sample, struct bora_context *context);
     struct bora_heap *heap;
+    struct bora_statuses *statuses; /* NULL for a built-in reader */
     const struct bora_origin *origin;
     uint32_t entity;
     uint32_t max_sample_size;
@@ -51,7 +58,8 @@ struct bora_writer_proxy {
     uint64_t parked_until; /* the worker's: where in its parking ring this writer's backlog ends */
     struct bora_reorder held;
 
-    uint32_t lost;      /* since the last delivery */
+    struct bora_stream stream;
+    uint64_t heard_at;  /* it last sent data, or asserted its liveliness */
     uint64_t live_from; /* anything missing below it predates the match, and is no loss */
     bool started;       /* something has come from it */
     bool heard_heartbeat;
@@ -95,13 +103,15 @@ bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
                                const struct bora_submessage *submessage,
                                const struct bora_carrier *carrier, struct bora_context *context);
 
-/* Offers one sample to the history, and keeps the count of samples `lost` before the next. A
+/* Offers one sample to the history, and keeps the count of samples lost before the next. A
  * best-effort reader is never BORA_FULL: it loses the sample. */
 enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reader,
-                                              struct bora_sample *sample, uint32_t *lost,
+                                              struct bora_stream *stream,
+                                              struct bora_sample *sample,
                                               struct bora_context *context);
 
-void bora_stateful_reader_note_lost(uint32_t *lost, uint64_t count, struct bora_context *context);
+void bora_stream_note_lost(struct bora_stream *stream, struct bora_statuses *statuses,
+                           uint64_t count, struct bora_context *context);
 
 void bora_stateful_reader_stall(struct bora_stateful_reader *reader, struct bora_stall *stall);
 

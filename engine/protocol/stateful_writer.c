@@ -153,6 +153,7 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
     proxy->stall.job = &writer->job;
     bora_list_append(&writer->proxies, &proxy->link);
     writer->remote_readers += !proxy->local;
+    writer->flat_key_readers += proxy->wants_flat_keys;
     writer->targets_stale = true;
 
     if (proxy->local || (proxy->wants_history && !proxy->reliable))
@@ -207,7 +208,7 @@ void bora_reader_proxy_confirm(struct bora_reader_proxy *proxy, struct bora_cont
     if (proxy->wants_history)
         bora_schedule(context, &writer->job);
     if (writer->on_matched)
-        writer->on_matched(writer, 1);
+        writer->on_matched(proxy, 1);
 }
 
 void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_context *context)
@@ -219,6 +220,7 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
     bora_unlink(&proxy->stall.link);
     bora_bookmark_clear(&proxy->bookmark);
     writer->remote_readers -= !proxy->local;
+    writer->flat_key_readers -= proxy->wants_flat_keys;
     if (proxy->local) {
         writer->local_callers -= proxy->local->calls_user;
     } else if (proxy->reliable) {
@@ -230,5 +232,5 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
     bora_heartbeat_review(writer, context);
     bora_schedule(context, &writer->job);
     if (proxy->confirmed && writer->on_matched)
-        writer->on_matched(writer, -1);
+        writer->on_matched(proxy, -1);
 }

@@ -37,6 +37,7 @@ struct bora_reader_proxy {
     struct bora_rtps_guid guid;
     bool reliable;
     bool wants_history;
+    bool wants_flat_keys;
     struct bora_stateful_reader *local; /* a reader of the same agent, which no port lies before */
     int64_t *credit;                    /* see bora_target */
 
@@ -60,7 +61,7 @@ struct bora_reader_proxy {
     struct bora_link follower_link;
     uint64_t follow_from;
     uint64_t live_from;
-    uint32_t lost;
+    struct bora_stream stream; /* its source is set before attaching */
     struct bora_stall stall;
 
     /* Repair. */
@@ -95,12 +96,13 @@ struct bora_stateful_writer {
     uint64_t bytes_per_second;  /* 0: as fast as the link */
     bool excuses;               /* readers that are slow to confirm */
     enum bora_multicast_use multicast_use;
-    void (*on_matched)(struct bora_stateful_writer *writer, int change); /* may be NULL */
+    void (*on_matched)(struct bora_reader_proxy *proxy, int change); /* may be NULL */
 
     struct bora_writer_history history;
     uint64_t last;         /* the newest change */
     uint64_t sent;         /* all up to here have had their first transmission */
     uint64_t acknowledged; /* the least of any reader; UINT64_MAX if none must */
+    uint64_t asserted_at;  /* it last wrote, or asserted its liveliness */
 
     /* The batch in transmission, and how far it has got. */
     struct bora_change *batch;
@@ -123,6 +125,7 @@ struct bora_stateful_writer {
     struct bora_link followers;
     struct bora_link repairs;
     unsigned remote_readers;
+    unsigned flat_key_readers;
     unsigned remote_reliable;
     unsigned unanswered;    /* reliable readers that have yet to answer a heartbeat */
     unsigned awaited;       /* those of them that are not excused */
@@ -171,6 +174,9 @@ bool bora_stateful_writer_sends_to(const struct bora_stateful_writer *writer, ui
 /* Sends a heartbeat that every reader at the address should answer. False if the port is full. */
 bool bora_stateful_writer_call_roll(struct bora_stateful_writer *writer,
                                     struct bora_address address, struct bora_context *context);
+
+/* Tells every reader that the writer is alive. */
+void bora_stateful_writer_assert(struct bora_stateful_writer *writer, struct bora_context *context);
 
 /* Everything up to here has been sent, and acknowledged by all who must. */
 static inline uint64_t bora_stateful_writer_done(const struct bora_stateful_writer *writer)

@@ -1,13 +1,8 @@
 #include "engine/protocol/transmit.h"
 
-static struct bora_data describe(const struct bora_change *change)
-{
-    return (struct bora_data){.sequence = change->sequence,
-                              .payload = change->payload,
-                              .size = change->size,
-                              .traits = change->traits,
-                              .key_hash = change->instance.key};
-}
+#include "engine/protocol/stateful_writer.h"
+
+#define FLAT_KEY_ROOM 256 /* which fits any datagram */
 
 /* The same for every destination, so that fragments from any transmission fit together. */
 static uint32_t room_after(const struct bora_turn *turn, const struct bora_change *change,
@@ -51,7 +46,7 @@ static bool send_fragments(struct bora_turn *turn, const struct bora_target *tar
 {
     uint32_t size = room_after(turn, change, BORA_DATA_FRAG_HEADER_SIZE);
     size_t offset = (size_t)(number - 1) * size;
-    struct bora_submessage fragment = {.kind = BORA_DATA_FRAG, .data = describe(change)};
+    struct bora_submessage fragment = {.kind = BORA_DATA_FRAG, .data = bora_change_data(change)};
     fragment.data.payload += offset;
     fragment.data.size = (uint32_t)bora_min((size_t)count * size, change->size - offset);
     fragment.data.first_fragment = number;
@@ -64,11 +59,24 @@ static bool send_fragments(struct bora_turn *turn, const struct bora_target *tar
     return true;
 }
 
+/* Cyclone DDS 0.10 would misread the standard form. Bora reads both, and Fast DDS only the hash. */
+static void choose_key_form(const struct bora_turn *turn, struct bora_data *data)
+{
+    const uint8_t *end = data->payload + data->size;
+    uint32_t size = bora_load32(end, true);
+    if (turn->writer->flat_key_readers && size <= bora_max(data->size, FLAT_KEY_ROOM)) {
+        data->payload = end + 4;
+        data->size = size;
+    }
+}
+
 static inline bool send_whole(struct bora_turn *turn, const struct bora_target *target,
                               const struct bora_change *change)
 {
     struct bora_context *context = turn->context;
-    struct bora_data data = describe(change);
+    struct bora_data data = bora_change_data(change);
+    if (bora_unlikely(data.traits & BORA_HAS_FLAT_KEY))
+        choose_key_form(turn, &data);
     size_t size = bora_data_size(&data);
     if (bora_unlikely(!bora_target_admits(context, target, size)))
         return true;

@@ -1,6 +1,6 @@
 #include "engine/protocol/writer_history.h"
 
-#include "engine/wire/submessage.h"
+#include "engine/wire/timestamp.h"
 
 #define SETTLES_PER_CALL 1024
 #define STEPS_WORTH_A_BOOKMARK 128
@@ -91,6 +91,33 @@ static void forget(struct bora_writer_history *history, struct bora_change *chan
     }
 }
 
+/* Of a settled change's instance, keeps what late joiners get and what readers still need. */
+static void trim(struct bora_writer_history *history, const struct bora_change *change)
+{
+    uint64_t settled = change->sequence;
+    struct bora_trie_node **slot = bora_trie_slot(&history->instances, change->instance.key);
+    while (newest_in(slot)->instance_count > history->durable_depth &&
+           newest_in(slot)->instance_next->sequence <= settled)
+        release_oldest_of(history, slot);
+}
+
+void bora_writer_history_expire(struct bora_writer_history *history, int64_t timestamp,
+                                uint64_t sent)
+{
+    for (unsigned count = 0; count < SETTLES_PER_CALL; count++) {
+        struct bora_change *change = history->oldest;
+        if (!change || change->sequence > sent || change->timestamp == BORA_NO_TIMESTAMP ||
+            change->timestamp > timestamp)
+            return;
+        if (change == history->unsettled) {
+            if (change->traits & (BORA_NOT_ALIVE | BORA_ENDS_SET))
+                return;
+            history->settled_weight += bora_change_weight(change->size);
+        }
+        forget(history, change);
+    }
+}
+
 bool bora_writer_history_settle(struct bora_writer_history *history, uint64_t acknowledged)
 {
     for (unsigned count = 0; count < SETTLES_PER_CALL; count++) {
@@ -102,6 +129,8 @@ bool bora_writer_history_settle(struct bora_writer_history *history, uint64_t ac
         /* A late joiner has no use for an instance that is gone. */
         if (!history->durable || (history->depth && (change->traits & BORA_UNREGISTERED)))
             forget(history, change);
+        else if (history->durable_depth)
+            trim(history, change);
     }
     return false;
 }

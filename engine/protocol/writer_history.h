@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/base/list.h"
-#include "engine/base/trie.h"
+#include "engine/wire/submessage.h"
 
 /* A written sample. The writing thread fills the second cache line on; the agent uses the first. */
 struct bora_change {
@@ -13,17 +13,36 @@ struct bora_change {
     uint32_t instance_count;           /* kept in the newest */
     struct bora_trie_node instance;    /* its key is the key hash; the newest is in the trie */
 
-    uint64_t sequence; /* the agent's */
+    union {
+        uint64_t handle; /* of its instance, until the agent has it */
+        uint64_t sequence;
+    };
     int64_t timestamp;
     uint32_t size; /* a multiple of 4 */
     uint16_t traits;
     uint16_t size_class;
-    uint32_t capacity; /* of a loan */
+    union {
+        uint32_t capacity;     /* of a loan */
+        uint32_t place_in_set; /* with BORA_IN_SET; the agent's, from 0 */
+    };
     uint8_t payload[];
 };
 
 _Static_assert(offsetof(struct bora_change, payload) % 8 == 4,
                "what follows the encapsulation header must be 8-byte aligned");
+
+static inline struct bora_data bora_change_data(const struct bora_change *change)
+{
+    return (struct bora_data){.sequence = change->sequence,
+                              .payload = change->payload,
+                              .size = change->size,
+                              .traits = change->traits,
+                              .key_hash = change->instance.key,
+                              .coherent_set = change->sequence - change->place_in_set};
+}
+
+/* Enough for a key with BORA_HAS_FLAT_KEY, whose flat form may have more padding. */
+#define BORA_BOTH_KEY_FORMS(key_size) (3 * (key_size) + 4)
 
 /* A change's share of the window: roughly its bytes on the wire. */
 static inline uint64_t bora_change_weight(size_t payload_size)
@@ -38,8 +57,9 @@ struct bora_bookmark {
 };
 
 struct bora_writer_history {
-    uint32_t depth; /* per instance; 0 keeps all */
-    bool durable;   /* keep what has been acknowledged, for late joiners */
+    uint32_t depth;         /* per instance; 0 keeps all */
+    bool durable;           /* keep what has been acknowledged, for late joiners */
+    uint32_t durable_depth; /* if not 0, only so many of each instance; needs a depth */
     struct bora_change *oldest;
     struct bora_change *newest;
     struct bora_change *unsettled; /* the first that some reader may still need */
@@ -74,6 +94,11 @@ void bora_writer_history_limit(struct bora_writer_history *history, struct bora_
 
 /* No reader needs changes up to `acknowledged` any more. False if it must be called again. */
 bool bora_writer_history_settle(struct bora_writer_history *history, uint64_t acknowledged);
+
+/* Releases a bounded number of the oldest changes that are stamped before `timestamp`, up to
+ * `sent`. What ends an instance or a set stays until it is settled. */
+void bora_writer_history_expire(struct bora_writer_history *history, int64_t timestamp,
+                                uint64_t sent);
 
 /* The first change at or after `sequence`, or NULL. */
 struct bora_change *bora_writer_history_seek(struct bora_writer_history *history,

@@ -1,119 +1,59 @@
 #include "engine/runtime/data_reader.h"
 
-/* A shorter overrun may only be the host's noise, and is logged as information. */
-#define ALARMING_OVERRUN (100 * BORA_MILLISECOND)
+#define RECLAIMS_PER_TASK 1024
 
-static inline enum bora_delivery hand_to_user(struct bora_data_reader *reader,
-                                              struct bora_sample *sample,
-                                              struct bora_context *context)
+enum {
+    START = 1,
+    RECLAIM = 2,
+};
+
+static struct bora_data_reader *reader_of(struct bora_admission *admission)
 {
-    if (!reader->keyed)
-        sample->key_hash = (struct bora_key){{0}};
-    enum bora_delivery delivery = BORA_CONSUMED;
-    if (reader->on_sample) {
-        bora_worker_note_callback(reader->home, &reader->overrun);
-        reader->on_sample(reader, sample);
-    } else {
-        delivery = bora_reader_history_add(&reader->history, sample, context);
-        if (bora_unlikely(delivery != BORA_KEPT))
-            return delivery;
-        bora_worker_spread_news(reader->home, &reader->news);
-    }
-    bora_count(context, BORA_COUNT_DELIVERED);
-    return delivery;
+    return BORA_CONTAINER(admission, struct bora_data_reader, admission);
 }
 
-/* The key hash that a peer sends is used only when there is no key to work it out from. */
-static bool passes(bora_payload_check *check, struct bora_sample *sample,
-                   struct bora_context *context)
+static int64_t wall_time(struct bora_admission *admission)
 {
-    if (bora_likely(!check ||
-                    check(sample->payload, sample->size, (uint8_t *)&sample->key_hash) == 0))
-        return true;
-    bora_count(context, BORA_COUNT_BAD_PAYLOAD);
-    return false;
+    return bora_wall_time(reader_of(admission)->endpoint.runtime->simulation);
 }
 
-static enum bora_delivery deliver_notice(struct bora_data_reader *reader,
-                                         struct bora_sample *sample, struct bora_context *context)
+static void on_overdue(struct bora_admission *admission, enum bora_event event)
 {
-    if (!reader->instance_events || !(sample->traits & BORA_NOT_ALIVE))
-        return BORA_IGNORED;
-    if (reader->keyed && sample->size && !passes(reader->check_key, sample, context))
-        return BORA_REJECTED;
-    if (reader->keyed && !sample->size && !(sample->traits & BORA_HAS_KEY_HASH)) {
-        bora_count(context, BORA_COUNT_BAD_PAYLOAD);
-        return BORA_REJECTED;
-    }
-    return hand_to_user(reader, sample, context);
+    bora_endpoint_call_overdue(&reader_of(admission)->endpoint, event);
 }
 
-/* A last value and the end of its instance in one sample, as Cyclone's dds_writedispose sends. */
-static enum bora_delivery deliver_last_value(struct bora_data_reader *reader,
-                                             struct bora_sample *sample,
-                                             struct bora_context *context)
+static void ask_worker(struct bora_data_reader *reader, uint32_t orders)
 {
-    if (reader->instance_events && !bora_reader_history_has_room_for_notice(&reader->history))
-        return BORA_FULL;
-    struct bora_sample notice = *sample;
-    notice.block_size = notice.size = notice.lost = 0;
-    notice.buffer = NULL;
-    sample->traits &= ~(uint32_t)BORA_NOT_ALIVE;
-    enum bora_delivery delivery = hand_to_user(reader, sample, context);
-    if (delivery >= BORA_FULL)
-        sample->traits = notice.traits;
-    else if (reader->instance_events && hand_to_user(reader, &notice, context) == BORA_SHORT)
-        bora_count(context, BORA_COUNT_NO_MEMORY);
-    return delivery;
+    bora_mailbox_post(&reader->endpoint.home->home.mailbox, &reader->attention, orders);
 }
 
-static enum bora_delivery deliver(struct bora_stateful_reader *protocol, struct bora_sample *sample,
-                                  struct bora_context *context)
+static void attend(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
-    struct bora_data_reader *reader = BORA_CONTAINER(protocol, struct bora_data_reader, protocol);
-    if (bora_unlikely(!sample->size || (sample->traits & BORA_KEY_ONLY)))
-        return deliver_notice(reader, sample, context);
-    if (bora_unlikely(!passes(reader->check, sample, context)))
-        return BORA_REJECTED;
-    if (bora_unlikely(sample->traits & BORA_NOT_ALIVE))
-        return deliver_last_value(reader, sample, context);
-    return hand_to_user(reader, sample, context);
-}
-
-static void on_resume(struct bora_task *task, uint32_t orders, struct bora_context *context)
-{
-    (void)orders;
-    bora_stateful_reader_resume(&BORA_CONTAINER(task, struct bora_data_reader, resume)->protocol,
-                                context);
-}
-
-static void log_overrun(struct bora_task *task, uint32_t orders, struct bora_context *context)
-{
-    (void)orders;
-    struct bora_data_reader *reader = BORA_CONTAINER(task, struct bora_data_reader, overrun.task);
-    uint64_t duration = atomic_load_explicit(&reader->overrun.duration, memory_order_relaxed);
-    uint64_t reports = ++reader->overrun_reports;
-    if (duration >= ALARMING_OVERRUN || (reports & (reports - 1)) == 0)
-        bora_log(bora_control_of(context)->discovery.log,
-                 duration >= ALARMING_OVERRUN ? BORA_WARNING : BORA_INFO,
-                 "topic '%s': inline callbacks held worker %u for %.1f ms", reader->topic->name,
-                 reader->home->index, (double)duration / BORA_MILLISECOND);
+    struct bora_data_reader *reader = BORA_CONTAINER(task, struct bora_data_reader, attention);
+    if (bora_is_closing(reader->admission.statuses))
+        return;
+    if (orders & START)
+        bora_admission_start(&reader->admission, context);
+    if (!bora_reader_history_reclaim(&reader->admission.history, RECLAIMS_PER_TASK))
+        ask_worker(reader, RECLAIM);
+    bora_stateful_reader_resume(&reader->protocol, context);
 }
 
 static bool close_on_worker(void *argument, struct bora_context *context)
 {
-    (void)context;
     struct bora_data_reader *reader = argument;
-    bora_unlink(&reader->news.link);
+    bora_unlink(&reader->admission.statuses->news);
     bora_former_writers_clear(&reader->protocol.former, reader->protocol.heap);
-    return bora_reader_history_clear(&reader->history);
+    /* A task that posted itself again just before the closing began is still to run. */
+    return bora_admission_close(&reader->admission, context) &&
+           !atomic_load_explicit(&reader->attention.orders, memory_order_relaxed);
 }
 
 static void free_memory(struct bora_data_reader *reader)
 {
-    bora_control_lock(&reader->runtime->control);
+    bora_control_lock(&reader->endpoint.runtime->control);
     bora_unlink(&reader->own_heap.link);
-    bora_control_unlock(&reader->runtime->control);
+    bora_control_unlock(&reader->endpoint.runtime->control);
     bora_heap_destroy(&reader->own_heap);
     pthread_mutex_destroy(&reader->lock);
 }
@@ -121,72 +61,111 @@ static void free_memory(struct bora_data_reader *reader)
 static int reserve(struct bora_data_reader *reader, const struct bora_endpoint_config *config,
                    struct bora_error *error)
 {
-    if (!bora_reader_history_reserve(&reader->history, config->description.keyed,
-                                     config->max_payload_size))
+    if (!bora_reader_history_reserve(&reader->admission.history, config->max_payload_size,
+                                     bora_reserved_instances(config), config->max_key_size))
         return bora_fail(error, -ENOMEM, "cannot reserve %u samples of %zu bytes",
-                         config->max_samples, config->max_payload_size);
-    bora_control_lock(&reader->runtime->control);
-    bora_control_adopt_heap(&reader->runtime->control, &reader->own_heap);
-    bora_control_unlock(&reader->runtime->control);
+                         config->limits.samples, config->max_payload_size);
+    bora_control_lock(&config->runtime->control);
+    bora_control_adopt_heap(&config->runtime->control, &reader->own_heap);
+    bora_control_unlock(&config->runtime->control);
     return 0;
+}
+
+static void init_admission(struct bora_data_reader *reader,
+                           const struct bora_endpoint_config *config, uint64_t seed)
+{
+    const struct bora_endpoint_qos *qos = &config->description.qos;
+    struct bora_admission *admission = &reader->admission;
+    admission->type = config->type;
+    admission->reader = &reader->protocol;
+    admission->statuses = &reader->endpoint.local.statuses;
+    admission->keyed = config->description.keyed;
+    admission->reliable = qos->reliable;
+    admission->exclusive = qos->ownership;
+    admission->by_source_time = qos->destination_order;
+    admission->coherent = qos->coherent_access;
+    admission->wall_time = wall_time;
+    admission->on_overdue = on_overdue;
+    bora_reader_history_init(&admission->history, reader->protocol.heap,
+                             qos->keep_all ? 0 : qos->depth, config->limits, seed);
+    bora_admission_init(admission, &config->timing, config->watchdog);
+    bool ordered = qos->ordered_access && qos->access_scope;
+    bora_stash_init(&reader->stash, &admission->history, ordered || qos->coherent_access, ordered,
+                    seed);
 }
 
 int bora_data_reader_open(struct bora_data_reader *reader,
                           const struct bora_endpoint_config *config, struct bora_error *error)
 {
-    const struct bora_endpoint_qos *qos = &config->description.qos;
-    reader->keyed = config->description.keyed;
-    reader->runtime = config->runtime;
-    reader->home = bora_endpoint_home(config);
-    reader->topic = config->description.topic;
-    reader->resume.run = on_resume;
-    reader->overrun.task.run = log_overrun;
-    reader->endpoint.reader = &reader->protocol;
+    uint64_t seed = bora_endpoint_init(&reader->endpoint, config);
+    reader->attention.run = attend;
+    reader->endpoint.local.reader = &reader->protocol;
+    reader->endpoint.local.admission = &reader->admission;
     bora_lock_init(&reader->lock);
 
-    struct bora_heap *heap = config->max_samples ? &reader->own_heap : &reader->home->heap;
-    reader->protocol = (struct bora_stateful_reader){.deliver = deliver,
-                                                     .heap = heap,
-                                                     .max_sample_size = config->max_sample_size,
-                                                     .reliable = qos->reliable,
-                                                     .calls_user = reader->on_sample != NULL};
-    bora_list_init(&reader->protocol.stalls);
-    reader->protocol.former.by_guid.seed = bora_endpoint_seed(config->runtime);
-    bora_reader_history_init(&reader->history, heap, qos->keep_all ? 0 : qos->depth,
-                             config->max_samples, reader->protocol.former.by_guid.seed);
+    struct bora_stateful_reader *protocol = &reader->protocol;
+    protocol->deliver = bora_admit;
+    protocol->heap = config->limits.samples ? &reader->own_heap : &reader->endpoint.home->heap;
+    protocol->statuses = &reader->endpoint.local.statuses;
+    protocol->max_sample_size = config->max_sample_size;
+    protocol->reliable = config->description.qos.reliable;
+    protocol->former.by_guid.seed = seed;
+    bora_list_init(&protocol->stalls);
+    init_admission(reader, config, seed);
 
-    int result = config->max_samples ? reserve(reader, config, error) : 0;
+    int result = config->limits.samples ? reserve(reader, config, error) : 0;
     if (result == 0)
         result = bora_endpoint_publish(&reader->endpoint, config, error);
     if (result < 0)
         free_memory(reader);
+    else if (config->watchdog)
+        ask_worker(reader, START);
     return result;
+}
+
+struct update {
+    struct bora_admission *admission;
+    const struct bora_reader_timing *timing;
+};
+
+static bool update_on_worker(void *argument, struct bora_context *context)
+{
+    struct update *update = argument;
+    bora_admission_set_timing(update->admission, update->timing, context);
+    return true;
+}
+
+int bora_data_reader_update(struct bora_data_reader *reader,
+                            const struct bora_endpoint_config *config)
+{
+    return bora_endpoint_update(&reader->endpoint, &config->description.qos, update_on_worker,
+                                &(struct update){&reader->admission, &config->timing});
 }
 
 void bora_data_reader_close(struct bora_data_reader *reader)
 {
-    bora_endpoint_retract(&reader->endpoint, reader->runtime, reader->home, close_on_worker,
-                          reader);
+    pthread_mutex_lock(&reader->lock);
+    bora_stash_clear(&reader->stash);
+    bora_data_reader_unlock(reader);
+    bora_endpoint_retract(&reader->endpoint, close_on_worker, reader);
     free_memory(reader);
 }
 
 void bora_data_reader_return(struct bora_data_reader *reader, struct bora_sample *first)
 {
-    if (first && bora_unlikely(bora_reader_history_return(&reader->history, first)))
-        bora_mailbox_post(&reader->home->home.mailbox, &reader->resume, 1);
+    if (bora_unlikely(bora_reader_history_return(&reader->admission.history, first)))
+        ask_worker(reader, RECLAIM);
 }
 
-int bora_data_reader_wait(struct bora_data_reader *reader, int64_t timeout)
+int bora_data_reader_has(struct bora_data_reader *reader, struct bora_query query)
 {
-    struct bora_wait wait = {
-        .runtime = reader->runtime, .signal = &reader->news.signal, .timeout = timeout};
-    for (;;) {
-        int result = bora_lock_endpoint(&reader->lock);
-        if (result < 0)
-            return result;
-        bool ready = bora_reader_history_has_samples(&reader->history);
-        pthread_mutex_unlock(&reader->lock);
-        if (ready || (result = bora_wait_more(&wait)) < 0)
-            return result;
-    }
+    int result = bora_lock_endpoint(&reader->lock);
+    if (result < 0)
+        return result;
+    query.capacity = 1;
+    query.now = bora_data_reader_now(reader);
+    struct bora_sample *first = bora_stash_select(&reader->stash, &query);
+    bora_abandon_selection(first);
+    bora_data_reader_unlock(reader);
+    return first != NULL;
 }

@@ -1,43 +1,55 @@
 /* A user's reader: the path from the stateful reader on its home worker to an inline callback, or
- * to taking threads. Taking never waits for an engine thread. */
+ * to reading threads. Reading never waits for an engine thread. */
 #pragma once
 
-#include "engine/history/reader_history.h"
+#include "engine/history/selection.h"
 #include "engine/runtime/endpoint.h"
 
 struct bora_data_reader {
-    /* Set before opening; constant. */
-    bora_payload_check *check; /* both NULL for an untyped reader */
-    bora_payload_check *check_key;
-    void (*on_sample)(struct bora_data_reader *reader, const struct bora_sample *sample);
-    bool instance_events;
-
-    bool keyed;
-    struct bora_runtime *runtime;
-    struct bora_worker *home;
-    const struct bora_topic_entry *topic;
-
     struct bora_stateful_reader protocol; /* the worker's */
-    struct bora_reader_history history;
+    struct bora_admission admission;      /* likewise, but for its history */
 
     alignas(BORA_CACHE_LINE) pthread_mutex_t lock; /* makes a thread the history's consumer */
-    _Atomic size_t loans;                          /* lowered with release, read with acquire */
+    struct bora_stash stash;
 
-    alignas(BORA_CACHE_LINE) struct bora_news news;
-    struct bora_task resume;
-    struct bora_delay_report overrun;
-    uint64_t overrun_reports;  /* control's */
+    alignas(BORA_CACHE_LINE) struct bora_data_endpoint endpoint;
+    struct bora_task attention;
     struct bora_heap own_heap; /* used in place of the worker's if there are resource limits */
-    struct bora_local_endpoint endpoint;
 };
 
-/* `reader` must be zeroed but for its first fields. Not from an inline callback, nor is closing. */
+/* `reader` must be zeroed but for its callbacks and `instance_events`, and the protocol's
+ * `calls_user`. Not from an inline callback, nor is updating or closing. */
 int bora_data_reader_open(struct bora_data_reader *reader,
                           const struct bora_endpoint_config *config, struct bora_error *error);
+
+/* Takes on the policies that can change. -ENOMEM. */
+int bora_data_reader_update(struct bora_data_reader *reader,
+                            const struct bora_endpoint_config *config);
+
+/* Once its statuses are closing, and no thread uses it. */
 void bora_data_reader_close(struct bora_data_reader *reader);
 
-/* Any thread. Gives back taken samples, linked through `next`. */
+/* Any thread. Gives back entries, linked through `next`, whose last share it had. */
 void bora_data_reader_return(struct bora_data_reader *reader, struct bora_sample *first);
 
-/* Until there is a sample to take. -ETIMEDOUT or -EAGAIN. */
-int bora_data_reader_wait(struct bora_data_reader *reader, int64_t timeout);
+/* Ends a thread's turn as the consumer, and gives back what the stash has spent. */
+static inline void bora_data_reader_unlock(struct bora_data_reader *reader)
+{
+    struct bora_sample *spent = reader->stash.spent;
+    reader->stash.spent = NULL;
+    pthread_mutex_unlock(&reader->lock);
+    if (spent)
+        bora_data_reader_return(reader, spent);
+}
+
+/* The time for a query. The clock is read only if something can expire. */
+static inline uint64_t bora_data_reader_now(const struct bora_data_reader *reader)
+{
+    return bora_unlikely(
+               atomic_load_explicit(&reader->admission.history.expiring, memory_order_relaxed))
+               ? bora_monotonic_time(reader->endpoint.runtime->simulation)
+               : 0;
+}
+
+/* Whether the query would select anything: 1, 0, or -EAGAIN in an inline callback. */
+int bora_data_reader_has(struct bora_data_reader *reader, struct bora_query query);

@@ -2,21 +2,35 @@
 #include "engine/runtime/data_writer.h"
 
 #include "engine/discovery/locator.h"
+#include "engine/discovery/participant_message.h"
 
 #define CHANGES_PER_BATCH 64
 #define WEIGHT_PER_BATCH (16 * 1024)
 
-static void pull_batch(struct bora_data_writer *writer)
+static void note_asserted(struct bora_data_writer *writer, struct bora_context *context)
+{
+    writer->protocol.asserted_at = context->now;
+    bora_participant_assert(writer->assertions, context->now);
+    if (bora_unlikely(writer->policies.liveliness.lapsed))
+        bora_liveliness_revive(&writer->policies.liveliness, context);
+}
+
+static void pull_batch(struct bora_data_writer *writer, struct bora_context *context)
 {
     uint64_t weight = 0;
     for (int count = 0; count < CHANGES_PER_BATCH && weight < WEIGHT_PER_BATCH; count++) {
         struct bora_change *change = bora_writer_ring_pop(&writer->ring, !writer->keep_all);
         if (!change)
             break;
+        if (bora_unlikely(change->traits || writer->policies.deadlines.period))
+            bora_writer_policies_note(writer, change, context);
         bora_stateful_writer_add(&writer->protocol, change);
         weight += bora_change_weight(change->size);
     }
+    if (!weight)
+        return;
     bora_counter_add(&writer->pulled_weight, weight);
+    note_asserted(writer, context);
 }
 
 static void count_for_writing_threads(_Atomic uint32_t *pending, bora_counter *counter)
@@ -25,11 +39,17 @@ static void count_for_writing_threads(_Atomic uint32_t *pending, bora_counter *c
         bora_counter_add(counter, atomic_exchange_explicit(pending, 0, memory_order_relaxed));
 }
 
-static void on_recount(struct bora_task *task, uint32_t orders, struct bora_context *context)
+static void attend(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
-    (void)orders;
-    count_for_writing_threads(&BORA_CONTAINER(task, struct bora_data_writer, recount)->refused,
-                              &context->counters[BORA_COUNT_REFUSED]);
+    struct bora_data_writer *writer = BORA_CONTAINER(task, struct bora_data_writer, attention);
+    count_for_writing_threads(&writer->refused, &context->counters[BORA_COUNT_REFUSED]);
+    if (orders & BORA_WRITER_START)
+        bora_liveliness_start(&writer->policies.liveliness, context);
+    if (orders & BORA_WRITER_ASSERT) {
+        note_asserted(writer, context);
+        if (writer->policies.liveliness.lease && !writer->policies.liveliness.shared)
+            bora_stateful_writer_assert(&writer->protocol, context);
+    }
 }
 
 static void name_laggard(struct bora_data_writer *writer)
@@ -37,18 +57,14 @@ static void name_laggard(struct bora_data_writer *writer)
     const struct bora_reader_proxy *proxy = writer->protocol.laggard;
     struct bora_key guid =
         proxy ? bora_guid_key(&proxy->guid.prefix, proxy->guid.entity) : (struct bora_key){{0}};
-    atomic_store_explicit(&writer->laggard[0], guid.half[0], memory_order_relaxed);
-    atomic_store_explicit(&writer->laggard[1], guid.half[1], memory_order_relaxed);
-    atomic_store_explicit(&writer->laggard[2], guid.half[0] + guid.half[1], memory_order_relaxed);
+    bora_guid_cell_store(&writer->laggard, guid);
 }
 
 bool bora_data_writer_laggard(struct bora_data_writer *writer, struct bora_rtps_guid *reader)
 {
-    struct bora_key guid = {{atomic_load_explicit(&writer->laggard[0], memory_order_relaxed),
-                             atomic_load_explicit(&writer->laggard[1], memory_order_relaxed)}};
+    struct bora_key guid = bora_guid_cell_load(&writer->laggard);
     *reader = bora_guid_load(&guid);
-    return reader->entity && guid.half[0] + guid.half[1] ==
-                                 atomic_load_explicit(&writer->laggard[2], memory_order_relaxed);
+    return reader->entity;
 }
 
 static void warn_of_group(struct bora_task *task, uint32_t orders, struct bora_context *context)
@@ -59,7 +75,7 @@ static void warn_of_group(struct bora_task *task, uint32_t orders, struct bora_c
              "topic '%s': bulk data is going to the discovery group 239.255.0.1, which every DDS "
              "host receives: "
              "give its readers another group, or make the topic unicast",
-             writer->endpoint.endpoint.topic->name);
+             writer->endpoint.local.endpoint.topic->name);
 }
 
 static void report_progress(struct bora_data_writer *writer, struct bora_context *context)
@@ -93,9 +109,11 @@ static void run_job(struct bora_job *job, struct bora_context *context)
         return;
     }
     if (!writer->protocol.batch)
-        pull_batch(writer);
+        pull_batch(writer, context);
     bora_stateful_writer_run(&writer->protocol, !bora_writer_ring_empty(&writer->ring), context);
     report_progress(writer, context);
+    if (bora_unlikely(writer->policies.lifespan))
+        bora_writer_policies_await_expiry(writer, context);
 }
 
 /* At once, so that what was written before a match was made goes out before it too. A job that is
@@ -108,23 +126,73 @@ static void on_wake(struct bora_task *task, uint32_t orders, struct bora_context
         run_job(job, context);
 }
 
-static void on_matched(struct bora_stateful_writer *protocol, int change)
+static void on_matched(struct bora_reader_proxy *proxy, int change)
 {
-    bora_match_counts_change(
-        &BORA_CONTAINER(protocol, struct bora_data_writer, protocol)->endpoint.counts, change);
+    struct bora_data_writer *writer =
+        BORA_CONTAINER(proxy->writer, struct bora_data_writer, protocol);
+    struct bora_occurrence occurrence = {
+        .total = change > 0,
+        .current = change,
+        .peer = bora_guid_key(&proxy->guid.prefix, proxy->guid.entity)};
+    bora_status_raise(&writer->endpoint.local.statuses, BORA_EVENT_MATCHED, &occurrence, 0);
 }
 
 static bool close_on_worker(void *argument, struct bora_context *context)
 {
     struct bora_data_writer *writer = argument;
     bora_stateful_writer_close(&writer->protocol, context);
-    return true;
+    return bora_writer_policies_close(writer, context);
 }
 
 static void free_memory(struct bora_data_writer *writer)
 {
     bora_change_pool_destroy(&writer->pool);
+    bora_writer_instances_destroy(&writer->instances);
     pthread_mutex_destroy(&writer->lock);
+}
+
+static void init_limits(struct bora_data_writer *writer, const struct bora_endpoint_config *config,
+                        uint32_t window)
+{
+    const struct bora_endpoint_qos *qos = &config->description.qos;
+    const struct bora_resource_limits *limits = &config->limits;
+    bool blocks = qos->reliable && qos->keep_all;
+    writer->keep_all = qos->keep_all;
+    writer->depth = qos->depth;
+    writer->max_blocking_time = blocks ? qos->max_blocking_time : 0;
+    writer->window = blocks ? window : UINT64_MAX;
+    writer->capacity = UINT64_MAX;
+    if (limits->samples)
+        writer->capacity = (uint64_t)limits->samples + (qos->keep_all ? 0 : BORA_KEEP_LAST_BACKLOG);
+    writer->max_instances = limits->instances ? limits->instances : UINT64_MAX;
+    writer->keeps_for_ever = qos->durability && !qos->durable_depth;
+    if (limits->samples_per_instance && qos->keep_all)
+        writer->instance_capacity =
+            limits->samples_per_instance - (qos->durability ? qos->durable_depth : 0);
+}
+
+/* The history keeps the larger of what repair and late joiners need, and trims it once settled. */
+static void init_history(struct bora_data_writer *writer, const struct bora_endpoint_qos *qos,
+                         uint64_t seed)
+{
+    uint32_t depth = qos->keep_all ? 0 : qos->depth;
+    if (qos->durability)
+        depth = qos->durable_depth
+                    ? (uint32_t)bora_max(depth ? depth : UINT32_MAX, qos->durable_depth)
+                    : 0;
+    bora_stateful_writer_init(&writer->protocol, depth, qos->durability, seed);
+    if (qos->durability && qos->durable_depth < depth)
+        writer->protocol.history.durable_depth = qos->durable_depth;
+}
+
+static bool reserve(struct bora_data_writer *writer, const struct bora_endpoint_config *config)
+{
+    /* One more than the capacity, to hold a sample while it replaces another. */
+    return bora_writer_instances_reserve(&writer->instances, bora_reserved_instances(config),
+                                         config->max_key_size) &&
+           (!config->limits.samples || !config->max_payload_size ||
+            bora_change_pool_reserve(&writer->pool, config->max_payload_size,
+                                     writer->capacity + 1));
 }
 
 int bora_data_writer_open(struct bora_data_writer *writer,
@@ -132,23 +200,20 @@ int bora_data_writer_open(struct bora_data_writer *writer,
                           const struct bora_flow_control *flow, struct bora_error *error)
 {
     const struct bora_endpoint_qos *qos = &config->description.qos;
-    bool blocks = qos->reliable && qos->keep_all;
-    writer->runtime = config->runtime;
-    writer->home = bora_endpoint_home(config);
-    writer->keep_all = qos->keep_all;
-    writer->depth = qos->depth;
-    writer->max_blocking_time = blocks ? qos->max_blocking_time : 0;
-    writer->window = blocks ? flow->window : UINT64_MAX;
-    writer->capacity = UINT64_MAX;
-    if (config->max_samples)
-        writer->capacity =
-            (uint64_t)config->max_samples + (qos->keep_all ? 0 : BORA_KEEP_LAST_BACKLOG);
+    uint64_t seed = writer->instances.by_key.seed = bora_endpoint_init(&writer->endpoint, config);
+    writer->home = writer->endpoint.home;
+    writer->simulation = config->runtime->simulation;
+    writer->assertions = &config->participant->assertions;
+    writer->extract_key = config->type.extract_key;
+    writer->tells_instances = !config->description.keyed || config->type.check;
+    writer->autodispose = config->autodispose;
     writer->wake.run = on_wake;
-    writer->recount.run = on_recount;
+    writer->attention.run = attend;
     writer->group_warning.run = warn_of_group;
     bora_lock_init(&writer->lock);
-    bora_stateful_writer_init(&writer->protocol, qos->keep_all ? 0 : qos->depth, qos->durability,
-                              bora_endpoint_seed(config->runtime));
+    init_limits(writer, config, flow->window);
+    init_history(writer, qos, seed);
+    bora_writer_policies_init(writer, qos, seed);
     writer->protocol.job.run = run_job;
     writer->protocol.job.priority = qos->transport_priority;
     writer->protocol.bytes_per_second = flow->bytes_per_second;
@@ -156,25 +221,48 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     writer->protocol.excuses = true;
     /* Ask in good time, whichever limit is the nearer. */
     writer->protocol.heartbeat_weight = flow->window / 4;
-    writer->protocol.heartbeat_samples = writer->capacity / 4;
-    writer->endpoint.writer = &writer->protocol;
+    writer->protocol.heartbeat_samples =
+        (writer->instance_capacity ? writer->instance_capacity : writer->capacity) / 4;
+    writer->endpoint.local.writer = &writer->protocol;
 
-    /* One more than the capacity, to hold a sample while it replaces another. */
-    int result = 0;
-    if (config->max_samples && config->max_payload_size &&
-        !bora_change_pool_reserve(&writer->pool, config->max_payload_size, writer->capacity + 1))
-        result = bora_fail(error, -ENOMEM, "cannot reserve %u samples of %zu bytes",
-                           config->max_samples, config->max_payload_size);
-    if (result == 0)
-        result = bora_endpoint_publish(&writer->endpoint, config, error);
+    int result = reserve(writer, config)
+                     ? bora_endpoint_publish(&writer->endpoint, config, error)
+                     : bora_fail(error, -ENOMEM, "cannot reserve %u samples of %zu bytes",
+                                 config->limits.samples, config->max_payload_size);
     if (result < 0)
         free_memory(writer);
+    else if (writer->policies.liveliness.lease)
+        bora_data_writer_ask(writer, BORA_WRITER_START);
+    return result;
+}
+
+struct update {
+    struct bora_data_writer *writer;
+    const struct bora_endpoint_qos *qos;
+};
+
+static bool update_on_worker(void *argument, struct bora_context *context)
+{
+    struct update *update = argument;
+    bora_writer_policies_update(update->writer, update->qos, context);
+    return true;
+}
+
+int bora_data_writer_update(struct bora_data_writer *writer,
+                            const struct bora_endpoint_config *config)
+{
+    const struct bora_endpoint_qos *qos = &config->description.qos;
+    int result = bora_endpoint_update(&writer->endpoint, qos, update_on_worker,
+                                      &(struct update){writer, qos});
+    pthread_mutex_lock(&writer->lock);
+    if (result == 0)
+        writer->autodispose = config->autodispose;
+    pthread_mutex_unlock(&writer->lock);
     return result;
 }
 
 void bora_data_writer_close(struct bora_data_writer *writer)
 {
-    bora_endpoint_retract(&writer->endpoint, writer->runtime, writer->home, close_on_worker,
-                          writer);
+    bora_endpoint_retract(&writer->endpoint, close_on_worker, writer);
     free_memory(writer);
 }

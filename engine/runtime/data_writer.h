@@ -3,8 +3,10 @@
 #pragma once
 
 #include "engine/history/change_pool.h"
+#include "engine/history/writer_instances.h"
 #include "engine/history/writer_ring.h"
 #include "engine/runtime/endpoint.h"
+#include "engine/runtime/writer_policies.h"
 
 /* With max_samples, a keep-last writer has room for this many more on their way to the wire. */
 #define BORA_KEEP_LAST_BACKLOG 256
@@ -16,13 +18,19 @@ struct bora_flow_control {
 
 struct bora_data_writer {
     /* Constant. */
-    struct bora_runtime *runtime;
+    struct bora_simulation *simulation;
     struct bora_worker *home;
+    struct bora_assertions *assertions; /* its participant's */
+    size_t (*extract_key)(const void *payload, size_t size, void *key, size_t capacity);
     bool keep_all;
+    bool tells_instances; /* false if it is keyed but untyped */
+    bool keeps_for_ever;  /* acknowledged samples too */
     uint32_t depth;
     int64_t max_blocking_time; /* 0 unless reliable keep-all */
     uint64_t window;
     uint64_t capacity; /* changes out at once */
+    uint64_t max_instances;
+    uint32_t instance_capacity; /* unsettled changes of one instance; 0: no limit */
 
     /* The writing threads', under the lock. */
     alignas(BORA_CACHE_LINE) pthread_mutex_t lock;
@@ -31,13 +39,17 @@ struct bora_data_writer {
     uint64_t known_settled_weight;
     uint64_t known_released;
     uint32_t loans;
+    bool autodispose;
+    uint32_t set_nesting; /* coherent sets begun and not yet ended */
+    uint32_t set_size;
+    struct bora_writer_instances instances;
     struct bora_change_pool pool;
     struct bora_writer_ring ring;
 
     alignas(BORA_CACHE_LINE) struct bora_task wake;
     _Atomic uint32_t replaced; /* these two have yet to be counted; relaxed */
     _Atomic uint32_t refused;
-    struct bora_task recount;
+    struct bora_task attention;
 
     /* The worker stores these with release, and then raises `progress`. */
     alignas(BORA_CACHE_LINE) _Atomic uint64_t done;
@@ -45,27 +57,48 @@ struct bora_data_writer {
     _Atomic uint64_t settled_weight;
     _Atomic uint64_t released;
     struct bora_signal progress;
-    /* The reader that `done` waits for. Relaxed: the last word is a checksum of the others. */
-    _Atomic uint64_t laggard[3];
+    struct bora_guid_cell laggard; /* the reader that `done` waits for */
 
     alignas(BORA_CACHE_LINE) struct bora_stateful_writer protocol; /* the worker's */
+    struct bora_writer_policies policies;                          /* likewise */
     bool warned_of_group;                                          /* likewise */
     struct bora_task group_warning;
-    struct bora_local_endpoint endpoint; /* control's */
+    struct bora_data_endpoint endpoint;
 };
 
-/* `writer` must be zeroed. Not from an inline callback, nor is closing. */
+/* Orders for `attention`. */
+enum {
+    BORA_WRITER_START = 1,
+    BORA_WRITER_RECOUNT = 2,
+    BORA_WRITER_ASSERT = 4,
+};
+
+/* Any thread; never waits. */
+static inline void bora_data_writer_ask(struct bora_data_writer *writer, uint32_t orders)
+{
+    bora_mailbox_post(&writer->home->home.mailbox, &writer->attention, orders);
+}
+
+/* `writer` must be zeroed but for its callbacks. Not from an inline callback, nor is updating or
+ * closing. */
 int bora_data_writer_open(struct bora_data_writer *writer,
                           const struct bora_endpoint_config *config,
                           const struct bora_flow_control *flow, struct bora_error *error);
+
+/* Takes on the policies that can change. -ENOMEM. */
+int bora_data_writer_update(struct bora_data_writer *writer,
+                            const struct bora_endpoint_config *config);
+
 void bora_data_writer_close(struct bora_data_writer *writer);
 
 /* Gives a change to fill, and holds the lock until bora_data_writer_finish() or _lend().
- * -ETIMEDOUT, -EAGAIN, -ENOBUFS or -ENOMEM, without the lock. */
+ * -ETIMEDOUT, -EAGAIN, -EIDRM, -ENOBUFS or -ENOMEM, without the lock. */
 int bora_data_writer_begin(struct bora_data_writer *writer, size_t size,
                            struct bora_change **change);
 
-/* Sends the change on its way and unlocks. -ENOBUFS if keep-last found no room: it is dropped. */
+/* Sends the change on its way, or drops it, and unlocks. Its traits say whether it ends its
+ * instance. Fails as beginning does, or with -ENOSPC at the limit on instances, -ENOENT if it
+ * unregisters what is not registered, or -E2BIG if a coherent set is at its limit. */
 int bora_data_writer_finish(struct bora_data_writer *writer, struct bora_change *change);
 
 /* Unlocks, and lets the caller keep the change until it commits or cancels. */
@@ -75,10 +108,24 @@ void bora_data_writer_lend(struct bora_data_writer *writer);
 int bora_data_writer_commit(struct bora_data_writer *writer, struct bora_change *change);
 int bora_data_writer_cancel(struct bora_data_writer *writer, struct bora_change *change);
 
-bool bora_data_writer_has_loans(struct bora_data_writer *writer);
+/* With the lock. Registers a new instance, whose key the caller fills in. -ENOSPC or -ENOMEM. */
+int bora_data_writer_add_instance(struct bora_data_writer *writer, struct bora_key key,
+                                  size_t key_size, struct bora_writer_instance **instance);
 
-/* Until all written so far is sent and acknowledged. -ETIMEDOUT or -EAGAIN. */
-int bora_data_writer_wait_done(struct bora_data_writer *writer, int64_t timeout);
+/* Gives up a change that was begun, and unlocks. */
+static inline void bora_data_writer_abort(struct bora_data_writer *writer,
+                                          struct bora_change *change)
+{
+    bora_change_pool_put(&writer->pool, change);
+    pthread_mutex_unlock(&writer->lock);
+}
+
+/* Ends a coherent set, which stays open after a failure. -EINVAL if none was begun. */
+int bora_data_writer_end_set(struct bora_data_writer *writer, int64_t timestamp);
+
+/* Until all written so far is sent and acknowledged. -ETIMEDOUT, -EAGAIN or, unless `lingering`,
+ * -EIDRM. */
+int bora_data_writer_wait_done(struct bora_data_writer *writer, int64_t timeout, bool lingering);
 
 /* Any thread. False if no reader is known to be holding the writer back. */
 bool bora_data_writer_laggard(struct bora_data_writer *writer, struct bora_rtps_guid *reader);

@@ -168,7 +168,8 @@ static inline void route_submessage(struct bora_worker *worker, struct lookup *l
         bora_count(&worker->context, BORA_COUNT_UNMATCHED);
 }
 
-static void dispatch_datagram(struct bora_worker *worker, struct lookup *last,
+/* True if it held a user's sample. */
+static bool dispatch_datagram(struct bora_worker *worker, struct lookup *last,
                               const struct bora_datagram *datagram)
 {
     struct bora_arrival arrival = {.from = datagram->from,
@@ -176,6 +177,7 @@ static void dispatch_datagram(struct bora_worker *worker, struct lookup *last,
                                    .time = worker->context.now,
                                    .buffer = datagram->buffer,
                                    .supply = datagram->supply};
+    bool has_data = false;
     struct bora_parser parser;
     struct bora_submessage submessage;
     enum bora_parse_result result =
@@ -184,12 +186,14 @@ static void dispatch_datagram(struct bora_worker *worker, struct lookup *last,
            (result = bora_parse_next(&parser, &arrival.envelope, &submessage)) == BORA_PARSED) {
         arrival.bytes = parser.current;
         arrival.size = (uint32_t)(parser.next - parser.current);
+        has_data |= submessage.kind >= BORA_DATA && !bora_entity_is_builtin(submessage.writer);
         route_submessage(worker, last, &arrival, &submessage);
     }
     if (bora_unlikely(result != BORA_PARSE_END))
         bora_count(&worker->context, (enum bora_counter_id)result);
     if (bora_unlikely(parser.skipped))
         bora_counter_add(&worker->context.counters[BORA_COUNT_UNKNOWN_SUBMESSAGE], parser.skipped);
+    return has_data;
 }
 
 static void dequeue(struct bora_record_ring *ring, const struct bora_arrival *arrival)
@@ -252,8 +256,9 @@ unsigned bora_dispatch(struct bora_worker *worker, const struct bora_datagram *d
     for (unsigned other = 0; other < worker->worker_count; other++)
         if (other != worker->index)
             backlog += take_over(worker, &last, worker->handed_over[other]);
+    worker->with_data = 0;
     for (unsigned i = 0; i < count; i++)
-        dispatch_datagram(worker, &last, &datagrams[i]);
+        worker->with_data |= (uint32_t)dispatch_datagram(worker, &last, &datagrams[i]) << i;
 
     for (; worker->handed_to; worker->handed_to &= worker->handed_to - 1) {
         struct bora_worker *home = worker->workers[__builtin_ctz(worker->handed_to)];
@@ -263,21 +268,29 @@ unsigned bora_dispatch(struct bora_worker *worker, const struct bora_datagram *d
     return backlog;
 }
 
-/* Any traffic at all renews a lease. */
-static void renew_lease(struct bora_worker *worker, const struct bora_datagram *datagram)
+/* Any traffic at all renews a lease, and any sample asserts its participant's liveliness. */
+static void renew_lease(struct bora_worker *worker, const struct bora_datagram *datagram,
+                        bool with_data)
 {
     const struct bora_prefix *source = bora_message_source(datagram->data, datagram->size);
     if (!source || (bora_prefix_equal(source, &worker->renewed) &&
-                    worker->listened - worker->renewed_at < RENEWAL_INTERVAL))
+                    worker->listened - worker->renewed_at < RENEWAL_INTERVAL &&
+                    with_data <= worker->renewed_with_data))
         return;
     worker->renewed = *source;
     worker->renewed_at = worker->listened;
+    worker->renewed_with_data = with_data;
     const struct bora_route *route =
         bora_match_table_find(worker->table, bora_guid_key(source, BORA_ENTITY_PARTICIPANT));
     for (unsigned i = 0; route && i < route->count; i++) {
         struct bora_lease *lease = bora_route_item(route, i);
-        if (lease) /* published with `listened` at the end of the step */
-            atomic_store_explicit(&lease->heard[worker->index], worker->listened,
+        if (!lease)
+            continue;
+        /* Published with `listened` at the end of the step. */
+        atomic_store_explicit(&lease->heard[worker->index], worker->listened, memory_order_relaxed);
+        atomic_store_explicit(&lease->pulse.heard_at, worker->context.now, memory_order_relaxed);
+        if (with_data)
+            atomic_store_explicit(&lease->pulse.asserted_at, worker->context.now,
                                   memory_order_relaxed);
     }
 }
@@ -286,7 +299,7 @@ void bora_dispatch_finish(struct bora_worker *worker, const struct bora_datagram
                           unsigned count)
 {
     for (unsigned i = 0; i < count; i++) {
-        renew_lease(worker, &datagrams[i]);
+        renew_lease(worker, &datagrams[i], worker->with_data >> i & 1);
         bora_buffer_release(datagrams[i].buffer);
     }
 }

@@ -2,13 +2,26 @@
 
 #include "pmd/port.h"
 
-void bora_dispatcher_step(struct bora_dispatcher *dispatcher)
+_Thread_local struct bora_dispatcher *bora_current_dispatcher;
+
+static void write_lines(struct bora_dispatcher *dispatcher)
 {
     for (const struct bora_log_record *record;
          (record = bora_record_ring_peek(dispatcher->log.ring));) {
         dispatcher->sink(record->severity, record->line, dispatcher->argument);
         bora_record_ring_drop(dispatcher->log.ring, record);
     }
+}
+
+void bora_dispatcher_step(struct bora_dispatcher *dispatcher)
+{
+    if (bora_current_dispatcher) /* a simulation, advanced by a callback that waits */
+        return;
+    bora_current_dispatcher = dispatcher;
+    do
+        write_lines(dispatcher);
+    while (bora_mailbox_run(&dispatcher->mailbox, NULL, 1));
+    bora_current_dispatcher = NULL;
 }
 
 void *bora_dispatcher_main(void *argument)
@@ -29,5 +42,5 @@ void bora_dispatcher_stop(struct bora_dispatcher *dispatcher)
     bora_signal_raise(&dispatcher->log.written);
     bora_thread_join(&dispatcher->thread);
     if (dispatcher->log.ring)
-        bora_dispatcher_step(dispatcher);
+        write_lines(dispatcher);
 }

@@ -1,12 +1,14 @@
-/* The thread that runs user code which may block: it hands log lines to their sink. */
+/* The thread that runs user code which may block: listeners, and the sink of log lines. */
 #pragma once
 
 #include "engine/base/log.h"
+#include "engine/base/mailbox.h"
 #include "engine/runtime/thread.h"
 
 typedef void bora_log_sink(enum bora_severity severity, const char *line, void *argument);
 
 struct bora_dispatcher {
+    struct bora_mailbox mailbox; /* its tasks are given no context */
     struct bora_log log;
     bora_log_sink *sink;
     void *argument;
@@ -14,7 +16,18 @@ struct bora_dispatcher {
     struct bora_thread thread;
 };
 
-/* The dispatcher's thread, or a simulation. Writes out every waiting line. */
+/* The dispatcher whose callback this thread is in, if any. */
+extern _Thread_local struct bora_dispatcher *bora_current_dispatcher;
+
+/* Any thread; never waits. */
+static inline void bora_dispatcher_post(struct bora_dispatcher *dispatcher, struct bora_task *task,
+                                        uint32_t orders)
+{
+    bora_mailbox_post(&dispatcher->mailbox, task, orders);
+    bora_signal_raise(&dispatcher->log.written);
+}
+
+/* The dispatcher's thread, or a simulation. Writes out every waiting line, and runs every task. */
 void bora_dispatcher_step(struct bora_dispatcher *dispatcher);
 
 void *bora_dispatcher_main(void *argument);

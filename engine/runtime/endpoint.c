@@ -2,12 +2,19 @@
 
 #include "engine/discovery/diagnosis.h"
 #include "engine/discovery/matching.h"
+#include "engine/runtime/endpoint_log.h"
 
-uint64_t bora_endpoint_seed(struct bora_runtime *runtime)
+uint64_t bora_endpoint_init(struct bora_data_endpoint *endpoint,
+                            const struct bora_endpoint_config *config)
 {
-    bora_control_lock(&runtime->control);
-    uint64_t seed = bora_random(&runtime->control.discovery.random);
-    bora_control_unlock(&runtime->control);
+    struct bora_control *control = &config->runtime->control;
+    endpoint->runtime = config->runtime;
+    endpoint->home = config->runtime->workers[config->description.topic->home];
+    endpoint->local.participant = config->participant;
+    bora_endpoint_log_init(endpoint);
+    bora_control_lock(control);
+    uint64_t seed = bora_random(&control->discovery.random);
+    bora_control_unlock(control);
     return seed;
 }
 
@@ -18,50 +25,60 @@ static bool do_nothing(void *argument, struct bora_context *context)
     return true;
 }
 
-int bora_endpoint_publish(struct bora_local_endpoint *local,
+int bora_endpoint_publish(struct bora_data_endpoint *endpoint,
                           const struct bora_endpoint_config *config, struct bora_error *error)
 {
-    local->participant = config->participant;
-    bora_control_lock(&config->runtime->control);
-    int result = bora_local_endpoint_open(local, &config->description, error);
-    bool matched_locally = result == 0 && bora_match_local_endpoint(local);
-    bora_control_unlock(&config->runtime->control);
+    bora_control_lock(&endpoint->runtime->control);
+    int result = bora_local_endpoint_open(&endpoint->local, &config->description, error);
+    bool matched_locally = result == 0 && bora_match_local_endpoint(&endpoint->local);
+    bora_control_unlock(&endpoint->runtime->control);
     if (matched_locally)
-        bora_worker_call(bora_endpoint_home(config), do_nothing, NULL);
+        bora_worker_call(endpoint->home, do_nothing, NULL);
     return result;
 }
 
-void bora_endpoint_retract(struct bora_local_endpoint *local, struct bora_runtime *runtime,
-                           struct bora_worker *home,
+int bora_endpoint_update(struct bora_data_endpoint *endpoint, const struct bora_endpoint_qos *qos,
+                         bool (*apply)(void *argument, struct bora_context *context),
+                         void *argument)
+{
+    bora_control_lock(&endpoint->runtime->control);
+    bool updated = bora_local_endpoint_update(&endpoint->local, qos);
+    bora_control_unlock(&endpoint->runtime->control);
+    if (!updated)
+        return -ENOMEM;
+    bora_worker_call(endpoint->home, apply, argument);
+    return 0;
+}
+
+void bora_endpoint_retract(struct bora_data_endpoint *endpoint,
                            bool (*close)(void *argument, struct bora_context *context),
                            void *argument)
 {
-    bora_control_lock(&runtime->control);
-    bora_local_endpoint_close(local);
-    bora_control_unlock(&runtime->control);
-    while (!bora_worker_call(home, close, argument)) {
+    struct bora_control *control = &endpoint->runtime->control;
+    bora_control_lock(control);
+    bora_local_endpoint_close(&endpoint->local);
+    bora_control_unlock(control);
+    while (!bora_worker_call(endpoint->home, close, argument)) {
     }
-    bora_control_lock(&runtime->control);
-    bora_control_drain(&runtime->control);
-    bora_control_unlock(&runtime->control);
+    bora_control_lock(control);
+    bora_control_drain(control);
+    bora_control_unlock(control);
 }
 
-int bora_endpoint_wait_matched(struct bora_local_endpoint *local, struct bora_runtime *runtime,
-                               uint32_t count, int64_t timeout, struct bora_error *error)
+int bora_endpoint_wait_matched(struct bora_data_endpoint *endpoint, uint32_t count, int64_t timeout,
+                               struct bora_error *error)
 {
-    struct bora_wait wait = {
-        .runtime = runtime, .signal = &local->counts.changed, .timeout = timeout};
+    struct bora_statuses *statuses = &endpoint->local.statuses;
+    struct bora_wait wait = bora_endpoint_wait(endpoint, &statuses->signal, timeout);
     int result = 0;
-    /* Pairs with the release in bora_match_counts_change(). */
-    while (atomic_load_explicit(&local->counts.matched, memory_order_acquire) < count &&
-           (result = bora_wait_more(&wait)) == 0) {
+    while (bora_status_matched(statuses) < count && (result = bora_wait_more(&wait)) == 0) {
     }
     if (result == -ETIMEDOUT && bora_current_worker) /* which may not take control's lock */
         return -EAGAIN;
     if (result == -ETIMEDOUT) {
-        bora_control_lock(&runtime->control);
-        bora_diagnose(local, error->text, sizeof error->text);
-        bora_control_unlock(&runtime->control);
+        bora_control_lock(&endpoint->runtime->control);
+        bora_diagnose(&endpoint->local, error->text, sizeof error->text);
+        bora_control_unlock(&endpoint->runtime->control);
     }
     return result;
 }

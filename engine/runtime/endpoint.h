@@ -1,37 +1,85 @@
-/* What writers and readers share: being made known, and waiting for matches. */
+/* What writers and readers share: being made known, changing, and waiting for matches. */
 #pragma once
 
 #include "engine/discovery/local_endpoint.h"
+#include "engine/history/admission.h"
 #include "engine/runtime/wait.h"
 
 struct bora_endpoint_config {
     struct bora_runtime *runtime;
     struct bora_local_participant *participant;
     struct bora_endpoint_description description;
+    struct bora_payload_functions type;
     uint32_t max_sample_size;
-    uint32_t max_samples;    /* 0: unlimited */
-    size_t max_payload_size; /* to reserve for each of them; 0: unknown */
+    struct bora_resource_limits limits;
+    size_t max_payload_size; /* to reserve for each sample; 0: unknown */
+    size_t max_key_size;     /* and for each instance */
+    bool autodispose;        /* a writer's */
+    uint64_t watchdog;       /* a reader's, like the next */
+    struct bora_reader_timing timing;
 };
 
-static inline struct bora_worker *bora_endpoint_home(const struct bora_endpoint_config *config)
+struct bora_data_endpoint {
+    /* Constant. */
+    struct bora_runtime *runtime;
+    struct bora_worker *home;
+    /* The inline callback for a deadline or the watchdog. Set before opening; may be NULL. */
+    void (*on_overdue)(struct bora_data_endpoint *endpoint, enum bora_event event);
+
+    struct bora_delay_report overrun;
+    uint64_t overrun_reports;         /* control's */
+    struct bora_local_endpoint local; /* likewise, but for its statuses */
+};
+
+/* How many instances to reserve memory for. */
+static inline size_t bora_reserved_instances(const struct bora_endpoint_config *config)
 {
-    return config->runtime->workers[config->description.topic->home];
+    if (!config->description.keyed)
+        return 1;
+    return config->limits.instances ? config->limits.instances : config->limits.samples;
 }
 
-/* A secret for the endpoint's instance index. Not from an inline callback, like all that follow. */
-uint64_t bora_endpoint_seed(struct bora_runtime *runtime);
+/* The worker, from a timer. */
+static inline void bora_endpoint_call_overdue(struct bora_data_endpoint *endpoint,
+                                              enum bora_event event)
+{
+    if (!endpoint->on_overdue || bora_is_closing(&endpoint->local.statuses))
+        return;
+    bora_worker_note_callback(endpoint->home, &endpoint->overrun);
+    endpoint->on_overdue(endpoint, event);
+}
+
+/* Returns a secret for the endpoint's instance maps. Not from an inline callback, like all that
+ * follow. */
+uint64_t bora_endpoint_init(struct bora_data_endpoint *endpoint,
+                            const struct bora_endpoint_config *config);
 
 /* Announces and matches the endpoint. Its matches inside this engine are in force on return. */
-int bora_endpoint_publish(struct bora_local_endpoint *local,
+int bora_endpoint_publish(struct bora_data_endpoint *endpoint,
                           const struct bora_endpoint_config *config, struct bora_error *error);
+
+/* Announces changed QoS and matches afresh, then has the worker run `apply`. -ENOMEM, with nothing
+ * changed. */
+int bora_endpoint_update(struct bora_data_endpoint *endpoint, const struct bora_endpoint_qos *qos,
+                         bool (*apply)(void *argument, struct bora_context *context),
+                         void *argument);
 
 /* Ends its matches, then has its worker run `close` until that returns true. Nothing in the engine
  * refers to the endpoint afterwards. */
-void bora_endpoint_retract(struct bora_local_endpoint *local, struct bora_runtime *runtime,
-                           struct bora_worker *home,
+void bora_endpoint_retract(struct bora_data_endpoint *endpoint,
                            bool (*close)(void *argument, struct bora_context *context),
                            void *argument);
 
+/* A wait that ends with -EIDRM once the endpoint is closing. */
+static inline struct bora_wait bora_endpoint_wait(struct bora_data_endpoint *endpoint,
+                                                  struct bora_signal *signal, int64_t timeout)
+{
+    return (struct bora_wait){.runtime = endpoint->runtime,
+                              .signal = signal,
+                              .timeout = timeout,
+                              .cancelled = &endpoint->local.statuses.closing};
+}
+
 /* On -ETIMEDOUT, `error` says what was found instead. */
-int bora_endpoint_wait_matched(struct bora_local_endpoint *local, struct bora_runtime *runtime,
-                               uint32_t count, int64_t timeout, struct bora_error *error);
+int bora_endpoint_wait_matched(struct bora_data_endpoint *endpoint, uint32_t count, int64_t timeout,
+                               struct bora_error *error);

@@ -52,7 +52,7 @@ static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora
     worker->worker_count = runtime->worker_count;
     worker->stall.task.run = log_stall;
     worker->alarm_fd = -1;
-    bora_list_init(&worker->news);
+
     bora_context_init(&worker->context, worker->queue,
                       (uint32_t)bora_min(runtime->port->max_datagram, LARGEST_DATAGRAM));
     struct bora_outbox *outbox = &worker->context.outbox;
@@ -132,6 +132,7 @@ static int create_agents(struct bora_runtime *runtime, const struct bora_runtime
         return result;
 
     struct bora_dispatcher *dispatcher = &runtime->dispatcher;
+    bora_mailbox_init(&dispatcher->mailbox, false);
     dispatcher->sink = config->log_sink;
     dispatcher->argument = config->log_argument;
     dispatcher->log.verbosity = config->verbosity;

@@ -15,6 +15,8 @@ static bool step_own_workers(struct bora_runtime *runtime)
 int bora_wait_more(struct bora_wait *wait)
 {
     struct bora_simulation *simulation = wait->runtime->simulation;
+    if (wait->cancelled && atomic_load_explicit(wait->cancelled, memory_order_relaxed))
+        return -EIDRM;
     if (wait->timeout <= 0)
         return -ETIMEDOUT;
     if (bora_current_worker)
@@ -30,7 +32,7 @@ int bora_wait_more(struct bora_wait *wait)
     } else if (wait->ticket) {
         bora_signal_sleep(wait->signal, wait->ticket, wait->deadline);
         wait->ticket = 0;
-    } else if (!step_own_workers(wait->runtime)) {
+    } else if (!step_own_workers(wait->runtime) && !wait->spin) {
         wait->ticket = bora_signal_prepare(wait->signal); /* which is odd, so never 0 */
     }
     return 0;

@@ -13,13 +13,16 @@
 struct bora_wait {
     struct bora_runtime *runtime;
     struct bora_signal *signal;
-    int64_t timeout; /* none at all if not positive */
+    int64_t timeout;               /* none at all if not positive */
+    const _Atomic bool *cancelled; /* or NULL; set before a raise of the signal */
+    bool spin;
 
     uint64_t deadline;
     uint32_t ticket;
 };
 
-/* 0 when the condition should be tested again. -ETIMEDOUT, or -EAGAIN in an inline callback. */
+/* 0 when the condition should be tested again. -ETIMEDOUT, -EIDRM if cancelled, or -EAGAIN in an
+ * inline callback. */
 int bora_wait_more(struct bora_wait *wait);
 
 /* Takes an endpoint's lock. An inline callback may not wait for it, and gets -EAGAIN instead. */

@@ -62,9 +62,9 @@ static bool has_relayed(struct bora_worker *worker)
 
 static void wake_readers(struct bora_worker *worker)
 {
-    BORA_LIST_EACH(struct bora_news, news, &worker->news, link) {
-        bora_unlink(&news->link);
-        bora_signal_raise(&news->signal);
+    BORA_LIST_EACH(struct bora_statuses, statuses, &worker->context.news, news) {
+        bora_unlink(&statuses->news);
+        bora_status_notify(statuses, BORA_EVENT_DATA);
     }
 }
 

@@ -20,12 +20,6 @@ enum bora_run_mode {
     BORA_RUN_BY_CALLER,
 };
 
-/* A reader's waiters, which are woken once per step however many samples came. */
-struct bora_news {
-    struct bora_link link;
-    struct bora_signal signal;
-};
-
 /* Tells control of a delay on a worker, for it to log. */
 struct bora_delay_report {
     struct bora_task task;
@@ -54,13 +48,14 @@ struct bora_worker {
     alignas(BORA_CACHE_LINE) uint64_t polled_at;
     uint64_t listened;
     uint64_t busy_at;
-    uint64_t control_waiting_since; /* 0 if `to_control` has nothing unpublished */
-    uint32_t handed_to;             /* workers with unpublished hand-overs, as bits */
-    struct bora_link news;
+    uint64_t control_waiting_since;    /* 0 if `to_control` has nothing unpublished */
+    uint32_t handed_to;                /* workers with unpublished hand-overs, as bits */
+    uint32_t with_data;                /* the datagrams of this burst that held samples, as bits */
     struct bora_delay_report *calling; /* whose callbacks ran last */
     uint64_t calling_since;
     struct bora_prefix renewed; /* the last lease renewed, and when */
     uint64_t renewed_at;
+    bool renewed_with_data;
     struct bora_context context;
     struct bora_heap heap;
 
@@ -89,12 +84,6 @@ void bora_worker_end_visit(struct bora_worker *worker);
 
 /* Puts what control has written into the outbox. Returns how many datagrams. */
 unsigned bora_worker_relay(struct bora_worker *worker, unsigned limit);
-
-static inline void bora_worker_spread_news(struct bora_worker *worker, struct bora_news *news)
-{
-    if (!bora_linked(&news->link))
-        bora_list_append(&worker->news, &news->link);
-}
 
 void bora_worker_switch_callback(struct bora_worker *worker, struct bora_delay_report *report);
 

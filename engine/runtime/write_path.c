@@ -58,53 +58,65 @@ static bool transmit_here(struct bora_data_writer *writer)
     return true;
 }
 
-static bool has_room(struct bora_data_writer *writer, bool loaned)
+/* Counts an instance's changes afresh whenever all of them have been acknowledged. */
+static bool instance_has_room(struct bora_data_writer *writer, const struct bora_change *change)
 {
-    writer->loans -= loaned; /* a loan has its place already */
+    struct bora_writer_instance *instance =
+        bora_writer_instances_find(&writer->instances, change->instance.key);
+    if (!instance || change->traits)
+        return true;
+    if (!writer->keeps_for_ever &&
+        atomic_load_explicit(&writer->done, memory_order_acquire) >= instance->last_sequence)
+        instance->unsettled = 0;
+    return instance->unsettled < writer->instance_capacity;
+}
+
+static bool has_room(struct bora_data_writer *writer, const struct bora_change *loan)
+{
+    writer->loans -= loan != NULL; /* a loan has its place already */
     bool room = has_capacity(writer) && window_is_open(writer);
-    writer->loans += loaned;
-    return room;
+    writer->loans += loan != NULL;
+    return room && (!loan || !writer->instance_capacity || instance_has_room(writer, loan));
 }
 
 static int refuse(struct bora_data_writer *writer, int result)
 {
     atomic_fetch_add_explicit(&writer->refused, 1, memory_order_relaxed);
-    bora_mailbox_post(&writer->home->home.mailbox, &writer->recount, 1);
+    bora_data_writer_ask(writer, BORA_WRITER_RECOUNT);
     return result;
 }
 
 /* Keep-all only. The lock is let go while waiting, and is not held after a failure. */
-static int wait_for_room(struct bora_data_writer *writer, bool loaned)
+static int wait_for_room(struct bora_data_writer *writer, const struct bora_change *loan)
 {
-    struct bora_wait wait = {.runtime = writer->runtime,
-                             .signal = &writer->progress,
-                             .timeout = writer->max_blocking_time};
+    struct bora_wait wait =
+        bora_endpoint_wait(&writer->endpoint, &writer->progress, writer->max_blocking_time);
     if (!has_capacity(writer))
         transmit_here(writer);
-    while (!has_room(writer, loaned)) {
+    while (!has_room(writer, loan)) {
         pthread_mutex_unlock(&writer->lock);
         int result = bora_wait_more(&wait);
         if (result < 0)
-            return refuse(writer, writer->window == UINT64_MAX ? -ENOBUFS : result);
+            return refuse(writer,
+                          writer->window == UINT64_MAX && result != -EIDRM ? -ENOBUFS : result);
         pthread_mutex_lock(&writer->lock);
     }
     return 0;
 }
 
-static int lock_with_room(struct bora_data_writer *writer, bool loaned)
+static int lock_with_room(struct bora_data_writer *writer, const struct bora_change *loan)
 {
     int result = bora_lock_endpoint(&writer->lock);
     if (bora_unlikely(result < 0))
         return result;
-    return !writer->keep_all || bora_likely(has_room(writer, loaned))
-               ? 0
-               : wait_for_room(writer, loaned);
+    return !writer->keep_all || bora_likely(has_room(writer, loan)) ? 0
+                                                                    : wait_for_room(writer, loan);
 }
 
 int bora_data_writer_begin(struct bora_data_writer *writer, size_t size,
                            struct bora_change **change)
 {
-    int result = lock_with_room(writer, false);
+    int result = lock_with_room(writer, NULL);
     if (bora_unlikely(result < 0))
         return result;
     if (bora_likely(*change = bora_change_pool_take(&writer->pool, size)))
@@ -126,11 +138,11 @@ static bool replace_unsent(struct bora_data_writer *writer, struct bora_change *
     return true;
 }
 
-static bool submit(struct bora_data_writer *writer, struct bora_change *change)
+static bool enqueue(struct bora_data_writer *writer, struct bora_change *change)
 {
     if (bora_unlikely(!writer->keep_all && !has_capacity(writer))) {
         transmit_here(writer);
-        if (!has_capacity(writer) && replace_unsent(writer, change))
+        if (!has_capacity(writer) && !change->traits && replace_unsent(writer, change))
             return true;
         /* What the depth says to keep may pass the byte limit.
          */
@@ -142,9 +154,69 @@ static bool submit(struct bora_data_writer *writer, struct bora_change *change)
     return true;
 }
 
+int bora_data_writer_add_instance(struct bora_data_writer *writer, struct bora_key key,
+                                  size_t key_size, struct bora_writer_instance **instance)
+{
+    if (writer->instances.count >= writer->max_instances)
+        return -ENOSPC;
+    *instance = bora_writer_instances_add(&writer->instances, key, key_size);
+    return *instance ? 0 : -ENOMEM;
+}
+
+static int register_implicitly(struct bora_data_writer *writer, const struct bora_change *change,
+                               struct bora_writer_instance **instance)
+{
+    if (change->traits & BORA_UNREGISTERED)
+        return -ENOENT;
+    bool whole = !(change->traits & BORA_KEY_ONLY);
+    size_t size = 0;
+    if (writer->extract_key)
+        size = whole ? writer->extract_key(change->payload, change->size, NULL, 0) : change->size;
+    int result = bora_data_writer_add_instance(writer, change->instance.key, size, instance);
+    if (result < 0 || !size)
+        return result;
+    if (whole)
+        writer->extract_key(change->payload, change->size, (*instance)->key, size);
+    else
+        memcpy((*instance)->key, change->payload, size);
+    return 0;
+}
+
+/* Unregistering repeats an earlier dispose, which it may push out of the history. */
+static int submit(struct bora_data_writer *writer, struct bora_change *change)
+{
+    struct bora_writer_instance *instance = NULL;
+    if (bora_likely(writer->tells_instances)) {
+        instance = bora_writer_instances_find(&writer->instances, change->instance.key);
+        int result = bora_likely(instance) ? 0 : register_implicitly(writer, change, &instance);
+        if (bora_unlikely(result < 0))
+            return result;
+        change->handle = instance->by_handle.key;
+        if (bora_unlikely(change->traits & BORA_UNREGISTERED) && instance->disposed)
+            change->traits |= BORA_DISPOSED;
+    }
+    if (bora_unlikely(writer->set_nesting)) {
+        if (writer->set_size == BORA_MAX_COHERENT_SAMPLES)
+            return -E2BIG;
+        change->traits |= BORA_IN_SET;
+    }
+    uint32_t traits = change->traits;
+    if (bora_unlikely(!enqueue(writer, change)))
+        return -ENOBUFS;
+    writer->set_size += writer->set_nesting != 0;
+    if (bora_unlikely(!instance))
+        return 0;
+    instance->disposed = traits & BORA_DISPOSED;
+    instance->last_sequence = writer->ring.pushed;
+    instance->unsettled += !(traits & BORA_NOT_ALIVE);
+    if (bora_unlikely(traits & BORA_UNREGISTERED))
+        bora_writer_instances_remove(&writer->instances, instance);
+    return 0;
+}
+
 /* The worker is told under the lock: a thread preempted half-way through posting would hold up what
  * others write, and only the lock can lend it their priority. A claim is used after unlocking. */
-static int unlock_and_wake(struct bora_data_writer *writer, bool submitted)
+static int unlock_and_wake(struct bora_data_writer *writer, int result)
 {
     struct bora_worker *home = writer->home;
     bool claimed = false;
@@ -158,15 +230,56 @@ static int unlock_and_wake(struct bora_data_writer *writer, bool submitted)
         writer->wake.run(&writer->wake, 1, &home->context);
         bora_worker_release(home);
     }
-    return bora_likely(submitted) ? 0 : refuse(writer, -ENOBUFS);
+    return bora_unlikely(result == -ENOBUFS) ? refuse(writer, result) : result;
+}
+
+/* Only once it is serialised is its instance known, so it waits as a loan would. */
+static int finish_when_room(struct bora_data_writer *writer, struct bora_change *change)
+{
+    if (bora_current_worker) {
+        bora_data_writer_abort(writer, change);
+        return refuse(writer, -EAGAIN);
+    }
+    bora_data_writer_lend(writer);
+    int result = bora_data_writer_commit(writer, change);
+    if (result < 0)
+        bora_data_writer_cancel(writer, change);
+    return result;
 }
 
 int bora_data_writer_finish(struct bora_data_writer *writer, struct bora_change *change)
 {
-    bool submitted = submit(writer, change);
-    if (bora_unlikely(!submitted))
+    if (bora_unlikely(writer->instance_capacity) && !instance_has_room(writer, change))
+        return finish_when_room(writer, change);
+    int result = submit(writer, change);
+    if (bora_unlikely(result < 0))
         bora_change_pool_put(&writer->pool, change);
-    return unlock_and_wake(writer, submitted);
+    return unlock_and_wake(writer, result);
+}
+
+/* The marker has a key of its own, so that it pushes no value out of the history. */
+int bora_data_writer_end_set(struct bora_data_writer *writer, int64_t timestamp)
+{
+    struct bora_change *marker;
+    int result = bora_data_writer_begin(writer, 0, &marker);
+    if (result < 0)
+        return result;
+    if (writer->set_nesting != 1 || !writer->set_size) {
+        result = writer->set_nesting ? 0 : -EINVAL;
+        writer->set_nesting -= result == 0;
+        bora_data_writer_abort(writer, marker);
+        return result;
+    }
+    marker->instance.key = (struct bora_key){{writer->instances.by_key.seed, UINT64_MAX}};
+    marker->timestamp = timestamp;
+    marker->size = 0;
+    marker->traits = BORA_ENDS_SET;
+    if (!enqueue(writer, marker)) {
+        bora_change_pool_put(&writer->pool, marker);
+        return unlock_and_wake(writer, -ENOBUFS);
+    }
+    writer->set_nesting = writer->set_size = 0;
+    return unlock_and_wake(writer, 0);
 }
 
 void bora_data_writer_lend(struct bora_data_writer *writer)
@@ -177,13 +290,13 @@ void bora_data_writer_lend(struct bora_data_writer *writer)
 
 int bora_data_writer_commit(struct bora_data_writer *writer, struct bora_change *change)
 {
-    int result = lock_with_room(writer, true);
+    int result = lock_with_room(writer, change);
     if (result < 0)
         return result;
     writer->loans--;
-    bool submitted = submit(writer, change);
-    writer->loans += !submitted;
-    return unlock_and_wake(writer, submitted);
+    result = submit(writer, change);
+    writer->loans += result < 0;
+    return unlock_and_wake(writer, result);
 }
 
 int bora_data_writer_cancel(struct bora_data_writer *writer, struct bora_change *change)
@@ -198,23 +311,16 @@ int bora_data_writer_cancel(struct bora_data_writer *writer, struct bora_change 
     return 0;
 }
 
-bool bora_data_writer_has_loans(struct bora_data_writer *writer)
-{
-    pthread_mutex_lock(&writer->lock);
-    bool has_loans = writer->loans;
-    pthread_mutex_unlock(&writer->lock);
-    return has_loans;
-}
-
-int bora_data_writer_wait_done(struct bora_data_writer *writer, int64_t timeout)
+int bora_data_writer_wait_done(struct bora_data_writer *writer, int64_t timeout, bool lingering)
 {
     int result = bora_lock_endpoint(&writer->lock);
     if (result < 0)
         return result;
     uint64_t written = writer->ring.pushed; /* the worker numbers changes in this order */
     pthread_mutex_unlock(&writer->lock);
-    struct bora_wait wait = {
-        .runtime = writer->runtime, .signal = &writer->progress, .timeout = timeout};
+    struct bora_wait wait = bora_endpoint_wait(&writer->endpoint, &writer->progress, timeout);
+    if (lingering)
+        wait.cancelled = NULL;
     while (atomic_load_explicit(&writer->done, memory_order_acquire) < written &&
            (result = bora_wait_more(&wait)) == 0) {
     }

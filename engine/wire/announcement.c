@@ -62,6 +62,10 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
             return false;
         data->has_domain_tag = *tag != '\0';
         return true;
+    case BORA_PID_CYCLONE_VERSION: /* ends in "HOST/VERSION/SYSTEM/SYSTEM" */
+        data->before_cyclone_11 = memmem(parameter->value, parameter->size, "/0.", 3) &&
+                                  !memmem(parameter->value, parameter->size, "/0.11.", 6);
+        return true;
     case BORA_PID_BUILTIN_ENDPOINT_SET:
         return decode_word(parameter, &data->builtin_endpoints);
     case BORA_PID_PARTICIPANT_LEASE_DURATION:

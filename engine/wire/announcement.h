@@ -18,6 +18,8 @@ enum {
     BORA_HAS_PUBLICATIONS_READER = 1 << 3,
     BORA_HAS_SUBSCRIPTIONS_WRITER = 1 << 4,
     BORA_HAS_SUBSCRIPTIONS_READER = 1 << 5,
+    BORA_HAS_MESSAGES_WRITER = 1 << 10,
+    BORA_HAS_MESSAGES_READER = 1 << 11,
 };
 
 struct bora_locators {
@@ -34,6 +36,7 @@ struct bora_participant_data {
     struct bora_prefix prefix;
     uint32_t domain;
     bool has_domain_tag;
+    bool before_cyclone_11; /* if its vendor is Cyclone DDS */
     uint32_t builtin_endpoints;
     int64_t lease;
     struct bora_locators metatraffic_unicast;

@@ -2,6 +2,8 @@
 
 #include "engine/wire/parameter_list.h"
 
+#define UNKNOWN_SEQUENCE (UINT64_MAX << 32)
+
 uint8_t *bora_emit_header(uint8_t *at, const struct bora_prefix *source)
 {
     static const uint8_t start[] = {'R', 'T', 'P', 'S', BORA_VERSION_MAJOR, BORA_VERSION_MINOR,
@@ -24,6 +26,11 @@ uint8_t *bora_emit_inline_qos(uint8_t *at, const struct bora_data *data)
     if (data->traits & BORA_NOT_ALIVE) {
         at = bora_store16(bora_store16(at, BORA_PID_STATUS_INFO), 4);
         at = bora_store32_big(at, data->traits & BORA_NOT_ALIVE);
+    }
+    if (data->traits & (BORA_IN_SET | BORA_ENDS_SET)) {
+        at = bora_store16(bora_store16(at, BORA_PID_COHERENT_SET), 8);
+        at = bora_emit_sequence(at,
+                                data->traits & BORA_IN_SET ? data->coherent_set : UNKNOWN_SEQUENCE);
     }
     return bora_store32(at, BORA_PID_SENTINEL);
 }
@@ -79,11 +86,10 @@ static uint8_t *emit_data_frag(uint8_t *at, const struct bora_submessage *submes
     return bora_store(at, data->payload, data->size);
 }
 
-static uint8_t *emit_start(uint8_t *at, const struct bora_submessage *submessage, bool final,
+static uint8_t *emit_start(uint8_t *at, const struct bora_submessage *submessage, unsigned flags,
                            uint64_t sequence)
 {
-    at = bora_emit_submessage_header(at, submessage->kind, final ? BORA_FLAG_FINAL : 0,
-                                     bora_submessage_size(submessage));
+    at = bora_emit_submessage_header(at, submessage->kind, flags, bora_submessage_size(submessage));
     at = bora_store32_big(bora_store32_big(at, submessage->reader), submessage->writer);
     return bora_emit_sequence(at, sequence);
 }
@@ -96,25 +102,28 @@ uint8_t *bora_emit(uint8_t *at, const struct bora_submessage *submessage)
     case BORA_DATA_FRAG:
         return emit_data_frag(at, submessage);
     case BORA_HEARTBEAT:
-        at = emit_start(at, submessage, submessage->heartbeat.final, submessage->heartbeat.first);
+        at = emit_start(at, submessage,
+                        (submessage->heartbeat.final ? BORA_FLAG_FINAL : 0) |
+                            (submessage->heartbeat.liveliness ? BORA_FLAG_LIVELINESS : 0),
+                        submessage->heartbeat.first);
         at = bora_emit_sequence(at, submessage->heartbeat.last);
         return bora_store32(at, submessage->heartbeat.count);
     case BORA_HEARTBEAT_FRAG:
-        at = emit_start(at, submessage, false, submessage->heartbeat_frag.sequence);
+        at = emit_start(at, submessage, 0, submessage->heartbeat_frag.sequence);
         at = bora_store32(at, submessage->heartbeat_frag.last_fragment);
         return bora_store32(at, submessage->heartbeat_frag.count);
     case BORA_ACKNACK:
-        at =
-            emit_start(at, submessage, submessage->acknack.final, submessage->acknack.missing.base);
+        at = emit_start(at, submessage, submessage->acknack.final ? BORA_FLAG_FINAL : 0,
+                        submessage->acknack.missing.base);
         at = emit_bitmap(at, &submessage->acknack.missing);
         return bora_store32(at, submessage->acknack.count);
     case BORA_NACK_FRAG:
-        at = emit_start(at, submessage, false, submessage->nack_frag.sequence);
+        at = emit_start(at, submessage, 0, submessage->nack_frag.sequence);
         at = bora_store32(at, (uint32_t)submessage->nack_frag.missing.base);
         at = emit_bitmap(at, &submessage->nack_frag.missing);
         return bora_store32(at, submessage->nack_frag.count);
     default:
-        at = emit_start(at, submessage, false, submessage->gap.first);
+        at = emit_start(at, submessage, 0, submessage->gap.first);
         return emit_bitmap(bora_emit_sequence(at, submessage->gap.set.base), &submessage->gap.set);
     }
 }

@@ -66,6 +66,11 @@ static enum bora_parse_result parse_inline_qos(const struct body *body, size_t *
             if (parameter.size < 4)
                 return BORA_PARSE_BAD_INLINE_QOS;
             data->traits |= parameter.value[3] & BORA_NOT_ALIVE;
+        } else if (parameter.id == BORA_PID_COHERENT_SET) {
+            if (parameter.size < 8)
+                return BORA_PARSE_BAD_INLINE_QOS;
+            data->coherent_set = sequence_at(body, (size_t)(parameter.value - body->bytes));
+            data->traits |= valid_sequence(data->coherent_set) ? BORA_IN_SET : 0;
         } else if (bora_parameter_must_understand(parameter.id)) {
             data->traits |= BORA_NOT_UNDERSTOOD;
         }
@@ -151,6 +156,7 @@ static enum bora_parse_result parse_heartbeat(const struct body *body,
     heartbeat->last = sequence_at(body, 16);
     heartbeat->count = word_at(body, 24);
     heartbeat->final = body->flags & BORA_FLAG_FINAL;
+    heartbeat->liveliness = body->flags & BORA_FLAG_LIVELINESS;
     bool valid = valid_sequence(heartbeat->first) && heartbeat->last <= BORA_MAX_SEQUENCE &&
                  heartbeat->last + 1 >= heartbeat->first;
     return valid ? BORA_PARSED : BORA_PARSE_BAD_SEQUENCE;

@@ -1,7 +1,5 @@
 #include "engine/wire/qos.h"
 
-#include "engine/wire/timestamp.h"
-
 #define WIRE_BEST_EFFORT 1
 #define WIRE_RELIABLE 2
 #define UNKNOWN_REPRESENTATION 31
@@ -11,10 +9,12 @@ struct bora_endpoint_qos bora_default_qos(bool writer)
     return (struct bora_endpoint_qos){
         .reliable = writer,
         .depth = 1,
+        .durable_depth = 1,
         .representations = BORA_REPRESENTS_XCDR1,
         .max_blocking_time = 100 * BORA_MILLISECOND,
         .deadline = BORA_INFINITE,
         .liveliness_lease = BORA_INFINITE,
+        .lifespan = BORA_INFINITE,
     };
 }
 
@@ -78,6 +78,25 @@ static bool decode_presentation(const struct bora_parameter *parameter,
     return decode_kind(parameter, 2, &qos->access_scope);
 }
 
+static bool decode_octets(const struct bora_parameter *parameter, struct bora_octets *octets)
+{
+    uint32_t size;
+    if (!decode_kind(parameter, parameter->size - 4u, &size))
+        return false;
+    *octets = (struct bora_octets){parameter->value + 4, size};
+    return true;
+}
+
+/* Only its history matters. That follows the clean-up delay. */
+static bool decode_durability_service(const struct bora_parameter *parameter, uint32_t *depth)
+{
+    if (parameter->size < 16)
+        return false;
+    bool keep_all = bora_load32(parameter->value + 8, parameter->little);
+    *depth = keep_all ? 0 : bora_load32(parameter->value + 12, parameter->little);
+    return true;
+}
+
 int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
                     struct bora_endpoint_qos *qos, char partitions[BORA_MAX_PARTITION_BYTES])
 {
@@ -99,6 +118,24 @@ int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
     case BORA_PID_TRANSPORT_PRIORITY:
         valid = decode_kind(parameter, UINT32_MAX, &kind);
         qos->transport_priority = (int32_t)kind;
+        break;
+    case BORA_PID_OWNERSHIP_STRENGTH:
+        valid = decode_kind(parameter, UINT32_MAX, &kind);
+        qos->strength = (int32_t)kind;
+        break;
+    case BORA_PID_DURABILITY_SERVICE:
+        valid = decode_durability_service(parameter, &qos->durable_depth);
+        break;
+    case BORA_PID_LIFESPAN:
+        valid = decode_duration(parameter, 0, &qos->lifespan);
+        break;
+    case BORA_PID_TIME_BASED_FILTER:
+        valid = decode_duration(parameter, 0, &qos->separation);
+        break;
+    case BORA_PID_USER_DATA:
+    case BORA_PID_GROUP_DATA:
+    case BORA_PID_TOPIC_DATA:
+        valid = decode_octets(parameter, &qos->attachments[parameter->id - BORA_PID_USER_DATA]);
         break;
     case BORA_PID_OWNERSHIP:
         valid = decode_kind(parameter, 1, &qos->ownership);
@@ -136,6 +173,24 @@ static void encode_kind(struct bora_parameter_builder *builder, enum bora_parame
 {
     bora_builder_open(builder, id);
     bora_builder_word(builder, kind);
+}
+
+static void encode_duration(struct bora_parameter_builder *builder, enum bora_parameter_id id,
+                            int64_t duration, int64_t unless)
+{
+    if (duration == unless)
+        return;
+    bora_builder_open(builder, id);
+    bora_builder_duration(builder, duration);
+}
+
+static void encode_durability_service(struct bora_parameter_builder *builder, uint32_t depth)
+{
+    encode_duration(builder, BORA_PID_DURABILITY_SERVICE, 0, BORA_INFINITE);
+    bora_builder_word(builder, depth == 0);
+    bora_builder_word(builder, depth ? depth : 1);
+    for (int limit = 0; limit < 3; limit++)
+        bora_builder_word(builder, UINT32_MAX);
 }
 
 static void encode_partitions(struct bora_parameter_builder *builder,
@@ -183,13 +238,19 @@ void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_e
         encode_kind(builder, BORA_PID_LIVELINESS, qos->liveliness);
         bora_builder_duration(builder, qos->liveliness_lease);
     }
-    if (qos->deadline != BORA_INFINITE) {
-        bora_builder_open(builder, BORA_PID_DEADLINE);
-        bora_builder_duration(builder, qos->deadline);
-    }
-    if (qos->latency_budget) {
-        bora_builder_open(builder, BORA_PID_LATENCY_BUDGET);
-        bora_builder_duration(builder, qos->latency_budget);
+    encode_duration(builder, BORA_PID_DEADLINE, qos->deadline, BORA_INFINITE);
+    encode_duration(builder, BORA_PID_LATENCY_BUDGET, qos->latency_budget, 0);
+    encode_duration(builder, BORA_PID_LIFESPAN, qos->lifespan, BORA_INFINITE);
+    encode_duration(builder, BORA_PID_TIME_BASED_FILTER, qos->separation, 0);
+    if (qos->strength)
+        encode_kind(builder, BORA_PID_OWNERSHIP_STRENGTH, (uint32_t)qos->strength);
+    if (qos->durable_depth != 1)
+        encode_durability_service(builder, qos->durable_depth);
+    for (enum bora_attachment i = 0; i < BORA_ATTACHMENTS; i++) {
+        if (!qos->attachments[i].size)
+            continue;
+        encode_kind(builder, BORA_PID_USER_DATA + i, (uint32_t)qos->attachments[i].size);
+        bora_builder_bytes(builder, qos->attachments[i].bytes, qos->attachments[i].size);
     }
     if (qos->access_scope || qos->coherent_access || qos->ordered_access) {
         encode_kind(builder, BORA_PID_PRESENTATION, qos->access_scope);

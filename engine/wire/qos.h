@@ -2,12 +2,27 @@
 #pragma once
 
 #include "engine/wire/parameter_list.h"
+#include "engine/wire/timestamp.h"
 
 #define BORA_MAX_PARTITION_BYTES 4096
+#define BORA_MAX_ATTACHMENT 1024 /* bytes in each that Bora announces */
 
 /* Bits for the ids of DDS-XTypes 1.3, 7.6.3.1.1. */
 #define BORA_REPRESENTS_XCDR1 (1u << 0)
 #define BORA_REPRESENTS_XCDR2 (1u << 2)
+
+/* USER_DATA, GROUP_DATA and TOPIC_DATA, in the order of their parameter ids. */
+enum bora_attachment {
+    BORA_USER_DATA,
+    BORA_GROUP_DATA,
+    BORA_TOPIC_DATA,
+    BORA_ATTACHMENTS,
+};
+
+struct bora_octets {
+    const uint8_t *bytes;
+    size_t size;
+};
 
 /* Kinds are the wire's numbers, in which a higher one offers more. */
 struct bora_endpoint_qos {
@@ -21,12 +36,17 @@ struct bora_endpoint_qos {
     uint32_t destination_order;
     uint32_t access_scope;
     uint32_t depth;
+    uint32_t durable_depth;   /* kept for late joiners; 0 is all */
     uint32_t representations; /* exactly one for a writer */
     int32_t transport_priority;
+    int32_t strength;
     int64_t max_blocking_time;
     int64_t deadline;
     int64_t latency_budget;
     int64_t liveliness_lease;
+    int64_t lifespan;
+    int64_t separation;
+    struct bora_octets attachments[BORA_ATTACHMENTS];
     /* Names one after another, each with its NUL. None means the one empty name. */
     const char *partitions;
     size_t partitions_size;
@@ -35,8 +55,14 @@ struct bora_endpoint_qos {
 struct bora_endpoint_qos bora_default_qos(bool writer);
 
 /* 1 if the parameter was a policy, 0 if it is something else, -1 if it is malformed. Partition
- * names are copied to `partitions`, which `qos` then points to. */
+ * names are copied to `partitions`, which `qos` then points to; attachments stay in place. */
 int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
                     struct bora_endpoint_qos *qos, char partitions[BORA_MAX_PARTITION_BYTES]);
 
 void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_endpoint_qos *qos);
+
+/* A duration as the engine's timers take it: 0 if it never ends. */
+static inline uint64_t bora_period(int64_t duration)
+{
+    return duration == BORA_INFINITE ? 0 : bora_max((uint64_t)duration, 1);
+}

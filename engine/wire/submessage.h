@@ -37,6 +37,7 @@ enum {
     BORA_FLAG_MULTICAST = 0x02,  /* INFO_REPLY, INFO_REPLY_IP4 */
     BORA_FLAG_INLINE_QOS = 0x02, /* DATA, DATA_FRAG */
     BORA_FLAG_DATA = 0x04,
+    BORA_FLAG_LIVELINESS = 0x04, /* HEARTBEAT */
     BORA_FLAG_KEY = 0x08,
     BORA_FLAG_FRAGMENT_KEY = 0x04,
 };
@@ -48,6 +49,11 @@ enum {
     BORA_HAS_KEY_HASH = 0x04,
     BORA_KEY_ONLY = 0x08,       /* the payload is a serialised key */
     BORA_NOT_UNDERSTOOD = 0x10, /* its inline QoS demands something that Bora does not know */
+    BORA_IN_SET = 0x20,         /* it is part of a coherent set */
+    BORA_ENDS_SET = 0x40,       /* it only says that the set is over; never given by the parser */
+    /* A change's key is followed by a 4-byte size and then the same key as Cyclone DDS 0.10 reads
+     * it. */
+    BORA_HAS_FLAT_KEY = 0x80,
 };
 #define BORA_NOT_ALIVE (BORA_DISPOSED | BORA_UNREGISTERED)
 
@@ -58,6 +64,7 @@ struct bora_data {
     uint32_t size;          /* for DATA_FRAG, exactly the bytes of its fragments */
     uint32_t traits;
     struct bora_key key_hash;
+    uint64_t coherent_set; /* with BORA_IN_SET: the sequence number of the set's first sample */
 
     uint32_t first_fragment; /* from 1 */
     uint32_t fragment_size;
@@ -69,6 +76,7 @@ struct bora_heartbeat {
     uint64_t last;
     uint32_t count;
     bool final;
+    bool liveliness; /* the writer asserts it */
 };
 
 struct bora_heartbeat_frag {

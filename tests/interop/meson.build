@@ -46,4 +46,5 @@ foreach words : interop_cases
 endforeach
 
 test('library', files('library.sh')[0], suite: 'interop',
-     args: [libbora, meson.project_source_root() / 'api/include', cxx.cmd_array()])
+     args: [libbora, meson.project_source_root() / 'api/include',
+            meson.project_build_root() / 'api/include', cxx.cmd_array()])

@@ -87,8 +87,10 @@ void chaos_check_sample(bora_reader *handle, const bora_loan *loan, void *contex
 void chaos_take_all(struct chaos_reader *reader)
 {
     bora_loan loans[16];
+    /* A batch is grouped by instance, which would hide the order across instances. */
+ size_t capacity = keeps_all(reader) ? 1 : BORA_LENGTH(loans);
     for (int count; !reader->is_inline &&
-                    (count = bora_take_loans(reader->handle, loans, BORA_LENGTH(loans))) > 0;) {
+                    (count = bora_take_loans(reader->handle, loans, capacity)) > 0;) {
         for (int i = 0; i < count; i++)
             chaos_check_sample(reader->handle, &loans[i], reader);
         bora_return_loans(reader->handle, loans, (size_t)count);
@@ -97,8 +99,9 @@ void chaos_take_all(struct chaos_reader *reader)
 
 static bool has_reported(struct chaos_writer *writer, const struct chaos_reader *reader)
 {
-    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->handle->core.protocol.proxies, link) {
-        if (memcmp(&proxy->guid, &reader->handle->core.endpoint.endpoint.guid,
+    struct bora_rtps_guid guid = bora_guid_load(bora_reader_guid(reader->handle).bytes);
+BORA_LIST_EACH(struct bora_reader_proxy, proxy, &sim_writer(writer->handle)->proxies, link) {
+        if (memcmp(&proxy->guid, &guid,
                    sizeof proxy->guid) == 0)
             return proxy->confirmed;
     }
@@ -114,7 +117,7 @@ void chaos_observe(void)
             continue;
         if (now - writer->done_at > LONG_AGO) {
             writer->stale = writer->done;
-            writer->done = (uint32_t)atomic_load(&writer->handle->core.done);
+            writer->done = (uint32_t)bora_stateful_writer_done(sim_writer(writer->handle));
             writer->done_at = now;
         }
         for (struct chaos_reader *reader = chaos.readers;

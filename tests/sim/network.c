@@ -122,10 +122,8 @@ void sim_close_host(struct sim_host *host)
     if (!host->engine)
         return;
     struct bora_runtime *runtime = &host->engine->runtime;
-    BORA_LIST_EACH(bora_participant, participant, &host->engine->participants, link) {
-        MUST(bora_participant_delete(participant));
-    }
-    const struct bora_discovery *discovery = &runtime->control.discovery;
+    bora_entities_delete(host->engine);
+const struct bora_discovery *discovery = &runtime->control.discovery;
     CHECK(discovery->proxy_participant_count + discovery->proxy_endpoint_count == 0);
     CHECK(bora_list_empty(&discovery->topics));
     CHECK(!atomic_load(&runtime->table.root), "the match table is not empty");
@@ -142,11 +140,12 @@ void sim_close_host(struct sim_host *host)
 void sim_crash_host(struct sim_host *host)
 {
     host->unplugged = true;
-    BORA_LIST_EACH(bora_participant, participant, &host->engine->participants, link) {
-        BORA_LIST_EACH(bora_topic, topic, &participant->topics, link) {
-            BORA_LIST_EACH(bora_writer, writer, &topic->writers, link) {
-                writer->linger = 0;
-            }
+    BORA_LIST_EACH(struct bora_dcps_entity, parent, &host->engine->entities, link) {
+        if (parent->kind != BORA_DCPS_PARTICIPANT)
+            continue;
+        BORA_LIST_EACH(struct bora_dcps_entity, child, &((struct bora_dcps_participant *)parent)->children, link) {
+            if (child->kind == BORA_DCPS_WRITER)
+                ((struct bora_dcps_writer *)child)->linger = 0;
         }
     }
     sim_close_host(host);

@@ -142,3 +142,19 @@ uint64_t sim_counter(const struct sim_host *host, const char *name);
 void sim_port_init(struct sim_host *host, unsigned queue_count, uint32_t max_datagram);
 void sim_port_land(struct sim *sim);
 void sim_port_drop_in_flight(struct sim *sim);
+
+/* What lies behind a handle. */
+static inline struct bora_local_participant *sim_local(const struct sim_host *host)
+{
+    return &((struct bora_dcps_participant *)bora_entity_of(host->participant))->local;
+}
+
+static inline struct bora_stateful_writer *sim_writer(const bora_writer *writer)
+{
+    return &((struct bora_dcps_writer *)bora_entity_of(writer))->core.protocol;
+}
+
+static inline struct bora_stateful_reader *sim_reader(const bora_reader *reader)
+{
+    return &((struct bora_dcps_reader *)bora_entity_of(reader))->core.protocol;
+}

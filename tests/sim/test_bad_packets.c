@@ -8,7 +8,7 @@ static struct pair pair;
 
 static struct bora_submessage from_writer(enum bora_submessage_kind kind)
 {
-    return (struct bora_submessage){.kind = kind, .writer = pair.writer->core.protocol.entity};
+    return (struct bora_submessage){.kind = kind, .writer = sim_writer(pair.writer)->entity};
 }
 
 static struct bora_submessage data(uint64_t sequence)
@@ -22,7 +22,7 @@ static struct bora_submessage data(uint64_t sequence)
 
 static struct forged message_of(const struct bora_submessage *submessage)
 {
-    return forge_message(&a->participant->local.metatraffic.prefix, submessage);
+    return forge_message(&sim_local(a)->metatraffic.prefix, submessage);
 }
 
 static void inject(const struct forged *message)
@@ -65,7 +65,7 @@ SCENARIO(bad_packets, each_fault_has_its_counter)
     expect_count("rtps.bad_sequence", patched(data(1), 39, 0x80));
     expect_count("rtps.unknown_submessage", patched(data(1), 20, 0x80));
     expect_count("rtps.unmatched",
-                 patched(data(1), 19, ~a->participant->local.metatraffic.prefix.bytes[11]));
+                 patched(data(1), 19, ~sim_local(a)->metatraffic.prefix.bytes[11]));
 
     struct bora_submessage heartbeat = from_writer(BORA_HEARTBEAT);
     heartbeat.heartbeat = (struct bora_heartbeat){.first = 5, .last = 3};
@@ -149,10 +149,10 @@ SCENARIO(bad_packets, an_acknowledgement_of_what_was_never_written_is_ignored)
     cut(a, b, true);
     MUST(probe_write(pair.writer, 0, 0, 0));
     struct bora_submessage acknack = from_writer(BORA_ACKNACK);
-    acknack.reader = pair.reader->core.protocol.entity;
+    acknack.reader = sim_reader(pair.reader)->entity;
     acknack.acknack = (struct bora_acknack){.missing.base = 100, .count = 1000, .final = true};
     struct forged message = message_of(&acknack);
-    bora_emit_header(message.bytes, &b->participant->local.metatraffic.prefix);
+    bora_emit_header(message.bytes, &sim_local(b)->metatraffic.prefix);
     sim_inject(a, b->port.ip, USER_PORT, message.bytes, message.size);
     cr_assert_eq(bora_writer_wait_acknowledged(pair.writer, BORA_MS(10)), -ETIMEDOUT);
     cr_assert_eq(sim_counter(a, "writer.bad_acknack"), 1);

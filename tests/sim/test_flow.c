@@ -52,7 +52,7 @@ SCENARIO(flow, a_frozen_reader_times_out_a_keep_all_writer_is_named_and_recovers
     }
     cr_assert_eq((sim->clock.now - before) / BORA_MILLISECOND, 100);
     char name[64];
-    struct bora_rtps_guid guid = laggard->core.endpoint.endpoint.guid;
+    struct bora_rtps_guid guid = bora_guid_load(bora_reader_guid(laggard).bytes);
     snprintf(name, sizeof name, "the slowest reader is " BORA_GUID_FORMAT,
              BORA_GUID_WORDS(guid.prefix, guid.entity));
     ASSERT_CONTAINS(bora_last_error(), name);
@@ -133,10 +133,10 @@ SCENARIO(flow, megabyte_samples_at_30_hz_survive_frame_loss)
         MUST(probe_write(lossy.writer, 0, number, MEGABYTE));
         sim_run(sim, BORA_MS(33));
         cr_assert_eq(probe_take_in_order(reliable.reader, &next), number + 1);
-        cr_assert_leq(lossy.reader->core.protocol.held_bytes, 5 * MEGABYTE);
+        cr_assert_leq(sim_reader(lossy.reader)->held_bytes, 5 * MEGABYTE);
     }
     cr_assert_eq(probe_take_in_order(lossy.reader, &(uint32_t){40}), 41);
-    cr_assert_eq(lossy.reader->core.protocol.held_bytes, 0);
+    cr_assert_eq(sim_reader(lossy.reader)->held_bytes, 0);
 }
 
 SCENARIO(flow, the_largest_sample_crosses_jumbo_frames_and_a_larger_one_is_refused)
@@ -342,16 +342,15 @@ SCENARIO(flow, a_reader_that_asks_without_end_gets_merged_and_capped_repairs)
 
     struct bora_submessage again = {
         .kind = BORA_ACKNACK,
-        .reader = map.reader->core.protocol.entity,
-        .writer = map.writer->core.protocol.entity,
+        .reader = sim_reader(map.reader)->entity,
+        .writer = sim_writer(map.writer)->entity,
         .acknack = {.missing = {1, {0x80000000}}, .count = 1000, .final = true}};
     uint64_t before = a->bytes_sent, worst = 0;
     for (uint32_t tick = 0; tick < 2000; tick++) {
         uint64_t began = sim->clock.now;
         MUST(probe_write(commands.writer, 0, tick, 64));
         for (int i = 0; i < 10; i++, again.acknack.count++) {
-            struct forged message =
-                forge_message(&b->participant->local.metatraffic.prefix, &again);
+            struct forged message = forge_message(&sim_local(b)->metatraffic.prefix, &again);
             sim_inject(a, b->port.ip, 7411, message.bytes, message.size);
             sim_run(sim, BORA_US(100));
         }

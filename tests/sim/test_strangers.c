@@ -24,7 +24,7 @@ static bool flows_with_locators(uint32_t last_ip, uint32_t from_ip)
 {
     sim->filter = drop_announcements_of_b;
     struct bora_participant_data data = forge_participant(0);
-    data.prefix = b->participant->local.metatraffic.prefix;
+    data.prefix = sim_local(b)->metatraffic.prefix;
     data.metatraffic_unicast =
         (struct bora_locators){3, {{BRIDGE_IP, 7410}, {DEAD_IP, 7410}, {last_ip, 7410}}};
     data.default_unicast =
@@ -151,14 +151,14 @@ SCENARIO(strangers, writers_that_each_claim_a_huge_sample_share_one_budget)
         bora_writer *writer = probe_writer(a->participant, "t", BEST_EFFORT);
         MUST(bora_writer_wait_matched(writer, 1, BORA_MS(10)));
         struct forged claim = forge_message(
-            &a->participant->local.metatraffic.prefix,
+            &sim_local(a)->metatraffic.prefix,
             &(struct bora_submessage){
                 .kind = BORA_DATA_FRAG,
-                .writer = writer->core.protocol.entity,
-                .data = {1, (const uint8_t[1024]){0}, 1024, 0, {{0}}, 1, 1024, 60 << 20}});
+                .writer = sim_writer(writer)->entity,
+                .data = {.sequence = 1, .payload = (const uint8_t[1024]){0}, .size = 1024, .first_fragment = 1, .fragment_size = 1024, .sample_size = 60 << 20}});
         sim_inject(b, a->port.ip, METATRAFFIC_PORT + 1, claim.bytes, claim.size);
         sim_run(sim, BORA_MS(1));
     }
-    cr_assert_leq(reader->core.protocol.held_bytes, 2 * BORA_MAX_SAMPLE_SIZE);
+    cr_assert_leq(sim_reader(reader)->held_bytes, 2 * BORA_MAX_SAMPLE_SIZE);
     cr_assert_eq(sim_counter(b, "reader.reorder_full"), 6);
 }

@@ -38,11 +38,24 @@ typedef struct bora_guid {
     uint8_t bytes[16];
 } bora_guid;
 
+/* Names an instance within one writer or one reader, which never gives it to another. */
+typedef uint64_t bora_instance;
+
+#define BORA_NO_INSTANCE ((bora_instance)0)
+
 typedef struct bora_engine bora_engine;
+
+/* Handles. Any thread may use one, even while another deletes its entity, or after: the call then
+ * fails with -EIDRM, and so does one that was waiting. They are invalid once the engine is closed.
+ */
 typedef struct bora_participant bora_participant;
 typedef struct bora_topic bora_topic;
 typedef struct bora_writer bora_writer;
 typedef struct bora_reader bora_reader;
+
+/* Any of them, or a guard. */
+typedef struct bora_entity bora_entity;
+#define BORA_ENTITY(handle) ((bora_entity *)(handle))
 
 /* Calls fail with a negative errno. This gives the cause of the calling thread's last failure, as
  * one line of text that is valid until its next failure. */

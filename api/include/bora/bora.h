@@ -4,4 +4,6 @@
 #include <bora/engine.h>
 #include <bora/participant.h>
 #include <bora/reader.h>
+#include <bora/status.h>
+#include <bora/waitset.h>
 #include <bora/writer.h>

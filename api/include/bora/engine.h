@@ -73,7 +73,7 @@ typedef struct bora_engine_options {
 BORA_API int bora_engine_open(const bora_engine_options *options, bora_engine **engine);
 
 /* Deletes every entity, says goodbye to peers and stops the threads. Loans become invalid. No other
- * thread may be using the engine. -EDEADLK from an inline callback. NULL is ignored. */
+ * thread may be using the engine. -EDEADLK from any callback. NULL is ignored. */
 BORA_API int bora_engine_close(bora_engine *engine);
 
 /* Runs a BORA_WORKER_CALLER worker once: receives a burst, runs inline callbacks and timers, and

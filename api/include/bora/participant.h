@@ -1,20 +1,24 @@
 /* Participants and topics. These calls may allocate and lock, so they fail with -EDEADLK from an
- * inline callback. An entity must not be deleted while another thread is using it. */
+ * inline callback.
+ *
+ * Deleting an entity ends the waits on it, and returns once no call or callback is using it. It is
+ * refused with -EBUSY while a loan is out; if one is taken as it begins, it waits for that. */
 #pragma once
 
-#include <bora/type.h>
+#include <bora/status.h>
 
 BORA_BEGIN_DECLS
 
 #define BORA_MAX_DOMAIN 232
-#define BORA_MAX_NAME 255       /* bytes in a topic, type or partition name */
-#define BORA_MAX_USER_DATA 1024 /* bytes */
+#define BORA_MAX_NAME 255 /* bytes in a topic, type or partition name */
 
 typedef struct bora_participant_options {
     const void *user_data; /* announced to peers; copied */
     size_t user_data_size;
-    bora_duration lease;   /* how long peers wait for a sign of life; default 10 s */
-    bool ignore_local;     /* its writers and readers do not match each other */
+    bora_duration lease; /* how long peers wait for a sign of life; default 10 s */
+    bool ignore_local;   /* its writers and readers do not match each other */
+    bool manual_enable;  /* its writers and readers wait for bora_enable() */
+    bora_listener listener;
     uint64_t reserved[16]; /* zero */
 } bora_participant_options;
 
@@ -24,10 +28,13 @@ BORA_API int bora_participant_create(bora_engine *engine, uint32_t domain,
                                      bora_participant **participant);
 
 /* Deletes its topics, writers and readers too. -EBUSY, with nothing deleted, if any has a loan
- * out. NULL is ignored. */
+ * out. Not from a listener. NULL is ignored. */
 BORA_API int bora_participant_delete(bora_participant *participant);
 
 BORA_API bora_guid bora_participant_guid(const bora_participant *participant);
+
+BORA_API int bora_participant_set_user_data(bora_participant *participant, const void *data,
+                                            size_t size);
 
 typedef struct bora_peer {
     bora_guid guid;
@@ -55,6 +62,7 @@ typedef struct bora_topic_options {
     bora_fan_out_mode fan_out;
     /* The IPv4 group that readers join; default: one in 239.255.0.0/16, from the topic's name. */
     const char *multicast_group;
+    bora_listener listener;
     uint64_t reserved[16]; /* zero */
 } bora_topic_options;
 
@@ -62,6 +70,20 @@ typedef struct bora_topic_options {
 BORA_API int bora_topic_create(bora_participant *participant, const char *name,
                                const bora_type *type, const bora_topic_options *options,
                                bora_topic **topic);
+
+typedef enum bora_builtin_kind {
+    BORA_DCPS_PARTICIPANTS, /* of bora_ParticipantData, from <bora/builtin.h> */
+    BORA_DCPS_PUBLICATIONS, /* of bora_EndpointData, like the next */
+    BORA_DCPS_SUBSCRIPTIONS,
+} bora_builtin_kind;
+
+/* Makes a topic on which the participant's readers learn of all in its domain, this engine's own
+ * entities included. What has gone is disposed. Its readers are reliable and transient local. */
+BORA_API int bora_builtin_topic(bora_participant *participant, bora_builtin_kind kind,
+                                bora_topic **topic);
+
+/* NULL once it has been deleted. */
+BORA_API const char *bora_topic_name(const bora_topic *topic);
 
 /* -EBUSY while it has writers or readers. NULL is ignored. */
 BORA_API int bora_topic_delete(bora_topic *topic);

@@ -1,4 +1,5 @@
-/* Quality of service. A zeroed field means the DDS default. */
+/* Quality of service. A zeroed field means the DDS default. A field that is set must apply to the
+ * endpoint, and agree with the others: otherwise creating it fails, and says why. */
 #pragma once
 
 #include <bora/type.h>
@@ -14,6 +15,8 @@ typedef enum bora_reliability {
 typedef enum bora_durability {
     BORA_VOLATILE,
     BORA_TRANSIENT_LOCAL, /* late joiners get what the writer's history holds */
+    BORA_TRANSIENT,       /* these two only as a peer's: Bora has no durability service */
+    BORA_PERSISTENT,
 } bora_durability;
 
 typedef enum bora_history {
@@ -21,13 +24,48 @@ typedef enum bora_history {
     BORA_KEEP_ALL,
 } bora_history;
 
+typedef enum bora_liveliness {
+    BORA_AUTOMATIC,             /* alive while its engine runs */
+    BORA_MANUAL_BY_PARTICIPANT, /* while any writer of its participant writes or asserts */
+    BORA_MANUAL_BY_TOPIC,       /* while it writes or asserts */
+} bora_liveliness;
+
+typedef enum bora_ownership {
+    BORA_SHARED,
+    BORA_EXCLUSIVE, /* each instance follows its strongest live writer */
+} bora_ownership;
+
+typedef enum bora_destination_order {
+    BORA_BY_RECEPTION_TIMESTAMP,
+    BORA_BY_SOURCE_TIMESTAMP, /* a sample older than its instance's newest is dropped */
+} bora_destination_order;
+
+typedef enum bora_access_scope {
+    BORA_INSTANCE_SCOPE,
+    BORA_TOPIC_SCOPE,
+    BORA_GROUP_SCOPE, /* only as a peer's */
+} bora_access_scope;
+
+/* Copied by the call that is given it. */
+typedef struct bora_bytes {
+    const void *data;
+    size_t size;
+} bora_bytes;
+
 #define BORA_MAX_DEPTH 65535
+#define BORA_DEPTH_ALL UINT32_MAX
+#define BORA_MAX_USER_DATA 1024 /* bytes, also of topic and group data */
 
 typedef struct bora_qos {
+    /* These are fixed once the endpoint is enabled. */
+
     bora_reliability reliability;
     bora_durability durability;
     bora_history history;
     uint32_t depth; /* keep last only; default 1 */
+    /* How many samples of each instance a transient-local writer keeps for late joiners, or
+     * BORA_DEPTH_ALL; default as many as its history. */
+    uint32_t durability_depth;
 
     /* Most samples held at once, loans included; default unlimited. Their memory is reserved when
      * the endpoint is created. */
@@ -35,19 +73,46 @@ typedef struct bora_qos {
     /* Payload bytes to reserve for each of `max_samples`; default the type's bound, if it has one.
      * If it is set, a writer refuses larger samples, and a reader counts and skips them. */
     uint32_t max_payload_size;
+    uint32_t max_instances; /* these two default to unlimited */
+    uint32_t max_samples_per_instance;
 
     /* How long a reliable keep-all write may wait for room; default 100 ms. */
     bora_duration max_blocking_time;
-
-    /* A writer's data overtakes that of writers with a lower one; default 0. */
-    int32_t transport_priority;
 
     /* A writer sends this one; a reader accepts only this one. By default a writer follows its
      * type, and a reader accepts all that its type can decode. */
     bora_representation representation;
 
+    bora_liveliness liveliness;
+    bora_duration liveliness_lease; /* default for ever; at least 1 ms */
+    bora_ownership ownership;
+    bora_destination_order destination_order;
+
+    bora_access_scope access_scope;
+    bool coherent_access; /* a set that a writer brackets is seen whole or not at all */
+    bool ordered_access;  /* with BORA_TOPIC_SCOPE, samples keep their order across instances */
+
+    /* These can change. */
+
     /* NULL-terminated names, which may hold the wildcards * ? and []. Default: the empty name. */
     const char *const *partitions;
+    bora_duration deadline; /* between samples of an instance; default none; at least 100 us */
+    bora_duration latency_budget; /* Bora never delays a sample, so this only decides matching */
+    bora_bytes user_data;
+    bora_bytes topic_data;
+    bora_bytes group_data;
+
+    /* A writer's. */
+    int32_t ownership_strength;
+    int32_t transport_priority; /* its data overtakes that of writers with a lower one */
+    bora_duration lifespan;     /* of a sample, from its source timestamp; default for ever */
+    bool no_autodispose;        /* unregistering an instance does not dispose it */
+
+    /* A reader's. */
+    bora_duration minimum_separation; /* between samples of an instance: the time-based filter */
+    bora_duration
+        autopurge_disposed; /* how long a dead instance's samples stay; default for ever */
+    bora_duration autopurge_no_writers;
 
     uint64_t reserved[24]; /* zero */
 } bora_qos;
@@ -66,6 +131,10 @@ typedef enum bora_policy {
     BORA_POLICY_DATA_REPRESENTATION = 23,
 } bora_policy;
 
+/* Such as "RELIABILITY". */
+BORA_API const char *bora_policy_name(bora_policy policy);
+
+/* An endpoint's matches at a glance. Getting this resets no status. */
 typedef struct bora_match_status {
     uint32_t matched;            /* endpoints matched now */
     uint32_t matched_total;      /* and ever */

@@ -13,34 +13,23 @@
 
 BORA_BEGIN_DECLS
 
-/* Sets bora_last_error() and returns -EINVAL. */
+/* Sets bora_last_error() and returns -EINVAL, or -EIDRM if nothing is expected. */
 BORA_API int bora_typed_mismatch(const bora_type *given, const bora_type *expected)
     __attribute__((cold));
+
+/* Decodes a loan as bora_take() would have. */
+BORA_API int bora_typed_from_loan(const bora_type *type, const bora_loan *loan, void *sample);
 
 /* Serialises `shape` into a loan, and returns its size. */
 BORA_API int bora_typed_loan(const bora_type *type, bora_writer *writer, const void *shape,
                              void **payload);
 
-static inline int bora_typed_write(const bora_type *type, bora_writer *writer, const void *sample)
-{
-    const bora_type *expected = bora_writer_type(writer);
-    return type == expected ? bora_write(writer, sample) : bora_typed_mismatch(type, expected);
-}
-
-static inline int bora_typed_write_at(const bora_type *type, bora_writer *writer,
-                                      const void *sample, bora_timestamp timestamp)
-{
-    const bora_type *expected = bora_writer_type(writer);
-    return type == expected ? bora_write_at(writer, sample, timestamp)
-                            : bora_typed_mismatch(type, expected);
-}
-
-static inline int bora_typed_take(const bora_type *type, bora_reader *reader, void *samples,
-                                  bora_sample_info *infos, size_t capacity)
-{
-    const bora_type *expected = bora_reader_type(reader);
-    return type == expected ? bora_take(reader, samples, infos, capacity)
-                            : bora_typed_mismatch(type, expected);
-}
-
 BORA_END_DECLS
+
+/* Makes `call` if the endpoint has the type. */
+#define BORA_FOR_WRITER(type, writer, call)       \
+    (&(type) == bora_writer_type(writer) ? (call) \
+                                         : bora_typed_mismatch(&(type), bora_writer_type(writer)))
+#define BORA_FOR_READER(type, reader, call)       \
+    (&(type) == bora_reader_type(reader) ? (call) \
+                                         : bora_typed_mismatch(&(type), bora_reader_type(reader)))

@@ -1,7 +1,7 @@
 /* Writers. Any number of threads may write through one. */
 #pragma once
 
-#include <bora/qos.h>
+#include <bora/reader.h>
 
 BORA_BEGIN_DECLS
 
@@ -16,6 +16,10 @@ typedef struct bora_writer_options {
     uint64_t rate_limit;
     /* How long deletion waits for samples to be sent and acknowledged; default 1 s. */
     bora_duration linger;
+    bora_listener listener;
+    /* An inline callback for a missed deadline; see bora_sample_callback. */
+    bora_status_callback *on_deadline;
+    void *context;
     uint64_t reserved[24]; /* zero */
 } bora_writer_options;
 
@@ -23,8 +27,16 @@ typedef struct bora_writer_options {
 BORA_API int bora_writer_create(bora_topic *topic, const bora_writer_options *options,
                                 bora_writer **writer);
 
-/* -EBUSY while a loan is out. Not from an inline callback. NULL is ignored. */
+/* Readers see its instances lose a writer; none is disposed. -EBUSY while a loan is out. Not from
+ * an inline callback. NULL is ignored. */
 BORA_API int bora_writer_delete(bora_writer *writer);
+
+/* The QoS as it was given. What it points to lasts until the next change. */
+BORA_API int bora_writer_qos(bora_writer *writer, bora_qos *qos);
+
+/* Replaces all of it, and matches afresh. -EPERM if that would change a policy that is fixed. Not
+ * from an inline callback, nor is getting it. */
+BORA_API int bora_writer_set_qos(bora_writer *writer, const bora_qos *qos);
 
 /* Serialises a sample and hands it to the worker. It waits only on a reliable keep-all writer that
  * is full, for up to max_blocking_time.
@@ -33,6 +45,7 @@ BORA_API int bora_writer_delete(bora_writer *writer);
  *   -ENOBUFS    the worker is not keeping up, and no unsent sample could be replaced
  *   -EINVAL     the sample is no value of its type
  *   -EMSGSIZE   the payload is over the limit
+ *   -ENOSPC     it is of a new instance, and the writer has max_instances
  * After a failure the sample has not been written. */
 BORA_API int bora_write(bora_writer *writer, const void *sample);
 
@@ -60,6 +73,34 @@ BORA_API int bora_writer_commit(bora_writer *writer, void *payload, size_t size,
  * is using the writer. */
 BORA_API int bora_writer_cancel(bora_writer *writer, void *payload);
 
+/* Instances. Of a `sample`, only the key members are read. Writing registers an instance too, and
+ * it stays registered until it is unregistered. Each fails with -ENOENT if it must be and is not.
+ */
+BORA_API int bora_register(bora_writer *writer, const void *sample, bora_instance *instance);
+BORA_API int bora_writer_lookup(bora_writer *writer, const void *sample, bora_instance *instance);
+
+/* Fills the key members of `sample`, as bora_take() would. */
+BORA_API int bora_writer_key(bora_writer *writer, bora_instance instance, void *sample);
+
+/* Disposing says that the instance no longer exists, and unregistering that this writer is done
+ * with it. These wait and fail as bora_write() does. */
+BORA_API int bora_dispose(bora_writer *writer, const void *sample);
+BORA_API int bora_unregister(bora_writer *writer, const void *sample);
+BORA_API int bora_dispose_instance(bora_writer *writer, bora_instance instance,
+                                   bora_timestamp timestamp);
+BORA_API int bora_unregister_instance(bora_writer *writer, bora_instance instance,
+                                      bora_timestamp timestamp);
+
+/* Passes on a sample without data that a reader has lent, as a bridge does. */
+BORA_API int bora_write_event(bora_writer *writer, const bora_loan *event);
+
+#define BORA_MAX_COHERENT_SET 16384 /* samples; a write past that fails with -E2BIG */
+
+/* What any thread writes between these is one set. They nest, and need `coherent_access`. Ending
+ * waits and fails as bora_write() does, and the set is then still open. */
+BORA_API int bora_begin_coherent(bora_writer *writer);
+BORA_API int bora_end_coherent(bora_writer *writer);
+
 /* Waits until `count` readers will receive what is written next. On -ETIMEDOUT, bora_last_error()
  * says what was found instead. */
 BORA_API int bora_writer_wait_matched(bora_writer *writer, uint32_t count, bora_duration timeout);
@@ -67,7 +108,7 @@ BORA_API int bora_writer_wait_matched(bora_writer *writer, uint32_t count, bora_
 /* Waits until all that was written has been sent, and acknowledged by every reliable reader. */
 BORA_API int bora_writer_wait_acknowledged(bora_writer *writer, bora_duration timeout);
 
-/* These never wait, and work from any thread. */
+/* These never wait. They give zero once the writer has been deleted. */
 BORA_API bora_match_status bora_writer_match_status(const bora_writer *writer);
 BORA_API bora_guid bora_writer_guid(const bora_writer *writer);
 BORA_API const bora_type *bora_writer_type(const bora_writer *writer);

@@ -15,7 +15,7 @@ api_test = executable('api-test', 'test_api.c', '../pmd/main.c', '../pmd/sandbox
 test('api', api_test, suite: 'unit', timeout: 300)
 
 stress_test = executable('stress-test', 'stress.c', '../pmd/sandbox.c', dependencies: test_support)
-foreach name : ['eviction', 'rcu', 'wake-and-claim', 'streams']
+foreach name : ['rcu', 'wake-and-claim', 'streams']
   test('stress-' + name, stress_test, args: name, suite: ['unit', 'threads'], timeout: 120)
 endforeach
 

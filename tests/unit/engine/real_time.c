@@ -21,6 +21,8 @@
 #define WARM_UP_WRITES 100000
 #define PERIOD 2000
 #define FORBIDDEN_CALL 3 /* an exit status */
+#define ONLY_FAULTS 4
+#define ATTEMPTS 3
 
 static bora_engine *near, *far;
 static bora_writer *writer;
@@ -155,9 +157,10 @@ static void write_frames(int64_t first, int64_t last)
             step_and_take();
 }
 
+static bora_participant *participant; /* of the side that was opened last */
+
 static bora_topic *open_side(bora_engine **engine, const char *port, bora_worker_options worker)
 {
-    bora_participant *participant;
     MUST(bora_engine_open(
         &(bora_engine_options){.port = port, .workers = {worker}, .log_level = BORA_LOG_OFF},
         engine));
@@ -176,7 +179,7 @@ static void set_up(void)
     for (int i = 0; i < reader_count; i++)
         readers[i] = make_reader(topics[(i + 1) % 2], (bora_qos){.reliability = BORA_RELIABLE});
     while (readers_of(writer) < (uint32_t)reader_count ||
-           bora_participant_peers(topics[0]->participant, NULL, 0) == 0)
+           bora_participant_peers(participant, NULL, 0) == 0)
         bora_engine_step(far, 0);
 }
 
@@ -211,18 +214,29 @@ static _Noreturn void run_watched(void)
 
     SAY("allocations and page faults: application %ld and %ld, worker %ld and %ld\n",
         application.allocations, application.faults, worker.allocations, worker.faults);
-    _exit(application.allocations || application.faults || worker.allocations || worker.faults);
+    if (application.allocations || worker.allocations)
+ _exit(EXIT_FAILURE);
+ _exit(application.faults || worker.faults ? ONLY_FAULTS : EXIT_SUCCESS);
 }
 
 /* In a child, since a thread that may make no system call cannot clean up. */
-static bool is_clean(void)
+static int run_child(void)
 {
     pid_t child = fork();
     if (child == 0)
         run_watched();
     int status;
     CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status));
-    return WEXITSTATUS(status) == 0;
+    return WEXITSTATUS(status);
+}
+
+/* The kernel causes faults of its own when it moves pages. One of Bora's would come every time. */
+static bool is_clean(void)
+{
+    int status = ONLY_FAULTS;
+    for (int i = 0; i < ATTEMPTS && status == ONLY_FAULTS; i++)
+        status = run_child();
+    return status == EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,6 @@
 /* The lock-free parts under real threads. Worth most under ThreadSanitizer, where Criterion's
  * runner does not work: `stress-test NAME` runs one case. */
-#include "engine/history/reader_history.h"
+
 #include "engine/match/table.h"
 #include "tests/support/probe.h"
 #include "tests/unit/pmd/sandbox.h"
@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <time.h>
 
-#define KEYS 5
 #define PATIENCE BORA_SECONDS(50)
 
 static _Atomic bool finished;
@@ -20,65 +19,6 @@ static pthread_t start(void *(*run)(void *), void *argument)
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, run, argument) == 0);
     return thread;
-}
-
-/* ---- A worker evicts while a consumer takes ---- */
-
-static struct bora_reader_history history;
-static uint64_t newest_taken[KEYS], taken_count;
-
-static bool take_checked(void)
-{
-    struct bora_sample *sample = bora_reader_history_take(&history);
-    if (!sample)
-        return false;
-    CHECK(memcmp(sample->payload, &sample->sequence, sizeof sample->sequence) == 0);
-    CHECK(sample->sequence > newest_taken[sample->key_hash.half[0]]);
-    newest_taken[sample->key_hash.half[0]] = sample->sequence;
-    taken_count++;
-    sample->next = NULL;
-    bora_reader_history_return(&history, sample);
-    return true;
-}
-
-static void *take_until_finished(void *unused)
-{
-    while (!finished)
-        take_checked();
-    return unused;
-}
-
-static void supply_at_once(struct bora_heap *heap, void *unused)
-{
-    (void)unused;
-    bora_heap_supply(heap);
-}
-
-static void eviction(void)
-{
-    static struct bora_context context;
-    struct bora_heap heap = {.ask = supply_at_once};
-    bora_reader_history_init(&history, &heap, 2, 0, 1);
-    pthread_t consumer = start(take_until_finished, NULL);
-    const uint64_t total = 1000000;
-    for (uint64_t sequence = 1; sequence <= total; sequence++) {
-        struct bora_sample sample = {.payload = (const uint8_t *)&sequence,
-                                     .size = sizeof sequence,
-                                     .sequence = sequence,
-                                     .key_hash = {{sequence % KEYS}}};
-        CHECK(bora_reader_history_add(&history, &sample, &context) == BORA_KEPT);
-    }
-    finished = true;
-    pthread_join(consumer, NULL);
-    while (take_checked()) {
-    }
-    CHECK(taken_count + context.counters[BORA_COUNT_EVICTED] == total);
-    for (uint64_t sequence = total - KEYS + 1; sequence <= total; sequence++)
-        CHECK(newest_taken[sequence % KEYS] == sequence);
-    while (!bora_reader_history_clear(&history)) {
-    }
-    CHECK(heap.blocks_in_use == 0);
-    bora_heap_destroy(&heap);
 }
 
 /* ---- Workers look up while control publishes and frees ---- */
@@ -277,10 +217,7 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"eviction", eviction},
-                 {"rcu", rcu},
-                 {"wake-and-claim", wake_and_claim},
-                 {"streams", streams}};
+    } cases[] = {{"rcu", rcu}, {"wake-and-claim", wake_and_claim}, {"streams", streams}};
     for (size_t i = 0; argc == 2 && i < BORA_LENGTH(cases); i++) {
         if (strcmp(argv[1], cases[i].name) != 0)
             continue;

@@ -127,8 +127,8 @@ static struct bora_submessage random_submessage(void)
     uint64_t sequence = 1 + (bora_random(&seed) >> (3 + below(60)));
     if (made.kind == BORA_HEARTBEAT)
         made.heartbeat =
-            (struct bora_heartbeat){sequence, sequence - 1 + below(9), below(99), below(2)};
-    else if (made.kind == BORA_ACKNACK)
+            (struct bora_heartbeat){sequence, sequence - 1 + below(9), below(99), below(2), below(2)};
+ else if (made.kind == BORA_ACKNACK)
         made.acknack = (struct bora_acknack){random_set(), below(99), below(2)};
     else if (made.kind == BORA_GAP)
         made.gap = (struct bora_gap){sequence, random_set()};
@@ -138,7 +138,7 @@ static struct bora_submessage random_submessage(void)
         made.heartbeat_frag = (struct bora_heartbeat_frag){sequence, 1 + below(99), below(99)};
     else
         made.data = (struct bora_data){
-            sequence, payload, 4 + 4 * below(16), below(16), {{1, 2}}, 1 + below(9), 4, 400};
+            sequence, payload, 4 + 4 * below(16), below(16) | (below(2) ? BORA_IN_SET : 0), {{1, 2}}, sequence, 1 + below(9), 4, 400};
     return made;
 }
 

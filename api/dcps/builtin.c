@@ -1,0 +1,217 @@
+#include "api/dcps/builtin.h"
+
+#include "engine/discovery/observer.h"
+
+#include <bora/builtin.h>
+
+#define TOPICS 3
+#define RETRY_DELAY BORA_MILLISECOND
+
+/* A sample, or the key of one that has gone, waiting for room in its writer. */
+struct item {
+    struct item *next;
+    bora_builtin_kind kind;
+    bool present;
+    size_t size;
+    uint8_t payload[];
+};
+
+struct bora_builtin_feeds {
+    bora_writer *writers[TOPICS];
+    struct bora_observer observer;
+    struct bora_context *context; /* control's, like the rest */
+    struct item *first;
+    struct item **end;
+    struct bora_job flush;
+    struct bora_timer retry;
+};
+
+static const struct {
+    const char *name;
+    const bora_type *type;
+} topics[TOPICS] = {
+    [BORA_DCPS_PARTICIPANTS] = {"DCPSParticipant", &bora_ParticipantData_type},
+    [BORA_DCPS_PUBLICATIONS] = {"DCPSPublication", &bora_EndpointData_type},
+    [BORA_DCPS_SUBSCRIPTIONS] = {"DCPSSubscription", &bora_EndpointData_type},
+};
+
+static int write_item(bora_writer *writer, const struct item *item)
+{
+    if (item->present)
+        return bora_write_payload(writer, item->payload, item->size, BORA_TIMESTAMP_NOW);
+    bora_EndpointData key = {0}; /* both types have just the GUID as their key, at their start */
+    memcpy(key.guid, item->payload, sizeof key.guid);
+    return bora_unregister(writer, &key);
+}
+
+static void drop_first(struct bora_builtin_feeds *feeds)
+{
+    struct item *item = feeds->first;
+    if (!(feeds->first = item->next))
+        feeds->end = &feeds->first;
+    free(item);
+}
+
+/* Whoever holds control's lock runs this, so the thread's own last error must survive. */
+static void flush(struct bora_job *job, struct bora_context *context)
+{
+    struct bora_builtin_feeds *feeds = BORA_CONTAINER(job, struct bora_builtin_feeds, flush);
+    struct bora_error last_error = *bora_thread_error();
+    while (feeds->first && write_item(feeds->writers[feeds->first->kind], feeds->first) != -ENOBUFS)
+        drop_first(feeds);
+    *bora_thread_error() = last_error;
+    if (feeds->first)
+        bora_timer_hasten(&context->timers, &feeds->retry, context->now + RETRY_DELAY);
+}
+
+static void retry(struct bora_timer *timer, struct bora_context *context)
+{
+    bora_schedule(context, &BORA_CONTAINER(timer, struct bora_builtin_feeds, retry)->flush);
+}
+
+/* `sample` is NULL for what has gone. */
+static void add_item(struct bora_builtin_feeds *feeds, bora_builtin_kind kind, const uint8_t *guid,
+                     const void *sample)
+{
+    const bora_type *type = topics[kind].type;
+    size_t size = sample ? type->measure(sample, BORA_XCDR1) : BORA_GUID_SIZE;
+    struct item *item = size ? malloc(sizeof *item + size) : NULL;
+    if (!item) {
+        bora_count(feeds->context, BORA_COUNT_OVER_LIMIT);
+        return;
+    }
+    *item = (struct item){.kind = kind, .present = sample, .size = size};
+    if (sample)
+        type->encode(sample, BORA_XCDR1, item->payload, size, (uint8_t[BORA_KEY_HASH_SIZE]){0});
+    else
+        memcpy(item->payload, guid, size);
+    *feeds->end = item;
+    feeds->end = &item->next;
+    bora_schedule(feeds->context, &feeds->flush);
+}
+
+#define LEND_OCTETS(sequence, octets) \
+    ((sequence)._length = (uint32_t)(octets).size, (sequence)._buffer = (uint8_t *)(octets).bytes)
+
+static void on_participant(struct bora_observer *observer,
+                           const struct bora_participant_facts *facts, bool present)
+{
+    bora_ParticipantData data = {.vendor = {(uint8_t)(facts->vendor >> 8), (uint8_t)facts->vendor}};
+    bora_guid_store(data.guid, &(struct bora_rtps_guid){*facts->prefix, BORA_ENTITY_PARTICIPANT});
+    LEND_OCTETS(data.user_data, facts->user_data);
+    add_item(BORA_CONTAINER(observer, struct bora_builtin_feeds, observer), BORA_DCPS_PARTICIPANTS,
+             data.guid, present ? &data : NULL);
+}
+
+static bora_AnnouncedQos describe_qos(const struct bora_endpoint_qos *qos, char **partitions)
+{
+    bora_AnnouncedQos data = {.reliability = qos->reliable ? BORA_RELIABLE : BORA_BEST_EFFORT,
+                              .durability = qos->durability,
+                              .history = qos->keep_all ? BORA_KEEP_ALL : BORA_KEEP_LAST,
+                              .depth = qos->keep_all ? 0 : qos->depth,
+                              .durability_depth =
+                                  qos->durable_depth ? qos->durable_depth : BORA_DEPTH_ALL,
+                              .liveliness = qos->liveliness,
+                              .ownership = qos->ownership,
+                              .ownership_strength = qos->strength,
+                              .destination_order = qos->destination_order,
+                              .access_scope = qos->access_scope,
+                              .coherent_access = qos->coherent_access,
+                              .ordered_access = qos->ordered_access,
+                              .xcdr1 = qos->representations & BORA_REPRESENTS_XCDR1,
+                              .xcdr2 = qos->representations & BORA_REPRESENTS_XCDR2,
+                              .transport_priority = qos->transport_priority,
+                              .deadline = qos->deadline,
+                              .latency_budget = qos->latency_budget,
+                              .liveliness_lease = qos->liveliness_lease,
+                              .lifespan = qos->lifespan,
+                              .minimum_separation = qos->separation,
+                              .partitions._buffer = partitions};
+    for (size_t at = 0; at < qos->partitions_size; at += strlen(qos->partitions + at) + 1)
+        partitions[data.partitions._length++] = (char *)qos->partitions + at;
+    LEND_OCTETS(data.user_data, qos->attachments[BORA_USER_DATA]);
+    LEND_OCTETS(data.topic_data, qos->attachments[BORA_TOPIC_DATA]);
+    LEND_OCTETS(data.group_data, qos->attachments[BORA_GROUP_DATA]);
+    return data;
+}
+
+static void on_endpoint(struct bora_observer *observer, const struct bora_endpoint *endpoint,
+                        bool present)
+{
+    char *partitions[BORA_MAX_PARTITION_BYTES];
+    bora_EndpointData data = {.topic_name = endpoint->topic->name,
+                              .type_name = endpoint->type_name,
+                              .keyed = bora_entity_is_keyed(endpoint->guid.entity),
+                              .qos = describe_qos(&endpoint->qos, partitions)};
+    bora_guid_store(data.guid, &endpoint->guid);
+    bora_guid_store(data.participant,
+                    &(struct bora_rtps_guid){endpoint->guid.prefix, BORA_ENTITY_PARTICIPANT});
+    add_item(BORA_CONTAINER(observer, struct bora_builtin_feeds, observer),
+             bora_is_writer(endpoint) ? BORA_DCPS_PUBLICATIONS : BORA_DCPS_SUBSCRIPTIONS, data.guid,
+             present ? &data : NULL);
+}
+
+void bora_builtin_feeds_free(struct bora_builtin_feeds *feeds)
+{
+    if (!feeds)
+        return;
+    bora_unlink(&feeds->flush.link);
+    bora_timer_cancel(&feeds->context->timers, &feeds->retry);
+    while (feeds->first)
+        drop_first(feeds);
+    free(feeds);
+}
+
+static int add_topic(struct bora_dcps_participant *participant, bora_builtin_kind kind,
+                     bora_topic **topic)
+{
+    return bora_topic_add(participant, topics[kind].name, topics[kind].type,
+                          &(bora_topic_options){.fan_out = BORA_UNICAST}, true, topic);
+}
+
+/* Writers that are left over after a failure, or a race, idle until the participant goes. */
+static int start_feeds(struct bora_dcps_participant *participant)
+{
+    struct bora_builtin_feeds *feeds = calloc(1, sizeof *feeds);
+    int result = feeds ? 0 : bora_refuse(-ENOMEM, "out of memory");
+    const bora_writer_options options = {.qos.durability = BORA_TRANSIENT_LOCAL,
+                                         .linger = BORA_NO_WAIT};
+    for (bora_builtin_kind kind = 0; feeds && result == 0 && kind < TOPICS; kind++) {
+        bora_topic *topic;
+        if ((result = add_topic(participant, kind, &topic)) == 0 &&
+            (result = bora_handle_pin(topic, 0)) == 0)
+            result = bora_writer_add(bora_entity_of(topic), &options, &feeds->writers[kind]);
+    }
+    struct bora_control *control = bora_control_in(&participant->entity);
+    bora_control_lock(control);
+    if (feeds && result == 0 && !participant->feeds) {
+        feeds->observer = (struct bora_observer){on_participant, on_endpoint};
+        feeds->context = &control->context;
+        feeds->end = &feeds->first;
+        feeds->flush.run = flush;
+        feeds->retry.fire = retry;
+        participant->feeds = feeds;
+        bora_observer_attach(&participant->local, &feeds->observer);
+    } else {
+        free(feeds);
+    }
+    bora_control_unlock(control);
+    return result;
+}
+
+int bora_builtin_topic(bora_participant *handle, bora_builtin_kind kind, bora_topic **topic)
+{
+    *topic = NULL;
+    if (kind >= TOPICS)
+        return bora_refuse(-EINVAL, "that is not a bora_builtin_kind");
+    int result = bora_pin_to_manage(handle);
+    if (result < 0)
+        return result;
+    struct bora_dcps_participant *participant = bora_entity_of(handle);
+    bora_control_lock(bora_control_in(&participant->entity));
+    bool fed = participant->feeds;
+    bora_control_unlock(bora_control_in(&participant->entity));
+    if (!fed)
+        result = start_feeds(participant);
+    return bora_unpin(handle, result < 0 ? result : add_topic(participant, kind, topic));
+}

@@ -1,0 +1,8 @@
+/* The built-in topics. Hidden writers, which control feeds, publish what discovery knows to the
+ * participant's own readers. */
+#pragma once
+
+#include "api/dcps/entities.h"
+
+/* With control's lock, once the participant's writers have gone. NULL is ignored. */
+void bora_builtin_feeds_free(struct bora_builtin_feeds *feeds);

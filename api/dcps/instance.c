@@ -1,0 +1,244 @@
+/* A writer's instances: registering, looking up, disposing and unregistering. */
+#include "api/dcps/write.h"
+
+/* How the caller names an instance. */
+struct naming {
+    const void *sample;
+    bora_instance handle;
+    const bora_loan *event;
+};
+
+static int check_instances(const struct bora_dcps_writer *writer)
+{
+    return writer->type->check
+               ? 0
+               : bora_refuse(-EINVAL, "an untyped writer knows no instances: it can "
+                                      "only pass on their events");
+}
+
+static int hash_key(const struct bora_dcps_writer *writer, const void *sample, struct bora_key *key,
+                    size_t *size)
+{
+    *key = (struct bora_key){{0}};
+    *size = 0;
+    int result = check_instances(writer);
+    if (result < 0 || !writer->type->keyed)
+        return result;
+    *size = writer->type->encode_key(sample, writer->representation, NULL, 0, (uint8_t *)key);
+    return *size ? 0 : bora_refuse(-EINVAL, "the key is no value of its type");
+}
+
+/* On success the writer is locked. */
+static int lock_instance(struct bora_dcps_writer *writer, bora_instance handle,
+                         struct bora_writer_instance **instance)
+{
+    int result = check_instances(writer);
+    if (result < 0 || (result = bora_lock_endpoint(&writer->core.lock)) < 0)
+        return bora_wait_result(result, NULL);
+    if ((*instance = bora_writer_instances_find_handle(&writer->core.instances, handle)))
+        return 0;
+    pthread_mutex_unlock(&writer->core.lock);
+    return bora_explain_write(writer, -ENOENT);
+}
+
+static int measure_key(struct bora_dcps_writer *writer, const struct naming *naming,
+                       struct bora_key *key, size_t *size)
+{
+    const bora_loan *event = naming->event;
+    if (event) {
+        *size = writer->type->keyed ? event->key_size : 0;
+        memcpy(key, event->info.key_hash, sizeof *key);
+        bool checks = writer->type->check_key;
+        if ((checks || *size) &&
+            (*size < BORA_ENCAPSULATION_SIZE ||
+             (checks && writer->type->check_key(event->key, *size, (uint8_t *)key) < 0)))
+            return bora_refuse(-EBADMSG, "the event's key is no key of the writer's type");
+        return 0;
+    }
+    if (!naming->handle)
+        return hash_key(writer, naming->sample, key, size);
+    struct bora_writer_instance *instance;
+    int result = lock_instance(writer, naming->handle, &instance);
+    if (result < 0)
+        return result;
+    *key = instance->by_key.key;
+    *size = instance->key_size;
+    pthread_mutex_unlock(&writer->core.lock);
+    return 0;
+}
+
+/* False if the handle's instance has been unregistered since it was measured. */
+static bool copy_key(struct bora_dcps_writer *writer, const struct naming *naming,
+                     struct bora_change *change, size_t size)
+{
+    const void *key = naming->event ? naming->event->key : NULL;
+    if (naming->handle) {
+        const struct bora_writer_instance *instance =
+            bora_writer_instances_find_handle(&writer->core.instances, naming->handle);
+        if (!instance)
+            return false;
+        key = instance->key;
+    }
+    if (size && key)
+        memcpy(change->payload, key, size);
+    else if (size)
+        writer->type->encode_key(naming->sample, writer->representation, change->payload, size,
+                                 (uint8_t *)&change->instance.key);
+    return true;
+}
+
+/* The flat form follows the standard one, after its size; see BORA_HAS_FLAT_KEY. */
+static void add_flat_key(const bora_type *type, struct bora_change *change, size_t capacity)
+{
+    if (!type->flatten_key || capacity < change->size + 4)
+        return;
+    uint8_t *end = change->payload + change->size;
+    size_t room = capacity - change->size - 4;
+    size_t size = type->flatten_key(change->payload, change->size, end + 4, room);
+    if (size && size <= room) {
+        bora_store32(end, (uint32_t)size);
+        change->traits |= BORA_HAS_FLAT_KEY;
+    }
+}
+
+/* Begins a change that holds the key, so on success the writer is locked. */
+static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *naming,
+                          bora_timestamp timestamp, struct bora_change **change)
+{
+    struct bora_key key;
+    size_t size;
+    int result = measure_key(writer, naming, &key, &size);
+    if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
+        return result;
+    if (size > writer->max_payload_size)
+        return bora_refuse(-EMSGSIZE, "the key is larger than max_payload_size");
+    size_t capacity = bora_round_up(size, 4);
+    if (writer->type->flatten_key)
+        capacity = bora_min(BORA_BOTH_KEY_FORMS(capacity), writer->max_change_size);
+    if ((result = bora_data_writer_begin(&writer->core, capacity, change)) < 0)
+        return bora_explain_write(writer, result);
+    if (!copy_key(writer, naming, *change, size)) {
+        bora_data_writer_abort(&writer->core, *change);
+        return bora_explain_write(writer, -ENOENT);
+    }
+    bora_label_payload(*change, size, key, timestamp);
+    /* Stacks differ on which they read. An untyped event with a key may have come without a hash.
+     */
+    bool has_hash = writer->type->keyed &&
+                    (writer->type->check || !size || !bora_key_equal(key, (struct bora_key){{0}}));
+    (*change)->traits = BORA_KEY_ONLY | (has_hash ? BORA_HAS_KEY_HASH : 0);
+    add_flat_key(writer->type, *change, capacity);
+    return 0;
+}
+
+static int end_instance(bora_writer *handle, struct naming naming, uint32_t traits,
+                        bora_timestamp timestamp)
+{
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    struct bora_dcps_writer *writer = bora_entity_of(handle);
+    struct bora_change *change;
+    if ((result = begin_with_key(writer, &naming, timestamp, &change)) == 0) {
+        change->traits |= traits;
+        /* An event that is passed on already says whether it disposes. */
+        if ((traits & BORA_UNREGISTERED) && writer->core.autodispose && !naming.event)
+            change->traits |= BORA_DISPOSED;
+        result = bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
+    }
+    return bora_unpin(handle, result);
+}
+
+int bora_dispose(bora_writer *writer, const void *sample)
+{
+    return end_instance(writer, (struct naming){.sample = sample}, BORA_DISPOSED,
+                        BORA_TIMESTAMP_NOW);
+}
+
+int bora_unregister(bora_writer *writer, const void *sample)
+{
+    return end_instance(writer, (struct naming){.sample = sample}, BORA_UNREGISTERED,
+                        BORA_TIMESTAMP_NOW);
+}
+
+static int end_by_handle(bora_writer *writer, bora_instance instance, uint32_t traits,
+                         bora_timestamp timestamp)
+{
+    if (!instance)
+        return bora_refuse(-ENOENT, "the instance is not registered");
+    return end_instance(writer, (struct naming){.handle = instance}, traits, timestamp);
+}
+
+int bora_dispose_instance(bora_writer *writer, bora_instance instance, bora_timestamp timestamp)
+{
+    return end_by_handle(writer, instance, BORA_DISPOSED, timestamp);
+}
+
+int bora_unregister_instance(bora_writer *writer, bora_instance instance, bora_timestamp timestamp)
+{
+    return end_by_handle(writer, instance, BORA_UNREGISTERED, timestamp);
+}
+
+int bora_write_event(bora_writer *writer, const bora_loan *event)
+{
+    if (event->info.kind == BORA_SAMPLE_DATA)
+        return bora_refuse(-EINVAL, "a sample with data is written with bora_write_payload()");
+    return end_instance(writer, (struct naming){.event = event},
+                        event->info.kind == BORA_SAMPLE_DISPOSED ? BORA_DISPOSED
+                                                                 : BORA_UNREGISTERED,
+                        event->info.source_time);
+}
+
+static int lookup(struct bora_dcps_writer *writer, const void *sample, bool registers,
+                  bora_instance *handle)
+{
+    struct bora_key key;
+    size_t size;
+    int result = hash_key(writer, sample, &key, &size);
+    if (result < 0 || (result = bora_lock_endpoint(&writer->core.lock)) < 0)
+        return bora_wait_result(result, NULL);
+    struct bora_writer_instance *instance =
+        bora_writer_instances_find(&writer->core.instances, key);
+    if (!instance) {
+        result = registers ? bora_data_writer_add_instance(&writer->core, key, size, &instance)
+                           : -ENOENT;
+        if (result == 0 && size)
+            writer->type->encode_key(sample, writer->representation, instance->key, size,
+                                     (uint8_t *)&key);
+    }
+    if (result == 0)
+        *handle = instance->by_handle.key;
+    pthread_mutex_unlock(&writer->core.lock);
+    return bora_explain_write(writer, result);
+}
+
+int bora_register(bora_writer *writer, const void *sample, bora_instance *instance)
+{
+    *instance = BORA_NO_INSTANCE;
+    int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
+    return result < 0 ? result
+                      : bora_unpin(writer, lookup(bora_entity_of(writer), sample, true, instance));
+}
+
+int bora_writer_lookup(bora_writer *writer, const void *sample, bora_instance *instance)
+{
+    *instance = BORA_NO_INSTANCE;
+    int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
+    return result < 0 ? result
+                      : bora_unpin(writer, lookup(bora_entity_of(writer), sample, false, instance));
+}
+
+int bora_writer_key(bora_writer *handle, bora_instance instance, void *sample)
+{
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    struct bora_dcps_writer *writer = bora_entity_of(handle);
+    struct bora_writer_instance *found;
+    if ((result = lock_instance(writer, instance, &found)) < 0)
+        return bora_unpin(handle, result);
+    if (writer->type->keyed)
+        result = writer->type->decode_key(found->key, found->key_size, sample);
+    pthread_mutex_unlock(&writer->core.lock);
+    return bora_unpin(handle, bora_explain_write(writer, result));
+}

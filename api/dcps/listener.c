@@ -1,0 +1,196 @@
+#include "api/dcps/listener.h"
+
+#include "engine/runtime/endpoint_log.h"
+
+/* The entity that this thread has pinned to run its listener. */
+static _Thread_local struct bora_dcps_entity *calling;
+
+void bora_ring_waitsets(struct bora_dcps_entity *entity)
+{
+    for (size_t i = 0; i < BORA_LENGTH(entity->waitsets); i++) {
+        struct bora_slot *slot = atomic_load_explicit(&entity->waitsets[i], memory_order_relaxed);
+        if (slot)
+            bora_slot_ring(slot);
+    }
+}
+
+/* The statuses that it or its participant listens for. */
+static uint32_t listened(struct bora_dcps_entity *entity)
+{
+    uint32_t all = atomic_load_explicit(&entity->listened, memory_order_relaxed);
+    if (entity->participant)
+        all |= atomic_load_explicit(&entity->participant->entity.listened, memory_order_relaxed);
+    return all & BORA_DATA_ON_READERS ? all | BORA_DATA_AVAILABLE : all;
+}
+
+static void post(struct bora_dcps_entity *entity, uint32_t statuses)
+{
+    if (statuses & listened(entity))
+        bora_dispatcher_post(&entity->engine->runtime.dispatcher,
+                             &bora_slot_of(entity->handle)->listen, statuses);
+}
+
+static void observe(struct bora_statuses *statuses, enum bora_event event)
+{
+    struct bora_dcps_entity *entity = statuses->owner;
+    bora_ring_waitsets(entity);
+    if (event == BORA_EVENT_DATA)
+        bora_ring_waitsets(&entity->participant->entity);
+    post(entity, bora_status_of(entity->kind, event));
+}
+
+void bora_listener_catch_up(struct bora_dcps_entity *entity)
+{
+    bora_ring_waitsets(entity);
+    if (entity->participant)
+        post(entity, bora_statuses_of(entity->kind));
+}
+
+static void report_overrun(bora_engine *engine, const char *topic, const bora_status *status,
+                           int64_t duration)
+{
+    struct bora_control *control = &engine->runtime.control;
+    bora_control_lock(control);
+    bora_count(&control->context, BORA_COUNT_LISTENER_OVERRUNS);
+    bora_log(control->discovery.log, BORA_WARNING,
+             "topic '%s': a listener for %s held the dispatcher for %.1f ms", topic,
+             bora_status_name(status->kind), (double)duration / BORA_MILLISECOND);
+    bora_control_unlock(control);
+}
+
+/* The callback may delete the entity, and then its topic. */
+static void call(struct bora_dcps_entity *entity, bora_listener listener, const bora_status *status)
+{
+    bora_engine *engine = entity->engine;
+    const struct bora_dcps_topic *topic =
+        entity->topic ? entity->topic : (struct bora_dcps_topic *)entity;
+    char name[BORA_MAX_NAME + 1];
+    memcpy(name, topic->entry->name, strlen(topic->entry->name) + 1);
+    int64_t began = bora_engine_now(engine);
+    listener.callback(status, listener.context);
+    int64_t duration = bora_engine_now(engine) - began;
+    if (duration >= (int64_t)BORA_ALARMING_OVERRUN)
+        report_overrun(engine, name, status, duration);
+}
+
+static void dispatch_event(struct bora_dcps_entity *entity, enum bora_event event, uint32_t posted)
+{
+    uint32_t kind = bora_status_of(entity->kind, event);
+    if (!bora_changed_statuses(entity, kind & posted))
+        return;
+    const bora_listener *own = &entity->listener, *parent = &entity->participant->entity.listener;
+    bora_status status;
+    if (event == BORA_EVENT_DATA && (parent->statuses & BORA_DATA_ON_READERS)) {
+        status = bora_blank_status(entity, BORA_DATA_ON_READERS);
+        call(entity, *parent, &status);
+    } else if ((own->statuses | parent->statuses) & kind) {
+        status = bora_take_status(entity, event);
+        call(entity, own->statuses & kind ? *own : *parent, &status);
+    }
+}
+
+/* The slot may have passed to another entity since this was posted, which does no harm. */
+static void dispatch(struct bora_task *task, uint32_t posted, struct bora_context *unused)
+{
+    (void)unused;
+    struct bora_slot *slot = BORA_CONTAINER(task, struct bora_slot, listen);
+    for (enum bora_event event = 0; event <= BORA_EVENT_DATA; event++) {
+        pthread_mutex_lock(&slot->engine->listening);
+        if (bora_handle_pin(bora_handle_of(slot), BORA_SLOT_DISABLED) == 0) {
+            calling = slot->entity;
+            if (calling->participant)
+                dispatch_event(calling, event, posted);
+            bora_listener_let_go(calling);
+        }
+        pthread_mutex_unlock(&slot->engine->listening);
+    }
+}
+
+void bora_listener_let_go(struct bora_dcps_entity *entity)
+{
+    if (!entity || entity != calling)
+        return;
+    calling = NULL;
+    bora_unpin(entity->handle, 0);
+}
+
+int bora_listener_check(const bora_listener *listener, enum bora_dcps_kind kind)
+{
+    if (!listener)
+        return 0;
+    if (!listener->statuses != !listener->callback)
+        return bora_refuse(-EINVAL, "a listener needs both its statuses and its callback");
+    uint32_t possible = kind == BORA_DCPS_PARTICIPANT ? BORA_ALL_STATUSES : bora_statuses_of(kind);
+    if (listener->statuses & ~possible && (listener->statuses != BORA_ALL_STATUSES || !possible))
+        return BORA_FAIL(-EINVAL, "this kind of entity has no status %s",
+                         bora_status_name(1u << __builtin_ctz(listener->statuses & ~possible)));
+    return 0;
+}
+
+static void store_listener(struct bora_dcps_entity *entity, const bora_listener *listener)
+{
+    entity->listener = listener ? *listener : (bora_listener){0};
+    if (entity->kind != BORA_DCPS_PARTICIPANT)
+        entity->listener.statuses &= bora_statuses_of(entity->kind);
+    atomic_store_explicit(&entity->listened, entity->listener.statuses, memory_order_relaxed);
+}
+
+void bora_listener_init(struct bora_dcps_entity *entity, const bora_listener *listener)
+{
+    struct bora_task *task = &bora_slot_of(entity->handle)->listen;
+    if (!task->run) /* a slot's task may still be posted from its last use */
+        task->run = dispatch;
+    store_listener(entity, listener);
+    entity->statuses->owner = entity;
+    entity->statuses->observer = observe;
+    atomic_init(&entity->statuses->watched,
+                entity->listener.statuses ||
+                    (entity->participant && entity->participant->statuses.watched));
+}
+
+static void watch(struct bora_dcps_entity *entity)
+{
+    atomic_store_explicit(&entity->statuses->watched, true, memory_order_relaxed);
+    bora_signal_raise(&entity->statuses->signal);
+    bora_listener_catch_up(entity);
+}
+
+void bora_entity_watch(struct bora_dcps_entity *entity)
+{
+    bora_control_lock(bora_control_in(entity));
+    watch(entity);
+    if (entity->kind == BORA_DCPS_PARTICIPANT) {
+        BORA_LIST_EACH(struct bora_dcps_entity, child,
+                       &((struct bora_dcps_participant *)entity)->children, link) {
+            watch(child);
+        }
+    }
+    bora_control_unlock(bora_control_in(entity));
+}
+
+static int set_listener(bora_entity *handle, const bora_listener *listener)
+{
+    int result = bora_handle_pin(handle, 0);
+    if (result < 0)
+        return result;
+    struct bora_dcps_entity *entity = bora_entity_of(handle);
+    if ((result = bora_listener_check(listener, entity->kind)) == 0) {
+        store_listener(entity, listener);
+        bora_entity_watch(entity);
+    }
+    return bora_unpin(handle, result);
+}
+
+int bora_set_listener(bora_entity *handle, const bora_listener *listener)
+{
+    int result = handle ? bora_refuse_in_callback() : bora_handle_refuse(handle, 0);
+    if (result < 0)
+        return result;
+    bora_engine *engine = bora_slot_of(handle)->engine;
+    if (bora_current_dispatcher == &engine->runtime.dispatcher)
+        return set_listener(handle, listener); /* no other listener can be running */
+    pthread_mutex_lock(&engine->listening);
+    result = set_listener(handle, listener);
+    pthread_mutex_unlock(&engine->listening);
+    return result;
+}

@@ -1,0 +1,23 @@
+/* Passes an entity's events to its waitsets, and through the dispatcher to its listener. */
+#pragma once
+
+#include "api/dcps/status.h"
+
+/* 0, or -EINVAL if this kind of entity can never call it. NULL is fine. */
+int bora_listener_check(const bora_listener *listener, enum bora_dcps_kind kind);
+
+/* With control's lock, before the entity's handle is open. */
+void bora_listener_init(struct bora_dcps_entity *entity, const bora_listener *listener);
+
+/* Has its listener called for whatever has changed already. */
+void bora_listener_catch_up(struct bora_dcps_entity *entity);
+
+/* From now on the events of the entity, and of any children, are passed on. Takes control's lock.
+ */
+void bora_entity_watch(struct bora_dcps_entity *entity);
+
+/* Any thread; never waits. */
+void bora_ring_waitsets(struct bora_dcps_entity *entity);
+
+/* For a deleter. If this thread is in the entity's own listener, gives up the dispatcher's pin. */
+void bora_listener_let_go(struct bora_dcps_entity *entity);

@@ -1,0 +1,302 @@
+/* Getting samples out of a reader. */
+#include "api/dcps/sample.h"
+
+#include <limits.h>
+
+/* Pins the reader and makes this thread its consumer. */
+static inline int begin(bora_reader *handle, struct bora_dcps_reader **reader)
+{
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (bora_unlikely(result < 0))
+        return result;
+    *reader = bora_entity_of(handle);
+    if (bora_unlikely((result = bora_lock_endpoint(&(*reader)->core.lock)) < 0))
+        return bora_unpin(handle, bora_wait_result(result, NULL));
+    return 0;
+}
+
+static inline int finish(struct bora_dcps_reader *reader, int result)
+{
+    bora_data_reader_unlock(&reader->core);
+    return bora_unpin(reader->handle, result);
+}
+
+static int check_typed(const struct bora_dcps_reader *reader)
+{
+    return bora_likely(reader->type->decode)
+               ? 0
+               : bora_refuse(-EINVAL, "an untyped reader can only lend its samples");
+}
+
+/* NULL also after a failure. */
+static inline struct bora_sample *select_entries(struct bora_dcps_reader *reader,
+                                                 const bora_selector *selector, bool take,
+                                                 size_t capacity, int *result)
+{
+    struct bora_data_reader *core = &reader->core;
+    struct bora_query query = {.states = BORA_ANY_STATE,
+                               .take = take,
+                               .capacity = bora_min(capacity, INT_MAX),
+                               .now = bora_data_reader_now(core)};
+    if (selector) {
+        if ((selector->states & ~BORA_ANY_STATE) || selector->reserved) {
+            *result =
+                bora_refuse(-EINVAL, "a selector has bora_state bits, and zero in `reserved`");
+            return NULL;
+        }
+        query.states = bora_complete_states(selector->states);
+        query.instance = selector->instance;
+        query.next = selector->next_instance;
+    }
+    bora_stash_forget_news(&core->stash, &core->admission.history);
+    return bora_stash_select(&core->stash, &query);
+}
+
+static int decode(const bora_type *type, const struct bora_sample *entry, void *into)
+{
+    int result = 0;
+    if (bora_likely(bora_has_data(entry)))
+        result = type->decode(entry->payload, entry->size, into);
+    else if (type->keyed)
+        result = type->decode_key(entry->instance->key, entry->instance->key_size, into);
+    if (bora_likely(result == 0))
+        return 0;
+    return bora_refuse(result, result == -ENOMEM
+                                   ? "out of memory for the sample's strings or sequences"
+                                   : "the type's decode refused what its check had passed");
+}
+
+/* A sample that cannot be decoded for want of memory stays in the reader. */
+static inline int copy_out(struct bora_dcps_reader *reader, struct bora_sample *entry, bool take,
+                           void *samples, bora_sample_info *infos)
+{
+    struct bora_stash *stash = &reader->core.stash;
+    int count = 0;
+    for (struct bora_sample *next; entry; entry = next, count++) {
+        next = entry->next;
+        int result =
+            decode(reader->type, entry, (char *)samples + count * reader->type->sample_size);
+        if (bora_unlikely(result < 0)) {
+            bora_abandon_selection(entry);
+            if (result != -ENOMEM)
+                bora_stash_discard(stash, entry);
+            return count ? count : result;
+        }
+        struct bora_standing standing = bora_access(stash, entry, take);
+        if (infos)
+            bora_describe_entry(entry, standing, &infos[count]);
+        if (take)
+            bora_stash_spend(stash, entry);
+    }
+    return count;
+}
+
+static inline int copy(bora_reader *handle, const bora_selector *selector, bool take, void *samples,
+                       bora_sample_info *infos, size_t capacity)
+{
+    struct bora_dcps_reader *reader;
+    int result = begin(handle, &reader);
+    if (bora_unlikely(result < 0))
+        return result;
+    if (bora_unlikely((result = check_typed(reader)) < 0))
+        return finish(reader, result);
+    if (bora_unlikely(!infos && reader->instance_events))
+        return finish(reader, bora_refuse(-EINVAL, "with instance_events, only the infos say which "
+                                                   "samples have data"));
+    struct bora_sample *first = select_entries(reader, selector, take, capacity, &result);
+    return finish(reader, first ? copy_out(reader, first, take, samples, infos) : result);
+}
+
+int bora_take(bora_reader *reader, void *samples, bora_sample_info *infos, size_t capacity)
+{
+    return copy(reader, NULL, true, samples, infos, capacity);
+}
+
+int bora_read(bora_reader *reader, void *samples, bora_sample_info *infos, size_t capacity)
+{
+    return bora_read_where(reader, NULL, samples, infos, capacity);
+}
+
+int bora_take_where(bora_reader *reader, const bora_selector *selector, void *samples,
+                    bora_sample_info *infos, size_t capacity)
+{
+    return copy(reader, selector, true, samples, infos, capacity);
+}
+
+int bora_read_where(bora_reader *reader, const bora_selector *selector, void *samples,
+                    bora_sample_info *infos, size_t capacity)
+{
+    return copy(reader, selector, false, samples, infos, capacity);
+}
+
+static inline int lend(bora_reader *handle, const bora_selector *selector, bool take,
+                       bora_loan *loans, size_t capacity)
+{
+    struct bora_dcps_reader *reader;
+    int count = begin(handle, &reader);
+    if (bora_unlikely(count < 0))
+        return count;
+    for (struct bora_sample *entry = select_entries(reader, selector, take, capacity, &count),
+                            *next;
+         entry; entry = next, count++) {
+        next = entry->next;
+        bora_describe_entry(entry, bora_access(&reader->core.stash, entry, take),
+                            &loans[count].info);
+        bora_lend(entry, &loans[count]);
+        loans[count].handle = entry;
+        if (!take)
+            bora_sample_share(entry);
+    }
+    bora_data_reader_unlock(&reader->core);
+    bora_slot_unpin(bora_slot_of(handle), BORA_PIN - (count > 0 ? (uint64_t)count : 0) * BORA_LOAN);
+    return count;
+}
+
+int bora_take_loans(bora_reader *reader, bora_loan *loans, size_t capacity)
+{
+    return lend(reader, NULL, true, loans, capacity);
+}
+
+int bora_take_loans_where(bora_reader *reader, const bora_selector *selector, bora_loan *loans,
+                          size_t capacity)
+{
+    return lend(reader, selector, true, loans, capacity);
+}
+
+int bora_read_loans_where(bora_reader *reader, const bora_selector *selector, bora_loan *loans,
+                          size_t capacity)
+{
+    return lend(reader, selector, false, loans, capacity);
+}
+
+/* The loans themselves keep the reader from going. */
+void bora_return_loans(bora_reader *handle, bora_loan *loans, size_t count)
+{
+    struct bora_sample *returned = NULL;
+    uint64_t ended = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct bora_sample *entry = loans[i].handle;
+        if (!entry)
+            continue;
+        loans[i].handle = NULL;
+        loans[i].payload = loans[i].key = NULL;
+        ended++;
+        if (bora_sample_unshare(entry)) {
+            entry->next = returned;
+            returned = entry;
+        }
+    }
+    if (returned)
+        bora_data_reader_return(&((struct bora_dcps_reader *)bora_entity_of(handle))->core,
+                                returned);
+    if (ended)
+        bora_slot_unpin(bora_slot_of(handle), ended * BORA_LOAN);
+}
+
+static int judge_latest(const struct bora_sample *value, uint64_t now, bora_duration max_age)
+{
+    if (!bora_value_stands(value))
+        return bora_refuse(-EPIPE, "the latest value's writer has gone, or has disposed it");
+    if ((int64_t)(now - value->receive_time) > max_age)
+        return bora_refuse(-ESTALE, "the latest value is older than max_age");
+    return 0;
+}
+
+static int get_latest(struct bora_dcps_reader *reader, bora_instance instance,
+                      bora_duration max_age, void *sample, bora_sample_info *info)
+{
+    struct bora_data_reader *core = &reader->core;
+    uint64_t now = (uint64_t)bora_engine_now(reader->entity.engine);
+    bora_stash_forget_news(&core->stash, &core->admission.history);
+    struct bora_sample *value = bora_stash_select_latest(&core->stash, instance, now);
+    if (!value)
+        return bora_refuse(-ENODATA, "the reader holds no value");
+    struct bora_standing standing = bora_access(&core->stash, value, false);
+    if (info)
+        bora_describe_entry(value, standing, info);
+    int result = judge_latest(value, now, max_age);
+    return result < 0 ? result : decode(reader->type, value, sample);
+}
+
+int bora_latest_of(bora_reader *handle, bora_instance instance, bora_duration max_age, void *sample,
+                   bora_sample_info *info)
+{
+    struct bora_dcps_reader *reader;
+    int result = begin(handle, &reader);
+    if (result < 0)
+        return result;
+    result = instance ? check_typed(reader) : bora_refuse(-ENODATA, "there is no such instance");
+    return finish(reader,
+                  result < 0 ? result : get_latest(reader, instance, max_age, sample, info));
+}
+
+int bora_latest(bora_reader *handle, bora_duration max_age, void *sample, bora_sample_info *info)
+{
+    struct bora_dcps_reader *reader;
+    int result = begin(handle, &reader);
+    if (result < 0)
+        return result;
+    result = check_typed(reader);
+    return finish(reader, result < 0 ? result : get_latest(reader, 0, max_age, sample, info));
+}
+
+static int begin_with_instances(bora_reader *handle, struct bora_dcps_reader **reader)
+{
+    int result = begin(handle, reader);
+    if (result < 0)
+        return result;
+    if ((*reader)->on_sample)
+        return finish(*reader, bora_refuse(-EINVAL, "a reader with on_sample holds no instances"));
+    if ((result = check_typed(*reader)) < 0)
+        return finish(*reader, result);
+    bora_stash_draw_all(&(*reader)->core.stash, bora_data_reader_now(&(*reader)->core));
+    return 0;
+}
+
+int bora_reader_lookup(bora_reader *handle, const void *sample, bora_instance *instance)
+{
+    *instance = BORA_NO_INSTANCE;
+    struct bora_dcps_reader *reader;
+    int result = begin_with_instances(handle, &reader);
+    if (result < 0)
+        return result;
+    struct bora_key key = {{0}};
+    const struct bora_instance *found = NULL;
+    if (!reader->type->keyed ||
+        reader->type->encode_key(sample, BORA_XCDR2, NULL, 0, (uint8_t *)&key))
+        found = bora_stash_find_key(&reader->core.stash, key);
+    if (!found)
+        return finish(reader, bora_refuse(-ENOENT, "there is no such instance"));
+    *instance = found->handle;
+    return finish(reader, 0);
+}
+
+int bora_reader_key(bora_reader *handle, bora_instance instance, void *sample)
+{
+    struct bora_dcps_reader *reader;
+    int result = begin_with_instances(handle, &reader);
+    if (result < 0)
+        return result;
+    struct bora_instance *found = bora_stash_find_handle(&reader->core.stash, instance);
+    if (!found)
+        return finish(reader, bora_refuse(-ENOENT, "there is no such instance"));
+    return finish(reader, decode(reader->type, &(struct bora_sample){.instance = found}, sample));
+}
+
+int bora_reader_wait(bora_reader *handle, bora_duration timeout)
+{
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    struct bora_dcps_reader *reader = bora_entity_of(handle);
+    if (reader->on_sample)
+        return bora_unpin(
+            handle, bora_refuse(-EINVAL, "a reader with on_sample never has a sample to wait for"));
+    struct bora_data_endpoint *endpoint = &reader->core.endpoint;
+    struct bora_wait wait = bora_endpoint_wait(endpoint, &endpoint->local.statuses.signal, timeout);
+    struct bora_query unread = {.states = bora_complete_states(BORA_NOT_READ)};
+    while ((result = bora_data_reader_has(&reader->core, unread)) == 0 &&
+           (result = bora_wait_more(&wait)) == 0) {
+    }
+    return bora_unpin(handle, result > 0 ? 0 : bora_wait_result(result, "no sample came in time"));
+}

@@ -1,0 +1,197 @@
+#include "api/dcps/status.h"
+
+_Static_assert((int)BORA_REJECTED_MALFORMED == BORA_MALFORMED, "a rejection is its reason");
+
+static const uint32_t statuses[BORA_DCPS_GUARD + 1][BORA_EVENT_DATA + 1] = {
+    [BORA_DCPS_PARTICIPANT] = {[BORA_EVENT_DATA] = BORA_DATA_ON_READERS},
+    [BORA_DCPS_TOPIC] = {[BORA_EVENT_INCONSISTENT] = BORA_INCONSISTENT_TOPIC},
+    [BORA_DCPS_WRITER] = {[BORA_EVENT_MATCHED] = BORA_PUBLICATION_MATCHED,
+                          [BORA_EVENT_INCOMPATIBLE] = BORA_OFFERED_INCOMPATIBLE_QOS,
+                          [BORA_EVENT_DEADLINE] = BORA_OFFERED_DEADLINE_MISSED,
+                          [BORA_EVENT_LIVELINESS] = BORA_LIVELINESS_LOST},
+    [BORA_DCPS_READER] = {[BORA_EVENT_MATCHED] = BORA_SUBSCRIPTION_MATCHED,
+                          [BORA_EVENT_INCOMPATIBLE] = BORA_REQUESTED_INCOMPATIBLE_QOS,
+                          [BORA_EVENT_DEADLINE] = BORA_REQUESTED_DEADLINE_MISSED,
+                          [BORA_EVENT_WATCHDOG] = BORA_WATCHDOG_EXPIRED,
+                          [BORA_EVENT_LIVELINESS] = BORA_LIVELINESS_CHANGED,
+                          [BORA_EVENT_LOST] = BORA_SAMPLE_LOST,
+                          [BORA_EVENT_REJECTED] = BORA_SAMPLE_REJECTED,
+                          [BORA_EVENT_DATA] = BORA_DATA_AVAILABLE},
+};
+
+const char *bora_status_name(bora_status_kind kind)
+{
+#define NAME(name)    \
+    case BORA_##name: \
+        return #name
+    switch (kind) {
+        NAME(INCONSISTENT_TOPIC);
+        NAME(OFFERED_DEADLINE_MISSED);
+        NAME(REQUESTED_DEADLINE_MISSED);
+        NAME(OFFERED_INCOMPATIBLE_QOS);
+        NAME(REQUESTED_INCOMPATIBLE_QOS);
+        NAME(SAMPLE_LOST);
+        NAME(SAMPLE_REJECTED);
+        NAME(DATA_ON_READERS);
+        NAME(DATA_AVAILABLE);
+        NAME(LIVELINESS_LOST);
+        NAME(LIVELINESS_CHANGED);
+        NAME(PUBLICATION_MATCHED);
+        NAME(SUBSCRIPTION_MATCHED);
+        NAME(WATCHDOG_EXPIRED);
+    }
+    return "UNKNOWN";
+}
+
+uint32_t bora_status_of(enum bora_dcps_kind kind, enum bora_event event)
+{
+    return statuses[kind][event];
+}
+
+uint32_t bora_statuses_of(enum bora_dcps_kind kind)
+{
+    uint32_t all = 0;
+    for (enum bora_event event = 0; event <= BORA_EVENT_DATA; event++)
+        all |= statuses[kind][event];
+    return all;
+}
+
+static bool has_news(struct bora_dcps_entity *entity)
+{
+    struct bora_data_reader *core = &((struct bora_dcps_reader *)entity)->core;
+    return entity->kind == BORA_DCPS_READER &&
+           bora_stash_has_news(&core->stash, &core->admission.history);
+}
+
+static bool any_reader_has_news(struct bora_dcps_participant *participant)
+{
+    bool any = false;
+    bora_control_lock(bora_control_in(&participant->entity));
+    BORA_LIST_EACH(struct bora_dcps_entity, child, &participant->children, link) {
+        any = any || has_news(child);
+    }
+    bora_control_unlock(bora_control_in(&participant->entity));
+    return any;
+}
+
+int bora_changed_statuses(struct bora_dcps_entity *entity, uint32_t wanted)
+{
+    if (entity->kind == BORA_DCPS_PARTICIPANT && (wanted & BORA_DATA_ON_READERS)) {
+        if (bora_current_worker)
+            return bora_wait_result(-EAGAIN, NULL);
+        return any_reader_has_news((struct bora_dcps_participant *)entity) ? BORA_DATA_ON_READERS
+                                                                           : 0;
+    }
+    uint32_t changed = has_news(entity) ? BORA_DATA_AVAILABLE : 0;
+    for (uint32_t events = atomic_load_explicit(&entity->statuses->changed, memory_order_acquire);
+         events; events &= events - 1)
+        changed |= statuses[entity->kind][__builtin_ctz(events)];
+    return (int)(changed & wanted);
+}
+
+bora_status bora_blank_status(const struct bora_dcps_entity *entity, bora_status_kind kind)
+{
+    bora_status status = {.kind = kind};
+    const struct bora_dcps_entity *topic = entity->topic ? &entity->topic->entity : entity;
+    status.participant = entity->participant ? entity->participant->entity.handle : entity->handle;
+    status.topic = topic->kind == BORA_DCPS_TOPIC ? topic->handle : NULL;
+    status.writer = entity->kind == BORA_DCPS_WRITER ? entity->handle : NULL;
+    status.reader = entity->kind == BORA_DCPS_READER ? entity->handle : NULL;
+    return status;
+}
+
+static void add_last_time(bora_status *status, const struct bora_tally *tally,
+                          enum bora_event event)
+{
+    struct bora_key peer = bora_guid_cell_load(&tally->peer);
+    memcpy(&status->peer, &peer, sizeof status->peer);
+    uint64_t detail = atomic_load_explicit(&tally->detail, memory_order_relaxed);
+    if (event == BORA_EVENT_INCOMPATIBLE)
+        status->policy = (bora_policy)detail;
+    else if (event == BORA_EVENT_REJECTED)
+        status->reason = (bora_rejection_reason)detail;
+    else
+        status->instance = detail;
+}
+
+bora_status bora_take_status(struct bora_dcps_entity *entity, enum bora_event event)
+{
+    bora_status status = bora_blank_status(entity, statuses[entity->kind][event]);
+    if (event == BORA_EVENT_DATA) {
+        struct bora_data_reader *core = &((struct bora_dcps_reader *)entity)->core;
+        bora_stash_forget_news(&core->stash, &core->admission.history);
+        return status;
+    }
+    /* First, so that an event which comes meanwhile is not forgotten. */
+    atomic_fetch_and_explicit(&entity->statuses->changed, ~(1u << event), memory_order_acquire);
+    const struct bora_tally *tally = &entity->statuses->tallies[event];
+    status.current = atomic_load_explicit(&tally->current, memory_order_acquire);
+    status.total = atomic_load_explicit(&tally->total, memory_order_acquire);
+    status.not_alive = atomic_load_explicit(&tally->lapsed, memory_order_relaxed);
+#define CHANGE(field, now) \
+    ((now)-atomic_exchange_explicit(&entity->reported[event].field, now, memory_order_relaxed))
+    status.total_change = (int64_t)CHANGE(total, status.total);
+    status.current_change = (int32_t)CHANGE(current, status.current);
+    status.not_alive_change = (int32_t)CHANGE(lapsed, status.not_alive);
+
+    add_last_time(&status, tally, event);
+    return status;
+}
+
+bora_status bora_peek_overdue(const struct bora_dcps_entity *entity, enum bora_event event)
+{
+    const struct bora_tally *tally = &entity->statuses->tallies[event];
+    bora_status status = bora_blank_status(entity, statuses[entity->kind][event]);
+    status.total = atomic_load_explicit(&tally->total, memory_order_relaxed);
+    status.total_change = 1;
+    add_last_time(&status, tally, event);
+    return status;
+}
+
+int bora_status_changes(bora_entity *handle)
+{
+    int result = bora_handle_pin(handle, 0);
+    return result < 0 ? result
+                      : bora_unpin(handle, bora_changed_statuses(bora_entity_of(handle),
+                                                                 BORA_ALL_STATUSES));
+}
+
+static int get_status(struct bora_dcps_entity *entity, bora_status_kind kind, bora_status *status)
+{
+    enum bora_event event = 0;
+    while (event <= BORA_EVENT_DATA && statuses[entity->kind][event] != (uint32_t)kind)
+        event++;
+    if (!kind || event > BORA_EVENT_DATA)
+        return bora_refuse(-EINVAL, "this kind of entity has no such status");
+    int changed = event == BORA_EVENT_DATA ? bora_changed_statuses(entity, kind) : 0;
+    if (changed < 0)
+        return changed;
+    *status = kind == BORA_DATA_ON_READERS ? bora_blank_status(entity, kind)
+                                           : bora_take_status(entity, event);
+    status->current += changed != 0;
+    return 0;
+}
+
+int bora_get_status(bora_entity *handle, bora_status_kind kind, bora_status *status)
+{
+    int result = bora_handle_pin(handle, 0);
+    return result < 0 ? result
+                      : bora_unpin(handle, get_status(bora_entity_of(handle), kind, status));
+}
+
+bora_match_status bora_match_status_of(const void *handle)
+{
+    bora_match_status status = {0};
+    if (bora_handle_pin(handle, 0) < 0)
+        return status;
+    const struct bora_dcps_entity *entity = bora_entity_of(handle);
+    const struct bora_tally *matched = &entity->statuses->tallies[BORA_EVENT_MATCHED];
+    const struct bora_tally *refused = &entity->statuses->tallies[BORA_EVENT_INCOMPATIBLE];
+    status.matched = bora_status_matched(entity->statuses);
+    status.matched_total = (uint32_t)atomic_load_explicit(&matched->total, memory_order_acquire);
+    status.incompatible_total =
+        (uint32_t)atomic_load_explicit(&refused->total, memory_order_acquire);
+    status.last_policy = (bora_policy)atomic_load_explicit(&refused->detail, memory_order_relaxed);
+    bora_unpin(handle, 0);
+    return status;
+}

@@ -1,0 +1,25 @@
+/* Statuses as the application knows them. These are for an entity that is pinned. */
+#pragma once
+
+#include "api/dcps/entities.h"
+
+/* The status that an event is to this kind of entity, or 0. */
+uint32_t bora_status_of(enum bora_dcps_kind kind, enum bora_event event);
+
+/* All that it has. */
+uint32_t bora_statuses_of(enum bora_dcps_kind kind);
+
+/* Those of `wanted` that have changed. -EAGAIN in an inline callback, for BORA_DATA_ON_READERS. */
+int bora_changed_statuses(struct bora_dcps_entity *entity, uint32_t wanted);
+
+/* A status with its kind and its entities, and nothing else. */
+bora_status bora_blank_status(const struct bora_dcps_entity *entity, bora_status_kind kind);
+
+/* Gets a status, and resets its changes. Never waits. */
+bora_status bora_take_status(struct bora_dcps_entity *entity, enum bora_event event);
+
+/* The worker, having just raised a deadline or the watchdog: that one time. */
+bora_status bora_peek_overdue(const struct bora_dcps_entity *entity, enum bora_event event);
+
+/* For a handle that is not pinned. */
+bora_match_status bora_match_status_of(const void *handle);

@@ -1,0 +1,98 @@
+/* Statuses, and listeners for them. */
+#pragma once
+
+#include <bora/qos.h>
+
+BORA_BEGIN_DECLS
+
+/* Bits, as the DDS standard numbers them. */
+typedef enum bora_status_kind {
+    BORA_INCONSISTENT_TOPIC = 1 << 0,         /* topic: a peer gives it another type */
+    BORA_OFFERED_DEADLINE_MISSED = 1 << 1,    /* writer */
+    BORA_REQUESTED_DEADLINE_MISSED = 1 << 2,  /* reader */
+    BORA_OFFERED_INCOMPATIBLE_QOS = 1 << 5,   /* writer */
+    BORA_REQUESTED_INCOMPATIBLE_QOS = 1 << 6, /* reader */
+    BORA_SAMPLE_LOST = 1 << 7,                /* reader */
+    BORA_SAMPLE_REJECTED = 1 << 8,            /* reader */
+    BORA_DATA_ON_READERS = 1 << 9,            /* participant: one of its readers has the next */
+    BORA_DATA_AVAILABLE = 1 << 10,            /* reader: news since its last read or take */
+    BORA_LIVELINESS_LOST = 1 << 11,           /* writer */
+    BORA_LIVELINESS_CHANGED = 1 << 12,        /* reader */
+    BORA_PUBLICATION_MATCHED = 1 << 13,       /* writer */
+    BORA_SUBSCRIPTION_MATCHED = 1 << 14,      /* reader */
+    BORA_WATCHDOG_EXPIRED = 1 << 16,          /* reader; Bora's own */
+} bora_status_kind;
+
+#define BORA_ALL_STATUSES 0x17fe7u
+
+typedef enum bora_rejection_reason {
+    BORA_NOT_REJECTED,
+    BORA_REJECTED_BY_INSTANCES_LIMIT,
+    BORA_REJECTED_BY_SAMPLES_LIMIT,
+    BORA_REJECTED_BY_SAMPLES_PER_INSTANCE_LIMIT,
+    BORA_REJECTED_TOO_LARGE,
+    BORA_REJECTED_MALFORMED, /* no value of the reader's type */
+} bora_rejection_reason;
+
+/* Any status. What does not apply to its kind is zero. A change is since the status was last got,
+ * by a call or by a listener. */
+typedef struct bora_status {
+    bora_status_kind kind;
+    bora_participant *participant;
+    bora_topic *topic;
+    bora_writer *writer;
+    bora_reader *reader;
+
+    uint64_t total; /* times it has happened: for liveliness, times a lease ran out */
+    int64_t total_change;
+    uint32_t current; /* endpoints matched, writers alive, or 1 if there is news of data */
+    int32_t current_change;
+    uint32_t not_alive; /* writers that are matched but not alive */
+    int32_t not_alive_change;
+
+    /* Of the last time. */
+    bora_guid peer;
+    bora_instance instance; /* that missed its deadline or watchdog */
+    bora_policy policy;
+    bora_rejection_reason reason;
+    uint64_t reserved[4];
+} bora_status;
+
+/* The statuses that have changed since they were last got, as bits, or a negative errno. */
+BORA_API int bora_status_changes(bora_entity *entity);
+
+/* Gets one status and resets its changes. -EINVAL if the entity has none of that kind. It never
+ * waits, except that BORA_DATA_ON_READERS takes the lock of entity creation. */
+BORA_API int bora_get_status(bora_entity *entity, bora_status_kind kind, bora_status *status);
+
+/* Such as "REQUESTED_DEADLINE_MISSED". */
+BORA_API const char *bora_status_name(bora_status_kind kind);
+
+typedef void bora_status_callback(const bora_status *status, void *context);
+
+/* Listeners run one at a time on the engine's dispatcher thread. They may block, which delays only
+ * other listeners and log lines. They may make any call but those that delete a participant or
+ * close the engine, which fail with -EDEADLK.
+ *
+ * A participant's listener gets what its topics, writers and readers do not listen for themselves.
+ * If it asks for BORA_DATA_ON_READERS, that replaces their BORA_DATA_AVAILABLE. */
+typedef struct bora_listener {
+    uint32_t statuses; /* bora_status_kind bits */
+    bora_status_callback *callback;
+    void *context;
+} bora_listener;
+
+/* NULL removes it. Waits for any listener that is running, so the old one is done on return. The
+ * new one is called for statuses that have changed already. Not from an inline callback. */
+BORA_API int bora_set_listener(bora_entity *entity, const bora_listener *listener);
+
+/* Starts a writer or reader of a participant with `manual_enable`. Until then it is not announced,
+ * any of its QoS can change, and calls that need it running fail with -ENOTCONN. Does nothing to
+ * other entities. Not from an inline callback. */
+BORA_API int bora_enable(bora_entity *entity);
+
+/* Renews a writer's liveliness, or that of a participant's BORA_MANUAL_BY_PARTICIPANT writers,
+ * without writing. Never waits. */
+BORA_API int bora_assert_liveliness(bora_entity *entity);
+
+BORA_END_DECLS

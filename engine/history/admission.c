@@ -1,0 +1,361 @@
+/* Decides on each sample. All that can fail comes before anything changes, so that a sample which
+ * met a full history can simply be offered again. */
+#include "engine/history/admission_parts.h"
+
+/* More than one, so that a backlog is reclaimed faster than samples arrive. */
+#define RECLAIMS_PER_SAMPLE 4
+
+static enum bora_delivery reject(struct bora_source *source, enum bora_rejection reason,
+                                 struct bora_context *context)
+{
+    bora_status_raise(source->admission->statuses, BORA_EVENT_REJECTED,
+                      &(struct bora_occurrence){.total = 1, .detail = reason, .peer = source->guid},
+                      context->now);
+    if (reason != BORA_MALFORMED)
+        return BORA_FULL;
+    bora_count(context, BORA_COUNT_BAD_PAYLOAD);
+    return BORA_REJECTED;
+}
+
+static enum bora_delivery ignore(struct bora_context *context, enum bora_counter_id reason)
+{
+    bora_count(context, reason);
+    return BORA_IGNORED;
+}
+
+static bool has_value(const struct bora_sample *sample)
+{
+    return sample->size && !(sample->traits & BORA_KEY_ONLY);
+}
+
+static struct bora_key instance_key(const struct bora_admission *admission,
+                                    const struct bora_sample *sample)
+{
+    return bora_unlikely(admission->opaque) ? (struct bora_key){{0}} : sample->key_hash;
+}
+
+static struct bora_instance *add_instance(struct bora_admission *admission,
+                                          const struct bora_sample *sample)
+{
+    size_t size = 0;
+    if (admission->type.extract_key)
+        size = has_value(sample)
+                   ? admission->type.extract_key(sample->payload, sample->size, NULL, 0)
+                   : sample->size;
+    struct bora_instance *instance = bora_reader_history_add_instance(
+        &admission->history, instance_key(admission, sample), size);
+    if (!instance || !size)
+        return instance;
+    uint8_t *key = (uint8_t *)instance->key; /* which is in the instance's own block */
+    if (has_value(sample))
+        admission->type.extract_key(sample->payload, sample->size, key, size);
+    else
+        memcpy(key, sample->payload, size);
+    return instance;
+}
+
+/* Leaves the sample's registration in `recent`, and returns BORA_KEPT; or says why not. */
+static enum bora_delivery register_writer(struct bora_source *source,
+                                          const struct bora_sample *sample,
+                                          struct bora_context *context)
+{
+    struct bora_admission *admission = source->admission;
+    struct bora_reader_history *history = &admission->history;
+    struct bora_instance *instance =
+        bora_reader_history_find(history, instance_key(admission, sample));
+    if (!instance) {
+        enum bora_rejection refusal = bora_reader_history_refusal(history, NULL);
+        if (refusal)
+            return reject(source, refusal, context);
+        if (!(instance = add_instance(admission, sample)))
+            return BORA_SHORT;
+    }
+    if ((source->recent = bora_registration_find(source, instance)) ||
+        (source->recent = bora_registration_add(source, instance)))
+        return BORA_KEPT;
+    bora_reader_history_tidy(history, instance);
+    return BORA_SHORT;
+}
+
+/* Of equals the lower GUID wins, as in other stacks, so that every reader picks the same. */
+static bool wins_tie(const struct bora_key *guid, const struct bora_key *other)
+{
+    return memcmp(guid, other, sizeof *guid) <= 0;
+}
+
+static bool is_stronger(const struct bora_source *one, const struct bora_source *other)
+{
+    int32_t strength = atomic_load_explicit(&one->strength, memory_order_relaxed);
+    int32_t other_strength = atomic_load_explicit(&other->strength, memory_order_relaxed);
+    return strength != other_strength ? strength > other_strength
+                                      : !wins_tie(&other->guid, &one->guid);
+}
+
+/* The owner is the strongest writer that is registered, alive and keeping the deadline. */
+static bool is_owner(const struct bora_registration *candidate, uint64_t now)
+{
+    uint64_t deadline = candidate->source->admission->deadlines.period;
+    for (const struct bora_registration *rival = candidate->instance->registrations; rival;
+         rival = rival->next)
+        if (is_stronger(rival->source, candidate->source) && bora_source_is_alive(rival->source) &&
+            (!deadline || now < rival->heard_at + deadline))
+            return false;
+    return true;
+}
+
+static bool is_superseded(const struct bora_registration *registration, int64_t source_time)
+{
+    const struct bora_instance *instance = registration->instance;
+    if (source_time == BORA_NO_TIMESTAMP)
+        return false;
+    return source_time != instance->source_time
+               ? source_time < instance->source_time
+               : !wins_tie(&registration->source->guid, &instance->source_guid);
+}
+
+/* Whether ownership and destination order let the sample change its instance. */
+static bool prevails(struct bora_registration *registration, const struct bora_sample *sample,
+                     struct bora_context *context)
+{
+    const struct bora_admission *admission = registration->source->admission;
+    struct bora_instance *instance = registration->instance;
+    registration->heard_at = context->now;
+    if (admission->exclusive && !is_owner(registration, context->now)) {
+        bora_count(context, BORA_COUNT_NOT_OWNER);
+        return false;
+    }
+    if (!admission->by_source_time)
+        return true;
+    if (is_superseded(registration, sample->source_time)) {
+        bora_count(context, BORA_COUNT_SUPERSEDED);
+        return false;
+    }
+    if (sample->source_time != BORA_NO_TIMESTAMP) {
+        instance->source_time = sample->source_time;
+        instance->source_guid = registration->source->guid;
+    }
+    return true;
+}
+
+static void drop_withheld(struct bora_admission *admission, struct bora_instance *instance,
+                          struct bora_sample *successor, struct bora_context *context)
+{
+    successor->lost =
+        (uint32_t)bora_min((uint64_t)successor->lost + instance->withheld->lost, UINT32_MAX);
+    bora_unlink(&instance->restraint.link);
+    bora_reader_history_drop(&admission->history, instance->withheld);
+    instance->withheld = NULL;
+    bora_count(context, BORA_COUNT_TOO_SOON);
+}
+
+/* Renews the instance's timers. True if the value comes too soon for the time-based filter. */
+static bool pace(struct bora_admission *admission, struct bora_sample *value,
+                 struct bora_context *context)
+{
+    struct bora_instance *instance = value->instance;
+    if (instance->withheld)
+        drop_withheld(admission, instance, value, context);
+    if (bora_life_state(bora_instance_life(instance)) != BORA_STATE_ALIVE)
+        return false;
+    if (admission->deadlines.period)
+        bora_aging_renew(&admission->deadlines, &instance->age, context);
+    if (admission->watchdog.period) {
+        bora_aging_renew(&admission->watchdog, &instance->silence, context);
+        admission->heard_at = context->now;
+    }
+    return admission->restraints.period && context->now < instance->separated_until;
+}
+
+static enum bora_delivery admit_value(struct bora_registration *registration,
+                                      struct bora_sample *value, struct bora_context *context)
+{
+    struct bora_source *source = registration->source;
+    struct bora_admission *admission = source->admission;
+    struct bora_instance *instance = value->instance = registration->instance;
+    bool too_soon = bora_unlikely(admission->policed) && pace(admission, value, context);
+    if (bora_unlikely(too_soon) && !admission->reliable)
+        return ignore(context, BORA_COUNT_TOO_SOON);
+    if (admission->consume && bora_likely(!too_soon && !source->set.first)) {
+        instance->author = registration;
+        bora_enter_value(admission, value, context);
+        return BORA_CONSUMED;
+    }
+
+    enum bora_rejection refusal = bora_reader_history_refusal(&admission->history, instance);
+    if (bora_unlikely(refusal))
+        return reject(source, refusal, context);
+    struct bora_sample *entry =
+        bora_reader_history_keep(&admission->history, value, BORA_ENTRY_COUNTED, context);
+    if (bora_unlikely(!entry))
+        return BORA_SHORT;
+    if (bora_unlikely(source->set.first)) {
+        bora_coherent_set_add(source, entry);
+        return BORA_KEPT;
+    }
+    instance->author = registration;
+    if (bora_unlikely(too_soon)) { /* a reliable reader must still end with the last value */
+        instance->withheld = entry;
+        bora_aging_renew(&admission->restraints, &instance->restraint, context);
+    } else {
+        bora_enter_value(admission, entry, context);
+    }
+    return BORA_KEPT;
+}
+
+/* A dispose or an unregistration. It may come with a last value, as Cyclone's dds_writedispose. */
+static enum bora_delivery admit_notice(struct bora_registration *registration,
+                                       struct bora_sample *sample, bool with_value, bool prevailed,
+                                       struct bora_context *context)
+{
+    struct bora_source *source = registration->source;
+    struct bora_admission *admission = source->admission;
+    uint32_t traits = sample->traits;
+    struct bora_sample *notice =
+        bora_make_notice(admission, registration->instance, sample,
+                         traits & (prevailed ? BORA_NOT_ALIVE : BORA_UNREGISTERED), context);
+    if (!notice)
+        return BORA_SHORT;
+    enum bora_delivery delivery = BORA_IGNORED;
+    if (with_value && prevailed) {
+        sample->traits &= ~(uint32_t)BORA_NOT_ALIVE;
+        if ((delivery = admit_value(registration, sample, context)) >= BORA_FULL) {
+            sample->traits = traits;
+            bora_reader_history_drop(&admission->history, notice);
+            return delivery;
+        }
+    }
+    registration->ends_with = traits & BORA_UNREGISTERED ? notice : NULL;
+    if (source->set.first)
+        bora_coherent_set_add(source, notice);
+    else
+        bora_enter_notice(source, notice, context);
+    return delivery;
+}
+
+/* False if its lifespan is over. The wall clock is read once, and the monotonic one from then on.
+ */
+static bool set_expiry(struct bora_admission *admission, struct bora_sample *value,
+                       uint64_t lifespan, uint64_t now)
+{
+    int64_t age = 0;
+    if (value->source_time != BORA_NO_TIMESTAMP)
+        age = admission->wall_time(admission) - value->source_time;
+    if (age >= (int64_t)lifespan)
+        return false;
+    value->expires_at = now + lifespan - (age > 0 ? (uint64_t)age : 0);
+    if (!atomic_load_explicit(&admission->history.expiring, memory_order_relaxed))
+        atomic_store_explicit(&admission->history.expiring, true, memory_order_relaxed);
+    return true;
+}
+
+/* BORA_KEPT for a value that the reader wants. The key hash that a peer sends is used only when
+ * there is no key to work it out from. */
+static enum bora_delivery screen_value(struct bora_source *source, struct bora_sample *value,
+                                       struct bora_context *context)
+{
+    struct bora_admission *admission = source->admission;
+    if (bora_likely(admission->type.check) &&
+        bora_unlikely(
+            admission->type.check(value->payload, value->size, (uint8_t *)&value->key_hash) < 0))
+        return reject(source, BORA_MALFORMED, context);
+    if (bora_unlikely(admission->filter) && !admission->filter(admission, value))
+        return ignore(context, BORA_COUNT_FILTERED);
+    uint64_t lifespan = atomic_load_explicit(&source->lifespan, memory_order_relaxed);
+    if (bora_unlikely(lifespan) && !set_expiry(admission, value, lifespan, context->now))
+        return ignore(context, BORA_COUNT_EXPIRED);
+    return BORA_KEPT;
+}
+
+static enum bora_delivery screen_key(struct bora_source *source, struct bora_sample *sample,
+                                     struct bora_context *context)
+{
+    const struct bora_admission *admission = source->admission;
+    if (!(sample->traits & BORA_NOT_ALIVE) || (admission->opaque && !admission->instance_events))
+        return BORA_IGNORED;
+    bool sound = sample->size ? !admission->type.check_key ||
+                                    admission->type.check_key(sample->payload, sample->size,
+                                                              (uint8_t *)&sample->key_hash) == 0
+                              : !admission->keyed || (sample->traits & BORA_HAS_KEY_HASH);
+    return sound ? BORA_KEPT : reject(source, BORA_MALFORMED, context);
+}
+
+/* An instance that the reader has never had can still be disposed, if its key is given and no
+ * filter may be the reason. */
+static bool concerns_reader(struct bora_admission *admission, const struct bora_sample *notice)
+{
+    return bora_reader_history_find(&admission->history, instance_key(admission, notice)) ||
+           ((notice->traits & BORA_DISPOSED) && !admission->filter &&
+            (notice->size || !admission->keyed));
+}
+
+static inline enum bora_delivery admit(struct bora_source *source, struct bora_sample *sample,
+                                       struct bora_context *context)
+{
+    struct bora_admission *admission = source->admission;
+    if (!admission->consume)
+        bora_reader_history_reclaim(&admission->history, RECLAIMS_PER_SAMPLE);
+    if (!admission->keyed)
+        sample->key_hash = (struct bora_key){{0}};
+
+    bool valued = has_value(sample);
+    enum bora_delivery delivery = bora_likely(valued) ? screen_value(source, sample, context)
+                                                      : screen_key(source, sample, context);
+    if (bora_unlikely(delivery != BORA_KEPT)) {
+        if (!valued || admission->opaque || delivery != BORA_IGNORED ||
+            !(sample->traits & BORA_NOT_ALIVE))
+            return delivery;
+        valued = false; /* the end of its instance still counts */
+    } else if (bora_unlikely(admission->opaque)) {
+        valued = true;
+    }
+    if (bora_unlikely(!valued) && !concerns_reader(admission, sample))
+        return BORA_IGNORED;
+
+    struct bora_registration *registration = source->recent;
+    if (!registration || !bora_key_equal(registration->instance->node.key, sample->key_hash)) {
+        if (bora_unlikely((delivery = register_writer(source, sample, context)) != BORA_KEPT))
+            return delivery;
+        registration = source->recent;
+    }
+    bool prevailed = bora_likely(!admission->policed) || prevails(registration, sample, context);
+    if (bora_unlikely(sample->traits & BORA_NOT_ALIVE) && !admission->opaque)
+        return admit_notice(registration, sample, valued, prevailed, context);
+    registration->ends_with = NULL;
+    return bora_likely(prevailed) ? admit_value(registration, sample, context) : BORA_IGNORED;
+}
+
+/* If only unfinished sets fill the history, taking will never make room. */
+static bool set_cannot_fit(const struct bora_source *source)
+{
+    const struct bora_admission *admission = source->admission;
+    return source->set.count &&
+           admission->history.held[0] + admission->history.held[1] == admission->staged;
+}
+
+static __attribute__((noinline)) enum bora_delivery admit_coherently(struct bora_stream *stream,
+                                                                     struct bora_sample *sample,
+                                                                     struct bora_context *context)
+{
+    struct bora_source *source = stream->source;
+    enum bora_delivery delivery = BORA_REJECTED;
+    if (bora_coherent_set_advance(source, stream, sample, context))
+        delivery = admit(source, sample, context);
+    else
+        bora_count(context, BORA_COUNT_INCOMPLETE_SET);
+    if (delivery == BORA_FULL && set_cannot_fit(source))
+        delivery = BORA_REJECTED;
+    /* A sample that is lost shows as a hole when the next one comes. */
+    source->set.next += delivery < BORA_REJECTED;
+    return delivery;
+}
+
+enum bora_delivery bora_admit(struct bora_stateful_reader *reader, struct bora_stream *stream,
+                              struct bora_sample *sample, struct bora_context *context)
+{
+    (void)reader;
+    struct bora_source *source = stream->source;
+    if (bora_unlikely(source->liveliness.lapsed))
+        bora_liveliness_revive(&source->liveliness, context);
+    return bora_unlikely(source->admission->coherent) ? admit_coherently(stream, sample, context)
+                                                      : admit(source, sample, context);
+}

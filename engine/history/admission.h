@@ -1,0 +1,79 @@
+/* What a reader makes of each sample that its writers deliver: checks and filters it, finds its
+ * instance, applies the QoS policies, and sends it on through the history or to an inline callback.
+ * Everything here belongs to the topic's home worker. */
+#pragma once
+
+#include "engine/history/reader_history.h"
+#include "engine/history/source.h"
+
+/* What the engine needs of a type. These run on workers. All are NULL for an untyped topic, and the
+ * last two for a keyless one. */
+struct bora_payload_functions {
+    /* Each validates a payload and gives its key hash, or fails with a negative errno. */
+    int (*check)(const void *payload, size_t size, uint8_t key_hash[16]);
+    int (*check_key)(const void *payload, size_t size, uint8_t key_hash[16]);
+    /* The size of a checked payload's key, which it writes if that fits. */
+    size_t (*extract_key)(const void *payload, size_t size, void *key, size_t capacity);
+};
+
+/* The policies that can change while a reader lives. In nanoseconds; 0 is off. */
+struct bora_reader_timing {
+    uint64_t deadline;
+    uint64_t separation;
+    uint64_t purge_disposed;
+    uint64_t purge_no_writers;
+};
+
+struct bora_admission {
+    /* Set by the owner. */
+    struct bora_payload_functions type;
+    /* These may be NULL. An entry that is consumed does not go through the history. */
+    bool (*filter)(struct bora_admission *admission, const struct bora_sample *sample);
+    void (*consume)(struct bora_admission *admission, const struct bora_sample *entry,
+                    uint32_t states);
+    struct bora_stateful_reader *reader;
+    struct bora_statuses *statuses;
+    bool keyed;
+    bool instance_events; /* the application is shown notices */
+    bool reliable;
+    bool exclusive;
+    bool by_source_time;
+    bool coherent;
+    int64_t (*wall_time)(struct bora_admission *admission);
+    void (*on_overdue)(struct bora_admission *admission, enum bora_event event);
+
+    bool opaque;  /* keyed but untyped: all is one instance, and notices pass as values */
+    bool policed; /* some policy must see every value */
+    struct bora_aging deadlines;
+    struct bora_aging watchdog;
+    struct bora_aging restraints; /* its period is the time-based filter's separation */
+    struct bora_aging disposals;
+    struct bora_aging abandonments;
+    struct bora_age silence; /* stands in with the watchdog while no instance is alive */
+    uint64_t alive_instances;
+    uint64_t heard_at;       /* kept only for the watchdog */
+    uint64_t staged;         /* counted entries in unfinished coherent sets */
+    struct bora_link fading; /* sources whose registrations are being ended */
+    struct bora_timer sweep;
+
+    struct bora_reader_history history;
+};
+
+/* Any thread, once the owner's fields and the history are set up. `watchdog` 0 is none. */
+void bora_admission_init(struct bora_admission *admission, const struct bora_reader_timing *timing,
+                         uint64_t watchdog);
+
+/* Arms the watchdog. */
+void bora_admission_start(struct bora_admission *admission, struct bora_context *context);
+
+void bora_admission_set_timing(struct bora_admission *admission,
+                               const struct bora_reader_timing *timing,
+                               struct bora_context *context);
+
+/* Once `statuses` is closing, every source is closed and there is no consumer. Does a bounded
+ * amount of work; true once nothing is left. */
+bool bora_admission_close(struct bora_admission *admission, struct bora_context *context);
+
+/* A stateful reader's `deliver`. */
+enum bora_delivery bora_admit(struct bora_stateful_reader *reader, struct bora_stream *stream,
+                              struct bora_sample *sample, struct bora_context *context);

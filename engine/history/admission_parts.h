@@ -1,0 +1,41 @@
+/* How the parts of a reader's admission call each other. */
+#pragma once
+
+#include "engine/history/admission.h"
+
+/* lifecycle.c: acts on an entry that has been admitted. None of these can fail. A value may be on
+ * the stack if it is to be consumed. */
+void bora_enter_value(struct bora_admission *admission, struct bora_sample *value,
+                      struct bora_context *context);
+void bora_enter_notice(struct bora_source *source, struct bora_sample *notice,
+                       struct bora_context *context);
+void bora_enter_withheld(struct bora_admission *admission, struct bora_instance *instance,
+                         struct bora_context *context);
+
+/* A notice with the description's info and `changes`, for the instance. NULL if the heap is short.
+ */
+struct bora_sample *bora_make_notice(struct bora_admission *admission,
+                                     struct bora_instance *instance,
+                                     const struct bora_sample *description, uint32_t changes,
+                                     struct bora_context *context);
+
+/* Has the consumer look at a dead instance again. False if the heap is short. */
+bool bora_remind_consumer(struct bora_admission *admission, struct bora_instance *instance,
+                          struct bora_context *context);
+
+/* source.c */
+struct bora_registration *bora_registration_find(const struct bora_source *source,
+                                                 const struct bora_instance *instance);
+struct bora_registration *bora_registration_add(struct bora_source *source,
+                                                struct bora_instance *instance);
+void bora_registration_remove(struct bora_registration *registration);
+/* Ends a bounded number of the fading sources' registrations. */
+void bora_sources_sweep(struct bora_timer *timer, struct bora_context *context);
+
+/* coherent_set.c. Before a sample is admitted: enters the set that it ends. False if it is of a set
+ * that cannot be whole. */
+bool bora_coherent_set_advance(struct bora_source *source, struct bora_stream *stream,
+                               struct bora_sample *sample, struct bora_context *context);
+void bora_coherent_set_add(struct bora_source *source, struct bora_sample *entry);
+/* Returns how many samples are thereby lost. */
+uint32_t bora_coherent_set_abandon(struct bora_source *source, struct bora_context *context);

@@ -1,0 +1,36 @@
+/* Things that expire a fixed period after they were last renewed. They are listed oldest first, so
+ * renewing is O(1) and one timer serves them all. It belongs to one agent. */
+#pragma once
+
+#include "engine/protocol/context.h"
+
+/* Zeroed is in no list. bora_unlink() takes it out of one. */
+struct bora_age {
+    struct bora_link link;
+    uint64_t since;
+};
+
+struct bora_aging {
+    uint64_t period; /* 0: nothing expires */
+    struct bora_link ages;
+    uint64_t floor; /* no age counts from before this */
+    struct bora_timer timer;
+    /* The age has left the list. This may renew it, or any other. */
+    void (*expire)(struct bora_aging *aging, struct bora_age *age, struct bora_context *context);
+};
+
+void bora_aging_init(struct bora_aging *aging, uint64_t period,
+                     void (*expire)(struct bora_aging *, struct bora_age *, struct bora_context *));
+
+static inline void bora_aging_renew(struct bora_aging *aging, struct bora_age *age,
+                                    struct bora_context *context)
+{
+    bora_unlink(&age->link);
+    bora_list_append(&aging->ages, &age->link);
+    age->since = context->now;
+    if (aging->period && !bora_timer_armed(&aging->timer))
+        bora_timer_set(&context->timers, &aging->timer, context->now + aging->period);
+}
+
+/* If there was no period before, ages count from now. 0 also stops the timer. */
+void bora_aging_set_period(struct bora_aging *aging, uint64_t period, struct bora_context *context);

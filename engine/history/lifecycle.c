@@ -1,0 +1,157 @@
+/* An instance's states and generations (DDS 1.4, 2.2.2.5.1.3), as admitted entries move them. */
+#include "engine/history/admission_parts.h"
+
+static inline void hand_over(struct bora_admission *admission, struct bora_sample *entry,
+                             struct bora_context *context)
+{
+    if (bora_likely(!(entry->traits & BORA_ENTRY_HIDDEN)))
+        bora_count(context, BORA_COUNT_DELIVERED);
+    if (!admission->consume) {
+        bora_reader_history_send(&admission->history, entry, context);
+        bora_spread_news(context, admission->statuses);
+        return;
+    }
+    struct bora_instance *instance = entry->instance;
+    if (bora_likely(!(entry->traits & BORA_ENTRY_HIDDEN))) {
+        uint32_t states = bora_instance_states(instance, entry->life) | BORA_STATE_NOT_READ;
+        instance->seen_generation = bora_life_generation(entry->life);
+        admission->consume(admission, entry, states);
+    }
+    if (bora_unlikely(entry->traits & (BORA_ENTRY_COUNTED | BORA_ENTRY_NOTICE)))
+        bora_reader_history_drop(&admission->history, entry);
+}
+
+static uint64_t come_alive(struct bora_admission *admission, struct bora_instance *instance,
+                           uint64_t life, struct bora_context *context)
+{
+    if (bora_life_state(life) == BORA_STATE_DISPOSED)
+        life += BORA_DISPOSED_GENERATION;
+    else if (bora_life_state(life) == BORA_STATE_NO_WRITERS)
+        life += BORA_NO_WRITERS_GENERATION;
+    life = bora_life_with_state(life, BORA_STATE_ALIVE);
+    atomic_store_explicit(&instance->life, life, memory_order_relaxed);
+
+    admission->alive_instances++;
+    /* Even with no deadline, since the reader may be given one. */
+    bora_aging_renew(&admission->deadlines, &instance->age, context);
+    if (admission->watchdog.period) {
+        bora_unlink(&admission->silence.link);
+        bora_aging_renew(&admission->watchdog, &instance->silence, context);
+        admission->heard_at = context->now;
+    }
+    return life;
+}
+
+void bora_enter_value(struct bora_admission *admission, struct bora_sample *value,
+                      struct bora_context *context)
+{
+    struct bora_instance *instance = value->instance;
+    value->life = bora_instance_life(instance);
+    if (bora_unlikely(bora_life_state(value->life) != BORA_STATE_ALIVE))
+        value->life = come_alive(admission, instance, value->life, context);
+    if (bora_unlikely(admission->restraints.period))
+        instance->separated_until = context->now + admission->restraints.period;
+    hand_over(admission, value, context);
+}
+
+void bora_enter_withheld(struct bora_admission *admission, struct bora_instance *instance,
+                         struct bora_context *context)
+{
+    struct bora_sample *value = instance->withheld;
+    instance->withheld = NULL;
+    bora_unlink(&instance->restraint.link);
+    if (bora_is_closing(admission->statuses) ||
+        (value->expires_at && value->expires_at <= context->now))
+        bora_reader_history_drop(&admission->history, value);
+    else
+        bora_enter_value(admission, value, context);
+}
+
+/* The watchdog goes on from where the last live instance had got to. */
+static void leave_watchdog(struct bora_admission *admission, struct bora_instance *instance,
+                           struct bora_context *context)
+{
+    bora_unlink(&instance->silence.link);
+    if (--admission->alive_instances || !admission->watchdog.period)
+        return;
+    bora_aging_renew(&admission->watchdog, &admission->silence, context);
+    admission->silence.since = bora_max(admission->heard_at, instance->silence.since);
+    bora_aging_set_period(&admission->watchdog, admission->watchdog.period, context);
+}
+
+static void die(struct bora_admission *admission, struct bora_instance *instance, uint32_t state,
+                struct bora_context *context)
+{
+    uint64_t life = bora_instance_life(instance);
+    if (bora_life_state(life) == BORA_STATE_ALIVE)
+        leave_watchdog(admission, instance, context);
+    atomic_store_explicit(&instance->life, bora_life_with_state(life, state), memory_order_relaxed);
+    bora_aging_renew(state == BORA_STATE_DISPOSED ? &admission->disposals
+                                                  : &admission->abandonments,
+                     &instance->age, context);
+}
+
+static void send_notice(struct bora_admission *admission, struct bora_sample *notice, bool shown,
+                        struct bora_context *context)
+{
+    struct bora_instance *instance = notice->instance;
+    notice->life = bora_instance_life(instance);
+    notice->traits |=
+        (shown ? 0 : BORA_ENTRY_HIDDEN) | (instance->registrations ? 0 : BORA_ENTRY_FAREWELL);
+    hand_over(admission, notice, context);
+}
+
+void bora_enter_notice(struct bora_source *source, struct bora_sample *notice,
+                       struct bora_context *context)
+{
+    struct bora_admission *admission = source->admission;
+    struct bora_instance *instance = notice->instance;
+    if (instance->withheld)
+        bora_enter_withheld(admission, instance, context);
+    struct bora_registration *registration = bora_registration_find(source, instance);
+    if (registration->ends_with == notice)
+        bora_registration_remove(registration);
+
+    uint32_t before = bora_life_state(bora_instance_life(instance)), state = before;
+    if (notice->traits & BORA_DISPOSED)
+        state = BORA_STATE_DISPOSED;
+    else if (state == BORA_STATE_ALIVE && !instance->registrations)
+        state = BORA_STATE_NO_WRITERS;
+    if (state != before)
+        die(admission, instance, state, context);
+
+    bool shown = state != before && admission->instance_events && !admission->opaque;
+    bool consumer_must_know = instance->newest && (state != before || !instance->registrations);
+    if ((shown || consumer_must_know) && !bora_is_closing(admission->statuses)) {
+        send_notice(admission, notice, shown, context);
+    } else {
+        bora_reader_history_drop(&admission->history, notice);
+        bora_stateful_reader_resume(admission->reader, context); /* the instance may have gone */
+    }
+}
+
+struct bora_sample *bora_make_notice(struct bora_admission *admission,
+                                     struct bora_instance *instance,
+                                     const struct bora_sample *description, uint32_t changes,
+                                     struct bora_context *context)
+{
+    struct bora_sample notice = {.payload = instance->key,
+                                 .traits = changes,
+                                 .sequence = description->sequence,
+                                 .source_time = description->source_time,
+                                 .receive_time = description->receive_time,
+                                 .writer = description->writer,
+                                 .key_hash = instance->node.key,
+                                 .instance = instance};
+    return bora_reader_history_keep(&admission->history, &notice, BORA_ENTRY_NOTICE, context);
+}
+
+bool bora_remind_consumer(struct bora_admission *admission, struct bora_instance *instance,
+                          struct bora_context *context)
+{
+    struct bora_sample *notice =
+        bora_make_notice(admission, instance, &(struct bora_sample){0}, 0, context);
+    if (notice)
+        send_notice(admission, notice, false, context);
+    return notice;
+}

@@ -1,0 +1,125 @@
+#include "engine/history/selection.h"
+
+#define ANY_STATE (BORA_SAMPLE_STATES | BORA_VIEW_STATES | BORA_INSTANCE_STATES)
+
+struct selection {
+    struct bora_stash *stash;
+    const struct bora_query *query;
+    size_t room;
+    struct bora_sample *first;
+    struct bora_sample **end;
+};
+
+/* An instance's states are read once, so that they are the same throughout a selection. */
+static inline uint32_t states_of(const struct bora_sample *entry)
+{
+    struct bora_instance *instance = entry->instance;
+    if (!instance->picks) {
+        instance->picked_life = bora_instance_life(instance);
+        instance->picked_states = bora_instance_states(instance, instance->picked_life);
+    }
+    return instance->picked_states |
+           (entry->traits & BORA_ENTRY_READ ? BORA_STATE_READ : BORA_STATE_NOT_READ);
+}
+
+static inline void consider(struct selection *selection, struct bora_sample *entry)
+{
+    if (bora_has_expired(entry, selection->query->now)) {
+        bora_stash_discard(selection->stash, entry);
+        return;
+    }
+    if (states_of(entry) & ~selection->query->states)
+        return;
+    struct bora_instance *instance = entry->instance;
+    struct bora_sample **place =
+        instance->picks && !selection->stash->ordered ? &instance->last_pick->next : selection->end;
+    entry->next = *place;
+    *place = entry;
+    if (place == selection->end)
+        selection->end = &entry->next;
+    instance->last_pick = entry;
+    instance->picks++;
+    selection->room--;
+}
+
+/* Walks a list of entries whose links lie at `offset`. */
+static inline void scan(struct selection *selection, struct bora_link *from,
+                        const struct bora_link *end, size_t offset)
+{
+    for (struct bora_link *link = from, *next; link != end && selection->room; link = next) {
+        next = link->next;
+        consider(selection, bora_list_item(end, link, offset));
+    }
+}
+
+static void scan_instance(struct selection *selection, struct bora_instance *instance)
+{
+    uint32_t states = selection->query->states;
+    scan(selection, states & BORA_STATE_READ ? instance->stashed.next : instance->unread,
+         states & BORA_STATE_NOT_READ ? &instance->stashed : instance->unread,
+         offsetof(struct bora_sample, instance_link));
+}
+
+static struct bora_link *first_unread(struct bora_stash *stash, uint64_t now)
+{
+    /* What is read and never asked for again must still expire. */
+    for (struct bora_sample *oldest;
+         (oldest = BORA_LIST_FIRST(&stash->entries, struct bora_sample, stash_link)) &&
+         bora_has_expired(oldest, now);)
+        bora_stash_discard(stash, oldest);
+    while (stash->unread != &stash->entries &&
+           BORA_CONTAINER(stash->unread, struct bora_sample, stash_link)->traits & BORA_ENTRY_READ)
+        stash->unread = stash->unread->next;
+    return stash->unread;
+}
+
+struct bora_sample *bora_stash_select(struct bora_stash *stash, const struct bora_query *query)
+{
+    bool of_all = !query->instance && !query->next;
+    if (bora_likely(of_all && query->take && query->states == ANY_STATE && !stash->presented &&
+                    bora_list_empty(&stash->entries)))
+        bora_stash_draw(stash, query->capacity, query->now);
+    else
+        bora_stash_draw_all(stash, query->now);
+
+    struct selection selection = {stash, query, query->capacity, NULL, &selection.first};
+    struct bora_instance *instance;
+    if (bora_likely(of_all)) {
+        scan(&selection,
+             query->states & BORA_STATE_READ ? stash->entries.next
+                                             : first_unread(stash, query->now),
+             &stash->entries, offsetof(struct bora_sample, stash_link));
+    } else if (query->next) {
+        for (uint64_t after = query->instance;
+             !selection.first && selection.room && after != UINT64_MAX &&
+             (instance = bora_stash_find_occupied(stash, after + 1));
+             after = instance->handle)
+            scan_instance(&selection, instance);
+    } else if ((instance = bora_stash_find_handle(stash, query->instance))) {
+        scan_instance(&selection, instance);
+    }
+    return selection.first;
+}
+
+static struct bora_sample *newest_value(struct bora_instance *instance)
+{
+    if (!instance || !instance->values)
+        return NULL;
+    struct bora_sample *last =
+        BORA_CONTAINER(instance->stashed.previous, struct bora_sample, instance_link);
+    return last->traits & BORA_ENTRY_NOTICE
+               ? BORA_CONTAINER(last->instance_link.previous, struct bora_sample, instance_link)
+               : last;
+}
+
+struct bora_sample *bora_stash_select_latest(struct bora_stash *stash, uint64_t handle, uint64_t now)
+{
+    bora_stash_draw_all(stash, now);
+    struct bora_sample *value =
+        handle ? newest_value(bora_stash_find_handle(stash, handle)) : stash->newest;
+    struct bora_query query = {.states = ANY_STATE, .now = now};
+    struct selection selection = {stash, &query, 1, NULL, &selection.first};
+    if (value)
+        consider(&selection, value);
+    return selection.first;
+}

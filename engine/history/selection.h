@@ -1,0 +1,63 @@
+/* Chooses entries from a stash, by the rules of read and take (DDS 1.4, 2.2.2.5.3.8). The consumer
+ * selects, then accesses each entry in turn, and abandons those that it does not get to. */
+#pragma once
+
+#include "engine/history/stash.h"
+
+struct bora_query {
+    uint32_t states;   /* of each of the three kinds, at least one */
+    uint64_t instance; /* a handle, or 0 for all */
+    bool next;         /* the first instance after that one which has something to give */
+    bool take;
+    size_t capacity;
+    uint64_t now; /* matters only if the history is `expiring` */
+};
+
+/* What an entry is within its selection. */
+struct bora_standing {
+    uint32_t states;
+    uint32_t sample_rank;
+    uint32_t generation_rank;
+    uint32_t absolute_generation_rank;
+};
+
+/* Entries linked through `next`. Those of one instance are together, unless the stash is ordered.
+ */
+struct bora_sample *bora_stash_select(struct bora_stash *stash, const struct bora_query *query);
+
+/* Selects the newest value of an instance or, given 0, of all. NULL if there is none. */
+struct bora_sample *bora_stash_select_latest(struct bora_stash *stash, uint64_t handle, uint64_t now);
+
+/* Whether a value's instance is alive, and its writer still registered there. */
+static inline bool bora_value_stands(const struct bora_sample *value)
+{
+    const struct bora_instance *instance = value->instance;
+    return value->life == bora_instance_life(instance) &&
+           value->arrival > atomic_load_explicit(&instance->orphaned_until, memory_order_relaxed);
+}
+
+/* Marks the first entry of a selection read, or removes it as bora_stash_remove() does. */
+static inline struct bora_standing bora_access(struct bora_stash *stash, struct bora_sample *entry,
+                                               bool take)
+{
+    struct bora_instance *instance = entry->instance;
+    uint32_t generation = bora_life_generation(entry->life);
+    instance->seen_generation = bora_life_generation(instance->picked_life);
+    struct bora_standing standing = {
+        .states = instance->picked_states |
+                  (entry->traits & BORA_ENTRY_READ ? BORA_STATE_READ : BORA_STATE_NOT_READ),
+        .sample_rank = --instance->picks,
+        .generation_rank = bora_life_generation(instance->last_pick->life) - generation,
+        .absolute_generation_rank = instance->seen_generation - generation};
+    if (take)
+        bora_stash_remove(stash, entry);
+    else
+        bora_stash_mark_read(entry);
+    return standing;
+}
+
+static inline void bora_abandon_selection(struct bora_sample *rest)
+{
+    for (; rest; rest = rest->next)
+        rest->instance->picks = 0;
+}

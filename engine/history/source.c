@@ -1,0 +1,145 @@
+#include "engine/history/admission_parts.h"
+
+#define REGISTRATIONS_PER_SWEEP 256
+#define MEMORY_RETRY_DELAY BORA_MILLISECOND
+
+struct bora_registration *bora_registration_find(const struct bora_source *source,
+                                                 const struct bora_instance *instance)
+{
+    struct bora_registration *registration = instance->registrations;
+    while (registration && registration->source != source)
+        registration = registration->next;
+    return registration;
+}
+
+struct bora_registration *bora_registration_add(struct bora_source *source,
+                                                struct bora_instance *instance)
+{
+    struct bora_registration *registration =
+        bora_heap_allocate(source->admission->history.heap, sizeof *registration);
+    if (!registration)
+        return NULL;
+    *registration = (struct bora_registration){
+        .source = source, .instance = instance, .next = instance->registrations};
+    instance->registrations = registration;
+    bora_list_append(&source->registrations, &registration->link);
+    return registration;
+}
+
+void bora_registration_remove(struct bora_registration *registration)
+{
+    struct bora_instance *instance = registration->instance;
+    struct bora_source *source = registration->source;
+    struct bora_registration **link = &instance->registrations;
+    while (*link != registration)
+        link = &(*link)->next;
+    *link = registration->next;
+    if (instance->author == registration) {
+        instance->author = NULL;
+        atomic_store_explicit(&instance->orphaned_until, instance->newest, memory_order_relaxed);
+    }
+    if (source->recent == registration)
+        source->recent = NULL;
+    bora_unlink(&registration->link);
+    bora_heap_free(source->admission->history.heap, registration, sizeof *registration);
+}
+
+/* As if the writer had unregistered. False if the heap is short. */
+static bool end_registration(struct bora_registration *registration, struct bora_context *context)
+{
+    struct bora_source *source = registration->source;
+    struct bora_admission *admission = source->admission;
+    struct bora_instance *instance = registration->instance;
+    if (bora_is_closing(admission->statuses)) {
+        if (instance->withheld)
+            bora_enter_withheld(admission, instance, context);
+        bora_registration_remove(registration);
+        bora_reader_history_tidy(&admission->history, instance);
+        return true;
+    }
+    struct bora_sample description = {.source_time = BORA_NO_TIMESTAMP,
+                                      .receive_time = context->now,
+                                      .writer = bora_guid_load(&source->guid)};
+    struct bora_sample *notice =
+        bora_make_notice(admission, instance, &description, BORA_UNREGISTERED, context);
+    if (!notice)
+        return false;
+    registration->ends_with = notice;
+    bora_enter_notice(source, notice, context);
+    return true;
+}
+
+void bora_sources_sweep(struct bora_timer *timer, struct bora_context *context)
+{
+    struct bora_admission *admission = BORA_CONTAINER(timer, struct bora_admission, sweep);
+    for (int i = 0; i < REGISTRATIONS_PER_SWEEP; i++) {
+        struct bora_source *source =
+            BORA_LIST_FIRST(&admission->fading, struct bora_source, fading_link);
+        if (!source)
+            return;
+        struct bora_registration *registration =
+            BORA_LIST_FIRST(&source->registrations, struct bora_registration, link);
+        if (!registration) {
+            bora_unlink(&source->fading_link);
+            if (source->closed)
+                source->on_end(source);
+        } else if (!end_registration(registration, context)) {
+            bora_timer_set(&context->timers, timer, context->now + MEMORY_RETRY_DELAY);
+            return;
+        }
+    }
+    bora_timer_set(&context->timers, timer, context->now + 1);
+}
+
+/* On a timer, since the notices may run inline callbacks. */
+static void fade(struct bora_source *source, struct bora_context *context)
+{
+    struct bora_admission *admission = source->admission;
+    bora_coherent_set_abandon(source, context);
+    if (!bora_linked(&source->fading_link))
+        bora_list_append(&admission->fading, &source->fading_link);
+    bora_timer_hasten(&context->timers, &admission->sweep, context->now);
+}
+
+static void report(struct bora_source *source, int alive, int lapsed, struct bora_context *context)
+{
+    struct bora_occurrence occurrence = {
+        .total = lapsed > 0, .current = alive, .lapsed = lapsed, .peer = source->guid};
+    bora_status_raise(source->admission->statuses, BORA_EVENT_LIVELINESS, &occurrence,
+                      context->now);
+}
+
+static void on_liveliness(struct bora_liveliness_monitor *monitor, struct bora_context *context)
+{
+    struct bora_source *source = BORA_CONTAINER(monitor, struct bora_source, liveliness);
+    if (monitor->lapsed)
+        fade(source, context);
+    else
+        bora_unlink(&source->fading_link);
+    report(source, monitor->lapsed ? -1 : 1, monitor->lapsed ? 1 : -1, context);
+}
+
+void bora_source_init(struct bora_source *source, struct bora_admission *admission,
+                      const struct bora_rtps_guid *guid, void (*on_end)(struct bora_source *))
+{
+    source->admission = admission;
+    source->guid = bora_guid_key(&guid->prefix, guid->entity);
+    source->on_end = on_end;
+    source->liveliness.on_change = on_liveliness;
+    bora_list_init(&source->registrations);
+}
+
+void bora_source_open(struct bora_source *source, struct bora_context *context)
+{
+    bora_liveliness_start(&source->liveliness, context);
+    report(source, 1, 0, context);
+}
+
+void bora_source_close(struct bora_source *source, struct bora_context *context)
+{
+    bool lapsed = source->liveliness.lapsed;
+    bora_liveliness_stop(&source->liveliness, context);
+    source->closed = true;
+    fade(source, context);
+    report(source, lapsed ? 0 : -1, lapsed ? -1 : 0, context);
+}

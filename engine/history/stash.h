@@ -1,0 +1,89 @@
+/* The consumer's side of a reader: the entries that it has drawn from the history, with their
+ * sample and view states. Everything here belongs to one consumer at a time, and never allocates.
+ *
+ * A plain take draws only what it returns. Any other selection first draws all that has come since
+ * the last, so its cost follows the arrivals, and the entries that its masks pass over. */
+#pragma once
+
+#include "engine/history/reader_history.h"
+
+struct bora_stash {
+    struct bora_reader_history *history;
+    bool
+        presented; /* entries wait until all before them have come, and sets until they are whole */
+    bool ordered;  /* selections keep the order of arrival across instances */
+    bool indexed;  /* the three maps are kept, since the application has asked for an instance */
+
+    struct bora_link entries;
+    struct bora_link *unread; /* all before it have been read */
+    struct bora_sample *newest;
+    uint64_t newest_arrival;
+    struct bora_sample *spent;     /* to be given back */
+    _Atomic uint64_t seen_horizon; /* when last asked for data; any thread, relaxed */
+
+    struct bora_sample *early; /* drawn, but not yet in force */
+    struct bora_link instances;
+    struct bora_trie by_key;
+    struct bora_treap by_handle;
+    struct bora_treap occupied; /* those with entries */
+};
+
+/* `stash` must be zeroed. */
+void bora_stash_init(struct bora_stash *stash, struct bora_reader_history *history, bool presented,
+                     bool ordered, uint64_t seed);
+
+/* Each draws from the history: up to `count` entries that can be shown, or all. `now` matters only
+ * if the history is `expiring`. */
+void bora_stash_draw(struct bora_stash *stash, size_t count, uint64_t now);
+void bora_stash_draw_all(struct bora_stash *stash, uint64_t now);
+
+/* Takes an entry out, and passes the stash's share of it to the caller. */
+void bora_stash_remove(struct bora_stash *stash, struct bora_sample *entry);
+
+/* Gives up one share of an entry. */
+static inline void bora_stash_spend(struct bora_stash *stash, struct bora_sample *entry)
+{
+    if (bora_sample_unshare(entry)) {
+        entry->next = stash->spent;
+        stash->spent = entry;
+    }
+}
+
+static inline void bora_stash_discard(struct bora_stash *stash, struct bora_sample *entry)
+{
+    bora_stash_remove(stash, entry);
+    bora_stash_spend(stash, entry);
+}
+
+/* Also marks the older entries of its instance. */
+void bora_stash_mark_read(struct bora_sample *entry);
+
+/* Spends every entry. */
+void bora_stash_clear(struct bora_stash *stash);
+
+/* These know only what has been drawn. NULL if there is no such instance. */
+struct bora_instance *bora_stash_find_key(struct bora_stash *stash, struct bora_key key);
+struct bora_instance *bora_stash_find_handle(struct bora_stash *stash, uint64_t handle);
+/* The first instance with entries, from `handle` on. */
+struct bora_instance *bora_stash_find_occupied(struct bora_stash *stash, uint64_t handle);
+
+static inline bool bora_has_expired(const struct bora_sample *entry, uint64_t now)
+{
+    return bora_unlikely(entry->expires_at) && entry->expires_at <= now;
+}
+
+/* Any thread, even before the two are set up. Whether anything has come since the application last
+ * asked for data. */
+static inline bool bora_stash_has_news(struct bora_stash *stash,
+                                       struct bora_reader_history *history)
+{
+    return bora_reader_history_horizon(history) !=
+           atomic_load_explicit(&stash->seen_horizon, memory_order_relaxed);
+}
+
+static inline void bora_stash_forget_news(struct bora_stash *stash,
+                                          struct bora_reader_history *history)
+{
+    atomic_store_explicit(&stash->seen_horizon, bora_reader_history_horizon(history),
+                          memory_order_relaxed);
+}

@@ -1,0 +1,107 @@
+/* A reader's timers: deadline, watchdog, time-based filter and purging. */
+#include "engine/history/admission_parts.h"
+
+static void report_overdue(struct bora_admission *admission, enum bora_event event,
+                           const struct bora_instance *instance, struct bora_context *context)
+{
+    struct bora_occurrence occurrence = {.total = 1, .detail = instance ? instance->handle : 0};
+    if (instance && instance->author)
+        occurrence.peer = instance->author->source->guid;
+    bora_status_raise(admission->statuses, event, &occurrence, context->now);
+    admission->on_overdue(admission, event);
+}
+
+static void miss_deadline(struct bora_aging *aging, struct bora_age *age,
+                          struct bora_context *context)
+{
+    bora_aging_renew(aging, age, context);
+    report_overdue(BORA_CONTAINER(aging, struct bora_admission, deadlines), BORA_EVENT_DEADLINE,
+                   BORA_CONTAINER(age, struct bora_instance, age), context);
+}
+
+static void bark(struct bora_aging *aging, struct bora_age *age, struct bora_context *context)
+{
+    struct bora_admission *admission = BORA_CONTAINER(aging, struct bora_admission, watchdog);
+    bora_aging_renew(aging, age, context);
+    report_overdue(admission, BORA_EVENT_WATCHDOG,
+                   age == &admission->silence ? NULL
+                                              : BORA_CONTAINER(age, struct bora_instance, silence),
+                   context);
+}
+
+static void end_restraint(struct bora_aging *aging, struct bora_age *age,
+                          struct bora_context *context)
+{
+    bora_enter_withheld(BORA_CONTAINER(aging, struct bora_admission, restraints),
+                        BORA_CONTAINER(age, struct bora_instance, restraint), context);
+}
+
+static void purge(struct bora_admission *admission, struct bora_aging *aging, struct bora_age *age,
+                  struct bora_context *context)
+{
+    struct bora_instance *instance = BORA_CONTAINER(age, struct bora_instance, age);
+    atomic_store_explicit(&instance->purged_until, instance->newest, memory_order_relaxed);
+    if (instance->newest && !bora_remind_consumer(admission, instance, context))
+        bora_aging_renew(aging, age, context);
+}
+
+static void purge_disposed(struct bora_aging *aging, struct bora_age *age,
+                           struct bora_context *context)
+{
+    purge(BORA_CONTAINER(aging, struct bora_admission, disposals), aging, age, context);
+}
+
+static void purge_abandoned(struct bora_aging *aging, struct bora_age *age,
+                            struct bora_context *context)
+{
+    purge(BORA_CONTAINER(aging, struct bora_admission, abandonments), aging, age, context);
+}
+
+static bool needs_policing(const struct bora_admission *admission)
+{
+    return admission->exclusive || admission->by_source_time || admission->deadlines.period ||
+           admission->watchdog.period || admission->restraints.period;
+}
+
+void bora_admission_init(struct bora_admission *admission, const struct bora_reader_timing *timing,
+                         uint64_t watchdog)
+{
+    bora_aging_init(&admission->deadlines, timing->deadline, miss_deadline);
+    bora_aging_init(&admission->watchdog, watchdog, bark);
+    bora_aging_init(&admission->restraints, timing->separation, end_restraint);
+    bora_aging_init(&admission->disposals, timing->purge_disposed, purge_disposed);
+    bora_aging_init(&admission->abandonments, timing->purge_no_writers, purge_abandoned);
+    bora_list_init(&admission->fading);
+    admission->sweep.fire = bora_sources_sweep;
+    admission->opaque = admission->keyed && !admission->type.check;
+    admission->policed = needs_policing(admission);
+}
+
+void bora_admission_start(struct bora_admission *admission, struct bora_context *context)
+{
+    if (admission->watchdog.period && !admission->alive_instances)
+        bora_aging_renew(&admission->watchdog, &admission->silence, context);
+}
+
+void bora_admission_set_timing(struct bora_admission *admission,
+                               const struct bora_reader_timing *timing,
+                               struct bora_context *context)
+{
+    bora_aging_set_period(&admission->deadlines, timing->deadline, context);
+    /* With the filter gone, the shortest period lets out what it had withheld. */
+    bool withholds = !bora_list_empty(&admission->restraints.ages);
+    bora_aging_set_period(&admission->restraints, bora_max(timing->separation, withholds), context);
+    bora_aging_set_period(&admission->disposals, timing->purge_disposed, context);
+    bora_aging_set_period(&admission->abandonments, timing->purge_no_writers, context);
+    admission->policed = needs_policing(admission);
+}
+
+bool bora_admission_close(struct bora_admission *admission, struct bora_context *context)
+{
+    bora_admission_set_timing(admission, &(struct bora_reader_timing){0}, context);
+    bora_aging_set_period(&admission->restraints, 0, context);
+    bora_aging_set_period(&admission->watchdog, 0, context);
+    bora_sources_sweep(&admission->sweep, context);
+    bora_timer_cancel(&context->timers, &admission->sweep);
+    return bora_list_empty(&admission->fading) && bora_reader_history_clear(&admission->history);
+}

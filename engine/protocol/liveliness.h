@@ -1,0 +1,51 @@
+/* Whether a writer is alive (DDS 1.4, 2.2.3.11), as its reader or the writer itself sees it. Signs
+ * of life are only time stamps, which a timer looks at when the lease would run out. */
+#pragma once
+
+#include "engine/protocol/context.h"
+
+enum bora_liveliness_kind {
+    BORA_LIVES_AUTOMATICALLY,
+    BORA_LIVES_BY_PARTICIPANT,
+    BORA_LIVES_BY_TOPIC,
+};
+
+/* A participant's last signs of life. Any thread; relaxed, since they publish nothing else. */
+struct bora_pulse {
+    _Atomic uint64_t heard_at;    /* anything at all */
+    _Atomic uint64_t asserted_at; /* a write, or a manual assertion */
+};
+
+/* It belongs to one agent. */
+struct bora_liveliness_monitor {
+    /* Set by the owner. */
+    uint64_t lease;                 /* 0: for ever */
+    const uint64_t *own;            /* when the writer last wrote or asserted */
+    const _Atomic uint64_t *shared; /* from its participant's pulse, or NULL */
+    void (*on_change)(struct bora_liveliness_monitor *monitor, struct bora_context *context);
+
+    bool lapsed;
+    bool doubted;
+    uint64_t started_at;
+    struct bora_timer timer;
+};
+
+/* What of a participant's pulse keeps a writer of this kind alive, or NULL. */
+static inline const _Atomic uint64_t *bora_pulse_for(const struct bora_pulse *pulse, uint32_t kind)
+{
+    if (kind == BORA_LIVES_BY_TOPIC)
+        return NULL;
+    return kind == BORA_LIVES_AUTOMATICALLY ? &pulse->heard_at : &pulse->asserted_at;
+}
+
+/* The writer counts as alive for one lease from now. */
+void bora_liveliness_start(struct bora_liveliness_monitor *monitor, struct bora_context *context);
+
+/* For a writer that has lapsed and is giving a sign of life: it need not wait for the timer. */
+void bora_liveliness_revive(struct bora_liveliness_monitor *monitor, struct bora_context *context);
+
+static inline void bora_liveliness_stop(struct bora_liveliness_monitor *monitor,
+                                        struct bora_context *context)
+{
+    bora_timer_cancel(&context->timers, &monitor->timer);
+}

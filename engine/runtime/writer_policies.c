@@ -1,0 +1,147 @@
+#include "engine/runtime/data_writer.h"
+
+#define FREES_PER_CLOSE 1024
+
+/* Expired changes are let go in batches, since readers drop them anyway. */
+#define EXPIRY_INTERVAL BORA_MILLISECOND
+
+struct watch {
+    struct bora_trie_node node;
+    struct bora_age age;
+    uint64_t handle;
+};
+
+static void miss_deadline(struct bora_aging *aging, struct bora_age *age,
+                          struct bora_context *context)
+{
+    struct bora_data_writer *writer =
+        BORA_CONTAINER(aging, struct bora_data_writer, policies.deadlines);
+    struct bora_occurrence occurrence = {.total = 1,
+                                         .detail = BORA_CONTAINER(age, struct watch, age)->handle};
+    bora_aging_renew(aging, age, context);
+    bora_status_raise(&writer->endpoint.local.statuses, BORA_EVENT_DEADLINE, &occurrence,
+                      context->now);
+    bora_endpoint_call_overdue(&writer->endpoint, BORA_EVENT_DEADLINE);
+}
+
+static void end_watch(struct bora_data_writer *writer, struct bora_trie_node **slot)
+{
+    struct watch *watch = BORA_CONTAINER(*slot, struct watch, node);
+    bora_trie_remove(slot);
+    bora_unlink(&watch->age.link);
+    bora_heap_free(&writer->home->heap, watch, sizeof *watch);
+}
+
+static void renew_watch(struct bora_data_writer *writer, const struct bora_change *change,
+                        struct bora_context *context)
+{
+    struct bora_trie_node **slot = bora_trie_slot(&writer->policies.watched, change->instance.key);
+    if (!*slot) {
+        struct watch *watch = bora_heap_allocate(&writer->home->heap, sizeof *watch);
+        if (!watch) { /* the next write tries again */
+            bora_count(context, BORA_COUNT_NO_MEMORY);
+            return;
+        }
+        *watch = (struct watch){.node.key = change->instance.key, .handle = change->handle};
+        bora_trie_put(slot, &watch->node);
+    }
+    bora_aging_renew(&writer->policies.deadlines, &BORA_CONTAINER(*slot, struct watch, node)->age,
+                     context);
+}
+
+void bora_writer_policies_note(struct bora_data_writer *writer, struct bora_change *change,
+                               struct bora_context *context)
+{
+    struct bora_writer_policies *policies = &writer->policies;
+    if (change->traits & BORA_ENDS_SET) {
+        policies->set_first = 0;
+        return;
+    }
+    if (change->traits & BORA_IN_SET) {
+        uint64_t sequence = writer->protocol.last + 1;
+        policies->set_first = policies->set_first ? policies->set_first : sequence;
+        change->place_in_set = (uint32_t)(sequence - policies->set_first);
+    }
+    if (change->traits & BORA_NOT_ALIVE) {
+        struct bora_trie_node **slot = bora_trie_slot(&policies->watched, change->instance.key);
+        if (*slot)
+            end_watch(writer, slot);
+    } else if (policies->deadlines.period) {
+        renew_watch(writer, change, context);
+    }
+}
+
+static int64_t written_before(const struct bora_data_writer *writer)
+{
+    return bora_wall_time(writer->simulation) - (int64_t)writer->policies.lifespan;
+}
+
+static void expire(struct bora_timer *timer, struct bora_context *context)
+{
+    struct bora_data_writer *writer =
+        BORA_CONTAINER(timer, struct bora_data_writer, policies.expiry);
+    bora_writer_history_expire(&writer->protocol.history, written_before(writer),
+                               writer->protocol.sent);
+    bora_schedule(context, &writer->protocol.job);
+}
+
+void bora_writer_policies_await_expiry(struct bora_data_writer *writer,
+                                       struct bora_context *context)
+{
+    struct bora_writer_policies *policies = &writer->policies;
+    const struct bora_change *oldest = writer->protocol.history.oldest;
+    if (bora_timer_armed(&policies->expiry) || !oldest || oldest->timestamp == BORA_NO_TIMESTAMP)
+        return;
+    int64_t left = oldest->timestamp - written_before(writer);
+    uint64_t delay = bora_min(left > 0 ? (uint64_t)left : 0, policies->lifespan);
+    bora_timer_set(&context->timers, &policies->expiry,
+                   context->now + bora_max(delay, EXPIRY_INTERVAL));
+}
+
+static void on_liveliness(struct bora_liveliness_monitor *monitor, struct bora_context *context)
+{
+    struct bora_data_writer *writer =
+        BORA_CONTAINER(monitor, struct bora_data_writer, policies.liveliness);
+    if (monitor->lapsed)
+        bora_status_raise(&writer->endpoint.local.statuses, BORA_EVENT_LIVELINESS,
+                          &(struct bora_occurrence){.total = 1}, context->now);
+}
+
+void bora_writer_policies_init(struct bora_data_writer *writer, const struct bora_endpoint_qos *qos,
+                               uint64_t seed)
+{
+    struct bora_writer_policies *policies = &writer->policies;
+    policies->lifespan = bora_period(qos->lifespan);
+    policies->watched.seed = seed;
+    policies->expiry.fire = expire;
+    bora_aging_init(&policies->deadlines, bora_period(qos->deadline), miss_deadline);
+    policies->liveliness = (struct bora_liveliness_monitor){
+        .lease =
+            qos->liveliness == BORA_LIVES_AUTOMATICALLY ? 0 : bora_period(qos->liveliness_lease),
+        .own = &writer->protocol.asserted_at,
+        .shared = bora_pulse_for(&writer->assertions->pulse, qos->liveliness),
+        .on_change = on_liveliness};
+}
+
+void bora_writer_policies_update(struct bora_data_writer *writer,
+                                 const struct bora_endpoint_qos *qos, struct bora_context *context)
+{
+    bora_aging_set_period(&writer->policies.deadlines, bora_period(qos->deadline), context);
+    writer->policies.lifespan = bora_period(qos->lifespan);
+    bora_timer_cancel(&context->timers, &writer->policies.expiry);
+    bora_unlink(&writer->protocol.job.link);
+    writer->protocol.job.priority = qos->transport_priority;
+    bora_schedule(context, &writer->protocol.job);
+}
+
+bool bora_writer_policies_close(struct bora_data_writer *writer, struct bora_context *context)
+{
+    struct bora_writer_policies *policies = &writer->policies;
+    bora_aging_set_period(&policies->deadlines, 0, context);
+    policies->lifespan = 0;
+    bora_timer_cancel(&context->timers, &policies->expiry);
+    bora_liveliness_stop(&policies->liveliness, context);
+    for (int i = 0; policies->watched.root && i < FREES_PER_CLOSE; i++)
+        end_watch(writer, &policies->watched.root);
+    return !policies->watched.root;
+}
