@@ -1,0 +1,272 @@
+#!/bin/bash
+# processes.sh CASE [PORT]: many Bora processes on one host, and hosts with several ports.
+# shellcheck source=tests/interop/lib.sh
+source "${0%/*}/../interop/lib.sh"
+
+node=${BORA_BUILD:?}/tests/host/node
+export BORA_LOG=info
+
+holds() {
+    ! has_ended "$1" || fail "$1 has ended"
+    summary "$@" >/dev/null 2>&1
+}
+
+# await_state NAME CONDITION
+await_state() {
+    await holds "$@"
+}
+
+# await_flow NAME: it goes on receiving.
+await_flow() {
+    await_state "$1" true
+    await_state "$1" ".received > $(summary "$1" .received) + 50"
+}
+
+await_log() {
+    await grep -Eq -- "$2" "$work/$1.err"
+}
+
+crash() {
+    signal "$1" KILL
+    finish "$1" 137 2>/dev/null
+}
+
+holdings() {
+    local descriptors=("/proc/${pids[$1]}/fd"/*)
+    echo "${#descriptors[@]} descriptors, $(grep -c memfd "/proc/${pids[$1]}/maps") segments"
+}
+
+holds_only() {
+    [[ $(holdings "$1") == "$2" ]]
+}
+
+test_mesh() {
+    local names=(node{1..32}) name
+    for name in "${names[@]}"; do
+        BORA_LOG='' start "$name" here setpriv --bounding-set -all --inh-caps -all "$node" reliable 64 50
+    done
+    for name in "${names[@]}"; do
+        await_state "$name" '.readers == 31 and .writers == 31 and .heard == 31'
+        [[ $(holdings "$name") == *' 62 segments' ]] || fail "$name has $(holdings "$name")"
+    done
+    await_state node1 '.shm_rx_datagrams > 2 * .rx_datagrams'
+    ! grep . "$work"/*.err || fail "there were warnings"
+    for name in "${names[@]}"; do
+        signal "$name" INT
+    done
+    for name in "${names[@]}"; do
+        finish "$name"
+    done
+    ! grep . "$work"/*.err || fail "a goodbye went missing"
+}
+
+# Each end is killed in mid-traffic and restarted, and the survivor must hear each newcomer.
+test_restart() {
+    local -A specs=() places=([one]=here [two]=here)
+    local victim survivor round held
+    case $1 in
+    default) ;;
+    shm) specs=([one]=shm [two]=shm) ;;
+    memif)
+        specs=([one]="memif:$work/link,role=server,ip=192.0.2.1/24"
+            [two]="memif:$work/link,role=client,ip=192.0.2.2/24")
+        ;;
+    *)
+        add_pair "$1"
+        specs=([one]=$port [two]=udp:eth0) places=([one]=a [two]=b)
+        ;;
+    esac
+    launch() {
+        start "$1" "${places[$1]}" env BORA_PORT="${specs[$1]:-}" "$node" reliable 3000
+        await_state "$1" '.heard >= 1'
+    }
+    start one "${places[one]}" env BORA_PORT="${specs[one]:-}" "$node" reliable 3000
+    launch two
+    for victim in one two; do
+        survivor=$([[ $victim == one ]] && echo two || echo one)
+        await_state "$survivor" '.heard == 1'
+        held=$(holdings "$survivor")
+        for round in 2 3; do
+            crash $victim
+            launch $victim
+            await_state "$survivor" ".heard == $round"
+        done
+        await holds_only "$survivor" "$held"
+        if [[ $1 == default || $1 == shm ]]; then # which does not wait for leases
+            await_state "$survivor" '.readers == 1 and .writers == 1 and .shm_rx_datagrams > 20'
+            await_log "$survivor" 'on shm has gone without a goodbye'
+        fi
+    done
+    crash one
+    crash two
+    [[ -z $(ls -A /dev/shm) ]] || fail "/dev/shm holds: $(ls -A /dev/shm)"
+    ! grep @bora /proc/net/unix || fail "a socket is left"
+}
+
+test_stopped() {
+    start frozen here "$node" best-effort 64
+    start camera here "$node" best-effort 200000 5
+    await_flow frozen
+    signal frozen STOP
+    await_state camera '.shm_ring_full > 20'
+    start late here "$node" best-effort 64
+    await_flow late
+    await_flow camera
+    signal frozen CONT
+    await_state frozen '.heard == 2'
+    await_log frozen 'on shm (discovered|is now reached)'
+    stop frozen camera late
+}
+
+# expect_wire shm|udp PREFIX... -- PREFIX...: two nodes, each started through its prefix.
+expect_wire() {
+    local wire=$1 first=() name
+    while shift && [[ $1 != -- ]]; do
+        first+=("$1")
+    done
+    start one here "${first[@]}" "$work/node"
+    start two here "${@:2}" "$work/node"
+    for name in one two; do
+        await_flow $name
+        if [[ $wire == shm ]]; then
+            await_state $name '.shm_rx_datagrams > 20'
+        else
+            expect_summary $name '.shm_rx_datagrams == 0'
+        fi
+    done
+    stop one two
+    ! grep warning "$work"/{one,two}.err || fail "there were warnings"
+}
+
+test_containers() {
+    cp "$node" "$work/node"
+    # shellcheck disable=SC2016 # for that shell
+    expect_wire udp env -- unshare -m sh -c 'mount -t tmpfs tmpfs /dev/shm && exec "$0"'
+    expect_wire shm env -- unshare -m
+}
+
+test_users() {
+    local as=(setpriv --pdeathsig KILL) group=(env 'BORA_PORT=shm,group=4000+udp:lo')
+    local ann=("${as[@]}" --reuid 4001 --regid 4001) bob=("${as[@]}" --reuid 4002 --regid 4002)
+    chmod 755 "$work"
+    cp "$node" "$work/node"
+    expect_wire shm "${ann[@]}" --clear-groups -- "${ann[@]}" --clear-groups
+    expect_wire udp "${ann[@]}" --groups 4000 -- "${bob[@]}" --groups 4000
+    expect_wire udp env -- "${bob[@]}" --clear-groups
+    expect_wire shm "${group[@]}" "${ann[@]}" --groups 4000 -- "${group[@]}" "${bob[@]}" --groups 4000
+}
+
+# count_udp HOST DEVICE MATCH: starts counting what arrives there, under the device's name.
+count_udp() {
+    on "$1" nft "add table ip tally; add chain ip tally $2 { type filter hook prerouting priority 0; }
+        add rule ip tally $2 iifname $2 $3 counter"
+}
+
+tally() {
+    on "$1" nft list chain ip tally "$2" | sed -n 's/.*packets \([0-9]*\).*/\1/p'
+}
+
+tally_exceeds() {
+    (($(tally "$1" "$2") > $3))
+}
+
+test_confined() {
+    add_pair udp
+    on a ip route add default via 192.0.2.2
+    on a ip address add 239.255.0.1/32 dev eth0 autojoin # as if another program there used DDS
+    count_udp a eth0 'meta l4proto udp'
+    count_udp b eth0 'ip saddr != 192.0.2.2 meta l4proto udp'
+    start outsider b env BORA_PORT=udp:eth0 BORA_PEERS=192.0.2.1 "$node"
+    start alone a "$node"
+    await_state alone true
+    await tally_exceeds a eth0 $(($(tally a eth0) + 60))
+    start second a "$node"
+    await_flow alone
+    await_flow second
+    expect_summary alone '.readers == 1 and .writers == 1 and .heard == 1'
+    stop alone second
+    ! grep 192.0.2 "$work"/{alone,second}.err || fail "another host was heard"
+    (($(tally b eth0) == 0)) || fail "datagrams left the host"
+    expect_summary outsider '.writers == 0'
+
+    # The same set-up does carry data once the interface is named.
+    start named a env BORA_PORT=shm+udp:eth0 "$node"
+    await_flow named
+    await tally_exceeds b eth0 20
+}
+
+# expect_only DEVICE OTHER: both ends get their samples on one link, and none on the other.
+expect_only() {
+    local host before
+    for host in a b; do
+        await tally_exceeds $host "$1" $(($(tally $host "$1") + 100))
+    done
+    for host in a b; do
+        before=$(tally $host "$2")
+        await tally_exceeds $host "$1" $(($(tally $host "$1") + 50))
+        (($(tally $host "$2") == before)) || fail "$host gets samples on $2 as well as $1"
+    done
+}
+
+# The nodes fail if a sample is missing, repeated or out of order.
+test_fail_over() {
+    local host device samples='udp length > 1000'
+    add_pair udp
+    add_link a eth1 b eth1
+    on a ip address add 198.51.100.1/24 dev eth1
+    on b ip address add 198.51.100.2/24 dev eth1
+    for host in a b; do
+        for device in eth0 eth1; do
+            count_udp $host $device "$samples"
+        done
+    done
+    export BORA_PORT=udp:eth0+udp:eth1+shm
+    start one a "$node" reliable 5000
+    start beside a "$node" reliable 64
+    start two b "$node" reliable 5000
+    await_state one '.heard == 2 and .shm_rx_datagrams > 50'
+    expect_only eth0 eth1
+
+    on a ip link set eth0 down
+    expect_only eth1 eth0
+    on a ip link set eth0 up
+    expect_only eth0 eth1
+
+    # Both links stay up, as when a switch between them fails.
+    for host in a b; do
+        on $host nft 'add table ip cut; add chain ip cut in { type filter hook prerouting priority -10; }
+            add rule ip cut in iifname eth0 drop'
+    done
+    expect_only eth1 eth0
+    for host in one beside two; do
+        await_flow $host
+        expect_summary $host '.readers == 2 and .heard == 2 and .lost == 0'
+    done
+    ! grep warning "$work"/*.err || fail "there were warnings"
+    stop one beside two
+}
+
+has_pinged() {
+    (($(awk '$3 == "count" { sum += $4 } END { print sum + 0 }' "$work/ping.out") > $1))
+}
+
+# strace counts for the thread that runs ping's worker, from its start.
+test_spinning() {
+    local perf=$BORA_BUILD/bench/perf/bora-perf cpus calls
+    mapfile -t cpus < <(grep Cpus_allowed_list /proc/self/status | grep -Eo '[0-9]+')
+    start pong here "$perf" pong --cpu "${cpus[0]}"
+    start ping here strace -D -c -o "$work/calls" "$perf" ping --cpu "${cpus[-1]}"
+    await has_pinged 100000
+    stop ping pong
+    await grep -q total "$work/calls"
+    calls=$(awk '$NF == "total" { print $4 }' "$work/calls")
+    ((calls < 5000)) || fail "$calls system calls: $(cat "$work/calls")"
+}
+
+if [[ $1 == users || ${2:-} == af_xdp ]]; then
+    is_real_root || skip "this needs real root"
+    isolate_as_root "$@"
+else
+    isolate "$@"
+fi
+"test_$1" "${@:2}"

@@ -1,0 +1,268 @@
+#include "pmd/shm/link.h"
+#include "pmd/shm/rendezvous.h"
+#include "tests/unit/pmd/ports.h"
+#include "tests/unit/pmd/random.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+TestSuite(shm, .init = sandbox_enter, .fini = sandbox_leave);
+
+struct end {
+    struct bora_port_watcher watcher;
+    struct bora_port *port;
+    struct bora_address newest;
+    unsigned came, went, warnings;
+    struct bora_error warning;
+};
+
+static struct end a, b, c;
+static uint8_t payload[BORA_RING_MAX_DATAGRAM];
+
+static void on_neighbour(struct bora_port_watcher *watcher, const struct bora_port *port,
+                         uint32_t ip, bool present)
+{
+    struct end *end = (struct end *)watcher;
+    cr_assert_eq(port->ops->reach(port, ip), BORA_REACH_ON_LINK);
+    end->newest = present ? (struct bora_address){ip, OWN_PORT} : end->newest;
+    ++*(present ? &end->came : &end->went);
+}
+
+static void on_warning(struct bora_port_watcher *watcher, const struct bora_port *port,
+                       const char *text)
+{
+    struct end *end = (struct end *)watcher;
+    bora_fail(&end->warning, 0, "%s: %s", port->name, text);
+    end->warnings++;
+}
+
+static void open_end(struct end *end, const char *spec, unsigned queue_count)
+{
+    *end = (struct end){{on_warning, on_neighbour}, port_open(spec, queue_count, OWN_PORT)};
+    bora_port_member(end->port, 0)->watcher = &end->watcher;
+}
+
+static void open_pair(const char *spec)
+{
+    open_end(&a, spec, 2);
+    open_end(&b, "shm", 1);
+    STEP_UNTIL(a.came && b.came);
+}
+
+/* Without stepping anybody. False if the port holds it back. */
+static bool offer(struct end *from, struct bora_address to, uint32_t size, uint64_t now)
+{
+    struct bora_queue *queue = from->port->queues[0];
+    struct bora_frame frame = {.size = size, .to = to, .from_port = OWN_PORT};
+    queue->ops->send(queue, NULL, 0, now);
+    if (!queue->ops->reserve(queue, &frame))
+        return false;
+    memcpy(frame.data, payload, size);
+    return queue->ops->send(queue, &frame, 1, now);
+}
+
+Test(shm, every_size_crosses_and_the_last_outlives_its_sender)
+{
+    open_pair("shm");
+    struct bora_address to = a.newest, group = {GROUP_IP, GROUP_PORT};
+    unsigned seed = 1;
+    for (uint32_t size = 0; size <= sizeof payload; size += size < 200 ? 1 : 4999) {
+        random_fill(&seed, payload, size);
+        port_send(a.port, size % 2, to, payload, size);
+        port_expect(b.port, to, payload, size);
+    }
+    port_send(a.port, 0, group, "unheard", 7);
+    STEP_UNTIL(port_count(b.port, BORA_PORT_RX_NOT_BOUND));
+    cr_assert_eq(b.port->ops->join(b.port, group, &port_error), 0);
+    port_send(a.port, 0, group, payload, sizeof payload);
+    port_expect(b.port, group, payload, sizeof payload);
+
+    cr_assert(offer(&a, to, 9, 0));
+    port_close(a.port);
+    for (uint64_t now = clock_ns(), until = now + 1000000000; now < until; now += 1000000)
+        b.port->ops->maintain(b.port, now);
+    cr_assert_eq(b.went, 0, "it is not seen off while its ring is unread");
+    struct bora_datagram last = port_receive(b.port);
+    cr_assert(last.size == 9 && last.from.ip == b.newest.ip && last.from.port == OWN_PORT);
+    STEP_UNTIL(b.went);
+
+    /* The newcomer has the same place, but not the same address. */
+    struct bora_address old = b.newest;
+    open_end(&c, "shm", 1);
+    STEP_UNTIL(b.came == 2);
+    port_send(b.port, 0, old, "stale", 5);
+    cr_assert(port_count(b.port, BORA_PORT_TX_NO_ROUTE) == 1 && !b.warnings);
+}
+
+Test(shm, held_buffers_starve_nothing)
+{
+    open_pair("shm");
+    b.port->ip = a.newest.ip; /* which is where the check sends to */
+    port_check_supply(a.port, b.port, 100);
+    port_check_supply(a.port, b.port, 60000);
+}
+
+Test(shm, a_full_ring_holds_back_only_its_own_senders_and_not_for_long)
+{
+    open_pair("shm,ring=1");
+    struct bora_address stopped = a.newest;
+    open_end(&c, "shm", 1);
+    STEP_UNTIL(a.came == 2);
+    uint64_t now = clock_ns();
+    unsigned taken = 0;
+    while (offer(&a, stopped, 60000, now))
+        cr_assert_lt(++taken, 20);
+    cr_assert(taken >= 15 && !port_count(a.port, BORA_PORT_SHM_RING_FULL));
+    cr_assert(offer(&a, a.newest, 60000, now));
+    cr_assert(offer(&a, stopped, 60000, now + 10000000));
+    cr_assert_eq(port_count(a.port, BORA_PORT_SHM_RING_FULL), 1);
+    while (taken--)
+        port_expect(b.port, stopped, payload, 60000);
+    cr_assert(offer(&a, stopped, 60000, now));
+    port_expect(b.port, stopped, payload, 60000);
+}
+
+Test(shm, light_traffic_touches_no_new_page)
+{
+    open_pair("shm");
+    struct rusage before, after;
+    for (unsigned i = 0; i < 20000; i++) {
+        if (i == 100)
+            getrusage(RUSAGE_THREAD, &before);
+        struct bora_datagram burst[BORA_BURST];
+        if (!offer(&a, a.newest, 2100, 0) ||
+            b.port->queues[0]->ops->receive(b.port->queues[0], burst, 0) != 1)
+            abort();
+        bora_buffer_release(burst->buffer);
+    }
+    getrusage(RUSAGE_THREAD, &after);
+    cr_assert_lt(after.ru_minflt - before.ru_minflt, 40, "a whole ring is a thousand pages");
+}
+
+/* Dials the first port by hand, and takes its offer. */
+static void dial(struct bora_shm_link *link)
+{
+    struct bora_circle circle;
+    cr_assert_eq(bora_circle_init(&circle, "", &port_error), 0);
+    cr_assert_eq(bora_shm_link_open(link, bora_circle_dial(&circle, "0"), true, NULL, &port_error),
+                 0);
+    STEP_UNTIL(bora_shm_link_hear(link, &port_error) == BORA_SHM_OFFERED);
+}
+
+static bool has_hung_up(const struct bora_shm_link *link)
+{
+    return poll(&(struct pollfd){.fd = link->fd, .events = POLLRDHUP}, 1, 0) == 1;
+}
+
+static void link_by_hand(struct bora_shm_link *link, uint64_t instance)
+{
+    dial(link);
+    struct bora_shm_offer own = {.instance = instance, .name = 9, .rings = 1, .chunks = 4};
+    cr_assert_eq(bora_shm_link_agree(link, &own, &port_error), BORA_SHM_WAITING);
+    STEP_UNTIL(bora_shm_link_hear(link, &port_error) != BORA_SHM_WAITING);
+}
+
+Test(shm, a_link_is_used_only_once_it_works_both_ways_and_never_twice)
+{
+    open_pair("shm");
+    struct bora_shm_link half, first, second;
+    dial(&half);
+    port_send(a.port, 0, (struct bora_address){GROUP_IP, OWN_PORT}, "all", 3);
+    cr_assert(a.came == 1 && bora_shm_link_is_drained(&half));
+    link_by_hand(&first, 0);
+    link_by_hand(&second, 0);
+    cr_assert(a.came == 2 && has_hung_up(&second) && !has_hung_up(&first) && !a.warnings);
+}
+
+Test(shm, a_corrupt_ring_costs_only_its_own_link)
+{
+    open_pair("shm");
+    for (unsigned round = 1; round <= 2; round++) {
+        struct bora_shm_link link;
+        link_by_hand(&link, round);
+        if (round == 1)
+            ((struct bora_ring_record *)link.writers->chunk)->word = BORA_RING_JUMP + 4;
+        else
+            link.readers->header->finished = 1000;
+        while (a.went < round)
+            port_send(a.port, 0, a.newest, payload, 9000), ports_step();
+        cr_assert(port_count(a.port, BORA_PORT_SHM_CORRUPT) == round && has_hung_up(&link));
+        cr_assert(strstr(a.warning.text, "its rings are corrupt"), "%s", a.warning.text);
+        bora_shm_link_close(&link);
+    }
+    port_send(b.port, 0, b.newest, "still", 5);
+    port_expect(a.port, b.newest, "still", 5);
+}
+
+Test(shm, memory_that_could_fault_is_refused)
+{
+    struct bora_segment segment;
+    int sealed = bora_segment_create(&segment, 1, 4, &port_error);
+    int unsealed = memfd_create("unsealed", 0);
+    cr_assert_eq(ftruncate(unsealed, (off_t)bora_ring_footprint(4)), 0);
+    cr_assert_eq(bora_segment_join(&segment, unsealed, 1, 4, &port_error), -EPROTO);
+    cr_assert_eq(bora_segment_join(&segment, open("/dev/zero", O_RDWR), 1, 4, &port_error),
+                 -EPROTO);
+    cr_assert_eq(bora_segment_join(&segment, sealed, 1, 5, &port_error), -EPROTO);
+    cr_assert_eq(bora_segment_join(&segment, sealed, 2, 4, &port_error), -EPROTO);
+    cr_assert_eq(bora_segment_join(&segment, sealed, 1, 4, &port_error), 0);
+}
+
+Test(shm, a_shortage_of_descriptors_is_reported_and_got_over)
+{
+    open_end(&a, "shm", 1);
+    STEP_UNTIL(a.port->link_up);
+    open_end(&b, "shm", 1);
+    b.port->ops->maintain(b.port, clock_ns());
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, limit.rlim_max});
+    ports_step();
+    setrlimit(RLIMIT_NOFILE, &limit);
+    cr_assert(strstr(a.warning.text, "Too many open files"), "%s", a.warning.text);
+    STEP_UNTIL(a.came && b.came);
+}
+
+/* The socket's name says which user it is for, but anybody can take or dial it. */
+Test(shm, whoever_is_outside_the_circle_is_turned_away_at_both_ends)
+{
+    struct bora_circle own, other;
+    cr_assert_eq(bora_circle_init(&own, "", &port_error), 0);
+    for (int by_group = 0; by_group < 2; by_group++) {
+        other = own;
+        other.by_group = by_group;
+        other.id = 54321;
+        int listener = bora_circle_listen(&own, "name");
+        cr_assert_eq(bora_circle_dial(&other, "name"), -ECONNREFUSED);
+        cr_assert_eq(bora_circle_accept(&other, listener), -ECONNREFUSED);
+        cr_assert(bora_circle_dial(&own, "name") >= 0 && bora_circle_accept(&own, listener) >= 0);
+        close(listener);
+    }
+}
+
+Test(shm, a_full_member_holds_up_no_other_and_loses_nothing)
+{
+    open_pair("memif:link,role=client,ip=192.0.2.2/24+shm");
+    struct bora_port *far = port_open("memif:link,role=server,ip=192.0.2.1/24", 2, OWN_PORT);
+    struct bora_address to_far = {OWN_IP, OWN_PORT, 1};
+    STEP_UNTIL(far->link_up && a.port->members[1]->link_up);
+    port_send(a.port, 0, to_far, "arp", 3);
+    port_expect(far, to_far, "arp", 3);
+    uint32_t sent = 0;
+    for (uint64_t now = clock_ns(); offer(&a, to_far, 4, now);)
+        sent++, memcpy(payload, &sent, sizeof sent);
+    cr_assert(offer(&a, a.newest, 100, clock_ns()));
+    struct bora_datagram burst[BORA_BURST];
+    cr_assert_eq(b.port->queues[0]->ops->receive(b.port->queues[0], burst, 0), 1);
+    cr_assert_gt(far->queues[0]->ops->receive(far->queues[0], burst, clock_ns()), 0);
+    for (uint32_t last = 0; last != sent - 1;)
+        memcpy(&last, port_receive(far).data, sizeof last);
+    cr_assert_eq(port_count(far, BORA_PORT_RX_DATAGRAMS), 1 + sent);
+    port_close(a.port);
+    port_close(far);
+}
