@@ -228,6 +228,8 @@ struct bora_proxy_participant {
     int64_t lease_duration;
     struct bora_lease *lease;
     struct bora_timer lease_timer;
+    uint64_t listened_at_end; /* these two once its process is known to have ended */
+    unsigned steps_since_end;
 
     /* Its built-in endpoints. One that it lacks is left zeroed. */
     struct bora_reader_proxy readers[BORA_CHANNELS];

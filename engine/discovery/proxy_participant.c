@@ -9,6 +9,8 @@
 #include "engine/discovery/verification.h"
 
 #define LEASE_RECHECK_DELAY (10 * BORA_MILLISECOND)
+#define GOODBYE_RECHECK_DELAY (2 * BORA_MILLISECOND)
+#define STEPS_FOR_GOODBYE 3
 
 /* For a peer that does not answer: when that is reported, and the longest that it is kept unheard.
  */
@@ -77,15 +79,57 @@ static void lose(struct bora_proxy_participant *peer)
     bora_proxy_participant_delete(peer);
 }
 
+/* The worker has read the peer's last datagram, but a goodbye in it may not have reached control.
+ */
+static void see_off(struct bora_timer *timer, struct bora_context *context)
+{
+    struct bora_proxy_participant *peer =
+        BORA_CONTAINER(timer, struct bora_proxy_participant, lease_timer);
+    struct bora_discovery *discovery = peer->local->discovery;
+    uint64_t until = listened(discovery, 0);
+    peer->steps_since_end += until != peer->listened_at_end;
+    peer->listened_at_end = until;
+    if (peer->steps_since_end <= STEPS_FOR_GOODBYE) {
+        bora_mailbox_notify(&discovery->homes[0]->mailbox);
+        bora_timer_set(&context->timers, timer, context->now + GOODBYE_RECHECK_DELAY);
+        return;
+    }
+    bora_proxy_participant_log(peer, BORA_WARNING, "has gone without a goodbye");
+    bora_spdp_note_departure(peer->local, &peer->prefix);
+    lose(peer);
+}
+
+static void presume_ended(struct bora_proxy_participant *peer)
+{
+    struct bora_context *context = peer->local->discovery->context;
+    peer->lease_timer.fire = see_off;
+    bora_timer_set(&context->timers, &peer->lease_timer, context->now);
+}
+
 void bora_proxy_participants_lose(struct bora_local_participant *local,
                                   struct bora_address neighbour)
 {
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
-        if (peer->paths[neighbour.member].source_ip != neighbour.ip)
-            continue;
-        bora_proxy_participant_log(peer, BORA_WARNING, "has gone without a goodbye");
-        bora_spdp_note_departure(local, &peer->prefix);
-        lose(peer);
+        if (peer->paths[neighbour.member].source_ip == neighbour.ip)
+            presume_ended(peer);
+    }
+}
+
+/* Other stacks let participants share a UDP port. */
+static bool has_port_to_itself(const struct bora_proxy_participant *peer)
+{
+    return peer->vendor == BORA_VENDOR_UNKNOWN && bora_is_verified(peer) &&
+           peer->metatraffic.ip == peer->paths[peer->member].source_ip;
+}
+
+void bora_proxy_participant_supersede(struct bora_proxy_participant *peer)
+{
+    if (!has_port_to_itself(peer))
+        return;
+    BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->peers, link) {
+        if (other->discovered_at < peer->discovered_at && has_port_to_itself(other) &&
+            bora_address_equal(other->metatraffic, peer->metatraffic))
+            presume_ended(other);
     }
 }
 

@@ -21,9 +21,14 @@ void bora_proxy_participant_update(struct bora_proxy_participant *peer,
 /* With all its endpoints and their matches, as for a peer that has left. */
 void bora_proxy_participant_delete(struct bora_proxy_participant *peer);
 
-/* Deletes the peers in a neighbouring process that has ended, without waiting for their leases. */
+/* Soon deletes the peers in a neighbouring process that has ended, without waiting for their
+ * leases. */
 void bora_proxy_participants_lose(struct bora_local_participant *local,
                                   struct bora_address neighbour);
+
+/* The same for a Bora participant whose address this one, just verified, has taken over: otherwise
+ * its readers would hold up a keep-all writer, and so the restarted process, for a whole lease. */
+void bora_proxy_participant_supersede(struct bora_proxy_participant *peer);
 
 void bora_proxy_participant_log(struct bora_proxy_participant *peer, enum bora_severity severity,
                                 const char *event);

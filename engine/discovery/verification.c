@@ -50,6 +50,7 @@ void bora_verification_pass(struct bora_proxy_participant *peer)
     peer->held_back |= peer->credit <= 0;
     peer->credit = INT64_MAX;
     bora_verification_forget(peer);
+    bora_proxy_participant_supersede(peer);
     bora_sedp_resume_peer(peer);
     BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->readerless,
                    readerless_link) {

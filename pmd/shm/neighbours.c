@@ -16,11 +16,9 @@
 #define FIRST_SEARCH_DELAY (1000 * MS)
 #define LONGEST_SEARCH_DELAY (32000 * MS)
 
-/* After a hang-up: how often the rings are checked, how long they may take to be read, and how long
- * the last of it, such as a goodbye, is given to take effect. */
+/* After a hang-up: how often the rings are checked, and how long they may take to be read. */
 #define DRAIN_CHECK (2 * MS)
 #define DRAIN_LIMIT (5000 * MS)
-#define LINGER (10 * MS)
 
 /* Reports a failure, and has everybody who is not linked tried again later. */
 static void fall_short(struct bora_neighbours *neighbours, const struct bora_error *warning,
@@ -257,12 +255,8 @@ static uint64_t see_off(struct bora_neighbours *neighbours, struct bora_neighbou
                         uint64_t now)
 {
     bool corrupt = atomic_load_explicit(&neighbour->corrupt, memory_order_relaxed);
-    if (!neighbour->drained && (corrupt || bora_shm_link_is_drained(&neighbour->link))) {
-        neighbour->drained = true;
-        neighbour->ends_at = now + LINGER;
-    }
-    if (now < neighbour->ends_at)
-        return neighbour->drained ? neighbour->ends_at : now + DRAIN_CHECK;
+    if (!corrupt && now < neighbour->ends_at && !bora_shm_link_is_drained(&neighbour->link))
+        return now + DRAIN_CHECK;
     if (corrupt)
         blame(neighbours, neighbour, "its rings are corrupt", now);
     tell(neighbours, neighbour->ip, false);

@@ -19,7 +19,6 @@ struct bora_neighbour {
     struct bora_neighbour *next;
     uint32_t name;
     bool agreed;
-    bool drained;
     uint64_t ends_at; /* 0 until it has hung up */
 };
 

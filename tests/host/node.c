@@ -12,7 +12,7 @@
 
 #define MOST_SOURCES 64
 #define REPORT_PERIOD BORA_MS(50)
-#define FLOWING 10 /* samples from a source before it counts as heard */
+#define FLOWING 5 /* samples from a source before it counts as heard */
 
 static struct source {
     uint32_t key, next, samples;

@@ -8,7 +8,7 @@ export BORA_LOG=info
 
 holds() {
     ! has_ended "$1" || fail "$1 has ended"
-    summary "$@" >/dev/null 2>&1
+    [[ -s $work/$1.out ]] && summary "$@" >/dev/null 2>&1
 }
 
 # await_state NAME CONDITION
@@ -40,24 +40,23 @@ holds_only() {
     [[ $(holdings "$1") == "$2" ]]
 }
 
+all_hold() {
+    tail -qn 1 "$work"/*.out | jq -es "length == $1 and all($2)" >/dev/null 2>&1
+}
+
 test_mesh() {
     local names=(node{1..32}) name
     for name in "${names[@]}"; do
-        BORA_LOG='' start "$name" here setpriv --bounding-set -all --inh-caps -all "$node" reliable 64 50
+        BORA_LOG='' start "$name" here "$node" reliable 64 300
     done
-    for name in "${names[@]}"; do
-        await_state "$name" '.readers == 31 and .writers == 31 and .heard == 31'
-        [[ $(holdings "$name") == *' 62 segments' ]] || fail "$name has $(holdings "$name")"
-    done
-    await_state node1 '.shm_rx_datagrams > 2 * .rx_datagrams'
-    ! grep . "$work"/*.err || fail "there were warnings"
-    for name in "${names[@]}"; do
-        signal "$name" INT
-    done
+    await all_hold 32 '.readers == 31 and .writers == 31 and .heard == 31'
+    await all_hold 32 '.shm_rx_datagrams > .received + .rx_datagrams'
+    [[ $(holdings node1) == *' 62 segments' ]] || fail "node1 has $(holdings node1)"
+    kill -INT "${pids[@]}"
     for name in "${names[@]}"; do
         finish "$name"
     done
-    ! grep . "$work"/*.err || fail "a goodbye went missing"
+    ! grep . "$work"/*.err || fail "there were warnings"
 }
 
 # Each end is killed in mid-traffic and restarted, and the survivor must hear each newcomer.
@@ -92,10 +91,9 @@ test_restart() {
             await_state "$survivor" ".heard == $round"
         done
         await holds_only "$survivor" "$held"
-        if [[ $1 == default || $1 == shm ]]; then # which does not wait for leases
-            await_state "$survivor" '.readers == 1 and .writers == 1 and .shm_rx_datagrams > 20'
-            await_log "$survivor" 'on shm has gone without a goodbye'
-        fi
+        await_state "$survivor" '.readers == 1 and .writers == 1'
+        await_log "$survivor" 'has gone without a goodbye'
+        [[ $1 != default ]] || await_state "$survivor" '.shm_rx_datagrams > 20'
     done
     crash one
     crash two

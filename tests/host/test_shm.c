@@ -101,10 +101,13 @@ Test(shm, every_size_crosses_and_the_last_outlives_its_sender)
 
 Test(shm, held_buffers_starve_nothing)
 {
-    open_pair("shm");
-    b.port->ip = a.newest.ip; /* which is where the check sends to */
-    port_check_supply(a.port, b.port, 100);
-    port_check_supply(a.port, b.port, 60000);
+    for (uint32_t size = 100; size <= 60000; size *= 600) {
+        open_pair("shm");
+        b.port->ip = a.newest.ip; /* which is where the check sends to */
+        port_check_supply(a.port, b.port, size);
+        port_close(a.port);
+        port_close(b.port);
+    }
 }
 
 Test(shm, a_full_ring_holds_back_only_its_own_senders_and_not_for_long)
