@@ -151,7 +151,7 @@ measure_fan_out() {
 
 measure_discovery() {
     local endpoints
-    for endpoints in 1000 10000; do
+    for endpoints in 1000 10000 1000 10000 1000 10000; do # thrice, since it is short and noisy
         start server b env BORA_PORT=udp:eth0 "$scale" announce $endpoints
         await_line server '^ready'
         signal server STOP

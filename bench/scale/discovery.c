@@ -1,5 +1,6 @@
 /* Each writer and its reader have a topic of their own. Whoever drives the two keeps them apart
- * until both are ready, so that creating endpoints is no part of the figures. */
+ * until both are ready, so that creating endpoints is no part of the figures. The writers' end
+ * is timed, since a writer reports a match only when both ends know of it. */
 #include "bench/scale/roles.h"
 #include "keyed_seq.h"
 
@@ -31,14 +32,15 @@ json_t *bora_scale_announce(uint32_t endpoints)
 {
     bora_engine *engine;
     bora_participant *participant = join(&engine);
+    bora_reader_options reliable = {.qos.reliability = BORA_RELIABLE};
     for (uint32_t i = 0; i < endpoints; i++) {
-        bora_writer *writer;
-        bora_scale_check(bora_writer_create(create_topic(participant, i), NULL, &writer));
+        bora_reader *reader;
+        bora_scale_check(bora_reader_create(create_topic(participant, i), &reliable, &reader));
     }
     bora_scale_ready();
     bora_scale_await_interrupt();
     bora_scale_check(bora_engine_close(engine));
-    return json_pack("{sI}", "writers", (json_int_t)endpoints);
+    return json_pack("{sI}", "readers", (json_int_t)endpoints);
 }
 
 static int64_t bytes_allocated(void)
@@ -51,12 +53,11 @@ json_t *bora_scale_discover(uint32_t endpoints)
 {
     bora_engine *engine;
     bora_participant *participant = join(&engine);
-    bora_reader **readers = calloc(endpoints, sizeof(bora_reader *));
-    if (!readers)
+    bora_writer **writers = calloc(endpoints, sizeof(bora_writer *));
+    if (!writers)
         errx(EXIT_FAILURE, "out of memory");
-    bora_reader_options reliable = {.qos.reliability = BORA_RELIABLE};
     for (uint32_t i = 0; i < endpoints; i++)
-        bora_scale_check(bora_reader_create(create_topic(participant, i), &reliable, &readers[i]));
+        bora_scale_check(bora_writer_create(create_topic(participant, i), NULL, &writers[i]));
     int64_t bytes = bytes_allocated(), began = bora_engine_now(engine);
     bora_scale_ready();
 
@@ -68,10 +69,10 @@ json_t *bora_scale_discover(uint32_t endpoints)
     }
     /* The last first: waking for each would slow down what is being timed. */
     for (uint32_t i = endpoints; i-- > 0;)
-        bora_scale_check(bora_reader_wait_matched(readers[i], 1, BORA_SCALE_PATIENCE));
+        bora_scale_check(bora_writer_wait_matched(writers[i], 1, BORA_SCALE_PATIENCE));
     int64_t time = bora_engine_now(engine) - began;
     bytes = bytes_allocated() - bytes;
-    free(readers);
+    free(writers);
     bora_scale_check(bora_engine_close(engine));
     return json_pack("{sf sf}", "ms", (double)time / 1e6, "kib", (double)bytes / 1024);
 }

@@ -11,7 +11,7 @@
 static const char usage[] =
     "usage: bora-scale write|read|announce|discover COUNT\n"
     "write times a best-effort writer, whose COUNT readers are in read.\n"
-    "discover times the matching of COUNT readers with the writers in announce.\n"
+    "discover times the matching of COUNT writers with the readers in announce.\n"
     "read and announce run until interrupted. scripts/bench drives all four.\n";
 
 static sigset_t interrupt;

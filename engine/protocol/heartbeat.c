@@ -11,8 +11,12 @@ static bool is_remote_reliable(const struct bora_reader_proxy *proxy)
 
 static uint64_t probe_delay(const struct bora_reader_proxy *proxy, unsigned probes)
 {
-    /* Doubling only every second time keeps recovery quick on a lossy link. */
-    uint64_t delay = (2 * proxy->round_trip + BORA_ROUND_TRIP_MARGIN) << bora_min(probes / 2, 16);
+    /* Doubling only every second time keeps recovery quick on a lossy link. A user's reader that
+     * has never spoken more likely has yet to learn of the writer, and will greet it then:
+     * thousands of those must not crowd out the discovery that they wait for. */
+    bool silent = proxy->writer->excuses && !proxy->confirmed && !proxy->restarted_at;
+    unsigned doublings = silent ? 2 * bora_min(probes, 8) : bora_min(probes / 2, 16);
+    uint64_t delay = (2 * proxy->round_trip + BORA_ROUND_TRIP_MARGIN) << doublings;
     return bora_min(delay, LONGEST_PROBE_DELAY);
 }
 
