@@ -79,6 +79,27 @@ SCENARIO(flow, a_reader_that_never_confirms_holds_up_nobody)
     sim->filter = NULL;
 }
 
+static bool hide_writer_and_count_probes(const struct sim_crossing *crossing, void *probes)
+{
+    const struct bora_submessage *submessage = crossing->submessage;
+    *(unsigned *)probes +=
+        submessage->kind == BORA_HEARTBEAT && !bora_entity_is_builtin(submessage->writer);
+    return submessage->kind == BORA_DATA && submessage->writer == BORA_ENTITY_PUBLICATIONS_WRITER;
+}
+
+SCENARIO(flow, a_reader_that_has_yet_to_learn_of_the_writer_is_seldom_probed)
+{
+    unsigned probes = 0;
+    sim->filter = hide_writer_and_count_probes;
+    sim->filter_argument = &probes;
+    probe_reader(b->participant, "t", RELIABLE);
+    bora_writer *writer = probe_writer(a->participant, "t", RELIABLE);
+    sim_run(sim, BORA_MS(200));
+    cr_assert(probes >= 3 && probes <= 6, "%u", probes);
+    sim->filter = NULL;
+    MUST(bora_writer_wait_matched(writer, 1, BORA_MS(5)));
+}
+
 SCENARIO(flow, writers_take_turns_at_a_full_reader)
 {
     bora_qos small = RELIABLE;
