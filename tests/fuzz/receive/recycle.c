@@ -36,7 +36,7 @@ void *__wrap_aligned_alloc(size_t alignment, size_t size)
     return __real_aligned_alloc(alignment, size);
 }
 
-__attribute__((no_sanitize("coverage"))) void __wrap_free(void *memory)
+void __wrap_free(void *memory)
 {
     for (struct block *block = blocks; block < (&blocks)[1] && block->memory; block++) {
         if (block->memory == memory) {
