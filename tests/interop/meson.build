@@ -48,3 +48,8 @@ endforeach
 test('library', files('library.sh')[0], suite: 'interop',
      args: [libbora, meson.project_source_root() / 'api/include',
             meson.project_build_root() / 'api/include', cxx.cmd_array()])
+
+foreach words : [['hello'], ['robot'], ['robot', 'udp:lo']]
+  test('examples-' + '-'.join(words).underscorify(), files('examples.sh')[0], args: words,
+       env: interop_env, depends: examples, suite: 'interop', timeout: 300)
+endforeach
