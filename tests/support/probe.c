@@ -33,6 +33,20 @@ bora_reader *probe_reader(bora_participant *participant, const char *topic, bora
     return make_reader(make_topic(participant, topic, &Probe_type), qos);
 }
 
+bora_reader *probe_reader_with(bora_participant *participant, const char *topic, bora_reader_options options)
+{
+    bora_reader *reader;
+    MUST(bora_reader_create(make_topic(participant, topic, &Probe_type), &options, &reader));
+    return reader;
+}
+
+bora_status status_of(void *entity, bora_status_kind kind)
+{
+    bora_status status;
+    MUST(bora_get_status(entity, kind, &status));
+    return status;
+}
+
 /* No two fragments of a sample, or of neighbouring samples, look alike. */
 static uint8_t filler_byte(uint32_t key, uint32_t number, uint32_t offset)
 {

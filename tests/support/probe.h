@@ -18,6 +18,11 @@ bora_reader *make_reader(bora_topic *topic, bora_qos qos);
 bora_writer *probe_writer(bora_participant *participant, const char *topic, bora_qos qos);
 bora_reader *probe_reader(bora_participant *participant, const char *topic, bora_qos qos);
 
+bora_reader *probe_reader_with(bora_participant *participant, const char *topic, bora_reader_options options);
+
+/* Of any kind of entity. */
+bora_status status_of(void *entity, bora_status_kind kind);
+
 /* The result of the write. Any thread. */
 int probe_write(bora_writer *writer, uint32_t key, uint32_t number, uint32_t filler_size);
 

@@ -19,6 +19,11 @@ foreach name : ['rcu', 'wake-and-claim', 'streams']
   test('stress-' + name, stress_test, args: name, suite: ['unit', 'threads'], timeout: 120)
 endforeach
 
+races_test = executable('races-test', 'races.c', '../pmd/sandbox.c', dependencies: test_support)
+foreach name : ['eviction', 'coherence', 'sharing', 'deletion']
+  test('races-' + name, races_test, args: name, suite: ['unit', 'threads'], timeout: 200)
+endforeach
+
 # Sanitizers allocate and fault on their own account.
 if get_option('b_sanitize') == 'none'
   real_time_test = executable('real-time-test', 'real_time.c', '../pmd/sandbox.c',
@@ -28,4 +33,7 @@ if get_option('b_sanitize') == 'none'
     test('real-time-' + readers, real_time_test, args: readers, suite: 'unit', is_parallel: false,
          timeout: 300)
   endforeach
+  test('suspension', executable('suspension-test', 'suspension.c', '../pmd/sandbox.c',
+                                dependencies: test_support),
+       suite: 'unit', timeout: 300)
 endif

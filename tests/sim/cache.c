@@ -1,0 +1,333 @@
+/* Runs random operations on a reader and on a model of the standard's rules, which must agree.
+ * usage: cache FIRST_SEED COUNT */
+#include "tests/sim/cache_model.h"
+#include "tests/sim/network.h"
+#include "tests/support/probe.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define OPERATIONS 300
+#define TICK BORA_MS(1)
+
+static struct sim *sim;
+static struct model model;
+static bora_reader *reader;
+static uint64_t samples_checked;
+
+/* The first is in the reader's own engine. */
+static struct writer {
+    bora_topic *topic;
+    bora_writer *handle;
+    bool autodispose;
+    bool registered[MODEL_KEYS];
+    bool disposed[MODEL_KEYS];
+} writers[MODEL_WRITERS];
+
+static unsigned below(unsigned bound)
+{
+    return (unsigned)sim_below(sim, bound);
+}
+
+/* Delays end between ticks, so that the time in transit does not matter. */
+static bora_duration perhaps_a_delay(void)
+{
+    return below(3) ? 0 : below(20) * TICK + TICK / 2;
+}
+
+static void tick(void)
+{
+    sim_run(sim, TICK - (int64_t)sim->clock.now % TICK);
+    model_advance(&model, (int64_t)sim->clock.now);
+}
+
+static void create_writer(unsigned index)
+{
+    struct writer *writer = &writers[index];
+    *writer = (struct writer){.topic = writer->topic, .autodispose = below(2)};
+    bora_qos qos = RELIABLE;
+    qos.ownership = model.qos.ownership;
+    qos.ownership_strength = qos.ownership ? model.strengths[index] : 0;
+    qos.access_scope = BORA_TOPIC_SCOPE;
+    qos.ordered_access = true;
+    qos.lifespan = model.lifespan;
+    qos.no_autodispose = !writer->autodispose;
+    writer->handle = make_writer(writer->topic, qos);
+    MUST(bora_writer_wait_matched(writer->handle, 1, BORA_SECONDS(1)));
+    tick();
+}
+
+static void set_up(uint64_t seed)
+{
+    sim = sim_create(seed);
+    struct sim_host *hosts[] = {sim_add_host(sim, NULL), sim_add_host(sim, NULL)};
+    model = (struct model){.instance_events = below(3),
+                           .lifespan = perhaps_a_delay(),
+                           .strengths = {below(2) ? 1 : 5, 2, 3}};
+    model.qos = (bora_qos){.reliability = BORA_RELIABLE,
+                           .history = below(3) ? BORA_KEEP_LAST : BORA_KEEP_ALL,
+                           .ownership = below(3) ? BORA_SHARED : BORA_EXCLUSIVE,
+                           .access_scope = BORA_TOPIC_SCOPE,
+                           .ordered_access = !below(3),
+                           .autopurge_disposed = perhaps_a_delay(),
+                           .autopurge_no_writers = perhaps_a_delay()};
+    model.qos.depth = model.qos.history == BORA_KEEP_LAST ? 1 + below(4) : 0;
+    for (unsigned i = 0; i < MODEL_WRITERS; i++)
+        writers[i].topic = make_topic(hosts[i != 0]->participant, "t", &Probe_type);
+    MUST(bora_reader_create(
+        writers[0].topic,
+        &(bora_reader_options){.qos = model.qos, .instance_events = model.instance_events},
+        &reader));
+    for (unsigned i = 0; i < MODEL_WRITERS; i++)
+        create_writer(i);
+}
+
+static bora_instance handle_of(unsigned key)
+{
+    bora_instance handle;
+    Probe_lookup(reader, &(Probe){.key = key}, &handle);
+    return handle;
+}
+
+/* The standard lets a reader forget an instance whenever it likes, so this makes it do so now. */
+static void settle(unsigned key)
+{
+    if (!model.instances[key].forgotten)
+        return;
+    bora_selector one = {.instance = handle_of(key)};
+    CHECK(!one.instance || bora_read_loans_where(reader, &one, &(bora_loan){0}, 1) == 0);
+    CHECK(!handle_of(key), "instance %u outlived its writers and its samples", key);
+    model.instances[key].forgotten = false;
+    sim_run(sim, BORA_US(20));
+    model.now = (int64_t)sim->clock.now;
+}
+
+static void write_one(unsigned index, unsigned key)
+{
+    settle(key);
+    model_write(&model, index, key);
+    MUST(probe_write(writers[index].handle, key, model.number, 0));
+    writers[index].registered[key] = true;
+    writers[index].disposed[key] = false;
+}
+
+static void end_one(unsigned index, unsigned key, bool unregister)
+{
+    struct writer *writer = &writers[index];
+    settle(key);
+    int result = unregister ? Probe_unregister(writer->handle, &(Probe){.key = key})
+                            : Probe_dispose(writer->handle, &(Probe){.key = key});
+    CHECK(result == (unregister && !writer->registered[key] ? -ENOENT : 0));
+    if (result < 0)
+        return;
+    model_end(&model, index, key, !unregister || writer->autodispose || writer->disposed[key],
+              unregister);
+    writer->registered[key] = writer->disposed[key] = !unregister;
+}
+
+/* One writer's instances lose it together, in no particular order. */
+static void replace_writer(unsigned index)
+{
+    MUST(bora_writer_delete(writers[index].handle));
+    uint32_t number = model.number;
+    for (unsigned key = 0; key < MODEL_KEYS; key++) {
+        model.number = number;
+        if (writers[index].registered[key])
+            model_end(&model, index, key, false, true);
+    }
+    model.number = number + 1;
+    tick();
+    create_writer(index);
+}
+
+/* What a selection should give, by instance. */
+struct expectation {
+    unsigned total;
+    unsigned counts[MODEL_KEYS];
+    unsigned indices[MODEL_KEYS][MODEL_SAMPLES];
+};
+
+static void expect_of(struct expectation *expected, unsigned key, uint32_t states)
+{
+    const struct model_instance *instance = &model.instances[key];
+    for (unsigned i = 0; i < instance->count; i++)
+        if (model_matches(instance, &instance->samples[i], states))
+            expected->indices[key][expected->counts[key]++] = i;
+    expected->total += expected->counts[key];
+}
+
+static void expect_next(struct expectation *expected, uint32_t after, uint32_t states)
+{
+    for (uint32_t birth = after + 1; !expected->total && birth <= model.number; birth++)
+        for (unsigned key = 0; key < MODEL_KEYS; key++)
+            if (model.instances[key].birth == birth)
+                expect_of(expected, key, states);
+}
+
+static bora_selector choose_selector(struct expectation *expected)
+{
+    bora_selector selector = {.states = below(2) ? 0 : below(BORA_ANY_STATE + 1)};
+    unsigned key = below(MODEL_KEYS), how = below(6);
+    bool held = model.instances[key].count;
+    if (how == 0 && held) {
+        CHECK(selector.instance = handle_of(key));
+        expect_of(expected, key, selector.states);
+    } else if (how == 1) {
+        selector.next_instance = true;
+        selector.instance = held ? handle_of(key) : BORA_NO_INSTANCE;
+        expect_next(expected, held ? model.instances[key].birth : 0, selector.states);
+    } else {
+        for (key = 0; key < MODEL_KEYS; key++)
+            expect_of(expected, key, selector.states);
+    }
+    return selector;
+}
+
+static uint32_t generation(const struct model_sample *sample)
+{
+    return sample->disposed_generation + sample->no_writers_generation;
+}
+
+static void check_sample(const Probe *value, const bora_sample_info *info,
+                         const struct model_sample *sample, const struct model_sample *last)
+{
+    const struct model_instance *instance = &model.instances[value->key];
+    CHECK((info->kind == BORA_SAMPLE_DATA) == sample->has_data);
+    CHECK(value->number == (sample->has_data ? sample->number : 0), "got %u", value->number);
+    CHECK(sample->has_data ||
+          (info->kind == BORA_SAMPLE_DISPOSED) == (instance->state == BORA_NOT_ALIVE_DISPOSED));
+    CHECK(info->sample_state == (sample->read ? BORA_READ : BORA_NOT_READ));
+    CHECK(info->view_state == (instance->is_new ? BORA_NEW : BORA_NOT_NEW));
+    CHECK(info->instance_state == instance->state);
+    CHECK(info->disposed_generation == sample->disposed_generation);
+    CHECK(info->no_writers_generation == sample->no_writers_generation);
+    CHECK(info->generation_rank == generation(last) - generation(sample));
+    CHECK(info->absolute_generation_rank ==
+          instance->disposed_generation + instance->no_writers_generation - generation(sample));
+    CHECK(info->lost == 0);
+    samples_checked++;
+}
+
+static int fetch(const bora_selector *selector, bool take, Probe *values, bora_sample_info *infos,
+                 unsigned capacity)
+{
+    if (below(2))
+        return take ? Probe_take_where(reader, selector, values, infos, capacity)
+                    : Probe_read_where(reader, selector, values, infos, capacity);
+    bora_loan loans[16];
+    int count = (take ? bora_take_loans_where : bora_read_loans_where)(reader, selector, loans,
+                                                                       capacity);
+    for (int i = 0; i < count; i++) {
+        MUST(Probe_from_loan(&loans[i], &values[i]));
+        infos[i] = loans[i].info;
+    }
+    bora_return_loans(reader, loans, count > 0 ? (size_t)count : 0);
+    return count;
+}
+
+static struct model_sample *expected_sample(const struct expectation *expected, unsigned key,
+                                            unsigned place)
+{
+    return &model.instances[key].samples[expected->indices[key][place]];
+}
+
+static void apply_access(const struct expectation *expected, const unsigned *got, bool take)
+{
+    for (unsigned key = 0; key < MODEL_KEYS; key++) {
+        model.instances[key].is_new &= !got[key];
+        for (unsigned place = got[key]; place-- > 0;) {
+            expected_sample(expected, key, place)->read = true;
+            if (take)
+                model_remove(&model.instances[key], expected->indices[key][place]);
+        }
+    }
+}
+
+/* Which instances come first is the reader's choice, unless access is ordered. */
+static void access_some(bool take)
+{
+    static struct expectation expected;
+    expected = (struct expectation){0};
+    bora_selector selector = choose_selector(&expected);
+    Probe values[16] = {0};
+    bora_sample_info infos[16];
+    unsigned capacity = 1 + below(below(2) ? 2 : 16), got[MODEL_KEYS] = {0}, seen[MODEL_KEYS] = {0};
+    int count = fetch(&selector, take, values, infos, capacity);
+    CHECK(count == (int)bora_min(capacity, expected.total), "%d of %u", count, expected.total);
+    for (int i = 0; i < count; i++)
+        CHECK(++got[values[i].key] <= expected.counts[values[i].key]);
+
+    for (int i = 0; i < count; i++) {
+        unsigned key = values[i].key;
+        const struct model_sample *sample = expected_sample(&expected, key, seen[key]);
+        CHECK(model.qos.ordered_access || !seen[key] || values[i - 1].key == key);
+        for (unsigned other = 0; model.qos.ordered_access && other < MODEL_KEYS; other++)
+            CHECK(seen[other] == expected.counts[other] ||
+                  expected_sample(&expected, other, seen[other])->number >= sample->number);
+        check_sample(&values[i], &infos[i], sample, expected_sample(&expected, key, got[key] - 1));
+        CHECK(infos[i].sample_rank == got[key] - ++seen[key]);
+        Probe_free(&values[i]);
+    }
+    apply_access(&expected, got, take);
+}
+
+static void check_latest(unsigned key)
+{
+    struct model_instance *instance = &model.instances[key];
+    unsigned values = instance->count;
+    values -= values && !instance->samples[values - 1].has_data;
+    Probe value = {0};
+    bora_sample_info info;
+    bora_duration max_age = below(8) * TICK + TICK / 2;
+    int result = Probe_latest_of(reader, handle_of(key), max_age, &value, &info);
+    if (!values) {
+        CHECK(result == -ENODATA);
+        return;
+    }
+    const struct model_sample *newest = &instance->samples[values - 1];
+    bool stands = instance->state == BORA_ALIVE && !instance->author_left &&
+                  generation(newest) == instance->disposed_generation + instance->no_writers_generation;
+    CHECK(result == (!stands ? -EPIPE : model.now - newest->written_at > max_age ? -ESTALE : 0),
+          "got %d", result);
+    CHECK(value.number == (result ? 0 : newest->number));
+    instance->is_new = false;
+    for (unsigned i = 0; i < values; i++)
+        instance->samples[i].read = true;
+}
+
+static void run(uint64_t seed)
+{
+    set_up(seed);
+    unsigned reads = below(2) ? 0 : 3; /* with none, takes go the short way */
+    for (int i = 0; i < OPERATIONS; i++) {
+        unsigned choice = below(20 + reads), index = below(MODEL_WRITERS), key = below(MODEL_KEYS);
+        if (choice < 9)
+            write_one(index, key);
+        else if (choice < 15)
+            end_one(index, key, choice > 10);
+        else if (choice == 15 && !below(3))
+            replace_writer(index);
+        else if (choice < 20)
+            access_some(true);
+        else if (choice < 22)
+            access_some(false);
+        else
+            check_latest(key);
+        tick();
+    }
+    sim_destroy(sim);
+}
+
+int main(int argc, char **argv)
+{
+    CHECK(argc == 3, "usage: cache FIRST_SEED COUNT");
+    uint64_t first = strtoull(argv[1], NULL, 10), count = strtoull(argv[2], NULL, 10);
+    static char replay[64];
+    check_context = replay;
+    for (uint64_t seed = first; seed < first + count; seed++) {
+        snprintf(replay, sizeof replay, "replay with: cache %" PRIu64 " 1", seed);
+        run(seed);
+    }
+    printf("%" PRIu64 " samples agreed\n", samples_checked);
+    return samples_checked ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,54 @@
+/* What the DDS standard says that a reader holds, written as plainly as it can be. */
+#pragma once
+
+#include <bora/bora.h>
+
+#define MODEL_KEYS 4
+#define MODEL_WRITERS 3
+#define MODEL_SAMPLES 512
+
+struct model_sample {
+    uint32_t number; /* counts all the operations, so it is also the order of arrival */
+    bool has_data;
+    bool read;
+    unsigned writer;
+    uint32_t disposed_generation;
+    uint32_t no_writers_generation;
+    int64_t written_at;
+};
+
+struct model_instance {
+    uint32_t birth; /* 0 while the reader does not have it */
+    bool forgotten; /* since the last time that the test made sure of that */
+    uint8_t state;  /* 0 before its first value or dispose */
+    bool is_new;
+    bool registered[MODEL_WRITERS];
+    bool author_left;
+    unsigned author;
+    uint32_t disposed_generation;
+    uint32_t no_writers_generation;
+    int64_t purge_at;
+    unsigned count;
+    struct model_sample samples[MODEL_SAMPLES];
+};
+
+struct model {
+    bora_qos qos; /* the reader's */
+    bool instance_events;
+    bora_duration lifespan;
+    int32_t strengths[MODEL_WRITERS];
+
+    uint32_t number;
+    int64_t now;
+    struct model_instance instances[MODEL_KEYS];
+};
+
+void model_write(struct model *model, unsigned writer, unsigned key);
+void model_end(struct model *model, unsigned writer, unsigned key, bool dispose, bool unregister);
+
+/* Lets time pass, and forgets what has neither a writer nor a sample. */
+void model_advance(struct model *model, int64_t now);
+
+bool model_matches(const struct model_instance *instance, const struct model_sample *sample,
+                   uint32_t states);
+void model_remove(struct model_instance *instance, unsigned index);
