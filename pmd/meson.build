@@ -37,6 +37,9 @@ pmd_sources = files(
   'udp_queue.c',
   'udp_socket.c',
 )
+# What the fuzzer for shared memory is built from.
+shm_data_path_sources = files('error.c', 'memory.c', 'pool.c', 'shm/link.c', 'shm/queue.c',
+                              'shm/ring.c', 'shm/segment.c')
 pmd_deps = [dpdk, threads, dependency('libbpf', include_type: 'system'),
             dependency('libxdp', include_type: 'system')]
 

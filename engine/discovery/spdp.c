@@ -184,11 +184,15 @@ void bora_spdp_note_departure(struct bora_local_participant *local,
             (struct bora_departure){*prefix, local->discovery->context->now + DEPARTURE_MEMORY};
 }
 
-/* A participant can say goodbye only for itself, so the key need not be read. */
-static void on_goodbye(struct bora_local_participant *local, const struct bora_prefix *prefix)
+/* A participant can say goodbye only for itself, so the key need not be read. A neighbour's counts
+ * only by its ring, where it cannot have overtaken the last samples. */
+static void on_goodbye(struct bora_local_participant *local, const struct bora_arrival *arrival)
 {
-    bora_spdp_note_departure(local, prefix);
+    const struct bora_prefix *prefix = &arrival->envelope.source;
     struct bora_proxy_participant *peer = bora_proxy_participant_find(local, prefix);
+    if (peer && !peer->on_network && arrival->from.member != peer->member)
+        return;
+    bora_spdp_note_departure(local, prefix);
     if (peer) {
         bora_proxy_participant_log(peer, BORA_INFO, "said goodbye");
         bora_proxy_participant_delete(peer);
@@ -233,7 +237,7 @@ static void on_sample(struct bora_local_participant *local, const struct bora_ar
 {
     struct bora_participant_data participant;
     if (traits & BORA_NOT_ALIVE)
-        on_goodbye(local, &arrival->envelope.source);
+        on_goodbye(local, arrival);
     else if (bora_participant_data_decode(payload, size, &participant))
         on_announcement(local, arrival, &participant,
                         BORA_HEADER_SIZE + BORA_DATA_HEADER_SIZE + size);

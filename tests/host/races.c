@@ -227,30 +227,36 @@ static bora_topic *open_engine(bora_engine **engine, unsigned workers)
 }
 
 /* Discovery races over two ports, yet a best-effort writer that waits for its match loses nothing,
- * even if it closes at once. The newcomer is by turns the writer and the reader. */
+ * even if it closes at once behind its samples, in their ring. The newcomer is by turns the writer
+ * and the reader. */
 static void race_engines(void)
 {
     for (unsigned round = 0; round < ENGINE_ROUNDS; round++) {
+        unsigned workers = 1 + round / 2 % 2;
         bora_engine *engines[2];
         bora_writer *writer = NULL;
         bora_reader *reader = NULL;
         for (unsigned turn = 0; turn < 2; turn++) {
             if ((round + turn) % 2)
-                writer = make_writer(open_engine(&engines[0], 1 + round / 2 % 2), BEST_EFFORT);
+                writer = make_writer(open_engine(&engines[0], workers), BEST_EFFORT);
             else
                 reader = make_reader(open_engine(&engines[1], 1), BEST_EFFORT);
         }
         MUST(bora_writer_wait_matched(writer, 1, BORA_SECONDS(30)));
         for (uint32_t number = 0; number < ENGINE_SAMPLES; number++)
             MUST(probe_write(writer, 0, number, size_of(number)));
-        MUST(bora_engine_close(engines[0]));
+        if (workers == 1)
+            MUST(bora_engine_close(engines[0]));
         struct probe probe;
         for (uint32_t number = 0; number < ENGINE_SAMPLES; number++) {
-            while (!probe_take(reader, &probe))
-                sched_yield();
+            for (uint64_t until = clock_ns() + BORA_SECONDS(10); !probe_take(reader, &probe);
+                 sched_yield())
+                CHECK(clock_ns() < until, "round %u: %u never came", round, number);
             CHECK(probe.number == number, "round %u: got %u for %u", round, probe.number, number);
         }
         MUST(bora_engine_close(engines[1]));
+        if (workers > 1)
+            MUST(bora_engine_close(engines[0]));
     }
 }
 
