@@ -53,3 +53,5 @@ foreach words : [['hello'], ['robot'], ['robot', 'udp:lo']]
   test('examples-' + '-'.join(words).underscorify(), files('examples.sh')[0], args: words,
        env: interop_env, depends: examples, suite: 'interop', timeout: 300)
 endforeach
+
+subdir('shapes')
