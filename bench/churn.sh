@@ -2,7 +2,8 @@
 # churn.sh BUILD [SECONDS]: shows that memory stays flat while peers come and go (default 600 s).
 # A Bora writer and a Bora reader run throughout, with fragmented reliable samples at up to 500 Hz.
 # Bora, Cyclone DDS and Fast DDS peers join them in turn, and leave, withdraw or are killed.
-# BUILD must have -Dtests=true. Fails if either gains over 128 KiB after the first quarter.
+# BUILD must have -Dtests=true. Fails if either gains over 128 KiB after the first quarter, beyond
+# one segment.
 export BORA_BUILD=${1:?usage: churn.sh BUILD [SECONDS]}
 seconds=${2:-600}
 TIME_LIMIT=$((seconds + 120))
@@ -10,6 +11,7 @@ TIME_LIMIT=$((seconds + 120))
 source "${0%/*}/../tests/interop/case.sh"
 
 TOLERANCE_KIB=128
+SEGMENT_KIB=2048 # what discovery takes once, when it first has to hold something back
 traffic=(--size 3000 --depth 10 --lease 1)
 
 resident_kib() {
@@ -55,7 +57,9 @@ for quarter in 1 2 3 4; do
     done
 done
 for name in writer reader; do
-    (($(resident_kib $name) - settled[$name] <= TOLERANCE_KIB)) || fail "the $name grew"
+    growth=$(($(resident_kib $name) - settled[$name]))
+    ((growth < SEGMENT_KIB - TOLERANCE_KIB)) || growth=$((growth - SEGMENT_KIB))
+    ((growth <= TOLERANCE_KIB)) || fail "the $name grew"
 done
 ! has_line reader corrupt || fail "a sample was damaged"
 stop writer reader
