@@ -249,12 +249,15 @@ int bora_udp_queue_init(struct bora_udp_queue *queue, const struct bora_udp_shar
     queue->base.fd = epoll_create1(EPOLL_CLOEXEC);
     if (queue->base.fd < 0)
         return -errno;
-    if (bora_pool_init(&queue->frames, FRAME_COUNT, shared->max_datagram, 0) < 0)
+    /* Loopback's frames are 64 KB each, and it mostly carries only discovery, beside shm. */
+    int (*init_large)(struct bora_pool *, unsigned, uint32_t, unsigned) =
+        shared->interface.loopback ? bora_pool_init_sparse : bora_pool_init;
+    if (init_large(&queue->frames, FRAME_COUNT, shared->max_datagram, 0) < 0)
         return -ENOMEM;
     if (!receives)
         return 0;
     if (bora_pool_init(&queue->small, SMALL_COUNT, SMALL_SIZE, BORA_BURST) < 0 ||
-        bora_pool_init(&queue->large, LARGE_COUNT, LARGE_SIZE, BORA_BURST) < 0)
+        init_large(&queue->large, LARGE_COUNT, LARGE_SIZE, BORA_BURST) < 0)
         return -ENOMEM;
     for (unsigned i = 0; i < BORA_BURST; i++) {
         queue->slots[i].small = bora_pool_take(&queue->small);

@@ -39,12 +39,15 @@ static struct bora_address choose_metatraffic(const struct bora_port *port,
     return verified ? path->metatraffic : bora_next_unicast(port, listed, path->metatraffic.ip);
 }
 
-/* A neighbour is where it was heard from, on the UDP ports that it uses everywhere. */
-static struct bora_address at_source(const struct bora_path *path,
+/* A neighbour is where it was heard from, on the UDP ports that it uses everywhere; unless its link
+ * has ended since. */
+static struct bora_address at_source(const struct bora_port *port, const struct bora_path *path,
                                      const struct bora_locators *listed)
 {
-    return listed->count ? (struct bora_address){path->source_ip, listed->addresses[0].port}
-                         : (struct bora_address){0};
+    bool linked = port->ops->reach(port, path->source_ip) != BORA_REACH_NONE;
+    return linked && listed->count
+               ? (struct bora_address){path->source_ip, listed->addresses[0].port}
+               : (struct bora_address){0};
 }
 
 static void locate(struct bora_proxy_participant *peer, unsigned member,
@@ -53,8 +56,8 @@ static void locate(struct bora_proxy_participant *peer, unsigned member,
     const struct bora_port *port = port_of(peer, member);
     struct bora_path *path = &peer->paths[member];
     if (port->neighbourly) {
-        path->metatraffic = at_source(path, &data->metatraffic_unicast);
-        path->unicast = at_source(path, &data->default_unicast);
+        path->metatraffic = at_source(port, path, &data->metatraffic_unicast);
+        path->unicast = at_source(port, path, &data->default_unicast);
     } else {
         path->metatraffic =
             choose_metatraffic(port, path, bora_is_verified(peer), &data->metatraffic_unicast);

@@ -14,7 +14,7 @@ foreach name : ['ring', 'churn', 'engines']
 endforeach
 
 host_node = executable('node', 'node.c', dependencies: test_support)
-host_cases = [['stopped'], ['containers'], ['users'], ['confined'], ['fail_over']]
+host_cases = [['stopped'], ['containers'], ['users'], ['confined'], ['fail_over'], ['pieces']]
 foreach port : ['default', 'shm', 'udp', 'memif', 'af_xdp']
   host_cases += [['restart', port]]
 endforeach

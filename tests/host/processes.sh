@@ -193,17 +193,27 @@ test_confined() {
     await tally_exceeds b eth0 20
 }
 
-# expect_only DEVICE OTHER: both ends get their samples on one link, and none on the other.
+# uses_only HOST DEVICE OTHER: a run of samples arrives on one link, and none on the other.
+uses_only() {
+    local before
+    before=$(tally "$1" "$3")
+    await tally_exceeds "$1" "$2" $(($(tally "$1" "$2") + 200))
+    (($(tally "$1" "$3") == before))
+}
+
 expect_only() {
-    local host before
-    for host in a b; do
-        await tally_exceeds $host "$1" $(($(tally $host "$1") + 100))
-    done
-    for host in a b; do
-        before=$(tally $host "$2")
-        await tally_exceeds $host "$1" $(($(tally $host "$1") + 50))
-        (($(tally $host "$2") == before)) || fail "$host gets samples on $2 as well as $1"
-    done
+    await uses_only a "$@"
+    await uses_only b "$@"
+}
+
+# Each sample is 5 datagrams and a few to acknowledge it, where Ethernet's would be over 200.
+test_pieces() {
+    add_pair udp
+    export BORA_PORT=shm+udp:eth0
+    start camera a "$node" reliable 300000 10
+    start viewer a "$node" reliable 64 50
+    await_state viewer '.received > 50 and .shm_rx_datagrams < 10 * .received and .duplicate == 0'
+    stop camera viewer
 }
 
 # The nodes fail if a sample is missing, repeated or out of order.
