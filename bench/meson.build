@@ -5,4 +5,5 @@ subdir('perf')
 subdir('scale')
 if get_option('tests')
   subdir('peers')
+  subdir('echo')
 endif

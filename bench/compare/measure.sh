@@ -6,6 +6,8 @@ PATIENCE=$((seconds + 20))
 TIME_LIMIT=$((rounds * 30 * (seconds + 2) + 60))
 # shellcheck source=tests/interop/lib.sh
 source "${0%/*}/../../tests/interop/lib.sh"
+# shellcheck source=bench/compare/host.sh
+source "${0%/*}/host.sh"
 
 declare -A programs=([bora]=$build/bench/perf/bora-perf [floor]=$build/bench/floor/bora-floor)
 scale=$build/bench/scale/bora-scale

@@ -13,7 +13,7 @@ def ratio($name; $target; over; under; met):
 group_by([.measure, .wire, .program, .setting])
 | map((.[0] | del(.value)) + {
     unit: ({latency: "us", paced: "us", throughput: "samples/s", bulk: "Gb/s", fan_out: "ns",
-            discovery: "ms", memory: "KiB"}[.[0].measure]),
+            discovery: "ms", memory: "KiB", shm: "us", waitset: "us", idle: "% of a core"}[.[0].measure]),
     median: (map(.value) | median),
     rounds: map(.value)})
 | {machine: $machine, cyclone: $cyclone, results: ., ratios: [
@@ -26,6 +26,11 @@ group_by([.measure, .wire, .program, .setting])
           . >= 8),
     ratio("1 MiB samples on memif, over Cyclone's best"; "at least 5";
           medians("bulk"; "bora"; "memif")[0]; medians("bulk"; "cyclone"; "udp") | max; . >= 5),
+    ratio("Fast DDS's data sharing, over spinning shm"; "at least 15";
+          setting("shm"; "two-cores"); setting("shm"; "spinning"); . >= 15),
+    ratio("Waitsets at 500 Hz, over Cyclone's best"; "at most 1";
+          medians("waitset"; "bora"; "shm") | min; medians("waitset"; "cyclone"; "udp") | min; . <= 1),
+    ratio("Percent of a core when idle"; "under 1"; medians("idle"; "bora"; "shm")[0]; 1; . < 1),
     ratio("Writing to 32 readers, over 1"; "at most 1.2";
           setting("fan_out"; "32 reading"); setting("fan_out"; "1 reading"); . <= 1.2),
     ratio("Time to discover 10,000, over 1,000"; "at most 12";
