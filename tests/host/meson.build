@@ -19,12 +19,12 @@ foreach port : ['default', 'shm', 'udp', 'memif', 'af_xdp']
   host_cases += [['restart', port]]
 endforeach
 if get_option('b_sanitize') == 'none'
-  host_cases += [['mesh'], ['spinning']]
+  host_cases += [['mesh'], ['robot'], ['spinning']]
 endif
 foreach words : host_cases
   test('host-' + '-'.join(words), files('processes.sh')[0], args: words, env: interop_env,
-       depends: [host_node, bora_perf], timeout: 300, is_parallel: words[0] != 'spinning',
-       suite: 'users' in words or 'af_xdp' in words ? ['interop', 'root'] : 'interop')
+       depends: [host_node, bora_perf, examples], timeout: 300, is_parallel: words[0] != 'spinning',
+       suite: words[-1] in ['users', 'robot', 'af_xdp'] ? ['interop', 'root'] : 'interop')
 endforeach
 
 reference = [executable('reference', 'reference.c', dependencies: bora_inside_dep),

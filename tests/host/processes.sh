@@ -168,6 +168,28 @@ tally_exceeds() {
     (($(tally "$1" "$2") > $3))
 }
 
+# The example as an ordinary user, with no setting at all. Its samples stay off the UDP ports.
+test_robot() {
+    local name names=(logger hardware controller remote)
+    unset BORA_LOG
+    chmod 755 "$work"
+    cp "$BORA_BUILD"/api/libbora.so.0 "$work"
+    count_udp here lo 'udp dport { 7401, 7411, 7413, 7415, 7417 }'
+    mkfifo -m 644 "$work/keys"
+    exec 3<>"$work/keys"
+    for name in "${names[@]}"; do
+        cp "$BORA_BUILD/api/examples/robot-$name" "$work"
+        # shellcheck disable=SC2016 # for that shell
+        start "$name" here setpriv --reuid 4001 --regid 4001 --clear-groups --pdeathsig KILL \
+            env -i LD_LIBRARY_PATH="$work" /bin/sh -c 'exec "$0" <"$1"' "$work/robot-$name" "$work/keys"
+    done
+    echo -n r3 >&3
+    await_line hardware '^speed 3.0 '
+    await_line logger '^command: 3.0' 2
+    (($(tally here lo) < 20)) || fail "$(tally here lo) datagrams of user traffic went by UDP"
+    stop "${names[@]}"
+}
+
 test_confined() {
     add_pair udp
     on a ip route add default via 192.0.2.2
@@ -271,7 +293,7 @@ test_spinning() {
     ((calls < 5000)) || fail "$calls system calls: $(cat "$work/calls")"
 }
 
-if [[ $1 == users || ${2:-} == af_xdp ]]; then
+if [[ $1 == @(users|robot) || ${2:-} == af_xdp ]]; then
     is_real_root || skip "this needs real root"
     isolate_as_root "$@"
 else

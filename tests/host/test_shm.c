@@ -11,8 +11,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-TestSuite(shm, .init = sandbox_enter, .fini = sandbox_leave);
-
 struct end {
     struct bora_port_watcher watcher;
     struct bora_port *port;
@@ -46,6 +44,23 @@ static void open_end(struct end *end, const char *spec, unsigned queue_count)
     *end = (struct end){{on_warning, on_neighbour}, port_open(spec, queue_count, OWN_PORT)};
     bora_port_member(end->port, 0)->watcher = &end->watcher;
 }
+
+static void close_end(struct end *end)
+{
+    if (end->port)
+        port_close(end->port);
+    end->port = NULL;
+}
+
+static void tear_down(void)
+{
+    close_end(&a);
+    close_end(&b);
+    close_end(&c);
+    sandbox_leave();
+}
+
+TestSuite(shm, .init = sandbox_enter, .fini = tear_down);
 
 static void open_pair(const char *spec)
 {
@@ -83,7 +98,7 @@ Test(shm, every_size_crosses_and_the_last_outlives_its_sender)
     port_expect(b.port, group, payload, sizeof payload);
 
     cr_assert(offer(&a, to, 9, 0));
-    port_close(a.port);
+    close_end(&a);
     for (uint64_t now = clock_ns(), until = now + 1000000000; now < until; now += 1000000)
         b.port->ops->maintain(b.port, now);
     cr_assert_eq(b.went, 0, "it is not seen off while its ring is unread");
@@ -105,8 +120,8 @@ Test(shm, held_buffers_starve_nothing)
         open_pair("shm");
         b.port->ip = a.newest.ip; /* which is where the check sends to */
         port_check_supply(a.port, b.port, size);
-        port_close(a.port);
-        port_close(b.port);
+        close_end(&a);
+        close_end(&b);
     }
 }
 
@@ -180,6 +195,9 @@ Test(shm, a_link_is_used_only_once_it_works_both_ways_and_never_twice)
     link_by_hand(&first, 0);
     link_by_hand(&second, 0);
     cr_assert(a.came == 2 && has_hung_up(&second) && !has_hung_up(&first) && !a.warnings);
+    bora_shm_link_close(&half);
+    bora_shm_link_close(&first);
+    bora_shm_link_close(&second);
 }
 
 Test(shm, a_corrupt_ring_costs_only_its_own_link)
@@ -266,6 +284,6 @@ Test(shm, a_full_member_holds_up_no_other_and_loses_nothing)
     for (uint32_t last = 0; last != sent - 1;)
         memcpy(&last, port_receive(far).data, sizeof last);
     cr_assert_eq(port_count(far, BORA_PORT_RX_DATAGRAMS), 1 + sent);
-    port_close(a.port);
+    close_end(&a);
     port_close(far);
 }
