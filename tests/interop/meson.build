@@ -54,4 +54,7 @@ foreach words : [['hello'], ['robot'], ['robot', 'udp:lo']]
        env: interop_env, depends: examples, suite: 'interop', timeout: 300)
 endforeach
 
+test('tutorial', files('tutorial.sh')[0], suite: 'interop', timeout: 300,
+     args: [files('../../docs/tutorial.md'), bora_idl, libbora, public_include_dir, sanitizers])
+
 subdir('shapes')
