@@ -73,6 +73,7 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
         for (unsigned j = 0; member && j < received; j++)
             datagrams[j].from.member = datagrams[j].to.member = (uint8_t)member;
         queue->turn = member + 1;
+        queue->received = true;
         return received;
     }
     queue->turn = 0;
@@ -132,7 +133,7 @@ static uint64_t deadline(const struct bora_queue *base)
     return soonest;
 }
 
-/* Any member may be what ends the sleep, so each is looked at once afterwards. */
+/* If the last sleep ended with nothing received, a resting member may have ended it. */
 static bool doze(struct bora_queue *base)
 {
     struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
@@ -141,7 +142,9 @@ static bool doze(struct bora_queue *base)
         if (inner->ops->doze && !inner->ops->doze(inner))
             return false;
     }
-    bora_bundle_queue_prompt(queue, ~0u);
+    if (!queue->received)
+        bora_bundle_queue_prompt(queue, ~0u);
+    queue->received = false;
     return true;
 }
 

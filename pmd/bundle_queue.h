@@ -21,6 +21,7 @@ struct bora_bundle_queue {
     unsigned count;
     unsigned turn; /* the member to be read first */
     unsigned refusing;
+    bool received; /* since the last sleep */
     struct bora_queue *members[BORA_MAX_MEMBERS];
     uint64_t offered_at;
     struct bora_refused_frames refused[BORA_MAX_MEMBERS];

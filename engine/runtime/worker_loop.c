@@ -4,9 +4,12 @@
 #include <sys/prctl.h>
 #include <sys/timerfd.h>
 
-/* Long enough to catch the next datagram of a burst, and short enough not to keep a thread that was
- * just woken off this CPU. */
+/* Long enough to catch the next datagram of a stream, which is this many busy steps with no lull.
+ * After less, as in a control loop's cycle, spinning would only keep the thread that was just woken
+ * off this CPU. */
 #define SPIN_TIME (10 * BORA_MICROSECOND)
+#define STREAM_STEPS 8
+#define LULL (200 * BORA_MICROSECOND)
 
 /* A port that cannot wake a sleeper is polled, less often the longer it has been idle. */
 #define SHORTEST_NAP (20 * BORA_MICROSECOND)
@@ -14,10 +17,15 @@
 
 #define TASKS_PER_VISIT 64
 
+static bool is_woken_by_port(const struct bora_worker *worker)
+{
+    return worker->queue->fd >= 0 && !worker->queue->partly_polled;
+}
+
 static uint64_t wake_time(struct bora_worker *worker)
 {
     uint64_t deadline = bora_worker_deadline(worker);
-    if (worker->queue->fd >= 0 && !worker->queue->partly_polled)
+    if (is_woken_by_port(worker))
         return deadline;
     uint64_t now = worker->context.now;
     uint64_t nap = bora_max((now - worker->busy_at) / 4, SHORTEST_NAP);
@@ -67,13 +75,18 @@ void *bora_worker_main(void *argument)
     bora_touch_stack();
     prctl(PR_SET_TIMERSLACK, BORA_MICROSECOND); /* the default 50 us would upset pacing */
     enter(worker);
+    uint64_t busy_steps = 0;
     while (!atomic_load_explicit(&worker->stopping, memory_order_relaxed)) {
-        uint64_t now = bora_clock_read(CLOCK_MONOTONIC);
-        if (bora_worker_step(worker, now) || worker->mode == BORA_RUN_SPINNING)
+        uint64_t now = bora_clock_read(CLOCK_MONOTONIC), busy_at = worker->busy_at;
+        unsigned work = bora_worker_step(worker, now);
+        if (work)
+            busy_steps = now > busy_at + LULL ? 1 : busy_steps + 1;
+        if (work || worker->mode == BORA_RUN_SPINNING)
             continue;
         if (worker->alarm_set)
             set_alarm(worker, 0);
-        if (now - worker->busy_at >= SPIN_TIME)
+        bool spins = busy_steps >= STREAM_STEPS || !is_woken_by_port(worker);
+        if (!spins || now - worker->busy_at >= SPIN_TIME)
             sleep_until_needed(worker);
     }
     return NULL;

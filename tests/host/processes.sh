@@ -4,6 +4,7 @@
 source "${0%/*}/../interop/lib.sh"
 
 node=${BORA_BUILD:?}/tests/host/node
+mapfile -t cpus < <(grep Cpus_allowed_list /proc/self/status | grep -Eo '[0-9]+')
 export BORA_LOG=info
 
 holds() {
@@ -136,10 +137,12 @@ expect_wire() {
     ! grep warning "$work"/{one,two}.err || fail "there were warnings"
 }
 
+# A spinning worker does not poll UDP at first, and must still hear the other.
 test_containers() {
     cp "$node" "$work/node"
     # shellcheck disable=SC2016 # for that shell
-    expect_wire udp env -- unshare -m sh -c 'mount -t tmpfs tmpfs /dev/shm && exec "$0"'
+    expect_wire udp env BORA_WORKER_CPUS="${cpus[0]}" -- \
+        unshare -m sh -c 'mount -t tmpfs tmpfs /dev/shm && exec "$0"'
     expect_wire shm env -- unshare -m
 }
 
@@ -282,8 +285,7 @@ has_pinged() {
 
 # strace counts for the thread that runs ping's worker, from its start.
 test_spinning() {
-    local perf=$BORA_BUILD/bench/perf/bora-perf cpus calls
-    mapfile -t cpus < <(grep Cpus_allowed_list /proc/self/status | grep -Eo '[0-9]+')
+    local perf=$BORA_BUILD/bench/perf/bora-perf calls
     start pong here "$perf" pong --cpu "${cpus[0]}"
     start ping here strace -D -c -o "$work/calls" "$perf" ping --cpu "${cpus[-1]}"
     await has_pinged 100000
