@@ -11,6 +11,13 @@ library_deps = cdr_deps + dcps_deps + engine_deps + pmd_deps
 libbora_builtin = static_library('bora-builtin', builtin_types, include_directories: public_include,
   pic: true)
 
+# Only the shared library is optimised across files: tests link the ordinary code beside it.
+speed_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition')
+lto_args = []
+if get_option('lto') and get_option('optimization') in ['2', '3'] and cc.get_id() == 'gcc'
+  lto_args = ['-flto=auto', '-ffat-lto-objects']
+endif
+
 # Compiled once, for the shared library and for the tests that reach inside it.
 libbora_inside = static_library('bora-inside', pmd_sources, engine_sources, cdr_sources, dcps_sources,
   model_sources, filter_sources,
@@ -18,10 +25,12 @@ libbora_inside = static_library('bora-inside', pmd_sources, engine_sources, cdr_
   link_whole: libbora_builtin,
   include_directories: [root_include, public_include],
   dependencies: library_deps,
+  c_args: speed_args + lto_args,
   gnu_symbol_visibility: 'hidden',
   pic: true)
 bora_inside_dep = declare_dependency(
   link_with: libbora_inside,
+  link_args: '-fno-lto',
   sources: builtin_types[1],
   include_directories: [root_include, public_include],
   dependencies: library_deps)
@@ -30,7 +39,10 @@ libbora = shared_library('bora',
   link_whole: libbora_inside,
   dependencies: library_deps,
   # Symbols are bound at load time, and not by a worker's first call.
-  link_args: ['-Wl,-z,now', '-Wl,--version-script=' + meson.current_source_dir() / 'bora.map'],
+  # Naming MD5Init keeps libmd ahead of libbsd when the references to it come late.
+  link_args: [speed_args, lto_args, cc.get_supported_arguments('-mtls-dialect=gnu2'),
+              '-Wl,--undefined=MD5Init', '-Wl,-z,now',
+              '-Wl,--version-script=' + meson.current_source_dir() / 'bora.map'],
   link_depends: 'bora.map',
   version: meson.project_version(),
   install: true)

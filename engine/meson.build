@@ -63,6 +63,7 @@ engine_sources = files(
   'runtime/dispatcher.c',
   'runtime/endpoint.c',
   'runtime/endpoint_log.c',
+  'runtime/lock.c',
   'runtime/relay.c',
   'runtime/runtime.c',
   'runtime/thread.c',

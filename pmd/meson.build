@@ -14,6 +14,7 @@ pmd_sources = files(
   'memory.c',
   'net/arp.c',
   'net/backlog.c',
+  'net/checksum.c',
   'net/headers.c',
   'net/host.c',
   'net/icmp.c',

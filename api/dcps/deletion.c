@@ -9,9 +9,6 @@ struct doom {
     bool waits_for_loans;
 };
 
-#define EACH_DOOMED(entity, doom) \
-    for (struct bora_dcps_entity *entity = (doom)->first; entity; (entity) = (entity)->next_doomed)
-
 static struct bora_link *children_of(struct bora_dcps_entity *entity)
 {
     return &((struct bora_dcps_participant *)entity)->children;
@@ -30,8 +27,7 @@ static bool condemn(struct doom *doom, struct bora_dcps_entity *entity)
 static void condemn_children(struct doom *doom, bool topics)
 {
     bora_control_lock(&doom->engine->runtime.control);
-    EACH_DOOMED(parent, doom)
-    {
+    for (struct bora_dcps_entity *parent = doom->first; parent; parent = parent->next_doomed) {
         if (parent->kind != BORA_DCPS_PARTICIPANT)
             continue;
         BORA_LIST_EACH(struct bora_dcps_entity, child, children_of(parent), link) {
@@ -126,8 +122,7 @@ static void carry_out(struct doom *doom)
     clear_out_users(doom);
 
     uint64_t since = (uint64_t)bora_engine_now(doom->engine);
-    EACH_DOOMED(entity, doom)
-    {
+    for (struct bora_dcps_entity *entity = doom->first; entity; entity = entity->next_doomed) {
         if (entity->kind == BORA_DCPS_WRITER)
             bora_writer_linger((struct bora_dcps_writer *)entity, since);
     }
@@ -182,8 +177,8 @@ int bora_entity_delete(void *handle)
 void bora_entities_open(bora_engine *engine)
 {
     bora_list_init(&engine->entities);
-    bora_lock_init(&engine->listening);
-    bora_lock_init(&engine->settings);
+    bora_mutex_init(&engine->listening);
+    bora_mutex_init(&engine->settings);
 }
 
 void bora_entities_delete(bora_engine *engine)

@@ -28,17 +28,20 @@ static int hash_key(const struct bora_dcps_writer *writer, const void *sample, s
     return *size ? 0 : bora_refuse(-EINVAL, "the key is no value of its type");
 }
 
-/* On success the writer is locked. */
-static int lock_instance(struct bora_dcps_writer *writer, bora_instance handle,
-                         struct bora_writer_instance **instance)
+/* With the writer locked; or NULL, and why. */
+static struct bora_writer_instance *lock_instance(struct bora_dcps_writer *writer,
+                                                  bora_instance handle, int *result)
 {
-    int result = check_instances(writer);
-    if (result < 0 || (result = bora_lock_endpoint(&writer->core.lock)) < 0)
-        return bora_wait_result(result, NULL);
-    if ((*instance = bora_writer_instances_find_handle(&writer->core.instances, handle)))
-        return 0;
-    pthread_mutex_unlock(&writer->core.lock);
-    return bora_explain_write(writer, -ENOENT);
+    if ((*result = check_instances(writer)) < 0 ||
+        (*result = bora_wait_result(bora_lock_endpoint(&writer->core.lock), NULL)) < 0)
+        return NULL;
+    struct bora_writer_instance *instance =
+        bora_writer_instances_find_handle(&writer->core.instances, handle);
+    if (!instance) {
+        bora_unlock(&writer->core.lock);
+        *result = bora_explain_write(writer, -ENOENT);
+    }
+    return instance;
 }
 
 static int measure_key(struct bora_dcps_writer *writer, const struct naming *naming,
@@ -57,13 +60,13 @@ static int measure_key(struct bora_dcps_writer *writer, const struct naming *nam
     }
     if (!naming->handle)
         return hash_key(writer, naming->sample, key, size);
-    struct bora_writer_instance *instance;
-    int result = lock_instance(writer, naming->handle, &instance);
-    if (result < 0)
+    int result;
+    struct bora_writer_instance *instance = lock_instance(writer, naming->handle, &result);
+    if (!instance)
         return result;
     *key = instance->by_key.key;
     *size = instance->key_size;
-    pthread_mutex_unlock(&writer->core.lock);
+    bora_unlock(&writer->core.lock);
     return 0;
 }
 
@@ -105,8 +108,8 @@ static void add_flat_key(const bora_type *type, struct bora_change *change, size
 static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *naming,
                           bora_timestamp timestamp, struct bora_change **change)
 {
-    struct bora_key key;
-    size_t size;
+    struct bora_key key = {{0}};
+    size_t size = 0;
     int result = measure_key(writer, naming, &key, &size);
     if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
         return result;
@@ -138,8 +141,8 @@ static int end_instance(bora_writer *handle, struct naming naming, uint32_t trai
     if (result < 0)
         return result;
     struct bora_dcps_writer *writer = bora_entity_of(handle);
-    struct bora_change *change;
-    if ((result = begin_with_key(writer, &naming, timestamp, &change)) == 0) {
+    struct bora_change *change = NULL;
+    if ((result = begin_with_key(writer, &naming, timestamp, &change)) == 0 && change) {
         change->traits |= traits;
         /* An event that is passed on already says whether it disposes. */
         if ((traits & BORA_UNREGISTERED) && writer->core.autodispose && !naming.event)
@@ -208,7 +211,7 @@ static int lookup(struct bora_dcps_writer *writer, const void *sample, bool regi
     }
     if (result == 0)
         *handle = instance->by_handle.key;
-    pthread_mutex_unlock(&writer->core.lock);
+    bora_unlock(&writer->core.lock);
     return bora_explain_write(writer, result);
 }
 
@@ -234,11 +237,11 @@ int bora_writer_key(bora_writer *handle, bora_instance instance, void *sample)
     if (result < 0)
         return result;
     struct bora_dcps_writer *writer = bora_entity_of(handle);
-    struct bora_writer_instance *found;
-    if ((result = lock_instance(writer, instance, &found)) < 0)
+    struct bora_writer_instance *found = lock_instance(writer, instance, &result);
+    if (!found)
         return bora_unpin(handle, result);
     if (writer->type->keyed)
         result = writer->type->decode_key(found->key, found->key_size, sample);
-    pthread_mutex_unlock(&writer->core.lock);
+    bora_unlock(&writer->core.lock);
     return bora_unpin(handle, bora_explain_write(writer, result));
 }

@@ -107,7 +107,8 @@ static inline int copy(bora_reader *handle, const bora_selector *selector, bool 
     return finish(reader, first ? copy_out(reader, first, take, samples, infos) : result);
 }
 
-int bora_take(bora_reader *reader, void *samples, bora_sample_info *infos, size_t capacity)
+BORA_HOT_PATH int bora_take(bora_reader *reader, void *samples, bora_sample_info *infos,
+                            size_t capacity)
 {
     return copy(reader, NULL, true, samples, infos, capacity);
 }
@@ -152,7 +153,7 @@ static inline int lend(bora_reader *handle, const bora_selector *selector, bool 
     return count;
 }
 
-int bora_take_loans(bora_reader *reader, bora_loan *loans, size_t capacity)
+BORA_HOT_PATH int bora_take_loans(bora_reader *reader, bora_loan *loans, size_t capacity)
 {
     return lend(reader, NULL, true, loans, capacity);
 }

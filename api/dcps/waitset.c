@@ -10,7 +10,7 @@ struct waitset {
     bool spin;
     struct bora_statuses statuses;
 
-    pthread_mutex_t lock; /* guards the rest */
+    struct bora_lock lock; /* guards the rest */
     bora_condition *conditions;
     size_t count;
     size_t capacity;
@@ -80,7 +80,6 @@ int bora_waitset_create(bora_engine *engine, const bora_waitset_options *options
     waitset->entity.kind = BORA_DCPS_WAITSET;
     waitset->entity.statuses = &waitset->statuses;
     waitset->spin = options && options->spin;
-    bora_lock_init(&waitset->lock);
     void *made = NULL;
     result = enlist(&waitset->entity, engine, &made);
     *handle = made;
@@ -118,7 +117,6 @@ void bora_waitset_end(struct bora_dcps_entity *entity)
     for (size_t i = 0; i < waitset->count; i++)
         stop_hearing(waitset, waitset->conditions[i].entity);
     free(waitset->conditions);
-    pthread_mutex_destroy(&waitset->lock);
 }
 
 /* The index of an equal condition or, unless `whole`, of one on the same entity; or the count. */
@@ -189,9 +187,9 @@ int bora_waitset_attach(bora_waitset *handle, const bora_condition *condition)
     if ((result = bora_handle_pin(condition->entity, 0)) < 0)
         return bora_unpin(handle, result);
     struct waitset *waitset = bora_entity_of(handle);
-    pthread_mutex_lock(&waitset->lock);
+    bora_lock(&waitset->lock);
     result = attach(waitset, condition);
-    pthread_mutex_unlock(&waitset->lock);
+    bora_unlock(&waitset->lock);
     if (result == 0)
         bora_entity_watch(bora_entity_of(condition->entity));
     return bora_unpin(handle, bora_unpin(condition->entity, result));
@@ -203,7 +201,7 @@ int bora_waitset_detach(bora_waitset *handle, const bora_condition *condition)
     if (result < 0)
         return result;
     struct waitset *waitset = bora_entity_of(handle);
-    pthread_mutex_lock(&waitset->lock);
+    bora_lock(&waitset->lock);
     size_t index = find(waitset, condition, true);
     if (index == waitset->count) {
         result = bora_refuse(-ENOENT, "that condition is not attached");
@@ -212,7 +210,7 @@ int bora_waitset_detach(bora_waitset *handle, const bora_condition *condition)
         if (find(waitset, condition, false) == waitset->count)
             stop_hearing(waitset, condition->entity);
     }
-    pthread_mutex_unlock(&waitset->lock);
+    bora_unlock(&waitset->lock);
     return bora_unpin(handle, result);
 }
 
@@ -266,7 +264,7 @@ static int look(struct waitset *waitset, bora_condition *triggered, size_t capac
     result = survey(waitset, triggered, capacity);
     if (waitset->polled && result)
         eventfd_write(slot->fd, 1);
-    pthread_mutex_unlock(&waitset->lock);
+    bora_unlock(&waitset->lock);
     return result;
 }
 
@@ -295,7 +293,7 @@ int bora_waitset_fd(bora_waitset *handle)
         return result;
     struct waitset *waitset = bora_entity_of(handle);
     struct bora_slot *slot = bora_slot_of(handle);
-    pthread_mutex_lock(&waitset->lock);
+    bora_lock(&waitset->lock);
     if (slot->fd < 0)
         slot->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     result = slot->fd < 0 ? BORA_FAIL(-errno, "cannot make a descriptor: %m") : slot->fd;
@@ -303,6 +301,6 @@ int bora_waitset_fd(bora_waitset *handle)
         waitset->polled = true;
         eventfd_write(slot->fd, 1); /* the first look arms it */
     }
-    pthread_mutex_unlock(&waitset->lock);
+    bora_unlock(&waitset->lock);
     return bora_unpin(handle, result);
 }

@@ -22,7 +22,8 @@ static const char *cause_of(int result)
     }
 }
 
-int bora_writer_explain(struct bora_dcps_writer *writer, int result, const char *timeout_message)
+BORA_ASIDE int bora_writer_explain(struct bora_dcps_writer *writer, int result,
+                                   const char *timeout_message)
 {
     if (cause_of(result))
         return bora_refuse(result, cause_of(result));
@@ -69,7 +70,7 @@ static inline int write_sample(struct bora_dcps_writer *writer, const void *samp
     return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
 }
 
-int bora_write_at(bora_writer *writer, const void *sample, bora_timestamp timestamp)
+BORA_HOT_PATH int bora_write_at(bora_writer *writer, const void *sample, bora_timestamp timestamp)
 {
     int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
     return bora_unlikely(result < 0)
@@ -127,8 +128,8 @@ static int write_payload(struct bora_dcps_writer *writer, const void *payload, s
     return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
 }
 
-int bora_write_payload(bora_writer *writer, const void *payload, size_t size,
-                       bora_timestamp timestamp)
+BORA_HOT_PATH int bora_write_payload(bora_writer *writer, const void *payload, size_t size,
+                                     bora_timestamp timestamp)
 {
     int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
     return bora_unlikely(result < 0) ? result
@@ -206,7 +207,7 @@ int bora_begin_coherent(bora_writer *handle)
         return bora_unpin(handle, bora_refuse(-EINVAL, "a coherent set needs coherent_access"));
     if ((result = bora_lock_endpoint(&writer->core.lock)) == 0) {
         writer->core.set_nesting++;
-        pthread_mutex_unlock(&writer->core.lock);
+        bora_unlock(&writer->core.lock);
     }
     return bora_unpin(handle, bora_wait_result(result, NULL));
 }

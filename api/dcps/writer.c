@@ -2,6 +2,9 @@
 #include "api/dcps/listener.h"
 #include "api/dcps/qos.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #define DEFAULT_WINDOW (256u << 10)
 #define DEFAULT_LINGER BORA_SECONDS(1)
 #define HIGHEST_RATE_LIMIT UINT64_C(1000000000000)
@@ -48,10 +51,26 @@ int bora_writer_start(struct bora_dcps_writer *writer)
 void bora_writer_linger(struct bora_dcps_writer *writer, uint64_t since)
 {
     bora_duration spent = bora_engine_now(writer->entity.engine) - (int64_t)since;
-    if (writer->entity.enabled)
+    if (!writer->entity.enabled ||
         bora_data_writer_wait_done(
             &writer->core, writer->linger == BORA_FOREVER ? BORA_FOREVER : writer->linger - spent,
-            true);
+            true) == 0 ||
+        writer->entity.topic->builtin)
+        return;
+    uint64_t left =
+        writer->core.ring.pushed - atomic_load_explicit(&writer->core.done, memory_order_relaxed);
+    struct bora_control *control = bora_control_in(&writer->entity);
+    struct bora_rtps_guid reader;
+    char laggard[80] = "";
+    if (bora_data_writer_laggard(&writer->core, &reader))
+        snprintf(laggard, sizeof laggard, "; the slowest reader is " BORA_GUID_FORMAT,
+                 BORA_GUID_WORDS(reader.prefix, reader.entity));
+    bora_control_lock(control);
+    bora_counter_add(&control->context.counters[BORA_COUNT_ABANDONED], left);
+    bora_log(control->discovery.log, writer->linger ? BORA_WARNING : BORA_INFO,
+             "topic '%s': a writer was deleted with %" PRIu64 " samples unsent or unacknowledged%s",
+             writer->entity.topic->entry->name, left, laggard);
+    bora_control_unlock(control);
 }
 
 void bora_writer_end(struct bora_dcps_writer *writer)

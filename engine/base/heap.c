@@ -98,7 +98,7 @@ static void find_memory(struct bora_heap *heap, unsigned size_class)
     heap->ask(heap, heap->argument);
 }
 
-void *bora_heap_carve(struct bora_heap *heap, unsigned size_class)
+BORA_ASIDE void *bora_heap_carve(struct bora_heap *heap, unsigned size_class)
 {
     size_t size = bora_class_size(size_class);
     /* Twice, because control supplies its own heap as soon as it is asked. */

@@ -17,6 +17,15 @@
 #define bora_likely(condition) __builtin_expect(!!(condition), 1)
 #define bora_unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* A hot path is compiled as one function, across files too in a release build. What it seldom calls
+ * is set aside, so that it stays short. */
+#ifdef NDEBUG
+#define BORA_HOT_PATH __attribute__((flatten))
+#else
+#define BORA_HOT_PATH
+#endif
+#define BORA_ASIDE __attribute__((noinline))
+
 #define BORA_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define BORA_CONTAINER(pointer, type, member) \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))

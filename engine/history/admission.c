@@ -5,8 +5,8 @@
 /* More than one, so that a backlog is reclaimed faster than samples arrive. */
 #define RECLAIMS_PER_SAMPLE 4
 
-static enum bora_delivery reject(struct bora_source *source, enum bora_rejection reason,
-                                 struct bora_context *context)
+BORA_ASIDE static enum bora_delivery reject(struct bora_source *source, enum bora_rejection reason,
+                                            struct bora_context *context)
 {
     bora_status_raise(source->admission->statuses, BORA_EVENT_REJECTED,
                       &(struct bora_occurrence){.total = 1, .detail = reason, .peer = source->guid},
@@ -34,8 +34,8 @@ static struct bora_key instance_key(const struct bora_admission *admission,
     return bora_unlikely(admission->opaque) ? (struct bora_key){{0}} : sample->key_hash;
 }
 
-static struct bora_instance *add_instance(struct bora_admission *admission,
-                                          const struct bora_sample *sample)
+BORA_ASIDE static struct bora_instance *add_instance(struct bora_admission *admission,
+                                                     const struct bora_sample *sample)
 {
     size_t size = 0;
     if (admission->type.extract_key)
@@ -114,8 +114,8 @@ static bool is_superseded(const struct bora_registration *registration, int64_t 
 }
 
 /* Whether ownership and destination order let the sample change its instance. */
-static bool prevails(struct bora_registration *registration, const struct bora_sample *sample,
-                     struct bora_context *context)
+BORA_ASIDE static bool prevails(struct bora_registration *registration,
+                                const struct bora_sample *sample, struct bora_context *context)
 {
     const struct bora_admission *admission = registration->source->admission;
     struct bora_instance *instance = registration->instance;
@@ -149,8 +149,8 @@ static void drop_withheld(struct bora_admission *admission, struct bora_instance
 }
 
 /* Renews the instance's timers. True if the value comes too soon for the time-based filter. */
-static bool pace(struct bora_admission *admission, struct bora_sample *value,
-                 struct bora_context *context)
+BORA_ASIDE static bool pace(struct bora_admission *admission, struct bora_sample *value,
+                            struct bora_context *context)
 {
     struct bora_instance *instance = value->instance;
     if (instance->withheld)
@@ -203,9 +203,9 @@ static enum bora_delivery admit_value(struct bora_registration *registration,
 }
 
 /* A dispose or an unregistration. It may come with a last value, as Cyclone's dds_writedispose. */
-static enum bora_delivery admit_notice(struct bora_registration *registration,
-                                       struct bora_sample *sample, bool with_value, bool prevailed,
-                                       struct bora_context *context)
+BORA_ASIDE static enum bora_delivery admit_notice(struct bora_registration *registration,
+                                                  struct bora_sample *sample, bool with_value,
+                                                  bool prevailed, struct bora_context *context)
 {
     struct bora_source *source = registration->source;
     struct bora_admission *admission = source->admission;
@@ -234,8 +234,8 @@ static enum bora_delivery admit_notice(struct bora_registration *registration,
 
 /* False if its lifespan is over. The wall clock is read once, and the monotonic one from then on.
  */
-static bool set_expiry(struct bora_admission *admission, struct bora_sample *value,
-                       uint64_t lifespan, uint64_t now)
+BORA_ASIDE static bool set_expiry(struct bora_admission *admission, struct bora_sample *value,
+                                  uint64_t lifespan, uint64_t now)
 {
     int64_t age = 0;
     if (value->source_time != BORA_NO_TIMESTAMP)
@@ -266,8 +266,8 @@ static enum bora_delivery screen_value(struct bora_source *source, struct bora_s
     return BORA_KEPT;
 }
 
-static enum bora_delivery screen_key(struct bora_source *source, struct bora_sample *sample,
-                                     struct bora_context *context)
+BORA_ASIDE static enum bora_delivery
+screen_key(struct bora_source *source, struct bora_sample *sample, struct bora_context *context)
 {
     const struct bora_admission *admission = source->admission;
     if (!(sample->traits & BORA_NOT_ALIVE) || (admission->opaque && !admission->instance_events))
@@ -281,7 +281,8 @@ static enum bora_delivery screen_key(struct bora_source *source, struct bora_sam
 
 /* An instance that the reader has never had can still be disposed, if its key is given and no
  * filter may be the reason. */
-static bool concerns_reader(struct bora_admission *admission, const struct bora_sample *notice)
+BORA_ASIDE static bool concerns_reader(struct bora_admission *admission,
+                                       const struct bora_sample *notice)
 {
     return bora_reader_history_find(&admission->history, instance_key(admission, notice)) ||
            ((notice->traits & BORA_DISPOSED) && !admission->filter &&
@@ -332,9 +333,9 @@ static bool set_cannot_fit(const struct bora_source *source)
            admission->history.held[0] + admission->history.held[1] == admission->staged;
 }
 
-static __attribute__((noinline)) enum bora_delivery admit_coherently(struct bora_stream *stream,
-                                                                     struct bora_sample *sample,
-                                                                     struct bora_context *context)
+BORA_ASIDE static enum bora_delivery admit_coherently(struct bora_stream *stream,
+                                                      struct bora_sample *sample,
+                                                      struct bora_context *context)
 {
     struct bora_source *source = stream->source;
     enum bora_delivery delivery = BORA_REJECTED;
@@ -349,8 +350,9 @@ static __attribute__((noinline)) enum bora_delivery admit_coherently(struct bora
     return delivery;
 }
 
-enum bora_delivery bora_admit(struct bora_stateful_reader *reader, struct bora_stream *stream,
-                              struct bora_sample *sample, struct bora_context *context)
+BORA_HOT_PATH enum bora_delivery bora_admit(struct bora_stateful_reader *reader,
+                                            struct bora_stream *stream, struct bora_sample *sample,
+                                            struct bora_context *context)
 {
     (void)reader;
     struct bora_source *source = stream->source;

@@ -8,7 +8,7 @@ struct bora_change_slab {
     alignas(BORA_CACHE_LINE) uint8_t memory[];
 };
 
-static bool add_slab(struct bora_change_pool *pool, unsigned size_class, size_t count)
+BORA_ASIDE static bool add_slab(struct bora_change_pool *pool, unsigned size_class, size_t count)
 {
     size_t size = bora_class_size(size_class);
     struct bora_change_slab *slab = bora_allocate(sizeof *slab + size * count);

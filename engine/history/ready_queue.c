@@ -10,7 +10,7 @@ static void free_oldest(struct bora_ready_queue *queue, struct bora_heap *heap)
     bora_heap_free(heap, chunk, sizeof *chunk);
 }
 
-bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *heap)
+BORA_ASIDE bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *heap)
 {
     /* Pairs with the release in bora_ready_queue_pop(). */
     struct bora_ready_chunk *reading = atomic_load_explicit(&queue->reading, memory_order_acquire);

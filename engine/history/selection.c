@@ -52,7 +52,7 @@ static inline void scan(struct selection *selection, struct bora_link *from,
     }
 }
 
-static void scan_instance(struct selection *selection, struct bora_instance *instance)
+BORA_ASIDE static void scan_instance(struct selection *selection, struct bora_instance *instance)
 {
     uint32_t states = selection->query->states;
     scan(selection, states & BORA_STATE_READ ? instance->stashed.next : instance->unread,
@@ -60,7 +60,7 @@ static void scan_instance(struct selection *selection, struct bora_instance *ins
          offsetof(struct bora_sample, instance_link));
 }
 
-static struct bora_link *first_unread(struct bora_stash *stash, uint64_t now)
+BORA_ASIDE static struct bora_link *first_unread(struct bora_stash *stash, uint64_t now)
 {
     /* What is read and never asked for again must still expire. */
     for (struct bora_sample *oldest;
@@ -112,7 +112,8 @@ static struct bora_sample *newest_value(struct bora_instance *instance)
                : last;
 }
 
-struct bora_sample *bora_stash_select_latest(struct bora_stash *stash, uint64_t handle, uint64_t now)
+struct bora_sample *bora_stash_select_latest(struct bora_stash *stash, uint64_t handle,
+                                             uint64_t now)
 {
     bora_stash_draw_all(stash, now);
     struct bora_sample *value =

@@ -22,8 +22,9 @@ struct bora_context {
     uint64_t now;
     bool may_call; /* false while another thread has borrowed the agent: no user code may run */
     struct bora_link jobs;
-    struct bora_link bulk_jobs; /* run after the others, and only while the link has room */
-    struct bora_link news;      /* readers that have had data in this step */
+    struct bora_link bulk_jobs;         /* run after the others, and only while the link has room */
+    struct bora_link news;              /* readers that have had data in this step */
+    const struct bora_mailbox *mailbox; /* a worker's; NULL for control, which always packs */
     struct bora_timers timers;
     struct bora_outbox outbox;
     bora_counter counters[BORA_COUNTER_COUNT];
@@ -70,6 +71,13 @@ static inline void bora_schedule_bulk(struct bora_context *context, struct bora_
 static inline bool bora_context_has_jobs(const struct bora_context *context)
 {
     return !bora_list_empty(&context->jobs) || !bora_list_empty(&context->bulk_jobs);
+}
+
+/* Whether nothing more is known to be waiting to send in this step. */
+static inline bool bora_context_is_idle(const struct bora_context *context)
+{
+    return context->mailbox && !context->mailbox->taken && !bora_context_has_jobs(context) &&
+           !context->outbox.blocked;
 }
 
 /* Each does a bounded amount of work, and returns how much. */

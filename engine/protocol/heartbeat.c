@@ -31,8 +31,8 @@ static struct bora_submessage make_heartbeat(struct bora_stateful_writer *writer
                                                   .count = ++writer->heartbeat_count}};
 }
 
-bool bora_heartbeat_send(struct bora_turn *turn, const struct bora_target *target,
-                         uint64_t first_relevant, uint64_t last)
+BORA_ASIDE bool bora_heartbeat_send(struct bora_turn *turn, const struct bora_target *target,
+                                    uint64_t first_relevant, uint64_t last)
 {
     struct bora_submessage heartbeat = make_heartbeat(turn->writer, first_relevant, last);
     return bora_transmit(turn, target, &heartbeat);

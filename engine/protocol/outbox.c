@@ -65,7 +65,7 @@ static void keep_refused(struct bora_outbox *outbox, unsigned sent, uint64_t now
     bora_outbox_discard(outbox);
 }
 
-void bora_outbox_send(struct bora_outbox *outbox, uint64_t now)
+BORA_ASIDE void bora_outbox_send(struct bora_outbox *outbox, uint64_t now)
 {
     unsigned sent = outbox->queue->ops->send(outbox->queue, outbox->frames, outbox->count, now);
     if (bora_link_clock_rate(outbox->link))

@@ -10,8 +10,8 @@
 /* A best-effort writer never fills in a sample, so only reordering justifies several at once. */
 #define BEST_EFFORT_ASSEMBLIES 4
 
-void bora_stream_note_lost(struct bora_stream *stream, struct bora_statuses *statuses,
-                           uint64_t count, struct bora_context *context)
+BORA_ASIDE void bora_stream_note_lost(struct bora_stream *stream, struct bora_statuses *statuses,
+                                      uint64_t count, struct bora_context *context)
 {
     stream->lost = (uint32_t)bora_min(stream->lost + count, UINT32_MAX);
     bora_counter_add(&context->counters[BORA_COUNT_LOST], count);
@@ -20,8 +20,9 @@ void bora_stream_note_lost(struct bora_stream *stream, struct bora_statuses *sta
                           context->now);
 }
 
-static void note_too_large(struct bora_stateful_reader *reader, const struct bora_rtps_guid *writer,
-                           struct bora_context *context)
+BORA_ASIDE static void note_too_large(struct bora_stateful_reader *reader,
+                                      const struct bora_rtps_guid *writer,
+                                      struct bora_context *context)
 {
     struct bora_occurrence occurrence = {.total = 1,
                                          .detail = BORA_OVER_SIZE,
@@ -122,7 +123,7 @@ static bool deliver_held(struct bora_writer_proxy *proxy, struct bora_context *c
 
 /* Delivers all that is now in order. A sample that arrived is delivered even if a GAP or HEARTBEAT
  * has since said that the writer no longer has it. */
-static void advance(struct bora_writer_proxy *proxy, struct bora_context *context)
+BORA_ASIDE static void advance(struct bora_writer_proxy *proxy, struct bora_context *context)
 {
     bora_reorder_rewind(&proxy->held);
     while (!stalled(proxy)) {
@@ -145,8 +146,8 @@ static void advance(struct bora_writer_proxy *proxy, struct bora_context *contex
 }
 
 /* Learns that everything up to `sequence` was sent. If that shows a hole, asks at once. */
-static void note_sent(struct bora_writer_proxy *proxy, uint64_t sequence, bool hole,
-                      struct bora_context *context)
+BORA_ASIDE static void note_sent(struct bora_writer_proxy *proxy, uint64_t sequence, bool hole,
+                                 struct bora_context *context)
 {
     if (sequence <= proxy->last)
         return;
@@ -200,8 +201,20 @@ static bool hold(struct bora_writer_proxy *proxy, struct bora_sample *sample,
     return true;
 }
 
-static bool on_data(struct bora_writer_proxy *proxy, struct bora_sample *sample,
-                    struct bora_context *context)
+/* For a sample that cannot be delivered yet. */
+BORA_ASIDE static bool set_aside(struct bora_writer_proxy *proxy, struct bora_sample *sample,
+                                 struct bora_context *context)
+{
+    if (sample->sequence < proxy->next) /* it was held, and has just gone */
+        return true;
+    if (!hold(proxy, sample, context))
+        return false;
+    advance(proxy, context);
+    return true;
+}
+
+static inline bool on_data(struct bora_writer_proxy *proxy, struct bora_sample *sample,
+                           struct bora_context *context)
 {
     uint64_t sequence = sample->sequence;
     if (bora_unlikely(sequence != proxy->next)) {
@@ -219,9 +232,7 @@ static bool on_data(struct bora_writer_proxy *proxy, struct bora_sample *sample,
     if (bora_likely(sequence == proxy->next && !(first && first->sequence == sequence))) {
         enum bora_delivery delivery =
             bora_stateful_reader_offer(proxy->reader, &proxy->stream, sample, context);
-        if (delivery == BORA_SHORT)
-            return false;
-        if (bora_likely(delivery != BORA_FULL)) {
+        if (bora_likely(delivery < BORA_FULL)) {
             proxy->next++;
             if (!proxy->heard_heartbeat) /* from the first delivery on, a hole is a loss */
                 proxy->live_from = proxy->next;
@@ -229,14 +240,11 @@ static bool on_data(struct bora_writer_proxy *proxy, struct bora_sample *sample,
                 advance(proxy, context);
             return true;
         }
+        if (delivery == BORA_SHORT)
+            return false;
         bora_stateful_reader_stall(proxy->reader, &proxy->stall);
     }
-    if (sequence < proxy->next) /* it was held, and has just gone */
-        return true;
-    if (!hold(proxy, sample, context))
-        return false;
-    advance(proxy, context);
-    return true;
+    return set_aside(proxy, sample, context);
 }
 
 /* Sequences from `first` to just below `end` will never come. A gap that cannot be held is simply
@@ -345,7 +353,7 @@ static bool on_data_frag(struct bora_writer_proxy *proxy, const struct bora_data
 
 /* A writer that comes back may offer again what was delivered before. Bora never reuses a GUID.
  * Other stacks may, after a restart, and only a heartbeat can show that. */
-static void resume_where_it_left(struct bora_writer_proxy *proxy)
+BORA_ASIDE static void resume_where_it_left(struct bora_writer_proxy *proxy)
 {
     struct bora_stateful_reader *reader = proxy->reader;
     uint64_t next = bora_former_writers_take(&reader->former, reader->heap, &proxy->guid);
@@ -394,22 +402,39 @@ static void on_heartbeat_frag(struct bora_writer_proxy *proxy,
         bora_schedule(context, &proxy->reply);
 }
 
+static inline void describe(struct bora_writer_proxy *proxy, const struct bora_data *data,
+                            const struct bora_carrier *carrier, struct bora_sample *sample)
+{
+    bora_sample_describe(sample, data, carrier->buffer);
+    sample->source_time = carrier->source_time;
+    sample->receive_time = proxy->heard_at = carrier->time;
+    sample->writer = proxy->guid;
+}
+
+BORA_HOT_PATH bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy,
+                                                  const struct bora_data *data,
+                                                  const struct bora_carrier *carrier,
+                                                  struct bora_context *context)
+{
+    if (bora_unlikely(!proxy->started))
+        resume_where_it_left(proxy);
+    struct bora_sample sample;
+    describe(proxy, data, carrier, &sample);
+    return on_data(proxy, &sample, context);
+}
+
 bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
                                const struct bora_submessage *submessage,
                                const struct bora_carrier *carrier, struct bora_context *context)
 {
+    if (submessage->kind == BORA_DATA)
+        return bora_writer_proxy_receive_data(proxy, &submessage->data, carrier, context);
     if (bora_unlikely(!proxy->started))
         resume_where_it_left(proxy);
-    if (bora_likely(submessage->kind == BORA_DATA || submessage->kind == BORA_DATA_FRAG)) {
-        const struct bora_data *data = &submessage->data;
-        struct bora_sample sample;
-        bora_sample_describe(&sample, data, carrier->buffer);
-        sample.source_time = carrier->source_time;
-        sample.receive_time = proxy->heard_at = carrier->time;
-        sample.writer = proxy->guid;
-        return bora_likely(submessage->kind == BORA_DATA)
-                   ? on_data(proxy, &sample, context)
-                   : on_data_frag(proxy, data, &sample, context);
+    if (submessage->kind == BORA_DATA_FRAG) {
+        struct bora_sample description;
+        describe(proxy, &submessage->data, carrier, &description);
+        return on_data_frag(proxy, &submessage->data, &description, context);
     }
     if (submessage->kind == BORA_HEARTBEAT && submessage->heartbeat.liveliness)
         proxy->heard_at = carrier->time;

@@ -103,6 +103,11 @@ bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
                                const struct bora_submessage *submessage,
                                const struct bora_carrier *carrier, struct bora_context *context);
 
+/* The same for a DATA. */
+bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy, const struct bora_data *data,
+                                    const struct bora_carrier *carrier,
+                                    struct bora_context *context);
+
 /* Offers one sample to the history, and keeps the count of samples lost before the next. A
  * best-effort reader is never BORA_FULL: it loses the sample. */
 enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reader,

@@ -47,7 +47,7 @@ static void start_batch(struct bora_stateful_writer *writer, uint64_t now)
          writer->last - writer->heartbeat_sequence >= writer->heartbeat_samples);
 }
 
-static bool send_batch(struct bora_turn *turn)
+BORA_HOT_PATH static bool send_batch(struct bora_turn *turn)
 {
     struct bora_stateful_writer *writer = turn->writer;
     for (struct bora_reader_proxy *proxy; (proxy = writer->batch_target);) {
@@ -122,6 +122,9 @@ void bora_stateful_writer_run(struct bora_stateful_writer *writer, bool more,
         if (!writer->batch_started)
             start_batch(writer, context->now);
         if (take_turn(writer, send_batch, context)) {
+            /* With nothing else to pack, the frame need not wait for the bookkeeping. */
+            if (!more && bora_context_is_idle(context))
+                bora_outbox_flush(&context->outbox, context->now);
             finished = writer->batch;
             finish_batch(writer, context);
         } else {

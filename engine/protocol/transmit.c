@@ -41,8 +41,9 @@ bool bora_transmit(struct bora_turn *turn, const struct bora_target *target,
     return send_at(turn, target, BORA_ANY_TIMESTAMP, submessage);
 }
 
-static bool send_fragments(struct bora_turn *turn, const struct bora_target *target,
-                           const struct bora_change *change, uint32_t number, uint32_t count)
+BORA_ASIDE static bool send_fragments(struct bora_turn *turn, const struct bora_target *target,
+                                      const struct bora_change *change, uint32_t number,
+                                      uint32_t count)
 {
     uint32_t size = room_after(turn, change, BORA_DATA_FRAG_HEADER_SIZE);
     size_t offset = (size_t)(number - 1) * size;
@@ -98,11 +99,9 @@ bool bora_transmit_piece(struct bora_turn *turn, const struct bora_target *targe
                               : send_fragments(turn, target, change, number, 1);
 }
 
-bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
-                          const struct bora_change *change, uint32_t *pieces_sent)
+BORA_ASIDE static bool send_large(struct bora_turn *turn, const struct bora_target *target,
+                                  const struct bora_change *change, uint32_t *pieces_sent)
 {
-    if (bora_likely(fits(turn, change)))
-        return turn->bytes_left > 0 && send_whole(turn, target, change);
 
     /* A port with larger datagrams than the others carries it whole, or many fragments at once. */
     uint32_t extra = turn->context->outbox.extra[target->address.member] & ~3u;
@@ -117,4 +116,12 @@ bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *targ
             return false;
     *pieces_sent = 0;
     return true;
+}
+
+bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
+                          const struct bora_change *change, uint32_t *pieces_sent)
+{
+    if (bora_likely(fits(turn, change)))
+        return turn->bytes_left > 0 && send_whole(turn, target, change);
+    return send_large(turn, target, change, pieces_sent);
 }

@@ -47,7 +47,7 @@ static void reclaim(struct bora_timer *timer, struct bora_context *context)
 void bora_control_init(struct bora_control *control)
 {
     struct bora_discovery *discovery = &control->discovery;
-    bora_lock_init(&control->lock);
+    bora_mutex_init(&control->lock);
     bora_list_init(&control->heaps);
     bora_relay_init(&control->relay, control->workers[0]->relayed,
                     &control->workers[0]->home.mailbox);

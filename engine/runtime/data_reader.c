@@ -55,7 +55,6 @@ static void free_memory(struct bora_data_reader *reader)
     bora_unlink(&reader->own_heap.link);
     bora_control_unlock(&reader->endpoint.runtime->control);
     bora_heap_destroy(&reader->own_heap);
-    pthread_mutex_destroy(&reader->lock);
 }
 
 static int reserve(struct bora_data_reader *reader, const struct bora_endpoint_config *config,
@@ -101,7 +100,6 @@ int bora_data_reader_open(struct bora_data_reader *reader,
     reader->attention.run = attend;
     reader->endpoint.local.reader = &reader->protocol;
     reader->endpoint.local.admission = &reader->admission;
-    bora_lock_init(&reader->lock);
 
     struct bora_stateful_reader *protocol = &reader->protocol;
     protocol->deliver = bora_admit;
@@ -144,7 +142,7 @@ int bora_data_reader_update(struct bora_data_reader *reader,
 
 void bora_data_reader_close(struct bora_data_reader *reader)
 {
-    pthread_mutex_lock(&reader->lock);
+    bora_lock(&reader->lock);
     bora_stash_clear(&reader->stash);
     bora_data_reader_unlock(reader);
     bora_endpoint_retract(&reader->endpoint, close_on_worker, reader);

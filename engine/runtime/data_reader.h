@@ -9,7 +9,7 @@ struct bora_data_reader {
     struct bora_stateful_reader protocol; /* the worker's */
     struct bora_admission admission;      /* likewise, but for its history */
 
-    alignas(BORA_CACHE_LINE) pthread_mutex_t lock; /* makes a thread the history's consumer */
+    alignas(BORA_CACHE_LINE) struct bora_lock lock; /* makes a thread the history's consumer */
     struct bora_stash stash;
 
     alignas(BORA_CACHE_LINE) struct bora_data_endpoint endpoint;
@@ -37,7 +37,7 @@ static inline void bora_data_reader_unlock(struct bora_data_reader *reader)
 {
     struct bora_sample *spent = reader->stash.spent;
     reader->stash.spent = NULL;
-    pthread_mutex_unlock(&reader->lock);
+    bora_unlock(&reader->lock);
     if (spent)
         bora_data_reader_return(reader, spent);
 }

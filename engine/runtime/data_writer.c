@@ -148,7 +148,6 @@ static void free_memory(struct bora_data_writer *writer)
 {
     bora_change_pool_destroy(&writer->pool);
     bora_writer_instances_destroy(&writer->instances);
-    pthread_mutex_destroy(&writer->lock);
 }
 
 static void init_limits(struct bora_data_writer *writer, const struct bora_endpoint_config *config,
@@ -210,7 +209,6 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     writer->wake.run = on_wake;
     writer->attention.run = attend;
     writer->group_warning.run = warn_of_group;
-    bora_lock_init(&writer->lock);
     init_limits(writer, config, flow->window);
     init_history(writer, qos, seed);
     bora_writer_policies_init(writer, qos, seed);
@@ -254,10 +252,10 @@ int bora_data_writer_update(struct bora_data_writer *writer,
     const struct bora_endpoint_qos *qos = &config->description.qos;
     int result = bora_endpoint_update(&writer->endpoint, qos, update_on_worker,
                                       &(struct update){writer, qos});
-    pthread_mutex_lock(&writer->lock);
+    bora_lock(&writer->lock);
     if (result == 0)
         writer->autodispose = config->autodispose;
-    pthread_mutex_unlock(&writer->lock);
+    bora_unlock(&writer->lock);
     return result;
 }
 

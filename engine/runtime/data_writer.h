@@ -33,7 +33,7 @@ struct bora_data_writer {
     uint32_t instance_capacity; /* unsettled changes of one instance; 0: no limit */
 
     /* The writing threads', under the lock. */
-    alignas(BORA_CACHE_LINE) pthread_mutex_t lock;
+    alignas(BORA_CACHE_LINE) struct bora_lock lock;
     uint64_t written_weight;
     uint64_t known_pulled_weight;
     uint64_t known_settled_weight;
@@ -117,7 +117,7 @@ static inline void bora_data_writer_abort(struct bora_data_writer *writer,
                                           struct bora_change *change)
 {
     bora_change_pool_put(&writer->pool, change);
-    pthread_mutex_unlock(&writer->lock);
+    bora_unlock(&writer->lock);
 }
 
 /* Ends a coherent set, which stays open after a failure. -EINVAL if none was begun. */

@@ -17,6 +17,14 @@ struct lookup {
     const struct bora_route *route;
 };
 
+/* Where the last sample of a datagram went, if to one reader of this worker. Its successors in a
+ * run of plain samples with the same entity ids go there too. */
+struct run {
+    struct bora_writer_proxy *proxy;
+    uint32_t reader;
+    uint32_t writer;
+};
+
 static const struct bora_route *find_route(struct bora_worker *worker, struct lookup *last,
                                            const struct bora_arrival *arrival,
                                            const struct bora_submessage *submessage)
@@ -168,6 +176,17 @@ static inline void route_submessage(struct bora_worker *worker, struct lookup *l
         bora_count(&worker->context, BORA_COUNT_UNMATCHED);
 }
 
+static struct run start_run(struct bora_worker *worker, struct lookup *last,
+                            const struct bora_arrival *arrival,
+                            const struct bora_submessage *submessage)
+{
+    const struct bora_route *route = find_route(worker, last, arrival, submessage);
+    struct bora_writer_proxy *proxy = route && route->count == 1 && route->home == worker->index
+                                          ? addressed_proxy(route, 0, arrival, submessage)
+                                          : NULL;
+    return (struct run){proxy, submessage->reader, submessage->writer};
+}
+
 /* True if it held a user's sample. */
 static bool dispatch_datagram(struct bora_worker *worker, struct lookup *last,
                               const struct bora_datagram *datagram)
@@ -178,18 +197,33 @@ static bool dispatch_datagram(struct bora_worker *worker, struct lookup *last,
                                    .buffer = datagram->buffer,
                                    .supply = datagram->supply};
     bool has_data = false;
+    struct run run = {0};
     struct bora_parser parser;
     struct bora_submessage submessage;
     enum bora_parse_result result =
         bora_parse_header(&parser, &arrival.envelope, datagram->data, datagram->size);
-    while (result == BORA_PARSED &&
-           (result = bora_parse_next(&parser, &arrival.envelope, &submessage)) == BORA_PARSED) {
+    while (result == BORA_PARSED && parser.next != parser.end) {
+        if (bora_parse_plain_sample(&parser, &arrival.envelope, &submessage)) {
+            if (!run.proxy || submessage.reader != run.reader || submessage.writer != run.writer)
+                run = start_run(worker, last, &arrival, &submessage);
+            struct bora_carrier carrier = carrier_of(&arrival);
+            if (bora_likely(run.proxy && !has_parked(worker, run.proxy) &&
+                            bora_writer_proxy_receive_data(run.proxy, &submessage.data, &carrier,
+                                                           &worker->context))) {
+                has_data = true;
+                continue;
+            }
+        } else if ((result = bora_parse_any(&parser, &arrival.envelope, &submessage)) !=
+                   BORA_PARSED) {
+            break;
+        }
+        run.proxy = NULL;
         arrival.bytes = parser.current;
         arrival.size = (uint32_t)(parser.next - parser.current);
         has_data |= submessage.kind >= BORA_DATA && !bora_entity_is_builtin(submessage.writer);
         route_submessage(worker, last, &arrival, &submessage);
     }
-    if (bora_unlikely(result != BORA_PARSE_END))
+    if (bora_unlikely(result != BORA_PARSED && result != BORA_PARSE_END))
         bora_count(&worker->context, (enum bora_counter_id)result);
     if (bora_unlikely(parser.skipped))
         bora_counter_add(&worker->context.counters[BORA_COUNT_UNKNOWN_SUBMESSAGE], parser.skipped);

@@ -55,6 +55,7 @@ static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora
 
     bora_context_init(&worker->context, worker->queue,
                       (uint32_t)bora_min(runtime->port->max_datagram, LARGEST_DATAGRAM));
+    worker->context.mailbox = &worker->home.mailbox;
     struct bora_outbox *outbox = &worker->context.outbox;
     for (unsigned i = 0; i < runtime->port->member_count; i++)
         outbox->extra[i] =

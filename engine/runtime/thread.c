@@ -50,7 +50,7 @@ void bora_thread_join(struct bora_thread *thread)
     thread->started = false;
 }
 
-void bora_lock_init(pthread_mutex_t *lock)
+void bora_mutex_init(pthread_mutex_t *lock)
 {
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);

@@ -1,4 +1,4 @@
-/* The engine's own threads, and the locks that application threads share. */
+/* The engine's own threads, and the mutexes that application threads share with them. */
 #pragma once
 
 #include "pmd/error.h"
@@ -26,7 +26,7 @@ int bora_thread_start(struct bora_thread *thread, const char *name,
 void bora_thread_join(struct bora_thread *thread);
 
 /* A priority-inheriting mutex, so that a low-priority holder cannot hold up a control loop. */
-void bora_lock_init(pthread_mutex_t *lock);
+void bora_mutex_init(pthread_mutex_t *lock);
 
 /* Faults in as much of this thread's stack as a worker can need. */
 void bora_touch_stack(void);

@@ -6,6 +6,7 @@
  * A thread that runs a worker steps it meanwhile. Any other sleeps until the signal is raised. */
 #pragma once
 
+#include "engine/runtime/lock.h"
 #include "engine/runtime/runtime.h"
 
 #include <errno.h>
@@ -26,10 +27,12 @@ struct bora_wait {
 int bora_wait_more(struct bora_wait *wait);
 
 /* Takes an endpoint's lock. An inline callback may not wait for it, and gets -EAGAIN instead. */
-static inline int bora_lock_endpoint(pthread_mutex_t *lock)
+static inline int bora_lock_endpoint(struct bora_lock *lock)
 {
+    if (bora_likely(bora_try_lock(lock)))
+        return 0;
     if (bora_current_worker)
-        return pthread_mutex_trylock(lock) ? -EAGAIN : 0;
-    pthread_mutex_lock(lock);
+        return -EAGAIN;
+    bora_lock_wait(lock);
     return 0;
 }

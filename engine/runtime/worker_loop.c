@@ -125,7 +125,7 @@ unsigned bora_worker_poll(struct bora_worker *worker)
     return work;
 }
 
-bool bora_worker_claim(struct bora_worker *worker)
+BORA_ASIDE bool bora_worker_claim(struct bora_worker *worker)
 {
     struct bora_gate *gate = &worker->home.mailbox.gate;
     bool claimed = worker->mode == BORA_RUN_SLEEPING
@@ -136,7 +136,7 @@ bool bora_worker_claim(struct bora_worker *worker)
     return claimed;
 }
 
-void bora_worker_release(struct bora_worker *worker)
+BORA_ASIDE void bora_worker_release(struct bora_worker *worker)
 {
     struct bora_mailbox *mailbox = &worker->home.mailbox;
     bora_worker_end_visit(worker);

@@ -41,7 +41,7 @@ static bool window_is_open(struct bora_data_writer *writer)
 }
 
 /* Transmits on this thread, if it can have the worker without waiting. */
-static bool transmit_here(struct bora_data_writer *writer)
+BORA_ASIDE static bool transmit_here(struct bora_data_writer *writer)
 {
     struct bora_worker *home = writer->home;
     if (bora_current_worker == home) {
@@ -59,7 +59,8 @@ static bool transmit_here(struct bora_data_writer *writer)
 }
 
 /* Counts an instance's changes afresh whenever all of them have been acknowledged. */
-static bool instance_has_room(struct bora_data_writer *writer, const struct bora_change *change)
+BORA_ASIDE static bool instance_has_room(struct bora_data_writer *writer,
+                                         const struct bora_change *change)
 {
     struct bora_writer_instance *instance =
         bora_writer_instances_find(&writer->instances, change->instance.key);
@@ -79,7 +80,7 @@ static bool has_room(struct bora_data_writer *writer, const struct bora_change *
     return room && (!loan || !writer->instance_capacity || instance_has_room(writer, loan));
 }
 
-static int refuse(struct bora_data_writer *writer, int result)
+BORA_ASIDE static int refuse(struct bora_data_writer *writer, int result)
 {
     atomic_fetch_add_explicit(&writer->refused, 1, memory_order_relaxed);
     bora_data_writer_ask(writer, BORA_WRITER_RECOUNT);
@@ -87,19 +88,19 @@ static int refuse(struct bora_data_writer *writer, int result)
 }
 
 /* Keep-all only. The lock is let go while waiting, and is not held after a failure. */
-static int wait_for_room(struct bora_data_writer *writer, const struct bora_change *loan)
+BORA_ASIDE static int wait_for_room(struct bora_data_writer *writer, const struct bora_change *loan)
 {
     struct bora_wait wait =
         bora_endpoint_wait(&writer->endpoint, &writer->progress, writer->max_blocking_time);
     if (!has_capacity(writer))
         transmit_here(writer);
     while (!has_room(writer, loan)) {
-        pthread_mutex_unlock(&writer->lock);
+        bora_unlock(&writer->lock);
         int result = bora_wait_more(&wait);
         if (result < 0)
             return refuse(writer,
                           writer->window == UINT64_MAX && result != -EIDRM ? -ENOBUFS : result);
-        pthread_mutex_lock(&writer->lock);
+        bora_lock(&writer->lock);
     }
     return 0;
 }
@@ -121,12 +122,12 @@ int bora_data_writer_begin(struct bora_data_writer *writer, size_t size,
         return result;
     if (bora_likely(*change = bora_change_pool_take(&writer->pool, size)))
         return 0;
-    pthread_mutex_unlock(&writer->lock);
+    bora_unlock(&writer->lock);
     return refuse(writer, writer->pool.reserved ? -ENOBUFS : -ENOMEM);
 }
 
 /* Keep-last only, when the way to the worker is full. */
-static bool replace_unsent(struct bora_data_writer *writer, struct bora_change *change)
+BORA_ASIDE static bool replace_unsent(struct bora_data_writer *writer, struct bora_change *change)
 {
     uint64_t weight = bora_change_weight(change->size);
     struct bora_change *replaced = bora_writer_ring_replace(&writer->ring, change, writer->depth);
@@ -163,8 +164,9 @@ int bora_data_writer_add_instance(struct bora_data_writer *writer, struct bora_k
     return *instance ? 0 : -ENOMEM;
 }
 
-static int register_implicitly(struct bora_data_writer *writer, const struct bora_change *change,
-                               struct bora_writer_instance **instance)
+BORA_ASIDE static int register_implicitly(struct bora_data_writer *writer,
+                                          const struct bora_change *change,
+                                          struct bora_writer_instance **instance)
 {
     if (change->traits & BORA_UNREGISTERED)
         return -ENOENT;
@@ -225,7 +227,7 @@ static int unlock_and_wake(struct bora_data_writer *writer, int result)
     else if (home->mode != BORA_RUN_SLEEPING || bora_current_worker ||
              !(claimed = bora_worker_claim(home)))
         bora_mailbox_post(&home->home.mailbox, &writer->wake, 1);
-    pthread_mutex_unlock(&writer->lock);
+    bora_unlock(&writer->lock);
     if (claimed) {
         writer->wake.run(&writer->wake, 1, &home->context);
         bora_worker_release(home);
@@ -234,7 +236,7 @@ static int unlock_and_wake(struct bora_data_writer *writer, int result)
 }
 
 /* Only once it is serialised is its instance known, so it waits as a loan would. */
-static int finish_when_room(struct bora_data_writer *writer, struct bora_change *change)
+BORA_ASIDE static int finish_when_room(struct bora_data_writer *writer, struct bora_change *change)
 {
     if (bora_current_worker) {
         bora_data_writer_abort(writer, change);
@@ -285,7 +287,7 @@ int bora_data_writer_end_set(struct bora_data_writer *writer, int64_t timestamp)
 void bora_data_writer_lend(struct bora_data_writer *writer)
 {
     writer->loans++;
-    pthread_mutex_unlock(&writer->lock);
+    bora_unlock(&writer->lock);
 }
 
 int bora_data_writer_commit(struct bora_data_writer *writer, struct bora_change *change)
@@ -306,7 +308,7 @@ int bora_data_writer_cancel(struct bora_data_writer *writer, struct bora_change 
         return result;
     writer->loans--;
     bora_change_pool_put(&writer->pool, change);
-    pthread_mutex_unlock(&writer->lock);
+    bora_unlock(&writer->lock);
     bora_signal_raise(&writer->progress);
     return 0;
 }
@@ -317,7 +319,7 @@ int bora_data_writer_wait_done(struct bora_data_writer *writer, int64_t timeout,
     if (result < 0)
         return result;
     uint64_t written = writer->ring.pushed; /* the worker numbers changes in this order */
-    pthread_mutex_unlock(&writer->lock);
+    bora_unlock(&writer->lock);
     struct bora_wait wait = bora_endpoint_wait(&writer->endpoint, &writer->progress, timeout);
     if (lingering)
         wait.cancelled = NULL;

@@ -226,8 +226,7 @@ static enum bora_parse_result parse_info_ts(const struct body *body, struct bora
     }
     if (body->size < 8)
         return BORA_PARSE_TRUNCATED;
-    int64_t time = bora_time_load(body->bytes, body->little);
-    envelope->timestamp = time > BORA_LAST_TIMESTAMP ? BORA_NO_TIMESTAMP : time;
+    envelope->timestamp = bora_timestamp_load(body->bytes, body->little);
     return BORA_PARSED;
 }
 
@@ -333,8 +332,8 @@ enum bora_parse_result bora_parse_header(struct bora_parser *parser, struct bora
     return parse_source(datagram, envelope);
 }
 
-enum bora_parse_result bora_parse_next(struct bora_parser *parser, struct bora_envelope *envelope,
-                                       struct bora_submessage *submessage)
+enum bora_parse_result bora_parse_any(struct bora_parser *parser, struct bora_envelope *envelope,
+                                      struct bora_submessage *submessage)
 {
     while (parser->next != parser->end) {
         const uint8_t *header = parser->next;

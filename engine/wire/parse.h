@@ -4,6 +4,7 @@
 
 #include "engine/base/counters.h"
 #include "engine/wire/submessage.h"
+#include "engine/wire/timestamp.h"
 
 /* Why parsing stopped. Each fault is also the id of its counter. */
 enum bora_parse_result {
@@ -37,10 +38,62 @@ struct bora_parser {
 enum bora_parse_result bora_parse_header(struct bora_parser *parser, struct bora_envelope *envelope,
                                          const uint8_t *datagram, size_t size);
 
+enum bora_parse_result bora_parse_any(struct bora_parser *parser, struct bora_envelope *envelope,
+                                      struct bora_submessage *submessage);
+
+/* The first word of a little-endian submessage with no other flag but these, less its length. */
+#define BORA_PLAIN(kind, flags) ((kind) | ((flags) | BORA_FLAG_LITTLE_ENDIAN) << 8)
+
+/* Nearly every sample is a little-endian DATA without inline QoS, perhaps after an INFO_TS. False,
+ * with nothing changed, for all else. */
+static inline bool bora_parse_plain_sample(struct bora_parser *parser,
+                                           struct bora_envelope *envelope,
+                                           struct bora_submessage *submessage)
+{
+    enum {
+        TIME_SIZE = 12,
+        FIXED_SIZE = 24,
+        SHORTEST = FIXED_SIZE + BORA_ENCAPSULATION_SIZE
+    };
+    const uint8_t *first = parser->next;
+    if (parser->end - first < SHORTEST)
+        return false;
+    bool timed = bora_load32(first, true) == (BORA_PLAIN(BORA_INFO_TS, 0) | (TIME_SIZE - 4) << 16);
+    const uint8_t *at = timed ? first + TIME_SIZE : first;
+    uint32_t header = bora_load32(at, true), size = (header >> 16) + BORA_SUBMESSAGE_HEADER_SIZE;
+    if ((uint16_t)header != BORA_PLAIN(BORA_DATA, BORA_FLAG_DATA) || size < SHORTEST ||
+        size > (size_t)(parser->end - at) || bora_load16(at + 6, true) != FIXED_SIZE - 8)
+        return false;
+    uint64_t sequence = (uint64_t)bora_load32(at + 16, true) << 32 | bora_load32(at + 20, true);
+    if (sequence - 1 >= BORA_MAX_SEQUENCE)
+        return false;
+
+    if (timed)
+        envelope->timestamp = bora_timestamp_load(first + BORA_SUBMESSAGE_HEADER_SIZE, true);
+    submessage->kind = BORA_DATA;
+    submessage->reader = bora_load32(at + 8, false);
+    submessage->writer = bora_load32(at + 12, false);
+    submessage->data.sequence = sequence;
+    submessage->data.payload = at + FIXED_SIZE;
+    submessage->data.size = size - FIXED_SIZE;
+    submessage->data.traits = 0;
+    submessage->data.key_hash = (struct bora_key){{0}};
+    parser->current = at;
+    parser->next = at + size;
+    return true;
+}
+
 /* Finds the next submessage for an endpoint. After a fault the rest of the message is void, and
  * what was returned before it stands. */
-enum bora_parse_result bora_parse_next(struct bora_parser *parser, struct bora_envelope *envelope,
-                                       struct bora_submessage *submessage);
+static inline enum bora_parse_result bora_parse_next(struct bora_parser *parser,
+                                                     struct bora_envelope *envelope,
+                                                     struct bora_submessage *submessage)
+{
+    if (bora_parse_plain_sample(parser, envelope, submessage))
+        return BORA_PARSED;
+    return parser->next == parser->end ? BORA_PARSE_END
+                                       : bora_parse_any(parser, envelope, submessage);
+}
 
 /* Parses again the bytes from `current` to `next`, or a copy of them, on another thread. */
 void bora_parse_again(const uint8_t *bytes, size_t size, struct bora_submessage *submessage);

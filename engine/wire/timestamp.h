@@ -14,6 +14,12 @@ static inline int64_t bora_time_load(const uint8_t *at, bool little)
                      ((fraction * BORA_SECOND + (UINT64_C(1) << 31)) >> 32));
 }
 
+static inline int64_t bora_timestamp_load(const uint8_t *at, bool little)
+{
+    int64_t time = bora_time_load(at, little);
+    return time > BORA_LAST_TIMESTAMP ? BORA_NO_TIMESTAMP : time;
+}
+
 /* Rounds the fraction up, so that the nanosecond survives whether a peer rounds or truncates. */
 static inline uint8_t *bora_time_store(uint8_t *at, int64_t time)
 {

@@ -14,28 +14,25 @@ static inline uint16_t bora_checksum_fold(uint64_t sum)
     return (uint16_t)((half + (half << 16 | half >> 16)) >> 16);
 }
 
+#define BORA_CHECKSUM_BLOCK 32
+
+/* The sum of the 32-bit words in so many blocks, in host order, with the widest vectors there are.
+ */
+uint64_t bora_checksum_blocks(const uint8_t *bytes, size_t count);
+
 /* Sums bytes that start at an even offset in their packet. */
 static inline uint16_t bora_checksum_sum(const uint8_t *bytes, size_t size)
 {
     /* Words are added in host order and swapped once at the end (RFC 1071 2.B). */
-    unsigned __int128 even = 0;
-    unsigned __int128 odd = 0;
-    uint64_t words[4];
-    for (; size >= sizeof words; bytes += sizeof words, size -= sizeof words) {
-        for (unsigned i = 0; i < 4; i++)
-            memcpy(&words[i], bytes + 8 * i, 8);
-        even = even + words[0] + words[2];
-        odd = odd + words[1] + words[3];
-    }
-    uint64_t rest = 0;
+    uint64_t rest = bora_checksum_blocks(bytes, size / BORA_CHECKSUM_BLOCK);
+    bytes += size - size % BORA_CHECKSUM_BLOCK;
+    size %= BORA_CHECKSUM_BLOCK;
     for (; size >= 4; bytes += 4, size -= 4)
         rest += htobe32(bora_net_get32(bytes));
     if (size & 2)
         rest += htobe16(bora_net_get16(bytes));
     if (size & 1)
         rest += htobe16((uint16_t)(bytes[size - 1] << 8));
-    even += odd;
-    rest += (uint64_t)(even >> 64) + ((uint64_t)even >> 32) + (uint32_t)even;
     return be16toh(bora_checksum_fold(rest));
 }
 

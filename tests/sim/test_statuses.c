@@ -268,3 +268,15 @@ SCENARIO(statuses, a_built_in_topic_holds_every_one_of_a_crowd_and_announces_not
     cr_assert_eq(count, 3000);
     cr_assert_eq(discovery_of(a)->proxy_endpoint_count, 0);
 }
+
+SCENARIO(statuses, samples_that_outlast_the_linger_are_counted_and_named)
+{
+    struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
+    b->workers_frozen = true;
+    write_and_run(pair.writer, 0);
+    write_and_run(pair.writer, 1);
+    MUST(bora_writer_delete(pair.writer));
+    sim_run(sim, BORA_MS(1));
+    cr_assert_eq(sim_counter(a, "writer.abandoned"), 2);
+    ASSERT_CONTAINS(a->log, "deleted with 2 samples unsent or unacknowledged; the slowest reader");
+}

@@ -126,9 +126,9 @@ static struct bora_submessage random_submessage(void)
         .kind = kinds[below(7)], .reader = below(~0u), .writer = below(~0u)};
     uint64_t sequence = 1 + (bora_random(&seed) >> (3 + below(60)));
     if (made.kind == BORA_HEARTBEAT)
-        made.heartbeat =
-            (struct bora_heartbeat){sequence, sequence - 1 + below(9), below(99), below(2), below(2)};
- else if (made.kind == BORA_ACKNACK)
+        made.heartbeat = (struct bora_heartbeat){sequence, sequence - 1 + below(9), below(99),
+                                                 below(2), below(2)};
+    else if (made.kind == BORA_ACKNACK)
         made.acknack = (struct bora_acknack){random_set(), below(99), below(2)};
     else if (made.kind == BORA_GAP)
         made.gap = (struct bora_gap){sequence, random_set()};
@@ -138,7 +138,9 @@ static struct bora_submessage random_submessage(void)
         made.heartbeat_frag = (struct bora_heartbeat_frag){sequence, 1 + below(99), below(99)};
     else
         made.data = (struct bora_data){
-            sequence, payload, 4 + 4 * below(16), below(16) | (below(2) ? BORA_IN_SET : 0), {{1, 2}}, sequence, 1 + below(9), 4, 400};
+            sequence, payload,  4 + 4 * below(16), below(16) | (below(2) ? BORA_IN_SET : 0),
+            {{1, 2}}, sequence, 1 + below(9),      4,
+            400};
     return made;
 }
 
@@ -265,4 +267,39 @@ Test(wire, an_endpoint_announcement_round_trips_and_survives_mangling)
             CHECK(strlen(decoded.topic_name) + strlen(decoded.type_name) < mangled_size);
         free(payload);
     }
+}
+
+static void expect_same_sample(const struct bora_submessage *one,
+                               const struct bora_submessage *other)
+{
+    CHECK(one->kind == other->kind && one->reader == other->reader && one->writer == other->writer);
+    CHECK(one->data.sequence == other->data.sequence && one->data.traits == other->data.traits);
+    CHECK(one->data.payload == other->data.payload && one->data.size == other->data.size);
+}
+
+Test(wire, the_short_path_takes_only_what_the_full_parser_reads_the_same)
+{
+    unsigned taken = 0;
+    for (int i = 0; i < 200000; i++) {
+        uint8_t message[128], *end = bora_emit_header(message, &(struct bora_prefix){{PREFIX}});
+        if (below(2))
+            end = bora_emit_info_ts(end, (int64_t)(bora_random(&seed) >> 3));
+        struct bora_data data = {1 + below(9), (const uint8_t[16]){0}, 4 * below(5)};
+        size_t size = (size_t)(bora_emit_data(end, below(9), below(9), &data) - message);
+        for (uint32_t damage = below(3); damage > 0; damage--)
+            message[BORA_HEADER_SIZE + below((uint32_t)size - BORA_HEADER_SIZE)] ^= 1 << below(8);
+        start(message, size - (below(4) ? 0 : below(8)));
+        struct bora_parser full = parser;
+        struct bora_envelope full_envelope = envelope;
+        struct bora_submessage expected;
+        if (!bora_parse_plain_sample(&parser, &envelope, &parsed))
+            continue;
+        taken++;
+        CHECK(bora_parse_any(&full, &full_envelope, &expected) == BORA_PARSED, "case %d", i);
+        CHECK(parser.current == full.current && parser.next == full.next &&
+                  envelope.timestamp == full_envelope.timestamp,
+              "case %d", i);
+        expect_same_sample(&parsed, &expected);
+    }
+    cr_assert_gt(taken, 50000);
 }
