@@ -39,9 +39,9 @@ libbora = shared_library('bora',
   link_whole: libbora_inside,
   dependencies: library_deps,
   # Symbols are bound at load time, and not by a worker's first call.
-  # Naming MD5Init keeps libmd ahead of libbsd when the references to it come late.
+  # libmd is named again, to stay ahead of libbsd when the references to it come late.
   link_args: [speed_args, lto_args, cc.get_supported_arguments('-mtls-dialect=gnu2'),
-              '-Wl,--undefined=MD5Init', '-Wl,-z,now',
+              '-Wl,--push-state,--no-as-needed,-lmd,--pop-state', '-Wl,-z,now',
               '-Wl,--version-script=' + meson.current_source_dir() / 'bora.map'],
   link_depends: 'bora.map',
   version: meson.project_version(),

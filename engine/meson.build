@@ -26,6 +26,7 @@ engine_sources = files(
   'discovery/verification.c',
   'history/admission.c',
   'history/aging.c',
+  'history/arbitration.c',
   'history/change_pool.c',
   'history/coherent_set.c',
   'history/lifecycle.c',

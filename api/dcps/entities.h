@@ -116,6 +116,9 @@ struct bora_dcps_reader {
     bora_sample_callback *on_sample;
     void *context;
     bool instance_events;
+    /* A waitset has had a condition that reading can make true. Relaxed: the reader's lock orders
+     * it. */
+    _Atomic bool rings_on_access;
     struct bora_data_reader core;
 };
 

@@ -1,4 +1,5 @@
 /* Getting samples out of a reader. */
+#include "api/dcps/listener.h"
 #include "api/dcps/sample.h"
 
 #include <limits.h>
@@ -15,9 +16,16 @@ static inline int begin(bora_reader *handle, struct bora_dcps_reader **reader)
     return 0;
 }
 
-static inline int finish(struct bora_dcps_reader *reader, int result)
+static inline void unlock(struct bora_dcps_reader *reader)
 {
     bora_data_reader_unlock(&reader->core);
+    if (bora_unlikely(atomic_load_explicit(&reader->rings_on_access, memory_order_relaxed)))
+        bora_ring_waitsets(&reader->entity);
+}
+
+static inline int finish(struct bora_dcps_reader *reader, int result)
+{
+    unlock(reader);
     return bora_unpin(reader->handle, result);
 }
 
@@ -148,7 +156,7 @@ static inline int lend(bora_reader *handle, const bora_selector *selector, bool 
         if (!take)
             bora_sample_share(entry);
     }
-    bora_data_reader_unlock(&reader->core);
+    unlock(reader);
     bora_slot_unpin(bora_slot_of(handle), BORA_PIN - (count > 0 ? (uint64_t)count : 0) * BORA_LOAN);
     return count;
 }

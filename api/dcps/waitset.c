@@ -175,6 +175,9 @@ static int attach(struct waitset *waitset, const bora_condition *condition)
         !swap_waitset(entity, NULL, bora_slot_of(waitset->entity.handle)))
         return BORA_FAIL(-ENOSPC, "an entity can be in at most %d waitsets",
                          BORA_MAX_WAITSETS_PER_ENTITY);
+    if (~bora_complete_states(condition->states) & (BORA_NOT_READ | BORA_NEW))
+        atomic_store_explicit(&((struct bora_dcps_reader *)entity)->rings_on_access, true,
+                              memory_order_relaxed);
     waitset->conditions[waitset->count++] = *condition;
     return 0;
 }

@@ -27,6 +27,7 @@ enum bora_rejection {
     BORA_OVER_SAMPLES_PER_INSTANCE,
     BORA_OVER_SIZE,
     BORA_MALFORMED,
+    BORA_UNDECIDED, /* never reported: there is more to reclaim first */
 };
 
 /* A GUID that one thread stores and any reads. Relaxed: the last word is a checksum. */

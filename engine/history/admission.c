@@ -8,7 +8,13 @@
 BORA_ASIDE static enum bora_delivery reject(struct bora_source *source, enum bora_rejection reason,
                                             struct bora_context *context)
 {
-    bora_status_raise(source->admission->statuses, BORA_EVENT_REJECTED,
+    struct bora_admission *admission = source->admission;
+    if (reason == BORA_UNDECIDED)
+        return BORA_SHORT;
+    uint64_t lifespan = atomic_load_explicit(&source->lifespan, memory_order_relaxed);
+    if (lifespan)
+        bora_timer_hasten(&context->timers, &admission->expiry, context->now + lifespan);
+    bora_status_raise(admission->statuses, BORA_EVENT_REJECTED,
                       &(struct bora_occurrence){.total = 1, .detail = reason, .peer = source->guid},
                       context->now);
     if (reason != BORA_MALFORMED)
@@ -77,64 +83,13 @@ static enum bora_delivery register_writer(struct bora_source *source,
     return BORA_SHORT;
 }
 
-/* Of equals the lower GUID wins, as in other stacks, so that every reader picks the same. */
-static bool wins_tie(const struct bora_key *guid, const struct bora_key *other)
+/* A set is judged in full only when it enters, since others may write meanwhile. */
+BORA_ASIDE static bool is_heeded(struct bora_registration *registration,
+                                 const struct bora_sample *sample, struct bora_context *context)
 {
-    return memcmp(guid, other, sizeof *guid) <= 0;
-}
-
-static bool is_stronger(const struct bora_source *one, const struct bora_source *other)
-{
-    int32_t strength = atomic_load_explicit(&one->strength, memory_order_relaxed);
-    int32_t other_strength = atomic_load_explicit(&other->strength, memory_order_relaxed);
-    return strength != other_strength ? strength > other_strength
-                                      : !wins_tie(&other->guid, &one->guid);
-}
-
-/* The owner is the strongest writer that is registered, alive and keeping the deadline. */
-static bool is_owner(const struct bora_registration *candidate, uint64_t now)
-{
-    uint64_t deadline = candidate->source->admission->deadlines.period;
-    for (const struct bora_registration *rival = candidate->instance->registrations; rival;
-         rival = rival->next)
-        if (is_stronger(rival->source, candidate->source) && bora_source_is_alive(rival->source) &&
-            (!deadline || now < rival->heard_at + deadline))
-            return false;
-    return true;
-}
-
-static bool is_superseded(const struct bora_registration *registration, int64_t source_time)
-{
-    const struct bora_instance *instance = registration->instance;
-    if (source_time == BORA_NO_TIMESTAMP)
-        return false;
-    return source_time != instance->source_time
-               ? source_time < instance->source_time
-               : !wins_tie(&registration->source->guid, &instance->source_guid);
-}
-
-/* Whether ownership and destination order let the sample change its instance. */
-BORA_ASIDE static bool prevails(struct bora_registration *registration,
-                                const struct bora_sample *sample, struct bora_context *context)
-{
-    const struct bora_admission *admission = registration->source->admission;
-    struct bora_instance *instance = registration->instance;
     registration->heard_at = context->now;
-    if (admission->exclusive && !is_owner(registration, context->now)) {
-        bora_count(context, BORA_COUNT_NOT_OWNER);
-        return false;
-    }
-    if (!admission->by_source_time)
-        return true;
-    if (is_superseded(registration, sample->source_time)) {
-        bora_count(context, BORA_COUNT_SUPERSEDED);
-        return false;
-    }
-    if (sample->source_time != BORA_NO_TIMESTAMP) {
-        instance->source_time = sample->source_time;
-        instance->source_guid = registration->source->guid;
-    }
-    return true;
+    return registration->source->set.first ? bora_is_owner(registration, context)
+                                           : bora_prevails(registration, sample, context);
 }
 
 static void drop_withheld(struct bora_admission *admission, struct bora_instance *instance,
@@ -192,11 +147,12 @@ static enum bora_delivery admit_value(struct bora_registration *registration,
         bora_coherent_set_add(source, entry);
         return BORA_KEPT;
     }
-    instance->author = registration;
     if (bora_unlikely(too_soon)) { /* a reliable reader must still end with the last value */
         instance->withheld = entry;
+        instance->withheld_by = registration;
         bora_aging_renew(&admission->restraints, &instance->restraint, context);
     } else {
+        instance->author = registration;
         bora_enter_value(admission, entry, context);
     }
     return BORA_KEPT;
@@ -289,6 +245,20 @@ BORA_ASIDE static bool concerns_reader(struct bora_admission *admission,
             (notice->size || !admission->keyed));
 }
 
+/* A writer owns an instance even while a filter stops its values. */
+BORA_ASIDE static enum bora_delivery
+pass_over(struct bora_source *source, const struct bora_sample *value, struct bora_context *context)
+{
+    if (!source->admission->exclusive)
+        return BORA_IGNORED;
+    enum bora_delivery delivery = register_writer(source, value, context);
+    if (delivery != BORA_KEPT)
+        return delivery;
+    source->recent->heard_at = context->now;
+    source->recent->ends_with = NULL;
+    return BORA_IGNORED;
+}
+
 static inline enum bora_delivery admit(struct bora_source *source, struct bora_sample *sample,
                                        struct bora_context *context)
 {
@@ -302,9 +272,10 @@ static inline enum bora_delivery admit(struct bora_source *source, struct bora_s
     enum bora_delivery delivery = bora_likely(valued) ? screen_value(source, sample, context)
                                                       : screen_key(source, sample, context);
     if (bora_unlikely(delivery != BORA_KEPT)) {
-        if (!valued || admission->opaque || delivery != BORA_IGNORED ||
-            !(sample->traits & BORA_NOT_ALIVE))
+        if (!valued || admission->opaque || delivery != BORA_IGNORED)
             return delivery;
+        if (!(sample->traits & BORA_NOT_ALIVE))
+            return pass_over(source, sample, context);
         valued = false; /* the end of its instance still counts */
     } else if (bora_unlikely(admission->opaque)) {
         valued = true;
@@ -318,7 +289,7 @@ static inline enum bora_delivery admit(struct bora_source *source, struct bora_s
             return delivery;
         registration = source->recent;
     }
-    bool prevailed = bora_likely(!admission->policed) || prevails(registration, sample, context);
+    bool prevailed = bora_likely(!admission->policed) || is_heeded(registration, sample, context);
     if (bora_unlikely(sample->traits & BORA_NOT_ALIVE) && !admission->opaque)
         return admit_notice(registration, sample, valued, prevailed, context);
     registration->ends_with = NULL;
@@ -350,14 +321,30 @@ BORA_ASIDE static enum bora_delivery admit_coherently(struct bora_stream *stream
     return delivery;
 }
 
+/* A sample revives its writer only if it is fresh, and not if it waited while the reader was full.
+ */
+BORA_ASIDE static enum bora_delivery admit_with_care(struct bora_stream *stream,
+                                                     struct bora_sample *sample,
+                                                     struct bora_context *context)
+{
+    struct bora_source *source = stream->source;
+    if (source->liveliness.lapsed)
+        bora_liveliness_review(&source->liveliness, context);
+    enum bora_delivery delivery = source->admission->coherent
+                                      ? admit_coherently(stream, sample, context)
+                                      : admit(source, sample, context);
+    if (source->liveliness.lapsed)
+        bora_source_fade(source, context);
+    return delivery;
+}
+
 BORA_HOT_PATH enum bora_delivery bora_admit(struct bora_stateful_reader *reader,
                                             struct bora_stream *stream, struct bora_sample *sample,
                                             struct bora_context *context)
 {
     (void)reader;
     struct bora_source *source = stream->source;
-    if (bora_unlikely(source->liveliness.lapsed))
-        bora_liveliness_revive(&source->liveliness, context);
-    return bora_unlikely(source->admission->coherent) ? admit_coherently(stream, sample, context)
-                                                      : admit(source, sample, context);
+    return bora_unlikely(source->admission->coherent || source->liveliness.lapsed)
+               ? admit_with_care(stream, sample, context)
+               : admit(source, sample, context);
 }

@@ -44,6 +44,7 @@ struct bora_admission {
 
     bool opaque;  /* keyed but untyped: all is one instance, and notices pass as values */
     bool policed; /* some policy must see every value */
+    bool closed;  /* there is no consumer any more, so instances go without a farewell */
     struct bora_aging deadlines;
     struct bora_aging watchdog;
     struct bora_aging restraints; /* its period is the time-based filter's separation */
@@ -55,6 +56,7 @@ struct bora_admission {
     uint64_t staged;         /* counted entries in unfinished coherent sets */
     struct bora_link fading; /* sources whose registrations are being ended */
     struct bora_timer sweep;
+    struct bora_timer expiry; /* has the consumer of a full history clear out what has expired */
 
     struct bora_reader_history history;
 };
@@ -70,7 +72,7 @@ void bora_admission_set_timing(struct bora_admission *admission,
                                const struct bora_reader_timing *timing,
                                struct bora_context *context);
 
-/* Once `statuses` is closing, every source is closed and there is no consumer. Does a bounded
+/* Once every source is closed and there is no consumer. Does a bounded
  * amount of work; true once nothing is left. */
 bool bora_admission_close(struct bora_admission *admission, struct bora_context *context);
 

@@ -12,6 +12,10 @@ void bora_enter_notice(struct bora_source *source, struct bora_sample *notice,
 void bora_enter_withheld(struct bora_admission *admission, struct bora_instance *instance,
                          struct bora_context *context);
 
+/* Drops an entry that was never sent, and lets streams that wait for room try again. */
+void bora_drop_entry(struct bora_admission *admission, struct bora_sample *entry,
+                     struct bora_context *context);
+
 /* A notice with the description's info and `changes`, for the instance. NULL if the heap is short.
  */
 struct bora_sample *bora_make_notice(struct bora_admission *admission,
@@ -23,12 +27,22 @@ struct bora_sample *bora_make_notice(struct bora_admission *admission,
 bool bora_remind_consumer(struct bora_admission *admission, struct bora_instance *instance,
                           struct bora_context *context);
 
+/* arbitration.c. The owner is the strongest writer that is registered, alive and keeping the
+ * deadline. */
+bool bora_is_owner(const struct bora_registration *candidate, struct bora_context *context);
+
+/* Whether ownership and destination order let the sample change its instance, as it then must. */
+bool bora_prevails(const struct bora_registration *registration, const struct bora_sample *sample,
+                   struct bora_context *context);
+
 /* source.c */
 struct bora_registration *bora_registration_find(const struct bora_source *source,
                                                  const struct bora_instance *instance);
 struct bora_registration *bora_registration_add(struct bora_source *source,
                                                 struct bora_instance *instance);
 void bora_registration_remove(struct bora_registration *registration);
+/* Has a source that is not alive leave its instances. */
+void bora_source_fade(struct bora_source *source, struct bora_context *context);
 /* Ends a bounded number of the fading sources' registrations. */
 void bora_sources_sweep(struct bora_timer *timer, struct bora_context *context);
 

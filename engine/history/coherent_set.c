@@ -25,10 +25,9 @@ uint32_t bora_coherent_set_abandon(struct bora_source *source, struct bora_conte
     uint32_t count = source->set.count;
     source->set.broken = source->set.first != 0;
     while (source->set.count)
-        bora_reader_history_drop(&source->admission->history, take_oldest(source));
+        bora_drop_entry(source->admission, take_oldest(source), context);
     bora_counter_add(&context->counters[BORA_COUNT_INCOMPLETE_SET], count);
-    if (count)
-        bora_stateful_reader_resume(source->admission->reader, context);
+
     return count;
 }
 
@@ -38,11 +37,16 @@ static void enter_set(struct bora_source *source, struct bora_context *context)
     bora_reader_history_begin_set(&admission->history, source->set.count);
     while (source->set.count) {
         struct bora_sample *entry = take_oldest(source);
+        struct bora_registration *registration = bora_registration_find(source, entry->instance);
+        bool prevails = bora_prevails(registration, entry, context);
         if (entry->traits & BORA_ENTRY_NOTICE) {
+            entry->traits &= ~(uint32_t)(prevails ? 0 : BORA_DISPOSED);
             bora_enter_notice(source, entry, context);
-        } else {
-            entry->instance->author = bora_registration_find(source, entry->instance);
+        } else if (prevails) {
+            entry->instance->author = registration;
             bora_enter_value(admission, entry, context);
+        } else {
+            bora_drop_entry(admission, entry, context);
         }
     }
     bora_reader_history_end_set(&admission->history);

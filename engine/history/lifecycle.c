@@ -55,17 +55,25 @@ void bora_enter_value(struct bora_admission *admission, struct bora_sample *valu
     hand_over(admission, value, context);
 }
 
+void bora_drop_entry(struct bora_admission *admission, struct bora_sample *entry,
+                     struct bora_context *context)
+{
+    bora_reader_history_drop(&admission->history, entry);
+    bora_stateful_reader_resume(admission->reader, context);
+}
+
 void bora_enter_withheld(struct bora_admission *admission, struct bora_instance *instance,
                          struct bora_context *context)
 {
     struct bora_sample *value = instance->withheld;
     instance->withheld = NULL;
     bora_unlink(&instance->restraint.link);
-    if (bora_is_closing(admission->statuses) ||
-        (value->expires_at && value->expires_at <= context->now))
-        bora_reader_history_drop(&admission->history, value);
-    else
-        bora_enter_value(admission, value, context);
+    if (admission->closed || (value->expires_at && value->expires_at <= context->now)) {
+        bora_drop_entry(admission, value, context);
+        return;
+    }
+    instance->author = instance->withheld_by;
+    bora_enter_value(admission, value, context);
 }
 
 /* The watchdog goes on from where the last live instance had got to. */
@@ -121,14 +129,14 @@ void bora_enter_notice(struct bora_source *source, struct bora_sample *notice,
     if (state != before)
         die(admission, instance, state, context);
 
-    bool shown = state != before && admission->instance_events && !admission->opaque;
+    /* An instance that has had no value may be one that the filter keeps out. */
+    bool shown = state != before && admission->instance_events && !admission->opaque &&
+                 (before || !admission->filter) && !bora_is_closing(admission->statuses);
     bool consumer_must_know = instance->newest && (state != before || !instance->registrations);
-    if ((shown || consumer_must_know) && !bora_is_closing(admission->statuses)) {
+    if ((shown || consumer_must_know) && !admission->closed)
         send_notice(admission, notice, shown, context);
-    } else {
-        bora_reader_history_drop(&admission->history, notice);
-        bora_stateful_reader_resume(admission->reader, context); /* the instance may have gone */
-    }
+    else
+        bora_drop_entry(admission, notice, context);
 }
 
 struct bora_sample *bora_make_notice(struct bora_admission *admission,

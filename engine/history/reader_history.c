@@ -2,7 +2,7 @@
 
 #include "engine/history/instance_ring.h"
 
-#define FREES_PER_CLEAR 1024
+#define FREES_PER_CALL 1024
 #define MOST_RESERVED_FOR_INSTANCES ((size_t)64 << 20)
 
 static struct bora_instance_ring *ring_of(const struct bora_instance *instance)
@@ -141,7 +141,9 @@ enum bora_rejection bora_reader_history_refusal(struct bora_reader_history *hist
                                                 const struct bora_instance *instance)
 {
     enum bora_rejection refusal;
-    while (bora_unlikely(refusal = broken_limit(history, instance))) {
+    for (int i = 0; bora_unlikely(refusal = broken_limit(history, instance)); i++) {
+        if (i == FREES_PER_CALL)
+            return BORA_UNDECIDED;
         /* Sequentially consistent, like their partners in bora_reader_history_return(): either
          * this sees the returned entry, or that sees the flag. */
         atomic_store(&history->full, true);
@@ -220,6 +222,11 @@ void bora_reader_history_send(struct bora_reader_history *history, struct bora_s
         bora_ready_queue_set_mark(&history->ready, history->arrivals);
 }
 
+void bora_reader_history_stir(struct bora_reader_history *history)
+{
+    bora_ready_queue_set_mark(&history->ready, ++history->arrivals);
+}
+
 void bora_reader_history_begin_set(struct bora_reader_history *history, uint64_t count)
 {
     atomic_store_explicit(&history->set_until, history->arrivals + count, memory_order_relaxed);
@@ -233,7 +240,7 @@ void bora_reader_history_end_set(struct bora_reader_history *history)
 
 bool bora_reader_history_clear(struct bora_reader_history *history)
 {
-    for (int i = 0; i < FREES_PER_CLEAR; i++) {
+    for (int i = 0; i < FREES_PER_CALL; i++) {
         struct bora_sample *entry = bora_reader_history_take(history);
         if (entry) {
             free_entry(history, entry);

@@ -90,6 +90,9 @@ void bora_reader_history_drop(struct bora_reader_history *history, struct bora_s
 void bora_reader_history_send(struct bora_reader_history *history, struct bora_sample *entry,
                               struct bora_context *context);
 
+/* Worker. Moves the horizon on, as if something had come. */
+void bora_reader_history_stir(struct bora_reader_history *history);
+
 /* Worker. Up to `count` entries that are sent between these come into force together. */
 void bora_reader_history_begin_set(struct bora_reader_history *history, uint64_t count);
 void bora_reader_history_end_set(struct bora_reader_history *history);

@@ -60,13 +60,8 @@ BORA_ASIDE static void scan_instance(struct selection *selection, struct bora_in
          offsetof(struct bora_sample, instance_link));
 }
 
-BORA_ASIDE static struct bora_link *first_unread(struct bora_stash *stash, uint64_t now)
+BORA_ASIDE static struct bora_link *first_unread(struct bora_stash *stash)
 {
-    /* What is read and never asked for again must still expire. */
-    for (struct bora_sample *oldest;
-         (oldest = BORA_LIST_FIRST(&stash->entries, struct bora_sample, stash_link)) &&
-         bora_has_expired(oldest, now);)
-        bora_stash_discard(stash, oldest);
     while (stash->unread != &stash->entries &&
            BORA_CONTAINER(stash->unread, struct bora_sample, stash_link)->traits & BORA_ENTRY_READ)
         stash->unread = stash->unread->next;
@@ -86,8 +81,7 @@ struct bora_sample *bora_stash_select(struct bora_stash *stash, const struct bor
     struct bora_instance *instance;
     if (bora_likely(of_all)) {
         scan(&selection,
-             query->states & BORA_STATE_READ ? stash->entries.next
-                                             : first_unread(stash, query->now),
+             query->states & BORA_STATE_READ ? stash->entries.next : first_unread(stash),
              &stash->entries, offsetof(struct bora_sample, stash_link));
     } else if (query->next) {
         for (uint64_t after = query->instance;

@@ -50,7 +50,7 @@ static bool end_registration(struct bora_registration *registration, struct bora
     struct bora_source *source = registration->source;
     struct bora_admission *admission = source->admission;
     struct bora_instance *instance = registration->instance;
-    if (bora_is_closing(admission->statuses)) {
+    if (admission->closed) {
         if (instance->withheld)
             bora_enter_withheld(admission, instance, context);
         bora_registration_remove(registration);
@@ -92,7 +92,7 @@ void bora_sources_sweep(struct bora_timer *timer, struct bora_context *context)
 }
 
 /* On a timer, since the notices may run inline callbacks. */
-static void fade(struct bora_source *source, struct bora_context *context)
+void bora_source_fade(struct bora_source *source, struct bora_context *context)
 {
     struct bora_admission *admission = source->admission;
     bora_coherent_set_abandon(source, context);
@@ -113,7 +113,7 @@ static void on_liveliness(struct bora_liveliness_monitor *monitor, struct bora_c
 {
     struct bora_source *source = BORA_CONTAINER(monitor, struct bora_source, liveliness);
     if (monitor->lapsed)
-        fade(source, context);
+        bora_source_fade(source, context);
     else
         bora_unlink(&source->fading_link);
     report(source, monitor->lapsed ? -1 : 1, monitor->lapsed ? 1 : -1, context);
@@ -140,6 +140,6 @@ void bora_source_close(struct bora_source *source, struct bora_context *context)
     bool lapsed = source->liveliness.lapsed;
     bora_liveliness_stop(&source->liveliness, context);
     source->closed = true;
-    fade(source, context);
+    bora_source_fade(source, context);
     report(source, lapsed ? 0 : -1, lapsed ? -1 : 0, context);
 }

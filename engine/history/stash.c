@@ -202,6 +202,11 @@ BORA_ASIDE void bora_stash_draw_all(struct bora_stash *stash, uint64_t now)
         stash->early = entry->next;
         stow(stash, entry, now);
     }
+    /* What is never asked for again must still expire. */
+    for (struct bora_sample *oldest;
+         (oldest = BORA_LIST_FIRST(&stash->entries, struct bora_sample, stash_link)) &&
+         bora_has_expired(oldest, now);)
+        bora_stash_discard(stash, oldest);
 }
 
 void bora_stash_mark_read(struct bora_sample *entry)

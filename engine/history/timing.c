@@ -57,6 +57,13 @@ static void purge_abandoned(struct bora_aging *aging, struct bora_age *age,
     purge(BORA_CONTAINER(aging, struct bora_admission, abandonments), aging, age, context);
 }
 
+static void remind_of_expiry(struct bora_timer *timer, struct bora_context *context)
+{
+    struct bora_admission *admission = BORA_CONTAINER(timer, struct bora_admission, expiry);
+    bora_reader_history_stir(&admission->history);
+    bora_spread_news(context, admission->statuses);
+}
+
 static bool needs_policing(const struct bora_admission *admission)
 {
     return admission->exclusive || admission->by_source_time || admission->deadlines.period ||
@@ -73,6 +80,7 @@ void bora_admission_init(struct bora_admission *admission, const struct bora_rea
     bora_aging_init(&admission->abandonments, timing->purge_no_writers, purge_abandoned);
     bora_list_init(&admission->fading);
     admission->sweep.fire = bora_sources_sweep;
+    admission->expiry.fire = remind_of_expiry;
     admission->opaque = admission->keyed && !admission->type.check;
     admission->policed = needs_policing(admission);
 }
@@ -98,6 +106,8 @@ void bora_admission_set_timing(struct bora_admission *admission,
 
 bool bora_admission_close(struct bora_admission *admission, struct bora_context *context)
 {
+    admission->closed = true;
+    bora_timer_cancel(&context->timers, &admission->expiry);
     bora_admission_set_timing(admission, &(struct bora_reader_timing){0}, context);
     bora_aging_set_period(&admission->restraints, 0, context);
     bora_aging_set_period(&admission->watchdog, 0, context);

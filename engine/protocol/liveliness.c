@@ -43,9 +43,7 @@ void bora_liveliness_start(struct bora_liveliness_monitor *monitor, struct bora_
         bora_timer_set(&context->timers, &monitor->timer, context->now + monitor->lease);
 }
 
-BORA_ASIDE void bora_liveliness_revive(struct bora_liveliness_monitor *monitor,
-                                       struct bora_context *context)
+void bora_liveliness_review(struct bora_liveliness_monitor *monitor, struct bora_context *context)
 {
-    bora_liveliness_start(monitor, context);
-    set_lapsed(monitor, false, context);
+    review(&monitor->timer, context);
 }

@@ -41,8 +41,9 @@ static inline const _Atomic uint64_t *bora_pulse_for(const struct bora_pulse *pu
 /* The writer counts as alive for one lease from now. */
 void bora_liveliness_start(struct bora_liveliness_monitor *monitor, struct bora_context *context);
 
-/* For a writer that has lapsed and is giving a sign of life: it need not wait for the timer. */
-void bora_liveliness_revive(struct bora_liveliness_monitor *monitor, struct bora_context *context);
+/* For a writer that has lapsed and may have given a sign of life: it need not wait for the timer.
+ */
+void bora_liveliness_review(struct bora_liveliness_monitor *monitor, struct bora_context *context);
 
 static inline void bora_liveliness_stop(struct bora_liveliness_monitor *monitor,
                                         struct bora_context *context)

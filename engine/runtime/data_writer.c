@@ -12,7 +12,7 @@ static void note_asserted(struct bora_data_writer *writer, struct bora_context *
     writer->protocol.asserted_at = context->now;
     bora_participant_assert(writer->assertions, context->now);
     if (bora_unlikely(writer->policies.liveliness.lapsed))
-        bora_liveliness_revive(&writer->policies.liveliness, context);
+        bora_liveliness_review(&writer->policies.liveliness, context);
 }
 
 static void pull_batch(struct bora_data_writer *writer, struct bora_context *context)

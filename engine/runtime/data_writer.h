@@ -39,6 +39,7 @@ struct bora_data_writer {
     uint64_t known_settled_weight;
     uint64_t known_released;
     uint32_t loans;
+    uint64_t waits_until; /* for the change that was begun last; 0 if it did not wait */
     bool autodispose;
     uint32_t set_nesting; /* coherent sets begun and not yet ended */
     uint32_t set_size;

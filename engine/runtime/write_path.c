@@ -88,10 +88,12 @@ BORA_ASIDE static int refuse(struct bora_data_writer *writer, int result)
 }
 
 /* Keep-all only. The lock is let go while waiting, and is not held after a failure. */
-BORA_ASIDE static int wait_for_room(struct bora_data_writer *writer, const struct bora_change *loan)
+BORA_ASIDE static int wait_for_room(struct bora_data_writer *writer, const struct bora_change *loan,
+                                    uint64_t deadline)
 {
     struct bora_wait wait =
         bora_endpoint_wait(&writer->endpoint, &writer->progress, writer->max_blocking_time);
+    wait.deadline = deadline;
     if (!has_capacity(writer))
         transmit_here(writer);
     while (!has_room(writer, loan)) {
@@ -102,6 +104,7 @@ BORA_ASIDE static int wait_for_room(struct bora_data_writer *writer, const struc
                           writer->window == UINT64_MAX && result != -EIDRM ? -ENOBUFS : result);
         bora_lock(&writer->lock);
     }
+    writer->waits_until = wait.deadline;
     return 0;
 }
 
@@ -110,8 +113,10 @@ static int lock_with_room(struct bora_data_writer *writer, const struct bora_cha
     int result = bora_lock_endpoint(&writer->lock);
     if (bora_unlikely(result < 0))
         return result;
-    return !writer->keep_all || bora_likely(has_room(writer, loan)) ? 0
-                                                                    : wait_for_room(writer, loan);
+    writer->waits_until = 0;
+    return !writer->keep_all || bora_likely(has_room(writer, loan))
+               ? 0
+               : wait_for_room(writer, loan, 0);
 }
 
 int bora_data_writer_begin(struct bora_data_writer *writer, size_t size,
@@ -235,6 +240,14 @@ static int unlock_and_wake(struct bora_data_writer *writer, int result)
     return bora_unlikely(result == -ENOBUFS) ? refuse(writer, result) : result;
 }
 
+static int submit_or_drop(struct bora_data_writer *writer, struct bora_change *change)
+{
+    int result = submit(writer, change);
+    if (bora_unlikely(result < 0))
+        bora_change_pool_put(&writer->pool, change);
+    return unlock_and_wake(writer, result);
+}
+
 /* Only once it is serialised is its instance known, so it waits as a loan would. */
 BORA_ASIDE static int finish_when_room(struct bora_data_writer *writer, struct bora_change *change)
 {
@@ -242,21 +255,21 @@ BORA_ASIDE static int finish_when_room(struct bora_data_writer *writer, struct b
         bora_data_writer_abort(writer, change);
         return refuse(writer, -EAGAIN);
     }
-    bora_data_writer_lend(writer);
-    int result = bora_data_writer_commit(writer, change);
-    if (result < 0)
+    writer->loans++;
+    int result = wait_for_room(writer, change, writer->waits_until);
+    if (result < 0) {
         bora_data_writer_cancel(writer, change);
-    return result;
+        return result;
+    }
+    writer->loans--;
+    return submit_or_drop(writer, change);
 }
 
 int bora_data_writer_finish(struct bora_data_writer *writer, struct bora_change *change)
 {
     if (bora_unlikely(writer->instance_capacity) && !instance_has_room(writer, change))
         return finish_when_room(writer, change);
-    int result = submit(writer, change);
-    if (bora_unlikely(result < 0))
-        bora_change_pool_put(&writer->pool, change);
-    return unlock_and_wake(writer, result);
+    return submit_or_drop(writer, change);
 }
 
 /* The marker has a key of its own, so that it pushes no value out of the history. */

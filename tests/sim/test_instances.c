@@ -238,3 +238,22 @@ SCENARIO(instances, a_bridge_without_the_type_passes_on_disposes)
     cr_assert(values[1].key == 1 && infos[1].kind == BORA_SAMPLE_DISPOSED);
     cr_assert(values[2].key == 2 && infos[2].instance_state == BORA_ALIVE);
 }
+
+SCENARIO(instances, one_that_ends_while_its_reader_is_being_deleted_is_not_freed_under_it)
+{
+    struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
+    write_and_run(pair.writer, 1, 0);
+    cr_assert_eq(count_taken(pair.reader), 1);
+    write_and_run(pair.writer, 2, 1);
+    MUST(Probe_unregister(pair.writer, &(Probe){.key = 2}));
+    sim_run(sim, BORA_MS(1));
+    MUST(Probe_lookup(pair.reader, &(Probe){.key = 2}, &(bora_instance){0}));
+    struct pair back = {probe_writer(b->participant, "back", RELIABLE),
+                        probe_reader(a->participant, "back", RELIABLE)};
+    MUST(bora_writer_wait_matched(back.writer, 1, BORA_MS(10)));
+
+    MUST(probe_write(back.writer, 0, 0, 0)); /* so that the deletion lingers */
+    MUST(Probe_unregister(pair.writer, &(Probe){.key = 1}));
+    MUST(bora_participant_delete(b->participant));
+    cr_assert_eq(b->engine->runtime.workers[0]->heap.blocks_in_use, 0);
+}

@@ -494,3 +494,75 @@ SCENARIO(policies, a_setting_that_cannot_be_honoured_is_refused_by_name)
     }
     MUST(bora_topic_delete(topic));
 }
+
+static bora_reader *two_rivals(bora_reader_options options, bora_duration lease)
+{
+    options.qos.ownership = BORA_EXCLUSIVE;
+    bora_reader *reader = probe_reader_with(b->participant, "t", options);
+    bora_qos qos = RELIABLE;
+    qos.ownership = BORA_EXCLUSIVE;
+    qos.coherent_access = true;
+    rivals[0] = add_writer(a, qos);
+    qos.ownership_strength = 1;
+    qos.liveliness = BORA_MANUAL_BY_TOPIC;
+    qos.liveliness_lease = lease;
+    rivals[1] = add_writer(a, qos);
+    return reader;
+}
+
+SCENARIO(policies, a_set_that_was_begun_first_does_not_override_a_stronger_writer)
+{
+    bora_reader *reader =
+        two_rivals((bora_reader_options){.qos.coherent_access = true}, BORA_FOREVER);
+    MUST(bora_begin_coherent(rivals[0]));
+    write_and_run(rivals[0], 0, 1, BORA_MS(1));
+    write_and_run(rivals[1], 0, 2, BORA_MS(1));
+    MUST(bora_end_coherent(rivals[0]));
+    sim_run(sim, BORA_MS(1));
+    EXPECT_TAKEN(reader, "2");
+}
+
+SCENARIO(policies, an_owner_whose_values_are_filtered_is_still_the_owner)
+{
+    bora_reader *reader = two_rivals((bora_reader_options){.filter = "number > 0"}, BORA_FOREVER);
+    write_and_run(rivals[1], 0, 0, BORA_MS(1));
+    write_and_run(rivals[0], 0, 5, BORA_MS(1));
+    EXPECT_TAKEN(reader, "");
+}
+
+SCENARIO(policies, a_dead_writer_is_not_revived_by_its_backlog)
+{
+    bora_qos small = RELIABLE;
+    small.max_samples = 2;
+    bora_reader *reader = two_rivals((bora_reader_options){.qos = small}, BORA_MS(20));
+    for (uint32_t number = 0; number < 6; number++)
+        write_and_run(rivals[1], 0, number, BORA_MS(1));
+    sim_run(sim, BORA_MS(50));
+    write_and_run(rivals[0], 0, 9, BORA_MS(1));
+    EXPECT_TAKEN(reader, "0 1");
+    sim_run(sim, BORA_MS(5));
+    cr_assert_eq(status_of(reader, BORA_LIVELINESS_CHANGED).not_alive, 1);
+    EXPECT_TAKEN(reader, "9");
+}
+
+static void read_news(const bora_status *status, void *last)
+{
+    while (Probe_read_where(status->reader, &(bora_selector){.states = BORA_NOT_READ},
+                            (Probe *)last, NULL, 1) == 1) {
+    }
+}
+
+SCENARIO(policies, a_reader_that_is_full_of_expired_samples_makes_room)
+{
+    static Probe last;
+    bora_qos qos = RELIABLE;
+    qos.max_samples = 2;
+    probe_reader_with(
+        b->participant, "t",
+        (bora_reader_options){.qos = qos, .listener = {BORA_DATA_AVAILABLE, read_news, &last}});
+    bora_writer *writer =
+        add_writer(a, (bora_qos){.history = BORA_KEEP_ALL, .lifespan = BORA_MS(20)});
+    for (uint32_t number = 1; number <= 20; number++)
+        write_and_run(writer, 0, number, BORA_MS(5));
+    cr_assert_gt(last.number, 10);
+}

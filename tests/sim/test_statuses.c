@@ -194,11 +194,19 @@ SCENARIO(statuses, a_waitset_and_its_descriptor_follow_every_kind_of_condition)
     cr_assert_eq(Probe_read(pair.reader, &(Probe){0}, NULL, 1), 1);
     cr_assert(bora_waitset_wait(waitset, got, 2, BORA_NO_WAIT) == -ETIMEDOUT && !is_readable(fd));
 
+    bora_condition read = {BORA_ENTITY(pair.reader), 0, BORA_READ, NULL};
+    cr_assert(probe_take(pair.reader, &(struct probe){0}));
+    MUST(bora_waitset_detach(waitset, &conditions[1]));
+    MUST(bora_waitset_attach(waitset, &read));
+    write_and_run(pair.writer, 1);
+    cr_assert(bora_waitset_wait(waitset, got, 2, BORA_NO_WAIT) == -ETIMEDOUT && !is_readable(fd));
+    cr_assert(Probe_read(pair.reader, &(Probe){0}, NULL, 1) == 1 && is_readable(fd));
+
     MUST(bora_waitset_detach(waitset, &conditions[2]));
     MUST(bora_reader_delete(pair.reader));
     cr_assert(is_readable(fd));
     cr_assert_eq(bora_waitset_wait(waitset, got, 2, BORA_FOREVER), -EIDRM);
-    cr_assert_eq(bora_waitset_detach(waitset, &conditions[1]), -ENOENT);
+    cr_assert_eq(bora_waitset_detach(waitset, &read), -ENOENT);
     cr_assert_eq(bora_waitset_wait(waitset, got, 2, BORA_NO_WAIT), -ETIMEDOUT);
 }
 

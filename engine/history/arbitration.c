@@ -1,0 +1,68 @@
+/* Decides between the writers of one instance: exclusive ownership, and order by source time. */
+#include "engine/history/admission_parts.h"
+
+/* Of equals the lower GUID wins, as in other stacks, so that every reader picks the same. */
+static bool wins_tie(const struct bora_key *guid, const struct bora_key *other)
+{
+    return memcmp(guid, other, sizeof *guid) <= 0;
+}
+
+static bool is_stronger(const struct bora_source *one, const struct bora_source *other)
+{
+    int32_t strength = atomic_load_explicit(&one->strength, memory_order_relaxed);
+    int32_t other_strength = atomic_load_explicit(&other->strength, memory_order_relaxed);
+    return strength != other_strength ? strength > other_strength
+                                      : !wins_tie(&other->guid, &one->guid);
+}
+
+static bool outranks(const struct bora_registration *rival, const struct bora_source *candidate,
+                     uint64_t now)
+{
+    uint64_t deadline = candidate->admission->deadlines.period;
+    return bora_source_is_alive(rival->source) && (!deadline || now < rival->heard_at + deadline) &&
+           (is_stronger(rival->source, candidate) || !bora_source_is_alive(candidate));
+}
+
+bool bora_is_owner(const struct bora_registration *candidate, struct bora_context *context)
+{
+    if (!candidate->source->admission->exclusive)
+        return true;
+    for (const struct bora_registration *rival = candidate->instance->registrations; rival;
+         rival = rival->next) {
+        if (outranks(rival, candidate->source, context->now)) {
+            bora_count(context, BORA_COUNT_NOT_OWNER);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_superseded(const struct bora_registration *registration, int64_t source_time)
+{
+    const struct bora_instance *instance = registration->instance;
+    if (source_time == BORA_NO_TIMESTAMP)
+        return false;
+    return source_time != instance->source_time
+               ? source_time < instance->source_time
+               : !wins_tie(&registration->source->guid, &instance->source_guid);
+}
+
+bool bora_prevails(const struct bora_registration *registration, const struct bora_sample *sample,
+                   struct bora_context *context)
+{
+    const struct bora_admission *admission = registration->source->admission;
+    struct bora_instance *instance = registration->instance;
+    if (!bora_is_owner(registration, context))
+        return false;
+    if (!admission->by_source_time)
+        return true;
+    if (is_superseded(registration, sample->source_time)) {
+        bora_count(context, BORA_COUNT_SUPERSEDED);
+        return false;
+    }
+    if (sample->source_time != BORA_NO_TIMESTAMP) {
+        instance->source_time = sample->source_time;
+        instance->source_guid = registration->source->guid;
+    }
+    return true;
+}
