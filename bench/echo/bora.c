@@ -42,8 +42,8 @@ void side_write(int64_t sent)
 
 void side_wait(int64_t timeout)
 {
-    Echo sample;
-    bora_sample_info info;
+    Echo sample = {0};
+    bora_sample_info info = {0};
     if (check(bora_waitset_wait(waitset, NULL, 0, timeout)) > 0 &&
         check(Echo_take(reader, &sample, &info, 1)) && info.kind == BORA_SAMPLE_DATA)
         side_heard(sample.sent);

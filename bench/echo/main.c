@@ -30,7 +30,9 @@ static int64_t now(void)
 
 static void ping(void)
 {
-    side_write(awaited = now());
+    int64_t sent = now();
+    awaited = sent;
+    side_write(sent);
 }
 
 void side_heard(int64_t sent)
