@@ -1,4 +1,5 @@
 subdir('cdr')
+subdir('xtypes')
 subdir('idl')
 subdir('filter')
 subdir('dcps')
@@ -20,7 +21,7 @@ endif
 
 # Compiled once, for the shared library and for the tests that reach inside it.
 libbora_inside = static_library('bora-inside', pmd_sources, engine_sources, cdr_sources, dcps_sources,
-  model_sources, filter_sources,
+  model_sources, filter_sources, xtypes_sources,
   builtin_types[1],
   link_whole: libbora_builtin,
   include_directories: [root_include, public_include],

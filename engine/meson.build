@@ -23,6 +23,8 @@ engine_sources = files(
   'discovery/spdp.c',
   'discovery/spdp_fragments.c',
   'discovery/topic.c',
+  'discovery/type_lookup.c',
+  'discovery/type_service.c',
   'discovery/verification.c',
   'history/admission.c',
   'history/aging.c',

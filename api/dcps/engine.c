@@ -1,6 +1,7 @@
 #include "api/dcps/entities.h"
 #include "api/dcps/placement.h"
 #include "api/dcps/settings.h"
+#include "api/xtypes/type_system.h"
 #include "engine/discovery/locator.h"
 
 #include <stdio.h>
@@ -40,6 +41,7 @@ static int start(struct bora_settings *settings, struct bora_port *port, bora_en
     bora_entities_open(engine);
     engine->on_log = options->on_log;
     engine->log_context = options->log_context;
+    config->types = &bora_xtypes;
     config->log_sink = write_log;
     config->log_argument = engine;
     if ((result = bora_runtime_open(&engine->runtime, port, config, bora_thread_error())) < 0)

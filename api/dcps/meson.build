@@ -8,6 +8,7 @@ dcps_sources = files(
   'handle.c',
   'instance.c',
   'keys.c',
+  'learn.c',
   'listener.c',
   'participant.c',
   'placement.c',

@@ -5,6 +5,10 @@
 _Static_assert(BORA_MAX_PAYLOAD_SIZE == BORA_MAX_SAMPLE_SIZE, "readers accept what writers send");
 _Static_assert((int)BORA_POLICY_RELIABILITY == BORA_BAD_RELIABILITY, "a verdict is a policy id");
 
+_Static_assert(BORA_DISALLOW_TYPE_COERCION == 1 && BORA_IGNORE_MEMBER_NAMES == 1 << 3 &&
+                   BORA_FORCE_TYPE_VALIDATION == BORA_FORCES_VALIDATION,
+               "the bits are in the order of the wire");
+
 #define SHORTEST_PERIOD BORA_US(100)
 #define SHORTEST_LEASE BORA_MS(1)
 #define LONGEST_DURATION BORA_SECONDS(INT32_MAX) /* what RTPS can carry: more is for ever */
@@ -38,6 +42,7 @@ static const char *misplaced_field(const bora_qos *qos, bool writer)
     if (qos->field)   \
     return #field
     if (writer) {
+        REFUSE(type_consistency);
         REFUSE(minimum_separation);
         REFUSE(autopurge_disposed);
         REFUSE(autopurge_no_writers);
@@ -68,7 +73,8 @@ static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
     if (qos->reliability > BORA_RELIABLE || qos->durability > BORA_PERSISTENT ||
         qos->history > BORA_KEEP_ALL || qos->representation > BORA_XCDR2 ||
         qos->liveliness > BORA_MANUAL_BY_TOPIC || qos->ownership > BORA_EXCLUSIVE ||
-        qos->destination_order > BORA_BY_SOURCE_TIMESTAMP || qos->access_scope > BORA_GROUP_SCOPE)
+        qos->destination_order > BORA_BY_SOURCE_TIMESTAMP || qos->access_scope > BORA_GROUP_SCOPE ||
+        qos->type_consistency >= 2 * BORA_FORCE_TYPE_VALIDATION)
         return bora_refuse(-EINVAL, "one of the QoS kinds is out of range");
     if (qos->durability > BORA_TRANSIENT_LOCAL)
         return bora_refuse(
@@ -79,7 +85,10 @@ static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
     const char *field = misplaced_field(qos, writer);
     if (field)
         return BORA_FAIL(-EINVAL, "%s is for %ss", field, bora_role(!writer));
-    if (!type->keyed || type->check)
+    if (qos->type_consistency && !type->information)
+        return BORA_FAIL(-EINVAL, "type_consistency needs type information, which %s lacks",
+                         type->name);
+    if (!type->keyed || type->check || (type->interpreter && !writer))
         return 0;
     field = field_about_instances(qos);
     if (!field && !writer && (qos->ownership || qos->destination_order))
@@ -115,6 +124,7 @@ static void read_policies(const bora_qos *qos, struct bora_endpoint_config *conf
     if (qos->reliability)
         to->reliable = qos->reliability == BORA_RELIABLE;
     to->max_blocking_time = bora_duration_or(qos->max_blocking_time, to->max_blocking_time);
+    to->type_consistency = qos->type_consistency;
     to->durability = qos->durability;
     to->liveliness = qos->liveliness;
     to->liveliness_lease = duration_or(qos->liveliness_lease, BORA_INFINITE);
@@ -252,18 +262,19 @@ int bora_read_qos(struct bora_dcps_topic *topic, const bora_qos *qos, bool write
     const bora_type *type = topic->type;
     struct bora_endpoint_config *config = &settings->config;
     struct bora_endpoint_qos *announced = &config->description.qos;
-    *config =
-        (struct bora_endpoint_config){.runtime = &topic->entity.engine->runtime,
-                                      .participant = &topic->entity.participant->local,
-                                      .type = {type->check, type->check_key, type->extract_key},
-                                      .description = {.topic = topic->entry,
-                                                      .type_name = type->name,
-                                                      .keyed = type->keyed,
-                                                      .hidden = topic->builtin,
-                                                      .topic_statuses = &topic->statuses,
-                                                      .qos = bora_default_qos(writer),
-                                                      .fan_out = topic->fan_out,
-                                                      .group = topic->group}};
+    *config = (struct bora_endpoint_config){
+        .runtime = &topic->entity.engine->runtime,
+        .participant = &topic->entity.participant->local,
+        .type = {type->check, type->check_key, type->extract_key, type->interpreter},
+        .description = {.topic = topic->entry,
+                        .type_name = type->name,
+                        .type_information = type->information,
+                        .keyed = type->keyed,
+                        .hidden = topic->builtin,
+                        .topic_statuses = &topic->statuses,
+                        .qos = bora_default_qos(writer),
+                        .fan_out = topic->fan_out,
+                        .group = topic->group}};
     read_policies(qos, config);
     if (topic->builtin) {
         announced->reliable = true;

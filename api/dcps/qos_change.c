@@ -48,6 +48,8 @@ static const char *changed_policy(const struct bora_endpoint_config *one,
         return "DESTINATION_ORDER";
     if (DIFFERS(access_scope) || DIFFERS(coherent_access) || DIFFERS(ordered_access))
         return "PRESENTATION";
+    if (DIFFERS(type_consistency))
+        return "TYPE_CONSISTENCY_ENFORCEMENT";
     if (DIFFERS(representations))
         return "DATA_REPRESENTATION";
     if (memcmp(&one->limits, &other->limits, sizeof one->limits) != 0 ||

@@ -67,8 +67,8 @@ static int read_settings(struct bora_dcps_reader *reader, const bora_qos *qos,
          qos->autopurge_disposed || qos->autopurge_no_writers))
         return bora_refuse(-EINVAL, "a reader with on_sample holds no samples, so it takes no "
                                     "resource limits and no autopurge delays");
-    if (reader->type->keyed && !reader->type->check && !reader->on_sample &&
-        !config->description.qos.keep_all)
+    if (reader->type->keyed && !reader->type->check && !reader->type->interpreter &&
+        !reader->on_sample && !config->description.qos.keep_all)
         return bora_refuse(-EINVAL,
                            "an untyped reader cannot tell instances apart: use BORA_KEEP_ALL");
     return 0;

@@ -30,30 +30,13 @@ static bool read_bits(bora_cdr_reader *in, size_t width, uint64_t *bits)
     return true;
 }
 
-static __int128 as_integer(const struct bora_model_type *type, uint64_t bits)
-{
-    switch (type->kind) {
-    case BORA_KIND_INT8:
-        return (int8_t)bits;
-    case BORA_KIND_INT16:
-        return (int16_t)bits;
-    case BORA_KIND_INT32:
-    case BORA_KIND_ENUM:
-        return (int32_t)bits;
-    case BORA_KIND_INT64:
-        return (int64_t)bits;
-    default:
-        return bits;
-    }
-}
-
 static bool read_selection(bora_cdr_reader *in, const struct bora_model_type *type,
                            const struct bora_member **member)
 {
     const struct bora_model_type *discriminator = bora_resolve(type->element);
     uint64_t bits = 0;
     BORA_TRY(read_bits(in, discriminator->width, &bits));
-    *member = bora_select(type, as_integer(discriminator, bits));
+    *member = bora_select(type, bora_as_integer(discriminator, bits));
     return true;
 }
 
@@ -224,7 +207,7 @@ static bool read_value(bora_cdr_reader *in, const struct bora_model_type *type,
         memcpy(&value->real, &bits, sizeof value->real);
     } else {
         value->kind = BORA_FILTER_INTEGER;
-        value->integer = as_integer(type, bits);
+        value->integer = bora_as_integer(type, bits);
     }
     return true;
 }

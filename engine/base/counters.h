@@ -52,6 +52,8 @@
     X(OVER_LIMIT, "discovery.over_limit", "refused: an announcement past a limit, or memory ran out") \
     X(UNVERIFIED_DATA, "discovery.unverified_data", "ignored, to be asked for again: from a participant that has not yet answered") \
     X(UNVERIFIED_REPLY, "discovery.unverified_reply", "not sent: a participant that has not answered has had its share") \
+    X(TYPE_REQUESTS, "discovery.type_requests", "requests for types whose identifiers are not ours") \
+    X(MATCHED_BY_NAME, "discovery.matched_by_name", "matches made by type name alone, for want of type information") \
     X(LEASES_EXPIRED, "discovery.leases_expired", "participants removed because they fell silent") \
     X(LISTENER_OVERRUNS, "dispatcher.overruns", "times a listener held the dispatcher for 100 ms or more") \
     X(LOG_FULL, "log.full", "dropped: log lines that came faster than they were written")

@@ -3,17 +3,31 @@
 #include "engine/wire/announcement.h"
 #include "engine/wire/submessage.h"
 
-struct bora_change *bora_announcement_change(const struct bora_rtps_guid *guid,
-                                             const uint8_t *payload, size_t size)
+struct bora_change *bora_blank_change(size_t size)
 {
     struct bora_change *change = calloc(1, sizeof *change + size);
+    if (change)
+        change->size = (uint32_t)size;
+    return change;
+}
+
+struct bora_change *bora_twin_change(const struct bora_rtps_guid *guid, const uint8_t *payload,
+                                     size_t size, uint16_t twin)
+{
+    struct bora_change *change = bora_blank_change(twin ? 2 * size : size);
     if (!change)
         return NULL;
     change->instance.key = bora_guid_key(&guid->prefix, guid->entity);
     change->size = (uint32_t)size;
-    change->traits = BORA_HAS_KEY_HASH;
+    change->traits = BORA_HAS_KEY_HASH | twin;
     memcpy(change->payload, payload, size);
     return change;
+}
+
+struct bora_change *bora_announcement_change(const struct bora_rtps_guid *guid,
+                                             const uint8_t *payload, size_t size)
+{
+    return bora_twin_change(guid, payload, size, 0);
 }
 
 struct bora_change *bora_withdrawal_change(const struct bora_rtps_guid *guid)

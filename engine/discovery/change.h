@@ -4,8 +4,15 @@
 #include "engine/protocol/writer_history.h"
 #include "engine/wire/guid.h"
 
+/* Of no instance, with a zeroed payload. */
+struct bora_change *bora_blank_change(size_t size);
+
 struct bora_change *bora_announcement_change(const struct bora_rtps_guid *guid,
                                              const uint8_t *payload, size_t size);
+
+/* With room after the payload for its twin. `twin` is the trait that says whom that is for. */
+struct bora_change *bora_twin_change(const struct bora_rtps_guid *guid, const uint8_t *payload,
+                                     size_t size, uint16_t twin);
 
 /* It has both the key and its hash, since stacks differ on which they read. */
 struct bora_change *bora_withdrawal_change(const struct bora_rtps_guid *guid);

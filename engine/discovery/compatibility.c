@@ -65,12 +65,47 @@ static enum bora_verdict judge_qos(const struct bora_endpoint_qos *offered,
     return BORA_COMPATIBLE;
 }
 
+static enum bora_type_relation relate(const struct bora_endpoint *one,
+                                      const struct bora_endpoint *other, char *why, size_t capacity)
+{
+    return bora_is_writer(one) ? one->type.system->relate(one, other, why, capacity)
+                               : one->type.system->relate(other, one, why, capacity);
+}
+
+/* XTypes 7.6.3.4.2: with type information on both sides, names do not matter. */
+static enum bora_verdict judge_types(const struct bora_endpoint *one,
+                                     const struct bora_endpoint *other)
+{
+    switch (relate(one, other, NULL, 0)) {
+    case BORA_TYPES_AGREE:
+        return BORA_COMPATIBLE;
+    case BORA_TYPES_DIFFER:
+        return BORA_UNASSIGNABLE;
+    case BORA_TYPES_UNLEARNT:
+        return BORA_TYPE_AWAITED;
+    default:
+        if (strcmp(one->type_name, other->type_name) != 0)
+            return BORA_OTHER_TYPE;
+        return (bora_is_writer(one) ? other : one)->qos.type_consistency & BORA_FORCES_VALIDATION
+                   ? BORA_UNVALIDATED_TYPE
+                   : BORA_COMPATIBLE;
+    }
+}
+
+bool bora_is_by_name(const struct bora_endpoint *one, const struct bora_endpoint *other, char *text,
+                     size_t capacity)
+{
+    return relate(one, other, NULL, 0) == BORA_TYPES_UNCHECKED &&
+           (!capacity || relate(one, other, text, capacity) == BORA_TYPES_UNCHECKED);
+}
+
 enum bora_verdict bora_judge(const struct bora_endpoint *one, const struct bora_endpoint *other)
 {
     if (!share_a_partition(&one->qos, &other->qos))
         return BORA_OTHER_PARTITION;
-    if (strcmp(one->type_name, other->type_name) != 0)
-        return BORA_OTHER_TYPE;
+    enum bora_verdict verdict = judge_types(one, other);
+    if (verdict != BORA_COMPATIBLE)
+        return verdict;
     if (bora_entity_is_keyed(one->guid.entity) != bora_entity_is_keyed(other->guid.entity))
         return BORA_OTHER_KEY;
     return bora_is_writer(one) ? judge_qos(&one->qos, &other->qos)
@@ -178,11 +213,22 @@ void bora_explain(const struct bora_endpoint *one, const struct bora_endpoint *o
     char writer[VALUE_SIZE], reader[VALUE_SIZE];
     const char *what = print_value(bora_is_writer(one) ? writer : reader, verdict, one);
     print_value(bora_is_writer(one) ? reader : writer, verdict, other);
-    if (bora_is_qos_fault(verdict))
+    char why[2 * VALUE_SIZE] = "";
+    if (verdict == BORA_OTHER_TYPE || verdict == BORA_UNASSIGNABLE ||
+        verdict == BORA_UNVALIDATED_TYPE)
+        relate(one, other, why, sizeof why);
+    if (verdict == BORA_UNASSIGNABLE)
+        snprintf(text, capacity, "the reader's type %s is not assignable from the writer's %s: %s",
+                 reader, writer, why);
+    else if (verdict == BORA_UNVALIDATED_TYPE)
+        snprintf(text, capacity, "the reader forces type validation, and %s", why);
+    else if (verdict == BORA_TYPE_AWAITED)
+        snprintf(text, capacity, "the types' identifiers differ, and a lookup is under way");
+    else if (bora_is_qos_fault(verdict))
         snprintf(text, capacity,
                  "%s is incompatible: the writer offers %s and the reader requests %s", what,
                  writer, reader);
     else
-        snprintf(text, capacity, "the writer's %s is %s and the reader's is %s", what, writer,
-                 reader);
+        snprintf(text, capacity, "the writer's %s is %s and the reader's is %s%s%s", what, writer,
+                 reader, *why ? "; names must match because " : "", why);
 }

@@ -16,7 +16,10 @@ enum bora_verdict {
     BORA_BAD_DESTINATION_ORDER = 12,
     BORA_BAD_REPRESENTATION = 23,
     BORA_OTHER_PARTITION = 100,
-    BORA_OTHER_TYPE,
+    BORA_OTHER_TYPE,       /* by name, which is all there is to go by */
+    BORA_UNASSIGNABLE,     /* by type information */
+    BORA_UNVALIDATED_TYPE, /* the reader will not go by name */
+    BORA_TYPE_AWAITED,     /* no verdict until a lookup concludes */
     BORA_OTHER_KEY,
 };
 
@@ -30,6 +33,11 @@ const char *bora_verdict_name(enum bora_verdict verdict);
 
 /* One is a writer and the other a reader, in either order. */
 enum bora_verdict bora_judge(const struct bora_endpoint *one, const struct bora_endpoint *other);
+
+/* Whether the type's name is all that a pair can be judged by. If so, `text` gets a clause that
+ * says why. `capacity` may be 0. */
+bool bora_is_by_name(const struct bora_endpoint *one, const struct bora_endpoint *other, char *text,
+                     size_t capacity);
 
 /* A clause that names what differs and both values. It quotes the endpoints' names unescaped. */
 void bora_explain(const struct bora_endpoint *one, const struct bora_endpoint *other, char *text,

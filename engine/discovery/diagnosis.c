@@ -11,7 +11,9 @@
 struct survey {
     unsigned counterparts;
     unsigned compatible;
-    struct bora_endpoint *refused; /* a fault is preferred to a mere difference of partition */
+    unsigned by_name;                /* of those */
+    struct bora_endpoint *unchecked; /* one of them */
+    struct bora_endpoint *refused;   /* a fault is preferred to a mere difference of partition */
 };
 
 static void survey_list(struct survey *survey, struct bora_local_endpoint *local,
@@ -22,10 +24,16 @@ static void survey_list(struct survey *survey, struct bora_local_endpoint *local
             continue;
         survey->counterparts++;
         enum bora_verdict verdict = bora_judge(&local->endpoint, peer);
-        if (verdict == BORA_COMPATIBLE)
-            survey->compatible++;
-        else if (!survey->refused || verdict != BORA_OTHER_PARTITION)
-            survey->refused = peer;
+        if (verdict != BORA_COMPATIBLE) {
+            if (!survey->refused || verdict != BORA_OTHER_PARTITION)
+                survey->refused = peer;
+            continue;
+        }
+        survey->compatible++;
+        if (bora_is_by_name(&local->endpoint, peer, NULL, 0)) {
+            survey->by_name++;
+            survey->unchecked = peer;
+        }
     }
 }
 
@@ -132,6 +140,13 @@ void bora_diagnose(struct bora_local_endpoint *local, char *text, size_t capacit
                  topic);
     } else {
         explain_absence(local, line, sizeof line);
+    }
+    if (survey.unchecked) {
+        char reason[BORA_LOG_LINE];
+        bora_is_by_name(&local->endpoint, survey.unchecked, reason, sizeof reason);
+        size_t length = strlen(line);
+        snprintf(line + length, sizeof line - length, "; %u by type name alone: %s", survey.by_name,
+                 reason);
     }
     bora_escape(text, capacity, line);
 }

@@ -136,6 +136,8 @@ int bora_local_participant_open(struct bora_local_participant *local,
     }
     bora_list_init(&local->peers);
     bora_list_init(&local->readerless);
+    bora_list_init(&local->type_lookups.own_types);
+    bora_list_init(&local->type_lookups.open);
     bora_list_append(&discovery->participants, &local->link);
 
     bora_log(discovery->log, BORA_INFO,

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/base/log.h"
+#include "engine/discovery/type_system.h"
 #include "engine/match/lease.h"
 #include "engine/match/match.h"
 #include "engine/match/table.h"
@@ -32,6 +33,7 @@ struct bora_discovery {
     struct bora_port *port;
     struct bora_match_table *table;
     struct bora_log *log;
+    const struct bora_type_system *types;
     struct bora_home *homes[BORA_MAX_QUEUES];
     unsigned home_count;
     uint32_t static_peers[BORA_MAX_STATIC_PEERS];
@@ -46,6 +48,7 @@ struct bora_discovery {
     uint32_t last_entity_key;
     size_t proxy_participant_count;
     size_t proxy_endpoint_count;
+    size_t learnt_memory;
     int peers_on_network;        /* as opposed to neighbours */
     struct bora_link unverified; /* oldest first */
     size_t unverified_count;
@@ -72,7 +75,8 @@ struct bora_endpoint {
     bool local;
     struct bora_topic_entry *topic;
     struct bora_link topic_link;
-    char *type_name; /* one allocation, with the partitions and attachments after it */
+    char *type_name; /* one allocation, with all else that the next two point to after it */
+    struct bora_endpoint_type type;
     struct bora_endpoint_qos qos;
     struct bora_link peer_matches; /* in which it is the peer */
 };
@@ -95,9 +99,10 @@ struct bora_local_endpoint {
     struct bora_statuses *topic_statuses;
     /* Control raises those of matching, but for a writer's matches; the worker raises the rest. */
     alignas(BORA_CACHE_LINE) struct bora_statuses statuses;
-    struct bora_link matches;       /* between two local endpoints, the writer has it */
-    uint64_t announced_as;          /* its announcement's sequence number */
-    struct bora_change *withdrawal; /* made in advance, so that deleting cannot fail */
+    struct bora_link matches;              /* between two local endpoints, the writer has it */
+    uint64_t announced_as;                 /* its announcement's sequence number */
+    struct bora_change *withdrawal;        /* made in advance, so that deleting cannot fail */
+    struct bora_change *held_announcement; /* see type_lookup.h */
 };
 
 struct bora_proxy_endpoint {
@@ -105,6 +110,8 @@ struct bora_proxy_endpoint {
     struct bora_proxy_participant *participant;
     struct bora_trie_node node;
     struct bora_link link;
+    struct bora_type_lookup *lookup; /* or NULL */
+    struct bora_link lookup_link;
     bool has_locators; /* of its own, in place of its participant's */
     struct bora_address unicast;
     struct bora_address multicast;
@@ -114,6 +121,8 @@ enum bora_channel_kind {
     BORA_PUBLICATIONS,
     BORA_SUBSCRIPTIONS,
     BORA_PARTICIPANT_MESSAGES,
+    BORA_TYPE_REQUESTS, /* these two are volatile, and joined to a peer on demand */
+    BORA_TYPE_REPLIES,
     BORA_CHANNELS,
 };
 
@@ -125,7 +134,16 @@ struct bora_channel {
     struct bora_stateful_reader reader;
     struct bora_change *unsent;
     struct bora_change **unsent_end;
+    size_t unsent_bytes; /* with what waits at its peers */
     uint64_t written;
+};
+
+struct bora_type_lookups {
+    struct bora_link own_types;
+    struct bora_trie own_by_address;
+    struct bora_link open;
+    uint64_t requests;
+    struct bora_signal concluded; /* any thread */
 };
 
 struct bora_departure {
@@ -172,6 +190,7 @@ struct bora_local_participant {
     struct bora_origin user_traffic; /* constant, so workers read it too */
     struct bora_assertions assertions;
     struct bora_channel channels[BORA_CHANNELS];
+    struct bora_type_lookups type_lookups;
     struct bora_observer *observer; /* or NULL */
     uint8_t user_data[BORA_MAX_ATTACHMENT];
     size_t user_data_size;
@@ -234,6 +253,11 @@ struct bora_proxy_participant {
     /* Its built-in endpoints. One that it lacks is left zeroed. */
     struct bora_reader_proxy readers[BORA_CHANNELS];
     struct bora_writer_proxy writers[BORA_CHANNELS];
+    uint32_t builtin_endpoints;
+    struct bora_change *waiting[BORA_CHANNELS]; /* for its reader to be confirmed */
+
+    struct bora_trie lookups; /* by type information */
+    unsigned awaited_lookups;
 
     struct bora_link endpoints;
     struct bora_trie endpoints_by_guid;

@@ -6,6 +6,7 @@
 #include "engine/discovery/participant_message.h"
 #include "engine/discovery/sedp.h"
 #include "engine/discovery/topic.h"
+#include "engine/discovery/type_service.h"
 
 #include <errno.h>
 
@@ -52,6 +53,16 @@ static uint32_t entity_kind(bool writer, bool keyed)
     return keyed ? BORA_KIND_KEYED_READER : BORA_KIND_KEYLESS_READER;
 }
 
+static bool make_known(struct bora_local_endpoint *local)
+{
+    if (!bora_type_service_offer(local))
+        return false;
+    if (bora_sedp_announce(local))
+        return true;
+    bora_type_service_withdraw(local);
+    return false;
+}
+
 int bora_local_endpoint_open(struct bora_local_endpoint *local,
                              const struct bora_endpoint_description *description,
                              struct bora_error *error)
@@ -61,7 +72,8 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     if (discovery->last_entity_key == LAST_ENTITY_KEY)
         return bora_fail(error, -ENOSPC, "this engine has used all %u entity ids: reopen it",
                          LAST_ENTITY_KEY);
-    if (!bora_endpoint_describe(&local->endpoint, description->type_name, &description->qos))
+    if (!bora_endpoint_describe(&local->endpoint, description->type_name, (struct bora_octets){0},
+                                &description->qos))
         return bora_fail(error, -ENOMEM, "out of memory");
 
     /* Unique in the engine, so that an entity id alone finds a match. */
@@ -69,6 +81,8 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
         ++discovery->last_entity_key << 8 | entity_kind(local->writer, description->keyed);
     local->endpoint.guid = (struct bora_rtps_guid){origin->prefix, entity};
     local->endpoint.local = true;
+    local->endpoint.type.system = discovery->types;
+    local->endpoint.type.own = description->type_information;
     local->fan_out = description->fan_out;
     local->hidden = description->hidden;
     local->topic_statuses = description->topic_statuses;
@@ -85,7 +99,7 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     bora_list_init(&local->matches);
     bora_endpoint_join_topic(&local->endpoint, description->topic);
     int result = join_group(local, description, error);
-    if (result == 0 && !bora_sedp_announce(local))
+    if (result == 0 && !make_known(local))
         result = bora_fail(error, -ENOMEM, "out of memory");
     if (result < 0) {
         leave_group_and_topic(local);
@@ -101,11 +115,12 @@ bool bora_local_endpoint_update(struct bora_local_endpoint *local,
                                 const struct bora_endpoint_qos *qos)
 {
     struct bora_endpoint *endpoint = &local->endpoint, before = *endpoint;
-    if (!bora_endpoint_describe(endpoint, before.type_name, qos))
+    if (!bora_endpoint_describe(endpoint, before.type_name, before.type.information, qos))
         return false;
     if (!bora_sedp_announce(local)) {
         free(endpoint->type_name);
         endpoint->type_name = before.type_name;
+        endpoint->type = before.type;
         endpoint->qos = before.qos;
         return false;
     }
@@ -119,6 +134,7 @@ void bora_local_endpoint_close(struct bora_local_endpoint *local)
 {
     bora_unmatch_endpoint(&local->endpoint, false);
     bora_sedp_withdraw(local);
+    bora_type_service_withdraw(local);
     bora_observe_endpoint(&local->endpoint, false);
     if (local->writer)
         bora_participant_messages_cover(local->participant, &local->endpoint.qos, -1);

@@ -4,6 +4,7 @@
 #include "engine/discovery/path.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/roll_call.h"
+#include "engine/discovery/type_lookup.h"
 
 static struct bora_key route_key(const struct bora_endpoint *peer)
 {
@@ -130,6 +131,19 @@ static void start_remote(struct bora_match *match, struct bora_proxy_endpoint *p
     }
 }
 
+/* A failed lookup means that the types are known not to be equal, which deserves a warning. */
+static void report_match(struct bora_local_endpoint *local, const struct bora_endpoint *peer)
+{
+    char reason[BORA_LOG_LINE];
+    if (!bora_is_by_name(&local->endpoint, peer, reason, sizeof reason)) {
+        log_pair(BORA_INFO, local, peer, "matched", "");
+        return;
+    }
+    bora_count(local->participant->discovery->context, BORA_COUNT_MATCHED_BY_NAME);
+    bool suspect = peer->type.failure && local->endpoint.type.own && peer->type.information.size;
+    log_pair(suspect ? BORA_WARNING : BORA_INFO, local, peer, "matched", reason);
+}
+
 /* If both are local, `local` is the writer. */
 static void make_match(struct bora_local_endpoint *local, struct bora_endpoint *peer)
 {
@@ -161,7 +175,7 @@ static void make_match(struct bora_local_endpoint *local, struct bora_endpoint *
     else
         start_remote(match, bora_as_proxy(peer));
     count_for_reader(match, 1);
-    log_pair(BORA_INFO, local, peer, "matched", "");
+    report_match(local, peer);
 }
 
 static void end_match(struct bora_match *match, bool may_return)
@@ -239,6 +253,11 @@ static bool match_against(struct bora_endpoint *endpoint, const struct bora_endp
         enum bora_verdict verdict = bora_judge(endpoint, other);
         if (before && verdict == bora_judge(before, other))
             continue;
+        if (verdict == BORA_TYPE_AWAITED) {
+            bora_type_lookup_need(bora_as_proxy(peer));
+            if ((verdict = bora_judge(endpoint, other)) == BORA_TYPE_AWAITED)
+                continue;
+        }
         act_on(verdict, local, peer);
         matched |= verdict == BORA_COMPATIBLE;
     }

@@ -5,6 +5,7 @@
 #include "engine/discovery/observer.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/topic.h"
+#include "engine/discovery/type_lookup.h"
 
 static struct bora_trie_node **slot_of(struct bora_proxy_participant *peer, uint32_t entity)
 {
@@ -36,12 +37,15 @@ static bool create(struct bora_proxy_participant *peer, const struct bora_endpoi
     if (!topic)
         return false;
     struct bora_proxy_endpoint *proxy = calloc(1, sizeof *proxy);
-    if (!proxy || !bora_endpoint_describe(&proxy->endpoint, data->type_name, &data->qos)) {
+    if (!proxy || !bora_endpoint_describe(&proxy->endpoint, data->type_name, data->type_information,
+                                          &data->qos)) {
         free(proxy);
         bora_topic_entry_tidy(discovery, topic);
         return false;
     }
     proxy->endpoint.guid = data->guid;
+    proxy->endpoint.type.system = discovery->types;
+    proxy->endpoint.type.old_cyclone = peer->before_cyclone_11;
     proxy->participant = peer;
     proxy->node.key = bora_guid_key(&peer->prefix, data->guid.entity);
     locate(proxy, data);
@@ -58,7 +62,8 @@ static bool create(struct bora_proxy_participant *peer, const struct bora_endpoi
 static bool update(struct bora_proxy_endpoint *proxy, const struct bora_endpoint_data *data)
 {
     struct bora_endpoint before = proxy->endpoint;
-    if (!bora_endpoint_describe(&proxy->endpoint, data->type_name, &data->qos))
+    if (!bora_endpoint_describe(&proxy->endpoint, data->type_name, data->type_information,
+                                &data->qos))
         return false;
     locate(proxy, data);
     bora_relocate_matches(proxy);
@@ -72,7 +77,11 @@ static bool update(struct bora_proxy_endpoint *proxy, const struct bora_endpoint
 static bool is_other_endpoint(const struct bora_endpoint *known,
                               const struct bora_endpoint_data *data)
 {
+    struct bora_octets information = data->type_information;
     return strcmp(known->topic->name, data->topic_name) != 0 ||
+           known->type.information.size != information.size ||
+           (information.size &&
+            memcmp(known->type.information.bytes, information.bytes, information.size) != 0) ||
            known->qos.reliable != data->qos.reliable ||
            known->qos.durability != data->qos.durability ||
            known->qos.liveliness != data->qos.liveliness ||
@@ -100,6 +109,8 @@ void bora_proxy_endpoint_delete(struct bora_proxy_endpoint *proxy, bool may_retu
     bora_unlink(&proxy->link);
     peer->endpoint_counts[bora_channel_of(&proxy->endpoint)]--;
     peer->local->discovery->proxy_endpoint_count--;
+    bora_unlink(&proxy->endpoint.topic_link);
+    bora_type_lookup_forget(proxy);
     bora_endpoint_leave_topic(peer->local->discovery, &proxy->endpoint);
     free(proxy);
 }

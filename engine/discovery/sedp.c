@@ -6,9 +6,12 @@
 #include "engine/discovery/participant_message.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
+#include "engine/discovery/type_lookup.h"
+#include "engine/discovery/type_service.h"
 #include "engine/discovery/verification.h"
 
 #define ANNOUNCEMENTS_PER_BATCH 32
+#define LOOKUP_DEPTH 256 /* requests or replies kept for repair */
 
 /* Within this time of each other, a peer's loss of state and a hole in its announcements are taken
  * for one event; and a greeting this soon after discovery is no loss of state. */
@@ -29,7 +32,16 @@ static const struct {
                             BORA_HAS_SUBSCRIPTIONS_WRITER, BORA_HAS_SUBSCRIPTIONS_READER},
     [BORA_PARTICIPANT_MESSAGES] = {BORA_ENTITY_MESSAGES_WRITER, BORA_ENTITY_MESSAGES_READER,
                                    BORA_HAS_MESSAGES_WRITER, BORA_HAS_MESSAGES_READER},
+    [BORA_TYPE_REQUESTS] = {BORA_ENTITY_TYPE_REQUESTS_WRITER, BORA_ENTITY_TYPE_REQUESTS_READER,
+                            BORA_HAS_TYPE_REQUESTS_WRITER, BORA_HAS_TYPE_REQUESTS_READER},
+    [BORA_TYPE_REPLIES] = {BORA_ENTITY_TYPE_REPLIES_WRITER, BORA_ENTITY_TYPE_REPLIES_READER,
+                           BORA_HAS_TYPE_REPLIES_WRITER, BORA_HAS_TYPE_REPLIES_READER},
 };
+
+static bool is_on_demand(enum bora_channel_kind kind)
+{
+    return kind >= BORA_TYPE_REQUESTS;
+}
 
 static void free_changes(struct bora_change **list)
 {
@@ -48,6 +60,7 @@ static void run_writer(struct bora_job *job, struct bora_context *context)
         struct bora_change *change = channel->unsent;
         if (!(channel->unsent = change->next))
             channel->unsent_end = &channel->unsent;
+        channel->unsent_bytes -= bora_change_weight(change->size);
         bora_stateful_writer_add(&channel->writer, change);
     }
     bora_stateful_writer_run(&channel->writer, channel->unsent != NULL, context);
@@ -79,6 +92,10 @@ static bool on_announcement(struct bora_proxy_participant *peer, const struct bo
         return false;
     if (!bora_entity_is_builtin(data.guid.entity))
         bora_proxy_endpoint_announced(peer, &data);
+    struct bora_proxy_endpoint *proxy =
+        writer && peer->awaited_lookups ? bora_proxy_endpoint_find(peer, data.guid.entity) : NULL;
+    if (proxy)
+        bora_type_lookup_hold_acknowledgement(proxy, sample->sequence);
     return true;
 }
 
@@ -89,8 +106,12 @@ static enum bora_delivery deliver(struct bora_stateful_reader *reader, struct bo
     struct bora_channel *channel = BORA_CONTAINER(reader, struct bora_channel, reader);
     struct bora_proxy_participant *peer =
         bora_proxy_participant_find(channel->participant, &sample->writer.prefix);
-    bool understood;
-    if (channel->kind == BORA_PARTICIPANT_MESSAGES)
+    bool understood = true;
+    if (channel->kind == BORA_TYPE_REQUESTS)
+        understood = sample->traits & BORA_NOT_ALIVE || bora_type_service_answer(peer, sample);
+    else if (channel->kind == BORA_TYPE_REPLIES)
+        bora_type_lookup_receive(peer, sample);
+    else if (channel->kind == BORA_PARTICIPANT_MESSAGES)
         understood = bora_participant_message_receive(peer, sample, context->now);
     else if (sample->traits & BORA_NOT_ALIVE)
         understood = on_withdrawal(peer, sample);
@@ -111,7 +132,8 @@ void bora_sedp_open(struct bora_local_participant *local)
         channel->participant = local;
         channel->kind = kind;
         channel->unsent_end = &channel->unsent;
-        bora_stateful_writer_init(&channel->writer, 1, true, local->peers_by_prefix.seed);
+        bora_stateful_writer_init(&channel->writer, is_on_demand(kind) ? LOOKUP_DEPTH : 1,
+                                  !is_on_demand(kind), local->peers_by_prefix.seed);
         channel->writer.job.run = run_writer;
         channel->writer.origin = &local->metatraffic;
         channel->writer.entity = builtin[kind].writer;
@@ -145,19 +167,48 @@ static void add_writer_proxy(struct bora_proxy_participant *peer, enum bora_chan
     peer->writers[kind].credit = &peer->credit;
 }
 
+static void add_reader_proxy(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+{
+    uint16_t twins = (peer->vendor == BORA_VENDOR_CYCLONE ? BORA_TWIN_FOR_CYCLONE : 0) |
+                     (peer->before_cyclone_11 ? BORA_TWIN_FOR_OLD_CYCLONE : 0);
+    peer->readers[kind] = (struct bora_reader_proxy){.guid = {peer->prefix, builtin[kind].reader},
+                                                     .reliable = true,
+                                                     .wants_history = true,
+                                                     .twins = twins,
+                                                     .credit = &peer->credit};
+    bora_reader_proxy_attach(&peer->readers[kind], &peer->local->channels[kind].writer,
+                             peer->local->discovery->context);
+}
+
+bool bora_sedp_has_reader(const struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+{
+    return peer->builtin_endpoints & builtin[kind].has_reader;
+}
+
+void bora_sedp_attach_reader(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+{
+    if (peer->readers[kind].writer || !bora_sedp_has_reader(peer, kind))
+        return;
+    add_reader_proxy(peer, kind);
+    bora_reader_proxy_locate(&peer->readers[kind], peer->metatraffic, (struct bora_address){0},
+                             peer->local->discovery->context);
+}
+
+static void attach_writer(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+{
+    if (peer->writers[kind].reader || !(peer->builtin_endpoints & builtin[kind].has_writer))
+        return;
+    add_writer_proxy(peer, kind);
+    bora_writer_proxy_locate(&peer->writers[kind], peer->metatraffic,
+                             peer->local->discovery->context);
+}
+
 void bora_sedp_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_endpoints)
 {
-    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
-        struct bora_channel *channel = &peer->local->channels[kind];
-        if (builtin_endpoints & builtin[kind].has_reader) {
-            peer->readers[kind] =
-                (struct bora_reader_proxy){.guid = {peer->prefix, builtin[kind].reader},
-                                           .reliable = true,
-                                           .wants_history = true,
-                                           .credit = &peer->credit};
-            bora_reader_proxy_attach(&peer->readers[kind], &channel->writer,
-                                     peer->local->discovery->context);
-        }
+    peer->builtin_endpoints = builtin_endpoints;
+    for (enum bora_channel_kind kind = 0; !is_on_demand(kind); kind++) {
+        if (bora_sedp_has_reader(peer, kind))
+            add_reader_proxy(peer, kind);
         if (builtin_endpoints & builtin[kind].has_writer)
             add_writer_proxy(peer, kind);
     }
@@ -186,6 +237,7 @@ void bora_sedp_resume_peer(struct bora_proxy_participant *peer)
 void bora_sedp_remove_peer(struct bora_proxy_participant *peer)
 {
     for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
+        bora_type_service_release(peer, kind);
         if (peer->readers[kind].writer)
             bora_reader_proxy_detach(&peer->readers[kind], peer->local->discovery->context);
         if (peer->writers[kind].reader)
@@ -202,8 +254,36 @@ uint64_t bora_sedp_write(struct bora_local_participant *local, enum bora_channel
     change->timestamp = discovery->wall_time;
     *channel->unsent_end = change;
     channel->unsent_end = &change->next;
+    channel->unsent_bytes += bora_change_weight(change->size);
     bora_schedule(discovery->context, &channel->writer.job);
     return ++channel->written;
+}
+
+/* Cyclone DDS may need other type information than the standard's, and then gets a twin. */
+static struct bora_change *make_announcement(const struct bora_endpoint *endpoint,
+                                             struct bora_endpoint_data data)
+{
+    const struct bora_endpoint_type *type = &endpoint->type;
+    uint8_t standard[BORA_MAX_OWN_INFORMATION], other[BORA_MAX_OWN_INFORMATION];
+    size_t size = type->own ? type->system->inform(type->own, BORA_STANDARD_DIALECT, standard) : 0;
+    uint16_t twin = 0;
+    if (size && !type->system->inform(type->own, BORA_CYCLONE_DIALECT, other))
+        twin = BORA_TWIN_FOR_CYCLONE;
+    else if (size && type->system->inform(type->own, BORA_OLD_CYCLONE_DIALECT, other) &&
+             memcmp(standard, other, size) != 0)
+        twin = BORA_TWIN_FOR_OLD_CYCLONE;
+
+    uint8_t payload[ANNOUNCEMENT_CAPACITY];
+    data.type_information = (struct bora_octets){standard, size};
+    size = bora_endpoint_data_encode(&data, payload, sizeof payload);
+    if (!twin)
+        return bora_announcement_change(&endpoint->guid, payload, size);
+    data.withholds_information = twin == BORA_TWIN_FOR_CYCLONE;
+    data.type_information.bytes = data.withholds_information ? standard : other;
+    struct bora_change *change = bora_twin_change(&endpoint->guid, payload, size, twin);
+    if (change)
+        bora_endpoint_data_encode(&data, change->payload + size, size);
+    return change;
 }
 
 bool bora_sedp_announce(struct bora_local_endpoint *local)
@@ -220,22 +300,30 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
         data.unicast = bora_own_locators(local->participant->discovery->port,
                                          local->participant->user_traffic.port);
     }
-    uint8_t payload[ANNOUNCEMENT_CAPACITY];
-    size_t size = bora_endpoint_data_encode(&data, payload, sizeof payload);
-    struct bora_change *announcement = bora_announcement_change(&endpoint->guid, payload, size);
+    struct bora_change *announcement = make_announcement(endpoint, data);
     if (announcement && !local->withdrawal)
         local->withdrawal = bora_withdrawal_change(&endpoint->guid);
     if (!announcement || !local->withdrawal) {
         free(announcement);
         return false;
     }
-    local->announced_as =
-        bora_sedp_write(local->participant, bora_channel_of(endpoint), announcement);
+    free(local->held_announcement);
+    local->held_announcement = announcement;
+    if (!bora_type_lookup_holds_announcement(local))
+        bora_sedp_release(local);
     return true;
+}
+
+void bora_sedp_release(struct bora_local_endpoint *local)
+{
+    local->announced_as = bora_sedp_write(local->participant, bora_channel_of(&local->endpoint),
+                                          local->held_announcement);
+    local->held_announcement = NULL;
 }
 
 void bora_sedp_withdraw(struct bora_local_endpoint *local)
 {
+    free(local->held_announcement);
     if (!local->hidden)
         bora_sedp_write(local->participant, bora_channel_of(&local->endpoint), local->withdrawal);
 }
@@ -267,13 +355,16 @@ static void recover_from_amnesia(struct bora_proxy_participant *peer, struct bor
     }
 }
 
-static void hear_reader(struct bora_proxy_participant *peer, struct bora_reader_proxy *reader,
+static void hear_reader(struct bora_proxy_participant *peer, enum bora_channel_kind kind,
                         const struct bora_submessage *submessage, struct bora_context *context)
 {
+    struct bora_reader_proxy *reader = &peer->readers[kind];
+    bora_sedp_attach_reader(peer, kind);
     bora_reader_proxy_receive(reader, submessage, context);
     if (!reader->confirmed)
         return;
     bora_verification_pass(peer);
+    bora_type_service_release(peer, kind);
     bora_confirm_matches(peer);
     BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->readerless,
                    readerless_link) {
@@ -301,16 +392,19 @@ bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_a
     struct bora_proxy_participant *peer =
         bora_proxy_participant_find(local, &arrival->envelope.source);
     enum bora_channel_kind kind = BORA_PUBLICATIONS;
-    while (kind < BORA_PARTICIPANT_MESSAGES && submessage->writer != builtin[kind].writer)
+    while (kind < BORA_CHANNELS - 1 && submessage->writer != builtin[kind].writer)
         kind++;
     if (!peer ||
         (submessage->reader != builtin[kind].reader && submessage->reader != BORA_ENTITY_UNKNOWN))
         return false;
     bora_verification_credit(peer, arrival->size);
-    if (bora_sent_by_reader(submessage))
-        hear_reader(peer, &peer->readers[kind], submessage, context);
-    else if (peer->writers[kind].reader)
-        hear_writer(peer, &peer->writers[kind], submessage, context);
+    if (bora_sent_by_reader(submessage)) {
+        hear_reader(peer, kind, submessage, context);
+    } else {
+        attach_writer(peer, kind);
+        if (peer->writers[kind].reader)
+            hear_writer(peer, &peer->writers[kind], submessage, context);
+    }
     recover_from_amnesia(peer, context);
     return true;
 }

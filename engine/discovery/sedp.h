@@ -1,6 +1,7 @@
 /* The endpoint discovery protocol (RTPS 2.5, 8.5.4), on the same state machines as user endpoints.
- * Its channels also carry participant messages. Control only. Its acknowledgements are jobs, which
- * run after the samples that they cover have been matched and the table published. */
+ * Its channels also carry participant messages and type lookups. Control only. Its acknowledgements
+ * are jobs, which run after the samples that they cover have been matched and the table published.
+ */
 #pragma once
 
 #include "engine/discovery/entities.h"
@@ -14,6 +15,11 @@ void bora_sedp_close(struct bora_local_participant *local);
 void bora_sedp_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_endpoints);
 void bora_sedp_locate_peer(struct bora_proxy_participant *peer);
 
+bool bora_sedp_has_reader(const struct bora_proxy_participant *peer, enum bora_channel_kind kind);
+
+/* Joins a channel to the peer's reader, if it has one and that is yet to be done. */
+void bora_sedp_attach_reader(struct bora_proxy_participant *peer, enum bora_channel_kind kind);
+
 /* The peer has been verified: asks again for whatever was ignored until now. */
 void bora_sedp_resume_peer(struct bora_proxy_participant *peer);
 
@@ -26,6 +32,9 @@ uint64_t bora_sedp_write(struct bora_local_participant *local, enum bora_channel
 /* Also when it has changed. False if memory is short. */
 bool bora_sedp_announce(struct bora_local_endpoint *local);
 void bora_sedp_withdraw(struct bora_local_endpoint *local);
+
+/* Writes its held announcement. */
+void bora_sedp_release(struct bora_local_endpoint *local);
 
 /* False if it is not from a known peer's built-in endpoint. */
 bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,

@@ -120,7 +120,9 @@ bool bora_spdp_describe(struct bora_local_participant *local, const void *user_d
         .builtin_endpoints = BORA_HAS_SPDP_WRITER | BORA_HAS_SPDP_READER |
                              BORA_HAS_PUBLICATIONS_WRITER | BORA_HAS_PUBLICATIONS_READER |
                              BORA_HAS_SUBSCRIPTIONS_WRITER | BORA_HAS_SUBSCRIPTIONS_READER |
-                             BORA_HAS_MESSAGES_WRITER | BORA_HAS_MESSAGES_READER,
+                             BORA_HAS_MESSAGES_WRITER | BORA_HAS_MESSAGES_READER |
+                             BORA_HAS_TYPE_REQUESTS_WRITER | BORA_HAS_TYPE_REQUESTS_READER |
+                             BORA_HAS_TYPE_REPLIES_WRITER | BORA_HAS_TYPE_REPLIES_READER,
         .lease = local->lease,
         .metatraffic_unicast = bora_own_locators(port, local->metatraffic.port),
         .default_unicast = bora_own_locators(port, local->user_traffic.port),

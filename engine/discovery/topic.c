@@ -60,9 +60,10 @@ static const void *append(uint8_t **end, const void *bytes, size_t size)
 }
 
 bool bora_endpoint_describe(struct bora_endpoint *endpoint, const char *type_name,
-                            const struct bora_endpoint_qos *qos)
+                            struct bora_octets information, const struct bora_endpoint_qos *qos)
 {
-    size_t name_size = strlen(type_name) + 1, size = name_size + qos->partitions_size;
+    size_t name_size = strlen(type_name) + 1,
+           size = name_size + information.size + qos->partitions_size;
     for (int i = 0; i < BORA_ATTACHMENTS; i++)
         size += qos->attachments[i].size;
     uint8_t *end = malloc(size);
@@ -70,6 +71,8 @@ bool bora_endpoint_describe(struct bora_endpoint *endpoint, const char *type_nam
         return false;
     endpoint->type_name = (char *)end;
     append(&end, type_name, name_size);
+    endpoint->type.information =
+        (struct bora_octets){append(&end, information.bytes, information.size), information.size};
     endpoint->qos = *qos;
     endpoint->qos.partitions = append(&end, qos->partitions, qos->partitions_size);
     for (int i = 0; i < BORA_ATTACHMENTS; i++)

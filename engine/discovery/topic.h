@@ -14,10 +14,10 @@ uint32_t bora_topic_group(const struct bora_topic_entry *topic);
 /* Frees the entry if nothing uses it. */
 void bora_topic_entry_tidy(struct bora_discovery *discovery, struct bora_topic_entry *topic);
 
-/* Copies the type name and the QoS into an endpoint. The caller frees what it had before. False,
- * with nothing changed, if memory is short. */
+/* Copies the type name, any type information and the QoS into an endpoint. The caller frees what it
+ * had before. False, with nothing changed, if memory is short. */
 bool bora_endpoint_describe(struct bora_endpoint *endpoint, const char *type_name,
-                            const struct bora_endpoint_qos *qos);
+                            struct bora_octets information, const struct bora_endpoint_qos *qos);
 
 /* `guid` and `local` must be set. */
 void bora_endpoint_join_topic(struct bora_endpoint *endpoint, struct bora_topic_entry *topic);

@@ -44,9 +44,9 @@ BORA_ASIDE static struct bora_instance *add_instance(struct bora_admission *admi
                                                      const struct bora_sample *sample)
 {
     size_t size = 0;
-    if (admission->type.extract_key)
+    if (bora_extracts_keys(&admission->type))
         size = has_value(sample)
-                   ? admission->type.extract_key(sample->payload, sample->size, NULL, 0)
+                   ? bora_extract_key(&admission->type, sample->payload, sample->size, NULL, 0)
                    : sample->size;
     struct bora_instance *instance = bora_reader_history_add_instance(
         &admission->history, instance_key(admission, sample), size);
@@ -54,7 +54,7 @@ BORA_ASIDE static struct bora_instance *add_instance(struct bora_admission *admi
         return instance;
     uint8_t *key = (uint8_t *)instance->key; /* which is in the instance's own block */
     if (has_value(sample))
-        admission->type.extract_key(sample->payload, sample->size, key, size);
+        bora_extract_key(&admission->type, sample->payload, sample->size, key, size);
     else
         memcpy(key, sample->payload, size);
     return instance;
@@ -210,9 +210,8 @@ static enum bora_delivery screen_value(struct bora_source *source, struct bora_s
                                        struct bora_context *context)
 {
     struct bora_admission *admission = source->admission;
-    if (bora_likely(admission->type.check) &&
-        bora_unlikely(
-            admission->type.check(value->payload, value->size, (uint8_t *)&value->key_hash) < 0))
+    if (bora_unlikely(!bora_payload_is_valid(&admission->type, value->payload, value->size,
+                                             (uint8_t *)&value->key_hash)))
         return reject(source, BORA_MALFORMED, context);
     if (bora_unlikely(admission->filter) && !admission->filter(admission, value))
         return ignore(context, BORA_COUNT_FILTERED);
@@ -228,9 +227,8 @@ screen_key(struct bora_source *source, struct bora_sample *sample, struct bora_c
     const struct bora_admission *admission = source->admission;
     if (!(sample->traits & BORA_NOT_ALIVE) || (admission->opaque && !admission->instance_events))
         return BORA_IGNORED;
-    bool sound = sample->size ? !admission->type.check_key ||
-                                    admission->type.check_key(sample->payload, sample->size,
-                                                              (uint8_t *)&sample->key_hash) == 0
+    bool sound = sample->size ? bora_key_is_valid(&admission->type, sample->payload, sample->size,
+                                                  (uint8_t *)&sample->key_hash)
                               : !admission->keyed || (sample->traits & BORA_HAS_KEY_HASH);
     return sound ? BORA_KEPT : reject(source, BORA_MALFORMED, context);
 }

@@ -3,18 +3,9 @@
  * Everything here belongs to the topic's home worker. */
 #pragma once
 
+#include "engine/history/payload.h"
 #include "engine/history/reader_history.h"
 #include "engine/history/source.h"
-
-/* What the engine needs of a type. These run on workers. All are NULL for an untyped topic, and the
- * last two for a keyless one. */
-struct bora_payload_functions {
-    /* Each validates a payload and gives its key hash, or fails with a negative errno. */
-    int (*check)(const void *payload, size_t size, uint8_t key_hash[16]);
-    int (*check_key)(const void *payload, size_t size, uint8_t key_hash[16]);
-    /* The size of a checked payload's key, which it writes if that fits. */
-    size_t (*extract_key)(const void *payload, size_t size, void *key, size_t capacity);
-};
 
 /* The policies that can change while a reader lives. In nanoseconds; 0 is off. */
 struct bora_reader_timing {

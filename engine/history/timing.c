@@ -81,7 +81,7 @@ void bora_admission_init(struct bora_admission *admission, const struct bora_rea
     bora_list_init(&admission->fading);
     admission->sweep.fire = bora_sources_sweep;
     admission->expiry.fire = remind_of_expiry;
-    admission->opaque = admission->keyed && !admission->type.check;
+    admission->opaque = admission->keyed && !admission->type.check && !admission->type.interpreter;
     admission->policed = needs_policing(admission);
 }
 

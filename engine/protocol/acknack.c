@@ -57,6 +57,9 @@ bool bora_acknack_send(struct bora_writer_proxy *proxy, bool ask, struct bora_co
         /* Fast DDS answers at once only to its own form of a pre-emptive ACKNACK. */
         submessage.acknack.missing.base = proxy->vendor == BORA_VENDOR_FAST_DDS ? 0 : 1;
         ask = false;
+    } else if (proxy->withheld_from && proxy->withheld_from < proxy->next) {
+        submessage.acknack.missing.base = proxy->withheld_from;
+        ask = false;
     }
     if (ask) {
         find_missing(proxy, &submessage.acknack.missing);

@@ -27,6 +27,7 @@ struct bora_target {
     /* For an address that may not be the peer's at all: the bytes that it may still be sent. NULL
      * or INT64_MAX is no limit. */
     int64_t *credit;
+    uint32_t twins; /* the traits that mark a twin payload for it */
 };
 
 /* What a receiver will believe at the end of a frame. */

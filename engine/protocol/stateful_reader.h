@@ -70,8 +70,9 @@ struct bora_writer_proxy {
     struct bora_last_count heartbeat;
     struct bora_rtps_guid guid;
     struct bora_address address;
-    int64_t *credit;     /* see bora_target */
-    uint64_t skipped_at; /* when it last gave up on something written since the match */
+    int64_t *credit;        /* see bora_target */
+    uint64_t skipped_at;    /* when it last gave up on something written since the match */
+    uint64_t withheld_from; /* if not 0, nothing from here on is acknowledged yet */
     struct bora_job reply;
     struct bora_timer retry;
     struct bora_stall stall;

@@ -52,7 +52,8 @@ BORA_HOT_PATH static bool send_batch(struct bora_turn *turn)
     struct bora_stateful_writer *writer = turn->writer;
     for (struct bora_reader_proxy *proxy; (proxy = writer->batch_target);) {
         struct bora_target target = {writer->origin, proxy->target,
-                                     writer->targets_directed ? &proxy->guid : NULL, proxy->credit};
+                                     writer->targets_directed ? &proxy->guid : NULL, proxy->credit,
+                                     proxy->twins};
         for (; writer->batch_change; writer->batch_change = writer->batch_change->next)
             if (!bora_transmit_change(turn, &target, writer->batch_change,
                                       &writer->batch_pieces_sent))

@@ -38,6 +38,7 @@ struct bora_reader_proxy {
     bool reliable;
     bool wants_history;
     bool wants_flat_keys;
+    uint16_t twins;                     /* see bora_target */
     struct bora_stateful_reader *local; /* a reader of the same agent, which no port lies before */
     int64_t *credit;                    /* see bora_target */
 

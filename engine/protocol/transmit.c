@@ -41,13 +41,22 @@ bool bora_transmit(struct bora_turn *turn, const struct bora_target *target,
     return send_at(turn, target, BORA_ANY_TIMESTAMP, submessage);
 }
 
+static inline struct bora_data data_for(const struct bora_target *target,
+                                        const struct bora_change *change)
+{
+    struct bora_data data = bora_change_data(change);
+    if (bora_unlikely(data.traits & target->twins))
+        data.payload += data.size;
+    return data;
+}
+
 BORA_ASIDE static bool send_fragments(struct bora_turn *turn, const struct bora_target *target,
                                       const struct bora_change *change, uint32_t number,
                                       uint32_t count)
 {
     uint32_t size = room_after(turn, change, BORA_DATA_FRAG_HEADER_SIZE);
     size_t offset = (size_t)(number - 1) * size;
-    struct bora_submessage fragment = {.kind = BORA_DATA_FRAG, .data = bora_change_data(change)};
+    struct bora_submessage fragment = {.kind = BORA_DATA_FRAG, .data = data_for(target, change)};
     fragment.data.payload += offset;
     fragment.data.size = (uint32_t)bora_min((size_t)count * size, change->size - offset);
     fragment.data.first_fragment = number;
@@ -75,7 +84,7 @@ static inline bool send_whole(struct bora_turn *turn, const struct bora_target *
                               const struct bora_change *change)
 {
     struct bora_context *context = turn->context;
-    struct bora_data data = bora_change_data(change);
+    struct bora_data data = data_for(target, change);
     if (bora_unlikely(data.traits & BORA_HAS_FLAT_KEY))
         choose_key_form(turn, &data);
     size_t size = bora_data_size(&data);

@@ -18,6 +18,7 @@ struct bora_runtime_config {
     enum bora_severity verbosity;
     bora_log_sink *log_sink;
     void *log_argument;
+    const struct bora_type_system *types;
     uint64_t seed;
     struct bora_simulation *simulation; /* or NULL; its workers must be caller-run */
 };

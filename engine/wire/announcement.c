@@ -116,6 +116,9 @@ static bool decode_endpoint_parameter(const struct bora_parameter *parameter,
         return decode_name(parameter, &data->topic_name);
     case BORA_PID_TYPE_NAME:
         return decode_name(parameter, &data->type_name);
+    case BORA_PID_TYPE_INFORMATION:
+        data->type_information = (struct bora_octets){parameter->value, parameter->size};
+        return true;
     case BORA_PID_UNICAST_LOCATOR:
         return decode_locator(parameter, &data->unicast);
     case BORA_PID_MULTICAST_LOCATOR:
@@ -224,6 +227,13 @@ size_t bora_endpoint_data_encode(const struct bora_endpoint_data *data, uint8_t 
     bora_builder_open(&builder, BORA_PID_TYPE_NAME);
     bora_builder_string(&builder, data->type_name);
     bora_qos_encode(&builder, &data->qos);
+    if (data->type_information.size) {
+        if (bora_entity_is_reader(data->guid.entity))
+            bora_type_consistency_encode(&builder, data->qos.type_consistency);
+        bora_builder_open(&builder,
+                          data->withholds_information ? BORA_PID_PAD : BORA_PID_TYPE_INFORMATION);
+        bora_builder_bytes(&builder, data->type_information.bytes, data->type_information.size);
+    }
     encode_locators(&builder, BORA_PID_UNICAST_LOCATOR, &data->unicast);
     encode_locators(&builder, BORA_PID_MULTICAST_LOCATOR, &data->multicast);
     return bora_builder_finish(&builder);

@@ -20,6 +20,10 @@ enum {
     BORA_HAS_SUBSCRIPTIONS_READER = 1 << 5,
     BORA_HAS_MESSAGES_WRITER = 1 << 10,
     BORA_HAS_MESSAGES_READER = 1 << 11,
+    BORA_HAS_TYPE_REQUESTS_WRITER = 1 << 12,
+    BORA_HAS_TYPE_REQUESTS_READER = 1 << 13,
+    BORA_HAS_TYPE_REPLIES_WRITER = 1 << 14,
+    BORA_HAS_TYPE_REPLIES_READER = 1 << 15,
 };
 
 struct bora_locators {
@@ -51,6 +55,8 @@ struct bora_endpoint_data {
     struct bora_rtps_guid guid;
     const char *topic_name;
     const char *type_name;
+    struct bora_octets type_information;
+    bool withholds_information; /* encode it as padding */
     struct bora_endpoint_qos qos;
     struct bora_locators unicast; /* both empty: use the participant's */
     struct bora_locators multicast;

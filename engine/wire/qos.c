@@ -4,6 +4,10 @@
 #define WIRE_RELIABLE 2
 #define UNKNOWN_REPRESENTATION 31
 
+/* A kind of 2 bytes and then 5 booleans. By default it allows coercion and ignores both bounds. */
+#define CONSISTENCY_FIELDS 6
+#define CONSISTENCY_DEFAULTS 0x07u
+
 struct bora_endpoint_qos bora_default_qos(bool writer)
 {
     return (struct bora_endpoint_qos){
@@ -97,6 +101,17 @@ static bool decode_durability_service(const struct bora_parameter *parameter, ui
     return true;
 }
 
+/* Before XTypes 1.2 it had only its kind, and perhaps padding. */
+static bool decode_type_consistency(const struct bora_parameter *parameter, uint32_t *consistency)
+{
+    if (parameter->size < 2)
+        return false;
+    *consistency = bora_load16(parameter->value, parameter->little) == 0;
+    for (unsigned i = 1; parameter->size > CONSISTENCY_FIELDS && i < CONSISTENCY_FIELDS; i++)
+        *consistency |= ((parameter->value[i + 1] != 0) << i ^ CONSISTENCY_DEFAULTS) & 1u << i;
+    return true;
+}
+
 int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
                     struct bora_endpoint_qos *qos, char partitions[BORA_MAX_PARTITION_BYTES])
 {
@@ -161,6 +176,9 @@ int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
         break;
     case BORA_PID_DATA_REPRESENTATION:
         valid = decode_representations(parameter, writer, &qos->representations);
+        break;
+    case BORA_PID_TYPE_CONSISTENCY:
+        valid = decode_type_consistency(parameter, &qos->type_consistency);
         break;
     default:
         return 0;
@@ -257,4 +275,13 @@ void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_e
         bora_builder_bytes(builder, (const uint8_t[]){qos->coherent_access, qos->ordered_access},
                            2);
     }
+}
+
+void bora_type_consistency_encode(struct bora_parameter_builder *builder, uint32_t consistency)
+{
+    uint8_t value[CONSISTENCY_FIELDS + 1] = {0};
+    for (unsigned i = 0; i < CONSISTENCY_FIELDS; i++)
+        value[i ? i + 1 : 0] = (consistency ^ CONSISTENCY_DEFAULTS) >> i & 1;
+    bora_builder_open(builder, BORA_PID_TYPE_CONSISTENCY);
+    bora_builder_bytes(builder, value, sizeof value);
 }

@@ -11,6 +11,10 @@
 #define BORA_REPRESENTS_XCDR1 (1u << 0)
 #define BORA_REPRESENTS_XCDR2 (1u << 2)
 
+/* TYPE_CONSISTENCY_ENFORCEMENT is a bit for each of its fields that is not at its default, in their
+ * order. This is the last. */
+#define BORA_FORCES_VALIDATION (1u << 5)
+
 /* USER_DATA, GROUP_DATA and TOPIC_DATA, in the order of their parameter ids. */
 enum bora_attachment {
     BORA_USER_DATA,
@@ -38,6 +42,7 @@ struct bora_endpoint_qos {
     uint32_t depth;
     uint32_t durable_depth;   /* kept for late joiners; 0 is all */
     uint32_t representations; /* exactly one for a writer */
+    uint32_t type_consistency;
     int32_t transport_priority;
     int32_t strength;
     int64_t max_blocking_time;
@@ -60,6 +65,9 @@ int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
                     struct bora_endpoint_qos *qos, char partitions[BORA_MAX_PARTITION_BYTES]);
 
 void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_endpoint_qos *qos);
+
+/* For a reader that announces type information. A peer may take silence to disallow coercion. */
+void bora_type_consistency_encode(struct bora_parameter_builder *builder, uint32_t consistency);
 
 /* A duration as the engine's timers take it: 0 if it never ends. */
 static inline uint64_t bora_period(int64_t duration)

@@ -54,6 +54,9 @@ enum {
     /* A change's key is followed by a 4-byte size and then the same key as Cyclone DDS 0.10 reads
      * it. */
     BORA_HAS_FLAT_KEY = 0x80,
+    /* A change's payload is followed by another of its size, which these peers are sent instead. */
+    BORA_TWIN_FOR_CYCLONE = 0x100,
+    BORA_TWIN_FOR_OLD_CYCLONE = 0x200,
 };
 #define BORA_NOT_ALIVE (BORA_DISPOSED | BORA_UNREGISTERED)
 

@@ -99,10 +99,12 @@ static const char *diagnosis(bora_writer *writer, bora_reader *reader)
 
 SCENARIO(robot, a_renamed_module_is_diagnosed_with_both_type_names)
 {
-    const char *text = diagnosis(
-        make_writer(make_topic(a->participant, "Demo/SensorData", &foo_msg_SensorData_type),
-                    latest),
-        make_reader(sensor_topic(b), latest));
+    static bora_type renamed;
+    renamed = foo_msg_SensorData_type;
+    renamed.information = NULL;
+    const char *text =
+        diagnosis(make_writer(make_topic(a->participant, "Demo/SensorData", &renamed), latest),
+                  make_reader(sensor_topic(b), latest));
     ASSERT_CONTAINS(text, "the writer's type is foo::msg::SensorData and the reader's is "
                           "demo::msg::SensorData");
 }
@@ -149,6 +151,7 @@ SCENARIO(robot, names_from_the_network_stay_text)
 {
     bora_type hostile = demo_msg_SensorData_type;
     hostile.name = "a\n\x1b[2J%s";
+    hostile.information = NULL;
     bora_topic *topic = make_topic(a->participant, "Demo/SensorData", &hostile);
     bora_writer *writer = make_writer(topic, latest);
     const char *text = diagnosis(writer, make_reader(sensor_topic(b), latest));

@@ -49,7 +49,7 @@ SCENARIO(statuses, getting_a_status_resets_its_changes)
 
     bora_topic *other = make_topic(b->participant, "t", &demo_msg_SensorData_type);
     make_reader(other, RELIABLE);
-    cr_assert_eq(status_of(other, BORA_INCONSISTENT_TOPIC).total, 1);
+    cr_assert(SIM_UNTIL(sim, status_of(other, BORA_INCONSISTENT_TOPIC).total == 1, BORA_MS(10)));
 }
 
 SCENARIO(statuses, a_participant_hears_what_its_endpoints_do_not_listen_for)

@@ -56,10 +56,12 @@ static uint64_t rejected(void)
     return count;
 }
 
+/* With type information the two would not match. */
 static void a_field_appended_to_a_final_type(void)
 {
     static bora_type newer;
     newer = version_of(&demo_msg_SensorData_desc, grown_SensorData_type);
+    newer.information = NULL;
     struct link link = connect_types("f1", "f2", &newer, &demo_msg_SensorData_desc, usual);
     EXPECT(dds_write(link.their_writer, &(demo_msg_SensorData){.status = 1}) == 0);
     for (unsigned polls = 0; rejected() == 0;)
@@ -70,6 +72,7 @@ static void a_field_appended_to_a_final_type(void)
     /* The longer one holds all that the older type needs. */
     static bora_type older;
     older = version_of(&grown_SensorData_desc, demo_msg_SensorData_type);
+    older.information = NULL;
     link = connect_types("f3", "f4", &older, &grown_SensorData_desc, usual);
     EXPECT(dds_write(link.their_writer, &(grown_SensorData){.status = 2, .battery = 3}) == 0);
     demo_msg_SensorData sample;

@@ -7,7 +7,7 @@ idlc = [find_program('idlc'), '-Wno-implicit-extensibility', '-Wno-inherit-appen
 random_idl = executable('random-idl', 'random_idl.c', include_directories: root_include)
 shared_idl = {'random': custom_target(output: 'random.idl', command: [random_idl, '1', '36'],
                                       capture: true)}
-foreach name : ['common', 'corpus', 'keylist']
+foreach name : ['common', 'corpus', 'keylist', 'recursive']
   shared_idl += {name: files('idl' / name + '.idl')}
 endforeach
 extras_idl = files('idl/extras.idl')
@@ -62,7 +62,8 @@ all_types = declare_dependency(
   include_directories: ros_library.private_dir_include(),
   dependencies: types_support)
 
-shared_files = [shared_idl['random'], shared_idl['corpus'], shared_idl['keylist']]
+shared_files = [shared_idl['random'], shared_idl['corpus'], shared_idl['keylist'],
+                shared_idl['recursive']]
 test('types-round-trip',
      executable('round-trip', 'round_trip.c', dependencies: all_types, export_dynamic: true),
      args: [shared_files, extras_idl, ros_messages], suite: 'unit', timeout: 120)

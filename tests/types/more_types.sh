@@ -11,7 +11,7 @@ for seed in $(seq "$2" "$3"); do
     echo "seed $seed"
     "$build/tests/types/random-idl" "$seed" 40 >random.idl
     "$build/api/idl/bora-idl" -o bora random.idl
-    idlc -t random.idl
+    idlc random.idl
     cc -shared -fPIC -I "$include" bora/random.c random.c -o types.so -L "$build/api" -lbora
     for program in round-trip cyclone-bytes cyclone-wire; do
         LD_LIBRARY_PATH=$build/api LD_PRELOAD=$work/types.so "$build/tests/types/$program" random.idl

@@ -2,6 +2,7 @@
 #include "tests/types/support/bytes.h"
 
 #include "corpus.h"
+#include "recursive.h"
 
 #define PASS(type, from, to) bora_test_pass(&type##_type, from, BORA_XCDR1, &type##_type, to)
 

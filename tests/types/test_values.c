@@ -5,6 +5,7 @@
 
 #include "corpus.h"
 #include "extras.h"
+#include "recursive.h"
 
 Test(values, constants)
 {

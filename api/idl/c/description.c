@@ -30,8 +30,7 @@ struct row {
 
 static struct entry **slot_of(struct bora_c *c, const struct bora_model_type *type)
 {
-    return (struct entry **)bora_table_slot(c->model, &c->described,
-                                            bora_c_format(c, "%p", (void *)type));
+    return (struct entry **)bora_table_slot_at(c->model, &c->described, type);
 }
 
 static void include(struct table *table, const struct bora_model_type *type)
@@ -154,8 +153,7 @@ void bora_c_write_descriptions(struct bora_c *c)
 {
     struct table table = {.c = c};
     for (const struct bora_declaration *d = c->model->declarations; d; d = d->next) {
-        if (d->where.file == c->file && d->kind == BORA_DECLARES_TYPE &&
-            bora_is_aggregate(d->type) && !d->type->nested)
+        if (bora_c_declares_topic_type(c, d))
             include(&table, d->type);
     }
     if (table.count == 0)

@@ -200,8 +200,10 @@ static void write_descriptor(struct bora_c *c, const struct facts *facts)
                     largest_payload(type, type->key_wire));
     else
         bora_c_line(c, "/* no key */ NULL, NULL, NULL, NULL, 0,");
-    bora_c_line(c, "/* description */ %s,\n/* reserved */ {NULL},\n};\n",
-                bora_c_description(c, type));
+    bora_c_line(c,
+                "/* description */ %s,\n/* information */ %s,\n"
+                "/* interpreter */ NULL,\n/* reserved */ {NULL},\n};\n",
+                bora_c_description(c, type), bora_c_information(c, type));
 }
 
 static void write_topic_exports(struct bora_c *c, const struct facts *facts)

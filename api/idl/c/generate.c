@@ -114,6 +114,7 @@ static const char *write_source(struct bora_c *c)
     c->text = &bodies;
     bora_c_blank(c);
     bora_c_write_descriptions(c);
+    bora_c_write_type_objects(c);
     for_each_aggregate(c, bora_c_write_exports);
     for (const struct bora_c_function *f = c->functions; f; f = f->next) {
         c->locals = 0;

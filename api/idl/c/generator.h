@@ -42,10 +42,18 @@ struct bora_c {
     struct bora_table names;
     struct bora_table sequences; /* typedefs that the header has */
     struct bora_table described; /* types in the source's description */
+    struct bora_table informed;  /* the address of each topic type's information */
     struct bora_c_function *functions, **next_function;
 };
 
 #define bora_c_format(c, ...) bora_model_format((c)->model, __VA_ARGS__)
+
+static inline bool bora_c_declares_topic_type(const struct bora_c *c,
+                                              const struct bora_declaration *d)
+{
+    return d->where.file == c->file && d->kind == BORA_DECLARES_TYPE &&
+           bora_is_aggregate(d->type) && !d->type->nested;
+}
 
 /* text.c */
 
@@ -187,6 +195,12 @@ void bora_c_write_calls(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_write_view_types(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_write_accessors(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_write_exports(struct bora_c *c, const struct bora_model_type *type);
+
+/* type_objects.c */
+
+void bora_c_write_type_objects(struct bora_c *c);
+/* The address of a topic type's information, once that is written. */
+const char *bora_c_information(struct bora_c *c, const struct bora_model_type *type);
 
 /* description.c */
 

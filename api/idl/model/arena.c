@@ -25,6 +25,8 @@ struct bora_model *bora_model_create(const struct bora_model_options *options)
         return NULL;
     if (options)
         model->options = *options;
+    if (!model->options.max_memory)
+        model->options.max_memory = BORA_MODEL_MAX_MEMORY;
     model->next_declaration = &model->declarations;
     model->unfinished = &model->declarations;
     model->next_file = &model->files;
@@ -94,9 +96,9 @@ void bora_model_check_depth(struct bora_model *model, struct bora_location where
 
 static struct bora_chunk *add_chunk(struct bora_model *model, size_t size)
 {
-    if (size > BORA_MODEL_MAX_MEMORY - model->allocated)
-        bora_model_fail(model, model->progress, "these types need more than %u MiB of memory",
-                        BORA_MODEL_MAX_MEMORY >> 20);
+    if (size > model->options.max_memory - model->allocated)
+        bora_model_fail(model, model->progress, "these types need more than %zu MiB of memory",
+                        model->options.max_memory >> 20);
     struct bora_chunk *chunk = calloc(1, sizeof *chunk + size);
     if (!chunk) {
         model->status = -ENOMEM;

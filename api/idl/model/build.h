@@ -77,6 +77,9 @@ void *bora_table_get(const struct bora_table *table, const char *name);
 /* Where the name's value is kept, NULL at first. `name` must last as long as the model. */
 void **bora_table_slot(struct bora_model *model, struct bora_table *table, const char *name);
 
+/* The same for a table whose keys are addresses. */
+void **bora_table_slot_at(struct bora_model *model, struct bora_table *table, const void *address);
+
 /* "scope::name", or the name alone if the scope is empty. */
 const char *bora_model_scoped(struct bora_model *model, const char *scope, const char *name,
                               struct bora_location where);

@@ -30,8 +30,7 @@ static struct bora_model_type *type_at(struct importer *importer, const bora_des
         return bora_model_primitive(model, row->kind, row->flags & BORA_IS_WCHAR32);
     if (row->kind > BORA_KIND_UNION)
         bora_model_fail(model, nowhere, "this type needs a later release of Bora");
-    void **slot =
-        bora_table_slot(model, &importer->types, bora_model_format(model, "%p", (void *)row));
+    void **slot = bora_table_slot_at(model, &importer->types, row);
     if (!*slot) {
         *slot = bora_model_new(model, row->kind, row->text, nowhere);
         importer->entries =

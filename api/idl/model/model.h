@@ -1,6 +1,6 @@
 /* The type model: what IDL and .msg files declare, with the layout of each type in memory and on
- * the wire. bora-idl generates code from it. At run time it is loaded from files, or from the
- * description of a generated type.
+ * the wire. bora-idl generates code from it. At run time it is loaded from files, from the
+ * description of a generated type, or from a peer's type objects.
  *
  * A model owns everything that it points to. One thread loads it; any number may then read it. */
 #pragma once
@@ -11,12 +11,13 @@
 
 #include <bora/description.h>
 
-#define BORA_MODEL_MAX_SOURCE (16u << 20)     /* bytes of all files in one model */
-#define BORA_MODEL_MAX_TOKENS (1u << 20)      /* read for one file and what it includes */
-#define BORA_MODEL_MAX_MEMORY (256u << 20)    /* bytes in one model */
-#define BORA_MODEL_MAX_DEPTH 64               /* of modules, types, includes and so on */
-#define BORA_MODEL_MAX_NAME 255               /* bytes in a name with its scope */
-#define BORA_MODEL_MAX_MEMBERS 4096           /* inherited ones included; enumerators too */
+#define BORA_MODEL_MAX_SOURCE (16u << 20)  /* bytes of all files in one model */
+#define BORA_MODEL_MAX_TOKENS (1u << 20)   /* read for one file and what it includes */
+#define BORA_MODEL_MAX_MEMORY (256u << 20) /* bytes in one model */
+#define BORA_MODEL_MAX_DEPTH 64            /* of modules, types, includes and so on */
+#define BORA_MODEL_MAX_NAME 255            /* bytes in a name with its scope */
+#define BORA_MODEL_MAX_MEMBERS 4096        /* inherited ones included; enumerators too */
+#define BORA_MODEL_MAX_MEMBER_ID 0x0fffffff
 #define BORA_MODEL_MAX_TYPE_SIZE (256u << 20) /* bytes in a C type */
 
 enum bora_extensibility {
@@ -55,6 +56,7 @@ struct bora_value {
 struct bora_literal {
     const char *name;
     const char *scoped_name;
+    uint32_t name_hash; /* as a member's */
     int32_t value;
     struct bora_location where;
 };
@@ -63,8 +65,12 @@ struct bora_member {
     const char *name;
     struct bora_model_type *type;
     struct bora_location where;
+    /* Set on definition, unless it is already: a type that was learnt may have only this, and a
+     * stand-in for the name. */
+    uint32_t name_hash;
     uint32_t id;
     const char *hashed_name; /* what `id` is the hash of, or NULL */
+    bool has_hashid;         /* that is its own annotation's doing, and not its type's */
     bool key;
     bool optional;
     bool external;
@@ -118,6 +124,9 @@ struct bora_model_type {
     struct bora_location where;
     bool defined; /* not just declared */
     bool nested;  /* never the type of a topic */
+    bool hashes_ids;
+    /* What a peer declared, such as "map", if this empty struct only stands in for it. */
+    const char *unsupported;
     unsigned traits;
     unsigned order; /* how many types the model defined before it */
 
@@ -177,9 +186,10 @@ struct bora_model_options {
     size_t include_dir_count;
     const char *const *macros; /* "NAME" or "NAME=VALUE" */
     size_t macro_count;
-    bool appendable; /* for structs and unions that do not say */
-    bool wchar32;    /* wide characters take 4 bytes on the wire */
-    bool ros;        /* IDL is ROS 2's: wchar32, and types in PACKAGE::msg get its wire names */
+    bool appendable;   /* for structs and unions that do not say */
+    bool wchar32;      /* wide characters take 4 bytes on the wire */
+    bool ros;          /* IDL is ROS 2's: wchar32, and types in PACKAGE::msg get its wire names */
+    size_t max_memory; /* default BORA_MODEL_MAX_MEMORY */
 };
 
 struct bora_model;
@@ -211,6 +221,9 @@ const struct bora_model_type *bora_model_find(const struct bora_model *model, co
 /* Lists, in the order that they were read. */
 const struct bora_declaration *bora_model_declarations(const struct bora_model *model);
 const struct bora_model_file *bora_model_files(const struct bora_model *model);
+
+/* The first four bytes of a name's MD5, as a little-endian number (XTypes 7.3.1.2.1.1). */
+uint32_t bora_name_hash(const char *name);
 
 /* Looks through aliases. */
 struct bora_model_type *bora_resolve(const struct bora_model_type *type);
@@ -251,4 +264,35 @@ static inline bool bora_is_collection(const struct bora_model_type *resolved)
 static inline bool bora_is_aggregate(const struct bora_model_type *resolved)
 {
     return resolved->kind == BORA_KIND_STRUCT || resolved->kind == BORA_KIND_UNION;
+}
+
+static inline bool bora_is_signed(const struct bora_model_type *resolved)
+{
+    return resolved->kind == BORA_KIND_INT8 || resolved->kind == BORA_KIND_INT16 ||
+           resolved->kind == BORA_KIND_INT32 || resolved->kind == BORA_KIND_INT64 ||
+           resolved->kind == BORA_KIND_ENUM;
+}
+
+static inline bool bora_can_discriminate(const struct bora_model_type *resolved)
+{
+    return resolved->kind < BORA_KIND_FLOAT32 || resolved->kind == BORA_KIND_ENUM ||
+           resolved->kind == BORA_KIND_BITMASK;
+}
+
+/* The value of an integer, boolean, character, enum or bitmask, from its bits on the wire. */
+static inline __int128 bora_as_integer(const struct bora_model_type *resolved, uint64_t bits)
+{
+    switch (resolved->kind) {
+    case BORA_KIND_INT8:
+        return (int8_t)bits;
+    case BORA_KIND_INT16:
+        return (int16_t)bits;
+    case BORA_KIND_INT32:
+    case BORA_KIND_ENUM:
+        return (int32_t)bits;
+    case BORA_KIND_INT64:
+        return (int64_t)bits;
+    default:
+        return bits;
+    }
 }

@@ -1,6 +1,7 @@
 /* Names and what they stand for. */
 #include "api/idl/model/build.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* An AA tree: balanced whatever the names, and made of the model's own memory, which tsearch()
@@ -59,6 +60,15 @@ void **bora_table_slot(struct bora_model *model, struct bora_table *table, const
         table->root = insert(table->root, node);
     }
     return &node->value;
+}
+
+void **bora_table_slot_at(struct bora_model *model, struct bora_table *table, const void *address)
+{
+    char name[sizeof "0x" + 2 * sizeof address];
+    size_t length = (size_t)snprintf(name, sizeof name, "%p", address);
+    struct bora_table_node *node = find(table->root, name);
+    return node ? &node->value
+                : bora_table_slot(model, table, bora_model_copy(model, name, length));
 }
 
 const char *bora_model_scoped(struct bora_model *model, const char *scope, const char *name,

@@ -2,6 +2,8 @@
 #include "api/idl/model/build.h"
 
 #include <inttypes.h>
+#include <md5.h>
+#include <string.h>
 
 #include "api/idl/model/extent.h"
 #include "api/idl/model/keys.h"
@@ -12,6 +14,16 @@ struct bora_model_user {
     struct bora_model_type *type;
     struct bora_model_user *next;
 };
+
+uint32_t bora_name_hash(const char *name)
+{
+    MD5_CTX md5;
+    uint8_t digest[MD5_DIGEST_LENGTH];
+    MD5Init(&md5);
+    MD5Update(&md5, (const uint8_t *)name, strlen(name));
+    MD5Final(digest, &md5);
+    return digest[0] | digest[1] << 8 | digest[2] << 16 | (uint32_t)digest[3] << 24;
+}
 
 struct bora_model_type *bora_resolve(const struct bora_model_type *type)
 {
@@ -131,6 +143,8 @@ static void check_members(struct bora_model *model, struct bora_model_type *type
                             member->name, ((struct bora_member *)*id)->name, member->id);
         *id = member;
         type->keyed |= member->key;
+        if (!member->name_hash)
+            member->name_hash = bora_name_hash(member->name);
     }
 }
 
@@ -183,6 +197,11 @@ struct bora_model_type *bora_model_define(struct bora_model *model, struct bora_
         require_defined(model, type->element, type->where);
     if (type->kind == BORA_KIND_ENUM || type->kind == BORA_KIND_BITMASK)
         type->width = type->bound <= 8 ? 1 : type->bound <= 16 ? 2 : type->bound <= 32 ? 4 : 8;
+    for (size_t i = 0; i < type->literal_count; i++) {
+        struct bora_literal *literal = (struct bora_literal *)&type->literals[i];
+        if (!literal->name_hash)
+            literal->name_hash = bora_name_hash(literal->name);
+    }
     if (bora_is_aggregate(type)) {
         check_members(model, type);
         gather_traits(model, type);

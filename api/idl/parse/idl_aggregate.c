@@ -1,26 +1,9 @@
 /* Structs and unions. */
 #include "api/idl/parse/idl.h"
 
-#include <md5.h>
-#include <string.h>
-
 #include "api/idl/parse/expression.h"
 #include "api/idl/parse/literal.h"
 #include "api/idl/parse/msg.h"
-
-#define MAX_MEMBER_ID 0x0fffffff
-
-/* XTypes 7.3.1.2.1.1. */
-static uint32_t hash_id(const char *name)
-{
-    MD5_CTX md5;
-    uint8_t digest[MD5_DIGEST_LENGTH];
-    MD5Init(&md5);
-    MD5Update(&md5, (const uint8_t *)name, strlen(name));
-    MD5Final(digest, &md5);
-    uint32_t first = digest[0] | digest[1] << 8 | digest[2] << 16 | (uint32_t)digest[3] << 24;
-    return first & MAX_MEMBER_ID;
-}
 
 static const char *parse_text(struct bora_cursor *argument)
 {
@@ -39,14 +22,17 @@ static void take_id(struct bora_idl_parser *parser, const struct bora_model_type
     if (bora_take_annotation(annotations, BORA_AT_HASHID, false, &argument)) {
         const char *text = argument.at ? parse_text(&argument) : "";
         member->hashed_name = *text ? text : member->name;
-    } else if (!bora_take_integer(annotations, BORA_AT_ID, 0, MAX_MEMBER_ID, &id) &&
+        member->has_hashid = true;
+    } else if (!bora_take_integer(annotations, BORA_AT_ID, 0, BORA_MODEL_MAX_MEMBER_ID, &id) &&
                parser->hash_ids) {
         member->hashed_name = member->name;
     }
-    member->id = member->hashed_name ? hash_id(member->hashed_name) : (uint32_t)id;
-    if (member->id > MAX_MEMBER_ID)
+    member->id = member->hashed_name
+                     ? bora_name_hash(member->hashed_name) & BORA_MODEL_MAX_MEMBER_ID
+                     : (uint32_t)id;
+    if (member->id > BORA_MODEL_MAX_MEMBER_ID)
         bora_model_fail(parser->cursor.model, member->where, "the id of '%s' is above %d",
-                        member->name, MAX_MEMBER_ID);
+                        member->name, BORA_MODEL_MAX_MEMBER_ID);
 }
 
 /* ROS 2 writes the default of a collection as a string that holds a list. */
@@ -130,8 +116,7 @@ static void parse_discriminator(struct bora_idl_parser *parser, struct bora_mode
     bora_finish_annotations(&annotations, "a discriminator");
     struct bora_location where = cursor->at->where;
     type->element = bora_parse_type(parser, &annotations);
-    enum bora_kind kind = bora_resolve(type->element)->kind;
-    if (kind >= BORA_KIND_FLOAT32 && kind != BORA_KIND_ENUM && kind != BORA_KIND_BITMASK)
+    if (!bora_can_discriminate(bora_resolve(type->element)))
         bora_model_fail(cursor->model, where,
                         "a discriminator must be an integer, character, boolean, enum or bitmask");
     bora_expect(cursor, ")");
@@ -233,7 +218,7 @@ struct bora_model_type *bora_parse_aggregate(struct bora_idl_parser *parser, enu
     take_extensibility(model, type, annotations);
     type->traits = bora_take_representation(annotations);
     type->nested = bora_take_flag(annotations, BORA_AT_NESTED);
-    inner.hash_ids = bora_take_autoid(annotations, parser->hash_ids);
+    type->hashes_ids = inner.hash_ids = bora_take_autoid(annotations, parser->hash_ids);
     inner.cursor.scope = type->name;
 
     bora_expect(&inner.cursor, "{");

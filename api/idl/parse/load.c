@@ -14,7 +14,7 @@ static void load(struct bora_model *model, void *context)
     model->sealed = request->text;
     struct bora_source source =
         request->text ? bora_source_from_text(model, request->path, request->text, request->size)
-                      : bora_source_open(model, request->path, (struct bora_location){0});
+                      : bora_source_read(model, request->path, (struct bora_location){0});
     if (source.text && bora_source_is_msg(request->path))
         bora_parse_msg(model, source);
     else if (source.text)

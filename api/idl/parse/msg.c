@@ -105,7 +105,7 @@ static struct bora_model_type *refer(struct message *message, const char *packag
         bora_model_fail(model, where,
                         "cannot find %s/msg/%s.msg; name the directory that holds %s with -I",
                         package, name, package);
-    struct bora_source source = bora_source_open(model, path, where);
+    struct bora_source source = bora_source_read(model, path, where);
     if (source.text) {
         bora_model_check_depth(model, where, message->depth + 1, "messages");
         parse_message(model, source, message->depth + 1);

@@ -204,7 +204,7 @@ static void include(struct unit *unit)
         bora_model_fail(model, open.where, "cannot find %s; name its directory with -I", name);
 
     bora_model_check_depth(model, open.where, ++unit->shared->include_depth, "includes");
-    struct bora_source source = bora_source_open(model, path, open.where);
+    struct bora_source source = bora_source_read(model, path, open.where);
     if (source.text)
         read_file(unit->shared, source);
     unit->shared->include_depth--;

@@ -155,7 +155,7 @@ static void note_include(struct bora_model *model, struct bora_model_file *by,
     *known = include;
 }
 
-struct bora_source bora_source_open(struct bora_model *model, const char *path,
+struct bora_source bora_source_read(struct bora_model *model, const char *path,
                                     struct bora_location from)
 {
     struct stat status;

@@ -11,7 +11,7 @@ struct bora_source {
 };
 
 /* `from` is what asks for it, or zeroed. */
-struct bora_source bora_source_open(struct bora_model *model, const char *path,
+struct bora_source bora_source_read(struct bora_model *model, const char *path,
                                     struct bora_location from);
 struct bora_source bora_source_from_text(struct bora_model *model, const char *path,
                                          const char *text, size_t size);

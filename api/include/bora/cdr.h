@@ -9,3 +9,4 @@
 #include <bora/cdr/storage.h>
 #include <bora/cdr/writer.h>
 #include <bora/description.h>
+#include <bora/type_objects.h>

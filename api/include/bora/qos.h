@@ -46,6 +46,17 @@ typedef enum bora_access_scope {
     BORA_GROUP_SCOPE, /* only as a peer's */
 } bora_access_scope;
 
+/* TYPE_CONSISTENCY_ENFORCEMENT. With none of these, a reader matches any writer whose type is
+ * assignable to its own, and drops a sample that breaks one of its bounds. */
+typedef enum bora_type_consistency {
+    BORA_DISALLOW_TYPE_COERCION = 1 << 0, /* the types must be equivalent */
+    BORA_CHECK_SEQUENCE_BOUNDS = 1 << 1,  /* the writer's may not be larger than the reader's */
+    BORA_CHECK_STRING_BOUNDS = 1 << 2,
+    BORA_IGNORE_MEMBER_NAMES = 1 << 3,   /* ids alone say which members correspond */
+    BORA_PREVENT_TYPE_WIDENING = 1 << 4, /* only optional members may be on one side alone */
+    BORA_FORCE_TYPE_VALIDATION = 1 << 5, /* never match by the type's name alone */
+} bora_type_consistency;
+
 /* Copied by the call that is given it. */
 typedef struct bora_bytes {
     const void *data;
@@ -82,6 +93,7 @@ typedef struct bora_qos {
     /* A writer sends this one; a reader accepts only this one. By default a writer follows its
      * type, and a reader accepts all that its type can decode. */
     bora_representation representation;
+    uint32_t type_consistency; /* a reader's: bits of bora_type_consistency */
 
     bora_liveliness liveliness;
     bora_duration liveliness_lease; /* default for ever; at least 1 ms */

@@ -81,6 +81,13 @@ typedef struct bora_type {
     /* The type's members, which content filters need. May be NULL. */
     const struct bora_description *description;
 
+    /* What endpoints announce of the type, so that peers can check it against theirs. If it is
+     * NULL, they match by `name` alone. */
+    const struct bora_type_information *information;
+
+    /* Bora's own, for a type that was loaded at run time and has none of the functions above. */
+    const struct bora_payload_interpreter *interpreter;
+
     const void *reserved[4]; /* zero */
 } bora_type;
 

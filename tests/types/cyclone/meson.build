@@ -1,8 +1,7 @@
 # idlc's code has the same file names as bora-idl's, so it has a directory of its own.
 cyclone_code = []
 foreach name, idl : shared_idl + {'ros': ros_as_idl}
-  # Making type information for some of these types, idlc 0.10 runs out of memory.
-  no_type_information = name in ['corpus', 'random'] ? ['-t'] : []
+  no_type_information = name == 'recursive' ? ['-t'] : []
   cyclone_code += custom_target(name + '-cyclone', input: idl, output: [name + '.c', name + '.h'],
                                 command: [idlc, no_type_information, '@INPUT@'],
                                 depend_files: shared_idl['common'])

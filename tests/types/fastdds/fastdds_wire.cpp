@@ -129,7 +129,10 @@ template <typename Ours, typename Support> class Exchange
         writer = bora_test_writer(node, out.c_str(), type.bora, qos);
         reader = bora_test_reader(node, in.c_str(), type.bora, qos);
 
-        fast::TypeSupport(new Support).register_type(peer);
+        /* Its type information predates the standard, and must not stop a match by name. */
+        fast::TypeSupport support(new Support);
+        support->type_information(eprosima::fastrtps::types::TypeInformation());
+        support.register_type(peer);
         their_writer =
             peer->create_publisher(fast::PUBLISHER_QOS_DEFAULT)
                 ->create_datawriter(peer->create_topic(in, where, fast::TOPIC_QOS_DEFAULT),
@@ -168,6 +171,9 @@ template <typename Ours, typename Support> class Exchange
                      bora_last_error());
         BORA_REQUIRE(bora_reader_wait_matched(reader, 1, BORA_TEST_PATIENCE) == 0,
                      bora_last_error());
+        BORA_REQUIRE(bora_reader_wait_matched(reader, 2, 0) == -ETIMEDOUT &&
+                         strstr(bora_last_error(), "its type information cannot be parsed"),
+                     bora_last_error());
         fast::PublicationMatchedStatus status;
         for (unsigned polls = 0; status.current_count == 0; bora_test_poll(&polls, where))
             their_writer->get_publication_matched_status(status);
@@ -199,9 +205,11 @@ template <typename Ours, typename Support> class Exchange
 
         BORA_REQUIRE(their_writer->dispose(&sent, fast::HANDLE_NIL) == ReturnCode_t::RETCODE_OK,
                      where);
-        info = bora_test_take(reader, received);
-        BORA_REQUIRE(info.kind == BORA_SAMPLE_DISPOSED, where);
-        BORA_REQUIRE(std::equal(hash.begin(), hash.end(), info.key_hash) == same_hashes, where);
+        if (same_hashes) { /* or else it is ignored, and the next to be taken is a value again */
+            info = bora_test_take(reader, received);
+            BORA_REQUIRE(info.kind == BORA_SAMPLE_DISPOSED, where);
+            BORA_REQUIRE(std::equal(hash.begin(), hash.end(), info.key_hash), where);
+        }
         bora_test_free(&type, received);
     }
 

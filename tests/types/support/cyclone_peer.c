@@ -46,6 +46,15 @@ static dds_entity_t make_endpoint(dds_entity_t participant, const char *topic,
                                           : DDS_DATA_REPRESENTATION_XCDR2;
     if (from.representation != BORA_REPRESENTATION_DEFAULT)
         dds_qset_data_representation(qos, 1, &id);
+    uint32_t bits = from.type_consistency;
+    if (bits)
+        dds_qset_type_consistency(
+            qos,
+            bits & BORA_DISALLOW_TYPE_COERCION ? DDS_TYPE_CONSISTENCY_DISALLOW_TYPE_COERCION
+                                               : DDS_TYPE_CONSISTENCY_ALLOW_TYPE_COERCION,
+            !(bits & BORA_CHECK_SEQUENCE_BOUNDS), !(bits & BORA_CHECK_STRING_BOUNDS),
+            bits & BORA_IGNORE_MEMBER_NAMES, bits & BORA_PREVENT_TYPE_WIDENING,
+            bits & BORA_FORCE_TYPE_VALIDATION);
     dds_entity_t endpoint = create(
         participant, made(dds_create_topic(participant, type, topic, NULL, NULL), type->m_typename),
         qos, NULL);

@@ -1,4 +1,5 @@
 /* The requested-against-offered rules, one policy at a time. */
+#include "api/xtypes/type_system.h"
 #include "engine/discovery/compatibility.h"
 #include "tests/support/check.h"
 
@@ -9,8 +10,10 @@ static struct bora_endpoint writer, reader;
 static void reset(void)
 {
     static char type_name[] = "T";
-    writer = (struct bora_endpoint){.guid.entity = BORA_KIND_KEYED_WRITER, .type_name = type_name};
-    reader = (struct bora_endpoint){.guid.entity = BORA_KIND_KEYED_READER, .type_name = type_name};
+    writer = (struct bora_endpoint){
+        .guid.entity = BORA_KIND_KEYED_WRITER, .type_name = type_name, .type.system = &bora_xtypes};
+    reader = (struct bora_endpoint){
+        .guid.entity = BORA_KIND_KEYED_READER, .type_name = type_name, .type.system = &bora_xtypes};
     writer.qos = reader.qos = bora_default_qos(false);
 }
 

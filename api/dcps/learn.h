@@ -1,0 +1,21 @@
+/* Fetches the type of a remote endpoint, for tools. */
+#pragma once
+
+#include <bora/bora.h>
+
+#include "api/xtypes/load.h"
+
+struct bora_remote_type {
+    struct bora_loaded_type loaded; /* the caller destroys `loaded.model` */
+    bool named;                     /* otherwise the peer had only minimal objects */
+    unsigned rules; /* BORA_NO_INT8 if it applies, and a reader's type consistency or a writer's
+                     * BORA_SENT_AS_XCDR1. Those of a pair, together, are bora_is_assignable()'s. */
+};
+
+/* `endpoint` is a writer or reader that the participant has discovered in another engine. The
+ * lookup itself ends within 3 s. Not from an inline callback.
+ *
+ * Fails, with the cause in bora_last_error() and no model, with -ENOENT if there is no such
+ * endpoint, -ENODATA if its type cannot be had, -ETIMEDOUT or -ENOMEM. */
+int bora_learn_type(bora_participant *handle, bora_guid endpoint, bora_duration timeout,
+                    struct bora_remote_type *type);

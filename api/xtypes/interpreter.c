@@ -1,0 +1,226 @@
+/* What c/key.c and c/key_payload.c generate, done from the model instead. */
+#include "api/xtypes/interpreter.h"
+
+#include <bora/cdr/key.h>
+
+#include "api/idl/model/keys.h"
+#include "api/xtypes/describe.h"
+#include "api/xtypes/identifier.h"
+#include "api/xtypes/walk.h"
+#include "engine/history/payload.h"
+
+struct interpreted {
+    struct bora_payload_interpreter interpreter;
+    const struct bora_model_type *type;
+    bora_type descriptor;
+    bora_type_information information;
+};
+
+static const struct bora_model_type *type_of(const struct bora_payload_interpreter *interpreter)
+{
+    return ((const struct interpreted *)interpreter)->type;
+}
+
+/* Validates a scalar, or a collection of them, and leaves the reader at the first. */
+static bool open_scalars(bora_cdr_reader *in, const struct bora_model_type *type,
+                         const struct bora_model_type **element, uint64_t *count)
+{
+    bora_cdr_reader scanned = *in;
+    BORA_TRY(bora_scan(&scanned, type, NULL));
+    uint32_t length = 0;
+    BORA_TRY(!in->xcdr2 || !bora_has_size_header(type) || bora_cdr_get_uint(in, 4, &length));
+    *element = bora_flatten(type, count);
+    if (type->kind == BORA_KIND_SEQUENCE) {
+        BORA_TRY(bora_cdr_get_uint(in, 4, &length));
+        *element = bora_resolve(type->element);
+        *count = length;
+    }
+    return true;
+}
+
+static bool hash_struct(bora_cdr_key *key, bora_cdr_reader *in, const struct bora_model_type *type);
+
+static bool hash_member(bora_cdr_key *key, bora_cdr_reader *in, const struct bora_model_type *type)
+{
+    if (type->kind == BORA_KIND_STRUCT)
+        return hash_struct(key, in, type);
+    if (type->kind == BORA_KIND_STRING)
+        return bora_cdr_hash_string(key, in, bora_cdr_bound(type));
+    if (type->kind == BORA_KIND_WSTRING)
+        return bora_cdr_hash_wstring(key, in, bora_cdr_bound(type), type->width);
+    const struct bora_model_type *element;
+    uint64_t count;
+    BORA_TRY(open_scalars(in, type, &element, &count));
+    bool is_sequence = type->kind == BORA_KIND_SEQUENCE;
+    if (bora_has_size_header(type))
+        bora_cdr_key_uint(key, 4, (uint32_t)(4 * (uint64_t)is_sequence + count * element->width));
+    if (is_sequence)
+        bora_cdr_key_uint(key, 4, (uint32_t)count);
+    return bora_cdr_hash_numbers(key, in, element->width, count);
+}
+
+static bool hash_struct(bora_cdr_key *key, bora_cdr_reader *in, const struct bora_model_type *type)
+{
+    uint32_t at[BORA_WALK_MAX_KEYS] = {0};
+    BORA_TRY(in->flat || bora_scan(in, type, at));
+    for (size_t i = 0; i < type->key_count; i++)
+        BORA_TRY(bora_cdr_seek(in, at, i) &&
+                 hash_member(key, in, bora_resolve(type->members[type->key_order[i]].type)));
+    return true;
+}
+
+static bool hash(bora_cdr_reader *in, const struct bora_model_type *type, uint8_t key_hash[16])
+{
+    bora_cdr_key key;
+    bora_cdr_key_begin(&key);
+    BORA_TRY(hash_struct(&key, in, type));
+    bora_cdr_key_end(&key, type->key_extent.from[0] > BORA_KEY_HASH_SIZE, key_hash);
+    return true;
+}
+
+static int check(const struct bora_payload_interpreter *interpreter, const void *payload,
+                 size_t size, uint8_t key_hash[16])
+{
+    const struct bora_model_type *type = type_of(interpreter);
+    bora_cdr_reader in;
+    return bora_scan_begin(&in, type, payload, size) &&
+                   (type->keyed ? hash(&in, type, key_hash) : bora_scan(&in, type, NULL))
+               ? 0
+               : -EBADMSG;
+}
+
+/* As bora_cdr_open_key() does: the standard form, or else the flat one, must fill the payload. */
+static int check_key(const struct bora_payload_interpreter *interpreter, const void *payload,
+                     size_t size, uint8_t key_hash[16])
+{
+    const struct bora_model_type *type = type_of(interpreter);
+    bora_cdr_reader in;
+    if (!bora_scan_begin(&in, type, payload, size))
+        return -EBADMSG;
+    in.keys_only = true;
+    bora_cdr_reader scanned = in, flat = in;
+    flat.flat = true;
+    if (bora_scan(&scanned, type, NULL) && scanned.end - scanned.at < 4 &&
+        hash(&in, type, key_hash))
+        return 0;
+    return hash(&flat, type, key_hash) && flat.end - flat.at < 4 ? 0 : -EBADMSG;
+}
+
+static bool copy_struct(bora_cdr_writer *out, bora_cdr_reader *in,
+                        const struct bora_model_type *type);
+
+static bool copy_member(bora_cdr_writer *out, bora_cdr_reader *in,
+                        const struct bora_model_type *type)
+{
+    if (type->kind == BORA_KIND_STRUCT)
+        return copy_struct(out, in, type);
+    if (bora_is_string(type))
+        return bora_cdr_copy_counted(out, in, type->width, type->width == 2 ? 2 : 1);
+    const struct bora_model_type *element;
+    uint64_t count;
+    BORA_TRY(open_scalars(in, type, &element, &count));
+    size_t start = bora_has_size_header(type) ? bora_cdr_put_open(out) : 0;
+    if (type->kind == BORA_KIND_SEQUENCE)
+        bora_cdr_put_uint(out, 4, (uint32_t)count);
+    BORA_TRY(bora_cdr_copy_numbers(out, in, element->width, count));
+    if (bora_has_size_header(type))
+        bora_cdr_put_close(out, start);
+    return true;
+}
+
+/* A key's members keep the order of their declaration. */
+static bool copy_struct(bora_cdr_writer *out, bora_cdr_reader *in,
+                        const struct bora_model_type *type)
+{
+    uint32_t at[BORA_WALK_MAX_KEYS] = {0};
+    BORA_TRY(bora_scan(in, type, at));
+    bool is_mutable = type->extensibility == BORA_MUTABLE;
+    size_t start = bora_has_size_header(type) ? bora_cdr_put_open(out) : 0;
+    for (size_t i = 0; i < type->member_count; i++) {
+        const struct bora_member *member = &type->members[i];
+        if (type->keyed && !member->key)
+            continue;
+        size_t rank = 0;
+        while (type->key_order[rank] != i)
+            rank++;
+        uint32_t header = member->id | (member->key ? BORA_CDR_MUST_UNDERSTAND : 0);
+        size_t member_start = is_mutable ? bora_put_member_header(out, header) : 0;
+        BORA_TRY(bora_cdr_seek(in, at, rank) && copy_member(out, in, bora_resolve(member->type)));
+        if (is_mutable)
+            bora_cdr_put_close(out, member_start);
+    }
+    if (bora_has_size_header(type))
+        bora_cdr_put_close(out, start);
+    return true;
+}
+
+static size_t extract_key(const struct bora_payload_interpreter *interpreter, const void *payload,
+                          size_t size, void *key, size_t capacity)
+{
+    const struct bora_model_type *type = type_of(interpreter);
+    bora_cdr_reader in;
+    if (!bora_scan_begin(&in, type, payload, size))
+        return 0;
+    bora_cdr_reader again = in;
+    bora_cdr_writer out = bora_cdr_measuring(in.xcdr2, false);
+    size_t key_size = copy_struct(&out, &in, type) ? bora_cdr_measured(&out) : 0;
+    if (key_size && key_size <= capacity) {
+        out = bora_cdr_writing(in.xcdr2, key, key_size);
+        copy_struct(&out, &again, type);
+        bora_cdr_written(&out, bora_encapsulation_of(type));
+    }
+    return key_size;
+}
+
+static void check_key_counts(struct bora_model *model, const struct bora_model_type *type,
+                             struct bora_table *seen)
+{
+    void **slot = bora_table_slot_at(model, seen, type);
+    if (*slot)
+        return;
+    *slot = model;
+    if (type->key_count > BORA_WALK_MAX_KEYS)
+        bora_model_fail(model, type->where, "'%s' has more than %d key members", type->name,
+                        BORA_WALK_MAX_KEYS);
+    for (size_t i = 0; i < type->key_count; i++)
+        check_key_counts(model, bora_resolve(type->members[type->key_order[i]].type), seen);
+}
+
+struct request {
+    const struct bora_model_type *type;
+    const bora_type *descriptor;
+};
+
+static void interpret(struct bora_model *model, void *context)
+{
+    struct request *request = context;
+    struct bora_model_type *type = bora_resolve(request->type);
+    struct interpreted *made = bora_model_allocate(model, sizeof *made);
+    made->type = type;
+    made->interpreter.check = check;
+    bora_describe_types(model, &made->type, 1, &made->information);
+    if (type->keyed) {
+        bora_plan_key(model, type);
+        check_key_counts(model, type, &(struct bora_table){0});
+        made->interpreter.check_key = check_key;
+        made->interpreter.extract_key = extract_key;
+    }
+    made->descriptor = (bora_type){
+        .name = type->wire_name,
+        .keyed = type->keyed,
+        .representation = type->traits & BORA_PREFERS_XCDR2 ? BORA_XCDR2 : BORA_XCDR1,
+        .xcdr2_only = type->traits & BORA_NEEDS_XCDR2,
+        .information = &made->information,
+        .interpreter = &made->interpreter,
+    };
+    request->descriptor = &made->descriptor;
+}
+
+int bora_interpret_type(struct bora_model *model, const struct bora_model_type *type,
+                        const bora_type **descriptor)
+{
+    struct request request = {type};
+    int status = bora_model_try(model, interpret, &request);
+    *descriptor = request.descriptor;
+    return status;
+}

@@ -1,0 +1,197 @@
+#include "api/xtypes/walk.h"
+
+/* A level is a collection or an aggregate. This bounds the stack whatever a peer's type is. */
+#define MAX_LEVELS (4 * BORA_CDR_MAX_DEPTH)
+
+struct walk {
+    bora_cdr_reader *in;
+    struct bora_visitor *visitor;
+    unsigned levels;
+};
+
+static bool walk_value(struct walk *walk, const struct bora_member *member,
+                       const struct bora_model_type *type, uint32_t *at);
+
+static bool read_scalar(bora_cdr_reader *in, const struct bora_model_type *type,
+                        struct bora_walked_value *value)
+{
+    BORA_TRY(bora_cdr_skip(in, type->width, type->width));
+    uint64_t bits = bora_cdr_load(bora_cdr_skipped(in, type->width), type->width, in->swap);
+    value->integer = bora_as_integer(type, bits);
+    if (type->kind == BORA_KIND_FLOAT32) {
+        float single;
+        memcpy(&single, &bits, sizeof single);
+        value->real = single;
+    } else if (type->kind == BORA_KIND_FLOAT64) {
+        memcpy(&value->real, &bits, sizeof value->real);
+    }
+    if (type->kind == BORA_KIND_ENUM)
+        return bora_find_literal(type, (int32_t)bits);
+    return type->kind != BORA_KIND_BOOL || bits <= 1;
+}
+
+static bool read_string(bora_cdr_reader *in, const struct bora_model_type *type,
+                        struct bora_walked_value *value)
+{
+    size_t start = bora_cdr_align(in->at, 4, in->xcdr2) + 4;
+    bool wide = type->kind == BORA_KIND_WSTRING;
+    BORA_TRY(wide ? bora_cdr_skip_wstring(in, bora_cdr_bound(type), type->width)
+                  : bora_cdr_skip_string(in, bora_cdr_bound(type)) != 0);
+    value->text = in->body + start;
+    value->length = (in->at - start) / type->width - !wide;
+    value->swap = in->swap;
+    return true;
+}
+
+static bool walk_leaf(struct walk *walk, const struct bora_member *member,
+                      const struct bora_model_type *type, struct bora_walked_value *value)
+{
+    BORA_TRY((bora_is_string(type) ? read_string : read_scalar)(walk->in, type, value));
+    if (walk->visitor)
+        walk->visitor->value(walk->visitor, member, type, value);
+    return true;
+}
+
+/* Each element takes at least a byte, so the payload bounds the loop whatever `count` is. */
+static bool walk_elements(struct walk *walk, const struct bora_model_type *type, uint64_t count)
+{
+    if (type->layout.plain && !walk->visitor)
+        return bora_cdr_skip_elements(walk->in, type->layout.alignment, count * type->layout.size);
+    for (; count && type->layout.wire[walk->in->xcdr2].from[0]; count--)
+        BORA_TRY(walk_value(walk, NULL, type, NULL));
+    return true;
+}
+
+static bool walk_member(struct walk *walk, const struct bora_model_type *owner,
+                        const struct bora_member *member, uint32_t *at)
+{
+    for (size_t i = 0; at && i < owner->key_count; i++) {
+        if (&owner->members[owner->key_order[i]] == member)
+            at[i] = bora_cdr_position(walk->in);
+    }
+    return walk_value(walk, member, member->type, NULL);
+}
+
+static bool walk_in_order(struct walk *walk, const struct bora_model_type *type,
+                          const bora_cdr_scope *scope, uint32_t *at)
+{
+    for (size_t i = 0; i < type->member_count; i++) {
+        const struct bora_member *member = &type->members[i];
+        if (walk->in->keys_only && type->keyed && !member->key)
+            continue;
+        if (scope->may_end_early && walk->in->at == walk->in->end)
+            break;
+        bool present = bora_cdr_more(walk->in, scope,
+                                     member->optional ? 1 : member->type->layout.first_alignment);
+        BORA_TRY(!present || !member->optional || bora_cdr_get_bools(walk->in, &present, 1));
+        BORA_TRY(!present || walk_member(walk, type, member, at));
+    }
+    return true;
+}
+
+static bool walk_by_id(struct walk *walk, const struct bora_model_type *type,
+                       const bora_cdr_scope *scope, uint32_t *at)
+{
+    uint8_t seen[BORA_MODEL_MAX_MEMBERS / 8];
+    memset(seen, 0, (type->member_count + 7) / 8);
+    for (size_t next = 0; bora_cdr_more(walk->in, scope, 4);) {
+        bora_cdr_member header;
+        BORA_TRY(bora_cdr_open_member(walk->in, &header));
+        size_t left = type->member_count; /* they usually come in order */
+        for (; left && type->members[next].id != header.id; left--)
+            next = (next + 1) % type->member_count;
+        if (left) {
+            BORA_TRY(!(seen[next / 8] >> next % 8 & 1));
+            seen[next / 8] |= 1 << next % 8;
+            BORA_TRY(walk_member(walk, type, &type->members[next], at));
+        } else {
+            BORA_TRY(bora_cdr_ignore_member(walk->in, &header));
+        }
+        BORA_TRY(bora_cdr_close_member(walk->in, &header));
+    }
+    return true;
+}
+
+static bool walk_union(struct walk *walk, const struct bora_model_type *type)
+{
+    struct bora_walked_value discriminator = {0};
+    BORA_TRY(walk_leaf(walk, NULL, bora_resolve(type->element), &discriminator));
+    const struct bora_member *member = bora_select(type, discriminator.integer);
+    return !member || walk_value(walk, member, member->type, NULL);
+}
+
+static bool walk_aggregate(struct walk *walk, const struct bora_model_type *type,
+                           const bora_cdr_scope *scope, uint32_t *at)
+{
+    walk->in->depth += type->layout.refers_forward;
+    BORA_TRY(walk->in->depth <= BORA_CDR_MAX_DEPTH);
+    if (type->kind == BORA_KIND_UNION)
+        BORA_TRY(walk_union(walk, type));
+    else if (type->layout.wire[walk->in->xcdr2].from[0])
+        BORA_TRY((type->extensibility == BORA_MUTABLE ? walk_by_id : walk_in_order)(walk, type,
+                                                                                    scope, at));
+    walk->in->depth -= type->layout.refers_forward;
+    return true;
+}
+
+static bool walk_value(struct walk *walk, const struct bora_member *member,
+                       const struct bora_model_type *type, uint32_t *at)
+{
+    type = bora_resolve(type);
+    if (!bora_is_aggregate(type) && !bora_is_collection(type))
+        return walk_leaf(walk, member, type, &(struct bora_walked_value){0});
+
+    bora_cdr_scope scope = {0};
+    bool delimited = bora_has_size_header(type);
+    BORA_TRY(!type->unsupported && ++walk->levels <= MAX_LEVELS);
+    BORA_TRY(!delimited || bora_cdr_open(walk->in, &scope));
+    uint64_t count = 0;
+    const struct bora_model_type *element = NULL;
+    if (type->kind == BORA_KIND_SEQUENCE) {
+        uint32_t length = 0;
+        BORA_TRY(bora_cdr_get_length(walk->in, bora_cdr_bound(type), &length));
+        count = length;
+        element = bora_resolve(type->element);
+    } else if (type->kind == BORA_KIND_ARRAY) {
+        element = bora_flatten(type, &count);
+    }
+    if (walk->visitor)
+        walk->visitor->begin(walk->visitor, member, type, count);
+    BORA_TRY(element ? walk_elements(walk, element, count)
+                     : walk_aggregate(walk, type, &scope, at));
+    if (walk->visitor)
+        walk->visitor->end(walk->visitor, type);
+    if (delimited)
+        bora_cdr_close(walk->in, &scope);
+    walk->levels--;
+    return true;
+}
+
+bora_cdr_extensibility bora_encapsulation_of(const struct bora_model_type *type)
+{
+    return (bora_cdr_extensibility[]){BORA_CDR_FINAL, BORA_CDR_APPENDABLE,
+                                      BORA_CDR_MUTABLE}[type->extensibility];
+}
+
+bool bora_scan_begin(bora_cdr_reader *in, const struct bora_model_type *type, const void *payload,
+                     size_t size)
+{
+    return bora_cdr_begin(in, payload, size, bora_encapsulation_of(type),
+                          type->traits & BORA_NEEDS_XCDR2);
+}
+
+bool bora_scan(bora_cdr_reader *in, const struct bora_model_type *type,
+               uint32_t at[BORA_WALK_MAX_KEYS])
+{
+    bora_cdr_note_none(at, type->key_count);
+    return walk_value(&(struct walk){in}, NULL, type, at);
+}
+
+bool bora_walk(const struct bora_model_type *type, const void *payload, size_t size, bool key_only,
+               struct bora_visitor *visitor)
+{
+    bora_cdr_reader in;
+    BORA_TRY(bora_scan_begin(&in, type, payload, size));
+    in.keys_only = key_only;
+    return walk_value(&(struct walk){&in, visitor}, NULL, type, NULL);
+}

@@ -1,0 +1,53 @@
+/* Validates a payload by a model's type, accepting just what generated code would, and tells a
+ * visitor what it holds. Any thread; it neither allocates nor waits. */
+#pragma once
+
+#include <bora/cdr/reader.h>
+
+#include "api/idl/model/model.h"
+
+#define BORA_WALK_MAX_KEYS 64 /* members of one struct, where their positions are wanted */
+
+struct bora_walked_value {
+    __int128 integer; /* also booleans, characters, enumerators and bitmasks */
+    double real;
+    /* A string, in the payload and without its terminator: `length` units of the type's `width`. It
+     * may hold any bytes. */
+    const uint8_t *text;
+    size_t length;
+    bool swap;
+};
+
+/* Types are resolved. `member` is NULL for the sample, an element or a discriminator. Arrays of any
+ * rank come as one run of elements, and a mutable struct's members in the order of the wire. */
+struct bora_visitor {
+    /* Bracket a struct, union, array or sequence. `count` is a collection's. */
+    void (*begin)(struct bora_visitor *visitor, const struct bora_member *member,
+                  const struct bora_model_type *type, uint64_t count);
+    void (*end)(struct bora_visitor *visitor, const struct bora_model_type *type);
+    void (*value)(struct bora_visitor *visitor, const struct bora_member *member,
+                  const struct bora_model_type *type, const struct bora_walked_value *value);
+};
+
+/* Members that are absent are not visited, nor is anything inside a type that takes no bytes.
+ * `visitor` may be NULL. False if the payload is no value of the type, which the visitor may have
+ * been told part of. `key_only` says that it is a key's, in the standard form. */
+bool bora_walk(const struct bora_model_type *type, const void *payload, size_t size, bool key_only,
+               struct bora_visitor *visitor);
+
+/* The rest is for an interpreter. */
+
+static inline uint32_t bora_cdr_bound(const struct bora_model_type *type)
+{
+    return type->bound ? type->bound : BORA_CDR_UNBOUNDED;
+}
+
+bora_cdr_extensibility bora_encapsulation_of(const struct bora_model_type *type);
+
+bool bora_scan_begin(bora_cdr_reader *in, const struct bora_model_type *type, const void *payload,
+                     size_t size);
+
+/* Passes over one value. For a struct whose key is planned, `at` may be given, and gets the
+ * position of each member of `key_order`, as a generated scan notes it. */
+bool bora_scan(bora_cdr_reader *in, const struct bora_model_type *type,
+               uint32_t at[BORA_WALK_MAX_KEYS]);

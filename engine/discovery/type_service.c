@@ -1,0 +1,105 @@
+#include "engine/discovery/type_service.h"
+
+#include "engine/discovery/sedp.h"
+
+#define MAX_UNSENT (8u << 20) /* bytes on one channel */
+
+static struct bora_key key_of(const struct bora_local_endpoint *local)
+{
+    return (struct bora_key){{(uintptr_t)local->endpoint.type.own}};
+}
+
+static struct bora_trie_node **slot_of(const struct bora_local_endpoint *local)
+{
+    return bora_trie_slot(&local->participant->type_lookups.own_by_address, key_of(local));
+}
+
+bool bora_type_service_offer(struct bora_local_endpoint *local)
+{
+    struct bora_type_lookups *lookups = &local->participant->type_lookups;
+    if (!local->endpoint.type.own)
+        return true;
+    struct bora_trie_node **slot = slot_of(local);
+    if (!*slot) {
+        struct bora_own_type *own = calloc(1, sizeof *own);
+        if (!own)
+            return false;
+        own->information = local->endpoint.type.own;
+        own->node.key = key_of(local);
+        bora_trie_put(slot, &own->node);
+        bora_list_append(&lookups->own_types, &own->link);
+    }
+    BORA_CONTAINER(*slot, struct bora_own_type, node)->endpoints++;
+    return true;
+}
+
+void bora_type_service_withdraw(struct bora_local_endpoint *local)
+{
+    struct bora_trie_node **slot = slot_of(local);
+    struct bora_own_type *own = *slot ? BORA_CONTAINER(*slot, struct bora_own_type, node) : NULL;
+    if (!own || --own->endpoints)
+        return;
+    bora_trie_remove(slot);
+    bora_unlink(&own->link);
+    free(own);
+}
+
+bool bora_type_service_answer(struct bora_proxy_participant *peer,
+                              const struct bora_sample *request)
+{
+    struct bora_local_participant *local = peer->local;
+    struct bora_proxy_participant *listener = bora_type_service_listener(peer, BORA_TYPE_REPLIES);
+    struct bora_change *reply = NULL;
+    if (listener && !local->discovery->types->answer(request->payload, request->size,
+                                                     &local->metatraffic.prefix,
+                                                     &local->type_lookups.own_types, &reply))
+        return false;
+    if (reply)
+        bora_type_service_send(listener, BORA_TYPE_REPLIES, reply);
+    return true;
+}
+
+struct bora_proxy_participant *bora_type_service_listener(struct bora_proxy_participant *peer,
+                                                          enum bora_channel_kind kind)
+{
+    if (bora_sedp_has_reader(peer, kind))
+        return peer;
+    BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->peers, link) {
+        if (bora_sedp_has_reader(other, kind) &&
+            bora_address_equal(other->metatraffic, peer->metatraffic))
+            return other;
+    }
+    return NULL;
+}
+
+/* A volatile reader may skip whatever was written before its first heartbeat, and Cyclone asks for
+ * a type only once. */
+void bora_type_service_send(struct bora_proxy_participant *listener, enum bora_channel_kind kind,
+                            struct bora_change *change)
+{
+    struct bora_channel *channel = &listener->local->channels[kind];
+    if (!change || channel->unsent_bytes > MAX_UNSENT) {
+        bora_count(listener->local->discovery->context, BORA_COUNT_OVER_LIMIT);
+        free(change);
+        return;
+    }
+    channel->unsent_bytes += bora_change_weight(change->size);
+    change->next = listener->waiting[kind];
+    listener->waiting[kind] = change;
+    bora_sedp_attach_reader(listener, kind);
+    if (listener->readers[kind].confirmed)
+        bora_type_service_release(listener, kind);
+}
+
+void bora_type_service_release(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+{
+    for (struct bora_change *change; (change = peer->waiting[kind]);) {
+        peer->waiting[kind] = change->next;
+        change->next = NULL;
+        peer->local->channels[kind].unsent_bytes -= bora_change_weight(change->size);
+        if (peer->readers[kind].confirmed)
+            bora_sedp_write(peer->local, kind, change);
+        else
+            free(change);
+    }
+}

@@ -1,0 +1,87 @@
+/* What discovery needs of DDS-XTypes. To the engine, type information, requests and replies are
+ * just bytes. Control only. */
+#pragma once
+
+#include "engine/base/list.h"
+#include "engine/wire/guid.h"
+#include "engine/wire/qos.h"
+
+#define BORA_MAX_OWN_INFORMATION 160
+
+struct bora_change;
+struct bora_endpoint;
+struct bora_learnt_type;
+struct bora_type_information;
+
+/* Whom type information is for. */
+enum bora_dialect {
+    BORA_STANDARD_DIALECT,
+    BORA_CYCLONE_DIALECT,
+    BORA_OLD_CYCLONE_DIALECT,
+};
+
+/* What is known of an endpoint's type, beyond its name. */
+struct bora_endpoint_type {
+    const struct bora_type_system *system;
+    const struct bora_type_information *own; /* a local one's, or NULL */
+
+    /* A proxy's. At most one of the last two is set, by a lookup. */
+    struct bora_octets information;
+    bool old_cyclone;
+    struct bora_learnt_type *learnt;
+    const char *failure;
+};
+
+/* A type that some of a participant's endpoints have. */
+struct bora_own_type {
+    const struct bora_type_information *information;
+    struct bora_link link;
+    struct bora_trie_node node;
+    size_t endpoints;
+};
+
+enum bora_type_relation {
+    BORA_TYPES_AGREE,
+    BORA_TYPES_DIFFER,
+    BORA_TYPES_UNLEARNT,  /* it takes a lookup to say */
+    BORA_TYPES_UNCHECKED, /* nothing can */
+};
+
+struct bora_lookup_call {
+    struct bora_rtps_guid requester;
+    struct bora_rtps_guid server;
+    uint64_t number;
+    bool again; /* an earlier one went unanswered, so minimal objects will do too */
+};
+
+struct bora_learning {
+    bool complete;
+    const char *failure; /* a clause about the peer, as lasting as the learnt type; or NULL */
+    size_t memory;
+};
+
+struct bora_type_system {
+    /* Returns the size, which is the same in every dialect, or 0 if these peers are best told
+     * nothing. */
+    size_t (*inform)(const struct bora_type_information *own, enum bora_dialect dialect,
+                     uint8_t information[BORA_MAX_OWN_INFORMATION]);
+
+    /* If they differ or are unchecked, `why` gets a clause. `capacity` may be 0, which is faster.
+     */
+    enum bora_type_relation (*relate)(const struct bora_endpoint *writer,
+                                      const struct bora_endpoint *reader, char *why,
+                                      size_t capacity);
+
+    /* The client. `begin` and `ask` give NULL if memory is short, and `learn` is true if the reply
+     * had something new. */
+    struct bora_learnt_type *(*begin)(const uint8_t *information, size_t size);
+    void (*end)(struct bora_learnt_type *learnt);
+    struct bora_change *(*ask)(struct bora_learnt_type *learnt,
+                               const struct bora_lookup_call *call);
+    bool (*learn)(struct bora_learnt_type *learnt, const uint8_t *reply, size_t size);
+    struct bora_learning (*progress)(const struct bora_learnt_type *learnt);
+
+    /* The server. False if the request is malformed; `reply` is NULL if none is due. */
+    bool (*answer)(const uint8_t *request, size_t size, const struct bora_prefix *server,
+                   struct bora_link *own_types, struct bora_change **reply);
+};
