@@ -1,0 +1,205 @@
+/* For every type: its identifiers against idlc's, and all that is done with a type that was loaded
+ * from its objects against the generated code. Usage: xtypes-corpus FILE... */
+#include <dds/dds.h>
+
+#include "api/xtypes/assignability.h"
+#include "api/xtypes/identifier.h"
+#include "api/xtypes/interpreter.h"
+#include "api/xtypes/load.h"
+#include "api/xtypes/print.h"
+#include "engine/history/payload.h"
+#include "tests/types/support/catalog.h"
+#include "tests/types/support/random.h"
+#include "tests/types/support/require.h"
+#include "tests/xtypes/mirror.h"
+
+enum departure {
+    NONE,
+    INT8,
+    LABELS,
+    ARRAYS,
+    RECURSION,
+    DEPARTURES,
+};
+
+static const char *const departures[DEPARTURES] = {
+    [NONE] = "equal to idlc's",
+    [INT8] = "idlc 0.10 describes int8 as char and uint8 as octet",
+    [LABELS] = "idlc 0.10 does not sort a member's labels",
+    [ARRAYS] = "idlc 0.10 calls an array large by its size, and not by its dimensions",
+    [RECURSION] = "idlc 0.10 cannot describe a recursive type",
+};
+
+static enum departure departure_in(const struct bora_model_type *type)
+{
+    if (type->kind == BORA_KIND_INT8 || type->kind == BORA_KIND_UINT8)
+        return INT8;
+    uint64_t size = 1, largest = 0;
+    for (size_t i = 0; i < type->dimension_count; i++) {
+        size *= type->dimensions[i];
+        largest = type->dimensions[i] > largest ? type->dimensions[i] : largest;
+    }
+    if (size > 255 && largest <= 255)
+        return ARRAYS;
+    enum departure found = type->element ? departure_in(type->element) : NONE;
+    for (size_t i = 0; i < type->member_count && !found; i++) {
+        const struct bora_member *member = &type->members[i];
+        for (size_t j = 1; j < member->label_count; j++) {
+            if (member->labels[j].integer < member->labels[j - 1].integer)
+                return LABELS;
+        }
+        found = departure_in(member->type);
+    }
+    return found;
+}
+
+static bool has_ids(const bora_type_information *ours, unsigned form, const bora_type_id ids[2])
+{
+    return bora_type_id_compare(&bora_own_object(ours, form)->id, &ids[0]) == 0 &&
+           bora_type_id_compare(&bora_own_object(ours, form + 1)->id, &ids[1]) == 0;
+}
+
+static enum departure compare_with_idlc(const struct bora_test_type *type)
+{
+    const bora_type_information *ours = type->bora->information;
+    const struct dds_type_meta_ser *theirs = &type->cyclone->type_information;
+    const char *name = type->bora->name;
+    bora_type_id ids[2];
+    if (!theirs->sz) {
+        BORA_REQUIRE(ours->recursive, name);
+        return RECURSION;
+    }
+    BORA_REQUIRE(bora_information_get(theirs->data, theirs->sz, ids), name);
+    enum departure departure = departure_in(type->model);
+    BORA_REQUIRE(has_ids(ours, 0, ids) == (departure == NONE), name);
+    BORA_REQUIRE(has_ids(ours, BORA_FORM_OLD_CYCLONE, ids), name);
+
+    /* The minimal object's size and its number of dependencies. */
+    const uint8_t *counts = theirs->data + 36;
+    BORA_REQUIRE(
+        bora_own_object(ours, BORA_FORM_OLD_CYCLONE)->size == bora_cdr_load(counts, 4, false) &&
+            ours->dependencies[BORA_FORM_OLD_CYCLONE] == bora_cdr_load(counts + 4, 4, false),
+        name);
+    return departure;
+}
+
+static void require_same(const bora_type *made, const struct bora_test_type *type)
+{
+    BORA_REQUIRE(bora_type_id_compare(&bora_own_object(made->information, 0)->id,
+                                      &bora_own_object(type->bora->information, 0)->id) == 0,
+                 type->bora->name);
+}
+
+static void prints_as_itself(const struct bora_model_type *loaded,
+                             const struct bora_test_type *type)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    BORA_REQUIRE(bora_print_idl(out, loaded) == 0 && fclose(out) == 0, type->bora->name);
+    struct bora_model *model = bora_model_create(NULL);
+    if (bora_model_load_text(model, "printed.idl", text, size, NULL) < 0)
+        errx(EXIT_FAILURE, "%s\n%s", bora_model_error(model), text);
+    const bora_type *made;
+    BORA_REQUIRE(bora_interpret_type(model, bora_model_find(model, type->bora->name), &made) == 0,
+                 text);
+    require_same(made, type);
+    bora_model_destroy(model);
+    free(text);
+}
+
+static void checks_alike(const struct bora_payload_interpreter *ours, const bora_type *generated,
+                         const uint8_t *payload, size_t size)
+{
+    uint8_t hashes[2][BORA_KEY_HASH_SIZE] = {0};
+    int result = generated->check(payload, size, hashes[0]);
+    BORA_REQUIRE(ours->check(ours, payload, size, hashes[1]) == result, generated->name);
+    BORA_REQUIRE(result < 0 || memcmp(hashes[0], hashes[1], sizeof *hashes) == 0, generated->name);
+    if (result < 0 || !generated->keyed)
+        return;
+
+    uint8_t key[4096];
+    size_t key_size = ours->extract_key(ours, payload, size, key, sizeof key);
+    BORA_REQUIRE(generated->check_key(key, key_size, hashes[1]) == 0 &&
+                     memcmp(hashes[0], hashes[1], sizeof *hashes) == 0,
+                 generated->name);
+    key_size = generated->extract_key(payload, size, key, sizeof key);
+    BORA_REQUIRE(ours->check_key(ours, key, key_size, hashes[1]) == 0 &&
+                     memcmp(hashes[0], hashes[1], sizeof *hashes) == 0,
+                 generated->name);
+    if (!generated->flatten_key)
+        return;
+    uint8_t flat[sizeof key];
+    key_size = generated->flatten_key(key, key_size, flat, sizeof flat);
+    BORA_REQUIRE(ours->check_key(ours, flat, key_size, hashes[1]) ==
+                         generated->check_key(flat, key_size, hashes[0]) &&
+                     memcmp(hashes[0], hashes[1], sizeof *hashes) == 0,
+                 generated->name);
+}
+
+/* Returns how many values it compared. */
+static size_t reads_alike(const struct bora_model_type *loaded, const bora_type *made,
+                          const struct bora_test_type *type)
+{
+    size_t values = 0;
+    for (uint64_t round = 0, seed = 1; round < bora_test_rounds(20); round++) {
+        void *sample = bora_test_sample(type, round, round);
+        struct bora_test_payload payload = bora_test_encode(
+            type->bora, sample, type->bora->xcdr2_only || round % 2 ? BORA_XCDR2 : BORA_XCDR1);
+        values += bora_test_mirror(loaded, payload.bytes, payload.size, sample, made->name);
+        for (int damage = 0; damage < 8; damage++) {
+            checks_alike(made->interpreter, type->bora, payload.bytes, payload.size);
+            payload.bytes[bora_test_below(&seed, payload.size)] =
+                (uint8_t)bora_test_below(&seed, 5);
+        }
+        free(payload.bytes);
+        bora_test_free(type, sample);
+    }
+    return values;
+}
+
+static size_t try_loading(const struct bora_test_type *type, unsigned form)
+{
+    const bora_type_information *information = type->bora->information;
+    struct bora_loaded_type loaded;
+    BORA_REQUIRE(
+        bora_type_load(information->library, &bora_own_object(information, form)->id, &loaded) == 0,
+        bora_model_error(loaded.model));
+    BORA_REQUIRE(loaded.part_count == information->dependencies[form], type->bora->name);
+    char why[512];
+    BORA_REQUIRE(bora_is_assignable(loaded.type, type->model, BORA_DISALLOW_TYPE_COERCION, why,
+                                    sizeof why) &&
+                     bora_is_assignable(type->model, loaded.type, 0, why, sizeof why),
+                 why);
+    const bora_type *made;
+    BORA_REQUIRE(bora_interpret_type(loaded.model, loaded.type, &made) == 0,
+                 bora_model_error(loaded.model));
+    if (form == BORA_FORM_COMPLETE || !information->recursive) /* cycles are hashed by name */
+        require_same(made, type);
+    if (form == BORA_FORM_COMPLETE)
+        prints_as_itself(loaded.type, type);
+    size_t values = reads_alike(loaded.type, made, type);
+    bora_model_destroy(loaded.model);
+    return values;
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    struct bora_test_catalog catalog = bora_test_catalog_load(argv + 1);
+    size_t counts[DEPARTURES] = {0}, values = 0;
+    for (size_t i = 0; i < catalog.count; i++) {
+        if (catalog.types[i].cyclone)
+            counts[compare_with_idlc(&catalog.types[i])]++;
+        values += try_loading(&catalog.types[i], 0);
+        values += try_loading(&catalog.types[i], BORA_FORM_COMPLETE);
+    }
+    for (enum departure i = 0; i < DEPARTURES; i++) {
+        printf("%3zu %s\n", counts[i], departures[i]);
+        BORA_REQUIRE(counts[i] > 0, departures[i]);
+    }
+    printf("%zu types, %zu values\n", catalog.count, values);
+    BORA_REQUIRE(values > catalog.count, "values were walked");
+    bora_test_catalog_free(&catalog);
+    return EXIT_SUCCESS;
+}
