@@ -44,6 +44,13 @@ static struct bora_address choose_group(struct bora_match *match)
     return usable ? group : (struct bora_address){0};
 }
 
+static void note_quirks(struct bora_reader_proxy *proxy, const struct bora_proxy_participant *peer)
+{
+    proxy->wants_flat_keys = peer->before_cyclone_11;
+    proxy->wants_long_keys = peer->vendor == BORA_VENDOR_FAST_DDS;
+    proxy->shares_stream = peer->vendor == BORA_VENDOR_CYCLONE;
+}
+
 static void fill_proxy(struct bora_match *match, struct bora_local_endpoint *local,
                        struct bora_endpoint *peer)
 {
@@ -52,9 +59,10 @@ static void fill_proxy(struct bora_match *match, struct bora_local_endpoint *loc
         match->reader_proxy.guid = peer->guid;
         match->reader_proxy.reliable = peer->qos.reliable;
         match->reader_proxy.wants_history = peer->qos.durability > 0;
-        match->reader_proxy.wants_flat_keys =
-            !peer->local && bora_as_proxy(peer)->participant->before_cyclone_11;
-        match->reader_proxy.local = peer->local ? bora_as_local(peer)->reader : NULL;
+        if (peer->local)
+            match->reader_proxy.local = bora_as_local(peer)->reader;
+        else
+            note_quirks(&match->reader_proxy, bora_as_proxy(peer)->participant);
         return;
     }
     uint16_t vendor = bora_as_proxy(peer)->participant->vendor;

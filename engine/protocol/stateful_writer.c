@@ -158,6 +158,7 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
     bora_list_append(&writer->proxies, &proxy->link);
     writer->remote_readers += !proxy->local;
     writer->flat_key_readers += proxy->wants_flat_keys;
+    writer->long_key_readers += proxy->wants_long_keys;
     writer->targets_stale = true;
 
     if (proxy->local || (proxy->wants_history && !proxy->reliable))
@@ -225,6 +226,7 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
     bora_bookmark_clear(&proxy->bookmark);
     writer->remote_readers -= !proxy->local;
     writer->flat_key_readers -= proxy->wants_flat_keys;
+    writer->long_key_readers -= proxy->wants_long_keys;
     if (proxy->local) {
         writer->local_callers -= proxy->local->calls_user;
     } else if (proxy->reliable) {

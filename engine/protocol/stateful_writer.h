@@ -38,7 +38,9 @@ struct bora_reader_proxy {
     bool reliable;
     bool wants_history;
     bool wants_flat_keys;
-    uint16_t twins;                     /* see bora_target */
+    bool wants_long_keys;
+    bool shares_stream; /* what it is told of the history, its process's other readers believe */
+    uint16_t twins;     /* see bora_target */
     struct bora_stateful_reader *local; /* a reader of the same agent, which no port lies before */
     int64_t *credit;                    /* see bora_target */
 
@@ -127,6 +129,7 @@ struct bora_stateful_writer {
     struct bora_link repairs;
     unsigned remote_readers;
     unsigned flat_key_readers;
+    unsigned long_key_readers;
     unsigned remote_reliable;
     unsigned unanswered;    /* reliable readers that have yet to answer a heartbeat */
     unsigned awaited;       /* those of them that are not excused */

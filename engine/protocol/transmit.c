@@ -3,6 +3,7 @@
 #include "engine/protocol/stateful_writer.h"
 
 #define FLAT_KEY_ROOM 256 /* which fits any datagram */
+#define LONG_KEY_SIZE (sizeof(struct bora_key) + 4)
 
 /* The same for every destination, so that fragments from any transmission fit together. */
 static uint32_t room_after(const struct bora_turn *turn, const struct bora_change *change,
@@ -80,13 +81,29 @@ static void choose_key_form(const struct bora_turn *turn, struct bora_data *data
     }
 }
 
+/* Fast DDS 2 overwrites the key hash with a key that would fit in it, and so ends the wrong
+ * instance. It ignores a longer one, and other stacks ignore the padding. */
+static void lengthen_key(struct bora_data *data, uint8_t *room)
+{
+    if (!data->size || data->size >= LONG_KEY_SIZE)
+        return;
+    memset(room, 0, LONG_KEY_SIZE);
+    data->payload = memcpy(room, data->payload, data->size);
+    data->size = LONG_KEY_SIZE;
+}
+
 static inline bool send_whole(struct bora_turn *turn, const struct bora_target *target,
                               const struct bora_change *change)
 {
     struct bora_context *context = turn->context;
     struct bora_data data = data_for(target, change);
-    if (bora_unlikely(data.traits & BORA_HAS_FLAT_KEY))
-        choose_key_form(turn, &data);
+    uint8_t long_key[LONG_KEY_SIZE];
+    if (bora_unlikely(data.traits & BORA_KEY_ONLY)) {
+        if (data.traits & BORA_HAS_FLAT_KEY)
+            choose_key_form(turn, &data);
+        if (turn->writer && turn->writer->long_key_readers) /* SPDP has no such writer */
+            lengthen_key(&data, long_key);
+    }
     size_t size = bora_data_size(&data);
     if (bora_unlikely(!bora_target_admits(context, target, size)))
         return true;

@@ -10,10 +10,11 @@ static inline struct bora_target bora_reader_target(const struct bora_reader_pro
                                 proxy->twins};
 }
 
-/* A volatile reader may be sent nothing that it has acknowledged, or that predates it. */
+/* A volatile reader may be sent nothing that it has acknowledged, or that predates it. But
+ * Cyclone DDS would skip that for its other readers too, and itself asks for none of it. */
 static inline uint64_t bora_reader_first_relevant(const struct bora_reader_proxy *proxy)
 {
-    return proxy->wants_history ? 1 : proxy->acknowledged + 1;
+    return proxy->wants_history || proxy->shares_stream ? 1 : proxy->acknowledged + 1;
 }
 
 /* How far a fragmented change has got to this reader alone. */
