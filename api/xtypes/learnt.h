@@ -27,6 +27,7 @@ struct bora_learnt_type {
         bora_type_id other;
         unsigned rules;
         bool assignable;
+        char why[512];
     } verdicts[2];
 };
 

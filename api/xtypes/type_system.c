@@ -76,15 +76,17 @@ static bool is_assignable(const struct bora_endpoint_type *writer,
                           const struct bora_endpoint_type *reader, unsigned rules, char *why,
                           size_t capacity)
 {
-    if (capacity || !writer->own == !reader->own)
+    if (!writer->own == !reader->own)
         return load_and_compare(writer, reader, rules, why, capacity);
     const bora_type_id *local = root_of(writer->own ? writer : reader);
     __auto_type last = writer->own ? &reader->learnt->verdicts[0] : &writer->learnt->verdicts[1];
     if (last->rules != rules || bora_type_id_compare(&last->other, local) != 0) {
         last->other = *local;
         last->rules = rules;
-        last->assignable = load_and_compare(writer, reader, rules, NULL, 0);
+        last->assignable = load_and_compare(writer, reader, rules, last->why, sizeof last->why);
     }
+    if (capacity)
+        snprintf(why, capacity, "%s", last->why);
     return last->assignable;
 }
 
