@@ -36,6 +36,10 @@ bora_inside_dep = declare_dependency(
   include_directories: [root_include, public_include],
   dependencies: library_deps)
 
+# For the ports' tests and the floor benchmark, which take nothing else from the archive.
+pmd_only = declare_dependency(link_with: libbora_inside, link_args: '-fno-lto',
+                              include_directories: root_include, dependencies: pmd_deps)
+
 libbora = shared_library('bora',
   link_whole: libbora_inside,
   dependencies: library_deps,

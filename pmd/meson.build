@@ -43,10 +43,3 @@ shm_data_path_sources = files('error.c', 'memory.c', 'pool.c', 'shm/link.c', 'sh
                               'shm/ring.c', 'shm/segment.c')
 pmd_deps = [dpdk, threads, dependency('libbpf', include_type: 'system'),
             dependency('libxdp', include_type: 'system')]
-
-# The ports without the engine, for their tests and the floor benchmark.
-pmd_only = declare_dependency(
-  link_with: static_library('pmd', pmd_sources, include_directories: root_include,
-                            dependencies: pmd_deps, build_by_default: false),
-  include_directories: root_include,
-  dependencies: pmd_deps)

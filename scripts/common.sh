@@ -51,9 +51,8 @@ configure() {
     fi
 }
 
-configure_release_tests() {
-    configure release -Dtests=true -Dwerror=true
-}
+# shellcheck disable=SC2034 # for the scripts
+release_tests=(-Dtests=true -Dwerror=true -Ddebug=false)
 
 # Sets $perf, and $cpus to the first and last CPUs that this process may use.
 # shellcheck disable=SC2034
