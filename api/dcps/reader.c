@@ -220,6 +220,29 @@ int bora_reader_wait_matched(bora_reader *handle, uint32_t count, bora_duration 
     return bora_unpin(handle, bora_wait_result(result, NULL));
 }
 
+static int wait_for_history(struct bora_data_reader *core, bora_duration timeout)
+{
+    if (!core->protocol.reliable || !core->durable)
+        return bora_refuse(
+            -EINVAL, "only a reliable, transient-local reader can tell when history has come");
+    struct bora_wait wait =
+        bora_endpoint_wait(&core->endpoint, &core->protocol.statuses->signal, timeout);
+    int result = 0;
+    while (atomic_load_explicit(&core->protocol.streams_behind, memory_order_acquire) &&
+           (result = bora_wait_more(&wait)) == 0) {
+    }
+    return bora_wait_result(result, "some writer's history did not come in time");
+}
+
+int bora_reader_wait_history(bora_reader *handle, bora_duration timeout)
+{
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    struct bora_dcps_reader *reader = bora_entity_of(handle);
+    return bora_unpin(handle, wait_for_history(&reader->core, timeout));
+}
+
 bora_match_status bora_reader_match_status(const bora_reader *reader)
 {
     return bora_match_status_of(reader);

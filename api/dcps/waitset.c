@@ -249,7 +249,7 @@ static int survey(struct waitset *waitset, bora_condition *triggered, size_t cap
         if (result > 0 && count++ < capacity)
             triggered[count - 1] = waitset->conditions[i];
     }
-    return failure ? failure : (int)count;
+    return failure ? failure : (int)(capacity ? bora_min(count, capacity) : count);
 }
 
 /* The descriptor stays readable for as long as a condition was last seen to hold. */

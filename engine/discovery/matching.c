@@ -92,10 +92,16 @@ static void update_source(struct bora_match *match)
                           memory_order_relaxed);
 }
 
+static bool awaits_history(const struct bora_local_endpoint *reader)
+{
+    return reader->endpoint.qos.reliable && reader->endpoint.qos.durability;
+}
+
 static void fill_source(struct bora_match *match, struct bora_local_endpoint *reader)
 {
     struct bora_endpoint *writer = writer_in(match);
-    bora_match_feed(match, reader->admission, &writer->guid);
+    bora_match_feed(match, reader->admission, &writer->guid, awaits_history(reader));
+match->source.pads_hashes = !writer->local && bora_as_proxy(writer)->participant->vendor == BORA_VENDOR_FAST_DDS;
     update_source(match);
     uint64_t lease = bora_period(writer->qos.liveliness_lease);
     if (!lease || (writer->local && writer->qos.liveliness == BORA_LIVES_AUTOMATICALLY))
@@ -117,6 +123,8 @@ static void count_for_reader(const struct bora_match *match, int change)
     struct bora_local_endpoint *reader = local_reader_in(match);
     struct bora_occurrence occurrence = {
         .total = change > 0, .current = change, .peer = route_key(writer_in(match))};
+    if (reader && change > 0 && awaits_history(reader))
+        atomic_fetch_add_explicit(&reader->reader->streams_behind, 1, memory_order_relaxed);
     if (reader)
         bora_status_raise(&reader->statuses, BORA_EVENT_MATCHED, &occurrence, 0);
 }

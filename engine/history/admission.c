@@ -221,12 +221,33 @@ static enum bora_delivery screen_value(struct bora_source *source, struct bora_s
     return BORA_KEPT;
 }
 
+static bool has_registered(struct bora_source *source, struct bora_key key)
+{
+    struct bora_instance *instance = bora_reader_history_find(&source->admission->history, key);
+    return instance && bora_registration_find(source, instance);
+}
+
+/* Fast DDS 2.9 disposes by hash alone, and a short key's hash is the key in big-endian XCDR1. That
+ * pads 8-byte members as the standard's does not, so it is read as a key. */
+static struct bora_key standard_hash(struct bora_source *source, struct bora_key sent)
+{
+    uint8_t payload[BORA_ENCAPSULATION_SIZE + sizeof sent] = {0};
+    memcpy(payload + BORA_ENCAPSULATION_SIZE, &sent, sizeof sent);
+    struct bora_key hash = {{0}};
+    bool differs = !has_registered(source, sent) &&
+                   bora_key_is_valid(&source->admission->type, payload, sizeof payload, (uint8_t *)&hash) &&
+                   has_registered(source, hash);
+    return differs ? hash : sent;
+}
+
 BORA_ASIDE static enum bora_delivery
 screen_key(struct bora_source *source, struct bora_sample *sample, struct bora_context *context)
 {
     const struct bora_admission *admission = source->admission;
     if (!(sample->traits & BORA_NOT_ALIVE) || (admission->opaque && !admission->instance_events))
         return BORA_IGNORED;
+    if (!sample->size && source->pads_hashes && admission->keyed && !admission->opaque)
+ sample->key_hash = standard_hash(source, sample->key_hash);
     bool sound = sample->size ? bora_key_is_valid(&admission->type, sample->payload, sample->size,
                                                   (uint8_t *)&sample->key_hash)
                               : !admission->keyed || (sample->traits & BORA_HAS_KEY_HASH);
@@ -266,6 +287,7 @@ static inline enum bora_delivery admit(struct bora_source *source, struct bora_s
     if (!admission->keyed)
         sample->key_hash = (struct bora_key){{0}};
 
+    
     bool valued = has_value(sample);
     enum bora_delivery delivery = bora_likely(valued) ? screen_value(source, sample, context)
                                                       : screen_key(source, sample, context);
@@ -279,7 +301,7 @@ static inline enum bora_delivery admit(struct bora_source *source, struct bora_s
         valued = true;
     }
     if (bora_unlikely(!valued) && !concerns_reader(admission, sample))
-        return BORA_IGNORED;
+        return ignore(context, BORA_COUNT_UNKNOWN_INSTANCE);
 
     struct bora_registration *registration = source->recent;
     if (!registration || !bora_key_equal(registration->instance->node.key, sample->key_hash)) {

@@ -83,11 +83,11 @@ struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mail
 }
 
 void bora_match_feed(struct bora_match *match, struct bora_admission *admission,
-                     const struct bora_rtps_guid *writer)
+                     const struct bora_rtps_guid *writer, bool awaits_history)
 {
     bora_source_init(&match->source, admission, writer, send_back);
-    (match->writer ? &match->reader_proxy.stream : &match->writer_proxy.stream)->source =
-        &match->source;
+    *(match->writer ? &match->reader_proxy.stream : &match->writer_proxy.stream) =
+        (struct bora_stream){.source = &match->source, .behind = awaits_history};
     match->source.liveliness.own =
         match->writer ? &match->writer->asserted_at : &match->writer_proxy.heard_at;
 }

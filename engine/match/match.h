@@ -39,7 +39,7 @@ struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mail
 
 /* Control, before the match is in the table: makes it feed a local reader's history. */
 void bora_match_feed(struct bora_match *match, struct bora_admission *admission,
-                     const struct bora_rtps_guid *writer);
+                     const struct bora_rtps_guid *writer, bool awaits_history);
 
 /* Control, once the proxy is filled in. The addresses of a local reader are zero. */
 void bora_match_start(struct bora_match *match, struct bora_address unicast,

@@ -65,6 +65,8 @@ static bool feed_local(struct bora_reader_proxy *proxy, struct bora_context *con
         pass_over_to(proxy, proxy->writer->sent + 1, context);
     if (!change)
         bora_bookmark_clear(&proxy->bookmark);
+    if (proxy->follow_from >= proxy->live_from)
+        bora_stream_caught_up(&proxy->stream, proxy->local);
     proxy->acknowledged = proxy->follow_from - 1;
     if (proxy == proxy->writer->laggard && proxy->acknowledged != proxy->writer->acknowledged)
         bora_heartbeat_review(proxy->writer, context);

@@ -41,7 +41,7 @@ enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reade
     enum bora_delivery delivery = BORA_REJECTED;
     if (bora_unlikely(sample->traits & BORA_NOT_UNDERSTOOD))
         bora_count(context, BORA_COUNT_NOT_UNDERSTOOD);
-    else if (bora_unlikely(sample->size > reader->max_sample_size))
+    else if (bora_unlikely(sample->size > reader->max_sample_size) && !(sample->traits & BORA_KEY_ONLY))
         note_too_large(reader, &sample->writer, context);
     else
         delivery = reader->deliver(reader, stream, sample, context);
@@ -140,6 +140,8 @@ BORA_ASIDE static void advance(struct bora_writer_proxy *proxy, struct bora_cont
             break;
         }
     }
+    if (proxy->heard_heartbeat && proxy->next > proxy->history_end)
+        bora_stream_caught_up(&proxy->stream, proxy->reader);
     /* One ACKNACK reaches only so far: ask for the rest as soon as its window is done. */
     if (proxy->asked_until && proxy->next >= proxy->asked_until && proxy->next <= proxy->last)
         bora_schedule(context, &proxy->reply);
@@ -236,7 +238,8 @@ static inline bool on_data(struct bora_writer_proxy *proxy, struct bora_sample *
             proxy->next++;
             if (!proxy->heard_heartbeat) /* from the first delivery on, a hole is a loss */
                 proxy->live_from = proxy->next;
-            if (bora_unlikely(first || proxy->next <= proxy->last || proxy->next < proxy->skip_to))
+            if (bora_unlikely(first || proxy->next <= proxy->last || proxy->next < proxy->skip_to ||
+                              proxy->stream.behind))
                 advance(proxy, context);
             return true;
         }
@@ -376,6 +379,7 @@ static void on_heartbeat(struct bora_writer_proxy *proxy, const struct bora_hear
     bool first_heard = !proxy->heard_heartbeat;
     if (first_heard) {
         proxy->heard_heartbeat = true;
+        proxy->history_end = heartbeat->last;
         if (is_restarted(proxy, heartbeat))
             proxy->next = 1;
         proxy->live_from = bora_min(proxy->live_from, heartbeat->last + 1);
@@ -502,6 +506,7 @@ void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_addre
 void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, bool may_return,
                               struct bora_context *context)
 {
+    bora_stream_caught_up(&proxy->stream, proxy->reader);
     if (may_return && proxy->next > 1)
         bora_former_writers_add(&proxy->reader->former, proxy->reader->heap, &proxy->guid,
                                 proxy->next);

@@ -19,6 +19,7 @@ enum bora_delivery {
 struct bora_stream {
     struct bora_source *source; /* what the reader's history knows of the writer */
     uint32_t lost;              /* since the last delivery */
+    bool behind;                /* some of what the writer had before the match is still to come */
 };
 
 struct bora_stateful_reader {
@@ -41,6 +42,9 @@ struct bora_stateful_reader {
     struct bora_link stalls; /* needs bora_list_init() */
     uint64_t held_bytes;
     struct bora_former_writers former;
+    /* Control adds, before it reports the match. The agent's release pairs with a waiter's acquire.
+     */
+    _Atomic uint32_t streams_behind;
 };
 
 /* A job that waits for a full reader to have room. */
@@ -63,7 +67,8 @@ struct bora_writer_proxy {
     uint64_t live_from; /* anything missing below it predates the match, and is no loss */
     bool started;       /* something has come from it */
     bool heard_heartbeat;
-    bool skips_history; /* the writer would send old samples that this reader must not have */
+    bool skips_history;   /* the writer would send old samples that this reader must not have */
+    uint64_t history_end; /* the last sample that its first heartbeat named */
     uint16_t vendor;
     unsigned retries;
     uint64_t asked_until; /* the end of the last ACKNACK's window */
@@ -118,6 +123,16 @@ enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reade
 
 void bora_stream_note_lost(struct bora_stream *stream, struct bora_statuses *statuses,
                            uint64_t count, struct bora_context *context);
+
+static inline void bora_stream_caught_up(struct bora_stream *stream,
+                                         struct bora_stateful_reader *reader)
+{
+    if (bora_likely(!stream->behind))
+        return;
+    stream->behind = false;
+    atomic_fetch_sub_explicit(&reader->streams_behind, 1, memory_order_release);
+    bora_signal_raise(&reader->statuses->signal);
+}
 
 void bora_stateful_reader_stall(struct bora_stateful_reader *reader, struct bora_stall *stall);
 

@@ -229,6 +229,7 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
     writer->long_key_readers -= proxy->wants_long_keys;
     if (proxy->local) {
         writer->local_callers -= proxy->local->calls_user;
+        bora_stream_caught_up(&proxy->stream, proxy->local);
     } else if (proxy->reliable) {
         writer->remote_reliable--;
         writer->unanswered -= !proxy->confirmed;

@@ -98,6 +98,7 @@ int bora_data_reader_open(struct bora_data_reader *reader,
 {
     uint64_t seed = bora_endpoint_init(&reader->endpoint, config);
     reader->attention.run = attend;
+    reader->durable = config->description.qos.durability;
     reader->endpoint.local.reader = &reader->protocol;
     reader->endpoint.local.admission = &reader->admission;
 

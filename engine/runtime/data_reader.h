@@ -14,6 +14,7 @@ struct bora_data_reader {
 
     alignas(BORA_CACHE_LINE) struct bora_data_endpoint endpoint;
     struct bora_task attention;
+    bool durable;
     struct bora_heap own_heap; /* used in place of the worker's if there are resource limits */
 };
 

@@ -566,3 +566,24 @@ SCENARIO(policies, a_reader_that_is_full_of_expired_samples_makes_room)
         write_and_run(writer, 0, number, BORA_MS(5));
     cr_assert_gt(last.number, 10);
 }
+
+SCENARIO(policies, a_late_joiner_can_tell_when_it_has_all_of_the_history)
+{
+    bora_qos qos = RELIABLE;
+    qos.durability = BORA_TRANSIENT_LOCAL;
+    bora_writer *writer = probe_writer(a->participant, "t", qos);
+    sim->faults.loss = 0.2;
+    for (uint32_t written = 0, length = 0; length <= 2000; length += 1000) {
+        for (; written < length; written++)
+            MUST(probe_write(writer, 0, written, 100));
+        MUST(bora_writer_wait_acknowledged(writer, BORA_SECONDS(30)));
+for (int local = 0; local < 2; local++) {
+            bora_reader *reader = probe_reader((local ? a : b)->participant, "t", qos);
+            MUST(bora_reader_wait_matched(reader, 1, BORA_SECONDS(30)));
+            MUST(bora_reader_wait_history(reader, BORA_SECONDS(30)));
+            cr_assert_eq(probe_take_in_order(reader, &(uint32_t){0}), length);
+        }
+    }
+    sim->faults.loss = 0;
+    cr_assert_eq(bora_reader_wait_history(probe_reader(b->participant, "t", RELIABLE), 0), -EINVAL);
+}

@@ -189,7 +189,8 @@ SCENARIO(statuses, a_waitset_and_its_descriptor_follow_every_kind_of_condition)
 
     write_and_run(pair.writer, 0);
     cr_assert(is_readable(fd) && bora_guard_set(guard, true) == 0);
-    cr_assert_eq(bora_waitset_wait(waitset, got, 1, BORA_FOREVER), 2);
+    cr_assert_eq(bora_waitset_wait(waitset, got, 1, BORA_FOREVER), 1);
+    cr_assert_eq(bora_waitset_wait(waitset, NULL, 0, BORA_FOREVER), 2);
     cr_assert_eq(bora_guard_set(guard, false), 1);
     cr_assert_eq(Probe_read(pair.reader, &(Probe){0}, NULL, 1), 1);
     cr_assert(bora_waitset_wait(waitset, got, 2, BORA_NO_WAIT) == -ETIMEDOUT && !is_readable(fd));

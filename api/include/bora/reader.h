@@ -160,6 +160,10 @@ BORA_API int bora_reader_wait(bora_reader *reader, bora_duration timeout);
  * instead. */
 BORA_API int bora_reader_wait_matched(bora_reader *reader, uint32_t count, bora_duration timeout);
 
+/* Waits until all that the writers matched so far had kept for late joiners is in the reader, so
+ * wait for them first. -ETIMEDOUT, or -EINVAL unless the reader is reliable and transient local. */
+BORA_API int bora_reader_wait_history(bora_reader *reader, bora_duration timeout);
+
 /* These never wait. They give zero once the reader has been deleted. */
 BORA_API bora_match_status bora_reader_match_status(const bora_reader *reader);
 BORA_API bora_guid bora_reader_guid(const bora_reader *reader);

@@ -87,8 +87,8 @@ typedef struct bora_listener {
 BORA_API int bora_set_listener(bora_entity *entity, const bora_listener *listener);
 
 /* Starts a writer or reader of a participant with `manual_enable`. Until then it is not announced,
- * any of its QoS can change, and calls that need it running fail with -ENOTCONN. Does nothing to
- * other entities. Not from an inline callback. */
+ * any of its QoS can change, and calls that need it running fail with -ENOTCONN. If this fails, the
+ * endpoint has been deleted. Does nothing to other entities. Not from an inline callback. */
 BORA_API int bora_enable(bora_entity *entity);
 
 /* Renews a writer's liveliness, or that of a participant's BORA_MANUAL_BY_PARTICIPANT writers,

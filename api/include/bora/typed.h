@@ -17,6 +17,13 @@ BORA_BEGIN_DECLS
 BORA_API int bora_typed_mismatch(const bora_type *given, const bora_type *expected)
     __attribute__((cold));
 
+/* The same, but so that a static analyser can see that it fails. */
+static inline int bora_typed_failure(const bora_type *given, const bora_type *expected)
+{
+    int result = bora_typed_mismatch(given, expected);
+    return result < 0 ? result : -1;
+}
+
 /* Decodes a loan as bora_take() would have. */
 BORA_API int bora_typed_from_loan(const bora_type *type, const bora_loan *loan, void *sample);
 
@@ -29,7 +36,7 @@ BORA_END_DECLS
 /* Makes `call` if the endpoint has the type. */
 #define BORA_FOR_WRITER(type, writer, call)       \
     (&(type) == bora_writer_type(writer) ? (call) \
-                                         : bora_typed_mismatch(&(type), bora_writer_type(writer)))
+                                         : bora_typed_failure(&(type), bora_writer_type(writer)))
 #define BORA_FOR_READER(type, reader, call)       \
     (&(type) == bora_reader_type(reader) ? (call) \
-                                         : bora_typed_mismatch(&(type), bora_reader_type(reader)))
+                                         : bora_typed_failure(&(type), bora_reader_type(reader)))

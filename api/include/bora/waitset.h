@@ -35,8 +35,9 @@ BORA_API int bora_waitset_attach(bora_waitset *waitset, const bora_condition *co
 /* -ENOENT if no equal condition is attached. */
 BORA_API int bora_waitset_detach(bora_waitset *waitset, const bora_condition *condition);
 
-/* Waits until a condition holds. Copies up to `capacity` of those that do, and returns how many do.
- * -ETIMEDOUT, or -EIDRM once for conditions whose entity has been deleted: they are detached. */
+/* Waits until a condition holds. Copies up to `capacity` of those that do, and returns how many it
+ * copied or, with no capacity, how many hold. -ETIMEDOUT, or -EIDRM once for conditions whose
+ * entity has been deleted: they are detached. */
 BORA_API int bora_waitset_wait(bora_waitset *waitset, bora_condition *triggered, size_t capacity,
                                bora_duration timeout);
 

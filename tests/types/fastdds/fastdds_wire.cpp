@@ -144,7 +144,7 @@ template <typename Ours, typename Support> class Exchange
         BORA_REQUIRE(their_writer && their_reader, where);
     }
 
-    void run(bool same_hashes)
+    void run()
     {
         meet();
         for (unsigned done = 0, seed = 0; done < samples; seed++) {
@@ -154,7 +154,7 @@ template <typename Ours, typename Support> class Exchange
                 Hash hash(payload.key_hash, payload.key_hash + BORA_KEY_HASH_SIZE);
                 free(payload.bytes);
                 to_peer(*sample, hash);
-                from_peer(*sample, hash, same_hashes);
+                from_peer(*sample, hash);
                 done++;
             }
             bora_test_free(&type, sample);
@@ -193,8 +193,8 @@ template <typename Ours, typename Support> class Exchange
         instances.emplace_back(hash, info.instance_handle);
     }
 
-    /* Fast DDS disposes by hash alone. */
-    void from_peer(const Ours &sample, const Hash &hash, bool same_hashes)
+    /* Fast DDS disposes by hash alone, and by its own hash where that differs. */
+ void from_peer(const Ours &sample, const Hash &hash)
     {
         Theirs sent = convert(sample);
         auto *received = static_cast<Ours *>(bora_test_blank(&type));
@@ -205,11 +205,9 @@ template <typename Ours, typename Support> class Exchange
 
         BORA_REQUIRE(their_writer->dispose(&sent, fast::HANDLE_NIL) == ReturnCode_t::RETCODE_OK,
                      where);
-        if (same_hashes) { /* or else it is ignored, and the next to be taken is a value again */
-            info = bora_test_take(reader, received);
-            BORA_REQUIRE(info.kind == BORA_SAMPLE_DISPOSED, where);
-            BORA_REQUIRE(std::equal(hash.begin(), hash.end(), info.key_hash), where);
-        }
+        info = bora_test_take(reader, received);
+        BORA_REQUIRE(info.kind == BORA_SAMPLE_DISPOSED, where);
+        BORA_REQUIRE(std::equal(hash.begin(), hash.end(), info.key_hash), where);
         bora_test_free(&type, received);
     }
 
@@ -243,9 +241,9 @@ int main(int, char **argv)
     fast::DomainParticipant *peer = factory->create_participant(0, qos);
     BORA_REQUIRE(peer, "participant");
 
-    Exchange<core_State, core::StatePubSubType>(node, peer, find("core::State")).run(true);
-    Exchange<core_Named, core::NamedPubSubType>(node, peer, find("core::Named")).run(true);
-    Exchange<core_Paired, core::PairedPubSubType>(node, peer, find("core::Paired")).run(false);
+    Exchange<core_State, core::StatePubSubType>(node, peer, find("core::State")).run();
+    Exchange<core_Named, core::NamedPubSubType>(node, peer, find("core::Named")).run();
+    Exchange<core_Paired, core::PairedPubSubType>(node, peer, find("core::Paired")).run();
 
     peer->delete_contained_entities();
     factory->delete_participant(peer);
