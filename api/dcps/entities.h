@@ -186,11 +186,11 @@ void bora_waitset_end(struct bora_dcps_entity *entity);
 /* bora_topic_create(), for a participant that is pinned. */
 int bora_topic_add(struct bora_dcps_participant *participant, const char *name,
                    const bora_type *type, const bora_topic_options *options, bool builtin,
-                   bora_topic **topic);
+                   bora_topic **handle);
 
 /* bora_writer_create(), for any topic. It gives up the caller's pin on that. */
 int bora_writer_add(struct bora_dcps_topic *topic, const bora_writer_options *options,
-                    bora_writer **writer);
+                    bora_writer **handle);
 
 /* Of a participant or an endpoint; zero if it has been deleted. */
 bora_guid bora_guid_of(const void *handle);

@@ -2,6 +2,7 @@
 
 #include "engine/discovery/compatibility.h"
 
+// NOLINTNEXTLINE(misc-redundant-expression): two layers each state the limit
 _Static_assert(BORA_MAX_PAYLOAD_SIZE == BORA_MAX_SAMPLE_SIZE, "readers accept what writers send");
 _Static_assert((int)BORA_POLICY_RELIABILITY == BORA_BAD_RELIABILITY, "a verdict is a policy id");
 

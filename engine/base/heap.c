@@ -70,6 +70,7 @@ static void carve_from(struct bora_heap *heap, void *memory, size_t size)
 {
     while (heap->uncarved_size >= bora_class_size(0)) {
         unsigned size_class = bora_size_class(heap->uncarved_size + 1) - 1;
+        bora_assume(size_class < BORA_SIZE_CLASSES);
         bora_heap_shelve(heap, heap->uncarved, size_class);
         heap->uncarved += bora_class_size(size_class);
         heap->uncarved_size -= bora_class_size(size_class);

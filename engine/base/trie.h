@@ -63,6 +63,7 @@ static inline void bora_trie_put(struct bora_trie_node **slot, struct bora_trie_
 /* Empties an occupied slot. Any leaf below it shares its path, and so can take its place. */
 static inline void bora_trie_remove(struct bora_trie_node **slot)
 {
+    bora_assume(*slot);
     struct bora_trie_node **leaf = slot;
     for (unsigned way = 0; way < BORA_TRIE_WAYS;) {
         if ((*leaf)->child[way]) {

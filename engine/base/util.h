@@ -17,6 +17,9 @@
 #define bora_likely(condition) __builtin_expect(!!(condition), 1)
 #define bora_unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* States an invariant: to the reader, to the static analyser, and to UBSan, which checks it. */
+#define bora_assume(condition) ((condition) ? (void)0 : __builtin_unreachable())
+
 /* A hot path is compiled as one function, across files too in a release build. What it seldom calls
  * is set aside, so that it stays short. */
 #ifdef NDEBUG

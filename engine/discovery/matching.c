@@ -101,7 +101,8 @@ static void fill_source(struct bora_match *match, struct bora_local_endpoint *re
 {
     struct bora_endpoint *writer = writer_in(match);
     bora_match_feed(match, reader->admission, &writer->guid, awaits_history(reader));
-match->source.pads_hashes = !writer->local && bora_as_proxy(writer)->participant->vendor == BORA_VENDOR_FAST_DDS;
+    match->source.pads_hashes =
+        !writer->local && bora_as_proxy(writer)->participant->vendor == BORA_VENDOR_FAST_DDS;
     update_source(match);
     uint64_t lease = bora_period(writer->qos.liveliness_lease);
     if (!lease || (writer->local && writer->qos.liveliness == BORA_LIVES_AUTOMATICALLY))

@@ -234,9 +234,10 @@ static struct bora_key standard_hash(struct bora_source *source, struct bora_key
     uint8_t payload[BORA_ENCAPSULATION_SIZE + sizeof sent] = {0};
     memcpy(payload + BORA_ENCAPSULATION_SIZE, &sent, sizeof sent);
     struct bora_key hash = {{0}};
-    bool differs = !has_registered(source, sent) &&
-                   bora_key_is_valid(&source->admission->type, payload, sizeof payload, (uint8_t *)&hash) &&
-                   has_registered(source, hash);
+    bool differs =
+        !has_registered(source, sent) &&
+        bora_key_is_valid(&source->admission->type, payload, sizeof payload, (uint8_t *)&hash) &&
+        has_registered(source, hash);
     return differs ? hash : sent;
 }
 
@@ -247,7 +248,7 @@ screen_key(struct bora_source *source, struct bora_sample *sample, struct bora_c
     if (!(sample->traits & BORA_NOT_ALIVE) || (admission->opaque && !admission->instance_events))
         return BORA_IGNORED;
     if (!sample->size && source->pads_hashes && admission->keyed && !admission->opaque)
- sample->key_hash = standard_hash(source, sample->key_hash);
+        sample->key_hash = standard_hash(source, sample->key_hash);
     bool sound = sample->size ? bora_key_is_valid(&admission->type, sample->payload, sample->size,
                                                   (uint8_t *)&sample->key_hash)
                               : !admission->keyed || (sample->traits & BORA_HAS_KEY_HASH);
@@ -287,7 +288,6 @@ static inline enum bora_delivery admit(struct bora_source *source, struct bora_s
     if (!admission->keyed)
         sample->key_hash = (struct bora_key){{0}};
 
-    
     bool valued = has_value(sample);
     enum bora_delivery delivery = bora_likely(valued) ? screen_value(source, sample, context)
                                                       : screen_key(source, sample, context);

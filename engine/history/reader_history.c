@@ -334,6 +334,7 @@ void bora_reader_history_take_all(struct bora_reader_history *history, struct bo
 bool bora_reader_history_return(struct bora_reader_history *history, struct bora_sample *first)
 {
     /* Buffers go straight back to the port: the worker may not visit for a long time. */
+    bora_assume(first);
     struct bora_sample *last = first;
     uint32_t traits = 0;
     for (struct bora_sample *entry = first; entry; entry = entry->next) {

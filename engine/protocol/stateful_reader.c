@@ -41,7 +41,8 @@ enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reade
     enum bora_delivery delivery = BORA_REJECTED;
     if (bora_unlikely(sample->traits & BORA_NOT_UNDERSTOOD))
         bora_count(context, BORA_COUNT_NOT_UNDERSTOOD);
-    else if (bora_unlikely(sample->size > reader->max_sample_size) && !(sample->traits & BORA_KEY_ONLY))
+    else if (bora_unlikely(sample->size > reader->max_sample_size) &&
+             !(sample->traits & BORA_KEY_ONLY))
         note_too_large(reader, &sample->writer, context);
     else
         delivery = reader->deliver(reader, stream, sample, context);

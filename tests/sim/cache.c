@@ -84,7 +84,7 @@ static void set_up(uint64_t seed)
 
 static bora_instance handle_of(unsigned key)
 {
-    bora_instance handle;
+    bora_instance handle = 0;
     Probe_lookup(reader, &(Probe){.key = key}, &handle);
     return handle;
 }
@@ -215,8 +215,8 @@ static int fetch(const bora_selector *selector, bool take, Probe *values, bora_s
         return take ? Probe_take_where(reader, selector, values, infos, capacity)
                     : Probe_read_where(reader, selector, values, infos, capacity);
     bora_loan loans[16];
-    int count = (take ? bora_take_loans_where : bora_read_loans_where)(reader, selector, loans,
-                                                                       capacity);
+    int count =
+        (take ? bora_take_loans_where : bora_read_loans_where)(reader, selector, loans, capacity);
     for (int i = 0; i < count; i++) {
         MUST(Probe_from_loan(&loans[i], &values[i]));
         infos[i] = loans[i].info;
@@ -285,9 +285,12 @@ static void check_latest(unsigned key)
         return;
     }
     const struct model_sample *newest = &instance->samples[values - 1];
-    bool stands = instance->state == BORA_ALIVE && !instance->author_left &&
-                  generation(newest) == instance->disposed_generation + instance->no_writers_generation;
-    CHECK(result == (!stands ? -EPIPE : model.now - newest->written_at > max_age ? -ESTALE : 0),
+    bool stands =
+        instance->state == BORA_ALIVE && !instance->author_left &&
+        generation(newest) == instance->disposed_generation + instance->no_writers_generation;
+    CHECK(result == (!stands                                    ? -EPIPE
+                     : model.now - newest->written_at > max_age ? -ESTALE
+                                                                : 0),
           "got %d", result);
     CHECK(value.number == (result ? 0 : newest->number));
     instance->is_new = false;

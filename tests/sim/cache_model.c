@@ -66,8 +66,8 @@ void model_end(struct model *model, unsigned writer, unsigned key, bool dispose,
     model->number++;
     if (!instance->birth && !dispose)
         return;
-    uint8_t state = speaks(model, instance, writer) && dispose ? BORA_NOT_ALIVE_DISPOSED
-                                                               : instance->state;
+    uint8_t state =
+        speaks(model, instance, writer) && dispose ? BORA_NOT_ALIVE_DISPOSED : instance->state;
     if (unregister) {
         instance->registered[writer] = false;
         instance->author_left |= instance->author == writer;

@@ -60,7 +60,7 @@ uint32_t chaos_size(const struct chaos_writer *writer, uint32_t number);
 bool chaos_compatible(const struct chaos_writer *writer, const struct chaos_reader *reader);
 
 /* Checks one sample against every promise. It has the form of an inline callback. */
-void chaos_check_sample(bora_reader *handle, const bora_loan *loan, void *reader);
+void chaos_check_sample(bora_reader *handle, const bora_loan *loan, void *context);
 void chaos_take_all(struct chaos_reader *reader);
 
 /* Notes which matches writers have reported, and what has become old. */

@@ -88,9 +88,9 @@ void chaos_take_all(struct chaos_reader *reader)
 {
     bora_loan loans[16];
     /* A batch is grouped by instance, which would hide the order across instances. */
- size_t capacity = keeps_all(reader) ? 1 : BORA_LENGTH(loans);
-    for (int count; !reader->is_inline &&
-                    (count = bora_take_loans(reader->handle, loans, capacity)) > 0;) {
+    size_t capacity = keeps_all(reader) ? 1 : BORA_LENGTH(loans);
+    for (int count;
+         !reader->is_inline && (count = bora_take_loans(reader->handle, loans, capacity)) > 0;) {
         for (int i = 0; i < count; i++)
             chaos_check_sample(reader->handle, &loans[i], reader);
         bora_return_loans(reader->handle, loans, (size_t)count);
@@ -100,9 +100,8 @@ void chaos_take_all(struct chaos_reader *reader)
 static bool has_reported(struct chaos_writer *writer, const struct chaos_reader *reader)
 {
     struct bora_rtps_guid guid = bora_guid_load(bora_reader_guid(reader->handle).bytes);
-BORA_LIST_EACH(struct bora_reader_proxy, proxy, &sim_writer(writer->handle)->proxies, link) {
-        if (memcmp(&proxy->guid, &guid,
-                   sizeof proxy->guid) == 0)
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &sim_writer(writer->handle)->proxies, link) {
+        if (memcmp(&proxy->guid, &guid, sizeof proxy->guid) == 0)
             return proxy->confirmed;
     }
     return false;

@@ -123,7 +123,7 @@ void sim_close_host(struct sim_host *host)
         return;
     struct bora_runtime *runtime = &host->engine->runtime;
     bora_entities_delete(host->engine);
-const struct bora_discovery *discovery = &runtime->control.discovery;
+    const struct bora_discovery *discovery = &runtime->control.discovery;
     CHECK(discovery->proxy_participant_count + discovery->proxy_endpoint_count == 0);
     CHECK(bora_list_empty(&discovery->topics));
     CHECK(!atomic_load(&runtime->table.root), "the match table is not empty");
@@ -143,7 +143,8 @@ void sim_crash_host(struct sim_host *host)
     BORA_LIST_EACH(struct bora_dcps_entity, parent, &host->engine->entities, link) {
         if (parent->kind != BORA_DCPS_PARTICIPANT)
             continue;
-        BORA_LIST_EACH(struct bora_dcps_entity, child, &((struct bora_dcps_participant *)parent)->children, link) {
+        BORA_LIST_EACH(struct bora_dcps_entity, child,
+                       &((struct bora_dcps_participant *)parent)->children, link) {
             if (child->kind == BORA_DCPS_WRITER)
                 ((struct bora_dcps_writer *)child)->linger = 0;
         }

@@ -577,7 +577,7 @@ SCENARIO(policies, a_late_joiner_can_tell_when_it_has_all_of_the_history)
         for (; written < length; written++)
             MUST(probe_write(writer, 0, written, 100));
         MUST(bora_writer_wait_acknowledged(writer, BORA_SECONDS(30)));
-for (int local = 0; local < 2; local++) {
+        for (int local = 0; local < 2; local++) {
             bora_reader *reader = probe_reader((local ? a : b)->participant, "t", qos);
             MUST(bora_reader_wait_matched(reader, 1, BORA_SECONDS(30)));
             MUST(bora_reader_wait_history(reader, BORA_SECONDS(30)));

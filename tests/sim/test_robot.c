@@ -18,7 +18,7 @@ static int64_t take_frame(bora_reader *reader)
 {
     demo_msg_SensorData data[2];
     int count = demo_msg_SensorData_take(reader, data, NULL, 2);
-    cr_assert(count == 0 || count == 1);
+    CHECK(count == 0 || count == 1);
     return count ? data[0].header.frame_id : -1;
 }
 

@@ -234,7 +234,7 @@ SCENARIO(statuses, the_built_in_topics_follow_endpoints_and_participants)
     bora_reader *publications = builtin_reader(BORA_DCPS_PUBLICATIONS);
     bora_EndpointData endpoint = {0};
     bora_sample_info info;
-    cr_assert_eq(bora_EndpointData_take(publications, &endpoint, &info, 1), 1);
+    CHECK(bora_EndpointData_take(publications, &endpoint, &info, 1) == 1);
     cr_assert(strcmp(endpoint.topic_name, "t") == 0 && endpoint.qos.deadline == BORA_MS(7));
     cr_assert_str_eq(endpoint.qos.partitions._buffer[1], "p");
     cr_assert(endpoint.qos.user_data._length == 1 && endpoint.qos.topic_data._length == 2);
@@ -252,7 +252,8 @@ SCENARIO(statuses, the_built_in_topics_follow_endpoints_and_participants)
     cr_assert_eq(bora_ParticipantData_take(participants, data, infos, 3), 2, "a, and b itself");
     MUST(bora_participant_set_user_data(a->participant, "arm", 3));
     sim_run(sim, BORA_SECONDS(5));
-    cr_assert_eq(bora_ParticipantData_take(participants, data, infos, 3), 1);
+    CHECK(bora_ParticipantData_take(participants, data, infos, 3) == 1 &&
+          data[0].user_data._buffer);
     cr_assert_arr_eq(data[0].user_data._buffer, "arm", 3);
     sim_close_host(a);
     sim_run(sim, BORA_MS(1));

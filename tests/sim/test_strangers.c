@@ -150,12 +150,16 @@ SCENARIO(strangers, writers_that_each_claim_a_huge_sample_share_one_budget)
     for (int i = 0; i < 8; i++) {
         bora_writer *writer = probe_writer(a->participant, "t", BEST_EFFORT);
         MUST(bora_writer_wait_matched(writer, 1, BORA_MS(10)));
-        struct forged claim = forge_message(
-            &sim_local(a)->metatraffic.prefix,
-            &(struct bora_submessage){
-                .kind = BORA_DATA_FRAG,
-                .writer = sim_writer(writer)->entity,
-                .data = {.sequence = 1, .payload = (const uint8_t[1024]){0}, .size = 1024, .first_fragment = 1, .fragment_size = 1024, .sample_size = 60 << 20}});
+        struct forged claim =
+            forge_message(&sim_local(a)->metatraffic.prefix,
+                          &(struct bora_submessage){.kind = BORA_DATA_FRAG,
+                                                    .writer = sim_writer(writer)->entity,
+                                                    .data = {.sequence = 1,
+                                                             .payload = (const uint8_t[1024]){0},
+                                                             .size = 1024,
+                                                             .first_fragment = 1,
+                                                             .fragment_size = 1024,
+                                                             .sample_size = 60 << 20}});
         sim_inject(b, a->port.ip, METATRAFFIC_PORT + 1, claim.bytes, claim.size);
         sim_run(sim, BORA_MS(1));
     }

@@ -33,7 +33,8 @@ bora_reader *probe_reader(bora_participant *participant, const char *topic, bora
     return make_reader(make_topic(participant, topic, &Probe_type), qos);
 }
 
-bora_reader *probe_reader_with(bora_participant *participant, const char *topic, bora_reader_options options)
+bora_reader *probe_reader_with(bora_participant *participant, const char *topic,
+                               bora_reader_options options)
 {
     bora_reader *reader;
     MUST(bora_reader_create(make_topic(participant, topic, &Probe_type), &options, &reader));

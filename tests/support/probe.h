@@ -18,7 +18,8 @@ bora_reader *make_reader(bora_topic *topic, bora_qos qos);
 bora_writer *probe_writer(bora_participant *participant, const char *topic, bora_qos qos);
 bora_reader *probe_reader(bora_participant *participant, const char *topic, bora_qos qos);
 
-bora_reader *probe_reader_with(bora_participant *participant, const char *topic, bora_reader_options options);
+bora_reader *probe_reader_with(bora_participant *participant, const char *topic,
+                               bora_reader_options options);
 
 /* Of any kind of entity. */
 bora_status status_of(void *entity, bora_status_kind kind);

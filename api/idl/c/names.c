@@ -169,11 +169,12 @@ static char *put_character(char *to, uint32_t code)
 static const char *string_literal(struct bora_c *c, struct bora_value value, bool wide)
 {
     const char *text = value.text ? value.text : "";
-    size_t length = wide && value.wide_text ? wcslen(value.wide_text) : strlen(text);
+    const wchar_t *wide_text = wide ? value.wide_text : NULL;
+    size_t length = wide_text ? wcslen(wide_text) : strlen(text);
     char *literal = bora_model_allocate(c->model, length * strlen("\\U00000000") + sizeof "L\"\"");
     char *to = stpcpy(literal, wide ? "L\"" : "\"");
     for (size_t i = 0; i < length; i++)
-        to = put_character(to, wide ? (uint32_t)value.wide_text[i] : (unsigned char)text[i]);
+        to = put_character(to, wide_text ? (uint32_t)wide_text[i] : (unsigned char)text[i]);
     *to = '"';
     return literal;
 }

@@ -194,7 +194,7 @@ template <typename Ours, typename Support> class Exchange
     }
 
     /* Fast DDS disposes by hash alone, and by its own hash where that differs. */
- void from_peer(const Ours &sample, const Hash &hash)
+    void from_peer(const Ours &sample, const Hash &hash)
     {
         Theirs sent = convert(sample);
         auto *received = static_cast<Ours *>(bora_test_blank(&type));

@@ -1,5 +1,5 @@
-/* The data-centric calls under real threads. Worth most under the sanitizers: `races-test NAME` runs
- * one case. */
+/* The data-centric calls under real threads. Worth most under the sanitizers: `races-test NAME`
+ * runs one case. */
 #include "engine/base/util.h"
 #include "tests/support/probe.h"
 #include "tests/unit/pmd/sandbox.h"
@@ -64,12 +64,14 @@ static void consume_lives(bora_qos qos)
         uint64_t dice = bora_random(&seed) % 16;
         bora_selector selector = {.next_instance = dice == 1};
         bora_loan loans[3];
-        int count = (dice ? bora_take_loans_where : bora_read_loans_where)(reader, &selector, loans, 3);
+        int count =
+            (dice ? bora_take_loans_where : bora_read_loans_where)(reader, &selector, loans, 3);
         for (int i = 0; dice && i < count; i++) {
             struct probe probe = probe_read(&loans[i]);
             if (probe.info.kind != BORA_SAMPLE_DATA)
                 continue;
-            CHECK(qos.depth ? probe.number > newest[probe.key] : probe.number == newest[probe.key] + 1);
+            CHECK(qos.depth ? probe.number > newest[probe.key]
+                            : probe.number == newest[probe.key] + 1);
             done += (newest[probe.key] = probe.number) == ROUNDS;
         }
         bora_return_loans(reader, loans, (size_t)count);
@@ -84,7 +86,8 @@ static void consume_lives(bora_qos qos)
 static void eviction(void)
 {
     consume_lives((bora_qos){.reliability = BORA_RELIABLE, .depth = 2});
-    consume_lives((bora_qos){.reliability = BORA_RELIABLE, .history = BORA_KEEP_ALL, .max_samples = 500});
+    consume_lives(
+        (bora_qos){.reliability = BORA_RELIABLE, .history = BORA_KEEP_ALL, .max_samples = 500});
 }
 
 /* ---- Sets enter, and evict each other, while a consumer takes ---- */
@@ -119,7 +122,8 @@ static void coherence(void)
     pthread_join(producer, NULL);
 }
 
-/* ---- Two threads share a reader, by a sleeping and a polled waitset; another reader has all ---- */
+/* ---- Two threads share a reader, by a sleeping and a polled waitset; another reader has all ----
+ */
 
 static _Atomic uint8_t times_taken[ROUNDS];
 static _Atomic uint32_t taken_count;
@@ -129,7 +133,8 @@ static void *share_reader(void *polls)
 {
     bora_waitset *waitset;
     MUST(bora_waitset_create(engine, NULL, &waitset));
-    MUST(bora_waitset_attach(waitset, &(bora_condition){BORA_ENTITY(reader), 0, BORA_NOT_READ, NULL}));
+    MUST(bora_waitset_attach(waitset,
+                             &(bora_condition){BORA_ENTITY(reader), 0, BORA_NOT_READ, NULL}));
     MUST(bora_waitset_attach(waitset, &(bora_condition){.entity = BORA_ENTITY(all_taken)}));
     struct pollfd source = {.fd = polls ? bora_waitset_fd(waitset) : -1, .events = POLLIN};
     while (taken_count < ROUNDS) {
@@ -157,9 +162,10 @@ static void sharing(void)
     static uint32_t next;
     MUST(bora_guard_create(engine, &all_taken));
     reader = make_reader(topic, RELIABLE);
-    probe_reader_with(participant, "t",
-                      (bora_reader_options){.qos = RELIABLE,
-                                            .listener = {BORA_DATA_AVAILABLE, take_all_in_listener, &next}});
+    probe_reader_with(
+        participant, "t",
+        (bora_reader_options){.qos = RELIABLE,
+                              .listener = {BORA_DATA_AVAILABLE, take_all_in_listener, &next}});
     writer = make_writer(topic, patient());
     pthread_t threads[] = {start(share_reader, NULL), start(share_reader, "polls")};
     for (uint32_t number = 0; number < ROUNDS; number++) {
@@ -245,11 +251,11 @@ static void leave_now_and_then(const bora_status *status, void *context)
     }
 }
 
-#define DELETE_WHEN_IDLE(delete, handle)                   \
-    do {                                                   \
-        int result_;                                       \
-        while ((result_ = delete (handle)) == -EBUSY)      \
-            sched_yield();                                 \
+#define DELETE_WHEN_IDLE(delete, handle)              \
+    do {                                              \
+        int result_;                                  \
+        while ((result_ = delete (handle)) == -EBUSY) \
+            sched_yield();                            \
         CHECK(result_ == 0, "%s", bora_last_error()); \
     } while (0)
 
@@ -260,12 +266,13 @@ static void delete_under_use(unsigned round)
     bora_qos small = RELIABLE;
     small.max_samples = 4;
     reader = make_reader(topic, small);
-    MUST(bora_writer_create(topic,
-                            &(bora_writer_options){.qos = patient(), .window = 10000, .linger = BORA_US(round)},
-                            &writer));
+    MUST(bora_writer_create(
+        topic, &(bora_writer_options){.qos = patient(), .window = 10000, .linger = BORA_US(round)},
+        &writer));
     unsigned *heard = calloc(1, sizeof *heard);
-    probe_reader_with(participant, "t",
-                      (bora_reader_options){.listener = {BORA_ALL_STATUSES, leave_now_and_then, heard}});
+    probe_reader_with(
+        participant, "t",
+        (bora_reader_options){.listener = {BORA_ALL_STATUSES, leave_now_and_then, heard}});
     MUST(bora_waitset_create(engine, NULL, &shared_waitset));
     MUST(bora_waitset_attach(shared_waitset,
                              &(bora_condition){BORA_ENTITY(reader), BORA_SAMPLE_LOST, 0, NULL}));
@@ -300,15 +307,18 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {
-        {"eviction", eviction}, {"coherence", coherence}, {"sharing", sharing}, {"deletion", deletion}};
+    } cases[] = {{"eviction", eviction},
+                 {"coherence", coherence},
+                 {"sharing", sharing},
+                 {"deletion", deletion}};
     size_t i = 0;
     while (argc == 2 && i < BORA_LENGTH(cases) && strcmp(argv[1], cases[i].name) != 0)
         i++;
     CHECK(argc == 2 && i < BORA_LENGTH(cases), "usage: %s CASE", argv[0]);
     sandbox_prepare();
     sandbox_enter();
-    MUST(bora_engine_open(&(bora_engine_options){.port = "udp:lo", .log_level = BORA_LOG_OFF}, &engine));
+    MUST(bora_engine_open(&(bora_engine_options){.port = "udp:lo", .log_level = BORA_LOG_OFF},
+                          &engine));
     MUST(bora_participant_create(engine, 0, NULL, &participant));
     topic = make_topic(participant, "t", &Probe_type);
     cases[i].run();

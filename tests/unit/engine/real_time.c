@@ -215,8 +215,8 @@ static _Noreturn void run_watched(void)
     SAY("allocations and page faults: application %ld and %ld, worker %ld and %ld\n",
         application.allocations, application.faults, worker.allocations, worker.faults);
     if (application.allocations || worker.allocations)
- _exit(EXIT_FAILURE);
- _exit(application.faults || worker.faults ? ONLY_FAULTS : EXIT_SUCCESS);
+        _exit(EXIT_FAILURE);
+    _exit(application.faults || worker.faults ? ONLY_FAULTS : EXIT_SUCCESS);
 }
 
 /* In a child, since a thread that may make no system call cannot clean up. */

@@ -107,8 +107,8 @@ Test(api, reopening_leaves_the_process_as_it_was)
     cr_assert_eq(sched_getaffinity(0, sizeof before, &before), 0);
     int descriptors = count_entries("/proc/self/fd");
     for (int round = 0; round < 3; round++) {
-        MUST(try_open((bora_engine_options){
-            .workers = {{BORA_WORKER_PINNED, (unsigned)sched_getcpu()}}}));
+        MUST(try_open(
+            (bora_engine_options){.workers = {{BORA_WORKER_PINNED, (unsigned)sched_getcpu()}}}));
         MUST(bora_participant_create(engine, 0, NULL, &participant));
         bora_reader *reader = probe_reader(participant, "t", RELIABLE);
         MUST(probe_write(probe_writer(participant, "t", RELIABLE), 0, 0, 0));

@@ -19,6 +19,7 @@ static struct bora_submessage parsed;
 
 static uint32_t below(uint32_t bound)
 {
+    bora_assume(bound > 0);
     return (uint32_t)(bora_random(&seed) % bound);
 }
 
@@ -169,6 +170,7 @@ Test(wire, what_is_emitted_parses_to_the_same)
 static uint8_t *mangle(const uint8_t *bytes, size_t *size)
 {
     *size = below(4) ? *size : 1 + below((uint32_t)*size);
+    bora_assume(*size > 0);
     uint8_t *copy = memcpy(malloc(*size), bytes, *size);
     for (uint32_t count = below(4); count > 0; count--)
         copy[below((uint32_t)*size)] = (uint8_t)(below(2) ? below(256) : below(8));
