@@ -6,6 +6,7 @@ engine_sources = files(
   'base/signal.c',
   'base/status.c',
   'base/timer.c',
+  'discovery/audit.c',
   'discovery/change.c',
   'discovery/compatibility.c',
   'discovery/diagnosis.c',

@@ -112,9 +112,16 @@ struct bora_proxy_endpoint {
     struct bora_link link;
     struct bora_type_lookup *lookup; /* or NULL */
     struct bora_link lookup_link;
+    bool in_doubt;     /* an audit has yet to find its announcement */
     bool has_locators; /* of its own, in place of its participant's */
     struct bora_address unicast;
     struct bora_address multicast;
+};
+
+struct bora_audit {
+    bool running;
+    uint64_t end; /* the first announcement that had not been acted on when it began */
+    uint64_t began_at;
 };
 
 enum bora_channel_kind {
@@ -253,6 +260,7 @@ struct bora_proxy_participant {
     /* Its built-in endpoints. One that it lacks is left zeroed. */
     struct bora_reader_proxy readers[BORA_CHANNELS];
     struct bora_writer_proxy writers[BORA_CHANNELS];
+    struct bora_audit audits[BORA_SUBSCRIPTIONS + 1];
     uint32_t builtin_endpoints;
     struct bora_change *waiting[BORA_CHANNELS]; /* for its reader to be confirmed */
 

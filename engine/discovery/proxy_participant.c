@@ -1,5 +1,6 @@
 #include "engine/discovery/proxy_participant.h"
 
+#include "engine/discovery/audit.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/observer.h"
 #include "engine/discovery/path.h"
@@ -198,6 +199,7 @@ void bora_proxy_participant_update(struct bora_proxy_participant *peer,
     if (!bora_is_verified(peer) && bora_linked(&peer->readerless_link) &&
         bora_publications_reader(peer))
         bora_verification_pass(peer);
+    bora_audit_review(peer);
 }
 
 static struct bora_lease *start_lease(struct bora_discovery *discovery,

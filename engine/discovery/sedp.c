@@ -1,5 +1,6 @@
 #include "engine/discovery/sedp.h"
 
+#include "engine/discovery/audit.h"
 #include "engine/discovery/change.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
@@ -12,11 +13,6 @@
 
 #define ANNOUNCEMENTS_PER_BATCH 32
 #define LOOKUP_DEPTH 256 /* requests or replies kept for repair */
-
-/* Within this time of each other, a peer's loss of state and a hole in its announcements are taken
- * for one event; and a greeting this soon after discovery is no loss of state. */
-#define AMNESIA_WINDOW (5 * BORA_SECOND)
-#define GREETING_TIME (100 * BORA_MILLISECOND)
 
 /* Names and partitions are limited, so that every announcement fits. */
 #define ANNOUNCEMENT_CAPACITY \
@@ -83,18 +79,21 @@ static bool on_withdrawal(struct bora_proxy_participant *peer, const struct bora
 
 /* A participant speaks only for its own endpoints. */
 static bool on_announcement(struct bora_proxy_participant *peer, const struct bora_sample *sample,
-                            bool writer)
+                            enum bora_channel_kind kind)
 {
+    bool writer = kind == BORA_PUBLICATIONS;
     struct bora_endpoint_data data;
     char partitions[BORA_MAX_PARTITION_BYTES];
     if (!bora_endpoint_data_decode(sample->payload, sample->size, writer, &data, partitions) ||
         !bora_prefix_equal(&data.guid.prefix, &peer->prefix))
         return false;
-    if (!bora_entity_is_builtin(data.guid.entity))
+    bool is_news = !bora_audit_repeats(peer, kind, sample->sequence);
+    if (is_news && !bora_entity_is_builtin(data.guid.entity))
         bora_proxy_endpoint_announced(peer, &data);
-    struct bora_proxy_endpoint *proxy =
-        writer && peer->awaited_lookups ? bora_proxy_endpoint_find(peer, data.guid.entity) : NULL;
+    struct bora_proxy_endpoint *proxy = bora_proxy_endpoint_find(peer, data.guid.entity);
     if (proxy)
+        proxy->in_doubt = false;
+    if (proxy && is_news && writer)
         bora_type_lookup_hold_acknowledgement(proxy, sample->sequence);
     return true;
 }
@@ -116,7 +115,7 @@ static enum bora_delivery deliver(struct bora_stateful_reader *reader, struct bo
     else if (sample->traits & BORA_NOT_ALIVE)
         understood = on_withdrawal(peer, sample);
     else
-        understood = on_announcement(peer, sample, channel->kind == BORA_PUBLICATIONS);
+        understood = on_announcement(peer, sample, channel->kind);
     if (!understood) {
         bora_count(context, BORA_COUNT_BAD_ANNOUNCEMENT);
         bora_proxy_participant_log(peer, BORA_WARNING,
@@ -328,33 +327,6 @@ void bora_sedp_withdraw(struct bora_local_endpoint *local)
         bora_sedp_write(local->participant, bora_channel_of(&local->endpoint), local->withdrawal);
 }
 
-static bool lost_its_state(const struct bora_proxy_participant *peer, uint64_t around)
-{
-    uint64_t at = bora_max(peer->readers[BORA_PUBLICATIONS].restarted_at,
-                           peer->readers[BORA_SUBSCRIPTIONS].restarted_at);
-    return at > peer->discovered_at + GREETING_TIME && at < around + AMNESIA_WINDOW &&
-           around < at + AMNESIA_WINDOW;
-}
-
-/* A peer whose lease on us ran out has dropped the withdrawals that it wrote meanwhile. They show
- * only as a hole, so its endpoints are learnt afresh: a stale reader would hold up a writer for
- * ever. */
-static void recover_from_amnesia(struct bora_proxy_participant *peer, struct bora_context *context)
-{
-    for (enum bora_channel_kind kind = 0; kind <= BORA_SUBSCRIPTIONS; kind++) {
-        struct bora_writer_proxy *writer = &peer->writers[kind];
-        if (!writer->skipped_at || !lost_its_state(peer, writer->skipped_at))
-            continue;
-        BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
-            if (bora_channel_of(&proxy->endpoint) == kind)
-                bora_proxy_endpoint_delete(proxy, true);
-        }
-        bora_writer_proxy_detach(writer, false, context);
-        add_writer_proxy(peer, kind);
-        bora_writer_proxy_locate(writer, peer->metatraffic, context);
-    }
-}
-
 static void hear_reader(struct bora_proxy_participant *peer, enum bora_channel_kind kind,
                         const struct bora_submessage *submessage, struct bora_context *context)
 {
@@ -405,6 +377,6 @@ bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_a
         if (peer->writers[kind].reader)
             hear_writer(peer, &peer->writers[kind], submessage, context);
     }
-    recover_from_amnesia(peer, context);
+    bora_audit_review(peer);
     return true;
 }

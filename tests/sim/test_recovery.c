@@ -67,6 +67,50 @@ SCENARIO(recovery, a_reader_deleted_while_its_host_had_given_up_on_us_is_forgott
     cr_assert(readers_of(kept.writer) == 1 && writers_of(kept.reader) == 1);
 }
 
+static bool is_greeting(const struct sim_crossing *crossing, void *unused)
+{
+    (void)unused;
+    return crossing->submessage->kind == BORA_ACKNACK && !crossing->submessage->acknack.final;
+}
+
+SCENARIO(recovery, so_is_a_writer_although_nothing_shows_that_its_host_gave_up)
+{
+    restart(a, (struct sim_host_options){.lease = BORA_SECONDS(2)});
+    bora_writer *writer = probe_writer(b->participant, "t", RELIABLE);
+    bora_reader *reader = probe_reader(a->participant, "t", RELIABLE);
+    sim_run(sim, BORA_SECONDS(1));
+    cr_assert_eq(writers_of(reader), 1);
+    cut(a, b, true);
+    sim_run(sim, BORA_SECONDS(3));
+    MUST(bora_reader_delete(reader));
+    reader = probe_reader(a->participant, "t", RELIABLE);
+    cr_assert_eq(writers_of(reader), 1);
+    MUST(bora_writer_delete(writer));
+    sim_run(sim, BORA_SECONDS(1));
+    sim->filter = is_greeting;
+    cut(a, b, false);
+    sim_run(sim, 2 * ANNOUNCEMENT_PERIOD);
+    cr_assert_eq(writers_of(reader), 0);
+}
+
+SCENARIO(recovery, a_hole_in_a_peers_announcements_disturbs_no_match_that_stands)
+{
+    struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
+    sim_run(sim, BORA_SECONDS(1));
+    cut(a, b, true);
+    for (uint32_t number = 0; number < 10; number++)
+        MUST(probe_write(pair.writer, 0, number, 10));
+    bora_reader *fleeting = probe_reader(b->participant, "other", RELIABLE);
+    sim_run(sim, BORA_MS(10));
+    MUST(bora_reader_delete(fleeting));
+    sim_run(sim, BORA_MS(10));
+    cut(a, b, false);
+    sim_run(sim, BORA_SECONDS(2));
+    cr_assert_eq(sim_counter(a, "discovery.audits"), 1);
+    cr_assert_eq(bora_writer_match_status(pair.writer).matched_total, 1);
+    cr_assert_eq(probe_take_in_order(pair.reader, &(uint32_t){0}), 10);
+}
+
 SCENARIO(recovery, a_peer_may_restart_its_counters)
 {
     struct pair pair = matched_pair("t", RELIABLE, RELIABLE);

@@ -1,0 +1,70 @@
+#include "engine/discovery/audit.h"
+
+#include "engine/discovery/proxy_endpoint.h"
+
+/* Within this time of each other, a peer's loss of state and a hole in its announcements are taken
+ * for one event; and a greeting this soon after discovery is no loss of state. */
+#define AMNESIA_WINDOW (5 * BORA_SECOND)
+#define GREETING_TIME (100 * BORA_MILLISECOND)
+
+/* Others may send again what was acknowledged only if they have lost their state. */
+static bool always_repeats(const struct bora_proxy_participant *peer)
+{
+    return peer->vendor == BORA_VENDOR_UNKNOWN || peer->vendor == BORA_VENDOR_CYCLONE;
+}
+
+static bool lost_its_state(const struct bora_proxy_participant *peer, uint64_t around)
+{
+    uint64_t at = bora_max(peer->readers[BORA_PUBLICATIONS].restarted_at,
+                           peer->readers[BORA_SUBSCRIPTIONS].restarted_at);
+    return at > peer->discovered_at + GREETING_TIME && at < around + AMNESIA_WINDOW &&
+           around < at + AMNESIA_WINDOW;
+}
+
+static void begin(struct bora_proxy_participant *peer, enum bora_channel_kind kind,
+                  struct bora_context *context)
+{
+    BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
+        if (bora_channel_of(&proxy->endpoint) == kind)
+            proxy->in_doubt = true;
+    }
+    bora_count(context, BORA_COUNT_AUDITS);
+    struct bora_writer_proxy *writer = &peer->writers[kind], before = *writer;
+    peer->audits[kind] =
+        (struct bora_audit){.running = true, .end = before.next, .began_at = context->now};
+    bora_writer_proxy_detach(writer, false, context);
+    bora_writer_proxy_init(writer, before.reader, &before.guid, before.vendor);
+    writer->credit = before.credit;
+    writer->withheld_from = before.withheld_from;
+    bora_writer_proxy_locate(writer, peer->metatraffic, context);
+}
+
+static void conclude(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+{
+    BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
+        if (proxy->in_doubt && bora_channel_of(&proxy->endpoint) == kind)
+            bora_proxy_endpoint_delete(proxy, false);
+    }
+    peer->audits[kind].running = false;
+}
+
+void bora_audit_review(struct bora_proxy_participant *peer)
+{
+    struct bora_context *context = peer->local->discovery->context;
+    for (enum bora_channel_kind kind = 0; kind <= BORA_SUBSCRIPTIONS; kind++) {
+        struct bora_writer_proxy *writer = &peer->writers[kind];
+        struct bora_audit *audit = &peer->audits[kind];
+        if (audit->running && writer->heard_heartbeat && writer->next > writer->last &&
+            writer->next >= audit->end) {
+            conclude(peer, kind);
+        } else if (audit->running && !always_repeats(peer) &&
+                   context->now - audit->began_at > AMNESIA_WINDOW) {
+            /* It had lost nothing after all, and what it announces next must not wait. */
+            writer->skip_to = bora_max(writer->skip_to, audit->end);
+            audit->running = false;
+        }
+        if (!audit->running && writer->skipped_at &&
+            (always_repeats(peer) || lost_its_state(peer, writer->skipped_at)))
+            begin(peer, kind, context);
+    }
+}
