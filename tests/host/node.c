@@ -16,6 +16,7 @@
 
 static struct source {
     uint32_t key, next, samples;
+    bool had_gap;
 } sources[MOST_SOURCES];
 static unsigned heard;
 static uint64_t received;
@@ -25,10 +26,15 @@ static void check_sample(const struct probe *probe, bool reliable)
     struct source *source = sources;
     while (source->samples && source->key != probe->key)
         CHECK(++source < sources + MOST_SOURCES);
-    CHECK(!source->samples || probe->number == source->next ||
+    /* A process that takes over an address can overhear what was sent to the last one. It is then
+     * told, once, of what was written before the writer knew of it. */
+    bool overheard = reliable && source->samples && source->samples < FLOWING && !source->had_gap &&
+                     probe->info.lost && probe->number == source->next + probe->info.lost;
+    CHECK(!source->samples || probe->number == source->next || overheard ||
               (!reliable && probe->number > source->next),
           "got %u from %u, expected %u", probe->number, probe->key, source->next);
-    *source = (struct source){probe->key, probe->number + 1, source->samples + 1};
+    *source = (struct source){probe->key, probe->number + 1, source->samples + 1,
+                              source->had_gap || overheard};
     heard += source->samples == FLOWING;
     received++;
 }

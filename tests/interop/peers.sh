@@ -91,7 +91,8 @@ test_first_write() {
 # reader, while the reader cannot learn of Bora's writer.
 test_delayed_discovery() {
     peer sub "$vendor" sub
-    drop b input ip daddr 192.0.2.2 udp sport 7410 udp length '>' 160
+    # Every heartbeat and ACKNACK together is shorter than this, and an announcement longer.
+    drop b input ip daddr 192.0.2.2 udp sport 7410 udp length '>' 240
     peer pub bora pub --on-match
     await grep -q 'matched' "$work/pub.err"
     await has_dropped b input

@@ -576,12 +576,13 @@ SCENARIO(policies, a_late_joiner_can_tell_when_it_has_all_of_the_history)
     for (uint32_t written = 0, length = 0; length <= 2000; length += 1000) {
         for (; written < length; written++)
             MUST(probe_write(writer, 0, written, 100));
-        MUST(bora_writer_wait_acknowledged(writer, BORA_SECONDS(30)));
+        sim_run(sim, BORA_MS(10)); /* what is still in flight is no history */
         for (int local = 0; local < 2; local++) {
             bora_reader *reader = probe_reader((local ? a : b)->participant, "t", qos);
             MUST(bora_reader_wait_matched(reader, 1, BORA_SECONDS(30)));
             MUST(bora_reader_wait_history(reader, BORA_SECONDS(30)));
-            cr_assert_eq(probe_take_in_order(reader, &(uint32_t){0}), length);
+            uint32_t taken = probe_take_in_order(reader, &(uint32_t){0});
+            cr_assert_eq(taken, length, "%u of %u, local: %d", taken, length, local);
         }
     }
     sim->faults.loss = 0;

@@ -30,6 +30,8 @@ void say(const char *format, ...)
     va_end(arguments);
     size = size < sizeof line ? size : sizeof line - 1;
     line[size++] = '\n';
+    if (interrupted && isatty(STDOUT_FILENO)) /* which can be writable with room for less */
+        return;
     struct pollfd output = {.fd = STDOUT_FILENO, .events = POLLOUT};
     while (poll(&output, 1, interrupted ? 0 : 100) != 1)
         if (interrupted)
