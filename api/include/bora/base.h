@@ -56,17 +56,15 @@ typedef struct bora_reader bora_reader;
 /* Any of them, or a guard. */
 typedef struct bora_entity bora_entity;
 #ifdef __cplusplus
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a cast needs none
 #define BORA_ENTITY(handle) reinterpret_cast<bora_entity *>(handle)
 #else
 struct bora_guard;
-#define BORA_ENTITY(handle)                                  \
-    ((bora_entity *)_Generic((handle), bora_participant *    \
-                             : (handle), bora_topic *        \
-                             : (handle), bora_writer *       \
-                             : (handle), bora_reader *       \
-                             : (handle), struct bora_guard * \
-                             : (handle), bora_entity *       \
-                             : (handle)))
+// clang-format off
+#define BORA_ENTITY(handle) ((bora_entity *)_Generic((handle),                     \
+    bora_participant *: (handle), bora_topic *: (handle), bora_writer *: (handle), \
+    bora_reader *: (handle), struct bora_guard *: (handle), bora_entity *: (handle)))
+// clang-format on
 #endif
 
 /* Calls fail with a negative errno. This gives the cause of the calling thread's last failure, as
