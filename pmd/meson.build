@@ -34,6 +34,7 @@ pmd_sources = files(
   'shm/ring.c',
   'shm/segment.c',
   'spec.c',
+  'sysfs.c',
   'udp.c',
   'udp_queue.c',
   'udp_socket.c',

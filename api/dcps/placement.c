@@ -1,27 +1,12 @@
 #include "api/dcps/placement.h"
 
 #include "api/dcps/error.h"
+#include "pmd/sysfs.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-
-/* As the kernel prints one, such as "0-3,6". */
-static void print_cpus(char *text, size_t capacity, const cpu_set_t *cpus)
-{
-    size_t length = 0;
-    for (int cpu = 0; cpu < CPU_SETSIZE && length < capacity; cpu++) {
-        if (!CPU_ISSET(cpu, cpus))
-            continue;
-        int first = cpu;
-        while (cpu + 1 < CPU_SETSIZE && CPU_ISSET(cpu + 1, cpus))
-            cpu++;
-        length +=
-            (size_t)snprintf(text + length, capacity - length, first == cpu ? "%s%d" : "%s%d-%d",
-                             length ? "," : "", first, cpu);
-    }
-}
 
 /* A thread, as the check for starvation sees it. */
 struct runner {
@@ -44,7 +29,7 @@ static int pin(const struct plan *plan, const char *thread, unsigned cpu, cpu_se
 {
     if (cpu >= CPU_SETSIZE || !CPU_ISSET(cpu, &plan->allowed)) {
         char allowed[200];
-        print_cpus(allowed, sizeof allowed, &plan->allowed);
+        bora_cpus_print(allowed, sizeof allowed, &plan->allowed);
         return BORA_FAIL(-EINVAL, "CPU %u, for %s, is outside the affinity mask, which allows %s",
                          cpu, thread, allowed);
     }
@@ -133,7 +118,7 @@ static int check_starvation(const struct plan *plan, const struct runner *victim
         if (CPU_COUNT(&left))
             continue;
         char cpu[16];
-        print_cpus(cpu, sizeof cpu, hog->cpus);
+        bora_cpus_print(cpu, sizeof cpu, hog->cpus);
         return BORA_FAIL(-EINVAL,
                          "%s would starve: %s %s CPU %s at real-time priority %u, and it has no "
                          "other; leave it a CPU, or give it a higher priority",
