@@ -58,4 +58,5 @@ meson.override_dependency('bora', bora_dep)
 install_subdir('include/bora', install_dir: get_option('includedir'), exclude_files: 'meson.build')
 import('pkgconfig').generate(name: 'bora', description: 'A DDS engine that bypasses the kernel',
                              libraries: ['-L${libdir}', '-lbora'])
+subdir('cli')
 subdir('examples')

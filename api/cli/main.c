@@ -1,0 +1,70 @@
+/* bora: shows what is in a DDS domain, and says why data is not flowing. */
+#include "api/cli/command.h"
+#include "api/cli/output.h"
+#include "api/cli/stop.h"
+
+#include <string.h>
+
+static void write_log(bora_log_level level, const char *line, void *context)
+{
+    (void)context;
+    cli_note("%s%s", level == BORA_LOG_WARNING ? "warning: " : "", line);
+}
+
+bora_engine *cli_open_engine(const struct cli_arguments *arguments,
+                             const bora_engine_options *options)
+{
+    bora_engine_options all = options ? *options : (bora_engine_options){0};
+    all.port = all.port ? all.port : arguments->port;
+    all.on_log = all.on_log ? all.on_log : write_log;
+    bora_engine *engine;
+    if (bora_engine_open(&all, &engine) < 0)
+        cli_fail("%s", bora_last_error());
+    return engine;
+}
+
+static int run_command(const struct cli_command *command, int argc, char **argv)
+{
+    struct cli_arguments arguments;
+    int status = EXIT_SUCCESS;
+    cli_output_start(command->name);
+    cli_catch_signals();
+    if (!cli_parse(command, argc, argv, &arguments)) {
+        fprintf(stderr, "'bora %s --help' has the options and examples.\n", command->name);
+        status = CLI_EXIT_USAGE;
+    } else if (cli_flag(&arguments, "help")) {
+        cli_print_help(command);
+    } else {
+        status = command->run(&arguments);
+    }
+    cli_arguments_free(&arguments);
+    return status;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        cli_fail("expected a command; 'bora help' lists them");
+        return CLI_EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("bora " BORA_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        cli_print_overview();
+        return EXIT_SUCCESS;
+    }
+    if (*argv[1] == '-') {
+        cli_fail("the command comes before its options; 'bora help' lists the commands");
+        return CLI_EXIT_USAGE;
+    }
+    const struct cli_command *command = cli_find_command(argv[1]);
+    return command ? run_command(command, argc - 1, argv + 1) : CLI_EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    cli_output_start(NULL);
+    return cli_output_finish(dispatch(argc, argv));
+}

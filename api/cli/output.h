@@ -1,0 +1,60 @@
+/* What the bora program prints. Names come from the network, so whatever goes through these calls
+ * stays text: it cannot move a cursor, start a line, reorder what follows or end a string. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define CLI_FORMAT(index) __attribute__((format(printf, index, (index) + 1)))
+
+enum cli_style {
+    CLI_PLAIN,
+    CLI_BOLD,
+    CLI_FAINT,
+    CLI_GOOD,
+    CLI_WARNING,
+    CLI_BAD,
+};
+
+/* Before any other call. Errors will start with "bora COMMAND: ", or "bora: " for NULL. */
+void cli_output_start(const char *command);
+
+/* Sends stdout on its way. False once that has failed: a command that streams then stops. */
+bool cli_flush(void);
+
+/* The exit status: `status`, unless output was lost other than to a reader that had had enough. */
+int cli_output_finish(int status);
+
+/* To stdout, in colour if that is a terminal and NO_COLOR is not set. Every byte that is not part
+ * of a printable character becomes \xNN, but for a newline that ends `format` itself. */
+void cli_print(enum cli_style style, const char *format, ...) CLI_FORMAT(2);
+
+/* One line to stderr, kept as text in the same way. Any thread. */
+void cli_note(const char *format, ...) CLI_FORMAT(1);
+
+/* The same, and returns EXIT_FAILURE. */
+int cli_fail(const char *format, ...) CLI_FORMAT(1);
+
+/* Writes bytes as cli_print() would, with a backslash before each byte that is in `special`. With
+ * the backslash and the double quote, that is the inside of a string in DOT, or of a Prometheus
+ * label. */
+void cli_put_text(FILE *stream, const char *text, size_t size, const char *special);
+
+/* A JSON string of any bytes. Those that are not UTF-8 become the four characters \xNN. */
+json_t *cli_json_text(const char *text);
+json_t *cli_json_bytes(const void *bytes, size_t size);
+
+/* Writes the inside of a JSON string that holds this UTF-8. */
+void cli_put_json_text(FILE *stream, const char *text, size_t size);
+
+/* Prints `value` on one line of stdout, and releases it. */
+void cli_print_json(json_t *value);
+
+/* Returns `memory`, or ends the program with a message if it is NULL. Jansson's calls do likewise.
+ */
+void *cli_need(void *memory) __attribute__((returns_nonnull));
+
+/* A new string, for free(). */
+char *cli_format(const char *format, ...) CLI_FORMAT(1) __attribute__((returns_nonnull));

@@ -1,0 +1,17 @@
+/* Ending a command in good order, so that its engine says goodbye to its peers. */
+#pragma once
+
+#include <bora/base.h>
+
+/* From now on SIGINT, SIGTERM and SIGHUP only ask the command to stop. A second one kills it. */
+void cli_catch_signals(void);
+
+/* Whether one has come, or cli_wait() has seen that nobody reads stdout any more. */
+bool cli_stopping(void);
+
+/* CLOCK_MONOTONIC, as an engine's clock is. */
+int64_t cli_now(void);
+
+/* Sleeps until `fd` is readable (-1 for none) or cli_now() reaches `deadline` (BORA_FOREVER for
+ * never). False, at once, if the command should stop. */
+bool cli_wait(int fd, int64_t deadline);
