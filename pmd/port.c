@@ -13,6 +13,8 @@ static int open_spec(const struct bora_spec *spec, const struct bora_port_config
     if (config->queue_count < 1 || config->queue_count > BORA_MAX_QUEUES)
         return bora_fail(error, -EINVAL, "a port has 1 to %d queues, not %u", BORA_MAX_QUEUES,
                          config->queue_count);
+    if (spec->kind == BORA_SPEC_XDP || *spec->share)
+        return bora_fail(error, -ENOTSUP, "not built yet");
     if (spec->kind == BORA_SPEC_UDP)
         return bora_udp_open(spec, config, port, error);
     if (spec->kind == BORA_SPEC_SHM)

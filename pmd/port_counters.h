@@ -59,6 +59,12 @@
     X(TX_BACKLOG_FULL, "port.tx_backlog_full", \
       "dropped: no room to wait for ARP or for a full device") \
     X(TX_ERRORS, "port.tx_errors", "dropped: refused by the kernel, as by a firewall rule") \
+    X(XDP_RX_KERNEL, "port.xdp_rx_kernel", "datagrams received through the kernel instead of XDP") \
+    X(XDP_TX_KERNEL, "port.xdp_tx_kernel", "datagrams sent through the kernel instead of XDP") \
+    X(SHARE_TO_GUESTS, "port.share_to_guests", "datagrams passed to guests") \
+    X(SHARE_FROM_GUESTS, "port.share_from_guests", "datagrams taken from guests") \
+    X(SHARE_GUEST_FULL, "port.share_guest_full", \
+      "dropped: a guest is stopped or too slow, and its ring is full") \
     X(SHM_RX_DATAGRAMS, "port.shm_rx_datagrams", "datagrams received through shared memory") \
     X(SHM_TX_DATAGRAMS, "port.shm_tx_datagrams", "datagrams sent through shared memory") \
     X(SHM_RING_FULL, "port.shm_ring_full", \

@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define KINDS "shm, udp:IFACE, memif:PATH,... or vdev:DRIVER,..."
+#define DEFAULT_WAIT_SECONDS 3
+#define SHARE_NAME "1 to 32 letters, digits, '-', '_' or '.'"
+#define KINDS "shm, udp:IFACE, xdp:IFACE, via:NAME, memif:PATH,... or vdev:DRIVER,..."
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
 static bool parse_number(const char *text, uint32_t least, uint32_t most, uint32_t *number)
@@ -70,6 +72,21 @@ static bool set_ring(struct bora_spec *spec, const char *value)
     return parse_number(value, 1, BORA_SPEC_MAX_RING, &spec->ring_megabytes);
 }
 
+static bool set_share(struct bora_spec *spec, const char *value)
+{
+    size_t length =
+        strspn(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.");
+    if (!length || length >= sizeof spec->share || value[length])
+        return false;
+    memcpy(spec->share, value, length + 1);
+    return true;
+}
+
+static bool set_wait(struct bora_spec *spec, const char *value)
+{
+    return parse_number(value, 0, 3600, &spec->wait_seconds);
+}
+
 static bool set_role(struct bora_spec *spec, const char *value)
 {
     spec->server = !strcmp(value, "server");
@@ -94,6 +111,9 @@ enum {
     MEMIF = 1 << BORA_SPEC_MEMIF,
     SHM = 1 << BORA_SPEC_SHM,
     DPDK = MEMIF | 1 << BORA_SPEC_VDEV,
+    XDP = 1 << BORA_SPEC_XDP,
+    VIA = 1 << BORA_SPEC_VIA,
+    OWNER = DPDK | XDP,
 };
 
 static const struct key {
@@ -106,16 +126,29 @@ static const struct key {
     {"ip", set_ip, DPDK, true, "a host's address and prefix length, such as 192.0.2.1/24"},
     {"gateway", set_gateway, DPDK, false, "an address, such as 192.0.2.254"},
     {"mtu", set_mtu, DPDK, false, "a number from 576 to 9000"},
-    {"speed", set_speed, UDP | DPDK, false, "megabits per second, from 1 to 1000000"},
+    {"speed", set_speed, UDP | XDP | DPDK, false, "megabits per second, from 1 to 1000000"},
     {"role", set_role, MEMIF, true, "server or client"},
     {"mac", set_mac, MEMIF, false, "a unicast Ethernet address, such as 02:00:00:00:00:01"},
-    {"group", set_group, SHM, false, "a Unix group's name or number"},
-    {"ring", set_ring, SHM, false, "megabytes, from 1 to 16"},
+    {"group", set_group, SHM | OWNER | VIA, false, "a Unix group's name or number"},
+    {"ring", set_ring, SHM | OWNER, false, "megabytes, from 1 to 16"},
+    {"share", set_share, OWNER, false, SHARE_NAME},
+    {"wait", set_wait, VIA, false, "seconds, from 0 to 3600"},
 };
 
 static bool key_applies(const struct key *key, const struct bora_spec *spec)
 {
     return key->kinds >> spec->kind & 1;
+}
+
+static int refuse_key(const struct bora_spec *spec, const char *option, size_t length,
+                      struct bora_error *error)
+{
+    char known[128] = "";
+    for (size_t i = 0, used = 0; i < COUNT(keys); i++, used = strlen(known))
+        if (key_applies(&keys[i], spec))
+            snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", keys[i].name);
+    return bora_fail(error, -EINVAL, "%s: unknown key '%.*s'; it takes %s", spec->name, (int)length,
+                     option, known);
 }
 
 static int parse_option(struct bora_spec *spec, const char *option, bool *seen,
@@ -136,14 +169,8 @@ static int parse_option(struct bora_spec *spec, const char *option, bool *seen,
         return bora_fail(error, -EINVAL, "%s: bad '%s'; expected %s", spec->name, option,
                          key->expected);
     }
-    if (!strncmp(option, "share=", strlen("share=")))
-        return bora_fail(error, -ENOTSUP, "%s: share= is not built yet", spec->name);
     if (spec->kind != BORA_SPEC_VDEV)
-        return bora_fail(
-            error, -EINVAL, "%s: unknown key '%.*s'; %s", spec->name, (int)length, option,
-            spec->kind == BORA_SPEC_UDP   ? "the only key is speed"
-            : spec->kind == BORA_SPEC_SHM ? "the keys are group and ring"
-                                          : "the keys are role, ip, gateway, mac, mtu and speed");
+        return refuse_key(spec, option, length, error);
     size_t used = strlen(spec->driver_args);
     snprintf(spec->driver_args + used, sizeof spec->driver_args - used, ",%s", option);
     return 0;
@@ -162,6 +189,9 @@ static int parse_options(struct bora_spec *spec, char *options, struct bora_erro
             return bora_fail(error, -EINVAL, "%s: %s= is missing; give %s", spec->name,
                              keys[i].name, keys[i].expected);
 
+    if (OWNER >> spec->kind & 1 && !*spec->share && (*spec->group || spec->ring_megabytes))
+        return bora_fail(error, -EINVAL, "%s: group= and ring= go with share=", spec->name);
+
     const struct bora_subnet *subnet = &spec->subnet;
     if (subnet->gateway &&
         (subnet->gateway == subnet->ip || !bora_subnet_contains(subnet, subnet->gateway) ||
@@ -179,11 +209,10 @@ static int parse_options(struct bora_spec *spec, char *options, struct bora_erro
 
 static int parse_kind(struct bora_spec *spec, const char *kind, struct bora_error *error)
 {
-    static const char *const built[] = {[BORA_SPEC_UDP] = "udp",
-                                        [BORA_SPEC_MEMIF] = "memif",
-                                        [BORA_SPEC_VDEV] = "vdev",
-                                        [BORA_SPEC_SHM] = "shm"};
-    static const char *const planned[] = {"pci", "xdp", "via"};
+    static const char *const built[] = {
+        [BORA_SPEC_UDP] = "udp", [BORA_SPEC_MEMIF] = "memif", [BORA_SPEC_VDEV] = "vdev",
+        [BORA_SPEC_SHM] = "shm", [BORA_SPEC_XDP] = "xdp",     [BORA_SPEC_VIA] = "via"};
+    static const char *const planned[] = {"pci"};
     for (size_t i = 0; i < COUNT(built); i++) {
         if (!strcmp(kind, built[i])) {
             spec->kind = (enum bora_spec_kind)i;
@@ -234,6 +263,9 @@ int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error 
         return bora_fail(error, -EINVAL, "the name after '%s:' is over %zu bytes long", kind,
                          sizeof spec->target - 1);
     snprintf(spec->name, sizeof spec->name, "%.8s:%s", kind, spec->target);
+    if (spec->kind == BORA_SPEC_VIA && !set_share(spec, target))
+        return bora_fail(error, -EINVAL, "%s: a shared port's name is " SHARE_NAME, spec->name);
+    spec->wait_seconds = DEFAULT_WAIT_SECONDS;
     return parse_options(spec, options, error);
 }
 

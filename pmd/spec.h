@@ -3,23 +3,28 @@
 
 #include "pmd/subnet.h"
 
-#define BORA_SPEC_MAX 512     /* bytes of text, with the terminator */
-#define BORA_SPEC_MAX_RING 16 /* megabytes */
+#define BORA_SPEC_MAX 512      /* bytes of text, with the terminator */
+#define BORA_SPEC_MAX_RING 16  /* megabytes */
+#define BORA_SPEC_MAX_SHARE 32 /* bytes in a shared port's name */
 
 enum bora_spec_kind {
     BORA_SPEC_UDP,
     BORA_SPEC_MEMIF,
     BORA_SPEC_VDEV,
     BORA_SPEC_SHM,
+    BORA_SPEC_XDP,
+    BORA_SPEC_VIA,
 };
 
 struct bora_spec {
     enum bora_spec_kind kind;
-    char name[128];           /* kind and target, for messages */
-    char target[101];         /* an interface, a socket's path or a DPDK device */
-    uint64_t bits_per_second; /* 0 if not given */
-    char group[33];           /* shm; empty if not given */
-    uint32_t ring_megabytes;  /* shm; 0 if not given */
+    char name[128];                      /* kind and target, for messages */
+    char target[101];                    /* an interface, a socket's path or a DPDK device */
+    uint64_t bits_per_second;            /* 0 if not given */
+    char group[33];                      /* shm and sharing; empty if not given */
+    uint32_t ring_megabytes;             /* shm and an owner; 0 if not given */
+    char share[BORA_SPEC_MAX_SHARE + 1]; /* what an owner or guest calls the port; else empty */
+    uint32_t wait_seconds;               /* via */
 
     /* The rest is for DPDK ports. */
     struct bora_subnet subnet;
