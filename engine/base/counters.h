@@ -39,6 +39,7 @@
     X(SUPERSEDED, "reader.superseded", "ignored: the instance has had a later source timestamp") \
     X(EXPIRED, "reader.expired", "ignored: the sample's lifespan was over when it came") \
     X(UNKNOWN_INSTANCE, "reader.unknown_instance", "ignored: the end of an instance that the reader does not have") \
+    X(NO_VALUE, "reader.no_value", "ignored: a DATA with neither value nor status, or a status that an untyped reader did not ask for") \
     X(INCOMPLETE_SET, "reader.incomplete_set", "lost: the sample's coherent set could not be had whole") \
     X(SENT, "writer.sent", "samples transmitted for the first time") \
     X(REPLACED, "writer.replaced", "unsent samples replaced by newer ones under keep last") \

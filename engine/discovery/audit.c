@@ -10,7 +10,7 @@
 /* Others may send again what was acknowledged only if they have lost their state. */
 static bool always_repeats(const struct bora_proxy_participant *peer)
 {
-    return peer->vendor == BORA_VENDOR_UNKNOWN || peer->vendor == BORA_VENDOR_CYCLONE;
+    return bora_vendor_is_bora(peer->vendor) || peer->vendor == BORA_VENDOR_CYCLONE;
 }
 
 static bool lost_its_state(const struct bora_proxy_participant *peer, uint64_t around)
@@ -29,14 +29,10 @@ static void begin(struct bora_proxy_participant *peer, enum bora_channel_kind ki
             proxy->in_doubt = true;
     }
     bora_count(context, BORA_COUNT_AUDITS);
-    struct bora_writer_proxy *writer = &peer->writers[kind], before = *writer;
+    struct bora_writer_proxy *writer = &peer->writers[kind];
     peer->audits[kind] =
-        (struct bora_audit){.running = true, .end = before.next, .began_at = context->now};
-    bora_writer_proxy_detach(writer, false, context);
-    bora_writer_proxy_init(writer, before.reader, &before.guid, before.vendor);
-    writer->credit = before.credit;
-    writer->withheld_from = before.withheld_from;
-    bora_writer_proxy_locate(writer, peer->metatraffic, context);
+        (struct bora_audit){.running = true, .end = writer->next, .began_at = context->now};
+    bora_writer_proxy_rewind(writer, context);
 }
 
 static void conclude(struct bora_proxy_participant *peer, enum bora_channel_kind kind)

@@ -119,7 +119,7 @@ void bora_proxy_participants_lose(struct bora_local_participant *local,
 /* Other stacks let participants share a UDP port. */
 static bool has_port_to_itself(const struct bora_proxy_participant *peer)
 {
-    return peer->vendor == BORA_VENDOR_UNKNOWN && bora_is_verified(peer) &&
+    return bora_vendor_is_bora(peer->vendor) && bora_is_verified(peer) &&
            peer->metatraffic.ip == peer->paths[peer->member].source_ip;
 }
 

@@ -246,7 +246,7 @@ screen_key(struct bora_source *source, struct bora_sample *sample, struct bora_c
 {
     const struct bora_admission *admission = source->admission;
     if (!(sample->traits & BORA_NOT_ALIVE) || (admission->opaque && !admission->instance_events))
-        return BORA_IGNORED;
+        return sample->traits & BORA_ENDS_SET ? BORA_IGNORED : ignore(context, BORA_COUNT_NO_VALUE);
     if (!sample->size && source->pads_hashes && admission->keyed && !admission->opaque)
         sample->key_hash = standard_hash(source, sample->key_hash);
     bool sound = sample->size ? bora_key_is_valid(&admission->type, sample->payload, sample->size,
@@ -334,8 +334,10 @@ BORA_ASIDE static enum bora_delivery admit_coherently(struct bora_stream *stream
         delivery = admit(source, sample, context);
     else
         bora_count(context, BORA_COUNT_INCOMPLETE_SET);
-    if (delivery == BORA_FULL && set_cannot_fit(source))
+    if (delivery == BORA_FULL && set_cannot_fit(source)) {
+        bora_count(context, BORA_COUNT_INCOMPLETE_SET);
         delivery = BORA_REJECTED;
+    }
     /* A sample that is lost shows as a hole when the next one comes. */
     source->set.next += delivery < BORA_REJECTED;
     return delivery;

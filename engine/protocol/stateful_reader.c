@@ -361,14 +361,14 @@ BORA_ASIDE static void resume_where_it_left(struct bora_writer_proxy *proxy)
 {
     struct bora_stateful_reader *reader = proxy->reader;
     uint64_t next = bora_former_writers_take(&reader->former, reader->heap, &proxy->guid);
-    if (next && (reader->reliable || proxy->vendor == BORA_VENDOR_UNKNOWN))
+    if (next && (reader->reliable || bora_vendor_is_bora(proxy->vendor)))
         proxy->next = proxy->live_from = next;
     proxy->started = true;
 }
 
 static bool is_restarted(const struct bora_writer_proxy *proxy, const struct bora_heartbeat *first)
 {
-    return proxy->vendor != BORA_VENDOR_UNKNOWN && first->last + 1 < proxy->next &&
+    return !bora_vendor_is_bora(proxy->vendor) && first->last + 1 < proxy->next &&
            proxy->last < proxy->next - 1;
 }
 
@@ -515,4 +515,15 @@ void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, bool may_return,
     bora_timer_cancel(&context->timers, &proxy->retry);
     bora_unlink(&proxy->reply.link);
     bora_unlink(&proxy->stall.link);
+}
+
+void bora_writer_proxy_rewind(struct bora_writer_proxy *proxy, struct bora_context *context)
+{
+    struct bora_writer_proxy before = *proxy;
+    bora_writer_proxy_detach(proxy, false, context);
+    bora_writer_proxy_init(proxy, before.reader, &before.guid, before.vendor);
+    proxy->stream.source = before.stream.source;
+    proxy->credit = before.credit;
+    proxy->withheld_from = before.withheld_from;
+    bora_writer_proxy_locate(proxy, before.address, context);
 }

@@ -96,6 +96,9 @@ void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_addre
 void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, bool may_return,
                               struct bora_context *context);
 
+/* Forgets all that has been received, and asks the writer for it again. */
+void bora_writer_proxy_rewind(struct bora_writer_proxy *proxy, struct bora_context *context);
+
 /* What a submessage came in. */
 struct bora_carrier {
     struct bora_buffer *buffer; /* NULL if it cannot be kept */

@@ -95,3 +95,9 @@ static inline struct bora_key bora_guid_key(const struct bora_prefix *prefix, ui
     uint64_t high = (uint64_t)bora_load32(prefix->bytes + sizeof low, false) << 32 | entity;
     return (struct bora_key){{low, htobe64(high)}};
 }
+
+/* Bora has no vendor id of its own, and the stacks that it meets all have one. */
+static inline bool bora_vendor_is_bora(uint16_t vendor)
+{
+    return vendor == BORA_VENDOR_UNKNOWN;
+}
