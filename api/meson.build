@@ -13,7 +13,8 @@ libbora_builtin = static_library('bora-builtin', builtin_types, include_director
   pic: true)
 
 # Only the shared library is optimised across files: tests link the ordinary code beside it.
-speed_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition')
+speed_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition',
+                                        '-mtls-dialect=gnu2')
 lto_args = []
 if get_option('lto') and get_option('optimization') in ['2', '3'] and cc.get_id() == 'gcc'
   lto_args = ['-flto=auto', '-ffat-lto-objects']
@@ -45,7 +46,7 @@ libbora = shared_library('bora',
   dependencies: library_deps,
   # Symbols are bound at load time, and not by a worker's first call.
   # libmd is named again, to stay ahead of libbsd when the references to it come late.
-  link_args: [speed_args, lto_args, cc.get_supported_arguments('-mtls-dialect=gnu2'),
+  link_args: [speed_args, lto_args,
               '-Wl,--push-state,--no-as-needed,-lmd,--pop-state', '-Wl,-z,now',
               '-Wl,--version-script=' + meson.current_source_dir() / 'bora.map'],
   link_depends: 'bora.map',

@@ -87,7 +87,7 @@ static int prepare(struct bora_dcps_writer *writer, const bora_writer_options *o
     writer->type = writer->entity.topic->type;
     writer->linger = bora_duration_or(options->linger, DEFAULT_LINGER);
     writer->flow = (struct bora_flow_control){options->window ? options->window : DEFAULT_WINDOW,
-                                              options->rate_limit};
+                                              options->rate_limit, options->unpacked};
     writer->on_deadline = options->on_deadline;
     writer->context = options->context;
     if (options->rate_limit > HIGHEST_RATE_LIMIT)

@@ -42,11 +42,13 @@ static inline uint64_t bora_key_path(struct bora_key key, uint64_t seed)
 static inline struct bora_trie_node **bora_trie_slot(struct bora_trie *trie, struct bora_key key)
 {
     struct bora_trie_node **slot = &trie->root;
-    for (uint64_t path = bora_key_path(key, trie->seed); *slot; path /= BORA_TRIE_WAYS) {
-        if (bora_key_equal((*slot)->key, key))
-            break;
+    if (!*slot || bora_key_equal((*slot)->key, key)) /* most hold one item, and need no hash */
+        return slot;
+    uint64_t path = bora_key_path(key, trie->seed);
+    do {
         slot = &(*slot)->child[path % BORA_TRIE_WAYS];
-    }
+        path /= BORA_TRIE_WAYS;
+    } while (*slot && !bora_key_equal((*slot)->key, key));
     return slot;
 }
 

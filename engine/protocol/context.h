@@ -87,6 +87,11 @@ unsigned bora_context_run_jobs(struct bora_context *context);
 /* When the agent next has something to do; `now` if it has already. */
 uint64_t bora_context_deadline(const struct bora_context *context);
 
+static inline bool bora_target_admits_all(const struct bora_target *target)
+{
+    return target->address.ip && (bora_likely(!target->credit) || *target->credit == INT64_MAX);
+}
+
 /* False if what is meant for the target must be dropped: it has no usable address, which discovery
  * reports, or no credit. */
 static inline bool bora_target_admits(struct bora_context *context,

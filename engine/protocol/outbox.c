@@ -116,7 +116,7 @@ uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target
                     target->origin->port;
 
     /* Only a flow's newest frame may grow, or submessages would change order. */
-    unsigned newest = outbox->count;
+    unsigned newest = bora_unlikely(target->new_frame) ? 0 : outbox->count;
     while (newest > 0 && (outbox->states[newest - 1].flow != flow ||
                           outbox->states[newest - 1].member != target->address.member))
         newest--;
@@ -135,6 +135,7 @@ uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target
         redirect = target->endpoint != NULL;
     }
 
+    outbox->growing = newest - 1;
     struct bora_frame *frame = &outbox->frames[newest - 1];
     struct bora_frame_state *state = &outbox->states[newest - 1];
     uint8_t *at = frame->data + frame->size;

@@ -28,6 +28,7 @@ struct bora_target {
      * or INT64_MAX is no limit. */
     int64_t *credit;
     uint32_t twins; /* the traits that mark a twin payload for it */
+    bool new_frame; /* the submessage must start a datagram */
 };
 
 /* What a receiver will believe at the end of a frame. */
@@ -45,7 +46,8 @@ struct bora_outbox {
     uint32_t max_datagram;            /* what every destination takes */
     uint16_t extra[BORA_MAX_MEMBERS]; /* what each member of the port takes beyond that */
     unsigned count;
-    bool blocked; /* the port is full: send no more until bora_outbox_retry() */
+    unsigned growing; /* the frame last appended to */
+    bool blocked;     /* the port is full: send no more until bora_outbox_retry() */
     uint64_t refused_since;
     uint64_t frames_opened;
     struct bora_frame_state states[BORA_BURST];
@@ -73,6 +75,29 @@ static inline uint32_t bora_target_entity(const struct bora_target *target)
 /* Room for a submessage of `size` bytes, which the caller must fill; NULL if the port is full. */
 uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target *target,
                             int64_t timestamp, size_t size, uint64_t now);
+
+/* What is left of the frame that was just appended to, for more of the same target's submessages.
+ * The caller moves `at` and `timestamp` along, and hands it back before any other call. */
+struct bora_frame_tail {
+    uint8_t *at;
+    uint8_t *end;
+    int64_t timestamp;
+};
+
+static inline struct bora_frame_tail bora_outbox_open_tail(const struct bora_outbox *outbox)
+{
+    const struct bora_frame *frame = &outbox->frames[outbox->growing];
+    return (struct bora_frame_tail){frame->data + frame->size,
+                                    frame->data + bora_outbox_capacity(outbox, frame->to),
+                                    outbox->states[outbox->growing].timestamp};
+}
+
+static inline void bora_outbox_close_tail(struct bora_outbox *outbox, struct bora_frame_tail tail)
+{
+    struct bora_frame *frame = &outbox->frames[outbox->growing];
+    frame->size = (uint32_t)(tail.at - frame->data);
+    outbox->states[outbox->growing].timestamp = tail.timestamp;
+}
 
 /* Adds a datagram that was built elsewhere. False if the port is full. */
 bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, uint64_t now);

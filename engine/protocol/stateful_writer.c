@@ -51,13 +51,13 @@ BORA_HOT_PATH static bool send_batch(struct bora_turn *turn)
 {
     struct bora_stateful_writer *writer = turn->writer;
     for (struct bora_reader_proxy *proxy; (proxy = writer->batch_target);) {
-        struct bora_target target = {writer->origin, proxy->target,
-                                     writer->targets_directed ? &proxy->guid : NULL, proxy->credit,
-                                     proxy->twins};
-        for (; writer->batch_change; writer->batch_change = writer->batch_change->next)
-            if (!bora_transmit_change(turn, &target, writer->batch_change,
-                                      &writer->batch_pieces_sent))
-                return false;
+        struct bora_target target = {
+            writer->origin, proxy->target, writer->targets_directed ? &proxy->guid : NULL,
+            proxy->credit,  proxy->twins,  writer->unpacked};
+        if (!bora_transmit_changes(turn, &target, &writer->batch_change,
+                                   &writer->batch_pieces_sent))
+            return false;
+        target.new_frame = false;
         if (writer->batch_has_heartbeat && !bora_heartbeat_send(turn, &target, 1, writer->last))
             return false;
         writer->batch_target = proxy->next_target;

@@ -98,6 +98,7 @@ struct bora_stateful_writer {
     uint64_t heartbeat_samples; /* or this many */
     uint64_t bytes_per_second;  /* 0: as fast as the link */
     bool excuses;               /* readers that are slow to confirm */
+    bool unpacked;              /* each first transmission starts a datagram */
     enum bora_multicast_use multicast_use;
     void (*on_matched)(struct bora_reader_proxy *proxy, int change); /* may be NULL */
 

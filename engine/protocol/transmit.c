@@ -151,3 +151,40 @@ bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *targ
         return turn->bytes_left > 0 && send_whole(turn, target, change);
     return send_large(turn, target, change, pieces_sent);
 }
+
+/* Fills the frame that a sample has just gone into with the plain ones that follow it. */
+static struct bora_change *pack_behind(struct bora_turn *turn, const struct bora_target *target,
+                                       struct bora_change *change)
+{
+    struct bora_frame_tail tail = bora_outbox_open_tail(&turn->context->outbox);
+    const uint8_t *start = tail.at;
+    uint32_t reader = bora_target_entity(target), writer = turn->entity;
+    size_t most = bora_min((size_t)(tail.end - start), (size_t)turn->bytes_left);
+    for (; change && !change->traits &&
+           (size_t)(tail.at - start) + BORA_INFO_TS_SIZE + BORA_DATA_HEADER_SIZE + change->size <=
+               most;
+         change = change->next) {
+        if (change->timestamp != tail.timestamp)
+            tail.at = bora_emit_info_ts(tail.at, tail.timestamp = change->timestamp);
+        struct bora_data data = {
+            .sequence = change->sequence, .payload = change->payload, .size = change->size};
+        tail.at = bora_emit_data(tail.at, reader, writer, &data);
+    }
+    bora_outbox_close_tail(&turn->context->outbox, tail);
+    turn->bytes_left -= tail.at - start;
+    return change;
+}
+
+bool bora_transmit_changes(struct bora_turn *turn, const struct bora_target *target,
+                           struct bora_change **next, uint32_t *pieces_sent)
+{
+    bool packs = !target->new_frame && bora_target_admits_all(target);
+    for (struct bora_change *change; (change = *next);) {
+        if (!bora_transmit_change(turn, target, change, pieces_sent))
+            return false;
+        *next = change->next && packs && turn->bytes_left > 0
+                    ? pack_behind(turn, target, change->next)
+                    : change->next;
+    }
+    return true;
+}

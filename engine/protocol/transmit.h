@@ -22,6 +22,10 @@ bool bora_transmit_piece(struct bora_turn *turn, const struct bora_target *targe
 bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
                           const struct bora_change *change, uint32_t *pieces_sent);
 
+/* The same for `*next` and all that follow it, as many to a datagram as fit. */
+bool bora_transmit_changes(struct bora_turn *turn, const struct bora_target *target,
+                           struct bora_change **next, uint32_t *pieces_sent);
+
 /* Any other submessage, whatever is left of the turn. Fills in the entity ids. */
 bool bora_transmit(struct bora_turn *turn, const struct bora_target *target,
                    struct bora_submessage *submessage);

@@ -101,6 +101,23 @@ static void report_progress(struct bora_data_writer *writer, struct bora_context
     }
 }
 
+/* The writing side is included only where it is the worker's own thread that writes. */
+BORA_ASIDE static void keep_warm(struct bora_data_writer *writer, struct bora_warmth *warmth)
+{
+    const struct bora_stateful_writer *protocol = &writer->protocol;
+    bora_keep_warm_until(warmth, protocol, protocol->recent_repairs);
+    bora_keep_warm(warmth, protocol->origin, sizeof *protocol->origin);
+    bora_keep_warm(warmth, &writer->policies, sizeof writer->policies);
+    if (protocol->targets)
+        bora_keep_warm_until(warmth, protocol->targets, &protocol->targets->follower_link);
+    if (writer->home->mode != BORA_RUN_BY_CALLER && !writer->written_inline)
+        return;
+    bora_keep_warm_until(warmth, writer, writer->ring.slots);
+    bora_keep_warm_until(warmth, &writer->wake, protocol);
+    if (protocol->history.newest)
+        bora_keep_warm(warmth, protocol->history.newest, BORA_WARM_SAMPLE);
+}
+
 static void run_job(struct bora_job *job, struct bora_context *context)
 {
     struct bora_data_writer *writer = BORA_CONTAINER(job, struct bora_data_writer, protocol.job);
@@ -114,6 +131,8 @@ static void run_job(struct bora_job *job, struct bora_context *context)
     report_progress(writer, context);
     if (bora_unlikely(writer->policies.lifespan))
         bora_writer_policies_await_expiry(writer, context);
+    if (writer->home->rested)
+        keep_warm(writer, &writer->home->warmth);
 }
 
 /* At once, so that what was written before a match was made goes out before it too. A job that is
@@ -215,6 +234,7 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     writer->protocol.job.run = run_job;
     writer->protocol.job.priority = qos->transport_priority;
     writer->protocol.bytes_per_second = flow->bytes_per_second;
+    writer->protocol.unpacked = flow->unpacked;
     writer->protocol.on_matched = on_matched;
     writer->protocol.excuses = true;
     /* Ask in good time, whichever limit is the nearer. */

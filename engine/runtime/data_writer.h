@@ -14,6 +14,7 @@
 struct bora_flow_control {
     uint32_t window;
     uint64_t bytes_per_second; /* 0: no limit */
+    bool unpacked;
 };
 
 struct bora_data_writer {
@@ -63,6 +64,7 @@ struct bora_data_writer {
     alignas(BORA_CACHE_LINE) struct bora_stateful_writer protocol; /* the worker's */
     struct bora_writer_policies policies;                          /* likewise */
     bool warned_of_group;                                          /* likewise */
+    bool written_inline;                                           /* likewise */
     struct bora_task group_warning;
     struct bora_data_endpoint endpoint;
 };

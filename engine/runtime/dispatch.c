@@ -1,6 +1,7 @@
 #include "engine/runtime/dispatch.h"
 
 #include "engine/discovery/discovery.h"
+#include "engine/history/admission.h"
 #include "engine/match/arrival.h"
 #include "engine/match/match.h"
 
@@ -117,6 +118,21 @@ static void park(struct bora_worker *worker, const struct bora_route *route,
     }
 }
 
+BORA_ASIDE static void keep_warm(struct bora_warmth *warmth, const struct bora_route *route,
+                                 const struct bora_writer_proxy *proxy)
+{
+    const struct bora_source *source = proxy->stream.source;
+    bora_keep_warm_until(warmth, route, route->items + 1);
+    bora_keep_warm(warmth, proxy, sizeof *proxy);
+    bora_keep_warm(warmth, source, sizeof *source);
+    bora_keep_warm(warmth, proxy->reader, sizeof *proxy->reader);
+    bora_keep_warm_until(warmth, source->admission, &source->admission->history);
+    if (source->recent) {
+        bora_keep_warm(warmth, source->recent, sizeof *source->recent);
+        bora_keep_warm_until(warmth, source->recent->instance, &source->recent->instance->stashed);
+    }
+}
+
 /* What a reader has no memory for is parked, and so is all that follows it from the same writer. */
 static inline bool deliver_to_readers(struct bora_worker *worker, const struct bora_route *route,
                                       const struct bora_arrival *arrival,
@@ -135,6 +151,8 @@ static inline bool deliver_to_readers(struct bora_worker *worker, const struct b
             proxy->parked_until = ABOUT_TO_PARK;
             must_park = true;
         }
+        if (worker->rested)
+            keep_warm(&worker->warmth, route, proxy);
     }
     if (bora_unlikely(must_park))
         park(worker, route, arrival, submessage);
@@ -187,9 +205,17 @@ static struct run start_run(struct bora_worker *worker, struct lookup *last,
     return (struct run){proxy, submessage->reader, submessage->writer};
 }
 
+/* What callbacks wrote in answer to a burst need not wait for the heartbeat that ends it. The
+ * acknowledgement then takes a frame of its own, which would wake a sleeping peer twice. */
+static void answer_early(struct bora_worker *worker)
+{
+    if (worker->mode != BORA_RUN_SLEEPING && !bora_list_empty(&worker->context.jobs))
+        bora_context_run_jobs(&worker->context);
+}
+
 /* True if it held a user's sample. */
 static bool dispatch_datagram(struct bora_worker *worker, struct lookup *last,
-                              const struct bora_datagram *datagram)
+                              const struct bora_datagram *datagram, bool ends_burst)
 {
     struct bora_arrival arrival = {.from = datagram->from,
                                    .to = datagram->to,
@@ -213,9 +239,11 @@ static bool dispatch_datagram(struct bora_worker *worker, struct lookup *last,
                 has_data = true;
                 continue;
             }
-        } else if ((result = bora_parse_any(&parser, &arrival.envelope, &submessage)) !=
-                   BORA_PARSED) {
-            break;
+        } else {
+            if (ends_burst && has_data && *parser.next == BORA_HEARTBEAT)
+                answer_early(worker);
+            if ((result = bora_parse_any(&parser, &arrival.envelope, &submessage)) != BORA_PARSED)
+                break;
         }
         run.proxy = NULL;
         arrival.bytes = parser.current;
@@ -223,6 +251,8 @@ static bool dispatch_datagram(struct bora_worker *worker, struct lookup *last,
         has_data |= submessage.kind >= BORA_DATA && !bora_entity_is_builtin(submessage.writer);
         route_submessage(worker, last, &arrival, &submessage);
     }
+    if (run.proxy && worker->rested)
+        keep_warm(&worker->warmth, last->route, run.proxy);
     if (bora_unlikely(result != BORA_PARSED && result != BORA_PARSE_END))
         bora_count(&worker->context, (enum bora_counter_id)result);
     if (bora_unlikely(parser.skipped))
@@ -292,7 +322,8 @@ unsigned bora_dispatch(struct bora_worker *worker, const struct bora_datagram *d
             backlog += take_over(worker, &last, worker->handed_over[other]);
     worker->with_data = 0;
     for (unsigned i = 0; i < count; i++)
-        worker->with_data |= (uint32_t)dispatch_datagram(worker, &last, &datagrams[i]) << i;
+        worker->with_data |=
+            (uint32_t)dispatch_datagram(worker, &last, &datagrams[i], i + 1 == count) << i;
 
     for (; worker->handed_to; worker->handed_to &= worker->handed_to - 1) {
         struct bora_worker *home = worker->workers[__builtin_ctz(worker->handed_to)];

@@ -8,6 +8,10 @@
 #define LONGEST_SLEEP (200 * BORA_MILLISECOND)
 #define PARKED_RETRY_DELAY (100 * BORA_MICROSECOND)
 
+/* After this long with no work, caches begin to go cold. */
+#define REST (20 * BORA_MICROSECOND)
+#define WARM_STACK 3840
+
 /* Discovery traffic waits this long at most for the port to be drained, so that a goodbye does not
  * overtake the data that was sent before it. */
 #define CONTROL_DELAY (500 * BORA_MICROSECOND)
@@ -78,25 +82,47 @@ static unsigned publish_to_control(struct bora_worker *worker, bool drained)
     return 1;
 }
 
+/* Buffers are reused newest first, so the next sample will most likely have the same ones. */
+BORA_ASIDE static void keep_warm(struct bora_worker *worker, const struct bora_datagram *received)
+{
+    struct bora_warmth *warmth = &worker->warmth;
+    const struct bora_outbox *outbox = &worker->context.outbox;
+    bora_keep_warm(warmth, (char *)__builtin_frame_address(0) - WARM_STACK / 2, WARM_STACK);
+    bora_keep_warm(warmth, worker->context.counters, sizeof worker->context.counters);
+    bora_keep_warm(warmth, outbox->states, sizeof *outbox->states);
+    bora_keep_warm(warmth, outbox->frames, sizeof *outbox->frames);
+    if (outbox->frames_opened) {
+        bora_keep_warm(warmth, outbox->frames->handle, BORA_WARM_SAMPLE);
+        bora_keep_warm(warmth, outbox->frames->data, BORA_WARM_SAMPLE);
+    }
+    if (received) {
+        bora_keep_warm(warmth, received->buffer, sizeof *received->buffer);
+        bora_keep_warm(warmth, received->data, BORA_WARM_SAMPLE);
+    }
+}
+
 unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
 {
     struct bora_context *context = &worker->context;
     context->now = now;
     context->may_call = true;
     bora_current_worker = worker;
+    worker->rested = worker->mode != BORA_RUN_SLEEPING && now - worker->busy_at >= REST;
     advance_listening_time(worker, now);
     bora_outbox_retry(&context->outbox, now);
 
-    struct bora_datagram datagrams[BORA_BURST];
-    unsigned received = worker->queue->ops->receive(worker->queue, datagrams, now);
-    unsigned work = received;
-    bool dispatching = received || bora_dispatch_has_backlog(worker);
-    if (dispatching) {
-        bora_rcu_enter(&worker->table->rcu, worker->index);
-        work += bora_dispatch(worker, datagrams, received);
-    }
+    /* What has been written does not wait for the port to be polled. */
+    unsigned work = 0;
     if (bora_mailbox_has_tasks(&worker->home.mailbox))
         work += bora_mailbox_run(&worker->home.mailbox, context, TASKS_PER_STEP);
+
+    /* Going online takes a fence. After receiving, that would wait for the driver's stores to lines
+     * which another core holds. */
+    bora_rcu_enter(&worker->table->rcu, worker->index);
+    struct bora_datagram datagrams[BORA_BURST];
+    unsigned received = worker->queue->ops->receive(worker->queue, datagrams, now);
+    if (received || bora_dispatch_has_backlog(worker))
+        work += received + bora_dispatch(worker, datagrams, received);
     if (bora_unlikely(bora_timers_deadline(&context->timers) <= now))
         work += bora_context_run_timers(context);
     if (bora_unlikely(has_relayed(worker)))
@@ -107,10 +133,8 @@ unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
     bora_outbox_flush(&context->outbox, now);
 
     /* Nobody is waiting for the rest, so it comes after sending. */
-    if (dispatching) {
-        bora_dispatch_finish(worker, datagrams, received);
-        bora_rcu_leave(&worker->table->rcu, worker->index);
-    }
+    bora_dispatch_finish(worker, datagrams, received);
+    bora_rcu_leave(&worker->table->rcu, worker->index);
     /* Pairs with the acquire by which control judges leases. */
     atomic_store_explicit(&worker->home.listened, worker->listened, memory_order_release);
     if (bora_unlikely(worker->control_waiting_since))
@@ -120,6 +144,10 @@ unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
     bora_current_worker = NULL;
     if (work)
         worker->busy_at = now;
+    if (worker->rested && work)
+        keep_warm(worker, received ? datagrams : NULL);
+    else if (worker->rested)
+        bora_warmth_renew(&worker->warmth);
     return work;
 }
 

@@ -13,6 +13,7 @@
 #include "engine/protocol/context.h"
 #include "engine/runtime/thread.h"
 #include "engine/runtime/time_source.h"
+#include "engine/runtime/warmth.h"
 
 enum bora_run_mode {
     BORA_RUN_SLEEPING,
@@ -56,8 +57,10 @@ struct bora_worker {
     struct bora_prefix renewed; /* the last lease renewed, and when */
     uint64_t renewed_at;
     bool renewed_with_data;
+    bool rested; /* it spins, and has had no work for a while */
     struct bora_context context;
     struct bora_heap heap;
+    struct bora_warmth warmth;
 
     uint64_t wakes_at;
     int alarm_fd; /* a timerfd, by which a claim wakes the sleeper early */

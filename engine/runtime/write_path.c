@@ -227,11 +227,13 @@ static int unlock_and_wake(struct bora_data_writer *writer, int result)
 {
     struct bora_worker *home = writer->home;
     bool claimed = false;
-    if (bora_current_worker == home)
+    if (bora_current_worker == home) {
+        writer->written_inline = true;
         bora_schedule(&home->context, &writer->protocol.job);
-    else if (home->mode != BORA_RUN_SLEEPING || bora_current_worker ||
-             !(claimed = bora_worker_claim(home)))
+    } else if (home->mode != BORA_RUN_SLEEPING || bora_current_worker ||
+               !(claimed = bora_worker_claim(home))) {
         bora_mailbox_post(&home->home.mailbox, &writer->wake, 1);
+    }
     bora_unlock(&writer->lock);
     if (claimed) {
         writer->wake.run(&writer->wake, 1, &home->context);

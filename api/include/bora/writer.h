@@ -14,6 +14,9 @@ typedef struct bora_writer_options {
     /* Bytes a second that it may send, repairs and every unicast copy included; default no limit.
      */
     uint64_t rate_limit;
+    /* Sends each sample in a datagram of its own, so that a lost frame loses only one. By default,
+     * samples that are waiting together share one. */
+    bool unpacked;
     /* How long deletion waits for samples to be sent and acknowledged; default 1 s. */
     bora_duration linger;
     bora_listener listener;

@@ -1,0 +1,45 @@
+/* Keeps a sample's path in the cache between the cycles of a control loop. In two idle milliseconds
+ * interrupts and the core's other threads evict much of it, so a spinning worker fetches what it
+ * has been told of again and again, a line at each idle poll.
+ *
+ * A prefetch cannot fault, so memory that is freed need not be withdrawn. The worker's. */
+#pragma once
+
+#include "engine/base/util.h"
+
+#define BORA_WARM_REGION_BITS 8
+#define BORA_WARM_SAMPLE 256 /* bytes: the start of a sample or a frame */
+
+/* Zeroed is empty. */
+struct bora_warmth {
+    uintptr_t fetching; /* what is left of a region */
+    unsigned next;
+    /* Each is a line's address plus a count of lines. It has one place, and evicts another. */
+    uintptr_t regions[1 << BORA_WARM_REGION_BITS];
+};
+
+/* For up to 3,968 bytes that no other thread writes to. */
+static inline void bora_keep_warm(struct bora_warmth *warmth, const void *start, size_t size)
+{
+    uintptr_t offset = (uintptr_t)start % BORA_CACHE_LINE, line = (uintptr_t)start - offset;
+    warmth->regions[line * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_WARM_REGION_BITS)] =
+        line + (offset + size + BORA_CACHE_LINE - 1) / BORA_CACHE_LINE;
+}
+
+/* The same for what lies from `start` to just before `end`, in one object. */
+static inline void bora_keep_warm_until(struct bora_warmth *warmth, const void *start,
+                                        const void *end)
+{
+    bora_keep_warm(warmth, start, (uintptr_t)end - (uintptr_t)start);
+}
+
+/* At each idle poll. */
+static inline void bora_warmth_renew(struct bora_warmth *warmth)
+{
+    if (warmth->fetching % BORA_CACHE_LINE == 0) {
+        warmth->fetching = warmth->regions[warmth->next++ % BORA_LENGTH(warmth->regions)];
+        return;
+    }
+    __builtin_prefetch((const void *)warmth->fetching); // NOLINT(performance-no-int-to-ptr)
+    warmth->fetching += BORA_CACHE_LINE - 1;            /* the next line, and one fewer */
+}
