@@ -159,7 +159,7 @@ bool bora_bundle_queue_init(struct bora_bundle_queue *queue, const struct bora_p
     for (unsigned member = 0; member < port->member_count; member++) {
         struct bora_queue *inner = port->members[member]->queues[index];
         queue->members[queue->count++] = inner;
-        queue->base.partly_polled |= inner->fd < 0;
+        queue->base.partly_polled |= inner->fd < 0 || inner->partly_polled;
         if (inner->fd >= 0 && epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, inner->fd,
                                         &(struct epoll_event){.events = EPOLLIN}) < 0)
             return false;

@@ -84,9 +84,19 @@ struct bora_queue {
     const struct bora_queue_ops *ops;
     /* Polls readable while receive() has something; -1 if the port cannot wake a sleeper. */
     int fd;
-    bool partly_polled; /* some arrivals do not show on `fd` */
+    bool partly_polled;             /* some arrivals do not show on `fd` */
+    const struct bora_queue *inner; /* one that it is built on, and that counts for it; or NULL */
     bora_counter counters[BORA_PORT_COUNTER_COUNT];
 };
+
+/* Any thread. */
+static inline uint64_t bora_queue_counter(const struct bora_queue *queue, enum bora_port_counter id)
+{
+    uint64_t sum = 0;
+    for (; queue; queue = queue->inner)
+        sum += bora_counter_read(&queue->counters[id]);
+    return sum;
+}
 
 enum bora_reach {
     BORA_REACH_NONE,

@@ -1,13 +1,9 @@
 #include "pmd/shm/queue.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#define SMALL_SIZE 2304 /* a robot's 2 KB state with its RTPS headers */
-#define SMALL_COUNT 512
-#define LARGE_COUNT 96
 #define FRAME_COUNT (2 * BORA_BURST)
 
 /* From one ring in one burst, so that a bulky sender delays no other, and stays in the cache. */
@@ -47,21 +43,13 @@ static bool is_open(const struct bora_shm_shared *shared, uint16_t udp_port)
            1;
 }
 
-/* Nothing looks at the bytes before they are out of the sender's reach. */
 static bool copy_out(struct bora_shm_queue *queue, struct bora_datagram *datagram)
 {
     if (!is_open(queue->shared, datagram->to.port)) {
         count(queue, BORA_PORT_RX_NOT_BOUND, 1);
         return false;
     }
-    struct bora_pool *pool = datagram->size > SMALL_SIZE ? &queue->large : &queue->small;
-    if (!(datagram->buffer = bora_pool_take(pool))) {
-        count(queue, BORA_PORT_RX_NO_BUFFER, 1);
-        return false;
-    }
-    datagram->data = memcpy(bora_pool_bytes(datagram->buffer), datagram->data, datagram->size);
-    datagram->supply = bora_pool_supply(pool);
-    return true;
+    return bora_intake_copy(&queue->intake, datagram, queue->base.counters);
 }
 
 static unsigned drain(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
@@ -247,12 +235,7 @@ int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shar
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return -errno;
     int result = bora_pool_init_sparse(&queue->frames, FRAME_COUNT, BORA_RING_MAX_DATAGRAM, 0);
-    if (result == 0 && index == 0)
-        result = bora_pool_init(&queue->small, SMALL_COUNT, SMALL_SIZE, BORA_BURST);
-    if (result == 0 && index == 0)
-        result =
-            bora_pool_init_sparse(&queue->large, LARGE_COUNT, BORA_RING_MAX_DATAGRAM, BORA_BURST);
-    return result;
+    return result == 0 && index == 0 ? bora_intake_init(&queue->intake) : result;
 }
 
 void bora_shm_queue_destroy(struct bora_shm_queue *queue)
@@ -260,6 +243,5 @@ void bora_shm_queue_destroy(struct bora_shm_queue *queue)
     if (queue->base.fd >= 0)
         close(queue->base.fd);
     bora_pool_destroy(&queue->frames);
-    bora_pool_destroy(&queue->small);
-    bora_pool_destroy(&queue->large);
+    bora_intake_destroy(&queue->intake);
 }

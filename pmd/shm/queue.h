@@ -2,8 +2,8 @@
  * receives, from all the rings. */
 #pragma once
 
-#include "pmd/pool.h"
 #include "pmd/section.h"
+#include "pmd/shm/intake.h"
 #include "pmd/shm/link.h"
 
 #define BORA_SHM_PLACES 256
@@ -38,8 +38,7 @@ struct bora_shm_queue {
     uint64_t now;
     uint8_t reserved[BORA_SHM_PLACES]; /* frames that are out, by place */
     struct bora_pool frames;
-    struct bora_pool small; /* this and `large` are for queue 0 only */
-    struct bora_pool large;
+    struct bora_intake intake; /* queue 0's */
 };
 
 /* Sets up a zeroed queue. `base.fd` becomes an epoll instance; queue 0's must be given each

@@ -17,6 +17,6 @@ static inline uint64_t port_count(const struct bora_port *port, enum bora_port_c
 {
     uint64_t count = 0;
     for (unsigned i = 0; i < port->queue_count; i++)
-        count += bora_counter_read(&port->queues[i]->counters[counter]);
+        count += bora_queue_counter(port->queues[i], counter);
     return count;
 }

@@ -1,0 +1,49 @@
+/* Private buffers that datagrams are copied to out of shared memory, so that nothing looks at their
+ * bytes while the sender can still change them. One thread takes them. */
+#pragma once
+
+#include "pmd/pool.h"
+#include "pmd/shm/ring.h"
+
+#include <string.h>
+
+#define BORA_INTAKE_SMALL_SIZE 2304 /* a robot's 2 KB state with its RTPS headers */
+#define BORA_INTAKE_SMALL_COUNT 512
+#define BORA_INTAKE_LARGE_COUNT 96
+
+struct bora_intake {
+    struct bora_pool small;
+    struct bora_pool large;
+};
+
+/* On zeroed memory. After -ENOMEM it must still be destroyed. */
+static inline int bora_intake_init(struct bora_intake *intake)
+{
+    int result =
+        bora_pool_init(&intake->small, BORA_INTAKE_SMALL_COUNT, BORA_INTAKE_SMALL_SIZE, BORA_BURST);
+    return result < 0 ? result
+                      : bora_pool_init_sparse(&intake->large, BORA_INTAKE_LARGE_COUNT,
+                                              BORA_RING_MAX_DATAGRAM, BORA_BURST);
+}
+
+/* Also accepts a zeroed one. */
+static inline void bora_intake_destroy(struct bora_intake *intake)
+{
+    bora_pool_destroy(&intake->small);
+    bora_pool_destroy(&intake->large);
+}
+
+/* Moves the datagram's bytes to a buffer. False, and counted, if every buffer is held. */
+static inline bool bora_intake_copy(struct bora_intake *intake, struct bora_datagram *datagram,
+                                    bora_counter *counters)
+{
+    struct bora_pool *pool =
+        datagram->size > BORA_INTAKE_SMALL_SIZE ? &intake->large : &intake->small;
+    if (!(datagram->buffer = bora_pool_take(pool))) {
+        bora_counter_add(&counters[BORA_PORT_RX_NO_BUFFER], 1);
+        return false;
+    }
+    datagram->data = memcpy(bora_pool_bytes(datagram->buffer), datagram->data, datagram->size);
+    datagram->supply = bora_pool_supply(pool);
+    return true;
+}
