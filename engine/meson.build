@@ -81,6 +81,7 @@ engine_sources = files(
   'wire/emit.c',
   'wire/parameter_list.c',
   'wire/parse.c',
+  'wire/process.c',
   'wire/qos.c',
 )
 engine_deps = [dpdk, threads, dependency('libmd')]

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 static void write_log(enum bora_severity severity, const char *line, void *argument)
 {
@@ -64,6 +65,14 @@ int bora_engine_open_on(const bora_engine_options *options, struct bora_port *po
     return result;
 }
 
+static struct bora_process this_process(void)
+{
+    struct bora_process process = {.id = (uint32_t)getpid()};
+    gethostname(process.host, sizeof process.host - 1);
+    snprintf(process.name, sizeof process.name, "%s", program_invocation_short_name);
+    return process;
+}
+
 /* Memory is locked last, so that the engine's own counts against the limit now and not later. */
 static int finish_opening(const struct bora_settings *settings, bora_engine **engine)
 {
@@ -95,6 +104,7 @@ int bora_engine_open(const bora_engine_options *options, bora_engine **engine)
     if (getentropy(seeds, sizeof seeds) < 0)
         return BORA_FAIL(-errno, "cannot get random bytes: %m");
     settings.config.seed = seeds[0];
+    settings.config.process = this_process();
     struct bora_port_config port_config = {.spec = settings.options.port,
                                            .queue_count = settings.config.worker_count,
                                            .attach_eal = options->attach_eal,

@@ -39,6 +39,7 @@ struct bora_discovery {
     uint32_t static_peers[BORA_MAX_STATIC_PEERS];
     unsigned static_peer_count;
     unsigned participant_indices; /* to choose from, and to try at each static peer */
+    struct bora_process process;
     uint64_t random;
     int64_t wall_time; /* as of this step; it only stamps announcements */
 
@@ -236,6 +237,7 @@ struct bora_proxy_participant {
     bool before_cyclone_11;
     uint8_t *user_data;
     size_t user_data_size;
+    struct bora_participant_data announced; /* last, less its user data; for tools to show */
 
     int64_t credit; /* see verification.h */
     struct bora_link unverified_link;

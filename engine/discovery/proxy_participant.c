@@ -169,10 +169,13 @@ static void check_lease(struct bora_timer *timer, struct bora_context *context)
     bora_timer_set(&context->timers, timer, context->now + left);
 }
 
-/* True if it has changed. */
-static bool keep_user_data(struct bora_proxy_participant *peer,
-                           const struct bora_participant_data *data)
+/* True if the user data has changed. */
+static bool keep_announcement(struct bora_proxy_participant *peer,
+                              const struct bora_participant_data *data)
 {
+    peer->announced = *data;
+    peer->announced.user_data = NULL;
+    peer->announced.user_data_size = 0;
     if (data->user_data_size == peer->user_data_size &&
         (!peer->user_data || memcmp(data->user_data, peer->user_data, peer->user_data_size) == 0))
         return false;
@@ -188,7 +191,7 @@ void bora_proxy_participant_update(struct bora_proxy_participant *peer,
                                    const struct bora_arrival *arrival)
 {
     struct bora_context *context = peer->local->discovery->context;
-    if (keep_user_data(peer, data))
+    if (keep_announcement(peer, data))
         bora_observe_proxy_participant(peer, true);
     peer->lease_duration = data->lease;
     bora_timer_hasten(&context->timers, &peer->lease_timer,
@@ -249,7 +252,7 @@ bora_proxy_participant_create(struct bora_local_participant *local,
 
     bora_verification_begin(peer);
     bora_sedp_add_peer(peer, data->builtin_endpoints);
-    keep_user_data(peer, data);
+    keep_announcement(peer, data);
     bora_observe_proxy_participant(peer, true);
     bora_proxy_participant_update(peer, data, arrival);
     bora_proxy_participant_log(peer, BORA_INFO, "discovered");

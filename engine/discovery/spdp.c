@@ -16,6 +16,10 @@
 #define DEPARTURE_MEMORY BORA_SECOND
 #define ANNOUNCEMENT_CAPACITY 2048
 
+/* With more, naming the process could push an announcement past one frame, and not every stack
+ * takes one in fragments. */
+#define MOST_USER_DATA_WITH_PROCESS 512
+
 /* On loopback Cyclone does without multicast, and takes one of this many indices. */
 #define LOOPBACK_INDICES 10
 
@@ -128,6 +132,8 @@ bool bora_spdp_describe(struct bora_local_participant *local, const void *user_d
         .default_unicast = bora_own_locators(port, local->user_traffic.port),
         .user_data = user_data,
         .user_data_size = size};
+    if (size <= MOST_USER_DATA_WITH_PROCESS)
+        data.process = local->discovery->process;
     if (port->multicast)
         data.metatraffic_multicast =
             bora_one_locator(bora_group_address(local->domain, BORA_METATRAFFIC));

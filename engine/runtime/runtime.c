@@ -113,6 +113,7 @@ static void init_control(struct bora_runtime *runtime, const struct bora_runtime
     discovery->table = &runtime->table;
     discovery->log = &runtime->dispatcher.log;
     discovery->types = config->types;
+    discovery->process = config->process;
     discovery->random = seed;
     discovery->home_count = runtime->worker_count;
     discovery->static_peer_count = config->static_peer_count;

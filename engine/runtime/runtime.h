@@ -19,6 +19,7 @@ struct bora_runtime_config {
     bora_log_sink *log_sink;
     void *log_argument;
     const struct bora_type_system *types;
+    struct bora_process process;
     uint64_t seed;
     struct bora_simulation *simulation; /* or NULL; its workers must be caller-run */
 };

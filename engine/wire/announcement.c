@@ -80,6 +80,9 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
         return decode_locator(parameter, &data->default_unicast);
     case BORA_PID_DEFAULT_MULTICAST_LOCATOR:
         return decode_locator(parameter, &data->default_multicast);
+    case BORA_PID_PROPERTY_LIST:
+        bora_process_decode(parameter, &data->process);
+        return true;
     case BORA_PID_USER_DATA:
         if (!decode_word(parameter, &size) || size > parameter->size - 4u)
             return false;
@@ -207,6 +210,7 @@ size_t bora_participant_data_encode(const struct bora_participant_data *data, ui
     encode_locators(&builder, BORA_PID_METATRAFFIC_MULTICAST_LOCATOR, &data->metatraffic_multicast);
     encode_locators(&builder, BORA_PID_DEFAULT_UNICAST_LOCATOR, &data->default_unicast);
     encode_locators(&builder, BORA_PID_DEFAULT_MULTICAST_LOCATOR, &data->default_multicast);
+    bora_process_encode(&builder, &data->process);
     if (data->user_data_size) {
         bora_builder_open(&builder, BORA_PID_USER_DATA);
         bora_builder_word(&builder, (uint32_t)data->user_data_size);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/wire/guid.h"
+#include "engine/wire/process.h"
 #include "engine/wire/qos.h"
 #include "pmd/port.h"
 
@@ -47,6 +48,7 @@ struct bora_participant_data {
     struct bora_locators metatraffic_multicast;
     struct bora_locators default_unicast;
     struct bora_locators default_multicast;
+    struct bora_process process;
     const uint8_t *user_data;
     size_t user_data_size;
 };
