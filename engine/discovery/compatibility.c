@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #define VALUE_SIZE 300
+#define DETAIL_SIZE 64 /* what may follow a policy's kind in a value */
 
 static bool is_pattern(const char *name)
 {
@@ -29,7 +30,7 @@ static const char *next_partition(const struct bora_endpoint_qos *qos, const cha
     return qos->partitions_size && name < qos->partitions + qos->partitions_size ? name : NULL;
 }
 
-static bool share_a_partition(const struct bora_endpoint_qos *a, const struct bora_endpoint_qos *b)
+bool bora_share_a_partition(const struct bora_endpoint_qos *a, const struct bora_endpoint_qos *b)
 {
     for (const char *one = first_partition(a); one; one = next_partition(a, one))
         for (const char *other = first_partition(b); other; other = next_partition(b, other))
@@ -38,31 +39,33 @@ static bool share_a_partition(const struct bora_endpoint_qos *a, const struct bo
     return false;
 }
 
-static enum bora_verdict judge_qos(const struct bora_endpoint_qos *offered,
-                                   const struct bora_endpoint_qos *requested)
+/* Fills in every policy that fails, and returns how many. */
+static size_t judge_qos(const struct bora_endpoint_qos *offered,
+                        const struct bora_endpoint_qos *requested, enum bora_verdict *faults)
 {
+    size_t count = 0;
     if (offered->reliable < requested->reliable)
-        return BORA_BAD_RELIABILITY;
+        faults[count++] = BORA_BAD_RELIABILITY;
     if (offered->durability < requested->durability)
-        return BORA_BAD_DURABILITY;
+        faults[count++] = BORA_BAD_DURABILITY;
     if (offered->access_scope < requested->access_scope ||
         offered->coherent_access < requested->coherent_access ||
         offered->ordered_access < requested->ordered_access)
-        return BORA_BAD_PRESENTATION;
+        faults[count++] = BORA_BAD_PRESENTATION;
     if (offered->deadline > requested->deadline)
-        return BORA_BAD_DEADLINE;
+        faults[count++] = BORA_BAD_DEADLINE;
     if (offered->latency_budget > requested->latency_budget)
-        return BORA_BAD_LATENCY_BUDGET;
+        faults[count++] = BORA_BAD_LATENCY_BUDGET;
     if (offered->ownership != requested->ownership)
-        return BORA_BAD_OWNERSHIP;
+        faults[count++] = BORA_BAD_OWNERSHIP;
     if (offered->liveliness < requested->liveliness ||
         offered->liveliness_lease > requested->liveliness_lease)
-        return BORA_BAD_LIVELINESS;
+        faults[count++] = BORA_BAD_LIVELINESS;
     if (offered->destination_order < requested->destination_order)
-        return BORA_BAD_DESTINATION_ORDER;
+        faults[count++] = BORA_BAD_DESTINATION_ORDER;
     if (!(offered->representations & requested->representations))
-        return BORA_BAD_REPRESENTATION;
-    return BORA_COMPATIBLE;
+        faults[count++] = BORA_BAD_REPRESENTATION;
+    return count;
 }
 
 static enum bora_type_relation relate(const struct bora_endpoint *one,
@@ -99,17 +102,31 @@ bool bora_is_by_name(const struct bora_endpoint *one, const struct bora_endpoint
            (!capacity || relate(one, other, text, capacity) == BORA_TYPES_UNCHECKED);
 }
 
+static size_t judge_in_partition(const struct bora_endpoint *one, const struct bora_endpoint *other,
+                                 enum bora_verdict *faults)
+{
+    size_t count = (*faults = judge_types(one, other)) != BORA_COMPATIBLE;
+    if (bora_entity_is_keyed(one->guid.entity) != bora_entity_is_keyed(other->guid.entity))
+        faults[count++] = BORA_OTHER_KEY;
+    return count + (bora_is_writer(one) ? judge_qos(&one->qos, &other->qos, faults + count)
+                                        : judge_qos(&other->qos, &one->qos, faults + count));
+}
+
 enum bora_verdict bora_judge(const struct bora_endpoint *one, const struct bora_endpoint *other)
 {
-    if (!share_a_partition(&one->qos, &other->qos))
+    enum bora_verdict faults[BORA_MAX_FAULTS];
+    if (!bora_share_a_partition(&one->qos, &other->qos))
         return BORA_OTHER_PARTITION;
-    enum bora_verdict verdict = judge_types(one, other);
-    if (verdict != BORA_COMPATIBLE)
-        return verdict;
-    if (bora_entity_is_keyed(one->guid.entity) != bora_entity_is_keyed(other->guid.entity))
-        return BORA_OTHER_KEY;
-    return bora_is_writer(one) ? judge_qos(&one->qos, &other->qos)
-                               : judge_qos(&other->qos, &one->qos);
+    return judge_in_partition(one, other, faults) ? faults[0] : BORA_COMPATIBLE;
+}
+
+size_t bora_list_faults(const struct bora_endpoint *one, const struct bora_endpoint *other,
+                        enum bora_verdict faults[BORA_MAX_FAULTS])
+{
+    size_t count = 0;
+    if (!bora_share_a_partition(&one->qos, &other->qos))
+        faults[count++] = BORA_OTHER_PARTITION;
+    return count + judge_in_partition(one, other, faults + count);
 }
 
 const char *bora_verdict_name(enum bora_verdict verdict)
@@ -131,9 +148,9 @@ const char *bora_verdict_name(enum bora_verdict verdict)
 static void print_duration(char *value, const char *before, int64_t duration)
 {
     if (duration == BORA_INFINITE)
-        snprintf(value, VALUE_SIZE, "%sinfinite", before);
+        snprintf(value, DETAIL_SIZE, "%sinfinite", before);
     else
-        snprintf(value, VALUE_SIZE, "%s%.9g ms", before, (double)duration / BORA_MILLISECOND);
+        snprintf(value, DETAIL_SIZE, "%s%.9g ms", before, (double)duration / BORA_MILLISECOND);
 }
 
 static void print_partitions(char *value, const struct bora_endpoint_qos *qos)
@@ -153,26 +170,43 @@ static const char *representation_names(uint32_t representations)
                  (representations & BORA_REPRESENTS_XCDR2 ? 2 : 0)];
 }
 
+const char *bora_policy_kind(enum bora_verdict policy, const struct bora_endpoint_qos *qos)
+{
+    static const char *const durabilities[] = {"VOLATILE", "TRANSIENT_LOCAL", "TRANSIENT",
+                                               "PERSISTENT"};
+    static const char *const livelinesses[] = {"AUTOMATIC", "MANUAL_BY_PARTICIPANT",
+                                               "MANUAL_BY_TOPIC"};
+    static const char *const scopes[] = {"INSTANCE", "TOPIC", "GROUP"};
+    switch (policy) {
+    case BORA_BAD_RELIABILITY:
+        return qos->reliable ? "RELIABLE" : "BEST_EFFORT";
+    case BORA_BAD_DURABILITY:
+        return durabilities[qos->durability];
+    case BORA_BAD_PRESENTATION:
+        return scopes[qos->access_scope];
+    case BORA_BAD_OWNERSHIP:
+        return qos->ownership ? "EXCLUSIVE" : "SHARED";
+    case BORA_BAD_LIVELINESS:
+        return livelinesses[qos->liveliness];
+    case BORA_BAD_DESTINATION_ORDER:
+        return qos->destination_order ? "BY_SOURCE_TIMESTAMP" : "BY_RECEPTION_TIMESTAMP";
+    case BORA_BAD_REPRESENTATION:
+        return representation_names(qos->representations);
+    default:
+        return "";
+    }
+}
+
 /* Prints the endpoint's value for what the verdict is about, and returns the name of that. */
 static const char *print_value(char *value, enum bora_verdict verdict,
                                const struct bora_endpoint *endpoint)
 {
-    static const char *const durabilities[] = {"VOLATILE", "TRANSIENT_LOCAL", "TRANSIENT",
-                                               "PERSISTENT"};
-    static const char *const livelinesses[] = {"AUTOMATIC, lease ", "MANUAL_BY_PARTICIPANT, lease ",
-                                               "MANUAL_BY_TOPIC, lease "};
-    static const char *const scopes[] = {"INSTANCE", "TOPIC", "GROUP"};
     const struct bora_endpoint_qos *qos = &endpoint->qos;
+    char *after_kind = stpcpy(value, bora_policy_kind(verdict, qos));
     switch (verdict) {
-    case BORA_BAD_RELIABILITY:
-        snprintf(value, VALUE_SIZE, "%s", qos->reliable ? "RELIABLE" : "BEST_EFFORT");
-        return bora_verdict_name(verdict);
-    case BORA_BAD_DURABILITY:
-        snprintf(value, VALUE_SIZE, "%s", durabilities[qos->durability]);
-        return bora_verdict_name(verdict);
     case BORA_BAD_PRESENTATION:
-        snprintf(value, VALUE_SIZE, "%s%s%s", scopes[qos->access_scope],
-                 qos->coherent_access ? ", coherent" : "", qos->ordered_access ? ", ordered" : "");
+        snprintf(after_kind, DETAIL_SIZE, "%s%s", qos->coherent_access ? ", coherent" : "",
+                 qos->ordered_access ? ", ordered" : "");
         return bora_verdict_name(verdict);
     case BORA_BAD_DEADLINE:
         print_duration(value, "", qos->deadline);
@@ -180,18 +214,8 @@ static const char *print_value(char *value, enum bora_verdict verdict,
     case BORA_BAD_LATENCY_BUDGET:
         print_duration(value, "", qos->latency_budget);
         return bora_verdict_name(verdict);
-    case BORA_BAD_OWNERSHIP:
-        snprintf(value, VALUE_SIZE, "%s", qos->ownership ? "EXCLUSIVE" : "SHARED");
-        return bora_verdict_name(verdict);
     case BORA_BAD_LIVELINESS:
-        print_duration(value, livelinesses[qos->liveliness], qos->liveliness_lease);
-        return bora_verdict_name(verdict);
-    case BORA_BAD_DESTINATION_ORDER:
-        snprintf(value, VALUE_SIZE, "BY_%s_TIMESTAMP",
-                 qos->destination_order ? "SOURCE" : "RECEPTION");
-        return bora_verdict_name(verdict);
-    case BORA_BAD_REPRESENTATION:
-        snprintf(value, VALUE_SIZE, "%s", representation_names(qos->representations));
+        print_duration(after_kind, ", lease ", qos->liveliness_lease);
         return bora_verdict_name(verdict);
     case BORA_OTHER_PARTITION:
         print_partitions(value, qos);
@@ -201,6 +225,8 @@ static const char *print_value(char *value, enum bora_verdict verdict,
                  bora_entity_is_keyed(endpoint->guid.entity) ? "keyed" : "keyless");
         return "type";
     default:
+        if (bora_is_qos_fault(verdict))
+            return bora_verdict_name(verdict);
         snprintf(value, VALUE_SIZE, "%s", endpoint->type_name);
         return "type";
     }
@@ -209,7 +235,12 @@ static const char *print_value(char *value, enum bora_verdict verdict,
 void bora_explain(const struct bora_endpoint *one, const struct bora_endpoint *other, char *text,
                   size_t capacity)
 {
-    enum bora_verdict verdict = bora_judge(one, other);
+    bora_explain_fault(bora_judge(one, other), one, other, text, capacity);
+}
+
+void bora_explain_fault(enum bora_verdict verdict, const struct bora_endpoint *one,
+                        const struct bora_endpoint *other, char *text, size_t capacity)
+{
     char writer[VALUE_SIZE], reader[VALUE_SIZE];
     const char *what = print_value(bora_is_writer(one) ? writer : reader, verdict, one);
     print_value(bora_is_writer(one) ? reader : writer, verdict, other);

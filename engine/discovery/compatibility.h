@@ -31,8 +31,19 @@ static inline bool bora_is_qos_fault(enum bora_verdict verdict)
 /* The name of the policy, for a fault of QoS. */
 const char *bora_verdict_name(enum bora_verdict verdict);
 
+/* The name of a policy's kind, such as "RELIABLE"; empty for one that is only a duration. */
+const char *bora_policy_kind(enum bora_verdict policy, const struct bora_endpoint_qos *qos);
+
+bool bora_share_a_partition(const struct bora_endpoint_qos *a, const struct bora_endpoint_qos *b);
+
 /* One is a writer and the other a reader, in either order. */
 enum bora_verdict bora_judge(const struct bora_endpoint *one, const struct bora_endpoint *other);
+
+#define BORA_MAX_FAULTS 12
+
+/* All that is wrong, of which the verdict is the first. Returns how many. */
+size_t bora_list_faults(const struct bora_endpoint *one, const struct bora_endpoint *other,
+                        enum bora_verdict faults[BORA_MAX_FAULTS]);
 
 /* Whether the type's name is all that a pair can be judged by. If so, `text` gets a clause that
  * says why. `capacity` may be 0. */
@@ -42,3 +53,7 @@ bool bora_is_by_name(const struct bora_endpoint *one, const struct bora_endpoint
 /* A clause that names what differs and both values. It quotes the endpoints' names unescaped. */
 void bora_explain(const struct bora_endpoint *one, const struct bora_endpoint *other, char *text,
                   size_t capacity);
+
+/* The same for any of the pair's faults. */
+void bora_explain_fault(enum bora_verdict verdict, const struct bora_endpoint *one,
+                        const struct bora_endpoint *other, char *text, size_t capacity);

@@ -6,8 +6,6 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#define NEAR_MISS_EDITS 2
-
 struct survey {
     unsigned counterparts;
     unsigned compatible;
@@ -62,15 +60,25 @@ static const char *without_ros_prefix(const char *name)
     return strncmp(name, "rt/", 3) == 0 ? name + 3 : name;
 }
 
+bool bora_is_near_miss(const char *one, const char *other, unsigned edits)
+{
+    return within_edits(without_ros_prefix(one), without_ros_prefix(other), edits);
+}
+
+bool bora_has_listed(const struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+{
+    const struct bora_writer_proxy *announcer = &peer->writers[kind];
+    return announcer->heard_heartbeat && announcer->next > announcer->last;
+}
+
 static const char *find_near_miss(struct bora_local_endpoint *local)
 {
     const struct bora_topic_entry *own = local->endpoint.topic;
-    for (unsigned edits = 0; edits <= NEAR_MISS_EDITS; edits++) {
+    for (unsigned edits = 0; edits <= BORA_NEAR_MISS_EDITS; edits++) {
         BORA_LIST_EACH(struct bora_topic_entry, topic, &local->participant->discovery->topics,
                        link) {
             if (topic != own && topic->domain == own->domain &&
-                within_edits(without_ros_prefix(topic->name), without_ros_prefix(own->name),
-                             edits) &&
+                bora_is_near_miss(topic->name, own->name, edits) &&
                 survey_topic(local, topic).counterparts)
                 return topic->name;
         }
@@ -91,10 +99,8 @@ static void explain_absence(struct bora_local_endpoint *local, char *text, size_
     const char *role = bora_role(!local->writer);
     unsigned peers = 0, mute = 0;
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &participant->peers, link) {
-        const struct bora_writer_proxy *announcer =
-            &peer->writers[local->writer ? BORA_SUBSCRIPTIONS : BORA_PUBLICATIONS];
         peers++;
-        mute += !announcer->heard_heartbeat || announcer->next <= announcer->last;
+        mute += !bora_has_listed(peer, local->writer ? BORA_SUBSCRIPTIONS : BORA_PUBLICATIONS);
     }
 
     const char *near_miss = find_near_miss(local);

@@ -15,6 +15,14 @@ static struct bora_key name_key(uint64_t seed, uint32_t domain, const char *name
     return key;
 }
 
+struct bora_topic_entry *bora_topic_entry_find(struct bora_discovery *discovery, uint32_t domain,
+                                               const char *name)
+{
+    struct bora_trie_node *node = *bora_trie_slot(
+        &discovery->topics_by_name, name_key(discovery->topics_by_name.seed, domain, name));
+    return node ? BORA_CONTAINER(node, struct bora_topic_entry, node) : NULL;
+}
+
 struct bora_topic_entry *bora_topic_entry_get(struct bora_discovery *discovery, uint32_t domain,
                                               const char *name)
 {

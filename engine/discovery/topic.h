@@ -3,6 +3,10 @@
 
 #include "engine/discovery/entities.h"
 
+/* NULL if nothing uses the name. */
+struct bora_topic_entry *bora_topic_entry_find(struct bora_discovery *discovery, uint32_t domain,
+                                               const char *name);
+
 /* Finds or makes the entry. NULL if memory is short. */
 struct bora_topic_entry *bora_topic_entry_get(struct bora_discovery *discovery, uint32_t domain,
                                               const char *name);
