@@ -51,10 +51,11 @@ static int measure_key(struct bora_dcps_writer *writer, const struct naming *nam
     if (event) {
         *size = writer->type->keyed ? event->key_size : 0;
         memcpy(key, event->info.key_hash, sizeof *key);
-        bool checks = writer->type->check_key;
-        if ((checks || *size) &&
+        struct bora_payload_functions functions = {.check_key = writer->type->check_key,
+                                                   .interpreter = writer->type->interpreter};
+        if ((functions.check_key || *size) &&
             (*size < BORA_ENCAPSULATION_SIZE ||
-             (checks && writer->type->check_key(event->key, *size, (uint8_t *)key) < 0)))
+             !bora_key_is_valid(&functions, event->key, *size, (uint8_t *)key)))
             return bora_refuse(-EBADMSG, "the event's key is no key of the writer's type");
         return 0;
     }

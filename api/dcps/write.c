@@ -96,7 +96,10 @@ static int check_payload(const struct bora_dcps_writer *writer, const uint8_t *p
     if (!(writer->representation == BORA_XCDR1 ? xcdr1 : xcdr2))
         return bora_refuse(-EBADMSG, "the payload is not in the writer's data representation");
     *key = (struct bora_key){{0}};
-    if (writer->type->check && writer->type->check(payload, size, (uint8_t *)key) < 0)
+    const bora_type *type = writer->type;
+    if (type->check ? type->check(payload, size, (uint8_t *)key) < 0
+                    : type->interpreter && type->interpreter->check(type->interpreter, payload,
+                                                                    size, (uint8_t *)key) < 0)
         return bora_refuse(-EBADMSG, "the payload is no value of the writer's type");
     return 0;
 }

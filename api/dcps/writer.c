@@ -21,7 +21,7 @@ static int read_settings(struct bora_dcps_writer *writer, const bora_qos *qos,
                          struct bora_endpoint_settings *settings)
 {
     int result = bora_read_qos(writer->entity.topic, qos, true, settings);
-    if (result == 0 && writer->type->keyed && !writer->type->check &&
+    if (result == 0 && writer->type->keyed && !writer->type->check && !writer->type->interpreter &&
         !settings->config.description.qos.keep_all)
         return bora_refuse(-EINVAL,
                            "an untyped writer cannot tell instances apart: use BORA_KEEP_ALL");

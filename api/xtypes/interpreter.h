@@ -6,7 +6,7 @@
 #include "api/idl/model/model.h"
 
 /* Makes a descriptor for a struct or union, which lasts as long as the model. Its endpoints
- * announce the type and carry payloads, as untyped ones do, but its readers also validate them and
+ * announce the type and carry payloads, as untyped ones do, but also validate them and
  * tell instances apart. bora_walk() reads a loan.
  *
  * It adds to the model, which no other thread may be using. Fails with -ENOMEM, or with -EINVAL and

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The functions below, for a type that has no code of its own. Only readers use one. */
+/* The functions below, for a type that has no code of its own. */
 struct bora_payload_interpreter {
     int (*check)(const struct bora_payload_interpreter *interpreter, const void *payload,
                  size_t size, uint8_t key_hash[16]);

@@ -223,7 +223,8 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     writer->simulation = config->runtime->simulation;
     writer->assertions = &config->participant->assertions;
     writer->extract_key = config->type.extract_key;
-    writer->tells_instances = !config->description.keyed || config->type.check;
+    writer->tells_instances =
+        !config->description.keyed || config->type.check || config->type.interpreter;
     writer->autodispose = config->autodispose;
     writer->wake.run = on_wake;
     writer->attention.run = attend;
