@@ -39,6 +39,16 @@ const char *cli_value(const struct cli_arguments *arguments, const char *name, s
     return NULL;
 }
 
+const char **cli_values(const struct cli_arguments *arguments, const char *name, size_t *count)
+{
+    for (*count = 0; cli_value(arguments, name, *count);)
+        ++*count;
+    const char **values = cli_need(calloc(*count + 1, sizeof *values));
+    for (size_t i = 0; i < *count; i++)
+        values[i] = cli_value(arguments, name, i);
+    return values;
+}
+
 bool cli_flag(const struct cli_arguments *arguments, const char *name)
 {
     return cli_value(arguments, name, 0) != NULL;

@@ -73,6 +73,9 @@ double cli_number(const struct cli_arguments *arguments, const char *name, doubl
 /* The value that it was given the `index`th time, or NULL. */
 const char *cli_value(const struct cli_arguments *arguments, const char *name, size_t index);
 
+/* All of those, in an array for free() that ends with NULL. */
+const char **cli_values(const struct cli_arguments *arguments, const char *name, size_t *count);
+
 /* NULL after a message. */
 const struct cli_command *cli_find_command(const char *name);
 
@@ -80,7 +83,10 @@ const struct cli_command *cli_find_command(const char *name);
 void cli_print_overview(void);
 void cli_print_help(const struct cli_command *command);
 
-/* Opens an engine on --port, whose log lines go to stderr as text. `options` may be NULL. Returns
- * NULL after a message. */
+/* Sends an engine's log lines to stderr. */
+bora_log_callback cli_write_log;
+
+/* Opens an engine on --port, with that log unless `options` has another. `options` may be NULL.
+ * Returns NULL after a message. */
 bora_engine *cli_open_engine(const struct cli_arguments *arguments,
                              const bora_engine_options *options);

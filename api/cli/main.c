@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static void write_log(bora_log_level level, const char *line, void *context)
+void cli_write_log(bora_log_level level, const char *line, void *context)
 {
     (void)context;
     cli_note("%s%s", level == BORA_LOG_WARNING ? "warning: " : "", line);
@@ -16,7 +16,7 @@ bora_engine *cli_open_engine(const struct cli_arguments *arguments,
 {
     bora_engine_options all = options ? *options : (bora_engine_options){0};
     all.port = all.port ? all.port : arguments->port;
-    all.on_log = all.on_log ? all.on_log : write_log;
+    all.on_log = all.on_log ? all.on_log : cli_write_log;
     bora_engine *engine;
     if (bora_engine_open(&all, &engine) < 0)
         cli_fail("%s", bora_last_error());

@@ -1,14 +1,35 @@
 cli_sources = files(
   'arguments.c',
   'commands.c',
+  'describe.c',
+  'domain.c',
+  'echo.c',
+  'findings.c',
   'help.c',
+  'hz.c',
+  'inbox.c',
+  'json_input.c',
+  'listing.c',
+  'ls.c',
   'main.c',
   'output.c',
+  'pairs.c',
+  'pub.c',
+  'publication.c',
+  'sample_encode.c',
+  'sample_print.c',
+  'sample_value.c',
   'stop.c',
+  'subscription.c',
+  'type.c',
+  'types.c',
+  'why.c',
 )
 
+jansson = dependency('jansson', include_type: 'system')
+
 # It links the library's insides: it reports on what the engine knows, by the engine's own rules.
-cli_deps = [bora_inside_dep, dependency('jansson', include_type: 'system')]
+cli_deps = [bora_inside_dep, idl_model_dep, cc.find_library('m'), jansson]
 
 bora_cli = executable('bora', cli_sources,
   c_args: '-DBORA_VERSION="@0@"'.format(meson.project_version()),

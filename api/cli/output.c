@@ -62,6 +62,14 @@ static size_t decode(const char *text, size_t size, wchar_t *character)
     return length <= size && *character <= LAST_CHARACTER ? length : 0;
 }
 
+bool cli_is_utf8(const char *text, size_t size)
+{
+    for (size_t length; size; text += length, size -= length)
+        if (!(length = decode(text, size, &(wchar_t){0})))
+            return false;
+    return true;
+}
+
 /* The C library counts as printable the marks that are invisible or that reorder a line. */
 static bool is_printable(wchar_t character)
 {
@@ -87,7 +95,7 @@ void cli_put_text(FILE *stream, const char *text, size_t size, const char *speci
     }
 }
 
-static char *format_list(const char *format, va_list values)
+char *cli_format_list(const char *format, va_list values)
 {
     char *text;
     return cli_need(vasprintf(&text, format, values) < 0 ? NULL : text);
@@ -97,9 +105,20 @@ char *cli_format(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    char *text = format_list(format, values);
+    char *text = cli_format_list(format, values);
     va_end(values);
     return text;
+}
+
+void cli_append_item(char **list, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    char *item = cli_format_list(format, values), *before = *list;
+    va_end(values);
+    *list = cli_format("%s%s%s", before ? before : "", before ? ", " : "", item);
+    free(before);
+    free(item);
 }
 
 void cli_print(enum cli_style style, const char *format, ...)
@@ -111,7 +130,7 @@ void cli_print(enum cli_style style, const char *format, ...)
                                         [CLI_BAD] = "1;31"};
     va_list values;
     va_start(values, format);
-    char *text = format_list(format, values);
+    char *text = cli_format_list(format, values);
     va_end(values);
     bool ends_line = *format && format[strlen(format) - 1] == '\n';
     if (coloured && style != CLI_PLAIN)
@@ -127,7 +146,7 @@ void cli_print(enum cli_style style, const char *format, ...)
 /* The line is written whole, since other processes may share the stream. */
 static void note(const char *format, va_list values)
 {
-    char *text = format_list(format, values), *line;
+    char *text = cli_format_list(format, values), *line;
     size_t size;
     FILE *stream = cli_need(open_memstream(&line, &size));
     fprintf(stream, "bora%s%s: ", command_name ? " " : "", command_name ? command_name : "");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,6 +47,8 @@ void cli_put_text(FILE *stream, const char *text, size_t size, const char *speci
 json_t *cli_json_text(const char *text);
 json_t *cli_json_bytes(const void *bytes, size_t size);
 
+bool cli_is_utf8(const char *text, size_t size);
+
 /* Writes the inside of a JSON string that holds this UTF-8. */
 void cli_put_json_text(FILE *stream, const char *text, size_t size);
 
@@ -58,3 +61,13 @@ void *cli_need(void *memory) __attribute__((returns_nonnull));
 
 /* A new string, for free(). */
 char *cli_format(const char *format, ...) CLI_FORMAT(1) __attribute__((returns_nonnull));
+char *cli_format_list(const char *format, va_list values)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
+
+/* Adds to a list that is for free(), or NULL at first, with ", " between. */
+void cli_append_item(char **list, const char *format, ...) CLI_FORMAT(2);
+
+static inline const char *cli_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -1,8 +1,5 @@
 #include "api/xtypes/walk.h"
 
-/* A level is a collection or an aggregate. This bounds the stack whatever a peer's type is. */
-#define MAX_LEVELS (4 * BORA_CDR_MAX_DEPTH)
-
 struct walk {
     bora_cdr_reader *in;
     struct bora_visitor *visitor;
@@ -57,6 +54,10 @@ static bool walk_elements(struct walk *walk, const struct bora_model_type *type,
 {
     if (type->layout.plain && !walk->visitor)
         return bora_cdr_skip_elements(walk->in, type->layout.alignment, count * type->layout.size);
+    if (walk->visitor && walk->visitor->bytes && bora_is_byte(type) &&
+        count <= walk->in->end - walk->in->at &&
+        walk->visitor->bytes(walk->visitor, walk->in->body + walk->in->at, count))
+        return bora_cdr_skip(walk->in, 1, count);
     for (; count && type->layout.wire[walk->in->xcdr2].from[0]; count--)
         BORA_TRY(walk_value(walk, NULL, type, NULL));
     return true;
@@ -143,7 +144,7 @@ static bool walk_value(struct walk *walk, const struct bora_member *member,
 
     bora_cdr_scope scope = {0};
     bool delimited = bora_has_size_header(type);
-    BORA_TRY(!type->unsupported && ++walk->levels <= MAX_LEVELS);
+    BORA_TRY(!type->unsupported && ++walk->levels <= BORA_WALK_MAX_LEVELS);
     BORA_TRY(!delimited || bora_cdr_open(walk->in, &scope));
     uint64_t count = 0;
     const struct bora_model_type *element = NULL;

@@ -8,6 +8,9 @@
 
 #define BORA_WALK_MAX_KEYS 64 /* members of one struct, where their positions are wanted */
 
+/* A level is a collection or an aggregate. This bounds the stack whatever a peer's type is. */
+#define BORA_WALK_MAX_LEVELS (4 * BORA_CDR_MAX_DEPTH)
+
 struct bora_walked_value {
     __int128 integer; /* also booleans, characters, enumerators and bitmasks */
     double real;
@@ -27,6 +30,9 @@ struct bora_visitor {
     void (*end)(struct bora_visitor *visitor, const struct bora_model_type *type);
     void (*value)(struct bora_visitor *visitor, const struct bora_member *member,
                   const struct bora_model_type *type, const struct bora_walked_value *value);
+    /* May be NULL. It is offered a collection's octets or uint8 all at once, and if it takes them
+     * they are not visited one by one. */
+    bool (*bytes)(struct bora_visitor *visitor, const uint8_t *bytes, size_t count);
 };
 
 /* Members that are absent are not visited, nor is anything inside a type that takes no bytes.

@@ -251,6 +251,11 @@ static inline bool bora_is_primitive(const struct bora_model_type *resolved)
     return resolved->kind <= BORA_KIND_FLOAT64;
 }
 
+static inline bool bora_is_byte(const struct bora_model_type *resolved)
+{
+    return resolved->kind == BORA_KIND_OCTET || resolved->kind == BORA_KIND_UINT8;
+}
+
 static inline bool bora_is_string(const struct bora_model_type *resolved)
 {
     return resolved->kind == BORA_KIND_STRING || resolved->kind == BORA_KIND_WSTRING;

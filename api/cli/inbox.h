@@ -1,0 +1,41 @@
+/* Copies of samples on their way from workers to the main thread, which takes them a batch at a
+ * time. It holds a bounded amount, and counts what it has no room for. */
+#pragma once
+
+#include <bora/reader.h>
+
+#include <pthread.h>
+
+struct cli_letter {
+    void *tag;
+    bora_sample_info info;
+    size_t size;   /* of the sample's payload or key */
+    size_t copied; /* all of that, or none */
+    uint8_t bytes[];
+};
+
+struct cli_batch {
+    uint8_t *bytes;
+    size_t size, capacity, taken;
+    uint64_t dropped; /* after its last letter */
+};
+
+struct cli_inbox {
+    int wake_fd; /* readable when there may be a batch to collect */
+    pthread_mutex_t lock;
+    struct cli_batch filling;   /* under the lock */
+    struct cli_batch collected; /* the main thread's */
+};
+
+/* False, with errno set, and nothing to close. */
+bool cli_inbox_open(struct cli_inbox *inbox);
+void cli_inbox_close(struct cli_inbox *inbox);
+
+/* Any thread. */
+void cli_inbox_post(struct cli_inbox *inbox, void *tag, const bora_loan *sample, bool copy);
+
+/* Replaces `collected` with all that has been posted since the last call. */
+void cli_inbox_collect(struct cli_inbox *inbox);
+
+/* The next letter of `collected`, or NULL. */
+const struct cli_letter *cli_inbox_next(struct cli_inbox *inbox);

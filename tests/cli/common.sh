@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# What the tests of the bora program share. It runs on host a, and Cyclone DDS on host b.
+# shellcheck source=tests/interop/case.sh
+source "${BASH_SOURCE%/*}/../interop/case.sh"
+
+bora=$BORA_BUILD/api/cli/bora
+# shellcheck disable=SC2034 # for the tests
+idl=${BASH_SOURCE%/*}/types.idl
+export BORA_PORT=udp:eth0
+unset ROS_DOMAIN_ID
+
+# cyclone NAME ENDPOINT...: on $host, in $domain.
+cyclone() {
+    start "$1" "${host:-b}" env ASAN_OPTIONS=detect_leaks=0 "$BORA_BUILD/tests/cli/cli-cyclone" \
+        "${domain:-0}" "${@:2}"
+    await_line "$1" '^ready'
+}
+
+# launch NAME ARGUMENT...: starts the program in the background.
+launch() {
+    start "$1" a "$bora" "${@:2}"
+}
+
+# gives STATUS ARGUMENT...: whether the program ends with that status. Its output is then that of
+# the name in $as, or else "last".
+gives() {
+    local status=0
+    on a "$bora" "${@:2}" >"$work/${as:-last}.out" 2>"$work/${as:-last}.err" || status=$?
+    ((status <= 2)) || fail "status $status from: bora ${*:2}"
+    ((status == $1))
+}
+
+# satisfies STATUS CONDITION ARGUMENT...: the same, and whether its JSON meets a condition of jq's.
+# A command that only listens for a while can miss a peer on a busy machine, so await this.
+satisfies() {
+    gives "$1" "${@:3}" && [[ $(jq "$2" "$work/${as:-last}.out") == true ]]
+}
+
+# says STATUS TEXT ARGUMENT...: the same, for text on stdout or stderr.
+says() {
+    gives "$1" "${@:3}" && cat "$work/${as:-last}".{out,err} | grep -F -- "$2" >/dev/null
+}
+
+must() {
+    "$@" || fail "not so: $*"
+}
+
+# Checks spend their time listening, so several run at once.
+checks=() next_check=0
+
+# meanwhile COMMAND...: until `rejoin`.
+meanwhile() {
+    ((${#checks[@]} < 8)) || rejoin
+    ((++next_check))
+    as=check$next_check "$@" &
+    checks+=($!)
+}
+
+rejoin() {
+    local check
+    for check in "${checks[@]}"; do
+        wait "$check" || fail "a check failed"
+    done
+    checks=()
+}
+
+has_complained() {
+    grep -Fq -- "$2" "$work/$1.err"
+}

@@ -1,0 +1,116 @@
+#!/bin/bash
+# bora why: each cause is set up, and must be the one that is named.
+# shellcheck source=tests/cli/common.sh
+source "${0%/*}/common.sh"
+
+# pair_fails TOPIC CAUSES TEXT: just these causes, each with a fix, and this among their texts.
+pair_fails() {
+    await satisfies 1 "[.readers[].pairs[].causes[]] | (map(.cause) | join(\" \")) == \"$2\" and
+        all(.fix != \"\") and any(.text | contains(\"$3\"))" why --json --wait 0.2 "$1"
+}
+
+# finds TOPIC CAUSE TEXT [OPTION]...
+finds() {
+    await satisfies 1 "any(.findings[]; .cause == \"$2\" and .fix != \"\" and
+        (.text | contains(\"$3\")))" why --json --wait 0.2 "$1" "${@:4}"
+}
+
+# Each row: topic, the writer's words, the reader's, the causes, and a text.
+pairs=(
+    'reliability|Level,best_effort|Level,reliable|reliability|offers BEST_EFFORT and the reader requests RELIABLE'
+    'durability|Level|Level,durable|durability|offers VOLATILE and the reader requests TRANSIENT_LOCAL'
+    'presentation|Level|Level,coherent|presentation|offers INSTANCE and the reader requests TOPIC, coherent'
+    'deadline|Level,deadline=5000|Level,deadline=2000|deadline|offers 5000 ms and the reader requests 2000 ms'
+    'budget|Level,budget=5|Level|latency_budget|offers 5 ms and the reader requests 0 ms'
+    'ownership|Level,exclusive|Level|ownership|offers EXCLUSIVE and the reader requests SHARED'
+    'liveliness|Level|Level,manual=900|liveliness|AUTOMATIC, lease infinite and the reader requests MANUAL_BY_TOPIC, lease 900 ms'
+    'order|Level|Level,by_source|destination_order|BY_RECEPTION_TIMESTAMP and the reader requests BY_SOURCE_TIMESTAMP'
+    'encoding|Level,xcdr=2|Level,xcdr=1|encoding|offers XCDR2 and the reader requests XCDR1'
+    "partition|Level,partition=left|Level,partition=right|partition|is 'left' and the reader's is 'right'"
+    "name|Level,only_name=a::Level|Level,only_name=b::Level|type_name|is a::Level and the reader's is b::Level"
+    "member|Level|RealLevel|type|'value' differs: the writer has long value and the reader has float value"
+    'unchecked|Level,only_name=robot::Level|Level,validate|type_unchecked|forces type validation'
+    "key|KeyedLevel,only_name=L|Level,only_name=L|key|is keyed and the reader's is keyless"
+    'everything|Level,best_effort,partition=p|RealLevel,reliable,durable|partition type reliability durability|DURABILITY'
+)
+
+test_pairs() {
+    local writers=() readers=() row topic writer reader causes text
+    for row in "${pairs[@]}"; do
+        IFS='|' read -r topic writer reader _ <<<"$row"
+        writers+=("writer,$topic,$writer") readers+=("reader,$topic,$reader")
+    done
+    cyclone writers "${writers[@]}" writer,grown,Wider writer,two,Level{,} writer,keys,KeyedLevel{,} \
+        writer,half,Level,best_effort
+    cyclone readers "${readers[@]}" reader,grown,Open reader,two,Level reader,keys,KeyedLevel \
+        reader,half,Level reader,half,Level,reliable reader,Interop,KeyedLevel,only_name=KeyedSeq,reliable
+    for row in "${pairs[@]}"; do
+        IFS='|' read -r topic _ _ causes text <<<"$row"
+        meanwhile pair_fails "$topic" "$causes" "$text"
+    done
+    meanwhile await satisfies 0 '.matched and .findings == [] and
+        .readers[0].pairs[0].by_name_alone == null' why --json grown
+    meanwhile await satisfies 0 '.readers[0].warnings[0] | .cause == "several_writers" and
+        (.text | startswith("2 writers"))' why --json two
+    meanwhile await satisfies 0 '(.writers | length) == 2 and .readers[0].warnings == []' \
+        why --json keys
+    meanwhile await says 1 '1 of 2 readers will get nothing' why half
+    meanwhile await says 1 'Fix: Make the writer RELIABLE, or the reader BEST_EFFORT.' why reliability
+    peer own bora pub --best-effort
+    meanwhile pair_fails Interop reliability BEST_EFFORT
+    rejoin
+
+    # Cyclone agrees.
+    await_line readers '^matched (grown 1|two 2|keys 2|half 1)$' 4
+    await_line readers '^incompatible Interop'
+    must test "$(grep -Evc '^(ready|incompatible|matched (grown|two|keys|half) )' "$work/readers.out")" = 0
+}
+
+test_absent() {
+    cyclone here writer,Robot/State,Level reader,robot/stat,Level writer,rt/chatter,Level \
+        reader,chatter,Level reader,far,Level reader,rt/far,Level
+    domain=2 cyclone near writer,far,Level
+    domain=42 cyclone ros writer,rt/far,Level
+    meanwhile finds robot/stat similar_topic "a writer on 'Robot/State'"
+    meanwhile finds Robot/State similar_topic "a reader on 'robot/stat'"
+    meanwhile finds chatter ros_prefix "a writer on 'rt/chatter'"
+    meanwhile finds /chatter ros_prefix "a reader on 'chatter'"
+    meanwhile finds far other_domain "a writer on 'far' in domain 2"
+    ROS_DOMAIN_ID=42 meanwhile finds /far other_domain "a writer on 'rt/far' in domain 42"
+    rejoin
+    meanwhile finds other other_domain 'nobody is in domain 41, but somebody is in domain 42' -d 41
+    meanwhile finds far local_port 'sees no network' --port shm+udp:lo
+    meanwhile finds far silent_network 'nobody in domain 100 is heard through udp:eth0' -d 100
+    CYCLONEDDS_URI='<Discovery><Tag>lab</Tag></Discovery>' domain=60 cyclone tagged writer,far,Level
+    meanwhile finds far domain_tag 'has a domain tag' -d 60
+    rejoin
+    on a ip link set eth0 multicast off
+    finds far no_multicast 'udp:eth0 carries no multicast' -d 100
+    on b ip link set eth0 down
+    finds far link_down 'the link of udp:eth0 is down'
+}
+
+test_unreachable() {
+    local name=silent address
+    for address in 192.0.2.77 198.51.100.7; do
+        CYCLONEDDS_URI="<General><ExternalNetworkAddress>$address</ExternalNetworkAddress></General>" \
+            domain=${address##*.} cyclone "$name" writer,t,Level
+        name=unrouted
+    done
+    meanwhile finds t unreachable_locator 'from 192.0.2.2, but does not answer at 192.0.2.77:' -d 77
+    meanwhile finds t unreachable_locator 'there is no way to 198.51.100.7:' -d 7
+
+    # The commonest case: Bora with its default port, and another stack on the same host.
+    host=a cyclone reader reader,Interop,KeyedLevel,only_name=KeyedSeq
+    port=shm+udp:lo peer writer bora pub
+    export BORA_PORT=shm+udp:lo+udp:eth0
+    pair_fails Interop unreachable "the writer is only at this host's loopback and the reader only at 192.0.2.1:"
+    must test "$(grep -c ^matched "$work/reader.out")" = 0
+    stop writer
+    port=$BORA_PORT peer writer bora pub
+    await_line reader '^matched Interop 1'
+    await says 0 'Every reader is matched.' why Interop
+    rejoin
+}
+
+run_case "$@"
