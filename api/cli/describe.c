@@ -31,7 +31,7 @@ static json_t *describe_vendor(uint16_t vendor)
         {BORA_VENDOR_FAST_DDS, "Fast DDS"},
         {BORA_VENDOR_CYCLONE, "Cyclone DDS"},
     };
-    if (vendor == BORA_VENDOR_UNKNOWN)
+    if (bora_vendor_is_bora(vendor))
         return json_string("Bora");
     for (size_t i = 0; i < BORA_LENGTH(known); i++)
         if (known[i].id == vendor)
@@ -137,7 +137,7 @@ json_t *cli_describe_endpoint(const struct bora_proxy_endpoint *proxy)
     json_object_set_new(description, "qos", qos);
     /* History takes no part in matching, so a stack need not announce it. */
     uint16_t vendor = proxy->participant->vendor;
-    if (vendor != BORA_VENDOR_UNKNOWN && vendor != BORA_VENDOR_CYCLONE && !endpoint->qos.keep_all &&
+    if (!bora_vendor_is_bora(vendor) && vendor != BORA_VENDOR_CYCLONE && !endpoint->qos.keep_all &&
         endpoint->qos.depth == 1)
         json_object_update_new(qos, json_pack("{sn sn}", "history", "depth"));
     return description;
