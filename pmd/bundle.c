@@ -73,6 +73,12 @@ static void leave(struct bora_port *base, struct bora_address group)
     leave_first(base, base->member_count, group);
 }
 
+static void steer(struct bora_port *base, struct bora_address to, unsigned queue)
+{
+    for (unsigned i = 0; i < base->member_count; i++)
+        bora_port_steer(base->members[i], to, queue);
+}
+
 static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
 {
     enum bora_reach best = BORA_REACH_NONE;
@@ -172,6 +178,7 @@ static void add_member(struct bora_port *base, struct bora_port *member)
     if (member->max_datagram < base->max_datagram)
         base->max_datagram = member->max_datagram;
     base->multicast |= member->multicast;
+    base->sorts_by_port |= member->sorts_by_port;
     base->members[base->member_count++] = member;
 }
 
@@ -198,8 +205,9 @@ static bool set_up(struct bundle *bundle, unsigned queue_count)
 int bora_bundle_open(struct bora_port *const *members, unsigned count, unsigned costly,
                      struct bora_port **opened, struct bora_error *error)
 {
-    static const struct bora_port_ops ops = {bind_port, unbind_port, join,      leave,        reach,
-                                             maintain,  close_port,  upkeep_fd, heed_networks};
+    static const struct bora_port_ops ops = {bind_port,     unbind_port, join,       leave,
+                                             reach,         maintain,    close_port, upkeep_fd,
+                                             heed_networks, steer};
     size_t size =
         sizeof(struct bundle) + members[0]->queue_count * sizeof(struct bora_bundle_queue);
     struct bundle *bundle = bora_memory_map(size);

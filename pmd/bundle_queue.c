@@ -137,11 +137,15 @@ static uint64_t deadline(const struct bora_queue *base)
 static bool doze(struct bora_queue *base)
 {
     struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
+    bool ready = true;
+    base->partly_polled = false;
     for (unsigned member = 0; member < queue->count; member++) {
         struct bora_queue *inner = queue->members[member];
-        if (inner->ops->doze && !inner->ops->doze(inner))
-            return false;
+        ready &= !inner->ops->doze || inner->ops->doze(inner);
+        base->partly_polled |= inner->fd < 0 || inner->partly_polled;
     }
+    if (!ready)
+        return false;
     if (!queue->received)
         bora_bundle_queue_prompt(queue, ~0u);
     queue->received = false;

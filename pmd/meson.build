@@ -1,4 +1,5 @@
 pmd_sources = files(
+  'bell.c',
   'bundle.c',
   'bundle_queue.c',
   'dpdk/af_xdp.c',
@@ -6,9 +7,14 @@ pmd_sources = files(
   'dpdk/eal.c',
   'dpdk/ethdev.c',
   'dpdk/ethdev_queue.c',
+  'dpdk/interrupt.c',
   'dpdk/mbufs.c',
   'dpdk/memif.c',
+  'dpdk/multicast_filter.c',
+  'dpdk/offload.c',
+  'dpdk/pci.c',
   'dpdk/relay.c',
+  'dpdk/steering.c',
   'error.c',
   'interface.c',
   'memory.c',
@@ -23,6 +29,8 @@ pmd_sources = files(
   'net/services.c',
   'net/set.c',
   'net/stack.c',
+  'numa.c',
+  'pci_check.c',
   'pool.c',
   'port.c',
   'section.c',
@@ -42,5 +50,5 @@ pmd_sources = files(
 # What the fuzzer for shared memory is built from.
 shm_data_path_sources = files('error.c', 'memory.c', 'pool.c', 'shm/link.c', 'shm/queue.c',
                               'shm/ring.c', 'shm/segment.c')
-pmd_deps = [dpdk, threads, dependency('libbpf', include_type: 'system'),
+pmd_deps = [dpdk, threads, dependency('numa'), dependency('libbpf', include_type: 'system'),
             dependency('libxdp', include_type: 'system')]

@@ -25,16 +25,16 @@ static int open_spec(const struct bora_spec *spec, const struct bora_port_config
 /* Returns the new member, or NULL with `result` set. */
 static struct bora_port *open_member(const struct bora_spec *spec,
                                      const struct bora_port_config *config,
-                                     struct bora_port *const *others, unsigned count, int *result,
+                                     struct bora_port *const *others, unsigned index, int *result,
                                      struct bora_error *error)
 {
     struct bora_error cause;
     struct bora_port_config own = *config;
     struct bora_port *member = NULL;
-    own.seed += count;
+    own.seed += index;
     *result = open_spec(spec, &own, &member, &cause);
-    for (unsigned i = 0; member && i < count; i++) {
-        if (!others[i]->neighbourly && others[i]->ip == member->ip) {
+    for (unsigned i = 0; member && i < BORA_MAX_MEMBERS; i++) {
+        if (others[i] && !others[i]->neighbourly && others[i]->ip == member->ip) {
             *result = bora_fail(&cause, -EINVAL, "it has the address of %s", others[i]->name);
             member->ops->close(member);
             member = NULL;
@@ -54,15 +54,19 @@ int bora_port_open(const struct bora_port_config *config, struct bora_port **por
         return count;
     struct bora_port *members[BORA_MAX_MEMBERS] = {0};
     unsigned costly = 0;
-    for (unsigned i = 0; i < (unsigned)count; i++) {
-        int result;
-        if (!(members[i] = open_member(&specs[i], config, members, i, &result, error))) {
-            while (i-- > 0)
-                members[i]->ops->close(members[i]);
-            return result;
-        }
+    int result = 0;
+    /* NICs go first, since the first DPDK port decides whether the EAL has hugepages. */
+    for (unsigned turn = 0; result == 0 && turn < 2 * (unsigned)count; turn++) {
+        unsigned i = turn % (unsigned)count;
+        if (!members[i] && (turn != i || specs[i].kind == BORA_SPEC_PCI))
+            members[i] = open_member(&specs[i], config, members, i, &result, error);
         costly |= (unsigned)(specs[i].kind == BORA_SPEC_UDP) << i;
     }
+    for (int i = count; result < 0 && i-- > 0;)
+        if (members[i])
+            members[i]->ops->close(members[i]);
+    if (result < 0)
+        return result;
     if (count > 1)
         return bora_bundle_open(members, (unsigned)count, costly, port, error);
     *port = members[0];

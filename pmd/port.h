@@ -51,6 +51,7 @@ struct bora_frame {
     uint32_t size;          /* this and the rest are set by the sender */
     struct bora_address to; /* before reserve(), and not changed afterwards */
     uint16_t from_port;     /* a port bound with bind() */
+    uint8_t dscp;           /* 0 to 63 */
 };
 
 struct bora_queue;
@@ -133,6 +134,10 @@ struct bora_port_ops {
     /* Whether anybody is being talked to through a member that is not neighbourly. While nobody is,
      * as at first, members that take a system call to poll are left alone until they have input. */
     void (*heed_networks)(struct bora_port *port, bool heed);
+
+    /* Asks for what comes to a joined group, or with no `ip` to a bound UDP port, to arrive on one
+     * queue, for as long as it is joined or bound. It may still arrive on any. */
+    void (*steer)(struct bora_port *port, struct bora_address to, unsigned queue);
 };
 
 /* Whom maintain() tells of events. */
@@ -149,9 +154,11 @@ struct bora_port_watcher {
 struct bora_port {
     const struct bora_port_ops *ops;
     char name[128];        /* for messages, such as "udp:eth0" */
+    char features[192];    /* what its device has agreed to, for the log; may be empty */
     uint32_t ip;           /* the address that peers send to */
     uint32_t max_datagram; /* largest UDP payload that needs no IP fragments */
     bool multicast;        /* the link carries multicast */
+    bool sorts_by_port;    /* the UDP port has a say in which queue a datagram arrives on */
     /* It links processes on this host. It names each with an address that means nothing elsewhere,
      * and that is learnt from what the process sends. */
     bool neighbourly;
@@ -180,6 +187,12 @@ static inline struct bora_port *bora_port_member(struct bora_port *port, unsigne
     return port->member_count ? port->members[member] : port;
 }
 
+static inline void bora_port_steer(struct bora_port *port, struct bora_address to, unsigned queue)
+{
+    if (port->ops->steer)
+        port->ops->steer(port, to, queue);
+}
+
 /* For ports, in maintain(). */
 static inline void bora_port_warn(const struct bora_port *port, const char *text)
 {
@@ -190,8 +203,9 @@ static inline void bora_port_warn(const struct bora_port *port, const char *text
 struct bora_port_config {
     const char *spec; /* such as "udp:lo"; docs/ports.md has the grammar */
     unsigned queue_count;
-    bool attach_eal; /* the application has called rte_eal_init itself */
-    uint64_t seed;   /* for protocol jitter and identifiers */
+    bool attach_eal;    /* the application has called rte_eal_init itself */
+    bool nobody_sleeps; /* on a queue's descriptor, so a NIC needs no interrupts */
+    uint64_t seed;      /* for protocol jitter and identifiers */
 };
 
 /* Opens the port that a spec names. On failure nothing is left open, and `error` has one line that

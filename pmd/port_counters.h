@@ -18,7 +18,7 @@
     X(RX_HANDOVER_FULL, "port.rx_handover_full", "dropped: the ring to queue 0 was full") \
     X(RX_RUNT, "port.rx_runt", "dropped: shorter than an Ethernet header") \
     X(RX_OTHER_MAC, "port.rx_other_mac", "dropped: for another Ethernet address") \
-    X(RX_VLAN, "port.rx_vlan", "dropped: tagged for a VLAN; use an untagged switch port") \
+    X(RX_VLAN, "port.rx_vlan", "dropped: not on the port's VLAN; see vlan=") \
     X(RX_OTHER_ETHERTYPE, "port.rx_other_ethertype", "dropped: neither IPv4 nor ARP") \
     X(RX_ARP_MALFORMED, "port.rx_arp_malformed", "dropped: malformed ARP packet") \
     X(RX_ADDRESS_CONFLICT, "port.rx_address_conflict", \

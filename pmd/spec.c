@@ -1,5 +1,7 @@
 #include "pmd/spec.h"
 
+#include "pmd/sysfs.h"
+
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
@@ -9,7 +11,9 @@
 
 #define DEFAULT_WAIT_SECONDS 3
 #define SHARE_NAME "1 to 32 letters, digits, '-', '_' or '.'"
-#define KINDS "shm, udp:IFACE, xdp:IFACE, via:NAME, memif:PATH,... or vdev:DRIVER,..."
+#define KINDS \
+    "shm, udp:IFACE, xdp:IFACE, via:NAME, pci:ADDRESS,..., memif:PATH,... or vdev:DRIVER,..."
+#define FOR_DRIVER "driver."
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
 static bool parse_number(const char *text, uint32_t least, uint32_t most, uint32_t *number)
@@ -51,6 +55,14 @@ static bool set_gateway(struct bora_spec *spec, const char *value)
 static bool set_mtu(struct bora_spec *spec, const char *value)
 {
     return parse_number(value, 576, 9000, &spec->mtu);
+}
+
+static bool set_vlan(struct bora_spec *spec, const char *value)
+{
+    uint32_t vlan;
+    spec->tagged = parse_number(value, 0, 4094, &vlan);
+    spec->vlan = (uint16_t)vlan;
+    return spec->tagged;
 }
 
 static bool set_speed(struct bora_spec *spec, const char *value)
@@ -110,7 +122,7 @@ enum {
     UDP = 1 << BORA_SPEC_UDP,
     MEMIF = 1 << BORA_SPEC_MEMIF,
     SHM = 1 << BORA_SPEC_SHM,
-    DPDK = MEMIF | 1 << BORA_SPEC_VDEV,
+    DPDK = MEMIF | 1 << BORA_SPEC_VDEV | 1 << BORA_SPEC_PCI,
     XDP = 1 << BORA_SPEC_XDP,
     VIA = 1 << BORA_SPEC_VIA,
     OWNER = DPDK | XDP,
@@ -126,6 +138,7 @@ static const struct key {
     {"ip", set_ip, DPDK, true, "a host's address and prefix length, such as 192.0.2.1/24"},
     {"gateway", set_gateway, DPDK, false, "an address, such as 192.0.2.254"},
     {"mtu", set_mtu, DPDK, false, "a number from 576 to 9000"},
+    {"vlan", set_vlan, DPDK, false, "a number from 1 to 4094, or 0 for priority tags only"},
     {"speed", set_speed, UDP | XDP | DPDK, false, "megabits per second, from 1 to 1000000"},
     {"role", set_role, MEMIF, true, "server or client"},
     {"mac", set_mac, MEMIF, false, "a unicast Ethernet address, such as 02:00:00:00:00:01"},
@@ -169,7 +182,10 @@ static int parse_option(struct bora_spec *spec, const char *option, bool *seen,
         return bora_fail(error, -EINVAL, "%s: bad '%s'; expected %s", spec->name, option,
                          key->expected);
     }
-    if (spec->kind != BORA_SPEC_VDEV)
+    /* Most NICs' drivers ignore a key that they do not know, and so would hide a misspelling. */
+    if (spec->kind == BORA_SPEC_PCI && !strncmp(option, FOR_DRIVER, strlen(FOR_DRIVER)))
+        option += strlen(FOR_DRIVER);
+    else if (spec->kind != BORA_SPEC_VDEV)
         return refuse_key(spec, option, length, error);
     size_t used = strlen(spec->driver_args);
     snprintf(spec->driver_args + used, sizeof spec->driver_args - used, ",%s", option);
@@ -209,19 +225,16 @@ static int parse_options(struct bora_spec *spec, char *options, struct bora_erro
 
 static int parse_kind(struct bora_spec *spec, const char *kind, struct bora_error *error)
 {
-    static const char *const built[] = {
+    static const char *const names[] = {
         [BORA_SPEC_UDP] = "udp", [BORA_SPEC_MEMIF] = "memif", [BORA_SPEC_VDEV] = "vdev",
-        [BORA_SPEC_SHM] = "shm", [BORA_SPEC_XDP] = "xdp",     [BORA_SPEC_VIA] = "via"};
-    static const char *const planned[] = {"pci"};
-    for (size_t i = 0; i < COUNT(built); i++) {
-        if (!strcmp(kind, built[i])) {
+        [BORA_SPEC_SHM] = "shm", [BORA_SPEC_XDP] = "xdp",     [BORA_SPEC_VIA] = "via",
+        [BORA_SPEC_PCI] = "pci"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        if (!strcmp(kind, names[i])) {
             spec->kind = (enum bora_spec_kind)i;
             return 0;
         }
     }
-    for (size_t i = 0; i < COUNT(planned); i++)
-        if (!strcmp(kind, planned[i]))
-            return bora_fail(error, -ENOTSUP, "%s ports are not built yet; use " KINDS, kind);
     return bora_fail(error, -EINVAL, "unknown kind of port '%.64s'; use " KINDS, kind);
 }
 
@@ -262,6 +275,11 @@ int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error 
     if ((size_t)snprintf(spec->target, sizeof spec->target, "%s", target) >= sizeof spec->target)
         return bora_fail(error, -EINVAL, "the name after '%s:' is over %zu bytes long", kind,
                          sizeof spec->target - 1);
+    if (spec->kind == BORA_SPEC_PCI && !bora_pci_parse_address(target, spec->target))
+        return bora_fail(error, -EINVAL,
+                         "pci:%.100s: expected an address such as 0000:03:00.0; "
+                         "'lspci -D' lists them",
+                         target);
     snprintf(spec->name, sizeof spec->name, "%.8s:%s", kind, spec->target);
     if (spec->kind == BORA_SPEC_VIA && !set_share(spec, target))
         return bora_fail(error, -EINVAL, "%s: a shared port's name is " SHARE_NAME, spec->name);

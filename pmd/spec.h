@@ -14,6 +14,7 @@ enum bora_spec_kind {
     BORA_SPEC_SHM,
     BORA_SPEC_XDP,
     BORA_SPEC_VIA,
+    BORA_SPEC_PCI,
 };
 
 struct bora_spec {
@@ -28,13 +29,15 @@ struct bora_spec {
 
     /* The rest is for DPDK ports. */
     struct bora_subnet subnet;
-    uint32_t mtu;                    /* 0 if not given */
+    uint32_t mtu; /* 0 if not given */
+    bool tagged;  /* vlan= is given */
+    uint16_t vlan;
     bool server;                     /* memif */
     uint8_t mac[6];                  /* memif */
-    char driver_args[BORA_SPEC_MAX]; /* vdev: the keys that are not Bora's, each after a comma */
+    char driver_args[BORA_SPEC_MAX]; /* vdev and pci: the driver's keys, each after a comma */
 };
 
-/* One port. -EINVAL for bad text, -ENOTSUP for a kind of port that is not built. */
+/* One port. -EINVAL for bad text. */
 int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error *error);
 
 /* Ports joined with '+'. Returns how many, best first: shm, and then the rest as written. */

@@ -181,6 +181,21 @@ static enum bora_port_counter reason_for(int cause)
     }
 }
 
+/* A socket serves writers of every priority, so each datagram carries its own. */
+struct marking {
+    alignas(struct cmsghdr) char bytes[CMSG_SPACE(sizeof(int))];
+};
+
+static void mark(struct msghdr *message, struct marking *marking, uint8_t dscp)
+{
+    *marking = (struct marking){0};
+    message->msg_control = marking->bytes;
+    message->msg_controllen = sizeof marking->bytes;
+    struct cmsghdr *control = (void *)marking->bytes;
+    *control = (struct cmsghdr){CMSG_LEN(sizeof(int)), IPPROTO_IP, IP_TOS};
+    memcpy(CMSG_DATA(control), &(int){dscp << 2}, sizeof(int));
+}
+
 /* Sends the leading frames that share a socket, or drops the first. Returns how many it took. */
 static unsigned send_run(struct bora_udp_queue *queue, const struct bora_frame *frames,
                          unsigned frame_count)
@@ -191,6 +206,7 @@ static unsigned send_run(struct bora_udp_queue *queue, const struct bora_frame *
     struct mmsghdr messages[BORA_BURST];
     struct sockaddr_in to[BORA_BURST];
     struct iovec parts[BORA_BURST];
+    struct marking markings[BORA_BURST];
     unsigned run = 0;
     for (; run < frame_count && frames[run].from_port == frames->from_port &&
            is_routable(&queue->shared->interface, frames[run].to.ip);
@@ -201,6 +217,8 @@ static unsigned send_run(struct bora_udp_queue *queue, const struct bora_frame *
                                                 .msg_namelen = sizeof to[run],
                                                 .msg_iov = &parts[run],
                                                 .msg_iovlen = 1};
+        if (frames[run].dscp)
+            mark(&messages[run].msg_hdr, &markings[run], frames[run].dscp);
     }
     if (!source || !run) {
         count(queue, source ? BORA_PORT_TX_NO_ROUTE : BORA_PORT_TX_NOT_BOUND, 1);

@@ -78,7 +78,7 @@ BORA_ASIDE void bora_outbox_send(struct bora_outbox *outbox, uint64_t now)
 }
 
 static struct bora_frame *open_frame(struct bora_outbox *outbox, struct bora_address to,
-                                     uint16_t from_port, uint64_t now)
+                                     uint16_t from_port, uint8_t dscp, uint64_t now)
 {
     if (outbox->count == BORA_BURST)
         bora_outbox_send(outbox, now);
@@ -86,6 +86,7 @@ static struct bora_frame *open_frame(struct bora_outbox *outbox, struct bora_add
         struct bora_frame *frame = &outbox->frames[outbox->count];
         frame->to = to;
         frame->from_port = from_port;
+        frame->dscp = dscp;
         if (outbox->queue->ops->reserve(outbox->queue, frame)) {
             outbox->states[outbox->count++] =
                 (struct bora_frame_state){.timestamp = BORA_NO_TIMESTAMP, .member = to.member};
@@ -99,7 +100,7 @@ static struct bora_frame *open_frame(struct bora_outbox *outbox, struct bora_add
 
 bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, uint64_t now)
 {
-    struct bora_frame *copy = open_frame(outbox, frame->to, frame->from_port, now);
+    struct bora_frame *copy = open_frame(outbox, frame->to, frame->from_port, frame->dscp, now);
     if (!copy)
         return false;
     memcpy(copy->data, frame->data, frame->size);
@@ -118,14 +119,16 @@ uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target
     /* Only a flow's newest frame may grow, or submessages would change order. */
     unsigned newest = bora_unlikely(target->new_frame) ? 0 : outbox->count;
     while (newest > 0 && (outbox->states[newest - 1].flow != flow ||
-                          outbox->states[newest - 1].member != target->address.member))
+                          outbox->states[newest - 1].member != target->address.member ||
+                          outbox->frames[newest - 1].dscp != target->origin->dscp))
         newest--;
     bool redirect =
         newest > 0 && !bora_prefix_equal(&outbox->states[newest - 1].destination, destination);
     size_t needed = size + (redirect ? BORA_INFO_DST_SIZE : 0) + BORA_INFO_TS_SIZE;
     if (newest == 0 ||
         outbox->frames[newest - 1].size + needed > bora_outbox_capacity(outbox, target->address)) {
-        struct bora_frame *opened = open_frame(outbox, target->address, target->origin->port, now);
+        struct bora_frame *opened =
+            open_frame(outbox, target->address, target->origin->port, target->origin->dscp, now);
         if (!opened)
             return NULL;
         memcpy(opened->data, target->origin->header, BORA_HEADER_SIZE);

@@ -13,12 +13,18 @@
 /* For a submessage that has no use for a timestamp. */
 #define BORA_ANY_TIMESTAMP INT64_MAX
 
-/* A local participant, as a sender. */
+/* A local endpoint, or a participant's built-in ones, as a sender. */
 struct bora_origin {
     struct bora_prefix prefix;
     uint16_t port;
+    uint8_t dscp;                     /* the sending agent's to change; the rest is constant */
     uint8_t header[BORA_HEADER_SIZE]; /* prebuilt */
 };
+
+static inline uint8_t bora_dscp_of(int32_t transport_priority)
+{
+    return transport_priority < 0 ? 0 : (uint8_t)bora_min((uint64_t)transport_priority, 63);
+}
 
 struct bora_target {
     const struct bora_origin *origin;

@@ -73,8 +73,12 @@ void bora_upkeep_start(struct bora_upkeep *upkeep, struct bora_discovery *discov
                                    .clock = clock,
                                    .watcher = {.warn = on_warning, .neighbour = on_neighbour},
                                    .timer.fire = maintain};
-    for (unsigned member = 0; member < bora_port_members(port); member++)
-        bora_port_member(port, member)->watcher = &upkeep->watcher;
+    for (unsigned index = 0; index < bora_port_members(port); index++) {
+        struct bora_port *member = bora_port_member(port, index);
+        member->watcher = &upkeep->watcher;
+        if (*member->features)
+            bora_log(discovery->log, BORA_INFO, "%s is %s", member->name, member->features);
+    }
     maintain(&upkeep->timer, discovery->context);
 }
 

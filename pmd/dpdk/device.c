@@ -1,8 +1,8 @@
 #include "pmd/dpdk/device.h"
 
-#include "pmd/dpdk/eal.h"
 #include "pmd/interface.h"
 #include "pmd/net/wire.h"
+#include "pmd/numa.h"
 
 #include <errno.h>
 #include <linux/if_packet.h>
@@ -11,27 +11,47 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+_Static_assert(BORA_NO_NODE == SOCKET_ID_ANY, "a node is passed on as a socket");
+
 #define DESCRIPTORS 1024
 #define LINK_CHECK_NS BORA_MS_NS(100)
-#define VLAN_TAG 4
+
+static const char *bus_of(const struct bora_device *device)
+{
+    return device->hardware ? "pci" : "vdev";
+}
+
+/* An application's own rte_eal_init() probes NICs, and leaves them unconfigured. */
+static bool is_free_to_adopt(const struct bora_device *device, uint16_t id)
+{
+    struct rte_eth_dev_info info;
+    return device->hardware && rte_eth_dev_info_get(id, &info) == 0 && !info.nb_rx_queues &&
+           !info.nb_tx_queues;
+}
 
 int bora_device_probe(struct bora_device *device, const char *name, const char *arguments,
                       struct bora_error *error)
 {
     if (strlen(name) >= sizeof device->name)
         return bora_fail(error, -EINVAL, "the device's name is too long");
-    if (rte_eth_dev_get_port_by_name(name, &device->id) == 0)
-        return bora_fail(error, -EEXIST, "this process has a device of that name; number them");
-    int result = rte_eal_hotplug_add("vdev", name, arguments);
+    uint16_t id;
+    bool probed = rte_eth_dev_get_port_by_name(name, &id) == 0;
+    if (probed && !is_free_to_adopt(device, id))
+        return bora_fail(error, -EEXIST,
+                         device->hardware ? "this process is using it already"
+                                          : "this process has a device of that name; number them");
+    int result = probed ? 0 : rte_eal_hotplug_add(bus_of(device), name, arguments);
     if (result == -EFAULT) /* its answer to a name that no driver claims */
         return bora_fail(error, -ENODEV, "no installed DPDK driver takes a device named %s", name);
     if (result < 0)
-        return bora_eal_fail(error, result, "DPDK cannot create the device; check its keys");
+        return bora_eal_fail(error, result,
+                             device->hardware ? "DPDK cannot take the device"
+                                              : "DPDK cannot create the device; check its keys");
     snprintf(device->name, sizeof device->name, "%s", name);
-    if (rte_eth_dev_get_port_by_name(name, &device->id) == 0)
-        return 0;
-    device->id = RTE_MAX_ETHPORTS;
-    return bora_fail(error, -ENODEV, "the driver made no Ethernet device of that name");
+    if (rte_eth_dev_get_port_by_name(name, &id) < 0)
+        return bora_fail(error, -ENODEV, "the driver made no Ethernet device of that name");
+    device->id = id;
+    return 0;
 }
 
 /* A kernel interface's MTU is its administrator's to set, so it is only read. */
@@ -64,49 +84,79 @@ static int open_multicast_filter(struct bora_device *device, struct bora_error *
     return 0;
 }
 
-static int set_up_queue(struct bora_device *device, uint16_t index, struct bora_error *error)
+static int set_up_queue(struct bora_device *device, uint16_t index, struct bora_device_rings rings,
+                        struct bora_error *error)
 {
     const struct bora_driver *driver = device->driver;
     struct bora_device_queue *queue = &device->queues[index];
-    queue->pool = bora_mbufs_create(driver->held_mbufs + BORA_DEVICE_SPARE_MBUFS,
-                                    BORA_ETH_SIZE + VLAN_TAG + device->mtu, driver->page_each,
-                                    &queue->returns);
-    if (!queue->pool)
-        return bora_eal_fail(error, -ENOMEM, "cannot make a packet pool");
-    unsigned node = (unsigned)SOCKET_ID_ANY;
-    int result = rte_eth_rx_queue_setup(device->id, index, DESCRIPTORS, node, NULL, queue->pool);
+    unsigned held =
+        RTE_MAX(driver->held_mbufs, (unsigned)rings.rx_descriptors + rings.tx_descriptors);
+    struct bora_mbufs_config mbufs = {.count = held + BORA_DEVICE_SPARE_MBUFS,
+                                      .max_frame = rings.buffer_size,
+                                      .page_each = driver->page_each,
+                                      .for_dma = device->hardware,
+                                      .node = device->node};
+    if (!(queue->pool = bora_mbufs_create(&mbufs, &queue->returns)))
+        return bora_eal_fail(error, -ENOMEM,
+                             device->hardware
+                                 ? "too few hugepages for a packet pool (raise vm.nr_hugepages)"
+                                 : "cannot make a packet pool");
+    unsigned node = (unsigned)device->node;
+    int result =
+        rte_eth_rx_queue_setup(device->id, index, rings.rx_descriptors, node, NULL, queue->pool);
+    if (result == 0 && driver->queue_ready)
+        driver->queue_ready(device, index);
     if (result == 0)
-        result = rte_eth_tx_queue_setup(device->id, index, DESCRIPTORS, node, NULL);
+        result = rte_eth_tx_queue_setup(device->id, index, rings.tx_descriptors, node, NULL);
     return result < 0 ? bora_eal_fail(error, result, "cannot set up a queue") : 0;
+}
+
+int bora_device_describe(struct bora_device *device, const struct bora_spec *spec,
+                         struct rte_eth_dev_info *info, struct bora_error *error)
+{
+    struct rte_ether_addr mac;
+    int result = rte_eth_dev_info_get(device->id, info);
+    if (result == 0)
+        result = rte_eth_macaddr_get(device->id, &mac);
+    if (result < 0)
+        return bora_eal_fail(error, result, "the device does not describe itself");
+    device->mac = bora_net_get_mac(mac.addr_bytes);
+    device->driver_name = info->driver_name;
+    device->interface = device->hardware ? 0 : info->if_index;
+    unsigned most = RTE_MIN(info->max_rx_queues, info->max_tx_queues);
+    if (device->queue_count > most)
+        return bora_fail(error, -EINVAL, "%u workers need a queue each, and the device has %u",
+                         device->queue_count, most);
+    return choose_mtu(device, spec, info, error);
+}
+
+int bora_device_set_up(struct bora_device *device, const struct rte_eth_conf *conf,
+                       struct bora_device_rings rings, struct bora_error *error)
+{
+    uint16_t count = (uint16_t)device->queue_count;
+    int result = rte_eth_dev_configure(device->id, count, count, conf);
+    if (result == 0 && device->hardware)
+        result = rte_eth_dev_adjust_nb_rx_tx_desc(device->id, &rings.rx_descriptors,
+                                                  &rings.tx_descriptors);
+    if (result < 0)
+        return bora_eal_fail(error, result, "cannot configure the device");
+    device->alters_frames = device->tagged || device->offloads.tx_checksum;
+    for (uint16_t i = 0; i < count && result == 0; i++)
+        result = set_up_queue(device, i, rings, error);
+    return result;
 }
 
 int bora_device_configure(struct bora_device *device, const struct bora_spec *spec,
                           struct bora_error *error)
 {
     struct rte_eth_dev_info info;
-    struct rte_ether_addr mac;
-    int result = rte_eth_dev_info_get(device->id, &info);
-    if (result == 0)
-        result = rte_eth_macaddr_get(device->id, &mac);
-    if (result < 0)
-        return bora_eal_fail(error, result, "the device does not describe itself");
-    device->mac = bora_net_get_mac(mac.addr_bytes);
-    device->interface = info.if_index;
-    uint16_t count = (uint16_t)device->queue_count;
-    unsigned most = RTE_MIN(info.max_rx_queues, info.max_tx_queues);
-    if (count > most)
-        return bora_fail(error, -EINVAL, "%u workers need a queue each, and the device has %u",
-                         count, most);
-    result = choose_mtu(device, spec, &info, error);
+    int result = bora_device_describe(device, spec, &info, error);
     if (result < 0)
         return result;
-
     /* No MTU is asked for: virtual devices go by their buffers, and memif understates its own. */
-    result = rte_eth_dev_configure(device->id, count, count, &(struct rte_eth_conf){0});
-    if (result < 0)
-        return bora_eal_fail(error, result, "cannot configure the device");
-    for (uint16_t i = 0; i < count && result == 0; i++)
-        result = set_up_queue(device, i, error);
+    struct bora_device_rings rings = {DESCRIPTORS, DESCRIPTORS,
+                                      BORA_ETH_SIZE + BORA_VLAN_SIZE + device->mtu};
+    result = bora_device_set_up(device, &(struct rte_eth_conf){0}, rings, error);
     return result < 0 ? result : open_multicast_filter(device, error);
 }
 
@@ -123,7 +173,7 @@ void bora_device_remove(struct bora_device *device)
         rte_eth_dev_close(device->id);
     }
     if (*device->name)
-        rte_eal_hotplug_remove("vdev", device->name);
+        rte_eal_hotplug_remove(bus_of(device), device->name);
     for (unsigned i = 0; i < device->queue_count; i++) {
         rte_mempool_free(device->queues[i].pool);
         device->queues[i].pool = NULL;
@@ -146,14 +196,30 @@ void bora_device_set_link(struct bora_device *device, bool up)
         bora_section_wait(&device->queues[i].section);
 }
 
-uint64_t bora_device_watch_link(struct bora_device *device, uint64_t now)
+static bool ask_for_link(struct bora_device *device)
 {
     struct rte_eth_link link;
-    bora_device_set_link(device,
-                         device->interface ? bora_interface_is_running(device->interface)
-                                           : rte_eth_link_get_nowait(device->id, &link) == 0 &&
-                                                 link.link_status == RTE_ETH_LINK_UP);
+    if (rte_eth_link_get_nowait(device->id, &link) < 0 || link.link_status != RTE_ETH_LINK_UP)
+        return false;
+    /* Virtual drivers all claim 10 Gb/s. */
+    bool known = device->hardware && link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN;
+    device->bits_per_second = known ? link.link_speed * UINT64_C(1000000) : 0;
+    return true;
+}
+
+uint64_t bora_device_watch_link(struct bora_device *device, uint64_t now)
+{
+    bora_device_set_link(device, device->interface ? bora_interface_is_running(device->interface)
+                                                   : ask_for_link(device));
     return now + LINK_CHECK_NS;
+}
+
+uint64_t bora_device_watch(struct bora_device *device, uint64_t now)
+{
+    struct rte_eth_stats stats;
+    if (rte_eth_stats_get(device->id, &stats) == 0)
+        device->missed = stats.imissed + stats.ierrors;
+    return bora_device_watch_link(device, now);
 }
 
 static bool is_driver(const struct bora_spec *spec, const char *driver)
@@ -176,20 +242,14 @@ static int open_vdev(struct bora_device *device, const struct bora_spec *spec,
     return result < 0 ? result : bora_device_start(device, error);
 }
 
-static uint64_t maintain_vdev(struct bora_device *device, uint64_t now)
-{
-    struct rte_eth_stats stats;
-    if (rte_eth_stats_get(device->id, &stats) == 0)
-        device->missed = stats.imissed + stats.ierrors;
-    return bora_device_watch_link(device, now);
-}
-
 static const struct bora_driver *driver_for(const struct bora_spec *spec)
 {
     static const struct bora_driver any_vdev = {.held_mbufs = 2 * DESCRIPTORS,
                                                 .open = open_vdev,
-                                                .maintain = maintain_vdev,
+                                                .maintain = bora_device_watch,
                                                 .close = bora_device_remove};
+    if (spec->kind == BORA_SPEC_PCI)
+        return &bora_driver_pci;
     if (spec->kind == BORA_SPEC_MEMIF)
         return &bora_driver_memif;
     return is_driver(spec, "net_af_xdp") ? &bora_driver_af_xdp : &any_vdev;
@@ -199,7 +259,13 @@ int bora_device_open(struct bora_device *device, const struct bora_spec *spec,
                      const struct bora_port_config *config, struct bora_error *error)
 {
     *device = (struct bora_device){.id = RTE_MAX_ETHPORTS,
+                                   .tagged = spec->tagged,
+                                   .vlan = spec->vlan,
                                    .queue_count = config->queue_count,
+                                   .hardware = spec->kind == BORA_SPEC_PCI,
+                                   .sleepers = !config->nobody_sleeps,
+                                   .node = BORA_NO_NODE,
+                                   .event_fd = -1,
                                    .driver = driver_for(spec),
                                    .multicast_fd = -1};
     for (unsigned i = 0; i < device->queue_count; i++)
@@ -207,13 +273,18 @@ int bora_device_open(struct bora_device *device, const struct bora_spec *spec,
     int result = bora_section_prepare(error);
     if (result < 0)
         return result;
+    bool had_no_policy = bora_numa_is_unset();
     bora_eal_lock();
-    result = bora_eal_start(config->attach_eal, error);
+    if (device->driver->prepare)
+        result = device->driver->prepare(device, spec, error);
+    if (result == 0)
+        result = bora_eal_start(config->attach_eal, device->memory, error);
     if (result == 0)
         result = device->driver->open(device, spec, error);
     if (result < 0)
         device->driver->close(device);
     bora_eal_unlock();
+    bora_numa_leave(had_no_policy);
     return result;
 }
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "pmd/dpdk/eal.h"
 #include "pmd/dpdk/mbufs.h"
 #include "pmd/section.h"
 #include "pmd/spec.h"
@@ -26,8 +27,15 @@ struct bora_driver {
     unsigned held_mbufs; /* most that one queue pair keeps to itself */
     bool page_each;      /* see bora_mbufs_create() */
 
+    /* May be NULL. Checks what can be before the EAL starts, and sets `memory` and `node`. */
+    int (*prepare)(struct bora_device *device, const struct bora_spec *spec,
+                   struct bora_error *error);
+
     /* Gets the device from nothing to running, with the steps at the end of this file. */
     int (*open)(struct bora_device *device, const struct bora_spec *spec, struct bora_error *error);
+
+    /* May be NULL. Follows the set-up of each receive queue. */
+    void (*queue_ready)(struct bora_device *device, uint16_t index);
 
     /* Calls bora_device_set_link(), and returns when to be called again. */
     uint64_t (*maintain)(struct bora_device *device, uint64_t now);
@@ -36,20 +44,40 @@ struct bora_driver {
     void (*close)(struct bora_device *device);
 };
 
+/* What a NIC has agreed to do. A virtual device is asked for none of it. */
+struct bora_device_offloads {
+    bool rx_checksum; /* UDP's, like the next */
+    bool tx_checksum;
+    bool rss;
+    bool rx_interrupts; /* the queues' descriptors work as pmd/dpdk/interrupt.h says */
+    bool link_events;
+};
+
 struct bora_device {
     _Atomic bool link_up;
     uint16_t id;
-    uint32_t link_ups; /* this and `missed` are control's */
-    uint64_t missed;   /* frames dropped before any queue saw them */
+    bool alters_frames; /* sending takes pmd/dpdk/offload.h */
+    bool tagged;
+    uint16_t vlan;
+    struct bora_device_offloads offloads;
+    uint32_t link_ups;        /* this and the next two are control's */
+    uint64_t bits_per_second; /* of a NIC's link; 0 if unknown */
+    uint64_t missed;          /* frames dropped before any queue saw them */
     uint32_t mtu;
     uint64_t mac;
     unsigned queue_count;
 
     const struct bora_driver *driver;
     void *driver_state;
-    char name[64];      /* DPDK's, once probed */
-    unsigned interface; /* index of the kernel interface underneath, or 0 */
-    int multicast_fd;   /* keeps that interface's multicast filter open, or -1 */
+    bool hardware; /* on the PCI bus */
+    bool sleepers; /* some worker may sleep */
+    enum bora_eal_memory memory;
+    int node;
+    int event_fd;            /* polls readable when upkeep is called for; or -1 */
+    const char *driver_name; /* DPDK's, once described */
+    char name[64];           /* DPDK's, once probed */
+    unsigned interface;      /* index of the kernel interface underneath, or 0 */
+    int multicast_fd;        /* keeps that interface's multicast filter open, or -1 */
     struct bora_error
         trouble; /* a driver's upkeep leaves a warning here, for the port to pass on */
 
@@ -90,6 +118,16 @@ static inline void bora_device_leave(struct bora_device_queue *queue)
 
 extern const struct bora_driver bora_driver_af_xdp;
 extern const struct bora_driver bora_driver_memif;
+extern const struct bora_driver bora_driver_pci;
+
+struct rte_eth_conf;
+struct rte_eth_dev_info;
+
+struct bora_device_rings {
+    uint16_t rx_descriptors; /* the driver may round these */
+    uint16_t tx_descriptors;
+    uint32_t buffer_size;
+};
 
 int bora_device_probe(struct bora_device *device, const char *name, const char *arguments,
                       struct bora_error *error);
@@ -97,7 +135,13 @@ int bora_device_configure(struct bora_device *device, const struct bora_spec *sp
                           struct bora_error *error);
 int bora_device_start(struct bora_device *device, struct bora_error *error);
 
-/* Undoes those three, however far they got. */
+/* The two halves of bora_device_configure(). The first chooses the MTU. */
+int bora_device_describe(struct bora_device *device, const struct bora_spec *spec,
+                         struct rte_eth_dev_info *info, struct bora_error *error);
+int bora_device_set_up(struct bora_device *device, const struct rte_eth_conf *conf,
+                       struct bora_device_rings rings, struct bora_error *error);
+
+/* Undoes those steps, however far they got. */
 void bora_device_remove(struct bora_device *device);
 
 /* After taking the link down, it returns only when no queue is in a burst. */
@@ -106,3 +150,6 @@ void bora_device_set_link(struct bora_device *device, bool up);
 /* Sets the link from the kernel's interface if there is one, else from the driver. Returns when to
  * look again. */
 uint64_t bora_device_watch_link(struct bora_device *device, uint64_t now);
+
+/* The same, and sets `missed` from the driver's statistics. */
+uint64_t bora_device_watch(struct bora_device *device, uint64_t now);

@@ -19,6 +19,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* The one attempt that a process gets. */
 static struct {
     bool made;
+    enum bora_eal_memory memory;
     int result;
     struct bora_error error;
 } attempt;
@@ -55,6 +56,8 @@ static ssize_t note_complaint(void *cookie, const char *text, size_t size)
          length++)
         complaint[length] = text[length];
     complaint[length] = '\0';
+    if (strstr(complaint, "EAL: Error creating '")) /* its runtime directory, which is not used */
+        complaint[0] = '\0';
     return (ssize_t)size;
 }
 
@@ -86,10 +89,20 @@ static void *initialise(void *unused)
 
     static char lcores[16 + 5 * CPU_SETSIZE];
     list_cpus(lcores, sizeof lcores);
-    /* Packet pools are mapped apart, so this memory is only for the drivers' own state. */
-    char *arguments[] = {"bora",        lcores,     "--no-huge",      "-m", "64",
-                         "--no-shconf", "--no-pci", "--no-telemetry", NULL};
-    if (rte_eal_init((int)(sizeof arguments / sizeof *arguments) - 1, arguments) < 0)
+    /* Virtual devices' pools are mapped apart, so this memory is only for the drivers' state. */
+    char *plain[] = {"bora", lcores,        "--no-telemetry", "--no-huge", "-m",
+                     "64",   "--no-shconf", "--no-pci",       NULL};
+    /* Allowing one device, which cannot exist, hides all the others until they are named. */
+    char *huge[] = {"bora",
+                    lcores,
+                    "--no-telemetry",
+                    "--in-memory",
+                    "--allow=ffff:ff:1f.7",
+                    attempt.memory == BORA_EAL_PHYSICAL ? "--iova-mode=pa" : "--iova-mode=va",
+                    NULL};
+    int result = attempt.memory == BORA_EAL_PLAIN ? rte_eal_init(RTE_DIM(plain) - 1, plain)
+                                                  : rte_eal_init(RTE_DIM(huge) - 1, huge);
+    if (result < 0)
         attempt.result = bora_eal_fail(&attempt.error, -rte_errno, "DPDK did not start");
     return NULL;
 }
@@ -100,6 +113,8 @@ static void make_attempt(void)
 {
     sigset_t all;
     sigfillset(&all);
+    if (attempt.memory != BORA_EAL_PLAIN)
+        sigdelset(&all, SIGBUS); /* by which it learns that a hugepage cannot be had */
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setsigmask_np(&attributes, &all);
@@ -114,10 +129,15 @@ static void make_attempt(void)
     pthread_attr_destroy(&attributes);
 }
 
-int bora_eal_start(bool attach, struct bora_error *error)
+bool bora_eal_is_running(void)
+{
+    return rte_lcore_count() > 0;
+}
+
+int bora_eal_start(bool attach, enum bora_eal_memory memory, struct bora_error *error)
 {
     if (!attempt.made) {
-        bool running = rte_lcore_count() > 0;
+        bool running = bora_eal_is_running();
         if (attach && !running)
             return bora_fail(error, -EINVAL, "call rte_eal_init before attaching to the EAL");
         if (running && !attach)
@@ -126,9 +146,14 @@ int bora_eal_start(bool attach, struct bora_error *error)
         if (running)
             return 0;
         attempt.result = 0;
+        attempt.memory = memory;
         make_attempt();
     }
     if (attempt.result < 0)
         *error = attempt.error;
+    else if (memory > attempt.memory)
+        return bora_fail(error, -EALREADY,
+                         "this process has started DPDK for another kind of device; open this "
+                         "port first");
     return attempt.result;
 }

@@ -6,13 +6,23 @@
 
 #include <stdbool.h>
 
+enum bora_eal_memory {
+    BORA_EAL_PLAIN,     /* for virtual devices only: the PCI bus is never looked at */
+    BORA_EAL_HUGEPAGES, /* which NICs reach through an IOMMU */
+    BORA_EAL_PHYSICAL,  /* hugepages, for a NIC with no IOMMU */
+};
+
 /* DPDK's device and pool set-up is not thread-safe. Everything below needs this lock. */
 void bora_eal_lock(void);
 void bora_eal_unlock(void);
 
 /* Starts the EAL unless it is running, or with `attach` checks that the application has. The
- * calling thread's affinity and signal mask are left alone. */
-int bora_eal_start(bool attach, struct bora_error *error);
+ * calling thread's affinity and signal mask are left alone, and no device is probed. It fails if it
+ * was started before with memory that will not do. */
+int bora_eal_start(bool attach, enum bora_eal_memory memory, struct bora_error *error);
+
+/* Whoever started it. */
+bool bora_eal_is_running(void);
 
 /* Fails like bora_fail(), adding the first complaint that DPDK logged on this thread since the lock
  * was taken. An application that started the EAL keeps its log, and nothing is added. */

@@ -1,6 +1,8 @@
 #include "pmd/dpdk/ethdev.h"
 
 #include "pmd/dpdk/ethdev_queue.h"
+#include "pmd/dpdk/multicast_filter.h"
+#include "pmd/dpdk/steering.h"
 #include "pmd/interface.h"
 #include "pmd/memory.h"
 
@@ -9,9 +11,14 @@
 
 struct ethdev_port {
     struct bora_port base;
+    struct bora_port_ops ops;
     bool speed_given;
     struct bora_stack *stack;
     struct bora_device device;
+    struct bora_bell bell; /* queue 0's, if it has a descriptor and others hand it work */
+    bool has_bell;
+    struct bora_steering steering;
+    struct bora_multicast_filter filter;
     struct bora_ethdev_queue queues[BORA_MAX_QUEUES];
 };
 
@@ -27,17 +34,46 @@ static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_erro
 
 static void unbind_port(struct bora_port *base, uint16_t udp_port)
 {
+    bora_steering_remove(&((struct ethdev_port *)base)->steering,
+                         (struct bora_address){.port = udp_port});
     bora_host_unbind(host_of(base), udp_port);
+}
+
+/* A virtual device's filter is opened to all multicast, once. */
+static void follow_groups(struct ethdev_port *port)
+{
+    if (port->device.hardware)
+        bora_multicast_filter_follow(&port->filter, port->device.id, &port->stack->host.groups);
 }
 
 static int join(struct bora_port *base, struct bora_address group, struct bora_error *error)
 {
-    return bora_host_join(host_of(base), group, error);
+    bool known = bora_set_find(&host_of(base)->groups, group.ip) >= 0;
+    int result = bora_host_join(host_of(base), group, error);
+    if (result == 0 && !known)
+        follow_groups((struct ethdev_port *)base);
+    return result;
 }
 
 static void leave(struct bora_port *base, struct bora_address group)
 {
-    bora_host_leave(host_of(base), group);
+    struct ethdev_port *port = (struct ethdev_port *)base;
+    struct bora_host *host = host_of(base);
+    bora_host_leave(host, group);
+    if (bora_set_find(&host->joins, bora_host_join_key(group)) < 0)
+        bora_steering_remove(&port->steering, group);
+    if (bora_set_find(&host->groups, group.ip) < 0)
+        follow_groups(port);
+}
+
+static void steer(struct bora_port *base, struct bora_address to, unsigned queue)
+{
+    bora_steering_add(&((struct ethdev_port *)base)->steering, to, queue);
+}
+
+static int upkeep_fd(const struct bora_port *base)
+{
+    return ((const struct ethdev_port *)base)->device.event_fd;
 }
 
 static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
@@ -55,9 +91,9 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
     *device->trouble.text = '\0';
     if (base->link_ups != device->link_ups) {
         bora_host_link_up(host_of(base));
-        /* Virtual drivers all claim 10 Gb/s, so only an interface underneath can tell. */
-        if (!port->speed_given && device->interface)
-            base->bits_per_second = bora_interface_speed(device->interface);
+        if (!port->speed_given)
+            base->bits_per_second = device->interface ? bora_interface_speed(device->interface)
+                                                      : device->bits_per_second;
     }
     /* This one counter is control's to write, though it is kept with queue 0's. */
     bora_counter *drops = &base->queues[0]->counters[BORA_PORT_RX_DEVICE_DROPS];
@@ -71,8 +107,11 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
 static void close_port(struct bora_port *base)
 {
     struct ethdev_port *port = (struct ethdev_port *)base;
-    if (port->stack)
+    if (base->queue_count)
         bora_ethdev_queue_leave_groups(&port->queues[0]);
+    if (port->has_bell)
+        bora_bell_close(&port->bell);
+    bora_steering_close(&port->steering);
     bora_device_close(&port->device);
     if (port->stack)
         bora_stack_destroy(port->stack);
@@ -85,6 +124,8 @@ static struct bora_stack *create_stack(struct ethdev_port *port, const struct bo
     struct bora_stack_config config = {.mac = port->device.mac,
                                        .subnet = spec->subnet,
                                        .mtu = port->device.mtu,
+                                       .vlan = port->device.vlan,
+                                       .device_sums = port->device.offloads.tx_checksum,
                                        .seed = seed,
                                        .lane_count = port->device.queue_count};
     for (unsigned i = 0; i < config.lane_count; i++)
@@ -92,11 +133,65 @@ static struct bora_stack *create_stack(struct ethdev_port *port, const struct bo
     return bora_stack_create(&config);
 }
 
+static void describe(struct ethdev_port *port)
+{
+    static const char *const filters[] = {[BORA_FILTER_LIST] = "a multicast list",
+                                          [BORA_FILTER_ADDRESSES] = "multicast by address",
+                                          [BORA_FILTER_ALL_MULTICAST] = "all multicast",
+                                          [BORA_FILTER_PROMISCUOUS] = "promiscuous mode",
+                                          [BORA_FILTER_NONE] = "no say over multicast"};
+    const struct bora_device *device = &port->device;
+    const struct bora_device_offloads *has = &device->offloads;
+    snprintf(port->base.features, sizeof port->base.features,
+             "%.40s with %u queue%s, MTU %u, %s%s%s%s%s%s%s", device->driver_name,
+             device->queue_count, device->queue_count == 1 ? "" : "s", device->mtu,
+             filters[device->hardware ? port->filter.way : BORA_FILTER_ALL_MULTICAST],
+             has->rss ? ", RSS" : "", port->steering.available ? ", flow rules" : "",
+             has->rx_checksum ? ", RX checksums" : "", has->tx_checksum ? ", TX checksums" : "",
+             has->rx_interrupts ? ", RX interrupts" : "", has->link_events ? ", link events" : "");
+}
+
+static int set_up(struct ethdev_port *port, const struct bora_spec *spec, uint64_t seed,
+                  struct bora_error *error)
+{
+    struct bora_port *base = &port->base;
+    struct bora_device *device = &port->device;
+    if (!(port->stack = create_stack(port, spec, seed)))
+        return bora_fail(error, -ENOMEM, "out of memory");
+    port->has_bell = device->queue_count > 1 && device->queues[0].fd >= 0;
+    int result = port->has_bell ? bora_bell_open(&port->bell, device->queues[0].fd, error) : 0;
+    if (result < 0)
+        return result;
+    bora_steering_open(&port->steering, device, spec->subnet.ip);
+    follow_groups(port);
+    describe(port);
+
+    port->ops =
+        (struct bora_port_ops){bind_port,     unbind_port,
+                               join,          leave,
+                               reach,         maintain,
+                               close_port,    .upkeep_fd = device->event_fd >= 0 ? upkeep_fd : NULL,
+                               .steer = steer};
+    base->ops = &port->ops;
+    snprintf(base->name, sizeof base->name, "%s", spec->name);
+    base->ip = spec->subnet.ip;
+    base->max_datagram = device->mtu - BORA_IP_SIZE - BORA_UDP_SIZE;
+    base->multicast = true;
+    base->sorts_by_port = port->steering.available || device->offloads.rss;
+    base->bits_per_second = spec->bits_per_second;
+    port->speed_given = spec->bits_per_second;
+    base->queue_count = device->queue_count;
+    for (uint16_t i = 0; i < (uint16_t)base->queue_count; i++) {
+        bora_ethdev_queue_init(&port->queues[i], device, &port->stack->lanes[i], i,
+                               port->has_bell ? &port->bell : NULL);
+        base->queues[i] = &port->queues[i].base;
+    }
+    return 0;
+}
+
 int bora_ethdev_open(const struct bora_spec *spec, const struct bora_port_config *config,
                      struct bora_port **opened, struct bora_error *error)
 {
-    static const struct bora_port_ops ops = {bind_port, unbind_port, join,      leave,
-                                             reach,     maintain,    close_port};
     struct ethdev_port *port = bora_memory_map(sizeof *port);
     if (!port)
         return bora_fail(error, -ENOMEM, "out of memory");
@@ -105,28 +200,13 @@ int bora_ethdev_open(const struct bora_spec *spec, const struct bora_port_config
         bora_memory_unmap(port, sizeof *port);
         return result;
     }
-    struct bora_port *base = &port->base;
-    port->stack = create_stack(port, spec, config->seed);
-    if (!port->stack) {
-        close_port(base);
-        return bora_fail(error, -ENOMEM, "out of memory");
-    }
-
-    base->ops = &ops;
-    snprintf(base->name, sizeof base->name, "%s", spec->name);
-    base->ip = spec->subnet.ip;
-    base->max_datagram = port->device.mtu - BORA_IP_SIZE - BORA_UDP_SIZE;
-    base->multicast = true;
-    base->bits_per_second = spec->bits_per_second;
-    port->speed_given = spec->bits_per_second;
-    base->queue_count = config->queue_count;
-    for (uint16_t i = 0; i < (uint16_t)base->queue_count; i++) {
-        bora_ethdev_queue_init(&port->queues[i], &port->device, &port->stack->lanes[i], i);
-        base->queues[i] = &port->queues[i].base;
+    if ((result = set_up(port, spec, config->seed, error)) < 0) {
+        close_port(&port->base);
+        return result;
     }
     /* memif's upkeep times its handshake, and so must wait for the caller's clock. */
     if (spec->kind != BORA_SPEC_MEMIF)
-        maintain(base, 0);
-    *opened = base;
+        maintain(&port->base, 0);
+    *opened = &port->base;
     return 0;
 }

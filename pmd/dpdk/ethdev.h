@@ -1,4 +1,4 @@
-/* The memif: and vdev: ports: a DPDK device under Bora's own UDP/IP stack. */
+/* The pci:, memif: and vdev: ports: a DPDK device under Bora's own UDP/IP stack. */
 #pragma once
 
 #include "pmd/spec.h"

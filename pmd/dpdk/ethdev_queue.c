@@ -1,9 +1,12 @@
 #include "pmd/dpdk/ethdev_queue.h"
 
+#include "pmd/dpdk/offload.h"
+
 #include <rte_ethdev.h>
 
 #define COLLECT_AT (2 * BORA_BURST)
 #define FULL_DEVICE_RETRY_NS 100000
+#define ARP_RETRY_NS BORA_MS_NS(1)
 #define IDLE_RETRY_NS BORA_MS_NS(100)
 
 static void count(struct bora_ethdev_queue *queue, enum bora_port_counter counter, uint64_t amount)
@@ -27,6 +30,8 @@ static void collect(struct bora_ethdev_queue *queue)
 
 static unsigned transmit(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total)
 {
+    if (unlikely(queue->device->alters_frames))
+        return bora_offload_transmit(queue->device, queue->index, mbufs, total);
     return total ? rte_eth_tx_burst(queue->device->id, queue->index, mbufs, (uint16_t)total) : 0;
 }
 
@@ -55,8 +60,9 @@ static void flush_backlog(struct bora_ethdev_queue *queue, bool link_up)
     }
 }
 
-static unsigned deliver(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total,
-                        struct bora_datagram *datagrams, uint64_t now)
+static inline __attribute__((always_inline)) unsigned
+deliver(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total,
+        struct bora_datagram *datagrams, bool nic, uint64_t now)
 {
     unsigned received = 0;
     for (unsigned i = 0; i < total; i++) {
@@ -74,13 +80,16 @@ static unsigned deliver(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs
         datagram->supply = queue->lent <= BORA_ETHDEV_LENT_PLENTY   ? BORA_SUPPLY_PLENTY
                            : queue->lent <= BORA_ETHDEV_LENT_SCARCE ? BORA_SUPPLY_SCARCE
                                                                     : BORA_SUPPLY_RESERVE;
+        bool verified = nic && bora_offload_receive(queue->device, mbuf);
         received += bora_lane_input(queue->lane, rte_pktmbuf_mtod(mbuf, const uint8_t *),
-                                    mbuf->data_len, datagram, now);
+                                    mbuf->data_len, verified, datagram, now);
     }
     return received;
 }
 
-static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+/* Compiled twice, so that a virtual device pays nothing for what a NIC needs. */
+static inline __attribute__((always_inline)) unsigned
+poll_device(struct bora_queue *base, struct bora_datagram *datagrams, bool nic, uint64_t now)
 {
     struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
     struct bora_lane *lane = queue->lane;
@@ -89,16 +98,37 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
     uint16_t room = lane->feeders ? BORA_BURST / 2 : BORA_BURST;
     bool link_up = bora_device_enter(queue->device, queue->ring);
     unsigned total = link_up ? rte_eth_rx_burst(queue->device->id, queue->index, mbufs, room) : 0;
+    if (nic)
+        bora_interrupt_note_poll(&queue->interrupt, queue->device, queue->index, total);
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
     if (total ? queue->lent >= COLLECT_AT : queue->lent > 0)
         collect(queue);
-    unsigned received = total ? deliver(queue, mbufs, total, datagrams, now) : 0;
+    unsigned received = total ? deliver(queue, mbufs, total, datagrams, nic, now) : 0;
     if (unlikely(now >= bora_lane_deadline(lane)))
         received += bora_lane_poll(lane, datagrams + received, BORA_BURST - total, now);
     if (unlikely(lane->backlog.ready))
         flush_backlog(queue, link_up);
     bora_device_leave(queue->ring);
     queue->polled_at = now;
+    return received;
+}
+
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+{
+    return poll_device(base, datagrams, false, now);
+}
+
+static void wake_first(struct bora_ethdev_queue *queue)
+{
+    if (queue->bell && bora_handover_pending(&queue->lane->handover))
+        bora_bell_ring(queue->bell);
+}
+
+static unsigned receive_from_nic(struct bora_queue *base, struct bora_datagram *datagrams,
+                                 uint64_t now)
+{
+    unsigned received = poll_device(base, datagrams, true, now);
+    wake_first((struct bora_ethdev_queue *)base);
     return received;
 }
 
@@ -145,6 +175,7 @@ static enum bora_route route(struct bora_ethdev_queue *queue, const struct bora_
 {
     enum bora_route route = bora_lane_route(queue->lane, frame, now);
     flush_backlog(queue, true);
+    wake_first(queue);
     return route == BORA_ROUTE_BUSY ? bora_lane_route(queue->lane, frame, now) : route;
 }
 
@@ -180,17 +211,36 @@ static uint64_t deadline(const struct bora_queue *base)
     uint64_t deadline = bora_lane_deadline(queue->lane);
     if (queue->lane->backlog.ready)
         return RTE_MIN(deadline, queue->polled_at + FULL_DEVICE_RETRY_NS);
-    /* Only frames wake a sleeper on the descriptor, so it has to look for joins and link changes.
-     */
-    return base->fd < 0 ? deadline : RTE_MIN(deadline, queue->polled_at + IDLE_RETRY_NS);
+    /* A sleeper on the descriptor has to look for joins, link changes and queue 0's ARP answers. */
+    uint64_t nap = queue->index && queue->lane->backlog.count ? ARP_RETRY_NS : IDLE_RETRY_NS;
+    return base->fd < 0 ? deadline : RTE_MIN(deadline, queue->polled_at + nap);
+}
+
+static bool doze(struct bora_queue *base)
+{
+    struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
+    if (queue->device->offloads.rx_interrupts) {
+        bool ready = bora_interrupt_arm(&queue->interrupt, queue->device, queue->index);
+        base->partly_polled = !queue->interrupt.proven;
+        if (!ready)
+            return false;
+    }
+    if (!queue->bell || queue->index)
+        return true;
+    bora_bell_listen(queue->bell);
+    return bora_lane_deadline(queue->lane) != 0;
 }
 
 void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device *device,
-                            struct bora_lane *lane, uint16_t index)
+                            struct bora_lane *lane, uint16_t index, struct bora_bell *bell)
 {
-    static const struct bora_queue_ops ops = {receive, reserve, send_frames, discard, deadline};
-    queue->base.ops = &ops;
-    queue->base.fd = device->queues[index].fd;
+    static const struct bora_queue_ops plain = {receive, reserve, send_frames, discard, deadline};
+    static const struct bora_queue_ops nic = {receive_from_nic, reserve,  send_frames,
+                                              discard,          deadline, doze};
+    queue->base.ops = device->hardware || bell ? &nic : &plain;
+    queue->base.fd = bell && index == 0 ? bell->fd : device->queues[index].fd;
+    queue->base.partly_polled = device->offloads.rx_interrupts;
+    queue->bell = bell;
     queue->device = device;
     queue->ring = &device->queues[index];
     queue->lane = lane;

@@ -1,7 +1,8 @@
 /* The data path of a DPDK port: one RX/TX queue pair joined to one lane of the stack. */
 #pragma once
 
-#include "pmd/dpdk/device.h"
+#include "pmd/bell.h"
+#include "pmd/dpdk/interrupt.h"
 #include "pmd/net/stack.h"
 
 /* How a queue's spare mbufs are shared out. Past the last limit frames are dropped, so what is left
@@ -18,10 +19,14 @@ struct bora_ethdev_queue {
     uint16_t index;
     unsigned lent; /* received mbufs that have not been collected yet */
     uint64_t polled_at;
+    struct bora_interrupt interrupt;
+    struct bora_bell *bell;
 };
 
+/* `bell` is queue 0's, which the others ring when they hand it work; or NULL if it never waits on a
+ * descriptor. */
 void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device *device,
-                            struct bora_lane *lane, uint16_t index);
+                            struct bora_lane *lane, uint16_t index, struct bora_bell *bell);
 
 /* Queue 0's last act: tells switches that the port's groups are no longer wanted. */
 void bora_ethdev_queue_leave_groups(struct bora_ethdev_queue *queue);

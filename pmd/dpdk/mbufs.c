@@ -93,20 +93,22 @@ static void initialise_mbuf(struct rte_mempool *pool, void *home, void *mbuf, un
     bora_mbuf_buffer(mbuf)->home = home;
 }
 
-struct rte_mempool *bora_mbufs_create(unsigned count, uint32_t max_frame, bool page_each,
+struct rte_mempool *bora_mbufs_create(const struct bora_mbufs_config *config,
                                       struct bora_buffer_returns *home)
 {
-    unsigned flags = RTE_MEMPOOL_F_NO_IOVA_CONTIG | (page_each ? RTE_MEMPOOL_F_NO_SPREAD : 0);
+    unsigned flags = (config->for_dma ? 0 : RTE_MEMPOOL_F_NO_IOVA_CONTIG) |
+                     (config->page_each ? RTE_MEMPOOL_F_NO_SPREAD : 0);
     uint32_t overhead = sizeof(struct rte_mbuf) + BORA_MBUF_PRIVATE;
-    uint32_t room = page_each ? PAGE - rte_mempool_calc_obj_size(overhead, flags, NULL)
-                              : RTE_PKTMBUF_HEADROOM + RTE_MAX(max_frame, 2048U);
+    uint32_t room = config->page_each ? PAGE - rte_mempool_calc_obj_size(overhead, flags, NULL)
+                                      : RTE_PKTMBUF_HEADROOM + RTE_MAX(config->max_frame, 2048U);
     struct rte_pktmbuf_pool_private layout = {.mbuf_data_room_size = (uint16_t)room,
                                               .mbuf_priv_size = BORA_MBUF_PRIVATE};
     char name[RTE_MEMPOOL_NAMESIZE];
     snprintf(name, sizeof name, "bora_%p", (void *)home);
-    struct rte_mempool *pool = rte_mempool_create_empty(name, count, overhead + room, 0,
-                                                        sizeof layout, SOCKET_ID_ANY, flags);
-    if (!pool || use_stack(pool) < 0 || populate(pool) < 0) {
+    struct rte_mempool *pool = rte_mempool_create_empty(name, config->count, overhead + room, 0,
+                                                        sizeof layout, config->node, flags);
+    if (!pool || use_stack(pool) < 0 ||
+        (config->for_dma ? rte_mempool_populate_default(pool) : populate(pool)) < 0) {
         rte_mempool_free(pool);
         return NULL;
     }

@@ -9,9 +9,16 @@
 
 #define BORA_MBUF_PRIVATE 64
 
-/* Needs the EAL lock. Each mbuf has room for `max_frame` bytes, or with `page_each` fills one page.
- * Their buffers return to `home`. NULL if out of memory. */
-struct rte_mempool *bora_mbufs_create(unsigned count, uint32_t max_frame, bool page_each,
+struct bora_mbufs_config {
+    unsigned count;
+    uint32_t max_frame;
+    bool page_each; /* each mbuf fills one page, whatever `max_frame` is */
+    bool for_dma;   /* in the EAL's hugepages on `node`, and not in ordinary memory */
+    int node;
+};
+
+/* Needs the EAL lock. The mbufs' buffers return to `home`. NULL if out of memory. */
+struct rte_mempool *bora_mbufs_create(const struct bora_mbufs_config *config,
                                       struct bora_buffer_returns *home);
 
 static inline struct bora_buffer *bora_mbuf_buffer(struct rte_mbuf *mbuf)

@@ -187,7 +187,8 @@ static int probe(struct bora_device *device, const struct bora_spec *spec, struc
     const struct memif *memif = device->driver_state;
     /* The driver corrupts frames if the ends differ in queues or buffer size. They connect only if
      * their ids agree, so those go into the id, which stays memif's usual 0 for the defaults. */
-    unsigned buffer_size = RTE_MAX(rte_align32pow2(BORA_ETH_SIZE + spec->mtu), 2048U);
+    unsigned buffer_size = RTE_MAX(
+        rte_align32pow2(BORA_ETH_SIZE + (spec->tagged ? BORA_VLAN_SIZE : 0) + spec->mtu), 2048U);
     unsigned id = (buffer_size - 2048) + (device->queue_count - 1);
     char name[sizeof device->name];
     char arguments[256];

@@ -29,7 +29,7 @@ static inline bool bora_handover_post(struct bora_handover *ring, const struct b
     return true;
 }
 
-/* Queue 0 only. */
+/* Either end. */
 static inline bool bora_handover_pending(const struct bora_handover *ring)
 {
     /* Pairs with the release in bora_handover_post(). */

@@ -41,7 +41,11 @@ void bora_headers_build(struct bora_headers *headers, const struct bora_host *ho
     uint8_t *udp = bora_headers_ip(ip, host, frame->to.ip, BORA_PROTOCOL_UDP, 0);
     bora_net_put16(udp + BORA_UDP_FROM, frame->from_port);
     bora_net_put16(udp + BORA_UDP_TO, frame->to.port);
-    headers->ip_sum = (uint16_t)~bora_net_get16(ip + BORA_IP_CHECKSUM);
+    ip[BORA_IP_DSCP] = (uint8_t)(frame->dscp << 2);
+    headers->dscp = frame->dscp;
+    headers->device_sums = host->device_sums;
+    headers->ip_sum =
+        bora_checksum_fold((uint16_t)~bora_net_get16(ip + BORA_IP_CHECKSUM) + ip[BORA_IP_DSCP]);
     headers->udp_sum = bora_checksum_fold(bora_checksum_pseudo(host->subnet.ip, frame->to.ip, 0) +
                                           frame->from_port + frame->to.port);
     headers->flow = bora_headers_flow(frame);

@@ -13,6 +13,8 @@ uint8_t *bora_headers_ip(uint8_t *at, const struct bora_host *host, uint32_t to,
 /* Ethernet, IP and UDP for one flow, in one cache line, with all but the lengths summed. */
 struct bora_headers {
     alignas(64) uint8_t bytes[BORA_HEADERS_SIZE];
+    uint8_t dscp;
+    bool device_sums;
     uint16_t ip_sum;
     uint16_t udp_sum;
     uint32_t version; /* of the host, when the Ethernet address was looked up */
@@ -36,10 +38,14 @@ static inline void bora_headers_apply(const struct bora_headers *headers, uint8_
     uint8_t *ip = udp - BORA_IP_SIZE;
     uint32_t length = BORA_UDP_SIZE + size;
     /* The length counts twice: in the pseudo-header too. Zero would mean "no checksum". */
-    uint16_t checksum = bora_checksum_finish((uint64_t)headers->udp_sum + 2 * length +
-                                             bora_checksum_sum(payload, size));
+    uint16_t checksum = 0;
+    if (!headers->device_sums) {
+        checksum = bora_checksum_finish((uint64_t)headers->udp_sum + 2 * length +
+                                        bora_checksum_sum(payload, size));
+        checksum = checksum ? checksum : 0xffff;
+    }
     memcpy(payload - BORA_HEADERS_SIZE, headers->bytes, BORA_HEADERS_SIZE);
     bora_net_put16(ip + BORA_IP_LENGTH, BORA_IP_SIZE + length);
     bora_net_put16(ip + BORA_IP_CHECKSUM, bora_checksum_finish((uint64_t)headers->ip_sum + length));
-    bora_net_put32(udp + BORA_UDP_LENGTH, length << 16 | (checksum ? checksum : 0xffff));
+    bora_net_put32(udp + BORA_UDP_LENGTH, length << 16 | checksum);
 }

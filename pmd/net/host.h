@@ -8,6 +8,8 @@ struct bora_host {
     uint64_t mac;
     struct bora_subnet subnet;
     uint32_t mtu;
+    uint16_t vlan;    /* the only one that is heard; 0 for untagged frames */
+    bool device_sums; /* outgoing UDP checksums are left to the device */
 
     /* Goes up after a change to a neighbour, a group or the link, so that an idle queue has one
      * word to watch. */

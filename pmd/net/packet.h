@@ -76,12 +76,14 @@ static inline enum bora_port_counter bora_packet_parse(const struct bora_host *h
         return BORA_PORT_RX_OTHER_MAC;
     uint32_t header_size = BORA_ETH_SIZE;
     uint16_t type = bora_net_get16(frame + BORA_ETH_TYPE);
-    /* A tag with VLAN 0 only gives a priority, as industrial switches do (IEEE 802.1Q 9.6). */
-    if (type == BORA_ETHERTYPE_VLAN && size >= BORA_ETH_SIZE + 4 &&
-        !(bora_net_get16(frame + BORA_ETH_SIZE) & 0xfff)) {
-        type = bora_net_get16(frame + BORA_ETH_TYPE + 4);
-        header_size += 4;
+    unsigned vlan = 0; /* in a tag, this only gives a priority (IEEE 802.1Q 9.6) */
+    if (type == BORA_ETHERTYPE_VLAN && size >= BORA_ETH_SIZE + BORA_VLAN_SIZE) {
+        vlan = bora_net_get16(frame + BORA_ETH_SIZE) & 0xfff;
+        type = bora_net_get16(frame + BORA_ETH_TYPE + BORA_VLAN_SIZE);
+        header_size += BORA_VLAN_SIZE;
     }
+    if (vlan != host->vlan)
+        return BORA_PORT_RX_VLAN;
     *packet = (struct bora_packet){
         .payload = frame + header_size,
         .size = size - header_size,
@@ -96,9 +98,10 @@ static inline enum bora_port_counter bora_packet_parse(const struct bora_host *h
 }
 
 /* For a whole UDP packet. Fills all of `datagram` but its buffer and supply. */
-static inline enum bora_port_counter bora_packet_parse_udp(const struct bora_host *host,
-                                                           const struct bora_packet *packet,
-                                                           struct bora_datagram *datagram)
+static inline enum bora_port_counter bora_packet_accept_udp(const struct bora_host *host,
+                                                            const struct bora_packet *packet,
+                                                            bool verified,
+                                                            struct bora_datagram *datagram)
 {
     const uint8_t *udp = packet->payload;
     uint32_t length = packet->size < BORA_UDP_SIZE ? 0 : bora_net_get16(udp + BORA_UDP_LENGTH);
@@ -111,7 +114,7 @@ static inline enum bora_port_counter bora_packet_parse_udp(const struct bora_hos
 
     uint16_t checksum = bora_net_get16(udp + BORA_UDP_CHECKSUM);
     uint64_t pseudo = bora_checksum_pseudo(packet->from, packet->to, length);
-    if (checksum && !bora_checksum_ok(pseudo + bora_checksum_sum(udp, length)))
+    if (checksum && !verified && !bora_checksum_ok(pseudo + bora_checksum_sum(udp, length)))
         /* Linux seeds the field with the pseudo-header's sum for a NIC to finish; veth has none. */
         return checksum == bora_checksum_fold(pseudo) ? BORA_PORT_RX_UDP_CHECKSUM_UNFINISHED
                                                       : BORA_PORT_RX_UDP_CHECKSUM;
@@ -120,4 +123,12 @@ static inline enum bora_port_counter bora_packet_parse_udp(const struct bora_hos
     datagram->from = (struct bora_address){packet->from, bora_net_get16(udp + BORA_UDP_FROM)};
     datagram->to = to;
     return BORA_ACCEPT;
+}
+
+/* The same, for one whose checksum no device has verified. */
+static inline enum bora_port_counter bora_packet_parse_udp(const struct bora_host *host,
+                                                           const struct bora_packet *packet,
+                                                           struct bora_datagram *datagram)
+{
+    return bora_packet_accept_udp(host, packet, false, datagram);
 }

@@ -17,6 +17,8 @@ struct bora_stack *bora_stack_create(const struct bora_stack_config *config)
     stack->host.mac = config->mac;
     stack->host.subnet = config->subnet;
     stack->host.mtu = config->mtu;
+    stack->host.vlan = config->vlan;
+    stack->host.device_sums = config->device_sums;
     bora_host_changed(&stack->host); /* so that no unused flow has the current version */
     stack->lane_count = config->lane_count;
     int result = 0;
@@ -180,7 +182,7 @@ enum bora_route bora_lane_route(struct bora_lane *lane, const struct bora_frame 
             return BORA_ROUTE_BUSY;
         }
     }
-    struct bora_headers *headers = bora_lane_flow(lane, bora_headers_flow(frame));
+    struct bora_headers *headers = bora_lane_flow(lane, frame);
     bora_headers_build(headers, host, frame, mac);
     headers->version = version;
     bora_headers_apply(headers, frame->data, frame->size);

@@ -35,6 +35,8 @@ struct bora_stack_config {
     uint64_t mac;
     struct bora_subnet subnet;
     uint32_t mtu;
+    uint16_t vlan;
+    bool device_sums;
     uint64_t seed;
     unsigned lane_count;
     bora_counter *counters[BORA_MAX_QUEUES]; /* each lane's BORA_PORT_COUNTER_COUNT */
@@ -49,9 +51,10 @@ bool bora_lane_input_other(struct bora_lane *lane, const struct bora_packet *pac
                            struct bora_datagram *datagram, uint64_t now);
 
 /* Takes a received frame, whose `buffer` and `supply` the caller has put in `datagram`. Returns
- * true if `datagram` is now complete. Otherwise the buffer has been released or passed on. */
+ * true if `datagram` is now complete. Otherwise the buffer has been released or passed on.
+ * `verified` says that the device has checked a whole UDP packet's checksum. */
 static inline bool bora_lane_input(struct bora_lane *lane, const uint8_t *frame, uint32_t size,
-                                   struct bora_datagram *datagram, uint64_t now)
+                                   bool verified, struct bora_datagram *datagram, uint64_t now)
 {
     struct bora_packet packet;
     enum bora_port_counter verdict = bora_packet_parse(lane->host, frame, size, &packet);
@@ -60,7 +63,7 @@ static inline bool bora_lane_input(struct bora_lane *lane, const uint8_t *frame,
             struct bora_packet copy = packet; /* so that `packet` can live in registers */
             return bora_lane_input_other(lane, &copy, datagram, now);
         }
-        verdict = bora_packet_parse_udp(lane->host, &packet, datagram);
+        verdict = bora_packet_accept_udp(lane->host, &packet, verified, datagram);
     }
     bora_counter_add(&lane->counters[verdict], 1);
     if (verdict != BORA_ACCEPT)
@@ -81,8 +84,10 @@ static inline uint64_t bora_lane_deadline(const struct bora_lane *lane)
 unsigned bora_lane_poll(struct bora_lane *lane, struct bora_datagram *datagrams, unsigned room,
                         uint64_t now);
 
-static inline struct bora_headers *bora_lane_flow(struct bora_lane *lane, uint64_t flow)
+static inline struct bora_headers *bora_lane_flow(struct bora_lane *lane,
+                                                  const struct bora_frame *frame)
 {
+    uint64_t flow = bora_headers_flow(frame) + frame->dscp;
     return &lane->flows[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_LANE_FLOW_BITS)];
 }
 
@@ -90,9 +95,9 @@ static inline struct bora_headers *bora_lane_flow(struct bora_lane *lane, uint64
  * ready. If it returns false, use bora_lane_route(). */
 static inline bool bora_lane_output(struct bora_lane *lane, const struct bora_frame *frame)
 {
-    uint64_t flow = bora_headers_flow(frame);
-    const struct bora_headers *headers = bora_lane_flow(lane, flow);
-    if (headers->flow != flow || headers->version != bora_host_version(lane->host) ||
+    const struct bora_headers *headers = bora_lane_flow(lane, frame);
+    if (headers->flow != bora_headers_flow(frame) || headers->dscp != frame->dscp ||
+        headers->version != bora_host_version(lane->host) ||
         frame->size > lane->host->mtu - BORA_IP_SIZE - BORA_UDP_SIZE)
         return false;
     bora_headers_apply(headers, frame->data, frame->size);

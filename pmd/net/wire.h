@@ -10,8 +10,10 @@ enum {
     BORA_ETH_TO = 0,
     BORA_ETH_FROM = 6,
     BORA_ETH_TYPE = 12,
-    BORA_ETH_SIZE = 14,
+    BORA_ETH_SIZE = 14, /* without a tag */
+    BORA_VLAN_SIZE = 4,
 
+    BORA_IP_DSCP = 1, /* the upper six bits */
     BORA_IP_LENGTH = 2,
     BORA_IP_ID = 4,
     BORA_IP_FRAGMENT = 6,

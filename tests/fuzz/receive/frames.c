@@ -99,7 +99,7 @@ static void receive(const struct step *step, uint64_t now)
         mend_checksums(frame, step->size);
     struct bora_datagram datagram = {.buffer = buffer};
     if (bora_lane_input(&stack->lanes[step->control & TO_SECOND_LANE ? 1 : 0], frame,
-                        (uint32_t)step->size, &datagram, now))
+                        (uint32_t)step->size, false, &datagram, now))
         pass_on(&datagram);
 }
 

@@ -60,7 +60,7 @@ bool rig_input(struct frame frame)
     memcpy(buffer + 1, frame.bytes, frame.size);
     struct bora_datagram datagram = {.buffer = buffer, .supply = rig.supply};
     bool delivered = bora_lane_input(&rig.stack->lanes[rig.lane], (uint8_t *)(buffer + 1),
-                                     frame.size, &datagram, rig.now);
+                                     frame.size, false, &datagram, rig.now);
     if (delivered)
         rig.datagram = datagram;
     return delivered;

@@ -47,6 +47,20 @@ Test(input, accepts_padding_options_priority_tags_and_no_checksum)
     expect_hello(frame);
 }
 
+Test(input, a_port_on_a_vlan_hears_only_that_one)
+{
+    struct frame frame = hello();
+    rig.host->vlan = 5;
+    rig_expect_counted(frame, BORA_PORT_RX_VLAN);
+    insert_bytes(&frame, 12, 4);
+    for (uint32_t tag = 0x8100e000; tag <= 0x8100e006; tag += 3) {
+        bora_net_put32(frame.bytes + 12, tag);
+        rig_expect_counted(frame, BORA_PORT_RX_VLAN);
+    }
+    bora_net_put32(frame.bytes + 12, 0x8100b005);
+    expect_hello(frame);
+}
+
 Test(input, each_bad_field_has_its_reason)
 {
     static const struct {

@@ -1,0 +1,30 @@
+/* A NIC queue's receive interrupt, which is on only while its worker sleeps. For that queue's
+ * thread. A frame that came before it was turned on raises none, so it takes two tries to sleep:
+ * one turns it on, and the next succeeds if a poll in between has left the ring empty. */
+#pragma once
+
+#include "pmd/dpdk/device.h"
+
+/* Zeroed at first. */
+struct bora_interrupt {
+    bool armed;
+    bool drained; /* since it was armed */
+    bool proven;  /* it has fired. Some drivers accept the request, and then never do. */
+};
+
+/* Whether the worker may now sleep on the queue's descriptor. If not, it must poll first. */
+bool bora_interrupt_arm(struct bora_interrupt *interrupt, const struct bora_device *device,
+                        uint16_t queue);
+
+void bora_interrupt_disarm(struct bora_interrupt *interrupt, const struct bora_device *device,
+                           uint16_t queue);
+
+/* After each poll of the ring. */
+static inline void bora_interrupt_note_poll(struct bora_interrupt *interrupt,
+                                            const struct bora_device *device, uint16_t queue,
+                                            unsigned frames)
+{
+    interrupt->drained = !frames;
+    if (frames && interrupt->armed)
+        bora_interrupt_disarm(interrupt, device, queue);
+}
