@@ -2,8 +2,10 @@
  * The lists and counts are guarded by control's lock. */
 #pragma once
 
+#include "api/dcps/cpus.h"
 #include "api/dcps/error.h"
 #include "api/dcps/handle.h"
+#include "api/dcps/sources.h"
 #include "engine/runtime/data_reader.h"
 #include "engine/runtime/data_writer.h"
 
@@ -13,6 +15,9 @@ struct bora_engine {
     struct bora_runtime runtime;
     bora_log_callback *on_log;
     void *log_context;
+    int node; /* to keep memory on; see pmd/numa.h */
+    struct bora_cpu_marks marks;
+    char topic_workers[BORA_SETTING_SIZE];
 
     struct bora_link entities; /* participants, waitsets and guards */
     struct bora_slots slots;

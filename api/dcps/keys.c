@@ -9,19 +9,20 @@
 #include <bora/bora.h>
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <strings.h>
 
 #define WORD_SIZE 32
+#define SEPARATORS ", \t"
 
 /* Moves past the next word of a list. One that is too long is cut to something that is no value. */
 static bool next_word(const char **text, char word[WORD_SIZE])
 {
-    static const char separators[] = ", \t";
-    *text += strspn(*text, separators);
-    int length = (int)strcspn(*text, separators);
+    *text += strspn(*text, SEPARATORS);
+    int length = (int)strcspn(*text, SEPARATORS);
     if (snprintf(word, WORD_SIZE, "%.*s", length, *text) >= WORD_SIZE)
         memset(word + WORD_SIZE - 4, '.', 3);
     *text += length;
@@ -52,6 +53,27 @@ static bool set_number(unsigned *option, const char *text, unsigned least, unsig
         return false;
     *option = *option ? *option : (unsigned)value;
     return true;
+}
+
+int bora_find_topic_worker(const char *text, unsigned worker_count, const char *topic)
+{
+    for (size_t length; (length = strcspn(text += strspn(text, SEPARATORS), SEPARATORS));
+         text += length) {
+        char pattern[BORA_MAX_NAME + WORD_SIZE];
+        bool fits =
+            (size_t)snprintf(pattern, sizeof pattern, "%.*s", (int)length, text) < sizeof pattern;
+        char *colon = strrchr(pattern, ':');
+        unsigned worker = 0;
+        if (!fits || !colon || colon == pattern || !set_number(&worker, colon + 1, 0, UINT_MAX))
+            return BORA_FAIL(-EINVAL, "expected TOPIC:WORKER, such as rt/cmd:1");
+        if (worker >= worker_count)
+            return BORA_FAIL(-EINVAL, "a topic is given worker %u, but the last worker is %u",
+                             worker, worker_count - 1);
+        *colon = '\0';
+        if (topic && fnmatch(pattern, topic, 0) == 0)
+            return (int)worker;
+    }
+    return 0;
 }
 
 static bool set_priority(unsigned *option, const char *text)
@@ -120,9 +142,9 @@ static bool apply_worker_cpus(bora_engine_options *options, const char *text)
 {
     unsigned count = 0;
     for (char word[WORD_SIZE]; next_word(&text, word); count++) {
-        bool pinned = false;
-        unsigned cpu = 0;
-        if (count == BORA_MAX_WORKERS || !set_cpu(&pinned, &cpu, word))
+        bool pinned = !strcasecmp(word, "auto");
+        unsigned cpu = pinned ? BORA_CPU_AUTO : 0;
+        if (count == BORA_MAX_WORKERS || (!pinned && !set_cpu(&pinned, &cpu, word)))
             return false;
         bora_worker_options *worker = &options->workers[count];
         if (pinned && worker->mode == BORA_WORKER_SLEEPING) {
@@ -145,6 +167,12 @@ static bool apply_worker_priorities(bora_engine_options *options, const char *te
         if (!options->workers[i].priority && options->workers[i].mode != BORA_WORKER_CALLER)
             options->workers[i].priority = given[count > 1 ? i : 0];
     return count > 0;
+}
+
+static bool apply_topic_workers(bora_engine_options *options, const char *text)
+{
+    options->topic_workers = options->topic_workers ? options->topic_workers : text;
+    return bora_find_topic_worker(text, BORA_MAX_WORKERS, NULL) >= 0;
 }
 
 static bool apply_control_cpu(bora_engine_options *options, const char *text)
@@ -192,11 +220,18 @@ const struct bora_setting_key bora_setting_keys[] = {
      "Warnings say why data is not flowing. Info adds peers, ports and matches coming and going."},
     {"workers", apply_workers, "a number from 1 to 16", "as many as `worker_cpus` lists, else 1",
      "How many workers move data. Each topic is at home on one."},
-    {"worker_cpus", apply_worker_cpus, "for each worker a CPU's number or any, with commas between",
-     "any", "A worker with a CPU spins on it. One with none sleeps when it is idle."},
+    {"worker_cpus", apply_worker_cpus,
+     "for each worker a CPU's number, auto or any, with commas between", "any",
+     "A worker with a CPU spins on it; auto [chooses one](#placing-threads). One with none sleeps "
+     "when it is idle."},
     {"worker_priorities", apply_worker_priorities,
      "numbers from 1 to 99, or 0 to inherit: one for all workers, or one each", "0",
      "The workers' SCHED_FIFO priorities."},
+    {"topic_workers", apply_topic_workers, "pairs such as rt/cmd:1, with commas between", "none",
+     "Which worker a topic is at home on, unless the program says. The first name that matches "
+     "counts; `*` and `?` are wildcards. The rest are on worker 0. In a file, the key may be "
+     "repeated.",
+     .repeats = true},
     {"control_cpu", apply_control_cpu, A_CPU, "any",
      "Where the control thread runs discovery. It sleeps between events."},
     {"control_priority", apply_control_priority, A_PRIORITY, "0",

@@ -5,7 +5,7 @@
 #include <bora/engine.h>
 #include <stddef.h>
 
-#define BORA_KEY_COUNT 13
+#define BORA_KEY_COUNT 14
 #define BORA_VARIABLE_SIZE 40
 
 struct bora_setting_key {
@@ -30,3 +30,7 @@ const struct bora_setting_key *bora_nearest_setting(const char *name, unsigned *
 /* Reads a list of hosts into `peers`, which has room for the most that are allowed. Returns how
  * many, or -EINVAL with the thread's error set. */
 int bora_parse_peers(const char *text, uint32_t *peers);
+
+/* The worker of the first pattern in a topic_workers list that matches the topic, or else 0.
+ * -EINVAL, with the thread's error set, if the list is bad; a NULL topic checks all of it. */
+int bora_find_topic_worker(const char *text, unsigned worker_count, const char *topic);

@@ -1,6 +1,7 @@
 dcps_sources = files(
   'builtin.c',
   'counters.c',
+  'cpus.c',
   'deletion.c',
   'engine.c',
   'entity.c',

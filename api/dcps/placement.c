@@ -1,7 +1,7 @@
 #include "api/dcps/placement.h"
 
 #include "api/dcps/error.h"
-#include "pmd/sysfs.h"
+#include "pmd/numa.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,44 +15,74 @@ struct runner {
     unsigned priority; /* real-time, given or inherited; or 0 */
     bool given;
     bool spins;
+    const char *key; /* the setting that makes it a hog; see `refused_key` */
 };
 
 struct plan {
-    cpu_set_t allowed;
-    cpu_set_t quiet; /* where no worker spins */
+    struct bora_placement_request request;
+    struct bora_placement_outcome *outcome;
+    cpu_set_t allowed; /* the opening thread's */
+    cpu_set_t reach;
     unsigned inherited_priority;
     unsigned count;
     struct runner runners[BORA_MAX_WORKERS + 2];
 };
 
-static int pin(const struct plan *plan, const char *thread, unsigned cpu, cpu_set_t *cpus)
+static int blame(const struct plan *plan, const char *key, int result)
 {
-    if (cpu >= CPU_SETSIZE || !CPU_ISSET(cpu, &plan->allowed)) {
+    if (result < 0)
+        plan->outcome->refused_key = key;
+    return result;
+}
+
+static cpu_set_t without(const cpu_set_t *cpus, const cpu_set_t *unwanted)
+{
+    cpu_set_t left;
+    CPU_AND(&left, cpus, unwanted);
+    CPU_XOR(&left, cpus, &left);
+    return left;
+}
+
+/* Unless that would leave none. */
+static void keep_off(cpu_set_t *cpus, cpu_set_t unwanted)
+{
+    cpu_set_t left = without(cpus, &unwanted);
+    if (CPU_COUNT(&left))
+        *cpus = left;
+}
+
+static cpu_set_t only(unsigned cpu)
+{
+    cpu_set_t cpus = {0};
+    CPU_SET(cpu, &cpus);
+    return cpus;
+}
+
+static int check_cpu(const struct plan *plan, const char *thread, unsigned cpu)
+{
+    if (cpu >= CPU_SETSIZE || !CPU_ISSET(cpu, &plan->reach)) {
         char allowed[200];
-        bora_cpus_print(allowed, sizeof allowed, &plan->allowed);
+        bora_cpus_print(allowed, sizeof allowed, &plan->reach);
         return BORA_FAIL(-EINVAL, "CPU %u, for %s, is outside the affinity mask, which allows %s",
                          cpu, thread, allowed);
     }
-    if (!CPU_ISSET(cpu, &plan->quiet))
+    if (CPU_ISSET(cpu, &plan->outcome->marks.cpus))
         return BORA_FAIL(-EINVAL, "CPU %u, for %s, already has a spinning worker", cpu, thread);
-    CPU_ZERO(cpus);
-    CPU_SET(cpu, cpus);
     return 0;
 }
 
 static int enter(struct plan *plan, const char *name, struct bora_placement *placement,
-                 unsigned priority, bool spins)
+                 struct runner runner)
 {
-    if (priority > BORA_MAX_PRIORITY)
-        return BORA_FAIL(-EINVAL, "the priority of %s is %u, and the most is %d", name, priority,
-                         BORA_MAX_PRIORITY);
-    placement->priority = priority;
-    struct runner *runner = &plan->runners[plan->count++];
-    *runner = (struct runner){.cpus = &placement->cpus,
-                              .priority = priority ? priority : plan->inherited_priority,
-                              .given = priority,
-                              .spins = spins};
-    snprintf(runner->name, sizeof runner->name, "%s", name);
+    if (runner.priority > BORA_MAX_PRIORITY)
+        return BORA_FAIL(-EINVAL, "the priority of %s is %u, and the most is %d", name,
+                         runner.priority, BORA_MAX_PRIORITY);
+    placement->priority = runner.priority;
+    runner.cpus = &placement->cpus;
+    runner.given = runner.priority;
+    runner.priority = runner.given ? runner.priority : plan->inherited_priority;
+    snprintf(runner.name, sizeof runner.name, "%s", name);
+    plan->runners[plan->count++] = runner;
     return 0;
 }
 
@@ -71,27 +101,89 @@ static int check_worker(const bora_worker_options *worker, unsigned index, unsig
     return bora_check_reserved(worker->reserved, sizeof worker->reserved);
 }
 
-static int place_worker(struct plan *plan, const bora_worker_options *worker, unsigned index,
-                        struct bora_runtime_config *config)
+static const char *cpu_key(const struct plan *plan, unsigned worker)
+{
+    return plan->request.given->workers[worker].mode ? NULL : "worker_cpus";
+}
+
+static int place_worker(struct plan *plan, unsigned index, struct bora_runtime_config *config)
 {
     static const enum bora_run_mode modes[] = {[BORA_WORKER_SLEEPING] = BORA_RUN_SLEEPING,
                                                [BORA_WORKER_PINNED] = BORA_RUN_SPINNING,
                                                [BORA_WORKER_CALLER] = BORA_RUN_BY_CALLER};
+    const bora_worker_options *worker = &plan->request.options->workers[index];
+    const char *key = !worker->priority                              ? cpu_key(plan, index)
+                      : plan->request.given->workers[index].priority ? NULL
+                                                                     : "worker_priorities";
     int result = check_worker(worker, index, config->worker_count);
     if (result < 0 || index >= config->worker_count)
-        return result;
+        return blame(plan, worker->mode ? cpu_key(plan, index) : key, result);
     char name[40];
     snprintf(name, sizeof name, "%sworker %u",
              worker->mode == BORA_WORKER_CALLER ? "the thread that steps " : "", index);
     config->modes[index] = modes[worker->mode];
     config->workers[index].cpus = plan->allowed;
-    if (worker->mode == BORA_WORKER_PINNED) {
-        if ((result = pin(plan, name, worker->cpu, &config->workers[index].cpus)) < 0)
-            return result;
-        CPU_CLR(worker->cpu, &plan->quiet);
+    if (worker->mode == BORA_WORKER_PINNED && worker->cpu != BORA_CPU_AUTO) {
+        if ((result = check_cpu(plan, name, worker->cpu)) < 0)
+            return blame(plan, cpu_key(plan, index), result);
+        bora_cpu_mark(&plan->outcome->marks, plan->request.root, worker->cpu);
+        config->workers[index].cpus = only(worker->cpu);
     }
-    return enter(plan, name, &config->workers[index], worker->priority,
-                 worker->mode != BORA_WORKER_SLEEPING);
+    return enter(plan, name, &config->workers[index],
+                 (struct runner){.priority = worker->priority,
+                                 .spins = worker->mode != BORA_WORKER_SLEEPING,
+                                 .key = key});
+}
+
+static int choose_cpu(struct plan *plan, unsigned index, struct bora_runtime_config *config)
+{
+    const bora_engine_options *options = plan->request.options;
+    struct bora_cpu_marks *marks = &plan->outcome->marks;
+    cpu_set_t spoken_for = without(&plan->allowed, &marks->cpus);
+    if (CPU_COUNT(&spoken_for) > 1) /* the last is for the application */
+        CPU_ZERO(&spoken_for);
+    if (options->pin_control)
+        CPU_SET(options->control_cpu, &spoken_for);
+    if (options->pin_dispatcher)
+        CPU_SET(options->dispatcher_cpu, &spoken_for);
+    cpu_set_t candidates = without(&plan->reach, &spoken_for);
+    int cpu = bora_cpu_choose(marks, plan->request.root, &candidates, plan->outcome->node);
+    if (cpu >= 0) {
+        config->workers[index].cpus = only((unsigned)cpu);
+        return 0;
+    }
+    char reach[200];
+    bora_cpus_print(reach, sizeof reach, &plan->reach);
+    return blame(plan, cpu_key(plan, index),
+                 BORA_FAIL(-EBUSY,
+                           "no CPU is left for worker %u to spin on: each of %s has a Bora thread "
+                           "pinned to it, or is the last for the application",
+                           index, reach));
+}
+
+static void warn_if_far(struct plan *plan, unsigned index, const struct bora_runtime_config *config)
+{
+    cpu_set_t near = bora_cpus_of_node(plan->request.root, plan->outcome->node);
+    cpu_set_t far = without(&config->workers[index].cpus, &near);
+    char cpus[40];
+    bora_cpus_print(cpus, sizeof cpus, &near);
+    if (CPU_COUNT(&near) && CPU_COUNT(&far))
+        snprintf(plan->outcome->warning, sizeof plan->outcome->warning,
+                 "worker %u spins far from its NIC, whose NUMA node has the CPUs %s", index, cpus);
+}
+
+static int place_workers(struct plan *plan, struct bora_runtime_config *config)
+{
+    int result = 0;
+    for (unsigned i = 0; result == 0 && i < BORA_MAX_WORKERS; i++)
+        result = place_worker(plan, i, config);
+    for (unsigned i = 0; result == 0 && i < config->worker_count; i++) {
+        if (plan->request.options->workers[i].cpu == BORA_CPU_AUTO)
+            result = choose_cpu(plan, i, config);
+        if (config->modes[i] == BORA_RUN_SPINNING && plan->outcome->node != BORA_NO_NODE)
+            warn_if_far(plan, i, config);
+    }
+    return result;
 }
 
 /* Under SCHED_FIFO a thread runs until it sleeps or a higher one wakes. One that spins never
@@ -112,13 +204,12 @@ static int check_starvation(const struct plan *plan, const struct runner *victim
     for (const struct runner *hog = plan->runners; hog < plan->runners + plan->count; hog++) {
         if (!can_starve(hog, victim, is_control))
             continue;
-        cpu_set_t taken;
-        CPU_AND(&taken, &left, hog->cpus);
-        CPU_XOR(&left, &left, &taken);
+        left = without(&left, hog->cpus);
         if (CPU_COUNT(&left))
             continue;
         char cpu[16];
         bora_cpus_print(cpu, sizeof cpu, hog->cpus);
+        plan->outcome->refused_key = hog->key;
         return BORA_FAIL(-EINVAL,
                          "%s would starve: %s %s CPU %s at real-time priority %u, and it has no "
                          "other; leave it a CPU, or give it a higher priority",
@@ -128,53 +219,76 @@ static int check_starvation(const struct plan *plan, const struct runner *victim
     return 0;
 }
 
-static int place_helpers(struct plan *plan, const bora_engine_options *options,
-                         struct bora_runtime_config *config)
+/* For threads with no CPU of their own. Linux balances no load between isolated CPUs. */
+static cpu_set_t find_shared(const struct plan *plan)
 {
+    const cpu_set_t *spinning = &plan->outcome->marks.cpus;
+    cpu_set_t shared = without(&plan->allowed, spinning);
+    if (!CPU_COUNT(&shared))
+        return plan->allowed;
+    keep_off(&shared, bora_cpus_isolated(plan->request.root));
+    for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, spinning))
+            keep_off(&shared, bora_cpus_of_core(plan->request.root, cpu));
+    return shared;
+}
+
+static int place_helpers(struct plan *plan, struct bora_runtime_config *config)
+{
+    const bora_engine_options *options = plan->request.options, *given = plan->request.given;
     if (options->control_cpu && !options->pin_control)
         return BORA_FAIL(-EINVAL, "control_cpu needs pin_control");
     if (options->dispatcher_cpu && !options->pin_dispatcher)
         return BORA_FAIL(-EINVAL, "dispatcher_cpu needs pin_dispatcher");
+    int result;
+    if (options->pin_control && (result = check_cpu(plan, "control", options->control_cpu)) < 0)
+        return blame(plan, given->pin_control ? NULL : "control_cpu", result);
+    if (options->pin_dispatcher &&
+        (result = check_cpu(plan, "the dispatcher", options->dispatcher_cpu)) < 0)
+        return blame(plan, given->pin_dispatcher ? NULL : "dispatcher_cpu", result);
 
-    /* Threads with no CPU of their own keep off the others', unless there are no more. */
-    cpu_set_t shared = CPU_COUNT(&plan->quiet) ? plan->quiet : plan->allowed;
-    config->control.cpus = shared;
-    int result = options->pin_control
-                     ? pin(plan, "control", options->control_cpu, &config->control.cpus)
-                     : 0;
-    if (result == 0 && options->pin_control && CPU_COUNT(&shared) > 1)
-        CPU_CLR(options->control_cpu, &shared);
-    config->dispatcher.cpus = shared;
+    cpu_set_t shared = find_shared(plan);
+    config->control.cpus = options->pin_control ? only(options->control_cpu) : shared;
+    if (options->pin_control)
+        keep_off(&shared, config->control.cpus);
+    config->dispatcher.cpus = options->pin_dispatcher ? only(options->dispatcher_cpu) : shared;
+    if (plan->outcome->node != BORA_NO_NODE) {
+        cpu_set_t near = bora_cpus_of_node(plan->request.root, plan->outcome->node);
+        keep_off(&shared, without(&shared, &near));
+    }
     for (unsigned i = 0; i < config->worker_count; i++)
         if (config->modes[i] == BORA_RUN_SLEEPING)
             config->workers[i].cpus = shared;
-    if (result == 0 && options->pin_dispatcher)
-        result = pin(plan, "the dispatcher", options->dispatcher_cpu, &config->dispatcher.cpus);
-    if (result == 0)
-        result =
-            enter(plan, "the dispatcher", &config->dispatcher, options->dispatcher_priority, false);
-    return result < 0 ? result
-                      : enter(plan, "control", &config->control, options->control_priority, false);
+
+    struct runner dispatcher = {.priority = options->dispatcher_priority,
+                                .key = given->dispatcher_priority ? NULL : "dispatcher_priority"};
+    if ((result = enter(plan, "the dispatcher", &config->dispatcher, dispatcher)) < 0)
+        return result;
+    return enter(plan, "control", &config->control,
+                 (struct runner){.priority = options->control_priority});
 }
 
-int bora_place_threads(const bora_engine_options *options, struct bora_runtime_config *config)
+int bora_place_threads(const struct bora_placement_request *request,
+                       struct bora_runtime_config *config, struct bora_placement_outcome *outcome)
 {
-    struct plan plan = {0};
+    *outcome = (struct bora_placement_outcome){
+        .node = bora_numa_node_of_port(request->root, request->options->port)};
+    struct plan plan = {.request = *request, .outcome = outcome};
     struct sched_param own = {0};
     if (sched_getaffinity(0, sizeof plan.allowed, &plan.allowed) < 0 || sched_getparam(0, &own) < 0)
         return BORA_FAIL(-errno, "cannot read this thread's affinity and priority: %m");
-    plan.quiet = plan.allowed;
+    plan.reach = bora_cpus_within_reach(request->root, &plan.allowed);
     if (!(sched_getscheduler(0) & SCHED_RESET_ON_FORK))
         plan.inherited_priority = (unsigned)own.sched_priority;
-    int result = 0;
-    for (unsigned i = 0; result == 0 && i < BORA_MAX_WORKERS; i++)
-        result = place_worker(&plan, &options->workers[i], i, config);
+    int result = place_workers(&plan, config);
     if (result == 0)
-        result = place_helpers(&plan, options, config);
+        result = place_helpers(&plan, config);
     /* Control was entered last, and is reported first. */
     for (unsigned i = plan.count; result == 0 && i-- > 0;)
         if (!plan.runners[i].spins)
             result = check_starvation(&plan, &plan.runners[i], i == plan.count - 1);
+    if (result < 0)
+        bora_cpu_marks_clear(&outcome->marks);
     return result;
 }
 

@@ -1,7 +1,6 @@
 #include "api/dcps/settings.h"
 
 #include "api/dcps/error.h"
-#include "api/dcps/placement.h"
 #include "engine/discovery/locator.h"
 
 #include <errno.h>
@@ -26,6 +25,8 @@ static int check_ranges(const bora_engine_options *options)
     if (options->participant_indices > BORA_PARTICIPANT_INDICES)
         return BORA_FAIL(-EINVAL, "participant_indices is %u, and the most is %d",
                          options->participant_indices, BORA_PARTICIPANT_INDICES);
+    if (options->topic_workers && strlen(options->topic_workers) >= BORA_SETTING_SIZE)
+        return BORA_FAIL(-EINVAL, "topic_workers is over %d bytes long", BORA_SETTING_SIZE - 1);
     return bora_check_reserved(options->reserved, sizeof options->reserved);
 }
 
@@ -55,5 +56,13 @@ int bora_read_settings(const bora_engine_options *options, struct bora_settings 
     config->max_sample_size = or_else(all->max_sample_size, BORA_MAX_SAMPLE_SIZE);
     config->worker_count = or_else(all->worker_count, 1);
     config->verbosity = verbosities[all->log_level];
-    return bora_place_threads(all, config);
+    all->topic_workers = all->topic_workers ? all->topic_workers : "";
+    if ((result = bora_find_topic_worker(all->topic_workers, config->worker_count, NULL)) < 0)
+        return bora_blame_source(&settings->sources,
+                                 options->topic_workers ? NULL : "topic_workers", result);
+    result = bora_place_threads(&(struct bora_placement_request){all, options, ""}, config,
+                                &settings->placement);
+    return result < 0
+               ? bora_blame_source(&settings->sources, settings->placement.refused_key, result)
+               : 0;
 }

@@ -38,7 +38,6 @@ struct file {
     struct bora_sources *sources;
     const char *rest;
     unsigned line;
-    unsigned given_on[BORA_KEY_COUNT];
     int result;
 };
 
@@ -75,7 +74,7 @@ static int take_line(struct file *file, const char *section, const char *name, c
     if (*section && strcasecmp(section, "bora") != 0)
         return BORA_FAIL(-EINVAL, "%s is in the section [%s]; use [bora], or none", key->name,
                          quoted);
-    unsigned *given_on = &file->given_on[key - bora_setting_keys];
+    unsigned *given_on = &file->sources->lines[key - bora_setting_keys];
     if (*given_on && !key->repeats)
         return BORA_FAIL(-EINVAL, "%s was given on line %u already", key->name, *given_on);
     *given_on = file->line;
@@ -108,8 +107,8 @@ static int parse(struct bora_sources *sources, const char *path, const char *tex
 
 static int read_file(struct bora_sources *sources, const char *path)
 {
-    char shown[256];
-    bora_escape(shown, sizeof shown, path);
+    const char *shown = sources->path;
+    bora_escape(sources->path, sizeof sources->path, path);
     FILE *stream = fopen(path, "re");
     char *text = stream ? calloc(1, LARGEST_FILE + 2) : NULL;
     size_t size = text ? fread(text, 1, LARGEST_FILE + 1, stream) : 0;
@@ -156,11 +155,28 @@ int bora_apply_sources(bora_engine_options *options, struct bora_sources *source
         char name[BORA_VARIABLE_SIZE];
         bora_setting_variable(key, name);
         const char *text = secure_getenv(name);
-        if (text && *text)
+        if (text && *text) {
+            sources->lines[i] = 0;
             result = take(sources, key, name, text, false);
+        }
         if (result == 0 && *sources->texts[i])
             key->apply(options, sources->texts[i]);
     }
     look_for_misspelling(sources);
+    return result;
+}
+
+int bora_blame_source(const struct bora_sources *sources, const char *key, int result)
+{
+    struct bora_error cause = *bora_thread_error();
+    for (size_t i = 0; key && i < BORA_KEY_COUNT; i++) {
+        if (strcmp(key, bora_setting_keys[i].name) != 0 || !*sources->texts[i])
+            continue;
+        char name[BORA_VARIABLE_SIZE];
+        bora_setting_variable(&bora_setting_keys[i], name);
+        return sources->lines[i]
+                   ? BORA_FAIL(result, "%s:%u: %s", sources->path, sources->lines[i], cause.text)
+                   : BORA_FAIL(result, "%s: %s", name, cause.text);
+    }
     return result;
 }

@@ -7,9 +7,15 @@
 
 struct bora_sources {
     char texts[BORA_KEY_COUNT][BORA_SETTING_SIZE]; /* empty if not given */
-    char warning[160];                             /* of a misspelt variable, or empty */
+    unsigned lines[BORA_KEY_COUNT]; /* in the file; 0 if the text is not from there */
+    char path[256];                 /* the file's, fit to show */
+    char warning[160];              /* of a misspelt variable, or empty */
 };
 
 /* Fills in the options that are not set, a variable winning over the file. They may then point into
  * `sources`. Every value is checked, even one that loses. */
 int bora_apply_sources(bora_engine_options *options, struct bora_sources *sources);
+
+/* Puts the file and line, or the variable, that gave a key its value in front of the thread's
+ * error. `key` may be NULL. Returns `result`. */
+int bora_blame_source(const struct bora_sources *sources, const char *key, int result);

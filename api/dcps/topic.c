@@ -117,8 +117,12 @@ int bora_topic_create(bora_participant *participant, const char *name, const bor
         (result = bora_listener_check(&options->listener, BORA_DCPS_TOPIC)) < 0 ||
         (result = bora_pin_to_manage(participant)) < 0)
         return result;
-    return bora_unpin(participant, bora_topic_add(bora_entity_of(participant), name, type, options,
-                                                  false, topic));
+    struct bora_dcps_participant *owner = bora_entity_of(participant);
+    bora_topic_options placed = *options;
+    if (!placed.home_worker)
+        placed.home_worker = (unsigned)bora_find_topic_worker(owner->entity.engine->topic_workers,
+                                                              BORA_MAX_WORKERS, name);
+    return bora_unpin(participant, bora_topic_add(owner, name, type, &placed, false, topic));
 }
 
 void bora_topic_end(struct bora_dcps_topic *topic)

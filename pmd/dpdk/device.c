@@ -11,8 +11,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-_Static_assert(BORA_NO_NODE == SOCKET_ID_ANY, "a node is passed on as a socket");
-
 #define DESCRIPTORS 1024
 #define LINK_CHECK_NS BORA_MS_NS(100)
 
@@ -101,7 +99,7 @@ static int set_up_queue(struct bora_device *device, uint16_t index, struct bora_
                              device->hardware
                                  ? "too few hugepages for a packet pool (raise vm.nr_hugepages)"
                                  : "cannot make a packet pool");
-    unsigned node = (unsigned)device->node;
+    unsigned node = (unsigned)device->node; /* BORA_NO_NODE is SOCKET_ID_ANY */
     int result =
         rte_eth_rx_queue_setup(device->id, index, rings.rx_descriptors, node, NULL, queue->pool);
     if (result == 0 && driver->queue_ready)

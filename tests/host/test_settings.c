@@ -81,18 +81,30 @@ Test(settings, a_mistake_names_the_file_the_line_and_the_remedy)
         {"peers = 192.0.2.1\npeers = arm", "robot.ini:2: peers is 'arm': peer 'arm' is not"},
         {"workers = 1.5", "robot.ini:1: workers is '1.5': use a number from 1 to 16"},
         {"workers = 4294967297", "from 1 to 16"},
-        {"worker_cpus = 2-3", "a CPU's number or any"},
+        {"worker_cpus = 2-3", "a CPU's number, auto or any"},
         {"worker_priorities = 100", "from 1 to 99"},
         {"max_sample_size = 1001", "a multiple of 4"},
         {"lock_memory = maybe", "yes or no"},
         {"log = off\nlock_memory\nx = 1", "robot.ini:2: expected KEY = VALUE"},
         {"[camera]\nport = shm", "robot.ini:2: port is in the section [camera]"},
-        {"workers = 1\nworker_priorities = 5, 6", "worker 1 has a mode, CPU or priority"},
+        {"workers = 1\nworker_priorities = 5, 6", "robot.ini:2: worker 1 has a mode, CPU or"},
+        {"\nworker_cpus = 1023", "robot.ini:2: CPU 1023, for worker 0, is outside the affinity"},
+        {"dispatcher_cpu = 1023", "robot.ini:1: CPU 1023, for the dispatcher"},
+        {"topic_workers = rt/cmd", "robot.ini:1: topic_workers is 'rt/cmd': expected TOPIC:WORKER"},
+        {"workers = 2\ntopic_workers = a:1, b:2", "robot.ini:2: a topic is given worker 2, but"},
     };
     for (size_t i = 0; i < BORA_LENGTH(cases); i++)
         cr_expect(load(cases[i][0], (bora_engine_options){0}) == -EINVAL &&
                       strstr(bora_last_error(), cases[i][1]),
                   "%s gave: %s", cases[i][0], bora_last_error());
+
+    /* The file is not blamed for a value that it did not decide. */
+    load("control_cpu = 1022", (bora_engine_options){.pin_control = true, .control_cpu = 1023});
+    cr_expect_eq(strstr(bora_last_error(), "CPU 1023, for control"), bora_last_error());
+    setenv("BORA_CONTROL_CPU", "1021", 1);
+    load("control_cpu = 1022", (bora_engine_options){0});
+    ASSERT_CONTAINS(bora_last_error(), "BORA_CONTROL_CPU: CPU 1021");
+    unsetenv("BORA_CONTROL_CPU");
 
     char text[700];
     snprintf(text, sizeof text, "# %0300d\nworkers = %0300d\n", 0, 1);
@@ -105,6 +117,16 @@ Test(settings, a_mistake_names_the_file_the_line_and_the_remedy)
     ASSERT_CONTAINS(bora_last_error(), "absent.ini");
     cr_assert_eq(load("", (bora_engine_options){.config = "."}), -EISDIR);
     cr_assert_eq(load("", (bora_engine_options){.config = "/dev/zero"}), -EFBIG);
+}
+
+Test(settings, a_topic_is_at_home_where_the_first_matching_name_says)
+{
+    MUST(load("workers = 3\ntopic_workers = rt/cmd:1 a::b:1\ntopic_workers = rt/log:0, rt/*:2",
+              (bora_engine_options){0}));
+    static const char *const topics[] = {"other", "rt/cmd", "rt/cmd2", "rt/log", "a::b"};
+    for (unsigned i = 0; i < BORA_LENGTH(topics); i++)
+        cr_expect_eq(bora_find_topic_worker(settings.options.topic_workers, 3, topics[i]),
+                     (int)i % 3);
 }
 
 /* Confines this thread to that many CPUs, and says which. */
@@ -140,7 +162,7 @@ Test(settings, a_plan_that_would_starve_a_thread_is_refused)
     expect_plan("worker_cpus = %1$u, %2$u", cpus, NULL);
     expect_plan("worker_cpus = %1$u, %2$u\nworker_priorities = 80, 0", cpus, NULL);
     expect_plan("worker_cpus = %1$u, %2$u\nworker_priorities = 80\ncontrol_priority = 80", cpus,
-                "control would starve: worker 1 spins on CPU");
+                "robot.ini:2: control would starve: worker 1 spins on CPU");
     expect_plan("worker_cpus = %1$u, %2$u\nworker_priorities = 80\ncontrol_priority = 81", cpus,
                 "the dispatcher would starve");
     expect_plan("worker_cpus = %1$u\ndispatcher_priority = 50", cpus,

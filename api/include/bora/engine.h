@@ -8,6 +8,9 @@ BORA_BEGIN_DECLS
 #define BORA_MAX_WORKERS 16
 #define BORA_MAX_PRIORITY 99
 
+/* As a worker's `cpu`: a free one, if possible isolated and near the NIC. */
+#define BORA_CPU_AUTO 0xffffffffu
+
 typedef enum bora_worker_mode {
     BORA_WORKER_SLEEPING, /* an engine thread that spins briefly, then sleeps */
     BORA_WORKER_PINNED,   /* an engine thread that spins on `cpu` */
@@ -64,7 +67,10 @@ typedef struct bora_engine_options {
     bora_log_callback *on_log; /* default: lines go to stderr */
     void *log_context;
 
-    uint64_t reserved[24]; /* zero */
+    /* Homes for topics that are created with `home_worker` 0, such as "rt/cmd:1,rt/camera_*:2". */
+    const char *topic_workers;
+
+    uint64_t reserved[23]; /* zero */
 } bora_engine_options;
 
 /* `options` may be NULL. Fails, with nothing left open, on a bad setting, a missing interface, a

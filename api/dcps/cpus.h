@@ -1,0 +1,28 @@
+/* Finds CPUs for workers to spin on. `root` is as in pmd/sysfs.h.
+ *
+ * An engine marks the CPUs where its workers spin with a file lock, which ends with its process, so
+ * that no other engine on the machine chooses them. */
+#pragma once
+
+#include "pmd/sysfs.h"
+
+/* Zeroed at first. */
+struct bora_cpu_marks {
+    bool open;
+    int fd;
+    cpu_set_t cpus;
+};
+
+/* The CPUs that a thread may be pinned to: those of `allowed`, and the isolated ones, which no
+ * process is given unasked. Not those, though, if somebody has narrowed `allowed` on purpose. */
+cpu_set_t bora_cpus_within_reach(const char *root, const cpu_set_t *allowed);
+
+/* Also if another engine has marked it. */
+void bora_cpu_mark(struct bora_cpu_marks *marks, const char *root, unsigned cpu);
+
+/* Marks and returns the best unmarked candidate, or -1. It prefers, in this order: no marked
+ * hyperthread sibling; isolation; being on `node`; isolated siblings; the highest number. */
+int bora_cpu_choose(struct bora_cpu_marks *marks, const char *root, const cpu_set_t *candidates,
+                    int node);
+
+void bora_cpu_marks_clear(struct bora_cpu_marks *marks);
