@@ -3,6 +3,7 @@
 #include "api/dcps/settings.h"
 #include "api/xtypes/type_system.h"
 #include "engine/discovery/locator.h"
+#include "pmd/numa.h"
 
 #include <stdio.h>
 #include <sys/random.h>
@@ -40,6 +41,9 @@ static int start(struct bora_settings *settings, struct bora_port *port, bora_en
         return result < 0 ? result : bora_refuse(-ENOMEM, "out of memory");
     }
     bora_entities_open(engine);
+    engine->node = settings->placement.node;
+    engine->marks = settings->placement.marks;
+    snprintf(engine->topic_workers, sizeof engine->topic_workers, "%s", options->topic_workers);
     engine->on_log = options->on_log;
     engine->log_context = options->log_context;
     config->types = &bora_xtypes;
@@ -59,9 +63,10 @@ int bora_engine_open_on(const bora_engine_options *options, struct bora_port *po
     int result = bora_read_settings(options, &settings);
     settings.config.seed = seed;
     settings.config.simulation = simulation;
-    if (result == 0)
-        return start(&settings, port, engine);
-    port->ops->close(port);
+    if (result < 0)
+        port->ops->close(port);
+    else if ((result = start(&settings, port, engine)) < 0)
+        bora_cpu_marks_clear(&settings.placement.marks);
     return result;
 }
 
@@ -77,9 +82,12 @@ static struct bora_process this_process(void)
 static int finish_opening(const struct bora_settings *settings, bora_engine **engine)
 {
     struct bora_control *control = &(*engine)->runtime.control;
-    if (*settings->sources.warning) {
+    const char *warnings[] = {settings->sources.warning, settings->placement.warning};
+    for (size_t i = 0; i < BORA_LENGTH(warnings); i++) {
+        if (!*warnings[i])
+            continue;
         bora_control_lock(control);
-        bora_log(control->discovery.log, BORA_WARNING, "%s", settings->sources.warning);
+        bora_log(control->discovery.log, BORA_WARNING, "%s", warnings[i]);
         bora_control_unlock(control);
     }
     int result = settings->options.lock_memory ? bora_lock_memory() : 0;
@@ -88,6 +96,25 @@ static int finish_opening(const struct bora_settings *settings, bora_engine **en
         *engine = NULL;
     }
     return result;
+}
+
+static int open_port_and_start(struct bora_settings *settings, bora_engine **engine)
+{
+    uint64_t seeds[2];
+    if (getentropy(seeds, sizeof seeds) < 0)
+        return BORA_FAIL(-errno, "cannot get random bytes: %m");
+    settings->config.seed = seeds[0];
+    settings->config.process = this_process();
+    struct bora_port_config port_config = {.spec = settings->options.port,
+                                           .queue_count = settings->config.worker_count,
+                                           .attach_eal = settings->options.attach_eal,
+                                           .nobody_sleeps = true,
+                                           .seed = seeds[1]};
+    for (unsigned i = 0; i < settings->config.worker_count; i++)
+        port_config.nobody_sleeps &= settings->config.modes[i] != BORA_RUN_SLEEPING;
+    struct bora_port *port;
+    int result = bora_port_open(&port_config, &port, bora_thread_error());
+    return result < 0 ? result : start(settings, port, engine);
 }
 
 int bora_engine_open(const bora_engine_options *options, bora_engine **engine)
@@ -100,18 +127,10 @@ int bora_engine_open(const bora_engine_options *options, bora_engine **engine)
     if (result < 0 || (result = bora_read_settings(options, &settings)) < 0)
         return result;
 
-    uint64_t seeds[2];
-    if (getentropy(seeds, sizeof seeds) < 0)
-        return BORA_FAIL(-errno, "cannot get random bytes: %m");
-    settings.config.seed = seeds[0];
-    settings.config.process = this_process();
-    struct bora_port_config port_config = {.spec = settings.options.port,
-                                           .queue_count = settings.config.worker_count,
-                                           .attach_eal = options->attach_eal,
-                                           .seed = seeds[1]};
-    struct bora_port *port;
-    if ((result = bora_port_open(&port_config, &port, bora_thread_error())) == 0)
-        result = start(&settings, port, engine);
+    bool near = bora_numa_enter(settings.placement.node);
+    if ((result = open_port_and_start(&settings, engine)) < 0)
+        bora_cpu_marks_clear(&settings.placement.marks);
+    bora_numa_leave(near);
     return *engine ? finish_opening(&settings, engine) : result;
 }
 
@@ -125,6 +144,7 @@ int bora_engine_close(bora_engine *engine)
     bora_entities_delete(engine);
     bora_runtime_close(&engine->runtime);
     bora_entities_close(engine);
+    bora_cpu_marks_clear(&engine->marks);
     free(engine);
     return 0;
 }

@@ -1,6 +1,7 @@
 /* How every kind of entity begins. Its end is in deletion.c. */
 #include "api/dcps/listener.h"
 #include "engine/discovery/participant_message.h"
+#include "pmd/numa.h"
 
 int bora_entity_enlist(struct bora_dcps_entity *entity, bora_engine *engine,
                        const bora_listener *listener)
@@ -43,10 +44,12 @@ static int enable(struct bora_dcps_entity *entity)
     int result = 0;
     pthread_mutex_lock(&entity->engine->settings);
     if (!entity->enabled) {
+        bool near = bora_numa_enter(entity->engine->node);
         result = entity->kind == BORA_DCPS_WRITER
                      ? bora_writer_start((struct bora_dcps_writer *)entity)
                      : bora_reader_start((struct bora_dcps_reader *)entity);
         entity->enabled = result == 0;
+        bora_numa_leave(near);
     }
     pthread_mutex_unlock(&entity->engine->settings);
     if (result == 0) {

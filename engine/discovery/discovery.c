@@ -24,7 +24,7 @@ static bool is_addressed(const struct bora_local_participant *local,
 {
     uint16_t port = arrival->to.port;
     return bora_arrival_is_for(arrival, &local->metatraffic.prefix) &&
-           (port == local->metatraffic.port || port == local->user_traffic.port ||
+           (port == local->metatraffic.port || port == local->user_port ||
             port == bora_group_address(local->domain, BORA_METATRAFFIC).port ||
             port == bora_group_address(local->domain, BORA_USER_TRAFFIC).port);
 }
@@ -129,7 +129,10 @@ int bora_local_participant_open(struct bora_local_participant *local,
     uint16_t metatraffic =
         (uint16_t)bora_unicast_port(local->domain, local->index, BORA_METATRAFFIC);
     bora_origin_init(&local->metatraffic, &prefix, metatraffic);
-    bora_origin_init(&local->user_traffic, &prefix, metatraffic + 1);
+    local->user_port = metatraffic + 1;
+    bora_port_steer(port, (struct bora_address){.port = metatraffic}, 0);
+    bora_port_steer(port, (struct bora_address){.port = local->user_port}, 0);
+    bora_port_steer(port, bora_group_address(local->domain, BORA_METATRAFFIC), 0);
     if (!bora_spdp_describe(local, config->user_data, config->user_data_size)) {
         bora_local_participant_free_ports(local);
         return bora_fail(error, -ENOMEM, "out of memory");
@@ -150,6 +153,30 @@ int bora_local_participant_open(struct bora_local_participant *local,
     bora_observe_local_participant(local, true);
     bora_spdp_restart(local);
     return 0;
+}
+
+/* They are taken from the indices that participants come to last. Without one, a worker's traffic
+ * is handed over to it. */
+static uint16_t bind_for_worker(struct bora_local_participant *local, unsigned home)
+{
+    struct bora_port *port = local->discovery->port;
+    for (unsigned index = BORA_PARTICIPANT_INDICES - 1; index > local->index; index--) {
+        uint32_t udp_port = bora_unicast_port(local->domain, index, BORA_USER_TRAFFIC);
+        if (udp_port > UINT16_MAX ||
+            port->ops->bind(port, (uint16_t)udp_port, &(struct bora_error){""}) < 0)
+            continue;
+        bora_port_steer(port, (struct bora_address){.port = (uint16_t)udp_port}, home);
+        return (uint16_t)udp_port;
+    }
+    return 0;
+}
+
+uint16_t bora_local_participant_port(struct bora_local_participant *local, unsigned home)
+{
+    uint16_t *own = &local->worker_ports[home];
+    if (home && !*own && local->discovery->port->sorts_by_port)
+        *own = bind_for_worker(local, home);
+    return *own ? *own : local->user_port;
 }
 
 void bora_local_participant_leave(struct bora_local_participant *local)
@@ -173,6 +200,9 @@ void bora_local_participant_free_ports(struct bora_local_participant *local)
 {
     struct bora_port *port = local->discovery->port;
     unbind_index(port, local->domain, local->index);
+    for (unsigned home = 0; home < BORA_MAX_QUEUES; home++)
+        if (local->worker_ports[home])
+            port->ops->unbind(port, local->worker_ports[home]);
     if (port->multicast)
         port->ops->leave(port, bora_group_address(local->domain, BORA_METATRAFFIC));
 }

@@ -35,6 +35,10 @@ int bora_local_participant_open(struct bora_local_participant *local,
                                 const struct bora_participant_config *config,
                                 struct bora_error *error);
 
+/* The unicast UDP port for endpoints at home on that worker. It is the worker's own if the port
+ * can sort by it. */
+uint16_t bora_local_participant_port(struct bora_local_participant *local, unsigned home);
+
 /* Once it has no endpoints: says goodbye and forgets its peers. */
 void bora_local_participant_leave(struct bora_local_participant *local);
 

@@ -93,6 +93,7 @@ struct bora_local_endpoint {
     struct bora_local_participant *participant;
     struct bora_stateful_writer *writer; /* one of the two; the home worker's */
     struct bora_stateful_reader *reader;
+    struct bora_origin origin; /* theirs */
     enum bora_fan_out fan_out;
     struct bora_address group; /* that a reader has joined, or zero */
     bool hidden; /* of a built-in topic: it is not announced, and matches only its own kind */
@@ -195,7 +196,8 @@ struct bora_local_participant {
     int64_t lease;
     bool ignore_local;
     struct bora_origin metatraffic;
-    struct bora_origin user_traffic; /* constant, so workers read it too */
+    uint16_t user_port;
+    uint16_t worker_ports[BORA_MAX_QUEUES]; /* see bora_local_participant_port(); 0 if none */
     struct bora_assertions assertions;
     struct bora_channel channels[BORA_CHANNELS];
     struct bora_type_lookups type_lookups;

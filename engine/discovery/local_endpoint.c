@@ -1,5 +1,6 @@
 #include "engine/discovery/local_endpoint.h"
 
+#include "engine/discovery/discovery.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
 #include "engine/discovery/observer.h"
@@ -31,6 +32,7 @@ static int join_group(struct bora_local_endpoint *local,
     int result = discovery->port->ops->join(discovery->port, group, asked ? error : &ignored);
     if (result < 0)
         return asked ? result : 0;
+    bora_port_steer(discovery->port, group, topic->home);
     local->group = group;
     discovery->topic_groups += topic->grouped_readers++ == 0;
     return 0;
@@ -68,7 +70,7 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
                              struct bora_error *error)
 {
     struct bora_discovery *discovery = local->participant->discovery;
-    const struct bora_origin *origin = &local->participant->user_traffic;
+    struct bora_origin *origin = &local->origin;
     if (discovery->last_entity_key == LAST_ENTITY_KEY)
         return bora_fail(error, -ENOSPC, "this engine has used all %u entity ids: reopen it",
                          LAST_ENTITY_KEY);
@@ -76,6 +78,8 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
                                 &description->qos))
         return bora_fail(error, -ENOMEM, "out of memory");
 
+    bora_origin_init(origin, &local->participant->metatraffic.prefix,
+                     bora_local_participant_port(local->participant, description->topic->home));
     /* Unique in the engine, so that an entity id alone finds a match. */
     uint32_t entity =
         ++discovery->last_entity_key << 8 | entity_kind(local->writer, description->keyed);
@@ -87,6 +91,7 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     local->hidden = description->hidden;
     local->topic_statuses = description->topic_statuses;
     if (local->writer) {
+        origin->dscp = bora_dscp_of(description->qos.transport_priority);
         local->writer->origin = origin;
         local->writer->entity = entity;
         local->writer->multicast_use = local->fan_out == BORA_FAN_OUT_MULTICAST

@@ -294,11 +294,11 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
                                       .topic_name = endpoint->topic->name,
                                       .type_name = endpoint->type_name,
                                       .qos = endpoint->qos};
-    if (local->group.ip) { /* an endpoint that lists any locator must list them all */
+    if (local->group.ip)
         data.multicast = bora_one_locator(local->group);
-        data.unicast = bora_own_locators(local->participant->discovery->port,
-                                         local->participant->user_traffic.port);
-    }
+    /* An endpoint that lists any locator must list them all. */
+    if (local->group.ip || local->origin.port != local->participant->user_port)
+        data.unicast = bora_own_locators(local->participant->discovery->port, local->origin.port);
     struct bora_change *announcement = make_announcement(endpoint, data);
     if (announcement && !local->withdrawal)
         local->withdrawal = bora_withdrawal_change(&endpoint->guid);

@@ -129,7 +129,7 @@ bool bora_spdp_describe(struct bora_local_participant *local, const void *user_d
                              BORA_HAS_TYPE_REPLIES_WRITER | BORA_HAS_TYPE_REPLIES_READER,
         .lease = local->lease,
         .metatraffic_unicast = bora_own_locators(port, local->metatraffic.port),
-        .default_unicast = bora_own_locators(port, local->user_traffic.port),
+        .default_unicast = bora_own_locators(port, local->user_port),
         .user_data = user_data,
         .user_data_size = size};
     if (size <= MOST_USER_DATA_WITH_PROCESS)

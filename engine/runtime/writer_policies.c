@@ -131,6 +131,7 @@ void bora_writer_policies_update(struct bora_data_writer *writer,
     bora_timer_cancel(&context->timers, &writer->policies.expiry);
     bora_unlink(&writer->protocol.job.link);
     writer->protocol.job.priority = qos->transport_priority;
+    writer->endpoint.local.origin.dscp = bora_dscp_of(qos->transport_priority);
     bora_schedule(context, &writer->protocol.job);
 }
 
