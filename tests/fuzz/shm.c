@@ -75,10 +75,12 @@ static unsigned receive(void)
     unsigned count = queue.base.ops->receive(&queue.base, burst, 0), honest = 0;
     BORA_FUZZ_REQUIRE(count <= BORA_BURST);
     for (struct bora_datagram *datagram = burst; datagram < burst + count; datagram++) {
-        const uint8_t *large = queue.large.memory;
-        bool is_large = datagram->data > large && datagram->data < large + queue.large.memory_size;
+        const uint8_t *large = queue.intake.large.memory;
+        bool is_large =
+            datagram->data > large && datagram->data < large + queue.intake.large.memory_size;
         BORA_FUZZ_REQUIRE(datagram->data == bora_pool_bytes(datagram->buffer) &&
-                          datagram->size <= (is_large ? queue.large : queue.small).capacity &&
+                          datagram->size <=
+                              (is_large ? queue.intake.large : queue.intake.small).capacity &&
                           datagram->to.port == UDP_PORT && !datagram->to.member &&
                           !datagram->from.member && bora_shm_find(&shared, datagram->from.ip));
         if (datagram->from.ip == sides[BYSTANDER].neighbour.ip) {
