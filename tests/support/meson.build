@@ -8,3 +8,6 @@ test_support = declare_dependency(
   sources: test_types[1],
   include_directories: include_directories('.'),
   dependencies: bora_inside_dep)
+
+# scripts/test-arm64 links it into every program. This holds it to the project's warnings.
+static_library('qemu-sockets', 'qemu_sockets.c')
