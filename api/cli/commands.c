@@ -6,8 +6,11 @@ extern const struct cli_command cli_echo;
 extern const struct cli_command cli_pub;
 extern const struct cli_command cli_hz;
 extern const struct cli_command cli_type;
+extern const struct cli_command cli_top;
+extern const struct cli_command cli_capture;
 extern const struct cli_command cli_help;
 
 const struct cli_command *const cli_commands[] = {
-    &cli_ls, &cli_why, &cli_echo, &cli_pub, &cli_hz, &cli_type, &cli_help, NULL,
+    &cli_ls,   &cli_why, &cli_echo,    &cli_pub,  &cli_hz,
+    &cli_type, &cli_top, &cli_capture, &cli_help, NULL,
 };

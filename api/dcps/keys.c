@@ -195,12 +195,24 @@ static bool apply_dispatcher_priority(bora_engine_options *options, const char *
     return set_priority(&options->dispatcher_priority, text);
 }
 
-static bool apply_lock_memory(bora_engine_options *options, const char *text)
+/* 1 for yes, 0 for no, and -1 for neither. */
+static int find_answer(const char *text)
 {
     int word = find_word(
         text, (const char *[]){"no", "yes", "false", "true", "off", "on", "0", "1", NULL});
-    options->lock_memory |= word % 2 == 1;
-    return word >= 0;
+    return word % 2;
+}
+
+static bool apply_lock_memory(bora_engine_options *options, const char *text)
+{
+    options->lock_memory |= find_answer(text) == 1;
+    return find_answer(text) >= 0;
+}
+
+static bool apply_monitor(bora_engine_options *options, const char *text)
+{
+    options->no_monitor |= find_answer(text) == 0;
+    return find_answer(text) >= 0;
 }
 
 #define A_CPU "a CPU's number, or any"
@@ -242,6 +254,8 @@ const struct bora_setting_key bora_setting_keys[] = {
      "The dispatcher's SCHED_FIFO priority."},
     {"lock_memory", apply_lock_memory, "yes or no", "no",
      "Faults in and locks all of the process's memory, present and future."},
+    {"monitor", apply_monitor, "yes or no", "yes",
+     "Lets the process's user and root run [`bora top` and `bora capture`](monitoring.md) on it."},
 };
 
 void bora_setting_variable(const struct bora_setting_key *key, char name[BORA_VARIABLE_SIZE])

@@ -5,7 +5,7 @@
 #include <bora/engine.h>
 #include <stddef.h>
 
-#define BORA_KEY_COUNT 14
+#define BORA_KEY_COUNT 15
 #define BORA_VARIABLE_SIZE 40
 
 struct bora_setting_key {

@@ -23,8 +23,8 @@
     X(STALLS, "worker.stalls", "times a worker went over 500 ms without polling") \
     X(CLAIMS, "worker.claims", "times a writing thread transmitted for a sleeping worker") \
     X(CALLBACK_OVERRUNS, "worker.callback_overruns", "times inline callbacks held a worker for over 1 ms") \
-    X(DELIVERED, "reader.delivered", "samples given to a reader") \
     X(COPIED, "reader.copied", "samples copied because their receive buffer could not be kept") \
+    X(DELIVERED, "reader.delivered", "samples given to a reader") \
     X(DUPLICATE, "reader.duplicate", "ignored: a sample that was received or passed over before") \
     X(LOST, "reader.lost", "samples that never reached a reader") \
     X(EVICTED, "reader.evicted", "samples replaced by newer ones under keep last") \
@@ -47,8 +47,8 @@
     X(GAPS, "writer.gaps", "GAP submessages sent") \
     X(REPAIRS_CAPPED, "writer.repairs_capped", "refused for now: requests from a reader that keeps asking and never makes progress") \
     X(REFUSED, "writer.refused", "writes that failed because the writer was full") \
-    X(ABANDONED, "writer.abandoned", "samples still unsent or unacknowledged when their writer's linger ran out") \
     X(BAD_ACKNACK, "writer.bad_acknack", "ignored: an acknowledgement of samples that were never written") \
+    X(ABANDONED, "writer.abandoned", "samples still unsent or unacknowledged when their writer's linger ran out") \
     X(BAD_ANNOUNCEMENT, "discovery.bad_announcement", "dropped: a malformed announcement") \
     X(OTHER_DOMAIN, "discovery.other_domain", "ignored: an announcement for another domain or domain tag") \
     X(OVER_LIMIT, "discovery.over_limit", "refused: an announcement past a limit, or memory ran out") \
@@ -59,6 +59,7 @@
     X(LEASES_EXPIRED, "discovery.leases_expired", "participants removed because they fell silent") \
     X(AUDITS, "discovery.audits", "times that a peer's announcements were read again") \
     X(LISTENER_OVERRUNS, "dispatcher.overruns", "times a listener held the dispatcher for 100 ms or more") \
+    X(CAPTURE_FULL, "capture.full", "dropped from a capture only: its viewer is not keeping up") \
     X(LOG_FULL, "log.full", "dropped: log lines that came faster than they were written")
 // clang-format on
 
@@ -68,3 +69,9 @@ enum bora_counter_id {
 #undef X
     BORA_COUNTER_COUNT
 };
+
+/* The runs of that table which each reader, and each writer, also keeps for itself. */
+#define BORA_FIRST_READER_COUNTER BORA_COUNT_DELIVERED
+#define BORA_READER_COUNTERS (BORA_COUNT_SENT - BORA_FIRST_READER_COUNTER)
+#define BORA_FIRST_WRITER_COUNTER (BORA_COUNT_SENT + 1)
+#define BORA_WRITER_COUNTERS (BORA_COUNT_ABANDONED - BORA_FIRST_WRITER_COUNTER)

@@ -40,6 +40,14 @@ static inline bool bora_record_ring_empty(struct bora_record_ring *ring)
            atomic_load_explicit(&ring->consumed, memory_order_relaxed);
 }
 
+/* Any thread, for statistics: about how many bytes are waiting. */
+static inline uint64_t bora_record_ring_used(struct bora_record_ring *ring)
+{
+    uint64_t published = atomic_load_explicit(&ring->published, memory_order_relaxed);
+    return published -
+           bora_min(atomic_load_explicit(&ring->consumed, memory_order_relaxed), published);
+}
+
 /* Consumer. The oldest record, or NULL. It stays valid until dropped. */
 void *bora_record_ring_peek(struct bora_record_ring *ring);
 void bora_record_ring_drop(struct bora_record_ring *ring, const void *record);

@@ -19,13 +19,14 @@ BORA_ASIDE static enum bora_delivery reject(struct bora_source *source, enum bor
                       context->now);
     if (reason != BORA_MALFORMED)
         return BORA_FULL;
-    bora_count(context, BORA_COUNT_BAD_PAYLOAD);
+    bora_reader_count(admission->reader, context, BORA_COUNT_BAD_PAYLOAD, 1);
     return BORA_REJECTED;
 }
 
-static enum bora_delivery ignore(struct bora_context *context, enum bora_counter_id reason)
+static enum bora_delivery ignore(const struct bora_admission *admission,
+                                 enum bora_counter_id reason, struct bora_context *context)
 {
-    bora_count(context, reason);
+    bora_reader_count(admission->reader, context, reason, 1);
     return BORA_IGNORED;
 }
 
@@ -100,7 +101,7 @@ static void drop_withheld(struct bora_admission *admission, struct bora_instance
     bora_unlink(&instance->restraint.link);
     bora_reader_history_drop(&admission->history, instance->withheld);
     instance->withheld = NULL;
-    bora_count(context, BORA_COUNT_TOO_SOON);
+    bora_reader_count(admission->reader, context, BORA_COUNT_TOO_SOON, 1);
 }
 
 /* Renews the instance's timers. True if the value comes too soon for the time-based filter. */
@@ -129,7 +130,7 @@ static enum bora_delivery admit_value(struct bora_registration *registration,
     struct bora_instance *instance = value->instance = registration->instance;
     bool too_soon = bora_unlikely(admission->policed) && pace(admission, value, context);
     if (bora_unlikely(too_soon) && !admission->reliable)
-        return ignore(context, BORA_COUNT_TOO_SOON);
+        return ignore(admission, BORA_COUNT_TOO_SOON, context);
     if (admission->consume && bora_likely(!too_soon && !source->set.first)) {
         instance->author = registration;
         bora_enter_value(admission, value, context);
@@ -214,10 +215,10 @@ static enum bora_delivery screen_value(struct bora_source *source, struct bora_s
                                              (uint8_t *)&value->key_hash)))
         return reject(source, BORA_MALFORMED, context);
     if (bora_unlikely(admission->filter) && !admission->filter(admission, value))
-        return ignore(context, BORA_COUNT_FILTERED);
+        return ignore(admission, BORA_COUNT_FILTERED, context);
     uint64_t lifespan = atomic_load_explicit(&source->lifespan, memory_order_relaxed);
     if (bora_unlikely(lifespan) && !set_expiry(admission, value, lifespan, context->now))
-        return ignore(context, BORA_COUNT_EXPIRED);
+        return ignore(admission, BORA_COUNT_EXPIRED, context);
     return BORA_KEPT;
 }
 
@@ -246,7 +247,8 @@ screen_key(struct bora_source *source, struct bora_sample *sample, struct bora_c
 {
     const struct bora_admission *admission = source->admission;
     if (!(sample->traits & BORA_NOT_ALIVE) || (admission->opaque && !admission->instance_events))
-        return sample->traits & BORA_ENDS_SET ? BORA_IGNORED : ignore(context, BORA_COUNT_NO_VALUE);
+        return sample->traits & BORA_ENDS_SET ? BORA_IGNORED
+                                              : ignore(admission, BORA_COUNT_NO_VALUE, context);
     if (!sample->size && source->pads_hashes && admission->keyed && !admission->opaque)
         sample->key_hash = standard_hash(source, sample->key_hash);
     bool sound = sample->size ? bora_key_is_valid(&admission->type, sample->payload, sample->size,
@@ -301,7 +303,7 @@ static inline enum bora_delivery admit(struct bora_source *source, struct bora_s
         valued = true;
     }
     if (bora_unlikely(!valued) && !concerns_reader(admission, sample))
-        return ignore(context, BORA_COUNT_UNKNOWN_INSTANCE);
+        return ignore(admission, BORA_COUNT_UNKNOWN_INSTANCE, context);
 
     struct bora_registration *registration = source->recent;
     if (!registration || !bora_key_equal(registration->instance->node.key, sample->key_hash)) {
@@ -333,9 +335,9 @@ BORA_ASIDE static enum bora_delivery admit_coherently(struct bora_stream *stream
     if (bora_coherent_set_advance(source, stream, sample, context))
         delivery = admit(source, sample, context);
     else
-        bora_count(context, BORA_COUNT_INCOMPLETE_SET);
+        bora_reader_count(source->admission->reader, context, BORA_COUNT_INCOMPLETE_SET, 1);
     if (delivery == BORA_FULL && set_cannot_fit(source)) {
-        bora_count(context, BORA_COUNT_INCOMPLETE_SET);
+        bora_reader_count(source->admission->reader, context, BORA_COUNT_INCOMPLETE_SET, 1);
         delivery = BORA_REJECTED;
     }
     /* A sample that is lost shows as a hole when the next one comes. */

@@ -30,7 +30,8 @@ bool bora_is_owner(const struct bora_registration *candidate, struct bora_contex
     for (const struct bora_registration *rival = candidate->instance->registrations; rival;
          rival = rival->next) {
         if (outranks(rival, candidate->source, context->now)) {
-            bora_count(context, BORA_COUNT_NOT_OWNER);
+            bora_reader_count(candidate->source->admission->reader, context, BORA_COUNT_NOT_OWNER,
+                              1);
             return false;
         }
     }
@@ -57,7 +58,7 @@ bool bora_prevails(const struct bora_registration *registration, const struct bo
     if (!admission->by_source_time)
         return true;
     if (is_superseded(registration, sample->source_time)) {
-        bora_count(context, BORA_COUNT_SUPERSEDED);
+        bora_reader_count(admission->reader, context, BORA_COUNT_SUPERSEDED, 1);
         return false;
     }
     if (sample->source_time != BORA_NO_TIMESTAMP) {

@@ -26,7 +26,7 @@ uint32_t bora_coherent_set_abandon(struct bora_source *source, struct bora_conte
     source->set.broken = source->set.first != 0;
     while (source->set.count)
         bora_drop_entry(source->admission, take_oldest(source), context);
-    bora_counter_add(&context->counters[BORA_COUNT_INCOMPLETE_SET], count);
+    bora_reader_count(source->admission->reader, context, BORA_COUNT_INCOMPLETE_SET, count);
 
     return count;
 }
@@ -61,7 +61,7 @@ bool bora_coherent_set_advance(struct bora_source *source, struct bora_stream *s
         (first == set->first && set->count >= BORA_MAX_COHERENT_SAMPLES)) {
         uint32_t lost = bora_coherent_set_abandon(source, context);
         if (lost)
-            bora_stream_note_lost(stream, source->admission->statuses, lost, context);
+            bora_stream_note_lost(stream, source->admission->reader, lost, context);
         sample->lost = stream->lost;
     }
     if (first != set->first) {

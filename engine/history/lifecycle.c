@@ -5,9 +5,10 @@ static inline void hand_over(struct bora_admission *admission, struct bora_sampl
                              struct bora_context *context)
 {
     if (bora_likely(!(entry->traits & BORA_ENTRY_HIDDEN)))
-        bora_count(context, BORA_COUNT_DELIVERED);
+        bora_reader_count(admission->reader, context, BORA_COUNT_DELIVERED, 1);
     if (!admission->consume) {
-        bora_reader_history_send(&admission->history, entry, context);
+        if (bora_reader_history_send(&admission->history, entry))
+            bora_reader_count(admission->reader, context, BORA_COUNT_EVICTED, 1);
         bora_spread_news(context, admission->statuses);
         return;
     }

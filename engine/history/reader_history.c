@@ -181,8 +181,7 @@ void bora_reader_history_drop(struct bora_reader_history *history, struct bora_s
     free_entry(history, entry);
 }
 
-static void send_by_ring(struct bora_reader_history *history, struct bora_sample *entry,
-                         struct bora_context *context)
+static bool send_by_ring(struct bora_reader_history *history, struct bora_sample *entry)
 {
     struct bora_instance *instance = entry->instance;
     struct bora_sample *withdrawn = bora_instance_ring_withdraw(ring_of(instance));
@@ -203,23 +202,23 @@ static void send_by_ring(struct bora_reader_history *history, struct bora_sample
         bora_ready_queue_waive(&history->ready);
     if (bora_unlikely(withdrawn))
         free_entry(history, withdrawn);
-    if (evicted) {
+    if (evicted)
         free_entry(history, evicted);
-        bora_count(context, BORA_COUNT_EVICTED);
-    }
+    return evicted != NULL;
 }
 
-void bora_reader_history_send(struct bora_reader_history *history, struct bora_sample *entry,
-                              struct bora_context *context)
+bool bora_reader_history_send(struct bora_reader_history *history, struct bora_sample *entry)
 {
     entry->arrival = entry->instance->newest = ++history->arrivals;
+    bool evicted = false;
     if (history->depth)
-        send_by_ring(history, entry, context);
+        evicted = send_by_ring(history, entry);
     else
         bora_ready_queue_push(&history->ready, entry);
     if (bora_likely(history->arrivals >
                     atomic_load_explicit(&history->set_until, memory_order_relaxed)))
         bora_ready_queue_set_mark(&history->ready, history->arrivals);
+    return evicted;
 }
 
 void bora_reader_history_stir(struct bora_reader_history *history)

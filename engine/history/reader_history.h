@@ -87,8 +87,9 @@ struct bora_sample *bora_reader_history_keep(struct bora_reader_history *history
                                              struct bora_sample *sample, uint32_t traits,
                                              struct bora_context *context);
 void bora_reader_history_drop(struct bora_reader_history *history, struct bora_sample *entry);
-void bora_reader_history_send(struct bora_reader_history *history, struct bora_sample *entry,
-                              struct bora_context *context);
+
+/* Worker. True if that evicted an older entry. */
+bool bora_reader_history_send(struct bora_reader_history *history, struct bora_sample *entry);
 
 /* Worker. Moves the horizon on, as if something had come. */
 void bora_reader_history_stir(struct bora_reader_history *history);

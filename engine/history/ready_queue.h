@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/base/heap.h"
+#include "pmd/counter.h"
 
 #define BORA_CHUNK_ENTRIES 63
 
@@ -25,7 +26,7 @@ struct bora_ready_queue {
 
     /* The consumer's. */
     alignas(BORA_CACHE_LINE) _Atomic(struct bora_ready_chunk *) reading;
-    uint64_t popped;
+    uint64_t popped; /* a gauge */
     uint64_t known_pushed;
     unsigned unread;
 };
@@ -95,7 +96,7 @@ static inline void *bora_ready_queue_pop(struct bora_ready_queue *queue)
         atomic_store_explicit(&queue->reading, chunk, memory_order_release);
         queue->unread = BORA_CHUNK_ENTRIES;
     }
-    queue->popped++;
+    bora_gauge_set(&queue->popped, queue->popped + 1);
     return chunk->entries[BORA_CHUNK_ENTRIES - queue->unread--];
 }
 

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "engine/protocol/writer_history.h"
+#include "pmd/counter.h"
 
 #include <stdatomic.h>
 
 #define BORA_WRITER_RING_SLOTS 1024
 
 struct bora_writer_ring {
-    alignas(BORA_CACHE_LINE) uint64_t pushed; /* the writing thread's */
+    alignas(BORA_CACHE_LINE) uint64_t pushed; /* the writing thread's; a gauge */
     alignas(BORA_CACHE_LINE) uint64_t popped; /* the worker's */
     alignas(BORA_CACHE_LINE) _Atomic(struct bora_change *) slots[BORA_WRITER_RING_SLOTS];
 };
@@ -30,8 +31,8 @@ static inline bool bora_writer_ring_full(struct bora_writer_ring *ring)
 static inline void bora_writer_ring_push(struct bora_writer_ring *ring, struct bora_change *change)
 {
     /* Hands the change to the acquires in bora_writer_ring_pop(). */
-    atomic_store_explicit(bora_writer_ring_slot(ring, ring->pushed++), change,
-                          memory_order_release);
+    atomic_store_explicit(bora_writer_ring_slot(ring, ring->pushed), change, memory_order_release);
+    bora_gauge_set(&ring->pushed, ring->pushed + 1);
 }
 
 /* Writing thread. The distance back from the end to the next unsent change of the instance, or 0.

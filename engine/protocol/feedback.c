@@ -70,7 +70,7 @@ static void on_acknack(struct bora_reader_proxy *proxy, const struct bora_acknac
         return;
     }
     if (acknack->missing.base > proxy->writer->last + 1) {
-        bora_count(context, BORA_COUNT_BAD_ACKNACK);
+        bora_writer_count(proxy->writer, context, BORA_COUNT_BAD_ACKNACK, 1);
         return;
     }
     if (!bora_count_is_fresh(context, &proxy->acknack, acknack->count))

@@ -20,8 +20,7 @@ static void pass_over_to(struct bora_reader_proxy *proxy, uint64_t sequence,
 {
     uint64_t first_loss = bora_max(proxy->follow_from, proxy->live_from);
     if (sequence > first_loss)
-        bora_stream_note_lost(&proxy->stream, proxy->local->statuses, sequence - first_loss,
-                              context);
+        bora_stream_note_lost(&proxy->stream, proxy->local, sequence - first_loss, context);
     proxy->follow_from = sequence;
 }
 

@@ -19,7 +19,7 @@ static bool is_capped(struct bora_reader_proxy *proxy, const struct bora_change 
     proxy->largest_asked = (uint32_t)bora_max(proxy->largest_asked, change->size);
     if (proxy->repair_debt < REPAIR_ALLOWANCE + 3 * (uint64_t)proxy->largest_asked)
         return false;
-    bora_count(context, BORA_COUNT_REPAIRS_CAPPED);
+    bora_writer_count(proxy->writer, context, BORA_COUNT_REPAIRS_CAPPED, 1);
     return true;
 }
 
@@ -47,7 +47,7 @@ static bool resend_piece(struct bora_turn *turn, struct bora_reader_proxy *proxy
     if (may_share)
         *recent = (struct bora_recent_repair){.piece = piece, .at = now, .shared = repeat};
     proxy->repair_debt += (uint64_t)(bytes_before - turn->bytes_left);
-    bora_count(turn->context, BORA_COUNT_REPAIRS);
+    bora_writer_count(proxy->writer, turn->context, BORA_COUNT_REPAIRS, 1);
     return true;
 }
 
@@ -58,7 +58,7 @@ static bool send_gap(struct bora_turn *turn, struct bora_reader_proxy *proxy, ui
     struct bora_submessage gap = {.kind = BORA_GAP, .gap = {.first = first, .set.base = end}};
     if (!bora_transmit(turn, &target, &gap))
         return false;
-    bora_count(turn->context, BORA_COUNT_GAPS);
+    bora_writer_count(proxy->writer, turn->context, BORA_COUNT_GAPS, 1);
     return true;
 }
 

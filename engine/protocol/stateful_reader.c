@@ -10,14 +10,15 @@
 /* A best-effort writer never fills in a sample, so only reordering justifies several at once. */
 #define BEST_EFFORT_ASSEMBLIES 4
 
-BORA_ASIDE void bora_stream_note_lost(struct bora_stream *stream, struct bora_statuses *statuses,
-                                      uint64_t count, struct bora_context *context)
+BORA_ASIDE void bora_stream_note_lost(struct bora_stream *stream,
+                                      struct bora_stateful_reader *reader, uint64_t count,
+                                      struct bora_context *context)
 {
     stream->lost = (uint32_t)bora_min(stream->lost + count, UINT32_MAX);
-    bora_counter_add(&context->counters[BORA_COUNT_LOST], count);
-    if (statuses)
-        bora_status_raise(statuses, BORA_EVENT_LOST, &(struct bora_occurrence){.total = count},
-                          context->now);
+    bora_reader_count(reader, context, BORA_COUNT_LOST, count);
+    if (reader->statuses)
+        bora_status_raise(reader->statuses, BORA_EVENT_LOST,
+                          &(struct bora_occurrence){.total = count}, context->now);
 }
 
 BORA_ASIDE static void note_too_large(struct bora_stateful_reader *reader,
@@ -27,7 +28,7 @@ BORA_ASIDE static void note_too_large(struct bora_stateful_reader *reader,
     struct bora_occurrence occurrence = {.total = 1,
                                          .detail = BORA_OVER_SIZE,
                                          .peer = bora_guid_key(&writer->prefix, writer->entity)};
-    bora_count(context, BORA_COUNT_TOO_LARGE);
+    bora_reader_count(reader, context, BORA_COUNT_TOO_LARGE, 1);
     if (reader->statuses)
         bora_status_raise(reader->statuses, BORA_EVENT_REJECTED, &occurrence, context->now);
 }
@@ -40,7 +41,7 @@ enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reade
     sample->lost = stream->lost;
     enum bora_delivery delivery = BORA_REJECTED;
     if (bora_unlikely(sample->traits & BORA_NOT_UNDERSTOOD))
-        bora_count(context, BORA_COUNT_NOT_UNDERSTOOD);
+        bora_reader_count(reader, context, BORA_COUNT_NOT_UNDERSTOOD, 1);
     else if (bora_unlikely(sample->size > reader->max_sample_size) &&
              !(sample->traits & BORA_KEY_ONLY))
         note_too_large(reader, &sample->writer, context);
@@ -52,11 +53,11 @@ enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reade
         return delivery;
     }
     if (delivery == BORA_FULL) {
-        bora_count(context, BORA_COUNT_READER_FULL);
+        bora_reader_count(reader, context, BORA_COUNT_READER_FULL, 1);
         delivery = reader->reliable ? BORA_FULL : BORA_REJECTED;
     }
     if (delivery == BORA_REJECTED)
-        bora_stream_note_lost(stream, reader->statuses, 1, context);
+        bora_stream_note_lost(stream, reader, 1, context);
     return delivery;
 }
 
@@ -92,8 +93,7 @@ static void give_up_before(struct bora_writer_proxy *proxy, uint64_t sequence,
     if (sequence > first_loss)
         proxy->skipped_at = context->now;
     if (sequence > first_loss && !proxy->reader->builtin)
-        bora_stream_note_lost(&proxy->stream, proxy->reader->statuses, sequence - first_loss,
-                              context);
+        bora_stream_note_lost(&proxy->stream, proxy->reader, sequence - first_loss, context);
     proxy->next = sequence;
 }
 
@@ -180,7 +180,7 @@ static bool has_room(struct bora_writer_proxy *proxy, uint64_t sequence, size_t 
     if (awaited ? reader->held_bytes + size <= 2 * half
                 : reader->held_bytes + size <= half && bora_reorder_has_room(&proxy->held, size))
         return true;
-    bora_count(context, BORA_COUNT_REORDER_FULL);
+    bora_reader_count(proxy->reader, context, BORA_COUNT_REORDER_FULL, 1);
     return false;
 }
 
@@ -190,7 +190,7 @@ static bool hold(struct bora_writer_proxy *proxy, struct bora_sample *sample,
     struct bora_heap *heap = proxy->reader->heap;
     struct bora_sample *same = bora_reorder_seek(&proxy->held, sample->sequence);
     if (same && !same->assembly) {
-        bora_count(context, BORA_COUNT_DUPLICATE);
+        bora_reader_count(proxy->reader, context, BORA_COUNT_DUPLICATE, 1);
         return true;
     }
     if (!has_room(proxy, sample->sequence, sample->size, context))
@@ -222,7 +222,7 @@ static inline bool on_data(struct bora_writer_proxy *proxy, struct bora_sample *
     uint64_t sequence = sample->sequence;
     if (bora_unlikely(sequence != proxy->next)) {
         if (sequence < proxy->next) {
-            bora_count(context, BORA_COUNT_DUPLICATE);
+            bora_reader_count(proxy->reader, context, BORA_COUNT_DUPLICATE, 1);
             return true;
         }
         note_sent(proxy, sequence, sequence > proxy->last + 1, context);
@@ -320,7 +320,7 @@ static bool on_data_frag(struct bora_writer_proxy *proxy, const struct bora_data
     uint64_t sequence = fragment->sequence;
     struct bora_sample *sample = bora_reorder_seek(&proxy->held, sequence);
     if (sequence < bora_max(proxy->next, proxy->skip_to) || (sample && !sample->assembly)) {
-        bora_count(context, BORA_COUNT_DUPLICATE);
+        bora_reader_count(proxy->reader, context, BORA_COUNT_DUPLICATE, 1);
         return true;
     }
     note_sent(proxy, sequence - 1, true, context);

@@ -39,13 +39,23 @@ struct bora_stateful_reader {
      * counts that start again. */
     uint32_t acknack_count;
     uint32_t nack_frag_count;
-    struct bora_link stalls; /* needs bora_list_init() */
+    bora_counter counters[BORA_READER_COUNTERS]; /* any thread reads */
+    struct bora_link stalls;                     /* needs bora_list_init() */
     uint64_t held_bytes;
     struct bora_former_writers former;
     /* Control adds, before it reports the match. The agent's release pairs with a waiter's acquire.
      */
     _Atomic uint32_t streams_behind;
 };
+
+/* Counts for the reader and for its agent. */
+static inline void bora_reader_count(struct bora_stateful_reader *reader,
+                                     struct bora_context *context, enum bora_counter_id id,
+                                     uint64_t amount)
+{
+    bora_counter_add(&context->counters[id], amount);
+    bora_counter_add(&reader->counters[id - BORA_FIRST_READER_COUNTER], amount);
+}
 
 /* A job that waits for a full reader to have room. */
 struct bora_stall {
@@ -124,7 +134,7 @@ enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reade
                                               struct bora_sample *sample,
                                               struct bora_context *context);
 
-void bora_stream_note_lost(struct bora_stream *stream, struct bora_statuses *statuses,
+void bora_stream_note_lost(struct bora_stream *stream, struct bora_stateful_reader *reader,
                            uint64_t count, struct bora_context *context);
 
 static inline void bora_stream_caught_up(struct bora_stream *stream,

@@ -79,7 +79,7 @@ static void finish_batch(struct bora_stateful_writer *writer, struct bora_contex
         }
     }
     bora_counter_add(&context->counters[BORA_COUNT_SENT], writer->last - writer->sent);
-    writer->sent = writer->last;
+    bora_gauge_set(&writer->sent, writer->last);
     writer->batch = NULL;
     writer->batch_started = false;
     if (writer->remote_reliable)

@@ -104,7 +104,7 @@ struct bora_stateful_writer {
 
     struct bora_writer_history history;
     uint64_t last;         /* the newest change */
-    uint64_t sent;         /* all up to here have had their first transmission */
+    uint64_t sent;         /* all up to here have had their first transmission; a gauge */
     uint64_t acknowledged; /* the least of any reader; UINT64_MAX if none must */
     uint64_t asserted_at;  /* it last wrote, or asserted its liveliness */
 
@@ -147,7 +147,17 @@ struct bora_stateful_writer {
     struct bora_timer probe;
     struct bora_timer resume;
     struct bora_recent_repair recent_repairs[BORA_RECENT_REPAIRS];
+    bora_counter counters[BORA_WRITER_COUNTERS]; /* any thread reads */
 };
+
+/* Counts for the writer and for its agent. */
+static inline void bora_writer_count(struct bora_stateful_writer *writer,
+                                     struct bora_context *context, enum bora_counter_id id,
+                                     uint64_t amount)
+{
+    bora_counter_add(&context->counters[id], amount);
+    bora_counter_add(&writer->counters[id - BORA_FIRST_WRITER_COUNTER], amount);
+}
 
 /* Any thread, before the agent sees the writer. `depth` 0 keeps all. */
 void bora_stateful_writer_init(struct bora_stateful_writer *writer, uint32_t depth, bool durable,

@@ -33,16 +33,18 @@ static void pull_batch(struct bora_data_writer *writer, struct bora_context *con
     note_asserted(writer, context);
 }
 
-static void count_for_writing_threads(_Atomic uint32_t *pending, bora_counter *counter)
+static void count_for_writing_threads(struct bora_data_writer *writer, _Atomic uint32_t *pending,
+                                      enum bora_counter_id id, struct bora_context *context)
 {
     if (bora_unlikely(atomic_load_explicit(pending, memory_order_relaxed)))
-        bora_counter_add(counter, atomic_exchange_explicit(pending, 0, memory_order_relaxed));
+        bora_writer_count(&writer->protocol, context, id,
+                          atomic_exchange_explicit(pending, 0, memory_order_relaxed));
 }
 
 static void attend(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
     struct bora_data_writer *writer = BORA_CONTAINER(task, struct bora_data_writer, attention);
-    count_for_writing_threads(&writer->refused, &context->counters[BORA_COUNT_REFUSED]);
+    count_for_writing_threads(writer, &writer->refused, BORA_COUNT_REFUSED, context);
     if (orders & BORA_WRITER_START)
         bora_liveliness_start(&writer->policies.liveliness, context);
     if (orders & BORA_WRITER_ASSERT) {
@@ -93,7 +95,7 @@ static void report_progress(struct bora_data_writer *writer, struct bora_context
     name_laggard(writer);
     bora_signal_raise(&writer->progress);
 
-    count_for_writing_threads(&writer->replaced, &context->counters[BORA_COUNT_REPLACED]);
+    count_for_writing_threads(writer, &writer->replaced, BORA_COUNT_REPLACED, context);
     if (bora_unlikely(writer->protocol.backlogged) && !writer->warned_of_group &&
         bora_stateful_writer_sends_to(&writer->protocol, BORA_DISCOVERY_GROUP)) {
         writer->warned_of_group = true;

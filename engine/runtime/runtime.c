@@ -1,5 +1,7 @@
 #include "engine/runtime/runtime.h"
 
+#include "engine/monitor/monitor.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -167,6 +169,18 @@ static int start_threads(struct bora_runtime *runtime, const struct bora_runtime
     return result;
 }
 
+/* An engine that cannot be watched still works. */
+static void open_monitor(struct bora_runtime *runtime, const struct bora_runtime_config *config)
+{
+    struct bora_error error;
+    if ((runtime->monitor = bora_monitor_open(runtime, &config->dispatcher.cpus, &error)))
+        return;
+    bora_control_lock(&runtime->control);
+    bora_log(&runtime->dispatcher.log, BORA_WARNING, "bora top will not see this engine: %s",
+             error.text);
+    bora_control_unlock(&runtime->control);
+}
+
 static void free_parts(struct bora_runtime *runtime)
 {
     for (unsigned i = 0; i < runtime->worker_count; i++)
@@ -184,6 +198,7 @@ int bora_runtime_open(struct bora_runtime *runtime, struct bora_port *port,
     runtime->simulation = config->simulation;
     runtime->worker_count = config->worker_count;
     runtime->max_sample_size = config->max_sample_size;
+    runtime->opened_at = bora_monotonic_time(runtime->simulation);
     int result = create_agents(runtime, config);
     if (result < 0) {
         free_parts(runtime);
@@ -191,6 +206,8 @@ int bora_runtime_open(struct bora_runtime *runtime, struct bora_port *port,
     }
     if (!runtime->simulation && (result = start_threads(runtime, config, error)) < 0)
         bora_runtime_close(runtime);
+    else if (!runtime->simulation && !config->no_monitor)
+        open_monitor(runtime, config);
     return result;
 }
 
@@ -198,6 +215,7 @@ void bora_runtime_close(struct bora_runtime *runtime)
 {
     for (unsigned i = 0; i < runtime->worker_count; i++)
         bora_worker_stop(runtime->workers[i]);
+    bora_monitor_close(runtime->monitor);
     bora_control_stop(&runtime->control);
     bora_control_destroy(&runtime->control);
     bora_dispatcher_stop(&runtime->dispatcher);
@@ -218,9 +236,7 @@ void bora_runtime_flush_control(struct bora_runtime *runtime)
 
 uint64_t bora_runtime_counter(const struct bora_runtime *runtime, enum bora_counter_id id)
 {
-    /* Discovery lives on repairs, which would pass for trouble with the user's data. */
-    bool routine = id == BORA_COUNT_SENT || id == BORA_COUNT_REPAIRS || id == BORA_COUNT_GAPS ||
-                   id == BORA_COUNT_DUPLICATE;
+    bool routine = bora_is_routine_for_control(id);
     uint64_t sum = routine ? 0 : bora_counter_read(&runtime->control.context.counters[id]);
     for (unsigned i = 0; i < runtime->worker_count; i++)
         sum += bora_counter_read(&runtime->workers[i]->context.counters[id]);

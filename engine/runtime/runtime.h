@@ -20,6 +20,7 @@ struct bora_runtime_config {
     void *log_argument;
     const struct bora_type_system *types;
     struct bora_process process;
+    bool no_monitor; /* a simulation never has one */
     uint64_t seed;
     struct bora_simulation *simulation; /* or NULL; its workers must be caller-run */
 };
@@ -33,6 +34,8 @@ struct bora_runtime {
     struct bora_match_table table;
     struct bora_control control;
     struct bora_dispatcher dispatcher;
+    struct bora_monitor *monitor; /* or NULL */
+    uint64_t opened_at;
 };
 
 /* `runtime` must be zeroed and cache-aligned. It owns the port from here on, even if this fails. */
@@ -44,6 +47,13 @@ void bora_runtime_close(struct bora_runtime *runtime);
 
 /* Returns once what control has written so far has been offered to the port. */
 void bora_runtime_flush_control(struct bora_runtime *runtime);
+
+/* Discovery lives on repairs, which would pass for trouble with the user's data. */
+static inline bool bora_is_routine_for_control(enum bora_counter_id id)
+{
+    return id == BORA_COUNT_SENT || id == BORA_COUNT_REPAIRS || id == BORA_COUNT_GAPS ||
+           id == BORA_COUNT_DUPLICATE;
+}
 
 /* Any thread. Sums over every agent, or every queue. */
 uint64_t bora_runtime_counter(const struct bora_runtime *runtime, enum bora_counter_id id);

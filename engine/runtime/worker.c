@@ -144,6 +144,7 @@ unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
     bora_current_worker = NULL;
     if (work)
         worker->busy_at = now;
+    bora_counter_add(&worker->polls[work ? BORA_WORKING : BORA_SPINNING], 1);
     if (worker->rested && work)
         keep_warm(worker, received ? datagrams : NULL);
     else if (worker->rested)

@@ -21,6 +21,13 @@ enum bora_run_mode {
     BORA_RUN_BY_CALLER,
 };
 
+enum bora_activity {
+    BORA_SPINNING,
+    BORA_WORKING,
+    BORA_ASLEEP,
+    BORA_ACTIVITIES,
+};
+
 /* Tells control of a delay on a worker, for it to log. */
 struct bora_delay_report {
     struct bora_task task;
@@ -61,6 +68,10 @@ struct bora_worker {
     struct bora_context context;
     struct bora_heap heap;
     struct bora_warmth warmth;
+
+    /* Any thread reads these. Only an engine thread keeps the time, and only it writes that. */
+    bora_counter polls[BORA_ASLEEP];
+    bora_counter time_spent[BORA_ACTIVITIES];
 
     uint64_t wakes_at;
     int alarm_fd; /* a timerfd, by which a claim wakes the sleeper early */

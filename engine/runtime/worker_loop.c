@@ -50,16 +50,17 @@ static void enter(struct bora_worker *worker)
     }
 }
 
-static void sleep_until_needed(struct bora_worker *worker)
+/* Returns whether it slept. */
+static bool sleep_until_needed(struct bora_worker *worker)
 {
     struct bora_mailbox *mailbox = &worker->home.mailbox;
     worker->wakes_at = wake_time(worker);
     if (worker->wakes_at <= worker->context.now ||
         (worker->queue->ops->doze && !worker->queue->ops->doze(worker->queue)))
-        return;
+        return false;
     struct timespec timeout = bora_timespec(worker->wakes_at - worker->context.now);
     if (!bora_gate_sleep(&mailbox->gate))
-        return;
+        return false;
     struct pollfd sources[] = {{.fd = mailbox->wake_fd, .events = POLLIN},
                                {.fd = worker->alarm_fd, .events = POLLIN},
                                {.fd = worker->queue->fd, .events = POLLIN}};
@@ -67,6 +68,7 @@ static void sleep_until_needed(struct bora_worker *worker)
     if (sources[0].revents)
         bora_mailbox_woken(mailbox);
     enter(worker);
+    return true;
 }
 
 void *bora_worker_main(void *argument)
@@ -75,10 +77,15 @@ void *bora_worker_main(void *argument)
     bora_touch_stack();
     prctl(PR_SET_TIMERSLACK, BORA_MICROSECOND); /* the default 50 us would upset pacing */
     enter(worker);
-    uint64_t busy_steps = 0;
+    uint64_t busy_steps = 0, since = bora_clock_read(CLOCK_MONOTONIC);
+    enum bora_activity activity = BORA_SPINNING;
     while (!atomic_load_explicit(&worker->stopping, memory_order_relaxed)) {
         uint64_t now = bora_clock_read(CLOCK_MONOTONIC), busy_at = worker->busy_at;
         unsigned work = bora_worker_step(worker, now);
+        /* For the round before: it ended when this one began, so no clock is read for it. */
+        bora_counter_add(&worker->time_spent[activity], now - since);
+        since = now;
+        activity = work ? BORA_WORKING : BORA_SPINNING;
         if (work)
             busy_steps = now > busy_at + LULL ? 1 : busy_steps + 1;
         if (work || worker->mode == BORA_RUN_SPINNING)
@@ -86,8 +93,8 @@ void *bora_worker_main(void *argument)
         if (worker->alarm_set)
             set_alarm(worker, 0);
         bool spins = busy_steps >= STREAM_STEPS || !is_woken_by_port(worker);
-        if (!spins || now - worker->busy_at >= SPIN_TIME)
-            sleep_until_needed(worker);
+        if ((!spins || now - worker->busy_at >= SPIN_TIME) && sleep_until_needed(worker))
+            activity = BORA_ASLEEP;
     }
     return NULL;
 }

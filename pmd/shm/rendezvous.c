@@ -81,9 +81,12 @@ static bool credentials_of(int fd, struct ucred *peer)
 static bool is_inside(const struct bora_circle *circle, int fd)
 {
     struct ucred peer;
-    if (!credentials_of(fd, &peer) ||
-        (circle->id == UNMAPPED_ID &&
-         !maps_every_id(circle->by_group ? "/proc/self/gid_map" : "/proc/self/uid_map")))
+    if (!credentials_of(fd, &peer))
+        return false;
+    if (circle->admits_root && peer.uid == 0)
+        return true;
+    if (circle->id == UNMAPPED_ID &&
+        !maps_every_id(circle->by_group ? "/proc/self/gid_map" : "/proc/self/uid_map"))
         return false;
     return circle->by_group ? peer.gid == circle->id || has_group(fd, circle->id)
                             : peer.uid == circle->id;

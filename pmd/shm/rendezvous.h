@@ -12,6 +12,7 @@
 struct bora_circle {
     char prefix[64];
     bool by_group;
+    bool admits_root; /* as well */
     id_t id;
 };
 

@@ -63,6 +63,8 @@ typedef struct bora_engine_options {
 
     bool attach_eal; /* use the EAL that the application has initialised */
 
+    bool no_monitor; /* keeps `bora top` and `bora capture` out, and saves a thread */
+
     bora_log_level log_level;
     bora_log_callback *on_log; /* default: lines go to stderr */
     void *log_context;

@@ -53,8 +53,9 @@ static void *churn(void *topics)
 static bora_topic *open_side(bora_engine **engine)
 {
     bora_participant *participant;
-    MUST(bora_engine_open(&(bora_engine_options){.port = "udp:lo", .log_level = BORA_LOG_OFF},
-                          engine));
+    MUST(bora_engine_open(
+        &(bora_engine_options){.port = "udp:lo", .log_level = BORA_LOG_OFF, .no_monitor = true},
+        engine));
     MUST(bora_participant_create(*engine, 0, NULL, &participant));
     probe_reader_with(
         participant, "t",
