@@ -86,6 +86,11 @@ static void check_memory(const char *root, int node, const struct bora_pci_needs
             megabytes(needs->hugepage_bytes));
 }
 
+bool bora_pci_keeps_driver(const struct bora_pci_device *device)
+{
+    return !strcmp(device->driver, "mlx5_core") || !strcmp(device->driver, "mlx4_core");
+}
+
 int bora_pci_check(const char *root, const char *address, const struct bora_pci_needs *needs,
                    struct bora_pci_device *device, struct bora_error *error)
 {
@@ -94,8 +99,7 @@ int bora_pci_check(const char *root, const char *address, const struct bora_pci_
     if (!device->ethernet)
         return refuse_address(root, "it is not an Ethernet device", error);
     struct bora_error missing = {""};
-    /* DPDK drives these through their kernel driver. */
-    if (strcmp(device->driver, "mlx5_core") != 0 && strcmp(device->driver, "mlx4_core") != 0)
+    if (!bora_pci_keeps_driver(device))
         check_vfio(root, device, &missing);
     check_memory(root, device->node, needs, &missing);
     return *missing.text ? bora_fail(error, -EPERM, "it needs %s", missing.text) : 0;

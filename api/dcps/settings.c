@@ -5,8 +5,6 @@
 
 #include <errno.h>
 
-#define DEFAULT_PORT "shm+udp:lo"
-
 /* Each costs a datagram to every static peer, in every announcement period. */
 #define INDICES_WITH_PEERS 32
 
@@ -49,7 +47,7 @@ int bora_read_settings(const bora_engine_options *options, struct bora_settings 
     if (result < 0 || (result = bora_apply_sources(all, &settings->sources)) < 0 ||
         (result = bora_parse_peers(all->peers ? all->peers : "", config->static_peers)) < 0)
         return result;
-    all->port = all->port ? all->port : DEFAULT_PORT;
+    all->port = all->port ? all->port : BORA_DEFAULT_PORT;
     config->static_peer_count = (unsigned)result;
     config->participant_indices =
         or_else(all->participant_indices, result ? INDICES_WITH_PEERS : BORA_PARTICIPANT_INDICES);

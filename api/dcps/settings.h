@@ -5,6 +5,8 @@
 #include "api/dcps/placement.h"
 #include "api/dcps/sources.h"
 
+#define BORA_DEFAULT_PORT "shm+udp:lo"
+
 struct bora_settings {
     bora_engine_options options; /* complete; it may point into `sources` */
     struct bora_sources sources;

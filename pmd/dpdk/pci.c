@@ -25,14 +25,19 @@ static uint32_t buffer_size(uint32_t mtu)
     return RTE_ALIGN_CEIL(BORA_ETH_SIZE + 2 * BORA_VLAN_SIZE + mtu + RTE_ETHER_CRC_LEN, 1024);
 }
 
+uint64_t bora_pci_hugepage_bytes(unsigned queue_count, uint32_t mtu)
+{
+    uint64_t pool = (uint64_t)(HELD_MBUFS + BORA_DEVICE_SPARE_MBUFS) *
+                    (MBUF_OVERHEAD + buffer_size(RTE_MAX(mtu, (uint32_t)RTE_ETHER_MTU)));
+    return DRIVER_MEMORY + queue_count * pool;
+}
+
 static int prepare(struct bora_device *device, const struct bora_spec *spec,
                    struct bora_error *error)
 {
-    uint64_t pool = (uint64_t)(HELD_MBUFS + BORA_DEVICE_SPARE_MBUFS) *
-                    (MBUF_OVERHEAD + buffer_size(RTE_MAX(spec->mtu, (uint32_t)RTE_ETHER_MTU)));
     /* A running EAL may have the memory in hand, and says so itself if it has not. */
     struct bora_pci_needs needs = {
-        bora_eal_is_running() ? 0 : DRIVER_MEMORY + device->queue_count * pool,
+        bora_eal_is_running() ? 0 : bora_pci_hugepage_bytes(device->queue_count, spec->mtu),
         bora_lockable_bytes()};
     struct bora_pci_device pci;
     int result = bora_pci_check("", spec->target, &needs, &pci, error);

@@ -16,3 +16,5 @@ foreach words : [['top'], ['stalls'], ['wire'], ['port', 'default'], ['port', 'm
        depends: [bora_cli, host_node], timeout: 300,
        suite: words[-1].endswith('xdp') ? [suite, 'root'] : suite)
 endforeach
+
+test('doctor', files('doctor.sh')[0], args: bora_cli, suite: 'interop', timeout: 120)
