@@ -16,7 +16,9 @@ dpdk = dependency('libdpdk', version: '>= 22.11', include_type: 'system')
 subdir('pmd')
 subdir('engine')
 subdir('api')
-subdir('bench')
+if not meson.is_subproject()
+  subdir('bench')
+endif
 if get_option('tests')
   subdir('tests')
 endif

@@ -56,8 +56,8 @@ bora_dep = declare_dependency(link_with: libbora, include_directories: public_in
                               sources: builtin_types[1])
 meson.override_dependency('bora', bora_dep)
 
-install_subdir('include/bora', install_dir: get_option('includedir'), exclude_files: 'meson.build')
-import('pkgconfig').generate(name: 'bora', description: 'A DDS engine that bypasses the kernel',
-                             libraries: ['-L${libdir}', '-lbora'])
 subdir('cli')
-subdir('examples')
+subdir('package')
+if not meson.is_subproject()
+  subdir('examples')
+endif

@@ -30,7 +30,11 @@ bora_idl = executable('bora-idl', 'main.c', 'output.c',
   c_args: '-DBORA_VERSION="@0@"'.format(meson.project_version()),
   dependencies: idl_c_dep,
   install: true)
-meson.override_find_program('bora-idl', bora_idl)
+if meson.can_run_host_binaries()
+  meson.override_find_program('bora-idl', bora_idl)
+else
+  bora_idl = find_program('bora-idl', native: true, version: meson.project_version())
+endif
 
 bora_idl_generator = generator(bora_idl,
   output: ['@BASENAME@.c', '@BASENAME@.h'],

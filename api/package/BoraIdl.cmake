@@ -1,0 +1,56 @@
+# bora_target_idl(TARGET FILE... [INCLUDE_DIRECTORIES DIR...] [OPTIONS OPTION...])
+#
+# Compiles IDL and .msg files with bora-idl, and adds the code to a target of this directory. A file
+# is compiled again when it, or one that it includes, changes.
+if(CMAKE_VERSION VERSION_LESS 3.20)
+  message(FATAL_ERROR "Bora needs CMake 3.20")
+endif()
+cmake_policy(VERSION 3.20)
+
+# What bora-idl calls a file's outputs, without their extensions.
+function(_bora_output_stem variable file directories)
+  get_filename_component(stem "${file}" NAME)
+  if(file MATCHES "([^/]+/msg/[^/]+\\.msg)$")
+    set(stem "${CMAKE_MATCH_1}")
+  else()
+    foreach(directory IN LISTS directories)
+      cmake_path(IS_PREFIX directory "${file}" holds)
+      if(holds)
+        file(RELATIVE_PATH stem "${directory}" "${file}")
+        break()
+      endif()
+    endforeach()
+  endif()
+  cmake_path(REMOVE_EXTENSION stem LAST_ONLY)
+  set(${variable} "${stem}" PARENT_SCOPE)
+endfunction()
+
+function(bora_target_idl target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "INCLUDE_DIRECTORIES;OPTIONS")
+  if(NOT given_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "bora_target_idl(${target}) names no file")
+  endif()
+  set(out "${CMAKE_CURRENT_BINARY_DIR}/${target}.bora")
+  set(directories "")
+  foreach(directory IN LISTS given_INCLUDE_DIRECTORIES)
+    get_filename_component(directory "${directory}" REALPATH)
+    list(APPEND directories "${directory}")
+    list(APPEND given_OPTIONS -I "${directory}")
+  endforeach()
+
+  foreach(file IN LISTS given_UNPARSED_ARGUMENTS)
+    get_filename_component(file "${file}" REALPATH)
+    _bora_output_stem(stem "${file}" "${directories}")
+    add_custom_command(
+      OUTPUT "${out}/${stem}.c" "${out}/${stem}.h"
+      COMMAND Bora::idl ${given_OPTIONS} -o "${out}" --depfile "${out}/${stem}.d" "${file}"
+      DEPENDS "${file}" "$<TARGET_FILE:Bora::idl>"
+      DEPFILE "${out}/${stem}.d"
+      VERBATIM)
+    if(NOT CMAKE_C_COMPILER_LOADED)
+      set_source_files_properties("${out}/${stem}.c" PROPERTIES LANGUAGE CXX)
+    endif()
+    target_sources(${target} PRIVATE "${out}/${stem}.c" "${out}/${stem}.h")
+  endforeach()
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${out}>")
+endfunction()

@@ -1,0 +1,52 @@
+# What is installed beside the programs and the shared library.
+prefix = get_option('prefix')
+libdir = prefix / get_option('libdir')
+
+install_subdir('../include/bora', install_dir: get_option('includedir'),
+               exclude_files: 'meson.build')
+
+# One object, so that the library's insides cannot clash with a program's names.
+libbora_static = custom_target('libbora-static',
+  input: [libbora_inside, libbora],
+  output: ['libbora.a', 'libbora-static.a'],
+  command: [find_program('static_library.sh'), '@INPUT@', '@OUTPUT@', ' '.join(cc.cmd_array()),
+            lto_args.length() > 0 ? [speed_args, lto_args[0], '-flinker-output=nolto-rel'] : []],
+  install: true,
+  install_dir: get_option('libdir'),
+  install_tag: 'devel')
+
+# DPDK is not named as a requirement: its flags would change how the user's program is compiled.
+foreach name, summary : {'bora': '', 'bora-static': ', linked into the program'}
+  import('pkgconfig').generate(name: name,
+    description: 'A DDS engine that bypasses the kernel' + summary,
+    libraries: ['-L${libdir}', '-l' + name],
+    variables: {'bora_idl': '${prefix}' / get_option('bindir') / 'bora-idl'})
+endforeach
+
+cmake_dir = libdir / 'cmake/Bora'
+foreach name : ['BoraConfig.cmake', 'BoraConfigVersion.cmake']
+  configure_file(input: name + '.in', output: name, format: 'cmake@', install_dir: cmake_dir,
+    configuration: {'version': meson.project_version(), 'cmakedir': cmake_dir, 'libdir': libdir,
+                    'bindir': prefix / get_option('bindir'),
+                    'includedir': prefix / get_option('includedir')})
+endforeach
+install_data('BoraIdl.cmake', install_dir: cmake_dir)
+
+completions = get_option('datadir') / 'bash-completion/completions'
+install_data('completion.bash', rename: 'bora', install_dir: completions)
+foreach program : ['bora-idl', 'bora-perf']
+  install_symlink(program, pointing_to: 'bora', install_dir: completions)
+endforeach
+
+install_man('../../docs/man/bora-idl.1', '../../docs/man/bora-perf.1', '../../docs/man/bora.7')
+manual = []
+if not meson.is_cross_build()
+  manual = custom_target(output: 'bora.1', input: '../../docs/man/bora.1.in', capture: true,
+    command: [find_program('manual.sh'), '@INPUT@', bora_cli],
+    install: true, install_dir: get_option('mandir') / 'man1')
+endif
+
+documents = get_option('datadir') / 'doc/bora'
+install_data('../../README.md', '../../CHANGELOG.md', install_dir: documents)
+install_subdir('../../docs', install_dir: documents, exclude_directories: 'man')
+install_subdir('../examples/standalone', install_dir: documents / 'examples')
