@@ -240,14 +240,28 @@ static void on_announcement(struct bora_local_participant *local,
         send_to_peer(peer, member, local->announcement);
 }
 
+/* Another stack on this host may reply to our loopback address from an interface's, and listen only
+ * there. Its path is then through that interface. */
+static struct bora_arrival by_own_interface(struct bora_port *port, struct bora_arrival arrival)
+{
+    if (bora_port_member(port, arrival.from.member)->ip != INADDR_LOOPBACK ||
+        bora_port_member(port, arrival.from.member)->neighbourly)
+        return arrival;
+    for (unsigned i = 0; i < port->member_count; i++)
+        if (!port->members[i]->neighbourly && port->members[i]->ip == arrival.from.ip)
+            arrival.from.member = (uint8_t)i;
+    return arrival;
+}
+
 static void on_sample(struct bora_local_participant *local, const struct bora_arrival *arrival,
                       const uint8_t *payload, size_t size, uint32_t traits)
 {
     struct bora_participant_data participant;
+    const struct bora_arrival placed = by_own_interface(local->discovery->port, *arrival);
     if (traits & BORA_NOT_ALIVE)
         on_goodbye(local, arrival);
     else if (bora_participant_data_decode(payload, size, &participant))
-        on_announcement(local, arrival, &participant,
+        on_announcement(local, &placed, &participant,
                         BORA_HEADER_SIZE + BORA_DATA_HEADER_SIZE + size);
     else
         bora_count(local->discovery->context, BORA_COUNT_BAD_ANNOUNCEMENT);

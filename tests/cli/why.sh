@@ -110,6 +110,11 @@ test_unreachable() {
     port=$BORA_PORT peer writer bora pub
     await_line reader '^matched Interop 1'
     await says 0 'Every reader is matched.' why Interop
+    # Cyclone answers over loopback, and is found without waiting for its next multicast.
+    CYCLONEDDS_URI='<Discovery><SPDPInterval>10 min</SPDPInterval><LeaseDuration>20 min</LeaseDuration></Discovery>' \
+        host=a domain=1 cyclone quiet {writer,reader},t,Level
+    sleep 0.5
+    await gives 0 why t -d 1
     rejoin
 }
 
