@@ -25,7 +25,8 @@ static int fetch(struct bora_local_participant *local, struct bora_rtps_guid gui
         return -EINPROGRESS;
     type->named = learnt->root->equivalence == BORA_EK_COMPLETE;
     type->rules = bora_rules_of(endpoint);
-    if (bora_type_load(&learnt->library, learnt->root, &type->loaded) == 0)
+    if (bora_type_load_wide(&learnt->library, learnt->root, endpoint->type.wchar_size,
+                            &type->loaded) == 0)
         return 0;
     bora_model_destroy(type->loaded.model);
     type->loaded.model = NULL;

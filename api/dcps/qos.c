@@ -2,6 +2,8 @@
 
 #include "engine/discovery/compatibility.h"
 
+#include <bora/type_objects.h>
+
 // NOLINTNEXTLINE(misc-redundant-expression): two layers each state the limit
 _Static_assert(BORA_MAX_PAYLOAD_SIZE == BORA_MAX_SAMPLE_SIZE, "readers accept what writers send");
 _Static_assert((int)BORA_POLICY_RELIABILITY == BORA_BAD_RELIABILITY, "a verdict is a policy id");
@@ -270,6 +272,7 @@ int bora_read_qos(struct bora_dcps_topic *topic, const bora_qos *qos, bool write
         .description = {.topic = topic->entry,
                         .type_name = type->name,
                         .type_information = type->information,
+                        .wchar_size = type->information ? type->information->wchar_size : 0,
                         .keyed = type->keyed,
                         .hidden = topic->builtin,
                         .topic_statuses = &topic->statuses,

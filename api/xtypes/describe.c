@@ -214,7 +214,10 @@ static void inform(bora_type_information *information, struct node *root,
     root->below = NULL;
     for (struct node *node = root, *pending; node; node = pending) {
         pending = node->below;
+        const struct bora_model_type *type = node->described.type;
         information->recursive |= node->in_cycle;
+        if (type->kind == BORA_KIND_WCHAR || type->kind == BORA_KIND_WSTRING)
+            information->wchar_size |= type->width;
         for (unsigned form = 0; form < BORA_FORMS && node->described.ids[0].equivalence; form++) {
             size_t index =
                 (size_t)(bora_library_find(library, &node->described.ids[form]) - library->objects);
@@ -224,7 +227,7 @@ static void inform(bora_type_information *information, struct node *root,
                 information->dependencies[form]++;
             counted_for[index][form] = information;
         }
-        for (size_t i = 0; i <= node->described.type->member_count; i++) {
+        for (size_t i = 0; i <= type->member_count; i++) {
             struct node *part = (struct node *)node->described.parts[i];
             if (part && part->counted_for != root) {
                 part->counted_for = root;

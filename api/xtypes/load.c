@@ -162,18 +162,25 @@ static void load(struct bora_model *model, void *context)
     loader->loaded->unsupported = loader->reader.unsupported;
 }
 
-int bora_type_load(const bora_type_library *library, const bora_type_id *id,
-                   struct bora_loaded_type *loaded)
+int bora_type_load_wide(const bora_type_library *library, const bora_type_id *id,
+                        unsigned wchar_size, struct bora_loaded_type *loaded)
 {
     const struct bora_model_options options = {.max_memory = BORA_MAX_LOADED_MEMORY};
     *loaded = (struct bora_loaded_type){.model = bora_model_create(&options)};
     if (!loaded->model)
         return -ENOMEM;
-    struct loader loader = {.reader = {.model = loaded->model, .refer = refer},
-                            .library = library,
-                            .root = id,
-                            .loaded = loaded};
+    struct loader loader = {
+        .reader = {.model = loaded->model, .wchar_size = wchar_size, .refer = refer},
+        .library = library,
+        .root = id,
+        .loaded = loaded};
     loader.end = &loader.first;
     int status = bora_model_try(loaded->model, load, &loader);
     return status == 0 && loaded->missing_count ? -ENOENT : status;
+}
+
+int bora_type_load(const bora_type_library *library, const bora_type_id *id,
+                   struct bora_loaded_type *loaded)
+{
+    return bora_type_load_wide(library, id, 0, loaded);
 }

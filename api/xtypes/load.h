@@ -25,3 +25,8 @@ struct bora_loaded_type {
  * bora_model_error() if they are malformed or pass a limit, or with -ENOMEM. */
 int bora_type_load(const bora_type_library *library, const bora_type_id *id,
                    struct bora_loaded_type *loaded);
+
+/* The same, where the size of its wide characters on the wire may be known. 0 leaves it to a guess.
+ */
+int bora_type_load_wide(const bora_type_library *library, const bora_type_id *id,
+                        unsigned wchar_size, struct bora_loaded_type *loaded);

@@ -126,11 +126,11 @@ static struct bora_model_type *get_type(struct bora_object_reader *r, unsigned d
     size_t width = code & 1 ? 4 : 1;
     enum bora_kind kind;
     if (bora_kind_of(code, &kind) && kind <= BORA_KIND_FLOAT64)
-        return bora_model_primitive(r->model, kind, kind == BORA_KIND_WCHAR && r->wchar32);
+        return bora_model_primitive(r->model, kind, kind == BORA_KIND_WCHAR && r->wchar_size == 4);
     if (form == BORA_TI_STRING || form == BORA_TI_WSTRING)
         return bora_model_string(r->model,
                                  form == BORA_TI_STRING ? BORA_KIND_STRING : BORA_KIND_WSTRING,
-                                 get_bound(r, width), r->wchar32, r->where);
+                                 get_bound(r, width), r->wchar_size == 4, r->where);
     if (form == BORA_TI_SEQUENCE || form == BORA_TI_ARRAY || form == BORA_TI_MAP)
         return get_plain_collection(r, form, width, depth);
     if (code == BORA_TK_FLOAT128) {
@@ -154,7 +154,8 @@ static void get_type_detail(struct bora_object_reader *r, struct bora_model_type
     }
     type->name = type->wire_name = r->complete ? as_identifier(r, get_text(r), true)
                                                : bora_model_format(r->model, "Type%u", r->objects);
-    r->wchar32 |= r->objects == 1 && strstr(type->name, "::dds_::");
+    if (!r->wchar_size && r->objects == 1 && strstr(type->name, "::dds_::"))
+        r->wchar_size = 4;
 }
 
 /* The annotations that follow a name are left for leave() to skip. */

@@ -8,12 +8,12 @@ struct bora_object_reader {
     /* Set by the owner. */
     struct bora_model *model;
     struct bora_location where;
+    unsigned wchar_size; /* or 0, to go by the type's name */
     /* The type that an identifier names, which may be filled in later. */
     struct bora_model_type *(*refer)(struct bora_object_reader *reader, const bora_type_id *id);
 
     const char *unsupported; /* the first such construct in any object, or NULL */
     unsigned objects;        /* so far */
-    bool wchar32;
     bool complete;
     bora_cdr_reader in;
 };

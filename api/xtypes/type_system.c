@@ -111,6 +111,14 @@ static enum bora_type_relation relate(const struct bora_endpoint *writer,
                                       size_t capacity)
 {
     const struct bora_endpoint_type *types[] = {&reader->type, &writer->type};
+    if (writer->type.wchar_size && reader->type.wchar_size &&
+        writer->type.wchar_size != reader->type.wchar_size) {
+        snprintf(why, capacity,
+                 "a wide character takes %u bytes for the writer and %u for the reader: only one "
+                 "was compiled with --wchar32",
+                 writer->type.wchar_size, reader->type.wchar_size);
+        return BORA_TYPES_DIFFER;
+    }
     bool old_cyclone = types[0]->old_cyclone || types[1]->old_cyclone;
     bora_type_id ids[2][2];
     for (int side = 0; side < 2; side++) {

@@ -87,6 +87,7 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     local->endpoint.local = true;
     local->endpoint.type.system = discovery->types;
     local->endpoint.type.own = description->type_information;
+    local->endpoint.type.wchar_size = description->wchar_size;
     local->fan_out = description->fan_out;
     local->hidden = description->hidden;
     local->topic_statuses = description->topic_statuses;

@@ -7,6 +7,7 @@ struct bora_endpoint_description {
     struct bora_topic_entry *topic;
     const char *type_name;
     const struct bora_type_information *type_information; /* or NULL */
+    uint32_t wchar_size;
     bool keyed;
     bool hidden;
     struct bora_statuses *topic_statuses;

@@ -46,6 +46,7 @@ static bool create(struct bora_proxy_participant *peer, const struct bora_endpoi
     proxy->endpoint.guid = data->guid;
     proxy->endpoint.type.system = discovery->types;
     proxy->endpoint.type.old_cyclone = peer->before_cyclone_11;
+    proxy->endpoint.type.wchar_size = bora_vendor_is_bora(peer->vendor) ? data->wchar_size : 0;
     proxy->participant = peer;
     proxy->node.key = bora_guid_key(&peer->prefix, data->guid.entity);
     locate(proxy, data);

@@ -293,6 +293,7 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
     struct bora_endpoint_data data = {.guid = endpoint->guid,
                                       .topic_name = endpoint->topic->name,
                                       .type_name = endpoint->type_name,
+                                      .wchar_size = endpoint->type.wchar_size,
                                       .qos = endpoint->qos};
     if (local->group.ip)
         data.multicast = bora_one_locator(local->group);

@@ -24,6 +24,7 @@ enum bora_dialect {
 struct bora_endpoint_type {
     const struct bora_type_system *system;
     const struct bora_type_information *own; /* a local one's, or NULL */
+    uint32_t wchar_size; /* on the wire; 0 if it has no wide characters, or does not say */
 
     /* A proxy's. At most one of the last two is set, by a lookup. */
     struct bora_octets information;

@@ -122,6 +122,9 @@ static bool decode_endpoint_parameter(const struct bora_parameter *parameter,
     case BORA_PID_TYPE_INFORMATION:
         data->type_information = (struct bora_octets){parameter->value, parameter->size};
         return true;
+    case BORA_PID_WCHAR_SIZE:
+        decode_word(parameter, &data->wchar_size);
+        return true;
     case BORA_PID_UNICAST_LOCATOR:
         return decode_locator(parameter, &data->unicast);
     case BORA_PID_MULTICAST_LOCATOR:
@@ -237,6 +240,10 @@ size_t bora_endpoint_data_encode(const struct bora_endpoint_data *data, uint8_t 
         bora_builder_open(&builder,
                           data->withholds_information ? BORA_PID_PAD : BORA_PID_TYPE_INFORMATION);
         bora_builder_bytes(&builder, data->type_information.bytes, data->type_information.size);
+    }
+    if (data->wchar_size) {
+        bora_builder_open(&builder, BORA_PID_WCHAR_SIZE);
+        bora_builder_word(&builder, data->wchar_size);
     }
     encode_locators(&builder, BORA_PID_UNICAST_LOCATOR, &data->unicast);
     encode_locators(&builder, BORA_PID_MULTICAST_LOCATOR, &data->multicast);

@@ -59,6 +59,7 @@ struct bora_endpoint_data {
     const char *type_name;
     struct bora_octets type_information;
     bool withholds_information; /* encode it as padding */
+    uint32_t wchar_size;        /* or 0; it means this only if the vendor is Bora */
     struct bora_endpoint_qos qos;
     struct bora_locators unicast; /* both empty: use the participant's */
     struct bora_locators multicast;

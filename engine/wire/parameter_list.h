@@ -48,6 +48,7 @@ enum bora_parameter_id {
     BORA_PID_TYPE_INFORMATION = 0x0075,
     BORA_PID_DOMAIN_TAG = 0x4014,
     BORA_PID_CYCLONE_VERSION = 0x8007,
+    BORA_PID_WCHAR_SIZE = 0xb001, /* Bora's own */
 };
 
 /* Vendors' own ids mean different things to each, so they are always skipped. */

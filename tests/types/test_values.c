@@ -30,6 +30,8 @@ Test(values, descriptors)
     cr_expect_eq(demo_msg_SensorData_type.max_payload_size, 40);
     cr_expect_eq(corpus_ShortTextKey_type.max_payload_size, 24);
     cr_expect_eq(corpus_Tree_type.max_payload_size, 0);
+    cr_expect_eq(corpus_Tree_type.information->wchar_size, 0);
+    cr_expect_eq(extras_Wide_type.information->wchar_size, 2);
     cr_expect(ShapeType_type.representation == BORA_XCDR2 && !ShapeType_type.xcdr2_only);
     cr_expect(corpus_Optionals_type.xcdr2_only && corpus_Changeable_type.xcdr2_only);
     /* It contains an optional member only through a type that is defined after it. */

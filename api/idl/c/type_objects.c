@@ -68,10 +68,11 @@ void bora_c_write_type_objects(struct bora_c *c)
     write_library(c, informations->library);
     bora_c_line(c, "static const bora_type_information bora_informations[] = {");
     for (size_t i = 0; i < count; i++) {
-        bora_c_line(c, "{&bora_library, %s, %s, %s}, /* %s */",
+        bora_c_line(c, "{&bora_library, %s, %s, %s, %u}, /* %s */",
                     list_forms(c, informations[i].objects),
                     list_forms(c, informations[i].dependencies),
-                    informations[i].recursive ? "true" : "false", types[i]->name);
+                    informations[i].recursive ? "true" : "false", informations[i].wchar_size,
+                    types[i]->name);
         *bora_table_slot_at(c->model, &c->informed, types[i]) =
             bora_c_format(c, "&bora_informations[%zu]", i);
     }

@@ -36,4 +36,6 @@ typedef struct bora_type_information {
     uint32_t objects[4];
     uint32_t dependencies[4]; /* how many other objects each needs */
     bool recursive;           /* it or some type in it contains itself */
+    uint8_t
+        wchar_size; /* on the wire, which no type object can say; 0 if it has no wide characters */
 } bora_type_information;
