@@ -9,6 +9,7 @@
 
 #include <bora/ros.h>
 
+#define TIME_TO_ANSWER BORA_SECONDS(1)
 #define PATIENCE BORA_SECONDS(3)
 
 /* The configuration is usually a controller's. With its threads' places, looking at that
@@ -63,7 +64,7 @@ void cli_domain_unlock(const struct cli_domain *domain)
     bora_control_unlock(&domain->engine->runtime.control);
 }
 
-bool cli_peer_is_listed(const struct bora_proxy_participant *peer)
+static bool is_listed(const struct bora_proxy_participant *peer)
 {
     for (enum bora_channel_kind kind = BORA_PUBLICATIONS; kind <= BORA_SUBSCRIPTIONS; kind++)
         if (peer->writers[kind].reader && !bora_has_listed(peer, kind))
@@ -71,12 +72,17 @@ bool cli_peer_is_listed(const struct bora_proxy_participant *peer)
     return bora_is_verified(peer);
 }
 
+bool cli_peer_is_mute(const struct bora_proxy_participant *peer)
+{
+    return !is_listed(peer) && cli_now() > (int64_t)peer->discovered_at + TIME_TO_ANSWER;
+}
+
 static bool is_settled(const struct cli_domain *domain)
 {
     bool settled = true;
     cli_domain_lock(domain);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &domain->local->peers, link) {
-        settled &= cli_peer_is_listed(peer) || cli_now() > (int64_t)peer->discovered_at + PATIENCE;
+        settled &= is_listed(peer) || cli_now() > (int64_t)peer->discovered_at + PATIENCE;
     }
     cli_domain_unlock(domain);
     return settled;
@@ -165,7 +171,8 @@ bool cli_operand_names(const char *operand, const char *topic)
 struct bora_endpoint cli_copy_endpoint(const struct bora_endpoint *endpoint)
 {
     struct bora_endpoint copy = {.guid = endpoint->guid,
-                                 .type.old_cyclone = endpoint->type.old_cyclone};
+                                 .type.old_cyclone = endpoint->type.old_cyclone,
+                                 .type.wchar_size = endpoint->type.wchar_size};
     bora_endpoint_describe(&copy, endpoint->type_name, endpoint->type.information, &endpoint->qos);
     cli_need(copy.type_name);
     return copy;

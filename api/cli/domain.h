@@ -43,8 +43,8 @@ bool cli_domain_await_types(const struct cli_domain *domain, const char *topic);
 
 /* The rest need the lock. */
 
-/* Whether its endpoints are all known. */
-bool cli_peer_is_listed(const struct bora_proxy_participant *peer);
+/* Whether it has had time to list its endpoints, and has not. */
+bool cli_peer_is_mute(const struct bora_proxy_participant *peer);
 
 /* Other programs' endpoints on a topic: an array for free(), which ends with NULL. Writers come
  * first, and each kind is in order of GUID. */

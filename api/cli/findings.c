@@ -36,7 +36,7 @@ static void report_unreachable(json_t *findings, const struct bora_proxy_partici
         cli_text_of(description, "guid"), program,
         BORA_IP_BYTES(peer->paths[peer->member].source_ip),
         routed ? "does not answer at" : "there is no way to", locators,
-        cli_peer_is_listed(peer) ? "" : ", so its endpoints are unknown");
+        cli_peer_is_mute(peer) ? ", so its endpoints are unknown" : "");
     free(locators);
     free(program);
     json_decref(description);
@@ -45,8 +45,7 @@ static void report_unreachable(json_t *findings, const struct bora_proxy_partici
 void cli_find_unreachable(json_t *findings, const struct cli_domain *domain)
 {
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &domain->local->peers, link) {
-        if (!cli_peer_is_listed(peer) ||
-            (peer->announced.default_unicast.count && !peer->unicast.ip))
+        if (cli_peer_is_mute(peer) || (peer->announced.default_unicast.count && !peer->unicast.ip))
             report_unreachable(findings, peer);
     }
 }

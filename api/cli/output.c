@@ -47,7 +47,7 @@ bool cli_flush(void)
 
 int cli_output_finish(int status)
 {
-    if (cli_flush() || output_error == EPIPE || output_error == EINTR)
+    if (cli_flush() || output_error == EPIPE)
         return status;
     return cli_fail("cannot write the output: %s", strerror(output_error));
 }

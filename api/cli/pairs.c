@@ -35,7 +35,8 @@ static const struct {
      "Give the type the same name on both sides, with the same modules. For ROS 2's names, use "
      "the .msg file or bora-idl --ros."},
     {BORA_UNASSIGNABLE, "type",
-     "Build both from the same IDL. 'bora type TOPIC' prints what each has."},
+     "Build both from the same IDL, with the same options. 'bora type TOPIC' prints what each "
+     "has."},
     {BORA_UNVALIDATED_TYPE, "type_unchecked",
      "Build the writer with type information, or do not force type validation in the reader."},
     {BORA_TYPE_AWAITED, "type_awaited", "One of them has only just appeared: ask again."},

@@ -131,7 +131,8 @@ const struct cli_command cli_pub = {
         "prints. The type comes from --idl, or else from the topic's endpoints. A member that is "
         "unknown, missing or out of range is refused by name, and nothing more is written.\n"
         "It offers the QoS that the readers ask for, and waits for them before it writes. The exit "
-        "status is 0 only if a reader matched, and every reliable one acknowledged it all.",
+        "status is 0 only if a reader matched, and each reliable one that stayed "
+        "acknowledged it all.",
     .operands = "TOPIC [JSON]",
     .least_operands = 1,
     .most_operands = 2,

@@ -3,7 +3,8 @@
 
 #include <bora/base.h>
 
-/* From now on SIGINT, SIGTERM and SIGHUP only ask the command to stop. A second one kills it. */
+/* From now on SIGINT, SIGTERM and SIGHUP only ask the command to stop. If it has not within 2 s,
+ * output that is stuck is given up, and another signal kills it. */
 void cli_catch_signals(void);
 
 /* Whether one has come, or cli_wait() has seen that nobody reads stdout any more. */

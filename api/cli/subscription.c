@@ -17,7 +17,7 @@
 
 /* A writer as it was when it came, changed or went. */
 struct sighting {
-    struct bora_link link;
+    struct sighting *next;
     struct bora_endpoint writer;
     bool present;
     char topic[];
@@ -50,7 +50,7 @@ struct cli_subscription {
     struct bora_observer observer;
 
     struct cli_inbox inbox;
-    struct bora_link sightings; /* under control's lock */
+    struct sighting *sightings, **sightings_end; /* under control's lock */
 
     struct bora_link taps;
     struct bora_link sources;
@@ -81,7 +81,8 @@ static void on_endpoint(struct bora_observer *observer, const struct bora_endpoi
     struct sighting *sighting = cli_need(malloc(sizeof *sighting + strlen(topic) + 1));
     *sighting = (struct sighting){.writer = cli_copy_endpoint(endpoint), .present = present};
     memcpy(sighting->topic, topic, strlen(topic) + 1);
-    bora_list_append(&subscription->sightings, &sighting->link);
+    *subscription->sightings_end = sighting;
+    subscription->sightings_end = &sighting->next;
     eventfd_write(subscription->inbox.wake_fd, 1);
 }
 
@@ -113,8 +114,9 @@ static bool are_alike(const struct sighting *one, const struct sighting *other)
                       b->type.information.bytes, b->type.information.size) &&
            same_bytes(a->qos.partitions, a->qos.partitions_size, b->qos.partitions,
                       b->qos.partitions_size) &&
-           a->qos.reliable == b->qos.reliable && !a->qos.durability == !b->qos.durability &&
-           a->qos.ownership == b->qos.ownership && a->qos.representations == b->qos.representations;
+           a->type.wchar_size == b->type.wchar_size && a->qos.reliable == b->qos.reliable &&
+           !a->qos.durability == !b->qos.durability && a->qos.ownership == b->qos.ownership &&
+           a->qos.representations == b->qos.representations;
 }
 
 /* Two wildcards never match, so this gives a name that the partition does. */
@@ -122,10 +124,10 @@ static void name_within(const char *partition, char *name)
 {
     for (const char *at = partition, *close; *at; at++) {
         if (*at == '[' && at[1] && (close = strchr(at + 2, ']'))) {
-            *name++ = strchr("!^", at[1]) ? '~' : at[1];
+            *name++ = *(strchr("!^", at[1]) ? "~" : at + 1);
             at = close;
         } else if (*at != '*') {
-            *name++ = *at == '?' ? '_' : *at;
+            *name++ = *(*at == '?' ? "_" : at);
         }
     }
     *name = '\0';
@@ -242,6 +244,8 @@ static const struct tap *tap_for(struct cli_subscription *subscription, struct s
     bora_list_append(&subscription->taps, &tap->link);
     if (result == 0)
         start_reading(subscription, tap);
+    if (tap->reader && !subscription->has_reader)
+        subscription->hint_at = cli_now() + HINT_DELAY;
     subscription->has_reader |= tap->reader != NULL;
     subscription->status |= tap->reader ? EXIT_SUCCESS : EXIT_FAILURE;
     return tap;
@@ -277,17 +281,27 @@ static void heed(struct cli_subscription *subscription, struct sighting *sightin
     }
     if (!tap || tap->like != sighting)
         free_sighting(sighting);
-    subscription->hint_at = BORA_FOREVER;
 }
 
-static struct sighting *next_sighting(struct cli_subscription *subscription)
+static struct sighting *take_sightings(struct cli_subscription *subscription)
 {
     cli_domain_lock(&subscription->domain);
-    struct sighting *sighting = BORA_LIST_FIRST(&subscription->sightings, struct sighting, link);
-    if (sighting)
-        bora_unlink(&sighting->link);
+    struct sighting *first = subscription->sightings;
+    subscription->sightings = NULL;
+    subscription->sightings_end = &subscription->sightings;
     cli_domain_unlock(&subscription->domain);
-    return sighting;
+    return first;
+}
+
+static void explain_silence(struct cli_subscription *subscription)
+{
+    subscription->hint_at = BORA_FOREVER;
+    if (subscription->has_reader) {
+        cli_note("'%s' has a writer, but no sample has come yet", subscription->operand);
+        return;
+    }
+    cli_note("waiting for a writer on '%s'", subscription->operand);
+    cli_note_absence(&subscription->domain, subscription->operand, CLI_WRITERS);
 }
 
 /* Samples come first. Control matches a writer and tells of it within one hold of its lock, so the
@@ -296,14 +310,16 @@ static void collect(struct cli_subscription *subscription)
 {
     subscription->collected_at = cli_now();
     cli_inbox_collect(&subscription->inbox);
-    for (struct sighting *sighting; (sighting = next_sighting(subscription));)
+    for (struct sighting *sighting = take_sightings(subscription), *next; sighting;
+         sighting = next) {
+        next = sighting->next;
         heed(subscription, sighting);
-    subscription->over |= subscription->status && !subscription->has_reader;
-    if (subscription->collected_at >= subscription->hint_at) {
-        subscription->hint_at = BORA_FOREVER;
-        cli_note("waiting for a writer on '%s'", subscription->operand);
-        cli_note_absence(&subscription->domain, subscription->operand, CLI_WRITERS);
     }
+    subscription->over |= subscription->status && !subscription->has_reader;
+    if (subscription->inbox.collected.size)
+        subscription->hint_at = BORA_FOREVER;
+    if (subscription->collected_at >= subscription->hint_at && !subscription->over)
+        explain_silence(subscription);
 }
 
 static bool take(struct cli_subscription *subscription, struct cli_arrival *arrival)
@@ -379,7 +395,7 @@ int cli_subscribe(const struct cli_arguments *arguments, enum cli_interest inter
     made->interest = interest;
     made->best_effort = cli_flag(arguments, "best-effort");
     made->observer = (struct bora_observer){on_participant, on_endpoint};
-    bora_list_init(&made->sightings);
+    made->sightings_end = &made->sightings;
     bora_list_init(&made->taps);
     bora_list_init(&made->sources);
     int status = cli_idl_load(&made->idl, arguments);
@@ -396,7 +412,8 @@ int cli_unsubscribe(struct cli_subscription *subscription)
 {
     int status = subscription->status;
     cli_domain_close(&subscription->domain);
-    BORA_LIST_EACH(struct sighting, sighting, &subscription->sightings, link) {
+    for (struct sighting *sighting; (sighting = subscription->sightings);) {
+        subscription->sightings = sighting->next;
         free_sighting(sighting);
     }
     BORA_LIST_EACH(struct tap, tap, &subscription->taps, link) {

@@ -123,11 +123,17 @@ has_counted() {
 }
 
 # Output that nobody reads holds up no writer, not even one that keeps all for a reliable reader.
+# Nor does it keep the program from ending.
 test_stalled_echo() {
     mkfifo "$work/pipe"
     exec 3<>"$work/pipe"
     start stalled a bash -c "exec '$bora' echo big >'$work/pipe'"
+    mkfifo "$work/blocked"
+    exec 4<>"$work/blocked"
+    start blocked a bash -c "exec '$bora' echo big >'$work/blocked'"
     cyclone other writer,big,Command,blob=1000000
+    must read -rn 1 -t "$PATIENCE" -u 4
+    signal blocked INT
     must read -rn 1 -t "$PATIENCE" -u 3
     launch counter hz big --json --interval 0.1
     await has_counted 40
@@ -136,6 +142,7 @@ test_stalled_echo() {
     start drain here dd if="$work/pipe" of=/dev/null bs=1M
     await has_complained stalled 'samples were left out'
     stop stalled
+    finish blocked
 }
 
 test_pub() {
@@ -192,6 +199,13 @@ test_itself() {
     must gives 0 pub /cmd_vel --idl "$twist" --timeout "$PATIENCE" -n 2 --defaults '{"linear": {"x": 0.1}}'
     finish listener
     must has_line listener '^\{"linear":\{"x":0.1,"y":0,"z":0\},"angular":\{"x":0,"y":0,"z":0\}\}$' 2
+
+    # Wide characters of two sizes are kept apart, and a learnt type has the right ones.
+    echo 'struct Wide { wstring text; };' >"$work/wide.idl"
+    launch wide pub wide --idl "$work/wide.idl" --wchar32 --timeout "$PATIENCE" --rate 50 '{"text": "é€"}'
+    must says 1 'takes 4 bytes for the writer and 2 for the reader' echo wide --idl "$work/wide.idl"
+    must satisfies 0 '.text == "é€"' echo wide --count 1
+    stop wide
 }
 
 run_case "$@"
