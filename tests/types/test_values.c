@@ -1,6 +1,7 @@
 /* Exact values and bytes, where no peer on this machine can say what they should be. */
 #include "tests/types/support/bytes.h"
 
+#include <bora/type_objects.h>
 #include <wchar.h>
 
 #include "corpus.h"
