@@ -2,17 +2,20 @@
 
 #include <stdio.h>
 
-static double one_way_us(const struct bora_histogram *round_trips, double fraction)
-{
-    return (double)bora_histogram_percentile(round_trips, fraction) / 2000;
-}
-
 json_t *bora_report_latency(const struct bora_histogram *round_trips)
 {
-    return json_pack("{sI sf sf sf sf}", "count", (json_int_t)round_trips->count, "p50_us",
-                     one_way_us(round_trips, 0.5), "p99_us", one_way_us(round_trips, 0.99),
-                     "p999_us", one_way_us(round_trips, 0.999), "max_us",
-                     one_way_us(round_trips, 1));
+    static const struct {
+        const char *key;
+        double fraction;
+    } percentiles[] = {{"p50_us", 0.5},    {"p90_us", 0.9},      {"p99_us", 0.99},
+                       {"p999_us", 0.999}, {"p9999_us", 0.9999}, {"max_us", 1}};
+    json_t *report = json_pack("{sI}", "count", (json_int_t)round_trips->count);
+    for (size_t i = 0; i < sizeof percentiles / sizeof *percentiles; i++) {
+        uint64_t round_trip = bora_histogram_percentile(round_trips, percentiles[i].fraction);
+        json_object_set_new(report, percentiles[i].key,
+                            json_real((double)round_trip / BORA_ROUND_TRIP_NS_PER_US));
+    }
+    return report;
 }
 
 static void print_pairs(json_t *report)

@@ -6,8 +6,11 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-/* A new object with count, p50_us, p99_us, p999_us and max_us. The histogram holds whole round
- * trips in nanoseconds; the figures are half of each. */
+/* Histograms hold whole round trips in nanoseconds, and figures are half of each in microseconds.
+ */
+#define BORA_ROUND_TRIP_NS_PER_US 2000
+
+/* A new object with count, p50_us, p90_us, p99_us, p999_us, p9999_us and max_us. */
 json_t *bora_report_latency(const struct bora_histogram *round_trips);
 
 /* Prints an object of numbers on one line of stdout, as JSON or as "key value" pairs, and frees it.

@@ -1,6 +1,7 @@
 /* bora-floor: what a port can do with raw frames, as the yardstick for the engine's own cost. */
 #include "bench/common/option.h"
 #include "bench/common/report.h"
+#include "bench/floor/copies.h"
 #include "bench/floor/roles.h"
 
 #include <arpa/inet.h>
@@ -15,6 +16,8 @@
 static const char usage[] =
     "usage: bora-floor ping|pong|pub|sub --port SPEC [OPTION]...\n"
     "  --size BYTES    of each Ethernet frame that ping or pub sends (default 64)\n"
+    "  --sample BYTES  pub and sub, on a DPDK port: also copy and checksum samples of this\n"
+    "                  size as a DDS must, and count only their bytes\n"
     "  --rate HZ       pace ping or pub (default: back to back)\n"
     "  --duration S    end this long after the first frame (default: on SIGINT)\n"
     "  --cpu N         run on this CPU\n"
@@ -36,6 +39,7 @@ struct options {
     const struct role *role;
     const char *port;
     uint64_t size;
+    uint64_t sample_size;
     double rate;
     double duration;
     uint64_t cpu; /* CPU_SETSIZE for any */
@@ -59,6 +63,8 @@ static bool parse_option(struct options *options, int letter)
         return true;
     case 's':
         return bora_option_integer("--size", optarg, 60, UINT16_MAX, &options->size);
+    case 'S':
+        return bora_option_integer("--sample", optarg, 1, 64 << 20, &options->sample_size);
     case 'r':
         return bora_option_real("--rate", optarg, 0.001, 1e9, &options->rate);
     case 'd':
@@ -84,15 +90,11 @@ static bool parse_option(struct options *options, int letter)
 static struct options parse_arguments(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"port", required_argument, NULL, 'p'},
-        {"size", required_argument, NULL, 's'},
-        {"rate", required_argument, NULL, 'r'},
-        {"duration", required_argument, NULL, 'd'},
-        {"cpu", required_argument, NULL, 'c'},
-        {"peer", required_argument, NULL, 'a'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"port", required_argument, NULL, 'p'},     {"size", required_argument, NULL, 's'},
+        {"sample", required_argument, NULL, 'S'},   {"rate", required_argument, NULL, 'r'},
+        {"duration", required_argument, NULL, 'd'}, {"cpu", required_argument, NULL, 'c'},
+        {"peer", required_argument, NULL, 'a'},     {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},           {0},
     };
     struct options options = {.size = 64, .cpu = CPU_SETSIZE};
     for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;)
@@ -126,12 +128,17 @@ static struct bora_floor_wire *open_wire(const struct options *options)
 {
     struct bora_floor_config config = {.size = (uint32_t)options->size,
                                        .listens = options->role->listens,
+                                       .sample_size = options->sample_size,
                                        .peer = ntohl(options->peer.s_addr)};
     struct bora_error error;
     if (bora_spec_parse(options->port, &config.spec, &error) < 0)
         errx(EXIT_USAGE, "%s", error.text);
     if (config.spec.kind == BORA_SPEC_SHM)
         errx(EXIT_USAGE, "shm has no raw frames; memif is its floor");
+    if (config.sample_size && (config.spec.kind == BORA_SPEC_UDP ||
+                               (!config.listens && config.size <= BORA_FLOOR_FRAGMENT_OVERHEAD)))
+        errx(EXIT_USAGE, "--sample needs a DPDK port, and a --size of over %d",
+             BORA_FLOOR_FRAGMENT_OVERHEAD);
     struct bora_floor_wire *wire = config.spec.kind == BORA_SPEC_UDP
                                        ? bora_floor_open_udp(&config, &error)
                                        : bora_floor_open_dpdk(&config, &error);

@@ -1,10 +1,9 @@
 #include "bench/floor/roles.h"
 
+#include "bench/common/clock.h"
 #include "bench/common/report.h"
 
-#include <time.h>
-
-#define SECOND 1000000000
+#define SECOND BORA_BENCH_SECOND
 #define PEER_WAIT_NS (UINT64_C(10) * SECOND)
 #define GREETING_WAIT_NS (SECOND / 100)
 #define PONG_WAIT_NS SECOND
@@ -19,9 +18,7 @@ struct session {
 
 static uint64_t clock_ns(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+    return (uint64_t)bora_bench_now();
 }
 
 static struct session open_session(const struct bora_floor_run *run)

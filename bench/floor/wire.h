@@ -27,9 +27,10 @@ struct bora_floor_wire {
 
 struct bora_floor_config {
     struct bora_spec spec;
-    uint32_t size; /* of a whole Ethernet frame, without its CRC */
-    bool listens;  /* pong and sub, which the other two send to */
-    uint32_t peer; /* udp: only; 0 for the interface's own address */
+    uint32_t size;      /* of a whole Ethernet frame, without its CRC */
+    bool listens;       /* pong and sub, which the other two send to */
+    size_t sample_size; /* DPDK only; if not 0, see copies.h */
+    uint32_t peer;      /* udp: only; 0 for the interface's own address */
 };
 
 /* NULL on failure. */

@@ -2,6 +2,7 @@
  * so the link cannot go down under one. */
 #include "bench/floor/wire.h"
 
+#include "bench/floor/copies.h"
 #include "pmd/dpdk/device.h"
 #include "pmd/net/wire.h"
 
@@ -14,6 +15,7 @@ static struct {
     struct bora_floor_wire base;
     uint32_t size;
     uint8_t header[BORA_ETH_SIZE];
+    struct bora_floor_copies copies;
     struct bora_device device;
 } wire;
 
@@ -43,7 +45,8 @@ static struct bora_floor_burst receive(struct bora_floor_wire *base, bool echo)
         memcpy(&burst.last, frame + BORA_ETH_SIZE, sizeof burst.last);
         if (echo)
             memcpy(frame, wire.header, sizeof wire.header);
-        burst.bytes += mbufs[i]->pkt_len;
+        burst.bytes += wire.copies.size ? bora_floor_drain(&wire.copies, frame, mbufs[i]->data_len)
+                                        : mbufs[i]->pkt_len;
         mbufs[burst.count++] = mbufs[i];
     }
     if (burst.count && echo)
@@ -64,6 +67,8 @@ static unsigned send_frames(struct bora_floor_wire *base, bora_floor_tag tag, un
         uint8_t *frame = rte_pktmbuf_mtod(mbufs[i], uint8_t *);
         memcpy(frame, wire.header, sizeof wire.header);
         memcpy(frame + BORA_ETH_SIZE, &tag, sizeof tag);
+        if (wire.copies.size)
+            bora_floor_fill(&wire.copies, frame, wire.size);
         mbufs[i]->pkt_len = mbufs[i]->data_len = (uint16_t)wire.size;
     }
     return transmit(mbufs, count);
@@ -94,6 +99,8 @@ struct bora_floor_wire *bora_floor_open_dpdk(const struct bora_floor_config *con
     }
     wire.base = (struct bora_floor_wire){receive, send_frames, maintain, close_wire};
     wire.size = config->size;
+    if (config->sample_size)
+        bora_floor_copies_init(&wire.copies, config->sample_size);
     bora_net_put_mac(wire.header + BORA_ETH_TO, BORA_MAC_BROADCAST);
     bora_net_put_mac(wire.header + BORA_ETH_FROM, wire.device.mac);
     bora_net_put16(wire.header + BORA_ETH_TYPE, ETHERTYPE);

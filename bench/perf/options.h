@@ -2,18 +2,28 @@
 #pragma once
 
 #include <bora/base.h>
+#include <stdio.h>
 
 #define BORA_PERF_FIXED_SIZE 12 /* of a KeyedSeq without its baggage */
+#define BORA_PERF_MAX_SIZES 32
+#define BORA_PERF_MAX_PEERS 64
 
 struct bora_perf_options {
     const char *port; /* NULL for the engine's default */
     uint64_t domain;
-    uint64_t size;
+    uint64_t sizes[BORA_PERF_MAX_SIZES];
+    unsigned size_count;
+    uint64_t fan_out;
     double rate;     /* 0 for back to back */
     double duration; /* 0 for no end */
+    double load;     /* Mb/s */
+    double joins;    /* a second */
+    FILE *histogram; /* or NULL */
     uint64_t cpu;
     bool pinned;
     bool best_effort;
+    bool unpacked;
+    bool app_thread;
     bool json;
     bool verbose;
 };

@@ -11,6 +11,7 @@
 
 #define PREFIX_SIZE 12
 #define PARTITION_SIZE 36
+#define HELD_SAMPLES 4096
 #define SIGNATURE "DDSPerf:"
 
 int bora_perf_check(int result)
@@ -63,19 +64,33 @@ static bora_topic *create_topic(const struct bora_perf_partner *partner, const c
     return topic;
 }
 
-static bora_writer *create_writer(bora_topic *topic, const bora_qos *qos)
+static bora_writer *create_writer(bora_topic *topic, const bora_qos *qos, bool unpacked)
 {
+    bora_writer_options options = {.qos = *qos, .unpacked = unpacked};
     bora_writer *writer;
-    bora_perf_check(bora_writer_create(topic, &(bora_writer_options){.qos = *qos}, &writer));
+    bora_perf_check(bora_writer_create(topic, &options, &writer));
     return writer;
 }
 
-static bora_reader *create_reader(bora_topic *topic, const bora_qos *qos,
-                                  bora_sample_callback *on_sample, void *context)
+static bora_reader *create_reader(struct bora_perf_partner *partner, bora_topic *topic,
+                                  const bora_qos *qos, bora_sample_callback *on_sample,
+                                  void *context)
 {
     bora_reader_options options = {.qos = *qos, .on_sample = on_sample, .context = context};
+    bool consumed = on_sample && partner->consumer.waitset;
+    if (consumed) {
+        options.on_sample = NULL;
+        /* Every peer uses one key, and a stream must not outrun the thread without bound. */
+        if (qos->history == BORA_KEEP_ALL)
+            options.qos.max_samples = HELD_SAMPLES;
+        else
+            options.qos.depth = BORA_PERF_MAX_PEERS;
+    }
     bora_reader *reader;
     bora_perf_check(bora_reader_create(topic, &options, &reader));
+    if (consumed)
+        bora_perf_consumer_add(&partner->consumer,
+                               (struct bora_perf_source){reader, on_sample, context});
     return reader;
 }
 
@@ -101,24 +116,26 @@ void bora_perf_partner_open(struct bora_perf_partner *partner, bora_engine *engi
         .reliability = options->best_effort ? BORA_BEST_EFFORT : BORA_RELIABLE,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    if (options->app_thread)
+        bora_perf_consumer_open(&partner->consumer, engine);
     bora_qos latest = {.reliability = partner->reliability};
     bora_topic *ping_topic = create_topic(partner, "Ping");
-    partner->ping_writer = create_writer(ping_topic, &latest);
-    partner->ping_reader = create_reader(ping_topic, &latest, on_ping, partner);
+    partner->ping_writer = create_writer(ping_topic, &latest, false);
+    partner->ping_reader = create_reader(partner, ping_topic, &latest, on_ping, partner);
 
     char partition[PARTITION_SIZE];
     name_partition(bora_participant_guid(partner->participant), partition);
     latest.partitions = (const char *[]){partition, NULL};
     partner->pong_topic = create_topic(partner, "Pong");
-    partner->pong_reader =
-        create_reader(partner->pong_topic, &latest, listeners->on_pong, listeners->context);
+    partner->pong_reader = create_reader(partner, partner->pong_topic, &latest, listeners->on_pong,
+                                         listeners->context);
 
     bora_qos all = {.reliability = partner->reliability, .history = BORA_KEEP_ALL};
     bora_topic *data_topic = create_topic(partner, "Data");
-    partner->data_writer = create_writer(data_topic, &all);
+    partner->data_writer = create_writer(data_topic, &all, options->unpacked);
     if (listeners->on_data)
         partner->data_reader =
-            create_reader(data_topic, &all, listeners->on_data, listeners->context);
+            create_reader(partner, data_topic, &all, listeners->on_data, listeners->context);
 }
 
 static void add_peer(struct bora_perf_partner *partner, const bora_peer *peer)
@@ -133,7 +150,7 @@ static void add_peer(struct bora_perf_partner *partner, const bora_peer *peer)
     name_partition(peer->guid, partition);
     bora_qos qos = {.reliability = partner->reliability,
                     .partitions = (const char *[]){partition, NULL}};
-    bora_writer *writer = create_writer(partner->pong_topic, &qos);
+    bora_writer *writer = create_writer(partner->pong_topic, &qos, false);
     pthread_mutex_lock(&partner->lock);
     partner->peers[partner->peer_count++] = (struct bora_perf_peer){peer->guid, writer};
     pthread_mutex_unlock(&partner->lock);

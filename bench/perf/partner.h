@@ -2,12 +2,11 @@
  * pings. Main thread only, unless stated. A failure ends the program with its cause. */
 #pragma once
 
+#include "bench/perf/consumer.h"
 #include "bench/perf/options.h"
 
 #include <bora/bora.h>
 #include <pthread.h>
-
-#define BORA_PERF_MAX_PEERS 64
 
 struct bora_perf_listeners {
     bora_sample_callback *on_pong; /* NULL to ignore pongs */
@@ -24,9 +23,10 @@ struct bora_perf_partner {
     bora_reader *ping_reader;
     bora_reader *pong_reader;
     bora_reader *data_reader;
+    struct bora_perf_consumer consumer;
 
-    pthread_mutex_t lock; /* held by the worker to read what follows, and by main to change it */
-    uint64_t pongs;       /* written so far; the worker changes this one */
+    pthread_mutex_t lock; /* held by callbacks to read what follows, and by main to change it */
+    uint64_t pongs;       /* written so far; callbacks change this one */
     size_t peer_count;
     struct bora_perf_peer {
         bora_guid guid;
@@ -37,7 +37,7 @@ struct bora_perf_partner {
 /* Passes on the result of a Bora call that succeeded. */
 int bora_perf_check(int result);
 
-/* Closing the engine undoes this. */
+/* Closing the consumer and then the engine undoes this. */
 void bora_perf_partner_open(struct bora_perf_partner *partner, bora_engine *engine,
                             const struct bora_perf_options *options,
                             const struct bora_perf_listeners *listeners);
@@ -54,6 +54,6 @@ static inline bool bora_perf_wants_pong(const bora_loan *sample)
     return sample->info.source_time & 1;
 }
 
-/* Sends `sample` back to its writer's participant. From an inline callback. */
+/* Sends `sample` back to its writer's participant. From a callback. */
 void bora_perf_partner_answer(struct bora_perf_partner *partner, const bora_loan *sample,
                               bora_timestamp timestamp);

@@ -1,7 +1,8 @@
 /* The ping role. One ping is in flight at a time, timed from just before its write to the start of
  * its pong's callback. */
 #include "bench/common/report.h"
-#include "bench/perf/session.h"
+#include "bench/common/stalls.h"
+#include "bench/perf/load.h"
 
 #include <errno.h>
 #include <semaphore.h>
@@ -19,6 +20,8 @@ struct ping {
     /* The listener's release of `answered` pairs with is_answered(), and covers `answered_at`. */
     _Atomic bora_timestamp answered;
     _Atomic int64_t answered_at;
+    bora_timestamp counting; /* the listener's: the latest ping that has had a pong, and how many */
+    uint64_t pongs;
     bool greeted;
     uint64_t timeouts;
     uint64_t late_cycles;
@@ -26,14 +29,19 @@ struct ping {
     struct bora_histogram recent;
 };
 
-/* A pong carries its ping's timestamp. With several peers, the first pong to come counts. */
+/* A pong carries its ping's timestamp. Any beyond the fan-out are ignored. */
 static void on_pong(bora_reader *reader, const bora_loan *sample, void *context)
 {
     (void)reader;
     struct ping *ping = context;
-    if (sample->info.source_time <= atomic_load_explicit(&ping->answered, memory_order_relaxed))
+    if (sample->info.source_time > ping->counting) {
+        ping->counting = sample->info.source_time;
+        ping->pongs = 0;
+    }
+    if (sample->info.source_time < ping->counting ||
+        ++ping->pongs != ping->session.options->fan_out)
         return;
-    atomic_store_explicit(&ping->answered_at, bora_perf_now(&ping->session), memory_order_relaxed);
+    atomic_store_explicit(&ping->answered_at, bora_bench_now(), memory_order_relaxed);
     atomic_store_explicit(&ping->answered, sample->info.source_time, memory_order_release);
     if (!ping->session.stepping)
         sem_post(&ping->woken);
@@ -56,9 +64,8 @@ static bool spin_for_pong(struct ping *ping, bora_timestamp stamp)
 
 static bool sleep_for_pong(struct ping *ping, bora_timestamp stamp, int64_t now)
 {
-    int64_t wake = now + GREETING_WAIT;
-    sem_clockwait(&ping->woken, CLOCK_MONOTONIC,
-                  &(struct timespec){wake / BORA_SECONDS(1), wake % BORA_SECONDS(1)});
+    struct timespec wake = bora_bench_timespec(now + GREETING_WAIT);
+    sem_clockwait(&ping->woken, CLOCK_MONOTONIC, &wake);
     return is_answered(ping, stamp);
 }
 
@@ -67,7 +74,7 @@ static bool await_pong(struct ping *ping, bora_timestamp stamp, int64_t sent)
     struct bora_perf_session *session = &ping->session;
     int64_t now = sent;
     while (!(session->stepping ? spin_for_pong(ping, stamp) : sleep_for_pong(ping, stamp, now))) {
-        now = bora_perf_now(session);
+        now = bora_bench_now();
         if (!bora_perf_goes_on(session, now))
             return false;
         if (now - sent >= (ping->greeted ? PONG_WAIT : GREETING_WAIT)) {
@@ -82,13 +89,13 @@ static bool await_pong(struct ping *ping, bora_timestamp stamp, int64_t sent)
 static int64_t round_trip(struct ping *ping, const KeyedSeq *sample)
 {
     struct bora_perf_session *session = &ping->session;
-    int64_t sent = bora_perf_now(session);
+    int64_t sent = bora_bench_now();
     bora_timestamp stamp = (sent + session->wall_offset) | 1;
     int result = bora_write_at(session->partner.ping_writer, sample, stamp);
     if (result != -ENOBUFS) /* which ends as a timeout */
         bora_perf_check(result);
     if (!await_pong(ping, stamp, sent))
-        return bora_perf_now(session);
+        return bora_bench_now();
     int64_t answered_at = atomic_load_explicit(&ping->answered_at, memory_order_relaxed);
     if (ping->greeted) {
         bora_histogram_add(&ping->all, (uint64_t)(answered_at - sent));
@@ -104,7 +111,7 @@ static bool pace(struct ping *ping, int64_t *due)
     struct bora_perf_session *session = &ping->session;
     if (!bora_perf_wait_until(session, *due))
         return false;
-    int64_t missed = (bora_perf_now(session) - *due) / session->period;
+    int64_t missed = (bora_bench_now() - *due) / session->period;
     if (ping->all.count)
         ping->late_cycles += (uint64_t)missed;
     *due += (missed + 1) * session->period;
@@ -119,7 +126,35 @@ static void report(void *context, double seconds)
     memset(&ping->recent, 0, sizeof ping->recent);
 }
 
-json_t *bora_perf_ping(const struct bora_perf_options *options)
+static void measure(struct ping *ping, uint64_t size)
+{
+    struct bora_perf_session *session = &ping->session;
+    KeyedSeq sample = bora_perf_new_sample(size);
+    int64_t now = bora_bench_now();
+    for (int64_t due = now;
+         session->period && ping->greeted ? pace(ping, &due) : bora_perf_goes_on(session, now);
+         sample.seq++)
+        now = round_trip(ping, &sample);
+    KeyedSeq_free(&sample);
+}
+
+static json_t *take_summary(struct ping *ping, uint64_t size)
+{
+    FILE *histogram = ping->session.options->histogram;
+    if (histogram)
+        bora_histogram_write_hdr(&ping->all, BORA_ROUND_TRIP_NS_PER_US, histogram);
+    json_t *summary = json_pack("{sI}", "size", (json_int_t)size);
+    json_object_update_new(summary, bora_report_latency(&ping->all));
+    json_object_update_new(summary, json_pack("{sI sI}", "timeouts", (json_int_t)ping->timeouts,
+                                              "late_cycles", (json_int_t)ping->late_cycles));
+    memset(&ping->all, 0, sizeof ping->all);
+    memset(&ping->recent, 0, sizeof ping->recent);
+    ping->timeouts = ping->late_cycles = 0;
+    ping->greeted = false;
+    return summary;
+}
+
+void bora_perf_ping(const struct bora_perf_options *options)
 {
     static struct ping ping = {.session = {.drives_worker = true,
                                            .listeners = {.on_pong = on_pong, .context = &ping},
@@ -127,19 +162,25 @@ json_t *bora_perf_ping(const struct bora_perf_options *options)
     struct bora_perf_session *session = &ping.session;
     sem_init(&ping.woken, 0, 0);
     bora_perf_open(session, options);
-    KeyedSeq sample = bora_perf_new_sample(options);
-    if (bora_perf_wait_for_reader(session, session->partner.ping_writer)) {
-        int64_t now = bora_perf_now(session);
-        for (int64_t due = now;
-             session->period && ping.greeted ? pace(&ping, &due) : bora_perf_goes_on(session, now);
-             sample.seq++)
-            now = round_trip(&ping, &sample);
+    json_t *summaries[BORA_PERF_MAX_SIZES];
+    unsigned count = 0;
+    bool ready = options->load == 0 || bora_perf_begin(session, session->partner.data_writer);
+    while (ready && count < options->size_count &&
+           bora_perf_begin(session, session->partner.ping_writer)) {
+        struct bora_perf_load load;
+        bora_perf_load_start(&load, session);
+        measure(&ping, options->sizes[count]);
+        bora_perf_load_stop(&load);
+        summaries[count] = take_summary(&ping, options->sizes[count]);
+        bora_load_report(&load.chores, summaries[count++]);
     }
-    KeyedSeq_free(&sample);
     bora_perf_close(session);
 
-    json_t *summary = bora_report_latency(&ping.all);
-    json_object_set_new(summary, "timeouts", json_integer((json_int_t)ping.timeouts));
-    json_object_set_new(summary, "late_cycles", json_integer((json_int_t)ping.late_cycles));
-    return summary;
+    json_t *stalls = json_object();
+    bora_report_stalls(stalls);
+    for (unsigned i = 0; i < count; i++) {
+        json_object_update(summaries[i], stalls);
+        bora_perf_summarise(options, summaries[i]);
+    }
+    json_decref(stalls);
 }

@@ -10,11 +10,11 @@ static void report(void *context, double seconds)
     printf("peers %zu\n", session->partner.peer_count);
 }
 
-json_t *bora_perf_pong(const struct bora_perf_options *options)
+void bora_perf_pong(const struct bora_perf_options *options)
 {
     struct bora_perf_session session = {.listeners = {.context = &session}, .report = report};
     bora_perf_open(&session, options);
     bora_perf_wait_until(&session, BORA_FOREVER);
     bora_perf_close(&session);
-    return json_pack("{sI}", "pongs", (json_int_t)session.partner.pongs);
+    bora_perf_summarise(options, json_pack("{sI}", "pongs", (json_int_t)session.partner.pongs));
 }

@@ -20,7 +20,7 @@ struct pub {
 static void write_batch(struct pub *pub, uint64_t count, int64_t now)
 {
     struct bora_perf_session *session = &pub->session;
-    bora_timestamp stamp = (now + session->wall_offset) & ~(bora_timestamp)1;
+    bora_timestamp stamp = bora_perf_data_stamp(session, now);
     for (; count; count--, pub->written++) {
         pub->sample.seq = (uint32_t)pub->written;
         int result = bora_write_at(session->partner.data_writer, &pub->sample, stamp);
@@ -34,21 +34,22 @@ static void write_batch(struct pub *pub, uint64_t count, int64_t now)
     }
 }
 
-static void publish(struct pub *pub)
+static void publish(struct pub *pub, uint64_t size)
 {
     struct bora_perf_session *session = &pub->session;
-    uint64_t batch = BATCH_BYTES / session->options->size + 1;
+    uint64_t batch = BATCH_BYTES / size + 1, first = pub->written;
     batch = batch < BATCH_SAMPLES ? batch : BATCH_SAMPLES;
-    int64_t start = bora_perf_now(session);
-    for (int64_t now = start; bora_perf_goes_on(session, now); now = bora_perf_now(session)) {
+    int64_t start = bora_bench_now();
+    for (int64_t now = start; bora_perf_goes_on(session, now); now = bora_bench_now()) {
         uint64_t due = batch;
         if (session->period)
-            due = (uint64_t)((now - start) / session->period) + 1 - pub->written;
+            due = (uint64_t)((now - start) / session->period) + 1 - (pub->written - first);
         write_batch(pub, due < batch ? due : batch, now);
         if (session->stepping)
             bora_engine_step(session->engine, 0);
         if (session->period)
-            bora_perf_wait_until(session, start + (int64_t)pub->written * session->period);
+            bora_perf_wait_until(session,
+                                 start + (int64_t)(pub->written - first) * session->period);
     }
 }
 
@@ -60,16 +61,18 @@ static void report(void *context, double seconds)
     pub->reported = pub->written;
 }
 
-json_t *bora_perf_pub(const struct bora_perf_options *options)
+void bora_perf_pub(const struct bora_perf_options *options)
 {
     struct pub pub = {
-        .session = {.drives_worker = true, .listeners = {.context = &pub}, .report = report},
-        .sample = bora_perf_new_sample(options),
-    };
-    bora_perf_open(&pub.session, options);
-    if (bora_perf_wait_for_reader(&pub.session, pub.session.partner.data_writer))
-        publish(&pub);
-    KeyedSeq_free(&pub.sample);
-    bora_perf_close(&pub.session);
-    return json_pack("{sI}", "samples", (json_int_t)pub.written);
+        .session = {.drives_worker = true, .listeners = {.context = &pub}, .report = report}};
+    struct bora_perf_session *session = &pub.session;
+    bora_perf_open(session, options);
+    for (unsigned i = 0;
+         i < options->size_count && bora_perf_begin(session, session->partner.data_writer); i++) {
+        pub.sample = bora_perf_new_sample(options->sizes[i]);
+        publish(&pub, options->sizes[i]);
+        KeyedSeq_free(&pub.sample);
+    }
+    bora_perf_close(session);
+    bora_perf_summarise(options, json_pack("{sI}", "samples", (json_int_t)pub.written));
 }

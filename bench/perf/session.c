@@ -1,5 +1,7 @@
 #include "bench/perf/session.h"
 
+#include "bench/common/report.h"
+
 #include <err.h>
 #include <sched.h>
 #include <signal.h>
@@ -44,7 +46,7 @@ void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_op
     signal(SIGINT, interrupt);
     signal(SIGTERM, interrupt);
     session->options = options;
-    session->stepping = options->pinned && session->drives_worker;
+    session->stepping = options->pinned && session->drives_worker && !options->app_thread;
     session->period = options->rate > 0 ? (int64_t)(SECOND / options->rate) : 0;
 
     bora_engine_options engine = {.port = options->port,
@@ -64,31 +66,20 @@ void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_op
 
     struct timespec wall;
     clock_gettime(CLOCK_REALTIME, &wall);
-    int64_t now = bora_perf_now(session);
+    int64_t now = bora_bench_now();
     session->wall_offset = BORA_SECONDS(wall.tv_sec) + wall.tv_nsec - now;
     session->end = options->duration > 0 ? now + BORA_SECONDS(MATCH_WAIT_SECONDS) : BORA_FOREVER;
 }
 
 void bora_perf_close(struct bora_perf_session *session)
 {
+    bora_perf_consumer_close(&session->partner.consumer);
     bora_perf_check(bora_engine_close(session->engine));
 }
 
-/* Asks the endpoint that the role lives by. Returns if that has just been matched after all. */
-static void give_up(struct bora_perf_session *session)
+/* After a call that has left the cause in bora_last_error(). */
+static void fail_to_match(struct bora_perf_session *session)
 {
-    struct bora_perf_partner *partner = &session->partner;
-    int result;
-    if (partner->data_reader)
-        result = bora_reader_wait_matched(partner->data_reader, 1, BORA_NO_WAIT);
-    else if (!session->drives_worker)
-        result = bora_reader_wait_matched(partner->ping_reader, 1, BORA_NO_WAIT);
-    else
-        result = bora_writer_wait_matched(session->listeners.on_pong ? partner->ping_writer
-                                                                     : partner->data_writer,
-                                          1, BORA_NO_WAIT);
-    if (result == 0)
-        return;
     warnx("no match after %d s: %s", MATCH_WAIT_SECONDS, bora_last_error());
     bora_perf_close(session);
     exit(EXIT_FAILURE);
@@ -96,10 +87,14 @@ static void give_up(struct bora_perf_session *session)
 
 static void look_for_match(struct bora_perf_session *session, int64_t now)
 {
-    if (now >= session->end && !bora_perf_partner_matched(&session->partner))
-        give_up(session);
-    if (!bora_perf_partner_matched(&session->partner))
-        return;
+    struct bora_perf_partner *partner = &session->partner;
+    bora_reader *reader = partner->data_reader ? partner->data_reader : partner->ping_reader;
+    if (!bora_perf_partner_matched(partner)) {
+        if (now < session->end)
+            return;
+        if (bora_reader_wait_matched(reader, 1, BORA_NO_WAIT) < 0)
+            fail_to_match(session);
+    }
     session->start = session->last_report = now;
     if (session->options->duration > 0)
         session->end = now + (int64_t)(session->options->duration * SECOND);
@@ -134,35 +129,47 @@ static int64_t earlier(int64_t a, int64_t b)
 
 bool bora_perf_wait_until(struct bora_perf_session *session, int64_t due)
 {
-    for (int64_t now; bora_perf_goes_on(session, now = bora_perf_now(session));) {
+    for (int64_t now; bora_perf_goes_on(session, now = bora_bench_now());) {
         if (now >= due)
             return true;
         if (session->stepping) {
             bora_engine_step(session->engine, 0);
         } else {
-            int64_t wake = earlier(due, earlier(session->next_chores, session->end));
-            clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
-                            &(struct timespec){wake / SECOND, wake % SECOND}, NULL);
+            bora_bench_sleep_until(earlier(due, earlier(session->next_chores, session->end)));
         }
     }
     return false;
 }
 
-bool bora_perf_wait_for_reader(struct bora_perf_session *session, const bora_writer *writer)
+bool bora_perf_begin(struct bora_perf_session *session, bora_writer *writer)
 {
-    while (!bora_writer_match_status(writer).matched)
-        if (!bora_perf_wait_until(session, bora_perf_now(session) + BORA_MS(1)))
+    const struct bora_perf_options *options = session->options;
+    int64_t limit =
+        options->duration > 0 ? bora_bench_now() + BORA_SECONDS(MATCH_WAIT_SECONDS) : BORA_FOREVER;
+    while (bora_writer_wait_matched(writer, (uint32_t)options->fan_out, BORA_NO_WAIT) < 0) {
+        if (bora_bench_now() >= limit)
+            fail_to_match(session);
+        session->end = BORA_FOREVER;
+        if (!bora_perf_wait_until(session, bora_bench_now() + BORA_MS(1)))
             return false;
-    return true;
+    }
+    look_for_match(session, bora_bench_now());
+    return !interrupted;
 }
 
-KeyedSeq bora_perf_new_sample(const struct bora_perf_options *options)
+KeyedSeq bora_perf_new_sample(uint64_t size)
 {
-    uint32_t length = (uint32_t)options->size - BORA_PERF_FIXED_SIZE;
+    uint32_t length = (uint32_t)size - BORA_PERF_FIXED_SIZE;
     uint8_t *baggage = malloc(length + 1);
     if (!baggage)
         errx(EXIT_FAILURE, "out of memory");
     memset(baggage, BAGGAGE_FILL, length);
     return (KeyedSeq){
         .baggage = {._maximum = length, ._length = length, ._buffer = baggage, ._release = true}};
+}
+
+void bora_perf_summarise(const struct bora_perf_options *options, json_t *summary)
+{
+    if (!bora_report_print(summary, options->json))
+        err(EXIT_FAILURE, "cannot print the summary");
 }

@@ -1,6 +1,7 @@
 /* One run of one role: its engine, its clock and the chores between samples. Main thread only. */
 #pragma once
 
+#include "bench/common/clock.h"
 #include "bench/perf/partner.h"
 #include "keyed_seq.h"
 
@@ -29,9 +30,11 @@ void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_op
 /* Afterwards no listener runs. */
 void bora_perf_close(struct bora_perf_session *session);
 
-static inline int64_t bora_perf_now(const struct bora_perf_session *session)
+/* An even source timestamp, which asks for no pong. Any thread. */
+static inline bora_timestamp bora_perf_data_stamp(const struct bora_perf_session *session,
+                                                  int64_t now)
 {
-    return bora_engine_now(session->engine);
+    return (now + session->wall_offset) & ~(bora_timestamp)1;
 }
 
 /* Does any chores that are due. False once the run is over; exits if it never found a match. */
@@ -40,14 +43,18 @@ bool bora_perf_goes_on(struct bora_perf_session *session, int64_t now);
 /* Spins the worker or sleeps until `due`. False if the run ended first. */
 bool bora_perf_wait_until(struct bora_perf_session *session, int64_t due);
 
-/* Waits until `writer` has a reader. False if the run ended first. */
-bool bora_perf_wait_for_reader(struct bora_perf_session *session, const bora_writer *writer);
+/* Waits until `writer` has all its readers, and starts the duration afresh. False if the run was
+ * interrupted; exits if they do not come. */
+bool bora_perf_begin(struct bora_perf_session *session, bora_writer *writer);
 
-/* A sample of the size asked for. Give it to KeyedSeq_free(). */
-KeyedSeq bora_perf_new_sample(const struct bora_perf_options *options);
+/* Give it to KeyedSeq_free(). */
+KeyedSeq bora_perf_new_sample(uint64_t size);
 
-/* Each runs a role to its end and returns the summary. */
-json_t *bora_perf_ping(const struct bora_perf_options *options);
-json_t *bora_perf_pong(const struct bora_perf_options *options);
-json_t *bora_perf_pub(const struct bora_perf_options *options);
-json_t *bora_perf_sub(const struct bora_perf_options *options);
+/* Prints a summary, and frees it. */
+void bora_perf_summarise(const struct bora_perf_options *options, json_t *summary);
+
+/* Each runs a role to its end, and prints a summary for each size. */
+void bora_perf_ping(const struct bora_perf_options *options);
+void bora_perf_pong(const struct bora_perf_options *options);
+void bora_perf_pub(const struct bora_perf_options *options);
+void bora_perf_sub(const struct bora_perf_options *options);

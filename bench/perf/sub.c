@@ -1,4 +1,5 @@
-/* The sub role. Rates run from the first sample to the last, by the engine's receive times. */
+/* The sub role. Rates run from the first sample of a size to the last, by the engine's receive
+ * times. */
 #include "bench/perf/session.h"
 
 #include <inttypes.h>
@@ -11,18 +12,27 @@ struct stream {
     uint32_t next_seq;
 };
 
+/* The samples of one size. */
+struct stretch {
+    uint64_t size;
+    uint64_t samples;
+    uint64_t lost;
+    uint64_t out_of_order;
+    int64_t first_time;
+    int64_t last_time;
+};
+
 struct sub {
     struct bora_perf_session session;
     uint64_t reported_samples;
     uint64_t reported_bytes;
 
-    /* The worker's. The main thread glances at the counts, which publish nothing else. */
+    /* The listener's. The main thread glances at the counts, which publish nothing else. */
     _Alignas(64) _Atomic uint64_t samples;
     _Atomic uint64_t bytes;
     _Atomic uint64_t lost;
-    uint64_t out_of_order;
-    int64_t first_time;
-    int64_t last_time;
+    struct stretch *stretch;                       /* of the last sample */
+    struct stretch stretches[BORA_PERF_MAX_SIZES]; /* the last takes all further sizes */
     size_t streams_seen;
     struct stream streams[BORA_PERF_MAX_PEERS]; /* the oldest gives way */
 };
@@ -44,6 +54,17 @@ static struct stream *find_stream(struct sub *sub, const bora_guid *writer, uint
     return stream;
 }
 
+static struct stretch *find_stretch(struct sub *sub, uint64_t size, int64_t now)
+{
+    struct stretch *stretch = sub->stretches;
+    while (stretch->size && stretch->size != size &&
+           stretch < &sub->stretches[BORA_PERF_MAX_SIZES - 1])
+        stretch++;
+    if (!stretch->size)
+        *stretch = (struct stretch){.size = size, .first_time = now};
+    return stretch;
+}
+
 static void on_data(bora_reader *reader, const bora_loan *sample, void *context)
 {
     (void)reader;
@@ -54,15 +75,18 @@ static void on_data(bora_reader *reader, const bora_loan *sample, void *context)
     struct stream *stream = find_stream(sub, &sample->info.writer, seq);
     int32_t gap = (int32_t)(seq - stream->next_seq);
     stream->next_seq = seq + 1;
-    if (gap > 0)
+    uint64_t size = BORA_PERF_FIXED_SIZE + KeyedSeq_get_baggage(&view).length;
+    if (sub->stretch->size != size)
+        sub->stretch = find_stretch(sub, size, sample->info.receive_time);
+    if (gap > 0) {
         add(&sub->lost, (uint64_t)gap);
-    sub->out_of_order += gap < 0;
-
+        sub->stretch->lost += (uint64_t)gap;
+    }
+    sub->stretch->out_of_order += gap < 0;
+    sub->stretch->samples++;
+    sub->stretch->last_time = sample->info.receive_time;
     add(&sub->samples, 1);
-    add(&sub->bytes, BORA_PERF_FIXED_SIZE + KeyedSeq_get_baggage(&view).length);
-    sub->last_time = sample->info.receive_time;
-    if (!sub->first_time)
-        sub->first_time = sub->last_time;
+    add(&sub->bytes, size);
     if (bora_perf_wants_pong(sample))
         bora_perf_partner_answer(&sub->session.partner, sample, sample->info.source_time - 1);
 }
@@ -79,19 +103,24 @@ static void report(void *context, double seconds)
     sub->reported_bytes = bytes;
 }
 
-json_t *bora_perf_sub(const struct bora_perf_options *options)
+static json_t *summary_of(const struct stretch *stretch)
+{
+    double seconds = (double)(stretch->last_time - stretch->first_time) * 1e-9;
+    double rate = seconds > 0 ? (double)(stretch->samples - 1) / seconds : 0;
+    return json_pack("{sI sI sI sf sf sI}", "size", (json_int_t)stretch->size, "samples",
+                     (json_int_t)stretch->samples, "lost", (json_int_t)stretch->lost,
+                     "samples_per_s", rate, "gbit_per_s", rate * (double)stretch->size * 8e-9,
+                     "out_of_order", (json_int_t)stretch->out_of_order);
+}
+
+void bora_perf_sub(const struct bora_perf_options *options)
 {
     struct sub sub = {
-        .session = {.listeners = {.on_data = on_data, .context = &sub}, .report = report}};
+        .session = {.listeners = {.on_data = on_data, .context = &sub}, .report = report},
+        .stretch = sub.stretches};
     bora_perf_open(&sub.session, options);
     bora_perf_wait_until(&sub.session, BORA_FOREVER);
     bora_perf_close(&sub.session);
-
-    double samples = (double)sub.samples;
-    double seconds = (double)(sub.last_time - sub.first_time) * 1e-9;
-    double rate = seconds > 0 ? (samples - 1) / seconds : 0;
-    double mean_bits = samples > 0 ? (double)sub.bytes * 8 / samples : 0;
-    return json_pack("{sI sI sf sf sI}", "samples", (json_int_t)sub.samples, "lost",
-                     (json_int_t)sub.lost, "samples_per_s", rate, "gbit_per_s",
-                     rate * mean_bits * 1e-9, "out_of_order", (json_int_t)sub.out_of_order);
+    for (size_t i = 0; i < BORA_PERF_MAX_SIZES && (i == 0 || sub.stretches[i].size); i++)
+        bora_perf_summarise(options, summary_of(&sub.stretches[i]));
 }

@@ -3,7 +3,8 @@ interop_programs = [bora_perf, peer_bora, peer_cyclone, peer_fastdds]
 
 # Each is [script, case, port, peer], the last two if it takes them.
 interop_cases = [['ddsperf', 'loopback_defaults'], ['ddsperf', 'data_as_ping', 'udp']]
-foreach name : ['errors', 'no_match', 'interrupt', 'memif', 'duration', 'loss']
+foreach name : ['errors', 'no_match', 'interrupt', 'memif', 'duration', 'sweep', 'fan_out', 'load',
+                'loss']
   interop_cases += [['perf', name]]
 endforeach
 foreach port : ['udp', 'af_xdp']

@@ -4,7 +4,7 @@
 source "${0%/*}/case.sh"
 
 LATENCY='.count > 0 and 0 < .p50_us and .p50_us <= .p99_us and .p99_us <= .p999_us and
-    .p999_us <= .max_us and .late_cycles >= 0'
+    .p999_us <= .p9999_us and .p9999_us <= .max_us and .late_cycles >= 0 and .host_stall_max_us > 0'
 RATE='.samples > 1 and .lost == 0 and .out_of_order == 0 and .samples_per_s > 0 and .gbit_per_s > 0'
 server=() client=()
 
@@ -27,6 +27,10 @@ test_errors() {
     refuses 2 "--rate.*'fast'" "$perf" ping --rate fast
     refuses 2 "--duration.*'-1'" "$perf" ping --duration -1
     refuses 2 "--domain.*'233'" "$perf" ping --domain 233
+    refuses 2 "--size.*''" "$perf" ping --size 64,,128 --duration 1
+    refuses 2 'needs a --duration' "$perf" ping --size 64,128
+    refuses 2 'are for ping' "$perf" pub --load 100
+    refuses 1 'absent/file: No such' "$perf" ping --histogram "$work/absent/file"
     refuses 1 'carrier-pigeon' "$perf" ping --port carrier-pigeon:0
     refuses 1 'role' "$perf" ping --port "memif:$work/link,ip=192.0.2.1/24"
     refuses 1 'absent0' "$perf" ping --port udp:absent0
@@ -87,6 +91,51 @@ test_duration() {
     stop sub
     expect_summary sub "$RATE"
     grep -q "matched" "$work/sub.err" || fail "--verbose shows no match"
+}
+
+# expect_summaries NAME CONDITION: on the list of all that it printed.
+expect_summaries() {
+    grep '^{' "$work/$1.out" | jq -se "$2" >/dev/null || fail "the summaries of $1 do not satisfy: $2"
+}
+
+test_sweep() {
+    start sub here "$perf" sub --json --app-thread
+    start pub here "$perf" pub --size 64,100000 --rate 200 --duration 0.5 --unpacked
+    finish pub
+    start ping here "$perf" ping --json --size 12,3000,70000 --duration 0.7 --app-thread
+    finish ping
+    stop sub
+    expect_summaries sub "map(.size) == [64, 100000] and all($RATE)"
+    expect_summaries ping "map(.size) == [12, 3000, 70000] and all($LATENCY)"
+}
+
+# With one of its two pongs stopped, no ping is complete.
+test_fan_out() {
+    start one here "$perf" pong
+    start two here "$perf" pong
+    start ping here "$perf" ping --json --fan-out 2 --rate 200 --histogram "$work/ping.hgrm"
+    await_line ping 'count [1-9]'
+    signal two STOP
+    await_line ping 'count 0 ' $(($(grep -c 'count 0 ' "$work/ping.out") + 1))
+    signal two CONT
+    stop ping one two
+    expect_summary ping "$LATENCY"
+    grep -Eq "Total count += +$(summary ping .count)]" "$work/ping.hgrm" || fail "the histogram differs"
+}
+
+has_seen_visitors() {
+    (($(grep -c discovered "$work/sub.err") >= 3))
+}
+
+test_load() {
+    start sub here "$perf" sub --json --verbose
+    start ping here "$perf" ping --json --rate 200 --load 100 --joins 10
+    await_line ping 'count [1-9]'
+    await_line sub 'samples [1-9]'
+    await has_seen_visitors
+    stop ping sub
+    expect_summary ping "$LATENCY and .load_mbit_per_s > 0 and .load_mbit_per_s <= 100 and .joins_per_s > 0"
+    expect_summary sub '.size == 1048576 and .lost == 0'
 }
 
 # Every tenth of the datagrams that carry a sample is dropped.

@@ -65,6 +65,28 @@ SCENARIO(flow, a_frozen_reader_times_out_a_keep_all_writer_is_named_and_recovers
     cr_assert_eq(sim_counter(a, "writer.refused"), 1);
 }
 
+/* Each sample has another size, so that they end a datagram at every offset. */
+static uint64_t datagrams_for_a_burst(const char *topic, bool unpacked, uint32_t count)
+{
+    bora_reader *reader = probe_reader(b->participant, topic, RELIABLE);
+    bora_writer *writer =
+        writer_with(topic, (bora_writer_options){.qos = RELIABLE, .unpacked = unpacked});
+    MUST(bora_writer_wait_matched(writer, 1, BORA_MS(100)));
+    uint64_t before = a->datagrams_sent;
+    for (uint32_t number = 0; number < count; number++)
+        MUST(probe_write(writer, 0, number, 16 + number));
+    MUST(bora_writer_wait_acknowledged(writer, BORA_MS(10)));
+    cr_assert_eq(probe_take_in_order(reader, &(uint32_t){0}), count);
+    return a->datagrams_sent - before;
+}
+
+SCENARIO(flow, waiting_samples_share_datagrams_unless_unpacked)
+{
+    cr_assert_leq(datagrams_for_a_burst("packed", false, 200), 35);
+    cr_assert_geq(datagrams_for_a_burst("unpacked", true, 200), 200);
+    cr_assert_eq(sim_counter(a, "writer.repairs"), 0);
+}
+
 SCENARIO(flow, a_reader_that_never_confirms_holds_up_nobody)
 {
     struct sim_host *deaf = sim_add_host(sim, NULL);
