@@ -6,5 +6,5 @@ subdir('cost')
 subdir('scale')
 if get_option('tests')
   subdir('peers')
-  subdir('echo')
+  subdir('contest')
 endif

@@ -54,13 +54,18 @@ configure() {
 # shellcheck disable=SC2034 # for the scripts
 release_tests=(-Dtests=true -Dwerror=true -Ddebug=false)
 
-# Sets $perf, and $cpus to the first and last CPUs that this process may use.
+# Sets $cpus to the first and last CPUs that this process may use.
+find_cpus() {
+    mapfile -t cpus < <(grep Cpus_allowed_list /proc/self/status | grep -Eo '[0-9]+')
+    cpus=("${cpus[0]}" "${cpus[-1]}")
+}
+
+# Sets $perf and $cpus.
 # shellcheck disable=SC2034
 build_product() {
     heading "Building"
     configure product -Dtests=false
     quietly ninja -C "$build"
     perf=$build/bench/perf/bora-perf
-    mapfile -t cpus < <(grep Cpus_allowed_list /proc/self/status | grep -Eo '[0-9]+')
-    cpus=("${cpus[0]}" "${cpus[-1]}")
+    find_cpus
 }

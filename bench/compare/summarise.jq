@@ -1,39 +1,84 @@
-# From measure.sh's figures to medians, and the ratios that Bora is held to.
-def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
+# From measure.sh's runs to medians, and the ratios that Bora is held to.
+def median: map(numbers) | sort | select(length > 0)
+  | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
 
-def medians($measure; $program; $wire):
-  map(select(.measure == $measure and .program == $program and .wire == $wire) | .median);
+def unit:
+  if test("throughput|frames") then "a second"
+  elif test("bulk|sweep_rate") then "Gb/s"
+  elif test("memory") then "KiB"
+  else {fan_out: "ns", discovery: "ms", default_start: "ms", idle: "% of a core"}[.] // "µs" end;
 
-def setting($measure; $setting): map(select(.measure == $measure and .setting == $setting))[0].median;
+def medians:
+  . as $runs
+  | (.[0] | {measure, program, wire, setting, unit: (.measure | unit)}) + {rounds: map(.value)}
+  + reduce ("value", "cores", "p50_us", "p90_us", "p99_us", "p999_us", "p9999_us", "max_us", "count",
+            "load_mbit_per_s", "joins_per_s", "host_stalls_per_s", "host_stall_max_us") as $key
+      ({}; . + ([{($key): ($runs | map(.[$key]) | median)}] | add));
 
-def ratio($name; $target; over; under; met):
-  over as $over | under as $under | select($over and $under)
-  | $over / $under | {name: $name, value: ., target: $target, met: met};
+# The results of a measure whose "program:wire:setting" matches.
+def of($measure; $pattern):
+  map(select(.measure == $measure and ("\(.program):\(.wire):\(.setting)" | test("^(\($pattern))"))));
 
-group_by([.measure, .wire, .program, .setting])
-| map((.[0] | del(.value)) + {
-    unit: ({latency: "us", paced: "us", throughput: "samples/s", bulk: "Gb/s", fan_out: "ns",
-            discovery: "ms", memory: "KiB", shm: "us", waitset: "us", idle: "% of a core"}[.[0].measure]),
-    median: (map(.value) | median),
-    rounds: map(.value)})
-| {machine: $machine, cyclone: $cyclone, results: ., ratios: [
-    ratio("Latency on memif, over the floor"; "at most 2.5";
-          medians("latency"; "bora"; "memif")[0]; medians("latency"; "floor"; "memif")[0]; . <= 2.5),
-    ratio("Latency on af_xdp, over Cyclone's best"; "under 1";
-          medians("latency"; "bora"; "af_xdp")[0]; medians("latency"; "cyclone"; "udp") | min; . < 1),
-    ratio("Throughput on memif, over Cyclone's best"; "at least 8";
-          medians("throughput"; "bora"; "memif")[0]; medians("throughput"; "cyclone"; "udp") | max;
-          . >= 8),
-    ratio("1 MiB samples on memif, over Cyclone's best"; "at least 5";
-          medians("bulk"; "bora"; "memif")[0]; medians("bulk"; "cyclone"; "udp") | max; . >= 5),
-    ratio("Fast DDS's data sharing, over spinning shm"; "at least 15";
-          setting("shm"; "two-cores"); setting("shm"; "spinning"); . >= 15),
-    ratio("Waitsets at 500 Hz, over Cyclone's best"; "at most 1";
-          medians("waitset"; "bora"; "shm") | min; medians("waitset"; "cyclone"; "udp") | min; . <= 1),
-    ratio("Percent of a core when idle"; "under 1"; medians("idle"; "bora"; "shm")[0]; 1; . < 1),
-    ratio("Writing to 32 readers, over 1"; "at most 1.2";
-          setting("fan_out"; "32 reading"); setting("fan_out"; "1 reading"); . <= 1.2),
-    ratio("Time to discover 10,000, over 1,000"; "at most 12";
-          setting("discovery"; "10000 endpoints"); setting("discovery"; "1000 endpoints"); . <= 12),
-    ratio("Memory to discover 10,000, over 1,000"; "at most 12";
-          setting("memory"; "10000 endpoints"); setting("memory"; "1000 endpoints"); . <= 12)]}
+def least($measure; $pattern): of($measure; $pattern) | map(.value) | min;
+def most($measure; $pattern): of($measure; $pattern) | map(.value) | max;
+def p99($measure; $pattern): of($measure; $pattern) | map(.p99_us) | min;
+
+def ratio($name; over; under; $way; $bound):
+  over as $over | under as $under | select($over and $under) | $over / $under
+  | {$name, value: ., target: "at \($way) \($bound)",
+     met: (if $way == "most" then . <= $bound else . >= $bound end)};
+
+def on_the_wire: "(cyclone|fastdds):udp";
+def on_one_host: "(cyclone|fastdds):(loopback|shm|sharing)";
+
+def like_for_like($name; $measure):
+  ("listener", "waitset") as $how
+  | ratio("Defaults: \($name), \($how), over Cyclone DDS's";
+          least($measure; "default:shm:\($how)"); least($measure; "cyclone:loopback:\($how)"); "most"; 1);
+
+def ratios:
+  ratio("Ping-pong on memif, over the floor";
+        least("latency"; "bora:memif"); least("latency"; "floor:memif"); "most"; 1.5),
+  (("af_xdp", "nic") as $wire | (["latency", "Ping-pong", 2.5], ["paced", "500 Hz", 3]) as [$measure, $name, $gain]
+   | ratio("\($name) on \($wire), over the floor";
+           least($measure; "bora:\($wire)"); least($measure; "floor:\($wire)"); "most"; 1.25),
+     ratio("\($name): the best peer on that wire, over \($wire)";
+           least($measure; on_the_wire); least($measure; "bora:\($wire)"); "least"; $gain)),
+  ratio("Ping-pong on shm, over memif's floor";
+        least("latency"; "bora:shm"); least("latency"; "floor:memif"); "most"; 1),
+  ((["latency", "Ping-pong"], ["paced", "500 Hz"]) as [$measure, $name]
+   | ratio("\($name): the best peer on one host, over shm";
+           least($measure; on_one_host); least($measure; "bora:shm"); "least"; 15)),
+  (("memif", "shm", "af_xdp", "nic", "udp") as $wire
+   | ratio("500 Hz p99 on \($wire), over the floor's";
+           p99("paced"; "bora:\($wire)"); p99("paced"; "floor:\($wire | sub("shm"; "memif"))"); "most"; 2)),
+  ratio("1 kHz p99 under load: the best peer, over memif";
+        p99("loaded"; "cyclone|fastdds"); p99("loaded"; "bora:memif"); "least"; 5),
+  ((["memif", 25], ["af_xdp", 5], ["nic", 5]) as [$wire, $gain]
+   | ratio("Samples a second on \($wire), over Cyclone DDS's";
+           most("throughput"; "bora:\($wire)"); most("throughput"; "cyclone:udp"); "least"; $gain)),
+  ratio("One sample a frame on memif, over the floor";
+        most("frames"; "bora:memif"); most("frames"; "floor:memif"); "least"; 0.5),
+  ratio("1 MiB samples on memif, over Cyclone DDS";
+        most("bulk"; "bora:memif"); most("bulk"; "cyclone:udp"); "least"; 8),
+  ratio("1 MiB samples on memif, over the floor";
+        most("bulk"; "bora:memif"); most("bulk"; "floor:memif"); "least"; 0.85),
+  like_for_like("ping-pong"; "default_latency"),
+  like_for_like("500 Hz"; "default_paced"),
+  (("listener", "waitset") as $how
+   | ratio("Defaults: samples a second, \($how), over Cyclone DDS's";
+           most("default_throughput"; "default:shm:\($how)");
+           most("default_throughput"; "cyclone:loopback:\($how)"); "least"; 1)),
+  ((["default_start", "start to first sample"], ["default_memory", "resident memory"]) as [$measure, $name]
+   | ratio("Defaults: \($name), over Cyclone DDS's";
+           least($measure; "default"); least($measure; "cyclone"); "most"; 3)),
+  ratio("Percent of a core when idle"; least("idle"; "default"); 1; "most"; 1),
+  ratio("Writing to 32 readers, over 1";
+        least("fan_out"; ".*:32 "); least("fan_out"; ".*:1 "); "most"; 1.2),
+  ((["discovery", "Time"], ["discovery_memory", "Memory"]) as [$measure, $name]
+   | ratio("\($name) to discover 10,000 endpoints, over 1,000";
+           least($measure; ".*:10000 "); least($measure; ".*:1000 "); "most"; 12));
+
+to_entries | map(.value + {order: .key})
+| group_by([.measure, .program, .wire, .setting]) | sort_by(.[0].order) | map(medians)
+| $ARGS.named + {results: ., ratios: [ratios]}

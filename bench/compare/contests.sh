@@ -1,0 +1,133 @@
+# shellcheck shell=bash disable=SC2154 # measure.sh and its other parts share the variables
+# The measures in which Bora meets the peers and the floors. All samples are keyed and reliable,
+# unless a measure says otherwise.
+
+SIZE=64
+BULK_SIZE=$((1 << 20))
+SWEEP=(64 512 4096 32768 262144 "$BULK_SIZE")
+FRAME_OVERHEAD=102 # Ethernet, IP, UDP, RTPS's header, INFO_TS, DATA and the encapsulation
+FRAGMENT_FRAME=1498
+
+# entries PROGRAM:WIRE...: prints "PROGRAM WIRE PLACEMENT" for each that this test bed has. What
+# sleeps is tried in every placement, and judged by its best.
+entries() {
+    local entry program wire placement
+    for entry; do
+        program=${entry%:*} wire=${entry#*:}
+        has_wire "$wire" || continue
+        case $program in
+        bora | floor) echo "$program $wire spinning" ;;
+        *)
+            for placement in two-cores one-core $([[ ${unpinned:-} ]] && echo unpinned); do
+                [[ $remote && $placement == one-core ]] || echo "$program $wire $placement"
+            done
+            ;;
+        esac
+    done
+}
+
+# each FUNCTION PROGRAM:WIRE...: calls FUNCTION PROGRAM WIRE PLACEMENT.
+each() {
+    local lines line words
+    mapfile -t lines < <(entries "${@:2}")
+    for line in "${lines[@]}"; do
+        read -ra words <<<"$line"
+        "$1" "${words[@]}"
+    done
+}
+
+size_for() {
+    if [[ $1 == floor ]]; then echo $((size + FRAME_OVERHEAD)); else echo "$size"; fi
+}
+
+# Both take $size, $duration, $both and $client from their caller, and $variant for the record.
+ping_pong() {
+    local server=pong sized
+    sized="--size $(size_for "$1") ${both:-}"
+    [[ $1 != bora || ${client:-} != *--load* ]] || server=sub
+    run_pair "${duration:-$seconds}" "$@" "$server $sized" "ping $sized ${client:-}"
+    record client "$1" "$2" "${variant:+$variant, }$3" p50_us
+}
+
+stream() {
+    local words key=${key:-samples_per_s}
+    words="--size $(size_for "$1") ${both:-}"
+    [[ $1 != cyclone || $measure == default_* ]] || words+=' --tuning batch'
+    [[ $1 != floor ]] || key=${key/samples/frames}
+    run_pair "$seconds" "$@" "sub $words" "pub $words"
+    [[ $1 == floor || $words == *best-effort* ]] || expect_summary server '.lost == 0'
+    record server "$1" "$2" "${variant:+$variant, }$3" "$key"
+}
+
+PEERS=(cyclone:{udp,loopback} fastdds:{udp,shm})
+
+measure_latency() {
+    size=$SIZE each ping_pong {bora,floor}:memif bora:shm {bora,floor}:af_xdp {bora,floor}:nic \
+        {bora,floor}:udp "${PEERS[@]}" fastdds:sharing
+}
+
+measure_paced() {
+    duration=$((2 * seconds)) client='--rate 500' measure_latency
+}
+
+measure_loaded() {
+    size=$SIZE duration=$((2 * seconds)) client='--rate 1000 --load 1000 --joins 10' unpinned=yes \
+        each ping_pong bora:{memif,nic} "${PEERS[@]}"
+}
+
+measure_throughput() {
+    size=$SIZE each stream bora:{memif,shm,af_xdp,nic,udp} "${PEERS[@]}" fastdds:sharing
+}
+
+measure_frames() {
+    local wire
+    for wire in memif nic; do
+        size=$SIZE both='--best-effort --unpacked' each stream bora:$wire
+        size=$SIZE each stream floor:$wire
+    done
+}
+
+measure_bulk() {
+    local key=gbit_per_s
+    size=$((FRAGMENT_FRAME - FRAME_OVERHEAD)) both="--sample $BULK_SIZE" each stream floor:{memif,nic}
+    size=$BULK_SIZE each stream bora:{memif,shm,af_xdp,nic,udp} "${PEERS[@]}"
+}
+
+# It is long, and is there for the plots, so it has one round.
+measure_sweep() {
+    local size swept=(bora:{memif,shm,af_xdp,nic} {cyclone,fastdds}:udp)
+    ((round == 1)) || return 0
+    for size in "${SWEEP[@]}"; do
+        measure=sweep_latency variant=$size each ping_pong "${swept[@]}"
+        measure=sweep_rate variant=$size key=gbit_per_s each stream "${swept[@]}"
+    done
+}
+
+# A pub is running, and a reader starts five times.
+first_sample() {
+    local command tries
+    [[ $3 == unpinned ]] || return 0
+    progress "$1"
+    choose_command "$1" "$2" a "${cpus[0]},${cpus[1]}"
+    start server a "${command[@]}" pub --rate 2000 --duration "$PATIENCE"
+    for ((tries = 0; tries < 5; tries++)); do
+        pause 0.2
+        start client a "${command[@]}" first
+        pause 0.2
+        finish client
+        cores='' measure=default_start record client "$@" ms
+        cores='' measure=default_memory record client "$@" resident_kib
+    done
+    stop server
+}
+
+measure_defaults() {
+    local size=$SIZE unpinned=yes rivals=(default:shm cyclone:loopback) variant both
+    for variant in listener waitset; do
+        both=${variant/listener/} both=${both:+--waitset}
+        measure=default_latency each ping_pong "${rivals[@]}"
+        measure=default_paced client='--rate 500' each ping_pong "${rivals[@]}"
+        measure=default_throughput each stream "${rivals[@]}"
+    done
+    each first_sample "${rivals[@]}"
+}

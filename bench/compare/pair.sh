@@ -1,0 +1,102 @@
+# shellcheck shell=bash disable=SC2154 # measure.sh and its other parts share the variables
+# Runs a server and a client of one contestant, and records what they report and the CPU they use.
+#
+# A program is bora or floor, which spin; or default (Bora), cyclone or fastdds, which sleep.
+# A placement is spinning, two-cores, one-core or unpinned.
+
+exec {never}<> <(:)
+
+# pause SECONDS: starts no process, which would take a CPU from those being measured.
+pause() {
+    read -rt "$1" -u "$never" || true
+}
+
+# shm and sharing, and Cyclone DDS's loopback, join processes on one host.
+is_local() {
+    [[ $1 == @(shm|sharing|loopback) ]]
+}
+
+has_wire() {
+    local wire=$1
+    ! is_local "$wire" || wire=shm
+    [[ " ${wires[*]} " == *" $wire "* ]]
+}
+
+# choose_command PROGRAM WIRE HOST CPUS: sets $command.
+choose_command() {
+    local bench=${builds[$3]}/bench spec interface=${interfaces[$3]}
+    case $2 in
+    udp) spec=udp:$interface ;;
+    shm) spec=shm+udp:lo ;;
+    *) spec=$(dpdk_spec "$2" "$3") ;;
+    esac
+    case $1 in
+    bora) command=("$bench/perf/bora-perf" --json --port "$spec" --cpu "$4") ;;
+    floor) command=("$bench/floor/bora-floor" --json --port "$spec" --cpu "$4" --peer "${addresses[b]}") ;;
+    default) command=(taskset -c "$4" "$bench/contest/contest-bora") ;;
+    cyclone)
+        command=(env "CYCLONEDDS_URI=<General><Interfaces><NetworkInterface name=\"$interface\"/></Interfaces></General>"
+            taskset -c "$4" "$bench/contest/contest-cyclone")
+        ;;
+    fastdds)
+        command=(env "CONTEST_ADDRESS=${addresses[$3]}"
+            taskset -c "$4" "$bench/contest/contest-fastdds" --tuning "$2")
+        ;;
+    esac
+}
+
+# start_pair PROGRAM WIRE PLACEMENT 'SERVER WORDS' 'CLIENT WORDS'
+start_pair() {
+    local on_server=${cpus[0]} on_client=${cpus[1]} server_host=b command words
+    case $3 in
+    one-core) on_client=$on_server ;;
+    unpinned) on_server+=,$on_client on_client=$on_server ;;
+    esac
+    ! is_local "$2" || server_host=a
+    choose_command "$1" "$2" $server_host "$on_server"
+    read -ra words <<<"$4"
+    start server $server_host "${command[@]}" "${words[@]}"
+    choose_command "$1" "$2" a "$on_client"
+    read -ra words <<<"$5"
+    start client a "${command[@]}" "${words[@]}"
+}
+
+# watch_cpus SECONDS NAME...: sets $cores to how many they keep busy meanwhile.
+watch_cpus() {
+    local name thousandths=0 cpu_clock
+    local -A ran at
+    for name in "${@:2}"; do
+        read_cpu_clock "$name"
+        ran[$name]=${cpu_clock[0]} at[$name]=${cpu_clock[1]}
+    done
+    pause "$1"
+    for name in "${@:2}"; do
+        read_cpu_clock "$name"
+        ((cpu_clock[0] >= ran[$name])) || fail "$name ended early"
+        thousandths=$((thousandths + 1000 * (cpu_clock[0] - ran[$name]) / (cpu_clock[1] - at[$name])))
+    done
+    cores=${thousandths}e-6
+}
+
+progress() {
+    echo "round $round of $rounds, $measure: $*" >&2
+}
+
+# record NAME PROGRAM WIRE SETTING KEY: KEY names the figure in NAME's summary.
+record() {
+    tail -n 1 "$work/$1.out" | jq -ce --arg measure "$measure" --arg program "$2" --arg wire "$3" \
+        --arg setting "$4" --arg key "$5" --argjson cores "${cores:-null}" \
+        '. + {$measure, $program, $wire, $setting, $cores, value: .[$key]} | select(.value > 0)' ||
+        fail "$measure of $2 on $3 gave no figure"
+}
+
+# run_pair SECONDS PROGRAM WIRE PLACEMENT 'SERVER WORDS' 'CLIENT WORDS': sets $cores.
+run_pair() {
+    progress "$2 on $3, $4"
+    start_pair "${@:2:4}" "$6 --duration $1"
+    pause 0.6 # until they have met
+    watch_cpus "$(($1 - 1)).4" server client
+    pause 0.6
+    finish client
+    stop server
+}

@@ -1,0 +1,52 @@
+# Turns what summarise.jq made into Markdown.
+def figure:
+  if . == null then ""
+  elif . >= 1e5 then "\(. / 1e4 | round / 100) M"
+  elif . >= 100 then round | tostring
+  elif . >= 10 then . * 10 | round / 10 | tostring
+  else . * 100 | round / 100 | tostring end;
+
+# A list of rows, the heading first. The first $labels columns are text, and the rest figures.
+def table($labels):
+  (transpose | map([(map(length) | max), 3] | max)) as $widths
+  | def line: "| " + (to_entries | map((" " * ($widths[.key] - (.value | length)) // "") as $pad
+                      | if .key < $labels then .value + $pad else $pad + .value end) | join(" | ")) + " |";
+  (.[0] | line),
+  ($widths | to_entries | map("-" * (.value - 1) + if .key < $labels then "-" else ":" end) | line),
+  (.[1:][] | line), "";
+
+def titles: {
+  latency: "Ping-pong, back to back", paced: "Ping-pong at 500 Hz",
+  loaded: "Ping-pong at 1 kHz, beside 1 Gb/s of 1 MiB samples and 10 joins a second",
+  throughput: "Samples a second", frames: "One best-effort sample a frame", bulk: "1 MiB samples",
+  default_latency: "Default settings: ping-pong", default_paced: "Default settings: 500 Hz",
+  default_throughput: "Default settings: samples a second",
+  default_start: "Default settings: from start to the first sample",
+  default_memory: "Default settings: resident memory", idle: "An idle process",
+  fan_out: "A write's cost with many readers", discovery: "Time to discover endpoints",
+  discovery_memory: "Memory to discover endpoints",
+  sweep_latency: "Ping-pong by size", sweep_rate: "Rate by size"};
+
+def extras: [["p99", "p99_us"], ["p99.9", "p999_us"], ["Max", "max_us"], ["Cores", "cores"],
+             ["Load, Mb/s", "load_mbit_per_s"], ["Host stalls a second", "host_stalls_per_s"]];
+
+def section:
+  . as $rows | (extras | map(select(.[1] as $key | $rows | any(.[$key])))) as $extras
+  | [["Program", "Wire", "Setting", "Median, \(.[0].unit)", "Range"] + ($extras | map(.[0]))]
+    + map(. as $row | [.program, .wire, .setting, (.value | figure),
+                       "\(.rounds | min | figure) to \(.rounds | max | figure)"]
+                      + ($extras | map($row[.[1]] | figure)))
+  | table(3);
+
+"# Bora, its floors and its peers", "",
+"\(.machine). Cyclone DDS \(.cyclone), and Fast DDS \(.fastdds). \(.wires)",
+"Each figure is the median of its rounds. Latency is half the round trip. Cores counts both ends.", "",
+"## Targets", "",
+([["Ratio", "Measured", "Target", ""]]
+ + (.ratios | map([.name, (.value | figure), .target, if .met then "met" else "MISSED" end])) | table(1)),
+(.results as $results | titles | to_entries[] | .key as $measure
+ | ($results | map(select(.measure == $measure)) | select(length > 0)) as $rows
+ | "## \(.value)", "",
+   (select($measure | IN("latency", "paced", "loaded", "sweep_latency", "sweep_rate"))
+    | "![\(.value)](\($measure).svg)", ""),
+   ($rows | section))

@@ -1,0 +1,187 @@
+// Fast DDS, with listeners, which save it a second wake-up. The tunings "udp", "shm" and "sharing"
+// choose a transport, give it large buffers, and make a stream's acknowledgements prompt.
+#include "bench/contest/side.h"
+#include "keyed_seqPubSubTypes.h"
+#include "plainPubSubTypes.h"
+
+#include <err.h>
+#include <fastdds/dds/domain/DomainParticipant.hpp>
+#include <fastdds/dds/domain/DomainParticipantFactory.hpp>
+#include <fastdds/dds/publisher/DataWriter.hpp>
+#include <fastdds/dds/publisher/Publisher.hpp>
+#include <fastdds/dds/subscriber/DataReader.hpp>
+#include <fastdds/dds/subscriber/DataReaderListener.hpp>
+#include <fastdds/dds/subscriber/SampleInfo.hpp>
+#include <fastdds/dds/subscriber/Subscriber.hpp>
+#include <fastdds/rtps/transport/UDPv4TransportDescriptor.h>
+#include <fastdds/rtps/transport/shared_mem/SharedMemTransportDescriptor.h>
+
+using namespace eprosima::fastdds::dds;
+namespace transports = eprosima::fastdds::rtps;
+
+namespace
+{
+constexpr uint32_t BUFFER_SIZE = 4 << 20;
+constexpr uint32_t HEARTBEAT_NS = 1000000;
+
+DomainParticipantQos participant_qos;
+DomainParticipant *participant, *visitor;
+Subscriber *subscriber;
+bool shares;
+
+struct Endpoint : DataReaderListener {
+    void on_data_available(DataReader *reader) override;
+
+    DataWriter *writer = nullptr;
+    KeyedSeq written, taken;
+    Plain plain_written, plain_taken;
+} endpoints[SIDE_TOPICS];
+
+void Endpoint::on_data_available(DataReader *reader)
+{
+    auto topic = static_cast<side_topic>(this - endpoints);
+    void *sample = shares ? static_cast<void *>(&plain_taken) : &taken;
+    for (SampleInfo info; reader->take_next_sample(sample, &info) == ReturnCode_t::RETCODE_OK;) {
+        if (info.valid_data && shares)
+            side_heard(topic, plain_taken.seq(), sizeof(Plain));
+        else if (info.valid_data)
+            side_heard(topic, taken.seq(), SIDE_FIXED_SIZE + static_cast<uint32_t>(taken.baggage().size()));
+    }
+}
+
+template <typename T> T require(T result)
+{
+    if (!result)
+        errx(EXIT_FAILURE, "Fast DDS refused a call");
+    return result;
+}
+
+// Turned on, and not left automatic, data sharing refuses an endpoint that cannot have it.
+template <typename Qos> Qos make_qos(side_topic topic)
+{
+    Qos qos;
+    qos.reliability().kind = RELIABLE_RELIABILITY_QOS;
+    qos.reliability().max_blocking_time = {0, SIDE_BLOCKING_NS};
+    qos.durability().kind = VOLATILE_DURABILITY_QOS;
+    qos.history().kind = topic == SIDE_DATA ? KEEP_ALL_HISTORY_QOS : KEEP_LAST_HISTORY_QOS;
+    qos.endpoint().history_memory_policy =
+        eprosima::fastrtps::rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
+    if (shares)
+        qos.data_sharing().on("");
+    else
+        qos.data_sharing().off();
+    return qos;
+}
+
+DomainParticipant *join()
+{
+    auto *joined =
+        require(DomainParticipantFactory::get_instance()->create_participant(0, participant_qos));
+    TypeSupport(shares ? static_cast<TopicDataType *>(new PlainPubSubType) : new KeyedSeqPubSubType)
+        .register_type(joined);
+    return joined;
+}
+
+void leave(DomainParticipant *leaving)
+{
+    if (!leaving)
+        return;
+    leaving->delete_contained_entities();
+    DomainParticipantFactory::get_instance()->delete_participant(leaving);
+}
+
+Topic *make_topic(DomainParticipant *owner, const char *name)
+{
+    return require(owner->create_topic(name, shares ? "Plain" : "KeyedSeq", TOPIC_QOS_DEFAULT));
+}
+} // namespace
+
+void side_open(const char *tuning)
+{
+    std::string name = tuning ? tuning : "";
+    auto &transport = participant_qos.transport();
+    shares = name == "sharing";
+    transport.use_builtin_transports = false;
+    if (name == "udp") {
+        auto udp = std::make_shared<transports::UDPv4TransportDescriptor>();
+        udp->sendBufferSize = udp->receiveBufferSize = BUFFER_SIZE;
+        if (const char *interface = getenv("CONTEST_ADDRESS"))
+            udp->interfaceWhiteList.emplace_back(interface);
+        transport.user_transports.push_back(udp);
+    } else if (name == "shm" || shares) {
+        auto shm = std::make_shared<transports::SharedMemTransportDescriptor>();
+        shm->segment_size(4 * BUFFER_SIZE);
+        transport.user_transports.push_back(shm);
+    } else {
+        errx(EXIT_FAILURE, "give a --tuning: udp, shm or sharing");
+    }
+    participant = join();
+    subscriber = require(participant->create_subscriber(SUBSCRIBER_QOS_DEFAULT));
+}
+
+void side_add_writer(enum side_topic topic, uint32_t size)
+{
+    if (shares && size != sizeof(Plain))
+        errx(EXIT_FAILURE, "data sharing has samples of %zu bytes", sizeof(Plain));
+    endpoints[topic].written.baggage().resize(size - SIDE_FIXED_SIZE, SIDE_BAGGAGE_FILL);
+    auto qos = make_qos<DataWriterQos>(topic);
+    if (topic == SIDE_DATA) {
+        qos.reliable_writer_qos().times.heartbeatPeriod = {0, HEARTBEAT_NS};
+        qos.reliable_writer_qos().times.nackResponseDelay = {0, 0};
+    }
+    endpoints[topic].writer =
+        require(participant->create_publisher(PUBLISHER_QOS_DEFAULT)
+                    ->create_datawriter(make_topic(participant, side_topic_names[topic]), qos));
+}
+
+void side_add_reader(enum side_topic topic, bool waits)
+{
+    if (waits)
+        errx(EXIT_FAILURE, "this contestant has only listeners");
+    auto qos = make_qos<DataReaderQos>(topic);
+    if (topic == SIDE_DATA)
+ qos.reliable_reader_qos().times.heartbeatResponseDelay = {0, 0};
+    require(subscriber->create_datareader(make_topic(participant, side_topic_names[topic]), qos,
+                                          &endpoints[topic]));
+}
+
+bool side_is_matched(enum side_topic writer)
+{
+    PublicationMatchedStatus status;
+    endpoints[writer].writer->get_publication_matched_status(status);
+    return status.current_count;
+}
+
+bool side_write(enum side_topic topic, uint32_t seq)
+{
+    Endpoint &endpoint = endpoints[topic];
+    endpoint.written.seq(seq);
+    endpoint.plain_written.seq(seq);
+    return endpoint.writer->write(shares ? static_cast<void *>(&endpoint.plain_written) : &endpoint.written);
+}
+
+// It holds nothing back.
+void side_flush(enum side_topic)
+{
+}
+
+// No reader waits.
+void side_wait(int64_t)
+{
+}
+
+void side_replace_visitor(void)
+{
+    leave(visitor);
+    visitor = join();
+    Topic *topic = make_topic(visitor, "Visits");
+    require(visitor->create_publisher(PUBLISHER_QOS_DEFAULT)->create_datawriter(topic, DATAWRITER_QOS_DEFAULT));
+    require(visitor->create_subscriber(SUBSCRIBER_QOS_DEFAULT)->create_datareader(topic, DATAREADER_QOS_DEFAULT));
+}
+
+void side_close(void)
+{
+    subscriber->delete_contained_entities(); // first, since its listeners write
+    leave(visitor);
+    leave(participant);
+}
