@@ -16,9 +16,19 @@ die() {
     exit 1
 }
 
+# apt_get ARGUMENT...: as root.
+apt_get() {
+    local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@")
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get $*"
+        command=(sudo "${command[@]}")
+    fi
+    "${command[@]}"
+}
+
 # install_packages LIST...: installs those of the listed Debian packages that are missing.
 install_packages() {
-    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    local package missing=()
     command -v dpkg-query >/dev/null || die "this needs Debian; elsewhere, use meson directly"
     while read -r package; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
@@ -27,12 +37,9 @@ install_packages() {
     ((${#missing[@]})) || return 0
 
     heading "Installing ${missing[*]}"
-    if ((EUID != 0)); then
-        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
-        apt=(sudo "${apt[@]}")
-    fi
-    "${apt[@]}" update
-    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+    ((EUID == 0)) || command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    apt_get update
+    apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # quietly COMMAND...: shows its output only if it fails.

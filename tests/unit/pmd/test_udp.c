@@ -36,6 +36,28 @@ static void join(struct bora_port *port)
     cr_assert_eq(port->ops->join(port, group, &port_error), 0, "%s", port_error.text);
 }
 
+Test(udp, each_datagram_has_its_own_dscp)
+{
+    static const uint8_t marks[] = {46, 0, 63};
+    struct bora_address other = {LOOPBACK, PEER_PORT};
+    struct bora_queue *queue = port_open("udp:lo", 1, OWN_PORT)->queues[0];
+    int fd = socket_open(other);
+    cr_assert_eq(setsockopt(fd, IPPROTO_IP, IP_RECVTOS, &(int){1}, sizeof(int)), 0);
+    struct bora_frame frames[sizeof marks];
+    for (size_t i = 0; i < sizeof marks; i++) {
+        frames[i] =
+            (struct bora_frame){.to = other, .from_port = OWN_PORT, .dscp = marks[i], .size = 8};
+        cr_assert(queue->ops->reserve(queue, &frames[i]));
+    }
+    cr_assert_eq(queue->ops->send(queue, frames, sizeof marks, 0), sizeof marks);
+    for (size_t i = 0; i < sizeof marks; i++) {
+        struct cmsghdr control[2];
+        struct msghdr message = {.msg_control = control, .msg_controllen = sizeof control};
+        STEP_UNTIL(recvmsg(fd, &message, MSG_DONTWAIT) >= 0);
+        cr_expect(control->cmsg_type == IP_TOS && *CMSG_DATA(control) == marks[i] << 2);
+    }
+}
+
 Test(udp, carries_every_size_from_every_queue_without_an_eal)
 {
     static uint8_t payload[65507];

@@ -1,0 +1,20 @@
+spray = executable('spray', 'spray.c', '../unit/pmd/sandbox.c', '../unit/pmd/tsan.c',
+  dependencies: test_support, export_dynamic: true)
+foreach name : ['2', '4', 'bell']
+  test('nic-spray-' + name, spray, args: name, suite: ['unit', 'threads'], timeout: 120)
+endforeach
+
+test('nic-machine', executable('machine-test', 'test_machine.c', '../unit/pmd/main.c',
+                               '../unit/pmd/sandbox.c', dependencies: [test_support, criterion]),
+     args: '--jobs=1', suite: 'unit')
+
+if get_option('b_sanitize') == 'none'
+  mirror = executable('mirror', 'mirror.c', bora_idl_generator.process(keyed_seq_idl),
+                      dependencies: bora_inside_dep)
+  caller = executable('caller', 'caller.c', idlc_generator.process(keyed_seq_idl),
+                      include_directories: root_include,
+                      dependencies: dependency('CycloneDDS', include_type: 'system'))
+  # It takes longest, so it starts first.
+  test('nic-pci', files('pci.sh')[0], suite: 'nic', priority: 10, timeout: 600,
+       args: [meson.project_build_root() / '../build-kernel', mirror, caller])
+endif
