@@ -4,6 +4,7 @@
 #include <ifaddrs.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
+#include <net/if_arp.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,9 +33,25 @@ uint32_t bora_interface_mtu(unsigned index)
     return query(index, SIOCGIFMTU, &request) ? (uint32_t)request.ifr_mtu : 0;
 }
 
+bool bora_interface_is_ethernet(unsigned index)
+{
+    struct ifreq request = {0};
+    return query(index, SIOCGIFHWADDR, &request) && request.ifr_hwaddr.sa_family == ARPHRD_ETHER;
+}
+
 static bool ask_driver(unsigned index, void *command)
 {
     return query(index, SIOCETHTOOL, &(struct ifreq){.ifr_data = command});
+}
+
+struct bora_interface_queues bora_interface_queues(unsigned index)
+{
+    struct ethtool_channels channels = {.cmd = ETHTOOL_GCHANNELS};
+    if (!ask_driver(index, &channels) || !(channels.rx_count + channels.combined_count))
+        return (struct bora_interface_queues){1, 1, 0};
+    return (struct bora_interface_queues){channels.rx_count + channels.combined_count,
+                                          channels.tx_count + channels.combined_count,
+                                          channels.combined_count};
 }
 
 uint64_t bora_interface_speed(unsigned index)

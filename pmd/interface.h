@@ -25,6 +25,17 @@ bool bora_interface_is_running(unsigned index);
 /* 0 if the interface does not exist. */
 uint32_t bora_interface_mtu(unsigned index);
 
+bool bora_interface_is_ethernet(unsigned index);
+
+/* The first two include the combined ones. A driver that does not say has one each way. */
+struct bora_interface_queues {
+    unsigned receive;
+    unsigned transmit;
+    unsigned combined;
+};
+
+struct bora_interface_queues bora_interface_queues(unsigned index);
+
 /* In bits per second; 0 if it is unknown or the link is virtual. Some drivers take milliseconds to
  * answer, so ask only when the link comes up. */
 uint64_t bora_interface_speed(unsigned index);

@@ -34,8 +34,18 @@ pmd_sources = files(
   'pool.c',
   'port.c',
   'section.c',
+  'share/attachment.c',
+  'share/bindings.c',
+  'share/claims.c',
+  'share/guest.c',
+  'share/guest_queue.c',
+  'share/guests.c',
+  'share/owner.c',
+  'share/owner_queue.c',
+  'share/protocol.c',
   'shm/link.c',
   'shm/neighbours.c',
+  'shm/parcel.c',
   'shm/port.c',
   'shm/queue.c',
   'shm/rendezvous.c',
@@ -48,7 +58,10 @@ pmd_sources = files(
   'udp_socket.c',
 )
 # What the fuzzer for shared memory is built from.
-shm_data_path_sources = files('error.c', 'memory.c', 'pool.c', 'shm/link.c', 'shm/queue.c',
-                              'shm/ring.c', 'shm/segment.c')
-pmd_deps = [dpdk, threads, dependency('numa'), dependency('libbpf', include_type: 'system'),
-            dependency('libxdp', include_type: 'system')]
+shm_data_path_sources = files('error.c', 'memory.c', 'pool.c', 'shm/link.c', 'shm/parcel.c',
+                              'shm/queue.c', 'shm/ring.c', 'shm/segment.c')
+libbpf = dependency('libbpf', include_type: 'system')
+pmd_deps = [dpdk, threads, dependency('numa'), libbpf, dependency('libxdp', include_type: 'system'),
+            dependency('libmnl', include_type: 'system')]
+
+subdir('xdp')

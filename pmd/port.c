@@ -2,8 +2,11 @@
 
 #include "pmd/bundle.h"
 #include "pmd/dpdk/ethdev.h"
+#include "pmd/share/guest.h"
+#include "pmd/share/owner.h"
 #include "pmd/shm/port.h"
 #include "pmd/udp.h"
+#include "pmd/xdp/port.h"
 
 #include <errno.h>
 
@@ -13,13 +16,16 @@ static int open_spec(const struct bora_spec *spec, const struct bora_port_config
     if (config->queue_count < 1 || config->queue_count > BORA_MAX_QUEUES)
         return bora_fail(error, -EINVAL, "a port has 1 to %d queues, not %u", BORA_MAX_QUEUES,
                          config->queue_count);
-    if (spec->kind == BORA_SPEC_XDP || *spec->share)
-        return bora_fail(error, -ENOTSUP, "not built yet");
+    if (spec->kind == BORA_SPEC_VIA)
+        return bora_guest_open(spec, config, port, error);
     if (spec->kind == BORA_SPEC_UDP)
         return bora_udp_open(spec, config, port, error);
     if (spec->kind == BORA_SPEC_SHM)
         return bora_shm_open(spec, config, port, error);
-    return bora_ethdev_open(spec, config, port, error);
+    struct bora_port *inner;
+    int result = (spec->kind == BORA_SPEC_XDP ? bora_xdp_open : bora_ethdev_open)(
+        spec, config, *spec->share ? &inner : port, error);
+    return result == 0 && *spec->share ? bora_owner_open(spec, inner, port, error) : result;
 }
 
 /* Returns the new member, or NULL with `result` set. */

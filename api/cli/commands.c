@@ -9,9 +9,10 @@ extern const struct cli_command cli_type;
 extern const struct cli_command cli_top;
 extern const struct cli_command cli_capture;
 extern const struct cli_command cli_doctor;
+extern const struct cli_command cli_serve;
 extern const struct cli_command cli_help;
 
 const struct cli_command *const cli_commands[] = {
-    &cli_ls,  &cli_why,     &cli_echo,   &cli_pub,  &cli_hz, &cli_type,
-    &cli_top, &cli_capture, &cli_doctor, &cli_help, NULL,
+    &cli_ls,  &cli_why,     &cli_echo,   &cli_pub,   &cli_hz,   &cli_type,
+    &cli_top, &cli_capture, &cli_doctor, &cli_serve, &cli_help, NULL,
 };

@@ -26,6 +26,7 @@ cli_sources = files(
   'sample_encode.c',
   'sample_print.c',
   'sample_value.c',
+  'serve.c',
   'snapshots.c',
   'stop.c',
   'subscription.c',

@@ -247,9 +247,9 @@ uint64_t bora_runtime_port_counter(const struct bora_runtime *runtime, enum bora
 {
     uint64_t sum = 0;
     for (unsigned i = 0; i < runtime->worker_count; i++) {
-        sum += bora_counter_read(&runtime->port->queues[i]->counters[id]);
+        sum += bora_queue_counter(runtime->port->queues[i], id);
         for (unsigned member = 0; member < runtime->port->member_count; member++)
-            sum += bora_counter_read(&runtime->port->members[member]->queues[i]->counters[id]);
+            sum += bora_queue_counter(runtime->port->members[member]->queues[i], id);
     }
     return sum;
 }

@@ -24,7 +24,9 @@ struct xsk {
 
 struct af_xdp {
     unsigned count;
-    struct xsk sockets[BORA_MAX_QUEUES];
+    struct xsk sockets[BORA_MAX_QUEUES]; /* by queue */
+    unsigned known_count;
+    struct xsk known[RTE_MAX_ETHPORTS * BORA_MAX_QUEUES]; /* the process's, as last seen */
 };
 
 /* 0 unless the descriptor is an AF_XDP socket. */
@@ -56,6 +58,20 @@ static unsigned find_sockets(struct xsk *found, unsigned room, const struct xsk 
     }
     closedir(descriptors);
     return count;
+}
+
+static void find_next_socket(struct af_xdp *xdp)
+{
+    xdp->count += find_sockets(&xdp->sockets[xdp->count], xdp->count < BORA_MAX_QUEUES, xdp->known,
+                               xdp->known_count);
+    xdp->known_count = find_sockets(xdp->known, RTE_DIM(xdp->known), NULL, 0);
+}
+
+static void queue_ready(struct bora_device *device, uint16_t index)
+{
+    struct af_xdp *xdp = device->driver_state;
+    find_next_socket(xdp);
+    device->queues[index].fd = xdp->count == index + 1u ? xdp->sockets[index].fd : -1;
 }
 
 /* DPDK 22.11 leaves the sockets open, and the interface's queues taken with them. */
@@ -125,14 +141,14 @@ static int create_device(struct bora_device *device, const struct bora_spec *spe
                          const char *arguments, bool *busy, struct bora_error *error)
 {
     struct af_xdp *xdp = device->driver_state;
-    struct xsk before[RTE_MAX_ETHPORTS * BORA_MAX_QUEUES];
-    unsigned known = find_sockets(before, RTE_DIM(before), NULL, 0);
+    xdp->known_count = find_sockets(xdp->known, RTE_DIM(xdp->known), NULL, 0);
     int result = bora_device_probe(device, spec->target, arguments, error);
     errno = 0;
     if (result == 0)
         result = bora_device_configure(device, spec, error);
     *busy = result < 0 && errno == EBUSY;
-    xdp->count = find_sockets(xdp->sockets, device->queue_count, before, known);
+    if (result < 0)
+        find_next_socket(xdp); /* of the queue that failed */
     return result < 0 ? result : bora_device_start(device, error);
 }
 
@@ -156,11 +172,8 @@ static int open_af_xdp(struct bora_device *device, const struct bora_spec *spec,
     for (unsigned tries = 0; tries < BUSY_TRIES; tries++) {
         bool busy;
         result = create_device(device, spec, arguments, &busy, error);
-        if (!busy) {
-            if (xdp->count == 1 && device->queue_count == 1)
-                device->queues[0].fd = xdp->sockets[0].fd;
+        if (!busy)
             return result;
-        }
         remove_device(device);
         usleep(BUSY_WAIT_US);
     }
@@ -190,5 +203,6 @@ static void close_af_xdp(struct bora_device *device)
 const struct bora_driver bora_driver_af_xdp = {.held_mbufs = FILL_RING + TX_AND_COMPLETION_RINGS,
                                                .page_each = true,
                                                .open = open_af_xdp,
+                                               .queue_ready = queue_ready,
                                                .maintain = maintain,
                                                .close = close_af_xdp};

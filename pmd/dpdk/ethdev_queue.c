@@ -73,13 +73,7 @@ deliver(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total
             continue;
         }
         struct bora_datagram *datagram = &datagrams[received];
-        datagram->buffer = bora_mbuf_buffer(mbuf);
-        /* Relaxed: no other thread knows of the buffer yet. */
-        atomic_store_explicit(&datagram->buffer->references, 1, memory_order_relaxed);
-        queue->lent++;
-        datagram->supply = queue->lent <= BORA_ETHDEV_LENT_PLENTY   ? BORA_SUPPLY_PLENTY
-                           : queue->lent <= BORA_ETHDEV_LENT_SCARCE ? BORA_SUPPLY_SCARCE
-                                                                    : BORA_SUPPLY_RESERVE;
+        bora_ethdev_lend(mbuf, ++queue->lent, datagram);
         bool verified = nic && bora_offload_receive(queue->device, mbuf);
         received += bora_lane_input(queue->lane, rte_pktmbuf_mtod(mbuf, const uint8_t *),
                                     mbuf->data_len, verified, datagram, now);

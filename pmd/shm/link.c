@@ -1,29 +1,13 @@
 #include "pmd/shm/link.h"
 
+#include "pmd/shm/parcel.h"
+
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #define FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
-
-/* An offer with its segment. The kernel closes any descriptors that there is no room for. */
-struct message {
-    struct bora_shm_offer offer;
-    struct iovec part;
-    struct msghdr header;
-    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-};
-
-static void prepare(struct message *message)
-{
-    *message = (struct message){.part = {&message->offer, sizeof message->offer},
-                                .header = {.msg_iov = &message->part,
-                                           .msg_iovlen = 1,
-                                           .msg_control = message->control,
-                                           .msg_controllen = CMSG_LEN(sizeof(int))}};
-}
 
 static int explain(ssize_t result, const char *action, struct bora_error *error)
 {
@@ -43,14 +27,7 @@ static int offer(struct bora_shm_link *link, const struct bora_shm_offer *own,
     for (unsigned i = 0; i < own->rings; i++)
         bora_ring_writer_init(&link->writers[i], bora_segment_ring(&link->out, i), own->chunks);
 
-    struct message message;
-    prepare(&message);
-    message.offer = *own;
-    struct cmsghdr rights = {
-        .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(message.control, &rights, sizeof rights);
-    memcpy(message.control + CMSG_LEN(0), &fd, sizeof fd);
-    ssize_t sent = sendmsg(link->fd, &message.header, FLAGS);
+    ssize_t sent = bora_parcel_send(link->fd, own, sizeof *own, fd);
     int result = sent > 0 ? BORA_SHM_WAITING : explain(sent, "offer shared memory", error);
     close(fd);
     return result;
@@ -65,18 +42,13 @@ int bora_shm_link_open(struct bora_shm_link *link, int fd, bool dialled,
 
 static int hear_offer(struct bora_shm_link *link, struct bora_error *error)
 {
-    struct message message;
-    prepare(&message);
-    ssize_t size = recvmsg(link->fd, &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    int fd;
+    ssize_t size = bora_parcel_receive(link->fd, &link->peer, sizeof link->peer, &fd);
     if (size <= 0)
         return size < 0 && errno == EAGAIN ? BORA_SHM_WAITING : explain(size, "hear it", error);
-    const struct cmsghdr *rights = CMSG_FIRSTHDR(&message.header);
-    int fd = -1;
-    if (!rights || rights->cmsg_type != SCM_RIGHTS || rights->cmsg_len != CMSG_LEN(sizeof fd))
+    if (fd < 0)
         return bora_fail(error, -EPROTO, "its shared memory did not arrive; check 'ulimit -n'");
-    memcpy(&fd, CMSG_DATA(rights), sizeof fd);
-    link->peer = message.offer;
-    int result = size == sizeof message.offer
+    int result = size == sizeof link->peer
                      ? bora_segment_join(&link->in, fd, link->peer.rings, link->peer.chunks, error)
                      : bora_fail(error, -EPROTO, "its offer is cut short");
     close(fd);

@@ -9,11 +9,6 @@
 #include <sys/epoll.h>
 #include <sys/random.h>
 
-#define DEFAULT_MEGABYTES 4
-#define CHUNKS_PER_MEGABYTE 16
-
-_Static_assert(BORA_SPEC_MAX_RING *CHUNKS_PER_MEGABYTE <= BORA_RING_MAX_CHUNKS, "it must fit");
-
 struct shm_port {
     struct bora_port base;
     uint32_t *users; /* by UDP port: binds and joins */
@@ -92,14 +87,12 @@ static int set_up(struct shm_port *port, const struct bora_spec *spec, unsigned 
                   struct bora_error *error)
 {
     struct bora_neighbours *neighbours = &port->neighbours;
-    unsigned megabytes = spec->ring_megabytes ? spec->ring_megabytes : DEFAULT_MEGABYTES;
-    *neighbours =
-        (struct bora_neighbours){.port = &port->base,
-                                 .shared = &port->shared,
-                                 .own.rings = (uint16_t)queue_count,
-                                 .own.chunks = (uint16_t)(megabytes * CHUNKS_PER_MEGABYTE),
-                                 .fd = epoll_create1(EPOLL_CLOEXEC),
-                                 .listener = -1};
+    *neighbours = (struct bora_neighbours){.port = &port->base,
+                                           .shared = &port->shared,
+                                           .own.rings = (uint16_t)queue_count,
+                                           .own.chunks = bora_segment_chunks(spec->ring_megabytes),
+                                           .fd = epoll_create1(EPOLL_CLOEXEC),
+                                           .listener = -1};
     if (neighbours->fd < 0 ||
         getentropy(&neighbours->own.instance, sizeof neighbours->own.instance) < 0 ||
         !(port->users = calloc(UINT16_MAX + 1, sizeof *port->users)))

@@ -35,11 +35,28 @@ static bool find_group(const char *text, id_t *id)
     return found;
 }
 
-int bora_circle_init(struct bora_circle *circle, const char *group, struct bora_error *error)
+static int choose_members(struct bora_circle *circle, const char *group, struct bora_error *error)
 {
     *circle = (struct bora_circle){.by_group = *group, .id = geteuid()};
     if (*group && !find_group(group, &circle->id))
         return bora_fail(error, -ENOENT, "there is no group '%s'", group);
+    return 0;
+}
+
+int bora_circle_init_open(struct bora_circle *circle, const char *purpose, const char *group,
+                          struct bora_error *error)
+{
+    int result = choose_members(circle, group, error);
+    circle->open = true;
+    snprintf(circle->prefix, sizeof circle->prefix, "bora/%d/%s", VERSION, purpose);
+    return result;
+}
+
+int bora_circle_init(struct bora_circle *circle, const char *group, struct bora_error *error)
+{
+    int result = choose_members(circle, group, error);
+    if (result < 0)
+        return result;
     if (*group && circle->id != getegid() && !group_member(circle->id))
         return bora_fail(error, -EACCES, "this process is not in the group '%s'", group);
     /* Nothing is kept there, but a container with its own has chosen not to share memory. */
@@ -92,6 +109,12 @@ static bool is_inside(const struct bora_circle *circle, int fd)
                             : peer.uid == circle->id;
 }
 
+bool bora_circle_trusts(const struct bora_circle *circle, int fd)
+{
+    return is_inside(&(struct bora_circle){.admits_root = true, .id = geteuid()}, fd) ||
+           is_inside(circle, fd);
+}
+
 pid_t bora_circle_pid(int fd)
 {
     struct ucred peer;
@@ -131,7 +154,7 @@ int bora_circle_dial(const struct bora_circle *circle, const char *name)
     int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
     if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0)
         return give_up(fd, errno);
-    return is_inside(circle, fd) ? fd : give_up(fd, ECONNREFUSED);
+    return circle->open || is_inside(circle, fd) ? fd : give_up(fd, ECONNREFUSED);
 }
 
 int bora_circle_accept(const struct bora_circle *circle, int listener)
@@ -139,5 +162,5 @@ int bora_circle_accept(const struct bora_circle *circle, int listener)
     int fd = accept4(listener, NULL, NULL, FLAGS);
     if (fd < 0)
         return -errno;
-    return is_inside(circle, fd) ? fd : give_up(fd, ECONNREFUSED);
+    return circle->open || is_inside(circle, fd) ? fd : give_up(fd, ECONNREFUSED);
 }

@@ -13,11 +13,19 @@ struct bora_circle {
     char prefix[64];
     bool by_group;
     bool admits_root; /* as well */
+    bool open;        /* anybody may meet, and each end then decides whom it trusts */
     id_t id;
 };
 
 /* `group` is a name or a number, or empty for the user alone. */
 int bora_circle_init(struct bora_circle *circle, const char *group, struct bora_error *error);
+
+/* An open circle, of the whole network namespace. `purpose` keeps its names apart from others'. */
+int bora_circle_init_open(struct bora_circle *circle, const char *purpose, const char *group,
+                          struct bora_error *error);
+
+/* Whether the other end is root, this user, or in the circle's group. */
+bool bora_circle_trusts(const struct bora_circle *circle, int fd);
 
 /* These return a non-blocking descriptor or a negative errno. */
 

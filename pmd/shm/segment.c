@@ -1,5 +1,7 @@
 #include "pmd/shm/segment.h"
 
+#include "pmd/spec.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -7,6 +9,16 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+#define DEFAULT_MEGABYTES 4
+#define CHUNKS_PER_MEGABYTE 16
+
+_Static_assert(BORA_SPEC_MAX_RING *CHUNKS_PER_MEGABYTE <= BORA_RING_MAX_CHUNKS, "it must fit");
+
+uint16_t bora_segment_chunks(uint32_t megabytes)
+{
+    return (uint16_t)((megabytes ? megabytes : DEFAULT_MEGABYTES) * CHUNKS_PER_MEGABYTE);
+}
 
 static size_t size_of(unsigned rings, unsigned chunks)
 {
@@ -50,6 +62,11 @@ int bora_segment_join(struct bora_segment *segment, int fd, unsigned rings, unsi
         fstatfs(fd, &system) < 0 || system.f_type != TMPFS_MAGIC)
         return bora_fail(error, -EPROTO, "its shared memory is unsealed, or of the wrong size");
     return map(segment, fd, rings, chunks, error);
+}
+
+void bora_segment_populate(const struct bora_segment *segment)
+{
+    madvise(segment->memory, size_of(segment->rings, segment->chunks), MADV_POPULATE_WRITE);
 }
 
 void bora_segment_leave(struct bora_segment *segment)

@@ -10,6 +10,9 @@ struct bora_segment {
     unsigned chunks; /* in each */
 };
 
+/* How many chunks a spec's ring= asks for; 0 megabytes means the default. */
+uint16_t bora_segment_chunks(uint32_t megabytes);
+
 /* Returns a descriptor for the other process, which the caller closes, or a negative errno. */
 int bora_segment_create(struct bora_segment *segment, unsigned rings, unsigned chunks,
                         struct bora_error *error);
@@ -18,6 +21,9 @@ int bora_segment_create(struct bora_segment *segment, unsigned rings, unsigned c
  * it is said to be, or could shrink. */
 int bora_segment_join(struct bora_segment *segment, int fd, unsigned rings, unsigned chunks,
                       struct bora_error *error);
+
+/* Makes all of it resident, so that no worker faults on it. It is only advice. */
+void bora_segment_populate(const struct bora_segment *segment);
 
 /* Accepts a zeroed one. */
 void bora_segment_leave(struct bora_segment *segment);

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the interop tests share. Each is run as `TEST.sh CASE [udp|af_xdp] [cyclone|fastdds]`, with
+# What the interop tests share. Each is run as `TEST.sh CASE [udp|af_xdp|xdp] [cyclone|fastdds]`, with
 # BORA_BUILD naming the build directory, and calls run_case last. It may set $network to a function
 # to use in place of add_pair.
 # shellcheck source=tests/interop/lib.sh
@@ -13,7 +13,7 @@ perf=${BORA_BUILD:?}/bench/perf/bora-perf
 vendor=${3:-} from='' to=''
 
 run_case() {
-    if [[ ${2:-} == af_xdp ]]; then
+    if [[ ${2:-} == *xdp ]]; then
         isolate_as_root "$@"
     else
         isolate "$@"
@@ -36,6 +36,16 @@ peer() {
             "$program" "${@:3}"
     fi
     await_line "$1" '^ready'
+}
+
+# cyclone_group ADDRESS [TOPIC]: the configuration that docs/reliability.md gives.
+cyclone_group() {
+    echo "<Partitioning>
+        <NetworkPartitions><NetworkPartition Name=\"bulk\" Address=\"$1\"/></NetworkPartitions>
+        <PartitionMappings>
+          <PartitionMapping DCPSPartitionTopic=\"*.${2:-Interop}\" NetworkPartition=\"bulk\"/>
+        </PartitionMappings>
+      </Partitioning>"
 }
 
 # both_ways FUNCTION ARGUMENT...: calls it with $from and $to naming who writes and who reads.

@@ -118,7 +118,7 @@ test_link_flaps() {
         began=$SECONDS
         await has_frames announcements 4
         ((SECONDS - began < 5)) || fail "the link came up, and Bora did not announce itself"
-        if [[ $port != udp:* ]]; then # where they are the kernel's business
+        if [[ $port == vdev:* ]]; then # elsewhere they are the kernel's business
             await has_frames arp
             await has_frames igmp
         fi
@@ -169,16 +169,6 @@ test_dead_addresses() {
     [[ $(HOME=$work tshark -n -r "$work/capture.pcapng" -Y 'ip.src == 192.0.2.2' -T fields \
         -e rtps.locator.ipv4 2>/dev/null) == *198.51.100.1,192.0.2.99,192.0.2.2* ]] ||
         fail "$vendor did not list the dead addresses first"
-}
-
-# cyclone_group ADDRESS: the configuration that docs/reliability.md gives.
-cyclone_group() {
-    echo "<Partitioning>
-        <NetworkPartitions><NetworkPartition Name=\"bulk\" Address=\"$1\"/></NetworkPartitions>
-        <PartitionMappings>
-          <PartitionMapping DCPSPartitionTopic=\"*.Interop\" NetworkPartition=\"bulk\"/>
-        </PartitionMappings>
-      </Partitioning>"
 }
 
 # two_readers WRITER_OPTION...: on hosts of their own, for a writer of large samples that is there first.

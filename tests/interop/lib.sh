@@ -123,7 +123,7 @@ add_address() {
     on "$1" ip route add 224.0.0.0/4 dev eth0
 }
 
-# add_pair [udp|af_xdp]: hosts a (192.0.2.1) and b (192.0.2.2), linked by their eth0. Sets $port to
+# add_pair [udp|af_xdp|xdp]: hosts a (192.0.2.1) and b (192.0.2.2), linked by their eth0. Sets $port to
 # the spec for Bora on a.
 add_pair() {
     add_host a
@@ -138,12 +138,12 @@ set_port() {
     if [[ $1 == af_xdp ]]; then
         port=vdev:net_af_xdp0,iface=eth0,ip=192.0.2.1/24
     else
-        port=udp:eth0
+        port=$1:eth0
         add_address a 192.0.2.1
     fi
 }
 
-# add_switch udp|af_xdp [HOST]...: as add_pair, but through a bridge here, with more hosts from
+# add_switch udp|af_xdp|xdp [HOST]...: as add_pair, but through a bridge here, with more hosts from
 # 192.0.2.3 on. The bridge's ports are called to-HOST, and it floods multicast.
 add_switch() {
     local host number=0

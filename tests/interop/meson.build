@@ -21,6 +21,8 @@ foreach port : ['udp', 'af_xdp']
   endforeach
 endforeach
 
+interop_cases += [['ddsperf', 'flood', 'xdp'], ['peers', 'reliable', 'xdp', 'fastdds']]
+
 foreach peer : ['cyclone', 'fastdds']
   interop_cases += [['faults', 'loss', 'udp', peer], ['faults', 'loss', 'af_xdp', peer],
                     ['faults', 'expiry', 'udp', peer]]
@@ -42,7 +44,7 @@ foreach words : interop_cases
   # These mostly wait, so the sanitizer builds, which run `interop`, leave them out.
   suite = words[1] in ['expiry', 'snooping', 'link_flaps'] ? 'faults' : 'interop'
   test('-'.join(words), files(words[0] + '.sh')[0], args: arguments, env: interop_env,
-       depends: interop_programs, suite: 'af_xdp' in words ? [suite, 'root'] : suite,
+       depends: interop_programs, suite: 'af_xdp' in words or 'xdp' in words ? [suite, 'root'] : suite,
        timeout: 300)
 endforeach
 

@@ -6,16 +6,18 @@ test('pmd-net', pmd_net_test, suite: 'unit', timeout: 120)
 
 pmd_port_test = executable('pmd-port-test',
   'frames.c', 'main.c', 'ports.c', 'sandbox.c', 'test_af_xdp.c', 'test_memif.c', 'test_spec.c', 'test_udp.c',
-  'test_vdev.c',
+  'test_share.c', 'test_vdev.c', 'test_xdp.c',
   c_args: '-DFLOOR_PROGRAM="@0@"'.format(bora_floor.full_path()),
   dependencies: [pmd_only, criterion])
-foreach name : ['spec', 'udp', 'memif', 'vdev']
+foreach name : ['spec', 'udp', 'memif', 'vdev', 'share']
   test('pmd-' + name, pmd_port_test, args: ['--jobs=1', '--filter', name + '/*'],
        depends: bora_floor, suite: 'unit', timeout: 180)
 endforeach
-test('pmd-af_xdp', files('../../interop/as_root.sh')[0],
-     args: [pmd_port_test, '--jobs=1', '--filter', 'af_xdp/*'],
-     depends: bora_floor, suite: ['unit', 'root'], timeout: 180)
+foreach name : ['af_xdp', 'xdp']
+  test('pmd-' + name, files('../../interop/as_root.sh')[0],
+       args: [pmd_port_test, '--jobs=1', '--filter', name + '/*'],
+       depends: bora_floor, suite: ['unit', 'root'], timeout: 180)
+endforeach
 
 pmd_echo = executable('pmd-echo', 'echo.c', 'tsan.c', dependencies: pmd_only, export_dynamic: true)
 pmd_threads_test = executable('pmd-threads-test', 'sandbox.c', 'threads.c', 'tsan.c',

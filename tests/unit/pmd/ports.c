@@ -4,7 +4,7 @@
 
 #include <sched.h>
 
-#define MOST_PORTS 4
+#define MOST_PORTS 6
 #define INBOX 4096
 
 struct bora_error port_error;
@@ -12,6 +12,7 @@ struct bora_error port_error;
 static struct entry {
     struct bora_port *port;
     uint16_t udp_port;
+    bool paused;
     unsigned first, end;
     struct bora_datagram inbox[INBOX];
 } entries[MOST_PORTS];
@@ -31,6 +32,7 @@ struct bora_port *port_open(const char *spec, unsigned queue_count, uint16_t udp
     cr_assert_eq(bora_port_open(&config, &entry->port, &port_error), 0, "%s", port_error.text);
     cr_assert_eq(entry->port->ops->bind(entry->port, udp_port, &port_error), 0);
     entry->udp_port = udp_port;
+    entry->paused = false;
     entry->first = entry->end = 0;
     return entry->port;
 }
@@ -39,6 +41,11 @@ void port_close(struct bora_port *port)
 {
     entry_of(port)->port = NULL;
     port->ops->close(port);
+}
+
+void port_pause(struct bora_port *port, bool paused)
+{
+    entry_of(port)->paused = paused;
 }
 
 void port_expect_refusal(const char *spec, unsigned queue_count, int code, const char *words)
@@ -54,7 +61,7 @@ void ports_step(void)
 {
     for (struct entry *entry = entries; entry < entries + MOST_PORTS; entry++) {
         struct bora_port *port = entry->port;
-        if (!port)
+        if (!port || entry->paused)
             continue;
         port->ops->maintain(port, clock_ns());
         for (unsigned i = 0; i < port->queue_count; i++) {

@@ -13,6 +13,9 @@ extern struct bora_error port_error;
 struct bora_port *port_open(const char *spec, unsigned queue_count, uint16_t udp_port);
 void port_close(struct bora_port *port);
 
+/* ports_step() leaves a paused port alone, as if its process were stopped. */
+void port_pause(struct bora_port *port, bool paused);
+
 /* The open must fail with that code and one line that contains `words`. */
 void port_expect_refusal(const char *spec, unsigned queue_count, int code, const char *words);
 

@@ -70,7 +70,7 @@ Test(spec, bad_ones_get_one_line_that_names_the_cause)
         {"shm,ip=192.0.2.1/24", -EINVAL, "it takes group, ring"},
         {"shm,group=no-such-group", -ENOENT, "no group 'no-such-group'"},
         {"shm,group=54321", -EACCES, "not in the group"},
-        {"xdp:eth0", -ENOTSUP, "not built yet"},
+        {"xdp:bare", -EADDRNOTAVAIL, "no IPv4 address"},
         {"via:a/b", -EINVAL, "letters, digits"},
         {"via:a,share=b", -EINVAL, "it takes group, wait"},
         {"xdp:eth0,share=", -EINVAL, "letters, digits"},

@@ -1,0 +1,36 @@
+/* A guest's connection to one owner, from dialling to hanging up. No step waits. Control only. */
+#pragma once
+
+#include "pmd/share/protocol.h"
+#include "pmd/shm/link.h"
+#include "pmd/spec.h"
+
+struct bora_attachment {
+    /* Set by the guest. */
+    char share[BORA_SPEC_MAX_SHARE + 1];
+    struct bora_circle circle;
+    unsigned queue_count;
+    int fd; /* an epoll instance, readable when the owner has said something */
+
+    bool dialled;
+    bool up;
+    int requests;                      /* -1 until the welcome has come */
+    struct bora_share_welcome welcome; /* once it has */
+    struct bora_shm_link link;
+};
+
+/* Takes what steps it can towards `up`. After a negative errno it must be closed, and can then be
+ * tried again: -ECONNREFUSED means that there is no owner. */
+int bora_attachment_proceed(struct bora_attachment *attachment, struct bora_error *error);
+
+/* Once no queue can be using the link. Harmless if nothing is open. */
+void bora_attachment_close(struct bora_attachment *attachment);
+
+/* These are for one that is up. A request that cannot be sent shows as a hang-up. */
+
+void bora_attachment_ask(const struct bora_attachment *attachment,
+                         struct bora_share_request request);
+
+/* 1 for a notice, 0 for none yet, -ECONNRESET if the owner has gone. */
+int bora_attachment_hear(const struct bora_attachment *attachment,
+                         struct bora_share_notice *notice);

@@ -1,0 +1,106 @@
+#include "pmd/share/claims.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Returns the link that points to the claim, or the list's last, which is NULL. */
+static struct bora_claim **find(struct bora_claims *claims, struct bora_address address)
+{
+    struct bora_claim **link = &claims->all;
+    while (*link && ((*link)->address.ip != address.ip || (*link)->address.port != address.port))
+        link = &(*link)->next;
+    return link;
+}
+
+/* Frees those that neither side has any more to do with. */
+static void prune(struct bora_claims *claims)
+{
+    for (struct bora_claim **link = &claims->all, *claim; (claim = *link);) {
+        if (claim->wanted || claim->granted || claim == claims->asked) {
+            link = &claim->next;
+            continue;
+        }
+        *link = claim->next;
+        free(claim);
+    }
+}
+
+struct bora_claim *bora_claims_want(struct bora_claims *claims, struct bora_address address)
+{
+    struct bora_claim **link = find(claims, address);
+    if (!*link && (*link = malloc(sizeof **link)))
+        **link = (struct bora_claim){.address = address, .reservation = -1};
+    if (*link)
+        (*link)->wanted = true;
+    return *link;
+}
+
+static void withdraw(struct bora_claim *claim)
+{
+    if (claim->reservation >= 0)
+        close(claim->reservation);
+    claim->reservation = -1;
+    claim->wanted = false;
+}
+
+void bora_claims_withdraw(struct bora_claims *claims, struct bora_address address)
+{
+    struct bora_claim *claim = *find(claims, address);
+    if (claim)
+        withdraw(claim);
+    prune(claims);
+}
+
+bool bora_claims_next(struct bora_claims *claims, struct bora_share_request *request)
+{
+    struct bora_claim *claim = claims->asked ? NULL : claims->all;
+    while (claim && (claim->wanted == claim->granted || claim->refusal))
+        claim = claim->next;
+    if (!claim)
+        return false;
+    claims->asked = claim;
+    *request = (struct bora_share_request){claim->address.ip, claim->address.port, claim->wanted};
+    return true;
+}
+
+void bora_claims_answer(struct bora_claims *claims, int result)
+{
+    struct bora_claim *claim = claims->asked;
+    if (!claim)
+        return;
+    claim->granted = !claim->granted && result == 0;
+    claim->refusal = result;
+    claims->asked = NULL;
+    prune(claims);
+}
+
+const struct bora_claim *bora_claims_refused(const struct bora_claims *claims)
+{
+    const struct bora_claim *claim = claims->all;
+    while (claim && !claim->refusal)
+        claim = claim->next;
+    return claim;
+}
+
+void bora_claims_retry(struct bora_claims *claims)
+{
+    for (struct bora_claim *claim = claims->all; claim; claim = claim->next)
+        claim->refusal = 0;
+}
+
+void bora_claims_reset(struct bora_claims *claims)
+{
+    for (struct bora_claim *claim = claims->all; claim; claim = claim->next) {
+        claim->granted = false;
+        claim->refusal = 0;
+    }
+    claims->asked = NULL;
+    prune(claims);
+}
+
+void bora_claims_destroy(struct bora_claims *claims)
+{
+    for (struct bora_claim *claim = claims->all; claim; claim = claim->next)
+        withdraw(claim);
+    bora_claims_reset(claims);
+}

@@ -1,0 +1,336 @@
+#include "pmd/share/guest.h"
+
+#include "pmd/memory.h"
+#include "pmd/share/attachment.h"
+#include "pmd/share/claims.h"
+#include "pmd/share/guest_queue.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MS UINT64_C(1000000)
+#define REDIAL_MS 50
+#define ANSWER_LIMIT_MS 1000
+#define UPKEEP (250 * MS) /* also how soon whatever was refused is tried again */
+#define NOTICES_PER_CALL 64
+
+struct guest_port {
+    struct bora_port base;
+    struct bora_attachment attachment;
+    struct bora_claims claims;
+    struct bora_share_notice notice; /* the present owner's last */
+    uint32_t owner_link_ups;         /* as last passed on; 0 for a new owner */
+    bool live;                       /* the queues have the link */
+    bool unresponsive;               /* an answer is overdue, so no other is waited for */
+    uint64_t retry_at;
+    struct bora_error last_warning;
+    alignas(64) struct bora_guest_shared shared;
+    struct bora_guest_queue queues[BORA_MAX_QUEUES];
+};
+
+/* For the calls that wait, which are not told the time. */
+static int64_t clock_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / (long)MS;
+}
+
+static void await_owner(const struct guest_port *port, int64_t ms)
+{
+    poll(&(struct pollfd){.fd = port->attachment.fd, .events = POLLIN}, 1, (int)MAX(ms, 0));
+}
+
+/* Takes in the owner's notices, and makes the next request. Negative if the owner has gone. */
+static int converse(struct guest_port *port)
+{
+    struct bora_share_notice notice;
+    struct bora_share_request request;
+    int heard = port->attachment.up;
+    for (unsigned i = 0; heard > 0 && i < NOTICES_PER_CALL; i++) {
+        if ((heard = bora_attachment_hear(&port->attachment, &notice)) > 0) {
+            port->notice = notice;
+            port->unresponsive = false;
+            if (notice.is_answer)
+                bora_claims_answer(&port->claims, MIN(notice.result, 0));
+        }
+        if (heard >= 0 && bora_claims_next(&port->claims, &request))
+            bora_attachment_ask(&port->attachment, request);
+    }
+    return heard;
+}
+
+static int explain_refusal(const struct guest_port *port, const struct bora_claim *claim,
+                           struct bora_error *error)
+{
+    int refusal = claim->refusal;
+    const char *cause = refusal == -EACCES   ? "guests get none under 1024"
+                        : refusal == -EDQUOT ? "a guest gets 1024 UDP ports and 128 groups at most"
+                        : refusal == -ENOSPC ? "it has joined as many groups as it can"
+                                             : strerror(-refusal);
+    uint32_t ip = claim->address.ip ? claim->address.ip : port->base.ip;
+    return bora_fail(error, refusal, "the owner of '%s' refuses " BORA_IP_FORMAT ":%u: %s",
+                     port->attachment.share, BORA_IP_PARTS(ip), claim->address.port, cause);
+}
+
+static bool is_settled(const struct guest_port *port, const struct bora_claim *claim)
+{
+    return claim != port->claims.asked && (claim->granted || claim->refusal);
+}
+
+/* Takes over the reservation. */
+static int claim(struct guest_port *port, struct bora_address address, int reservation,
+                 struct bora_error *error)
+{
+    struct bora_claim *claim = bora_claims_want(&port->claims, address);
+    if (!claim) {
+        if (reservation >= 0)
+            close(reservation);
+        return bora_fail(error, -ENOMEM, "out of memory");
+    }
+    claim->reservation = reservation;
+    int64_t limit = clock_ms() + ANSWER_LIMIT_MS;
+    while (port->attachment.up && converse(port) >= 0 && !is_settled(port, claim) &&
+           !port->unresponsive) {
+        await_owner(port, limit - clock_ms());
+        port->unresponsive = clock_ms() >= limit;
+    }
+    return claim->refusal ? explain_refusal(port, claim, error) : 0;
+}
+
+static void withdraw(struct guest_port *port, struct bora_address address)
+{
+    if (bora_guest_wants(&port->shared, address))
+        return;
+    bora_claims_withdraw(&port->claims, address);
+    converse(port);
+}
+
+static void unbind_port(struct bora_port *base, uint16_t udp_port)
+{
+    struct guest_port *port = (struct guest_port *)base;
+    bora_host_unbind(&port->shared.host, udp_port);
+    withdraw(port, (struct bora_address){.port = udp_port});
+}
+
+static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_error *error)
+{
+    struct guest_port *port = (struct guest_port *)base;
+    int result = bora_host_bind(&port->shared.host, udp_port, error);
+    if (result < 0)
+        return result;
+    result = bora_share_reserve(&port->attachment.circle, port->attachment.share, udp_port, error);
+    if (result >= 0)
+        result = claim(port, (struct bora_address){.port = udp_port}, result, error);
+    if (result < 0)
+        unbind_port(base, udp_port);
+    return result;
+}
+
+static void leave(struct bora_port *base, struct bora_address group)
+{
+    struct guest_port *port = (struct guest_port *)base;
+    bora_host_leave(&port->shared.host, group);
+    withdraw(port, group);
+}
+
+static int join(struct bora_port *base, struct bora_address group, struct bora_error *error)
+{
+    struct guest_port *port = (struct guest_port *)base;
+    int result = bora_host_join(&port->shared.host, group, error);
+    if (result == 0 && (result = claim(port, group, -1, error)) < 0)
+        leave(base, group);
+    return result;
+}
+
+static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
+{
+    return bora_host_reach(&((const struct guest_port *)base)->shared.host, ip);
+}
+
+/* Only once the owner knows the guest's UDP ports, or it would drop what is sent from them. */
+static int go_live(struct guest_port *port, struct bora_error *error)
+{
+    struct bora_shm_link *link = &port->attachment.link;
+    port->live = true;
+    /* Publishes the link to the queues' enter(). */
+    atomic_store_explicit(&port->shared.link, link, memory_order_release);
+    /* Only now, so that a sleeper woken by an early datagram finds its ring. */
+    struct epoll_event event = {.events = EPOLLIN | EPOLLET};
+    if (epoll_ctl(port->queues[0].base.fd, EPOLL_CTL_ADD, link->fd, &event) < 0)
+        return bora_fail_errno(error, "cannot watch the owner");
+    return 0;
+}
+
+static void detach(struct guest_port *port)
+{
+    if (port->live) {
+        /* Relaxed: bora_section_wait() orders it. */
+        atomic_store_explicit(&port->shared.link, NULL, memory_order_relaxed);
+        for (unsigned i = 0; i < port->base.queue_count; i++)
+            bora_section_wait(&port->queues[i].section);
+        epoll_ctl(port->queues[0].base.fd, EPOLL_CTL_DEL, port->attachment.link.fd, NULL);
+        atomic_store_explicit(&port->shared.corrupt, false, memory_order_relaxed);
+    }
+    bora_attachment_close(&port->attachment);
+    bora_claims_reset(&port->claims);
+    port->notice = (struct bora_share_notice){0};
+    port->owner_link_ups = 0;
+    port->live = port->unresponsive = false;
+}
+
+/* Peers know the guest by its address, and its writers have cut their samples to size. */
+static int check_new_owner(struct guest_port *port, struct bora_error *error)
+{
+    const struct bora_share_welcome *welcome = &port->attachment.welcome;
+    if (welcome->subnet.ip != port->base.ip || welcome->max_datagram < port->base.max_datagram)
+        return bora_fail(error, -EADDRNOTAVAIL,
+                         "its new owner has another address or a smaller MTU; restart this "
+                         "process, or restore the owner's settings");
+    port->shared.host.subnet = welcome->subnet;
+    return 0;
+}
+
+static int keep_attached(struct guest_port *port, struct bora_error *error)
+{
+    int result = 0;
+    if (!port->attachment.up && (result = bora_attachment_proceed(&port->attachment, error)) == 0 &&
+        port->attachment.up)
+        result = check_new_owner(port, error);
+    if (result < 0 || !port->attachment.up)
+        return result;
+    if (converse(port) < 0)
+        return bora_fail(error, -ECONNREFUSED, "its owner has gone; waiting for another");
+    return port->live || port->claims.asked ? 0 : go_live(port, error);
+}
+
+static void warn(struct guest_port *port, const struct bora_error *warning)
+{
+    if (strcmp(warning->text, port->last_warning.text) != 0)
+        bora_port_warn(&port->base, warning->text);
+    port->last_warning = *warning;
+}
+
+static void follow_link(struct guest_port *port)
+{
+    struct bora_port *base = &port->base;
+    base->link_up = port->live && port->notice.link_up;
+    base->bits_per_second = port->notice.bits_per_second;
+    if (base->link_up && port->owner_link_ups != port->notice.link_ups) {
+        port->owner_link_ups = port->notice.link_ups;
+        base->link_ups++;
+    }
+}
+
+static uint64_t maintain(struct bora_port *base, uint64_t now)
+{
+    struct guest_port *port = (struct guest_port *)base;
+    struct bora_error error;
+    const struct bora_claim *refused = bora_claims_refused(&port->claims);
+    if (now >= port->retry_at) {
+        port->retry_at = now + UPKEEP;
+        if (refused) {
+            explain_refusal(port, refused, &error);
+            warn(port, &error);
+            bora_claims_retry(&port->claims);
+        }
+    } else if (!port->attachment.dialled) {
+        return port->retry_at;
+    }
+    bool was_up = port->attachment.up;
+    int result = keep_attached(port, &error);
+    if (result < 0) {
+        detach(port);
+        if (was_up)
+            *port->last_warning.text = '\0';
+        /* That there is still no owner is no news. */
+        if (was_up || result != -ECONNREFUSED)
+            warn(port, &error);
+        port->retry_at = now + (result == -ECONNREFUSED ? REDIAL_MS * MS : UPKEEP);
+    }
+    follow_link(port);
+    return port->retry_at;
+}
+
+static int upkeep_fd(const struct bora_port *base)
+{
+    return ((const struct guest_port *)base)->attachment.fd;
+}
+
+static void close_port(struct bora_port *base)
+{
+    struct guest_port *port = (struct guest_port *)base;
+    bora_attachment_close(&port->attachment);
+    bora_claims_destroy(&port->claims);
+    for (unsigned i = 0; i < base->queue_count; i++)
+        bora_guest_queue_destroy(&port->queues[i]);
+    if (port->attachment.fd >= 0)
+        close(port->attachment.fd);
+    bora_memory_unmap(port, sizeof *port);
+}
+
+/* An owner that is there gets time to answer, however short the wait for one to turn up. */
+static int attach_first(struct guest_port *port, uint32_t wait_seconds, struct bora_error *error)
+{
+    int64_t limit = clock_ms() + (int64_t)wait_seconds * 1000;
+    for (;; await_owner(port, REDIAL_MS)) {
+        int result = bora_attachment_proceed(&port->attachment, error);
+        if (result == 0 && port->attachment.up)
+            return 0;
+        if (result == 0 && clock_ms() >= limit + ANSWER_LIMIT_MS)
+            return bora_fail(error, -ETIMEDOUT, "its owner, process %d, does not answer",
+                             bora_circle_pid(port->attachment.link.fd));
+        if (result == 0)
+            continue;
+        if ((result != -ECONNREFUSED && result != -ECONNRESET) || clock_ms() >= limit)
+            return result;
+        bora_attachment_close(&port->attachment);
+    }
+}
+
+static int set_up(struct guest_port *port, const struct bora_spec *spec, unsigned queue_count,
+                  struct bora_error *error)
+{
+    struct bora_attachment *attachment = &port->attachment;
+    memcpy(attachment->share, spec->share, sizeof attachment->share);
+    attachment->queue_count = queue_count;
+    if ((attachment->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+        return bora_fail_errno(error, "cannot set up");
+    int result = bora_section_prepare(error);
+    if (result == 0)
+        result = bora_circle_init_open(&attachment->circle, BORA_SHARE_PURPOSE, spec->group, error);
+    if (result < 0 || (result = attach_first(port, spec->wait_seconds, error)) < 0)
+        return result;
+    port->shared.host.subnet = attachment->welcome.subnet;
+    port->base.ip = attachment->welcome.subnet.ip;
+    port->base.max_datagram = port->shared.max_datagram = attachment->welcome.max_datagram;
+    for (unsigned i = 0; i < queue_count; i++) {
+        port->base.queues[port->base.queue_count++] = &port->queues[i].base;
+        if ((errno = -bora_guest_queue_init(&port->queues[i], &port->shared, i)))
+            return bora_fail_errno(error, "cannot set up queue %u", i);
+    }
+    return go_live(port, error);
+}
+
+int bora_guest_open(const struct bora_spec *spec, const struct bora_port_config *config,
+                    struct bora_port **opened, struct bora_error *error)
+{
+    static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
+                                             reach,     maintain,    close_port, upkeep_fd};
+    struct guest_port *port = bora_memory_map(sizeof *port);
+    if (!port)
+        return bora_fail(error, -ENOMEM, "out of memory");
+    port->base = (struct bora_port){.ops = &ops, .multicast = true};
+    snprintf(port->base.name, sizeof port->base.name, "%s", spec->name);
+    int result = set_up(port, spec, config->queue_count, error);
+    if (result < 0)
+        close_port(&port->base);
+    else
+        *opened = &port->base;
+    return result;
+}

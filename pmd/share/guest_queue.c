@@ -1,0 +1,162 @@
+#include "pmd/share/guest_queue.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+static void count(struct bora_guest_queue *queue, enum bora_port_counter counter, uint64_t amount)
+{
+    bora_counter_add(&queue->base.counters[counter], amount);
+}
+
+/* NULL if there is no link to use. Leave the section in either case. */
+static struct bora_shm_link *enter(struct bora_guest_queue *queue)
+{
+    bora_section_enter(&queue->section);
+    /* Pairs with the release in go_live(). */
+    struct bora_shm_link *link = atomic_load_explicit(&queue->shared->link, memory_order_acquire);
+    return atomic_load_explicit(&queue->shared->corrupt, memory_order_relaxed) ? NULL : link;
+}
+
+static void condemn(struct bora_guest_queue *queue, const struct bora_shm_link *link)
+{
+    if (atomic_exchange_explicit(&queue->shared->corrupt, true, memory_order_relaxed))
+        return;
+    count(queue, BORA_PORT_SHM_CORRUPT, 1);
+    bora_shm_link_hang_up(link);
+}
+
+static unsigned drain(struct bora_guest_queue *queue, const struct bora_shm_link *link,
+                      struct bora_ring_reader *reader, struct bora_datagram *datagrams,
+                      unsigned room)
+{
+    unsigned received = 0;
+    for (; room > 0; room--) {
+        struct bora_datagram *datagram = &datagrams[received];
+        enum bora_ring_news news = bora_ring_peek(reader, datagram);
+        if (news == BORA_RING_CORRUPT)
+            condemn(queue, link);
+        if (news != BORA_RING_FOUND)
+            break;
+        if (bora_guest_wants(queue->shared, datagram->to))
+            received += bora_intake_copy(&queue->intake, datagram, queue->base.counters);
+        else
+            count(queue, BORA_PORT_RX_NOT_BOUND, 1);
+        bora_ring_skip(reader, datagram->size);
+    }
+    return received;
+}
+
+/* An idle poll reads one cached line of each ring. */
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+{
+    (void)now;
+    struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
+    struct bora_shm_link *link = enter(queue);
+    unsigned received = 0;
+    for (unsigned left = link ? link->in.rings : 0; left > 0; left--)
+        if (!bora_ring_is_empty(&link->readers[left - 1]))
+            received += drain(queue, link, &link->readers[left - 1], datagrams + received,
+                              (BORA_BURST - received) / left);
+    bora_section_leave(&queue->section);
+    if (received)
+        count(queue, BORA_PORT_RX_DATAGRAMS, received);
+    return received;
+}
+
+static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *datagrams,
+                                uint64_t now)
+{
+    (void)base, (void)datagrams, (void)now;
+    return 0;
+}
+
+/* Wake-ups are used up here, and not on waking, when a sample is waiting. */
+static bool doze(struct bora_queue *base)
+{
+    struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
+    bool woken = epoll_wait(base->fd, &(struct epoll_event){0}, 1, 0) > 0, empty = true;
+    struct bora_shm_link *link = enter(queue);
+    if (link && woken)
+        bora_shm_link_woken(link);
+    for (unsigned i = 0; link && i < link->in.rings; i++)
+        empty &= bora_ring_doze(&link->readers[i]);
+    bora_section_leave(&queue->section);
+    return empty;
+}
+
+/* A datagram is built in private memory, so that the lines which the owner polls move only once. */
+static bool reserve(struct bora_queue *base, struct bora_frame *frame)
+{
+    struct bora_buffer *buffer = bora_pool_take(&((struct bora_guest_queue *)base)->frames);
+    if (!buffer)
+        return false;
+    frame->handle = buffer;
+    frame->data = bora_pool_bytes(buffer);
+    return true;
+}
+
+static void discard(struct bora_queue *base, const struct bora_frame *frame)
+{
+    bora_pool_put(&((struct bora_guest_queue *)base)->frames, frame->handle);
+}
+
+static unsigned put_frames(struct bora_guest_queue *queue, struct bora_shm_link *link,
+                           const struct bora_frame *frames, unsigned total, uint64_t now)
+{
+    struct bora_ring_writer *writer = &link->writers[queue->index];
+    unsigned put = 0;
+    for (const struct bora_frame *frame = frames; put < total; put++, frame++)
+        if (!bora_ring_put(writer, (struct bora_address){frame->dscp, frame->from_port}, frame->to,
+                           frame->data, frame->size, now))
+            break;
+    if (bora_ring_must_wake(writer))
+        bora_shm_link_wake(link);
+    if (writer->corrupt)
+        condemn(queue, link);
+    return put;
+}
+
+/* A full ring is a full device: the rest of the frames stay the caller's. */
+static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                            unsigned total, uint64_t now)
+{
+    struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
+    struct bora_shm_link *link = enter(queue);
+    unsigned taken = link ? put_frames(queue, link, frames, total, now) : total;
+    bora_section_leave(&queue->section);
+    count(queue, link ? BORA_PORT_TX_DATAGRAMS : BORA_PORT_TX_LINK_DOWN, taken);
+    for (unsigned i = 0; i < taken; i++)
+        discard(base, &frames[i]);
+    return taken;
+}
+
+static uint64_t deadline(const struct bora_queue *base)
+{
+    (void)base;
+    return BORA_NEVER;
+}
+
+int bora_guest_queue_init(struct bora_guest_queue *queue, struct bora_guest_shared *shared,
+                          unsigned index)
+{
+    static const struct bora_queue_ops both = {receive, reserve,  send_frames,
+                                               discard, deadline, doze};
+    static const struct bora_queue_ops send_only = {receive_nothing, reserve, send_frames, discard,
+                                                    deadline};
+    queue->base.ops = index == 0 ? &both : &send_only;
+    queue->index = index;
+    queue->shared = shared;
+    if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+        return -errno;
+    int result = bora_pool_init(&queue->frames, 2 * BORA_BURST, shared->max_datagram, 0);
+    return result == 0 && index == 0 ? bora_intake_init(&queue->intake) : result;
+}
+
+void bora_guest_queue_destroy(struct bora_guest_queue *queue)
+{
+    if (queue->base.fd >= 0)
+        close(queue->base.fd);
+    bora_pool_destroy(&queue->frames);
+    bora_intake_destroy(&queue->intake);
+}

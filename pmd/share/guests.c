@@ -1,0 +1,370 @@
+#include "pmd/share/guests.h"
+
+#include "pmd/shm/parcel.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define EVENTS_PER_CALL 32
+#define CALLERS_PER_CALL 16
+#define LISTENER BORA_OWNER_PLACE /* as an event's data, where the rest are guests' places */
+#define SEND_FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
+
+#define MS UINT64_C(1000000)
+#define HANDSHAKE_LIMIT (5000 * MS)
+#define LISTEN_RETRY (1000 * MS)
+#define NOTICE_RETRY (100 * MS)
+
+/* Before a guest loses a UDP port, what it sent from there goes out, goodbyes included. These are
+ * how often its rings are checked, and how long they may take to be read. */
+#define DRAIN_CHECK MS
+#define DRAIN_LIMIT (200 * MS)
+
+enum stage {
+    ARRIVING,
+    STAYING,
+    UNBINDING, /* draining, before `request` is carried out */
+    LEAVING,   /* draining */
+};
+
+struct guest {
+    struct bora_guest_rings rings;
+    unsigned place;
+    int requests;
+    enum stage stage;
+    uint64_t limit; /* of the stage, unless it is STAYING */
+    struct bora_share_request request;
+    struct bora_share_notice told;
+};
+
+static struct guest *guest_at(const struct bora_guests *guests, unsigned place)
+{
+    return (struct guest *)guests->shared->guests[place];
+}
+
+static void warn(struct bora_guests *guests, int fd, const char *cause)
+{
+    struct bora_error warning;
+    if (fd >= 0)
+        bora_fail(&warning, 0, "process %d cannot be a guest: %s", bora_circle_pid(fd), cause);
+    else
+        bora_fail(&warning, 0, "cannot answer a guest: %s", cause);
+    if (strcmp(warning.text, guests->last_warning.text) != 0)
+        bora_port_warn(guests->port, warning.text);
+    guests->last_warning = warning;
+}
+
+static bool watch(int epoll, int operation, int fd, uint32_t events, unsigned place)
+{
+    return epoll_ctl(epoll, operation, fd, &(struct epoll_event){events, {.u32 = place}}) == 0;
+}
+
+static void wait_for_queue(const struct bora_guests *guests, unsigned index)
+{
+    bora_section_wait(&((struct bora_owner_queue *)guests->port->queues[index])->section);
+}
+
+static void release(struct bora_guests *guests, struct guest *guest)
+{
+    guests->shared->guests[guest->place] = NULL;
+    shutdown(guest->requests, SHUT_RDWR); /* a forked child may hold it open */
+    close(guest->requests);
+    bora_shm_link_close(&guest->rings.link);
+    free(guest);
+}
+
+static void forget(struct bora_guests *guests, struct guest *guest)
+{
+    /* Relaxed: bora_section_wait() orders it. */
+    atomic_fetch_and_explicit(&guests->shared->present, ~BORA_PLACE_BIT(guest->place),
+                              memory_order_relaxed);
+    for (unsigned i = 0; i < guests->port->queue_count; i++)
+        wait_for_queue(guests, i);
+    bora_bindings_clear(&guests->shared->bindings, guest->place);
+    epoll_ctl(guests->port->queues[0]->fd, EPOLL_CTL_DEL, guest->rings.link.fd, NULL);
+    epoll_ctl(guests->fd, EPOLL_CTL_DEL, guest->rings.link.fd, NULL);
+    epoll_ctl(guests->fd, EPOLL_CTL_DEL, guest->requests, NULL);
+    release(guests, guest);
+}
+
+/* Arriving. */
+
+static struct bora_shm_offer offer_of(const struct bora_guests *guests)
+{
+    return (struct bora_shm_offer){.rings = (uint16_t)guests->port->queue_count,
+                                   .chunks = guests->chunks};
+}
+
+/* From here on queue 0 reads the link's socket, and control only hears it hang up. */
+static int admit(struct bora_guests *guests, struct guest *guest, struct bora_error *error)
+{
+    struct bora_shm_link *link = &guest->rings.link;
+    /* Or a guest that stops would have the workers fault as they fill its rings. */
+    bora_segment_populate(&link->out);
+    bora_segment_populate(&link->in);
+    guest->stage = STAYING;
+    /* Publishes the guest to the queues' enter(). */
+    atomic_fetch_or_explicit(&guests->shared->present, BORA_PLACE_BIT(guest->place),
+                             memory_order_release);
+    unsigned place = guest->place;
+    if (watch(guests->port->queues[0]->fd, EPOLL_CTL_ADD, link->fd, EPOLLIN | EPOLLET, place) &&
+        watch(guests->fd, EPOLL_CTL_MOD, link->fd, EPOLLRDHUP | EPOLLET, place) &&
+        watch(guests->fd, EPOLL_CTL_ADD, guest->requests, EPOLLIN | EPOLLRDHUP | EPOLLET, place))
+        return 0;
+    return bora_fail_errno(error, "cannot watch its sockets");
+}
+
+static void proceed(struct bora_guests *guests, struct guest *guest, int progress,
+                    struct bora_error *error)
+{
+    struct bora_shm_link *link = &guest->rings.link;
+    struct bora_shm_offer offer = offer_of(guests);
+    if (progress == BORA_SHM_OFFERED)
+        progress = link->in.chunks == BORA_SHARE_GUEST_CHUNKS
+                       ? bora_shm_link_agree(link, &offer, error)
+                       : bora_fail(error, -EPROTO, "its rings are of the wrong size");
+    if (progress == BORA_SHM_UP)
+        progress = admit(guests, guest, error);
+    if (progress >= 0)
+        return;
+    if (progress != -ECONNRESET)
+        warn(guests, link->fd, error->text);
+    forget(guests, guest);
+}
+
+/* Returns the owner's end of the socket for requests, or a negative errno. */
+static int welcome(const struct bora_guests *guests, int fd, unsigned place)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return -errno;
+    bool sent = bora_parcel_send(fd, &guests->welcome, sizeof guests->welcome, ends[1]) > 0 &&
+                watch(guests->fd, EPOLL_CTL_ADD, fd, EPOLLIN, place);
+    int result = sent ? ends[0] : -errno;
+    close(ends[1]);
+    if (!sent)
+        close(ends[0]);
+    return result;
+}
+
+static void turn_away(struct bora_guests *guests, int fd, int refusal)
+{
+    if (refusal != -EPIPE)
+        warn(guests, fd,
+             refusal == -EACCES   ? "it is not in the port's group"
+             : refusal == -EUSERS ? "there are 63 already"
+                                  : strerror(-refusal));
+    struct bora_share_welcome answer = {.refusal = refusal};
+    send(fd, &answer, sizeof answer, SEND_FLAGS);
+    close(fd);
+}
+
+static void meet(struct bora_guests *guests, int fd, uint64_t now)
+{
+    unsigned place = BORA_OWNER_PLACE + 1;
+    while (place < BORA_SHARE_PLACES && guest_at(guests, place))
+        place++;
+    bool allowed = !guests->circle.by_group || bora_circle_trusts(&guests->circle, fd);
+    if (!allowed || place == BORA_SHARE_PLACES) {
+        turn_away(guests, fd, allowed ? -EUSERS : -EACCES);
+        return;
+    }
+    struct guest *guest = calloc(1, sizeof *guest);
+    int requests = guest ? welcome(guests, fd, place) : -ENOMEM;
+    if (!guest || requests < 0) {
+        free(guest);
+        turn_away(guests, fd, requests);
+        return;
+    }
+    guest->place = place;
+    guest->requests = requests;
+    guest->limit = now + HANDSHAKE_LIMIT;
+    guests->shared->guests[place] = &guest->rings;
+    struct bora_error error;
+    struct bora_shm_offer offer = offer_of(guests);
+    proceed(guests, guest, bora_shm_link_open(&guest->rings.link, fd, false, &offer, &error),
+            &error);
+}
+
+/* The listener is watched one shot at a time, so that a caller who cannot be taken is no spin. */
+static bool listen_again(struct bora_guests *guests, int operation)
+{
+    guests->listen_at = BORA_NEVER;
+    return watch(guests->fd, operation, guests->listener, EPOLLIN | EPOLLONESHOT, LISTENER);
+}
+
+static void answer_callers(struct bora_guests *guests, uint64_t now)
+{
+    for (int i = 0, fd = 0; i < CALLERS_PER_CALL && fd != -EAGAIN; i++) {
+        if ((fd = bora_circle_accept(&guests->circle, guests->listener)) >= 0) {
+            meet(guests, fd, now);
+        } else if (fd != -EAGAIN) {
+            warn(guests, -1, strerror(-fd));
+            guests->listen_at = now + LISTEN_RETRY;
+            return;
+        }
+    }
+    listen_again(guests, EPOLL_CTL_MOD);
+}
+
+/* Staying. */
+
+static struct bora_share_notice link_notice(const struct bora_port *port)
+{
+    return (struct bora_share_notice){.bits_per_second = port->bits_per_second,
+                                      .link_ups = port->link_ups,
+                                      .link_up = port->link_up};
+}
+
+static bool notify(struct guest *guest, struct bora_share_notice notice)
+{
+    if (send(guest->requests, &notice, sizeof notice, SEND_FLAGS) < 0)
+        return false;
+    guest->told = notice;
+    return true;
+}
+
+static void begin(struct guest *guest, enum stage stage, uint64_t now)
+{
+    if (guest->stage == LEAVING)
+        return;
+    guest->stage = stage;
+    guest->limit = now + DRAIN_LIMIT;
+}
+
+static int carry_out(struct bora_bindings *bindings, const struct guest *guest)
+{
+    struct bora_error ignored;
+    struct bora_address address = {guest->request.group, guest->request.udp_port};
+    if (guest->request.take)
+        return address.ip ? bora_bindings_join(bindings, guest->place, address, &ignored)
+                          : bora_bindings_bind(bindings, guest->place, address.port, &ignored);
+    if (address.ip)
+        bora_bindings_leave(bindings, guest->place, address);
+    else
+        bora_bindings_unbind(bindings, guest->place, address.port);
+    return 0;
+}
+
+/* One that cannot be answered has asked without listening, or has gone. */
+static void answer(struct bora_guests *guests, struct guest *guest, uint64_t now)
+{
+    struct bora_share_notice notice = link_notice(guests->port);
+    notice.is_answer = true;
+    notice.result = (int16_t)carry_out(&guests->shared->bindings, guest);
+    begin(guest, notify(guest, notice) ? STAYING : LEAVING, now);
+}
+
+/* A guest that asks out of turn only loses its own answers. */
+static void hear_request(struct bora_guests *guests, struct guest *guest, uint64_t now)
+{
+    ssize_t size =
+        recv(guest->requests, &guest->request, sizeof guest->request, MSG_DONTWAIT | MSG_TRUNC);
+    if (size < 0 && errno == EAGAIN)
+        return;
+    if (size != sizeof guest->request)
+        begin(guest, LEAVING, now);
+    else if (!guest->request.take && !guest->request.group)
+        begin(guest, UNBINDING, now);
+    else
+        answer(guests, guest, now);
+}
+
+static void hear(struct bora_guests *guests, struct guest *guest, uint32_t events, uint64_t now)
+{
+    struct bora_error error;
+    if (guest->stage == ARRIVING)
+        proceed(guests, guest, bora_shm_link_hear(&guest->rings.link, &error), &error);
+    else if (events & ~EPOLLIN)
+        begin(guest, LEAVING, now);
+    else if (guest->stage == STAYING)
+        hear_request(guests, guest, now);
+}
+
+static bool is_corrupt(const struct guest *guest)
+{
+    return atomic_load_explicit(&guest->rings.corrupt, memory_order_relaxed);
+}
+
+static bool has_drained(const struct bora_guests *guests, const struct guest *guest, uint64_t now)
+{
+    if (now < guest->limit && !is_corrupt(guest) && !bora_shm_link_is_drained(&guest->rings.link))
+        return false;
+    wait_for_queue(guests, 0);
+    return true;
+}
+
+static bool is_up_to_date(const struct bora_port *port, const struct guest *guest)
+{
+    return guest->told.link_up == port->link_up && guest->told.link_ups == port->link_ups &&
+           guest->told.bits_per_second == port->bits_per_second;
+}
+
+/* Returns when the guest next needs looking after. */
+static uint64_t look_after(struct bora_guests *guests, struct guest *guest, uint64_t now)
+{
+    if (guest->stage == UNBINDING && has_drained(guests, guest, now))
+        answer(guests, guest, now);
+    if (guest->stage == STAYING)
+        return is_up_to_date(guests->port, guest) || notify(guest, link_notice(guests->port))
+                   ? BORA_NEVER
+                   : now + NOTICE_RETRY;
+    if (guest->stage == ARRIVING && now < guest->limit)
+        return guest->limit;
+    if (guest->stage == UNBINDING || (guest->stage == LEAVING && !has_drained(guests, guest, now)))
+        return now + DRAIN_CHECK;
+    if (is_corrupt(guest))
+        warn(guests, guest->rings.link.fd, "its rings are corrupt");
+    forget(guests, guest);
+    return BORA_NEVER;
+}
+
+int bora_guests_listen(struct bora_guests *guests, const char *share, struct bora_error *error)
+{
+    int fd = bora_circle_listen(&guests->circle, share);
+    if (fd == -EADDRINUSE)
+        return bora_fail(error, fd, "another port is shared as '%s' already", share);
+    if (fd < 0)
+        return bora_fail(error, fd, "cannot open a socket for guests: %s", strerror(-fd));
+    guests->listener = fd;
+    return listen_again(guests, EPOLL_CTL_ADD) ? 0
+                                               : bora_fail_errno(error, "cannot watch for guests");
+}
+
+uint64_t bora_guests_maintain(struct bora_guests *guests, uint64_t now)
+{
+    struct epoll_event events[EVENTS_PER_CALL];
+    int ready = epoll_wait(guests->fd, events, EVENTS_PER_CALL, 0);
+    bool called = now >= guests->listen_at;
+    for (int i = 0; i < ready; i++) {
+        unsigned place = events[i].data.u32;
+        called |= place == LISTENER;
+        if (place < BORA_SHARE_PLACES && guest_at(guests, place))
+            hear(guests, guest_at(guests, place), events[i].events, now);
+    }
+    /* After the events, so that none is taken for a newcomer's. */
+    if (called)
+        answer_callers(guests, now);
+    uint64_t due = guests->listen_at;
+    for (unsigned place = 0; place < BORA_SHARE_PLACES; place++) {
+        struct guest *guest = guest_at(guests, place);
+        uint64_t at = guest ? look_after(guests, guest, now) : BORA_NEVER;
+        due = MIN(due, at);
+    }
+    return due;
+}
+
+void bora_guests_close(struct bora_guests *guests)
+{
+    if (guests->listener >= 0)
+        close(guests->listener);
+    for (unsigned place = 0; place < BORA_SHARE_PLACES; place++)
+        if (guest_at(guests, place))
+            release(guests, guest_at(guests, place));
+    if (guests->fd >= 0)
+        close(guests->fd);
+}

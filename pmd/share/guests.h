@@ -1,0 +1,29 @@
+/* The owner's dealings with its guests: letting them in, answering their requests, and clearing up
+ * after them. It never waits for one, and believes nothing that one says. Control only. */
+#pragma once
+
+#include "pmd/share/owner_queue.h"
+#include "pmd/share/protocol.h"
+
+struct bora_guests {
+    /* Set by the owner. */
+    struct bora_port *port; /* whose queues are owner queues */
+    struct bora_owner_shared *shared;
+    struct bora_circle circle;
+    struct bora_share_welcome welcome;
+    uint16_t chunks; /* in each ring to a guest */
+    int fd;          /* an epoll instance, readable when there is upkeep to do */
+    int listener;    /* -1 at first */
+
+    uint64_t listen_at; /* when to take callers again after a failure, or BORA_NEVER */
+    struct bora_error last_warning;
+};
+
+/* Takes the name that guests dial. -EADDRINUSE if another port has it. */
+int bora_guests_listen(struct bora_guests *guests, const char *share, struct bora_error *error);
+
+/* Returns when to be called again. */
+uint64_t bora_guests_maintain(struct bora_guests *guests, uint64_t now);
+
+/* Once no queue is in use. */
+void bora_guests_close(struct bora_guests *guests);

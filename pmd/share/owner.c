@@ -1,0 +1,174 @@
+#include "pmd/share/owner.h"
+
+#include "pmd/interface.h"
+#include "pmd/memory.h"
+#include "pmd/share/guests.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+struct owner_port {
+    struct bora_port base;
+    struct bora_port *inner;
+    char share[BORA_SPEC_MAX_SHARE + 1];
+    int *reservations; /* by UDP port: a descriptor, for those that the owner has bound */
+    uint64_t inner_due;
+    struct bora_guests guests;
+    alignas(64) struct bora_owner_shared shared;
+    struct bora_owner_queue queues[BORA_MAX_QUEUES];
+};
+
+static struct bora_bindings *bindings_of(struct bora_port *base)
+{
+    return &((struct owner_port *)base)->shared.bindings;
+}
+
+static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_error *error)
+{
+    struct owner_port *port = (struct owner_port *)base;
+    int fd = bora_share_reserve(&port->guests.circle, port->share, udp_port, error);
+    if (fd < 0)
+        return fd;
+    int result = bora_bindings_bind(bindings_of(base), BORA_OWNER_PLACE, udp_port, error);
+    if (result < 0)
+        close(fd);
+    else
+        port->reservations[udp_port] = fd;
+    return result;
+}
+
+static void unbind_port(struct bora_port *base, uint16_t udp_port)
+{
+    if (bora_bindings_holder(bindings_of(base), udp_port) != BORA_PLACE_BIT(BORA_OWNER_PLACE))
+        return;
+    bora_bindings_unbind(bindings_of(base), BORA_OWNER_PLACE, udp_port);
+    close(((struct owner_port *)base)->reservations[udp_port]);
+}
+
+static int join(struct bora_port *base, struct bora_address group, struct bora_error *error)
+{
+    return bora_bindings_join(bindings_of(base), BORA_OWNER_PLACE, group, error);
+}
+
+static void leave(struct bora_port *base, struct bora_address group)
+{
+    bora_bindings_leave(bindings_of(base), BORA_OWNER_PLACE, group);
+}
+
+static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
+{
+    const struct bora_port *inner = ((const struct owner_port *)base)->inner;
+    return inner->ops->reach(inner, ip);
+}
+
+static void steer(struct bora_port *base, struct bora_address to, unsigned queue)
+{
+    bora_port_steer(((struct owner_port *)base)->inner, to, queue);
+}
+
+static uint64_t maintain(struct bora_port *base, uint64_t now)
+{
+    struct owner_port *port = (struct owner_port *)base;
+    struct bora_port *inner = port->inner;
+    inner->watcher = base->watcher;
+    if (now >= port->inner_due || inner->ops->upkeep_fd)
+        port->inner_due = inner->ops->maintain(inner, now);
+    base->link_up = inner->link_up;
+    base->link_ups = inner->link_ups;
+    base->bits_per_second = inner->bits_per_second;
+    uint64_t due = bora_guests_maintain(&port->guests, now);
+    return MIN(due, port->inner_due);
+}
+
+static int upkeep_fd(const struct bora_port *base)
+{
+    return ((const struct owner_port *)base)->guests.fd;
+}
+
+static void close_port(struct bora_port *base)
+{
+    struct owner_port *port = (struct owner_port *)base;
+    bora_guests_close(&port->guests);
+    for (unsigned udp_port = 0; udp_port <= UINT16_MAX; udp_port++)
+        unbind_port(base, (uint16_t)udp_port);
+    for (unsigned i = 0; i < base->queue_count; i++)
+        bora_owner_queue_destroy(&port->queues[i]);
+    port->inner->ops->close(port->inner);
+    free(port->reservations);
+    bora_memory_unmap(port, sizeof *port);
+}
+
+/* The kernel routes for xdp:, and guests leave it to find out where to. */
+static int find_subnet(const struct bora_spec *spec, struct bora_subnet *subnet,
+                       struct bora_error *error)
+{
+    struct bora_interface interface = {.subnet = spec->subnet};
+    int result = 0;
+    if (spec->kind == BORA_SPEC_XDP) {
+        result = bora_interface_find(spec->target, &interface, error);
+        interface.subnet.gateway = interface.subnet.ip;
+    }
+    *subnet = interface.subnet;
+    return result;
+}
+
+static int set_up(struct owner_port *port, const struct bora_spec *spec, struct bora_error *error)
+{
+    struct bora_port *inner = port->inner;
+    struct bora_guests *guests = &port->guests;
+    *guests = (struct bora_guests){.port = &port->base,
+                                   .shared = &port->shared,
+                                   .welcome.max_datagram = inner->max_datagram,
+                                   .chunks = bora_segment_chunks(spec->ring_megabytes),
+                                   .fd = epoll_create1(EPOLL_CLOEXEC),
+                                   .listener = -1};
+    struct epoll_event upkeep = {.events = EPOLLIN, .data.u32 = BORA_SHARE_PLACES};
+    if (guests->fd < 0 ||
+        !(port->reservations = calloc(UINT16_MAX + 1, sizeof *port->reservations)) ||
+        (inner->ops->upkeep_fd &&
+         epoll_ctl(guests->fd, EPOLL_CTL_ADD, inner->ops->upkeep_fd(inner), &upkeep) < 0))
+        return bora_fail_errno(error, "cannot set up sharing");
+    for (unsigned i = 0; i < inner->queue_count; i++) {
+        port->base.queues[port->base.queue_count++] = &port->queues[i].base;
+        if ((errno = -bora_owner_queue_init(&port->queues[i], &port->shared, inner->queues[i], i)))
+            return bora_fail_errno(error, "cannot set up queue %u for sharing", i);
+    }
+    int result = find_subnet(spec, &guests->welcome.subnet, error);
+    if (result == 0)
+        result = bora_circle_init_open(&guests->circle, BORA_SHARE_PURPOSE, spec->group, error);
+    return result < 0 ? result : bora_guests_listen(guests, spec->share, error);
+}
+
+int bora_owner_open(const struct bora_spec *spec, struct bora_port *inner,
+                    struct bora_port **opened, struct bora_error *error)
+{
+    static const struct bora_port_ops ops = {bind_port,  unbind_port, join,
+                                             leave,      reach,       maintain,
+                                             close_port, upkeep_fd,   .steer = steer};
+    struct owner_port *port = bora_memory_map(sizeof *port);
+    if (!port) {
+        inner->ops->close(inner);
+        return bora_fail(error, -ENOMEM, "out of memory");
+    }
+    port->base = *inner;
+    port->base.ops = &ops;
+    port->base.queue_count = 0;
+    port->inner = port->shared.bindings.port = inner;
+    port->shared.ip = inner->ip;
+    port->shared.max_datagram = inner->max_datagram;
+    memcpy(port->share, spec->share, sizeof port->share);
+    int result = set_up(port, spec, error);
+    if (result < 0)
+        close_port(&port->base);
+    else
+        *opened = &port->base;
+    return result;
+}
+
+const char *bora_owner_share(const struct bora_port *port)
+{
+    return port->ops->close == close_port ? ((const struct owner_port *)port)->share : NULL;
+}

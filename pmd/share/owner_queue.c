@@ -1,0 +1,373 @@
+#include "pmd/share/owner_queue.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define OWNER BORA_PLACE_BIT(BORA_OWNER_PLACE)
+#define RETRY_NS 50000
+#define SHORTEST_NAP_NS 20000
+
+/* A port that takes nothing for this long is treated as a lossy wire, so that guests still reach
+ * each other. */
+#define PATIENCE_NS 100000000
+
+static void count(struct bora_owner_queue *queue, enum bora_port_counter counter, uint64_t amount)
+{
+    bora_counter_add(&queue->base.counters[counter], amount);
+}
+
+static unsigned first_of(uint64_t places)
+{
+    return (unsigned)__builtin_ctzll(places);
+}
+
+static void enter(struct bora_owner_queue *queue)
+{
+    bora_section_enter(&queue->section);
+    /* Pairs with the release in admit(). */
+    queue->present = atomic_load_explicit(&queue->shared->present, memory_order_acquire);
+}
+
+/* Waking takes a system call, so it waits until every guest has been given its datagrams. */
+static void leave(struct bora_owner_queue *queue)
+{
+    for (; queue->given_to; queue->given_to &= queue->given_to - 1) {
+        struct bora_shm_link *link = &queue->shared->guests[first_of(queue->given_to)]->link;
+        if (bora_ring_must_wake(&link->writers[queue->index]))
+            bora_shm_link_wake(link);
+    }
+    bora_section_leave(&queue->section);
+}
+
+static bool is_corrupt(const struct bora_guest_rings *guest)
+{
+    return atomic_load_explicit(&guest->corrupt, memory_order_relaxed);
+}
+
+static void condemn(struct bora_owner_queue *queue, struct bora_guest_rings *guest)
+{
+    if (atomic_exchange_explicit(&guest->corrupt, true, memory_order_relaxed))
+        return;
+    count(queue, BORA_PORT_SHM_CORRUPT, 1);
+    bora_shm_link_hang_up(&guest->link);
+}
+
+static void give(struct bora_owner_queue *queue, uint64_t places,
+                 const struct bora_datagram *datagram, uint64_t now)
+{
+    places &= queue->present;
+    queue->given_to |= places;
+    for (; places; places &= places - 1) {
+        struct bora_guest_rings *guest = queue->shared->guests[first_of(places)];
+        struct bora_ring_writer *writer = &guest->link.writers[queue->index];
+        bool put = bora_ring_put(writer, datagram->from, datagram->to, datagram->data,
+                                 datagram->size, now);
+        count(queue, put ? BORA_PORT_SHARE_TO_GUESTS : BORA_PORT_SHARE_GUEST_FULL, 1);
+        if (writer->corrupt)
+            condemn(queue, guest);
+    }
+}
+
+/* The users of this port that a datagram which one of them sends is for. */
+static uint64_t local_receivers(const struct bora_owner_shared *shared, struct bora_address to,
+                                uint64_t sender)
+{
+    if (bora_ip_is_multicast(to.ip))
+        return bora_bindings_receivers(&shared->bindings, to) & ~sender;
+    return to.ip == shared->ip ? bora_bindings_holder(&shared->bindings, to.port) : 0;
+}
+
+/* From the wire. */
+
+/* Leaves the owner's own datagrams at the front, and returns how many. */
+static unsigned receive_from_wire(struct bora_owner_queue *queue, struct bora_datagram *datagrams,
+                                  uint64_t now)
+{
+    unsigned total = queue->inner->ops->receive(queue->inner, datagrams, now), kept = 0;
+    if (!total)
+        return 0;
+    enter(queue);
+    for (unsigned i = 0; i < total; i++) {
+        uint64_t places = bora_bindings_receivers(&queue->shared->bindings, datagrams[i].to);
+        give(queue, places, &datagrams[i], now);
+        if (places & OWNER)
+            datagrams[kept++] = datagrams[i];
+        else
+            bora_buffer_release(datagrams[i].buffer);
+        if (!(places & (queue->present | OWNER)))
+            count(queue, BORA_PORT_RX_NOT_BOUND, 1);
+    }
+    leave(queue);
+    queue->busy_at = kept < total ? now : queue->busy_at;
+    return kept;
+}
+
+/* From guests. */
+
+static void drop_outgoing(struct bora_owner_queue *queue)
+{
+    for (unsigned i = 0; i < queue->outgoing_count; i++)
+        queue->inner->ops->discard(queue->inner, &queue->outgoing[i]);
+    count(queue, BORA_PORT_TX_BACKLOG_FULL, queue->outgoing_count);
+    queue->outgoing_count = 0;
+}
+
+static void flush(struct bora_owner_queue *queue, uint64_t now)
+{
+    if (!queue->outgoing_count)
+        return;
+    unsigned sent =
+        queue->inner->ops->send(queue->inner, queue->outgoing, queue->outgoing_count, now);
+    queue->outgoing_count -= sent;
+    memmove(queue->outgoing, queue->outgoing + sent,
+            queue->outgoing_count * sizeof *queue->outgoing);
+    if (sent || !queue->refused_since)
+        queue->refused_since = queue->outgoing_count ? now : 0;
+    else if (now - queue->refused_since >= PATIENCE_NS)
+        drop_outgoing(queue);
+}
+
+static void stage(struct bora_owner_queue *queue, const struct bora_datagram *datagram,
+                  uint8_t dscp)
+{
+    struct bora_frame *frame = &queue->outgoing[queue->outgoing_count];
+    *frame = (struct bora_frame){
+        .size = datagram->size, .to = datagram->to, .from_port = datagram->from.port, .dscp = dscp};
+    if (!queue->inner->ops->reserve(queue->inner, frame)) {
+        count(queue, BORA_PORT_TX_BACKLOG_FULL, 1);
+        return;
+    }
+    memcpy(frame->data, datagram->data, datagram->size);
+    queue->outgoing_count++;
+}
+
+/* `datagram` is as the guest wrote it. Returns true if it has become one for the owner. */
+static bool forward(struct bora_owner_queue *queue, uint64_t sender, struct bora_datagram *datagram,
+                    uint64_t now)
+{
+    const struct bora_owner_shared *shared = queue->shared;
+    bool oversize = datagram->size > shared->max_datagram;
+    if (oversize || bora_bindings_holder(&shared->bindings, datagram->from.port) != sender) {
+        count(queue, oversize ? BORA_PORT_TX_OVERSIZE : BORA_PORT_TX_NOT_BOUND, 1);
+        return false;
+    }
+    uint64_t places = local_receivers(shared, datagram->to, sender);
+    if (!places || bora_ip_is_multicast(datagram->to.ip))
+        stage(queue, datagram, datagram->from.ip & 63);
+    datagram->from.ip = shared->ip;
+    give(queue, places, datagram, now);
+    return places & OWNER && bora_intake_copy(&queue->intake, datagram, queue->base.counters);
+}
+
+/* One look at the guests' rings. Each datagram may need a frame and a place in the burst. */
+struct round {
+    struct bora_datagram *next;
+    unsigned room;
+    uint64_t now;
+};
+
+/* Takes half of the room at most, so that one who floods leaves some for the rest. */
+static void serve_ring(struct bora_owner_queue *queue, unsigned place,
+                       struct bora_ring_reader *reader, struct round *round)
+{
+    for (unsigned rest = round->room / 2; round->room > rest; round->room--) {
+        enum bora_ring_news news = bora_ring_peek(reader, round->next);
+        if (news == BORA_RING_CORRUPT)
+            condemn(queue, queue->shared->guests[place]);
+        if (news != BORA_RING_FOUND)
+            return;
+        bool kept = forward(queue, BORA_PLACE_BIT(place), round->next, round->now);
+        bora_ring_skip(reader, round->next->size);
+        round->next += kept;
+    }
+}
+
+static void serve_guests_in(struct bora_owner_queue *queue, uint64_t places, struct round *round)
+{
+    for (; places && round->room; places &= places - 1) {
+        unsigned place = first_of(places);
+        struct bora_guest_rings *guest = queue->shared->guests[place];
+        unsigned rings = guest->link.in.rings;
+        for (unsigned i = 0, ring = guest->next_ring; i < rings && round->room; i++, ring++) {
+            ring = ring < rings ? ring : 0;
+            if (bora_ring_is_empty(&guest->link.readers[ring]) || is_corrupt(guest))
+                continue;
+            serve_ring(queue, place, &guest->link.readers[ring], round);
+            guest->next_ring = ring + 1;
+            queue->turn = (place + 1) % BORA_SHARE_PLACES;
+        }
+    }
+}
+
+/* While the port refuses frames the rings are left unread, which holds the guests back. The frames
+ * go out inside the section, so control can tell when a guest's last ones have. */
+static unsigned serve_guests(struct bora_owner_queue *queue, struct bora_datagram *datagrams,
+                             uint64_t now)
+{
+    flush(queue, now);
+    if (queue->outgoing_count)
+        return 0;
+    struct round round = {datagrams, BORA_BURST, now};
+    uint64_t later = UINT64_MAX << queue->turn;
+    enter(queue);
+    serve_guests_in(queue, queue->present & later, &round);
+    serve_guests_in(queue, queue->present & ~later, &round);
+    if (round.room < BORA_BURST) {
+        flush(queue, now);
+        count(queue, BORA_PORT_SHARE_FROM_GUESTS, BORA_BURST - round.room);
+        queue->busy_at = now;
+    }
+    leave(queue);
+    return (unsigned)(round.next - datagrams);
+}
+
+/* What the wire has for the owner is returned at once, and the guests then come first. */
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+{
+    struct bora_owner_queue *queue = (struct bora_owner_queue *)base;
+    queue->polled_at = now;
+    bool guests_first = queue->guests_first;
+    queue->guests_first = false;
+    unsigned received = guests_first ? serve_guests(queue, datagrams, now) : 0;
+    if (received)
+        return received;
+    received = receive_from_wire(queue, datagrams, now);
+    if (queue->index > 0)
+        return received;
+    queue->guests_first = received > 0;
+    return received || guests_first ? received : serve_guests(queue, datagrams, now);
+}
+
+/* From the owner. */
+
+static bool reserve(struct bora_queue *base, struct bora_frame *frame)
+{
+    struct bora_queue *inner = ((struct bora_owner_queue *)base)->inner;
+    return inner->ops->reserve(inner, frame);
+}
+
+static void discard(struct bora_queue *base, const struct bora_frame *frame)
+{
+    struct bora_queue *inner = ((struct bora_owner_queue *)base)->inner;
+    inner->ops->discard(inner, frame);
+}
+
+/* Guests get a multicast frame only once the wire has taken it, or a retry would repeat it. By then
+ * the frame is the driver's, and so they get a copy. */
+static bool send_to_guests(struct bora_owner_queue *queue, const struct bora_frame *frame,
+                           uint64_t places, uint64_t now)
+{
+    struct bora_datagram datagram = {.data = frame->data,
+                                     .size = frame->size,
+                                     .from = {queue->shared->ip, frame->from_port},
+                                     .to = frame->to};
+    bool multicast = bora_ip_is_multicast(frame->to.ip);
+    if (multicast) {
+        datagram.data = memcpy(queue->copy, frame->data, frame->size);
+        if (!queue->inner->ops->send(queue->inner, frame, 1, now))
+            return false;
+    }
+    enter(queue);
+    give(queue, places, &datagram, now);
+    leave(queue);
+    if (!multicast)
+        discard(&queue->base, frame);
+    return true;
+}
+
+static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                            unsigned total, uint64_t now)
+{
+    struct bora_owner_queue *queue = (struct bora_owner_queue *)base;
+    unsigned taken = 0;
+    while (taken < total) {
+        unsigned end = taken;
+        uint64_t places = 0;
+        while (end < total &&
+               !(places = local_receivers(queue->shared, frames[end].to, OWNER) & ~OWNER))
+            end++;
+        if (end > taken)
+            taken += queue->inner->ops->send(queue->inner, frames + taken, end - taken, now);
+        if (taken < end || !places || !send_to_guests(queue, &frames[taken], places, now))
+            break;
+        taken++;
+    }
+    return taken;
+}
+
+/* Sleeping. */
+
+/* The worker does not see what is done for guests. So it is told to look again after that, and to
+ * keep its naps short meanwhile if the port cannot wake it. */
+static uint64_t deadline(const struct bora_queue *base)
+{
+    const struct bora_owner_queue *queue = (const struct bora_owner_queue *)base;
+    uint64_t due = queue->inner->ops->deadline(queue->inner);
+    uint64_t idle = queue->polled_at - queue->busy_at;
+    if (!idle)
+        return 0;
+    if (queue->outgoing_count)
+        due = MIN(due, queue->polled_at + RETRY_NS);
+    if (base->partly_polled)
+        due = MIN(due, queue->polled_at + MAX(idle / 4, SHORTEST_NAP_NS));
+    return due;
+}
+
+/* Wake-ups are used up here, and not on waking, when a datagram is waiting. */
+static bool doze_on_rings(struct bora_owner_queue *queue)
+{
+    struct epoll_event events[BORA_SHARE_PLACES];
+    int ready = epoll_wait(queue->base.fd, events, BORA_SHARE_PLACES, 0);
+    bool empty = true;
+    enter(queue);
+    for (int i = 0; i < ready; i++)
+        if (queue->present & BORA_PLACE_BIT(events[i].data.u32))
+            bora_shm_link_woken(&queue->shared->guests[events[i].data.u32]->link);
+    for (uint64_t left = queue->outgoing_count ? 0 : queue->present; left; left &= left - 1) {
+        struct bora_guest_rings *guest = queue->shared->guests[first_of(left)];
+        for (unsigned i = 0; !is_corrupt(guest) && i < guest->link.in.rings; i++)
+            empty &= bora_ring_doze(&guest->link.readers[i]);
+    }
+    leave(queue);
+    return empty;
+}
+
+static bool doze(struct bora_queue *base)
+{
+    struct bora_owner_queue *queue = (struct bora_owner_queue *)base;
+    struct bora_queue *inner = queue->inner;
+    bool may_sleep = (queue->index > 0 || doze_on_rings(queue)) &&
+                     (!inner->ops->doze || inner->ops->doze(inner));
+    base->partly_polled = inner->fd < 0 || inner->partly_polled;
+    return may_sleep;
+}
+
+int bora_owner_queue_init(struct bora_owner_queue *queue, const struct bora_owner_shared *shared,
+                          struct bora_queue *inner, unsigned index)
+{
+    static const struct bora_queue_ops ops = {receive, reserve,  send_frames,
+                                              discard, deadline, doze};
+    queue->base.ops = &ops;
+    queue->base.inner = queue->inner = inner;
+    queue->base.fd = index > 0 ? inner->fd : epoll_create1(EPOLL_CLOEXEC);
+    queue->base.partly_polled = inner->fd < 0 || inner->partly_polled;
+    queue->shared = shared;
+    queue->index = index;
+    if (index > 0)
+        return 0;
+    struct epoll_event event = {.events = EPOLLIN, .data.u32 = BORA_OWNER_PLACE};
+    if (queue->base.fd < 0 ||
+        (inner->fd >= 0 && epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, inner->fd, &event) < 0))
+        return -errno;
+    return bora_intake_init(&queue->intake);
+}
+
+void bora_owner_queue_destroy(struct bora_owner_queue *queue)
+{
+    drop_outgoing(queue);
+    if (queue->index == 0 && queue->base.fd >= 0)
+        close(queue->base.fd);
+    bora_intake_destroy(&queue->intake);
+}

@@ -1,0 +1,56 @@
+/* The data path of a shared port in its owner: a queue of the port itself, and a switch. Every
+ * queue passes what it receives to the guests that want it, on a ring of its own to each. Queue 0
+ * also reads all the guests' rings, and sends for them. No queue ever waits for a guest. */
+#pragma once
+
+#include "pmd/section.h"
+#include "pmd/share/bindings.h"
+#include "pmd/shm/intake.h"
+#include "pmd/shm/link.h"
+
+#define BORA_SHARE_MAX_DATAGRAM 9000
+
+/* What queues know of a guest. */
+struct bora_guest_rings {
+    _Atomic bool corrupt; /* a queue sets it and hangs up; relaxed, since the socket orders it */
+    unsigned next_ring;   /* queue 0's: the one to be read first */
+    struct bora_shm_link link;
+};
+
+/* Control writes, queues read. Queues use guests only inside their sections. */
+struct bora_owner_shared {
+    _Atomic uint64_t present; /* the places in `guests` that queues may use */
+    uint32_t ip;
+    uint32_t max_datagram;
+    struct bora_guest_rings *guests[BORA_SHARE_PLACES];
+    struct bora_bindings bindings;
+};
+
+struct bora_owner_queue {
+    alignas(64) struct bora_queue base;
+    struct bora_queue *inner;
+    const struct bora_owner_shared *shared;
+    struct bora_section section;
+    unsigned index;
+    uint64_t present;  /* as of entering the section */
+    uint64_t given_to; /* the guests that may need waking before it is left */
+    uint64_t polled_at;
+    uint64_t busy_at; /* when a poll last did something for a guest */
+
+    /* Queue 0's. */
+    bool guests_first;
+    unsigned turn; /* the place to be read first */
+    unsigned outgoing_count;
+    uint64_t refused_since; /* 0 if the port took the last frame that it was offered */
+    struct bora_frame outgoing[BORA_BURST];
+    struct bora_intake intake;
+
+    uint8_t copy[BORA_SHARE_MAX_DATAGRAM];
+};
+
+/* Sets up a zeroed queue. Queue 0's `base.fd` becomes an epoll instance, which must be given each
+ * guest's link socket, edge-triggered, with its place as the data. After a failure (negative errno)
+ * the queue must still be destroyed, and that before the inner port is closed. */
+int bora_owner_queue_init(struct bora_owner_queue *queue, const struct bora_owner_shared *shared,
+                          struct bora_queue *inner, unsigned index);
+void bora_owner_queue_destroy(struct bora_owner_queue *queue);

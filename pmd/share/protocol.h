@@ -1,0 +1,49 @@
+/* What the owner of a shared port and a guest say to each other, outside the rings.
+ *
+ * The guest dials the port's name. The owner sends a welcome, which encloses a second socket, and
+ * the two then set up a shm link on the first. On the second the guest makes requests, one at a
+ * time, and the owner sends notices. Either hangs up to end it all.
+ *
+ * In a guest's rings the source address is always the port's, so that field carries the DSCP. */
+#pragma once
+
+#include "pmd/shm/rendezvous.h"
+#include "pmd/subnet.h"
+
+/* Part of every name, so that other versions of these messages are never met. */
+#define BORA_SHARE_PURPOSE "share1"
+
+/* A full ring holds the guest back and loses nothing, so it is short: an urgent sample finds little
+ * queued ahead of it. */
+#define BORA_SHARE_GUEST_CHUNKS 8
+
+#define BORA_SHARE_FIRST_GUEST_PORT 1024
+#define BORA_SHARE_GUEST_PORTS 1024 /* most that one guest binds */
+#define BORA_SHARE_GUEST_GROUPS 128 /* and joins */
+
+struct bora_share_welcome {
+    int32_t refusal; /* a negative errno, with nothing enclosed; or 0 */
+    uint32_t max_datagram;
+    struct bora_subnet subnet; /* any gateway only says that other subnets may be reachable */
+};
+
+struct bora_share_request {
+    uint32_t group; /* 0 for a unicast UDP port */
+    uint16_t udp_port;
+    uint16_t take; /* or give up */
+};
+
+/* Sent in answer to each request, and whenever the link changes. */
+struct bora_share_notice {
+    uint64_t bits_per_second;
+    uint32_t link_ups;
+    int16_t result; /* 0 or a negative errno */
+    uint8_t link_up;
+    uint8_t is_answer;
+};
+
+/* Reserves a UDP port of the shared port `share`, for as long as the descriptor is open, or returns
+ * a negative errno. The kernel keeps the reservation, so it outlasts an owner and not its holder:
+ * after a restart nobody can take the UDP ports of a guest that has yet to come back. */
+int bora_share_reserve(const struct bora_circle *circle, const char *share, uint16_t udp_port,
+                       struct bora_error *error);

@@ -1,0 +1,11 @@
+/* A short message on a Unix socket, with one descriptor enclosed. Nothing here waits. Both calls
+ * return the size or -1, as sendmsg and recvmsg do. */
+#pragma once
+
+#include <sys/types.h>
+
+ssize_t bora_parcel_send(int fd, const void *bytes, size_t size, int enclosed);
+
+/* `enclosed` becomes the caller's to close, or -1 if none came or the process has no room for it.
+ * The kernel closes any others. */
+ssize_t bora_parcel_receive(int fd, void *bytes, size_t size, int *enclosed);

@@ -1,0 +1,37 @@
+/* The XDP program that picks Bora's datagrams out of an interface's traffic, as control sees it.
+ * It is attached through a BPF link, so the kernel removes it however the process ends. */
+#pragma once
+
+#include "pmd/interface.h"
+#include "pmd/xdp/filter_maps.h"
+
+struct bora_xdp_filter {
+    struct bpf_object *object;
+    struct bpf_link *link;
+    struct bora_xdp_state *state;
+    int targets; /* descriptors of the maps */
+    int sockets;
+};
+
+/* On zeroed memory. After a failure it must still be closed. */
+int bora_xdp_filter_load(struct bora_xdp_filter *filter, struct bora_error *error);
+
+/* A file that holds the program, which the caller closes; or a negative errno. */
+int bora_xdp_filter_file(struct bora_error *error);
+
+/* -EBUSY if the interface has an XDP program that is in use, or is not Bora's. */
+int bora_xdp_filter_make_way(const struct bora_interface *interface, struct bora_error *error);
+
+/* Removes a copy of the program that DPDK has attached. */
+void bora_xdp_filter_remove_copy(const struct bora_interface *interface);
+
+/* `sockets` are the AF_XDP sockets of the interface's first queues. */
+int bora_xdp_filter_attach(struct bora_xdp_filter *filter, const struct bora_interface *interface,
+                           const int *sockets, unsigned count, struct bora_error *error);
+
+/* Whether datagrams for an address go to the sockets. If that cannot be had, they come through the
+ * kernel. */
+void bora_xdp_filter_steer(const struct bora_xdp_filter *filter, struct bora_address to,
+                           bool steer);
+
+void bora_xdp_filter_close(struct bora_xdp_filter *filter);

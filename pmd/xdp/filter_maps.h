@@ -1,0 +1,29 @@
+/* What the XDP program and the port share. It is compiled for both, so it has only kernel types. */
+#pragma once
+
+#include <linux/types.h>
+
+#define BORA_XDP_QUEUES 16
+#define BORA_XDP_DETOURS 8
+
+/* An address whose datagrams are Bora's. Network byte order. */
+struct bora_xdp_target {
+    __be32 ip;
+    __be16 udp_port;
+    __u16 zero;
+};
+
+/* For one target: until when each sender's datagrams go through the kernel, or 0. Senders share
+ * these by hash. Only the program uses them. */
+struct bora_xdp_detours {
+    __u64 until[BORA_XDP_DETOURS];
+};
+
+/* Mapped into the port. While the two counts differ, another program on this host may have joined a
+ * group without control knowing, and so all multicast goes through the kernel, in both directions.
+ */
+struct bora_xdp_state {
+    __u32 heard;   /* queue 0 raises it on hearing from such a program */
+    __u32 checked; /* its value when control last began to read the host's memberships */
+    __u32 mtu;
+};

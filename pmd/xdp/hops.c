@@ -1,0 +1,68 @@
+#include "pmd/xdp/hops.h"
+
+#include "pmd/net/wire.h"
+
+#define REFRESH_NS BORA_MS_NS(500)
+#define LIFETIME_NS BORA_MS_NS(30000)
+
+/* Returns whether that changed anything. Of two addresses with one slot, the first keeps it. */
+static bool set(struct bora_hops *hops, uint32_t ip, uint64_t mac)
+{
+    _Atomic uint64_t *entry = &hops->entries[bora_hops_slot(ip)];
+    uint64_t before = atomic_load_explicit(entry, memory_order_relaxed);
+    uint64_t after = mac ? (uint64_t)(ip >> 16) << 48 | mac : 0;
+    if (before == after || (before && before >> 48 != ip >> 16))
+        return false;
+    atomic_store_explicit(entry, after, memory_order_relaxed);
+    return true;
+}
+
+/* Returns NULL if the table is full. */
+static struct bora_hop *find_or_add(struct bora_hops *hops, uint32_t ip)
+{
+    for (unsigned i = 0; i < hops->count; i++)
+        if (hops->in_use[i].ip == ip)
+            return &hops->in_use[i];
+    if (hops->count == BORA_HOPS_MOST)
+        return NULL;
+    hops->in_use[hops->count] = (struct bora_hop){.ip = ip};
+    return &hops->in_use[hops->count++];
+}
+
+static void take_notes(struct bora_hops *hops, uint64_t now)
+{
+    for (_Atomic uint32_t *note = hops->noted; note < hops->noted + BORA_HOPS_MOST; note++) {
+        uint32_t ip = atomic_load_explicit(note, memory_order_relaxed);
+        if (!ip)
+            continue;
+        atomic_store_explicit(note, 0, memory_order_relaxed);
+        struct bora_hop *hop = find_or_add(hops, ip);
+        if (hop)
+            hop->used_at = now;
+    }
+}
+
+bool bora_hops_maintain(struct bora_hops *hops, struct bora_routes *routes,
+                        const struct bora_memberships *memberships, uint64_t now)
+{
+    take_notes(hops, now);
+    /* Queues keep what they look up, so at each refresh they are sent back to note it again. */
+    bool refreshing = now >= hops->refresh_at, changed = refreshing;
+    if (refreshing)
+        hops->refresh_at = now + REFRESH_NS;
+    for (unsigned i = hops->count; i-- > 0;) {
+        struct bora_hop *hop = &hops->in_use[i];
+        uint32_t ip = hop->ip;
+        if (now - hop->used_at >= LIFETIME_NS) {
+            changed |= set(hops, ip, 0);
+            *hop = hops->in_use[--hops->count];
+        } else if (bora_ip_is_multicast(ip)) {
+            /* Only the kernel can give the members on this host their copy. */
+            bool foreign = bora_memberships_may_be_foreign(memberships, ip);
+            changed |= set(hops, ip, foreign ? 0 : bora_mac_of_group(ip));
+        } else if (refreshing || hop->used_at == now) {
+            changed |= set(hops, ip, bora_routes_resolve(routes, ip));
+        }
+    }
+    return changed;
+}

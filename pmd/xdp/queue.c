@@ -1,0 +1,264 @@
+#include "pmd/xdp/queue.h"
+
+#include "pmd/dpdk/ethdev_queue.h"
+
+#include <errno.h>
+#include <rte_ethdev.h>
+#include <sys/epoll.h>
+
+/* Asking the kernel takes a system call, so while it has had nothing for a time it is asked only
+ * now and then. */
+#define KERNEL_QUIET_NS BORA_MS_NS(50)
+#define KERNEL_POLL_NS 20000
+
+/* As many bursts as a socket's ring holds. After that, what is in it came later. */
+#define OVERTAKEN_MOST 32
+
+static void count(struct bora_xdp_queue *queue, enum bora_port_counter counter, uint64_t amount)
+{
+    bora_counter_add(&queue->base.counters[counter], amount);
+}
+
+/* Receiving. */
+
+static void collect(struct bora_xdp_socket *socket)
+{
+    for (struct bora_buffer *next, *buffer = bora_buffer_collect(&socket->ring->returns); buffer;
+         buffer = next) {
+        next = buffer->next;
+        rte_mempool_put(socket->ring->pool, bora_buffer_mbuf(buffer));
+        socket->lent--;
+    }
+}
+
+/* The filter sends only whole UDP packets, but checks nothing else. */
+static enum bora_port_counter parse(const struct bora_host *host, const struct rte_mbuf *mbuf,
+                                    struct bora_datagram *datagram)
+{
+    struct bora_packet packet;
+    enum bora_port_counter verdict =
+        bora_packet_parse(host, rte_pktmbuf_mtod(mbuf, const uint8_t *), mbuf->data_len, &packet);
+    if (verdict != BORA_ACCEPT)
+        return verdict;
+    return packet.protocol == BORA_PROTOCOL_UDP ? bora_packet_parse_udp(host, &packet, datagram)
+                                                : BORA_PORT_RX_OTHER_PROTOCOL;
+}
+
+static unsigned drain(struct bora_xdp_queue *queue, struct bora_xdp_socket *socket,
+                      struct bora_datagram *datagrams, bool *empty)
+{
+    struct rte_mbuf *mbufs[BORA_BURST];
+    unsigned total = rte_eth_rx_burst(socket->device->id, socket->index, mbufs, BORA_BURST);
+    /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
+    if (socket->lent > (total ? BORA_BURST : 0))
+        collect(socket);
+    unsigned received = 0;
+    for (unsigned i = 0; i < total; i++) {
+        struct bora_datagram *datagram = &datagrams[received];
+        enum bora_port_counter verdict = socket->lent < BORA_ETHDEV_LENT_MOST
+                                             ? parse(&queue->shared->host, mbufs[i], datagram)
+                                             : BORA_PORT_RX_NO_BUFFER;
+        count(queue, verdict, 1);
+        if (verdict != BORA_ACCEPT) {
+            rte_pktmbuf_free(mbufs[i]);
+            continue;
+        }
+        bora_ethdev_lend(mbufs[i], ++socket->lent, datagram);
+        received++;
+    }
+    *empty = !total;
+    return received;
+}
+
+static unsigned receive_from_sockets(struct bora_queue *base, struct bora_datagram *datagrams,
+                                     uint64_t now)
+{
+    (void)now;
+    struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
+    unsigned received = 0;
+    bool empty = true;
+    for (unsigned i = 0; empty && i < queue->socket_count; i++) {
+        received = drain(queue, &queue->sockets[queue->turn], datagrams, &empty);
+        queue->turn = queue->turn + 1 < queue->socket_count ? queue->turn + 1 : 0;
+    }
+    return received;
+}
+
+/* Drops the port's own multicast, which the kernel loops back, and notes other local programs. */
+static bool is_news(struct bora_xdp_shared *shared, const struct bora_datagram *datagram)
+{
+    if (datagram->from.ip != shared->host.subnet.ip)
+        return true;
+    if (bora_host_is_bound(&shared->host, datagram->from.port))
+        return !bora_ip_is_multicast(datagram->to.ip);
+    /* Relaxed: what it is about, a join, is ordered by the kernel. */
+    __atomic_fetch_add(&shared->state->heard, 1, __ATOMIC_RELAXED);
+    return true;
+}
+
+static void poll_kernel(struct bora_xdp_queue *queue, uint64_t now)
+{
+    unsigned total = queue->kernel->ops->receive(queue->kernel, queue->held, now);
+    for (unsigned i = 0; i < total; i++) {
+        if (is_news(queue->shared, &queue->held[i]))
+            queue->held[queue->held_count++] = queue->held[i];
+        else
+            bora_buffer_release(queue->held[i].buffer);
+    }
+    count(queue, BORA_PORT_XDP_RX_KERNEL, total);
+    queue->kernel_busy_at = total ? now : queue->kernel_busy_at;
+    queue->kernel_due = now - queue->kernel_busy_at < KERNEL_QUIET_NS ? 0 : now + KERNEL_POLL_NS;
+    queue->overtaken = 0;
+}
+
+/* When a sender's datagrams start to go through the kernel, its earlier ones may still be in a
+ * socket. So the kernel's are held until the sockets have been found empty after them. */
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+{
+    struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
+    for (;;) {
+        bool patient = queue->overtaken < OVERTAKEN_MOST;
+        unsigned received = patient ? receive_from_sockets(base, datagrams, now) : 0;
+        if (received) {
+            queue->overtaken++;
+            return received;
+        }
+        if ((received = queue->held_count)) {
+            memcpy(datagrams, queue->held, received * sizeof *datagrams);
+            queue->held_count = queue->overtaken = 0;
+            return received;
+        }
+        if (patient && now < queue->kernel_due)
+            return 0;
+        poll_kernel(queue, now);
+        if (patient && !queue->held_count)
+            return 0;
+    }
+}
+
+static uint64_t deadline(const struct bora_queue *base)
+{
+    return ((const struct bora_xdp_queue *)base)->held_count ? 0 : BORA_NEVER;
+}
+
+/* It may be the kernel that ends the sleep. */
+static bool doze(struct bora_queue *base)
+{
+    ((struct bora_xdp_queue *)base)->kernel_due = 0;
+    return true;
+}
+
+/* Sending. */
+
+static bool reserve(struct bora_queue *base, struct bora_frame *frame)
+{
+    struct rte_mbuf *mbuf = rte_pktmbuf_alloc(((struct bora_xdp_queue *)base)->sockets->ring->pool);
+    frame->handle = mbuf;
+    frame->data = mbuf ? rte_pktmbuf_mtod_offset(mbuf, uint8_t *, BORA_HEADERS_SIZE) : NULL;
+    return mbuf;
+}
+
+static void discard(struct bora_queue *base, const struct bora_frame *frame)
+{
+    (void)base;
+    rte_mbuf_raw_free(frame->handle);
+}
+
+/* The acquire pairs with the release in follow_groups(), and so with the hops set before it. */
+static bool knows_members(const struct bora_xdp_state *state)
+{
+    return __atomic_load_n(&state->checked, __ATOMIC_ACQUIRE) ==
+           __atomic_load_n(&state->heard, __ATOMIC_RELAXED);
+}
+
+/* NULL if the frame is for the kernel, which also does the counting for those that cannot go. */
+static const struct bora_headers *find_headers(struct bora_xdp_queue *queue,
+                                               const struct bora_frame *frame)
+{
+    struct bora_xdp_shared *shared = queue->shared;
+    if ((bora_ip_is_multicast(frame->to.ip) && !knows_members(shared->state)) ||
+        !bora_device_link_up(queue->sockets->device))
+        return NULL;
+    uint64_t flow = bora_headers_flow(frame);
+    uint32_t version = bora_host_version(&shared->host);
+    struct bora_headers *headers =
+        &queue->flows[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_XDP_FLOW_BITS)];
+    if (headers->flow == flow && headers->version == version && headers->dscp == frame->dscp)
+        return headers;
+    uint64_t mac = bora_hops_lookup(&shared->hops, frame->to.ip);
+    if (!mac || !bora_host_is_bound(&shared->host, frame->from_port))
+        return NULL;
+    bora_headers_build(headers, &shared->host, frame, mac);
+    headers->version = version;
+    return headers;
+}
+
+static bool send_through_kernel(struct bora_xdp_queue *queue, const struct bora_frame *frame,
+                                uint64_t now)
+{
+    struct bora_queue *kernel = queue->kernel;
+    struct bora_frame copy = *frame;
+    if (!kernel->ops->reserve(kernel, &copy))
+        return false;
+    memcpy(copy.data, frame->data, frame->size);
+    if (!kernel->ops->send(kernel, &copy, 1, now)) {
+        kernel->ops->discard(kernel, &copy);
+        return false;
+    }
+    count(queue, BORA_PORT_XDP_TX_KERNEL, 1);
+    discard(&queue->base, frame);
+    return true;
+}
+
+static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                            unsigned total, uint64_t now)
+{
+    struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
+    const struct bora_xdp_socket *socket = queue->sockets;
+    for (unsigned taken = 0;; taken++) {
+        struct rte_mbuf *mbufs[BORA_BURST];
+        const struct bora_headers *headers;
+        uint16_t run = 0;
+        for (const struct bora_frame *frame = &frames[taken];
+             frame < frames + total && (headers = find_headers(queue, frame)); frame++) {
+            struct rte_mbuf *mbuf = mbufs[run++] = frame->handle;
+            bora_headers_apply(headers, frame->data, frame->size);
+            mbuf->pkt_len = mbuf->data_len = (uint16_t)(BORA_HEADERS_SIZE + frame->size);
+        }
+        unsigned sent = run ? rte_eth_tx_burst(socket->device->id, socket->index, mbufs, run) : 0;
+        count(queue, BORA_PORT_TX_DATAGRAMS, sent);
+        taken += sent;
+        if (sent < run || taken == total || !send_through_kernel(queue, &frames[taken], now))
+            return taken;
+    }
+}
+
+static bool watch(const struct bora_xdp_queue *queue, int fd)
+{
+    return epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) ==
+           0;
+}
+
+int bora_xdp_queue_init(struct bora_xdp_queue *queue, struct bora_xdp_shared *shared,
+                        struct bora_xdp_sockets *sockets, const struct bora_port *kernel,
+                        unsigned index)
+{
+    static const struct bora_queue_ops first = {receive, reserve,  send_frames,
+                                                discard, deadline, doze};
+    static const struct bora_queue_ops other = {receive_from_sockets, reserve, send_frames, discard,
+                                                deadline};
+    queue->base.ops = index == 0 ? &first : &other;
+    queue->base.inner = queue->kernel = kernel->queues[index];
+    queue->shared = shared;
+    if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0 || !watch(queue, queue->kernel->fd))
+        return -errno;
+    for (unsigned i = index; i < sockets->count; i += kernel->queue_count) {
+        struct bora_device *device = &sockets->devices[i / sockets->per_device];
+        uint16_t within = (uint16_t)(i % sockets->per_device);
+        queue->sockets[queue->socket_count++] =
+            (struct bora_xdp_socket){device, &device->queues[within], within};
+        if (!watch(queue, device->queues[within].fd))
+            return -errno;
+    }
+    return 0;
+}

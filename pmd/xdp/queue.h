@@ -1,0 +1,48 @@
+/* The data path of an xdp: port: some of the interface's AF_XDP sockets, and a queue of a udp: port
+ * for what goes through the kernel. Of W queues, queue N reads sockets N, N + W and so on, and
+ * sends on socket N. Queue 0 also receives from the kernel. */
+#pragma once
+
+#include "pmd/net/headers.h"
+#include "pmd/xdp/hops.h"
+#include "pmd/xdp/sockets.h"
+
+#define BORA_XDP_FLOW_BITS 8
+
+/* Control writes, but for the notes in `hops` and for `heard`. */
+struct bora_xdp_shared {
+    struct bora_host host;
+    struct bora_xdp_state *state;
+    struct bora_hops hops;
+};
+
+struct bora_xdp_socket {
+    const struct bora_device *device;
+    struct bora_device_queue *ring;
+    uint16_t index; /* in the device */
+    unsigned lent;  /* received mbufs that have not been collected yet */
+};
+
+struct bora_xdp_queue {
+    alignas(64) struct bora_queue base;
+    struct bora_xdp_shared *shared;
+    struct bora_queue *kernel;
+    unsigned socket_count;
+    unsigned turn; /* the socket to be read first */
+    struct bora_xdp_socket sockets[BORA_XDP_QUEUES];
+
+    /* Queue 0's. */
+    uint64_t kernel_due;
+    uint64_t kernel_busy_at;
+    unsigned held_count; /* datagrams from the kernel, waiting for the sockets to empty */
+    unsigned overtaken;  /* by how many bursts */
+    struct bora_datagram held[BORA_BURST];
+
+    struct bora_headers flows[1 << BORA_XDP_FLOW_BITS];
+};
+
+/* Sets up a zeroed queue; `base.fd` becomes an epoll instance. After a failure (negative errno) the
+ * caller must still close that, unless it is negative. */
+int bora_xdp_queue_init(struct bora_xdp_queue *queue, struct bora_xdp_shared *shared,
+                        struct bora_xdp_sockets *sockets, const struct bora_port *kernel,
+                        unsigned index);

@@ -1,0 +1,260 @@
+/* An xdp: port on an interface that its kernel goes on using, against the kernel of another host.
+ */
+#include "pmd/udp_socket.h"
+#include "pmd/xdp/filter.h"
+#include "tests/unit/pmd/ports.h"
+#include "tests/unit/pmd/random.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define SPEC "xdp:near"
+#define QUEUES 4
+#define SENDERS 64 /* enough for the hash of their UDP ports to meet every queue */
+
+static const struct bora_address own = {OWN_IP, OWN_PORT}, peer = {PEER_IP, PEER_PORT},
+                                 group = {GROUP_IP, GROUP_PORT};
+static struct bora_port *port;
+static int home, far_host, kernel;
+static uint8_t payload[20000];
+
+static void run_far(const char *command)
+{
+    sandbox_switch(far_host);
+    sandbox_run("%s", command);
+    sandbox_switch(home);
+}
+
+static int far_socket(struct bora_address address)
+{
+    sandbox_switch(far_host);
+    int fd = socket_open(address);
+    sandbox_switch(home);
+    return fd;
+}
+
+static void lay_cable(unsigned queues)
+{
+    if (!sandbox_is_real_root())
+        cr_skip_test("attaching an XDP program needs real root");
+    far_host = sandbox_new_host();
+    home = sandbox_switch(far_host);
+    sandbox_switch(home);
+    sandbox_run("ip link add near numrxqueues %1$u numtxqueues %1$u type veth"
+                " peer name far numrxqueues %1$u numtxqueues %1$u netns /proc/self/fd/%2$d;"
+                "ip address add 192.0.2.1/24 dev near; ip link set near up;"
+                "ip route add default via 192.0.2.2",
+                queues, far_host);
+    run_far("ip address add 192.0.2.2/24 dev far; ip link set far up;"
+            "ip route add default dev far; ethtool -K far tx off >/dev/null");
+    kernel = far_socket(peer);
+}
+
+static void open_port(unsigned workers)
+{
+    port = port_open(SPEC, workers, OWN_PORT);
+    STEP_UNTIL(port->link_up);
+}
+
+/* These two return whether it went past the kernel. */
+
+static bool arrives(int from, struct bora_address to, uint32_t size)
+{
+    uint64_t before = port_count(port, BORA_PORT_XDP_RX_KERNEL);
+    payload[0]++;
+    socket_send(from, to, payload, size);
+    port_expect(port, to, payload, size);
+    return port_count(port, BORA_PORT_XDP_RX_KERNEL) == before;
+}
+
+static void expect_at(int fd, uint32_t size)
+{
+    static uint8_t received[sizeof payload];
+    if (socket_receive(fd, received, sizeof received) != size ||
+        memcmp(received, payload, size) != 0)
+        cr_assert_fail("a socket got the wrong datagram");
+}
+
+static bool leaves(unsigned queue, struct bora_address to, int fd)
+{
+    uint64_t before = port_count(port, BORA_PORT_XDP_TX_KERNEL);
+    payload[0]++;
+    port_send(port, queue, to, payload, 100);
+    expect_at(fd, 100);
+    return port_count(port, BORA_PORT_XDP_TX_KERNEL) == before;
+}
+
+#define REPEAT_UNTIL(condition)        \
+    for (; !(condition); usleep(1000)) \
+    ports_step()
+
+static int join_on(int fd, uint32_t interface_ip)
+{
+    struct ip_mreq request = {{htonl(GROUP_IP)}, {htonl(interface_ip)}};
+    cr_assert_eq(setsockopt(fd, IPPROTO_IP, IP_ADD_MEMBERSHIP, &request, sizeof request), 0);
+    return fd;
+}
+
+TestSuite(xdp, .init = sandbox_enter, .fini = sandbox_leave);
+
+Test(xdp, takes_its_own_datagrams_from_every_queue_and_nothing_else)
+{
+    lay_cable(QUEUES);
+    struct bora_address other = {OWN_IP, 7500};
+    int neighbour = socket_open(other);
+    for (unsigned workers = 1; workers <= QUEUES; workers += workers + 1) {
+        open_port(workers);
+        cr_assert_eq(port->ops->bind(port, other.port, &port_error), -EADDRINUSE);
+        unsigned past_kernel = 0;
+        for (uint16_t i = 0; i < SENDERS; i++) {
+            int sender = far_socket((struct bora_address){PEER_IP, 8000 + i});
+            past_kernel += arrives(sender, own, 1472 - i);
+            socket_send(sender, other, payload, 10);
+            expect_at(neighbour, 10);
+            close(sender);
+        }
+        /* One in 65,536 has a checksum that looks unfinished, but these are the same in each run.
+         */
+        cr_assert_eq(past_kernel, SENDERS);
+        for (unsigned i = 0; i < workers; i++) {
+            cr_assert_gt(bora_counter_read(&port->queues[i]->counters[BORA_PORT_RX_DATAGRAMS]), 0);
+            REPEAT_UNTIL(leaves(i, peer, kernel));
+        }
+        port->ops->unbind(port, OWN_PORT);
+        int heir = socket_open(own);
+        socket_send(kernel, own, payload, 10);
+        expect_at(heir, 10);
+        close(heir);
+        port_close(port);
+        sandbox_run("test -z \"$(ip -d link show near | grep -E 'xdp|allmulti [1-9]')\"");
+    }
+}
+
+Test(xdp, what_it_cannot_take_comes_through_the_kernel_in_order)
+{
+    lay_cable(1);
+    open_port(1);
+    unsigned seed = 1;
+    random_fill(&seed, payload, sizeof payload);
+    for (unsigned round = 0; round < 3; round++) {
+        REPEAT_UNTIL(arrives(kernel, own, 100));
+        static const uint32_t sizes[] = {10, 11, 2088, 12, sizeof payload, 13};
+        for (unsigned i = 0; i < 6; i++)
+            socket_send(kernel, own, payload, sizes[i]);
+        for (unsigned i = 0; i < 6; i++)
+            port_expect(port, own, payload, sizes[i]);
+    }
+    for (uint32_t size = 100; size < 3000; size += 2000) {
+        REPEAT_UNTIL(arrives(kernel, own, 100));
+        struct bora_queue *queue = port->queues[0];
+        cr_assert(queue->ops->doze(queue) &&
+                  poll(&(struct pollfd){queue->fd, POLLIN, 0}, 1, 0) == 0);
+        socket_send(kernel, own, payload, size);
+        cr_assert_eq(poll(&(struct pollfd){queue->fd, POLLIN, 0}, 1, -1), 1);
+        port_expect(port, own, payload, size);
+    }
+    run_far("ethtool -K far tx on >/dev/null");
+    cr_assert(!arrives(kernel, own, 100));
+
+    struct bora_address local = {OWN_IP, 7500};
+    int neighbour = socket_open(local);
+    cr_assert(!arrives(neighbour, own, 100) && !leaves(0, local, neighbour));
+}
+
+Test(xdp, a_group_is_taken_only_while_no_other_program_has_it)
+{
+    lay_cable(1);
+    open_port(1);
+    cr_assert_eq(port->ops->join(port, group, &port_error), 0);
+    int far_member = join_on(far_socket(group), PEER_IP);
+    cr_assert_eq(setsockopt(kernel, IPPROTO_IP, IP_MULTICAST_LOOP, &(int){0}, sizeof(int)), 0);
+    for (unsigned wildcard = 0; wildcard < 2; wildcard++) {
+        REPEAT_UNTIL(arrives(kernel, group, 100) && leaves(0, group, far_member));
+        int member = join_on(
+            socket_open((struct bora_address){wildcard ? 0 : GROUP_IP, GROUP_PORT}), OWN_IP);
+        /* With a wildcard socket it needs no help from the port. Another has to be heard from. */
+        port_pause(port, true);
+        if (!wildcard) {
+            socket_send(member, own, "here", 4);
+            struct bora_datagram heard[BORA_BURST];
+            while (!port->queues[0]->ops->receive(port->queues[0], heard, clock_ns())) {
+            }
+            bora_buffer_release(heard->buffer);
+        }
+        socket_send(kernel, group, payload, 100);
+        expect_at(member, 100);
+        port_pause(port, false);
+        port_expect(port, group, payload, 100);
+
+        /* For longer than any detour. The port's own multicast must not come back meanwhile. */
+        for (unsigned i = 0; i < 5; i++, usleep(10000)) {
+            cr_assert(!leaves(0, group, member));
+            expect_at(far_member, 100);
+            cr_assert(!arrives(kernel, group, 100));
+            expect_at(member, 100);
+        }
+        close(member);
+    }
+}
+
+Test(xdp, sends_where_the_kernel_would)
+{
+    lay_cable(1);
+    open_port(1);
+    struct bora_address routed = {FAR_IP, PEER_PORT};
+    run_far(
+        "ip address add 198.51.100.1/32 dev lo; echo 1 >/proc/sys/net/ipv4/conf/far/arp_ignore");
+    int beyond = far_socket(routed);
+    cr_assert(port->ops->reach(port, FAR_IP) == BORA_REACH_ROUTED && !leaves(0, routed, beyond));
+    REPEAT_UNTIL(leaves(0, routed, beyond));
+
+    /* Only the kernel's own check of a stale neighbour can find the new address. */
+    run_far("ip link set far address 02:00:00:00:00:99");
+    sandbox_run("cd /proc/sys/net/ipv4/neigh/near; echo 0 >delay_first_probe_time;"
+                "echo 10 >base_reachable_time_ms; echo 20 >retrans_time_ms;"
+                "ip neighbour change 192.0.2.2 dev near nud stale");
+    while (recv(beyond, payload, 1, MSG_DONTWAIT) < 0) {
+        port_send(port, 0, routed, payload, 1);
+        ports_step();
+        usleep(5000);
+    }
+    run_far("ip link set far down");
+    STEP_UNTIL(!port->link_up);
+}
+
+Test(xdp, held_buffers_run_down_in_order)
+{
+    lay_cable(1);
+    sandbox_switch(far_host);
+    struct bora_port *sender = port_open("udp:far", 1, PEER_PORT + 1);
+    sandbox_switch(home);
+    open_port(1);
+    port_check_supply(sender, port, 1000);
+}
+
+Test(xdp, leaves_other_programs_alone_and_clears_up_its_own)
+{
+    lay_cable(1);
+    port_expect_refusal("xdp:lo", 1, -EINVAL, "use udp:lo");
+    port_expect_refusal(SPEC, 2, -EINVAL, "ethtool -L");
+    int index = (int)if_nametoindex("near");
+    const struct bpf_insn pass[] = {{BPF_ALU64 | BPF_MOV | BPF_K, .imm = XDP_PASS},
+                                    {BPF_JMP | BPF_EXIT}};
+    int foreign = bpf_prog_load(BPF_PROG_TYPE_XDP, "foreign", "", pass, 2, NULL);
+    cr_assert_eq(bpf_xdp_attach(index, foreign, 0, NULL), 0);
+    port_expect_refusal(SPEC, 1, -EBUSY, "xdp off");
+    sandbox_run("ip -d link show near | grep -q foreign; ip link set near xdp off");
+
+    /* As after a death while opening. */
+    struct bora_xdp_filter copy = {0};
+    cr_assert_eq(bora_xdp_filter_load(&copy, &port_error), 0);
+    int program = bpf_program__fd(bpf_object__next_program(copy.object, NULL));
+    cr_assert_eq(bpf_xdp_attach(index, program, 0, NULL), 0);
+    bora_xdp_filter_close(&copy);
+    open_port(1);
+    port_expect_refusal(SPEC, 1, -EBUSY, "via:NAME");
+    cr_assert(arrives(kernel, own, 100));
+}
