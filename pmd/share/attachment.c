@@ -117,5 +117,10 @@ int bora_attachment_hear(const struct bora_attachment *attachment, struct bora_s
     ssize_t size = recv(attachment->requests, notice, sizeof *notice, MSG_DONTWAIT);
     if (size == sizeof *notice)
         return 1;
-    return size < 0 && errno == EAGAIN ? 0 : -ECONNRESET;
+    if (size < 0 && errno == EAGAIN)
+        return 0;
+    /* It is for good, and is not news again. */
+    shutdown(attachment->requests, SHUT_RDWR);
+    epoll_ctl(attachment->fd, EPOLL_CTL_DEL, attachment->requests, NULL);
+    return -ECONNRESET;
 }

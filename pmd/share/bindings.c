@@ -2,17 +2,12 @@
 
 #include "pmd/share/protocol.h"
 
-#include <errno.h>
-
 int bora_bindings_bind(struct bora_bindings *bindings, unsigned place, uint16_t udp_port,
                        struct bora_error *error)
 {
-    if (place != BORA_OWNER_PLACE && udp_port < BORA_SHARE_FIRST_GUEST_PORT)
-        return -EACCES;
-    if (place != BORA_OWNER_PLACE && bindings->port_counts[place] == BORA_SHARE_GUEST_PORTS)
-        return -EDQUOT;
-    int result = bindings->port->ops->bind(bindings->port, udp_port, error);
-    if (result < 0)
+    int result =
+        place == BORA_OWNER_PLACE ? 0 : bora_share_allows(udp_port, bindings->port_counts[place]);
+    if (result < 0 || (result = bindings->port->ops->bind(bindings->port, udp_port, error)) < 0)
         return result;
     atomic_store_explicit(&bindings->holders[udp_port], (uint8_t)(place + 1), memory_order_relaxed);
     bindings->port_counts[place]++;
@@ -41,12 +36,8 @@ int bora_bindings_join(struct bora_bindings *bindings, unsigned place, struct bo
     bool is_guest = place != BORA_OWNER_PLACE;
     if (is_guest && is_member(bindings, place, group))
         return 0;
-    if (is_guest && group.port < BORA_SHARE_FIRST_GUEST_PORT)
-        return -EACCES;
-    if (is_guest && bindings->group_counts[place] == BORA_SHARE_GUEST_GROUPS)
-        return -EDQUOT;
-    int result = bindings->port->ops->join(bindings->port, group, error);
-    if (result < 0)
+    int result = is_guest ? bora_share_allows(group.port, bindings->group_counts[place]) : 0;
+    if (result < 0 || (result = bindings->port->ops->join(bindings->port, group, error)) < 0)
         return result;
     uint64_t key = bora_host_join_key(group);
     bora_set_add(&bindings->groups, key); /* never fuller than the port's own set */

@@ -25,18 +25,27 @@ static void prune(struct bora_claims *claims)
     }
 }
 
+static unsigned *count_of(struct bora_claims *claims, const struct bora_claim *claim)
+{
+    return claim->address.ip ? &claims->group_count : &claims->port_count;
+}
+
 struct bora_claim *bora_claims_want(struct bora_claims *claims, struct bora_address address)
 {
     struct bora_claim **link = find(claims, address);
     if (!*link && (*link = malloc(sizeof **link)))
         **link = (struct bora_claim){.address = address, .reservation = -1};
-    if (*link)
+    if (*link && !(*link)->wanted) {
         (*link)->wanted = true;
+        (*link)->refusal = bora_share_allows(address.port, (*count_of(claims, *link))++);
+    }
     return *link;
 }
 
-static void withdraw(struct bora_claim *claim)
+static void withdraw(struct bora_claims *claims, struct bora_claim *claim)
 {
+    *count_of(claims, claim) -= claim->wanted;
+    claim->refusal = 0;
     if (claim->reservation >= 0)
         close(claim->reservation);
     claim->reservation = -1;
@@ -47,7 +56,7 @@ void bora_claims_withdraw(struct bora_claims *claims, struct bora_address addres
 {
     struct bora_claim *claim = *find(claims, address);
     if (claim)
-        withdraw(claim);
+        withdraw(claims, claim);
     prune(claims);
 }
 
@@ -101,6 +110,6 @@ void bora_claims_reset(struct bora_claims *claims)
 void bora_claims_destroy(struct bora_claims *claims)
 {
     for (struct bora_claim *claim = claims->all; claim; claim = claim->next)
-        withdraw(claim);
+        withdraw(claims, claim);
     bora_claims_reset(claims);
 }

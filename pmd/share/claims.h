@@ -18,9 +18,12 @@ struct bora_claim {
 struct bora_claims {
     struct bora_claim *all;
     struct bora_claim *asked; /* the one whose answer is awaited, or NULL */
+    unsigned port_count;      /* of those that are wanted, like the next */
+    unsigned group_count;
 };
 
-/* NULL if out of memory. A wanted claim stays valid until it is withdrawn. */
+/* NULL if out of memory. One that no owner would grant is refused at once. A wanted claim stays
+ * valid until it is withdrawn. */
 struct bora_claim *bora_claims_want(struct bora_claims *claims, struct bora_address address);
 void bora_claims_withdraw(struct bora_claims *claims, struct bora_address address);
 

@@ -19,6 +19,10 @@
 #define UPKEEP (250 * MS) /* also how soon whatever was refused is tried again */
 #define NOTICES_PER_CALL 64
 
+/* After a hang-up: how often the rings are checked, and how long they may take to be read. */
+#define DRAIN_CHECK MS
+#define DRAIN_LIMIT (200 * MS)
+
 struct guest_port {
     struct bora_port base;
     struct bora_attachment attachment;
@@ -28,6 +32,7 @@ struct guest_port {
     bool live;                       /* the queues have the link */
     bool unresponsive;               /* an answer is overdue, so no other is waited for */
     uint64_t retry_at;
+    uint64_t drain_limit; /* 0 until the owner has gone */
     struct bora_error last_warning;
     alignas(64) struct bora_guest_shared shared;
     struct bora_guest_queue queues[BORA_MAX_QUEUES];
@@ -70,7 +75,7 @@ static int explain_refusal(const struct guest_port *port, const struct bora_clai
 {
     int refusal = claim->refusal;
     const char *cause = refusal == -EACCES   ? "guests get none under 1024"
-                        : refusal == -EDQUOT ? "a guest gets 1024 UDP ports and 128 groups at most"
+                        : refusal == -EDQUOT ? "a guest gets 256 UDP ports and 256 groups at most"
                         : refusal == -ENOSPC ? "it has joined as many groups as it can"
                                              : strerror(-refusal);
     uint32_t ip = claim->address.ip ? claim->address.ip : port->base.ip;
@@ -181,6 +186,7 @@ static void detach(struct guest_port *port)
     bora_claims_reset(&port->claims);
     port->notice = (struct bora_share_notice){0};
     port->owner_link_ups = 0;
+    port->drain_limit = 0;
     port->live = port->unresponsive = false;
 }
 
@@ -227,6 +233,15 @@ static void follow_link(struct guest_port *port)
     }
 }
 
+/* The rings outlive the owner, so what it wrote last is still received, its goodbye included. */
+static bool is_draining(struct guest_port *port, uint64_t now)
+{
+    if (!port->drain_limit)
+        port->drain_limit = now + DRAIN_LIMIT;
+    return port->live && now < port->drain_limit &&
+           !bora_shm_link_is_drained(&port->attachment.link);
+}
+
 static uint64_t maintain(struct bora_port *base, uint64_t now)
 {
     struct guest_port *port = (struct guest_port *)base;
@@ -245,6 +260,8 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
     bool was_up = port->attachment.up;
     int result = keep_attached(port, &error);
     if (result < 0) {
+        if (result == -ECONNREFUSED && is_draining(port, now))
+            return now + DRAIN_CHECK;
         detach(port);
         if (was_up)
             *port->last_warning.text = '\0';
@@ -314,7 +331,10 @@ static int set_up(struct guest_port *port, const struct bora_spec *spec, unsigne
         if ((errno = -bora_guest_queue_init(&port->queues[i], &port->shared, i)))
             return bora_fail_errno(error, "cannot set up queue %u", i);
     }
-    return go_live(port, error);
+    await_owner(port, ANSWER_LIMIT_MS); /* for the state of the link */
+    result = keep_attached(port, error);
+    follow_link(port);
+    return result;
 }
 
 int bora_guest_open(const struct bora_spec *spec, const struct bora_port_config *config,

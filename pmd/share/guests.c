@@ -183,6 +183,7 @@ static void meet(struct bora_guests *guests, int fd, uint64_t now)
     guest->place = place;
     guest->requests = requests;
     guest->limit = now + HANDSHAKE_LIMIT;
+    guest->told.link_ups = guests->port->link_ups - 1; /* so that it is told at once */
     guests->shared->guests[place] = &guest->rings;
     struct bora_error error;
     struct bora_shm_offer offer = offer_of(guests);

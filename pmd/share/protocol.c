@@ -1,6 +1,5 @@
 #include "pmd/share/protocol.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 int bora_share_reserve(const struct bora_circle *circle, const char *share, uint16_t udp_port,

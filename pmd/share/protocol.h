@@ -10,6 +10,8 @@
 #include "pmd/shm/rendezvous.h"
 #include "pmd/subnet.h"
 
+#include <errno.h>
+
 /* Part of every name, so that other versions of these messages are never met. */
 #define BORA_SHARE_PURPOSE "share1"
 
@@ -17,9 +19,18 @@
  * queued ahead of it. */
 #define BORA_SHARE_GUEST_CHUNKS 8
 
+/* On xdp: each of a guest's UDP ports and groups costs the owner a descriptor. */
+#define BORA_SHARE_GUEST_MOST 256
 #define BORA_SHARE_FIRST_GUEST_PORT 1024
-#define BORA_SHARE_GUEST_PORTS 1024 /* most that one guest binds */
-#define BORA_SHARE_GUEST_GROUPS 128 /* and joins */
+
+/* Whether a guest that has `count` UDP ports, or groups, may have another: 0, -EACCES or -EDQUOT.
+ */
+static inline int bora_share_allows(uint16_t udp_port, unsigned count)
+{
+    if (udp_port < BORA_SHARE_FIRST_GUEST_PORT)
+        return -EACCES;
+    return count < BORA_SHARE_GUEST_MOST ? 0 : -EDQUOT;
+}
 
 struct bora_share_welcome {
     int32_t refusal; /* a negative errno, with nothing enclosed; or 0 */
@@ -33,7 +44,7 @@ struct bora_share_request {
     uint16_t take; /* or give up */
 };
 
-/* Sent in answer to each request, and whenever the link changes. */
+/* Sent once the rings are up, in answer to each request, and whenever the link changes. */
 struct bora_share_notice {
     uint64_t bits_per_second;
     uint32_t link_ups;

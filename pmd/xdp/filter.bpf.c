@@ -17,7 +17,7 @@
 #define FRAGMENT_OFFSET 0x1fff
 
 /* A datagram that goes through the kernel must not be overtaken, so what its sender sends next
- * follows it: for this long, and then until a pause. */
+ * follows it: for this long, and then until a pause in which the port has caught up. */
 #define DETOUR_NS 20000000
 #define PAUSE_NS 200000
 
@@ -75,26 +75,31 @@ static __always_inline bool has_wildcard_socket(struct xdp_md *context, const st
     return true;
 }
 
-static __always_inline bool needs_kernel(struct xdp_md *context, const struct headers *frame)
+static __always_inline bool needs_kernel(struct xdp_md *context, const struct headers *frame,
+                                         const struct bora_xdp_state *port)
 {
-    const struct bora_xdp_state *port = bpf_map_lookup_elem(&state, &(__u32){0});
-    if (!port || frame->ip.frag_off & bpf_htons(MORE_FRAGMENTS) ||
+    if (frame->ip.frag_off & bpf_htons(MORE_FRAGMENTS) ||
         bpf_ntohs(frame->ip.tot_len) > port->mtu || has_unfinished_checksum(frame))
         return true;
     return IN_MULTICAST(bpf_ntohl(frame->ip.daddr)) &&
            (port->heard != port->checked || has_wildcard_socket(context, frame));
 }
 
-static __always_inline bool follows_detour(__u64 *until)
+/* Queues can race here for one sender, which has then no order to lose. */
+static __always_inline bool takes_detour(struct bora_xdp_detour *detour, bool starts,
+                                         const struct bora_xdp_state *port)
 {
-    if (!*until)
+    if (!starts && !detour->until)
         return false;
-    __u64 now = bpf_ktime_get_ns();
-    if (now >= *until)
-        *until = 0;
-    else if (now + PAUSE_NS > *until)
-        *until = now + PAUSE_NS;
-    return *until;
+    __u64 now = bpf_ktime_get_ns(), until = now + (starts ? DETOUR_NS : PAUSE_NS);
+    if (!starts && now >= detour->until && detour->caught_up != port->caught_up) {
+        detour->until = 0;
+        return false;
+    }
+    if (until > detour->until)
+        detour->until = until;
+    detour->caught_up = port->caught_up;
+    return true;
 }
 
 int bora_filter(struct xdp_md *context);
@@ -111,16 +116,13 @@ SEC("xdp") int bora_filter(struct xdp_md *context)
         return XDP_PASS;
     struct bora_xdp_target target = {.ip = frame->ip.daddr, .udp_port = frame->udp.dest};
     struct bora_xdp_detours *detours = bpf_map_lookup_elem(&targets, &target);
-    if (!detours)
+    const struct bora_xdp_state *port = bpf_map_lookup_elem(&state, &(__u32){0});
+    if (!detours || !port)
         return XDP_PASS;
 
     __u32 sender = bpf_ntohl(frame->ip.saddr) + bpf_ntohs(frame->udp.source);
-    __u64 *until = &detours->until[sender % BORA_XDP_DETOURS];
-    if (needs_kernel(context, frame)) {
-        *until = bpf_ktime_get_ns() + DETOUR_NS;
+    if (takes_detour(&detours->senders[sender % BORA_XDP_DETOURS],
+                     needs_kernel(context, frame, port), port))
         return XDP_PASS;
-    }
-    return follows_detour(until)
-               ? XDP_PASS
-               : (int)bpf_redirect_map(&xsks_map, context->rx_queue_index, XDP_PASS);
+    return (int)bpf_redirect_map(&xsks_map, context->rx_queue_index, XDP_PASS);
 }

@@ -13,10 +13,15 @@ struct bora_xdp_target {
     __u16 zero;
 };
 
-/* For one target: until when each sender's datagrams go through the kernel, or 0. Senders share
- * these by hash. Only the program uses them. */
+/* A sender's datagrams are going through the kernel. */
+struct bora_xdp_detour {
+    __u64 until;     /* at least; 0 if they are not */
+    __u32 caught_up; /* the port's count when the last one went */
+};
+
+/* For one target. Senders share these by hash. Only the program uses them. */
 struct bora_xdp_detours {
-    __u64 until[BORA_XDP_DETOURS];
+    struct bora_xdp_detour senders[BORA_XDP_DETOURS];
 };
 
 /* Mapped into the port. While the two counts differ, another program on this host may have joined a
@@ -26,4 +31,6 @@ struct bora_xdp_state {
     __u32 heard;   /* queue 0 raises it on hearing from such a program */
     __u32 checked; /* its value when control last began to read the host's memberships */
     __u32 mtu;
+    /* How often queue 0 has found the kernel's sockets empty. It changes all the time. */
+    _Alignas(64) __u32 caught_up;
 };

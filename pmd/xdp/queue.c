@@ -6,10 +6,11 @@
 #include <rte_ethdev.h>
 #include <sys/epoll.h>
 
-/* Asking the kernel takes a system call, so while it has had nothing for a time it is asked only
- * now and then. */
+/* Asking the kernel takes a system call. So it is asked when the sockets are idle, and only now and
+ * then while it has had nothing for a time; but ahead of them if that has got late. */
 #define KERNEL_QUIET_NS BORA_MS_NS(50)
 #define KERNEL_POLL_NS 20000
+#define KERNEL_LATE_NS 200000
 
 /* As many bursts as a socket's ring holds. After that, what is in it came later. */
 #define OVERTAKEN_MOST 32
@@ -45,10 +46,11 @@ static enum bora_port_counter parse(const struct bora_host *host, const struct r
 }
 
 static unsigned drain(struct bora_xdp_queue *queue, struct bora_xdp_socket *socket,
-                      struct bora_datagram *datagrams, bool *empty)
+                      struct bora_datagram *datagrams, unsigned *room)
 {
     struct rte_mbuf *mbufs[BORA_BURST];
-    unsigned total = rte_eth_rx_burst(socket->device->id, socket->index, mbufs, BORA_BURST);
+    unsigned total = rte_eth_rx_burst(socket->device->id, socket->index, mbufs, (uint16_t)*room);
+    *room -= total;
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
     if (socket->lent > (total ? BORA_BURST : 0))
         collect(socket);
@@ -66,7 +68,18 @@ static unsigned drain(struct bora_xdp_queue *queue, struct bora_xdp_socket *sock
         bora_ethdev_lend(mbufs[i], ++socket->lent, datagram);
         received++;
     }
-    *empty = !total;
+    return received;
+}
+
+/* If it leaves any room, the sockets are empty. */
+static unsigned drain_sockets(struct bora_xdp_queue *queue, struct bora_datagram *datagrams,
+                              unsigned *room)
+{
+    unsigned received = 0;
+    for (unsigned i = 0; *room && i < queue->socket_count; i++) {
+        received += drain(queue, &queue->sockets[queue->turn], datagrams + received, room);
+        queue->turn = queue->turn + 1 < queue->socket_count ? queue->turn + 1 : 0;
+    }
     return received;
 }
 
@@ -74,14 +87,7 @@ static unsigned receive_from_sockets(struct bora_queue *base, struct bora_datagr
                                      uint64_t now)
 {
     (void)now;
-    struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
-    unsigned received = 0;
-    bool empty = true;
-    for (unsigned i = 0; empty && i < queue->socket_count; i++) {
-        received = drain(queue, &queue->sockets[queue->turn], datagrams, &empty);
-        queue->turn = queue->turn + 1 < queue->socket_count ? queue->turn + 1 : 0;
-    }
-    return received;
+    return drain_sockets((struct bora_xdp_queue *)base, datagrams, &(unsigned){BORA_BURST});
 }
 
 /* Drops the port's own multicast, which the kernel loops back, and notes other local programs. */
@@ -96,8 +102,11 @@ static bool is_news(struct bora_xdp_shared *shared, const struct bora_datagram *
     return true;
 }
 
-static void poll_kernel(struct bora_xdp_queue *queue, uint64_t now)
+/* Returns whether it has come to hold anything. */
+static bool poll_kernel(struct bora_xdp_queue *queue, uint64_t now)
 {
+    if (queue->held_count)
+        return false;
     unsigned total = queue->kernel->ops->receive(queue->kernel, queue->held, now);
     for (unsigned i = 0; i < total; i++) {
         if (is_news(queue->shared, &queue->held[i]))
@@ -106,34 +115,41 @@ static void poll_kernel(struct bora_xdp_queue *queue, uint64_t now)
             bora_buffer_release(queue->held[i].buffer);
     }
     count(queue, BORA_PORT_XDP_RX_KERNEL, total);
-    queue->kernel_busy_at = total ? now : queue->kernel_busy_at;
+    if (total)
+        queue->kernel_busy_at = now;
+    else /* Relaxed: it only tells the filter that time has passed. */
+        __atomic_store_n(&queue->shared->state->caught_up, ++queue->caught_up, __ATOMIC_RELAXED);
     queue->kernel_due = now - queue->kernel_busy_at < KERNEL_QUIET_NS ? 0 : now + KERNEL_POLL_NS;
+    queue->kernel_late = now + KERNEL_LATE_NS;
     queue->overtaken = 0;
+    return queue->held_count;
+}
+
+static unsigned release_held(struct bora_xdp_queue *queue, struct bora_datagram *datagrams,
+                             unsigned room)
+{
+    unsigned released = RTE_MIN(room, queue->held_count);
+    memcpy(datagrams, queue->held, released * sizeof *datagrams);
+    queue->held_count -= released;
+    memmove(queue->held, queue->held + released, queue->held_count * sizeof *datagrams);
+    return released;
 }
 
 /* When a sender's datagrams start to go through the kernel, its earlier ones may still be in a
- * socket. So the kernel's are held until the sockets have been found empty after them. */
+ * socket. So the kernel's are held until the sockets have been emptied after them. */
 static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
 {
     struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
-    for (;;) {
-        bool patient = queue->overtaken < OVERTAKEN_MOST;
-        unsigned received = patient ? receive_from_sockets(base, datagrams, now) : 0;
-        if (received) {
-            queue->overtaken++;
-            return received;
-        }
-        if ((received = queue->held_count)) {
-            memcpy(datagrams, queue->held, received * sizeof *datagrams);
-            queue->held_count = queue->overtaken = 0;
-            return received;
-        }
-        if (patient && now < queue->kernel_due)
-            return 0;
+    if (queue->held_count && queue->overtaken++ >= OVERTAKEN_MOST)
+        return release_held(queue, datagrams, BORA_BURST);
+    bool late = now >= queue->kernel_late;
+    if (late)
         poll_kernel(queue, now);
-        if (patient && !queue->held_count)
-            return 0;
-    }
+    unsigned room = BORA_BURST, received = drain_sockets(queue, datagrams, &room);
+    if (room == BORA_BURST && !late && now >= queue->kernel_due && poll_kernel(queue, now))
+        received = drain_sockets(queue, datagrams, &room);
+    return queue->held_count ? received + release_held(queue, datagrams + received, room)
+                             : received;
 }
 
 static uint64_t deadline(const struct bora_queue *base)

@@ -33,7 +33,9 @@ struct bora_xdp_queue {
 
     /* Queue 0's. */
     uint64_t kernel_due;
+    uint64_t kernel_late;
     uint64_t kernel_busy_at;
+    uint32_t caught_up;
     unsigned held_count; /* datagrams from the kernel, waiting for the sockets to empty */
     unsigned overtaken;  /* by how many bursts */
     struct bora_datagram held[BORA_BURST];

@@ -13,7 +13,8 @@
 
 #define OWNER "memif:link,role=server,ip=192.0.2.1/24,share=robot,ring=1,speed=100"
 #define FAR "memif:link,role=client,ip=192.0.2.2/24"
-#define GUEST "via:robot,wait=0"
+#define GUEST "via:robot,wait=30"
+#define HASTY_GUEST "via:robot,wait=0"
 #define FIRST_PORT 7420
 #define SECOND_PORT 7422
 #define ROGUE_PORT 7424
@@ -123,19 +124,17 @@ Test(share, everybody_hears_everybody_else_once)
 
 Test(share, udp_ports_are_exclusive_and_guests_have_limits)
 {
-    port_expect_refusal(GUEST, 1, -ECONNREFUSED, "share=robot");
+    port_expect_refusal(HASTY_GUEST, 1, -ECONNREFUSED, "share=robot");
     open_all(1);
-    port_expect_refusal(GUEST, 1, -ETIMEDOUT, "does not answer");
+    port_expect_refusal(HASTY_GUEST, 1, -ETIMEDOUT, "does not answer");
     cr_assert(bind_to(owner, FIRST_PORT) == -EADDRINUSE &&
               bind_to(first, OWN_PORT) == -EADDRINUSE &&
               bind_to(first, SECOND_PORT) == -EADDRINUSE);
-    ATTENDED(cr_assert_eq(bind_to(first, 53), -EACCES));
-    cr_assert(strstr(port_error.text, "under 1024"));
+    cr_assert(bind_to(first, 53) == -EACCES && strstr(port_error.text, "under 1024"));
 
     struct bora_address next = group;
     ATTENDED(while (join(first, next) == 0) next.ip++);
-    cr_assert(next.ip - group.ip == BORA_SHARE_GUEST_GROUPS &&
-              strstr(port_error.text, "128 groups"));
+    cr_assert(next.ip - group.ip == BORA_SHARE_GUEST_MOST && strstr(port_error.text, "256 groups"));
     ATTENDED(cr_assert(join(first, group) == 0 && join(second, next) == 0));
     first->ops->leave(first, group);
     exchange(far, first, group);
@@ -222,7 +221,9 @@ Test(share, guests_keep_what_they_have_across_owners)
 {
     open_all(1);
     ATTENDED(cr_assert_eq(join(first, group), 0));
+    port_send(owner, 0, to_first, "goodbye", 7);
     port_close(owner);
+    port_expect(first, to_first, "goodbye", 7);
     STEP_UNTIL(!first->link_up && !second->link_up);
     cr_assert(strstr(warning, "owner has gone"));
     port_send(first, 0, to_far, "lost", 4);
@@ -292,6 +293,11 @@ Test(share, a_guest_cannot_use_or_give_up_what_is_anothers)
     attach_rogue();
     cr_assert_eq(ask((struct bora_share_request){0, FIRST_PORT, true}), -EADDRINUSE);
     cr_assert_eq(ask((struct bora_share_request){PEER_IP, GROUP_PORT, true}), -EINVAL);
+    cr_assert_eq(ask((struct bora_share_request){0, 53, true}), -EACCES);
+    uint16_t taken = 1;
+    while (ask((struct bora_share_request){0, ROGUE_PORT + taken, true}) == 0)
+        taken++;
+    cr_assert_eq(taken, BORA_SHARE_GUEST_MOST);
     ask((struct bora_share_request){0, FIRST_PORT, false});
     ask((struct bora_share_request){0, OWN_PORT, false});
     ask((struct bora_share_request){GROUP_IP, GROUP_PORT, false});

@@ -108,7 +108,7 @@ Test(xdp, takes_its_own_datagrams_from_every_queue_and_nothing_else)
     for (unsigned workers = 1; workers <= QUEUES; workers += workers + 1) {
         open_port(workers);
         cr_assert_eq(port->ops->bind(port, other.port, &port_error), -EADDRINUSE);
-        unsigned past_kernel = 0;
+        unsigned past_kernel = payload[0] = 0;
         for (uint16_t i = 0; i < SENDERS; i++) {
             int sender = far_socket((struct bora_address){PEER_IP, 8000 + i});
             past_kernel += arrives(sender, own, 1472 - i);
@@ -142,7 +142,8 @@ Test(xdp, what_it_cannot_take_comes_through_the_kernel_in_order)
     for (unsigned round = 0; round < 3; round++) {
         REPEAT_UNTIL(arrives(kernel, own, 100));
         static const uint32_t sizes[] = {10, 11, 2088, 12, sizeof payload, 13};
-        for (unsigned i = 0; i < 6; i++)
+        /* The later rounds take longer than a detour does if the port keeps up. */
+        for (unsigned i = 0; i < 6; i++, usleep(round ? 25000 : 0))
             socket_send(kernel, own, payload, sizes[i]);
         for (unsigned i = 0; i < 6; i++)
             port_expect(port, own, payload, sizes[i]);
@@ -156,6 +157,15 @@ Test(xdp, what_it_cannot_take_comes_through_the_kernel_in_order)
         cr_assert_eq(poll(&(struct pollfd){queue->fd, POLLIN, 0}, 1, -1), 1);
         port_expect(port, own, payload, size);
     }
+    /* A caller who steps once in each cycle, and always finds a frame, still gets the kernel's. */
+    REPEAT_UNTIL(arrives(kernel, own, 100));
+    socket_send(kernel, own, payload, 100);
+    socket_send(kernel, own, payload, 2088);
+    struct bora_datagram burst[BORA_BURST];
+    uint64_t next_cycle = clock_ns() + BORA_MS_NS(2);
+    cr_assert_eq(port->queues[0]->ops->receive(port->queues[0], burst, next_cycle), 2);
+    cr_assert(burst[0].size == 100 && burst[1].size == 2088);
+
     run_far("ethtool -K far tx on >/dev/null");
     cr_assert(!arrives(kernel, own, 100));
 
