@@ -13,11 +13,13 @@ libbora_builtin = static_library('bora-builtin', builtin_types, include_director
   pic: true)
 
 # Only the shared library is optimised across files: tests link the ordinary code beside it.
-speed_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition',
-                                        '-mtls-dialect=gnu2')
+speed_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition')
 lto_args = []
 if get_option('lto') and get_option('optimization') in ['2', '3'] and cc.get_id() == 'gcc'
-  lto_args = ['-flto=auto', '-ffat-lto-objects']
+  # Small structs are better moved field by field: a vector load of fresh fields stalls, and so
+  # does `rep stos`.
+  lto_args = ['-flto=auto', '-ffat-lto-objects', '-fno-tree-slp-vectorize'] + cc.get_supported_arguments(
+    '-mtls-dialect=gnu2', '-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign')
 endif
 
 # Compiled once, for the shared library and for the tests that reach inside it.
