@@ -97,6 +97,10 @@ static bool take_record(struct capture *capture, struct bora_capture_record reco
                         const uint8_t *bytes)
 {
     char text[256];
+    if (capture->written == capture->limit) {
+        capture->ended = record.kind == BORA_RECORD_END;
+        return true;
+    }
     capture->dropped += record.dropped;
     capture->untold += record.dropped;
     if ((record.kind == BORA_RECORD_RECEIVED || record.kind == BORA_RECORD_SENT) &&
@@ -114,7 +118,7 @@ static bool take_record(struct capture *capture, struct bora_capture_record reco
 
 static bool wants_more(const struct capture *capture)
 {
-    return !capture->ended && !capture->failed && capture->written < capture->limit;
+    return !capture->ended && !capture->failed;
 }
 
 /* Takes what has come. False once the engine has hung up, or the file takes no more. */
@@ -163,9 +167,11 @@ static bool follow(struct capture *capture)
 
     double seconds = cli_number(capture->arguments, "duration", 0);
     int64_t deadline = seconds ? cli_now() + (int64_t)(seconds * 1e9) : BORA_FOREVER;
-    while (connected && wants_more(capture) && cli_now() < deadline && cli_wait(fd, deadline))
+    while (connected && wants_more(capture) && capture->written < capture->limit &&
+           cli_now() < deadline && cli_wait(fd, deadline))
         connected = pump(capture);
 
+    /* Once the engine has said that it has ended, it is ready for the next capture. */
     shutdown(fd, SHUT_WR);
     while (connected && wants_more(capture) && await_input(fd))
         connected = pump(capture);
@@ -181,7 +187,7 @@ static int conclude(struct capture *capture, bool connected)
         return cli_fail("process %d %s", pid,
                         connected ? "does not answer; it may be stopped"
                                   : "hung up: it has ended, or admits only its own user");
-    if (wants_more(capture))
+    if (wants_more(capture) && capture->written < capture->limit)
         cli_note("process %d %s, so its last datagrams may be missing", pid,
                  connected ? "has stopped answering" : "has ended");
     cli_pcapng_end(capture->file, bora_clock_read(CLOCK_REALTIME), capture->dropped);
