@@ -196,6 +196,24 @@ static void examine_socket_buffers(struct cli_examination *examination)
     cli_prescribe(examination, "sysctl net.core.rmem_max=%d", 2 * WANTED_SOCKET_BUFFER);
 }
 
+static void examine_queues(struct cli_examination *examination, const char *name, unsigned index)
+{
+    struct bora_interface_queues queues = bora_interface_queues(index);
+    unsigned count = (unsigned)bora_min(queues.receive, queues.transmit);
+    unsigned workers = examination->options.worker_count;
+    if (!bora_interface_is_ethernet(index)) {
+        cli_find(examination, "queues", CLI_BROKEN, "XDP needs Ethernet, and %s is not", name);
+        cli_prescribe(examination, "use udp:%s", name);
+    } else if (count < workers) {
+        cli_find(examination, "queues", CLI_BROKEN, "%s has %u for %u workers", name, count,
+                 workers);
+        cli_prescribe(examination, "ethtool -L %s combined %u, or use fewer workers", name,
+                      workers);
+    } else {
+        cli_find(examination, "queues", CLI_OK, "%s has one for each worker", name);
+    }
+}
+
 /* One whose address the kernel keeps. */
 static void examine_interface(struct cli_examination *examination, const struct bora_spec *port)
 {
@@ -214,6 +232,8 @@ static void examine_interface(struct cli_examination *examination, const struct 
         cli_find(examination, "interface", CLI_OK, "%s is up, as " BORA_IP_FORMAT, interface.name,
                  BORA_IP_PARTS(interface.subnet.ip));
     }
+    if (port->kind == BORA_SPEC_XDP)
+        examine_queues(examination, interface.name, interface.index);
     if (interface.loopback) {
         cli_find(examination, "multicast", CLI_UNNEEDED,
                  "%s reaches this host only; name an interface to reach others", port->name);
@@ -235,6 +255,7 @@ static void examine_af_xdp(struct cli_examination *examination, const struct bor
         return;
     }
     examine_route(examination, name, name);
+    examine_queues(examination, name, if_nametoindex(name));
     examine_interface_node(examination, name);
 }
 

@@ -55,7 +55,7 @@ _bora() {
     case ${value:-}/$current in
     SPEC/*) _bora_offer "$(_bora_ports)" ;;
     DIR/*) compopt -o dirnames 2>/dev/null ;;
-    FILE/*) compopt -o default 2>/dev/null ;;
+    FILE/* | F/*) compopt -o default 2>/dev/null ;;
     /-*) _bora_offer "$(sed -En 's/^ {2,6}(-., )?(--?[[:alnum:]-]+)( .*)?$/\2/p' <<<"$help")" ;;
     /*)
         case $program/${help%%$'\n'*} in

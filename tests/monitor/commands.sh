@@ -173,9 +173,14 @@ test_port() {
         name=memif:$work/link
         one=$name,role=server,ip=192.0.2.1/24 two=$name,role=client,ip=192.0.2.2/24
         ;;
-    af_xdp)
-        add_pair af_xdp
-        name=vdev:net_af_xdp0 one=$port two=udp:eth0 place=a far=b
+    via)
+        start owner here "$bora" serve --port "memif:$work/link,role=server,ip=192.0.2.1/24,share=it"
+        await_line owner '^serving'
+        name=via:it one=via:it two=memif:$work/link,role=client,ip=192.0.2.2/24
+        ;;
+    *xdp)
+        add_pair "$1"
+        name=${port%%,*} one=$port two=udp:eth0 place=a far=b
         ;;
     esac
     start one $place env BORA_PORT="$one" "$node" reliable 64
@@ -184,6 +189,7 @@ test_port() {
     shows one ".ports[] | select(.port == \"$name\").counters | .[\"port.link_up\"] == 1 and
         .[\"port.rx_datagrams\"] + .[\"port.shm_rx_datagrams\"] > 0 and
         .[\"port.tx_datagrams\"] + .[\"port.shm_tx_datagrams\"] > 0" || fail "$name is not shown"
+    [[ $1 != via ]] || shows owner '.ports[0].counters["port.rx_datagrams"] > 20'
     on $place "$bora" capture "${pids[one]}" --port "$name" --domain 0 -n 200 >"$work/own.pcapng" \
         2>"$work/own.err"
     stop one two

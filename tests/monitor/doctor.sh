@@ -170,7 +170,7 @@ spec=tcp:eth0 finds port problem tcp
 BORA_LOG=loud finds settings problem "BORA_LOG is 'loud'"
 
 # Interfaces are asked of the kernel.
-ip link add name eth0 type veth peer name eth1
+ip link add name eth0 numtxqueues 1 numrxqueues 1 type veth peer name eth1
 export BORA_PORT=udp:eth0
 finds interface problem IPv4
 ip address add 192.0.2.1/24 dev eth0
@@ -191,6 +191,8 @@ put proc/self/uid_map '0 1000 1'
 finds capabilities problem lacks
 echo $'CapEff:\t000001ffffffffff' | tee {sound,machine}/proc/self/status >/dev/null
 finds
+BORA_WORKERS=2 finds queues problem 'has 1 for 2 workers; ethtool -L eth0 combined 2'
+BORA_PORT=xdp:lo finds queues problem 'use udp:lo'
 BORA_PORT=vdev:net_af_xdp0,iface=eth0,ip=192.0.2.9/24 finds 'default route' problem xdp:eth0
 BORA_PORT=vdev:net_af_xdp0,iface=eth1,ip=192.0.2.9/24 finds
 

@@ -8,9 +8,9 @@ test('monitor-impostor', monitor_test, args: ['impostor', bora_cli], suite: 'uni
 test('monitor-users', files('../interop/as_root.sh')[0], args: [monitor_test, 'users', bora_cli],
      suite: ['unit', 'root'], timeout: 120)
 
-# Each port's test starts tshark, so the sanitizer builds, which run `interop`, have only one.
+# Each port's test starts tshark, so the sanitizer builds, which run `interop`, leave them out.
 foreach words : [['top'], ['stalls'], ['wire'], ['port', 'default'], ['port', 'memif'],
-                 ['port', 'af_xdp']]
+                 ['port', 'via'], ['port', 'af_xdp'], ['port', 'xdp']]
   suite = words[0] == 'port' ? 'ports' : 'interop'
   test('monitor-' + '-'.join(words), files('commands.sh')[0], args: words, env: interop_env,
        depends: [bora_cli, host_node], timeout: 300,
