@@ -16,5 +16,5 @@ if get_option('b_sanitize') == 'none'
                       dependencies: dependency('CycloneDDS', include_type: 'system'))
   # It takes longest, so it starts first.
   test('nic-pci', files('pci.sh')[0], suite: 'nic', priority: 10, timeout: 600,
-       args: [meson.project_build_root() / '../build-kernel', mirror, caller])
+       args: [meson.project_build_root() / '../build-kernel', mirror, caller, bora_cli])
 endif

@@ -1,5 +1,5 @@
 #!/bin/bash
-# pci.sh KERNEL_DIRECTORY MIRROR CALLER [CASE]...: Bora on real PCI drivers, all in one boot.
+# pci.sh KERNEL_DIRECTORY MIRROR CALLER BORA [CASE]...: Bora on real PCI drivers, all in one boot.
 : "${PATIENCE:=150}" "${TIME_LIMIT:=580}"
 # shellcheck source=tests/interop/lib.sh
 source "${0%/*}/../interop/lib.sh"
@@ -8,7 +8,7 @@ source "${0%/*}/../interop/capture.sh"
 # shellcheck source=tests/nic/guest.sh
 source "${0%/*}/guest.sh"
 
-kernel=$1 mirror=$(realpath "$2") caller=$(realpath "$3")
+kernel=$1 mirror=$(realpath "$2") caller=$(realpath "$3") bora=$(realpath "$4")
 [[ -e $kernel/vmlinuz ]] || skip "there is no kernel for the guest: on amd64, run scripts/guest-kernel"
 [[ -w /dev/net/tun ]] || skip "this user cannot make tap interfaces"
 
@@ -85,6 +85,17 @@ refused() {
     done
 }
 
+# What the bora command makes of a real driver, as root, and of a real sysfs.
+expect_watched() {
+    await_said watch 'exit 0$'
+    sed -En 's|^watch: ([[:alnum:]+/=]+)$|\1|p' "$work/shell.out" | base64 -d >"$work/own.pcapng"
+    [[ $(decode "$work/own.pcapng" 'rtps && frame.interface_name == "pci:0000:00:02.0"') ]] ||
+        fail "the engine's own capture has no RTPS"
+    guest_run top "bora top mirror --prometheus | grep ^bora_port_rx_datagrams; bora doctor --port $e1000e"
+    expect_said top 'bora_port_rx_datagrams_total.*port="pci:0000:00:02.0".* [1-9]'
+    expect_said top 'ok +(iommu|driver|hugepages|memlock) ' 4
+}
+
 test_refusals() {
     refused absent 'BORA_PORT=pci:00:09.0,ip=192.0.2.1/24 mirror' \
         'no such device.*0000:00:02.0 \(vfio-pci\).*0000:00:04.0 \(eth0\)'
@@ -103,7 +114,10 @@ test_e1000e() {
     expect_said e1000e 'bora: .*net_e1000_em with 1 queue, MTU 1500, a multicast list.*TX checksums'
     await_said e1000e 'bora: the link of .* is up'
     flap e1000e e1000e
+    guest_start watch bora capture mirror -n 100 -s 600 -o /tmp/own.pcapng '&& base64 /tmp/own.pcapng'
+    await_said watch 'bora capture: capturing'
     call b eth0
+    expect_watched
     report e1000e
     expect_said e1000e 'port.rx_reassembled'
     expect_said e1000e 'own policy 0'
@@ -195,12 +209,12 @@ test_rules() {
 
 isolate "$@"
 add_network
-make_image "$kernel" "$mirror" "$caller"
+make_image "$kernel" "$mirror" "$caller" "$bora"
 boot "$kernel"
 tail -n +1 -f "$work/shell.out" &
 pids[transcript]=$!
 echo "booted after $SECONDS s"
-shift 3
+shift 4
 (($#)) || set -- refusals e1000e queues numa vlan rules
 for name; do
     "test_$name"
