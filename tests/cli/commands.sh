@@ -1,5 +1,5 @@
 #!/bin/bash
-# bora ls, type, echo, hz and pub, against Cyclone DDS.
+# bora ls, type, echo, hz and pub, against Cyclone DDS and Fast DDS.
 # shellcheck source=tests/cli/common.sh
 source "${0%/*}/common.sh"
 
@@ -189,6 +189,23 @@ test_pub() {
     signal unheard INT
     finish unheard 1
     must has_complained unheard 'not all was delivered'
+}
+
+# Fast DDS 2.9 tells no type. It also aborts if a second reader lists a group that another has.
+test_fastdds() {
+    local typed=(--idl "${0%/*}/../../bench/perf/keyed_seq.idl")
+    peer writer fastdds pub --stream
+    peer own bora sub
+    await_line own '^sample'
+    must satisfies 0 'startswith("00010000")' echo Interop --count 1
+    must satisfies 0 '.baggage | length == 52' echo Interop --count 1 "${typed[@]}"
+    stop own
+    peer reader fastdds sub
+    meanwhile await satisfies 0 '.readers[0] | .vendor == "Fast DDS" and .pairs[0].by_name_alone != null' \
+        why --json Interop
+    must gives 0 pub Interop "${typed[@]}" --timeout "$PATIENCE" '{"seq": 9, "keyval": 3, "baggage": []}'
+    await_line reader '^sample 9 key 3 '
+    rejoin
 }
 
 # The program at both ends, on its default port, with a ROS 2 message.

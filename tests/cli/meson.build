@@ -11,10 +11,11 @@ cli_cyclone = executable('cli-cyclone', 'cyclone.c', idlc_generator.process('typ
                          dependencies: cyclone)
 
 foreach script, cases : {'why': ['pairs', 'absent', 'unreachable'],
-                         'commands': ['usage', 'ls', 'echo', 'stalled_echo', 'pub', 'itself']}
+                         'commands': ['usage', 'ls', 'echo', 'stalled_echo', 'pub', 'fastdds',
+                                      'itself']}
   foreach name : cases
     test('cli-@0@-@1@'.format(script, name), files(script + '.sh')[0], args: [name, 'udp'],
-         env: interop_env, depends: [bora_cli, cli_cyclone, peer_bora], suite: 'interop',
-         timeout: 300)
+         env: interop_env, depends: [bora_cli, cli_cyclone, peer_bora, peer_fastdds],
+         suite: 'interop', timeout: 300)
   endforeach
 endforeach
