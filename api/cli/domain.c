@@ -39,7 +39,8 @@ bool cli_domain_open(struct cli_domain *domain, const struct cli_arguments *argu
                      bora_log_callback *on_log)
 {
     keep_off_reserved_cpus();
-    bora_engine *engine = cli_open_engine(arguments, &(bora_engine_options){.on_log = on_log});
+    bora_engine *engine =
+        cli_open_engine(arguments, &(bora_engine_options){.on_log = on_log, .topic_workers = ""});
     if (!engine)
         return false;
     if (cli_domain_join(domain, engine, arguments->domain))

@@ -3,15 +3,26 @@
 #include "api/cli/output.h"
 #include "engine/base/util.h"
 
+#include <bora/writer.h>
+
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #define FULL (32u << 20) /* bytes at which a batch takes no more */
 
+/* Only the pages that are used cost anything. */
+static struct cli_batch new_batch(void)
+{
+    return (struct cli_batch){
+        cli_need(malloc(FULL + sizeof(struct cli_letter) + BORA_MAX_PAYLOAD_SIZE))};
+}
+
 bool cli_inbox_open(struct cli_inbox *inbox)
 {
-    *inbox = (struct cli_inbox){eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), PTHREAD_MUTEX_INITIALIZER};
-    return inbox->wake_fd >= 0;
+    int wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (wake_fd >= 0)
+        *inbox = (struct cli_inbox){wake_fd, PTHREAD_MUTEX_INITIALIZER, new_batch(), new_batch()};
+    return wake_fd >= 0;
 }
 
 void cli_inbox_close(struct cli_inbox *inbox)
@@ -26,23 +37,15 @@ static size_t footprint(size_t copied)
     return bora_round_up(sizeof(struct cli_letter) + copied, alignof(struct cli_letter));
 }
 
-static struct cli_letter *append(struct cli_batch *batch, size_t size)
-{
-    if (size > batch->capacity - batch->size) {
-        batch->capacity = bora_max(2 * batch->capacity, batch->size + size);
-        batch->bytes = cli_need(realloc(batch->bytes, batch->capacity));
-    }
-    batch->size += size;
-    return (struct cli_letter *)(batch->bytes + batch->size - size);
-}
-
 void cli_inbox_post(struct cli_inbox *inbox, void *tag, const bora_loan *sample, bool copy)
 {
     size_t size = sample->payload ? sample->size : sample->key_size, copied = copy ? size : 0;
     pthread_mutex_lock(&inbox->lock);
     bool is_first = !inbox->filling.size;
     if (inbox->filling.size < FULL) {
-        struct cli_letter *letter = append(&inbox->filling, footprint(copied));
+        struct cli_letter *letter =
+            (struct cli_letter *)(inbox->filling.bytes + inbox->filling.size);
+        inbox->filling.size += footprint(copied);
         *letter = (struct cli_letter){tag, sample->info, size, copied};
         if (copied)
             memcpy(letter->bytes, sample->payload ? sample->payload : sample->key, copied);
@@ -56,7 +59,7 @@ void cli_inbox_post(struct cli_inbox *inbox, void *tag, const bora_loan *sample,
 
 void cli_inbox_collect(struct cli_inbox *inbox)
 {
-    struct cli_batch emptied = {inbox->collected.bytes, .capacity = inbox->collected.capacity};
+    struct cli_batch emptied = {inbox->collected.bytes};
     eventfd_read(inbox->wake_fd, &(eventfd_t){0});
     pthread_mutex_lock(&inbox->lock);
     inbox->collected = inbox->filling;

@@ -16,7 +16,7 @@ struct cli_letter {
 
 struct cli_batch {
     uint8_t *bytes;
-    size_t size, capacity, taken;
+    size_t size, taken;
     uint64_t dropped; /* after its last letter */
 };
 

@@ -364,10 +364,11 @@ bool cli_subscription_is_over(const struct cli_subscription *subscription)
     return subscription->over || cli_stopping() || ferror(stdout);
 }
 
-/* A reader is not meant to match the writers of other taps, and its own are checked. */
+/* A reader is not meant to match the writers of other taps, and its own are checked. Nor does
+ * it matter here if copying a large sample takes a worker a while. */
 static void write_log(bora_log_level level, const char *line, void *context)
 {
-    if (!strstr(line, "reader does not match"))
+    if (!strstr(line, "reader does not match") && !strstr(line, "inline callbacks held"))
         cli_write_log(level, line, context);
 }
 

@@ -28,7 +28,7 @@ test_usage() {
         fail "lost output went unnoticed"
     fi
     # A controller's placement is not for the tool that looks at it.
-    BORA_WORKER_CPUS=1000 must gives 0 ls --wait 0
+    BORA_WORKER_CPUS=1000,1001 BORA_TOPIC_WORKERS=t:1 must gives 0 ls --wait 0
 }
 
 test_ls() {

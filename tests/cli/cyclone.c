@@ -109,6 +109,8 @@ static void open_endpoint(struct endpoint *endpoint, dds_entity_t participant, c
     endpoint->of_commands = type.m_ops == robot_Command_desc.m_ops;
     dds_qos_t *qos = dds_create_qos();
     dds_qset_history(qos, DDS_HISTORY_KEEP_ALL, 0);
+    if (endpoint->writes)
+        obey(endpoint, qos, (char[]){"reliable"});
     while (words)
         obey(endpoint, qos, strsep(&words, ","));
     dds_entity_t topic =
