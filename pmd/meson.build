@@ -55,6 +55,7 @@ pmd_sources = files(
   'sysfs.c',
   'udp.c',
   'udp_queue.c',
+  'udp_send.c',
   'udp_socket.c',
 )
 # What the fuzzer for shared memory is built from.

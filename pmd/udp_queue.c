@@ -1,6 +1,6 @@
 #include "pmd/udp_queue.h"
 
-#include "pmd/udp_socket.h"
+#include "pmd/udp_send.h"
 
 #include <errno.h>
 #include <string.h>
@@ -157,84 +157,6 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
     bora_pool_put(&((struct bora_udp_queue *)base)->frames, frame->handle);
 }
 
-static bool is_routable(const struct bora_interface *interface, uint32_t ip)
-{
-    if (bora_ip_is_multicast(ip))
-        return true;
-    return interface->loopback ? bora_subnet_contains(&interface->subnet, ip)
-                               : bora_subnet_allows_host(&interface->subnet, ip);
-}
-
-static enum bora_port_counter reason_for(int cause)
-{
-    switch (cause) {
-    case EMSGSIZE:
-        return BORA_PORT_TX_OVERSIZE;
-    case ENETDOWN:
-    case ENODEV:
-    case ENETUNREACH: /* a socket bound to an interface lacks a route only when that is down */
-        return BORA_PORT_TX_LINK_DOWN;
-    case EHOSTUNREACH:
-        return BORA_PORT_TX_NO_ROUTE;
-    default:
-        return BORA_PORT_TX_ERRORS;
-    }
-}
-
-/* A socket serves writers of every priority, so each datagram carries its own. */
-struct marking {
-    alignas(struct cmsghdr) char bytes[CMSG_SPACE(sizeof(int))];
-};
-
-static void mark(struct msghdr *message, struct marking *marking, uint8_t dscp)
-{
-    *marking = (struct marking){0};
-    message->msg_control = marking->bytes;
-    message->msg_controllen = sizeof marking->bytes;
-    struct cmsghdr *control = (void *)marking->bytes;
-    *control = (struct cmsghdr){CMSG_LEN(sizeof(int)), IPPROTO_IP, IP_TOS};
-    memcpy(CMSG_DATA(control), &(int){dscp << 2}, sizeof(int));
-}
-
-/* Sends the leading frames that share a socket, or drops the first. Returns how many it took. */
-static unsigned send_run(struct bora_udp_queue *queue, const struct bora_frame *frames,
-                         unsigned frame_count)
-{
-    /* Pairs with the store in bind_port(). */
-    const struct bora_udp_receiver *source =
-        atomic_load_explicit(&queue->shared->bound[frames->from_port], memory_order_acquire);
-    struct mmsghdr messages[BORA_BURST];
-    struct sockaddr_in to[BORA_BURST];
-    struct iovec parts[BORA_BURST];
-    struct marking markings[BORA_BURST];
-    unsigned run = 0;
-    for (; run < frame_count && frames[run].from_port == frames->from_port &&
-           is_routable(&queue->shared->interface, frames[run].to.ip);
-         run++) {
-        to[run] = bora_udp_sockaddr(frames[run].to);
-        parts[run] = (struct iovec){frames[run].data, frames[run].size};
-        messages[run].msg_hdr = (struct msghdr){.msg_name = &to[run],
-                                                .msg_namelen = sizeof to[run],
-                                                .msg_iov = &parts[run],
-                                                .msg_iovlen = 1};
-        if (frames[run].dscp)
-            mark(&messages[run].msg_hdr, &markings[run], frames[run].dscp);
-    }
-    if (!source || !run) {
-        count(queue, source ? BORA_PORT_TX_NO_ROUTE : BORA_PORT_TX_NOT_BOUND, 1);
-        return 1;
-    }
-    int sent = sendmmsg(source->fd, messages, run, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent >= 0) {
-        count(queue, BORA_PORT_TX_DATAGRAMS, (unsigned)sent);
-        return (unsigned)sent;
-    }
-    if (errno == EAGAIN)
-        return 0;
-    count(queue, reason_for(errno), 1);
-    return 1;
-}
-
 static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
                             unsigned frame_count, uint64_t now)
 {
@@ -243,7 +165,7 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
     unsigned taken = 0;
     bora_section_enter(&queue->section);
     for (unsigned run = 1; run && taken < frame_count; taken += run)
-        run = send_run(queue, frames + taken, frame_count - taken);
+        run = bora_udp_send(queue, frames + taken, frame_count - taken);
     bora_section_leave(&queue->section);
     for (unsigned i = 0; i < taken; i++)
         discard(base, &frames[i]);
@@ -264,6 +186,7 @@ int bora_udp_queue_init(struct bora_udp_queue *queue, const struct bora_udp_shar
                                                     deadline};
     queue->base.ops = receives ? &both : &send_only;
     queue->shared = shared;
+    queue->sends_trains = !shared->interface.loopback; /* whose frames are as large as a train */
     queue->base.fd = epoll_create1(EPOLL_CLOEXEC);
     if (queue->base.fd < 0)
         return -errno;

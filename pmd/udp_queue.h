@@ -38,6 +38,7 @@ struct bora_udp_queue {
     struct bora_queue base;
     struct bora_section section;
     const struct bora_udp_shared *shared;
+    bool sends_trains; /* see udp_send.c */
 
     /* All but `frames` are for queue 0 only. */
     uint64_t polled_at;

@@ -51,10 +51,14 @@ Test(udp, each_datagram_has_its_own_dscp)
     }
     cr_assert_eq(queue->ops->send(queue, frames, sizeof marks, 0), sizeof marks);
     for (size_t i = 0; i < sizeof marks; i++) {
-        struct cmsghdr control[2];
-        struct msghdr message = {.msg_control = control, .msg_controllen = sizeof control};
+        union {
+            struct cmsghdr header;
+            unsigned char bytes[CMSG_SPACE(sizeof(int))];
+        } control;
+        struct msghdr message = {.msg_control = &control, .msg_controllen = sizeof control};
         STEP_UNTIL(recvmsg(fd, &message, MSG_DONTWAIT) >= 0);
-        cr_expect(control->cmsg_type == IP_TOS && *CMSG_DATA(control) == marks[i] << 2);
+        cr_expect(control.header.cmsg_type == IP_TOS && control.bytes[CMSG_LEN(0)] == marks[i]
+                                                                                          << 2);
     }
 }
 
@@ -141,6 +145,32 @@ Test(udp, loopback_and_the_wire_do_not_mix)
     cr_assert_eq(loop->ops->reach(loop, PEER_IP), BORA_REACH_NONE);
     port_close(wire);
     port_close(loop);
+}
+
+/* Bursts with runs of equal sizes, which the kernel is given as one. */
+Test(udp, a_burst_arrives_as_the_datagrams_that_were_sent)
+{
+    static const uint32_t sizes[] = {1472, 1472, 1472, 1472, 700, 700, 1, 0};
+    int fd = connect_peer();
+    struct bora_queue *queue = port_open("udp:near", 1, OWN_PORT)->queues[0];
+    unsigned seed = 1;
+    for (unsigned round = 0; round < 50; round++) {
+        struct bora_frame frames[BORA_BURST];
+        for (unsigned i = 0; i < BORA_BURST; i++) {
+            frames[i] = (struct bora_frame){
+                .to = peer, .from_port = OWN_PORT, .size = sizes[round ? rand_r(&seed) % 8 : 0]};
+            cr_assert(queue->ops->reserve(queue, &frames[i]));
+            memset(frames[i].data, (int)i, frames[i].size);
+        }
+        cr_assert_eq(queue->ops->send(queue, frames, BORA_BURST, 0), BORA_BURST);
+        for (unsigned i = 0; i < BORA_BURST; i++) {
+            uint8_t bytes[2000], expected[sizeof bytes];
+            memset(expected, (int)i, sizeof expected);
+            cr_assert_eq(socket_receive(fd, bytes, sizeof bytes), frames[i].size);
+            cr_assert_eq(memcmp(bytes, expected, frames[i].size), 0);
+        }
+    }
+    cr_assert_eq(bora_counter_read(&queue->counters[BORA_PORT_TX_DATAGRAMS]), 50 * BORA_BURST);
 }
 
 Test(udp, never_fragments_and_follows_the_link)
