@@ -12,14 +12,14 @@ struct bora_change *bora_blank_change(size_t size)
 }
 
 struct bora_change *bora_twin_change(const struct bora_rtps_guid *guid, const uint8_t *payload,
-                                     size_t size, uint16_t twin)
+                                     size_t size, uint16_t twins)
 {
-    struct bora_change *change = bora_blank_change(twin ? 2 * size : size);
+    struct bora_change *change = bora_blank_change(size * (1 + (size_t)__builtin_popcount(twins)));
     if (!change)
         return NULL;
     change->instance.key = bora_guid_key(&guid->prefix, guid->entity);
     change->size = (uint32_t)size;
-    change->traits = BORA_HAS_KEY_HASH | twin;
+    change->traits = BORA_HAS_KEY_HASH | twins;
     memcpy(change->payload, payload, size);
     return change;
 }

@@ -96,6 +96,7 @@ struct bora_local_endpoint {
     struct bora_origin origin; /* theirs */
     enum bora_fan_out fan_out;
     struct bora_address group; /* that a reader has joined, or zero */
+    bool asked_for_group;
     bool hidden; /* of a built-in topic: it is not announced, and matches only its own kind */
     struct bora_admission *admission; /* a reader's */
     struct bora_statuses *topic_statuses;

@@ -34,6 +34,7 @@ static int join_group(struct bora_local_endpoint *local,
         return asked ? result : 0;
     bora_port_steer(discovery->port, group, topic->home);
     local->group = group;
+    local->asked_for_group = asked;
     discovery->topic_groups += topic->grouped_readers++ == 0;
     return 0;
 }

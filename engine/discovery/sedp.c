@@ -169,7 +169,8 @@ static void add_writer_proxy(struct bora_proxy_participant *peer, enum bora_chan
 static void add_reader_proxy(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
 {
     uint16_t twins = (peer->vendor == BORA_VENDOR_CYCLONE ? BORA_TWIN_FOR_CYCLONE : 0) |
-                     (peer->before_cyclone_11 ? BORA_TWIN_FOR_OLD_CYCLONE : 0);
+                     (peer->before_cyclone_11 ? BORA_TWIN_FOR_OLD_CYCLONE : 0) |
+                     (peer->vendor == BORA_VENDOR_FAST_DDS ? BORA_TWIN_FOR_FAST_DDS : 0);
     peer->readers[kind] = (struct bora_reader_proxy){.guid = {peer->prefix, builtin[kind].reader},
                                                      .reliable = true,
                                                      .wants_history = true,
@@ -258,10 +259,20 @@ uint64_t bora_sedp_write(struct bora_local_participant *local, enum bora_channel
     return ++channel->written;
 }
 
-/* Cyclone DDS may need other type information than the standard's, and then gets a twin. */
-static struct bora_change *make_announcement(const struct bora_endpoint *endpoint,
+static void encode_twin(struct bora_change *change, uint16_t twin,
+                        const struct bora_endpoint_data *data)
+{
+    bora_endpoint_data_encode(
+        data, change->payload + change->size * bora_twin_index(change->traits, twin), change->size);
+}
+
+/* Cyclone DDS may need other type information than the standard's, and then gets a twin. So does
+ * Fast DDS, without a group that the user did not ask for: where it has statistics and assertions,
+ * as in Debian, its writer aborts when a second reader names the same one. */
+static struct bora_change *make_announcement(const struct bora_local_endpoint *local,
                                              struct bora_endpoint_data data)
 {
+    const struct bora_endpoint *endpoint = &local->endpoint;
     const struct bora_endpoint_type *type = &endpoint->type;
     uint8_t standard[BORA_MAX_OWN_INFORMATION], other[BORA_MAX_OWN_INFORMATION];
     size_t size = type->own ? type->system->inform(type->own, BORA_STANDARD_DIALECT, standard) : 0;
@@ -275,13 +286,18 @@ static struct bora_change *make_announcement(const struct bora_endpoint *endpoin
     uint8_t payload[ANNOUNCEMENT_CAPACITY];
     data.type_information = (struct bora_octets){standard, size};
     size = bora_endpoint_data_encode(&data, payload, sizeof payload);
-    if (!twin)
-        return bora_announcement_change(&endpoint->guid, payload, size);
-    data.withholds_information = twin == BORA_TWIN_FOR_CYCLONE;
-    data.type_information.bytes = data.withholds_information ? standard : other;
-    struct bora_change *change = bora_twin_change(&endpoint->guid, payload, size, twin);
-    if (change)
-        bora_endpoint_data_encode(&data, change->payload + size, size);
+    uint16_t groupless = local->group.ip && !local->asked_for_group ? BORA_TWIN_FOR_FAST_DDS : 0;
+    struct bora_change *change = bora_twin_change(&endpoint->guid, payload, size, twin | groupless);
+    if (change && groupless) {
+        struct bora_endpoint_data unicast = data;
+        unicast.multicast.count = 0;
+        encode_twin(change, groupless, &unicast);
+    }
+    if (change && twin) {
+        data.withholds_information = twin == BORA_TWIN_FOR_CYCLONE;
+        data.type_information.bytes = data.withholds_information ? standard : other;
+        encode_twin(change, twin, &data);
+    }
     return change;
 }
 
@@ -300,7 +316,7 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
     /* An endpoint that lists any locator must list them all. */
     if (local->group.ip || local->origin.port != local->participant->user_port)
         data.unicast = bora_own_locators(local->participant->discovery->port, local->origin.port);
-    struct bora_change *announcement = make_announcement(endpoint, data);
+    struct bora_change *announcement = make_announcement(local, data);
     if (announcement && !local->withdrawal)
         local->withdrawal = bora_withdrawal_change(&endpoint->guid);
     if (!announcement || !local->withdrawal) {

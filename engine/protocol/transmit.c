@@ -47,7 +47,7 @@ static inline struct bora_data data_for(const struct bora_target *target,
 {
     struct bora_data data = bora_change_data(change);
     if (bora_unlikely(data.traits & target->twins))
-        data.payload += data.size;
+        data.payload += data.size * bora_twin_index(data.traits, data.traits & target->twins);
     return data;
 }
 

@@ -54,11 +54,20 @@ enum {
     /* A change's key is followed by a 4-byte size and then the same key as Cyclone DDS 0.10 reads
      * it. */
     BORA_HAS_FLAT_KEY = 0x80,
-    /* A change's payload is followed by another of its size, which these peers are sent instead. */
+    /* A change's payload is followed by another of its size for each of these, in this order. Such
+     * a peer is sent that instead. */
     BORA_TWIN_FOR_CYCLONE = 0x100,
     BORA_TWIN_FOR_OLD_CYCLONE = 0x200,
+    BORA_TWIN_FOR_FAST_DDS = 0x400,
 };
 #define BORA_NOT_ALIVE (BORA_DISPOSED | BORA_UNREGISTERED)
+#define BORA_TWINS (BORA_TWIN_FOR_CYCLONE | BORA_TWIN_FOR_OLD_CYCLONE | BORA_TWIN_FOR_FAST_DDS)
+
+/* How many payloads come before one twin. */
+static inline size_t bora_twin_index(uint32_t traits, uint32_t twin)
+{
+    return 1 + (size_t)__builtin_popcount(traits & BORA_TWINS & (twin - 1));
+}
 
 /* DATA, and DATA_FRAG. */
 struct bora_data {

@@ -216,6 +216,16 @@ test_fan_out() {
     expect_sent 'ip.dst == 239.255.0.1 && udp.dstport == 7401 && rtps.sm.id == 0x15'
 }
 
+# Two readers that offered it one group would make Debian's Fast DDS abort.
+test_second_reader() {
+    peer pub fastdds pub --stream
+    for name in one two; do
+        peer $name bora sub
+        await_line $name '^sample' 20
+    done
+    stop one two pub
+}
+
 # The history holds the first sample and the last, so it takes a GAP to describe.
 join_across_gap() {
     write_alone --depth 1 --lone-first --count 10
