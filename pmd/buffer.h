@@ -3,6 +3,7 @@
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,20 +27,31 @@ static inline void bora_buffer_retain(struct bora_buffer *buffer)
     atomic_fetch_add_explicit(&buffer->references, 1, memory_order_relaxed);
 }
 
-/* Any thread; lock-free. The bytes must not be touched afterwards. */
-static inline void bora_buffer_release(struct bora_buffer *buffer)
+/* Gives up a reference. True for the last, whose holder must return the buffer. */
+static inline bool bora_buffer_unshare(struct bora_buffer *buffer)
 {
     /* The acquires pair with other holders' decrements, so their reads precede reuse. A sole
      * holder races with nobody and skips the locked instruction. */
-    if (atomic_load_explicit(&buffer->references, memory_order_acquire) != 1 &&
-        atomic_fetch_sub_explicit(&buffer->references, 1, memory_order_acq_rel) != 1)
-        return;
-    struct bora_buffer_returns *home = buffer->home;
-    buffer->next = atomic_load_explicit(&home->top, memory_order_relaxed);
-    /* Hands the buffer to the acquire in bora_buffer_collect(). */
-    while (!atomic_compare_exchange_weak_explicit(&home->top, &buffer->next, buffer,
+    return atomic_load_explicit(&buffer->references, memory_order_acquire) == 1 ||
+           atomic_fetch_sub_explicit(&buffer->references, 1, memory_order_acq_rel) == 1;
+}
+
+/* Returns buffers of one home, linked through `next`. */
+static inline void bora_buffer_return(struct bora_buffer *first, struct bora_buffer *last)
+{
+    struct bora_buffer_returns *home = first->home;
+    last->next = atomic_load_explicit(&home->top, memory_order_relaxed);
+    /* Hands the buffers to the acquire in bora_buffer_collect(). */
+    while (!atomic_compare_exchange_weak_explicit(&home->top, &last->next, first,
                                                   memory_order_release, memory_order_relaxed)) {
     }
+}
+
+/* Any thread; lock-free. The bytes must not be touched afterwards. */
+static inline void bora_buffer_release(struct bora_buffer *buffer)
+{
+    if (bora_buffer_unshare(buffer))
+        bora_buffer_return(buffer, buffer);
 }
 
 /* The owning queue only. Returns every released buffer, linked through `next`. */

@@ -44,6 +44,26 @@ struct bora_datagram {
     struct bora_address to;
 };
 
+/* Releases a burst's buffers, with one locked instruction for each run from the same pool. */
+static inline void bora_datagrams_release(const struct bora_datagram *datagrams, unsigned count)
+{
+    struct bora_buffer *first = NULL, *last = NULL;
+    for (unsigned i = 0; i < count; i++) {
+        struct bora_buffer *buffer = datagrams[i].buffer;
+        if (!bora_buffer_unshare(buffer))
+            continue;
+        if (first && first->home != buffer->home) {
+            bora_buffer_return(first, last);
+            first = NULL;
+        }
+        last = first ? last : buffer;
+        buffer->next = first;
+        first = buffer;
+    }
+    if (first)
+        bora_buffer_return(first, last);
+}
+
 /* Room for one outgoing datagram, in memory that the port owns. */
 struct bora_frame {
     void *handle;           /* the port's own */

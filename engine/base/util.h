@@ -1,6 +1,8 @@
 /* Small things that every part of the engine uses. */
 #pragma once
 
+#include "pmd/hot.h"
+
 #include <stdalign.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,15 +21,6 @@
 
 /* States an invariant: to the reader, to the static analyser, and to UBSan, which checks it. */
 #define bora_assume(condition) ((condition) ? (void)0 : __builtin_unreachable())
-
-/* A hot path is compiled as one function, across files too in a release build. What it seldom calls
- * is set aside, so that it stays short. */
-#ifdef NDEBUG
-#define BORA_HOT_PATH __attribute__((flatten))
-#else
-#define BORA_HOT_PATH
-#endif
-#define BORA_ASIDE __attribute__((noinline))
 
 #define BORA_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define BORA_CONTAINER(pointer, type, member) \

@@ -2,6 +2,7 @@
 
 /* Small changes are allocated several at a time, so that growth is rare. */
 #define SMALLEST_SLAB 4096
+#define PREFETCHED_LINES 3
 
 struct bora_change_slab {
     struct bora_change_slab *next;
@@ -48,6 +49,9 @@ struct bora_change *bora_change_pool_refill(struct bora_change_pool *pool, unsig
             pool->unsorted = atomic_exchange_explicit(&pool->returned, NULL, memory_order_acquire);
         struct bora_change *change = pool->unsorted;
         pool->unsorted = change->next;
+        /* The next write's: it was last touched a window ago, and perhaps on another core. */
+        for (size_t line = 0; pool->unsorted && line < PREFETCHED_LINES; line++)
+            __builtin_prefetch((char *)pool->unsorted + line * BORA_CACHE_LINE, 1);
         if (change->size_class == size_class)
             return change;
         bora_change_pool_put(pool, change);

@@ -38,7 +38,7 @@ static bool anyone_is_catching_up(struct bora_stateful_writer *writer)
     return false;
 }
 
-void bora_fan_out_plan(struct bora_stateful_writer *writer)
+BORA_ASIDE void bora_fan_out_plan(struct bora_stateful_writer *writer)
 {
     struct group groups[MAX_GROUPS] = {0};
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {

@@ -42,7 +42,8 @@ static int64_t link_allowance(const struct bora_stateful_writer *writer,
                          : bytes);
 }
 
-struct bora_turn bora_turn_begin(struct bora_stateful_writer *writer, struct bora_context *context)
+void bora_turn_begin(struct bora_turn *turn, struct bora_stateful_writer *writer,
+                     struct bora_context *context)
 {
     int64_t bytes = BYTES_PER_TURN;
     uint64_t rate = bora_link_clock_rate(context->outbox.link);
@@ -50,7 +51,7 @@ struct bora_turn bora_turn_begin(struct bora_stateful_writer *writer, struct bor
         bytes = (int64_t)bora_min(bytes, link_allowance(writer, context, rate));
     if (bora_unlikely(writer->bytes_per_second))
         bytes = (int64_t)bora_min(bytes, rate_allowance(writer, context->now));
-    return (struct bora_turn){context, writer, writer->entity, bytes, bytes};
+    *turn = (struct bora_turn){context, writer, writer->entity, bytes, bytes};
 }
 
 void bora_turn_end(const struct bora_turn *turn)

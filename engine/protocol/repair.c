@@ -153,7 +153,7 @@ static bool serve(struct bora_turn *turn, struct bora_reader_proxy *proxy)
            (!proxy->wants_heartbeat || bora_heartbeat_send_to(turn, proxy));
 }
 
-bool bora_repair(struct bora_turn *turn)
+BORA_ASIDE bool bora_repair(struct bora_turn *turn)
 {
     struct bora_link *repairs = &turn->writer->repairs;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, repairs, repair_link) {

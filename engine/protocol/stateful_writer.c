@@ -107,7 +107,8 @@ static void excuse_the_slow(struct bora_stateful_writer *writer, struct bora_con
 static bool take_turn(struct bora_stateful_writer *writer, bool (*send)(struct bora_turn *turn),
                       struct bora_context *context)
 {
-    struct bora_turn turn = bora_turn_begin(writer, context);
+    struct bora_turn turn;
+    bora_turn_begin(&turn, writer, context);
     bool done = send(&turn);
     bora_turn_end(&turn);
     return done;

@@ -144,47 +144,65 @@ BORA_ASIDE static bool send_large(struct bora_turn *turn, const struct bora_targ
     return true;
 }
 
-bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
-                          const struct bora_change *change, uint32_t *pieces_sent)
+BORA_ASIDE bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
+                                     const struct bora_change *change, uint32_t *pieces_sent)
 {
     if (bora_likely(fits(turn, change)))
         return turn->bytes_left > 0 && send_whole(turn, target, change);
     return send_large(turn, target, change, pieces_sent);
 }
 
-/* Fills the frame that a sample has just gone into with the plain ones that follow it. */
-static struct bora_change *pack_behind(struct bora_turn *turn, const struct bora_target *target,
-                                       struct bora_change *change)
+static uint8_t *emit_plain(uint8_t *at, uint32_t reader, uint32_t writer,
+                           const struct bora_change *change)
 {
-    struct bora_frame_tail tail = bora_outbox_open_tail(&turn->context->outbox);
-    const uint8_t *start = tail.at;
+    struct bora_data data = {
+        .sequence = change->sequence, .payload = change->payload, .size = change->size};
+    return bora_emit_data(at, reader, writer, &data);
+}
+
+/* Sends a plain sample that fits a datagram, and fills that with the plain ones which follow. */
+static bool send_plain_run(struct bora_turn *turn, const struct bora_target *target,
+                           struct bora_change **next)
+{
+    struct bora_outbox *outbox = &turn->context->outbox;
+    struct bora_change *change = *next;
+    uint8_t *start = bora_outbox_append(outbox, target, change->timestamp,
+                                        BORA_DATA_HEADER_SIZE + change->size, turn->context->now);
+    if (!start)
+        return false;
     uint32_t reader = bora_target_entity(target), writer = turn->entity;
-    size_t most = bora_min((size_t)(tail.end - start), (size_t)turn->bytes_left);
-    for (; change && !change->traits &&
-           (size_t)(tail.at - start) + BORA_INFO_TS_SIZE + BORA_DATA_HEADER_SIZE + change->size <=
-               most;
-         change = change->next) {
-        if (change->timestamp != tail.timestamp)
-            tail.at = bora_emit_info_ts(tail.at, tail.timestamp = change->timestamp);
-        struct bora_data data = {
-            .sequence = change->sequence, .payload = change->payload, .size = change->size};
-        tail.at = bora_emit_data(tail.at, reader, writer, &data);
+    uint8_t *at = emit_plain(start, reader, writer, change);
+    if ((change = change->next) && !target->new_frame) {
+        struct bora_frame_tail tail = bora_outbox_open_tail(outbox);
+        size_t most = bora_min((size_t)(tail.end - start), (size_t)turn->bytes_left);
+        for (; change && !change->traits &&
+               (size_t)(at - start) + BORA_INFO_TS_SIZE + BORA_DATA_HEADER_SIZE + change->size <=
+                   most;
+             change = change->next) {
+            if (change->timestamp != tail.timestamp)
+                at = bora_emit_info_ts(at, tail.timestamp = change->timestamp);
+            at = emit_plain(at, reader, writer, change);
+        }
+        tail.at = at;
+        bora_outbox_close_tail(outbox, tail);
     }
-    bora_outbox_close_tail(&turn->context->outbox, tail);
-    turn->bytes_left -= tail.at - start;
-    return change;
+    turn->bytes_left -= at - start + BORA_INFO_TS_SIZE;
+    *next = change;
+    return true;
 }
 
 bool bora_transmit_changes(struct bora_turn *turn, const struct bora_target *target,
                            struct bora_change **next, uint32_t *pieces_sent)
 {
-    bool packs = !target->new_frame && bora_target_admits_all(target);
     for (struct bora_change *change; (change = *next);) {
-        if (!bora_transmit_change(turn, target, change, pieces_sent))
+        if (bora_likely(!change->traits && fits(turn, change) && bora_target_admits_all(target))) {
+            if (turn->bytes_left <= 0 || !send_plain_run(turn, target, next))
+                return false;
+        } else if (bora_transmit_change(turn, target, change, pieces_sent)) {
+            *next = change->next;
+        } else {
             return false;
-        *next = change->next && packs && turn->bytes_left > 0
-                    ? pack_behind(turn, target, change->next)
-                    : change->next;
+        }
     }
     return true;
 }

@@ -28,7 +28,8 @@ static inline uint32_t *bora_reader_pieces_sent(struct bora_reader_proxy *proxy,
 }
 
 /* pacing.c */
-struct bora_turn bora_turn_begin(struct bora_stateful_writer *writer, struct bora_context *context);
+void bora_turn_begin(struct bora_turn *turn, struct bora_stateful_writer *writer,
+                     struct bora_context *context);
 void bora_turn_end(const struct bora_turn *turn);
 void bora_take_next_turn(struct bora_stateful_writer *writer, struct bora_context *context);
 

@@ -207,15 +207,58 @@ static struct run start_run(struct bora_worker *worker, struct lookup *last,
 
 /* What callbacks wrote in answer to a burst need not wait for the heartbeat that ends it. The
  * acknowledgement then takes a frame of its own, which would wake a sleeping peer twice. */
-static void answer_early(struct bora_worker *worker)
+BORA_ASIDE static void answer_early(struct bora_worker *worker)
 {
     if (worker->mode != BORA_RUN_SLEEPING && !bora_list_empty(&worker->context.jobs))
         bora_context_run_jobs(&worker->context);
 }
 
+/* Delivers the plain samples that a datagram goes on with, for as long as each has one reader here
+ * that takes it. True if there were any. The parser is left before the first that is not. */
+static bool deliver_run(struct bora_worker *worker, struct lookup *last, struct bora_parser *parser,
+                        struct bora_arrival *arrival)
+{
+    struct run run = {0};
+    bool delivered = false;
+    struct bora_submessage submessage;
+    for (const uint8_t *at = parser->next;
+         bora_parse_plain_sample(parser, &arrival->envelope, &submessage); at = parser->next) {
+        if (!run.proxy || submessage.reader != run.reader || submessage.writer != run.writer)
+            run = start_run(worker, last, arrival, &submessage);
+        struct bora_carrier carrier = carrier_of(arrival);
+        if (bora_unlikely(!run.proxy || has_parked(worker, run.proxy) ||
+                          !bora_writer_proxy_receive_data(run.proxy, &submessage.data, &carrier,
+                                                          &worker->context))) {
+            parser->next = at;
+            return delivered;
+        }
+        delivered = true;
+    }
+    if (bora_unlikely(worker->rested) && delivered)
+        keep_warm(&worker->warmth, last->route, run.proxy);
+    return delivered;
+}
+
+/* Any one submessage. Sets `has_data` for a user's sample. */
+BORA_ASIDE static enum bora_parse_result dispatch_next(struct bora_worker *worker,
+                                                       struct lookup *last,
+                                                       struct bora_parser *parser,
+                                                       struct bora_arrival *arrival, bool *has_data)
+{
+    struct bora_submessage submessage;
+    enum bora_parse_result result = bora_parse_next(parser, &arrival->envelope, &submessage);
+    if (result != BORA_PARSED)
+        return result;
+    arrival->bytes = parser->current;
+    arrival->size = (uint32_t)(parser->next - parser->current);
+    *has_data |= submessage.kind >= BORA_DATA && !bora_entity_is_builtin(submessage.writer);
+    route_submessage(worker, last, arrival, &submessage);
+    return BORA_PARSED;
+}
+
 /* True if it held a user's sample. */
-static bool dispatch_datagram(struct bora_worker *worker, struct lookup *last,
-                              const struct bora_datagram *datagram, bool ends_burst)
+BORA_HOT_PATH static bool dispatch_datagram(struct bora_worker *worker, struct lookup *last,
+                                            const struct bora_datagram *datagram, bool ends_burst)
 {
     struct bora_arrival arrival = {.from = datagram->from,
                                    .to = datagram->to,
@@ -223,36 +266,17 @@ static bool dispatch_datagram(struct bora_worker *worker, struct lookup *last,
                                    .buffer = datagram->buffer,
                                    .supply = datagram->supply};
     bool has_data = false;
-    struct run run = {0};
     struct bora_parser parser;
-    struct bora_submessage submessage;
     enum bora_parse_result result =
         bora_parse_header(&parser, &arrival.envelope, datagram->data, datagram->size);
-    while (result == BORA_PARSED && parser.next != parser.end) {
-        if (bora_parse_plain_sample(&parser, &arrival.envelope, &submessage)) {
-            if (!run.proxy || submessage.reader != run.reader || submessage.writer != run.writer)
-                run = start_run(worker, last, &arrival, &submessage);
-            struct bora_carrier carrier = carrier_of(&arrival);
-            if (bora_likely(run.proxy && !has_parked(worker, run.proxy) &&
-                            bora_writer_proxy_receive_data(run.proxy, &submessage.data, &carrier,
-                                                           &worker->context))) {
-                has_data = true;
-                continue;
-            }
-        } else {
-            if (ends_burst && has_data && *parser.next == BORA_HEARTBEAT)
-                answer_early(worker);
-            if ((result = bora_parse_any(&parser, &arrival.envelope, &submessage)) != BORA_PARSED)
-                break;
-        }
-        run.proxy = NULL;
-        arrival.bytes = parser.current;
-        arrival.size = (uint32_t)(parser.next - parser.current);
-        has_data |= submessage.kind >= BORA_DATA && !bora_entity_is_builtin(submessage.writer);
-        route_submessage(worker, last, &arrival, &submessage);
+    while (result == BORA_PARSED) {
+        has_data |= deliver_run(worker, last, &parser, &arrival);
+        if (parser.next == parser.end)
+            break;
+        if (ends_burst && has_data && *parser.next == BORA_HEARTBEAT)
+            answer_early(worker);
+        result = dispatch_next(worker, last, &parser, &arrival, &has_data);
     }
-    if (run.proxy && worker->rested)
-        keep_warm(&worker->warmth, last->route, run.proxy);
     if (bora_unlikely(result != BORA_PARSED && result != BORA_PARSE_END))
         bora_count(&worker->context, (enum bora_counter_id)result);
     if (bora_unlikely(parser.skipped))
@@ -283,7 +307,7 @@ static bool offer_parked(struct bora_worker *worker, struct lookup *last,
     return taken;
 }
 
-static unsigned retry_parked(struct bora_worker *worker, struct lookup *last)
+BORA_ASIDE static unsigned retry_parked(struct bora_worker *worker, struct lookup *last)
 {
     unsigned count = 0;
     for (const struct bora_arrival *arrival;
@@ -298,8 +322,8 @@ static unsigned retry_parked(struct bora_worker *worker, struct lookup *last)
     return count;
 }
 
-static unsigned take_over(struct bora_worker *worker, struct lookup *last,
-                          struct bora_record_ring *ring)
+BORA_ASIDE static unsigned take_over(struct bora_worker *worker, struct lookup *last,
+                                     struct bora_record_ring *ring)
 {
     unsigned count = 0;
     for (const struct bora_arrival *arrival;
@@ -363,8 +387,7 @@ static void renew_lease(struct bora_worker *worker, const struct bora_datagram *
 void bora_dispatch_finish(struct bora_worker *worker, const struct bora_datagram *datagrams,
                           unsigned count)
 {
-    for (unsigned i = 0; i < count; i++) {
+    for (unsigned i = 0; i < count; i++)
         renew_lease(worker, &datagrams[i], worker->with_data >> i & 1);
-        bora_buffer_release(datagrams[i].buffer);
-    }
+    bora_datagrams_release(datagrams, count);
 }

@@ -1,6 +1,6 @@
 /* Keeps a sample's path in the cache between the cycles of a control loop. In two idle milliseconds
  * interrupts and the core's other threads evict much of it, so a spinning worker fetches what it
- * has been told of again and again, a line at each idle poll.
+ * has been told of again and again, a line for each idle poll.
  *
  * A prefetch cannot fault, so memory that is freed need not be withdrawn. The worker's. */
 #pragma once
@@ -33,13 +33,15 @@ static inline void bora_keep_warm_until(struct bora_warmth *warmth, const void *
     bora_keep_warm(warmth, start, (uintptr_t)end - (uintptr_t)start);
 }
 
-/* At each idle poll. */
-static inline void bora_warmth_renew(struct bora_warmth *warmth)
+/* When idle: goes on by about so many lines. */
+static inline void bora_warmth_renew(struct bora_warmth *warmth, unsigned lines)
 {
-    if (warmth->fetching % BORA_CACHE_LINE == 0) {
-        warmth->fetching = warmth->regions[warmth->next++ % BORA_LENGTH(warmth->regions)];
-        return;
+    for (; lines; lines--) {
+        if (warmth->fetching % BORA_CACHE_LINE == 0) {
+            warmth->fetching = warmth->regions[warmth->next++ % BORA_LENGTH(warmth->regions)];
+            continue;
+        }
+        __builtin_prefetch((const void *)warmth->fetching); // NOLINT(performance-no-int-to-ptr)
+        warmth->fetching += BORA_CACHE_LINE - 1;            /* the next line, and one fewer */
     }
-    __builtin_prefetch((const void *)warmth->fetching); // NOLINT(performance-no-int-to-ptr)
-    warmth->fetching += BORA_CACHE_LINE - 1;            /* the next line, and one fewer */
 }

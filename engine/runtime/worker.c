@@ -12,6 +12,11 @@
 #define REST (20 * BORA_MICROSECOND)
 #define WARM_STACK 3840
 
+/* Reading the clock and looking for other work take longer than polling a ring. So while idle steps
+ * are this quick, each polls the port more often, and a datagram is seen sooner. */
+#define QUICK_STEP 400
+#define MOST_POLLS 8
+
 /* Discovery traffic waits this long at most for the port to be drained, so that a goodbye does not
  * overtake the data that was sent before it. */
 #define CONTROL_DELAY (500 * BORA_MICROSECOND)
@@ -38,13 +43,30 @@ void bora_worker_switch_callback(struct bora_worker *worker, struct bora_delay_r
     worker->calling_since = now;
 }
 
-static void advance_listening_time(struct bora_worker *worker, uint64_t now)
+static void note_step(struct bora_worker *worker, uint64_t now)
 {
     uint64_t gap = worker->polled_at ? now - worker->polled_at : 0;
     worker->polled_at = now;
     worker->listened += bora_min(gap, BORA_LISTENING_CREDIT);
     if (bora_unlikely(gap > STALL))
         report_delay(worker, &worker->stall, BORA_COUNT_STALLS, gap);
+    if (worker->mode == BORA_RUN_SLEEPING || worker->simulation)
+        return;
+    worker->rested = now - worker->busy_at >= REST;
+    if (now - gap != worker->busy_at)
+        worker->extra_polls = gap < QUICK_STEP
+                                  ? (unsigned)bora_min(worker->extra_polls + 1, MOST_POLLS - 1)
+                                  : worker->extra_polls / 2;
+}
+
+static unsigned poll_port(struct bora_worker *worker, struct bora_datagram *datagrams,
+                          unsigned extra_polls)
+{
+    unsigned received;
+    do
+        received = worker->queue->ops->receive(worker->queue, datagrams, worker->context.now);
+    while (!received && extra_polls-- && !bora_mailbox_has_tasks(&worker->home.mailbox));
+    return received;
 }
 
 unsigned bora_worker_relay(struct bora_worker *worker, unsigned limit)
@@ -107,8 +129,7 @@ unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
     context->now = now;
     context->may_call = true;
     bora_current_worker = worker;
-    worker->rested = worker->mode != BORA_RUN_SLEEPING && now - worker->busy_at >= REST;
-    advance_listening_time(worker, now);
+    note_step(worker, now);
     bora_outbox_retry(&context->outbox, now);
 
     /* What has been written does not wait for the port to be polled. */
@@ -120,7 +141,8 @@ unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
      * which another core holds. */
     bora_rcu_enter(&worker->table->rcu, worker->index);
     struct bora_datagram datagrams[BORA_BURST];
-    unsigned received = worker->queue->ops->receive(worker->queue, datagrams, now);
+    bool idle = !work && !bora_context_has_jobs(context);
+    unsigned received = poll_port(worker, datagrams, idle ? worker->extra_polls : 0);
     if (received || bora_dispatch_has_backlog(worker))
         work += received + bora_dispatch(worker, datagrams, received);
     if (bora_unlikely(bora_timers_deadline(&context->timers) <= now))
@@ -148,7 +170,7 @@ unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
     if (worker->rested && work)
         keep_warm(worker, received ? datagrams : NULL);
     else if (worker->rested)
-        bora_warmth_renew(&worker->warmth);
+        bora_warmth_renew(&worker->warmth, 1 + worker->extra_polls);
     return work;
 }
 

@@ -64,7 +64,8 @@ struct bora_worker {
     struct bora_prefix renewed; /* the last lease renewed, and when */
     uint64_t renewed_at;
     bool renewed_with_data;
-    bool rested; /* it spins, and has had no work for a while */
+    bool rested;          /* it spins, and has had no work for a while */
+    unsigned extra_polls; /* in an idle step */
     struct bora_context context;
     struct bora_heap heap;
     struct bora_warmth warmth;

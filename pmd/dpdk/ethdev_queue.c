@@ -1,6 +1,7 @@
 #include "pmd/dpdk/ethdev_queue.h"
 
 #include "pmd/dpdk/offload.h"
+#include "pmd/hot.h"
 
 #include <rte_ethdev.h>
 
@@ -17,15 +18,8 @@ static void count(struct bora_ethdev_queue *queue, enum bora_port_counter counte
 static void collect(struct bora_ethdev_queue *queue)
 {
     struct bora_buffer *buffer = bora_buffer_collect(&queue->ring->returns);
-    while (buffer) {
-        /* What was lent is one unshared segment, so it needs none of rte_pktmbuf_free's checks. */
-        void *mbufs[COLLECT_AT];
-        unsigned batch = 0;
-        for (; buffer && batch < COLLECT_AT; buffer = buffer->next)
-            mbufs[batch++] = bora_buffer_mbuf(buffer);
-        rte_mempool_put_bulk(queue->ring->pool, mbufs, batch);
-        queue->lent -= batch;
-    }
+    for (; buffer; buffer = buffer->next, queue->lent--)
+        bora_mbufs_give(queue->ring->pool, bora_buffer_mbuf(buffer));
 }
 
 static unsigned transmit(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total)
@@ -37,7 +31,7 @@ static unsigned transmit(struct bora_ethdev_queue *queue, struct rte_mbuf **mbuf
 
 static bool transmit_copy(struct bora_ethdev_queue *queue, const struct bora_backlog_frame *frame)
 {
-    struct rte_mbuf *mbuf = rte_pktmbuf_alloc(queue->ring->pool);
+    struct rte_mbuf *mbuf = bora_mbufs_take(queue->ring->pool);
     if (!mbuf)
         return false;
     memcpy(rte_pktmbuf_mtod(mbuf, void *), frame->bytes, frame->size);
@@ -48,7 +42,7 @@ static bool transmit_copy(struct bora_ethdev_queue *queue, const struct bora_bac
     return false;
 }
 
-static void flush_backlog(struct bora_ethdev_queue *queue, bool link_up)
+BORA_ASIDE static void flush_backlog(struct bora_ethdev_queue *queue, bool link_up)
 {
     struct bora_backlog *backlog = &queue->lane->backlog;
     for (unsigned i = 0; i < BORA_BURST && backlog->ready; i++) {
@@ -64,6 +58,12 @@ static inline __attribute__((always_inline)) unsigned
 deliver(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total,
         struct bora_datagram *datagrams, bool nic, uint64_t now)
 {
+    /* A NIC has written the frames to memory, or to the last-level cache. */
+    for (unsigned i = 0; nic && i < total; i++) {
+        rte_prefetch0(rte_pktmbuf_mtod(mbufs[i], void *));
+        rte_prefetch0(rte_pktmbuf_mtod_offset(mbufs[i], void *, RTE_CACHE_LINE_SIZE));
+        rte_prefetch0(bora_mbuf_buffer(mbufs[i]));
+    }
     unsigned received = 0;
     for (unsigned i = 0; i < total; i++) {
         struct rte_mbuf *mbuf = mbufs[i];
@@ -107,7 +107,8 @@ poll_device(struct bora_queue *base, struct bora_datagram *datagrams, bool nic, 
     return received;
 }
 
-static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
+                                      uint64_t now)
 {
     return poll_device(base, datagrams, false, now);
 }
@@ -118,8 +119,8 @@ static void wake_first(struct bora_ethdev_queue *queue)
         bora_bell_ring(queue->bell);
 }
 
-static unsigned receive_from_nic(struct bora_queue *base, struct bora_datagram *datagrams,
-                                 uint64_t now)
+BORA_HOT_PATH static unsigned receive_from_nic(struct bora_queue *base,
+                                               struct bora_datagram *datagrams, uint64_t now)
 {
     unsigned received = poll_device(base, datagrams, true, now);
     wake_first((struct bora_ethdev_queue *)base);
@@ -128,7 +129,7 @@ static unsigned receive_from_nic(struct bora_queue *base, struct bora_datagram *
 
 static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
-    struct rte_mbuf *mbuf = rte_pktmbuf_alloc(((struct bora_ethdev_queue *)base)->ring->pool);
+    struct rte_mbuf *mbuf = bora_mbufs_take(((struct bora_ethdev_queue *)base)->ring->pool);
     if (unlikely(!mbuf))
         return false;
     frame->handle = mbuf;
@@ -138,8 +139,7 @@ static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 
 static void discard(struct bora_queue *base, const struct bora_frame *frame)
 {
-    (void)base;
-    rte_mbuf_raw_free(frame->handle);
+    bora_mbufs_give(((struct bora_ethdev_queue *)base)->ring->pool, frame->handle);
 }
 
 static struct rte_mbuf *seal(const struct bora_frame *frame)
@@ -164,8 +164,8 @@ static unsigned send_run(struct bora_ethdev_queue *queue, const struct bora_fram
     return sent;
 }
 
-static enum bora_route route(struct bora_ethdev_queue *queue, const struct bora_frame *frame,
-                             uint64_t now)
+BORA_ASIDE static enum bora_route route(struct bora_ethdev_queue *queue,
+                                        const struct bora_frame *frame, uint64_t now)
 {
     enum bora_route route = bora_lane_route(queue->lane, frame, now);
     flush_backlog(queue, true);
@@ -173,8 +173,8 @@ static enum bora_route route(struct bora_ethdev_queue *queue, const struct bora_
     return route == BORA_ROUTE_BUSY ? bora_lane_route(queue->lane, frame, now) : route;
 }
 
-static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                            unsigned total, uint64_t now)
+BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                                          unsigned total, uint64_t now)
 {
     struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
     bool link_up = bora_device_enter(queue->device, queue->ring);

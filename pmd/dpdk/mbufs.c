@@ -10,14 +10,9 @@
 
 _Static_assert(sizeof(struct bora_buffer) <= BORA_MBUF_PRIVATE, "the buffer must fit");
 
-struct stack {
-    unsigned count;
-    void *objects[];
-};
-
 static size_t stack_size(const struct rte_mempool *pool)
 {
-    return sizeof(struct stack) + pool->size * sizeof(void *);
+    return sizeof(struct bora_mbuf_stack) + pool->size * sizeof(void *);
 }
 
 static int stack_create(struct rte_mempool *pool)
@@ -33,7 +28,7 @@ static void stack_destroy(struct rte_mempool *pool)
 
 static int stack_push(struct rte_mempool *pool, void *const *objects, unsigned count)
 {
-    struct stack *stack = pool->pool_data;
+    struct bora_mbuf_stack *stack = pool->pool_data;
     for (unsigned i = 0; i < count; i++)
         stack->objects[stack->count++] = objects[i];
     return 0;
@@ -41,7 +36,7 @@ static int stack_push(struct rte_mempool *pool, void *const *objects, unsigned c
 
 static int stack_pop(struct rte_mempool *pool, void **objects, unsigned count)
 {
-    struct stack *stack = pool->pool_data;
+    struct bora_mbuf_stack *stack = pool->pool_data;
     if (count > stack->count)
         return -ENOENT;
     for (unsigned i = 0; i < count; i++)
@@ -51,7 +46,7 @@ static int stack_pop(struct rte_mempool *pool, void **objects, unsigned count)
 
 static unsigned stack_count(const struct rte_mempool *pool)
 {
-    return ((const struct stack *)pool->pool_data)->count;
+    return (unsigned)((const struct bora_mbuf_stack *)pool->pool_data)->count;
 }
 
 static int use_stack(struct rte_mempool *pool)

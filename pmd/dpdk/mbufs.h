@@ -9,6 +9,11 @@
 
 #define BORA_MBUF_PRIVATE 64
 
+struct bora_mbuf_stack {
+    size_t count;
+    void *objects[];
+};
+
 struct bora_mbufs_config {
     unsigned count;
     uint32_t max_frame;
@@ -29,4 +34,22 @@ static inline struct bora_buffer *bora_mbuf_buffer(struct rte_mbuf *mbuf)
 static inline struct rte_mbuf *bora_buffer_mbuf(struct bora_buffer *buffer)
 {
     return (struct rte_mbuf *)buffer - 1;
+}
+
+/* rte_pktmbuf_alloc(), without its way through caches and function tables. */
+static inline struct rte_mbuf *bora_mbufs_take(struct rte_mempool *pool)
+{
+    struct bora_mbuf_stack *stack = pool->pool_data;
+    if (unlikely(!stack->count))
+        return NULL;
+    struct rte_mbuf *mbuf = stack->objects[--stack->count];
+    rte_pktmbuf_reset(mbuf);
+    return mbuf;
+}
+
+/* For one unshared segment, which needs none of rte_pktmbuf_free()'s checks. */
+static inline void bora_mbufs_give(struct rte_mempool *pool, struct rte_mbuf *mbuf)
+{
+    struct bora_mbuf_stack *stack = pool->pool_data;
+    stack->objects[stack->count++] = mbuf;
 }

@@ -18,7 +18,7 @@ struct bora_packet {
     uint32_t from;
     uint32_t to;
     uint16_t id;
-    uint16_t fragment; /* the more-fragments flag and the offset: 0 in a whole packet */
+    uint32_t fragment; /* the more-fragments flag and the offset: 0 in a whole packet */
     uint8_t protocol;
 };
 

@@ -1,5 +1,6 @@
 #include "pmd/net/stack.h"
 
+#include "pmd/hot.h"
 #include "pmd/memory.h"
 
 #include <sys/param.h>
@@ -63,8 +64,8 @@ static bool run_errand(struct bora_lane *lane, const struct bora_errand *errand,
     return complete;
 }
 
-bool bora_lane_input_other(struct bora_lane *lane, const struct bora_packet *packet,
-                           struct bora_datagram *datagram, uint64_t now)
+BORA_ASIDE bool bora_lane_input_other(struct bora_lane *lane, const struct bora_packet *packet,
+                                      struct bora_datagram *datagram, uint64_t now)
 {
     struct bora_errand errand = {datagram->buffer, *packet};
     if (lane->first)
@@ -112,8 +113,8 @@ static void release_held_frames(struct bora_lane *lane)
     }
 }
 
-unsigned bora_lane_poll(struct bora_lane *lane, struct bora_datagram *datagrams, unsigned room,
-                        uint64_t now)
+BORA_ASIDE unsigned bora_lane_poll(struct bora_lane *lane, struct bora_datagram *datagrams,
+                                   unsigned room, uint64_t now)
 {
     struct bora_services *services = &lane->stack->services;
     unsigned complete = run_errands(lane, datagrams, room, now);
