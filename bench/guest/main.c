@@ -158,12 +158,13 @@ static void await_matches(void)
     }
 }
 
-static void ping(unsigned index, int64_t at)
+/* The pause comes whole before each, so that a late one is not made up for back to back. */
+static void ping(unsigned index, int64_t pause)
 {
     struct responder *responder = &responders[index];
     unsigned long before = pongs;
-    int64_t start;
-    while ((start = bora_engine_now(far)) < at)
+    int64_t start = bora_engine_now(far);
+    for (int64_t at = start + pause; start < at; start = bora_engine_now(far))
         step(index);
     check(KeyedSeq_write(responder->ping, &responder->echo));
     bora_engine_step(far, 0);
@@ -177,10 +178,10 @@ static void ping(unsigned index, int64_t at)
 
 static void measure(uint64_t seconds, uint64_t hz)
 {
-    int64_t at = bora_engine_now(far), end = at + BORA_SECONDS(seconds);
+    int64_t end = bora_engine_now(far) + BORA_SECONDS(seconds);
     while (bora_engine_now(far) < end)
         for (unsigned i = 0; i < RESPONDERS * BATCH; i++)
-            ping(i / BATCH, at += hz ? BORA_SECONDS(1) / (int64_t)hz : 0);
+            ping(i / BATCH, hz ? BORA_SECONDS(1) / (int64_t)hz : 0);
 }
 
 static double latency_us(const struct responder *responder, double fraction)
