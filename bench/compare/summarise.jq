@@ -34,7 +34,7 @@ def on_one_host: "(cyclone|fastdds):(loopback|shm|sharing)";
 def like_for_like($name; $measure):
   ("listener", "waitset") as $how
   | ratio("Defaults: \($name), \($how), over Cyclone DDS's";
-          least($measure; "default:shm:\($how)"); least($measure; "cyclone:loopback:\($how)"); "most"; 1);
+          least($measure; "default:shm:\($how), unpinned"); least($measure; "cyclone:loopback:\($how), unpinned"); "most"; 1);
 
 def ratios:
   ratio("Ping-pong on memif, over the floor";
@@ -67,8 +67,8 @@ def ratios:
   like_for_like("500 Hz"; "default_paced"),
   (("listener", "waitset") as $how
    | ratio("Defaults: samples a second, \($how), over Cyclone DDS's";
-           most("default_throughput"; "default:shm:\($how)");
-           most("default_throughput"; "cyclone:loopback:\($how)"); "least"; 1)),
+           most("default_throughput"; "default:shm:\($how), unpinned");
+           most("default_throughput"; "cyclone:loopback:\($how), unpinned"); "least"; 1)),
   ((["default_start", "start to first sample"], ["default_memory", "resident memory"]) as [$measure, $name]
    | ratio("Defaults: \($name), over Cyclone DDS's";
            least($measure; "default"); least($measure; "cyclone"); "most"; 3)),

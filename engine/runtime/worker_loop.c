@@ -6,7 +6,8 @@
 
 /* Long enough to catch the next datagram of a stream, which is this many busy steps with no lull.
  * After less, as in a control loop's cycle, spinning would only keep the thread that was just woken
- * off this CPU. */
+ * off this CPU. So would it if the stream's source shares the CPU: a spin that catches nothing is
+ * therefore not tried again for some more steps. */
 #define SPIN_TIME (10 * BORA_MICROSECOND)
 #define STREAM_STEPS 8
 #define LULL (200 * BORA_MICROSECOND)
@@ -93,7 +94,10 @@ void *bora_worker_main(void *argument)
         if (worker->alarm_set)
             set_alarm(worker, 0);
         bool spins = busy_steps >= STREAM_STEPS || !is_woken_by_port(worker);
-        if ((!spins || now - worker->busy_at >= SPIN_TIME) && sleep_until_needed(worker))
+        if (spins && now - worker->busy_at < SPIN_TIME)
+            continue;
+        busy_steps = spins ? 0 : busy_steps;
+        if (sleep_until_needed(worker))
             activity = BORA_ASLEEP;
     }
     return NULL;
