@@ -154,6 +154,9 @@ bool cli_parse(const struct cli_command *command, int argc, char **argv,
     unsigned count = (unsigned)(argc - optind);
     if (cli_flag(arguments, "help"))
         return true;
+    for (unsigned i = 0; i < count; i++)
+        if (!*arguments->operands[i])
+            return !cli_fail("an argument is empty");
     if (count < command->least_operands)
         return !cli_fail("expected %s", command->operands);
     if (count > command->most_operands)

@@ -84,6 +84,15 @@ static char *name_wires(const struct bora_proxy_participant *peer)
     return locators;
 }
 
+/* Two Bora programs may share memory without this engine being able to tell. */
+static bool may_share_memory(const struct bora_proxy_participant *writer,
+                             const struct bora_proxy_participant *reader)
+{
+    return bora_vendor_is_bora(writer->vendor) && bora_vendor_is_bora(reader->vendor) &&
+           !((wires_of(writer) | wires_of(reader)) & SHARED_MEMORY) &&
+           strcmp(writer->announced.process.host, reader->announced.process.host) == 0;
+}
+
 static void judge_wires(json_t *findings, const struct bora_proxy_participant *writer,
                         const struct bora_proxy_participant *reader)
 {
@@ -94,8 +103,10 @@ static void judge_wires(json_t *findings, const struct bora_proxy_participant *w
         findings, "unreachable",
         "Put both on one interface. For Bora, add it to the port, as in "
         "BORA_PORT=shm+udp:lo+udp:eth0.",
-        "they cannot reach each other: the writer is only at %s and the reader only at %s", ours,
-        theirs);
+        "they cannot reach each other%s: the writer is only at %s and the reader only at %s",
+        may_share_memory(writer, reader) ? ", unless by shared memory that this port does not see"
+                                         : "",
+        ours, theirs);
     free(theirs);
     free(ours);
 }

@@ -185,7 +185,7 @@ static char *read_string(const struct bora_model_type *type, const json_t *json,
 {
     bool wide = type->kind == BORA_KIND_WSTRING;
     if (wide ? !(value->wide_text = get_wide_text(json)) : !(value->text = get_text(json)))
-        return cli_format("a string with no NUL in it");
+        return cli_format("a string%s", json_is_string(json) ? " with no NUL in it" : "");
     bora_cdr_writer measurer = bora_cdr_measuring(true, false);
     bool fits = !type->bound ||
                 (wide ? bora_cdr_put_wstring(&measurer, value->wide_text, type->bound, type->width)

@@ -4,6 +4,8 @@
 #include "api/cli/stop.h"
 #include "api/dcps/entities.h"
 #include "api/dcps/learn.h"
+#include "api/idl/model/build.h"
+#include "api/xtypes/assignability.h"
 #include "api/xtypes/interpreter.h"
 
 #define MOST_TYPES_LISTED 16
@@ -140,6 +142,8 @@ int cli_type_learn(struct cli_type *type, const struct cli_domain *domain,
         bora_model_destroy(remote.loaded.model);
         return result;
     }
+    if (remote.rules & BORA_NO_INT8 && remote.loaded.model->primitives[BORA_KIND_CHAR][0])
+        cli_note("Cyclone DDS 0.10 describes int8 as char; if %s has any, give --idl", type->name);
     type->learnt = remote.loaded.model;
     type->descriptor.name = type->name; /* a minimal type object has none */
     return 0;

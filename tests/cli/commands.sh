@@ -14,6 +14,7 @@ test_usage() {
     done
     must says 2 "there is no command 'lss'" lss
     must says 2 'expected TOPIC' why
+    must says 2 'an argument is empty' echo ''
     must says 2 "unexpected argument 'b'" why a b
     must says 2 "unknown option '--fast'" echo t --fast
     must says 2 "--count must be a whole number from 1 to 1e+15, not '1.5'" echo t --count 1.5
