@@ -26,10 +26,15 @@ static struct {
 
 static _Thread_local char complaint[200];
 
+void bora_eal_forget_complaint(void)
+{
+    complaint[0] = '\0';
+}
+
 void bora_eal_lock(void)
 {
     pthread_mutex_lock(&lock);
-    complaint[0] = '\0';
+    bora_eal_forget_complaint();
 }
 
 void bora_eal_unlock(void)
@@ -57,7 +62,7 @@ static ssize_t note_complaint(void *cookie, const char *text, size_t size)
         complaint[length] = text[length];
     complaint[length] = '\0';
     if (strstr(complaint, "EAL: Error creating '")) /* its runtime directory, which is not used */
-        complaint[0] = '\0';
+        bora_eal_forget_complaint();
     return (ssize_t)size;
 }
 

@@ -27,3 +27,6 @@ bool bora_eal_is_running(void);
 /* Fails like bora_fail(), adding the first complaint that DPDK logged on this thread since the lock
  * was taken. An application that started the EAL keeps its log, and nothing is added. */
 int bora_eal_fail(struct bora_error *error, int code, const char *what);
+
+/* After a failure that has been dealt with. */
+void bora_eal_forget_complaint(void);

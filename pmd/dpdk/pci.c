@@ -99,17 +99,16 @@ static int on_link_event(uint16_t id, enum rte_eth_event_type type, void *device
     return eventfd_write(((const struct bora_device *)device)->event_fd, 1);
 }
 
-/* Without MSI-X, a queue's descriptor is the blocking one that DPDK's own thread reads. */
-static void find_interrupts(struct bora_device *device)
+/* Without MSI-X, a queue's descriptor is the blocking one that DPDK's own thread reads, and the
+ * driver has given up link events for it. */
+static int find_interrupts(struct bora_device *device, struct bora_error *error)
 {
-    bool usable = device->offloads.rx_interrupts;
-    for (uint16_t i = 0; usable && i < device->queue_count; i++) {
+    for (uint16_t i = 0; i < (uint16_t)device->queue_count; i++) {
         int fd = device->queues[i].fd = rte_eth_dev_rx_intr_ctl_q_get_fd(device->id, i);
-        usable = fd >= 0 && fcntl(fd, F_GETFL) & O_NONBLOCK;
+        if (fd < 0 || !(fcntl(fd, F_GETFL) & O_NONBLOCK))
+            return bora_fail(error, -ENOTSUP, "a queue has no interrupt of its own");
     }
-    for (unsigned i = 0; !usable && i < device->queue_count; i++)
-        device->queues[i].fd = -1;
-    device->offloads.rx_interrupts = usable;
+    return 0;
 }
 
 static int start(struct bora_device *device, const struct bora_spec *spec, struct bora_error *error)
@@ -131,8 +130,7 @@ static int start(struct bora_device *device, const struct bora_spec *spec, struc
     if (conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER &&
         (result = rte_eth_dev_vlan_filter(device->id, device->vlan, 1)) < 0)
         return bora_eal_fail(error, result, "the NIC refuses the VLAN");
-    find_interrupts(device);
-    return 0;
+    return device->offloads.rx_interrupts ? find_interrupts(device, error) : 0;
 }
 
 static void remove_nic(struct bora_device *device)
@@ -142,6 +140,8 @@ static void remove_nic(struct bora_device *device)
                                            device) == -EAGAIN)
         usleep(100);
     device->offloads = (struct bora_device_offloads){0};
+    for (unsigned i = 0; i < device->queue_count; i++)
+        device->queues[i].fd = -1;
     bora_device_remove(device);
 }
 
@@ -178,6 +178,7 @@ static int open_nic(struct bora_device *device, const struct bora_spec *spec,
         if (result == 0 || !interrupts)
             return result < 0 ? result : check_mapped(error);
         remove_nic(device);
+        bora_eal_forget_complaint();
     }
 }
 

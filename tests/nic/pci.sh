@@ -39,6 +39,17 @@ start_mirror() {
     await_said "$1" ready
 }
 
+# grant ADDRESS: gives a NIC to the ordinary user.
+grant() {
+    guest_run "grant-${1/:/}" 'chmod 666 /dev/vfio/vfio && chown 1000' \
+        "/dev/vfio/\$(basename \$(readlink /sys/bus/pci/devices/0000:$1/iommu_group))"
+}
+
+# as_user COMMAND...: prints the command that runs it as that user, with a service's limits.
+as_user() {
+    echo "sh -c 'ulimit -l unlimited; ulimit -r 80; exec $nobody $*'"
+}
+
 # call HOST INTERFACE: has Cyclone's samples come back.
 call() {
     start caller "$1" env CYCLONEDDS_URI="$(cyclone_on "$2")" "$caller"
@@ -107,11 +118,10 @@ test_refusals() {
 
 # As an ordinary user, and after the device has been closed once.
 test_e1000e() {
-    guest_run grant "chown 1000 /dev/vfio/\$(basename \$(readlink /sys/bus/pci/devices/*:00:02.0/iommu_group))" \
-        '&& chmod 666 /dev/vfio/vfio'
+    grant 00:02.0
     start_capture
-    start_mirror e1000e BORA_PORT=$e1000e BORA_LOCK_MEMORY=yes sh -c "'ulimit -l unlimited; exec $nobody mirror --reopen'"
-    expect_said e1000e 'bora: .*net_e1000_em with 1 queue, MTU 1500, a multicast list.*TX checksums'
+    start_mirror e1000e BORA_PORT=$e1000e BORA_LOCK_MEMORY=yes "$(as_user mirror --reopen)"
+    await_said e1000e 'bora: .*net_e1000_em with 1 queue, MTU 1500, a multicast list.*TX checksums'
     await_said e1000e 'bora: the link of .* is up'
     flap e1000e e1000e
     guest_start watch bora capture mirror -n 100 -s 600 -o /tmp/own.pcapng '&& base64 /tmp/own.pcapng'
@@ -133,7 +143,7 @@ test_e1000e() {
 # Four sleeping workers and jumbo frames, beside shared memory.
 test_queues() {
     start_mirror four BORA_PORT=shm+$queues BORA_WORKERS=4 'BORA_TOPIC_WORKERS=*/1:1,*/2:2,*/3:3' mirror
-    expect_said four 'bora: .*net_virtio with 4 queues, MTU 9000, multicast by address, RSS, RX checksums, TX checksums, RX interrupts, link events'
+    await_said four 'bora: .*net_virtio with 4 queues, MTU 9000, multicast by address, RSS, RX checksums, TX checksums, RX interrupts, link events'
     guest_run groups "ls -l /proc/\$(cat /tmp/four.pid)/fd"
     expect_said groups '.*/dev/vfio/[0-9]'
     expect_unsaid groups '.*/dev/vfio/[0-9]' 2
@@ -179,6 +189,7 @@ test_vlan() {
     start_capture
     start_mirror vlan BORA_PORT=pci:00:03.0,ip=192.0.2.1/24,vlan=5 \
         mirror --in-memory -a 00:03.0 -l 0
+    await_said vlan 'bora: .*net_virtio with 1 queue'
     expect_unsaid vlan 'bora: .*RX interrupts'
     on b bash -c 'echo untagged >/dev/udp/239.255.0.1/7400'
     guest_run tagged-caller "CYCLONEDDS_URI='$(cyclone_on eth0.5)' caller"
@@ -197,7 +208,7 @@ test_rules() {
     local whole='<MaxMessageSize>1400B</MaxMessageSize><MaxRexmitMessageSize>1400B</MaxRexmitMessageSize><FragmentSize>1200B</FragmentSize>'
     start_mirror rules BORA_PORT=vdev:net_tap0,iface=dtap,ip=203.0.113.1/24 BORA_WORKERS=4 \
         'BORA_TOPIC_WORKERS=*/1:1,*/2:2,*/3:3' mirror
-    expect_said rules 'bora: .*net_tap with 4 queues.*flow rules'
+    await_said rules 'bora: .*net_tap with 4 queues.*flow rules'
     guest_run address ip address add 203.0.113.2/24 dev dtap
     guest_run unicast "CYCLONEDDS_URI='$(cyclone_on dtap '' "$whole")' caller"
     guest_run multicast "CYCLONEDDS_URI='$(cyclone_on dtap 'prefer_multicast="true"' "$whole")' caller"
@@ -205,6 +216,30 @@ test_rules() {
     expect_said rules 'worker . received [0-9]{3}' 4
     expect_unsaid rules 'worker.handed_over'
     stop_mirror rules
+}
+
+# serve NAME
+serve() {
+    guest_start "$1" exec env BORA_WORKER_CPUS=3 BORA_LOCK_MEMORY=yes \
+        "$(as_user bora serve --port pci:00:03.0,ip=192.0.2.1/24,share=robot)"
+    await_said "$1" 'serving via:robot'
+}
+
+# The layout of docs/deployment.md. The owner is killed, and so leaves its NIC running.
+test_robot() {
+    grant 00:03.0
+    serve owner
+    start_mirror hardware BORA_PORT=shm+via:robot,wait=30 BORA_LOCK_MEMORY=yes \
+        BORA_WORKER_PRIORITIES=70 BORA_CONTROL_PRIORITY=71 "$(as_user taskset 5 mirror)"
+    call b eth0
+    guest_signal owner KILL
+    await_said owner 'exit 137'
+    serve successor
+    call b eth0
+    report hardware
+    expect_said hardware 'worker 0 cpus 0$'
+    stop_mirror hardware
+    stop_mirror successor
 }
 
 isolate "$@"
@@ -215,7 +250,7 @@ tail -n +1 -f "$work/shell.out" &
 pids[transcript]=$!
 echo "booted after $SECONDS s"
 shift 4
-(($#)) || set -- refusals e1000e queues numa vlan rules
+(($#)) || set -- refusals e1000e queues numa vlan rules robot
 for name; do
     "test_$name"
     echo "$name passed after $SECONDS s"
