@@ -1,9 +1,25 @@
 #include "pmd/memory.h"
 
+#include <linux/mempolicy.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#define MAX_NODES 1024
+
+void bora_memory_settle(void *memory, size_t size)
+{
+    int policy = MPOL_DEFAULT;
+    unsigned long nodes[MAX_NODES / 64] = {0};
+    syscall(SYS_get_mempolicy, &policy, nodes, MAX_NODES + 1UL, NULL, 0UL);
+    size_t lead = (uintptr_t)memory % (size_t)getpagesize();
+    if (policy == MPOL_PREFERRED)
+        syscall(SYS_mbind, (char *)memory - lead, lead + size, (unsigned long)policy, nodes,
+                MAX_NODES + 1UL, (unsigned long)MPOL_MF_MOVE);
+}
 
 static char *map(size_t size, int page_advice)
 {
@@ -13,6 +29,7 @@ static char *map(size_t size, int page_advice)
     /* Both are only advice. Without the second, a fork would make every page fault again. */
     madvise(memory, size, page_advice);
     madvise(memory, size, MADV_DONTFORK);
+    bora_memory_settle(memory, size);
     return memory;
 }
 

@@ -1,5 +1,7 @@
 #include "engine/base/heap.h"
 
+#include "pmd/memory.h"
+
 #define SMALLEST_SEGMENT ((size_t)2 << 20)
 #define LARGEST_GROWTH ((size_t)64 << 20)
 
@@ -14,6 +16,7 @@ static struct bora_heap_segment *add_segment(struct bora_heap *heap, size_t size
     struct bora_heap_segment *segment = bora_allocate(sizeof *segment + size);
     if (!segment)
         return NULL;
+    bora_memory_settle(segment, sizeof *segment + size);
     segment->next = heap->segments;
     segment->size = size;
     heap->segments = segment;

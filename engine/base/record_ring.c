@@ -1,5 +1,7 @@
 #include "engine/base/record_ring.h"
 
+#include "pmd/memory.h"
+
 /* Each record follows a word that holds the distance to the next. This value in its place means
  * that the record did not fit before the end, and lies at the start. */
 #define WRAP 0
@@ -8,6 +10,7 @@ struct bora_record_ring *bora_record_ring_create(size_t capacity)
 {
     struct bora_record_ring *ring = bora_allocate(sizeof *ring + capacity);
     if (ring) {
+        bora_memory_settle(ring, sizeof *ring + capacity);
         ring->memory = (uint8_t *)(ring + 1);
         ring->capacity = capacity;
     }
