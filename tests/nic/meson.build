@@ -14,7 +14,7 @@ if get_option('b_sanitize') == 'none'
   caller = executable('caller', 'caller.c', idlc_generator.process(keyed_seq_idl),
                       include_directories: root_include,
                       dependencies: dependency('CycloneDDS', include_type: 'system'))
-  # It takes longest, so it starts first.
-  test('nic-pci', files('pci.sh')[0], suite: 'nic', priority: 10, timeout: 600,
+  # Emulated CPUs wait for each other, so under load it takes several times as long.
+  test('nic-pci', files('pci.sh')[0], suite: 'nic', is_parallel: false, timeout: 600,
        args: [meson.project_build_root() / '../build-kernel', mirror, caller, bora_cli])
 endif
