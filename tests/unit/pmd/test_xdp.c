@@ -8,7 +8,13 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
 #include <poll.h>
+#include <rte_ethdev.h>
+#include <stdarg.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define SPEC "xdp:near"
@@ -20,6 +26,26 @@ static const struct bora_address own = {OWN_IP, OWN_PORT}, peer = {PEER_IP, PEER
 static struct bora_port *port;
 static int home, far_host, kernel;
 static uint8_t payload[20000];
+
+/* NICs have combined queues, and veth has only separate ones. This stands in for libc's call, in
+ * Bora and in DPDK, and reports them as a NIC would while `as_combined` is set. */
+static bool as_combined;
+
+int ioctl(int fd, unsigned long request, ...)
+{
+    va_list arguments;
+    va_start(arguments, request);
+    struct ifreq *argument = va_arg(arguments, void *);
+    va_end(arguments);
+    int result = (int)syscall(SYS_ioctl, fd, request, argument);
+    if (as_combined && result == 0 && request == SIOCETHTOOL) {
+        struct ethtool_channels *channels = (void *)argument->ifr_data;
+        if (channels->cmd == ETHTOOL_GCHANNELS)
+            *channels = (struct ethtool_channels){
+                .cmd = channels->cmd, .max_combined = QUEUES, .combined_count = QUEUES};
+    }
+    return result;
+}
 
 static void run_far(const char *command)
 {
@@ -98,15 +124,25 @@ static int join_on(int fd, uint32_t interface_ip)
     return fd;
 }
 
-TestSuite(xdp, .init = sandbox_enter, .fini = sandbox_leave);
+static void finish(void)
+{
+    if (port)
+        port_close(port);
+    sandbox_leave();
+}
+
+TestSuite(xdp, .init = sandbox_enter, .fini = finish);
 
 Test(xdp, takes_its_own_datagrams_from_every_queue_and_nothing_else)
 {
     lay_cable(QUEUES);
     struct bora_address other = {OWN_IP, 7500};
     int neighbour = socket_open(other);
-    for (unsigned workers = 1; workers <= QUEUES; workers += workers + 1) {
+    for (unsigned round = 0; round < 4; round++) {
+        unsigned workers = round % 2 ? 3 : 1;
+        as_combined = round >= 2;
         open_port(workers);
+        cr_assert_eq(rte_eth_dev_count_avail(), as_combined ? 1 : QUEUES);
         cr_assert_eq(port->ops->bind(port, other.port, &port_error), -EADDRINUSE);
         unsigned past_kernel = payload[0] = 0;
         for (uint16_t i = 0; i < SENDERS; i++) {
@@ -129,6 +165,7 @@ Test(xdp, takes_its_own_datagrams_from_every_queue_and_nothing_else)
         expect_at(heir, 10);
         close(heir);
         port_close(port);
+        port = NULL;
         sandbox_run("test -z \"$(ip -d link show near | grep -E 'xdp|allmulti [1-9]')\"");
     }
 }
@@ -243,6 +280,7 @@ Test(xdp, held_buffers_run_down_in_order)
     sandbox_switch(home);
     open_port(1);
     port_check_supply(sender, port, 1000);
+    port_close(sender);
 }
 
 Test(xdp, leaves_other_programs_alone_and_clears_up_its_own)
