@@ -55,7 +55,7 @@ void bora_memory_unmap(void *memory, size_t size)
         munmap(memory, size);
 }
 
-void bora_memory_populate(const char *name)
+static void for_each_mapping(const char *name, int (*act)(void *start, size_t size))
 {
     FILE *maps = fopen("/proc/self/maps", "re");
     if (!maps)
@@ -63,7 +63,22 @@ void bora_memory_populate(const char *name)
     for (char line[512]; fgets(line, sizeof line, maps);) {
         char *start, *end;
         if (strstr(line, name) && sscanf(line, "%p-%p", (void **)&start, (void **)&end) == 2)
-            madvise(start, (size_t)(end - start), MADV_POPULATE_WRITE);
+            act(start, (size_t)(end - start));
     }
     fclose(maps);
+}
+
+static int populate(void *start, size_t size)
+{
+    return madvise(start, size, MADV_POPULATE_WRITE);
+}
+
+void bora_memory_populate(const char *name)
+{
+    for_each_mapping(name, populate);
+}
+
+void bora_memory_unmap_named(const char *name)
+{
+    for_each_mapping(name, munmap);
 }

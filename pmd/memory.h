@@ -20,3 +20,6 @@ void bora_memory_unmap(void *memory, size_t size);
 /* Makes resident every mapping with `name` in its path: for memory that a driver maps and does not
  * show. It is only advice, and safe while the mappings come and go. */
 void bora_memory_populate(const char *name);
+
+/* Removes every mapping with `name` in its path: for those that a closed driver has forgotten. */
+void bora_memory_unmap_named(const char *name);

@@ -60,6 +60,17 @@ static inline struct bora_buffer *bora_pool_take(struct bora_pool *pool)
     return buffer;
 }
 
+/* For a queue whose outgoing frames are a pool's buffers. bora_pool_put() takes the handle back. */
+static inline bool bora_pool_reserve(struct bora_pool *pool, struct bora_frame *frame)
+{
+    struct bora_buffer *buffer = bora_pool_take(pool);
+    if (!buffer)
+        return false;
+    frame->handle = buffer;
+    frame->data = bora_pool_bytes(buffer);
+    return true;
+}
+
 /* As of the last take. */
 static inline enum bora_supply bora_pool_supply(const struct bora_pool *pool)
 {

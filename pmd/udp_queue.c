@@ -144,12 +144,7 @@ static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *d
 
 static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
-    struct bora_buffer *buffer = bora_pool_take(&((struct bora_udp_queue *)base)->frames);
-    if (!buffer)
-        return false;
-    frame->handle = buffer;
-    frame->data = bora_pool_bytes(buffer);
-    return true;
+    return bora_pool_reserve(&((struct bora_udp_queue *)base)->frames, frame);
 }
 
 static void discard(struct bora_queue *base, const struct bora_frame *frame)

@@ -1,6 +1,8 @@
 /* Settings that keep DPDK's af_xdp driver from sleeping, and the clean-up that it leaves undone. */
 #include "pmd/dpdk/device.h"
 
+#include "pmd/memory.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <linux/if_xdp.h>
@@ -9,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define FILL_RING 2048
@@ -74,14 +77,27 @@ static void queue_ready(struct bora_device *device, uint16_t index)
     device->queues[index].fd = xdp->count == index + 1u ? xdp->sockets[index].fd : -1;
 }
 
-/* DPDK 22.11 leaves the sockets open, and the interface's queues taken with them. */
+/* A socket lives for as long as its rings are mapped. */
+static void destroy_socket(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) == 0) {
+        char name[32];
+        snprintf(name, sizeof name, "socket:[%llu]", (unsigned long long)status.st_ino);
+        bora_memory_unmap_named(name);
+    }
+    close(fd);
+}
+
+/* DPDK 22.11 leaves the sockets open, and all but the first one's rings mapped. The interface's
+ * queues would stay taken with them. */
 static void remove_device(struct bora_device *device)
 {
     struct af_xdp *xdp = device->driver_state;
     bora_device_remove(device);
     for (unsigned i = 0; i < xdp->count; i++)
         if (xsk_cookie(xdp->sockets[i].fd) == xdp->sockets[i].cookie)
-            close(xdp->sockets[i].fd);
+            destroy_socket(xdp->sockets[i].fd);
     xdp->count = 0;
 }
 

@@ -88,12 +88,7 @@ static bool doze(struct bora_queue *base)
 /* A datagram is built in private memory, so that the lines which the owner polls move only once. */
 static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
-    struct bora_buffer *buffer = bora_pool_take(&((struct bora_guest_queue *)base)->frames);
-    if (!buffer)
-        return false;
-    frame->handle = buffer;
-    frame->data = bora_pool_bytes(buffer);
-    return true;
+    return bora_pool_reserve(&((struct bora_guest_queue *)base)->frames, frame);
 }
 
 static void discard(struct bora_queue *base, const struct bora_frame *frame)
