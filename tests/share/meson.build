@@ -15,3 +15,6 @@ share_threads_test = executable('share-threads-test',
   'threads.c', '../unit/pmd/sandbox.c', '../unit/pmd/tsan.c',
   dependencies: pmd_only, export_dynamic: true)
 test('share-threads', share_threads_test, suite: ['unit', 'threads'], timeout: 120)
+
+# Only that it runs: it fails if a responder does not answer.
+test('guest-bench', bora_guest_bench, args: ['1', '500', '2088'], suite: 'bench', timeout: 120)
