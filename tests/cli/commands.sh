@@ -87,7 +87,7 @@ test_echo() {
     meanwhile echoes bare --idl "$idl"
     meanwhile must satisfies 0 'test("^0001....07000000")' echo bare --count 1
     meanwhile must satisfies 0 '.blob | length == 200000 and startswith("0102ff00")' echo big -n 1
-    meanwhile must satisfies 0 '.samples > 1 and .lost == 0 and (.rate * .period - 1 | fabs) < 1e-9 and
+    meanwhile await satisfies 0 '.samples > 1 and .lost == 0 and (.rate * .period - 1 | fabs) < 1e-9 and
         .shortest <= .period and .period <= .longest and .jitter <= .longest and
         (.bytes_per_second / .rate | round) == 56' hz rt/late --count 1 --json
     meanwhile await satisfies 0 '. == {joint: 0, serial: 0, speed: 0, note: "", gait: "IDLE", blob: []}' \
@@ -117,6 +117,22 @@ hears_three() {
 delivers() {
     must gives 0 pub --timeout "$PATIENCE" "$@" "$command"
     await_line other "^sample (rt)?$1 $received\$"
+}
+
+# Nothing promises that one try is enough.
+delivers_best_effort() {
+    gives 0 pub lossy --timeout "$PATIENCE" "$command" && has_line other "^sample lossy $received\$"
+}
+
+# feeds JOINT NAME REGEX: writes a line to descriptor 3, and says whether one like it has come out.
+feeds() {
+    echo "{\"joint\": $1}" >&3
+    has_line "$2" "$3"
+}
+
+# Its threads run on until one of them has been scheduled to take the signal.
+is_stopped() {
+    [[ $(awk '/^State:/ { print $2 }' "/proc/${pids[$1]}"/task/*/status | sort -u) == T ]]
 }
 
 has_counted() {
@@ -156,7 +172,7 @@ test_pub() {
     meanwhile delivers learnt
     meanwhile delivers given "${typed[@]}"
     meanwhile delivers /ros
-    meanwhile delivers lossy
+    meanwhile await delivers_best_effort
     meanwhile delivers strict
     meanwhile delivers bare "${typed[@]}"
     meanwhile await says 1 "nothing was written: 1 reader on topic 'left', 0 matched: the writer's partition" \
@@ -183,16 +199,20 @@ test_pub() {
     rejoin
 
     # A reader that never acknowledges is no success.
-    launch unheard pub learnt --defaults --rate 50 --timeout "$PATIENCE" '{"joint": 9}'
-    await_line other '^sample learnt 9 ' 2
+    mkfifo "$work/lines"
+    exec 3<>"$work/lines"
+    launch witness echo learnt
+    start unheard a bash -c "exec '$bora' pub learnt --defaults --timeout $PATIENCE <'$work/lines'"
+    await feeds 9 other '^sample learnt 9 '
     signal other STOP
-    sleep 0.3
+    await is_stopped other
+    await feeds 10 witness '"joint":10'
     signal unheard INT
     finish unheard 1
     must has_complained unheard 'not all was delivered'
 }
 
-# Fast DDS 2.9 tells no type. It also aborts if a second reader lists a group that another has.
+# Fast DDS 2.9 tells no type. Its writer must survive a second reader coming and going.
 test_fastdds() {
     local typed=(--idl "${0%/*}/../../bench/perf/keyed_seq.idl")
     peer writer fastdds pub --stream

@@ -81,7 +81,9 @@ test_absent() {
     meanwhile finds other other_domain 'nobody is in domain 41, but somebody is in domain 42' -d 41
     meanwhile finds far local_port 'sees no network' --port shm+udp:lo
     meanwhile finds far silent_network 'nobody in domain 100 is heard through udp:eth0' -d 100
-    CYCLONEDDS_URI='<Discovery><Tag>lab</Tag></Discovery>' domain=60 cyclone tagged writer,far,Level
+    # It answers nobody without its tag, so only its own announcements show it.
+    CYCLONEDDS_URI='<Discovery><Tag>lab</Tag><SPDPInterval>100 ms</SPDPInterval></Discovery>' \
+        domain=60 cyclone tagged writer,far,Level
     meanwhile finds far domain_tag 'has a domain tag' -d 60
     rejoin
     on a ip link set eth0 multicast off
