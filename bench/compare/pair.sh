@@ -93,10 +93,13 @@ record() {
 # run_pair SECONDS PROGRAM WIRE PLACEMENT 'SERVER WORDS' 'CLIENT WORDS': sets $cores.
 run_pair() {
     progress "$2 on $3, $4"
-    start_pair "${@:2:4}" "$6 --duration $1"
+    local duration=$1
+    [[ -z $remote ]] || duration=$PATIENCE # asking the other host takes an unknown time
+    start_pair "${@:2:4}" "$6 --duration $duration"
     pause 0.6 # until they have met
     watch_cpus "$(($1 - 1)).4" server client
     pause 0.6
+    [[ -z $remote ]] || signal client INT
     finish client
     stop server
 }
