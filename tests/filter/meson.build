@@ -4,7 +4,7 @@ filter_test_code = custom_target(input: filter_test_idl, output: ['robot.c', 'ro
                                  command: [bora_idl, '-o', '@OUTDIR@', '@INPUT@'])
 filter_test_types = declare_dependency(
   link_whole: static_library('filter-types', filter_test_code, dependencies: bora_dep,
-                             override_options: ['optimization=1']),
+                             override_options: ['optimization=0']),
   sources: filter_test_code[1],
   dependencies: [bora_inside_dep, all_types, cc.find_library('m')])
 filter_oracle = files('oracle.c')

@@ -39,11 +39,13 @@ foreach name, idl : shared_idl + {'extras': extras_idl}
                                command: [bora_idl, '-o', '@OUTDIR@', '@INPUT@'],
                                depend_files: shared_idl['common'])
 endforeach
-corpus_library = static_library('corpus', corpus_code, dependencies: bora_dep)
+# Optimising code that a sanitizer has instrumented takes ten times as long.
+corpus_library = static_library('corpus', corpus_code, dependencies: bora_dep,
+  override_options: get_option('b_sanitize') == 'none' ? [] : ['optimization=0'])
 ros_library = static_library('ros-messages',
   bora_idl_generator.process(ros_shapes, preserve_path_from: ros_dir),
   bora_idl_generator.process(ros_interfaces, preserve_path_from: '/usr/share'),
-  dependencies: bora_dep, override_options: ['optimization=1'])
+  dependencies: bora_dep, override_options: ['optimization=0'])
 
 print_ros = executable('print-ros', 'print_ros.c', dependencies: idl_model_dep)
 ros_as_idl = custom_target(output: 'ros.idl', input: ros_messages, capture: true,

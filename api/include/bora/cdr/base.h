@@ -9,7 +9,11 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Bora runs on little-endian hosts");
 
+#ifdef __OPTIMIZE__
 #define BORA_CDR_INLINE static inline __attribute__((always_inline))
+#else /* where it would only make the build many times slower */
+#define BORA_CDR_INLINE static inline
+#endif
 /* Inlines a small type's whole serialiser, so that its offsets and options become constants. */
 #define BORA_CDR_FLATTEN __attribute__((flatten))
 
