@@ -16,3 +16,7 @@ foreach directory, names : {'hello': ['publisher', 'subscriber'],
                            dependencies: example_dep)
   endforeach
 endforeach
+
+# It has build files of its own. This holds it to the project's warnings, and tells clang-tidy of it.
+executable('standalone-greeter', 'standalone/greeter.c',
+           bora_idl_generator.process('standalone/greeting.idl'), dependencies: bora_dep)

@@ -45,7 +45,8 @@ void Endpoint::on_data_available(DataReader *reader)
         if (info.valid_data && shares)
             side_heard(topic, plain_taken.seq(), sizeof(Plain));
         else if (info.valid_data)
-            side_heard(topic, taken.seq(), SIDE_FIXED_SIZE + static_cast<uint32_t>(taken.baggage().size()));
+            side_heard(topic, taken.seq(),
+                       SIDE_FIXED_SIZE + static_cast<uint32_t>(taken.baggage().size()));
     }
 }
 
@@ -140,7 +141,7 @@ void side_add_reader(enum side_topic topic, bool waits)
         errx(EXIT_FAILURE, "this contestant has only listeners");
     auto qos = make_qos<DataReaderQos>(topic);
     if (topic == SIDE_DATA)
- qos.reliable_reader_qos().times.heartbeatResponseDelay = {0, 0};
+        qos.reliable_reader_qos().times.heartbeatResponseDelay = {0, 0};
     require(subscriber->create_datareader(make_topic(participant, side_topic_names[topic]), qos,
                                           &endpoints[topic]));
 }
@@ -157,7 +158,8 @@ bool side_write(enum side_topic topic, uint32_t seq)
     Endpoint &endpoint = endpoints[topic];
     endpoint.written.seq(seq);
     endpoint.plain_written.seq(seq);
-    return endpoint.writer->write(shares ? static_cast<void *>(&endpoint.plain_written) : &endpoint.written);
+    return endpoint.writer->write(shares ? static_cast<void *>(&endpoint.plain_written)
+                                         : &endpoint.written);
 }
 
 // It holds nothing back.
@@ -175,8 +177,10 @@ void side_replace_visitor(void)
     leave(visitor);
     visitor = join();
     Topic *topic = make_topic(visitor, "Visits");
-    require(visitor->create_publisher(PUBLISHER_QOS_DEFAULT)->create_datawriter(topic, DATAWRITER_QOS_DEFAULT));
-    require(visitor->create_subscriber(SUBSCRIBER_QOS_DEFAULT)->create_datareader(topic, DATAREADER_QOS_DEFAULT));
+    require(visitor->create_publisher(PUBLISHER_QOS_DEFAULT)
+                ->create_datawriter(topic, DATAWRITER_QOS_DEFAULT));
+    require(visitor->create_subscriber(SUBSCRIBER_QOS_DEFAULT)
+                ->create_datareader(topic, DATAREADER_QOS_DEFAULT));
 }
 
 void side_close(void)

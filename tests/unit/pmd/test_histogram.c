@@ -29,13 +29,13 @@ Test(histogram, the_export_has_hdr_histograms_columns_and_footer)
     FILE *file = fmemopen(text, sizeof text, "w");
     bora_histogram_write_hdr(&histogram, 10, file);
     fclose(file);
+    const char *ending = "      10.000 1.000000000000        100\n"
+                         "#[Mean    =        5.050, StdDeviation   =        2.887]\n"
+                         "#[Max     =       10.000, Total count    =          100]\n";
     const char *expected[] = {"       Value     Percentile TotalCount 1/(1-Percentile)\n\n",
                               "       0.100 0.000000000000          1           1.00\n",
                               "       5.000 0.500000000000         50           2.00\n",
-                              "       8.800 0.875000000000         88           8.00\n",
-                              "      10.000 1.000000000000        100\n"
-                              "#[Mean    =        5.050, StdDeviation   =        2.887]\n"
-                              "#[Max     =       10.000, Total count    =          100]\n"};
+                              "       8.800 0.875000000000         88           8.00\n", ending};
     for (size_t i = 0; i < sizeof expected / sizeof *expected; i++)
         cr_assert(strstr(text, expected[i]), "no %s in\n%s", expected[i], text);
 }
