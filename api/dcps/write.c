@@ -1,6 +1,8 @@
 /* The three ways to write: from a struct, from a payload, and in place. */
 #include "api/dcps/write.h"
 
+#include <limits.h>
+
 /* The last byte of the encapsulation header says how many bytes of padding end the payload. */
 #define PADDING_MASK 3
 
@@ -45,28 +47,37 @@ static int check_size(const struct bora_dcps_writer *writer, size_t size)
     return 0;
 }
 
-static inline int write_sample(struct bora_dcps_writer *writer, const void *sample,
-                               bora_timestamp timestamp)
+static inline int measure(const struct bora_dcps_writer *writer, const void *sample, size_t *size)
 {
-    const bora_type *type = writer->type;
-    if (bora_unlikely(!type->measure))
+    if (bora_unlikely(!writer->type->measure))
         return bora_refuse(-EINVAL, "an untyped writer can only write payloads");
-    size_t size = type->measure(sample, writer->representation);
-    if (bora_unlikely(size == 0))
+    if (bora_unlikely(!(*size = writer->type->measure(sample, writer->representation))))
         return bora_refuse(-EINVAL,
                            "the sample is no value of its type: a bound is broken, a value "
                            "is out of range or a buffer is NULL");
-    int result = check_size(writer, size);
+    return check_size(writer, *size);
+}
+
+static inline void encode(const struct bora_dcps_writer *writer, const void *sample, size_t size,
+                          bora_timestamp timestamp, struct bora_change *change)
+{
+    change->instance.key = (struct bora_key){{0}};
+    writer->type->encode(sample, writer->representation, change->payload, size,
+                         (uint8_t *)&change->instance.key);
+    bora_label_change(change, size, timestamp);
+}
+
+static inline int write_sample(struct bora_dcps_writer *writer, const void *sample,
+                               bora_timestamp timestamp)
+{
+    size_t size = 0;
+    int result = measure(writer, sample, &size);
     if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
         return result;
-
     struct bora_change *change;
     if (bora_unlikely((result = bora_data_writer_begin(&writer->core, size, &change)) < 0))
         return bora_explain_write(writer, result);
-    change->instance.key = (struct bora_key){{0}};
-    type->encode(sample, writer->representation, change->payload, size,
-                 (uint8_t *)&change->instance.key);
-    bora_label_change(change, size, timestamp);
+    encode(writer, sample, size, timestamp, change);
     return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
 }
 
@@ -81,6 +92,43 @@ BORA_HOT_PATH int bora_write_at(bora_writer *writer, const void *sample, bora_ti
 int bora_write(bora_writer *writer, const void *sample)
 {
     return bora_write_at(writer, sample, BORA_TIMESTAMP_NOW);
+}
+
+/* Each sample is measured before the one ahead of it is finished, which can then keep the lock. */
+static int write_samples(struct bora_dcps_writer *writer, const char *sample, size_t count,
+                         bora_timestamp timestamp, size_t *written)
+{
+    size_t size = 0;
+    int result = measure(writer, sample, &size);
+    if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
+        return result;
+    for (struct bora_change *change = NULL;; ++*written) {
+        if (!change && (result = bora_data_writer_begin(&writer->core, size, &change)) < 0)
+            break;
+        encode(writer, sample, size, timestamp, change);
+        sample += writer->type->sample_size;
+        if (bora_unlikely(*written + 1 == count || measure(writer, sample, &size) < 0)) {
+            result = bora_data_writer_finish(&writer->core, change);
+            *written += result == 0;
+            break;
+        }
+        if (bora_unlikely((result = bora_data_writer_continue(&writer->core, &change, size)) < 0))
+            break;
+    }
+    return bora_explain_write(writer, result);
+}
+
+BORA_HOT_PATH int bora_write_many(bora_writer *writer, const void *samples, size_t count,
+                                  bora_timestamp timestamp)
+{
+    int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
+    if (bora_unlikely(result < 0))
+        return result;
+    size_t written = 0;
+    if (count)
+        result = write_samples(bora_entity_of(writer), samples, bora_min(count, INT_MAX), timestamp,
+                               &written);
+    return bora_unpin(writer, written ? (int)written : result);
 }
 
 /* Readers were promised one representation, so nothing else may go out. */

@@ -20,7 +20,7 @@ static bora_engine *engines[2];
 static bora_writer *writers[2]; /* to a reader with a history, and to an inline one */
 static bora_reader *reader;
 static uint8_t baggage[BAGGAGE];
-static KeyedSeq sample = {.baggage = {._length = BAGGAGE, ._buffer = baggage}}, taken;
+static KeyedSeq sample = {.baggage = {._length = BAGGAGE, ._buffer = baggage}}, burst[BURST], taken;
 static unsigned long called;
 
 static int check(int result)
@@ -99,12 +99,6 @@ static void chill(void)
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-static void write_burst(void)
-{
-    for (int i = 0; i < BURST; i++)
-        check(KeyedSeq_write(writers[1], &sample));
-}
-
 static void take_one(void)
 {
     bora_sample_info info;
@@ -118,7 +112,7 @@ DEFINE_STEP(send, bora_engine_step(engines[0], 0))
 DEFINE_STEP(receive_inline, bora_engine_step(engines[1], 0))
 DEFINE_STEP(receive_to_history, bora_engine_step(engines[1], 0))
 DEFINE_STEP(take, take_one())
-DEFINE_STEP(burst_write, write_burst())
+DEFINE_STEP(burst_write, check(KeyedSeq_write_many(writers[1], burst, BURST, BORA_TIMESTAMP_NOW)))
 DEFINE_STEP(burst_send, bora_engine_step(engines[0], 0))
 DEFINE_STEP(burst_receive, bora_engine_step(engines[1], 0))
 
@@ -165,6 +159,8 @@ int main(int argc, char **argv)
     }
     while (bora_writer_wait_acknowledged(writers[0], BORA_NO_WAIT) < 0)
         let_control_run();
+    for (size_t i = 0; i < BURST; i++)
+        burst[i].baggage = sample.baggage;
     for (unsigned round = 0; round < REPEATS; round++)
         repeat(instances, round);
     if (called != (unsigned long)REPEATS * (BURST + 1))

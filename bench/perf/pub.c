@@ -12,7 +12,7 @@
 
 struct pub {
     struct bora_perf_session session;
-    KeyedSeq sample;
+    KeyedSeq samples[BATCH_SAMPLES]; /* they share the first one's baggage */
     uint64_t written;
     uint64_t reported;
 };
@@ -20,18 +20,14 @@ struct pub {
 static void write_batch(struct pub *pub, uint64_t count, int64_t now)
 {
     struct bora_perf_session *session = &pub->session;
-    bora_timestamp stamp = bora_perf_data_stamp(session, now);
-    for (; count; count--, pub->written++) {
-        pub->sample.seq = (uint32_t)pub->written;
-        int result = bora_write_at(session->partner.data_writer, &pub->sample, stamp);
-        if (result == 0)
-            continue;
-        if (result != -ENOBUFS && result != -ETIMEDOUT)
-            bora_perf_check(result);
-        if (!session->stepping)
-            sched_yield();
-        return;
-    }
+    for (uint64_t i = 0; i < count; i++)
+        pub->samples[i].seq = (uint32_t)(pub->written + i);
+    int result = KeyedSeq_write_many(session->partner.data_writer, pub->samples, count,
+                                     bora_perf_data_stamp(session, now));
+    if (result != -ENOBUFS && result != -ETIMEDOUT)
+        pub->written += (uint64_t)bora_perf_check(result);
+    else if (!session->stepping)
+        sched_yield();
 }
 
 static void publish(struct pub *pub, uint64_t size)
@@ -69,9 +65,11 @@ void bora_perf_pub(const struct bora_perf_options *options)
     bora_perf_open(session, options);
     for (unsigned i = 0;
          i < options->size_count && bora_perf_begin(session, session->partner.data_writer); i++) {
-        pub.sample = bora_perf_new_sample(options->sizes[i]);
+        pub.samples[0] = bora_perf_new_sample(options->sizes[i]);
+        for (size_t copy = 1; copy < BATCH_SAMPLES; copy++)
+            pub.samples[copy] = pub.samples[0];
         publish(&pub, options->sizes[i]);
-        KeyedSeq_free(&pub.sample);
+        KeyedSeq_free(pub.samples);
     }
     bora_perf_close(session);
     bora_perf_summarise(options, json_pack("{sI}", "samples", (json_int_t)pub.written));

@@ -104,6 +104,11 @@ int bora_data_writer_begin(struct bora_data_writer *writer, size_t size,
  * unregisters what is not registered, or -E2BIG if a coherent set is at its limit. */
 int bora_data_writer_finish(struct bora_data_writer *writer, struct bora_change *change);
 
+/* Finishes `*change` for a caller that has another sample ready. If that one can be begun at once,
+ * the lock is kept and `*change` becomes its change; otherwise NULL. */
+int bora_data_writer_continue(struct bora_data_writer *writer, struct bora_change **change,
+                              size_t next_size);
+
 /* Unlocks, and lets the caller keep the change until it commits or cancels. */
 void bora_data_writer_lend(struct bora_data_writer *writer);
 

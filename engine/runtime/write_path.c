@@ -4,9 +4,12 @@
 /* So that one sample can be serialised while another, larger than the window, is on the wire. */
 #define SAMPLES_ALWAYS_ALLOWED 2
 
-/* Unsent bytes at which a writer counts as full, so that large samples do not pile up and go stale.
- */
+/* Unsent bytes that make a writer full, so that large samples do not pile up and go stale. */
 #define BACKLOG_LIMIT (8u << 20)
+
+/* These bound how long one caller keeps the lock, and the worker from hearing of its samples. */
+#define SAMPLES_PER_HOLD 64
+#define LARGEST_HELD_SAMPLE 1024
 
 /* The worker's figures are read again only when the last ones seen are not enough. */
 static bool backlog_is_short(struct bora_data_writer *writer)
@@ -150,8 +153,7 @@ static bool enqueue(struct bora_data_writer *writer, struct bora_change *change)
         transmit_here(writer);
         if (!has_capacity(writer) && !change->traits && replace_unsent(writer, change))
             return true;
-        /* What the depth says to keep may pass the byte limit.
-         */
+        /* What the depth says to keep may pass the byte limit. */
         if (!has_slot(writer))
             return false;
     }
@@ -247,7 +249,7 @@ static int submit_or_drop(struct bora_data_writer *writer, struct bora_change *c
     int result = submit(writer, change);
     if (bora_unlikely(result < 0))
         bora_change_pool_put(&writer->pool, change);
-    return unlock_and_wake(writer, result);
+    return result;
 }
 
 /* Only once it is serialised is its instance known, so it waits as a loan would. */
@@ -264,14 +266,29 @@ BORA_ASIDE static int finish_when_room(struct bora_data_writer *writer, struct b
         return result;
     }
     writer->loans--;
-    return submit_or_drop(writer, change);
+    return unlock_and_wake(writer, submit_or_drop(writer, change));
 }
 
 int bora_data_writer_finish(struct bora_data_writer *writer, struct bora_change *change)
 {
     if (bora_unlikely(writer->instance_capacity) && !instance_has_room(writer, change))
         return finish_when_room(writer, change);
-    return submit_or_drop(writer, change);
+    return unlock_and_wake(writer, submit_or_drop(writer, change));
+}
+
+int bora_data_writer_continue(struct bora_data_writer *writer, struct bora_change **change,
+                              size_t next_size)
+{
+    struct bora_change *filled = *change;
+    *change = NULL;
+    if (bora_unlikely(writer->instance_capacity || next_size > LARGEST_HELD_SAMPLE))
+        return bora_data_writer_finish(writer, filled);
+    int result = submit_or_drop(writer, filled);
+    if (bora_likely(result == 0 && writer->ring.pushed % SAMPLES_PER_HOLD &&
+                    has_room(writer, NULL) &&
+                    (*change = bora_change_pool_take(&writer->pool, next_size))))
+        return 0;
+    return unlock_and_wake(writer, result);
 }
 
 /* The marker has a key of its own, so that it pushes no value out of the history. */

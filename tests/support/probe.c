@@ -54,13 +54,24 @@ static uint8_t filler_byte(uint32_t key, uint32_t number, uint32_t offset)
     return (uint8_t)((offset + number * 7919u + key) * 2654435761u >> 24);
 }
 
+static Probe fill(uint32_t key, uint32_t number, uint8_t *filler, uint32_t size)
+{
+    for (uint32_t i = 0; i < size; i++)
+        filler[i] = filler_byte(key, number, i);
+    return (Probe){
+        key, number, {._maximum = size, ._length = size, ._buffer = filler, ._release = true}};
+}
+
+Probe probe_make(uint32_t key, uint32_t number, uint32_t filler_size)
+{
+    return fill(key, number, malloc(filler_size + 1), filler_size);
+}
+
 int probe_write(bora_writer *writer, uint32_t key, uint32_t number, uint32_t filler_size)
 {
     uint8_t small[256];
     uint8_t *filler = filler_size <= sizeof small ? small : malloc(filler_size);
-    for (uint32_t i = 0; i < filler_size; i++)
-        filler[i] = filler_byte(key, number, i);
-    Probe probe = {key, number, {._length = filler_size, ._buffer = filler}};
+    Probe probe = fill(key, number, filler, filler_size);
     int result = Probe_write(writer, &probe);
     if (filler != small)
         free(filler);

@@ -24,6 +24,9 @@ bora_reader *probe_reader_with(bora_participant *participant, const char *topic,
 /* Of any kind of entity. */
 bora_status status_of(void *entity, bora_status_kind kind);
 
+/* The caller frees it with Probe_free(). */
+Probe probe_make(uint32_t key, uint32_t number, uint32_t filler_size);
+
 /* The result of the write. Any thread. */
 int probe_write(bora_writer *writer, uint32_t key, uint32_t number, uint32_t filler_size);
 

@@ -30,8 +30,8 @@ the_wrong_struct_does_not_compile() {
     echo 'struct A { long x; }; struct B { long x; };' >two.idl
     "$bora_idl" two.idl
     local call language
-    for call in 'A_write(0, &s)' 'A_write_at(0, &s, 0)' 'A_take(0, &s, 0, 1)' \
-        'A_from_loan(0, &s)' 'A_loan(0, &s, 0)'; do
+    for call in 'A_write(0, &s)' 'A_write_at(0, &s, 0)' 'A_write_many(0, &s, 1, 0)' \
+        'A_take(0, &s, 0, 1)' 'A_from_loan(0, &s)' 'A_loan(0, &s, 0)'; do
         printf '#include "two.h"\nint f(void) { static T s; return %s; }\n' "$call" >use.c
         for language in c c++; do
             gcc -x $language -DT=A -fsyntax-only -I "$include" use.c

@@ -25,6 +25,8 @@ static const struct call calls[] = {
     {"write", "const $ *sample", "", "", true, false, NULL},
     {"write_at", "const $ *sample,\n    bora_timestamp timestamp", "", ", timestamp", true, false,
      NULL},
+    {"write_many", "const $ *sample,\n    size_t count, bora_timestamp timestamp", "",
+     ", count, timestamp", true, false, NULL},
     {"register", BY_KEY, "", ", instance", true, false, NULL},
     {"dispose", "const $ *sample", "", "", true, false, NULL},
     {"unregister", "const $ *sample", "", "", true, false, NULL},

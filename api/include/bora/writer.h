@@ -58,6 +58,13 @@ BORA_API int bora_write_at(bora_writer *writer, const void *sample, bora_timesta
 /* For `timestamp` below: the time of the call. */
 #define BORA_TIMESTAMP_NOW INT64_MAX
 
+/* Writes an array of samples in order, with one timestamp, for less than a call each would cost.
+ * Each waits and fails as in bora_write(). Returns how many were written before the first failure,
+ * which bora_last_error() names, or that failure if none was. Other threads' samples may come
+ * between them. */
+BORA_API int bora_write_many(bora_writer *writer, const void *samples, size_t count,
+                             bora_timestamp timestamp);
+
 /* Writes a sample that is already serialised, encapsulation header included. -EBADMSG if it fails
  * the type's check or is not in the writer's representation. */
 BORA_API int bora_write_payload(bora_writer *writer, const void *payload, size_t size,

@@ -156,6 +156,22 @@ static void *write_stream(void *argument)
     return NULL;
 }
 
+static void *write_stream_in_arrays(void *argument)
+{
+    const struct stream *stream = argument;
+    Probe probes[100];
+    for (uint32_t number = 0; number < STREAM_LENGTH; number += BORA_LENGTH(probes)) {
+        for (uint32_t i = 0; i < BORA_LENGTH(probes); i++)
+            probes[i] = probe_make(stream->key, number + i, (number + i) % 1000 ? 32 : 100000);
+        CHECK(Probe_write_many(stream->writer, probes, BORA_LENGTH(probes), BORA_TIMESTAMP_NOW) ==
+                  BORA_LENGTH(probes),
+              "%s", bora_last_error());
+        for (uint32_t i = 0; i < BORA_LENGTH(probes); i++)
+            Probe_free(&probes[i]);
+    }
+    return NULL;
+}
+
 static void *churn(void *argument)
 {
     bora_topic *topic = argument;
@@ -198,7 +214,7 @@ static void streams(void)
     MUST(bora_writer_wait_matched(writer, 1, PATIENCE));
 
     struct stream both[] = {{writer, 0}, {writer, 1}};
-    pthread_t threads[] = {start(write_stream, &both[0]), start(write_stream, &both[1]),
+    pthread_t threads[] = {start(write_stream, &both[0]), start(write_stream_in_arrays, &both[1]),
                            start(churn, from), start(churn, to), stepper};
     for (uint32_t next[2] = {0}; next[0] + next[1] < 2 * STREAM_LENGTH;) {
         MUST(bora_reader_wait(reader, PATIENCE));
