@@ -1,4 +1,4 @@
-#include "api/cli/command.h"
+#include "api/cli/base/command.h"
 
 extern const struct cli_command cli_ls;
 extern const struct cli_command cli_why;

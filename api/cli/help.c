@@ -1,5 +1,5 @@
-#include "api/cli/command.h"
-#include "api/cli/output.h"
+#include "api/cli/base/command.h"
+#include "api/cli/base/output.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* bora: shows what is in a DDS domain, and says why data is not flowing. */
-#include "api/cli/command.h"
-#include "api/cli/output.h"
-#include "api/cli/stop.h"
+#include "api/cli/base/command.h"
+#include "api/cli/base/output.h"
+#include "api/cli/base/stop.h"
 
 #include <string.h>
 

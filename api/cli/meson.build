@@ -1,48 +1,58 @@
 cli_sources = files(
-  'arguments.c',
-  'capture.c',
   'commands.c',
-  'describe.c',
-  'doctor.c',
-  'doctor_host.c',
-  'doctor_port.c',
-  'domain.c',
-  'echo.c',
-  'engines.c',
-  'findings.c',
   'help.c',
-  'hz.c',
-  'inbox.c',
-  'json_input.c',
-  'listing.c',
-  'ls.c',
   'main.c',
-  'output.c',
-  'pairs.c',
-  'pcapng.c',
-  'prometheus.c',
-  'pub.c',
-  'publication.c',
-  'sample_encode.c',
-  'sample_print.c',
-  'sample_value.c',
   'serve.c',
-  'snapshots.c',
-  'stop.c',
-  'subscription.c',
-  'top.c',
-  'top_screen.c',
-  'type.c',
-  'types.c',
-  'why.c',
+
+  # What every command stands on.
+  'base/arguments.c',
+  'base/output.c',
+  'base/stop.c',
+
+  # ls and why: a domain, as a participant of its own sees it.
+  'discovery/describe.c',
+  'discovery/domain.c',
+  'discovery/findings.c',
+  'discovery/listing.c',
+  'discovery/ls.c',
+  'discovery/pairs.c',
+  'discovery/why.c',
+
+  # echo, hz, pub and type.
+  'topic/echo.c',
+  'topic/hz.c',
+  'topic/inbox.c',
+  'topic/json_input.c',
+  'topic/pub.c',
+  'topic/publication.c',
+  'topic/subscription.c',
+  'topic/type.c',
+  'topic/type_choice.c',
+
+  # Samples as JSON.
+  'sample/encode.c',
+  'sample/print.c',
+  'sample/value.c',
+
+  # top and capture, which call running engines' monitors.
+  'monitor/capture.c',
+  'monitor/engines.c',
+  'monitor/pcapng.c',
+  'monitor/prometheus.c',
+  'monitor/screen.c',
+  'monitor/snapshots.c',
+  'monitor/top.c',
+
+  # doctor.
+  'doctor/doctor.c',
+  'doctor/host.c',
+  'doctor/port.c',
 )
 
 jansson = dependency('jansson', include_type: 'system')
 
 # It links the library's insides: it reports on what the engine knows, by the engine's own rules.
-cli_deps = [bora_inside_dep, idl_model_dep, cc.find_library('m'), jansson]
-
 bora_cli = executable('bora', cli_sources,
   c_args: '-DBORA_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: cli_deps,
+  dependencies: [bora_inside_dep, idl_model_dep, cc.find_library('m'), jansson],
   install: true)

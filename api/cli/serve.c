@@ -1,6 +1,6 @@
-#include "api/cli/command.h"
-#include "api/cli/output.h"
-#include "api/cli/stop.h"
+#include "api/cli/base/command.h"
+#include "api/cli/base/output.h"
+#include "api/cli/base/stop.h"
 #include "api/dcps/entities.h"
 #include "pmd/share/owner.h"
 

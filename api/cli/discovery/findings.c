@@ -1,0 +1,229 @@
+/* Why an end of a topic is not there at all. */
+#include "api/cli/discovery/findings.h"
+
+#include "api/cli/discovery/describe.h"
+#include "engine/discovery/diagnosis.h"
+#include "engine/discovery/locator.h"
+#include "engine/discovery/verification.h"
+
+#include <netinet/in.h>
+
+#define DOMAINS_EACH_SIDE 3
+
+void cli_add_finding(json_t *findings, const char *cause, const char *fix, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    char *text = cli_format_list(format, values);
+    va_end(values);
+    json_array_append_new(findings, json_pack("{ss so so}", "cause", cause, "text",
+                                              cli_json_text(text), "fix", cli_json_text(fix)));
+    free(text);
+}
+
+static void report_unreachable(json_t *findings, const struct bora_proxy_participant *peer)
+{
+    json_t *description = cli_describe_participant(peer);
+    char *program = cli_name_program(description),
+         *locators = cli_list_locators(description, false);
+    bool routed = peer->metatraffic.ip && peer->unicast.ip;
+    cli_add_finding(
+        findings, "unreachable_locator",
+        routed ? "Let UDP through both ways, in each host's firewall, and check that the addresses "
+                 "are really its own: in a container, or behind NAT, they may not be."
+               : "Have it announce an address on this network, or add a route to the one it has.",
+        "participant %s (%s) is heard from " BORA_IP_FORMAT ", but %s %s%s",
+        cli_text_of(description, "guid"), program,
+        BORA_IP_BYTES(peer->paths[peer->member].source_ip),
+        routed ? "does not answer at" : "there is no way to", locators,
+        cli_peer_is_mute(peer) ? ", so its endpoints are unknown" : "");
+    free(locators);
+    free(program);
+    json_decref(description);
+}
+
+void cli_find_unreachable(json_t *findings, const struct cli_domain *domain)
+{
+    BORA_LIST_EACH(struct bora_proxy_participant, peer, &domain->local->peers, link) {
+        if (cli_peer_is_mute(peer) || (peer->announced.default_unicast.count && !peer->unicast.ip))
+            report_unreachable(findings, peer);
+    }
+}
+
+/* Frees the array. */
+static unsigned roles_among(struct bora_proxy_endpoint **endpoints)
+{
+    unsigned roles = 0;
+    for (struct bora_proxy_endpoint **at = endpoints; *at; at++)
+        roles |= bora_is_writer(&(*at)->endpoint) ? CLI_WRITERS : CLI_READERS;
+    free(endpoints);
+    return roles;
+}
+
+static const char *name_roles(unsigned roles)
+{
+    return roles == CLI_WRITERS   ? "a writer"
+           : roles == CLI_READERS ? "a reader"
+                                  : "a writer and a reader";
+}
+
+static bool is_ros_name(const char *topic)
+{
+    return strncmp(topic, "rt/", 3) == 0;
+}
+
+static void report_near_miss(json_t *findings, const char *topic, const char *other, unsigned roles)
+{
+    if (is_ros_name(topic) != is_ros_name(other))
+        cli_add_finding(findings, "ros_prefix",
+                        "ROS 2 puts rt before a topic's name, so /chatter is rt/chatter in DDS. "
+                        "Use that name in the other program: bora_ros_topic_name() gives it.",
+                        "there is %s on '%s', and only one of the two names starts with rt/",
+                        name_roles(roles), other);
+    else
+        cli_add_finding(findings, "similar_topic",
+                        "If that is meant to be this topic, spell both alike: case matters.",
+                        "there is %s on '%s'", name_roles(roles), other);
+}
+
+/* Only the nearest are reported. */
+static void find_near_misses(json_t *findings, const struct cli_domain *domain, const char *topic,
+                             unsigned lacking)
+{
+    size_t before = json_array_size(findings);
+    for (unsigned edits = 0; edits <= BORA_NEAR_MISS_EDITS && json_array_size(findings) == before;
+         edits++) {
+        BORA_LIST_EACH(struct bora_topic_entry, other, &domain->local->discovery->topics, link) {
+            unsigned roles = bora_is_near_miss(other->name, topic, edits)
+                                 ? roles_among(cli_endpoints_on(other, domain)) & lacking
+                                 : 0;
+            if (roles)
+                report_near_miss(findings, topic, other->name, roles);
+        }
+    }
+}
+
+static void find_silence(json_t *findings, const struct cli_domain *domain,
+                         const struct bora_port *network)
+{
+    if (!network->multicast && !domain->local->discovery->static_peer_count)
+        cli_add_finding(findings, "no_multicast",
+                        "List the other hosts in BORA_PEERS, on each host.",
+                        "%s carries no multicast, so it finds nobody by itself", network->name);
+    else
+        cli_add_finding(findings, "silent_network",
+                        "Check that it is the right interface, and that firewalls let UDP through "
+                        "from port 7400 up. Where multicast is blocked, as on much Wi-Fi, list the "
+                        "other hosts in BORA_PEERS. Programs on Bora's default port are seen only "
+                        "through shm+udp:lo.",
+                        "nobody in domain %u is heard through %s, at " BORA_IP_FORMAT,
+                        domain->local->domain, network->name, BORA_IP_BYTES(network->ip));
+}
+
+static bool hears_anybody(const struct cli_domain *domain, unsigned member)
+{
+    BORA_LIST_EACH(struct bora_proxy_participant, peer, &domain->local->peers, link) {
+        if (peer->paths[member].source_ip)
+            return true;
+    }
+    return false;
+}
+
+static void find_blind_spots(json_t *findings, const struct cli_domain *domain)
+{
+    const struct bora_discovery *discovery = domain->local->discovery;
+    unsigned networks = 0;
+    for (unsigned i = 0; i < bora_port_members(discovery->port); i++) {
+        const struct bora_port *member = bora_port_member(discovery->port, i);
+        if (member->neighbourly || member->ip == INADDR_LOOPBACK)
+            continue;
+        networks++;
+        if (!member->link_up)
+            cli_add_finding(findings, "link_down", "Check the cable, and that the interface is up.",
+                            "the link of %s is down", member->name);
+        else if (!hears_anybody(domain, i))
+            find_silence(findings, domain, member);
+    }
+    if (!networks)
+        cli_add_finding(findings, "local_port",
+                        "To look there too, name the interface: --port shm+udp:lo+udp:eth0. A Bora "
+                        "program needs the same in BORA_PORT.",
+                        "the port %s sees no network: neither other hosts, nor other DDS stacks on "
+                        "this one, which prefer its network interface",
+                        discovery->port->name);
+    if (bora_counter_read(&discovery->context->counters[BORA_COUNT_OTHER_DOMAIN]))
+        cli_add_finding(findings, "domain_tag", "Remove the tag from that program's configuration.",
+                        "a participant was ignored, since it has a domain tag or uses these UDP "
+                        "ports for another domain");
+}
+
+void cli_find_absent(json_t *findings, const struct cli_domain *domain, const char *topic,
+                     unsigned lacking)
+{
+    find_near_misses(findings, domain, topic, lacking);
+    find_blind_spots(findings, domain);
+}
+
+void cli_note_absence(const struct cli_domain *domain, const char *operand, unsigned lacking)
+{
+    json_t *findings = json_array(), *finding;
+    cli_domain_lock(domain);
+    char *topic = cli_resolve_topic(domain, operand);
+    cli_find_unreachable(findings, domain);
+    cli_find_absent(findings, domain, topic, lacking);
+    cli_domain_unlock(domain);
+    size_t i;
+    json_array_foreach(findings, i, finding) {
+        cli_note("%s. %s", cli_text_of(finding, "text"), cli_text_of(finding, "fix"));
+    }
+    json_decref(findings);
+    free(topic);
+}
+
+static bool is_worth_a_look(uint32_t other, uint32_t own)
+{
+    const char *ros_domain = getenv("ROS_DOMAIN_ID");
+    return other != own && (other == 0 || abs((int)other - (int)own) <= DOMAINS_EACH_SIDE ||
+                            (ros_domain && strtoul(ros_domain, NULL, 10) == other));
+}
+
+/* With the lock. Somebody on other topics is worth a mention only if this domain is empty. */
+static void report_domain(json_t *findings, const struct cli_domain *own,
+                          const struct cli_domain *other, const char *operand, unsigned lacking)
+{
+    static const char fix[] = "Give every program the same domain, which for ROS 2 is "
+                              "ROS_DOMAIN_ID. To look at another, use --domain.";
+    char *topic = cli_resolve_topic(other, operand);
+    unsigned roles = roles_among(cli_endpoints_named(other, topic)) & lacking;
+    if (roles)
+        cli_add_finding(findings, "other_domain", fix, "there is %s on '%s' in domain %u",
+                        name_roles(roles), topic, other->local->domain);
+    else if (bora_list_empty(&own->local->peers) && !bora_list_empty(&other->local->peers))
+        cli_add_finding(findings, "other_domain", fix,
+                        "nobody is in domain %u, but somebody is in domain %u", own->local->domain,
+                        other->local->domain);
+    free(topic);
+}
+
+bool cli_find_in_other_domains(json_t *findings, const struct cli_domain *domain,
+                               const char *operand, unsigned lacking, double seconds)
+{
+    struct cli_domain others[2 * DOMAINS_EACH_SIDE + 2];
+    size_t count = 0;
+    for (uint32_t number = 0; number <= BORA_MAX_DOMAIN; number++) {
+        if (!is_worth_a_look(number, domain->local->domain))
+            continue;
+        if (cli_domain_join(&others[count], domain->engine, number))
+            count++;
+        else
+            cli_note("cannot look in domain %u: %s", number, bora_last_error());
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!cli_domain_settle(&others[i], i == 0 ? seconds : 0))
+            return false;
+        cli_domain_lock(domain);
+        report_domain(findings, domain, &others[i], operand, lacking);
+        cli_domain_unlock(domain);
+    }
+    return true;
+}
