@@ -37,7 +37,8 @@ static int run(const struct cli_arguments *arguments)
                                 "as xdp:eth0,share=robot",
                                 engine->runtime.port->name);
     /* Guests depend on it, so it goes on when whoever read those lines has gone. */
-    if (cli_flush() && !freopen("/dev/null", "w", stdout))
+    cli_flush();
+    if (!freopen("/dev/null", "w", stdout))
         status = cli_fail("cannot open /dev/null");
     while (status == EXIT_SUCCESS && cli_wait(-1, BORA_FOREVER)) {
     }

@@ -174,8 +174,12 @@ test_port() {
         one=$name,role=server,ip=192.0.2.1/24 two=$name,role=client,ip=192.0.2.2/24
         ;;
     via)
-        start owner here "$bora" serve --port "memif:$work/link,role=server,ip=192.0.2.1/24,share=it"
-        await_line owner '^serving'
+        # An owner goes on even if nobody reads what it prints.
+        exec 3> >(:)
+        wait $!
+        start owner here bash -c 'exec "$@" >&3' - \
+            "$bora" serve --port "memif:$work/link,role=server,ip=192.0.2.1/24,share=it"
+        await shows owner true
         name=via:it one=via:it two=memif:$work/link,role=client,ip=192.0.2.2/24
         ;;
     *xdp)
