@@ -23,6 +23,7 @@ test_usage() {
     must says 1 'no-such.idl' pub t --idl no-such.idl '{}'
     must says 1 'has no type Comand; give --type one of robot::Command,' pub t --idl "$idl" --type Comand '{}'
     must says 1 'not JSON: column 8' pub t '{"a":1,}'
+    must says 1 'an integer past 63 bits goes in quotes' pub t '{"a": 9223372036854775808}'
     must says 1 nothing0 ls --port udp:nothing0
     must test ! -s "$work/last.out"
     if "$bora" help >/dev/full 2>"$work/last.err"; then
@@ -65,9 +66,9 @@ test_ls() {
     stop watch own
 }
 
-# echoes TOPIC [OPTION]...
+# echoes TOPIC [OPTION]...: one sample, or $count.
 echoes() {
-    must gives 0 echo --count 1 "$@"
+    must gives 0 echo --count "${count:-1}" "$@"
     must grep -Fq -- "$written" "$work/$as.out"
 }
 
@@ -77,13 +78,16 @@ test_echo() {
     await has_complained early "waiting for a writer on 'rt/late'"
     cyclone other writer,rt/late,Command writer,rt/mixed,Command writer,rt/mixed,Command,best_effort,xcdr=2,exclusive \
         'writer,rt/mixed,Command,partition=arm?/*' writer,latched,Command,durable \
-        writer,bare,Command,only_name=robot::Command writer,big,Command,blob=100000
+        writer,bare,Command,only_name=robot::Command writer,big,Command,blob=100000 \
+        writer,unhurried,Command,budget=50 writer,unlike,Command,durable writer,unlike,Command,best_effort
     finish early
     must test "$(grep -Fc -- "$written" "$work/early.out")" = 20
     must jq -se 'map(.serial) == [range(.[0].serial; .[0].serial + 20)]' "$work/early.out"
     launch events echo latched --info
 
     meanwhile echoes latched
+    meanwhile echoes unhurried
+    count=20 meanwhile echoes unlike --best-effort
     meanwhile echoes bare --idl "$idl"
     meanwhile must satisfies 0 'test("^0001....07000000")' echo bare --count 1
     meanwhile must satisfies 0 '.blob | length == 200000 and startswith("0102ff00")' echo big -n 1
@@ -106,6 +110,7 @@ test_echo() {
     await hears_three
     stop both events
     must test "$(grep -c match "$work/both.err")" = 0
+    must test "$(grep -c '^incompatible unlike' "$work/other.out")" = 0
     must jq -se 'map(select(.data) | [.writer, .sequence]) | length == (unique | length)' "$work/both.out"
 }
 

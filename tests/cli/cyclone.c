@@ -151,7 +151,15 @@ static void take_commands(const struct endpoint *endpoint)
     }
 }
 
-static void report(struct endpoint *reader)
+static void report_writer(struct endpoint *writer)
+{
+    dds_offered_incompatible_qos_status_t refused;
+    check(dds_get_offered_incompatible_qos_status(writer->entity, &refused));
+    if (refused.total_count_change)
+        printf("incompatible %s\n", writer->topic);
+}
+
+static void report_reader(struct endpoint *reader)
 {
     dds_requested_incompatible_qos_status_t refused;
     check(dds_get_requested_incompatible_qos_status(reader->entity, &refused));
@@ -183,9 +191,8 @@ int main(int argc, char **argv)
     for (int signal;
          (signal = sigtimedwait(&signals, NULL, &(struct timespec){0, DDS_MSECS(10)})) != SIGINT;) {
         for (struct endpoint *endpoint = endpoints; endpoint < endpoints + argc - 2; endpoint++) {
-            if (!endpoint->writes)
-                report(endpoint);
-            else if (endpoint->of_commands)
+            (endpoint->writes ? report_writer : report_reader)(endpoint);
+            if (endpoint->writes && endpoint->of_commands)
                 write_command(endpoint, signal == SIGUSR1);
         }
     }

@@ -167,20 +167,21 @@ static int choose_type(struct cli_subscription *subscription, struct cli_type *t
     return 0;
 }
 
+/* It asks as little as it can of every policy that does not change what is shown. */
 static int open_reader(struct cli_subscription *subscription, struct tap *tap)
 {
     const struct bora_endpoint *writer = &tap->like->writer;
     bool wants_content = subscription->interest == CLI_CONTENT;
+    bool reliable = writer->qos.reliable && !subscription->best_effort;
+    bool durable = writer->qos.durability && wants_content && !subscription->best_effort;
     char partition[BORA_MAX_PARTITION_BYTES];
     name_within(writer->qos.partitions_size ? writer->qos.partitions : "", partition);
     if (!needs_instances(writer))
         tap->type.descriptor.interpreter = NULL;
     bora_reader_options options = {
-        .qos = {.reliability = writer->qos.reliable && !subscription->best_effort
-                                   ? BORA_RELIABLE
-                                   : BORA_BEST_EFFORT,
-                .durability =
-                    writer->qos.durability && wants_content ? BORA_TRANSIENT_LOCAL : BORA_VOLATILE,
+        .qos = {.reliability = reliable ? BORA_RELIABLE : BORA_BEST_EFFORT,
+                .durability = durable ? BORA_TRANSIENT_LOCAL : BORA_VOLATILE,
+                .latency_budget = BORA_FOREVER,
                 .history = BORA_KEEP_ALL,
                 .ownership = writer->qos.ownership ? BORA_EXCLUSIVE : BORA_SHARED,
                 .partitions = *partition ? (const char *[]){partition, NULL} : NULL},

@@ -7,8 +7,8 @@
 
 #include "api/cli/topic/type_choice.h"
 
-#define CLI_SUBSCRIPTION_OPTIONS                                                       \
-    {"best-effort", CLI_FLAG, NULL, "ask no writer for repairs, even a reliable one"}, \
+#define CLI_SUBSCRIPTION_OPTIONS                                                          \
+    {"best-effort", CLI_FLAG, NULL, "ask no writer for repairs, or for earlier samples"}, \
         CLI_IDL_OPTIONS
 
 /* A writer. It lasts as long as the subscription. */
