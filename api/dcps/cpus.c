@@ -9,11 +9,17 @@
 
 #define TRIES 16
 
-static bool includes(const cpu_set_t *all, const cpu_set_t *part)
+cpu_set_t bora_cpus_without(cpu_set_t all, cpu_set_t unwanted)
 {
-    cpu_set_t both;
-    CPU_AND(&both, all, part);
-    return CPU_EQUAL(&both, part);
+    CPU_AND(&unwanted, &unwanted, &all);
+    CPU_XOR(&all, &all, &unwanted);
+    return all;
+}
+
+bool bora_cpus_include(cpu_set_t all, cpu_set_t part)
+{
+    CPU_AND(&all, &all, &part);
+    return CPU_EQUAL(&all, &part);
 }
 
 static void *read_affinity(void *cpus)
@@ -32,7 +38,7 @@ cpu_set_t bora_cpus_within_reach(const char *root, const cpu_set_t *allowed)
     /* Only a thread that asks finds out what its cgroup lets it have. */
     cpu_set_t online = bora_cpus_online(root);
     struct bora_thread scout = {0};
-    if (includes(&everywhere.cpus, &online))
+    if (bora_cpus_include(everywhere.cpus, online))
         bora_thread_start(&scout, "bora-scout", &everywhere, read_affinity, &reach,
                           &(struct bora_error){""});
     bora_thread_join(&scout);
@@ -82,8 +88,8 @@ static int find_best(struct bora_cpu_marks *marks, const char *root, const cpu_s
         if (!CPU_ISSET(cpu, candidates) || !CPU_ISSET(cpu, &unmarked))
             continue;
         cpu_set_t core = bora_cpus_of_core(root, cpu);
-        int merit = 8 * includes(&unmarked, &core) + 4 * CPU_ISSET(cpu, &isolated) +
-                    2 * CPU_ISSET(cpu, &near) + includes(&isolated, &core);
+        int merit = 8 * bora_cpus_include(unmarked, core) + 4 * CPU_ISSET(cpu, &isolated) +
+                    2 * CPU_ISSET(cpu, &near) + bora_cpus_include(isolated, core);
         if (merit >= best_merit) {
             best = (int)cpu;
             best_merit = merit;

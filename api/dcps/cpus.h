@@ -6,6 +6,9 @@
 
 #include "pmd/sysfs.h"
 
+cpu_set_t bora_cpus_without(cpu_set_t all, cpu_set_t unwanted);
+bool bora_cpus_include(cpu_set_t all, cpu_set_t part);
+
 /* Zeroed at first. */
 struct bora_cpu_marks {
     bool open;

@@ -1,5 +1,4 @@
 #include "api/dcps/entities.h"
-#include "api/dcps/placement.h"
 #include "api/dcps/settings.h"
 #include "api/xtypes/type_system.h"
 #include "engine/discovery/locator.h"

@@ -35,18 +35,10 @@ static int blame(const struct plan *plan, const char *key, int result)
     return result;
 }
 
-static cpu_set_t without(const cpu_set_t *cpus, const cpu_set_t *unwanted)
-{
-    cpu_set_t left;
-    CPU_AND(&left, cpus, unwanted);
-    CPU_XOR(&left, cpus, &left);
-    return left;
-}
-
 /* Unless that would leave none. */
 static void keep_off(cpu_set_t *cpus, cpu_set_t unwanted)
 {
-    cpu_set_t left = without(cpus, &unwanted);
+    cpu_set_t left = bora_cpus_without(*cpus, unwanted);
     if (CPU_COUNT(&left))
         *cpus = left;
 }
@@ -139,14 +131,14 @@ static int choose_cpu(struct plan *plan, unsigned index, struct bora_runtime_con
 {
     const bora_engine_options *options = plan->request.options;
     struct bora_cpu_marks *marks = &plan->outcome->marks;
-    cpu_set_t spoken_for = without(&plan->allowed, &marks->cpus);
+    cpu_set_t spoken_for = bora_cpus_without(plan->allowed, marks->cpus);
     if (CPU_COUNT(&spoken_for) > 1) /* the last is for the application */
         CPU_ZERO(&spoken_for);
     if (options->pin_control)
         CPU_SET(options->control_cpu, &spoken_for);
     if (options->pin_dispatcher)
         CPU_SET(options->dispatcher_cpu, &spoken_for);
-    cpu_set_t candidates = without(&plan->reach, &spoken_for);
+    cpu_set_t candidates = bora_cpus_without(plan->reach, spoken_for);
     int cpu = bora_cpu_choose(marks, plan->request.root, &candidates, plan->outcome->node);
     if (cpu >= 0) {
         config->workers[index].cpus = only((unsigned)cpu);
@@ -164,7 +156,7 @@ static int choose_cpu(struct plan *plan, unsigned index, struct bora_runtime_con
 static void warn_if_far(struct plan *plan, unsigned index, const struct bora_runtime_config *config)
 {
     cpu_set_t near = bora_cpus_of_node(plan->request.root, plan->outcome->node);
-    cpu_set_t far = without(&config->workers[index].cpus, &near);
+    cpu_set_t far = bora_cpus_without(config->workers[index].cpus, near);
     char cpus[40];
     bora_cpus_print(cpus, sizeof cpus, &near);
     if (CPU_COUNT(&near) && CPU_COUNT(&far))
@@ -204,7 +196,7 @@ static int check_starvation(const struct plan *plan, const struct runner *victim
     for (const struct runner *hog = plan->runners; hog < plan->runners + plan->count; hog++) {
         if (!can_starve(hog, victim, is_control))
             continue;
-        left = without(&left, hog->cpus);
+        left = bora_cpus_without(left, *hog->cpus);
         if (CPU_COUNT(&left))
             continue;
         char cpu[16];
@@ -223,7 +215,7 @@ static int check_starvation(const struct plan *plan, const struct runner *victim
 static cpu_set_t find_shared(const struct plan *plan)
 {
     const cpu_set_t *spinning = &plan->outcome->marks.cpus;
-    cpu_set_t shared = without(&plan->allowed, spinning);
+    cpu_set_t shared = bora_cpus_without(plan->allowed, *spinning);
     if (!CPU_COUNT(&shared))
         return plan->allowed;
     keep_off(&shared, bora_cpus_isolated(plan->request.root));
@@ -254,7 +246,7 @@ static int place_helpers(struct plan *plan, struct bora_runtime_config *config)
     config->dispatcher.cpus = options->pin_dispatcher ? only(options->dispatcher_cpu) : shared;
     if (plan->outcome->node != BORA_NO_NODE) {
         cpu_set_t near = bora_cpus_of_node(plan->request.root, plan->outcome->node);
-        keep_off(&shared, without(&shared, &near));
+        keep_off(&shared, bora_cpus_without(shared, near));
     }
     for (unsigned i = 0; i < config->worker_count; i++)
         if (config->modes[i] == BORA_RUN_SLEEPING)

@@ -19,9 +19,11 @@ struct bora_placement_outcome {
     char warning[160];           /* or empty */
 };
 
-/* Fills the modes and placements, once `worker_count` is set. */
+/* Fills the modes and placements, once `worker_count` is set. Call it on the thread that opens the
+ * engine, whose affinity and priority count. -EINVAL, or -EBUSY if no CPU is left, with the cause.
+ */
 int bora_place_threads(const struct bora_placement_request *request,
                        struct bora_runtime_config *config, struct bora_placement_outcome *outcome);
 
-/* Faults in and locks the whole process, for good. */
+/* Faults in and locks the whole process, for good. Fails as mlockall() does, with the cause. */
 int bora_lock_memory(void);

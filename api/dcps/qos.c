@@ -91,7 +91,7 @@ static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
     if (qos->type_consistency && !type->information)
         return BORA_FAIL(-EINVAL, "type_consistency needs type information, which %s lacks",
                          type->name);
-    if (!type->keyed || type->check || type->interpreter)
+    if (!bora_hides_instances(type))
         return 0;
     field = field_about_instances(qos);
     if (!field && !writer && (qos->ownership || qos->destination_order))

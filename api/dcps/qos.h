@@ -14,6 +14,12 @@ struct bora_endpoint_settings {
 int bora_read_qos(struct bora_dcps_topic *topic, const bora_qos *qos, bool writer,
                   struct bora_endpoint_settings *settings);
 
+/* Whether it has a key, and nothing to find one with. */
+static inline bool bora_hides_instances(const bora_type *type)
+{
+    return type->keyed && !type->check && !type->interpreter;
+}
+
 /* 0, or -EINVAL for a period that would keep a worker busy with its timer. */
 int bora_check_period(const char *name, bora_duration period);
 
@@ -24,8 +30,7 @@ int bora_own_qos(struct bora_owned_qos *owned, const bora_qos *qos);
 int bora_check_changes(struct bora_dcps_topic *topic, const bora_qos *before,
                        const struct bora_endpoint_settings *settings, bool writer);
 
-/* These are for an endpoint's handle, with its owned QoS at `offset`. `apply` checks the QoS and
- * puts it in force. */
-int bora_change_qos(void *handle, size_t offset, const bora_qos *qos,
+/* These are for an endpoint's handle. `apply` checks the QoS and puts it in force. */
+int bora_change_qos(void *handle, const bora_qos *qos,
                     int (*apply)(struct bora_dcps_entity *entity, const bora_qos *qos));
-int bora_copy_qos(void *handle, size_t offset, bora_qos *qos);
+int bora_copy_qos(void *handle, bora_qos *qos);

@@ -68,12 +68,13 @@ int bora_check_changes(struct bora_dcps_topic *topic, const bora_qos *before,
                   : result;
 }
 
-static struct bora_owned_qos *owned_by(struct bora_dcps_entity *entity, size_t offset)
+static struct bora_owned_qos *owned_by(struct bora_dcps_entity *entity)
 {
-    return (struct bora_owned_qos *)(void *)((char *)entity + offset);
+    return entity->kind == BORA_DCPS_WRITER ? &((struct bora_dcps_writer *)entity)->owned
+                                            : &((struct bora_dcps_reader *)entity)->owned;
 }
 
-int bora_change_qos(void *handle, size_t offset, const bora_qos *qos,
+int bora_change_qos(void *handle, const bora_qos *qos,
                     int (*apply)(struct bora_dcps_entity *entity, const bora_qos *qos))
 {
     int result = bora_pin_to_manage(handle);
@@ -86,8 +87,8 @@ int bora_change_qos(void *handle, size_t offset, const bora_qos *qos,
     result = bora_read_qos(entity->topic, qos, entity->kind == BORA_DCPS_WRITER, &settings);
     if (result == 0 && (result = bora_own_qos(&copy, qos)) == 0 &&
         (result = apply(entity, &copy.qos)) == 0) {
-        struct bora_owned_qos old = *owned_by(entity, offset);
-        *owned_by(entity, offset) = copy;
+        struct bora_owned_qos old = *owned_by(entity);
+        *owned_by(entity) = copy;
         copy = old;
     }
     pthread_mutex_unlock(&entity->engine->settings);
@@ -95,14 +96,14 @@ int bora_change_qos(void *handle, size_t offset, const bora_qos *qos,
     return bora_unpin(handle, result == -ENOMEM ? bora_refuse(result, "out of memory") : result);
 }
 
-int bora_copy_qos(void *handle, size_t offset, bora_qos *qos)
+int bora_copy_qos(void *handle, bora_qos *qos)
 {
     int result = bora_pin_to_manage(handle);
     if (result < 0)
         return result;
     struct bora_dcps_entity *entity = bora_entity_of(handle);
     pthread_mutex_lock(&entity->engine->settings);
-    *qos = owned_by(entity, offset)->qos;
+    *qos = owned_by(entity)->qos;
     pthread_mutex_unlock(&entity->engine->settings);
     return bora_unpin(handle, 0);
 }

@@ -67,8 +67,8 @@ static int read_settings(struct bora_dcps_reader *reader, const bora_qos *qos,
          qos->autopurge_disposed || qos->autopurge_no_writers))
         return bora_refuse(-EINVAL, "a reader with on_sample holds no samples, so it takes no "
                                     "resource limits and no autopurge delays");
-    if (reader->type->keyed && !reader->type->check && !reader->type->interpreter &&
-        !reader->on_sample && !config->description.qos.keep_all)
+    if (bora_hides_instances(reader->type) && !reader->on_sample &&
+        !config->description.qos.keep_all)
         return bora_refuse(-EINVAL,
                            "an untyped reader cannot tell instances apart: use BORA_KEEP_ALL");
     return 0;
@@ -164,12 +164,12 @@ static int set_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
 
 int bora_reader_set_qos(bora_reader *handle, const bora_qos *qos)
 {
-    return bora_change_qos(handle, offsetof(struct bora_dcps_reader, owned), qos, set_qos);
+    return bora_change_qos(handle, qos, set_qos);
 }
 
 int bora_reader_qos(bora_reader *handle, bora_qos *qos)
 {
-    return bora_copy_qos(handle, offsetof(struct bora_dcps_reader, owned), qos);
+    return bora_copy_qos(handle, qos);
 }
 
 struct swap {

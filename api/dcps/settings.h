@@ -14,4 +14,6 @@ struct bora_settings {
     struct bora_runtime_config config; /* all but the log's sink, the seed and the simulation */
 };
 
+/* On the thread that opens the engine. After a failure the thread's error names the setting, and
+ * there is nothing to release. */
 int bora_read_settings(const bora_engine_options *options, struct bora_settings *settings);

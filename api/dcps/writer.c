@@ -21,7 +21,7 @@ static int read_settings(struct bora_dcps_writer *writer, const bora_qos *qos,
                          struct bora_endpoint_settings *settings)
 {
     int result = bora_read_qos(writer->entity.topic, qos, true, settings);
-    if (result == 0 && writer->type->keyed && !writer->type->check && !writer->type->interpreter &&
+    if (result == 0 && bora_hides_instances(writer->type) &&
         !settings->config.description.qos.keep_all)
         return bora_refuse(-EINVAL,
                            "an untyped writer cannot tell instances apart: use BORA_KEEP_ALL");
@@ -155,12 +155,12 @@ static int set_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
 
 int bora_writer_set_qos(bora_writer *handle, const bora_qos *qos)
 {
-    return bora_change_qos(handle, offsetof(struct bora_dcps_writer, owned), qos, set_qos);
+    return bora_change_qos(handle, qos, set_qos);
 }
 
 int bora_writer_qos(bora_writer *handle, bora_qos *qos)
 {
-    return bora_copy_qos(handle, offsetof(struct bora_dcps_writer, owned), qos);
+    return bora_copy_qos(handle, qos);
 }
 
 int bora_writer_wait_matched(bora_writer *handle, uint32_t count, bora_duration timeout)
