@@ -1,4 +1,8 @@
+/* Every command that there is. */
 #include "api/cli/base/command.h"
+#include "api/cli/base/output.h"
+
+#include <string.h>
 
 extern const struct cli_command cli_ls;
 extern const struct cli_command cli_why;
@@ -16,3 +20,12 @@ const struct cli_command *const cli_commands[] = {
     &cli_ls,  &cli_why,     &cli_echo,   &cli_pub,   &cli_hz,   &cli_type,
     &cli_top, &cli_capture, &cli_doctor, &cli_serve, &cli_help, NULL,
 };
+
+const struct cli_command *cli_find_command(const char *name)
+{
+    for (const struct cli_command *const *command = cli_commands; *command; command++)
+        if (strcmp((*command)->name, name) == 0)
+            return *command;
+    cli_fail("there is no command '%s'; 'bora help' lists them", name);
+    return NULL;
+}

@@ -1,3 +1,4 @@
+/* bora help, and every command's --help. */
 #include "api/cli/base/command.h"
 #include "api/cli/base/output.h"
 
@@ -61,15 +62,6 @@ void cli_print_overview(void)
     for (const struct cli_command *const *command = cli_commands; *command; command++)
         printf("  %-9s%s\n", (*command)->name, (*command)->summary);
     puts("\n'bora COMMAND --help' has its options and examples, 'bora --version' the version.");
-}
-
-const struct cli_command *cli_find_command(const char *name)
-{
-    for (const struct cli_command *const *command = cli_commands; *command; command++)
-        if (strcmp((*command)->name, name) == 0)
-            return *command;
-    cli_fail("there is no command '%s'; 'bora help' lists them", name);
-    return NULL;
 }
 
 static int run(const struct cli_arguments *arguments)

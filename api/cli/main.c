@@ -5,24 +5,6 @@
 
 #include <string.h>
 
-void cli_write_log(bora_log_level level, const char *line, void *context)
-{
-    (void)context;
-    cli_note("%s%s", level == BORA_LOG_WARNING ? "warning: " : "", line);
-}
-
-bora_engine *cli_open_engine(const struct cli_arguments *arguments,
-                             const bora_engine_options *options)
-{
-    bora_engine_options all = options ? *options : (bora_engine_options){0};
-    all.port = all.port ? all.port : arguments->port;
-    all.on_log = all.on_log ? all.on_log : cli_write_log;
-    bora_engine *engine;
-    if (bora_engine_open(&all, &engine) < 0)
-        cli_fail("%s", bora_last_error());
-    return engine;
-}
-
 static int run_command(const struct cli_command *command, int argc, char **argv)
 {
     struct cli_arguments arguments;
@@ -43,10 +25,8 @@ static int run_command(const struct cli_command *command, int argc, char **argv)
 
 static int dispatch(int argc, char **argv)
 {
-    if (argc < 2) {
-        cli_fail("expected a command; 'bora help' lists them");
-        return CLI_EXIT_USAGE;
-    }
+    if (argc < 2)
+        return cli_misuse("expected a command; 'bora help' lists them");
     if (strcmp(argv[1], "--version") == 0) {
         puts("bora " BORA_VERSION);
         return EXIT_SUCCESS;
@@ -55,10 +35,8 @@ static int dispatch(int argc, char **argv)
         cli_print_overview();
         return EXIT_SUCCESS;
     }
-    if (*argv[1] == '-') {
-        cli_fail("the command comes before its options; 'bora help' lists the commands");
-        return CLI_EXIT_USAGE;
-    }
+    if (*argv[1] == '-')
+        return cli_misuse("the command comes before its options; 'bora help' lists the commands");
     const struct cli_command *command = cli_find_command(argv[1]);
     return command ? run_command(command, argc - 1, argv + 1) : CLI_EXIT_USAGE;
 }

@@ -6,6 +6,7 @@ cli_sources = files(
 
   # What every command stands on.
   'base/arguments.c',
+  'base/engine.c',
   'base/output.c',
   'base/stop.c',
 

@@ -1,4 +1,5 @@
-#include "api/cli/base/command.h"
+/* bora serve: the owner of a shared port, with nothing else to do. */
+#include "api/cli/base/engine.h"
 #include "api/cli/base/output.h"
 #include "api/cli/base/stop.h"
 #include "api/dcps/entities.h"
@@ -28,7 +29,7 @@ static int run(const struct cli_arguments *arguments)
     if (cpu >= 0)
         options.workers[0] =
             (bora_worker_options){.mode = BORA_WORKER_PINNED, .cpu = (unsigned)cpu};
-    bora_engine *engine = cli_open_engine(arguments, &options);
+    bora_engine *engine = cli_open_engine(arguments, options);
     if (!engine)
         return EXIT_FAILURE;
     int status = announce(engine->runtime.port)

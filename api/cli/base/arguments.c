@@ -60,6 +60,13 @@ double cli_number(const struct cli_arguments *arguments, const char *name, doubl
     return value ? strtod(value, NULL) : fallback;
 }
 
+bora_duration cli_duration(const struct cli_arguments *arguments, const char *name,
+                           bora_duration fallback)
+{
+    return cli_flag(arguments, name) ? (bora_duration)(cli_number(arguments, name, 0) * 1e9)
+                                     : fallback;
+}
+
 static bool check_value(const struct cli_option *option, const char *value)
 {
     if (option->value == CLI_FLAG)

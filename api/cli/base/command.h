@@ -2,15 +2,11 @@
  * help, its manual page and its completion. */
 #pragma once
 
-#include <bora/engine.h>
-
-#define CLI_EXIT_USAGE 2
+#include <bora/base.h>
 
 enum cli_value {
     CLI_FLAG, /* takes none */
     CLI_TEXT,
-    CLI_FILE,
-    CLI_DIRECTORY,
     CLI_INTEGER, /* these two lie between `least` and `most` */
     CLI_REAL,
 };
@@ -70,6 +66,10 @@ void cli_arguments_free(struct cli_arguments *arguments);
 bool cli_flag(const struct cli_arguments *arguments, const char *name);
 double cli_number(const struct cli_arguments *arguments, const char *name, double fallback);
 
+/* One that is given in seconds. */
+bora_duration cli_duration(const struct cli_arguments *arguments, const char *name,
+                           bora_duration fallback);
+
 /* The value that it was given the `index`th time, or NULL. */
 const char *cli_value(const struct cli_arguments *arguments, const char *name, size_t index);
 
@@ -82,11 +82,3 @@ const struct cli_command *cli_find_command(const char *name);
 /* To stdout. */
 void cli_print_overview(void);
 void cli_print_help(const struct cli_command *command);
-
-/* Sends an engine's log lines to stderr. */
-bora_log_callback cli_write_log;
-
-/* Opens an engine on --port, with that log unless `options` has another. `options` may be NULL.
- * Returns NULL after a message. */
-bora_engine *cli_open_engine(const struct cli_arguments *arguments,
-                             const bora_engine_options *options);

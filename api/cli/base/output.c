@@ -9,6 +9,7 @@
 #include <wctype.h>
 
 #define LAST_CHARACTER 0x10ffff
+#define MOST_CHOICES_LISTED 16
 
 static const char *command_name;
 static bool coloured;
@@ -121,6 +122,12 @@ void cli_append_item(char **list, const char *format, ...)
     free(item);
 }
 
+void cli_append_choice(char **list, size_t index, const char *name)
+{
+    if (index <= MOST_CHOICES_LISTED)
+        cli_append_item(list, "%s", index < MOST_CHOICES_LISTED ? name : "...");
+}
+
 void cli_print(enum cli_style style, const char *format, ...)
 {
     static const char *const codes[] = {[CLI_BOLD] = "1",
@@ -175,6 +182,15 @@ int cli_fail(const char *format, ...)
     return EXIT_FAILURE;
 }
 
+int cli_misuse(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    note(format, values);
+    va_end(values);
+    return CLI_EXIT_USAGE;
+}
+
 json_t *cli_json_bytes(const void *bytes, size_t size)
 {
     char *valid = allocate(4 * size + 1), *end = valid;
@@ -194,6 +210,20 @@ json_t *cli_json_bytes(const void *bytes, size_t size)
 json_t *cli_json_text(const char *text)
 {
     return cli_json_bytes(text, strlen(text));
+}
+
+json_t *cli_json_format_list(const char *format, va_list values)
+{
+    char *text = cli_format_list(format, values);
+    json_t *string = cli_json_text(text);
+    free(text);
+    return string;
+}
+
+const char *cli_text_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
 }
 
 /* JSON lets any character but the first 32 stand for itself, and a terminal obeys some of those. */

@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define CLI_EXIT_USAGE 2
+
 #define CLI_FORMAT(index) __attribute__((format(printf, index, (index) + 1)))
 
 enum cli_style {
@@ -38,6 +40,9 @@ void cli_note(const char *format, ...) CLI_FORMAT(1);
 /* The same, and returns EXIT_FAILURE. */
 int cli_fail(const char *format, ...) CLI_FORMAT(1);
 
+/* The same for a bad command line, and returns CLI_EXIT_USAGE. */
+int cli_misuse(const char *format, ...) CLI_FORMAT(1);
+
 /* Writes bytes as cli_print() would, with a backslash before each byte that is in `special`. With
  * the backslash and the double quote, that is the inside of a string in DOT, or of a Prometheus
  * label. */
@@ -46,6 +51,11 @@ void cli_put_text(FILE *stream, const char *text, size_t size, const char *speci
 /* A JSON string of any bytes. Those that are not UTF-8 become the four characters \xNN. */
 json_t *cli_json_text(const char *text);
 json_t *cli_json_bytes(const void *bytes, size_t size);
+json_t *cli_json_format_list(const char *format, va_list values)
+    __attribute__((format(printf, 1, 0)));
+
+/* A member that is a string, or else "". */
+const char *cli_text_of(const json_t *object, const char *key);
 
 bool cli_is_utf8(const char *text, size_t size);
 
@@ -66,6 +76,9 @@ char *cli_format_list(const char *format, va_list values)
 
 /* Adds to a list that is for free(), or NULL at first, with ", " between. */
 void cli_append_item(char **list, const char *format, ...) CLI_FORMAT(2);
+
+/* Adds the `index`th of some choices to such a list, which trails off after the first 16. */
+void cli_append_choice(char **list, size_t index, const char *name);
 
 static inline const char *cli_plural(size_t count)
 {

@@ -1,6 +1,6 @@
 #include "api/cli/base/stop.h"
 
-#include "engine/base/util.h"
+#include "engine/base/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #define GRACE_SECONDS 2
@@ -62,17 +61,15 @@ bool cli_stopping(void)
 
 int64_t cli_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return BORA_SECONDS(now.tv_sec) + now.tv_nsec;
+    return (int64_t)bora_clock_read(CLOCK_MONOTONIC);
 }
 
 bool cli_wait(int fd, int64_t deadline)
 {
     struct pollfd fds[] = {{STDOUT_FILENO, 0}, {wake_fd, POLLIN}, {fd, POLLIN}};
     while (!cli_stopping()) {
-        int64_t now = cli_now(), left = deadline > now ? deadline - now : 0;
-        struct timespec timeout = {left / BORA_SECONDS(1), left % BORA_SECONDS(1)};
+        int64_t now = cli_now();
+        struct timespec timeout = bora_timespec(deadline > now ? (uint64_t)(deadline - now) : 0);
         if (ppoll(fds, BORA_LENGTH(fds), &timeout, NULL) < 0 && errno == EINTR)
             continue;
         if (fds[0].revents)

@@ -16,3 +16,8 @@ int64_t cli_now(void);
 /* Sleeps until `fd` is readable (-1 for none) or cli_now() reaches `deadline` (BORA_FOREVER for
  * never). False, at once, if the command should stop. */
 bool cli_wait(int fd, int64_t deadline);
+
+static inline bool cli_sleep(bora_duration duration)
+{
+    return cli_wait(-1, cli_now() + duration);
+}

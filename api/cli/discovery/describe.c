@@ -4,16 +4,9 @@
 #include "engine/discovery/locator.h"
 #include "engine/discovery/verification.h"
 
-static json_t *adopt_text(char *text)
-{
-    json_t *string = cli_json_text(text);
-    free(text);
-    return string;
-}
-
 json_t *cli_describe_guid(const struct bora_rtps_guid *guid)
 {
-    return adopt_text(cli_format(BORA_GUID_FORMAT, BORA_GUID_WORDS(guid->prefix, guid->entity)));
+    return json_sprintf(BORA_GUID_FORMAT, BORA_GUID_WORDS(guid->prefix, guid->entity));
 }
 
 static json_t *describe_vendor(uint16_t vendor)
@@ -143,12 +136,6 @@ json_t *cli_describe_endpoint(const struct bora_proxy_endpoint *proxy)
     return description;
 }
 
-const char *cli_text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 char *cli_name_program(const json_t *description)
 {
     const char *host = cli_text_of(description, "host"),
@@ -163,6 +150,15 @@ char *cli_name_program(const json_t *description)
                       : named ? " on "
                               : "on ",
                       host, named || *host ? ", " : "", cli_text_of(description, "vendor"));
+}
+
+char *cli_name_endpoint(const json_t *endpoint)
+{
+    char *program = cli_name_program(endpoint);
+    char *name = cli_format("%s %s (%s)", cli_text_of(endpoint, "role"),
+                            cli_text_of(endpoint, "guid"), program);
+    free(program);
+    return name;
 }
 
 char *cli_list_locators(const json_t *participant, bool with_groups)

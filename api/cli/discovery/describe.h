@@ -11,13 +11,13 @@ json_t *cli_describe_guid(const struct bora_rtps_guid *guid);
 json_t *cli_describe_participant(const struct bora_proxy_participant *peer);
 json_t *cli_describe_endpoint(const struct bora_proxy_endpoint *proxy);
 
-/* A member that is a string, or else "". */
-const char *cli_text_of(const json_t *object, const char *key);
-
 /* These take descriptions, and give text for free(). */
 
 /* Such as "controller[712] on robot, Bora", for a participant or an endpoint. */
 char *cli_name_program(const json_t *description);
+
+/* Such as "writer 3fb:7c4126b1:a30578c:103 (controller[712] on robot, Bora)". */
+char *cli_name_endpoint(const json_t *endpoint);
 
 /* Such as "192.0.2.1:7410, 192.0.2.1:7411": each address of a participant once. */
 char *cli_list_locators(const json_t *participant, bool with_groups);

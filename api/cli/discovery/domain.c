@@ -40,7 +40,7 @@ bool cli_domain_open(struct cli_domain *domain, const struct cli_arguments *argu
 {
     keep_off_reserved_cpus();
     bora_engine *engine =
-        cli_open_engine(arguments, &(bora_engine_options){.on_log = on_log, .topic_workers = ""});
+        cli_open_engine(arguments, (bora_engine_options){.on_log = on_log, .topic_workers = ""});
     if (!engine)
         return false;
     if (cli_domain_join(domain, engine, arguments->domain))
@@ -89,12 +89,12 @@ static bool is_settled(const struct cli_domain *domain)
     return settled;
 }
 
-bool cli_domain_settle(const struct cli_domain *domain, double seconds)
+bool cli_domain_settle(const struct cli_domain *domain, bora_duration wait)
 {
-    int64_t earliest = cli_now() + cli_duration(seconds);
+    int64_t earliest = cli_now() + wait;
     bool running = cli_wait(-1, earliest);
     while (running && !is_settled(domain) && cli_now() < earliest + PATIENCE)
-        running = cli_wait(-1, cli_now() + CLI_POLL_PERIOD);
+        running = cli_sleep(CLI_POLL_PERIOD);
     return running;
 }
 
@@ -109,7 +109,7 @@ bool cli_domain_await_types(const struct cli_domain *domain, const char *topic)
                 (*at)->lookup && !(*at)->endpoint.type.learnt && !(*at)->endpoint.type.failure;
         cli_domain_unlock(domain);
         free(endpoints);
-        if (!awaited || !cli_wait(-1, cli_now() + CLI_POLL_PERIOD))
+        if (!awaited || !cli_sleep(CLI_POLL_PERIOD))
             return !awaited;
     }
 }

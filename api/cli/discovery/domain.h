@@ -3,12 +3,12 @@
  */
 #pragma once
 
-#include "api/cli/base/command.h"
+#include "api/cli/base/engine.h"
 #include "engine/discovery/entities.h"
 
 #include <bora/bora.h>
 
-#define CLI_LISTEN_SECONDS 0.5 /* long enough for four announcements */
+#define CLI_LISTEN_TIME BORA_MS(500) /* long enough for four announcements */
 #define CLI_POLL_PERIOD BORA_MS(10)
 
 #define CLI_WAIT_OPTION                                                                            \
@@ -36,7 +36,7 @@ void cli_domain_unlock(const struct cli_domain *domain);
 
 /* Listens for this long, and then for up to 3 s more while a participant has yet to list its
  * endpoints. False if the command should stop. */
-bool cli_domain_settle(const struct cli_domain *domain, double seconds);
+bool cli_domain_settle(const struct cli_domain *domain, bora_duration wait);
 
 /* Waits until every lookup that has been asked for on the topic has concluded. False likewise. */
 bool cli_domain_await_types(const struct cli_domain *domain, const char *topic);
@@ -62,8 +62,3 @@ bool cli_operand_names(const char *operand, const char *topic);
 
 /* Makes a copy that outlasts the lock, with no topic and no learnt type. Free its `type_name`. */
 struct bora_endpoint cli_copy_endpoint(const struct bora_endpoint *endpoint);
-
-static inline bora_duration cli_duration(double seconds)
-{
-    return (bora_duration)(seconds * 1e9);
-}

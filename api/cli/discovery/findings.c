@@ -14,11 +14,10 @@ void cli_add_finding(json_t *findings, const char *cause, const char *fix, const
 {
     va_list values;
     va_start(values, format);
-    char *text = cli_format_list(format, values);
+    json_t *text = cli_json_format_list(format, values);
     va_end(values);
-    json_array_append_new(findings, json_pack("{ss so so}", "cause", cause, "text",
-                                              cli_json_text(text), "fix", cli_json_text(fix)));
-    free(text);
+    json_array_append_new(
+        findings, json_pack("{ss so so}", "cause", cause, "text", text, "fix", cli_json_text(fix)));
 }
 
 static void report_unreachable(json_t *findings, const struct bora_proxy_participant *peer)
@@ -206,7 +205,7 @@ static void report_domain(json_t *findings, const struct cli_domain *own,
 }
 
 bool cli_find_in_other_domains(json_t *findings, const struct cli_domain *domain,
-                               const char *operand, unsigned lacking, double seconds)
+                               const char *operand, unsigned lacking, bora_duration wait)
 {
     struct cli_domain others[2 * DOMAINS_EACH_SIDE + 2];
     size_t count = 0;
@@ -219,7 +218,7 @@ bool cli_find_in_other_domains(json_t *findings, const struct cli_domain *domain
             cli_note("cannot look in domain %u: %s", number, bora_last_error());
     }
     for (size_t i = 0; i < count; i++) {
-        if (!cli_domain_settle(&others[i], i == 0 ? seconds : 0))
+        if (!cli_domain_settle(&others[i], i == 0 ? wait : 0))
             return false;
         cli_domain_lock(domain);
         report_domain(findings, domain, &others[i], operand, lacking);

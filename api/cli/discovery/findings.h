@@ -26,10 +26,10 @@ enum cli_roles {
 void cli_find_absent(json_t *findings, const struct cli_domain *domain, const char *topic,
                      unsigned lacking);
 
-/* The same for the nearest domains. It joins them, and listens for `seconds` without the lock.
+/* The same for the nearest domains. It joins them, and listens for `wait` without the lock.
  * False if the command should stop. */
 bool cli_find_in_other_domains(json_t *findings, const struct cli_domain *domain,
-                               const char *operand, unsigned lacking, double seconds);
+                               const char *operand, unsigned lacking, bora_duration wait);
 
 /* For a command that waits in vain: says on stderr what is found in this domain. Without the lock.
  */

@@ -3,12 +3,12 @@
 #include "api/cli/discovery/describe.h"
 #include "api/cli/discovery/domain.h"
 #include "api/cli/discovery/listing.h"
+#include "engine/base/clock.h"
 #include "engine/discovery/observer.h"
 #include "engine/discovery/proxy_participant.h"
 
 #include <fnmatch.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #define MOST_UNPRINTED_EVENTS 65536
@@ -74,7 +74,7 @@ static json_t *describe_domain(const struct cli_domain *domain, const char *patt
 
 static int list(const struct cli_domain *domain, const struct cli_arguments *arguments)
 {
-    if (!cli_domain_settle(domain, cli_number(arguments, "wait", CLI_LISTEN_SECONDS)))
+    if (!cli_domain_settle(domain, cli_duration(arguments, "wait", CLI_LISTEN_TIME)))
         return EXIT_FAILURE;
     json_t *listing = describe_domain(domain, arguments->operands[0]);
     if (!json_array_size(json_object_get(listing, "participants")))
@@ -107,15 +107,12 @@ static void note_event(struct watch *watch, const char *kind, json_t *descriptio
     const json_t *before = json_object_get(watch->present, guid);
     const char *event = !present ? "gone" : before ? "changed" : "new";
     bool is_news = !present || !json_equal(before, description);
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    double now = (double)bora_clock_read(CLOCK_REALTIME) / BORA_SECOND;
     if (is_news && json_array_size(watch->events) == MOST_UNPRINTED_EVENTS)
         watch->missed++;
     else if (is_news) /* a copy, since the other thread will walk it */
-        json_array_append_new(watch->events,
-                              json_pack("{sf ss so}", "time",
-                                        (double)now.tv_sec + (double)now.tv_nsec / 1e9, "event",
-                                        event, kind, json_deep_copy(description)));
+        json_array_append_new(watch->events, json_pack("{sf ss so}", "time", now, "event", event,
+                                                       kind, json_deep_copy(description)));
     if (present)
         json_object_set(watch->present, guid, description);
     else
@@ -190,10 +187,8 @@ static int follow(const struct cli_domain *domain, const struct cli_arguments *a
 static int run(const struct cli_arguments *arguments)
 {
     bool watches = cli_flag(arguments, "watch");
-    if (cli_flag(arguments, "dot") && (watches || arguments->json)) {
-        cli_fail("--dot goes with neither --watch nor --json");
-        return CLI_EXIT_USAGE;
-    }
+    if (cli_flag(arguments, "dot") && (watches || arguments->json))
+        return cli_misuse("--dot goes with neither --watch nor --json");
     struct cli_domain domain;
     if (!cli_domain_open(&domain, arguments, cli_write_log))
         return EXIT_FAILURE;

@@ -77,9 +77,9 @@ static json_t *describe_reader(const struct survey *survey,
 }
 
 /* NULL if the command should stop. */
-static json_t *diagnose(const struct cli_domain *domain, const char *operand, double seconds)
+static json_t *diagnose(const struct cli_domain *domain, const char *operand, bora_duration wait)
 {
-    if (!cli_domain_settle(domain, seconds))
+    if (!cli_domain_settle(domain, wait))
         return NULL;
     cli_domain_lock(domain);
     char *topic = cli_resolve_topic(domain, operand);
@@ -110,7 +110,7 @@ static json_t *diagnose(const struct cli_domain *domain, const char *operand, do
     free(survey.writers);
 
     running = running &&
-              (!lacking || cli_find_in_other_domains(findings, domain, operand, lacking, seconds));
+              (!lacking || cli_find_in_other_domains(findings, domain, operand, lacking, wait));
     json_array_extend(findings, absences);
     json_decref(absences);
     json_t *diagnosis = json_pack("{so si sb so so so}", "topic", cli_json_text(topic), "domain",
@@ -136,10 +136,9 @@ static void print_findings(const json_t *findings, int indent, enum cli_style st
 
 static void print_endpoint(const json_t *endpoint)
 {
-    char *program = cli_name_program(endpoint);
-    cli_print(CLI_PLAIN, "%s %s (%s)\n", cli_text_of(endpoint, "role"),
-              cli_text_of(endpoint, "guid"), program);
-    free(program);
+    char *name = cli_name_endpoint(endpoint);
+    cli_print(CLI_PLAIN, "%s\n", name);
+    free(name);
 }
 
 static void print_reader(const json_t *reader, const json_t *writers)
@@ -193,8 +192,8 @@ static int run(const struct cli_arguments *arguments)
     struct cli_domain domain;
     if (!cli_domain_open(&domain, arguments, cli_write_log))
         return EXIT_FAILURE;
-    json_t *diagnosis = diagnose(&domain, arguments->operands[0],
-                                 cli_number(arguments, "wait", CLI_LISTEN_SECONDS));
+    json_t *diagnosis =
+        diagnose(&domain, arguments->operands[0], cli_duration(arguments, "wait", CLI_LISTEN_TIME));
     cli_domain_close(&domain);
     bool matched = json_is_true(json_object_get(diagnosis, "matched"));
     if (diagnosis && arguments->json)

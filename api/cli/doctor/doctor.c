@@ -18,11 +18,9 @@ static const struct {
 static void set_text(struct cli_examination *examination, const char *key, const char *format,
                      va_list arguments)
 {
-    char text[2048];
-    vsnprintf(text, sizeof text, format, arguments);
     json_t *last =
         json_array_get(examination->findings, json_array_size(examination->findings) - 1);
-    json_object_set_new(last, key, cli_json_text(text));
+    json_object_set_new(last, key, cli_json_format_list(format, arguments));
 }
 
 void cli_find(struct cli_examination *examination, const char *check, enum cli_verdict verdict,
@@ -119,11 +117,6 @@ static void examine_machine(struct cli_examination *examination)
     cli_examine_host(examination);
 }
 
-static const char *text_of(const json_t *finding, const char *key)
-{
-    return json_string_value(json_object_get(finding, key));
-}
-
 /* Returns the exit status. */
 static int report(const json_t *findings, bool json)
 {
@@ -132,24 +125,24 @@ static int report(const json_t *findings, bool json)
         const json_t *finding = json_array_get(findings, i);
         enum cli_verdict verdict = CLI_UNNEEDED;
         while (verdict < CLI_BROKEN &&
-               strcmp(verdicts[verdict].name, text_of(finding, "status")) != 0)
+               strcmp(verdicts[verdict].name, cli_text_of(finding, "status")) != 0)
             verdict++;
         counts[verdict]++;
         if (json)
             continue;
         cli_print(verdicts[verdict].style, "%-9s", verdicts[verdict].name);
-        cli_print(CLI_BOLD, "%-15s", text_of(finding, "check"));
-        cli_print(CLI_PLAIN, "%s\n", text_of(finding, "finding"));
-        if (text_of(finding, "remedy"))
-            cli_print(CLI_PLAIN, "%24s%s\n", "remedy: ", text_of(finding, "remedy"));
+        cli_print(CLI_BOLD, "%-15s", cli_text_of(finding, "check"));
+        cli_print(CLI_PLAIN, "%s\n", cli_text_of(finding, "finding"));
+        if (*cli_text_of(finding, "remedy"))
+            cli_print(CLI_PLAIN, "%24s%s\n", "remedy: ", cli_text_of(finding, "remedy"));
     }
     size_t problems = counts[CLI_BROKEN], warnings = counts[CLI_DOUBTFUL];
     if (json)
         cli_print_json(json_pack("{s:I,s:I,s:O}", "problems", (json_int_t)problems, "warnings",
                                  (json_int_t)warnings, "findings", findings));
     else
-        printf("\n%zu problem%s, %zu warning%s\n", problems, problems == 1 ? "" : "s", warnings,
-               warnings == 1 ? "" : "s");
+        printf("\n%zu problem%s, %zu warning%s\n", problems, cli_plural(problems), warnings,
+               cli_plural(warnings));
     return problems ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -191,7 +184,7 @@ const struct cli_command cli_doctor = {
     .lists = true,
     .options =
         (const struct cli_option[]){
-            {"root", CLI_DIRECTORY, "DIR",
+            {"root", CLI_TEXT, "DIR",
              "read sys, proc and dev under this directory, as where a container has its host's"},
             {0},
         },

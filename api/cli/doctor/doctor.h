@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/cli/base/output.h"
+#include "api/dcps/cpus.h"
 #include "pmd/spec.h"
-#include "pmd/sysfs.h"
 
 #include <bora/engine.h>
 #include <string.h>
@@ -38,6 +38,17 @@ void cli_examine_nics(struct cli_examination *examination);
 
 /* host.c: hugepages, locked memory, capabilities, isolation and governors. */
 void cli_examine_host(struct cli_examination *examination);
+
+struct cli_cpu_list {
+    char text[256]; /* such as "0-3,6"; empty for none */
+};
+
+static inline struct cli_cpu_list cli_list_cpus(cpu_set_t cpus)
+{
+    struct cli_cpu_list list;
+    bora_cpus_print(list.text, sizeof list.text, &cpus);
+    return list;
+}
 
 static inline bool cli_is_vdev(const struct bora_spec *port, const char *driver)
 {

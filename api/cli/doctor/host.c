@@ -1,3 +1,4 @@
+/* The checks of the machine as a whole, and of this user. */
 #include "api/cli/doctor/doctor.h"
 #include "engine/base/util.h"
 #include "pmd/pci_check.h"
@@ -166,24 +167,6 @@ static void examine_priorities(struct cli_examination *examination)
     }
 }
 
-struct cpu_list {
-    char text[256];
-};
-
-static struct cpu_list list_of(cpu_set_t cpus)
-{
-    struct cpu_list list;
-    bora_cpus_print(list.text, sizeof list.text, &cpus);
-    return list;
-}
-
-static cpu_set_t without(cpu_set_t all, cpu_set_t some)
-{
-    CPU_AND(&some, &some, &all);
-    CPU_XOR(&all, &all, &some);
-    return all;
-}
-
 static void examine_isolation(struct cli_examination *examination)
 {
     const char *root = examination->root;
@@ -192,13 +175,14 @@ static void examine_isolation(struct cli_examination *examination)
         cpu_set_t core = CPU_ISSET(cpu, &pinned) ? bora_cpus_of_core(root, cpu) : pinned;
         CPU_OR(&cores, &cores, &core);
     }
-    struct cpu_list shared = list_of(without(pinned, isolated));
-    struct cpu_list siblings = list_of(without(cores, isolated));
-    struct cpu_list ticking = list_of(without(pinned, bora_cpus_tickless(root)));
+    struct cli_cpu_list shared = cli_list_cpus(bora_cpus_without(pinned, isolated));
+    struct cli_cpu_list siblings = cli_list_cpus(bora_cpus_without(cores, isolated));
+    struct cli_cpu_list ticking =
+        cli_list_cpus(bora_cpus_without(pinned, bora_cpus_tickless(root)));
     if (!CPU_COUNT(&pinned)) {
         cli_find(examination, "isolated cores", CLI_UNNEEDED,
                  "no worker has a CPU of its own; isolated are: %s",
-                 CPU_COUNT(&isolated) ? list_of(isolated).text : "none");
+                 CPU_COUNT(&isolated) ? cli_list_cpus(isolated).text : "none");
         return;
     }
     if (*shared.text) {
@@ -212,13 +196,13 @@ static void examine_isolation(struct cli_examination *examination)
                  "the scheduler's tick interrupts CPU %s", ticking.text);
     } else {
         cli_find(examination, "isolated cores", CLI_OK, "CPU %s is isolated and tickless",
-                 list_of(pinned).text);
+                 cli_list_cpus(pinned).text);
         return;
     }
     CPU_OR(&cores, &cores, &isolated);
-    if (*list_of(without(bora_cpus_online(root), cores)).text)
+    if (!bora_cpus_include(cores, bora_cpus_online(root)))
         cli_prescribe(examination, "boot with isolcpus=%1$s nohz_full=%1$s rcu_nocbs=%1$s",
-                      list_of(cores).text);
+                      cli_list_cpus(cores).text);
     else
         cli_prescribe(examination, "use fewer worker_cpus, so that a core is left for the rest");
 }
@@ -246,12 +230,13 @@ static void examine_governors(struct cli_examination *examination)
     if (!scaled) {
         cli_find(examination, "governor", CLI_UNNEEDED, "the kernel does not set the CPUs' speed");
     } else if (!CPU_COUNT(&slow)) {
-        cli_find(examination, "governor", CLI_OK, "CPU %s runs at full speed", list_of(cpus).text);
+        cli_find(examination, "governor", CLI_OK, "CPU %s runs at full speed",
+                 cli_list_cpus(cpus).text);
     } else {
         cli_find(examination, "governor", CLI_DOUBTFUL, "'%s' can slow CPU %s down", slowing,
-                 list_of(slow).text);
+                 cli_list_cpus(slow).text);
         cli_prescribe(examination, "cpupower -c %s frequency-set -g performance",
-                      list_of(slow).text);
+                      cli_list_cpus(slow).text);
     }
 }
 

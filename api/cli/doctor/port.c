@@ -1,3 +1,4 @@
+/* The checks of a port's NIC or interface. */
 #include "api/cli/doctor/doctor.h"
 #include "engine/base/util.h"
 #include "pmd/interface.h"
@@ -113,28 +114,23 @@ static void examine_binding(struct cli_examination *examination, const struct bo
 static void examine_node(struct cli_examination *examination, const char *name, int node)
 {
     const char *root = examination->root;
-    cpu_set_t near = bora_cpus_of_node(root, node), online = bora_cpus_online(root), far, both;
-    CPU_AND(&both, &near, &online);
-    if (!CPU_COUNT(&near) || CPU_EQUAL(&both, &online)) {
+    cpu_set_t near = bora_cpus_of_node(root, node), online = bora_cpus_online(root);
+    if (!CPU_COUNT(&near) || bora_cpus_include(near, online)) {
         cli_find(examination, "numa", CLI_OK, "%s is as near to one CPU as to any other", name);
         return;
     }
-    char near_text[256], far_text[256];
-    CPU_AND(&both, &near, &examination->pinned);
-    CPU_XOR(&far, &both, &examination->pinned);
-    bora_cpus_print(near_text, sizeof near_text, &near);
-    bora_cpus_print(far_text, sizeof far_text, &far);
-    if (CPU_COUNT(&both) && !CPU_COUNT(&far)) {
+    cpu_set_t far = bora_cpus_without(examination->pinned, near);
+    if (CPU_COUNT(&examination->pinned) && !CPU_COUNT(&far)) {
         cli_find(examination, "numa", CLI_OK, "%s and the workers are on node %d", name, node);
         return;
     }
     if (CPU_COUNT(&far))
         cli_find(examination, "numa", CLI_DOUBTFUL, "%s is on node %d, and CPU %s is not", name,
-                 node, far_text);
+                 node, cli_list_cpus(far).text);
     else
         cli_find(examination, "numa", CLI_DOUBTFUL,
                  "%s is on node %d, and the workers may run on any", name, node);
-    cli_prescribe(examination, "choose worker_cpus from %s", near_text);
+    cli_prescribe(examination, "choose worker_cpus from %s", cli_list_cpus(near).text);
 }
 
 static void examine_multicast(struct cli_examination *examination, const char *name, bool carried,

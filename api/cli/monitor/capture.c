@@ -1,3 +1,4 @@
+/* bora capture: an engine's records of its datagrams, to a pcapng file. */
 #include "api/cli/base/command.h"
 #include "api/cli/base/output.h"
 #include "api/cli/base/stop.h"
@@ -165,8 +166,8 @@ static bool follow(struct capture *capture)
     if (!capture->file)
         return connected;
 
-    double seconds = cli_number(capture->arguments, "duration", 0);
-    int64_t deadline = seconds ? cli_now() + (int64_t)(seconds * 1e9) : BORA_FOREVER;
+    bora_duration duration = cli_duration(capture->arguments, "duration", 0);
+    int64_t deadline = duration ? cli_now() + duration : BORA_FOREVER;
     while (connected && wants_more(capture) && capture->written < capture->limit &&
            cli_now() < deadline && cli_wait(fd, deadline))
         connected = pump(capture);
@@ -184,9 +185,7 @@ static int conclude(struct capture *capture, bool connected)
     if (!capture->file && capture->failed)
         return EXIT_FAILURE;
     if (!capture->file)
-        return cli_fail("process %d %s", pid,
-                        connected ? "does not answer; it may be stopped"
-                                  : "hung up: it has ended, or admits only its own user");
+        return cli_fail("process %d: %s", pid, cli_explain_silence(connected));
     if (wants_more(capture) && capture->written < capture->limit)
         cli_note("process %d %s, so its last datagrams may be missing", pid,
                  connected ? "has stopped answering" : "has ended");
@@ -223,10 +222,9 @@ static int run(const struct cli_arguments *arguments)
 {
     const char *path = cli_value(arguments, "output", 0), *wanted = arguments->operands[0];
     path = path ? path : "-";
-    if (!strcmp(path, "-") && isatty(STDOUT_FILENO)) {
-        cli_fail("pcapng is not for a terminal; give --output FILE, or pipe it to tshark -r -");
-        return CLI_EXIT_USAGE;
-    }
+    if (!strcmp(path, "-") && isatty(STDOUT_FILENO))
+        return cli_misuse(
+            "pcapng is not for a terminal; give --output FILE, or pipe it to tshark -r -");
     struct cli_engines engines = cli_engines_call(wanted);
     int status = EXIT_FAILURE;
     if (engines.count == 1) {
@@ -256,7 +254,7 @@ const struct cli_command cli_capture = {
     .most_operands = 1,
     .options =
         (const struct cli_option[]){
-            {"output", CLI_FILE, "FILE", "where to write (default: standard output)",
+            {"output", CLI_TEXT, "FILE", "where to write (default: standard output)",
              .letter = 'o'},
             {"count", CLI_INTEGER, "N", "stop after this many datagrams", 1, 1e15, 'n'},
             {"duration", CLI_REAL, "SECONDS", "stop after this long", 0.001, 1e9},

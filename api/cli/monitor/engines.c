@@ -131,6 +131,12 @@ bool cli_engine_ask(const struct cli_engine *engine, struct bora_monitor_request
     return send(engine->fd, &request, sizeof request, MSG_NOSIGNAL) == sizeof request;
 }
 
+const char *cli_explain_silence(bool connected)
+{
+    return connected ? "it does not answer; it may be stopped"
+                     : "it hung up: it has ended, or admits only its own user";
+}
+
 bool cli_spec_has_port(const char *spec, const char *port)
 {
     struct bora_spec specs[BORA_MAX_MEMBERS];

@@ -4,7 +4,7 @@
 
 #include "engine/monitor/protocol.h"
 
-#include <jansson.h>
+#include <bora/base.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -34,6 +34,9 @@ int cli_engines_explain_absence(const struct cli_engines *engines, const char *w
 
 /* False if it has hung up. */
 bool cli_engine_ask(const struct cli_engine *engine, struct bora_monitor_request request);
+
+/* A clause about an engine that was asked, and has given no answer. */
+const char *cli_explain_silence(bool connected);
 
 /* Whether a port of an engine, such as "udp:eth0", is among those of a spec. NULL has them all. */
 bool cli_spec_has_port(const char *spec, const char *port);

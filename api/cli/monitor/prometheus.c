@@ -79,7 +79,7 @@ static void print_family(const struct cli_snapshots *snapshots, const char *metr
                          const json_t *family)
 {
     const char *counter = json_string_value(json_array_get(family, 0));
-    const char *meaning = cli_label(snapshots->meanings, counter);
+    const char *meaning = cli_text_of(snapshots->meanings, counter);
     printf("# HELP %s ", metric);
     cli_put_text(stdout, meaning, strlen(meaning), "\\");
     printf("\n# TYPE %s %s\n", metric,

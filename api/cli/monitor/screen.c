@@ -131,7 +131,7 @@ static struct cell fullest_ring(const json_t *engine, const json_t *worker)
             !json_equal(json_object_get(ring, "worker"), json_object_get(worker, "worker")))
             continue;
         most = fill;
-        snprintf(cell.text, sizeof cell.text, "%.1f%% %s", 100 * fill, cli_label(ring, "ring"));
+        snprintf(cell.text, sizeof cell.text, "%.1f%% %s", 100 * fill, cli_text_of(ring, "ring"));
     }
     return cell;
 }
@@ -143,7 +143,7 @@ static void print_cell(const struct drawing *drawing, const struct column *colum
     enum cli_style style = CLI_PLAIN;
     switch (column->form) {
     case LABEL:
-        text = cli_label(row.now, column->name);
+        text = cli_text_of(row.now, column->name);
         break;
     case NUMBER:
     case LEVEL:
@@ -211,7 +211,7 @@ static void print_others(struct drawing *drawing, const struct table *table, str
     json_object_foreach(json_object_get(row.now, "counters"), name, value) {
         if (!is_listed(drawing, table, name, value) || !begin_line(drawing))
             continue;
-        const char *meaning = cli_label(drawing->meanings, name);
+        const char *meaning = cli_text_of(drawing->meanings, name);
         double added = growth(row, name);
         enum cli_style style = CLI_FAINT;
         if (is_loss(meaning) && json_integer_value(value))
@@ -279,7 +279,7 @@ static const json_t *find_engine(const json_t *engines, const json_t *engine)
 {
     for (size_t i = 0; i < json_array_size(engines); i++) {
         const json_t *other = json_array_get(engines, i);
-        if (!strcmp(cli_label(other, "engine"), cli_label(engine, "engine")))
+        if (!strcmp(cli_text_of(other, "engine"), cli_text_of(engine, "engine")))
             return other;
     }
     return NULL;
@@ -292,11 +292,12 @@ static void print_engine(struct drawing *drawing, const json_t *before)
     drawing->seconds = elapsed > 0 ? elapsed / 1e9 : 1;
     if (begin_line(drawing)) {
         json_int_t up = cli_counter(engine, "engine.uptime_ns") / 1000000000;
-        cli_print(CLI_BOLD, "%s", cli_label(engine, "process"));
+        cli_print(CLI_BOLD, "%s", cli_text_of(engine, "process"));
         cli_print(CLI_PLAIN, "  pid %lld  engine %s  ",
-                  json_integer_value(json_object_get(engine, "pid")), cli_label(engine, "engine"));
-        if (*cli_label(engine, "error"))
-            cli_print(CLI_BAD, "%s\n", cli_label(engine, "error"));
+                  json_integer_value(json_object_get(engine, "pid")),
+                  cli_text_of(engine, "engine"));
+        if (*cli_text_of(engine, "error"))
+            cli_print(CLI_BAD, "%s\n", cli_text_of(engine, "error"));
         else
             printf("up %lld:%02lld:%02lld  peers %lld\n", up / 3600, up / 60 % 60, up % 60,
                    cli_counter(engine, "engine.peers"));

@@ -138,9 +138,8 @@ static json_t *describe(struct cli_snapshots *snapshots, const struct cli_engine
         return whole;
     }
     json_decref(whole);
-    const char *error = !reply->ended ? "it does not answer; it may be stopped"
-                        : reply->size ? "its answer is cut short or malformed"
-                                      : "it hung up: it has ended, or admits only its own user";
+    const char *error = reply->ended && reply->size ? "its answer is cut short or malformed"
+                                                    : cli_explain_silence(!reply->ended);
     return json_pack("{s:i,s:s,s:o,s:s}", "pid", engine->pid, "engine", engine->id, "process",
                      cli_json_text(engine->process), "error", error);
 }

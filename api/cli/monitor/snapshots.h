@@ -5,6 +5,7 @@
  * numbers by name in "counters". An engine that gave no snapshot has "error" and no scopes. */
 #pragma once
 
+#include "api/cli/base/output.h"
 #include "api/cli/monitor/engines.h"
 
 struct cli_snapshots {
@@ -22,13 +23,6 @@ void cli_snapshots_free(struct cli_snapshots *snapshots);
 static inline json_int_t cli_counter(const json_t *scope, const char *name)
 {
     return json_integer_value(json_object_get(json_object_get(scope, "counters"), name));
-}
-
-/* Empty if the scope lacks it. */
-static inline const char *cli_label(const json_t *scope, const char *name)
-{
-    const char *text = json_string_value(json_object_get(scope, name));
-    return text ? text : "";
 }
 
 /* In Prometheus's text format, to stdout. */

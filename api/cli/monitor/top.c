@@ -1,3 +1,4 @@
+/* bora top: which engines to look at, how often, and in what form. */
 #include "api/cli/base/command.h"
 #include "api/cli/base/output.h"
 #include "api/cli/base/stop.h"
@@ -16,7 +17,7 @@ static bool uses_port(const json_t *engine, const char *spec)
 {
     const json_t *ports = json_object_get(engine, "ports");
     for (size_t i = 0; i < json_array_size(ports); i++)
-        if (cli_spec_has_port(spec, cli_label(json_array_get(ports, i), "port")))
+        if (cli_spec_has_port(spec, cli_text_of(json_array_get(ports, i), "port")))
             return true;
     return !ports;
 }
@@ -40,10 +41,10 @@ static int look(const struct cli_arguments *arguments, struct cli_snapshots *sna
     int status = EXIT_SUCCESS;
     for (size_t i = json_array_size(snapshots->engines); i-- > 0;) {
         json_t *engine = json_array_get(snapshots->engines, i);
-        if (*cli_label(engine, "error")) {
+        if (*cli_text_of(engine, "error")) {
             status = EXIT_FAILURE;
             if (explains)
-                cli_fail("process %d: %s", engines.all[i].pid, cli_label(engine, "error"));
+                cli_fail("process %d: %s", engines.all[i].pid, cli_text_of(engine, "error"));
         } else if (!uses_port(engine, arguments->port)) {
             json_array_remove(snapshots->engines, i);
         } else if (cli_flag(arguments, "domain")) {
@@ -76,12 +77,12 @@ static int report(const struct cli_arguments *arguments, struct cli_snapshots *s
     bool endless = cli_flag(arguments, "watch") || terminal;
     double count = cli_number(arguments, "count", endless ? INFINITY : 1);
     struct cli_screen screen = {.live = terminal && count > 1, .zeros = cli_flag(arguments, "all")};
-    int64_t interval = (int64_t)(cli_number(arguments, "interval", 1) * 1e9);
-    int64_t pause = screen.live && interval > FIRST_INTERVAL ? FIRST_INTERVAL : interval;
+    bora_duration interval = cli_duration(arguments, "interval", BORA_SECONDS(1));
+    bora_duration pause = screen.live && interval > FIRST_INTERVAL ? FIRST_INTERVAL : interval;
     if (arguments->json)
         print_json(snapshots);
-    for (uint64_t shown = arguments->json;
-         (double)shown < count && cli_flush() && cli_wait(-1, cli_now() + pause); shown++) {
+    for (uint64_t shown = arguments->json; (double)shown < count && cli_flush() && cli_sleep(pause);
+         shown++) {
         struct cli_snapshots before = *snapshots;
         status =
             look(arguments, snapshots, screen.live ? LIVE_PATIENCE : CLI_ENGINE_PATIENCE, false);
@@ -102,10 +103,9 @@ static int run(const struct cli_arguments *arguments)
 {
     bool prometheus = cli_flag(arguments, "prometheus");
     if (prometheus &&
-        (arguments->json || cli_flag(arguments, "watch") || cli_flag(arguments, "count"))) {
-        cli_fail("--prometheus prints one report, so it goes without --json, --watch and --count");
-        return CLI_EXIT_USAGE;
-    }
+        (arguments->json || cli_flag(arguments, "watch") || cli_flag(arguments, "count")))
+        return cli_misuse(
+            "--prometheus prints one report, so it goes without --json, --watch and --count");
     /* Room for a screen, so that the terminal does not show it half drawn. */
     static char buffer[1 << 16];
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
@@ -150,7 +150,7 @@ const struct cli_command cli_top = {
             {"bora top", "Watch every Bora process."},
             {"bora top controller --json | jq '.readers[].counters[\"reader.lost\"]'",
              "Print how many samples each of a program's readers has lost."},
-            {"bora top --prometheus > bora.tmp && mv bora.tmp bora.prom",
+            {"bora top --prometheus > bora.tmp; mv bora.tmp bora.prom",
              "Write a file for the textfile collector of Prometheus's node exporter."},
             {0},
         },

@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 
-#define MOST_MEMBERS_LISTED 16
 #define MOST_BYTES_QUOTED 40
 
 /* What ROS 2 puts in a message that has no fields. */
@@ -203,8 +202,8 @@ static bool check_names(struct encoder *encoder, const struct bora_model_type *t
             (type->kind == BORA_KIND_UNION && strcmp(name, CLI_DISCRIMINATOR) == 0))
             continue;
         char *names = NULL;
-        for (size_t i = 0; i < type->member_count && i <= MOST_MEMBERS_LISTED; i++)
-            cli_append_item(&names, "%s", i < MOST_MEMBERS_LISTED ? type->members[i].name : "...");
+        for (size_t i = 0; i < type->member_count; i++)
+            cli_append_choice(&names, i, type->members[i].name);
         refuse(encoder, &(struct path){path, name},
                cli_format("is no member of %s, which has %s", type->name, names ? names : "none"));
         free(names);

@@ -11,7 +11,6 @@
 #include <math.h>
 #include <wchar.h>
 
-#define MOST_NAMES_LISTED 16
 #define LAST_CODE_POINT 0x10ffff
 
 /* NULL unless it is a string with no NUL in it. */
@@ -111,8 +110,8 @@ static const struct bora_literal *literal_named(const struct bora_model_type *ty
 static char *list_literals(const char *before, const struct bora_model_type *type)
 {
     char *names = NULL;
-    for (size_t i = 0; i < type->literal_count && i <= MOST_NAMES_LISTED; i++)
-        cli_append_item(&names, "%s", i < MOST_NAMES_LISTED ? type->literals[i].name : "...");
+    for (size_t i = 0; i < type->literal_count; i++)
+        cli_append_choice(&names, i, type->literals[i].name);
     char *expected = cli_format("%s %s", before, names ? names : "nothing");
     free(names);
     return expected;

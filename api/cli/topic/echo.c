@@ -13,9 +13,8 @@ static void print_data(const struct cli_arrival *arrival)
     cli_print_hex(stdout, arrival->bytes, arrival->size);
     if (source->type && !source->state) {
         source->state = cli_need(malloc(1)); /* to say it once */
-        cli_note("writer " BORA_GUID_FORMAT " sends what cannot be read as %s; that is shown in "
-                 "hexadecimal",
-                 BORA_GUID_WORDS(source->guid.prefix, source->guid.entity), source->type->name);
+        cli_note("writer %s sends what cannot be read as %s; that is shown in hexadecimal",
+                 source->guid, source->type->name);
     }
 }
 
@@ -36,11 +35,9 @@ static void print_with_info(const struct cli_arrival *arrival)
                                          [BORA_SAMPLE_DISPOSED] = "disposed",
                                          [BORA_SAMPLE_UNREGISTERED] = "unregistered"};
     const bora_sample_info *info = &arrival->info;
-    const struct bora_rtps_guid *guid = &arrival->source->guid;
-    printf("{\"event\":\"%s\",\"writer\":\"" BORA_GUID_FORMAT "\",\"sequence\":%" PRIu64
-           ",\"lost\":%" PRIu32 ",\"time\":",
-           events[info->kind], BORA_GUID_WORDS(guid->prefix, guid->entity), info->sequence,
-           info->lost);
+    printf("{\"event\":\"%s\",\"writer\":\"%s\",\"sequence\":%" PRIu64 ",\"lost\":%" PRIu32
+           ",\"time\":",
+           events[info->kind], arrival->source->guid, info->sequence, info->lost);
     if (info->source_time < 0)
         fputs("null", stdout);
     else

@@ -1,6 +1,6 @@
 /* bora hz: the rate, jitter, bandwidth and loss of each writer on a topic. */
+#include "api/cli/base/output.h"
 #include "api/cli/base/stop.h"
-#include "api/cli/discovery/describe.h"
 #include "api/cli/topic/subscription.h"
 
 #include <inttypes.h>
@@ -60,7 +60,7 @@ static void report_as_json(const struct meter *meter, double silence)
                    {"jitter", jitter(tally)},   {"shortest", tally->shortest},
                    {"longest", tally->longest}, {"bytes_per_second", bytes_per_second(tally)}};
     json_t *report =
-        json_pack("{so sI sI sf}", "writer", cli_describe_guid(&meter->source->guid), "samples",
+        json_pack("{ss sI sI sf}", "writer", meter->source->guid, "samples",
                   (json_int_t)tally->samples, "lost", (json_int_t)tally->lost, "silence", silence);
     for (size_t i = 0; i < BORA_LENGTH(timings); i++)
         json_object_set_new(report, timings[i].name,
@@ -71,8 +71,7 @@ static void report_as_json(const struct meter *meter, double silence)
 static void report_as_text(const struct meter *meter, double silence)
 {
     const struct tally *tally = &meter->tally;
-    const struct bora_rtps_guid *guid = &meter->source->guid;
-    cli_print(CLI_FAINT, BORA_GUID_FORMAT "  ", BORA_GUID_WORDS(guid->prefix, guid->entity));
+    cli_print(CLI_FAINT, "%s  ", meter->source->guid);
     if (!tally->samples) {
         cli_print(CLI_WARNING, "no sample for %.1f s\n", silence);
         return;
@@ -104,9 +103,7 @@ static bool report(struct meter **meters, bool as_json)
         if ((meter->listed = meter->source->present)) {
             link = &meter->next;
         } else {
-            const struct bora_rtps_guid *guid = &meter->source->guid;
-            cli_note("writer " BORA_GUID_FORMAT " has gone",
-                     BORA_GUID_WORDS(guid->prefix, guid->entity));
+            cli_note("writer %s has gone", meter->source->guid);
             *link = meter->next;
         }
     }
@@ -131,7 +128,7 @@ static int run(const struct cli_arguments *arguments)
     int status = cli_subscribe(arguments, CLI_TIMING, &subscription);
     if (status)
         return status;
-    bora_duration interval = cli_duration(cli_number(arguments, "interval", 1));
+    bora_duration interval = cli_duration(arguments, "interval", BORA_SECONDS(1));
     uint64_t wanted = (uint64_t)cli_number(arguments, "count", 0), reports = 0;
     struct meter *meters = NULL;
     int64_t due = BORA_FOREVER; /* the first sample starts the clock */
@@ -153,9 +150,8 @@ const struct cli_command cli_hz = {
     .summary = "measure a topic's rate, jitter, bandwidth and loss",
     .description =
         "Reports on each writer of a topic, from the times at which its samples arrive here. "
-        "Jitter "
-        "is the standard deviation of the period, and bandwidth counts serialised samples without "
-        "their headers. A reliable writer repairs its losses; --best-effort shows them.",
+        "Jitter is the standard deviation of the period, and bandwidth counts serialised samples "
+        "without their headers. A reliable writer repairs its losses; --best-effort shows them.",
     .operands = "TOPIC",
     .least_operands = 1,
     .most_operands = 1,

@@ -3,10 +3,9 @@
 #include "api/cli/sample/sample.h"
 #include "api/cli/topic/json_input.h"
 #include "api/cli/topic/publication.h"
-#include "api/xtypes/walk.h"
 
-#define DEFAULT_TIMEOUT_SECONDS 5
-#define DEFAULT_LINGER_SECONDS 0.2 /* a goodbye can overtake samples that nobody acknowledges */
+#define DEFAULT_TIMEOUT BORA_SECONDS(5)
+#define DEFAULT_LINGER BORA_MS(200) /* a goodbye can overtake samples that nobody acknowledges */
 
 #define FIRST_XCDR2_ENCAPSULATION 6
 
@@ -54,7 +53,7 @@ static uint64_t write_all(struct session *session)
     double rate = cli_number(session->arguments, "rate", 0);
     uint64_t wanted = (uint64_t)cli_number(session->arguments, "count", session->operand && !rate),
              written = 0;
-    bora_duration period = rate ? cli_duration(1 / rate) : 0;
+    bora_duration period = rate ? (bora_duration)(1e9 / rate) : 0;
     for (int64_t due = cli_now(); !cli_stopping(); due += period) {
         if (period && !cli_wait(-1, due))
             break;
@@ -85,8 +84,7 @@ static int publish(struct session *session)
     if (!cli_publication_open(publication) || !write_all(session))
         return EXIT_FAILURE;
     bool delivered = cli_publication_finish(publication);
-    cli_wait(-1, cli_now() + cli_duration(
-                                 cli_number(session->arguments, "linger", DEFAULT_LINGER_SECONDS)));
+    cli_sleep(cli_duration(session->arguments, "linger", DEFAULT_LINGER));
     return delivered && !session->failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -98,13 +96,13 @@ static int run(const struct cli_arguments *arguments)
     struct session *session = cli_need(calloc(1, sizeof *session));
     const char **partitions = cli_values(arguments, "partition", &(size_t){0});
     session->arguments = arguments;
-    session->publication = (struct cli_publication){
-        .domain = &domain,
-        .idl = &idl,
-        .operand = arguments->operands[0],
-        .partitions = partitions,
-        .strength = (int32_t)cli_number(arguments, "strength", 0),
-        .timeout = cli_duration(cli_number(arguments, "timeout", DEFAULT_TIMEOUT_SECONDS))};
+    session->publication =
+        (struct cli_publication){.domain = &domain,
+                                 .idl = &idl,
+                                 .operand = arguments->operands[0],
+                                 .partitions = partitions,
+                                 .strength = (int32_t)cli_number(arguments, "strength", 0),
+                                 .timeout = cli_duration(arguments, "timeout", DEFAULT_TIMEOUT)};
     int status = cli_idl_load(&idl, arguments);
     if (status == 0 && text && strcmp(text, "-") != 0 && !(session->operand = cli_parse_json(text)))
         status = EXIT_FAILURE;

@@ -1,14 +1,13 @@
 #include "api/cli/topic/publication.h"
 
 #include "api/cli/base/stop.h"
-#include "api/cli/discovery/describe.h"
 #include "api/cli/discovery/findings.h"
 #include "api/dcps/entities.h"
 #include "engine/discovery/compatibility.h"
 
 /* For readers that are made only once the writer is seen, as bora echo's are; and for a best-effort
  * reader of another stack, which may acknowledge the writer before it has matched it. */
-#define GREETING_SECONDS 0.25
+#define GREETING_TIME BORA_MS(250)
 
 /* Readers in other partitions have no say: those exist to keep samples from where they do not
  * belong. */
@@ -109,7 +108,7 @@ static bora_representation choose_representation(const struct cli_publication *p
 bool cli_publication_choose_type(struct cli_publication *publication)
 {
     int64_t deadline = cli_now() + publication->timeout;
-    if (!cli_domain_settle(publication->domain, CLI_LISTEN_SECONDS))
+    if (!cli_domain_settle(publication->domain, CLI_LISTEN_TIME))
         return false;
     struct bora_endpoint example;
     while (!(example = find_example(publication)).type_name && !publication->idl->model) {
@@ -118,7 +117,7 @@ bool cli_publication_choose_type(struct cli_publication *publication)
             cli_note_absence(publication->domain, publication->operand, CLI_READERS);
             return false;
         }
-        if (!cli_wait(-1, cli_now() + CLI_POLL_PERIOD))
+        if (!cli_sleep(CLI_POLL_PERIOD))
             return false;
     }
     bool chosen = true;
@@ -210,10 +209,10 @@ bool cli_publication_open(struct cli_publication *publication)
         if (!matched || matched < count_prospects(publication))
             ready_at = BORA_FOREVER;
         else if (ready_at == BORA_FOREVER)
-            ready_at = cli_now() + cli_duration(GREETING_SECONDS);
+            ready_at = cli_now() + GREETING_TIME;
         if (ready_at == BORA_FOREVER && cli_now() >= deadline)
             return settle_for_matched(publication);
-    } while (cli_now() < ready_at && cli_wait(-1, cli_now() + CLI_POLL_PERIOD));
+    } while (cli_now() < ready_at && cli_sleep(CLI_POLL_PERIOD));
     if (demands.outranked && demands.qos.ownership)
         cli_note("another exclusive writer is at least as strong, so readers may ignore these "
                  "samples; see --strength");

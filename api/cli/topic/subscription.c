@@ -268,7 +268,8 @@ static void heed(struct cli_subscription *subscription, struct sighting *sightin
     struct source *source = *slot ? BORA_CONTAINER(*slot, struct source, node) : NULL;
     if (tap && !source) {
         source = cli_need(calloc(1, sizeof *source));
-        source->shown.guid = *guid;
+        snprintf(source->shown.guid, sizeof source->shown.guid, BORA_GUID_FORMAT,
+                 BORA_GUID_WORDS(guid->prefix, guid->entity));
         source->shown.old_cyclone = sighting->writer.type.old_cyclone;
         source->node.key = bora_guid_key(&guid->prefix, guid->entity);
         bora_trie_put(slot, &source->node);

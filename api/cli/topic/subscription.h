@@ -13,7 +13,7 @@
 
 /* A writer. It lasts as long as the subscription. */
 struct cli_source {
-    struct bora_rtps_guid guid;
+    char guid[sizeof "01234567:01234567:01234567:01234567"]; /* as the log has it */
     bool old_cyclone;
     bool present;
     const struct bora_model_type *type; /* NULL if it is not known */

@@ -110,10 +110,9 @@ static void print_as_text(json_t *versions, bool as_sample)
     json_object_foreach(versions, text, endpoints) {
         for (size_t i = 0; several && !as_sample && (endpoint = json_array_get(endpoints, i));
              i++) {
-            char *program = cli_name_program(endpoint);
-            cli_print(CLI_FAINT, "// %s %s (%s)\n", cli_text_of(endpoint, "role"),
-                      cli_text_of(endpoint, "guid"), program);
-            free(program);
+            char *name = cli_name_endpoint(endpoint);
+            cli_print(CLI_FAINT, "// %s\n", name);
+            free(name);
         }
         printf("%s%s", text, several || as_sample ? "\n" : "");
     }
@@ -127,7 +126,7 @@ static int run(const struct cli_arguments *arguments)
     struct cli_domain domain;
     if (!cli_domain_open(&domain, arguments, cli_write_log))
         return EXIT_FAILURE;
-    json_t *versions = cli_domain_settle(&domain, cli_number(arguments, "wait", CLI_LISTEN_SECONDS))
+    json_t *versions = cli_domain_settle(&domain, cli_duration(arguments, "wait", CLI_LISTEN_TIME))
                            ? gather(&domain, arguments->operands[0], as_sample)
                            : NULL;
     cli_domain_close(&domain);

@@ -8,8 +8,6 @@
 #include "api/xtypes/assignability.h"
 #include "api/xtypes/interpreter.h"
 
-#define MOST_TYPES_LISTED 16
-
 static bool is_topic_type(const struct bora_model_type *type)
 {
     return type && bora_is_aggregate(bora_resolve(type));
@@ -26,8 +24,8 @@ static void ask_for_type(const struct cli_idl *idl, const char *lacking)
     char *names = NULL;
     size_t count = 0;
     for (const struct bora_declaration *d = bora_model_declarations(idl->model); d; d = d->next)
-        if (is_candidate(idl, d) && count++ <= MOST_TYPES_LISTED)
-            cli_append_item(&names, "%s", count <= MOST_TYPES_LISTED ? d->name : "...");
+        if (is_candidate(idl, d))
+            cli_append_choice(&names, count++, d->name);
     if (!names)
         cli_fail("%s declares no struct or union that a topic can have", idl->file->path);
     else if (lacking)
@@ -54,10 +52,8 @@ int cli_idl_load(struct cli_idl *idl, const struct cli_arguments *arguments)
     const char *path = cli_value(arguments, "idl", 0), *name = cli_value(arguments, "type", 0);
     *idl = (struct cli_idl){0};
     for (size_t i = 0; !path && i < BORA_LENGTH(options); i++) {
-        if (cli_flag(arguments, options[i].name)) {
-            cli_fail("--%s needs --idl", options[i].name);
-            return CLI_EXIT_USAGE;
-        }
+        if (cli_flag(arguments, options[i].name))
+            return cli_misuse("--%s needs --idl", options[i].name);
     }
     if (!path)
         return EXIT_SUCCESS;

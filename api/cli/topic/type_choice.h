@@ -6,9 +6,9 @@
 
 // clang-format off
 #define CLI_IDL_OPTIONS \
-    {"idl", CLI_FILE, "FILE", "take the type from this IDL or ROS 2 .msg file, and not from the network"}, \
+    {"idl", CLI_TEXT, "FILE", "take the type from this IDL or ROS 2 .msg file, and not from the network"}, \
     {"type", CLI_TEXT, "NAME", "which of the file's types (default: the one that the topic has, or the only one)"}, \
-    {"include", CLI_DIRECTORY, "DIR", "look here for included files and ROS 2 packages", .letter = 'I', .repeatable = true}, \
+    {"include", CLI_TEXT, "DIR", "look here for included files and ROS 2 packages", .letter = 'I', .repeatable = true}, \
     {"define", CLI_TEXT, "NAME[=VALUE]", "define a macro for the file", .letter = 'D', .repeatable = true}, \
     {"appendable", CLI_FLAG, NULL, "types are appendable unless annotated, as for bora-idl"}, \
     {"wchar32", CLI_FLAG, NULL, "wide characters take 4 bytes, as for bora-idl"}, \
