@@ -143,6 +143,7 @@ static bool walk_value(struct walk *walk, const struct bora_member *member,
         return walk_leaf(walk, member, type, &(struct bora_walked_value){0});
 
     bora_cdr_scope scope = {0};
+    size_t start = walk->in->at;
     bool delimited = bora_has_size_header(type);
     BORA_TRY(!type->unsupported && ++walk->levels <= BORA_WALK_MAX_LEVELS);
     BORA_TRY(!delimited || bora_cdr_open(walk->in, &scope));
@@ -164,8 +165,9 @@ static bool walk_value(struct walk *walk, const struct bora_member *member,
         walk->visitor->end(walk->visitor, type);
     if (delimited)
         bora_cdr_close(walk->in, &scope);
-    walk->levels--;
-    return true;
+    /* A peer's type can promise bytes and take none, and repeat that without end. */
+    return --walk->levels == 0 || walk->in->at > start ||
+           !type->layout.wire[walk->in->xcdr2].from[0];
 }
 
 bora_cdr_extensibility bora_encapsulation_of(const struct bora_model_type *type)

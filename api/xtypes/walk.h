@@ -1,5 +1,7 @@
-/* Validates a payload by a model's type, accepting just what generated code would, and tells a
- * visitor what it holds. Any thread; it neither allocates nor waits. */
+/* Validates a payload by a model's type, and tells a visitor what it holds. It accepts what
+ * generated code would, except an inner value that takes no bytes though its layout has some. So
+ * for one type its time is linear in the payload's size. Any thread; it neither allocates nor
+ * waits. */
 #pragma once
 
 #include <bora/cdr/reader.h>

@@ -6,6 +6,7 @@
 #include "api/xtypes/interpreter.h"
 #include "api/xtypes/load.h"
 #include "api/xtypes/service.h"
+#include "engine/history/payload.h"
 #include "tests/support/check.h"
 #include "tests/xtypes/text.h"
 
@@ -103,6 +104,34 @@ Test(loading, depth_and_size_are_bounded)
     ASSERT_CONTAINS(bora_model_error(loaded.model), "takes more than 256 MiB");
     cr_assert_eq(load_chain(4000, 64), -EINVAL);
     ASSERT_CONTAINS(bora_model_error(loaded.model), "more than 32 MiB of memory");
+}
+
+/* E is not defined in time for H's layout to show that H is empty too. */
+Test(loading, values_of_no_bytes_cannot_prolong_a_check, .timeout = 20)
+{
+    const struct bora_payload_interpreter *interpreter =
+        descriptor_in("struct E; struct H { @external E e; }; struct E {};"
+                      "struct G { @external H h[30000000]; }; struct T { G g[30000000]; };")
+            ->interpreter;
+    cr_assert_eq(interpreter->check(interpreter, "\0\1\0\0", 4, NULL), -EBADMSG);
+}
+
+/* Nothing judges the key of a struct that is no part of the topic's, so a peer's may be empty. */
+Test(loading, keys_of_no_bytes_cannot_prolong_a_check, .timeout = 20)
+{
+    const bora_type_information *type =
+        descriptor_in("struct E {}; struct K { @must_understand E e; long x; };"
+                      "@mutable struct T { @key long id; sequence<K> many; };")
+            ->information;
+    patch(type, "\x11\x00\xf2", "\x31\x00\xf2", 3);
+    cr_assert_eq(load(type), 0);
+    const bora_type *descriptor;
+    cr_assert_eq(bora_interpret_type(loaded.model, loaded.type, &descriptor), 0);
+    const uint32_t key[] = {
+        0x0b00, 20, BORA_CDR_LENGTH_CODE(2), 7, BORA_CDR_LENGTH_CODE(5) | 1, 4, UINT32_MAX};
+    uint8_t hash[BORA_KEY_HASH_SIZE];
+    cr_assert_eq(descriptor->interpreter->check_key(descriptor->interpreter, key, sizeof key, hash),
+                 -EBADMSG);
 }
 
 Test(loading, names_cannot_break_out_of_the_idl)
