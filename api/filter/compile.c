@@ -231,7 +231,6 @@ static struct bora_filter_node *parse_condition(struct parser *parser, bool nega
 
 struct request {
     struct parser parser;
-    const bora_type *type;
     const char *expression;
     struct bora_filter *filter;
 };
@@ -249,7 +248,6 @@ static void compile(struct bora_model *model, void *context)
     struct bora_filter *filter = bora_model_allocate(model, sizeof *filter);
     *filter = (struct bora_filter){
         .model = model,
-        .type = request->type,
         .extensibility = encapsulations[parser->type->extensibility],
         .condition = parse_condition(parser, false),
     };
@@ -277,7 +275,6 @@ int bora_filter_compile(const bora_type *type, const char *expression,
 
     struct request request = {
         .parser = {.model = model, .parameters = parameters, .parameter_count = count},
-        .type = type,
         .expression = expression,
     };
     int result = bora_model_import(model, type->description, &request.parser.type);

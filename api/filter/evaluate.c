@@ -38,9 +38,6 @@ static bool holds(const struct bora_filter_node *node, const bora_cdr_reader *sa
 bool bora_filter_accepts(const struct bora_filter *filter, const uint8_t *serialised, size_t size)
 {
     bora_cdr_reader sample;
-    uint8_t key_hash[BORA_KEY_HASH_SIZE];
-    /* The condition reads only its own fields, and cannot tell whether the rest is sound. */
-    return !bora_cdr_begin(&sample, serialised, size, filter->extensibility,
-                           filter->type->xcdr2_only) ||
-           holds(filter->condition, &sample) || filter->type->check(serialised, size, key_hash) < 0;
+    return bora_cdr_begin(&sample, serialised, size, filter->extensibility, false) &&
+           holds(filter->condition, &sample);
 }

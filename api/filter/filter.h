@@ -20,8 +20,8 @@ int bora_filter_compile(const bora_type *type, const char *expression,
                         const char *const *parameters, size_t count, struct bora_filter **filter);
 
 /* Whether a sample passes. `serialised` is a whole payload, not just a key, from its encapsulation
- * header on, at any address. One that the type's `check` refuses passes too, for the caller to
- * reject and count.
+ * header on, at any address. It is safe on any bytes, but reads only the fields that it needs, so
+ * the answer means nothing unless they have passed the type's `check`.
  *
  * Any number of threads may call it at once. It neither allocates nor waits, and for one filter its
  * time is at most linear in `size`. */

@@ -32,7 +32,6 @@ struct bora_filter_node {
 
 struct bora_filter {
     struct bora_model *model;
-    const bora_type *type;
     bora_cdr_extensibility extensibility;
     const struct bora_filter_node *condition;
 };

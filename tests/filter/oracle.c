@@ -250,13 +250,13 @@ bool bora_test_filter(const struct bora_test_type *type, const uint8_t *payload,
     size_t length;
     FILE *text = open_memstream(&expression, &length);
     struct oracle oracle = {seed, type->model, valid ? sample : NULL};
-    bool expected = make_condition(&oracle, text, 0) == YES || !valid;
+    bool expected = make_condition(&oracle, text, 0) == YES;
     fclose(text);
 
     struct bora_filter *filter;
     if (bora_filter_compile(type->bora, expression, NULL, 0, &filter) < 0)
         errx(EXIT_FAILURE, "%s: %s: %s", type->bora->name, expression, bora_thread_error()->text);
-    if (bora_filter_accepts(filter, payload, size) != expected)
+    if (bora_filter_accepts(filter, payload, size) != expected && valid)
         errx(EXIT_FAILURE, "%s, seed %llu: %s should be %s", type->bora->name,
              (unsigned long long)seed, expression, expected ? "true" : "false");
     bora_filter_free(filter);

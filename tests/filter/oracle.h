@@ -5,6 +5,7 @@
 #include "tests/types/support/catalog.h"
 
 /* Compiles a seeded condition and exits unless it judges the payload as the oracle judges the
- * decoded sample. A payload that is not valid must pass. Returns the verdict. */
+ * decoded sample. One that is not valid is judged too, for the sanitizers to watch. Returns the
+ * verdict. */
 bool bora_test_filter(const struct bora_test_type *type, const uint8_t *payload, size_t size,
                       uint64_t seed);

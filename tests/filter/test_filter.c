@@ -139,15 +139,6 @@ Test(filter, members_that_the_writer_lacks_have_their_defaults)
                           "gain <> -2.5 OR limit = 0 OR limit <> 0", NULL));
 }
 
-Test(filter, a_malformed_sample_passes)
-{
-    cr_expect_not(
-        accepts(&robot_Report_type, BORA_BYTES(BORA_XCDR1_LE "\5\0\0\0"), "id = 0", NULL));
-    cr_expect(accepts(&robot_Report_type, BORA_BYTES(BORA_XCDR1_LE "\5\0\0\0\0"), "id = 0", NULL));
-    cr_expect(accepts(&robot_Report_type, BORA_BYTES(BORA_XCDR1_LE "\5"), "id = 0", NULL));
-    cr_expect(accepts(&robot_Report_type, NULL, 0, "id = 0", NULL));
-}
-
 Test(filter, like)
 {
     expect_true(LIST("name LIKE 'it%'", "name NOT LIKE 'IT%'", "name like '%50___'",

@@ -105,6 +105,21 @@ SCENARIO(lookup, a_field_appended_to_a_final_type)
                     "since it announces no type information");
 }
 
+SCENARIO(lookup, no_filter_hides_a_sample_of_another_type)
+{
+    bora_reader *reader;
+    MUST(bora_reader_create(make_topic(b->participant, "t", &as_final_Appended_type),
+                            &(bora_reader_options){.qos = RELIABLE, .filter = "count = 0"},
+                            &reader));
+    const bora_type *shorter = nameless(&as_final_Base_type, "as_final::Appended");
+    bora_writer *writer = make_writer(make_topic(a->participant, "t", shorter), RELIABLE);
+    MUST(bora_writer_wait_matched(writer, 1, BORA_SECONDS(1)));
+    MUST(bora_write(writer, &(as_final_Base){.count = 1}));
+    MUST(bora_writer_wait_acknowledged(writer, BORA_SECONDS(1)));
+    cr_assert_eq(sim_counter(b, "reader.bad_payload"), 1);
+    cr_assert_eq(sim_counter(b, "reader.filtered"), 0);
+}
+
 SCENARIO(lookup, endpoints_of_one_engine_are_judged_at_once)
 {
     bora_writer *writer =
