@@ -142,7 +142,7 @@ static struct bora_filter_node *parse_pattern(struct parser *parser, const struc
 
     uint32_t longest = node->right.constant.text.size;
     if (pattern.type && bora_is_string(pattern.type))
-        longest = pattern.type->bound ? pattern.type->bound : BORA_CDR_UNBOUNDED;
+        longest = bora_cdr_bound(pattern.type);
     if (longest > BORA_FILTER_MAX_PATTERN)
         bora_model_fail(parser->model, pattern.token.where, "a pattern must be %s %d bytes",
                         pattern.type ? "bounded to" : "no longer than", BORA_FILTER_MAX_PATTERN);
@@ -237,18 +237,13 @@ struct request {
 
 static void compile(struct bora_model *model, void *context)
 {
-    static const bora_cdr_extensibility encapsulations[] = {
-        [BORA_FINAL] = BORA_CDR_FINAL,
-        [BORA_APPENDABLE] = BORA_CDR_APPENDABLE,
-        [BORA_MUTABLE] = BORA_CDR_MUTABLE,
-    };
     struct request *request = context;
     struct parser *parser = &request->parser;
     parser->scanner = bora_filter_scan(model, "filter", request->expression);
     struct bora_filter *filter = bora_model_allocate(model, sizeof *filter);
     *filter = (struct bora_filter){
         .model = model,
-        .extensibility = encapsulations[parser->type->extensibility],
+        .extensibility = bora_encapsulation_of(parser->type),
         .condition = parse_condition(parser, false),
     };
     if (parser->scanner.token.kind != BORA_FILTER_END)

@@ -75,7 +75,7 @@ static void parse_element(struct bora_filter_scanner *scanner, struct bora_filte
 {
     const struct bora_model_type *type = step->whole;
     if (type->kind == BORA_KIND_SEQUENCE) {
-        step->index = parse_subscript(scanner, type->bound ? type->bound : BORA_CDR_UNBOUNDED);
+        step->index = parse_subscript(scanner, bora_cdr_bound(type));
         step->part = bora_resolve(type->element);
         return;
     }

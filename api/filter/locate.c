@@ -18,24 +18,12 @@ bool bora_filter_is_fixed(const struct bora_model_type *resolved)
     return resolved->layout.plain || is_scalar(resolved);
 }
 
-static bool read_bits(bora_cdr_reader *in, size_t width, uint64_t *bits)
-{
-    BORA_TRY(bora_cdr_skip(in, width, width));
-    /* Constant widths make these single loads. */
-    const uint8_t *from = bora_cdr_skipped(in, width);
-    *bits = width == 4   ? bora_cdr_load(from, 4, in->swap)
-            : width == 8 ? bora_cdr_load(from, 8, in->swap)
-            : width == 2 ? bora_cdr_load(from, 2, in->swap)
-                         : *from;
-    return true;
-}
-
 static bool read_selection(bora_cdr_reader *in, const struct bora_model_type *type,
                            const struct bora_member **member)
 {
     const struct bora_model_type *discriminator = bora_resolve(type->element);
     uint64_t bits = 0;
-    BORA_TRY(read_bits(in, discriminator->width, &bits));
+    BORA_TRY(bora_read_bits(in, discriminator->width, &bits));
     *member = bora_select(type, bora_as_integer(discriminator, bits));
     return true;
 }
@@ -98,12 +86,6 @@ static bool skip_value(bora_cdr_reader *in, const struct bora_model_type *type)
     return skip_elements(in, element, count);
 }
 
-static bool was_written(const bora_cdr_reader *in, const bora_cdr_scope *scope,
-                        const struct bora_member *member)
-{
-    return bora_cdr_more(in, scope, member->optional ? 1 : member->type->layout.first_alignment);
-}
-
 static enum presence find_in_order(bora_cdr_reader *in, const bora_cdr_scope *scope,
                                    const struct bora_filter_step *step)
 {
@@ -111,10 +93,10 @@ static enum presence find_in_order(bora_cdr_reader *in, const bora_cdr_scope *sc
     if (bora_cdr_skip(in, 1, step->fixed[in->xcdr2].from[in->at % 8]))
         member += step->fixed_count;
     for (; member < step->member; member++) {
-        if (was_written(in, scope, member) && !skip_member(in, member))
+        if (bora_was_written(in, scope, member) && !skip_member(in, member))
             return MISSING;
     }
-    if (!was_written(in, scope, member))
+    if (!bora_was_written(in, scope, member))
         return DEFAULTED;
     bool present = true;
     if (member->optional && !bora_cdr_get_bools(in, &present, 1))
@@ -176,14 +158,11 @@ static bool give_text(const bora_cdr_reader *in, const struct bora_model_type *t
 static bool read_string(bora_cdr_reader *in, const struct bora_model_type *type,
                         struct bora_filter_value *value)
 {
-    /* The bound is what limits the cost of a field that is a pattern. */
-    uint32_t bound = type->bound ? type->bound : BORA_CDR_UNBOUNDED;
-    size_t start = bora_cdr_align(in->at, 4, in->xcdr2) + 4;
+    /* It checks the bound, which is what limits the cost of a field that is a pattern. */
+    size_t size = 0;
+    BORA_TRY(bora_read_text(in, type, &size));
+    const uint8_t *bytes = bora_cdr_skipped(in, size);
     bool wide = type->kind == BORA_KIND_WSTRING;
-    BORA_TRY(wide ? bora_cdr_skip_wstring(in, bound, type->width)
-                  : bora_cdr_skip_string(in, bound) != 0);
-    const uint8_t *bytes = in->body + start;
-    size_t size = in->at - start;
     return give_text(in, type, bytes, wide ? size : strnlen((const char *)bytes, size), value);
 }
 
@@ -193,18 +172,13 @@ static bool read_value(bora_cdr_reader *in, const struct bora_model_type *type,
     if (bora_is_string(type))
         return read_string(in, type, value);
     uint64_t bits = 0;
-    BORA_TRY(read_bits(in, type->width, &bits));
+    BORA_TRY(bora_read_bits(in, type->width, &bits));
     if (type->kind == BORA_KIND_CHAR || type->kind == BORA_KIND_WCHAR)
         return give_text(in, type, bora_cdr_skipped(in, type->width), bits ? type->width : 0,
                          value);
-    if (type->kind == BORA_KIND_FLOAT32) {
-        float single;
-        memcpy(&single, &bits, sizeof single);
+    if (bora_is_real(type)) {
         value->kind = BORA_FILTER_REAL;
-        value->real = single;
-    } else if (type->kind == BORA_KIND_FLOAT64) {
-        value->kind = BORA_FILTER_REAL;
-        memcpy(&value->real, &bits, sizeof value->real);
+        value->real = bora_as_real(type, bits);
     } else {
         value->kind = BORA_FILTER_INTEGER;
         value->integer = bora_as_integer(type, bits);

@@ -1,10 +1,9 @@
-/* Finds one field in a payload, reading as little of the rest as it can. */
+/* Finds one field in a payload, reading as little of the rest as it can. Unlike bora_walk() it
+ * validates nothing that it passes, and so can jump by size headers and fixed extents. */
 #pragma once
 
-#include <bora/cdr/reader.h>
-
 #include "api/filter/value.h"
-#include "api/idl/model/model.h"
+#include "api/idl/model/wire.h"
 
 /* From a struct, union, array or sequence to one of its parts. No type here is an alias. */
 struct bora_filter_step {

@@ -12,16 +12,11 @@ static bool walk_value(struct walk *walk, const struct bora_member *member,
 static bool read_scalar(bora_cdr_reader *in, const struct bora_model_type *type,
                         struct bora_walked_value *value)
 {
-    BORA_TRY(bora_cdr_skip(in, type->width, type->width));
-    uint64_t bits = bora_cdr_load(bora_cdr_skipped(in, type->width), type->width, in->swap);
+    uint64_t bits = 0;
+    BORA_TRY(bora_read_bits(in, type->width, &bits));
     value->integer = bora_as_integer(type, bits);
-    if (type->kind == BORA_KIND_FLOAT32) {
-        float single;
-        memcpy(&single, &bits, sizeof single);
-        value->real = single;
-    } else if (type->kind == BORA_KIND_FLOAT64) {
-        memcpy(&value->real, &bits, sizeof value->real);
-    }
+    if (bora_is_real(type))
+        value->real = bora_as_real(type, bits);
     if (type->kind == BORA_KIND_ENUM)
         return bora_find_literal(type, (int32_t)bits);
     return type->kind != BORA_KIND_BOOL || bits <= 1;
@@ -30,12 +25,10 @@ static bool read_scalar(bora_cdr_reader *in, const struct bora_model_type *type,
 static bool read_string(bora_cdr_reader *in, const struct bora_model_type *type,
                         struct bora_walked_value *value)
 {
-    size_t start = bora_cdr_align(in->at, 4, in->xcdr2) + 4;
-    bool wide = type->kind == BORA_KIND_WSTRING;
-    BORA_TRY(wide ? bora_cdr_skip_wstring(in, bora_cdr_bound(type), type->width)
-                  : bora_cdr_skip_string(in, bora_cdr_bound(type)) != 0);
-    value->text = in->body + start;
-    value->length = (in->at - start) / type->width - !wide;
+    size_t size = 0;
+    BORA_TRY(bora_read_text(in, type, &size));
+    value->text = bora_cdr_skipped(in, size);
+    value->length = size / type->width - (type->kind == BORA_KIND_STRING);
     value->swap = in->swap;
     return true;
 }
@@ -82,8 +75,7 @@ static bool walk_in_order(struct walk *walk, const struct bora_model_type *type,
             continue;
         if (scope->may_end_early && walk->in->at == walk->in->end)
             break;
-        bool present = bora_cdr_more(walk->in, scope,
-                                     member->optional ? 1 : member->type->layout.first_alignment);
+        bool present = bora_was_written(walk->in, scope, member);
         BORA_TRY(!present || !member->optional || bora_cdr_get_bools(walk->in, &present, 1));
         BORA_TRY(!present || walk_member(walk, type, member, at));
     }
@@ -168,12 +160,6 @@ static bool walk_value(struct walk *walk, const struct bora_member *member,
     /* A peer's type can promise bytes and take none, and repeat that without end. */
     return --walk->levels == 0 || walk->in->at > start ||
            !type->layout.wire[walk->in->xcdr2].from[0];
-}
-
-bora_cdr_extensibility bora_encapsulation_of(const struct bora_model_type *type)
-{
-    return (bora_cdr_extensibility[]){BORA_CDR_FINAL, BORA_CDR_APPENDABLE,
-                                      BORA_CDR_MUTABLE}[type->extensibility];
 }
 
 bool bora_scan_begin(bora_cdr_reader *in, const struct bora_model_type *type, const void *payload,

@@ -4,9 +4,7 @@
  * waits. */
 #pragma once
 
-#include <bora/cdr/reader.h>
-
-#include "api/idl/model/model.h"
+#include "api/idl/model/wire.h"
 
 #define BORA_WALK_MAX_KEYS 64 /* members of one struct, where their positions are wanted */
 
@@ -45,13 +43,7 @@ bool bora_walk(const struct bora_model_type *type, const void *payload, size_t s
 
 /* The rest is for an interpreter. */
 
-static inline uint32_t bora_cdr_bound(const struct bora_model_type *type)
-{
-    return type->bound ? type->bound : BORA_CDR_UNBOUNDED;
-}
-
-bora_cdr_extensibility bora_encapsulation_of(const struct bora_model_type *type);
-
+/* Starts a reader, unless the encapsulation header is not one that the type allows. */
 bool bora_scan_begin(bora_cdr_reader *in, const struct bora_model_type *type, const void *payload,
                      size_t size);
 

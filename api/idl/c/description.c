@@ -86,7 +86,7 @@ static void add_value(struct table *table, const char *kind, const struct bora_m
     struct row row = {kind, .number = (int64_t)value.integer};
     if (bora_is_string(type))
         row.text = bora_c_literal(table->c, type, value);
-    else if (type->kind == BORA_KIND_FLOAT32 || type->kind == BORA_KIND_FLOAT64)
+    else if (bora_is_real(type))
         memcpy(&row.number, &value.real, sizeof row.number);
     add_row(table, row);
 }

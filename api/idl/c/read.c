@@ -88,8 +88,7 @@ static void read_in_order(struct bora_c *c, const struct bora_model_type *type, 
             bora_c_line(c, skippable ? "if (!in->keys_only) {" : "}");
         }
         if (type->extensibility == BORA_APPENDABLE)
-            bora_c_line(c, "if (bora_cdr_more(in, &scope, %zu)) {",
-                        first->optional ? 1 : first->type->layout.first_alignment);
+            bora_c_line(c, "if (bora_cdr_more(in, &scope, %zu)) {", bora_first_alignment(first));
         read_run(c, type, &run, job);
         if (type->extensibility == BORA_APPENDABLE)
             otherwise_reset(c, type, first, job);

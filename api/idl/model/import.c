@@ -55,7 +55,7 @@ static struct bora_value read_value(const bora_description *row, const struct bo
         value.text = row->text;
     else if (type->kind == BORA_KIND_WSTRING)
         value.wide_text = row->text;
-    else if (type->kind == BORA_KIND_FLOAT32 || type->kind == BORA_KIND_FLOAT64)
+    else if (bora_is_real(type))
         memcpy(&value.real, &row->number, sizeof value.real);
     else if (type->kind == BORA_KIND_UINT64 || type->kind == BORA_KIND_BITMASK)
         value.integer = (uint64_t)row->number;

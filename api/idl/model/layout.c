@@ -194,7 +194,7 @@ static void lay_out_struct(struct bora_model_type *type)
         const struct bora_member *member = &type->members[i];
         const struct bora_layout *part = &member->type->layout;
         if (i == 0) {
-            layout->first_alignment = member->optional ? 1 : MAX(part->first_alignment, 1);
+            layout->first_alignment = MAX(bora_first_alignment(member), 1);
             layout->grain = part->grain;
         }
         layout->plain = layout->plain && bora_is_plain_member(member) &&

@@ -284,6 +284,17 @@ static inline bool bora_can_discriminate(const struct bora_model_type *resolved)
            resolved->kind == BORA_KIND_BITMASK;
 }
 
+static inline bool bora_is_real(const struct bora_model_type *resolved)
+{
+    return resolved->kind == BORA_KIND_FLOAT32 || resolved->kind == BORA_KIND_FLOAT64;
+}
+
+/* The least alignment that a member's first byte can need, in a final or appendable struct. */
+static inline size_t bora_first_alignment(const struct bora_member *member)
+{
+    return member->optional ? 1 : member->type->layout.first_alignment;
+}
+
 /* The value of an integer, boolean, character, enum or bitmask, from its bits on the wire. */
 static inline __int128 bora_as_integer(const struct bora_model_type *resolved, uint64_t bits)
 {
