@@ -2,31 +2,15 @@
 #include <bora/cdr.h>
 
 #include "api/cdr/storage.h"
-
-#define LAST_CODE_POINT 0x10ffffu
-#define FIRST_PAIRED 0x10000u
-#define HIGH_SURROGATE 0xd800u
-#define LOW_SURROGATE 0xdc00u
-#define SURROGATE_BITS 0x3ffu
-
-/* Returns how many code units a code point takes. */
-static size_t split(uint32_t point, uint32_t units[2])
-{
-    units[0] = point;
-    if (point < FIRST_PAIRED)
-        return 1;
-    units[0] = HIGH_SURROGATE | (point - FIRST_PAIRED) >> 10;
-    units[1] = LOW_SURROGATE | (point & SURROGATE_BITS);
-    return 2;
-}
+#include "api/cdr/utf16.h"
 
 /* False if the text breaks its bound or holds something that is no code point. */
 static bool count_units(const wchar_t *text, uint32_t bound, size_t *count)
 {
     uint32_t units[2];
     for (*count = 0; text && *text; text++) {
-        *count += split((uint32_t)*text, units);
-        BORA_TRY((uint32_t)*text <= LAST_CODE_POINT && *count <= bound);
+        *count += bora_utf16_split((uint32_t)*text, units);
+        BORA_TRY((uint32_t)*text <= BORA_LAST_CODE_POINT && *count <= bound);
     }
     return true;
 }
@@ -43,7 +27,7 @@ bool bora_cdr_put_wstring(bora_cdr_writer *out, const wchar_t *text, uint32_t bo
     bora_cdr_put_uint(out, 4, length_field(count, width));
     for (; text && *text; text++) {
         uint32_t units[2];
-        for (size_t i = 0, n = split((uint32_t)*text, units); i < n; i++)
+        for (size_t i = 0, n = bora_utf16_split((uint32_t)*text, units); i < n; i++)
             bora_cdr_put_uint(out, width == 2 ? 2 : 4, units[i]);
     }
     return true;
@@ -52,7 +36,7 @@ bool bora_cdr_put_wstring(bora_cdr_writer *out, const wchar_t *text, uint32_t bo
 static void key_point(bora_cdr_key *key, uint32_t point, size_t width)
 {
     uint32_t units[2];
-    for (size_t i = 0, n = split(point, units); i < n; i++)
+    for (size_t i = 0, n = bora_utf16_split(point, units); i < n; i++)
         bora_cdr_key_uint(key, width == 2 ? 2 : 4, units[i]);
 }
 
@@ -76,9 +60,7 @@ struct wire_text {
 
 static uint32_t slot(const struct wire_text *text, size_t index)
 {
-    const uint8_t *from = text->bytes + index * text->width;
-    return (uint32_t)(text->width == 2 ? bora_cdr_load(from, 2, text->swap)
-                                       : bora_cdr_load(from, 4, text->swap));
+    return bora_utf16_load(text->bytes + index * text->width, text->width, text->swap);
 }
 
 static bool read_text(bora_cdr_reader *in, uint32_t bound, size_t width, struct wire_text *text)
@@ -90,8 +72,8 @@ static bool read_text(bora_cdr_reader *in, uint32_t bound, size_t width, struct 
     *text = (struct wire_text){bora_cdr_skipped(in, size), size / width, 0, width, in->swap};
     for (size_t i = 0; i < text->slots; i++) {
         uint32_t units[2];
-        BORA_TRY(slot(text, i) != 0 && slot(text, i) <= LAST_CODE_POINT);
-        text->units += split(slot(text, i), units);
+        BORA_TRY(slot(text, i) != 0 && slot(text, i) <= BORA_LAST_CODE_POINT);
+        text->units += bora_utf16_split(slot(text, i), units);
     }
     return text->units <= bound;
 }
@@ -102,10 +84,9 @@ static size_t join(const struct wire_text *text, wchar_t *to)
     size_t length = 0;
     for (size_t i = 0; i < text->slots; i++) {
         uint32_t point = slot(text, i);
-        if ((point & ~SURROGATE_BITS) == HIGH_SURROGATE && i + 1 < text->slots &&
-            (slot(text, i + 1) & ~SURROGATE_BITS) == LOW_SURROGATE)
-            point = FIRST_PAIRED + ((point & SURROGATE_BITS) << 10) +
-                    (slot(text, ++i) & SURROGATE_BITS);
+        if (bora_utf16_is_high(point) && i + 1 < text->slots &&
+            bora_utf16_is_low(slot(text, i + 1)))
+            point = bora_utf16_join(point, slot(text, ++i));
         to[length++] = (wchar_t)point;
     }
     to[length] = 0;

@@ -2,13 +2,9 @@
 
 #include <math.h>
 
-#include <bora/cdr/base.h>
+#include "api/cdr/utf16.h"
 
-#define FIRST_PAIRED 0x10000u
-#define FIRST_STRAY 0x110000u
-#define HIGH_SURROGATE 0xd800u
-#define LOW_SURROGATE 0xdc00u
-#define SURROGATE_BITS 0x3ffu
+#define FIRST_STRAY (BORA_LAST_CODE_POINT + 1)
 
 #define ORDER(a, b) \
     ((a) < (b) ? BORA_FILTER_LESS : (a) > (b) ? BORA_FILTER_GREATER : BORA_FILTER_EQUAL)
@@ -23,7 +19,7 @@ static uint32_t take(struct bora_filter_text *text, uint32_t size, uint32_t poin
 /* libc's decoders depend on the process's locale, and may lock or allocate. */
 static uint32_t next_utf8(struct bora_filter_text *text)
 {
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = FIRST_PAIRED};
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = BORA_FIRST_PAIRED};
     uint32_t first = text->bytes[0];
     if (first < 0x80)
         return take(text, 1, first);
@@ -39,8 +35,7 @@ static uint32_t next_utf8(struct bora_filter_text *text)
 
 static uint32_t first_unit(const struct bora_filter_text *text)
 {
-    return (uint32_t)(text->width == 2 ? bora_cdr_load(text->bytes, 2, text->swap)
-                                       : bora_cdr_load(text->bytes, 4, text->swap));
+    return bora_utf16_load(text->bytes, text->width, text->swap);
 }
 
 uint32_t bora_filter_next_character(struct bora_filter_text *text)
@@ -50,12 +45,9 @@ uint32_t bora_filter_next_character(struct bora_filter_text *text)
     if (text->width == 1)
         return next_utf8(text);
     uint32_t unit = take(text, text->width, first_unit(text));
-    if ((unit & ~SURROGATE_BITS) != HIGH_SURROGATE || text->size == 0 ||
-        (first_unit(text) & ~SURROGATE_BITS) != LOW_SURROGATE)
+    if (!bora_utf16_is_high(unit) || text->size == 0 || !bora_utf16_is_low(first_unit(text)))
         return unit;
-    return take(text, text->width,
-                FIRST_PAIRED + ((unit & SURROGATE_BITS) << 10) +
-                    (first_unit(text) & SURROGATE_BITS));
+    return take(text, text->width, bora_utf16_join(unit, first_unit(text)));
 }
 
 static enum bora_filter_outcome compare_texts(struct bora_filter_text a, struct bora_filter_text b)

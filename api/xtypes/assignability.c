@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "api/idl/model/build.h"
+#include "api/xtypes/identifier.h"
 #include "api/xtypes/print.h"
 
 #define MAX_STEPS (1u << 26) /* enough for the largest struct, reversed */
@@ -377,9 +378,7 @@ static bool compare_aggregates(struct comparison *c, const struct place *place,
 
 static enum bora_kind kind_of(const struct comparison *c, const struct bora_model_type *type)
 {
-    if (c->rules & BORA_NO_INT8 && (type->kind == BORA_KIND_INT8 || type->kind == BORA_KIND_UINT8))
-        return type->kind == BORA_KIND_INT8 ? BORA_KIND_CHAR : BORA_KIND_OCTET;
-    return type->kind;
+    return c->rules & BORA_NO_INT8 ? bora_without_int8(type->kind) : type->kind;
 }
 
 /* In XCDR2 a collection of bitmasks has a header that one of integers lacks, so only a member's own

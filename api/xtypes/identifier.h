@@ -62,6 +62,14 @@ uint8_t bora_type_kind(enum bora_kind kind);
 /* The reverse. False if Bora has no such kind. */
 bool bora_kind_of(uint32_t type_kind, enum bora_kind *kind);
 
+/* What Cyclone DDS 0.10 calls a kind: it has no int8 or uint8. */
+static inline enum bora_kind bora_without_int8(enum bora_kind kind)
+{
+    return kind == BORA_KIND_INT8    ? BORA_KIND_CHAR
+           : kind == BORA_KIND_UINT8 ? BORA_KIND_OCTET
+                                     : kind;
+}
+
 /* Whether this kind's own struct in a TypeObject is appendable. The others are final. */
 static inline bool bora_object_is_delimited(enum bora_kind kind, bool complete)
 {

@@ -74,7 +74,7 @@ static bool hash(bora_cdr_reader *in, const struct bora_model_type *type, uint8_
     bora_cdr_key key;
     bora_cdr_key_begin(&key);
     BORA_TRY(hash_struct(&key, in, type));
-    bora_cdr_key_end(&key, type->key_extent.from[0] > BORA_KEY_HASH_SIZE, key_hash);
+    bora_cdr_key_end(&key, bora_key_is_digested(type), key_hash);
     return true;
 }
 
@@ -138,7 +138,7 @@ static bool copy_struct(bora_cdr_writer *out, bora_cdr_reader *in,
     size_t start = bora_has_size_header(type) ? bora_cdr_put_open(out) : 0;
     for (size_t i = 0; i < type->member_count; i++) {
         const struct bora_member *member = &type->members[i];
-        if (type->keyed && !member->key)
+        if (!bora_is_in_key(type, member))
             continue;
         size_t rank = 0;
         while (type->key_order[rank] != i)

@@ -77,18 +77,14 @@ static void read_objects(struct loader *loader)
 static void inherit(struct loader *loader, struct bora_model_type *type)
 {
     struct bora_model *model = loader->reader.model;
-    type->base = bora_resolve(type->base);
-    if (type->base->kind != BORA_KIND_STRUCT || type->base->unsupported)
+    struct bora_model_type *base = bora_resolve(type->base);
+    if (base->kind != BORA_KIND_STRUCT || base->unsupported)
         refuse(loader, "a base is not a struct");
     const struct bora_member *own = type->members;
     size_t own_count = type->member_count;
     type->members = NULL;
     type->member_count = 0;
-    for (size_t i = 0; i < type->base->member_count; i++) {
-        struct bora_member *member = bora_model_add_member(model, type, type->where);
-        *member = type->base->members[i];
-        member->inherited++;
-    }
+    bora_model_inherit(model, type, base, type->where);
     for (size_t i = 0; i < own_count; i++)
         *bora_model_add_member(model, type, type->where) = own[i];
 }

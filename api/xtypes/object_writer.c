@@ -53,13 +53,6 @@ static bool is_large(const struct writer *w, const struct bora_model_type *type)
     return extent > UINT8_MAX;
 }
 
-static uint8_t primitive_kind(const struct writer *w, enum bora_kind kind)
-{
-    if (w->old_cyclone && (kind == BORA_KIND_INT8 || kind == BORA_KIND_UINT8))
-        kind = kind == BORA_KIND_INT8 ? BORA_KIND_CHAR : BORA_KIND_OCTET;
-    return bora_type_kind(kind);
-}
-
 static void put_identifier(const struct writer *w, const struct bora_described *described)
 {
     const struct bora_model_type *type = described->type;
@@ -67,7 +60,7 @@ static void put_identifier(const struct writer *w, const struct bora_described *
     if (described->ids[w->form].equivalence) {
         bora_type_id_put(w->out, &described->ids[w->form]);
     } else if (bora_is_primitive(type)) {
-        put(w, 1, primitive_kind(w, type->kind));
+        put(w, 1, bora_type_kind(w->old_cyclone ? bora_without_int8(type->kind) : type->kind));
     } else if (bora_is_string(type)) {
         put(w, 1, (type->kind == BORA_KIND_STRING ? BORA_TI_STRING : BORA_TI_WSTRING) + large);
         put(w, large ? 4 : 1, type->bound);

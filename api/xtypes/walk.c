@@ -71,7 +71,7 @@ static bool walk_in_order(struct walk *walk, const struct bora_model_type *type,
 {
     for (size_t i = 0; i < type->member_count; i++) {
         const struct bora_member *member = &type->members[i];
-        if (walk->in->keys_only && type->keyed && !member->key)
+        if (walk->in->keys_only && !bora_is_in_key(type, member))
             continue;
         if (scope->may_end_early && walk->in->at == walk->in->end)
             break;

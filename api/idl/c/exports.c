@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#define KEY_HASH_SIZE 16
+#include "api/idl/model/keys.h"
 
 /* Heavier types gain little from being inlined whole, and take long to compile. */
 #define MAX_FLATTENED_WEIGHT 24
@@ -40,7 +40,7 @@ static struct facts gather_facts(struct bora_c *c, const struct bora_model_type 
         .is_xcdr2 = type->traits & BORA_NEEDS_XCDR2     ? "((void)representation, true)"
                     : type->traits & BORA_PREFERS_XCDR2 ? "representation != BORA_XCDR1"
                                                         : "representation == BORA_XCDR2",
-        .digest = truth(type->key_extent.from[0] > KEY_HASH_SIZE),
+        .digest = truth(bora_key_is_digested(type)),
     };
     facts.begin = bora_c_format(c,
                                 "bora_cdr_reader in;\n"

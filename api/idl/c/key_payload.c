@@ -2,11 +2,6 @@
  * the type with its other members left out, or else flat: see bora_type.flatten_key. */
 #include "api/idl/c/generator.h"
 
-static bool is_in_key(const struct bora_model_type *type, const struct bora_member *member)
-{
-    return member->key || !type->keyed;
-}
-
 typedef void key_writer(struct bora_c *c, const struct bora_model_type *owner,
                         const struct bora_member *member);
 
@@ -15,7 +10,7 @@ static void write_with_headers(struct bora_c *c, const struct bora_model_type *t
 {
     const char *start = bora_c_put_open(c, type->extensibility != BORA_FINAL);
     for (size_t i = 0; i < type->member_count; i++) {
-        if (!is_in_key(type, &type->members[i]))
+        if (!bora_is_in_key(type, &type->members[i]))
             continue;
         const char *member_start = bora_c_put_header(c, type, &type->members[i]);
         write(c, type, &type->members[i]);

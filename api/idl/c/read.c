@@ -83,7 +83,7 @@ static void read_in_order(struct bora_c *c, const struct bora_model_type *type, 
     for (size_t i = 0; i < type->member_count;) {
         struct bora_c_run run = bora_c_run_at(c, type, i, job);
         const struct bora_member *first = run.first;
-        if (skippable != (job == BORA_C_SCAN && type->keyed && !first->key)) {
+        if (skippable != (job == BORA_C_SCAN && !bora_is_in_key(type, first))) {
             skippable = !skippable;
             bora_c_line(c, skippable ? "if (!in->keys_only) {" : "}");
         }

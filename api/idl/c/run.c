@@ -9,7 +9,7 @@
 static bool is_plain(const struct bora_model_type *type, const struct bora_member *member,
                      enum bora_c_job job)
 {
-    bool in_key = type->key_count && (member->key || !type->keyed);
+    bool in_key = type->key_count && bora_is_in_key(type, member);
     return bora_is_plain_member(member) &&
            !(job == BORA_C_SCAN && in_key && bora_is_aggregate(bora_resolve(member->type)));
 }

@@ -111,6 +111,10 @@ struct bora_model_type *bora_model_array(struct bora_model *model, struct bora_m
 struct bora_member *bora_model_add_member(struct bora_model *model, struct bora_model_type *type,
                                           struct bora_location where);
 
+/* Gives a struct that has no members yet a base, which is a defined struct, and all its members. */
+void bora_model_inherit(struct bora_model *model, struct bora_model_type *type,
+                        struct bora_model_type *base, struct bora_location where);
+
 /* Announces PACKAGE::msg::Name as ROS 2 does, as PACKAGE::msg::dds_::Name_. */
 void bora_model_name_for_ros(struct bora_model *model, struct bora_model_type *type);
 

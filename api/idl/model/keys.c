@@ -65,7 +65,7 @@ static void order_by_id(struct bora_model *model, struct bora_model_type *type)
 {
     size_t *order = bora_model_allocate(model, type->member_count * sizeof *order);
     for (size_t i = 0; i < type->member_count; i++) {
-        if (type->members[i].key || !type->keyed)
+        if (bora_is_in_key(type, &type->members[i]))
             order[type->key_count++] = i;
     }
     qsort_r(order, type->key_count, sizeof *order, by_id, type->members);
@@ -74,9 +74,7 @@ static void order_by_id(struct bora_model *model, struct bora_model_type *type)
 
 static bool holds_scalars(const struct bora_model_type *collection)
 {
-    const struct bora_model_type *element = collection->kind == BORA_KIND_ARRAY
-                                                ? bora_flatten(collection, NULL)
-                                                : bora_resolve(collection->element);
+    const struct bora_model_type *element = bora_element_of(collection);
     return bora_is_primitive(element) || element->kind == BORA_KIND_ENUM ||
            element->kind == BORA_KIND_BITMASK;
 }
@@ -103,7 +101,7 @@ static void plan_payload(struct bora_model_type *type)
     wire[0] = (struct bora_extent){0};
     wire[1] = type->flat_key ? wire[0] : bora_extent_of(4, 4, true);
     for (size_t i = 0, keys = 0; i < type->member_count; i++) {
-        if (type->keyed && !type->members[i].key)
+        if (!bora_is_in_key(type, &type->members[i]))
             continue;
         const struct bora_model_type *part = bora_resolve(type->members[i].type);
         bool is_struct = part->kind == BORA_KIND_STRUCT;

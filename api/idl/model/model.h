@@ -231,6 +231,9 @@ struct bora_model_type *bora_resolve(const struct bora_model_type *type);
 /* Looks through aliases and arrays, and gives how many elements that makes. */
 struct bora_model_type *bora_flatten(const struct bora_model_type *type, uint64_t *count);
 
+/* What an array or sequence holds, resolved, and with an array of arrays flattened. */
+struct bora_model_type *bora_element_of(const struct bora_model_type *collection);
+
 /* Whether XCDR2 prefixes an array or sequence with its size. */
 bool bora_is_delimited(const struct bora_model_type *collection);
 
@@ -287,6 +290,13 @@ static inline bool bora_can_discriminate(const struct bora_model_type *resolved)
 static inline bool bora_is_real(const struct bora_model_type *resolved)
 {
     return resolved->kind == BORA_KIND_FLOAT32 || resolved->kind == BORA_KIND_FLOAT64;
+}
+
+/* Of a struct that is keyed or part of a key: one that marks no member gives them all. */
+static inline bool bora_is_in_key(const struct bora_model_type *type,
+                                  const struct bora_member *member)
+{
+    return member->key || !type->keyed;
 }
 
 /* The least alignment that a member's first byte can need, in a final or appendable struct. */

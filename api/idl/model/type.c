@@ -45,12 +45,16 @@ struct bora_model_type *bora_flatten(const struct bora_model_type *type, uint64_
     return (struct bora_model_type *)type;
 }
 
-bool bora_is_delimited(const struct bora_model_type *collection)
+struct bora_model_type *bora_element_of(const struct bora_model_type *collection)
 {
     collection = bora_resolve(collection);
-    return !bora_is_primitive(collection->kind == BORA_KIND_ARRAY
-                                  ? bora_flatten(collection, NULL)
-                                  : bora_resolve(collection->element));
+    return collection->kind == BORA_KIND_ARRAY ? bora_flatten(collection, NULL)
+                                               : bora_resolve(collection->element);
+}
+
+bool bora_is_delimited(const struct bora_model_type *collection)
+{
+    return !bora_is_primitive(bora_element_of(collection));
 }
 
 bool bora_has_size_header(const struct bora_model_type *resolved)
@@ -112,6 +116,17 @@ struct bora_member *bora_model_add_member(struct bora_model *model, struct bora_
     struct bora_member *member = &type->members[type->member_count++];
     member->where = where;
     return member;
+}
+
+void bora_model_inherit(struct bora_model *model, struct bora_model_type *type,
+                        struct bora_model_type *base, struct bora_location where)
+{
+    type->base = base;
+    for (size_t i = 0; i < base->member_count; i++) {
+        struct bora_member *member = bora_model_add_member(model, type, where);
+        *member = base->members[i];
+        member->inherited++;
+    }
 }
 
 static void require_defined(struct bora_model *model, const struct bora_model_type *type,

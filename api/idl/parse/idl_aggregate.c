@@ -86,12 +86,7 @@ static void parse_base(struct bora_idl_parser *parser, struct bora_model_type *t
     if (symbol->kind != BORA_SYMBOL_TYPE || !symbol->type->defined ||
         bora_resolve(symbol->type)->kind != BORA_KIND_STRUCT)
         bora_model_fail(cursor->model, where, "'%s' is not a struct that has been defined", name);
-    type->base = bora_resolve(symbol->type);
-    for (size_t i = 0; i < type->base->member_count; i++) {
-        struct bora_member *member = bora_model_add_member(cursor->model, type, where);
-        *member = type->base->members[i];
-        member->inherited++;
-    }
+    bora_model_inherit(cursor->model, type, bora_resolve(symbol->type), where);
 }
 
 static void parse_struct_body(struct bora_idl_parser *parser, struct bora_model_type *type)
