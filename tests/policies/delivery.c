@@ -175,13 +175,12 @@ void test_presentation(void)
 {
     bora_qos qos =
         LOSSLESS(.access_scope = BORA_TOPIC_SCOPE, .coherent_access = true, .ordered_access = true);
+    struct pair pair = open_pair(qos, qos);
     if (sender != &bora) {
-        struct pair pair = open_pair(qos, qos);
         play(pair.writer, "2=1 1=2 2=3 3=4 1=5");
         expect_in_order(pair.reader, "2=1 1=2 2=3 3=4 1=5");
         return;
     }
-    struct pair pair = open_pair(qos, qos);
     struct end *strict = open_end(&bora, false, qos);
     AWAIT(tally(pair.writer).matched == 2);
     for (int round = 0; round < 2; round++) {

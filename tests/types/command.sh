@@ -1,7 +1,7 @@
 #!/bin/bash
 # bora-idl as a user meets it: its files, its failures, and what compilers make of its output.
 # Usage: command.sh BORA_IDL INCLUDE_DIR IDL_DIR
-set -euo pipefail
+set -Eeuo pipefail
 bora_idl=$(realpath "$1") include=$(realpath "$2") corpus=$(realpath "$3")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -87,7 +87,8 @@ a_failure_leaves_no_output() {
     echo old >kept/good.h
     refuses 1 "bad.idl:3:1: expected ';', found '}'" "$bora_idl" -o kept good.idl bad.idl
     refuses 1 'would both become' "$bora_idl" -o kept good.idl other/good.idl
-    [ "$(ls kept)" = good.h ] && [ "$(cat kept/good.h)" = old ]
+    [ "$(ls kept)" = good.h ]
+    [ "$(cat kept/good.h)" = old ]
     refuses 1 'cannot read absent.idl' "$bora_idl" -o new/deep good.idl absent.idl
     [ ! -e new ]
     refuses 1 'not a regular file' "$bora_idl" other

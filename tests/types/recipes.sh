@@ -1,7 +1,7 @@
 #!/bin/bash
 # Builds and runs a user's program with the Meson and CMake recipes, taken from the manual.
 # Usage: recipes.sh MANUAL BORA_IDL LIBRARY INCLUDE_DIR [COMPILER_FLAG]...
-set -euo pipefail
+set -Eeuo pipefail
 manual=$(realpath "$1") include=$(realpath "$4")
 tools=$(dirname "$(realpath "$2")") libraries=$(dirname "$(realpath "$3")")
 work=$(mktemp -d)

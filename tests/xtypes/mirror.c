@@ -1,16 +1,11 @@
 #include "tests/xtypes/mirror.h"
 
+#include <bora/cdr/storage.h>
 #include <math.h>
 #include <wchar.h>
 
 #include "api/xtypes/walk.h"
 #include "tests/types/support/require.h"
-
-struct sequence {
-    uint32_t maximum;
-    uint32_t length;
-    const char *buffer;
-};
 
 struct mirror {
     struct bora_visitor visitor;
@@ -41,8 +36,8 @@ static void begin(struct bora_visitor *visitor, const struct bora_member *member
     struct mirror *mirror = (struct mirror *)visitor;
     const char *at = locate(mirror, member, type);
     if (type->kind == BORA_KIND_SEQUENCE) {
-        BORA_REQUIRE(((const struct sequence *)at)->length == count, mirror->where);
-        at = ((const struct sequence *)at)->buffer;
+        BORA_REQUIRE(((const bora_cdr_sequence *)at)->length == count, mirror->where);
+        at = ((const bora_cdr_sequence *)at)->buffer;
     }
     mirror->open[++mirror->depth].at = at;
     mirror->open[mirror->depth].left = count;
@@ -59,15 +54,20 @@ static bool same_text(const struct bora_model_type *type, const char *at,
                       const struct bora_walked_value *value)
 {
     at = type->bound ? at : *(const char *const *)at;
-    if (type->kind == BORA_KIND_WSTRING) /* some characters take two units */
-        return value->length >= wcslen((const wchar_t *)at);
-    return value->length == strlen(at) && memcmp(at, value->text, value->length) == 0;
+    if (type->kind == BORA_KIND_STRING)
+        return value->length == strlen(at) && memcmp(at, value->text, value->length) == 0;
+    const wchar_t *text = (const wchar_t *)at; /* bora_test_fill() makes no surrogate pairs */
+    bool same = value->length == wcslen(text);
+    for (size_t i = 0; same && i < value->length; i++)
+        same = bora_cdr_load(value->text + i * type->width, type->width, value->swap) ==
+               (uint32_t)text[i];
+    return same;
 }
 
 static bool same_number(const struct bora_model_type *type, const char *at,
                         const struct bora_walked_value *value)
 {
-    if (type->kind != BORA_KIND_FLOAT32 && type->kind != BORA_KIND_FLOAT64)
+    if (!bora_is_real(type))
         return bora_as_integer(type, bora_cdr_load(at, type->layout.size, false)) == value->integer;
     double real = type->kind == BORA_KIND_FLOAT32 ? *(const float *)at : *(const double *)at;
     return isnan(real) ? isnan(value->real) : real == value->real;

@@ -4,13 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct sequence {
-    uint32_t maximum;
-    uint32_t length;
-    void *buffer;
-    bool release;
-};
-
 static void fill(const struct bora_member *member, const struct bora_member *source, char *value)
 {
     const struct bora_model_type *type = member->type;
@@ -24,7 +17,7 @@ static void fill(const struct bora_member *member, const struct bora_member *sou
     } else if (type->kind == BORA_KIND_SEQUENCE) {
         int16_t *elements = calloc(2, sizeof *elements);
         elements[1] = (int16_t)number;
-        *(struct sequence *)value = (struct sequence){2, 2, elements, true};
+        *(bora_cdr_sequence *)value = (bora_cdr_sequence){2, 2, elements, true};
     } else if (type->kind == BORA_KIND_FLOAT32) {
         *(float *)value = (float)number + 0.5f;
     } else if (type->kind == BORA_KIND_FLOAT64) {

@@ -1,5 +1,6 @@
 #include "tests/types/support/value.h"
 
+#include <bora/cdr/storage.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -7,13 +8,6 @@
 #include "tests/types/support/random.h"
 
 #define SHALLOW 5 /* below this depth nothing more is added, so recursive types end */
-
-struct sequence {
-    uint32_t maximum;
-    uint32_t length;
-    char *buffer;
-    bool release;
-};
 
 struct filler {
     uint64_t *source; /* of the value in hand */
@@ -89,11 +83,11 @@ static void fill_sequence(struct filler filler, const struct bora_model_type *ty
     size_t size = type->element->layout.size;
     uint32_t longest = bora_is_primitive(bora_resolve(type->element)) ? 300 : 3;
     uint32_t length = filler.depth > SHALLOW ? 0 : pick_length(filler.source, type->bound, longest);
-    struct sequence *sequence = (struct sequence *)to;
+    bora_cdr_sequence *sequence = (bora_cdr_sequence *)to;
     if (length)
-        *sequence = (struct sequence){length, length, allocate(length, size), true};
+        *sequence = (bora_cdr_sequence){length, length, allocate(length, size), true};
     for (uint32_t i = 0; i < length; i++)
-        fill(filler, type->element, sequence->buffer + i * size);
+        fill(filler, type->element, (char *)sequence->buffer + i * size);
 }
 
 static void fill_member(struct filler filler, const struct bora_member *member, char *owner)
@@ -209,8 +203,8 @@ static const char *differ(const struct bora_model_type *type, const char *a, con
     if (bora_is_string(type))
         return strings_differ(type, a, b) ? name : NULL;
     if (type->kind == BORA_KIND_SEQUENCE) {
-        const struct sequence *x = (const struct sequence *)a;
-        const struct sequence *y = (const struct sequence *)b;
+        const bora_cdr_sequence *x = (const bora_cdr_sequence *)a;
+        const bora_cdr_sequence *y = (const bora_cdr_sequence *)b;
         if (x->length != y->length)
             return name;
         return elements_differ(type->element, x->buffer, y->buffer, x->length, name);
