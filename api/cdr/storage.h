@@ -1,3 +1,4 @@
+/* What storage.c shares with wstring.c. */
 #pragma once
 
 #include <bora/cdr/reader.h>

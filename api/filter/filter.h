@@ -13,7 +13,9 @@
 /* Immutable. To change its parameters, compile another. */
 struct bora_filter;
 
-/* Allocates, so it is not for workers. `type` must outlive the filter; the texts need not.
+/* Allocates, so it is not for workers. The type's description must outlive the filter; the
+ * texts need not.
+ *
  * Fails with -ENOMEM, or with -EINVAL and the column and cause in bora_last_error(). The type must
  * have a description, as every generated one has. */
 int bora_filter_compile(const bora_type *type, const char *expression,

@@ -1,4 +1,4 @@
-/* What c/key.c and c/key_payload.c generate, done from the model instead. */
+/* What api/idl/c/key.c and key_payload.c generate, done from the model instead. */
 #include "api/xtypes/interpreter.h"
 
 #include <bora/cdr/key.h>

@@ -10,6 +10,7 @@
  * tell instances apart. bora_walk() reads a loan.
  *
  * It adds to the model, which no other thread may be using. Fails with -ENOMEM, or with -EINVAL and
- * the cause in bora_model_error(). */
+ * the cause in bora_model_error(): a construct that Bora lacks, a key that it cannot have, or more
+ * than BORA_WALK_MAX_KEYS key members in one struct. */
 int bora_interpret_type(struct bora_model *model, const struct bora_model_type *type,
                         const bora_type **descriptor);

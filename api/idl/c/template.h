@@ -1,3 +1,4 @@
+/* C that is the same for every type but for its name. */
 #pragma once
 
 #include "api/idl/c/generator.h"

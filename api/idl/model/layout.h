@@ -1,3 +1,4 @@
+/* Where the parts of a type lie, in memory and on the wire. */
 #pragma once
 
 #include "api/idl/model/model.h"

@@ -1,4 +1,5 @@
-/* Bora: a DDS engine that bypasses the kernel. This header includes the whole API. */
+/* Bora: a DDS engine that bypasses the kernel. This header includes the whole API, except
+ * <bora/builtin.h> and <bora/ros.h>. */
 #pragma once
 
 #include <bora/engine.h>
