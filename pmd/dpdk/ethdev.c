@@ -60,7 +60,7 @@ static void leave(struct bora_port *base, struct bora_address group)
     struct ethdev_port *port = (struct ethdev_port *)base;
     struct bora_host *host = host_of(base);
     bora_host_leave(host, group);
-    if (bora_set_find(&host->joins, bora_host_join_key(group)) < 0)
+    if (!bora_host_wants(host, group))
         bora_steering_remove(&port->steering, group);
     if (bora_set_find(&host->groups, group.ip) < 0)
         follow_groups(port);

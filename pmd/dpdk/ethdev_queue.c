@@ -1,5 +1,6 @@
 #include "pmd/dpdk/ethdev_queue.h"
 
+#include "pmd/dpdk/frames.h"
 #include "pmd/dpdk/offload.h"
 #include "pmd/hot.h"
 
@@ -13,13 +14,6 @@
 static void count(struct bora_ethdev_queue *queue, enum bora_port_counter counter, uint64_t amount)
 {
     bora_counter_add(&queue->base.counters[counter], amount);
-}
-
-static void collect(struct bora_ethdev_queue *queue)
-{
-    struct bora_buffer *buffer = bora_buffer_collect(&queue->ring->returns);
-    for (; buffer; buffer = buffer->next, queue->lent--)
-        bora_mbufs_give(queue->ring->pool, bora_buffer_mbuf(buffer));
 }
 
 static unsigned transmit(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total)
@@ -67,13 +61,13 @@ deliver(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total
     unsigned received = 0;
     for (unsigned i = 0; i < total; i++) {
         struct rte_mbuf *mbuf = mbufs[i];
-        if (unlikely(mbuf->nb_segs != 1 || queue->lent >= BORA_ETHDEV_LENT_MOST)) {
+        if (unlikely(mbuf->nb_segs != 1 || queue->lent >= BORA_MBUFS_LENT_MOST)) {
             count(queue, mbuf->nb_segs != 1 ? BORA_PORT_RX_OVERSIZE : BORA_PORT_RX_NO_BUFFER, 1);
             rte_pktmbuf_free(mbuf);
             continue;
         }
         struct bora_datagram *datagram = &datagrams[received];
-        bora_ethdev_lend(mbuf, ++queue->lent, datagram);
+        bora_mbuf_lend(mbuf, ++queue->lent, datagram);
         bool verified = nic && bora_offload_receive(queue->device, mbuf);
         received += bora_lane_input(queue->lane, rte_pktmbuf_mtod(mbuf, const uint8_t *),
                                     mbuf->data_len, verified, datagram, now);
@@ -96,7 +90,7 @@ poll_device(struct bora_queue *base, struct bora_datagram *datagrams, bool nic, 
         bora_interrupt_note_poll(&queue->interrupt, queue->device, queue->index, total);
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
     if (total ? queue->lent >= COLLECT_AT : queue->lent > 0)
-        collect(queue);
+        bora_mbufs_collect(queue->ring, &queue->lent);
     unsigned received = total ? deliver(queue, mbufs, total, datagrams, nic, now) : 0;
     if (unlikely(now >= bora_lane_deadline(lane)))
         received += bora_lane_poll(lane, datagrams + received, BORA_BURST - total, now);
@@ -129,24 +123,12 @@ BORA_HOT_PATH static unsigned receive_from_nic(struct bora_queue *base,
 
 static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
-    struct rte_mbuf *mbuf = bora_mbufs_take(((struct bora_ethdev_queue *)base)->ring->pool);
-    if (unlikely(!mbuf))
-        return false;
-    frame->handle = mbuf;
-    frame->data = rte_pktmbuf_mtod_offset(mbuf, uint8_t *, BORA_HEADERS_SIZE);
-    return true;
+    return bora_mbufs_reserve(((struct bora_ethdev_queue *)base)->ring->pool, frame);
 }
 
 static void discard(struct bora_queue *base, const struct bora_frame *frame)
 {
     bora_mbufs_give(((struct bora_ethdev_queue *)base)->ring->pool, frame->handle);
-}
-
-static struct rte_mbuf *seal(const struct bora_frame *frame)
-{
-    struct rte_mbuf *mbuf = frame->handle;
-    mbuf->pkt_len = mbuf->data_len = (uint16_t)(BORA_HEADERS_SIZE + frame->size);
-    return mbuf;
 }
 
 /* Sends the leading frames that have headers, the first of which is known to. */
@@ -156,7 +138,7 @@ static unsigned send_run(struct bora_ethdev_queue *queue, const struct bora_fram
     struct rte_mbuf *mbufs[BORA_BURST];
     unsigned run = 0;
     do
-        mbufs[run] = seal(&frames[run]);
+        mbufs[run] = bora_mbuf_seal(&frames[run]);
     while (++run < total && bora_lane_output(queue->lane, &frames[run]));
     unsigned sent = transmit(queue, mbufs, run);
     count(queue, BORA_PORT_TX_DATAGRAMS, sent);

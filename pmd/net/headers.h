@@ -26,6 +26,28 @@ static inline uint64_t bora_headers_flow(const struct bora_frame *frame)
     return (uint64_t)frame->to.ip << 32 | (uint32_t)frame->to.port << 16 | frame->from_port;
 }
 
+#define BORA_FLOW_BITS 8
+
+/* One queue's cache of headers, with one place for each flow and DSCP. Empty when zeroed. */
+struct bora_flows {
+    struct bora_headers places[1 << BORA_FLOW_BITS];
+};
+
+static inline struct bora_headers *bora_flows_place(struct bora_flows *flows,
+                                                    const struct bora_frame *frame)
+{
+    uint64_t flow = bora_headers_flow(frame) + frame->dscp;
+    return &flows->places[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_FLOW_BITS)];
+}
+
+/* Whether they are the frame's, and nothing about the host has changed since they were built. */
+static inline bool bora_headers_suit(const struct bora_headers *headers,
+                                     const struct bora_host *host, const struct bora_frame *frame)
+{
+    return headers->flow == bora_headers_flow(frame) && headers->dscp == frame->dscp &&
+           headers->version == bora_host_version(host);
+}
+
 /* Prepares the headers of the frame's flow, all but `version`. */
 void bora_headers_build(struct bora_headers *headers, const struct bora_host *host,
                         const struct bora_frame *frame, uint64_t to_mac);

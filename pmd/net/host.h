@@ -40,11 +40,23 @@ static inline uint64_t bora_host_join_key(struct bora_address group)
     return (uint64_t)group.ip << 16 | group.port;
 }
 
+static inline struct bora_address bora_host_join_of(uint64_t key)
+{
+    return (struct bora_address){(uint32_t)(key >> 16), (uint16_t)key};
+}
+
 static inline bool bora_host_is_bound(const struct bora_host *host, uint16_t udp_port)
 {
     return atomic_load_explicit(&host->bound[udp_port / 64], memory_order_relaxed) >>
                udp_port % 64 &
            1;
+}
+
+/* Whether the address's group is joined on its UDP port, or for any other, that port is bound. */
+static inline bool bora_host_wants(const struct bora_host *host, struct bora_address to)
+{
+    return bora_ip_is_multicast(to.ip) ? bora_set_find(&host->joins, bora_host_join_key(to)) >= 0
+                                       : bora_host_is_bound(host, to.port);
 }
 
 /* Control's side, with the contracts of struct bora_port_ops. */

@@ -183,7 +183,7 @@ enum bora_route bora_lane_route(struct bora_lane *lane, const struct bora_frame 
             return BORA_ROUTE_BUSY;
         }
     }
-    struct bora_headers *headers = bora_lane_flow(lane, frame);
+    struct bora_headers *headers = bora_flows_place(&lane->flows, frame);
     bora_headers_build(headers, host, frame, mac);
     headers->version = version;
     bora_headers_apply(headers, frame->data, frame->size);

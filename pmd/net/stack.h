@@ -8,8 +8,6 @@
 #include "pmd/net/headers.h"
 #include "pmd/net/services.h"
 
-#define BORA_LANE_FLOW_BITS 8
-
 struct bora_lane {
     struct bora_host *host;
     struct bora_stack *stack;
@@ -19,7 +17,7 @@ struct bora_lane {
     unsigned feeders; /* other lanes that hand work to this one */
     bool first;       /* lane 0, which runs the services */
     struct bora_backlog backlog;
-    struct bora_headers flows[1 << BORA_LANE_FLOW_BITS];
+    struct bora_flows flows;
     struct bora_handover handover;
 };
 
@@ -84,20 +82,12 @@ static inline uint64_t bora_lane_deadline(const struct bora_lane *lane)
 unsigned bora_lane_poll(struct bora_lane *lane, struct bora_datagram *datagrams, unsigned room,
                         uint64_t now);
 
-static inline struct bora_headers *bora_lane_flow(struct bora_lane *lane,
-                                                  const struct bora_frame *frame)
-{
-    uint64_t flow = bora_headers_flow(frame) + frame->dscp;
-    return &lane->flows[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_LANE_FLOW_BITS)];
-}
-
 /* Writes the headers into the BORA_HEADERS_SIZE bytes before the frame's data, if the lane has them
  * ready. If it returns false, use bora_lane_route(). */
 static inline bool bora_lane_output(struct bora_lane *lane, const struct bora_frame *frame)
 {
-    const struct bora_headers *headers = bora_lane_flow(lane, frame);
-    if (headers->flow != bora_headers_flow(frame) || headers->dscp != frame->dscp ||
-        headers->version != bora_host_version(lane->host) ||
+    const struct bora_headers *headers = bora_flows_place(&lane->flows, frame);
+    if (!bora_headers_suit(headers, lane->host, frame) ||
         frame->size > lane->host->mtu - BORA_IP_SIZE - BORA_UDP_SIZE)
         return false;
     bora_headers_apply(headers, frame->data, frame->size);

@@ -66,9 +66,7 @@ void bora_bindings_clear(struct bora_bindings *bindings, unsigned place)
 {
     for (unsigned udp_port = 0; bindings->port_counts[place] && udp_port <= UINT16_MAX; udp_port++)
         bora_bindings_unbind(bindings, place, (uint16_t)udp_port);
-    for (unsigned slot = 0; bindings->group_counts[place] && slot < BORA_SET_SLOTS; slot++) {
-        uint64_t key = bora_set_at(&bindings->groups, slot);
+    for (unsigned slot = 0; bindings->group_counts[place] && slot < BORA_SET_SLOTS; slot++)
         bora_bindings_leave(bindings, place,
-                            (struct bora_address){(uint32_t)(key >> 16), (uint16_t)key});
-    }
+                            bora_host_join_of(bora_set_at(&bindings->groups, slot)));
 }

@@ -110,7 +110,7 @@ static int claim(struct guest_port *port, struct bora_address address, int reser
 
 static void withdraw(struct guest_port *port, struct bora_address address)
 {
-    if (bora_guest_wants(&port->shared, address))
+    if (bora_host_wants(&port->shared.host, address))
         return;
     bora_claims_withdraw(&port->claims, address);
     converse(port);

@@ -38,7 +38,7 @@ static unsigned drain(struct bora_guest_queue *queue, const struct bora_shm_link
             condemn(queue, link);
         if (news != BORA_RING_FOUND)
             break;
-        if (bora_guest_wants(queue->shared, datagram->to))
+        if (bora_host_wants(&queue->shared->host, datagram->to))
             received += bora_intake_copy(&queue->intake, datagram, queue->base.counters);
         else
             count(queue, BORA_PORT_RX_NOT_BOUND, 1);

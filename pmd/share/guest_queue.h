@@ -29,11 +29,3 @@ struct bora_guest_queue {
 int bora_guest_queue_init(struct bora_guest_queue *queue, struct bora_guest_shared *shared,
                           unsigned index);
 void bora_guest_queue_destroy(struct bora_guest_queue *queue);
-
-/* Whether the guest has bound the address's UDP port, or joined its group there. */
-static inline bool bora_guest_wants(const struct bora_guest_shared *shared, struct bora_address to)
-{
-    return bora_ip_is_multicast(to.ip)
-               ? bora_set_find(&shared->host.joins, bora_host_join_key(to)) >= 0
-               : bora_host_is_bound(&shared->host, to.port);
-}

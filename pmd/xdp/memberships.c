@@ -24,7 +24,7 @@ static unsigned long count_own(const struct bora_host *own, uint32_t group)
 {
     unsigned long count = 0;
     for (unsigned slot = 0; slot < BORA_SET_SLOTS; slot++)
-        count += bora_set_at(&own->joins, slot) >> 16 == group;
+        count += bora_host_join_of(bora_set_at(&own->joins, slot)).ip == group;
     return count;
 }
 

@@ -41,17 +41,13 @@ static void unbind_port(struct bora_port *base, uint16_t udp_port)
     port->kernel->ops->unbind(port->kernel, udp_port);
 }
 
-static struct bora_address group_of(uint64_t key)
-{
-    return (struct bora_address){(uint32_t)(key >> 16), (uint16_t)key};
-}
-
 /* 0 for none. */
 static void steer_group(struct xdp_port *port, unsigned slot, uint64_t key)
 {
     if (port->steered[slot] == key)
         return;
-    bora_xdp_filter_steer(&port->sockets.filter, group_of(key ? key : port->steered[slot]), key);
+    bora_xdp_filter_steer(&port->sockets.filter, bora_host_join_of(key ? key : port->steered[slot]),
+                          key);
     port->steered[slot] = key;
 }
 
@@ -92,7 +88,8 @@ static void follow_groups(struct xdp_port *port, uint64_t now)
     bora_memberships_read(&port->memberships, &shared->host);
     for (unsigned slot = 0; slot < BORA_SET_SLOTS; slot++) {
         uint64_t key = bora_set_at(&shared->host.joins, slot);
-        bool own = key && !bora_memberships_may_be_foreign(&port->memberships, group_of(key).ip);
+        bool own =
+            key && !bora_memberships_may_be_foreign(&port->memberships, bora_host_join_of(key).ip);
         steer_group(port, slot, own ? key : 0);
     }
     if (bora_hops_maintain(&shared->hops, &port->routes, &port->memberships, now))

@@ -1,6 +1,7 @@
 #include "pmd/xdp/queue.h"
 
-#include "pmd/dpdk/ethdev_queue.h"
+#include "pmd/dpdk/frames.h"
+#include "pmd/net/packet.h"
 
 #include <errno.h>
 #include <rte_ethdev.h>
@@ -21,16 +22,6 @@ static void count(struct bora_xdp_queue *queue, enum bora_port_counter counter, 
 }
 
 /* Receiving. */
-
-static void collect(struct bora_xdp_socket *socket)
-{
-    for (struct bora_buffer *next, *buffer = bora_buffer_collect(&socket->ring->returns); buffer;
-         buffer = next) {
-        next = buffer->next;
-        rte_mempool_put(socket->ring->pool, bora_buffer_mbuf(buffer));
-        socket->lent--;
-    }
-}
 
 /* The filter sends only whole UDP packets, but checks nothing else. */
 static enum bora_port_counter parse(const struct bora_host *host, const struct rte_mbuf *mbuf,
@@ -53,11 +44,11 @@ static unsigned drain(struct bora_xdp_queue *queue, struct bora_xdp_socket *sock
     *room -= total;
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
     if (socket->lent > (total ? BORA_BURST : 0))
-        collect(socket);
+        bora_mbufs_collect(socket->ring, &socket->lent);
     unsigned received = 0;
     for (unsigned i = 0; i < total; i++) {
         struct bora_datagram *datagram = &datagrams[received];
-        enum bora_port_counter verdict = socket->lent < BORA_ETHDEV_LENT_MOST
+        enum bora_port_counter verdict = socket->lent < BORA_MBUFS_LENT_MOST
                                              ? parse(&queue->shared->host, mbufs[i], datagram)
                                              : BORA_PORT_RX_NO_BUFFER;
         count(queue, verdict, 1);
@@ -65,7 +56,7 @@ static unsigned drain(struct bora_xdp_queue *queue, struct bora_xdp_socket *sock
             rte_pktmbuf_free(mbufs[i]);
             continue;
         }
-        bora_ethdev_lend(mbufs[i], ++socket->lent, datagram);
+        bora_mbuf_lend(mbufs[i], ++socket->lent, datagram);
         received++;
     }
     return received;
@@ -168,16 +159,12 @@ static bool doze(struct bora_queue *base)
 
 static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
-    struct rte_mbuf *mbuf = rte_pktmbuf_alloc(((struct bora_xdp_queue *)base)->sockets->ring->pool);
-    frame->handle = mbuf;
-    frame->data = mbuf ? rte_pktmbuf_mtod_offset(mbuf, uint8_t *, BORA_HEADERS_SIZE) : NULL;
-    return mbuf;
+    return bora_mbufs_reserve(((struct bora_xdp_queue *)base)->sockets->ring->pool, frame);
 }
 
 static void discard(struct bora_queue *base, const struct bora_frame *frame)
 {
-    (void)base;
-    rte_mbuf_raw_free(frame->handle);
+    bora_mbufs_give(((struct bora_xdp_queue *)base)->sockets->ring->pool, frame->handle);
 }
 
 /* The acquire pairs with the release in follow_groups(), and so with the hops set before it. */
@@ -195,12 +182,10 @@ static const struct bora_headers *find_headers(struct bora_xdp_queue *queue,
     if ((bora_ip_is_multicast(frame->to.ip) && !knows_members(shared->state)) ||
         !bora_device_link_up(queue->sockets->device))
         return NULL;
-    uint64_t flow = bora_headers_flow(frame);
-    uint32_t version = bora_host_version(&shared->host);
-    struct bora_headers *headers =
-        &queue->flows[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_XDP_FLOW_BITS)];
-    if (headers->flow == flow && headers->version == version && headers->dscp == frame->dscp)
+    struct bora_headers *headers = bora_flows_place(&queue->flows, frame);
+    if (bora_headers_suit(headers, &shared->host, frame))
         return headers;
+    uint32_t version = bora_host_version(&shared->host);
     uint64_t mac = bora_hops_lookup(&shared->hops, frame->to.ip);
     if (!mac || !bora_host_is_bound(&shared->host, frame->from_port))
         return NULL;
@@ -237,9 +222,8 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
         uint16_t run = 0;
         for (const struct bora_frame *frame = &frames[taken];
              frame < frames + total && (headers = find_headers(queue, frame)); frame++) {
-            struct rte_mbuf *mbuf = mbufs[run++] = frame->handle;
             bora_headers_apply(headers, frame->data, frame->size);
-            mbuf->pkt_len = mbuf->data_len = (uint16_t)(BORA_HEADERS_SIZE + frame->size);
+            mbufs[run++] = bora_mbuf_seal(frame);
         }
         unsigned sent = run ? rte_eth_tx_burst(socket->device->id, socket->index, mbufs, run) : 0;
         count(queue, BORA_PORT_TX_DATAGRAMS, sent);

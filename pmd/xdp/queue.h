@@ -7,9 +7,7 @@
 #include "pmd/xdp/hops.h"
 #include "pmd/xdp/sockets.h"
 
-#define BORA_XDP_FLOW_BITS 8
-
-/* Control writes, but for the notes in `hops` and for `heard`. */
+/* Control writes, but for the notes in `hops`, and for `heard` and `caught_up` in `state`. */
 struct bora_xdp_shared {
     struct bora_host host;
     struct bora_xdp_state *state;
@@ -40,7 +38,7 @@ struct bora_xdp_queue {
     unsigned overtaken;  /* by how many bursts */
     struct bora_datagram held[BORA_BURST];
 
-    struct bora_headers flows[1 << BORA_XDP_FLOW_BITS];
+    struct bora_flows flows;
 };
 
 /* Sets up a zeroed queue; `base.fd` becomes an epoll instance. After a failure (negative errno) the
