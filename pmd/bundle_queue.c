@@ -5,34 +5,18 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#define RETRY_NS 50000
-
-/* A member that takes nothing for this long is treated as a lossy wire. */
-#define PATIENCE_NS 100000000
-
 static void drop_refused(struct bora_bundle_queue *queue, unsigned member)
 {
-    struct bora_refused_frames *refused = &queue->refused[member];
-    for (unsigned i = 0; i < refused->count; i++)
-        queue->members[member]->ops->discard(queue->members[member], &refused->frames[i]);
-    bora_counter_add(&queue->base.counters[BORA_PORT_TX_BACKLOG_FULL], refused->count);
-    refused->count = 0;
+    bora_pending_drop(&queue->refused[member], queue->members[member], queue->base.counters);
 }
 
 static void offer_refused(struct bora_bundle_queue *queue, unsigned member, uint64_t now)
 {
-    struct bora_refused_frames *refused = &queue->refused[member];
-    struct bora_queue *inner = queue->members[member];
-    unsigned offered = refused->count < BORA_BURST ? refused->count : BORA_BURST;
-    unsigned sent = inner->ops->send(inner, refused->frames, offered, now);
-    refused->count -= sent;
-    memmove(refused->frames, refused->frames + sent, refused->count * sizeof *refused->frames);
+    struct bora_pending *refused = &queue->refused[member];
+    bora_pending_offer(refused, refused->count < BORA_BURST ? refused->count : BORA_BURST,
+                       queue->members[member], queue->base.counters, now);
     queue->offered_at = now;
-    if (sent || !refused->since)
-        refused->since = refused->count ? now : 0;
-    else if (now - refused->since >= PATIENCE_NS)
-        drop_refused(queue, member);
-    queue->refusing = (queue->refusing & ~(1u << member)) | (refused->since != 0) << member;
+    queue->refusing = (queue->refusing & ~(1u << member)) | (refused->refused_since != 0) << member;
 }
 
 static bool has_refused(const struct bora_bundle_queue *queue, unsigned member)
@@ -101,8 +85,8 @@ static void send_run(struct bora_bundle_queue *queue, const struct bora_frame *f
     unsigned sent = queue->refusing >> member & 1 ? 0 : inner->ops->send(inner, frames, count, now);
     if (sent == count)
         return;
-    struct bora_refused_frames *refused = &queue->refused[member];
-    if (refused->count + count - sent > 2 * BORA_BURST)
+    struct bora_pending *refused = &queue->refused[member];
+    if (refused->count + count - sent > BORA_PENDING_MOST)
         drop_refused(queue, member);
     memcpy(refused->frames + refused->count, frames + sent, (count - sent) * sizeof *frames);
     refused->count += count - sent;
@@ -126,8 +110,8 @@ static uint64_t deadline(const struct bora_queue *base)
     uint64_t soonest = BORA_NEVER;
     for (unsigned member = 0; member < queue->count; member++) {
         uint64_t due = queue->members[member]->ops->deadline(queue->members[member]);
-        if (has_refused(queue, member) && queue->offered_at + RETRY_NS < due)
-            due = queue->offered_at + RETRY_NS;
+        if (has_refused(queue, member) && queue->offered_at + BORA_PENDING_RETRY_NS < due)
+            due = queue->offered_at + BORA_PENDING_RETRY_NS;
         soonest = due < soonest ? due : soonest;
     }
     return soonest;

@@ -2,13 +2,7 @@
  * frames that it refuses wait here, and no more can be reserved for it until they have gone. */
 #pragma once
 
-#include "pmd/port.h"
-
-struct bora_refused_frames {
-    unsigned count;
-    uint64_t since; /* 0 if the member took the last frame that it was offered */
-    struct bora_frame frames[2 * BORA_BURST];
-};
+#include "pmd/pending.h"
 
 /* Sets of members are bits. */
 struct bora_bundle_queue {
@@ -24,7 +18,7 @@ struct bora_bundle_queue {
     bool received; /* since the last sleep */
     struct bora_queue *members[BORA_MAX_MEMBERS];
     uint64_t offered_at;
-    struct bora_refused_frames refused[BORA_MAX_MEMBERS];
+    struct bora_pending refused[BORA_MAX_MEMBERS];
 };
 
 /* Sets up a zeroed queue. If that fails, errno says why, and it must still be destroyed. */

@@ -9,6 +9,7 @@
 #include "pmd/xdp/port.h"
 
 #include <errno.h>
+#include <string.h>
 
 static int open_spec(const struct bora_spec *spec, const struct bora_port_config *config,
                      struct bora_port **port, struct bora_error *error)
@@ -77,4 +78,12 @@ int bora_port_open(const struct bora_port_config *config, struct bora_port **por
         return bora_bundle_open(members, (unsigned)count, costly, port, error);
     *port = members[0];
     return 0;
+}
+
+void bora_port_warn_once(const struct bora_port *port, const struct bora_error *warning,
+                         struct bora_error *last)
+{
+    if (strcmp(warning->text, last->text) != 0)
+        bora_port_warn(port, warning->text);
+    *last = *warning;
 }

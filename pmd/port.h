@@ -119,6 +119,21 @@ static inline uint64_t bora_queue_counter(const struct bora_queue *queue, enum b
     return sum;
 }
 
+/* For ports: the operations of a queue that only sends, and of one that has no timed work. */
+
+static inline unsigned bora_queue_receive_nothing(struct bora_queue *queue,
+                                                  struct bora_datagram *datagrams, uint64_t now)
+{
+    (void)queue, (void)datagrams, (void)now;
+    return 0;
+}
+
+static inline uint64_t bora_queue_never_due(const struct bora_queue *queue)
+{
+    (void)queue;
+    return BORA_NEVER;
+}
+
 enum bora_reach {
     BORA_REACH_NONE,
     BORA_REACH_ROUTED,
@@ -219,6 +234,10 @@ static inline void bora_port_warn(const struct bora_port *port, const char *text
     if (port->watcher)
         port->watcher->warn(port->watcher, port, text);
 }
+
+/* The same, unless it is what `last` holds; which it then does. */
+void bora_port_warn_once(const struct bora_port *port, const struct bora_error *warning,
+                         struct bora_error *last);
 
 struct bora_port_config {
     const char *spec; /* such as "udp:lo"; docs/ports.md has the grammar */

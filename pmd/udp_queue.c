@@ -135,13 +135,6 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
     return received;
 }
 
-static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *datagrams,
-                                uint64_t now)
-{
-    (void)base, (void)datagrams, (void)now;
-    return 0;
-}
-
 static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
     return bora_pool_reserve(&((struct bora_udp_queue *)base)->frames, frame);
@@ -167,18 +160,13 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
     return taken;
 }
 
-static uint64_t deadline(const struct bora_queue *base)
-{
-    (void)base;
-    return BORA_NEVER;
-}
-
 int bora_udp_queue_init(struct bora_udp_queue *queue, const struct bora_udp_shared *shared,
                         bool receives)
 {
-    static const struct bora_queue_ops both = {receive, reserve, send_frames, discard, deadline};
-    static const struct bora_queue_ops send_only = {receive_nothing, reserve, send_frames, discard,
-                                                    deadline};
+    static const struct bora_queue_ops both = {receive, reserve, send_frames, discard,
+                                               bora_queue_never_due};
+    static const struct bora_queue_ops send_only = {bora_queue_receive_nothing, reserve,
+                                                    send_frames, discard, bora_queue_never_due};
     queue->base.ops = receives ? &both : &send_only;
     queue->shared = shared;
     queue->sends_trains = !shared->interface.loopback; /* whose frames are as large as a train */

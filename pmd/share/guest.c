@@ -215,13 +215,6 @@ static int keep_attached(struct guest_port *port, struct bora_error *error)
     return port->live || port->claims.asked ? 0 : go_live(port, error);
 }
 
-static void warn(struct guest_port *port, const struct bora_error *warning)
-{
-    if (strcmp(warning->text, port->last_warning.text) != 0)
-        bora_port_warn(&port->base, warning->text);
-    port->last_warning = *warning;
-}
-
 static void follow_link(struct guest_port *port)
 {
     struct bora_port *base = &port->base;
@@ -251,7 +244,7 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
         port->retry_at = now + UPKEEP;
         if (refused) {
             explain_refusal(port, refused, &error);
-            warn(port, &error);
+            bora_port_warn_once(base, &error, &port->last_warning);
             bora_claims_retry(&port->claims);
         }
     } else if (!port->attachment.dialled) {
@@ -267,7 +260,7 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
             *port->last_warning.text = '\0';
         /* That there is still no owner is no news. */
         if (was_up || result != -ECONNREFUSED)
-            warn(port, &error);
+            bora_port_warn_once(base, &error, &port->last_warning);
         port->retry_at = now + (result == -ECONNREFUSED ? REDIAL_MS * MS : UPKEEP);
     }
     follow_link(port);

@@ -20,10 +20,7 @@ static struct bora_shm_link *enter(struct bora_guest_queue *queue)
 
 static void condemn(struct bora_guest_queue *queue, const struct bora_shm_link *link)
 {
-    if (atomic_exchange_explicit(&queue->shared->corrupt, true, memory_order_relaxed))
-        return;
-    count(queue, BORA_PORT_SHM_CORRUPT, 1);
-    bora_shm_link_hang_up(link);
+    bora_shm_link_condemn(link, &queue->shared->corrupt, queue->base.counters);
 }
 
 static unsigned drain(struct bora_guest_queue *queue, const struct bora_shm_link *link,
@@ -64,23 +61,15 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
     return received;
 }
 
-static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *datagrams,
-                                uint64_t now)
-{
-    (void)base, (void)datagrams, (void)now;
-    return 0;
-}
-
 /* Wake-ups are used up here, and not on waking, when a sample is waiting. */
 static bool doze(struct bora_queue *base)
 {
     struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
-    bool woken = epoll_wait(base->fd, &(struct epoll_event){0}, 1, 0) > 0, empty = true;
+    bool woken = epoll_wait(base->fd, &(struct epoll_event){0}, 1, 0) > 0;
     struct bora_shm_link *link = enter(queue);
     if (link && woken)
         bora_shm_link_woken(link);
-    for (unsigned i = 0; link && i < link->in.rings; i++)
-        empty &= bora_ring_doze(&link->readers[i]);
+    bool empty = !link || bora_shm_link_doze(link);
     bora_section_leave(&queue->section);
     return empty;
 }
@@ -126,19 +115,13 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
     return taken;
 }
 
-static uint64_t deadline(const struct bora_queue *base)
-{
-    (void)base;
-    return BORA_NEVER;
-}
-
 int bora_guest_queue_init(struct bora_guest_queue *queue, struct bora_guest_shared *shared,
                           unsigned index)
 {
-    static const struct bora_queue_ops both = {receive, reserve,  send_frames,
-                                               discard, deadline, doze};
-    static const struct bora_queue_ops send_only = {receive_nothing, reserve, send_frames, discard,
-                                                    deadline};
+    static const struct bora_queue_ops both = {
+        receive, reserve, send_frames, discard, bora_queue_never_due, doze};
+    static const struct bora_queue_ops send_only = {bora_queue_receive_nothing, reserve,
+                                                    send_frames, discard, bora_queue_never_due};
     queue->base.ops = index == 0 ? &both : &send_only;
     queue->index = index;
     queue->shared = shared;

@@ -53,9 +53,7 @@ static void warn(struct bora_guests *guests, int fd, const char *cause)
         bora_fail(&warning, 0, "process %d cannot be a guest: %s", bora_circle_pid(fd), cause);
     else
         bora_fail(&warning, 0, "cannot answer a guest: %s", cause);
-    if (strcmp(warning.text, guests->last_warning.text) != 0)
-        bora_port_warn(guests->port, warning.text);
-    guests->last_warning = warning;
+    bora_port_warn_once(guests->port, &warning, &guests->last_warning);
 }
 
 static bool watch(int epoll, int operation, int fd, uint32_t events, unsigned place)
@@ -286,14 +284,10 @@ static void hear(struct bora_guests *guests, struct guest *guest, uint32_t event
         hear_request(guests, guest, now);
 }
 
-static bool is_corrupt(const struct guest *guest)
-{
-    return atomic_load_explicit(&guest->rings.corrupt, memory_order_relaxed);
-}
-
 static bool has_drained(const struct bora_guests *guests, const struct guest *guest, uint64_t now)
 {
-    if (now < guest->limit && !is_corrupt(guest) && !bora_shm_link_is_drained(&guest->rings.link))
+    if (now < guest->limit && !bora_guest_is_corrupt(&guest->rings) &&
+        !bora_shm_link_is_drained(&guest->rings.link))
         return false;
     wait_for_queue(guests, 0);
     return true;
@@ -318,7 +312,7 @@ static uint64_t look_after(struct bora_guests *guests, struct guest *guest, uint
         return guest->limit;
     if (guest->stage == UNBINDING || (guest->stage == LEAVING && !has_drained(guests, guest, now)))
         return now + DRAIN_CHECK;
-    if (is_corrupt(guest))
+    if (bora_guest_is_corrupt(&guest->rings))
         warn(guests, guest->rings.link.fd, "its rings are corrupt");
     forget(guests, guest);
     return BORA_NEVER;

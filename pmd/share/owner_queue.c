@@ -6,12 +6,7 @@
 #include <unistd.h>
 
 #define OWNER BORA_PLACE_BIT(BORA_OWNER_PLACE)
-#define RETRY_NS 50000
 #define SHORTEST_NAP_NS 20000
-
-/* A port that takes nothing for this long is treated as a lossy wire, so that guests still reach
- * each other. */
-#define PATIENCE_NS 100000000
 
 static void count(struct bora_owner_queue *queue, enum bora_port_counter counter, uint64_t amount)
 {
@@ -41,17 +36,9 @@ static void leave(struct bora_owner_queue *queue)
     bora_section_leave(&queue->section);
 }
 
-static bool is_corrupt(const struct bora_guest_rings *guest)
-{
-    return atomic_load_explicit(&guest->corrupt, memory_order_relaxed);
-}
-
 static void condemn(struct bora_owner_queue *queue, struct bora_guest_rings *guest)
 {
-    if (atomic_exchange_explicit(&guest->corrupt, true, memory_order_relaxed))
-        return;
-    count(queue, BORA_PORT_SHM_CORRUPT, 1);
-    bora_shm_link_hang_up(&guest->link);
+    bora_shm_link_condemn(&guest->link, &guest->corrupt, queue->base.counters);
 }
 
 static void give(struct bora_owner_queue *queue, uint64_t places,
@@ -106,33 +93,17 @@ static unsigned receive_from_wire(struct bora_owner_queue *queue, struct bora_da
 
 /* From guests. */
 
-static void drop_outgoing(struct bora_owner_queue *queue)
-{
-    for (unsigned i = 0; i < queue->outgoing_count; i++)
-        queue->inner->ops->discard(queue->inner, &queue->outgoing[i]);
-    count(queue, BORA_PORT_TX_BACKLOG_FULL, queue->outgoing_count);
-    queue->outgoing_count = 0;
-}
-
 static void flush(struct bora_owner_queue *queue, uint64_t now)
 {
-    if (!queue->outgoing_count)
-        return;
-    unsigned sent =
-        queue->inner->ops->send(queue->inner, queue->outgoing, queue->outgoing_count, now);
-    queue->outgoing_count -= sent;
-    memmove(queue->outgoing, queue->outgoing + sent,
-            queue->outgoing_count * sizeof *queue->outgoing);
-    if (sent || !queue->refused_since)
-        queue->refused_since = queue->outgoing_count ? now : 0;
-    else if (now - queue->refused_since >= PATIENCE_NS)
-        drop_outgoing(queue);
+    struct bora_pending *outgoing = &queue->outgoing;
+    if (outgoing->count)
+        bora_pending_offer(outgoing, outgoing->count, queue->inner, queue->base.counters, now);
 }
 
 static void stage(struct bora_owner_queue *queue, const struct bora_datagram *datagram,
                   uint8_t dscp)
 {
-    struct bora_frame *frame = &queue->outgoing[queue->outgoing_count];
+    struct bora_frame *frame = &queue->outgoing.frames[queue->outgoing.count];
     *frame = (struct bora_frame){
         .size = datagram->size, .to = datagram->to, .from_port = datagram->from.port, .dscp = dscp};
     if (!queue->inner->ops->reserve(queue->inner, frame)) {
@@ -140,7 +111,7 @@ static void stage(struct bora_owner_queue *queue, const struct bora_datagram *da
         return;
     }
     memcpy(frame->data, datagram->data, datagram->size);
-    queue->outgoing_count++;
+    queue->outgoing.count++;
 }
 
 /* `datagram` is as the guest wrote it. Returns true if it has become one for the owner. */
@@ -192,7 +163,7 @@ static void serve_guests_in(struct bora_owner_queue *queue, uint64_t places, str
         unsigned rings = guest->link.in.rings;
         for (unsigned i = 0, ring = guest->next_ring; i < rings && round->room; i++, ring++) {
             ring = ring < rings ? ring : 0;
-            if (bora_ring_is_empty(&guest->link.readers[ring]) || is_corrupt(guest))
+            if (bora_ring_is_empty(&guest->link.readers[ring]) || bora_guest_is_corrupt(guest))
                 continue;
             serve_ring(queue, place, &guest->link.readers[ring], round);
             guest->next_ring = ring + 1;
@@ -207,7 +178,7 @@ static unsigned serve_guests(struct bora_owner_queue *queue, struct bora_datagra
                              uint64_t now)
 {
     flush(queue, now);
-    if (queue->outgoing_count)
+    if (queue->outgoing.count)
         return 0;
     struct round round = {datagrams, BORA_BURST, now};
     uint64_t later = UINT64_MAX << queue->turn;
@@ -308,8 +279,8 @@ static uint64_t deadline(const struct bora_queue *base)
     uint64_t idle = queue->polled_at - queue->busy_at;
     if (!idle)
         return 0;
-    if (queue->outgoing_count)
-        due = MIN(due, queue->polled_at + RETRY_NS);
+    if (queue->outgoing.count)
+        due = MIN(due, queue->polled_at + BORA_PENDING_RETRY_NS);
     if (base->partly_polled)
         due = MIN(due, queue->polled_at + MAX(idle / 4, SHORTEST_NAP_NS));
     return due;
@@ -325,10 +296,9 @@ static bool doze_on_rings(struct bora_owner_queue *queue)
     for (int i = 0; i < ready; i++)
         if (queue->present & BORA_PLACE_BIT(events[i].data.u32))
             bora_shm_link_woken(&queue->shared->guests[events[i].data.u32]->link);
-    for (uint64_t left = queue->outgoing_count ? 0 : queue->present; left; left &= left - 1) {
+    for (uint64_t left = queue->outgoing.count ? 0 : queue->present; left; left &= left - 1) {
         struct bora_guest_rings *guest = queue->shared->guests[first_of(left)];
-        for (unsigned i = 0; !is_corrupt(guest) && i < guest->link.in.rings; i++)
-            empty &= bora_ring_doze(&guest->link.readers[i]);
+        empty &= bora_guest_is_corrupt(guest) || bora_shm_link_doze(&guest->link);
     }
     leave(queue);
     return empty;
@@ -366,7 +336,7 @@ int bora_owner_queue_init(struct bora_owner_queue *queue, const struct bora_owne
 
 void bora_owner_queue_destroy(struct bora_owner_queue *queue)
 {
-    drop_outgoing(queue);
+    bora_pending_drop(&queue->outgoing, queue->inner, queue->base.counters);
     if (queue->index == 0 && queue->base.fd >= 0)
         close(queue->base.fd);
     bora_intake_destroy(&queue->intake);

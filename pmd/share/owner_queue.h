@@ -3,6 +3,7 @@
  * also reads all the guests' rings, and sends for them. No queue ever waits for a guest. */
 #pragma once
 
+#include "pmd/pending.h"
 #include "pmd/section.h"
 #include "pmd/share/bindings.h"
 #include "pmd/shm/intake.h"
@@ -16,6 +17,11 @@ struct bora_guest_rings {
     unsigned next_ring;   /* queue 0's: the one to be read first */
     struct bora_shm_link link;
 };
+
+static inline bool bora_guest_is_corrupt(const struct bora_guest_rings *guest)
+{
+    return atomic_load_explicit(&guest->corrupt, memory_order_relaxed);
+}
 
 /* Control writes, queues read. Queues use guests only inside their sections. */
 struct bora_owner_shared {
@@ -39,10 +45,8 @@ struct bora_owner_queue {
 
     /* Queue 0's. */
     bool guests_first;
-    unsigned turn; /* the place to be read first */
-    unsigned outgoing_count;
-    uint64_t refused_since; /* 0 if the port took the last frame that it was offered */
-    struct bora_frame outgoing[BORA_BURST];
+    unsigned turn;                /* the place to be read first */
+    struct bora_pending outgoing; /* guests' datagrams, a burst at most */
     struct bora_intake intake;
 
     uint8_t copy[BORA_SHARE_MAX_DATAGRAM];

@@ -105,10 +105,28 @@ void bora_shm_link_hang_up(const struct bora_shm_link *link)
     shutdown(link->fd, SHUT_RDWR);
 }
 
+void bora_shm_link_condemn(const struct bora_shm_link *link, _Atomic bool *corrupt,
+                           bora_counter *counters)
+{
+    /* Relaxed: control looks at it after the hang-up, which the socket orders. */
+    if (atomic_exchange_explicit(corrupt, true, memory_order_relaxed))
+        return;
+    bora_counter_add(&counters[BORA_PORT_SHM_CORRUPT], 1);
+    bora_shm_link_hang_up(link);
+}
+
 bool bora_shm_link_is_drained(const struct bora_shm_link *link)
 {
     for (unsigned i = 0; i < link->in.rings; i++)
         if (!bora_ring_is_empty(&link->readers[i]))
             return false;
     return true;
+}
+
+bool bora_shm_link_doze(struct bora_shm_link *link)
+{
+    bool empty = true;
+    for (unsigned i = 0; i < link->in.rings; i++)
+        empty &= bora_ring_doze(&link->readers[i]);
+    return empty;
 }

@@ -58,5 +58,12 @@ void bora_shm_link_woken(const struct bora_shm_link *link);
 /* Has both ends see a hang-up. */
 void bora_shm_link_hang_up(const struct bora_shm_link *link);
 
+/* For a queue that finds the rings corrupt. The first to set the flag counts that, and hangs up. */
+void bora_shm_link_condemn(const struct bora_shm_link *link, _Atomic bool *corrupt,
+                           bora_counter *counters);
+
 /* Whether all that the peer wrote has been read. */
 bool bora_shm_link_is_drained(const struct bora_shm_link *link);
+
+/* The rings' reader only, having used up earlier wake-ups. True if it may sleep until the next. */
+bool bora_shm_link_doze(struct bora_shm_link *link);

@@ -24,9 +24,7 @@
 static void fall_short(struct bora_neighbours *neighbours, const struct bora_error *warning,
                        uint64_t now)
 {
-    if (strcmp(warning->text, neighbours->last_warning.text) != 0)
-        bora_port_warn(neighbours->port, warning->text);
-    neighbours->last_warning = *warning;
+    bora_port_warn_once(neighbours->port, warning, &neighbours->last_warning);
     if (neighbours->search_at != BORA_NEVER)
         return;
     neighbours->search_at = now + FIRST_SEARCH_DELAY + neighbours->search_delay;

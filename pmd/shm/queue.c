@@ -30,10 +30,7 @@ static bool is_corrupt(const struct bora_neighbour *neighbour)
 
 static void condemn(struct bora_shm_queue *queue, struct bora_neighbour *neighbour)
 {
-    if (atomic_exchange_explicit(&neighbour->corrupt, true, memory_order_relaxed))
-        return;
-    count(queue, BORA_PORT_SHM_CORRUPT, 1);
-    bora_shm_link_hang_up(&neighbour->link);
+    bora_shm_link_condemn(&neighbour->link, &neighbour->corrupt, queue->base.counters);
 }
 
 static bool is_open(const struct bora_shm_shared *shared, uint16_t udp_port)
@@ -109,8 +106,8 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
     return received;
 }
 
-static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *datagrams,
-                                uint64_t now)
+/* reserve() is not told the time, and needs it. */
+static unsigned note_time(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
 {
     (void)datagrams;
     ((struct bora_shm_queue *)base)->now = now;
@@ -132,9 +129,7 @@ static bool doze(struct bora_queue *base)
     }
     for (unsigned place = 0, used = places_used(queue); empty && place < used; place++) {
         struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
-        for (unsigned i = 0; neighbour && !is_corrupt(neighbour) && i < neighbour->link.in.rings;
-             i++)
-            empty &= bora_ring_doze(&neighbour->link.readers[i]);
+        empty = !neighbour || is_corrupt(neighbour) || bora_shm_link_doze(&neighbour->link);
     }
     bora_section_leave(&queue->section);
     return empty;
@@ -216,19 +211,13 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
     return frame_count;
 }
 
-static uint64_t deadline(const struct bora_queue *base)
-{
-    (void)base;
-    return BORA_NEVER;
-}
-
 int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shared *shared,
                         unsigned index)
 {
-    static const struct bora_queue_ops both = {receive, reserve,  send_frames,
-                                               discard, deadline, doze};
-    static const struct bora_queue_ops send_only = {receive_nothing, reserve, send_frames, discard,
-                                                    deadline};
+    static const struct bora_queue_ops both = {
+        receive, reserve, send_frames, discard, bora_queue_never_due, doze};
+    static const struct bora_queue_ops send_only = {note_time, reserve, send_frames, discard,
+                                                    bora_queue_never_due};
     queue->base.ops = index == 0 ? &both : &send_only;
     queue->index = index;
     queue->shared = shared;
