@@ -59,6 +59,6 @@ static inline struct bora_buffer *bora_buffer_collect(struct bora_buffer_returns
 {
     if (!atomic_load_explicit(&home->top, memory_order_relaxed))
         return NULL;
-    /* Pairs with the push in bora_buffer_release(). */
+    /* Pairs with the push in bora_buffer_return(). */
     return atomic_exchange_explicit(&home->top, NULL, memory_order_acquire);
 }

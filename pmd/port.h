@@ -248,6 +248,6 @@ struct bora_port_config {
 };
 
 /* Opens the port that a spec names. On failure nothing is left open, and `error` has one line that
- * names the cause and the remedy. */
+ * names the cause and the remedy. Each kind's own open function keeps to the same. */
 int bora_port_open(const struct bora_port_config *config, struct bora_port **port,
                    struct bora_error *error);

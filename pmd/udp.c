@@ -74,7 +74,7 @@ static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_erro
     struct udp_port *port = (struct udp_port *)base;
     int result = add_receiver(port, (struct bora_address){base->ip, udp_port}, error);
     if (result == 0)
-        /* Publishes the receiver to the acquire in send_run(). */
+        /* Publishes the receiver to the acquires in bora_udp_send() and guess(). */
         atomic_store_explicit(&port->shared.bound[udp_port], port->receivers, memory_order_release);
     return result;
 }

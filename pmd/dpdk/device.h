@@ -1,8 +1,8 @@
 /* A DPDK Ethernet device, set up and kept connected: raw frames, no protocol.
  *
  * Open, maintain and close are for one control thread. A queue may call rte_eth_rx_burst and
- * rte_eth_tx_burst only between a bora_device_enter() that returned true and bora_device_leave().
- */
+ * rte_eth_tx_burst only between a bora_device_enter() that returned true and bora_device_leave(),
+ * unless its driver, like af_xdp, keeps the rings until it is closed. */
 #pragma once
 
 #include "pmd/dpdk/eal.h"
@@ -25,7 +25,7 @@ struct bora_device;
 /* What differs between drivers. All but `maintain` run under the EAL lock. */
 struct bora_driver {
     unsigned held_mbufs; /* most that one queue pair keeps to itself */
-    bool page_each;      /* see bora_mbufs_create() */
+    bool page_each;      /* as in struct bora_mbufs_config */
 
     /* May be NULL. Checks what can be before the EAL starts, and sets `memory` and `node`. */
     int (*prepare)(struct bora_device *device, const struct bora_spec *spec,
@@ -73,13 +73,12 @@ struct bora_device {
     bool sleepers; /* some worker may sleep */
     enum bora_eal_memory memory;
     int node;
-    int event_fd;            /* polls readable when upkeep is called for; or -1 */
-    const char *driver_name; /* DPDK's, once described */
-    char name[64];           /* DPDK's, once probed */
-    unsigned interface;      /* index of the kernel interface underneath, or 0 */
-    int multicast_fd;        /* keeps that interface's multicast filter open, or -1 */
-    struct bora_error
-        trouble; /* a driver's upkeep leaves a warning here, for the port to pass on */
+    int event_fd;              /* polls readable when upkeep is called for; or -1 */
+    const char *driver_name;   /* DPDK's, once described */
+    char name[64];             /* DPDK's, once probed */
+    unsigned interface;        /* index of the kernel interface underneath, or 0 */
+    int multicast_fd;          /* keeps that interface's multicast filter open, or -1 */
+    struct bora_error trouble; /* a warning from the driver's upkeep, for the port to pass on */
 
     struct bora_device_queue queues[BORA_MAX_QUEUES];
 };

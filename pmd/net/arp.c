@@ -93,8 +93,7 @@ static void confirm(struct bora_arp *arp, struct bora_neighbour *neighbour, uint
 {
     neighbour->tries = 0;
     schedule(arp, neighbour, now + BORA_ARP_LIFETIME_NS);
-    /* The new version sends queues back to the table, which marks the entry if they still use it.
-     */
+    /* The new version sends queues back to the table, so an entry in use is marked again. */
     atomic_store_explicit(&neighbour->used, false, memory_order_relaxed);
     /* Pairs with the acquire in bora_arp_lookup(). */
     atomic_store_explicit(&neighbour->mac, mac, memory_order_release);

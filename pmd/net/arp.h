@@ -39,8 +39,7 @@ void bora_arp_resolve(struct bora_arp *arp, uint32_t ip, uint64_t now);
 enum bora_port_counter bora_arp_input(struct bora_arp *arp, const struct bora_packet *packet,
                                       uint64_t now);
 
-/* Announces the host's address, and asks again for the neighbours in use: it may be another link.
- */
+/* Announces the host's address, and asks again for neighbours in use: it may be another link. */
 void bora_arp_link_up(struct bora_arp *arp, uint64_t now);
 
 /* Due at `deadline`. */

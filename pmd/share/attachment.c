@@ -12,10 +12,10 @@
 
 static int watch(const struct bora_attachment *attachment, int fd, struct bora_error *error)
 {
-    return epoll_ctl(attachment->fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) <
-                   0
-               ? bora_fail_errno(error, "cannot watch the owner")
-               : 0;
+    struct epoll_event readable = {.events = EPOLLIN};
+    if (epoll_ctl(attachment->fd, EPOLL_CTL_ADD, fd, &readable) < 0)
+        return bora_fail_errno(error, "cannot watch the owner");
+    return 0;
 }
 
 static int dial(struct bora_attachment *attachment, struct bora_error *error)

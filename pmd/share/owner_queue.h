@@ -9,7 +9,7 @@
 #include "pmd/shm/intake.h"
 #include "pmd/shm/link.h"
 
-#define BORA_SHARE_MAX_DATAGRAM 9000
+#define BORA_SHARE_MAX_DATAGRAM 9000 /* no DPDK port has a larger MTU */
 
 /* What queues know of a guest. */
 struct bora_guest_rings {

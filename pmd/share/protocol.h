@@ -23,8 +23,7 @@
 #define BORA_SHARE_GUEST_MOST 256
 #define BORA_SHARE_FIRST_GUEST_PORT 1024
 
-/* Whether a guest that has `count` UDP ports, or groups, may have another: 0, -EACCES or -EDQUOT.
- */
+/* Whether a guest with `count` UDP ports, or groups, may have another: 0, -EACCES or -EDQUOT. */
 static inline int bora_share_allows(uint16_t udp_port, unsigned count)
 {
     if (udp_port < BORA_SHARE_FIRST_GUEST_PORT)
