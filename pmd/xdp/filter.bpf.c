@@ -1,6 +1,5 @@
 /* The XDP program of an xdp: port. It takes a frame only if that is a whole UDP datagram which
- * nobody but Bora wants. Every target also has a kernel socket, so passing a frame is always safe.
- */
+ * nobody but Bora wants. Every target has a kernel socket too, so passing is always safe. */
 #include "pmd/xdp/filter_maps.h"
 
 #include <linux/bpf.h>
@@ -52,8 +51,9 @@ struct headers {
 } __attribute__((packed, aligned(2)));
 
 /* A sender on a virtual link leaves the pseudo-header's sum for a NIC to finish. Only the kernel
- * knows that such a datagram is sound. */
-static __always_inline bool has_unfinished_checksum(const struct headers *frame)
+ * knows that such a datagram is sound. One finished checksum in 65,536 has that value too, and a
+ * detour for each would keep a busy stream in the kernel for good: hence `is_wire`. */
+static __always_inline bool looks_unfinished(const struct headers *frame)
 {
     __u64 sum = (__u64)frame->ip.saddr + frame->ip.daddr + bpf_htons(IPPROTO_UDP) + frame->udp.len;
     for (int i = 0; i < 4; i++)
@@ -79,7 +79,7 @@ static __always_inline bool needs_kernel(struct xdp_md *context, const struct he
                                          const struct bora_xdp_state *port)
 {
     if (frame->ip.frag_off & bpf_htons(MORE_FRAGMENTS) ||
-        bpf_ntohs(frame->ip.tot_len) > port->mtu || has_unfinished_checksum(frame))
+        bpf_ntohs(frame->ip.tot_len) > port->mtu || (looks_unfinished(frame) && !port->is_wire))
         return true;
     return IN_MULTICAST(bpf_ntohl(frame->ip.daddr)) &&
            (port->heard != port->checked || has_wildcard_socket(context, frame));

@@ -31,6 +31,9 @@ struct bora_xdp_state {
     __u32 heard;   /* queue 0 raises it on hearing from such a program */
     __u32 checked; /* its value when control last began to read the host's memberships */
     __u32 mtu;
+    /* Senders finish their checksums. Control sets it once, for a link that has a speed, and a
+     * queue that finds otherwise clears it. Relaxed: it guards no other data. */
+    __u32 is_wire;
     /* How often queue 0 has found the kernel's sockets empty. It changes all the time. */
     _Alignas(64) __u32 caught_up;
 };

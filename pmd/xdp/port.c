@@ -116,6 +116,8 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
     struct xdp_port *port = (struct xdp_port *)base;
     struct bora_port *kernel = port->kernel;
     kernel->ops->maintain(kernel, now);
+    if (kernel->link_up && !base->link_ups && bora_interface_speed(port->interface.index))
+        __atomic_store_n(&port->shared.state->is_wire, 1, __ATOMIC_RELAXED);
     base->link_up = kernel->link_up;
     base->link_ups = kernel->link_ups;
     base->bits_per_second = kernel->bits_per_second;

@@ -53,6 +53,8 @@ static unsigned drain(struct bora_xdp_queue *queue, struct bora_xdp_socket *sock
                                              : BORA_PORT_RX_NO_BUFFER;
         count(queue, verdict, 1);
         if (verdict != BORA_ACCEPT) {
+            if (verdict == BORA_PORT_RX_UDP_CHECKSUM_UNFINISHED)
+                __atomic_store_n(&queue->shared->state->is_wire, 0, __ATOMIC_RELAXED);
             rte_pktmbuf_free(mbufs[i]);
             continue;
         }

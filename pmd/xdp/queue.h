@@ -7,7 +7,7 @@
 #include "pmd/xdp/hops.h"
 #include "pmd/xdp/sockets.h"
 
-/* Control writes, but for the notes in `hops`, and for `heard` and `caught_up` in `state`. */
+/* Control writes, but for the notes in `hops`, and for what `state` says that queues do. */
 struct bora_xdp_shared {
     struct bora_host host;
     struct bora_xdp_state *state;

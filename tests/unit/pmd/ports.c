@@ -135,6 +135,30 @@ void port_check_supply(struct bora_port *from, struct bora_port *to, uint32_t si
     cr_assert_eq(port_receive(to).supply, BORA_SUPPLY_PLENTY);
 }
 
+void port_check_dscp(struct bora_port *port, struct bora_address to, int fd)
+{
+    static const uint8_t marks[] = {46, 0, 63, 46};
+    struct bora_queue *queue = port->queues[0];
+    cr_assert_eq(setsockopt(fd, IPPROTO_IP, IP_RECVTOS, &(int){1}, sizeof(int)), 0);
+    struct bora_frame frames[sizeof marks];
+    for (size_t i = 0; i < sizeof marks; i++) {
+        frames[i] = (struct bora_frame){
+            .to = to, .from_port = entry_of(port)->udp_port, .dscp = marks[i], .size = 8};
+        cr_assert(queue->ops->reserve(queue, &frames[i]));
+    }
+    cr_assert_eq(queue->ops->send(queue, frames, sizeof marks, clock_ns()), sizeof marks);
+    for (size_t i = 0; i < sizeof marks; i++) {
+        union {
+            struct cmsghdr header;
+            unsigned char bytes[CMSG_SPACE(sizeof(int))];
+        } control;
+        struct msghdr message = {.msg_control = &control, .msg_controllen = sizeof control};
+        STEP_UNTIL(recvmsg(fd, &message, MSG_DONTWAIT) >= 0);
+        cr_expect_eq(control.header.cmsg_type, IP_TOS);
+        cr_expect_eq(control.bytes[CMSG_LEN(0)], marks[i] << 2);
+    }
+}
+
 int socket_open(struct bora_address address)
 {
     int fd = socket(AF_INET, SOCK_DGRAM, 0);

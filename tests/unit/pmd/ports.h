@@ -41,6 +41,9 @@ void port_expect(struct bora_port *port, struct bora_address to, const void *pay
  * must run down in order, sending must go on working, and releasing must restore everything. */
 void port_check_supply(struct bora_port *from, struct bora_port *to, uint32_t size);
 
+/* Sends one burst of differently marked datagrams to a kernel socket, which must see each mark. */
+void port_check_dscp(struct bora_port *port, struct bora_address to, int fd);
+
 /* A kernel socket, bound with address reuse. */
 int socket_open(struct bora_address address);
 void socket_send(int fd, struct bora_address to, const void *payload, size_t size);

@@ -122,6 +122,16 @@ Test(share, everybody_hears_everybody_else_once)
     port_check_supply(far, first, 1000);
 }
 
+Test(share, a_guests_dscp_reaches_the_wire)
+{
+    open_all(1);
+    struct bora_queue *queue = first->queues[0];
+    struct bora_frame frame = {.size = 8, .to = to_far, .from_port = FIRST_PORT, .dscp = 46};
+    cr_assert(queue->ops->reserve(queue, &frame) && queue->ops->send(queue, &frame, 1, clock_ns()));
+    const uint8_t *ip = port_receive(far).data - BORA_UDP_SIZE - BORA_IP_SIZE; /* in its frame */
+    cr_assert_eq(ip[BORA_IP_DSCP], 46 << 2);
+}
+
 Test(share, udp_ports_are_exclusive_and_guests_have_limits)
 {
     port_expect_refusal(HASTY_GUEST, 1, -ECONNREFUSED, "share=robot");

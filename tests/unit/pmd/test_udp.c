@@ -38,28 +38,8 @@ static void join(struct bora_port *port)
 
 Test(udp, each_datagram_has_its_own_dscp)
 {
-    static const uint8_t marks[] = {46, 0, 63};
     struct bora_address other = {LOOPBACK, PEER_PORT};
-    struct bora_queue *queue = port_open("udp:lo", 1, OWN_PORT)->queues[0];
-    int fd = socket_open(other);
-    cr_assert_eq(setsockopt(fd, IPPROTO_IP, IP_RECVTOS, &(int){1}, sizeof(int)), 0);
-    struct bora_frame frames[sizeof marks];
-    for (size_t i = 0; i < sizeof marks; i++) {
-        frames[i] =
-            (struct bora_frame){.to = other, .from_port = OWN_PORT, .dscp = marks[i], .size = 8};
-        cr_assert(queue->ops->reserve(queue, &frames[i]));
-    }
-    cr_assert_eq(queue->ops->send(queue, frames, sizeof marks, 0), sizeof marks);
-    for (size_t i = 0; i < sizeof marks; i++) {
-        union {
-            struct cmsghdr header;
-            unsigned char bytes[CMSG_SPACE(sizeof(int))];
-        } control;
-        struct msghdr message = {.msg_control = &control, .msg_controllen = sizeof control};
-        STEP_UNTIL(recvmsg(fd, &message, MSG_DONTWAIT) >= 0);
-        cr_expect(control.header.cmsg_type == IP_TOS && control.bytes[CMSG_LEN(0)] == marks[i]
-                                                                                          << 2);
-    }
+    port_check_dscp(port_open("udp:lo", 1, OWN_PORT), other, socket_open(other));
 }
 
 Test(udp, carries_every_size_from_every_queue_without_an_eal)

@@ -1,5 +1,4 @@
-/* An xdp: port on an interface that its kernel goes on using, against the kernel of another host.
- */
+/* An xdp: port on an interface that its kernel goes on using, against another host's kernel. */
 #include "pmd/udp_socket.h"
 #include "pmd/xdp/filter.h"
 #include "tests/unit/pmd/ports.h"
@@ -28,8 +27,9 @@ static int home, far_host, kernel;
 static uint8_t payload[20000];
 
 /* NICs have combined queues, and veth has only separate ones. This stands in for libc's call, in
- * Bora and in DPDK, and reports them as a NIC would while `as_combined` is set. */
-static bool as_combined;
+ * Bora and in DPDK, and reports them as a NIC would while `as_combined` is set. With `as_wire` it
+ * hides that the driver is a virtual one. */
+static bool as_combined, as_wire;
 
 int ioctl(int fd, unsigned long request, ...)
 {
@@ -43,6 +43,11 @@ int ioctl(int fd, unsigned long request, ...)
         if (channels->cmd == ETHTOOL_GCHANNELS)
             *channels = (struct ethtool_channels){
                 .cmd = channels->cmd, .max_combined = QUEUES, .combined_count = QUEUES};
+    }
+    if (as_wire && result == 0 && request == SIOCETHTOOL) {
+        struct ethtool_drvinfo *info = (void *)argument->ifr_data;
+        if (info->cmd == ETHTOOL_GDRVINFO)
+            *info->driver = '\0';
     }
     return result;
 }
@@ -152,8 +157,7 @@ Test(xdp, takes_its_own_datagrams_from_every_queue_and_nothing_else)
             expect_at(neighbour, 10);
             close(sender);
         }
-        /* One in 65,536 has a checksum that looks unfinished, but these are the same in each run.
-         */
+        /* One in 65,536 has a checksum that looks unfinished, but these never change. */
         cr_assert_eq(past_kernel, SENDERS);
         for (unsigned i = 0; i < workers; i++) {
             cr_assert_gt(bora_counter_read(&port->queues[i]->counters[BORA_PORT_RX_DATAGRAMS]), 0);
@@ -209,6 +213,44 @@ Test(xdp, what_it_cannot_take_comes_through_the_kernel_in_order)
     struct bora_address local = {OWN_IP, 7500};
     int neighbour = socket_open(local);
     cr_assert(!arrives(neighbour, own, 100) && !leaves(0, local, neighbour));
+}
+
+/* One in 65,536 has a checksum that is the same as its pseudo-header's sum. */
+Test(xdp, on_a_wire_a_right_checksum_that_looks_unfinished_starts_no_detour)
+{
+    uint8_t udp[BORA_UDP_SIZE + 2] = {0}, *data = udp + BORA_UDP_SIZE;
+    uint16_t pseudo = (uint16_t)~plain_udp_checksum(PEER_IP, OWN_IP, udp, sizeof udp);
+    /* Swapping the payload with its checksum leaves the sum as it was. */
+    bora_net_put16(data, pseudo);
+    write_udp_header(udp, OWN_IP, OWN_PORT, 2);
+    memcpy(data, udp + BORA_UDP_CHECKSUM, 2);
+    write_udp_header(udp, OWN_IP, OWN_PORT, 2);
+    cr_assert_eq(bora_net_get16(udp + BORA_UDP_CHECKSUM), pseudo);
+
+    as_wire = true;
+    lay_cable(1);
+    open_port(1);
+    socket_send(kernel, own, data, 2);
+    port_expect(port, own, data, 2);
+    cr_assert_eq(port_count(port, BORA_PORT_XDP_RX_KERNEL), 0);
+
+    /* A link that only passes for a wire is found out by its first such datagram. */
+    run_far("ethtool -K far tx on >/dev/null");
+    socket_send(kernel, own, "lost", 4);
+    STEP_UNTIL(port_count(port, BORA_PORT_RX_UDP_CHECKSUM_UNFINISHED));
+    cr_assert(!arrives(kernel, own, 100));
+}
+
+Test(xdp, each_datagram_has_its_own_dscp_by_either_way)
+{
+    lay_cable(1);
+    open_port(1);
+    port_check_dscp(port, peer, kernel);
+    cr_assert_gt(port_count(port, BORA_PORT_XDP_TX_KERNEL), 0);
+    REPEAT_UNTIL(leaves(0, peer, kernel));
+    uint64_t before = port_count(port, BORA_PORT_XDP_TX_KERNEL);
+    port_check_dscp(port, peer, kernel);
+    cr_assert_eq(port_count(port, BORA_PORT_XDP_TX_KERNEL), before);
 }
 
 Test(xdp, a_group_is_taken_only_while_no_other_program_has_it)
