@@ -64,6 +64,7 @@ engine_sources = files(
   'protocol/stateful_writer.c',
   'protocol/transmit.c',
   'protocol/writer_history.c',
+  'protocol/writer_proxy.c',
   'runtime/control.c',
   'runtime/data_reader.c',
   'runtime/data_writer.c',

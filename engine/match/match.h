@@ -8,6 +8,7 @@
 #include "engine/history/source.h"
 #include "engine/match/lease.h"
 #include "engine/protocol/stateful_writer.h"
+#include "engine/protocol/writer_proxy.h"
 
 struct bora_match {
     struct bora_stateful_writer *writer; /* the local endpoint; NULL if that is a reader */

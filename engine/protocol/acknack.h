@@ -1,7 +1,7 @@
 /* Tells a writer what a reader has and lacks. */
 #pragma once
 
-#include "engine/protocol/stateful_reader.h"
+#include "engine/protocol/writer_proxy.h"
 
 /* Sends an ACKNACK and, if `ask`, requests what is missing, with NACK_FRAGs for partial samples.
  * Before any heartbeat it is pre-emptive. False if the port was full. */

@@ -1,9 +1,10 @@
-/* The RTPS stateful reader (RTPS 2.5, 8.4.12): turns each matched writer's submessages into an
- * ordered stream of samples, and asks for what is missing. Everything here belongs to one agent. */
+/* What a reader's streams share, whether they come through a writer proxy or from a local writer:
+ * the way into its history, the count of losses, and waiting for room. Everything here belongs to
+ * one agent. */
 #pragma once
 
 #include "engine/protocol/former_writers.h"
-#include "engine/protocol/reorder.h"
+#include "engine/protocol/sample.h"
 
 /* What became of a sample that was offered to a reader's history. */
 enum bora_delivery {
@@ -63,79 +64,42 @@ struct bora_stall {
     struct bora_job *job;
 };
 
-/* One reader's knowledge of one matched writer. */
-struct bora_writer_proxy {
-    struct bora_stateful_reader *reader;
-    uint64_t next;    /* all before it has been delivered or given up, and may be acknowledged */
-    uint64_t last;    /* the highest sequence known to have been sent whole */
-    uint64_t skip_to; /* nothing more will come below this */
-    uint64_t parked_until; /* the worker's: where in its parking ring this writer's backlog ends */
-    struct bora_reorder held;
+void bora_stream_note_lost(struct bora_stream *stream, struct bora_stateful_reader *reader,
+                           uint64_t count, struct bora_context *context);
 
-    struct bora_stream stream;
-    uint64_t heard_at;  /* it last sent data, or asserted its liveliness */
-    uint64_t live_from; /* anything missing below it predates the match, and is no loss */
-    bool started;       /* something has come from it */
-    bool heard_heartbeat;
-    bool skips_history;   /* the writer would send old samples that this reader must not have */
-    uint64_t history_end; /* the last sample that its first heartbeat named */
-    uint16_t vendor;
-    unsigned retries;
-    uint64_t asked_until; /* the end of the last ACKNACK's window */
-    struct bora_last_count heartbeat;
-    struct bora_rtps_guid guid;
-    struct bora_address address;
-    int64_t *credit;        /* see bora_target */
-    uint64_t skipped_at;    /* when it last gave up on something written since the match */
-    uint64_t withheld_from; /* if not 0, nothing from here on is acknowledged yet */
-    struct bora_job reply;
-    struct bora_timer retry;
-    struct bora_stall stall;
-};
-
-/* Any thread, before the agent sees the proxy. It then accepts data at once. */
-void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_stateful_reader *reader,
-                            const struct bora_rtps_guid *guid, uint16_t vendor);
-
-/* Says where replies go, and greets a writer that has not been heard from. */
-void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_address address,
-                              struct bora_context *context);
-
-/* Frees what the proxy holds, and its memory may then go. If the writer `may_return`, the reader
- * remembers how far it had got. */
-void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, bool may_return,
-                              struct bora_context *context);
-
-/* Forgets all that has been received, and asks the writer for it again. */
-void bora_writer_proxy_rewind(struct bora_writer_proxy *proxy, struct bora_context *context);
-
-/* What a submessage came in. */
-struct bora_carrier {
-    struct bora_buffer *buffer; /* NULL if it cannot be kept */
-    int64_t source_time;
-    uint64_t time;
-};
-
-/* Acts on a submessage from the writer. False if the heap was short: nothing of it was taken, and
- * it can be offered again. */
-bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
-                               const struct bora_submessage *submessage,
-                               const struct bora_carrier *carrier, struct bora_context *context);
-
-/* The same for a DATA. */
-bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy, const struct bora_data *data,
-                                    const struct bora_carrier *carrier,
-                                    struct bora_context *context);
+/* Counts and reports a sample over `max_sample_size`. The caller notes the loss. */
+void bora_reader_note_too_large(struct bora_stateful_reader *reader,
+                                const struct bora_rtps_guid *writer, struct bora_context *context);
 
 /* Offers one sample to the history, and keeps the count of samples lost before the next. A
  * best-effort reader is never BORA_FULL: it loses the sample. */
-enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reader,
-                                              struct bora_stream *stream,
-                                              struct bora_sample *sample,
-                                              struct bora_context *context);
+static inline enum bora_delivery bora_stateful_reader_offer(struct bora_stateful_reader *reader,
+                                                            struct bora_stream *stream,
+                                                            struct bora_sample *sample,
+                                                            struct bora_context *context)
+{
+    sample->lost = stream->lost;
+    enum bora_delivery delivery = BORA_REJECTED;
+    if (bora_unlikely(sample->traits & BORA_NOT_UNDERSTOOD))
+        bora_reader_count(reader, context, BORA_COUNT_NOT_UNDERSTOOD, 1);
+    else if (bora_unlikely(sample->size > reader->max_sample_size) &&
+             !(sample->traits & BORA_KEY_ONLY))
+        bora_reader_note_too_large(reader, &sample->writer, context);
+    else
+        delivery = reader->deliver(reader, stream, sample, context);
 
-void bora_stream_note_lost(struct bora_stream *stream, struct bora_stateful_reader *reader,
-                           uint64_t count, struct bora_context *context);
+    if (bora_likely(delivery <= BORA_CONSUMED)) {
+        stream->lost = 0;
+        return delivery;
+    }
+    if (delivery == BORA_FULL) {
+        bora_reader_count(reader, context, BORA_COUNT_READER_FULL, 1);
+        delivery = reader->reliable ? BORA_FULL : BORA_REJECTED;
+    }
+    if (delivery == BORA_REJECTED)
+        bora_stream_note_lost(stream, reader, 1, context);
+    return delivery;
+}
 
 static inline void bora_stream_caught_up(struct bora_stream *stream,
                                          struct bora_stateful_reader *reader)

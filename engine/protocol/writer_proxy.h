@@ -1,0 +1,70 @@
+/* The per-writer half of the RTPS stateful reader (RTPS 2.5, 8.4.12): turns one matched writer's
+ * submessages into an ordered stream of samples, and asks for what is missing. It belongs to its
+ * reader's agent. */
+#pragma once
+
+#include "engine/protocol/reorder.h"
+#include "engine/protocol/stateful_reader.h"
+
+struct bora_writer_proxy {
+    struct bora_stateful_reader *reader;
+    uint64_t next;    /* all before it has been delivered or given up, and may be acknowledged */
+    uint64_t last;    /* the highest sequence known to have been sent whole */
+    uint64_t skip_to; /* nothing more will come below this */
+    uint64_t parked_until; /* the worker's: where in its parking ring this writer's backlog ends */
+    struct bora_reorder held;
+
+    struct bora_stream stream;
+    uint64_t heard_at;  /* it last sent data, or asserted its liveliness */
+    uint64_t live_from; /* anything missing below it predates the match, and is no loss */
+    bool started;       /* something has come from it */
+    bool heard_heartbeat;
+    bool skips_history;   /* the writer would send old samples that this reader must not have */
+    uint64_t history_end; /* the last sample that its first heartbeat named */
+    uint16_t vendor;
+    unsigned retries;
+    uint64_t asked_until; /* the end of the last ACKNACK's window */
+    struct bora_last_count heartbeat;
+    struct bora_rtps_guid guid;
+    struct bora_address address;
+    int64_t *credit;        /* see bora_target */
+    uint64_t skipped_at;    /* when it last gave up on something written since the match */
+    uint64_t withheld_from; /* if not 0, nothing from here on is acknowledged yet */
+    struct bora_job reply;
+    struct bora_timer retry;
+    struct bora_stall stall;
+};
+
+/* Any thread, before the agent sees the proxy. It then accepts data at once. */
+void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_stateful_reader *reader,
+                            const struct bora_rtps_guid *guid, uint16_t vendor);
+
+/* Says where replies go, and greets a writer that has not been heard from. */
+void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_address address,
+                              struct bora_context *context);
+
+/* Frees what the proxy holds, and its memory may then go. If the writer `may_return`, the reader
+ * remembers how far it had got. */
+void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, bool may_return,
+                              struct bora_context *context);
+
+/* Forgets all that has been received, and asks the writer for it again. */
+void bora_writer_proxy_rewind(struct bora_writer_proxy *proxy, struct bora_context *context);
+
+/* What a submessage came in. */
+struct bora_carrier {
+    struct bora_buffer *buffer; /* NULL if it cannot be kept */
+    int64_t source_time;
+    uint64_t time;
+};
+
+/* Acts on a submessage from the writer. False if the heap was short: nothing of it was taken, and
+ * it can be offered again. */
+bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
+                               const struct bora_submessage *submessage,
+                               const struct bora_carrier *carrier, struct bora_context *context);
+
+/* The same for a DATA. */
+bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy, const struct bora_data *data,
+                                    const struct bora_carrier *carrier,
+                                    struct bora_context *context);
