@@ -1,4 +1,5 @@
-/* The system's clocks, in nanoseconds. Only the runtime reads them: all else is told the time. */
+/* The system's clocks, in nanoseconds. In the engine only the runtime and the monitor read them:
+ * all else is told the time. */
 #pragma once
 
 #include "engine/base/util.h"

@@ -23,6 +23,7 @@ BORA_ASIDE void bora_status_raise(struct bora_statuses *statuses, enum bora_even
     bora_guid_cell_store(&tally->peer, occurrence->peer);
     atomic_store_explicit(&tally->detail, occurrence->detail, memory_order_relaxed);
     atomic_fetch_add_explicit(&tally->lapsed, (uint32_t)occurrence->lapsed, memory_order_relaxed);
+    /* These three pair with the acquires of whoever reads the status. */
     atomic_fetch_add_explicit(&tally->total, occurrence->total, memory_order_release);
     atomic_fetch_add_explicit(&tally->current, (uint32_t)occurrence->current, memory_order_release);
     atomic_fetch_or_explicit(&statuses->changed, 1u << event, memory_order_release);

@@ -63,8 +63,8 @@ void bora_admission_set_timing(struct bora_admission *admission,
                                const struct bora_reader_timing *timing,
                                struct bora_context *context);
 
-/* Once every source is closed and there is no consumer. Does a bounded
- * amount of work; true once nothing is left. */
+/* Once every source is closed and there is no consumer. Does a bounded amount of work; true once
+ * nothing is left. */
 bool bora_admission_close(struct bora_admission *admission, struct bora_context *context);
 
 /* A stateful reader's `deliver`. */

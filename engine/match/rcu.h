@@ -1,7 +1,7 @@
 /* Frees what control has unpublished once no worker can still be reading it, by rte_rcu_qsbr.
  *
- * A worker is online only while it dispatches a burst, so one that is idle, asleep or no longer
- * run by its caller holds nothing back. Control never waits for a grace period: it asks later. */
+ * A worker is online only within a step, so one that is asleep or no longer run by its caller holds
+ * nothing back. Control never waits for a grace period: it asks later. */
 #pragma once
 
 #include "engine/base/util.h"

@@ -57,8 +57,9 @@ static const struct {
 #undef X
 };
 
-#define MOST_ENDPOINT_READINGS (BORA_READER_COUNTERS + 6)
-_Static_assert(BORA_WRITER_COUNTERS <= BORA_READER_COUNTERS, "a copy has room for either");
+/* What copy_reader() notes, which is more than copy_writer() does. */
+#define MOST_ENDPOINT_READINGS (4 + BORA_READER_COUNTERS)
+_Static_assert(7 + BORA_WRITER_COUNTERS <= MOST_ENDPOINT_READINGS, "a copy has room for either");
 
 /* What is taken of an endpoint under control's lock, to be formatted without it. */
 struct endpoint_copy {

@@ -2,7 +2,8 @@
  * interrupts and the core's other threads evict much of it, so a spinning worker fetches what it
  * has been told of again and again, a line for each idle poll.
  *
- * A prefetch cannot fault, so memory that is freed need not be withdrawn. The worker's. */
+ * A prefetch cannot fault, so memory that is freed need not be withdrawn. It is fetched until
+ * another region takes its place. The worker's. */
 #pragma once
 
 #include "engine/base/util.h"
@@ -18,7 +19,7 @@ struct bora_warmth {
     uintptr_t regions[1 << BORA_WARM_REGION_BITS];
 };
 
-/* For up to 3,968 bytes that no other thread writes to. */
+/* For up to 3,968 bytes. Another thread that writes to them must win the line back each time. */
 static inline void bora_keep_warm(struct bora_warmth *warmth, const void *start, size_t size)
 {
     uintptr_t offset = (uintptr_t)start % BORA_CACHE_LINE, line = (uintptr_t)start - offset;
