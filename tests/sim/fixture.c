@@ -23,6 +23,12 @@ struct pair matched_pair(const char *topic, bora_qos writer, bora_qos reader)
     return pair;
 }
 
+void write_and_run(bora_writer *writer, uint32_t key, uint32_t number, bora_duration time)
+{
+    MUST(probe_write(writer, key, number, 0));
+    sim_run(sim, time);
+}
+
 void cut(struct sim_host *one, struct sim_host *other, bool is_cut)
 {
     one->unreachable[other->index] = other->unreachable[one->index] = is_cut;

@@ -31,6 +31,8 @@ struct pair {
 /* Probe endpoints that have matched. */
 struct pair matched_pair(const char *topic, bora_qos writer, bora_qos reader);
 
+void write_and_run(bora_writer *writer, uint32_t key, uint32_t number, bora_duration time);
+
 void cut(struct sim_host *one, struct sim_host *other, bool is_cut);
 
 static inline bool is_user_data(const struct sim_crossing *crossing)

@@ -3,12 +3,6 @@
 
 static const bora_qos last_one = {.reliability = BORA_RELIABLE};
 
-static void write_and_run(bora_writer *writer, uint32_t key, uint32_t number)
-{
-    MUST(probe_write(writer, key, number, 0));
-    sim_run(sim, BORA_MS(1));
-}
-
 static int count_taken(bora_reader *reader)
 {
     int count = 0;
@@ -45,7 +39,7 @@ SCENARIO(instances, read_leaves_samples_and_marks_them_and_take_removes_them)
 {
     struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
     for (uint32_t number = 0; number < 5; number++)
-        write_and_run(pair.writer, 0, number);
+        write_and_run(pair.writer, 0, number, BORA_MS(1));
     Probe values[8] = {0};
     bora_sample_info infos[8];
     cr_assert_eq(Probe_read(pair.reader, values, infos, 2), 2);
@@ -72,7 +66,7 @@ SCENARIO(instances, a_loan_that_was_read_outlives_its_eviction)
     bora_loan loan;
     cr_assert_eq(bora_read_loans_where(pair.reader, NULL, &loan, 1), 1);
     for (uint32_t number = 1; number < 50; number++) {
-        write_and_run(pair.writer, 0, number);
+        write_and_run(pair.writer, 0, number, BORA_MS(1));
         cr_assert_eq(count_taken(pair.reader), 1);
     }
     cr_assert_eq(probe_read(&loan).filler_size, 500);
@@ -96,7 +90,7 @@ SCENARIO(instances, handles_and_keys_lead_to_each_other_and_are_never_reused)
         MUST(bora_writer_key(writer, written, &value));
         cr_assert(value.key == 7 && value.number == 0);
 
-        write_and_run(writer, 7, 1);
+        write_and_run(writer, 7, 1, BORA_MS(1));
         MUST(Probe_lookup(reader, &value, &handle));
         cr_assert_gt(handle, read);
         read = handle;
@@ -159,7 +153,7 @@ SCENARIO(instances, the_latest_value_can_be_read_again_and_replaced_within_one_r
     Probe value = {0};
     for (uint32_t number = 1; number < 100; number++) {
         for (uint32_t burst = number % 3; burst <= 2; burst++)
-            write_and_run(pair.writer, 0, number);
+            write_and_run(pair.writer, 0, number, BORA_MS(1));
         for (int again = 0; again < 2; again++)
             cr_assert(Probe_latest(pair.reader, BORA_MS(2), &value, NULL) == 0 &&
                       value.number == number);
@@ -179,12 +173,12 @@ SCENARIO(instances, a_reader_at_a_limit_pushes_back_and_loses_nothing)
     limited.max_samples_per_instance = 3;
     struct pair pair = matched_pair("t", RELIABLE, limited);
     for (uint32_t number = 0; number < 4; number++)
-        write_and_run(pair.writer, 0, number);
+        write_and_run(pair.writer, 0, number, BORA_MS(1));
     cr_assert_eq(last_rejection(pair.reader), BORA_REJECTED_BY_SAMPLES_PER_INSTANCE_LIMIT);
     cr_assert_eq(count_taken(pair.reader), 3);
-    write_and_run(pair.writer, 1, 4);
+    write_and_run(pair.writer, 1, 4, BORA_MS(1));
     MUST(Probe_unregister(pair.writer, &(Probe){.key = 0}));
-    write_and_run(pair.writer, 2, 5);
+    write_and_run(pair.writer, 2, 5, BORA_MS(1));
     cr_assert_eq(last_rejection(pair.reader), BORA_REJECTED_BY_INSTANCES_LIMIT);
 
     uint32_t next = 3;
@@ -200,9 +194,9 @@ SCENARIO(instances, a_writer_keeps_to_its_limits)
     struct pair pair = matched_pair("t", limited, RELIABLE);
     b->workers_frozen = true;
     for (uint32_t number = 0; number < 3; number++)
-        write_and_run(pair.writer, 0, number);
+        write_and_run(pair.writer, 0, number, BORA_MS(1));
     cr_assert_eq(probe_write(pair.writer, 0, 3, 0), -ETIMEDOUT);
-    write_and_run(pair.writer, 1, 3);
+    write_and_run(pair.writer, 1, 3, BORA_MS(1));
     cr_assert_eq(probe_write(pair.writer, 2, 4, 0), -ENOSPC);
     MUST(Probe_unregister(pair.writer, &(Probe){.key = 1}));
     b->workers_frozen = false;
@@ -221,9 +215,9 @@ SCENARIO(instances, a_bridge_without_the_type_passes_on_disposes)
     bora_writer *out = make_writer(make_topic(b->participant, "out", &untyped), RELIABLE);
     bora_writer *writer = probe_writer(a->participant, "in", RELIABLE);
     sim_run(sim, BORA_MS(10));
-    write_and_run(writer, 1, 0);
+    write_and_run(writer, 1, 0, BORA_MS(1));
     MUST(Probe_dispose(writer, &(Probe){.key = 1}));
-    write_and_run(writer, 2, 1);
+    write_and_run(writer, 2, 1, BORA_MS(1));
 
     bora_loan loans[4];
     cr_assert_eq(bora_take_loans(in, loans, 4), 3);
@@ -242,9 +236,9 @@ SCENARIO(instances, a_bridge_without_the_type_passes_on_disposes)
 SCENARIO(instances, one_that_ends_while_its_reader_is_being_deleted_is_not_freed_under_it)
 {
     struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
-    write_and_run(pair.writer, 1, 0);
+    write_and_run(pair.writer, 1, 0, BORA_MS(1));
     cr_assert_eq(count_taken(pair.reader), 1);
-    write_and_run(pair.writer, 2, 1);
+    write_and_run(pair.writer, 2, 1, BORA_MS(1));
     MUST(Probe_unregister(pair.writer, &(Probe){.key = 2}));
     sim_run(sim, BORA_MS(1));
     MUST(Probe_lookup(pair.reader, &(Probe){.key = 2}, &(bora_instance){0}));

@@ -3,12 +3,6 @@
 
 #include <stdio.h>
 
-static void write_and_run(bora_writer *writer, uint32_t key, uint32_t number, bora_duration time)
-{
-    MUST(probe_write(writer, key, number, 0));
-    sim_run(sim, time);
-}
-
 /* The numbers of all that can be taken, as "1 2 3". */
 static const char *taken(bora_reader *reader)
 {

@@ -24,12 +24,6 @@ static void listen_to(void *entity, uint32_t statuses, struct heard *record)
     MUST(bora_set_listener(entity, &(bora_listener){statuses, hear, record}));
 }
 
-static void write_and_run(bora_writer *writer, uint32_t number)
-{
-    MUST(probe_write(writer, 0, number, 0));
-    sim_run(sim, BORA_MS(1));
-}
-
 SCENARIO(statuses, getting_a_status_resets_its_changes)
 {
     struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
@@ -39,8 +33,8 @@ SCENARIO(statuses, getting_a_status_resets_its_changes)
     cr_assert(matched.current == 1 && matched.current_change == 1 && matched.reader == pair.reader);
     cr_assert_arr_eq(matched.peer.bytes, bora_writer_guid(pair.writer).bytes, 16);
     cr_assert_eq(status_of(reader, BORA_SUBSCRIPTION_MATCHED).current_change, 0);
-    write_and_run(pair.writer, 0);
-    write_and_run(pair.writer, 1);
+    write_and_run(pair.writer, 0, 0, BORA_MS(1));
+    write_and_run(pair.writer, 0, 1, BORA_MS(1));
     cr_assert_eq(bora_status_changes(reader), BORA_DATA_AVAILABLE | BORA_LIVELINESS_CHANGED);
     cr_assert_eq(bora_status_changes(BORA_ENTITY(b->participant)), BORA_DATA_ON_READERS);
     cr_assert(probe_take(pair.reader, &(struct probe){0}));
@@ -57,13 +51,13 @@ SCENARIO(statuses, a_participant_hears_what_its_endpoints_do_not_listen_for)
     struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
     listen_to(pair.reader, BORA_DATA_AVAILABLE, &heard[0]);
     listen_to(b->participant, BORA_DATA_AVAILABLE | BORA_SUBSCRIPTION_MATCHED, &heard[1]);
-    write_and_run(pair.writer, 0);
+    write_and_run(pair.writer, 0, 0, BORA_MS(1));
     cr_assert(heard[0].count == 1 && heard[0].kinds == BORA_DATA_AVAILABLE);
     cr_assert(heard[1].count == 1 && heard[1].last.current == 1, "what had changed already");
     cr_assert_eq(bora_status_changes(BORA_ENTITY(pair.reader)), BORA_LIVELINESS_CHANGED);
 
     listen_to(b->participant, BORA_DATA_ON_READERS, &heard[1]);
-    write_and_run(pair.writer, 1);
+    write_and_run(pair.writer, 0, 1, BORA_MS(1));
     cr_assert_eq(heard[0].count, 1);
     cr_assert(heard[1].last.kind == BORA_DATA_ON_READERS && heard[1].last.reader == pair.reader);
     cr_assert_eq(bora_set_listener(BORA_ENTITY(pair.reader),
@@ -77,7 +71,7 @@ static void block_for_a_second(const bora_status *status, void *pair)
     MUST(bora_set_listener(BORA_ENTITY(status->reader), NULL));
     *other = matched_pair("other", RELIABLE, RELIABLE);
     for (uint32_t number = 0, next = 0; number < 1000; number++) {
-        write_and_run(other->writer, number);
+        write_and_run(other->writer, 0, number, BORA_MS(1));
         CHECK(probe_take_in_order(other->reader, &next) == number + 1);
     }
     MUST(bora_writer_wait_acknowledged(other->writer, BORA_MS(1)));
@@ -90,7 +84,7 @@ SCENARIO(statuses, a_listener_that_blocks_stops_nothing_else_and_is_named)
     struct pair pair = matched_pair("slow", RELIABLE, RELIABLE), other = {0};
     MUST(bora_set_listener(BORA_ENTITY(pair.reader),
                            &(bora_listener){BORA_DATA_AVAILABLE, block_for_a_second, &other}));
-    write_and_run(pair.writer, 0);
+    write_and_run(pair.writer, 0, 0, BORA_MS(1));
     cr_assert(other.writer && sim_counter(a, "discovery.leases_expired") == 0);
     ASSERT_CONTAINS(b->log,
                     "topic 'slow': a listener for DATA_AVAILABLE held the dispatcher for 10");
@@ -128,19 +122,19 @@ SCENARIO(statuses, in_a_callback_each_call_works_or_says_why_not)
 {
     spare = (struct pair){probe_writer(b->participant, "spare", RELIABLE),
                           probe_reader(b->participant, "spare", RELIABLE)};
-    write_and_run(spare.writer, 0);
+    write_and_run(spare.writer, 0, 0, BORA_MS(1));
     bora_writer *writer = probe_writer(a->participant, "t", RELIABLE);
     bora_reader *reader = probe_reader_with(
         b->participant, "t",
         (bora_reader_options){.listener = {BORA_DATA_AVAILABLE, try_from_listener, NULL}});
     MUST(bora_writer_wait_matched(writer, 1, BORA_MS(10)));
-    write_and_run(writer, 0);
+    write_and_run(writer, 0, 0, BORA_MS(1));
     cr_assert_arr_eq(results, ((int[]){0, 1, 0, 0, -EDEADLK, -EDEADLK}), sizeof results);
     cr_assert_eq(bora_reader_wait(reader, BORA_FOREVER), -EIDRM);
 
     probe_reader_with(b->participant, "t", (bora_reader_options){.on_sample = try_inline});
     sim_run(sim, BORA_MS(10));
-    write_and_run(writer, 1);
+    write_and_run(writer, 0, 1, BORA_MS(1));
     cr_assert_arr_eq(results, ((int[]){0, 1, -EDEADLK, -EDEADLK, -EDEADLK, -EDEADLK}),
                      sizeof results);
 }
@@ -187,7 +181,7 @@ SCENARIO(statuses, a_waitset_and_its_descriptor_follow_every_kind_of_condition)
     status_of(pair.reader, BORA_SUBSCRIPTION_MATCHED);
     cr_assert(bora_waitset_wait(waitset, got, 2, BORA_MS(5)) == -ETIMEDOUT && !is_readable(fd));
 
-    write_and_run(pair.writer, 0);
+    write_and_run(pair.writer, 0, 0, BORA_MS(1));
     cr_assert(is_readable(fd) && bora_guard_set(guard, true) == 0);
     cr_assert_eq(bora_waitset_wait(waitset, got, 1, BORA_FOREVER), 1);
     cr_assert_eq(bora_waitset_wait(waitset, NULL, 0, BORA_FOREVER), 2);
@@ -199,7 +193,7 @@ SCENARIO(statuses, a_waitset_and_its_descriptor_follow_every_kind_of_condition)
     cr_assert(probe_take(pair.reader, &(struct probe){0}));
     MUST(bora_waitset_detach(waitset, &conditions[1]));
     MUST(bora_waitset_attach(waitset, &read));
-    write_and_run(pair.writer, 1);
+    write_and_run(pair.writer, 0, 1, BORA_MS(1));
     cr_assert(bora_waitset_wait(waitset, got, 2, BORA_NO_WAIT) == -ETIMEDOUT && !is_readable(fd));
     cr_assert(Probe_read(pair.reader, &(Probe){0}, NULL, 1) == 1 && is_readable(fd));
 
@@ -283,8 +277,8 @@ SCENARIO(statuses, samples_that_outlast_the_linger_are_counted_and_named)
 {
     struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
     b->workers_frozen = true;
-    write_and_run(pair.writer, 0);
-    write_and_run(pair.writer, 1);
+    write_and_run(pair.writer, 0, 0, BORA_MS(1));
+    write_and_run(pair.writer, 0, 1, BORA_MS(1));
     MUST(bora_writer_delete(pair.writer));
     sim_run(sim, BORA_MS(1));
     cr_assert_eq(sim_counter(a, "writer.abandoned"), 2);

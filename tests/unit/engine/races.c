@@ -1,18 +1,14 @@
-/* The data-centric calls under real threads. Worth most under the sanitizers: `races-test NAME`
- * runs one case. */
+/* The data-centric calls under real threads. Worth most under the sanitizers. */
 #include "engine/base/util.h"
-#include "tests/support/probe.h"
+#include "tests/unit/engine/cases.h"
 #include "tests/unit/pmd/sandbox.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <time.h>
 
 #define KEYS 5
-#define PATIENCE BORA_SECONDS(50)
 
 static bora_engine *engine;
 static bora_participant *participant;
@@ -20,20 +16,6 @@ static bora_topic *topic;
 static bora_writer *writer;
 static bora_reader *reader;
 static _Atomic bool finished;
-
-static pthread_t start(void *(*run)(void *), void *argument)
-{
-    pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, run, argument) == 0);
-    return thread;
-}
-
-static bora_qos patient(void)
-{
-    bora_qos qos = RELIABLE;
-    qos.max_blocking_time = PATIENCE;
-    return qos;
-}
 
 /* ---- The worker evicts, disposes and frees instances while a consumer reads and takes ---- */
 
@@ -304,24 +286,19 @@ static void deletion(void)
 
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } cases[] = {{"eviction", eviction},
-                 {"coherence", coherence},
-                 {"sharing", sharing},
-                 {"deletion", deletion}};
-    size_t i = 0;
-    while (argc == 2 && i < BORA_LENGTH(cases) && strcmp(argv[1], cases[i].name) != 0)
-        i++;
-    CHECK(argc == 2 && i < BORA_LENGTH(cases), "usage: %s CASE", argv[0]);
+    static const struct test_case cases[] = {{"eviction", eviction},
+                                             {"coherence", coherence},
+                                             {"sharing", sharing},
+                                             {"deletion", deletion},
+                                             {0}};
+    const struct test_case *chosen = chosen_case(cases, argc, argv);
     sandbox_prepare();
     sandbox_enter();
     MUST(bora_engine_open(&(bora_engine_options){.port = "udp:lo", .log_level = BORA_LOG_OFF},
                           &engine));
     MUST(bora_participant_create(engine, 0, NULL, &participant));
     topic = make_topic(participant, "t", &Probe_type);
-    cases[i].run();
+    chosen->run();
     MUST(bora_engine_close(engine));
     sandbox_leave();
     return EXIT_SUCCESS;

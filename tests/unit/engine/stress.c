@@ -1,25 +1,12 @@
-/* The lock-free parts under real threads. Worth most under ThreadSanitizer, where Criterion's
- * runner does not work: `stress-test NAME` runs one case. */
-
+/* The lock-free parts under real threads. Worth most under ThreadSanitizer. */
 #include "engine/match/table.h"
-#include "tests/support/probe.h"
+#include "tests/unit/engine/cases.h"
 #include "tests/unit/pmd/sandbox.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <stdio.h>
 #include <time.h>
 
-#define PATIENCE BORA_SECONDS(50)
-
 static _Atomic bool finished;
-
-static pthread_t start(void *(*run)(void *), void *argument)
-{
-    pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, run, argument) == 0);
-    return thread;
-}
 
 /* ---- Workers look up while control publishes and frees ---- */
 
@@ -99,13 +86,6 @@ static struct node open_node(bora_engine_options options)
     MUST(bora_engine_open(&options, &node.engine));
     MUST(bora_participant_create(node.engine, 0, NULL, &node.participant));
     return node;
-}
-
-static bora_qos patient(void)
-{
-    bora_qos qos = RELIABLE;
-    qos.max_blocking_time = PATIENCE;
-    return qos;
 }
 
 static void echo(bora_reader *reader, const bora_loan *sample, void *writer)
@@ -230,19 +210,12 @@ static void streams(void)
 
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } cases[] = {{"rcu", rcu}, {"wake-and-claim", wake_and_claim}, {"streams", streams}};
-    for (size_t i = 0; argc == 2 && i < BORA_LENGTH(cases); i++) {
-        if (strcmp(argv[1], cases[i].name) != 0)
-            continue;
-        sandbox_prepare();
-        sandbox_enter();
-        cases[i].run();
-        sandbox_leave();
-        return EXIT_SUCCESS;
-    }
-    fprintf(stderr, "usage: %s CASE\n", argv[0]);
-    return EXIT_FAILURE;
+    static const struct test_case cases[] = {
+        {"rcu", rcu}, {"wake-and-claim", wake_and_claim}, {"streams", streams}, {0}};
+    const struct test_case *chosen = chosen_case(cases, argc, argv);
+    sandbox_prepare();
+    sandbox_enter();
+    chosen->run();
+    sandbox_leave();
+    return EXIT_SUCCESS;
 }
