@@ -37,7 +37,7 @@
     X(TOO_SOON, "reader.too_soon", "ignored: the time-based filter does not pass the sample") \
     X(NOT_OWNER, "reader.not_owner", "ignored: a stronger writer owns the instance") \
     X(SUPERSEDED, "reader.superseded", "ignored: the instance has had a later source timestamp") \
-    X(EXPIRED, "reader.expired", "ignored: the sample's lifespan was over when it came") \
+    X(EXPIRED, "reader.expired", "ignored: the sample's lifespan was over before it could be delivered") \
     X(UNKNOWN_INSTANCE, "reader.unknown_instance", "ignored: the end of an instance that the reader does not have") \
     X(NO_VALUE, "reader.no_value", "ignored: a DATA with neither value nor status, or a status that an untyped reader did not ask for") \
     X(INCOMPLETE_SET, "reader.incomplete_set", "lost: the sample's coherent set could not be had whole") \

@@ -119,7 +119,7 @@ BORA_ASIDE static bool pace(struct bora_admission *admission, struct bora_sample
         bora_aging_renew(&admission->watchdog, &instance->silence, context);
         admission->heard_at = context->now;
     }
-    return admission->restraints.period && context->now < instance->separated_until;
+    return instance->entered_at && context->now - instance->entered_at < admission->separation;
 }
 
 static enum bora_delivery admit_value(struct bora_registration *registration,

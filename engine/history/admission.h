@@ -33,12 +33,13 @@ struct bora_admission {
     int64_t (*wall_time)(struct bora_admission *admission);
     void (*on_overdue)(struct bora_admission *admission, enum bora_event event);
 
-    bool opaque;  /* keyed but untyped: all is one instance, and notices pass as values */
-    bool policed; /* some policy must see every value */
-    bool closed;  /* there is no consumer any more, so instances go without a farewell */
+    bool opaque;         /* keyed but untyped: all is one instance, and notices pass as values */
+    bool policed;        /* some policy must see every value */
+    bool closed;         /* there is no consumer any more, so instances go without a farewell */
+    uint64_t separation; /* the time-based filter's; 0 is off */
     struct bora_aging deadlines;
     struct bora_aging watchdog;
-    struct bora_aging restraints; /* its period is the time-based filter's separation */
+    struct bora_aging restraints; /* of the values that the time-based filter withholds */
     struct bora_aging disposals;
     struct bora_aging abandonments;
     struct bora_age silence; /* stands in with the watchdog while no instance is alive */

@@ -88,7 +88,7 @@ struct bora_instance {
     struct bora_age restraint;        /* of `withheld` */
     struct bora_sample *withheld;     /* the newest value, if the time-based filter stopped it */
     struct bora_registration *withheld_by;
-    uint64_t separated_until;
+    uint64_t entered_at; /* when the time-based filter last passed a value, or 0 */
     int64_t source_time; /* the latest, and whose it was */
     struct bora_key source_guid;
 

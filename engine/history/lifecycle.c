@@ -51,8 +51,8 @@ void bora_enter_value(struct bora_admission *admission, struct bora_sample *valu
     value->life = bora_instance_life(instance);
     if (bora_unlikely(bora_life_state(value->life) != BORA_STATE_ALIVE))
         value->life = come_alive(admission, instance, value->life, context);
-    if (bora_unlikely(admission->restraints.period))
-        instance->separated_until = context->now + admission->restraints.period;
+    if (bora_unlikely(admission->separation))
+        instance->entered_at = context->now;
     hand_over(admission, value, context);
 }
 
@@ -69,7 +69,10 @@ void bora_enter_withheld(struct bora_admission *admission, struct bora_instance 
     struct bora_sample *value = instance->withheld;
     instance->withheld = NULL;
     bora_unlink(&instance->restraint.link);
-    if (admission->closed || (value->expires_at && value->expires_at <= context->now)) {
+    bool expired = value->expires_at && value->expires_at <= context->now;
+    if (expired)
+        bora_reader_count(admission->reader, context, BORA_COUNT_EXPIRED, 1);
+    if (expired || admission->closed) {
         bora_drop_entry(admission, value, context);
         return;
     }

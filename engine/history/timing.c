@@ -79,6 +79,7 @@ void bora_admission_init(struct bora_admission *admission, const struct bora_rea
     bora_aging_init(&admission->disposals, timing->purge_disposed, purge_disposed);
     bora_aging_init(&admission->abandonments, timing->purge_no_writers, purge_abandoned);
     bora_list_init(&admission->fading);
+    admission->separation = timing->separation;
     admission->sweep.fire = bora_sources_sweep;
     admission->expiry.fire = remind_of_expiry;
     admission->opaque = admission->keyed && !admission->type.check && !admission->type.interpreter;
@@ -96,6 +97,7 @@ void bora_admission_set_timing(struct bora_admission *admission,
                                struct bora_context *context)
 {
     bora_aging_set_period(&admission->deadlines, timing->deadline, context);
+    admission->separation = timing->separation;
     /* With the filter gone, the shortest period lets out what it had withheld. */
     bool withholds = !bora_list_empty(&admission->restraints.ages);
     bora_aging_set_period(&admission->restraints, bora_max(timing->separation, withholds), context);

@@ -281,6 +281,46 @@ SCENARIO(policies, the_time_based_filter_spaces_each_instance_and_reliable_keeps
     cr_assert_eq(sim_counter(b, "reader.lost"), 0);
 }
 
+SCENARIO(policies, a_reader_whose_time_based_filter_is_removed_gets_all_of_a_burst)
+{
+    bora_qos qos = RELIABLE;
+    qos.minimum_separation = BORA_SECONDS(1);
+    struct pair pair = matched_pair("t", RELIABLE, qos);
+    for (uint32_t number = 0; number < 2; number++)
+        write_and_run(pair.writer, 0, number, BORA_MS(1));
+    MUST(bora_reader_set_qos(pair.reader, &RELIABLE));
+    sim_run(sim, BORA_MS(1));
+    for (uint32_t number = 2; number < 6; number++)
+        MUST(probe_write(pair.writer, 0, number, 0));
+    sim_run(sim, BORA_MS(1));
+    EXPECT_TAKEN(pair.reader, "0 1 2 3 4 5");
+}
+
+SCENARIO(policies, a_shorter_separation_applies_at_once)
+{
+    bora_qos qos = BEST_EFFORT;
+    qos.minimum_separation = BORA_SECONDS(3600);
+    struct pair pair = matched_pair("t", RELIABLE, qos);
+    write_and_run(pair.writer, 0, 0, BORA_MS(6));
+    qos.minimum_separation = BORA_MS(10);
+    MUST(bora_reader_set_qos(pair.reader, &qos));
+    for (uint32_t number = 1; number < 5; number++)
+        write_and_run(pair.writer, 0, number, BORA_MS(6));
+    EXPECT_TAKEN(pair.reader, "0 2 4");
+}
+
+SCENARIO(policies, a_value_that_expires_while_the_filter_withholds_it_is_counted)
+{
+    bora_qos mortal = RELIABLE, spaced = RELIABLE;
+    mortal.lifespan = BORA_MS(10);
+    spaced.minimum_separation = BORA_MS(20);
+    struct pair pair = matched_pair("t", mortal, spaced);
+    write_and_run(pair.writer, 0, 0, BORA_MS(1));
+    write_and_run(pair.writer, 0, 1, BORA_MS(30));
+    cr_assert_eq(sim_counter(b, "reader.delivered"), 1);
+    cr_assert_eq(sim_counter(b, "reader.expired"), 1);
+}
+
 SCENARIO(policies, by_source_timestamp_an_older_sample_never_replaces_a_newer)
 {
     bora_qos qos = RELIABLE;
