@@ -38,12 +38,16 @@ struct bora_sample *bora_spdp_assemble(struct bora_local_participant *local,
                                       .receive_time = context->now,
                                       .writer.prefix = *source};
     struct bora_sample **slot = choose_slot(local, source);
-    if (!*slot || !bora_prefix_equal(&(*slot)->writer.prefix, source) ||
-        (*slot)->sequence != fragment->sequence ||
+    bool displaces = *slot && !bora_prefix_equal(&(*slot)->writer.prefix, source);
+    if (displaces)
+        bora_count(context, BORA_COUNT_OVER_LIMIT);
+    if (!*slot || displaces || (*slot)->sequence != fragment->sequence ||
         !bora_assembly_add(*slot, &description, fragment)) {
         empty(local, slot);
-        if (!(*slot = bora_assembly_start(local->discovery->heap, &description, fragment)))
+        if (!(*slot = bora_assembly_start(local->discovery->heap, &description, fragment))) {
+            bora_count(context, BORA_COUNT_OVER_LIMIT);
             return NULL;
+        }
         bora_assembly_add(*slot, &description, fragment);
     }
     struct bora_sample *sample = *slot;

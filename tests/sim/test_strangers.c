@@ -144,6 +144,26 @@ SCENARIO(strangers, discovery_data_may_come_in_fragments_in_any_order)
     MUST(bora_writer_wait_matched(writer, 1, BORA_MS(100)));
 }
 
+SCENARIO(strangers, an_unfinished_announcement_that_gives_way_to_another_is_counted)
+{
+    for (uint32_t serial = 0; serial < BORA_LENGTH(sim_local(a)->partial_announcements) + 3;
+         serial++) {
+        struct bora_prefix sender = forge_participant(serial).prefix;
+        struct forged half = forge_message(
+            &sender, &(struct bora_submessage){.kind = BORA_DATA_FRAG,
+                                               .writer = BORA_ENTITY_SPDP_WRITER,
+                                               .data = {.sequence = 1,
+                                                        .payload = (const uint8_t[64]){0},
+                                                        .size = 64,
+                                                        .first_fragment = 1,
+                                                        .fragment_size = 64,
+                                                        .sample_size = 128}});
+        sim_inject(a, FORGER_IP, METATRAFFIC_PORT, half.bytes, half.size);
+    }
+    sim_run(sim, BORA_MS(1));
+    cr_assert_eq(sim_counter(a, "discovery.over_limit"), 3);
+}
+
 SCENARIO(strangers, writers_that_each_claim_a_huge_sample_share_one_budget)
 {
     bora_reader *reader = probe_reader(b->participant, "t", BEST_EFFORT);
