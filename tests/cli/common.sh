@@ -25,7 +25,8 @@ launch() {
 # the name in $as, or else "last".
 gives() {
     local status=0
-    on a "$bora" "${@:2}" >"$work/${as:-last}.out" 2>"$work/${as:-last}.err" || status=$?
+    setpriv --pdeathsig KILL nsenter -t "${hosts[a]}" -n "$bora" "${@:2}" \
+        >"$work/${as:-last}.out" 2>"$work/${as:-last}.err" || status=$?
     ((status <= 2)) || fail "status $status from: bora ${*:2}"
     ((status == $1))
 }
@@ -53,13 +54,15 @@ meanwhile() {
     ((${#checks[@]} < 8)) || rejoin
     ((++next_check))
     as=check$next_check "$@" &
-    checks+=($!)
+    pids[check$next_check]=$! # so that a failure ends the others
+    checks+=("check$next_check")
 }
 
 rejoin() {
     local check
     for check in "${checks[@]}"; do
-        wait "$check" || fail "a check failed"
+        wait "${pids[$check]}" || fail "a check failed"
+        unset "pids[$check]"
     done
     checks=()
 }
