@@ -79,6 +79,8 @@ test_top() {
     fails 'uses the port' top --port udp:eth0
     fails "'nobody' is no Bora process" top nobody
     fails 'name one of these' capture -o "$work/none"
+    fails 'does not use the port' capture node --port udp:eth0 -o "$work/none"
+    [[ ! -e $work/none ]] || fail "a capture that was refused made its file"
 
     # On a terminal it redraws, within the window.
     script -qec "stty rows 12; $bora top -n 2 -i 0.01" /dev/null >"$work/screen.out" </dev/null

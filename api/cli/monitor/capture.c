@@ -23,14 +23,15 @@ struct capture {
     const struct cli_arguments *arguments;
     const struct cli_engine *engine;
     const char *path;
-    FILE *file; /* NULL until the engine has agreed, so that a refusal overwrites nothing */
+    FILE *file; /* NULL until the engine offers a wanted port, so a refusal overwrites nothing */
+    char ports[BORA_MAX_MEMBERS][512];
     unsigned port_count;
     unsigned wanted_ports; /* as bits */
     uint64_t limit;
     uint64_t written;
     uint64_t dropped;
     uint64_t untold; /* of those, how many no written packet has told of */
-    bool ended;      /* by the engine's last record */
+    bool ended;      /* nothing more is awaited from the engine */
     bool failed;     /* a message has said why */
     size_t input_size;
     uint8_t input[INPUT_SIZE];
@@ -50,6 +51,8 @@ static bool open_file(struct capture *capture)
     char *comment = cli_format("process %d (%s), engine %s", capture->engine->pid, process,
                                capture->engine->id);
     cli_pcapng_begin(capture->file, comment);
+    for (unsigned i = 0; i < capture->port_count; i++)
+        cli_pcapng_add_interface(capture->file, capture->ports[i]);
     cli_note("capturing from %s", comment);
     free(comment);
     return true;
@@ -69,21 +72,21 @@ static bool is_wanted(const struct capture *capture, const struct bora_capture_r
 
 static bool add_port(struct capture *capture, const char *text)
 {
-    char name[512];
-    bora_escape(name, sizeof name, text);
-    if (!capture->file && !open_file(capture))
+    bool wanted = cli_spec_has_port(capture->arguments->port, text);
+    if (wanted && !capture->file && !open_file(capture))
         return false;
-    capture->wanted_ports |= (unsigned)cli_spec_has_port(capture->arguments->port, text)
-                             << capture->port_count++;
-    cli_pcapng_add_interface(capture->file, name);
+    char *name = capture->ports[capture->port_count];
+    bora_escape(name, sizeof *capture->ports, text);
+    capture->wanted_ports |= (unsigned)wanted << capture->port_count++;
+    if (capture->file)
+        cli_pcapng_add_interface(capture->file, name);
     return true;
 }
 
 static bool add_datagram(struct capture *capture, struct bora_capture_record record,
                          const uint8_t *payload)
 {
-    if (!capture->wanted_ports)
-        return !cli_fail("the process does not use the port '%s'", capture->arguments->port);
+    capture->ended = !capture->file; /* all the ports have been named by now */
     if (!is_wanted(capture, &record))
         return true;
     record.dropped = capture->untold;
@@ -111,7 +114,7 @@ static bool take_record(struct capture *capture, struct bora_capture_record reco
     snprintf(text, sizeof text, "%.*s", (int)record.size, bytes);
     if (record.kind == BORA_RECORD_PORT && capture->port_count < BORA_MAX_MEMBERS)
         return add_port(capture, text);
-    if (record.kind == BORA_RECORD_END && capture->file)
+    if (record.kind == BORA_RECORD_END && capture->port_count)
         return capture->ended = true;
     return !cli_fail("process %d: %s", capture->engine->pid,
                      record.kind == BORA_RECORD_REFUSAL ? text : "its answer is malformed");
@@ -184,6 +187,8 @@ static int conclude(struct capture *capture, bool connected)
     pid_t pid = capture->engine->pid;
     if (!capture->file && capture->failed)
         return EXIT_FAILURE;
+    if (!capture->file && capture->port_count)
+        return cli_fail("process %d does not use the port '%s'", pid, capture->arguments->port);
     if (!capture->file)
         return cli_fail("process %d: %s", pid, cli_explain_silence(connected));
     if (wants_more(capture) && capture->written < capture->limit)
