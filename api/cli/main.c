@@ -3,7 +3,9 @@
 #include "api/cli/base/output.h"
 #include "api/cli/base/stop.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 static int run_command(const struct cli_command *command, int argc, char **argv)
 {
@@ -41,8 +43,20 @@ static int dispatch(int argc, char **argv)
     return command ? run_command(command, argc - 1, argv + 1) : CLI_EXIT_USAGE;
 }
 
+/* Or else a descriptor that is made later would be taken for a stream that was closed. */
+static void fill_standard_streams(void)
+{
+    int fd;
+    do
+        fd = open("/dev/null", O_RDWR);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
+
 int main(int argc, char **argv)
 {
+    fill_standard_streams();
     cli_output_start(NULL);
     return cli_output_finish(dispatch(argc, argv));
 }

@@ -29,6 +29,7 @@ test_usage() {
     if "$bora" help >/dev/full 2>"$work/last.err"; then
         fail "lost output went unnoticed"
     fi
+    must on a bash -c "exec '$bora' ls --wait 0 >&- 2>&-"
     # A controller's placement is not for the tool that looks at it.
     BORA_WORKER_CPUS=1000,1001 BORA_TOPIC_WORKERS=t:1 must gives 0 ls --wait 0
 }
