@@ -96,7 +96,7 @@ void cli_put_text(FILE *stream, const char *text, size_t size, const char *speci
     }
 }
 
-char *cli_format_list(const char *format, va_list values)
+static char *format_list(const char *format, va_list values)
 {
     char *text;
     return cli_need(vasprintf(&text, format, values) < 0 ? NULL : text);
@@ -106,7 +106,7 @@ char *cli_format(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    char *text = cli_format_list(format, values);
+    char *text = format_list(format, values);
     va_end(values);
     return text;
 }
@@ -115,7 +115,7 @@ void cli_append_item(char **list, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    char *item = cli_format_list(format, values), *before = *list;
+    char *item = format_list(format, values), *before = *list;
     va_end(values);
     *list = cli_format("%s%s%s", before ? before : "", before ? ", " : "", item);
     free(before);
@@ -137,7 +137,7 @@ void cli_print(enum cli_style style, const char *format, ...)
                                         [CLI_BAD] = "1;31"};
     va_list values;
     va_start(values, format);
-    char *text = cli_format_list(format, values);
+    char *text = format_list(format, values);
     va_end(values);
     bool ends_line = *format && format[strlen(format) - 1] == '\n';
     if (coloured && style != CLI_PLAIN)
@@ -153,7 +153,7 @@ void cli_print(enum cli_style style, const char *format, ...)
 /* The line is written whole, since other processes may share the stream. */
 static void note(const char *format, va_list values)
 {
-    char *text = cli_format_list(format, values), *line;
+    char *text = format_list(format, values), *line;
     size_t size;
     FILE *stream = cli_need(open_memstream(&line, &size));
     fprintf(stream, "bora%s%s: ", command_name ? " " : "", command_name ? command_name : "");
@@ -214,7 +214,7 @@ json_t *cli_json_text(const char *text)
 
 json_t *cli_json_format_list(const char *format, va_list values)
 {
-    char *text = cli_format_list(format, values);
+    char *text = format_list(format, values);
     json_t *string = cli_json_text(text);
     free(text);
     return string;

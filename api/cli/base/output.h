@@ -71,8 +71,6 @@ void *cli_need(void *memory) __attribute__((returns_nonnull));
 
 /* A new string, for free(). */
 char *cli_format(const char *format, ...) CLI_FORMAT(1) __attribute__((returns_nonnull));
-char *cli_format_list(const char *format, va_list values)
-    __attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Adds to a list that is for free(), or NULL at first, with ", " between. */
 void cli_append_item(char **list, const char *format, ...) CLI_FORMAT(2);
