@@ -17,9 +17,10 @@ speed_args = cc.get_supported_arguments('-fno-plt', '-fno-semantic-interposition
 lto_args = []
 if get_option('lto') and get_option('optimization') in ['2', '3'] and cc.get_id() == 'gcc'
   # Small structs are better moved field by field: a vector load of fresh fields stalls, and so
-  # does `rep stos`.
+  # does `rep stos`. DPDK's -march would tune for a CPU of 2008.
   lto_args = ['-flto=auto', '-ffat-lto-objects', '-fno-tree-slp-vectorize'] + cc.get_supported_arguments(
-    '-mtls-dialect=gnu2', '-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign')
+    '-mtune=generic', '-mtls-dialect=gnu2', '-mmemset-strategy=libcall:-1:noalign',
+    '-mmemcpy-strategy=libcall:-1:noalign')
 endif
 
 # Compiled once, for the shared library and for the tests that reach inside it.
