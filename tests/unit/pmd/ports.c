@@ -43,6 +43,14 @@ void port_close(struct bora_port *port)
     port->ops->close(port);
 }
 
+void ports_finish(void)
+{
+    for (unsigned i = MOST_PORTS; i-- > 0;)
+        if (entries[i].port)
+            port_close(entries[i].port);
+    sandbox_leave();
+}
+
 void port_pause(struct bora_port *port, bool paused)
 {
     entry_of(port)->paused = paused;

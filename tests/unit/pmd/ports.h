@@ -13,6 +13,9 @@ extern struct bora_error port_error;
 struct bora_port *port_open(const char *spec, unsigned queue_count, uint16_t udp_port);
 void port_close(struct bora_port *port);
 
+/* A suite's `fini`: closes the ports that are still open, and leaves the sandbox. */
+void ports_finish(void);
+
 /* ports_step() leaves a paused port alone, as if its process were stopped. */
 void port_pause(struct bora_port *port, bool paused);
 

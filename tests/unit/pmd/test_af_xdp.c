@@ -35,7 +35,7 @@ static struct bora_port *open_port(const char *spec)
     return port;
 }
 
-TestSuite(af_xdp, .init = sandbox_enter, .fini = sandbox_leave);
+TestSuite(af_xdp, .init = sandbox_enter, .fini = ports_finish);
 
 Test(af_xdp, exchanges_udp_and_fragments_with_the_kernel)
 {

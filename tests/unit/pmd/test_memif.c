@@ -7,7 +7,7 @@
 #define SERVER "memif:link,role=server,ip=192.0.2.1/24"
 #define CLIENT "memif:link,role=client,ip=192.0.2.2/24"
 
-TestSuite(memif, .init = sandbox_enter, .fini = sandbox_leave);
+TestSuite(memif, .init = sandbox_enter, .fini = ports_finish);
 
 static const struct bora_address own = {OWN_IP, OWN_PORT};
 static const struct bora_address peer = {PEER_IP, PEER_PORT};

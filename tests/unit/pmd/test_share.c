@@ -80,7 +80,7 @@ static void exchange(struct bora_port *from, struct bora_port *to, struct bora_a
     port_expect(to, address, "hello", 5);
 }
 
-TestSuite(share, .init = sandbox_enter, .fini = sandbox_leave);
+TestSuite(share, .init = sandbox_enter, .fini = ports_finish);
 
 /* Whatever came twice, or to the wrong port, would be found in place of a later datagram. */
 Test(share, everybody_hears_everybody_else_once)

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-TestSuite(spec, .init = sandbox_enter, .fini = sandbox_leave);
+TestSuite(spec, .init = sandbox_enter, .fini = ports_finish);
 
 Test(spec, keys_are_read_and_the_drivers_are_passed_on)
 {

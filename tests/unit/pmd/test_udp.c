@@ -8,7 +8,7 @@
 
 #define LOOPBACK 0x7f000001
 
-TestSuite(udp, .init = sandbox_enter, .fini = sandbox_leave);
+TestSuite(udp, .init = sandbox_enter, .fini = ports_finish);
 
 static const struct bora_address local = {LOOPBACK, OWN_PORT};
 static const struct bora_address own = {OWN_IP, OWN_PORT};

@@ -11,7 +11,7 @@
 
 #define RING "vdev:net_ring0,ip=192.0.2.1/24"
 
-TestSuite(vdev, .init = sandbox_enter, .fini = sandbox_leave);
+TestSuite(vdev, .init = sandbox_enter, .fini = ports_finish);
 
 struct process_state {
     cpu_set_t cpus;

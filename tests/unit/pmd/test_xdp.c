@@ -129,14 +129,7 @@ static int join_on(int fd, uint32_t interface_ip)
     return fd;
 }
 
-static void finish(void)
-{
-    if (port)
-        port_close(port);
-    sandbox_leave();
-}
-
-TestSuite(xdp, .init = sandbox_enter, .fini = finish);
+TestSuite(xdp, .init = sandbox_enter, .fini = ports_finish);
 
 Test(xdp, takes_its_own_datagrams_from_every_queue_and_nothing_else)
 {
