@@ -14,9 +14,16 @@ int bora_typed_mismatch(const bora_type *given, const bora_type *expected)
 
 int bora_typed_from_loan(const bora_type *type, const bora_loan *loan, void *sample)
 {
+    int result = 0;
     if (loan->info.kind == BORA_SAMPLE_DATA)
-        return type->decode(loan->payload, loan->size, sample);
-    return type->keyed ? type->decode_key(loan->key, loan->key_size, sample) : 0;
+        result = type->decode(loan->payload, loan->size, sample);
+    else if (type->keyed)
+        result = type->decode_key(loan->key, loan->key_size, sample);
+    if (result == 0)
+        return 0;
+    return bora_refuse(result, result == -ENOMEM
+                                   ? "out of memory for the sample's strings or sequences"
+                                   : "the loan holds no value of this type");
 }
 
 int bora_typed_loan(const bora_type *type, bora_writer *writer, const void *shape, void **payload)

@@ -87,7 +87,7 @@ struct bora_worker {
 /* The worker that this thread is running, and so whether it is inside an inline callback. */
 extern _Thread_local struct bora_worker *bora_current_worker;
 
-/* Receives, runs tasks and timers, and sends. Returns how much work it found. */
+/* Runs tasks, receives, runs timers and jobs, and sends. Returns how much work it found. */
 unsigned bora_worker_step(struct bora_worker *worker, uint64_t now);
 
 /* When the next step is due even if nothing arrives. */

@@ -14,19 +14,19 @@ test('fuzz-idl', fuzz_run,
 test('fuzz-cdr', fuzz_run,
      args: ['15000', '--', fuzz_includes, cdr_fuzzer_flags, files('cdr.c'), catalog_sources,
             corpus_code_dir / 'common.c', corpus_code_dir / 'corpus.c', corpus_code_dir / 'extras.c',
-            cdr_codec_sources, idl_model_sources, '-rdynamic', '-lmd'],
+            cdr_sources, idl_model_sources, '-rdynamic', '-lmd'],
      depends: corpus_code, suite: 'fuzz', timeout: 300)
 test('fuzz-filter', fuzz_run,
      args: ['3000', '--', fuzz_includes, filter_fuzzer_flags, files('filter.c', '../../pmd/error.c'),
             filter_oracle, catalog_sources, filter_test_dir / 'robot.c', filter_sources,
-            cdr_codec_sources, idl_model_sources, '-rdynamic', '-lmd'],
+            cdr_sources, idl_model_sources, '-rdynamic', '-lmd'],
      depends: filter_test_code, suite: 'fuzz', timeout: 300)
 test('fuzz-shm', fuzz_run,
      args: ['6000', '--', fuzz_includes, '-O1', files('shm.c'), shm_data_path_sources],
      suite: 'fuzz', timeout: 300)
 test('fuzz-xtypes', fuzz_run,
      args: ['10000', '--', fuzz_includes, cdr_fuzzer_flags, files('xtypes.c'), xtypes_model_sources,
-            cdr_codec_sources, idl_model_sources, '-lmd'],
+            cdr_sources, idl_model_sources, '-lmd'],
      suite: 'fuzz', timeout: 300)
 
 subdir('receive')

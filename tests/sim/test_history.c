@@ -19,6 +19,10 @@ SCENARIO(history, a_loan_lies_in_the_buffer_that_the_port_received)
     cr_assert(payload > buffer && payload + loans[0].size <= end);
     cr_assert_eq(loans[1].payload, payload, "readers share the buffer");
     cr_assert_eq(bora_reader_delete(second), -EBUSY);
+    bora_loan cut_short = loans[1];
+    cut_short.size = 8;
+    cr_assert_eq(Probe_from_loan(&cut_short, &(Probe){0}), -EBADMSG);
+    cr_assert(strstr(bora_last_error(), "no value of this type"));
     bora_return_loans(pair.reader, &loans[0], 1);
     sim_run(sim, BORA_MS(1));
     cr_assert_eq(probe_read(&loans[1]).filler_size, 1000);

@@ -203,6 +203,10 @@ SCENARIO(statuses, a_waitset_and_its_descriptor_follow_every_kind_of_condition)
     cr_assert_eq(bora_waitset_wait(waitset, got, 2, BORA_FOREVER), -EIDRM);
     cr_assert_eq(bora_waitset_detach(waitset, &read), -ENOENT);
     cr_assert_eq(bora_waitset_wait(waitset, got, 2, BORA_NO_WAIT), -ETIMEDOUT);
+
+    MUST(bora_guard_delete(guard));
+    cr_assert_eq(bora_guard_set(guard, true), -EIDRM);
+    cr_assert_eq(bora_waitset_wait(waitset, got, 2, BORA_FOREVER), -EIDRM);
 }
 
 static bora_reader *builtin_reader(bora_builtin_kind kind)

@@ -25,7 +25,8 @@ typedef struct bora_span {
     bool swap;
 } bora_span;
 
-/* Copies `count` elements from index `first` on. -ERANGE, with none copied, if any is missing. */
+/* Copies `count` elements from index `first` on. -ERANGE, with none copied, if any is missing; that
+ * is its only failure, and sets no bora_last_error(). */
 BORA_API int bora_span_read(bora_span span, size_t first, size_t count, void *values);
 
 /* An array or sequence of numbers in a draft, to fill in host byte order. `data` is aligned for
