@@ -95,7 +95,7 @@ measure_bulk() {
 
 # It is long, and is there for the plots, so it has one round.
 measure_sweep() {
-    local size swept=(bora:{memif,shm,af_xdp,nic} {cyclone,fastdds}:udp)
+    local size swept=(bora:{memif,shm,af_xdp,nic} {cyclone,fastdds}:udp fastdds:shm)
     ((round == 1)) || return 0
     for size in "${SWEEP[@]}"; do
         measure=sweep_latency variant=$size each ping_pong "${swept[@]}"
