@@ -1,16 +1,18 @@
 #include "pmd/bundle_queue.h"
 
+#include "pmd/hot.h"
+
 #include <poll.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
-static void drop_refused(struct bora_bundle_queue *queue, unsigned member)
+BORA_ASIDE static void drop_refused(struct bora_bundle_queue *queue, unsigned member)
 {
     bora_pending_drop(&queue->refused[member], queue->members[member], queue->base.counters);
 }
 
-static void offer_refused(struct bora_bundle_queue *queue, unsigned member, uint64_t now)
+BORA_ASIDE static void offer_refused(struct bora_bundle_queue *queue, unsigned member, uint64_t now)
 {
     struct bora_pending *refused = &queue->refused[member];
     bora_pending_offer(refused, refused->count < BORA_BURST ? refused->count : BORA_BURST,
@@ -41,7 +43,8 @@ static bool is_worth_polling(struct bora_bundle_queue *queue, unsigned member)
 
 /* Returns the first burst that it finds, so that a sample never waits for a slower member's poll.
  * The next call starts with the others, and one after an empty round with the best. */
-static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
+                                      uint64_t now)
 {
     struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
     for (unsigned member = 0; queue->refusing >> member; member++)
@@ -64,7 +67,7 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
     return 0;
 }
 
-static bool reserve(struct bora_queue *base, struct bora_frame *frame)
+BORA_HOT_PATH static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
     struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
     struct bora_queue *inner = queue->members[frame->to.member];
@@ -93,8 +96,8 @@ static void send_run(struct bora_bundle_queue *queue, const struct bora_frame *f
     offer_refused(queue, member, now);
 }
 
-static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                            unsigned count, uint64_t now)
+BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                                          unsigned count, uint64_t now)
 {
     for (unsigned first = 0, end = 1; first < count; first = end++) {
         while (end < count && frames[end].to.member == frames[first].to.member)

@@ -1,5 +1,7 @@
 #include "pmd/shm/queue.h"
 
+#include "pmd/hot.h"
+
 #include <errno.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -84,7 +86,8 @@ static unsigned drain_neighbour(struct bora_shm_queue *queue, struct bora_neighb
 }
 
 /* An idle poll reads one cached line of each ring. */
-static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
+                                      uint64_t now)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     unsigned received = 0, used = places_used(queue), place = queue->turn;
@@ -148,7 +151,7 @@ static bool must_hold_back(struct bora_shm_queue *queue, uint32_t ip)
 
 /* A datagram is built in private memory, so that the lines which its reader polls move only once.
  * Refusing here and never in send() keeps one full ring from holding up the others. */
-static bool reserve(struct bora_queue *base, struct bora_frame *frame)
+BORA_HOT_PATH static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     struct bora_buffer *buffer =
@@ -197,8 +200,8 @@ static void send_frame(struct bora_shm_queue *queue, const struct bora_frame *fr
     }
 }
 
-static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                            unsigned frame_count, uint64_t now)
+BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                                          unsigned frame_count, uint64_t now)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     queue->now = now;
