@@ -96,9 +96,9 @@ run_pair() {
     local duration=$1
     [[ -z $remote ]] || duration=$PATIENCE # asking the other host takes an unknown time
     start_pair "${@:2:4}" "$6 --duration $duration"
-    pause 0.6 # until they have met
-    watch_cpus "$(($1 - 1)).4" server client
-    pause 0.6
+    pause 0.5 # until they have met
+    watch_cpus "$(($1 - 1)).3" server client # which leaves 0.2 s before the soonest end
+    pause 0.8
     [[ -z $remote ]] || signal client INT
     finish client
     stop server
