@@ -40,6 +40,13 @@ BORA_ASIDE int bora_wait_result(int result, const char *timeout_message)
     return result == -ETIMEDOUT && timeout_message ? bora_refuse(result, timeout_message) : result;
 }
 
+int bora_refuse_decode(int result, const char *bad_message)
+{
+    return bora_refuse(result, result == -ENOMEM
+                                   ? "out of memory for the sample's strings or sequences"
+                                   : bad_message);
+}
+
 int bora_check_reserved(const void *reserved, unsigned long size)
 {
     for (const uint8_t *byte = reserved; size > 0; size--)

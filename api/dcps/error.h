@@ -16,5 +16,8 @@ int bora_refuse_in_callback(void);
 /* For waits: 0, or the code with `timeout_message` or the cause of -EAGAIN or -EIDRM. */
 int bora_wait_result(int result, const char *timeout_message);
 
+/* For a type's decode that failed: the code, with `bad_message` or the cause of -ENOMEM. */
+int bora_refuse_decode(int result, const char *bad_message);
+
 /* 0, or -EINVAL if an options struct has a later release's fields set. */
 int bora_check_reserved(const void *reserved, unsigned long size);

@@ -69,9 +69,7 @@ static int decode(const bora_type *type, const struct bora_sample *entry, void *
         result = type->decode_key(entry->instance->key, entry->instance->key_size, into);
     if (bora_likely(result == 0))
         return 0;
-    return bora_refuse(result, result == -ENOMEM
-                                   ? "out of memory for the sample's strings or sequences"
-                                   : "the type's decode refused what its check had passed");
+    return bora_refuse_decode(result, "the type's decode refused what its check had passed");
 }
 
 /* A sample that cannot be decoded for want of memory stays in the reader. */

@@ -19,11 +19,7 @@ int bora_typed_from_loan(const bora_type *type, const bora_loan *loan, void *sam
         result = type->decode(loan->payload, loan->size, sample);
     else if (type->keyed)
         result = type->decode_key(loan->key, loan->key_size, sample);
-    if (result == 0)
-        return 0;
-    return bora_refuse(result, result == -ENOMEM
-                                   ? "out of memory for the sample's strings or sequences"
-                                   : "the loan holds no value of this type");
+    return result == 0 ? 0 : bora_refuse_decode(result, "the loan holds no value of this type");
 }
 
 int bora_typed_loan(const bora_type *type, bora_writer *writer, const void *shape, void **payload)
