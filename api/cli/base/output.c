@@ -1,5 +1,7 @@
 #include "api/cli/base/output.h"
 
+#include "api/cdr/utf16.h"
+
 #include <errno.h>
 #include <locale.h>
 #include <stdarg.h>
@@ -8,7 +10,6 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#define LAST_CHARACTER 0x10ffff
 #define MOST_CHOICES_LISTED 16
 
 static const char *command_name;
@@ -60,7 +61,7 @@ static size_t decode(const char *text, size_t size, wchar_t *character)
     if (*character < 0x80)
         return 1;
     size_t length = mbrtowc(character, text, size, &(mbstate_t){0});
-    return length <= size && *character <= LAST_CHARACTER ? length : 0;
+    return length <= size && (uint32_t)*character <= BORA_LAST_CODE_POINT ? length : 0;
 }
 
 bool cli_is_utf8(const char *text, size_t size)

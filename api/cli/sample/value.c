@@ -1,5 +1,6 @@
 #include "api/cli/sample/value.h"
 
+#include "api/cdr/utf16.h"
 #include "engine/base/util.h"
 
 #include <bora/cdr/writer.h>
@@ -10,8 +11,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <wchar.h>
-
-#define LAST_CODE_POINT 0x10ffff
 
 /* NULL unless it is a string with no NUL in it. */
 static const char *text_in(const json_t *json)
@@ -170,7 +169,7 @@ static char *get_text(const json_t *json)
 static wchar_t *get_wide_text(const json_t *json)
 {
     if (!text_in(json))
-        return get_codes(json, LAST_CODE_POINT);
+        return get_codes(json, BORA_LAST_CODE_POINT);
     size_t size = json_string_length(json) + 1;
     wchar_t *text = cli_need(calloc(size, sizeof *text));
     if (mbstowcs(text, text_in(json), size) != (size_t)-1)
