@@ -6,6 +6,7 @@ subdir('cost')
 subdir('scale')
 subdir('guest')
 if get_option('tests')
+  subdir('fastdds')
   subdir('peers')
   subdir('contest')
 endif

@@ -1,23 +1,13 @@
 // Fast DDS, with listeners, which save it a second wake-up. The tunings "udp", "shm" and "sharing"
 // choose a transport, give it large buffers, and make a stream's acknowledgements prompt.
 #include "bench/contest/side.h"
-#include "keyed_seqPubSubTypes.h"
-#include "plainPubSubTypes.h"
+#include "bench/fastdds/compat.hpp"
+#include "keyed_seq_fastdds.hpp"
+#include "plain_fastdds.hpp"
 
 #include <err.h>
-#include <fastdds/dds/domain/DomainParticipant.hpp>
-#include <fastdds/dds/domain/DomainParticipantFactory.hpp>
-#include <fastdds/dds/publisher/DataWriter.hpp>
-#include <fastdds/dds/publisher/Publisher.hpp>
-#include <fastdds/dds/subscriber/DataReader.hpp>
-#include <fastdds/dds/subscriber/DataReaderListener.hpp>
-#include <fastdds/dds/subscriber/SampleInfo.hpp>
-#include <fastdds/dds/subscriber/Subscriber.hpp>
-#include <fastdds/rtps/transport/UDPv4TransportDescriptor.h>
-#include <fastdds/rtps/transport/shared_mem/SharedMemTransportDescriptor.h>
 
-using namespace eprosima::fastdds::dds;
-namespace transports = eprosima::fastdds::rtps;
+using namespace fast;
 
 namespace
 {
@@ -41,7 +31,7 @@ void Endpoint::on_data_available(DataReader *reader)
 {
     auto topic = static_cast<side_topic>(this - endpoints);
     void *sample = shares ? static_cast<void *>(&plain_taken) : &taken;
-    for (SampleInfo info; reader->take_next_sample(sample, &info) == ReturnCode_t::RETCODE_OK;) {
+    for (SampleInfo info; reader->take_next_sample(sample, &info) == RETCODE_OK;) {
         if (info.valid_data && shares)
             side_heard(topic, plain_taken.seq(), sizeof(Plain));
         else if (info.valid_data)
@@ -65,8 +55,7 @@ template <typename Qos> Qos make_qos(side_topic topic)
     qos.reliability().max_blocking_time = {0, SIDE_BLOCKING_NS};
     qos.durability().kind = VOLATILE_DURABILITY_QOS;
     qos.history().kind = topic == SIDE_DATA ? KEEP_ALL_HISTORY_QOS : KEEP_LAST_HISTORY_QOS;
-    qos.endpoint().history_memory_policy =
-        eprosima::fastrtps::rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
+    qos.endpoint().history_memory_policy = rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
     if (shares)
         qos.data_sharing().on("");
     else
@@ -104,13 +93,13 @@ void side_open(const char *tuning)
     shares = name == "sharing";
     transport.use_builtin_transports = false;
     if (name == "udp") {
-        auto udp = std::make_shared<transports::UDPv4TransportDescriptor>();
+        auto udp = std::make_shared<rtps::UDPv4TransportDescriptor>();
         udp->sendBufferSize = udp->receiveBufferSize = BUFFER_SIZE;
         if (const char *interface = getenv("CONTEST_ADDRESS"))
             udp->interfaceWhiteList.emplace_back(interface);
         transport.user_transports.push_back(udp);
     } else if (name == "shm" || shares) {
-        auto shm = std::make_shared<transports::SharedMemTransportDescriptor>();
+        auto shm = std::make_shared<rtps::SharedMemTransportDescriptor>();
         shm->segment_size(4 * BUFFER_SIZE);
         transport.user_transports.push_back(shm);
     } else {
@@ -127,8 +116,8 @@ void side_add_writer(enum side_topic topic, uint32_t size)
     endpoints[topic].written.baggage().resize(size - SIDE_FIXED_SIZE, SIDE_BAGGAGE_FILL);
     auto qos = make_qos<DataWriterQos>(topic);
     if (topic == SIDE_DATA) {
-        qos.reliable_writer_qos().times.heartbeatPeriod = {0, HEARTBEAT_NS};
-        qos.reliable_writer_qos().times.nackResponseDelay = {0, 0};
+        qos.reliable_writer_qos().times.heartbeat_period = {0, HEARTBEAT_NS};
+        qos.reliable_writer_qos().times.nack_response_delay = {0, 0};
     }
     endpoints[topic].writer =
         require(participant->create_publisher(PUBLISHER_QOS_DEFAULT)
@@ -141,7 +130,7 @@ void side_add_reader(enum side_topic topic, bool waits)
         errx(EXIT_FAILURE, "this contestant has only listeners");
     auto qos = make_qos<DataReaderQos>(topic);
     if (topic == SIDE_DATA)
-        qos.reliable_reader_qos().times.heartbeatResponseDelay = {0, 0};
+        qos.reliable_reader_qos().times.heartbeat_response_delay = {0, 0};
     require(subscriber->create_datareader(make_topic(participant, side_topic_names[topic]), qos,
                                           &endpoints[topic]));
 }
@@ -158,8 +147,8 @@ bool side_write(enum side_topic topic, uint32_t seq)
     Endpoint &endpoint = endpoints[topic];
     endpoint.written.seq(seq);
     endpoint.plain_written.seq(seq);
-    return endpoint.writer->write(shares ? static_cast<void *>(&endpoint.plain_written)
-                                         : &endpoint.written);
+    return write(endpoint.writer,
+                 shares ? static_cast<void *>(&endpoint.plain_written) : &endpoint.written);
 }
 
 // It holds nothing back.

@@ -9,5 +9,5 @@ executable('contest-cyclone', 'cyclone.c', idlc_generator.process(keyed_seq_idl)
            dependencies: [contest_roles, dependency('CycloneDDS', include_type: 'system')])
 executable('contest-fastdds', 'fastdds.cpp',
            fastddsgen_generator.process(keyed_seq_idl, 'plain.idl'),
-           dependencies: [contest_roles, cxx.find_library('fastrtps'), cxx.find_library('fastcdr')],
+           dependencies: [contest_roles, fastdds],
            override_options: ['debug=false'])

@@ -1,18 +1,11 @@
 // The peer on Fast DDS, with its default transports.
+#include "bench/fastdds/compat.hpp"
 #include "bench/peers/peer.h"
-#include "keyed_seqPubSubTypes.h"
+#include "keyed_seq_fastdds.hpp"
 
 #include <err.h>
-#include <fastdds/dds/domain/DomainParticipant.hpp>
-#include <fastdds/dds/domain/DomainParticipantFactory.hpp>
-#include <fastdds/dds/publisher/DataWriter.hpp>
-#include <fastdds/dds/publisher/Publisher.hpp>
-#include <fastdds/dds/subscriber/DataReader.hpp>
-#include <fastdds/dds/subscriber/SampleInfo.hpp>
-#include <fastdds/dds/subscriber/Subscriber.hpp>
-#include <fastrtps/utils/IPLocator.h>
 
-using namespace eprosima::fastdds::dds;
+using namespace fast;
 
 namespace
 {
@@ -37,8 +30,7 @@ template <typename Qos> Qos make_qos(const peer_config &config)
         config.transient_local ? TRANSIENT_LOCAL_DURABILITY_QOS : VOLATILE_DURABILITY_QOS;
     qos.history().kind = config.depth ? KEEP_LAST_HISTORY_QOS : KEEP_ALL_HISTORY_QOS;
     qos.history().depth = config.depth ? static_cast<int32_t>(config.depth) : 1;
-    qos.endpoint().history_memory_policy =
-        eprosima::fastrtps::rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
+    qos.endpoint().history_memory_policy = rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
     return qos;
 }
 } // namespace
@@ -51,8 +43,8 @@ void peer_open(const peer_config *config)
     discovery.leaseDuration_announcementperiod =
         std::min(discovery.leaseDuration_announcementperiod, {config->lease_seconds / 4.0L});
     if (config->group) {
-        eprosima::fastrtps::rtps::Locator_t group(7401), usual_address;
-        eprosima::fastrtps::rtps::IPLocator::setIPv4(group, config->group);
+        rtps::Locator_t group(7401), usual_address;
+        rtps::IPLocator::setIPv4(group, config->group);
         qos.wire_protocol().default_multicast_locator_list.push_back(group);
         qos.wire_protocol().default_unicast_locator_list.push_back(usual_address);
     }
@@ -94,14 +86,14 @@ void peer_write(const peer_sample *sample)
     data.seq(sample->seq);
     data.keyval(sample->key);
     data.baggage().assign(sample->baggage, sample->baggage + sample->length);
-    require(writer->write(&data), "write");
+    require(write(writer, &data), "write");
 }
 
 void peer_take(void)
 {
     KeyedSeq data;
     SampleInfo info;
-    while (reader->take_next_sample(&data, &info) == ReturnCode_t::RETCODE_OK) {
+    while (reader->take_next_sample(&data, &info) == RETCODE_OK) {
         peer_sample sample = {data.seq(), data.keyval(), data.baggage().data(),
                               static_cast<uint32_t>(data.baggage().size())};
         if (info.valid_data)
@@ -111,8 +103,7 @@ void peer_take(void)
 
 void peer_delete_endpoint(void)
 {
-    require(participant->delete_contained_entities() == ReturnCode_t::RETCODE_OK,
-            "delete the endpoint");
+    require(participant->delete_contained_entities() == RETCODE_OK, "delete the endpoint");
 }
 
 void peer_close(void)

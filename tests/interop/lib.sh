@@ -11,7 +11,7 @@
 # A "host" is a network namespace; the script's own is called "here". Nothing outlives the script.
 set -euo pipefail
 export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
-unset BORA_CONFIG BORA_PORT BORA_PEERS BORA_LOG CYCLONEDDS_URI FASTRTPS_DEFAULT_PROFILES_FILE
+unset BORA_CONFIG BORA_PORT BORA_PEERS BORA_LOG CYCLONEDDS_URI FAST{RTPS,DDS}_DEFAULT_PROFILES_FILE
 
 : "${PATIENCE:=30}"    # seconds for any one condition
 : "${TIME_LIMIT:=240}" # seconds for the whole script

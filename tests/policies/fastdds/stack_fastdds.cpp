@@ -1,18 +1,9 @@
-#include <fastdds/dds/domain/DomainParticipant.hpp>
-#include <fastdds/dds/domain/DomainParticipantFactory.hpp>
-#include <fastdds/dds/publisher/DataWriter.hpp>
-#include <fastdds/dds/publisher/Publisher.hpp>
-#include <fastdds/dds/subscriber/DataReader.hpp>
-#include <fastdds/dds/subscriber/SampleInfo.hpp>
-#include <fastdds/dds/subscriber/Subscriber.hpp>
-#include <fastdds/rtps/transport/UDPv4TransportDescriptor.h>
-
-#include "plainPubSubTypes.h"
+#include "bench/fastdds/compat.hpp"
+#include "plain_fastdds.hpp"
 #include "tests/policies/stack.h"
 #include "tests/types/support/require.h"
 
-namespace fast = eprosima::fastdds::dds;
-using eprosima::fastrtps::Duration_t;
+using fast::Duration_t;
 
 #define MUST(condition) BORA_REQUIRE(condition, "Fast DDS")
 
@@ -23,12 +14,8 @@ fast::DomainParticipant *participant;
 
 void join()
 {
-    /* Only UDP, so that it leaves nothing in the host's shared memory. */
-    fast::DomainParticipantQos qos;
-    qos.transport().use_builtin_transports = false;
-    qos.transport().user_transports.push_back(
-        std::make_shared<eprosima::fastdds::rtps::UDPv4TransportDescriptor>());
-    participant = fast::DomainParticipantFactory::get_instance()->create_participant(0, qos);
+    participant =
+        fast::DomainParticipantFactory::get_instance()->create_participant(0, fast::only_udp());
     MUST(participant);
     fast::TypeSupport(new ShapeTypePubSubType).register_type(participant);
     fast::TypeSupport(new keys::FinalPubSubType).register_type(participant);
@@ -43,7 +30,7 @@ void leave()
 Duration_t duration(bora_duration time)
 {
     return time ? Duration_t(static_cast<int32_t>(time / BORA_SECONDS(1)), time % BORA_SECONDS(1))
-                : eprosima::fastrtps::c_TimeInfinite;
+                : fast::c_TimeInfinite;
 }
 
 /* Always reliable and keep all. Of the rest, only what the tests with Fast DDS set. */
@@ -53,8 +40,7 @@ template <typename Qos> Qos translate(Qos qos, const bora_qos &given)
     qos.durability().kind = fast::VOLATILE_DURABILITY_QOS;
     qos.history().kind = fast::KEEP_ALL_HISTORY_QOS;
     qos.data_sharing().off();
-    qos.endpoint().history_memory_policy =
-        eprosima::fastrtps::rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
+    qos.endpoint().history_memory_policy = fast::rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
     qos.liveliness().kind = static_cast<fast::LivelinessQosPolicyKind>(given.liveliness);
     qos.liveliness().lease_duration = duration(given.liveliness_lease);
     qos.liveliness().announcement_period = duration(given.liveliness_lease / 4);
@@ -70,7 +56,7 @@ void open_endpoint(end *end)
     if (end->is_writer) {
         fast::DataWriterQos qos = translate(fast::DataWriterQos(), end->qos);
         qos.writer_data_lifecycle().autodispose_unregistered_instances = !end->qos.no_autodispose;
-        qos.reliable_writer_qos().times.heartbeatPeriod = duration(BORA_MS(20));
+        qos.reliable_writer_qos().times.heartbeat_period = duration(BORA_MS(20));
         end->handle = participant->create_publisher(fast::PUBLISHER_QOS_DEFAULT)
                           ->create_datawriter(topic, qos);
     } else {
@@ -113,17 +99,17 @@ bool attempt(fast::DataWriter *writer, action action, void *sample)
 {
     switch (action) {
     case WRITE:
-        return writer->write(sample);
+        return fast::write(writer, sample);
     case REGISTER:
         return writer->register_instance(sample).isDefined();
     case DISPOSE:
-        return writer->dispose(sample, fast::HANDLE_NIL) == ReturnCode_t::RETCODE_OK;
+        return writer->dispose(sample, fast::HANDLE_NIL) == fast::RETCODE_OK;
     case UNREGISTER:
-        return writer->unregister_instance(sample, fast::HANDLE_NIL) == ReturnCode_t::RETCODE_OK;
+        return writer->unregister_instance(sample, fast::HANDLE_NIL) == fast::RETCODE_OK;
     case ASSERT_LIVELINESS:
-        return writer->assert_liveliness() == ReturnCode_t::RETCODE_OK;
+        return writer->assert_liveliness() == fast::RETCODE_OK;
     case FLUSH:
-        return writer->wait_for_acknowledgments({20, 0}) == ReturnCode_t::RETCODE_OK;
+        return writer->wait_for_acknowledgments({20, 0}) == fast::RETCODE_OK;
     default:
         return false;
     }
@@ -145,7 +131,7 @@ bool take(end *end, entry *entry)
 {
     Sample sample;
     fast::SampleInfo info;
-    if (reader_of(end)->take_next_sample(sample.as(end->form), &info) != ReturnCode_t::RETCODE_OK)
+    if (reader_of(end)->take_next_sample(sample.as(end->form), &info) != fast::RETCODE_OK)
         return false;
     for (size_t i = 0; i < BORA_KEY_HASH_SIZE; i++)
         entry->instance = entry->instance * 257 + info.instance_handle.value[i];

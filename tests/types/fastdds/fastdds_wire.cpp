@@ -3,16 +3,9 @@
  *
  * Fast DDS 2.9 departs from the standard in two ways that show here. Its wide characters take 4
  * bytes, so Bora's side is compiled with --wchar32. Its key hashes align 8-byte members to 8. */
-#include <fastdds/dds/domain/DomainParticipant.hpp>
-#include <fastdds/dds/domain/DomainParticipantFactory.hpp>
-#include <fastdds/dds/publisher/DataWriter.hpp>
-#include <fastdds/dds/publisher/Publisher.hpp>
-#include <fastdds/dds/subscriber/DataReader.hpp>
-#include <fastdds/dds/subscriber/SampleInfo.hpp>
-#include <fastdds/dds/subscriber/Subscriber.hpp>
-#include <fastdds/rtps/transport/UDPv4TransportDescriptor.h>
 
-#include "corePubSubTypes.h"
+#include "bench/fastdds/compat.hpp"
+#include "core_fastdds.hpp"
 #include "tests/types/fastdds/bora/core.h"
 #include "tests/types/support/node.h"
 #include "tests/types/support/require.h"
@@ -20,8 +13,6 @@
 extern "C" {
 #include "tests/types/support/catalog.h"
 }
-
-namespace fast = eprosima::fastdds::dds;
 
 namespace
 {
@@ -113,7 +104,7 @@ template <typename Qos> Qos lossless(Qos qos)
     qos.reliability().kind = fast::RELIABLE_RELIABILITY_QOS;
     qos.history().kind = fast::KEEP_ALL_HISTORY_QOS;
     qos.data_sharing().off();
-    qos.endpoint().history_memory_policy = eprosima::fastrtps::rtps::DYNAMIC_REUSABLE_MEMORY_MODE;
+    qos.endpoint().history_memory_policy = fast::rtps::DYNAMIC_REUSABLE_MEMORY_MODE;
     return qos;
 }
 
@@ -129,9 +120,11 @@ template <typename Ours, typename Support> class Exchange
         writer = bora_test_writer(node, out.c_str(), type.bora, qos);
         reader = bora_test_reader(node, in.c_str(), type.bora, qos);
 
-        /* Its type information predates the standard, and must not stop a match by name. */
         fast::TypeSupport support(new Support);
+#if FASTDDS_VERSION_MAJOR == 2
+        /* Its type information predates the standard, and must not stop a match by name. */
         support->type_information(eprosima::fastrtps::types::TypeInformation());
+#endif
         support.register_type(peer);
         their_writer =
             peer->create_publisher(fast::PUBLISHER_QOS_DEFAULT)
@@ -171,9 +164,11 @@ template <typename Ours, typename Support> class Exchange
                      bora_last_error());
         BORA_REQUIRE(bora_reader_wait_matched(reader, 1, BORA_TEST_PATIENCE) == 0,
                      bora_last_error());
+#if FASTDDS_VERSION_MAJOR == 2
         BORA_REQUIRE(bora_reader_wait_matched(reader, 2, 0) == -ETIMEDOUT &&
                          strstr(bora_last_error(), "its type information cannot be parsed"),
                      bora_last_error());
+#endif
         fast::PublicationMatchedStatus status;
         for (unsigned polls = 0; status.current_count == 0; bora_test_poll(&polls, where))
             their_writer->get_publication_matched_status(status);
@@ -185,7 +180,7 @@ template <typename Ours, typename Support> class Exchange
         Theirs received;
         fast::SampleInfo info;
         for (unsigned polls = 0;
-             their_reader->take_next_sample(&received, &info) != ReturnCode_t::RETCODE_OK;)
+             their_reader->take_next_sample(&received, &info) != fast::RETCODE_OK;)
             bora_test_poll(&polls, where);
         BORA_REQUIRE(info.valid_data && received == convert(sample), where);
         for (const auto &[other, handle] : instances)
@@ -198,13 +193,12 @@ template <typename Ours, typename Support> class Exchange
     {
         Theirs sent = convert(sample);
         auto *received = static_cast<Ours *>(bora_test_blank(&type));
-        BORA_REQUIRE(their_writer->write(&sent), where);
+        BORA_REQUIRE(fast::write(their_writer, &sent), where);
         bora_sample_info info = bora_test_take(reader, received);
         BORA_REQUIRE(info.kind == BORA_SAMPLE_DATA && convert(*received) == sent, where);
         BORA_REQUIRE(std::equal(hash.begin(), hash.end(), info.key_hash), where);
 
-        BORA_REQUIRE(their_writer->dispose(&sent, fast::HANDLE_NIL) == ReturnCode_t::RETCODE_OK,
-                     where);
+        BORA_REQUIRE(their_writer->dispose(&sent, fast::HANDLE_NIL) == fast::RETCODE_OK, where);
         info = bora_test_take(reader, received);
         BORA_REQUIRE(info.kind == BORA_SAMPLE_DISPOSED, where);
         BORA_REQUIRE(std::equal(hash.begin(), hash.end(), info.key_hash), where);
@@ -232,13 +226,8 @@ int main(int, char **argv)
     };
     bora_test_node node = bora_test_node_open();
 
-    /* Only UDP, so that it leaves nothing in the host's shared memory. */
-    fast::DomainParticipantQos qos;
-    qos.transport().use_builtin_transports = false;
-    qos.transport().user_transports.push_back(
-        std::make_shared<eprosima::fastdds::rtps::UDPv4TransportDescriptor>());
     fast::DomainParticipantFactory *factory = fast::DomainParticipantFactory::get_instance();
-    fast::DomainParticipant *peer = factory->create_participant(0, qos);
+    fast::DomainParticipant *peer = factory->create_participant(0, fast::only_udp());
     BORA_REQUIRE(peer, "participant");
 
     Exchange<core_State, core::StatePubSubType>(node, peer, find("core::State")).run();
