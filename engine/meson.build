@@ -17,6 +17,7 @@ engine_sources = files(
   'discovery/observer.c',
   'discovery/participant_message.c',
   'discovery/path.c',
+  'discovery/peer_name.c',
   'discovery/proxy_endpoint.c',
   'discovery/proxy_participant.c',
   'discovery/roll_call.c',

@@ -1,6 +1,8 @@
 /* The three ways to write: from a struct, from a payload, and in place. */
 #include "api/dcps/write.h"
 
+#include "engine/runtime/endpoint_log.h"
+
 #include <limits.h>
 
 /* The last byte of the encapsulation header says how many bytes of padding end the payload. */
@@ -33,8 +35,8 @@ BORA_ASIDE int bora_writer_explain(struct bora_dcps_writer *writer, int result,
     if (result != -ETIMEDOUT || bora_current_worker ||
         !bora_data_writer_laggard(&writer->core, &reader))
         return bora_wait_result(result, timeout_message);
-    return BORA_FAIL(result, "%s; the slowest reader is " BORA_GUID_FORMAT, timeout_message,
-                     BORA_GUID_WORDS(reader.prefix, reader.entity));
+    return BORA_FAIL(result, "%s; the slowest reader is %s", timeout_message,
+                     bora_name_without_waiting(&writer->core.endpoint, &reader).text);
 }
 
 static int check_size(const struct bora_dcps_writer *writer, size_t size)

@@ -1,9 +1,7 @@
 /* A writer's life and its settings. Writing is in write.c. */
 #include "api/dcps/listener.h"
 #include "api/dcps/qos.h"
-
-#include <inttypes.h>
-#include <stdio.h>
+#include "engine/runtime/endpoint_log.h"
 
 #define DEFAULT_WINDOW (256u << 10)
 #define DEFAULT_LINGER BORA_SECONDS(1)
@@ -57,20 +55,7 @@ void bora_writer_linger(struct bora_dcps_writer *writer, uint64_t since)
             true) == 0 ||
         writer->entity.topic->builtin)
         return;
-    uint64_t left =
-        writer->core.ring.pushed - atomic_load_explicit(&writer->core.done, memory_order_relaxed);
-    struct bora_control *control = bora_control_in(&writer->entity);
-    struct bora_rtps_guid reader;
-    char laggard[80] = "";
-    if (bora_data_writer_laggard(&writer->core, &reader))
-        snprintf(laggard, sizeof laggard, "; the slowest reader is " BORA_GUID_FORMAT,
-                 BORA_GUID_WORDS(reader.prefix, reader.entity));
-    bora_control_lock(control);
-    bora_counter_add(&control->context.counters[BORA_COUNT_ABANDONED], left);
-    bora_log(control->discovery.log, writer->linger ? BORA_WARNING : BORA_INFO,
-             "topic '%s': a writer was deleted with %" PRIu64 " samples unsent or unacknowledged%s",
-             writer->entity.topic->entry->name, left, laggard);
-    bora_control_unlock(control);
+    bora_log_abandoned(&writer->core, writer->linger ? BORA_WARNING : BORA_INFO);
 }
 
 void bora_writer_end(struct bora_dcps_writer *writer)

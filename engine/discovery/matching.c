@@ -2,6 +2,7 @@
 
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/path.h"
+#include "engine/discovery/peer_name.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/roll_call.h"
 #include "engine/discovery/type_lookup.h"
@@ -14,10 +15,11 @@ static struct bora_key route_key(const struct bora_endpoint *peer)
 static void log_pair(enum bora_severity severity, struct bora_local_endpoint *local,
                      const struct bora_endpoint *peer, const char *event, const char *reason)
 {
-    bora_log(local->participant->discovery->log, severity,
-             "topic '%s': %s %s %s " BORA_GUID_FORMAT "%s%s", peer->topic->name,
-             bora_role(local->writer), event, bora_role(bora_is_writer(peer)),
-             BORA_GUID_WORDS(peer->guid.prefix, peer->guid.entity), *reason ? ": " : "", reason);
+    struct bora_log *log = local->participant->discovery->log;
+    if (severity <= log->verbosity)
+        bora_log(log, severity, "topic '%s': %s %s %s %s%s%s", peer->topic->name,
+                 bora_role(local->writer), event, bora_role(bora_is_writer(peer)),
+                 bora_name_peer(local->participant, &peer->guid).text, *reason ? ": " : "", reason);
 }
 
 static struct bora_address unicast_of(const struct bora_proxy_endpoint *proxy)

@@ -4,6 +4,7 @@
 #include "engine/discovery/locator.h"
 #include "engine/discovery/observer.h"
 #include "engine/discovery/path.h"
+#include "engine/discovery/peer_name.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/sedp.h"
 #include "engine/discovery/spdp.h"
@@ -33,11 +34,8 @@ struct bora_proxy_participant *bora_proxy_participant_find(struct bora_local_par
 void bora_proxy_participant_log(struct bora_proxy_participant *peer, enum bora_severity severity,
                                 const char *event)
 {
-    bora_log(peer->local->discovery->log, severity,
-             "participant " BORA_GUID_FORMAT " (vendor %02x.%02x) at " BORA_IP_FORMAT
-             ":%u on %s %s",
-             BORA_GUID_WORDS(peer->prefix, BORA_ENTITY_PARTICIPANT), peer->vendor >> 8,
-             peer->vendor & 255, BORA_IP_BYTES(peer->metatraffic.ip), peer->metatraffic.port,
+    bora_log(peer->local->discovery->log, severity, "participant %s, UDP port %u on %s, %s",
+             bora_name_proxy(peer, BORA_ENTITY_PARTICIPANT).text, peer->metatraffic.port,
              bora_port_member(peer->local->discovery->port, peer->member)->name, event);
 }
 

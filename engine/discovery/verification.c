@@ -1,6 +1,7 @@
 #include "engine/discovery/verification.h"
 
 #include "engine/discovery/locator.h"
+#include "engine/discovery/peer_name.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/sedp.h"
 
@@ -67,8 +68,8 @@ void bora_verification_warn(struct bora_proxy_participant *peer)
     discovery->next_warning_at = discovery->context->now + WARNING_INTERVAL;
     peer->warned = true;
     bora_log(discovery->log, BORA_WARNING,
-             "participant " BORA_GUID_FORMAT " is heard from " BORA_IP_FORMAT ", but %s %s",
-             BORA_GUID_WORDS(peer->prefix, BORA_ENTITY_PARTICIPANT),
+             "participant %s is heard from " BORA_IP_FORMAT ", but %s %s",
+             bora_name_proxy(peer, BORA_ENTITY_PARTICIPANT).text,
              BORA_IP_BYTES(peer->paths[peer->member].source_ip),
              peer->metatraffic.ip ? "does not answer at any address that it lists, through"
                                   : "lists no address that can be reached through",

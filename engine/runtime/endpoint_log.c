@@ -1,7 +1,8 @@
 #include "engine/runtime/endpoint_log.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+
+#define CHANGES_PER_VISIT 1024
 
 static void log_overrun(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
@@ -60,14 +61,12 @@ static void log_events(struct bora_task *task, uint32_t events, struct bora_cont
         uint64_t detail = atomic_load_explicit(&tally->detail, memory_order_relaxed);
         struct bora_key key = bora_guid_cell_load(&tally->peer);
         struct bora_rtps_guid peer = bora_guid_load(&key);
-        char whose[64] = "";
-        if (peer.entity)
-            snprintf(whose, sizeof whose, ", from writer " BORA_GUID_FORMAT,
-                     BORA_GUID_WORDS(peer.prefix, peer.entity));
         bora_log(bora_control_of(context)->discovery.log,
                  is_routine(local, event, detail) ? BORA_INFO : BORA_WARNING,
-                 "topic '%s': %s %s%s (%" PRIu64 " so far)", local->endpoint.topic->name,
-                 bora_role(local->writer), describe(event, local->writer, detail), whose,
+                 "topic '%s': %s %s%s%s (%" PRIu64 " so far)", local->endpoint.topic->name,
+                 bora_role(local->writer), describe(event, local->writer, detail),
+                 peer.entity ? ", from writer " : "",
+                 peer.entity ? bora_name_peer(local->participant, &peer).text : "",
                  atomic_load_explicit(&tally->total, memory_order_relaxed));
     }
 }
@@ -77,4 +76,65 @@ void bora_endpoint_log_init(struct bora_data_endpoint *endpoint)
     endpoint->overrun.task.run = log_overrun;
     endpoint->local.statuses.report.run = log_events;
     endpoint->local.statuses.reporter = &endpoint->runtime->control.mailbox;
+}
+
+struct census {
+    struct bora_data_writer *writer;
+    struct bora_bookmark bookmark;
+    uint64_t counted_to; /* a sequence number */
+    uint64_t count;
+};
+
+/* On the worker; true once it is complete. Sequence numbers would also count what keep last has
+ * replaced and what has expired, and no reader is owed those. */
+static bool count_held(void *argument, struct bora_context *context)
+{
+    (void)context;
+    struct census *census = argument;
+    struct bora_stateful_writer *protocol = &census->writer->protocol;
+    uint64_t first = bora_max(census->counted_to, bora_stateful_writer_done(protocol)) + 1;
+    const struct bora_change *change =
+        bora_writer_history_seek(&protocol->history, &census->bookmark, first);
+    for (int i = 0; change && i < CHANGES_PER_VISIT; i++, change = change->next) {
+        census->counted_to = change->sequence;
+        census->count++;
+    }
+    if (change)
+        return false;
+    bora_bookmark_clear(&census->bookmark);
+    census->count += census->writer->ring.pushed - protocol->last;
+    return true;
+}
+
+void bora_log_abandoned(struct bora_data_writer *writer, enum bora_severity severity)
+{
+    struct census census = {.writer = writer};
+    while (!bora_worker_call(writer->home, count_held, &census)) {
+    }
+    if (!census.count)
+        return;
+    struct bora_local_endpoint *local = &writer->endpoint.local;
+    struct bora_control *control = &writer->endpoint.runtime->control;
+    struct bora_rtps_guid reader;
+    bool lags = bora_data_writer_laggard(writer, &reader);
+    bora_control_lock(control);
+    bora_counter_add(&control->context.counters[BORA_COUNT_ABANDONED], census.count);
+    bora_log(control->discovery.log, severity,
+             "topic '%s': a writer was deleted with %" PRIu64
+             " sample%s unsent or unacknowledged%s%s",
+             local->endpoint.topic->name, census.count, census.count == 1 ? "" : "s",
+             lags ? "; the slowest reader is " : "",
+             lags ? bora_name_peer(local->participant, &reader).text : "");
+    bora_control_unlock(control);
+}
+
+struct bora_name bora_name_without_waiting(struct bora_data_endpoint *endpoint,
+                                           const struct bora_rtps_guid *guid)
+{
+    pthread_mutex_t *lock = &endpoint->runtime->control.lock;
+    if (pthread_mutex_trylock(lock) != 0)
+        return bora_name_guid(guid);
+    struct bora_name name = bora_name_peer(endpoint->local.participant, guid);
+    pthread_mutex_unlock(lock);
+    return name;
 }

@@ -279,7 +279,9 @@ SCENARIO(statuses, a_built_in_topic_holds_every_one_of_a_crowd_and_announces_not
 
 SCENARIO(statuses, samples_that_outlast_the_linger_are_counted_and_named)
 {
-    struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
+    bora_qos qos = RELIABLE;
+    qos.no_autodispose = true;
+    struct pair pair = matched_pair("t", qos, RELIABLE);
     b->workers_frozen = true;
     write_and_run(pair.writer, 0, 0, BORA_MS(1));
     write_and_run(pair.writer, 0, 1, BORA_MS(1));
@@ -287,4 +289,33 @@ SCENARIO(statuses, samples_that_outlast_the_linger_are_counted_and_named)
     sim_run(sim, BORA_MS(1));
     cr_assert_eq(sim_counter(a, "writer.abandoned"), 2);
     ASSERT_CONTAINS(a->log, "deleted with 2 samples unsent or unacknowledged; the slowest reader");
+}
+
+/* Instances that were acknowledged stay in a durable history, and are not lost either. */
+SCENARIO(statuses, what_keep_last_has_replaced_is_not_counted_as_abandoned)
+{
+    bora_qos qos = {.depth = 2, .durability = BORA_TRANSIENT_LOCAL, .no_autodispose = true};
+    struct pair pair = matched_pair("t", qos, RELIABLE);
+    for (uint32_t key = 0; key < 20; key++)
+        write_and_run(pair.writer, key, 0, BORA_MS(1));
+    MUST(bora_writer_wait_acknowledged(pair.writer, BORA_SECONDS(1)));
+    b->workers_frozen = true;
+    for (uint32_t i = 0; i < 3000; i++)
+        write_and_run(pair.writer, i % 3, i, BORA_US(100));
+    cr_assert_eq(bora_writer_wait_acknowledged(pair.writer, BORA_MS(1)), -ETIMEDOUT);
+    ASSERT_CONTAINS(bora_last_error(), "at 192.0.2.2, Bora)");
+    MUST(bora_writer_delete(pair.writer));
+    sim_run(sim, BORA_MS(1));
+    cr_assert_eq(sim_counter(a, "writer.abandoned"), 6);
+    ASSERT_CONTAINS(strstr(a->log, "deleted with 6 samples"), "at 192.0.2.2, Bora)");
+}
+
+SCENARIO(statuses, a_long_history_is_counted_whole_when_it_is_abandoned)
+{
+    struct pair pair = matched_pair("t", (bora_qos){.no_autodispose = true}, RELIABLE);
+    b->workers_frozen = true;
+    for (uint32_t i = 0; i < 5000; i++)
+        write_and_run(pair.writer, i % 2500, i, BORA_US(100));
+    MUST(bora_writer_delete(pair.writer));
+    cr_assert_eq(sim_counter(a, "writer.abandoned"), 2500);
 }

@@ -2,34 +2,12 @@
 
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/locator.h"
+#include "engine/discovery/peer_name.h"
 #include "engine/discovery/verification.h"
 
 json_t *cli_describe_guid(const struct bora_rtps_guid *guid)
 {
-    return json_sprintf(BORA_GUID_FORMAT, BORA_GUID_WORDS(guid->prefix, guid->entity));
-}
-
-static json_t *describe_vendor(uint16_t vendor)
-{
-    static const struct {
-        uint16_t id;
-        const char *name;
-    } known[] = {
-        {0x0101, "Connext DDS"},
-        {0x0102, "OpenSplice"},
-        {0x0103, "OpenDDS"},
-        {0x0105, "InterCOM DDS"},
-        {0x0106, "CoreDX DDS"},
-        {0x010a, "Connext DDS Micro"},
-        {BORA_VENDOR_FAST_DDS, "Fast DDS"},
-        {BORA_VENDOR_CYCLONE, "Cyclone DDS"},
-    };
-    if (bora_vendor_is_bora(vendor))
-        return json_string("Bora");
-    for (size_t i = 0; i < BORA_LENGTH(known); i++)
-        if (known[i].id == vendor)
-            return json_string(known[i].name);
-    return json_sprintf("vendor %02x.%02x", vendor >> 8, vendor & 255);
+    return json_string(bora_name_guid(guid).text);
 }
 
 static json_t *text_or_null(const char *text)
@@ -45,7 +23,8 @@ static json_t *describe_duration(int64_t duration)
 static void add_program(json_t *description, const struct bora_proxy_participant *peer)
 {
     const struct bora_process *process = &peer->announced.process;
-    json_object_set_new(description, "vendor", describe_vendor(peer->vendor));
+    json_object_set_new(description, "vendor", json_string(bora_name_vendor(peer).text));
+    json_object_set_new(description, "program", cli_json_text(bora_name_program(peer).text));
     json_object_set_new(description, "host", text_or_null(process->host));
     json_object_set_new(description, "process", text_or_null(process->name));
     json_object_set_new(description, "pid", process->id ? json_integer(process->id) : json_null());
@@ -136,29 +115,10 @@ json_t *cli_describe_endpoint(const struct bora_proxy_endpoint *proxy)
     return description;
 }
 
-char *cli_name_program(const json_t *description)
-{
-    const char *host = cli_text_of(description, "host"),
-               *process = cli_text_of(description, "process");
-    json_int_t id = json_integer_value(json_object_get(description, "pid"));
-    char number[32] = "";
-    if (id)
-        snprintf(number, sizeof number, *process ? "[%lld]" : "process %lld", id);
-    bool named = *process || id;
-    return cli_format("%s%s%s%s%s%s", process, number,
-                      !*host  ? ""
-                      : named ? " on "
-                              : "on ",
-                      host, named || *host ? ", " : "", cli_text_of(description, "vendor"));
-}
-
 char *cli_name_endpoint(const json_t *endpoint)
 {
-    char *program = cli_name_program(endpoint);
-    char *name = cli_format("%s %s (%s)", cli_text_of(endpoint, "role"),
-                            cli_text_of(endpoint, "guid"), program);
-    free(program);
-    return name;
+    return cli_format("%s %s (%s)", cli_text_of(endpoint, "role"), cli_text_of(endpoint, "guid"),
+                      cli_text_of(endpoint, "program"));
 }
 
 char *cli_list_locators(const json_t *participant, bool with_groups)

@@ -13,10 +13,7 @@ json_t *cli_describe_endpoint(const struct bora_proxy_endpoint *proxy);
 
 /* These take descriptions, and give text for free(). */
 
-/* Such as "controller[712] on robot, Bora", for a participant or an endpoint. */
-char *cli_name_program(const json_t *description);
-
-/* Such as "writer 3fb:7c4126b1:a30578c:103 (controller[712] on robot, Bora)". */
+/* Such as "writer 3fb:7c4126b1:a30578c:103 (controller[712] on robot at 192.0.2.1, Bora)". */
 char *cli_name_endpoint(const json_t *endpoint);
 
 /* Such as "192.0.2.1:7410, 192.0.2.1:7411": each address of a participant once. */

@@ -23,8 +23,7 @@ void cli_add_finding(json_t *findings, const char *cause, const char *fix, const
 static void report_unreachable(json_t *findings, const struct bora_proxy_participant *peer)
 {
     json_t *description = cli_describe_participant(peer);
-    char *program = cli_name_program(description),
-         *locators = cli_list_locators(description, false);
+    char *locators = cli_list_locators(description, false);
     bool routed = peer->metatraffic.ip && peer->unicast.ip;
     cli_add_finding(
         findings, "unreachable_locator",
@@ -32,12 +31,11 @@ static void report_unreachable(json_t *findings, const struct bora_proxy_partici
                  "are really its own: in a container, or behind NAT, they may not be."
                : "Have it announce an address on this network, or add a route to the one it has.",
         "participant %s (%s) is heard from " BORA_IP_FORMAT ", but %s %s%s",
-        cli_text_of(description, "guid"), program,
+        cli_text_of(description, "guid"), cli_text_of(description, "program"),
         BORA_IP_BYTES(peer->paths[peer->member].source_ip),
         routed ? "does not answer at" : "there is no way to", locators,
         cli_peer_is_mute(peer) ? ", so its endpoints are unknown" : "");
     free(locators);
-    free(program);
     json_decref(description);
 }
 

@@ -52,10 +52,8 @@ static char *name_common_type(const json_t *topic)
 
 static void print_identity(const json_t *description)
 {
-    char *program = cli_name_program(description);
     cli_print(CLI_FAINT, "%s", cli_text_of(description, "guid"));
-    cli_print(CLI_PLAIN, "  %s", program);
-    free(program);
+    cli_print(CLI_PLAIN, "  %s", cli_text_of(description, "program"));
 }
 
 static void print_participant(const json_t *participant, bool last)
@@ -137,10 +135,8 @@ void cli_print_graph(const json_t *listing)
     size_t i;
     puts("digraph bora {\n  rankdir=LR;");
     json_array_foreach(json_object_get(listing, "participants"), i, participant) {
-        char *program = cli_name_program(participant);
         printf("  \"%s\" [shape=box, ", cli_text_of(participant, "guid"));
-        put_label(program, cli_text_of(participant, "guid"));
-        free(program);
+        put_label(cli_text_of(participant, "program"), cli_text_of(participant, "guid"));
     }
     json_array_foreach(json_object_get(listing, "topics"), i, topic) {
         char *type = name_common_type(topic);

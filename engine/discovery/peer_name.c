@@ -1,0 +1,91 @@
+#include "engine/discovery/peer_name.h"
+
+#include "engine/discovery/locator.h"
+#include "engine/discovery/proxy_participant.h"
+
+#include <inttypes.h>
+#include <netinet/in.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+__attribute__((format(printf, 2, 3))) static void append(struct bora_name *name, const char *format,
+                                                         ...)
+{
+    size_t length = strlen(name->text);
+    va_list values;
+    va_start(values, format);
+    vsnprintf(name->text + length, sizeof name->text - length, format, values);
+    va_end(values);
+}
+
+struct bora_name bora_name_vendor(const struct bora_proxy_participant *peer)
+{
+    static const struct {
+        uint16_t id;
+        struct bora_name name;
+    } known[] = {
+        {0x0101, {"Connext DDS"}},
+        {0x0102, {"OpenSplice"}},
+        {0x0103, {"OpenDDS"}},
+        {0x0105, {"InterCOM DDS"}},
+        {0x0106, {"CoreDX DDS"}},
+        {0x010a, {"Connext DDS Micro"}},
+        {BORA_VENDOR_FAST_DDS, {"Fast DDS"}},
+        {BORA_VENDOR_CYCLONE, {"Cyclone DDS"}},
+    };
+    if (bora_vendor_is_bora(peer->vendor))
+        return (struct bora_name){"Bora"};
+    for (size_t i = 0; i < BORA_LENGTH(known); i++)
+        if (known[i].id == peer->vendor)
+            return known[i].name;
+    struct bora_name name = {""};
+    append(&name, "vendor %02x.%02x", peer->vendor >> 8, peer->vendor & 255);
+    return name;
+}
+
+struct bora_name bora_name_program(const struct bora_proxy_participant *peer)
+{
+    const struct bora_process *process = &peer->announced.process;
+    uint32_t ip = peer->metatraffic.ip ? peer->metatraffic.ip : peer->paths[peer->member].source_ip;
+    struct bora_name name = {""};
+    append(&name, "%s", process->name);
+    if (process->id)
+        append(&name, *process->name ? "[%" PRIu32 "]" : "process %" PRIu32, process->id);
+    if (*process->host)
+        append(&name, "%son %s", *name.text ? " " : "", process->host);
+    if (ip && !(ip == INADDR_LOOPBACK && *process->host))
+        append(&name, "%sat " BORA_IP_FORMAT, *name.text ? " " : "", BORA_IP_BYTES(ip));
+    append(&name, "%s%s", *name.text ? ", " : "", bora_name_vendor(peer).text);
+    return name;
+}
+
+struct bora_name bora_name_guid(const struct bora_rtps_guid *guid)
+{
+    struct bora_name name = {""};
+    append(&name, BORA_GUID_FORMAT, BORA_GUID_WORDS(guid->prefix, guid->entity));
+    return name;
+}
+
+struct bora_name bora_name_proxy(const struct bora_proxy_participant *peer, uint32_t entity)
+{
+    struct bora_name name = bora_name_guid(&(struct bora_rtps_guid){peer->prefix, entity});
+    append(&name, " (%s)", bora_name_program(peer).text);
+    for (char *at = name.text; *at; at++)
+        if (*at < ' ' || *at > '~')
+            *at = '?';
+    return name;
+}
+
+struct bora_name bora_name_peer(struct bora_local_participant *local,
+                                const struct bora_rtps_guid *guid)
+{
+    const struct bora_proxy_participant *peer = bora_proxy_participant_find(local, &guid->prefix);
+    if (peer)
+        return bora_name_proxy(peer, guid->entity);
+    struct bora_name name = bora_name_guid(guid);
+    BORA_LIST_EACH(struct bora_local_participant, own, &local->discovery->participants, link) {
+        if (memcmp(&own->metatraffic.prefix, &guid->prefix, sizeof guid->prefix) == 0)
+            append(&name, " (in this process)");
+    }
+    return name;
+}
