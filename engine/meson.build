@@ -89,5 +89,6 @@ engine_sources = files(
   'wire/parse.c',
   'wire/process.c',
   'wire/qos.c',
+  'wire/vendor.c',
 )
 engine_deps = [dpdk, threads, dependency('libmd')]

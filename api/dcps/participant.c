@@ -123,7 +123,7 @@ static void describe_peer(const struct bora_proxy_participant *proxy, bora_peer 
 {
     *peer = (bora_peer){
         .guid = bora_public_guid(&(struct bora_rtps_guid){proxy->prefix, BORA_ENTITY_PARTICIPANT}),
-        .vendor = {(uint8_t)(proxy->vendor >> 8), (uint8_t)proxy->vendor},
+        .vendor = {(uint8_t)(proxy->vendor.id >> 8), (uint8_t)proxy->vendor.id},
         .writers = proxy->endpoint_counts[BORA_PUBLICATIONS],
         .readers = proxy->endpoint_counts[BORA_SUBSCRIPTIONS],
         .user_data_size = proxy->user_data_size};

@@ -10,7 +10,7 @@
 /* Others may send again what was acknowledged only if they have lost their state. */
 static bool always_repeats(const struct bora_proxy_participant *peer)
 {
-    return bora_vendor_is_bora(peer->vendor) || peer->vendor == BORA_VENDOR_CYCLONE;
+    return bora_peer_has(peer, BORA_PEER_REPEATS_ANNOUNCEMENTS);
 }
 
 static bool lost_its_state(const struct bora_proxy_participant *peer, uint64_t around)

@@ -96,7 +96,7 @@ static int bind_free_index(struct bora_discovery *discovery, uint32_t domain,
 /* The vendor id, then random bytes: a restart is never mistaken for the same participant. */
 static struct bora_prefix new_prefix(struct bora_discovery *discovery)
 {
-    struct bora_prefix prefix = {{0}};
+    struct bora_prefix prefix = {{BORA_VENDOR_BYTES}};
     for (size_t i = 2; i < sizeof prefix.bytes; i++)
         prefix.bytes[i] = (uint8_t)bora_random(&discovery->random);
     return prefix;

@@ -236,8 +236,7 @@ struct bora_proxy_participant {
     struct bora_trie_node node;
     struct bora_link link;
     struct bora_prefix prefix;
-    uint16_t vendor;
-    bool before_cyclone_11;
+    struct bora_vendor vendor;
     uint8_t *user_data;
     size_t user_data_size;
     struct bora_participant_data announced; /* last, less its user data; for tools to show */
@@ -278,6 +277,12 @@ struct bora_proxy_participant {
     struct bora_link unconfirmed; /* matches with its best-effort readers */
     struct bora_link memberships;
 };
+
+static inline bool bora_peer_has(const struct bora_proxy_participant *peer,
+                                 enum bora_vendor_trait trait)
+{
+    return peer->vendor.traits & trait;
+}
 
 static inline bool bora_is_writer(const struct bora_endpoint *endpoint)
 {

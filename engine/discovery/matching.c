@@ -48,9 +48,9 @@ static struct bora_address choose_group(struct bora_match *match)
 
 static void note_quirks(struct bora_reader_proxy *proxy, const struct bora_proxy_participant *peer)
 {
-    proxy->wants_flat_keys = peer->before_cyclone_11;
-    proxy->wants_long_keys = peer->vendor == BORA_VENDOR_FAST_DDS;
-    proxy->shares_stream = peer->vendor == BORA_VENDOR_CYCLONE;
+    proxy->wants_flat_keys = bora_peer_has(peer, BORA_PEER_FLATTENS_KEYS);
+    proxy->wants_long_keys = bora_peer_has(peer, BORA_PEER_NEEDS_LONG_KEYS);
+    proxy->shares_stream = bora_peer_has(peer, BORA_PEER_SHARES_STREAM);
 }
 
 static void fill_proxy(struct bora_match *match, struct bora_local_endpoint *local,
@@ -67,11 +67,10 @@ static void fill_proxy(struct bora_match *match, struct bora_local_endpoint *loc
             note_quirks(&match->reader_proxy, bora_as_proxy(peer)->participant);
         return;
     }
-    uint16_t vendor = bora_as_proxy(peer)->participant->vendor;
-    bora_writer_proxy_init(&match->writer_proxy, local->reader, &peer->guid, vendor);
-    /* Cyclone leaves it to a volatile reader not to ask for a durable writer's history. */
-    match->writer_proxy.skips_history =
-        vendor == BORA_VENDOR_CYCLONE && peer->qos.durability && !local->endpoint.qos.durability;
+    uint32_t traits = bora_as_proxy(peer)->participant->vendor.traits;
+    bora_writer_proxy_init(&match->writer_proxy, local->reader, &peer->guid, traits);
+    match->writer_proxy.skips_history = traits & BORA_PEER_OFFERS_HISTORY_TO_ALL &&
+                                        peer->qos.durability && !local->endpoint.qos.durability;
 }
 
 static struct bora_endpoint *writer_in(const struct bora_match *match)
@@ -103,8 +102,8 @@ static void fill_source(struct bora_match *match, struct bora_local_endpoint *re
 {
     struct bora_endpoint *writer = writer_in(match);
     bora_match_feed(match, reader->admission, &writer->guid, awaits_history(reader));
-    match->source.pads_hashes =
-        !writer->local && bora_as_proxy(writer)->participant->vendor == BORA_VENDOR_FAST_DDS;
+    match->source.pads_hashes = !writer->local && bora_peer_has(bora_as_proxy(writer)->participant,
+                                                                BORA_PEER_HAS_OWN_HASHES);
     update_source(match);
     uint64_t lease = bora_period(writer->qos.liveliness_lease);
     if (!lease || (writer->local && writer->qos.liveliness == BORA_LIVES_AUTOMATICALLY))

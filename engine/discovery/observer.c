@@ -10,7 +10,7 @@ static void tell_of_local(struct bora_observer *observer,
                           const struct bora_local_participant *local, bool present)
 {
     struct bora_participant_facts facts = {
-        &local->metatraffic.prefix, BORA_VENDOR_UNKNOWN, {local->user_data, local->user_data_size}};
+        &local->metatraffic.prefix, BORA_VENDOR_ID, {local->user_data, local->user_data_size}};
     observer->on_participant(observer, &facts, present);
 }
 
@@ -26,7 +26,7 @@ void bora_observe_proxy_participant(struct bora_proxy_participant *peer, bool pr
 {
     struct bora_observer *observer = peer->local->observer;
     struct bora_participant_facts facts = {
-        &peer->prefix, peer->vendor, {peer->user_data, peer->user_data_size}};
+        &peer->prefix, peer->vendor.id, {peer->user_data, peer->user_data_size}};
     if (observer)
         observer->on_participant(observer, &facts, present);
 }

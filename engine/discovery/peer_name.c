@@ -20,26 +20,11 @@ __attribute__((format(printf, 2, 3))) static void append(struct bora_name *name,
 
 struct bora_name bora_name_vendor(const struct bora_proxy_participant *peer)
 {
-    static const struct {
-        uint16_t id;
-        struct bora_name name;
-    } known[] = {
-        {0x0101, {"Connext DDS"}},
-        {0x0102, {"OpenSplice"}},
-        {0x0103, {"OpenDDS"}},
-        {0x0105, {"InterCOM DDS"}},
-        {0x0106, {"CoreDX DDS"}},
-        {0x010a, {"Connext DDS Micro"}},
-        {BORA_VENDOR_FAST_DDS, {"Fast DDS"}},
-        {BORA_VENDOR_CYCLONE, {"Cyclone DDS"}},
-    };
-    if (bora_vendor_is_bora(peer->vendor))
-        return (struct bora_name){"Bora"};
-    for (size_t i = 0; i < BORA_LENGTH(known); i++)
-        if (known[i].id == peer->vendor)
-            return known[i].name;
     struct bora_name name = {""};
-    append(&name, "vendor %02x.%02x", peer->vendor >> 8, peer->vendor & 255);
+    if (peer->vendor.name)
+        append(&name, "%s", peer->vendor.name);
+    else
+        append(&name, "vendor %02x.%02x", peer->vendor.id >> 8, peer->vendor.id & 255);
     return name;
 }
 

@@ -45,8 +45,8 @@ static bool create(struct bora_proxy_participant *peer, const struct bora_endpoi
     }
     proxy->endpoint.guid = data->guid;
     proxy->endpoint.type.system = discovery->types;
-    proxy->endpoint.type.old_cyclone = peer->before_cyclone_11;
-    proxy->endpoint.type.wchar_size = bora_vendor_is_bora(peer->vendor) ? data->wchar_size : 0;
+    proxy->endpoint.type.old_cyclone = bora_peer_has(peer, BORA_PEER_HAS_OLD_TYPE_OBJECTS);
+    proxy->endpoint.type.wchar_size = bora_peer_has(peer, BORA_PEER_IS_BORA) ? data->wchar_size : 0;
     proxy->participant = peer;
     proxy->node.key = bora_guid_key(&peer->prefix, data->guid.entity);
     locate(proxy, data);

@@ -117,7 +117,7 @@ void bora_proxy_participants_lose(struct bora_local_participant *local,
 /* Other stacks let participants share a UDP port. */
 static bool has_port_to_itself(const struct bora_proxy_participant *peer)
 {
-    return bora_vendor_is_bora(peer->vendor) && bora_is_verified(peer) &&
+    return bora_peer_has(peer, BORA_PEER_IS_BORA) && bora_is_verified(peer) &&
            peer->metatraffic.ip == peer->paths[peer->member].source_ip;
 }
 
@@ -235,8 +235,7 @@ bora_proxy_participant_create(struct bora_local_participant *local,
     }
     peer->local = local;
     peer->prefix = data->prefix;
-    peer->vendor = arrival->envelope.vendor;
-    peer->before_cyclone_11 = peer->vendor == BORA_VENDOR_CYCLONE && data->before_cyclone_11;
+    peer->vendor = bora_vendor_find(arrival->envelope.vendor, data->release);
     peer->node.key = key_of(&data->prefix);
     peer->lease_timer.fire = check_lease;
     peer->discovered_at = discovery->context->now;

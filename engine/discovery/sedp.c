@@ -162,15 +162,16 @@ static void add_writer_proxy(struct bora_proxy_participant *peer, enum bora_chan
 {
     bora_writer_proxy_init(&peer->writers[kind], &peer->local->channels[kind].reader,
                            &(struct bora_rtps_guid){peer->prefix, builtin[kind].writer},
-                           peer->vendor);
+                           peer->vendor.traits);
     peer->writers[kind].credit = &peer->credit;
 }
 
 static void add_reader_proxy(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
 {
-    uint16_t twins = (peer->vendor == BORA_VENDOR_CYCLONE ? BORA_TWIN_FOR_CYCLONE : 0) |
-                     (peer->before_cyclone_11 ? BORA_TWIN_FOR_OLD_CYCLONE : 0) |
-                     (peer->vendor == BORA_VENDOR_FAST_DDS ? BORA_TWIN_FOR_FAST_DDS : 0);
+    uint16_t twins =
+        (bora_peer_has(peer, BORA_PEER_REJECTS_RECURSION) ? BORA_TWIN_FOR_CYCLONE : 0) |
+        (bora_peer_has(peer, BORA_PEER_HAS_OLD_TYPE_OBJECTS) ? BORA_TWIN_FOR_OLD_CYCLONE : 0) |
+        (bora_peer_has(peer, BORA_PEER_FAILS_ON_SHARED_GROUP) ? BORA_TWIN_FOR_FAST_DDS : 0);
     peer->readers[kind] = (struct bora_reader_proxy){.guid = {peer->prefix, builtin[kind].reader},
                                                      .reliable = true,
                                                      .wants_history = true,

@@ -220,7 +220,7 @@ static bool is_awaited(const struct bora_proxy_endpoint *proxy)
 void bora_type_lookup_hold_acknowledgement(struct bora_proxy_endpoint *writer, uint64_t sequence)
 {
     struct bora_writer_proxy *announcer = &writer->participant->writers[BORA_PUBLICATIONS];
-    if (is_awaited(writer) && bora_vendor_is_bora(writer->participant->vendor) &&
+    if (is_awaited(writer) && bora_peer_has(writer->participant, BORA_PEER_IS_BORA) &&
         !announcer->withheld_from)
         announcer->withheld_from = sequence;
 }
@@ -231,7 +231,7 @@ bool bora_type_lookup_holds_announcement(struct bora_local_endpoint *reader)
         return false;
     BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &reader->endpoint.topic->proxy_endpoints,
                    endpoint.topic_link) {
-        if (!bora_vendor_is_bora(proxy->participant->vendor) ||
+        if (!bora_peer_has(proxy->participant, BORA_PEER_IS_BORA) ||
             !bora_are_counterparts(reader, &proxy->endpoint) ||
             bora_judge(&reader->endpoint, &proxy->endpoint) != BORA_TYPE_AWAITED)
             continue;

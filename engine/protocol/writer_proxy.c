@@ -290,14 +290,14 @@ BORA_ASIDE static void resume_where_it_left(struct bora_writer_proxy *proxy)
 {
     struct bora_stateful_reader *reader = proxy->reader;
     uint64_t next = bora_former_writers_take(&reader->former, reader->heap, &proxy->guid);
-    if (next && (reader->reliable || bora_vendor_is_bora(proxy->vendor)))
+    if (next && (reader->reliable || proxy->vendor_traits & BORA_PEER_IS_BORA))
         proxy->next = proxy->live_from = next;
     proxy->started = true;
 }
 
 static bool is_restarted(const struct bora_writer_proxy *proxy, const struct bora_heartbeat *first)
 {
-    return !bora_vendor_is_bora(proxy->vendor) && first->last + 1 < proxy->next &&
+    return !(proxy->vendor_traits & BORA_PEER_IS_BORA) && first->last + 1 < proxy->next &&
            proxy->last < proxy->next - 1;
 }
 
@@ -411,13 +411,13 @@ static void on_retry(struct bora_timer *timer, struct bora_context *context)
 }
 
 void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_stateful_reader *reader,
-                            const struct bora_rtps_guid *guid, uint16_t vendor)
+                            const struct bora_rtps_guid *guid, uint32_t vendor_traits)
 {
     *proxy = (struct bora_writer_proxy){.reader = reader,
                                         .next = 1,
                                         .held.reader_bytes = &reader->held_bytes,
                                         .live_from = UINT64_MAX,
-                                        .vendor = vendor,
+                                        .vendor_traits = vendor_traits,
                                         .guid = *guid,
                                         .reply.run = run_reply,
                                         .retry.fire = on_retry,
@@ -450,7 +450,7 @@ void bora_writer_proxy_rewind(struct bora_writer_proxy *proxy, struct bora_conte
 {
     struct bora_writer_proxy before = *proxy;
     bora_writer_proxy_detach(proxy, false, context);
-    bora_writer_proxy_init(proxy, before.reader, &before.guid, before.vendor);
+    bora_writer_proxy_init(proxy, before.reader, &before.guid, before.vendor_traits);
     proxy->stream.source = before.stream.source;
     proxy->credit = before.credit;
     proxy->withheld_from = before.withheld_from;

@@ -21,7 +21,7 @@ struct bora_writer_proxy {
     bool heard_heartbeat;
     bool skips_history;   /* the writer would send old samples that this reader must not have */
     uint64_t history_end; /* the last sample that its first heartbeat named */
-    uint16_t vendor;
+    uint32_t vendor_traits;
     unsigned retries;
     uint64_t asked_until; /* the end of the last ACKNACK's window */
     struct bora_last_count heartbeat;
@@ -37,7 +37,7 @@ struct bora_writer_proxy {
 
 /* Any thread, before the agent sees the proxy. It then accepts data at once. */
 void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_stateful_reader *reader,
-                            const struct bora_rtps_guid *guid, uint16_t vendor);
+                            const struct bora_rtps_guid *guid, uint32_t vendor_traits);
 
 /* Says where replies go, and greets a writer that has not been heard from. */
 void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_address address,

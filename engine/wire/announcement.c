@@ -5,6 +5,7 @@
 
 #define LOCATOR_KIND_UDPV4 1
 #define LOCATOR_SIZE 24
+#define BORA_0_1_ENDPOINTS 0xfc3f
 #define DEFAULT_LEASE ((int64_t)(100 * BORA_SECOND))
 
 /* A locator of another kind, or one that names nothing, is passed over. */
@@ -43,6 +44,19 @@ static bool decode_name(const struct bora_parameter *parameter, const char **nam
     return *name && strlen(*name) <= BORA_MAX_ANNOUNCED_NAME;
 }
 
+/* Five words, and then the string "HOST/VERSION/SYSTEM/SYSTEM". */
+static uint16_t decode_cyclone_release(const struct bora_parameter *parameter)
+{
+    const char *text = bora_parameter_string(parameter, &(size_t){20});
+    const char *slash = text ? strchr(text, '/') : NULL;
+    if (!slash)
+        return 0;
+    char *end;
+    unsigned long major = strtoul(slash + 1, &end, 10);
+    unsigned long minor = *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
+    return BORA_RELEASE(bora_min(major, UINT8_MAX), bora_min(minor, UINT8_MAX));
+}
+
 static bool decode_participant_parameter(const struct bora_parameter *parameter,
                                          struct bora_participant_data *data)
 {
@@ -62,9 +76,12 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
             return false;
         data->has_domain_tag = *tag != '\0';
         return true;
-    case BORA_PID_CYCLONE_VERSION: /* ends in "HOST/VERSION/SYSTEM/SYSTEM" */
-        data->before_cyclone_11 = memmem(parameter->value, parameter->size, "/0.", 3) &&
-                                  !memmem(parameter->value, parameter->size, "/0.11.", 6);
+    case BORA_PID_CYCLONE_VERSION:
+        data->release.cyclone = decode_cyclone_release(parameter);
+        return true;
+    case BORA_PID_FAST_DDS_VERSION:
+        if (parameter->size >= 2)
+            data->release.fast_dds = BORA_RELEASE(parameter->value[0], parameter->value[1]);
         return true;
     case BORA_PID_BUILTIN_ENDPOINT_SET:
         return decode_word(parameter, &data->builtin_endpoints);
@@ -81,7 +98,7 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
     case BORA_PID_DEFAULT_MULTICAST_LOCATOR:
         return decode_locator(parameter, &data->default_multicast);
     case BORA_PID_PROPERTY_LIST:
-        bora_process_decode(parameter, &data->process);
+        data->release.bora_0_1 = bora_process_decode(parameter, &data->process);
         return true;
     case BORA_PID_USER_DATA:
         if (!decode_word(parameter, &size) || size > parameter->size - 4u)
@@ -106,6 +123,7 @@ bool bora_participant_data_decode(const uint8_t *payload, size_t size,
     while ((found = bora_parameter_next(&list, &parameter)) > 0)
         if (!decode_participant_parameter(&parameter, data))
             return false;
+    data->release.bora_0_1 &= data->builtin_endpoints == BORA_0_1_ENDPOINTS;
     return found == 0 && !bora_prefix_unknown(&data->prefix);
 }
 
@@ -193,7 +211,7 @@ static void encode_origin(struct bora_parameter_builder *builder, const struct b
     bora_builder_open(builder, BORA_PID_PROTOCOL_VERSION);
     bora_builder_bytes(builder, (const uint8_t[]){BORA_VERSION_MAJOR, BORA_VERSION_MINOR}, 2);
     bora_builder_open(builder, BORA_PID_VENDOR_ID);
-    bora_builder_word(builder, BORA_VENDOR_UNKNOWN);
+    bora_builder_bytes(builder, (const uint8_t[]){BORA_VENDOR_BYTES}, 2);
     encode_guid(builder, prefix, BORA_ENTITY_PARTICIPANT);
 }
 

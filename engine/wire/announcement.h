@@ -5,6 +5,7 @@
 #include "engine/wire/guid.h"
 #include "engine/wire/process.h"
 #include "engine/wire/qos.h"
+#include "engine/wire/vendor.h"
 #include "pmd/port.h"
 
 #define BORA_MAX_LOCATORS 16         /* IPv4 locators kept of each list; later ones are ignored */
@@ -41,7 +42,7 @@ struct bora_participant_data {
     struct bora_prefix prefix;
     uint32_t domain;
     bool has_domain_tag;
-    bool before_cyclone_11; /* if its vendor is Cyclone DDS */
+    struct bora_release_hints release;
     uint32_t builtin_endpoints;
     int64_t lease;
     struct bora_locators metatraffic_unicast;

@@ -6,8 +6,8 @@
 
 uint8_t *bora_emit_header(uint8_t *at, const struct bora_prefix *source)
 {
-    static const uint8_t start[] = {'R', 'T', 'P', 'S', BORA_VERSION_MAJOR, BORA_VERSION_MINOR,
-                                    0,   0};
+    static const uint8_t start[] = {
+        'R', 'T', 'P', 'S', BORA_VERSION_MAJOR, BORA_VERSION_MINOR, BORA_VENDOR_BYTES};
     return bora_store(bora_store(at, start, sizeof start), source, BORA_PREFIX_SIZE);
 }
 

@@ -30,10 +30,6 @@ enum bora_entity_kind {
     BORA_KIND_KEYED_READER = 0x07,
 };
 
-#define BORA_VENDOR_UNKNOWN 0x0000
-#define BORA_VENDOR_FAST_DDS 0x010f
-#define BORA_VENDOR_CYCLONE 0x0110
-
 struct bora_prefix {
     uint8_t bytes[BORA_PREFIX_SIZE];
 };
@@ -94,10 +90,4 @@ static inline struct bora_key bora_guid_key(const struct bora_prefix *prefix, ui
     memcpy(&low, prefix->bytes, sizeof low);
     uint64_t high = (uint64_t)bora_load32(prefix->bytes + sizeof low, false) << 32 | entity;
     return (struct bora_key){{low, htobe64(high)}};
-}
-
-/* Bora has no vendor id of its own, and the stacks that it meets all have one. */
-static inline bool bora_vendor_is_bora(uint16_t vendor)
-{
-    return vendor == BORA_VENDOR_UNKNOWN;
 }

@@ -25,11 +25,14 @@ static bool is_named(enum field field, const char *name)
     return false;
 }
 
-void bora_process_decode(const struct bora_parameter *properties, struct bora_process *process)
+bool bora_process_decode(const struct bora_parameter *properties, struct bora_process *process)
 {
     size_t offset = 4; /* past the count */
+    size_t count = 0, as_ours = 0;
     for (const char *name, *value; (name = bora_parameter_string(properties, &offset)) &&
                                    (value = bora_parameter_string(properties, &offset));) {
+        as_ours += count < FIELDS && strcmp(name, property_names[count][0]) == 0;
+        count++;
         const char *slash = strrchr(value, '/');
         if (is_named(HOST, name)) /* Fast DDS adds a colon and a number */
             snprintf(process->host, sizeof process->host, "%.*s", (int)strcspn(value, ":"), value);
@@ -38,6 +41,7 @@ void bora_process_decode(const struct bora_parameter *properties, struct bora_pr
         else if (is_named(ID, name))
             process->id = (uint32_t)strtoul(value, NULL, 10);
     }
+    return count == FIELDS && as_ours == FIELDS;
 }
 
 void bora_process_encode(struct bora_parameter_builder *builder, const struct bora_process *process)

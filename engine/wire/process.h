@@ -11,8 +11,9 @@ struct bora_process {
     uint32_t id;
 };
 
-/* Takes what it knows from a property list, as far as that is well formed. */
-void bora_process_decode(const struct bora_parameter *properties, struct bora_process *process);
+/* Takes what it knows from a property list, as far as that is well formed. True if the list
+ * has just what bora_process_encode() writes. */
+bool bora_process_decode(const struct bora_parameter *properties, struct bora_process *process);
 
 /* Adds nothing for a process without an id. */
 void bora_process_encode(struct bora_parameter_builder *builder,

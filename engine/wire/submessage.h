@@ -3,6 +3,7 @@
 
 #include "engine/wire/guid.h"
 #include "engine/wire/number_set.h"
+#include "engine/wire/vendor.h"
 
 #define BORA_VERSION_MAJOR 2
 #define BORA_VERSION_MINOR 3

@@ -10,7 +10,7 @@
 #define UNTIL(command) "until " command "; do sleep 0.02; done"
 #define TSHARK "HOME=. tshark -n -r capture -o udp.try_heuristic_first:TRUE 2>errors"
 /* The header's vendor id is Bora's. */
-#define OURS "!icmp && udp.payload[0:4] == \"RTPS\" && udp.payload[6:2] == 00:00"
+#define OURS "!icmp && udp.payload[0:4] == \"RTPS\" && udp.payload[6:2] == b0:7a"
 
 static pid_t dumpcap;
 

@@ -108,9 +108,8 @@ json_t *cli_describe_endpoint(const struct bora_proxy_endpoint *proxy)
     json_t *qos = describe_qos(&endpoint->qos);
     json_object_set_new(description, "qos", qos);
     /* History takes no part in matching, so a stack need not announce it. */
-    uint16_t vendor = proxy->participant->vendor;
-    if (!bora_vendor_is_bora(vendor) && vendor != BORA_VENDOR_CYCLONE && !endpoint->qos.keep_all &&
-        endpoint->qos.depth == 1)
+    if (!bora_peer_has(proxy->participant, BORA_PEER_ANNOUNCES_HISTORY) &&
+        !endpoint->qos.keep_all && endpoint->qos.depth == 1)
         json_object_update_new(qos, json_pack("{sn sn}", "history", "depth"));
     return description;
 }

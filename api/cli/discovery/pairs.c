@@ -88,7 +88,7 @@ static char *name_wires(const struct bora_proxy_participant *peer)
 static bool may_share_memory(const struct bora_proxy_participant *writer,
                              const struct bora_proxy_participant *reader)
 {
-    return bora_vendor_is_bora(writer->vendor) && bora_vendor_is_bora(reader->vendor) &&
+    return bora_peer_has(writer, BORA_PEER_IS_BORA) && bora_peer_has(reader, BORA_PEER_IS_BORA) &&
            !((wires_of(writer) | wires_of(reader)) & SHARED_MEMORY) &&
            strcmp(writer->announced.process.host, reader->announced.process.host) == 0;
 }

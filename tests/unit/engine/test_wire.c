@@ -305,3 +305,38 @@ Test(wire, the_short_path_takes_only_what_the_full_parser_reads_the_same)
     }
     cr_assert_gt(taken, 50000);
 }
+
+static struct bora_vendor vendor_of(uint16_t id, struct bora_participant_data sent)
+{
+    uint8_t payload[512];
+    struct bora_participant_data received;
+    sent.prefix.bytes[5] = 1;
+    sent.lease = BORA_SECOND;
+    cr_assert(bora_participant_data_decode(
+        payload, bora_participant_data_encode(&sent, payload, sizeof payload), &received));
+    return bora_vendor_find(id, received.release);
+}
+
+Test(vendor, an_unknown_id_alone_is_not_bora)
+{
+    struct bora_participant_data first_release = {.builtin_endpoints = 0xfc3f,
+                                                  .process = {"host", "program", 1}};
+    cr_assert(vendor_of(BORA_VENDOR_UNKNOWN, first_release).traits & BORA_PEER_IS_BORA);
+    cr_assert(vendor_of(BORA_VENDOR_ID, (struct bora_participant_data){0}).traits &
+              BORA_PEER_IS_BORA);
+    struct bora_participant_data others[] = {{.builtin_endpoints = 0xfc3f},
+                                             {.process = first_release.process}};
+    for (size_t i = 0; i < BORA_LENGTH(others); i++) {
+        struct bora_vendor vendor = vendor_of(BORA_VENDOR_UNKNOWN, others[i]);
+        cr_assert(!vendor.name && !vendor.traits);
+    }
+}
+
+Test(vendor, a_release_counts_only_for_its_own_vendor)
+{
+    struct bora_release_hints hints = {.cyclone = BORA_RELEASE(0, 10), .bora_0_1 = true};
+    cr_assert(bora_vendor_find(BORA_VENDOR_CYCLONE, hints).traits & BORA_PEER_FLATTENS_KEYS);
+    cr_assert_eq(bora_vendor_find(0x0101, hints).traits, 0);
+    hints.cyclone = BORA_RELEASE(11, 0);
+    cr_assert_not(bora_vendor_find(BORA_VENDOR_CYCLONE, hints).traits & BORA_PEER_FLATTENS_KEYS);
+}

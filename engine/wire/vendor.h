@@ -1,0 +1,61 @@
+/* What is known of each DDS implementation, by vendor id (RTPS 2.5, 9.3.1.5) and version. Code asks
+ * a peer for a trait, and never compares vendor ids. Any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The OMG assigns ids 01.xx and has given Bora none, so it uses one far from those. 00.00, which
+ * means unknown, will not do: Fast DDS 3 takes it for its own. */
+#define BORA_VENDOR_ID 0xb07a
+#define BORA_VENDOR_BYTES BORA_VENDOR_ID >> 8, BORA_VENDOR_ID & 0xff
+
+#define BORA_VENDOR_UNKNOWN 0x0000
+#define BORA_VENDOR_FAST_DDS 0x010f
+#define BORA_VENDOR_CYCLONE 0x0110
+
+#define BORA_RELEASE(major, minor) ((uint16_t)((major) << 8 | (minor)))
+
+enum bora_vendor_trait {
+    /* It never reuses a GUID, gives each participant a UDP port of its own, and means by Bora's own
+     * parameters what Bora does. */
+    BORA_PEER_IS_BORA = 1 << 0,
+    /* Asked again for announcements that were acknowledged, it sends them. */
+    BORA_PEER_REPEATS_ANNOUNCEMENTS = 1 << 1,
+    BORA_PEER_ANNOUNCES_HISTORY = 1 << 2,
+    /* What one of its readers is told of a writer's history, its process's others believe. */
+    BORA_PEER_SHARES_STREAM = 1 << 3,
+    /* It leaves it to a volatile reader not to ask for a durable writer's history. */
+    BORA_PEER_OFFERS_HISTORY_TO_ALL = 1 << 4,
+    /* It cannot check a recursive type, and may ignore an endpoint that announces one. */
+    BORA_PEER_REJECTS_RECURSION = 1 << 5,
+    /* Its type objects are those of BORA_FORM_OLD_CYCLONE. */
+    BORA_PEER_HAS_OLD_TYPE_OBJECTS = 1 << 6,
+    /* Its serialised keys have no headers, and are in order of member id. */
+    BORA_PEER_FLATTENS_KEYS = 1 << 7,
+    /* It takes a serialised key of up to 16 bytes for the key hash. */
+    BORA_PEER_NEEDS_LONG_KEYS = 1 << 8,
+    /* Its key hashes are not always the standard's, and it disposes by hash alone. */
+    BORA_PEER_HAS_OWN_HASHES = 1 << 9,
+    /* It answers a pre-emptive ACKNACK at once only if the base is 0. */
+    BORA_PEER_GREETS_FROM_ZERO = 1 << 10,
+    /* Built with statistics and assertions, as in Debian, its writer aborts when a second reader
+     * names the same multicast group. */
+    BORA_PEER_FAILS_ON_SHARED_GROUP = 1 << 11,
+};
+
+/* What a participant's announcement gives away about its release. Each field is read from a
+ * parameter that is some vendor's own, so it counts only for that vendor. */
+struct bora_release_hints {
+    uint16_t cyclone;  /* BORA_RELEASE(), or 0 if it is not stated */
+    uint16_t fast_dds; /* stated since 3.0 */
+    bool bora_0_1;     /* it is laid out as Bora 0.1's were, whose vendor id was unknown */
+};
+
+struct bora_vendor {
+    const char *name; /* static; NULL if the id is not known */
+    uint16_t id;
+    uint32_t traits;
+};
+
+struct bora_vendor bora_vendor_find(uint16_t id, struct bora_release_hints hints);
