@@ -25,7 +25,7 @@ bool bora_cdr_open_key(const bora_cdr_keyed_type *type, const void *payload, siz
     if (hash_form(type, *in, hash))
         return true;
     in->flat = true;
-    return hash_form(type, *in, hash);
+    return bora_cdr_may_be_flat(in, type->kind) && hash_form(type, *in, hash);
 }
 
 bool bora_cdr_copy_numbers(bora_cdr_writer *out, bora_cdr_reader *in, size_t width, size_t count)

@@ -23,7 +23,11 @@ static bool read_selection(bora_cdr_reader *in, const struct bora_model_type *ty
 {
     const struct bora_model_type *discriminator = bora_resolve(type->element);
     uint64_t bits = 0;
+    bool is_mutable = type->extensibility == BORA_MUTABLE;
+    bora_cdr_member header = {0};
+    BORA_TRY(!is_mutable || bora_cdr_next_member(in, &header));
     BORA_TRY(bora_read_bits(in, discriminator->width, &bits));
+    BORA_TRY(!is_mutable || bora_cdr_close_member(in, &header));
     *member = bora_select(type, bora_as_integer(discriminator, bits));
     return true;
 }
@@ -43,15 +47,38 @@ static bool skip_elements(bora_cdr_reader *in, const struct bora_model_type *typ
 static bool skip_member(bora_cdr_reader *in, const struct bora_member *member)
 {
     bool present = true;
-    BORA_TRY(!member->optional || bora_cdr_get_bools(in, &present, 1));
-    return !present || skip_value(in, bora_resolve(member->type));
+    bora_cdr_member header = {0};
+    BORA_TRY(!member->optional || bora_cdr_open_optional(in, &header, &present));
+    BORA_TRY(!present || skip_value(in, bora_resolve(member->type)));
+    return !member->optional || bora_cdr_close_optional(in, &header);
+}
+
+/* Of a mutable type. In XCDR1 the headers inside a member move the origin for what follows the
+ * type, so its members are entered and not jumped over. */
+static bool skip_listed(bora_cdr_reader *in, const struct bora_model_type *type)
+{
+    const struct bora_member *member = NULL;
+    bool is_union = type->kind == BORA_KIND_UNION;
+    BORA_TRY(!is_union || read_selection(in, type, &member));
+    for (size_t next = 0; bora_cdr_more_members(in); member = NULL) {
+        bora_cdr_member header;
+        BORA_TRY(bora_cdr_next_member(in, &header));
+        if (!is_union)
+            member = bora_member_with_id(type, header.id, &next);
+        BORA_TRY(!member || skip_value(in, bora_resolve(member->type)));
+        in->at = in->end;
+        in->end = header.outer_end;
+    }
+    return true;
 }
 
 static bool skip_aggregate(bora_cdr_reader *in, const struct bora_model_type *type)
 {
     in->depth += type->layout.refers_forward;
     BORA_TRY(in->depth <= BORA_CDR_MAX_DEPTH);
-    if (type->kind == BORA_KIND_UNION) {
+    if (type->extensibility == BORA_MUTABLE) {
+        BORA_TRY(skip_listed(in, type));
+    } else if (type->kind == BORA_KIND_UNION) {
         const struct bora_member *member = NULL;
         BORA_TRY(read_selection(in, type, &member) && (!member || skip_member(in, member)));
     } else {
@@ -66,7 +93,7 @@ static bool skip_value(bora_cdr_reader *in, const struct bora_model_type *type)
 {
     const struct bora_extent *extent = &type->layout.wire[in->xcdr2];
     if (bora_filter_is_fixed(type) || extent->from[0] == 0 || (type->layout.rigid && !in->xcdr2))
-        return bora_cdr_skip(in, 1, extent->from[in->at % 8]);
+        return bora_cdr_skip(in, 1, extent->from[(in->at + in->origin) % 8]);
     if (type->kind == BORA_KIND_STRING)
         return bora_cdr_skip_string(in, BORA_CDR_UNBOUNDED);
 
@@ -90,7 +117,7 @@ static enum presence find_in_order(bora_cdr_reader *in, const bora_cdr_scope *sc
                                    const struct bora_filter_step *step)
 {
     const struct bora_member *member = step->whole->members;
-    if (bora_cdr_skip(in, 1, step->fixed[in->xcdr2].from[in->at % 8]))
+    if (bora_cdr_skip(in, 1, step->fixed[in->xcdr2].from[(in->at + in->origin) % 8]))
         member += step->fixed_count;
     for (; member < step->member; member++) {
         if (bora_was_written(in, scope, member) && !skip_member(in, member))
@@ -99,16 +126,16 @@ static enum presence find_in_order(bora_cdr_reader *in, const bora_cdr_scope *sc
     if (!bora_was_written(in, scope, member))
         return DEFAULTED;
     bool present = true;
-    if (member->optional && !bora_cdr_get_bools(in, &present, 1))
+    if (member->optional && !bora_cdr_open_optional(in, &(bora_cdr_member){0}, &present))
         return MISSING;
     return present ? PRESENT : MISSING;
 }
 
-static enum presence find_by_id(bora_cdr_reader *in, const bora_cdr_scope *scope, uint32_t id)
+static enum presence find_by_id(bora_cdr_reader *in, uint32_t id)
 {
-    while (bora_cdr_more(in, scope, 4)) {
+    while (bora_cdr_more_members(in)) {
         bora_cdr_member member;
-        if (!bora_cdr_open_member(in, &member))
+        if (!bora_cdr_next_member(in, &member))
             return MISSING;
         if (member.id == id)
             return PRESENT;
@@ -121,8 +148,10 @@ static enum presence find_by_id(bora_cdr_reader *in, const bora_cdr_scope *scope
 static bool find_branch(bora_cdr_reader *in, const struct bora_filter_step *step)
 {
     const struct bora_member *selected = NULL;
-    return !step->member ||
-           (read_selection(in, step->whole, &selected) && selected == step->member);
+    BORA_TRY(!step->member ||
+             (read_selection(in, step->whole, &selected) && selected == step->member));
+    return step->whole->extensibility != BORA_MUTABLE ||
+           bora_cdr_next_member(in, &(bora_cdr_member){0});
 }
 
 static bool find_element(bora_cdr_reader *in, const struct bora_filter_step *step)
@@ -140,7 +169,7 @@ static enum presence take_step(bora_cdr_reader *in, const struct bora_filter_ste
     if (step->delimited && !bora_cdr_open(in, &scope))
         return MISSING;
     if (step->whole->kind == BORA_KIND_STRUCT)
-        return step->whole->extensibility == BORA_MUTABLE ? find_by_id(in, &scope, step->member->id)
+        return step->whole->extensibility == BORA_MUTABLE ? find_by_id(in, step->member->id)
                                                           : find_in_order(in, &scope, step);
     bool found =
         step->whole->kind == BORA_KIND_UNION ? find_branch(in, step) : find_element(in, step);

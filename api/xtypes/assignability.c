@@ -16,9 +16,11 @@
 
 /* How a pair is to be compared. */
 enum {
-    SAME = 1,   /* equivalent, and not just assignable */
-    IN_KEY = 2, /* part of the topic's key */
-    STRONG = 4, /* what follows can be found only by passing over it, so it must say its size */
+    SAME = 1,     /* equivalent, and not just assignable */
+    IN_KEY = 2,   /* part of the topic's key */
+    STRONG = 4,   /* what follows can be found only by passing over it, so it must say its size */
+    FOLLOWED = 8, /* in XCDR1: it is STRONG, or inside something that is */
+    INHERITED = SAME | FOLLOWED, /* by the parts of a struct or union */
 };
 
 /* Where the comparison is. Either member may be NULL. */
@@ -250,7 +252,7 @@ static bool members_agree(struct comparison *c, const struct place *place,
     if (place->w->optional != place->r->optional && (in_order || mode & SAME))
         return in_order ? differ(c, place, NULL) : not_same(c, place);
     return compare(c, place, place->w->type, place->r->type,
-                   (mode & SAME) | (key ? IN_KEY : 0) | (in_order ? STRONG : 0));
+                   (mode & INHERITED) | (key ? IN_KEY : 0) | (in_order ? STRONG : 0));
 }
 
 static bool compare_structs(struct comparison *c, const struct place *outer,
@@ -322,7 +324,8 @@ static bool branches_agree(struct comparison *c, const struct place *outer,
     spend(c, in_both ? 0 : w->member_count + r->member_count);
     place.w = place.w ? place.w : default_member(w);
     place.r = place.r ? place.r : default_member(r);
-    return !place.w || !place.r || compare(c, &place, place.w->type, place.r->type, mode & SAME);
+    return !place.w || !place.r ||
+           compare(c, &place, place.w->type, place.r->type, mode & INHERITED);
 }
 
 static bool compare_unions(struct comparison *c, const struct place *outer,
@@ -353,12 +356,31 @@ static bool compare_unions(struct comparison *c, const struct place *outer,
             differ(c, outer, "they have no label in common"));
 }
 
+/* Whether a reader could lose its place if the type changed. In XCDR1 an appendable type has no
+ * size, and headers inside a member that is skipped move the alignment of what follows. */
+static bool is_rigid(struct comparison *c, const struct place *place,
+                     const struct bora_model_type *w, unsigned mode)
+{
+    if (w->extensibility == BORA_FINAL)
+        return mode & STRONG;
+    if (w->extensibility == BORA_APPENDABLE)
+        return place && c->rules & BORA_SENT_AS_XCDR1;
+    for (size_t i = 0; mode & FOLLOWED && i < w->member_count; i++) {
+        const struct bora_model_type *part = bora_aggregate_in(w->members[i].type);
+        spend(c, 1);
+        if (part && part->traits & BORA_HAS_PARAMETERS)
+            return true;
+    }
+    return false;
+}
+
 static bool compare_aggregates(struct comparison *c, const struct place *place,
                                const struct bora_model_type *w, const struct bora_model_type *r,
                                unsigned mode)
 {
-    bool rigid =
-        w->extensibility == BORA_FINAL ? mode & STRONG : place && c->rules & BORA_SENT_AS_XCDR1;
+    if (mode & STRONG && c->rules & BORA_SENT_AS_XCDR1)
+        mode |= FOLLOWED;
+    bool rigid = is_rigid(c, place, w, mode);
     const struct bora_model_type *rigid_before = c->rigid;
     if (rigid && !(mode & SAME))
         c->rigid = r;

@@ -5,7 +5,6 @@
 
 #include "api/idl/model/keys.h"
 #include "api/xtypes/describe.h"
-#include "api/xtypes/identifier.h"
 #include "api/xtypes/walk.h"
 #include "engine/history/payload.h"
 
@@ -103,7 +102,10 @@ static int check_key(const struct bora_payload_interpreter *interpreter, const v
     if (bora_scan(&scanned, type, NULL) && scanned.end - scanned.at < 4 &&
         hash(&in, type, key_hash))
         return 0;
-    return hash(&flat, type, key_hash) && flat.end - flat.at < 4 ? 0 : -EBADMSG;
+    return bora_cdr_may_be_flat(&flat, bora_encapsulation_of(type)) &&
+                   hash(&flat, type, key_hash) && flat.end - flat.at < 4
+               ? 0
+               : -EBADMSG;
 }
 
 static bool copy_struct(bora_cdr_writer *out, bora_cdr_reader *in,
@@ -119,12 +121,11 @@ static bool copy_member(bora_cdr_writer *out, bora_cdr_reader *in,
     const struct bora_model_type *element;
     uint64_t count;
     BORA_TRY(open_scalars(in, type, &element, &count));
-    size_t start = bora_has_size_header(type) ? bora_cdr_put_open(out) : 0;
+    size_t start = bora_begin_value(out, type);
     if (type->kind == BORA_KIND_SEQUENCE)
         bora_cdr_put_uint(out, 4, (uint32_t)count);
     BORA_TRY(bora_cdr_copy_numbers(out, in, element->width, count));
-    if (bora_has_size_header(type))
-        bora_cdr_put_close(out, start);
+    bora_end_value(out, type, start);
     return true;
 }
 
@@ -134,8 +135,7 @@ static bool copy_struct(bora_cdr_writer *out, bora_cdr_reader *in,
 {
     uint32_t at[BORA_WALK_MAX_KEYS] = {0};
     BORA_TRY(bora_scan(in, type, at));
-    bool is_mutable = type->extensibility == BORA_MUTABLE;
-    size_t start = bora_has_size_header(type) ? bora_cdr_put_open(out) : 0;
+    size_t start = bora_begin_value(out, type);
     for (size_t i = 0; i < type->member_count; i++) {
         const struct bora_member *member = &type->members[i];
         if (!bora_is_in_key(type, member))
@@ -143,14 +143,11 @@ static bool copy_struct(bora_cdr_writer *out, bora_cdr_reader *in,
         size_t rank = 0;
         while (type->key_order[rank] != i)
             rank++;
-        uint32_t header = member->id | (member->key ? BORA_CDR_MUST_UNDERSTAND : 0);
-        size_t member_start = is_mutable ? bora_put_member_header(out, header) : 0;
+        bora_cdr_open_header header = bora_begin_member(out, type, member, true);
         BORA_TRY(bora_cdr_seek(in, at, rank) && copy_member(out, in, bora_resolve(member->type)));
-        if (is_mutable)
-            bora_cdr_put_close(out, member_start);
+        bora_end_member(out, type, header, true);
     }
-    if (bora_has_size_header(type))
-        bora_cdr_put_close(out, start);
+    bora_end_value(out, type, start);
     return true;
 }
 

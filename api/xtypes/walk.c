@@ -75,25 +75,25 @@ static bool walk_in_order(struct walk *walk, const struct bora_model_type *type,
             continue;
         if (scope->may_end_early && walk->in->at == walk->in->end)
             break;
-        bool present = bora_was_written(walk->in, scope, member);
-        BORA_TRY(!present || !member->optional || bora_cdr_get_bools(walk->in, &present, 1));
+        if (!bora_was_written(walk->in, scope, member))
+            continue;
+        bool present = true;
+        bora_cdr_member header = {0};
+        BORA_TRY(!member->optional || bora_cdr_open_optional(walk->in, &header, &present));
         BORA_TRY(!present || walk_member(walk, type, member, at));
+        BORA_TRY(!member->optional || bora_cdr_close_optional(walk->in, &header));
     }
     return true;
 }
 
-static bool walk_by_id(struct walk *walk, const struct bora_model_type *type,
-                       const bora_cdr_scope *scope, uint32_t *at)
+static bool walk_by_id(struct walk *walk, const struct bora_model_type *type, uint32_t *at)
 {
     uint8_t seen[BORA_MODEL_MAX_MEMBERS / 8];
     memset(seen, 0, (type->member_count + 7) / 8);
-    for (size_t next = 0; bora_cdr_more(walk->in, scope, 4);) {
+    for (size_t next = 0; bora_cdr_more_members(walk->in);) {
         bora_cdr_member header;
-        BORA_TRY(bora_cdr_open_member(walk->in, &header));
-        size_t left = type->member_count; /* they usually come in order */
-        for (; left && type->members[next].id != header.id; left--)
-            next = (next + 1) % type->member_count;
-        if (left) {
+        BORA_TRY(bora_cdr_next_member(walk->in, &header));
+        if (bora_member_with_id(type, header.id, &next)) {
             BORA_TRY(!(seen[next / 8] >> next % 8 & 1));
             seen[next / 8] |= 1 << next % 8;
             BORA_TRY(walk_member(walk, type, &type->members[next], at));
@@ -108,9 +108,18 @@ static bool walk_by_id(struct walk *walk, const struct bora_model_type *type,
 static bool walk_union(struct walk *walk, const struct bora_model_type *type)
 {
     struct bora_walked_value discriminator = {0};
+    bool is_mutable = type->extensibility == BORA_MUTABLE;
+    bora_cdr_member header = {0};
+    BORA_TRY(!is_mutable || bora_cdr_next_member(walk->in, &header));
     BORA_TRY(walk_leaf(walk, NULL, bora_resolve(type->element), &discriminator));
+    BORA_TRY(!is_mutable || bora_cdr_close_member(walk->in, &header));
     const struct bora_member *member = bora_select(type, discriminator.integer);
-    return !member || walk_value(walk, member, member->type, NULL);
+    if (member) {
+        BORA_TRY(!is_mutable || bora_cdr_next_member(walk->in, &header));
+        BORA_TRY(walk_value(walk, member, member->type, NULL));
+        BORA_TRY(!is_mutable || bora_cdr_close_member(walk->in, &header));
+    }
+    return !is_mutable || bora_cdr_ignore_members(walk->in);
 }
 
 static bool walk_aggregate(struct walk *walk, const struct bora_model_type *type,
@@ -120,9 +129,10 @@ static bool walk_aggregate(struct walk *walk, const struct bora_model_type *type
     BORA_TRY(walk->in->depth <= BORA_CDR_MAX_DEPTH);
     if (type->kind == BORA_KIND_UNION)
         BORA_TRY(walk_union(walk, type));
+    else if (type->extensibility == BORA_MUTABLE)
+        BORA_TRY(walk_by_id(walk, type, at));
     else if (type->layout.wire[walk->in->xcdr2].from[0])
-        BORA_TRY((type->extensibility == BORA_MUTABLE ? walk_by_id : walk_in_order)(walk, type,
-                                                                                    scope, at));
+        BORA_TRY(walk_in_order(walk, type, scope, at));
     walk->in->depth -= type->layout.refers_forward;
     return true;
 }

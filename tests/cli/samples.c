@@ -49,7 +49,7 @@ static void cyclone_agrees(const struct bora_test_type *type, bool xcdr2,
 /* Returns whether the value was compared bit for bit: JSON has only one NaN. */
 static bool survives(const struct bora_test_type *type, unsigned round)
 {
-    bool xcdr2 = type->bora->representation == BORA_XCDR2 || round % 2;
+    bool xcdr2 = type->bora->xcdr2_only || round % 2;
     void *sample = bora_test_sample(type, round, round), *decoded = bora_test_blank(type);
     struct bora_test_payload first =
         bora_test_encode(type->bora, sample, xcdr2 ? BORA_XCDR2 : BORA_XCDR1);
@@ -62,7 +62,7 @@ static bool survives(const struct bora_test_type *type, unsigned round)
     bool exact = !strstr(text, "\"NaN\"");
     if (exact)
         BORA_REQUIRE_EQUAL(type, sample, decoded, text);
-    if (exact && type->cyclone)
+    if (exact && type->cyclone && (xcdr2 || type->bora->representation == BORA_XCDR1))
         cyclone_agrees(type, xcdr2, second, sample, text);
     free(again);
     free(second.bytes);

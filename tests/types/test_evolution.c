@@ -22,11 +22,10 @@ Test(evolution, appended_members_default_or_are_skipped)
         int32_t one = 1;
         after_Open full = {1, 2, 3, "text", "ab", extras_LOW, {1, 1, &one, false}, {4, 5}, &one};
         after_Open newer = {0};
-        cr_assert_eq(bora_test_pass(&after_Open_type, &full, BORA_XCDR2, &after_Open_type, &newer),
-                     0);
+        cr_assert_eq(bora_test_pass(&after_Open_type, &full, both[i], &after_Open_type, &newer), 0);
         before_Open older = {8, 9};
-        cr_assert_eq(
-            bora_test_pass(&before_Open_type, &older, BORA_XCDR2, &after_Open_type, &newer), 0);
+        cr_assert_eq(bora_test_pass(&before_Open_type, &older, both[i], &after_Open_type, &newer),
+                     0);
         cr_expect(newer.id == 8 && newer.status == 9 && newer.number == 7);
         cr_expect_str_eq(newer.text, "none");
         cr_expect(!*newer.brief && newer.level == extras_MIDDLE && newer.list._length == 0);
@@ -73,19 +72,21 @@ Test(evolution, nested_types_grow_too)
 
 Test(evolution, mutable_members_go_by_id)
 {
-    before_Loose older = {1, "gone", 3};
     after_Loose newer = {0};
-    cr_assert_eq(bora_test_pass(&before_Loose_type, &older, BORA_XCDR2, &after_Loose_type, &newer),
-                 0);
-    cr_expect(newer.added == 4 && newer.kept == 1);
+    for (size_t i = 0; i < 2; i++) {
+        before_Loose older = {1, "gone", 0x30003};
+        cr_assert_eq(bora_test_pass(&before_Loose_type, &older, both[i], &after_Loose_type, &newer),
+                     0);
+        cr_expect(newer.added == 4 && newer.kept == 1);
 
-    after_Retyped retyped;
-    cr_expect_eq(
-        bora_test_pass(&before_Loose_type, &older, BORA_XCDR2, &after_Retyped_type, &retyped),
-        -EBADMSG);
-    cr_expect_eq(bora_test_pass(&after_Strict_type, &(after_Strict){1, 2}, BORA_XCDR2,
-                                &after_Loose_type, &newer),
-                 -EBADMSG);
+        after_Retyped retyped;
+        cr_expect_eq(
+            bora_test_pass(&before_Loose_type, &older, both[i], &after_Retyped_type, &retyped),
+            -EBADMSG);
+        cr_expect_eq(bora_test_pass(&after_Strict_type, &(after_Strict){1, 2}, both[i],
+                                    &after_Loose_type, &newer),
+                     -EBADMSG);
+    }
     static const char twice[] = "\0\xb\0\0\x10\0\0\0\1\0\0\x20\1\0\0\0\1\0\0\x20\2\0\0\0";
     cr_expect_eq(bora_test_read(&after_Loose_type, BORA_BYTES(twice), &newer), -EBADMSG);
 }

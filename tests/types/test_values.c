@@ -34,9 +34,10 @@ Test(values, descriptors)
     cr_expect_eq(corpus_Tree_type.information->wchar_size, 0);
     cr_expect_eq(extras_Wide_type.information->wchar_size, 2);
     cr_expect(ShapeType_type.representation == BORA_XCDR2 && !ShapeType_type.xcdr2_only);
-    cr_expect(corpus_Optionals_type.xcdr2_only && corpus_Changeable_type.xcdr2_only);
+    cr_expect(!corpus_Optionals_type.xcdr2_only && !corpus_Changeable_type.xcdr2_only);
+    cr_expect_eq(corpus_Optionals_type.representation, BORA_XCDR2);
     /* It contains an optional member only through a type that is defined after it. */
-    cr_expect(extras_Sum_type.xcdr2_only);
+    cr_expect_eq(extras_Sum_type.representation, BORA_XCDR2);
 }
 
 Test(values, wide_strings_are_utf16)

@@ -112,6 +112,9 @@ static void checks_alike(const struct bora_payload_interpreter *ours, const bora
                          const uint8_t *payload, size_t size)
 {
     uint8_t hashes[2][BORA_KEY_HASH_SIZE] = {0};
+    /* Type objects do not say that a type rules out XCDR1. */
+    if (generated->xcdr2_only && payload[1] < BORA_CDR_FINAL)
+        return;
     int result = generated->check(payload, size, hashes[0]);
     BORA_REQUIRE(ours->check(ours, payload, size, hashes[1]) == result, generated->name);
     BORA_REQUIRE(result < 0 || memcmp(hashes[0], hashes[1], sizeof *hashes) == 0, generated->name);

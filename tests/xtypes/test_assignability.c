@@ -99,6 +99,11 @@ Test(assignability, an_inner_type_changes_only_if_it_says_its_size)
     judge(old, new, BORA_SENT_AS_XCDR1, "P is sent as XCDR1 inside another type");
     judge("@appendable struct T { long a; };", "@appendable struct T { long a; long b; };",
           BORA_SENT_AS_XCDR1, NULL);
+    judge(HOLDING("@mutable struct P { long a; }"),
+          HOLDING("@mutable struct P { long a; long b; }"), BORA_SENT_AS_XCDR1, NULL);
+    judge("struct Q { @optional long q; };" HOLDING("@mutable struct P { long a; Q b; }"),
+          HOLDING("@mutable struct P { long a; }"), BORA_SENT_AS_XCDR1,
+          "P is sent as XCDR1 inside another type");
     judge(HOLDING("struct P { string<4> a; }"), HOLDING("struct P { string<8> a; }"), 0,
           "P is final and inside another type");
     judge("struct P { string<4> a; }; @mutable struct T { P p; };",

@@ -1,7 +1,6 @@
 /* JSON to a payload: what generated code does, done from the model. As there, a first pass checks
  * and measures, and a second writes. In each call, a NULL `json` stands for the default value. */
 #include "api/cli/sample/value.h"
-#include "api/xtypes/identifier.h"
 #include "api/xtypes/walk.h"
 
 #include <bora/writer.h>
@@ -216,20 +215,15 @@ static bool put_struct(struct encoder *encoder, const struct bora_model_type *ty
                        const json_t *json, const struct path *path)
 {
     bora_cdr_writer *out = &encoder->out;
-    bool is_mutable = type->extensibility == BORA_MUTABLE;
     for (const struct bora_member *member = type->members;
          member != type->members + type->member_count; member++) {
         const json_t *given = json_object_get(json, member->name);
         bool present = !member->optional || (given && !json_is_null(given));
-        if (member->optional && !is_mutable)
-            bora_cdr_put_uint(out, 1, present);
-        if (!present)
+        if (!present && type->extensibility == BORA_MUTABLE)
             continue;
-        uint32_t flag = member->key || member->must_understand ? BORA_CDR_MUST_UNDERSTAND : 0;
-        size_t start = is_mutable ? bora_put_member_header(out, member->id | flag) : 0;
-        BORA_TRY(put_member(encoder, member, json, path));
-        if (is_mutable)
-            bora_cdr_put_close(out, start);
+        bora_cdr_open_header header = bora_begin_member(out, type, member, present);
+        BORA_TRY(!present || put_member(encoder, member, json, path));
+        bora_end_member(out, type, header, present);
     }
     return true;
 }
@@ -246,6 +240,8 @@ static bool put_union(struct encoder *encoder, const struct bora_model_type *typ
     if (json_object_size(json) > 1u + (label != NULL))
         return refuse(encoder, path, cli_format("is a union, so it takes only one member"));
     struct bora_value discriminator;
+    struct bora_member first = bora_discriminator_of(type);
+    bora_cdr_open_header header = bora_begin_member(&encoder->out, type, &first, true);
     if (!label && given && given->label_count) {
         discriminator = given->labels[0];
         put_checked(&encoder->out, bora_resolve(type->element), &discriminator);
@@ -255,12 +251,18 @@ static bool put_union(struct encoder *encoder, const struct bora_model_type *typ
         BORA_TRY(
             put_leaf(encoder, bora_resolve(type->element), label, &label_path, &discriminator));
     }
+    bora_end_member(&encoder->out, type, header, true);
     const struct bora_member *selected = bora_select(type, discriminator.integer);
     if (given && given != selected)
         return refuse(encoder, &label_path,
                       cli_format("selects %s, and not %s", selected ? selected->name : "no member",
                                  given->name));
-    return !selected || put_member(encoder, selected, json, path);
+    if (selected) {
+        header = bora_begin_member(&encoder->out, type, selected, true);
+        BORA_TRY(put_member(encoder, selected, json, path));
+        bora_end_member(&encoder->out, type, header, true);
+    }
+    return true;
 }
 
 static bool put_aggregate(struct encoder *encoder, const struct bora_model_type *type,
@@ -285,11 +287,10 @@ static bool put_value(struct encoder *encoder, const struct bora_model_type *typ
         return true;
     if (++encoder->levels > BORA_WALK_MAX_LEVELS)
         return refuse(encoder, NULL, cli_format("is nested too deeply"));
-    size_t start = bora_has_size_header(type) ? bora_cdr_put_open(&encoder->out) : 0;
+    size_t start = bora_begin_value(&encoder->out, type);
     BORA_TRY(bora_is_collection(type) ? put_elements(encoder, type, 0, json, path)
                                       : put_aggregate(encoder, type, json, path));
-    if (bora_has_size_header(type))
-        bora_cdr_put_close(&encoder->out, start);
+    bora_end_value(&encoder->out, type, start);
     encoder->levels--;
     return true;
 }

@@ -129,8 +129,7 @@ void bora_c_write_accessors(struct bora_c *c, const struct bora_model_type *type
     bool is_union = type->kind == BORA_KIND_UNION;
     if (is_union) {
         struct bora_member *discriminator = bora_model_allocate(c->model, sizeof *discriminator);
-        *discriminator =
-            (struct bora_member){.name = "_d", .type = type->element, .where = type->where};
+        *discriminator = bora_discriminator_of(type);
         write_accessor(c, type, discriminator, 0, false);
     }
     for (size_t i = 0; i < type->member_count; i++) {

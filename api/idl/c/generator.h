@@ -39,6 +39,7 @@ struct bora_c {
     struct bora_c_text *text; /* being written */
     unsigned indent;
     unsigned locals; /* numbered so far in this function */
+    bool parameters; /* the code being written is for XCDR1's member headers */
     struct bora_table names;
     struct bora_table sequences; /* typedefs that the header has */
     struct bora_table described; /* types in the source's description */
@@ -162,11 +163,20 @@ void bora_c_copy_key(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_get_key(struct bora_c *c, const struct bora_model_type *type);
 
 void bora_c_put_value(struct bora_c *c, const struct bora_model_type *type, const char *value);
-/* These two write what XCDR2 puts before a value, and return what bora_c_put_close() needs. */
+/* These two write what XCDR2 puts before and after a value. */
 const char *bora_c_put_open(struct bora_c *c, bool delimited);
-const char *bora_c_put_header(struct bora_c *c, const struct bora_model_type *owner,
-                              const struct bora_member *member);
 void bora_c_put_close(struct bora_c *c, const char *start);
+
+typedef void bora_c_member_writer(struct bora_c *c, const struct bora_model_type *owner,
+                                  const struct bora_member *member);
+
+/* Writes a member that is present, by `write`, with the header that a mutable type gives it. */
+void bora_c_put_framed(struct bora_c *c, const struct bora_model_type *owner,
+                       const struct bora_member *member, bora_c_member_writer *write);
+/* Writes a struct's or union's own framing around `members`. If they have headers, it is called
+ * once for each XCDR version. */
+void bora_c_put_aggregate(struct bora_c *c, const struct bora_model_type *type,
+                          void (*members)(struct bora_c *, const struct bora_model_type *));
 
 /* Scans a struct, so that bora_c_seek() can then go to each of its keys. */
 void bora_c_find_keys(struct bora_c *c, const struct bora_model_type *type);

@@ -2,22 +2,13 @@
  * the type with its other members left out, or else flat: see bora_type.flatten_key. */
 #include "api/idl/c/generator.h"
 
-typedef void key_writer(struct bora_c *c, const struct bora_model_type *owner,
-                        const struct bora_member *member);
-
-static void write_with_headers(struct bora_c *c, const struct bora_model_type *type,
-                               key_writer *write)
+static void write_keys(struct bora_c *c, const struct bora_model_type *type,
+                       bora_c_member_writer *write)
 {
-    const char *start = bora_c_put_open(c, type->extensibility != BORA_FINAL);
     for (size_t i = 0; i < type->member_count; i++) {
-        if (!bora_is_in_key(type, &type->members[i]))
-            continue;
-        const char *member_start = bora_c_put_header(c, type, &type->members[i]);
-        write(c, type, &type->members[i]);
-        bora_c_put_close(c, member_start);
+        if (bora_is_in_key(type, &type->members[i]))
+            bora_c_put_framed(c, type, &type->members[i], write);
     }
-    bora_c_put_close(c, start);
-    bora_c_line(c, "return true;");
 }
 
 static void put_member(struct bora_c *c, const struct bora_model_type *owner,
@@ -31,9 +22,15 @@ static void put_member(struct bora_c *c, const struct bora_model_type *owner,
         bora_c_put_value(c, type, field);
 }
 
+static void put_keys(struct bora_c *c, const struct bora_model_type *type)
+{
+    write_keys(c, type, put_member);
+}
+
 void bora_c_put_key(struct bora_c *c, const struct bora_model_type *type)
 {
-    write_with_headers(c, type, put_member);
+    bora_c_put_aggregate(c, type, put_keys);
+    bora_c_line(c, "return true;");
 }
 
 static void copy_collection(struct bora_c *c, const struct bora_model_type *type)
@@ -66,6 +63,11 @@ static void copy_member(struct bora_c *c, const struct bora_model_type *owner,
         bora_c_try(c, "bora_cdr_copy_numbers(out, in, %zu, 1)", type->width);
 }
 
+static void copy_keys(struct bora_c *c, const struct bora_model_type *type)
+{
+    write_keys(c, type, copy_member);
+}
+
 void bora_c_copy_key(struct bora_c *c, const struct bora_model_type *type)
 {
     bora_c_find_keys(c, type);
@@ -77,7 +79,8 @@ void bora_c_copy_key(struct bora_c *c, const struct bora_model_type *type)
             copy_member(c, type, &type->members[type->key_order[i]]);
         bora_c_line(c, "return true;\n}");
     }
-    write_with_headers(c, type, copy_member);
+    bora_c_put_aggregate(c, type, copy_keys);
+    bora_c_line(c, "return true;");
 }
 
 void bora_c_get_key(struct bora_c *c, const struct bora_model_type *type)

@@ -84,34 +84,78 @@ static unsigned length_code(const struct bora_model_type *type)
     return width == 1 ? 5 : width == 4 ? 6 : width == 8 ? 7 : 4;
 }
 
-const char *bora_c_put_header(struct bora_c *c, const struct bora_model_type *owner,
+static const char *flagged_id(struct bora_c *c, const struct bora_member *member)
+{
+    return bora_c_format(c, "%s%" PRIu32,
+                         bora_must_understand(member) ? "BORA_CDR_MUST_UNDERSTAND | " : "",
+                         member->id);
+}
+
+static const char *open_parameter(struct bora_c *c, const struct bora_member *member,
+                                  const char *least)
+{
+    const char *header = bora_c_local(c, "start");
+    bora_c_line(c, "bora_cdr_open_header %s = bora_cdr_put_parameter(out, %s, %s);", header,
+                flagged_id(c, member), least);
+    return header;
+}
+
+static void put_member_value(struct bora_c *c, const struct bora_model_type *owner,
+                             const struct bora_member *member)
+{
+    bora_c_put_value(c, member->type, bora_c_value(c, owner, member));
+}
+
+/* How many bytes a member of `sample` is sure to take, if it is present. */
+static const char *least_size(struct bora_c *c, const struct bora_model_type *owner,
                               const struct bora_member *member)
 {
-    if (owner->extensibility != BORA_MUTABLE)
-        return NULL;
-    unsigned code = length_code(member->type);
-    bora_c_line(c, "bora_cdr_put_uint(out, 4, %sBORA_CDR_LENGTH_CODE(%u) | %" PRIu32 ");",
-                member->key || member->must_understand ? "BORA_CDR_MUST_UNDERSTAND | " : "", code,
-                member->id);
-    return bora_c_put_open(c, code == 4);
+    const struct bora_model_type *type = bora_resolve(member->type);
+    if (type->kind != BORA_KIND_SEQUENCE)
+        return bora_c_format(c, "%" PRIu64, type->layout.min_wire_size);
+    return bora_c_format(c, "(size_t)%s._length * %" PRIu64, bora_c_value(c, owner, member),
+                         type->element->layout.min_wire_size);
+}
+
+void bora_c_put_framed(struct bora_c *c, const struct bora_model_type *owner,
+                       const struct bora_member *member, bora_c_member_writer *write)
+{
+    if (owner->extensibility != BORA_MUTABLE) {
+        write(c, owner, member);
+    } else if (c->parameters) {
+        const char *header = open_parameter(
+            c, member, write == put_member_value ? least_size(c, owner, member) : "0");
+        write(c, owner, member);
+        bora_c_line(c, "bora_cdr_end_parameter(out, %s);", header);
+    } else {
+        unsigned code = length_code(member->type);
+        bora_c_line(c, "bora_cdr_put_uint(out, 4, BORA_CDR_LENGTH_CODE(%u) | %s);", code,
+                    flagged_id(c, member));
+        const char *start = bora_c_put_open(c, code == 4);
+        write(c, owner, member);
+        bora_c_put_close(c, start);
+    }
 }
 
 static void put_member(struct bora_c *c, const struct bora_model_type *owner,
                        const struct bora_member *member)
 {
-    bool is_mutable = owner->extensibility == BORA_MUTABLE;
     const char *field = bora_c_field(c, owner, member);
-    if (member->optional && !is_mutable)
+    bool says_if_present = member->optional && owner->extensibility != BORA_MUTABLE;
+    const char *header = NULL;
+    if (says_if_present && c->parameters)
+        header = open_parameter(
+            c, member, bora_c_format(c, "%s ? %s : 0", field, least_size(c, owner, member)));
+    else if (says_if_present)
         bora_c_line(c, "bora_cdr_put_uint(out, 1, %s != NULL);", field);
     if (member->optional)
         bora_c_line(c, "if (%s) {", field);
     else if (bora_is_indirect(member))
         bora_c_try(c, "%s", field);
-
-    const char *start = bora_c_put_header(c, owner, member);
-    bora_c_put_value(c, member->type, bora_c_value(c, owner, member));
-    bora_c_put_close(c, start);
+    bora_c_put_framed(c, owner, member, put_member_value);
     bora_c_close(c, member->optional);
+    if (header)
+        bora_c_line(c, "bora_cdr_end_optional(out, %s, %s != NULL);", header, field);
 }
 
 static void put_members(struct bora_c *c, const struct bora_model_type *type)
@@ -129,16 +173,45 @@ static void put_members(struct bora_c *c, const struct bora_model_type *type)
     }
 }
 
+static void put_discriminator(struct bora_c *c, const struct bora_model_type *owner,
+                              const struct bora_member *member)
+{
+    (void)owner;
+    bora_c_put_value(c, member->type, "sample->_d");
+}
+
+static void put_selection(struct bora_c *c, const struct bora_model_type *type)
+{
+    struct bora_member discriminator = bora_discriminator_of(type);
+    bora_c_put_framed(c, type, &discriminator, put_discriminator);
+    bora_c_switch(c, type, "sample->_d", put_member);
+}
+
+void bora_c_put_aggregate(struct bora_c *c, const struct bora_model_type *type,
+                          void (*members)(struct bora_c *, const struct bora_model_type *))
+{
+    bool has_headers = type->extensibility == BORA_MUTABLE;
+    for (size_t i = 0; i < type->member_count; i++)
+        has_headers |= type->members[i].optional;
+    if (has_headers)
+        bora_c_line(c, "if (out->xcdr2) {");
+    const char *start = bora_c_put_open(c, type->extensibility != BORA_FINAL);
+    members(c, type);
+    bora_c_put_close(c, start);
+    if (!has_headers)
+        return;
+    bora_c_line(c, "} else {");
+    c->parameters = true;
+    members(c, type);
+    c->parameters = false;
+    if (type->extensibility == BORA_MUTABLE)
+        bora_c_line(c, "bora_cdr_put_sentinel(out);");
+    bora_c_line(c, "}");
+}
+
 void bora_c_put(struct bora_c *c, const struct bora_model_type *type)
 {
     bora_c_descend(c, type, "out");
-    const char *start = bora_c_put_open(c, type->extensibility != BORA_FINAL);
-    if (type->kind == BORA_KIND_UNION) {
-        bora_c_put_value(c, type->element, "sample->_d");
-        bora_c_switch(c, type, "sample->_d", put_member);
-    } else {
-        put_members(c, type);
-    }
-    bora_c_put_close(c, start);
+    bora_c_put_aggregate(c, type, type->kind == BORA_KIND_UNION ? put_selection : put_members);
     bora_c_ascend(c, type, "out");
 }

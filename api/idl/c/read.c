@@ -67,14 +67,24 @@ static void read_run(struct bora_c *c, const struct bora_model_type *type,
         read_plain_run(c, type, run, job);
     } else if (run->first->optional) {
         const char *present = bora_c_local(c, "present");
-        bora_c_line(c, "bool %s = false;", present);
-        bora_c_try(c, "bora_cdr_get_bools(in, &%s, 1)", present);
+        const char *header = bora_c_local(c, "member");
+        bora_c_line(c, "bool %s = false;\nbora_cdr_member %s = {0, 0, false, false};", present,
+                    header);
+        bora_c_try(c, "bora_cdr_open_optional(in, &%s, &%s)", header, present);
         bora_c_line(c, "if (%s) {", present);
         read_member(c, type, run->first, job);
         otherwise_reset(c, type, run->first, job);
+        bora_c_try(c, "bora_cdr_close_optional(in, &%s)", header);
     } else {
         read_member(c, type, run->first, job);
     }
+}
+
+static const char *first_alignment(struct bora_c *c, const struct bora_member *member)
+{
+    size_t xcdr1 = bora_first_alignment(member, false), xcdr2 = bora_first_alignment(member, true);
+    return xcdr1 == xcdr2 ? bora_c_format(c, "%zu", xcdr1)
+                          : bora_c_format(c, "in->xcdr2 ? %zu : %zu", xcdr2, xcdr1);
 }
 
 static void read_in_order(struct bora_c *c, const struct bora_model_type *type, enum bora_c_job job)
@@ -88,7 +98,7 @@ static void read_in_order(struct bora_c *c, const struct bora_model_type *type, 
             bora_c_line(c, skippable ? "if (!in->keys_only) {" : "}");
         }
         if (type->extensibility == BORA_APPENDABLE)
-            bora_c_line(c, "if (bora_cdr_more(in, &scope, %zu)) {", bora_first_alignment(first));
+            bora_c_line(c, "if (bora_cdr_more(in, &scope, %s)) {", first_alignment(c, first));
         read_run(c, type, &run, job);
         if (type->extensibility == BORA_APPENDABLE)
             otherwise_reset(c, type, first, job);
@@ -101,8 +111,8 @@ static void read_by_id(struct bora_c *c, const struct bora_model_type *type, enu
 {
     if (type->member_count)
         bora_c_line(c, "bool seen[%zu] = {false};", type->member_count);
-    bora_c_line(c, "while (bora_cdr_more(in, &scope, 4)) {\nbora_cdr_member member;");
-    bora_c_try(c, "bora_cdr_open_member(in, &member)");
+    bora_c_line(c, "while (bora_cdr_more_members(in)) {\nbora_cdr_member member;");
+    bora_c_try(c, "bora_cdr_next_member(in, &member)");
     bora_c_line(c, "switch (member.id) {");
     for (size_t i = 0; i < type->member_count; i++) {
         bora_c_line(c, "case %" PRIu32 ":\n{", type->members[i].id);
@@ -123,12 +133,46 @@ static void read_by_id(struct bora_c *c, const struct bora_model_type *type, enu
     }
 }
 
+/* These two bracket the discriminator, and then the member, of a union that is mutable. Ids are not
+ * checked, since the discriminator says which member follows. */
+static void open_part(struct bora_c *c, const struct bora_model_type *type)
+{
+    if (type->extensibility == BORA_MUTABLE)
+        bora_c_try(c, "bora_cdr_next_member(in, &member)");
+}
+
+static void close_part(struct bora_c *c, const struct bora_model_type *type)
+{
+    if (type->extensibility == BORA_MUTABLE)
+        bora_c_try(c, "bora_cdr_close_member(in, &member)");
+}
+
+static void scan_branch(struct bora_c *c, const struct bora_model_type *type,
+                        const struct bora_member *member)
+{
+    open_part(c, type);
+    scan_member(c, type, member);
+    close_part(c, type);
+}
+
+static void get_branch(struct bora_c *c, const struct bora_model_type *type,
+                       const struct bora_member *member)
+{
+    open_part(c, type);
+    get_member(c, type, member);
+    close_part(c, type);
+}
+
 static void read_union(struct bora_c *c, const struct bora_model_type *type, enum bora_c_job job)
 {
+    if (type->extensibility == BORA_MUTABLE)
+        bora_c_line(c, "bora_cdr_member member;");
+    open_part(c, type);
     if (job == BORA_C_SCAN)
         bora_c_line(c, "bora_cdr_note(in, at, 0, 0);");
     bora_c_line(c, "%s;", bora_c_declare(c, type->element, "discriminator", false));
     bora_c_read_value(c, type->element, "discriminator");
+    close_part(c, type);
     if (job == BORA_C_GET) {
         if (type->layout.heap)
             bora_c_line(c, "if (sample->_d != discriminator) {");
@@ -136,7 +180,9 @@ static void read_union(struct bora_c *c, const struct bora_model_type *type, enu
         bora_c_line(c, "sample->_d = discriminator;");
         bora_c_close(c, type->layout.heap);
     }
-    bora_c_switch(c, type, "discriminator", job == BORA_C_SCAN ? scan_member : get_member);
+    bora_c_switch(c, type, "discriminator", job == BORA_C_SCAN ? scan_branch : get_branch);
+    if (type->extensibility == BORA_MUTABLE)
+        bora_c_try(c, "bora_cdr_ignore_members(in)");
 }
 
 static void read_aggregate(struct bora_c *c, const struct bora_model_type *type,

@@ -1,5 +1,6 @@
 #include "api/idl/model/extent.h"
 
+#include <bora/cdr/parameter.h>
 #include <sys/param.h>
 
 struct bora_extent bora_extent_of(size_t alignment, uint64_t size, bool xcdr2)
@@ -37,6 +38,12 @@ struct bora_extent bora_extent_times(struct bora_extent each, uint64_t count)
         each = bora_extent_then(each, each);
     }
     return total;
+}
+
+struct bora_extent bora_extent_as_parameter(struct bora_extent value)
+{
+    const uint64_t most_padding = 8;
+    return bora_extent_of(4, BORA_CDR_EXTENDED_HEADER_SIZE + value.from[0] + most_padding, false);
 }
 
 uint64_t bora_extent_product(uint64_t a, uint64_t b)

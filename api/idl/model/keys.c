@@ -97,6 +97,7 @@ static const char *obstacle(const struct bora_member *member)
 static void plan_payload(struct bora_model_type *type)
 {
     struct bora_extent *wire = type->key_wire;
+    bool is_mutable = type->extensibility == BORA_MUTABLE;
     type->flat_key = type->extensibility == BORA_FINAL;
     wire[0] = (struct bora_extent){0};
     wire[1] = type->flat_key ? wire[0] : bora_extent_of(4, 4, true);
@@ -106,12 +107,15 @@ static void plan_payload(struct bora_model_type *type)
         const struct bora_model_type *part = bora_resolve(type->members[i].type);
         bool is_struct = part->kind == BORA_KIND_STRUCT;
         type->flat_key &= type->key_order[keys++] == i && (!is_struct || part->flat_key);
-        if (type->extensibility == BORA_MUTABLE)
+        const struct bora_extent *value = is_struct ? part->key_wire : part->layout.wire;
+        if (is_mutable)
             wire[1] = bora_extent_then(wire[1], bora_extent_of(4, 8, true));
-        for (size_t v = 0; v < 2; v++)
-            wire[v] =
-                bora_extent_then(wire[v], (is_struct ? part->key_wire : part->layout.wire)[v]);
+        wire[0] =
+            bora_extent_then(wire[0], is_mutable ? bora_extent_as_parameter(value[0]) : value[0]);
+        wire[1] = bora_extent_then(wire[1], value[1]);
     }
+    if (is_mutable)
+        wire[0] = bora_extent_then(wire[0], bora_extent_of(4, 4, false));
 }
 
 void bora_plan_key(struct bora_model *model, struct bora_model_type *type)

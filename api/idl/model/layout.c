@@ -56,7 +56,7 @@ static void lay_out_scalar(struct bora_model_type *type)
         .size = size,
         .alignment = size,
         .min_wire_size = type->width,
-        .first_alignment = type->width,
+        .first_alignment = {type->width, type->width},
         .grain = type->width,
         .weight = 1,
         .plain = plain,
@@ -74,7 +74,7 @@ static void lay_out_string(struct bora_model_type *type)
         .size = type->bound ? ((size_t)type->bound + 1) * character : POINTER_SIZE,
         .alignment = type->bound ? character : POINTER_SIZE,
         .min_wire_size = 4 + !wide,
-        .first_alignment = 4,
+        .first_alignment = {4, 4},
         .weight = 2,
         .heap = !type->bound,
         .zero_default = type->bound,
@@ -90,7 +90,7 @@ static void lay_out_sequence(struct bora_model_type *type)
         .size = SEQUENCE_SIZE,
         .alignment = POINTER_SIZE,
         .min_wire_size = 4,
-        .first_alignment = 4,
+        .first_alignment = {4, 4},
         .weight = 2,
         .heap = true,
     };
@@ -111,7 +111,8 @@ static void lay_out_array(struct bora_model_type *type)
         .size = bora_extent_product(element->layout.size, count),
         .alignment = element->layout.alignment,
         .min_wire_size = bora_extent_product(element->layout.min_wire_size, count),
-        .first_alignment = MIN(element->layout.first_alignment, delimited ? 4 : 8),
+        .first_alignment = {element->layout.first_alignment[0],
+                            delimited ? 4 : element->layout.first_alignment[1]},
         .grain = element->layout.grain,
         .plain = element->layout.plain && !delimited,
         .rigid = element->layout.rigid,
@@ -173,28 +174,60 @@ static void place_members(struct bora_model_type *type)
     layout->size = round_up(MAX(layout->size, 1), layout->alignment);
 }
 
+static void add_member(struct bora_layout *layout, const struct bora_model_type *owner,
+                       const struct bora_member *member)
+{
+    bool is_mutable = owner->extensibility == BORA_MUTABLE;
+    struct bora_layout value = {0};
+    add_values(&value, member->type, 1);
+    if (is_mutable || member->optional) {
+        value.wire[0] = bora_extent_as_parameter(value.wire[0]);
+        add_bytes(layout, 2, is_mutable ? 4 : 1, is_mutable ? 8 : 1);
+    }
+    for (int v = 0; v < 2; v++)
+        layout->wire[v] = bora_extent_then(layout->wire[v], value.wire[v]);
+}
+
+/* These two add what comes before and after the members of a struct or union. */
+static void start_framing(struct bora_model_type *type)
+{
+    if (type->extensibility != BORA_FINAL)
+        add_bytes(&type->layout, 2, 4, 4);
+}
+
+static void finish_framing(struct bora_model_type *type)
+{
+    struct bora_layout *layout = &type->layout;
+    if (type->extensibility != BORA_FINAL)
+        layout->first_alignment[1] = 4;
+    if (type->extensibility == BORA_MUTABLE) {
+        layout->first_alignment[0] = 4;
+        layout->wire[0] = bora_extent_then(layout->wire[0], bora_extent_of(4, 4, false));
+    }
+}
+
 static void lay_out_struct(struct bora_model_type *type)
 {
     bool final = type->extensibility == BORA_FINAL;
     struct bora_layout *layout = &type->layout;
     *layout = (struct bora_layout){
         .alignment = 1,
-        .first_alignment = 1,
+        .first_alignment = {1, 1},
         .weight = 1,
         .plain = final,
         .rigid = final,
         .zero_default = true,
     };
     place_members(type);
-    if (!final)
-        add_bytes(layout, 2, 4, 4);
+    start_framing(type);
 
     size_t run_size = 0;
     for (size_t i = 0; i < type->member_count; i++) {
         const struct bora_member *member = &type->members[i];
         const struct bora_layout *part = &member->type->layout;
         if (i == 0) {
-            layout->first_alignment = MAX(bora_first_alignment(member), 1);
+            for (int v = 0; v < 2; v++)
+                layout->first_alignment[v] = MAX(bora_first_alignment(member, v), 1);
             layout->grain = part->grain;
         }
         layout->plain = layout->plain && bora_is_plain_member(member) &&
@@ -208,18 +241,13 @@ static void lay_out_struct(struct bora_model_type *type)
         layout->min_wire_size =
             MIN(layout->min_wire_size + (member->optional ? 1 : part->min_wire_size), UINT32_MAX);
 
-        if (type->extensibility == BORA_MUTABLE)
-            add_bytes(layout, 2, 4, 8);
-        else if (member->optional)
-            add_bytes(layout, 2, 1, 1);
-        add_values(layout, member->type, 1);
+        add_member(layout, type, member);
     }
     layout->plain &= run_size == layout->size;
-    if (!final) {
-        /* In XCDR2 its size alone is a value. */
+    /* In XCDR2 its size alone is a value. */
+    if (!final)
         layout->min_wire_size = MIN(layout->min_wire_size, 4);
-        layout->first_alignment = MIN(layout->first_alignment, 4);
-    }
+    finish_framing(type);
 }
 
 static void lay_out_union(struct bora_model_type *type)
@@ -229,7 +257,7 @@ static void lay_out_union(struct bora_model_type *type)
     *layout = (struct bora_layout){
         .alignment = 1,
         .min_wire_size = MIN(discriminator->min_wire_size, 4),
-        .first_alignment = MIN(discriminator->first_alignment, 4),
+        .first_alignment = {discriminator->first_alignment[0], discriminator->first_alignment[1]},
         .weight = 2,
     };
     struct bora_layout longest = {0};
@@ -239,7 +267,7 @@ static void lay_out_union(struct bora_model_type *type)
         contain_member(layout, member);
         largest = MAX(largest, bora_member_size(member));
         struct bora_layout branch = {0};
-        add_values(&branch, member->type, 1);
+        add_member(&branch, type, member);
         for (int v = 0; v < 2; v++)
             longest.wire[v] = bora_extent_either(longest.wire[v], branch.wire[v]);
     }
@@ -250,11 +278,12 @@ static void lay_out_union(struct bora_model_type *type)
     layout->alignment = MAX(layout->alignment, discriminator->alignment);
     layout->size = round_up(offset + largest, layout->alignment);
 
-    if (type->extensibility != BORA_FINAL)
-        add_bytes(layout, 2, 4, 4);
-    add_values(layout, type->element, 1);
+    start_framing(type);
+    struct bora_member first = bora_discriminator_of(type);
+    add_member(layout, type, &first);
     for (int v = 0; v < 2; v++)
         layout->wire[v] = bora_extent_then(layout->wire[v], longest.wire[v]);
+    finish_framing(type);
 }
 
 void bora_lay_out(struct bora_model_type *type)

@@ -101,8 +101,8 @@ struct bora_layout {
     size_t alignment;
     struct bora_extent wire[2]; /* XCDR1, XCDR2 */
     uint64_t min_wire_size;
-    size_t first_alignment; /* the least that its first byte on the wire can need */
-    size_t grain;           /* if plain: the width of its numbers, or 0 if they differ */
+    size_t first_alignment[2]; /* the least that its first byte on the wire can need */
+    size_t grain;              /* if plain: the width of its numbers, or 0 if they differ */
     unsigned depth;
     unsigned weight;     /* roughly the steps that serialising it takes */
     bool plain;          /* its memory is its wire form, and any bytes are a value */
@@ -114,7 +114,10 @@ struct bora_layout {
 
 /* Traits that a struct or union shares with all that contain it. */
 #define BORA_PREFERS_XCDR2 1u
-#define BORA_NEEDS_XCDR2 2u
+#define BORA_NEEDS_XCDR2 2u /* by @data_representation */
+#define BORA_HAS_PARAMETERS                                              \
+    4u /* something is mutable or optional, and so has a header in XCDR1 \
+        */
 
 struct bora_model_type {
     enum bora_kind kind;
@@ -234,6 +237,9 @@ struct bora_model_type *bora_flatten(const struct bora_model_type *type, uint64_
 /* What an array or sequence holds, resolved, and with an array of arrays flattened. */
 struct bora_model_type *bora_element_of(const struct bora_model_type *collection);
 
+/* The struct or union that a type is or holds, through any aliases and collections; or NULL. */
+struct bora_model_type *bora_aggregate_in(const struct bora_model_type *type);
+
 /* Whether XCDR2 prefixes an array or sequence with its size. */
 bool bora_is_delimited(const struct bora_model_type *collection);
 
@@ -242,6 +248,9 @@ bool bora_has_size_header(const struct bora_model_type *resolved);
 
 /* Whether the C member points to its value. An unbounded string needs no second pointer. */
 bool bora_is_indirect(const struct bora_member *member);
+
+/* A union's discriminator, as the member that a mutable union sends first. */
+struct bora_member bora_discriminator_of(const struct bora_model_type *type);
 
 /* An enum's enumerator with this value, or NULL. */
 const struct bora_literal *bora_find_literal(const struct bora_model_type *type, int32_t value);
@@ -300,9 +309,16 @@ static inline bool bora_is_in_key(const struct bora_model_type *type,
 }
 
 /* The least alignment that a member's first byte can need, in a final or appendable struct. */
-static inline size_t bora_first_alignment(const struct bora_member *member)
+static inline size_t bora_first_alignment(const struct bora_member *member, bool xcdr2)
 {
-    return member->optional ? 1 : member->type->layout.first_alignment;
+    if (member->optional)
+        return xcdr2 ? 1 : 4;
+    return member->type->layout.first_alignment[xcdr2];
+}
+
+static inline bool bora_must_understand(const struct bora_member *member)
+{
+    return member->key || member->must_understand;
 }
 
 /* The value of an integer, boolean, character, enum or bitmask, from its bits on the wire. */

@@ -52,6 +52,13 @@ struct bora_model_type *bora_element_of(const struct bora_model_type *collection
                                                : bora_resolve(collection->element);
 }
 
+struct bora_model_type *bora_aggregate_in(const struct bora_model_type *type)
+{
+    while (type && !bora_is_aggregate(type))
+        type = type->element;
+    return (struct bora_model_type *)type;
+}
+
 bool bora_is_delimited(const struct bora_model_type *collection)
 {
     return !bora_is_primitive(bora_element_of(collection));
@@ -68,6 +75,11 @@ bool bora_is_indirect(const struct bora_member *member)
 {
     const struct bora_model_type *type = bora_resolve(member->type);
     return (member->optional || member->external) && !(bora_is_string(type) && !type->bound);
+}
+
+struct bora_member bora_discriminator_of(const struct bora_model_type *type)
+{
+    return (struct bora_member){.name = "_d", .type = type->element, .where = type->where};
 }
 
 const struct bora_literal *bora_find_literal(const struct bora_model_type *type, int32_t value)
@@ -189,14 +201,12 @@ static void gather_traits(struct bora_model *model, struct bora_model_type *type
     if (type->extensibility != BORA_FINAL)
         traits |= BORA_PREFERS_XCDR2;
     if (type->extensibility == BORA_MUTABLE)
-        traits |= BORA_NEEDS_XCDR2;
+        traits |= BORA_HAS_PARAMETERS;
     for (size_t i = 0; i < type->member_count; i++) {
         if (type->members[i].optional)
-            traits |= BORA_NEEDS_XCDR2;
-        struct bora_model_type *part = type->members[i].type;
-        while (part->element && !bora_is_aggregate(part))
-            part = part->element;
-        if (!bora_is_aggregate(part))
+            traits |= BORA_PREFERS_XCDR2 | BORA_HAS_PARAMETERS;
+        struct bora_model_type *part = bora_aggregate_in(type->members[i].type);
+        if (!part)
             continue;
         traits |= part->traits;
         struct bora_model_user *user = bora_model_allocate(model, sizeof *user);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <bora/cdr/key.h>
+#include <bora/cdr/parameter.h>
 #include <bora/cdr/reader.h>
 #include <bora/cdr/storage.h>
 #include <bora/cdr/writer.h>

@@ -29,7 +29,7 @@ typedef struct bora_type {
 
     /* What writers use unless told otherwise; zero means XCDR1. */
     bora_representation representation;
-    bool xcdr2_only; /* the type has no XCDR1 form */
+    bool xcdr2_only; /* the type rules out XCDR1 */
 
     /* The exact size of the sample's payload, a multiple of 4; 0 if the sample breaks a bound or is
      * otherwise no value of the type. */

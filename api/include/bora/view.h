@@ -30,7 +30,8 @@ typedef struct bora_span {
 BORA_API int bora_span_read(bora_span span, size_t first, size_t count, void *values);
 
 /* An array or sequence of numbers in a draft, to fill in host byte order. `data` is aligned for
- * the elements, except that XCDR2 aligns 8-byte numbers to 4: memcpy() those. */
+ * the elements, except that 8-byte numbers are aligned to only 4 in XCDR2, and in a type that has
+ * anything mutable or optional: memcpy() those. */
 typedef struct bora_room {
     void *data;
     uint32_t length; /* in elements */
@@ -47,7 +48,7 @@ typedef struct bora_elements {
 /* NULL after the last. */
 BORA_API const char *bora_next_string(bora_elements *elements);
 
-/* The rest is for generated code. `at` is an offset in the payload that a scan has validated, or 0
+/* The rest is for generated code. `at` is a position in the payload that a scan has validated, or 0
  * for a member that it lacks. */
 
 BORA_CDR_INLINE bora_view bora_view_of(const bora_cdr_reader *in, size_t size)
@@ -61,14 +62,14 @@ BORA_CDR_INLINE bora_cdr_reader bora_view_reader(const bora_view *view, uint32_t
     bora_cdr_reader in =
         bora_cdr_reading(view->payload + BORA_CDR_HEADER_SIZE, view->size - BORA_CDR_HEADER_SIZE,
                          view->xcdr2, view->swap);
-    in.at = at - BORA_CDR_HEADER_SIZE;
+    bora_cdr_move_to(&in, at);
     return in;
 }
 
 BORA_CDR_INLINE const uint8_t *bora_view_address(const bora_view *view, uint32_t at, size_t width)
 {
-    size_t offset = bora_cdr_align(at - BORA_CDR_HEADER_SIZE, width, view->xcdr2);
-    return view->payload + BORA_CDR_HEADER_SIZE + offset;
+    bora_cdr_reader in = bora_view_reader(view, at);
+    return in.body + bora_cdr_align_from(in.origin, in.at, width, in.xcdr2);
 }
 
 /* Widens a number of `width` bytes to `size`. Leaves `value` alone if the member is absent. */

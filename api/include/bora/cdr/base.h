@@ -41,6 +41,9 @@ typedef enum bora_cdr_extensibility {
     BORA_CDR_MUTABLE = 10,
 } bora_cdr_extensibility;
 
+/* The same for XCDR1, which has CDR and PL_CDR. */
+#define BORA_CDR_XCDR1_ID(kind) ((kind) == BORA_CDR_MUTABLE ? 2u : 0u)
+
 /* The fields of an EMHEADER. */
 #define BORA_CDR_MUST_UNDERSTAND 0x80000000u
 #define BORA_CDR_LENGTH_CODE(code) ((uint32_t)(code) << 28)
@@ -59,6 +62,15 @@ BORA_CDR_INLINE size_t bora_cdr_align(size_t offset, size_t alignment, bool xcdr
 {
     size_t mask = (alignment == 8 && xcdr2 ? 4 : alignment) - 1;
     return (offset + mask) & ~mask;
+}
+
+/* The same, counting from an `origin` of 0 or 4: see <bora/cdr/parameter.h>. */
+BORA_CDR_INLINE size_t bora_cdr_align_from(size_t origin, size_t offset, size_t alignment,
+                                           bool xcdr2)
+{
+    if (alignment < 8 || xcdr2)
+        return bora_cdr_align(offset, alignment, true);
+    return bora_cdr_align(offset + origin, 8, false) - origin;
 }
 
 /* An unsigned number of 1, 2, 4 or 8 bytes, at any address. */

@@ -70,7 +70,7 @@ BORA_CDR_INLINE bool bora_cdr_seek(bora_cdr_reader *in, const uint32_t *at, size
 {
     if (in->flat)
         return true;
-    in->at = (size_t)at[index] - BORA_CDR_HEADER_SIZE;
+    bora_cdr_move_to(in, at[index]);
     return at[index] != 0;
 }
 
@@ -104,6 +104,12 @@ BORA_API bool bora_cdr_copy_numbers(bora_cdr_writer *out, bora_cdr_reader *in, s
                                     size_t count);
 BORA_API bool bora_cdr_copy_counted(bora_cdr_writer *out, bora_cdr_reader *in, size_t width,
                                     size_t per_number);
+
+/* Cyclone DDS 0.10, whose form the flat one is, sends no parameter lists. */
+BORA_CDR_INLINE bool bora_cdr_may_be_flat(const bora_cdr_reader *in, bora_cdr_extensibility kind)
+{
+    return in->xcdr2 || kind != BORA_CDR_MUTABLE;
+}
 
 typedef struct bora_cdr_keyed_type {
     bool (*scan)(bora_cdr_reader *in, uint32_t *at);

@@ -18,13 +18,14 @@ typedef struct bora_cdr_reader {
     bool keys_only;  /* members that are no part of the key are left out */
     bool flat;       /* so are all headers, and the keys are in the order of their hash */
     bool out_of_memory;
+    uint8_t origin; /* of alignment, modulo 8 */
 } bora_cdr_reader;
 
 BORA_CDR_INLINE bora_cdr_reader bora_cdr_reading(const void *body, size_t size, bool xcdr2,
                                                  bool swap)
 {
     bora_cdr_reader in = {
-        (const uint8_t *)body, 0, size, size, 0, xcdr2, swap, false, false, false, false};
+        (const uint8_t *)body, 0, size, size, 0, xcdr2, swap, false, false, false, false, 0};
     return in;
 }
 
@@ -33,10 +34,10 @@ BORA_CDR_INLINE bool bora_cdr_begin(bora_cdr_reader *in, const void *payload, si
                                     bora_cdr_extensibility kind, bool xcdr2_only)
 {
     const uint8_t *header = (const uint8_t *)payload;
-    BORA_TRY(size >= BORA_CDR_HEADER_SIZE && size <= UINT32_MAX);
+    BORA_TRY(size >= BORA_CDR_HEADER_SIZE && size <= INT32_MAX);
     unsigned id = (unsigned)bora_cdr_load(header, 2, false) & 0xfeff; /* less the byte order */
     bool xcdr2 = id == (unsigned)kind << 8;
-    BORA_TRY(xcdr2 || (id == 0 && !xcdr2_only));
+    BORA_TRY(xcdr2 || (id == BORA_CDR_XCDR1_ID(kind) << 8 && !xcdr2_only));
     size_t overhead = BORA_CDR_HEADER_SIZE + (header[3] & 3u);
     BORA_TRY(size >= overhead);
     *in = bora_cdr_reading(header + BORA_CDR_HEADER_SIZE, size - overhead, xcdr2, !(header[1] & 1));
@@ -44,10 +45,19 @@ BORA_CDR_INLINE bool bora_cdr_begin(bora_cdr_reader *in, const void *payload, si
     return true;
 }
 
-/* The offset in the payload, which is never 0. */
+#define BORA_CDR_ORIGIN_SHIFT 29
+
+/* The offset in the payload, which is never 0, with the origin in its top bit. */
 BORA_CDR_INLINE uint32_t bora_cdr_position(const bora_cdr_reader *in)
 {
-    return (uint32_t)(BORA_CDR_HEADER_SIZE + in->at);
+    return (uint32_t)(BORA_CDR_HEADER_SIZE + in->at) +
+           ((uint32_t)in->origin << BORA_CDR_ORIGIN_SHIFT);
+}
+
+BORA_CDR_INLINE void bora_cdr_move_to(bora_cdr_reader *in, uint32_t position)
+{
+    in->at = (size_t)(position & INT32_MAX) - BORA_CDR_HEADER_SIZE;
+    in->origin = position >> BORA_CDR_ORIGIN_SHIFT & 4;
 }
 
 /* A scan validates a value. Given an array `at`, it also notes the position of each member there,
@@ -67,7 +77,7 @@ BORA_CDR_INLINE void bora_cdr_note_none(uint32_t *at, size_t count)
 
 BORA_CDR_INLINE bool bora_cdr_skip(bora_cdr_reader *in, size_t alignment, size_t size)
 {
-    size_t next = bora_cdr_align(in->at, alignment, in->xcdr2) + size;
+    size_t next = bora_cdr_align_from(in->origin, in->at, alignment, in->xcdr2) + size;
     BORA_TRY(next <= in->end);
     in->at = next;
     return true;
@@ -176,7 +186,8 @@ BORA_CDR_INLINE bool bora_cdr_open(bora_cdr_reader *in, bora_cdr_scope *scope)
 BORA_CDR_INLINE bool bora_cdr_more(const bora_cdr_reader *in, const bora_cdr_scope *scope,
                                    size_t alignment)
 {
-    return !scope->may_end_early || bora_cdr_align(in->at, alignment, in->xcdr2) < in->end;
+    return !scope->may_end_early ||
+           bora_cdr_align_from(in->origin, in->at, alignment, in->xcdr2) < in->end;
 }
 
 /* Skips the members that only the writer's type has. */
@@ -187,7 +198,7 @@ BORA_CDR_INLINE void bora_cdr_close(bora_cdr_reader *in, const bora_cdr_scope *s
     in->end = scope->outer_end;
 }
 
-/* A member of a mutable struct. */
+/* A member that has a header. */
 typedef struct bora_cdr_member {
     size_t outer_end;
     uint32_t id;
@@ -195,6 +206,7 @@ typedef struct bora_cdr_member {
     bool may_be_padded;
 } bora_cdr_member;
 
+/* XCDR2 only. */
 BORA_API bool bora_cdr_open_member(bora_cdr_reader *in, bora_cdr_member *member);
 
 /* Skips a member that only the writer's type has. */
@@ -204,11 +216,15 @@ BORA_CDR_INLINE bool bora_cdr_ignore_member(bora_cdr_reader *in, const bora_cdr_
     return !member->must_understand;
 }
 
-/* Bytes left over mean that the writer gives the member another type. */
+/* Bytes left over mean that the writer gives the member another type. XCDR1's sizes are exact, but
+ * RTPS's parameters count their padding, so zeros may follow. */
 BORA_CDR_INLINE bool bora_cdr_close_member(bora_cdr_reader *in, const bora_cdr_member *member)
 {
-    BORA_TRY(in->end - in->at <= (member->may_be_padded ? 3u : 0u));
-    in->at = in->end;
+    if (in->at != in->end) {
+        BORA_TRY(member->may_be_padded && in->end - in->at <= 3);
+        for (; in->at < in->end; in->at++)
+            BORA_TRY(in->xcdr2 || in->body[in->at] == 0);
+    }
     in->end = member->outer_end;
     return true;
 }

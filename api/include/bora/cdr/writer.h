@@ -12,12 +12,13 @@ typedef struct bora_cdr_writer {
     unsigned depth;
     bool xcdr2;
     bool measuring;
-    bool draft; /* a sequence of numbers with no buffer stands for room to fill later */
+    bool draft;     /* a sequence of numbers with no buffer stands for room to fill later */
+    uint8_t origin; /* of alignment, modulo 8 */
 } bora_cdr_writer;
 
 BORA_CDR_INLINE bora_cdr_writer bora_cdr_measuring(bool xcdr2, bool draft)
 {
-    bora_cdr_writer out = {NULL, 0, 0, xcdr2, true, draft};
+    bora_cdr_writer out = {NULL, 0, 0, xcdr2, true, draft, 0};
     return out;
 }
 
@@ -30,14 +31,14 @@ BORA_CDR_INLINE size_t bora_cdr_measured(const bora_cdr_writer *out)
 BORA_CDR_INLINE bora_cdr_writer bora_cdr_writing(bool xcdr2, void *payload, size_t size)
 {
     memset((uint8_t *)payload + size - 4, 0, 4); /* covers the padding at the end */
-    bora_cdr_writer out = {(uint8_t *)payload + BORA_CDR_HEADER_SIZE, 0, 0, xcdr2, false, false};
+    bora_cdr_writer out = {(uint8_t *)payload + BORA_CDR_HEADER_SIZE, 0, 0, xcdr2, false, false, 0};
     return out;
 }
 
 /* Writes the encapsulation header, whose last two bits count the padding at the end. */
 BORA_CDR_INLINE void bora_cdr_written(const bora_cdr_writer *out, bora_cdr_extensibility kind)
 {
-    uint32_t id = out->xcdr2 ? (uint32_t)kind + 1 : 1;
+    uint32_t id = (out->xcdr2 ? (uint32_t)kind : BORA_CDR_XCDR1_ID(kind)) + 1;
     uint32_t header = id << 8 | (uint32_t)(-out->at & 3) << 24;
     memcpy(out->body - BORA_CDR_HEADER_SIZE, &header, sizeof header);
 }
@@ -48,7 +49,7 @@ BORA_CDR_INLINE size_t bora_cdr_reserve(bora_cdr_writer *out, size_t alignment, 
     /* Zeroing the most that padding can be needs no branch; the value overwrites the excess. */
     if (!out->measuring && alignment > 1)
         memset(out->body + out->at, 0, alignment);
-    size_t start = bora_cdr_align(out->at, alignment, out->xcdr2);
+    size_t start = bora_cdr_align_from(out->origin, out->at, alignment, out->xcdr2);
     out->at = start + size;
     return start;
 }
