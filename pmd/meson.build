@@ -61,8 +61,16 @@ pmd_sources = files(
 # What the fuzzer for shared memory is built from.
 shm_data_path_sources = files('error.c', 'memory.c', 'pool.c', 'shm/link.c', 'shm/parcel.c',
                               'shm/queue.c', 'shm/ring.c', 'shm/segment.c')
-libbpf = dependency('libbpf', include_type: 'system')
-pmd_deps = [dpdk, threads, dependency('numa'), libbpf, dependency('libxdp', include_type: 'system'),
-            dependency('libmnl', include_type: 'system')]
+pmd_deps = [dpdk, cc.find_library('rte_bus_vdev', dirs: dpdk.get_variable('libdir')), threads,
+            dependency('numa')]
+
+# DPDK loads its drivers at run time, so Bora is built the same without them.
+has_driver = {}
+foreach driver, port : {'memif': 'memif:', 'af_xdp': 'vdev:net_af_xdp'}
+  has_driver += {driver: cc.get_define('RTE_NET_' + driver.to_upper(), dependencies: dpdk,
+                                       prefix: '#include <rte_config.h>') != ''}
+  summary(port, has_driver[driver] ? 'yes' : 'left out: DPDK has no net_@0@ driver'.format(driver),
+          section: 'Ports')
+endforeach
 
 subdir('xdp')

@@ -11,6 +11,19 @@
 #include <errno.h>
 #include <string.h>
 
+/* The kinds that can be shared. */
+static int open_device(const struct bora_spec *spec, const struct bora_port_config *config,
+                       struct bora_port **port, struct bora_error *error)
+{
+    if (spec->kind != BORA_SPEC_XDP)
+        return bora_ethdev_open(spec, config, port, error);
+#ifdef BORA_XDP_LEFT_OUT
+    return bora_fail(error, -ENOTSUP, BORA_XDP_LEFT_OUT "; use udp:%s", spec->target);
+#else
+    return bora_xdp_open(spec, config, port, error);
+#endif
+}
+
 static int open_spec(const struct bora_spec *spec, const struct bora_port_config *config,
                      struct bora_port **port, struct bora_error *error)
 {
@@ -23,9 +36,8 @@ static int open_spec(const struct bora_spec *spec, const struct bora_port_config
         return bora_udp_open(spec, config, port, error);
     if (spec->kind == BORA_SPEC_SHM)
         return bora_shm_open(spec, config, port, error);
-    struct bora_port *inner;
-    int result = (spec->kind == BORA_SPEC_XDP ? bora_xdp_open : bora_ethdev_open)(
-        spec, config, *spec->share ? &inner : port, error);
+    struct bora_port *inner = NULL;
+    int result = open_device(spec, config, *spec->share ? &inner : port, error);
     return result == 0 && *spec->share ? bora_owner_open(spec, inner, port, error) : result;
 }
 

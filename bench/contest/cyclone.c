@@ -30,7 +30,11 @@ void side_open(const char *tuning)
     if (tuning && strcmp(tuning, "batch") != 0)
         errx(EXIT_FAILURE, "there is no tuning '%s'", tuning);
     participant = check(dds_create_participant(0, NULL, NULL));
+    /* Deprecated by 0.10.5, for a policy that 0.10.2 lacks. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     dds_write_set_batch(tuning);
+#pragma GCC diagnostic pop
 }
 
 static dds_entity_t make_topic(dds_entity_t owner, const char *name)

@@ -8,6 +8,7 @@
 #include <linux/if_xdp.h>
 #include <net/if.h>
 #include <rte_kvargs.h>
+#include <rte_version.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -18,6 +19,8 @@
 #define TX_AND_COMPLETION_RINGS (1024 + 2048)
 #define BUSY_TRIES 20
 #define BUSY_WAIT_US 25000
+#define CAN_FORCE_COPY (RTE_VERSION >= RTE_VERSION_NUM(22, 11, 0, 0))
+#define DEFAULT_BUSY_BUDGET (CAN_FORCE_COPY ? 0 : 64)
 
 /* A descriptor's number can be reused, but a socket's cookie cannot. */
 struct xsk {
@@ -123,7 +126,8 @@ static bool is_set(const struct rte_kvargs *keys, const char *key, long *value)
 }
 
 /* An idle burst sleeps for a second if a zero-copy driver asks to be woken and busy polling is off.
- * So it is either copy mode, where an idle burst makes no system call, or busy polling. */
+ * So it is either copy mode, where an idle burst makes no system call, or busy polling.
+ * DPDK 21.11 has only the second. */
 static int choose_arguments(const struct rte_kvargs *keys, const struct bora_device *device,
                             const char *given, char *arguments, size_t size,
                             struct bora_error *error)
@@ -134,20 +138,25 @@ static int choose_arguments(const struct rte_kvargs *keys, const struct bora_dev
     if (!if_nametoindex(interface))
         return bora_fail(error, -ENODEV, "there is no interface '%s'; 'ip link' lists them",
                          interface);
-    long budget = 0;
-    long copy = 1;
+    long budget = DEFAULT_BUSY_BUDGET;
+    long copy = CAN_FORCE_COPY;
     long queues = device->queue_count;
     bool has_budget = is_set(keys, "busy_budget", &budget);
     bool has_copy = is_set(keys, "force_copy", &copy);
     bool has_queues = is_set(keys, "queue_count", &queues);
+    if (has_copy && !CAN_FORCE_COPY)
+        return bora_fail(error, -EINVAL, "force_copy= needs DPDK 22.11");
     if (budget <= 0 && !copy)
-        return bora_fail(error, -EINVAL,
-                         "force_copy=0 would let a worker sleep; add busy_budget=64");
+        return bora_fail(
+            error, -EINVAL,
+            "without copy mode or busy polling a worker would sleep; give busy_budget=64");
     if (queues != device->queue_count)
         return bora_fail(error, -EINVAL, "queue_count= must equal the number of workers, %u",
                          device->queue_count);
-    int used = snprintf(arguments, size, "%s%s%s", given, has_budget ? "" : ",busy_budget=0",
-                        has_copy || budget > 0 ? "" : ",force_copy=1");
+    int used =
+        snprintf(arguments, size, "%s%s", given, has_copy || budget > 0 ? "" : ",force_copy=1");
+    if (!has_budget)
+        used += snprintf(arguments + used, size - (size_t)used, ",busy_budget=%ld", budget);
     if (!has_queues)
         snprintf(arguments + used, size - (size_t)used, ",queue_count=%ld", queues);
     return check_privilege(error);

@@ -6,7 +6,9 @@
 
 #include <errno.h>
 #include <linux/if_packet.h>
+#include <rte_bus_vdev.h>
 #include <rte_dev.h>
+#include <rte_devargs.h>
 #include <rte_ethdev.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -14,17 +16,40 @@
 #define DESCRIPTORS 1024
 #define LINK_CHECK_NS BORA_MS_NS(100)
 
-static const char *bus_of(const struct bora_device *device)
-{
-    return device->hardware ? "pci" : "vdev";
-}
-
 /* An application's own rte_eal_init() probes NICs, and leaves them unconfigured. */
 static bool is_free_to_adopt(const struct bora_device *device, uint16_t id)
 {
     struct rte_eth_dev_info info;
     return device->hardware && rte_eth_dev_info_get(id, &info) == 0 && !info.nb_rx_queues &&
            !info.nb_tx_queues;
+}
+
+static int take_nic(const char *address, const char *arguments, struct bora_error *error)
+{
+    int result = rte_eal_hotplug_add("pci", address, arguments);
+    return result < 0 ? bora_eal_fail(error, result, "DPDK cannot take the device") : 0;
+}
+
+static bool has_driver(const char *vdev)
+{
+    struct rte_devargs parsed = {0};
+    if (rte_devargs_parsef(&parsed, "vdev:%s", vdev) < 0)
+        return false;
+    free(parsed.data);
+    return true;
+}
+
+/* Not by hotplug, where DPDK's newer stable releases refuse arguments of over 127 bytes. */
+static int create_vdev(const char *name, const char *arguments, struct bora_error *error)
+{
+    if (!has_driver(name))
+        return bora_fail(error, -ENODEV,
+                         "no installed DPDK driver takes a device named %s; Debian and Ubuntu "
+                         "package them as librte-net-*",
+                         name);
+    int result = rte_vdev_init(name, arguments);
+    return result ? bora_eal_fail(error, result, "DPDK cannot create the device; check its keys")
+                  : 0;
 }
 
 int bora_device_probe(struct bora_device *device, const char *name, const char *arguments,
@@ -38,13 +63,9 @@ int bora_device_probe(struct bora_device *device, const char *name, const char *
         return bora_fail(error, -EEXIST,
                          device->hardware ? "this process is using it already"
                                           : "this process has a device of that name; number them");
-    int result = probed ? 0 : rte_eal_hotplug_add(bus_of(device), name, arguments);
-    if (result == -EFAULT) /* its answer to a name that no driver claims */
-        return bora_fail(error, -ENODEV, "no installed DPDK driver takes a device named %s", name);
+    int result = probed ? 0 : (device->hardware ? take_nic : create_vdev)(name, arguments, error);
     if (result < 0)
-        return bora_eal_fail(error, result,
-                             device->hardware ? "DPDK cannot take the device"
-                                              : "DPDK cannot create the device; check its keys");
+        return result;
     snprintf(device->name, sizeof device->name, "%s", name);
     if (rte_eth_dev_get_port_by_name(name, &id) < 0)
         return bora_fail(error, -ENODEV, "the driver made no Ethernet device of that name");
@@ -171,7 +192,7 @@ void bora_device_remove(struct bora_device *device)
         rte_eth_dev_close(device->id);
     }
     if (*device->name)
-        rte_eal_hotplug_remove(bus_of(device), device->name);
+        rte_eal_hotplug_remove(device->hardware ? "pci" : "vdev", device->name);
     for (unsigned i = 0; i < device->queue_count; i++) {
         rte_mempool_free(device->queues[i].pool);
         device->queues[i].pool = NULL;

@@ -1,7 +1,7 @@
 #include "pmd/dpdk/eal.h"
 
-#include <bpf/libbpf.h>
 #include <ctype.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <rte_eal.h>
@@ -12,7 +12,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <xdp/libxdp.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -79,6 +78,24 @@ static void list_cpus(char *text, size_t size)
     text[used - 1] = ')';
 }
 
+/* The af_xdp driver's libraries would write to stderr. Which of them it has loaded depends on how
+ * DPDK was built. */
+static void silence_xdp_libraries(void)
+{
+    static const char *const setters[][2] = {{"libbpf.so.0", "libbpf_set_print"},
+                                             {"libbpf.so.1", "libbpf_set_print"},
+                                             {"libxdp.so.1", "libxdp_set_print"}};
+    for (size_t i = 0; i < RTE_DIM(setters); i++) {
+        void *library = dlopen(setters[i][0], RTLD_LAZY | RTLD_NOLOAD);
+        if (!library)
+            continue;
+        void *(*set_print)(void *) = dlsym(library, setters[i][1]);
+        if (set_print)
+            set_print(NULL);
+        dlclose(library);
+    }
+}
+
 static void *initialise(void *unused)
 {
     (void)unused;
@@ -88,9 +105,6 @@ static void *initialise(void *unused)
         return NULL;
     }
     rte_openlog_stream(log);
-    /* The af_xdp driver's libraries would write to stderr. */
-    libbpf_set_print(NULL);
-    libxdp_set_print(NULL);
 
     static char lcores[16 + 5 * CPU_SETSIZE];
     list_cpus(lcores, sizeof lcores);
@@ -109,6 +123,7 @@ static void *initialise(void *unused)
                                                   : rte_eal_init(RTE_DIM(huge) - 1, huge);
     if (result < 0)
         attempt.result = bora_eal_fail(&attempt.error, -rte_errno, "DPDK did not start");
+    silence_xdp_libraries();
     return NULL;
 }
 

@@ -1,3 +1,32 @@
+libbpf = dependency('libbpf', version: '>= 1.0', include_type: 'system', required: false)
+libmnl = dependency('libmnl', include_type: 'system', required: false)
+clang = find_program('clang', native: true, required: false)
+bpf_target = ['-target', host_machine.endian() == 'little' ? 'bpfel' : 'bpfeb']
+
+xdp_lacks = []
+foreach need, met : {
+  '-Dxdp=enabled': not get_option('xdp').disabled(),
+  'DPDK 22.11': dpdk.version().version_compare('>= 22.11'), # for copy mode
+  'DPDK\'s net_af_xdp driver': has_driver['af_xdp'],
+  'libbpf 1.0': libbpf.found(),
+  'libmnl': libmnl.found(),
+  'a clang that compiles for BPF': clang.found() and run_command(
+    clang, bpf_target, '-x', 'c', '-S', '/dev/null', '-o', '-', check: false).returncode() == 0,
+}
+  xdp_lacks += met ? [] : need
+endforeach
+has_xdp = xdp_lacks.length() == 0
+xdp_needs = 'it needs ' + ' and '.join(xdp_lacks)
+get_option('xdp').require(has_xdp, error_message: xdp_needs)
+summary('xdp:', has_xdp ? 'yes' : 'left out: ' + xdp_needs, section: 'Ports')
+
+configure_file(output: 'config.h', configuration: {
+  'BORA_XDP_LEFT_OUT': has_xdp ? false : '"this Bora was built without xdp:, as @0@"'.format(xdp_needs)})
+if not has_xdp
+  subdir_done()
+endif
+pmd_deps += [libbpf, libmnl]
+
 # The XDP program is part of the library, so nothing has to be found when it runs. It takes only
 # fixed-width types from the kernel's headers, and so any architecture's will do.
 bpf_includes = ['-I', meson.project_source_root()]
@@ -8,9 +37,7 @@ foreach directory : [libbpf.get_variable('includedir'),
 endforeach
 
 xdp_object = custom_target(input: 'filter.bpf.c', output: 'filter.bpf.o', depfile: 'filter.bpf.d',
-  command: [find_program('clang', native: true),
-            '-target', host_machine.endian() == 'little' ? 'bpfel' : 'bpfeb',
-            '-O2', '-g', '-Wall', '-Wextra', '-ffile-compilation-dir=.',
+  command: [clang, bpf_target, '-O2', '-g', '-Wall', '-Wextra', '-ffile-compilation-dir=.',
             '-ffile-prefix-map=@0@=.'.format(meson.project_source_root()), bpf_includes,
             '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 

@@ -4,6 +4,8 @@
 #pragma once
 
 #include "pmd/spec.h"
+#include "pmd/xdp/config.h"
 
+/* It exists only if config.h does not define BORA_XDP_LEFT_OUT, which is a message of why not. */
 int bora_xdp_open(const struct bora_spec *spec, const struct bora_port_config *config,
                   struct bora_port **opened, struct bora_error *error);

@@ -134,6 +134,9 @@ add_pair() {
 }
 
 set_port() {
+    if [[ $1 == xdp ]] && grep -qs '^#define' "${BORA_BUILD:-}/pmd/xdp/config.h"; then
+        skip "this build has no xdp: port"
+    fi
     # shellcheck disable=SC2034 # for the caller
     if [[ $1 == af_xdp ]]; then
         port=vdev:net_af_xdp0,iface=eth0,ip=192.0.2.1/24

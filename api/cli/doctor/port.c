@@ -1,4 +1,5 @@
 /* The checks of a port's NIC or interface. */
+#include "pmd/xdp/port.h"
 #include "api/cli/doctor/doctor.h"
 #include "engine/base/util.h"
 #include "pmd/interface.h"
@@ -257,6 +258,12 @@ static void examine_af_xdp(struct cli_examination *examination, const struct bor
 
 void cli_examine_port(struct cli_examination *examination, const struct bora_spec *port)
 {
+#ifdef BORA_XDP_LEFT_OUT
+    if (port->kind == BORA_SPEC_XDP) {
+        cli_find(examination, "build", CLI_BROKEN, BORA_XDP_LEFT_OUT);
+        cli_prescribe(examination, "use udp:%s", port->target);
+    }
+#endif
     if (port->kind == BORA_SPEC_PCI)
         examine_nic(examination, port->target);
     else if (port->kind == BORA_SPEC_UDP || port->kind == BORA_SPEC_XDP)

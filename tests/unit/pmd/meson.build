@@ -6,14 +6,14 @@ test('pmd-net', pmd_net_test, suite: 'unit', timeout: 120)
 
 pmd_port_test = executable('pmd-port-test',
   'frames.c', 'main.c', 'ports.c', 'sandbox.c', 'test_af_xdp.c', 'test_memif.c', 'test_spec.c', 'test_udp.c',
-  'test_share.c', 'test_vdev.c', 'test_xdp.c',
+  'test_share.c', 'test_vdev.c', has_xdp ? 'test_xdp.c' : [],
   c_args: '-DFLOOR_PROGRAM="@0@"'.format(bora_floor.full_path()),
   dependencies: [pmd_only, criterion])
 foreach name : ['spec', 'udp', 'memif', 'vdev', 'share']
   test('pmd-' + name, pmd_port_test, args: ['--jobs=1', '--filter', name + '/*'],
        depends: bora_floor, suite: 'unit', timeout: 180)
 endforeach
-foreach name : ['af_xdp', 'xdp']
+foreach name : (has_driver['af_xdp'] ? ['af_xdp'] : []) + (has_xdp ? ['xdp'] : [])
   test('pmd-' + name, files('../../interop/as_root.sh')[0],
        args: [pmd_port_test, '--jobs=1', '--filter', name + '/*'],
        depends: bora_floor, suite: ['unit', 'root'], timeout: 180)

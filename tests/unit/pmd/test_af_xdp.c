@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <rte_version.h>
 
 #define SPEC "vdev:net_af_xdp0,iface=near,ip=192.0.2.1/24"
 
@@ -114,7 +115,12 @@ Test(af_xdp, reopens_in_either_mode_and_gives_the_interface_back)
 {
     lay_cable();
     port_expect_refusal("vdev:net_af_xdp0,iface=nosuch,ip=192.0.2.1/24", 1, -ENODEV, "'nosuch'");
+#if RTE_VERSION >= RTE_VERSION_NUM(22, 11, 0, 0)
     port_expect_refusal(SPEC ",force_copy=0", 1, -EINVAL, "sleep");
+#else
+    port_expect_refusal(SPEC ",busy_budget=0", 1, -EINVAL, "sleep");
+    port_expect_refusal(SPEC ",force_copy=1", 1, -EINVAL, "needs DPDK 22.11");
+#endif
     for (unsigned i = 0; i < 4; i++) {
         struct bora_port *port = open_port(i % 2 ? SPEC ",busy_budget=64" : SPEC);
         socket_send(kernel, own, "again", 5);

@@ -1,4 +1,5 @@
 #include "pmd/spec.h"
+#include "pmd/xdp/port.h"
 #include "tests/unit/pmd/ports.h"
 
 #include <errno.h>
@@ -70,7 +71,9 @@ Test(spec, bad_ones_get_one_line_that_names_the_cause)
         {"shm,ip=192.0.2.1/24", -EINVAL, "it takes group, ring"},
         {"shm,group=no-such-group", -ENOENT, "no group 'no-such-group'"},
         {"shm,group=54321", -EACCES, "not in the group"},
+#ifndef BORA_XDP_LEFT_OUT
         {"xdp:bare", -EADDRNOTAVAIL, "no IPv4 address"},
+#endif
         {"via:a/b", -EINVAL, "letters, digits"},
         {"via:a,share=b", -EINVAL, "it takes group, wait"},
         {"xdp:eth0,share=", -EINVAL, "letters, digits"},
