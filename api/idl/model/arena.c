@@ -29,6 +29,8 @@ struct bora_model *bora_model_create(const struct bora_model_options *options)
         model->options.max_memory = BORA_MODEL_MAX_MEMORY;
     model->next_declaration = &model->declarations;
     model->unfinished = &model->declarations;
+    model->next_omission = &model->omissions;
+    model->next_warning = &model->warnings;
     model->next_file = &model->files;
     return model;
 }
@@ -61,30 +63,58 @@ const char *bora_model_error(const struct bora_model *model)
     return model->error;
 }
 
-void bora_model_fail(struct bora_model *model, struct bora_location where, const char *format, ...)
+/* Writes a message in the form of bora_model_error(). */
+__attribute__((format(printf, 4, 0))) static void describe(char text[static BORA_MODEL_MAX_MESSAGE],
+                                                           struct bora_location where,
+                                                           const char *label, const char *format,
+                                                           va_list arguments)
 {
-    char cause[sizeof model->error / 2];
-    va_list arguments;
-    va_start(arguments, format);
+    char cause[BORA_MODEL_MAX_MESSAGE / 2 - 16];
     vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
 
     const char *path = where.file ? where.file->path : "bora";
     if (where.line)
-        snprintf(model->error, sizeof model->error, "%.480s:%u:%u: %s", path, where.line,
-                 where.column, cause);
+        snprintf(text, BORA_MODEL_MAX_MESSAGE, "%.480s:%u:%u: %.9s%s", path, where.line,
+                 where.column, label, cause);
     else if (where.column)
-        snprintf(model->error, sizeof model->error, "%.480s, column %u: %s", path, where.column,
-                 cause);
+        snprintf(text, BORA_MODEL_MAX_MESSAGE, "%.480s, column %u: %.9s%s", path, where.column,
+                 label, cause);
     else
-        snprintf(model->error, sizeof model->error, "%.480s: %s", path, cause);
-    for (char *c = model->error; *c; c++) {
+        snprintf(text, BORA_MODEL_MAX_MESSAGE, "%.480s: %.9s%s", path, label, cause);
+    for (char *c = text; *c; c++) {
         if ((unsigned char)*c < ' ' || *c == 0x7f)
             *c = '?';
     }
+}
+
+void bora_model_fail(struct bora_model *model, struct bora_location where, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    describe(model->error, where, "", format, arguments);
+    va_end(arguments);
     if (model->status == 0)
         model->status = -EINVAL;
     longjmp(*model->unwind, 1);
+}
+
+void bora_model_warn(struct bora_model *model, struct bora_location where, const char *format, ...)
+{
+    char text[BORA_MODEL_MAX_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    describe(text, where, "warning: ", format, arguments);
+    va_end(arguments);
+    struct bora_model_warning *warning = bora_model_allocate(model, sizeof *warning);
+    *warning =
+        (struct bora_model_warning){where.file, bora_model_copy(model, text, strlen(text)), NULL};
+    *model->next_warning = warning;
+    model->next_warning = &warning->next;
+}
+
+const struct bora_model_warning *bora_model_warnings(const struct bora_model *model)
+{
+    return model->warnings;
 }
 
 void bora_model_check_depth(struct bora_model *model, struct bora_location where, size_t depth,

@@ -7,6 +7,8 @@
 
 #include "api/idl/model/model.h"
 
+#define BORA_MODEL_MAX_MESSAGE 1024
+
 /* A map from names. It is empty when zeroed, and only good in the model that filled it. */
 struct bora_table {
     struct bora_table_node *root;
@@ -34,6 +36,9 @@ struct bora_model {
     struct bora_table macros;
     struct bora_declaration *declarations, **next_declaration;
     struct bora_declaration **unfinished; /* the first that bora_model_finish() has not seen */
+    struct bora_declaration *omissions, **next_omission; /* declarations that are left out */
+    const char *unsupported; /* why the definition being read must be left out, or NULL */
+    struct bora_model_warning *warnings, **next_warning;
     struct bora_model_file *files, **next_file;
     struct bora_model_type *primitives[BORA_KIND_FLOAT64 + 1][2];
     size_t source_size;
@@ -46,7 +51,7 @@ struct bora_model {
     struct bora_location progress; /* where to report running out of memory */
     jmp_buf *unwind;
     int status;
-    char error[1024];
+    char error[BORA_MODEL_MAX_MESSAGE];
 };
 
 /* Runs `work`, and returns 0 or the negative errno that it failed with. */
@@ -55,6 +60,9 @@ int bora_model_try(struct bora_model *model, void (*work)(struct bora_model *, v
 
 _Noreturn void bora_model_fail(struct bora_model *model, struct bora_location where,
                                const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+void bora_model_warn(struct bora_model *model, struct bora_location where, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* Fails if `depth` levels of `what` are too many. */
 void bora_model_check_depth(struct bora_model *model, struct bora_location where, size_t depth,
@@ -115,7 +123,8 @@ struct bora_member *bora_model_add_member(struct bora_model *model, struct bora_
 void bora_model_inherit(struct bora_model *model, struct bora_model_type *type,
                         struct bora_model_type *base, struct bora_location where);
 
-/* Announces PACKAGE::msg::Name as ROS 2 does, as PACKAGE::msg::dds_::Name_. */
+/* Announces PACKAGE::msg::Name as ROS 2 does, as PACKAGE::msg::dds_::Name_. Likewise in srv and
+ * action. */
 void bora_model_name_for_ros(struct bora_model *model, struct bora_model_type *type);
 
 /* Makes a key of the member at `path`, such as "header.id". */

@@ -79,8 +79,7 @@ static bool holds_scalars(const struct bora_model_type *collection)
            element->kind == BORA_KIND_BITMASK;
 }
 
-/* Why a member cannot be part of a key, or NULL. */
-static const char *obstacle(const struct bora_member *member)
+const char *bora_key_obstacle(const struct bora_member *member)
 {
     const struct bora_model_type *type = bora_resolve(member->type);
     if (member->optional || member->external)
@@ -125,9 +124,9 @@ void bora_plan_key(struct bora_model *model, struct bora_model_type *type)
     order_by_id(model, type);
     for (size_t i = 0; i < type->key_count; i++) {
         const struct bora_member *member = &type->members[type->key_order[i]];
-        if (obstacle(member))
+        if (bora_key_obstacle(member))
             bora_model_fail(model, member->where, "'%s' is part of a key, so it cannot be %s",
-                            member->name, obstacle(member));
+                            member->name, bora_key_obstacle(member));
         struct bora_model_type *part = bora_resolve(member->type);
         struct bora_extent extent = part->layout.wire[1];
         if (part->kind == BORA_KIND_STRUCT) {

@@ -5,6 +5,9 @@
 
 #include "api/idl/model/build.h"
 
+/* What a member is that keeps it from being part of a key, or NULL. */
+const char *bora_key_obstacle(const struct bora_member *member);
+
 /* Checks a struct's key members, and sets its key order and extent. Under bora_model_try(). */
 void bora_plan_key(struct bora_model *model, struct bora_model_type *type);
 

@@ -130,6 +130,7 @@ struct bora_model_type {
     bool hashes_ids;
     /* What a peer declared, such as "map", if this empty struct only stands in for it. */
     const char *unsupported;
+    const char *omitted; /* why it is left out of the declarations, or NULL */
     unsigned traits;
     unsigned order; /* how many types the model defined before it */
 
@@ -184,6 +185,13 @@ struct bora_declaration {
     struct bora_declaration *next;
 };
 
+/* Something that the author of a file should know, but that does not stop it from loading. */
+struct bora_model_warning {
+    const struct bora_model_file *file;
+    const char *text; /* in the form of bora_model_error() */
+    struct bora_model_warning *next;
+};
+
 struct bora_model_options {
     const char *const *include_dirs;
     size_t include_dir_count;
@@ -191,7 +199,7 @@ struct bora_model_options {
     size_t macro_count;
     bool appendable;   /* for structs and unions that do not say */
     bool wchar32;      /* wide characters take 4 bytes on the wire */
-    bool ros;          /* IDL is ROS 2's: wchar32, and types in PACKAGE::msg get its wire names */
+    bool ros;          /* IDL is ROS 2's: wchar32, and its types get their wire names */
     size_t max_memory; /* default BORA_MODEL_MAX_MEMORY */
 };
 
@@ -201,7 +209,7 @@ struct bora_model;
 struct bora_model *bora_model_create(const struct bora_model_options *options);
 void bora_model_destroy(struct bora_model *model);
 
-/* Adds an IDL or .msg file, and what it includes or refers to, each once. `file` may be NULL.
+/* Adds an IDL or ROS 2 file, and what it includes or refers to, each once. `file` may be NULL.
  * Fails with -EINVAL or -ENOMEM; the model is then good only for its error. */
 int bora_model_load(struct bora_model *model, const char *path,
                     const struct bora_model_file **file);
@@ -218,12 +226,15 @@ int bora_model_import(struct bora_model *model, const bora_description *descript
 /* "FILE:LINE:COLUMN: cause", on one line with no control characters. */
 const char *bora_model_error(const struct bora_model *model);
 
-/* By scoped name or wire name. NULL if there is none. */
+/* By scoped name or wire name. NULL if there is none, or it is left out. */
 const struct bora_model_type *bora_model_find(const struct bora_model *model, const char *name);
+/* Why the type with that name is left out, or NULL. */
+const char *bora_model_why_omitted(const struct bora_model *model, const char *name);
 
 /* Lists, in the order that they were read. */
 const struct bora_declaration *bora_model_declarations(const struct bora_model *model);
 const struct bora_model_file *bora_model_files(const struct bora_model *model);
+const struct bora_model_warning *bora_model_warnings(const struct bora_model *model);
 
 /* The first four bytes of a name's MD5, as a little-endian number (XTypes 7.3.1.2.1.1). */
 uint32_t bora_name_hash(const char *name);

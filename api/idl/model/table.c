@@ -107,10 +107,12 @@ struct bora_declaration *bora_model_declare(struct bora_model *model,
 void bora_model_name_for_ros(struct bora_model *model, struct bora_model_type *type)
 {
     const char *scope = strstr(type->name, "::");
-    if (!scope || strncmp(scope, "::msg::", strlen("::msg::")) != 0)
+    if (!scope)
         return;
-    const char *name = scope + strlen("::msg::");
-    if (strchr(name, ':'))
+    const char *name = strrchr(scope, ':') + 1;
+    const char *kind = bora_model_copy(model, scope, (size_t)(name - scope));
+    if (strcmp(kind, "::msg::") != 0 && strcmp(kind, "::srv::") != 0 &&
+        strcmp(kind, "::action::") != 0)
         return;
     type->wire_name = bora_model_scoped(
         model, bora_model_format(model, "%.*sdds_", (int)(name - type->name), type->name),
@@ -118,12 +120,24 @@ void bora_model_name_for_ros(struct bora_model *model, struct bora_model_type *t
     *bora_table_slot(model, &model->wire_names, type->wire_name) = type;
 }
 
-const struct bora_model_type *bora_model_find(const struct bora_model *model, const char *name)
+static const struct bora_model_type *find_type(const struct bora_model *model, const char *name)
 {
     const struct bora_symbol *symbol = bora_table_get(&model->symbols, name);
     if (symbol && symbol->kind == BORA_SYMBOL_TYPE)
         return symbol->type;
     return bora_table_get(&model->wire_names, name);
+}
+
+const struct bora_model_type *bora_model_find(const struct bora_model *model, const char *name)
+{
+    const struct bora_model_type *type = find_type(model, name);
+    return type && !type->omitted ? type : NULL;
+}
+
+const char *bora_model_why_omitted(const struct bora_model *model, const char *name)
+{
+    const struct bora_model_type *type = find_type(model, name);
+    return type ? type->omitted : NULL;
 }
 
 const struct bora_declaration *bora_model_declarations(const struct bora_model *model)
