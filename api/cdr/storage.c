@@ -46,7 +46,7 @@ static void *point(bora_cdr_reader *in, void *pointer, void *target)
 {
     if (target)
         memcpy(pointer, &target, sizeof target);
-    else
+    else if (in)
         in->out_of_memory = true;
     return target;
 }

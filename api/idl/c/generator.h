@@ -143,6 +143,8 @@ struct bora_c_contents {
 struct bora_c_contents bora_c_contents(struct bora_c *c, const struct bora_model_type *collection,
                                        const char *value, const char *length);
 
+bool bora_c_has_optional(const struct bora_model_type *type);
+
 /* How many positions a scan notes, and which is a member's. A discriminator's is the first. */
 size_t bora_c_position_count(const struct bora_model_type *type);
 size_t bora_c_position(const struct bora_model_type *type, const struct bora_member *member);

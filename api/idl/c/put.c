@@ -190,9 +190,7 @@ static void put_selection(struct bora_c *c, const struct bora_model_type *type)
 void bora_c_put_aggregate(struct bora_c *c, const struct bora_model_type *type,
                           void (*members)(struct bora_c *, const struct bora_model_type *))
 {
-    bool has_headers = type->extensibility == BORA_MUTABLE;
-    for (size_t i = 0; i < type->member_count; i++)
-        has_headers |= type->members[i].optional;
+    bool has_headers = type->extensibility == BORA_MUTABLE || bora_c_has_optional(type);
     if (has_headers)
         bora_c_line(c, "if (out->xcdr2) {");
     const char *start = bora_c_put_open(c, type->extensibility != BORA_FINAL);

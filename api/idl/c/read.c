@@ -60,21 +60,32 @@ static void read_plain_run(struct bora_c *c, const struct bora_model_type *type,
     }
 }
 
+static void read_optional(struct bora_c *c, const struct bora_model_type *type,
+                          const struct bora_member *member, enum bora_c_job job)
+{
+    const char *present = bora_c_local(c, "present");
+    const char *header = bora_c_local(c, "member");
+    bora_c_line(c, "bool %s = false;", present);
+    if (c->parameters) {
+        bora_c_line(c, "bora_cdr_member %s = {0, 0, false, false};", header);
+        bora_c_try(c, "bora_cdr_open_optional(in, &%s, &%s)", header, present);
+    } else {
+        bora_c_try(c, "bora_cdr_get_bools(in, &%s, 1)", present);
+    }
+    bora_c_line(c, "if (%s) {", present);
+    read_member(c, type, member, job);
+    otherwise_reset(c, type, member, job);
+    if (c->parameters)
+        bora_c_try(c, "bora_cdr_close_member(in, &%s)", header);
+}
+
 static void read_run(struct bora_c *c, const struct bora_model_type *type,
                      const struct bora_c_run *run, enum bora_c_job job)
 {
     if (run->plain) {
         read_plain_run(c, type, run, job);
     } else if (run->first->optional) {
-        const char *present = bora_c_local(c, "present");
-        const char *header = bora_c_local(c, "member");
-        bora_c_line(c, "bool %s = false;\nbora_cdr_member %s = {0, 0, false, false};", present,
-                    header);
-        bora_c_try(c, "bora_cdr_open_optional(in, &%s, &%s)", header, present);
-        bora_c_line(c, "if (%s) {", present);
-        read_member(c, type, run->first, job);
-        otherwise_reset(c, type, run->first, job);
-        bora_c_try(c, "bora_cdr_close_optional(in, &%s)", header);
+        read_optional(c, type, run->first, job);
     } else {
         read_member(c, type, run->first, job);
     }
@@ -105,6 +116,19 @@ static void read_in_order(struct bora_c *c, const struct bora_model_type *type, 
         i += run.count;
     }
     bora_c_close(c, skippable);
+}
+
+/* Optional members differ between the versions. Choosing once keeps XCDR2's code straight. */
+static void read_either_version(struct bora_c *c, const struct bora_model_type *type,
+                                enum bora_c_job job)
+{
+    bora_c_line(c, "if (in->xcdr2) {");
+    read_in_order(c, type, job);
+    bora_c_line(c, "} else {");
+    c->parameters = true;
+    read_in_order(c, type, job);
+    c->parameters = false;
+    bora_c_line(c, "}");
 }
 
 static void read_by_id(struct bora_c *c, const struct bora_model_type *type, enum bora_c_job job)
@@ -197,6 +221,8 @@ static void read_aggregate(struct bora_c *c, const struct bora_model_type *type,
         read_union(c, type, job);
     else if (type->extensibility == BORA_MUTABLE)
         read_by_id(c, type, job);
+    else if (bora_c_has_optional(type))
+        read_either_version(c, type, job);
     else if (type->member_count)
         read_in_order(c, type, job);
     else
@@ -208,10 +234,8 @@ static void read_aggregate(struct bora_c *c, const struct bora_model_type *type,
 
 void bora_c_scan(struct bora_c *c, const struct bora_model_type *type)
 {
-    bool all_present =
-        type->kind == BORA_KIND_STRUCT && type->extensibility == BORA_FINAL && type->member_count;
-    for (size_t i = 0; i < type->member_count; i++)
-        all_present &= !type->members[i].optional;
+    bool all_present = type->kind == BORA_KIND_STRUCT && type->extensibility == BORA_FINAL &&
+                       type->member_count && !bora_c_has_optional(type);
     if (!all_present)
         bora_c_line(c, "bora_cdr_note_none(at, %zu);", bora_c_position_count(type));
     read_aggregate(c, type, BORA_C_SCAN);

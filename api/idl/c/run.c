@@ -68,6 +68,15 @@ struct bora_c_contents bora_c_contents(struct bora_c *c, const struct bora_model
     };
 }
 
+bool bora_c_has_optional(const struct bora_model_type *type)
+{
+    for (size_t i = 0; i < type->member_count; i++) {
+        if (type->members[i].optional)
+            return true;
+    }
+    return false;
+}
+
 size_t bora_c_position_count(const struct bora_model_type *type)
 {
     return type->member_count + (type->kind == BORA_KIND_UNION || type->member_count == 0);

@@ -62,7 +62,8 @@ static void assign(struct bora_c *c, const struct bora_model_type *type, const c
         bora_c_line(c, "memset(%s, 0, %zu);\nmemcpy(%s, %s, sizeof %s);", value, type->layout.size,
                     value, literal, literal);
     else
-        bora_c_try(c, "bora_cdr_assign(in, &%s, %s, sizeof %s)", value, literal, literal);
+        bora_c_try(c, "bora_cdr_allocated(in, bora_cdr_assign(NULL, &%s, %s, sizeof %s))", value,
+                   literal, literal);
 }
 
 static void resize(struct bora_c *c, const char *value, size_t length)
@@ -94,7 +95,8 @@ void bora_c_allocate_member(struct bora_c *c, const struct bora_model_type *owne
 {
     const char *field = bora_c_field(c, owner, member);
     if (bora_is_indirect(member))
-        bora_c_try(c, "bora_cdr_allocate(in, &%s, sizeof *%s)", field, field);
+        bora_c_try(c, "bora_cdr_allocated(in, bora_cdr_allocate(NULL, &%s, sizeof *%s))", field,
+                   field);
 }
 
 static void assign_defaults(struct bora_c *c, const struct bora_member *member, const char *value)

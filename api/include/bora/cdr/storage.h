@@ -63,10 +63,20 @@ BORA_API void bora_cdr_free(void *pointer);
 /* `size` includes the terminator. */
 BORA_API bool bora_cdr_assign(bora_cdr_reader *in, void *pointer, const void *text, size_t size);
 
+/* Passes on the result of bora_cdr_allocate() or bora_cdr_assign(), given NULL for the reader. A
+ * reader that no call has seen can stay in registers. */
+BORA_CDR_INLINE bool bora_cdr_allocated(bora_cdr_reader *in, bool allocated)
+{
+    if (!allocated)
+        in->out_of_memory = true;
+    return allocated;
+}
+
 BORA_CDR_INLINE bool bora_cdr_get_string(bora_cdr_reader *in, char **to)
 {
     size_t size = bora_cdr_skip_string(in, BORA_CDR_UNBOUNDED);
-    return size && bora_cdr_assign(in, to, bora_cdr_skipped(in, size), size);
+    return size &&
+           bora_cdr_allocated(in, bora_cdr_assign(NULL, to, bora_cdr_skipped(in, size), size));
 }
 
 BORA_CDR_INLINE bool bora_cdr_get_bounded_string(bora_cdr_reader *in, char *to, uint32_t bound)
