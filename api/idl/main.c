@@ -1,4 +1,4 @@
-/* bora-idl: compiles IDL and ROS 2 message files to C. */
+/* bora-idl: compiles IDL and ROS 2 interface files to C. */
 #include <err.h>
 #include <getopt.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@
 
 static const char usage[] =
     "Usage: bora-idl [OPTION]... FILE...\n"
-    "Compiles each OMG IDL file, or ROS 2 PACKAGE/msg/Name.msg, to a C header and source.\n"
+    "Compiles each OMG IDL file, or ROS 2 .msg, .srv or .action file, to a C header and source.\n"
     "\n"
     "  -I DIR           look in DIR for included files and ROS 2 packages\n"
     "  -o DIR           write under DIR (default: the current directory)\n"
@@ -77,6 +77,11 @@ static bool compile(struct run *run, const char *path)
     bool done =
         bora_model_load(model, path, &file) == 0 && bora_c_generate(model, file, &code) == 0;
     if (done) {
+        /* Those of an included file are given when it is compiled. */
+        for (const struct bora_model_warning *w = bora_model_warnings(model); w; w = w->next) {
+            if (w->file == file)
+                fprintf(stderr, "%s\n", w->text);
+        }
         char *source = output_path(run, file, 'c');
         char *header = output_path(run, file, 'h');
         done = bora_output_add(&run->outputs, source, code.source) &&

@@ -1,7 +1,7 @@
 # bora_target_idl(TARGET FILE... [INCLUDE_DIRECTORIES DIR...] [OPTIONS OPTION...])
 #
-# Compiles IDL and .msg files with bora-idl, and adds the code to a target of this directory. A file
-# is compiled again when it, or one that it includes, changes.
+# Compiles IDL, .msg, .srv and .action files with bora-idl, and adds the code to a target of this
+# directory. A file is compiled again when it, or one that it includes, changes.
 if(CMAKE_VERSION VERSION_LESS 3.20)
   message(FATAL_ERROR "Bora needs CMake 3.20")
 endif()
@@ -10,7 +10,7 @@ cmake_policy(VERSION 3.20)
 # What bora-idl calls a file's outputs, without their extensions.
 function(_bora_output_stem variable file directories)
   get_filename_component(stem "${file}" NAME)
-  if(file MATCHES "([^/]+/msg/[^/]+\\.msg)$")
+  if(file MATCHES "([^/]+/(msg|srv|action)/[^/]+\\.(msg|srv|action))$")
     set(stem "${CMAKE_MATCH_1}")
   else()
     foreach(directory IN LISTS directories)

@@ -81,7 +81,8 @@ test('types-cyclone-bytes',
      args: shared_files, suite: 'unit', timeout: 120)
 
 test('types',
-     executable('types-test', 'test_diagnostics.c', 'test_evolution.c', 'test_keys.c',
+     executable('types-test', 'test_diagnostics.c', 'test_dialects.c',
+                'test_evolution.c', 'test_keys.c',
                 'test_parameters.c', 'test_ros.c', 'test_storage.c', 'test_values.c', 'test_view.c',
                 dependencies: [all_types, idl_c_dep, criterion]),
      suite: 'unit', timeout: 120)

@@ -67,7 +67,7 @@ Test(diagnostics, meaning)
         {"struct A { long x, x; };", ":1:20: 'A' already has a member 'x'"},
         {"struct A { long x; @id(0) long y; };", ":1:32: 'y' has the same id as 'x', 0"},
         {"struct A { A a; };", ":1:14: 'A' is not defined yet"},
-        {"struct A;", ":1:8: 'A' is declared but never defined"},
+        {"struct A; typedef sequence<A> B;", ":1:8: 'A' is declared but never defined"},
         {"struct A {}; @mutable struct B : A {};", ":1:30: 'B' must have the extensibility of"},
         {"@final @mutable struct A {};", ":1:9: a type can have only one extensibility"},
         {"const octet N = 256;", ":1:17: expected an integer from 0 to 255"},
@@ -92,19 +92,36 @@ Test(diagnostics, meaning)
     expect_all("a.idl", refusals);
 }
 
+Test(diagnostics, slips_that_would_lose_meaning)
+{
+    static const struct refusal refusals[] = {
+        {"struct A { @kye long x; };", ":1:13: unknown annotation @kye; did you mean @key?"},
+        {"struct A { @keys long x; };", "did you mean @key?"},
+        {"struct A { @primary_key long x; };", "did you mean @key?"},
+        {"struct A { @DDS::Ky long x; };", "did you mean @key?"},
+        {"struct A { @di(1) long x; };", "did you mean @id?"},
+        {"struct A { @optinal long x; };", "did you mean @optional?"},
+        {"@apendible struct A {};", "did you mean @appendable?"},
+        {"@mutible struct A {};", "did you mean @mutable?"},
+        {"struct A { long x; //@kye\n};", ":1:20: unknown annotation //@kye; did you mean //@key?"},
+        {"struct A { long x;\n//@key\nlong y; };",
+         ":2:1: //@key could be for the member before or"},
+        {"struct A { long x, //@key\ny; };", "applies to every name of a declaration"},
+        {"struct A { @id(1) long x; //@ID 2\n};", "@id is given twice"},
+        {"struct A { long x; }; //@key", "@key is not supported on a type"},
+        {"#pragma keylst A x", ":1:9: unknown #pragma keylst; did you mean keylist?"},
+        {"#pragma DCPS_DATA_KEYS \"A x\"", "did you mean DCPS_DATA_KEY?"},
+        {"#pragma DCPS_DATA_KEY \"B x\"\nstruct A { long x; };", ":1:24: 'B' is not declared"},
+        {"#pragma DCPS_DATA_KEY \"A x[2]\"\nstruct A { long x[2]; };", "an integer from 0 to 1"},
+        {"@annotation kye {}; struct A { @kye @internal @min(0) @in @mine::kye long x; };", NULL},
+        {0},
+    };
+    expect_all("a.idl", refusals);
+}
+
 Test(diagnostics, unsupported)
 {
     static const struct refusal refusals[] = {
-        {"struct A { map<long, long> m; };", ":1:12: 'map' is not supported"},
-        {"struct A { long double d; };", ":1:12: 'long double' is not supported"},
-        {"bitset B { bitfield<3> a; };", ":1:1: 'bitset' is not supported"},
-        {"interface I {};", ":1:1: 'interface' is not supported"},
-        {"@mutable union U switch (long) { case 1: long a; };", ":1:16: mutable unions are not"},
-        {"union U switch (@key long) { case 1: long a; };", ":1:18: @key is not supported on a"},
-        {"struct A { @non_serialized long x; };", ":1:13: @non_serialized is not supported"},
-        {"struct A { @try_construct(TRIM) string<2> s; };", ":1:13: @try_construct is supported"},
-        {"struct A { @key sequence<string> s; };", ":1:34: 's' is part of a key, so it cannot be"},
-        {"struct A {}; struct B { sequence<A> s; };", ":1:25: a sequence's elements must take"},
         {"#define F(x) x\nstruct F(A) {};", ":2:8: macros with parameters are not supported"},
         {"module m {\n#include \"b.idl\"\n};", ":2:10: #include inside a module"},
         {0},
@@ -131,7 +148,15 @@ Test(diagnostics, messages)
         {0},
     };
     expect_all("p/msg/M.msg", refusals);
-    expect("M.msg", "int8 x", ":1:1: a message's path must end in PACKAGE/msg/Name.msg");
+    expect("p/msg/M.msg", "int8 x\n---", ":2:1: a message has no '---'");
+    expect("p/srv/S.srv", "int8 x", ":1:1: a service has one '---'");
+    expect("p/srv/S.srv", "---\n---", ":2:1: a service has one '---'");
+    expect("p/srv/S.srv", "----", ":1:4: expected nothing after '---'");
+    expect("p/srv/S.srv", "int8 x\n --- # reply\nint8 x", NULL);
+    expect("p/action/A.action", "---", ":1:1: an action has two '---'");
+    expect("p/action/A.action", "---\n---", ":1:1: cannot find builtin_interfaces/msg/Time.msg");
+    expect("p/msg/S.srv", "---", ":1:1: the path must end in PACKAGE/srv/Name.srv");
+    expect("M.msg", "int8 x", ":1:1: the path must end in PACKAGE/msg/Name.msg");
 }
 
 Test(diagnostics, accepts_what_other_compilers_and_generators_write)
@@ -141,7 +166,7 @@ Test(diagnostics, accepts_what_other_compilers_and_generators_write)
         {"@verbatim(language=\"comment\", text=\"a)\" \"b\") struct A { @unit(\"m\") long m; };",
          NULL},
         {"@annotation Mine { enum K { X }; K k default X; }; @Mine(k=X) struct A {};", NULL},
-        {"struct A {}; @topic struct B { @Key ::A a; };", ":1:41: 'a' is part of a key"},
+        {"struct A { long x; }; @topic struct B { @Key ::A a; };", NULL},
         {"struct A { sequence<sequence<long, (8 >> 1)>> s; };", NULL},
         {"typedef struct A { enum E { X = 2, } k; } B;", NULL},
         {"#if defined(X) || !(1 < 2)\n'\n#elif Y\n#error\n#else\nstruct A {};\n#endif", NULL},

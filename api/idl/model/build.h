@@ -34,6 +34,8 @@ struct bora_model {
     struct bora_table sources;    /* files, by identity */
     struct bora_table includes;   /* pairs of files */
     struct bora_table macros;
+    struct bora_table annotations; /* names that are declared, or were warned of */
+    struct bora_table bases;       /* of each interface */
     struct bora_declaration *declarations, **next_declaration;
     struct bora_declaration **unfinished; /* the first that bora_model_finish() has not seen */
     struct bora_declaration *omissions, **next_omission; /* declarations that are left out */

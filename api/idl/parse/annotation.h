@@ -2,40 +2,24 @@
  * Those that have no bearing on the wire are skipped. */
 #pragma once
 
+#include "api/idl/parse/annotation_name.h"
 #include "api/idl/parse/cursor.h"
-
-enum bora_annotation {
-    BORA_AT_APPENDABLE,
-    BORA_AT_AUTOID,
-    BORA_AT_BIT_BOUND,
-    BORA_AT_DATA_REPRESENTATION,
-    BORA_AT_DEFAULT,
-    BORA_AT_DEFAULT_LITERAL,
-    BORA_AT_EXTENSIBILITY,
-    BORA_AT_EXTERNAL,
-    BORA_AT_FINAL,
-    BORA_AT_HASHID,
-    BORA_AT_ID,
-    BORA_AT_KEY,
-    BORA_AT_MUST_UNDERSTAND,
-    BORA_AT_MUTABLE,
-    BORA_AT_NESTED,
-    BORA_AT_NON_SERIALIZED,
-    BORA_AT_OPTIONAL,
-    BORA_AT_POSITION,
-    BORA_AT_TRY_CONSTRUCT,
-    BORA_AT_VALUE,
-    BORA_AT_COUNT,
-};
 
 struct bora_annotations {
     struct bora_cursor context;
     const struct bora_token *names[BORA_AT_COUNT]; /* those that have not been taken */
+    const struct bora_token *other_representation; /* OpenDDS gives each in an annotation */
 };
 
 struct bora_annotations bora_parse_annotations(struct bora_cursor *cursor);
 /* Adds any that come next. */
 void bora_parse_more_annotations(struct bora_cursor *cursor, struct bora_annotations *annotations);
+
+/* Those before a declaration, and those in comments up to just after the mark that ends it. */
+struct bora_annotations bora_parse_all_annotations(struct bora_cursor *cursor, const char *end);
+
+/* Passes the declaration of an annotation, if one is next. */
+bool bora_parse_annotation_declaration(struct bora_cursor *cursor);
 
 /* Takes an annotation, if it is there. `argument` is then at its value, to be followed by
  * bora_expect(argument, ")"); or, unless `needs_value`, its `at` may be NULL. */
@@ -55,8 +39,13 @@ enum bora_extensibility bora_take_extensibility(struct bora_annotations *annotat
 /* Whether member ids are hashes of names. */
 bool bora_take_autoid(struct bora_annotations *annotations, bool otherwise);
 
+/* Whether a type is never that of a topic, by @nested, @topic or @top_level. */
+bool bora_take_nested(struct bora_annotations *annotations, bool otherwise);
+
 /* The traits that @data_representation asks for. */
 unsigned bora_take_representation(struct bora_annotations *annotations);
 
-/* Fails if any is left, since ignoring it could change the wire unnoticed. */
+/* Fails if any is left, since ignoring it could change the wire unnoticed. The second is for what
+ * holds data, where an annotation of members is valid: it leaves the definition out instead. */
 void bora_finish_annotations(struct bora_annotations *annotations, const char *what);
+void bora_finish_data_annotations(struct bora_annotations *annotations, const char *what);

@@ -20,6 +20,14 @@ const char *bora_expect_name(struct bora_cursor *cursor);
 
 /* Reads a scoped name and finds it, from the innermost scope outwards. */
 const struct bora_symbol *bora_expect_symbol(struct bora_cursor *cursor, const char **name);
+/* The same, but gives NULL if it is not declared. */
+const struct bora_symbol *bora_find_symbol(struct bora_cursor *cursor, const char **name);
+
+/* Lets the names in one interface be found from another, which derives from it. */
+void bora_inherit_scope(struct bora_cursor *cursor, const char *derived, const char *base);
+
+/* Passes all up to the next `mark` that is outside any brackets or braces. */
+void bora_skip_to(struct bora_cursor *cursor, const char *mark);
 
 /* Bracket whatever recurses. */
 void bora_descend(struct bora_cursor *cursor, const char *what);

@@ -1,12 +1,25 @@
-/* Definitions: modules, constants, typedefs and key lists. */
+/* Definitions: modules, constants and typedefs. */
 #include "api/idl/parse/idl.h"
 
 #include <string.h>
 
 #include "api/idl/parse/expression.h"
+#include "api/idl/parse/omission.h"
 #include "api/idl/parse/preprocessor.h"
 
 static void parse_definition(struct bora_idl_parser *parser);
+
+/* `inner` is after the first name of "module M<typename T> {...}" or "module M<long> N". */
+static void parse_template_module(struct bora_idl_parser *parser, struct bora_cursor *inner,
+                                  struct bora_location where)
+{
+    if (!bora_token_is(inner->at, "<") && !bora_token_is(inner->at, "::"))
+        bora_expected(inner, "'{'");
+    bora_skip_to(inner, ";");
+    bora_model_warn(inner->model, where, "'%s' is left out: template modules are not supported",
+                    inner->scope);
+    parser->cursor.at = inner->at;
+}
 
 static void parse_module(struct bora_idl_parser *parser, struct bora_annotations *annotations)
 {
@@ -15,11 +28,17 @@ static void parse_module(struct bora_idl_parser *parser, struct bora_annotations
     struct bora_model *model = cursor->model;
     struct bora_location where = cursor->at->where;
     cursor->scope = bora_model_scoped(model, cursor->scope, bora_expect_name(cursor), where);
+    if (!bora_token_is(cursor->at, "{")) {
+        parse_template_module(parser, cursor, where);
+        return;
+    }
     const struct bora_symbol *earlier = bora_table_get(&model->symbols, cursor->scope);
     if (!earlier || earlier->kind != BORA_SYMBOL_MODULE)
         bora_model_bind(model, cursor->scope,
                         (struct bora_symbol){.kind = BORA_SYMBOL_MODULE, .where = where});
     inner.hash_ids = bora_take_autoid(annotations, parser->hash_ids);
+    if (annotations->names[BORA_AT_DEFAULT_NESTED])
+        inner.nested = bora_take_flag(annotations, BORA_AT_DEFAULT_NESTED);
     bora_finish_annotations(annotations, "a module");
 
     bora_descend(cursor, "modules");
@@ -35,11 +54,18 @@ static void parse_constant(struct bora_idl_parser *parser, struct bora_annotatio
     struct bora_model *model = cursor->model;
     bora_finish_annotations(annotations, "a constant");
     struct bora_symbol symbol = {.kind = BORA_SYMBOL_CONSTANT};
+    const char *outer = bora_begin_definition(model);
     symbol.type = bora_parse_type(parser, annotations);
+    const char *omitted = bora_end_definition(model, outer);
     symbol.where = cursor->at->where;
     const char *name =
         bora_model_scoped(model, cursor->scope, bora_expect_name(cursor), symbol.where);
     bora_expect(cursor, "=");
+    if (omitted) {
+        bora_declare_omitted(model, name, omitted, symbol.where);
+        bora_skip_to(cursor, ";");
+        return;
+    }
     symbol.value = bora_parse_value(cursor, symbol.type, false);
     bora_model_bind(model, name, symbol);
     bora_model_declare(model, BORA_DECLARES_CONSTANT, name, symbol.type, symbol.where)->value =
@@ -69,6 +95,7 @@ static void define_alias(struct bora_model *model, const char *name, struct bora
         !same_type(alias->element, target)) {
         alias = bora_model_new(model, BORA_KIND_ALIAS, name, where);
         alias->element = target;
+        alias->omitted = model->unsupported;
         bora_model_bind(model, name,
                         (struct bora_symbol){.kind = BORA_SYMBOL_TYPE,
                                              .type = bora_model_define(model, alias),
@@ -80,9 +107,10 @@ static void define_alias(struct bora_model *model, const char *name, struct bora
 static void parse_typedef(struct bora_idl_parser *parser, struct bora_annotations *annotations)
 {
     struct bora_cursor *cursor = &parser->cursor;
+    const char *outer = bora_begin_definition(cursor->model);
     bora_parse_more_annotations(cursor, annotations);
     struct bora_model_type *common = bora_parse_type(parser, annotations);
-    bora_finish_annotations(annotations, "a typedef");
+    bora_finish_data_annotations(annotations, "a typedef");
     do {
         struct bora_location where = cursor->at->where;
         struct bora_model_type *type = common;
@@ -90,88 +118,64 @@ static void parse_typedef(struct bora_idl_parser *parser, struct bora_annotation
         define_alias(cursor->model, bora_model_scoped(cursor->model, cursor->scope, name, where),
                      type, where);
     } while (bora_accept(cursor, ","));
+    bora_end_definition(cursor->model, outer);
 }
 
-static void parse_keylist(struct bora_cursor *cursor)
+/* Reads one that an interface can hold too, up to its ';'. False if none is next. */
+static bool parse_common_definition(struct bora_idl_parser *parser,
+                                    struct bora_annotations *annotations)
 {
-    struct bora_model *model = cursor->model;
-    struct bora_location where = cursor->at->where;
-    const char *name;
-    const struct bora_symbol *symbol = bora_expect_symbol(cursor, &name);
-    if (symbol->kind != BORA_SYMBOL_TYPE || bora_resolve(symbol->type)->kind != BORA_KIND_STRUCT ||
-        !symbol->type->defined)
-        bora_model_fail(model, where, "'%s' is not a struct that has been defined", name);
-    struct bora_model_type *type = bora_resolve(symbol->type);
-    if (type->where.file != where.file)
-        bora_model_fail(model, where, "a key list must be in the same file as its struct");
-    while (!bora_token_is(cursor->at, ";")) {
-        where = cursor->at->where;
-        const char *path = bora_expect_name(cursor);
-        for (size_t depth = 1; bora_accept(cursor, "."); depth++) {
-            bora_model_check_depth(model, where, depth, "keys");
-            path = bora_model_format(model, "%s.%s", path, bora_expect_name(cursor));
-        }
-        bora_model_add_key(model, type, path, where);
-        bora_accept(cursor, ",");
+    static const char *const types[] = {"struct", "union", "enum", "bitmask", NULL};
+    struct bora_cursor *cursor = &parser->cursor;
+    if (bora_accept(cursor, "const")) {
+        parse_constant(parser, annotations);
+    } else if (bora_accept(cursor, "typedef")) {
+        parse_typedef(parser, annotations);
+    } else if (bora_token_is_any(cursor->at, types) || bora_starts_struct_value(cursor)) {
+        const char *outer = bora_begin_definition(cursor->model);
+        bora_parse_type(parser, annotations);
+        bora_end_definition(cursor->model, outer);
+        bora_finish_annotations(annotations, "a type of this kind");
+    } else {
+        return bora_parse_interface(parser);
     }
+    return true;
 }
 
-static void skip_annotation_declaration(struct bora_cursor *cursor)
+bool bora_parse_inner_definition(struct bora_idl_parser *parser)
 {
-    bora_expect(cursor, "annotation");
-    bora_expect_name(cursor);
-    bora_expect(cursor, "{");
-    for (size_t open = 1; open; cursor->at++) {
-        if (cursor->at->kind == BORA_TOKEN_END)
-            bora_expected(cursor, "'}'");
-        open += bora_token_is(cursor->at, "{");
-        open -= bora_token_is(cursor->at, "}");
-    }
-}
-
-static bool is_any(const struct bora_token *token, const char *const *words)
-{
-    while (*words && !bora_token_is(token, *words))
-        words++;
-    return *words;
+    if (bora_parse_key_pragma(parser))
+        return true;
+    const struct bora_token *start = parser->cursor.at;
+    struct bora_annotations annotations = bora_parse_all_annotations(&parser->cursor, ";");
+    bool found = parse_common_definition(parser, &annotations);
+    if (found)
+        bora_expect(&parser->cursor, ";");
+    else
+        parser->cursor.at = start;
+    return found;
 }
 
 static void parse_definition(struct bora_idl_parser *parser)
 {
-    static const char *const types[] = {"struct", "union", "enum", "bitmask", NULL};
-    static const char *const unsupported[] = {
-        "bitset", "interface", "exception", "valuetype", "native",    "abstract",
-        "local",  "custom",    "import",    "component", "eventtype", NULL,
-    };
     struct bora_cursor *cursor = &parser->cursor;
-    struct bora_annotations annotations = bora_parse_annotations(cursor);
-    if (cursor->at->kind == BORA_TOKEN_KEYLIST) {
-        bora_finish_annotations(&annotations, "a pragma");
-        cursor->at++;
-        parse_keylist(cursor);
-    } else if (bora_accept(cursor, "module")) {
+    if (bora_parse_key_pragma(parser) || bora_accept(cursor, ";"))
+        return;
+    struct bora_annotations annotations = bora_parse_all_annotations(cursor, ";");
+    if (bora_accept(cursor, "module"))
         parse_module(parser, &annotations);
-    } else if (bora_accept(cursor, "const")) {
-        parse_constant(parser, &annotations);
-    } else if (bora_accept(cursor, "typedef")) {
-        parse_typedef(parser, &annotations);
-    } else if (bora_accept(cursor, "@")) {
-        skip_annotation_declaration(cursor);
-    } else if (is_any(cursor->at, types)) {
-        bora_parse_type(parser, &annotations);
-        bora_finish_annotations(&annotations, "a type of this kind");
-    } else if (is_any(cursor->at, unsupported)) {
-        bora_model_fail(cursor->model, cursor->at->where, "'%s' is not supported",
-                        cursor->at->text);
-    } else {
+    else if (!bora_parse_annotation_declaration(cursor) &&
+             !parse_common_definition(parser, &annotations))
         bora_expected(cursor, *cursor->scope ? "a definition or '}'" : "a definition");
-    }
     bora_expect(cursor, ";");
 }
 
 void bora_parse_idl(struct bora_model *model, struct bora_source source)
 {
-    struct bora_idl_parser parser = {.cursor = {model, bora_preprocess(model, source), "", 0}};
+    struct bora_key_pragmas pragmas = {0};
+    struct bora_idl_parser parser = {.cursor = {model, bora_preprocess(model, source), "", 0},
+                                     .pragmas = &pragmas};
     while (parser.cursor.at->kind != BORA_TOKEN_END)
         parse_definition(&parser);
+    bora_finish_key_pragmas(&parser);
 }

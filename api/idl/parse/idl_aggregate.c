@@ -4,6 +4,7 @@
 #include "api/idl/parse/expression.h"
 #include "api/idl/parse/literal.h"
 #include "api/idl/parse/msg.h"
+#include "api/idl/parse/omission.h"
 
 static const char *parse_text(struct bora_cursor *argument)
 {
@@ -43,7 +44,10 @@ static void take_default(struct bora_member *member, struct bora_annotations *an
         return;
     struct bora_location where = argument.at->where;
     if (member->optional)
-        bora_model_fail(argument.model, where, "an @optional member is absent by default");
+        bora_unsupported(argument.model, "'%s' is @optional, so it cannot have a @default",
+                         member->name);
+    if (argument.model->unsupported)
+        return;
     if (bora_is_collection(bora_resolve(member->type))) {
         bora_parse_msg_default(argument.model, member, parse_text(&argument), where);
         return;
@@ -71,15 +75,21 @@ static struct bora_member *parse_member(struct bora_idl_parser *parser,
         member->optional = bora_take_flag(&annotations, BORA_AT_OPTIONAL);
         member->must_understand = bora_take_flag(&annotations, BORA_AT_MUST_UNDERSTAND);
     }
+    if (member->key && member->optional)
+        bora_model_fail(parser->cursor.model, member->where,
+                        "'%s' is part of a key, so it cannot be @optional", member->name);
     take_id(parser, owner, member, &annotations);
     take_default(member, &annotations);
-    bora_finish_annotations(&annotations, in_struct ? "a member" : "a member of a union");
+    bora_finish_data_annotations(&annotations, in_struct ? "a member" : "a member of a union");
     return member;
 }
 
 static void parse_base(struct bora_idl_parser *parser, struct bora_model_type *type)
 {
     struct bora_cursor *cursor = &parser->cursor;
+    if (cursor->at[0].kind == BORA_TOKEN_WORD && cursor->at[1].kind == BORA_TOKEN_WORD &&
+        !bora_accept(cursor, "truncatable"))
+        bora_accept(cursor, "public");
     struct bora_location where = cursor->at->where;
     const char *name;
     const struct bora_symbol *symbol = bora_expect_symbol(cursor, &name);
@@ -89,15 +99,48 @@ static void parse_base(struct bora_idl_parser *parser, struct bora_model_type *t
     bora_model_inherit(cursor->model, type, bora_resolve(symbol->type), where);
 }
 
-static void parse_struct_body(struct bora_idl_parser *parser, struct bora_model_type *type)
+/* Passes what a valuetype has besides its state, if that is next. */
+static bool parse_behaviour(struct bora_idl_parser *parser)
+{
+    struct bora_cursor ahead = parser->cursor;
+    if (bora_parse_inner_definition(parser))
+        return true;
+    bora_parse_annotations(&ahead);
+    bool is_behaviour = bora_token_is(ahead.at, "attribute") || bora_token_is(ahead.at, "readonly");
+    bool is_state = bora_token_is(ahead.at, "public") || bora_token_is(ahead.at, "private");
+    for (; !is_state && ahead.at->kind != BORA_TOKEN_END && !bora_token_is(ahead.at, ";");
+         ahead.at++)
+        is_behaviour |= bora_token_is(ahead.at, "(");
+    if (is_behaviour) {
+        bora_skip_to(&parser->cursor, ";");
+        parser->cursor.at++;
+    }
+    return is_behaviour;
+}
+
+static void parse_struct_body(struct bora_idl_parser *parser, struct bora_model_type *type,
+                              bool is_value)
 {
     struct bora_cursor *cursor = &parser->cursor;
     while (!bora_accept(cursor, "}")) {
-        struct bora_annotations annotations = bora_parse_annotations(cursor);
+        if (bora_parse_key_pragma(parser) || (is_value && parse_behaviour(parser)))
+            continue;
+        struct bora_annotations annotations = bora_parse_all_annotations(cursor, ";");
+        if (is_value && (bora_accept(cursor, "public") || bora_accept(cursor, "private")))
+            bora_parse_more_annotations(cursor, &annotations);
         struct bora_model_type *common = bora_parse_type(parser, &annotations);
-        do
-            parse_member(parser, type, common, annotations);
-        while (bora_accept(cursor, ","));
+        /* A valuetype may hold itself, by a reference that can be null. */
+        if (is_value && !common->defined && !annotations.names[BORA_AT_OPTIONAL] &&
+            !annotations.names[BORA_AT_EXTERNAL]) {
+            bora_unsupported(cursor->model,
+                             "a valuetype that refers to one not yet defined is not supported");
+            common = bora_model_primitive(cursor->model, BORA_KIND_OCTET, false);
+        }
+        do {
+            /* RTI Connext marks an external member with a star. */
+            bool is_pointer = bora_accept(cursor, "*");
+            parse_member(parser, type, common, annotations)->external |= is_pointer;
+        } while (bora_accept(cursor, ","));
         bora_expect(cursor, ";");
     }
 }
@@ -108,7 +151,7 @@ static void parse_discriminator(struct bora_idl_parser *parser, struct bora_mode
     bora_expect(cursor, "switch");
     bora_expect(cursor, "(");
     struct bora_annotations annotations = bora_parse_annotations(cursor);
-    bora_finish_annotations(&annotations, "a discriminator");
+    bora_finish_data_annotations(&annotations, "a discriminator");
     struct bora_location where = cursor->at->where;
     type->element = bora_parse_type(parser, &annotations);
     if (!bora_can_discriminate(bora_resolve(type->element)))
@@ -149,7 +192,7 @@ static void parse_union_body(struct bora_idl_parser *parser, struct bora_model_t
     struct bora_cursor *cursor = &parser->cursor;
     struct bora_table seen = {0};
     do {
-        struct bora_annotations annotations = bora_parse_annotations(cursor);
+        struct bora_annotations annotations = bora_parse_all_annotations(cursor, ";");
         struct bora_member branch = {0};
         parse_labels(cursor, type, &seen, &branch);
         bora_parse_more_annotations(cursor, &annotations);
@@ -184,11 +227,11 @@ static void take_extensibility(struct bora_model *model, struct bora_model_type 
     enum bora_extensibility usual = model->options.appendable ? BORA_APPENDABLE : BORA_FINAL;
     type->extensibility =
         bora_take_extensibility(annotations, type->base ? type->base->extensibility : usual);
-    if (type->base && type->extensibility != type->base->extensibility)
+    if (type->base && !type->base->omitted && type->extensibility != type->base->extensibility)
         bora_model_fail(model, type->where, "'%s' must have the extensibility of its base",
                         type->name);
     if (type->kind == BORA_KIND_UNION && type->extensibility == BORA_MUTABLE)
-        bora_model_fail(model, type->where, "mutable unions are not supported");
+        bora_unsupported(model, "mutable unions are not supported");
 }
 
 struct bora_model_type *bora_parse_aggregate(struct bora_idl_parser *parser, enum bora_kind kind,
@@ -196,6 +239,7 @@ struct bora_model_type *bora_parse_aggregate(struct bora_idl_parser *parser, enu
 {
     struct bora_model *model = parser->cursor.model;
     struct bora_location where = parser->cursor.at->where;
+    bool is_value = bora_token_is(parser->cursor.at - 1, "valuetype");
     struct bora_model_type *type = declare(&parser->cursor, kind);
     if (bora_token_is(parser->cursor.at, ";")) {
         /* The definition's annotations are those that count. */
@@ -205,14 +249,17 @@ struct bora_model_type *bora_parse_aggregate(struct bora_idl_parser *parser, enu
     }
 
     struct bora_idl_parser inner = *parser;
+    const char *outer = bora_begin_definition(model);
     type->where = where;
     if (kind == BORA_KIND_UNION)
         parse_discriminator(&inner, type);
     else if (bora_accept(&inner.cursor, ":"))
         parse_base(&inner, type);
+    if (is_value)
+        bora_skip_to(&inner.cursor, "{"); /* further bases have no state */
     take_extensibility(model, type, annotations);
     type->traits = bora_take_representation(annotations);
-    type->nested = bora_take_flag(annotations, BORA_AT_NESTED);
+    type->nested = bora_take_nested(annotations, parser->nested);
     type->hashes_ids = inner.hash_ids = bora_take_autoid(annotations, parser->hash_ids);
     inner.cursor.scope = type->name;
 
@@ -220,11 +267,13 @@ struct bora_model_type *bora_parse_aggregate(struct bora_idl_parser *parser, enu
     if (kind == BORA_KIND_UNION)
         parse_union_body(&inner, type);
     else
-        parse_struct_body(&inner, type);
+        parse_struct_body(&inner, type, is_value);
     parser->cursor.at = inner.cursor.at;
+    type->omitted = bora_end_definition(model, outer);
     if (model->options.ros)
         bora_model_name_for_ros(model, type);
     bora_model_declare(model, BORA_DECLARES_TYPE, type->name, bora_model_define(model, type),
                        where);
+    bora_apply_key_pragmas(parser, type);
     return type;
 }

@@ -2,6 +2,7 @@
 #include "api/idl/parse/idl.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "api/idl/parse/expression.h"
 
@@ -25,11 +26,13 @@ static struct bora_literal parse_literal(struct bora_cursor *cursor, struct bora
                                          int64_t value, bool *is_default)
 {
     bool is_enum = type->kind == BORA_KIND_ENUM;
-    int64_t least = is_enum && type->bound == 32 ? INT32_MIN : 0;
-    int64_t most = !is_enum ? type->bound - 1 : least ? INT32_MAX : ((int64_t)1 << type->bound) - 1;
-    struct bora_annotations annotations = bora_parse_annotations(cursor);
+    int64_t least = is_enum ? -((int64_t)1 << (type->bound - 1)) : 0;
+    int64_t most = is_enum ? MIN(((int64_t)1 << type->bound) - 1, INT32_MAX) : type->bound - 1;
+    struct bora_annotations annotations = bora_parse_all_annotations(cursor, ",");
     bora_take_integer(&annotations, is_enum ? BORA_AT_VALUE : BORA_AT_POSITION, least, most,
                       &value);
+    if (!is_enum)
+        bora_take_integer(&annotations, BORA_AT_VALUE, least, most, &value);
     *is_default = is_enum && bora_take_flag(&annotations, BORA_AT_DEFAULT_LITERAL);
     bora_finish_annotations(&annotations, is_enum ? "an enumerator" : "a flag");
 
@@ -42,6 +45,8 @@ static struct bora_literal parse_literal(struct bora_cursor *cursor, struct bora
     if (value > most)
         bora_model_fail(cursor->model, literal.where, "'%s' does not fit in %u bits", literal.name,
                         type->bound);
+    if (value < 0 && type->bound < 32)
+        type->omitted = "only an enum of 32 bits can have a negative value";
     literal.value = (int32_t)value;
     return literal;
 }
@@ -53,6 +58,9 @@ struct bora_model_type *bora_parse_enumeration(struct bora_idl_parser *parser, e
     struct bora_model *model = cursor->model;
     struct bora_location where = cursor->at->where;
     const char *name = bora_model_scoped(model, cursor->scope, bora_expect_name(cursor), where);
+    /* XTypes 1.1 writes a bitmask as an enum, whose values are positions. */
+    if (bora_take_flag(annotations, BORA_AT_BIT_SET))
+        kind = BORA_KIND_BITMASK;
     struct bora_model_type *type = bora_model_new(model, kind, name, where);
     bora_model_bind(model, name,
                     (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});

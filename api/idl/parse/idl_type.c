@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/idl/parse/expression.h"
+#include "api/idl/parse/omission.h"
 
 #define MAX_BOUND INT32_MAX
 
@@ -70,7 +71,7 @@ static struct bora_model_type *parse_sequence(struct bora_idl_parser *parser,
     struct bora_cursor *cursor = &parser->cursor;
     bora_expect(cursor, "<");
     struct bora_annotations annotations = bora_parse_annotations(cursor);
-    bora_finish_annotations(&annotations, "the elements of a sequence");
+    bora_finish_data_annotations(&annotations, "the elements of a sequence");
     struct bora_model_type *element = bora_parse_type(parser, &annotations);
     uint32_t bound = 0;
     if (bora_accept(cursor, ","))
@@ -79,14 +80,36 @@ static struct bora_model_type *parse_sequence(struct bora_idl_parser *parser,
     return bora_model_sequence(cursor->model, element, bound, where);
 }
 
-static void refuse_unsupported(struct bora_cursor *cursor)
+/* Whether a word is a keyword here. Files from before it became one may have a type of that name.
+ */
+static bool is_keyword(const struct bora_cursor *cursor, const char *const *words)
 {
-    const struct bora_token *token = cursor->at;
-    if (bora_token_is(token, "long") && bora_token_is(token + 1, "double"))
-        bora_model_fail(cursor->model, token->where, "'long double' is not supported");
-    bool is_template = bora_token_is(token, "map") || bora_token_is(token, "fixed");
-    if ((is_template && bora_token_is(token + 1, "<")) || bora_token_is(token, "any"))
-        bora_model_fail(cursor->model, token->where, "'%s' is not supported", token->text);
+    struct bora_cursor ahead = *cursor;
+    const char *name;
+    return bora_token_is_any(cursor->at, words) && !bora_token_is(cursor->at + 1, "::") &&
+           !bora_find_symbol(&ahead, &name);
+}
+
+/* Passes a type that cannot be supported, if one is next. */
+static bool parse_unsupported(struct bora_cursor *cursor)
+{
+    static const char *const words[] = {"any", "fixed", "map", "Object", "ValueBase", NULL};
+    const char *name = cursor->at->text;
+    if (bora_token_is(cursor->at, "long") && bora_token_is(cursor->at + 1, "double")) {
+        name = "long double";
+        cursor->at++;
+    } else if (!is_keyword(cursor, words)) {
+        return false;
+    }
+    cursor->at++;
+    for (size_t open = bora_accept(cursor, "<"); open; cursor->at++) {
+        if (cursor->at->kind == BORA_TOKEN_END || bora_token_is(cursor->at, ";"))
+            bora_expected(cursor, "'>'");
+        open += bora_token_is(cursor->at, "<");
+        open -= bora_token_is(cursor->at, ">");
+    }
+    bora_unsupported(cursor->model, "'%s' is not supported", name);
+    return true;
 }
 
 static struct bora_model_type *parse_reference(struct bora_cursor *cursor)
@@ -100,6 +123,8 @@ static struct bora_model_type *parse_reference(struct bora_cursor *cursor)
     const struct bora_symbol *symbol = bora_expect_symbol(cursor, &name);
     if (symbol->kind != BORA_SYMBOL_TYPE)
         bora_model_fail(cursor->model, where, "'%s' is not a type", name);
+    if (symbol->type->omitted)
+        bora_unsupported(cursor->model, "it uses '%s'", symbol->type->name);
     return symbol->type;
 }
 
@@ -108,7 +133,9 @@ static struct bora_model_type *parse_any_type(struct bora_idl_parser *parser,
 {
     struct bora_cursor *cursor = &parser->cursor;
     struct bora_location where = cursor->at->where;
-    refuse_unsupported(cursor);
+    /* Any type can stand in, since what holds it is left out. */
+    if (parse_unsupported(cursor))
+        return bora_model_primitive(cursor->model, BORA_KIND_OCTET, false);
     enum bora_kind kind;
     bool sized_name = strpbrk(cursor->at->text, "136");
     if (parse_primitive(cursor, &kind))
@@ -120,8 +147,10 @@ static struct bora_model_type *parse_any_type(struct bora_idl_parser *parser,
         return parse_string(cursor, BORA_KIND_WSTRING, where);
     if (bora_accept(cursor, "sequence"))
         return parse_sequence(parser, where);
-    if (bora_accept(cursor, "struct"))
+    if (bora_token_is(cursor->at, "struct") || bora_starts_struct_value(cursor)) {
+        cursor->at++;
         return bora_parse_aggregate(parser, BORA_KIND_STRUCT, annotations);
+    }
     if (bora_accept(cursor, "union"))
         return bora_parse_aggregate(parser, BORA_KIND_UNION, annotations);
     if (bora_accept(cursor, "enum"))

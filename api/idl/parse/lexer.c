@@ -32,10 +32,17 @@ bool bora_token_is(const struct bora_token *token, const char *text)
            strcmp(token->text, text) == 0;
 }
 
+bool bora_token_is_any(const struct bora_token *token, const char *const *texts)
+{
+    while (*texts && !bora_token_is(token, *texts))
+        texts++;
+    return *texts;
+}
+
 struct bora_lexer bora_lexer_start(struct bora_model *model, const char *text,
                                    struct bora_location where)
 {
-    return (struct bora_lexer){model, text, where, true};
+    return (struct bora_lexer){model, text, where, true, NULL, NULL};
 }
 
 static void advance(struct bora_lexer *lexer, size_t length)
@@ -75,6 +82,26 @@ static size_t comment_length(const struct bora_lexer *lexer)
     return length + 2;
 }
 
+static void pass_comment(struct bora_lexer *lexer)
+{
+    const char *at = lexer->at;
+    bool is_block = at[1] == '*';
+    size_t length = is_block ? comment_length(lexer) : length_before(at, "\n");
+    size_t start = 2;
+    while (start < length && (at[start] == ' ' || at[start] == '\t' || at[start] == '/'))
+        start++;
+    if (start < length && at[start] == '@') {
+        struct bora_comment *comment = bora_model_allocate(lexer->model, sizeof *comment);
+        comment->text =
+            bora_model_copy(lexer->model, at + start, length - start - (is_block ? 2 : 0));
+        comment->where = lexer->where;
+        comment->is_directive = !is_block && start == 2;
+        *(lexer->comments ? &lexer->last_comment->next : &lexer->comments) = comment;
+        lexer->last_comment = comment;
+    }
+    advance(lexer, length);
+}
+
 bool bora_lexer_line_ended(struct bora_lexer *lexer)
 {
     for (;;) {
@@ -83,10 +110,8 @@ bool bora_lexer_line_ended(struct bora_lexer *lexer)
             advance(lexer, 1);
         else if (at[0] == '\\' && at[1] == '\n')
             advance(lexer, 2);
-        else if (at[0] == '/' && at[1] == '/')
-            advance(lexer, length_before(at, "\n"));
-        else if (at[0] == '/' && at[1] == '*')
-            advance(lexer, comment_length(lexer));
+        else if (at[0] == '/' && (at[1] == '/' || at[1] == '*'))
+            pass_comment(lexer);
         else
             return *at == '\n' || *at == '\0';
     }
@@ -155,7 +180,10 @@ struct bora_token bora_lex(struct bora_lexer *lexer)
         lexer->starts_line = true;
     }
     const char *at = lexer->at;
-    struct bora_token token = {"", lexer->where, BORA_TOKEN_END, lexer->starts_line, at != before};
+    struct bora_token token = {.text = "",
+                               .where = lexer->where,
+                               .starts_line = lexer->starts_line,
+                               .spaced = at != before};
     lexer->model->progress = lexer->where;
     lexer->starts_line = false;
 

@@ -169,7 +169,8 @@ static struct bora_value to_string(struct bora_model *model, struct bora_operand
 static struct bora_value to_character(struct bora_model *model, struct bora_operand operand,
                                       bool wide)
 {
-    require(model, operand, operand.kind == BORA_OPERAND_CHAR, "a character");
+    bool is_code = operand.kind == BORA_OPERAND_INTEGER && operand.value.integer >= 0;
+    require(model, operand, operand.kind == BORA_OPERAND_CHAR || is_code, "a character");
     __int128 code = operand.value.integer;
     size_t length = 1;
     if (operand.value.text && wide) {

@@ -1,5 +1,7 @@
+#include "api/idl/parse/action.h"
 #include "api/idl/parse/idl.h"
 #include "api/idl/parse/msg.h"
+#include "api/idl/parse/omission.h"
 
 struct request {
     const char *path;
@@ -15,10 +17,13 @@ static void load(struct bora_model *model, void *context)
     struct bora_source source =
         request->text ? bora_source_from_text(model, request->path, request->text, request->size)
                       : bora_source_read(model, request->path, (struct bora_location){0});
-    if (source.text && bora_source_is_msg(request->path))
+    if (source.text && bora_source_ros_kind(request->path))
         bora_parse_msg(model, source);
     else if (source.text)
         bora_parse_idl(model, source);
+    if (source.text && model->options.ros)
+        bora_complete_action_idl(model, source.file);
+    bora_settle_omissions(model);
     bora_model_finish(model);
     if (request->file)
         *request->file = source.file;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/idl/parse/action.h"
 #include "api/idl/parse/expression.h"
 #include "api/idl/parse/literal.h"
 
@@ -10,8 +11,9 @@ struct message {
     struct bora_model_file *file;
     struct bora_model_type *type;
     const char *package;
-    unsigned depth; /* how many messages led here */
-    const char *at; /* in the current line */
+    const char *kind; /* "msg", "srv" or "action" */
+    unsigned depth;   /* how many messages led here */
+    const char *at;   /* in the current line */
     struct bora_location where;
 };
 
@@ -87,8 +89,10 @@ static const char *find_message(struct message *message, const char *package, co
     const char *file = bora_model_format(model, "%s.msg", name);
     const char *qualified = bora_model_format(model, "%s/msg/%s", package, file);
     const char *path = NULL;
-    if (strcmp(package, message->package) == 0)
+    if (strcmp(package, message->package) == 0 && strcmp(message->kind, "msg") == 0)
         path = bora_source_beside(model, directory, file);
+    else if (strcmp(package, message->package) == 0)
+        path = bora_source_beside(model, bora_model_format(model, "%s/../msg", directory), file);
     if (!path)
         path = bora_source_search(model, NULL, qualified);
     return path ? path
@@ -201,7 +205,6 @@ static struct bora_member *add_field(struct message *message, struct bora_model_
 
 static void parse_line(struct message *message)
 {
-    skip_blanks(message);
     if (line_ended(message))
         return;
     message->model->progress = message->where;
@@ -224,21 +227,30 @@ static void parse_line(struct message *message)
     bora_parse_msg_default(message->model, member, message->at, message->where);
 }
 
-static void name_message(struct message *message)
+/* Gives the scoped name that the file's path stands for. */
+static const char *read_path(struct message *message)
 {
     struct bora_model *model = message->model;
     const char *stem = message->file->stem;
+    const char *directory = bora_model_format(model, "/%s/", message->kind);
     const char *middle = strchr(stem, '/');
     const char *name = "";
-    if (middle && strncmp(middle, "/msg/", strlen("/msg/")) == 0) {
+    if (middle && strncmp(middle, directory, strlen(directory)) == 0) {
         message->package = bora_model_copy(model, stem, (size_t)(middle - stem));
-        name = middle + strlen("/msg/");
+        name = middle + strlen(directory);
     }
     if (!is_name(name) || !is_name(message->package))
         bora_model_fail(model, message->where,
-                        "a message's path must end in PACKAGE/msg/Name.msg, with only letters, "
-                        "digits and underscores in PACKAGE and Name");
-    name = bora_model_scoped(model, bora_model_format(model, "%s::msg", message->package), name,
+                        "the path must end in PACKAGE%sName.%s, with only letters, "
+                        "digits and underscores in PACKAGE and Name",
+                        directory, message->kind);
+    return bora_model_format(model, "%s::%s::%s", message->package, message->kind, name);
+}
+
+static void begin_type(struct message *message, const char *name, const char *suffix)
+{
+    struct bora_model *model = message->model;
+    name = bora_model_scoped(model, "", bora_model_format(model, "%s%s", name, suffix),
                              message->where);
     message->type = bora_model_new(model, BORA_KIND_STRUCT, name, message->where);
     bora_model_bind(model, name,
@@ -247,29 +259,81 @@ static void name_message(struct message *message)
     bora_model_name_for_ros(model, message->type);
 }
 
+static void end_type(struct message *message)
+{
+    struct bora_model *model = message->model;
+    struct bora_model_type *type = message->type;
+    if (type->member_count == 0)
+        add_field(message, bora_model_primitive(model, BORA_KIND_UINT8, true),
+                  "structure_needs_at_least_one_member", type->where);
+    bora_model_declare(model, BORA_DECLARES_TYPE, type->name, bora_model_define(model, type),
+                       type->where);
+}
+
+/* The files of each kind have parts, with a line of "---" between them. */
+static const struct form {
+    const char *kind;
+    const char *suffixes[4];
+    const char *rule;
+} forms[] = {
+    {"msg", {""}, "a message has no '---'; only a .srv or .action file does"},
+    {"srv", {"_Request", "_Response"}, "a service has one '---', between its request and response"},
+    {"action",
+     {"_Goal", "_Result", "_Feedback"},
+     "an action has two '---', between its goal, result and feedback"},
+};
+
+static bool accept_divider(struct message *message)
+{
+    skip_blanks(message);
+    if (!accept(message, "---"))
+        return false;
+    skip_blanks(message);
+    if (!line_ended(message))
+        bora_model_fail(message->model, message->where, "expected nothing after '---'");
+    return true;
+}
+
 static void parse_message(struct bora_model *model, struct bora_source source, unsigned depth)
 {
+    struct bora_location start = {source.file, 1, 1};
     struct message message = {
         .model = model,
         .file = source.file,
         .package = "",
+        .kind = bora_source_ros_kind(source.file->path),
         .depth = depth,
-        .where = {source.file, 1, 1},
+        .where = start,
     };
-    name_message(&message);
-    struct bora_model_type *type = message.type;
+    const struct form *form = forms;
+    while (strcmp(form->kind, message.kind) != 0)
+        form++;
+    const char *name = read_path(&message);
+    const char *const *suffix = form->suffixes;
+    begin_type(&message, name, *suffix++);
     for (const char *line = source.text; *line; message.where.line++) {
         const char *end = strchrnul(line, '\n');
         message.at = end == line ? "" : bora_model_copy(model, line, (size_t)(end - line));
         message.where.column = 1;
-        parse_line(&message);
         line = *end ? end + 1 : end;
+        if (!accept_divider(&message)) {
+            parse_line(&message);
+            continue;
+        }
+        message.where.column = 1;
+        if (!*suffix)
+            bora_model_fail(model, message.where, "%s", form->rule);
+        end_type(&message);
+        begin_type(&message, name, *suffix++);
     }
-    if (type->member_count == 0)
-        add_field(&message, bora_model_primitive(model, BORA_KIND_UINT8, true),
-                  "structure_needs_at_least_one_member", type->where);
-    bora_model_declare(model, BORA_DECLARES_TYPE, type->name, bora_model_define(model, type),
-                       type->where);
+    if (*suffix)
+        bora_model_fail(model, start, "%s", form->rule);
+    end_type(&message);
+    if (strcmp(message.kind, "action") == 0) {
+        refer(&message, "builtin_interfaces", "Time", start);
+        refer(&message, "unique_identifier_msgs", "UUID", start);
+        bora_derive_action(model, name, start);
+    }
 }
 
 void bora_parse_msg(struct bora_model *model, struct bora_source source)

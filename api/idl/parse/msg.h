@@ -1,4 +1,5 @@
-/* ROS 2 message files, PACKAGE/msg/Name.msg. */
+/* ROS 2 interface files: PACKAGE/msg/Name.msg, PACKAGE/srv/Name.srv and PACKAGE/action/Name.action.
+ */
 #pragma once
 
 #include "api/idl/parse/source.h"

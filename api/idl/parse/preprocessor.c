@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "api/idl/parse/comment.h"
 #include "api/idl/parse/expression.h"
+#include "api/idl/parse/spelling.h"
 
 struct tokens {
     struct bora_token *items;
@@ -37,6 +39,7 @@ struct unit {
     struct bora_lexer lexer;
     struct conditional conditionals[BORA_MODEL_MAX_DEPTH];
     size_t depth;
+    size_t written; /* the length of the output after its last token that was in no directive */
 };
 
 static void read_file(struct preprocessor *shared, struct bora_source source);
@@ -197,8 +200,9 @@ static void include(struct unit *unit)
     /* Its own generated header would give its types other names. */
     if (unit->shared->open_braces)
         bora_model_fail(model, open.where, "#include inside a module or type is not supported");
-    if (bora_source_is_msg(name))
-        bora_model_fail(model, open.where, "IDL cannot include a .msg file");
+    if (bora_source_ros_kind(name))
+        bora_model_fail(model, open.where, "IDL cannot include a .%s file",
+                        bora_source_ros_kind(name));
     const char *path = bora_source_search(model, beside, name);
     if (!path)
         bora_model_fail(model, open.where, "cannot find %s; name its directory with -I", name);
@@ -210,20 +214,52 @@ static void include(struct unit *unit)
     unit->shared->include_depth--;
 }
 
-/* Other pragmas are for other compilers. */
-static void pragma(struct unit *unit)
+/* OpenDDS puts the type and the key in one string, which may be given in pieces. */
+static void append_words(struct unit *unit, struct bora_token token)
 {
-    struct bora_token token = lex_in_line(unit);
-    if (!bora_token_is(&token, "keylist"))
-        return;
+    struct bora_lexer lexer = bora_lexer_start(unit->model, token.text, token.where);
+    lexer.where.column++;
+    while ((token = bora_lex(&lexer)).kind != BORA_TOKEN_END) {
+        count_token(unit->shared, token.where);
+        append(unit->model, &unit->shared->output, token);
+    }
+}
+
+static void append_key_list(struct unit *unit, struct bora_token token)
+{
+    struct tokens *output = &unit->shared->output;
     token.kind = BORA_TOKEN_KEYLIST;
     for (; token.kind != BORA_TOKEN_END; token = lex_in_line(unit)) {
-        if (!bora_token_is(&token, ";"))
-            append(unit->model, &unit->shared->output, token);
+        if (token.kind == BORA_TOKEN_STRING)
+            append_words(unit, token);
+        else if (!bora_token_is(&token, ";"))
+            append(unit->model, output, token);
     }
     token.kind = BORA_TOKEN_MARK;
     token.text = ";";
-    append(unit->model, &unit->shared->output, token);
+    append(unit->model, output, token);
+}
+
+static void pragma(struct unit *unit)
+{
+    static const char *const key_lists[] = {"keylist", "DCPS_DATA_KEY", "DCPS_DATA_TYPE", NULL};
+    static const char *const storage[] = {"cats", "stac", NULL};
+    struct bora_model *model = unit->model;
+    struct bora_token name = lex_in_line(unit);
+    if (bora_find_spelling(name.text, key_lists, bora_spelt_alike)) {
+        append_key_list(unit, name);
+        return;
+    }
+    const char *meant = bora_find_spelling(name.text, key_lists, bora_is_near_miss);
+    if (meant || strcasestr(name.text, "key"))
+        bora_model_fail(model, name.where, "unknown #pragma %.60s; did you mean %s?", name.text,
+                        meant ? meant : key_lists[0]);
+    if (bora_token_is_any(&name, storage))
+        bora_model_warn(
+            model, name.where,
+            "#pragma %s is for OpenSplice's own storage; Bora sends the members as they "
+            "are declared",
+            name.text);
 }
 
 static void obey(struct unit *unit, const struct bora_token *name)
@@ -244,6 +280,15 @@ static void obey(struct unit *unit, const struct bora_token *name)
         bora_model_fail(model, name->where, "unknown directive #%.60s", name->text);
 }
 
+static void take_comments(struct unit *unit, const struct bora_token *after)
+{
+    struct bora_token *before =
+        unit->written ? &unit->shared->output.items[unit->written - 1] : NULL;
+    if (is_active(unit))
+        bora_attach_comments(unit->model, unit->lexer.comments, before, after);
+    unit->lexer.comments = NULL;
+}
+
 static void read_file(struct preprocessor *shared, struct bora_source source)
 {
     struct bora_model *model = shared->model;
@@ -254,18 +299,24 @@ static void read_file(struct preprocessor *shared, struct bora_source source)
     };
     struct bora_token token;
     while ((token = lex(&unit)).kind != BORA_TOKEN_END) {
+        take_comments(&unit, &token);
         if (token.starts_line && bora_token_is(&token, "#")) {
             struct bora_token name = lex_in_line(&unit);
             if (!follow_conditional(&unit, &name) && is_active(&unit))
                 obey(&unit, &name);
             while (!bora_lexer_line_ended(&unit.lexer))
                 lex(&unit);
+            unit.lexer.comments = NULL;
         } else if (is_active(&unit)) {
             shared->open_braces += bora_token_is(&token, "{");
             shared->open_braces -= shared->open_braces && bora_token_is(&token, "}");
+            size_t before = shared->output.count;
             expand(shared, &shared->output, token, 0);
+            if (shared->output.count > before)
+                unit.written = shared->output.count;
         }
     }
+    take_comments(&unit, &token);
     if (unit.depth)
         bora_model_fail(model, unit.conditionals[unit.depth - 1].where, "#if without #endif");
     if (shared->include_depth && shared->open_braces)

@@ -11,10 +11,15 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-bool bora_source_is_msg(const char *path)
+const char *bora_source_ros_kind(const char *path)
 {
+    static const char *const kinds[] = {"msg", "srv", "action"};
     const char *extension = strrchr(path, '.');
-    return extension && strcmp(extension, ".msg") == 0;
+    for (size_t i = 0; extension && i < sizeof kinds / sizeof *kinds; i++) {
+        if (strcmp(extension + 1, kinds[i]) == 0)
+            return kinds[i];
+    }
+    return NULL;
 }
 
 void bora_source_advance(struct bora_location *where, const char *text, size_t length)
@@ -62,13 +67,13 @@ static const char *real_directory(struct bora_model *model, const char *director
     return bora_model_format(model, "%s/", strcmp(real, "/") == 0 ? "" : real);
 }
 
-/* The directories that a file's outputs keep: PACKAGE/msg/ for a message, and for IDL those below
- * the first include directory that holds it. */
+/* The directories that a file's outputs keep: such as PACKAGE/msg/ for ROS 2's, and for IDL those
+ * below the first include directory that holds it. */
 static const char *kept_directories(struct bora_model *model, const char *path)
 {
     const char *given = bora_source_directory(model, path);
     const char *directory = real_directory(model, given);
-    if (bora_source_is_msg(path)) {
+    if (bora_source_ros_kind(path)) {
         if (!directory)
             directory = bora_model_format(model, "%s/", given);
         const char *start = directory + strlen(directory);

@@ -27,4 +27,5 @@ const char *bora_source_directory(struct bora_model *model, const char *path);
 /* Moves a location over `length` bytes of text. */
 void bora_source_advance(struct bora_location *where, const char *text, size_t length);
 
-bool bora_source_is_msg(const char *path);
+/* "msg", "srv" or "action" for such a ROS 2 file, and NULL for any other. */
+const char *bora_source_ros_kind(const char *path);
