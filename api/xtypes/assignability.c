@@ -162,10 +162,18 @@ static bool literals_agree(struct comparison *c, const struct place *place, cons
 static bool extensibilities_agree(struct comparison *c, const struct place *place,
                                   const struct bora_model_type *w, const struct bora_model_type *r)
 {
-    return w->extensibility == r->extensibility ||
-           differ(c, place, "the writer's is %s and the reader's is %s",
+    bool by_bytes = c->rules & BORA_BY_BYTES && w->extensibility != BORA_MUTABLE &&
+                    r->extensibility != BORA_MUTABLE;
+    bool as_xcdr1 = c->rules & BORA_SENT_AS_XCDR1;
+    if (w->extensibility == r->extensibility ||
+        (by_bytes && (w->literals || (as_xcdr1 && w->member_count == r->member_count))))
+        return true;
+    return differ(c, place, "the writer's is %s and the reader's is %s%s",
                   bora_extensibility_name(w->extensibility),
-                  bora_extensibility_name(r->extensibility));
+                  bora_extensibility_name(r->extensibility),
+                  !by_bytes  ? ""
+                  : as_xcdr1 ? ", and their members differ"
+                             : ", which only XCDR1 sends alike");
 }
 
 static bool compare_enumerations(struct comparison *c, const struct place *place,
@@ -178,7 +186,7 @@ static bool compare_enumerations(struct comparison *c, const struct place *place
                       r->bound);
     if (!is_enum && !(mode & SAME))
         return true;
-    bool closed = mode & SAME || w->extensibility == BORA_FINAL;
+    bool closed = mode & SAME || w->extensibility == BORA_FINAL || r->extensibility == BORA_FINAL;
     return extensibilities_agree(c, place, w, r) &&
            literals_agree(c, place, "writer", w, r, closed || mode & IN_KEY) &&
            literals_agree(c, place, "reader", r, w, closed);

@@ -1,11 +1,10 @@
-/* What api/idl/c/key.c and key_payload.c generate, done from the model instead. */
+/* What api/idl/c/key_payload.c generates, done from the model instead. */
 #include "api/xtypes/interpreter.h"
 
 #include <bora/cdr/key.h>
 
-#include "api/idl/model/keys.h"
 #include "api/xtypes/describe.h"
-#include "api/xtypes/walk.h"
+#include "api/xtypes/key_hash.h"
 #include "engine/history/payload.h"
 
 struct interpreted {
@@ -15,75 +14,20 @@ struct interpreted {
     bora_type_information information;
 };
 
-static const struct bora_model_type *type_of(const struct bora_payload_interpreter *interpreter)
+const struct bora_model_type *
+bora_interpreted_type(const struct bora_payload_interpreter *interpreter)
 {
     return ((const struct interpreted *)interpreter)->type;
-}
-
-/* Validates a scalar, or a collection of them, and leaves the reader at the first. */
-static bool open_scalars(bora_cdr_reader *in, const struct bora_model_type *type,
-                         const struct bora_model_type **element, uint64_t *count)
-{
-    bora_cdr_reader scanned = *in;
-    BORA_TRY(bora_scan(&scanned, type, NULL));
-    uint32_t length = 0;
-    BORA_TRY(!in->xcdr2 || !bora_has_size_header(type) || bora_cdr_get_uint(in, 4, &length));
-    *element = bora_flatten(type, count);
-    if (type->kind == BORA_KIND_SEQUENCE) {
-        BORA_TRY(bora_cdr_get_uint(in, 4, &length));
-        *element = bora_resolve(type->element);
-        *count = length;
-    }
-    return true;
-}
-
-static bool hash_struct(bora_cdr_key *key, bora_cdr_reader *in, const struct bora_model_type *type);
-
-static bool hash_member(bora_cdr_key *key, bora_cdr_reader *in, const struct bora_model_type *type)
-{
-    if (type->kind == BORA_KIND_STRUCT)
-        return hash_struct(key, in, type);
-    if (type->kind == BORA_KIND_STRING)
-        return bora_cdr_hash_string(key, in, bora_cdr_bound(type));
-    if (type->kind == BORA_KIND_WSTRING)
-        return bora_cdr_hash_wstring(key, in, bora_cdr_bound(type), type->width);
-    const struct bora_model_type *element;
-    uint64_t count;
-    BORA_TRY(open_scalars(in, type, &element, &count));
-    bool is_sequence = type->kind == BORA_KIND_SEQUENCE;
-    if (bora_has_size_header(type))
-        bora_cdr_key_uint(key, 4, (uint32_t)(4 * (uint64_t)is_sequence + count * element->width));
-    if (is_sequence)
-        bora_cdr_key_uint(key, 4, (uint32_t)count);
-    return bora_cdr_hash_numbers(key, in, element->width, count);
-}
-
-static bool hash_struct(bora_cdr_key *key, bora_cdr_reader *in, const struct bora_model_type *type)
-{
-    uint32_t at[BORA_WALK_MAX_KEYS] = {0};
-    BORA_TRY(in->flat || bora_scan(in, type, at));
-    for (size_t i = 0; i < type->key_count; i++)
-        BORA_TRY(bora_cdr_seek(in, at, i) &&
-                 hash_member(key, in, bora_resolve(type->members[type->key_order[i]].type)));
-    return true;
-}
-
-static bool hash(bora_cdr_reader *in, const struct bora_model_type *type, uint8_t key_hash[16])
-{
-    bora_cdr_key key;
-    bora_cdr_key_begin(&key);
-    BORA_TRY(hash_struct(&key, in, type));
-    bora_cdr_key_end(&key, bora_key_is_digested(type), key_hash);
-    return true;
 }
 
 static int check(const struct bora_payload_interpreter *interpreter, const void *payload,
                  size_t size, uint8_t key_hash[16])
 {
-    const struct bora_model_type *type = type_of(interpreter);
+    const struct bora_model_type *type = bora_interpreted_type(interpreter);
     bora_cdr_reader in;
     return bora_scan_begin(&in, type, payload, size) &&
-                   (type->keyed ? hash(&in, type, key_hash) : bora_scan(&in, type, NULL))
+                   (type->keyed ? bora_hash_key(&in, type, 0, key_hash)
+                                : bora_scan(&in, type, NULL))
                ? 0
                : -EBADMSG;
 }
@@ -92,7 +36,7 @@ static int check(const struct bora_payload_interpreter *interpreter, const void 
 static int check_key(const struct bora_payload_interpreter *interpreter, const void *payload,
                      size_t size, uint8_t key_hash[16])
 {
-    const struct bora_model_type *type = type_of(interpreter);
+    const struct bora_model_type *type = bora_interpreted_type(interpreter);
     bora_cdr_reader in;
     if (!bora_scan_begin(&in, type, payload, size))
         return -EBADMSG;
@@ -100,10 +44,10 @@ static int check_key(const struct bora_payload_interpreter *interpreter, const v
     bora_cdr_reader scanned = in, flat = in;
     flat.flat = true;
     if (bora_scan(&scanned, type, NULL) && scanned.end - scanned.at < 4 &&
-        hash(&in, type, key_hash))
+        bora_hash_key(&in, type, 0, key_hash))
         return 0;
     return bora_cdr_may_be_flat(&flat, bora_encapsulation_of(type)) &&
-                   hash(&flat, type, key_hash) && flat.end - flat.at < 4
+                   bora_hash_key(&flat, type, 0, key_hash) && flat.end - flat.at < 4
                ? 0
                : -EBADMSG;
 }
@@ -120,7 +64,7 @@ static bool copy_member(bora_cdr_writer *out, bora_cdr_reader *in,
         return bora_cdr_copy_counted(out, in, type->width, type->width == 2 ? 2 : 1);
     const struct bora_model_type *element;
     uint64_t count;
-    BORA_TRY(open_scalars(in, type, &element, &count));
+    BORA_TRY(bora_open_scalars(in, type, &element, &count));
     size_t start = bora_begin_value(out, type);
     if (type->kind == BORA_KIND_SEQUENCE)
         bora_cdr_put_uint(out, 4, (uint32_t)count);
@@ -140,9 +84,7 @@ static bool copy_struct(bora_cdr_writer *out, bora_cdr_reader *in,
         const struct bora_member *member = &type->members[i];
         if (!bora_is_in_key(type, member))
             continue;
-        size_t rank = 0;
-        while (type->key_order[rank] != i)
-            rank++;
+        size_t rank = bora_key_rank(type, i);
         bora_cdr_open_header header = bora_begin_member(out, type, member, true);
         BORA_TRY(bora_cdr_seek(in, at, rank) && copy_member(out, in, bora_resolve(member->type)));
         bora_end_member(out, type, header, true);
@@ -154,7 +96,7 @@ static bool copy_struct(bora_cdr_writer *out, bora_cdr_reader *in,
 static size_t extract_key(const struct bora_payload_interpreter *interpreter, const void *payload,
                           size_t size, void *key, size_t capacity)
 {
-    const struct bora_model_type *type = type_of(interpreter);
+    const struct bora_model_type *type = bora_interpreted_type(interpreter);
     bora_cdr_reader in;
     if (!bora_scan_begin(&in, type, payload, size))
         return 0;
@@ -167,20 +109,6 @@ static size_t extract_key(const struct bora_payload_interpreter *interpreter, co
         bora_cdr_written(&out, bora_encapsulation_of(type));
     }
     return key_size;
-}
-
-static void check_key_counts(struct bora_model *model, const struct bora_model_type *type,
-                             struct bora_table *seen)
-{
-    void **slot = bora_table_slot_at(model, seen, type);
-    if (*slot)
-        return;
-    *slot = model;
-    if (type->key_count > BORA_WALK_MAX_KEYS)
-        bora_model_fail(model, type->where, "'%s' has more than %d key members", type->name,
-                        BORA_WALK_MAX_KEYS);
-    for (size_t i = 0; i < type->key_count; i++)
-        check_key_counts(model, bora_resolve(type->members[type->key_order[i]].type), seen);
 }
 
 struct request {
@@ -197,8 +125,7 @@ static void interpret(struct bora_model *model, void *context)
     made->interpreter.check = check;
     bora_describe_types(model, &made->type, 1, &made->information);
     if (type->keyed) {
-        bora_plan_key(model, type);
-        check_key_counts(model, type, &(struct bora_table){0});
+        bora_plan_hashed_key(model, type);
         made->interpreter.check_key = check_key;
         made->interpreter.extract_key = extract_key;
     }

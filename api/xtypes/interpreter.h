@@ -14,3 +14,7 @@
  * than BORA_WALK_MAX_KEYS key members in one struct. */
 int bora_interpret_type(struct bora_model *model, const struct bora_model_type *type,
                         const bora_type **descriptor);
+
+/* The type behind such a descriptor's `interpreter`. */
+const struct bora_model_type *
+bora_interpreted_type(const struct bora_payload_interpreter *interpreter);

@@ -3,7 +3,7 @@ xtypes_describe_sources = files('describe.c', 'identifier.c', 'object_writer.c')
 
 # All that works on types and payloads alone, with no engine.
 xtypes_model_sources = xtypes_describe_sources + files(
-  'assignability.c', 'interpreter.c', 'learnt.c', 'load.c', 'object_reader.c', 'print.c',
-  'service.c', 'walk.c')
+  'assignability.c', 'interpreter.c', 'key_hash.c', 'learnt.c', 'load.c', 'object_reader.c',
+  'print.c', 'service.c', 'transcode.c', 'walk.c')
 
-xtypes_sources = xtypes_model_sources + files('type_system.c')
+xtypes_sources = xtypes_model_sources + files('converter.c', 'type_system.c')

@@ -3,6 +3,7 @@
 struct walk {
     bora_cdr_reader *in;
     struct bora_visitor *visitor;
+    unsigned encoding;
     unsigned levels;
 };
 
@@ -13,7 +14,7 @@ static bool read_scalar(bora_cdr_reader *in, const struct bora_model_type *type,
                         struct bora_walked_value *value)
 {
     uint64_t bits = 0;
-    BORA_TRY(bora_read_bits(in, type->width, &bits));
+    BORA_TRY(bora_read_bits(in, value->width, &bits));
     value->integer = bora_as_integer(type, bits);
     if (bora_is_real(type))
         value->real = bora_as_real(type, bits);
@@ -33,10 +34,32 @@ static bool read_string(bora_cdr_reader *in, const struct bora_model_type *type,
     return true;
 }
 
+/* One in a form that is not the type's own. */
+static bool read_foreign_wstring(struct walk *walk, struct bora_walked_value *value)
+{
+    uint32_t length = 0;
+    BORA_TRY(bora_cdr_get_uint(walk->in, 4, &length));
+    size_t size = walk->encoding & BORA_WIDE_STANDARD ? length : length * value->width;
+    BORA_TRY(size % value->width == 0 && bora_cdr_skip(walk->in, 1, size));
+    value->text = bora_cdr_skipped(walk->in, size);
+    value->length = size / value->width;
+    value->swap = walk->in->swap;
+    return true;
+}
+
+static bool has_member_ids(const struct walk *walk, const struct bora_model_type *type)
+{
+    return type->extensibility == BORA_MUTABLE && !(walk->encoding & BORA_ENCODING_CLASSIC);
+}
+
 static bool walk_leaf(struct walk *walk, const struct bora_member *member,
                       const struct bora_model_type *type, struct bora_walked_value *value)
 {
-    BORA_TRY((bora_is_string(type) ? read_string : read_scalar)(walk->in, type, value));
+    value->width = bora_width_in(walk->encoding, type);
+    if (type->kind == BORA_KIND_WSTRING && walk->encoding & BORA_WIDE_FORMS)
+        BORA_TRY(read_foreign_wstring(walk, value));
+    else
+        BORA_TRY((bora_is_string(type) ? read_string : read_scalar)(walk->in, type, value));
     if (walk->visitor)
         walk->visitor->value(walk->visitor, member, type, value);
     return true;
@@ -51,6 +74,9 @@ static bool walk_elements(struct walk *walk, const struct bora_model_type *type,
         count <= walk->in->end - walk->in->at &&
         walk->visitor->bytes(walk->visitor, walk->in->body + walk->in->at, count))
         return bora_cdr_skip(walk->in, 1, count);
+    if (walk->visitor && walk->visitor->numbers && type->layout.plain && type->layout.grain &&
+        walk->visitor->numbers(walk->visitor, type, walk->in, count))
+        return true;
     for (; count && type->layout.wire[walk->in->xcdr2].from[0]; count--)
         BORA_TRY(walk_value(walk, NULL, type, NULL));
     return true;
@@ -77,11 +103,12 @@ static bool walk_in_order(struct walk *walk, const struct bora_model_type *type,
             break;
         if (!bora_was_written(walk->in, scope, member))
             continue;
-        bool present = true;
+        bool present = true,
+             optional = member->optional && !(walk->encoding & BORA_ENCODING_CLASSIC);
         bora_cdr_member header = {0};
-        BORA_TRY(!member->optional || bora_cdr_open_optional(walk->in, &header, &present));
+        BORA_TRY(!optional || bora_cdr_open_optional(walk->in, &header, &present));
         BORA_TRY(!present || walk_member(walk, type, member, at));
-        BORA_TRY(!member->optional || bora_cdr_close_optional(walk->in, &header));
+        BORA_TRY(!optional || bora_cdr_close_optional(walk->in, &header));
     }
     return true;
 }
@@ -108,7 +135,7 @@ static bool walk_by_id(struct walk *walk, const struct bora_model_type *type, ui
 static bool walk_union(struct walk *walk, const struct bora_model_type *type)
 {
     struct bora_walked_value discriminator = {0};
-    bool is_mutable = type->extensibility == BORA_MUTABLE;
+    bool is_mutable = has_member_ids(walk, type);
     bora_cdr_member header = {0};
     BORA_TRY(!is_mutable || bora_cdr_next_member(walk->in, &header));
     BORA_TRY(walk_leaf(walk, NULL, bora_resolve(type->element), &discriminator));
@@ -129,7 +156,7 @@ static bool walk_aggregate(struct walk *walk, const struct bora_model_type *type
     BORA_TRY(walk->in->depth <= BORA_CDR_MAX_DEPTH);
     if (type->kind == BORA_KIND_UNION)
         BORA_TRY(walk_union(walk, type));
-    else if (type->extensibility == BORA_MUTABLE)
+    else if (has_member_ids(walk, type))
         BORA_TRY(walk_by_id(walk, type, at));
     else if (type->layout.wire[walk->in->xcdr2].from[0])
         BORA_TRY(walk_in_order(walk, type, scope, at));
@@ -146,7 +173,7 @@ static bool walk_value(struct walk *walk, const struct bora_member *member,
 
     bora_cdr_scope scope = {0};
     size_t start = walk->in->at;
-    bool delimited = bora_has_size_header(type);
+    bool delimited = bora_has_size_header_in(walk->encoding, type);
     BORA_TRY(!type->unsupported && ++walk->levels <= BORA_WALK_MAX_LEVELS);
     BORA_TRY(!delimited || bora_cdr_open(walk->in, &scope));
     uint64_t count = 0;
@@ -186,11 +213,25 @@ bool bora_scan(bora_cdr_reader *in, const struct bora_model_type *type,
     return walk_value(&(struct walk){in}, NULL, type, at);
 }
 
+bool bora_walk_encoded(const struct bora_model_type *type, const struct bora_conversion *conversion,
+                       struct bora_visitor *visitor)
+{
+    bora_cdr_reader in;
+    struct walk walk = {&in, visitor, conversion->from};
+    /* Whatever else a peer sends is the standard's, even if its generated code is older. */
+    if (!(walk.encoding & BORA_ENCODING_CLASSIC) ||
+        !bora_cdr_begin(&in, conversion->payload, conversion->size, BORA_CDR_APPENDABLE, false) ||
+        in.xcdr2) {
+        walk.encoding &= ~(unsigned)BORA_ENCODING_CLASSIC;
+        BORA_TRY(bora_scan_begin(&in, type, conversion->payload, conversion->size));
+    }
+    in.open_ended = type->extensibility == BORA_APPENDABLE;
+    in.keys_only = conversion->key_only;
+    return walk_value(&walk, NULL, type, NULL);
+}
+
 bool bora_walk(const struct bora_model_type *type, const void *payload, size_t size, bool key_only,
                struct bora_visitor *visitor)
 {
-    bora_cdr_reader in;
-    BORA_TRY(bora_scan_begin(&in, type, payload, size));
-    in.keys_only = key_only;
-    return walk_value(&(struct walk){&in, visitor}, NULL, type, NULL);
+    return bora_walk_encoded(type, &(struct bora_conversion){payload, size, key_only}, visitor);
 }
