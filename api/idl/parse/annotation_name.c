@@ -85,7 +85,7 @@ bool bora_is_idle_annotation(const char *name)
 /* Ignoring one of these does no harm, so a short word that resembles it may be the author's own. */
 static bool is_slip_for_idle(const char *name, const char *known)
 {
-    return strlen(known) > 4 && bora_is_near_miss(name, known);
+    return strlen(known) > 4 && bora_is_misspelling(name, known);
 }
 
 const char *bora_suggest_annotation(const char *name)
@@ -94,6 +94,6 @@ const char *bora_suggest_annotation(const char *name)
                                        "key_list", "primary_key", NULL};
     if (bora_find_spelling(name, keys, bora_spelt_alike))
         return names[BORA_AT_KEY];
-    const char *known = bora_find_spelling(name, names, bora_is_near_miss);
+    const char *known = bora_find_spelling(name, names, bora_is_misspelling);
     return known ? known : bora_find_spelling(name, idle, is_slip_for_idle);
 }

@@ -250,7 +250,7 @@ static void pragma(struct unit *unit)
         append_key_list(unit, name);
         return;
     }
-    const char *meant = bora_find_spelling(name.text, key_lists, bora_is_near_miss);
+    const char *meant = bora_find_spelling(name.text, key_lists, bora_is_misspelling);
     if (meant || strcasestr(name.text, "key"))
         bora_model_fail(model, name.where, "unknown #pragma %.60s; did you mean %s?", name.text,
                         meant ? meant : key_lists[0]);

@@ -35,7 +35,7 @@ bool bora_spelt_alike(const char *word, const char *known)
     return fold(a, word) == fold(b, known) && strcmp(a, b) == 0;
 }
 
-bool bora_is_near_miss(const char *word, const char *known)
+bool bora_is_misspelling(const char *word, const char *known)
 {
     char a[MAX_LETTERS + 1], b[MAX_LETTERS + 1];
     fold(a, word);
