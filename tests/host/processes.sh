@@ -113,7 +113,7 @@ test_stopped() {
     await_flow camera
     signal frozen CONT
     await_state frozen '.heard == 2'
-    await_log frozen 'on shm (discovered|is now reached)'
+    await_log frozen 'on shm, (discovered|is now reached)'
     stop frozen camera late
 }
 
