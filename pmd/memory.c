@@ -21,9 +21,9 @@ void bora_memory_settle(void *memory, size_t size)
                 MAX_NODES + 1UL, (unsigned long)MPOL_MF_MOVE);
 }
 
-static char *map(size_t size, int page_advice)
+static char *map(size_t size, int protection, int page_advice)
 {
-    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
     /* Both are only advice. Without the second, a fork would make every page fault again. */
@@ -33,14 +33,29 @@ static char *map(size_t size, int page_advice)
     return memory;
 }
 
+/* Under mlockall() the kernel fills a mapping as soon as it is accessible, unless it is locked on
+ * fault. Only a locked mapping refuses MADV_DONTNEED. */
+void *bora_memory_map_quickly(size_t size)
+{
+    char *memory = map(size, PROT_NONE, MADV_HUGEPAGE);
+    if (!memory)
+        return NULL;
+    if (madvise(memory, size, MADV_DONTNEED) < 0)
+        mlock2(memory, size, MLOCK_ONFAULT);
+    if (mprotect(memory, size, PROT_READ | PROT_WRITE) == 0)
+        return memory;
+    munmap(memory, size);
+    return NULL;
+}
+
 void *bora_memory_map_sparse(size_t size)
 {
-    return map(size, MADV_NOHUGEPAGE);
+    return map(size, PROT_READ | PROT_WRITE, MADV_NOHUGEPAGE);
 }
 
 void *bora_memory_map(size_t size)
 {
-    char *memory = map(size, MADV_HUGEPAGE);
+    char *memory = map(size, PROT_READ | PROT_WRITE, MADV_HUGEPAGE);
     if (!memory)
         return NULL;
     size_t page = (size_t)getpagesize();
@@ -68,14 +83,14 @@ static void for_each_mapping(const char *name, int (*act)(void *start, size_t si
     fclose(maps);
 }
 
-static int populate(void *start, size_t size)
+int bora_memory_fill(void *start, size_t size)
 {
     return madvise(start, size, MADV_POPULATE_WRITE);
 }
 
 void bora_memory_populate(const char *name)
 {
-    for_each_mapping(name, populate);
+    for_each_mapping(name, bora_memory_fill);
 }
 
 void bora_memory_unmap_named(const char *name)

@@ -9,6 +9,11 @@ void *bora_memory_map(size_t size);
 /* The same, but each page becomes resident only when it is first touched. */
 void *bora_memory_map_sparse(size_t size);
 
+/* The same, but it returns at once even under mlockall(), for a worker that is waiting. The caller
+ * hands it over, and then makes it resident with bora_memory_fill(), which changes no byte. */
+void *bora_memory_map_quickly(size_t size);
+int bora_memory_fill(void *memory, size_t size);
+
 /* If this thread prefers a NUMA node, moves the pages of a block there and keeps them there. First
  * touch is not enough: malloc reuses pages, and the kernel moves them as it merges and balances.
  * What the functions above return is settled already. */

@@ -72,6 +72,9 @@ struct bora_frame {
     struct bora_address to; /* before reserve(), and not changed afterwards */
     uint16_t from_port;     /* a port bound with bind() */
     uint8_t dscp;           /* 0 to 63 */
+    /* Before reserve(): it is part of a message too large for any queue on the way, all of which is
+     * lost with it. So it is worth holding back for longer. */
+    bool patient;
 };
 
 struct bora_queue;

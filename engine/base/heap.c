@@ -5,18 +5,24 @@
 #define SMALLEST_SEGMENT ((size_t)2 << 20)
 #define LARGEST_GROWTH ((size_t)64 << 20)
 
+/* Zeroing a segment this large takes longer than the port can hold what arrives meanwhile. */
+#define SLOW_TO_ZERO ((size_t)4 << 20)
+
 struct bora_heap_segment {
     struct bora_heap_segment *next;
     size_t size;
+    bool mapped;
     alignas(BORA_CACHE_LINE) uint8_t memory[];
 };
 
-static struct bora_heap_segment *add_segment(struct bora_heap *heap, size_t size)
+static struct bora_heap_segment *add_segment(struct bora_heap *heap, size_t size, bool mapped)
 {
-    struct bora_heap_segment *segment = bora_allocate(sizeof *segment + size);
+    struct bora_heap_segment *segment = mapped ? bora_memory_map_quickly(sizeof *segment + size)
+                                               : bora_allocate(sizeof *segment + size);
     if (!segment)
         return NULL;
     bora_memory_settle(segment, sizeof *segment + size);
+    segment->mapped = mapped;
     segment->next = heap->segments;
     segment->size = size;
     heap->segments = segment;
@@ -28,7 +34,7 @@ bool bora_heap_reserve(struct bora_heap *heap, size_t size, size_t count)
 {
     unsigned size_class = bora_size_class(size);
     size_t block_size = bora_class_size(size_class);
-    struct bora_heap_segment *segment = add_segment(heap, block_size * count);
+    struct bora_heap_segment *segment = add_segment(heap, block_size * count, false);
     if (!segment)
         return false;
     while (count--)
@@ -39,10 +45,12 @@ bool bora_heap_reserve(struct bora_heap *heap, size_t size, size_t count)
 static bool add_spare(struct bora_heap *heap, size_t at_least)
 {
     size_t growth = bora_min(bora_max(heap->total_size / 2, SMALLEST_SEGMENT), LARGEST_GROWTH);
-    struct bora_heap_segment *segment =
-        add_segment(heap, bora_round_up(bora_max(growth, at_least), BORA_CACHE_LINE));
+    size_t size = bora_round_up(bora_max(growth, at_least), BORA_CACHE_LINE);
+    struct bora_heap_segment *segment = add_segment(heap, size, size >= SLOW_TO_ZERO);
     /* Hands the segment to the acquire in find_memory(). */
     atomic_store_explicit(&heap->spare, segment, memory_order_release);
+    if (segment && segment->mapped)
+        bora_memory_fill(segment, sizeof *segment + size);
     return segment != NULL;
 }
 
@@ -64,7 +72,11 @@ void bora_heap_destroy(struct bora_heap *heap)
     while (heap->segments) {
         struct bora_heap_segment *segment = heap->segments;
         heap->segments = segment->next;
-        free(segment);
+        ASAN_UNPOISON_MEMORY_REGION(segment->memory, segment->size);
+        if (segment->mapped)
+            bora_memory_unmap(segment, sizeof *segment + segment->size);
+        else
+            free(segment);
     }
 }
 

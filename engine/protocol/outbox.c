@@ -77,19 +77,17 @@ BORA_ASIDE void bora_outbox_send(struct bora_outbox *outbox, uint64_t now)
         outbox->refused_since = 0;
 }
 
-static struct bora_frame *open_frame(struct bora_outbox *outbox, struct bora_address to,
-                                     uint16_t from_port, uint8_t dscp, uint64_t now)
+static struct bora_frame *open_frame(struct bora_outbox *outbox, struct bora_frame wanted,
+                                     uint64_t now)
 {
     if (outbox->count == BORA_BURST)
         bora_outbox_send(outbox, now);
     if (outbox->count < BORA_BURST) {
         struct bora_frame *frame = &outbox->frames[outbox->count];
-        frame->to = to;
-        frame->from_port = from_port;
-        frame->dscp = dscp;
+        *frame = wanted;
         if (outbox->queue->ops->reserve(outbox->queue, frame)) {
-            outbox->states[outbox->count++] =
-                (struct bora_frame_state){.timestamp = BORA_NO_TIMESTAMP, .member = to.member};
+            outbox->states[outbox->count++] = (struct bora_frame_state){
+                .timestamp = BORA_NO_TIMESTAMP, .member = wanted.to.member};
             outbox->frames_opened++;
             return frame;
         }
@@ -100,7 +98,7 @@ static struct bora_frame *open_frame(struct bora_outbox *outbox, struct bora_add
 
 bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, uint64_t now)
 {
-    struct bora_frame *copy = open_frame(outbox, frame->to, frame->from_port, frame->dscp, now);
+    struct bora_frame *copy = open_frame(outbox, *frame, now);
     if (!copy)
         return false;
     memcpy(copy->data, frame->data, frame->size);
@@ -128,7 +126,12 @@ uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target
     if (newest == 0 ||
         outbox->frames[newest - 1].size + needed > bora_outbox_capacity(outbox, target->address)) {
         struct bora_frame *opened =
-            open_frame(outbox, target->address, target->origin->port, target->origin->dscp, now);
+            open_frame(outbox,
+                       (struct bora_frame){.to = target->address,
+                                           .from_port = target->origin->port,
+                                           .dscp = target->origin->dscp,
+                                           .patient = target->patient},
+                       now);
         if (!opened)
             return NULL;
         memcpy(opened->data, target->origin->header, BORA_HEADER_SIZE);

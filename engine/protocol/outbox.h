@@ -35,6 +35,7 @@ struct bora_target {
     int64_t *credit;
     uint32_t twins; /* the traits that mark a twin payload for it */
     bool new_frame; /* the submessage must start a datagram */
+    bool patient;   /* see bora_frame */
 };
 
 /* What a receiver will believe at the end of a frame. */

@@ -2,7 +2,8 @@
 
 #include "engine/protocol/stateful_writer.h"
 
-#define FLAT_KEY_ROOM 256 /* which fits any datagram */
+#define HUGE_SAMPLE (2u << 20) /* half of what a ring of shared memory holds by default */
+#define FLAT_KEY_ROOM 256      /* which fits any datagram */
 #define LONG_KEY_SIZE (sizeof(struct bora_key) + 4)
 
 /* The same for every destination, so that fragments from any transmission fit together. */
@@ -63,7 +64,9 @@ BORA_ASIDE static bool send_fragments(struct bora_turn *turn, const struct bora_
     fragment.data.first_fragment = number;
     fragment.data.fragment_size = size;
     fragment.data.sample_size = change->size;
-    if (!send_at(turn, target, change->timestamp, &fragment))
+    struct bora_target to = *target;
+    to.patient = change->size > HUGE_SAMPLE;
+    if (!send_at(turn, &to, change->timestamp, &fragment))
         return false;
     turn->bytes_left -=
         BORA_HEADER_SIZE + BORA_INFO_TS_SIZE + BORA_FRAME_OVERHEAD; /* its own frame */

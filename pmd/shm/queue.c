@@ -15,6 +15,11 @@
  * that the reader is taken for stopped or too slow, and what does not fit is dropped. */
 #define PATIENCE_NS 10000000
 
+/* A message that is larger than the ring must outlast its reader's page faults and time slices. It
+ * leaves some chunks free, so that nothing else waits that long. */
+#define LONG_PATIENCE_NS 100000000
+#define CHUNKS_LEFT_FREE 2
+
 static void count(struct bora_shm_queue *queue, enum bora_port_counter counter, uint64_t amount)
 {
     bora_counter_add(&queue->base.counters[counter], amount);
@@ -138,15 +143,19 @@ static bool doze(struct bora_queue *base)
     return empty;
 }
 
-static bool must_hold_back(struct bora_shm_queue *queue, uint32_t ip)
+static bool must_hold_back(struct bora_shm_queue *queue, const struct bora_frame *frame)
 {
+    uint32_t ip = frame->to.ip;
+    unsigned needed =
+        queue->reserved[ip % BORA_SHM_PLACES] + 1 + (frame->patient ? CHUNKS_LEFT_FREE : 0);
     bora_section_enter(&queue->section);
     struct bora_neighbour *neighbour = bora_shm_find(queue->shared, ip);
     struct bora_ring_writer *writer = neighbour ? &neighbour->link.writers[queue->index] : NULL;
-    bool full = writer && !bora_ring_has_room(writer, queue->reserved[ip % BORA_SHM_PLACES] + 1);
+    bool full = writer && !bora_ring_has_room(writer, needed);
     uint64_t since = full ? bora_ring_waiting_since(writer) : 0;
     bora_section_leave(&queue->section);
-    return full && (since == BORA_NEVER || queue->now < since + PATIENCE_NS);
+    return full && (since == BORA_NEVER ||
+                    queue->now < since + (frame->patient ? LONG_PATIENCE_NS : PATIENCE_NS));
 }
 
 /* A datagram is built in private memory, so that the lines which its reader polls move only once.
@@ -155,7 +164,7 @@ BORA_HOT_PATH static bool reserve(struct bora_queue *base, struct bora_frame *fr
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     struct bora_buffer *buffer =
-        must_hold_back(queue, frame->to.ip) ? NULL : bora_pool_take(&queue->frames);
+        must_hold_back(queue, frame) ? NULL : bora_pool_take(&queue->frames);
     if (!buffer)
         return false;
     queue->reserved[frame->to.ip % BORA_SHM_PLACES]++;

@@ -70,15 +70,20 @@ static void open_pair(const char *spec)
 }
 
 /* Without stepping anybody. False if the port holds it back. */
-static bool offer(struct end *from, struct bora_address to, uint32_t size, uint64_t now)
+static bool offer_frame(struct end *from, struct bora_frame frame, uint64_t now)
 {
     struct bora_queue *queue = from->port->queues[0];
-    struct bora_frame frame = {.size = size, .to = to, .from_port = OWN_PORT};
+    frame.from_port = OWN_PORT;
     queue->ops->send(queue, NULL, 0, now);
     if (!queue->ops->reserve(queue, &frame))
         return false;
-    memcpy(frame.data, payload, size);
+    memcpy(frame.data, payload, frame.size);
     return queue->ops->send(queue, &frame, 1, now);
+}
+
+static bool offer(struct end *from, struct bora_address to, uint32_t size, uint64_t now)
+{
+    return offer_frame(from, (struct bora_frame){.size = size, .to = to}, now);
 }
 
 Test(shm, every_size_crosses_and_the_last_outlives_its_sender)
@@ -143,6 +148,19 @@ Test(shm, a_full_ring_holds_back_only_its_own_senders_and_not_for_long)
         port_expect(b.port, stopped, payload, 60000);
     cr_assert(offer(&a, stopped, 60000, now));
     port_expect(b.port, stopped, payload, 60000);
+}
+
+Test(shm, a_message_larger_than_the_ring_waits_longer_and_holds_back_no_other)
+{
+    open_pair("shm,ring=1");
+    struct bora_frame part = {.size = 60000, .to = a.newest, .patient = true};
+    uint64_t now = clock_ns();
+    for (unsigned taken = 0; offer_frame(&a, part, now); taken++)
+        cr_assert_lt(taken, 20);
+    cr_assert(offer(&a, a.newest, 100, now));
+    cr_assert_not(offer_frame(&a, part, now + 99000000));
+    cr_assert_eq(port_count(a.port, BORA_PORT_SHM_RING_FULL), 0);
+    cr_assert(offer_frame(&a, part, now + 100000000));
 }
 
 Test(shm, light_traffic_touches_no_new_page)
