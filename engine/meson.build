@@ -41,6 +41,7 @@ engine_sources = files(
   'history/stash.c',
   'history/timing.c',
   'history/writer_instances.c',
+  'history/writer_queue.c',
   'match/match.c',
   'match/rcu.c',
   'match/table.c',

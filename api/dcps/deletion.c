@@ -124,7 +124,12 @@ static void carry_out(struct doom *doom)
     uint64_t since = (uint64_t)bora_engine_now(doom->engine);
     for (struct bora_dcps_entity *entity = doom->first; entity; entity = entity->next_doomed) {
         if (entity->kind == BORA_DCPS_WRITER)
-            bora_writer_linger((struct bora_dcps_writer *)entity, since);
+            bora_writer_wind_down((struct bora_dcps_writer *)entity, since);
+    }
+    uint64_t disposed_at = (uint64_t)bora_engine_now(doom->engine);
+    for (struct bora_dcps_entity *entity = doom->first; entity; entity = entity->next_doomed) {
+        if (entity->kind == BORA_DCPS_WRITER)
+            bora_writer_await_disposes((struct bora_dcps_writer *)entity, since, disposed_at);
     }
     static const enum bora_dcps_kind order[] = {BORA_DCPS_WAITSET, BORA_DCPS_GUARD,
                                                 BORA_DCPS_READER,  BORA_DCPS_WRITER,

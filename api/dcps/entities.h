@@ -95,6 +95,7 @@ struct bora_dcps_writer {
     struct bora_owned_qos owned;
     struct bora_flow_control flow;
     bora_duration linger;
+    bool disposed_all; /* the deleting thread's */
     bora_status_callback *on_deadline;
     void *context;
 
@@ -181,7 +182,14 @@ void bora_entities_close(bora_engine *engine);
 /* Each kind's own part of starting, under `settings`, and of ending, once no thread uses it. */
 int bora_writer_start(struct bora_dcps_writer *writer);
 int bora_reader_start(struct bora_dcps_reader *reader);
-void bora_writer_linger(struct bora_dcps_writer *writer, uint64_t since);
+
+/* Deleting a writer, once no other thread can use it: it lingers, counted from `since`, and then
+ * disposes its instances if its policy says so; it lingers again for those; and it ends. */
+void bora_writer_wind_down(struct bora_dcps_writer *writer, uint64_t since);
+bool bora_writer_dispose_all(
+    struct bora_dcps_writer *writer); /* false if there was nothing to do */
+void bora_writer_await_disposes(struct bora_dcps_writer *writer, uint64_t since,
+                                uint64_t written_at);
 void bora_writer_end(struct bora_dcps_writer *writer);
 void bora_reader_end(struct bora_dcps_reader *reader);
 void bora_topic_end(struct bora_dcps_topic *topic);

@@ -8,9 +8,9 @@ struct naming {
     const bora_loan *event;
 };
 
-static int check_instances(const struct bora_dcps_writer *writer)
+static int check_instances(const struct bora_dcps_writer *writer, bool by_handle)
 {
-    return writer->type->check
+    return writer->type->check || (by_handle && writer->core.tells_instances)
                ? 0
                : bora_refuse(-EINVAL, "an untyped writer knows no instances: it can "
                                       "only pass on their events");
@@ -21,7 +21,7 @@ static int hash_key(const struct bora_dcps_writer *writer, const void *sample, s
 {
     *key = (struct bora_key){{0}};
     *size = 0;
-    int result = check_instances(writer);
+    int result = check_instances(writer, false);
     if (result < 0 || !writer->type->keyed)
         return result;
     *size = writer->type->encode_key(sample, writer->representation, NULL, 0, (uint8_t *)key);
@@ -32,7 +32,7 @@ static int hash_key(const struct bora_dcps_writer *writer, const void *sample, s
 static struct bora_writer_instance *lock_instance(struct bora_dcps_writer *writer,
                                                   bora_instance handle, int *result)
 {
-    if ((*result = check_instances(writer)) < 0 ||
+    if ((*result = check_instances(writer, true)) < 0 ||
         (*result = bora_wait_result(bora_lock_endpoint(&writer->core.lock), NULL)) < 0)
         return NULL;
     struct bora_writer_instance *instance =
@@ -135,22 +135,43 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *
     return 0;
 }
 
+static int write_ending(struct bora_dcps_writer *writer, struct naming naming, uint32_t traits,
+                        bora_timestamp timestamp)
+{
+    struct bora_change *change = NULL;
+    int result = begin_with_key(writer, &naming, timestamp, &change);
+    if (result < 0 || !change)
+        return result;
+    change->traits |= traits;
+    /* An event that is passed on already says whether it disposes. */
+    if ((traits & BORA_UNREGISTERED) && writer->core.autodispose && !naming.event)
+        change->traits |= BORA_DISPOSED;
+    return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
+}
+
 static int end_instance(bora_writer *handle, struct naming naming, uint32_t traits,
                         bora_timestamp timestamp)
 {
     int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
-    if (result < 0)
-        return result;
-    struct bora_dcps_writer *writer = bora_entity_of(handle);
-    struct bora_change *change = NULL;
-    if ((result = begin_with_key(writer, &naming, timestamp, &change)) == 0 && change) {
-        change->traits |= traits;
-        /* An event that is passed on already says whether it disposes. */
-        if ((traits & BORA_UNREGISTERED) && writer->core.autodispose && !naming.event)
-            change->traits |= BORA_DISPOSED;
-        result = bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
+    return result < 0 ? result
+                      : bora_unpin(handle,
+                                   write_ending(bora_entity_of(handle), naming, traits, timestamp));
+}
+
+bool bora_writer_dispose_all(struct bora_dcps_writer *writer)
+{
+    struct bora_data_writer *core = &writer->core;
+    if (!core->autodispose || !core->instances.count || writer->entity.topic->builtin)
+        return false;
+    bora_data_writer_lift_limits(core, bora_wall_time(core->simulation));
+    bora_instance handle = BORA_NO_INSTANCE;
+    for (const struct bora_treap_node *next;
+         (next = bora_treap_from(&core->instances.by_handle, handle + 1));) {
+        handle = next->key;
+        write_ending(writer, (struct naming){.handle = handle}, BORA_UNREGISTERED,
+                     BORA_TIMESTAMP_NOW);
     }
-    return bora_unpin(handle, result);
+    return true;
 }
 
 int bora_dispose(bora_writer *writer, const void *sample)

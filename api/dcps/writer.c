@@ -5,6 +5,7 @@
 
 #define DEFAULT_WINDOW (256u << 10)
 #define DEFAULT_LINGER BORA_SECONDS(1)
+#define TIME_TO_SEND_DISPOSES BORA_MS(100) /* even if a stuck reader has used up the linger */
 #define HIGHEST_RATE_LIMIT UINT64_C(1000000000000)
 
 static void call_on_deadline(struct bora_data_endpoint *endpoint, enum bora_event event)
@@ -46,16 +47,29 @@ int bora_writer_start(struct bora_dcps_writer *writer)
     return bora_data_writer_open(&writer->core, config, &writer->flow, bora_thread_error());
 }
 
-void bora_writer_linger(struct bora_dcps_writer *writer, uint64_t since)
+static bool linger(struct bora_dcps_writer *writer, uint64_t since)
 {
     bora_duration spent = bora_engine_now(writer->entity.engine) - (int64_t)since;
-    if (!writer->entity.enabled ||
-        bora_data_writer_wait_done(
-            &writer->core, writer->linger == BORA_FOREVER ? BORA_FOREVER : writer->linger - spent,
-            true) == 0 ||
-        writer->entity.topic->builtin)
+    bora_duration left = writer->linger == BORA_FOREVER ? BORA_FOREVER : writer->linger - spent;
+    return bora_data_writer_wait_done(&writer->core, left, true) == 0;
+}
+
+/* Disposes come after the wait, since they would push values out of a keep-last history. */
+void bora_writer_wind_down(struct bora_dcps_writer *writer, uint64_t since)
+{
+    if (!writer->entity.enabled)
         return;
-    bora_log_abandoned(&writer->core, writer->linger ? BORA_WARNING : BORA_INFO);
+    if (!linger(writer, since) && !writer->entity.topic->builtin)
+        bora_log_abandoned(&writer->core, writer->linger ? BORA_WARNING : BORA_INFO);
+    writer->disposed_all = bora_writer_dispose_all(writer);
+}
+
+void bora_writer_await_disposes(struct bora_dcps_writer *writer, uint64_t since,
+                                uint64_t written_at)
+{
+    if (writer->disposed_all && !linger(writer, since))
+        bora_data_writer_wait_sent(&writer->core, (int64_t)written_at + TIME_TO_SEND_DISPOSES -
+                                                      bora_engine_now(writer->entity.engine));
 }
 
 void bora_writer_end(struct bora_dcps_writer *writer)

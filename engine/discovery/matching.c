@@ -196,6 +196,12 @@ static void make_match(struct bora_local_endpoint *local, struct bora_endpoint *
     report_match(local, peer);
 }
 
+static bool leaves_disposing_to_reader(struct bora_endpoint *writer)
+{
+    return !writer->local && !writer->qos.no_autodispose &&
+           bora_peer_has(bora_as_proxy(writer)->participant, BORA_PEER_LEAVES_DISPOSING_TO_READERS);
+}
+
 static void end_match(struct bora_match *match, bool may_return)
 {
     struct bora_local_endpoint *local = bora_as_local(match->local);
@@ -208,6 +214,7 @@ static void end_match(struct bora_match *match, bool may_return)
     count_for_reader(match, -1);
     log_pair(BORA_INFO, local, match->peer, "no longer matches", "");
     bora_roll_call_leave(match->membership);
+    match->source.disposes_on_close = !may_return && leaves_disposing_to_reader(writer_in(match));
     bora_match_end(match, may_return);
 }
 

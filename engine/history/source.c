@@ -60,8 +60,12 @@ static bool end_registration(struct bora_registration *registration, struct bora
     struct bora_sample description = {.source_time = BORA_NO_TIMESTAMP,
                                       .receive_time = context->now,
                                       .writer = bora_guid_load(&source->guid)};
+    /* As in Cyclone DDS, an instance that another writer has lives on. */
+    bool disposes = source->closed && source->disposes_on_close &&
+                    instance->registrations == registration && !registration->next;
     struct bora_sample *notice =
-        bora_make_notice(admission, instance, &description, BORA_UNREGISTERED, context);
+        bora_make_notice(admission, instance, &description,
+                         BORA_UNREGISTERED | (disposes ? BORA_DISPOSED : 0), context);
     if (!notice)
         return false;
     registration->ends_with = notice;

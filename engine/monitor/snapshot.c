@@ -180,7 +180,7 @@ static void copy_writer(struct endpoint_copy *copy, struct bora_local_endpoint *
 {
     struct bora_data_writer *writer =
         BORA_CONTAINER(local, struct bora_data_writer, endpoint.local);
-    uint64_t written = bora_gauge_read(&writer->ring.pushed);
+    uint64_t written = bora_gauge_read(&writer->queue.written);
     uint64_t sent = bora_gauge_read(&writer->protocol.sent);
     note(copy, READERS, bora_status_matched(&local->statuses));
     note(copy, WRITTEN, written);

@@ -1,5 +1,6 @@
 #include "engine/protocol/writer_history.h"
 
+#include "engine/protocol/instance_changes.h"
 #include "engine/wire/timestamp.h"
 
 #define SETTLES_PER_CALL 1024
@@ -17,11 +18,6 @@ void bora_bookmark_clear(struct bora_bookmark *bookmark)
 {
     bora_unlink(&bookmark->link);
     bookmark->change = NULL;
-}
-
-static struct bora_change *newest_in(struct bora_trie_node **slot)
-{
-    return BORA_CONTAINER(*slot, struct bora_change, instance);
 }
 
 static void release(struct bora_writer_history *history, struct bora_change *change)
@@ -45,11 +41,7 @@ static void release(struct bora_writer_history *history, struct bora_change *cha
 static struct bora_change *release_oldest_of(struct bora_writer_history *history,
                                              struct bora_trie_node **slot)
 {
-    struct bora_change *newest = newest_in(slot);
-    struct bora_change *oldest = newest->instance_next;
-    newest->instance_next = oldest->instance_next;
-    if (--newest->instance_count == 0)
-        bora_trie_remove(slot);
+    struct bora_change *oldest = bora_instance_remove_oldest(slot);
     release(history, oldest);
     return oldest;
 }
@@ -57,15 +49,7 @@ static struct bora_change *release_oldest_of(struct bora_writer_history *history
 static void add_to_instance(struct bora_writer_history *history, struct bora_change *change)
 {
     struct bora_trie_node **slot = bora_trie_slot(&history->instances, change->instance.key);
-    change->instance_next = change;
-    change->instance_count = 1;
-    if (*slot) {
-        struct bora_change *before = newest_in(slot);
-        change->instance_next = before->instance_next;
-        change->instance_count += before->instance_count;
-        before->instance_next = change;
-    }
-    bora_trie_put(slot, &change->instance);
+    bora_instance_add_change(slot, change);
     if (change->instance_count > history->depth)
         release_oldest_of(history, slot);
 }
@@ -96,8 +80,8 @@ static void trim(struct bora_writer_history *history, const struct bora_change *
 {
     uint64_t settled = change->sequence;
     struct bora_trie_node **slot = bora_trie_slot(&history->instances, change->instance.key);
-    while (newest_in(slot)->instance_count > history->durable_depth &&
-           newest_in(slot)->instance_next->sequence <= settled)
+    while (bora_instance_change_count(slot) > history->durable_depth &&
+           bora_instance_newest(slot)->instance_next->sequence <= settled)
         release_oldest_of(history, slot);
 }
 

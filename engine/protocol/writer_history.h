@@ -5,13 +5,14 @@
 #include "engine/base/list.h"
 #include "engine/wire/submessage.h"
 
-/* A written sample. The writing thread fills the second cache line on; the agent uses the first. */
+/* A written sample. The links are for whichever list holds it: see instance_changes.h. */
 struct bora_change {
     struct bora_change *next;
     struct bora_change *previous;
-    struct bora_change *instance_next; /* a circle: the newest points to the oldest */
-    uint32_t instance_count;           /* kept in the newest */
-    struct bora_trie_node instance;    /* its key is the key hash; the newest is in the trie */
+    struct bora_change *instance_next;
+    uint32_t instance_count;
+    uint32_t skipped;               /* on an overflow list: sequence numbers left out before it */
+    struct bora_trie_node instance; /* its key is the key hash */
 
     union {
         uint64_t handle; /* of its instance, until the agent has it */
@@ -23,7 +24,7 @@ struct bora_change {
     uint16_t size_class;
     union {
         uint32_t capacity;     /* of a loan */
-        uint32_t place_in_set; /* with BORA_IN_SET; the agent's, from 0 */
+        uint32_t place_in_set; /* with BORA_IN_SET; from 0 */
     };
     uint8_t payload[];
 };

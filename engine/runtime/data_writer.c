@@ -7,6 +7,9 @@
 #define CHANGES_PER_BATCH 64
 #define WEIGHT_PER_BATCH (16 * 1024)
 
+/* With max_samples, a keep-last writer has room for at least this many more. */
+#define KEEP_LAST_BACKLOG 256
+
 static void note_asserted(struct bora_data_writer *writer, struct bora_context *context)
 {
     writer->protocol.asserted_at = context->now;
@@ -19,7 +22,7 @@ static void pull_batch(struct bora_data_writer *writer, struct bora_context *con
 {
     uint64_t weight = 0;
     for (int count = 0; count < CHANGES_PER_BATCH && weight < WEIGHT_PER_BATCH; count++) {
-        struct bora_change *change = bora_writer_ring_pop(&writer->ring, !writer->keep_all);
+        struct bora_change *change = bora_writer_queue_pop(&writer->queue, &writer->protocol.last);
         if (!change)
             break;
         if (bora_unlikely(change->traits || writer->policies.deadlines.period))
@@ -114,7 +117,7 @@ BORA_ASIDE static void keep_warm(struct bora_data_writer *writer, struct bora_wa
         bora_keep_warm_until(warmth, protocol->targets, &protocol->targets->follower_link);
     if (writer->home->mode != BORA_RUN_BY_CALLER && !writer->written_inline)
         return;
-    bora_keep_warm_until(warmth, writer, writer->ring.slots);
+    bora_keep_warm_until(warmth, writer, writer->queue.slots);
     bora_keep_warm_until(warmth, &writer->wake, protocol);
     if (protocol->history.newest)
         bora_keep_warm(warmth, protocol->history.newest, BORA_WARM_SAMPLE);
@@ -129,7 +132,7 @@ static void run_job(struct bora_job *job, struct bora_context *context)
     }
     if (!writer->protocol.batch)
         pull_batch(writer, context);
-    bora_stateful_writer_run(&writer->protocol, !bora_writer_ring_empty(&writer->ring), context);
+    bora_stateful_writer_run(&writer->protocol, !bora_writer_queue_empty(&writer->queue), context);
     report_progress(writer, context);
     if (bora_unlikely(writer->policies.lifespan))
         bora_writer_policies_await_expiry(writer, context);
@@ -178,12 +181,8 @@ static void init_limits(struct bora_data_writer *writer, const struct bora_endpo
     const struct bora_resource_limits *limits = &config->limits;
     bool blocks = qos->reliable && qos->keep_all;
     writer->keep_all = qos->keep_all;
-    writer->depth = qos->depth;
     writer->max_blocking_time = blocks ? qos->max_blocking_time : 0;
     writer->window = blocks ? window : UINT64_MAX;
-    writer->capacity = UINT64_MAX;
-    if (limits->samples)
-        writer->capacity = (uint64_t)limits->samples + (qos->keep_all ? 0 : BORA_KEEP_LAST_BACKLOG);
     writer->max_instances = limits->instances ? limits->instances : UINT64_MAX;
     writer->keeps_for_ever = qos->durability && !qos->durable_depth;
     if (limits->samples_per_instance && qos->keep_all)
@@ -203,6 +202,22 @@ static void init_history(struct bora_data_writer *writer, const struct bora_endp
     bora_stateful_writer_init(&writer->protocol, depth, qos->durability, seed);
     if (qos->durability && qos->durable_depth < depth)
         writer->protocol.history.durable_depth = qos->durable_depth;
+}
+
+/* A keep-last writer must not refuse what its history could hold. That much can be in the history,
+ * again on an overflow list that the worker is sending, and again on the next. The ring and the
+ * batch in transmission share the rest. */
+static void init_queue(struct bora_data_writer *writer, uint64_t max_samples, uint64_t seed)
+{
+    uint64_t ring_room = UINT64_MAX;
+    writer->capacity = max_samples ? max_samples : UINT64_MAX;
+    if (max_samples && !writer->keep_all) {
+        uint64_t beyond_ring = 3 * max_samples + CHANGES_PER_BATCH;
+        writer->capacity =
+            bora_max(max_samples + KEEP_LAST_BACKLOG, beyond_ring + CHANGES_PER_BATCH);
+        ring_room = writer->capacity - beyond_ring;
+    }
+    bora_writer_queue_init(&writer->queue, ring_room, writer->protocol.history.depth, seed);
 }
 
 static bool reserve(struct bora_data_writer *writer, const struct bora_endpoint_config *config)
@@ -233,6 +248,7 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     writer->group_warning.run = warn_of_group;
     init_limits(writer, config, flow->window);
     init_history(writer, qos, seed);
+    init_queue(writer, config->limits.samples, seed);
     bora_writer_policies_init(writer, qos, seed);
     writer->protocol.job.run = run_job;
     writer->protocol.job.priority = qos->transport_priority;

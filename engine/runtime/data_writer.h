@@ -4,12 +4,9 @@
 
 #include "engine/history/change_pool.h"
 #include "engine/history/writer_instances.h"
-#include "engine/history/writer_ring.h"
+#include "engine/history/writer_queue.h"
 #include "engine/runtime/endpoint.h"
 #include "engine/runtime/writer_policies.h"
-
-/* With max_samples, a keep-last writer has room for this many more on their way to the wire. */
-#define BORA_KEEP_LAST_BACKLOG 256
 
 struct bora_flow_control {
     uint32_t window;
@@ -18,15 +15,14 @@ struct bora_flow_control {
 };
 
 struct bora_data_writer {
-    /* Constant. */
+    /* Constant, until deletion lifts the limits. */
     struct bora_simulation *simulation;
     struct bora_worker *home;
     struct bora_assertions *assertions; /* its participant's */
     size_t (*extract_key)(const void *payload, size_t size, void *key, size_t capacity);
     bool keep_all;
-    bool tells_instances; /* false if it is keyed but untyped */
-    bool keeps_for_ever;  /* acknowledged samples too */
-    uint32_t depth;
+    bool tells_instances;      /* false if it is keyed but untyped */
+    bool keeps_for_ever;       /* acknowledged samples too */
     int64_t max_blocking_time; /* 0 unless reliable keep-all */
     uint64_t window;
     uint64_t capacity; /* changes out at once */
@@ -46,7 +42,7 @@ struct bora_data_writer {
     uint32_t set_size;
     struct bora_writer_instances instances;
     struct bora_change_pool pool;
-    struct bora_writer_ring ring;
+    struct bora_writer_queue queue;
 
     alignas(BORA_CACHE_LINE) struct bora_task wake;
     _Atomic uint32_t replaced; /* these two have yet to be counted; relaxed */
@@ -130,6 +126,13 @@ static inline void bora_data_writer_abort(struct bora_data_writer *writer,
 
 /* Ends a coherent set, which stays open after a failure. -EINVAL if none was begun. */
 int bora_data_writer_end_set(struct bora_data_writer *writer, int64_t timestamp);
+
+/* For deletion, once no other thread can use the writer. Abandons an open coherent set. From then
+ * on no change waits for room, or is refused for want of it. */
+void bora_data_writer_lift_limits(struct bora_data_writer *writer, int64_t timestamp);
+
+/* For deletion: until all written so far has had its first transmission. -ETIMEDOUT. */
+int bora_data_writer_wait_sent(struct bora_data_writer *writer, int64_t timeout);
 
 /* Until all written so far is sent and acknowledged. -ETIMEDOUT, -EAGAIN or, unless `lingering`,
  * -EIDRM. */

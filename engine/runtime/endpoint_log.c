@@ -102,7 +102,7 @@ static bool count_held(void *argument, struct bora_context *context)
     if (change)
         return false;
     bora_bookmark_clear(&census->bookmark);
-    census->count += census->writer->ring.pushed - protocol->last;
+    census->count += census->writer->queue.written - protocol->last;
     return true;
 }
 

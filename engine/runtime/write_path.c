@@ -12,24 +12,26 @@
 #define LARGEST_HELD_SAMPLE 1024
 
 /* The worker's figures are read again only when the last ones seen are not enough. */
-static bool backlog_is_short(struct bora_data_writer *writer)
+static bool backlog_is_short(struct bora_data_writer *writer, uint64_t more)
 {
-    if (bora_unlikely(writer->written_weight - writer->known_pulled_weight >= BACKLOG_LIMIT))
+    uint64_t written = writer->written_weight + more;
+    if (bora_unlikely(written - writer->known_pulled_weight >= BACKLOG_LIMIT))
         writer->known_pulled_weight = bora_counter_read(&writer->pulled_weight);
-    return writer->written_weight - writer->known_pulled_weight < BACKLOG_LIMIT;
+    return written - writer->known_pulled_weight < BACKLOG_LIMIT;
 }
 
-static bool has_slot(struct bora_data_writer *writer)
+static bool is_within_limit(struct bora_data_writer *writer)
 {
-    uint64_t out = writer->ring.pushed + writer->loans;
+    uint64_t out = writer->queue.written - writer->queue.skipped + writer->loans;
     if (bora_unlikely(out - writer->known_released >= writer->capacity))
         writer->known_released = atomic_load_explicit(&writer->released, memory_order_acquire);
-    return out - writer->known_released < writer->capacity && !bora_writer_ring_full(&writer->ring);
+    return out - writer->known_released < writer->capacity;
 }
 
-static bool has_capacity(struct bora_data_writer *writer)
+static bool has_capacity(struct bora_data_writer *writer, uint64_t weight)
 {
-    return has_slot(writer) && backlog_is_short(writer);
+    return is_within_limit(writer) && bora_writer_queue_has_slot(&writer->queue) &&
+           backlog_is_short(writer, weight);
 }
 
 static bool window_is_open(struct bora_data_writer *writer)
@@ -39,7 +41,7 @@ static bool window_is_open(struct bora_data_writer *writer)
     writer->known_settled_weight =
         atomic_load_explicit(&writer->settled_weight, memory_order_acquire);
     return writer->written_weight - writer->known_settled_weight < writer->window ||
-           writer->ring.pushed - atomic_load_explicit(&writer->done, memory_order_acquire) <
+           writer->queue.written - atomic_load_explicit(&writer->done, memory_order_acquire) <
                SAMPLES_ALWAYS_ALLOWED;
 }
 
@@ -78,7 +80,7 @@ BORA_ASIDE static bool instance_has_room(struct bora_data_writer *writer,
 static bool has_room(struct bora_data_writer *writer, const struct bora_change *loan)
 {
     writer->loans -= loan != NULL; /* a loan has its place already */
-    bool room = has_capacity(writer) && window_is_open(writer);
+    bool room = has_capacity(writer, 0) && window_is_open(writer);
     writer->loans += loan != NULL;
     return room && (!loan || !writer->instance_capacity || instance_has_room(writer, loan));
 }
@@ -97,7 +99,7 @@ BORA_ASIDE static int wait_for_room(struct bora_data_writer *writer, const struc
     struct bora_wait wait =
         bora_endpoint_wait(&writer->endpoint, &writer->progress, writer->max_blocking_time);
     wait.deadline = deadline;
-    if (!has_capacity(writer))
+    if (!has_capacity(writer, 0))
         transmit_here(writer);
     while (!has_room(writer, loan)) {
         bora_unlock(&writer->lock);
@@ -134,31 +136,34 @@ int bora_data_writer_begin(struct bora_data_writer *writer, size_t size,
     return refuse(writer, writer->pool.reserved ? -ENOBUFS : -ENOMEM);
 }
 
-/* Keep-last only, when the way to the worker is full. */
-BORA_ASIDE static bool replace_unsent(struct bora_data_writer *writer, struct bora_change *change)
+BORA_ASIDE static bool overflow(struct bora_data_writer *writer, struct bora_change *change,
+                                uint32_t skip, bool may_grow)
 {
     uint64_t weight = bora_change_weight(change->size);
-    struct bora_change *replaced = bora_writer_ring_replace(&writer->ring, change, writer->depth);
-    if (!replaced)
+    struct bora_change *dropped;
+    if (!bora_writer_queue_overflow(&writer->queue, change, skip, may_grow, &dropped))
         return false;
-    writer->written_weight += weight - bora_change_weight(replaced->size);
-    bora_change_pool_put(&writer->pool, replaced);
-    atomic_fetch_add_explicit(&writer->replaced, 1, memory_order_relaxed);
+    writer->written_weight += weight;
+    for (struct bora_change *next; dropped; dropped = next) {
+        next = dropped->next;
+        writer->written_weight -= bora_change_weight(dropped->size);
+        if (!(dropped->traits & BORA_ENDS_SET))
+            atomic_fetch_add_explicit(&writer->replaced, 1, memory_order_relaxed);
+        bora_change_pool_put(&writer->pool, dropped);
+    }
     return true;
 }
 
+/* A keep-all writer has found room already. A change in the ring cannot be replaced, so a keep-last
+ * writer leaves out of it the one that would fill the backlog. */
 static bool enqueue(struct bora_data_writer *writer, struct bora_change *change)
 {
-    if (bora_unlikely(!writer->keep_all && !has_capacity(writer))) {
-        transmit_here(writer);
-        if (!has_capacity(writer) && !change->traits && replace_unsent(writer, change))
-            return true;
-        /* What the depth says to keep may pass the byte limit. */
-        if (!has_slot(writer))
-            return false;
-    }
-    writer->written_weight += bora_change_weight(change->size);
-    bora_writer_ring_push(&writer->ring, change);
+    uint64_t weight = bora_change_weight(change->size);
+    if (bora_unlikely(!writer->keep_all && !has_capacity(writer, weight)) &&
+        !(transmit_here(writer) && has_capacity(writer, weight)))
+        return overflow(writer, change, 0, is_within_limit(writer));
+    writer->written_weight += weight;
+    bora_writer_queue_push(&writer->queue, change);
     return true;
 }
 
@@ -208,6 +213,7 @@ static int submit(struct bora_data_writer *writer, struct bora_change *change)
         if (writer->set_size == BORA_MAX_COHERENT_SAMPLES)
             return -E2BIG;
         change->traits |= BORA_IN_SET;
+        change->place_in_set = writer->set_size;
     }
     uint32_t traits = change->traits;
     if (bora_unlikely(!enqueue(writer, change)))
@@ -216,7 +222,7 @@ static int submit(struct bora_data_writer *writer, struct bora_change *change)
     if (bora_unlikely(!instance))
         return 0;
     instance->disposed = traits & BORA_DISPOSED;
-    instance->last_sequence = writer->ring.pushed;
+    instance->last_sequence = writer->queue.written;
     instance->unsettled += !(traits & BORA_NOT_ALIVE);
     if (bora_unlikely(traits & BORA_UNREGISTERED))
         bora_writer_instances_remove(&writer->instances, instance);
@@ -284,7 +290,7 @@ int bora_data_writer_continue(struct bora_data_writer *writer, struct bora_chang
     if (bora_unlikely(writer->instance_capacity || next_size > LARGEST_HELD_SAMPLE))
         return bora_data_writer_finish(writer, filled);
     int result = submit_or_drop(writer, filled);
-    if (bora_likely(result == 0 && writer->ring.pushed % SAMPLES_PER_HOLD &&
+    if (bora_likely(result == 0 && writer->queue.written % SAMPLES_PER_HOLD &&
                     has_room(writer, NULL) &&
                     (*change = bora_change_pool_take(&writer->pool, next_size))))
         return 0;
@@ -292,6 +298,16 @@ int bora_data_writer_continue(struct bora_data_writer *writer, struct bora_chang
 }
 
 /* The marker has a key of its own, so that it pushes no value out of the history. */
+static struct bora_change *mark_end_of_set(const struct bora_data_writer *writer,
+                                           struct bora_change *marker, int64_t timestamp)
+{
+    marker->instance.key = (struct bora_key){{writer->instances.by_key.seed, UINT64_MAX}};
+    marker->timestamp = timestamp;
+    marker->size = 0;
+    marker->traits = BORA_ENDS_SET;
+    return marker;
+}
+
 int bora_data_writer_end_set(struct bora_data_writer *writer, int64_t timestamp)
 {
     struct bora_change *marker;
@@ -304,11 +320,7 @@ int bora_data_writer_end_set(struct bora_data_writer *writer, int64_t timestamp)
         bora_data_writer_abort(writer, marker);
         return result;
     }
-    marker->instance.key = (struct bora_key){{writer->instances.by_key.seed, UINT64_MAX}};
-    marker->timestamp = timestamp;
-    marker->size = 0;
-    marker->traits = BORA_ENDS_SET;
-    if (!enqueue(writer, marker)) {
+    if (!enqueue(writer, mark_end_of_set(writer, marker, timestamp))) {
         bora_change_pool_put(&writer->pool, marker);
         return unlock_and_wake(writer, -ENOBUFS);
     }
@@ -345,18 +357,45 @@ int bora_data_writer_cancel(struct bora_data_writer *writer, struct bora_change 
     return 0;
 }
 
-int bora_data_writer_wait_done(struct bora_data_writer *writer, int64_t timeout, bool lingering)
+void bora_data_writer_lift_limits(struct bora_data_writer *writer, int64_t timestamp)
+{
+    bora_lock(&writer->lock);
+    writer->keep_all = writer->pool.reserved = false;
+    writer->capacity = UINT64_MAX;
+    writer->instance_capacity = 0;
+    /* What follows would end an open set, and readers would take it for whole but for the gap. */
+    struct bora_change *marker = writer->set_size ? bora_change_pool_take(&writer->pool, 0) : NULL;
+    if (marker)
+        overflow(writer, mark_end_of_set(writer, marker, timestamp), 1, true);
+    if (marker || !writer->set_size)
+        writer->set_nesting = writer->set_size = 0;
+    unlock_and_wake(writer, 0);
+}
+
+static int wait_for(struct bora_data_writer *writer, bool acknowledgement, int64_t timeout,
+                    bool lingering)
 {
     int result = bora_lock_endpoint(&writer->lock);
     if (result < 0)
         return result;
-    uint64_t written = writer->ring.pushed; /* the worker numbers changes in this order */
+    uint64_t written = writer->queue.written;
     bora_unlock(&writer->lock);
     struct bora_wait wait = bora_endpoint_wait(&writer->endpoint, &writer->progress, timeout);
     if (lingering)
         wait.cancelled = NULL;
-    while (atomic_load_explicit(&writer->done, memory_order_acquire) < written &&
+    while ((acknowledgement ? atomic_load_explicit(&writer->done, memory_order_acquire)
+                            : bora_gauge_read(&writer->protocol.sent)) < written &&
            (result = bora_wait_more(&wait)) == 0) {
     }
     return result;
+}
+
+int bora_data_writer_wait_done(struct bora_data_writer *writer, int64_t timeout, bool lingering)
+{
+    return wait_for(writer, true, timeout, lingering);
+}
+
+int bora_data_writer_wait_sent(struct bora_data_writer *writer, int64_t timeout)
+{
+    return wait_for(writer, false, timeout, true);
 }

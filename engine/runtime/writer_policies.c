@@ -49,19 +49,12 @@ static void renew_watch(struct bora_data_writer *writer, const struct bora_chang
                      context);
 }
 
-void bora_writer_policies_note(struct bora_data_writer *writer, struct bora_change *change,
+void bora_writer_policies_note(struct bora_data_writer *writer, const struct bora_change *change,
                                struct bora_context *context)
 {
     struct bora_writer_policies *policies = &writer->policies;
-    if (change->traits & BORA_ENDS_SET) {
-        policies->set_first = 0;
+    if (change->traits & BORA_ENDS_SET)
         return;
-    }
-    if (change->traits & BORA_IN_SET) {
-        uint64_t sequence = writer->protocol.last + 1;
-        policies->set_first = policies->set_first ? policies->set_first : sequence;
-        change->place_in_set = (uint32_t)(sequence - policies->set_first);
-    }
     if (change->traits & BORA_NOT_ALIVE) {
         struct bora_trie_node **slot = bora_trie_slot(&policies->watched, change->instance.key);
         if (*slot)

@@ -1,5 +1,5 @@
-/* The policies that a writer's worker carries out: deadline, lifespan, liveliness and coherent
- * sets. The worker only, but for setting up. */
+/* The policies that a writer's worker carries out: deadline, lifespan and liveliness. The worker
+ * only, but for setting up. */
 #pragma once
 
 #include "engine/history/aging.h"
@@ -15,7 +15,6 @@ struct bora_writer_policies {
     struct bora_liveliness_monitor liveliness; /* of the manual kinds only */
     struct bora_trie watched;                  /* instances with a deadline, by key */
     struct bora_timer expiry;
-    uint64_t set_first;
 };
 
 void bora_writer_policies_init(struct bora_data_writer *writer, const struct bora_endpoint_qos *qos,
@@ -28,9 +27,8 @@ void bora_writer_policies_update(struct bora_data_writer *writer,
 /* Frees a bounded amount; true once nothing is left. */
 bool bora_writer_policies_close(struct bora_data_writer *writer, struct bora_context *context);
 
-/* Just before a change is added to the stateful writer. One without traits needs this only if there
- * is a deadline. */
-void bora_writer_policies_note(struct bora_data_writer *writer, struct bora_change *change,
+/* For each change that ends its instance, and with a deadline for all. */
+void bora_writer_policies_note(struct bora_data_writer *writer, const struct bora_change *change,
                                struct bora_context *context);
 
 /* With a lifespan, after sending. */

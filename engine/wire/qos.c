@@ -134,6 +134,10 @@ int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
         valid = decode_kind(parameter, UINT32_MAX, &kind);
         qos->transport_priority = (int32_t)kind;
         break;
+    case BORA_PID_CYCLONE_WRITER_LIFECYCLE: /* anything may have this id from another vendor */
+        qos->no_autodispose = parameter->size && !parameter->value[0];
+        valid = true;
+        break;
     case BORA_PID_OWNERSHIP_STRENGTH:
         valid = decode_kind(parameter, UINT32_MAX, &kind);
         qos->strength = (int32_t)kind;

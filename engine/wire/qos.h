@@ -34,6 +34,7 @@ struct bora_endpoint_qos {
     bool keep_all;
     bool coherent_access;
     bool ordered_access;
+    bool no_autodispose; /* it means this only with BORA_PEER_LEAVES_DISPOSING_TO_READERS */
     uint32_t durability;
     uint32_t liveliness;
     uint32_t ownership;

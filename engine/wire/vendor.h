@@ -42,6 +42,8 @@ enum bora_vendor_trait {
     /* Built with statistics and assertions, as in Debian, its writer aborts when a second reader
      * names the same multicast group. */
     BORA_PEER_FAILS_ON_SHARED_GROUP = 1 << 11,
+    /* Deleting a writer sends no disposes: its readers apply the policy that it announced. */
+    BORA_PEER_LEAVES_DISPOSING_TO_READERS = 1 << 12,
 };
 
 /* What a participant's announcement gives away about its release. Each field is read from a

@@ -60,10 +60,10 @@ void test_writer_lifecycle(void)
         expect(pair.reader, "1=1 2=2");
         play(pair.writer, "1U");
         expect(pair.reader, keeps ? "1U" : "1D");
-        /* Cyclone DDS leaves disposing at deletion to readers of its own kind. */
         close_end(pair.writer);
         AWAIT(tally(pair.reader).matched == 0);
-        /* Fast DDS 2.9 makes no entry for a writer that goes. */
-        expect(pair.reader, receiver == &fastdds ? "" : "2U");
+        /* Fast DDS makes no entry for a writer that goes, and its own dispose nothing as they do.
+         */
+        expect(pair.reader, !keeps && sender != &fastdds ? "2D" : receiver == &fastdds ? "" : "2U");
     }
 }

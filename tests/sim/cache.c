@@ -20,7 +20,8 @@ static struct writer {
     bora_topic *topic;
     bora_writer *handle;
     bool autodispose;
-    bool registered[MODEL_KEYS];
+    uint32_t registrations;
+    uint32_t registered[MODEL_KEYS]; /* which of those it was, from 1; or 0 */
     bool disposed[MODEL_KEYS];
 } writers[MODEL_WRITERS];
 
@@ -102,12 +103,18 @@ static void settle(unsigned key)
     model.now = (int64_t)sim->clock.now;
 }
 
+static void note_registered(struct writer *writer, unsigned key)
+{
+    if (!writer->registered[key])
+        writer->registered[key] = ++writer->registrations;
+}
+
 static void write_one(unsigned index, unsigned key)
 {
     settle(key);
     model_write(&model, index, key);
     MUST(probe_write(writers[index].handle, key, model.number, 0));
-    writers[index].registered[key] = true;
+    note_registered(&writers[index], key);
     writers[index].disposed[key] = false;
 }
 
@@ -122,13 +129,24 @@ static void end_one(unsigned index, unsigned key, bool unregister)
         return;
     model_end(&model, index, key, !unregister || writer->autodispose || writer->disposed[key],
               unregister);
-    writer->registered[key] = writer->disposed[key] = !unregister;
+    writer->disposed[key] = !unregister;
+    if (unregister)
+        writer->registered[key] = 0;
+    else
+        note_registered(writer, key);
 }
 
-/* One writer's instances lose it together, in no particular order. */
-static void replace_writer(unsigned index)
+static void dispose_in_order_of_registration(unsigned index)
 {
-    MUST(bora_writer_delete(writers[index].handle));
+    for (uint32_t place = 1; place <= writers[index].registrations; place++)
+        for (unsigned key = 0; key < MODEL_KEYS; key++)
+            if (writers[index].registered[key] == place)
+                model_end(&model, index, key, true, true);
+}
+
+/* They lose their writer together, in no particular order. */
+static void abandon_instances(unsigned index)
+{
     uint32_t number = model.number;
     for (unsigned key = 0; key < MODEL_KEYS; key++) {
         model.number = number;
@@ -136,6 +154,15 @@ static void replace_writer(unsigned index)
             model_end(&model, index, key, false, true);
     }
     model.number = number + 1;
+}
+
+static void replace_writer(unsigned index)
+{
+    if (writers[index].autodispose)
+        dispose_in_order_of_registration(index);
+    else
+        abandon_instances(index);
+    MUST(bora_writer_delete(writers[index].handle));
     tick();
     create_writer(index);
 }

@@ -130,7 +130,7 @@ SCENARIO(instances, a_writer_with_many_instances_leaves_every_one)
 {
     bora_reader *reader = probe_reader_with(
         b->participant, "t", (bora_reader_options){.qos = last_one, .instance_events = true});
-    bora_writer *writer = probe_writer(a->participant, "t", RELIABLE);
+    bora_writer *writer = probe_writer(a->participant, "t", (bora_qos){.no_autodispose = true});
     MUST(bora_writer_wait_matched(writer, 1, BORA_MS(10)));
     for (uint32_t key = 0; key < 20000; key++)
         MUST(probe_write(writer, key, 0, 0));

@@ -118,7 +118,7 @@ typedef struct bora_qos {
     int32_t ownership_strength;
     int32_t transport_priority; /* its data overtakes that of writers with a lower one */
     bora_duration lifespan;     /* of a sample, from its source timestamp; default for ever */
-    bool no_autodispose;        /* unregistering an instance does not dispose it */
+    bool no_autodispose;        /* unregistering, or deleting the writer, disposes nothing */
 
     /* A reader's. */
     bora_duration minimum_separation; /* between samples of an instance: the time-based filter */

@@ -30,8 +30,8 @@ typedef struct bora_writer_options {
 BORA_API int bora_writer_create(bora_topic *topic, const bora_writer_options *options,
                                 bora_writer **writer);
 
-/* Readers see its instances lose a writer; none is disposed. -EBUSY while a loan is out. Not from
- * an inline callback. NULL is ignored. */
+/* Unregisters its instances, which disposes them unless it has no_autodispose. -EBUSY while a loan
+ * is out. Not from an inline callback. NULL is ignored. */
 BORA_API int bora_writer_delete(bora_writer *writer);
 
 /* The QoS as it was given. What it points to lasts until the next change. */
@@ -45,7 +45,7 @@ BORA_API int bora_writer_set_qos(bora_writer *writer, const bora_qos *qos);
  * is full, for up to max_blocking_time.
  *   -ETIMEDOUT  that time ran out
  *   -EAGAIN     it would have had to wait, in an inline callback
- *   -ENOBUFS    the worker is not keeping up, and no unsent sample could be replaced
+ *   -ENOBUFS    it is at max_samples, or is best-effort keep-all and its queue is full
  *   -EINVAL     the sample is no value of its type
  *   -EMSGSIZE   the payload is over the limit
  *   -ENOSPC     it is of a new instance, and the writer has max_instances

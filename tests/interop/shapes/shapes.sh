@@ -201,7 +201,7 @@ test_instances() {
         stop sub
         ! grep NOT_ALIVE sub.out | grep -v "$state" || fail "the wrong state for '$option'"
     done <<'END'
-NO_WRITERS
+DISPOSED
 NO_WRITERS --final-instance-state u
 DISPOSED --final-instance-state d
 END

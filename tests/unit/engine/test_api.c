@@ -171,15 +171,15 @@ Test(api, keep_last_replaces_within_an_instance_when_its_worker_is_not_run)
     bora_writer *writer = probe_writer(participant, "t", (bora_qos){0});
     for (uint32_t number = 0; number < 2000; number++)
         MUST(probe_write(writer, number % 2, number, 0));
-    REFUSED(probe_write(writer, 2, 0, 0), -ENOBUFS, "not keeping up");
+    MUST(probe_write(writer, 2, 2000, 0));
     MUST(bora_writer_wait_acknowledged(writer, BORA_SECONDS(30)));
 
-    uint32_t newest[2] = {0}, count = 0;
+    uint32_t newest[3] = {0}, count = 0;
     for (struct probe probe; probe_take(reader, &probe); count++)
         newest[probe.key] = probe.number;
-    cr_assert(newest[0] == 1998 && newest[1] == 1999);
+    cr_assert(newest[0] == 1998 && newest[1] == 1999 && newest[2] == 2000);
     uint64_t replaced;
     MUST(bora_engine_counter(engine, "writer.replaced", &replaced));
-    cr_assert(replaced > 0 && replaced + count == 2000);
+    cr_assert(replaced > 0 && replaced + count == 2001);
     MUST(bora_engine_close(engine));
 }

@@ -3,7 +3,7 @@
 
 #include "engine/base/gate.h"
 #include "engine/history/instance_ring.h"
-#include "engine/history/writer_ring.h"
+#include "engine/history/writer_queue.c" // NOLINT(bugprone-suspicious-include): for its atomics
 
 #include <criterion/criterion.h>
 
@@ -111,52 +111,84 @@ Test(interleavings, a_withdrawn_notice_is_never_also_taken)
 
 /* ---- Replacing an unsent sample against sending it ---- */
 
-static struct bora_writer_ring writer_ring;
-static struct bora_change changes[3];
-static struct bora_change *sent[3], *replaced;
-static size_t sent_count;
-static uint32_t replace_depth;
+static struct {
+    const char *keys; /* of the changes to write */
+    uint32_t depth;
+    struct bora_writer_queue queue;
+    struct bora_change changes[5];
+    struct bora_change *last_sent;
+    int owners[5]; /* how often each was sent or dropped */
+    bool dropped[5];
+    bool broken;
+} writing;
 
-static void reset_writer_ring(void)
+static void reset_writer_queue(void)
 {
-    for (size_t i = 0; i < BORA_LENGTH(changes); i++)
-        writer_ring.slots[i] = NULL;
-    writer_ring.pushed = writer_ring.popped = sent_count = 0;
+    memset(&writing.queue, 0, sizeof writing.queue);
+    bora_writer_queue_init(&writing.queue, 1, writing.depth, 0);
+    memset(writing.owners, 0, sizeof writing.owners);
+    memset(writing.dropped, 0, sizeof writing.dropped);
+    writing.last_sent = NULL;
+    writing.broken = false;
 }
 
-static void write_three(void)
+static void write_keys(void)
 {
-    bora_writer_ring_push(&writer_ring, &changes[0]);
-    bora_writer_ring_push(&writer_ring, &changes[1]);
-    if (!(replaced = bora_writer_ring_replace(&writer_ring, &changes[2], replace_depth)))
-        bora_writer_ring_push(&writer_ring, &changes[2]);
-}
-
-static void send_three(void)
-{
-    for (int i = 0; i < 3; i++) {
-        struct bora_change *change = bora_writer_ring_pop(&writer_ring, true);
-        if (change)
-            sent[sent_count++] = change;
+    for (int i = 0; writing.keys[i]; i++) {
+        struct bora_change *change = &writing.changes[i], *dropped = NULL;
+        change->instance.key = (struct bora_key){{(uint64_t)writing.keys[i]}};
+        if (bora_writer_queue_has_slot(&writing.queue))
+            bora_writer_queue_push(&writing.queue, change);
+        else
+            bora_writer_queue_overflow(&writing.queue, change, 0, true, &dropped);
+        if (dropped) {
+            writing.owners[dropped - writing.changes]++;
+            writing.dropped[dropped - writing.changes] = true;
+        }
     }
 }
 
-static bool newest_was_sent(void)
+static bool send_one(void)
 {
-    send_three();
-    if (sent_count != (replaced ? 2 : 3) || sent[sent_count - 1] != &changes[2])
+    struct bora_change *change = bora_writer_queue_pop(&writing.queue, &(uint64_t){0});
+    if (!change)
         return false;
-    for (size_t i = 0; i < sent_count; i++)
-        if (sent[i] == replaced || (i && sent[i] <= sent[i - 1]))
-            return false;
+    writing.broken |= writing.last_sent && change <= writing.last_sent;
+    writing.last_sent = change;
+    writing.owners[change - writing.changes]++;
     return true;
 }
 
-Test(interleavings, a_replaced_sample_is_never_also_sent)
+static void send_two(void)
 {
-    for (replace_depth = 1; replace_depth <= 2; replace_depth++)
-        expect_no_violation((struct exploration){
-            reset_writer_ring, {write_three, send_three}, newest_was_sent, 0, 0});
+    send_one();
+    send_one();
+}
+
+static bool newest_were_sent_in_order(void)
+{
+    while (send_one()) {
+    }
+    uint64_t sent = 0;
+    for (int i = 0; writing.keys[i]; i++) {
+        uint32_t newer = 0;
+        for (int j = i + 1; writing.keys[j]; j++)
+            newer += writing.keys[j] == writing.keys[i];
+        writing.broken |= writing.owners[i] != 1 || (writing.dropped[i] && newer < writing.depth);
+        sent += !writing.dropped[i];
+    }
+    return !writing.broken && writing.queue.written == sent;
+}
+
+Test(interleavings, a_change_is_sent_in_order_or_replaced_and_never_both)
+{
+    static const char *const scripts[] = {"aaaa", "aaba", "abab"};
+    for (size_t i = 0; i < BORA_LENGTH(scripts); i++) {
+        writing.keys = scripts[i];
+        for (writing.depth = 1; writing.depth <= 2; writing.depth++)
+            expect_no_violation((struct exploration){
+                reset_writer_queue, {write_keys, send_two}, newest_were_sent_in_order, 0, 0});
+    }
 }
 
 /* ---- Sleeping, waking and claiming ---- */

@@ -1,0 +1,40 @@
+/* The changes of each instance, in order, so that a depth can be applied. A trie holds the newest
+ * of each under its key hash, and `instance_next` leads from there round to the oldest. One thread.
+ * A `slot` is what bora_trie_slot() gives for the instance's key. */
+#pragma once
+
+#include "engine/protocol/writer_history.h"
+
+static inline struct bora_change *bora_instance_newest(struct bora_trie_node **slot)
+{
+    return BORA_CONTAINER(*slot, struct bora_change, instance);
+}
+
+static inline uint32_t bora_instance_change_count(struct bora_trie_node **slot)
+{
+    return *slot ? bora_instance_newest(slot)->instance_count : 0;
+}
+
+static inline void bora_instance_add_change(struct bora_trie_node **slot,
+                                            struct bora_change *change)
+{
+    change->instance_next = change;
+    change->instance_count = 1 + bora_instance_change_count(slot);
+    if (*slot) {
+        struct bora_change *before = bora_instance_newest(slot);
+        change->instance_next = before->instance_next;
+        before->instance_next = change;
+    }
+    bora_trie_put(slot, &change->instance);
+}
+
+/* The instance must have a change. */
+static inline struct bora_change *bora_instance_remove_oldest(struct bora_trie_node **slot)
+{
+    struct bora_change *newest = bora_instance_newest(slot);
+    struct bora_change *oldest = newest->instance_next;
+    newest->instance_next = oldest->instance_next;
+    if (--newest->instance_count == 0)
+        bora_trie_remove(slot);
+    return oldest;
+}
