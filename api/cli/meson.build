@@ -17,6 +17,7 @@ cli_sources = files(
   'discovery/listing.c',
   'discovery/ls.c',
   'discovery/pairs.c',
+  'discovery/partitions.c',
   'discovery/why.c',
 
   # echo, hz, pub and type.
@@ -24,8 +25,11 @@ cli_sources = files(
   'topic/hz.c',
   'topic/inbox.c',
   'topic/json_input.c',
+  'topic/offer.c',
   'topic/pub.c',
   'topic/publication.c',
+  'topic/record.c',
+  'topic/scope.c',
   'topic/subscription.c',
   'topic/type.c',
   'topic/type_choice.c',

@@ -19,6 +19,9 @@ test_usage() {
     must says 2 "unknown option '--fast'" echo t --fast
     must says 2 "--count must be a whole number from 1 to 1e+15, not '1.5'" echo t --count 1.5
     must says 2 '--domain is given twice' ls -d 1 -d 2
+    must says 2 "--ownership must be one of shared, exclusive, not 'mine'" pub t --ownership mine '{}'
+    must says 2 '--depth needs --latch' pub t --depth 2 '{}'
+    must says 2 'cannot latch' pub t --durability TRANSIENT_LOCAL --reliability best-effort '{}'
     must says 2 '--type needs --idl' pub t --type T '{}'
     must says 1 'no-such.idl' pub t --idl no-such.idl '{}'
     must says 1 'has no type Comand; give --type one of robot::Command,' pub t --idl "$idl" --type Comand '{}'
@@ -40,7 +43,8 @@ test_ls() {
     cyclone other "writer,odd,Level,only_name=$hostile,partition=$hostile" \
         writer,Level,Level,durable,deadline=2500 reader,Level,RealLevel
     peer own bora sub
-    await satisfies 0 "(.participants | map(select(.process != \"bora\") |
+    expect own
+    must satisfies 0 "(.participants | map(select(.process != \"bora\") |
         [.vendor, .process, .pid, .host, .lease]) | sort ==
         [[\"Bora\", \"peer-bora\", ${pids[own]}, \"$HOSTNAME\", 300],
          [\"Cyclone DDS\", \"cli-cyclone\", ${pids[other]}, \"$HOSTNAME\", 10]]) and
@@ -48,11 +52,11 @@ test_ls() {
         (.topics | map(.name) == [\"Interop\", \"Level\", \"odd\"]) and
         (.topics[1].writers[0].qos | .durability == \"TRANSIENT_LOCAL\" and .deadline == 2.5) and
         .topics[2].writers[0].type == \"a\\\"b\\\\&\\u001b[2J\\n\\\\xff\\u202e\"" ls --json
-    meanwhile await says 0 'odd  a"b\&\x1b[2J\x0a\xff\xe2\x80\xae' ls
-    meanwhile await says 0 'robot::Level, RELIABLE, TRANSIENT_LOCAL, XCDR1, KEEP_ALL, deadline 2500 ms' ls 'L*'
-    meanwhile await says 0 'label="odd\na\"b\\&amp;\\x1b[2J\\x0a\\xff\\xe2\\x80\\xae"];' ls --dot
-    meanwhile await says 1 'a"b\&\x1b[2J' type odd
-    meanwhile await satisfies 0 'map(.type) == ["robot::Level", "robot::RealLevel"] and
+    meanwhile must says 0 'odd  a"b\&\x1b[2J\x0a\xff\xe2\x80\xae' ls
+    meanwhile must says 0 'robot::Level, RELIABLE, TRANSIENT_LOCAL, XCDR1, KEEP_ALL, deadline 2500 ms' ls 'L*'
+    meanwhile must says 0 'label="odd\na\"b\\&amp;\\x1b[2J\\x0a\\xff\\xe2\\x80\\xae"];' ls --dot
+    meanwhile must says 1 'a"b\&\x1b[2J' type odd
+    meanwhile must satisfies 0 'map(.type) == ["robot::Level", "robot::RealLevel"] and
         (.[1].idl | contains("float value;"))' type --json Level
     rejoin
     must test "$(cat "$work"/{check*,last}.{out,err} | grep -Ec $'\e|\xff|\xe2\x80\xae')" = 0
@@ -92,14 +96,14 @@ test_echo() {
     meanwhile echoes bare --idl "$idl"
     meanwhile must satisfies 0 'test("^0001....07000000")' echo bare --count 1
     meanwhile must satisfies 0 '.blob | length == 200000 and startswith("0102ff00")' echo big -n 1
-    meanwhile await satisfies 0 '.samples > 1 and .lost == 0 and (.rate * .period - 1 | fabs) < 1e-9 and
+    meanwhile must satisfies 0 '.samples > 1 and .lost == 0 and (.rate * .period - 1 | fabs) < 1e-9 and
         .shortest <= .period and .period <= .longest and .jitter <= .longest and
         (.bytes_per_second / .rate | round) == 56' hz rt/late --count 1 --json
-    meanwhile await satisfies 0 '. == {joint: 0, serial: 0, speed: 0, note: "", gait: "IDLE", blob: []}' \
+    meanwhile must satisfies 0 '. == {joint: 0, serial: 0, speed: 0, note: "", gait: "IDLE", blob: []}' \
         type --sample big
     meanwhile must says 1 "member 'id' differs" echo latched --idl "$idl" --type robot::KeyedLevel
     rejoin
-    await says 0 'struct Command' type big
+    must says 0 'struct Command' type big
     mv "$work/last.out" "$work/learnt.idl"
     as=last echoes latched --idl "$work/learnt.idl"
     # It ends with its reader, even while nothing comes.
@@ -125,15 +129,12 @@ delivers() {
     await_line other "^sample (rt)?$1 $received\$"
 }
 
-# Nothing promises that one try is enough.
-delivers_best_effort() {
-    gives 0 pub lossy --timeout "$PATIENCE" "$command" && has_line other "^sample lossy $received\$"
-}
-
-# feeds JOINT NAME REGEX: writes a line to descriptor 3, and says whether one like it has come out.
-feeds() {
-    echo "{\"joint\": $1}" >&3
-    has_line "$2" "$3"
+# launch_fed NAME ARGUMENT...: its input is then what is written to descriptor 3.
+launch_fed() {
+    mkfifo "$work/$1.in"
+    exec 3<>"$work/$1.in"
+    # shellcheck disable=SC2016 # for the inner shell
+    start "$1" a bash -c 'exec "$@" <"$0" 3>&-' "$work/$1.in" "$bora" "${@:2}"
 }
 
 # Its threads run on until one of them has been scheduled to take the signal.
@@ -178,10 +179,9 @@ test_pub() {
     meanwhile delivers learnt
     meanwhile delivers given "${typed[@]}"
     meanwhile delivers /ros
-    meanwhile await delivers_best_effort
     meanwhile delivers strict
     meanwhile delivers bare "${typed[@]}"
-    meanwhile await says 1 "nothing was written: 1 reader on topic 'left', 0 matched: the writer's partition" \
+    meanwhile must says 1 "nothing was written: 1 reader on topic 'left', 0 matched: the writer's partition" \
         pub left --timeout 1 "$command"
     meanwhile must says 1 'nothing was written: no reader' pub nobody --timeout 0 "${typed[@]}" "$command"
     meanwhile must says 1 "'speed' is missing" pub refused "${typed[@]}" "${command/\"speed\": 1.5,/}"
@@ -204,18 +204,123 @@ test_pub() {
     await_line other "^sample (raw_)?copy 7 0 -0.25 'é " 2
     rejoin
 
+    # Nothing tells a writer when a best-effort reader has matched it, so the reader is asked.
+    launch_fed unsure pub lossy --defaults --timeout "$PATIENCE"
+    echo '{}' >&3
+    await_line other '^matched lossy 1'
+    echo "$command" >&3
+    await_line other "^sample lossy $received\$"
+    stop unsure
+
     # A reader that never acknowledges is no success.
-    mkfifo "$work/lines"
-    exec 3<>"$work/lines"
     launch witness echo learnt
-    start unheard a bash -c "exec '$bora' pub learnt --defaults --timeout $PATIENCE <'$work/lines'"
-    await feeds 9 other '^sample learnt 9 '
+    launch_fed unheard pub learnt --defaults --latch --timeout "$PATIENCE"
+    echo '{"joint": 9}' >&3
+    await_line other '^sample learnt 9 '
     signal other STOP
     await is_stopped other
-    await feeds 10 witness '"joint":10'
+    echo '{"joint": 10}' >&3
+    await_line witness '"joint":10'
     signal unheard INT
     finish unheard 1
     must has_complained unheard 'not all was delivered'
+}
+
+test_partitions() {
+    cyclone robots writer,arms,Command,partition={left,right} reader,arms,Command,partition=left \
+        reader,arms,Command,partition=spare writer,lone,Command,partition=left \
+        writer,home,Command{,\,partition=right} writer,twice,Command{,} writer,{/,rt/}near,Command \
+        'writer,wild,Command,partition=arm?'
+    local from='[., inputs] | map(.partitions) | unique'
+    meanwhile must says 1 'are in different partitions: give --partition one of ' echo arms
+    meanwhile must satisfies 0 "$from"' == [["right"]]' echo arms --info -n 40 --partition right
+    meanwhile must satisfies 0 "$from"' == [["left"]]' echo arms --info -n 40 -p 'l*' -p none
+    meanwhile must satisfies 0 "$from"' == [[]]' echo home --info -n 40 -p ''
+    meanwhile must satisfies 0 '.partitions == ["arm?"]' echo wild --info -n 1 -p arm2
+    meanwhile must says 0 "reading partition 'left'" echo lone -n 1
+    meanwhile must satisfies 0 '.partitions == ["right"] and (.program | startswith("cli-cyclone["))' \
+        hz arms --json -n 1 --interval 0.2 -p right
+    meanwhile must satisfies 0 '.topics | map([.name, (.writers, .readers | map(select(.process != "bora")) | length)]) ==
+        [["arms", 1, 1], ["lone", 1, 0]]' ls --json -p left
+    meanwhile must gives 0 why arms -p left
+    meanwhile must gives 1 why arms
+    meanwhile must satisfies 1 '.findings[0].cause == "other_partition"' why arms --json -p spare
+    meanwhile must says 1 "there is a writer on 'lone' in partition 'left'" type lone -p right
+
+    launch all echo arms --info
+    launch rates hz arms
+    launch home echo home
+    launch twice echo twice
+    launch near echo /near
+    await_line all '"partitions":\["left"\]'
+    await_line all '"partitions":\["right"\]'
+    await_line rates "in partition 'left'"
+    await_line rates "in partition 'right'"
+    await has_complained home "a writer in partition 'right' is left out"
+    await has_complained twice 'from more than one writer'
+    await has_complained near 'is another topic, and is left out'
+    await_line home . 30
+    stop all rates home twice near
+    must jq -se 'map(.serial) == [range(.[0].serial; .[0].serial + length)]' "$work/home.out"
+    rejoin
+    must says 1 'recorded in another partition' pub arms -p spare --timeout "$PATIENCE" <"$work/all.out"
+}
+
+# What a pub writes, an echo records; a second pub replays that, and a second echo records the same.
+test_replay() {
+    local typed=(--idl "$idl" --type robot::Command) topic
+    cyclone other reader,{second,kept},Command,reliable reader,open,OpenKeyed,reliable
+    launch first echo first --info
+    launch second echo second --info
+    launch_fed source pub first "${typed[@]}" --latch --depth 9 --defaults
+    echo "$command" '{"joint": 4, "speed": "NaN", "note": [255]} {"joint": 5, "speed": -0.0}' >&3
+    await_line first '"event"' 3
+    echo '{"event": "disposed", "key": {"joint": 3}} {"event": "unregistered", "key": {"joint": 4}}
+        {"event": "unregistered", "key": {"joint": 77}} {"joint": 6}' >&3
+    await_line first '"joint":6'
+    stop first source
+    launch_fed replay pub second "${typed[@]}" --latch --depth 9 --paced
+    head -n 1 "$work/first.out" >&3
+    await_line second '"event"'
+    tail -n +2 "$work/first.out" >&3
+    await_line second '"joint":6'
+    await_line other '^ended second 3 disposed'
+    await_line other '^ended second 4 unregistered'
+    stop second replay
+    must jq -se 'map(.event) == ["data", "data", "data", "disposed", "unregistered", "data"]' "$work/first.out"
+    must diff <(jq -c '[.event, .data, .key]' "$work/first.out") <(jq -c '[.event, .data, .key]' "$work/second.out")
+
+    # Cyclone DDS 0.10 has its own form for the key of an appendable type.
+    echo '{"id": 8, "value": 1} {"event": "disposed", "key": {"id": 8}}' |
+        must gives 0 pub open --timeout "$PATIENCE"
+    await_line other '^ended open 8 disposed'
+
+    # Leaving disposes nothing.
+    delivers kept
+    await_line other '^ended kept 3 '
+    must has_line other '^ended kept 3 unregistered'
+
+    for topic in "'joint' is missing|\"key\": {}" "neither a 'key' nor|\"key\": null" \
+        'neither a sample nor|"key": {"joint": 3}, "tiem": 1' "takes no 'data'|\"data\": {}"; do
+        meanwhile must says 1 "${topic%|*}" pub kept "${typed[@]}" --defaults "{\"event\": \"disposed\", ${topic#*|}}"
+    done
+    rejoin
+}
+
+test_latch() {
+    local typed=(--idl "$idl" --type robot::Command)
+    launch latch pub late "${typed[@]}" --latch --deadline 5 --ownership exclusive --strength 4 \
+        --liveliness MANUAL_BY_TOPIC --lease 600 --by-source-timestamp --coherent --lifespan 900 \
+        --representation xcdr2 -p 'arm*' "$command"
+    must satisfies 0 '.data.joint == 3' echo late --info -n 1
+    expect latch
+    must satisfies 0 '.topics[0].writers[0].qos | .durability == "TRANSIENT_LOCAL" and .deadline == 5 and
+        .ownership_strength == 4 and .lifespan == 900 and .representation == "XCDR2"' ls --json late
+    cyclone other reader,late,Command,reliable,durable,deadline=9000,exclusive,manual=900000,by_source,coherent,xcdr=2,partition=arm1 \
+        reader,split,Command,reliable{,\,exclusive}
+    await_line other "^sample late $received\$"
+    stop latch
+    must says 0 'gets nothing: OWNERSHIP' pub split --ownership shared --timeout "$PATIENCE" "$command"
 }
 
 # Fast DDS 2.9 tells no type. Its writer must survive a second reader coming and going.
@@ -228,8 +333,9 @@ test_fastdds() {
     must satisfies 0 '.baggage | length == 52' echo Interop --count 1 "${typed[@]}"
     stop own
     peer reader fastdds sub
-    meanwhile await satisfies 0 '.readers[0] | .vendor == "Fast DDS" and .pairs[0].by_name_alone != null' \
-        why --json Interop
+    # Fast DDS 2 does not tell its process, so it cannot be expected.
+    meanwhile must satisfies 0 '.readers[0] | .vendor == "Fast DDS" and .pairs[0].by_name_alone != null and
+        (.program | endswith("at 192.0.2.2, Fast DDS"))' why --json --wait 2 Interop
     must gives 0 pub Interop "${typed[@]}" --timeout "$PATIENCE" '{"seq": 9, "keyval": 3, "baggage": []}'
     await_line reader '^sample 9 key 3 '
     rejoin

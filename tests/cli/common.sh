@@ -14,6 +14,15 @@ cyclone() {
     start "$1" "${host:-b}" env ASAN_OPTIONS=detect_leaks=0 "$BORA_BUILD/tests/cli/cli-cyclone" \
         "${domain:-0}" "${@:2}"
     await_line "$1" '^ready'
+    expect "$1"
+}
+
+declare -A domains=()
+
+# expect NAME: while it runs, ls, why and type in $domain listen until they have heard it, unless
+# $unheard is set. So none of them has to be tried twice on a busy machine.
+expect() {
+    domains[$1]=${domain:-0}
 }
 
 # launch NAME ARGUMENT...: starts the program in the background.
@@ -24,15 +33,20 @@ launch() {
 # gives STATUS ARGUMENT...: whether the program ends with that status. Its output is then that of
 # the name in $as, or else "last".
 gives() {
-    local status=0
-    setpriv --pdeathsig KILL nsenter -t "${hosts[a]}" -n "$bora" "${@:2}" \
+    local status=0 name options=(${domain:+--domain "$domain"})
+    for name in "${!domains[@]}"; do
+        if [[ $2 == @(ls|why|type) && -v pids[$name] && ${domains[$name]} == "${domain:-0}" &&
+            -z ${unheard:-} ]]; then
+            options+=(--expect "${pids[$name]}")
+        fi
+    done
+    setpriv --pdeathsig KILL nsenter -t "${hosts[a]}" -n "$bora" "${@:2}" "${options[@]}" \
         >"$work/${as:-last}.out" 2>"$work/${as:-last}.err" || status=$?
     ((status <= 2)) || fail "status $status from: bora ${*:2}"
     ((status == $1))
 }
 
 # satisfies STATUS CONDITION ARGUMENT...: the same, and whether its JSON meets a condition of jq's.
-# A command that only listens for a while can miss a peer on a busy machine, so await this.
 satisfies() {
     gives "$1" "${@:3}" && [[ $(jq "$2" "$work/${as:-last}.out") == true ]]
 }

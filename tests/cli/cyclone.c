@@ -3,6 +3,7 @@
  * An ENDPOINT is writer|reader,TOPIC,TYPE[,WORD]..., with a TYPE from types.idl. Writers of Command
  * write one every 10 ms, or only one if they are durable, and dispose it on SIGUSR1. It prints:
  *   ready | matched TOPIC N | incompatible TOPIC | sample TOPIC JOINT SERIAL SPEED NOTE GAIT BYTES
+ *   | ended TOPIC KEY disposed|unregistered
  */
 #include "types.h"
 
@@ -35,9 +36,9 @@ static dds_return_t check(dds_return_t result)
 
 static dds_topic_descriptor_t type_named(const char *name)
 {
-    const dds_topic_descriptor_t *types[] = {&robot_Command_desc,   &robot_Level_desc,
-                                             &robot_RealLevel_desc, &robot_KeyedLevel_desc,
-                                             &robot_Open_desc,      &robot_Wider_desc};
+    const dds_topic_descriptor_t *types[] = {
+        &robot_Command_desc, &robot_Level_desc, &robot_RealLevel_desc, &robot_KeyedLevel_desc,
+        &robot_Open_desc,    &robot_Wider_desc, &robot_OpenKeyed_desc};
     for (size_t i = 0; name && i < sizeof types / sizeof(void *); i++)
         if (strcmp(types[i]->m_typename + strlen("robot::"), name) == 0)
             return *types[i];
@@ -138,12 +139,15 @@ static void write_command(struct endpoint *endpoint, bool disposes)
     endpoint->written++;
 }
 
-static void take_commands(const struct endpoint *endpoint)
+static void take_samples(const struct endpoint *endpoint)
 {
     dds_sample_info_t info;
     for (void *loan = NULL; check(dds_take(endpoint->entity, &loan, &info, 1, 1)); loan = NULL) {
         const robot_Command *command = loan;
-        if (info.valid_data)
+        if (info.instance_state != DDS_IST_ALIVE) /* each keyed type starts with its key */
+            printf("ended %s %" PRId32 " %s\n", endpoint->topic, *(int32_t *)loan,
+                   info.instance_state == DDS_IST_NOT_ALIVE_DISPOSED ? "disposed" : "unregistered");
+        if (info.valid_data && endpoint->of_commands)
             printf("sample %s %" PRId32 " %" PRIu64 " %g '%s' %d %" PRIu32 "\n", endpoint->topic,
                    command->joint, command->serial, command->speed, command->note, command->gait,
                    command->blob._length);
@@ -168,8 +172,8 @@ static void report_reader(struct endpoint *reader)
         printf("matched %s %d\n", reader->topic, reader->matched = matched);
     if (refused.total_count_change)
         printf("incompatible %s\n", reader->topic);
-    if (reader->of_commands)
-        take_commands(reader);
+    if (reader->type.m_nkeys)
+        take_samples(reader);
 }
 
 int main(int argc, char **argv)

@@ -12,6 +12,7 @@ cli_cyclone = executable('cli-cyclone', 'cyclone.c', idlc_generator.process('typ
 
 foreach script, cases : {'why': ['pairs', 'absent', 'unreachable'],
                          'commands': ['usage', 'ls', 'echo', 'stalled_echo', 'pub', 'fastdds',
+                                      'partitions', 'replay', 'latch',
                                       'itself']}
   foreach name : cases
     test('cli-@0@-@1@'.format(script, name), files(script + '.sh')[0], args: [name, 'udp'],

@@ -5,14 +5,14 @@ source "${0%/*}/common.sh"
 
 # pair_fails TOPIC CAUSES TEXT: just these causes, each with a fix, and this among their texts.
 pair_fails() {
-    await satisfies 1 "[.readers[].pairs[].causes[]] | (map(.cause) | join(\" \")) == \"$2\" and
+    must satisfies 1 "[.readers[].pairs[].causes[]] | (map(.cause) | join(\" \")) == \"$2\" and
         all(.fix != \"\") and any(.text | contains(\"$3\"))" why --json --wait 0.2 "$1"
 }
 
 # finds TOPIC CAUSE TEXT [OPTION]...
 finds() {
-    await satisfies 1 "any(.findings[]; .cause == \"$2\" and .fix != \"\" and
-        (.text | contains(\"$3\")))" why --json --wait 0.2 "$1" "${@:4}"
+    must satisfies 1 "any(.findings[]; .cause == \"$2\" and .fix != \"\" and
+        (.text | contains(\"$3\")))" why --json --wait "${listen:-0.2}" "$1" "${@:4}"
 }
 
 # Each row: topic, the writer's words, the reader's, the causes, and a text.
@@ -48,15 +48,16 @@ test_pairs() {
         IFS='|' read -r topic _ _ causes text <<<"$row"
         meanwhile pair_fails "$topic" "$causes" "$text"
     done
-    meanwhile await satisfies 0 '.matched and .findings == [] and
+    meanwhile must satisfies 0 '.matched and .findings == [] and
         .readers[0].pairs[0].by_name_alone == null' why --json grown
-    meanwhile await satisfies 0 '.readers[0].warnings[0] | .cause == "several_writers" and
+    meanwhile must satisfies 0 '.readers[0].warnings[0] | .cause == "several_writers" and
         (.text | startswith("2 writers"))' why --json two
-    meanwhile await satisfies 0 '(.writers | length) == 2 and .readers[0].warnings == []' \
+    meanwhile must satisfies 0 '(.writers | length) == 2 and .readers[0].warnings == []' \
         why --json keys
-    meanwhile await says 1 '1 of 2 readers will get nothing' why half
-    meanwhile await says 1 'Fix: Make the writer RELIABLE, or the reader BEST_EFFORT.' why reliability
+    meanwhile must says 1 '1 of 2 readers will get nothing' why half
+    meanwhile must says 1 'Fix: Make the writer RELIABLE, or the reader BEST_EFFORT.' why reliability
     peer own bora pub --best-effort
+    expect own
     meanwhile pair_fails Interop reliability BEST_EFFORT
     rejoin
 
@@ -75,21 +76,21 @@ test_absent() {
     meanwhile finds Robot/State similar_topic "a reader on 'robot/stat'"
     meanwhile finds chatter ros_prefix "a writer on 'rt/chatter'"
     meanwhile finds /chatter ros_prefix "a reader on 'chatter'"
-    meanwhile finds far other_domain "a writer on 'far' in domain 2"
-    ROS_DOMAIN_ID=42 meanwhile finds /far other_domain "a writer on 'rt/far' in domain 42"
-    rejoin
-    meanwhile finds other other_domain 'nobody is in domain 41, but somebody is in domain 42' -d 41
-    meanwhile finds far local_port 'sees no network' --port shm+udp:lo
-    meanwhile finds far silent_network 'nobody in domain 100 is heard through udp:eth0' -d 100
+    listen=2 meanwhile finds far other_domain "a writer on 'far' in domain 2"
+    listen=2 ROS_DOMAIN_ID=42 meanwhile finds /far other_domain "a writer on 'rt/far' in domain 42"
+    listen=2 domain=41 meanwhile finds other other_domain 'nobody is in domain 41, but somebody is in domain 42'
+    unheard=yes meanwhile finds far local_port 'sees no network' --port shm+udp:lo
+    domain=100 meanwhile finds far silent_network 'nobody in domain 100 is heard through udp:eth0'
     # It answers nobody without its tag, so only its own announcements show it.
     CYCLONEDDS_URI='<Discovery><Tag>lab</Tag><SPDPInterval>100 ms</SPDPInterval></Discovery>' \
         domain=60 cyclone tagged writer,far,Level
-    meanwhile finds far domain_tag 'has a domain tag' -d 60
+    listen=2 domain=60 unheard=yes meanwhile finds far domain_tag 'has a domain tag'
     rejoin
     on a ip link set eth0 multicast off
-    finds far no_multicast 'udp:eth0 carries no multicast' -d 100
+    domain=100 finds far no_multicast 'udp:eth0 carries no multicast'
     on b ip link set eth0 down
-    finds far link_down 'the link of udp:eth0 is down'
+    await eval '! is_running a eth0'
+    unheard=yes finds far link_down 'the link of udp:eth0 is down'
 }
 
 test_unreachable() {
@@ -99,24 +100,25 @@ test_unreachable() {
             domain=${address##*.} cyclone "$name" writer,t,Level
         name=unrouted
     done
-    meanwhile finds t unreachable_locator 'from 192.0.2.2, but does not answer at 192.0.2.77:' -d 77
-    meanwhile finds t unreachable_locator 'there is no way to 198.51.100.7:' -d 7
+    domain=77 meanwhile finds t unreachable_locator 'from 192.0.2.2, but does not answer at 192.0.2.77:'
+    domain=7 meanwhile finds t unreachable_locator 'there is no way to 198.51.100.7:'
 
     # The commonest case: Bora with its default port, and another stack on the same host.
     host=a cyclone reader reader,Interop,KeyedLevel,only_name=KeyedSeq
     port=shm+udp:lo peer writer bora pub
+    expect writer
     export BORA_PORT=shm+udp:lo+udp:eth0
     pair_fails Interop unreachable "the writer is only at this host's loopback and the reader only at 192.0.2.1:"
     must test "$(grep -c ^matched "$work/reader.out")" = 0
     stop writer
     port=$BORA_PORT peer writer bora pub
     await_line reader '^matched Interop 1'
-    await says 0 'Every reader is matched.' why Interop
+    must says 0 'Every reader is matched.' why Interop
     # Cyclone answers over loopback, and is found without waiting for its next multicast.
     CYCLONEDDS_URI='<Discovery><SPDPInterval>10 min</SPDPInterval><LeaseDuration>20 min</LeaseDuration></Discovery>' \
         host=a domain=1 cyclone quiet {writer,reader},t,Level
-    sleep 0.5
-    await gives 0 why t -d 1
+    sleep 0.5 # past its first announcements, which would let the check pass for another reason
+    domain=1 must gives 0 why t
     rejoin
 }
 

@@ -4,6 +4,7 @@
 
 #include <bora/participant.h>
 
+#include <ctype.h>
 #include <getopt.h>
 
 /* What getopt_long() returns for the first option that has no letter. */
@@ -67,10 +68,49 @@ bora_duration cli_duration(const struct cli_arguments *arguments, const char *na
                                      : fallback;
 }
 
+/* Names can also be written as bora ls prints them, as in TRANSIENT_LOCAL. */
+static bool is_spelling_of(const char *choice, const char *value)
+{
+    for (; *choice && *choice == (*value == '_' ? '-' : tolower((unsigned char)*value)); choice++)
+        value++;
+    return !*choice && !*value;
+}
+
+/* The index of the final NULL if it is none of them. */
+static unsigned find_choice(const struct cli_option *option, const char *value)
+{
+    unsigned index = 0;
+    while (option->choices[index] && !is_spelling_of(option->choices[index], value))
+        index++;
+    return index;
+}
+
+unsigned cli_choice(const struct cli_arguments *arguments, const char *name, unsigned fallback)
+{
+    for (const struct cli_given *given = arguments->given; given->option; given++)
+        if (strcmp(given->option->name, name) == 0)
+            return find_choice(given->option, given->value);
+    return fallback;
+}
+
+static bool check_choice(const struct cli_option *option, const char *value)
+{
+    if (option->choices[find_choice(option, value)])
+        return true;
+    char *list = NULL;
+    for (size_t i = 0; option->choices[i]; i++)
+        cli_append_choice(&list, i, option->choices[i]);
+    cli_fail("--%s must be one of %s, not '%s'", option->name, list, value);
+    free(list);
+    return false;
+}
+
 static bool check_value(const struct cli_option *option, const char *value)
 {
-    if (option->value == CLI_FLAG)
+    if (option->value == CLI_FLAG || option->value == CLI_NAME)
         return true;
+    if (option->choices)
+        return check_choice(option, value);
     if (option->value != CLI_INTEGER && option->value != CLI_REAL)
         return *value || !cli_fail("--%s needs a value", option->name);
     char *end;
@@ -156,6 +196,8 @@ bool cli_parse(const struct cli_command *command, int argc, char **argv,
         return false;
     arguments->operands = argv + optind;
     arguments->port = cli_value(arguments, "port", 0);
+    arguments->partitions = cli_values(arguments, "partition", &(size_t){0});
+    arguments->expected = cli_values(arguments, "expect", &(size_t){0});
     arguments->domain = (uint32_t)cli_number(arguments, "domain", 0);
     arguments->json = cli_flag(arguments, "json");
     unsigned count = (unsigned)(argc - optind);
@@ -173,5 +215,7 @@ bool cli_parse(const struct cli_command *command, int argc, char **argv,
 
 void cli_arguments_free(struct cli_arguments *arguments)
 {
+    free(arguments->partitions);
+    free(arguments->expected);
     free(arguments->given);
 }

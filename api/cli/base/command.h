@@ -7,6 +7,7 @@
 enum cli_value {
     CLI_FLAG, /* takes none */
     CLI_TEXT,
+    CLI_NAME,    /* text that may be empty */
     CLI_INTEGER, /* these two lie between `least` and `most` */
     CLI_REAL,
 };
@@ -17,9 +18,16 @@ struct cli_option {
     const char *placeholder; /* for the value, such as "FILE" */
     const char *help;        /* a phrase, with the default if there is one */
     double least, most;
-    char letter;     /* its short form, or 0 */
-    bool repeatable; /* otherwise giving it twice is an error */
+    char letter;                /* its short form, or 0 */
+    bool repeatable;            /* otherwise giving it twice is an error */
+    const char *const *choices; /* for text: all that it may be, and NULL */
 };
+
+#define CLI_CHOICES(...)             \
+    .choices = (const char *const[]) \
+    {                                \
+        __VA_ARGS__, NULL            \
+    }
 
 struct cli_example {
     const char *line; /* as typed */
@@ -49,8 +57,10 @@ const struct cli_option *cli_option_at(const struct cli_command *command, size_t
 
 struct cli_arguments {
     const struct cli_command *command;
-    char *const *operands; /* ends with NULL */
-    const char *port;      /* NULL unless given */
+    char *const *operands;   /* ends with NULL */
+    const char *port;        /* NULL unless given */
+    const char **partitions; /* these two are the values of --partition and --expect, and NULL */
+    const char **expected;
     uint32_t domain;
     bool json;
     struct cli_given *given; /* for the calls below */
@@ -65,6 +75,9 @@ void cli_arguments_free(struct cli_arguments *arguments);
 /* Options by name. Values have been checked already, so none of these fails. */
 bool cli_flag(const struct cli_arguments *arguments, const char *name);
 double cli_number(const struct cli_arguments *arguments, const char *name, double fallback);
+
+/* The index of its value among its choices. */
+unsigned cli_choice(const struct cli_arguments *arguments, const char *name, unsigned fallback);
 
 /* One that is given in seconds. */
 bora_duration cli_duration(const struct cli_arguments *arguments, const char *name,

@@ -60,21 +60,27 @@ json_t *cli_describe_participant(const struct bora_proxy_participant *peer)
     return description;
 }
 
+json_t *cli_describe_partitions(const struct bora_endpoint_qos *qos)
+{
+    json_t *partitions = json_array();
+    for (size_t at = 0; at < qos->partitions_size; at += strlen(qos->partitions + at) + 1)
+        json_array_append_new(partitions, cli_json_text(qos->partitions + at));
+    return partitions;
+}
+
 static json_t *describe_qos(const struct bora_endpoint_qos *qos)
 {
-    json_t *all = json_object(), *partitions = json_array();
+    json_t *all = json_object();
 #define SET(name, value) json_object_set_new(all, name, value)
 #define SET_KIND(name, policy) SET(name, json_string(bora_policy_kind(policy, qos)))
 #define SET_DATA(name, index) \
     SET(name, cli_json_bytes(qos->attachments[index].bytes, qos->attachments[index].size))
-    for (size_t at = 0; at < qos->partitions_size; at += strlen(qos->partitions + at) + 1)
-        json_array_append_new(partitions, cli_json_text(qos->partitions + at));
     SET_KIND("reliability", BORA_BAD_RELIABILITY);
     SET_KIND("durability", BORA_BAD_DURABILITY);
     SET("history", json_string(qos->keep_all ? "KEEP_ALL" : "KEEP_LAST"));
     SET("depth", qos->keep_all ? json_null() : json_integer(qos->depth));
     SET_KIND("representation", BORA_BAD_REPRESENTATION);
-    SET("partitions", partitions);
+    SET("partitions", cli_describe_partitions(qos));
     SET("deadline", describe_duration(qos->deadline));
     SET("latency_budget", describe_duration(qos->latency_budget));
     SET_KIND("liveliness", BORA_BAD_LIVELINESS);

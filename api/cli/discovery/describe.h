@@ -8,6 +8,9 @@
 /* As the log has it. */
 json_t *cli_describe_guid(const struct bora_rtps_guid *guid);
 
+/* The names as announced, so none for the default partition. */
+json_t *cli_describe_partitions(const struct bora_endpoint_qos *qos);
+
 json_t *cli_describe_participant(const struct bora_proxy_participant *peer);
 json_t *cli_describe_endpoint(const struct bora_proxy_endpoint *proxy);
 

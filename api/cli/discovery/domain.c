@@ -11,6 +11,9 @@
 
 #define TIME_TO_ANSWER BORA_SECONDS(1)
 #define PATIENCE BORA_SECONDS(3)
+#define EXPECTATION_SECONDS 30
+
+static const char *const all_partitions[] = {NULL};
 
 /* The configuration is usually a controller's. With its threads' places, looking at that
  * controller would take its CPUs from it. */
@@ -28,7 +31,7 @@ static void keep_off_reserved_cpus(void)
 
 bool cli_domain_join(struct cli_domain *domain, bora_engine *engine, uint32_t number)
 {
-    *domain = (struct cli_domain){.engine = engine};
+    *domain = (struct cli_domain){.engine = engine, .partitions = all_partitions};
     if (bora_participant_create(engine, number, NULL, &domain->participant) < 0)
         return false;
     domain->local = &((struct bora_dcps_participant *)bora_entity_of(domain->participant))->local;
@@ -43,8 +46,10 @@ bool cli_domain_open(struct cli_domain *domain, const struct cli_arguments *argu
         cli_open_engine(arguments, (bora_engine_options){.on_log = on_log, .topic_workers = ""});
     if (!engine)
         return false;
-    if (cli_domain_join(domain, engine, arguments->domain))
+    if (cli_domain_join(domain, engine, arguments->domain)) {
+        domain->partitions = arguments->partitions;
         return true;
+    }
     cli_fail("%s", bora_last_error());
     bora_engine_close(engine);
     return false;
@@ -98,6 +103,42 @@ bool cli_domain_settle(const struct cli_domain *domain, bora_duration wait)
     return running;
 }
 
+static bool has_heard(const struct cli_domain *domain, const char *name)
+{
+    bool heard = false;
+    bool is_id = !name[strspn(name, "0123456789")];
+    cli_domain_lock(domain);
+    BORA_LIST_EACH(struct bora_proxy_participant, peer, &domain->local->peers, link) {
+        const struct bora_process *process = &peer->announced.process;
+        heard |= is_id ? process->id && process->id == strtoull(name, NULL, 10)
+                       : strncmp(process->name, name, sizeof process->name - 1) == 0;
+    }
+    cli_domain_unlock(domain);
+    return heard;
+}
+
+bool cli_domain_listen(const struct cli_domain *domain, const struct cli_arguments *arguments)
+{
+    int64_t began = cli_now();
+    for (const char **name = arguments->expected; *name; name++) {
+        while (!has_heard(domain, *name)) {
+            if (cli_now() > began + BORA_SECONDS(EXPECTATION_SECONDS))
+                return !cli_fail("process '%s' was not heard in %d s", *name, EXPECTATION_SECONDS);
+            if (!cli_sleep(CLI_POLL_PERIOD))
+                return false;
+        }
+    }
+    bora_duration left = began + cli_duration(arguments, "wait", CLI_LISTEN_TIME) - cli_now();
+    return cli_domain_settle(domain, left > 0 ? left : 0);
+}
+
+struct cli_domain cli_in_all_partitions(const struct cli_domain *domain)
+{
+    struct cli_domain whole = *domain;
+    whole.partitions = all_partitions;
+    return whole;
+}
+
 bool cli_domain_await_types(const struct cli_domain *domain, const char *topic)
 {
     for (;;) {
@@ -136,7 +177,8 @@ struct bora_proxy_endpoint **cli_endpoints_on(const struct bora_topic_entry *top
     struct bora_proxy_endpoint **endpoints = cli_need(calloc(count + 1, sizeof(void *)));
     count = 0;
     BORA_LIST_EACH(struct bora_endpoint, endpoint, &topic->proxy_endpoints, topic_link) {
-        endpoints[count++] = bora_as_proxy(endpoint);
+        if (cli_is_chosen(domain->partitions, &endpoint->qos))
+            endpoints[count++] = bora_as_proxy(endpoint);
     }
     qsort(endpoints, count, sizeof(void *), by_role_and_guid);
     return endpoints;

@@ -4,25 +4,29 @@
 #pragma once
 
 #include "api/cli/base/engine.h"
-#include "engine/discovery/entities.h"
+#include "api/cli/discovery/partitions.h"
 
 #include <bora/bora.h>
 
 #define CLI_LISTEN_TIME BORA_MS(500) /* long enough for four announcements */
 #define CLI_POLL_PERIOD BORA_MS(10)
 
-#define CLI_WAIT_OPTION                                                                            \
-    {                                                                                              \
-        "wait", CLI_REAL, "SECONDS", "listen for at least this long first (default: 0.5)", 0, 3600 \
-    }
+// clang-format off
+#define CLI_LISTEN_OPTIONS \
+    CLI_PARTITION_FILTER, \
+    {"wait", CLI_REAL, "SECONDS", "listen for at least this long first (default: 0.5)", 0, 3600}, \
+    {"expect", CLI_TEXT, "NAME", "listen until a process with this name or id is heard, and fail after 30 s", .repeatable = true}
+// clang-format on
 
 struct cli_domain {
     bora_engine *engine;
     bora_participant *participant;
     struct bora_local_participant *local; /* only with the lock, but for its `domain` */
+    const char *const *partitions;        /* the choice that the lists of endpoints below go by */
 };
 
-/* Opens --port and joins --domain. False after a message, with nothing to close. */
+/* Opens --port, joins --domain, and chooses --partition. False after a message, with nothing to
+ * close. */
 bool cli_domain_open(struct cli_domain *domain, const struct cli_arguments *arguments,
                      bora_log_callback *on_log);
 void cli_domain_close(struct cli_domain *domain);
@@ -38,6 +42,10 @@ void cli_domain_unlock(const struct cli_domain *domain);
  * endpoints. False if the command should stop. */
 bool cli_domain_settle(const struct cli_domain *domain, bora_duration wait);
 
+/* The same by CLI_LISTEN_OPTIONS. Also false, after a message, if an expected process is not heard.
+ */
+bool cli_domain_listen(const struct cli_domain *domain, const struct cli_arguments *arguments);
+
 /* Waits until every lookup that has been asked for on the topic has concluded. False likewise. */
 bool cli_domain_await_types(const struct cli_domain *domain, const char *topic);
 
@@ -52,6 +60,9 @@ struct bora_proxy_endpoint **cli_endpoints_on(const struct bora_topic_entry *top
                                               const struct cli_domain *domain);
 struct bora_proxy_endpoint **cli_endpoints_named(const struct cli_domain *domain,
                                                  const char *topic);
+
+/* The same domain, with every partition chosen. It needs no lock, and no closing. */
+struct cli_domain cli_in_all_partitions(const struct cli_domain *domain);
 
 /* The topic that an operand means, for free(): itself if that is in use or does not start with a
  * slash, and otherwise ROS 2's topic of that name. */

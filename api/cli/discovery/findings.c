@@ -154,9 +154,30 @@ static void find_blind_spots(json_t *findings, const struct cli_domain *domain)
                         "ports for another domain");
 }
 
+static void find_in_other_partitions(json_t *findings, const struct cli_domain *domain,
+                                     const char *topic, unsigned lacking)
+{
+    struct cli_domain whole = cli_in_all_partitions(domain);
+    struct bora_proxy_endpoint **endpoints = cli_endpoints_named(&whole, topic);
+    for (struct bora_proxy_endpoint **at = endpoints; *at; at++) {
+        const struct bora_endpoint *endpoint = &(*at)->endpoint;
+        unsigned role = bora_is_writer(endpoint) ? CLI_WRITERS : CLI_READERS;
+        if (!(lacking & role) || cli_is_chosen(domain->partitions, &endpoint->qos))
+            continue;
+        char *where = cli_name_partitions(&endpoint->qos);
+        cli_add_finding(findings, "other_partition",
+                        "Give them a partition in common, or look there with --partition.",
+                        "there is %s on '%s' in %s", name_roles(role), topic, where);
+        free(where);
+        lacking &= ~role;
+    }
+    free(endpoints);
+}
+
 void cli_find_absent(json_t *findings, const struct cli_domain *domain, const char *topic,
                      unsigned lacking)
 {
+    find_in_other_partitions(findings, domain, topic, lacking);
     find_near_misses(findings, domain, topic, lacking);
     find_blind_spots(findings, domain);
 }

@@ -21,8 +21,8 @@ enum cli_roles {
     CLI_READERS = 2,
 };
 
-/* With the lock. Where else the roles that a topic lacks might be: under a similar name, or out of
- * the port's sight. */
+/* With the lock. Where else the roles that a topic lacks might be: in another partition, under a
+ * similar name, or out of the port's sight. */
 void cli_find_absent(json_t *findings, const struct cli_domain *domain, const char *topic,
                      unsigned lacking);
 

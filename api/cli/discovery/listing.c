@@ -149,7 +149,13 @@ void cli_print_graph(const json_t *listing)
                 printf("  \"%s\" -> topic%zu [", cli_text_of(endpoint, "participant"), i);
             else
                 printf("  topic%zu -> \"%s\" [", i, cli_text_of(endpoint, "participant"));
-            put_label(cli_text_of(qos, "reliability"), cli_text_of(qos, "durability"));
+            char *details = cli_format("%s", cli_text_of(qos, "durability"));
+            const json_t *partitions = json_object_get(qos, "partitions");
+            for (size_t k = 0; k < json_array_size(partitions); k++)
+                cli_append_item(&details, "in '%s'",
+                                json_string_value(json_array_get(partitions, k)));
+            put_label(cli_text_of(qos, "reliability"), details);
+            free(details);
         }
     }
     puts("}");

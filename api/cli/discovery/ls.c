@@ -39,10 +39,15 @@ static json_t *sorted(json_t *array, const char *key)
     return result;
 }
 
+/* NULL if it has no endpoint in the chosen partitions. */
 static json_t *describe_topic(const struct cli_domain *domain, const struct bora_topic_entry *topic)
 {
-    json_t *writers = json_array(), *readers = json_array();
     struct bora_proxy_endpoint **endpoints = cli_endpoints_on(topic, domain);
+    if (!*endpoints) {
+        free(endpoints);
+        return NULL;
+    }
+    json_t *writers = json_array(), *readers = json_array();
     for (struct bora_proxy_endpoint **at = endpoints; *at; at++)
         json_array_append_new(bora_is_writer(&(*at)->endpoint) ? writers : readers,
                               cli_describe_endpoint(*at));
@@ -62,8 +67,10 @@ static json_t *describe_domain(const struct cli_domain *domain, const char *patt
         json_array_append_new(participants, participant);
     }
     BORA_LIST_EACH(struct bora_topic_entry, topic, &discovery->topics, link) {
-        if (is_wanted(pattern, topic->name))
-            json_array_append_new(topics, describe_topic(domain, topic));
+        json_t *description =
+            is_wanted(pattern, topic->name) ? describe_topic(domain, topic) : NULL;
+        if (description)
+            json_array_append_new(topics, description);
     }
     json_t *port = cli_json_text(discovery->port->name);
     cli_domain_unlock(domain);
@@ -74,7 +81,7 @@ static json_t *describe_domain(const struct cli_domain *domain, const char *patt
 
 static int list(const struct cli_domain *domain, const struct cli_arguments *arguments)
 {
-    if (!cli_domain_settle(domain, cli_duration(arguments, "wait", CLI_LISTEN_TIME)))
+    if (!cli_domain_listen(domain, arguments))
         return EXIT_FAILURE;
     json_t *listing = describe_domain(domain, arguments->operands[0]);
     if (!json_array_size(json_object_get(listing, "participants")))
@@ -106,7 +113,7 @@ static void note_event(struct watch *watch, const char *kind, json_t *descriptio
     const char *guid = cli_text_of(description, "guid");
     const json_t *before = json_object_get(watch->present, guid);
     const char *event = !present ? "gone" : before ? "changed" : "new";
-    bool is_news = !present || !json_equal(before, description);
+    bool is_news = present ? !json_equal(before, description) : before != NULL;
     double now = (double)bora_clock_read(CLOCK_REALTIME) / BORA_SECOND;
     if (is_news && json_array_size(watch->events) == MOST_UNPRINTED_EVENTS)
         watch->missed++;
@@ -137,7 +144,8 @@ static void on_endpoint(struct bora_observer *observer, const struct bora_endpoi
     struct watch *watch = BORA_CONTAINER(observer, struct watch, observer);
     if (is_wanted(watch->pattern, endpoint->topic->name))
         note_event(watch, "endpoint",
-                   cli_describe_endpoint(bora_as_proxy((struct bora_endpoint *)endpoint)), present);
+                   cli_describe_endpoint(bora_as_proxy((struct bora_endpoint *)endpoint)),
+                   present && cli_is_chosen(watch->domain->partitions, &endpoint->qos));
 }
 
 static void print_events(struct watch *watch, bool as_json)
@@ -211,7 +219,7 @@ const struct cli_command cli_ls = {
             {"watch", CLI_FLAG, NULL, "print a line for all that comes, changes or goes",
              .letter = 'w'},
             {"dot", CLI_FLAG, NULL, "print a graph for Graphviz"},
-            CLI_WAIT_OPTION,
+            CLI_LISTEN_OPTIONS,
             {0},
         },
     .examples =

@@ -77,9 +77,11 @@ static json_t *describe_reader(const struct survey *survey,
 }
 
 /* NULL if the command should stop. */
-static json_t *diagnose(const struct cli_domain *domain, const char *operand, bora_duration wait)
+static json_t *diagnose(const struct cli_domain *domain, const struct cli_arguments *arguments)
 {
-    if (!cli_domain_settle(domain, wait))
+    const char *operand = arguments->operands[0];
+    bora_duration wait = cli_duration(arguments, "wait", CLI_LISTEN_TIME);
+    if (!cli_domain_listen(domain, arguments))
         return NULL;
     cli_domain_lock(domain);
     char *topic = cli_resolve_topic(domain, operand);
@@ -192,8 +194,7 @@ static int run(const struct cli_arguments *arguments)
     struct cli_domain domain;
     if (!cli_domain_open(&domain, arguments, cli_write_log))
         return EXIT_FAILURE;
-    json_t *diagnosis =
-        diagnose(&domain, arguments->operands[0], cli_duration(arguments, "wait", CLI_LISTEN_TIME));
+    json_t *diagnosis = diagnose(&domain, arguments);
     cli_domain_close(&domain);
     bool matched = json_is_true(json_object_get(diagnosis, "matched"));
     if (diagnosis && arguments->json)
@@ -216,7 +217,7 @@ const struct cli_command cli_why = {
     .least_operands = 1,
     .most_operands = 1,
     .lists = true,
-    .options = (const struct cli_option[]){CLI_WAIT_OPTION, {0}},
+    .options = (const struct cli_option[]){CLI_LISTEN_OPTIONS, {0}},
     .examples =
         (const struct cli_example[]){
             {"bora why Demo/SensorData", "A topic on this host."},

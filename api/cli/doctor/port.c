@@ -9,7 +9,6 @@
 #include <glob.h>
 #include <unistd.h>
 
-#define MOST_NICS 64
 #define MOST_STACKED 8 /* bonds, VLANs and bridges, one upon another */
 #define VENDOR_AMAZON 0x1d0f
 #define WANTED_SOCKET_BUFFER (4 << 20)
@@ -274,8 +273,13 @@ void cli_examine_port(struct cli_examination *examination, const struct bora_spe
 
 void cli_examine_nics(struct cli_examination *examination)
 {
-    struct bora_pci_device nics[MOST_NICS];
-    unsigned count = bora_pci_list_ethernet(examination->root, nics, MOST_NICS);
+    struct bora_pci_device *nics = NULL;
+    unsigned count = 0;
+    for (unsigned capacity = 0; count == capacity;) {
+        capacity = 2 * capacity + 16;
+        nics = cli_need(reallocarray(nics, capacity, sizeof *nics));
+        count = bora_pci_list_ethernet(examination->root, nics, capacity);
+    }
     for (const struct bora_pci_device *nic = nics; nic < nics + count; nic++)
         cli_find(examination, "device", CLI_UNNEEDED, "pci:%s has %s%s%s, %s%s", nic->address,
                  *nic->driver ? nic->driver : "no driver", *nic->interface ? " as " : "",
@@ -283,4 +287,5 @@ void cli_examine_nics(struct cli_examination *examination)
                  carries_default_route(examination->root, nic->interface, 0)
                      ? ", and the default route"
                      : "");
+    free(nics);
 }

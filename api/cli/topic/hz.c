@@ -59,9 +59,10 @@ static void report_as_json(const struct meter *meter, double silence)
     } timings[] = {{"rate", 1 / tally->mean},   {"period", tally->mean},
                    {"jitter", jitter(tally)},   {"shortest", tally->shortest},
                    {"longest", tally->longest}, {"bytes_per_second", bytes_per_second(tally)}};
-    json_t *report =
-        json_pack("{ss sI sI sf}", "writer", meter->source->guid, "samples",
-                  (json_int_t)tally->samples, "lost", (json_int_t)tally->lost, "silence", silence);
+    json_t *report = json_pack("{ss so sO sI sI sf}", "writer", meter->source->guid, "program",
+                               cli_json_text(meter->source->program.text), "partitions",
+                               meter->source->partitions, "samples", (json_int_t)tally->samples,
+                               "lost", (json_int_t)tally->lost, "silence", silence);
     for (size_t i = 0; i < BORA_LENGTH(timings); i++)
         json_object_set_new(report, timings[i].name,
                             tally->mean > 0 ? json_real(timings[i].value) : json_null());
@@ -71,7 +72,9 @@ static void report_as_json(const struct meter *meter, double silence)
 static void report_as_text(const struct meter *meter, double silence)
 {
     const struct tally *tally = &meter->tally;
-    cli_print(CLI_FAINT, "%s  ", meter->source->guid);
+    cli_print(CLI_FAINT, "%s  ", meter->source->name.text);
+    if (json_array_size(meter->source->partitions))
+        cli_print(CLI_PLAIN, "in %s  ", meter->source->where);
     if (!tally->samples) {
         cli_print(CLI_WARNING, "no sample for %.1f s\n", silence);
         return;
@@ -95,7 +98,9 @@ static bool report(struct meter **meters, bool as_json)
     bool printed = false;
     for (struct meter **link = meters, *meter; (meter = *link);) {
         if (meter->source->present || meter->tally.samples) {
-            double silence = (double)(cli_now() - meter->last_at) / 1e9;
+            double silence =
+                (double)(cli_now() - (meter->last_at ? meter->last_at : meter->source->seen_at)) /
+                1e9;
             (as_json ? report_as_json : report_as_text)(meter, silence);
             printed = true;
         }
@@ -103,7 +108,7 @@ static bool report(struct meter **meters, bool as_json)
         if ((meter->listed = meter->source->present)) {
             link = &meter->next;
         } else {
-            cli_note("writer %s has gone", meter->source->guid);
+            cli_note("writer %s has gone", meter->source->name.text);
             *link = meter->next;
         }
     }
@@ -125,7 +130,7 @@ static struct meter *meter_for(struct meter **meters, struct cli_source *source)
 static int run(const struct cli_arguments *arguments)
 {
     struct cli_subscription *subscription;
-    int status = cli_subscribe(arguments, CLI_TIMING, &subscription);
+    int status = cli_subscribe(arguments, CLI_TIMING, true, &subscription);
     if (status)
         return status;
     bora_duration interval = cli_duration(arguments, "interval", BORA_SECONDS(1));
@@ -138,6 +143,10 @@ static int run(const struct cli_arguments *arguments)
             count(meter_for(&meters, arrival.source), &arrival);
             due = due == BORA_FOREVER ? cli_now() + interval : due;
         } else {
+            for (struct cli_source *source = NULL;
+                 (source = cli_next_source(subscription, source));)
+                if (source->present) /* one that has yet to write is listed too */
+                    meter_for(&meters, source);
             reports += report(&meters, arguments->json);
             due = meters ? cli_now() + interval : BORA_FOREVER;
         }
@@ -149,7 +158,8 @@ const struct cli_command cli_hz = {
     .name = "hz",
     .summary = "measure a topic's rate, jitter, bandwidth and loss",
     .description =
-        "Reports on each writer of a topic, from the times at which its samples arrive here. "
+        "Reports on each writer of a topic, with its partitions, from the times at which its "
+        "samples arrive here. "
         "Jitter is the standard deviation of the period, and bandwidth counts serialised samples "
         "without their headers. A reliable writer repairs its losses; --best-effort shows them.",
     .operands = "TOPIC",

@@ -1,7 +1,7 @@
 /* bora pub: samples from JSON. */
 #include "api/cli/base/stop.h"
-#include "api/cli/sample/sample.h"
 #include "api/cli/topic/json_input.h"
+#include "api/cli/topic/offer.h"
 #include "api/cli/topic/publication.h"
 
 #define DEFAULT_TIMEOUT BORA_SECONDS(5)
@@ -14,15 +14,37 @@ struct session {
     struct cli_publication publication;
     json_t *operand;             /* the sample to repeat, or else */
     struct cli_json_input input; /* gives each */
-    struct cli_payload payload;
+    struct cli_record record;
+    bool prepared;
+    json_t *partitions; /* of the first record that names its own */
     bool failed;
 };
 
-/* Replaces the payload. False at the end of the input, or with `failed` set. */
+/* The default partition is announced as no name, or as the empty one. */
+static const char *partition_at(const json_t *names, size_t index)
+{
+    const char *name = json_string_value(json_array_get(names, index));
+    return name ? name : index == 0 ? "" : NULL;
+}
+
+/* One writer would merge what partitions had kept apart. */
+static bool continues_stream(struct session *session)
+{
+    json_t *names = session->record.partitions;
+    if (!session->partitions)
+        session->partitions = json_incref(names);
+    for (size_t i = 0; names && partition_at(names, i); i++)
+        for (size_t j = 0; partition_at(session->partitions, j); j++)
+            if (strcmp(partition_at(names, i), partition_at(session->partitions, j)) == 0)
+                return true;
+    return !names;
+}
+
+/* Replaces the record. False at the end of the input, or with `failed` set. */
 static bool prepare_next(struct session *session)
 {
     struct cli_publication *publication = &session->publication;
-    if (session->operand && session->payload.bytes)
+    if (session->operand && session->prepared)
         return true;
     json_t *sample =
         session->operand ? json_incref(session->operand) : cli_read_json(&session->input);
@@ -32,19 +54,31 @@ static bool prepare_next(struct session *session)
     struct cli_encoding encoding = {publication->type.model,
                                     publication->representation == BORA_XCDR2,
                                     cli_flag(session->arguments, "defaults")};
-    free(session->payload.bytes);
-    struct cli_payload *payload = &session->payload;
-    *payload = cli_encode_sample(&encoding, sample);
+    cli_record_free(&session->record);
+    session->record = cli_encode_record(&encoding, publication->type.descriptor.keyed, sample);
+    session->prepared = true;
     json_decref(sample);
+    struct cli_payload *payload = &session->record.payload;
+    if (!payload->refusal && !continues_stream(session))
+        payload->refusal = cli_format("it was recorded in another partition than the lines before; "
+                                      "record one with echo --partition");
     if (!payload->refusal)
         return true;
     if (session->operand)
         cli_fail("%s", payload->refusal);
     else
         cli_fail("line %lu: %s", session->input.line, payload->refusal);
-    free(payload->refusal);
     session->failed = true;
     return false;
+}
+
+/* How long after the record before it this one was written, where both say. */
+static bora_duration recorded_gap(double before, double time)
+{
+    const double longest = 1e6;
+    return before && time > before && time - before < longest
+               ? (bora_duration)((time - before) * 1e9)
+               : 0;
 }
 
 /* A late sample is not followed by a burst. */
@@ -53,18 +87,22 @@ static uint64_t write_all(struct session *session)
     double rate = cli_number(session->arguments, "rate", 0);
     uint64_t wanted = (uint64_t)cli_number(session->arguments, "count", session->operand && !rate),
              written = 0;
+    bool paced = cli_flag(session->arguments, "paced");
+    double latest = 0;
     bora_duration period = rate ? (bora_duration)(1e9 / rate) : 0;
     for (int64_t due = cli_now(); !cli_stopping(); due += period) {
-        if (period && !cli_wait(-1, due))
+        if ((period || paced) && !cli_wait(-1, due))
             break;
-        if (!cli_publication_write(&session->publication, session->payload.bytes,
-                                   session->payload.size)) {
+        if (!cli_publication_write(&session->publication, &session->record)) {
             session->failed = true;
             break;
         }
-        due = cli_now() > due + period ? cli_now() : due;
+        due = !paced && cli_now() > due + period ? cli_now() : due;
+        latest = session->record.time > latest ? session->record.time : latest;
         if (++written == wanted || !prepare_next(session))
             break;
+        if (paced)
+            period = recorded_gap(latest, session->record.time);
     }
     return written;
 }
@@ -79,29 +117,36 @@ static int publish(struct session *session)
         return session->failed || cli_stopping() ? EXIT_FAILURE
                                                  : cli_fail("the input has no sample");
     /* One that was given in hexadecimal has a representation of its own. */
-    publication->representation =
-        session->payload.bytes[1] >= FIRST_XCDR2_ENCAPSULATION ? BORA_XCDR2 : BORA_XCDR1;
+    const uint8_t *bytes = session->record.payload.bytes;
+    if (bytes && !cli_flag(session->arguments, "representation"))
+        publication->representation =
+            bytes[1] >= FIRST_XCDR2_ENCAPSULATION ? BORA_XCDR2 : BORA_XCDR1;
     if (!cli_publication_open(publication) || !write_all(session))
         return EXIT_FAILURE;
     bool delivered = cli_publication_finish(publication);
-    cli_sleep(cli_duration(session->arguments, "linger", DEFAULT_LINGER));
+    if (cli_latches(session->arguments) && !cli_flag(session->arguments, "linger") &&
+        !session->failed)
+        cli_wait(-1, BORA_FOREVER);
+    else
+        cli_sleep(cli_duration(session->arguments, "linger", DEFAULT_LINGER));
     return delivered && !session->failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int run(const struct cli_arguments *arguments)
 {
     const char *text = arguments->operands[1];
+    if (cli_flag(arguments, "paced") && cli_flag(arguments, "rate"))
+        return cli_misuse("--paced does not go with --rate");
+    if (cli_check_offer(arguments))
+        return CLI_EXIT_USAGE;
     struct cli_idl idl;
     struct cli_domain domain;
     struct session *session = cli_need(calloc(1, sizeof *session));
-    const char **partitions = cli_values(arguments, "partition", &(size_t){0});
     session->arguments = arguments;
     session->publication =
         (struct cli_publication){.domain = &domain,
                                  .idl = &idl,
-                                 .operand = arguments->operands[0],
-                                 .partitions = partitions,
-                                 .strength = (int32_t)cli_number(arguments, "strength", 0),
+                                 .arguments = arguments,
                                  .timeout = cli_duration(arguments, "timeout", DEFAULT_TIMEOUT)};
     int status = cli_idl_load(&idl, arguments);
     if (status == 0 && text && strcmp(text, "-") != 0 && !(session->operand = cli_parse_json(text)))
@@ -109,15 +154,16 @@ static int run(const struct cli_arguments *arguments)
     if (status == 0 && !cli_domain_open(&domain, arguments, cli_write_log))
         status = EXIT_FAILURE;
     if (status == 0) {
+        domain = cli_in_all_partitions(&domain); /* any endpoint can tell the type */
         status = publish(session);
         cli_domain_close(&domain);
     }
     cli_publication_free(&session->publication);
     cli_idl_free(&idl);
     json_decref(session->operand);
-    free(session->payload.bytes);
+    json_decref(session->partitions);
+    cli_record_free(&session->record);
     free(session);
-    free(partitions);
     return status;
 }
 
@@ -126,11 +172,13 @@ const struct cli_command cli_pub = {
     .summary = "write samples that are given as JSON",
     .description =
         "Writes a sample, or without one each JSON value on stdin, in the form that bora echo "
-        "prints. The type comes from --idl, or else from the topic's endpoints. A member that is "
+        "prints, with or without --info. The type comes from --idl, or else from the topic's "
+        "endpoints. A member that is "
         "unknown, missing or out of range is refused by name, and nothing more is written.\n"
-        "It offers the QoS that the readers ask for, and waits for them before it writes. The exit "
-        "status is 0 only if a reader matched, and each reliable one that stayed "
-        "acknowledged it all.",
+        "It offers the QoS that the readers ask for, but for policies that options set, and waits "
+        "for them before it writes. Unless it latches, the exit status is 0 only if a reader "
+        "matched, and each reliable one that stayed acknowledged it all. Leaving disposes no "
+        "instance.",
     .operands = "TOPIC [JSON]",
     .least_operands = 1,
     .most_operands = 2,
@@ -141,15 +189,16 @@ const struct cli_command cli_pub = {
              'n'},
             {"rate", CLI_REAL, "HZ", "write this many a second (default: back to back)", 1e-4, 1e6,
              'r'},
+            {"paced", CLI_FLAG, NULL, "keep the intervals that echo --info recorded"},
             {"defaults", CLI_FLAG, NULL,
              "let members be left out, and send those as zero or empty"},
-            {"partition", CLI_TEXT, "NAME", "write in this partition, and not the default one",
-             .repeatable = true},
-            {"strength", CLI_INTEGER, "N", "for readers with exclusive ownership (default: 0)", 0,
-             INT32_MAX},
+            CLI_PARTITION_OPTION("write in this partition, which may hold * ? and [] (default: '', "
+                                 "the default one)"),
             {"timeout", CLI_REAL, "SECONDS",
              "how long to wait for a reader, and for it to acknowledge (default: 5)", 0, 1e6},
-            {"linger", CLI_REAL, "SECONDS", "how long to stay afterwards (default: 0.2)", 0, 1e6},
+            {"linger", CLI_REAL, "SECONDS",
+             "how long to stay afterwards (default: 0.2; with --latch, for ever)", 0, 1e6},
+            CLI_OFFER_OPTIONS,
             CLI_IDL_OPTIONS,
             {0},
         },
@@ -160,6 +209,8 @@ const struct cli_command cli_pub = {
             {"bora pub Demo/SensorData --idl demo.idl --type demo::msg::SensorData --rate 20 "
              "<samples.jsonl",
              "A recording that bora echo made, at 20 Hz."},
+            {"bora pub Demo/SensorData --idl demo.idl --latch --defaults '{}'",
+             "A value for every reader that comes, until it is interrupted."},
             {0},
         },
     .run = run,

@@ -2,8 +2,10 @@
 
 #include "api/cli/base/stop.h"
 #include "api/cli/discovery/findings.h"
+#include "api/cli/topic/offer.h"
 #include "api/dcps/entities.h"
 #include "engine/discovery/compatibility.h"
+#include "engine/discovery/peer_name.h"
 
 /* For readers that are made only once the writer is seen, as bora echo's are; and for a best-effort
  * reader of another stack, which may acknowledge the writer before it has matched it. */
@@ -14,7 +16,7 @@
 static bool is_in_partition(const struct cli_publication *publication,
                             const struct bora_endpoint *endpoint)
 {
-    const char *const *name = publication->partitions;
+    const char *const *name = publication->arguments->partitions;
     if (!*name)
         return bora_share_a_partition(&(struct bora_endpoint_qos){0}, &endpoint->qos);
     for (; *name; name++) {
@@ -31,7 +33,8 @@ static struct bora_endpoint find_example(struct cli_publication *publication)
 {
     cli_domain_lock(publication->domain);
     free(publication->topic_name);
-    publication->topic_name = cli_resolve_topic(publication->domain, publication->operand);
+    publication->topic_name =
+        cli_resolve_topic(publication->domain, publication->arguments->operands[0]);
     struct bora_proxy_endpoint **all =
         cli_endpoints_named(publication->domain, publication->topic_name);
     const struct bora_endpoint *best = NULL;
@@ -49,25 +52,8 @@ static struct bora_endpoint find_example(struct cli_publication *publication)
     return example;
 }
 
-static void raise_to(bora_qos *offer, const struct bora_endpoint_qos *request)
-{
-    offer->durability = request->durability ? BORA_TRANSIENT_LOCAL : offer->durability;
-    offer->access_scope = request->access_scope ? BORA_TOPIC_SCOPE : offer->access_scope;
-    offer->coherent_access |= request->coherent_access;
-    offer->ordered_access |= request->ordered_access;
-    offer->ownership = request->ownership ? BORA_EXCLUSIVE : offer->ownership;
-    offer->liveliness = (bora_liveliness)bora_max(offer->liveliness, request->liveliness);
-    offer->destination_order =
-        request->destination_order ? BORA_BY_SOURCE_TIMESTAMP : offer->destination_order;
-    if (request->deadline < (offer->deadline ? offer->deadline : BORA_INFINITE))
-        offer->deadline = request->deadline;
-    if (request->liveliness_lease <
-        (offer->liveliness_lease ? offer->liveliness_lease : BORA_INFINITE))
-        offer->liveliness_lease = request->liveliness_lease;
-}
-
 struct demands {
-    bora_qos qos;             /* the least that meets them all */
+    bora_qos qos;             /* the least that meets them all, but for what options say */
     uint32_t representations; /* that they all accept */
     bool outranked;           /* by an exclusive writer */
 };
@@ -84,20 +70,24 @@ static struct demands gather_demands(const struct cli_publication *publication)
             continue;
         if (bora_is_writer(endpoint)) {
             demands.outranked |=
-                endpoint->qos.ownership && endpoint->qos.strength >= publication->strength;
+                endpoint->qos.ownership &&
+                endpoint->qos.strength >= cli_number(publication->arguments, "strength", 0);
         } else {
-            raise_to(&demands.qos, &endpoint->qos);
+            cli_raise_offer(&demands.qos, &endpoint->qos);
             demands.representations &= endpoint->qos.representations;
         }
     }
     cli_domain_unlock(publication->domain);
     free(all);
+    cli_override_offer(&demands.qos, publication->arguments);
     return demands;
 }
 
 static bora_representation choose_representation(const struct cli_publication *publication)
 {
     const bora_type *type = &publication->type.descriptor;
+    if (cli_flag(publication->arguments, "representation"))
+        return BORA_XCDR1 + cli_choice(publication->arguments, "representation", 0);
     uint32_t accepted = gather_demands(publication).representations;
     if (type->xcdr2_only || accepted == BORA_REPRESENTS_XCDR2)
         return BORA_XCDR2;
@@ -114,7 +104,7 @@ bool cli_publication_choose_type(struct cli_publication *publication)
     while (!(example = find_example(publication)).type_name && !publication->idl->model) {
         if (cli_now() >= deadline) {
             cli_fail("nobody is on '%s' to tell its type: give --idl", publication->topic_name);
-            cli_note_absence(publication->domain, publication->operand, CLI_READERS);
+            cli_note_absence(publication->domain, publication->arguments->operands[0], CLI_READERS);
             return false;
         }
         if (!cli_sleep(CLI_POLL_PERIOD))
@@ -134,26 +124,18 @@ bool cli_publication_choose_type(struct cli_publication *publication)
     return chosen && !cli_stopping();
 }
 
-static bool is_same_offer(const bora_qos *a, const bora_qos *b)
-{
-    return a->durability == b->durability && a->access_scope == b->access_scope &&
-           a->coherent_access == b->coherent_access && a->ordered_access == b->ordered_access &&
-           a->ownership == b->ownership && a->liveliness == b->liveliness &&
-           a->destination_order == b->destination_order && a->deadline == b->deadline &&
-           a->liveliness_lease == b->liveliness_lease;
-}
-
-/* It keeps all, so that no sample of a stream replaces another. */
+/* It keeps all, so that no sample of a stream replaces another. Only a line of the input disposes
+ * an instance: a value that was set must outlast the command that set it. */
 static bool make_writer(struct cli_publication *publication, bora_qos offer)
 {
     const bora_type *type = &publication->type.descriptor;
     bora_writer_options options = {.qos = offer, .linger = BORA_NO_WAIT};
-    options.qos.reliability = BORA_RELIABLE;
+    options.qos.no_autodispose = true;
     options.qos.history = BORA_KEEP_ALL;
-    options.qos.durability_depth = offer.durability && (!type->keyed || type->interpreter);
+    if (!offer.durability_depth)
+        options.qos.durability_depth = offer.durability && (!type->keyed || type->interpreter);
     options.qos.representation = publication->representation;
-    options.qos.partitions = publication->partitions;
-    options.qos.ownership_strength = offer.ownership ? publication->strength : 0;
+    options.qos.partitions = publication->arguments->partitions;
     publication->qos = offer;
     bora_writer_delete(publication->writer);
     if (bora_writer_create(publication->topic, &options, &publication->writer) == 0)
@@ -182,6 +164,49 @@ static uint32_t count_prospects(const struct cli_publication *publication)
     return count;
 }
 
+/* Readers in its partitions that get nothing, while others do. */
+static void note_unmatched(const struct cli_publication *publication)
+{
+    const struct bora_dcps_writer *writer = bora_entity_of(publication->writer);
+    const struct bora_endpoint *own = &writer->core.endpoint.local.endpoint;
+    json_t *notes = json_array(), *note;
+    cli_domain_lock(publication->domain);
+    struct bora_proxy_endpoint **all =
+        cli_endpoints_named(publication->domain, publication->topic_name);
+    for (struct bora_proxy_endpoint **at = all; *at; at++) {
+        const struct bora_endpoint *reader = &(*at)->endpoint;
+        if (bora_is_writer(reader) || !is_in_partition(publication, reader) ||
+            bora_judge(own, reader) == BORA_COMPATIBLE)
+            continue;
+        char reason[2 * BORA_LOG_LINE];
+        bora_explain(own, reader, reason, sizeof reason);
+        char *text =
+            cli_format("reader %s gets nothing: %s",
+                       bora_name_proxy((*at)->participant, reader->guid.entity).text, reason);
+        json_array_append_new(notes, cli_json_text(text));
+        free(text);
+    }
+    cli_domain_unlock(publication->domain);
+    size_t i;
+    json_array_foreach(notes, i, note) {
+        cli_note("%s", json_string_value(note));
+    }
+    json_decref(notes);
+    free(all);
+}
+
+/* The flat form of the key that is being written. A descriptor's functions take no context. */
+static struct cli_payload flat_key;
+
+static size_t give_flat_key(const void *key, size_t size, void *flat, size_t capacity)
+{
+    (void)key;
+    (void)size;
+    if (flat_key.size && flat_key.size <= capacity)
+        memcpy(flat, flat_key.bytes, flat_key.size);
+    return flat_key.size;
+}
+
 /* At the end of the wait. Some readers are better than none. */
 static bool settle_for_matched(struct cli_publication *publication)
 {
@@ -194,6 +219,9 @@ static bool settle_for_matched(struct cli_publication *publication)
 bool cli_publication_open(struct cli_publication *publication)
 {
     int64_t deadline = cli_now() + publication->timeout, ready_at = BORA_FOREVER;
+    bool latches = cli_latches(publication->arguments);
+    if (publication->type.model && publication->type.model->keyed)
+        publication->type.descriptor.flatten_key = give_flat_key;
     if (bora_topic_create(publication->domain->participant, publication->topic_name,
                           &publication->type.descriptor, NULL, &publication->topic) < 0) {
         cli_fail("%s", bora_last_error());
@@ -202,29 +230,50 @@ bool cli_publication_open(struct cli_publication *publication)
     struct demands demands;
     do {
         demands = gather_demands(publication);
-        if ((!publication->writer || !is_same_offer(&demands.qos, &publication->qos)) &&
+        if ((!publication->writer || !cli_is_same_offer(&demands.qos, &publication->qos)) &&
             !make_writer(publication, demands.qos))
             return false;
         uint32_t matched = bora_writer_match_status(publication->writer).matched;
-        if (!matched || matched < count_prospects(publication))
+        uint32_t prospects = count_prospects(publication);
+        if (latches && !prospects)
+            break;
+        if (!matched || matched < prospects)
             ready_at = BORA_FOREVER;
         else if (ready_at == BORA_FOREVER)
             ready_at = cli_now() + GREETING_TIME;
         if (ready_at == BORA_FOREVER && cli_now() >= deadline)
-            return settle_for_matched(publication);
+            return latches || settle_for_matched(publication);
     } while (cli_now() < ready_at && cli_sleep(CLI_POLL_PERIOD));
+    note_unmatched(publication);
     if (demands.outranked && demands.qos.ownership)
         cli_note("another exclusive writer is at least as strong, so readers may ignore these "
                  "samples; see --strength");
     return !cli_stopping();
 }
 
-bool cli_publication_write(struct cli_publication *publication, const void *payload, size_t size)
+/* The timestamp is the present, or readers would find a replay stale. */
+static int write_record(bora_writer *writer, const struct cli_record *record)
+{
+    const struct cli_payload *payload = &record->payload;
+    if (record->kind == BORA_SAMPLE_DATA)
+        return bora_write_payload(writer, payload->bytes, payload->size, BORA_TIMESTAMP_NOW);
+    bora_loan event = {.key = payload->bytes,
+                       .key_size = payload->size,
+                       .info = {.kind = record->kind, .source_time = BORA_TIMESTAMP_NOW}};
+    memcpy(event.info.key_hash, record->key_hash, sizeof record->key_hash);
+    flat_key = record->flat_key;
+    int result = bora_write_event(writer, &event);
+    flat_key = (struct cli_payload){0};
+    /* A recording can start after an instance's last sample, and then there is nothing to undo. */
+    return result == -ENOENT ? 0 : result;
+}
+
+bool cli_publication_write(struct cli_publication *publication, const struct cli_record *record)
 {
     int64_t deadline = cli_now() + publication->timeout;
     int result;
     do
-        result = bora_write_payload(publication->writer, payload, size, BORA_TIMESTAMP_NOW);
+        result = write_record(publication->writer, record);
     while (result == -ETIMEDOUT && cli_now() < deadline && !cli_stopping());
     if (result < 0)
         cli_fail("%s", bora_last_error());

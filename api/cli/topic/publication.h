@@ -2,16 +2,15 @@
  * thread. Calls that return false have said why, unless the command should stop. */
 #pragma once
 
+#include "api/cli/topic/record.h"
 #include "api/cli/topic/type_choice.h"
 
 struct cli_publication {
     /* Set by the user, with the rest zeroed. */
     const struct cli_domain *domain;
     const struct cli_idl *idl;
-    const char *operand;
-    const char *const *partitions; /* ends with NULL */
-    int32_t strength;
-    bora_duration timeout; /* for a reader to appear, and for it to acknowledge */
+    const struct cli_arguments *arguments; /* the topic, --partition and CLI_OFFER_OPTIONS */
+    bora_duration timeout;                 /* for a reader to appear, and for it to acknowledge */
 
     /* Set by choosing the type. The user may change the representation before opening. */
     struct cli_type type;
@@ -26,10 +25,11 @@ struct cli_publication {
 /* Listens first. Without --idl, it waits for an endpoint to learn the type from. */
 bool cli_publication_choose_type(struct cli_publication *publication);
 
-/* Makes the writer, and waits until what it writes next will reach the readers. */
+/* Makes the writer, and waits until what it writes next will reach the readers. One that latches
+ * needs no reader. */
 bool cli_publication_open(struct cli_publication *publication);
 
-bool cli_publication_write(struct cli_publication *publication, const void *payload, size_t size);
+bool cli_publication_write(struct cli_publication *publication, const struct cli_record *record);
 
 /* Waits until every reliable reader has acknowledged all that was written. */
 bool cli_publication_finish(struct cli_publication *publication);

@@ -1,8 +1,10 @@
 #include "api/cli/topic/subscription.h"
 
 #include "api/cli/base/stop.h"
+#include "api/cli/discovery/describe.h"
 #include "api/cli/discovery/findings.h"
 #include "api/cli/topic/inbox.h"
+#include "api/cli/topic/scope.h"
 #include "api/dcps/entities.h"
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/observer.h"
@@ -19,7 +21,9 @@
 struct sighting {
     struct sighting *next;
     struct bora_endpoint writer;
+    struct bora_name name, program;
     bool present;
+    char partition[BORA_MAX_PARTITION_BYTES]; /* to meet it in, once it is in scope */
     char topic[];
 };
 
@@ -52,6 +56,7 @@ struct cli_subscription {
     struct cli_inbox inbox;
     struct sighting *sightings, **sightings_end; /* under control's lock */
 
+    struct cli_scope scope;
     struct bora_link taps;
     struct bora_link sources;
     struct bora_trie sources_by_guid;
@@ -80,6 +85,10 @@ static void on_endpoint(struct bora_observer *observer, const struct bora_endpoi
         return;
     struct sighting *sighting = cli_need(malloc(sizeof *sighting + strlen(topic) + 1));
     *sighting = (struct sighting){.writer = cli_copy_endpoint(endpoint), .present = present};
+    const struct bora_proxy_participant *peer =
+        bora_as_proxy((struct bora_endpoint *)endpoint)->participant;
+    sighting->name = bora_name_proxy(peer, endpoint->guid.entity);
+    sighting->program = bora_name_program(peer);
     memcpy(sighting->topic, topic, strlen(topic) + 1);
     *subscription->sightings_end = sighting;
     subscription->sightings_end = &sighting->next;
@@ -112,25 +121,10 @@ static bool are_alike(const struct sighting *one, const struct sighting *other)
            bora_entity_is_keyed(a->guid.entity) == bora_entity_is_keyed(b->guid.entity) &&
            same_bytes(a->type.information.bytes, a->type.information.size,
                       b->type.information.bytes, b->type.information.size) &&
-           same_bytes(a->qos.partitions, a->qos.partitions_size, b->qos.partitions,
-                      b->qos.partitions_size) &&
+           strcmp(one->partition, other->partition) == 0 &&
            a->type.wchar_size == b->type.wchar_size && a->qos.reliable == b->qos.reliable &&
            !a->qos.durability == !b->qos.durability && a->qos.ownership == b->qos.ownership &&
            a->qos.representations == b->qos.representations;
-}
-
-/* Two wildcards never match, so this gives a name that the partition does. */
-static void name_within(const char *partition, char *name)
-{
-    for (const char *at = partition, *close; *at; at++) {
-        if (*at == '[' && at[1] && (close = strchr(at + 2, ']'))) {
-            *name++ = *(strchr("!^", at[1]) ? "~" : at + 1);
-            at = close;
-        } else if (*at != '*') {
-            *name++ = *(*at == '?' ? "_" : at);
-        }
-    }
-    *name = '\0';
 }
 
 /* Only arbitration between owners needs a reader that tells instances apart. Otherwise it passes on
@@ -174,8 +168,7 @@ static int open_reader(struct cli_subscription *subscription, struct tap *tap)
     bool wants_content = subscription->interest == CLI_CONTENT;
     bool reliable = writer->qos.reliable && !subscription->best_effort;
     bool durable = writer->qos.durability && wants_content && !subscription->best_effort;
-    char partition[BORA_MAX_PARTITION_BYTES];
-    name_within(writer->qos.partitions_size ? writer->qos.partitions : "", partition);
+    const char *partition = tap->like->partition;
     if (!needs_instances(writer))
         tap->type.descriptor.interpreter = NULL;
     bora_reader_options options = {
@@ -217,11 +210,9 @@ static int check_match(struct cli_subscription *subscription, const struct tap *
 
 static void start_reading(struct cli_subscription *subscription, struct tap *tap)
 {
-    const struct bora_rtps_guid *guid = &tap->like->writer.guid;
     if (open_reader(subscription, tap) == 0 && check_match(subscription, tap) == 0)
         return;
-    cli_note("cannot read writer " BORA_GUID_FORMAT ": %s",
-             BORA_GUID_WORDS(guid->prefix, guid->entity), bora_last_error());
+    cli_note("cannot read writer %s: %s", tap->like->name.text, bora_last_error());
     bora_reader_delete(tap->reader);
     tap->reader = NULL;
 }
@@ -263,13 +254,19 @@ static struct bora_trie_node **slot_of(struct cli_subscription *subscription,
 static void heed(struct cli_subscription *subscription, struct sighting *sighting)
 {
     const struct bora_rtps_guid *guid = &sighting->writer.guid;
-    const struct tap *tap = sighting->present ? tap_for(subscription, sighting) : NULL;
+    bool follows =
+        sighting->present && cli_scope_admits(&subscription->scope, sighting->topic,
+                                              &sighting->writer.qos, sighting->partition);
+    const struct tap *tap = follows ? tap_for(subscription, sighting) : NULL;
     struct bora_trie_node **slot = slot_of(subscription, guid);
     struct source *source = *slot ? BORA_CONTAINER(*slot, struct source, node) : NULL;
     if (tap && !source) {
         source = cli_need(calloc(1, sizeof *source));
         snprintf(source->shown.guid, sizeof source->shown.guid, BORA_GUID_FORMAT,
                  BORA_GUID_WORDS(guid->prefix, guid->entity));
+        source->shown.name = sighting->name;
+        source->shown.program = sighting->program;
+        source->shown.seen_at = cli_now();
         source->shown.old_cyclone = sighting->writer.type.old_cyclone;
         source->node.key = bora_guid_key(&guid->prefix, guid->entity);
         bora_trie_put(slot, &source->node);
@@ -280,6 +277,12 @@ static void heed(struct cli_subscription *subscription, struct sighting *sightin
     if (tap) {
         source->tap = tap;
         source->shown.type = tap->type.model;
+        json_decref(source->shown.partitions);
+        free(source->shown.where);
+        source->shown.partitions = cli_describe_partitions(&sighting->writer.qos);
+        source->shown.where = cli_name_partitions(&sighting->writer.qos);
+    } else if (source && sighting->present) {
+        source->tap = NULL; /* it has moved to a partition that is not followed */
     }
     if (!tap || tap->like != sighting)
         free_sighting(sighting);
@@ -317,6 +320,7 @@ static void collect(struct cli_subscription *subscription)
         next = sighting->next;
         heed(subscription, sighting);
     }
+    subscription->status |= subscription->scope.ambiguous ? EXIT_FAILURE : EXIT_SUCCESS;
     subscription->over |= subscription->status && !subscription->has_reader;
     if (subscription->inbox.collected.size)
         subscription->hint_at = BORA_FOREVER;
@@ -361,6 +365,14 @@ bool cli_next_arrival(struct cli_subscription *subscription, int64_t deadline,
     return false;
 }
 
+struct cli_source *cli_next_source(struct cli_subscription *subscription, struct cli_source *source)
+{
+    struct bora_link *link = source ? BORA_CONTAINER(source, struct source, shown)->link.next
+                                    : subscription->sources.next;
+    return link == &subscription->sources ? NULL
+                                          : &BORA_CONTAINER(link, struct source, link)->shown;
+}
+
 bool cli_subscription_is_over(const struct cli_subscription *subscription)
 {
     return subscription->over || cli_stopping() || ferror(stdout);
@@ -390,11 +402,12 @@ static int start(struct cli_subscription *subscription, const struct cli_argumen
     return EXIT_SUCCESS;
 }
 
-int cli_subscribe(const struct cli_arguments *arguments, enum cli_interest interest,
+int cli_subscribe(const struct cli_arguments *arguments, enum cli_interest interest, bool labelled,
                   struct cli_subscription **subscription)
 {
     struct cli_subscription *made = cli_need(calloc(1, sizeof *made));
     made->operand = arguments->operands[0];
+    made->scope = (struct cli_scope){&made->domain, made->operand, .one_partition = !labelled};
     made->interest = interest;
     made->best_effort = cli_flag(arguments, "best-effort");
     made->observer = (struct bora_observer){on_participant, on_endpoint};
@@ -425,10 +438,13 @@ int cli_unsubscribe(struct cli_subscription *subscription)
         free(tap);
     }
     BORA_LIST_EACH(struct source, source, &subscription->sources, link) {
+        json_decref(source->shown.partitions);
+        free(source->shown.where);
         free(source->shown.state);
         free(source);
     }
     cli_inbox_close(&subscription->inbox);
+    cli_scope_free(&subscription->scope);
     cli_idl_free(&subscription->idl);
     free(subscription);
     return status;

@@ -126,7 +126,7 @@ static int run(const struct cli_arguments *arguments)
     struct cli_domain domain;
     if (!cli_domain_open(&domain, arguments, cli_write_log))
         return EXIT_FAILURE;
-    json_t *versions = cli_domain_settle(&domain, cli_duration(arguments, "wait", CLI_LISTEN_TIME))
+    json_t *versions = cli_domain_listen(&domain, arguments)
                            ? gather(&domain, arguments->operands[0], as_sample)
                            : NULL;
     cli_domain_close(&domain);
@@ -152,7 +152,7 @@ const struct cli_command cli_type = {
     .options =
         (const struct cli_option[]){
             {"sample", CLI_FLAG, NULL, "print a sample of default values instead, for bora pub"},
-            CLI_WAIT_OPTION,
+            CLI_LISTEN_OPTIONS,
             {0},
         },
     .examples =
