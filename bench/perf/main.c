@@ -100,7 +100,7 @@ static bool parse_option(struct bora_perf_options *options, int letter)
     case 'a':
         return options->app_thread = true;
     case 'f':
-        return bora_option_integer("--fan-out", optarg, 1, BORA_PERF_MAX_PEERS, &options->fan_out);
+        return bora_option_integer("--fan-out", optarg, 1, UINT32_MAX, &options->fan_out);
     case 'u':
         return options->unpacked = true;
     case 'l':

@@ -6,7 +6,6 @@
 
 #define BORA_PERF_FIXED_SIZE 12 /* of a KeyedSeq without its baggage */
 #define BORA_PERF_MAX_SIZES 32
-#define BORA_PERF_MAX_PEERS 64
 
 struct bora_perf_options {
     const char *port; /* NULL for the engine's default */

@@ -21,9 +21,23 @@ int bora_perf_check(int result)
     return result;
 }
 
-static bool same_participant(const bora_guid *a, const bora_guid *b)
+void *bora_perf_resize(void *array, size_t count, size_t size)
 {
-    return !memcmp(a->bytes, b->bytes, PREFIX_SIZE);
+    if (!(array = reallocarray(array, count + 1, size)))
+        errx(EXIT_FAILURE, "out of memory");
+    return array;
+}
+
+/* For anything that starts with a GUID. */
+static int by_participant(const void *a, const void *b)
+{
+    return memcmp(a, b, PREFIX_SIZE);
+}
+
+static struct bora_perf_peer *find_peer(struct bora_perf_peer *peers, size_t count,
+                                        const bora_guid *guid)
+{
+    return count ? bsearch(guid, peers, count, sizeof *peers, by_participant) : NULL;
 }
 
 /* A participant reads its pongs in a partition named after its GUID. */
@@ -37,13 +51,12 @@ void bora_perf_partner_answer(struct bora_perf_partner *partner, const bora_loan
                               bora_timestamp timestamp)
 {
     pthread_mutex_lock(&partner->lock);
-    for (size_t i = 0; i < partner->peer_count; i++) {
-        const struct bora_perf_peer *peer = &partner->peers[i];
-        /* A pong that cannot be written shows as a timeout at the other end. */
-        if (same_participant(&peer->guid, &sample->info.writer))
-            partner->pongs += bora_write_payload(peer->pong_writer, sample->payload, sample->size,
-                                                 timestamp) == 0;
-    }
+    const struct bora_perf_peer *peer =
+        find_peer(partner->peers, partner->peer_count, &sample->info.writer);
+    /* A pong that cannot be written shows as a timeout at the other end. */
+    if (peer)
+        partner->pongs +=
+            bora_write_payload(peer->pong_writer, sample->payload, sample->size, timestamp) == 0;
     pthread_mutex_unlock(&partner->lock);
 }
 
@@ -84,7 +97,7 @@ static bora_reader *create_reader(struct bora_perf_partner *partner, bora_topic 
         if (qos->history == BORA_KEEP_ALL)
             options.qos.max_samples = HELD_SAMPLES;
         else
-            options.qos.depth = BORA_PERF_MAX_PEERS;
+            options.qos.depth = HELD_SAMPLES;
     }
     bora_reader *reader;
     bora_perf_check(bora_reader_create(topic, &options, &reader));
@@ -138,55 +151,57 @@ void bora_perf_partner_open(struct bora_perf_partner *partner, bora_engine *engi
             create_reader(partner, data_topic, &all, listeners->on_data, listeners->context);
 }
 
-static void add_peer(struct bora_perf_partner *partner, const bora_peer *peer)
+static bora_writer *create_pong_writer(const struct bora_perf_partner *partner, bora_guid peer)
 {
-    if (peer->user_data_size < strlen(SIGNATURE) ||
-        memcmp(peer->user_data, SIGNATURE, strlen(SIGNATURE)) != 0)
-        return;
-    for (size_t i = 0; i < partner->peer_count; i++)
-        if (same_participant(&partner->peers[i].guid, &peer->guid))
-            return;
     char partition[PARTITION_SIZE];
-    name_partition(peer->guid, partition);
+    name_partition(peer, partition);
     bora_qos qos = {.reliability = partner->reliability,
                     .partitions = (const char *[]){partition, NULL}};
-    bora_writer *writer = create_writer(partner->pong_topic, &qos, false);
-    pthread_mutex_lock(&partner->lock);
-    partner->peers[partner->peer_count++] = (struct bora_perf_peer){peer->guid, writer};
-    pthread_mutex_unlock(&partner->lock);
+    return create_writer(partner->pong_topic, &qos, false);
 }
 
-static void remove_peer(struct bora_perf_partner *partner, size_t index)
+/* Fills the listing, and returns its length. */
+static size_t list_participants(struct bora_perf_partner *partner)
 {
-    bora_writer *writer = partner->peers[index].pong_writer;
-    pthread_mutex_lock(&partner->lock);
-    partner->peers[index] = partner->peers[--partner->peer_count];
-    pthread_mutex_unlock(&partner->lock);
-    bora_perf_check(bora_writer_delete(writer));
-}
-
-static bool is_among(const bora_guid *guid, const bora_peer *peers, int count)
-{
-    for (int i = 0; i < count; i++)
-        if (same_participant(guid, &peers[i].guid))
-            return true;
-    return false;
+    for (;;) {
+        size_t count = (size_t)bora_perf_check(bora_participant_peers(
+            partner->participant, partner->listing, partner->listing_capacity));
+        if (count <= partner->listing_capacity)
+            return count;
+        partner->listing_capacity = 2 * count;
+        partner->listing = bora_perf_resize(partner->listing, 2 * count, sizeof(bora_peer));
+    }
 }
 
 void bora_perf_partner_follow_peers(struct bora_perf_partner *partner)
 {
-    static bora_peer peers[BORA_PERF_MAX_PEERS];
-    int count =
-        bora_perf_check(bora_participant_peers(partner->participant, peers, BORA_PERF_MAX_PEERS));
-    if (count > BORA_PERF_MAX_PEERS)
-        errx(EXIT_FAILURE,
-             "the domain has over %d other participants; choose another with --domain",
-             BORA_PERF_MAX_PEERS);
-    for (size_t i = partner->peer_count; i-- > 0;)
-        if (!is_among(&partner->peers[i].guid, peers, count))
-            remove_peer(partner, i);
-    for (int i = 0; i < count; i++)
-        add_peer(partner, &peers[i]);
+    size_t listed = list_participants(partner), count = 0, old_count = partner->peer_count;
+    struct bora_perf_peer *peers = bora_perf_resize(NULL, listed, sizeof *peers),
+                          *old = partner->peers;
+    for (size_t i = 0; i < listed; i++) {
+        const bora_peer *peer = &partner->listing[i];
+        if (peer->user_data_size < strlen(SIGNATURE) ||
+            memcmp(peer->user_data, SIGNATURE, strlen(SIGNATURE)) != 0)
+            continue;
+        const struct bora_perf_peer *known = find_peer(old, old_count, &peer->guid);
+        peers[count++] = (struct bora_perf_peer){
+            peer->guid, known ? known->pong_writer : create_pong_writer(partner, peer->guid)};
+    }
+    qsort(peers, count, sizeof *peers, by_participant);
+    pthread_mutex_lock(&partner->lock);
+    partner->peers = peers;
+    partner->peer_count = count;
+    pthread_mutex_unlock(&partner->lock);
+    for (size_t i = 0; i < old_count; i++)
+        if (!find_peer(peers, count, &old[i].guid))
+            bora_perf_check(bora_writer_delete(old[i].pong_writer));
+    free(old);
+}
+
+void bora_perf_partner_free(struct bora_perf_partner *partner)
+{
+    free(partner->peers);
+    free(partner->listing);
 }
 
 bool bora_perf_partner_matched(const struct bora_perf_partner *partner)

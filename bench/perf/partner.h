@@ -31,16 +31,24 @@ struct bora_perf_partner {
     struct bora_perf_peer {
         bora_guid guid;
         bora_writer *pong_writer;
-    } peers[BORA_PERF_MAX_PEERS];
+    } * peers; /* in order of GUID */
+
+    bora_peer *listing; /* room for every participant in the domain */
+    size_t listing_capacity;
 };
 
 /* Passes on the result of a Bora call that succeeded. */
 int bora_perf_check(int result);
 
-/* Closing the consumer and then the engine undoes this. */
+/* Like reallocarray(). */
+void *bora_perf_resize(void *array, size_t count, size_t size);
+
+/* Closing the consumer and then the engine undoes this, but for bora_perf_partner_free(). */
 void bora_perf_partner_open(struct bora_perf_partner *partner, bora_engine *engine,
                             const struct bora_perf_options *options,
                             const struct bora_perf_listeners *listeners);
+
+void bora_perf_partner_free(struct bora_perf_partner *partner);
 
 /* Keeps one pong writer for each ddsperf or bora-perf in the domain. */
 void bora_perf_partner_follow_peers(struct bora_perf_partner *partner);

@@ -75,6 +75,7 @@ void bora_perf_close(struct bora_perf_session *session)
 {
     bora_perf_consumer_close(&session->partner.consumer);
     bora_perf_check(bora_engine_close(session->engine));
+    bora_perf_partner_free(&session->partner);
 }
 
 /* After a call that has left the cause in bora_last_error(). */

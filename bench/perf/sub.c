@@ -2,9 +2,12 @@
  * times. */
 #include "bench/perf/session.h"
 
+#include <err.h>
 #include <inttypes.h>
+#include <search.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct stream {
@@ -31,10 +34,11 @@ struct sub {
     _Alignas(64) _Atomic uint64_t samples;
     _Atomic uint64_t bytes;
     _Atomic uint64_t lost;
-    struct stretch *stretch;                       /* of the last sample */
-    struct stretch stretches[BORA_PERF_MAX_SIZES]; /* the last takes all further sizes */
-    size_t streams_seen;
-    struct stream streams[BORA_PERF_MAX_PEERS]; /* the oldest gives way */
+    struct stretch *stretch; /* of the last sample */
+    struct stretch *stretches;
+    size_t stretch_count;
+    struct stream *stream; /* of the last sample, or NULL */
+    void *streams;         /* a tree for tsearch() */
 };
 
 static void add(_Atomic uint64_t *count, uint64_t amount)
@@ -43,26 +47,35 @@ static void add(_Atomic uint64_t *count, uint64_t amount)
                           memory_order_relaxed);
 }
 
+static int by_writer(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(bora_guid));
+}
+
 /* A new stream starts wherever its first sample says. */
 static struct stream *find_stream(struct sub *sub, const bora_guid *writer, uint32_t seq)
 {
-    for (size_t i = 0; i < BORA_PERF_MAX_PEERS; i++)
-        if (!memcmp(&sub->streams[i].writer, writer, sizeof *writer))
-            return &sub->streams[i];
-    struct stream *stream = &sub->streams[sub->streams_seen++ % BORA_PERF_MAX_PEERS];
-    *stream = (struct stream){*writer, seq};
-    return stream;
+    if (sub->stream && by_writer(sub->stream, writer) == 0)
+        return sub->stream;
+    struct stream **known = tfind(writer, &sub->streams, by_writer);
+    if (known)
+        return sub->stream = *known;
+    sub->stream = bora_perf_resize(NULL, 1, sizeof *sub->stream);
+    *sub->stream = (struct stream){*writer, seq};
+    if (!tsearch(sub->stream, &sub->streams, by_writer))
+        errx(EXIT_FAILURE, "out of memory");
+    return sub->stream;
 }
 
 static struct stretch *find_stretch(struct sub *sub, uint64_t size, int64_t now)
 {
-    struct stretch *stretch = sub->stretches;
-    while (stretch->size && stretch->size != size &&
-           stretch < &sub->stretches[BORA_PERF_MAX_SIZES - 1])
-        stretch++;
-    if (!stretch->size)
-        *stretch = (struct stretch){.size = size, .first_time = now};
-    return stretch;
+    for (size_t i = 0; i < sub->stretch_count; i++)
+        if (sub->stretches[i].size == size)
+            return &sub->stretches[i];
+    sub->stretches =
+        bora_perf_resize(sub->stretches, sub->stretch_count + 1, sizeof *sub->stretches);
+    sub->stretches[sub->stretch_count] = (struct stretch){.size = size, .first_time = now};
+    return &sub->stretches[sub->stretch_count++];
 }
 
 static void on_data(bora_reader *reader, const bora_loan *sample, void *context)
@@ -76,7 +89,7 @@ static void on_data(bora_reader *reader, const bora_loan *sample, void *context)
     int32_t gap = (int32_t)(seq - stream->next_seq);
     stream->next_seq = seq + 1;
     uint64_t size = BORA_PERF_FIXED_SIZE + KeyedSeq_get_baggage(&view).length;
-    if (sub->stretch->size != size)
+    if (!sub->stretch || sub->stretch->size != size)
         sub->stretch = find_stretch(sub, size, sample->info.receive_time);
     if (gap > 0) {
         add(&sub->lost, (uint64_t)gap);
@@ -116,11 +129,14 @@ static json_t *summary_of(const struct stretch *stretch)
 void bora_perf_sub(const struct bora_perf_options *options)
 {
     struct sub sub = {
-        .session = {.listeners = {.on_data = on_data, .context = &sub}, .report = report},
-        .stretch = sub.stretches};
+        .session = {.listeners = {.on_data = on_data, .context = &sub}, .report = report}};
     bora_perf_open(&sub.session, options);
     bora_perf_wait_until(&sub.session, BORA_FOREVER);
     bora_perf_close(&sub.session);
-    for (size_t i = 0; i < BORA_PERF_MAX_SIZES && (i == 0 || sub.stretches[i].size); i++)
+    for (size_t i = 0; i < sub.stretch_count; i++)
         bora_perf_summarise(options, summary_of(&sub.stretches[i]));
+    if (!sub.stretch_count)
+        bora_perf_summarise(options, summary_of(&(struct stretch){0}));
+    free(sub.stretches);
+    tdestroy(sub.streams, free);
 }

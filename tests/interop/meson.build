@@ -1,11 +1,11 @@
 interop_env = {'BORA_BUILD': meson.project_build_root()}
-interop_programs = [bora_perf, peer_bora, peer_cyclone, peer_fastdds]
+interop_programs = [bora_perf, bora_scale, peer_bora, peer_cyclone, peer_fastdds]
 
 # Each is [script, case, port, peer], the last two if it takes them.
 interop_cases = [['ddsperf', 'loopback_defaults'], ['ddsperf', 'data_as_ping', 'udp'],
                  ['peers', 'second_reader', 'udp']]
 foreach name : ['errors', 'no_match', 'interrupt', 'memif', 'duration', 'sweep', 'fan_out', 'load',
-                'loss']
+                'loss', 'crowd']
   interop_cases += [['perf', name]]
 endforeach
 foreach port : ['udp', 'af_xdp']

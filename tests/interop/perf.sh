@@ -123,8 +123,9 @@ test_fan_out() {
     grep -Eq "Total count += +$(summary ping .count)]" "$work/ping.hgrm" || fail "the histogram differs"
 }
 
+# has_seen_visitors COUNT
 has_seen_visitors() {
-    (($(grep -c discovered "$work/sub.err") >= 3))
+    (($(grep -c discovered "$work/sub.err") >= $1))
 }
 
 test_load() {
@@ -132,10 +133,25 @@ test_load() {
     start ping here "$perf" ping --json --rate 200 --load 100 --joins 10
     await_line ping 'count [1-9]'
     await_line sub 'samples [1-9]'
-    await has_seen_visitors
+    await has_seen_visitors 3
     stop ping sub
     expect_summary ping "$LATENCY and .load_mbit_per_s > 0 and .load_mbit_per_s <= 100 and .joins_per_s > 0"
     expect_summary sub '.size == 1048576 and .lost == 0'
+}
+
+# 70 participants that take no part, and two writers.
+test_crowd() {
+    start crowd here "$BORA_BUILD/bench/scale/bora-scale" read 70
+    await_line crowd '^ready'
+    start sub here "$perf" sub --json --verbose
+    start ping here "$perf" ping --json --rate 200
+    start one here "$perf" pub --rate 200
+    start two here "$perf" pub --rate 200
+    await has_seen_visitors 73
+    await_line ping 'count [1-9]' $(($(grep -c 'count [1-9]' "$work/ping.out") + 1))
+    await_line sub 'samples [1-9]'
+    stop ping one two sub crowd
+    expect_summary sub "$RATE"
 }
 
 # Every tenth of the datagrams that carry a sample is dropped.
