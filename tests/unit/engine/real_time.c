@@ -5,11 +5,13 @@
 #include "tests/support/probe.h"
 #include "tests/unit/pmd/sandbox.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -21,8 +23,11 @@
 #define WARM_UP_WRITES 100000
 #define PERIOD 2000
 #define FORBIDDEN_CALL 3 /* an exit status */
-#define ONLY_FAULTS 4
-#define ATTEMPTS 3
+
+/* Bits of an entry in /proc/self/pagemap. A page that is being moved counts as swapped. */
+#define PAGE_MAPPED (3ull << 62)
+#define PAGE_OF_FILE (1ull << 61)
+#define PAGE_EXCLUSIVE (1ull << 56)
 
 static bora_engine *near, *far;
 static bora_writer *writer;
@@ -30,6 +35,8 @@ static bora_reader *readers[MAX_READERS];
 static int reader_count;
 static int64_t newest[MAX_READERS];
 static const char *misdeed = ""; /* done on purpose, to show that the checks bite */
+
+static int maps_fd, pagemap_fd;
 
 static _Thread_local long allocations;
 
@@ -76,10 +83,13 @@ static void forbid_system_calls(void)
         LOAD(nr),
         ALLOW(SYS_getrusage),
         ALLOW(SYS_exit_group),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_write, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_write, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_pread64, 1, 0),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
         LOAD(args),
         ALLOW(STDERR_FILENO),
+        ALLOW(maps_fd),
+        ALLOW(pagemap_fd),
         ALLOW(near->runtime.control.mailbox.wake_fd),
         ALLOW(far->runtime.control.mailbox.wake_fd),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
@@ -128,6 +138,40 @@ static int touch_segments(struct dl_phdr_info *object, size_t size, void *unused
         for (size_t at = 0; segment->p_type == PT_LOAD && at < segment->p_filesz; at += 1024)
             (void)*(volatile char *)(object->dlpi_addr + segment->p_vaddr + at); // NOLINT
     return 0;
+}
+
+static long count_touches_in(uintptr_t start, uintptr_t end)
+{
+    static uint64_t entries[4096];
+    size_t page = (size_t)getpagesize();
+    long touches = 0;
+    for (size_t at = start / page, count; at < end / page; at += count) {
+        count = bora_min(end / page - at, BORA_LENGTH(entries));
+        CHECK(pread(pagemap_fd, entries, count * sizeof *entries, (off_t)(at * sizeof *entries)) >
+              0);
+        for (size_t i = 0; i < count; i++)
+            touches += !!(entries[i] & PAGE_MAPPED) +
+                       ((entries[i] & (PAGE_OF_FILE | PAGE_EXCLUSIVE)) == PAGE_EXCLUSIVE);
+    }
+    return touches;
+}
+
+/* Rises when a page is first read, and when a private one is first written. The kernel also causes
+ * faults by moving pages that are in use, and those leave this as it was. */
+static long count_touches(void)
+{
+    static char maps[1 << 18];
+    size_t size = 0;
+    for (ssize_t got; (got = pread(maps_fd, maps + size, sizeof maps - 1 - size, (off_t)size)) > 0;)
+        size += (size_t)got;
+    CHECK(size > 0 && size < sizeof maps - 1);
+    maps[size] = '\0';
+    long touches = 0;
+    for (char *line = maps; *line; line = strchr(line, '\n') + 1) {
+        uintptr_t start = strtoul(line, &line, 16), end = strtoul(line + 1, &line, 16);
+        touches += line[1] == 'r' && start <= INTPTR_MAX ? count_touches_in(start, end) : 0;
+    }
+    return touches;
 }
 
 static void step_and_take(void)
@@ -190,6 +234,8 @@ static void misbehave(void)
         sched_yield();
     if (strcmp(misdeed, "fault") == 0)
         untouched[sizeof untouched / 2] = 1;
+    if (strcmp(misdeed, "read") == 0)
+        (void)untouched[sizeof untouched / 2];
     if (strcmp(misdeed, "allocate") == 0)
         CHECK(check_context = calloc(1, 1));
 }
@@ -200,11 +246,19 @@ static _Noreturn void run_watched(void)
     alarm(200);
     sigaction(SIGSYS,
               &(struct sigaction){.sa_sigaction = on_forbidden_call, .sa_flags = SA_SIGINFO}, NULL);
+    /* Merging pages into huge ones, or dropping them, would change the count of touches. Locking
+     * takes privilege, and is only needed when memory is short. */
+    CHECK(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0);
+    maps_fd = open("/proc/self/maps", O_RDONLY);
+    pagemap_fd = open("/proc/self/pagemap", O_RDONLY);
     set_up();
+    mlockall(MCL_CURRENT | MCL_ONFAULT);
     dl_iterate_phdr(touch_segments, NULL);
     bora_touch_stack();
     write_frames(1, WARM_UP_WRITES);
 
+    count_touches(); /* which touches its own buffers */
+    long touches = count_touches();
     toggle_on_worker(&worker);
     toggle_watch(&application.task, 0, NULL);
     misbehave();
@@ -212,31 +266,23 @@ static _Noreturn void run_watched(void)
     toggle_watch(&application.task, 0, NULL);
     toggle_on_worker(&worker);
 
-    SAY("allocations and page faults: application %ld and %ld, worker %ld and %ld\n",
-        application.allocations, application.faults, worker.allocations, worker.faults);
-    if (application.allocations || worker.allocations)
-        _exit(EXIT_FAILURE);
-    _exit(application.faults || worker.faults ? ONLY_FAULTS : EXIT_SUCCESS);
+    touches = count_touches() - touches;
+    SAY("allocations and page faults: application %ld and %ld, worker %ld and %ld; %ld first "
+        "touches\n",
+        application.allocations, application.faults, worker.allocations, worker.faults, touches);
+    bool faulted = (application.faults || worker.faults) && touches > 0;
+    _exit(application.allocations || worker.allocations || faulted ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
 /* In a child, since a thread that may make no system call cannot clean up. */
-static int run_child(void)
+static bool is_clean(void)
 {
     pid_t child = fork();
     if (child == 0)
         run_watched();
     int status;
     CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status));
-    return WEXITSTATUS(status);
-}
-
-/* The kernel causes faults of its own when it moves pages. One of Bora's would come every time. */
-static bool is_clean(void)
-{
-    int status = ONLY_FAULTS;
-    for (int i = 0; i < ATTEMPTS && status == ONLY_FAULTS; i++)
-        status = run_child();
-    return status == EXIT_SUCCESS;
+    return WEXITSTATUS(status) == EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
@@ -246,7 +292,7 @@ int main(int argc, char **argv)
     sandbox_enter();
     alarm(0);
     if (strcmp(argv[1], "misdeeds") == 0) {
-        static const char *const misdeeds[] = {"call", "fault", "allocate"};
+        static const char *const misdeeds[] = {"call", "fault", "read", "allocate"};
         for (size_t i = 0; i < BORA_LENGTH(misdeeds); i++) {
             misdeed = misdeeds[i];
             CHECK(!is_clean(), "%s went unnoticed", misdeed);
