@@ -133,3 +133,12 @@ build_product() {
     perf=$build/bench/perf/bora-perf
     find_cpus
 }
+
+# use_build DIR PROGRAM...: sets $build to a directory that is built already, and has those programs.
+use_build() {
+    local program
+    build=$(realpath -m -- "$1")
+    for program in "${@:2}"; do
+        [[ -x $build/$program ]] || die "$build has no $program"
+    done
+}

@@ -8,17 +8,30 @@ SWEEP=(64 512 4096 32768 262144 "$BULK_SIZE")
 FRAME_OVERHEAD=102 # Ethernet, IP, UDP, RTPS's header, INFO_TS, DATA and the encapsulation
 FRAGMENT_FRAME=1498
 
+# is_in_short_form PROGRAM:WIRE: Bora on DPDK, its floor, and just enough peers to try each program.
+is_in_short_form() {
+    case $measure in
+    default*) true ;;
+    sweep*) [[ $1 == bora:memif ]] ;;
+    latency) [[ $1 == @(*:memif|cyclone:udp|fastdds:udp) ]] ;;
+    throughput) [[ $1 == @(*:memif|cyclone:udp|fastdds:sharing) ]] ;;
+    *) [[ $1 == *:memif ]] ;;
+    esac
+}
+
 # entries PROGRAM:WIRE...: prints "PROGRAM WIRE PLACEMENT" for each that this test bed has. What
 # sleeps is tried in every placement, and judged by its best.
 entries() {
-    local entry program wire placement
+    local entry program wire placement placements=(two-cores one-core ${unpinned:+unpinned})
+    [[ -z $short ]] || placements=("${placements[2]:-two-cores}")
     for entry; do
         program=${entry%:*} wire=${entry#*:}
         has_wire "$wire" || continue
+        [[ -z $short ]] || is_in_short_form "$entry" || continue
         case $program in
         bora | floor) echo "$program $wire spinning" ;;
         *)
-            for placement in two-cores one-core $([[ ${unpinned:-} ]] && echo unpinned); do
+            for placement in "${placements[@]}"; do
                 [[ $remote && $placement == one-core ]] || echo "$program $wire $placement"
             done
             ;;
@@ -32,7 +45,7 @@ each() {
     mapfile -t lines < <(entries "${@:2}")
     for line in "${lines[@]}"; do
         read -ra words <<<"$line"
-        "$1" "${words[@]}"
+        contest "${words[@]:0:2}" "${variant:+$variant, }${words[2]}" "$1" "${words[@]}"
     done
 }
 
@@ -55,7 +68,6 @@ stream() {
     [[ $1 != cyclone || $measure == default_* ]] || words+=' --tuning batch'
     [[ $1 != floor ]] || key=${key/samples/frames}
     run_pair "$seconds" "$@" "sub $words" "pub $words"
-    [[ $1 == floor || $words == *best-effort* ]] || expect_summary server '.lost == 0'
     record server "$1" "$2" "${variant:+$variant, }$3" "$key"
 }
 
@@ -97,6 +109,7 @@ measure_bulk() {
 measure_sweep() {
     local size swept=(bora:{memif,shm,af_xdp,nic} {cyclone,fastdds}:udp fastdds:shm)
     ((round == 1)) || return 0
+    [[ -z $short ]] || SWEEP=("$BULK_SIZE")
     for size in "${SWEEP[@]}"; do
         measure=sweep_latency variant=$size each ping_pong "${swept[@]}"
         measure=sweep_rate variant=$size key=gbit_per_s each stream "${swept[@]}"
@@ -105,17 +118,17 @@ measure_sweep() {
 
 # A pub is running, and a reader starts five times.
 first_sample() {
-    local command tries
+    local command starts
     [[ $3 == unpinned ]] || return 0
     progress "$1"
     choose_command "$1" "$2" a "${cpus[0]},${cpus[1]}"
     start server a "${command[@]}" pub --rate 2000 --duration "$PATIENCE"
-    for ((tries = 0; tries < 5; tries++)); do
+    for ((starts = 0; starts < (short ? 1 : 5); starts++)); do
         pause 0.2
         start client a "${command[@]}" first
         pause 0.2
         finish client
-        cores='' measure=default_start record client "$@" ms
+        cores='' record client "$@" ms
         cores='' measure=default_memory record client "$@" resident_kib
     done
     stop server
@@ -124,10 +137,11 @@ first_sample() {
 measure_defaults() {
     local size=$SIZE unpinned=yes rivals=(default:shm cyclone:loopback) variant both
     for variant in listener waitset; do
+        [[ -z $short || $variant == listener ]] || continue
         both=${variant/listener/} both=${both:+--waitset}
         measure=default_latency each ping_pong "${rivals[@]}"
         measure=default_paced client='--rate 500' each ping_pong "${rivals[@]}"
         measure=default_throughput each stream "${rivals[@]}"
     done
-    each first_sample "${rivals[@]}"
+    variant='' measure=default_start each first_sample "${rivals[@]}"
 }

@@ -2,8 +2,8 @@
 # measure.sh MEASURE...: prints one JSON object for each run. scripts/bench sets its variables.
 # shellcheck disable=SC2154
 read -ra cpus <<<"$bench_cpus"
-PATIENCE=$((2 * seconds + 30))
-TIME_LIMIT=$((rounds * 300 * (seconds + 2)))
+: "${PATIENCE:=$((2 * seconds + 30))}"
+TIME_LIMIT=$((rounds * 600 * PATIENCE)) # enough for every run to hang
 # shellcheck source=tests/interop/lib.sh
 source "${0%/*}/../../tests/interop/lib.sh"
 if [[ $remote ]]; then

@@ -72,7 +72,10 @@ watch_cpus() {
     pause "$1"
     for name in "${@:2}"; do
         read_cpu_clock "$name"
-        ((cpu_clock[0] >= ran[$name])) || fail "$name ended early"
+        if ((cpu_clock[0] < ran[$name])); then # it has ended already
+            cores=''
+            return
+        fi
         thousandths=$((thousandths + 1000 * (cpu_clock[0] - ran[$name]) / (cpu_clock[1] - at[$name])))
     done
     cores=${thousandths}e-6
@@ -88,6 +91,42 @@ record() {
         --arg setting "$4" --arg key "$5" --argjson cores "${cores:-null}" \
         '. + {$measure, $program, $wire, $setting, $cores, value: .[$key]} | select(.value > 0)' ||
         fail "$measure of $2 on $3 gave no figure"
+}
+
+# Ends what a run has left behind. If it failed, this shows the last that its programs said.
+end_run() {
+    local status=$? name
+    for name in "${!pids[@]}"; do
+        signal "$name" KILL 2>/dev/null || true
+    done
+    wait 2>/dev/null
+    ((status == 0)) || tail -qn 3 "$work"/*.err >&2
+    rm -f "$work"/*.{out,err}
+}
+
+# contest PROGRAM WIRE SETTING COMMAND...: one run. If it fails or hangs, that is recorded in place
+# of its figure, and the rest go on.
+contest() {
+    local status
+    set +e # with || instead, set -e would be ignored inside
+    (
+        set -e
+        trap end_run EXIT
+        # shellcheck disable=SC2317 # it replaces lib.sh's
+        fail() {
+            echo "${*/has_ended /the end of }" >"$work/failure"
+            exit 1
+        }
+        "${@:4}"
+    )
+    status=$?
+    set -e
+    ((status != 0)) || return 0
+    [[ -s $work/failure ]] || echo "a command failed with status $status" >"$work/failure"
+    progress "$1 on $2 FAILED: $(<"$work/failure")"
+    jq -nc --arg measure "$measure" --arg program "$1" --arg wire "$2" --arg setting "$3" \
+        --arg failure "$(<"$work/failure")" '$ARGS.named'
+    rm "$work/failure"
 }
 
 # run_pair SECONDS PROGRAM WIRE PLACEMENT 'SERVER WORDS' 'CLIENT WORDS': sets $cores.

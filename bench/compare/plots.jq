@@ -33,7 +33,7 @@ set xtics ('64 B' 64, '512 B' 512, '4 KiB' 4096, '32 KiB' 32768, '256 KiB' 26214
 set xrange [48:1400000]");
 
 "set encoding utf8", "set terminal svg size 820,440 font 'sans-serif,12' background 'white' noenhanced",
-(.results
+(.results | map(select(.value))
  | percentiles("latency"; "Ping-pong, back to back"),
    percentiles("paced"; "Ping-pong at 500 Hz"),
    percentiles("loaded"; "Ping-pong at 1 kHz, under load"),

@@ -30,20 +30,34 @@ def titles: {
 def extras: [["p99", "p99_us"], ["p99.9", "p999_us"], ["Max", "max_us"], ["Cores", "cores"],
              ["Load, Mb/s", "load_mbit_per_s"], ["Host stalls a second", "host_stalls_per_s"]];
 
+def trouble:
+  [(select(.lost > 0) | "lost \(.lost)"),
+   (select(.failed > 0) | "failed in \(.failed) of \(.failed + (.rounds | length))")] | join(", ");
+
+def faults($heading; $of_bora):
+  map(select((.program | IN("bora", "default")) == $of_bora and .faults != [])) | select(length > 0)
+  | "## \($heading)", "",
+    (.[] | "- \(titles[.measure]), \(.program) on \(.wire), \(.setting): \(.faults | join("; "))"), "";
+
 def section:
   . as $rows | (extras | map(select(.[1] as $key | $rows | any(.[$key])))) as $extras
-  | [["Program", "Wire", "Setting", "Median, \(.[0].unit)", "Range"] + ($extras | map(.[0]))]
+  | any(.lost + .failed > 0) as $troubled
+  | [["Program", "Wire", "Setting", "Median, \(.[0].unit)", "Range"]
+     + [select($troubled) | "Trouble"] + ($extras | map(.[0]))]
     + map(. as $row | [.program, .wire, .setting, (.value | figure),
-                       "\(.rounds | min | figure) to \(.rounds | max | figure)"]
+                       (.rounds | if . == [] then "" else "\(min | figure) to \(max | figure)" end)]
+                      + [select($troubled) | trouble]
                       + ($extras | map($row[.[1]] | figure)))
   | table(3);
 
 "# Bora, its floors and its peers", "",
 "\(.machine). Cyclone DDS \(.cyclone), and Fast DDS \(.fastdds). \(.wires)",
 "Each figure is the median of its rounds. Latency is half the round trip. Cores counts both ends.", "",
+(.results | faults("BORA FAILED"; true), faults("Peers and floors that failed or lost samples"; false)),
 "## Targets", "",
+"Bora's median round is held against the best round of its floor or peer, which needs 3 sound rounds.", "",
 ([["Ratio", "Measured", "Target", ""]]
- + (.ratios | map([.name, (.value | figure), .target, if .met then "met" else "MISSED" end])) | table(1)),
+ + (.ratios | map([.name, (.value | figure), .target, .verdict])) | table(1)),
 (.results as $results | titles | to_entries[] | .key as $measure
  | ($results | map(select(.measure == $measure)) | select(length > 0)) as $rows
  | "## \(.value)", "",

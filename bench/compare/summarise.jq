@@ -8,9 +8,20 @@ def unit:
   elif test("memory") then "KiB"
   else {fan_out: "ns", discovery: "ms", default_start: "ms", idle: "% of a core"}[.] // "µs" end;
 
+def is_bora: .program | IN("bora", "default");
+
+# Samples that a run lost or misordered, and pings that had no answer.
+def losses: (.lost // 0) + (.out_of_order // 0) + (.timeouts // 0);
+
+# What went wrong in a run, or nothing. Only best effort may lose samples.
+def fault: .failure // (select(losses > 0 and .measure != "frames") | "lost \(losses)");
+
 def medians:
   . as $runs
-  | (.[0] | {measure, program, wire, setting, unit: (.measure | unit)}) + {rounds: map(.value)}
+  | (.[0] | {measure, program, wire, setting, unit: (.measure | unit)})
+  + {rounds: map(.value | numbers), sound_rounds: map(select([fault] == [])) | length,
+     lost: map(losses) | add, failed: map(select(.failure)) | length, faults: map(fault),
+     least_p99_us: map(.p99_us | numbers) | min}
   + reduce ("value", "cores", "p50_us", "p90_us", "p99_us", "p999_us", "p9999_us", "max_us", "count",
             "load_mbit_per_s", "joins_per_s", "host_stalls_per_s", "host_stall_max_us") as $key
       ({}; . + ([{($key): ($runs | map(.[$key]) | median)}] | add));
@@ -19,14 +30,26 @@ def medians:
 def of($measure; $pattern):
   map(select(.measure == $measure and ("\(.program):\(.wire):\(.setting)" | test("^(\($pattern))"))));
 
-def least($measure; $pattern): of($measure; $pattern) | map(.value) | min;
-def most($measure; $pattern): of($measure; $pattern) | map(.value) | max;
-def p99($measure; $pattern): of($measure; $pattern) | map(.p99_us) | min;
+# Rows of one side of a ratio, with its figure. Bora is judged by its median round. What it is held
+# against is taken at its best round, so that no bad round of that can make Bora pass.
+def side(figures; best): select(length > 0) | {rows: ., figure: map(figures | numbers) | best};
+def least($measure; $pattern): of($measure; $pattern) | side(.value; min);
+def most($measure; $pattern): of($measure; $pattern) | side(.value; max);
+def p99($measure; $pattern): of($measure; $pattern) | side(.p99_us; min);
+def least_ever($measure; $pattern): of($measure; $pattern) | side(.rounds[]; min) + {yardstick: true};
+def most_ever($measure; $pattern): of($measure; $pattern) | side(.rounds[]; max) + {yardstick: true};
+def p99_ever($measure; $pattern): of($measure; $pattern) | side(.least_p99_us; min) + {yardstick: true};
+
+def rounds_to_judge: 3;
 
 def ratio($name; over; under; $way; $bound):
-  over as $over | under as $under | select($over and $under) | $over / $under
-  | {$name, value: ., target: "at \($way) \($bound)",
-     met: (if $way == "most" then . <= $bound else . >= $bound end)};
+  over as $over | under as $under
+  | (if $over.figure and $under.figure then $over.figure / $under.figure else null end) as $value
+  | (if any($over, $under | .rows[]; is_bora and .faults != []) then "FAILED"
+     elif $value and if $way == "most" then $value > $bound else $value < $bound end then "MISSED"
+     elif $value and all($over, $under | select(.yardstick).rows[]; .sound_rounds >= rounds_to_judge) then "met"
+     else "not judged" end) as $verdict
+  | {$name, $value, target: "at \($way) \($bound)", $verdict, met: ($verdict == "met")};
 
 def on_the_wire: "(cyclone|fastdds):udp";
 def on_one_host: "(cyclone|fastdds):(loopback|shm|sharing)";
@@ -34,51 +57,51 @@ def on_one_host: "(cyclone|fastdds):(loopback|shm|sharing)";
 def like_for_like($name; $measure):
   ("listener", "waitset") as $how
   | ratio("Defaults: \($name), \($how), over Cyclone DDS's";
-          least($measure; "default:shm:\($how), unpinned"); least($measure; "cyclone:loopback:\($how), unpinned"); "most"; 1);
+          least($measure; "default:shm:\($how), unpinned"); least_ever($measure; "cyclone:loopback:\($how), unpinned"); "most"; 1);
 
 def ratios:
   ratio("Ping-pong on memif, over the floor";
-        least("latency"; "bora:memif"); least("latency"; "floor:memif"); "most"; 1.5),
+        least("latency"; "bora:memif"); least_ever("latency"; "floor:memif"); "most"; 1.5),
   (("af_xdp", "nic") as $wire | (["latency", "Ping-pong", 2.5], ["paced", "500 Hz", 3]) as [$measure, $name, $gain]
    | ratio("\($name) on \($wire), over the floor";
-           least($measure; "bora:\($wire)"); least($measure; "floor:\($wire)"); "most"; 1.25),
+           least($measure; "bora:\($wire)"); least_ever($measure; "floor:\($wire)"); "most"; 1.25),
      ratio("\($name): the best peer on that wire, over \($wire)";
-           least($measure; on_the_wire); least($measure; "bora:\($wire)"); "least"; $gain)),
+           least_ever($measure; on_the_wire); least($measure; "bora:\($wire)"); "least"; $gain)),
   ratio("Ping-pong on shm, over memif's floor";
-        least("latency"; "bora:shm"); least("latency"; "floor:memif"); "most"; 1),
+        least("latency"; "bora:shm"); least_ever("latency"; "floor:memif"); "most"; 1),
   ((["latency", "Ping-pong"], ["paced", "500 Hz"]) as [$measure, $name]
    | ratio("\($name): the best peer on one host, over shm";
-           least($measure; on_one_host); least($measure; "bora:shm"); "least"; 15)),
+           least_ever($measure; on_one_host); least($measure; "bora:shm"); "least"; 15)),
   (("memif", "shm", "af_xdp", "nic", "udp") as $wire
    | ratio("500 Hz p99 on \($wire), over the floor's";
-           p99("paced"; "bora:\($wire)"); p99("paced"; "floor:\($wire | sub("shm"; "memif"))"); "most"; 2)),
+           p99("paced"; "bora:\($wire)"); p99_ever("paced"; "floor:\($wire | sub("shm"; "memif"))"); "most"; 2)),
   ratio("1 kHz p99 under load: the best peer, over memif";
-        p99("loaded"; "cyclone|fastdds"); p99("loaded"; "bora:memif"); "least"; 5),
+        p99_ever("loaded"; "cyclone|fastdds"); p99("loaded"; "bora:memif"); "least"; 5),
   ((["memif", 25], ["af_xdp", 5], ["nic", 5]) as [$wire, $gain]
    | ratio("Samples a second on \($wire), over Cyclone DDS's";
-           most("throughput"; "bora:\($wire)"); most("throughput"; "cyclone:udp"); "least"; $gain)),
+           most("throughput"; "bora:\($wire)"); most_ever("throughput"; "cyclone:udp"); "least"; $gain)),
   ratio("One sample a frame on memif, over the floor";
-        most("frames"; "bora:memif"); most("frames"; "floor:memif"); "least"; 0.5),
+        most("frames"; "bora:memif"); most_ever("frames"; "floor:memif"); "least"; 0.5),
   ratio("1 MiB samples on memif, over Cyclone DDS";
-        most("bulk"; "bora:memif"); most("bulk"; "cyclone:udp"); "least"; 8),
+        most("bulk"; "bora:memif"); most_ever("bulk"; "cyclone:udp"); "least"; 8),
   ratio("1 MiB samples on memif, over the floor";
-        most("bulk"; "bora:memif"); most("bulk"; "floor:memif"); "least"; 0.85),
+        most("bulk"; "bora:memif"); most_ever("bulk"; "floor:memif"); "least"; 0.85),
   like_for_like("ping-pong"; "default_latency"),
   like_for_like("500 Hz"; "default_paced"),
   (("listener", "waitset") as $how
    | ratio("Defaults: samples a second, \($how), over Cyclone DDS's";
            most("default_throughput"; "default:shm:\($how), unpinned");
-           most("default_throughput"; "cyclone:loopback:\($how), unpinned"); "least"; 1)),
+           most_ever("default_throughput"; "cyclone:loopback:\($how), unpinned"); "least"; 1)),
   ((["default_start", "start to first sample"], ["default_memory", "resident memory"]) as [$measure, $name]
    | ratio("Defaults: \($name), over Cyclone DDS's";
-           least($measure; "default"); least($measure; "cyclone"); "most"; 3)),
-  ratio("Percent of a core when idle"; least("idle"; "default"); 1; "most"; 1),
+           least($measure; "default"); least_ever($measure; "cyclone"); "most"; 3)),
+  ratio("Percent of a core when idle"; least("idle"; "default"); {figure: 1, rows: []}; "most"; 1),
   ratio("Writing to 32 readers, over 1";
-        least("fan_out"; ".*:32 "); least("fan_out"; ".*:1 "); "most"; 1.2),
+        least("fan_out"; ".*:32 "); least_ever("fan_out"; ".*:1 "); "most"; 1.2),
   ((["discovery", "Time"], ["discovery_memory", "Memory"]) as [$measure, $name]
    | ratio("\($name) to discover 10,000 endpoints, over 1,000";
-           least($measure; ".*:10000 "); least($measure; ".*:1000 "); "most"; 12));
+           least($measure; ".*:10000 "); least_ever($measure; ".*:1000 "); "most"; 12));
 
 to_entries | map(.value + {order: .key})
 | group_by([.measure, .program, .wire, .setting]) | sort_by(.[0].order) | map(medians)
-| $ARGS.named + {results: ., ratios: [ratios]}
+| $ARGS.named + {results: ., ratios: [ratios], bora_failed: any(is_bora and .faults != [])}
