@@ -25,6 +25,13 @@ void test_reliability(void)
     expect(sure.reader, "1=1 1=2");
 }
 
+static void take_one(struct end *reader, int value)
+{
+    struct entry entry;
+    AWAIT(reader->stack->take(reader, &entry));
+    EXPECT(entry.has_data && entry.value == value);
+}
+
 void test_history(void)
 {
     struct pair pair = open_pair(LOSSLESS(), (bora_qos){.reliability = BORA_RELIABLE, .depth = 2});
@@ -33,21 +40,18 @@ void test_history(void)
 
     /* A writer repairs only what its own depth has kept. */
     pair = open_pair((bora_qos){.depth = 2}, LOSSLESS());
+    struct end *witness = open_end(sender, false, LOSSLESS()); /* which needs no link */
+    AWAIT(tally(witness).matched == 1 && tally(pair.writer).matched == 2);
     play(pair.writer, "1=0");
+    expect(witness, "1=0");
     cut_link();
-    for (int value = 1; value <= 5; value++)
+    for (int value = 1; value <= 5; value++) {
         write_at(pair.writer, 1, value, BORA_TIMESTAMP_NOW);
-    pause_for(BORA_MS(50));
+        take_one(witness, value); /* so the one before has been sent, and lost */
+    }
     mend_link();
     act(pair.writer, FLUSH, 0);
     expect(pair.reader, "1=0 1=4 1=5");
-}
-
-static void take_one(struct end *reader, int value)
-{
-    struct entry entry;
-    AWAIT(reader->stack->take(reader, &entry));
-    EXPECT(entry.has_data && entry.value == value);
 }
 
 static void fill_writer(void)

@@ -1,17 +1,62 @@
 /* The policies that depend on time. A slow machine can make these take longer, but not fail. */
 #include "tests/policies/harness.h"
 
+#include <glob.h>
+#include <stdio.h>
+
 #define PERIOD BORA_MS(50)
 #define LEASE BORA_MS(200)
 
-/* Whether the condition holds throughout three leases, at some attempt. `step` runs meanwhile. */
-#define AWAIT_STEADY(step, condition)                                                  \
-    for (dds_time_t began = dds_time(), since = began; dds_time() < since + 3 * LEASE; \
-         pause_for(BORA_MS(5))) {                                                      \
-        step;                                                                          \
-        since = (condition) ? since : dds_time();                                      \
-        BORA_REQUIRE(since < began + BORA_TEST_PATIENCE, describe(#condition));        \
+/* How long the threads of both stacks have waited for a CPU, in all. */
+static bora_duration time_queued(void)
+{
+    glob_t threads;
+    EXPECT(glob("/proc/self/task/*/schedstat", 0, NULL, &threads) == 0);
+    bora_duration sum = 0;
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        FILE *file = fopen(threads.gl_pathv[i], "r");
+        long long queued;
+        if (file && fscanf(file, "%*s %lld", &queued) == 1)
+            sum += queued;
+        if (file)
+            fclose(file);
     }
+    globfree(&threads);
+    return sum;
+}
+
+struct steadiness {
+    dds_time_t began, checked_at;
+    dds_time_t since;     /* when the condition last did not hold */
+    bora_duration queued; /* by then */
+    bool settled;         /* it has held for half a lease, so nothing older is still on its way */
+    bool stalled;         /* this thread has been held up since */
+};
+
+/* True once the condition has held for three leases. A break after it has settled fails the test,
+ * unless the machine is measured to have held the stacks up: then a lapse is the right result. */
+static bool is_steady(struct steadiness *state, bool holds, const char *condition)
+{
+    dds_time_t now = dds_time();
+    state->stalled |= state->began && now - state->checked_at > LEASE / 4;
+    state->checked_at = now;
+    if (holds && state->began) {
+        state->settled |= now - state->since > LEASE / 2;
+        return now - state->since >= 3 * LEASE;
+    }
+    bora_duration queued = time_queued();
+    BORA_REQUIRE(!state->settled || state->stalled || queued - state->queued > LEASE / 4,
+                 describe(condition));
+    dds_time_t began = state->began ? state->began : now;
+    BORA_REQUIRE(now < began + BORA_TEST_PATIENCE, describe(condition));
+    *state = (struct steadiness){began, now, now, queued};
+    return false;
+}
+
+/* `step` runs meanwhile. */
+#define AWAIT_STEADY(step, condition)                                                     \
+    for (struct steadiness state = {0}; step, !is_steady(&state, condition, #condition);) \
+    pause_for(BORA_MS(5))
 
 static bool misses_more(struct pair pair, int *misses)
 {
