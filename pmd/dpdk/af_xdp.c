@@ -1,12 +1,16 @@
-/* Settings that keep DPDK's af_xdp driver from sleeping, and the clean-up that it leaves undone. */
+/* Settings that keep DPDK's af_xdp driver from sleeping and from taking the host's traffic, and the
+ * clean-up that it leaves undone. */
 #include "pmd/dpdk/device.h"
 
+#include "pmd/interface.h"
+#include "pmd/interface_use.h"
 #include "pmd/memory.h"
+#include "pmd/net/wire.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <linux/if_xdp.h>
 #include <net/if.h>
+#include <rte_ether.h>
 #include <rte_kvargs.h>
 #include <rte_version.h>
 #include <stdio.h>
@@ -15,8 +19,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FILL_RING 2048
-#define TX_AND_COMPLETION_RINGS (1024 + 2048)
+#define USE_CHECK_NS BORA_MS_NS(1000)
 #define BUSY_TRIES 20
 #define BUSY_WAIT_US 25000
 #define CAN_FORCE_COPY (RTE_VERSION >= RTE_VERSION_NUM(22, 11, 0, 0))
@@ -29,6 +32,9 @@ struct xsk {
 };
 
 struct af_xdp {
+    bool takes_all; /* the XDP program is the driver's own */
+    bool in_use;    /* by the kernel, as last seen */
+    uint64_t use_check_at;
     unsigned count;
     struct xsk sockets[BORA_MAX_QUEUES]; /* by queue */
     unsigned known_count;
@@ -105,7 +111,7 @@ static void remove_device(struct bora_device *device)
 }
 
 /* Busy polling takes CAP_NET_ADMIN in the first user namespace, as attaching a program does. */
-static int check_privilege(struct bora_error *error)
+int bora_af_xdp_check_privilege(struct bora_error *error)
 {
     int fd = socket(AF_XDP, SOCK_RAW | SOCK_CLOEXEC, 0);
     int result = 0;
@@ -159,7 +165,42 @@ static int choose_arguments(const struct rte_kvargs *keys, const struct bora_dev
         used += snprintf(arguments + used, size - (size_t)used, ",busy_budget=%ld", budget);
     if (!has_queues)
         snprintf(arguments + used, size - (size_t)used, ",queue_count=%ld", queues);
-    return check_privilege(error);
+    return bora_af_xdp_check_privilege(error);
+}
+
+/* A program of the user's own decides what is taken. */
+static int check_interface(const struct rte_kvargs *keys, struct af_xdp *xdp,
+                           struct bora_error *error)
+{
+    const char *name = rte_kvargs_get(keys, "iface");
+    xdp->takes_all = !rte_kvargs_get(keys, "xdp_prog");
+    if (!xdp->takes_all || !bora_interface_is_in_use(if_nametoindex(name)))
+        return 0;
+    return bora_fail(error, -EBUSY,
+                     "the kernel is using %s, and would lose all its traffic, SSH included; use "
+                     "xdp:%s, or an interface with no address that nothing stands on",
+                     name, name);
+}
+
+static int take_over_sending(struct bora_device *device, struct bora_error *error)
+{
+    int result = 0;
+    for (unsigned i = 0; result == 0 && i < device->queue_count; i++) {
+        struct bora_device_queue *queue = &device->queues[i];
+        result = bora_xsk_borrow(&queue->xsk, queue->pool, queue->fd, BORA_VDEV_DESCRIPTORS, error);
+    }
+    device->xsks = device->alters_frames = true;
+    return result;
+}
+
+/* DPDK does not pass on why the kernel refused. */
+static void suspect_mtu(const struct bora_device *device, struct bora_error *error)
+{
+    uint32_t mtu = device->interface ? bora_interface_mtu(device->interface) : 0;
+    if (mtu <= RTE_ETHER_MTU || !device->queues[0].pool)
+        return;
+    struct bora_error cause = *error;
+    bora_fail(error, 0, "%s; " BORA_XSK_MTU_ADVICE, cause.text, mtu);
 }
 
 static int create_device(struct bora_device *device, const struct bora_spec *spec,
@@ -172,26 +213,32 @@ static int create_device(struct bora_device *device, const struct bora_spec *spe
     if (result == 0)
         result = bora_device_configure(device, spec, error);
     *busy = result < 0 && errno == EBUSY;
-    if (result < 0)
+    if (result < 0) {
         find_next_socket(xdp); /* of the queue that failed */
+        suspect_mtu(device, error);
+        return result;
+    }
+    result = take_over_sending(device, error);
     return result < 0 ? result : bora_device_start(device, error);
 }
 
 static int open_af_xdp(struct bora_device *device, const struct bora_spec *spec,
                        struct bora_error *error)
 {
+    struct af_xdp *xdp = device->driver_state = calloc(1, sizeof *xdp);
+    if (!xdp)
+        return bora_fail(error, -ENOMEM, "out of memory");
     const char *given = spec->driver_args + (*spec->driver_args == ',');
     struct rte_kvargs *keys = rte_kvargs_parse(given, NULL);
     if (!keys)
         return bora_fail(error, -EINVAL, "DPDK cannot parse the driver's keys");
     char arguments[BORA_SPEC_MAX + 64];
     int result = choose_arguments(keys, device, given, arguments, sizeof arguments, error);
+    if (result == 0)
+        result = check_interface(keys, xdp, error);
     rte_kvargs_free(keys);
     if (result < 0)
         return result;
-    struct af_xdp *xdp = device->driver_state = calloc(1, sizeof *xdp);
-    if (!xdp)
-        return bora_fail(error, -ENOMEM, "out of memory");
 
     /* The kernel frees a queue some milliseconds after its last user has gone. */
     for (unsigned tries = 0; tries < BUSY_TRIES; tries++) {
@@ -206,16 +253,27 @@ static int open_af_xdp(struct bora_device *device, const struct bora_spec *spec,
 }
 
 /* The driver's statistics leave out the usual loss, a full ring. */
+uint64_t bora_af_xdp_watch(struct bora_device *device, uint64_t now)
+{
+    device->missed = 0;
+    for (unsigned i = 0; i < device->queue_count; i++)
+        device->missed += bora_xsk_missed(&device->queues[i].xsk);
+    return bora_device_watch_link(device, now);
+}
+
 static uint64_t maintain(struct bora_device *device, uint64_t now)
 {
-    const struct af_xdp *xdp = device->driver_state;
-    device->missed = 0;
-    for (unsigned i = 0; i < xdp->count; i++) {
-        struct xdp_statistics stats = {0};
-        getsockopt(xdp->sockets[i].fd, SOL_XDP, XDP_STATISTICS, &stats, &(socklen_t){sizeof stats});
-        device->missed += stats.rx_dropped + stats.rx_ring_full;
+    struct af_xdp *xdp = device->driver_state;
+    if (xdp->takes_all && now >= xdp->use_check_at) {
+        bool in_use = bora_interface_is_in_use(device->interface);
+        if (in_use && !xdp->in_use)
+            bora_fail(&device->trouble, 0,
+                      "the kernel has begun to use the interface, and hears nothing on it while "
+                      "this port is open; use xdp: to share one");
+        xdp->in_use = in_use;
+        xdp->use_check_at = now + USE_CHECK_NS;
     }
-    return bora_device_watch_link(device, now);
+    return bora_af_xdp_watch(device, now);
 }
 
 static void close_af_xdp(struct bora_device *device)
@@ -225,7 +283,7 @@ static void close_af_xdp(struct bora_device *device)
     free(device->driver_state);
 }
 
-const struct bora_driver bora_driver_af_xdp = {.held_mbufs = FILL_RING + TX_AND_COMPLETION_RINGS,
+const struct bora_driver bora_driver_af_xdp = {.held_mbufs = BORA_XSK_HELD_MBUFS,
                                                .page_each = true,
                                                .open = open_af_xdp,
                                                .queue_ready = queue_ready,

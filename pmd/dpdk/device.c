@@ -1,6 +1,7 @@
 #include "pmd/dpdk/device.h"
 
 #include "pmd/interface.h"
+#include "pmd/interface_use.h"
 #include "pmd/net/wire.h"
 #include "pmd/numa.h"
 
@@ -13,7 +14,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define DESCRIPTORS 1024
 #define LINK_CHECK_NS BORA_MS_NS(100)
 
 /* An application's own rte_eal_init() probes NICs, and leaves them unconfigured. */
@@ -77,7 +77,7 @@ int bora_device_probe(struct bora_device *device, const char *name, const char *
 static int choose_mtu(struct bora_device *device, const struct bora_spec *spec,
                       const struct rte_eth_dev_info *info, struct bora_error *error)
 {
-    uint32_t most = RTE_MIN(info->max_mtu, 9000);
+    uint32_t most = RTE_MIN(info->max_mtu, device->driver->page_each ? BORA_XSK_MTU : 9000);
     if (device->interface)
         most = RTE_MIN(most, bora_interface_mtu(device->interface));
     device->mtu = spec->mtu ? spec->mtu : device->interface ? most : RTE_ETHER_MTU;
@@ -103,6 +103,23 @@ static int open_multicast_filter(struct bora_device *device, struct bora_error *
     return 0;
 }
 
+int bora_device_make_pool(struct bora_device *device, unsigned index, unsigned held,
+                          uint32_t buffer_size, struct bora_error *error)
+{
+    struct bora_device_queue *queue = &device->queues[index];
+    struct bora_mbufs_config mbufs = {.count = held + BORA_DEVICE_SPARE_MBUFS,
+                                      .max_frame = buffer_size,
+                                      .page_each = device->driver->page_each,
+                                      .for_dma = device->hardware,
+                                      .node = device->node};
+    if ((queue->pool = bora_mbufs_create(&mbufs, &queue->returns)))
+        return 0;
+    return bora_eal_fail(error, -ENOMEM,
+                         device->hardware
+                             ? "too few hugepages for a packet pool (raise vm.nr_hugepages)"
+                             : "cannot make a packet pool");
+}
+
 static int set_up_queue(struct bora_device *device, uint16_t index, struct bora_device_rings rings,
                         struct bora_error *error)
 {
@@ -110,18 +127,11 @@ static int set_up_queue(struct bora_device *device, uint16_t index, struct bora_
     struct bora_device_queue *queue = &device->queues[index];
     unsigned held =
         RTE_MAX(driver->held_mbufs, (unsigned)rings.rx_descriptors + rings.tx_descriptors);
-    struct bora_mbufs_config mbufs = {.count = held + BORA_DEVICE_SPARE_MBUFS,
-                                      .max_frame = rings.buffer_size,
-                                      .page_each = driver->page_each,
-                                      .for_dma = device->hardware,
-                                      .node = device->node};
-    if (!(queue->pool = bora_mbufs_create(&mbufs, &queue->returns)))
-        return bora_eal_fail(error, -ENOMEM,
-                             device->hardware
-                                 ? "too few hugepages for a packet pool (raise vm.nr_hugepages)"
-                                 : "cannot make a packet pool");
+    int result = bora_device_make_pool(device, index, held, rings.buffer_size, error);
+    if (result < 0)
+        return result;
     unsigned node = (unsigned)device->node; /* BORA_NO_NODE is SOCKET_ID_ANY */
-    int result =
+    result =
         rte_eth_rx_queue_setup(device->id, index, rings.rx_descriptors, node, NULL, queue->pool);
     if (result == 0 && driver->queue_ready)
         driver->queue_ready(device, index);
@@ -173,7 +183,7 @@ int bora_device_configure(struct bora_device *device, const struct bora_spec *sp
     if (result < 0)
         return result;
     /* No MTU is asked for: virtual devices go by their buffers, and memif understates its own. */
-    struct bora_device_rings rings = {DESCRIPTORS, DESCRIPTORS,
+    struct bora_device_rings rings = {BORA_VDEV_DESCRIPTORS, BORA_VDEV_DESCRIPTORS,
                                       BORA_ETH_SIZE + BORA_VLAN_SIZE + device->mtu};
     result = bora_device_set_up(device, &(struct rte_eth_conf){0}, rings, error);
     return result < 0 ? result : open_multicast_filter(device, error);
@@ -181,6 +191,12 @@ int bora_device_configure(struct bora_device *device, const struct bora_spec *sp
 
 int bora_device_start(struct bora_device *device, struct bora_error *error)
 {
+    /* Starting imposes DPDK's idea of these modes on a kernel interface. */
+    unsigned flags = device->interface ? bora_interface_flags(device->interface) : 0;
+    if (flags & IFF_PROMISC)
+        rte_eth_promiscuous_enable(device->id);
+    if (flags & IFF_ALLMULTI)
+        rte_eth_allmulticast_enable(device->id);
     int result = rte_eth_dev_start(device->id);
     return result < 0 ? bora_eal_fail(error, result, "cannot start the device") : 0;
 }
@@ -263,12 +279,14 @@ static int open_vdev(struct bora_device *device, const struct bora_spec *spec,
 
 static const struct bora_driver *driver_for(const struct bora_spec *spec)
 {
-    static const struct bora_driver any_vdev = {.held_mbufs = 2 * DESCRIPTORS,
+    static const struct bora_driver any_vdev = {.held_mbufs = 2 * BORA_VDEV_DESCRIPTORS,
                                                 .open = open_vdev,
                                                 .maintain = bora_device_watch,
                                                 .close = bora_device_remove};
     if (spec->kind == BORA_SPEC_PCI)
         return &bora_driver_pci;
+    if (spec->kind == BORA_SPEC_XDP)
+        return &bora_driver_xdp;
     if (spec->kind == BORA_SPEC_MEMIF)
         return &bora_driver_memif;
     return is_driver(spec, "net_af_xdp") ? &bora_driver_af_xdp : &any_vdev;

@@ -7,6 +7,7 @@
 
 #include "pmd/dpdk/eal.h"
 #include "pmd/dpdk/mbufs.h"
+#include "pmd/dpdk/xsk.h"
 #include "pmd/section.h"
 #include "pmd/spec.h"
 
@@ -18,6 +19,7 @@ struct bora_device_queue {
     int fd; /* polls readable when frames have come; -1 if the driver has none */
     struct rte_mempool *pool;
     struct bora_buffer_returns returns;
+    struct bora_xsk xsk; /* if the device has `xsks` */
 };
 
 struct bora_device;
@@ -57,6 +59,7 @@ struct bora_device {
     _Atomic bool link_up;
     uint16_t id;
     bool alters_frames; /* sending takes pmd/dpdk/offload.h */
+    bool xsks;          /* its queues are AF_XDP sockets, and send through pmd/dpdk/xsk.h */
     bool tagged;
     uint16_t vlan;
     struct bora_device_offloads offloads;
@@ -118,9 +121,16 @@ static inline void bora_device_leave(struct bora_device_queue *queue)
 extern const struct bora_driver bora_driver_af_xdp;
 extern const struct bora_driver bora_driver_memif;
 extern const struct bora_driver bora_driver_pci;
+extern const struct bora_driver bora_driver_xdp;
+
+/* For both kinds of AF_XDP device. The second is their `maintain`. */
+int bora_af_xdp_check_privilege(struct bora_error *error);
+uint64_t bora_af_xdp_watch(struct bora_device *device, uint64_t now);
 
 struct rte_eth_conf;
 struct rte_eth_dev_info;
+
+#define BORA_VDEV_DESCRIPTORS 1024
 
 struct bora_device_rings {
     uint16_t rx_descriptors; /* the driver may round these */
@@ -139,6 +149,10 @@ int bora_device_describe(struct bora_device *device, const struct bora_spec *spe
                          struct rte_eth_dev_info *info, struct bora_error *error);
 int bora_device_set_up(struct bora_device *device, const struct rte_eth_conf *conf,
                        struct bora_device_rings rings, struct bora_error *error);
+
+/* A queue's pool, for a device that keeps `held` mbufs to itself. */
+int bora_device_make_pool(struct bora_device *device, unsigned index, unsigned held,
+                          uint32_t buffer_size, struct bora_error *error);
 
 /* Undoes those steps, however far they got. */
 void bora_device_remove(struct bora_device *device);

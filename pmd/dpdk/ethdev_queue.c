@@ -88,6 +88,8 @@ poll_device(struct bora_queue *base, struct bora_datagram *datagrams, bool nic, 
     unsigned total = link_up ? rte_eth_rx_burst(queue->device->id, queue->index, mbufs, room) : 0;
     if (nic)
         bora_interrupt_note_poll(&queue->interrupt, queue->device, queue->index, total);
+    if (nic && unlikely(now >= bora_xsk_deadline(&queue->ring->xsk)))
+        bora_xsk_retry(&queue->ring->xsk, link_up, now);
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
     if (total ? queue->lent >= COLLECT_AT : queue->lent > 0)
         bora_mbufs_collect(queue->ring, &queue->lent);
@@ -184,7 +186,8 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
 static uint64_t deadline(const struct bora_queue *base)
 {
     const struct bora_ethdev_queue *queue = (const struct bora_ethdev_queue *)base;
-    uint64_t deadline = bora_lane_deadline(queue->lane);
+    uint64_t deadline =
+        RTE_MIN(bora_lane_deadline(queue->lane), bora_xsk_deadline(&queue->ring->xsk));
     if (queue->lane->backlog.ready)
         return RTE_MIN(deadline, queue->polled_at + FULL_DEVICE_RETRY_NS);
     /* A sleeper on the descriptor has to look for joins, link changes and queue 0's ARP answers. */
@@ -213,7 +216,7 @@ void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device 
     static const struct bora_queue_ops plain = {receive, reserve, send_frames, discard, deadline};
     static const struct bora_queue_ops nic = {receive_from_nic, reserve,  send_frames,
                                               discard,          deadline, doze};
-    queue->base.ops = device->hardware || bell ? &nic : &plain;
+    queue->base.ops = device->hardware || device->xsks || bell ? &nic : &plain;
     queue->base.fd = bell && index == 0 ? bell->fd : device->queues[index].fd;
     queue->base.partly_polled = device->offloads.rx_interrupts;
     queue->bell = bell;

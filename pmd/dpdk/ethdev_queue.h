@@ -7,7 +7,7 @@
 
 struct bora_ethdev_queue {
     alignas(64) struct bora_queue base;
-    const struct bora_device *device;
+    struct bora_device *device;
     struct bora_device_queue *ring;
     struct bora_lane *lane;
     uint16_t index;

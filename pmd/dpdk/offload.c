@@ -33,8 +33,8 @@ static void finish(const struct bora_device *device, struct rte_mbuf *mbuf)
         insert_tag(mbuf, device->vlan, is_ip ? ip[BORA_IP_DSCP] >> 2 : 0);
 }
 
-unsigned bora_offload_transmit(const struct bora_device *device, uint16_t queue,
-                               struct rte_mbuf **mbufs, unsigned count)
+unsigned bora_offload_transmit(struct bora_device *device, uint16_t queue, struct rte_mbuf **mbufs,
+                               unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
         finish(device, mbufs[i]);
@@ -42,7 +42,8 @@ unsigned bora_offload_transmit(const struct bora_device *device, uint16_t queue,
     uint16_t ready = device->offloads.tx_checksum
                          ? rte_eth_tx_prepare(device->id, queue, mbufs, (uint16_t)count)
                          : (uint16_t)count;
-    unsigned sent = rte_eth_tx_burst(device->id, queue, mbufs, ready);
+    unsigned sent = device->xsks ? bora_xsk_transmit(&device->queues[queue].xsk, mbufs, ready)
+                                 : rte_eth_tx_burst(device->id, queue, mbufs, ready);
     for (unsigned i = sent; device->tagged && i < count; i++)
         rte_pktmbuf_adj(mbufs[i], BORA_VLAN_SIZE);
     return sent;

@@ -8,8 +8,8 @@
 
 /* rte_eth_tx_burst for a device with `alters_frames`. The mbufs that are not taken keep their
  * payloads in place, and need their headers written again. */
-unsigned bora_offload_transmit(const struct bora_device *device, uint16_t queue,
-                               struct rte_mbuf **mbufs, unsigned count);
+unsigned bora_offload_transmit(struct bora_device *device, uint16_t queue, struct rte_mbuf **mbufs,
+                               unsigned count);
 
 /* Puts back a tag that the NIC has stripped unasked, and returns whether it vouches for the UDP
  * checksum. Some say "good" of whatever they did not understand, so they must say "UDP" too. */

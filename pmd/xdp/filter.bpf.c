@@ -20,7 +20,6 @@
 #define DETOUR_NS 20000000
 #define PAUSE_NS 200000
 
-/* DPDK's driver looks for this name. */
 struct {
     __uint(type, BPF_MAP_TYPE_XSKMAP);
     __uint(max_entries, BORA_XDP_QUEUES);

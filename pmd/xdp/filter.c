@@ -1,11 +1,13 @@
 #include "pmd/xdp/filter.h"
 
+#include "pmd/dpdk/xsk.h"
+
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/if_link.h>
+#include <net/ethernet.h>
 #include <netinet/in.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -32,36 +34,7 @@ int bora_xdp_filter_load(struct bora_xdp_filter *filter, struct bora_error *erro
     return 0;
 }
 
-int bora_xdp_filter_file(struct bora_error *error)
-{
-    int fd = memfd_create(PROGRAM, MFD_CLOEXEC);
-    if (fd >= 0 && write(fd, bora_xdp_object, bora_xdp_object_size) == bora_xdp_object_size)
-        return fd;
-    int result = bora_fail_errno(error, "cannot hand the XDP program to DPDK");
-    if (fd >= 0)
-        close(fd);
-    return result;
-}
-
-static bool is_filter(uint32_t id)
-{
-    struct bpf_prog_info info = {0};
-    int fd = bpf_prog_get_fd_by_id(id);
-    if (fd < 0)
-        return false;
-    bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof info});
-    close(fd);
-    return !strcmp(info.name, PROGRAM);
-}
-
-/* The kernel refuses this for a program that has a link, as a running port's does. */
-void bora_xdp_filter_remove_copy(const struct bora_interface *interface)
-{
-    bpf_xdp_detach((int)interface->index, 0, NULL);
-}
-
-/* A process that has just died keeps its link for a moment. One that died while opening the port
- * has left DPDK's copy. */
+/* A process that has just died keeps its link for a moment. */
 int bora_xdp_filter_make_way(const struct bora_interface *interface, struct bora_error *error)
 {
     for (unsigned tries = 0; tries < BUSY_TRIES; tries++) {
@@ -70,8 +43,6 @@ int bora_xdp_filter_make_way(const struct bora_interface *interface, struct bora
             return bora_fail_errno(error, "cannot ask for the interface's XDP program");
         if (attached.attach_mode == XDP_ATTACHED_NONE)
             return 0;
-        if (is_filter(attached.prog_id))
-            bora_xdp_filter_remove_copy(interface);
         usleep(BUSY_WAIT_US);
     }
     return bora_fail(error, -EBUSY,
@@ -89,7 +60,12 @@ int bora_xdp_filter_attach(struct bora_xdp_filter *filter, const struct bora_int
             return bora_fail_errno(error, "cannot steer queue %u", queue);
     filter->link = bpf_program__attach_xdp(
         bpf_object__find_program_by_name(filter->object, PROGRAM), (int)interface->index);
-    return filter->link ? 0 : bora_fail_errno(error, "cannot attach the XDP program");
+    if (filter->link)
+        return 0;
+    if (interface->mtu > ETHERMTU && (errno == EINVAL || errno == ERANGE || errno == EOPNOTSUPP))
+        return bora_fail(error, -EMSGSIZE, "cannot attach the XDP program: " BORA_XSK_MTU_ADVICE,
+                         interface->mtu);
+    return bora_fail_errno(error, "cannot attach the XDP program");
 }
 
 void bora_xdp_filter_steer(const struct bora_xdp_filter *filter, struct bora_address to, bool steer)

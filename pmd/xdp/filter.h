@@ -16,14 +16,8 @@ struct bora_xdp_filter {
 /* On zeroed memory. After a failure it must still be closed. */
 int bora_xdp_filter_load(struct bora_xdp_filter *filter, struct bora_error *error);
 
-/* A file that holds the program, which the caller closes; or a negative errno. */
-int bora_xdp_filter_file(struct bora_error *error);
-
-/* -EBUSY if the interface has an XDP program that is in use, or is not Bora's. */
+/* -EBUSY if the interface has an XDP program. */
 int bora_xdp_filter_make_way(const struct bora_interface *interface, struct bora_error *error);
-
-/* Removes a copy of the program that DPDK has attached. */
-void bora_xdp_filter_remove_copy(const struct bora_interface *interface);
 
 /* `sockets` are the AF_XDP sockets of the interface's first queues. */
 int bora_xdp_filter_attach(struct bora_xdp_filter *filter, const struct bora_interface *interface,

@@ -4,7 +4,6 @@
 #include "pmd/net/packet.h"
 
 #include <errno.h>
-#include <rte_ethdev.h>
 #include <sys/epoll.h>
 
 /* Asking the kernel takes a system call. So it is asked when the sockets are idle, and only now and
@@ -40,7 +39,7 @@ static unsigned drain(struct bora_xdp_queue *queue, struct bora_xdp_socket *sock
                       struct bora_datagram *datagrams, unsigned *room)
 {
     struct rte_mbuf *mbufs[BORA_BURST];
-    unsigned total = rte_eth_rx_burst(socket->device->id, socket->index, mbufs, (uint16_t)*room);
+    unsigned total = bora_xsk_receive(&socket->ring->xsk, mbufs, *room);
     *room -= total;
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
     if (socket->lent > (total ? BORA_BURST : 0))
@@ -76,10 +75,23 @@ static unsigned drain_sockets(struct bora_xdp_queue *queue, struct bora_datagram
     return received;
 }
 
+/* A queue sends on its first socket. */
+static uint64_t retry_deadline(const struct bora_queue *base)
+{
+    return bora_xsk_deadline(&((const struct bora_xdp_queue *)base)->sockets->ring->xsk);
+}
+
+static void retry_sending(struct bora_xdp_queue *queue, uint64_t now)
+{
+    if (unlikely(now >= retry_deadline(&queue->base)))
+        bora_xsk_retry(&queue->sockets->ring->xsk, bora_device_link_up(queue->sockets->device),
+                       now);
+}
+
 static unsigned receive_from_sockets(struct bora_queue *base, struct bora_datagram *datagrams,
                                      uint64_t now)
 {
-    (void)now;
+    retry_sending((struct bora_xdp_queue *)base, now);
     return drain_sockets((struct bora_xdp_queue *)base, datagrams, &(unsigned){BORA_BURST});
 }
 
@@ -133,6 +145,7 @@ static unsigned release_held(struct bora_xdp_queue *queue, struct bora_datagram 
 static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
 {
     struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
+    retry_sending(queue, now);
     if (queue->held_count && queue->overtaken++ >= OVERTAKEN_MOST)
         return release_held(queue, datagrams, BORA_BURST);
     bool late = now >= queue->kernel_late;
@@ -147,7 +160,7 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
 
 static uint64_t deadline(const struct bora_queue *base)
 {
-    return ((const struct bora_xdp_queue *)base)->held_count ? 0 : BORA_NEVER;
+    return ((const struct bora_xdp_queue *)base)->held_count ? 0 : retry_deadline(base);
 }
 
 /* It may be the kernel that ends the sleep. */
@@ -227,7 +240,7 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
             bora_headers_apply(headers, frame->data, frame->size);
             mbufs[run++] = bora_mbuf_seal(frame);
         }
-        unsigned sent = run ? rte_eth_tx_burst(socket->device->id, socket->index, mbufs, run) : 0;
+        unsigned sent = run ? bora_xsk_transmit(&socket->ring->xsk, mbufs, run) : 0;
         count(queue, BORA_PORT_TX_DATAGRAMS, sent);
         taken += sent;
         if (sent < run || taken == total || !send_through_kernel(queue, &frames[taken], now))
@@ -248,18 +261,17 @@ int bora_xdp_queue_init(struct bora_xdp_queue *queue, struct bora_xdp_shared *sh
     static const struct bora_queue_ops first = {receive, reserve,  send_frames,
                                                 discard, deadline, doze};
     static const struct bora_queue_ops other = {receive_from_sockets, reserve, send_frames, discard,
-                                                deadline};
+                                                retry_deadline};
     queue->base.ops = index == 0 ? &first : &other;
     queue->base.inner = queue->kernel = kernel->queues[index];
     queue->shared = shared;
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0 || !watch(queue, queue->kernel->fd))
         return -errno;
     for (unsigned i = index; i < sockets->count; i += kernel->queue_count) {
-        struct bora_device *device = &sockets->devices[i / sockets->per_device];
-        uint16_t within = (uint16_t)(i % sockets->per_device);
+        struct bora_device *device = sockets->devices;
         queue->sockets[queue->socket_count++] =
-            (struct bora_xdp_socket){device, &device->queues[within], within};
-        if (!watch(queue, device->queues[within].fd))
+            (struct bora_xdp_socket){device, &device->queues[i]};
+        if (!watch(queue, device->queues[i].fd))
             return -errno;
     }
     return 0;

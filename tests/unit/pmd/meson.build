@@ -5,7 +5,7 @@ pmd_net_test = executable('pmd-net-test',
 test('pmd-net', pmd_net_test, suite: 'unit', timeout: 120)
 
 pmd_port_test = executable('pmd-port-test',
-  'frames.c', 'main.c', 'ports.c', 'sandbox.c', 'test_af_xdp.c', 'test_memif.c', 'test_spec.c', 'test_udp.c',
+  'busy_nic.c', 'frames.c', 'main.c', 'ports.c', 'sandbox.c', 'test_af_xdp.c', 'test_memif.c', 'test_spec.c', 'test_udp.c',
   'test_share.c', 'test_vdev.c', has_xdp ? 'test_xdp.c' : [],
   c_args: '-DFLOOR_PROGRAM="@0@"'.format(bora_floor.full_path()),
   dependencies: [pmd_only, criterion])

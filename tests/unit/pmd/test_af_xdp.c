@@ -1,4 +1,5 @@
 /* Bora's stack on one end of a veth pair, against the kernel's on the other. */
+#include "tests/unit/pmd/busy_nic.h"
 #include "tests/unit/pmd/ports.h"
 #include "tests/unit/pmd/random.h"
 
@@ -6,6 +7,8 @@
 #include <netinet/in.h>
 #include <poll.h>
 #include <rte_version.h>
+#include <sched.h>
+#include <sys/mount.h>
 
 #define SPEC "vdev:net_af_xdp0,iface=near,ip=192.0.2.1/24"
 
@@ -162,4 +165,62 @@ Test(af_xdp, follows_the_carrier)
     port_send(port, 0, peer, "back", 4);
     cr_assert_eq(socket_receive(kernel, (char[8]){0}, 8), 4);
     port_close(port);
+}
+
+Test(af_xdp, a_busy_nic_holds_up_no_worker)
+{
+    lay_cable();
+    struct bora_port *port = open_port(SPEC);
+    port_send(port, 0, peer, "arp", 3);
+    socket_receive(kernel, (char[8]){0}, 8);
+    check_busy_nic(port, peer, kernel);
+}
+
+static struct bora_error warning;
+
+static void note_warning(struct bora_port_watcher *watcher, const struct bora_port *port,
+                         const char *text)
+{
+    (void)watcher, (void)port;
+    bora_fail(&warning, 0, "%s", text);
+}
+
+Test(af_xdp, leaves_an_interface_that_the_kernel_uses_and_its_settings_alone)
+{
+    static const char *const uses[][2] = {
+        {"ip address add 192.0.2.9/24 dev near", "ip address flush dev near"},
+        {"ip link add hub type bridge; ip link set near master hub", "ip link delete hub"}};
+    lay_cable();
+    cr_assert(unshare(CLONE_NEWNS) == 0 && mount("", "/", "", MS_REC | MS_PRIVATE, NULL) == 0 &&
+              mount("sysfs", "/sys", "sysfs", 0, NULL) == 0);
+    for (unsigned i = 0; i < 2; i++) {
+        sandbox_run("%s", uses[i][0]);
+        port_expect_refusal(SPEC, 1, -EBUSY, "use xdp:near");
+        sandbox_run("test -z \"$(ip link show near | grep xdp)\"; %s", uses[i][1]);
+    }
+    sandbox_run("ip link set near promisc on");
+    struct bora_port *port = open_port(SPEC);
+    port->watcher = &(struct bora_port_watcher){.warn = note_warning};
+    sandbox_run("ip link show near | grep -q PROMISC; %s", uses[0][0]);
+    port->ops->maintain(port, clock_ns() + BORA_MS_NS(2000));
+    cr_assert(strstr(warning.text, "begun to use"), "%s", warning.text);
+    port_close(port);
+}
+
+Test(af_xdp, names_an_mtu_that_the_driver_runs_no_program_with)
+{
+    lay_cable();
+    sandbox_run("ip link set near mtu 9000");
+    int home = sandbox_switch(far_host);
+    sandbox_run("ip link set far mtu 9000");
+    sandbox_switch(home);
+    struct bora_port *port;
+    struct bora_port_config config = {.spec = SPEC, .queue_count = 1};
+    /* Some versions of libxdp fall back on the kernel's generic XDP, which takes any MTU. */
+    if (bora_port_open(&config, &port, &port_error) == 0) {
+        cr_assert_lt(port->max_datagram, 3500);
+        port->ops->close(port);
+    } else {
+        cr_assert(strstr(port_error.text, "MTU is 9000"), "%s", port_error.text);
+    }
 }

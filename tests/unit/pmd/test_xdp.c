@@ -1,16 +1,16 @@
 /* An xdp: port on an interface that its kernel goes on using, against another host's kernel. */
 #include "pmd/udp_socket.h"
-#include "pmd/xdp/filter.h"
+#include "tests/unit/pmd/busy_nic.h"
 #include "tests/unit/pmd/ports.h"
 #include "tests/unit/pmd/random.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <poll.h>
-#include <rte_ethdev.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -26,8 +26,8 @@ static struct bora_port *port;
 static int home, far_host, kernel;
 static uint8_t payload[20000];
 
-/* NICs have combined queues, and veth has only separate ones. This stands in for libc's call, in
- * Bora and in DPDK, and reports them as a NIC would while `as_combined` is set. With `as_wire` it
+/* NICs have combined queues, and veth has only separate ones. This stands in for libc's call,
+ * and reports them as a NIC would while `as_combined` is set. With `as_wire` it
  * hides that the driver is a virtual one. */
 static bool as_combined, as_wire;
 
@@ -140,7 +140,6 @@ Test(xdp, takes_its_own_datagrams_from_every_queue_and_nothing_else)
         unsigned workers = round % 2 ? 3 : 1;
         as_combined = round >= 2;
         open_port(workers);
-        cr_assert_eq(rte_eth_dev_count_avail(), as_combined ? 1 : QUEUES);
         cr_assert_eq(port->ops->bind(port, other.port, &port_error), -EADDRINUSE);
         unsigned past_kernel = payload[0] = 0;
         for (uint16_t i = 0; i < SENDERS; i++) {
@@ -318,7 +317,7 @@ Test(xdp, held_buffers_run_down_in_order)
     port_close(sender);
 }
 
-Test(xdp, leaves_other_programs_alone_and_clears_up_its_own)
+Test(xdp, leaves_other_programs_alone)
 {
     lay_cable(1);
     port_expect_refusal("xdp:lo", 1, -EINVAL, "use udp:lo");
@@ -331,13 +330,48 @@ Test(xdp, leaves_other_programs_alone_and_clears_up_its_own)
     port_expect_refusal(SPEC, 1, -EBUSY, "xdp off");
     sandbox_run("ip -d link show near | grep -q foreign; ip link set near xdp off");
 
-    /* As after a death while opening. */
-    struct bora_xdp_filter copy = {0};
-    cr_assert_eq(bora_xdp_filter_load(&copy, &port_error), 0);
-    int program = bpf_program__fd(bpf_object__next_program(copy.object, NULL));
-    cr_assert_eq(bpf_xdp_attach(index, program, 0, NULL), 0);
-    bora_xdp_filter_close(&copy);
     open_port(1);
     port_expect_refusal(SPEC, 1, -EBUSY, "via:NAME");
     cr_assert(arrives(kernel, own, 100));
+}
+
+Test(xdp, names_an_mtu_that_the_driver_runs_no_program_with)
+{
+    lay_cable(1);
+    sandbox_run("ip link set near mtu 9000");
+    run_far("ip link set far mtu 9000");
+    port_expect_refusal(SPEC, 1, -EMSGSIZE, "MTU is 9000");
+}
+
+static unsigned program_changes;
+
+/* These two stand in front of libbpf's, for DPDK's driver too. */
+int bpf_xdp_attach(int index, int program, __u32 flags, const struct bpf_xdp_attach_opts *options)
+{
+    program_changes++;
+    return ((__typeof__(bpf_xdp_attach) *)dlsym(RTLD_NEXT, __func__))(index, program, flags,
+                                                                      options);
+}
+
+struct bpf_link *bpf_program__attach_xdp(const struct bpf_program *program, int index)
+{
+    program_changes++;
+    return ((__typeof__(bpf_program__attach_xdp) *)dlsym(RTLD_NEXT, __func__))(program, index);
+}
+
+/* Many drivers reset the NIC whenever a program comes or goes. */
+Test(xdp, attaches_a_program_only_once)
+{
+    lay_cable(4);
+    open_port(1);
+    cr_assert_eq(program_changes, 1);
+    cr_assert(arrives(kernel, own, 100));
+}
+
+Test(xdp, a_busy_nic_holds_up_no_worker)
+{
+    lay_cable(1);
+    open_port(1);
+    REPEAT_UNTIL(leaves(0, peer, kernel));
+    check_busy_nic(port, peer, kernel);
 }
