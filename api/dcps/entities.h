@@ -6,6 +6,7 @@
 #include "api/dcps/error.h"
 #include "api/dcps/handle.h"
 #include "api/dcps/sources.h"
+#include "api/xtypes/converter.h"
 #include "engine/runtime/data_reader.h"
 #include "engine/runtime/data_writer.h"
 
@@ -80,6 +81,8 @@ struct bora_dcps_topic {
     enum bora_fan_out fan_out;
     uint32_t group;
     bool builtin;
+    struct bora_converter *converter; /* in the next, or NULL */
+    struct bora_type_converter conversion;
     size_t endpoints;
     struct bora_statuses statuses;
 };
@@ -101,12 +104,22 @@ struct bora_dcps_writer {
 
     /* Constant once enabled. */
     alignas(BORA_CACHE_LINE) const bora_type *type;
-    bora_representation representation;
+    bora_representation representation; /* as announced */
+    /* What samples are serialised as. If the writer `adapts`, control stores it at any time; see
+     * bora_encoding_count(). */
+    _Atomic uint32_t version;
+    bool adapts;
     size_t max_payload_size;
     size_t max_change_size;
     bool coherent;
     struct bora_data_writer core;
 };
+
+/* Read it once for each sample. */
+static inline bora_representation bora_version_to_write(const struct bora_dcps_writer *writer)
+{
+    return (bora_representation)atomic_load_explicit(&writer->version, memory_order_relaxed);
+}
 
 struct bora_dcps_reader {
     struct bora_dcps_entity entity;

@@ -91,20 +91,6 @@ static bool copy_key(struct bora_dcps_writer *writer, const struct naming *namin
     return true;
 }
 
-/* The flat form follows the standard one, after its size; see BORA_HAS_FLAT_KEY. */
-static void add_flat_key(const bora_type *type, struct bora_change *change, size_t capacity)
-{
-    if (!type->flatten_key || capacity < change->size + 4)
-        return;
-    uint8_t *end = change->payload + change->size;
-    size_t room = capacity - change->size - 4;
-    size_t size = type->flatten_key(change->payload, change->size, end + 4, room);
-    if (size && size <= room) {
-        bora_store32(end, (uint32_t)size);
-        change->traits |= BORA_HAS_FLAT_KEY;
-    }
-}
-
 /* Begins a change that holds the key, so on success the writer is locked. */
 static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *naming,
                           bora_timestamp timestamp, struct bora_change **change)
@@ -131,7 +117,7 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *
     bool has_hash = writer->type->keyed &&
                     (writer->type->check || !size || !bora_key_equal(key, (struct bora_key){{0}}));
     (*change)->traits = BORA_KEY_ONLY | (has_hash ? BORA_HAS_KEY_HASH : 0);
-    add_flat_key(writer->type, *change, capacity);
+    bora_change_add_flat_key(*change, capacity, writer->type->flatten_key);
     return 0;
 }
 

@@ -237,6 +237,8 @@ static int read_representation(const bora_type *type, const bora_qos *qos, bool 
     if (!chosen && writer)
         chosen = type->representation ? type->representation : BORA_XCDR1;
     settings->representation = chosen;
+    settings->adapts = writer && chosen == BORA_XCDR2 && !qos->representation &&
+                       !type->xcdr2_only && settings->config.description.converter;
     settings->config.description.qos.representations =
         (chosen != BORA_XCDR2 ? BORA_REPRESENTS_XCDR1 : 0) |
         (chosen != BORA_XCDR1 ? BORA_REPRESENTS_XCDR2 : 0);
@@ -273,6 +275,7 @@ int bora_read_qos(struct bora_dcps_topic *topic, const bora_qos *qos, bool write
                         .type_name = type->name,
                         .type_information = type->information,
                         .wchar_size = type->information ? type->information->wchar_size : 0,
+                        .converter = topic->converter,
                         .keyed = type->keyed,
                         .hidden = topic->builtin,
                         .topic_statuses = &topic->statuses,

@@ -6,6 +6,7 @@
 struct bora_endpoint_settings {
     struct bora_endpoint_config config;
     bora_representation representation; /* a writer's */
+    bool adapts;                        /* it may send XCDR1 too, to readers that need that */
     char partitions[BORA_MAX_PARTITION_BYTES];
 };
 

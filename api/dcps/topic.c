@@ -90,6 +90,7 @@ int bora_topic_add(struct bora_dcps_participant *participant, const char *name,
     topic->entity.participant = participant;
     topic->type = type;
     topic->builtin = builtin;
+    topic->converter = builtin ? NULL : bora_converter_open(&topic->conversion, type);
 
     int result = read_fan_out(options, topic);
     if (result == 0) {
@@ -132,6 +133,7 @@ void bora_topic_end(struct bora_dcps_topic *topic)
     topic->entry->local_topics--;
     bora_topic_entry_tidy(&control->discovery, topic->entry);
     bora_control_unlock(control);
+    bora_converter_close(&topic->conversion);
 }
 
 int bora_topic_delete(bora_topic *topic)

@@ -49,23 +49,24 @@ static int check_size(const struct bora_dcps_writer *writer, size_t size)
     return 0;
 }
 
-static inline int measure(const struct bora_dcps_writer *writer, const void *sample, size_t *size)
+static inline int measure(const struct bora_dcps_writer *writer, const void *sample,
+                          bora_representation version, size_t *size)
 {
     if (bora_unlikely(!writer->type->measure))
         return bora_refuse(-EINVAL, "an untyped writer can only write payloads");
-    if (bora_unlikely(!(*size = writer->type->measure(sample, writer->representation))))
+    if (bora_unlikely(!(*size = writer->type->measure(sample, version))))
         return bora_refuse(-EINVAL,
                            "the sample is no value of its type: a bound is broken, a value "
                            "is out of range or a buffer is NULL");
     return check_size(writer, *size);
 }
 
-static inline void encode(const struct bora_dcps_writer *writer, const void *sample, size_t size,
-                          bora_timestamp timestamp, struct bora_change *change)
+static inline void encode(const struct bora_dcps_writer *writer, const void *sample,
+                          bora_representation version, size_t size, bora_timestamp timestamp,
+                          struct bora_change *change)
 {
     change->instance.key = (struct bora_key){{0}};
-    writer->type->encode(sample, writer->representation, change->payload, size,
-                         (uint8_t *)&change->instance.key);
+    writer->type->encode(sample, version, change->payload, size, (uint8_t *)&change->instance.key);
     bora_label_change(change, size, timestamp);
 }
 
@@ -73,13 +74,14 @@ static inline int write_sample(struct bora_dcps_writer *writer, const void *samp
                                bora_timestamp timestamp)
 {
     size_t size = 0;
-    int result = measure(writer, sample, &size);
+    bora_representation version = bora_version_to_write(writer);
+    int result = measure(writer, sample, version, &size);
     if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
         return result;
     struct bora_change *change;
     if (bora_unlikely((result = bora_data_writer_begin(&writer->core, size, &change)) < 0))
         return bora_explain_write(writer, result);
-    encode(writer, sample, size, timestamp, change);
+    encode(writer, sample, version, size, timestamp, change);
     return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
 }
 
@@ -101,15 +103,16 @@ static int write_samples(struct bora_dcps_writer *writer, const char *sample, si
                          bora_timestamp timestamp, size_t *written)
 {
     size_t size = 0;
-    int result = measure(writer, sample, &size);
+    bora_representation version = bora_version_to_write(writer);
+    int result = measure(writer, sample, version, &size);
     if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
         return result;
     for (struct bora_change *change = NULL;; ++*written) {
         if (!change && (result = bora_data_writer_begin(&writer->core, size, &change)) < 0)
             break;
-        encode(writer, sample, size, timestamp, change);
+        encode(writer, sample, version, size, timestamp, change);
         sample += writer->type->sample_size;
-        if (bora_unlikely(*written + 1 == count || measure(writer, sample, &size) < 0)) {
+        if (bora_unlikely(*written + 1 == count || measure(writer, sample, version, &size) < 0)) {
             result = bora_data_writer_finish(&writer->core, change);
             *written += result == 0;
             break;
@@ -133,7 +136,7 @@ BORA_HOT_PATH int bora_write_many(bora_writer *writer, const void *samples, size
     return bora_unpin(writer, written ? (int)written : result);
 }
 
-/* Readers were promised one representation, so nothing else may go out. */
+/* Readers were promised one representation, so another will do only if it can be converted. */
 static int check_payload(const struct bora_dcps_writer *writer, const uint8_t *payload, size_t size,
                          struct bora_key *key)
 {

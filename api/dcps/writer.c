@@ -36,6 +36,9 @@ int bora_writer_start(struct bora_dcps_writer *writer)
         return result;
     bool reserved = config->limits.samples && config->max_payload_size;
     writer->representation = settings.representation;
+    atomic_init(&writer->version, settings.representation);
+    writer->adapts = settings.adapts;
+    config->description.version = settings.adapts ? &writer->version : NULL;
     writer->coherent = config->description.qos.coherent_access;
     writer->max_payload_size =
         reserved ? config->max_payload_size : config->runtime->max_sample_size;
@@ -204,5 +207,5 @@ bora_representation bora_writer_representation(const bora_writer *handle)
     if (bora_handle_pin(handle, BORA_SLOT_DISABLED) < 0)
         return BORA_REPRESENTATION_DEFAULT;
     const struct bora_dcps_writer *writer = bora_entity_of(handle);
-    return bora_unpin(handle, (int)writer->representation);
+    return bora_unpin(handle, (int)bora_version_to_write(writer));
 }

@@ -7,7 +7,7 @@
 #include "api/xtypes/load.h"
 #include "api/xtypes/service.h"
 #include "engine/discovery/change.h"
-#include "engine/discovery/entities.h"
+#include "engine/discovery/compatibility.h"
 
 #define MAX_DEPENDENCY_ROOTS 16 /* in one request; each is loaded to find its parts */
 
@@ -136,6 +136,11 @@ static enum bora_type_relation relate(const struct bora_endpoint *writer,
             return BORA_TYPES_UNLEARNT;
     }
     unsigned rules = bora_rules_of(writer) | bora_rules_of(reader);
+    if (bora_offered_to(writer, reader) == BORA_REPRESENTS_XCDR1)
+        rules |= BORA_SENT_AS_XCDR1;
+    if (bora_one_goes_by_name(writer, reader) &&
+        (types[0]->vendor_traits | types[1]->vendor_traits) & BORA_PEER_IS_BORA)
+        rules |= BORA_BY_BYTES;
     return is_assignable(&writer->type, &reader->type, rules, why, capacity) ? BORA_TYPES_AGREE
                                                                              : BORA_TYPES_DIFFER;
 }

@@ -47,6 +47,7 @@
     X(GAPS, "writer.gaps", "GAP submessages sent") \
     X(REPAIRS_CAPPED, "writer.repairs_capped", "refused for now: requests from a reader that keeps asking and never makes progress") \
     X(REFUSED, "writer.refused", "writes that failed because the writer was full") \
+    X(UNCONVERTIBLE, "writer.unconvertible", "not sent to a reader: its stack's encoding cannot hold the value") \
     X(BAD_ACKNACK, "writer.bad_acknack", "ignored: an acknowledgement of samples that were never written") \
     X(ABANDONED, "writer.abandoned", "samples still unsent or unacknowledged when their writer's linger ran out") \
     X(BAD_ANNOUNCEMENT, "discovery.bad_announcement", "dropped: a malformed announcement") \

@@ -39,10 +39,27 @@ bool bora_share_a_partition(const struct bora_endpoint_qos *a, const struct bora
     return false;
 }
 
-/* Fills in every policy that fails, and returns how many. */
-static size_t judge_qos(const struct bora_endpoint_qos *offered,
-                        const struct bora_endpoint_qos *requested, enum bora_verdict *faults)
+static bool names_default_partition(const struct bora_endpoint_qos *qos)
 {
+    const char *name = first_partition(qos);
+    while (name && *name)
+        name = next_partition(qos, name);
+    return name;
+}
+
+static bool are_in_one_partition(const struct bora_endpoint *one, const struct bora_endpoint *other)
+{
+    if ((one->type.vendor_traits | other->type.vendor_traits) & BORA_PEER_LACKS_DEFAULT_PARTITION &&
+        (!one->qos.partitions_size || !other->qos.partitions_size))
+        return names_default_partition(&one->qos) && names_default_partition(&other->qos);
+    return bora_share_a_partition(&one->qos, &other->qos);
+}
+
+/* Fills in every policy that fails, and returns how many. */
+static size_t judge_qos(const struct bora_endpoint *writer, const struct bora_endpoint *reader,
+                        enum bora_verdict *faults)
+{
+    const struct bora_endpoint_qos *offered = &writer->qos, *requested = &reader->qos;
     size_t count = 0;
     if (offered->reliable < requested->reliable)
         faults[count++] = BORA_BAD_RELIABILITY;
@@ -63,7 +80,7 @@ static size_t judge_qos(const struct bora_endpoint_qos *offered,
         faults[count++] = BORA_BAD_LIVELINESS;
     if (offered->destination_order < requested->destination_order)
         faults[count++] = BORA_BAD_DESTINATION_ORDER;
-    if (!(offered->representations & requested->representations))
+    if (!(bora_offered_to(writer, reader) & requested->representations))
         faults[count++] = BORA_BAD_REPRESENTATION;
     return count;
 }
@@ -81,7 +98,9 @@ static enum bora_verdict judge_types(const struct bora_endpoint *one,
 {
     switch (relate(one, other, NULL, 0)) {
     case BORA_TYPES_AGREE:
-        return BORA_COMPATIBLE;
+        return bora_one_goes_by_name(one, other) && strcmp(one->type_name, other->type_name) != 0
+                   ? BORA_OTHER_TYPE
+                   : BORA_COMPATIBLE;
     case BORA_TYPES_DIFFER:
         return BORA_UNASSIGNABLE;
     case BORA_TYPES_UNLEARNT:
@@ -108,14 +127,14 @@ static size_t judge_in_partition(const struct bora_endpoint *one, const struct b
     size_t count = (*faults = judge_types(one, other)) != BORA_COMPATIBLE;
     if (bora_entity_is_keyed(one->guid.entity) != bora_entity_is_keyed(other->guid.entity))
         faults[count++] = BORA_OTHER_KEY;
-    return count + (bora_is_writer(one) ? judge_qos(&one->qos, &other->qos, faults + count)
-                                        : judge_qos(&other->qos, &one->qos, faults + count));
+    return count + (bora_is_writer(one) ? judge_qos(one, other, faults + count)
+                                        : judge_qos(other, one, faults + count));
 }
 
 enum bora_verdict bora_judge(const struct bora_endpoint *one, const struct bora_endpoint *other)
 {
     enum bora_verdict faults[BORA_MAX_FAULTS];
-    if (!bora_share_a_partition(&one->qos, &other->qos))
+    if (!are_in_one_partition(one, other))
         return BORA_OTHER_PARTITION;
     return judge_in_partition(one, other, faults) ? faults[0] : BORA_COMPATIBLE;
 }
@@ -124,7 +143,7 @@ size_t bora_list_faults(const struct bora_endpoint *one, const struct bora_endpo
                         enum bora_verdict faults[BORA_MAX_FAULTS])
 {
     size_t count = 0;
-    if (!bora_share_a_partition(&one->qos, &other->qos))
+    if (!are_in_one_partition(one, other))
         faults[count++] = BORA_OTHER_PARTITION;
     return count + judge_in_partition(one, other, faults + count);
 }
@@ -248,6 +267,12 @@ void bora_explain_fault(enum bora_verdict verdict, const struct bora_endpoint *o
     if (verdict == BORA_OTHER_TYPE || verdict == BORA_UNASSIGNABLE ||
         verdict == BORA_UNVALIDATED_TYPE)
         relate(one, other, why, sizeof why);
+    if (verdict == BORA_OTHER_TYPE && !*why && bora_one_goes_by_name(one, other))
+        snprintf(why, sizeof why, "Fast DDS ignores other vendors' type information");
+    if (verdict == BORA_BAD_REPRESENTATION)
+        snprintf(writer, sizeof writer, "%s",
+                 representation_names(bora_is_writer(one) ? bora_offered_to(one, other)
+                                                          : bora_offered_to(other, one)));
     if (verdict == BORA_UNASSIGNABLE)
         snprintf(text, capacity, "the reader's type %s is not assignable from the writer's %s: %s",
                  reader, writer, why);
@@ -255,6 +280,11 @@ void bora_explain_fault(enum bora_verdict verdict, const struct bora_endpoint *o
         snprintf(text, capacity, "the reader forces type validation, and %s", why);
     else if (verdict == BORA_TYPE_AWAITED)
         snprintf(text, capacity, "the types' identifiers differ, and a lookup is under way");
+    else if (verdict == BORA_OTHER_PARTITION && bora_share_a_partition(&one->qos, &other->qos))
+        snprintf(text, capacity,
+                 "the writer's partition is %s and the reader's is %s; to Fast DDS no wildcard "
+                 "matches the default partition",
+                 writer, reader);
     else if (bora_is_qos_fault(verdict))
         snprintf(text, capacity,
                  "%s is incompatible: the writer offers %s and the reader requests %s", what,

@@ -36,6 +36,22 @@ const char *bora_policy_kind(enum bora_verdict policy, const struct bora_endpoin
 
 bool bora_share_a_partition(const struct bora_endpoint_qos *a, const struct bora_endpoint_qos *b);
 
+/* The one representation that a reader is told that a writer sends. */
+static inline uint32_t bora_offered_to(const struct bora_endpoint *writer,
+                                       const struct bora_endpoint *reader)
+{
+    return writer->type.offers_xcdr1 && reader->type.vendor_traits & BORA_PEER_PREFERS_XCDR1
+               ? BORA_REPRESENTS_XCDR1
+               : writer->qos.representations;
+}
+
+/* Whether one's stack goes by the type's name where the other's would check the type. */
+static inline bool bora_one_goes_by_name(const struct bora_endpoint *one,
+                                         const struct bora_endpoint *other)
+{
+    return (one->type.vendor_traits ^ other->type.vendor_traits) & BORA_PEER_MATCHES_BY_NAME;
+}
+
 /* One is a writer and the other a reader, in either order. */
 enum bora_verdict bora_judge(const struct bora_endpoint *one, const struct bora_endpoint *other);
 

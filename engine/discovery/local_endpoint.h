@@ -8,6 +8,10 @@ struct bora_endpoint_description {
     const char *type_name;
     const struct bora_type_information *type_information; /* or NULL */
     uint32_t wchar_size;
+    struct bora_converter *converter; /* or NULL */
+    /* For a writer that has a converter, announces XCDR2 and may send XCDR1 too: where control says
+     * which of BORA_ENCODING_VERSIONS it had best serialise. Otherwise NULL. */
+    _Atomic uint32_t *version;
     bool keyed;
     bool hidden;
     struct bora_statuses *topic_statuses;

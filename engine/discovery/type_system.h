@@ -5,6 +5,7 @@
 #include "engine/base/list.h"
 #include "engine/wire/guid.h"
 #include "engine/wire/qos.h"
+#include "engine/wire/vendor.h"
 
 #define BORA_MAX_OWN_INFORMATION 160
 
@@ -24,7 +25,10 @@ enum bora_dialect {
 struct bora_endpoint_type {
     const struct bora_type_system *system;
     const struct bora_type_information *own; /* a local one's, or NULL */
-    uint32_t wchar_size; /* on the wire; 0 if it has no wide characters, or does not say */
+    uint32_t wchar_size;    /* on the wire; 0 if it has no wide characters, or does not say */
+    uint32_t vendor_traits; /* of its stack */
+    unsigned encoding;      /* likewise; see bora_vendor */
+    bool offers_xcdr1;      /* a writer's: to a BORA_PEER_PREFERS_XCDR1, whatever its QoS says */
 
     /* A proxy's. At most one of the last two is set, by a lookup. */
     struct bora_octets information;

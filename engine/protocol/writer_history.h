@@ -45,6 +45,22 @@ static inline struct bora_data bora_change_data(const struct bora_change *change
 /* Enough for a key with BORA_HAS_FLAT_KEY, whose flat form may have more padding. */
 #define BORA_BOTH_KEY_FORMS(key_size) (3 * (key_size) + 4)
 
+/* Adds the flat form after a change's key, if the type has one and `capacity` allows. */
+static inline void bora_change_add_flat_key(struct bora_change *change, size_t capacity,
+                                            size_t (*flatten)(const void *key, size_t size,
+                                                              void *flat, size_t capacity))
+{
+    if (!flatten || capacity < change->size + 4)
+        return;
+    uint8_t *end = change->payload + change->size;
+    size_t room = capacity - change->size - 4;
+    size_t size = flatten(change->payload, change->size, end + 4, room);
+    if (size && size <= room) {
+        bora_store32(end, (uint32_t)size);
+        change->traits |= BORA_HAS_FLAT_KEY;
+    }
+}
+
 /* A change's share of the window: roughly its bytes on the wire. */
 static inline uint64_t bora_change_weight(size_t payload_size)
 {

@@ -5,6 +5,7 @@
 
 #define LOCATOR_KIND_UDPV4 1
 #define LOCATOR_SIZE 24
+#define ROS_MARK "enclave="
 #define BORA_0_1_ENDPOINTS 0xfc3f
 #define DEFAULT_LEASE ((int64_t)(100 * BORA_SECOND))
 
@@ -78,6 +79,7 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
         return true;
     case BORA_PID_CYCLONE_VERSION:
         data->release.cyclone = decode_cyclone_release(parameter);
+        data->release.fast_dds = (uint16_t)bora_max(data->release.fast_dds, BORA_RELEASE(2, 12));
         return true;
     case BORA_PID_FAST_DDS_VERSION:
         if (parameter->size >= 2)
@@ -105,6 +107,7 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
             return false;
         data->user_data = parameter->value + 4;
         data->user_data_size = size;
+        data->release.ros = memmem(data->user_data, size, ROS_MARK, strlen(ROS_MARK));
         return true;
     default:
         return !bora_parameter_must_understand(parameter->id);
@@ -142,6 +145,9 @@ static bool decode_endpoint_parameter(const struct bora_parameter *parameter,
         return true;
     case BORA_PID_WCHAR_SIZE:
         decode_word(parameter, &data->wchar_size);
+        return true;
+    case BORA_PID_OFFERS_XCDR1:
+        data->offers_xcdr1 = true;
         return true;
     case BORA_PID_UNICAST_LOCATOR:
         return decode_locator(parameter, &data->unicast);
@@ -258,6 +264,16 @@ size_t bora_endpoint_data_encode(const struct bora_endpoint_data *data, uint8_t 
         bora_builder_open(&builder,
                           data->withholds_information ? BORA_PID_PAD : BORA_PID_TYPE_INFORMATION);
         bora_builder_bytes(&builder, data->type_information.bytes, data->type_information.size);
+    }
+    if (data->offers_xcdr1) {
+        bora_builder_open(&builder, BORA_PID_OFFERS_XCDR1);
+        bora_builder_word(&builder, 1);
+    }
+    if (data->inline_qos) {
+        bora_builder_open(&builder, data->inline_qos == BORA_EXPECTS_INLINE_QOS
+                                        ? BORA_PID_EXPECTS_INLINE_QOS
+                                        : BORA_PID_PAD);
+        bora_builder_word(&builder, 1);
     }
     if (data->wchar_size) {
         bora_builder_open(&builder, BORA_PID_WCHAR_SIZE);

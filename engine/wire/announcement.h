@@ -61,6 +61,13 @@ struct bora_endpoint_data {
     struct bora_octets type_information;
     bool withholds_information; /* encode it as padding */
     uint32_t wchar_size;        /* or 0; it means this only if the vendor is Bora */
+    bool offers_xcdr1;          /* likewise; see bora_endpoint_type */
+    /* Only encoded. Either takes the same room, so that the two can be twins. */
+    enum {
+        BORA_NO_INLINE_QOS,
+        BORA_EXPECTS_INLINE_QOS,
+        BORA_ROOM_FOR_INLINE_QOS,
+    } inline_qos;
     struct bora_endpoint_qos qos;
     struct bora_locators unicast; /* both empty: use the participant's */
     struct bora_locators multicast;

@@ -25,6 +25,8 @@ enum bora_encoding {
     BORA_HASH_FAST_DDS = 1 << 8,
     BORA_HASH_XCDR1 = 1 << 9,     /* of XCDR1, with the members in order of declaration */
     BORA_HASH_DIGESTED = 1 << 10, /* an MD5, even of a short key */
+    /* A writer's hashes may be other than the standard's in any way, and are to be remembered. */
+    BORA_HASH_UNTRUSTED = 1 << 11,
 };
 
 #define BORA_ENCODING_VERSIONS (BORA_ENCODING_XCDR1 | BORA_ENCODING_XCDR2)

@@ -34,6 +34,7 @@ enum bora_parameter_id {
     BORA_PID_METATRAFFIC_UNICAST_LOCATOR = 0x0032,
     BORA_PID_METATRAFFIC_MULTICAST_LOCATOR = 0x0033,
     BORA_PID_HISTORY = 0x0040,
+    BORA_PID_EXPECTS_INLINE_QOS = 0x0043,
     BORA_PID_DEFAULT_MULTICAST_LOCATOR = 0x0048,
     BORA_PID_TRANSPORT_PRIORITY = 0x0049,
     BORA_PID_PARTICIPANT_GUID = 0x0050,
@@ -49,8 +50,9 @@ enum bora_parameter_id {
     BORA_PID_DOMAIN_TAG = 0x4014,
     BORA_PID_FAST_DDS_VERSION = 0x8000,
     BORA_PID_CYCLONE_WRITER_LIFECYCLE = 0x8003,
-    BORA_PID_CYCLONE_VERSION = 0x8007,
-    BORA_PID_WCHAR_SIZE = 0xb001, /* Bora's own */
+    BORA_PID_CYCLONE_VERSION = 0x8007, /* since 2.12, Fast DDS has a word of flags here */
+    BORA_PID_WCHAR_SIZE = 0xb001,      /* these two are Bora's own */
+    BORA_PID_OFFERS_XCDR1 = 0xb002,
 };
 
 /* Vendors' own ids mean different things to each, so they are always skipped. */

@@ -2,8 +2,7 @@
  * a peer for a trait, and never compares vendor ids. Any thread. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "engine/wire/encoding.h"
 
 /* The OMG assigns ids 01.xx and has given Bora none, so it uses one far from those. 00.00, which
  * means unknown, will not do: Fast DDS 3 takes it for its own. */
@@ -35,8 +34,8 @@ enum bora_vendor_trait {
     BORA_PEER_FLATTENS_KEYS = 1 << 7,
     /* It takes a serialised key of up to 16 bytes for the key hash. */
     BORA_PEER_NEEDS_LONG_KEYS = 1 << 8,
-    /* Its key hashes are not always the standard's, and it disposes by hash alone. */
-    BORA_PEER_HAS_OWN_HASHES = 1 << 9,
+    /* A dispose or unregistration comes with its key, so its key hashes do not matter. */
+    BORA_PEER_SENDS_KEYS = 1 << 9,
     /* It answers a pre-emptive ACKNACK at once only if the base is 0. */
     BORA_PEER_GREETS_FROM_ZERO = 1 << 10,
     /* Built with statistics and assertions, as in Debian, its writer aborts when a second reader
@@ -44,20 +43,29 @@ enum bora_vendor_trait {
     BORA_PEER_FAILS_ON_SHARED_GROUP = 1 << 11,
     /* Deleting a writer sends no disposes: its readers apply the policy that it announced. */
     BORA_PEER_LEAVES_DISPOSING_TO_READERS = 1 << 12,
+    /* Unless they are told otherwise, its readers accept only XCDR1, whatever their type. */
+    BORA_PEER_PREFERS_XCDR1 = 1 << 13,
+    /* It ignores other vendors' type information, and matches by the type's name. */
+    BORA_PEER_MATCHES_BY_NAME = 1 << 14,
+    /* It does not match a wildcard with an endpoint that names no partition. */
+    BORA_PEER_LACKS_DEFAULT_PARTITION = 1 << 15,
+    BORA_PEER_HAS_OWN_HASHES = BORA_PEER_PREFERS_XCDR1,
 };
 
 /* What a participant's announcement gives away about its release. Each field is read from a
  * parameter that is some vendor's own, so it counts only for that vendor. */
 struct bora_release_hints {
     uint16_t cyclone;  /* BORA_RELEASE(), or 0 if it is not stated */
-    uint16_t fast_dds; /* stated since 3.0 */
+    uint16_t fast_dds; /* stated since 3.0, and implied since 2.12 */
     bool bora_0_1;     /* it is laid out as Bora 0.1's were, whose vendor id was unknown */
+    bool ros;          /* of any vendor: it is a ROS 2 node, which does its own serialising */
 };
 
 struct bora_vendor {
     const char *name; /* static; NULL if the id is not known */
     uint16_t id;
     uint32_t traits;
+    unsigned encoding; /* of its generated code, less the version; 0 if it is like ours */
 };
 
 struct bora_vendor bora_vendor_find(uint16_t id, struct bora_release_hints hints);
