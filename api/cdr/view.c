@@ -1,5 +1,7 @@
 #include <bora/view.h>
 
+#include <bora/cdr/long_double.h>
+
 int bora_span_read(bora_span span, size_t first, size_t count, void *values)
 {
     if (first > span.length || count > span.length - first)
@@ -23,6 +25,21 @@ const char *bora_next_string(bora_elements *elements)
     elements->at = bora_cdr_position(&in);
     elements->remaining--;
     return (const char *)bora_cdr_skipped(&in, size);
+}
+
+void bora_view_load_long_double(const bora_view *view, uint32_t at, long double *value)
+{
+    bora_cdr_reader in = bora_view_reader(view, at);
+    if (at)
+        bora_cdr_get_long_double(&in, value);
+}
+
+bool bora_view_store_long_double(const bora_view *view, uint32_t at, const long double *value)
+{
+    bora_cdr_writer out = bora_cdr_measuring(false, false);
+    BORA_TRY(at && bora_cdr_put_long_double(&out, value));
+    out = (bora_cdr_writer){.body = (uint8_t *)bora_view_address(view, at, 8)};
+    return bora_cdr_put_long_double(&out, value);
 }
 
 bora_elements bora_view_elements(const bora_view *view, uint32_t at, uint32_t length,

@@ -51,7 +51,10 @@ static struct term parse_term(struct parser *parser)
     bool is_word = term.token.kind == BORA_FILTER_WORD;
     if (is_word && bora_filter_has_member(parser->type, term.token.text)) {
         term.field = bora_filter_parse_field(scanner, parser->type);
-        term.type = term.field.steps[term.field.count - 1].part;
+        const struct bora_filter_step *last = &term.field.steps[term.field.count - 1];
+        term.type = last->bitfield
+                        ? bora_model_primitive(parser->scanner.model, last->bitfield->holder, false)
+                        : last->part;
         return term;
     }
     bora_filter_take(scanner);

@@ -56,6 +56,22 @@ static void parse_member(struct bora_filter_scanner *scanner, struct bora_filter
         plan_jump(step);
 }
 
+static void parse_bitfield(struct bora_filter_scanner *scanner, struct bora_filter_step *step)
+{
+    const struct bora_model_type *type = step->part;
+    if (!bora_filter_accept(scanner, ".") || scanner->token.kind != BORA_FILTER_WORD)
+        bora_filter_expected(
+            scanner, bora_model_format(scanner->model, "'.' and a field of %s", type->name));
+    struct bora_filter_token name = bora_filter_take(scanner);
+    for (size_t i = 0; i < type->bitfield_count; i++) {
+        if (strcmp(type->bitfields[i].name, name.text + (*name.text == '_')) == 0)
+            step->bitfield = &type->bitfields[i];
+    }
+    if (!step->bitfield)
+        bora_model_fail(scanner->model, name.where, "%s has no field '%.60s'", type->name,
+                        name.text);
+}
+
 static uint64_t parse_subscript(struct bora_filter_scanner *scanner, uint32_t length)
 {
     if (!bora_filter_accept(scanner, "["))
@@ -144,6 +160,7 @@ struct bora_filter_field bora_filter_parse_field(struct bora_filter_scanner *sca
 {
     struct bora_model *model = scanner->model;
     struct bora_filter_field field = {0};
+    struct bora_location start = scanner->token.where;
     do {
         bora_model_check_depth(model, scanner->token.where, field.count + 1, "a field's parts");
         field.steps = bora_model_extend(model, field.steps, field.count, sizeof *field.steps);
@@ -160,6 +177,10 @@ struct bora_filter_field bora_filter_parse_field(struct bora_filter_scanner *sca
         type = step->part;
     } while (bora_is_aggregate(type) || bora_is_collection(type));
 
+    if (type->kind == BORA_KIND_FLOAT128)
+        bora_model_fail(model, start, "this field is a long double, which a filter cannot compare");
+    if (type->kind == BORA_KIND_BITSET)
+        parse_bitfield(scanner, &field.steps[field.count - 1]);
     struct bora_location where = scanner->token.where;
     if (bora_filter_accept(scanner, ".") || bora_filter_accept(scanner, "["))
         bora_model_fail(model, where, "this field has no members or elements");

@@ -36,7 +36,7 @@ static bool read_selection(bora_cdr_reader *in, const struct bora_model_type *ty
 static bool skip_elements(bora_cdr_reader *in, const struct bora_model_type *type, uint64_t count)
 {
     if (is_scalar(type))
-        return bora_cdr_skip_elements(in, type->width, count * type->width);
+        return bora_cdr_skip_elements(in, type->layout.first_alignment[0], count * type->width);
     if (type->layout.plain)
         return bora_cdr_skip_elements(in, type->layout.alignment, count * type->layout.size);
     for (; count && type->layout.wire[in->xcdr2].from[0]; count--)
@@ -195,9 +195,10 @@ static bool read_string(bora_cdr_reader *in, const struct bora_model_type *type,
     return give_text(in, type, bytes, wide ? size : strnlen((const char *)bytes, size), value);
 }
 
-static bool read_value(bora_cdr_reader *in, const struct bora_model_type *type,
+static bool read_value(bora_cdr_reader *in, const struct bora_filter_step *step,
                        struct bora_filter_value *value)
 {
+    const struct bora_model_type *type = step->part;
     if (bora_is_string(type))
         return read_string(in, type, value);
     uint64_t bits = 0;
@@ -210,7 +211,8 @@ static bool read_value(bora_cdr_reader *in, const struct bora_model_type *type,
         value->real = bora_as_real(type, bits);
     } else {
         value->kind = BORA_FILTER_INTEGER;
-        value->integer = bora_as_integer(type, bits);
+        value->integer = step->bitfield ? bora_bitfield_value(step->bitfield, bits)
+                                        : bora_as_integer(type, bits);
     }
     return true;
 }
@@ -226,5 +228,5 @@ void bora_filter_locate(const struct bora_filter_field *field, bora_cdr_reader i
         if (presence != PRESENT)
             return;
     }
-    read_value(&in, field->steps[field->count - 1].part, value);
+    read_value(&in, &field->steps[field->count - 1], value);
 }

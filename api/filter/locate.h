@@ -9,9 +9,10 @@
 struct bora_filter_step {
     const struct bora_model_type *whole;
     const struct bora_model_type *part;
-    const struct bora_member *member; /* NULL for an element or a discriminator */
-    uint64_t index;                   /* of an element, with an array's dimensions flattened */
-    bool delimited;                   /* XCDR2 prefixes the whole with its size */
+    const struct bora_member *member;     /* NULL for an element or a discriminator */
+    const struct bora_bitfield *bitfield; /* of a part that is a bitset */
+    uint64_t index;                       /* of an element, with an array's dimensions flattened */
+    bool delimited;                       /* XCDR2 prefixes the whole with its size */
 
     /* A struct's first members may be passed in one jump, in XCDR1 and in XCDR2. */
     size_t fixed_count;

@@ -422,6 +422,35 @@ static bool holds_flags(const struct place *place, const struct bora_model_type 
            !bora_is_collection(bora_resolve(place->w->type));
 }
 
+static bool compare_bitsets(struct comparison *c, const struct place *place,
+                            const struct bora_model_type *w, const struct bora_model_type *r)
+{
+    if (w->width != r->width)
+        return differ(c, place, "the writer's takes %zu bits and the reader's %zu", 8 * w->width,
+                      8 * r->width);
+    if (w->bitfield_count != r->bitfield_count)
+        return differ(c, place, "the writer's has %zu fields and the reader's %zu",
+                      w->bitfield_count, r->bitfield_count);
+    for (size_t i = 0; i < w->bitfield_count; i++) {
+        const struct bora_bitfield *ours = &r->bitfields[i], *theirs = &w->bitfields[i];
+        if (bora_bitfield_mask(ours) != bora_bitfield_mask(theirs) ||
+            bora_is_signed_kind(ours->holder) != bora_is_signed_kind(theirs->holder) ||
+            (ours->name_hash != theirs->name_hash && !(c->rules & BORA_IGNORE_MEMBER_NAMES)))
+            return differ(c, place, "their field '%s' differs", ours->name);
+    }
+    return true;
+}
+
+static bool compare_elements(struct comparison *c, const struct place *place,
+                             const struct bora_model_type *w, const struct bora_model_type *r,
+                             unsigned mode)
+{
+    if (!bora_is_map(w))
+        return compare(c, place, w->element, r->element, mode);
+    return compare(c, place, bora_map_key(w), bora_map_key(r), mode) &&
+           compare(c, place, bora_map_value(w), bora_map_value(r), mode);
+}
+
 static bool same_dimensions(const struct bora_model_type *w, const struct bora_model_type *r)
 {
     return w->dimension_count == r->dimension_count &&
@@ -438,20 +467,22 @@ static bool compare(struct comparison *c, const struct place *place,
         return types_differ(c, place, w, r);
     if (place && (holds_flags(place, w, r) || holds_flags(place, r, w)))
         return !(mode & SAME) || not_same(c, place);
-    if (kind_of(c, w) != kind_of(c, r) || !same_dimensions(w, r))
+    if (kind_of(c, w) != kind_of(c, r) || !same_dimensions(w, r) ||
+        bora_is_map(w) != bora_is_map(r))
         return types_differ(c, place, w, r);
     if (bora_is_primitive(w))
         return true;
+    if (w->kind == BORA_KIND_BITSET)
+        return compare_bitsets(c, place, w, r);
     if (w->literals)
         return compare_enumerations(c, place, w, r, mode);
     if (bora_is_string(w))
         return bounds_agree(c, place, w, r, mode);
     c->depth++;
     spend(c, 1);
-    bool agree = bora_is_aggregate(w)
-                     ? compare_aggregates(c, place, w, r, mode)
-                     : bounds_agree(c, place, w, r, mode) &&
-                           compare(c, place, w->element, r->element, mode | STRONG);
+    bool agree = bora_is_aggregate(w) ? compare_aggregates(c, place, w, r, mode)
+                                      : bounds_agree(c, place, w, r, mode) &&
+                                            compare_elements(c, place, w, r, mode | STRONG);
     c->depth--;
     return agree;
 }

@@ -27,7 +27,7 @@ static void survey_type(struct bora_model *scratch, struct survey *survey,
     *seen = survey;
     if (type->kind == BORA_KIND_WCHAR || type->kind == BORA_KIND_WSTRING)
         survey->forms |= BORA_WIDE_FORMS & ~bora_wide_form_in(0, type);
-    if (type->traits & BORA_HAS_PARAMETERS ||
+    if (type->traits & BORA_HAS_PARAMETERS || type->kind == BORA_KIND_BITSET ||
         bora_width_in(BORA_ENCODING_CLASSIC, type) != type->width)
         survey->forms |= BORA_ENCODING_CLASSIC;
     if (bora_is_collection(type) &&

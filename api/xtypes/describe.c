@@ -155,7 +155,7 @@ static struct node *push(struct describer *describer, struct node *parent, size_
     struct node *node = bora_model_allocate(describer->model, sizeof *node);
     node->described.type = type;
     node->described.parts =
-        bora_model_allocate(describer->model, (type->member_count + 1) * sizeof(void *));
+        bora_model_allocate(describer->model, bora_described_part_count(type) * sizeof(void *));
     node->name = name_part(describer->model, parent, index, type);
     node->parent = parent;
     node->below = describer->stack;
@@ -171,7 +171,7 @@ static struct node *visit(struct describer *describer, const struct bora_model_t
     struct node *node = *root_slot ? NULL : (*root_slot = push(describer, NULL, 0, root));
     while (node) {
         size_t index = node->parts_visited;
-        if (index > node->described.type->member_count) {
+        if (index == bora_described_part_count(node->described.type)) {
             if (node->lowest == node->number)
                 finish_component(describer, node);
             node = node->parent;
@@ -227,7 +227,7 @@ static void inform(bora_type_information *information, struct node *root,
                 information->dependencies[form]++;
             counted_for[index][form] = information;
         }
-        for (size_t i = 0; i <= type->member_count; i++) {
+        for (size_t i = 0; i < bora_described_part_count(type); i++) {
             struct node *part = (struct node *)node->described.parts[i];
             if (part && part->counted_for != root) {
                 part->counted_for = root;

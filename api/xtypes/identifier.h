@@ -11,7 +11,6 @@
  * follows it. */
 enum {
     BORA_TK_NONE = 0x00,
-    BORA_TK_FLOAT128 = 0x0b,
     BORA_TK_ALIAS = 0x30,
     BORA_TK_ENUM = 0x40,
     BORA_TK_BITMASK = 0x41,
@@ -73,7 +72,8 @@ static inline enum bora_kind bora_without_int8(enum bora_kind kind)
 /* Whether this kind's own struct in a TypeObject is appendable. The others are final. */
 static inline bool bora_object_is_delimited(enum bora_kind kind, bool complete)
 {
-    return kind == BORA_KIND_BITMASK || (kind == BORA_KIND_ARRAY && complete);
+    return kind == BORA_KIND_BITMASK || kind == BORA_KIND_BITSET ||
+           (kind == BORA_KIND_ARRAY && complete);
 }
 
 /* Also orders type objects, which start with their ids. */

@@ -19,6 +19,8 @@ struct loader {
     struct bora_table cyclic; /* types that a cycle may lead back to */
     struct bora_table begun;  /* types whose definition has */
     struct entry *first, **end;
+    struct bora_model_type **waiting; /* entries of maps whose values are in a cycle */
+    size_t waiting_count;
     size_t count;
 };
 
@@ -115,6 +117,19 @@ static void define_part(struct loader *loader, struct bora_model_type *part, boo
         define(loader, part, depth + 1);
 }
 
+static void define_entry(struct loader *loader, const struct bora_model_type *map, unsigned depth)
+{
+    define(loader, bora_map_key(map), depth + 1);
+    define_part(loader, bora_map_value(map), true, depth);
+    if (bora_map_value(map)->defined) {
+        define(loader, map->element, depth + 1);
+        return;
+    }
+    loader->waiting = bora_model_extend(loader->reader.model, loader->waiting,
+                                        loader->waiting_count, sizeof(void *));
+    loader->waiting[loader->waiting_count++] = map->element;
+}
+
 static void define(struct loader *loader, struct bora_model_type *type, unsigned depth)
 {
     struct bora_model *model = loader->reader.model;
@@ -127,7 +142,9 @@ static void define(struct loader *loader, struct bora_model_type *type, unsigned
     *begun = type;
 
     define(loader, type->base, depth + 1);
-    if (type->element)
+    if (bora_is_map(type))
+        define_entry(loader, type, depth);
+    else if (type->element)
         define_part(loader, type->element, type->kind == BORA_KIND_SEQUENCE, depth);
     for (size_t i = 0; i < type->member_count; i++) {
         const struct bora_member *member = &type->members[i];
@@ -151,6 +168,8 @@ static void load(struct bora_model *model, void *context)
         return;
     for (struct entry *entry = loader->first; entry; entry = entry->next)
         define(loader, &entry->type, 0);
+    for (size_t i = 0; i < loader->waiting_count; i++)
+        define(loader, loader->waiting[i], 0);
     const struct bora_model_type *type = bora_resolve(&loader->first->type);
     if (!bora_is_aggregate(type))
         refuse(loader, "it is no struct or union");

@@ -97,6 +97,13 @@ static void get_dimensions(struct bora_object_reader *r, struct bora_model_type 
 
 static struct bora_model_type *get_type(struct bora_object_reader *r, unsigned depth);
 
+/* Of a sequence whose element is so far the map's value. */
+static void make_map(struct bora_object_reader *r, struct bora_model_type *type,
+                     struct bora_model_type *key)
+{
+    type->element = bora_model_map_entry(r->model, "entry", key, type->element, r->where);
+}
+
 static struct bora_model_type *get_plain_collection(struct bora_object_reader *r, uint32_t form,
                                                     size_t width, unsigned depth)
 {
@@ -111,8 +118,7 @@ static struct bora_model_type *get_plain_collection(struct bora_object_reader *r
     type->element = get_type(r, depth + 1);
     if (form == BORA_TI_MAP) {
         get(r, 2);
-        get_type(r, depth + 1);
-        stand_in(r, type, "map");
+        make_map(r, type, get_type(r, depth + 1));
     }
     return type;
 }
@@ -125,7 +131,7 @@ static struct bora_model_type *get_type(struct bora_object_reader *r, unsigned d
     uint32_t code = get(r, 1), form = code & ~1u;
     size_t width = code & 1 ? 4 : 1;
     enum bora_kind kind;
-    if (bora_kind_of(code, &kind) && kind <= BORA_KIND_FLOAT64)
+    if (bora_kind_of(code, &kind) && (kind <= BORA_KIND_FLOAT64 || kind == BORA_KIND_FLOAT128))
         return bora_model_primitive(r->model, kind, kind == BORA_KIND_WCHAR && r->wchar_size == 4);
     if (form == BORA_TI_STRING || form == BORA_TI_WSTRING)
         return bora_model_string(r->model,
@@ -133,11 +139,6 @@ static struct bora_model_type *get_type(struct bora_object_reader *r, unsigned d
                                  get_bound(r, width), r->wchar_size == 4, r->where);
     if (form == BORA_TI_SEQUENCE || form == BORA_TI_ARRAY || form == BORA_TI_MAP)
         return get_plain_collection(r, form, width, depth);
-    if (code == BORA_TK_FLOAT128) {
-        struct bora_model_type *type = bora_model_allocate(r->model, sizeof *type);
-        stand_in(r, type, "long double");
-        return type;
-    }
     bora_type_id id;
     r->in.at = start;
     need(r, bora_type_id_get(&r->in, &id));
@@ -231,12 +232,9 @@ static void get_aggregate(struct bora_object_reader *r, struct bora_model_type *
     }
     get_type_detail(r, type);
     leave(r, scope);
-    if (type->kind == BORA_KIND_UNION) {
-        bool keyed = get_inner_type(r, type) & BORA_MEMBER_KEY;
-        if (keyed || type->extensibility == BORA_MUTABLE) {
-            stand_in(r, type, keyed ? "keyed union" : "mutable union");
-            return;
-        }
+    if (type->kind == BORA_KIND_UNION && get_inner_type(r, type) & BORA_MEMBER_KEY) {
+        stand_in(r, type, "keyed union");
+        return;
     }
     scope = enter(r);
     for (uint32_t left = get_count(r, BORA_MODEL_MAX_MEMBERS, "members"); left; left--)
@@ -306,6 +304,46 @@ static void get_wrapper(struct bora_object_reader *r, struct bora_model_type *ty
     get_inner_type(r, type);
 }
 
+/* The key comes where a sequence has its element, and the value after it. */
+static void get_map(struct bora_object_reader *r, struct bora_model_type *type)
+{
+    type->kind = BORA_KIND_SEQUENCE;
+    get_wrapper(r, type);
+    struct bora_model_type *key = type->element;
+    get_inner_type(r, type);
+    make_map(r, type, key);
+}
+
+/* A field with an empty name only takes up room. */
+static void get_bitfield(struct bora_object_reader *r, struct bora_model_type *type)
+{
+    bora_cdr_scope scope = enter(r);
+    uint32_t position = get(r, 2);
+    get(r, 2);
+    uint32_t bits = get(r, 1);
+    struct bora_bitfield field = {.position = (uint8_t)position, .bits = (uint8_t)bits};
+    need(r, position >= type->bound && bits > 0 && position + bits <= 64);
+    need(r, bora_kind_of(get(r, 1), &field.holder) && bora_can_hold_bitfield(field.holder));
+    field.name = get_member_detail(r, &field.name_hash);
+    if (field.name_hash != bora_name_hash(""))
+        bora_model_add_bitfield(r->model, type, field);
+    type->bound = position + bits;
+    leave(r, scope);
+}
+
+static void get_bitset(struct bora_object_reader *r, struct bora_model_type *type)
+{
+    get(r, 2);
+    bora_cdr_scope scope = enter(r);
+    get_type_detail(r, type);
+    leave(r, scope);
+    scope = enter(r);
+    for (uint32_t left = get_count(r, 64, "bitfields"); left; left--)
+        get_bitfield(r, type);
+    need(r, type->bitfield_count > 0);
+    leave(r, scope);
+}
+
 void bora_type_object_get(struct bora_object_reader *r, const bora_type_library *library,
                           const bora_type_object *object, struct bora_model_type *type)
 {
@@ -316,8 +354,8 @@ void bora_type_object_get(struct bora_object_reader *r, const bora_type_library 
     enter(r);
     need(r, get(r, 1) == object->id.equivalence);
     uint32_t code = get(r, 1);
-    if (code == BORA_TK_MAP || code == BORA_TK_BITSET) {
-        stand_in(r, type, code == BORA_TK_MAP ? "map" : "bitset");
+    if (code == BORA_TK_MAP) {
+        get_map(r, type);
         return;
     }
     need(r, bora_kind_of(code, &type->kind) && !bora_is_primitive(type));
@@ -327,6 +365,8 @@ void bora_type_object_get(struct bora_object_reader *r, const bora_type_library 
         get_aggregate(r, type);
     else if (type->kind == BORA_KIND_ENUM || type->kind == BORA_KIND_BITMASK)
         get_enumeration(r, type);
+    else if (type->kind == BORA_KIND_BITSET)
+        get_bitset(r, type);
     else
         get_wrapper(r, type);
 }

@@ -26,6 +26,8 @@ const struct bora_model_type *bora_described_part(const struct bora_described *d
                                                   size_t index)
 {
     const struct bora_model_type *type = described->type;
+    if (bora_is_map(type))
+        return index ? bora_map_key(type) : bora_map_value(type);
     if (index == 0)
         return type->kind == BORA_KIND_STRUCT ? described_base(type) : type->element;
     const struct bora_member *member = &type->members[index - 1];
@@ -53,6 +55,17 @@ static bool is_large(const struct writer *w, const struct bora_model_type *type)
     return extent > UINT8_MAX;
 }
 
+/* Of the first hash that an identifier holds, or 0 if it spells everything out. */
+static uint8_t equivalence_in(const struct writer *w, const struct bora_described *described)
+{
+    uint8_t found = described->ids[w->form].equivalence;
+    if (!found && bora_is_collection(described->type))
+        found = equivalence_in(w, described->parts[0]);
+    if (!found && bora_is_map(described->type))
+        found = equivalence_in(w, described->parts[1]);
+    return found;
+}
+
 static void put_identifier(const struct writer *w, const struct bora_described *described)
 {
     const struct bora_model_type *type = described->type;
@@ -65,11 +78,12 @@ static void put_identifier(const struct writer *w, const struct bora_described *
         put(w, 1, (type->kind == BORA_KIND_STRING ? BORA_TI_STRING : BORA_TI_WSTRING) + large);
         put(w, large ? 4 : 1, type->bound);
     } else {
-        const struct bora_described *innermost = described->parts[0];
-        while (!innermost->ids[w->form].equivalence && bora_is_collection(innermost->type))
-            innermost = innermost->parts[0];
-        uint8_t equivalence = innermost->ids[w->form].equivalence;
-        put(w, 1, (type->kind == BORA_KIND_ARRAY ? BORA_TI_ARRAY : BORA_TI_SEQUENCE) + large);
+        uint8_t equivalence = equivalence_in(w, described);
+        put(w, 1,
+            (type->kind == BORA_KIND_ARRAY ? BORA_TI_ARRAY
+             : bora_is_map(type)           ? BORA_TI_MAP
+                                           : BORA_TI_SEQUENCE) +
+                large);
         put(w, 1, equivalence ? equivalence : BORA_EK_BOTH);
         put(w, 2, BORA_MEMBER_DISCARDS);
         if (type->kind == BORA_KIND_ARRAY)
@@ -77,6 +91,10 @@ static void put_identifier(const struct writer *w, const struct bora_described *
         else
             put(w, large ? 4 : 1, type->bound);
         put_identifier(w, described->parts[0]);
+        if (bora_is_map(type)) {
+            put(w, 2, BORA_MEMBER_DISCARDS);
+            put_identifier(w, described->parts[1]);
+        }
     }
 }
 
@@ -120,12 +138,12 @@ static void put_type_flags(const struct writer *w, const struct bora_model_type 
 }
 
 /* An element, an alias's body or a discriminator. */
-static void put_inner_type(const struct writer *w, const struct bora_described *described,
+static void put_inner_type(const struct writer *w, const struct bora_described *inner,
                            uint32_t flags)
 {
     size_t start = bora_cdr_put_open(w->out);
     put(w, 2, flags);
-    put_identifier(w, described->parts[0]);
+    put_identifier(w, inner);
     put_no_annotations(w);
     bora_cdr_put_close(w->out, start);
 }
@@ -179,7 +197,7 @@ static void put_aggregate(const struct writer *w, const struct bora_described *d
     put_type_detail(w, type);
     bora_cdr_put_close(w->out, start);
     if (type->kind == BORA_KIND_UNION)
-        put_inner_type(w, described, BORA_MEMBER_DISCARDS | BORA_MEMBER_MUST_UNDERSTAND);
+        put_inner_type(w, described->parts[0], BORA_MEMBER_DISCARDS | BORA_MEMBER_MUST_UNDERSTAND);
 
     size_t first = base ? base->type->member_count : 0;
     start = bora_cdr_put_open(w->out);
@@ -232,6 +250,40 @@ static void put_enumeration(const struct writer *w, const struct bora_model_type
     bora_cdr_put_close(w->out, start);
 }
 
+static void put_bitfield(const struct writer *w, const struct bora_bitfield *field)
+{
+    size_t start = bora_cdr_put_open(w->out);
+    put(w, 2, field->position);
+    put(w, 2, 0);
+    put(w, 1, field->bits);
+    put(w, 1, bora_type_kind(field->holder));
+    put_member_detail(w, field->name, field->name_hash, NULL);
+    bora_cdr_put_close(w->out, start);
+}
+
+/* The standard describes only fields that have names. If unused bits at the end make the bitset
+ * wider than those need, they are a field with an empty name, or a reader could not know its size.
+ */
+static void put_bitset(const struct writer *w, const struct bora_model_type *type)
+{
+    put(w, 2, 0);
+    size_t start = bora_cdr_put_open(w->out);
+    put_type_detail(w, type);
+    bora_cdr_put_close(w->out, start);
+
+    const struct bora_bitfield *last = &type->bitfields[type->bitfield_count - 1];
+    uint8_t used = last->position + last->bits;
+    bool widened = type->width > 1 && used <= 4 * type->width;
+    start = bora_cdr_put_open(w->out);
+    put(w, 4, (uint32_t)type->bitfield_count + widened);
+    for (size_t i = 0; i < type->bitfield_count; i++)
+        put_bitfield(w, &type->bitfields[i]);
+    if (widened)
+        put_bitfield(w, &(struct bora_bitfield){"", bora_name_hash(""), used,
+                                                (uint8_t)(type->bound - used), BORA_KIND_UINT64});
+    bora_cdr_put_close(w->out, start);
+}
+
 /* An alias, or a collection that is part of a cycle. */
 static void put_wrapper(const struct writer *w, const struct bora_described *described)
 {
@@ -248,7 +300,10 @@ static void put_wrapper(const struct writer *w, const struct bora_described *des
         put_type_detail(w, type);
     }
     bora_cdr_put_close(w->out, start);
-    put_inner_type(w, described, type->kind == BORA_KIND_ALIAS ? 0 : BORA_MEMBER_DISCARDS);
+    if (bora_is_map(type))
+        put_inner_type(w, described->parts[1], BORA_MEMBER_DISCARDS);
+    put_inner_type(w, described->parts[0],
+                   type->kind == BORA_KIND_ALIAS ? 0 : BORA_MEMBER_DISCARDS);
 }
 
 void bora_type_object_put(bora_cdr_writer *out, const struct bora_described *described,
@@ -258,13 +313,15 @@ void bora_type_object_put(bora_cdr_writer *out, const struct bora_described *des
     const struct bora_model_type *type = described->type;
     size_t start = bora_cdr_put_open(out);
     put(&w, 1, BORA_EK_MINIMAL + w.complete);
-    put(&w, 1, bora_type_kind(type->kind));
+    put(&w, 1, bora_is_map(type) ? BORA_TK_MAP : bora_type_kind(type->kind));
     bool delimited = bora_object_is_delimited(type->kind, w.complete);
     size_t inner = delimited ? bora_cdr_put_open(out) : 0;
     if (bora_is_aggregate(type))
         put_aggregate(&w, described);
     else if (type->element)
         put_wrapper(&w, described);
+    else if (type->kind == BORA_KIND_BITSET)
+        put_bitset(&w, type);
     else
         put_enumeration(&w, type);
     if (delimited)

@@ -89,12 +89,26 @@ static const struct bora_model_type *without_dimensions(const struct bora_model_
     return type;
 }
 
+static const char *const kind_names[] = {"boolean",
+                                         "octet",
+                                         "char",
+                                         "wchar",
+                                         "int8",
+                                         "uint8",
+                                         "short",
+                                         "unsigned short",
+                                         "long",
+                                         "unsigned long",
+                                         "long long",
+                                         "unsigned long long",
+                                         "float",
+                                         "double",
+                                         "string",
+                                         "wstring",
+                                         [BORA_KIND_FLOAT128] = "long double"};
+
 static void print_type(struct printer *p, const struct bora_model_type *type)
 {
-    static const char *const names[] = {
-        "boolean", "octet",          "char",   "wchar",         "int8",      "uint8",
-        "short",   "unsigned short", "long",   "unsigned long", "long long", "unsigned long long",
-        "float",   "double",         "string", "wstring"};
     if (type->unsupported) {
         fprintf(p->out, p->scratch ? "/* %s */" : "%s", type->unsupported);
     } else if (p->scratch && entry_of(p, type)->name) {
@@ -106,15 +120,21 @@ static void print_type(struct printer *p, const struct bora_model_type *type)
         print_type(p, without_dimensions(type));
         print_dimensions(p, type);
     } else if (type->kind == BORA_KIND_SEQUENCE) {
-        fputs("sequence<", p->out);
-        print_type(p, type->element);
+        bool is_map = bora_is_map(type);
+        const struct bora_model_type *element = is_map ? bora_map_value(type) : type->element;
+        fputs(is_map ? "map<" : "sequence<", p->out);
+        if (is_map) {
+            print_type(p, bora_map_key(type));
+            fputs(", ", p->out);
+        }
+        print_type(p, element);
         if (type->bound)
             fprintf(p->out, ", %" PRIu32, type->bound);
-        else if (!type->element->name && (type->element->element || type->element->bound))
+        else if (!element->name && (element->element || element->bound))
             fputc(' ', p->out); /* not ">>" */
         fputc('>', p->out);
     } else {
-        fputs(names[type->kind], p->out);
+        fputs(kind_names[type->kind], p->out);
         if (type->bound)
             fprintf(p->out, "<%" PRIu32 ">", type->bound);
     }
@@ -211,7 +231,7 @@ static const char *keyword_of(const struct bora_model_type *type)
 static void declare_forward(struct printer *p, const struct bora_model_type *type)
 {
     while (!type->name && type->element)
-        type = type->element;
+        type = bora_is_map(type) ? bora_map_value(type) : type->element;
     struct entry *entry = entry_of(p, type);
     if (entry->declared || !entry->name || !bora_is_aggregate(type))
         return;
@@ -252,12 +272,40 @@ static void print_members(struct printer *p, const struct bora_model_type *type)
             fputs("default: ", p->out);
         uint32_t usual = type->hashes_ids ? member->name_hash & BORA_MODEL_MAX_MEMBER_ID
                          : i              ? member[-1].id + 1
-                                          : 0;
+                                          : bora_first_member_id(type);
         if (member->id != usual)
             fprintf(p->out, "@id(%" PRIu32 ") ", member->id);
         print_member(p, member);
         fputs(";\n", p->out);
     }
+}
+
+static void print_unused_bits(struct printer *p, unsigned from, unsigned to)
+{
+    if (from < to) {
+        start_line(p, 1);
+        fprintf(p->out, "bitfield<%u>;\n", to - from);
+    }
+}
+
+static void print_bitset(struct printer *p, const struct entry *entry)
+{
+    unsigned used = 0;
+    fputs("bitset ", p->out);
+    print_name(p, unscoped(entry->name));
+    fputs(" {\n", p->out);
+    for (size_t i = 0; i < entry->type->bitfield_count; i++) {
+        const struct bora_bitfield *field = &entry->type->bitfields[i];
+        print_unused_bits(p, used, field->position);
+        start_line(p, 1);
+        fprintf(p->out, "bitfield<%u, %s> ", field->bits, kind_names[field->holder]);
+        print_name(p, field->name);
+        fputs(";\n", p->out);
+        used = field->position + field->bits;
+    }
+    print_unused_bits(p, used, entry->type->bound);
+    start_line(p, 0);
+    fputc('}', p->out);
 }
 
 static void print_heading(struct printer *p, const struct entry *entry)
@@ -289,6 +337,8 @@ static void print_definition(struct printer *p, struct entry *entry)
     if (type->kind == BORA_KIND_ALIAS || type->kind == BORA_KIND_ARRAY) {
         fputs("typedef ", p->out);
         print_declarator(p, type->name ? type->element : type, unscoped(entry->name));
+    } else if (type->kind == BORA_KIND_BITSET) {
+        print_bitset(p, entry);
     } else {
         print_heading(p, entry);
         fputs(" {\n", p->out);
@@ -306,7 +356,7 @@ static void include(struct printer *p, const struct bora_model_type *type)
     if (!slot || *slot)
         return;
     struct entry *entry = *slot = bora_model_allocate(p->scratch, sizeof *entry);
-    *entry = (struct entry){type, type->unsupported ? NULL : type->wire_name};
+    *entry = (struct entry){type, type->unsupported || type->is_map_entry ? NULL : type->wire_name};
     p->entries = bora_model_extend(p->scratch, p->entries, p->count, sizeof(void *));
     p->entries[p->count++] = entry;
 }
@@ -353,8 +403,11 @@ static void print_file(struct bora_model *scratch, void *context)
         for (size_t j = 0; j < type->member_count; j++)
             include(p, type->members[j].type);
         /* IDL has no way to write this without a typedef. */
-        if (type->kind == BORA_KIND_SEQUENCE && type->element->kind == BORA_KIND_ARRAY)
-            entry_of(p, type->element)->name = bora_model_format(scratch, "Array%zu", i);
+        const struct bora_model_type *held = type->is_map_entry ? type->members[1].type
+                                             : type->kind == BORA_KIND_SEQUENCE ? type->element
+                                                                                : NULL;
+        if (held && held->kind == BORA_KIND_ARRAY)
+            entry_of(p, held)->name = bora_model_format(scratch, "Array%zu", i);
     }
     settle_names(p);
     qsort(p->entries, p->count, sizeof(void *), by_definition);

@@ -122,6 +122,17 @@ static void put_wstring(struct transcoder *t, const struct bora_model_type *type
         memcpy(t->out.body + start, &length, sizeof length);
 }
 
+static void put_classic_bitset(struct transcoder *t, const struct bora_model_type *type,
+                               uint64_t bits)
+{
+    for (size_t i = 0; i < type->bitfield_count; i++) {
+        const struct bora_bitfield *field = &type->bitfields[i];
+        uint64_t value = (bits & bora_bitfield_mask(field)) >> field->position;
+        size_t width = bora_primitive_width(field->holder);
+        bora_cdr_put(&t->out, width, &value, width);
+    }
+}
+
 static void on_value(struct bora_visitor *visitor, const struct bora_member *member,
                      const struct bora_model_type *type, const struct bora_walked_value *value)
 {
@@ -134,6 +145,10 @@ static void on_value(struct bora_visitor *visitor, const struct bora_member *mem
         bora_cdr_put(&t->out, 1, value->text, value->length + 1);
     } else if (type->kind == BORA_KIND_WSTRING) {
         put_wstring(t, type, value);
+    } else if (type->kind == BORA_KIND_FLOAT128) {
+        bora_cdr_put_long_double(&t->out, &value->long_real);
+    } else if (type->kind == BORA_KIND_BITSET && is_classic(t)) {
+        put_classic_bitset(t, type, (uint64_t)value->integer);
     } else {
         size_t width = bora_width_in(t->to, type);
         t->failed |= type->kind == BORA_KIND_WCHAR && value->integer >> 8 * width;
@@ -198,6 +213,8 @@ static bool on_numbers(struct bora_visitor *visitor, const struct bora_model_typ
     struct transcoder *t = (struct transcoder *)visitor;
     if (t->changes_wide && (type->kind == BORA_KIND_WCHAR || !bora_is_primitive(type)))
         return false;
+    if (is_classic(t) && !bora_is_primitive(type))
+        return false; /* it may have a bitset */
     size_t grain = type->layout.grain;
     t->failed |= !bora_cdr_copy_numbers(&t->out, in, grain, count * type->layout.size / grain);
     return true;
@@ -206,7 +223,8 @@ static bool on_numbers(struct bora_visitor *visitor, const struct bora_model_typ
 static void put_constant(struct transcoder *t, const struct bora_member *member,
                          const struct bora_model_type *type, const struct bora_value *constant)
 {
-    struct bora_walked_value value = {.integer = constant->integer, .width = sizeof(wchar_t)};
+    struct bora_walked_value value = {
+        .integer = constant->integer, .long_real = constant->real, .width = sizeof(wchar_t)};
     if (type->kind == BORA_KIND_STRING) {
         value.text = (const uint8_t *)(constant->text ? constant->text : "");
         value.length = strlen((const char *)value.text);

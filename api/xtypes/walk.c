@@ -13,6 +13,8 @@ static bool walk_value(struct walk *walk, const struct bora_member *member,
 static bool read_scalar(bora_cdr_reader *in, const struct bora_model_type *type,
                         struct bora_walked_value *value)
 {
+    if (type->kind == BORA_KIND_FLOAT128)
+        return bora_cdr_get_long_double(in, &value->long_real);
     uint64_t bits = 0;
     BORA_TRY(bora_read_bits(in, value->width, &bits));
     value->integer = bora_as_integer(type, bits);
@@ -47,6 +49,18 @@ static bool read_foreign_wstring(struct walk *walk, struct bora_walked_value *va
     return true;
 }
 
+static bool read_classic_bitset(bora_cdr_reader *in, const struct bora_model_type *type,
+                                struct bora_walked_value *value)
+{
+    for (size_t i = 0; i < type->bitfield_count; i++) {
+        const struct bora_bitfield *field = &type->bitfields[i];
+        uint64_t bits = 0;
+        BORA_TRY(bora_read_bits(in, bora_primitive_width(field->holder), &bits));
+        value->integer |= bits << field->position & bora_bitfield_mask(field);
+    }
+    return true;
+}
+
 static bool has_member_ids(const struct walk *walk, const struct bora_model_type *type)
 {
     return type->extensibility == BORA_MUTABLE && !(walk->encoding & BORA_ENCODING_CLASSIC);
@@ -58,6 +72,8 @@ static bool walk_leaf(struct walk *walk, const struct bora_member *member,
     value->width = bora_width_in(walk->encoding, type);
     if (type->kind == BORA_KIND_WSTRING && walk->encoding & BORA_WIDE_FORMS)
         BORA_TRY(read_foreign_wstring(walk, value));
+    else if (type->kind == BORA_KIND_BITSET && walk->encoding & BORA_ENCODING_CLASSIC)
+        BORA_TRY(read_classic_bitset(walk->in, type, value));
     else
         BORA_TRY((bora_is_string(type) ? read_string : read_scalar)(walk->in, type, value));
     if (walk->visitor)
@@ -68,13 +84,16 @@ static bool walk_leaf(struct walk *walk, const struct bora_member *member,
 /* Each element takes at least a byte, so the payload bounds the loop whatever `count` is. */
 static bool walk_elements(struct walk *walk, const struct bora_model_type *type, uint64_t count)
 {
-    if (type->layout.plain && !walk->visitor)
+    /* A bitset, which is plain, has another size in classic CDR. */
+    bool plain = type->layout.plain &&
+                 (bora_is_primitive(type) || !(walk->encoding & BORA_ENCODING_CLASSIC));
+    if (plain && !walk->visitor)
         return bora_cdr_skip_elements(walk->in, type->layout.alignment, count * type->layout.size);
     if (walk->visitor && walk->visitor->bytes && bora_is_byte(type) &&
         count <= walk->in->end - walk->in->at &&
         walk->visitor->bytes(walk->visitor, walk->in->body + walk->in->at, count))
         return bora_cdr_skip(walk->in, 1, count);
-    if (walk->visitor && walk->visitor->numbers && type->layout.plain && type->layout.grain &&
+    if (walk->visitor && walk->visitor->numbers && plain && type->layout.grain &&
         walk->visitor->numbers(walk->visitor, type, walk->in, count))
         return true;
     for (; count && type->layout.wire[walk->in->xcdr2].from[0]; count--)

@@ -13,8 +13,9 @@
 #define BORA_WALK_MAX_LEVELS (4 * BORA_CDR_MAX_DEPTH)
 
 struct bora_walked_value {
-    __int128 integer; /* also booleans, characters, enumerators and bitmasks */
+    __int128 integer; /* also booleans, characters, enumerators, bitmasks and bitsets */
     double real;
+    long double long_real;
     /* A string, in the payload and without its terminator: `length` units of `width` bytes. It
      * may hold any bytes. */
     const uint8_t *text;

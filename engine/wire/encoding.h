@@ -9,8 +9,8 @@ enum bora_encoding {
     BORA_ENCODING_XCDR1 = 1,
     BORA_ENCODING_XCDR2 = 2,
 
-    /* CDR from before XTypes, which calls itself XCDR1: no member is optional or has a header, and
-     * every enum takes 4 bytes. */
+    /* CDR from before XTypes, which calls itself XCDR1: no member is optional or has a header,
+     * every enum takes 4 bytes, and each field of a bitset is a number of its own. */
     BORA_ENCODING_CLASSIC = 1 << 2,
     /* In XCDR2, an array or sequence of enums or bitmasks is not prefixed with its size. */
     BORA_ENCODING_BARE_ENUMS = 1 << 3,

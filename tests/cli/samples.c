@@ -77,6 +77,7 @@ static const char declarations[] =
     "enum E { A, @value(5) B }; @bit_bound(8) bitmask M { LOW, @position(6) HIGH };"
     "struct P { short x; short y; }; typedef octet Row[2];"
     "union U switch (E) { case A: long a; case B: string b; };"
+    "bitset G { bitfield<3> mode; bitfield<1> on; bitfield<1>; bitfield<3, short> trim; };"
     "union V switch (short) { case 1: long one; default: boolean rest; };";
 
 /* The members of a struct, its JSON, and what is printed back or else the refusal. A leading + asks
@@ -97,6 +98,15 @@ static const char *const cases[][3] = {
     {"long v;", "\"1\"", "'v' must be a whole number"},
     {"long v;", "true", "'v' must be a whole number"},
     {"long v;", "null", "'v' must be a whole number"},
+    {"G v[2];", "[{\"trim\": -4, \"on\": true, \"mode\": 7}, 16]",
+     "[{\"mode\":7,\"on\":true,\"trim\":-4},16]"},
+    {"G v;", "{\"mode\": 8}", "'v' must be an object with mode as an unsigned number of 3 bits"},
+    {"G v;", "{\"mode\": 0, \"on\": 0, \"trim\": 0, \"x\": 0}",
+     "'v' must be an object with only the fields of G"},
+    {"map<string, long> v;", "[{\"key\": \"a\", \"value\": 1}]", "[{\"key\":\"a\",\"value\":1}]"},
+    {"long double v[3];", "[0.5, \"1.000000000000000001\", \"NaN\"]",
+     "[0.5,\"1.000000000000000001\",\"NaN\"]"},
+    {"long double v;", "\"1e99999\"", "'v' must be a number"},
     {"boolean v;", "1", "'v' must be true or false, not 1"},
     {"float v[6];", "[0.1, 3.4028235e38, -0.0, \"NaN\", \"Infinity\", \"-Infinity\"]",
      "[0.1,3.4028235e+38,-0.0,\"NaN\",\"Infinity\",\"-Infinity\"]"},

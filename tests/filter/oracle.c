@@ -113,7 +113,19 @@ static const char *pick_element(struct oracle *o, struct operand *field, const c
     return at ? at + index * field->type->layout.size : NULL;
 }
 
-/* False if the way leads to an empty struct, or goes on too long. */
+static void pick_bitfield(struct oracle *o, struct operand *field, const char *at)
+{
+    const struct bora_bitfield *part =
+        &field->type->bitfields[below(o, field->type->bitfield_count)];
+    APPEND(field, "._%s", part->name);
+    for (unsigned i = 0; at && i < part->bits; i++) {
+        unsigned bit = part->position + i;
+        bool is_sign = i + 1 == part->bits && bora_is_signed_kind(part->holder);
+        field->number += ldexpl(is_sign ? -1 : 1, (int)i) * ((uint8_t)at[bit / 8] >> bit % 8 & 1);
+    }
+}
+
+/* False if the way leads to an empty struct or a long double, or goes on too long. */
 static bool try_field(struct oracle *o, struct operand *field)
 {
     *field = (struct operand){.type = o->type};
@@ -124,7 +136,11 @@ static bool try_field(struct oracle *o, struct operand *field)
             return false;
         at = (is_aggregate ? pick_member : pick_element)(o, field, at);
     }
-    if (at && bora_is_string(field->type))
+    if (field->type->kind == BORA_KIND_FLOAT128)
+        return false;
+    if (field->type->kind == BORA_KIND_BITSET)
+        pick_bitfield(o, field, at);
+    else if (at && bora_is_string(field->type))
         field->text = at = field->type->bound ? at : *(const char *const *)at;
     else if (at && character_size(field->type))
         field->text = memcpy(field->room, at, character_size(field->type));

@@ -139,6 +139,29 @@ Test(filter, members_that_the_writer_lacks_have_their_defaults)
                           "gain <> -2.5 OR limit = 0 OR limit <> 0", NULL));
 }
 
+Test(filter, bitsets_and_maps_are_entered_and_long_doubles_passed)
+{
+    robot_Drive_gains_entry gain = {"knee", 2.5};
+    robot_Drive drive = {
+        1.5L, {._length = 1, ._buffer = &gain}, {.mode = 5, .armed = 1, .trim = -3}};
+    struct bora_test_payload payload = bora_test_encode(&robot_Drive_type, &drive, BORA_XCDR1);
+    cr_expect(accepts(
+        &robot_Drive_type, payload.bytes, payload.size,
+        "flags.mode = 5 AND flags.armed = TRUE AND flags.trim = -3 AND gains[0].key = 'knee'",
+        NULL));
+    free(payload.bytes);
+
+    static const char *const refusals[][2] = {
+        {"radius > 1", "is a long double, which a filter cannot compare"},
+        {"flags = 1", "'.' and a field of robot::Flags"},
+        {"flags.x = 1", "has no field 'x'"}};
+    for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++) {
+        struct bora_filter *filter;
+        cr_expect_eq(compile(&robot_Drive_type, refusals[i][0], NULL, &filter), -EINVAL);
+        cr_expect(strstr(bora_last_error(), refusals[i][1]), "%s", bora_last_error());
+    }
+}
+
 Test(filter, like)
 {
     expect_true(LIST("name LIKE 'it%'", "name NOT LIKE 'IT%'", "name like '%50___'",

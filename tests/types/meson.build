@@ -83,7 +83,7 @@ test('types-cyclone-bytes',
 test('types',
      executable('types-test', 'test_diagnostics.c', 'test_dialects.c',
                 'test_evolution.c', 'test_keys.c',
-                'test_parameters.c', 'test_ros.c', 'test_storage.c', 'test_values.c', 'test_view.c',
+                'test_assorted.c', 'test_parameters.c', 'test_ros.c', 'test_storage.c', 'test_values.c', 'test_view.c',
                 dependencies: [all_types, idl_c_dep, criterion]),
      suite: 'unit', timeout: 120)
 

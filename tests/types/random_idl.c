@@ -1,5 +1,5 @@
-/* Prints seeded random types. Usage: random-idl SEED COUNT
- * It keeps to what Cyclone's idlc 0.10 compiles. */
+/* Prints seeded random types. Usage: random-idl SEED COUNT [all]
+ * Without "all", it keeps to what Cyclone's idlc 0.10 compiles. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +22,7 @@ struct type {
 static struct type named[MAX_TYPES];
 static unsigned named_count;
 static uint64_t state;
+static bool all_kinds;
 
 static unsigned below(size_t limit)
 {
@@ -43,6 +44,8 @@ static struct type pick_simple(void)
     const struct type *earlier = named_count ? &named[below(named_count)] : NULL;
     if (earlier && earlier->weight < MAX_WEIGHT && below(5) < 2)
         return *earlier;
+    if (all_kinds && one_in(12))
+        return (struct type){"long double", 1};
     type.is_scalar = !one_in(6);
     if (type.is_scalar)
         snprintf(type.text, sizeof type.text, "%s", primitives[below(COUNT_OF(primitives))]);
@@ -58,7 +61,10 @@ static struct type pick_type(void)
     struct type type = pick_simple();
     for (unsigned depth = 0; depth < 2 && one_in(5); depth++) {
         struct type sequence = {.weight = 2 * type.weight};
-        if (one_in(2))
+        if (all_kinds && one_in(2))
+            snprintf(sequence.text, sizeof sequence.text, "map<%s, %.60s >",
+                     one_in(2) ? "string" : "short", type.text);
+        else if (one_in(2))
             snprintf(sequence.text, sizeof sequence.text, "sequence<%.60s >", type.text);
         else
             snprintf(sequence.text, sizeof sequence.text, "sequence<%.60s, %u>", type.text,
@@ -81,12 +87,25 @@ static void declare(struct type *type, const char *prefix, unsigned number)
     printf(";");
 }
 
+static void print_bitset(unsigned number)
+{
+    printf("bitset T%u {", number);
+    for (unsigned i = 0, count = 1 + below(4); i < count; i++) {
+        printf(one_in(3) ? " bitfield<%u, long>" : " bitfield<%u>", 1 + below(16));
+        printf(i && one_in(3) ? ";" : " f%u;", i);
+    }
+    printf(" };");
+}
+
 static struct type make_enumeration(unsigned number)
 {
     static const unsigned bounds[] = {8, 16, 32, 64};
     bool is_enum = one_in(2);
-    printf("@bit_bound(%u) %s T%u { A%u, B%u, C%u };", bounds[below(is_enum ? 3 : 4)],
-           is_enum ? "enum" : "bitmask", number, number, number, number);
+    if (all_kinds && one_in(2))
+        print_bitset(number);
+    else
+        printf("@bit_bound(%u) %s T%u { A%u, B%u, C%u };", bounds[below(is_enum ? 3 : 4)],
+               is_enum ? "enum" : "bitmask", number, number, number, number);
     return (struct type){.weight = 1, .fit_for_key = true, .is_scalar = true};
 }
 
@@ -106,8 +125,11 @@ static struct type make_union(unsigned number)
 {
     static const char *const discriminators[] = {"octet", "short", "unsigned short", "long"};
     struct type result = {.weight = 1};
-    printf("%s union T%u switch (%s) {", one_in(3) ? "@appendable" : "@final", number,
-           discriminators[below(COUNT_OF(discriminators))]);
+    printf("%s union T%u switch (%s) {",
+           all_kinds && one_in(2) ? "@mutable"
+           : one_in(3)            ? "@appendable"
+                                  : "@final",
+           number, discriminators[below(COUNT_OF(discriminators))]);
     for (unsigned i = 0, count = 1 + below(4); i < count; i++) {
         if (i && i == count - 1 && one_in(2))
             printf(" default: ");
@@ -157,9 +179,10 @@ int main(int argc, char **argv)
     static struct type (*const makers[])(unsigned) = {
         make_enumeration, make_alias, make_union, make_struct, make_struct, make_struct,
     };
-    unsigned long count = argc == 3 ? strtoul(argv[2], NULL, 10) : 0;
+    all_kinds = argc == 4 && strcmp(argv[3], "all") == 0;
+    unsigned long count = argc == 3 + all_kinds ? strtoul(argv[2], NULL, 10) : 0;
     if (count < 1 || count > MAX_TYPES) {
-        fprintf(stderr, "Usage: random-idl SEED COUNT, with a count up to %d\n", MAX_TYPES);
+        fprintf(stderr, "Usage: random-idl SEED COUNT [all], with a count up to %d\n", MAX_TYPES);
         return EXIT_FAILURE;
     }
     state = strtoull(argv[1], NULL, 10);

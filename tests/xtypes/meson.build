@@ -30,3 +30,5 @@ test('xtypes',
                 '../sim/fixture.c', versions_code[1],
                 link_with: versions, dependencies: [simulator, idl_model_dep, criterion]),
      suite: 'sim', timeout: 120)
+
+subdir('fastdds')

@@ -67,6 +67,8 @@ static bool same_text(const struct bora_model_type *type, const char *at,
 static bool same_number(const struct bora_model_type *type, const char *at,
                         const struct bora_walked_value *value)
 {
+    if (type->kind == BORA_KIND_FLOAT128)
+        return *(const long double *)at == value->long_real;
     if (!bora_is_real(type))
         return bora_as_integer(type, bora_cdr_load(at, type->layout.size, false)) == value->integer;
     double real = type->kind == BORA_KIND_FLOAT32 ? *(const float *)at : *(const double *)at;

@@ -141,3 +141,23 @@ Test(assignability, cycles_and_shared_parts_are_compared_once)
     sprintf(strchr(idl, '\0'), "struct T { P59 p; };");
     judge(idl, idl, 0, NULL);
 }
+
+Test(assignability, bitsets_maps_and_long_doubles)
+{
+    const char *bits = HOLDING("bitset P { bitfield<3> a; bitfield<2> b; }");
+    judge(bits, HOLDING("bitset P { bitfield<3, octet> a; bitfield<2> b; bitfield<3>; }"), 0, NULL);
+    judge(bits, HOLDING("bitset P { bitfield<2> a; bitfield<3> b; }"), 0, "field 'a' differs");
+    judge(bits, HOLDING("bitset P { bitfield<3> a; bitfield<2, int8> b; }"), 0,
+          "field 'b' differs");
+    judge(bits, HOLDING("bitset P { bitfield<3> a; bitfield<2> b; bitfield<4>; }"), 0,
+          "takes 8 bits and the reader's 16");
+
+    const char *map = "struct T { map<string, long> m; };";
+    judge(map, "struct T { map<string<8>, long, 4> m; };", 0, NULL);
+    judge(map, "struct T { map<string, short> m; };", 0, "the writer has map<string, long> m");
+    judge(map, "struct T { map<long, long> m; };", 0, "the reader has map<long, long> m");
+    judge(map, "struct E { string key; long value; }; struct T { sequence<E> m; };", 0,
+          "the reader has sequence<E> m");
+    judge("struct T { long double d; };", "struct T { double d; };", 0,
+          "the writer has long double d");
+}

@@ -154,16 +154,17 @@ Test(loading, names_cannot_break_out_of_the_idl)
 
 Test(loading, what_bora_cannot_read_is_still_judged)
 {
-    const char *idl = "@appendable struct T { long a; double b; };";
+    const char *idl =
+        "union U switch (long) { case 1: long x; }; @appendable struct T { long a; U b; };";
     const bora_type_information *type = descriptor_in(idl)->information;
-    patch(type, "\x01\x00\x0a", "\x01\x00\x0b", 3);
+    patch(type, "\x11\x00\x04", "\x31\x00\x04", 3); /* makes the discriminator a key */
     cr_assert_eq(load(type), 0);
-    cr_assert_str_eq(loaded.unsupported, "long double");
+    cr_assert_str_eq(loaded.unsupported, "keyed union");
     char why[256];
     cr_assert(
         bora_is_assignable(loaded.type, type_in("@appendable struct T { long a; };"), 0, NULL, 0));
     cr_assert_not(bora_is_assignable(loaded.type, type_in(idl), 0, why, sizeof why));
-    ASSERT_CONTAINS(why, "the writer has long double b and the reader has double b");
+    ASSERT_CONTAINS(why, "the writer has keyed union b and the reader has U b");
     const bora_type *descriptor;
     cr_assert_eq(bora_interpret_type(loaded.model, loaded.type, &descriptor), -EINVAL);
 }

@@ -74,6 +74,8 @@ static void put_checked(bora_cdr_writer *out, const struct bora_model_type *type
         bora_cdr_put(out, 4, &(float){(float)value->real}, 4);
     else if (type->kind == BORA_KIND_FLOAT64)
         bora_cdr_put(out, 8, &value->real, 8);
+    else if (type->kind == BORA_KIND_FLOAT128)
+        bora_cdr_put_long_double(out, &(long double){value->real});
     else
         bora_cdr_put(out, type->width, &value->integer, type->width);
 }
@@ -89,6 +91,15 @@ static bool put_leaf(struct encoder *encoder, const struct bora_model_type *type
     free((void *)value->text);
     free((void *)value->wide_text);
     return !expected || refuse_value(encoder, path, expected, json);
+}
+
+static bool put_long_double(struct encoder *encoder, const struct bora_model_type *type,
+                            const json_t *json, const struct path *path)
+{
+    long double value = 0;
+    char *expected = json ? cli_read_long_double(type, json, &value) : NULL;
+    return expected ? refuse_value(encoder, path, expected, json)
+                    : bora_cdr_put_long_double(&encoder->out, &value);
 }
 
 static bool check_length(struct encoder *encoder, const struct bora_model_type *type,
@@ -280,6 +291,8 @@ static bool put_value(struct encoder *encoder, const struct bora_model_type *typ
     type = bora_resolve(type);
     if (encoder->out.at > BORA_MAX_PAYLOAD_SIZE)
         return refuse(encoder, NULL, cli_format("is over 64 MiB"));
+    if (type->kind == BORA_KIND_FLOAT128)
+        return put_long_double(encoder, type, json, path);
     if (!bora_is_aggregate(type) && !bora_is_collection(type))
         return put_leaf(encoder, type, json, path, &(struct bora_value){0});
     if (takes_no_bytes(encoder, type) &&

@@ -82,6 +82,22 @@ static void put_real(FILE *out, double value, bool single)
     fputs(strcmp(text, "-0") == 0 ? "-0.0" : text, out);
 }
 
+/* One that no double holds is quoted, since JSON's readers would round it. */
+static void put_long_double(FILE *out, long double value)
+{
+    char text[64];
+    if (!isfinite(value) || (fabsl(value) <= DBL_MAX && (double)value == value)) {
+        put_real(out, (double)value, false);
+        return;
+    }
+    for (int digits = LDBL_DIG; digits <= LDBL_DECIMAL_DIG; digits++) {
+        snprintf(text, sizeof text, "%.*Lg", digits, value);
+        if (strtold(text, NULL) == value)
+            break;
+    }
+    put_name(out, text);
+}
+
 /* False, with nothing printed, if it is not Unicode. */
 static bool put_wide_text(FILE *out, const wchar_t *text)
 {
@@ -148,6 +164,29 @@ static void put_bitmask(FILE *out, const struct bora_model_type *type, uint64_t 
         }
     }
     fputc(']', out);
+}
+
+static void put_bitset(FILE *out, const struct bora_model_type *type, uint64_t bits)
+{
+    uint64_t unnamed = bits;
+    for (size_t i = 0; i < type->bitfield_count; i++)
+        unnamed &= ~bora_bitfield_mask(&type->bitfields[i]);
+    if (unnamed) {
+        put_integer(out, bits);
+        return;
+    }
+    for (size_t i = 0; i < type->bitfield_count; i++) {
+        const struct bora_bitfield *field = &type->bitfields[i];
+        __int128 value = bora_bitfield_value(field, bits);
+        fputc(i ? ',' : '{', out);
+        put_name(out, field->name);
+        fputc(':', out);
+        if (field->holder == BORA_KIND_BOOL && field->bits == 1)
+            fputs(value ? "true" : "false", out);
+        else
+            put_integer(out, value);
+    }
+    fputc('}', out);
 }
 
 /* An array of any rank is walked as one run. This is how many of its inner arrays start at an
@@ -232,6 +271,12 @@ static void visit(struct bora_visitor *visitor, const struct bora_member *member
     case BORA_KIND_FLOAT32:
     case BORA_KIND_FLOAT64:
         put_real(out, value->real, type->kind == BORA_KIND_FLOAT32);
+        break;
+    case BORA_KIND_FLOAT128:
+        put_long_double(out, value->long_real);
+        break;
+    case BORA_KIND_BITSET:
+        put_bitset(out, type, (uint64_t)value->integer);
         break;
     case BORA_KIND_STRING:
         put_string(out, value);

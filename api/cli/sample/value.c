@@ -79,6 +79,22 @@ static char *read_real(const struct bora_model_type *type, const json_t *json, d
                : NULL;
 }
 
+char *cli_read_long_double(const struct bora_model_type *resolved, const json_t *json,
+                           long double *value)
+{
+    const char *text = text_in(json);
+    if (text && isdigit((unsigned char)text[*text == '-'])) {
+        char *end;
+        *value = strtold(text, &end);
+        if (!*end && isfinite(*value))
+            return NULL;
+    }
+    double real;
+    char *expected = read_real(resolved, json, &real);
+    *value = json_is_integer(json) ? (long double)json_integer_value(json) : real;
+    return expected;
+}
+
 static char *read_character(const struct bora_model_type *type, const json_t *json, __int128 *value)
 {
     unsigned bits = 8 * (unsigned)type->width;
@@ -137,6 +153,32 @@ static char *read_bitmask(const struct bora_model_type *type, const json_t *json
     return valid || get_integer(json, type->bound, false, value)
                ? NULL
                : list_literals("a number that fits it, or an array of names from", type);
+}
+
+static bool get_bitfield(const struct bora_bitfield *field, const json_t *json, __int128 *value)
+{
+    *value = json_is_true(json);
+    return (field->holder == BORA_KIND_BOOL && json_is_boolean(json)) ||
+           get_integer(json, field->bits, bora_is_signed_kind(field->holder), value);
+}
+
+static char *read_bitset(const struct bora_model_type *type, const json_t *json, __int128 *value)
+{
+    if (get_integer(json, 8 * (unsigned)type->width, false, value))
+        return NULL;
+    *value = 0;
+    for (size_t i = 0; i < type->bitfield_count; i++) {
+        const struct bora_bitfield *field = &type->bitfields[i];
+        __int128 part;
+        if (!get_bitfield(field, json_object_get(json, field->name), &part))
+            return cli_format("an object with %s as %s number of %u bit%s", field->name,
+                              bora_is_signed_kind(field->holder) ? "a signed" : "an unsigned",
+                              field->bits, cli_plural(field->bits));
+        *value |= (uint64_t)part << field->position & bora_bitfield_mask(field);
+    }
+    return json_object_size(json) == type->bitfield_count
+               ? NULL
+               : cli_format("an object with only the fields of %s", type->name);
 }
 
 /* Text that is not Unicode is an array of its codes. NULL if it is neither. */
@@ -214,6 +256,8 @@ char *cli_read_value(const struct bora_model_type *resolved, const json_t *json,
         return read_enum(resolved, json, &value->integer);
     case BORA_KIND_BITMASK:
         return read_bitmask(resolved, json, &value->integer);
+    case BORA_KIND_BITSET:
+        return read_bitset(resolved, json, &value->integer);
     default:
         return read_integer(resolved, json, &value->integer);
     }

@@ -51,21 +51,26 @@ static void write_scalar(struct bora_c *c, const struct accessor *accessor)
 {
     const struct bora_model_type *type = accessor->member->type;
     const char *value = bora_c_declare(c, type, "value", false);
+    bool is_long_double = accessor->type->kind == BORA_KIND_FLOAT128;
+    const char *suffix = is_long_double ? "_long_double" : "";
+    const char *arguments =
+        is_long_double ? "&value"
+                       : bora_c_format(c, "%zu, &value, sizeof value", accessor->type->width);
     open_reading(c, accessor, bora_c_declare(c, type, "", false), "get");
-    bora_c_line(c,
-                "%s = %s;\n"
-                "bora_view_load(&view->source, view->at[%zu], %zu, &value, sizeof value);\n"
-                "return value;\n}\n",
-                value, default_of(c, accessor), accessor->position, accessor->type->width);
+    if (accessor->type->kind == BORA_KIND_BITSET)
+        bora_c_line(c, "%s;\nmemset(&value, 0, sizeof value);", value);
+    else
+        bora_c_line(c, "%s = %s;", value, default_of(c, accessor));
+    bora_c_line(c, "bora_view_load%s(&view->source, view->at[%zu], %s);\nreturn value;\n}\n",
+                suffix, accessor->position, arguments);
     /* Another discriminator would need another layout. */
     if (accessor->owner->kind == BORA_KIND_UNION && accessor->position == 0)
         return;
     bora_c_line(c,
                 "static inline bool %s(%s_draft *draft, %s)\n{\n"
-                "return bora_view_store(&draft->view.source, draft->view.at[%zu], %zu, &value, "
-                "sizeof value);\n}\n",
-                name_of(c, accessor, "set"), bora_c_type_name(c, accessor->owner), value,
-                accessor->position, accessor->type->width);
+                "return bora_view_store%s(&draft->view.source, draft->view.at[%zu], %s);\n}\n",
+                name_of(c, accessor, "set"), bora_c_type_name(c, accessor->owner), value, suffix,
+                accessor->position, arguments);
 }
 
 static void write_aggregate(struct bora_c *c, const struct accessor *accessor)
@@ -83,7 +88,7 @@ static void write_aggregate(struct bora_c *c, const struct accessor *accessor)
                 name_of(c, accessor, "get"));
 }
 
-/* Collections of collections or of wide strings have no accessor. */
+/* Collections of collections, wide strings or long doubles have no accessor. */
 static void write_collection(struct bora_c *c, const struct accessor *accessor)
 {
     struct bora_c_contents contents = bora_c_contents(c, accessor->type, NULL, "0");
@@ -94,7 +99,8 @@ static void write_collection(struct bora_c *c, const struct accessor *accessor)
     if (bora_is_aggregate(element) || element->kind == BORA_KIND_STRING) {
         open_reading(c, accessor, "bora_elements ", "get");
         bora_c_line(c, "return bora_view_elements(%s);\n}\n", arguments);
-    } else if (element->width && element->kind != BORA_KIND_WSTRING) {
+    } else if (element->width && element->kind != BORA_KIND_WSTRING &&
+               element->kind != BORA_KIND_FLOAT128) {
         open_reading(c, accessor, "bora_span ", "get");
         bora_c_line(c, "return bora_view_span(%s, %zu);\n}\n", arguments, element->width);
         open_editing(c, accessor, "bora_room");

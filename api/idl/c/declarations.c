@@ -77,6 +77,31 @@ static void write_bitmask(struct bora_c *c, const struct bora_model_type *type)
     bora_c_blank(c);
 }
 
+/* Bits that have no name get one, so that an initialiser zeroes them. */
+static void write_unused_bits(struct bora_c *c, size_t size, unsigned from, size_t to)
+{
+    if (from < to)
+        bora_c_line(c, "uint%zu_t _unused%u : %zu;", size, from, to - from);
+}
+
+/* GCC and Clang pack bit-fields of one size from the lowest bit up, as they are on the wire. */
+static void write_bitset(struct bora_c *c, const struct bora_model_type *type)
+{
+    const char *name = bora_c_type_name(c, type);
+    size_t size = 8 * type->width;
+    unsigned used = 0;
+    bora_c_line(c, "typedef struct %s {", name);
+    for (size_t i = 0; i < type->bitfield_count; i++) {
+        const struct bora_bitfield *field = &type->bitfields[i];
+        write_unused_bits(c, size, used, field->position);
+        bora_c_line(c, "%sint%zu_t %s : %u;", bora_is_signed_kind(field->holder) ? "" : "u", size,
+                    bora_c_member_name(c, &(struct bora_member){.name = field->name}), field->bits);
+        used = field->position + field->bits;
+    }
+    write_unused_bits(c, size, used, size);
+    bora_c_line(c, "} %s;\n", name);
+}
+
 static void write_members(struct bora_c *c, const struct bora_model_type *type)
 {
     struct bora_table names = {0};
@@ -134,6 +159,8 @@ void bora_c_write_declaration(struct bora_c *c, const struct bora_declaration *d
         write_enum(c, type);
     } else if (type->kind == BORA_KIND_BITMASK) {
         write_bitmask(c, type);
+    } else if (type->kind == BORA_KIND_BITSET) {
+        write_bitset(c, type);
     } else {
         write_aggregate(c, type);
     }

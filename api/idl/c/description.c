@@ -47,9 +47,9 @@ static void include(struct table *table, const struct bora_model_type *type)
 
 static const char *flag_names(struct bora_c *c, unsigned flags)
 {
-    static const char *const names[] = {"APPENDABLE", "MUTABLE",         "NESTED", "XCDR2_ONLY",
-                                        "WCHAR32",    "VARIANT",         "KEY",    "OPTIONAL",
-                                        "EXTERNAL",   "MUST_UNDERSTAND", "DEFAULT"};
+    static const char *const names[] = {"APPENDABLE", "MUTABLE",         "NESTED",  "XCDR2_ONLY",
+                                        "WCHAR32",    "VARIANT",         "KEY",     "OPTIONAL",
+                                        "EXTERNAL",   "MUST_UNDERSTAND", "DEFAULT", "MAP_ENTRY"};
     const char *text = flags ? "" : "0";
     for (; flags; flags &= flags - 1)
         text = bora_c_format(c, "%s%sBORA_IS_%s", text, *text ? " | " : "",
@@ -111,18 +111,19 @@ static void add_member(struct table *table, const struct bora_model_type *owner,
 static void add_type(struct table *table, const struct bora_model_type *type)
 {
     static const char *const kinds[] = {
-        "KIND_BOOL",    "KIND_OCTET",  "KIND_CHAR",    "KIND_WCHAR",   "KIND_INT8",
-        "KIND_UINT8",   "KIND_INT16",  "KIND_UINT16",  "KIND_INT32",   "KIND_UINT32",
-        "KIND_INT64",   "KIND_UINT64", "KIND_FLOAT32", "KIND_FLOAT64", "KIND_STRING",
-        "KIND_WSTRING", "KIND_ENUM",   "KIND_BITMASK", "KIND_ALIAS",   "KIND_SEQUENCE",
-        "KIND_ARRAY",   "KIND_STRUCT", "KIND_UNION",
+        "KIND_BOOL",    "KIND_OCTET",  "KIND_CHAR",    "KIND_WCHAR",    "KIND_INT8",
+        "KIND_UINT8",   "KIND_INT16",  "KIND_UINT16",  "KIND_INT32",    "KIND_UINT32",
+        "KIND_INT64",   "KIND_UINT64", "KIND_FLOAT32", "KIND_FLOAT64",  "KIND_STRING",
+        "KIND_WSTRING", "KIND_ENUM",   "KIND_BITMASK", "KIND_ALIAS",    "KIND_SEQUENCE",
+        "KIND_ARRAY",   "KIND_STRUCT", "KIND_UNION",   "KIND_FLOAT128", "KIND_BITSET",
     };
     bool is_wide = type->kind == BORA_KIND_WCHAR || type->kind == BORA_KIND_WSTRING;
     unsigned flags =
         (type->extensibility == BORA_APPENDABLE) * BORA_IS_APPENDABLE |
         (type->extensibility == BORA_MUTABLE) * BORA_IS_MUTABLE | type->nested * BORA_IS_NESTED |
         (type->traits & BORA_NEEDS_XCDR2 ? BORA_IS_XCDR2_ONLY : 0) |
-        (is_wide && type->width == 4) * BORA_IS_WCHAR32 | (type->variant != 0) * BORA_IS_VARIANT;
+        (is_wide && type->width == 4) * BORA_IS_WCHAR32 | (type->variant != 0) * BORA_IS_VARIANT |
+        type->is_map_entry * BORA_IS_MAP_ENTRY;
     add_row(table, (struct row){kinds[type->kind], flags, type->base ? type->base : type->element,
                                 type->bound, quoted(table, type->name)});
     if (type->wire_name != type->name)
@@ -134,6 +135,13 @@ static void add_type(struct table *table, const struct bora_model_type *type)
         bool is_default = type->kind == BORA_KIND_ENUM && literal->value == type->default_literal;
         add_row(table, (struct row){"ROW_LITERAL", is_default * BORA_IS_DEFAULT, NULL,
                                     literal->value, quoted(table, literal->scoped_name)});
+    }
+    for (size_t i = 0; i < type->bitfield_count; i++) {
+        const struct bora_bitfield *field = &type->bitfields[i];
+        add_row(table,
+                (struct row){"ROW_BITFIELD",
+                             .number = field->position | field->bits << 8 | field->holder << 16,
+                             .text = quoted(table, field->name)});
     }
     for (size_t i = 0; i < type->member_count; i++)
         add_member(table, type, &type->members[i]);

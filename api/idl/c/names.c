@@ -80,6 +80,7 @@ static const struct {
     [BORA_KIND_UINT64] = {"uint64_t", "unsigned_long_long", "uint64"},
     [BORA_KIND_FLOAT32] = {"float", "float", NULL},
     [BORA_KIND_FLOAT64] = {"double", "double", NULL},
+    [BORA_KIND_FLOAT128] = {"long double", "long_double", NULL},
     [BORA_KIND_STRING] = {"char", "string", NULL},
     [BORA_KIND_WSTRING] = {"wchar_t", "wstring", NULL},
 };
@@ -213,6 +214,7 @@ const char *bora_c_literal(struct bora_c *c, const struct bora_model_type *type,
         return bora_c_format(c, "%s'%s'", type->kind == BORA_KIND_WCHAR ? "L" : "", character);
     case BORA_KIND_FLOAT32:
     case BORA_KIND_FLOAT64:
+    case BORA_KIND_FLOAT128:
         return real_literal(c, value.real, type->kind == BORA_KIND_FLOAT32);
     case BORA_KIND_STRING:
     case BORA_KIND_WSTRING:

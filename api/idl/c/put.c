@@ -53,6 +53,8 @@ void bora_c_put_value(struct bora_c *c, const struct bora_model_type *type, cons
         bora_c_try(c, "bora_cdr_put_bools(out, %s, 1)", address);
     else if (type->kind == BORA_KIND_WCHAR)
         bora_c_try(c, "bora_cdr_put_wchar(out, %zu, %s)", type->width, value);
+    else if (type->kind == BORA_KIND_FLOAT128)
+        bora_c_try(c, "bora_cdr_put_long_double(out, %s)", address);
     else if (type->kind == BORA_KIND_ENUM)
         bora_c_try(c, "bora_cdr_put_enum(out, %zu, %s, %s)", type->width, address,
                    bora_c_call(c, BORA_C_VALID, type));
@@ -75,7 +77,7 @@ static unsigned length_code(const struct bora_model_type *type)
     if (bora_is_string(type))
         return type->width == 4 ? 6 : 5;
     if (type->width)
-        return (unsigned)__builtin_ctzl(type->width);
+        return (unsigned)__builtin_ctzl(type->width); /* a long double's is 4, as it must be */
     if (bora_is_collection(type) && bora_is_delimited(type))
         return 5;
     if (type->kind != BORA_KIND_SEQUENCE)

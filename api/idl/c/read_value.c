@@ -125,6 +125,8 @@ void bora_c_read_value(struct bora_c *c, const struct bora_model_type *type, con
         bora_c_try(c, "bora_cdr_get_bools(in, %s, 1)", address);
     else if (type->kind == BORA_KIND_WCHAR)
         bora_c_try(c, "bora_cdr_get_wchar(in, %zu, %s)", type->width, address);
+    else if (type->kind == BORA_KIND_FLOAT128)
+        bora_c_try(c, "bora_cdr_get_long_double(in, %s)", address);
     else if (type->kind == BORA_KIND_ENUM)
         bora_c_try(c, "bora_cdr_get_enum(in, %zu, %s, %s)", type->width, address,
                    bora_c_call(c, BORA_C_VALID, type));

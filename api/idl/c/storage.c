@@ -75,7 +75,7 @@ static void resize(struct bora_c *c, const char *value, size_t length)
 static void reset_value(struct bora_c *c, const struct bora_model_type *type, const char *value)
 {
     type = bora_resolve(type);
-    if (type->width) {
+    if (type->width && type->kind != BORA_KIND_BITSET) {
         assign(c, type, value, (struct bora_value){.integer = type->default_literal});
     } else if (type->layout.zero_default) {
         bora_c_line(c, "memset(%s, 0, %zu);", bora_c_address(c, value), type->layout.size);

@@ -42,7 +42,7 @@ struct bora_model {
     const char *unsupported; /* why the definition being read must be left out, or NULL */
     struct bora_model_warning *warnings, **next_warning;
     struct bora_model_file *files, **next_file;
-    struct bora_model_type *primitives[BORA_KIND_FLOAT64 + 1][2];
+    struct bora_model_type *primitives[BORA_KIND_FLOAT128 + 1][2];
     size_t source_size;
     unsigned definitions;
     unsigned variants;
@@ -116,6 +116,18 @@ struct bora_model_type *bora_model_sequence(struct bora_model *model,
 struct bora_model_type *bora_model_array(struct bora_model *model, struct bora_model_type *element,
                                          const uint32_t *dimensions, size_t count,
                                          struct bora_location where);
+
+/* Makes the struct that a map is a sequence of. It is left for the caller to define, which may have
+ * to wait for the value's type. */
+struct bora_model_type *bora_model_map_entry(struct bora_model *model, const char *name,
+                                             struct bora_model_type *key,
+                                             struct bora_model_type *value,
+                                             struct bora_location where);
+/* Defines the entries that were declared forward for that reason. */
+void bora_model_define_entries(struct bora_model *model);
+
+void bora_model_add_bitfield(struct bora_model *model, struct bora_model_type *type,
+                             struct bora_bitfield field);
 
 /* Appends a zeroed member. The pointer is good until the next call. */
 struct bora_member *bora_model_add_member(struct bora_model *model, struct bora_model_type *type,

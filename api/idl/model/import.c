@@ -26,9 +26,9 @@ static const struct bora_location nowhere;
 static struct bora_model_type *type_at(struct importer *importer, const bora_description *row)
 {
     struct bora_model *model = importer->model;
-    if (row->kind <= BORA_KIND_FLOAT64)
+    if (row->kind <= BORA_KIND_FLOAT64 || row->kind == BORA_KIND_FLOAT128)
         return bora_model_primitive(model, row->kind, row->flags & BORA_IS_WCHAR32);
-    if (row->kind > BORA_KIND_UNION)
+    if (row->kind > BORA_KIND_BITSET)
         bora_model_fail(model, nowhere, "this type needs a later release of Bora");
     void **slot = bora_table_slot_at(model, &importer->types, row);
     if (!*slot) {
@@ -127,14 +127,15 @@ static void add_member(struct importer *importer, struct bora_model_type *type,
     }
 }
 
-static void define(struct importer *importer, struct bora_model_type *type,
-                   const bora_description *row)
+static void fill(struct importer *importer, struct bora_model_type *type,
+                 const bora_description *row)
 {
     struct bora_model *model = importer->model;
     type->extensibility = row->flags & BORA_IS_MUTABLE      ? BORA_MUTABLE
                           : row->flags & BORA_IS_APPENDABLE ? BORA_APPENDABLE
                                                             : BORA_FINAL;
     type->nested = row->flags & BORA_IS_NESTED;
+    type->is_map_entry = row->flags & BORA_IS_MAP_ENTRY;
     type->traits = row->flags & BORA_IS_XCDR2_ONLY ? BORA_NEEDS_XCDR2 : 0;
     type->variant = row->flags & BORA_IS_VARIANT ? ++model->variants : 0;
     type->bound = (uint32_t)row->number;
@@ -154,8 +155,12 @@ static void define(struct importer *importer, struct bora_model_type *type,
             add_literal(model, type, row);
         else if (row->kind == BORA_ROW_MEMBER)
             add_member(importer, type, row);
+        else if (row->kind == BORA_ROW_BITFIELD)
+            bora_model_add_bitfield(model, type,
+                                    (struct bora_bitfield){row->text, 0, (uint8_t)row->number,
+                                                           (uint8_t)(row->number >> 8),
+                                                           (enum bora_kind)(row->number >> 16)});
     }
-    bora_model_define(model, type);
 }
 
 static int by_row(const void *a, const void *b)
@@ -180,8 +185,18 @@ static void import(struct bora_model *model, void *context)
     }
     if (importer->count > 1)
         qsort(importer->entries, importer->count, sizeof(struct entry), by_row);
-    for (size_t i = 0; i < importer->count; i++)
-        define(importer, importer->entries[i].type, importer->entries[i].row);
+    /* A map's layout needs its entry's members, even if the entry is defined after it. */
+    for (size_t i = 0; i < importer->count; i++) {
+        const struct entry *entry = &importer->entries[i];
+        if (entry->row->flags & BORA_IS_MAP_ENTRY)
+            fill(importer, entry->type, entry->row);
+    }
+    for (size_t i = 0; i < importer->count; i++) {
+        const struct entry *entry = &importer->entries[i];
+        if (!entry->type->is_map_entry)
+            fill(importer, entry->type, entry->row);
+        bora_model_define(model, entry->type);
+    }
     for (size_t i = 0; i < importer->count; i++) {
         if (importer->entries[i].type->keyed)
             bora_plan_key(model, importer->entries[i].type);

@@ -76,7 +76,7 @@ static bool holds_scalars(const struct bora_model_type *collection)
 {
     const struct bora_model_type *element = bora_element_of(collection);
     return bora_is_primitive(element) || element->kind == BORA_KIND_ENUM ||
-           element->kind == BORA_KIND_BITMASK;
+           element->kind == BORA_KIND_BITMASK || element->kind == BORA_KIND_BITSET;
 }
 
 const char *bora_key_obstacle(const struct bora_member *member)
@@ -86,6 +86,10 @@ const char *bora_key_obstacle(const struct bora_member *member)
         return "@optional or @external";
     if (type->kind == BORA_KIND_UNION)
         return "a union";
+    if (bora_is_map(type))
+        return "a map";
+    if ((bora_is_collection(type) ? bora_element_of(type) : type)->kind == BORA_KIND_FLOAT128)
+        return "a long double";
     if (bora_is_collection(type) && !holds_scalars(type))
         return "a collection of anything but primitives, enums or bitmasks";
     if (type->kind == BORA_KIND_STRUCT && type->member_count == 0)

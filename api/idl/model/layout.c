@@ -50,20 +50,22 @@ static void contain(struct bora_layout *layout, const struct bora_model_type *pa
 static void lay_out_scalar(struct bora_model_type *type)
 {
     bool is_enum = type->kind == BORA_KIND_ENUM;
-    bool plain = !is_enum && type->kind != BORA_KIND_BOOL && type->kind != BORA_KIND_WCHAR;
+    bool plain = !is_enum && type->kind != BORA_KIND_BOOL && type->kind != BORA_KIND_WCHAR &&
+                 type->kind != BORA_KIND_FLOAT128;
+    size_t wire_alignment = MIN(type->width, 8);
     size_t size = type->kind == BORA_KIND_WCHAR ? WCHAR_SIZE : is_enum ? ENUM_SIZE : type->width;
     type->layout = (struct bora_layout){
         .size = size,
         .alignment = size,
         .min_wire_size = type->width,
-        .first_alignment = {type->width, type->width},
+        .first_alignment = {wire_alignment, wire_alignment},
         .grain = type->width,
         .weight = 1,
         .plain = plain,
         .rigid = plain,
         .zero_default = type->default_literal == 0,
     };
-    add_bytes(&type->layout, 1, type->width, type->width);
+    add_bytes(&type->layout, 1, wire_alignment, type->width);
 }
 
 static void lay_out_string(struct bora_model_type *type)

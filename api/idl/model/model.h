@@ -61,6 +61,15 @@ struct bora_literal {
     struct bora_location where;
 };
 
+/* A named part of a bitset. */
+struct bora_bitfield {
+    const char *name;
+    uint32_t name_hash; /* as a member's */
+    uint8_t position;
+    uint8_t bits;
+    enum bora_kind holder; /* a boolean, octet or integer */
+};
+
 struct bora_member {
     const char *name;
     struct bora_model_type *type;
@@ -128,7 +137,9 @@ struct bora_model_type {
     bool defined; /* not just declared */
     bool nested;  /* never the type of a topic */
     bool hashes_ids;
-    /* What a peer declared, such as "map", if this empty struct only stands in for it. */
+    /* A map is a sequence of these: a final struct of a key and a value. */
+    bool is_map_entry;
+    /* What a peer declared, such as "keyed union", if this empty struct only stands in for it. */
     const char *unsupported;
     const char *omitted; /* why it is left out of the declarations, or NULL */
     unsigned traits;
@@ -136,10 +147,10 @@ struct bora_model_type {
 
     /* Of an alias, sequence or array; a union's discriminator. */
     struct bora_model_type *element;
-    /* A string's or sequence's bound, 0 if it has none; an enum's or bitmask's bit bound. */
+    /* A string's or sequence's bound, 0 if it has none; an enum's, bitmask's or bitset's bits. */
     uint32_t bound;
     bool sized_name; /* an integer written as int16 and not as short, which shows in C names */
-    /* Bytes on the wire of a primitive, enum or bitmask, or of a string's characters. */
+    /* Bytes on the wire of a primitive, enum, bitmask or bitset, or of a string's characters. */
     size_t width;
 
     const uint32_t *dimensions;
@@ -148,6 +159,9 @@ struct bora_model_type {
     const struct bora_literal *literals;
     size_t literal_count;
     int32_t default_literal;
+
+    const struct bora_bitfield *bitfields; /* by position, inherited ones included */
+    size_t bitfield_count;
 
     struct bora_model_type *base;
     struct bora_member *members; /* the base's come first */
@@ -239,6 +253,9 @@ const struct bora_model_warning *bora_model_warnings(const struct bora_model *mo
 /* The first four bytes of a name's MD5, as a little-endian number (XTypes 7.3.1.2.1.1). */
 uint32_t bora_name_hash(const char *name);
 
+/* Bytes on the wire, by the standard. */
+size_t bora_primitive_width(enum bora_kind kind);
+
 /* Looks through aliases. */
 struct bora_model_type *bora_resolve(const struct bora_model_type *type);
 
@@ -271,7 +288,7 @@ const struct bora_member *bora_select(const struct bora_model_type *type, __int1
 
 static inline bool bora_is_primitive(const struct bora_model_type *resolved)
 {
-    return resolved->kind <= BORA_KIND_FLOAT64;
+    return resolved->kind <= BORA_KIND_FLOAT64 || resolved->kind == BORA_KIND_FLOAT128;
 }
 
 static inline bool bora_is_byte(const struct bora_model_type *resolved)
@@ -294,11 +311,50 @@ static inline bool bora_is_aggregate(const struct bora_model_type *resolved)
     return resolved->kind == BORA_KIND_STRUCT || resolved->kind == BORA_KIND_UNION;
 }
 
+static inline bool bora_is_map(const struct bora_model_type *resolved)
+{
+    return resolved->kind == BORA_KIND_SEQUENCE && resolved->element->is_map_entry;
+}
+
+static inline struct bora_model_type *bora_map_key(const struct bora_model_type *map)
+{
+    return map->element->members[0].type;
+}
+
+static inline struct bora_model_type *bora_map_value(const struct bora_model_type *map)
+{
+    return map->element->members[1].type;
+}
+
+static inline bool bora_is_signed_kind(enum bora_kind kind)
+{
+    return kind == BORA_KIND_INT8 || kind == BORA_KIND_INT16 || kind == BORA_KIND_INT32 ||
+           kind == BORA_KIND_INT64 || kind == BORA_KIND_ENUM;
+}
+
 static inline bool bora_is_signed(const struct bora_model_type *resolved)
 {
-    return resolved->kind == BORA_KIND_INT8 || resolved->kind == BORA_KIND_INT16 ||
-           resolved->kind == BORA_KIND_INT32 || resolved->kind == BORA_KIND_INT64 ||
-           resolved->kind == BORA_KIND_ENUM;
+    return bora_is_signed_kind(resolved->kind);
+}
+
+static inline bool bora_can_hold_bitfield(enum bora_kind kind)
+{
+    return kind <= BORA_KIND_UINT64 && kind != BORA_KIND_CHAR && kind != BORA_KIND_WCHAR;
+}
+
+/* From the bits of its bitset. */
+static inline __int128 bora_bitfield_value(const struct bora_bitfield *field, uint64_t bits)
+{
+    bits <<= 64 - field->position - field->bits;
+    if (bora_is_signed_kind(field->holder))
+        return (int64_t)bits >> (64 - field->bits);
+    return bits >> (64 - field->bits);
+}
+
+/* The bits of its bitset that a field takes. */
+static inline uint64_t bora_bitfield_mask(const struct bora_bitfield *field)
+{
+    return UINT64_MAX >> (64 - field->bits) << field->position;
 }
 
 static inline bool bora_can_discriminate(const struct bora_model_type *resolved)
@@ -309,7 +365,14 @@ static inline bool bora_can_discriminate(const struct bora_model_type *resolved)
 
 static inline bool bora_is_real(const struct bora_model_type *resolved)
 {
-    return resolved->kind == BORA_KIND_FLOAT32 || resolved->kind == BORA_KIND_FLOAT64;
+    return resolved->kind == BORA_KIND_FLOAT32 || resolved->kind == BORA_KIND_FLOAT64 ||
+           resolved->kind == BORA_KIND_FLOAT128;
+}
+
+/* The id that a first member has unless it says otherwise. A mutable union's discriminator is 0. */
+static inline uint32_t bora_first_member_id(const struct bora_model_type *type)
+{
+    return type->kind == BORA_KIND_UNION && type->extensibility == BORA_MUTABLE;
 }
 
 /* Of a struct that is keyed or part of a key: one that marks no member gives them all. */

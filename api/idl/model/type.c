@@ -61,7 +61,14 @@ struct bora_model_type *bora_aggregate_in(const struct bora_model_type *type)
 
 bool bora_is_delimited(const struct bora_model_type *collection)
 {
-    return !bora_is_primitive(bora_element_of(collection));
+    const struct bora_model_type *element = bora_element_of(collection);
+    if (!element->is_map_entry)
+        return !bora_is_primitive(element);
+    /* Fast CDR 2's rule, since Fast DDS is the peer that has maps. The standard's would also
+     * delimit one whose keys are strings, or whose values are enums or bitmasks. */
+    const struct bora_model_type *value = bora_resolve(element->members[1].type);
+    return !bora_is_primitive(value) && value->kind != BORA_KIND_ENUM &&
+           value->kind != BORA_KIND_BITMASK;
 }
 
 bool bora_has_size_header(const struct bora_model_type *resolved)
@@ -169,6 +176,9 @@ static void check_members(struct bora_model *model, struct bora_model_type *type
             bora_model_fail(model, member->where, "'%s' has the same id as '%s', %" PRIu32,
                             member->name, ((struct bora_member *)*id)->name, member->id);
         *id = member;
+        if (member->id < bora_first_member_id(type))
+            bora_model_fail(model, member->where, "'%s' has the discriminator's id, 0",
+                            member->name);
         type->keyed |= member->key;
         if (!member->name_hash)
             member->name_hash = bora_name_hash(member->name);
@@ -220,7 +230,8 @@ struct bora_model_type *bora_model_define(struct bora_model *model, struct bora_
 {
     if (type->kind == BORA_KIND_ALIAS || type->kind == BORA_KIND_ARRAY)
         require_defined(model, type->element, type->where);
-    if (type->kind == BORA_KIND_ENUM || type->kind == BORA_KIND_BITMASK)
+    if (type->kind == BORA_KIND_ENUM || type->kind == BORA_KIND_BITMASK ||
+        type->kind == BORA_KIND_BITSET)
         type->width = type->bound <= 8 ? 1 : type->bound <= 16 ? 2 : type->bound <= 32 ? 4 : 8;
     for (size_t i = 0; i < type->literal_count; i++) {
         struct bora_literal *literal = (struct bora_literal *)&type->literals[i];
@@ -241,20 +252,25 @@ struct bora_model_type *bora_model_define(struct bora_model *model, struct bora_
     return type;
 }
 
-struct bora_model_type *bora_model_primitive(struct bora_model *model, enum bora_kind kind,
-                                             bool other_form)
+size_t bora_primitive_width(enum bora_kind kind)
 {
     static const uint8_t widths[] = {
         [BORA_KIND_BOOL] = 1,    [BORA_KIND_OCTET] = 1,   [BORA_KIND_CHAR] = 1,
         [BORA_KIND_WCHAR] = 2,   [BORA_KIND_INT8] = 1,    [BORA_KIND_UINT8] = 1,
         [BORA_KIND_INT16] = 2,   [BORA_KIND_UINT16] = 2,  [BORA_KIND_INT32] = 4,
         [BORA_KIND_UINT32] = 4,  [BORA_KIND_INT64] = 8,   [BORA_KIND_UINT64] = 8,
-        [BORA_KIND_FLOAT32] = 4, [BORA_KIND_FLOAT64] = 8,
+        [BORA_KIND_FLOAT32] = 4, [BORA_KIND_FLOAT64] = 8, [BORA_KIND_FLOAT128] = 16,
     };
+    return widths[kind];
+}
+
+struct bora_model_type *bora_model_primitive(struct bora_model *model, enum bora_kind kind,
+                                             bool other_form)
+{
     struct bora_model_type **shared = &model->primitives[kind][other_form];
     if (!*shared) {
         *shared = bora_model_new(model, kind, NULL, (struct bora_location){0});
-        (*shared)->width = kind == BORA_KIND_WCHAR && other_form ? 4 : widths[kind];
+        (*shared)->width = kind == BORA_KIND_WCHAR && other_form ? 4 : bora_primitive_width(kind);
         (*shared)->sized_name = other_form && kind >= BORA_KIND_INT16 && kind <= BORA_KIND_UINT64;
         bora_model_define(model, *shared);
     }
@@ -280,6 +296,30 @@ struct bora_model_type *bora_model_sequence(struct bora_model *model,
     return bora_model_define(model, type);
 }
 
+struct bora_model_type *bora_model_map_entry(struct bora_model *model, const char *name,
+                                             struct bora_model_type *key,
+                                             struct bora_model_type *value,
+                                             struct bora_location where)
+{
+    struct bora_model_type *entry = bora_model_new(model, BORA_KIND_STRUCT, name, where);
+    entry->is_map_entry = entry->nested = true;
+    *bora_model_add_member(model, entry, where) = (struct bora_member){"key", key, where};
+    *bora_model_add_member(model, entry, where) =
+        (struct bora_member){"value", value, where, .id = 1};
+    return entry;
+}
+
+void bora_model_add_bitfield(struct bora_model *model, struct bora_model_type *type,
+                             struct bora_bitfield field)
+{
+    struct bora_bitfield *fields =
+        bora_model_extend(model, (void *)type->bitfields, type->bitfield_count, sizeof field);
+    if (!field.name_hash)
+        field.name_hash = bora_name_hash(field.name);
+    fields[type->bitfield_count++] = field;
+    type->bitfields = fields;
+}
+
 struct bora_model_type *bora_model_array(struct bora_model *model, struct bora_model_type *element,
                                          const uint32_t *dimensions, size_t count,
                                          struct bora_location where)
@@ -298,6 +338,15 @@ static void check_sequences(struct bora_model *model, const struct bora_model_ty
         if (type->kind == BORA_KIND_SEQUENCE && type->element->layout.min_wire_size == 0)
             bora_model_fail(model, type->where,
                             "a sequence's elements must take some room on the wire");
+    }
+}
+
+void bora_model_define_entries(struct bora_model *model)
+{
+    for (const struct bora_declaration *d = *model->unfinished; d; d = d->next) {
+        if (d->type->is_map_entry && !d->type->defined && d->type->members[1].type->defined)
+            bora_model_declare(model, BORA_DECLARES_TYPE, d->name,
+                               bora_model_define(model, d->type), d->where);
     }
 }
 

@@ -3,6 +3,7 @@
  * <bora/cdr/reader.h>. */
 #pragma once
 
+#include <bora/cdr/long_double.h>
 #include <bora/cdr/parameter.h>
 
 #include "api/idl/model/model.h"
@@ -38,7 +39,7 @@ static inline const struct bora_member *bora_member_with_id(const struct bora_mo
     return NULL;
 }
 
-/* A primitive, enum or bitmask, which it does not validate. */
+/* A scalar of at most 8 bytes, which it does not validate. */
 static inline bool bora_read_bits(bora_cdr_reader *in, size_t width, uint64_t *bits)
 {
     BORA_TRY(bora_cdr_skip(in, width, width));

@@ -170,6 +170,7 @@ static enum bora_operand_kind operand_kind(const struct bora_model_type *type)
         return BORA_OPERAND_CHAR;
     case BORA_KIND_FLOAT32:
     case BORA_KIND_FLOAT64:
+    case BORA_KIND_FLOAT128:
         return BORA_OPERAND_REAL;
     case BORA_KIND_STRING:
     case BORA_KIND_WSTRING:

@@ -125,7 +125,7 @@ static void parse_typedef(struct bora_idl_parser *parser, struct bora_annotation
 static bool parse_common_definition(struct bora_idl_parser *parser,
                                     struct bora_annotations *annotations)
 {
-    static const char *const types[] = {"struct", "union", "enum", "bitmask", NULL};
+    static const char *const types[] = {"struct", "union", "enum", "bitmask", "bitset", NULL};
     struct bora_cursor *cursor = &parser->cursor;
     if (bora_accept(cursor, "const")) {
         parse_constant(parser, annotations);

@@ -14,6 +14,7 @@ struct bora_key_pragmas {
 struct bora_idl_parser {
     struct bora_cursor cursor;
     struct bora_key_pragmas *pragmas;
+    unsigned maps; /* that the type being read is inside */
     bool hash_ids; /* from the @autoid of an enclosing module */
     bool nested;   /* and from its @default_nested */
 };
@@ -46,3 +47,6 @@ struct bora_model_type *bora_parse_aggregate(struct bora_idl_parser *parser, enu
                                              struct bora_annotations *annotations);
 struct bora_model_type *bora_parse_enumeration(struct bora_idl_parser *parser, enum bora_kind kind,
                                                struct bora_annotations *annotations);
+/* idl_bitset.c, likewise. */
+struct bora_model_type *bora_parse_bitset(struct bora_idl_parser *parser,
+                                          struct bora_annotations *annotations);

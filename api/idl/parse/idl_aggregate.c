@@ -18,7 +18,7 @@ static const char *parse_text(struct bora_cursor *argument)
 static void take_id(struct bora_idl_parser *parser, const struct bora_model_type *type,
                     struct bora_member *member, struct bora_annotations *annotations)
 {
-    int64_t id = member == type->members ? 0 : (int64_t)member[-1].id + 1;
+    int64_t id = member == type->members ? bora_first_member_id(type) : (int64_t)member[-1].id + 1;
     struct bora_cursor argument;
     if (bora_take_annotation(annotations, BORA_AT_HASHID, false, &argument)) {
         const char *text = argument.at ? parse_text(&argument) : "";
@@ -230,8 +230,6 @@ static void take_extensibility(struct bora_model *model, struct bora_model_type 
     if (type->base && !type->base->omitted && type->extensibility != type->base->extensibility)
         bora_model_fail(model, type->where, "'%s' must have the extensibility of its base",
                         type->name);
-    if (type->kind == BORA_KIND_UNION && type->extensibility == BORA_MUTABLE)
-        bora_unsupported(model, "mutable unions are not supported");
 }
 
 struct bora_model_type *bora_parse_aggregate(struct bora_idl_parser *parser, enum bora_kind kind,

@@ -46,7 +46,7 @@ bool bora_parse_interface(struct bora_idl_parser *parser)
     static const char *const remarks[] = {"import", "typeid", "typeprefix", NULL};
     static const char *const kinds[] = {"interface", "exception", "native", "valuetype",
                                         "eventtype", "component", "home",   "porttype",
-                                        "connector", "bitset",    NULL};
+                                        "connector", NULL};
     struct bora_cursor *cursor = &parser->cursor;
     struct bora_model *model = cursor->model;
     if (bora_token_is_any(cursor->at, remarks)) {

@@ -23,6 +23,7 @@ static bool parse_primitive(struct bora_cursor *cursor, enum bora_kind *kind)
         {{"unsigned", "long"}, BORA_KIND_UINT32},
         {{"unsigned", "short"}, BORA_KIND_UINT16},
         {{"long", "long"}, BORA_KIND_INT64},
+        {{"long", "double"}, BORA_KIND_FLOAT128},
         {{"long"}, BORA_KIND_INT32},
         {{"short"}, BORA_KIND_INT16},
         {{"boolean"}, BORA_KIND_BOOL},
@@ -65,19 +66,70 @@ static struct bora_model_type *parse_string(struct bora_cursor *cursor, enum bor
     return bora_model_string(cursor->model, kind, bound, has_wchar32(cursor->model), where);
 }
 
-static struct bora_model_type *parse_sequence(struct bora_idl_parser *parser,
-                                              struct bora_location where)
+static struct bora_model_type *parse_element(struct bora_idl_parser *parser, const char *what)
 {
-    struct bora_cursor *cursor = &parser->cursor;
-    bora_expect(cursor, "<");
-    struct bora_annotations annotations = bora_parse_annotations(cursor);
-    bora_finish_data_annotations(&annotations, "the elements of a sequence");
-    struct bora_model_type *element = bora_parse_type(parser, &annotations);
+    struct bora_annotations annotations = bora_parse_annotations(&parser->cursor);
+    bora_finish_data_annotations(&annotations, what);
+    return bora_parse_type(parser, &annotations);
+}
+
+/* Reads the rest, after the type of the elements. */
+static struct bora_model_type *finish_sequence(struct bora_cursor *cursor,
+                                               struct bora_model_type *element,
+                                               struct bora_location where)
+{
     uint32_t bound = 0;
     if (bora_accept(cursor, ","))
         bound = (uint32_t)bora_parse_integer(cursor, 1, MAX_BOUND, true);
     bora_expect(cursor, ">");
     return bora_model_sequence(cursor->model, element, bound, where);
+}
+
+static struct bora_model_type *parse_sequence(struct bora_idl_parser *parser,
+                                              struct bora_location where)
+{
+    bora_expect(&parser->cursor, "<");
+    return finish_sequence(&parser->cursor, parse_element(parser, "the elements of a sequence"),
+                           where);
+}
+
+/* A map's entry is named for the member or typedef that comes after the last '>', and is numbered
+ * if the map is inside another. */
+static const char *name_entry(const struct bora_idl_parser *parser, struct bora_location where)
+{
+    struct bora_cursor ahead = parser->cursor;
+    while (ahead.at->kind != BORA_TOKEN_END && !bora_token_is(ahead.at, ";") &&
+           !(ahead.at->kind == BORA_TOKEN_WORD && bora_token_is(ahead.at - 1, ">")))
+        ahead.at++;
+    const char *name = bora_model_format(ahead.model, "%s_entry", bora_expect_name(&ahead));
+    if (parser->maps)
+        name = bora_model_format(ahead.model, "%s%u", name, parser->maps + 1);
+    return bora_model_scoped(ahead.model, ahead.scope, name, where);
+}
+
+static struct bora_model_type *parse_map(struct bora_idl_parser *parser, struct bora_location where)
+{
+    struct bora_cursor *cursor = &parser->cursor;
+    struct bora_model *model = cursor->model;
+    bora_expect(cursor, "map");
+    bora_expect(cursor, "<");
+    parser->maps++;
+    struct bora_model_type *key = parse_element(parser, "the keys of a map");
+    if (!bora_resolve(key)->width) {
+        bora_unsupported(model, "a map's keys must be numbers, enums or strings");
+        key = bora_model_primitive(model, BORA_KIND_OCTET, false);
+    }
+    bora_expect(cursor, ",");
+    struct bora_model_type *value = parse_element(parser, "the values of a map");
+    parser->maps--;
+
+    const char *name = name_entry(parser, where);
+    struct bora_model_type *entry = bora_model_map_entry(model, name, key, value, where);
+    if (value->defined)
+        bora_model_define(model, entry);
+    bora_model_declare(model, value->defined ? BORA_DECLARES_TYPE : BORA_DECLARES_FORWARD, name,
+                       entry, where);
+    return finish_sequence(cursor, entry, where);
 }
 
 /* Whether a word is a keyword here. Files from before it became one may have a type of that name.
@@ -93,14 +145,10 @@ static bool is_keyword(const struct bora_cursor *cursor, const char *const *word
 /* Passes a type that cannot be supported, if one is next. */
 static bool parse_unsupported(struct bora_cursor *cursor)
 {
-    static const char *const words[] = {"any", "fixed", "map", "Object", "ValueBase", NULL};
+    static const char *const words[] = {"any", "fixed", "Object", "ValueBase", NULL};
     const char *name = cursor->at->text;
-    if (bora_token_is(cursor->at, "long") && bora_token_is(cursor->at + 1, "double")) {
-        name = "long double";
-        cursor->at++;
-    } else if (!is_keyword(cursor, words)) {
+    if (!is_keyword(cursor, words))
         return false;
-    }
     cursor->at++;
     for (size_t open = bora_accept(cursor, "<"); open; cursor->at++) {
         if (cursor->at->kind == BORA_TOKEN_END || bora_token_is(cursor->at, ";"))
@@ -147,6 +195,12 @@ static struct bora_model_type *parse_any_type(struct bora_idl_parser *parser,
         return parse_string(cursor, BORA_KIND_WSTRING, where);
     if (bora_accept(cursor, "sequence"))
         return parse_sequence(parser, where);
+    if (bora_token_is(cursor->at, "map") && bora_token_is(cursor->at + 1, "<"))
+        return parse_map(parser, where);
+    if (is_keyword(cursor, (const char *const[]){"bitset", NULL})) {
+        cursor->at++;
+        return bora_parse_bitset(parser, annotations);
+    }
     if (bora_token_is(cursor->at, "struct") || bora_starts_struct_value(cursor)) {
         cursor->at++;
         return bora_parse_aggregate(parser, BORA_KIND_STRUCT, annotations);

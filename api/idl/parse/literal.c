@@ -219,6 +219,7 @@ struct bora_value bora_convert(struct bora_model *model, struct bora_operand ope
         return to_character(model, operand, type->kind == BORA_KIND_WCHAR);
     case BORA_KIND_FLOAT32:
     case BORA_KIND_FLOAT64:
+    case BORA_KIND_FLOAT128:
         return to_real(model, operand, type->kind == BORA_KIND_FLOAT32);
     case BORA_KIND_STRING:
     case BORA_KIND_WSTRING:

@@ -23,6 +23,7 @@ static void load(struct bora_model *model, void *context)
         bora_parse_idl(model, source);
     if (source.text && model->options.ros)
         bora_complete_action_idl(model, source.file);
+    bora_model_define_entries(model);
     bora_settle_omissions(model);
     bora_model_finish(model);
     if (request->file)

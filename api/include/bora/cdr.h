@@ -5,6 +5,7 @@
 #pragma once
 
 #include <bora/cdr/key.h>
+#include <bora/cdr/long_double.h>
 #include <bora/cdr/parameter.h>
 #include <bora/cdr/reader.h>
 #include <bora/cdr/storage.h>

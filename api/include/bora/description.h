@@ -22,7 +22,7 @@ enum bora_kind {
     BORA_KIND_INT64,
     BORA_KIND_UINT64,
     BORA_KIND_FLOAT32,
-    BORA_KIND_FLOAT64, /* the last primitive */
+    BORA_KIND_FLOAT64, /* the last primitive but FLOAT128 */
     BORA_KIND_STRING,
     BORA_KIND_WSTRING,
     BORA_KIND_ENUM,
@@ -32,6 +32,8 @@ enum bora_kind {
     BORA_KIND_ARRAY,
     BORA_KIND_STRUCT,
     BORA_KIND_UNION,
+    BORA_KIND_FLOAT128,
+    BORA_KIND_BITSET,
 };
 
 enum bora_row_kind {
@@ -42,7 +44,8 @@ enum bora_row_kind {
     BORA_ROW_MEMBER,  /* its type, id and name */
     BORA_ROW_HASHED_NAME,
     BORA_ROW_LABEL,
-    BORA_ROW_DEFAULT, /* text, an integer, or the bits of a double */
+    BORA_ROW_DEFAULT,  /* text, an integer, or the bits of a double */
+    BORA_ROW_BITFIELD, /* its name; and from the lowest byte up, its position, size and kind */
 };
 
 enum bora_row_flag {
@@ -59,6 +62,8 @@ enum bora_row_flag {
     BORA_IS_EXTERNAL = 1 << 8,
     BORA_IS_MUST_UNDERSTAND = 1 << 9,
     BORA_IS_DEFAULT = 1 << 10,
+    /* Of types again. */
+    BORA_IS_MAP_ENTRY = 1 << 11,
 };
 
 typedef struct bora_description {

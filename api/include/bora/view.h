@@ -91,6 +91,11 @@ BORA_CDR_INLINE bool bora_view_store(const bora_view *view, uint32_t at, size_t 
     return true;
 }
 
+/* The same two for a long double. */
+BORA_API void bora_view_load_long_double(const bora_view *view, uint32_t at, long double *value);
+BORA_API bool bora_view_store_long_double(const bora_view *view, uint32_t at,
+                                          const long double *value);
+
 BORA_CDR_INLINE const char *bora_view_string(const bora_view *view, uint32_t at, const char *absent)
 {
     return at ? (const char *)bora_view_address(view, at, 4) + 4 : absent;

@@ -1,6 +1,7 @@
 #include "tests/types/support/value.h"
 
 #include <bora/cdr/storage.h>
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -72,6 +73,10 @@ static uint64_t pick_scalar(uint64_t *source, const struct bora_model_type *type
     case BORA_KIND_BITMASK:
         for (size_t i = 0; i < type->literal_count; i++)
             flags |= (uint64_t)1 << type->literals[i].value;
+        return bits & flags;
+    case BORA_KIND_BITSET:
+        for (size_t i = 0; i < type->bitfield_count; i++)
+            flags |= bora_bitfield_mask(&type->bitfields[i]);
         return bits & flags;
     default:
         return bits;
@@ -150,6 +155,10 @@ static void fill(struct filler filler, const struct bora_model_type *type, char 
         fill_struct(filler, type, to);
     } else if (type->kind == BORA_KIND_UNION) {
         fill_union(filler, type, to);
+    } else if (type->kind == BORA_KIND_FLOAT128) {
+        /* At most 64 significant bits, which is what travels; and no stray padding. */
+        long double real = (long double)(int64_t)bora_test_random(filler.source) / 0x1p40L;
+        memcpy(to, &real, LDBL_MANT_DIG == 64 ? 10 : sizeof real);
     } else {
         uint64_t bits = pick_scalar(filler.source, type);
         memcpy(to, &bits, type->layout.size);
