@@ -56,9 +56,14 @@ static unsigned sensitivity_of(const struct bora_model_type *type)
     return survey.forms;
 }
 
-bool bora_needs_conversion(const struct bora_model_type *type, unsigned encoding)
+static unsigned forms_of_version(bool xcdr2)
 {
-    return sensitivity_of(type) & encoding;
+    return BORA_WIDE_FORMS | (xcdr2 ? BORA_ENCODING_BARE_ENUMS : BORA_ENCODING_CLASSIC);
+}
+
+bool bora_needs_conversion(const struct bora_model_type *type, unsigned encoding, bool xcdr2)
+{
+    return sensitivity_of(type) & forms_of_version(xcdr2) & encoding;
 }
 
 /* A key as fastddsgen sees it. */
@@ -170,9 +175,8 @@ static int narrow(struct bora_converter *base, unsigned encoding,
     struct bora_type_converter *converter = (struct bora_type_converter *)base;
     if (!converter->type && !load(converter))
         return -ENOMEM;
-    unsigned moot =
-        encoding & BORA_ENCODING_XCDR2 ? BORA_ENCODING_CLASSIC : BORA_ENCODING_BARE_ENUMS;
-    return (int)((encoding & (BORA_ENCODING_VERSIONS | (converter->sensitive_to & ~moot))) |
+    unsigned forms = converter->sensitive_to & forms_of_version(encoding & BORA_ENCODING_XCDR2);
+    return (int)((encoding & (BORA_ENCODING_VERSIONS | forms)) |
                  narrow_hash(converter, encoding, peer->learnt));
 }
 

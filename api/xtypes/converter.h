@@ -23,4 +23,4 @@ struct bora_converter *bora_converter_open(struct bora_type_converter *converter
 void bora_converter_close(struct bora_type_converter *converter);
 
 /* Whether a peer with this encoding has payloads that a model's type would misread. */
-bool bora_needs_conversion(const struct bora_model_type *type, unsigned encoding);
+bool bora_needs_conversion(const struct bora_model_type *type, unsigned encoding, bool xcdr2);

@@ -7,6 +7,7 @@
 #include "api/xtypes/interpreter.h"
 #include "api/xtypes/load.h"
 #include "api/xtypes/print.h"
+#include "api/xtypes/transcode.h"
 #include "engine/history/payload.h"
 #include "tests/types/support/catalog.h"
 #include "tests/types/support/random.h"
@@ -186,17 +187,93 @@ static size_t try_loading(const struct bora_test_type *type, unsigned form)
     return values;
 }
 
+static struct bora_test_payload transcode(const struct bora_test_type *type,
+                                          struct bora_test_payload payload, bool key_only,
+                                          unsigned from, unsigned to)
+{
+    struct bora_conversion conversion = {payload.bytes, payload.size, key_only, from, to};
+    struct bora_test_payload result = {.size = bora_transcoded_size(type->model, &conversion)};
+    if (result.size)
+        bora_transcode(type->model, &conversion, result.bytes = malloc(result.size), result.size);
+    return result;
+}
+
+/* Generated code's XCDR1 has one form, but its XCDR2 has shorter member headers than a
+ * transcoder's. So values are compared as XCDR1. */
+static void require_value(const struct bora_test_type *type, struct bora_test_payload payload,
+                          bool key_only, unsigned from, struct bora_test_payload expected)
+{
+    struct bora_test_payload xcdr1 = transcode(type, payload, key_only, from, BORA_ENCODING_XCDR1);
+    BORA_REQUIRE(xcdr1.size && bora_test_same_bytes(xcdr1, expected), type->bora->name);
+    free(xcdr1.bytes);
+}
+
+/* Returns how many encodings held the value. */
+static size_t survives_encodings(const struct bora_test_type *type, const void *sample,
+                                 bool key_only)
+{
+    static const unsigned encodings[] = {
+        BORA_ENCODING_XCDR2, BORA_ENCODING_XCDR2 | BORA_ENCODING_BARE_ENUMS | BORA_WIDE_FAST_CDR_2,
+        BORA_ENCODING_XCDR1 | BORA_WIDE_STANDARD, BORA_ENCODING_XCDR1 | BORA_WIDE_ROS,
+        BORA_ENCODING_XCDR1 | BORA_ENCODING_CLASSIC | BORA_WIDE_FAST_CDR_1};
+    __auto_type encode = key_only ? bora_test_encode_key : bora_test_encode;
+    struct bora_test_payload xcdr1 = encode(type->bora, sample, BORA_XCDR1);
+    struct bora_test_payload xcdr2 = encode(type->bora, sample, BORA_XCDR2);
+    require_value(type, xcdr2, key_only, 0, xcdr1);
+    size_t held = 0;
+    for (size_t i = 0; i < sizeof encodings / sizeof *encodings; i++) {
+        struct bora_test_payload other = transcode(type, xcdr1, key_only, 0, encodings[i]);
+        /* Classic CDR gives absent members values, which in a recursive type have no end. */
+        bool fills_in =
+            encodings[i] & BORA_ENCODING_CLASSIC && type->model->traits & BORA_HAS_PARAMETERS;
+        BORA_REQUIRE(other.size || (fills_in && type->bora->information->recursive) ||
+                         type->bora->information->wchar_size & 4,
+                     type->bora->name);
+        if (!other.size)
+            continue;
+        struct bora_test_payload back =
+            transcode(type, other, key_only, encodings[i], BORA_ENCODING_XCDR2);
+        uint8_t hash[BORA_KEY_HASH_SIZE] = {0};
+        BORA_REQUIRE((key_only ? type->bora->check_key : type->bora->check)(back.bytes, back.size,
+                                                                            hash) == 0 &&
+                         memcmp(hash, xcdr1.key_hash, sizeof hash) == 0,
+                     type->bora->name);
+        if (!fills_in)
+            require_value(type, back, key_only, 0, xcdr1);
+        held++;
+        free(back.bytes);
+        free(other.bytes);
+    }
+    free(xcdr1.bytes);
+    free(xcdr2.bytes);
+    return held;
+}
+
+static size_t try_transcoding(const struct bora_test_type *type)
+{
+    size_t held = 0;
+    for (uint64_t round = 0; round < bora_test_rounds(10) && !type->bora->xcdr2_only; round++) {
+        void *sample = bora_test_sample(type, round, round);
+        for (int key_only = 0; key_only <= type->bora->keyed; key_only++)
+            held += survives_encodings(type, sample, key_only);
+        bora_test_free(type, sample);
+    }
+    return held;
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
     struct bora_test_catalog catalog = bora_test_catalog_load(argv + 1);
-    size_t counts[DEPARTURES] = {0}, values = 0;
+    size_t counts[DEPARTURES] = {0}, values = 0, conversions = 0;
     for (size_t i = 0; i < catalog.count; i++) {
         if (catalog.types[i].cyclone)
             counts[compare_with_idlc(&catalog.types[i])]++;
         values += try_loading(&catalog.types[i], 0);
         values += try_loading(&catalog.types[i], BORA_FORM_COMPLETE);
+        conversions += try_transcoding(&catalog.types[i]);
     }
+    BORA_REQUIRE(conversions > catalog.count, "values were converted");
     for (enum departure i = 0; i < DEPARTURES; i++) {
         printf("%3zu %s\n", counts[i], departures[i]);
         BORA_REQUIRE(counts[i] > 0, departures[i]);

@@ -215,7 +215,8 @@ struct bora_endpoint cli_copy_endpoint(const struct bora_endpoint *endpoint)
 {
     struct bora_endpoint copy = {.guid = endpoint->guid,
                                  .type.old_cyclone = endpoint->type.old_cyclone,
-                                 .type.wchar_size = endpoint->type.wchar_size};
+                                 .type.wchar_size = endpoint->type.wchar_size,
+                                 .type.encoding = endpoint->type.encoding};
     bora_endpoint_describe(&copy, endpoint->type_name, endpoint->type.information, &endpoint->qos);
     cli_need(copy.type_name);
     return copy;

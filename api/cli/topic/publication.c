@@ -134,7 +134,10 @@ static bool make_writer(struct cli_publication *publication, bora_qos offer)
     options.qos.history = BORA_KEEP_ALL;
     if (!offer.durability_depth)
         options.qos.durability_depth = offer.durability && (!type->keyed || type->interpreter);
-    options.qos.representation = publication->representation;
+    /* A writer that is left to choose can also serve Fast DDS readers, which want XCDR1. */
+    if (publication->representation != type->representation ||
+        cli_flag(publication->arguments, "representation"))
+        options.qos.representation = publication->representation;
     options.qos.partitions = publication->arguments->partitions;
     publication->qos = offer;
     bora_writer_delete(publication->writer);

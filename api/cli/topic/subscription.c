@@ -6,6 +6,7 @@
 #include "api/cli/topic/inbox.h"
 #include "api/cli/topic/scope.h"
 #include "api/dcps/entities.h"
+#include "api/xtypes/interpreter.h"
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/observer.h"
 #include "engine/discovery/proxy_endpoint.h"
@@ -122,9 +123,9 @@ static bool are_alike(const struct sighting *one, const struct sighting *other)
            same_bytes(a->type.information.bytes, a->type.information.size,
                       b->type.information.bytes, b->type.information.size) &&
            strcmp(one->partition, other->partition) == 0 &&
-           a->type.wchar_size == b->type.wchar_size && a->qos.reliable == b->qos.reliable &&
-           !a->qos.durability == !b->qos.durability && a->qos.ownership == b->qos.ownership &&
-           a->qos.representations == b->qos.representations;
+           a->type.wchar_size == b->type.wchar_size && a->type.encoding == b->type.encoding &&
+           a->qos.reliable == b->qos.reliable && !a->qos.durability == !b->qos.durability &&
+           a->qos.ownership == b->qos.ownership && a->qos.representations == b->qos.representations;
 }
 
 /* Only arbitration between owners needs a reader that tells instances apart. Otherwise it passes on
@@ -169,7 +170,13 @@ static int open_reader(struct cli_subscription *subscription, struct tap *tap)
     bool reliable = writer->qos.reliable && !subscription->best_effort;
     bool durable = writer->qos.durability && wants_content && !subscription->best_effort;
     const char *partition = tap->like->partition;
-    if (!needs_instances(writer))
+    /* Without an interpreter the engine could not convert what another stack serialises its own
+     * way. */
+    const struct bora_payload_interpreter *interpreter = tap->type.descriptor.interpreter;
+    if (interpreter && !needs_instances(writer) &&
+        !(wants_content &&
+          bora_needs_conversion(bora_interpreted_type(interpreter), writer->type.encoding,
+                                writer->qos.representations == BORA_REPRESENTS_XCDR2)))
         tap->type.descriptor.interpreter = NULL;
     bora_reader_options options = {
         .qos = {.reliability = reliable ? BORA_RELIABLE : BORA_BEST_EFFORT,
