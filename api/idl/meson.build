@@ -11,9 +11,13 @@ idl_model_sources = model_sources + files(
   'parse/spelling.c')
 idl_c_sources = files(
   'c/accessors.c', 'c/calls.c', 'c/declarations.c', 'c/description.c', 'c/exports.c',
-  'c/generate.c', 'c/key.c', 'c/key_payload.c', 'c/names.c', 'c/put.c', 'c/read.c',
-  'c/read_value.c', 'c/run.c', 'c/storage.c', 'c/template.c', 'c/text.c',
-  'c/type_objects.c', '../cdr/reader.c') + xtypes_describe_sources
+  'c/generate.c', 'c/header.c', 'c/key.c', 'c/key_payload.c', 'c/names.c', 'c/put.c',
+  'c/read.c', 'c/read_value.c', 'c/run.c', 'c/scope.c', 'c/storage.c', 'c/template.c',
+  'c/text.c', 'c/type_objects.c', '../cdr/reader.c') + xtypes_describe_sources
+idl_c_sources += custom_target(output: 'reserved.c', depfile: 'reserved.d',
+  depend_files: idl_c_sources,
+  command: [find_program('c/reserved.sh'), '@OUTPUT@', '@DEPFILE@',
+            meson.get_compiler('c').cmd_array()])
 
 # The type model and its front ends, for any tool that loads types at run time.
 idl_model_dep = declare_dependency(

@@ -1,4 +1,5 @@
-/* Any text, as IDL and as a message, either compiles or is refused with its place and cause. */
+/* Any text, as IDL, as a message and as a service, either compiles or is refused with its place and
+ * cause. */
 #include <stdio.h>
 
 #include "api/idl/c/generate.h"
@@ -22,5 +23,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     compile("fuzz.idl", data, size);
     compile("fuzz/msg/Fuzz.msg", data, size);
+    compile("fuzz/srv/Fuzz.srv", data, size);
     return 0;
 }

@@ -31,12 +31,60 @@ the_wrong_struct_does_not_compile() {
     "$bora_idl" two.idl
     local call language
     for call in 'A_write(0, &s)' 'A_write_at(0, &s, 0)' 'A_write_many(0, &s, 1, 0)' \
-        'A_take(0, &s, 0, 1)' 'A_from_loan(0, &s)' 'A_loan(0, &s, 0)'; do
+        'A_take(0, &s, 0, 1)' 'A_from_loan(0, &s)' 'A_loan(0, &s, 0)' \
+        'A_take_where(0, 0, &s, 0, 1)' 'A_latest(0, 0, &s, 0)' 'A_latest_of(0, 0, 0, &s, 0)'; do
         printf '#include "two.h"\nint f(void) { static T s; return %s; }\n' "$call" >use.c
         for language in c c++; do
             gcc -x $language -DT=A -fsyntax-only -I "$include" use.c
             refuses 1 error: gcc -x $language -DT=B -fsyntax-only -I "$include" use.c
         done
+        refuses 1 error: clang -DT=B -fsyntax-only -I "$include" use.c
+    done
+}
+
+macros_take_compound_literals() {
+    local compiler
+    echo 'struct P { @key long id; long x; };' >p.idl
+    "$bora_idl" p.idl
+    cat >literals.c <<'C'
+#include "p.h"
+#define ONE(type) (type[]){0, 0}[1]
+#define WRITER ONE(bora_writer *)
+#define READER ONE(bora_reader *)
+#define SAMPLE &(P){.id = 1, .x = 2}
+#define INFO (bora_sample_info[]){{.source_time = 0}, {.source_time = 0}}
+/* The arguments are expanded, commas and all, before the macro is called. */
+#define CALL(macro, ...) macro(__VA_ARGS__)
+long use(const bora_loan *loan, const bora_selector *selector)
+{
+    return CALL(P_write, WRITER, SAMPLE) + CALL(P_write_at, WRITER, SAMPLE, ONE(long)) +
+           CALL(P_write_many, WRITER, (const P[]){{1, 2}, {3, 4}}, ONE(size_t), ONE(long)) +
+           CALL(P_register, WRITER, SAMPLE, &ONE(bora_instance)) + CALL(P_dispose, WRITER, SAMPLE) +
+           CALL(P_unregister, WRITER, SAMPLE) + CALL(P_take, READER, SAMPLE, INFO, 1) +
+           CALL(P_read, READER, SAMPLE, INFO, 1) + CALL(P_loan, WRITER, SAMPLE, ONE(P_draft *)) +
+           CALL(P_take_where, READER, (bora_selector[]){*selector, *selector}, SAMPLE, INFO, 1) +
+           CALL(P_read_where, READER, (bora_selector[]){*selector, *selector}, SAMPLE, INFO, 1) +
+           CALL(P_latest, READER, ONE(long), SAMPLE, INFO) +
+           CALL(P_latest_of, READER, ONE(bora_instance), ONE(long), SAMPLE, INFO) +
+           CALL(P_lookup, READER, SAMPLE, &ONE(bora_instance)) +
+           CALL(P_from_loan, (bora_loan[]){*loan, *loan}, SAMPLE) + CALL(BORA_US, ONE(int)) +
+           CALL(BORA_MS, ONE(int)) + CALL(BORA_SECONDS, ONE(int)) + !CALL(BORA_ENTITY, WRITER);
+}
+C
+    for compiler in gcc clang; do
+        $compiler -std=c11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -I "$include" literals.c
+    done
+}
+
+using_what_is_left_out_says_why() {
+    local use
+    echo 'struct Box { any content; }; struct Pose { double x; };' >part.idl
+    refuses 0 "part.idl:1:8: warning: 'Box' is left out: 'any' is not supported" "$bora_idl" part.idl
+    gcc -Wall -Wextra -Werror -fsyntax-only -I "$include" part.c
+    for use in 'Box box = {0};' 'const void *type = &Box_type;'; do
+        printf '#include "part.h"\n%s\n' "$use" >use.c
+        refuses 1 'left out Box' gcc -Werror -fsyntax-only -I "$include" use.c
+        refuses 1 'left out Box' clang++ -x c++ -fsyntax-only -I "$include" use.c
     done
 }
 
@@ -114,10 +162,16 @@ files_have_limits() {
 
 generated_code_is_clean_c_and_cpp
 the_wrong_struct_does_not_compile
+macros_take_compound_literals
+using_what_is_left_out_says_why
 printf '%s\n' '#ifndef A' '#define A 3' 'module m {' 'struct S { long a[A]; short k; };' \
-    '#pragma keylist S k' '};' '#endif' | same_however_saved saved.idl //
+    '#pragma keylist S k' 'struct T { long k; //@key //' '};' '};' '#endif' | same_however_saved saved.idl //
 printf '%s\n' 'int32 LIMIT = 3' 'string<=8 name "x"' 'bool[2] flags [true, false]' 'int8 last' |
     same_however_saved pkg/msg/Saved.msg '#'
+printf '%s\n' 'int32 LIMIT = 3' 'int8 asked' '---' 'int8 given' | same_however_saved pkg/srv/Saved.srv '#'
+mv plain/pkg/srv/Saved.{srv,SRV}
+"$bora_idl" -o upper plain/pkg/srv/Saved.SRV
+diff -r {upper,expected}/pkg/srv
 includes_keep_their_directories
 options_reach_the_output
 a_failure_leaves_no_output

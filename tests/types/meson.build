@@ -91,6 +91,8 @@ public_include_dir = meson.project_source_root() / 'api/include'
 test('types-command', find_program('command.sh'),
      args: [bora_idl, public_include_dir, corpus_dir],
      suite: 'unit', timeout: 120)
+test('types-names', find_program('names.sh'), args: [bora_idl, meson.project_source_root()],
+     suite: 'unit', timeout: 300)
 test('types-ros-idl', find_program('ros_idl.sh'),
      args: [bora_idl, print_ros, public_include_dir, ros_messages], suite: 'unit', timeout: 120)
 sanitizers = get_option('b_sanitize') == 'none' ? [] : ['-fsanitize=' + get_option('b_sanitize')]

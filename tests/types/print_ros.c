@@ -37,12 +37,14 @@ static void print_value(struct bora_value value)
 static void print_struct(const struct bora_model_type *type)
 {
     const char *name = strrchr(type->wire_name, ':') + 1;
+    const char *kind = strchr(type->wire_name, ':') + 2;
     bool is_wide = false;
     for (size_t i = 0; i < type->member_count; i++)
         is_wide |= bora_resolve(type->members[i].type)->kind == BORA_KIND_WSTRING;
     /* idlc 0.10 has no wide strings. */
-    printf("%smodule %.*s { module msg { module dds_ { @final struct %s {", is_wide ? "// " : "",
-           (int)strcspn(type->wire_name, ":"), type->wire_name, name);
+    printf("%smodule %.*s { module %.*s { module dds_ { @final struct %s {", is_wide ? "// " : "",
+           (int)strcspn(type->wire_name, ":"), type->wire_name, (int)strcspn(kind, ":"), kind,
+           name);
     for (size_t i = 0; i < type->member_count; i++) {
         const struct bora_member *member = &type->members[i];
         printf(" ");

@@ -15,21 +15,22 @@ recipe() {
     sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/p" "$manual" | sed '1d;$d'
 }
 
-mkdir -p "$work/my app"/idl/{base,robot/msg}
+mkdir -p "$work/my app"/idl/{base,robot/msg,robot/srv}
 cd "$work/my app"
 { echo "project('app', 'c')" && recipe meson; } >meson.build
 { printf 'cmake_minimum_required(VERSION 3.20)\nproject(app C)\n' && recipe cmake; } >CMakeLists.txt
 printf '#include "base/Header.idl"\nstruct Frame { Header header; string name; };' >idl/Frame.idl
 echo 'struct Header { long time; };' >idl/base/Header.idl
 echo 'float64 x' >idl/robot/msg/Pose.msg
+printf 'Pose goal\n---\nbool reached\n' >idl/robot/srv/Reach.srv
 cat >main.c <<'C'
 #include <stdio.h>
 #include "Frame.h"
-#include "robot/msg/Pose.h"
+#include "robot/srv/Reach.h"
 int main(void)
 {
     Frame frame = {.name = "abc"};
-    printf("%zu %s\n", Frame_type.measure(&frame, BORA_XCDR1), robot_msg_Pose_type.name);
+    printf("%zu %s\n", Frame_type.measure(&frame, BORA_XCDR1), robot_srv_Reach_Request_type.name);
 }
 C
 
@@ -38,8 +39,8 @@ cmake -B by-cmake
 expect_size() {
     ninja -C by-meson
     cmake --build by-cmake
-    [ "$(by-meson/app)" = "$1 robot::msg::dds_::Pose_" ]
-    [ "$(by-cmake/app)" = "$1 robot::msg::dds_::Pose_" ]
+    [ "$(by-meson/app)" = "$1 robot::srv::dds_::Reach_Request_" ]
+    [ "$(by-cmake/app)" = "$1 robot::srv::dds_::Reach_Request_" ]
 }
 expect_size 16
 

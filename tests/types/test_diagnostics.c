@@ -84,9 +84,6 @@ Test(diagnostics, meaning)
         {"struct A { long x; };\n#pragma keylist A y", ":2:19: 'A' has no member 'y'"},
         {"struct A { @key long x; long y; };\n#pragma keylist A y", ":2:19: 'A' has other keys"},
         {"struct A { @key @optional long x; };", ":1:32: 'x' is part of a key, so it cannot be"},
-        {"module a { struct b {}; }; struct a_b {};", ":1:35: this needs the C name a_b"},
-        {"struct A {}; struct A_view {};", ":1:8: this needs the C name A_view"},
-        {"struct A {}; struct B : A { long parent; };", ":1:34: this needs the C name parent"},
         {0},
     };
     expect_all("a.idl", refusals);

@@ -77,6 +77,7 @@ Test(dialects, other_meaning)
     expect_same("@OpenDDS::data_representation(XML) @OpenDDS::data_representation(XCDR2) struct A "
                 "{ long a; };",
                 "@data_representation(XCDR2) struct A { long a; };");
+    expect_same("struct A { Sequence<long> s; };", "struct A { sequence<long> s; };");
     expect_same("@BitSet @BitBound(8) enum E { X, @Value(3) Y }; struct A { E e; };",
                 "@bit_bound(8) bitmask E { X, @position(3) Y }; struct A { E e; };");
     expect_same("enum E { X, //@Value 4\n Y //@Value 9\n }; struct A { E e; };",

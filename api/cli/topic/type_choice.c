@@ -1,5 +1,7 @@
 #include "api/cli/topic/type_choice.h"
 
+#include <stdio.h>
+
 #include "api/cli/base/output.h"
 #include "api/cli/base/stop.h"
 #include "api/dcps/entities.h"
@@ -66,6 +68,8 @@ int cli_idl_load(struct cli_idl *idl, const struct cli_arguments *arguments)
     idl->model = cli_need(bora_model_create(&settings));
     if (bora_model_load(idl->model, path, &idl->file) < 0)
         return cli_fail("%s", bora_model_error(idl->model));
+    for (const struct bora_model_warning *w = bora_model_warnings(idl->model); w; w = w->next)
+        fprintf(stderr, "%s\n", w->text);
     if (name && !(idl->named = find_as_typed(idl, name))) {
         ask_for_type(idl, name);
         return EXIT_FAILURE;
@@ -106,6 +110,12 @@ bool cli_type_from_idl(struct cli_type *type, const struct cli_idl *idl, const c
 {
     const struct bora_model_type *chosen = idl->named;
     *type = (struct cli_type){0};
+    const char *omitted =
+        !chosen && announced ? bora_model_why_omitted(idl->model, announced) : NULL;
+    if (omitted) {
+        cli_fail("%s cannot be supported: %s", announced, omitted);
+        return false;
+    }
     if (!chosen && announced)
         chosen = bora_model_find(idl->model, announced);
     if (!is_topic_type(chosen) && !(chosen = only_candidate(idl)))

@@ -21,23 +21,22 @@ void bora_c_write_view_types(struct bora_c *c, const struct bora_model_type *typ
 
 static const char *name_of(struct bora_c *c, const struct accessor *accessor, const char *verb)
 {
-    const char *name = bora_c_format(c, "%s_%s_%s", bora_c_type_name(c, accessor->owner), verb,
-                                     accessor->member->name);
-    return bora_c_claim(c, name, accessor->member, accessor->member->where);
+    return bora_c_derive(c, accessor->owner,
+                         bora_c_format(c, "%s_%s", verb, accessor->member->name));
 }
 
 /* `result` ends with a space or a star. */
 static void open_reading(struct bora_c *c, const struct accessor *accessor, const char *result,
                          const char *verb)
 {
-    bora_c_line(c, "static inline %s%s(const %s_view *view)\n{", result, name_of(c, accessor, verb),
-                bora_c_type_name(c, accessor->owner));
+    bora_c_line(c, "static inline %s%s(const %s *view)\n{", result, name_of(c, accessor, verb),
+                bora_c_derive(c, accessor->owner, "view"));
 }
 
 static void open_editing(struct bora_c *c, const struct accessor *accessor, const char *result)
 {
-    bora_c_line(c, "static inline %s %s(%s_draft *draft)\n{", result, name_of(c, accessor, "edit"),
-                bora_c_type_name(c, accessor->owner));
+    bora_c_line(c, "static inline %s %s(%s *draft)\n{", result, name_of(c, accessor, "edit"),
+                bora_c_derive(c, accessor->owner, "draft"));
 }
 
 static const char *default_of(struct bora_c *c, const struct accessor *accessor)
@@ -67,24 +66,26 @@ static void write_scalar(struct bora_c *c, const struct accessor *accessor)
     if (accessor->owner->kind == BORA_KIND_UNION && accessor->position == 0)
         return;
     bora_c_line(c,
-                "static inline bool %s(%s_draft *draft, %s)\n{\n"
+                "static inline bool %s(%s *draft, %s)\n{\n"
                 "return bora_view_store%s(&draft->view.source, draft->view.at[%zu], %s);\n}\n",
-                name_of(c, accessor, "set"), bora_c_type_name(c, accessor->owner), value, suffix,
-                accessor->position, arguments);
+                name_of(c, accessor, "set"), bora_c_derive(c, accessor->owner, "draft"), value,
+                suffix, accessor->position, arguments);
 }
 
 static void write_aggregate(struct bora_c *c, const struct accessor *accessor)
 {
-    const char *part = bora_c_type_name(c, accessor->type);
-    open_reading(c, accessor, bora_c_format(c, "%s_view ", part), "get");
+    const char *view = bora_c_derive(c, accessor->type, "view");
+    const char *draft = bora_c_derive(c, accessor->type, "draft");
+    open_reading(c, accessor, bora_c_format(c, "%s ", view), "get");
     bora_c_line(c,
                 "bora_elements one = {view->source, view->at[%zu], view->at[%zu] != 0};\n"
-                "%s_view part = {view->source, {0}};\n"
-                "%s_view_next(&one, &part);\n"
+                "%s part = {view->source, {0}};\n"
+                "%s(&one, &part);\n"
                 "return part;\n}\n",
-                accessor->position, accessor->position, part, part);
-    open_editing(c, accessor, bora_c_format(c, "%s_draft", part));
-    bora_c_line(c, "%s_draft part = {%s(&draft->view)};\nreturn part;\n}\n", part,
+                accessor->position, accessor->position, view,
+                bora_c_derive(c, accessor->type, "view_next"));
+    open_editing(c, accessor, draft);
+    bora_c_line(c, "%s part = {%s(&draft->view)};\nreturn part;\n}\n", draft,
                 name_of(c, accessor, "get"));
 }
 

@@ -1,6 +1,8 @@
 /* The typed calls of a header. */
 #include "api/idl/c/template.h"
 
+#include <string.h>
+
 static const char for_any_type[] = "int $_init($ *sample);\n"
                                    "void $_free($ *sample);\n"
                                    "bool $_view_next(bora_elements *elements, $_view *view);";
@@ -17,15 +19,15 @@ struct call {
     const char *wrapped; /* if it has another name */
 };
 
-#define MANY "$ *sample,\n    bora_sample_info *infos, size_t capacity"
-#define LATEST "bora_duration max_age,\n    $ *sample, bora_sample_info *info"
-#define BY_KEY "const $ *sample,\n    bora_instance *instance"
+#define MANY "struct $ *sample,\n    bora_sample_info *infos, size_t capacity"
+#define LATEST "bora_duration max_age,\n    struct $ *sample, bora_sample_info *info"
+#define BY_KEY "const struct $ *sample,\n    bora_instance *instance"
 
 static const struct call calls[] = {
     {"write", "const $ *sample", "", "", true, false, NULL},
-    {"write_at", "const $ *sample,\n    bora_timestamp timestamp", "", ", timestamp", true, false,
-     NULL},
-    {"write_many", "const $ *sample,\n    size_t count, bora_timestamp timestamp", "",
+    {"write_at", "const struct $ *sample,\n    bora_timestamp timestamp", "", ", timestamp", true,
+     false, NULL},
+    {"write_many", "const struct $ *sample,\n    size_t count, bora_timestamp timestamp", "",
      ", count, timestamp", true, false, NULL},
     {"register", BY_KEY, "", ", instance", true, false, NULL},
     {"dispose", "const $ *sample", "", "", true, false, NULL},
@@ -71,38 +73,58 @@ static const char for_topics[] =
     "return bora_writer_cancel(writer, (void *)draft->view.source.payload);\n"
     "}\n";
 
-static const char checked_loans[] = "#define $_from_loan(loan, sample) \\\n"
-                                    "    $_from_loan(loan, BORA_POINTER_TO($, sample))\n"
-                                    "#define $_loan(writer, shape, draft) \\\n"
-                                    "    $_loan(writer, BORA_CONST_POINTER_TO($, shape), draft)\n"
-                                    "#endif";
+/* <bora/typed.h> says how these check a call. */
+static const char checks[] =
+    "#ifndef __cplusplus\n"
+    "BORA_DECLARE_POINTERS($);\n"
+    "#define $_from_loan(...) \\\n"
+    "    BORA_CHECKED($_from_loan, (const bora_loan *, BORA_POINTER_TO($)), __VA_ARGS__)\n"
+    "#define $_loan(...) \\\n"
+    "    BORA_CHECKED($_loan, (bora_writer *, BORA_CONST_POINTER_TO($), ...), __VA_ARGS__)";
 
 static void write_function(struct bora_c *c, const struct bora_model_type *type,
                            const struct call *call)
 {
     const char *role = call->of_writer ? "writer" : "reader";
-    bora_c_template(
-        c, type,
-        bora_c_format(c,
-                      "static inline int $_%s(bora_%s *%s, %s)\n{\n"
-                      "return BORA_FOR_%s($_type, %s,\n    bora_%s(%s, %ssample%s));\n}\n",
-                      call->name, role, role, call->parameters,
-                      call->of_writer ? "WRITER" : "READER", role,
-                      call->wrapped ? call->wrapped : call->name, role, call->before, call->after));
+    bora_c_template(c, type,
+                    bora_c_format(c,
+                                  "static inline int $_%s(bora_%s *%s, %s)\n{\n"
+                                  "if (bora_%s_type(%s) != &$_type) {\n"
+                                  "return bora_typed_failure(&$_type, bora_%s_type(%s));\n}\n"
+                                  "return bora_%s(%s, %ssample%s);\n}\n",
+                                  call->name, role, role, call->parameters, role, role, role, role,
+                                  call->wrapped ? call->wrapped : call->name, role, call->before,
+                                  call->after));
 }
 
-/* A pointer that comes last may be a compound literal, with commas of its own. */
 static void write_macro(struct bora_c *c, const struct bora_model_type *type,
                         const struct call *call)
 {
-    bora_c_template(
-        c, type,
-        bora_c_format(
-            c,
-            "#define $_%s(endpoint, %s%s%s) \\\n    $_%s(endpoint, %sBORA_%sPOINTER_TO($, %s)%s)",
-            call->name, call->before, *call->after ? "sample" : "...", call->after, call->name,
-            call->before, call->fills ? "" : "CONST_", *call->after ? "sample" : "__VA_ARGS__",
-            call->after));
+    const char *before = strstr(call->before, "selector")   ? "const bora_selector *, "
+                         : strstr(call->before, "instance") ? "bora_instance, bora_duration, "
+                         : *call->before                    ? "bora_duration, "
+                                                            : "";
+    bora_c_template(c, type,
+                    bora_c_format(c,
+                                  "#define $_%s(...) \\\n    BORA_CHECKED($_%s, (bora_%s *, "
+                                  "%sBORA_%sPOINTER_TO($), ...), __VA_ARGS__)",
+                                  call->name, call->name, call->of_writer ? "writer" : "reader",
+                                  before, call->fills ? "" : "CONST_"));
+}
+
+void bora_c_name_calls(struct bora_c *c, const struct bora_model_type *type)
+{
+    static const char *const of_any_type[] = {"init", "free", "view", "draft", "view_next"};
+    static const char *const of_topics[] = {"type", "view_open", "from_loan",
+                                            "loan", "commit",    "cancel"};
+    for (size_t i = 0; i < sizeof of_any_type / sizeof *of_any_type; i++)
+        bora_c_derive(c, type, of_any_type[i]);
+    if (type->nested)
+        return;
+    for (size_t i = 0; i < sizeof of_topics / sizeof *of_topics; i++)
+        bora_c_derive(c, type, of_topics[i]);
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+        bora_c_derive(c, type, calls[i].name);
 }
 
 void bora_c_write_calls(struct bora_c *c, const struct bora_model_type *type)
@@ -113,10 +135,10 @@ void bora_c_write_calls(struct bora_c *c, const struct bora_model_type *type)
         bora_c_template(c, type, for_topics);
         for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
             write_function(c, type, &calls[i]);
-        bora_c_line(c, "#ifndef __cplusplus");
+        bora_c_template(c, type, checks);
         for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
             write_macro(c, type, &calls[i]);
-        bora_c_template(c, type, checked_loans);
+        bora_c_line(c, "#endif");
     }
     bora_c_blank(c);
 }

@@ -13,21 +13,6 @@ static void write_sequence(struct bora_c *c, const struct bora_model_type *seque
     bora_c_line(c, "} %s;\n#endif\n", name);
 }
 
-/* Sequences of built-in types have idlc's guard, so that one program can include headers from both
- * compilers. Other names keep their case, which may be all that tells them apart. */
-static const char *guard_of(struct bora_c *c, const struct bora_model_type *sequence,
-                            const char *name)
-{
-    while (sequence->kind == BORA_KIND_SEQUENCE)
-        sequence = sequence->element;
-    char *guard = bora_c_format(c, "%s_DEFINED", name);
-    for (char *at = guard; !sequence->name && *at; at++) {
-        if (*at >= 'a' && *at <= 'z')
-            *at += 'A' - 'a';
-    }
-    return guard;
-}
-
 /* Writes the typedefs for the anonymous sequences that a type is made of. */
 static void write_parts(struct bora_c *c, const struct bora_model_type *type)
 {
@@ -37,12 +22,10 @@ static void write_parts(struct bora_c *c, const struct bora_model_type *type)
     if (type->kind != BORA_KIND_SEQUENCE)
         return;
     const char *name = bora_c_sequence_name(c, type);
-    char *element = (char *)bora_c_declare(c, type->element, "", true);
     void **known = bora_table_slot(c->model, &c->sequences, name);
-    if (*known && strcmp(*known, element) == 0)
-        return;
-    *known = element;
-    write_sequence(c, type, bora_c_claim(c, name, element, type->where), guard_of(c, type, name));
+    if (!*known)
+        write_sequence(c, type, name, bora_c_sequence_guard(c, type));
+    *known = c;
 }
 
 static void write_alias(struct bora_c *c, const struct bora_model_type *type)
@@ -70,10 +53,13 @@ static void write_enum(struct bora_c *c, const struct bora_model_type *type)
 static void write_bitmask(struct bora_c *c, const struct bora_model_type *type)
 {
     bora_c_line(c, "typedef uint%zu_t %s;", 8 * type->width, bora_c_type_name(c, type));
-    for (size_t i = 0; i < type->literal_count; i++)
-        bora_c_line(c, "#define %s (%s << %" PRId32 ")",
-                    bora_c_name(c, type->literals[i].scoped_name),
-                    type->width == 8 ? "UINT64_C(1)" : "1u", type->literals[i].value);
+    for (size_t i = 0; i < type->literal_count; i++) {
+        const struct bora_literal *flag = &type->literals[i];
+        bora_c_write_constant(c, flag->scoped_name, type,
+                              (struct bora_value){.integer = (__int128)1 << flag->value},
+                              bora_c_format(c, "(%s << %" PRId32 ")",
+                                            type->width == 8 ? "UINT64_C(1)" : "1u", flag->value));
+    }
     bora_c_blank(c);
 }
 
@@ -94,8 +80,10 @@ static void write_bitset(struct bora_c *c, const struct bora_model_type *type)
     for (size_t i = 0; i < type->bitfield_count; i++) {
         const struct bora_bitfield *field = &type->bitfields[i];
         write_unused_bits(c, size, used, field->position);
-        bora_c_line(c, "%sint%zu_t %s : %u;", bora_is_signed_kind(field->holder) ? "" : "u", size,
-                    bora_c_member_name(c, &(struct bora_member){.name = field->name}), field->bits);
+        bora_c_line(
+            c, "%sint%zu_t %s : %u;", bora_is_signed_kind(field->holder) ? "" : "u", size,
+            bora_c_member_name(c, &(struct bora_member){.name = field->name, .where = type->where}),
+            field->bits);
         used = field->position + field->bits;
     }
     write_unused_bits(c, size, used, size);
@@ -104,10 +92,8 @@ static void write_bitset(struct bora_c *c, const struct bora_model_type *type)
 
 static void write_members(struct bora_c *c, const struct bora_model_type *type)
 {
-    struct bora_table names = {0};
     if (type->base) {
         bora_c_line(c, "%s;", bora_c_declare(c, type->base, "parent", false));
-        *bora_table_slot(c->model, &names, "parent") = c;
     } else if (type->member_count == 0) {
         bora_c_line(c, "char _empty; /* C has no empty structs; this is not sent */");
     }
@@ -116,11 +102,6 @@ static void write_members(struct bora_c *c, const struct bora_model_type *type)
         if (member->inherited)
             continue;
         const char *name = bora_c_member_name(c, member);
-        void **taken = bora_table_slot(c->model, &names, name);
-        if (*taken)
-            bora_model_fail(c->model, member->where,
-                            "this needs the C name %s, which another member has", name);
-        *taken = c;
         bora_c_line(c, "%s;%s", bora_c_declare(c, member->type, name, bora_is_indirect(member)),
                     member->key        ? " /* key */"
                     : member->optional ? " /* NULL if absent */"
@@ -146,9 +127,8 @@ void bora_c_write_declaration(struct bora_c *c, const struct bora_declaration *d
 {
     const struct bora_model_type *type = declaration->type;
     if (declaration->kind == BORA_DECLARES_CONSTANT) {
-        const char *literal = bora_c_literal(c, type, declaration->value);
-        bora_c_line(c, *literal == '-' ? "#define %s (%s)" : "#define %s %s",
-                    bora_c_name(c, declaration->name), literal);
+        bora_c_write_constant(c, declaration->name, type, declaration->value,
+                              bora_c_literal(c, type, declaration->value));
         if (!declaration->next || declaration->next->kind != BORA_DECLARES_CONSTANT)
             bora_c_blank(c);
     } else if (declaration->kind == BORA_DECLARES_FORWARD) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/idl/c/generator.h"
+#include "api/idl/c/scope.h"
 
 static const struct job {
     const char *result;
@@ -34,43 +34,6 @@ static const char *signature(struct bora_c *c, const struct bora_c_function *fun
     return bora_c_format(c, "static %s %s(%s%s)", job->result, function->name, job->before, sample);
 }
 
-/* Included files count too, since their headers share one C scope with this file's. */
-static void claim_declared_names(struct bora_c *c)
-{
-    for (const struct bora_declaration *d = c->model->declarations; d; d = d->next) {
-        if (d->kind == BORA_DECLARES_CONSTANT) {
-            bora_c_claim(c, bora_c_name(c, d->name), d, d->where);
-            continue;
-        }
-        /* Not the type or its name, which own what is generated for it. */
-        bora_c_claim(c, bora_c_name(c, d->name), &d->type->where, d->where);
-        for (size_t i = 0; i < d->type->literal_count; i++) {
-            const struct bora_literal *literal = &d->type->literals[i];
-            bora_c_claim(c, bora_c_name(c, literal->scoped_name), literal, literal->where);
-        }
-    }
-}
-
-/* Stems go into #include lines and comments. */
-static void check_stems(struct bora_c *c)
-{
-    struct bora_table stems = {0};
-    for (struct bora_model_file *file = c->model->files; file; file = file->next) {
-        struct bora_location where = {file, 1, 1};
-        for (const char *at = file->stem; *at; at++) {
-            if ((unsigned char)*at < ' ' || strchr("\"\\*?", *at))
-                bora_model_fail(c->model, where, "C cannot #include a file with this name");
-        }
-        void **other = bora_table_slot(c->model, &stems, file->stem);
-        if (*other)
-            bora_model_fail(c->model, where,
-                            "this and %s would both become %s.h; name a directory above both "
-                            "with -I",
-                            ((struct bora_model_file *)*other)->path, file->stem);
-        *other = file;
-    }
-}
-
 static void for_each_aggregate(struct bora_c *c,
                                void (*write)(struct bora_c *, const struct bora_model_type *))
 {
@@ -91,10 +54,7 @@ static const char *write_header(struct bora_c *c)
 {
     struct bora_c_text text = {0};
     write_banner(c, &text);
-    bora_c_line(c, "#pragma once\n\n#include <bora/typed.h>\n");
-    for (const struct bora_model_include *i = c->file->includes; i; i = i->next)
-        bora_c_line(c, "#include \"%s.h\"%s", i->file->stem, i->next ? "" : "\n");
-    bora_c_line(c, "BORA_BEGIN_DECLS\n");
+    bora_c_open_header(c);
     for (const struct bora_declaration *d = c->model->declarations; d; d = d->next) {
         if (d->where.file == c->file)
             bora_c_write_declaration(c, d);
@@ -102,7 +62,7 @@ static const char *write_header(struct bora_c *c)
     for_each_aggregate(c, bora_c_write_view_types);
     for_each_aggregate(c, bora_c_write_calls);
     for_each_aggregate(c, bora_c_write_accessors);
-    bora_c_line(c, "BORA_END_DECLS");
+    bora_c_close_header(c);
     c->text = NULL;
     return text.bytes;
 }
@@ -144,8 +104,8 @@ static void generate(struct bora_model *model, void *context)
     const struct request *request = context;
     struct bora_c c = {.model = model, .file = request->file};
     c.next_function = &c.functions;
-    check_stems(&c);
-    claim_declared_names(&c);
+    bora_c_check_stems(&c);
+    bora_c_assign_names(&c);
     request->output->header = write_header(&c);
     request->output->source = write_source(&c);
 }

@@ -40,7 +40,8 @@ struct bora_c {
     unsigned indent;
     unsigned locals; /* numbered so far in this function */
     bool parameters; /* the code being written is for XCDR1's member headers */
-    struct bora_table names;
+    struct bora_c_scope *scope;
+    struct bora_table called;    /* the static functions */
     struct bora_table sequences; /* typedefs that the header has */
     struct bora_table described; /* types in the source's description */
     struct bora_table informed;  /* the address of each topic type's information */
@@ -82,17 +83,16 @@ void bora_c_switch(struct bora_c *c, const struct bora_model_type *type, const c
 void bora_c_descend(struct bora_c *c, const struct bora_model_type *type, const char *cursor);
 void bora_c_ascend(struct bora_c *c, const struct bora_model_type *type, const char *cursor);
 
-/* names.c */
+/* names.c and scope.c */
 
 const char *bora_c_name(struct bora_c *c, const char *scoped_name);
 const char *bora_c_type_name(struct bora_c *c, const struct bora_model_type *type);
 const char *bora_c_member_name(struct bora_c *c, const struct bora_member *member);
 const char *bora_c_sequence_name(struct bora_c *c, const struct bora_model_type *sequence);
+/* The macro that keeps two headers from both declaring it. */
+const char *bora_c_sequence_guard(struct bora_c *c, const struct bora_model_type *sequence);
 
-/* Fails if something other than `owner` has the C name. Returns it. */
-const char *bora_c_claim(struct bora_c *c, const char *name, const void *owner,
-                         struct bora_location where);
-/* Claims the name of a type with a suffix. */
+/* The name of what is generated for a type, which is usually its own, '_' and the suffix. */
 const char *bora_c_derive(struct bora_c *c, const struct bora_model_type *type, const char *suffix);
 /* The name of one of a type's static functions, which will then be written. */
 const char *bora_c_call(struct bora_c *c, enum bora_c_job job, const struct bora_model_type *type);
@@ -102,6 +102,10 @@ const char *bora_c_declare(struct bora_c *c, const struct bora_model_type *type,
                            bool pointer);
 const char *bora_c_literal(struct bora_c *c, const struct bora_model_type *type,
                            struct bora_value value);
+/* Declares a constant or a flag. `literal` is its value in C. */
+void bora_c_write_constant(struct bora_c *c, const char *scoped_name,
+                           const struct bora_model_type *type, struct bora_value value,
+                           const char *literal);
 const char *bora_c_bound(struct bora_c *c, const struct bora_model_type *type);
 
 /* A member from the start of its C type, such as "parent.id" or "_u.text". */
@@ -203,10 +207,19 @@ void bora_c_clear_union(struct bora_c *c, const struct bora_model_type *type);
  * that it declares. */
 
 void bora_c_write_declaration(struct bora_c *c, const struct bora_declaration *declaration);
+/* Gives names to all that bora_c_write_calls() and bora_c_write_view_types() declare. */
+void bora_c_name_calls(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_write_calls(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_write_view_types(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_write_accessors(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_write_exports(struct bora_c *c, const struct bora_model_type *type);
+
+/* header.c */
+
+/* Fails unless each file of the model can have a header of its own. */
+void bora_c_check_stems(struct bora_c *c);
+void bora_c_open_header(struct bora_c *c);
+void bora_c_close_header(struct bora_c *c);
 
 /* type_objects.c */
 

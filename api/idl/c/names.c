@@ -1,5 +1,5 @@
 /* C names, declarations and literals. They are those that Cyclone DDS's idlc gives. */
-#include "api/idl/c/generator.h"
+#include "api/idl/c/scope.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -7,58 +7,9 @@
 #include <string.h>
 #include <wchar.h>
 
-/* Words that C, C++ or their usual headers do not let anything be called. */
-static const char keywords[] =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
-    " char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr"
-    " constinit continue decltype default delete do double dynamic_cast else enum errno explicit"
-    " export extern false float for friend goto if inline int linux long mutable namespace new"
-    " noexcept not not_eq nullptr operator or or_eq private protected public register"
-    " reinterpret_cast requires restrict return short signed sizeof static static_assert"
-    " static_cast struct switch template this thread_local throw true try typedef typeid typename"
-    " typeof union unix unsigned using virtual void volatile wchar_t while xor xor_eq NULL size_t"
-    " int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t ";
-
-/* What generated code calls its own variables and fields, with or without a number after. A type or
- * constant outside any module would hide them. */
-static const char generated_words[] =
-    " at capacity depth discriminator draft elements end flat hash i in index infos key key_hash"
-    " keyed keys_only length loan member one out parent part payload present reader remaining"
-    " representation result sample samples scope seen shape size source start swap timestamp value"
-    " view writer xcdr id ";
-
-static bool is_among(const char *words, const char *name, size_t length)
-{
-    char padded[32];
-    return length < sizeof padded - 2 && sprintf(padded, " %.*s ", (int)length, name) &&
-           strstr(words, padded);
-}
-
-const char *bora_c_name(struct bora_c *c, const char *scoped_name)
-{
-    char *name = bora_model_allocate(c->model, strlen(scoped_name) + 2);
-    size_t length = 0;
-    for (const char *from = scoped_name; *from; from++) {
-        name[length++] = (char)(*from == ':' ? '_' : *from);
-        from += *from == ':';
-    }
-    size_t stem = length;
-    while (name[stem - 1] >= '0' && name[stem - 1] <= '9')
-        stem--;
-    if (is_among(keywords, name, length) || is_among(generated_words, name, stem))
-        name[length] = '_';
-    return name;
-}
-
 const char *bora_c_type_name(struct bora_c *c, const struct bora_model_type *type)
 {
     return bora_c_name(c, type->name);
-}
-
-const char *bora_c_member_name(struct bora_c *c, const struct bora_member *member)
-{
-    bool taken = is_among(keywords, member->name, strlen(member->name));
-    return taken ? bora_c_format(c, "%s_", member->name) : member->name;
 }
 
 static const struct {
@@ -96,26 +47,35 @@ static const char *name_in_sequence(struct bora_c *c, const struct bora_model_ty
     return type->sized_name ? primitives[type->kind].sized : primitives[type->kind].in_sequence;
 }
 
+/* Tells apart two types whose names in a sequence's are the same. */
+static const char *identity(struct bora_c *c, const struct bora_model_type *type)
+{
+    if (type->name)
+        return bora_c_format(c, "::%s", type->name);
+    if (type->kind == BORA_KIND_SEQUENCE)
+        return bora_c_format(c, "sequence of %s", identity(c, type->element));
+    return name_in_sequence(c, type);
+}
+
 const char *bora_c_sequence_name(struct bora_c *c, const struct bora_model_type *sequence)
 {
-    return bora_c_format(c, "dds_%s", name_in_sequence(c, sequence));
+    return bora_c_assign(c, identity(c, sequence),
+                         bora_c_format(c, "dds_%s", name_in_sequence(c, sequence)));
 }
 
-const char *bora_c_claim(struct bora_c *c, const char *name, const void *owner,
-                         struct bora_location where)
+/* Sequences of built-in types have idlc's guard, so that one program can include headers from both
+ * compilers. Other names keep their case, which may be all that tells them apart. */
+const char *bora_c_sequence_guard(struct bora_c *c, const struct bora_model_type *sequence)
 {
-    void **slot = bora_table_slot(c->model, &c->names, name);
-    if (*slot && *slot != owner)
-        bora_model_fail(c->model, where, "this needs the C name %s, which something else has",
-                        name);
-    *slot = (void *)owner;
-    return name;
-}
-
-const char *bora_c_derive(struct bora_c *c, const struct bora_model_type *type, const char *suffix)
-{
-    return bora_c_claim(c, bora_c_format(c, "%s_%s", bora_c_type_name(c, type), suffix), type->name,
-                        type->where);
+    const char *key = bora_c_format(c, "guard of %s", identity(c, sequence));
+    char *guard = bora_c_format(c, "%s_DEFINED", bora_c_sequence_name(c, sequence));
+    while (!sequence->name && sequence->kind == BORA_KIND_SEQUENCE)
+        sequence = sequence->element;
+    for (char *at = guard; !sequence->name && *at; at++) {
+        if (*at >= 'a' && *at <= 'z')
+            *at += 'A' - 'a';
+    }
+    return bora_c_assign(c, key, guard);
 }
 
 const char *bora_c_call(struct bora_c *c, enum bora_c_job job, const struct bora_model_type *type)
@@ -125,13 +85,23 @@ const char *bora_c_call(struct bora_c *c, enum bora_c_job job, const struct bora
     const char *name = bora_c_format(c, "%s_%s", verbs[job], bora_c_type_name(c, type));
     if (type->variant)
         name = bora_c_format(c, "%s_keyed%u", name, type->variant);
-    if (bora_table_get(&c->names, name) == type)
+    const char *key = bora_c_format(c, "%s of %s %u", verbs[job], type->name, type->variant);
+    void **known = bora_table_slot(c->model, &c->called, key);
+    name = bora_c_assign(c, key, name);
+    if (*known)
         return name;
-    struct bora_c_function *function = bora_model_allocate(c->model, sizeof *function);
-    *function = (struct bora_c_function){job, type, bora_c_claim(c, name, type, type->where), NULL};
+    struct bora_c_function *function = *known = bora_model_allocate(c->model, sizeof *function);
+    *function = (struct bora_c_function){job, type, name, NULL};
     *c->next_function = function;
     c->next_function = &function->next;
     return name;
+}
+
+/* In C++, a member would hide a type of the same name from its struct. */
+static const char *declare_as(struct bora_c *c, const char *type_name, const char *name)
+{
+    return bora_c_format(c, "%s%s %s", bora_c_is_member(c, type_name) ? "BORA_GLOBAL " : "",
+                         type_name, name);
 }
 
 const char *bora_c_declare(struct bora_c *c, const struct bora_model_type *type, const char *name,
@@ -140,11 +110,12 @@ const char *bora_c_declare(struct bora_c *c, const struct bora_model_type *type,
     bool is_array = type->kind == BORA_KIND_ARRAY || (bora_is_string(type) && type->bound);
     if (pointer)
         name = bora_c_format(c, is_array ? "(*%s)" : "*%s", name);
+    if (bora_is_aggregate(type))
+        return bora_c_format(c, "struct %s %s", bora_c_type_name(c, type), name);
     if (type->name)
-        return bora_c_format(c, "%s%s %s", bora_is_aggregate(type) ? "struct " : "",
-                             bora_c_type_name(c, type), name);
+        return declare_as(c, bora_c_type_name(c, type), name);
     if (type->kind == BORA_KIND_SEQUENCE)
-        return bora_c_format(c, "%s %s", bora_c_sequence_name(c, type), name);
+        return declare_as(c, bora_c_sequence_name(c, type), name);
     if (type->kind == BORA_KIND_ARRAY) {
         for (size_t i = 0; i < type->dimension_count; i++)
             name = bora_c_format(c, "%s[%" PRIu32 "]", name, type->dimensions[i]);
@@ -224,6 +195,26 @@ const char *bora_c_literal(struct bora_c *c, const struct bora_model_type *type,
     default:
         return integer_literal(c, value.integer);
     }
+}
+
+void bora_c_write_constant(struct bora_c *c, const char *scoped_name,
+                           const struct bora_model_type *type, struct bora_value value,
+                           const char *literal)
+{
+    const char *name = bora_c_name(c, scoped_name);
+    type = bora_resolve(type);
+    bool fits_enum = bora_can_discriminate(type) && type->kind != BORA_KIND_ENUM &&
+                     value.integer == (int32_t)value.integer;
+    if (bora_c_is_macro(c, scoped_name))
+        bora_c_line(c, *literal == '-' ? "#define %s (%s)" : "#define %s %s", name, literal);
+    else if (fits_enum)
+        bora_c_line(c, "enum { %s = %s };", name, literal);
+    else if (bora_is_string(type))
+        bora_c_line(c, "__attribute__((__unused__)) static const %s %s[] = %s;",
+                    primitives[type->kind].c, name, literal);
+    else
+        bora_c_line(c, "__attribute__((__unused__)) static const %s = %s;",
+                    bora_c_declare(c, type, name, false), literal);
 }
 
 const char *bora_c_bound(struct bora_c *c, const struct bora_model_type *type)

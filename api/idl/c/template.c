@@ -2,23 +2,27 @@
 
 #include <string.h>
 
+/* Passes the '$' at `*at` and any suffix, and gives the name that they stand for. */
+static const char *expand(struct bora_c *c, const struct bora_model_type *type, const char **at)
+{
+    if (*++*at != '_')
+        return bora_c_type_name(c, type);
+    size_t length = strspn(++*at, "_abcdefghijklmnopqrstuvwxyz0123456789");
+    *at += length;
+    return bora_c_derive(c, type, bora_model_copy(c->model, *at - length, length));
+}
+
 void bora_c_template(struct bora_c *c, const struct bora_model_type *type, const char *lines)
 {
-    const char *name = bora_c_type_name(c, type);
-    size_t size = 1;
-    for (const char *from = lines; *from; from++)
-        size += *from == '$' ? strlen(name) : 1;
+    size_t size = strlen(lines) + 1;
+    for (const char *at = lines; (at = strchr(at, '$'));)
+        size += strlen(expand(c, type, &at));
     char *text = bora_model_allocate(c->model, size);
-    for (char *to = text; *lines; lines++) {
-        if (*lines != '$') {
-            *to++ = *lines;
-            continue;
-        }
-        to = stpcpy(to, name);
-        size_t suffix = strspn(lines + 1, "_abcdefghijklmnopqrstuvwxyz");
-        if (suffix)
-            bora_c_claim(c, bora_c_format(c, "%s%.*s", name, (int)suffix, lines + 1), type->name,
-                         type->where);
+    for (char *to = text; *lines;) {
+        if (*lines == '$')
+            to = stpcpy(to, expand(c, type, &lines));
+        else
+            *to++ = *lines++;
     }
     bora_c_line(c, "%s", text);
 }

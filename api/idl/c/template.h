@@ -3,5 +3,5 @@
 
 #include "api/idl/c/generator.h"
 
-/* Writes lines in which $ stands for a type's C name, and claims every name made with it. */
+/* Writes lines in which $ stands for a type's C name, and $_suffix for the name derived from it. */
 void bora_c_template(struct bora_c *c, const struct bora_model_type *type, const char *lines);

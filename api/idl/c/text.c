@@ -1,5 +1,5 @@
 /* Lines of C, and the control structures that every job uses. */
-#include "api/idl/c/generator.h"
+#include "api/idl/c/scope.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -57,7 +57,11 @@ void bora_c_blank(struct bora_c *c)
 
 const char *bora_c_local(struct bora_c *c, const char *stem)
 {
-    return bora_c_format(c, "%s%u", stem, ++c->locals);
+    const char *name;
+    do
+        name = bora_c_format(c, "%s%u", stem, ++c->locals);
+    while (bora_c_is_taken(c, name));
+    return name;
 }
 
 static const char *open_loop(struct bora_c *c, const char *array, const char *count)

@@ -46,7 +46,8 @@ struct bora_model {
     size_t source_size;
     unsigned definitions;
     unsigned variants;
-    bool sealed; /* no file may be opened */
+    unsigned implied_includes; /* that are being read */
+    bool sealed;               /* no file may be opened */
 
     struct bora_chunk *chunks;
     size_t allocated;

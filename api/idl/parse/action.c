@@ -15,7 +15,9 @@ static struct bora_model_type *require(struct bora_model *model, const char *nam
     name = bora_model_format(model, "%s%s", name, suffix);
     const struct bora_model_type *type = bora_model_find(model, name);
     if (!type)
-        bora_model_fail(model, where, "an action needs the type %s", name);
+        bora_model_fail(model, where,
+                        "an action needs %s; name the directory that holds its package with -I",
+                        name);
     return (struct bora_model_type *)type;
 }
 
@@ -54,16 +56,24 @@ void bora_derive_action(struct bora_model *model, const char *action, struct bor
     }
 }
 
-static void include(struct bora_model *model, const char *name, struct bora_location where)
+void bora_load_ros_idl(struct bora_model *model, const char *type, struct bora_location where)
 {
+    const char *name = strrchr(type, ':');
+    size_t package = strcspn(type, ":");
+    if (!name || strncmp(type + package, "::msg::", strlen("::msg::")) != 0 ||
+        name + 1 != type + package + strlen("::msg::"))
+        return;
+    const char *file = bora_model_format(model, "%.*s/msg/%s.idl", (int)package, type, name + 1);
     const char *share =
         bora_model_format(model, "%s/../..", bora_source_directory(model, where.file->path));
-    const char *path = bora_source_search(model, NULL, name);
-    if (!path && !(path = bora_source_beside(model, share, name)))
-        bora_model_fail(model, where, "cannot find %s; name its directory with -I", name);
+    const char *path = bora_source_search(model, NULL, file);
+    if (!path && !(path = bora_source_beside(model, share, file)))
+        return;
     struct bora_source source = bora_source_read(model, path, where);
+    bora_model_check_depth(model, where, ++model->implied_includes, "includes");
     if (source.text)
         bora_parse_idl(model, source);
+    model->implied_includes--;
 }
 
 void bora_complete_action_idl(struct bora_model *model, struct bora_model_file *file)
@@ -76,8 +86,8 @@ void bora_complete_action_idl(struct bora_model *model, struct bora_model_file *
         const char *action = bora_model_copy(model, d->name, (size_t)(suffix - d->name));
         if (bora_model_find(model, bora_model_format(model, "%s_FeedbackMessage", action)))
             continue;
-        include(model, "builtin_interfaces/msg/Time.idl", d->where);
-        include(model, "unique_identifier_msgs/msg/UUID.idl", d->where);
+        bora_load_ros_idl(model, "builtin_interfaces::msg::Time", d->where);
+        bora_load_ros_idl(model, "unique_identifier_msgs::msg::UUID", d->where);
         bora_derive_action(model, action, d->where);
     }
 }

@@ -345,6 +345,10 @@ void bora_finish_data_annotations(struct bora_annotations *annotations, const ch
     if (bora_take_annotation(annotations, BORA_AT_TRY_CONSTRUCT, false, &argument) &&
         !(argument.at && accept_choice(&argument, "DISCARD")))
         bora_unsupported(model, "@try_construct is supported only with DISCARD");
+    const struct bora_token *value = annotations->names[BORA_AT_VALUE];
+    if (bora_take_annotation(annotations, BORA_AT_VALUE, false, &argument))
+        bora_model_warn(model, value->where, "@value means nothing on %s; did you mean @default?",
+                        what);
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
         if (bora_take_flag(annotations, flags[i]))
             bora_unsupported(model, "@%s is not supported on %s", bora_annotation_name(flags[i]),

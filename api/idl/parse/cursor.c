@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "api/idl/parse/action.h"
+
 bool bora_accept(struct bora_cursor *cursor, const char *text)
 {
     if (!bora_token_is(cursor->at, text))
@@ -103,6 +105,11 @@ const struct bora_symbol *bora_expect_symbol(struct bora_cursor *cursor, const c
 {
     struct bora_location where = cursor->at->where;
     const struct bora_symbol *symbol = bora_find_symbol(cursor, name);
+    /* ROS 2 finds a message whether or not its file is included. */
+    if (!symbol && cursor->model->options.ros) {
+        bora_load_ros_idl(cursor->model, *name, where);
+        symbol = bora_table_get(&cursor->model->symbols, *name);
+    }
     if (!symbol)
         bora_model_fail(cursor->model, where, "'%s' is not declared", *name);
     return symbol;

@@ -193,8 +193,12 @@ static struct bora_model_type *parse_any_type(struct bora_idl_parser *parser,
         return parse_string(cursor, BORA_KIND_STRING, where);
     if (bora_accept(cursor, "wstring"))
         return parse_string(cursor, BORA_KIND_WSTRING, where);
-    if (bora_accept(cursor, "sequence"))
+    /* OpenSplice takes it in any case. */
+    if (strcasecmp(cursor->at->text, "sequence") == 0 && cursor->at->kind == BORA_TOKEN_WORD &&
+        bora_token_is(cursor->at + 1, "<")) {
+        cursor->at++;
         return parse_sequence(parser, where);
+    }
     if (bora_token_is(cursor->at, "map") && bora_token_is(cursor->at + 1, "<"))
         return parse_map(parser, where);
     if (is_keyword(cursor, (const char *const[]){"bitset", NULL})) {

@@ -16,7 +16,7 @@ const char *bora_source_ros_kind(const char *path)
     static const char *const kinds[] = {"msg", "srv", "action"};
     const char *extension = strrchr(path, '.');
     for (size_t i = 0; extension && i < sizeof kinds / sizeof *kinds; i++) {
-        if (strcmp(extension + 1, kinds[i]) == 0)
+        if (strcasecmp(extension + 1, kinds[i]) == 0)
             return kinds[i];
     }
     return NULL;

@@ -20,9 +20,9 @@ BORA_BEGIN_DECLS
 /* Nanoseconds. */
 typedef int64_t bora_duration;
 
-#define BORA_US(n) ((bora_duration)(n)*1000)
-#define BORA_MS(n) ((bora_duration)(n)*1000000)
-#define BORA_SECONDS(n) ((bora_duration)(n)*1000000000)
+#define BORA_US(...) ((bora_duration)(__VA_ARGS__)*1000)
+#define BORA_MS(...) ((bora_duration)(__VA_ARGS__)*1000000)
+#define BORA_SECONDS(...) ((bora_duration)(__VA_ARGS__)*1000000000)
 #define BORA_FOREVER INT64_MAX
 /* No time at all. Needed in option structs, where 0 means the default. */
 #define BORA_NO_WAIT ((bora_duration)-1)
@@ -57,13 +57,14 @@ typedef struct bora_reader bora_reader;
 typedef struct bora_entity bora_entity;
 #ifdef __cplusplus
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a cast needs none
-#define BORA_ENTITY(handle) reinterpret_cast<bora_entity *>(handle)
+#define BORA_ENTITY(...) reinterpret_cast<bora_entity *>(__VA_ARGS__)
 #else
 struct bora_guard;
 // clang-format off
-#define BORA_ENTITY(handle) ((bora_entity *)_Generic((handle),                     \
-    bora_participant *: (handle), bora_topic *: (handle), bora_writer *: (handle), \
-    bora_reader *: (handle), struct bora_guard *: (handle), bora_entity *: (handle)))
+#define BORA_ENTITY(...) ((bora_entity *)_Generic((__VA_ARGS__),      \
+    bora_participant *: (__VA_ARGS__), bora_topic *: (__VA_ARGS__),   \
+    bora_writer *: (__VA_ARGS__), bora_reader *: (__VA_ARGS__),       \
+    struct bora_guard *: (__VA_ARGS__), bora_entity *: (__VA_ARGS__)))
 // clang-format on
 #endif
 

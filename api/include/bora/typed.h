@@ -6,10 +6,36 @@
 #include <bora/view.h>
 #include <bora/writer.h>
 
-/* C only warns of a pointer to the wrong struct. These make it an error. */
-#define BORA_POINTER_TO(type, ...) _Generic((__VA_ARGS__), struct type * : (__VA_ARGS__))
-#define BORA_CONST_POINTER_TO(type, ...) \
-    _Generic((__VA_ARGS__), struct type * : (__VA_ARGS__), const struct type * : (__VA_ARGS__))
+/* C only warns of a pointer to the wrong struct. To make that an error, a call's arguments are also
+ * matched, unevaluated, with parameters that have a transparent union in the pointer's place. No
+ * macro has to tell the arguments apart, so any can be a compound literal. */
+#define BORA_POINTER_TO(type) union _bora_pointer_to_##type
+#define BORA_CONST_POINTER_TO(type) union _bora_const_pointer_to_##type
+#define BORA_DECLARE_POINTERS(type)                                              \
+    union __attribute__((__transparent_union__)) _bora_pointer_to_##type {       \
+        struct type *_pointer;                                                   \
+    };                                                                           \
+    union __attribute__((__transparent_union__)) _bora_const_pointer_to_##type { \
+        const struct type *_pointer;                                             \
+    }
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `parameters` has its own
+#define BORA_CHECKED(function, parameters, ...) \
+    __extension__ _Generic(((int(*) parameters)0)(__VA_ARGS__), default : function)(__VA_ARGS__)
+
+/* Before the name of a type that a member also has. */
+#ifdef __cplusplus
+#define BORA_GLOBAL ::
+#else
+#define BORA_GLOBAL
+#endif
+
+/* On what stands for a definition that bora-idl left out. The type is incomplete and the descriptor
+ * is never defined, so using either fails even where the compiler can only warn. */
+#if __has_attribute(__unavailable__)
+#define BORA_LEFT_OUT(cause) __attribute__((__unavailable__(cause)))
+#else
+#define BORA_LEFT_OUT(cause) __attribute__((__deprecated__(cause)))
+#endif
 
 BORA_BEGIN_DECLS
 
@@ -32,11 +58,3 @@ BORA_API int bora_typed_loan(const bora_type *type, bora_writer *writer, const v
                              void **payload);
 
 BORA_END_DECLS
-
-/* Makes `call` if the endpoint has the type. */
-#define BORA_FOR_WRITER(type, writer, call)       \
-    (&(type) == bora_writer_type(writer) ? (call) \
-                                         : bora_typed_failure(&(type), bora_writer_type(writer)))
-#define BORA_FOR_READER(type, reader, call)       \
-    (&(type) == bora_reader_type(reader) ? (call) \
-                                         : bora_typed_failure(&(type), bora_reader_type(reader)))

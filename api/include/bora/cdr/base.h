@@ -3,9 +3,12 @@
 
 #include <bora/type.h>
 
+/* A generated header, such as that of string.idl, may stand in for one of these. */
+#define BORA_READING_SYSTEM_HEADERS
 #include <assert.h>
 #include <errno.h>
 #include <string.h>
+#undef BORA_READING_SYSTEM_HEADERS
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Bora runs on little-endian hosts");
 
@@ -17,10 +20,10 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Bora runs on little-en
 /* Inlines a small type's whole serialiser, so that its offsets and options become constants. */
 #define BORA_CDR_FLATTEN __attribute__((flatten))
 
-#define BORA_TRY(step)                    \
-    do {                                  \
-        if (__builtin_expect(!(step), 0)) \
-            return false;                 \
+#define BORA_TRY(...)                            \
+    do {                                         \
+        if (__builtin_expect(!(__VA_ARGS__), 0)) \
+            return false;                        \
     } while (0)
 
 /* The bytes of a sample from one member on, for a copy that spans several. */
