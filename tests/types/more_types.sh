@@ -21,7 +21,7 @@ for seed in $(seq "$2" "$3"); do
     "$build/tests/types/random-idl" "$seed" 40 all >random.idl
     "$build/api/idl/bora-idl" -o bora random.idl
     cc -shared -fPIC -I "$include" bora/random.c -o types.so -L "$build/api" -lbora
-    for program in types/round-trip xtypes/xtypes-corpus filter/filter-property; do
+    for program in types/round-trip cli/cli-samples; do
         LD_LIBRARY_PATH=$build/api LD_PRELOAD=$work/types.so "$build/tests/$program" random.idl
     done
 done

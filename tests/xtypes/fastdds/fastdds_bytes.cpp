@@ -11,12 +11,13 @@
 #include "tests/types/support/require.h"
 #if FASTDDS_VERSION_MAJOR > 2
 #include "extensible_fastdds.hpp"
+#include <fastdds/dds/xtypes/type_representation/ITypeObjectRegistry.hpp>
 #endif
 
 extern "C" {
 #include "tests/types/support/catalog.h"
 #include "tests/types/support/value.h"
-#include "tests/xtypes/fastdds/classic.h"
+#include "tests/xtypes/fastdds/inside.h"
 }
 
 namespace
@@ -167,6 +168,61 @@ void long_doubles_are_exact(const bora_test_catalog &catalog)
     }
 }
 
+#if FASTDDS_VERSION_MAJOR > 2
+fast::xtypes::ITypeObjectRegistry &registry()
+{
+    return fast::DomainParticipantFactory::get_instance()->type_object_registry();
+}
+
+Bytes serialise(const fast::xtypes::TypeObject &object)
+{
+    Bytes bytes(8192);
+    eprosima::fastcdr::FastBuffer buffer(reinterpret_cast<char *>(bytes.data()), bytes.size());
+    eprosima::fastcdr::Cdr out(buffer);
+    out << object;
+    bytes.resize(out.get_serialized_data_length());
+    return bytes;
+}
+
+const uint8_t *their_object(const bora_type_id *id, size_t *size)
+{
+    static Bytes bytes;
+    fast::xtypes::EquivalenceHash hash;
+    std::copy_n(id->hash, hash.size(), hash.begin());
+    fast::xtypes::TypeIdentifier identifier;
+    identifier.equivalence_hash(hash);
+    identifier._d(id->equivalence);
+    fast::xtypes::TypeObject object;
+    BORA_REQUIRE(registry().get_type_object(identifier, object) == fast::RETCODE_OK, "Fast DDS");
+    bytes = serialise(object);
+    *size = bytes.size();
+    return bytes.data();
+}
+
+/* Each side can read the other's type objects, minimal and complete. */
+template <typename Support> void descriptions_agree(const bora_test_catalog &catalog, const char *name)
+{
+    const bora_test_type &type = find(catalog, name);
+    Support support;
+    support.register_type_object_representation();
+    const fast::xtypes::TypeIdentifierPair &pair = support.type_identifiers();
+    for (const auto &identifier : {pair.type_identifier1(), pair.type_identifier2()}) {
+        bora_type_id id = {identifier._d(), {}, 0, 0, 0};
+        std::copy_n(identifier.equivalence_hash().begin(), sizeof id.hash, id.hash);
+        bora_test_require_assignable(type.model, id, their_object);
+    }
+
+    const bora_type_library *library = type.bora->information->library;
+    for (const bora_type_object *ours = library->objects; ours < library->objects + library->count; ours++) {
+        Bytes bytes(library->bytes + ours->offset, library->bytes + ours->offset + ours->size);
+        eprosima::fastcdr::FastBuffer buffer(reinterpret_cast<char *>(bytes.data()), bytes.size());
+        fast::xtypes::TypeObject object;
+        eprosima::fastcdr::Cdr(buffer) >> object;
+        BORA_REQUIRE(serialise(object) == bytes, name);
+    }
+}
+#endif
+
 } // namespace
 
 #define COMPARE(name) compare<name##PubSubType>(catalog, #name, false)
@@ -181,6 +237,10 @@ int main(int, char **argv)
         long_doubles_are_exact(catalog);
 #if FASTDDS_VERSION_MAJOR > 2
     compare<extensible::TablesPubSubType>(catalog, "extensible::Tables", true);
+    descriptions_agree<assorted::BitsPubSubType>(catalog, "assorted::Bits");
+    descriptions_agree<assorted::MapsPubSubType>(catalog, "assorted::Maps");
+    descriptions_agree<assorted::OrbitPubSubType>(catalog, "assorted::Orbit");
+    descriptions_agree<extensible::ChosenPubSubType>(catalog, "extensible::Chosen");
     COMPARE(extensible::Chosen);
     COMPARE(extensible::Loose);
     COMPARE(extensible::Maybe);

@@ -4,7 +4,7 @@ if fastdds_major > 2
 endif
 
 test('xtypes-fastdds-bytes',
-     executable('fastdds-bytes', 'fastdds_bytes.cpp', 'classic.c',
+     executable('fastdds-bytes', 'fastdds_bytes.cpp', 'inside.c',
                 bora_idl_generator.process(bytes_idl), fastddsgen_generator.process(bytes_idl),
                 dependencies: [xtypes_inside, types_support, fastdds],
                 export_dynamic: true, override_options: quick),
