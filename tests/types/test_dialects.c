@@ -40,6 +40,7 @@ Test(dialects, keys)
         "struct A { long k; //@ID 0\n //@key\n long v; };",
         "struct A { long k; //@ID 0 //@key\n long v; //@key false\n };",
         "struct A { @::DDS::key long k; long v;\n#if 0\n//@key\n#endif\n };",
+        "struct A { long k; //@key\n long v; //@id of the robot\n };",
         "struct A { __dds_key long k; long v; };",
         "valuetype A { public long k; //@key\n private long v; void f(in long x); };",
         "\n#pragma DCPS_DATA_TYPE \"m::A\"\n#pragma DCPS_DATA_KEY \"m::A k\"\nstruct A { long k, "
@@ -85,6 +86,23 @@ Test(dialects, other_meaning)
     expect_same("interface I { typedef long T; T f(in any a) raises (E); };"
                 "local interface J : I { readonly attribute long n; struct A { T t; }; };",
                 "module I { typedef long T; }; module J { struct A { I::T t; }; };");
+}
+
+Test(dialects, meaning_that_is_not_followed_gives_a_warning)
+{
+    static const char *const cases[][2] = {
+        {"struct A { long k; // @key\n };", ":1:20: warning: this comment makes no key"},
+        {"struct A { @colour long k; };", "unknown annotation @colour is ignored"},
+        {"struct A { @value(1) long k; };", "did you mean @default?"},
+        {"struct A { char k[2]; };\n#pragma cats A k", "Bora sends the members as they are"},
+        {"struct A { long k; }; struct B : A {};\n#pragma keylist A k", "'B' does not inherit"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct bora_model *model = load(cases[i][0]);
+        const struct bora_model_warning *warning = bora_model_warnings(model);
+        cr_expect(warning && strstr(warning->text, cases[i][1]), "%s", cases[i][0]);
+        bora_model_destroy(model);
+    }
 }
 
 Test(dialects, what_is_unsupported_fails_only_its_users)

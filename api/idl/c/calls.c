@@ -16,7 +16,8 @@ struct call {
     const char *after;
     bool of_writer;
     bool fills;
-    const char *wrapped; /* if it has another name */
+    const char *wrapped;      /* if it has another name */
+    const char *before_types; /* those of `before`, if it has any */
 };
 
 #define MANY "struct $ *sample,\n    bora_sample_info *infos, size_t capacity"
@@ -24,24 +25,24 @@ struct call {
 #define BY_KEY "const struct $ *sample,\n    bora_instance *instance"
 
 static const struct call calls[] = {
-    {"write", "const $ *sample", "", "", true, false, NULL},
+    {"write", "const $ *sample", "", "", true, false, NULL, NULL},
     {"write_at", "const struct $ *sample,\n    bora_timestamp timestamp", "", ", timestamp", true,
-     false, NULL},
+     false, NULL, NULL},
     {"write_many", "const struct $ *sample,\n    size_t count, bora_timestamp timestamp", "",
-     ", count, timestamp", true, false, NULL},
-    {"register", BY_KEY, "", ", instance", true, false, NULL},
-    {"dispose", "const $ *sample", "", "", true, false, NULL},
-    {"unregister", "const $ *sample", "", "", true, false, NULL},
-    {"take", MANY, "", ", infos, capacity", false, true, NULL},
-    {"read", MANY, "", ", infos, capacity", false, true, NULL},
+     ", count, timestamp", true, false, NULL, NULL},
+    {"register", BY_KEY, "", ", instance", true, false, NULL, NULL},
+    {"dispose", "const $ *sample", "", "", true, false, NULL, NULL},
+    {"unregister", "const $ *sample", "", "", true, false, NULL, NULL},
+    {"take", MANY, "", ", infos, capacity", false, true, NULL, NULL},
+    {"read", MANY, "", ", infos, capacity", false, true, NULL, NULL},
     {"take_where", "const bora_selector *selector,\n    " MANY, "selector, ", ", infos, capacity",
-     false, true, NULL},
+     false, true, NULL, "const bora_selector *, "},
     {"read_where", "const bora_selector *selector,\n    " MANY, "selector, ", ", infos, capacity",
-     false, true, NULL},
-    {"latest", LATEST, "max_age, ", ", info", false, true, NULL},
+     false, true, NULL, "const bora_selector *, "},
+    {"latest", LATEST, "max_age, ", ", info", false, true, NULL, "bora_duration, "},
     {"latest_of", "bora_instance instance,\n    " LATEST, "instance, max_age, ", ", info", false,
-     true, NULL},
-    {"lookup", BY_KEY, "", ", instance", false, false, "reader_lookup"},
+     true, NULL, "bora_instance, bora_duration, "},
+    {"lookup", BY_KEY, "", ", instance", false, false, "reader_lookup", NULL},
 };
 
 static const char for_topics[] =
@@ -100,16 +101,13 @@ static void write_function(struct bora_c *c, const struct bora_model_type *type,
 static void write_macro(struct bora_c *c, const struct bora_model_type *type,
                         const struct call *call)
 {
-    const char *before = strstr(call->before, "selector")   ? "const bora_selector *, "
-                         : strstr(call->before, "instance") ? "bora_instance, bora_duration, "
-                         : *call->before                    ? "bora_duration, "
-                                                            : "";
     bora_c_template(c, type,
                     bora_c_format(c,
                                   "#define $_%s(...) \\\n    BORA_CHECKED($_%s, (bora_%s *, "
                                   "%sBORA_%sPOINTER_TO($), ...), __VA_ARGS__)",
                                   call->name, call->name, call->of_writer ? "writer" : "reader",
-                                  before, call->fills ? "" : "CONST_"));
+                                  call->before_types ? call->before_types : "",
+                                  call->fills ? "" : "CONST_"));
 }
 
 void bora_c_name_calls(struct bora_c *c, const struct bora_model_type *type)

@@ -53,6 +53,14 @@ static const char *argument_of(struct bora_model *model, const struct directive 
     return strcasecmp(word, "true") == 0 || strcasecmp(word, "false") == 0 ? word : "";
 }
 
+/* Such as "//@id of the robot". */
+static bool is_prose(const struct directive *directive)
+{
+    const char *rest = directive->rest;
+    return needs_value(directive->which) && directive->which != BORA_AT_EXTENSIBILITY &&
+           strpbrk(rest, " \t") && !strchr("0123456789(\"", *rest) && !strchr(rest, '|');
+}
+
 static void attach(struct bora_model *model, const struct directive *directive,
                    struct bora_token *to)
 {
@@ -116,7 +124,8 @@ static void follow(struct bora_model *model, const struct bora_comment *comment,
         } else if (!comment->is_directive) {
             if (trails && is_bare && directive.which == BORA_AT_KEY)
                 bora_model_warn(model, comment->where, "this comment makes no key; //@key would");
-        } else if (trails || looks_back(model, &directive, before, after)) {
+        } else if (!is_prose(&directive) &&
+                   (trails || looks_back(model, &directive, before, after))) {
             attach(model, &directive, before);
         }
     }

@@ -9,6 +9,7 @@ struct bora_key_pragmas {
     struct bora_table waiting_by_name;
     struct bora_key_array *arrays;
     struct bora_table arrays_by_path;
+    struct bora_table derived; /* a struct that derives from each base */
 };
 
 struct bora_idl_parser {

@@ -108,6 +108,11 @@ static void try_pragma(struct bora_key_pragmas *pragmas, struct bora_key_pragma 
         bora_model_fail(cursor.model, where, "'%s' is not a struct", name);
     if (type->where.file != where.file)
         bora_model_fail(cursor.model, where, "a key list must be in the same file as its struct");
+    const struct bora_model_type *derived = bora_table_get(&pragmas->derived, type->name);
+    if (has_keys && derived)
+        bora_model_warn(cursor.model, where,
+                        "'%s' does not inherit these keys; put the pragma before it",
+                        derived->name);
     type->nested = false;
     while (!bora_token_is(cursor.at, ";")) {
         parse_key(&cursor, pragmas, type);
@@ -148,6 +153,9 @@ bool bora_parse_key_pragma(struct bora_idl_parser *parser)
 
 void bora_apply_key_pragmas(struct bora_idl_parser *parser, const struct bora_model_type *type)
 {
+    if (type->base)
+        *bora_table_slot(parser->cursor.model, &parser->pragmas->derived, type->base->name) =
+            (void *)type;
     struct bora_key_pragma **link = (struct bora_key_pragma **)bora_table_slot(
         parser->cursor.model, &parser->pragmas->waiting_by_name, last_part(type->name));
     while (*link) {
