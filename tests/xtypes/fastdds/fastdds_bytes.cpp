@@ -200,7 +200,8 @@ const uint8_t *their_object(const bora_type_id *id, size_t *size)
 }
 
 /* Each side can read the other's type objects, minimal and complete. */
-template <typename Support> void descriptions_agree(const bora_test_catalog &catalog, const char *name)
+template <typename Support>
+void descriptions_agree(const bora_test_catalog &catalog, const char *name)
 {
     const bora_test_type &type = find(catalog, name);
     Support support;
@@ -213,7 +214,8 @@ template <typename Support> void descriptions_agree(const bora_test_catalog &cat
     }
 
     const bora_type_library *library = type.bora->information->library;
-    for (const bora_type_object *ours = library->objects; ours < library->objects + library->count; ours++) {
+    for (const bora_type_object *ours = library->objects; ours < library->objects + library->count;
+         ours++) {
         Bytes bytes(library->bytes + ours->offset, library->bytes + ours->offset + ours->size);
         eprosima::fastcdr::FastBuffer buffer(reinterpret_cast<char *>(bytes.data()), bytes.size());
         fast::xtypes::TypeObject object;

@@ -21,18 +21,21 @@ struct bora_test_payload bora_test_classic(const struct bora_model_type *type,
     return result;
 }
 
-void bora_test_require_assignable(const struct bora_model_type *type, bora_type_id id, bora_test_object_source *source)
+void bora_test_require_assignable(const struct bora_model_type *type, bora_type_id id,
+                                  bora_test_object_source *source)
 {
     static uint8_t bytes[8192];
     bora_type_object objects[MAX_OBJECTS];
     bora_type_library library = {objects, 0, bytes};
     struct bora_loaded_type loaded;
     int status;
-    for (size_t used = 0, size; (status = bora_type_load(&library, &id, &loaded)) == -ENOENT; used += size) {
+    for (size_t used = 0, size; (status = bora_type_load(&library, &id, &loaded)) == -ENOENT;
+         used += size) {
         const uint8_t *object = source(loaded.missing, &size);
         BORA_REQUIRE(library.count < MAX_OBJECTS && size <= sizeof bytes - used, type->name);
         memcpy(bytes + used, object, size);
-        objects[library.count++] = (bora_type_object){*loaded.missing, (uint32_t)used, (uint32_t)size};
+        objects[library.count++] =
+            (bora_type_object){*loaded.missing, (uint32_t)used, (uint32_t)size};
         qsort(objects, library.count, sizeof *objects, bora_type_id_compare);
         bora_model_destroy(loaded.model);
     }

@@ -13,4 +13,5 @@ struct bora_test_payload bora_test_classic(const struct bora_model_type *type,
 typedef const uint8_t *bora_test_object_source(const bora_type_id *id, size_t *size);
 
 /* Loads a peer's type, and exits unless it and `type` are assignable both ways. */
-void bora_test_require_assignable(const struct bora_model_type *type, bora_type_id id, bora_test_object_source *source);
+void bora_test_require_assignable(const struct bora_model_type *type, bora_type_id id,
+                                  bora_test_object_source *source);
