@@ -31,8 +31,10 @@ static bool configure(int fd, const struct bora_interface *interface, uint32_t i
         /* Sharing needs an option in common with the other program, whichever it chose. */
         return set(fd, SOL_SOCKET, SO_REUSEADDR, 1) && set(fd, SOL_SOCKET, SO_REUSEPORT, 1) &&
                setsockopt(fd, IPPROTO_IP, IP_ADD_MEMBERSHIP, &membership, sizeof membership) == 0;
+    /* No IP fragments, and no heed to what ICMP has told the kernel, which would refuse a probe of
+     * a path that has grown again for ten minutes. */
     return enlarge(fd, SO_SNDBUFFORCE, SO_SNDBUF) &&
-           set(fd, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO) &&
+           set(fd, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE) &&
            setsockopt(fd, IPPROTO_IP, IP_MULTICAST_IF, &membership, sizeof membership) == 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/matching.h"
+#include "engine/discovery/path_fault.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -67,8 +68,7 @@ bool bora_is_near_miss(const char *one, const char *other, unsigned edits)
 
 bool bora_has_listed(const struct bora_proxy_participant *peer, enum bora_channel_kind kind)
 {
-    const struct bora_writer_proxy *announcer = &peer->writers[kind];
-    return announcer->heard_heartbeat && announcer->next > announcer->last;
+    return bora_writer_proxy_is_caught_up(&peer->writers[kind]);
 }
 
 static const char *find_near_miss(struct bora_local_endpoint *local)
@@ -124,6 +124,24 @@ static void explain_absence(struct bora_local_endpoint *local, char *text, size_
                  role, topic, peers, plural(peers), participant->domain);
 }
 
+/* A peer with an endpoint on the topic is the likeliest to be the one that is waited for. Failing
+ * that, so is one that has not been able to list its endpoints. */
+static bool describe_faulty_peer(struct bora_local_endpoint *local, char *text, size_t capacity)
+{
+    BORA_LIST_EACH(struct bora_endpoint, peer, &local->endpoint.topic->proxy_endpoints,
+                   topic_link) {
+        if (bora_are_counterparts(local, peer) &&
+            bora_path_fault_describe(bora_as_proxy(peer)->participant, text, capacity))
+            return true;
+    }
+    BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->participant->peers, link) {
+        if (!bora_has_listed(peer, local->writer ? BORA_SUBSCRIPTIONS : BORA_PUBLICATIONS) &&
+            bora_path_fault_describe(peer, text, capacity))
+            return true;
+    }
+    return false;
+}
+
 void bora_diagnose(struct bora_local_endpoint *local, char *text, size_t capacity)
 {
     char line[2 * BORA_LOG_LINE];
@@ -146,6 +164,11 @@ void bora_diagnose(struct bora_local_endpoint *local, char *text, size_t capacit
                  topic);
     } else {
         explain_absence(local, line, sizeof line);
+    }
+    char fault[BORA_LOG_LINE];
+    if (describe_faulty_peer(local, fault, sizeof fault)) {
+        size_t length = strlen(line);
+        snprintf(line + length, sizeof line - length, "; %s", fault);
     }
     if (survey.unchecked) {
         char reason[BORA_LOG_LINE];

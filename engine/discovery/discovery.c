@@ -3,6 +3,7 @@
 #include "engine/discovery/locator.h"
 #include "engine/discovery/observer.h"
 #include "engine/discovery/participant_message.h"
+#include "engine/discovery/path.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/roll_call.h"
 #include "engine/discovery/sedp.h"
@@ -50,6 +51,7 @@ void bora_discovery_receive(struct bora_discovery *discovery, const struct bora_
 void bora_discovery_links_changed(struct bora_discovery *discovery)
 {
     BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
+        bora_paths_review(local);
         bora_spdp_restart(local);
     }
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/base/log.h"
+#include "engine/discovery/path_mtu.h"
 #include "engine/discovery/type_system.h"
 #include "engine/match/lease.h"
 #include "engine/match/match.h"
@@ -16,6 +17,7 @@
 #define BORA_MAX_PROXY_PARTICIPANTS 4096 /* in one engine */
 #define BORA_MAX_UNVERIFIED 256          /* of those */
 #define BORA_MAX_TOPIC_GROUPS 64         /* joined unasked: each costs a socket or a NIC filter */
+#define BORA_PEER_ADDRESSES 16           /* that are kept of one peer, over all ports */
 #define BORA_MAX_PROXY_ENDPOINTS 262144
 #define BORA_MAX_ANNOUNCEMENT (256u << 10)
 
@@ -117,7 +119,7 @@ struct bora_proxy_endpoint {
     struct bora_link lookup_link;
     bool in_doubt;     /* an audit has yet to find its announcement */
     bool has_locators; /* of its own, in place of its participant's */
-    struct bora_address unicast;
+    struct bora_locators unicast;
     struct bora_address multicast;
 };
 
@@ -167,6 +169,7 @@ struct bora_roll_call {
     unsigned group_count;
     struct bora_group *calling;
     uint64_t called_at;
+    uint16_t called_size; /* what that call was padded to, or 0 */
     struct bora_timer timer;
 };
 
@@ -227,8 +230,44 @@ struct bora_path {
     bool heard_multicast; /* otherwise it is sent announcements of its own */
     uint8_t misses;       /* rounds of announcements that have since come only by other paths */
     uint64_t judged_at;
-    struct bora_address metatraffic;
-    struct bora_address unicast;
+    struct bora_address metatraffic; /* its best address here */
+};
+
+/* An address that a peer lists, as reached through one member of the port. */
+struct bora_peer_address {
+    struct bora_address address; /* with the UDP port of discovery */
+    bool for_discovery;          /* otherwise it is listed only for user data */
+    bool in_use;
+    bool works;
+    bool is_promising; /* it has answered before, or announcements come from it */
+    bool wants_probe;
+    uint8_t answers; /* this and the misses are of probes in a row */
+    uint8_t misses;
+    uint16_t logged_shortfall; /* of its size against the port's */
+    struct bora_path_mtu mtu;
+    uint64_t probed_at;
+    uint64_t failed_at;
+};
+
+/* The last probe that one built-in writer sent to a peer. */
+struct bora_probe {
+    struct bora_address address;
+    uint16_t size; /* 0 if it was not padded */
+    bool open;     /* it has had no answer */
+    uint64_t sent_at;
+};
+
+struct bora_probing {
+    struct bora_timer timer;
+    struct bora_probe probes[BORA_CHANNELS];
+    struct bora_probe *awaited; /* or NULL */
+    bool holds_messages;        /* see bora_path_probe_open() */
+    uint64_t round_trip;
+    uint64_t next_round;
+    uint64_t waiting_since; /* for a quiet writer, or 0 */
+    uint64_t sized_at;      /* the size in use was last put in doubt */
+    uint64_t bytes_when_sized;
+    uint64_t grown_at; /* a larger size was last tried */
 };
 
 struct bora_proxy_participant {
@@ -252,8 +291,14 @@ struct bora_proxy_participant {
     unsigned member; /* the path in use */
     bool on_network;
     struct bora_address metatraffic;
-    struct bora_address unicast;
+    uint16_t max_datagram; /* on the way there */
+    bool tried_next;       /* it was moved on from an address before it was verified */
+    uint64_t moved_at;
+    struct bora_destination unicast;
     struct bora_address multicast;
+    struct bora_peer_address addresses[BORA_PEER_ADDRESSES]; /* best first */
+    unsigned address_count;
+    struct bora_probing probing;
 
     int64_t lease_duration;
     struct bora_lease *lease;

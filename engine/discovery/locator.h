@@ -31,16 +31,6 @@ static inline uint32_t bora_unicast_port(uint32_t domain, unsigned index, enum b
 /* A UDP port at each of the port's addresses, best first. */
 struct bora_locators bora_own_locators(struct bora_port *port, uint16_t udp_port);
 
-/* The locator at `preferred_ip`; or else the first on the port's own link; or else the first that
- * can be routed. Zero if the port reaches none. */
-struct bora_address bora_choose_unicast(const struct bora_port *port,
-                                        const struct bora_locators *locators,
-                                        uint32_t preferred_ip);
-
-/* The next locator that the port reaches after the one at `ip`, going round. */
-struct bora_address bora_next_unicast(const struct bora_port *port,
-                                      const struct bora_locators *locators, uint32_t ip);
-
 /* Zero if there is none, or the port has no multicast. */
 struct bora_address bora_choose_multicast(const struct bora_port *port,
                                           const struct bora_locators *locators);

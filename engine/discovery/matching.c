@@ -22,14 +22,8 @@ static void log_pair(enum bora_severity severity, struct bora_local_endpoint *lo
                  bora_name_peer(local->participant, &peer->guid).text, *reason ? ": " : "", reason);
 }
 
-static struct bora_address unicast_of(const struct bora_proxy_endpoint *proxy)
-{
-    bool own = proxy->unicast.ip && proxy->unicast.member == proxy->participant->member;
-    return own ? proxy->unicast : proxy->participant->unicast;
-}
-
 /* The group to send a remote reader's data to, or zero. This keeps the match on the right roll. */
-static struct bora_address choose_group(struct bora_match *match)
+static struct bora_destination choose_group(struct bora_match *match)
 {
     struct bora_proxy_endpoint *proxy = bora_as_proxy(match->peer);
     enum bora_fan_out fan_out =
@@ -41,9 +35,11 @@ static struct bora_address choose_group(struct bora_match *match)
                             ? bora_roll_call_join(proxy->participant, group)
                             : NULL;
     bora_roll_call_leave(before);
-    bool usable =
-        match->membership ? match->membership->reached : fan_out == BORA_FAN_OUT_MULTICAST;
-    return usable ? group : (struct bora_address){0};
+    if (match->membership && bora_membership_is_usable(match->membership))
+        return (struct bora_destination){group, match->membership->max_datagram};
+    if (fan_out == BORA_FAN_OUT_MULTICAST)
+        return (struct bora_destination){group, proxy->participant->max_datagram};
+    return (struct bora_destination){0};
 }
 
 static void note_quirks(struct bora_reader_proxy *proxy, const struct bora_proxy_participant *peer)
@@ -142,7 +138,7 @@ static void confirm_if_acknowledged(struct bora_match *match, struct bora_proxy_
 
 static void start_remote(struct bora_match *match, struct bora_proxy_endpoint *proxy)
 {
-    bora_match_start(match, unicast_of(proxy), choose_group(match));
+    bora_match_start(match, bora_path_to_endpoint(proxy), choose_group(match));
     if (match->writer && !proxy->endpoint.qos.reliable) {
         bora_list_append(&proxy->participant->unconfirmed, &match->unconfirmed_link);
         confirm_if_acknowledged(match, proxy->participant);
@@ -189,7 +185,7 @@ static void make_match(struct bora_local_endpoint *local, struct bora_endpoint *
     bora_list_append(&local->matches, &match->local_link);
     bora_list_append(&peer->peer_matches, &match->peer_link);
     if (peer->local)
-        bora_match_start(match, (struct bora_address){0}, (struct bora_address){0});
+        bora_match_start(match, (struct bora_destination){0}, (struct bora_destination){0});
     else
         start_remote(match, bora_as_proxy(peer));
     count_for_reader(match, 1);
@@ -342,7 +338,7 @@ void bora_unmatch_endpoint(struct bora_endpoint *endpoint, bool may_return)
 void bora_relocate_matches(struct bora_proxy_endpoint *proxy)
 {
     BORA_LIST_EACH(struct bora_match, match, &proxy->endpoint.peer_matches, peer_link) {
-        bora_match_relocate(match, unicast_of(proxy), choose_group(match));
+        bora_match_relocate(match, bora_path_to_endpoint(proxy), choose_group(match));
     }
 }
 

@@ -3,7 +3,6 @@
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
 #include "engine/discovery/observer.h"
-#include "engine/discovery/path.h"
 #include "engine/discovery/topic.h"
 #include "engine/discovery/type_lookup.h"
 
@@ -23,7 +22,7 @@ static void locate(struct bora_proxy_endpoint *proxy, const struct bora_endpoint
 {
     const struct bora_port *port = proxy->participant->local->discovery->port;
     proxy->has_locators = data->unicast.count || data->multicast.count;
-    proxy->unicast = bora_path_of_endpoint(proxy->participant, &data->unicast);
+    proxy->unicast = data->unicast;
     proxy->multicast = bora_choose_multicast(port, &data->multicast);
 }
 

@@ -4,6 +4,7 @@
 #include "engine/discovery/locator.h"
 #include "engine/discovery/observer.h"
 #include "engine/discovery/path.h"
+#include "engine/discovery/path_fault.h"
 #include "engine/discovery/peer_name.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/sedp.h"
@@ -156,7 +157,7 @@ static void check_lease(struct bora_timer *timer, struct bora_context *context)
     uint64_t left = lease - silent;
     if (!bora_is_verified(peer) && !peer->warned) {
         if (context->now >= peer->discovered_at + ANSWER_PATIENCE)
-            bora_verification_warn(peer);
+            bora_path_fault_warn(peer);
         left = bora_min(left, ANSWER_PATIENCE);
     }
     if (left <= BORA_LISTENING_CREDIT) { /* a sleeping worker's clock is behind until it polls */

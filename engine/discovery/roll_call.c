@@ -1,6 +1,7 @@
 #include "engine/discovery/roll_call.h"
 
 #include "engine/discovery/matching.h"
+#include "engine/discovery/path_probe.h"
 #include "engine/discovery/proxy_participant.h"
 
 #define MAX_GROUPS 1024
@@ -21,6 +22,8 @@ struct bora_group {
     struct bora_address address;
     uint64_t due;
     unsigned quick_calls;
+    uint16_t size; /* as of the last call */
+    uint64_t padded_at;
 };
 
 static struct bora_key key_of(struct bora_address address)
@@ -28,30 +31,86 @@ static struct bora_key key_of(struct bora_address address)
     return (struct bora_key){{address.ip, address.port | address.member << 16}};
 }
 
-static void set_reached(struct bora_membership *member, bool reached)
+/* `size` is 0 if it is not reached. */
+static void set_reached(struct bora_membership *member, uint16_t size)
 {
-    if (member->reached == reached)
+    if (member->max_datagram == size)
         return;
-    member->reached = reached;
-    bora_proxy_participant_log(member->peer, BORA_INFO,
-                               reached
-                                   ? "is reached by multicast data"
-                                   : "is no longer reached by multicast data, and gets unicast");
+    if (!member->max_datagram || !size)
+        bora_proxy_participant_log(
+            member->peer, BORA_INFO,
+            size ? "is reached by multicast data"
+                 : "is no longer reached by multicast data, and gets unicast");
+    member->max_datagram = size;
     bora_relocate_peer(member->peer);
 }
 
 /* True if the member is still in doubt. */
-static bool judge(struct bora_membership *member, uint64_t called_at)
+static bool judge(struct bora_membership *member, const struct bora_roll_call *roll)
 {
+    if (member->peer->max_datagram < roll->called_size) {
+        set_reached(member, 0);
+        return false;
+    }
     const struct bora_reader_proxy *proxy = bora_publications_reader(member->peer);
     /* An answer proves nothing if another heartbeat could have drawn it. */
     if (!proxy ||
-        bora_max(proxy->heartbeat_at, proxy->writer->heartbeat_at) + ANSWER_TIME > called_at)
-        return !member->reached;
-    member->misses = proxy->answered_at > called_at ? 0 : member->misses + 1;
-    if (member->misses == 0 || member->misses >= MISSES_ALLOWED)
-        set_reached(member, member->misses == 0);
-    return member->misses > 0 && member->misses < MISSES_ALLOWED;
+        bora_max(proxy->heartbeat_at, proxy->writer->heartbeat_at) + ANSWER_TIME > roll->called_at)
+        return !member->max_datagram;
+    if (proxy->answered_at <= roll->called_at) {
+        member->misses += member->misses < MISSES_ALLOWED;
+        if (member->misses == MISSES_ALLOWED)
+            set_reached(member, 0);
+        return member->misses < MISSES_ALLOWED;
+    }
+    if (roll->called_size)
+        set_reached(member, roll->called_size);
+    if (member->max_datagram)
+        member->misses = 0;
+    return !member->max_datagram;
+}
+
+/* The largest that half of the members take, and at least two. The others get unicast, so that a
+ * few narrow paths do not shrink the frames of the rest. */
+static uint16_t size_for(struct bora_group *group)
+{
+    uint16_t size = UINT16_MAX;
+    for (unsigned takers = 0; takers < 2 || 2 * takers < group->member_count;) {
+        uint16_t above = size;
+        size = 0;
+        BORA_LIST_EACH(struct bora_membership, member, &group->members, group_link) {
+            if (member->peer->max_datagram < above)
+                size = (uint16_t)bora_max(size, member->peer->max_datagram);
+        }
+        BORA_LIST_EACH(struct bora_membership, member, &group->members, group_link) {
+            takers += member->peer->max_datagram == size;
+        }
+    }
+    return size;
+}
+
+/* Whether traffic has had any member's own path probed since the last padded call. */
+static bool is_busy(struct bora_group *group)
+{
+    BORA_LIST_EACH(struct bora_membership, member, &group->members, group_link) {
+        if (member->peer->probing.sized_at > group->padded_at)
+            return true;
+    }
+    return false;
+}
+
+/* A group that is settled and idle is called without padding. */
+static bool call(struct bora_local_participant *local, struct bora_group *group, uint64_t now)
+{
+    uint16_t size = size_for(group);
+    bool padded = size != group->size || group->quick_calls || is_busy(group);
+    if (!bora_send_probe(&local->channels[BORA_PUBLICATIONS], group->address, NULL,
+                         padded ? size : 0))
+        return false;
+    local->roll_call.called_size = padded ? size : 0;
+    group->size = size;
+    group->padded_at = padded ? now : group->padded_at;
+    return true;
 }
 
 static void close_call(struct bora_roll_call *roll, uint64_t now)
@@ -59,7 +118,7 @@ static void close_call(struct bora_roll_call *roll, uint64_t now)
     struct bora_group *group = roll->calling;
     bool in_doubt = false;
     BORA_LIST_EACH(struct bora_membership, member, &group->members, group_link) {
-        in_doubt |= judge(member, roll->called_at);
+        in_doubt |= judge(member, roll);
     }
     bool quick = in_doubt && group->quick_calls < QUICK_CALLS;
     group->quick_calls = quick ? group->quick_calls + 1 : 0;
@@ -90,8 +149,7 @@ static void on_timer(struct bora_timer *timer, struct bora_context *context)
         bora_timer_set(&context->timers, timer, group ? group->due : BORA_NEVER);
         return;
     }
-    if (bora_stateful_writer_call_roll(&local->channels[BORA_PUBLICATIONS].writer, group->address,
-                                       context))
+    if (call(local, group, context->now))
         roll->calling = group;
     roll->called_at = context->now;
     bora_timer_set(&context->timers, timer, context->now + ANSWER_TIME);
@@ -121,12 +179,27 @@ static struct bora_group *get_group(struct bora_roll_call *roll, struct bora_add
     return group;
 }
 
+/* Once the SEDP exchange, or the search for a size, that caused this has died down. */
+static void call_soon(struct bora_membership *member)
+{
+    struct bora_roll_call *roll = &member->peer->local->roll_call;
+    struct bora_context *context = member->peer->local->discovery->context;
+    member->path_size = member->peer->max_datagram;
+    member->group->size = 0;
+    member->group->quick_calls = 0;
+    member->group->due = context->now + ANSWER_TIME + ANSWER_TIME / 5;
+    if (!roll->calling)
+        bora_timer_hasten(&context->timers, &roll->timer, member->group->due);
+}
+
 struct bora_membership *bora_roll_call_join(struct bora_proxy_participant *peer,
                                             struct bora_address group)
 {
     BORA_LIST_EACH(struct bora_membership, member, &peer->memberships, peer_link) {
         if (bora_address_equal(member->group->address, group)) {
             member->matches++;
+            if (member->path_size != peer->max_datagram)
+                call_soon(member);
             return member;
         }
     }
@@ -140,14 +213,8 @@ struct bora_membership *bora_roll_call_join(struct bora_proxy_participant *peer,
     member->matches = 1;
     bora_list_append(&peer->memberships, &member->peer_link);
     bora_list_append(&member->group->members, &member->group_link);
-
-    /* Once the SEDP exchange that brought it has died down. */
-    struct bora_context *context = peer->local->discovery->context;
     member->group->member_count++;
-    member->group->quick_calls = 0;
-    member->group->due = context->now + ANSWER_TIME + ANSWER_TIME / 5;
-    if (!roll->calling)
-        bora_timer_hasten(&context->timers, &roll->timer, member->group->due);
+    call_soon(member);
     return member;
 }
 

@@ -5,6 +5,7 @@
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
 #include "engine/discovery/participant_message.h"
+#include "engine/discovery/path_probe.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/type_lookup.h"
@@ -186,13 +187,26 @@ bool bora_sedp_has_reader(const struct bora_proxy_participant *peer, enum bora_c
     return peer->builtin_endpoints & builtin[kind].has_reader;
 }
 
+/* Discovery keeps to Ethernet's size even on a path that carries more. */
+static struct bora_destination destination_of(const struct bora_proxy_participant *peer)
+{
+    return (struct bora_destination){
+        peer->metatraffic, (uint16_t)bora_min(peer->max_datagram, BORA_ETHERNET_DATAGRAM)};
+}
+
+static void locate_reader(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+{
+    if (kind != BORA_PARTICIPANT_MESSAGES || !peer->probing.holds_messages)
+        bora_reader_proxy_locate(&peer->readers[kind], destination_of(peer),
+                                 (struct bora_destination){0}, peer->local->discovery->context);
+}
+
 void bora_sedp_attach_reader(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
 {
     if (peer->readers[kind].writer || !bora_sedp_has_reader(peer, kind))
         return;
     add_reader_proxy(peer, kind);
-    bora_reader_proxy_locate(&peer->readers[kind], peer->metatraffic, (struct bora_address){0},
-                             peer->local->discovery->context);
+    locate_reader(peer, kind);
 }
 
 static void attach_writer(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
@@ -200,7 +214,7 @@ static void attach_writer(struct bora_proxy_participant *peer, enum bora_channel
     if (peer->writers[kind].reader || !(peer->builtin_endpoints & builtin[kind].has_writer))
         return;
     add_writer_proxy(peer, kind);
-    bora_writer_proxy_locate(&peer->writers[kind], peer->metatraffic,
+    bora_writer_proxy_locate(&peer->writers[kind], destination_of(peer),
                              peer->local->discovery->context);
 }
 
@@ -217,16 +231,20 @@ void bora_sedp_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_en
         bora_list_append(&peer->local->readerless, &peer->readerless_link);
 }
 
+void bora_sedp_locate_readers(struct bora_proxy_participant *peer)
+{
+    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++)
+        if (peer->readers[kind].writer)
+            locate_reader(peer, kind);
+}
+
 void bora_sedp_locate_peer(struct bora_proxy_participant *peer)
 {
-    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
-        if (peer->readers[kind].writer)
-            bora_reader_proxy_locate(&peer->readers[kind], peer->metatraffic,
-                                     (struct bora_address){0}, peer->local->discovery->context);
+    bora_sedp_locate_readers(peer);
+    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++)
         if (peer->writers[kind].reader)
-            bora_writer_proxy_locate(&peer->writers[kind], peer->metatraffic,
+            bora_writer_proxy_locate(&peer->writers[kind], destination_of(peer),
                                      peer->local->discovery->context);
-    }
 }
 
 void bora_sedp_resume_peer(struct bora_proxy_participant *peer)
@@ -350,9 +368,12 @@ static void hear_reader(struct bora_proxy_participant *peer, enum bora_channel_k
 {
     struct bora_reader_proxy *reader = &peer->readers[kind];
     bora_sedp_attach_reader(peer, kind);
+    uint64_t answered_before = reader->answered_at;
     bora_reader_proxy_receive(reader, submessage, context);
     if (!reader->confirmed)
         return;
+    if (reader->answered_at != answered_before)
+        bora_path_probe_hear_answer(peer, kind);
     bora_verification_pass(peer);
     bora_type_service_release(peer, kind);
     bora_confirm_matches(peer);
@@ -387,7 +408,6 @@ bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_a
     if (!peer ||
         (submessage->reader != builtin[kind].reader && submessage->reader != BORA_ENTITY_UNKNOWN))
         return false;
-    bora_verification_credit(peer, arrival->size);
     if (bora_sent_by_reader(submessage)) {
         hear_reader(peer, kind, submessage, context);
     } else {
@@ -395,6 +415,9 @@ bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_a
         if (peer->writers[kind].reader)
             hear_writer(peer, &peer->writers[kind], submessage, context);
     }
+    bora_verification_credit(peer, arrival->size);
     bora_audit_review(peer);
+    if (submessage->kind == BORA_HEARTBEAT)
+        bora_path_probe_hear_heartbeat(peer, &peer->writers[kind], arrival->from);
     return true;
 }

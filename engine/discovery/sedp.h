@@ -15,6 +15,9 @@ void bora_sedp_close(struct bora_local_participant *local);
 void bora_sedp_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_endpoints);
 void bora_sedp_locate_peer(struct bora_proxy_participant *peer);
 
+/* The half of that which concerns the peer's readers. It draws no acknowledgement from ours. */
+void bora_sedp_locate_readers(struct bora_proxy_participant *peer);
+
 bool bora_sedp_has_reader(const struct bora_proxy_participant *peer, enum bora_channel_kind kind);
 
 /* Joins a channel to the peer's reader, if it has one and that is yet to be done. */

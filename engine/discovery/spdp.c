@@ -23,8 +23,8 @@
 /* On loopback Cyclone does without multicast, and takes one of this many indices. */
 #define LOOPBACK_INDICES 10
 
-static void send_to(struct bora_local_participant *local, struct bora_change *change,
-                    struct bora_target target)
+static void transmit(struct bora_local_participant *local, struct bora_change *change,
+                     struct bora_target target)
 {
     struct bora_discovery *discovery = local->discovery;
     struct bora_turn turn = {
@@ -33,6 +33,24 @@ static void send_to(struct bora_local_participant *local, struct bora_change *ch
     change->timestamp = discovery->wall_time;
     if (!bora_transmit_change(&turn, &target, change, &(uint32_t){0}))
         bora_count(discovery->context, BORA_COUNT_PORT_BUSY);
+}
+
+/* Nothing is known of the way to a stranger. An announcement that a narrow path would not carry is
+ * sent both whole, since not every stack takes fragments, and in datagrams of the base size. Credit
+ * may cover only one of the two, so either may come first. */
+static void send_to(struct bora_local_participant *local, struct bora_change *change,
+                    struct bora_target target)
+{
+    const struct bora_port *port = bora_port_member(local->discovery->port, target.address.member);
+    uint16_t sizes[] = {(uint16_t)bora_min(bora_largest_datagram(port), BORA_ETHERNET_DATAGRAM),
+                        BORA_BASE_DATAGRAM};
+    bool twice = !bora_stays_on_host(port) && sizes[0] > sizes[1] && !bora_fits(sizes[1], change);
+    unsigned first = twice && target.credit ? bora_random(&local->discovery->random) % 2 : 0;
+    for (unsigned i = 0; i <= twice; i++) {
+        target.max_datagram = sizes[i ^ first];
+        target.new_frame = twice;
+        transmit(local, change, target);
+    }
 }
 
 static void send_to_peer(struct bora_proxy_participant *peer, unsigned member,
@@ -237,7 +255,7 @@ static void on_announcement(struct bora_local_participant *local,
     /* A peer that does not answer may have missed the last reply. Replies are directed, and get
      * none. */
     if (is_new || (!bora_is_verified(peer) && !arrival->envelope.directed))
-        send_to_peer(peer, member, local->announcement);
+        send_to_peer(peer, is_new ? member : peer->member, local->announcement);
 }
 
 /* Another stack on this host may reply to our loopback address from an interface's, and listen only

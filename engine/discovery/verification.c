@@ -1,13 +1,11 @@
 #include "engine/discovery/verification.h"
 
-#include "engine/discovery/locator.h"
-#include "engine/discovery/peer_name.h"
+#include "engine/discovery/path.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/sedp.h"
 
 #define CREDIT_FACTOR 4
 #define MOST_CREDIT 8192
-#define WARNING_INTERVAL BORA_SECOND
 
 bool bora_verification_admit(struct bora_discovery *discovery)
 {
@@ -42,6 +40,7 @@ void bora_verification_credit(struct bora_proxy_participant *peer, size_t size)
     peer->credit += (int64_t)(CREDIT_FACTOR * size);
     if (peer->credit > MOST_CREDIT)
         peer->credit = MOST_CREDIT;
+    bora_path_try_next(peer);
 }
 
 void bora_verification_pass(struct bora_proxy_participant *peer)
@@ -50,28 +49,14 @@ void bora_verification_pass(struct bora_proxy_participant *peer)
         return;
     peer->held_back |= peer->credit <= 0;
     peer->credit = INT64_MAX;
+    peer->warned = false;
     bora_verification_forget(peer);
     bora_proxy_participant_supersede(peer);
+    bora_path_confirm(peer);
     bora_sedp_resume_peer(peer);
     BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->readerless,
                    readerless_link) {
         if (bora_address_equal(other->metatraffic, peer->metatraffic))
             bora_verification_pass(other);
     }
-}
-
-void bora_verification_warn(struct bora_proxy_participant *peer)
-{
-    struct bora_discovery *discovery = peer->local->discovery;
-    if (discovery->context->now < discovery->next_warning_at)
-        return;
-    discovery->next_warning_at = discovery->context->now + WARNING_INTERVAL;
-    peer->warned = true;
-    bora_log(discovery->log, BORA_WARNING,
-             "participant %s is heard from " BORA_IP_FORMAT ", but %s %s",
-             bora_name_proxy(peer, BORA_ENTITY_PARTICIPANT).text,
-             BORA_IP_BYTES(peer->paths[peer->member].source_ip),
-             peer->metatraffic.ip ? "does not answer at any address that it lists, through"
-                                  : "lists no address that can be reached through",
-             bora_port_member(discovery->port, peer->member)->name);
 }

@@ -16,11 +16,9 @@ bool bora_verification_admit(struct bora_discovery *discovery);
 void bora_verification_begin(struct bora_proxy_participant *peer);
 void bora_verification_forget(struct bora_proxy_participant *peer);
 
-/* The peer has sent a submessage of this size. */
+/* The peer has sent a submessage of this size, which may pay for trying another of its addresses.
+ */
 void bora_verification_credit(struct bora_proxy_participant *peer, size_t size);
 
 /* The peer has answered, or a participant that shares its socket has. */
 void bora_verification_pass(struct bora_proxy_participant *peer);
-
-/* Logs a warning about an unverified peer, unless such warnings are coming thick and fast. */
-void bora_verification_warn(struct bora_proxy_participant *peer);

@@ -8,17 +8,24 @@ enum {
     REMEMBER = 16,
 };
 
-static bool store_address(_Atomic uint64_t *word, struct bora_address address)
+static struct bora_destination load(struct bora_shared_destination *shared)
 {
-    uint64_t packed = (uint64_t)address.member << 48 | (uint64_t)address.ip << 16 | address.port;
-    return atomic_exchange_explicit(word, packed, memory_order_relaxed) != packed;
+    uint64_t packed = atomic_load_explicit(&shared->address, memory_order_relaxed);
+    uint16_t size = atomic_load_explicit(&shared->max_datagram, memory_order_relaxed);
+    return (struct bora_destination){
+        {(uint32_t)(packed >> 16), (uint16_t)packed, (uint8_t)(packed >> 48)}, size};
 }
 
-static struct bora_address load_address(_Atomic uint64_t *word)
+/* True if that is a change. */
+static bool store(struct bora_shared_destination *shared, struct bora_destination destination)
 {
-    uint64_t packed = atomic_load_explicit(word, memory_order_relaxed);
-    return (struct bora_address){(uint32_t)(packed >> 16), (uint16_t)packed,
-                                 (uint8_t)(packed >> 48)};
+    struct bora_destination before = load(shared);
+    struct bora_address address = destination.address;
+    uint64_t packed = (uint64_t)address.member << 48 | (uint64_t)address.ip << 16 | address.port;
+    atomic_store_explicit(&shared->address, packed, memory_order_relaxed);
+    atomic_store_explicit(&shared->max_datagram, destination.max_datagram, memory_order_relaxed);
+    return !bora_address_equal(before.address, address) ||
+           before.max_datagram != destination.max_datagram;
 }
 
 static void free_on_control(struct bora_task *task, uint32_t orders, struct bora_context *context)
@@ -45,8 +52,7 @@ static void obey_as_writer(struct bora_match *match, uint32_t orders, struct bor
     if (orders & ATTACH)
         bora_reader_proxy_attach(proxy, match->writer, context);
     if ((orders & LOCATE) && !proxy->local)
-        bora_reader_proxy_locate(proxy, load_address(&match->unicast),
-                                 load_address(&match->multicast), context);
+        bora_reader_proxy_locate(proxy, load(&match->unicast), load(&match->multicast), context);
     if (orders & CONFIRM)
         bora_reader_proxy_confirm(proxy, context);
     if (orders & DETACH)
@@ -63,7 +69,7 @@ static void obey(struct bora_task *task, uint32_t orders, struct bora_context *c
     else if (orders & DETACH)
         bora_writer_proxy_detach(&match->writer_proxy, orders & REMEMBER, context);
     else
-        bora_writer_proxy_locate(&match->writer_proxy, load_address(&match->unicast), context);
+        bora_writer_proxy_locate(&match->writer_proxy, load(&match->unicast), context);
 
     if ((orders & DETACH) && match->source.admission)
         bora_source_close(&match->source, context);
@@ -92,19 +98,19 @@ void bora_match_feed(struct bora_match *match, struct bora_admission *admission,
         match->writer ? &match->writer->asserted_at : &match->writer_proxy.heard_at;
 }
 
-void bora_match_start(struct bora_match *match, struct bora_address unicast,
-                      struct bora_address multicast)
+void bora_match_start(struct bora_match *match, struct bora_destination unicast,
+                      struct bora_destination multicast)
 {
-    store_address(&match->unicast, unicast);
-    store_address(&match->multicast, multicast);
+    store(&match->unicast, unicast);
+    store(&match->multicast, multicast);
     bora_mailbox_post(match->home, &match->task, ATTACH | LOCATE);
 }
 
-void bora_match_relocate(struct bora_match *match, struct bora_address unicast,
-                         struct bora_address multicast)
+void bora_match_relocate(struct bora_match *match, struct bora_destination unicast,
+                         struct bora_destination multicast)
 {
-    bool moved = store_address(&match->unicast, unicast);
-    moved |= store_address(&match->multicast, multicast);
+    bool moved = store(&match->unicast, unicast);
+    moved |= store(&match->multicast, multicast);
     if (moved)
         bora_mailbox_post(match->home, &match->task, LOCATE);
 }

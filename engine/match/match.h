@@ -10,6 +10,13 @@
 #include "engine/protocol/stateful_writer.h"
 #include "engine/protocol/writer_proxy.h"
 
+/* Control writes it and the home worker reads it, relaxed: the order that follows each change
+ * publishes it, and has a reading that raced it made again. */
+struct bora_shared_destination {
+    _Atomic uint64_t address;
+    _Atomic uint16_t max_datagram;
+};
+
 struct bora_match {
     struct bora_stateful_writer *writer; /* the local endpoint; NULL if that is a reader */
     union {
@@ -20,8 +27,8 @@ struct bora_match {
     struct bora_source source; /* if the reader is local; otherwise zeroed */
 
     struct bora_task task;
-    _Atomic uint64_t unicast; /* control writes; relaxed, since the order that follows publishes */
-    _Atomic uint64_t multicast;
+    struct bora_shared_destination unicast;
+    struct bora_shared_destination multicast;
     struct bora_mailbox *home;
     struct bora_mailbox *control;
 
@@ -42,13 +49,13 @@ struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mail
 void bora_match_feed(struct bora_match *match, struct bora_admission *admission,
                      const struct bora_rtps_guid *writer, bool awaits_history);
 
-/* Control, once the proxy is filled in. The addresses of a local reader are zero. */
-void bora_match_start(struct bora_match *match, struct bora_address unicast,
-                      struct bora_address multicast);
+/* Control, once the proxy is filled in. The destinations of a local reader are zero. */
+void bora_match_start(struct bora_match *match, struct bora_destination unicast,
+                      struct bora_destination multicast);
 
-/* Control. Does nothing if the addresses are the same as before. */
-void bora_match_relocate(struct bora_match *match, struct bora_address unicast,
-                         struct bora_address multicast);
+/* Control. Does nothing if the destinations are the same as before. */
+void bora_match_relocate(struct bora_match *match, struct bora_destination unicast,
+                         struct bora_destination multicast);
 
 /* Control. The best-effort reader's participant has acknowledged the writer's announcement. */
 void bora_match_confirm(struct bora_match *match);

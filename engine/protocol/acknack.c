@@ -46,7 +46,8 @@ static bool send_nack_frags(struct bora_writer_proxy *proxy, const struct bora_t
 bool bora_acknack_send(struct bora_writer_proxy *proxy, bool ask, struct bora_context *context)
 {
     struct bora_stateful_reader *reader = proxy->reader;
-    struct bora_target target = {reader->origin, proxy->address, &proxy->guid, proxy->credit};
+    struct bora_target target = {reader->origin, proxy->destination.address, &proxy->guid,
+                                 proxy->credit, .max_datagram = proxy->destination.max_datagram};
     struct bora_submessage submessage = {.kind = BORA_ACKNACK,
                                          .reader = reader->entity,
                                          .writer = proxy->guid.entity,

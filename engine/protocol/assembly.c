@@ -5,6 +5,17 @@ static bool has_fragment(const struct bora_assembly *assembly, uint32_t number)
     return assembly->received[(number - 1) / 64] >> (number - 1) % 64 & 1;
 }
 
+/* The first fragment from `number` on that has not come; above `last` if there is none up to it. */
+static uint32_t next_missing(const struct bora_assembly *assembly, uint32_t number, uint32_t last)
+{
+    while (number <= last && has_fragment(assembly, number)) {
+        unsigned bit = (number - 1) % 64;
+        uint64_t vacant = ~assembly->received[(number - 1) / 64] >> bit;
+        number += vacant ? (unsigned)__builtin_ctzll(vacant) : 64 - bit;
+    }
+    return number;
+}
+
 struct bora_sample *bora_assembly_start(struct bora_heap *heap,
                                         const struct bora_sample *description,
                                         const struct bora_data *fragment)
@@ -42,6 +53,31 @@ static void merge_description(struct bora_sample *sample, const struct bora_samp
     sample->receive_time = description->receive_time;
 }
 
+/* Marks fragments from `first` on, up to `end` or one that is there already. Returns that one. */
+static uint32_t mark_received(struct bora_assembly *assembly, uint32_t first, uint32_t end)
+{
+    uint32_t number = first;
+    while (number < end && !has_fragment(assembly, number)) {
+        uint64_t *word = &assembly->received[(number - 1) / 64];
+        unsigned bit = (number - 1) % 64;
+        unsigned vacant = *word >> bit ? (unsigned)__builtin_ctzll(*word >> bit) : 64 - bit;
+        unsigned count = (unsigned)bora_min(vacant, end - number);
+        *word |= UINT64_MAX >> (64 - count) << bit;
+        number += count;
+    }
+    assembly->missing -= number - first;
+    return number;
+}
+
+static void copy_fragments(struct bora_sample *sample, const struct bora_data *fragment,
+                           uint32_t first, uint32_t end)
+{
+    uint8_t *payload = (uint8_t *)sample->payload; /* which is in the sample's own block */
+    size_t size = fragment->fragment_size, offset = (first - fragment->first_fragment) * size;
+    memcpy(payload + (first - 1) * size, fragment->payload + offset,
+           bora_min((end - first) * size, fragment->size - offset));
+}
+
 bool bora_assembly_add(struct bora_sample *sample, const struct bora_sample *description,
                        const struct bora_data *fragment)
 {
@@ -50,22 +86,19 @@ bool bora_assembly_add(struct bora_sample *sample, const struct bora_sample *des
         return false;
     merge_description(sample, description);
 
-    uint8_t *payload = (uint8_t *)sample->payload; /* which is in the sample's own block */
-    uint32_t number = fragment->first_fragment;
-    for (size_t offset = 0; offset < fragment->size; offset += assembly->fragment_size, number++) {
-        if (has_fragment(assembly, number))
-            continue;
-        memcpy(payload + (size_t)(number - 1) * assembly->fragment_size, fragment->payload + offset,
-               bora_min(assembly->fragment_size, fragment->size - offset));
-        assembly->received[(number - 1) / 64] |= UINT64_C(1) << (number - 1) % 64;
-        assembly->missing--;
+    uint32_t end =
+        fragment->first_fragment + bora_fragment_count(fragment->size, fragment->fragment_size);
+    for (uint32_t number = fragment->first_fragment; number < end; number++) {
+        uint32_t first = number;
+        number = mark_received(assembly, first, end);
+        if (number > first)
+            copy_fragments(sample, fragment, first, number);
     }
     if (!assembly->missing) {
         sample->assembly = NULL;
         return true;
     }
-    while (has_fragment(assembly, assembly->first_missing))
-        assembly->first_missing++;
+    assembly->first_missing = next_missing(assembly, assembly->first_missing, UINT32_MAX);
     return true;
 }
 
@@ -73,9 +106,8 @@ bool bora_assembly_missing(const struct bora_assembly *assembly, uint32_t from, 
                            struct bora_number_set *missing)
 {
     last = (uint32_t)bora_min(last, assembly->fragment_count);
-    uint32_t number = (uint32_t)bora_max(from, assembly->first_missing);
-    while (number <= last && has_fragment(assembly, number))
-        number += assembly->received[(number - 1) / 64] == UINT64_MAX ? 64 - (number - 1) % 64 : 1;
+    uint32_t number =
+        next_missing(assembly, (uint32_t)bora_max(from, assembly->first_missing), last);
     *missing = (struct bora_number_set){.base = number};
     for (; number <= last && bora_set_covers(missing, number); number++)
         if (!has_fragment(assembly, number))

@@ -9,14 +9,14 @@
 #define COUNT_MEMORY (100 * BORA_MILLISECOND)
 
 void bora_context_init(struct bora_context *context, struct bora_queue *queue,
-                       uint32_t max_datagram)
+                       uint32_t least_datagram)
 {
     bora_list_init(&context->jobs);
     bora_list_init(&context->bulk_jobs);
     bora_list_init(&context->news);
     context->outbox.queue = queue;
     context->outbox.counters = context->counters;
-    context->outbox.max_datagram = max_datagram;
+    context->outbox.least_datagram = least_datagram;
 }
 
 unsigned bora_context_run_timers(struct bora_context *context)

@@ -31,7 +31,7 @@ struct bora_context {
 };
 
 void bora_context_init(struct bora_context *context, struct bora_queue *queue,
-                       uint32_t max_datagram);
+                       uint32_t least_datagram);
 
 static inline void bora_count(struct bora_context *context, enum bora_counter_id id)
 {

@@ -8,6 +8,7 @@ struct group {
     struct bora_address address;
     struct bora_address last_member;
     unsigned members;
+    uint16_t max_datagram; /* that all its readers take */
     bool planned;
 };
 
@@ -15,7 +16,7 @@ static struct group *group_of(struct group *groups, const struct bora_reader_pro
 {
     for (unsigned i = 0; proxy->multicast.ip && i < MAX_GROUPS; i++) {
         if (!groups[i].address.ip)
-            groups[i].address = proxy->multicast;
+            groups[i] = (struct group){proxy->multicast, .max_datagram = UINT16_MAX};
         if (bora_address_equal(groups[i].address, proxy->multicast))
             return &groups[i];
     }
@@ -43,6 +44,8 @@ BORA_ASIDE void bora_fan_out_plan(struct bora_stateful_writer *writer)
     struct group groups[MAX_GROUPS] = {0};
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         struct group *group = group_of(groups, proxy);
+        if (group)
+            group->max_datagram = (uint16_t)bora_min(group->max_datagram, proxy->multicast_size);
         if (group && !bora_address_equal(group->last_member, proxy->unicast)) {
             group->last_member = proxy->unicast;
             group->members++;
@@ -51,11 +54,12 @@ BORA_ASIDE void bora_fan_out_plan(struct bora_stateful_writer *writer)
 
     bool directed = anyone_is_catching_up(writer);
     struct bora_reader_proxy **end = &writer->targets;
-    struct bora_address last_unicast = {0};
+    struct bora_reader_proxy *last_unicast = NULL;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         struct group *group = directed ? NULL : group_of(groups, proxy);
         proxy->in_group =
             group && (group->members >= 2 || writer->multicast_use == BORA_MULTICAST_ALWAYS);
+        proxy->target_size = proxy->in_group ? group->max_datagram : proxy->unicast_size;
         if (is_served_apart(proxy))
             continue;
         if (proxy->in_group) {
@@ -64,9 +68,17 @@ BORA_ASIDE void bora_fan_out_plan(struct bora_stateful_writer *writer)
             group->planned = true;
             proxy->target = group->address;
         } else {
-            if (!directed && bora_address_equal(proxy->unicast, last_unicast))
+            if (!proxy->unicast.ip)
                 continue;
-            proxy->target = last_unicast = proxy->unicast;
+            if (!directed && last_unicast &&
+                bora_address_equal(proxy->unicast, last_unicast->unicast)) {
+                /* Participants that share a socket have each been probed. */
+                last_unicast->target_size =
+                    (uint16_t)bora_min(last_unicast->target_size, proxy->unicast_size);
+                continue;
+            }
+            proxy->target = proxy->unicast;
+            last_unicast = proxy;
         }
         *end = proxy;
         end = &proxy->next_target;
@@ -114,6 +126,7 @@ void bora_fan_out_remove(struct bora_stateful_writer *writer, struct bora_reader
         writer->targets_directed ? NULL : find_heir(writer, proxy->target);
     if (heir) {
         heir->target = proxy->target;
+        heir->target_size = proxy->target_size;
         heir->next_target = proxy->next_target;
     }
     *link = heir ? heir : proxy->next_target;

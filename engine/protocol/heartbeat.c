@@ -67,13 +67,11 @@ bool bora_heartbeat_send_to(struct bora_turn *turn, struct bora_reader_proxy *pr
     return true;
 }
 
-bool bora_stateful_writer_call_roll(struct bora_stateful_writer *writer,
-                                    struct bora_address address, struct bora_context *context)
+struct bora_submessage bora_stateful_writer_heartbeat(struct bora_stateful_writer *writer)
 {
-    struct bora_turn turn = {.context = context, .writer = writer, .entity = writer->entity};
-    return bora_heartbeat_send(&turn,
-                               &(struct bora_target){.origin = writer->origin, .address = address},
-                               1, writer->sent);
+    struct bora_submessage heartbeat = make_heartbeat(writer, 1, writer->sent);
+    heartbeat.writer = writer->entity;
+    return heartbeat;
 }
 
 void bora_heartbeat_request(struct bora_reader_proxy *proxy, struct bora_context *context)

@@ -123,8 +123,7 @@ uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target
     bool redirect =
         newest > 0 && !bora_prefix_equal(&outbox->states[newest - 1].destination, destination);
     size_t needed = size + (redirect ? BORA_INFO_DST_SIZE : 0) + BORA_INFO_TS_SIZE;
-    if (newest == 0 ||
-        outbox->frames[newest - 1].size + needed > bora_outbox_capacity(outbox, target->address)) {
+    if (newest == 0 || outbox->frames[newest - 1].size + needed > target->max_datagram) {
         struct bora_frame *opened =
             open_frame(outbox,
                        (struct bora_frame){.to = target->address,

@@ -3,9 +3,9 @@
  * end of every step: a frame carries what was already waiting, and never waits to be filled. */
 #pragma once
 
+#include "engine/protocol/destination.h"
 #include "engine/protocol/link_clock.h"
 #include "engine/wire/emit.h"
-#include "pmd/port.h"
 
 /* The most that the outbox puts before a submessage. */
 #define BORA_OUTBOX_OVERHEAD (BORA_HEADER_SIZE + BORA_INFO_DST_SIZE + BORA_INFO_TS_SIZE)
@@ -36,6 +36,7 @@ struct bora_target {
     uint32_t twins; /* the traits that mark a twin payload for it */
     bool new_frame; /* the submessage must start a datagram */
     bool patient;   /* see bora_frame */
+    uint16_t max_datagram;
 };
 
 /* What a receiver will believe at the end of a frame. */
@@ -49,9 +50,8 @@ struct bora_frame_state {
 struct bora_outbox {
     struct bora_queue *queue;
     bora_counter *counters;
-    struct bora_link_clock *link;     /* or NULL */
-    uint32_t max_datagram;            /* what every destination takes */
-    uint16_t extra[BORA_MAX_MEMBERS]; /* what each member of the port takes beyond that */
+    struct bora_link_clock *link; /* or NULL */
+    uint32_t least_datagram;      /* see bora_least_datagram() */
     unsigned count;
     unsigned growing; /* the frame last appended to */
     bool blocked;     /* the port is full: send no more until bora_outbox_retry() */
@@ -66,12 +66,6 @@ void bora_origin_init(struct bora_origin *origin, const struct bora_prefix *pref
 static inline bool bora_address_equal(struct bora_address a, struct bora_address b)
 {
     return a.ip == b.ip && a.port == b.port && a.member == b.member;
-}
-
-static inline uint32_t bora_outbox_capacity(const struct bora_outbox *outbox,
-                                            struct bora_address to)
-{
-    return outbox->max_datagram + outbox->extra[to.member];
 }
 
 static inline uint32_t bora_target_entity(const struct bora_target *target)
@@ -91,11 +85,11 @@ struct bora_frame_tail {
     int64_t timestamp;
 };
 
-static inline struct bora_frame_tail bora_outbox_open_tail(const struct bora_outbox *outbox)
+static inline struct bora_frame_tail bora_outbox_open_tail(const struct bora_outbox *outbox,
+                                                           const struct bora_target *target)
 {
     const struct bora_frame *frame = &outbox->frames[outbox->growing];
-    return (struct bora_frame_tail){frame->data + frame->size,
-                                    frame->data + bora_outbox_capacity(outbox, frame->to),
+    return (struct bora_frame_tail){frame->data + frame->size, frame->data + target->max_datagram,
                                     outbox->states[outbox->growing].timestamp};
 }
 

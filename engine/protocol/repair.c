@@ -26,12 +26,12 @@ static bool is_capped(struct bora_reader_proxy *proxy, const struct bora_change 
 /* The first reader to ask for a piece gets it by unicast. If another of its group asks within a
  * round trip they probably all lack it, so it is multicast, and the rest need nothing more. */
 static bool resend_piece(struct bora_turn *turn, struct bora_reader_proxy *proxy,
-                         const struct bora_change *change, uint32_t number)
+                         const struct bora_change *change, struct bora_piece part)
 {
     struct bora_stateful_writer *writer = proxy->writer;
     uint64_t now = turn->context->now;
-    uint64_t piece =
-        bora_key_path((struct bora_key){{change->sequence, number}}, proxy->multicast.ip);
+    struct bora_key key = {{change->sequence, (uint64_t)part.first << 32 | part.count}};
+    uint64_t piece = bora_key_path(key, proxy->multicast.ip);
     struct bora_recent_repair *recent = &writer->recent_repairs[piece % BORA_RECENT_REPAIRS];
     bool may_share = proxy->in_group && change->sequence >= writer->newest_live_from;
     bool repeat = may_share && recent->piece == piece && now - recent->at < proxy->round_trip;
@@ -40,9 +40,11 @@ static bool resend_piece(struct bora_turn *turn, struct bora_reader_proxy *proxy
 
     struct bora_target target = bora_reader_target(proxy);
     if (repeat)
-        target = (struct bora_target){.origin = writer->origin, .address = proxy->multicast};
+        target = (struct bora_target){.origin = writer->origin,
+                                      .address = proxy->multicast,
+                                      .max_datagram = proxy->target_size};
     int64_t bytes_before = turn->bytes_left;
-    if (!bora_transmit_piece(turn, &target, change, number))
+    if (!bora_transmit_piece(turn, &target, change, part))
         return false;
     if (may_share)
         *recent = (struct bora_recent_repair){.piece = piece, .at = now, .shared = repeat};
@@ -69,6 +71,24 @@ static struct bora_change *find_relevant(struct bora_reader_proxy *proxy, uint64
                                     bora_max(sequence, bora_reader_first_relevant(proxy)));
 }
 
+/* A repair must suit the reader's group too, since it may be shared. */
+static uint32_t repair_size(const struct bora_reader_proxy *proxy)
+{
+    return (uint32_t)bora_min(proxy->unicast_size,
+                              proxy->in_group ? proxy->target_size : UINT16_MAX);
+}
+
+/* The missing fragments in a row from `first` on, as far as they fit a datagram. */
+static struct bora_piece first_run(const struct bora_number_set *missing, uint32_t first,
+                                   struct bora_cut cut)
+{
+    uint32_t count = 1;
+    while (count < cut.per_datagram && first + count <= cut.fragments &&
+           bora_set_has(missing, first + count))
+        count++;
+    return (struct bora_piece){first, count};
+}
+
 static bool resend_fragments(struct bora_turn *turn, struct bora_reader_proxy *proxy,
                              struct bora_fragment_request *request)
 {
@@ -80,12 +100,14 @@ static bool resend_fragments(struct bora_turn *turn, struct bora_reader_proxy *p
             return false;
         proxy->wants_heartbeat = true;
     } else if (!is_capped(proxy, change, turn->context)) {
-        uint32_t count = bora_piece_count(turn, change);
+        struct bora_cut cut = bora_cut_change(turn, change, repair_size(proxy));
         for (uint64_t number = 0;
-             (number = bora_set_next(&request->missing, number)) && number <= count;) {
-            if (!resend_piece(turn, proxy, change, (uint32_t)number))
+             (number = bora_set_next(&request->missing, number)) && number <= cut.fragments;) {
+            struct bora_piece piece = first_run(&request->missing, (uint32_t)number, cut);
+            if (!resend_piece(turn, proxy, change, piece))
                 return false;
-            bora_set_remove(&request->missing, number);
+            for (uint32_t i = 0; i < piece.count; i++)
+                bora_set_remove(&request->missing, number + i);
             proxy->wants_heartbeat = true;
         }
     }
@@ -98,8 +120,11 @@ static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *prox
                           const struct bora_change *change)
 {
     uint32_t *sent = bora_reader_pieces_sent(proxy, change);
-    for (uint32_t count = bora_piece_count(turn, change); *sent < count; ++*sent)
-        if (!resend_piece(turn, proxy, change, *sent + 1))
+    if (!*sent && bora_fits(repair_size(proxy), change))
+        return resend_piece(turn, proxy, change, (struct bora_piece){1, 0});
+    struct bora_cut cut = bora_cut_change(turn, change, repair_size(proxy));
+    for (; *sent < cut.fragments; *sent += cut.per_datagram)
+        if (!resend_piece(turn, proxy, change, (struct bora_piece){*sent + 1, cut.per_datagram}))
             return false;
     *sent = 0;
     return true;

@@ -51,9 +51,13 @@ BORA_HOT_PATH static bool send_batch(struct bora_turn *turn)
 {
     struct bora_stateful_writer *writer = turn->writer;
     for (struct bora_reader_proxy *proxy; (proxy = writer->batch_target);) {
-        struct bora_target target = {
-            writer->origin, proxy->target, writer->targets_directed ? &proxy->guid : NULL,
-            proxy->credit,  proxy->twins,  writer->unpacked};
+        struct bora_target target = {writer->origin,
+                                     proxy->target,
+                                     writer->targets_directed ? &proxy->guid : NULL,
+                                     proxy->credit,
+                                     proxy->twins,
+                                     writer->unpacked,
+                                     .max_datagram = proxy->target_size};
         if (!bora_transmit_changes(turn, &target, &writer->batch_change,
                                    &writer->batch_pieces_sent))
             return false;
@@ -156,6 +160,7 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
     proxy->follow_from = proxy->wants_history ? 1 : proxy->live_from;
     proxy->acknowledged = proxy->reliable || proxy->local ? proxy->follow_from - 1 : UINT64_MAX;
     proxy->stall.job = &writer->job;
+    proxy->unicast_size = BORA_BASE_DATAGRAM; /* until it is located */
     bora_list_append(&writer->proxies, &proxy->link);
     writer->remote_readers += !proxy->local;
     writer->flat_key_readers += proxy->wants_flat_keys;
@@ -178,18 +183,22 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
     bora_heartbeat_review(writer, context);
 }
 
-void bora_reader_proxy_locate(struct bora_reader_proxy *proxy, struct bora_address unicast,
-                              struct bora_address multicast, struct bora_context *context)
+void bora_reader_proxy_locate(struct bora_reader_proxy *proxy, struct bora_destination unicast,
+                              struct bora_destination multicast, struct bora_context *context)
 {
     struct bora_link *position = &proxy->writer->proxies;
     bora_unlink(&proxy->link);
     BORA_LIST_EACH(struct bora_reader_proxy, other, &proxy->writer->proxies, link) {
-        if (bora_address_equal(other->unicast, unicast))
+        if (bora_address_equal(other->unicast, unicast.address))
             position = other->link.next;
     }
     bora_list_append(position, &proxy->link);
-    proxy->unicast = unicast;
-    proxy->multicast = multicast;
+    if (proxy->unicast_size != unicast.max_datagram) /* the change may now go whole */
+        proxy->pieces_sent = 0;
+    proxy->unicast = unicast.address;
+    proxy->unicast_size = unicast.max_datagram;
+    proxy->multicast = multicast.address;
+    proxy->multicast_size = multicast.max_datagram;
     proxy->in_group = false;
     if (proxy->reliable && !proxy->confirmed) {
         proxy->probes = 0;

@@ -5,6 +5,7 @@
  * bora_stateful_writer_run(), and collects what the history released. */
 #pragma once
 
+#include "engine/protocol/fragment_size.h"
 #include "engine/protocol/stateful_reader.h"
 #include "engine/protocol/writer_history.h"
 
@@ -48,9 +49,11 @@ struct bora_reader_proxy {
     struct bora_link link;
     struct bora_address unicast;
     struct bora_address multicast; /* zero if it has none that works */
-    bool confirmed;                /* it is known to know this writer */
-    uint64_t acknowledged;         /* it needs nothing up to here */
-    bool excused; /* it took too long to confirm, and nothing waits for it until it does */
+    uint16_t unicast_size;         /* the largest datagram for each of the two */
+    uint16_t multicast_size;
+    bool confirmed;        /* it is known to know this writer */
+    uint64_t acknowledged; /* it needs nothing up to here */
+    bool excused;          /* it took too long to confirm, and nothing waits for it until it does */
     uint64_t attached_at;
     uint64_t attached_weight;
     struct bora_bookmark bookmark;
@@ -58,7 +61,9 @@ struct bora_reader_proxy {
     /* As a destination of first transmissions, for all readers at its address. */
     struct bora_reader_proxy *next_target;
     struct bora_address target;
-    bool in_group; /* it is reached by multicast */
+    uint16_t
+        target_size; /* the largest datagram that they all take; also set if it is `in_group` */
+    bool in_group;   /* it is reached by multicast */
 
     /* As a follower, which is walked through the history at its own pace. */
     struct bora_link follower_link;
@@ -139,13 +144,14 @@ struct bora_stateful_writer {
     uint32_t heartbeat_count;
     uint64_t heartbeat_at;
     uint64_t heartbeat_sequence;
-    uint64_t weight; /* of all changes so far */
+    uint64_t weight; /* of all changes so far; a gauge */
     uint64_t weight_at_heartbeat;
     uint64_t timed_sequence; /* a heartbeat whose answers measure the round trip */
     uint64_t timed_at;
     uint64_t probe_delay; /* of the nearest reader */
     struct bora_timer probe;
     struct bora_timer resume;
+    struct bora_fragment_sizing fragment_sizing;
     struct bora_recent_repair recent_repairs[BORA_RECENT_REPAIRS];
     bora_counter counters[BORA_WRITER_COUNTERS]; /* any thread reads */
 };
@@ -172,7 +178,7 @@ static inline void bora_stateful_writer_add(struct bora_stateful_writer *writer,
 {
     change->sequence = ++writer->last;
     bora_writer_history_append(&writer->history, change);
-    writer->weight += bora_change_weight(change->size);
+    bora_gauge_set(&writer->weight, writer->weight + bora_change_weight(change->size));
     if (!writer->batch)
         writer->batch = change;
 }
@@ -186,9 +192,8 @@ void bora_stateful_writer_run(struct bora_stateful_writer *writer, bool more,
 /* Whether first transmissions go to this address or group. */
 bool bora_stateful_writer_sends_to(const struct bora_stateful_writer *writer, uint32_t ip);
 
-/* Sends a heartbeat that every reader at the address should answer. False if the port is full. */
-bool bora_stateful_writer_call_roll(struct bora_stateful_writer *writer,
-                                    struct bora_address address, struct bora_context *context);
+/* A heartbeat that every reader should answer, for the caller to send. */
+struct bora_submessage bora_stateful_writer_heartbeat(struct bora_stateful_writer *writer);
 
 /* Tells every reader that the writer is alive. */
 void bora_stateful_writer_assert(struct bora_stateful_writer *writer, struct bora_context *context);
@@ -203,8 +208,8 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
                               struct bora_context *context);
 
 /* Says where a remote reader is, after attaching and whenever that changes. */
-void bora_reader_proxy_locate(struct bora_reader_proxy *proxy, struct bora_address unicast,
-                              struct bora_address multicast, struct bora_context *context);
+void bora_reader_proxy_locate(struct bora_reader_proxy *proxy, struct bora_destination unicast,
+                              struct bora_destination multicast, struct bora_context *context);
 
 /* The reader is known to know the writer, so the match can be reported. */
 void bora_reader_proxy_confirm(struct bora_reader_proxy *proxy, struct bora_context *context);

@@ -6,24 +6,13 @@
 #define FLAT_KEY_ROOM 256      /* which fits any datagram */
 #define LONG_KEY_SIZE (sizeof(struct bora_key) + 4)
 
-/* The same for every destination, so that fragments from any transmission fit together. */
-static uint32_t room_after(const struct bora_turn *turn, const struct bora_change *change,
-                           size_t header_size)
+struct bora_cut bora_cut_change(const struct bora_turn *turn, const struct bora_change *change,
+                                uint32_t max_datagram)
 {
-    size_t overhead = BORA_OUTBOX_OVERHEAD + header_size + bora_inline_qos_size(change->traits);
-    return (uint32_t)(turn->context->outbox.max_datagram - overhead) & ~3u;
-}
-
-static bool fits(const struct bora_turn *turn, const struct bora_change *change)
-{
-    return change->size <= room_after(turn, change, BORA_DATA_HEADER_SIZE);
-}
-
-uint32_t bora_piece_count(const struct bora_turn *turn, const struct bora_change *change)
-{
-    if (fits(turn, change))
-        return 1;
-    return bora_fragment_count(change->size, room_after(turn, change, BORA_DATA_FRAG_HEADER_SIZE));
+    uint32_t size = bora_fragment_size(turn->writer, change, turn->context);
+    uint32_t room = bora_payload_room(max_datagram, change, BORA_DATA_FRAG_HEADER_SIZE);
+    return (struct bora_cut){bora_fragment_count(change->size, size),
+                             (uint32_t)bora_max(room / size, 1)};
 }
 
 static bool send_at(struct bora_turn *turn, const struct bora_target *target, int64_t timestamp,
@@ -56,7 +45,7 @@ BORA_ASIDE static bool send_fragments(struct bora_turn *turn, const struct bora_
                                       const struct bora_change *change, uint32_t number,
                                       uint32_t count)
 {
-    uint32_t size = room_after(turn, change, BORA_DATA_FRAG_HEADER_SIZE);
+    uint32_t size = bora_fragment_size(turn->writer, change, turn->context);
     size_t offset = (size_t)(number - 1) * size;
     struct bora_submessage fragment = {.kind = BORA_DATA_FRAG, .data = data_for(target, change)};
     fragment.data.payload += offset;
@@ -120,28 +109,23 @@ static inline bool send_whole(struct bora_turn *turn, const struct bora_target *
 }
 
 bool bora_transmit_piece(struct bora_turn *turn, const struct bora_target *target,
-                         const struct bora_change *change, uint32_t number)
+                         const struct bora_change *change, struct bora_piece piece)
 {
     if (turn->bytes_left <= 0)
         return false;
-    return fits(turn, change) ? send_whole(turn, target, change)
-                              : send_fragments(turn, target, change, number, 1);
+    /* A reader may ask for fragments of a change that is too small to have any. */
+    return !piece.count || bora_fits(BORA_BASE_DATAGRAM, change)
+               ? send_whole(turn, target, change)
+               : send_fragments(turn, target, change, piece.first, piece.count);
 }
 
 BORA_ASIDE static bool send_large(struct bora_turn *turn, const struct bora_target *target,
                                   const struct bora_change *change, uint32_t *pieces_sent)
 {
-
-    /* A port with larger datagrams than the others carries it whole, or many fragments at once. */
-    uint32_t extra = turn->context->outbox.extra[target->address.member] & ~3u;
-    bool whole = change->size <= room_after(turn, change, BORA_DATA_HEADER_SIZE) + extra;
-    uint32_t count = bora_piece_count(turn, change);
-    uint32_t step =
-        whole ? count : 1 + extra / room_after(turn, change, BORA_DATA_FRAG_HEADER_SIZE);
-    for (; *pieces_sent < count; *pieces_sent += step)
+    struct bora_cut cut = bora_cut_change(turn, change, target->max_datagram);
+    for (; *pieces_sent < cut.fragments; *pieces_sent += cut.per_datagram)
         if (turn->bytes_left <= 0 ||
-            !(whole ? send_whole(turn, target, change)
-                    : send_fragments(turn, target, change, *pieces_sent + 1, step)))
+            !send_fragments(turn, target, change, *pieces_sent + 1, cut.per_datagram))
             return false;
     *pieces_sent = 0;
     return true;
@@ -150,7 +134,7 @@ BORA_ASIDE static bool send_large(struct bora_turn *turn, const struct bora_targ
 BORA_ASIDE bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
                                      const struct bora_change *change, uint32_t *pieces_sent)
 {
-    if (bora_likely(fits(turn, change)))
+    if (bora_likely(bora_fits(target->max_datagram, change)))
         return turn->bytes_left > 0 && send_whole(turn, target, change);
     return send_large(turn, target, change, pieces_sent);
 }
@@ -176,7 +160,7 @@ static bool send_plain_run(struct bora_turn *turn, const struct bora_target *tar
     uint32_t reader = bora_target_entity(target), writer = turn->entity;
     uint8_t *at = emit_plain(start, reader, writer, change);
     if ((change = change->next) && !target->new_frame) {
-        struct bora_frame_tail tail = bora_outbox_open_tail(outbox);
+        struct bora_frame_tail tail = bora_outbox_open_tail(outbox, target);
         size_t most = bora_min((size_t)(tail.end - start), (size_t)turn->bytes_left);
         for (; change && !change->traits &&
                (size_t)(at - start) + BORA_INFO_TS_SIZE + BORA_DATA_HEADER_SIZE + change->size <=
@@ -198,7 +182,8 @@ bool bora_transmit_changes(struct bora_turn *turn, const struct bora_target *tar
                            struct bora_change **next, uint32_t *pieces_sent)
 {
     for (struct bora_change *change; (change = *next);) {
-        if (bora_likely(!change->traits && fits(turn, change) && bora_target_admits_all(target))) {
+        if (bora_likely(!change->traits && bora_fits(target->max_datagram, change) &&
+                        bora_target_admits_all(target))) {
             if (turn->bytes_left <= 0 || !send_plain_run(turn, target, next))
                 return false;
         } else if (bora_transmit_change(turn, target, change, pieces_sent)) {

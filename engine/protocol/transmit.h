@@ -1,8 +1,7 @@
 /* Turns changes into submessages, in fragments where they do not fit a datagram. */
 #pragma once
 
-#include "engine/protocol/context.h"
-#include "engine/protocol/writer_history.h"
+#include "engine/protocol/fragment_size.h"
 
 /* One turn of a writer: it ends when its bytes have been sent, or when the port is full. */
 struct bora_turn {
@@ -13,12 +12,31 @@ struct bora_turn {
     int64_t bytes_left;
 };
 
-/* A change goes out in this many pieces, numbered from 1: one DATA, or its fragments. */
-uint32_t bora_piece_count(const struct bora_turn *turn, const struct bora_change *change);
+/* Whether a change can go as one DATA. */
+static inline bool bora_fits(uint32_t max_datagram, const struct bora_change *change)
+{
+    return change->size <= bora_payload_room(max_datagram, change, BORA_DATA_HEADER_SIZE);
+}
+
+/* How a change goes in fragments on one path. */
+struct bora_cut {
+    uint32_t fragments;
+    uint32_t per_datagram;
+};
+
+struct bora_cut bora_cut_change(const struct bora_turn *turn, const struct bora_change *change,
+                                uint32_t max_datagram);
+
+/* Fragments that go in one submessage. They are numbered from 1, and the count may run past the
+ * last. A count of 0 stands for the whole change, as a DATA. */
+struct bora_piece {
+    uint32_t first;
+    uint32_t count;
+};
 
 /* Each of these is false if the turn ended first, and can then be called again to go on. */
 bool bora_transmit_piece(struct bora_turn *turn, const struct bora_target *target,
-                         const struct bora_change *change, uint32_t number);
+                         const struct bora_change *change, struct bora_piece piece);
 bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
                           const struct bora_change *change, uint32_t *pieces_sent);
 

@@ -6,8 +6,9 @@
 
 static inline struct bora_target bora_reader_target(const struct bora_reader_proxy *proxy)
 {
-    return (struct bora_target){proxy->writer->origin, proxy->unicast, &proxy->guid, proxy->credit,
-                                proxy->twins};
+    return (struct bora_target){proxy->writer->origin, proxy->unicast,
+                                &proxy->guid,          proxy->credit,
+                                proxy->twins,          .max_datagram = proxy->unicast_size};
 }
 
 /* A volatile reader may be sent nothing that it has acknowledged, or that predates it. But

@@ -424,12 +424,13 @@ void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_statefu
                                         .stall.job = &proxy->reply};
 }
 
-void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_address address,
+void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_destination destination,
                               struct bora_context *context)
 {
-    proxy->address = address;
+    proxy->destination = destination;
     proxy->retries = 0;
-    if (proxy->reader->reliable)
+    /* An acknowledgement that nobody asked for could be taken for the answer to a probe. */
+    if (proxy->reader->reliable && !bora_writer_proxy_is_caught_up(proxy))
         bora_schedule(context, &proxy->reply);
 }
 
@@ -454,5 +455,5 @@ void bora_writer_proxy_rewind(struct bora_writer_proxy *proxy, struct bora_conte
     proxy->stream.source = before.stream.source;
     proxy->credit = before.credit;
     proxy->withheld_from = before.withheld_from;
-    bora_writer_proxy_locate(proxy, before.address, context);
+    bora_writer_proxy_locate(proxy, before.destination, context);
 }

@@ -26,7 +26,7 @@ struct bora_writer_proxy {
     uint64_t asked_until; /* the end of the last ACKNACK's window */
     struct bora_last_count heartbeat;
     struct bora_rtps_guid guid;
-    struct bora_address address;
+    struct bora_destination destination;
     int64_t *credit;        /* see bora_target */
     uint64_t skipped_at;    /* when it last gave up on something written since the match */
     uint64_t withheld_from; /* if not 0, nothing from here on is acknowledged yet */
@@ -39,8 +39,13 @@ struct bora_writer_proxy {
 void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_stateful_reader *reader,
                             const struct bora_rtps_guid *guid, uint32_t vendor_traits);
 
+static inline bool bora_writer_proxy_is_caught_up(const struct bora_writer_proxy *proxy)
+{
+    return proxy->heard_heartbeat && proxy->next > proxy->last;
+}
+
 /* Says where replies go, and greets a writer that has not been heard from. */
-void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_address address,
+void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_destination destination,
                               struct bora_context *context);
 
 /* Frees what the proxy holds, and its memory may then go. If the writer `may_return`, the reader

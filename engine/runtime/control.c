@@ -51,8 +51,7 @@ void bora_control_init(struct bora_control *control)
     bora_list_init(&control->heaps);
     bora_relay_init(&control->relay, control->workers[0]->relayed,
                     &control->workers[0]->home.mailbox);
-    bora_context_init(&control->context, &control->relay.queue,
-                      (uint32_t)bora_min(discovery->port->max_datagram, BORA_RELAY_DATAGRAM));
+    bora_context_init(&control->context, &control->relay.queue, BORA_BASE_DATAGRAM);
     control->supply.run = supply_heaps;
     control->heap.ask = supply_own_heap;
     control->reclaim_timer.fire = reclaim;

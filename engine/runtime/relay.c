@@ -37,7 +37,8 @@ static unsigned send_frames(struct bora_queue *queue, const struct bora_frame *f
             break;
         *copy = *frame;
         copy->data = memcpy(copy + 1, frame->data, frame->size);
-        discard(queue, frame);
+        if (frame->handle)
+            discard(queue, frame);
     }
     if (bora_record_ring_publish(relay->ring))
         bora_mailbox_notify(relay->worker);

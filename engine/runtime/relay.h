@@ -1,13 +1,13 @@
 /* The queue that control sends on. It passes datagrams to worker 0, so that a port's queue keeps
- * one thread. Control only. */
+ * one thread. It also sends a frame that was not reserved, of any size that the port takes, if its
+ * `handle` is NULL. Control only. */
 #pragma once
 
 #include "engine/base/mailbox.h"
 #include "engine/base/record_ring.h"
-#include "pmd/port.h"
+#include "engine/protocol/destination.h"
 
-/* Discovery keeps to Ethernet's size even on a port that allows more. */
-#define BORA_RELAY_DATAGRAM 1472
+#define BORA_RELAY_DATAGRAM BORA_ETHERNET_DATAGRAM
 
 struct bora_relay {
     struct bora_queue queue;

@@ -14,9 +14,6 @@
 #define LOG_RING_SIZE ((size_t)64 << 10)
 #define FIRST_HEAP_SIZE ((size_t)256 << 10)
 
-/* Fast DDS drops datagrams that come close to UDP's limit. */
-#define LARGEST_DATAGRAM 64000
-
 static void log_stall(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
     (void)orders;
@@ -55,15 +52,9 @@ static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora
     worker->stall.task.run = log_stall;
     worker->alarm_fd = -1;
 
-    bora_context_init(&worker->context, worker->queue,
-                      (uint32_t)bora_min(runtime->port->max_datagram, LARGEST_DATAGRAM));
+    bora_context_init(&worker->context, worker->queue, bora_least_datagram(runtime->port));
     worker->context.mailbox = &worker->home.mailbox;
-    struct bora_outbox *outbox = &worker->context.outbox;
-    for (unsigned i = 0; i < runtime->port->member_count; i++)
-        outbox->extra[i] =
-            (uint16_t)(bora_min(runtime->port->members[i]->max_datagram, LARGEST_DATAGRAM) -
-                       outbox->max_datagram);
-    outbox->link = &runtime->control.link;
+    worker->context.outbox.link = &runtime->control.link;
     if (mode == BORA_RUN_BY_CALLER)
         bora_worker_adopt(worker);
 

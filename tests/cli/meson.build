@@ -10,7 +10,7 @@ test('cli-samples',
 cli_cyclone = executable('cli-cyclone', 'cyclone.c', idlc_generator.process('types.idl'),
                          dependencies: cyclone)
 
-foreach script, cases : {'why': ['pairs', 'absent', 'unreachable'],
+foreach script, cases : {'why': ['pairs', 'absent', 'unreachable', 'paths'],
                          'commands': ['usage', 'ls', 'echo', 'stalled_echo', 'pub', 'fastdds',
                                       'partitions', 'replay', 'latch',
                                       'itself']}

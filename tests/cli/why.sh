@@ -122,4 +122,20 @@ test_unreachable() {
     rejoin
 }
 
+# drop_on_b MATCH...: of what b receives.
+drop_on_b() {
+    on b nft "flush ruleset; add table ip faults
+        add chain ip faults input { type filter hook input priority 0; }; add rule ip faults input $* drop"
+}
+
+test_paths() {
+    CYCLONEDDS_URI='<Discovery><SPDPInterval>100 ms</SPDPInterval></Discovery>' cyclone far writer,t,Level
+    drop_on_b ip length '>' 560
+    finds t narrow_path 'but packets of 576 bytes'
+    drop_on_b ip length '>' 1000
+    must satisfies 1 'all(.findings[]; .cause != "narrow_path")' why --json --wait 0.2 t
+    drop_on_b ip saddr 192.0.2.1 ip protocol udp
+    finds t unreachable_locator 'from 192.0.2.2, but does not answer at 192.0.2.2:'
+}
+
 run_case "$@"

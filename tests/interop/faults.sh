@@ -3,36 +3,11 @@
 # multicast. The faults lie between the hosts, so no sender learns of a drop from its socket.
 # shellcheck source=tests/interop/case.sh
 source "${0%/*}/case.sh"
+# shellcheck source=tests/interop/switch.sh
+source "${0%/*}/switch.sh"
 
 network=add_three_hosts
 TOPIC_GROUP=239.255.7.7
-
-add_three_hosts() {
-    add_switch "$1" c
-    nft 'add table bridge faults; add chain bridge faults forward { type filter hook forward priority 0; }'
-}
-
-# rule NAME MATCH... VERDICT: also counts the frames that match. Until mend.
-rule() {
-    nft "add rule bridge faults forward ${*:2:$#-2} counter ${*: -1} comment \"$1\""
-}
-
-frames() {
-    nft list chain bridge faults forward | sed -En "s/.* packets ([0-9]+) .*\"$1\"$/\1/p"
-}
-
-has_frames() {
-    (($(frames "$1") >= ${2:-1}))
-}
-
-mend() {
-    nft flush chain bridge faults forward
-}
-
-# has_logged TEXT [COUNT]: of the writer.
-has_logged() {
-    (($(grep -c "$1" "$work/pub.err") >= ${2:-1}))
-}
 
 # stream_through_loss SIZE COUNT
 stream_through_loss() {
@@ -56,18 +31,6 @@ stream_through_loss() {
 test_loss() {
     both_ways stream_through_loss 100 1000
     both_ways stream_through_loss $((1 << 20)) 3
-}
-
-last_sample() {
-    awk '/^sample/ { last = $2 } END { print last + 0 }' "$work/sub.out"
-}
-
-has_passed() {
-    (($(last_sample) > $1))
-}
-
-await_fresh_sample() {
-    await has_passed "$(awk '/^written/ { last = $2 } END { print last + 0 }' "$work/pub.out")"
 }
 
 # expire_one_side FORGETFUL CUT...: the other end has a short lease, so only this one gives up.
@@ -182,7 +145,7 @@ two_readers() {
 
 # expect_round multicast|unicast GROUP: each reader gets the next samples, which travel that way.
 expect_round() {
-    local full=(oifname to-b ip saddr 192.0.2.1 udp length '>' 1000)
+    local full=(oifname to-b ip saddr 192.0.2.1 udp length '>' 1000 "${FRAGMENT[@]}")
     rule group "${full[@]}" ip daddr "$2" continue
     rule unicast "${full[@]}" ip daddr 192.0.2.2 continue
     signal pub USR1

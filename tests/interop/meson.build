@@ -37,13 +37,21 @@ foreach name : ['discovery_group', 'only_discovery_multicast', 'two_participants
   interop_cases += [['faults', name, 'udp', 'cyclone']]
 endforeach
 
+foreach peer : ['cyclone', 'fastdds']
+  foreach name : ['first_samples', 'black_hole', 'jumbo_on_one_side', 'router', 'one_way']
+    interop_cases += [['paths', name, 'udp', peer]]
+  endforeach
+endforeach
+interop_cases += [['paths', 'black_hole', 'af_xdp', 'cyclone'], ['paths', 'black_hole', 'xdp', 'fastdds'],
+                  ['paths', 'group', 'udp', 'cyclone'], ['paths', 'addresses', 'udp', 'fastdds']]
+
 foreach words : interop_cases
   arguments = []
   foreach i : range(1, words.length())
     arguments += words[i]
   endforeach
   # These mostly wait, so the sanitizer builds, which run `interop`, leave them out.
-  suite = words[1] in ['expiry', 'snooping', 'link_flaps'] ? 'faults' : 'interop'
+  suite = words[1] in ['expiry', 'snooping', 'link_flaps'] or words[0] == 'paths' ? 'faults' : 'interop'
   test('-'.join(words), files(words[0] + '.sh')[0], args: arguments, env: interop_env,
        depends: interop_programs, suite: 'af_xdp' in words or 'xdp' in words ? [suite, 'root'] : suite,
        timeout: 300)

@@ -12,6 +12,7 @@
 #define TOPICS 3
 #define OPERATIONS 250
 #define LONGEST_LEASE BORA_SECONDS(4)
+#define IDLE_PATH_CHECK BORA_SECONDS(10) /* how often a path without traffic is probed */
 
 struct chaos chaos;
 static struct sim *sim;
@@ -67,7 +68,7 @@ static void create_writer(void)
     if (chaos.writer_count == CHAOS_ENDPOINTS)
         return;
     struct chaos_writer *writer = &chaos.writers[chaos.writer_count];
-    *writer = (struct chaos_writer){.endpoint = random_endpoint(true)};
+    *writer = (struct chaos_writer){.endpoint = random_endpoint(true), .large_from = UINT32_MAX};
     bora_writer_options options = {.qos = writer->endpoint.qos, .linger = BORA_MS(5)};
     options.qos.max_blocking_time = BORA_MS(2);
     options.qos.transport_priority = (int32_t)below(3);
@@ -174,12 +175,27 @@ static void change_faults(void)
     TRACE("loss %.2f\n", sim->faults.loss);
 }
 
+static struct sim_host *any_port(void)
+{
+    struct sim_host *host = any_host();
+    return host->spare && below(3) == 0 ? host->spare : host;
+}
+
 static void toggle_path(void)
 {
-    struct sim_host *from = any_host(), *to = any_host();
+    struct sim_host *from = any_port(), *to = any_host();
     from->unreachable[to->index] ^= true;
-    TRACE("host %u to %u %s\n", from->index, to->index,
-          from->unreachable[to->index] ? "cut" : "mended");
+    TRACE("host %u to %u %s on %s\n", from->index, to->index,
+          from->unreachable[to->index] ? "cut" : "mended", from->port.name);
+}
+
+static void change_path_mtu(void)
+{
+    static const uint32_t usual[] = {0, 0, 548, 1252, 1372, 1472};
+    struct sim_host *from = any_port(), *to = any_host();
+    from->path_mtu[to->index] = below(3) ? usual[below(BORA_LENGTH(usual))] : 548 + below(3000);
+    TRACE("host %u to %u carries %u on %s\n", from->index, to->index, from->path_mtu[to->index],
+          from->port.name);
 }
 
 static void pause_a_while(void)
@@ -200,10 +216,10 @@ static void operate(void)
     static const struct {
         unsigned weight;
         void (*run)(void);
-    } operations[] = {{300, pause_a_while}, {350, write_burst},  {220, take},
-                      {30, create_writer},  {35, create_reader}, {25, delete_endpoint},
-                      {15, change_faults},  {12, toggle_path},   {10, stall_a_host},
-                      {3, restart_host}};
+    } operations[] = {{288, pause_a_while}, {350, write_burst},   {220, take},
+                      {30, create_writer},  {35, create_reader},  {25, delete_endpoint},
+                      {15, change_faults},  {12, toggle_path},    {10, stall_a_host},
+                      {3, restart_host},    {12, change_path_mtu}};
     size_t choice = 0;
     for (unsigned dice = below(1000); dice >= operations[choice].weight; choice++)
         dice -= operations[choice].weight;
@@ -215,8 +231,16 @@ static bool break_protocol(const struct sim_crossing *crossing, void *unused)
 {
     (void)unused;
     const struct bora_submessage *submessage = crossing->submessage;
+    /* Padded heartbeats are lost, so a path seems narrower than it is. */
     if (bora_entity_is_builtin(submessage->writer))
-        return false;
+        return strcmp(sabotage, "unpadded") == 0 && submessage->kind == BORA_HEARTBEAT &&
+               crossing->datagram_size > 1400;
+    /* Samples are lost where probes are not: when they are large, or one way on the first link. */
+    if (strcmp(sabotage, "narrow") == 0 && crossing->datagram_size > 1400)
+        return true;
+    if (strcmp(sabotage, "one-way") == 0 && crossing->from->spare &&
+        crossing->from->index < crossing->to->index)
+        return true;
     if (submessage->kind == BORA_ACKNACK && strcmp(sabotage, "acknowledge") == 0 &&
         !bora_set_empty(&submessage->acknack.missing)) /* what it has not got */
         bora_emit_sequence(crossing->bytes + 12, submessage->acknack.missing.base + 1);
@@ -235,17 +259,23 @@ static void build_network(uint64_t seed)
     sim->only_discovery_multicast = below(8) == 0;
     sim->filter = sabotage ? break_protocol : NULL;
     change_faults();
+    bool spare = below(4) == 0;
     for (unsigned count = 2 + below(CHAOS_HOSTS - 1), i = 0; i < count; i++) {
         static const uint32_t datagrams[] = {1472, 1472, 548, 8972};
         host_options[i] = (struct sim_host_options){.workers = below(2) ? 1 : 1 + below(3)};
         host_options[i].lease = below(3) ? LONGEST_LEASE : BORA_MS(300 + below(1000));
         host_options[i].max_datagram = datagrams[below(4)];
+        host_options[i].spare = spare;
         struct sim_host *host = sim_add_host(sim, &host_options[i]);
         host->buffers = below(3) ? 4096 : 256;
         host->bytes_per_second = below(3) ? 0 : 12500000u << below(5);
         host->hides_speed = below(2);
         create_topics(host);
     }
+    for (unsigned count = below(2) * below(6); count > 0; count--)
+        change_path_mtu();
+    for (unsigned count = spare * below(3); count > 0; count--)
+        toggle_path();
     for (int i = 0; i < 3; i++) {
         create_writer();
         create_reader();
@@ -277,21 +307,26 @@ static void drain(void)
     }
 }
 
-/* With the faults gone, everything matches, and one more sample from each writer reaches every
- * reader. */
+/* With loss gone, everything matches, and one more large sample from each writer reaches every
+ * reader. Paths stay as narrow as they are, and a link that has a spare stays cut. */
 static void converge(void)
 {
     TRACE("faults stop\n");
     sim->faults = (struct sim_faults){0};
-    for (unsigned i = 0; i < sim->host_count; i++)
-        memset(sim->hosts[i]->unreachable, 0, sizeof sim->hosts[i]->unreachable);
+    for (unsigned i = 0; i < sim->host_count; i++) {
+        struct sim_host *mended = sim->hosts[i]->spare ? sim->hosts[i]->spare : sim->hosts[i];
+        memset(mended->unreachable, 0, sizeof mended->unreachable);
+    }
     sim_run(sim, LONGEST_LEASE + BORA_SECONDS(1));
     CHECK(chaos_is_converged());
     chaos_observe();
     drain();
+    sim_run(sim, IDLE_PATH_CHECK);
+    chaos_check_paths();
     for (unsigned i = 0; i < chaos.writer_count; i++) {
         if (!chaos.writers[i].endpoint.alive)
             continue;
+        chaos.writers[i].large_from = chaos.writers[i].written;
         CHECK(write_one(&chaos.writers[i]));
         for (int round = 0; round < 3; round++) { /* alone, since another writer's could evict it */
             sim_run(sim, BORA_MS(20));
@@ -321,8 +356,9 @@ static void run_seeds(uint64_t first, uint64_t count)
 
 int main(int argc, char **argv)
 {
-    CHECK(argc == 3 || argc == 4,
-          "usage: chaos FIRST COUNT [acknowledge|corrupt|renumber|silence]");
+    CHECK(
+        argc == 3 || argc == 4,
+        "usage: chaos FIRST COUNT [acknowledge|corrupt|renumber|silence|narrow|unpadded|one-way]");
     mallopt(M_MMAP_THRESHOLD,
             32 << 20); /* fresh pages for every engine would take most of the time */
     mallopt(M_TRIM_THRESHOLD, 512 << 20);

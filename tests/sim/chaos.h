@@ -21,8 +21,9 @@ struct chaos_writer {
     bora_writer *handle;
     bora_guid guid;
     uint32_t written;
-    uint32_t stale; /* samples below this number had gone everywhere long ago */
-    uint32_t done;  /* and those below this one had, at `done_at` */
+    uint32_t large_from; /* samples from this number on need fragments on any path */
+    uint32_t stale;      /* samples below this number had gone everywhere long ago */
+    uint32_t done;       /* and those below this one had, at `done_at` */
     uint64_t done_at;
 };
 
@@ -67,6 +68,9 @@ void chaos_take_all(struct chaos_reader *reader);
 void chaos_observe(void);
 
 bool chaos_is_converged(void);
+
+/* Once faults have stopped for long enough: writers use all that each path carries, and no more. */
+void chaos_check_paths(void);
 
 /* Once everything has been acknowledged and taken. */
 void chaos_check_complete(void);

@@ -13,6 +13,8 @@ static unsigned index_of(const struct chaos_writer *writer)
 
 uint32_t chaos_size(const struct chaos_writer *writer, uint32_t number)
 {
+    if (number >= writer->large_from)
+        return 20000;
     uint64_t dice = bora_random(&(uint64_t){(uint64_t)index_of(writer) << 32 | number});
     static const uint32_t limits[] = {16, 16, 16, 200, 200, 1500, 1500, 6000};
     return (uint32_t)(dice >> 32) % (dice % 256 ? limits[dice % 8] : 150000);
@@ -151,6 +153,34 @@ bool chaos_is_converged(void)
         if (chaos.readers[r].endpoint.alive && writers_of(chaos.readers[r].handle) != writers[r])
             return false;
     return true;
+}
+
+static void check_path(const struct sim_host *from, const struct sim_host *to)
+{
+    const struct bora_proxy_participant *peer =
+        bora_proxy_participant_find(sim_local(from), &sim_local(to)->metatraffic.prefix);
+    const struct sim_host *port = peer->member ? from->spare : from;
+    CHECK(!port->unreachable[to->index], "host %u sends to %u on a link that is cut", from->index,
+          to->index);
+    CHECK(!peer->member || from->unreachable[to->index] || to->unreachable[from->index],
+          "host %u did not go back to its first link to %u", from->index, to->index);
+    uint64_t carried = bora_min(bora_min(from->port.max_datagram, to->port.max_datagram),
+                                port->path_mtu[to->index] ? port->path_mtu[to->index] : UINT32_MAX);
+    CHECK(peer->max_datagram == carried / 4 * 4, "host %u sends %u bytes to %u, where %ju pass",
+          from->index, peer->max_datagram, to->index, (uintmax_t)carried);
+}
+
+void chaos_check_paths(void)
+{
+    for (unsigned w = 0; w < chaos.writer_count; w++) {
+        const struct chaos_endpoint *writer = &chaos.writers[w].endpoint;
+        for (unsigned r = 0; writer->alive && r < chaos.reader_count; r++) {
+            const struct chaos_reader *reader = &chaos.readers[r];
+            if (reader->endpoint.alive && reader->endpoint.host != writer->host &&
+                chaos_compatible(&chaos.writers[w], reader))
+                check_path(writer->host, reader->endpoint.host);
+        }
+    }
 }
 
 void chaos_check_complete(void)

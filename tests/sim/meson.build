@@ -6,14 +6,14 @@ sim_test = executable('sim-test',
   'fixture.c', 'forge.c', 'test_backlog.c',
   'test_bad_packets.c', 'test_fan_out.c', 'test_flow.c', 'test_history.c',
   'test_proxies.c', 'test_recovery.c', 'test_reliability.c', 'test_robot.c', 'test_strangers.c',
-  'test_instances.c', 'test_policies.c', 'test_statuses.c', 'test_write_many.c',
+  'test_instances.c', 'test_paths.c', 'test_policies.c', 'test_statuses.c', 'test_write_many.c',
   dependencies: [simulator, criterion])
 test('scenarios', sim_test, suite: 'sim', timeout: 600)
 
 chaos = executable('chaos', 'chaos.c', 'chaos_checks.c', dependencies: simulator)
 test('chaos', chaos, args: ['1', get_option('b_sanitize') == 'none' ? '300' : '100'],
      suite: 'sim', timeout: 900)
-foreach sabotage : ['acknowledge', 'corrupt', 'renumber', 'silence']
+foreach sabotage : ['acknowledge', 'corrupt', 'renumber', 'silence', 'narrow', 'unpadded', 'one-way']
   test('chaos-notices-' + sabotage, chaos, args: ['1', '100', sabotage], suite: 'sim', timeout: 300)
 endforeach
 

@@ -1,5 +1,6 @@
 #include "tests/sim/network.h"
 
+#include "pmd/bundle.h"
 #include "tests/support/check.h"
 
 #include <stdio.h>
@@ -59,8 +60,10 @@ void sim_destroy(struct sim *sim)
     for (unsigned i = 0; i < sim->host_count; i++)
         sim_close_host(sim->hosts[i]);
     sim_port_drop_in_flight(sim);
-    for (unsigned i = 0; i < sim->host_count; i++)
+    for (unsigned i = 0; i < sim->host_count; i++) {
+        free(sim->hosts[i]->spare);
         free(sim->hosts[i]);
+    }
     free(sim);
 }
 
@@ -80,6 +83,23 @@ static void keep_line(bora_log_level level, const char *line, void *context)
                 line);
 }
 
+static struct bora_port *join_spare(struct sim_host *host)
+{
+    if (!host->spare) {
+        CHECK((host->spare = bora_allocate(sizeof *host)));
+        host->spare->sim = host->sim;
+        host->spare->index = host->index;
+        host->spare->buffers = host->buffers;
+        host->spare->is_spare = true;
+    }
+    host->spare->unplugged = host->unplugged;
+    sim_port_init(host->spare, host->port.queue_count, host->port.max_datagram);
+    struct bora_port *both;
+    CHECK(bora_bundle_open((struct bora_port *[]){&host->port, &host->spare->port}, 2, 0, &both,
+                           &(struct bora_error){""}) == 0);
+    return both;
+}
+
 void sim_start_host(struct sim_host *host, const struct sim_host_options *options)
 {
     static const struct sim_host_options defaults;
@@ -95,8 +115,9 @@ void sim_start_host(struct sim_host *host, const struct sim_host_options *option
         engine.workers[i].mode = BORA_WORKER_CALLER;
     host->unplugged = options->unplugged;
     sim_port_init(host, engine.worker_count, options->max_datagram ? options->max_datagram : 1472);
-    int result = bora_engine_open_on(&engine, &host->port, &host->sim->clock,
-                                     bora_random(&host->sim->random), &host->engine);
+    int result =
+        bora_engine_open_on(&engine, options->spare ? join_spare(host) : &host->port,
+                            &host->sim->clock, bora_random(&host->sim->random), &host->engine);
     MUST(result);
     result = bora_participant_create(host->engine, options->domain,
                                      &(bora_participant_options){.lease = options->lease},
@@ -140,6 +161,8 @@ void sim_close_host(struct sim_host *host)
 void sim_crash_host(struct sim_host *host)
 {
     host->unplugged = true;
+    if (host->spare)
+        host->spare->unplugged = true;
     BORA_LIST_EACH(struct bora_dcps_entity, parent, &host->engine->entities, link) {
         if (parent->kind != BORA_DCPS_PARTICIPANT)
             continue;

@@ -17,6 +17,7 @@ struct sim_crossing {
     bool multicast;
     const struct bora_submessage *submessage;
     uint8_t *bytes; /* the submessage's, which a filter may change */
+    size_t datagram_size;
 };
 
 /* True to drop the submessage. The rest of its datagram still arrives. */
@@ -44,9 +45,16 @@ struct sim_host {
     unsigned index;
     bora_engine *engine; /* NULL once closed */
     bora_participant *participant;
+    /* Its port on a second network, or NULL. That is a host in all but the engine, with the same
+     * index, so that it has faults of its own. */
+    struct sim_host *spare;
+    bool is_spare;
 
     /* For tests to set. */
-    bool unreachable[SIM_MAX_HOSTS]; /* what this host sends to those is lost */
+    bool unreachable[SIM_MAX_HOSTS];  /* what this host sends to those is lost */
+    uint32_t path_mtu[SIM_MAX_HOSTS]; /* and so is a larger datagram than this, unless it is 0 */
+    uint32_t second_ip;               /* another address at which it receives, or 0 */
+    uint32_t dead_ip;                 /* one of the two at which it no longer does, or 0 */
     bool workers_frozen;
     bool control_frozen;
     bool unplugged;
@@ -93,7 +101,8 @@ struct sim_host_options {
     const char *peers;
     unsigned participant_indices;
     uint32_t max_sample_size;
-    uint32_t max_datagram;
+    uint32_t max_datagram; /* of what it sends and of what it receives */
+    bool spare;            /* it also has a port at 198.51.100.(index + 1) */
     bool unplugged;
 };
 

@@ -31,7 +31,7 @@ static struct sim_host *host_of(struct bora_port *port)
 static struct bora_address *find_binding(struct sim_host *host, struct bora_address address)
 {
     for (unsigned i = 0; i < host->binding_count; i++)
-        if (bora_address_equal(host->bindings[i], address))
+        if (host->bindings[i].ip == address.ip && host->bindings[i].port == address.port)
             return &host->bindings[i];
     return NULL;
 }
@@ -42,7 +42,8 @@ static bool listens(struct sim_host *host, struct bora_address to)
         return host->sim->multicast &&
                (!host->sim->only_discovery_multicast || to.port % 250 == 150) &&
                find_binding(host, to);
-    return to.ip == host->port.ip && find_binding(host, (struct bora_address){0, to.port});
+    return (to.ip == host->port.ip || to.ip == host->second_ip) && to.ip != host->dead_ip &&
+           find_binding(host, (struct bora_address){0, to.port});
 }
 
 static struct packet *make_packet(struct sim_host *host, struct bora_address from,
@@ -62,8 +63,8 @@ static void apply_filter(struct sim_host *from, struct packet *packet)
     struct bora_parser parser;
     struct bora_envelope envelope;
     struct bora_submessage submessage;
-    struct sim_crossing crossing = {from, packet->host, bora_ip_is_multicast(packet->to.ip),
-                                    &submessage, NULL};
+    struct sim_crossing crossing = {from,        packet->host, bora_ip_is_multicast(packet->to.ip),
+                                    &submessage, NULL,         packet->size};
     enum bora_parse_result result =
         bora_parse_header(&parser, &envelope, packet->data, packet->size);
     while (result == BORA_PARSED &&
@@ -75,12 +76,18 @@ static void apply_filter(struct sim_host *from, struct packet *packet)
     CHECK(result == BORA_PARSE_END, "an engine sent a malformed message");
 }
 
+static bool is_too_large(const struct sim_host *from, const struct sim_host *to, uint32_t size)
+{
+    uint32_t path_mtu = from->path_mtu[to->index];
+    return size > to->port.max_datagram || (path_mtu && size > path_mtu);
+}
+
 static void launch(struct sim_host *from, struct sim_host *to, const struct bora_frame *frame,
                    uint64_t leaves_at)
 {
     struct sim *sim = from->sim;
-    if (!listens(to, frame->to) || from->unreachable[to->index] ||
-        sim_chance(sim, sim->faults.loss))
+    if (!to || !listens(to, frame->to) || from->unreachable[to->index] ||
+        is_too_large(from, to, frame->size) || sim_chance(sim, sim->faults.loss))
         return;
     for (int copies = 1 + sim_chance(sim, sim->faults.duplication); copies > 0; copies--) {
         struct packet *packet =
@@ -204,12 +211,13 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
               "a datagram of %u bytes would need IP fragments", frames[i].size);
         host->longest_queue = bora_max(host->longest_queue, host->link_busy_until - now);
         if (!bora_ip_is_multicast(frames[i].to.ip) &&
-            frames[i].to.ip - host->sim->hosts[0]->port.ip >= host->sim->host_count)
+            frames[i].to.ip - (host->port.ip - host->index) >= host->sim->host_count)
             host->stray_bytes += frames[i].size;
         host->datagrams_sent++;
         host->bytes_sent += frames[i].size;
         for (unsigned to = 0; !host->unplugged && to < host->sim->host_count; to++)
-            launch(host, host->sim->hosts[to], &frames[i], host->link_busy_until);
+            launch(host, host->is_spare ? host->sim->hosts[to]->spare : host->sim->hosts[to],
+                   &frames[i], host->link_busy_until);
         discard(base, &frames[i]);
     }
     return count;
@@ -294,10 +302,12 @@ void sim_port_init(struct sim_host *host, unsigned queue_count, uint32_t max_dat
                                                   .close = close_port};
     host->port = (struct bora_port){.ops = &port_ops,
                                     .name = "sim",
-                                    .ip = 0xc0000201 + host->index,
+                                    .ip = (host->is_spare ? 0xc6336401 : 0xc0000201) + host->index,
                                     .max_datagram = max_datagram,
                                     .multicast = true,
                                     .queue_count = queue_count};
+    if (host->is_spare)
+        strcpy(host->port.name, "spare");
     for (unsigned i = 0; i < queue_count; i++) {
         host->queues[i] = (struct sim_queue){.queue = {.ops = &queue_ops, .fd = -1}, .host = host};
         bora_list_init(&host->queues[i].arrived);

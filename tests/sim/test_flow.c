@@ -185,10 +185,11 @@ SCENARIO(flow, megabyte_samples_at_30_hz_survive_frame_loss)
 SCENARIO(flow, the_largest_sample_crosses_jumbo_frames_and_a_larger_one_is_refused)
 {
     struct sim_host *jumbo = sim_add_host(sim, &(struct sim_host_options){.max_datagram = 8972});
-    struct sim_host *modest =
-        sim_add_host(sim, &(struct sim_host_options){.max_sample_size = 4096});
+    struct sim_host *taker = sim_add_host(sim, &(struct sim_host_options){.max_datagram = 8972});
+    struct sim_host *modest = sim_add_host(
+        sim, &(struct sim_host_options){.max_sample_size = 4096, .max_datagram = 8972});
     bora_writer *writer = probe_writer(jumbo->participant, "t", RELIABLE);
-    bora_reader *reader = probe_reader(b->participant, "t", RELIABLE);
+    bora_reader *reader = probe_reader(taker->participant, "t", RELIABLE);
     bora_reader *skipper = probe_reader(modest->participant, "t", RELIABLE);
     MUST(bora_writer_wait_matched(writer, 2, BORA_MS(10)));
     sim->faults = (struct sim_faults){.loss = 0.02, .jitter = 100 * BORA_MICROSECOND};

@@ -134,7 +134,7 @@ SCENARIO(reliability, a_lost_sample_of_a_500_hz_loop_is_repaired_within_its_cycl
 SCENARIO(reliability, only_the_lost_fragment_of_a_large_sample_is_sent_again)
 {
     struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
-    struct drop drop = {.kind = BORA_DATA_FRAG, .fragment = 300, .times = 1};
+    struct drop drop = {.kind = BORA_DATA_FRAG, .fragment = 301, .times = 1};
     start_dropping(&drop);
     MUST(probe_write(pair.writer, 0, 0, 1 << 20));
     MUST(bora_reader_wait(pair.reader, BORA_MS(10)));

@@ -1,14 +1,17 @@
 /* Why an end of a topic is not there at all. */
 #include "api/cli/discovery/findings.h"
 
+#include "api/cli/base/stop.h"
 #include "api/cli/discovery/describe.h"
 #include "engine/discovery/diagnosis.h"
 #include "engine/discovery/locator.h"
+#include "engine/discovery/path_fault.h"
 #include "engine/discovery/verification.h"
 
 #include <netinet/in.h>
 
 #define DOMAINS_EACH_SIDE 3
+#define PROBE_PATIENCE BORA_SECONDS(3)
 
 void cli_add_finding(json_t *findings, const char *cause, const char *fix, const char *format, ...)
 {
@@ -24,7 +27,7 @@ static void report_unreachable(json_t *findings, const struct bora_proxy_partici
 {
     json_t *description = cli_describe_participant(peer);
     char *locators = cli_list_locators(description, false);
-    bool routed = peer->metatraffic.ip && peer->unicast.ip;
+    bool routed = peer->metatraffic.ip && peer->unicast.address.ip;
     cli_add_finding(
         findings, "unreachable_locator",
         routed ? "Let UDP through both ways, in each host's firewall, and check that the addresses "
@@ -42,9 +45,42 @@ static void report_unreachable(json_t *findings, const struct bora_proxy_partici
 void cli_find_unreachable(json_t *findings, const struct cli_domain *domain)
 {
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &domain->local->peers, link) {
-        if (cli_peer_is_mute(peer) || (peer->announced.default_unicast.count && !peer->unicast.ip))
+        char text[BORA_LOG_LINE];
+        enum bora_path_fault fault = bora_path_fault_describe(peer, text, sizeof text);
+        if (fault == BORA_PATH_TOO_NARROW)
+            cli_add_finding(findings, "narrow_path",
+                            "Raise the MTU of every hop between the two hosts to 576 or more, and "
+                            "look for a firewall rule on the length of packets.",
+                            "%s", text);
+        else if (fault == BORA_PATH_ONE_WAY)
+            cli_add_finding(
+                findings, "one_way",
+                "Let UDP through from this host to that one: check the firewalls, the "
+                "routes and the cable. A second link in the port would be used instead.",
+                "%s", text);
+        else if (fault == BORA_PATH_NO_ROUTE || cli_peer_is_mute(peer))
             report_unreachable(findings, peer);
     }
+}
+
+static bool has_unproven_path(const struct cli_domain *domain)
+{
+    bool unproven = false;
+    cli_domain_lock(domain);
+    BORA_LIST_EACH(struct bora_proxy_participant, peer, &domain->local->peers, link) {
+        unproven |= bora_path_is_unproven(peer);
+    }
+    cli_domain_unlock(domain);
+    return unproven;
+}
+
+bool cli_await_paths(const struct cli_domain *domain)
+{
+    int64_t latest = cli_now() + PROBE_PATIENCE;
+    bool running = true;
+    while (running && has_unproven_path(domain) && cli_now() < latest)
+        running = cli_sleep(CLI_POLL_PERIOD);
+    return running;
 }
 
 /* Frees the array. */

@@ -13,7 +13,11 @@ void cli_add_finding(json_t *findings, const char *cause, const char *fix, const
 void cli_judge_pair(json_t *findings, const struct bora_proxy_endpoint *writer,
                     const struct bora_proxy_endpoint *reader);
 
-/* With the lock. Participants that are heard and cannot be reached. */
+/* Without the lock. Waits a while for probes to show whether each participant's path carries
+ * enough. False if the command should stop. */
+bool cli_await_paths(const struct cli_domain *domain);
+
+/* With the lock. Participants that are heard and cannot be reached, or only by small packets. */
 void cli_find_unreachable(json_t *findings, const struct cli_domain *domain);
 
 enum cli_roles {

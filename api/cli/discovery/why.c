@@ -89,7 +89,7 @@ static json_t *diagnose(const struct cli_domain *domain, const struct cli_argume
     ask_for_types(&survey);
     cli_domain_unlock(domain);
     free(survey.writers);
-    bool running = cli_domain_await_types(domain, topic);
+    bool running = cli_domain_await_types(domain, topic) && cli_await_paths(domain);
 
     json_t *writers = json_array(), *readers = json_array(), *findings = json_array();
     cli_domain_lock(domain);

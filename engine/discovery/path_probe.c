@@ -1,0 +1,523 @@
+#include "engine/discovery/path_probe.h"
+
+#include "engine/discovery/path.h"
+#include "engine/discovery/path_fault.h"
+#include "engine/discovery/proxy_participant.h"
+#include "engine/discovery/sedp.h"
+#include "engine/discovery/verification.h"
+#include "engine/match/match.h"
+#include "engine/protocol/acknack.h"
+
+#include <stdio.h>
+
+/* A participant looks at all its peers together, this often, so that one wake-up serves them. */
+#define ROUND (500 * BORA_MILLISECOND)
+
+/* Beyond two round trips. It covers Cyclone's and Fast DDS's delayed acknowledgements. */
+#define ANSWER_TIME (50 * BORA_MILLISECOND)
+#define LONGEST_ROUND_TRIP (500 * BORA_MILLISECOND)
+
+/* Cyclone DDS ignores a heartbeat within 10 ms of its last answer. */
+#define PAUSE (15 * BORA_MILLISECOND)
+
+/* How long a probe waits for a built-in writer to fall quiet. */
+#define QUIET_PATIENCE (250 * BORA_MILLISECOND)
+
+/* The size in use is probed in each round by which so many times that size have been sent. With
+ * less traffic, or none, it is probed at the longer intervals. */
+#define TRAFFIC_PER_PROBE 8
+#define LIGHT_TRAFFIC_INTERVAL (2 * BORA_SECOND)
+#define IDLE_INTERVAL (10 * BORA_SECOND)
+
+#define GROWTH_INTERVAL (2 * BORA_SECOND) /* between probes of a larger size */
+#define RETURN_INTERVAL BORA_SECOND       /* between probes of a better address */
+#define UNMATCHED_INTERVAL (4 * BORA_SECOND)
+
+/* After so many losses a small probe is sent, to tell a narrow path from a dead one. */
+#define MISSES_BEFORE_SMALL 2
+
+/* One answer could be a late one to a probe of another address. */
+#define ANSWERS_TO_MOVE 2
+
+static struct bora_context *context_of(const struct bora_proxy_participant *peer)
+{
+    return peer->local->discovery->context;
+}
+
+bool bora_send_probe(struct bora_channel *channel, struct bora_address address,
+                     const struct bora_rtps_guid *reader, uint16_t size)
+{
+    struct bora_local_participant *local = channel->participant;
+    struct bora_context *context = local->discovery->context;
+    struct bora_submessage heartbeat = bora_stateful_writer_heartbeat(&channel->writer);
+    heartbeat.reader = reader ? reader->entity : BORA_ENTITY_UNKNOWN;
+    size_t bare =
+        BORA_HEADER_SIZE + (reader ? BORA_INFO_DST_SIZE : 0) + bora_submessage_size(&heartbeat);
+    size_t padding = size > bare ? size - bare : 0;
+    /* From the UDP port of user data, so that the kernel cannot merge it with the announcements
+     * that follow: a merged datagram crosses virtual links whatever their MTU. */
+    struct bora_frame frame = {.data = calloc(1, bare + padding),
+                               .size = (uint32_t)(bare + padding),
+                               .to = address,
+                               .from_port = local->user_port};
+    if (!frame.data)
+        return false;
+    uint8_t *at = bora_emit_header(frame.data, &local->metatraffic.prefix);
+    if (reader)
+        at = bora_emit_info_dst(at, &reader->prefix);
+    /* A receiver skips what a submessage has beyond the fields that it knows (RTPS 2.5, 8.6). A PAD
+     * would draw a warning from Fast DDS and from Wireshark. */
+    bora_emit(at, &heartbeat);
+    bora_emit_submessage_header(at, BORA_HEARTBEAT, 0, bora_submessage_size(&heartbeat) + padding);
+
+    /* Heartbeats must leave in the order of their counts. */
+    struct bora_outbox *outbox = &context->outbox;
+    bora_outbox_flush(outbox, context->now);
+    bool sent = !outbox->count && outbox->queue->ops->send(outbox->queue, &frame, 1, context->now);
+    free(frame.data);
+    return sent;
+}
+
+static bool can_probe(const struct bora_proxy_participant *peer,
+                      const struct bora_peer_address *known)
+{
+    const struct bora_port *port = bora_path_port(peer, known->address.member);
+    return !bora_stays_on_host(port) && port->link_up;
+}
+
+static uint64_t answer_time(const struct bora_proxy_participant *peer)
+{
+    return ANSWER_TIME + 2 * peer->probing.round_trip;
+}
+
+/* When the peer's reader was last sent a heartbeat that was no probe. */
+static uint64_t disturbed_at(const struct bora_reader_proxy *reader)
+{
+    return reader->unicast.ip ? bora_max(reader->heartbeat_at, reader->writer->heartbeat_at) : 0;
+}
+
+/* What can be learnt from an answer to a probe by one built-in writer. */
+enum clarity {
+    UNCLEAR,   /* the reader lacks something, and asks for it unprompted */
+    CAUGHT_UP, /* some heartbeat got through */
+    QUIET,     /* the probe did */
+};
+
+static enum clarity clarity_of(const struct bora_proxy_participant *peer,
+                               enum bora_channel_kind kind)
+{
+    const struct bora_reader_proxy *reader = &peer->readers[kind];
+    if (!reader->unicast.ip)
+        return QUIET;
+    if (reader->acknowledged < reader->writer->sent)
+        return UNCLEAR;
+    return disturbed_at(reader) + answer_time(peer) <= context_of(peer)->now ? QUIET : CAUGHT_UP;
+}
+
+/* The clearer one, or the one whose last probe has had longer to be answered. The writer of
+ * publications is left to the roll call, unless the peer reads no other. */
+static enum bora_channel_kind choose_channel(const struct bora_proxy_participant *peer)
+{
+    enum bora_channel_kind one = BORA_PARTICIPANT_MESSAGES, other = BORA_SUBSCRIPTIONS;
+    if (!peer->readers[one].writer)
+        return peer->readers[other].writer ? other : BORA_PUBLICATIONS;
+    if (!peer->readers[other].writer)
+        return one;
+    if (clarity_of(peer, one) != clarity_of(peer, other))
+        return clarity_of(peer, one) > clarity_of(peer, other) ? one : other;
+    return peer->probing.probes[other].sent_at < peer->probing.probes[one].sent_at ? other : one;
+}
+
+/* Other heartbeats go to the address in use. So they cannot mislead a small probe of that, or of
+ * any other once that has failed. */
+static bool any_answer_will_do(struct bora_proxy_participant *peer,
+                               const struct bora_peer_address *known)
+{
+    const struct bora_peer_address *current = bora_path_find(peer, peer->metatraffic);
+    return current == known || !current || !current->works;
+}
+
+/* 0 for the smallest probe there is. */
+static uint16_t size_to_probe(const struct bora_peer_address *known)
+{
+    return known->in_use && known->works && known->misses < MISSES_BEFORE_SMALL
+               ? bora_path_mtu_next(&known->mtu)
+               : 0;
+}
+
+static struct bora_peer_address *next_to_probe(struct bora_proxy_participant *peer)
+{
+    struct bora_peer_address *next = NULL;
+    BORA_EACH_ADDRESS(known, peer) {
+        if (can_probe(peer, known) && (known->wants_probe || size_to_probe(known)) &&
+            (!next || known->probed_at < next->probed_at))
+            next = known;
+    }
+    return next;
+}
+
+static void release_messages(struct bora_proxy_participant *peer)
+{
+    if (!peer->probing.holds_messages)
+        return;
+    peer->probing.holds_messages = false;
+    bora_sedp_locate_readers(peer);
+}
+
+/* With no quiet writer a size cannot be shown, and perhaps they are all stuck behind datagrams that
+ * are too large. The base size is safe. */
+static void fall_back(struct bora_proxy_participant *peer, struct bora_peer_address *known)
+{
+    if (known->mtu.size <= BORA_BASE_DATAGRAM || !known->mtu.in_doubt)
+        return;
+    known->mtu = (struct bora_path_mtu){0};
+    bora_path_review(peer);
+}
+
+/* Returns when to look again. */
+static uint64_t send_next(struct bora_proxy_participant *peer, struct bora_peer_address *known)
+{
+    struct bora_probing *probing = &peer->probing;
+    uint64_t now = context_of(peer)->now;
+    enum bora_channel_kind kind = choose_channel(peer);
+    bool quiet = clarity_of(peer, kind) == QUIET;
+    if (!quiet && (size_to_probe(known) || !any_answer_will_do(peer, known))) {
+        probing->waiting_since = probing->waiting_since ? probing->waiting_since : now;
+        if (now < probing->waiting_since + QUIET_PATIENCE)
+            return now + PAUSE;
+    }
+    uint16_t size = quiet ? size_to_probe(known) : 0;
+    if (!bora_send_probe(&peer->local->channels[kind], known->address, &peer->readers[kind].guid,
+                         size))
+        return now + PAUSE;
+    probing->waiting_since = 0;
+    probing->probes[kind] = (struct bora_probe){known->address, size, .sent_at = now, .open = true};
+    probing->awaited = &probing->probes[kind];
+    known->wants_probe = false;
+    known->probed_at = now;
+    /* More is allowed where the round trip may have grown, or has never been measured. */
+    uint64_t patience =
+        (ANSWER_TIME << (known->works ? bora_min(known->misses, 2) : 2)) + 2 * probing->round_trip;
+    if (!quiet && size_to_probe(known))
+        fall_back(peer, known);
+    return now + patience;
+}
+
+static void want_spares(struct bora_proxy_participant *peer)
+{
+    BORA_EACH_ADDRESS(known, peer) {
+        known->wants_probe |= !known->in_use;
+    }
+}
+
+static void note_miss(struct bora_proxy_participant *peer, struct bora_peer_address *known)
+{
+    known->answers = 0;
+    if (bora_address_has_failed(known))
+        return;
+    known->misses++;
+    known->wants_probe = known->in_use && !bora_address_has_failed(known);
+    if (!bora_address_has_failed(known))
+        return;
+    known->works = false;
+    known->failed_at = context_of(peer)->now;
+    if (known->in_use)
+        want_spares(peer);
+}
+
+static void note_answer(struct bora_peer_address *known)
+{
+    known->answers += known->answers < ANSWERS_TO_MOVE;
+    known->is_promising = true;
+    known->works |=
+        (known->in_use && !bora_address_has_failed(known)) || known->answers == ANSWERS_TO_MOVE;
+    known->wants_probe = !known->works;
+    if (known->works)
+        known->misses = 0;
+}
+
+static void log_size(struct bora_proxy_participant *peer, struct bora_peer_address *known)
+{
+    const struct bora_path_mtu *mtu = &known->mtu;
+    uint16_t shortfall = mtu->ceiling - mtu->size;
+    if (!mtu->confirmed || bora_path_mtu_next(mtu) || shortfall == known->logged_shortfall)
+        return;
+    known->logged_shortfall = shortfall;
+    char event[128];
+    snprintf(event, sizeof event, "is on a path that carries datagrams of up to %u bytes",
+             mtu->size);
+    bora_proxy_participant_log(peer, BORA_INFO, event);
+}
+
+enum outcome {
+    LOST,
+    ANSWERED,
+    ANSWERED_PERHAPS, /* another heartbeat may have drawn the answer */
+};
+
+static void conclude(struct bora_proxy_participant *peer, const struct bora_probe *probe,
+                     enum outcome outcome)
+{
+    release_messages(peer);
+    struct bora_peer_address *known = bora_path_find(peer, probe->address);
+    if (!known)
+        return;
+    const struct bora_peer_address before = *known;
+    if (outcome == LOST) {
+        if (probe->size <= known->mtu.size)
+            note_miss(peer, known);
+        if (probe->size)
+            bora_path_mtu_lost(&known->mtu, probe->size);
+        else
+            bora_path_mtu_excuse(&known->mtu);
+    } else {
+        if (outcome == ANSWERED || any_answer_will_do(peer, known))
+            note_answer(known);
+        if (outcome == ANSWERED && probe->size)
+            bora_path_mtu_passed(&known->mtu, probe->size);
+    }
+    log_size(peer, known);
+    if (known->works != before.works || known->mtu.size != before.mtu.size ||
+        bora_address_has_failed(known) != bora_address_has_failed(&before))
+        bora_path_review(peer);
+}
+
+/* What passes between this participant and the peer. */
+struct usage {
+    bool matched;
+    bool is_written_to;
+    uint64_t bytes; /* a running total, which also jumps when a match comes or goes */
+};
+
+/* A repair counts for much, since it may be the first sign that the path has shrunk. */
+static void add_usage(struct usage *usage, struct bora_proxy_participant *peer)
+{
+    BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
+        BORA_LIST_EACH(struct bora_match, match, &proxy->endpoint.peer_matches, peer_link) {
+            usage->matched = true;
+            if (!match->writer)
+                continue;
+            const bora_counter *repairs =
+                &match->writer->counters[BORA_COUNT_REPAIRS - BORA_FIRST_WRITER_COUNTER];
+            usage->is_written_to = true;
+            usage->bytes += bora_gauge_read(&match->writer->weight) +
+                            bora_counter_read(repairs) * TRAFFIC_PER_PROBE * BORA_LARGEST_DATAGRAM;
+        }
+    }
+}
+
+static struct usage survey_usage(struct bora_proxy_participant *peer)
+{
+    struct usage usage = {0};
+    add_usage(&usage, peer);
+    BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->readerless,
+                   readerless_link) {
+        if (bora_path_is_shared(peer, other))
+            add_usage(&usage, other);
+    }
+    return usage;
+}
+
+static bool owes_acknowledgement(const struct bora_proxy_participant *peer)
+{
+    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
+        const struct bora_reader_proxy *reader = &peer->readers[kind];
+        if (reader->unicast.ip &&
+            (!reader->confirmed || reader->acknowledged < reader->writer->sent))
+            return true;
+    }
+    return false;
+}
+
+/* Intervals are whole rounds, so half of one allows for a late wake-up. */
+static bool has_passed(const struct bora_proxy_participant *peer, uint64_t interval, uint64_t since)
+{
+    return context_of(peer)->now + ROUND / 2 >= since + interval;
+}
+
+static bool is_size_due(const struct bora_proxy_participant *peer, const struct usage *usage)
+{
+    const struct bora_probing *probing = &peer->probing;
+    uint64_t bytes = usage->bytes - probing->bytes_when_sized;
+    if (bytes >= (uint64_t)TRAFFIC_PER_PROBE * peer->max_datagram || owes_acknowledgement(peer))
+        return true;
+    if (bytes > BORA_BASE_DATAGRAM - BORA_OUTBOX_OVERHEAD)
+        return has_passed(peer, LIGHT_TRAFFIC_INTERVAL, probing->sized_at);
+    return usage->is_written_to && has_passed(peer, IDLE_INTERVAL, probing->sized_at);
+}
+
+static bool is_address_due(const struct bora_proxy_participant *peer,
+                           const struct bora_peer_address *known, const struct usage *usage,
+                           bool is_better)
+{
+    if (!known->in_use)
+        return is_better && known->is_promising &&
+               has_passed(peer, RETURN_INTERVAL, known->probed_at);
+    /* With nowhere else to go, there is nothing to gain from knowing sooner than the lease tells.
+     */
+    return peer->address_count > 1 &&
+           (usage->matched || has_passed(peer, UNMATCHED_INTERVAL, known->probed_at));
+}
+
+static void plan_round(struct bora_proxy_participant *peer)
+{
+    struct bora_probing *probing = &peer->probing;
+    uint64_t now = context_of(peer)->now;
+    struct usage usage = survey_usage(peer);
+    bool size_due = is_size_due(peer, &usage);
+    bool growth_due = size_due && has_passed(peer, GROWTH_INTERVAL, probing->grown_at);
+    if (size_due) {
+        probing->sized_at = now;
+        probing->bytes_when_sized = usage.bytes;
+    }
+    if (growth_due)
+        probing->grown_at = now;
+
+    bool is_better = true;
+    BORA_EACH_ADDRESS(known, peer) {
+        is_better &= !bora_address_equal(known->address, peer->metatraffic);
+        known->wants_probe |= is_address_due(peer, known, &usage, is_better);
+        if (!known->in_use || !can_probe(peer, known))
+            continue;
+        known->mtu.in_doubt |= (size_due && known->mtu.confirmed) || known->mtu.too_narrow;
+        known->mtu.may_grow |= growth_due;
+        if (!known->works) {
+            known->wants_probe = true;
+            want_spares(peer);
+        }
+    }
+    bora_path_fault_warn(peer);
+}
+
+/* Whether the peer is reached through a network, or might better be. */
+static bool needs_rounds(struct bora_proxy_participant *peer)
+{
+    bool is_better = true;
+    BORA_EACH_ADDRESS(known, peer) {
+        if ((known->in_use || is_better) &&
+            !bora_stays_on_host(bora_path_port(peer, known->address.member)))
+            return true;
+        is_better &= !known->in_use;
+    }
+    return false;
+}
+
+/* Each local participant has a phase of its own, so that a host's processes do not probe at once.
+ */
+static uint64_t next_round(const struct bora_proxy_participant *peer)
+{
+    uint64_t now = context_of(peer)->now;
+    return now + ROUND - (now + peer->local->peers_by_prefix.seed % ROUND) % ROUND;
+}
+
+static void on_timer(struct bora_timer *timer, struct bora_context *context)
+{
+    struct bora_proxy_participant *peer =
+        BORA_CONTAINER(timer, struct bora_proxy_participant, probing.timer);
+    struct bora_probing *probing = &peer->probing;
+    if (probing->awaited)
+        conclude(peer, probing->awaited, LOST);
+    probing->awaited = NULL;
+    if (context->now >= probing->next_round) {
+        probing->next_round = next_round(peer);
+        plan_round(peer);
+    }
+    struct bora_peer_address *next = next_to_probe(peer);
+    uint64_t due = needs_rounds(peer) ? probing->next_round : BORA_NEVER;
+    if (next)
+        due = send_next(peer, next);
+    if (!probing->awaited)
+        release_messages(peer);
+    bora_timer_set(&context->timers, timer, due);
+}
+
+/* The other built-in writers are busy while a peer is being discovered. So that the first probe can
+ * go at once, the writer of participant messages keeps silent until then, if it has none to send.
+ */
+void bora_path_probe_open(struct bora_proxy_participant *peer)
+{
+    peer->probing.holds_messages = !bora_stays_on_host(bora_path_port(peer, peer->member)) &&
+                                   !bora_linked(&peer->readerless_link) &&
+                                   !peer->local->channels[BORA_PARTICIPANT_MESSAGES].written;
+}
+
+void bora_path_probe_start(struct bora_proxy_participant *peer)
+{
+    struct bora_context *context = context_of(peer);
+    struct bora_probing *probing = &peer->probing;
+    probing->timer.fire = on_timer;
+    probing->round_trip = bora_min(context->now - peer->moved_at, LONGEST_ROUND_TRIP / 2);
+    probing->sized_at = context->now;
+    probing->next_round = next_round(peer);
+    on_timer(&probing->timer, context);
+}
+
+void bora_path_probe_close(struct bora_proxy_participant *peer)
+{
+    bora_timer_cancel(&context_of(peer)->timers, &peer->probing.timer);
+}
+
+void bora_path_probe_soon(struct bora_proxy_participant *peer, struct bora_peer_address *known)
+{
+    struct bora_context *context = context_of(peer);
+    if (!peer->probing.timer.fire ||
+        bora_stays_on_host(bora_path_port(peer, known->address.member)))
+        return;
+    known->wants_probe |= !known->works && !bora_address_has_failed(known);
+    known->mtu.in_doubt |= known->mtu.confirmed && has_passed(peer, ROUND, known->probed_at);
+    if (!peer->probing.awaited)
+        bora_timer_hasten(&context->timers, &peer->probing.timer, context->now + PAUSE);
+}
+
+/* An answer that comes after its time shows only that more time may be needed. */
+void bora_path_probe_hear_answer(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+{
+    struct bora_context *context = context_of(peer);
+    struct bora_probing *probing = &peer->probing;
+    struct bora_probe *probe = &probing->probes[kind];
+    if (!probe->open)
+        return;
+    probe->open = false;
+    bool certain = disturbed_at(&peer->readers[kind]) + ANSWER_TIME <= probe->sent_at;
+    if (certain) {
+        uint64_t took = bora_min(context->now - probe->sent_at, answer_time(peer));
+        probing->round_trip =
+            bora_min(bora_max(took, (probing->round_trip + took) / 2), LONGEST_ROUND_TRIP);
+    }
+    if (probe != probing->awaited)
+        return;
+    conclude(peer, probe, certain ? ANSWERED : ANSWERED_PERHAPS);
+    probing->awaited = NULL;
+    bora_timer_set(&context->timers, &probing->timer,
+                   next_to_probe(peer) ? context->now + PAUSE : probing->next_round);
+}
+
+/* Whether the peer may be looking for a way that works, and not be getting our answers. */
+static bool may_be_searching(struct bora_proxy_participant *peer, struct bora_address from)
+{
+    const struct bora_peer_address *current = bora_path_find(peer, peer->metatraffic),
+                                   *source = bora_path_find(peer, from);
+    return bora_peer_has(peer, BORA_PEER_IS_BORA) && bora_is_verified(peer) && current &&
+           can_probe(peer, current) && (!current->works || (source && source != current));
+}
+
+/* If both ends have lost the addresses that they use, each would answer the other's probes where
+ * they cannot arrive. The copies share a count, so that the peer takes only the first. */
+void bora_path_probe_hear_heartbeat(struct bora_proxy_participant *peer,
+                                    struct bora_writer_proxy *writer, struct bora_address from)
+{
+    if (!bora_linked(&writer->reply.link) || !bora_writer_proxy_is_caught_up(writer) ||
+        !may_be_searching(peer, from))
+        return;
+    bora_unlink(&writer->reply.link);
+    bora_timer_cancel(&context_of(peer)->timers, &writer->retry);
+    uint32_t count = writer->reader->acknack_count;
+    BORA_EACH_ADDRESS(known, peer) {
+        if (!known->for_discovery || !can_probe(peer, known))
+            continue;
+        writer->reader->acknack_count = count;
+        writer->destination.address = known->address;
+        bora_acknack_send(writer, false, context_of(peer));
+    }
+    writer->destination.address = peer->metatraffic;
+}
