@@ -118,6 +118,8 @@ static const wchar_t *widen(struct bora_model *model, struct bora_operand operan
 
 bool bora_integer_range(const struct bora_model_type *type, __int128 *least, __int128 *most)
 {
+    if (type->kind == BORA_KIND_FLOAT128)
+        return false; /* and too wide for the shift */
     __int128 values = (__int128)1 << 8 * type->width;
     switch (type->kind) {
     case BORA_KIND_INT8:

@@ -146,7 +146,7 @@ void bora_settle_omissions(struct bora_model *model)
             continue;
         }
         *model->next_declaration = d->next;
-        if (d->kind == BORA_DECLARES_FORWARD)
+        if (d->kind == BORA_DECLARES_FORWARD || d->type->is_map_entry)
             continue;
         bora_model_warn(model, d->where, "'%s' is left out: %s", d->name, d->type->omitted);
         d->next = NULL;
