@@ -97,8 +97,9 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *
 {
     struct bora_key key = {{0}};
     size_t size = 0;
+    struct bora_stamp stamp = {0};
     int result = measure_key(writer, naming, &key, &size);
-    if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
+    if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;
     if (size > writer->max_payload_size)
         return bora_refuse(-EMSGSIZE, "the key is larger than max_payload_size");
@@ -111,12 +112,12 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *
         bora_data_writer_abort(&writer->core, *change);
         return bora_explain_write(writer, -ENOENT);
     }
-    bora_label_payload(*change, size, key, timestamp);
+    bora_label_payload(*change, size, key, &stamp);
     /* Stacks differ on which they read. An untyped event with a key may have come without a hash.
      */
     bool has_hash = writer->type->keyed &&
                     (writer->type->check || !size || !bora_key_equal(key, (struct bora_key){{0}}));
-    (*change)->traits = BORA_KEY_ONLY | (has_hash ? BORA_HAS_KEY_HASH : 0);
+    (*change)->traits |= BORA_KEY_ONLY | (has_hash ? BORA_HAS_KEY_HASH : 0);
     bora_change_add_flat_key(*change, capacity, writer->type->flatten_key);
     return 0;
 }
@@ -149,7 +150,7 @@ bool bora_writer_dispose_all(struct bora_dcps_writer *writer)
     struct bora_data_writer *core = &writer->core;
     if (!core->autodispose || !core->instances.count || writer->entity.topic->builtin)
         return false;
-    bora_data_writer_lift_limits(core, bora_wall_time(core->simulation));
+    bora_data_writer_lift_limits(core);
     bora_instance handle = BORA_NO_INSTANCE;
     for (const struct bora_treap_node *next;
          (next = bora_treap_from(&core->instances.by_handle, handle + 1));) {

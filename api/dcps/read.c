@@ -1,6 +1,7 @@
 /* Getting samples out of a reader. */
 #include "api/dcps/listener.h"
 #include "api/dcps/sample.h"
+#include "engine/history/latest.h"
 
 #include <limits.h>
 
@@ -200,12 +201,16 @@ void bora_return_loans(bora_reader *handle, bora_loan *loans, size_t count)
         bora_slot_unpin(bora_slot_of(handle), ended * BORA_LOAN);
 }
 
-static int judge_latest(const struct bora_sample *value, uint64_t now, bora_duration max_age)
+static int judge_latest(const struct bora_sample *value, int64_t fresh_from)
 {
     if (!bora_value_stands(value))
         return bora_refuse(-EPIPE, "the latest value's writer has gone, or has disposed it");
-    if ((int64_t)(now - value->receive_time) > max_age)
-        return bora_refuse(-ESTALE, "the latest value is older than max_age");
+    if (value->write_time < fresh_from)
+        return bora_refuse(
+            -ESTALE,
+            value->write_time == BORA_NO_TIMESTAMP
+                ? "the latest value's age is not known: its writer's clock has yet to be learnt"
+                : "the latest value is older than max_age");
     return 0;
 }
 
@@ -215,13 +220,16 @@ static int get_latest(struct bora_dcps_reader *reader, bora_instance instance,
     struct bora_data_reader *core = &reader->core;
     uint64_t now = (uint64_t)bora_engine_now(reader->entity.engine);
     bora_stash_forget_news(&core->stash, &core->admission.history);
-    struct bora_sample *value = bora_stash_select_latest(&core->stash, instance, now);
+    int64_t fresh_from = max_age == BORA_FOREVER ? INT64_MIN
+                         : max_age < 0           ? INT64_MAX
+                                                 : (int64_t)now - max_age;
+    struct bora_sample *value = bora_stash_select_latest(&core->stash, instance, fresh_from, now);
     if (!value)
         return bora_refuse(-ENODATA, "the reader holds no value");
     struct bora_standing standing = bora_access(&core->stash, value, false);
     if (info)
         bora_describe_entry(value, standing, info);
-    int result = judge_latest(value, now, max_age);
+    int result = judge_latest(value, fresh_from);
     return result < 0 ? result : decode(reader->type, value, sample);
 }
 

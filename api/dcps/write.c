@@ -62,12 +62,12 @@ static inline int measure(const struct bora_dcps_writer *writer, const void *sam
 }
 
 static inline void encode(const struct bora_dcps_writer *writer, const void *sample,
-                          bora_representation version, size_t size, bora_timestamp timestamp,
+                          bora_representation version, size_t size, const struct bora_stamp *stamp,
                           struct bora_change *change)
 {
     change->instance.key = (struct bora_key){{0}};
     writer->type->encode(sample, version, change->payload, size, (uint8_t *)&change->instance.key);
-    bora_label_change(change, size, timestamp);
+    bora_label_change(change, size, stamp);
 }
 
 static inline int write_sample(struct bora_dcps_writer *writer, const void *sample,
@@ -75,13 +75,14 @@ static inline int write_sample(struct bora_dcps_writer *writer, const void *samp
 {
     size_t size = 0;
     bora_representation version = bora_version_to_write(writer);
+    struct bora_stamp stamp = {0};
     int result = measure(writer, sample, version, &size);
-    if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
+    if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;
     struct bora_change *change;
     if (bora_unlikely((result = bora_data_writer_begin(&writer->core, size, &change)) < 0))
         return bora_explain_write(writer, result);
-    encode(writer, sample, version, size, timestamp, change);
+    encode(writer, sample, version, size, &stamp, change);
     return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
 }
 
@@ -104,13 +105,14 @@ static int write_samples(struct bora_dcps_writer *writer, const char *sample, si
 {
     size_t size = 0;
     bora_representation version = bora_version_to_write(writer);
+    struct bora_stamp stamp = {0};
     int result = measure(writer, sample, version, &size);
-    if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
+    if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;
     for (struct bora_change *change = NULL;; ++*written) {
         if (!change && (result = bora_data_writer_begin(&writer->core, size, &change)) < 0)
             break;
-        encode(writer, sample, version, size, timestamp, change);
+        encode(writer, sample, version, size, &stamp, change);
         sample += writer->type->sample_size;
         if (bora_unlikely(*written + 1 == count || measure(writer, sample, version, &size) < 0)) {
             result = bora_data_writer_finish(&writer->core, change);
@@ -158,7 +160,7 @@ static int check_payload(const struct bora_dcps_writer *writer, const uint8_t *p
 }
 
 void bora_label_payload(struct bora_change *change, size_t size, struct bora_key key,
-                        bora_timestamp timestamp)
+                        const struct bora_stamp *stamp)
 {
     size_t padding = bora_round_up(size, 4) - size;
     if (padding) {
@@ -166,21 +168,22 @@ void bora_label_payload(struct bora_change *change, size_t size, struct bora_key
         change->payload[3] = (uint8_t)((change->payload[3] & ~PADDING_MASK) | padding);
     }
     change->instance.key = key;
-    bora_label_change(change, size + padding, timestamp);
+    bora_label_change(change, size + padding, stamp);
 }
 
 static int write_payload(struct bora_dcps_writer *writer, const void *payload, size_t size,
                          bora_timestamp timestamp)
 {
     struct bora_key key;
+    struct bora_stamp stamp = {0};
     int result = check_payload(writer, payload, size, &key);
-    if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
+    if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;
     struct bora_change *change;
     if ((result = bora_data_writer_begin(&writer->core, bora_round_up(size, 4), &change)) < 0)
         return bora_explain_write(writer, result);
     memcpy(change->payload, payload, size);
-    bora_label_payload(change, size, key, timestamp);
+    bora_label_payload(change, size, key, &stamp);
     return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
 }
 
@@ -225,10 +228,11 @@ static int commit(struct bora_dcps_writer *writer, void *payload, size_t size,
     if (size > change->capacity)
         return bora_refuse(-EMSGSIZE, "the payload is larger than its loan");
     struct bora_key key;
+    struct bora_stamp stamp = {0};
     int result = check_payload(writer, payload, size, &key);
-    if (result < 0 || (result = bora_resolve_timestamp(writer, &timestamp)) < 0)
+    if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;
-    bora_label_payload(change, size, key, timestamp);
+    bora_label_payload(change, size, key, &stamp);
     return bora_explain_write(writer, bora_data_writer_commit(&writer->core, change));
 }
 
@@ -274,7 +278,7 @@ int bora_end_coherent(bora_writer *handle)
     if (result < 0)
         return result;
     struct bora_dcps_writer *writer = bora_entity_of(handle);
-    result = bora_data_writer_end_set(&writer->core, bora_wall_time(writer->core.simulation));
+    result = bora_data_writer_end_set(&writer->core);
     return bora_unpin(handle, result == -EINVAL
                                   ? bora_refuse(result, "no coherent set has been begun")
                                   : bora_explain_write(writer, result));

@@ -7,6 +7,7 @@
 struct bora_treap_node {
     struct bora_treap_node *child[2]; /* lower keys, and higher */
     uint64_t key;
+    uint64_t tiebreak; /* orders equal keys, in a map that is never searched by key */
 };
 
 struct bora_treap {
@@ -16,7 +17,23 @@ struct bora_treap {
 static inline bool bora_treap_outranks(const struct bora_treap_node *one,
                                        const struct bora_treap_node *other)
 {
-    return bora_key_fold(bora_key_fold(one->key)) > bora_key_fold(bora_key_fold(other->key));
+    return bora_key_path((struct bora_key){{one->key, one->tiebreak}}, 0) >
+           bora_key_path((struct bora_key){{other->key, other->tiebreak}}, 0);
+}
+
+static inline bool bora_treap_precedes(const struct bora_treap_node *one,
+                                       const struct bora_treap_node *other)
+{
+    return one->key != other->key ? one->key < other->key : one->tiebreak < other->tiebreak;
+}
+
+/* NULL if the map is empty. */
+static inline struct bora_treap_node *bora_treap_last(const struct bora_treap *treap)
+{
+    struct bora_treap_node *node = treap->root;
+    while (node && node->child[1])
+        node = node->child[1];
+    return node;
 }
 
 /* The node with the lowest key from `key` on, or NULL. */
@@ -38,16 +55,16 @@ static inline struct bora_treap_node *bora_treap_find(const struct bora_treap *t
     return node && node->key == key ? node : NULL;
 }
 
-/* Its key must be new to the map. */
+/* No other node may have both its key and its tiebreak. */
 static inline void bora_treap_insert(struct bora_treap *treap, struct bora_treap_node *node)
 {
     struct bora_treap_node **slot = &treap->root;
     while (*slot && bora_treap_outranks(*slot, node))
-        slot = &(*slot)->child[(*slot)->key < node->key];
+        slot = &(*slot)->child[bora_treap_precedes(*slot, node)];
     /* What hung there is split into the node's two subtrees. */
     struct bora_treap_node **ends[2] = {&node->child[0], &node->child[1]};
     for (struct bora_treap_node *rest = *slot; rest;) {
-        bool higher = rest->key > node->key;
+        bool higher = bora_treap_precedes(node, rest);
         *ends[higher] = rest;
         ends[higher] = &rest->child[!higher];
         rest = *ends[higher];
@@ -61,7 +78,7 @@ static inline void bora_treap_remove(struct bora_treap *treap, struct bora_treap
 {
     struct bora_treap_node **slot = &treap->root;
     while (*slot != node)
-        slot = &(*slot)->child[(*slot)->key < node->key];
+        slot = &(*slot)->child[bora_treap_precedes(*slot, node)];
     struct bora_treap_node *sides[2] = {node->child[0], node->child[1]};
     while (sides[0] && sides[1]) {
         bool higher = bora_treap_outranks(sides[1], sides[0]);

@@ -4,6 +4,7 @@
 #include "engine/discovery/observer.h"
 #include "engine/discovery/participant_message.h"
 #include "engine/discovery/path.h"
+#include "engine/discovery/peer_clock.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/roll_call.h"
 #include "engine/discovery/sedp.h"
@@ -37,7 +38,9 @@ void bora_discovery_receive(struct bora_discovery *discovery, const struct bora_
     BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
         if (!is_addressed(local, arrival))
             continue;
-        if (submessage->writer != BORA_ENTITY_SPDP_WRITER) {
+        if (submessage->writer == BORA_ENTITY_CLOCK_WRITER) {
+            used |= bora_peer_clock_receive(local, arrival, submessage);
+        } else if (submessage->writer != BORA_ENTITY_SPDP_WRITER) {
             used |= bora_sedp_receive(local, arrival, submessage);
         } else {
             bora_spdp_receive(local, arrival, submessage);

@@ -12,7 +12,8 @@ static inline bool bora_is_discovery_writer(uint32_t entity)
 {
     return entity == BORA_ENTITY_SPDP_WRITER || entity == BORA_ENTITY_PUBLICATIONS_WRITER ||
            entity == BORA_ENTITY_SUBSCRIPTIONS_WRITER || entity == BORA_ENTITY_MESSAGES_WRITER ||
-           entity == BORA_ENTITY_TYPE_REQUESTS_WRITER || entity == BORA_ENTITY_TYPE_REPLIES_WRITER;
+           entity == BORA_ENTITY_TYPE_REQUESTS_WRITER ||
+           entity == BORA_ENTITY_TYPE_REPLIES_WRITER || entity == BORA_ENTITY_CLOCK_WRITER;
 }
 
 void bora_discovery_receive(struct bora_discovery *discovery, const struct bora_arrival *arrival,

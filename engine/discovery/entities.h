@@ -43,7 +43,8 @@ struct bora_discovery {
     unsigned participant_indices; /* to choose from, and to try at each static peer */
     struct bora_process process;
     uint64_t random;
-    int64_t wall_time; /* as of this step; it only stamps announcements */
+    int64_t wall_time;                /* as of this step */
+    struct bora_peer_clock own_clock; /* the steady clock of this engine's writers */
 
     struct bora_link participants;
     struct bora_link topics;
@@ -203,6 +204,7 @@ struct bora_local_participant {
     uint16_t user_port;
     uint16_t worker_ports[BORA_MAX_QUEUES]; /* see bora_local_participant_port(); 0 if none */
     struct bora_assertions assertions;
+    uint64_t round_trips_began; /* see peer_clock.h */
     struct bora_channel channels[BORA_CHANNELS];
     struct bora_type_lookups type_lookups;
     struct bora_observer *observer; /* or NULL */
@@ -270,6 +272,15 @@ struct bora_probing {
     uint64_t grown_at; /* a larger size was last tried */
 };
 
+/* See peer_clock.h. */
+struct bora_peer_timing {
+    struct bora_timer timer;
+    uint64_t period;
+    uint64_t asked_at;
+    uint64_t awaited; /* the participant message whose acknowledgement ends a round trip, or 0 */
+    int64_t steady_offset;
+};
+
 struct bora_proxy_participant {
     struct bora_local_participant *local;
     struct bora_trie_node node;
@@ -303,6 +314,7 @@ struct bora_proxy_participant {
     int64_t lease_duration;
     struct bora_lease *lease;
     struct bora_timer lease_timer;
+    struct bora_peer_timing timing;
     uint64_t listened_at_end; /* these two once its process is known to have ended */
     unsigned steps_since_end;
 
@@ -352,4 +364,10 @@ static inline struct bora_local_endpoint *bora_as_local(struct bora_endpoint *en
 static inline struct bora_proxy_endpoint *bora_as_proxy(struct bora_endpoint *endpoint)
 {
     return BORA_CONTAINER(endpoint, struct bora_proxy_endpoint, endpoint);
+}
+
+/* Any thread. How far the engine's steady clock is ahead of the monotonic one. */
+static inline int64_t bora_steady_offset(const struct bora_discovery *discovery)
+{
+    return atomic_load_explicit(&discovery->own_clock.offset, memory_order_relaxed);
 }

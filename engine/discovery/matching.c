@@ -2,6 +2,7 @@
 
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/path.h"
+#include "engine/discovery/peer_clock.h"
 #include "engine/discovery/peer_name.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/roll_call.h"
@@ -94,6 +95,18 @@ static bool awaits_history(const struct bora_local_endpoint *reader)
     return reader->endpoint.qos.reliable && reader->endpoint.qos.durability;
 }
 
+static void follow_clock(struct bora_match *match, const struct bora_local_endpoint *reader)
+{
+    struct bora_endpoint *writer = writer_in(match);
+    if (writer->local) {
+        match->source.clock.peer = &reader->participant->discovery->own_clock;
+        return;
+    }
+    match->lease = bora_as_proxy(writer)->participant->lease;
+    bora_peer_clock_follow(bora_as_proxy(writer)->participant, &match->source.clock);
+    match->source.clock.hides_history = reader->endpoint.qos.durability && !awaits_history(reader);
+}
+
 static void fill_source(struct bora_match *match, struct bora_local_endpoint *reader)
 {
     struct bora_endpoint *writer = writer_in(match);
@@ -101,13 +114,10 @@ static void fill_source(struct bora_match *match, struct bora_local_endpoint *re
     match->source.pads_hashes = !writer->local && bora_peer_has(bora_as_proxy(writer)->participant,
                                                                 BORA_PEER_HAS_OWN_HASHES);
     update_source(match);
+    follow_clock(match, reader);
     uint64_t lease = bora_period(writer->qos.liveliness_lease);
     if (!lease || (writer->local && writer->qos.liveliness == BORA_LIVES_AUTOMATICALLY))
         return;
-    if (!writer->local) {
-        match->lease = bora_as_proxy(writer)->participant->lease;
-        match->lease->holders++;
-    }
     const struct bora_pulse *pulse = writer->local
                                          ? &bora_as_local(writer)->participant->assertions.pulse
                                          : &match->lease->pulse;

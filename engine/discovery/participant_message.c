@@ -12,7 +12,7 @@
 #define MANUAL_UPDATES_PER_LEASE 16
 
 /* A message's key is its sender's prefix and its kind, which has the shape of a GUID. */
-static void send_update(struct bora_local_participant *local, uint32_t kind)
+static bool send_update(struct bora_local_participant *local, uint32_t kind)
 {
     struct bora_rtps_guid key = {local->metatraffic.prefix, kind};
     uint8_t payload[MESSAGE_SIZE] = {0, 1}; /* CDR_LE, and no data */
@@ -22,6 +22,12 @@ static void send_update(struct bora_local_participant *local, uint32_t kind)
         bora_sedp_write(local, BORA_PARTICIPANT_MESSAGES, change);
     else
         bora_count(local->discovery->context, BORA_COUNT_OVER_LIMIT);
+    return change;
+}
+
+bool bora_participant_message_send(struct bora_local_participant *local)
+{
+    return send_update(local, AUTOMATIC_UPDATE);
 }
 
 static void vouch_automatically(struct bora_timer *timer, struct bora_context *context)

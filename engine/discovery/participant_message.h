@@ -13,6 +13,9 @@ void bora_participant_messages_close(struct bora_local_participant *local);
 void bora_participant_messages_cover(struct bora_local_participant *local,
                                      const struct bora_endpoint_qos *qos, int change);
 
+/* Sends an automatic update out of turn. False if memory is short. */
+bool bora_participant_message_send(struct bora_local_participant *local);
+
 /* False if the message is malformed. */
 bool bora_participant_message_receive(struct bora_proxy_participant *peer,
                                       const struct bora_sample *message, uint64_t now);

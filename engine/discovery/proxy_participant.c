@@ -5,6 +5,7 @@
 #include "engine/discovery/observer.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/path_fault.h"
+#include "engine/discovery/peer_clock.h"
 #include "engine/discovery/peer_name.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/sedp.h"
@@ -248,6 +249,7 @@ bora_proxy_participant_create(struct bora_local_participant *local,
     bora_trie_put(bora_trie_slot(&local->peers_by_prefix, peer->node.key), &peer->node);
     discovery->proxy_participant_count++;
 
+    bora_peer_clock_open(peer, data);
     bora_verification_begin(peer);
     bora_sedp_add_peer(peer, data->builtin_endpoints);
     keep_announcement(peer, data);
@@ -266,6 +268,7 @@ void bora_proxy_participant_delete(struct bora_proxy_participant *peer)
     bora_sedp_remove_peer(peer);
     bora_verification_forget(peer);
     bora_path_forget(peer);
+    bora_peer_clock_close(peer);
     bora_timer_cancel(&discovery->context->timers, &peer->lease_timer);
     bora_match_table_remove(discovery->table, peer->node.key, peer->lease);
     bora_lease_release(peer->lease);

@@ -6,6 +6,7 @@
 #include "engine/discovery/matching.h"
 #include "engine/discovery/participant_message.h"
 #include "engine/discovery/path_probe.h"
+#include "engine/discovery/peer_clock.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/type_lookup.h"
@@ -374,6 +375,7 @@ static void hear_reader(struct bora_proxy_participant *peer, enum bora_channel_k
         return;
     if (reader->answered_at != answered_before)
         bora_path_probe_hear_answer(peer, kind);
+    bora_peer_clock_hear_reader(peer);
     bora_verification_pass(peer);
     bora_type_service_release(peer, kind);
     bora_confirm_matches(peer);
@@ -387,7 +389,8 @@ static void hear_reader(struct bora_proxy_participant *peer, enum bora_channel_k
 static void hear_writer(struct bora_proxy_participant *peer, struct bora_writer_proxy *writer,
                         const struct bora_submessage *submessage, struct bora_context *context)
 {
-    if (!bora_is_verified(peer) && submessage->kind != BORA_HEARTBEAT) {
+    bool ready = bora_peer_clock_is_ready(peer) || writer != &peer->writers[BORA_PUBLICATIONS];
+    if (!(ready && bora_is_verified(peer)) && submessage->kind != BORA_HEARTBEAT) {
         peer->held_back = true;
         bora_count(context, BORA_COUNT_UNVERIFIED_DATA);
     } else if (!bora_writer_proxy_receive(writer, submessage,

@@ -146,6 +146,8 @@ bool bora_spdp_describe(struct bora_local_participant *local, const void *user_d
                              BORA_HAS_TYPE_REQUESTS_WRITER | BORA_HAS_TYPE_REQUESTS_READER |
                              BORA_HAS_TYPE_REPLIES_WRITER | BORA_HAS_TYPE_REPLIES_READER,
         .lease = local->lease,
+        .has_steady_clock = true,
+        .steady_offset = bora_steady_offset(local->discovery),
         .metatraffic_unicast = bora_own_locators(port, local->metatraffic.port),
         .default_unicast = bora_own_locators(port, local->user_port),
         .user_data = user_data,

@@ -368,6 +368,7 @@ BORA_HOT_PATH enum bora_delivery bora_admit(struct bora_stateful_reader *reader,
 {
     (void)reader;
     struct bora_source *source = stream->source;
+    bora_date_sample(&source->clock, sample, stream->behind, context);
     return bora_unlikely(source->admission->coherent || source->liveliness.lapsed)
                ? admit_with_care(stream, sample, context)
                : admit(source, sample, context);

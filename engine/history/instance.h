@@ -117,6 +117,8 @@ struct bora_instance {
     struct bora_trie_node by_key;
     struct bora_treap_node by_handle;
     struct bora_treap_node occupied;
+    struct bora_treap *ranking; /* that the next is in, or NULL */
+    struct bora_treap_node by_write_time;
 };
 
 static inline uint64_t bora_instance_life(const struct bora_instance *instance)

@@ -153,6 +153,7 @@ struct bora_sample *bora_make_notice(struct bora_admission *admission,
                                  .sequence = description->sequence,
                                  .source_time = description->source_time,
                                  .receive_time = description->receive_time,
+                                 .write_time = description->write_time,
                                  .writer = description->writer,
                                  .key_hash = instance->node.key,
                                  .instance = instance};

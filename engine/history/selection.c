@@ -95,26 +95,10 @@ struct bora_sample *bora_stash_select(struct bora_stash *stash, const struct bor
     return selection.first;
 }
 
-static struct bora_sample *newest_value(struct bora_instance *instance)
+struct bora_sample *bora_stash_select_one(struct bora_stash *stash, struct bora_sample *entry)
 {
-    if (!instance || !instance->values)
-        return NULL;
-    struct bora_sample *last =
-        BORA_CONTAINER(instance->stashed.previous, struct bora_sample, instance_link);
-    return last->traits & BORA_ENTRY_NOTICE
-               ? BORA_CONTAINER(last->instance_link.previous, struct bora_sample, instance_link)
-               : last;
-}
-
-struct bora_sample *bora_stash_select_latest(struct bora_stash *stash, uint64_t handle,
-                                             uint64_t now)
-{
-    bora_stash_draw_all(stash, now);
-    struct bora_sample *value =
-        handle ? newest_value(bora_stash_find_handle(stash, handle)) : stash->newest;
-    struct bora_query query = {.states = ANY_STATE, .now = now};
-    struct selection selection = {stash, &query, 1, NULL, &selection.first};
-    if (value)
-        consider(&selection, value);
+    struct selection selection = {stash, &(struct bora_query){.states = ANY_STATE}, 1, NULL,
+                                  &selection.first};
+    consider(&selection, entry);
     return selection.first;
 }

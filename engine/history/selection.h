@@ -25,9 +25,8 @@ struct bora_standing {
  */
 struct bora_sample *bora_stash_select(struct bora_stash *stash, const struct bora_query *query);
 
-/* Selects the newest value of an instance or, given 0, of all. NULL if there is none. */
-struct bora_sample *bora_stash_select_latest(struct bora_stash *stash, uint64_t handle,
-                                             uint64_t now);
+/* Makes a selection of one entry. */
+struct bora_sample *bora_stash_select_one(struct bora_stash *stash, struct bora_sample *entry);
 
 /* Whether a value's instance is alive, and its writer still registered there. */
 static inline bool bora_value_stands(const struct bora_sample *value)

@@ -59,6 +59,7 @@ static bool end_registration(struct bora_registration *registration, struct bora
     }
     struct bora_sample description = {.source_time = BORA_NO_TIMESTAMP,
                                       .receive_time = context->now,
+                                      .write_time = (int64_t)context->now,
                                       .writer = bora_guid_load(&source->guid)};
     /* As in Cyclone DDS, an instance that another writer has lives on. */
     bool disposes = source->closed && source->disposes_on_close &&

@@ -2,6 +2,7 @@
  * registered, and the coherent set that it is sending. It belongs to the reader's worker. */
 #pragma once
 
+#include "engine/history/write_time.h"
 #include "engine/protocol/liveliness.h"
 #include "engine/protocol/stateful_reader.h"
 
@@ -26,6 +27,7 @@ struct bora_source {
     bool disposes_on_close;                    /* control sets it before it has the source closed */
     bool pads_hashes;                          /* it is Fast DDS; set by the owner */
     struct bora_liveliness_monitor liveliness; /* its lease and its signs are set by the owner */
+    struct bora_writer_clock clock;
 
     struct bora_key guid;
     struct bora_link registrations;

@@ -1,5 +1,7 @@
 #include "engine/history/stash.h"
 
+#include "engine/history/latest.h"
+
 /* A set that enters while it draws spoils a consumer's snapshot. It tries so often, then waits. */
 #define SNAPSHOT_ATTEMPTS 3
 
@@ -64,10 +66,8 @@ static void append(struct bora_stash *stash, struct bora_sample *entry)
     if (bora_unlikely(entry->traits & BORA_ENTRY_NOTICE))
         return;
     instance->values++;
-    if (entry->arrival > stash->newest_arrival) {
-        stash->newest = entry;
-        stash->newest_arrival = entry->arrival;
-    }
+    if (bora_unlikely(stash->ranked))
+        bora_stash_rank(stash, instance);
 }
 
 void bora_stash_remove(struct bora_stash *stash, struct bora_sample *entry)
@@ -77,11 +77,11 @@ void bora_stash_remove(struct bora_stash *stash, struct bora_sample *entry)
         stash->unread = entry->stash_link.next;
     if (instance->unread == &entry->instance_link)
         instance->unread = entry->instance_link.next;
-    if (stash->newest == entry)
-        stash->newest = NULL;
     bora_unlink(&entry->stash_link);
     bora_unlink(&entry->instance_link);
     instance->values -= !(entry->traits & BORA_ENTRY_NOTICE);
+    if (bora_unlikely(stash->ranked) && entry->arrival == instance->by_write_time.tiebreak)
+        bora_stash_rank(stash, instance);
     if (!bora_list_empty(&instance->stashed))
         return;
     if (bora_unlikely(stash->indexed))

@@ -13,11 +13,10 @@ struct bora_stash {
         presented; /* entries wait until all before them have come, and sets until they are whole */
     bool ordered;  /* selections keep the order of arrival across instances */
     bool indexed;  /* the three maps are kept, since the application has asked for an instance */
+    bool ranked;   /* so are the two rankings: see latest.h */
 
     struct bora_link entries;
-    struct bora_link *unread; /* all before it have been read */
-    struct bora_sample *newest;
-    uint64_t newest_arrival;
+    struct bora_link *unread;      /* all before it have been read */
     struct bora_sample *spent;     /* to be given back */
     _Atomic uint64_t seen_horizon; /* when last asked for data; any thread, relaxed */
 
@@ -26,6 +25,8 @@ struct bora_stash {
     struct bora_trie by_key;
     struct bora_treap by_handle;
     struct bora_treap occupied; /* those with entries */
+    struct bora_treap standing; /* those with values, until the newest is found not to stand */
+    struct bora_treap ended;
 };
 
 /* `stash` must be zeroed. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/base/mailbox.h"
+#include "engine/history/write_time.h"
 #include "engine/match/rcu.h"
 #include "engine/protocol/liveliness.h"
 #include "pmd/port.h"
@@ -21,7 +22,8 @@ struct bora_lease {
     struct bora_retired retired;
     _Atomic uint64_t heard[BORA_MAX_QUEUES]; /* each by its worker; ordered by `listened` */
     struct bora_pulse pulse;
-    /* Control's. Besides the participant, matches hold it to watch their writer's liveliness. */
+    alignas(BORA_CACHE_LINE) struct bora_peer_clock clock; /* apart, as each sample reads it */
+    /* Control's. Besides the participant, each match with one of its writers holds it. */
     unsigned holders;
     struct bora_rcu *rcu;
 };

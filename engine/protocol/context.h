@@ -19,7 +19,10 @@ struct bora_job {
 };
 
 struct bora_context {
-    uint64_t now;
+    uint64_t now;        /* as the step began, and so perhaps before what it receives was sent */
+    uint64_t resumed_at; /* when the agent last ran again after it had been held up */
+    /* The time itself, for measuring a peer's clock. */
+    uint64_t (*read_clock)(const struct bora_context *context);
     bool may_call; /* false while another thread has borrowed the agent: no user code may run */
     struct bora_link jobs;
     struct bora_link bulk_jobs;         /* run after the others, and only while the link has room */

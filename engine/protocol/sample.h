@@ -20,6 +20,7 @@ struct bora_sample {
     uint64_t sequence;
     int64_t source_time;
     uint64_t receive_time;
+    int64_t write_time; /* see BORA_HAS_WRITE_TIME, and then BORA_DATED */
     struct bora_rtps_guid writer;
     struct bora_key key_hash;
 
@@ -53,6 +54,7 @@ static inline void bora_sample_describe(struct bora_sample *sample, const struct
     sample->assembly = NULL;
     sample->gap_end = sample->expires_at = 0;
     sample->coherent_set = bora_unlikely(data->traits & BORA_IN_SET) ? data->coherent_set : 0;
+    sample->write_time = bora_unlikely(data->traits & BORA_HAS_WRITE_TIME) ? data->write_time : 0;
 }
 
 /* A holder adds another. */

@@ -19,7 +19,8 @@ struct bora_change {
         uint64_t sequence;
     };
     int64_t timestamp;
-    uint32_t size; /* a multiple of 4 */
+    int64_t write_time; /* on the steady clock */
+    uint32_t size;      /* a multiple of 4 */
     uint16_t traits;
     uint16_t size_class;
     union {
@@ -39,6 +40,7 @@ static inline struct bora_data bora_change_data(const struct bora_change *change
                               .size = change->size,
                               .traits = change->traits,
                               .key_hash = change->instance.key,
+                              .write_time = change->write_time,
                               .coherent_set = change->sequence - change->place_in_set};
 }
 

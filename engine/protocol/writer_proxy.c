@@ -343,6 +343,7 @@ static inline void describe(struct bora_writer_proxy *proxy, const struct bora_d
     sample->source_time = carrier->source_time;
     sample->receive_time = proxy->heard_at = carrier->time;
     sample->writer = proxy->guid;
+    sample->traits |= data->sequence <= proxy->last ? BORA_RESENT : 0;
 }
 
 BORA_HOT_PATH bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy,

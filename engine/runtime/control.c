@@ -1,5 +1,7 @@
 #include "engine/runtime/control.h"
 
+#include "engine/runtime/stamp.h"
+
 #include <limits.h>
 #include <poll.h>
 
@@ -44,6 +46,11 @@ static void reclaim(struct bora_timer *timer, struct bora_context *context)
         bora_timer_hasten(&context->timers, timer, context->now + RECLAIM_DELAY);
 }
 
+static uint64_t read_clock(const struct bora_context *context)
+{
+    return bora_monotonic_time(BORA_CONTAINER(context, struct bora_control, context)->simulation);
+}
+
 void bora_control_init(struct bora_control *control)
 {
     struct bora_discovery *discovery = &control->discovery;
@@ -52,12 +59,15 @@ void bora_control_init(struct bora_control *control)
     bora_relay_init(&control->relay, control->workers[0]->relayed,
                     &control->workers[0]->home.mailbox);
     bora_context_init(&control->context, &control->relay.queue, BORA_BASE_DATAGRAM);
+    control->context.read_clock = read_clock;
     control->supply.run = supply_heaps;
     control->heap.ask = supply_own_heap;
     control->reclaim_timer.fire = reclaim;
     discovery->context = &control->context;
     discovery->heap = &control->heap;
     discovery->mailbox = &control->mailbox;
+    bora_peer_clock_init(&discovery->own_clock, true,
+                         bora_measure_wall_offset(control->simulation));
     bora_discovery_init(discovery);
 
     control->context.now = bora_monotonic_time(control->simulation);

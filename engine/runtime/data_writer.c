@@ -238,6 +238,8 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     uint64_t seed = writer->instances.by_key.seed = bora_endpoint_init(&writer->endpoint, config);
     writer->home = writer->endpoint.home;
     writer->simulation = config->runtime->simulation;
+    writer->clock.simulation = writer->simulation;
+    writer->clock.offset = bora_steady_offset(&config->runtime->control.discovery);
     writer->assertions = &config->participant->assertions;
     writer->extract_key = config->type.extract_key;
     writer->tells_instances =

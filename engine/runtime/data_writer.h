@@ -6,6 +6,7 @@
 #include "engine/history/writer_instances.h"
 #include "engine/history/writer_queue.h"
 #include "engine/runtime/endpoint.h"
+#include "engine/runtime/stamp.h"
 #include "engine/runtime/writer_policies.h"
 
 struct bora_flow_control {
@@ -31,6 +32,7 @@ struct bora_data_writer {
 
     /* The writing threads', under the lock. */
     alignas(BORA_CACHE_LINE) struct bora_lock lock;
+    struct bora_steady_clock clock; /* needs no lock */
     uint64_t written_weight;
     uint64_t known_pulled_weight;
     uint64_t known_settled_weight;
@@ -116,6 +118,15 @@ int bora_data_writer_cancel(struct bora_data_writer *writer, struct bora_change 
 int bora_data_writer_add_instance(struct bora_data_writer *writer, struct bora_key key,
                                   size_t key_size, struct bora_writer_instance **instance);
 
+static inline void bora_label_change(struct bora_change *change, size_t size,
+                                     const struct bora_stamp *stamp)
+{
+    change->size = (uint32_t)size;
+    change->timestamp = stamp->timestamp;
+    change->write_time = stamp->write_time;
+    change->traits = stamp->traits;
+}
+
 /* Gives up a change that was begun, and unlocks. */
 static inline void bora_data_writer_abort(struct bora_data_writer *writer,
                                           struct bora_change *change)
@@ -125,11 +136,11 @@ static inline void bora_data_writer_abort(struct bora_data_writer *writer,
 }
 
 /* Ends a coherent set, which stays open after a failure. -EINVAL if none was begun. */
-int bora_data_writer_end_set(struct bora_data_writer *writer, int64_t timestamp);
+int bora_data_writer_end_set(struct bora_data_writer *writer);
 
 /* For deletion, once no other thread can use the writer. Abandons an open coherent set. From then
  * on no change waits for room, or is refused for want of it. */
-void bora_data_writer_lift_limits(struct bora_data_writer *writer, int64_t timestamp);
+void bora_data_writer_lift_limits(struct bora_data_writer *writer);
 
 /* For deletion: until all written so far has had its first transmission. -ETIMEDOUT. */
 int bora_data_writer_wait_sent(struct bora_data_writer *writer, int64_t timeout);

@@ -24,6 +24,11 @@ static void log_stall(struct bora_task *task, uint32_t orders, struct bora_conte
              worker->index, (double)duration / BORA_MILLISECOND);
 }
 
+static uint64_t read_clock(const struct bora_context *context)
+{
+    return bora_monotonic_time(BORA_CONTAINER(context, struct bora_worker, context)->simulation);
+}
+
 static bool create_rings(struct bora_worker *worker)
 {
     bool created = (worker->to_control = bora_record_ring_create(CONTROL_RING_SIZE)) &&
@@ -53,6 +58,7 @@ static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora
     worker->alarm_fd = -1;
 
     bora_context_init(&worker->context, worker->queue, bora_least_datagram(runtime->port));
+    worker->context.read_clock = read_clock;
     worker->context.mailbox = &worker->home.mailbox;
     worker->context.outbox.link = &runtime->control.link;
     if (mode == BORA_RUN_BY_CALLER)

@@ -48,8 +48,11 @@ static void note_step(struct bora_worker *worker, uint64_t now)
     uint64_t gap = worker->polled_at ? now - worker->polled_at : 0;
     worker->polled_at = now;
     worker->listened += bora_min(gap, BORA_LISTENING_CREDIT);
-    if (bora_unlikely(gap > STALL))
-        report_delay(worker, &worker->stall, BORA_COUNT_STALLS, gap);
+    if (bora_unlikely(gap > BORA_LISTENING_CREDIT)) {
+        worker->context.resumed_at = now;
+        if (gap > STALL)
+            report_delay(worker, &worker->stall, BORA_COUNT_STALLS, gap);
+    }
     if (worker->mode == BORA_RUN_SLEEPING || worker->simulation)
         return;
     worker->rested = now - worker->busy_at >= REST;

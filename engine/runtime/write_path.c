@@ -69,7 +69,7 @@ BORA_ASIDE static bool instance_has_room(struct bora_data_writer *writer,
 {
     struct bora_writer_instance *instance =
         bora_writer_instances_find(&writer->instances, change->instance.key);
-    if (!instance || change->traits)
+    if (!instance || (change->traits & ~BORA_HAS_WRITE_TIME))
         return true;
     if (!writer->keeps_for_ever &&
         atomic_load_explicit(&writer->done, memory_order_acquire) >= instance->last_sequence)
@@ -298,17 +298,17 @@ int bora_data_writer_continue(struct bora_data_writer *writer, struct bora_chang
 }
 
 /* The marker has a key of its own, so that it pushes no value out of the history. */
-static struct bora_change *mark_end_of_set(const struct bora_data_writer *writer,
-                                           struct bora_change *marker, int64_t timestamp)
+static struct bora_change *mark_end_of_set(struct bora_data_writer *writer,
+                                           struct bora_change *marker)
 {
     marker->instance.key = (struct bora_key){{writer->instances.by_key.seed, UINT64_MAX}};
-    marker->timestamp = timestamp;
-    marker->size = 0;
-    marker->traits = BORA_ENDS_SET;
+    struct bora_stamp stamp = bora_stamp(&writer->clock, BORA_STAMP_NOW);
+    bora_label_change(marker, 0, &stamp);
+    marker->traits |= BORA_ENDS_SET;
     return marker;
 }
 
-int bora_data_writer_end_set(struct bora_data_writer *writer, int64_t timestamp)
+int bora_data_writer_end_set(struct bora_data_writer *writer)
 {
     struct bora_change *marker;
     int result = bora_data_writer_begin(writer, 0, &marker);
@@ -320,7 +320,7 @@ int bora_data_writer_end_set(struct bora_data_writer *writer, int64_t timestamp)
         bora_data_writer_abort(writer, marker);
         return result;
     }
-    if (!enqueue(writer, mark_end_of_set(writer, marker, timestamp))) {
+    if (!enqueue(writer, mark_end_of_set(writer, marker))) {
         bora_change_pool_put(&writer->pool, marker);
         return unlock_and_wake(writer, -ENOBUFS);
     }
@@ -357,7 +357,7 @@ int bora_data_writer_cancel(struct bora_data_writer *writer, struct bora_change 
     return 0;
 }
 
-void bora_data_writer_lift_limits(struct bora_data_writer *writer, int64_t timestamp)
+void bora_data_writer_lift_limits(struct bora_data_writer *writer)
 {
     bora_lock(&writer->lock);
     writer->keep_all = writer->pool.reserved = false;
@@ -366,7 +366,7 @@ void bora_data_writer_lift_limits(struct bora_data_writer *writer, int64_t times
     /* What follows would end an open set, and readers would take it for whole but for the gap. */
     struct bora_change *marker = writer->set_size ? bora_change_pool_take(&writer->pool, 0) : NULL;
     if (marker)
-        overflow(writer, mark_end_of_set(writer, marker, timestamp), 1, true);
+        overflow(writer, mark_end_of_set(writer, marker), 1, true);
     if (marker || !writer->set_size)
         writer->set_nesting = writer->set_size = 0;
     unlock_and_wake(writer, 0);

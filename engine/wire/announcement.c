@@ -85,6 +85,12 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
         if (parameter->size >= 2)
             data->release.fast_dds = BORA_RELEASE(parameter->value[0], parameter->value[1]);
         return true;
+    case BORA_PID_STEADY_OFFSET:
+        data->steady_offset =
+            parameter->size == 8 ? (int64_t)bora_load64(parameter->value) : INT64_MIN;
+        data->has_steady_clock = data->steady_offset >= -BORA_LONGEST_UPTIME &&
+                                 data->steady_offset <= BORA_LAST_TIMESTAMP;
+        return true;
     case BORA_PID_BUILTIN_ENDPOINT_SET:
         return decode_word(parameter, &data->builtin_endpoints);
     case BORA_PID_PARTICIPANT_LEASE_DURATION:
@@ -233,6 +239,12 @@ size_t bora_participant_data_encode(const struct bora_participant_data *data, ui
     bora_builder_word(&builder, data->builtin_endpoints);
     bora_builder_open(&builder, BORA_PID_PARTICIPANT_LEASE_DURATION);
     bora_builder_duration(&builder, data->lease);
+    if (data->has_steady_clock) {
+        uint8_t offset[8];
+        bora_store64(offset, (uint64_t)data->steady_offset);
+        bora_builder_open(&builder, BORA_PID_STEADY_OFFSET);
+        bora_builder_bytes(&builder, offset, sizeof offset);
+    }
     encode_locators(&builder, BORA_PID_METATRAFFIC_UNICAST_LOCATOR, &data->metatraffic_unicast);
     encode_locators(&builder, BORA_PID_METATRAFFIC_MULTICAST_LOCATOR, &data->metatraffic_multicast);
     encode_locators(&builder, BORA_PID_DEFAULT_UNICAST_LOCATOR, &data->default_unicast);

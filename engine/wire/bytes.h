@@ -44,3 +44,14 @@ static inline uint8_t *bora_store32_big(uint8_t *at, uint32_t value)
     value = htobe32(value);
     return bora_store(at, &value, sizeof value);
 }
+
+/* These two are little-endian. */
+static inline uint64_t bora_load64(const uint8_t *at)
+{
+    return (uint64_t)bora_load32(at + 4, true) << 32 | bora_load32(at, true);
+}
+
+static inline uint8_t *bora_store64(uint8_t *at, uint64_t value)
+{
+    return bora_store32(bora_store32(at, (uint32_t)value), (uint32_t)(value >> 32));
+}

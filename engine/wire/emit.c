@@ -32,6 +32,9 @@ uint8_t *bora_emit_inline_qos(uint8_t *at, const struct bora_data *data)
         at = bora_emit_sequence(at,
                                 data->traits & BORA_IN_SET ? data->coherent_set : UNKNOWN_SEQUENCE);
     }
+    if (data->traits & BORA_HAS_WRITE_TIME)
+        at = bora_time_store(bora_store16(bora_store16(at, BORA_PID_WRITE_TIME), 8),
+                             data->write_time);
     return bora_store32(at, BORA_PID_SENTINEL);
 }
 

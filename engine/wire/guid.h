@@ -21,6 +21,8 @@
 #define BORA_ENTITY_TYPE_REQUESTS_READER 0x000300c4u
 #define BORA_ENTITY_TYPE_REPLIES_WRITER 0x000301c3u
 #define BORA_ENTITY_TYPE_REPLIES_READER 0x000301c4u
+#define BORA_ENTITY_CLOCK_WRITER 0x00b07a43u /* Bora's own */
+#define BORA_ENTITY_CLOCK_READER 0x00b07a44u
 
 /* The lowest byte of an entity id. */
 enum bora_entity_kind {

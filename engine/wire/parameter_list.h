@@ -51,8 +51,10 @@ enum bora_parameter_id {
     BORA_PID_FAST_DDS_VERSION = 0x8000,
     BORA_PID_CYCLONE_WRITER_LIFECYCLE = 0x8003,
     BORA_PID_CYCLONE_VERSION = 0x8007, /* since 2.12, Fast DDS has a word of flags here */
-    BORA_PID_WCHAR_SIZE = 0xb001,      /* these two are Bora's own */
+    BORA_PID_WCHAR_SIZE = 0xb001,      /* from here on, Bora's own */
     BORA_PID_OFFERS_XCDR1 = 0xb002,
+    BORA_PID_STEADY_OFFSET = 0xb010,
+    BORA_PID_WRITE_TIME = 0xb011,
 };
 
 /* Vendors' own ids mean different things to each, so they are always skipped. */

@@ -60,6 +60,10 @@ enum {
     BORA_TWIN_FOR_CYCLONE = 0x100,
     BORA_TWIN_FOR_OLD_CYCLONE = 0x200,
     BORA_TWIN_FOR_FAST_DDS = 0x400,
+    BORA_HAS_WRITE_TIME = 0x2000, /* its source timestamp does not say when it was written */
+    /* These two are a received sample's. */
+    BORA_RESENT = 0x4000, /* it was known to have been sent before it came */
+    BORA_DATED = 0x8000,  /* its write time is on this host's clock */
 };
 #define BORA_NOT_ALIVE (BORA_DISPOSED | BORA_UNREGISTERED)
 #define BORA_TWINS (BORA_TWIN_FOR_CYCLONE | BORA_TWIN_FOR_OLD_CYCLONE | BORA_TWIN_FOR_FAST_DDS)
@@ -82,6 +86,8 @@ struct bora_data {
     uint32_t first_fragment; /* from 1 */
     uint32_t fragment_size;
     uint32_t sample_size;
+
+    int64_t write_time; /* with BORA_HAS_WRITE_TIME: on its writer's steady clock */
 };
 
 struct bora_heartbeat {

@@ -5,6 +5,7 @@
 
 #define BORA_NO_TIMESTAMP INT64_MIN
 #define BORA_LAST_TIMESTAMP ((int64_t)(UINT32_MAX * BORA_SECOND) - 1)
+#define BORA_LONGEST_UPTIME (INT64_C(1) << 60) /* a peer's; with more, sums could overflow */
 #define BORA_INFINITE INT64_MAX
 
 static inline int64_t bora_time_load(const uint8_t *at, bool little)

@@ -49,8 +49,12 @@ enum bora_vendor_trait {
     BORA_PEER_MATCHES_BY_NAME = 1 << 14,
     /* It does not match a wildcard with an endpoint that names no partition. */
     BORA_PEER_LACKS_DEFAULT_PARTITION = 1 << 15,
+    /* By default it answers a heartbeat only after BORA_ACKNACK_DELAY. */
+    BORA_PEER_DELAYS_ACKNACKS = 1 << 16,
     BORA_PEER_HAS_OWN_HASHES = BORA_PEER_PREFERS_XCDR1,
 };
+
+#define BORA_ACKNACK_DELAY 5000000 /* ns */
 
 /* What a participant's announcement gives away about its release. Each field is read from a
  * parameter that is some vendor's own, so it counts only for that vendor. */

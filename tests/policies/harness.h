@@ -80,3 +80,4 @@ void test_manual_liveliness(void);
 void test_automatic_liveliness(void);
 void test_lifespan(void);
 void test_time_filter(void);
+void test_age(void);

@@ -39,6 +39,7 @@ static const struct test {
              {"manual_liveliness", test_manual_liveliness, BOTH_WAYS, BOTH_WAYS},
              {"automatic_liveliness", test_automatic_liveliness, BOTH_WAYS, BOTH_WAYS},
              {"lifespan", test_lifespan, BOTH_WAYS},
+             {"age", test_age, INWARD, INWARD},
              {"time_filter", test_time_filter, BOTH_WAYS}};
 
 static const char *const traffic[] = {"rtps.param.id == 0x0056", /* a coherent set */

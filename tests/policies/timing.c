@@ -1,5 +1,6 @@
 /* The policies that depend on time. A slow machine can make these take longer, but not fail. */
 #include "tests/policies/harness.h"
+#include "tests/policies/sample.h"
 
 #include <glob.h>
 #include <stdio.h>
@@ -164,4 +165,30 @@ void test_time_filter(void)
     pair.reader->qos.minimum_separation = PERIOD;
     EXPECT(receiver->set_qos(pair.reader));
     expect(pair.reader, "1=3");
+}
+
+/* The value that Bora's reader gives as no older than that, or 0. */
+static int latest(struct end *reader, bora_duration max_age)
+{
+    union sample sample = {0};
+    return bora_latest(reader->handle, max_age, &sample, NULL) == 0 ? sample.shape.shapesize : 0;
+}
+
+/* Cyclone DDS is given timestamps, which stand for a wall clock that differs and then steps. */
+void test_age(void)
+{
+    const bora_duration offsets[] = {0, -BORA_SECONDS(3600), BORA_SECONDS(3600)};
+    bora_qos qos = {.reliability = BORA_RELIABLE};
+    struct pair pair = open_pair(qos, qos);
+    for (int i = 0; i < (sender == &cyclone ? 3 : 1); i++) {
+        int fresh = 2 * i + 1, held = 2 * i + 2;
+        AWAIT((write_at(pair.writer, 1, fresh, dds_time() + offsets[i]), pause_for(BORA_MS(2)),
+               latest(pair.reader, PERIOD) == fresh));
+        cut_link();
+        write_at(pair.writer, 1, held, dds_time() + offsets[i]);
+        pause_for(LEASE);
+        mend_link();
+        AWAIT(latest(pair.reader, BORA_SECONDS(60)) == held);
+        EXPECT(!latest(pair.reader, LEASE));
+    }
 }

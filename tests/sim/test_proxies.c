@@ -196,7 +196,7 @@ SCENARIO(proxies, a_local_stall_expires_no_peer_and_is_reported)
 static bool count_announcements(const struct sim_crossing *crossing, void *argument)
 {
     *(unsigned *)argument += crossing->to->index == 2 && crossing->submessage->kind == BORA_DATA &&
-                             crossing->submessage->writer != BORA_ENTITY_SPDP_WRITER;
+                             crossing->submessage->writer == BORA_ENTITY_PUBLICATIONS_WRITER;
     return false;
 }
 

@@ -236,7 +236,8 @@ SCENARIO(recovery, a_crowd_joins_beside_a_1_khz_loop_which_misses_nothing)
 
     uint64_t before = datagrams_everywhere();
     sim_run(sim, BORA_SECONDS(2));
-    cr_assert_lt(datagrams_everywhere() - before, 4 * crowd, "%ju datagrams in 2 s",
+    /* Each host announces itself, and times the one peer whose writers it reads. */
+    cr_assert_lt(datagrams_everywhere() - before, (4 + 8) * crowd, "%ju datagrams in 2 s",
                  (uintmax_t)(datagrams_everywhere() - before));
     for (unsigned i = 2; i < sim->host_count; i++)
         sim_crash_host(sim->hosts[i]);

@@ -44,7 +44,10 @@ typedef struct bora_sample_info {
     uint32_t sample_rank;     /* samples of the instance that follow in what was returned */
     uint32_t generation_rank; /* generations before the last of those */
     uint32_t absolute_generation_rank; /* and before the instance as it is now */
-    uint64_t reserved[2];
+    /* On the clock of bora_engine_now(): it was written then, or a little later.
+     * BORA_TIMESTAMP_NONE if that is not known. */
+    int64_t write_time;
+    uint64_t reserved[1];
 } bora_sample_info;
 
 /* A serialised sample, where it lies: in the port's receive buffer if it came in one datagram. */
@@ -140,9 +143,10 @@ BORA_API void bora_return_loans(bora_reader *reader, bora_loan *loans, size_t co
  * It can be read again, and older samples of its instance are marked read too. Never waits.
  *   -ENODATA  the reader holds none
  *   -EPIPE    its writer has gone, lost liveliness or unregistered, or it has been disposed
- *   -ESTALE   it was received more than `max_age` ago
- * After these `sample` is untouched. `info` may be NULL, and is filled whenever there is a value:
- * its age is bora_engine_now() less `receive_time`. */
+ *   -ESTALE   it was written more than `max_age` ago, or may have been
+ * bora_latest() gives these only if no instance's newest value will do. After them `sample` is
+ * untouched. `info` may be NULL, and is filled whenever there is a value: its age is
+ * bora_engine_now() less `write_time`. */
 BORA_API int bora_latest(bora_reader *reader, bora_duration max_age, void *sample,
                          bora_sample_info *info);
 BORA_API int bora_latest_of(bora_reader *reader, bora_instance instance, bora_duration max_age,

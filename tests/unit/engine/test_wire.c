@@ -138,10 +138,17 @@ static struct bora_submessage random_submessage(void)
     else if (made.kind == BORA_HEARTBEAT_FRAG)
         made.heartbeat_frag = (struct bora_heartbeat_frag){sequence, 1 + below(99), below(99)};
     else
-        made.data = (struct bora_data){
-            sequence, payload,  4 + 4 * below(16), below(16) | (below(2) ? BORA_IN_SET : 0),
-            {{1, 2}}, sequence, 1 + below(9),      4,
-            400};
+        made.data = (struct bora_data){sequence,
+                                       payload,
+                                       4 + 4 * below(16),
+                                       below(16) | (below(2) ? BORA_IN_SET : 0) |
+                                           (below(2) ? BORA_HAS_WRITE_TIME : 0),
+                                       {{1, 2}},
+                                       sequence,
+                                       1 + below(9),
+                                       4,
+                                       400,
+                                       below(~0u)};
     return made;
 }
 

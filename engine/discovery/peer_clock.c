@@ -1,0 +1,204 @@
+#include "engine/discovery/peer_clock.h"
+
+#include "engine/discovery/participant_message.h"
+#include "engine/discovery/proxy_participant.h"
+#include "engine/discovery/sedp.h"
+#include "engine/discovery/verification.h"
+
+#include <netinet/in.h>
+
+/* Timers fall on multiples of their periods, so that one wake-up and one
+ * participant message serve many peers. */
+#define FIRST_PERIOD (UINT64_C(1) << 24)     /* 17 ms */
+#define MATCHED_PERIOD (UINT64_C(1) << 29)   /* 0.54 s */
+#define UNMATCHED_PERIOD (UINT64_C(1) << 32) /* 4.3 s, times the number of peers */
+
+/* A payload is the asker's monotonic time, and then the answerer's, or 0 in a question. */
+#define PAYLOAD_SIZE (BORA_ENCAPSULATION_SIZE + 16)
+
+static struct bora_context *context_of(const struct bora_proxy_participant *peer)
+{
+    return peer->local->discovery->context;
+}
+
+static bool has_matched_writer(const struct bora_proxy_participant *peer)
+{
+    return peer->lease->holders > 1;
+}
+
+static bool is_on_this_host(struct bora_proxy_participant *peer)
+{
+    const struct bora_port *port = bora_port_member(peer->local->discovery->port, peer->member);
+    uint32_t ip = peer->metatraffic.ip;
+    return port->neighbourly || ip == port->ip || ip >> 24 == IN_LOOPBACKNET;
+}
+
+static bool is_exact(const struct bora_peer_clock *clock)
+{
+    return atomic_load_explicit(&clock->offset, memory_order_relaxed) != BORA_UNKNOWN_OFFSET;
+}
+
+static int64_t greatest_offset(const struct bora_peer_clock *clock)
+{
+    return atomic_load_explicit(&clock->greatest_offset, memory_order_relaxed);
+}
+
+static void send_times(struct bora_proxy_participant *peer, uint64_t asked_at, uint64_t answered_at)
+{
+    uint8_t payload[PAYLOAD_SIZE] = {0, 1}; /* CDR_LE */
+    bora_store64(bora_store64(payload + BORA_ENCAPSULATION_SIZE, asked_at), answered_at);
+    struct bora_submessage data = {
+        .kind = BORA_DATA,
+        .reader = BORA_ENTITY_CLOCK_READER,
+        .writer = BORA_ENTITY_CLOCK_WRITER,
+        .data = {.sequence = 1, .payload = payload, .size = sizeof payload}};
+    struct bora_target target = {
+        .origin = &peer->local->metatraffic,
+        .address = peer->metatraffic,
+        .endpoint = &(struct bora_rtps_guid){peer->prefix, BORA_ENTITY_CLOCK_READER},
+        .credit = &peer->credit};
+    if (!bora_send(context_of(peer), &target, BORA_ANY_TIMESTAMP, &data))
+        bora_count(context_of(peer), BORA_COUNT_PORT_BUSY);
+}
+
+/* Only a new sequence number tells its acknowledgement from any other. An unanswered one keeps its
+ * time, so that a loss makes the round trip seem longer and never shorter. */
+static void begin_round_trip(struct bora_proxy_participant *peer)
+{
+    struct bora_local_participant *local = peer->local;
+    uint64_t now = context_of(peer)->now;
+    if (peer->timing.awaited || !peer->readers[BORA_PARTICIPANT_MESSAGES].writer)
+        return;
+    if (local->round_trips_began != now && !bora_participant_message_send(local))
+        return;
+    local->round_trips_began = peer->timing.asked_at = now;
+    peer->timing.awaited = local->channels[BORA_PARTICIPANT_MESSAGES].written;
+}
+
+/* A peer with no matched writer is asked only so that the first samples of one can be dated. */
+static void schedule(struct bora_proxy_participant *peer)
+{
+    struct bora_context *context = context_of(peer);
+    uint64_t period = peer->timing.period;
+    peer->timing.period = bora_min(2 * period, MATCHED_PERIOD);
+    if (!has_matched_writer(peer) && greatest_offset(&peer->lease->clock) != BORA_UNKNOWN_OFFSET)
+        period = UNMATCHED_PERIOD * peer->local->discovery->proxy_participant_count;
+    bora_timer_set(&context->timers, &peer->timing.timer,
+                   (context->now + period + period / 2) / period * period);
+}
+
+static void measure(struct bora_timer *timer, struct bora_context *context)
+{
+    struct bora_proxy_participant *peer =
+        BORA_CONTAINER(timer, struct bora_proxy_participant, timing.timer);
+    if (peer->lease->clock.steady)
+        send_times(peer, peer->timing.asked_at = context->now, 0);
+    else if (has_matched_writer(peer))
+        begin_round_trip(peer);
+    else
+        return;
+    schedule(peer);
+}
+
+static void measure_afresh(struct bora_proxy_participant *peer)
+{
+    peer->timing.period = FIRST_PERIOD;
+    measure(&peer->timing.timer, context_of(peer));
+}
+
+void bora_peer_clock_open(struct bora_proxy_participant *peer,
+                          const struct bora_participant_data *data)
+{
+    bool steady = bora_peer_has(peer, BORA_PEER_IS_BORA) && data->has_steady_clock;
+    bora_peer_clock_init(&peer->lease->clock, steady, BORA_UNKNOWN_OFFSET);
+    peer->timing.steady_offset = data->steady_offset;
+    peer->timing.timer.fire = measure;
+}
+
+void bora_peer_clock_close(struct bora_proxy_participant *peer)
+{
+    bora_timer_cancel(&context_of(peer)->timers, &peer->timing.timer);
+}
+
+void bora_peer_clock_follow(struct bora_proxy_participant *peer, struct bora_writer_clock *clock)
+{
+    struct bora_peer_clock *shared = &peer->lease->clock;
+    clock->peer = shared;
+    clock->wall_offset = peer->local->discovery->wall_time - (int64_t)context_of(peer)->now;
+    clock->greatest_offset = BORA_UNKNOWN_OFFSET;
+    atomic_store_explicit(&shared->on_this_host, is_on_this_host(peer), memory_order_relaxed);
+    if (peer->lease->holders++ == 1 && !is_exact(shared))
+        measure_afresh(peer);
+}
+
+bool bora_peer_clock_is_ready(struct bora_proxy_participant *peer)
+{
+    const struct bora_peer_clock *clock = &peer->lease->clock;
+    if (!clock->steady || greatest_offset(clock) != BORA_UNKNOWN_OFFSET)
+        return true;
+    if (context_of(peer)->now >= peer->timing.asked_at + BORA_MILLISECOND)
+        measure_afresh(peer);
+    return false;
+}
+
+static void note_round_trip(struct bora_peer_clock *clock, uint64_t began, uint64_t duration)
+{
+    atomic_store_explicit(&clock->round_trip, duration, memory_order_relaxed);
+    /* Pairs with the acquire in observe(). */
+    atomic_store_explicit(&clock->round_trip_began, began, memory_order_release);
+}
+
+void bora_peer_clock_hear_reader(struct bora_proxy_participant *peer)
+{
+    struct bora_peer_timing *timing = &peer->timing;
+    if (!timing->awaited || peer->readers[BORA_PARTICIPANT_MESSAGES].acknowledged < timing->awaited)
+        return;
+    timing->awaited = 0;
+    struct bora_context *context = context_of(peer);
+    uint64_t taken = context->read_clock(context) - timing->asked_at;
+    uint64_t idle = bora_peer_has(peer, BORA_PEER_DELAYS_ACKNACKS) ? BORA_ACKNACK_DELAY : 0;
+    note_round_trip(&peer->lease->clock, timing->asked_at, taken - bora_min(taken, idle));
+}
+
+/* The peer read its clock at some moment between the question and now. */
+static void on_answer(struct bora_proxy_participant *peer, uint64_t asked_at, uint64_t answered_at,
+                      uint64_t now)
+{
+    struct bora_peer_clock *clock = &peer->lease->clock;
+    int64_t time = (int64_t)answered_at + peer->timing.steady_offset;
+    int64_t greatest = time - (int64_t)asked_at - bora_drift(asked_at);
+    int64_t least = time - (int64_t)now - bora_drift(now);
+    int64_t known = greatest_offset(clock);
+    if (greatest < known || least > known)
+        atomic_store_explicit(&clock->greatest_offset, greatest, memory_order_relaxed);
+    if (asked_at <= answered_at && answered_at <= now && is_on_this_host(peer)) {
+        atomic_store_explicit(&clock->offset, peer->timing.steady_offset, memory_order_relaxed);
+        bora_peer_clock_close(peer);
+    }
+    if (known == BORA_UNKNOWN_OFFSET && !is_exact(clock))
+        schedule(peer);
+    if (known == BORA_UNKNOWN_OFFSET && bora_is_verified(peer))
+        bora_sedp_resume_peer(peer);
+}
+
+bool bora_peer_clock_receive(struct bora_local_participant *local,
+                             const struct bora_arrival *arrival,
+                             const struct bora_submessage *submessage)
+{
+    struct bora_proxy_participant *peer =
+        bora_proxy_participant_find(local, &arrival->envelope.source);
+    if (!peer || submessage->kind != BORA_DATA || submessage->data.size < PAYLOAD_SIZE)
+        return false;
+    const uint8_t *times = submessage->data.payload + BORA_ENCAPSULATION_SIZE;
+    uint64_t asked_at = bora_load64(times), answered_at = bora_load64(times + 8);
+    uint64_t now = context_of(peer)->read_clock(context_of(peer));
+    bora_verification_credit(peer, arrival->size);
+    if (!answered_at)
+        send_times(peer, asked_at, now);
+    else if (peer->lease->clock.steady && asked_at >= peer->discovered_at &&
+             asked_at <= peer->timing.asked_at && answered_at <= BORA_LONGEST_UPTIME)
+        on_answer(peer, asked_at, answered_at, now);
+    else
+        return false;
+    return true;
+}

@@ -1,0 +1,85 @@
+#include "engine/history/latest.h"
+
+static struct bora_sample *newest_value(struct bora_instance *instance)
+{
+    if (!instance || !instance->values)
+        return NULL;
+    struct bora_link *link = instance->stashed.previous;
+    while (BORA_CONTAINER(link, struct bora_sample, instance_link)->traits & BORA_ENTRY_NOTICE)
+        link = link->previous;
+    return BORA_CONTAINER(link, struct bora_sample, instance_link);
+}
+
+static void move_to(struct bora_instance *instance, struct bora_treap *ranking,
+                    const struct bora_sample *value)
+{
+    if (instance->ranking)
+        bora_treap_remove(instance->ranking, &instance->by_write_time);
+    if (!(instance->ranking = value ? ranking : NULL))
+        return;
+    instance->by_write_time.key = (uint64_t)value->write_time - (uint64_t)INT64_MIN;
+    instance->by_write_time.tiebreak = value->arrival;
+    bora_treap_insert(ranking, &instance->by_write_time);
+}
+
+BORA_ASIDE void bora_stash_rank(struct bora_stash *stash, struct bora_instance *instance)
+{
+    move_to(instance, &stash->standing, newest_value(instance));
+}
+
+static void keep_rankings(struct bora_stash *stash)
+{
+    if (stash->ranked)
+        return;
+    stash->ranked = true;
+    BORA_LIST_EACH(struct bora_instance, instance, &stash->instances, link) {
+        bora_stash_rank(stash, instance);
+    }
+}
+
+/* A value that has stopped standing never stands again, so each is moved once. */
+static struct bora_sample *newest_in(struct bora_stash *stash, struct bora_treap *ranking,
+                                     uint64_t now)
+{
+    for (struct bora_treap_node *last; (last = bora_treap_last(ranking));) {
+        struct bora_sample *value =
+            newest_value(BORA_CONTAINER(last, struct bora_instance, by_write_time));
+        if (bora_has_expired(value, now))
+            bora_stash_discard(stash, value);
+        else if (ranking == &stash->standing && !bora_value_stands(value))
+            move_to(value->instance, &stash->ended, value);
+        else
+            return value;
+    }
+    return NULL;
+}
+
+static struct bora_sample *latest_of_all(struct bora_stash *stash, int64_t fresh_from, uint64_t now)
+{
+    keep_rankings(stash);
+    struct bora_sample *standing = newest_in(stash, &stash->standing, now);
+    if (standing && standing->write_time >= fresh_from)
+        return standing;
+    /* Letting an ended value expire can bring an older one of its instance to light. */
+    struct bora_sample *ended = newest_in(stash, &stash->ended, now);
+    standing = newest_in(stash, &stash->standing, now);
+    return !ended || (standing && standing->write_time >= ended->write_time) ? standing : ended;
+}
+
+static struct bora_sample *latest_of_one(struct bora_stash *stash, uint64_t handle, uint64_t now)
+{
+    struct bora_instance *instance = bora_stash_find_handle(stash, handle);
+    struct bora_sample *value;
+    while ((value = newest_value(instance)) && bora_has_expired(value, now))
+        bora_stash_discard(stash, value);
+    return value;
+}
+
+struct bora_sample *bora_stash_select_latest(struct bora_stash *stash, uint64_t handle,
+                                             int64_t fresh_from, uint64_t now)
+{
+    bora_stash_draw_all(stash, now);
+    struct bora_sample *value =
+        handle ? latest_of_one(stash, handle, now) : latest_of_all(stash, fresh_from, now);
+    return value ? bora_stash_select_one(stash, value) : NULL;
+}

@@ -1,0 +1,14 @@
+/* Finds a reader's newest value. Once that has been asked of all instances, each is ranked by when
+ * its newest value was written, so that a call costs O(log N) whatever has been taken, has expired
+ * or has lost its writer. The consumer only. */
+#pragma once
+
+#include "engine/history/selection.h"
+
+/* Selects the newest value of an instance. Given 0, selects the newest of all that stands, if that
+ * was written at `fresh_from` or later, and otherwise the newest of all. NULL if there is none. */
+struct bora_sample *bora_stash_select_latest(struct bora_stash *stash, uint64_t handle,
+                                             int64_t fresh_from, uint64_t now);
+
+/* For a stash that is `ranked`, when an instance's newest value has changed. */
+void bora_stash_rank(struct bora_stash *stash, struct bora_instance *instance);

@@ -1,0 +1,88 @@
+/* When a sample was written, on this host's monotonic clock. The answer errs on the early side, and
+ * is BORA_NO_TIMESTAMP when there is no telling, so that an old sample never passes for fresh.
+ *
+ * A Bora peer dates its samples by a clock that never steps, and control measures how far that is
+ * ahead of ours. Any other peer gives only source timestamps. Their offset is learnt for each
+ * writer, from samples that arrive evenly while a round trip shows that no queue is delaying them.
+ */
+#pragma once
+
+#include "engine/protocol/sample.h"
+
+#define BORA_UNKNOWN_OFFSET INT64_MAX
+
+/* How far two hosts' clocks may have drifted apart by a time: 488 ppm, near NTP's greatest slew. An
+ * offset is kept less this, so that the lower of two is the better, whenever each was measured. */
+static inline int64_t bora_drift(uint64_t time)
+{
+    return (int64_t)(time / 2048);
+}
+
+/* What control knows of a peer's clock. Control stores and workers load; all is relaxed, since each
+ * field stands alone, unless marked. */
+struct bora_peer_clock {
+    bool steady; /* it is a Bora peer's; constant */
+    _Atomic bool on_this_host;
+
+    /* How far a steady clock is ahead: exactly, or else at most and less the drift. */
+    _Atomic int64_t offset;
+    _Atomic int64_t greatest_offset;
+
+    /* The last round trip to any other peer. Storing when it began releases how long it took. */
+    _Atomic uint64_t round_trip_began;
+    _Atomic uint64_t round_trip;
+};
+
+/* A writer's clock, as one reader knows it. The reader's worker, once control has set it up. */
+struct bora_writer_clock {
+    const struct bora_peer_clock *peer;
+
+    /* The rest is for a clock that is not steady. */
+    bool hides_history;      /* nothing tells what predates the match from what follows it */
+    int64_t wall_offset;     /* that of our own wall clock, until samples speak against it */
+    int64_t greatest_offset; /* as learnt, less the drift */
+
+    /* The offsets that samples have shown since a time. The highest was delayed least. */
+    uint64_t since;
+    uint64_t observed_at;
+    int64_t highest;
+    uint64_t highest_at;
+    unsigned observed;
+    unsigned agreeing;
+};
+
+static inline void bora_peer_clock_init(struct bora_peer_clock *clock, bool steady, int64_t offset)
+{
+    clock->steady = steady;
+    atomic_init(&clock->offset, offset);
+    atomic_init(&clock->greatest_offset, BORA_UNKNOWN_OFFSET);
+}
+
+/* `behind` says that the stream has yet to deliver what the writer had before the match. */
+int64_t bora_estimate_write_time(struct bora_writer_clock *clock, const struct bora_sample *sample,
+                                 bool behind, struct bora_context *context);
+
+static inline int64_t bora_steady_time_of(const struct bora_sample *sample)
+{
+    return bora_unlikely(sample->traits & BORA_HAS_WRITE_TIME) ? sample->write_time
+                                                               : sample->source_time;
+}
+
+static inline int64_t bora_written_by_arrival(const struct bora_sample *sample, int64_t time)
+{
+    return time < (int64_t)sample->receive_time ? time : (int64_t)sample->receive_time;
+}
+
+/* Sets the sample's `write_time`, once however often it is offered. */
+static inline void bora_date_sample(struct bora_writer_clock *clock, struct bora_sample *sample,
+                                    bool behind, struct bora_context *context)
+{
+    if (bora_unlikely(sample->traits & BORA_DATED))
+        return;
+    int64_t offset = atomic_load_explicit(&clock->peer->offset, memory_order_relaxed);
+    int64_t written = bora_steady_time_of(sample);
+    sample->write_time = offset != BORA_UNKNOWN_OFFSET && written != BORA_NO_TIMESTAMP
+                             ? bora_written_by_arrival(sample, written - offset)
+                             : bora_estimate_write_time(clock, sample, behind, context);
+    sample->traits |= BORA_DATED;
+}
