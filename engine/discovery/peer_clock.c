@@ -5,8 +5,6 @@
 #include "engine/discovery/sedp.h"
 #include "engine/discovery/verification.h"
 
-#include <netinet/in.h>
-
 /* Timers fall on multiples of their periods, so that one wake-up and one
  * participant message serve many peers. */
 #define FIRST_PERIOD (UINT64_C(1) << 24)     /* 17 ms */
@@ -29,8 +27,7 @@ static bool has_matched_writer(const struct bora_proxy_participant *peer)
 static bool is_on_this_host(struct bora_proxy_participant *peer)
 {
     const struct bora_port *port = bora_port_member(peer->local->discovery->port, peer->member);
-    uint32_t ip = peer->metatraffic.ip;
-    return port->neighbourly || ip == port->ip || ip >> 24 == IN_LOOPBACKNET;
+    return bora_stays_on_host(port) || peer->metatraffic.ip == port->ip;
 }
 
 static bool is_exact(const struct bora_peer_clock *clock)

@@ -313,7 +313,7 @@ static void check_latest(unsigned key)
     }
     const struct model_sample *newest = &instance->samples[values - 1];
     bool stands =
-        instance->state == BORA_ALIVE && !instance->author_left &&
+        instance->state == BORA_ALIVE && newest->number > instance->orphaned_until &&
         generation(newest) == instance->disposed_generation + instance->no_writers_generation;
     CHECK(result == (!stands                                    ? -EPIPE
                      : model.now - newest->written_at > max_age ? -ESTALE

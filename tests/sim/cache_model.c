@@ -56,7 +56,6 @@ void model_write(struct model *model, unsigned writer, unsigned key)
     instance->state = BORA_ALIVE;
     instance->purge_at = 0;
     instance->author = writer;
-    instance->author_left = false;
     add(model, instance, writer, true);
 }
 
@@ -70,7 +69,8 @@ void model_end(struct model *model, unsigned writer, unsigned key, bool dispose,
         speaks(model, instance, writer) && dispose ? BORA_NOT_ALIVE_DISPOSED : instance->state;
     if (unregister) {
         instance->registered[writer] = false;
-        instance->author_left |= instance->author == writer;
+        if (instance->author == writer)
+            instance->orphaned_until = model->number;
     }
     if (state == BORA_ALIVE && !has_writers(instance))
         state = BORA_NOT_ALIVE_NO_WRITERS;

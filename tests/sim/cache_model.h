@@ -23,7 +23,7 @@ struct model_instance {
     uint8_t state;  /* 0 before its first value or dispose */
     bool is_new;
     bool registered[MODEL_WRITERS];
-    bool author_left;
+    uint32_t orphaned_until; /* the author of the samples up to this number has left */
     unsigned author;
     uint32_t disposed_generation;
     uint32_t no_writers_generation;

@@ -57,6 +57,7 @@ static void expect_fresh_then_held(struct pair pair, uint32_t size, bora_timesta
         cr_assert_eq(latest(pair.reader, HOLD - BORA_MS(1)), -ESTALE);
         MUST(latest(pair.reader, BORA_SECONDS(2)));
         expect_written_at(written);
+        sim_run(sim, BORA_SECONDS(1));
     }
 }
 
