@@ -312,6 +312,18 @@ static const struct bora_member *labelled(struct comparison *c, const struct bor
 }
 
 /* The members that one value of the discriminator selects. `label` is NULL for the default. */
+/* Fast DDS 3 numbers a union's members from 1, where Cyclone DDS and Bora start from 0. Only a
+ * mutable union sends ids, and it has no member 0. Returns what to add to an id of `from` to get
+ * that of `to`. */
+static uint32_t union_id_offset(const struct bora_model_type *from,
+                                const struct bora_model_type *to)
+{
+    if (!from->member_count || !to->member_count)
+        return 0;
+    const struct bora_member *a = &from->members[0], *b = &to->members[0];
+    return a->name_hash == b->name_hash && a->id + b->id == 1 ? b->id - a->id : 0;
+}
+
 static bool branches_agree(struct comparison *c, const struct place *outer,
                            const struct bora_model_type *w, const struct bora_model_type *r,
                            const __int128 *label, unsigned mode, bool *shared)
@@ -322,7 +334,8 @@ static bool branches_agree(struct comparison *c, const struct place *outer,
     bool closed =
         mode & SAME || w->extensibility == BORA_FINAL || c->rules & BORA_PREVENT_TYPE_WIDENING;
     *shared |= in_both && label;
-    if (closed && (place.w || place.r) && (!in_both || place.w->id != place.r->id)) {
+    if (closed && (place.w || place.r) &&
+        (!in_both || place.w->id + union_id_offset(w, r) != place.r->id)) {
         if (explain(c, &place) && label) {
             fputs(", for case ", c->why);
             bora_print_label(c->why, (place.w ? w : r)->element, *label);
@@ -346,10 +359,12 @@ static bool compare_unions(struct comparison *c, const struct place *outer,
         return false;
     bool shared = false;
     for (int side = 0; side < 2; side++) {
-        const struct bora_model_type *own = side ? r : w;
+        const struct bora_model_type *own = side ? r : w, *opposite = side ? w : r;
         for (size_t i = 0; i < own->member_count; i++) {
-            const struct bora_member *member = &own->members[i];
-            const struct bora_member *other = counterpart(c, member, side ? w : r, i);
+            struct bora_member renumbered = own->members[i];
+            renumbered.id += union_id_offset(own, opposite);
+            const struct bora_member *member = &renumbered;
+            const struct bora_member *other = counterpart(c, member, opposite, i);
             struct place place = {outer, side ? other : member, side ? member : other};
             if (other && !identities_agree(c, &place, mode))
                 return false;

@@ -69,6 +69,13 @@ Test(assignability, unions)
           "for case 1");
     judge(CLOSED("case 1: long a;"), HOLDING("union P switch (short) { case 1: long a; }"), 0,
           "member 'p._d' differs");
+
+    /* As Fast DDS 3 numbers them. */
+#define FROM_0 "case 1: long a; case 2: float b;"
+#define FROM_1 "case 1: @id(1) long a; case 2: float b;"
+    judge(CLOSED(FROM_0), CLOSED(FROM_1), 0, NULL);
+    judge(OPEN(FROM_1), OPEN(FROM_0 "case 3: short c;"), 0, NULL);
+    judge(CLOSED(FROM_1), CLOSED("case 1: long a; case 2: long b;"), 0, "member 'p.b' differs");
 }
 
 Test(assignability, collections_typedefs_and_bases)
