@@ -194,6 +194,11 @@ static void *run(void *argument)
 struct bora_monitor *bora_monitor_open(struct bora_runtime *runtime, const cpu_set_t *cpus,
                                        struct bora_error *error)
 {
+    uint32_t id; /* random, so that nobody can take the socket's name first */
+    if (getentropy(&id, sizeof id) < 0) {
+        bora_fail_errno(error, "cannot get random bytes");
+        return NULL;
+    }
     struct bora_monitor *monitor = malloc(sizeof *monitor);
     if (!monitor) {
         bora_fail(error, -ENOMEM, "out of memory");
@@ -207,8 +212,6 @@ struct bora_monitor *bora_monitor_open(struct bora_runtime *runtime, const cpu_s
     for (unsigned i = 0; i < MOST_VIEWERS; i++)
         monitor->viewers[i].fd = -1;
     char name[32];
-    uint32_t id = 0;
-    getentropy(&id, sizeof id); /* so that nobody can take the name first */
     snprintf(name, sizeof name, "%d/%08x", getpid(), id);
     int result = monitor->listener = bora_circle_listen(&monitor->circle, name);
     if (result < 0)

@@ -71,11 +71,13 @@ Test(values, a_sample_that_is_no_value_is_not_measured)
     cr_expect_eq(corpus_Primitives_type.measure(&primitives, BORA_XCDR1), 0);
 
     double six[6] = {0};
+    corpus_Collections unterminated = {0};
+    memset(&unterminated.brief, 'x', sizeof unterminated.brief);
     const corpus_Collections refused[] = {
         {.few = {._length = 6, ._buffer = six}},
         {.reals._length = 1},
         {.texts._length = 1},
-        {.brief = {"unterminated!"}},
+        unterminated,
     };
     for (size_t i = 0; i < sizeof refused / sizeof *refused; i++)
         cr_expect_eq(corpus_Collections_type.measure(&refused[i], BORA_XCDR1), 0, "%zu", i);
