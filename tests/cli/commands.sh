@@ -323,18 +323,22 @@ test_latch() {
     must says 0 'gets nothing: OWNERSHIP' pub split --ownership shared --timeout "$PATIENCE" "$command"
 }
 
-# Fast DDS 2.9 tells no type. Its writer must survive a second reader coming and going.
+# Fast DDS 3 tells its type, and 2.9 does not. Its writer must survive a second reader coming and going.
 test_fastdds() {
     local typed=(--idl "${0%/*}/../../bench/perf/keyed_seq.idl")
+    local learnt='.baggage | length == 52' by_name=false
+    if [[ $(ldd "$BORA_BUILD/bench/peers/peer-fastdds") == *libfastrtps* ]]; then
+        learnt='startswith("00010000")' by_name=true
+    fi
     peer writer fastdds pub --stream
     peer own bora sub
     await_line own '^sample'
-    must satisfies 0 'startswith("00010000")' echo Interop --count 1
+    must satisfies 0 "$learnt" echo Interop --count 1
     must satisfies 0 '.baggage | length == 52' echo Interop --count 1 "${typed[@]}"
     stop own
     peer reader fastdds sub
     # Fast DDS 2 does not tell its process, so it cannot be expected.
-    meanwhile must satisfies 0 '.readers[0] | .vendor == "Fast DDS" and .pairs[0].by_name_alone != null and
+    meanwhile must satisfies 0 '.readers[0] | .vendor == "Fast DDS" and (.pairs[0].by_name_alone != null) == '"$by_name"' and
         (.program | endswith("at 192.0.2.2, Fast DDS"))' why --json --wait 2 Interop
     must gives 0 pub Interop "${typed[@]}" --timeout "$PATIENCE" '{"seq": 9, "keyval": 3, "baggage": []}'
     await_line reader '^sample 9 key 3 '

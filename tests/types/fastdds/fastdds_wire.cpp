@@ -5,8 +5,8 @@
  * bytes, so Bora's side is compiled with --wchar32. Its key hashes align 8-byte members to 8. */
 
 #include "bench/fastdds/compat.hpp"
+#include "core.h"
 #include "core_fastdds.hpp"
-#include "tests/types/fastdds/bora/core.h"
 #include "tests/types/support/node.h"
 #include "tests/types/support/require.h"
 

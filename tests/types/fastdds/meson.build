@@ -1,5 +1,5 @@
 core_idl = files('core.idl')
-subdir('bora')
+core_bora = bora_idl_generator.process(core_idl, extra_args: fastdds_major == 2 ? ['--wchar32'] : [])
 
 test('types-fastdds-wire',
      executable('fastdds-wire', 'fastdds_wire.cpp', core_bora, fastddsgen_generator.process(core_idl),
