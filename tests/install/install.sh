@@ -8,8 +8,8 @@ prefix=$work/root$2
 lib=$prefix/$3
 meson install -C "$1" --no-rebuild --destdir "$work/root" >"$work/install.out"
 cd "$work"
-export PATH=$prefix/bin:$PATH LD_LIBRARY_PATH=$lib PKG_CONFIG_PATH=$lib/pkgconfig \
-    PKG_CONFIG_SYSROOT_DIR=$work/root CMAKE_PREFIX_PATH=$prefix
+export PATH=$prefix/bin:$PATH LD_LIBRARY_PATH=$lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
+    PKG_CONFIG_PATH=$lib/pkgconfig PKG_CONFIG_SYSROOT_DIR=$work/root CMAKE_PREFIX_PATH=$prefix
 
 "$here/consumer.sh" "$prefix/share/doc/bora/examples/standalone" pkg-config/c pkg-config/c++/static \
     meson/c++ cmake/c/static cmake/c++
