@@ -8,7 +8,7 @@
 
 static void start_over(struct bora_path_mtu *mtu, uint16_t ceiling)
 {
-    *mtu = (struct bora_path_mtu){.size = (uint16_t)bora_min(BORA_BASE_DATAGRAM, ceiling),
+    *mtu = (struct bora_path_mtu){.size = BORA_BASE_DATAGRAM,
                                   .ceiling = ceiling,
                                   .too_large = ceiling + STEP};
 }

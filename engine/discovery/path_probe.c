@@ -353,8 +353,7 @@ static bool is_address_due(const struct bora_proxy_participant *peer,
     if (!known->in_use)
         return is_better && known->is_promising &&
                has_passed(peer, RETURN_INTERVAL, known->probed_at);
-    /* With nowhere else to go, there is nothing to gain from knowing sooner than the lease tells.
-     */
+    /* With nowhere else to go, nothing is gained by knowing before the lease runs out. */
     return peer->address_count > 1 &&
            (usage->matched || has_passed(peer, UNMATCHED_INTERVAL, known->probed_at));
 }
@@ -402,12 +401,12 @@ static bool needs_rounds(struct bora_proxy_participant *peer)
     return false;
 }
 
-/* Each local participant has a phase of its own, so that a host's processes do not probe at once.
- */
+/* Each local participant has its own phase, so that a host's processes do not probe at once. */
 static uint64_t next_round(const struct bora_proxy_participant *peer)
 {
     uint64_t now = context_of(peer)->now;
-    return now + ROUND - (now + peer->local->peers_by_prefix.seed % ROUND) % ROUND;
+    uint32_t phase = bora_load32(peer->local->metatraffic.prefix.bytes + 8, true); /* random */
+    return now + ROUND - (now + phase) % ROUND;
 }
 
 static void on_timer(struct bora_timer *timer, struct bora_context *context)
@@ -432,8 +431,7 @@ static void on_timer(struct bora_timer *timer, struct bora_context *context)
 }
 
 /* The other built-in writers are busy while a peer is being discovered. So that the first probe can
- * go at once, the writer of participant messages keeps silent until then, if it has none to send.
- */
+ * go at once, the writer of participant messages waits for it, unless it has any to send. */
 void bora_path_probe_open(struct bora_proxy_participant *peer)
 {
     peer->probing.holds_messages = !bora_stays_on_host(bora_path_port(peer, peer->member)) &&

@@ -17,10 +17,12 @@ struct bora_destination {
     uint16_t max_datagram;
 };
 
-/* The most that is ever sent through a port. */
+/* The most that is ever sent through a port. Nothing is cut smaller than the base size, so a port
+ * that takes less drops it, and probes report a path that carries too little. */
 static inline uint16_t bora_largest_datagram(const struct bora_port *port)
 {
-    return (uint16_t)(bora_min(port->max_datagram, BORA_LARGEST_DATAGRAM) & ~3u);
+    uint64_t most = bora_min(port->max_datagram, BORA_LARGEST_DATAGRAM) & ~3u;
+    return (uint16_t)bora_max(most, BORA_BASE_DATAGRAM);
 }
 
 /* Whether a port is shared memory or loopback, so that no network lies between it and a peer. */
