@@ -12,6 +12,7 @@
 #define FIRST_REPEAT_DELAY (50 * BORA_MILLISECOND)
 #define LONGEST_PERIOD (2 * BORA_SECOND)
 #define FAIL_OVER_PERIOD (500 * BORA_MILLISECOND) /* peers judge paths by announcements */
+#define BRIEF_DELAY (4 * FIRST_REPEAT_DELAY)      /* from the third announcement on */
 #define ANNOUNCEMENTS_PER_LEASE 5
 #define DEPARTURE_MEMORY BORA_SECOND
 #define ANNOUNCEMENT_CAPACITY 2048
@@ -22,6 +23,38 @@
 
 /* On loopback Cyclone does without multicast, and takes one of this many indices. */
 #define LOOPBACK_INDICES 10
+
+/* NULL if memory is short. */
+static struct bora_change *make_announcement(struct bora_local_participant *local,
+                                             const void *user_data, size_t size, bool names_process)
+{
+    struct bora_port *port = local->discovery->port;
+    struct bora_participant_data data = {
+        .prefix = local->metatraffic.prefix,
+        .domain = local->domain,
+        .builtin_endpoints = BORA_HAS_SPDP_WRITER | BORA_HAS_SPDP_READER |
+                             BORA_HAS_PUBLICATIONS_WRITER | BORA_HAS_PUBLICATIONS_READER |
+                             BORA_HAS_SUBSCRIPTIONS_WRITER | BORA_HAS_SUBSCRIPTIONS_READER |
+                             BORA_HAS_MESSAGES_WRITER | BORA_HAS_MESSAGES_READER |
+                             BORA_HAS_TYPE_REQUESTS_WRITER | BORA_HAS_TYPE_REQUESTS_READER |
+                             BORA_HAS_TYPE_REPLIES_WRITER | BORA_HAS_TYPE_REPLIES_READER,
+        .lease = local->lease,
+        .has_steady_clock = true,
+        .steady_offset = bora_steady_offset(local->discovery),
+        .metatraffic_unicast = bora_own_locators(port, local->metatraffic.port),
+        .default_unicast = bora_own_locators(port, local->user_port),
+        .user_data = user_data,
+        .user_data_size = size};
+    if (names_process)
+        data.process = local->discovery->process;
+    if (port->multicast)
+        data.metatraffic_multicast =
+            bora_one_locator(bora_group_address(local->domain, BORA_METATRAFFIC));
+    uint8_t payload[ANNOUNCEMENT_CAPACITY];
+    struct bora_rtps_guid guid = {data.prefix, BORA_ENTITY_PARTICIPANT};
+    return bora_announcement_change(&guid, payload,
+                                    bora_participant_data_encode(&data, payload, sizeof payload));
+}
 
 static void transmit(struct bora_local_participant *local, struct bora_change *change,
                      struct bora_target target)
@@ -35,32 +68,76 @@ static void transmit(struct bora_local_participant *local, struct bora_change *c
         bora_count(discovery->context, BORA_COUNT_PORT_BUSY);
 }
 
-/* Nothing is known of the way to a stranger. An announcement that a narrow path would not carry is
- * sent both whole, since not every stack takes fragments, and in datagrams of the base size. Credit
- * may cover only one of the two, so either may come first. */
+/* Whole if the port allows it, since Cyclone DDS and Fast DDS take no stranger's fragments. */
 static void send_to(struct bora_local_participant *local, struct bora_change *change,
                     struct bora_target target)
 {
     const struct bora_port *port = bora_port_member(local->discovery->port, target.address.member);
-    uint16_t sizes[] = {(uint16_t)bora_min(bora_largest_datagram(port), BORA_ETHERNET_DATAGRAM),
-                        BORA_BASE_DATAGRAM};
-    bool twice = !bora_stays_on_host(port) && sizes[0] > sizes[1] && !bora_fits(sizes[1], change);
-    unsigned first = twice && target.credit ? bora_random(&local->discovery->random) % 2 : 0;
-    for (unsigned i = 0; i <= twice; i++) {
-        target.max_datagram = sizes[i ^ first];
-        target.new_frame = twice;
-        transmit(local, change, target);
-    }
+    target.max_datagram = (uint16_t)bora_min(bora_largest_datagram(port), BORA_ETHERNET_DATAGRAM);
+    target.new_frame = !bora_fits(BORA_BASE_DATAGRAM, change);
+    transmit(local, change, target);
 }
 
-static void send_to_peer(struct bora_proxy_participant *peer, unsigned member,
-                         struct bora_change *change)
+static bool may_not_arrive(struct bora_local_participant *local, unsigned member,
+                           uint16_t max_datagram)
 {
-    send_to(peer->local, change,
-            (struct bora_target){
-                .address = peer->paths[member].metatraffic,
-                .endpoint = &(struct bora_rtps_guid){peer->prefix, BORA_ENTITY_SPDP_READER},
-                .credit = &peer->credit});
+    return !bora_fits(max_datagram, local->announcement) &&
+           !bora_stays_on_host(bora_port_member(local->discovery->port, member));
+}
+
+/* The announcement without user data, which any path carries. Its sequence number is an earlier
+ * one, so that other stacks keep the whole announcement if that does arrive. */
+static void send_brief(struct bora_local_participant *local, struct bora_target target)
+{
+    struct bora_change *brief = make_announcement(local, NULL, 0, false);
+    if (brief) {
+        brief->sequence = local->announcement->sequence - 1;
+        send_to(local, brief, target);
+    }
+    free(brief);
+}
+
+static struct bora_target target_of(struct bora_proxy_participant *peer, unsigned member,
+                                    struct bora_rtps_guid *reader)
+{
+    *reader = (struct bora_rtps_guid){peer->prefix, BORA_ENTITY_SPDP_READER};
+    return (struct bora_target){
+        .address = peer->paths[member].metatraffic, .endpoint = reader, .credit = &peer->credit};
+}
+
+/* Where the whole announcement may not arrive, Bora is sent fragments and others the brief one too.
+ * An unverified peer's credit may cover only one form, so it is sent the whole one only once. */
+static void announce_to_peer(struct bora_proxy_participant *peer, unsigned member, bool is_new)
+{
+    struct bora_local_participant *local = peer->local;
+    struct bora_rtps_guid reader;
+    struct bora_target target = target_of(peer, member, &reader);
+    bool is_bora = bora_peer_has(peer, BORA_PEER_IS_BORA);
+    bool in_doubt = may_not_arrive(
+        local, member, member == peer->member ? peer->max_datagram : BORA_BASE_DATAGRAM);
+    if (in_doubt && is_bora && peer->credit > local->announcement->size) {
+        target.max_datagram = BORA_BASE_DATAGRAM;
+        transmit(local, local->announcement, target);
+        return;
+    }
+    if (!in_doubt || is_new || bora_is_verified(peer))
+        send_to(local, local->announcement, target);
+    if (in_doubt && !(is_new && is_bora))
+        send_brief(local, target);
+}
+
+/* Whether an announcement to a host, or with 0 to all, may have gone unheard for its size. Until
+ * then the brief one is kept back, since Bora would take it for a change of user data. */
+static bool seems_too_large(struct bora_local_participant *local, unsigned member, uint32_t ip)
+{
+    if (local->announce_delay < BRIEF_DELAY || !may_not_arrive(local, member, BORA_BASE_DATAGRAM))
+        return false;
+    BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
+        uint32_t source = peer->paths[member].source_ip;
+        if (source && (!ip || source == ip) && bora_is_verified(peer))
+            return false;
+    }
+    return true;
 }
 
 static void send_to_group(struct bora_local_participant *local, unsigned member,
@@ -68,8 +145,11 @@ static void send_to_group(struct bora_local_participant *local, unsigned member,
 {
     struct bora_address group = bora_group_address(local->domain, BORA_METATRAFFIC);
     group.member = (uint8_t)member;
-    if (bora_port_member(local->discovery->port, member)->multicast)
-        send_to(local, change, (struct bora_target){.address = group});
+    if (!bora_port_member(local->discovery->port, member)->multicast)
+        return;
+    send_to(local, change, (struct bora_target){.address = group});
+    if (change == local->announcement && seems_too_large(local, member, 0))
+        send_brief(local, (struct bora_target){.address = group});
 }
 
 static void announce_to_host(struct bora_local_participant *local, unsigned member, uint32_t ip,
@@ -78,11 +158,15 @@ static void announce_to_host(struct bora_local_participant *local, unsigned memb
     const struct bora_port *through = bora_port_member(local->discovery->port, member);
     if (through->neighbourly || through->ops->reach(through, ip) == BORA_REACH_NONE)
         return;
+    bool brief_too = seems_too_large(local, member, ip);
     for (unsigned index = 0; index < indices; index++) {
         uint32_t port = bora_unicast_port(local->domain, index, BORA_METATRAFFIC);
-        if (port <= UINT16_MAX && (ip != through->ip || index != local->index))
-            send_to(local, local->announcement,
-                    (struct bora_target){.address = {ip, (uint16_t)port, (uint8_t)member}});
+        struct bora_target target = {.address = {ip, (uint16_t)port, (uint8_t)member}};
+        if (port > UINT16_MAX || (ip == through->ip && index == local->index))
+            continue;
+        send_to(local, local->announcement, target);
+        if (brief_too)
+            send_brief(local, target);
     }
 }
 
@@ -92,8 +176,10 @@ static void announce_through(struct bora_local_participant *local, unsigned memb
     send_to_group(local, member, local->announcement);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
         const struct bora_path *path = &peer->paths[member];
-        if (path->source_ip && !path->heard_multicast && bora_is_verified(peer))
-            send_to_peer(peer, member, local->announcement);
+        bool too_narrow =
+            member == peer->member && may_not_arrive(local, member, peer->max_datagram);
+        if (path->source_ip && (!path->heard_multicast || too_narrow) && bora_is_verified(peer))
+            announce_to_peer(peer, member, false);
     }
     for (unsigned i = 0; i < discovery->static_peer_count; i++)
         announce_to_host(local, member, discovery->static_peers[i], discovery->participant_indices);
@@ -135,32 +221,9 @@ void bora_spdp_greet(struct bora_local_participant *local, struct bora_address n
 
 bool bora_spdp_describe(struct bora_local_participant *local, const void *user_data, size_t size)
 {
-    struct bora_port *port = local->discovery->port;
-    struct bora_participant_data data = {
-        .prefix = local->metatraffic.prefix,
-        .domain = local->domain,
-        .builtin_endpoints = BORA_HAS_SPDP_WRITER | BORA_HAS_SPDP_READER |
-                             BORA_HAS_PUBLICATIONS_WRITER | BORA_HAS_PUBLICATIONS_READER |
-                             BORA_HAS_SUBSCRIPTIONS_WRITER | BORA_HAS_SUBSCRIPTIONS_READER |
-                             BORA_HAS_MESSAGES_WRITER | BORA_HAS_MESSAGES_READER |
-                             BORA_HAS_TYPE_REQUESTS_WRITER | BORA_HAS_TYPE_REQUESTS_READER |
-                             BORA_HAS_TYPE_REPLIES_WRITER | BORA_HAS_TYPE_REPLIES_READER,
-        .lease = local->lease,
-        .has_steady_clock = true,
-        .steady_offset = bora_steady_offset(local->discovery),
-        .metatraffic_unicast = bora_own_locators(port, local->metatraffic.port),
-        .default_unicast = bora_own_locators(port, local->user_port),
-        .user_data = user_data,
-        .user_data_size = size};
-    if (size <= MOST_USER_DATA_WITH_PROCESS)
-        data.process = local->discovery->process;
-    if (port->multicast)
-        data.metatraffic_multicast =
-            bora_one_locator(bora_group_address(local->domain, BORA_METATRAFFIC));
-    uint8_t payload[ANNOUNCEMENT_CAPACITY];
-    struct bora_rtps_guid guid = {data.prefix, BORA_ENTITY_PARTICIPANT};
-    struct bora_change *announcement = bora_announcement_change(
-        &guid, payload, bora_participant_data_encode(&data, payload, sizeof payload));
+    struct bora_rtps_guid guid = {local->metatraffic.prefix, BORA_ENTITY_PARTICIPANT};
+    struct bora_change *announcement =
+        make_announcement(local, user_data, size, size <= MOST_USER_DATA_WITH_PROCESS);
     struct bora_change *goodbye = local->goodbye ? local->goodbye : bora_withdrawal_change(&guid);
     if (!announcement || !goodbye) {
         free(announcement);
@@ -168,8 +231,10 @@ bool bora_spdp_describe(struct bora_local_participant *local, const void *user_d
             free(goodbye);
         return false;
     }
-    /* An announcement keeps its sequence number until it changes. */
-    announcement->sequence = bora_max(goodbye->sequence, 1);
+    /* An announcement keeps its sequence number until it changes. A large one leaves a number free
+     * for its brief form. */
+    announcement->sequence =
+        bora_max(goodbye->sequence, 1) + !bora_fits(BORA_BASE_DATAGRAM, announcement);
     goodbye->sequence = announcement->sequence + 1;
     free(local->announcement);
     local->announcement = announcement;
@@ -186,7 +251,8 @@ void bora_spdp_close(struct bora_local_participant *local)
     for (unsigned member = 0; member < bora_port_members(local->discovery->port); member++)
         send_to_group(local, member, local->goodbye);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
-        send_to_peer(peer, peer->member, local->goodbye);
+        struct bora_rtps_guid reader;
+        send_to(local, local->goodbye, target_of(peer, peer->member, &reader));
     }
     bora_timer_cancel(&local->discovery->context->timers, &local->announce_timer);
     bora_spdp_drop_fragments(local);
@@ -257,7 +323,7 @@ static void on_announcement(struct bora_local_participant *local,
     /* A peer that does not answer may have missed the last reply. Replies are directed, and get
      * none. */
     if (is_new || (!bora_is_verified(peer) && !arrival->envelope.directed))
-        send_to_peer(peer, is_new ? member : peer->member, local->announcement);
+        announce_to_peer(peer, is_new ? member : peer->member, is_new);
 }
 
 /* Another stack on this host may reply to our loopback address from an interface's, and listen only

@@ -192,7 +192,46 @@ SCENARIO(paths, large_announcements_cross_a_narrow_path)
     bora_qos qos = RELIABLE;
     qos.partitions = (const char *const[]){name, name + 1, name + 2, name + 3, NULL};
     probe_reader(b->participant, "t", qos);
-    MUST(bora_writer_wait_matched(probe_writer(wordy, "t", qos), 1, BORA_MS(10)));
+    MUST(bora_writer_wait_matched(probe_writer(wordy, "t", qos), 1, BORA_SECONDS(1)));
+}
+
+SCENARIO(paths, two_participants_whose_announcements_are_both_too_large_get_all_of_them)
+{
+    static char user_data[BORA_MAX_USER_DATA];
+    a->path_mtu[b->index] = b->path_mtu[a->index] = 1252;
+    bora_participant_options options = {.user_data = user_data, .user_data_size = sizeof user_data};
+    bora_participant *one, *other;
+    MUST(bora_participant_create(a->engine, 1, &options, &one));
+    MUST(bora_participant_create(b->engine, 1, &options, &other));
+    sim_run(sim, BORA_SECONDS(4));
+    static bora_peer peer;
+    cr_assert(bora_participant_peers(one, &peer, 1) == 1 &&
+              peer.user_data_size == sizeof user_data);
+    cr_assert(bora_participant_peers(other, &peer, 1) == 1 &&
+              peer.user_data_size == sizeof user_data);
+}
+
+static bool count_announcement_fragments(const struct sim_crossing *crossing, void *count)
+{
+    *(unsigned *)count += crossing->multicast && crossing->submessage->kind == BORA_DATA_FRAG;
+    return false;
+}
+
+/* Cyclone DDS logs a warning for each. */
+SCENARIO(paths, an_announcement_that_fits_the_port_is_never_multicast_in_fragments)
+{
+    static char user_data[BORA_MAX_USER_DATA];
+    unsigned fragments = 0;
+    sim->filter = count_announcement_fragments;
+    sim->filter_argument = &fragments;
+    bora_participant *wordy;
+    MUST(bora_participant_create(
+        a->engine, 0,
+        &(bora_participant_options){.user_data = user_data, .user_data_size = sizeof user_data},
+        &wordy));
+    sim_run(sim, BORA_SECONDS(5));
+    cr_assert_eq(bora_participant_peers(b->participant, NULL, 0), 2);
+    cr_assert_eq(fragments, 0);
 }
 
 SCENARIO(paths, a_large_announcement_that_is_written_after_the_path_shrank_arrives)
