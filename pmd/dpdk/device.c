@@ -127,12 +127,13 @@ static int set_up_queue(struct bora_device *device, uint16_t index, struct bora_
     struct bora_device_queue *queue = &device->queues[index];
     unsigned held =
         RTE_MAX(driver->held_mbufs, (unsigned)rings.rx_descriptors + rings.tx_descriptors);
-    int result = bora_device_make_pool(device, index, held, rings.buffer_size, error);
+    int result =
+        queue->pool ? 0 : bora_device_make_pool(device, index, held, rings.buffer_size, error);
     if (result < 0)
         return result;
     unsigned node = (unsigned)device->node; /* BORA_NO_NODE is SOCKET_ID_ANY */
-    result =
-        rte_eth_rx_queue_setup(device->id, index, rings.rx_descriptors, node, NULL, queue->pool);
+    result = rte_eth_rx_queue_setup(device->id, index, rings.rx_descriptors, node, rings.receiving,
+                                    queue->pool);
     if (result == 0 && driver->queue_ready)
         driver->queue_ready(device, index);
     if (result == 0)
@@ -151,7 +152,8 @@ int bora_device_describe(struct bora_device *device, const struct bora_spec *spe
         return bora_eal_fail(error, result, "the device does not describe itself");
     device->mac = bora_net_get_mac(mac.addr_bytes);
     device->driver_name = info->driver_name;
-    device->interface = device->hardware ? 0 : info->if_index;
+    device->quirks = bora_quirks_of(device->hardware ? info->driver_name : "");
+    device->interface = !device->hardware || device->quirks->bifurcated ? info->if_index : 0;
     unsigned most = RTE_MIN(info->max_rx_queues, info->max_tx_queues);
     if (device->queue_count > most)
         return bora_fail(error, -EINVAL, "%u workers need a queue each, and the device has %u",
@@ -201,7 +203,7 @@ int bora_device_start(struct bora_device *device, struct bora_error *error)
     return result < 0 ? bora_eal_fail(error, result, "cannot start the device") : 0;
 }
 
-void bora_device_remove(struct bora_device *device)
+void bora_device_release(struct bora_device *device)
 {
     if (device->id != RTE_MAX_ETHPORTS) {
         rte_eth_dev_stop(device->id);
@@ -209,15 +211,37 @@ void bora_device_remove(struct bora_device *device)
     }
     if (*device->name)
         rte_eal_hotplug_remove(device->hardware ? "pci" : "vdev", device->name);
+    device->id = RTE_MAX_ETHPORTS;
+    device->name[0] = '\0';
+}
+
+void bora_device_remove(struct bora_device *device)
+{
+    bora_device_release(device);
     for (unsigned i = 0; i < device->queue_count; i++) {
         rte_mempool_free(device->queues[i].pool);
         device->queues[i].pool = NULL;
     }
     if (device->multicast_fd >= 0)
         close(device->multicast_fd);
-    device->id = RTE_MAX_ETHPORTS;
-    device->name[0] = '\0';
     device->multicast_fd = -1;
+}
+
+static void wait_for_bursts(const struct bora_device *device)
+{
+    for (unsigned i = 0; i < device->queue_count; i++)
+        bora_section_wait(&device->queues[i].section);
+}
+
+void bora_device_set_running(struct bora_device *device, bool running)
+{
+    device->starts += running;
+    /* Pairs with bora_device_is_running(). */
+    atomic_store_explicit(&device->running, running, memory_order_release);
+    if (running)
+        return;
+    bora_device_set_link(device, false);
+    wait_for_bursts(device);
 }
 
 void bora_device_set_link(struct bora_device *device, bool up)
@@ -227,8 +251,8 @@ void bora_device_set_link(struct bora_device *device, bool up)
     /* Pairs with bora_device_link_up(). */
     atomic_store_explicit(&device->link_up, up, memory_order_release);
     device->link_ups += up;
-    for (unsigned i = 0; !up && i < device->queue_count; i++)
-        bora_section_wait(&device->queues[i].section);
+    if (!up)
+        wait_for_bursts(device);
 }
 
 static bool ask_for_link(struct bora_device *device)
@@ -244,8 +268,9 @@ static bool ask_for_link(struct bora_device *device)
 
 uint64_t bora_device_watch_link(struct bora_device *device, uint64_t now)
 {
-    bora_device_set_link(device, device->interface ? bora_interface_is_running(device->interface)
-                                                   : ask_for_link(device));
+    bora_device_set_link(device, device->interface && !device->hardware
+                                     ? bora_interface_is_running(device->interface)
+                                     : ask_for_link(device));
     return now + LINK_CHECK_NS;
 }
 
@@ -304,9 +329,10 @@ int bora_device_open(struct bora_device *device, const struct bora_spec *spec,
                                    .node = BORA_NO_NODE,
                                    .event_fd = -1,
                                    .driver = driver_for(spec),
+                                   .quirks = bora_quirks_of(""),
                                    .multicast_fd = -1};
     for (unsigned i = 0; i < device->queue_count; i++)
-        device->queues[i].fd = -1;
+        device->queues[i].fd = device->queues[i].interrupt_fd = -1;
     int result = bora_section_prepare(error);
     if (result < 0)
         return result;
@@ -320,6 +346,8 @@ int bora_device_open(struct bora_device *device, const struct bora_spec *spec,
         result = device->driver->open(device, spec, error);
     if (result < 0)
         device->driver->close(device);
+    else if (!device->driver->rings_need_link)
+        bora_device_set_running(device, true);
     bora_eal_unlock();
     bora_numa_leave(had_no_policy);
     return result;

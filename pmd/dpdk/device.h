@@ -1,12 +1,13 @@
 /* A DPDK Ethernet device, set up and kept connected: raw frames, no protocol.
  *
- * Open, maintain and close are for one control thread. A queue may call rte_eth_rx_burst and
- * rte_eth_tx_burst only between a bora_device_enter() that returned true and bora_device_leave(),
+ * Open, maintain and close are for one thread at a time. A queue may use the driver only between
+ * bora_device_enter() and bora_device_leave(), and if the link is up or the device is running;
  * unless its driver, like af_xdp, keeps the rings until it is closed. */
 #pragma once
 
 #include "pmd/dpdk/eal.h"
 #include "pmd/dpdk/mbufs.h"
+#include "pmd/dpdk/quirks.h"
 #include "pmd/dpdk/xsk.h"
 #include "pmd/section.h"
 #include "pmd/spec.h"
@@ -16,7 +17,9 @@
 
 struct bora_device_queue {
     alignas(64) struct bora_section section;
-    int fd; /* polls readable when frames have come; -1 if the driver has none */
+    int fd;                /* polls readable when frames have come; -1 if the driver has none */
+    int interrupt_fd;      /* a NIC's, behind `fd`; another after each start */
+    bora_counter refusals; /* bursts that found the transmit ring full */
     struct rte_mempool *pool;
     struct bora_buffer_returns returns;
     struct bora_xsk xsk; /* if the device has `xsks` */
@@ -26,8 +29,9 @@ struct bora_device;
 
 /* What differs between drivers. All but `maintain` run under the EAL lock. */
 struct bora_driver {
-    unsigned held_mbufs; /* most that one queue pair keeps to itself */
-    bool page_each;      /* as in struct bora_mbufs_config */
+    unsigned held_mbufs;  /* most that one queue pair keeps to itself */
+    bool rings_need_link; /* so the device never counts as running */
+    bool page_each;       /* as in struct bora_mbufs_config */
 
     /* May be NULL. Checks what can be before the EAL starts, and sets `memory` and `node`. */
     int (*prepare)(struct bora_device *device, const struct bora_spec *spec,
@@ -51,19 +55,22 @@ struct bora_device_offloads {
     bool rx_checksum; /* UDP's, like the next */
     bool tx_checksum;
     bool rss;
+    bool vlan_filter;
     bool rx_interrupts; /* the queues' descriptors work as pmd/dpdk/interrupt.h says */
     bool link_events;
 };
 
 struct bora_device {
     _Atomic bool link_up;
+    _Atomic bool running; /* its rings can be polled, even without a link */
+    uint32_t starts;      /* changes only while it is not running */
     uint16_t id;
     bool alters_frames; /* sending takes pmd/dpdk/offload.h */
     bool xsks;          /* its queues are AF_XDP sockets, and send through pmd/dpdk/xsk.h */
     bool tagged;
     uint16_t vlan;
     struct bora_device_offloads offloads;
-    uint32_t link_ups;        /* this and the next two are control's */
+    uint32_t link_ups;        /* this and the next two are maintain's */
     uint64_t bits_per_second; /* of a NIC's link; 0 if unknown */
     uint64_t missed;          /* frames dropped before any queue saw them */
     uint32_t mtu;
@@ -72,6 +79,7 @@ struct bora_device {
 
     const struct bora_driver *driver;
     void *driver_state;
+    const struct bora_quirks *quirks;
     bool hardware; /* on the PCI bus */
     bool sleepers; /* some worker may sleep */
     enum bora_eal_memory memory;
@@ -80,7 +88,7 @@ struct bora_device {
     const char *driver_name;   /* DPDK's, once described */
     char name[64];             /* DPDK's, once probed */
     unsigned interface;        /* index of the kernel interface underneath, or 0 */
-    int multicast_fd;          /* keeps that interface's multicast filter open, or -1 */
+    int multicast_fd;          /* a packet socket that keeps its multicast filter open, or -1 */
     struct bora_error trouble; /* a warning from the driver's upkeep, for the port to pass on */
 
     struct bora_device_queue queues[BORA_MAX_QUEUES];
@@ -101,6 +109,12 @@ static inline bool bora_device_link_up(const struct bora_device *device)
 {
     /* Pairs with the release in bora_device_set_link(): the driver's rings are in place. */
     return atomic_load_explicit(&device->link_up, memory_order_acquire);
+}
+
+static inline bool bora_device_is_running(const struct bora_device *device)
+{
+    /* Pairs with the release in bora_device_set_running(), in the same way. */
+    return atomic_load_explicit(&device->running, memory_order_acquire);
 }
 
 /* Returns whether the link is up. Leave in either case. */
@@ -129,6 +143,7 @@ uint64_t bora_af_xdp_watch(struct bora_device *device, uint64_t now);
 
 struct rte_eth_conf;
 struct rte_eth_dev_info;
+struct rte_eth_rxconf;
 
 #define BORA_VDEV_DESCRIPTORS 1024
 
@@ -136,6 +151,7 @@ struct bora_device_rings {
     uint16_t rx_descriptors; /* the driver may round these */
     uint16_t tx_descriptors;
     uint32_t buffer_size;
+    const struct rte_eth_rxconf *receiving; /* NULL for the driver's defaults */
 };
 
 int bora_device_probe(struct bora_device *device, const char *name, const char *arguments,
@@ -154,14 +170,16 @@ int bora_device_set_up(struct bora_device *device, const struct rte_eth_conf *co
 int bora_device_make_pool(struct bora_device *device, unsigned index, unsigned held,
                           uint32_t buffer_size, struct bora_error *error);
 
-/* Undoes those steps, however far they got. */
+/* Undoes those steps, however far they got. The first keeps the pools, for another set-up. */
+void bora_device_release(struct bora_device *device);
 void bora_device_remove(struct bora_device *device);
 
-/* After taking the link down, it returns only when no queue is in a burst. */
+/* With false, these return only when no queue is in a burst. Stopping takes the link down. */
+void bora_device_set_running(struct bora_device *device, bool running);
 void bora_device_set_link(struct bora_device *device, bool up);
 
-/* Sets the link from the kernel's interface if there is one, else from the driver. Returns when to
- * look again. */
+/* Sets the link from the kernel's interface under a virtual device, else from the driver. Returns
+ * when to look again. */
 uint64_t bora_device_watch_link(struct bora_device *device, uint64_t now);
 
 /* The same, and sets `missed` from the driver's statistics. */

@@ -1,8 +1,7 @@
 #include "pmd/dpdk/ethdev.h"
 
 #include "pmd/dpdk/ethdev_queue.h"
-#include "pmd/dpdk/multicast_filter.h"
-#include "pmd/dpdk/steering.h"
+#include "pmd/dpdk/maintenance.h"
 #include "pmd/interface.h"
 #include "pmd/memory.h"
 
@@ -17,8 +16,7 @@ struct ethdev_port {
     struct bora_device device;
     struct bora_bell bell; /* queue 0's, if it has a descriptor and others hand it work */
     bool has_bell;
-    struct bora_steering steering;
-    struct bora_multicast_filter filter;
+    struct bora_maintenance maintenance;
     struct bora_ethdev_queue queues[BORA_MAX_QUEUES];
 };
 
@@ -34,16 +32,9 @@ static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_erro
 
 static void unbind_port(struct bora_port *base, uint16_t udp_port)
 {
-    bora_steering_remove(&((struct ethdev_port *)base)->steering,
-                         (struct bora_address){.port = udp_port});
+    bora_maintenance_unsteer(&((struct ethdev_port *)base)->maintenance,
+                             (struct bora_address){.port = udp_port});
     bora_host_unbind(host_of(base), udp_port);
-}
-
-/* A virtual device's filter is opened to all multicast, once. */
-static void follow_groups(struct ethdev_port *port)
-{
-    if (port->device.hardware)
-        bora_multicast_filter_follow(&port->filter, port->device.id, &port->stack->host.groups);
 }
 
 static int join(struct bora_port *base, struct bora_address group, struct bora_error *error)
@@ -51,7 +42,7 @@ static int join(struct bora_port *base, struct bora_address group, struct bora_e
     bool known = bora_set_find(&host_of(base)->groups, group.ip) >= 0;
     int result = bora_host_join(host_of(base), group, error);
     if (result == 0 && !known)
-        follow_groups((struct ethdev_port *)base);
+        bora_maintenance_follow_groups(&((struct ethdev_port *)base)->maintenance);
     return result;
 }
 
@@ -61,19 +52,19 @@ static void leave(struct bora_port *base, struct bora_address group)
     struct bora_host *host = host_of(base);
     bora_host_leave(host, group);
     if (!bora_host_wants(host, group))
-        bora_steering_remove(&port->steering, group);
+        bora_maintenance_unsteer(&port->maintenance, group);
     if (bora_set_find(&host->groups, group.ip) < 0)
-        follow_groups(port);
+        bora_maintenance_follow_groups(&port->maintenance);
 }
 
 static void steer(struct bora_port *base, struct bora_address to, unsigned queue)
 {
-    bora_steering_add(&((struct ethdev_port *)base)->steering, to, queue);
+    bora_maintenance_steer(&((struct ethdev_port *)base)->maintenance, to, queue);
 }
 
 static int upkeep_fd(const struct bora_port *base)
 {
-    return ((const struct ethdev_port *)base)->device.event_fd;
+    return ((const struct ethdev_port *)base)->maintenance.news_fd;
 }
 
 static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
@@ -84,23 +75,25 @@ static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
 static uint64_t maintain(struct bora_port *base, uint64_t now)
 {
     struct ethdev_port *port = (struct ethdev_port *)base;
-    struct bora_device *device = &port->device;
-    uint64_t next = bora_device_maintain(device, now);
-    if (*device->trouble.text)
-        bora_port_warn(base, device->trouble.text);
-    *device->trouble.text = '\0';
-    if (base->link_ups != device->link_ups) {
+    const struct bora_device *device = &port->device;
+    struct bora_device_status status;
+    uint64_t next = bora_maintenance_read(&port->maintenance, now, base->watcher, &status);
+    if (*status.trouble.text)
+        bora_port_warn(base, status.trouble.text);
+    if (base->link_ups != status.link_ups) {
+        host_of(base)->mac = status.mac; /* a virtual function is reset to be given another */
         bora_host_link_up(host_of(base));
         if (!port->speed_given)
-            base->bits_per_second = device->interface ? bora_interface_speed(device->interface)
-                                                      : device->bits_per_second;
+            base->bits_per_second =
+                !device->hardware && device->interface ? bora_interface_speed(device->interface)
+                                                       : status.bits_per_second;
     }
     /* This one counter is control's to write, though it is kept with queue 0's. */
     bora_counter *drops = &base->queues[0]->counters[BORA_PORT_RX_DEVICE_DROPS];
-    if (device->missed > bora_counter_read(drops))
-        bora_counter_add(drops, device->missed - bora_counter_read(drops));
-    base->link_ups = device->link_ups;
-    base->link_up = bora_device_link_up(device);
+    if (status.missed > bora_counter_read(drops))
+        bora_counter_add(drops, status.missed - bora_counter_read(drops));
+    base->link_ups = status.link_ups;
+    base->link_up = status.link_up;
     return next;
 }
 
@@ -111,7 +104,7 @@ static void close_port(struct bora_port *base)
         bora_ethdev_queue_leave_groups(&port->queues[0]);
     if (port->has_bell)
         bora_bell_close(&port->bell);
-    bora_steering_close(&port->steering);
+    bora_maintenance_close(&port->maintenance);
     bora_device_close(&port->device);
     if (port->stack)
         bora_stack_destroy(port->stack);
@@ -139,14 +132,15 @@ static void describe(struct ethdev_port *port)
                                           [BORA_FILTER_ADDRESSES] = "multicast by address",
                                           [BORA_FILTER_ALL_MULTICAST] = "all multicast",
                                           [BORA_FILTER_PROMISCUOUS] = "promiscuous mode",
-                                          [BORA_FILTER_NONE] = "no say over multicast"};
+                                          [BORA_FILTER_NONE] = "no say over multicast",
+                                          [BORA_FILTER_KERNEL] = "flow isolation"};
     const struct bora_device *device = &port->device;
     const struct bora_device_offloads *has = &device->offloads;
     snprintf(port->base.features, sizeof port->base.features,
              "%.40s with %u queue%s, MTU %u, %s%s%s%s%s%s%s", device->driver_name,
              device->queue_count, device->queue_count == 1 ? "" : "s", device->mtu,
-             filters[device->hardware ? port->filter.way : BORA_FILTER_ALL_MULTICAST],
-             has->rss ? ", RSS" : "", port->steering.available ? ", flow rules" : "",
+             filters[device->hardware ? port->maintenance.filter.way : BORA_FILTER_ALL_MULTICAST],
+             has->rss ? ", RSS" : "", port->maintenance.steering.available ? ", flow rules" : "",
              has->rx_checksum ? ", RX checksums" : "", has->tx_checksum ? ", TX checksums" : "",
              has->rx_interrupts ? ", RX interrupts" : "", has->link_events ? ", link events" : "");
 }
@@ -160,24 +154,22 @@ static int set_up(struct ethdev_port *port, const struct bora_spec *spec, uint64
         return bora_fail(error, -ENOMEM, "out of memory");
     port->has_bell = device->queue_count > 1 && device->queues[0].fd >= 0;
     int result = port->has_bell ? bora_bell_open(&port->bell, device->queues[0].fd, error) : 0;
+    if (result == 0)
+        result = bora_maintenance_open(&port->maintenance, device, &port->stack->host, error);
     if (result < 0)
         return result;
-    bora_steering_open(&port->steering, device, spec->subnet.ip);
-    follow_groups(port);
     describe(port);
 
-    port->ops =
-        (struct bora_port_ops){bind_port,     unbind_port,
-                               join,          leave,
-                               reach,         maintain,
-                               close_port,    .upkeep_fd = device->event_fd >= 0 ? upkeep_fd : NULL,
-                               .steer = steer};
+    port->ops = (struct bora_port_ops){
+        bind_port,     unbind_port, join,       leave,
+        reach,         maintain,    close_port, .upkeep_fd = device->hardware ? upkeep_fd : NULL,
+        .steer = steer};
     base->ops = &port->ops;
     snprintf(base->name, sizeof base->name, "%s", spec->name);
     base->ip = spec->subnet.ip;
     base->max_datagram = device->mtu - BORA_IP_SIZE - BORA_UDP_SIZE;
     base->multicast = true;
-    base->sorts_by_port = port->steering.available || device->offloads.rss;
+    base->sorts_by_port = port->maintenance.steering.available || device->offloads.rss;
     base->bits_per_second = spec->bits_per_second;
     port->speed_given = spec->bits_per_second;
     base->queue_count = device->queue_count;
@@ -186,7 +178,7 @@ static int set_up(struct ethdev_port *port, const struct bora_spec *spec, uint64
                                port->has_bell ? &port->bell : NULL);
         base->queues[i] = &port->queues[i].base;
     }
-    return 0;
+    return bora_maintenance_start(&port->maintenance, error);
 }
 
 int bora_ethdev_open(const struct bora_spec *spec, const struct bora_port_config *config,

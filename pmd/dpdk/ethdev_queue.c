@@ -1,6 +1,7 @@
 #include "pmd/dpdk/ethdev_queue.h"
 
 #include "pmd/dpdk/frames.h"
+#include "pmd/dpdk/kernel_copies.h"
 #include "pmd/dpdk/offload.h"
 #include "pmd/hot.h"
 
@@ -8,6 +9,7 @@
 
 #define COLLECT_AT (2 * BORA_BURST)
 #define FULL_DEVICE_RETRY_NS 100000
+#define COPIES_POLL_NS 20000
 #define ARP_RETRY_NS BORA_MS_NS(1)
 #define IDLE_RETRY_NS BORA_MS_NS(100)
 
@@ -32,6 +34,7 @@ static bool transmit_copy(struct bora_ethdev_queue *queue, const struct bora_bac
     mbuf->pkt_len = mbuf->data_len = (uint16_t)frame->size;
     if (transmit(queue, &mbuf, 1))
         return true;
+    bora_counter_add(&queue->ring->refusals, 1);
     rte_pktmbuf_free(mbuf);
     return false;
 }
@@ -75,6 +78,39 @@ deliver(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total
     return received;
 }
 
+/* Inside a section, while the device is running. */
+BORA_ASIDE static void follow_start(struct bora_ethdev_queue *queue)
+{
+    queue->starts = queue->device->starts;
+    queue->copies_due = queue->device->quirks->bifurcated && queue->index == 0 ? 0 : BORA_NEVER;
+    bora_mbufs_settle(queue->ring->pool);
+    bora_interrupt_reset(&queue->interrupt, queue->device);
+}
+
+BORA_ASIDE static unsigned receive_copies(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs,
+                                          unsigned room, uint64_t now)
+{
+    unsigned total =
+        bora_kernel_copies_receive(queue->device->multicast_fd, queue->ring->pool, mbufs, room);
+    queue->copies_due = total ? now + 1 : now + COPIES_POLL_NS;
+    return total;
+}
+
+static inline unsigned poll_nic(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs,
+                                uint16_t room, bool link_up, uint64_t now)
+{
+    if (unlikely(queue->starts != queue->device->starts))
+        follow_start(queue);
+    if (unlikely(now >= bora_xsk_deadline(&queue->ring->xsk)))
+        bora_xsk_retry(&queue->ring->xsk, link_up, now);
+    /* The copies share a burst with the ring, whose driver wants a multiple of eight. */
+    bool copies = unlikely(now >= queue->copies_due);
+    unsigned total =
+        rte_eth_rx_burst(queue->device->id, queue->index, mbufs, copies ? room / 2 : room);
+    bora_interrupt_note_poll(&queue->interrupt, queue->device, queue->index, total, now);
+    return copies ? total + receive_copies(queue, mbufs + total, room - total, now) : total;
+}
+
 /* Compiled twice, so that a virtual device pays nothing for what a NIC needs. */
 static inline __attribute__((always_inline)) unsigned
 poll_device(struct bora_queue *base, struct bora_datagram *datagrams, bool nic, uint64_t now)
@@ -85,11 +121,11 @@ poll_device(struct bora_queue *base, struct bora_datagram *datagrams, bool nic, 
     /* Half a burst is kept for errands, so that a flood on queue 0 cannot shut out the others. */
     uint16_t room = lane->feeders ? BORA_BURST / 2 : BORA_BURST;
     bool link_up = bora_device_enter(queue->device, queue->ring);
-    unsigned total = link_up ? rte_eth_rx_burst(queue->device->id, queue->index, mbufs, room) : 0;
-    if (nic)
-        bora_interrupt_note_poll(&queue->interrupt, queue->device, queue->index, total);
-    if (nic && unlikely(now >= bora_xsk_deadline(&queue->ring->xsk)))
-        bora_xsk_retry(&queue->ring->xsk, link_up, now);
+    unsigned total = 0;
+    /* Frames left in the ring while the link is down would pass for new ones when it returned. */
+    if (likely(link_up) || bora_device_is_running(queue->device))
+        total = nic ? poll_nic(queue, mbufs, room, link_up, now)
+                    : rte_eth_rx_burst(queue->device->id, queue->index, mbufs, room);
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
     if (total ? queue->lent >= COLLECT_AT : queue->lent > 0)
         bora_mbufs_collect(queue->ring, &queue->lent);
@@ -145,6 +181,8 @@ static unsigned send_run(struct bora_ethdev_queue *queue, const struct bora_fram
     unsigned sent = transmit(queue, mbufs, run);
     count(queue, BORA_PORT_TX_DATAGRAMS, sent);
     *full = sent < run;
+    if (unlikely(*full))
+        bora_counter_add(&queue->ring->refusals, 1);
     return sent;
 }
 
@@ -195,15 +233,27 @@ static uint64_t deadline(const struct bora_queue *base)
     return base->fd < 0 ? deadline : RTE_MIN(deadline, queue->polled_at + nap);
 }
 
+/* Without a link the worker naps, since the device may be started again meanwhile. */
+static bool arm_interrupt(struct bora_ethdev_queue *queue)
+{
+    bool ready = true, link_up = bora_device_enter(queue->device, queue->ring);
+    if (link_up)
+        ready = queue->starts == queue->device->starts &&
+                bora_interrupt_arm(&queue->interrupt, queue->device, queue->index);
+    else if (bora_device_is_running(queue->device)) /* or an event would end every nap */
+        bora_interrupt_arm(&queue->interrupt, queue->device, queue->index);
+    bora_device_leave(queue->ring);
+    queue->base.partly_polled = !link_up || !queue->interrupt.proven;
+    if (queue->copies_due != BORA_NEVER) /* it may be they that end the sleep */
+        queue->copies_due = 0;
+    return ready;
+}
+
 static bool doze(struct bora_queue *base)
 {
     struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
-    if (queue->device->offloads.rx_interrupts) {
-        bool ready = bora_interrupt_arm(&queue->interrupt, queue->device, queue->index);
-        base->partly_polled = !queue->interrupt.proven;
-        if (!ready)
-            return false;
-    }
+    if (queue->has_interrupt && !arm_interrupt(queue))
+        return false;
     if (!queue->bell || queue->index)
         return true;
     bora_bell_listen(queue->bell);
@@ -218,7 +268,9 @@ void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device 
                                               discard,          deadline, doze};
     queue->base.ops = device->hardware || device->xsks || bell ? &nic : &plain;
     queue->base.fd = bell && index == 0 ? bell->fd : device->queues[index].fd;
-    queue->base.partly_polled = device->offloads.rx_interrupts;
+    queue->base.partly_polled = queue->has_interrupt = device->offloads.rx_interrupts;
+    queue->starts = device->starts - 1; /* so that the first poll follows it */
+    queue->copies_due = BORA_NEVER;
     queue->bell = bell;
     queue->device = device;
     queue->ring = &device->queues[index];

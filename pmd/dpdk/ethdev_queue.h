@@ -11,8 +11,11 @@ struct bora_ethdev_queue {
     struct bora_device_queue *ring;
     struct bora_lane *lane;
     uint16_t index;
+    bool has_interrupt;
     unsigned lent; /* received mbufs that have not been collected yet */
     uint64_t polled_at;
+    uint32_t starts;     /* the device's, as last seen */
+    uint64_t copies_due; /* when to read the kernel's copies; BORA_NEVER if there are none */
     struct bora_interrupt interrupt;
     struct bora_bell *bell;
 };

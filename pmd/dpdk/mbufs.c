@@ -15,20 +15,24 @@ static size_t stack_size(const struct rte_mempool *pool)
     return sizeof(struct bora_mbuf_stack) + pool->size * sizeof(void *);
 }
 
+/* The reserve follows the stack. */
 static int stack_create(struct rte_mempool *pool)
 {
-    pool->pool_data = bora_memory_map(stack_size(pool));
-    return pool->pool_data ? 0 : -ENOMEM;
+    struct bora_mbuf_stack *stack = pool->pool_data = bora_memory_map(2 * stack_size(pool));
+    if (!stack)
+        return -ENOMEM;
+    stack->drivers = stack;
+    return 0;
 }
 
 static void stack_destroy(struct rte_mempool *pool)
 {
-    bora_memory_unmap(pool->pool_data, stack_size(pool));
+    bora_memory_unmap(pool->pool_data, 2 * stack_size(pool));
 }
 
 static int stack_push(struct rte_mempool *pool, void *const *objects, unsigned count)
 {
-    struct bora_mbuf_stack *stack = pool->pool_data;
+    struct bora_mbuf_stack *stack = ((struct bora_mbuf_stack *)pool->pool_data)->drivers;
     for (unsigned i = 0; i < count; i++)
         stack->objects[stack->count++] = objects[i];
     return 0;
@@ -36,7 +40,7 @@ static int stack_push(struct rte_mempool *pool, void *const *objects, unsigned c
 
 static int stack_pop(struct rte_mempool *pool, void **objects, unsigned count)
 {
-    struct bora_mbuf_stack *stack = pool->pool_data;
+    struct bora_mbuf_stack *stack = ((struct bora_mbuf_stack *)pool->pool_data)->drivers;
     if (count > stack->count)
         return -ENOENT;
     for (unsigned i = 0; i < count; i++)
@@ -46,7 +50,22 @@ static int stack_pop(struct rte_mempool *pool, void **objects, unsigned count)
 
 static unsigned stack_count(const struct rte_mempool *pool)
 {
-    return (unsigned)((const struct bora_mbuf_stack *)pool->pool_data)->count;
+    return (unsigned)((const struct bora_mbuf_stack *)pool->pool_data)->drivers->count;
+}
+
+void bora_mbufs_divert(struct rte_mempool *pool, bool divert)
+{
+    struct bora_mbuf_stack *stack = pool->pool_data;
+    stack->drivers = divert ? stack->reserve : stack;
+}
+
+void bora_mbufs_settle(struct rte_mempool *pool)
+{
+    struct bora_mbuf_stack *stack = pool->pool_data, *reserve = stack->reserve;
+    while (reserve && reserve->count > BORA_MBUFS_RESERVE)
+        stack->objects[stack->count++] = reserve->objects[--reserve->count];
+    while (reserve && reserve->count < BORA_MBUFS_RESERVE && stack->count)
+        reserve->objects[reserve->count++] = stack->objects[--stack->count];
 }
 
 static int use_stack(struct rte_mempool *pool)
@@ -109,5 +128,9 @@ struct rte_mempool *bora_mbufs_create(const struct bora_mbufs_config *config,
     }
     rte_pktmbuf_pool_init(pool, &layout);
     rte_mempool_obj_iter(pool, initialise_mbuf, home);
+    struct bora_mbuf_stack *stack = pool->pool_data;
+    if (config->for_dma)
+        stack->reserve = (struct bora_mbuf_stack *)((char *)stack + stack_size(pool));
+    bora_mbufs_settle(pool);
     return pool;
 }

@@ -9,8 +9,13 @@
 
 #define BORA_MBUF_PRIVATE 64
 
+/* What a driver may need to start beyond what it freed when it stopped. */
+#define BORA_MBUFS_RESERVE 256
+
 struct bora_mbuf_stack {
     size_t count;
+    struct bora_mbuf_stack *reserve; /* if the pool is for DMA */
+    struct bora_mbuf_stack *drivers; /* the one that DPDK's calls reach: this, or the reserve */
     void *objects[];
 };
 
@@ -25,6 +30,14 @@ struct bora_mbufs_config {
 /* Needs the EAL lock. The mbufs' buffers return to `home`. NULL if out of memory. */
 struct rte_mempool *bora_mbufs_create(const struct bora_mbufs_config *config,
                                       struct bora_buffer_returns *home);
+
+/* Lets another thread stop and start a NIC, whose driver frees and takes mbufs meanwhile: until it
+ * is undone, DPDK's calls use the pool's reserve. The queue must make none of those in that time,
+ * but can go on with the functions below. */
+void bora_mbufs_divert(struct rte_mempool *pool, bool divert);
+
+/* For the queue's thread, afterwards: brings the reserve back to BORA_MBUFS_RESERVE. */
+void bora_mbufs_settle(struct rte_mempool *pool);
 
 static inline struct bora_buffer *bora_mbuf_buffer(struct rte_mbuf *mbuf)
 {

@@ -234,4 +234,4 @@ static void close_memif(struct bora_device *device)
 
 /* It copies frames in both directions, and so holds no mbufs. */
 const struct bora_driver bora_driver_memif = {
-    .open = open_memif, .maintain = maintain, .close = close_memif};
+    .rings_need_link = true, .open = open_memif, .maintain = maintain, .close = close_memif};

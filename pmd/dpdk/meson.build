@@ -1,1 +1,2 @@
-pmd_sources += files('../interface_use.c', 'xdp_device.c', 'xsk.c')
+pmd_sources += files('../interface_use.c', 'kernel_copies.c', 'maintenance.c', 'nic_watch.c',
+                     'quirks.c', 'xdp_device.c', 'xsk.c')

@@ -1,7 +1,9 @@
 /* Opens a NIC's filter to the groups that are joined, as narrowly as its driver can. The stack
- * drops whatever else gets through. For control. */
+ * drops whatever else gets through. For the thread that maintains the device, while that is
+ * running. */
 #pragma once
 
+#include "pmd/dpdk/device.h"
 #include "pmd/net/set.h"
 
 #include <rte_ether.h>
@@ -12,7 +14,8 @@ enum bora_filter_way {
     BORA_FILTER_ADDRESSES, /* each group as a further address of the NIC's own */
     BORA_FILTER_ALL_MULTICAST,
     BORA_FILTER_PROMISCUOUS,
-    BORA_FILTER_NONE, /* the driver has no say in what arrives */
+    BORA_FILTER_NONE,   /* the driver has no say in what arrives */
+    BORA_FILTER_KERNEL, /* the kernel also drives the NIC, and keeps its filter */
 };
 
 struct bora_mac_list {
@@ -23,9 +26,17 @@ struct bora_mac_list {
 /* Zeroed at first. */
 struct bora_multicast_filter {
     enum bora_filter_way way;
-    struct bora_mac_list added; /* by BORA_FILTER_ADDRESSES */
+    bool settled;                /* the NIC has been given `wanted` */
+    bool overflowed;             /* a virtual function's table has been full */
+    struct bora_mac_list wanted; /* oldest first, so that a full table keeps discovery's group */
+    struct bora_mac_list added;  /* one at a time */
 };
 
-/* `groups` holds IP addresses. The device must be running. */
-void bora_multicast_filter_follow(struct bora_multicast_filter *filter, uint16_t device,
+/* After each start of the device. */
+void bora_multicast_filter_reset(struct bora_multicast_filter *filter,
+                                 const struct bora_device *device);
+
+/* `groups` holds IP addresses, and may be changing. If some may go unheard, the device's `trouble`
+ * says so. */
+void bora_multicast_filter_follow(struct bora_multicast_filter *filter, struct bora_device *device,
                                   const struct bora_set *groups);

@@ -1,11 +1,14 @@
 #include "pmd/dpdk/steering.h"
 
-#include "pmd/numa.h"
+#include "pmd/interface_use.h"
 
+#include <errno.h>
 #include <rte_ethdev.h>
 #include <rte_flow.h>
 
 #define DISCARD_PORT 9
+#define MULTICAST_NETWORK 0xe0000000
+#define MULTICAST_MASK 0xf0000000
 
 /* What a rule matches beside the UDP port. Each family of NICs takes only some combinations. */
 static const struct form {
@@ -13,44 +16,75 @@ static const struct form {
     bool protocol;
 } forms[] = {{true, false}, {true, true}, {false, true}};
 
+/* Whatever is 0 matches anything. */
+struct match {
+    bool arp; /* and not IPv4 */
+    uint32_t ip;
+    uint32_t ip_mask;
+    bool protocol;
+    uint16_t udp_port;
+};
+
 /* Creates the rule, or with no `flow` only asks whether it could be. */
-static bool offer(const struct bora_steering *steering, struct form form, struct bora_address to,
-                  unsigned queue, struct rte_flow **flow)
+static bool offer(const struct bora_device *device, struct match match, unsigned queue,
+                  struct rte_flow **flow)
 {
-    struct rte_flow_item_ipv4 ip = {0}, ip_mask = {0};
-    if (form.address) {
-        ip.hdr.dst_addr = rte_cpu_to_be_32(to.ip ? to.ip : steering->own_ip);
-        ip_mask.hdr.dst_addr = UINT32_MAX;
-    }
-    if (form.protocol) {
-        ip.hdr.next_proto_id = IPPROTO_UDP;
-        ip_mask.hdr.next_proto_id = UINT8_MAX;
-    }
-    struct rte_flow_item_udp udp = {.hdr.dst_port = rte_cpu_to_be_16(to.port)};
+    struct rte_flow_item_ipv4 ip = {.hdr.dst_addr = rte_cpu_to_be_32(match.ip & match.ip_mask),
+                                    .hdr.next_proto_id = match.protocol ? IPPROTO_UDP : 0};
+    struct rte_flow_item_ipv4 ip_mask = {.hdr.dst_addr = rte_cpu_to_be_32(match.ip_mask),
+                                         .hdr.next_proto_id = match.protocol ? UINT8_MAX : 0};
+    struct rte_flow_item_udp udp = {.hdr.dst_port = rte_cpu_to_be_16(match.udp_port)};
     struct rte_flow_item_udp udp_mask = {.hdr.dst_port = UINT16_MAX};
-    struct rte_flow_item pattern[] = {
-        {.type = RTE_FLOW_ITEM_TYPE_ETH},
-        {.type = RTE_FLOW_ITEM_TYPE_IPV4, .spec = &ip, .mask = &ip_mask},
-        {.type = RTE_FLOW_ITEM_TYPE_UDP, .spec = &udp, .mask = &udp_mask},
-        {.type = RTE_FLOW_ITEM_TYPE_END}};
+    uint16_t type = match.arp ? RTE_BE16(RTE_ETHER_TYPE_ARP) : 0,
+             type_mask = match.arp ? UINT16_MAX : 0;
+    struct rte_flow_item_eth ethernet = {.hdr.ether_type = type};
+    struct rte_flow_item_eth ethernet_mask = {.hdr.ether_type = type_mask};
+    struct rte_flow_item_vlan vlan = {.hdr = {rte_cpu_to_be_16(device->vlan), type}};
+    struct rte_flow_item_vlan vlan_mask = {.hdr = {RTE_BE16(0x0fff), type_mask}};
+
+    struct rte_flow_item pattern[5] = {{.type = RTE_FLOW_ITEM_TYPE_ETH}}, *last = pattern;
+    if (device->quirks->bifurcated && device->vlan) /* other VLANs are the kernel's */
+        *++last = (struct rte_flow_item){RTE_FLOW_ITEM_TYPE_VLAN, &vlan, NULL, &vlan_mask};
+    else if (match.arp)
+        *last = (struct rte_flow_item){RTE_FLOW_ITEM_TYPE_ETH, &ethernet, NULL, &ethernet_mask};
+    if (!match.arp)
+        *++last = (struct rte_flow_item){RTE_FLOW_ITEM_TYPE_IPV4, &ip, NULL, &ip_mask};
+    if (match.udp_port)
+        *++last = (struct rte_flow_item){RTE_FLOW_ITEM_TYPE_UDP, &udp, NULL, &udp_mask};
+    last[1].type = RTE_FLOW_ITEM_TYPE_END;
+
     struct rte_flow_action actions[] = {
         {RTE_FLOW_ACTION_TYPE_QUEUE, &(struct rte_flow_action_queue){(uint16_t)queue}},
         {RTE_FLOW_ACTION_TYPE_END}};
-    struct rte_flow_attr attributes = {.ingress = 1};
+    /* The lower number wins. */
+    struct rte_flow_attr attributes = {.priority = !match.udp_port, .ingress = 1};
     struct rte_flow_error error;
     if (!flow)
-        return rte_flow_validate(steering->device, &attributes, pattern, actions, &error) == 0;
-    *flow = rte_flow_create(steering->device, &attributes, pattern, actions, &error);
+        return rte_flow_validate(device->id, &attributes, pattern, actions, &error) == 0;
+    *flow = rte_flow_create(device->id, &attributes, pattern, actions, &error);
     return *flow;
+}
+
+static void withdraw(const struct bora_steering *steering, struct rte_flow **flow)
+{
+    if (*flow)
+        rte_flow_destroy(steering->device->id, *flow, &(struct rte_flow_error){0});
+    *flow = NULL;
 }
 
 static bool offer_each_form(const struct bora_steering *steering, struct bora_address to,
                             unsigned queue, struct rte_flow **flow)
 {
-    /* Groups share their UDP port, so only the address tells them apart. */
-    for (size_t i = 0; i < RTE_DIM(forms); i++)
-        if ((forms[i].address || !to.ip) && offer(steering, forms[i], to, queue, flow))
+    /* Groups share their UDP port, and so may the kernel: only the address tells them apart. */
+    bool needs_address = to.ip || steering->device->quirks->bifurcated;
+    for (size_t i = 0; i < RTE_DIM(forms); i++) {
+        struct match match = {.ip = to.ip ? to.ip : steering->own_ip,
+                              .ip_mask = forms[i].address ? UINT32_MAX : 0,
+                              .protocol = forms[i].protocol,
+                              .udp_port = to.port};
+        if ((forms[i].address || !needs_address) && offer(steering->device, match, queue, flow))
             return true;
+    }
     return false;
 }
 
@@ -65,49 +99,84 @@ static bool point_rss_at_first(uint16_t device)
            rte_eth_dev_rss_reta_update(device, table, info.reta_size) == 0;
 }
 
-void bora_steering_open(struct bora_steering *steering, const struct bora_device *device,
-                        uint32_t own_ip)
+bool bora_steering_follow_kernel(struct bora_steering *steering)
 {
-    steering->device = device->id;
-    steering->own_ip = own_ip;
+    const struct bora_device *device = steering->device;
+    if (!device->quirks->bifurcated ||
+        steering->shared == bora_interface_is_in_use(device->interface))
+        return false;
+    steering->shared = !steering->shared;
+    if (steering->shared) {
+        withdraw(steering, &steering->arp);
+        withdraw(steering, &steering->multicast);
+    } else {
+        /* If these are refused, the frames still come as pmd/dpdk/kernel_copies.h says. */
+        offer(device, (struct match){.arp = true}, 0, &steering->arp);
+        offer(device, (struct match){.ip = MULTICAST_NETWORK, .ip_mask = MULTICAST_MASK}, 0,
+              &steering->multicast);
+    }
+    return true;
+}
+
+int bora_steering_open(struct bora_steering *steering, const struct bora_device *device,
+                       uint32_t own_ip, struct bora_error *error)
+{
+    bool bifurcated = device->quirks->bifurcated;
+    *steering = (struct bora_steering){.device = device, .own_ip = own_ip, .shared = bifurcated};
     steering->available =
         device->queue_count > 1 &&
         offer_each_form(steering, (struct bora_address){.port = DISCARD_PORT}, 1, NULL);
-    steering->rest_to_first =
-        steering->available && device->offloads.rss && point_rss_at_first(device->id);
+    steering->rest_to_first = bifurcated || (steering->available && device->offloads.rss &&
+                                             point_rss_at_first(device->id));
+    if (bifurcated &&
+        !offer(device, (struct match){.ip = own_ip, .ip_mask = UINT32_MAX}, 0, &steering->own))
+        return bora_fail(error, -ENOTSUP,
+                         "the NIC refuses the flow rule for this port's address; use xdp: or udp: "
+                         "on its interface");
+    bora_steering_follow_kernel(steering);
+    return 0;
 }
 
-static struct bora_steering_rule *find(struct bora_steering *steering, struct bora_address to)
+int bora_steering_find(const struct bora_steering_wishes *wishes, struct bora_address to)
 {
-    for (unsigned i = 0; i < steering->count; i++)
-        if (steering->rules[i].to.ip == to.ip && steering->rules[i].to.port == to.port)
-            return &steering->rules[i];
-    return NULL;
+    for (unsigned i = 0; i < wishes->count; i++)
+        if (wishes->list[i].to.ip == to.ip && wishes->list[i].to.port == to.port)
+            return (int)i;
+    return -1;
 }
 
-void bora_steering_add(struct bora_steering *steering, struct bora_address to, unsigned queue)
+static bool needs_rule(const struct bora_steering *steering, struct bora_steering_wish wish)
 {
-    if (!steering->available || steering->count == BORA_STEERING_RULES ||
-        (queue == 0 && steering->rest_to_first) || find(steering, to))
-        return;
-    struct bora_steering_rule *rule = &steering->rules[steering->count];
-    rule->to = to;
-    bool had_no_policy = bora_numa_is_unset();
-    steering->count += offer_each_form(steering, to, queue, &rule->flow);
-    bora_numa_leave(had_no_policy);
+    return steering->available && (wish.queue || !steering->rest_to_first) &&
+           !(wish.to.ip && steering->shared);
 }
 
-void bora_steering_remove(struct bora_steering *steering, struct bora_address to)
+void bora_steering_follow(struct bora_steering *steering, const struct bora_steering_wishes *wishes)
 {
-    struct bora_steering_rule *rule = find(steering, to);
-    if (!rule)
-        return;
-    rte_flow_destroy(steering->device, rule->flow, &(struct rte_flow_error){0});
-    *rule = steering->rules[--steering->count];
+    struct bora_steering_wishes *tried = &steering->tried;
+    for (unsigned i = tried->count; i-- > 0;) {
+        int index = bora_steering_find(wishes, tried->list[i].to);
+        if (index >= 0 && wishes->list[index].queue == tried->list[i].queue &&
+            needs_rule(steering, tried->list[i]))
+            continue;
+        withdraw(steering, &steering->flows[i]);
+        tried->list[i] = tried->list[--tried->count];
+        steering->flows[i] = steering->flows[tried->count];
+    }
+    for (unsigned i = 0; i < wishes->count; i++) {
+        struct bora_steering_wish wish = wishes->list[i];
+        if (!needs_rule(steering, wish) || bora_steering_find(tried, wish.to) >= 0)
+            continue;
+        offer_each_form(steering, wish.to, wish.queue, &steering->flows[tried->count]);
+        tried->list[tried->count++] = wish;
+    }
 }
 
 void bora_steering_close(struct bora_steering *steering)
 {
-    while (steering->count)
-        bora_steering_remove(steering, steering->rules[0].to);
+    while (steering->tried.count)
+        withdraw(steering, &steering->flows[--steering->tried.count]);
+    withdraw(steering, &steering->own);
+    withdraw(steering, &steering->arp);
+    withdraw(steering, &steering->multicast);
 }

@@ -1,33 +1,52 @@
 /* rte_flow rules, which have a device put the datagrams for an address on one queue. They only save
- * a hand-over, so a rule that the device refuses is simply done without. For control. */
+ * a hand-over, so a rule that the device refuses is simply done without. For the thread that
+ * maintains the device, while that is running.
+ *
+ * A NIC that the kernel also drives gives Bora only what a rule matches, and the kernel the rest.
+ * There the port's own address has a rule, and what is not addressed to it has one only while the
+ * kernel has no use for its interface. */
 #pragma once
 
 #include "pmd/dpdk/device.h"
 
 #define BORA_STEERING_RULES 256
 
-struct bora_steering_rule {
-    struct bora_address to;
-    struct rte_flow *flow;
+struct bora_steering_wish {
+    struct bora_address to; /* a group, or with no `ip` a unicast UDP port */
+    unsigned queue;
 };
 
-/* A zeroed one has no rules, and takes none. */
+struct bora_steering_wishes {
+    unsigned count;
+    struct bora_steering_wish list[BORA_STEERING_RULES];
+};
+
 struct bora_steering {
+    const struct bora_device *device;
     bool available;
     bool rest_to_first; /* what no rule matches lands on queue 0, which then needs none */
-    uint16_t device;
+    bool shared;        /* with a kernel that uses its interface */
     uint32_t own_ip;
-    unsigned count;
-    struct bora_steering_rule rules[BORA_STEERING_RULES];
+    struct rte_flow *own, *arp, *multicast; /* on a NIC that the kernel also drives */
+    struct bora_steering_wishes tried;
+    struct rte_flow *flows[BORA_STEERING_RULES]; /* for each of those; NULL if it was refused */
 };
 
-/* Finds out whether a running device takes rules. If so it stops spreading the rest, which is all
- * queue 0's business, over the queues. */
-void bora_steering_open(struct bora_steering *steering, const struct bora_device *device,
-                        uint32_t own_ip);
+/* After each start of the device; earlier rules are forgotten. Finds out whether it takes rules. If
+ * so it stops spreading the rest, which is all queue 0's business, over the queues. It fails only
+ * if the device would receive nothing. */
+int bora_steering_open(struct bora_steering *steering, const struct bora_device *device,
+                       uint32_t own_ip, struct bora_error *error);
 
-/* `to` is a group, or with no `ip` a unicast UDP port. The first rule for an address stands. */
-void bora_steering_add(struct bora_steering *steering, struct bora_address to, unsigned queue);
-void bora_steering_remove(struct bora_steering *steering, struct bora_address to);
+/* Makes and removes rules to suit. */
+void bora_steering_follow(struct bora_steering *steering,
+                          const struct bora_steering_wishes *wishes);
+
+/* Looks whether the kernel has begun or ceased to use its interface. If so it returns true, and the
+ * wishes must be followed again. */
+bool bora_steering_follow_kernel(struct bora_steering *steering);
 
 void bora_steering_close(struct bora_steering *steering);
+
+/* The index of an address's wish, or -1. */
+int bora_steering_find(const struct bora_steering_wishes *wishes, struct bora_address to);

@@ -5,7 +5,7 @@
 #include "pmd/subnet.h"
 
 struct bora_host {
-    uint64_t mac;
+    _Atomic uint64_t mac; /* control may change it before bora_host_link_up() */
     struct bora_subnet subnet;
     uint32_t mtu;
     uint16_t vlan;    /* the only one that is heard; 0 for untagged frames */

@@ -8,6 +8,13 @@ test('nic-machine', executable('machine-test', 'test_machine.c', '../unit/pmd/ma
                                '../unit/pmd/sandbox.c', dependencies: [test_support, criterion]),
      args: '--jobs=1', suite: 'unit')
 
+test('nic-drivers',
+     executable('drivers-test', 'mock.c', 'test_drivers.c', '../unit/pmd/frames.c',
+                '../unit/pmd/main.c', '../unit/pmd/ports.c', '../unit/pmd/sandbox.c',
+                link_args: '-Wl,--wrap=bora_pci_check,--wrap=bora_eal_start',
+                dependencies: [pmd_only, criterion]),
+     args: '--jobs=1', suite: 'unit', timeout: 120)
+
 if get_option('b_sanitize') == 'none'
   mirror = executable('mirror', 'mirror.c', bora_idl_generator.process(keyed_seq_idl),
                       dependencies: bora_inside_dep)

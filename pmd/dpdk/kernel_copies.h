@@ -1,0 +1,16 @@
+/* On a NIC that the kernel also drives, a flow rule takes a frame away from the kernel. So what
+ * both may need, ARP and IPv4 multicast, is left to the kernel, and a packet socket gets copies of
+ * it. */
+#pragma once
+
+#include "pmd/dpdk/device.h"
+
+/* Returns the socket, or a negative errno. It hears the groups that are added to it. */
+int bora_kernel_copies_open(unsigned interface, struct bora_error *error);
+
+/* Adds or drops one Ethernet group, for as long as the socket lasts. */
+bool bora_kernel_copies_hear(int fd, unsigned interface, const uint8_t mac[static 6], bool hear);
+
+/* Like rte_eth_rx_burst, with a system call for each frame. For the pool's thread. */
+unsigned bora_kernel_copies_receive(int fd, struct rte_mempool *pool, struct rte_mbuf **mbufs,
+                                    unsigned room);

@@ -1,0 +1,65 @@
+/* Makes the driver calls that an open device needs: for its link, its filters and its recovery.
+ *
+ * A NIC's driver can take seconds over any of them, as when a virtual function's host is slow to
+ * answer. So a NIC has a thread for them, and control only leaves requests and reads the results.
+ * A virtual device's are made on the spot. All these functions are for control. */
+#pragma once
+
+#include "pmd/dpdk/multicast_filter.h"
+#include "pmd/dpdk/steering.h"
+#include "pmd/net/host.h"
+
+#include <pthread.h>
+
+struct bora_device_status {
+    bool link_up;
+    uint32_t link_ups;
+    uint64_t bits_per_second;
+    uint64_t missed;
+    uint64_t mac;
+    struct bora_error trouble; /* a warning to pass on; or empty */
+};
+
+struct bora_maintenance {
+    struct bora_device *device;
+    const struct bora_host *host;
+    int news_fd; /* polls readable when the status has changed; -1 for a virtual device */
+    int request_fd;
+    bool has_thread;
+    pthread_t thread;
+
+    /* The thread's, once it runs. */
+    struct bora_steering steering;
+    struct bora_multicast_filter filter;
+    uint32_t starts; /* the device's, when those two were set up */
+    uint64_t use_check_at;
+
+    pthread_mutex_t lock; /* for the rest; never held across a driver call */
+    pthread_cond_t served;
+    uint64_t requests;
+    uint64_t requests_served;
+    bool stopping;
+    struct bora_steering_wishes wishes;
+    struct bora_device_status status;
+};
+
+/* On zeroed memory, which must not move. It sets up `steering` and `filter`, which may be read
+ * until bora_maintenance_start(). After a failure of either it must still be closed. */
+int bora_maintenance_open(struct bora_maintenance *maintenance, struct bora_device *device,
+                          const struct bora_host *host, struct bora_error *error);
+int bora_maintenance_start(struct bora_maintenance *maintenance, struct bora_error *error);
+
+/* Before the device. It waits for a driver call that is under way. */
+void bora_maintenance_close(struct bora_maintenance *maintenance);
+
+/* After a change to the host's groups. It waits a little for the filter, but no more than 20 ms. */
+void bora_maintenance_follow_groups(struct bora_maintenance *maintenance);
+
+/* `to` is a group, or with no `ip` a unicast UDP port. The first wish for an address stands. */
+void bora_maintenance_steer(struct bora_maintenance *maintenance, struct bora_address to,
+                            unsigned queue);
+void bora_maintenance_unsteer(struct bora_maintenance *maintenance, struct bora_address to);
+
+/* Returns when to be called again. A warning is kept until a caller can `warn`. */
+uint64_t bora_maintenance_read(struct bora_maintenance *maintenance, uint64_t now, bool warn,
+                               struct bora_device_status *status);

@@ -1,0 +1,40 @@
+/* What pci.c, which sets a NIC up, shares with nic_watch.c, which keeps it running. */
+#pragma once
+
+#include "pmd/dpdk/device.h"
+
+/* From the mildest. */
+enum bora_nic_remedy {
+    BORA_NIC_NOTHING,
+    BORA_NIC_RESTART, /* empties its rings */
+    BORA_NIC_RESET,
+    BORA_NIC_PROBE, /* gives it up, and takes it anew */
+};
+
+struct bora_nic {
+    struct bora_spec spec;
+    const char *key; /* of its quirks, once it is to be given */
+
+    /* DPDK's threads set these and then write to `event_fd`. Relaxed: they guard no other data. */
+    _Atomic bool was_reset;
+    _Atomic bool was_removed;
+    _Atomic unsigned link_events;
+
+    /* The rest is nic_watch.c's. */
+    enum bora_nic_remedy needs;
+    uint64_t retry_at;
+    struct bora_error failure; /* the last that was reported */
+    uint64_t statistics_at;
+    uint64_t missed; /* this and the next two as last read */
+    uint64_t sent;
+    uint64_t refusals;
+    unsigned stalled_checks;
+};
+
+/* Stops the NIC, applies the remedy and starts it. If that fails it stays stopped. The queues keep
+ * their pools and descriptors. Not under the EAL lock. */
+int bora_nic_apply(struct bora_device *device, enum bora_nic_remedy remedy,
+                   struct bora_error *error);
+
+/* The driver's `maintain`. It can take seconds. */
+uint64_t bora_nic_watch(struct bora_device *device, uint64_t now);

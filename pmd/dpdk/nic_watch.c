@@ -1,0 +1,114 @@
+/* Follows a NIC's link and statistics, and brings it back from a reset or a stall. */
+#include "pmd/dpdk/nic.h"
+
+#include "pmd/net/wire.h"
+
+#include <errno.h>
+#include <rte_ethdev.h>
+#include <sys/eventfd.h>
+
+#define RETRY_NS BORA_MS_NS(250)
+#define STATISTICS_NS BORA_MS_NS(500)
+#define STALLED_CHECKS 4
+
+static void need(struct bora_nic *nic, enum bora_nic_remedy remedy)
+{
+    nic->needs = RTE_MAX(nic->needs, remedy);
+}
+
+static void heed_events(struct bora_device *device, struct bora_nic *nic)
+{
+    eventfd_t events;
+    eventfd_read(device->event_fd, &events);
+    bool reset = atomic_exchange_explicit(&nic->was_reset, false, memory_order_relaxed);
+    bool removed = atomic_exchange_explicit(&nic->was_removed, false, memory_order_relaxed);
+    if ((reset || removed) && !nic->needs)
+        bora_fail(&device->trouble, 0, "the NIC has been reset, and is being set up again");
+    if (reset || removed)
+        need(nic, removed ? BORA_NIC_PROBE : BORA_NIC_RESET);
+}
+
+static uint64_t watch_link(struct bora_device *device, struct bora_nic *nic, uint64_t now)
+{
+    unsigned events = atomic_exchange_explicit(&nic->link_events, 0, memory_order_relaxed);
+    bool was_up = bora_device_link_up(device);
+    uint64_t next = bora_device_watch_link(device, now);
+    bool is_up = bora_device_link_up(device);
+    /* A link that went and came between two looks may lead to another switch port. */
+    device->link_ups += was_up && is_up && events > 1;
+    /* The NIC would send what it was last given whenever the link returned. */
+    if (was_up && !is_up && !device->quirks->drops_without_link)
+        need(nic, BORA_NIC_RESTART);
+    return next;
+}
+
+/* Some resets and hangs raise no event, and show only as a ring that stays full. */
+static void watch_for_stall(struct bora_device *device, struct bora_nic *nic, uint64_t sent)
+{
+    uint64_t refusals = 0;
+    for (unsigned i = 0; i < device->queue_count; i++)
+        refusals += bora_counter_read(&device->queues[i].refusals);
+    bool stalled = refusals != nic->refusals && sent == nic->sent && bora_device_link_up(device);
+    nic->stalled_checks = stalled ? nic->stalled_checks + 1 : 0;
+    nic->refusals = refusals;
+    nic->sent = sent;
+    if (nic->stalled_checks < STALLED_CHECKS)
+        return;
+    nic->stalled_checks = 0;
+    bora_fail(&device->trouble, 0, "the NIC has stopped sending, and is being reset");
+    need(nic, BORA_NIC_RESET);
+}
+
+static void read_statistics(struct bora_device *device, struct bora_nic *nic)
+{
+    struct rte_eth_stats statistics;
+    bool known = rte_eth_stats_get(device->id, &statistics) == 0;
+    watch_for_stall(device, nic, known ? statistics.opackets : nic->sent);
+    if (!known)
+        return;
+    /* They start again after a reset. */
+    uint64_t missed = statistics.imissed + statistics.ierrors;
+    device->missed += missed >= nic->missed ? missed - nic->missed : missed;
+    nic->missed = missed;
+}
+
+static void recover(struct bora_device *device, struct bora_nic *nic, uint64_t now)
+{
+    struct bora_error failure;
+    int result = bora_nic_apply(device, nic->needs, &failure);
+    if (result == 0) {
+        nic->needs = BORA_NIC_NOTHING;
+        *nic->failure.text = '\0';
+        return;
+    }
+    need(nic, BORA_NIC_RESET);
+    nic->retry_at = now + RETRY_NS;
+    if (strcmp(failure.text, nic->failure.text) != 0)
+        bora_fail(&device->trouble, 0, "%s; Bora keeps trying%s", failure.text,
+                  device->quirks->virtual_function
+                      ? ". See that the physical function's interface is up, on the host"
+                      : ", and 'dmesg' may say more");
+    nic->failure = failure;
+}
+
+uint64_t bora_nic_watch(struct bora_device *device, uint64_t now)
+{
+    struct bora_nic *nic = device->driver_state;
+    heed_events(device, nic);
+    /* Each remedy is a call of its own, so that the link is known to be down before it begins. */
+    if (nic->needs && bora_device_link_up(device)) {
+        bora_device_set_link(device, false);
+        return now;
+    }
+    if (nic->needs) {
+        if (now >= nic->retry_at)
+            recover(device, nic, now);
+        return nic->needs ? nic->retry_at : now;
+    }
+    uint64_t next = watch_link(device, nic, now);
+    if (!nic->needs && now >= nic->statistics_at) {
+        read_statistics(device, nic);
+        nic->statistics_at = now + STATISTICS_NS;
+    }
+    return nic->needs ? now : next;
+}
