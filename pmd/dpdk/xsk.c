@@ -92,7 +92,7 @@ static void cancel_unsent(struct bora_xsk *xsk)
     uint32_t end = ours(xsk->transmit.producer);
     for (uint32_t i = theirs(xsk->transmit.consumer); i != end; i++) {
         uint8_t *frame = (uint8_t *)xsk->memory + frame_at(&xsk->transmit, i)->addr;
-        bora_net_put_mac(frame, bora_net_get_mac(frame + BORA_ETH_TYPE / 2));
+        bora_net_put_mac(frame + BORA_ETH_TO, bora_net_get_mac(frame + BORA_ETH_FROM));
         bora_net_put16(frame + BORA_ETH_TYPE, ETHERTYPE_LOOPBACK);
     }
 }
