@@ -51,6 +51,6 @@ static inline struct bora_port *bora_path_port(const struct bora_proxy_participa
     return bora_port_member(peer->local->discovery->port, member);
 }
 
-#define BORA_EACH_ADDRESS(name, peer)                        \
-    for (struct bora_peer_address *name = (peer)->addresses; \
+#define BORA_EACH_ADDRESS(name, peer)                           \
+    for (struct bora_peer_address * (name) = (peer)->addresses; \
          (name) < (peer)->addresses + (peer)->address_count; (name)++)

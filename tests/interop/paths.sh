@@ -42,7 +42,9 @@ follow_the_path() {
 test_black_hole() {
     follow_the_path
     awk '/^sample/ && $2 != next_one++ { exit 1 }' "$work/sub.out" || fail "$vendor lost a sample"
-    follow_the_path --best-effort
+    # Cyclone's second participant then has no discovery readers, so the first is probed for it.
+    export CYCLONEDDS_URI='<Internal><BuiltinEndpointSet>minimal</BuiltinEndpointSet></Internal>'
+    follow_the_path --best-effort --second-participant
 }
 
 # first_samples SIZE COUNT OPTION...

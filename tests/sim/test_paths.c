@@ -179,36 +179,42 @@ SCENARIO(paths, a_group_that_carries_less_than_unicast_is_not_used)
     cr_assert_eq(stream(pair, 30), 30);
 }
 
+static bora_participant *wordy_participant(struct sim_host *host, uint32_t domain)
+{
+    static const char user_data[BORA_MAX_USER_DATA];
+    bora_participant_options options = {.user_data = user_data, .user_data_size = sizeof user_data};
+    bora_participant *participant;
+    MUST(bora_participant_create(host->engine, domain, &options, &participant));
+    return participant;
+}
+
+/* Matches a writer and a reader on b whose announcements have 1 KB of partitions. */
+static void match_wordy_endpoints(bora_participant *participant, bora_duration patience)
+{
+    static char name[BORA_MAX_NAME + 1];
+    bora_qos qos = RELIABLE;
+    qos.partitions =
+        (const char *const[]){memset(name, 'p', BORA_MAX_NAME), name + 1, name + 2, name + 3, NULL};
+    probe_reader(b->participant, "t", qos);
+    MUST(bora_writer_wait_matched(probe_writer(participant, "t", qos), 1, patience));
+}
+
 SCENARIO(paths, large_announcements_cross_a_narrow_path)
 {
-    static char user_data[BORA_MAX_USER_DATA], name[BORA_MAX_NAME + 1];
-    memset(name, 'p', BORA_MAX_NAME);
     a->path_mtu[b->index] = b->path_mtu[a->index] = 548;
-    bora_participant *wordy;
-    MUST(bora_participant_create(
-        a->engine, 0,
-        &(bora_participant_options){.user_data = user_data, .user_data_size = sizeof user_data},
-        &wordy));
-    bora_qos qos = RELIABLE;
-    qos.partitions = (const char *const[]){name, name + 1, name + 2, name + 3, NULL};
-    probe_reader(b->participant, "t", qos);
-    MUST(bora_writer_wait_matched(probe_writer(wordy, "t", qos), 1, BORA_SECONDS(1)));
+    match_wordy_endpoints(wordy_participant(a, 0), BORA_SECONDS(1));
 }
 
 SCENARIO(paths, two_participants_whose_announcements_are_both_too_large_get_all_of_them)
 {
-    static char user_data[BORA_MAX_USER_DATA];
     a->path_mtu[b->index] = b->path_mtu[a->index] = 1252;
-    bora_participant_options options = {.user_data = user_data, .user_data_size = sizeof user_data};
-    bora_participant *one, *other;
-    MUST(bora_participant_create(a->engine, 1, &options, &one));
-    MUST(bora_participant_create(b->engine, 1, &options, &other));
+    bora_participant *both[] = {wordy_participant(a, 1), wordy_participant(b, 1)};
     sim_run(sim, BORA_SECONDS(4));
-    static bora_peer peer;
-    cr_assert(bora_participant_peers(one, &peer, 1) == 1 &&
-              peer.user_data_size == sizeof user_data);
-    cr_assert(bora_participant_peers(other, &peer, 1) == 1 &&
-              peer.user_data_size == sizeof user_data);
+    for (size_t i = 0; i < BORA_LENGTH(both); i++) {
+        bora_peer peer;
+        cr_assert_eq(bora_participant_peers(both[i], &peer, 1), 1);
+        cr_assert_eq(peer.user_data_size, BORA_MAX_USER_DATA);
+    }
 }
 
 static bool count_announcement_fragments(const struct sim_crossing *crossing, void *count)
@@ -220,15 +226,10 @@ static bool count_announcement_fragments(const struct sim_crossing *crossing, vo
 /* Cyclone DDS logs a warning for each. */
 SCENARIO(paths, an_announcement_that_fits_the_port_is_never_multicast_in_fragments)
 {
-    static char user_data[BORA_MAX_USER_DATA];
     unsigned fragments = 0;
     sim->filter = count_announcement_fragments;
     sim->filter_argument = &fragments;
-    bora_participant *wordy;
-    MUST(bora_participant_create(
-        a->engine, 0,
-        &(bora_participant_options){.user_data = user_data, .user_data_size = sizeof user_data},
-        &wordy));
+    wordy_participant(a, 0);
     sim_run(sim, BORA_SECONDS(5));
     cr_assert_eq(bora_participant_peers(b->participant, NULL, 0), 2);
     cr_assert_eq(fragments, 0);
@@ -236,14 +237,29 @@ SCENARIO(paths, an_announcement_that_fits_the_port_is_never_multicast_in_fragmen
 
 SCENARIO(paths, a_large_announcement_that_is_written_after_the_path_shrank_arrives)
 {
-    static char name[BORA_MAX_NAME + 1];
-    memset(name, 'p', BORA_MAX_NAME);
     sim_run(sim, BORA_SECONDS(1));
     a->path_mtu[b->index] = b->path_mtu[a->index] = 600;
-    bora_qos qos = RELIABLE;
-    qos.partitions = (const char *const[]){name, name + 1, name + 2, name + 3, NULL};
-    probe_reader(b->participant, "t", qos);
-    MUST(bora_writer_wait_matched(probe_writer(a->participant, "t", qos), 1, BORA_SECONDS(3)));
+    match_wordy_endpoints(a->participant, BORA_SECONDS(3));
+}
+
+/* Participant messages then go every 10 ms, and a stuck reader's announcement leaves no other
+ * built-in writer quiet. */
+SCENARIO(paths, paths_are_probed_however_busy_discovery_is)
+{
+    bora_qos lively = BEST_EFFORT;
+    lively.liveliness_lease = BORA_MS(30);
+    probe_writer(b->participant, "lively", lively);
+    struct pair pair = matched_pair("stream", lively, BEST_EFFORT);
+    start_measuring();
+    cr_assert_eq(stream(pair, 5), 5);
+    ASSERT_FILLS(largest.unicast[b->index], 1472);
+
+    a->path_mtu[b->index] = b->path_mtu[a->index] = 1000;
+    match_wordy_endpoints(a->participant, BORA_SECONDS(3));
+    stream(pair, 30);
+    start_measuring();
+    cr_assert_eq(stream(pair, 5), 5);
+    ASSERT_FILLS(largest.unicast[b->index], 1000);
 }
 
 SCENARIO(paths, a_long_round_trip_is_not_taken_for_a_narrow_path)
@@ -334,7 +350,7 @@ static void announce_two_addresses(struct bora_locators for_data)
     sim_inject(a, b->port.ip, 7410, message.bytes, message.size);
 }
 
-/* The reader's own locators name only the address that stops working. */
+/* The reader's own locators name only the first address to stop working. */
 SCENARIO(paths, data_moves_to_another_address_when_the_one_in_use_stops_working)
 {
     announce_two_addresses((struct bora_locators){2, {{SECOND_IP, 7411}, {b->port.ip, 7411}}});
