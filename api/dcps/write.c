@@ -148,7 +148,7 @@ static int check_payload(const struct bora_dcps_writer *writer, const uint8_t *p
     uint16_t encapsulation = bora_load16(payload, false);
     bool xcdr1 = encapsulation <= 0x03;
     bool xcdr2 = encapsulation >= 0x06 && encapsulation <= 0x0b;
-    if (!(writer->representation == BORA_XCDR1 ? xcdr1 : xcdr2))
+    if (!(writer->representation == BORA_XCDR1 ? xcdr1 : xcdr2 || (xcdr1 && writer->adapts)))
         return bora_refuse(-EBADMSG, "the payload is not in the writer's data representation");
     *key = (struct bora_key){{0}};
     const bora_type *type = writer->type;

@@ -101,6 +101,10 @@ struct bora_local_endpoint {
     struct bora_address group; /* that a reader has joined, or zero */
     bool asked_for_group;
     bool hidden; /* of a built-in topic: it is not announced, and matches only its own kind */
+    struct bora_converter *converter; /* these two as in its description */
+    _Atomic uint32_t *version;
+    int xcdr1_readers; /* counted if it has a `version` */
+    int xcdr2_readers;
     struct bora_admission *admission; /* a reader's */
     struct bora_statuses *topic_statuses;
     /* Control raises those of matching, but for a writer's matches; the worker raises the rest. */

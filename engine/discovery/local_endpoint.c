@@ -1,6 +1,7 @@
 #include "engine/discovery/local_endpoint.h"
 
 #include "engine/discovery/discovery.h"
+#include "engine/discovery/encodings.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
 #include "engine/discovery/observer.h"
@@ -89,6 +90,11 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     local->endpoint.type.system = discovery->types;
     local->endpoint.type.own = description->type_information;
     local->endpoint.type.wchar_size = description->wchar_size;
+    local->endpoint.type.vendor_traits =
+        bora_vendor_find(BORA_VENDOR_ID, (struct bora_release_hints){0}).traits;
+    local->endpoint.type.offers_xcdr1 = description->version;
+    local->converter = description->converter;
+    local->version = description->version;
     local->fan_out = description->fan_out;
     local->hidden = description->hidden;
     local->topic_statuses = description->topic_statuses;
@@ -105,6 +111,8 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     }
     bora_list_init(&local->matches);
     bora_endpoint_join_topic(&local->endpoint, description->topic);
+    if (bora_offer_is_in_vain(local, NULL))
+        local->endpoint.type.offers_xcdr1 = false;
     int result = join_group(local, description, error);
     if (result == 0 && !make_known(local))
         result = bora_fail(error, -ENOMEM, "out of memory");

@@ -1,6 +1,7 @@
 #include "engine/discovery/matching.h"
 
 #include "engine/discovery/compatibility.h"
+#include "engine/discovery/encodings.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/peer_clock.h"
 #include "engine/discovery/peer_name.h"
@@ -46,15 +47,22 @@ static struct bora_destination choose_group(struct bora_match *match)
 static void note_quirks(struct bora_reader_proxy *proxy, const struct bora_proxy_participant *peer)
 {
     proxy->wants_flat_keys = bora_peer_has(peer, BORA_PEER_FLATTENS_KEYS);
-    proxy->wants_long_keys = bora_peer_has(peer, BORA_PEER_NEEDS_LONG_KEYS);
+    proxy->twins = bora_peer_has(peer, BORA_PEER_NEEDS_LONG_KEYS) ? BORA_TWIN_FOR_FAST_DDS : 0;
     proxy->shares_stream = bora_peer_has(peer, BORA_PEER_SHARES_STREAM);
 }
 
+static bool names_a_group(const struct bora_proxy_endpoint *proxy)
+{
+    return proxy->multicast.ip || proxy->participant->multicast.ip;
+}
+
 static void fill_proxy(struct bora_match *match, struct bora_local_endpoint *local,
-                       struct bora_endpoint *peer)
+                       struct bora_endpoint *peer, uint16_t encoding)
 {
     match->writer = local->writer;
     if (local->writer) {
+        match->reader_proxy.encoding = encoding;
+        match->reader_proxy.hears_a_group = !peer->local && names_a_group(bora_as_proxy(peer));
         match->reader_proxy.guid = peer->guid;
         match->reader_proxy.reliable = peer->qos.reliable;
         match->reader_proxy.wants_history = peer->qos.durability > 0;
@@ -111,8 +119,6 @@ static void fill_source(struct bora_match *match, struct bora_local_endpoint *re
 {
     struct bora_endpoint *writer = writer_in(match);
     bora_match_feed(match, reader->admission, &writer->guid, awaits_history(reader));
-    match->source.pads_hashes = !writer->local && bora_peer_has(bora_as_proxy(writer)->participant,
-                                                                BORA_PEER_HAS_OWN_HASHES);
     update_source(match);
     follow_clock(match, reader);
     uint64_t lease = bora_period(writer->qos.liveliness_lease);
@@ -173,14 +179,18 @@ static void make_match(struct bora_local_endpoint *local, struct bora_endpoint *
 {
     struct bora_discovery *discovery = local->participant->discovery;
     unsigned home = peer->topic->home;
+    int encoding = bora_encoding_of_match(local, peer);
     struct bora_match *match =
-        bora_match_create(&discovery->homes[home]->mailbox, discovery->mailbox);
+        encoding < 0 ? NULL
+                     : bora_match_create(&discovery->homes[home]->mailbox, discovery->mailbox);
     if (match) {
         match->local = &local->endpoint;
         match->peer = peer;
-        fill_proxy(match, local, peer);
+        fill_proxy(match, local, peer, (uint16_t)encoding);
         if (local_reader_in(match))
             fill_source(match, local_reader_in(match));
+        if (!local->writer)
+            match->writer_proxy.stream.encoding = (uint16_t)encoding;
     }
     if (!match ||
         (!peer->local && !bora_match_table_add(discovery->table, route_key(peer), home, match))) {
@@ -192,6 +202,7 @@ static void make_match(struct bora_local_endpoint *local, struct bora_endpoint *
                  "memory ran out, or its GUID is in use on another topic");
         return;
     }
+    bora_encoding_count(local, (unsigned)encoding, 1);
     bora_list_append(&local->matches, &match->local_link);
     bora_list_append(&peer->peer_matches, &match->peer_link);
     if (peer->local)
@@ -214,6 +225,8 @@ static void end_match(struct bora_match *match, bool may_return)
     if (!match->peer->local)
         bora_match_table_remove(local->participant->discovery->table, route_key(match->peer),
                                 match);
+    if (match->writer)
+        bora_encoding_count(local, match->reader_proxy.encoding, -1);
     bora_unlink(&match->local_link);
     bora_unlink(&match->peer_link);
     bora_unlink(&match->unconfirmed_link);

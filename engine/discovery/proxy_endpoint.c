@@ -1,5 +1,6 @@
 #include "engine/discovery/proxy_endpoint.h"
 
+#include "engine/discovery/encodings.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
 #include "engine/discovery/observer.h"
@@ -26,6 +27,12 @@ static void locate(struct bora_proxy_endpoint *proxy, const struct bora_endpoint
     proxy->multicast = bora_choose_multicast(port, &data->multicast);
 }
 
+static bool offers_xcdr1(const struct bora_proxy_participant *peer,
+                         const struct bora_endpoint_data *data)
+{
+    return bora_peer_has(peer, BORA_PEER_IS_BORA) && data->offers_xcdr1;
+}
+
 static bool create(struct bora_proxy_participant *peer, const struct bora_endpoint_data *data)
 {
     struct bora_discovery *discovery = peer->local->discovery;
@@ -46,11 +53,15 @@ static bool create(struct bora_proxy_participant *peer, const struct bora_endpoi
     proxy->endpoint.type.system = discovery->types;
     proxy->endpoint.type.old_cyclone = bora_peer_has(peer, BORA_PEER_HAS_OLD_TYPE_OBJECTS);
     proxy->endpoint.type.wchar_size = bora_peer_has(peer, BORA_PEER_IS_BORA) ? data->wchar_size : 0;
+    proxy->endpoint.type.vendor_traits = peer->vendor.traits;
+    proxy->endpoint.type.encoding = peer->vendor.encoding;
+    proxy->endpoint.type.offers_xcdr1 = offers_xcdr1(peer, data);
     proxy->participant = peer;
     proxy->node.key = bora_guid_key(&peer->prefix, data->guid.entity);
     locate(proxy, data);
     bora_trie_put(slot_of(peer, data->guid.entity), &proxy->node);
     bora_list_append(&peer->endpoints, &proxy->link);
+    bora_review_offers(topic, &proxy->endpoint);
     bora_endpoint_join_topic(&proxy->endpoint, topic);
     peer->endpoint_counts[bora_channel_of(&proxy->endpoint)]++;
     discovery->proxy_endpoint_count++;
@@ -65,6 +76,7 @@ static bool update(struct bora_proxy_endpoint *proxy, const struct bora_endpoint
     if (!bora_endpoint_describe(&proxy->endpoint, data->type_name, data->type_information,
                                 &data->qos))
         return false;
+    proxy->endpoint.type.offers_xcdr1 = offers_xcdr1(proxy->participant, data);
     locate(proxy, data);
     bora_relocate_matches(proxy);
     bora_rematch_endpoint(&proxy->endpoint, &before);
@@ -82,6 +94,7 @@ static bool is_other_endpoint(const struct bora_endpoint *known,
            known->type.information.size != information.size ||
            (information.size &&
             memcmp(known->type.information.bytes, information.bytes, information.size) != 0) ||
+           known->qos.representations != data->qos.representations ||
            known->qos.reliable != data->qos.reliable ||
            known->qos.durability != data->qos.durability ||
            known->qos.liveliness != data->qos.liveliness ||

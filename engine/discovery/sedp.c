@@ -173,7 +173,7 @@ static void add_reader_proxy(struct bora_proxy_participant *peer, enum bora_chan
     uint16_t twins =
         (bora_peer_has(peer, BORA_PEER_REJECTS_RECURSION) ? BORA_TWIN_FOR_CYCLONE : 0) |
         (bora_peer_has(peer, BORA_PEER_HAS_OLD_TYPE_OBJECTS) ? BORA_TWIN_FOR_OLD_CYCLONE : 0) |
-        (bora_peer_has(peer, BORA_PEER_FAILS_ON_SHARED_GROUP) ? BORA_TWIN_FOR_FAST_DDS : 0);
+        (bora_peer_has(peer, BORA_PEER_PREFERS_XCDR1) ? BORA_TWIN_FOR_FAST_DDS : 0);
     peer->readers[kind] = (struct bora_reader_proxy){.guid = {peer->prefix, builtin[kind].reader},
                                                      .reliable = true,
                                                      .wants_history = true,
@@ -286,9 +286,22 @@ static void encode_twin(struct bora_change *change, uint16_t twin,
         data, change->payload + change->size * bora_twin_index(change->traits, twin), change->size);
 }
 
-/* Cyclone DDS may need other type information than the standard's, and then gets a twin. So does
- * Fast DDS, without a group that the user did not ask for: where it has statistics and assertions,
- * as in Debian, its writer aborts when a second reader names the same one. */
+/* Changes an announcement into what Fast DDS is told. False if that is the same. */
+static bool adapt_to_fast_dds(const struct bora_local_endpoint *local,
+                              struct bora_endpoint_data *data)
+{
+    bool groupless =
+        local->group.ip && !local->asked_for_group; /* BORA_PEER_FAILS_ON_SHARED_GROUP */
+    if (groupless)
+        data->multicast.count = 0;
+    if (data->offers_xcdr1)
+        data->qos.representations = BORA_REPRESENTS_XCDR1;
+    if (data->inline_qos)
+        data->inline_qos = BORA_EXPECTS_INLINE_QOS;
+    return groupless || data->offers_xcdr1 || data->inline_qos;
+}
+
+/* Cyclone DDS may need other type information than the standard's, and then gets a twin. */
 static struct bora_change *make_announcement(const struct bora_local_endpoint *local,
                                              struct bora_endpoint_data data)
 {
@@ -306,13 +319,11 @@ static struct bora_change *make_announcement(const struct bora_local_endpoint *l
     uint8_t payload[ANNOUNCEMENT_CAPACITY];
     data.type_information = (struct bora_octets){standard, size};
     size = bora_endpoint_data_encode(&data, payload, sizeof payload);
-    uint16_t groupless = local->group.ip && !local->asked_for_group ? BORA_TWIN_FOR_FAST_DDS : 0;
-    struct bora_change *change = bora_twin_change(&endpoint->guid, payload, size, twin | groupless);
-    if (change && groupless) {
-        struct bora_endpoint_data unicast = data;
-        unicast.multicast.count = 0;
-        encode_twin(change, groupless, &unicast);
-    }
+    struct bora_endpoint_data adapted = data;
+    uint16_t fast = adapt_to_fast_dds(local, &adapted) ? BORA_TWIN_FOR_FAST_DDS : 0;
+    struct bora_change *change = bora_twin_change(&endpoint->guid, payload, size, twin | fast);
+    if (change && fast)
+        encode_twin(change, fast, &adapted);
     if (change && twin) {
         data.withholds_information = twin == BORA_TWIN_FOR_CYCLONE;
         data.type_information.bytes = data.withholds_information ? standard : other;
@@ -330,7 +341,11 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
                                       .topic_name = endpoint->topic->name,
                                       .type_name = endpoint->type_name,
                                       .wchar_size = endpoint->type.wchar_size,
+                                      .offers_xcdr1 = endpoint->type.offers_xcdr1,
                                       .qos = endpoint->qos};
+    /* Fast DDS 2 sends a value's key hash only if it is asked to; see engine/history/alias.h. */
+    if (local->reader && local->converter && bora_entity_is_keyed(endpoint->guid.entity))
+        data.inline_qos = BORA_ROOM_FOR_INLINE_QOS;
     if (local->group.ip)
         data.multicast = bora_one_locator(local->group);
     /* An endpoint that lists any locator must list them all. */

@@ -48,6 +48,7 @@ struct bora_admission {
     uint64_t staged;         /* counted entries in unfinished coherent sets */
     struct bora_link fading; /* sources whose registrations are being ended */
     struct bora_timer sweep;
+    const struct bora_converter *converter; /* the owner's, for streams that have an encoding */
     struct bora_timer expiry; /* has the consumer of a full history clear out what has expired */
 
     struct bora_reader_history history;

@@ -91,6 +91,7 @@ struct bora_instance {
     uint64_t entered_at; /* when the time-based filter last passed a value, or 0 */
     int64_t source_time; /* the latest, and whose it was */
     struct bora_key source_guid;
+    struct bora_alias *aliases;
 
     /* Constant, but for what the worker stores before it sends the entry that follows from it.
      * Relaxed: that entry orders them, and seeing them early is harmless. */

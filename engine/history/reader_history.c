@@ -1,5 +1,6 @@
 #include "engine/history/reader_history.h"
 
+#include "engine/history/alias.h"
 #include "engine/history/instance_ring.h"
 
 #define FREES_PER_CALL 1024
@@ -31,7 +32,7 @@ void bora_reader_history_init(struct bora_reader_history *history, struct bora_h
     history->limits =
         (struct bora_resource_limits){or_unlimited(limits.samples), or_unlimited(limits.instances),
                                       or_unlimited(depth ? 0 : limits.samples_per_instance)};
-    history->instances.seed = seed;
+    history->instances.seed = history->aliases.seed = seed;
     history->unfinished_end = &history->unfinished;
 }
 
@@ -79,6 +80,8 @@ void bora_reader_history_tidy(struct bora_reader_history *history, struct bora_i
         return;
     bora_unlink(&instance->age.link);
     bora_unlink(&instance->silence.link);
+    if (instance->aliases)
+        bora_aliases_forget(history, instance);
     bora_trie_remove(bora_trie_slot(&history->instances, instance->node.key));
     history->instance_count--;
     bora_heap_free(history->heap, instance, instance->block_size);

@@ -25,7 +25,6 @@ struct bora_source {
     _Atomic int32_t strength;
     bool closed;
     bool disposes_on_close;                    /* control sets it before it has the source closed */
-    bool pads_hashes;                          /* it is Fast DDS; set by the owner */
     struct bora_liveliness_monitor liveliness; /* its lease and its signs are set by the owner */
     struct bora_writer_clock clock;
 

@@ -39,6 +39,20 @@ static bool anyone_is_catching_up(struct bora_stateful_writer *writer)
     return false;
 }
 
+/* Whoever hears a group takes what is sent there, and would misread another's encoding. */
+static bool groups_are_safe(struct bora_stateful_writer *writer)
+{
+    const struct bora_reader_proxy *first = NULL;
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
+        if (!proxy->hears_a_group && !proxy->multicast.ip)
+            continue;
+        if (first && (first->encoding != proxy->encoding || first->twins != proxy->twins))
+            return false;
+        first = proxy;
+    }
+    return true;
+}
+
 BORA_ASIDE void bora_fan_out_plan(struct bora_stateful_writer *writer)
 {
     struct group groups[MAX_GROUPS] = {0};
@@ -52,7 +66,7 @@ BORA_ASIDE void bora_fan_out_plan(struct bora_stateful_writer *writer)
         }
     }
 
-    bool directed = anyone_is_catching_up(writer);
+    bool directed = anyone_is_catching_up(writer) || !groups_are_safe(writer);
     struct bora_reader_proxy **end = &writer->targets;
     struct bora_reader_proxy *last_unicast = NULL;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {

@@ -24,11 +24,20 @@ static void pass_over_to(struct bora_reader_proxy *proxy, uint64_t sequence,
     proxy->follow_from = sequence;
 }
 
+static void retry_soon(struct bora_stateful_writer *writer, struct bora_context *context)
+{
+    bora_timer_hasten(&context->timers, &writer->resume, context->now + MEMORY_RETRY_DELAY);
+}
+
 /* False if the reader cannot have it now; something will then schedule the writer again. */
 static bool offer(struct bora_reader_proxy *proxy, const struct bora_change *change,
                   struct bora_context *context)
 {
     struct bora_stateful_writer *writer = proxy->writer;
+    if (!(change = bora_change_for(proxy, change))) {
+        retry_soon(writer, context);
+        return false;
+    }
     struct bora_data data = bora_change_data(change);
     struct bora_sample sample;
     bora_sample_describe(&sample, &data, NULL);
@@ -40,7 +49,7 @@ static bool offer(struct bora_reader_proxy *proxy, const struct bora_change *cha
         bora_stateful_reader_stall(proxy->local, &proxy->stall);
         return false;
     case BORA_SHORT:
-        bora_timer_hasten(&context->timers, &writer->resume, context->now + MEMORY_RETRY_DELAY);
+        retry_soon(writer, context);
         return false;
     default:
         return true;
@@ -79,7 +88,9 @@ static bool replay(struct bora_turn *turn, struct bora_reader_proxy *proxy)
     struct bora_target target = bora_reader_target(proxy);
     for (struct bora_change *change = next_change(proxy); was_sent(proxy, change);
          change = change->next) {
-        if (!bora_transmit_change(turn, &target, change, bora_reader_pieces_sent(proxy, change)))
+        const struct bora_change *suited = bora_change_for(proxy, change);
+        if (!suited ||
+            !bora_transmit_change(turn, &target, suited, bora_reader_pieces_sent(proxy, change)))
             return false;
         proxy->follow_from = change->sequence + 1;
     }

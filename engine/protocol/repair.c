@@ -42,6 +42,7 @@ static bool resend_piece(struct bora_turn *turn, struct bora_reader_proxy *proxy
     if (repeat)
         target = (struct bora_target){.origin = writer->origin,
                                       .address = proxy->multicast,
+                                      .twins = proxy->twins,
                                       .max_datagram = proxy->target_size};
     int64_t bytes_before = turn->bytes_left;
     if (!bora_transmit_piece(turn, &target, change, part))
@@ -100,6 +101,8 @@ static bool resend_fragments(struct bora_turn *turn, struct bora_reader_proxy *p
             return false;
         proxy->wants_heartbeat = true;
     } else if (!is_capped(proxy, change, turn->context)) {
+        if (!(change = bora_change_for(proxy, change)))
+            return false;
         struct bora_cut cut = bora_cut_change(turn, change, repair_size(proxy));
         for (uint64_t number = 0;
              (number = bora_set_next(&request->missing, number)) && number <= cut.fragments;) {
@@ -120,6 +123,8 @@ static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *prox
                           const struct bora_change *change)
 {
     uint32_t *sent = bora_reader_pieces_sent(proxy, change);
+    if (!(change = bora_change_for(proxy, change)))
+        return false;
     if (!*sent && bora_fits(repair_size(proxy), change))
         return resend_piece(turn, proxy, change, (struct bora_piece){1, 0});
     struct bora_cut cut = bora_cut_change(turn, change, repair_size(proxy));

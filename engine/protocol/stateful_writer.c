@@ -30,6 +30,7 @@ void bora_stateful_writer_close(struct bora_stateful_writer *writer, struct bora
     bora_timer_cancel(&context->timers, &writer->probe);
     bora_timer_cancel(&context->timers, &writer->resume);
     bora_unlink(&writer->job.link);
+    bora_conversions_clear(&writer->conversions);
 }
 
 static void start_batch(struct bora_stateful_writer *writer, uint64_t now)
@@ -47,6 +48,27 @@ static void start_batch(struct bora_stateful_writer *writer, uint64_t now)
          writer->last - writer->heartbeat_sequence >= writer->heartbeat_samples);
 }
 
+/* Sends the rest of the batch, one change at a time. */
+BORA_ASIDE static bool send_converted(struct bora_turn *turn, const struct bora_target *target)
+{
+    struct bora_stateful_writer *writer = turn->writer;
+    for (struct bora_change *change; (change = writer->batch_change);) {
+        const struct bora_change *suited =
+            turn->bytes_left > 0 ? bora_change_for(writer->batch_target, change) : NULL;
+        if (!suited || !bora_transmit_change(turn, target, suited, &writer->batch_pieces_sent))
+            return false;
+        writer->batch_change = change->next;
+    }
+    return true;
+}
+
+static bool all_suit(const struct bora_change *change, unsigned encoding)
+{
+    while (change && bora_change_suits(change, encoding))
+        change = change->next;
+    return !change;
+}
+
 BORA_HOT_PATH static bool send_batch(struct bora_turn *turn)
 {
     struct bora_stateful_writer *writer = turn->writer;
@@ -58,6 +80,9 @@ BORA_HOT_PATH static bool send_batch(struct bora_turn *turn)
                                      proxy->twins,
                                      writer->unpacked,
                                      .max_datagram = proxy->target_size};
+        if (bora_unlikely(proxy->encoding) && !all_suit(writer->batch_change, proxy->encoding) &&
+            !send_converted(turn, &target))
+            return false;
         if (!bora_transmit_changes(turn, &target, &writer->batch_change,
                                    &writer->batch_pieces_sent))
             return false;
@@ -145,6 +170,8 @@ void bora_stateful_writer_run(struct bora_stateful_writer *writer, bool more,
     if (finished)
         bora_writer_history_limit(&writer->history, finished, writer->acknowledged);
     done &= bora_writer_history_settle(&writer->history, bora_stateful_writer_done(writer));
+    if (bora_unlikely(writer->conversions.count) && done && writer->acknowledged >= writer->last)
+        bora_conversions_clear(&writer->conversions);
     if (done && !more)
         writer->backlogged = false;
     else
@@ -164,7 +191,6 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
     bora_list_append(&writer->proxies, &proxy->link);
     writer->remote_readers += !proxy->local;
     writer->flat_key_readers += proxy->wants_flat_keys;
-    writer->long_key_readers += proxy->wants_long_keys;
     writer->targets_stale = true;
 
     if (proxy->local || (proxy->wants_history && !proxy->reliable))
@@ -236,7 +262,6 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
     bora_bookmark_clear(&proxy->bookmark);
     writer->remote_readers -= !proxy->local;
     writer->flat_key_readers -= proxy->wants_flat_keys;
-    writer->long_key_readers -= proxy->wants_long_keys;
     if (proxy->local) {
         writer->local_callers -= proxy->local->calls_user;
         bora_stream_caught_up(&proxy->stream, proxy->local);

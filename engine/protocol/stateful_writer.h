@@ -5,6 +5,7 @@
  * bora_stateful_writer_run(), and collects what the history released. */
 #pragma once
 
+#include "engine/protocol/conversion.h"
 #include "engine/protocol/fragment_size.h"
 #include "engine/protocol/stateful_reader.h"
 #include "engine/protocol/writer_history.h"
@@ -39,9 +40,10 @@ struct bora_reader_proxy {
     bool reliable;
     bool wants_history;
     bool wants_flat_keys;
-    bool wants_long_keys;
     bool shares_stream; /* what it is told of the history, its process's other readers believe */
     uint16_t twins;     /* see bora_target */
+    uint16_t encoding;  /* see bora_change_suits() */
+    bool hears_a_group; /* perhaps, whether or not it is sent to there */
     struct bora_stateful_reader *local; /* a reader of the same agent, which no port lies before */
     int64_t *credit;                    /* see bora_target */
 
@@ -135,7 +137,6 @@ struct bora_stateful_writer {
     struct bora_link repairs;
     unsigned remote_readers;
     unsigned flat_key_readers;
-    unsigned long_key_readers;
     unsigned remote_reliable;
     unsigned unanswered;    /* reliable readers that have yet to answer a heartbeat */
     unsigned awaited;       /* those of them that are not excused */
@@ -152,6 +153,7 @@ struct bora_stateful_writer {
     struct bora_timer probe;
     struct bora_timer resume;
     struct bora_fragment_sizing fragment_sizing;
+    struct bora_conversions conversions;
     struct bora_recent_repair recent_repairs[BORA_RECENT_REPAIRS];
     bora_counter counters[BORA_WRITER_COUNTERS]; /* any thread reads */
 };

@@ -74,7 +74,7 @@ static void choose_key_form(const struct bora_turn *turn, struct bora_data *data
 }
 
 /* Fast DDS 2 overwrites the key hash with a key that would fit in it, and so ends the wrong
- * instance. It ignores a longer one, and other stacks ignore the padding. */
+ * instance. It ignores a longer one, which no other stack is sent. */
 static void lengthen_key(struct bora_data *data, uint8_t *room)
 {
     if (!data->size || data->size >= LONG_KEY_SIZE)
@@ -84,16 +84,30 @@ static void lengthen_key(struct bora_data *data, uint8_t *room)
     data->size = LONG_KEY_SIZE;
 }
 
+/* In place of a value that the reader's encoding cannot hold. */
+BORA_ASIDE static bool send_gap_instead(struct bora_turn *turn, const struct bora_target *target,
+                                        uint64_t sequence)
+{
+    struct bora_submessage gap = {.kind = BORA_GAP,
+                                  .gap = {.first = sequence, .set.base = sequence + 1}};
+    if (!bora_transmit(turn, target, &gap))
+        return false;
+    bora_writer_count(turn->writer, turn->context, BORA_COUNT_UNCONVERTIBLE, 1);
+    return true;
+}
+
 static inline bool send_whole(struct bora_turn *turn, const struct bora_target *target,
                               const struct bora_change *change)
 {
     struct bora_context *context = turn->context;
     struct bora_data data = data_for(target, change);
     uint8_t long_key[LONG_KEY_SIZE];
-    if (bora_unlikely(data.traits & BORA_KEY_ONLY)) {
+    if (bora_unlikely(data.traits & (BORA_KEY_ONLY | BORA_NOT_UNDERSTOOD))) {
+        if (data.traits & BORA_NOT_UNDERSTOOD)
+            return send_gap_instead(turn, target, data.sequence);
         if (data.traits & BORA_HAS_FLAT_KEY)
             choose_key_form(turn, &data);
-        if (turn->writer && turn->writer->long_key_readers) /* SPDP has no such writer */
+        if (target->twins & BORA_TWIN_FOR_FAST_DDS)
             lengthen_key(&data, long_key);
     }
     size_t size = bora_data_size(&data);

@@ -11,6 +11,15 @@ static inline struct bora_target bora_reader_target(const struct bora_reader_pro
                                 proxy->twins,          .max_datagram = proxy->unicast_size};
 }
 
+/* The change, or a copy in the reader's encoding; see bora_convert_change(). */
+static inline const struct bora_change *bora_change_for(struct bora_reader_proxy *proxy,
+                                                        const struct bora_change *change)
+{
+    return bora_change_suits(change, proxy->encoding)
+               ? change
+               : bora_convert_change(&proxy->writer->conversions, change, proxy->encoding);
+}
+
 /* A volatile reader may be sent nothing that it has acknowledged, or that predates it. But
  * Cyclone DDS would skip that for its other readers too, and itself asks for none of it. */
 static inline uint64_t bora_reader_first_relevant(const struct bora_reader_proxy *proxy)

@@ -28,6 +28,12 @@ static bool do_nothing(void *argument, struct bora_context *context)
 int bora_endpoint_publish(struct bora_data_endpoint *endpoint,
                           const struct bora_endpoint_config *config, struct bora_error *error)
 {
+    const struct bora_converter *converter = config->description.converter;
+    if (endpoint->local.writer)
+        endpoint->local.writer->conversions =
+            (struct bora_conversions){.converter = converter, .heap = &endpoint->home->heap};
+    else
+        endpoint->local.admission->converter = converter;
     bora_control_lock(&endpoint->runtime->control);
     int result = bora_local_endpoint_open(&endpoint->local, &config->description, error);
     bool matched_locally = result == 0 && bora_match_local_endpoint(&endpoint->local);

@@ -51,7 +51,6 @@ enum bora_vendor_trait {
     BORA_PEER_LACKS_DEFAULT_PARTITION = 1 << 15,
     /* By default it answers a heartbeat only after BORA_ACKNACK_DELAY. */
     BORA_PEER_DELAYS_ACKNACKS = 1 << 16,
-    BORA_PEER_HAS_OWN_HASHES = BORA_PEER_PREFERS_XCDR1,
 };
 
 #define BORA_ACKNACK_DELAY 5000000 /* ns */

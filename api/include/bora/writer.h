@@ -122,6 +122,8 @@ BORA_API int bora_writer_wait_acknowledged(bora_writer *writer, bora_duration ti
 BORA_API bora_match_status bora_writer_match_status(const bora_writer *writer);
 BORA_API bora_guid bora_writer_guid(const bora_writer *writer);
 BORA_API const bora_type *bora_writer_type(const bora_writer *writer);
+/* What it now serialises. If its QoS sets none and the type's is XCDR2, this is XCDR1 while all its
+ * readers are Fast DDS, and it takes payloads in either at any time. */
 BORA_API bora_representation bora_writer_representation(const bora_writer *writer);
 
 BORA_END_DECLS

@@ -1,5 +1,5 @@
 engine_test = executable('engine-test',
-  'test_compatibility.c', 'test_structures.c', 'test_wire.c', 'test_write_time.c',
+  'test_compatibility.c', 'test_encodings.c', 'test_structures.c', 'test_wire.c', 'test_write_time.c',
   dependencies: [test_support, criterion])
 test('engine', engine_test, suite: 'unit', timeout: 300)
 

@@ -1,0 +1,2 @@
+wstring text
+int32 serial

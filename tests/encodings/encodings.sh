@@ -1,0 +1,202 @@
+#!/bin/bash
+# Every kind of type and key, between Bora and stacks that each serialise it in their own way.
+# shellcheck source=tests/interop/case.sh
+source "$(dirname "$0")/../interop/case.sh"
+
+keyless=({Final,Appendable,Mutable,Plain}Keyless)
+keyed=(JustPadded LongKey Reordered NestedKey ShortKey ShortPadded LongPadded StringKey)
+types=("${keyless[@]}" "${keyed[@]}")
+declare -A programs=([bora]=bora/encodings-bora [cyclone]=cyclone/encodings-cyclone
+    [fastdds]=encodings-fastdds) host_of=([bora]=a [cyclone]=b [fastdds]=c)
+
+# Cyclone DDS and Fast DDS cannot read all of each other's types, so they are kept apart.
+add_hosts() {
+    add_switch "$1" c
+    bridge link set dev to-b isolated on
+    bridge link set dev to-c isolated on
+}
+network=add_hosts
+
+# run STACK pub|sub ARGUMENT...: starts it as STACK-pub or STACK-sub, on all of $types.
+run() {
+    local leaks=() # other stacks' are not Bora's to fix
+    [[ $1 == bora ]] || leaks=(ASAN_OPTIONS=detect_leaks=0:new_delete_type_mismatch=0)
+    start "$1-$2" "${host_of[$1]}" env BORA_PORT="$port" "${leaks[@]}" \
+        "$BORA_BUILD/tests/encodings/${programs[$1]}" "${@:2}" "${types[@]}"
+    await_line "$1-$2" '^ready'
+}
+
+# has_lines NAME LINE...: whether it has printed them all. Nothing may be wrong.
+has_lines() {
+    ! grep '^wrong' "$work/$1.out" >&2 || fail "$1 misread something"
+    ! has_ended "$1" || fail "$1 has ended"
+    ! printf '%s\n' "${@:2}" | grep -vxFf "$work/$1.out" >"$work/missing.err"
+}
+
+# expect_values READER SERIAL...
+expect_values() {
+    local type serial lines=()
+    for type in "${types[@]}"; do
+        for serial in "${@:2}"; do
+            lines+=("value $type $serial")
+        done
+    done
+    await has_lines "$1-sub" "${lines[@]}"
+}
+
+# expect_all WRITER FIRST READER...: each reader gets every sample, and then the instances' ends.
+# Unregistering disposes too, as is each stack's default.
+expect_all() {
+    local reader type lines=()
+    for reader in "${@:3}"; do
+        expect_values "$reader" {,1}{"$2",$(($2 + 1)),$(($2 + 2))}
+    done
+    signal "$1-pub" USR1
+    for type in "${keyed[@]}"; do
+        lines+=("disposed $type $2" "disposed $type $(($2 + 1))")
+    done
+    for reader in "${@:3}"; do
+        await has_lines "$reader-sub" "${lines[@]}"
+        ! has_line "$reader-sub" "^(disposed|unregistered) .* $(($2 + 2))\$" ||
+            fail "$reader ended the wrong instance"
+    done
+}
+
+# With no QoS at all. A reader then keeps only each instance's last sample.
+test_defaults() {
+    local stack
+    run bora pub defaults 0 0
+    for stack in cyclone fastdds; do
+        run "$stack" sub defaults
+        expect_values "$stack" 2
+        stop "$stack-sub"
+    done
+    stop bora-pub
+    run bora sub defaults
+    run cyclone pub defaults 3 0
+    expect_values bora 5
+    stop cyclone-pub
+    run fastdds pub defaults 6 0
+    expect_values bora 8
+    stop bora-sub fastdds-pub
+}
+
+# One writer, whose readers take different encodings.
+test_to_all() {
+    local stack
+    run bora pub reliable 0 3
+    for stack in fastdds cyclone bora; do
+        run "$stack" sub reliable
+    done
+    expect_all bora 0 fastdds cyclone bora
+    stop bora-pub {fastdds,cyclone,bora}-sub
+}
+
+# The writer then serialises for Fast DDS, and converts that for readers that come later.
+test_to_fastdds() {
+    run fastdds sub durable
+    run bora pub durable 0 1
+    expect_values fastdds 12
+    run cyclone sub durable
+    run bora sub durable
+    expect_all bora 0 fastdds cyclone bora
+    stop bora-pub {fastdds,cyclone,bora}-sub
+}
+
+test_from_all() {
+    run bora sub durable
+    run bora pub durable 0 1
+    run cyclone pub durable 3 1
+    run fastdds pub durable 6 1
+    expect_all bora 0 bora
+    expect_all cyclone 3 bora
+    expect_all fastdds 6 bora
+    stop bora-sub {fastdds,cyclone,bora}-pub
+}
+
+test_late_joiners() {
+    run bora pub durable 0 0
+    await_line bora-pub '^written'
+    run fastdds sub durable
+    expect_all bora 0 fastdds
+    stop bora-pub fastdds-sub
+
+    run cyclone pub durable 3 0
+    run fastdds pub durable 6 0
+    await_line cyclone-pub '^written'
+    await_line fastdds-pub '^written'
+    run bora sub durable
+    expect_all cyclone 3 bora
+    expect_all fastdds 6 bora
+    stop bora-sub {fastdds,cyclone}-pub
+}
+
+# Wide has the standard's form in Bora, and Note, from a .msg file, has ROS 2's.
+test_wide() {
+    types=(Wide Note)
+    run fastdds sub durable
+    run bora sub durable
+    run bora pub durable 0 2
+    run fastdds pub durable 6 1
+    expect_values fastdds 0 12
+    expect_values bora 0 12 6 18
+    stop {bora,fastdds}-{sub,pub}
+}
+
+# expect_echo TOPIC FILTER ARGUMENT...
+expect_echo() {
+    start echo a "$BORA_BUILD/api/cli/bora" echo --port "$port" --count 1 "$1" "${@:3}"
+    finish echo
+    jq -e "$2" "$work/echo.out" >/dev/null || fail "bora echo $1 does not satisfy: $2"
+}
+
+test_echo() {
+    local text='.text == "gr\u00fc\u00df \u4e16\ud83e\udd16!"' built=$BORA_BUILD/tests/encodings
+    types=(Wide Note MutableKeyless)
+    run fastdds pub durable 0 0
+    expect_echo Wide "$text" --idl "$built/wide.idl"
+    expect_echo Note "$text" --idl "$(dirname "$0")/bora/demo/msg/Note.msg"
+    expect_echo MutableKeyless '.last == -0.75' --idl "$built/types.idl"
+    if ((FASTDDS_MAJOR >= 3)); then # which can be asked for its types
+        expect_echo Wide "$text"
+        expect_echo Note "$text"
+        expect_echo MutableKeyless '.last == -0.75'
+    fi
+    stop fastdds-pub
+}
+
+# Fast DDS is told to use XCDR2, in which its unannotated types are not Bora's. Bora has no such
+# setting.
+test_xcdr2() {
+    keyed=(LongKey Reordered ShortPadded LongPadded)
+    types=({Appendable,Mutable}Keyless "${keyed[@]}")
+    run bora pub reliable 0 1
+    run fastdds sub xcdr2
+    expect_all bora 0 fastdds
+    stop bora-pub fastdds-sub
+    run bora sub reliable
+    run fastdds pub xcdr2 6 1
+    expect_all fastdds 6 bora
+    stop bora-sub fastdds-pub
+}
+
+has_logged() {
+    grep -Eq "$2" "$work/$1.err"
+}
+
+test_refusals() {
+    local role
+    types=(Clash Renamed PlainKeyless)
+    run fastdds sub xcdr2
+    run fastdds pub xcdr2 0 9
+    run bora sub xcdr2
+    run bora pub xcdr2 0 9
+    for role in pub sub; do
+        await has_logged "bora-$role" "'Clash'.* does not match.* member 'value' differs"
+        await has_logged "bora-$role" "'Renamed'.* does not match.* names must match"
+        await has_logged "bora-$role" "'PlainKeyless'.* does not match.* only XCDR1 sends alike"
+    done
+    stop {bora,fastdds}-{sub,pub}
+}
+
+run_case "$@"
