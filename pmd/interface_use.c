@@ -14,11 +14,32 @@ static int family_of(const struct ifaddrs *entry)
     return entry->ifa_addr ? entry->ifa_addr->sa_family : AF_UNSPEC;
 }
 
-static bool is_assigned(const struct ifaddrs *entry)
+static bool is_assigned_to(const struct ifaddrs *entry, uint32_t index)
 {
+    if (family_of(entry) == AF_PACKET || if_nametoindex(entry->ifa_name) != index)
+        return false;
     if (family_of(entry) == AF_INET6)
         return !IN6_IS_ADDR_LINKLOCAL(&((const struct sockaddr_in6 *)entry->ifa_addr)->sin6_addr);
     return family_of(entry) == AF_INET;
+}
+
+static bool is_address(const struct ifaddrs *entry, uint32_t ip)
+{
+    return family_of(entry) == AF_INET &&
+           ((const struct sockaddr_in *)entry->ifa_addr)->sin_addr.s_addr == htonl(ip);
+}
+
+/* How many of the kernel's addresses pass the test; -1 if they cannot be listed. */
+static int count_addresses(bool (*passes)(const struct ifaddrs *, uint32_t), uint32_t argument)
+{
+    struct ifaddrs *list;
+    if (getifaddrs(&list) < 0)
+        return -1;
+    int count = 0;
+    for (const struct ifaddrs *entry = list; entry; entry = entry->ifa_next)
+        count += passes(entry, argument);
+    freeifaddrs(list);
+    return count;
 }
 
 static bool has_upper(unsigned index)
@@ -37,27 +58,12 @@ static bool has_upper(unsigned index)
 
 bool bora_interface_is_in_use(unsigned index)
 {
-    struct ifaddrs *list;
-    if (getifaddrs(&list) < 0)
-        return true;
-    bool used = false;
-    for (const struct ifaddrs *entry = list; entry && !used; entry = entry->ifa_next)
-        used = is_assigned(entry) && if_nametoindex(entry->ifa_name) == index;
-    freeifaddrs(list);
-    return used || has_upper(index);
+    return count_addresses(is_assigned_to, index) != 0 || has_upper(index);
 }
 
 bool bora_kernel_has_address(uint32_t ip)
 {
-    struct ifaddrs *list;
-    if (getifaddrs(&list) < 0)
-        return false;
-    bool found = false;
-    for (const struct ifaddrs *entry = list; entry && !found; entry = entry->ifa_next)
-        found = family_of(entry) == AF_INET &&
-                ((const struct sockaddr_in *)entry->ifa_addr)->sin_addr.s_addr == htonl(ip);
-    freeifaddrs(list);
-    return found;
+    return count_addresses(is_address, ip) > 0;
 }
 
 unsigned bora_interface_flags(unsigned index)

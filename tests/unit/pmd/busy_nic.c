@@ -9,10 +9,10 @@ static _Thread_local bool busy;
 static _Thread_local unsigned refusals;
 
 /* Stands in front of the C library's, for DPDK's driver too. Only AF_XDP is sent no buffer. */
-ssize_t send(int fd, const void *buffer, size_t size, int flags)
+ssize_t send(int fd, const void *buf, size_t n, int flags)
 {
-    if (buffer || !busy)
-        return sendto(fd, buffer, size, flags, NULL, 0);
+    if (buf || !busy)
+        return sendto(fd, buf, n, flags, NULL, 0);
     cr_assert_lt(++refusals, 1000000, "the worker spins");
     errno = EAGAIN;
     return -1;
