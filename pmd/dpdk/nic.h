@@ -22,7 +22,8 @@ struct bora_nic {
 
     /* The rest is nic_watch.c's. */
     enum bora_nic_remedy needs;
-    uint64_t retry_at;
+    bool just_started;
+    uint64_t retry_at; /* the NIC is left alone until then */
     struct bora_error failure; /* the last that was reported */
     uint64_t statistics_at;
     uint64_t missed; /* this and the next two as last read */

@@ -3,11 +3,11 @@
 
 #include "pmd/net/wire.h"
 
-#include <errno.h>
 #include <rte_ethdev.h>
 #include <sys/eventfd.h>
 
 #define RETRY_NS BORA_MS_NS(250)
+#define SETTLE_NS BORA_MS_NS(100)
 #define STATISTICS_NS BORA_MS_NS(500)
 #define STALLED_CHECKS 4
 
@@ -78,6 +78,7 @@ static void recover(struct bora_device *device, struct bora_nic *nic, uint64_t n
     int result = bora_nic_apply(device, nic->needs, &failure);
     if (result == 0) {
         nic->needs = BORA_NIC_NOTHING;
+        nic->just_started = true;
         *nic->failure.text = '\0';
         return;
     }
@@ -105,6 +106,13 @@ uint64_t bora_nic_watch(struct bora_device *device, uint64_t now)
             recover(device, nic, now);
         return nic->needs ? nic->retry_at : now;
     }
+    /* Turning PAUSE frames off negotiates the link anew. If that were taken for a lost link, each
+     * restart would lead to another. */
+    if (nic->just_started)
+        nic->retry_at = device->quirks->pauses ? now + SETTLE_NS : now;
+    nic->just_started = false;
+    if (now < nic->retry_at)
+        return nic->retry_at;
     uint64_t next = watch_link(device, nic, now);
     if (!nic->needs && now >= nic->statistics_at) {
         read_statistics(device, nic);

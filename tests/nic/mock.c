@@ -130,7 +130,7 @@ static uint16_t transmit(void *queue, struct rte_mbuf **mbufs, uint16_t count)
     LOCKED;
     REQUIRE(nic.started);
     uint16_t taken = 0;
-    for (; taken < count && nic.held_count < 64; taken++)
+    for (; taken < count && nic.held_count < 512; taken++)
         nic.held[nic.held_count++] = mbufs[taken];
     drain_transmit_ring();
     return taken;

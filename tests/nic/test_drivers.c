@@ -255,10 +255,10 @@ Test(drivers, nothing_old_crosses_a_link_that_returns)
     for (unsigned i = 0; i < 2; i++) {
         open_nic(drivers[i], 1);
         /* Enough for a pool to run dry, if a restart lost what the transmit ring held. */
-        for (uint32_t flaps = 1; flaps <= (i ? 60 : 2); flaps++) {
+        for (uint32_t flaps = 1; flaps <= (i ? 7 : 2); flaps++) {
             unsigned before = NIC(nic.datagrams);
             NIC(nic.cable = false);
-            for (unsigned n = 0; n < 50; n++)
+            for (unsigned n = 0; n < 500; n++)
                 port_send(port, 0, group, "old", 3);
             nic_plug(false);
             STEP_UNTIL(!port->link_up && NIC(nic.starts) > flaps);
