@@ -89,7 +89,21 @@ test_to_all() {
         run "$stack" sub reliable
     done
     expect_all bora 0 fastdds cyclone bora
+    # A third party knows what the writer offers to each.
+    start why a "$BORA_BUILD/api/cli/bora" why --port "$port" MutableKeyless
+    finish why
     stop bora-pub {fastdds,cyclone,bora}-sub
+}
+
+# Converted samples are repaired, fragment by fragment.
+test_loss() {
+    drop c input udp length '>' 1000 numgen inc mod 29 == 3
+    run bora sub reliable
+    run fastdds sub reliable
+    run bora pub reliable 0 2
+    expect_all bora 0 fastdds bora
+    has_dropped c input || fail "nothing was lost"
+    stop bora-pub {fastdds,bora}-sub
 }
 
 # The writer then serialises for Fast DDS, and converts that for readers that come later.
@@ -165,8 +179,7 @@ test_echo() {
     stop fastdds-pub
 }
 
-# Fast DDS is told to use XCDR2, in which its unannotated types are not Bora's. Bora has no such
-# setting.
+# Fast DDS is told to use XCDR2, and Bora is told nothing.
 test_xcdr2() {
     keyed=(LongKey Reordered ShortPadded LongPadded)
     types=({Appendable,Mutable}Keyless "${keyed[@]}")

@@ -18,7 +18,8 @@ endforeach
 encodings_fastdds = executable('encodings-fastdds', 'fastdds.cpp', encodings_fastdds_code,
                                dependencies: [encodings_main, fastdds], override_options: quick)
 
-encodings_cases = ['defaults', 'to_all', 'to_fastdds', 'from_all', 'late_joiners', 'wide', 'echo']
+encodings_cases = ['defaults', 'to_all', 'loss', 'to_fastdds', 'from_all',
+                   'late_joiners', 'wide', 'echo']
 # Fast DDS 2.9 has neither XCDR2 nor the standard's type objects.
 if fastdds_major >= 3
   encodings_cases += ['xcdr2', 'refusals']

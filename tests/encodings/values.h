@@ -59,7 +59,7 @@
 #define DEFINE_VALUES(T, make_more, same_more)                 \
     static void make_##T(void *sample, int32_t number)         \
     {                                                          \
-        T *s = sample;                                         \
+        __typeof__(T) *s = sample;                             \
         MAKE_COMMON(s, number)                                 \
         s->serial = number;                                    \
         make_more                                              \

@@ -48,6 +48,18 @@ cyclone_group() {
       </Partitioning>"
 }
 
+# drop HOST HOOK MATCH...: until `on HOST nft flush ruleset`.
+drop() {
+    on "$1" nft "add table ip faults
+        add chain ip faults $2 { type filter hook $2 priority 0; }
+        add rule ip faults $2 ${*:3} counter drop"
+}
+
+# has_dropped HOST HOOK
+has_dropped() {
+    [[ $(on "$1" nft list chain ip faults "$2") == *'counter packets '[1-9]* ]]
+}
+
 # both_ways FUNCTION ARGUMENT...: calls it with $from and $to naming who writes and who reads.
 both_ways() {
     from=bora to=$vendor "$@"

@@ -24,18 +24,6 @@ test_reliable() {
     expect_well_formed
 }
 
-# drop HOST HOOK MATCH...: until `on HOST nft flush ruleset`.
-drop() {
-    on "$1" nft "add table ip faults
-        add chain ip faults $2 { type filter hook $2 priority 0; }
-        add rule ip faults $2 ${*:3} counter drop"
-}
-
-# has_dropped HOST HOOK
-has_dropped() {
-    [[ $(on "$1" nft list chain ip faults "$2") == *'counter packets '[1-9]* ]]
-}
-
 send_through_loss() {
     peer sub "$to" sub
     peer pub "$from" pub --size 20000 --count 30
