@@ -47,7 +47,8 @@ static struct bora_destination choose_group(struct bora_match *match)
 static void note_quirks(struct bora_reader_proxy *proxy, const struct bora_proxy_participant *peer)
 {
     proxy->wants_flat_keys = bora_peer_has(peer, BORA_PEER_FLATTENS_KEYS);
-    proxy->twins = bora_peer_has(peer, BORA_PEER_NEEDS_LONG_KEYS) ? BORA_TWIN_FOR_FAST_DDS : 0;
+    if (bora_peer_has(peer, BORA_PEER_NEEDS_LONG_KEYS) && bora_entity_is_keyed(proxy->guid.entity))
+        proxy->twins = BORA_TWIN_FOR_FAST_DDS; /* which has its keys padded */
     proxy->shares_stream = bora_peer_has(peer, BORA_PEER_SHARES_STREAM);
 }
 
