@@ -15,6 +15,7 @@ engine_sources = files(
   'discovery/local_endpoint.c',
   'discovery/locator.c',
   'discovery/matching.c',
+  'discovery/move.c',
   'discovery/observer.c',
   'discovery/participant_message.c',
   'discovery/path.c',

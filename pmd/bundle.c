@@ -89,6 +89,24 @@ static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
     return best;
 }
 
+/* Sets the fields that follow from the members'. */
+static void sum_up(struct bora_port *base)
+{
+    base->ip = 0;
+    base->max_datagram = UINT32_MAX;
+    base->link_up = false;
+    base->link_ups = 0;
+    for (unsigned i = 0; i < base->member_count; i++) {
+        const struct bora_port *member = base->members[i];
+        if (!base->ip && !member->neighbourly)
+            base->ip = member->ip;
+        if (member->max_datagram < base->max_datagram)
+            base->max_datagram = member->max_datagram;
+        base->link_up |= member->link_up;
+        base->link_ups += member->link_ups;
+    }
+}
+
 static uint64_t maintain(struct bora_port *base, uint64_t now)
 {
     struct bundle *bundle = (struct bundle *)base;
@@ -102,16 +120,13 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
             bora_bundle_queue_prompt(&bundle->queues[queue], 1u << member);
     }
     uint64_t due = BORA_NEVER;
-    base->link_up = false;
-    base->link_ups = 0;
     for (unsigned i = 0; i < base->member_count; i++) {
         struct bora_port *member = base->members[i];
         if (bundle->due[i] <= now)
             bundle->due[i] = member->ops->maintain(member, now);
         due = bundle->due[i] < due ? bundle->due[i] : due;
-        base->link_up |= member->link_up;
-        base->link_ups += member->link_ups;
     }
+    sum_up(base);
     return due;
 }
 
@@ -173,10 +188,8 @@ static void add_member(struct bora_port *base, struct bora_port *member)
     size_t used = strlen(base->name);
     snprintf(base->name + used, sizeof base->name - used, "%s%.100s", used ? "+" : "",
              member->name);
-    if (!base->ip && !member->neighbourly)
-        base->ip = member->ip;
-    if (member->max_datagram < base->max_datagram)
-        base->max_datagram = member->max_datagram;
+    if (member->ip6)
+        base->ip6 = member->ip6;
     base->multicast |= member->multicast;
     base->sorts_by_port |= member->sorts_by_port;
     base->members[base->member_count++] = member;
@@ -215,11 +228,12 @@ int bora_bundle_open(struct bora_port *const *members, unsigned count, unsigned 
         close_members(members, count);
         return bora_fail(error, -ENOMEM, "out of memory");
     }
-    bundle->base = (struct bora_port){.ops = &ops, .max_datagram = UINT32_MAX};
+    bundle->base = (struct bora_port){.ops = &ops};
     bundle->costly = costly;
     bundle->size = size;
     for (unsigned i = 0; i < count; i++)
         add_member(&bundle->base, members[i]);
+    sum_up(&bundle->base);
     if (set_up(bundle, members[0]->queue_count)) {
         *opened = &bundle->base;
         return 0;

@@ -4,20 +4,53 @@
 #include "pmd/subnet.h"
 
 #include <net/if.h>
+#include <netinet/in.h>
+
+struct bora_interface_address {
+    union {
+        struct in6_addr ip6;
+        uint32_t ip; /* host byte order */
+    };
+    unsigned prefix_length;
+};
 
 struct bora_interface {
     char name[IF_NAMESIZE];
-    unsigned index;
-    struct bora_subnet subnet; /* its first IPv4 address */
+    unsigned index; /* 0 if there is no such interface */
     uint32_t mtu;
+    uint64_t mac;
     bool loopback;
     bool multicast;
+    bool up;      /* as its administrator has set it */
+    bool running; /* and it has a carrier */
+    sa_family_t family;
+    unsigned address_count;
+    /* Those of `family` that can be used, best first. */
+    struct bora_interface_address addresses[BORA_MAX_ADDRESSES];
+    struct bora_subnet subnet; /* of the first, if that is IPv4 */
 };
 
-/* Finds an interface that has an IPv4 address. "auto" is the first that is running, carries
- * multicast and is not loopback. -ENODEV, -EADDRNOTAVAIL. */
+/* Describes an interface, which need not exist or have an address. With AF_UNSPEC its family is
+ * IPv6 only if it has such addresses and no IPv4 one.
+ *
+ * `last` is the index that was found before, or 0. While no interface has the name, that one is
+ * taken, since it has been renamed. "auto" is an interface that is running, carries multicast, has
+ * an address and is not loopback: `last` if it will do, and otherwise the first. */
+int bora_interface_read(const char *name, sa_family_t family, unsigned last,
+                        struct bora_interface *interface, struct bora_error *error);
+
+/* 0 if the interface that was read for `name` and `family` has an address. Otherwise -ENODEV or
+ * -EADDRNOTAVAIL, with the cause and the remedy. */
+int bora_interface_explain(const char *name, sa_family_t family,
+                           const struct bora_interface *interface, struct bora_error *error);
+
+/* Both of those, for an interface that must have an IPv4 address now. */
 int bora_interface_find(const char *name, struct bora_interface *interface,
                         struct bora_error *error);
+
+/* Whether one of its subnets has the address, which is of its family. */
+bool bora_interface_is_on_link(const struct bora_interface *interface,
+                               const struct bora_interface_address *address);
 
 /* Whether it exists, is up and has a carrier. */
 bool bora_interface_is_running(unsigned index);

@@ -17,6 +17,8 @@ pmd_sources = files(
   'dpdk/steering.c',
   'error.c',
   'interface.c',
+  'interface_watch.c',
+  'ip6.c',
   'memory.c',
   'net/arp.c',
   'net/backlog.c',
@@ -54,6 +56,7 @@ pmd_sources = files(
   'spec.c',
   'sysfs.c',
   'udp.c',
+  'udp_bindings.c',
   'udp_queue.c',
   'udp_send.c',
   'udp_socket.c',
@@ -62,7 +65,7 @@ pmd_sources = files(
 shm_data_path_sources = files('error.c', 'memory.c', 'pool.c', 'shm/link.c', 'shm/parcel.c',
                               'shm/queue.c', 'shm/ring.c', 'shm/segment.c')
 pmd_deps = [dpdk, cc.find_library('rte_bus_vdev', dirs: dpdk.get_variable('libdir')), threads,
-            dependency('numa')]
+            dependency('numa'), dependency('libmnl', include_type: 'system')]
 
 # DPDK loads its drivers at run time, so Bora is built the same without them.
 has_driver = {}

@@ -38,7 +38,7 @@ static int open_spec(const struct bora_spec *spec, const struct bora_port_config
         return bora_shm_open(spec, config, port, error);
     struct bora_port *inner = NULL;
     int result = open_device(spec, config, *spec->share ? &inner : port, error);
-    return result == 0 && *spec->share ? bora_owner_open(spec, inner, port, error) : result;
+    return result == 0 && *spec->share ? bora_owner_open(spec, config, inner, port, error) : result;
 }
 
 /* Returns the new member, or NULL with `result` set. */
@@ -51,9 +51,11 @@ static struct bora_port *open_member(const struct bora_spec *spec,
     struct bora_port_config own = *config;
     struct bora_port *member = NULL;
     own.seed += index;
+    for (unsigned i = 0; i < BORA_MAX_MEMBERS; i++)
+        own.ip6 = others[i] && others[i]->ip6 ? others[i]->ip6 : own.ip6;
     *result = open_spec(spec, &own, &member, &cause);
     for (unsigned i = 0; member && i < BORA_MAX_MEMBERS; i++) {
-        if (others[i] && !others[i]->neighbourly && others[i]->ip == member->ip) {
+        if (others[i] && !others[i]->neighbourly && member->ip && others[i]->ip == member->ip) {
             *result = bora_fail(&cause, -EINVAL, "it has the address of %s", others[i]->name);
             member->ops->close(member);
             member = NULL;
@@ -72,13 +74,17 @@ int bora_port_open(const struct bora_port_config *config, struct bora_port **por
     if (count < 0)
         return count;
     struct bora_port *members[BORA_MAX_MEMBERS] = {0};
+    struct bora_port_config common = *config;
+    common.host_only = true;
+    for (int i = 0; i < count; i++)
+        common.host_only &= specs[i].kind == BORA_SPEC_SHM || !strcmp(specs[i].name, "udp:lo");
     unsigned costly = 0;
     int result = 0;
     /* NICs go first, since the first DPDK port decides whether the EAL has hugepages. */
     for (unsigned turn = 0; result == 0 && turn < 2 * (unsigned)count; turn++) {
         unsigned i = turn % (unsigned)count;
         if (!members[i] && (turn != i || specs[i].kind == BORA_SPEC_PCI))
-            members[i] = open_member(&specs[i], config, members, i, &result, error);
+            members[i] = open_member(&specs[i], &common, members, i, &result, error);
         costly |= (unsigned)(specs[i].kind == BORA_SPEC_UDP) << i;
     }
     for (int i = count; result < 0 && i-- > 0;)
@@ -92,9 +98,22 @@ int bora_port_open(const struct bora_port_config *config, struct bora_port **por
     return 0;
 }
 
+void bora_port_mirror(struct bora_port *port, const struct bora_port *inner)
+{
+    port->ip = inner->ip;
+    memcpy(port->other_ips, inner->other_ips, sizeof port->other_ips);
+    port->max_datagram = inner->max_datagram;
+    port->link_up = inner->link_up;
+    port->link_ups = inner->link_ups;
+    port->trouble = inner->trouble;
+    port->bits_per_second = inner->bits_per_second;
+}
+
 void bora_port_warn_once(const struct bora_port *port, const struct bora_error *warning,
                          struct bora_error *last)
 {
+    if (!port->watcher)
+        return;
     if (strcmp(warning->text, last->text) != 0)
         bora_port_warn(port, warning->text);
     *last = *warning;

@@ -1,4 +1,4 @@
-/* A port moves UDP/IPv4 datagrams and knows nothing of what they carry.
+/* A port moves UDP datagrams and knows nothing of what they carry.
  *
  * It has one queue per worker. A queue is used by one thread at a time, and its operations never
  * wait, lock or allocate. Port operations are for one control thread at a time, and may run while
@@ -12,15 +12,18 @@
 
 #include <stdbool.h>
 
-#define BORA_BURST 32      /* most datagrams in one receive or send */
-#define BORA_MAX_QUEUES 16 /* most queues on one port */
-#define BORA_MAX_MEMBERS 8 /* most ports joined with '+' */
+#define BORA_BURST 32        /* most datagrams in one receive or send */
+#define BORA_MAX_QUEUES 16   /* most queues on one port */
+#define BORA_MAX_MEMBERS 8   /* most ports joined with '+' */
+#define BORA_MAX_ADDRESSES 8 /* most that one port is reached at */
 #define BORA_NEVER UINT64_MAX
 
 struct bora_address {
-    uint32_t ip;
+    uint32_t ip; /* IPv4, or a handle from pmd/ip6.h */
     uint16_t port;
     uint8_t member; /* through which of several joined ports; otherwise 0 */
+    /* In a frame for an IPv4 group: 0, or n to leave from other_ips[n - 1] if the port can. */
+    uint8_t source;
 };
 
 static inline bool bora_ip_is_multicast(uint32_t ip)
@@ -157,8 +160,8 @@ struct bora_port_ops {
     /* Whether a unicast address can be sent to. */
     enum bora_reach (*reach)(const struct bora_port *port, uint32_t ip);
 
-    /* Slow upkeep that may make system calls: link state, reconnecting. Updates `link_up` and
-     * `link_ups`, and returns when it wants to be called again, or BORA_NEVER. */
+    /* Slow upkeep that may make system calls: link state, reconnecting. Updates the port's fields,
+     * and returns when it wants to be called again, or BORA_NEVER. */
     uint64_t (*maintain)(struct bora_port *port, uint64_t now);
 
     /* No queue may be in use. Received buffers that are still held become invalid. */
@@ -191,17 +194,26 @@ struct bora_port_watcher {
 
 struct bora_port {
     const struct bora_port_ops *ops;
-    char name[128];        /* for messages, such as "udp:eth0" */
-    char features[192];    /* what its device has agreed to, for the log; may be empty */
-    uint32_t ip;           /* the address that peers send to */
-    uint32_t max_datagram; /* largest UDP payload that needs no IP fragments */
-    bool multicast;        /* the link carries multicast */
-    bool sorts_by_port;    /* the UDP port has a say in which queue a datagram arrives on */
+    char name[128];     /* for messages, such as "udp:eth0" */
+    char features[192]; /* what its device has agreed to, for the log; may be empty */
+    /* The address that peers send to, and any more that it has. maintain() may change them, and
+     * then counts a link-up. A port whose link is down keeps its last ones, or has 0 if there were
+     * none. */
+    uint32_t ip;
+    uint32_t other_ips[BORA_MAX_ADDRESSES - 1]; /* the unused ones are 0 */
+    struct bora_ip6_table *ip6;                 /* constant; NULL if it can never use IPv6 */
+    /* The largest UDP payload that needs no IP fragments, as of the last maintain(). A frame has
+     * room for any size that this has been or will be. */
+    uint32_t max_datagram;
+    bool multicast;     /* the link carries multicast */
+    bool sorts_by_port; /* the UDP port has a say in which queue a datagram arrives on */
     /* It links processes on this host. It names each with an address that means nothing elsewhere,
      * and that is learnt from what the process sends. */
     bool neighbourly;
     bool link_up;      /* as of the last maintain() */
     uint32_t link_ups; /* how often the link has come up, as of the last maintain() */
+    /* While the link is down for more than a lack of carrier: why, and the remedy. Else empty. */
+    struct bora_error trouble;
     /* The link's speed, as of the last maintain(); 0 if it has no fixed one. */
     uint64_t bits_per_second;
     unsigned queue_count;
@@ -231,6 +243,9 @@ static inline void bora_port_steer(struct bora_port *port, struct bora_address t
         port->ops->steer(port, to, queue);
 }
 
+/* For a port that is built on another, in maintain(): takes on the state of its link. */
+void bora_port_mirror(struct bora_port *port, const struct bora_port *inner);
+
 /* For ports, in maintain(). */
 static inline void bora_port_warn(const struct bora_port *port, const char *text)
 {
@@ -245,9 +260,13 @@ void bora_port_warn_once(const struct bora_port *port, const struct bora_error *
 struct bora_port_config {
     const char *spec; /* such as "udp:lo"; docs/ports.md has the grammar */
     unsigned queue_count;
-    bool attach_eal;    /* the application has called rte_eal_init itself */
-    bool nobody_sleeps; /* on a queue's descriptor, so a NIC needs no interrupts */
-    uint64_t seed;      /* for protocol jitter and identifiers */
+    bool attach_eal;       /* the application has called rte_eal_init itself */
+    bool nobody_sleeps;    /* on a queue's descriptor, so a NIC needs no interrupts */
+    uint8_t multicast_ttl; /* 0 for the default, which is 1 */
+    /* These two are bora_port_open()'s to set. */
+    bool host_only;             /* no port that this one is joined to leaves the host */
+    struct bora_ip6_table *ip6; /* of those that it is joined to, or NULL */
+    uint64_t seed;              /* for protocol jitter and identifiers */
 };
 
 /* Opens the port that a spec names. On failure nothing is left open, and `error` has one line that

@@ -105,6 +105,15 @@ static bool set_role(struct bora_spec *spec, const char *value)
     return spec->server || !strcmp(value, "client");
 }
 
+static bool set_family(struct bora_spec *spec, const char *value)
+{
+    spec->family = !strcmp(value, "ipv4") ? AF_INET : !strcmp(value, "ipv6") ? AF_INET6 : AF_UNSPEC;
+    /* An interface can have a port of each family, and their names must differ. */
+    if (spec->family == AF_INET6)
+        snprintf(spec->name, sizeof spec->name, "udp:%s" BORA_SPEC_IPV6, spec->target);
+    return spec->family != AF_UNSPEC;
+}
+
 static bool set_mac(struct bora_spec *spec, const char *value)
 {
     unsigned any = 0;
@@ -140,6 +149,7 @@ static const struct key {
     {"mtu", set_mtu, DPDK, false, "a number from 576 to 9000"},
     {"vlan", set_vlan, DPDK, false, "a number from 1 to 4094, or 0 for priority tags only"},
     {"speed", set_speed, UDP | XDP | DPDK, false, "megabits per second, from 1 to 1000000"},
+    {"family", set_family, UDP, false, "ipv4 or ipv6"},
     {"role", set_role, MEMIF, true, "server or client"},
     {"mac", set_mac, MEMIF, false, "a unicast Ethernet address, such as 02:00:00:00:00:01"},
     {"group", set_group, SHM | OWNER | VIA, false, "a Unix group's name or number"},
@@ -238,12 +248,12 @@ static int parse_kind(struct bora_spec *spec, const char *kind, struct bora_erro
     return bora_fail(error, -EINVAL, "unknown kind of port '%.64s'; use " KINDS, kind);
 }
 
-static int copy_text(char copy[static BORA_SPEC_MAX], const char *text, struct bora_error *error)
+static int copy_text(char *copy, size_t size, const char *text, struct bora_error *error)
 {
     if (!text || !*text)
         return bora_fail(error, -EINVAL, "the port spec is empty; use " KINDS);
-    if ((size_t)snprintf(copy, BORA_SPEC_MAX, "%s", text) >= BORA_SPEC_MAX)
-        return bora_fail(error, -EINVAL, "the port spec is over %d bytes long", BORA_SPEC_MAX - 1);
+    if ((size_t)snprintf(copy, size, "%s", text) >= size)
+        return bora_fail(error, -EINVAL, "the port spec is over %zu bytes long", size - 1);
     for (const char *c = text; *c; c++)
         if (iscntrl((unsigned char)*c))
             return bora_fail(error, -EINVAL, "the port spec contains a control character");
@@ -254,7 +264,7 @@ int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error 
 {
     *spec = (struct bora_spec){0};
     char copy[BORA_SPEC_MAX] = "";
-    int result = copy_text(copy, text, error);
+    int result = copy_text(copy, sizeof copy, text, error);
     if (result < 0)
         return result;
     if (strchr(copy, '+'))
@@ -298,8 +308,8 @@ static char *trim(char *text)
 int bora_specs_parse(const char *text, struct bora_spec specs[static BORA_MAX_MEMBERS],
                      struct bora_error *error)
 {
-    char copy[BORA_SPEC_MAX] = "";
-    int result = copy_text(copy, text, error);
+    char copy[BORA_SPECS_MAX] = "";
+    int result = copy_text(copy, sizeof copy, text, error);
     int count = 0;
     for (char *rest = copy; result == 0 && rest; count++) {
         if (count == BORA_MAX_MEMBERS)

@@ -3,9 +3,11 @@
 
 #include "pmd/subnet.h"
 
-#define BORA_SPEC_MAX 512      /* bytes of text, with the terminator */
+#define BORA_SPEC_MAX 1024     /* bytes of one port's text, with the terminator */
+#define BORA_SPECS_MAX 4096    /* and of joined ports' */
 #define BORA_SPEC_MAX_RING 16  /* megabytes */
 #define BORA_SPEC_MAX_SHARE 32 /* bytes in a shared port's name */
+#define BORA_SPEC_IPV6 ",family=ipv6"
 
 enum bora_spec_kind {
     BORA_SPEC_UDP,
@@ -26,6 +28,7 @@ struct bora_spec {
     uint32_t ring_megabytes;             /* shm and an owner; 0 if not given */
     char share[BORA_SPEC_MAX_SHARE + 1]; /* what an owner or guest calls the port; else empty */
     uint32_t wait_seconds;               /* via */
+    uint16_t family;                     /* udp: AF_INET or AF_INET6; AF_UNSPEC if not given */
 
     /* The rest is for DPDK ports. */
     struct bora_subnet subnet;

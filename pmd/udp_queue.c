@@ -72,8 +72,10 @@ static bool unload(struct bora_udp_queue *queue, struct bora_udp_slot *slot,
         .data = bora_pool_bytes(*filled),
         .size = message->msg_len,
         .supply = bora_pool_supply(pool),
-        .from = {ntohl(slot->from.sin_addr.s_addr), ntohs(slot->from.sin_port)},
+        .from = {ntohl(slot->from.v4.sin_addr.s_addr), ntohs(slot->from.v4.sin_port)},
     };
+    if (slot->from.any.sa_family == AF_INET6) /* the UDP port is in the same place */
+        datagram->from.ip = bora_ip6_source(queue->shared->ip6, &slot->from.v6.sin6_addr);
     *filled = spare;
     return true;
 }
@@ -81,7 +83,10 @@ static bool unload(struct bora_udp_queue *queue, struct bora_udp_slot *slot,
 static unsigned drain(struct bora_udp_queue *queue, struct bora_udp_receiver *receiver,
                       struct bora_datagram *datagrams, unsigned room)
 {
-    int filled = recvmmsg(receiver->fd, queue->messages, room, MSG_DONTWAIT, NULL);
+    int fd = bora_udp_receiver_fd(receiver);
+    if (fd < 0)
+        return 0;
+    int filled = recvmmsg(fd, queue->messages, room, MSG_DONTWAIT, NULL);
     if (filled < 0 && errno != EAGAIN)
         count(queue, BORA_PORT_RX_ERRORS, 1);
     unsigned received = 0;
@@ -113,7 +118,7 @@ static struct bora_udp_receiver *guess(const struct bora_udp_queue *queue, uint6
 {
     if (queue->idle_polls % POLLS_PER_EPOLL == 0 || now - queue->polled_at > SPINNING_NS)
         return NULL;
-    /* Pairs with the store in bind_port(). */
+    /* Pairs with the store in bora_udp_bindings_add(). */
     return atomic_load_explicit(&queue->shared->bound[queue->last_port], memory_order_acquire);
 }
 
@@ -169,14 +174,14 @@ int bora_udp_queue_init(struct bora_udp_queue *queue, const struct bora_udp_shar
                                                     send_frames, discard, bora_queue_never_due};
     queue->base.ops = receives ? &both : &send_only;
     queue->shared = shared;
-    queue->sends_trains = !shared->interface.loopback; /* whose frames are as large as a train */
+    queue->sends_trains = !shared->loopback; /* whose frames are as large as a train */
     queue->base.fd = epoll_create1(EPOLL_CLOEXEC);
     if (queue->base.fd < 0)
         return -errno;
     /* Loopback's frames are 64 KB each, and it mostly carries only discovery, beside shm. */
     int (*init_large)(struct bora_pool *, unsigned, uint32_t, unsigned) =
-        shared->interface.loopback ? bora_pool_init_sparse : bora_pool_init;
-    if (init_large(&queue->frames, FRAME_COUNT, shared->max_datagram, 0) < 0)
+        shared->loopback ? bora_pool_init_sparse : bora_pool_init;
+    if (init_large(&queue->frames, FRAME_COUNT, shared->frame_size, 0) < 0)
         return -ENOMEM;
     if (!receives)
         return 0;

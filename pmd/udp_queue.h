@@ -1,26 +1,33 @@
 /* The data path of a udp: port. Every queue sends; queue 0 receives, from all the sockets. */
 #pragma once
 
-#include "pmd/interface.h"
+#include "pmd/ip6.h"
 #include "pmd/pool.h"
 #include "pmd/section.h"
+#include "pmd/udp_socket.h"
 
-#include <netinet/in.h>
-
-/* What queue 0's epoll instance points to. */
+/* A socket, as queues see it. Queue 0's epoll instance points to these. */
 struct bora_udp_receiver {
-    int fd;
+    /* -1 while the interface cannot be used. The other fields change only then. */
+    _Atomic int fd;
+    bool is_ip6;
     struct bora_address address;
-    uint32_t drops; /* the kernel's count as last seen; queue 0 writes it */
-
-    unsigned users; /* this and `next` are control's */
-    struct bora_udp_receiver *next;
+    struct bora_subnet subnet;            /* of the interface's first address */
+    uint32_t sources[BORA_MAX_ADDRESSES]; /* on IPv4, all the interface's addresses */
+    uint32_t drops;                       /* the kernel's count as last seen; queue 0 writes it */
 };
+
+static inline int bora_udp_receiver_fd(const struct bora_udp_receiver *receiver)
+{
+    /* Pairs with the release in open_receiver(). */
+    return atomic_load_explicit(&receiver->fd, memory_order_acquire);
+}
 
 /* Control writes, queues read. Queues use descriptors only inside their sections. */
 struct bora_udp_shared {
-    struct bora_interface interface;
-    uint32_t max_datagram;
+    bool loopback;
+    uint32_t frame_size;
+    struct bora_ip6_table *ip6;
     _Atomic(struct bora_udp_receiver *) bound[UINT16_MAX + 1]; /* by UDP port */
 };
 
@@ -30,7 +37,7 @@ struct bora_udp_slot {
     struct bora_buffer *small;
     struct bora_buffer *large;
     struct iovec parts[2];
-    struct sockaddr_in from;
+    union bora_udp_name from;
     alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(uint32_t))];
 };
 

@@ -1,8 +1,8 @@
 #include "api/dcps/entities.h"
 #include "api/dcps/settings.h"
 #include "api/xtypes/type_system.h"
-#include "engine/discovery/locator.h"
 #include "pmd/numa.h"
+#include "pmd/spec.h"
 
 #include <stdio.h>
 #include <sys/random.h>
@@ -18,22 +18,40 @@ static void write_log(enum bora_severity severity, const char *line, void *argum
         fprintf(stderr, "bora: %s%s\n", severity == BORA_WARNING ? "warning: " : "", line);
 }
 
-static int check_peers(const struct bora_runtime_config *config, const struct bora_port *port)
+/* Whether an interface may yet get an address on the peer's network. */
+static bool may_come_to_reach(struct bora_port *port, uint32_t ip)
 {
-    for (unsigned i = 0; i < config->static_peer_count; i++)
-        if (port->ops->reach(port, config->static_peers[i]) == BORA_REACH_NONE)
-            return BORA_FAIL(-ENETUNREACH,
-                             "peer " BORA_IP_FORMAT " cannot be reached through %s: name a port on "
-                             "its network, or give this one a gateway",
-                             BORA_IP_BYTES(config->static_peers[i]), port->name);
-    return 0;
+    for (unsigned i = 0; i < bora_port_members(port); i++) {
+        const struct bora_port *member = bora_port_member(port, i);
+        bool awaits_ip4 = bora_ip_is_ip6_host(member->ip) && !strstr(member->name, BORA_SPEC_IPV6);
+        if (*member->trouble.text || (awaits_ip4 && !bora_ip_is_ip6_host(ip)))
+            return true;
+    }
+    return false;
+}
+
+/* They are read again, since it is the port that gives an IPv6 address its handle. */
+static int take_peers(const char *text, struct bora_port *port, struct bora_runtime_config *config)
+{
+    int count = bora_parse_peers(text ? text : "", port->ip6, config->static_peers);
+    for (int i = 0; i < count; i++) {
+        uint32_t ip = config->static_peers[i];
+        if (port->ops->reach(port, ip) != BORA_REACH_NONE || may_come_to_reach(port, ip))
+            continue;
+        bool is_ip6 = bora_ip_is_ip6_host(ip);
+        return BORA_FAIL(
+            -ENETUNREACH, "peer %s cannot be reached through %s: name a port on its network, %s",
+            is_ip6 && !port->ip6 ? "on IPv6" : bora_ip_text(port->ip6, ip).text, port->name,
+            is_ip6 ? "such as udp:eth0" BORA_SPEC_IPV6 : "or give this one a gateway");
+    }
+    return count < 0 ? count : 0;
 }
 
 static int start(struct bora_settings *settings, struct bora_port *port, bora_engine **opened)
 {
     const bora_engine_options *options = &settings->options;
     struct bora_runtime_config *config = &settings->config;
-    int result = check_peers(config, port);
+    int result = take_peers(options->peers, port, config);
     bora_engine *engine = result == 0 ? bora_allocate(sizeof *engine) : NULL;
     if (!engine) {
         port->ops->close(port);
@@ -108,6 +126,8 @@ static int open_port_and_start(struct bora_settings *settings, bora_engine **eng
                                            .queue_count = settings->config.worker_count,
                                            .attach_eal = settings->options.attach_eal,
                                            .nobody_sleeps = true,
+                                           .multicast_ttl =
+                                               (uint8_t)settings->options.multicast_ttl,
                                            .seed = seeds[1]};
     for (unsigned i = 0; i < settings->config.worker_count; i++)
         port_config.nobody_sleeps &= settings->config.modes[i] != BORA_RUN_SLEEPING;

@@ -15,7 +15,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#define WORD_SIZE 32
+#define WORD_SIZE 64
 #define SEPARATORS ", \t"
 
 /* Moves past the next word of a list. One that is too long is cut to something that is no value. */
@@ -29,18 +29,33 @@ static bool next_word(const char **text, char word[WORD_SIZE])
     return length > 0;
 }
 
-int bora_parse_peers(const char *text, uint32_t *peers)
+/* 0 if it is no host's address. Every port is tried, so a zone such as %eth0 says nothing. */
+static uint32_t parse_host(const char *word, struct bora_ip6_table *table)
+{
+    struct in_addr ip4;
+    if (inet_pton(AF_INET, word, &ip4) == 1)
+        return ntohl(ip4.s_addr) >> 24 < 224 ? ntohl(ip4.s_addr) : 0;
+    char address[WORD_SIZE];
+    struct in6_addr ip6;
+    snprintf(address, sizeof address, "%.*s", (int)strcspn(word, "%"), word);
+    if (inet_pton(AF_INET6, address, &ip6) != 1 || IN6_IS_ADDR_UNSPECIFIED(&ip6) ||
+        IN6_IS_ADDR_MULTICAST(&ip6) || IN6_IS_ADDR_V4MAPPED(&ip6))
+        return 0;
+    return table ? bora_ip6_add_kept(table, &ip6) : UINT32_MAX;
+}
+
+int bora_parse_peers(const char *text, struct bora_ip6_table *table, uint32_t *peers)
 {
     int count = 0;
     for (char word[WORD_SIZE]; next_word(&text, word);) {
-        struct in_addr address;
-        if (inet_pton(AF_INET, word, &address) != 1 || !address.s_addr ||
-            bora_ip_is_multicast(ntohl(address.s_addr)))
-            return BORA_FAIL(-EINVAL, "peer '%s' is not a host's IPv4 address, such as 192.0.2.7",
+        uint32_t ip = parse_host(word, table);
+        if (!ip)
+            return BORA_FAIL(-EINVAL,
+                             "peer '%s' is not a host's address, such as 192.0.2.7 or 2001:db8::7",
                              word);
         if (count == BORA_MAX_STATIC_PEERS)
             return BORA_FAIL(-EINVAL, "there are more than %d peers", BORA_MAX_STATIC_PEERS);
-        peers[count++] = ntohl(address.s_addr);
+        peers[count++] = ip;
     }
     return count;
 }
@@ -111,7 +126,12 @@ static bool apply_port(bora_engine_options *options, const char *text)
 static bool apply_peers(bora_engine_options *options, const char *text)
 {
     options->peers = options->peers ? options->peers : text;
-    return bora_parse_peers(text, (uint32_t[BORA_MAX_STATIC_PEERS]){0}) >= 0;
+    return bora_parse_peers(text, NULL, (uint32_t[BORA_MAX_STATIC_PEERS]){0}) >= 0;
+}
+
+static bool apply_multicast_ttl(bora_engine_options *options, const char *text)
+{
+    return set_number(&options->multicast_ttl, text, 1, UINT8_MAX);
 }
 
 static bool apply_indices(bora_engine_options *options, const char *text)
@@ -221,8 +241,11 @@ static bool apply_monitor(bora_engine_options *options, const char *text)
 const struct bora_setting_key bora_setting_keys[] = {
     {"port", apply_port, "a port spec", "`shm+udp:lo`",
      "The wire, or several joined with `+`. [Ports](ports.md) has the grammar."},
-    {"peers", apply_peers, "up to 64 IPv4 addresses, with commas between", "none",
+    {"peers", apply_peers, "up to 64 IPv4 or IPv6 addresses, with commas between", "none",
      "Hosts to find without multicast. In a file, the key may be repeated.", .repeats = true},
+    {"multicast_ttl", apply_multicast_ttl, "a number from 1 to 255", "1",
+     "The TTL, or IPv6's hop limit, of multicast on every port. 1 keeps it on the link. On `via:` "
+     "the owner's counts."},
     {"participant_indices", apply_indices, "a number from 1 to 120", "32 with peers, else 120",
      "How many participants a host can have in a domain, and so how many UDP ports are tried at "
      "each peer."},

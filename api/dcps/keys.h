@@ -2,10 +2,12 @@
  * variables and the reference page. */
 #pragma once
 
+#include "pmd/ip6.h"
+
 #include <bora/engine.h>
 #include <stddef.h>
 
-#define BORA_KEY_COUNT 15
+#define BORA_KEY_COUNT 16
 #define BORA_VARIABLE_SIZE 40
 
 struct bora_setting_key {
@@ -28,8 +30,9 @@ void bora_setting_variable(const struct bora_setting_key *key, char name[BORA_VA
 const struct bora_setting_key *bora_nearest_setting(const char *name, unsigned *edits);
 
 /* Reads a list of hosts into `peers`, which has room for the most that are allowed. Returns how
- * many, or -EINVAL with the thread's error set. */
-int bora_parse_peers(const char *text, uint32_t *peers);
+ * many, or -EINVAL with the thread's error set. With no table, an IPv6 host gets a handle that
+ * stands for nothing. */
+int bora_parse_peers(const char *text, struct bora_ip6_table *table, uint32_t *peers);
 
 /* The worker of the first pattern in a topic_workers list that matches the topic, or else 0.
  * -EINVAL, with the thread's error set, if the list is bad; a NULL topic checks all of it. */

@@ -23,6 +23,9 @@ static int check_ranges(const bora_engine_options *options)
     if (options->participant_indices > BORA_PARTICIPANT_INDICES)
         return BORA_FAIL(-EINVAL, "participant_indices is %u, and the most is %d",
                          options->participant_indices, BORA_PARTICIPANT_INDICES);
+    if (options->multicast_ttl > UINT8_MAX)
+        return BORA_FAIL(-EINVAL, "multicast_ttl is %u, and the most is %d", options->multicast_ttl,
+                         UINT8_MAX);
     if (options->topic_workers && strlen(options->topic_workers) >= BORA_SETTING_SIZE)
         return BORA_FAIL(-EINVAL, "topic_workers is over %d bytes long", BORA_SETTING_SIZE - 1);
     return bora_check_reserved(options->reserved, sizeof options->reserved);
@@ -45,7 +48,7 @@ int bora_read_settings(const bora_engine_options *options, struct bora_settings 
     *config = (struct bora_runtime_config){0};
     int result = check_ranges(options);
     if (result < 0 || (result = bora_apply_sources(all, &settings->sources)) < 0 ||
-        (result = bora_parse_peers(all->peers ? all->peers : "", config->static_peers)) < 0)
+        (result = bora_parse_peers(all->peers ? all->peers : "", NULL, config->static_peers)) < 0)
         return result;
     all->port = all->port ? all->port : BORA_DEFAULT_PORT;
     config->static_peer_count = (unsigned)result;

@@ -3,6 +3,7 @@
 #include "api/dcps/error.h"
 #include "engine/base/log.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <ini.h>
 #include <stdio.h>
@@ -37,11 +38,14 @@ static int take(struct bora_sources *sources, const struct bora_setting_key *key
 struct file {
     struct bora_sources *sources;
     const char *rest;
+    const char *text; /* of the present line, as it was given to inih but never cut short */
+    int length;
     unsigned line;
     int result;
 };
 
-/* Hands inih a line without its indent, which would continue the last value, or its comment. */
+/* Hands inih a line without its indent, which would continue the last value, or its comment.
+ * inih's buffer is short, so it may see only the start of a value. */
 static char *next_line(char *line, int capacity, void *argument)
 {
     struct file *file = argument;
@@ -57,13 +61,13 @@ static char *next_line(char *line, int capacity, void *argument)
         length++;
     while (length > 0 && strchr(" \t", start[length - 1]))
         length--;
-    if (snprintf(line, (size_t)capacity, "%.*s", length, start) < capacity - 1)
-        return line;
-    file->result = BORA_FAIL(-EINVAL, "the line is over %d bytes long", capacity - 2);
-    return NULL;
+    file->text = start;
+    file->length = length;
+    snprintf(line, (size_t)capacity - 1, "%.*s", length, start);
+    return line;
 }
 
-static int take_line(struct file *file, const char *section, const char *name, const char *value)
+static int take_line(struct file *file, const char *section, const char *name)
 {
     char quoted[QUOTE_SIZE];
     unsigned edits;
@@ -79,8 +83,14 @@ static int take_line(struct file *file, const char *section, const char *name, c
         return BORA_FAIL(-EINVAL, "%s was given on line %u already", key->name, *given_on);
     *given_on = file->line;
 
-    char text[BORA_SETTING_SIZE];
-    int length = (int)strlen(value);
+    const char *end = file->text + file->length,
+               *value = file->text + strcspn(file->text, "=:") + 1;
+    while (value < end && isspace((unsigned char)*value))
+        value++;
+    while (value < end && isspace((unsigned char)end[-1]))
+        end--;
+    char text[BORA_SETTING_SIZE + 1]; /* so that take() sees one that is too long */
+    int length = value < end ? (int)(end - value) : 0;
     int quotes = length > 1 && strchr("\"'", *value) && value[length - 1] == *value;
     snprintf(text, sizeof text, "%.*s", length - 2 * quotes, value + quotes);
     return take(file->sources, key, key->name, text, true);
@@ -89,7 +99,8 @@ static int take_line(struct file *file, const char *section, const char *name, c
 static int on_pair(void *argument, const char *section, const char *name, const char *value)
 {
     struct file *file = argument;
-    file->result = take_line(file, section, name, value ? value : "");
+    (void)value;
+    file->result = take_line(file, section, name);
     return 1;
 }
 

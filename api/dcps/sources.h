@@ -3,7 +3,7 @@
 
 #include "api/dcps/keys.h"
 
-#define BORA_SETTING_SIZE 1280 /* the longest list of peers */
+#define BORA_SETTING_SIZE 4096 /* room for 64 IPv6 peers, each with a zone */
 
 struct bora_sources {
     char texts[BORA_KEY_COUNT][BORA_SETTING_SIZE]; /* empty if not given */

@@ -27,7 +27,7 @@ void peer_open(const struct peer_config *config)
     bora_topic_options fan_out = {.fan_out = config->always_multicast ? BORA_MULTICAST
                                                                       : BORA_FAN_OUT_DEFAULT,
                                   .multicast_group = config->group};
-    check(bora_topic_create(participant, PEER_TOPIC, &KeyedSeq_type, &fan_out, &topic));
+    check(bora_topic_create(participant, config->topic, &KeyedSeq_type, &fan_out, &topic));
     bora_qos qos = {.reliability = config->best_effort ? BORA_BEST_EFFORT : BORA_RELIABLE,
                     .durability = config->transient_local ? BORA_TRANSIENT_LOCAL : BORA_VOLATILE,
                     .history = config->depth ? BORA_KEEP_LAST : BORA_KEEP_ALL,

@@ -29,7 +29,7 @@ void peer_open(const struct peer_config *config)
         check(dds_create_participant(0, NULL, NULL));
     dds_entity_t participant = check(dds_create_participant(0, NULL, NULL));
     dds_entity_t topic =
-        check(dds_create_topic(participant, &KeyedSeq_desc, PEER_TOPIC, NULL, NULL));
+        check(dds_create_topic(participant, &KeyedSeq_desc, config->topic, NULL, NULL));
 
     dds_qos_t *qos = dds_create_qos();
     dds_history_kind_t history = config->depth ? DDS_HISTORY_KEEP_LAST : DDS_HISTORY_KEEP_ALL;

@@ -37,7 +37,9 @@ template <typename Qos> Qos make_qos(const peer_config &config)
 
 void peer_open(const peer_config *config)
 {
-    DomainParticipantQos qos;
+    DomainParticipantFactory::get_instance()->load_profiles();
+    DomainParticipantQos qos =
+        DomainParticipantFactory::get_instance()->get_default_participant_qos();
     auto &discovery = qos.wire_protocol().builtin.discovery_config;
     discovery.leaseDuration = {static_cast<int32_t>(config->lease_seconds), 0};
     discovery.leaseDuration_announcementperiod =
@@ -52,7 +54,7 @@ void peer_open(const peer_config *config)
                           "create a participant");
     TypeSupport type(new KeyedSeqPubSubType);
     type.register_type(participant);
-    Topic *topic = require(participant->create_topic(PEER_TOPIC, "KeyedSeq", TOPIC_QOS_DEFAULT),
+    Topic *topic = require(participant->create_topic(config->topic, "KeyedSeq", TOPIC_QOS_DEFAULT),
                            "create a topic");
     if (config->writes)
         writer = require(participant->create_publisher(PUBLISHER_QOS_DEFAULT)

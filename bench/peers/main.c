@@ -19,6 +19,7 @@ static const char usage[] =
     "usage: peer pub|sub [--best-effort] [--transient-local] [--depth N] [--lone-first]\n"
     "                    [--count N] [--size BYTES] [--keys N] [--on-match] [--stream]\n"
     "                    [--lease SECONDS] [--group ADDRESS] [--multicast] [--second-participant]\n"
+    "                    [--topic NAME]\n"
     "pub writes --count samples on SIGUSR1, or the moment it matches, or again and again.\n"
     "Keys take turns; --lone-first gives the first sample a key of its own.\n"
     "SIGUSR2 deletes the endpoint, and SIGINT ends the program. It prints:\n"
@@ -28,8 +29,8 @@ static const char usage[] =
 static struct {
     int best_effort, transient_local, on_match, stream, lone_first, second_participant, multicast;
     uint64_t depth, count, size, keys, lease;
-    const char *group;
-} options = {.count = 1, .size = 64, .keys = 1, .lease = DEFAULT_LEASE_SECONDS};
+    const char *group, *topic;
+} options = {.topic = "Interop", .count = 1, .size = 64, .keys = 1, .lease = DEFAULT_LEASE_SECONDS};
 
 /* Differs from sample to sample and along each, so that a misplaced fragment shows. */
 static uint8_t pattern(uint32_t seq, uint32_t offset)
@@ -99,6 +100,9 @@ static bool watch_status(void)
 static bool parse_option(int letter)
 {
     switch (letter) {
+    case 't':
+        options.topic = optarg;
+        return true;
     case 'd':
         return bora_option_integer("--depth", optarg, 1, 1000, &options.depth);
     case 'c':
@@ -130,6 +134,7 @@ static struct peer_config parse_arguments(int argc, char **argv)
         {"size", required_argument, NULL, 's'},
         {"keys", required_argument, NULL, 'k'},
         {"lease", required_argument, NULL, 'l'},
+        {"topic", required_argument, NULL, 't'},
         {"group", required_argument, NULL, 'g'},
         {"second-participant", no_argument, &options.second_participant, true},
         {"multicast", no_argument, &options.multicast, true},
@@ -149,6 +154,7 @@ static struct peer_config parse_arguments(int argc, char **argv)
                                 .transient_local = options.transient_local,
                                 .depth = (uint32_t)options.depth,
                                 .lease_seconds = (uint32_t)options.lease,
+                                .topic = options.topic,
                                 .group = options.group,
                                 .always_multicast = options.multicast,
                                 .second_participant = options.second_participant};

@@ -10,11 +10,11 @@
 extern "C" {
 #endif
 
-#define PEER_TOPIC "Interop"
 #define PEER_BLOCKING_SECONDS 30
 #define PEER_INSTANCE_SIZE 16
 
 struct peer_config {
+    const char *topic;
     bool writes;
     bool best_effort;
     bool transient_local;

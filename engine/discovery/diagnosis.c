@@ -91,6 +91,14 @@ static const char *plural(unsigned count)
     return count == 1 ? "" : "s";
 }
 
+static const struct bora_port *troubled_member(struct bora_port *port)
+{
+    for (unsigned i = 0; i < bora_port_members(port); i++)
+        if (*bora_port_member(port, i)->trouble.text)
+            return bora_port_member(port, i);
+    return NULL;
+}
+
 static void explain_absence(struct bora_local_endpoint *local, char *text, size_t capacity)
 {
     struct bora_local_participant *participant = local->participant;
@@ -104,9 +112,13 @@ static void explain_absence(struct bora_local_endpoint *local, char *text, size_
     }
 
     const char *near_miss = find_near_miss(local);
+    const struct bora_port *troubled = troubled_member(participant->discovery->port);
     if (near_miss)
         snprintf(text, capacity, "no %s on topic '%s', but there is one on '%s'", role, topic,
                  near_miss);
+    else if (troubled)
+        snprintf(text, capacity, "no %s on topic '%s': %s: %s", role, topic, troubled->name,
+                 troubled->trouble.text);
     else if (!port->link_up)
         snprintf(text, capacity, "no %s on topic '%s': the link of %s is down", role, topic,
                  port->name);

@@ -1,6 +1,7 @@
 #include "engine/discovery/discovery.h"
 
 #include "engine/discovery/locator.h"
+#include "engine/discovery/move.h"
 #include "engine/discovery/observer.h"
 #include "engine/discovery/participant_message.h"
 #include "engine/discovery/path.h"
@@ -38,6 +39,7 @@ void bora_discovery_receive(struct bora_discovery *discovery, const struct bora_
     BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
         if (!is_addressed(local, arrival))
             continue;
+        bora_move_hear(local, arrival);
         if (submessage->writer == BORA_ENTITY_CLOCK_WRITER) {
             used |= bora_peer_clock_receive(local, arrival, submessage);
         } else if (submessage->writer != BORA_ENTITY_SPDP_WRITER) {
@@ -149,9 +151,9 @@ int bora_local_participant_open(struct bora_local_participant *local,
     bora_list_append(&discovery->participants, &local->link);
 
     bora_log(discovery->log, BORA_INFO,
-             "participant " BORA_GUID_FORMAT " joins domain %u on %s, at " BORA_IP_FORMAT ":%u",
+             "participant " BORA_GUID_FORMAT " joins domain %u on %s, at %s",
              BORA_GUID_WORDS(prefix, BORA_ENTITY_PARTICIPANT), local->domain, port->name,
-             BORA_IP_BYTES(port->ip), metatraffic);
+             bora_ip_and_port_text(port->ip6, port->ip, metatraffic).text);
     bora_sedp_open(local);
     bora_roll_call_open(local);
     bora_participant_messages_open(local);
@@ -189,6 +191,7 @@ void bora_local_participant_leave(struct bora_local_participant *local)
     local->observer = NULL;
     bora_observe_local_participant(local, false);
     bora_participant_messages_close(local);
+    bora_move_close(local);
     bora_spdp_close(local);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
         bora_proxy_participant_delete(peer);

@@ -197,6 +197,15 @@ struct bora_assertions {
     struct bora_voucher vouchers[BORA_LIVES_BY_TOPIC];
 };
 
+/* See move.h. */
+struct bora_move {
+    struct bora_locators announced; /* for discovery's traffic */
+    uint64_t at;
+    unsigned members; /* a bit for each whose peers may have old addresses */
+    bool untold;      /* memory was short */
+    struct bora_timer timer;
+};
+
 struct bora_local_participant {
     struct bora_discovery *discovery;
     struct bora_link link;
@@ -223,6 +232,7 @@ struct bora_local_participant {
     struct bora_departure departures[16];
     unsigned departure_count;
 
+    struct bora_move move;
     struct bora_timer announce_timer;
     uint64_t announce_delay;
     struct bora_change *announcement;
@@ -299,7 +309,8 @@ struct bora_proxy_participant {
     struct bora_link unverified_link;
     struct bora_link readerless_link;
     uint64_t discovered_at;
-    bool held_back; /* something from it was ignored, or to it not sent */
+    uint64_t heard_directly_at; /* by unicast; kept only after a move */
+    bool held_back;             /* something from it was ignored, or to it not sent */
     bool warned;
 
     struct bora_path paths[BORA_MAX_MEMBERS];

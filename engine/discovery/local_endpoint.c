@@ -25,6 +25,7 @@ static int join_group(struct bora_local_endpoint *local,
         return bora_fail(error, -ENOTSUP, "topic '%s' asks for multicast, which %s does not carry",
                          topic->name, discovery->port->name);
     if (local->writer || local->fan_out == BORA_FAN_OUT_UNICAST || !discovery->port->multicast ||
+        (!asked && !bora_has_network(discovery->port)) ||
         (!asked && !topic->grouped_readers && discovery->topic_groups >= BORA_MAX_TOPIC_GROUPS))
         return 0;
     struct bora_address group = {description->group ? description->group : bora_topic_group(topic),

@@ -1,5 +1,5 @@
 /* Where RTPS traffic goes: the standard port mapping (RTPS 2.5, 9.6.1), and the choice among the
- * locators that a peer lists. Pure. */
+ * locators that a peer lists. */
 #pragma once
 
 #include "engine/wire/announcement.h"
@@ -30,6 +30,24 @@ static inline uint32_t bora_unicast_port(uint32_t domain, unsigned index, enum b
 
 /* A UDP port at each of the port's addresses, best first. */
 struct bora_locators bora_own_locators(struct bora_port *port, uint16_t udp_port);
+
+/* An IPv4 group, in each family that the port's networks use. */
+struct bora_locators bora_group_locators(struct bora_port *port, struct bora_address group);
+
+/* False if all its members stay within the host. Other stacks there would send to a group through
+ * their network interface, so they are then told of none. */
+bool bora_has_network(struct bora_port *port);
+
+static inline bool bora_uses_ip6(const struct bora_port *member)
+{
+    return member->ip6 && bora_ip_is_ip6_host(member->ip);
+}
+
+/* The table to decode announcements with. NULL while no member uses IPv6. */
+struct bora_ip6_table *bora_ip6_in_use(struct bora_port *port);
+
+/* For those of a verified peer: strangers' IPv6 addresses are not to displace them. */
+void bora_keep_locators(struct bora_port *port, const struct bora_locators *locators);
 
 /* Zero if there is none, or the port has no multicast. */
 struct bora_address bora_choose_multicast(const struct bora_port *port,

@@ -286,9 +286,10 @@ static struct bora_peer_address *choose_for_discovery(struct bora_proxy_particip
 
 static void log_move(struct bora_proxy_participant *peer, struct bora_address before)
 {
-    char event[sizeof peer->local->discovery->port->name + 64];
-    snprintf(event, sizeof event, "is now reached through %s, at " BORA_IP_FORMAT,
-             bora_path_port(peer, peer->member)->name, BORA_IP_BYTES(peer->metatraffic.ip));
+    char event[sizeof peer->local->discovery->port->name + 128];
+    snprintf(event, sizeof event, "is now reached through %s, at %s",
+             bora_path_port(peer, peer->member)->name,
+             bora_ip_text(peer->local->discovery->port->ip6, peer->metatraffic.ip).text);
     if (before.ip && peer->metatraffic.ip && !same_host(before, peer->metatraffic))
         bora_proxy_participant_log(peer, BORA_INFO, event);
 }

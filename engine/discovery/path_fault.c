@@ -42,10 +42,12 @@ enum bora_path_fault bora_path_fault_describe(struct bora_proxy_participant *pee
     };
     enum bora_path_fault fault = find_fault(peer);
     if (fault)
-        snprintf(text, capacity, "participant %s is heard from " BORA_IP_FORMAT ", but %s %s",
-                 bora_name_proxy(peer, BORA_ENTITY_PARTICIPANT).text,
-                 BORA_IP_BYTES(peer->paths[peer->member].source_ip), clauses[fault],
-                 bora_path_port(peer, peer->member)->name);
+        snprintf(
+            text, capacity, "participant %s is heard from %s, but %s %s",
+            bora_name_proxy(peer, BORA_ENTITY_PARTICIPANT).text,
+            bora_ip_text(peer->local->discovery->port->ip6, peer->paths[peer->member].source_ip)
+                .text,
+            clauses[fault], bora_path_port(peer, peer->member)->name);
     return fault;
 }
 

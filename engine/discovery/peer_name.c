@@ -1,7 +1,7 @@
 #include "engine/discovery/peer_name.h"
 
-#include "engine/discovery/locator.h"
 #include "engine/discovery/proxy_participant.h"
+#include "pmd/ip6.h"
 
 #include <inttypes.h>
 #include <netinet/in.h>
@@ -39,7 +39,8 @@ struct bora_name bora_name_program(const struct bora_proxy_participant *peer)
     if (*process->host)
         append(&name, "%son %s", *name.text ? " " : "", process->host);
     if (ip && !(ip == INADDR_LOOPBACK && *process->host))
-        append(&name, "%sat " BORA_IP_FORMAT, *name.text ? " " : "", BORA_IP_BYTES(ip));
+        append(&name, "%sat %s", *name.text ? " " : "",
+               bora_ip_text(peer->local->discovery->port->ip6, ip).text);
     append(&name, "%s%s", *name.text ? ", " : "", bora_name_vendor(peer).text);
     return name;
 }

@@ -22,6 +22,8 @@ struct bora_proxy_endpoint *bora_proxy_endpoint_find(struct bora_proxy_participa
 static void locate(struct bora_proxy_endpoint *proxy, const struct bora_endpoint_data *data)
 {
     const struct bora_port *port = proxy->participant->local->discovery->port;
+    bora_keep_locators(proxy->participant->local->discovery->port, &data->unicast);
+    bora_keep_locators(proxy->participant->local->discovery->port, &data->multicast);
     proxy->has_locators = data->unicast.count || data->multicast.count;
     proxy->unicast = data->unicast;
     proxy->multicast = bora_choose_multicast(port, &data->multicast);

@@ -86,7 +86,9 @@ static bool on_announcement(struct bora_proxy_participant *peer, const struct bo
     bool writer = kind == BORA_PUBLICATIONS;
     struct bora_endpoint_data data;
     char partitions[BORA_MAX_PARTITION_BYTES];
-    if (!bora_endpoint_data_decode(sample->payload, sample->size, writer, &data, partitions) ||
+    if (!bora_endpoint_data_decode(sample->payload, sample->size,
+                                   bora_ip6_in_use(peer->local->discovery->port), writer, &data,
+                                   partitions) ||
         !bora_prefix_equal(&data.guid.prefix, &peer->prefix))
         return false;
     bool is_news = !bora_audit_repeats(peer, kind, sample->sequence);
@@ -347,7 +349,7 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
     if (local->reader && local->converter && bora_entity_is_keyed(endpoint->guid.entity))
         data.inline_qos = BORA_ROOM_FOR_INLINE_QOS;
     if (local->group.ip)
-        data.multicast = bora_one_locator(local->group);
+        data.multicast = bora_group_locators(local->participant->discovery->port, local->group);
     /* An endpoint that lists any locator must list them all. */
     if (local->group.ip || local->origin.port != local->participant->user_port)
         data.unicast = bora_own_locators(local->participant->discovery->port, local->origin.port);

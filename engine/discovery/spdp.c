@@ -47,9 +47,9 @@ static struct bora_change *make_announcement(struct bora_local_participant *loca
         .user_data_size = size};
     if (names_process)
         data.process = local->discovery->process;
-    if (port->multicast)
+    if (bora_has_network(port))
         data.metatraffic_multicast =
-            bora_one_locator(bora_group_address(local->domain, BORA_METATRAFFIC));
+            bora_group_locators(port, bora_group_address(local->domain, BORA_METATRAFFIC));
     uint8_t payload[ANNOUNCEMENT_CAPACITY];
     struct bora_rtps_guid guid = {data.prefix, BORA_ENTITY_PARTICIPANT};
     return bora_announcement_change(&guid, payload,
@@ -74,7 +74,7 @@ static void send_to(struct bora_local_participant *local, struct bora_change *ch
 {
     const struct bora_port *port = bora_port_member(local->discovery->port, target.address.member);
     target.max_datagram = (uint16_t)bora_min(bora_largest_datagram(port), BORA_ETHERNET_DATAGRAM);
-    target.new_frame = !bora_fits(BORA_BASE_DATAGRAM, change);
+    target.new_frame = target.address.source || !bora_fits(BORA_BASE_DATAGRAM, change);
     transmit(local, change, target);
 }
 
@@ -140,16 +140,33 @@ static bool seems_too_large(struct bora_local_participant *local, unsigned membe
     return true;
 }
 
+static void send_to_one_group(struct bora_local_participant *local, struct bora_address group,
+                              struct bora_change *change)
+{
+    send_to(local, change, (struct bora_target){.address = group});
+    if (change == local->announcement && seems_too_large(local, group.member, 0))
+        send_brief(local, (struct bora_target){.address = group});
+}
+
+/* On IPv6 the port sends to Fast DDS's discovery group, and Cyclone has another. On IPv4 it goes
+ * from each address, since a host may refuse what comes from a subnet that it is not on. */
 static void send_to_group(struct bora_local_participant *local, unsigned member,
                           struct bora_change *change)
 {
+    const struct bora_port *port = bora_port_member(local->discovery->port, member);
     struct bora_address group = bora_group_address(local->domain, BORA_METATRAFFIC);
     group.member = (uint8_t)member;
-    if (!bora_port_member(local->discovery->port, member)->multicast)
+    if (!port->multicast)
         return;
-    send_to(local, change, (struct bora_target){.address = group});
-    if (change == local->announcement && seems_too_large(local, member, 0))
-        send_brief(local, (struct bora_target){.address = group});
+    send_to_one_group(local, group, change);
+    if (bora_uses_ip6(port)) {
+        struct in6_addr on_link = bora_ip6_group(group.ip, true);
+        group.ip = bora_ip6_add_kept(port->ip6, &on_link);
+        send_to_one_group(local, group, change);
+        return;
+    }
+    while (group.source < BORA_LENGTH(port->other_ips) && port->other_ips[group.source++])
+        send_to_one_group(local, group, change);
 }
 
 static void announce_to_host(struct bora_local_participant *local, unsigned member, uint32_t ip,
@@ -173,6 +190,7 @@ static void announce_to_host(struct bora_local_participant *local, unsigned memb
 static void announce_through(struct bora_local_participant *local, unsigned member)
 {
     struct bora_discovery *discovery = local->discovery;
+    const struct bora_port *port = bora_port_member(discovery->port, member);
     send_to_group(local, member, local->announcement);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
         const struct bora_path *path = &peer->paths[member];
@@ -183,7 +201,7 @@ static void announce_through(struct bora_local_participant *local, unsigned memb
     }
     for (unsigned i = 0; i < discovery->static_peer_count; i++)
         announce_to_host(local, member, discovery->static_peers[i], discovery->participant_indices);
-    if (bora_port_member(discovery->port, member)->ip == INADDR_LOOPBACK)
+    if (port->ip == INADDR_LOOPBACK)
         announce_to_host(local, member, INADDR_LOOPBACK, LOOPBACK_INDICES);
 }
 
@@ -193,6 +211,9 @@ static void announce(struct bora_timer *timer, struct bora_context *context)
         BORA_CONTAINER(timer, struct bora_local_participant, announce_timer);
     struct bora_discovery *discovery = local->discovery;
     unsigned networks = 0;
+    bora_keep_locators(discovery->port, &local->move.announced);
+    for (unsigned i = 0; i < discovery->static_peer_count; i++)
+        bora_ip6_keep(discovery->port->ip6, discovery->static_peers[i]);
     for (unsigned member = 0; member < bora_port_members(discovery->port); member++) {
         announce_through(local, member);
         networks += !bora_port_member(discovery->port, member)->neighbourly;
@@ -239,10 +260,20 @@ bool bora_spdp_describe(struct bora_local_participant *local, const void *user_d
     free(local->announcement);
     local->announcement = announcement;
     local->goodbye = goodbye;
+    local->move.announced = bora_own_locators(local->discovery->port, local->metatraffic.port);
     if ((local->user_data_size = size))
         memcpy(local->user_data, user_data, size);
     local->announce_timer.fire = announce;
     return true;
+}
+
+void bora_spdp_dismiss(struct bora_proxy_participant *peer)
+{
+    struct bora_rtps_guid reader;
+    struct bora_target target = target_of(peer, peer->member, &reader);
+    target.credit = NULL; /* one that has our old address cannot earn any */
+    send_to(peer->local, peer->local->goodbye, target);
+    peer->local->goodbye->sequence++; /* the next announcement takes this number */
 }
 
 void bora_spdp_close(struct bora_local_participant *local)
@@ -320,6 +351,10 @@ static void on_announcement(struct bora_local_participant *local,
              !(peer = bora_proxy_participant_create(local, data, arrival)))
         return;
     bora_verification_credit(peer, size);
+    const struct bora_locators *lists[] = {&data->metatraffic_unicast, &data->default_unicast,
+                                           &data->default_multicast};
+    for (size_t i = 0; bora_is_verified(peer) && i < BORA_LENGTH(lists); i++)
+        bora_keep_locators(local->discovery->port, lists[i]);
     /* A peer that does not answer may have missed the last reply. Replies are directed, and get
      * none. */
     if (is_new || (!bora_is_verified(peer) && !arrival->envelope.directed))
@@ -339,14 +374,28 @@ static struct bora_arrival by_own_interface(struct bora_port *port, struct bora_
     return arrival;
 }
 
+/* Loopback overhears what this host's programs multicast through an interface. A Bora program
+ * listens only there, and a multicast router may be passing on another host's datagram. */
+static bool is_out_of_reach(struct bora_port *port, const struct bora_arrival *arrival)
+{
+    const struct bora_port *member = bora_port_member(port, arrival->from.member);
+    if (member->neighbourly || member->ip != INADDR_LOOPBACK || arrival->from.ip == INADDR_LOOPBACK)
+        return false;
+    return arrival->envelope.vendor == BORA_VENDOR_ID ||
+           (arrival->from.ip && member->ops->reach(member, arrival->from.ip) == BORA_REACH_NONE);
+}
+
 static void on_sample(struct bora_local_participant *local, const struct bora_arrival *arrival,
                       const uint8_t *payload, size_t size, uint32_t traits)
 {
     struct bora_participant_data participant;
     const struct bora_arrival placed = by_own_interface(local->discovery->port, *arrival);
+    if (is_out_of_reach(local->discovery->port, &placed))
+        return;
     if (traits & BORA_NOT_ALIVE)
         on_goodbye(local, arrival);
-    else if (bora_participant_data_decode(payload, size, &participant))
+    else if (bora_participant_data_decode(payload, size, bora_ip6_in_use(local->discovery->port),
+                                          &participant))
         on_announcement(local, &placed, &participant,
                         BORA_HEADER_SIZE + BORA_DATA_HEADER_SIZE + size);
     else

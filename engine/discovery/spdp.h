@@ -23,3 +23,6 @@ void bora_spdp_note_departure(struct bora_local_participant *local,
 
 void bora_spdp_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,
                        const struct bora_submessage *submessage);
+
+/* Says goodbye to one peer, so that it forgets the participant. Describe that again afterwards. */
+void bora_spdp_dismiss(struct bora_proxy_participant *peer);

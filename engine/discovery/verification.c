@@ -1,5 +1,6 @@
 #include "engine/discovery/verification.h"
 
+#include "engine/discovery/locator.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/sedp.h"
@@ -50,6 +51,8 @@ void bora_verification_pass(struct bora_proxy_participant *peer)
     peer->held_back |= peer->credit <= 0;
     peer->credit = INT64_MAX;
     peer->warned = false;
+    bora_keep_locators(peer->local->discovery->port, &peer->announced.metatraffic_unicast);
+    bora_keep_locators(peer->local->discovery->port, &peer->announced.default_unicast);
     bora_verification_forget(peer);
     bora_proxy_participant_supersede(peer);
     bora_path_confirm(peer);

@@ -4,10 +4,11 @@
  * random hex digits. A viewer connects, sends one request, and reads until the engine hangs up. */
 #pragma once
 
+#include <netinet/in.h>
 #include <stdint.h>
 
 /* It ends with the version of this file, so a viewer never meets another. */
-#define BORA_MONITOR_PREFIX "bora-monitor/1"
+#define BORA_MONITOR_PREFIX "bora-monitor/2"
 
 enum bora_request_kind {
     BORA_REQUEST_SNAPSHOT = 1,
@@ -49,8 +50,8 @@ struct bora_capture_record {
     uint64_t dropped; /* datagrams that did not fit in the buffer, and no record has told of yet */
     uint32_t size;    /* of the bytes that follow */
     uint32_t datagram_size;
-    uint32_t from_ip;
-    uint32_t to_ip;
+    struct in6_addr from_ip; /* an IPv4 one is mapped, as ::ffff:192.0.2.1 */
+    struct in6_addr to_ip;
     uint16_t from_port;
     uint16_t to_port;
     uint8_t kind;

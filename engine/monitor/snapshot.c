@@ -1,10 +1,10 @@
 #include "engine/monitor/snapshot.h"
 
 #include "engine/base/clock.h"
-#include "engine/discovery/locator.h"
 #include "engine/monitor/protocol.h"
 #include "engine/runtime/data_reader.h"
 #include "engine/runtime/data_writer.h"
+#include "pmd/ip6.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -141,16 +141,33 @@ static void put_worker(FILE *out, const struct bora_worker *worker)
     }
 }
 
+/* What control may change of a port. */
+struct link_copy {
+    char name[sizeof((struct bora_port *)0)->name];
+    struct bora_ip_text address;
+    bool up;
+};
+
+static void copy_links(struct bora_port *port, struct link_copy *links)
+{
+    for (unsigned i = 0; i < bora_port_members(port); i++) {
+        const struct bora_port *member = bora_port_member(port, i);
+        links[i] = (struct link_copy){.address = bora_ip_text(member->ip6, member->ip),
+                                      .up = member->link_up};
+        memcpy(links[i].name, member->name, sizeof member->name);
+    }
+}
+
 /* What joined ports count as a whole goes with the first. */
 static void put_queue(FILE *out, struct bora_port *port, unsigned member, unsigned index,
-                      bool link_up)
+                      const struct link_copy *link)
 {
     const struct bora_port *own = bora_port_member(port, member);
     put_scope(out, "port");
-    put_field(out, BORA_FIELD_LABEL, "port", "%s", own->name);
-    put_field(out, BORA_FIELD_LABEL, "address", BORA_IP_FORMAT, BORA_IP_BYTES(own->ip));
+    put_field(out, BORA_FIELD_LABEL, "port", "%s", link->name);
+    put_field(out, BORA_FIELD_LABEL, "address", "%s", link->address.text);
     put_field(out, BORA_FIELD_LABEL, "worker", "%u", index);
-    put_value(out, LINK_UP, link_up);
+    put_value(out, LINK_UP, link->up);
     for (unsigned id = 0; id < BORA_PORT_COUNTER_COUNT; id++) {
         uint64_t value = bora_queue_counter(own->queues[index], id);
         if (own != port && member == 0)
@@ -254,12 +271,12 @@ bool bora_snapshot_write(struct bora_runtime *runtime, FILE *out)
 {
     struct bora_control *control = &runtime->control;
     struct endpoint_copy *endpoints = NULL;
-    bool link_up[BORA_MAX_MEMBERS];
+    struct link_copy links[BORA_MAX_MEMBERS];
     /* Not bora_control_lock(), whose unlocking does control's work and may wake a worker. */
     pthread_mutex_lock(&control->lock);
     bool whole = copy_endpoints(&control->discovery, &endpoints);
     size_t peers = control->discovery.proxy_participant_count;
-    memcpy(link_up, control->upkeep.link_up, sizeof link_up);
+    copy_links(runtime->port, links);
     pthread_mutex_unlock(&control->lock);
 
     for (size_t i = 0; i < BORA_LENGTH(metrics); i++)
@@ -276,7 +293,7 @@ bool bora_snapshot_write(struct bora_runtime *runtime, FILE *out)
         put_worker(out, runtime->workers[i]);
     for (unsigned member = 0; member < bora_port_members(runtime->port); member++)
         for (unsigned i = 0; i < runtime->worker_count; i++)
-            put_queue(out, runtime->port, member, i, link_up[member]);
+            put_queue(out, runtime->port, member, i, &links[member]);
     for (struct endpoint_copy *copy; (copy = endpoints); free(copy)) {
         endpoints = copy->next;
         put_endpoint(out, copy);

@@ -1,6 +1,7 @@
 #include "engine/monitor/tap.h"
 
 #include "engine/base/clock.h"
+#include "pmd/ip6.h"
 
 enum {
     START = 1,
@@ -12,6 +13,14 @@ static struct bora_tap *tap_of(struct bora_queue *queue)
     return BORA_CONTAINER(queue->ops, struct bora_tap, ops);
 }
 
+static struct in6_addr widen(const struct bora_tap *tap, uint32_t ip, bool is_ip6)
+{
+    struct in6_addr address = {.s6_addr32 = {0, 0, htonl(0xffff), htonl(ip)}};
+    if (is_ip6)
+        bora_ip6_destination(tap->ip6, ip, &address);
+    return address;
+}
+
 /* Adds a record that is not yet published. NULL if the ring is full. */
 static struct bora_capture_record *stage(struct bora_tap *tap, enum bora_record_kind kind,
                                          uint64_t time, struct bora_address from,
@@ -21,11 +30,12 @@ static struct bora_capture_record *stage(struct bora_tap *tap, enum bora_record_
     struct bora_capture_record *record = bora_record_ring_add(tap->ring, sizeof *record + kept);
     if (!record)
         return NULL;
+    bool is_ip6 = tap->ip6 && bora_ip_is_ip6_host(from.ip);
     *record = (struct bora_capture_record){.time = time,
                                            .size = kept,
                                            .datagram_size = size,
-                                           .from_ip = from.ip,
-                                           .to_ip = to.ip,
+                                           .from_ip = widen(tap, from.ip, is_ip6),
+                                           .to_ip = widen(tap, to.ip, is_ip6),
                                            .from_port = from.port,
                                            .to_port = to.port,
                                            .kind = kind,
@@ -71,7 +81,10 @@ static unsigned send_frames(struct bora_queue *queue, const struct bora_frame *f
     uint64_t marks[BORA_BURST], time = bora_clock_read(CLOCK_REALTIME);
     for (unsigned i = 0; i < count; i++) {
         const struct bora_frame *frame = &frames[i];
-        struct bora_address from = {tap->own_ips[frame->to.member], frame->from_port};
+        const _Atomic uint32_t *own_ip =
+            &tap->worker->context.outbox.link->links[frame->to.member].own_ip;
+        struct bora_address from = {atomic_load_explicit(own_ip, memory_order_relaxed),
+                                    frame->from_port};
         marks[i] = tap->ring->written;
         records[i] = stage(tap, BORA_RECORD_SENT, time, from, frame->to, frame->data, frame->size);
     }
@@ -119,8 +132,7 @@ struct bora_tap *bora_tap_start(struct bora_worker *worker, struct bora_port *po
     }
     tap->worker = worker;
     tap->snap_length = snap_length;
-    for (unsigned member = 0; member < bora_port_members(port); member++)
-        tap->own_ips[member] = bora_port_member(port, member)->ip;
+    tap->ip6 = port->ip6;
     tap->task.run = obey;
     bora_mailbox_post(&worker->home.mailbox, &tap->task, START);
     return tap;

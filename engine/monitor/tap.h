@@ -11,7 +11,7 @@ struct bora_tap {
     struct bora_worker *worker;
     struct bora_record_ring *ring;
     uint32_t snap_length;
-    uint32_t own_ips[BORA_MAX_MEMBERS];
+    const struct bora_ip6_table *ip6;
     struct bora_task task;
 
     /* The worker's, until `removed`. */

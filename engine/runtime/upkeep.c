@@ -1,9 +1,11 @@
 #include "engine/runtime/upkeep.h"
 
 #include "engine/discovery/discovery.h"
+#include "engine/discovery/move.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/spdp.h"
+#include "pmd/ip6.h"
 
 static struct bora_discovery *discovery_of(struct bora_port_watcher *watcher)
 {
@@ -47,7 +49,11 @@ static bool follow_link(struct bora_upkeep *upkeep, unsigned member)
     }
     if (came_up) {
         atomic_store_explicit(&upkeep->clock->links[member].own_ip, port->ip, memory_order_relaxed);
-        bora_log(discovery->log, BORA_INFO, "the link of %s is up", port->name);
+        bora_log(discovery->log, BORA_INFO, "the link of %s is up, at %s", port->name,
+                 bora_ip_text(port->ip6, port->ip).text);
+        BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
+            bora_move_if_readdressed(local, member);
+        }
     }
     return came_up || (went_down && discovery->port->link_up);
 }

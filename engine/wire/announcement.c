@@ -4,22 +4,31 @@
 #include "engine/wire/timestamp.h"
 
 #define LOCATOR_KIND_UDPV4 1
+#define LOCATOR_KIND_UDPV6 2
 #define LOCATOR_SIZE 24
 #define ROS_MARK "enclave="
 #define BORA_0_1_ENDPOINTS 0xfc3f
 #define DEFAULT_LEASE ((int64_t)(100 * BORA_SECOND))
 
 /* A locator of another kind, or one that names nothing, is passed over. */
-static bool decode_locator(const struct bora_parameter *parameter, struct bora_locators *locators)
+static bool decode_locator(const struct bora_parameter *parameter, struct bora_ip6_table *ip6,
+                           struct bora_locators *locators)
 {
     if (parameter->size < LOCATOR_SIZE)
         return false;
     uint32_t kind = bora_load32(parameter->value, parameter->little);
     uint32_t port = bora_load32(parameter->value + 4, parameter->little);
-    uint32_t ip = bora_load32(parameter->value + 20, false);
-    if (kind == LOCATOR_KIND_UDPV4 && ip && port && port <= UINT16_MAX &&
-        locators->count < BORA_MAX_LOCATORS)
-        locators->addresses[locators->count++] = (struct bora_address){ip, (uint16_t)port};
+    if (!port || port > UINT16_MAX || locators->count == BORA_MAX_LOCATORS)
+        return true;
+    struct in6_addr address;
+    memcpy(&address, parameter->value + 8, sizeof address);
+    uint32_t ip = ntohl(address.s6_addr32[3]);
+    if (kind == LOCATOR_KIND_UDPV6 && ip6 && !IN6_IS_ADDR_UNSPECIFIED(&address))
+        ip = bora_ip6_add(ip6, &address);
+    else if (kind != LOCATOR_KIND_UDPV4 || !ip || bora_ip_is_ip6_host(ip))
+        return true;
+    locators->addresses[locators->count++] = (struct bora_address){ip, (uint16_t)port};
+    locators->ip6 = ip6;
     return true;
 }
 
@@ -59,6 +68,7 @@ static uint16_t decode_cyclone_release(const struct bora_parameter *parameter)
 }
 
 static bool decode_participant_parameter(const struct bora_parameter *parameter,
+                                         struct bora_ip6_table *ip6,
                                          struct bora_participant_data *data)
 {
     struct bora_rtps_guid guid;
@@ -98,13 +108,13 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
             parameter->size < 8 ? -1 : bora_duration_load(parameter->value, parameter->little);
         return data->lease > 0;
     case BORA_PID_METATRAFFIC_UNICAST_LOCATOR:
-        return decode_locator(parameter, &data->metatraffic_unicast);
+        return decode_locator(parameter, ip6, &data->metatraffic_unicast);
     case BORA_PID_METATRAFFIC_MULTICAST_LOCATOR:
-        return decode_locator(parameter, &data->metatraffic_multicast);
+        return decode_locator(parameter, ip6, &data->metatraffic_multicast);
     case BORA_PID_DEFAULT_UNICAST_LOCATOR:
-        return decode_locator(parameter, &data->default_unicast);
+        return decode_locator(parameter, ip6, &data->default_unicast);
     case BORA_PID_DEFAULT_MULTICAST_LOCATOR:
-        return decode_locator(parameter, &data->default_multicast);
+        return decode_locator(parameter, ip6, &data->default_multicast);
     case BORA_PID_PROPERTY_LIST:
         data->release.bora_0_1 = bora_process_decode(parameter, &data->process);
         return true;
@@ -120,7 +130,7 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
     }
 }
 
-bool bora_participant_data_decode(const uint8_t *payload, size_t size,
+bool bora_participant_data_decode(const uint8_t *payload, size_t size, struct bora_ip6_table *ip6,
                                   struct bora_participant_data *data)
 {
     *data = (struct bora_participant_data){.domain = BORA_DOMAIN_UNSTATED, .lease = DEFAULT_LEASE};
@@ -130,14 +140,14 @@ bool bora_participant_data_decode(const uint8_t *payload, size_t size,
         return false;
     int found;
     while ((found = bora_parameter_next(&list, &parameter)) > 0)
-        if (!decode_participant_parameter(&parameter, data))
+        if (!decode_participant_parameter(&parameter, ip6, data))
             return false;
     data->release.bora_0_1 &= data->builtin_endpoints == BORA_0_1_ENDPOINTS;
     return found == 0 && !bora_prefix_unknown(&data->prefix);
 }
 
 static bool decode_endpoint_parameter(const struct bora_parameter *parameter,
-                                      struct bora_endpoint_data *data)
+                                      struct bora_ip6_table *ip6, struct bora_endpoint_data *data)
 {
     switch (parameter->id) {
     case BORA_PID_ENDPOINT_GUID:
@@ -156,16 +166,16 @@ static bool decode_endpoint_parameter(const struct bora_parameter *parameter,
         data->offers_xcdr1 = true;
         return true;
     case BORA_PID_UNICAST_LOCATOR:
-        return decode_locator(parameter, &data->unicast);
+        return decode_locator(parameter, ip6, &data->unicast);
     case BORA_PID_MULTICAST_LOCATOR:
-        return decode_locator(parameter, &data->multicast);
+        return decode_locator(parameter, ip6, &data->multicast);
     default:
         return !bora_parameter_must_understand(parameter->id);
     }
 }
 
-bool bora_endpoint_data_decode(const uint8_t *payload, size_t size, bool writer,
-                               struct bora_endpoint_data *data,
+bool bora_endpoint_data_decode(const uint8_t *payload, size_t size, struct bora_ip6_table *ip6,
+                               bool writer, struct bora_endpoint_data *data,
                                char partitions[BORA_MAX_PARTITION_BYTES])
 {
     *data = (struct bora_endpoint_data){.qos = bora_default_qos(writer)};
@@ -176,7 +186,7 @@ bool bora_endpoint_data_decode(const uint8_t *payload, size_t size, bool writer,
     int found;
     while ((found = bora_parameter_next(&list, &parameter)) > 0) {
         int policy = bora_qos_decode(&parameter, writer, &data->qos, partitions);
-        if (policy < 0 || (policy == 0 && !decode_endpoint_parameter(&parameter, data)))
+        if (policy < 0 || (policy == 0 && !decode_endpoint_parameter(&parameter, ip6, data)))
             return false;
     }
     uint32_t entity = data->guid.entity;
@@ -211,8 +221,12 @@ static void encode_locators(struct bora_parameter_builder *builder, enum bora_pa
 {
     for (unsigned i = 0; i < locators->count; i++) {
         uint8_t bytes[LOCATOR_SIZE] = {0};
-        bora_store32(bora_store32(bytes, LOCATOR_KIND_UDPV4), locators->addresses[i].port);
-        bora_store32_big(bytes + 20, locators->addresses[i].ip);
+        struct in6_addr address;
+        bool is_ip6 = bora_ip6_find(locators->ip6, locators->addresses[i].ip, &address);
+        if (!is_ip6)
+            address = (struct in6_addr){.s6_addr32[3] = htonl(locators->addresses[i].ip)};
+        bora_store32(bytes, is_ip6 ? LOCATOR_KIND_UDPV6 : LOCATOR_KIND_UDPV4);
+        bora_store(bora_store32(bytes + 4, locators->addresses[i].port), &address, sizeof address);
         bora_builder_open(builder, id);
         bora_builder_bytes(builder, bytes, sizeof bytes);
     }

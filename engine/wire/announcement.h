@@ -1,14 +1,16 @@
 /* Discovery data: what SPDP says of a participant and SEDP of an endpoint (RTPS 2.5, 9.6.2).
- * Decoded strings and user data point into the payload. Any thread. */
+ * Decoded strings and user data point into the payload. Any thread, but control if
+ * there is a table of IPv6 addresses. */
 #pragma once
 
 #include "engine/wire/guid.h"
 #include "engine/wire/process.h"
 #include "engine/wire/qos.h"
 #include "engine/wire/vendor.h"
+#include "pmd/ip6.h"
 #include "pmd/port.h"
 
-#define BORA_MAX_LOCATORS 16         /* IPv4 locators kept of each list; later ones are ignored */
+#define BORA_MAX_LOCATORS 16         /* UDP locators kept of each list; later ones are ignored */
 #define BORA_MAX_ANNOUNCED_NAME 1024 /* bytes in a peer's topic or type name */
 #define BORA_DOMAIN_UNSTATED UINT32_MAX
 
@@ -31,6 +33,7 @@ enum {
 struct bora_locators {
     unsigned count;
     struct bora_address addresses[BORA_MAX_LOCATORS];
+    const struct bora_ip6_table *ip6; /* for those that are handles; or NULL */
 };
 
 static inline struct bora_locators bora_one_locator(struct bora_address address)
@@ -75,11 +78,12 @@ struct bora_endpoint_data {
     struct bora_locators multicast;
 };
 
-/* False if the payload is malformed, lacks a required field or demands an unknown one. */
-bool bora_participant_data_decode(const uint8_t *payload, size_t size,
+/* False if the payload is malformed, lacks a required field or demands an unknown one. IPv6
+ * locators are added to `ip6`, or passed over if that is NULL. */
+bool bora_participant_data_decode(const uint8_t *payload, size_t size, struct bora_ip6_table *ip6,
                                   struct bora_participant_data *data);
-bool bora_endpoint_data_decode(const uint8_t *payload, size_t size, bool writer,
-                               struct bora_endpoint_data *data,
+bool bora_endpoint_data_decode(const uint8_t *payload, size_t size, struct bora_ip6_table *ip6,
+                               bool writer, struct bora_endpoint_data *data,
                                char partitions[BORA_MAX_PARTITION_BYTES]);
 
 /* Finds the GUID that is an announcement's key, in a whole announcement or in just its key. */

@@ -199,6 +199,7 @@ int bora_ethdev_open(const struct bora_spec *spec, const struct bora_port_config
     /* memif's upkeep times its handshake, and so must wait for the caller's clock. */
     if (spec->kind != BORA_SPEC_MEMIF)
         maintain(&port->base, 0);
+    host_of(&port->base)->multicast_ttl = config->multicast_ttl;
     *opened = &port->base;
     return 0;
 }

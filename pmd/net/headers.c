@@ -1,7 +1,6 @@
 #include "pmd/net/headers.h"
 
 #define UNICAST_TTL 64
-#define MULTICAST_TTL 1 /* as for a socket: multicast stays on the link */
 #define ROUTER_ALERT 0x94040000
 
 uint8_t *bora_headers_ethernet(uint8_t *at, const struct bora_host *host, uint64_t to,
@@ -11,6 +10,14 @@ uint8_t *bora_headers_ethernet(uint8_t *at, const struct bora_host *host, uint64
     bora_net_put_mac(at + BORA_ETH_FROM, host->mac);
     bora_net_put16(at + BORA_ETH_TYPE, ethertype);
     return at + BORA_ETH_SIZE;
+}
+
+/* IGMP never leaves the link (RFC 3376 4). */
+static uint8_t ttl_for(const struct bora_host *host, uint32_t to, uint8_t protocol)
+{
+    if (!bora_ip_is_multicast(to))
+        return UNICAST_TTL;
+    return host->multicast_ttl && protocol != BORA_PROTOCOL_IGMP ? host->multicast_ttl : 1;
 }
 
 uint8_t *bora_headers_ip(uint8_t *at, const struct bora_host *host, uint32_t to, uint8_t protocol,
@@ -26,7 +33,7 @@ uint8_t *bora_headers_ip(uint8_t *at, const struct bora_host *host, uint32_t to,
     bora_net_put16(at + BORA_IP_LENGTH, size + payload_size);
     /* A packet that cannot be fragmented needs no identification (RFC 6864 4.1). */
     bora_net_put16(at + BORA_IP_FRAGMENT, BORA_IP_DONT_FRAGMENT);
-    at[BORA_IP_TTL] = bora_ip_is_multicast(to) ? MULTICAST_TTL : UNICAST_TTL;
+    at[BORA_IP_TTL] = ttl_for(host, to, protocol);
     at[BORA_IP_PROTOCOL] = protocol;
     bora_net_put32(at + BORA_IP_FROM, host->subnet.ip);
     bora_net_put32(at + BORA_IP_TO, to);

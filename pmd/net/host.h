@@ -8,8 +8,9 @@ struct bora_host {
     _Atomic uint64_t mac; /* control may change it before bora_host_link_up() */
     struct bora_subnet subnet;
     uint32_t mtu;
-    uint16_t vlan;    /* the only one that is heard; 0 for untagged frames */
-    bool device_sums; /* outgoing UDP checksums are left to the device */
+    uint16_t vlan;         /* the only one that is heard; 0 for untagged frames */
+    uint8_t multicast_ttl; /* 0 for the default, which is 1 */
+    bool device_sums;      /* outgoing UDP checksums are left to the device */
 
     /* Goes up after a change to a neighbour, a group or the link, so that an idle queue has one
      * word to watch. */

@@ -8,8 +8,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define LEAST_DATAGRAM 548 /* at the least MTU */
-
 static int watch(const struct bora_attachment *attachment, int fd, struct bora_error *error)
 {
     struct epoll_event readable = {.events = EPOLLIN};
@@ -55,8 +53,7 @@ static int hear_welcome(struct bora_attachment *attachment, struct bora_error *e
         return bora_fail(error, -EUSERS, "its owner has as many guests as it can take");
     if (welcome->refusal)
         return bora_fail(error, -EIO, "its owner cannot take a guest; its log says why");
-    if (attachment->requests < 0 || welcome->max_datagram < LEAST_DATAGRAM ||
-        welcome->max_datagram > BORA_RING_MAX_DATAGRAM)
+    if (attachment->requests < 0 || !bora_share_addresses_are_sound(&welcome->addresses))
         return bora_fail(error, -EPROTO, "its owner's welcome is incomplete; check 'ulimit -n'");
     return 0;
 }
@@ -115,7 +112,7 @@ void bora_attachment_ask(const struct bora_attachment *attachment,
 int bora_attachment_hear(const struct bora_attachment *attachment, struct bora_share_notice *notice)
 {
     ssize_t size = recv(attachment->requests, notice, sizeof *notice, MSG_DONTWAIT);
-    if (size == sizeof *notice)
+    if (size == sizeof *notice && bora_share_addresses_are_sound(&notice->addresses))
         return 1;
     if (size < 0 && errno == EAGAIN)
         return 0;

@@ -31,6 +31,7 @@ struct guest_port {
     uint32_t owner_link_ups;         /* as last passed on; 0 for a new owner */
     bool live;                       /* the queues have the link */
     bool unresponsive;               /* an answer is overdue, so no other is waited for */
+    uint8_t multicast_ttl;           /* as asked for here, or 0 */
     uint64_t retry_at;
     uint64_t drain_limit; /* 0 until the owner has gone */
     struct bora_error last_warning;
@@ -190,24 +191,29 @@ static void detach(struct guest_port *port)
     port->live = port->unresponsive = false;
 }
 
-/* Peers know the guest by its address, and its writers have cut their samples to size. */
-static int check_new_owner(struct guest_port *port, struct bora_error *error)
+static void take_addresses(struct guest_port *port, const struct bora_share_addresses *addresses)
 {
-    const struct bora_share_welcome *welcome = &port->attachment.welcome;
-    if (welcome->subnet.ip != port->base.ip || welcome->max_datagram < port->base.max_datagram)
-        return bora_fail(error, -EADDRNOTAVAIL,
-                         "its new owner has another address or a smaller MTU; restart this "
-                         "process, or restore the owner's settings");
-    port->shared.host.subnet = welcome->subnet;
-    return 0;
+    port->shared.host.subnet = addresses->subnet;
+    port->base.ip = addresses->subnet.ip;
+    memcpy(port->base.other_ips, addresses->other_ips, sizeof addresses->other_ips);
+    port->base.max_datagram = addresses->max_datagram;
+}
+
+/* The owner builds the headers. */
+static void check_ttl(struct guest_port *port)
+{
+    if (!port->multicast_ttl || !port->live || !port->base.watcher)
+        return;
+    struct bora_error warning;
+    bora_fail(&warning, 0, "multicast_ttl is %u here, but what counts is its owner's, which is %u",
+              port->multicast_ttl, port->attachment.welcome.multicast_ttl);
+    if (port->multicast_ttl != port->attachment.welcome.multicast_ttl)
+        bora_port_warn_once(&port->base, &warning, &port->last_warning);
 }
 
 static int keep_attached(struct guest_port *port, struct bora_error *error)
 {
-    int result = 0;
-    if (!port->attachment.up && (result = bora_attachment_proceed(&port->attachment, error)) == 0 &&
-        port->attachment.up)
-        result = check_new_owner(port, error);
+    int result = port->attachment.up ? 0 : bora_attachment_proceed(&port->attachment, error);
     if (result < 0 || !port->attachment.up)
         return result;
     if (converse(port) < 0)
@@ -220,6 +226,13 @@ static void follow_link(struct guest_port *port)
     struct bora_port *base = &port->base;
     base->link_up = port->live && port->notice.link_up;
     base->bits_per_second = port->notice.bits_per_second;
+    if (port->notice.addresses.max_datagram)
+        take_addresses(port, &port->notice.addresses);
+    struct bora_error trouble;
+    bora_fail(&trouble, 0, "%.*s", (int)sizeof port->notice.trouble, port->notice.trouble);
+    if (*trouble.text)
+        bora_port_warn_once(base, &trouble, &port->last_warning);
+    base->trouble = trouble;
     if (base->link_up && port->owner_link_ups != port->notice.link_ups) {
         port->owner_link_ups = port->notice.link_ups;
         base->link_ups++;
@@ -264,6 +277,8 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
         port->retry_at = now + (result == -ECONNREFUSED ? REDIAL_MS * MS : UPKEEP);
     }
     follow_link(port);
+    if (!*base->trouble.text && !refused)
+        check_ttl(port);
     return port->retry_at;
 }
 
@@ -316,9 +331,7 @@ static int set_up(struct guest_port *port, const struct bora_spec *spec, unsigne
         result = bora_circle_init_open(&attachment->circle, BORA_SHARE_PURPOSE, spec->group, error);
     if (result < 0 || (result = attach_first(port, spec->wait_seconds, error)) < 0)
         return result;
-    port->shared.host.subnet = attachment->welcome.subnet;
-    port->base.ip = attachment->welcome.subnet.ip;
-    port->base.max_datagram = port->shared.max_datagram = attachment->welcome.max_datagram;
+    take_addresses(port, &attachment->welcome.addresses);
     for (unsigned i = 0; i < queue_count; i++) {
         port->base.queues[port->base.queue_count++] = &port->queues[i].base;
         if ((errno = -bora_guest_queue_init(&port->queues[i], &port->shared, i)))
@@ -340,6 +353,7 @@ int bora_guest_open(const struct bora_spec *spec, const struct bora_port_config 
         return bora_fail(error, -ENOMEM, "out of memory");
     port->base = (struct bora_port){.ops = &ops, .multicast = true};
     snprintf(port->base.name, sizeof port->base.name, "%s", spec->name);
+    port->multicast_ttl = config->multicast_ttl;
     int result = set_up(port, spec, config->queue_count, error);
     if (result < 0)
         close_port(&port->base);

@@ -1,5 +1,7 @@
 #include "pmd/share/guest_queue.h"
 
+#include "pmd/share/protocol.h"
+
 #include <errno.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -127,7 +129,7 @@ int bora_guest_queue_init(struct bora_guest_queue *queue, struct bora_guest_shar
     queue->shared = shared;
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return -errno;
-    int result = bora_pool_init(&queue->frames, 2 * BORA_BURST, shared->max_datagram, 0);
+    int result = bora_pool_init(&queue->frames, 2 * BORA_BURST, BORA_SHARE_MAX_DATAGRAM, 0);
     return result == 0 && index == 0 ? bora_intake_init(&queue->intake) : result;
 }
 

@@ -10,9 +10,8 @@
 /* Control writes, queues read. Queues use the link only inside their sections. */
 struct bora_guest_shared {
     _Atomic(struct bora_shm_link *) link; /* NULL while there is no owner */
-    _Atomic bool corrupt; /* a queue sets it and hangs up; relaxed, since the socket orders it */
-    uint32_t max_datagram;
-    struct bora_host host; /* for its subnet, UDP ports and groups */
+    _Atomic bool corrupt;  /* a queue sets it and hangs up; relaxed, since the socket orders it */
+    struct bora_host host; /* for its UDP ports and groups; the subnet is control's */
 };
 
 struct bora_guest_queue {

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -212,11 +213,17 @@ static void answer_callers(struct bora_guests *guests, uint64_t now)
 
 /* Staying. */
 
-static struct bora_share_notice link_notice(const struct bora_port *port)
+static struct bora_share_notice link_notice(const struct bora_guests *guests)
 {
-    return (struct bora_share_notice){.bits_per_second = port->bits_per_second,
-                                      .link_ups = port->link_ups,
-                                      .link_up = port->link_up};
+    const struct bora_port *port = guests->port;
+    struct bora_share_notice notice;
+    memset(&notice, 0, sizeof notice); /* its padding is sent too */
+    notice.bits_per_second = port->bits_per_second;
+    notice.link_ups = port->link_ups;
+    notice.link_up = port->link_up;
+    notice.addresses = guests->welcome.addresses;
+    memcpy(notice.trouble, port->trouble.text, strnlen(port->trouble.text, sizeof notice.trouble));
+    return notice;
 }
 
 static bool notify(struct guest *guest, struct bora_share_notice notice)
@@ -252,7 +259,7 @@ static int carry_out(struct bora_bindings *bindings, const struct guest *guest)
 /* One that cannot be answered has asked without listening, or has gone. */
 static void answer(struct bora_guests *guests, struct guest *guest, uint64_t now)
 {
-    struct bora_share_notice notice = link_notice(guests->port);
+    struct bora_share_notice notice = link_notice(guests);
     notice.is_answer = true;
     notice.result = (int16_t)carry_out(&guests->shared->bindings, guest);
     begin(guest, notify(guest, notice) ? STAYING : LEAVING, now);
@@ -293,10 +300,15 @@ static bool has_drained(const struct bora_guests *guests, const struct guest *gu
     return true;
 }
 
-static bool is_up_to_date(const struct bora_port *port, const struct guest *guest)
+/* False if the guest has yet to be told of a change. */
+static bool bring_up_to_date(const struct bora_guests *guests, struct guest *guest)
 {
-    return guest->told.link_up == port->link_up && guest->told.link_ups == port->link_ups &&
-           guest->told.bits_per_second == port->bits_per_second;
+    const struct bora_share_notice notice = link_notice(guests), *told = &guest->told;
+    return (told->link_up == notice.link_up && told->link_ups == notice.link_ups &&
+            told->bits_per_second == notice.bits_per_second &&
+            memcmp(&told->addresses, &notice.addresses, sizeof notice.addresses) == 0 &&
+            memcmp(told->trouble, notice.trouble, sizeof notice.trouble) == 0) ||
+           notify(guest, notice);
 }
 
 /* Returns when the guest next needs looking after. */
@@ -305,9 +317,7 @@ static uint64_t look_after(struct bora_guests *guests, struct guest *guest, uint
     if (guest->stage == UNBINDING && has_drained(guests, guest, now))
         answer(guests, guest, now);
     if (guest->stage == STAYING)
-        return is_up_to_date(guests->port, guest) || notify(guest, link_notice(guests->port))
-                   ? BORA_NEVER
-                   : now + NOTICE_RETRY;
+        return bring_up_to_date(guests, guest) ? BORA_NEVER : now + NOTICE_RETRY;
     if (guest->stage == ARRIVING && now < guest->limit)
         return guest->limit;
     if (guest->stage == UNBINDING || (guest->stage == LEAVING && !has_drained(guests, guest, now)))

@@ -1,11 +1,11 @@
 #include "pmd/share/owner.h"
 
-#include "pmd/interface.h"
 #include "pmd/memory.h"
 #include "pmd/share/guests.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -15,6 +15,7 @@ struct owner_port {
     struct bora_port *inner;
     char share[BORA_SPEC_MAX_SHARE + 1];
     int *reservations; /* by UDP port: a descriptor, for those that the owner has bound */
+    bool kernel_routes;
     uint64_t inner_due;
     struct bora_guests guests;
     alignas(64) struct bora_owner_shared shared;
@@ -69,6 +70,20 @@ static void steer(struct bora_port *base, struct bora_address to, unsigned queue
     bora_port_steer(((struct owner_port *)base)->inner, to, queue);
 }
 
+static void follow_inner(struct owner_port *port)
+{
+    const struct bora_port *inner = port->inner;
+    struct bora_share_addresses *addresses = &port->guests.welcome.addresses;
+    bora_port_mirror(&port->base, inner);
+    atomic_store_explicit(&port->shared.ip, inner->ip, memory_order_relaxed);
+    atomic_store_explicit(&port->shared.max_datagram, inner->max_datagram, memory_order_relaxed);
+    addresses->max_datagram = inner->max_datagram;
+    memcpy(addresses->other_ips, inner->other_ips, sizeof addresses->other_ips);
+    /* The kernel routes for xdp:, and guests leave it to find out where to. */
+    if (port->kernel_routes)
+        addresses->subnet = (struct bora_subnet){inner->ip, UINT32_MAX, .gateway = UINT32_MAX};
+}
+
 static uint64_t maintain(struct bora_port *base, uint64_t now)
 {
     struct owner_port *port = (struct owner_port *)base;
@@ -76,9 +91,7 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
     inner->watcher = base->watcher;
     if (now >= port->inner_due || inner->ops->upkeep_fd)
         port->inner_due = inner->ops->maintain(inner, now);
-    base->link_up = inner->link_up;
-    base->link_ups = inner->link_ups;
-    base->bits_per_second = inner->bits_per_second;
+    follow_inner(port);
     uint64_t due = bora_guests_maintain(&port->guests, now);
     return MIN(due, port->inner_due);
 }
@@ -101,27 +114,13 @@ static void close_port(struct bora_port *base)
     bora_memory_unmap(port, sizeof *port);
 }
 
-/* The kernel routes for xdp:, and guests leave it to find out where to. */
-static int find_subnet(const struct bora_spec *spec, struct bora_subnet *subnet,
-                       struct bora_error *error)
-{
-    struct bora_interface interface = {.subnet = spec->subnet};
-    int result = 0;
-    if (spec->kind == BORA_SPEC_XDP) {
-        result = bora_interface_find(spec->target, &interface, error);
-        interface.subnet.gateway = interface.subnet.ip;
-    }
-    *subnet = interface.subnet;
-    return result;
-}
-
 static int set_up(struct owner_port *port, const struct bora_spec *spec, struct bora_error *error)
 {
     struct bora_port *inner = port->inner;
     struct bora_guests *guests = &port->guests;
     *guests = (struct bora_guests){.port = &port->base,
                                    .shared = &port->shared,
-                                   .welcome.max_datagram = inner->max_datagram,
+                                   .welcome.addresses.subnet = spec->subnet,
                                    .chunks = bora_segment_chunks(spec->ring_megabytes),
                                    .fd = epoll_create1(EPOLL_CLOEXEC),
                                    .listener = -1};
@@ -136,14 +135,14 @@ static int set_up(struct owner_port *port, const struct bora_spec *spec, struct 
         if ((errno = -bora_owner_queue_init(&port->queues[i], &port->shared, inner->queues[i], i)))
             return bora_fail_errno(error, "cannot set up queue %u for sharing", i);
     }
-    int result = find_subnet(spec, &guests->welcome.subnet, error);
-    if (result == 0)
-        result = bora_circle_init_open(&guests->circle, BORA_SHARE_PURPOSE, spec->group, error);
+    port->kernel_routes = spec->kind == BORA_SPEC_XDP;
+    follow_inner(port);
+    int result = bora_circle_init_open(&guests->circle, BORA_SHARE_PURPOSE, spec->group, error);
     return result < 0 ? result : bora_guests_listen(guests, spec->share, error);
 }
 
-int bora_owner_open(const struct bora_spec *spec, struct bora_port *inner,
-                    struct bora_port **opened, struct bora_error *error)
+int bora_owner_open(const struct bora_spec *spec, const struct bora_port_config *config,
+                    struct bora_port *inner, struct bora_port **opened, struct bora_error *error)
 {
     static const struct bora_port_ops ops = {bind_port,  unbind_port, join,
                                              leave,      reach,       maintain,
@@ -157,10 +156,9 @@ int bora_owner_open(const struct bora_spec *spec, struct bora_port *inner,
     port->base.ops = &ops;
     port->base.queue_count = 0;
     port->inner = port->shared.bindings.port = inner;
-    port->shared.ip = inner->ip;
-    port->shared.max_datagram = inner->max_datagram;
     memcpy(port->share, spec->share, sizeof port->share);
     int result = set_up(port, spec, error);
+    port->guests.welcome.multicast_ttl = MAX(config->multicast_ttl, 1);
     if (result < 0)
         close_port(&port->base);
     else

@@ -5,8 +5,8 @@
 #include "pmd/spec.h"
 
 /* Takes over `inner`, even if it fails. */
-int bora_owner_open(const struct bora_spec *spec, struct bora_port *inner,
-                    struct bora_port **opened, struct bora_error *error);
+int bora_owner_open(const struct bora_spec *spec, const struct bora_port_config *config,
+                    struct bora_port *inner, struct bora_port **opened, struct bora_error *error);
 
 /* The name that a port is shared under, or NULL. */
 const char *bora_owner_share(const struct bora_port *port);

@@ -8,6 +8,11 @@
 #define OWNER BORA_PLACE_BIT(BORA_OWNER_PLACE)
 #define SHORTEST_NAP_NS 20000
 
+static uint32_t own_ip(const struct bora_owner_shared *shared)
+{
+    return atomic_load_explicit(&shared->ip, memory_order_relaxed);
+}
+
 static void count(struct bora_owner_queue *queue, enum bora_port_counter counter, uint64_t amount)
 {
     bora_counter_add(&queue->base.counters[counter], amount);
@@ -63,7 +68,7 @@ static uint64_t local_receivers(const struct bora_owner_shared *shared, struct b
 {
     if (bora_ip_is_multicast(to.ip))
         return bora_bindings_receivers(&shared->bindings, to) & ~sender;
-    return to.ip == shared->ip ? bora_bindings_holder(&shared->bindings, to.port) : 0;
+    return to.ip == own_ip(shared) ? bora_bindings_holder(&shared->bindings, to.port) : 0;
 }
 
 /* From the wire. */
@@ -119,7 +124,8 @@ static bool forward(struct bora_owner_queue *queue, uint64_t sender, struct bora
                     uint64_t now)
 {
     const struct bora_owner_shared *shared = queue->shared;
-    bool oversize = datagram->size > shared->max_datagram;
+    bool oversize =
+        datagram->size > atomic_load_explicit(&shared->max_datagram, memory_order_relaxed);
     if (oversize || bora_bindings_holder(&shared->bindings, datagram->from.port) != sender) {
         count(queue, oversize ? BORA_PORT_TX_OVERSIZE : BORA_PORT_TX_NOT_BOUND, 1);
         return false;
@@ -127,7 +133,7 @@ static bool forward(struct bora_owner_queue *queue, uint64_t sender, struct bora
     uint64_t places = local_receivers(shared, datagram->to, sender);
     if (!places || bora_ip_is_multicast(datagram->to.ip))
         stage(queue, datagram, datagram->from.ip & 63);
-    datagram->from.ip = shared->ip;
+    datagram->from.ip = own_ip(shared);
     give(queue, places, datagram, now);
     return places & OWNER && bora_intake_copy(&queue->intake, datagram, queue->base.counters);
 }
@@ -232,7 +238,7 @@ static bool send_to_guests(struct bora_owner_queue *queue, const struct bora_fra
 {
     struct bora_datagram datagram = {.data = frame->data,
                                      .size = frame->size,
-                                     .from = {queue->shared->ip, frame->from_port},
+                                     .from = {own_ip(queue->shared), frame->from_port},
                                      .to = frame->to};
     bool multicast = bora_ip_is_multicast(frame->to.ip);
     if (multicast) {

@@ -6,10 +6,9 @@
 #include "pmd/pending.h"
 #include "pmd/section.h"
 #include "pmd/share/bindings.h"
+#include "pmd/share/protocol.h"
 #include "pmd/shm/intake.h"
 #include "pmd/shm/link.h"
-
-#define BORA_SHARE_MAX_DATAGRAM 9000 /* no DPDK port has a larger MTU */
 
 /* What queues know of a guest. */
 struct bora_guest_rings {
@@ -26,8 +25,9 @@ static inline bool bora_guest_is_corrupt(const struct bora_guest_rings *guest)
 /* Control writes, queues read. Queues use guests only inside their sections. */
 struct bora_owner_shared {
     _Atomic uint64_t present; /* the places in `guests` that queues may use */
-    uint32_t ip;
-    uint32_t max_datagram;
+    _Atomic uint32_t
+        ip; /* this and the next are the port's; relaxed, as they guard no other data */
+    _Atomic uint32_t max_datagram;
     struct bora_guest_rings *guests[BORA_SHARE_PLACES];
     struct bora_bindings bindings;
 };

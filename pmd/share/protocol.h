@@ -13,11 +13,14 @@
 #include <errno.h>
 
 /* Part of every name, so that other versions of these messages are never met. */
-#define BORA_SHARE_PURPOSE "share1"
+#define BORA_SHARE_PURPOSE "share2"
 
 /* A full ring holds the guest back and loses nothing, so it is short: an urgent sample finds little
  * queued ahead of it. */
 #define BORA_SHARE_GUEST_CHUNKS 8
+
+#define BORA_SHARE_LEAST_DATAGRAM 40 /* at the least MTU of IPv4 */
+#define BORA_SHARE_MAX_DATAGRAM 9000 /* no DPDK port has a larger MTU */
 
 /* On xdp: each of a guest's UDP ports and groups costs the owner a descriptor. */
 #define BORA_SHARE_GUEST_MOST 256
@@ -31,10 +34,23 @@ static inline int bora_share_allows(uint16_t udp_port, unsigned count)
     return count < BORA_SHARE_GUEST_MOST ? 0 : -EDQUOT;
 }
 
-struct bora_share_welcome {
-    int32_t refusal; /* a negative errno, with nothing enclosed; or 0 */
+/* What a guest takes on from the port. It changes as an xdp: port follows its interface. */
+struct bora_share_addresses {
     uint32_t max_datagram;
     struct bora_subnet subnet; /* any gateway only says that other subnets may be reachable */
+    uint32_t other_ips[BORA_MAX_ADDRESSES - 1];
+};
+
+static inline bool bora_share_addresses_are_sound(const struct bora_share_addresses *addresses)
+{
+    return addresses->max_datagram >= BORA_SHARE_LEAST_DATAGRAM &&
+           addresses->max_datagram <= BORA_SHARE_MAX_DATAGRAM;
+}
+
+struct bora_share_welcome {
+    int32_t refusal; /* a negative errno, with nothing enclosed; or 0 */
+    uint32_t multicast_ttl;
+    struct bora_share_addresses addresses;
 };
 
 struct bora_share_request {
@@ -50,6 +66,8 @@ struct bora_share_notice {
     int16_t result; /* 0 or a negative errno */
     uint8_t link_up;
     uint8_t is_answer;
+    struct bora_share_addresses addresses;
+    char trouble[256]; /* the port's; not always terminated */
 };
 
 /* Reserves a UDP port of the shared port `share`, for as long as the descriptor is open, or returns

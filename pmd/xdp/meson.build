@@ -1,5 +1,4 @@
 libbpf = dependency('libbpf', version: '>= 1.0', include_type: 'system', required: false)
-libmnl = dependency('libmnl', include_type: 'system', required: false)
 clang = find_program('clang', native: true, required: false)
 bpf_target = ['-target', host_machine.endian() == 'little' ? 'bpfel' : 'bpfeb']
 
@@ -9,7 +8,6 @@ foreach need, met : {
   'DPDK 22.11': dpdk.version().version_compare('>= 22.11'), # for copy mode
   'DPDK\'s net_af_xdp driver': has_driver['af_xdp'],
   'libbpf 1.0': libbpf.found(),
-  'libmnl': libmnl.found(),
   'a clang that compiles for BPF': clang.found() and run_command(
     clang, bpf_target, '-x', 'c', '-S', '/dev/null', '-o', '-', check: false).returncode() == 0,
 }
@@ -25,7 +23,7 @@ configure_file(output: 'config.h', configuration: {
 if not has_xdp
   subdir_done()
 endif
-pmd_deps += [libbpf, libmnl]
+pmd_deps += libbpf
 
 # The XDP program is part of the library, so nothing has to be found when it runs. It takes only
 # fixed-width types from the kernel's headers, and so any architecture's will do.

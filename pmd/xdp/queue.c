@@ -1,6 +1,7 @@
 #include "pmd/xdp/queue.h"
 
 #include "pmd/dpdk/frames.h"
+#include "pmd/hot.h"
 #include "pmd/net/packet.h"
 
 #include <errno.h>
@@ -18,6 +19,34 @@
 static void count(struct bora_xdp_queue *queue, enum bora_port_counter counter, uint64_t amount)
 {
     bora_counter_add(&queue->base.counters[counter], amount);
+}
+
+BORA_ASIDE static void take_sockets(struct bora_xdp_queue *queue, struct bora_xdp_sockets *sockets)
+{
+    queue->serial = sockets ? sockets->serial : 0;
+    queue->state = sockets ? sockets->filter.state : NULL;
+    queue->socket_count = queue->turn = 0;
+    for (unsigned i = queue->index; sockets && i < sockets->count; i += queue->stride)
+        queue->sockets[queue->socket_count++] = (struct bora_xdp_socket){
+            &sockets->device, &sockets->device.queues[i], &sockets->loans[i].count};
+}
+
+static void enter(struct bora_xdp_queue *queue)
+{
+    bora_section_enter(&queue->section);
+    /* Pairs with the release in show_sockets(). */
+    struct bora_xdp_sockets *sockets =
+        atomic_load_explicit(&queue->shared->sockets, memory_order_acquire);
+    if (unlikely((sockets ? sockets->serial : 0) != queue->serial))
+        take_sockets(queue, sockets);
+}
+
+/* A queue sends on its first socket. */
+static void leave(struct bora_xdp_queue *queue)
+{
+    queue->retry_at =
+        queue->socket_count ? bora_xsk_deadline(&queue->sockets->ring->xsk) : BORA_NEVER;
+    bora_section_leave(&queue->section);
 }
 
 /* Receiving. */
@@ -42,22 +71,22 @@ static unsigned drain(struct bora_xdp_queue *queue, struct bora_xdp_socket *sock
     unsigned total = bora_xsk_receive(&socket->ring->xsk, mbufs, *room);
     *room -= total;
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
-    if (socket->lent > (total ? BORA_BURST : 0))
-        bora_mbufs_collect(socket->ring, &socket->lent);
+    if (*socket->lent > (total ? BORA_BURST : 0))
+        bora_mbufs_collect(socket->ring, socket->lent);
     unsigned received = 0;
     for (unsigned i = 0; i < total; i++) {
         struct bora_datagram *datagram = &datagrams[received];
-        enum bora_port_counter verdict = socket->lent < BORA_MBUFS_LENT_MOST
+        enum bora_port_counter verdict = *socket->lent < BORA_MBUFS_LENT_MOST
                                              ? parse(&queue->shared->host, mbufs[i], datagram)
                                              : BORA_PORT_RX_NO_BUFFER;
         count(queue, verdict, 1);
         if (verdict != BORA_ACCEPT) {
             if (verdict == BORA_PORT_RX_UDP_CHECKSUM_UNFINISHED)
-                __atomic_store_n(&queue->shared->state->is_wire, 0, __ATOMIC_RELAXED);
+                __atomic_store_n(&queue->state->is_wire, 0, __ATOMIC_RELAXED);
             rte_pktmbuf_free(mbufs[i]);
             continue;
         }
-        bora_mbuf_lend(mbufs[i], ++socket->lent, datagram);
+        bora_mbuf_lend(mbufs[i], ++*socket->lent, datagram);
         received++;
     }
     return received;
@@ -75,15 +104,14 @@ static unsigned drain_sockets(struct bora_xdp_queue *queue, struct bora_datagram
     return received;
 }
 
-/* A queue sends on its first socket. */
 static uint64_t retry_deadline(const struct bora_queue *base)
 {
-    return bora_xsk_deadline(&((const struct bora_xdp_queue *)base)->sockets->ring->xsk);
+    return ((const struct bora_xdp_queue *)base)->retry_at;
 }
 
 static void retry_sending(struct bora_xdp_queue *queue, uint64_t now)
 {
-    if (unlikely(now >= retry_deadline(&queue->base)))
+    if (unlikely(now >= queue->retry_at) && queue->socket_count)
         bora_xsk_retry(&queue->sockets->ring->xsk, bora_device_link_up(queue->sockets->device),
                        now);
 }
@@ -91,19 +119,24 @@ static void retry_sending(struct bora_xdp_queue *queue, uint64_t now)
 static unsigned receive_from_sockets(struct bora_queue *base, struct bora_datagram *datagrams,
                                      uint64_t now)
 {
-    retry_sending((struct bora_xdp_queue *)base, now);
-    return drain_sockets((struct bora_xdp_queue *)base, datagrams, &(unsigned){BORA_BURST});
+    struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
+    enter(queue);
+    retry_sending(queue, now);
+    unsigned received = drain_sockets(queue, datagrams, &(unsigned){BORA_BURST});
+    leave(queue);
+    return received;
 }
 
 /* Drops the port's own multicast, which the kernel loops back, and notes other local programs. */
-static bool is_news(struct bora_xdp_shared *shared, const struct bora_datagram *datagram)
+static bool is_news(const struct bora_xdp_queue *queue, const struct bora_datagram *datagram)
 {
-    if (datagram->from.ip != shared->host.subnet.ip)
+    const struct bora_xdp_shared *shared = queue->shared;
+    if (datagram->from.ip != atomic_load_explicit(&shared->own_ip, memory_order_relaxed))
         return true;
     if (bora_host_is_bound(&shared->host, datagram->from.port))
         return !bora_ip_is_multicast(datagram->to.ip);
-    /* Relaxed: what it is about, a join, is ordered by the kernel. */
-    __atomic_fetch_add(&shared->state->heard, 1, __ATOMIC_RELAXED);
+    if (queue->state) /* Relaxed: what it is about, a join, is ordered by the kernel. */
+        __atomic_fetch_add(&queue->state->heard, 1, __ATOMIC_RELAXED);
     return true;
 }
 
@@ -114,7 +147,7 @@ static bool poll_kernel(struct bora_xdp_queue *queue, uint64_t now)
         return false;
     unsigned total = queue->kernel->ops->receive(queue->kernel, queue->held, now);
     for (unsigned i = 0; i < total; i++) {
-        if (is_news(queue->shared, &queue->held[i]))
+        if (is_news(queue, &queue->held[i]))
             queue->held[queue->held_count++] = queue->held[i];
         else
             bora_buffer_release(queue->held[i].buffer);
@@ -122,8 +155,8 @@ static bool poll_kernel(struct bora_xdp_queue *queue, uint64_t now)
     count(queue, BORA_PORT_XDP_RX_KERNEL, total);
     if (total)
         queue->kernel_busy_at = now;
-    else /* Relaxed: it only tells the filter that time has passed. */
-        __atomic_store_n(&queue->shared->state->caught_up, ++queue->caught_up, __ATOMIC_RELAXED);
+    else if (queue->state) /* Relaxed: it only tells the filter that time has passed. */
+        __atomic_store_n(&queue->state->caught_up, ++queue->caught_up, __ATOMIC_RELAXED);
     queue->kernel_due = now - queue->kernel_busy_at < KERNEL_QUIET_NS ? 0 : now + KERNEL_POLL_NS;
     queue->kernel_late = now + KERNEL_LATE_NS;
     queue->overtaken = 0;
@@ -142,10 +175,9 @@ static unsigned release_held(struct bora_xdp_queue *queue, struct bora_datagram 
 
 /* When a sender's datagrams start to go through the kernel, its earlier ones may still be in a
  * socket. So the kernel's are held until the sockets have been emptied after them. */
-static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+static unsigned receive_in_order(struct bora_xdp_queue *queue, struct bora_datagram *datagrams,
+                                 uint64_t now)
 {
-    struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
-    retry_sending(queue, now);
     if (queue->held_count && queue->overtaken++ >= OVERTAKEN_MOST)
         return release_held(queue, datagrams, BORA_BURST);
     bool late = now >= queue->kernel_late;
@@ -156,6 +188,16 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
         received = drain_sockets(queue, datagrams, &room);
     return queue->held_count ? received + release_held(queue, datagrams + received, room)
                              : received;
+}
+
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+{
+    struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
+    enter(queue);
+    retry_sending(queue, now);
+    unsigned received = receive_in_order(queue, datagrams, now);
+    leave(queue);
+    return received;
 }
 
 static uint64_t deadline(const struct bora_queue *base)
@@ -172,14 +214,59 @@ static bool doze(struct bora_queue *base)
 
 /* Sending. */
 
+/* A frame is an mbuf of the queue's first socket. With no sockets it is the kernel queue's, and its
+ * handle is one byte past that queue's. And the sockets may go while an mbuf is out. */
+
+static bool is_kernels(const struct bora_frame *frame)
+{
+    return (uintptr_t)frame->handle & 1;
+}
+
+static struct bora_frame as_kernels(const struct bora_frame *frame)
+{
+    struct bora_frame own = *frame;
+    own.handle = (char *)frame->handle - 1;
+    return own;
+}
+
+static bool suits_socket(const struct bora_xdp_queue *queue, const struct bora_frame *frame)
+{
+    return queue->socket_count && !is_kernels(frame) &&
+           ((const struct rte_mbuf *)frame->handle)->pool == queue->sockets->ring->pool;
+}
+
 static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
-    return bora_mbufs_reserve(((struct bora_xdp_queue *)base)->sockets->ring->pool, frame);
+    struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
+    bool reserved;
+    enter(queue);
+    if (likely(queue->socket_count))
+        *queue->sockets->lent += reserved = bora_mbufs_reserve(queue->sockets->ring->pool, frame);
+    else if ((reserved = queue->kernel->ops->reserve(queue->kernel, frame)))
+        frame->handle = (char *)frame->handle + 1;
+    leave(queue);
+    return reserved;
+}
+
+static void give_back(struct bora_xdp_queue *queue, const struct bora_frame *frame)
+{
+    if (suits_socket(queue, frame)) {
+        bora_mbufs_give(queue->sockets->ring->pool, frame->handle);
+        --*queue->sockets->lent;
+    } else if (is_kernels(frame)) {
+        struct bora_frame own = as_kernels(frame);
+        queue->kernel->ops->discard(queue->kernel, &own);
+    } else {
+        bora_buffer_return(bora_mbuf_buffer(frame->handle), bora_mbuf_buffer(frame->handle));
+    }
 }
 
 static void discard(struct bora_queue *base, const struct bora_frame *frame)
 {
-    bora_mbufs_give(((struct bora_xdp_queue *)base)->sockets->ring->pool, frame->handle);
+    struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
+    enter(queue);
+    give_back(queue, frame);
+    leave(queue);
 }
 
 /* The acquire pairs with the release in follow_groups(), and so with the hops set before it. */
@@ -194,7 +281,10 @@ static const struct bora_headers *find_headers(struct bora_xdp_queue *queue,
                                                const struct bora_frame *frame)
 {
     struct bora_xdp_shared *shared = queue->shared;
-    if ((bora_ip_is_multicast(frame->to.ip) && !knows_members(shared->state)) ||
+    if (!suits_socket(queue, frame) ||
+        frame->size + BORA_IP_SIZE + BORA_UDP_SIZE > shared->host.mtu ||
+        (bora_ip_is_multicast(frame->to.ip) &&
+         (frame->to.source || !knows_members(queue->state))) ||
         !bora_device_link_up(queue->sockets->device))
         return NULL;
     struct bora_headers *headers = bora_flows_place(&queue->flows, frame);
@@ -214,6 +304,12 @@ static bool send_through_kernel(struct bora_xdp_queue *queue, const struct bora_
 {
     struct bora_queue *kernel = queue->kernel;
     struct bora_frame copy = *frame;
+    if (is_kernels(frame)) {
+        copy = as_kernels(frame);
+        unsigned sent = kernel->ops->send(kernel, &copy, 1, now);
+        count(queue, BORA_PORT_XDP_TX_KERNEL, sent);
+        return sent;
+    }
     if (!kernel->ops->reserve(kernel, &copy))
         return false;
     memcpy(copy.data, frame->data, frame->size);
@@ -222,14 +318,13 @@ static bool send_through_kernel(struct bora_xdp_queue *queue, const struct bora_
         return false;
     }
     count(queue, BORA_PORT_XDP_TX_KERNEL, 1);
-    discard(&queue->base, frame);
+    give_back(queue, frame);
     return true;
 }
 
-static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                            unsigned total, uint64_t now)
+static unsigned send_either_way(struct bora_xdp_queue *queue, const struct bora_frame *frames,
+                                unsigned total, uint64_t now)
 {
-    struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
     const struct bora_xdp_socket *socket = queue->sockets;
     for (unsigned taken = 0;; taken++) {
         struct rte_mbuf *mbufs[BORA_BURST];
@@ -242,21 +337,26 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
         }
         unsigned sent = run ? bora_xsk_transmit(&socket->ring->xsk, mbufs, run) : 0;
         count(queue, BORA_PORT_TX_DATAGRAMS, sent);
+        if (sent)
+            *socket->lent -= sent;
         taken += sent;
         if (sent < run || taken == total || !send_through_kernel(queue, &frames[taken], now))
             return taken;
     }
 }
 
-static bool watch(const struct bora_xdp_queue *queue, int fd)
+static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                            unsigned total, uint64_t now)
 {
-    return epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) ==
-           0;
+    struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
+    enter(queue);
+    unsigned taken = send_either_way(queue, frames, total, now);
+    leave(queue);
+    return taken;
 }
 
 int bora_xdp_queue_init(struct bora_xdp_queue *queue, struct bora_xdp_shared *shared,
-                        struct bora_xdp_sockets *sockets, const struct bora_port *kernel,
-                        unsigned index)
+                        const struct bora_port *kernel, unsigned index)
 {
     static const struct bora_queue_ops first = {receive, reserve,  send_frames,
                                                 discard, deadline, doze};
@@ -265,14 +365,12 @@ int bora_xdp_queue_init(struct bora_xdp_queue *queue, struct bora_xdp_shared *sh
     queue->base.ops = index == 0 ? &first : &other;
     queue->base.inner = queue->kernel = kernel->queues[index];
     queue->shared = shared;
-    if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0 || !watch(queue, queue->kernel->fd))
+    queue->index = index;
+    queue->stride = kernel->queue_count;
+    queue->retry_at = BORA_NEVER;
+    if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+        epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, queue->kernel->fd,
+                  &(struct epoll_event){.events = EPOLLIN}) < 0)
         return -errno;
-    for (unsigned i = index; i < sockets->count; i += kernel->queue_count) {
-        struct bora_device *device = sockets->devices;
-        queue->sockets[queue->socket_count++] =
-            (struct bora_xdp_socket){device, &device->queues[i]};
-        if (!watch(queue, device->queues[i].fd))
-            return -errno;
-    }
     return 0;
 }

@@ -7,24 +7,33 @@
 #include "pmd/xdp/hops.h"
 #include "pmd/xdp/sockets.h"
 
-/* Control writes, but for the notes in `hops`, and for what `state` says that queues do. */
+/* Control writes, but for the notes in `hops`. Queues use `sockets` only inside their sections, and
+ * the host's addresses only while that is not NULL. */
 struct bora_xdp_shared {
+    _Atomic(struct bora_xdp_sockets *) sockets; /* NULL while everything goes through the kernel */
+    _Atomic uint32_t own_ip;                    /* relaxed: it guards no other data */
     struct bora_host host;
-    struct bora_xdp_state *state;
     struct bora_hops hops;
 };
 
 struct bora_xdp_socket {
     const struct bora_device *device;
     struct bora_device_queue *ring;
-    uint16_t index; /* in the device */
-    unsigned lent;  /* received mbufs that have not been collected yet */
+    unsigned *lent;
 };
 
 struct bora_xdp_queue {
     alignas(64) struct bora_queue base;
+    struct bora_section section;
     struct bora_xdp_shared *shared;
     struct bora_queue *kernel;
+    unsigned index;
+    unsigned stride;   /* the number of queues */
+    uint64_t retry_at; /* of sending */
+
+    /* As of entering the section. Without sockets they are 0. */
+    uint32_t serial;
+    struct bora_xdp_state *state;
     unsigned socket_count;
     unsigned turn; /* the socket to be read first */
     struct bora_xdp_socket sockets[BORA_XDP_QUEUES];
@@ -41,8 +50,8 @@ struct bora_xdp_queue {
     struct bora_flows flows;
 };
 
-/* Sets up a zeroed queue; `base.fd` becomes an epoll instance. After a failure (negative errno) the
- * caller must still close that, unless it is negative. */
+/* Sets up a zeroed queue; `base.fd` becomes an epoll instance, which must be given the queue's
+ * sockets. After a failure (negative errno) the caller must still close that, unless it is
+ * negative. */
 int bora_xdp_queue_init(struct bora_xdp_queue *queue, struct bora_xdp_shared *shared,
-                        struct bora_xdp_sockets *sockets, const struct bora_port *kernel,
-                        unsigned index);
+                        const struct bora_port *kernel, unsigned index);

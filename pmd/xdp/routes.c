@@ -60,16 +60,25 @@ static const void *find(const union message *message, size_t header_size, uint16
     return NULL;
 }
 
-/* 0 if the address is this host's, or has no route. */
+/* 0 if the address is this host's, has no route, or is sent to from another address than the first.
+ */
 static uint32_t next_hop(struct bora_routes *routes, uint32_t ip)
 {
     union message message;
     struct rtmsg *route = begin(&message, RTM_GETROUTE, sizeof *route);
     *route = (struct rtmsg){.rtm_family = AF_INET, .rtm_dst_len = 32, .rtm_src_len = 32};
     mnl_attr_put_u32(&message.header, RTA_DST, htonl(ip));
-    mnl_attr_put_u32(&message.header, RTA_SRC, htonl(routes->interface->subnet.ip));
+    /* As for the kernel's sockets, which are bound to an address only if there is just one. */
+    uint32_t own = routes->interface->subnet.ip;
+    if (routes->interface->address_count == 1)
+        mnl_attr_put_u32(&message.header, RTA_SRC, htonl(own));
+    else
+        route->rtm_src_len = 0;
     mnl_attr_put_u32(&message.header, RTA_OIF, routes->interface->index);
     if (!ask(routes, &message, RTM_NEWROUTE) || route->rtm_type != RTN_UNICAST)
+        return 0;
+    const uint8_t *source = find(&message, sizeof *route, RTA_PREFSRC, sizeof ip);
+    if (source && bora_net_get32(source) != own)
         return 0;
     const uint8_t *gateway = find(&message, sizeof *route, RTA_GATEWAY, sizeof ip);
     return gateway ? bora_net_get32(gateway) : ip;

@@ -103,15 +103,21 @@ test_unreachable() {
     domain=77 meanwhile finds t unreachable_locator 'from 192.0.2.2, but does not answer at 192.0.2.77:'
     domain=7 meanwhile finds t unreachable_locator 'there is no way to 198.51.100.7:'
 
-    # The commonest case: Bora with its default port, and another stack on the same host.
-    host=a cyclone reader reader,Interop,KeyedLevel,only_name=KeyedSeq
+    # Bora with its default port, and another stack on another host.
+    cyclone reader reader,Interop,KeyedLevel,only_name=KeyedSeq
     port=shm+udp:lo peer writer bora pub
     expect writer
     export BORA_PORT=shm+udp:lo+udp:eth0
-    pair_fails Interop unreachable "the writer is only at this host's loopback and the reader only at 192.0.2.1:"
+    pair_fails Interop unreachable "the writer is only at this host's loopback and the reader only at 192.0.2.2:"
     must test "$(grep -c ^matched "$work/reader.out")" = 0
     stop writer
     port=$BORA_PORT peer writer bora pub
+    await_line reader '^matched Interop 1'
+    must says 0 'Every reader is matched.' why Interop
+    stop writer reader
+    # On the same host they meet.
+    host=a cyclone reader reader,Interop,KeyedLevel,only_name=KeyedSeq
+    port=shm+udp:lo peer writer bora pub
     await_line reader '^matched Interop 1'
     must says 0 'Every reader is matched.' why Interop
     # Cyclone answers over loopback, and is found without waiting for its next multicast.

@@ -47,6 +47,22 @@ Test(settings, a_file_means_the_same_however_it_is_saved)
     }
 }
 
+Test(settings, a_line_holds_the_longest_list_of_peers_and_a_long_spec)
+{
+    char peers[4096] = "", spec[2048] = "shm", text[8192];
+    for (unsigned i = 0; i < 64; i++)
+        sprintf(peers + strlen(peers), "%s2001:0db8:1111:2222:3333:4444:5555:%04x%%enp0s31f6",
+                i ? ", " : "", i + 1);
+    for (unsigned i = 0; i < 7; i++)
+        sprintf(spec + strlen(spec), "+memif:/run/%080u,role=server,ip=192.0.2.%u/24", i, i + 1);
+    snprintf(text, sizeof text, "peers: %s ; all\r\nport = \"%s\" # long\nmulticast_ttl = 9", peers,
+             spec);
+    MUST(load(text, (bora_engine_options){0}));
+    cr_assert_str_eq(settings.options.peers, peers);
+    cr_assert_str_eq(settings.options.port, spec);
+    cr_assert(settings.config.static_peer_count == 64 && settings.options.multicast_ttl == 9);
+}
+
 Test(settings, an_option_beats_a_variable_and_a_variable_the_file)
 {
     setenv("BORA_WORKERS", "3", 1);
@@ -106,10 +122,10 @@ Test(settings, a_mistake_names_the_file_the_line_and_the_remedy)
     ASSERT_CONTAINS(bora_last_error(), "BORA_CONTROL_CPU: CPU 1021");
     unsetenv("BORA_CONTROL_CPU");
 
-    char text[700];
-    snprintf(text, sizeof text, "# %0300d\nworkers = %0300d\n", 0, 1);
+    char text[11000];
+    snprintf(text, sizeof text, "# %05000d\nworkers = %05000d\n", 0, 1);
     cr_assert_eq(load(text, (bora_engine_options){0}), -EINVAL);
-    ASSERT_CONTAINS(bora_last_error(), "robot.ini:2: the line is over");
+    ASSERT_CONTAINS(bora_last_error(), "robot.ini:2: workers is over 4095 bytes");
     save("\xff\xfel\0o\0g\0", 8);
     cr_assert_eq(bora_read_settings(&(bora_engine_options){0}, &settings), -EINVAL);
     ASSERT_CONTAINS(bora_last_error(), "save it as UTF-8");

@@ -45,6 +45,21 @@ endforeach
 interop_cases += [['paths', 'black_hole', 'af_xdp', 'cyclone'], ['paths', 'black_hole', 'xdp', 'fastdds'],
                   ['paths', 'group', 'udp', 'cyclone'], ['paths', 'addresses', 'udp', 'fastdds']]
 
+foreach peer : ['cyclone', 'fastdds']
+  foreach name : ['following', 'this_host', 'ip6', 'ip6_peers']
+    interop_cases += [['interfaces', name, 'udp', peer]]
+  endforeach
+endforeach
+interop_cases += [['interfaces', 'following', 'udp', 'bora'], ['interfaces', 'auto', 'udp', 'bora'],
+                  ['interfaces', 'following', 'xdp', 'cyclone'],
+                  ['interfaces', 'second_address', 'xdp', 'bora'],
+                  ['interfaces', 'second_address', 'udp', 'fastdds'],
+                  ['interfaces', 'following', 'via', 'bora'],
+                  ['interfaces', 'private', 'udp', 'cyclone'], ['interfaces', 'ip6', 'udp', 'bora']]
+foreach port : ['udp', 'xdp', 'af_xdp']
+  interop_cases += [['interfaces', 'ttl', port]]
+endforeach
+
 foreach words : interop_cases
   arguments = []
   foreach i : range(1, words.length())
@@ -53,7 +68,7 @@ foreach words : interop_cases
   # These mostly wait, so the sanitizer builds, which run `interop`, leave them out.
   suite = words[1] in ['expiry', 'snooping', 'link_flaps'] or words[0] == 'paths' ? 'faults' : 'interop'
   test('-'.join(words), files(words[0] + '.sh')[0], args: arguments, env: interop_env,
-       depends: interop_programs, suite: 'af_xdp' in words or 'xdp' in words ? [suite, 'root'] : suite,
+       depends: interop_programs, suite: 'af_xdp' in words or 'xdp' in words or 'via' in words ? [suite, 'root'] : suite,
        timeout: 300)
 endforeach
 

@@ -33,7 +33,7 @@ test_errors() {
     refuses 1 'absent/file: No such' "$perf" ping --histogram "$work/absent/file"
     refuses 1 'carrier-pigeon' "$perf" ping --port carrier-pigeon:0
     refuses 1 'role' "$perf" ping --port "memif:$work/link,ip=192.0.2.1/24"
-    refuses 1 'absent0' "$perf" ping --port udp:absent0
+    refuses 1 'no/such0' "$perf" ping --port udp:no/such0
     local cpus
     mapfile -t cpus < <(allowed_cpus)
     for role in ping pong; do

@@ -198,6 +198,14 @@ static void change_path_mtu(void)
           from->port.name);
 }
 
+/* Each host has addresses of its own in the subnet, and may come back to an earlier one. */
+static void change_address(void)
+{
+    struct sim_host *host = any_port();
+    host->next_ip = (host->port.ip & ~0xffu) + 1 + host->index + CHAOS_HOSTS * below(8);
+    TRACE("host %u moves to .%u on %s\n", host->index, host->next_ip & 0xff, host->port.name);
+}
+
 static void pause_a_while(void)
 {
     sim_run(sim, below(100) ? BORA_US(below(3000)) : BORA_MS(below(2000)));
@@ -216,10 +224,10 @@ static void operate(void)
     static const struct {
         unsigned weight;
         void (*run)(void);
-    } operations[] = {{288, pause_a_while}, {350, write_burst},   {220, take},
-                      {30, create_writer},  {35, create_reader},  {25, delete_endpoint},
-                      {15, change_faults},  {12, toggle_path},    {10, stall_a_host},
-                      {3, restart_host},    {12, change_path_mtu}};
+    } operations[] = {{280, pause_a_while}, {350, write_burst},    {220, take},
+                      {30, create_writer},  {35, create_reader},   {25, delete_endpoint},
+                      {15, change_faults},  {12, toggle_path},     {10, stall_a_host},
+                      {3, restart_host},    {12, change_path_mtu}, {8, change_address}};
     size_t choice = 0;
     for (unsigned dice = below(1000); dice >= operations[choice].weight; choice++)
         dice -= operations[choice].weight;

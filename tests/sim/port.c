@@ -265,7 +265,9 @@ static enum bora_reach reach(const struct bora_port *port, uint32_t ip)
 
 static uint64_t maintain(struct bora_port *port, uint64_t now)
 {
-    port->link_ups += !port->link_up && !host_of(port)->unplugged;
+    bool moves = host_of(port)->next_ip && host_of(port)->next_ip != port->ip;
+    port->ip = moves ? host_of(port)->next_ip : port->ip;
+    port->link_ups += (moves || !port->link_up) && !host_of(port)->unplugged;
     port->link_up = !host_of(port)->unplugged;
     port->bits_per_second = host_of(port)->hides_speed ? 0 : 8 * host_of(port)->bytes_per_second;
     return now - now % MAINTAIN_PERIOD + MAINTAIN_PERIOD;

@@ -35,10 +35,10 @@ static json_t *describe_locators(const struct bora_locators *unicast,
 {
     json_t *list = json_array();
     for (unsigned i = 0; i < unicast->count + multicast->count; i++) {
-        struct bora_address address =
-            i < unicast->count ? unicast->addresses[i] : multicast->addresses[i - unicast->count];
+        const struct bora_locators *own = i < unicast->count ? unicast : multicast;
+        struct bora_address address = own->addresses[own == unicast ? i : i - unicast->count];
         json_array_append_new(
-            list, json_sprintf(BORA_IP_FORMAT ":%u", BORA_IP_BYTES(address.ip), address.port));
+            list, json_string(bora_ip_and_port_text(own->ip6, address.ip, address.port).text));
     }
     return list;
 }
@@ -134,15 +134,16 @@ char *cli_list_locators(const json_t *participant, bool with_groups)
     size_t i;
     json_object_foreach(json_object_get(participant, "locators"), traffic, locators) {
         json_array_foreach(locators, i, locator) {
-            bool is_group =
-                bora_ip_is_multicast((uint32_t)strtoul(json_string_value(locator), NULL, 10) << 24);
+            const char *text = json_string_value(locator);
+            bool is_group = !strncmp(text, "[ff", 3) ||
+                            bora_ip_is_multicast((uint32_t)strtoul(text, NULL, 10) << 24);
             if ((with_groups || !is_group) && !json_object_get(seen, json_string_value(locator)))
                 cli_append_item(&list, "%s", json_string_value(locator));
             json_object_set_new(seen, json_string_value(locator), json_true());
         }
     }
     json_decref(seen);
-    return list ? list : cli_format("no IPv4 address");
+    return list ? list : cli_format("no address of this port's family");
 }
 
 static void append_policy(char **list, const char *name, const json_t *value)

@@ -33,9 +33,9 @@ static void report_unreachable(json_t *findings, const struct bora_proxy_partici
         routed ? "Let UDP through both ways, in each host's firewall, and check that the addresses "
                  "are really its own: in a container, or behind NAT, they may not be."
                : "Have it announce an address on this network, or add a route to the one it has.",
-        "participant %s (%s) is heard from " BORA_IP_FORMAT ", but %s %s%s",
-        cli_text_of(description, "guid"), cli_text_of(description, "program"),
-        BORA_IP_BYTES(peer->paths[peer->member].source_ip),
+        "participant %s (%s) is heard from %s, but %s %s%s", cli_text_of(description, "guid"),
+        cli_text_of(description, "program"),
+        bora_ip_text(peer->local->discovery->port->ip6, peer->paths[peer->member].source_ip).text,
         routed ? "does not answer at" : "there is no way to", locators,
         cli_peer_is_mute(peer) ? ", so its endpoints are unknown" : "");
     free(locators);
@@ -143,14 +143,21 @@ static void find_silence(json_t *findings, const struct cli_domain *domain,
         cli_add_finding(findings, "no_multicast",
                         "List the other hosts in BORA_PEERS, on each host.",
                         "%s carries no multicast, so it finds nobody by itself", network->name);
+    else if (bora_uses_ip6(network))
+        cli_add_finding(
+            findings, "silent_network",
+            "The other programs must use IPv6 too. If they use IPv4, give the interface "
+            "such an address, and the port no family=ipv6.",
+            "nobody in domain %u is heard through %s, on IPv6 at %s", domain->local->domain,
+            network->name, bora_ip_text(network->ip6, network->ip).text);
     else
         cli_add_finding(findings, "silent_network",
                         "Check that it is the right interface, and that firewalls let UDP through "
                         "from port 7400 up. Where multicast is blocked, as on much Wi-Fi, list the "
                         "other hosts in BORA_PEERS. Programs on Bora's default port are seen only "
                         "through shm+udp:lo.",
-                        "nobody in domain %u is heard through %s, at " BORA_IP_FORMAT,
-                        domain->local->domain, network->name, BORA_IP_BYTES(network->ip));
+                        "nobody in domain %u is heard through %s, at %s", domain->local->domain,
+                        network->name, bora_ip_text(network->ip6, network->ip).text);
 }
 
 static bool hears_anybody(const struct cli_domain *domain, unsigned member)
@@ -171,7 +178,12 @@ static void find_blind_spots(json_t *findings, const struct cli_domain *domain)
         if (member->neighbourly || member->ip == INADDR_LOOPBACK)
             continue;
         networks++;
-        if (!member->link_up)
+        if (*member->trouble.text)
+            cli_add_finding(findings, "interface",
+                            "Check the name in the port spec, and 'ip -brief address'. A running "
+                            "program takes up the interface as soon as it can.",
+                            "%s cannot be used: %s", member->name, member->trouble.text);
+        else if (!member->link_up)
             cli_add_finding(findings, "link_down", "Check the cable, and that the interface is up.",
                             "the link of %s is down", member->name);
         else if (!hears_anybody(domain, i))
@@ -181,9 +193,7 @@ static void find_blind_spots(json_t *findings, const struct cli_domain *domain)
         cli_add_finding(findings, "local_port",
                         "To look there too, name the interface: --port shm+udp:lo+udp:eth0. A Bora "
                         "program needs the same in BORA_PORT.",
-                        "the port %s sees no network: neither other hosts, nor other DDS stacks on "
-                        "this one, which prefer its network interface",
-                        discovery->port->name);
+                        "the port %s sees no network, and so no other host", discovery->port->name);
     if (bora_counter_read(&discovery->context->counters[BORA_COUNT_OTHER_DOMAIN]))
         cli_add_finding(findings, "domain_tag", "Remove the tag from that program's configuration.",
                         "a participant was ignored, since it has a domain tag or uses these UDP "

@@ -79,9 +79,21 @@ static json_t *describe_domain(const struct cli_domain *domain, const char *patt
                      sorted(topics, "name"));
 }
 
+/* The port has warned of it. A list that left out a whole network would mislead a script. */
+static bool lacks_interface(const struct cli_domain *domain)
+{
+    struct bora_port *port = domain->local->discovery->port;
+    bool lacks = false;
+    cli_domain_lock(domain);
+    for (unsigned i = 0; i < bora_port_members(port); i++)
+        lacks |= *bora_port_member(port, i)->trouble.text != '\0';
+    cli_domain_unlock(domain);
+    return lacks;
+}
+
 static int list(const struct cli_domain *domain, const struct cli_arguments *arguments)
 {
-    if (!cli_domain_listen(domain, arguments))
+    if (lacks_interface(domain) || !cli_domain_listen(domain, arguments))
         return EXIT_FAILURE;
     json_t *listing = describe_domain(domain, arguments->operands[0]);
     if (!json_array_size(json_object_get(listing, "participants")))

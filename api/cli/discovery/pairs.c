@@ -3,6 +3,7 @@
 #include "api/cli/discovery/describe.h"
 #include "api/cli/discovery/findings.h"
 #include "engine/discovery/compatibility.h"
+#include "pmd/udp_socket.h"
 
 #include <netinet/in.h>
 
@@ -61,6 +62,10 @@ static unsigned wires_of(const struct bora_proxy_participant *peer)
         bool is_loopback = listed->addresses[i].ip >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
         lists_loopback |= is_loopback;
         wires |= is_loopback ? 0 : NETWORK;
+        /* Other stacks listen on loopback too. */
+        if (!bora_peer_has(peer, BORA_PEER_IS_BORA) &&
+            bora_udp_is_this_host(listed->addresses[i].ip))
+            wires |= LOOPBACK;
     }
     for (unsigned i = 0; i < bora_port_members(port); i++) {
         const struct bora_port *member = bora_port_member(port, i);

@@ -5,6 +5,7 @@
 #include "pmd/interface.h"
 #include "pmd/pci_check.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <unistd.h>
@@ -215,15 +216,21 @@ static void examine_interface(struct cli_examination *examination, const struct 
 {
     struct bora_interface interface;
     struct bora_error error;
-    if (bora_interface_find(port->target, &interface, &error) < 0) {
+    sa_family_t family = port->kind == BORA_SPEC_XDP ? AF_INET : port->family;
+    if (bora_interface_read(port->target, family, 0, &interface, &error) < 0 ||
+        bora_interface_explain(port->target, family, &interface, &error) < 0) {
         cli_find(examination, "interface", CLI_BROKEN, "%s", error.text);
-        cli_prescribe(examination, "name one that has an IPv4 address in 'ip -brief address'");
+        cli_prescribe(examination, "name one that has an address in 'ip -brief address'");
         return;
     }
     if (!bora_interface_is_running(interface.index)) {
         cli_find(examination, "interface", CLI_BROKEN, "%s is down, or has no carrier",
                  interface.name);
         cli_prescribe(examination, "ip link set %s up, and check its cable", interface.name);
+    } else if (interface.family == AF_INET6) {
+        char text[INET6_ADDRSTRLEN];
+        cli_find(examination, "interface", CLI_OK, "%s is up, on IPv6 as %s", interface.name,
+                 inet_ntop(AF_INET6, &interface.addresses->ip6, text, sizeof text));
     } else {
         cli_find(examination, "interface", CLI_OK, "%s is up, as " BORA_IP_FORMAT, interface.name,
                  BORA_IP_PARTS(interface.subnet.ip));

@@ -3,6 +3,8 @@
 #include "engine/base/util.h"
 #include "pmd/net/headers.h"
 
+#include <netinet/ip6.h>
+
 enum {
     SECTION_HEADER = 0x0a0d0d0a,
     INTERFACE_DESCRIPTION = 1,
@@ -23,10 +25,10 @@ enum {
 };
 
 #define BYTE_ORDER_MAGIC 0x1a2b3c4d
-#define LINKTYPE_IPV4 228
+#define LINKTYPE_RAW 101 /* IPv4 or IPv6 */
 #define INBOUND 1
 #define OUTBOUND 2
-#define HEADERS_SIZE (BORA_IP_SIZE + BORA_UDP_SIZE)
+#define HOP_LIMIT 64
 #define LONGEST_TEXT 512
 
 /* The part of a block before its payload, or the options after it. */
@@ -96,25 +98,53 @@ void cli_pcapng_begin(FILE *file, const char *comment)
 void cli_pcapng_add_interface(FILE *file, const char *name)
 {
     struct part head = {0}, options = {0};
-    put_pair(&head, LINKTYPE_IPV4, 0);
+    put_pair(&head, LINKTYPE_RAW, 0);
     put32(&head, 0); /* no snap length is promised */
     put_text(&options, IF_NAME, name);
     put_option(&options, IF_TSRESOL, &(uint8_t){9}, 1); /* nanoseconds */
     write_block(file, INTERFACE_DESCRIPTION, &head, NULL, 0, &options);
 }
 
-/* The UDP checksum is left out, as zero says: the port has checked it, or will make it. */
-static void put_headers(struct part *part, const struct bora_capture_record *record)
+/* These two return where the UDP header goes. */
+
+static uint8_t *write_ip4(uint8_t *at, const struct bora_capture_record *record, uint32_t length)
 {
     static struct bora_host sender; /* too large to clear for each datagram */
-    sender.subnet.ip = record->from_ip;
-    uint8_t headers[HEADERS_SIZE] = {0};
+    sender.subnet.ip = ntohl(record->from_ip.s6_addr32[3]);
+    return bora_headers_ip(at, &sender, ntohl(record->to_ip.s6_addr32[3]), BORA_PROTOCOL_UDP,
+                           length);
+}
+
+static uint8_t *write_ip6(uint8_t *at, const struct bora_capture_record *record, uint32_t length)
+{
+    struct ip6_hdr header = {.ip6_flow = htonl(6u << 28),
+                             .ip6_plen = htons((uint16_t)length),
+                             .ip6_nxt = BORA_PROTOCOL_UDP,
+                             .ip6_hlim = HOP_LIMIT,
+                             .ip6_src = record->from_ip,
+                             .ip6_dst = record->to_ip};
+    return mempcpy(at, &header, sizeof header);
+}
+
+/* Returns their size. Only IPv6 demands a UDP checksum, which means nothing if the payload is cut.
+ */
+static uint32_t write_headers(uint8_t *at, const struct bora_capture_record *record,
+                              const uint8_t *payload)
+{
+    bool is_ip4 = IN6_IS_ADDR_V4MAPPED(&record->from_ip);
     uint32_t length = BORA_UDP_SIZE + record->datagram_size;
-    uint8_t *udp = bora_headers_ip(headers, &sender, record->to_ip, BORA_PROTOCOL_UDP, length);
+    uint8_t *udp = (is_ip4 ? write_ip4 : write_ip6)(at, record, length);
     bora_net_put16(udp + BORA_UDP_FROM, record->from_port);
     bora_net_put16(udp + BORA_UDP_TO, record->to_port);
-    bora_net_put16(udp + BORA_UDP_LENGTH, length);
-    put(part, headers, sizeof headers);
+    bora_net_put32(udp + BORA_UDP_LENGTH, length << 16);
+    if (!is_ip4) {
+        const uint8_t *addresses = at + offsetof(struct ip6_hdr, ip6_src);
+        uint16_t checksum = bora_checksum_finish(
+            (uint64_t)bora_checksum_sum(addresses, (uint32_t)(udp + BORA_UDP_SIZE - addresses)) +
+            BORA_PROTOCOL_UDP + length + bora_checksum_sum(payload, record->size));
+        bora_net_put32(udp + BORA_UDP_LENGTH, length << 16 | (checksum ? checksum : 0xffff));
+    }
+    return (uint32_t)(udp + BORA_UDP_SIZE - at);
 }
 
 void cli_pcapng_add_datagram(FILE *file, const struct bora_capture_record *record,
@@ -124,9 +154,11 @@ void cli_pcapng_add_datagram(FILE *file, const struct bora_capture_record *recor
     head.size = options.size = 0;
     put32(&head, record->member);
     put_time(&head, record->time);
-    put32(&head, HEADERS_SIZE + record->size);
-    put32(&head, HEADERS_SIZE + record->datagram_size);
-    put_headers(&head, record);
+    uint8_t headers[sizeof(struct ip6_hdr) + BORA_UDP_SIZE];
+    uint32_t headers_size = write_headers(headers, record, payload);
+    put32(&head, headers_size + record->size);
+    put32(&head, headers_size + record->datagram_size);
+    put(&head, headers, headers_size);
     put_option(&options, EPB_FLAGS,
                &(uint32_t){record->kind == BORA_RECORD_SENT ? OUTBOUND : INBOUND}, 4);
     put_option(&options, EPB_QUEUE, &(uint32_t){record->worker}, 4);

@@ -38,7 +38,7 @@ typedef void bora_log_callback(bora_log_level level, const char *line, void *con
  * has its default. docs/configuration.md lists them. */
 typedef struct bora_engine_options {
     const char *port;   /* default "shm+udp:lo", which reaches this host only */
-    const char *peers;  /* IPv4 hosts to find without multicast, "A,B" */
+    const char *peers;  /* hosts' addresses, to find without multicast, "A,B" */
     const char *config; /* the configuration file; default BORA_CONFIG, and "" for none */
 
     /* How many participants a host can have in a domain, which is also how many ports are tried at
@@ -72,10 +72,12 @@ typedef struct bora_engine_options {
     /* Homes for topics that are created with `home_worker` 0, such as "rt/cmd:1,rt/camera_*:2". */
     const char *topic_workers;
 
-    uint64_t reserved[23]; /* zero */
+    uint32_t multicast_ttl; /* 1 to 255; default 1, which keeps multicast on the link */
+
+    uint32_t reserved[45]; /* zero */
 } bora_engine_options;
 
-/* `options` may be NULL. Fails, with nothing left open, on a bad setting, a missing interface, a
+/* `options` may be NULL. Fails, with nothing left open, on a bad setting, a missing device, a
  * CPU or priority that the process may not use, or a placement that would starve one of its
  * threads. */
 BORA_API int bora_engine_open(const bora_engine_options *options, bora_engine **engine);

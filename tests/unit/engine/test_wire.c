@@ -229,12 +229,13 @@ Test(wire, a_big_endian_announcement_is_read_past_what_is_unknown)
     };
     // clang-format on
     struct bora_participant_data data;
-    cr_assert(bora_participant_data_decode(payload, sizeof payload, &data));
+    cr_assert(bora_participant_data_decode(payload, sizeof payload, NULL, &data));
     cr_assert_eq(data.metatraffic_unicast.count, 1);
     cr_assert_eq(data.metatraffic_unicast.addresses[0].ip, 0xc0000209);
     cr_assert_eq(data.metatraffic_unicast.addresses[0].port, 7412);
     cr_assert(data.lease == 3250000000 && data.prefix.bytes[11] == 12);
-    cr_assert_not(bora_participant_data_decode(payload, sizeof payload - 4, &data), "no sentinel");
+    cr_assert_not(bora_participant_data_decode(payload, sizeof payload - 4, NULL, &data),
+                  "no sentinel");
 }
 
 Test(wire, an_endpoint_announcement_round_trips_and_survives_mangling)
@@ -262,17 +263,17 @@ Test(wire, an_endpoint_announcement_round_trips_and_survives_mangling)
     uint8_t first[512], second[512];
     char partitions[BORA_MAX_PARTITION_BYTES];
     size_t size = bora_endpoint_data_encode(&made, first, sizeof first);
-    cr_assert(bora_endpoint_data_decode(first, size, true, &decoded, partitions));
+    cr_assert(bora_endpoint_data_decode(first, size, NULL, true, &decoded, partitions));
     cr_assert_eq(bora_endpoint_data_encode(&decoded, second, sizeof second), size);
     cr_assert_arr_eq(first, second, size);
     cr_assert(decoded.qos.deadline == 2000001 && decoded.qos.partitions_size == 9);
     cr_assert_eq(bora_endpoint_data_encode(&made, second, size - 1), 0);
-    cr_assert_not(bora_endpoint_data_decode(first, size, false, &decoded, partitions));
+    cr_assert_not(bora_endpoint_data_decode(first, size, NULL, false, &decoded, partitions));
 
     for (int i = 0; i < 100000; i++) {
         size_t mangled_size = size;
         uint8_t *payload = mangle(first, &mangled_size);
-        if (bora_endpoint_data_decode(payload, mangled_size, true, &decoded, partitions))
+        if (bora_endpoint_data_decode(payload, mangled_size, NULL, true, &decoded, partitions))
             CHECK(strlen(decoded.topic_name) + strlen(decoded.type_name) < mangled_size);
         free(payload);
     }
@@ -320,7 +321,7 @@ static struct bora_vendor vendor_of(uint16_t id, struct bora_participant_data se
     sent.prefix.bytes[5] = 1;
     sent.lease = BORA_SECOND;
     cr_assert(bora_participant_data_decode(
-        payload, bora_participant_data_encode(&sent, payload, sizeof payload), &received));
+        payload, bora_participant_data_encode(&sent, payload, sizeof payload), NULL, &received));
     return bora_vendor_find(id, received.release);
 }
 

@@ -242,14 +242,15 @@ Test(share, guests_keep_what_they_have_across_owners)
     cr_assert(bind_to(second, ROGUE_PORT) == 0 && bind_to(second, FIRST_PORT) == -EADDRINUSE);
 
     owner = port_open("vdev:net_ring0,ip=192.0.2.9/24,share=robot", 1, OWN_PORT);
-    STEP_UNTIL(strstr(warning, "another address"));
-    cr_assert(!first->link_up);
+    STEP_UNTIL(first->link_up && second->link_up);
+    cr_assert(first->ip == OWN_IP + 8 && second->ip == OWN_IP + 8);
     port_close(owner);
+    STEP_UNTIL(!first->link_up && !second->link_up);
 
     owner = port_open(OWNER, 1, OWN_PORT);
     cr_assert_eq(bind_to(owner, FIRST_PORT), -EADDRINUSE);
     STEP_UNTIL(first->link_up && second->link_up && far->link_up);
-    cr_assert_eq(first->link_ups, 2);
+    cr_assert(first->link_ups == 3 && first->ip == OWN_IP);
     exchange(far, first, group);
     exchange(far, second, bound_meanwhile);
     exchange(first, far, to_far);

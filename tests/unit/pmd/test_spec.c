@@ -62,18 +62,13 @@ Test(spec, bad_ones_get_one_line_that_names_the_cause)
         {"udp:lo,mtu=900", -EINVAL, "it takes speed"},
         {"udp:lo,speed=1G", -EINVAL, "megabits per second"},
         {"udp:lo,speed=0", -EINVAL, "megabits per second"},
-        {"udp:nosuch", -ENODEV, "no interface 'nosuch'"},
-        {"udp:%s%n", -ENODEV, "'%s%n'"},
-        {"udp:bare", -EADDRNOTAVAIL, "no IPv4 address"},
-        {"udp:auto", -ENODEV, "udp:lo"},
+        {"udp:lo,family=6", -EINVAL, "ipv4 or ipv6"},
+        {"udp:%s%n/", -ENODEV, "'%s%n/'"},
         {"shm:robot", -EINVAL, "follow a comma"},
         {"shm,ring=17", -EINVAL, "from 1 to 16"},
         {"shm,ip=192.0.2.1/24", -EINVAL, "it takes group, ring"},
         {"shm,group=no-such-group", -ENOENT, "no group 'no-such-group'"},
         {"shm,group=54321", -EACCES, "not in the group"},
-#ifndef BORA_XDP_LEFT_OUT
-        {"xdp:bare", -EADDRNOTAVAIL, "no IPv4 address"},
-#endif
         {"via:a/b", -EINVAL, "letters, digits"},
         {"via:a,share=b", -EINVAL, "it takes group, wait"},
         {"xdp:eth0,share=", -EINVAL, "letters, digits"},
@@ -84,7 +79,7 @@ Test(spec, bad_ones_get_one_line_that_names_the_cause)
         {"memif:s,vlan=4095", -EINVAL, "1 to 4094"},
         {"udp:lo+shm+udp:lo", -EINVAL, "udp:lo is named twice"},
         {"shm+", -EINVAL, "both sides"},
-        {"shm + udp:nosuch", -ENODEV, "no interface 'nosuch'"},
+        {"shm + udp:sixteen-or-longer", -ENODEV, "none can have that name"},
         {"udp:a+udp:b+udp:c+udp:d+udp:e+udp:f+udp:g+udp:h+shm", -EINVAL, "at most 8"},
         {"memif:s,ip=192.0.2.1/24", -EINVAL, "role= is missing"},
         {"memif:s,role=client", -EINVAL, "ip= is missing"},
@@ -102,14 +97,13 @@ Test(spec, bad_ones_get_one_line_that_names_the_cause)
         {"memif:s,mac=02:00:00:00:00", -EINVAL, "unicast"},
         {"vdev:net_ring0,ip=192.0.2.1/24,gateway=198.51.100.1", -EINVAL, "subnet"},
     };
-    sandbox_run("ip link add bare type veth peer name other");
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         port_expect_refusal(cases[i].spec, 1, cases[i].code, cases[i].words);
     port_expect_refusal("udp:lo", 0, -EINVAL, "1 to 16 queues");
 
-    char spec[600] = "memif:";
+    char spec[1100] = "memif:";
     memset(spec + 6, 'x', 200);
     port_expect_refusal(spec, 1, -EINVAL, "over 100 bytes");
-    memset(spec + 6, 'x', 590);
-    port_expect_refusal(spec, 1, -EINVAL, "over 511 bytes");
+    memset(spec + 6, 'x', 1090);
+    port_expect_refusal(spec, 1, -EINVAL, "over 1023 bytes");
 }

@@ -1,3 +1,4 @@
+#include "pmd/ip6.h"
 #include "tests/unit/pmd/ports.h"
 #include "tests/unit/pmd/random.h"
 
@@ -95,7 +96,7 @@ Test(udp, unicast_is_exclusive_and_multicast_is_shared)
     port_close(b);
 }
 
-Test(udp, loopback_and_the_wire_do_not_mix)
+Test(udp, loopback_hears_this_host_and_no_other)
 {
     int remote = connect_peer();
     struct bora_port *wire = port_open("udp:auto", 1, OWN_PORT);
@@ -105,17 +106,17 @@ Test(udp, loopback_and_the_wire_do_not_mix)
     join(loop);
     socket_send(remote, group, "far", 3);
     port_expect(wire, group, "far", 3);
-    port_send(loop, 0, peer, "lost", 4);
+    port_send(loop, 0, peer, "stays here", 10);
     port_send(loop, 0, group, "loop", 4);
     port_expect(loop, group, "loop", 4);
     port_send(wire, 0, group, "wire", 4);
     port_expect(wire, group, "wire", 4);
+    port_expect(loop, group, "wire", 4);
     port_send(wire, 0, own, "self", 4);
     port_expect(wire, own, "self", 4);
     port_send(wire, 0, peer, "first", 5);
     cr_assert_eq(socket_receive(remote, (char[8]){0}, 8), 5);
-    cr_assert_eq(port_count(loop, BORA_PORT_TX_NO_ROUTE), 1);
-    cr_assert_eq(port_count(loop, BORA_PORT_RX_DATAGRAMS), 1);
+    cr_assert_eq(port_count(loop, BORA_PORT_RX_DATAGRAMS), 2);
 
     cr_assert_eq(wire->ops->reach(wire, PEER_IP), BORA_REACH_ON_LINK);
     cr_assert_eq(wire->ops->reach(wire, LOOPBACK), BORA_REACH_NONE);
@@ -123,6 +124,7 @@ Test(udp, loopback_and_the_wire_do_not_mix)
     sandbox_run("ip route add default via 192.0.2.2");
     cr_assert_eq(wire->ops->reach(wire, FAR_IP), BORA_REACH_ROUTED);
     cr_assert_eq(loop->ops->reach(loop, PEER_IP), BORA_REACH_NONE);
+    cr_assert_eq(loop->ops->reach(loop, OWN_IP), BORA_REACH_ROUTED);
     port_close(wire);
     port_close(loop);
 }
@@ -164,6 +166,10 @@ Test(udp, never_fragments_and_follows_the_link)
     port_send(port, 0, group, payload, sizeof payload);
     cr_assert_eq(port_count(port, BORA_PORT_TX_OVERSIZE), 2);
 
+    STEP_UNTIL(port->max_datagram == 1372);
+    sandbox_run("ip link set near mtu 9000");
+    STEP_UNTIL(port->max_datagram == 8972);
+
     sandbox_run("ip link set near down");
     STEP_UNTIL(!port->link_up);
     port_send(port, 0, peer, "x", 1);
@@ -173,6 +179,76 @@ Test(udp, never_fragments_and_follows_the_link)
     port_send(port, 0, peer, "up", 2);
     cr_assert_eq(socket_receive(remote, (char[8]){0}, 8), 2);
     port_close(port);
+}
+
+static void expect_trouble(struct bora_port *port, const char *words)
+{
+    STEP_UNTIL(strstr(port->trouble.text, words));
+    cr_assert_not(port->link_up);
+}
+
+/* Both ways, and to the group. */
+static void expect_working(struct bora_port *port, int remote, uint32_t ip)
+{
+    STEP_UNTIL(port->link_up && port->ip == ip);
+    struct bora_address at = {ip, OWN_PORT};
+    socket_send(remote, at, "in", 2);
+    port_expect(port, at, "in", 2);
+    socket_send(remote, group, "all", 3);
+    port_expect(port, group, "all", 3);
+    port_send(port, 0, peer, "out", 3);
+    cr_assert_eq(socket_receive(remote, (char[8]){0}, 8), 3);
+}
+
+Test(udp, keeps_its_ports_and_groups_while_the_interface_comes_and_goes)
+{
+    struct bora_port *port = port_open("udp:near,family=ipv4", 1, OWN_PORT);
+    struct bora_port *rival = port_open("udp:near", 1, PEER_PORT);
+    join(port);
+    for (unsigned round = 0; round < 2; round++) {
+        expect_trouble(port, "no interface 'near'; this host has lo");
+        cr_assert_eq(rival->ops->bind(rival, OWN_PORT, &port_error), -EADDRINUSE);
+        port_send(port, 0, peer, "lost", 4);
+        cr_assert_eq(port_count(port, BORA_PORT_TX_LINK_DOWN), round + 1);
+        int remote = connect_peer();
+        expect_working(port, remote, OWN_IP);
+
+        sandbox_run("ip address flush dev near");
+        expect_trouble(port, "no IPv4 address");
+        uint32_t link_ups = port->link_ups;
+        sandbox_run("ip address add 192.0.2.9/24 dev near");
+        expect_working(port, remote, OWN_IP + 8);
+        cr_assert_gt(port->link_ups, link_ups);
+
+        sandbox_run("ip link set near down name other; ip link set other up;"
+                    "ip address add 198.51.100.1/24 dev other");
+        STEP_UNTIL(port->other_ips[0] == 0xc6336401);
+        cr_assert_eq(port->ops->reach(port, 0xc6336402), BORA_REACH_ON_LINK);
+        expect_working(port, remote, OWN_IP + 8);
+        sandbox_run("ip link delete other");
+    }
+}
+
+Test(udp, strangers_do_not_displace_kept_ip6_addresses)
+{
+    struct bora_ip6_table *table = bora_ip6_table_create(1);
+    struct in6_addr address = {.s6_addr = {0x20, 0x01, 0x0d, 0xb8}}, found;
+    static uint32_t kept[2000];
+    for (uint32_t i = 0; i < 500000; i++) {
+        address.s6_addr32[3] = i;
+        uint32_t handle = bora_ip6_add(table, &address);
+        if (!bora_ip_is_ip6_host(handle) || !bora_ip6_find(table, handle, &found) ||
+            !IN6_ARE_ADDR_EQUAL(&found, &address) || bora_ip6_source(table, &address) != handle)
+            cr_assert_fail("address %u has no handle of its own", i);
+        if (i % 100 == 0 && i / 100 < 2000)
+            bora_ip6_keep(table, kept[i / 100] = handle);
+    }
+    for (uint32_t i = 0; i < 2000; i++)
+        if (!bora_ip6_find(table, kept[i], &found) || found.s6_addr32[3] != 100 * i)
+            cr_assert_fail("kept address %u was displaced", i);
+    cr_assert_str_eq(bora_ip_and_port_text(table, kept[0], 7410).text, "[2001:db8::]:7410");
+    cr_assert_str_eq(bora_ip_and_port_text(table, OWN_IP, 7410).text, "192.0.2.1:7410");
+    bora_ip6_table_release(table);
 }
 
 Test(udp, held_buffers_starve_nothing)

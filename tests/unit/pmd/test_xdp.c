@@ -317,6 +317,35 @@ Test(xdp, held_buffers_run_down_in_order)
     port_close(sender);
 }
 
+Test(xdp, attaches_again_while_old_buffers_are_out)
+{
+    lay_cable(1);
+    open_port(1);
+    struct bora_queue *queue = port->queues[0];
+    for (unsigned round = 0; round < 2; round++) {
+        REPEAT_UNTIL(arrives(kernel, own, 100) && leaves(0, peer, kernel));
+        socket_send(kernel, own, "held", 4);
+        struct bora_datagram held = port_receive(port);
+        struct bora_frame frame = {.to = peer, .from_port = OWN_PORT, .size = 3};
+        cr_assert(queue->ops->reserve(queue, &frame));
+
+        sandbox_run("ip link delete near");
+        STEP_UNTIL(*port->trouble.text);
+        lay_cable(1);
+        STEP_UNTIL(port->link_up);
+        REPEAT_UNTIL(arrives(kernel, own, 100) && leaves(0, peer, kernel));
+        cr_assert_arr_eq(held.data, "held", 4);
+        bora_buffer_release(held.buffer);
+        memcpy(frame.data, payload, 3);
+        cr_assert_eq(queue->ops->send(queue, &frame, 1, 0), 1);
+        expect_at(kernel, 3);
+    }
+    sandbox_run("ip address flush dev near; ip address add 192.0.2.9/24 dev near");
+    STEP_UNTIL(port->ip == OWN_IP + 8);
+    REPEAT_UNTIL(arrives(kernel, (struct bora_address){OWN_IP + 8, OWN_PORT}, 100) &&
+                 leaves(0, peer, kernel));
+}
+
 Test(xdp, leaves_other_programs_alone)
 {
     lay_cable(1);
