@@ -9,6 +9,9 @@ mount -t devtmpfs devtmpfs /dev
 mkdir /dev/hugepages && mount -t hugetlbfs hugetlbfs /dev/hugepages # as systemd does
 for device in 0000:00:02.0 0000:00:03.0 0000:81:00.0; do
     echo vfio-pci >/sys/bus/pci/devices/$device/driver_override
+    # Debian 13's kernel has virtio-pci built in, which has taken the device by now.
+    driver=/sys/bus/pci/devices/$device/driver
+    [ ! -e $driver ] || echo $device >$driver/unbind
 done
 mv /modules "/lib/modules/$(uname -r)"
 depmod
