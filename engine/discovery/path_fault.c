@@ -37,8 +37,7 @@ enum bora_path_fault bora_path_fault_describe(struct bora_proxy_participant *pee
         [BORA_PATH_NO_ROUTE] = "lists no address that can be reached through",
         [BORA_PATH_UNANSWERED] = "does not answer at any address that it lists, through",
         [BORA_PATH_ONE_WAY] = "no longer hears this host at any address that it lists, through",
-        [BORA_PATH_TOO_NARROW] = "packets of 576 bytes, the least that will do, do not reach it "
-                                 "through",
+        [BORA_PATH_TOO_NARROW] = "packets of 576 bytes do not reach it through",
     };
     enum bora_path_fault fault = find_fault(peer);
     if (fault)
