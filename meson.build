@@ -14,7 +14,6 @@ threads = dependency('threads')
 dpdk = dependency('libdpdk', version: '>= 21.11', include_type: 'system')
 
 subdir('pmd')
-subdir('pmd/dpdk')
 subdir('engine')
 subdir('api')
 if not meson.is_subproject()

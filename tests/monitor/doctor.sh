@@ -118,6 +118,10 @@ rm machine/$device/driver
 finds driver problem 'bound to no driver'
 give_to_kernel mlx5_core
 finds capabilities problem 'lacks cap_net_raw;'
+give_to_kernel mlx5_core
+route_by eth1
+put sys/class/net/eth1/flags 0x1002
+finds interface problem 'ip link set eth1 up' capabilities problem lacks
 BORA_PORT=pci:0000:00:1c.0,ip=192.0.2.1/24 finds device problem 'no Ethernet device'
 
 # The NIC that must be left alone is never prescribed a new driver.
@@ -195,6 +199,10 @@ BORA_WORKERS=2 finds queues problem 'has 1 for 2 workers; ethtool -L eth0 combin
 BORA_PORT=xdp:lo finds queues problem 'use udp:lo'
 BORA_PORT=vdev:net_af_xdp0,iface=eth0,ip=192.0.2.9/24 finds 'default route' problem xdp:eth0
 BORA_PORT=vdev:net_af_xdp0,iface=eth1,ip=192.0.2.9/24 finds
+ip address add 198.51.100.1/24 dev eth1
+ip link set eth1 mtu 9000
+BORA_PORT=vdev:net_af_xdp0,iface=eth1,ip=192.0.2.9/24 finds interface problem 'use xdp:eth1' \
+    mtu warning 'ip link set eth1 mtu 1500'
 
 # Whatever this machine is like, the default port needs nothing of it.
 BORA_PORT='' BORA_WORKER_CPUS='' "$bora" doctor >text.out

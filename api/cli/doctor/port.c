@@ -3,6 +3,7 @@
 #include "api/cli/doctor/doctor.h"
 #include "engine/base/util.h"
 #include "pmd/interface.h"
+#include "pmd/interface_use.h"
 #include "pmd/pci_check.h"
 
 #include <arpa/inet.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #define MOST_STACKED 8 /* bonds, VLANs and bridges, one upon another */
+#define USUAL_XDP_MTU 3000
 #define VENDOR_AMAZON 0x1d0f
 #define WANTED_SOCKET_BUFFER (4 << 20)
 
@@ -153,8 +155,26 @@ static void examine_multicast(struct cli_examination *examination, const char *n
     }
 }
 
-static void examine_nic(struct cli_examination *examination, const char *address)
+/* Of a NIC that the kernel goes on driving. */
+static void examine_kept_interface(struct cli_examination *examination,
+                                   const struct bora_pci_device *nic, uint32_t ip)
 {
+    if (!(bora_sysfs_number(IFF_UP, "%s/sys/class/net/%s/flags", examination->root,
+                            nic->interface) &
+          IFF_UP)) {
+        cli_find(examination, "interface", CLI_BROKEN, "%s is down", nic->interface);
+        cli_prescribe(examination, "ip link set %s up", nic->interface);
+    } else if (bora_kernel_has_address(ip)) {
+        cli_find(examination, "interface", CLI_BROKEN, "the kernel has the port's address");
+        cli_prescribe(examination, "give ip= another, or use xdp:%s", nic->interface);
+    } else {
+        cli_find(examination, "interface", CLI_OK, "%s keeps its own traffic", nic->interface);
+    }
+}
+
+static void examine_nic(struct cli_examination *examination, const struct bora_spec *port)
+{
+    const char *address = port->target;
     struct bora_pci_device nic;
     if (!bora_pci_read(examination->root, address, &nic) || !nic.ethernet) {
         cli_find(examination, "device", CLI_BROKEN, "there is no Ethernet device at %s", address);
@@ -163,11 +183,12 @@ static void examine_nic(struct cli_examination *examination, const char *address
     }
     cli_find(examination, "device", CLI_OK, "%s is a %04x:%04x", address, nic.vendor_id,
              nic.device_id);
-    examine_route(examination, address, nic.interface);
     if (bora_pci_keeps_driver(&nic)) {
+        examine_kept_interface(examination, &nic, port->subnet.ip);
         cli_find(examination, "iommu", CLI_UNNEEDED, "%s does not use VFIO", address);
         cli_find(examination, "driver", CLI_OK, "%s keeps %s", address, nic.driver);
     } else {
+        examine_route(examination, address, nic.interface);
         examine_group(examination, &nic);
         examine_binding(examination, &nic);
     }
@@ -193,8 +214,19 @@ static void examine_socket_buffers(struct cli_examination *examination)
     cli_prescribe(examination, "sysctl net.core.rmem_max=%d", 2 * WANTED_SOCKET_BUFFER);
 }
 
+static void examine_xdp_mtu(struct cli_examination *examination, const char *name, unsigned index)
+{
+    uint32_t mtu = bora_interface_mtu(index);
+    if (mtu <= USUAL_XDP_MTU || !bora_interface_is_ethernet(index))
+        return;
+    cli_find(examination, "mtu", CLI_DOUBTFUL, "many drivers run no XDP program with an MTU of %u",
+             mtu);
+    cli_prescribe(examination, "ip link set %1$s mtu 1500, or use udp:%1$s", name);
+}
+
 static void examine_queues(struct cli_examination *examination, const char *name, unsigned index)
 {
+    examine_xdp_mtu(examination, name, index);
     struct bora_interface_queues queues = bora_interface_queues(index);
     unsigned count = (unsigned)bora_min(queues.receive, queues.transmit);
     unsigned workers = examination->options.worker_count;
@@ -257,7 +289,15 @@ static void examine_af_xdp(struct cli_examination *examination, const struct bor
         cli_prescribe(examination, "give iface= one of those in 'ip link'");
         return;
     }
-    examine_route(examination, name, name);
+    if (!strstr(port->driver_args, ",xdp_prog=")) {
+        examine_route(examination, name, name);
+        if (!carries_default_route(examination->root, name, 0) &&
+            bora_interface_is_in_use(if_nametoindex(name))) {
+            cli_find(examination, "interface", CLI_BROKEN,
+                     "the kernel is using %s, and would lose all its traffic", name);
+            cli_prescribe(examination, "use xdp:%s, or an interface with no address", name);
+        }
+    }
     examine_queues(examination, name, if_nametoindex(name));
     examine_interface_node(examination, name);
 }
@@ -271,7 +311,7 @@ void cli_examine_port(struct cli_examination *examination, const struct bora_spe
     }
 #endif
     if (port->kind == BORA_SPEC_PCI)
-        examine_nic(examination, port->target);
+        examine_nic(examination, port);
     else if (port->kind == BORA_SPEC_UDP || port->kind == BORA_SPEC_XDP)
         examine_interface(examination, port);
     else if (cli_is_vdev(port, "net_af_xdp"))

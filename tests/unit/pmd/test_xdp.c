@@ -375,17 +375,17 @@ Test(xdp, names_an_mtu_that_the_driver_runs_no_program_with)
 static unsigned program_changes;
 
 /* These two stand in front of libbpf's, for DPDK's driver too. */
-int bpf_xdp_attach(int index, int program, __u32 flags, const struct bpf_xdp_attach_opts *options)
+int bpf_xdp_attach(int ifindex, int prog_fd, __u32 flags, const struct bpf_xdp_attach_opts *opts)
 {
     program_changes++;
-    return ((__typeof__(bpf_xdp_attach) *)dlsym(RTLD_NEXT, __func__))(index, program, flags,
-                                                                      options);
+    return ((__typeof__(bpf_xdp_attach) *)dlsym(RTLD_NEXT, __func__))(ifindex, prog_fd, flags,
+                                                                      opts);
 }
 
-struct bpf_link *bpf_program__attach_xdp(const struct bpf_program *program, int index)
+struct bpf_link *bpf_program__attach_xdp(const struct bpf_program *prog, int ifindex)
 {
     program_changes++;
-    return ((__typeof__(bpf_program__attach_xdp) *)dlsym(RTLD_NEXT, __func__))(program, index);
+    return ((__typeof__(bpf_program__attach_xdp) *)dlsym(RTLD_NEXT, __func__))(prog, ifindex);
 }
 
 /* Many drivers reset the NIC whenever a program comes or goes. */
