@@ -5,11 +5,13 @@
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/sedp.h"
 #include "engine/discovery/spdp.h"
+#include "engine/discovery/verification.h"
 
 #define ANSWER_TIME (300 * BORA_MILLISECOND)
 /* Peers read unicast and multicast on different threads, and an announcement must not overtake the
  * goodbye. */
 #define FORGETTING_TIME (50 * BORA_MILLISECOND)
+#define MEETING_TIME (4 * BORA_SECOND) /* short, so that a forged announcement draws little */
 #define GOODBYE_INTERVAL (1500 * BORA_MILLISECOND) /* either message may be lost */
 
 static bool announce_again(struct bora_local_participant *local)
@@ -33,14 +35,29 @@ static bool announce_endpoints(struct bora_local_participant *local)
     return all;
 }
 
+/* Of the addresses on the peer's port, the one with the longest prefix in common with the peer's.
+ * 0 if that is the first. */
+static uint32_t nearer_ip(const struct bora_proxy_participant *peer)
+{
+    const struct bora_port *port = bora_port_member(peer->local->discovery->port, peer->member);
+    uint32_t nearest = port->ip, far = peer->metatraffic.ip;
+    for (size_t i = 0; i < BORA_LENGTH(port->other_ips) && port->other_ips[i]; i++)
+        if (__builtin_clz((port->other_ips[i] ^ far) | 1) > __builtin_clz((nearest ^ far) | 1))
+            nearest = port->other_ips[i];
+    return nearest == port->ip || bora_uses_ip6(port) ? 0 : nearest;
+}
+
 /* A peer can remember the old addresses for one lease, even if it was not known here meanwhile. */
-static bool may_be_misled(const struct bora_proxy_participant *peer)
+static bool may_be_misled(const struct bora_proxy_participant *peer, uint64_t now)
 {
     const struct bora_move *move = &peer->local->move;
-    return !bora_peer_has(peer, BORA_PEER_IS_BORA) && move->members >> peer->member & 1 &&
-           peer->heard_directly_at <= move->at && peer->metatraffic.ip &&
-           (peer->discovered_at <= move->at ||
-            peer->discovered_at - move->at < (uint64_t)peer->local->lease);
+    uint64_t lease = (uint64_t)peer->local->lease;
+    if (bora_peer_has(peer, BORA_PEER_IS_BORA) || !peer->metatraffic.ip)
+        return false;
+    if (!bora_is_verified(peer) && nearer_ip(peer) && now - peer->discovered_at < MEETING_TIME)
+        return true;
+    return move->members >> peer->member & 1 && peer->heard_directly_at <= move->at &&
+           (peer->discovered_at <= move->at || peer->discovered_at - move->at < lease);
 }
 
 static bool dismiss_if_due(struct bora_proxy_participant *peer, uint64_t now)
@@ -48,8 +65,8 @@ static bool dismiss_if_due(struct bora_proxy_participant *peer, uint64_t now)
     if (now - peer->discovered_at < ANSWER_TIME ||
         !bora_port_member(peer->local->discovery->port, peer->member)->link_up)
         return false;
-    bora_proxy_participant_log(peer, BORA_INFO,
-                               "has not taken our new address, and is made to start afresh");
+    bora_proxy_participant_log(
+        peer, BORA_INFO, "does not use an address of ours that works, and is made to start afresh");
     bora_spdp_dismiss(peer);
     return true;
 }
@@ -61,13 +78,17 @@ static void follow_up(struct bora_timer *timer, struct bora_context *context)
     struct bora_move *move = &local->move;
     if (move->untold) {
         move->untold = !announce_again(local) || !announce_endpoints(local);
+        BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
+            if (may_be_misled(peer, context->now) && nearer_ip(peer))
+                bora_spdp_introduce(peer, nearer_ip(peer));
+        }
         bora_spdp_restart(local);
         bora_timer_set(&context->timers, timer, context->now + GOODBYE_INTERVAL);
         return;
     }
     bool waiting = context->now - move->at < (uint64_t)local->lease;
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
-        if (may_be_misled(peer)) {
+        if (may_be_misled(peer, context->now)) {
             waiting = true;
             move->untold |= dismiss_if_due(peer, context->now);
         }
@@ -126,6 +147,16 @@ void bora_move_hear(struct bora_local_participant *local, const struct bora_arri
         bora_proxy_participant_find(local, &arrival->envelope.source);
     if (peer)
         peer->heard_directly_at = arrival->time;
+}
+
+void bora_move_meet(struct bora_proxy_participant *peer)
+{
+    struct bora_context *context = peer->local->discovery->context;
+    struct bora_timer *timer = &peer->local->move.timer;
+    if (peer->local->move.untold || !may_be_misled(peer, context->now))
+        return;
+    timer->fire = follow_up;
+    bora_timer_hasten(&context->timers, timer, context->now + ANSWER_TIME);
 }
 
 void bora_move_close(struct bora_local_participant *local)

@@ -2,7 +2,10 @@
  *
  * It and its endpoints announce their new locators, which is all that Bora needs. Other stacks keep
  * sending discovery traffic to the addresses that they first learnt. So one that stays silent is
- * told goodbye, and learns of the participant afresh from the next announcement. */
+ * told goodbye, and learns of the participant afresh from the next announcement.
+ *
+ * Cyclone DDS also takes the first of several addresses, even one that it cannot reach. It is set
+ * right in the same way, with an announcement of just the address that is nearest its own. */
 #pragma once
 
 #include "engine/discovery/entities.h"
@@ -13,5 +16,8 @@ void bora_move_if_readdressed(struct bora_local_participant *local, unsigned mem
 
 /* For all discovery traffic: notes a peer that knows where the participant is now. */
 void bora_move_hear(struct bora_local_participant *local, const struct bora_arrival *arrival);
+
+/* For a peer that has just been heard through a member for the first time. */
+void bora_move_meet(struct bora_proxy_participant *peer);
 
 void bora_move_close(struct bora_local_participant *local);

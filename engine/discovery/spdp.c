@@ -2,6 +2,7 @@
 
 #include "engine/discovery/change.h"
 #include "engine/discovery/locator.h"
+#include "engine/discovery/move.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/spdp_fragments.h"
 #include "engine/discovery/verification.h"
@@ -24,9 +25,16 @@
 /* On loopback Cyclone does without multicast, and takes one of this many indices. */
 #define LOOPBACK_INDICES 10
 
-/* NULL if memory is short. */
+static struct bora_locators locators_at(struct bora_port *port, uint32_t only_ip, uint16_t udp_port)
+{
+    return only_ip ? bora_one_locator((struct bora_address){only_ip, udp_port})
+                   : bora_own_locators(port, udp_port);
+}
+
+/* With every address unless `only_ip` gives one. NULL if memory is short. */
 static struct bora_change *make_announcement(struct bora_local_participant *local,
-                                             const void *user_data, size_t size, bool names_process)
+                                             const void *user_data, size_t size, bool names_process,
+                                             uint32_t only_ip)
 {
     struct bora_port *port = local->discovery->port;
     struct bora_participant_data data = {
@@ -41,8 +49,8 @@ static struct bora_change *make_announcement(struct bora_local_participant *loca
         .lease = local->lease,
         .has_steady_clock = true,
         .steady_offset = bora_steady_offset(local->discovery),
-        .metatraffic_unicast = bora_own_locators(port, local->metatraffic.port),
-        .default_unicast = bora_own_locators(port, local->user_port),
+        .metatraffic_unicast = locators_at(port, only_ip, local->metatraffic.port),
+        .default_unicast = locators_at(port, only_ip, local->user_port),
         .user_data = user_data,
         .user_data_size = size};
     if (names_process)
@@ -89,7 +97,7 @@ static bool may_not_arrive(struct bora_local_participant *local, unsigned member
  * one, so that other stacks keep the whole announcement if that does arrive. */
 static void send_brief(struct bora_local_participant *local, struct bora_target target)
 {
-    struct bora_change *brief = make_announcement(local, NULL, 0, false);
+    struct bora_change *brief = make_announcement(local, NULL, 0, false, 0);
     if (brief) {
         brief->sequence = local->announcement->sequence - 1;
         send_to(local, brief, target);
@@ -244,7 +252,7 @@ bool bora_spdp_describe(struct bora_local_participant *local, const void *user_d
 {
     struct bora_rtps_guid guid = {local->metatraffic.prefix, BORA_ENTITY_PARTICIPANT};
     struct bora_change *announcement =
-        make_announcement(local, user_data, size, size <= MOST_USER_DATA_WITH_PROCESS);
+        make_announcement(local, user_data, size, size <= MOST_USER_DATA_WITH_PROCESS, 0);
     struct bora_change *goodbye = local->goodbye ? local->goodbye : bora_withdrawal_change(&guid);
     if (!announcement || !goodbye) {
         free(announcement);
@@ -273,7 +281,24 @@ void bora_spdp_dismiss(struct bora_proxy_participant *peer)
     struct bora_target target = target_of(peer, peer->member, &reader);
     target.credit = NULL; /* one that has our old address cannot earn any */
     send_to(peer->local, peer->local->goodbye, target);
+    bora_timer_cancel(&peer->local->discovery->context->timers, &peer->local->announce_timer);
     peer->local->goodbye->sequence++; /* the next announcement takes this number */
+}
+
+void bora_spdp_introduce(struct bora_proxy_participant *peer, uint32_t own_ip)
+{
+    struct bora_local_participant *local = peer->local;
+    size_t size = local->user_data_size;
+    struct bora_change *change = make_announcement(local, local->user_data, size,
+                                                   size <= MOST_USER_DATA_WITH_PROCESS, own_ip);
+    if (!change)
+        return;
+    struct bora_rtps_guid reader;
+    struct bora_target target = target_of(peer, peer->member, &reader);
+    target.credit = NULL;
+    change->sequence = local->announcement->sequence;
+    send_to(local, change, target);
+    free(change);
 }
 
 void bora_spdp_close(struct bora_local_participant *local)
@@ -351,6 +376,8 @@ static void on_announcement(struct bora_local_participant *local,
              !(peer = bora_proxy_participant_create(local, data, arrival)))
         return;
     bora_verification_credit(peer, size);
+    if (is_new)
+        bora_move_meet(peer);
     const struct bora_locators *lists[] = {&data->metatraffic_unicast, &data->default_unicast,
                                            &data->default_multicast};
     for (size_t i = 0; bora_is_verified(peer) && i < BORA_LENGTH(lists); i++)

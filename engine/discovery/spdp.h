@@ -24,5 +24,9 @@ void bora_spdp_note_departure(struct bora_local_participant *local,
 void bora_spdp_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,
                        const struct bora_submessage *submessage);
 
-/* Says goodbye to one peer, so that it forgets the participant. Describe that again afterwards. */
+/* Says goodbye to one peer, so that it forgets the participant. Announcements stop until that has
+ * been described again, and they are restarted. */
 void bora_spdp_dismiss(struct bora_proxy_participant *peer);
+
+/* Sends one peer an announcement that lists only one IPv4 address. */
+void bora_spdp_introduce(struct bora_proxy_participant *peer, uint32_t own_ip);

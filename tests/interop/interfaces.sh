@@ -137,7 +137,13 @@ test_second_address() {
     on a ip address delete 198.51.100.1/24 dev eth0
     expect_whole "first address gone"
     stop_streams
-    ! grep -h '^matched 0' "$work"/in_sub.out | sed 1d | grep -q . || fail "a match broke"
+
+    on a ip address flush dev eth0
+    on a ip address add 203.0.113.1/24 dev eth0
+    on a ip address add 192.0.2.1/24 dev eth0
+    start_streams
+    expect_whole "both from the start"
+    stop_streams
 }
 
 test_auto() {

@@ -46,14 +46,13 @@ interop_cases += [['paths', 'black_hole', 'af_xdp', 'cyclone'], ['paths', 'black
                   ['paths', 'group', 'udp', 'cyclone'], ['paths', 'addresses', 'udp', 'fastdds']]
 
 foreach peer : ['cyclone', 'fastdds']
-  foreach name : ['following', 'this_host', 'ip6', 'ip6_peers']
+  foreach name : ['following', 'second_address', 'this_host', 'ip6', 'ip6_peers']
     interop_cases += [['interfaces', name, 'udp', peer]]
   endforeach
 endforeach
 interop_cases += [['interfaces', 'following', 'udp', 'bora'], ['interfaces', 'auto', 'udp', 'bora'],
                   ['interfaces', 'following', 'xdp', 'cyclone'],
                   ['interfaces', 'second_address', 'xdp', 'bora'],
-                  ['interfaces', 'second_address', 'udp', 'fastdds'],
                   ['interfaces', 'following', 'via', 'bora'],
                   ['interfaces', 'private', 'udp', 'cyclone'], ['interfaces', 'ip6', 'udp', 'bora']]
 foreach port : ['udp', 'xdp', 'af_xdp']
