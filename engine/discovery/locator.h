@@ -9,9 +9,6 @@
 /* More would run into the next domain's ports. */
 #define BORA_PARTICIPANT_INDICES 120
 
-#define BORA_IP_FORMAT "%u.%u.%u.%u"
-#define BORA_IP_BYTES(ip) (ip) >> 24, (ip) >> 16 & 255, (ip) >> 8 & 255, (ip)&255
-
 enum bora_traffic {
     BORA_METATRAFFIC,
     BORA_USER_TRAFFIC,

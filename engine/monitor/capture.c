@@ -35,10 +35,15 @@ bool bora_capture_start(struct bora_capture *capture, struct bora_runtime *runti
             return refuse(out, "the process has no memory for the buffer");
         }
     }
-    for (unsigned member = 0; member < bora_port_members(runtime->port); member++)
+    for (unsigned member = 0; member < bora_port_members(runtime->port); member++) {
+        char name[sizeof runtime->port->name];
+        pthread_mutex_lock(&runtime->control.lock); /* udp:auto takes the name of its interface */
+        memcpy(name, bora_port_member(runtime->port, member)->name, sizeof name);
+        pthread_mutex_unlock(&runtime->control.lock);
         put_record(
             out, (struct bora_capture_record){.kind = BORA_RECORD_PORT, .member = (uint8_t)member},
-            bora_port_member(runtime->port, member)->name);
+            name);
+    }
     return true;
 }
 
