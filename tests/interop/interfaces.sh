@@ -299,7 +299,9 @@ test_ip6_peers() {
     nft 'add table bridge faults; add chain bridge faults forward { type filter hook forward priority 0; }'
     rule blocked ip6 daddr ff00::/8 meta l4proto udp drop
     export BORA_PEERS=2001:db8::2
-    CYCLONEDDS_URI+='<Discovery><ParticipantIndex>auto</ParticipantIndex></Discovery>'
+    # Without multicast, Cyclone too must be told where to announce itself.
+    CYCLONEDDS_URI+='<Discovery><ParticipantIndex>auto</ParticipantIndex>
+        <Peers><Peer Address="[2001:db8::1]"/></Peers></Discovery>'
     port=udp:eth0+udp:eth0,family=ipv6
     start_streams
     expect_flow "static peers"
