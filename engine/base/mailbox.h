@@ -16,6 +16,7 @@ struct bora_task {
 
 struct bora_mailbox {
     alignas(BORA_CACHE_LINE) _Atomic(struct bora_task *) posted; /* newest first */
+    _Atomic bool rung;
     struct bora_gate gate;
     int wake_fd; /* an eventfd; -1 for an agent that never sleeps */
 
@@ -35,6 +36,28 @@ static inline void bora_mailbox_notify(struct bora_mailbox *mailbox)
 {
     if (mailbox->wake_fd >= 0 && bora_gate_notify(&mailbox->gate))
         bora_mailbox_wake(mailbox);
+}
+
+/* Any thread, after publishing work in a ring that the agent looks at only when told to. */
+static inline void bora_mailbox_ring(struct bora_mailbox *mailbox)
+{
+    /* Pairs with the exchange in bora_mailbox_was_rung(). */
+    atomic_exchange_explicit(&mailbox->rung, true, memory_order_acq_rel);
+    bora_mailbox_notify(mailbox);
+}
+
+/* The agent, which must then look at its rings. */
+static inline bool bora_mailbox_was_rung(struct bora_mailbox *mailbox)
+{
+    return atomic_load_explicit(&mailbox->rung, memory_order_relaxed) &&
+           atomic_exchange_explicit(&mailbox->rung, false, memory_order_acq_rel);
+}
+
+/* The agent. Whether it has been posted to or rung since it last looked. */
+static inline bool bora_mailbox_has_news(struct bora_mailbox *mailbox)
+{
+    return atomic_load_explicit(&mailbox->posted, memory_order_relaxed) ||
+           atomic_load_explicit(&mailbox->rung, memory_order_relaxed);
 }
 
 /* Any thread. Tasks run in the order posted; one that is already waiting keeps its place. */

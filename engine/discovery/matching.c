@@ -46,6 +46,7 @@ static struct bora_destination choose_group(struct bora_match *match)
 
 static void note_quirks(struct bora_reader_proxy *proxy, const struct bora_proxy_participant *peer)
 {
+    proxy->follows_cadence = bora_peer_has(peer, BORA_PEER_FOLLOWS_CADENCE);
     proxy->wants_flat_keys = bora_peer_has(peer, BORA_PEER_FLATTENS_KEYS);
     if (bora_peer_has(peer, BORA_PEER_NEEDS_LONG_KEYS) && bora_entity_is_keyed(proxy->guid.entity))
         proxy->twins = BORA_TWIN_FOR_FAST_DDS; /* which has its keys padded */

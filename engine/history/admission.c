@@ -297,6 +297,36 @@ static inline enum bora_delivery admit(struct bora_source *source, struct bora_s
     return bora_likely(prevailed) ? admit_value(registration, sample, context) : BORA_IGNORED;
 }
 
+bool bora_admit_plain(struct bora_source *source, struct bora_sample *value,
+                      struct bora_context *context)
+{
+    struct bora_admission *admission = source->admission;
+    struct bora_reader_history *history = &admission->history;
+    if (bora_unlikely(!bora_payload_is_valid(&admission->type, value->payload, value->size,
+                                             (uint8_t *)&value->key_hash)))
+        return false;
+    struct bora_registration *registration = source->recent;
+    if (!registration || !bora_key_equal(registration->instance->node.key, value->key_hash)) {
+        struct bora_instance *instance = bora_reader_history_find(history, value->key_hash);
+        if (bora_unlikely(!instance || !(registration = bora_registration_find(source, instance))))
+            return false;
+        source->recent = registration;
+    }
+    value->instance = registration->instance;
+    bora_date_sample(&source->clock, value, false, context);
+    if (!admission->consume) {
+        bora_reader_history_reclaim(history, RECLAIMS_PER_SAMPLE);
+        if (bora_unlikely(
+                bora_reader_history_refusal(history, value->instance) ||
+                !(value = bora_reader_history_keep(history, value, BORA_ENTRY_COUNTED, context))))
+            return false;
+    }
+    registration->ends_with = NULL;
+    registration->instance->author = registration;
+    bora_enter_value(admission, value, context);
+    return true;
+}
+
 /* If only unfinished sets fill the history, taking will never make room. */
 static bool set_cannot_fit(const struct bora_source *source)
 {

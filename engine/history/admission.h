@@ -72,3 +72,18 @@ bool bora_admission_close(struct bora_admission *admission, struct bora_context 
 /* A stateful reader's `deliver`. */
 enum bora_delivery bora_admit(struct bora_stateful_reader *reader, struct bora_stream *stream,
                               struct bora_sample *sample, struct bora_context *context);
+
+/* Whether no policy has anything to say about the source's values, until the worker does something
+ * else than admit them. */
+static inline bool bora_source_is_plain(const struct bora_source *source)
+{
+    const struct bora_admission *admission = source->admission;
+    return !(admission->policed | admission->coherent | admission->opaque |
+             source->liveliness.lapsed) &&
+           !admission->filter && !atomic_load_explicit(&source->lifespan, memory_order_relaxed);
+}
+
+/* What bora_admit() does with a value from such a source, if it is sound, its instance is
+ * registered and there is room. Otherwise false, and it can be offered to that. */
+bool bora_admit_plain(struct bora_source *source, struct bora_sample *value,
+                      struct bora_context *context);

@@ -1,8 +1,5 @@
 #include "engine/history/write_time.h"
 
-/* Offsets this close count as the same. */
-#define JITTER ((int64_t)BORA_MILLISECOND)
-
 /* So many samples must show one offset before it is believed. */
 #define WITNESSES 3
 
@@ -11,19 +8,6 @@
 
 /* What arrives this soon after the worker was held up may have waited for it. */
 #define STALL_AFTERMATH (10 * BORA_MILLISECOND)
-
-static int64_t with_drift(int64_t offset, uint64_t now)
-{
-    return offset == BORA_UNKNOWN_OFFSET ? offset : offset + bora_drift(now);
-}
-
-/* Whether the time is later than that offset allows. A step's time is read before it polls, so only
- * the clock itself can confirm that. */
-static bool is_in_future(int64_t time, int64_t offset, struct bora_context *context)
-{
-    return offset != BORA_UNKNOWN_OFFSET && time - offset > (int64_t)context->now + JITTER &&
-           time - offset > (int64_t)context->read_clock(context) + JITTER;
-}
 
 static int64_t written_at(const struct bora_sample *sample, int64_t time, int64_t offset)
 {
@@ -40,7 +24,7 @@ static bool is_on_this_host(const struct bora_writer_clock *clock)
 static void learn(struct bora_writer_clock *clock, int64_t round_trip)
 {
     int64_t greatest = clock->highest + round_trip;
-    if (!is_on_this_host(clock) || clock->wall_offset > greatest + JITTER)
+    if (!is_on_this_host(clock) || clock->wall_offset > greatest + BORA_CLOCK_JITTER)
         clock->wall_offset = BORA_UNKNOWN_OFFSET;
     greatest -= bora_drift(clock->highest_at);
     if (greatest < clock->greatest_offset)
@@ -51,7 +35,8 @@ static void learn(struct bora_writer_clock *clock, int64_t round_trip)
  * between the first and the last of the samples that it vouches for. */
 static void observe(struct bora_writer_clock *clock, int64_t time, uint64_t now)
 {
-    int64_t offset = time - (int64_t)now, margin = JITTER + bora_drift(now - clock->since);
+    int64_t offset = time - (int64_t)now,
+            margin = BORA_CLOCK_JITTER + bora_drift(now - clock->since);
     if (!clock->observed || offset > clock->highest + margin) {
         clock->since = now;
         clock->observed = clock->agreeing = 0;
@@ -79,14 +64,17 @@ static bool came_promptly(const struct bora_sample *sample, const struct bora_co
            context->now >= context->resumed_at + STALL_AFTERMATH;
 }
 
-static int64_t by_source_time(struct bora_writer_clock *clock, const struct bora_sample *sample,
-                              bool behind, struct bora_context *context)
+BORA_ASIDE int64_t bora_estimate_write_time(struct bora_writer_clock *clock,
+                                            const struct bora_sample *sample, bool behind,
+                                            struct bora_context *context)
 {
     int64_t time = sample->source_time;
+    if (time == BORA_NO_TIMESTAMP)
+        return time;
     bool by_wall = clock->wall_offset != BORA_UNKNOWN_OFFSET;
     int64_t offset =
-        by_wall ? clock->wall_offset : with_drift(clock->greatest_offset, context->now);
-    if (is_in_future(time, offset, context)) {
+        by_wall ? clock->wall_offset : bora_with_drift(clock->greatest_offset, context->now);
+    if (offset != BORA_UNKNOWN_OFFSET && bora_is_in_future(time, offset, context)) {
         offset = clock->wall_offset = clock->greatest_offset = BORA_UNKNOWN_OFFSET;
         clock->observed = 0;
     }
@@ -96,21 +84,4 @@ static int64_t by_source_time(struct bora_writer_clock *clock, const struct bora
     if (came_promptly(sample, context) && context->now >= clock->observed_at + OBSERVATION_INTERVAL)
         observe(clock, time, context->read_clock(context));
     return written_at(sample, time, offset);
-}
-
-BORA_ASIDE int64_t bora_estimate_write_time(struct bora_writer_clock *clock,
-                                            const struct bora_sample *sample, bool behind,
-                                            struct bora_context *context)
-{
-    if (!clock->peer->steady)
-        return sample->source_time == BORA_NO_TIMESTAMP
-                   ? BORA_NO_TIMESTAMP
-                   : by_source_time(clock, sample, behind, context);
-    int64_t time = bora_steady_time_of(sample);
-    int64_t offset = with_drift(
-        atomic_load_explicit(&clock->peer->greatest_offset, memory_order_relaxed), context->now);
-    /* Our own clock may have stood still, as it does while the host is suspended. */
-    return time == BORA_NO_TIMESTAMP || is_in_future(time, offset, context)
-               ? BORA_NO_TIMESTAMP
-               : written_at(sample, time, offset);
 }

@@ -11,6 +11,9 @@
 
 #define BORA_UNKNOWN_OFFSET INT64_MAX
 
+/* Offsets this close count as the same. */
+#define BORA_CLOCK_JITTER ((int64_t)BORA_MILLISECOND)
+
 /* How far two hosts' clocks may have drifted apart by a time: 488 ppm, near NTP's greatest slew. An
  * offset is kept less this, so that the lower of two is the better, whenever each was measured. */
 static inline int64_t bora_drift(uint64_t time)
@@ -58,7 +61,8 @@ static inline void bora_peer_clock_init(struct bora_peer_clock *clock, bool stea
     atomic_init(&clock->greatest_offset, BORA_UNKNOWN_OFFSET);
 }
 
-/* `behind` says that the stream has yet to deliver what the writer had before the match. */
+/* For a clock that is not steady. `behind` says that the stream has yet to deliver what the writer
+ * had before the match. */
 int64_t bora_estimate_write_time(struct bora_writer_clock *clock, const struct bora_sample *sample,
                                  bool behind, struct bora_context *context);
 
@@ -73,16 +77,46 @@ static inline int64_t bora_written_by_arrival(const struct bora_sample *sample, 
     return time < (int64_t)sample->receive_time ? time : (int64_t)sample->receive_time;
 }
 
+static inline int64_t bora_with_drift(int64_t offset, uint64_t now)
+{
+    return offset == BORA_UNKNOWN_OFFSET ? offset : offset + bora_drift(now);
+}
+
+/* Whether the time is later than that offset allows. A step's time is read before it polls, so only
+ * the clock itself can confirm that. */
+static inline bool bora_is_in_future(int64_t time, int64_t offset, struct bora_context *context)
+{
+    return bora_unlikely(time - offset > (int64_t)context->now + BORA_CLOCK_JITTER) &&
+           time - offset > (int64_t)context->read_clock(context) + BORA_CLOCK_JITTER;
+}
+
+static inline int64_t bora_write_time(struct bora_writer_clock *clock,
+                                      const struct bora_sample *sample, bool behind,
+                                      struct bora_context *context)
+{
+    const struct bora_peer_clock *peer = clock->peer;
+    int64_t offset = atomic_load_explicit(&peer->offset, memory_order_relaxed);
+    int64_t written = bora_steady_time_of(sample);
+    if (offset == BORA_UNKNOWN_OFFSET && !peer->steady)
+        return bora_estimate_write_time(clock, sample, behind, context);
+    if (bora_unlikely(written == BORA_NO_TIMESTAMP))
+        return BORA_NO_TIMESTAMP;
+    if (offset == BORA_UNKNOWN_OFFSET) {
+        offset = bora_with_drift(atomic_load_explicit(&peer->greatest_offset, memory_order_relaxed),
+                                 context->now);
+        /* Our own clock may have stood still, as it does while the host is suspended. */
+        if (offset == BORA_UNKNOWN_OFFSET || bora_is_in_future(written, offset, context))
+            return BORA_NO_TIMESTAMP;
+    }
+    return bora_written_by_arrival(sample, written - offset);
+}
+
 /* Sets the sample's `write_time`, once however often it is offered. */
 static inline void bora_date_sample(struct bora_writer_clock *clock, struct bora_sample *sample,
                                     bool behind, struct bora_context *context)
 {
     if (bora_unlikely(sample->traits & BORA_DATED))
         return;
-    int64_t offset = atomic_load_explicit(&clock->peer->offset, memory_order_relaxed);
-    int64_t written = bora_steady_time_of(sample);
-    sample->write_time = offset != BORA_UNKNOWN_OFFSET && written != BORA_NO_TIMESTAMP
-                             ? bora_written_by_arrival(sample, written - offset)
-                             : bora_estimate_write_time(clock, sample, behind, context);
+    sample->write_time = bora_write_time(clock, sample, behind, context);
     sample->traits |= BORA_DATED;
 }

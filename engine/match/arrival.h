@@ -20,6 +20,5 @@ struct bora_arrival {
 static inline bool bora_arrival_is_for(const struct bora_arrival *arrival,
                                        const struct bora_prefix *participant)
 {
-    return !arrival->envelope.directed ||
-           bora_prefix_equal(&arrival->envelope.destination, participant);
+    return bora_envelope_is_for(&arrival->envelope, participant);
 }

@@ -25,6 +25,7 @@ struct bora_match {
     };
 
     struct bora_source source; /* if the reader is local; otherwise zeroed */
+    struct bora_lease *lease;  /* held for the source, or NULL; constant */
 
     struct bora_task task;
     struct bora_shared_destination unicast;
@@ -39,7 +40,6 @@ struct bora_match {
     struct bora_link peer_link;
     struct bora_link unconfirmed_link;
     struct bora_membership *membership; /* of the reader's multicast group, or NULL */
-    struct bora_lease *lease;           /* held for the source, or NULL */
 };
 
 /* Control. NULL if memory is short. Until it is started, free() undoes this. */

@@ -87,6 +87,12 @@ static bool fits(const struct bora_match_table *table, struct bora_key key)
     return depth <= MAX_DEPTH;
 }
 
+static void end_generation(struct bora_match_table *table)
+{
+    /* Pairs with the acquire in bora_match_table_generation(). */
+    atomic_fetch_add_explicit(&table->generation, 1, memory_order_release);
+}
+
 /* A NULL route removes the key. */
 static void publish(struct bora_match_table *table, struct bora_key key, struct bora_route *route)
 {
@@ -106,6 +112,7 @@ static void publish(struct bora_match_table *table, struct bora_key key, struct 
     }
     /* Pairs with the acquire in bora_match_table_find(). */
     atomic_store_explicit(&table->root, root, memory_order_release);
+    end_generation(table);
 }
 
 /* A copy of `old` without one item, and with room for one more. */
@@ -148,10 +155,10 @@ void bora_match_table_remove(struct bora_match_table *table, struct bora_key key
         free(route);
         publish(table, key, NULL);
     } else {
-        /* Removing must not fail. Relaxed: what the caller does next to retire the item orders it.
-         */
+        /* Removing must not fail. Relaxed: the new generation orders it. */
         for (unsigned i = 0; i < old->count; i++)
             if (bora_route_item(old, i) == item)
                 atomic_store_explicit(&old->items[i], NULL, memory_order_relaxed);
+        end_generation(table);
     }
 }

@@ -27,6 +27,7 @@ struct bora_route_node {
 
 struct bora_match_table {
     alignas(BORA_CACHE_LINE) _Atomic(struct bora_route_node *) root;
+    _Atomic uint64_t generation; /* goes up after each change */
     uint64_t seed;
     struct bora_rcu rcu;
 
@@ -59,6 +60,13 @@ static inline struct bora_route *bora_match_table_find(const struct bora_match_t
         node = node->child[path % BORA_TRIE_WAYS];
     }
     return NULL;
+}
+
+/* Any worker. What it looks up afterwards is at least this new. */
+static inline uint64_t bora_match_table_generation(const struct bora_match_table *table)
+{
+    /* Pairs with the release in end_generation(). */
+    return atomic_load_explicit(&table->generation, memory_order_acquire);
 }
 
 /* NULL if the item was removed when there was no memory for a new route. */

@@ -48,12 +48,13 @@ bool bora_acknack_send(struct bora_writer_proxy *proxy, bool ask, struct bora_co
     struct bora_stateful_reader *reader = proxy->reader;
     struct bora_target target = {reader->origin, proxy->destination.address, &proxy->guid,
                                  proxy->credit, .max_datagram = proxy->destination.max_datagram};
-    struct bora_submessage submessage = {.kind = BORA_ACKNACK,
-                                         .reader = reader->entity,
-                                         .writer = proxy->guid.entity,
-                                         .acknack = {.missing.base = proxy->next,
-                                                     .count = ++reader->acknack_count,
-                                                     .final = proxy->heard_heartbeat}};
+    struct bora_submessage submessage = {
+        .kind = BORA_ACKNACK,
+        .reader = reader->entity,
+        .writer = proxy->guid.entity,
+        .acknack = {.missing.base = proxy->next,
+                    .count = ++reader->acknack_count,
+                    .final = proxy->heard_heartbeat && !proxy->wants_heartbeat}};
     if (!proxy->heard_heartbeat) {
         submessage.acknack.missing.base = proxy->vendor_traits & BORA_PEER_GREETS_FROM_ZERO ? 0 : 1;
         ask = false;

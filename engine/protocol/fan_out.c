@@ -53,6 +53,16 @@ static bool groups_are_safe(struct bora_stateful_writer *writer)
     return true;
 }
 
+static void aim(struct bora_reader_proxy *proxy, struct bora_address address, uint16_t size)
+{
+    const struct bora_stateful_writer *writer = proxy->writer;
+    proxy->target_size = size;
+    bora_send_plan_compile(
+        &proxy->plan, (struct bora_target){
+                          writer->origin, address, writer->targets_directed ? &proxy->guid : NULL,
+                          proxy->credit, proxy->twins, writer->unpacked, .max_datagram = size});
+}
+
 BORA_ASIDE void bora_fan_out_plan(struct bora_stateful_writer *writer)
 {
     struct group groups[MAX_GROUPS] = {0};
@@ -66,7 +76,8 @@ BORA_ASIDE void bora_fan_out_plan(struct bora_stateful_writer *writer)
         }
     }
 
-    bool directed = anyone_is_catching_up(writer) || !groups_are_safe(writer);
+    bool directed = writer->targets_directed =
+        anyone_is_catching_up(writer) || !groups_are_safe(writer);
     struct bora_reader_proxy **end = &writer->targets;
     struct bora_reader_proxy *last_unicast = NULL;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
@@ -80,25 +91,24 @@ BORA_ASIDE void bora_fan_out_plan(struct bora_stateful_writer *writer)
             if (group->planned)
                 continue;
             group->planned = true;
-            proxy->target = group->address;
+            aim(proxy, group->address, proxy->target_size);
         } else {
             if (!proxy->unicast.ip)
                 continue;
             if (!directed && last_unicast &&
                 bora_address_equal(proxy->unicast, last_unicast->unicast)) {
                 /* Participants that share a socket have each been probed. */
-                last_unicast->target_size =
-                    (uint16_t)bora_min(last_unicast->target_size, proxy->unicast_size);
+                aim(last_unicast, proxy->unicast,
+                    (uint16_t)bora_min(last_unicast->target_size, proxy->unicast_size));
                 continue;
             }
-            proxy->target = proxy->unicast;
+            aim(proxy, proxy->unicast, proxy->target_size);
             last_unicast = proxy;
         }
         *end = proxy;
         end = &proxy->next_target;
     }
     *end = NULL;
-    writer->targets_directed = directed;
     writer->targets_stale = false;
 }
 
@@ -137,10 +147,9 @@ void bora_fan_out_remove(struct bora_stateful_writer *writer, struct bora_reader
     if (!*link)
         return;
     struct bora_reader_proxy *heir =
-        writer->targets_directed ? NULL : find_heir(writer, proxy->target);
+        writer->targets_directed ? NULL : find_heir(writer, proxy->plan.target.address);
     if (heir) {
-        heir->target = proxy->target;
-        heir->target_size = proxy->target_size;
+        aim(heir, proxy->plan.target.address, proxy->target_size);
         heir->next_target = proxy->next_target;
     }
     *link = heir ? heir : proxy->next_target;
@@ -156,7 +165,7 @@ void bora_fan_out_remove(struct bora_stateful_writer *writer, struct bora_reader
 bool bora_stateful_writer_sends_to(const struct bora_stateful_writer *writer, uint32_t ip)
 {
     const struct bora_reader_proxy *proxy = writer->targets;
-    while (proxy && proxy->target.ip != ip)
+    while (proxy && proxy->plan.target.address.ip != ip)
         proxy = proxy->next_target;
     return proxy != NULL;
 }

@@ -80,7 +80,20 @@ void bora_heartbeat_request(struct bora_reader_proxy *proxy, struct bora_context
     bora_attend_to(proxy, context);
 }
 
-void bora_heartbeat_review(struct bora_stateful_writer *writer, struct bora_context *context)
+void bora_stateful_writer_solicit(struct bora_stateful_writer *writer, struct bora_context *context)
+{
+    writer->cadence.steady = false;
+    if (!writer->batch_is_watched)
+        return;
+    writer->batch_is_watched = false;
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
+        if (is_remote_reliable(proxy) && proxy->acknowledged < writer->sent)
+            bora_heartbeat_request(proxy, context);
+    }
+}
+
+BORA_ASIDE void bora_heartbeat_review(struct bora_stateful_writer *writer,
+                                      struct bora_context *context)
 {
     writer->acknowledged = UINT64_MAX;
     writer->laggard = NULL;

@@ -77,81 +77,117 @@ BORA_ASIDE void bora_outbox_send(struct bora_outbox *outbox, uint64_t now)
         outbox->refused_since = 0;
 }
 
-static struct bora_frame *open_frame(struct bora_outbox *outbox, struct bora_frame wanted,
-                                     uint64_t now)
+/* The caller says where it goes, and then reserves it. NULL if the port is full. */
+static struct bora_frame *next_frame(struct bora_outbox *outbox, uint64_t now)
 {
-    if (outbox->count == BORA_BURST)
+    if (bora_unlikely(outbox->count == BORA_BURST)) {
         bora_outbox_send(outbox, now);
-    if (outbox->count < BORA_BURST) {
-        struct bora_frame *frame = &outbox->frames[outbox->count];
-        *frame = wanted;
-        if (outbox->queue->ops->reserve(outbox->queue, frame)) {
-            outbox->states[outbox->count++] = (struct bora_frame_state){
-                .timestamp = BORA_NO_TIMESTAMP, .member = wanted.to.member};
-            outbox->frames_opened++;
-            return frame;
+        if (outbox->count == BORA_BURST) {
+            outbox->blocked = true;
+            return NULL;
         }
     }
-    outbox->blocked = true;
-    return NULL;
+    return &outbox->frames[outbox->count];
+}
+
+static bool reserve(struct bora_outbox *outbox, struct bora_frame *frame, uint64_t flow)
+{
+    if (bora_unlikely(!outbox->queue->ops->reserve(outbox->queue, frame))) {
+        outbox->blocked = true;
+        return false;
+    }
+    outbox->states[outbox->count++] =
+        (struct bora_frame_state){flow, BORA_NO_TIMESTAMP, .member = frame->to.member};
+    outbox->frames_opened++;
+    return true;
 }
 
 bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, uint64_t now)
 {
-    struct bora_frame *copy = open_frame(outbox, *frame, now);
+    struct bora_frame *copy = next_frame(outbox, now);
     if (!copy)
+        return false;
+    *copy = *frame;
+    if (!reserve(outbox, copy, 0))
         return false;
     memcpy(copy->data, frame->data, frame->size);
     copy->size = frame->size;
     return true;
 }
 
-uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target *target,
-                            int64_t timestamp, size_t size, uint64_t now)
+static uint64_t flow_of(const struct bora_target *target)
+{
+    return (uint64_t)target->address.ip << 32 | (uint32_t)target->address.port << 16 |
+           target->origin->port;
+}
+
+static struct bora_frame_tail direct(struct bora_frame_tail tail, const struct bora_prefix *to)
+{
+    tail.at = bora_emit_info_dst(tail.at, to);
+    tail.state->destination = *to;
+    return tail;
+}
+
+static struct bora_frame_tail open_frame(struct bora_outbox *outbox,
+                                         const struct bora_target *target, uint64_t now)
+{
+    const struct bora_origin *origin = target->origin;
+    struct bora_frame *frame = next_frame(outbox, now);
+    if (!frame)
+        return (struct bora_frame_tail){0};
+    *frame = (struct bora_frame){.to = target->address,
+                                 .from_port = origin->port,
+                                 .dscp = origin->dscp,
+                                 .patient = target->patient};
+    if (!reserve(outbox, frame, flow_of(target)))
+        return (struct bora_frame_tail){0};
+    struct bora_frame_tail tail = {bora_store(frame->data, origin->header, BORA_HEADER_SIZE), frame,
+                                   &outbox->states[outbox->count - 1]};
+    return target->endpoint ? direct(tail, &target->endpoint->prefix) : tail;
+}
+
+/* Only a flow's newest frame may grow, or submessages would change order. */
+static struct bora_frame_tail reopen_frame(struct bora_outbox *outbox,
+                                           const struct bora_target *target, size_t size)
 {
     static const struct bora_prefix anyone;
     const struct bora_prefix *destination = target->endpoint ? &target->endpoint->prefix : &anyone;
-    uint64_t flow = (uint64_t)target->address.ip << 32 | (uint32_t)target->address.port << 16 |
-                    target->origin->port;
+    uint64_t flow = flow_of(target);
+    for (unsigned i = outbox->count; i--;) {
+        struct bora_frame *frame = &outbox->frames[i];
+        struct bora_frame_state *state = &outbox->states[i];
+        if (state->flow != flow || state->member != target->address.member ||
+            frame->dscp != target->origin->dscp)
+            continue;
+        bool redirect = !bora_prefix_equal(&state->destination, destination);
+        if (frame->size + (redirect ? BORA_INFO_DST_SIZE : 0) + BORA_INFO_TS_SIZE + size >
+            target->max_datagram)
+            break;
+        struct bora_frame_tail tail = {frame->data + frame->size, frame, state};
+        return redirect ? direct(tail, destination) : tail;
+    }
+    return (struct bora_frame_tail){0};
+}
 
-    /* Only a flow's newest frame may grow, or submessages would change order. */
-    unsigned newest = bora_unlikely(target->new_frame) ? 0 : outbox->count;
-    while (newest > 0 && (outbox->states[newest - 1].flow != flow ||
-                          outbox->states[newest - 1].member != target->address.member ||
-                          outbox->frames[newest - 1].dscp != target->origin->dscp))
-        newest--;
-    bool redirect =
-        newest > 0 && !bora_prefix_equal(&outbox->states[newest - 1].destination, destination);
-    size_t needed = size + (redirect ? BORA_INFO_DST_SIZE : 0) + BORA_INFO_TS_SIZE;
-    if (newest == 0 || outbox->frames[newest - 1].size + needed > target->max_datagram) {
-        struct bora_frame *opened =
-            open_frame(outbox,
-                       (struct bora_frame){.to = target->address,
-                                           .from_port = target->origin->port,
-                                           .dscp = target->origin->dscp,
-                                           .patient = target->patient},
-                       now);
-        if (!opened)
-            return NULL;
-        memcpy(opened->data, target->origin->header, BORA_HEADER_SIZE);
-        opened->size = BORA_HEADER_SIZE;
-        newest = outbox->count;
-        outbox->states[newest - 1].flow = flow;
-        redirect = target->endpoint != NULL;
-    }
+struct bora_frame_tail bora_outbox_open_tail(struct bora_outbox *outbox,
+                                             const struct bora_target *target, size_t size,
+                                             uint64_t now)
+{
+    struct bora_frame_tail tail = {0};
+    if (outbox->count && !target->new_frame)
+        tail = reopen_frame(outbox, target, size);
+    return tail.at ? tail : open_frame(outbox, target, now);
+}
 
-    outbox->growing = newest - 1;
-    struct bora_frame *frame = &outbox->frames[newest - 1];
-    struct bora_frame_state *state = &outbox->states[newest - 1];
-    uint8_t *at = frame->data + frame->size;
-    if (redirect) {
-        at = bora_emit_info_dst(at, destination);
-        state->destination = *destination;
-    }
-    if (timestamp != BORA_ANY_TIMESTAMP && timestamp != state->timestamp) {
-        at = bora_emit_info_ts(at, timestamp);
-        state->timestamp = timestamp;
-    }
-    frame->size = (uint32_t)(at + size - frame->data);
-    return at;
+uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target *target,
+                            int64_t timestamp, size_t size, uint64_t now)
+{
+    struct bora_frame_tail tail = bora_outbox_open_tail(outbox, target, size, now);
+    if (!tail.at)
+        return NULL;
+    if (timestamp != BORA_ANY_TIMESTAMP)
+        bora_frame_tail_stamp(&tail, timestamp);
+    tail.at += size;
+    bora_frame_tail_close(&tail);
+    return tail.at - size;
 }

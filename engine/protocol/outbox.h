@@ -53,8 +53,7 @@ struct bora_outbox {
     struct bora_link_clock *link; /* or NULL */
     uint32_t least_datagram;      /* see bora_least_datagram() */
     unsigned count;
-    unsigned growing; /* the frame last appended to */
-    bool blocked;     /* the port is full: send no more until bora_outbox_retry() */
+    bool blocked; /* the port is full: send no more until bora_outbox_retry() */
     uint64_t refused_since;
     uint64_t frames_opened;
     struct bora_frame_state states[BORA_BURST];
@@ -77,27 +76,28 @@ static inline uint32_t bora_target_entity(const struct bora_target *target)
 uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target *target,
                             int64_t timestamp, size_t size, uint64_t now);
 
-/* What is left of the frame that was just appended to, for more of the same target's submessages.
- * The caller moves `at` and `timestamp` along, and hands it back before any other call. */
+/* The end of a frame, for one target's submessages. Its holder moves `at` along, and closes it
+ * before any other call. */
 struct bora_frame_tail {
-    uint8_t *at;
-    uint8_t *end;
-    int64_t timestamp;
+    uint8_t *at; /* NULL if the port is full */
+    struct bora_frame *frame;
+    struct bora_frame_state *state;
 };
 
-static inline struct bora_frame_tail bora_outbox_open_tail(const struct bora_outbox *outbox,
-                                                           const struct bora_target *target)
+/* It has room for an INFO_TS and `size` bytes more. */
+struct bora_frame_tail bora_outbox_open_tail(struct bora_outbox *outbox,
+                                             const struct bora_target *target, size_t size,
+                                             uint64_t now);
+
+static inline void bora_frame_tail_stamp(struct bora_frame_tail *tail, int64_t timestamp)
 {
-    const struct bora_frame *frame = &outbox->frames[outbox->growing];
-    return (struct bora_frame_tail){frame->data + frame->size, frame->data + target->max_datagram,
-                                    outbox->states[outbox->growing].timestamp};
+    if (timestamp != tail->state->timestamp)
+        tail->at = bora_emit_info_ts(tail->at, tail->state->timestamp = timestamp);
 }
 
-static inline void bora_outbox_close_tail(struct bora_outbox *outbox, struct bora_frame_tail tail)
+static inline void bora_frame_tail_close(const struct bora_frame_tail *tail)
 {
-    struct bora_frame *frame = &outbox->frames[outbox->growing];
-    frame->size = (uint32_t)(tail.at - frame->data);
-    outbox->states[outbox->growing].timestamp = tail.timestamp;
+    tail->frame->size = (uint32_t)(tail->at - tail->frame->data);
 }
 
 /* Adds a datagram that was built elsewhere. False if the port is full. */

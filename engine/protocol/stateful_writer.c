@@ -1,8 +1,9 @@
 #include "engine/protocol/writer_parts.h"
 
-/* A heartbeat rides with data this often: with every sample of a control loop, so that a loss is
- * noticed within its cycle, but with few of a stream. */
+/* A heartbeat rides with data this often: with every lone sample, so that its loss is soon noticed,
+ * but with few of a stream. While readers watch the cadence it only serves to free the history. */
 #define HEARTBEAT_INTERVAL (250 * BORA_MICROSECOND)
+#define WATCHED_HEARTBEAT_INTERVAL (50 * BORA_MILLISECOND)
 
 /* A reader that never answers must not stop the others' round trips from being measured. */
 #define TIMING_PATIENCE (100 * BORA_MILLISECOND)
@@ -33,6 +34,18 @@ void bora_stateful_writer_close(struct bora_stateful_writer *writer, struct bora
     bora_conversions_clear(&writer->conversions);
 }
 
+/* Timestamps may be the application's, so the time of sending must fit as well. */
+static bool keeps_cadence(struct bora_stateful_writer *writer, uint64_t now)
+{
+    struct bora_cadence *cadence = &writer->cadence;
+    bool awaited = cadence->steady && bora_cadence_allows(cadence, now - writer->batch_at);
+    writer->batch_at = now;
+    if (!writer->batch->next)
+        return bora_cadence_note(cadence, writer->batch->timestamp) && awaited;
+    *cadence = (struct bora_cadence){.timestamp = writer->history.newest->timestamp};
+    return false;
+}
+
 static void start_batch(struct bora_stateful_writer *writer, uint64_t now)
 {
     if (bora_unlikely(writer->targets_stale))
@@ -41,17 +54,29 @@ static void start_batch(struct bora_stateful_writer *writer, uint64_t now)
     writer->batch_target = writer->targets;
     writer->batch_change = writer->batch;
     writer->batch_pieces_sent = 0;
+    writer->batch_is_watched =
+        keeps_cadence(writer, now) && !writer->unwatchful && !writer->unanswered;
+    uint64_t interval = writer->batch_is_watched ? WATCHED_HEARTBEAT_INTERVAL : HEARTBEAT_INTERVAL;
     writer->batch_has_heartbeat =
         writer->remote_reliable &&
-        (now - writer->heartbeat_at >= HEARTBEAT_INTERVAL ||
+        (now - writer->heartbeat_at >= interval ||
          writer->weight - writer->weight_at_heartbeat >= writer->heartbeat_weight ||
          writer->last - writer->heartbeat_sequence >= writer->heartbeat_samples);
 }
 
-/* Sends the rest of the batch, one change at a time. */
+static bool all_suit(const struct bora_change *change, unsigned encoding)
+{
+    while (change && bora_change_suits(change, encoding))
+        change = change->next;
+    return !change;
+}
+
+/* Sends the rest of the batch one change at a time, unless none of it needs converting. */
 BORA_ASIDE static bool send_converted(struct bora_turn *turn, const struct bora_target *target)
 {
     struct bora_stateful_writer *writer = turn->writer;
+    if (all_suit(writer->batch_change, writer->batch_target->encoding))
+        return true;
     for (struct bora_change *change; (change = writer->batch_change);) {
         const struct bora_change *suited =
             turn->bytes_left > 0 ? bora_change_for(writer->batch_target, change) : NULL;
@@ -62,32 +87,20 @@ BORA_ASIDE static bool send_converted(struct bora_turn *turn, const struct bora_
     return true;
 }
 
-static bool all_suit(const struct bora_change *change, unsigned encoding)
+BORA_ASIDE static bool end_with_heartbeat(struct bora_turn *turn, struct bora_target target)
 {
-    while (change && bora_change_suits(change, encoding))
-        change = change->next;
-    return !change;
+    target.new_frame = false;
+    return bora_heartbeat_send(turn, &target, 1, turn->writer->last);
 }
 
 BORA_HOT_PATH static bool send_batch(struct bora_turn *turn)
 {
     struct bora_stateful_writer *writer = turn->writer;
     for (struct bora_reader_proxy *proxy; (proxy = writer->batch_target);) {
-        struct bora_target target = {writer->origin,
-                                     proxy->target,
-                                     writer->targets_directed ? &proxy->guid : NULL,
-                                     proxy->credit,
-                                     proxy->twins,
-                                     writer->unpacked,
-                                     .max_datagram = proxy->target_size};
-        if (bora_unlikely(proxy->encoding) && !all_suit(writer->batch_change, proxy->encoding) &&
-            !send_converted(turn, &target))
-            return false;
-        if (!bora_transmit_changes(turn, &target, &writer->batch_change,
-                                   &writer->batch_pieces_sent))
-            return false;
-        target.new_frame = false;
-        if (writer->batch_has_heartbeat && !bora_heartbeat_send(turn, &target, 1, writer->last))
+        const struct bora_send_plan *plan = &proxy->plan;
+        if ((bora_unlikely(proxy->encoding) && !send_converted(turn, &plan->target)) ||
+            !bora_transmit_changes(turn, plan, &writer->batch_change, &writer->batch_pieces_sent) ||
+            (writer->batch_has_heartbeat && !end_with_heartbeat(turn, plan->target)))
             return false;
         writer->batch_target = proxy->next_target;
         writer->batch_change = writer->batch;
@@ -98,6 +111,7 @@ BORA_HOT_PATH static bool send_batch(struct bora_turn *turn)
 static void finish_batch(struct bora_stateful_writer *writer, struct bora_context *context)
 {
     if (writer->batch_has_heartbeat) {
+        writer->batch_is_watched = false;
         writer->heartbeat_at = context->now;
         writer->heartbeat_sequence = writer->last;
         writer->weight_at_heartbeat = writer->weight;
@@ -111,8 +125,10 @@ static void finish_batch(struct bora_stateful_writer *writer, struct bora_contex
     bora_gauge_set(&writer->sent, writer->last);
     writer->batch = NULL;
     writer->batch_started = false;
+    uint64_t delay =
+        writer->batch_is_watched ? 2 * WATCHED_HEARTBEAT_INTERVAL : writer->probe_delay;
     if (writer->remote_reliable)
-        bora_timer_hasten(&context->timers, &writer->probe, context->now + writer->probe_delay);
+        bora_timer_hasten(&context->timers, &writer->probe, context->now + delay);
 }
 
 /* A reader that has not confirmed is promised nothing. It is waited for all the same, since it is
@@ -200,6 +216,7 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
         bora_reader_proxy_confirm(proxy, context);
     } else if (proxy->reliable) {
         writer->remote_reliable++;
+        writer->unwatchful += !proxy->follows_cadence;
         writer->unanswered++;
         writer->awaited++;
         proxy->attached_at = context->now;
@@ -267,6 +284,7 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
         bora_stream_caught_up(&proxy->stream, proxy->local);
     } else if (proxy->reliable) {
         writer->remote_reliable--;
+        writer->unwatchful -= !proxy->follows_cadence;
         writer->unanswered -= !proxy->confirmed;
         writer->awaited -= !proxy->confirmed && !proxy->excused;
     }

@@ -5,9 +5,11 @@
  * bora_stateful_writer_run(), and collects what the history released. */
 #pragma once
 
+#include "engine/protocol/cadence.h"
 #include "engine/protocol/conversion.h"
 #include "engine/protocol/fragment_size.h"
 #include "engine/protocol/stateful_reader.h"
+#include "engine/protocol/transmit.h"
 #include "engine/protocol/writer_history.h"
 
 #define BORA_FRAGMENT_REQUESTS 8
@@ -40,6 +42,7 @@ struct bora_reader_proxy {
     bool reliable;
     bool wants_history;
     bool wants_flat_keys;
+    bool follows_cadence;
     bool shares_stream; /* what it is told of the history, its process's other readers believe */
     uint16_t twins;     /* see bora_target */
     uint16_t encoding;  /* see bora_change_suits() */
@@ -62,10 +65,9 @@ struct bora_reader_proxy {
 
     /* As a destination of first transmissions, for all readers at its address. */
     struct bora_reader_proxy *next_target;
-    struct bora_address target;
-    uint16_t
-        target_size; /* the largest datagram that they all take; also set if it is `in_group` */
-    bool in_group;   /* it is reached by multicast */
+    struct bora_send_plan plan;
+    uint16_t target_size; /* the largest datagram that they all take; also set if `in_group` */
+    bool in_group;        /* it is reached by multicast */
 
     /* As a follower, which is walked through the history at its own pace. */
     struct bora_link follower_link;
@@ -122,6 +124,9 @@ struct bora_stateful_writer {
     uint32_t batch_pieces_sent;
     bool batch_started;
     bool batch_has_heartbeat;
+    bool batch_is_watched; /* it kept the cadence, so a reader that lacks it will say so */
+    struct bora_cadence cadence;
+    uint64_t batch_at;
 
     struct bora_reader_proxy *targets;
     bool targets_stale;
@@ -138,6 +143,7 @@ struct bora_stateful_writer {
     unsigned remote_readers;
     unsigned flat_key_readers;
     unsigned remote_reliable;
+    unsigned unwatchful;    /* those of them that do not follow a cadence */
     unsigned unanswered;    /* reliable readers that have yet to answer a heartbeat */
     unsigned awaited;       /* those of them that are not excused */
     unsigned local_callers; /* local readers with inline callbacks */
@@ -196,6 +202,10 @@ bool bora_stateful_writer_sends_to(const struct bora_stateful_writer *writer, ui
 
 /* A heartbeat that every reader should answer, for the caller to send. */
 struct bora_submessage bora_stateful_writer_heartbeat(struct bora_stateful_writer *writer);
+
+/* For one who waits for acknowledgements: has the writer ask for those that it has put off. */
+void bora_stateful_writer_solicit(struct bora_stateful_writer *writer,
+                                  struct bora_context *context);
 
 /* Tells every reader that the writer is alive. */
 void bora_stateful_writer_assert(struct bora_stateful_writer *writer, struct bora_context *context);

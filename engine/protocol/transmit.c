@@ -153,54 +153,40 @@ BORA_ASIDE bool bora_transmit_change(struct bora_turn *turn, const struct bora_t
     return send_large(turn, target, change, pieces_sent);
 }
 
-static uint8_t *emit_plain(uint8_t *at, uint32_t reader, uint32_t writer,
-                           const struct bora_change *change)
+/* Sends a change that has no traits and fits a datagram, and fills that with those that follow. */
+static bool follow_plan(struct bora_turn *turn, const struct bora_send_plan *plan,
+                        struct bora_change **next)
 {
-    struct bora_data data = {
-        .sequence = change->sequence, .payload = change->payload, .size = change->size};
-    return bora_emit_data(at, reader, writer, &data);
-}
-
-/* Sends a plain sample that fits a datagram, and fills that with the plain ones which follow. */
-static bool send_plain_run(struct bora_turn *turn, const struct bora_target *target,
-                           struct bora_change **next)
-{
-    struct bora_outbox *outbox = &turn->context->outbox;
     struct bora_change *change = *next;
-    uint8_t *start = bora_outbox_append(outbox, target, change->timestamp,
-                                        BORA_DATA_HEADER_SIZE + change->size, turn->context->now);
-    if (!start)
+    struct bora_frame_tail tail =
+        bora_outbox_open_tail(&turn->context->outbox, &plan->target,
+                              BORA_DATA_HEADER_SIZE + change->size, turn->context->now);
+    if (!tail.at)
         return false;
-    uint32_t reader = bora_target_entity(target), writer = turn->entity;
-    uint8_t *at = emit_plain(start, reader, writer, change);
-    if ((change = change->next) && !target->new_frame) {
-        struct bora_frame_tail tail = bora_outbox_open_tail(outbox, target);
-        size_t most = bora_min((size_t)(tail.end - start), (size_t)turn->bytes_left);
-        for (; change && !change->traits &&
-               (size_t)(at - start) + BORA_INFO_TS_SIZE + BORA_DATA_HEADER_SIZE + change->size <=
-                   most;
-             change = change->next) {
-            if (change->timestamp != tail.timestamp)
-                at = bora_emit_info_ts(at, tail.timestamp = change->timestamp);
-            at = emit_plain(at, reader, writer, change);
-        }
-        tail.at = at;
-        bora_outbox_close_tail(outbox, tail);
-    }
-    turn->bytes_left -= at - start + BORA_INFO_TS_SIZE;
+    uint8_t *start = tail.at;
+    size_t room = (size_t)(tail.frame->data + plan->target.max_datagram - start);
+    uint8_t *end = start + (plan->target.new_frame ? 0 : bora_min(room, (size_t)turn->bytes_left));
+    do {
+        bora_frame_tail_stamp(&tail, change->timestamp);
+        struct bora_data data = {change->sequence, change->payload, .size = change->size};
+        tail.at = bora_emit_data(tail.at, plan->reader, turn->entity, &data);
+    } while ((change = change->next) && !change->traits &&
+             BORA_INFO_TS_SIZE + BORA_DATA_HEADER_SIZE + (ptrdiff_t)change->size <= end - tail.at);
+    bora_frame_tail_close(&tail);
+    turn->bytes_left -= tail.at - start;
     *next = change;
     return true;
 }
 
-bool bora_transmit_changes(struct bora_turn *turn, const struct bora_target *target,
+bool bora_transmit_changes(struct bora_turn *turn, const struct bora_send_plan *plan,
                            struct bora_change **next, uint32_t *pieces_sent)
 {
     for (struct bora_change *change; (change = *next);) {
-        if (bora_likely(!change->traits && bora_fits(target->max_datagram, change) &&
-                        bora_target_admits_all(target))) {
-            if (turn->bytes_left <= 0 || !send_plain_run(turn, target, next))
+        if (bora_likely(!change->traits && change->size <= plan->room &&
+                        bora_target_admits_all(&plan->target))) {
+            if (turn->bytes_left <= 0 || !follow_plan(turn, plan, next))
                 return false;
-        } else if (bora_transmit_change(turn, target, change, pieces_sent)) {
+        } else if (bora_transmit_change(turn, &plan->target, change, pieces_sent)) {
             *next = change->next;
         } else {
             return false;

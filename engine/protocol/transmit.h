@@ -40,8 +40,23 @@ bool bora_transmit_piece(struct bora_turn *turn, const struct bora_target *targe
 bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
                           const struct bora_change *change, uint32_t *pieces_sent);
 
+/* All that first transmissions to one address need, settled whenever the writer's readers change.
+ */
+struct bora_send_plan {
+    struct bora_target target;
+    uint32_t reader; /* the entity id that they name */
+    uint32_t room;   /* for the payload of a change without traits */
+};
+
+static inline void bora_send_plan_compile(struct bora_send_plan *plan, struct bora_target target)
+{
+    *plan = (struct bora_send_plan){
+        target, bora_target_entity(&target),
+        bora_payload_room(target.max_datagram, &(struct bora_change){0}, BORA_DATA_HEADER_SIZE)};
+}
+
 /* The same for `*next` and all that follow it, as many to a datagram as fit. */
-bool bora_transmit_changes(struct bora_turn *turn, const struct bora_target *target,
+bool bora_transmit_changes(struct bora_turn *turn, const struct bora_send_plan *plan,
                            struct bora_change **next, uint32_t *pieces_sent);
 
 /* Any other submessage, whatever is left of the turn. Fills in the entity ids. */

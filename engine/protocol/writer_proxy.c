@@ -6,6 +6,7 @@
 #define MEMORY_RETRY_DELAY BORA_MILLISECOND
 #define FIRST_RETRY_DELAY (10 * BORA_MILLISECOND)
 #define LAST_RETRY_DELAY BORA_SECOND
+#define OVERDUE_MARGIN (200 * BORA_MICROSECOND) /* for scheduling, on top of a cadence's slack */
 
 /* A best-effort writer never fills in a sample, so only reordering justifies several at once. */
 #define BEST_EFFORT_ASSEMBLIES 4
@@ -26,6 +27,24 @@ static void give_up_before(struct bora_writer_proxy *proxy, uint64_t sequence,
     proxy->next = sequence;
 }
 
+BORA_ASIDE static void watch(struct bora_writer_proxy *proxy, struct bora_context *context)
+{
+    const struct bora_cadence *cadence = &proxy->cadence;
+    uint64_t overdue =
+        context->now + cadence->period + bora_cadence_slack(cadence) + OVERDUE_MARGIN;
+    bora_timer_set(&context->timers, &proxy->overdue, cadence->steady ? overdue : BORA_NEVER);
+}
+
+/* For each sample that has had its turn. */
+static void await_next(struct bora_writer_proxy *proxy, int64_t source_time,
+                       struct bora_context *context)
+{
+    proxy->next++;
+    if (proxy->follows_cadence &&
+        (bora_cadence_note(&proxy->cadence, source_time) || bora_timer_armed(&proxy->overdue)))
+        watch(proxy, context);
+}
+
 /* Offers the first held sample, which is whole and next in order. False if it has to stay. */
 static bool deliver_held(struct bora_writer_proxy *proxy, struct bora_context *context)
 {
@@ -35,6 +54,7 @@ static bool deliver_held(struct bora_writer_proxy *proxy, struct bora_context *c
         return false;
     }
     struct bora_sample *sample = bora_reorder_remove(&proxy->held);
+    int64_t source_time = sample->source_time;
     enum bora_delivery delivery =
         bora_stateful_reader_offer(reader, &proxy->stream, sample, context);
     if (delivery >= BORA_FULL) {
@@ -47,7 +67,7 @@ static bool deliver_held(struct bora_writer_proxy *proxy, struct bora_context *c
     }
     if (delivery != BORA_KEPT)
         bora_sample_free(reader->heap, sample);
-    proxy->next++;
+    await_next(proxy, source_time, context);
     return true;
 }
 
@@ -145,6 +165,15 @@ BORA_ASIDE static bool set_aside(struct bora_writer_proxy *proxy, struct bora_sa
     return true;
 }
 
+void bora_writer_proxy_note_delivered(struct bora_writer_proxy *proxy, int64_t source_time,
+                                      struct bora_context *context)
+{
+    proxy->last = bora_max(proxy->last, proxy->next);
+    await_next(proxy, source_time, context);
+    if (!proxy->heard_heartbeat) /* from the first delivery on, a hole is a loss */
+        proxy->live_from = proxy->next;
+}
+
 static inline bool on_data(struct bora_writer_proxy *proxy, struct bora_sample *sample,
                            struct bora_context *context)
 {
@@ -165,9 +194,7 @@ static inline bool on_data(struct bora_writer_proxy *proxy, struct bora_sample *
         enum bora_delivery delivery =
             bora_stateful_reader_offer(proxy->reader, &proxy->stream, sample, context);
         if (bora_likely(delivery < BORA_FULL)) {
-            proxy->next++;
-            if (!proxy->heard_heartbeat) /* from the first delivery on, a hole is a loss */
-                proxy->live_from = proxy->next;
+            bora_writer_proxy_note_delivered(proxy, sample->source_time, context);
             if (bora_unlikely(first || proxy->next <= proxy->last || proxy->next < proxy->skip_to ||
                               proxy->stream.behind))
                 advance(proxy, context);
@@ -336,8 +363,8 @@ static void on_heartbeat_frag(struct bora_writer_proxy *proxy,
         bora_schedule(context, &proxy->reply);
 }
 
-static inline void describe(struct bora_writer_proxy *proxy, const struct bora_data *data,
-                            const struct bora_carrier *carrier, struct bora_sample *sample)
+void bora_writer_proxy_describe(struct bora_writer_proxy *proxy, const struct bora_data *data,
+                                const struct bora_carrier *carrier, struct bora_sample *sample)
 {
     bora_sample_describe(sample, data, carrier->buffer);
     sample->source_time = carrier->source_time;
@@ -346,15 +373,15 @@ static inline void describe(struct bora_writer_proxy *proxy, const struct bora_d
     sample->traits |= data->sequence <= proxy->last ? BORA_RESENT : 0;
 }
 
-BORA_HOT_PATH bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy,
-                                                  const struct bora_data *data,
-                                                  const struct bora_carrier *carrier,
-                                                  struct bora_context *context)
+BORA_ASIDE BORA_HOT_PATH bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy,
+                                                             const struct bora_data *data,
+                                                             const struct bora_carrier *carrier,
+                                                             struct bora_context *context)
 {
     if (bora_unlikely(!proxy->started))
         resume_where_it_left(proxy);
     struct bora_sample sample;
-    describe(proxy, data, carrier, &sample);
+    bora_writer_proxy_describe(proxy, data, carrier, &sample);
     return on_data(proxy, &sample, context);
 }
 
@@ -368,7 +395,7 @@ bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
         resume_where_it_left(proxy);
     if (submessage->kind == BORA_DATA_FRAG) {
         struct bora_sample description;
-        describe(proxy, &submessage->data, carrier, &description);
+        bora_writer_proxy_describe(proxy, &submessage->data, carrier, &description);
         return on_data_frag(proxy, &submessage->data, &description, context);
     }
     if (submessage->kind == BORA_HEARTBEAT && submessage->heartbeat.liveliness)
@@ -396,6 +423,7 @@ static void run_reply(struct bora_job *job, struct bora_context *context)
         bora_schedule_bulk(context, job); /* where it waits for the port */
         return;
     }
+    proxy->wants_heartbeat = false;
     /* The writer normally repeats its heartbeat, but not if it believes that this reader is done.
      */
     if (!proxy->heard_heartbeat || (proxy->next <= proxy->last && !stalled(proxy))) {
@@ -411,6 +439,14 @@ static void on_retry(struct bora_timer *timer, struct bora_context *context)
     bora_schedule(context, &proxy->reply);
 }
 
+/* The sample was lost, or is late, or the writer has stopped. Its heartbeat will say which. */
+static void on_overdue(struct bora_timer *timer, struct bora_context *context)
+{
+    struct bora_writer_proxy *proxy = BORA_CONTAINER(timer, struct bora_writer_proxy, overdue);
+    proxy->wants_heartbeat = true;
+    bora_schedule(context, &proxy->reply);
+}
+
 void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_stateful_reader *reader,
                             const struct bora_rtps_guid *guid, uint32_t vendor_traits)
 {
@@ -420,9 +456,12 @@ void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_statefu
                                         .live_from = UINT64_MAX,
                                         .vendor_traits = vendor_traits,
                                         .guid = *guid,
+                                        .overdue.fire = on_overdue,
                                         .reply.run = run_reply,
                                         .retry.fire = on_retry,
                                         .stall.job = &proxy->reply};
+    proxy->follows_cadence =
+        vendor_traits & BORA_PEER_FOLLOWS_CADENCE && reader->reliable && !reader->builtin;
 }
 
 void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_destination destination,
@@ -444,6 +483,7 @@ void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, bool may_return,
                                 proxy->next);
     bora_reorder_drop_below(&proxy->held, proxy->reader->heap, UINT64_MAX);
     bora_timer_cancel(&context->timers, &proxy->retry);
+    bora_timer_cancel(&context->timers, &proxy->overdue);
     bora_unlink(&proxy->reply.link);
     bora_unlink(&proxy->stall.link);
 }

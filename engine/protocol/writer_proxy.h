@@ -3,6 +3,7 @@
  * reader's agent. */
 #pragma once
 
+#include "engine/protocol/cadence.h"
 #include "engine/protocol/reorder.h"
 #include "engine/protocol/stateful_reader.h"
 
@@ -12,20 +13,26 @@ struct bora_writer_proxy {
     uint64_t last;    /* the highest sequence known to have been sent whole */
     uint64_t skip_to; /* nothing more will come below this */
     uint64_t parked_until; /* the worker's: where in its parking ring this writer's backlog ends */
+    uint64_t warmed_at;    /* likewise */
     struct bora_reorder held;
 
     struct bora_stream stream;
     uint64_t heard_at;  /* it last sent data, or asserted its liveliness */
     uint64_t live_from; /* anything missing below it predates the match, and is no loss */
-    bool started;       /* something has come from it */
+    struct bora_rtps_guid guid;
+    bool started; /* something has come from it */
     bool heard_heartbeat;
-    bool skips_history;   /* the writer would send old samples that this reader must not have */
+    bool skips_history; /* the writer would send old samples that this reader must not have */
+    bool follows_cadence;
+    bool wants_heartbeat;
+    struct bora_cadence cadence;
+    struct bora_timer overdue; /* for the next sample of a steady cadence */
+
     uint64_t history_end; /* the last sample that its first heartbeat named */
     uint32_t vendor_traits;
     unsigned retries;
     uint64_t asked_until; /* the end of the last ACKNACK's window */
     struct bora_last_count heartbeat;
-    struct bora_rtps_guid guid;
     struct bora_destination destination;
     int64_t *credit;        /* see bora_target */
     uint64_t skipped_at;    /* when it last gave up on something written since the match */
@@ -73,3 +80,16 @@ bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
 bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy, const struct bora_data *data,
                                     const struct bora_carrier *carrier,
                                     struct bora_context *context);
+
+/* Whether nothing is held, missing or lost. A DATA numbered `next` then needs only to be described,
+ * admitted and noted as delivered, and leaves the proxy in step. */
+static inline bool bora_writer_proxy_is_in_step(const struct bora_writer_proxy *proxy)
+{
+    return proxy->started && !proxy->held.first && proxy->last < proxy->next &&
+           proxy->skip_to <= proxy->next && !proxy->stream.lost && !proxy->stream.behind;
+}
+
+void bora_writer_proxy_describe(struct bora_writer_proxy *proxy, const struct bora_data *data,
+                                const struct bora_carrier *carrier, struct bora_sample *sample);
+void bora_writer_proxy_note_delivered(struct bora_writer_proxy *proxy, int64_t source_time,
+                                      struct bora_context *context);

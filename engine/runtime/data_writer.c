@@ -50,6 +50,8 @@ static void attend(struct bora_task *task, uint32_t orders, struct bora_context 
     count_for_writing_threads(writer, &writer->refused, BORA_COUNT_REFUSED, context);
     if (orders & BORA_WRITER_START)
         bora_liveliness_start(&writer->policies.liveliness, context);
+    if (orders & BORA_WRITER_SOLICIT)
+        bora_stateful_writer_solicit(&writer->protocol, context);
     if (orders & BORA_WRITER_ASSERT) {
         note_asserted(writer, context);
         if (writer->policies.liveliness.lease && !writer->policies.liveliness.shared)
@@ -123,7 +125,7 @@ BORA_ASIDE static void keep_warm(struct bora_data_writer *writer, struct bora_wa
         bora_keep_warm(warmth, protocol->history.newest, BORA_WARM_SAMPLE);
 }
 
-static void run_job(struct bora_job *job, struct bora_context *context)
+BORA_ASIDE BORA_HOT_PATH static void run_job(struct bora_job *job, struct bora_context *context)
 {
     struct bora_data_writer *writer = BORA_CONTAINER(job, struct bora_data_writer, protocol.job);
     if (bora_unlikely(writer->protocol.local_callers && !context->may_call)) {
@@ -136,7 +138,7 @@ static void run_job(struct bora_job *job, struct bora_context *context)
     report_progress(writer, context);
     if (bora_unlikely(writer->policies.lifespan))
         bora_writer_policies_await_expiry(writer, context);
-    if (writer->home->rested)
+    if (writer->home->rested && bora_warmth_is_due(&writer->warmed_at, context->now))
         keep_warm(writer, &writer->home->warmth);
 }
 

@@ -39,6 +39,7 @@ struct bora_data_writer {
     uint64_t known_released;
     uint32_t loans;
     uint64_t waits_until; /* for the change that was begun last; 0 if it did not wait */
+    uint64_t solicited;   /* how many had been written when acknowledgements were last waited for */
     bool autodispose;
     uint32_t set_nesting; /* coherent sets begun and not yet ended */
     uint32_t set_size;
@@ -61,6 +62,7 @@ struct bora_data_writer {
 
     alignas(BORA_CACHE_LINE) struct bora_stateful_writer protocol; /* the worker's */
     struct bora_writer_policies policies;                          /* likewise */
+    uint64_t warmed_at;                                            /* likewise */
     bool warned_of_group;                                          /* likewise */
     bool written_inline;                                           /* likewise */
     struct bora_task group_warning;
@@ -72,6 +74,7 @@ enum {
     BORA_WRITER_START = 1,
     BORA_WRITER_RECOUNT = 2,
     BORA_WRITER_ASSERT = 4,
+    BORA_WRITER_SOLICIT = 8,
 };
 
 /* Any thread; never waits. */

@@ -18,13 +18,14 @@ struct lookup {
     const struct bora_route *route;
 };
 
-/* Where the last sample of a datagram went, if to one reader of this worker. Its successors in a
- * run of plain samples with the same entity ids go there too. */
-struct run {
-    struct bora_writer_proxy *proxy;
-    uint32_t reader;
-    uint32_t writer;
-};
+/* Going online takes a fence, which a step of nothing but receive flows is spared. */
+static const struct bora_match_table *read_table(struct bora_worker *worker)
+{
+    if (!worker->online)
+        bora_rcu_enter(&worker->table->rcu, worker->index);
+    worker->online = true;
+    return worker->table;
+}
 
 static const struct bora_route *find_route(struct bora_worker *worker, struct lookup *last,
                                            const struct bora_arrival *arrival,
@@ -39,7 +40,7 @@ static const struct bora_route *find_route(struct bora_worker *worker, struct lo
         !(bora_sent_by_reader(submessage) ? bora_entity_is_reader(sender)
                                           : bora_entity_is_writer(sender)))
         return NULL;
-    *last = (struct lookup){key, bora_match_table_find(worker->table, key)};
+    *last = (struct lookup){key, bora_match_table_find(read_table(worker), key)};
     return last->route;
 }
 
@@ -110,6 +111,7 @@ static void park(struct bora_worker *worker, const struct bora_route *route,
 {
     bool parked = enqueue(worker->parked, arrival);
     bora_record_ring_publish(worker->parked);
+    worker->has_backlog = true;
     bora_count(&worker->context, parked ? BORA_COUNT_PARKED : BORA_COUNT_NO_MEMORY);
     for (unsigned i = 0; i < route->count; i++) {
         struct bora_writer_proxy *proxy = addressed_proxy(route, i, arrival, submessage);
@@ -118,11 +120,13 @@ static void park(struct bora_worker *worker, const struct bora_route *route,
     }
 }
 
-BORA_ASIDE static void keep_warm(struct bora_warmth *warmth, const struct bora_route *route,
+/* `way` is the route or the flow that led to the proxy. */
+BORA_ASIDE static void keep_warm(struct bora_warmth *warmth, const void *way,
                                  const struct bora_writer_proxy *proxy)
 {
     const struct bora_source *source = proxy->stream.source;
-    bora_keep_warm_until(warmth, route, route->items + 1);
+    bora_keep_warm(warmth, way, BORA_CACHE_LINE);
+    bora_keep_warm(warmth, source->clock.peer, sizeof *source->clock.peer);
     bora_keep_warm(warmth, proxy, sizeof *proxy);
     bora_keep_warm(warmth, source, sizeof *source);
     bora_keep_warm(warmth, proxy->reader, sizeof *proxy->reader);
@@ -131,6 +135,11 @@ BORA_ASIDE static void keep_warm(struct bora_warmth *warmth, const struct bora_r
         bora_keep_warm(warmth, source->recent, sizeof *source->recent);
         bora_keep_warm_until(warmth, source->recent->instance, &source->recent->instance->stashed);
     }
+}
+
+static bool needs_warming(struct bora_worker *worker, struct bora_writer_proxy *proxy)
+{
+    return worker->rested && bora_warmth_is_due(&proxy->warmed_at, worker->context.now);
 }
 
 /* What a reader has no memory for is parked, and so is all that follows it from the same writer. */
@@ -151,7 +160,7 @@ static inline bool deliver_to_readers(struct bora_worker *worker, const struct b
             proxy->parked_until = ABOUT_TO_PARK;
             must_park = true;
         }
-        if (worker->rested)
+        if (needs_warming(worker, proxy))
             keep_warm(&worker->warmth, route, proxy);
     }
     if (bora_unlikely(must_park))
@@ -194,17 +203,6 @@ static inline void route_submessage(struct bora_worker *worker, struct lookup *l
         bora_count(&worker->context, BORA_COUNT_UNMATCHED);
 }
 
-static struct run start_run(struct bora_worker *worker, struct lookup *last,
-                            const struct bora_arrival *arrival,
-                            const struct bora_submessage *submessage)
-{
-    const struct bora_route *route = find_route(worker, last, arrival, submessage);
-    struct bora_writer_proxy *proxy = route && route->count == 1 && route->home == worker->index
-                                          ? addressed_proxy(route, 0, arrival, submessage)
-                                          : NULL;
-    return (struct run){proxy, submessage->reader, submessage->writer};
-}
-
 /* What callbacks wrote in answer to a burst need not wait for the heartbeat that ends it. The
  * acknowledgement then takes a frame of its own, which would wake a sleeping peer twice. */
 BORA_ASIDE static void answer_early(struct bora_worker *worker)
@@ -213,37 +211,81 @@ BORA_ASIDE static void answer_early(struct bora_worker *worker)
         bora_context_run_jobs(&worker->context);
 }
 
-/* Delivers the plain samples that a datagram goes on with, for as long as each has one reader here
- * that takes it. True if there were any. The parser is left before the first that is not. */
-static bool deliver_run(struct bora_worker *worker, struct lookup *last, struct bora_parser *parser,
-                        struct bora_arrival *arrival)
+BORA_ASIDE static void compile_flow(struct bora_worker *worker, struct bora_receive_flow *flow,
+                                    const struct bora_prefix *source, uint32_t writer)
 {
-    struct run run = {0};
-    bool delivered = false;
-    struct bora_submessage submessage;
-    for (const uint8_t *at = parser->next;
-         bora_parse_plain_sample(parser, &arrival->envelope, &submessage); at = parser->next) {
-        if (!run.proxy || submessage.reader != run.reader || submessage.writer != run.writer)
-            run = start_run(worker, last, arrival, &submessage);
-        struct bora_carrier carrier = carrier_of(arrival);
-        if (bora_unlikely(!run.proxy || has_parked(worker, run.proxy) ||
-                          !bora_writer_proxy_receive_data(run.proxy, &submessage.data, &carrier,
-                                                          &worker->context))) {
-            parser->next = at;
-            return delivered;
-        }
-        delivered = true;
+    bora_receive_flow_compile(flow, read_table(worker), worker->index, source, writer);
+}
+
+/* NULL if the sample must be routed. */
+static const struct bora_receive_flow *find_flow(struct bora_worker *worker,
+                                                 const struct bora_envelope *envelope,
+                                                 const struct bora_submessage *sample)
+{
+    struct bora_key key = bora_guid_key(&envelope->source, sample->writer);
+    struct bora_receive_flow *flow = bora_receive_flow_place(&worker->flows, key);
+    if (bora_unlikely(!bora_receive_flow_holds(flow, worker->table, key))) {
+        if (bora_entity_is_builtin(sample->writer) || !bora_entity_is_writer(sample->writer))
+            return NULL;
+        compile_flow(worker, flow, &envelope->source, sample->writer);
     }
-    if (bora_unlikely(worker->rested) && delivered)
-        keep_warm(&worker->warmth, last->route, run.proxy);
-    return delivered;
+    bool addressed = flow->proxy &&
+                     (sample->reader == BORA_ENTITY_UNKNOWN || sample->reader == flow->reader) &&
+                     bora_envelope_is_for(envelope, &flow->proxy->reader->origin->prefix);
+    return addressed && !has_parked(worker, flow->proxy) ? flow : NULL;
+}
+
+/* Parses it again, so that the caller's copy can stay in registers. False if memory is short. */
+BORA_ASIDE static bool receive_data(struct bora_worker *worker, struct bora_writer_proxy *proxy,
+                                    const uint8_t *submessage, size_t size,
+                                    struct bora_carrier carrier)
+{
+    struct bora_submessage sample;
+    bora_parse_again(submessage, size, &sample);
+    return bora_writer_proxy_receive_data(proxy, &sample.data, &carrier, &worker->context);
+}
+
+/* Delivers the values without inline QoS that a datagram goes on with, for as long as each has a
+ * flow, and leaves the parser before the first that has none. Returns the last flow, or NULL. */
+BORA_ASIDE BORA_HOT_PATH static const struct bora_receive_flow *
+follow_flows(struct bora_worker *worker, struct bora_parser *position,
+             struct bora_envelope *envelope, const struct bora_datagram *datagram)
+{
+    const struct bora_receive_flow *flow = NULL;
+    uint64_t entities = 0; /* of the flow's samples, as one word */
+    bool plain = false;
+    struct bora_carrier carrier = {datagram->supply == BORA_SUPPLY_PLENTY ? datagram->buffer : NULL,
+                                   .time = worker->context.now};
+    struct bora_parser parser = *position;
+    for (struct bora_submessage sample; bora_parse_plain_sample(&parser, envelope, &sample);
+         position->next = parser.next) {
+        uint64_t named = bora_load64(parser.current + BORA_DATA_ENTITIES_AT);
+        if (!flow || named != entities) {
+            const struct bora_receive_flow *found = find_flow(worker, envelope, &sample);
+            if (!found)
+                break;
+            flow = found;
+            entities = named;
+            plain = bora_receive_flow_is_plain(flow);
+            if (bora_unlikely(needs_warming(worker, flow->proxy)))
+                keep_warm(&worker->warmth, flow, flow->proxy);
+        }
+        carrier.source_time = envelope->timestamp;
+        if (bora_likely(plain &&
+                        bora_receive_flow_deliver(flow, &sample.data, &carrier, &worker->context)))
+            continue;
+        if (!receive_data(worker, flow->proxy, parser.current,
+                          (size_t)(parser.next - parser.current), carrier))
+            break;
+        plain = bora_receive_flow_is_plain(flow);
+    }
+    return flow;
 }
 
 /* Any one submessage. Sets `has_data` for a user's sample. */
-BORA_ASIDE static enum bora_parse_result dispatch_next(struct bora_worker *worker,
-                                                       struct lookup *last,
-                                                       struct bora_parser *parser,
-                                                       struct bora_arrival *arrival, bool *has_data)
+static enum bora_parse_result route_next(struct bora_worker *worker, struct lookup *last,
+                                         struct bora_parser *parser, struct bora_arrival *arrival,
+                                         bool *has_data)
 {
     struct bora_submessage submessage;
     enum bora_parse_result result = bora_parse_next(parser, &arrival->envelope, &submessage);
@@ -256,32 +298,66 @@ BORA_ASIDE static enum bora_parse_result dispatch_next(struct bora_worker *worke
     return BORA_PARSED;
 }
 
-/* True if it held a user's sample. */
-BORA_HOT_PATH static bool dispatch_datagram(struct bora_worker *worker, struct lookup *last,
-                                            const struct bora_datagram *datagram, bool ends_burst)
+/* The rest of a datagram, from the first submessage that had no flow. Returns `has_data`. */
+BORA_ASIDE BORA_HOT_PATH static bool route_rest(struct bora_worker *worker, struct lookup *last,
+                                                struct bora_parser parser,
+                                                struct bora_envelope envelope,
+                                                const struct bora_datagram *datagram, bool has_data,
+                                                bool ends_burst)
 {
-    struct bora_arrival arrival = {.from = datagram->from,
-                                   .to = datagram->to,
-                                   .time = worker->context.now,
-                                   .buffer = datagram->buffer,
-                                   .supply = datagram->supply};
-    bool has_data = false;
-    struct bora_parser parser;
-    enum bora_parse_result result =
-        bora_parse_header(&parser, &arrival.envelope, datagram->data, datagram->size);
-    while (result == BORA_PARSED) {
-        has_data |= deliver_run(worker, last, &parser, &arrival);
-        if (parser.next == parser.end)
-            break;
+    struct bora_arrival arrival = {envelope,         datagram->from,
+                                   datagram->to,     worker->context.now,
+                                   datagram->buffer, .supply = datagram->supply};
+    enum bora_parse_result result = BORA_PARSED;
+    while (result == BORA_PARSED && parser.next != parser.end) {
         if (ends_burst && has_data && *parser.next == BORA_HEARTBEAT)
             answer_early(worker);
-        result = dispatch_next(worker, last, &parser, &arrival, &has_data);
+        result = route_next(worker, last, &parser, &arrival, &has_data);
+        if (result == BORA_PARSED && parser.next != parser.end)
+            has_data |= follow_flows(worker, &parser, &arrival.envelope, datagram) != NULL;
     }
     if (bora_unlikely(result != BORA_PARSED && result != BORA_PARSE_END))
         bora_count(&worker->context, (enum bora_counter_id)result);
     if (bora_unlikely(parser.skipped))
         bora_counter_add(&worker->context.counters[BORA_COUNT_UNKNOWN_SUBMESSAGE], parser.skipped);
     return has_data;
+}
+
+BORA_ASIDE static void publish_hand_overs(struct bora_worker *worker)
+{
+    for (; worker->handed_to; worker->handed_to &= worker->handed_to - 1) {
+        struct bora_worker *home = worker->workers[__builtin_ctz(worker->handed_to)];
+        bora_record_ring_publish(home->handed_over[worker->index]);
+        bora_mailbox_ring(&home->home.mailbox);
+    }
+}
+
+void bora_dispatch(struct bora_worker *worker, struct bora_burst *burst)
+{
+    struct lookup last = {0};
+    burst->with_data = 0;
+    for (unsigned i = 0; i < burst->count; i++) {
+        const struct bora_datagram *datagram = &burst->datagrams[i];
+        struct bora_parser parser;
+        struct bora_envelope envelope;
+        burst->leases[i] = NULL;
+        enum bora_parse_result result =
+            bora_parse_header(&parser, &envelope, datagram->data, datagram->size);
+        if (bora_unlikely(result != BORA_PARSED)) {
+            bora_count(&worker->context, (enum bora_counter_id)result);
+            continue;
+        }
+        const struct bora_receive_flow *flow = follow_flows(worker, &parser, &envelope, datagram);
+        bool has_data = flow != NULL;
+        if (flow)
+            burst->leases[i] = flow->lease;
+        if (parser.next != parser.end)
+            has_data = route_rest(worker, &last, parser, envelope, datagram, has_data,
+                                  i + 1 == burst->count);
+        burst->with_data |= (uint32_t)has_data << i;
+    }
+    if (bora_unlikely(worker->handed_to))
+        publish_hand_overs(worker);
 }
 
 static void dequeue(struct bora_record_ring *ring, const struct bora_arrival *arrival)
@@ -307,7 +383,7 @@ static bool offer_parked(struct bora_worker *worker, struct lookup *last,
     return taken;
 }
 
-BORA_ASIDE static unsigned retry_parked(struct bora_worker *worker, struct lookup *last)
+static unsigned retry_parked(struct bora_worker *worker, struct lookup *last)
 {
     unsigned count = 0;
     for (const struct bora_arrival *arrival;
@@ -322,8 +398,8 @@ BORA_ASIDE static unsigned retry_parked(struct bora_worker *worker, struct looku
     return count;
 }
 
-BORA_ASIDE static unsigned take_over(struct bora_worker *worker, struct lookup *last,
-                                     struct bora_record_ring *ring)
+static unsigned take_over(struct bora_worker *worker, struct lookup *last,
+                          struct bora_record_ring *ring)
 {
     unsigned count = 0;
     for (const struct bora_arrival *arrival;
@@ -336,58 +412,70 @@ BORA_ASIDE static unsigned take_over(struct bora_worker *worker, struct lookup *
     return count;
 }
 
-unsigned bora_dispatch(struct bora_worker *worker, const struct bora_datagram *datagrams,
-                       unsigned count)
+bool bora_dispatch_has_backlog(struct bora_worker *worker)
+{
+    for (unsigned other = 0; other < worker->worker_count; other++)
+        if (other != worker->index && !bora_record_ring_empty(worker->handed_over[other]))
+            return true;
+    return !bora_record_ring_empty(worker->parked);
+}
+
+unsigned bora_dispatch_backlog(struct bora_worker *worker)
 {
     struct lookup last = {0};
-    unsigned backlog = bora_record_ring_empty(worker->parked) ? 0 : retry_parked(worker, &last);
+    unsigned count = retry_parked(worker, &last);
     for (unsigned other = 0; other < worker->worker_count; other++)
         if (other != worker->index)
-            backlog += take_over(worker, &last, worker->handed_over[other]);
-    worker->with_data = 0;
-    for (unsigned i = 0; i < count; i++)
-        worker->with_data |=
-            (uint32_t)dispatch_datagram(worker, &last, &datagrams[i], i + 1 == count) << i;
-
-    for (; worker->handed_to; worker->handed_to &= worker->handed_to - 1) {
-        struct bora_worker *home = worker->workers[__builtin_ctz(worker->handed_to)];
-        bora_record_ring_publish(home->handed_over[worker->index]);
-        bora_mailbox_notify(&home->home.mailbox);
-    }
-    return backlog;
+            count += take_over(worker, &last, worker->handed_over[other]);
+    publish_hand_overs(worker);
+    return count;
 }
 
 /* Any traffic at all renews a lease, and any sample asserts its participant's liveliness. */
-static void renew_lease(struct bora_worker *worker, const struct bora_datagram *datagram,
-                        bool with_data)
+static void renew(struct bora_worker *worker, struct bora_lease *lease, bool with_data)
+{
+    /* Published with `listened` at the end of the step. */
+    atomic_store_explicit(&lease->heard[worker->index], worker->listened, memory_order_relaxed);
+    atomic_store_explicit(&lease->pulse.heard_at, worker->context.now, memory_order_relaxed);
+    if (with_data)
+        atomic_store_explicit(&lease->pulse.asserted_at, worker->context.now, memory_order_relaxed);
+}
+
+BORA_ASIDE static void renew_all(struct bora_worker *worker, const struct bora_prefix *source,
+                                 bool with_data)
+{
+    const struct bora_route *route =
+        bora_match_table_find(read_table(worker), bora_guid_key(source, BORA_ENTITY_PARTICIPANT));
+    for (unsigned i = 0; route && i < route->count; i++) {
+        struct bora_lease *lease = bora_route_item(route, i);
+        if (lease)
+            renew(worker, lease, with_data);
+    }
+}
+
+static void note_heard(struct bora_worker *worker, const struct bora_datagram *datagram,
+                       struct bora_lease *lease, bool with_data)
 {
     const struct bora_prefix *source = bora_message_source(datagram->data, datagram->size);
-    if (!source || (bora_prefix_equal(source, &worker->renewed) &&
-                    worker->listened - worker->renewed_at < RENEWAL_INTERVAL &&
-                    with_data <= worker->renewed_with_data))
+    if (!source ||
+        (worker->listened - worker->renewed_at < RENEWAL_INTERVAL &&
+         bora_prefix_equal(source, &worker->renewed) && with_data <= worker->renewed_with_data))
         return;
     worker->renewed = *source;
     worker->renewed_at = worker->listened;
     worker->renewed_with_data = with_data;
-    const struct bora_route *route =
-        bora_match_table_find(worker->table, bora_guid_key(source, BORA_ENTITY_PARTICIPANT));
-    for (unsigned i = 0; route && i < route->count; i++) {
-        struct bora_lease *lease = bora_route_item(route, i);
-        if (!lease)
-            continue;
-        /* Published with `listened` at the end of the step. */
-        atomic_store_explicit(&lease->heard[worker->index], worker->listened, memory_order_relaxed);
-        atomic_store_explicit(&lease->pulse.heard_at, worker->context.now, memory_order_relaxed);
-        if (with_data)
-            atomic_store_explicit(&lease->pulse.asserted_at, worker->context.now,
-                                  memory_order_relaxed);
-    }
+    if (lease)
+        renew(worker, lease, with_data);
+    else
+        renew_all(worker, source, with_data);
 }
 
-void bora_dispatch_finish(struct bora_worker *worker, const struct bora_datagram *datagrams,
-                          unsigned count)
+void bora_dispatch_finish(struct bora_worker *worker, const struct bora_burst *burst)
 {
-    for (unsigned i = 0; i < count; i++)
-        renew_lease(worker, &datagrams[i], worker->with_data >> i & 1);
-    bora_datagrams_release(datagrams, count);
+    for (unsigned i = 0; i < burst->count; i++)
+        note_heard(worker, &burst->datagrams[i], burst->leases[i], burst->with_data >> i & 1);
+    bora_datagrams_release(burst->datagrams, burst->count);
+    if (worker->online)
+        bora_rcu_leave(&worker->table->rcu, worker->index);
+    worker->online = false;
 }

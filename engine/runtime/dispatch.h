@@ -1,22 +1,26 @@
 /* A worker's receive path: parses datagrams in place and takes each submessage to its matches, to
- * its topic's home worker, or to control. The worker must be inside an RCU read section. */
+ * its topic's home worker, or to control. Within a step, which must end with
+ * bora_dispatch_finish().
+ */
 #pragma once
 
 #include "engine/runtime/worker.h"
 
-/* Whether submessages were handed over to this worker, or parked by it. */
-static inline bool bora_dispatch_has_backlog(struct bora_worker *worker)
-{
-    for (unsigned other = 0; other < worker->worker_count; other++)
-        if (other != worker->index && !bora_record_ring_empty(worker->handed_over[other]))
-            return true;
-    return !bora_record_ring_empty(worker->parked);
-}
+/* What one poll of the port gave. */
+struct bora_burst {
+    unsigned count;
+    uint32_t with_data;                    /* the datagrams that held a user's sample, as bits */
+    struct bora_lease *leases[BORA_BURST]; /* the senders', where a receive flow named them */
+    struct bora_datagram datagrams[BORA_BURST];
+};
 
-/* Works off some of the backlog, and returns how much; then dispatches the datagrams. */
-unsigned bora_dispatch(struct bora_worker *worker, const struct bora_datagram *datagrams,
-                       unsigned count);
+/* Whether submessages were handed over to this worker, or parked by it. */
+bool bora_dispatch_has_backlog(struct bora_worker *worker);
+
+/* Works off some of those, and returns how many. */
+unsigned bora_dispatch_backlog(struct bora_worker *worker);
+
+void bora_dispatch(struct bora_worker *worker, struct bora_burst *burst);
 
 /* Renews the senders' leases, and releases the datagrams. */
-void bora_dispatch_finish(struct bora_worker *worker, const struct bora_datagram *datagrams,
-                          unsigned count);
+void bora_dispatch_finish(struct bora_worker *worker, const struct bora_burst *burst);

@@ -41,7 +41,7 @@ static unsigned send_frames(struct bora_queue *queue, const struct bora_frame *f
             discard(queue, frame);
     }
     if (bora_record_ring_publish(relay->ring))
-        bora_mailbox_notify(relay->worker);
+        bora_mailbox_ring(relay->worker);
     return sent;
 }
 

@@ -46,8 +46,8 @@ static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora
     struct bora_worker *worker = runtime->workers[index] = bora_allocate(sizeof *worker);
     if (!worker)
         return -ENOMEM;
-    worker->index = index;
-    worker->mode = mode;
+    worker->index = (uint8_t)index;
+    worker->mode = (uint8_t)mode;
     worker->queue = runtime->port->queues[index];
     worker->table = &runtime->table;
     worker->simulation = runtime->simulation;

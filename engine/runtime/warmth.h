@@ -10,6 +10,7 @@
 
 #define BORA_WARM_REGION_BITS 8
 #define BORA_WARM_SAMPLE 256 /* bytes: the start of a sample or a frame */
+#define BORA_WARM_RENEWAL (100 * BORA_MILLISECOND)
 
 /* Zeroed is empty. */
 struct bora_warmth {
@@ -18,6 +19,16 @@ struct bora_warmth {
     /* Each is a line's address plus a count of lines. It has one place, and evicts another. */
     uintptr_t regions[1 << BORA_WARM_REGION_BITS];
 };
+
+/* Whether an object that last named its memory at `*named_at` should do so again, in case that has
+ * been evicted or has moved. */
+static inline bool bora_warmth_is_due(uint64_t *named_at, uint64_t now)
+{
+    if (bora_likely(now - *named_at < BORA_WARM_RENEWAL))
+        return false;
+    *named_at = now;
+    return true;
+}
 
 /* For up to 3,968 bytes. Another thread that writes to them must win the line back each time. */
 static inline void bora_keep_warm(struct bora_warmth *warmth, const void *start, size_t size)

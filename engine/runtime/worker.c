@@ -25,8 +25,8 @@ _Static_assert(LONGEST_SLEEP < BORA_LISTENING_CREDIT, "sleeping must count as li
 
 _Thread_local struct bora_worker *bora_current_worker;
 
-static void report_delay(struct bora_worker *worker, struct bora_delay_report *report,
-                         enum bora_counter_id counter, uint64_t duration)
+BORA_ASIDE static void report_delay(struct bora_worker *worker, struct bora_delay_report *report,
+                                    enum bora_counter_id counter, uint64_t duration)
 {
     bora_count(&worker->context, counter);
     atomic_store_explicit(&report->duration, duration, memory_order_relaxed);
@@ -43,33 +43,36 @@ void bora_worker_switch_callback(struct bora_worker *worker, struct bora_delay_r
     worker->calling_since = now;
 }
 
-static void note_step(struct bora_worker *worker, uint64_t now)
+BORA_ASIDE static void note_pause(struct bora_worker *worker, uint64_t now)
 {
-    uint64_t gap = worker->polled_at ? now - worker->polled_at : 0;
-    worker->polled_at = now;
-    worker->listened += bora_min(gap, BORA_LISTENING_CREDIT);
-    if (bora_unlikely(gap > BORA_LISTENING_CREDIT)) {
-        worker->context.resumed_at = now;
-        if (gap > STALL)
-            report_delay(worker, &worker->stall, BORA_COUNT_STALLS, gap);
-    }
-    if (worker->mode == BORA_RUN_SLEEPING || worker->simulation)
+    if (!worker->polled_at)
         return;
-    worker->rested = now - worker->busy_at >= REST;
-    if (now - gap != worker->busy_at)
-        worker->extra_polls = gap < QUICK_STEP
-                                  ? (unsigned)bora_min(worker->extra_polls + 1, MOST_POLLS - 1)
-                                  : worker->extra_polls / 2;
+    worker->listened += BORA_LISTENING_CREDIT;
+    worker->context.resumed_at = now;
+    if (now - worker->polled_at > STALL)
+        report_delay(worker, &worker->stall, BORA_COUNT_STALLS, now - worker->polled_at);
 }
 
-static unsigned poll_port(struct bora_worker *worker, struct bora_datagram *datagrams,
-                          unsigned extra_polls)
+/* Returns how long ago the last step began. */
+static uint64_t note_step(struct bora_worker *worker, uint64_t now)
 {
-    unsigned received;
-    do
-        received = worker->queue->ops->receive(worker->queue, datagrams, worker->context.now);
-    while (!received && extra_polls-- && !bora_mailbox_has_tasks(&worker->home.mailbox));
-    return received;
+    uint64_t gap = now - worker->polled_at;
+    if (bora_likely(gap <= BORA_LISTENING_CREDIT && worker->polled_at))
+        worker->listened += gap;
+    else
+        note_pause(worker, now);
+    worker->polled_at = now;
+    return gap;
+}
+
+static bool spins(const struct bora_worker *worker)
+{
+    return worker->mode != BORA_RUN_SLEEPING && !worker->simulation;
+}
+
+static unsigned poll_port(struct bora_worker *worker, struct bora_datagram *datagrams, uint64_t now)
+{
+    return worker->queue->ops->receive(worker->queue, datagrams, now);
 }
 
 unsigned bora_worker_relay(struct bora_worker *worker, unsigned limit)
@@ -84,9 +87,14 @@ unsigned bora_worker_relay(struct bora_worker *worker, unsigned limit)
     return count;
 }
 
-static bool has_relayed(struct bora_worker *worker)
+BORA_ASIDE static unsigned work_off_backlog(struct bora_worker *worker)
 {
-    return worker->relayed && !bora_record_ring_empty(worker->relayed);
+    unsigned work = bora_dispatch_backlog(worker);
+    if (worker->relayed)
+        work += bora_worker_relay(worker, BORA_BURST);
+    worker->has_backlog = bora_dispatch_has_backlog(worker) ||
+                          (worker->relayed && !bora_record_ring_empty(worker->relayed));
+    return work;
 }
 
 static void wake_readers(struct bora_worker *worker)
@@ -113,6 +121,7 @@ BORA_ASIDE static void keep_warm(struct bora_worker *worker, const struct bora_d
     struct bora_warmth *warmth = &worker->warmth;
     const struct bora_outbox *outbox = &worker->context.outbox;
     bora_keep_warm(warmth, (char *)__builtin_frame_address(0) - WARM_STACK / 2, WARM_STACK);
+    bora_keep_warm_until(warmth, &worker->warmed_at, outbox->states);
     bora_keep_warm(warmth, worker->context.counters, sizeof worker->context.counters);
     bora_keep_warm(warmth, outbox->states, sizeof *outbox->states);
     bora_keep_warm(warmth, outbox->frames, sizeof *outbox->frames);
@@ -126,55 +135,87 @@ BORA_ASIDE static void keep_warm(struct bora_worker *worker, const struct bora_d
     }
 }
 
-unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
+static void note_next_work(struct bora_worker *worker)
+{
+    const struct bora_context *context = &worker->context;
+    bool busy = worker->has_backlog || worker->control_waiting_since || context->outbox.blocked ||
+                bora_context_has_jobs(context) || worker->home.mailbox.taken;
+    worker->due_at = busy ? 0 : bora_timers_deadline(&context->timers);
+}
+
+/* Polls the port, unless the burst holds something already. */
+BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct bora_burst *burst,
+                                              uint64_t now)
 {
     struct bora_context *context = &worker->context;
-    context->now = now;
     context->may_call = true;
     bora_current_worker = worker;
-    note_step(worker, now);
-    bora_outbox_retry(&context->outbox, now);
+    worker->rested = spins(worker) && now - worker->busy_at >= REST;
 
     /* What has been written does not wait for the port to be polled. */
-    unsigned work = 0;
-    if (bora_mailbox_has_tasks(&worker->home.mailbox))
-        work += bora_mailbox_run(&worker->home.mailbox, context, TASKS_PER_STEP);
-
-    /* Going online takes a fence. After receiving, that would wait for the driver's stores to lines
-     * which another core holds. */
-    bora_rcu_enter(&worker->table->rcu, worker->index);
-    struct bora_datagram datagrams[BORA_BURST];
-    bool idle = !work && !bora_context_has_jobs(context);
-    unsigned received = poll_port(worker, datagrams, idle ? worker->extra_polls : 0);
-    if (received || bora_dispatch_has_backlog(worker))
-        work += received + bora_dispatch(worker, datagrams, received);
+    unsigned found = 0;
+    if (!burst->count) {
+        bora_outbox_retry(&context->outbox, now);
+        if (bora_mailbox_has_tasks(&worker->home.mailbox))
+            found += bora_mailbox_run(&worker->home.mailbox, context, TASKS_PER_STEP);
+        if (bora_unlikely(bora_mailbox_was_rung(&worker->home.mailbox) || worker->has_backlog))
+            found += work_off_backlog(worker);
+        burst->count = poll_port(worker, burst->datagrams, now);
+    }
+    if (burst->count)
+        bora_dispatch(worker, burst);
+    found += burst->count;
     if (bora_unlikely(bora_timers_deadline(&context->timers) <= now))
-        work += bora_context_run_timers(context);
-    if (bora_unlikely(has_relayed(worker)))
-        work += bora_worker_relay(worker, BORA_BURST);
+        found += bora_context_run_timers(context);
     if (bora_context_has_jobs(context))
-        work += bora_context_run_jobs(context);
+        found += bora_context_run_jobs(context);
     wake_readers(worker);
     bora_outbox_flush(&context->outbox, now);
 
     /* Nobody is waiting for the rest, so it comes after sending. */
-    bora_dispatch_finish(worker, datagrams, received);
-    bora_rcu_leave(&worker->table->rcu, worker->index);
-    /* Pairs with the acquire by which control judges leases. */
-    atomic_store_explicit(&worker->home.listened, worker->listened, memory_order_release);
+    bora_dispatch_finish(worker, burst);
     if (bora_unlikely(worker->control_waiting_since))
-        work += publish_to_control(worker, received == 0);
+        found += publish_to_control(worker, burst->count == 0);
     if (worker->calling)
         bora_worker_switch_callback(worker, NULL);
     bora_current_worker = NULL;
-    if (work)
+    note_next_work(worker);
+    if (found)
         worker->busy_at = now;
-    bora_counter_add(&worker->polls[work ? BORA_WORKING : BORA_SPINNING], 1);
-    if (worker->rested && work)
-        keep_warm(worker, received ? datagrams : NULL);
-    else if (worker->rested)
+    if (found && worker->rested && bora_warmth_is_due(&worker->warmed_at, now))
+        keep_warm(worker, burst->count ? burst->datagrams : NULL);
+    return found;
+}
+
+/* After a step that found nothing, which began `gap` after the one before. */
+static void idle(struct bora_worker *worker, uint64_t now, uint64_t gap)
+{
+    if (now - gap != worker->busy_at)
+        worker->extra_polls = gap < QUICK_STEP
+                                  ? (uint8_t)bora_min(worker->extra_polls + 1, MOST_POLLS - 1)
+                                  : worker->extra_polls / 2;
+    if (now - worker->busy_at >= REST)
         bora_warmth_renew(&worker->warmth, 1 + worker->extra_polls);
-    return work;
+}
+
+unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
+{
+    struct bora_burst burst;
+    burst.count = 0;
+    uint64_t gap = note_step(worker, now);
+    worker->context.now = now;
+    bool due;
+    for (unsigned polls = 1 + worker->extra_polls;
+         !(due = now >= worker->due_at || bora_mailbox_has_news(&worker->home.mailbox)) &&
+         !(burst.count = poll_port(worker, burst.datagrams, now)) && --polls;) {
+    }
+    unsigned found = due || burst.count ? work(worker, &burst, now) : 0;
+    /* Pairs with the acquire by which control judges leases. */
+    atomic_store_explicit(&worker->home.listened, worker->listened, memory_order_release);
+    bora_counter_add(&worker->polls[found ? BORA_WORKING : BORA_SPINNING], 1);
+    if (!found && spins(worker))
+        idle(worker, now, gap);
+    return found;
 }
 
 uint64_t bora_worker_deadline(struct bora_worker *worker)
@@ -197,4 +238,5 @@ void bora_worker_end_visit(struct bora_worker *worker)
 {
     wake_readers(worker);
     bora_outbox_flush(&worker->context.outbox, worker->context.now);
+    note_next_work(worker);
 }

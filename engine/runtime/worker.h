@@ -8,8 +8,7 @@
 #include "engine/base/heap.h"
 #include "engine/base/record_ring.h"
 #include "engine/base/signal.h"
-#include "engine/match/lease.h"
-#include "engine/match/table.h"
+#include "engine/match/flow.h"
 #include "engine/protocol/context.h"
 #include "engine/runtime/thread.h"
 #include "engine/runtime/time_source.h"
@@ -37,12 +36,41 @@ struct bora_delay_report {
 struct bora_worker {
     struct bora_home home; /* any thread */
 
-    /* Constant. */
-    alignas(BORA_CACHE_LINE) unsigned index;
-    enum bora_run_mode mode;
-    struct bora_queue *queue;
-    struct bora_match_table *table;
+    /* All that an idle step needs. The first four are constant. */
+    alignas(BORA_CACHE_LINE) struct bora_queue *queue;
     struct bora_simulation *simulation;
+    uint8_t mode; /* enum bora_run_mode */
+    uint8_t index;
+    uint8_t extra_polls;
+    bool rested;      /* it spins, and has had no work for a while */
+    bool has_backlog; /* some ring of its own may hold something */
+    bool online;      /* it is inside an RCU read section */
+    /* The caller's thread, as an opaque token. Relaxed: the gate orders the worker's state. */
+    _Atomic(const void *) runner;
+    uint64_t due_at; /* until then it has no work but what is posted or received */
+    uint64_t polled_at;
+    uint64_t listened;
+    uint64_t busy_at;
+
+    /* Any thread reads these. Only an engine thread keeps the time, and only it writes that. */
+    bora_counter polls[BORA_ASLEEP];
+    bora_counter time_spent[BORA_ACTIVITIES];
+
+    uint64_t warmed_at;
+    uint64_t control_waiting_since;    /* 0 if `to_control` has nothing unpublished */
+    struct bora_match_table *table;    /* constant */
+    struct bora_delay_report *calling; /* whose callbacks ran last */
+    uint64_t calling_since;
+    uint32_t handed_to;         /* workers with unpublished hand-overs, as bits */
+    struct bora_prefix renewed; /* the last lease renewed, and when */
+    uint64_t renewed_at;
+    bool renewed_with_data;
+    struct bora_context context;
+    struct bora_heap heap;
+    struct bora_warmth warmth;
+    struct bora_receive_flows flows;
+
+    /* Constant. */
     struct bora_mailbox *control;
     struct bora_worker *const *workers;
     unsigned worker_count;
@@ -50,29 +78,6 @@ struct bora_worker {
     struct bora_record_ring *to_control;
     struct bora_record_ring *parked;
     struct bora_record_ring *handed_over[BORA_MAX_QUEUES]; /* to this worker, by each other */
-    /* The caller's thread, as an opaque token. Relaxed: the gate orders the worker's state. */
-    _Atomic(const void *) runner;
-
-    alignas(BORA_CACHE_LINE) uint64_t polled_at;
-    uint64_t listened;
-    uint64_t busy_at;
-    uint64_t control_waiting_since;    /* 0 if `to_control` has nothing unpublished */
-    uint32_t handed_to;                /* workers with unpublished hand-overs, as bits */
-    uint32_t with_data;                /* the datagrams of this burst that held samples, as bits */
-    struct bora_delay_report *calling; /* whose callbacks ran last */
-    uint64_t calling_since;
-    struct bora_prefix renewed; /* the last lease renewed, and when */
-    uint64_t renewed_at;
-    bool renewed_with_data;
-    bool rested;          /* it spins, and has had no work for a while */
-    unsigned extra_polls; /* in an idle step */
-    struct bora_context context;
-    struct bora_heap heap;
-    struct bora_warmth warmth;
-
-    /* Any thread reads these. Only an engine thread keeps the time, and only it writes that. */
-    bora_counter polls[BORA_ASLEEP];
-    bora_counter time_spent[BORA_ACTIVITIES];
 
     uint64_t wakes_at;
     int alarm_fd; /* a timerfd, by which a claim wakes the sleeper early */

@@ -379,6 +379,11 @@ static int wait_for(struct bora_data_writer *writer, bool acknowledgement, int64
     if (result < 0)
         return result;
     uint64_t written = writer->queue.written;
+    if (acknowledgement && writer->solicited != written &&
+        atomic_load_explicit(&writer->done, memory_order_relaxed) < written) {
+        writer->solicited = written;
+        bora_data_writer_ask(writer, BORA_WRITER_SOLICIT);
+    }
     bora_unlock(&writer->lock);
     struct bora_wait wait = bora_endpoint_wait(&writer->endpoint, &writer->progress, timeout);
     if (lingering)

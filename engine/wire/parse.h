@@ -28,6 +28,12 @@ struct bora_envelope {
     bool directed;
 };
 
+static inline bool bora_envelope_is_for(const struct bora_envelope *envelope,
+                                        const struct bora_prefix *participant)
+{
+    return !envelope->directed || bora_prefix_equal(&envelope->destination, participant);
+}
+
 struct bora_parser {
     const uint8_t *current; /* the submessage last returned, which ends at `next` */
     const uint8_t *next;
@@ -43,6 +49,8 @@ enum bora_parse_result bora_parse_any(struct bora_parser *parser, struct bora_en
 
 /* The first word of a little-endian submessage with no other flag but these, less its length. */
 #define BORA_PLAIN(kind, flags) ((kind) | ((flags) | BORA_FLAG_LITTLE_ENDIAN) << 8)
+
+#define BORA_DATA_ENTITIES_AT 8 /* the reader's id, and then the writer's */
 
 /* Nearly every sample is a little-endian DATA without inline QoS, perhaps after an INFO_TS. False,
  * with nothing changed, for all else. */
@@ -71,8 +79,8 @@ static inline bool bora_parse_plain_sample(struct bora_parser *parser,
     if (timed)
         envelope->timestamp = bora_timestamp_load(first + BORA_SUBMESSAGE_HEADER_SIZE, true);
     submessage->kind = BORA_DATA;
-    submessage->reader = bora_load32(at + 8, false);
-    submessage->writer = bora_load32(at + 12, false);
+    submessage->reader = bora_load32(at + BORA_DATA_ENTITIES_AT, false);
+    submessage->writer = bora_load32(at + BORA_DATA_ENTITIES_AT + 4, false);
     submessage->data.sequence = sequence;
     submessage->data.payload = at + FIXED_SIZE;
     submessage->data.size = size - FIXED_SIZE;

@@ -51,6 +51,8 @@ enum bora_vendor_trait {
     BORA_PEER_LACKS_DEFAULT_PARTITION = 1 << 15,
     /* By default it answers a heartbeat only after BORA_ACKNACK_DELAY. */
     BORA_PEER_DELAYS_ACKNACKS = 1 << 16,
+    /* Its readers ask when a periodic sample is late, and its writers rely on that. */
+    BORA_PEER_FOLLOWS_CADENCE = 1 << 17,
 };
 
 #define BORA_ACKNACK_DELAY 5000000 /* ns */

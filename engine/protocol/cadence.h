@@ -1,0 +1,41 @@
+/* Whether a writer's samples come at a steady period, as a control loop's do. The writer and its
+ * readers judge that from the same source timestamps, and so agree without a word.
+ *
+ * While they do, each reader watches for the next sample and asks if it is late. The writer then
+ * needs no heartbeat to learn of a loss, so a cycle costs one frame and no acknowledgement. */
+#pragma once
+
+#include "engine/base/util.h"
+
+/* A faster stream has few heartbeats anyway, and a slower one would learn of a loss too late. */
+#define BORA_SHORTEST_PERIOD (200 * BORA_MICROSECOND)
+#define BORA_LONGEST_PERIOD (25 * BORA_MILLISECOND)
+
+/* Zeroed is not steady. */
+struct bora_cadence {
+    int64_t timestamp; /* of the last sample */
+    uint32_t period;   /* between the last two; 0 if that is out of range */
+    bool steady;       /* the period before was about the same */
+};
+
+static inline uint32_t bora_cadence_slack(const struct bora_cadence *cadence)
+{
+    return cadence->period / 4;
+}
+
+static inline bool bora_cadence_allows(const struct bora_cadence *cadence, uint64_t interval)
+{
+    uint64_t slack = bora_cadence_slack(cadence);
+    return interval - cadence->period + slack <= 2 * slack;
+}
+
+/* For each sample in turn. Returns `steady`. */
+static inline bool bora_cadence_note(struct bora_cadence *cadence, int64_t timestamp)
+{
+    uint64_t interval = (uint64_t)timestamp - (uint64_t)cadence->timestamp;
+    bool in_range = interval - BORA_SHORTEST_PERIOD <= BORA_LONGEST_PERIOD - BORA_SHORTEST_PERIOD;
+    cadence->steady = in_range && bora_cadence_allows(cadence, interval);
+    cadence->period = in_range ? (uint32_t)interval : 0;
+    cadence->timestamp = timestamp;
+    return cadence->steady;
+}
