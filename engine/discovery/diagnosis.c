@@ -1,10 +1,10 @@
 #include "engine/discovery/diagnosis.h"
 
+#include "engine/base/edit_distance.h"
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/matching.h"
 #include "engine/discovery/path_fault.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 struct survey {
@@ -44,17 +44,6 @@ static struct survey survey_topic(struct bora_local_endpoint *local, struct bora
     return survey;
 }
 
-/* Whether so many insertions, deletions and substitutions suffice. Case is free. */
-static bool within_edits(const char *a, const char *b, unsigned edits)
-{
-    for (; *a && tolower((unsigned char)*a) == tolower((unsigned char)*b); a++)
-        b++;
-    if (!*a || !*b)
-        return strlen(a) + strlen(b) <= edits;
-    return edits && (within_edits(a + 1, b + 1, edits - 1) || within_edits(a + 1, b, edits - 1) ||
-                     within_edits(a, b + 1, edits - 1));
-}
-
 /* Forgetting ROS 2's prefix is the commonest slip of all. */
 static const char *without_ros_prefix(const char *name)
 {
@@ -63,7 +52,7 @@ static const char *without_ros_prefix(const char *name)
 
 bool bora_is_near_miss(const char *one, const char *other, unsigned edits)
 {
-    return within_edits(without_ros_prefix(one), without_ros_prefix(other), edits);
+    return bora_within_edits(without_ros_prefix(one), without_ros_prefix(other), edits);
 }
 
 bool bora_has_listed(const struct bora_proxy_participant *peer, enum bora_channel_kind kind)
