@@ -1,6 +1,7 @@
 /* Deletes entities that other threads may be using. The thread that closes an entity's slot owns
  * its deletion. It ends the waits on it, and holds no lock while the calls under way finish. */
 #include "api/dcps/listener.h"
+#include "api/dcps/waitset_entries.h"
 
 /* The entities that one call deletes, linked through `next_doomed`. */
 struct doom {
@@ -182,7 +183,6 @@ int bora_entity_delete(void *handle)
 void bora_entities_open(bora_engine *engine)
 {
     bora_list_init(&engine->entities);
-    bora_mutex_init(&engine->listening);
     bora_mutex_init(&engine->settings);
 }
 
@@ -204,6 +204,6 @@ void bora_entities_delete(bora_engine *engine)
 void bora_entities_close(bora_engine *engine)
 {
     bora_slots_destroy(&engine->slots);
-    pthread_mutex_destroy(&engine->listening);
+    bora_waitset_entries_destroy(engine->spare_entries);
     pthread_mutex_destroy(&engine->settings);
 }

@@ -22,10 +22,10 @@ struct bora_engine {
 
     struct bora_link entities; /* participants, waitsets and guards */
     struct bora_slots slots;
-    struct bora_signal departures; /* raised when an entity has left its list */
-    /* In this order, and before control's lock. The first comes before any pin, too. */
-    pthread_mutex_t listening; /* held while a listener runs or is replaced */
-    pthread_mutex_t settings;  /* held while an entity's options are used or changed */
+    struct bora_signal departures;              /* raised when an entity has left its list */
+    struct bora_waitset_entries *spare_entries; /* of waitsets that have been deleted */
+    /* Held while an entity's options are used or changed. It comes before control's lock. */
+    pthread_mutex_t settings;
 };
 
 enum bora_dcps_kind {
@@ -52,10 +52,10 @@ struct bora_dcps_entity {
     bool doomed;
     bool enabled; /* under `settings` */
 
-    bora_listener listener; /* under `listening` */
-    /* Whom to tell of events. Relaxed: whoever sets these then raises the statuses' signal. */
+    bora_listener listener; /* under its slot's `listening` */
+    /* Whom to tell of events. Whoever sets these then raises the statuses' signal. */
     _Atomic uint32_t listened;
-    _Atomic(struct bora_slot *) waitsets[BORA_MAX_WAITSETS_PER_ENTITY];
+    _Atomic(struct bora_waitset_entry *) waitsets[BORA_MAX_WAITSETS_PER_ENTITY];
 
     /* Each tally as it was last got. Relaxed: two getters just split a change between them. */
     struct {

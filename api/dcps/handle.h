@@ -7,6 +7,7 @@
 
 #include "engine/base/mailbox.h"
 #include "engine/base/signal.h"
+#include "engine/runtime/lock.h"
 
 #include <bora/type.h>
 
@@ -31,6 +32,9 @@ struct bora_slot {
     _Atomic bool armed; /* the descriptor must be written when the waitset is next rung */
     int fd;             /* an eventfd, or -1; set before `armed` first is */
     struct bora_task listen;
+    /* Held while its listener runs or is replaced. It comes before any pin or other lock, and a
+     * child's comes before its participant's. */
+    struct bora_lock listening;
 
     struct bora_slot *next_free;
 };

@@ -1,16 +1,22 @@
 #include "api/dcps/listener.h"
 
+#include "api/dcps/waitset_entries.h"
 #include "engine/runtime/endpoint_log.h"
 
 /* The entity that this thread has pinned to run its listener. */
 static _Thread_local struct bora_dcps_entity *calling;
 
+/* The slots whose `listening` it holds meanwhile: the entity's, and perhaps its participant's. */
+static _Thread_local struct bora_slot *own_slot, *parent_slot;
+
 void bora_ring_waitsets(struct bora_dcps_entity *entity)
 {
     for (size_t i = 0; i < BORA_LENGTH(entity->waitsets); i++) {
-        struct bora_slot *slot = atomic_load_explicit(&entity->waitsets[i], memory_order_relaxed);
-        if (slot)
-            bora_slot_ring(slot);
+        /* Pairs with the release in swap_entry(). */
+        struct bora_waitset_entry *entry =
+            atomic_load_explicit(&entity->waitsets[i], memory_order_acquire);
+        if (entry)
+            bora_waitset_entry_ring(entry);
     }
 }
 
@@ -73,37 +79,66 @@ static void call(struct bora_dcps_entity *entity, bora_listener listener, const 
         report_overrun(engine, name, status, duration);
 }
 
-static void dispatch_event(struct bora_dcps_entity *entity, enum bora_event event, uint32_t posted)
+/* The participant's listener, locked, if the event may be for it; otherwise a blank one. */
+static bora_listener lock_parent_listener(struct bora_dcps_entity *entity, uint32_t kind)
 {
-    uint32_t kind = bora_status_of(entity->kind, event);
-    if (!bora_changed_statuses(entity, kind & posted))
-        return;
-    const bora_listener *own = &entity->listener, *parent = &entity->participant->entity.listener;
-    bora_status status;
-    if (event == BORA_EVENT_DATA && (parent->statuses & BORA_DATA_ON_READERS)) {
-        status = bora_blank_status(entity, BORA_DATA_ON_READERS);
-        call(entity, *parent, &status);
-    } else if ((own->statuses | parent->statuses) & kind) {
-        status = bora_take_status(entity, event);
-        call(entity, own->statuses & kind ? *own : *parent, &status);
-    }
+    struct bora_dcps_entity *parent = &entity->participant->entity;
+    uint32_t wanted = (kind & ~entity->listener.statuses) |
+                      (kind == BORA_DATA_AVAILABLE ? BORA_DATA_ON_READERS : 0);
+    if (!(atomic_load_explicit(&parent->listened, memory_order_relaxed) & wanted))
+        return (bora_listener){0};
+    parent_slot = bora_slot_of(parent->handle);
+    bora_lock(&parent_slot->listening);
+    return parent->listener;
 }
 
-/* The slot may have passed to another entity since this was posted, which does no harm. */
+static void dispatch_event(struct bora_dcps_entity *entity, enum bora_event event, uint32_t kind)
+{
+    bora_listener own = entity->listener, parent = lock_parent_listener(entity, kind);
+    bora_status status;
+    if (event == BORA_EVENT_DATA && (parent.statuses & BORA_DATA_ON_READERS)) {
+        status = bora_blank_status(entity, BORA_DATA_ON_READERS);
+        call(entity, parent, &status);
+    } else if ((own.statuses | parent.statuses) & kind) {
+        status = bora_take_status(entity, event);
+        call(entity, own.statuses & kind ? own : parent, &status);
+    }
+    if (parent_slot)
+        bora_unlock(&parent_slot->listening);
+    parent_slot = NULL;
+}
+
+/* Passes on the first of the posted statuses that has changed, from `event` on. Returns the event
+ * to go on from. */
+static unsigned dispatch_next(struct bora_dcps_entity *entity, unsigned event, uint32_t *posted)
+{
+    uint32_t changed = entity->participant ? (uint32_t)bora_changed_statuses(entity, *posted) : 0;
+    uint32_t kind = 0;
+    while (event <= BORA_EVENT_DATA && !(kind = bora_status_of(entity->kind, event) & changed))
+        event++;
+    *posted &= ~kind;
+    if (kind)
+        dispatch_event(entity, event, kind);
+    return event + 1;
+}
+
+/* The slot may have passed to another entity since this was posted, which does no harm. A listener
+ * may delete its entity, so that is pinned afresh for each. */
 static void dispatch(struct bora_task *task, uint32_t posted, struct bora_context *unused)
 {
     (void)unused;
-    struct bora_slot *slot = BORA_CONTAINER(task, struct bora_slot, listen);
-    for (enum bora_event event = 0; event <= BORA_EVENT_DATA; event++) {
-        pthread_mutex_lock(&slot->engine->listening);
-        if (bora_handle_pin(bora_handle_of(slot), BORA_SLOT_DISABLED) == 0) {
+    struct bora_slot *slot = own_slot = BORA_CONTAINER(task, struct bora_slot, listen);
+    bool open = true;
+    for (unsigned event = 0; open && posted && event <= BORA_EVENT_DATA;) {
+        bora_lock(&slot->listening);
+        if ((open = bora_handle_pin(bora_handle_of(slot), BORA_SLOT_DISABLED) == 0)) {
             calling = slot->entity;
-            if (calling->participant)
-                dispatch_event(calling, event, posted);
+            event = dispatch_next(calling, event, &posted);
             bora_listener_let_go(calling);
         }
-        pthread_mutex_unlock(&slot->engine->listening);
+        bora_unlock(&slot->listening);
     }
+    own_slot = NULL;
 }
 
 void bora_listener_let_go(struct bora_dcps_entity *entity)
@@ -186,11 +221,11 @@ int bora_set_listener(bora_entity *handle, const bora_listener *listener)
     int result = handle ? bora_refuse_in_callback() : bora_handle_refuse(handle, 0);
     if (result < 0)
         return result;
-    bora_engine *engine = bora_slot_of(handle)->engine;
-    if (bora_current_dispatcher == &engine->runtime.dispatcher)
-        return set_listener(handle, listener); /* no other listener can be running */
-    pthread_mutex_lock(&engine->listening);
+    struct bora_slot *slot = bora_slot_of(handle);
+    if (slot == own_slot || slot == parent_slot)
+        return set_listener(handle, listener);
+    bora_lock(&slot->listening);
     result = set_listener(handle, listener);
-    pthread_mutex_unlock(&engine->listening);
+    bora_unlock(&slot->listening);
     return result;
 }

@@ -24,6 +24,7 @@ dcps_sources = files(
   'topic.c',
   'typed.c',
   'waitset.c',
+  'waitset_entries.c',
   'write.c',
   'writer.c',
 )

@@ -1,7 +1,8 @@
-/* Waitsets and guards. A waitset keeps no state of its conditions: entities ring it, and it looks.
- */
+/* Waitsets and guards. A waitset keeps no state of its conditions: an entity rings it, and it looks
+ * at that entity's, and again at each wait for as long as one of them holds. */
 #include "api/dcps/listener.h"
 #include "api/dcps/sample.h"
+#include "api/dcps/waitset_entries.h"
 
 #include <sys/eventfd.h>
 
@@ -10,11 +11,9 @@ struct waitset {
     bool spin;
     struct bora_statuses statuses;
 
-    struct bora_lock lock; /* guards the rest */
-    bora_condition *conditions;
-    size_t count;
-    size_t capacity;
-    bool polled; /* its descriptor has been handed out */
+    struct bora_lock lock;                /* guards the rest */
+    struct bora_waitset_entries *entries; /* NULL until the first attach */
+    bool polled;                          /* its descriptor has been handed out */
 };
 
 static int enlist(struct bora_dcps_entity *entity, bora_engine *engine, void **handle)
@@ -91,51 +90,56 @@ int bora_waitset_delete(bora_waitset *waitset)
     return bora_entity_delete(waitset);
 }
 
-static bool swap_waitset(struct bora_dcps_entity *entity, struct bora_slot *from,
-                         struct bora_slot *to)
+static bool swap_entry(struct bora_dcps_entity *entity, struct bora_waitset_entry *from,
+                       struct bora_waitset_entry *to)
 {
     for (size_t i = 0; i < BORA_LENGTH(entity->waitsets); i++) {
-        struct bora_slot *expected = from;
+        struct bora_waitset_entry *expected = from;
+        /* Pairs with the acquire in bora_ring_waitsets(). */
         if (atomic_compare_exchange_strong_explicit(&entity->waitsets[i], &expected, to,
-                                                    memory_order_relaxed, memory_order_relaxed))
+                                                    memory_order_release, memory_order_relaxed))
             return true;
     }
     return false;
 }
 
-static void stop_hearing(struct waitset *waitset, bora_entity *handle)
+static void stop_hearing(struct waitset *waitset, struct bora_waitset_entry *entry)
 {
-    if (bora_handle_pin(handle, 0) < 0)
-        return;
-    swap_waitset(bora_entity_of(handle), bora_slot_of(waitset->entity.handle), NULL);
-    bora_unpin(handle, 0);
+    bora_entity *handle = entry->conditions->entity;
+    if (bora_handle_pin(handle, 0) == 0) {
+        swap_entry(bora_entity_of(handle), entry, NULL);
+        bora_unpin(handle, 0);
+    }
+    bora_waitset_entries_remove(waitset->entries, entry);
 }
 
 void bora_waitset_end(struct bora_dcps_entity *entity)
 {
     struct waitset *waitset = (struct waitset *)entity;
-    for (size_t i = 0; i < waitset->count; i++)
-        stop_hearing(waitset, waitset->conditions[i].entity);
-    free(waitset->conditions);
+    if (!waitset->entries)
+        return;
+    for (struct bora_waitset_entry *left; (left = bora_waitset_entries_any(waitset->entries));)
+        stop_hearing(waitset, left);
+    bora_control_lock(bora_control_in(entity));
+    bora_waitset_entries_give(&entity->engine->spare_entries, waitset->entries);
+    bora_control_unlock(bora_control_in(entity));
 }
 
-/* The index of an equal condition or, unless `whole`, of one on the same entity; or the count. */
-static size_t find(const struct waitset *waitset, const bora_condition *wanted, bool whole)
+static struct bora_waitset_entry *entry_for(struct waitset *waitset, const bora_entity *entity)
 {
-    const bora_condition *at = waitset->conditions;
-    size_t i = 0;
-    while (i < waitset->count &&
-           (at[i].entity != wanted->entity ||
-            (whole && (at[i].statuses != wanted->statuses || at[i].states != wanted->states ||
-                       at[i].context != wanted->context))))
-        i++;
-    return i;
+    return waitset->entries ? bora_waitset_entries_find(waitset->entries, entity) : NULL;
 }
 
-static void remove_at(struct waitset *waitset, size_t index)
+/* An equal condition, or NULL. `entry` may be NULL too. */
+static bora_condition *find(const struct bora_waitset_entry *entry, const bora_condition *wanted)
 {
-    bora_condition *at = &waitset->conditions[index];
-    memmove(at, at + 1, (--waitset->count - index) * sizeof *at);
+    for (size_t i = 0; entry && i < entry->count; i++) {
+        bora_condition *at = &entry->conditions[i];
+        if (at->statuses == wanted->statuses && at->states == wanted->states &&
+            at->context == wanted->context)
+            return at;
+    }
+    return NULL;
 }
 
 static int check_condition(const struct waitset *waitset, const bora_condition *condition,
@@ -152,8 +156,31 @@ static int check_condition(const struct waitset *waitset, const bora_condition *
         return bora_refuse(-EINVAL, "states are bora_state bits, for a reader that holds samples");
     if (!condition->statuses && !condition->states && entity->kind != BORA_DCPS_GUARD)
         return bora_refuse(-EINVAL, "a condition needs statuses or states");
-    if (find(waitset, condition, true) < waitset->count)
-        return bora_refuse(-EEXIST, "that condition is attached already");
+    return 0;
+}
+
+/* NULL if memory is short. */
+static struct bora_waitset_entry *add_entry(struct waitset *waitset, const bora_entity *entity)
+{
+    if (!waitset->entries) {
+        bora_control_lock(bora_control_in(&waitset->entity));
+        waitset->entries = bora_waitset_entries_take(&waitset->entity.engine->spare_entries,
+                                                     bora_slot_of(waitset->entity.handle));
+        bora_control_unlock(bora_control_in(&waitset->entity));
+    }
+    return waitset->entries ? bora_waitset_entries_add(waitset->entries, entity) : NULL;
+}
+
+static int add_condition(struct bora_waitset_entry *entry, const bora_condition *condition)
+{
+    void *grown = reallocarray(entry->conditions, entry->count + 1, sizeof *condition);
+    if (!grown)
+        return bora_refuse(-ENOMEM, "out of memory");
+    entry->conditions = grown;
+    if (!entry->count && !swap_entry(bora_entity_of(condition->entity), NULL, entry))
+        return BORA_FAIL(-ENOSPC, "an entity can be in at most %d waitsets",
+                         BORA_MAX_WAITSETS_PER_ENTITY);
+    entry->conditions[entry->count++] = *condition;
     return 0;
 }
 
@@ -163,22 +190,19 @@ static int attach(struct waitset *waitset, const bora_condition *condition)
     int result = check_condition(waitset, condition, entity);
     if (result < 0)
         return result;
-    if (waitset->count == waitset->capacity) {
-        size_t capacity = 2 * waitset->capacity + 4;
-        void *grown = reallocarray(waitset->conditions, capacity, sizeof *condition);
-        if (!grown)
-            return bora_refuse(-ENOMEM, "out of memory");
-        waitset->conditions = grown;
-        waitset->capacity = capacity;
+    struct bora_waitset_entry *entry = entry_for(waitset, condition->entity);
+    if (find(entry, condition))
+        return bora_refuse(-EEXIST, "that condition is attached already");
+    if (!entry && !(entry = add_entry(waitset, condition->entity)))
+        return bora_refuse(-ENOMEM, "out of memory");
+    if ((result = add_condition(entry, condition)) < 0) {
+        if (!entry->count)
+            bora_waitset_entries_remove(waitset->entries, entry);
+        return result;
     }
-    if (find(waitset, condition, false) == waitset->count &&
-        !swap_waitset(entity, NULL, bora_slot_of(waitset->entity.handle)))
-        return BORA_FAIL(-ENOSPC, "an entity can be in at most %d waitsets",
-                         BORA_MAX_WAITSETS_PER_ENTITY);
     if (~bora_complete_states(condition->states) & (BORA_NOT_READ | BORA_NEW))
         atomic_store_explicit(&((struct bora_dcps_reader *)entity)->rings_on_access, true,
                               memory_order_relaxed);
-    waitset->conditions[waitset->count++] = *condition;
     return 0;
 }
 
@@ -205,14 +229,14 @@ int bora_waitset_detach(bora_waitset *handle, const bora_condition *condition)
         return result;
     struct waitset *waitset = bora_entity_of(handle);
     bora_lock(&waitset->lock);
-    size_t index = find(waitset, condition, true);
-    if (index == waitset->count) {
+    struct bora_waitset_entry *entry = entry_for(waitset, condition->entity);
+    bora_condition *at = find(entry, condition);
+    if (!at)
         result = bora_refuse(-ENOENT, "that condition is not attached");
-    } else {
-        remove_at(waitset, index);
-        if (find(waitset, condition, false) == waitset->count)
-            stop_hearing(waitset, condition->entity);
-    }
+    else if (entry->count == 1)
+        stop_hearing(waitset, entry);
+    else
+        memmove(at, at + 1, (size_t)(entry->conditions + --entry->count - at) * sizeof *at);
     bora_unlock(&waitset->lock);
     return bora_unpin(handle, result);
 }
@@ -236,20 +260,42 @@ static int holds(const bora_condition *condition)
     return bora_unpin(condition->entity, result);
 }
 
+struct survey {
+    struct bora_waitset_entries *entries;
+    bora_condition *triggered;
+    size_t capacity;
+    size_t count;
+    int failure;
+};
+
+/* Whether to look at it again without a ring. */
+static bool look_at(struct bora_waitset_entry *entry, void *argument)
+{
+    struct survey *survey = argument;
+    bool again = false;
+    for (size_t i = 0; i < entry->count; i++) {
+        int result = holds(&entry->conditions[i]);
+        if (result < 0 && survey->failure != -EIDRM)
+            survey->failure = result;
+        if (result == -EIDRM) {
+            bora_waitset_entries_remove(survey->entries, entry);
+            return false;
+        }
+        if (result > 0 && survey->count++ < survey->capacity)
+            survey->triggered[survey->count - 1] = entry->conditions[i];
+        again |= result != 0;
+    }
+    return again;
+}
+
 static int survey(struct waitset *waitset, bora_condition *triggered, size_t capacity)
 {
-    size_t count = 0;
-    int failure = 0;
-    for (size_t i = 0; i < waitset->count; i++) {
-        int result = holds(&waitset->conditions[i]);
-        if (result == -EIDRM)
-            remove_at(waitset, i--);
-        if (result < 0 && failure != -EIDRM)
-            failure = result;
-        if (result > 0 && count++ < capacity)
-            triggered[count - 1] = waitset->conditions[i];
-    }
-    return failure ? failure : (int)(capacity ? bora_min(count, capacity) : count);
+    struct survey found = {waitset->entries, triggered, capacity};
+    if (waitset->entries)
+        bora_waitset_entries_survey(waitset->entries, look_at, &found);
+    if (found.failure)
+        return found.failure;
+    return (int)(capacity ? bora_min(found.count, capacity) : found.count);
 }
 
 /* The descriptor stays readable for as long as a condition was last seen to hold. */

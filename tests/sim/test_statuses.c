@@ -209,6 +209,39 @@ SCENARIO(statuses, a_waitset_and_its_descriptor_follow_every_kind_of_condition)
     cr_assert_eq(bora_waitset_wait(waitset, got, 2, BORA_FOREVER), -EIDRM);
 }
 
+/* More than fill one block in each row of its entries. */
+SCENARIO(statuses, a_large_waitset_reports_exactly_what_holds)
+{
+    static bora_guard *guards[4200];
+    static bora_condition conditions[BORA_LENGTH(guards)], got[BORA_LENGTH(guards)];
+    bora_waitset *waitset;
+    for (int life = 0; life < 2; life++) { /* the second has the memory of the first */
+        MUST(bora_waitset_create(a->engine, NULL, &waitset));
+        for (size_t i = 0; i < BORA_LENGTH(guards); i++) {
+            if (!guards[i])
+                MUST(bora_guard_create(a->engine, &guards[i]));
+            conditions[i] = (bora_condition){BORA_ENTITY(guards[i]), 0, 0, &guards[i]};
+            MUST(bora_waitset_attach(waitset, &conditions[i]));
+        }
+        for (size_t stride = 1; stride < BORA_LENGTH(guards); stride *= 8) {
+            for (size_t i = 0; i < BORA_LENGTH(guards); i++)
+                MUST(bora_guard_set(guards[i], i % stride == 0));
+            int expected = (int)((BORA_LENGTH(guards) + stride - 1) / stride);
+            cr_assert_eq(bora_waitset_wait(waitset, NULL, 0, BORA_NO_WAIT), expected);
+            cr_assert_eq(bora_waitset_wait(waitset, got, BORA_LENGTH(got), BORA_NO_WAIT), expected);
+            for (int i = 0; i < expected; i++)
+                cr_assert_eq(((bora_guard **)got[i].context - guards) % stride, 0);
+        }
+        MUST(bora_waitset_detach(waitset, &conditions[0]));
+        cr_assert_eq(bora_waitset_wait(waitset, got, 2, BORA_NO_WAIT), 1);
+        MUST(bora_guard_delete(guards[4096]));
+        guards[4096] = NULL;
+        MUST(bora_waitset_detach(waitset, &conditions[4096]));
+        cr_assert_eq(bora_waitset_wait(waitset, got, 2, BORA_NO_WAIT), -ETIMEDOUT);
+        MUST(bora_waitset_delete(waitset));
+    }
+}
+
 static bora_reader *builtin_reader(bora_builtin_kind kind)
 {
     bora_topic *topic;
