@@ -5,8 +5,6 @@ bpf_target = ['-target', host_machine.endian() == 'little' ? 'bpfel' : 'bpfeb']
 xdp_lacks = []
 foreach need, met : {
   '-Dxdp=enabled': not get_option('xdp').disabled(),
-  'DPDK 22.11': dpdk.version().version_compare('>= 22.11'), # for copy mode
-  'DPDK\'s net_af_xdp driver': has_driver['af_xdp'],
   'libbpf 1.0': libbpf.found(),
   'a clang that compiles for BPF': clang.found() and run_command(
     clang, bpf_target, '-x', 'c', '-S', '/dev/null', '-o', '-', check: false).returncode() == 0,

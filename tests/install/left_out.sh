@@ -24,8 +24,9 @@ refused() {
 
 configure clang
 has_line clang 'xdp: *: left out: it needs .*a clang that compiles for BPF'
-! configure libmnl -Dxdp=enabled || fail "a port that was asked for was left out"
-has_line libmnl 'ERROR: .*xdp.*it needs .*libmnl'
+rm -r clang
+! configure clang -Dxdp=enabled || fail "a port that was asked for was left out"
+has_line clang 'ERROR: .*xdp.*it needs .*a clang'
 
 configure libbpf
 has_line libbpf 'xdp: *: left out: it needs .*libbpf 1\.0'
