@@ -2,6 +2,7 @@
 
 #include "pmd/bundle.h"
 #include "pmd/dpdk/ethdev.h"
+#include "pmd/ip6.h"
 #include "pmd/share/guest.h"
 #include "pmd/share/owner.h"
 #include "pmd/shm/port.h"
@@ -41,6 +42,13 @@ static int open_spec(const struct bora_spec *spec, const struct bora_port_config
     return result == 0 && *spec->share ? bora_owner_open(spec, config, inner, port, error) : result;
 }
 
+/* Interfaces can have the same link-local IPv6 address, as the VLANs of one NIC do. */
+static bool clash(const struct bora_port *one, const struct bora_port *other)
+{
+    return !one->neighbourly && one->ip && one->ip == other->ip &&
+           (!bora_ip_is_ip6_host(one->ip) || !strcmp(one->name, other->name));
+}
+
 /* Returns the new member, or NULL with `result` set. */
 static struct bora_port *open_member(const struct bora_spec *spec,
                                      const struct bora_port_config *config,
@@ -55,7 +63,7 @@ static struct bora_port *open_member(const struct bora_spec *spec,
         own.ip6 = others[i] && others[i]->ip6 ? others[i]->ip6 : own.ip6;
     *result = open_spec(spec, &own, &member, &cause);
     for (unsigned i = 0; member && i < BORA_MAX_MEMBERS; i++) {
-        if (others[i] && !others[i]->neighbourly && member->ip && others[i]->ip == member->ip) {
+        if (others[i] && clash(others[i], member)) {
             *result = bora_fail(&cause, -EINVAL, "it has the address of %s", others[i]->name);
             member->ops->close(member);
             member = NULL;

@@ -305,6 +305,15 @@ static char *trim(char *text)
     return text + strspn(text, " ");
 }
 
+/* A udp: port uses IPv6 until it has an IPv4 address, but not if another is there for IPv6. */
+static void divide_families(struct bora_spec *specs, int count)
+{
+    for (struct bora_spec *spec = specs; spec < specs + count; spec++)
+        for (int i = 0; spec->kind == BORA_SPEC_UDP && spec->family == AF_UNSPEC && i < count; i++)
+            if (specs[i].family == AF_INET6 && !strcmp(specs[i].target, spec->target))
+                spec->family = AF_INET;
+}
+
 int bora_specs_parse(const char *text, struct bora_spec specs[static BORA_MAX_MEMBERS],
                      struct bora_error *error)
 {
@@ -327,5 +336,8 @@ int bora_specs_parse(const char *text, struct bora_spec specs[static BORA_MAX_ME
         memmove(specs + at + 1, specs + at, (size_t)(count - at) * sizeof *specs);
         specs[at] = spec;
     }
-    return result < 0 ? result : count;
+    if (result < 0)
+        return result;
+    divide_families(specs, count);
+    return count;
 }

@@ -47,6 +47,23 @@ Test(spec, the_speed_is_the_given_one_or_else_a_real_links)
     }
 }
 
+/* VLANs of one NIC have the same link-local address too. */
+Test(spec, joined_ports_open_while_their_interfaces_have_only_a_link_local_address)
+{
+    sandbox_run("ip link add near type veth peer name far; for end in near far; do"
+                " ip link set $end addrgenmode none; ip link set $end up;"
+                " ip address add fe80::1/64 dev $end nodad; done");
+    struct bora_port *both = port_open("udp:near+udp:near,family=ipv6", 1, OWN_PORT);
+    struct bora_port *pair = port_open("udp:near+udp:far", 1, PEER_PORT);
+    STEP_UNTIL(both->members[1]->link_up && pair->members[0]->link_up && pair->members[1]->link_up);
+    cr_assert(strstr(both->members[0]->trouble.text, "no IPv4 address"));
+    port_expect_refusal("udp:auto+udp:near+udp:far", 1, -EINVAL, "address of");
+
+    sandbox_run("ip address add 192.0.2.1/24 dev near");
+    STEP_UNTIL(both->members[0]->ip == OWN_IP && both->members[0]->link_up &&
+               pair->members[0]->ip == OWN_IP && pair->members[0]->link_up);
+}
+
 Test(spec, bad_ones_get_one_line_that_names_the_cause)
 {
     static const struct {
