@@ -12,7 +12,8 @@
 
 #define PAGE 4096
 #define FRAME_RING 1024
-#define BUFFER_RING 2048 /* DPDK's driver has the same */
+#define BUFFER_RING 2048   /* DPDK's driver has the same */
+#define SEND_BUFFER 106496 /* which the kernel doubles, to its usual default */
 #define BUSY_TRIES 20
 #define BUSY_WAIT_US 25000
 #define RETRY_NS 100000
@@ -161,6 +162,15 @@ uint64_t bora_xsk_missed(const struct bora_xsk *xsk)
     return statistics.rx_dropped + statistics.rx_ring_full;
 }
 
+/* The send buffer limits the frames that a NIC has yet to send. With a large net.core.wmem_default
+ * they could fill the completion ring, which kick() does not empty while any frame waits. */
+static int limit_sending(const struct bora_xsk *xsk, struct bora_error *error)
+{
+    if (setsockopt(xsk->fd, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER}, sizeof(int)) < 0)
+        return bora_fail_errno(error, "cannot size an AF_XDP socket's send buffer");
+    return 0;
+}
+
 static struct bora_xsk describe(struct rte_mempool *pool, int fd)
 {
     return (struct bora_xsk){.fd = fd, .pool = pool, .memory = STAILQ_FIRST(&pool->mem_list)->addr};
@@ -244,7 +254,8 @@ int bora_xsk_open(struct bora_xsk *xsk, struct rte_mempool *pool, unsigned inter
         return bora_fail_errno(error, "cannot make an AF_XDP socket's rings");
     /* Each buffer that is received is replaced by one, so the ring never overflows. */
     refill(xsk, BUFFER_RING);
-    return bind_queue(xsk, interface, queue, error);
+    int result = limit_sending(xsk, error);
+    return result < 0 ? result : bind_queue(xsk, interface, queue, error);
 }
 
 void bora_xsk_close(struct bora_xsk *xsk)
@@ -289,5 +300,5 @@ int bora_xsk_borrow(struct bora_xsk *xsk, struct rte_mempool *pool, int fd, uint
                BUFFER_RING))
         return bora_fail(error, -ENOENT, "cannot find the driver's socket; mount /proc");
     xsk->zero_copy = options.flags & XDP_OPTIONS_ZEROCOPY;
-    return 0;
+    return limit_sending(xsk, error);
 }

@@ -203,12 +203,14 @@ static void keep_attached(struct xdp_port *port, uint64_t now)
     }
 }
 
-/* Only the interface's first address takes the short cut. */
+/* Only the interface's first address takes the short cut. Without one, an MTU of 0 leaves all
+ * sending to the kernel. The sockets are still read, or a frame left in one would end every sleep.
+ */
 static void follow_host(struct xdp_port *port)
 {
     const struct bora_interface *interface = &port->watch->interface;
     struct bora_host *host = &port->shared.host;
-    uint32_t mtu = RTE_MIN(interface->mtu, (uint32_t)BORA_XSK_MTU);
+    uint32_t mtu = interface->subnet.ip ? RTE_MIN(interface->mtu, (uint32_t)BORA_XSK_MTU) : 0;
     if (host->mac == interface->mac && host->mtu == mtu &&
         host->subnet.ip == interface->subnet.ip && host->subnet.mask == interface->subnet.mask)
         return;
@@ -219,8 +221,7 @@ static void follow_host(struct xdp_port *port)
     host->subnet = interface->subnet;
     memset(&port->shared.hops, 0, sizeof port->shared.hops);
     bora_host_changed(host);
-    if (host->subnet.ip)
-        show_sockets(port);
+    show_sockets(port);
     steer_ports(port, true);
 }
 

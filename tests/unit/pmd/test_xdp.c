@@ -346,6 +346,25 @@ Test(xdp, attaches_again_while_old_buffers_are_out)
                  leaves(0, peer, kernel));
 }
 
+Test(xdp, a_frame_that_is_left_when_the_address_goes_keeps_no_worker_awake)
+{
+    lay_cable(1);
+    open_port(1);
+    REPEAT_UNTIL(arrives(kernel, own, 100));
+    struct pollfd sleeper = {port->queues[0]->fd, POLLIN, 0};
+    socket_send(kernel, own, "old", 3);
+    cr_assert_eq(poll(&sleeper, 1, -1), 1);
+    sandbox_run("ip address flush dev near");
+    while (port->link_up)
+        port->ops->maintain(port, clock_ns());
+    ports_step();
+    cr_assert_eq(poll(&sleeper, 1, 0), 0);
+
+    sandbox_run("ip address add 192.0.2.1/24 dev near");
+    STEP_UNTIL(port->link_up);
+    REPEAT_UNTIL(arrives(kernel, own, 100) && leaves(0, peer, kernel));
+}
+
 Test(xdp, leaves_other_programs_alone)
 {
     lay_cable(1);
