@@ -8,12 +8,14 @@
 
 #include <errno.h>
 #include <rte_ethdev.h>
+#include <rte_flow.h>
 
 #define ETHERTYPE 0x88b5 /* IEEE 802's for local experiments */
 
 static struct {
     struct bora_floor_wire base;
     uint32_t size;
+    uint32_t starts; /* the device's, as of follow_start() */
     uint8_t header[BORA_ETH_SIZE];
     struct bora_floor_copies copies;
     struct bora_device device;
@@ -74,10 +76,38 @@ static unsigned send_frames(struct bora_floor_wire *base, bora_floor_tag tag, un
     return transmit(mbufs, count);
 }
 
+/* A NIC that the kernel also drives gives DPDK only what a flow rule matches. */
+static bool claim_frames(void)
+{
+    struct rte_flow_item_eth type = {.hdr.ether_type = RTE_BE16(ETHERTYPE)};
+    struct rte_flow_item_eth mask = {.hdr.ether_type = UINT16_MAX};
+    struct rte_flow_item pattern[] = {{RTE_FLOW_ITEM_TYPE_ETH, &type, NULL, &mask},
+                                      {RTE_FLOW_ITEM_TYPE_END}};
+    struct rte_flow_action actions[] = {
+        {RTE_FLOW_ACTION_TYPE_QUEUE, &(struct rte_flow_action_queue){0}},
+        {RTE_FLOW_ACTION_TYPE_END}};
+    return rte_flow_create(wire.device.id, &(struct rte_flow_attr){.ingress = 1}, pattern, actions,
+                           &(struct rte_flow_error){0});
+}
+
+/* A NIC forgets its rules when it is restarted. False if it refuses the new one. */
+static bool follow_start(void)
+{
+    if (wire.starts == wire.device.starts || !bora_device_is_running(&wire.device))
+        return true;
+    bora_mbufs_settle(wire.device.queues[0].pool);
+    if (wire.device.quirks->bifurcated && !claim_frames())
+        return false;
+    wire.starts = wire.device.starts;
+    return true;
+}
+
 static uint64_t maintain(struct bora_floor_wire *base, uint64_t now)
 {
     (void)base;
-    return bora_device_maintain(&wire.device, now);
+    uint64_t next = bora_device_maintain(&wire.device, now);
+    follow_start();
+    return next;
 }
 
 static void close_wire(struct bora_floor_wire *base)
@@ -94,6 +124,12 @@ struct bora_floor_wire *bora_floor_open_dpdk(const struct bora_floor_config *con
         return NULL;
     if (config->size > BORA_ETH_SIZE + wire.device.mtu) {
         bora_fail(error, -EMSGSIZE, "frames are at most %u bytes", BORA_ETH_SIZE + wire.device.mtu);
+        bora_device_close(&wire.device);
+        return NULL;
+    }
+    if (!follow_start()) {
+        bora_fail(error, -ENOTSUP,
+                  "the NIC refuses the flow rule for raw frames; use udp: on its interface");
         bora_device_close(&wire.device);
         return NULL;
     }

@@ -90,6 +90,7 @@ struct bora_device {
     unsigned interface;        /* index of the kernel interface underneath, or 0 */
     int multicast_fd;          /* a packet socket that keeps its multicast filter open, or -1 */
     struct bora_error trouble; /* a warning from the driver's upkeep, for the port to pass on */
+    struct bora_error outage;  /* why a NIC cannot be set up again, while that lasts; or empty */
 
     struct bora_device_queue queues[BORA_MAX_QUEUES];
 };

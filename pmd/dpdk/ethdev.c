@@ -94,6 +94,7 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
         bora_counter_add(drops, status.missed - bora_counter_read(drops));
     base->link_ups = status.link_ups;
     base->link_up = status.link_up;
+    base->trouble = status.outage;
     return next;
 }
 

@@ -59,6 +59,13 @@ bool bora_kernel_copies_hear(int fd, unsigned interface, const uint8_t mac[stati
                       &request, sizeof request) == 0;
 }
 
+unsigned bora_kernel_copies_missed(int fd)
+{
+    struct tpacket_stats statistics = {0};
+    getsockopt(fd, SOL_PACKET, PACKET_STATISTICS, &statistics, &(socklen_t){sizeof statistics});
+    return statistics.tp_drops;
+}
+
 static bool receive(int fd, struct rte_mbuf *mbuf)
 {
     struct tpacket_auxdata facts = {0};

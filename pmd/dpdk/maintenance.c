@@ -79,6 +79,7 @@ static void publish(struct bora_maintenance *maintenance)
     status->bits_per_second = device->bits_per_second;
     status->missed = device->missed;
     status->mac = device->mac;
+    status->outage = device->outage;
     if (*device->trouble.text && !*status->trouble.text) {
         status->trouble = device->trouble;
         *device->trouble.text = '\0';

@@ -18,6 +18,7 @@ struct bora_device_status {
     uint64_t missed;
     uint64_t mac;
     struct bora_error trouble; /* a warning to pass on; or empty */
+    struct bora_error outage;
 };
 
 struct bora_maintenance {

@@ -24,7 +24,6 @@ struct bora_nic {
     enum bora_nic_remedy needs;
     bool just_started;
     uint64_t retry_at; /* the NIC is left alone until then */
-    struct bora_error failure; /* the last that was reported */
     uint64_t statistics_at;
     uint64_t missed; /* this and the next two as last read */
     uint64_t sent;

@@ -1,6 +1,7 @@
 /* Follows a NIC's link and statistics, and brings it back from a reset or a stall. */
 #include "pmd/dpdk/nic.h"
 
+#include "pmd/dpdk/kernel_copies.h"
 #include "pmd/net/wire.h"
 
 #include <rte_ethdev.h>
@@ -61,6 +62,8 @@ static void watch_for_stall(struct bora_device *device, struct bora_nic *nic, ui
 
 static void read_statistics(struct bora_device *device, struct bora_nic *nic)
 {
+    if (device->multicast_fd >= 0)
+        device->missed += bora_kernel_copies_missed(device->multicast_fd);
     struct rte_eth_stats statistics;
     bool known = rte_eth_stats_get(device->id, &statistics) == 0;
     watch_for_stall(device, nic, known ? statistics.opackets : nic->sent);
@@ -79,17 +82,18 @@ static void recover(struct bora_device *device, struct bora_nic *nic, uint64_t n
     if (result == 0) {
         nic->needs = BORA_NIC_NOTHING;
         nic->just_started = true;
-        *nic->failure.text = '\0';
+        *device->outage.text = '\0';
         return;
     }
     need(nic, BORA_NIC_RESET);
     nic->retry_at = now + RETRY_NS;
-    if (strcmp(failure.text, nic->failure.text) != 0)
-        bora_fail(&device->trouble, 0, "%s; Bora keeps trying%s", failure.text,
-                  device->quirks->virtual_function
-                      ? ". See that the physical function's interface is up, on the host"
-                      : ", and 'dmesg' may say more");
-    nic->failure = failure;
+    struct bora_error outage;
+    bora_fail(&outage, 0, "%s; Bora keeps trying%s", failure.text,
+              device->quirks->virtual_function
+                  ? ". See that the physical function's interface is up, on the host"
+                  : ", and 'dmesg' may say more");
+    if (strcmp(outage.text, device->outage.text) != 0)
+        device->trouble = device->outage = outage;
 }
 
 uint64_t bora_nic_watch(struct bora_device *device, uint64_t now)

@@ -232,6 +232,8 @@ static void follow_link(struct guest_port *port)
     bora_fail(&trouble, 0, "%.*s", (int)sizeof port->notice.trouble, port->notice.trouble);
     if (*trouble.text)
         bora_port_warn_once(base, &trouble, &port->last_warning);
+    else if (*base->trouble.text && port->live) /* so that it is news if it happens again */
+        *port->last_warning.text = '\0';
     base->trouble = trouble;
     if (base->link_up && port->owner_link_ups != port->notice.link_ups) {
         port->owner_link_ups = port->notice.link_ups;

@@ -179,9 +179,8 @@ static uint64_t *find_in_table(uint64_t mac)
 static const struct rte_flow *find_flow(const uint8_t *frame)
 {
     const struct rte_flow *best = NULL;
-    bool arp = bora_net_get16(frame + BORA_ETH_TYPE) == BORA_ETHERTYPE_ARP;
     for (const struct rte_flow *flow = nic.flows; flow < nic.flows + RTE_DIM(nic.flows); flow++)
-        if (flow->used && flow->arp == arp &&
+        if (flow->used && flow->ethertype == bora_net_get16(frame + BORA_ETH_TYPE) &&
             (bora_net_get32(frame + IP_AT + BORA_IP_TO) & flow->mask) == flow->ip &&
             (flow->udp_port ? flow->udp_port == bora_net_get16(frame + PAYLOAD_AT + BORA_UDP_TO)
                             : !best))
@@ -481,13 +480,14 @@ struct rte_flow *rte_flow_create(uint16_t id, const struct rte_flow_attr *attrib
     struct rte_flow *flow = nic.flows;
     while (flow->used)
         flow++;
-    *flow =
-        (struct rte_flow){.used = true,
-                          .arp = true,
-                          .queue = ((const struct rte_flow_action_queue *)actions->conf)->index};
+    *flow = (struct rte_flow){
+        .used = true, .queue = ((const struct rte_flow_action_queue *)actions->conf)->index};
     for (; pattern->type != RTE_FLOW_ITEM_TYPE_END; pattern++) {
-        if (pattern->type == RTE_FLOW_ITEM_TYPE_IPV4) {
-            flow->arp = false;
+        if (pattern->type == RTE_FLOW_ITEM_TYPE_ETH && pattern->spec) {
+            flow->ethertype =
+                be16toh(((const struct rte_flow_item_eth *)pattern->spec)->hdr.ether_type);
+        } else if (pattern->type == RTE_FLOW_ITEM_TYPE_IPV4) {
+            flow->ethertype = RTE_ETHER_TYPE_IPV4;
             flow->ip = be32toh(((const struct rte_flow_item_ipv4 *)pattern->spec)->hdr.dst_addr);
             flow->mask = be32toh(((const struct rte_flow_item_ipv4 *)pattern->mask)->hdr.dst_addr);
         } else if (pattern->type == RTE_FLOW_ITEM_TYPE_UDP) {

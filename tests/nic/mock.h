@@ -23,7 +23,8 @@ struct nic_queue {
 };
 
 struct rte_flow {
-    bool used, arp;
+    bool used;
+    uint16_t ethertype;
     uint32_t ip, mask;
     uint16_t udp_port, queue;
 };

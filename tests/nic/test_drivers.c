@@ -1,4 +1,5 @@
 /* A pci: port on mock.c's NICs. Waiting is bounded by the sandbox's alarm. */
+#include "bench/floor/wire.h"
 #include "tests/nic/mock.h"
 #include "tests/unit/pmd/ports.h"
 
@@ -166,6 +167,39 @@ Test(drivers, mlx5_is_taken_anew_after_its_removal)
     cr_assert(NIC(nic.isolated && nic.probes == 2));
 }
 
+Test(drivers, mlx5_counts_the_copies_that_found_no_room)
+{
+    install_mlx5();
+    sandbox_run("ip address add 192.0.2.9/24 dev near");
+    open_spec(NIC_SPEC, 1);
+    /* Each takes over 512 bytes of the socket's 16 MB. */
+    for (unsigned i = 0; i < 40000; i++)
+        nic_receive(udp_frame(GROUP_IP, GROUP_PORT, "flood"));
+    while (!port_count(port, BORA_PORT_RX_DEVICE_DROPS) && usleep(1000) == 0)
+        port->ops->maintain(port, clock_ns());
+    cr_assert_gt(port_count(port, BORA_PORT_RX_DEVICE_DROPS), 0);
+}
+
+Test(drivers, mlx5_gives_the_floor_its_frames_and_again_after_a_restart)
+{
+    install_mlx5();
+    struct bora_floor_config config = {.size = 64};
+    cr_assert_eq(bora_spec_parse(NIC_SPEC, &config.spec, &port_error), 0);
+    struct bora_floor_wire *wire = bora_floor_open_dpdk(&config, &port_error);
+    cr_assert_not_null(wire, "%s", port_error.text);
+    struct frame frame = udp_frame(OWN_IP, OWN_PORT, "raw");
+    bora_net_put16(frame.bytes + BORA_ETH_TYPE, 0x88b5);
+    for (unsigned starts = 1; starts <= 2; starts++) {
+        while (NIC(nic.starts) < starts || !wire->send(wire, 0, 1))
+            wire->maintain(wire, clock_ns());
+        cr_assert(nic_receive(frame));
+        cr_assert_eq(wire->receive(wire, false).count, 1);
+        cr_assert_not(nic_receive(udp_frame(OWN_IP + 8, OWN_PORT, "ssh")));
+        nic_raise(RTE_ETH_EVENT_INTR_RMV);
+    }
+    wire->close(wire);
+}
+
 Test(drivers, iavf_hears_its_groups_while_others_come_and_go)
 {
     open_nic("net_iavf", 1);
@@ -230,9 +264,11 @@ Test(drivers, a_reset_virtual_function_comes_back_with_all_that_it_had)
     NIC(nic.dead = nic.host_down = true);
     nic_raise(RTE_ETH_EVENT_INTR_RESET);
     STEP_UNTIL(strstr(warning.text, "physical function") && !port->link_up);
+    cr_assert_str_eq(port->trouble.text, warning.text);
     port_send(port, 0, group, "lost", 4);
     NIC((nic.mac = OWN_MAC + 7, nic.host_down = false));
     expect_recovery(1);
+    cr_assert_str_empty(port->trouble.text);
     cr_assert_eq(NIC(bora_net_get_mac(nic.last_datagram.bytes + BORA_ETH_FROM)), OWN_MAC + 7);
     cr_assert(nic_receive(udp_frame(GROUP_IP, GROUP_PORT, "rule")));
     cr_assert_eq(poll_queue(port->queues[1]), 1);

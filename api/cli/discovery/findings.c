@@ -180,8 +180,8 @@ static void find_blind_spots(json_t *findings, const struct cli_domain *domain)
         networks++;
         if (*member->trouble.text)
             cli_add_finding(findings, "interface",
-                            "Check the name in the port spec, and 'ip -brief address'. A running "
-                            "program takes up the interface as soon as it can.",
+                            "For a kernel interface, check its name in the port spec and 'ip "
+                            "-brief address'. A running program resumes as soon as it can.",
                             "%s cannot be used: %s", member->name, member->trouble.text);
         else if (!member->link_up)
             cli_add_finding(findings, "link_down", "Check the cable, and that the interface is up.",
