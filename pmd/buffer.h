@@ -1,4 +1,4 @@
-/* A counted reference to the memory that a datagram was received into. */
+/* A counted reference to the memory that holds a received datagram or a written sample. */
 #pragma once
 
 #include <stdalign.h>
@@ -13,9 +13,11 @@ struct bora_buffer_returns {
     alignas(64) _Atomic(struct bora_buffer *) top;
 };
 
-/* Ports embed this in their own buffer type. Its fields are not for the engine. */
+/* Owners embed this in their own buffer type, zeroed. Its fields are not for other holders. */
 struct bora_buffer {
     _Atomic uint32_t references;
+    bool encloses; /* its datagram came with an enclosure */
+    bool lent;     /* its owner has let others hold it */
     struct bora_buffer *next;
     struct bora_buffer_returns *home;
 };
@@ -54,7 +56,32 @@ static inline void bora_buffer_release(struct bora_buffer *buffer)
         bora_buffer_return(buffer, buffer);
 }
 
-/* The owning queue only. Returns every released buffer, linked through `next`. */
+/* Releases many buffers, with one locked instruction for each run that has the same home. Zeroed at
+ * first. */
+struct bora_buffer_run {
+    struct bora_buffer *first;
+    struct bora_buffer *last;
+};
+
+static inline void bora_buffer_run_end(struct bora_buffer_run *run)
+{
+    if (run->first)
+        bora_buffer_return(run->first, run->last);
+    run->first = NULL;
+}
+
+static inline void bora_buffer_run_release(struct bora_buffer_run *run, struct bora_buffer *buffer)
+{
+    if (!bora_buffer_unshare(buffer))
+        return;
+    if (run->first && run->first->home != buffer->home)
+        bora_buffer_run_end(run);
+    run->last = run->first ? run->last : buffer;
+    buffer->next = run->first;
+    run->first = buffer;
+}
+
+/* The owner only. Returns every released buffer, linked through `next`. */
 static inline struct bora_buffer *bora_buffer_collect(struct bora_buffer_returns *home)
 {
     if (!atomic_load_explicit(&home->top, memory_order_relaxed))

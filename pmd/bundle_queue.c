@@ -107,6 +107,13 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
     return count;
 }
 
+static enum bora_enclosing send_enclosing(struct bora_queue *base, const struct bora_frame *frame,
+                                          const struct bora_enclosure *enclosure, uint64_t now)
+{
+    struct bora_queue *inner = ((struct bora_bundle_queue *)base)->members[frame->to.member];
+    return inner->ops->send_enclosing(inner, frame, enclosure, now);
+}
+
 static uint64_t deadline(const struct bora_queue *base)
 {
     const struct bora_bundle_queue *queue = (const struct bora_bundle_queue *)base;
@@ -142,14 +149,15 @@ static bool doze(struct bora_queue *base)
 bool bora_bundle_queue_init(struct bora_bundle_queue *queue, const struct bora_port *port,
                             unsigned index)
 {
-    static const struct bora_queue_ops ops = {receive, reserve,  send_frames,
-                                              discard, deadline, doze};
+    static const struct bora_queue_ops ops = {receive,  reserve, send_frames,   discard,
+                                              deadline, doze,    send_enclosing};
     queue->base.ops = &ops;
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return false;
     for (unsigned member = 0; member < port->member_count; member++) {
         struct bora_queue *inner = port->members[member]->queues[index];
         queue->members[queue->count++] = inner;
+        queue->base.enclosing |= (uint8_t)(inner->enclosing << member);
         queue->base.partly_polled |= inner->fd < 0 || inner->partly_polled;
         if (inner->fd >= 0 && epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, inner->fd,
                                         &(struct epoll_event){.events = EPOLLIN}) < 0)

@@ -1,11 +1,15 @@
 #include "pmd/memory.h"
 
+#include <fcntl.h>
+#include <linux/magic.h>
 #include <linux/mempolicy.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #define MAX_NODES 1024
@@ -53,14 +57,53 @@ void *bora_memory_map_sparse(size_t size)
     return map(size, PROT_READ | PROT_WRITE, MADV_NOHUGEPAGE);
 }
 
-void *bora_memory_map(size_t size)
+void bora_memory_touch(void *memory, size_t size)
 {
-    char *memory = map(size, PROT_READ | PROT_WRITE, MADV_HUGEPAGE);
-    if (!memory)
-        return NULL;
     size_t page = (size_t)getpagesize();
     for (size_t offset = 0; offset < size; offset += page)
         ((volatile char *)memory)[offset] = 0;
+}
+
+void *bora_memory_map(size_t size)
+{
+    char *memory = map(size, PROT_READ | PROT_WRITE, MADV_HUGEPAGE);
+    if (memory)
+        bora_memory_touch(memory, size);
+    return memory;
+}
+
+int bora_memory_create_file(size_t size)
+{
+    int fd = memfd_create("bora", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0 || ftruncate(fd, (off_t)size) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+bool bora_memory_seal_file(int fd, bool read_only)
+{
+    int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL | (read_only ? F_SEAL_FUTURE_WRITE : 0);
+    return fcntl(fd, F_ADD_SEALS, seals) == 0;
+}
+
+/* The seal comes first, since only then can the size be relied on. Huge pages can run out. */
+size_t bora_memory_sealed_size(int fd)
+{
+    int seals = fcntl(fd, F_GET_SEALS);
+    struct stat file;
+    struct statfs system;
+    bool safe = seals >= 0 && (seals & F_SEAL_SHRINK) && fstat(fd, &file) == 0 &&
+                fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
+    return safe ? (size_t)file.st_size : 0;
+}
+
+void *bora_memory_map_file(void *at, size_t size, int protection, int fd)
+{
+    void *memory = mmap(at, size, protection, MAP_SHARED | (at ? MAP_FIXED : 0), fd, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, size, MADV_DONTFORK);
     return memory;
 }
 

@@ -1,6 +1,7 @@
 /* Memory for the data path: zeroed, page aligned and resident, so that no worker faults on it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* NULL if there is none. A forked child does not inherit it. */
@@ -13,6 +14,23 @@ void *bora_memory_map_sparse(size_t size);
  * hands it over, and then makes it resident with bora_memory_fill(), which changes no byte. */
 void *bora_memory_map_quickly(size_t size);
 int bora_memory_fill(void *memory, size_t size);
+
+/* Makes zeroed memory resident on any kernel. */
+void bora_memory_touch(void *memory, size_t size);
+
+/* Memory that is shared: a file with no name. These set errno when they fail. */
+
+/* A descriptor, or -1. */
+int bora_memory_create_file(size_t size);
+
+/* Fixes its size for good. If it is `read_only`, only mappings that exist already can write. */
+bool bora_memory_seal_file(int fd, bool read_only);
+
+/* The size of another process's file, or 0 if touching a mapping of it could ever fault. */
+size_t bora_memory_sealed_size(int fd);
+
+/* In place of what is `at` an address, unless that is NULL. A forked child does not inherit it. */
+void *bora_memory_map_file(void *at, size_t size, int protection, int fd);
 
 /* If this thread prefers a NUMA node, moves the pages of a block there and keeps them there. First
  * touch is not enough: malloc reuses pages, and the kernel moves them as it merges and balances.
@@ -28,3 +46,8 @@ void bora_memory_populate(const char *name);
 
 /* Removes every mapping with `name` in its path: for those that a closed driver has forgotten. */
 void bora_memory_unmap_named(const char *name);
+
+/* Memory that a burst has needed goes back to the kernel once it has been unused for this many
+ * periods. */
+#define BORA_TRIM_PERIOD_NS 1000000000
+#define BORA_TRIM_AGE 3

@@ -42,6 +42,7 @@ pmd_sources = files(
   'pci_check.c',
   'pool.c',
   'port.c',
+  'region.c',
   'section.c',
   'share/attachment.c',
   'share/bindings.c',
@@ -52,6 +53,9 @@ pmd_sources = files(
   'share/owner.c',
   'share/owner_queue.c',
   'share/protocol.c',
+  'shm/borrower.c',
+  'shm/lender.c',
+  'shm/lending.c',
   'shm/link.c',
   'shm/neighbours.c',
   'shm/parcel.c',
@@ -69,7 +73,9 @@ pmd_sources = files(
   'udp_socket.c',
 )
 # What the fuzzer for shared memory is built from.
-shm_data_path_sources = files('error.c', 'memory.c', 'pool.c', 'shm/link.c', 'shm/parcel.c',
+shm_data_path_sources = files('error.c', 'memory.c', 'pool.c', 'region.c', 'section.c',
+                              'shm/borrower.c', 'shm/lender.c', 'shm/lending.c', 'shm/link.c',
+                              'shm/parcel.c',
                               'shm/queue.c', 'shm/ring.c', 'shm/segment.c')
 pmd_deps = [dpdk, cc.find_library('rte_bus_vdev', dirs: dpdk.get_variable('libdir')), threads,
             dependency('numa'), dependency('libmnl', include_type: 'system')]

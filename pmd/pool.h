@@ -15,6 +15,12 @@ struct bora_pool {
     void *memory;
     size_t memory_size;
     struct bora_buffer_returns returns;
+    unsigned count;
+    size_t stride;
+    /* Lists on their way to control and back. Each store's release pairs with the exchange. */
+    _Atomic(struct bora_buffer *) unused;
+    _Atomic(struct bora_buffer *) emptied;
+    bool trimming;
 };
 
 /* Makes `count` buffers of `capacity` bytes, of which `reserve` are never given out to be kept.
@@ -27,6 +33,11 @@ int bora_pool_init_sparse(struct bora_pool *pool, unsigned count, uint32_t capac
 
 /* Also accepts a zeroed pool. */
 void bora_pool_destroy(struct bora_pool *pool);
+
+/* A sparse pool gives back what a burst has touched. Once in each BORA_TRIM_PERIOD_NS, the taking
+ * thread sets aside some buffers that have long been free, and control empties them. */
+void bora_pool_trim(struct bora_pool *pool);
+void bora_pool_empty_unused(struct bora_pool *pool);
 
 static inline uint8_t *bora_pool_bytes(struct bora_buffer *buffer)
 {
@@ -41,8 +52,7 @@ static inline void bora_pool_put(struct bora_pool *pool, struct bora_buffer *buf
     pool->left++;
 }
 
-/* Returns a buffer with one reference, or NULL. */
-static inline struct bora_buffer *bora_pool_take(struct bora_pool *pool)
+static inline void bora_pool_collect(struct bora_pool *pool)
 {
     struct bora_buffer *buffer = bora_buffer_collect(&pool->returns);
     while (buffer) {
@@ -50,7 +60,13 @@ static inline struct bora_buffer *bora_pool_take(struct bora_pool *pool)
         bora_pool_put(pool, buffer);
         buffer = next;
     }
-    buffer = pool->free;
+}
+
+/* Returns a buffer with one reference, or NULL. */
+static inline struct bora_buffer *bora_pool_take(struct bora_pool *pool)
+{
+    bora_pool_collect(pool);
+    struct bora_buffer *buffer = pool->free;
     if (!buffer)
         return NULL;
     pool->free = buffer->next;

@@ -7,6 +7,7 @@
 
 #include "pmd/buffer.h"
 #include "pmd/counter.h"
+#include "pmd/enclosure.h"
 #include "pmd/error.h"
 #include "pmd/port_counters.h"
 
@@ -17,6 +18,9 @@
 #define BORA_MAX_MEMBERS 8   /* most ports joined with '+' */
 #define BORA_MAX_ADDRESSES 8 /* most that one port is reached at */
 #define BORA_NEVER UINT64_MAX
+
+/* Half of what a ring of shared memory holds by default. See `patient`. */
+#define BORA_HUGE_MESSAGE (2u << 20)
 
 struct bora_address {
     uint32_t ip; /* IPv4, or a handle from pmd/ip6.h */
@@ -47,24 +51,13 @@ struct bora_datagram {
     struct bora_address to;
 };
 
-/* Releases a burst's buffers, with one locked instruction for each run from the same pool. */
+/* Releases a burst's buffers. */
 static inline void bora_datagrams_release(const struct bora_datagram *datagrams, unsigned count)
 {
-    struct bora_buffer *first = NULL, *last = NULL;
-    for (unsigned i = 0; i < count; i++) {
-        struct bora_buffer *buffer = datagrams[i].buffer;
-        if (!bora_buffer_unshare(buffer))
-            continue;
-        if (first && first->home != buffer->home) {
-            bora_buffer_return(first, last);
-            first = NULL;
-        }
-        last = first ? last : buffer;
-        buffer->next = first;
-        first = buffer;
-    }
-    if (first)
-        bora_buffer_return(first, last);
+    struct bora_buffer_run run = {0};
+    for (unsigned i = 0; i < count; i++)
+        bora_buffer_run_release(&run, datagrams[i].buffer);
+    bora_buffer_run_end(&run);
 }
 
 /* Room for one outgoing datagram, in memory that the port owns. */
@@ -105,6 +98,10 @@ struct bora_queue_ops {
 
     /* If not NULL, comes before each sleep on `fd`. False if receive() must be called instead. */
     bool (*doze)(struct bora_queue *queue);
+
+    /* May be NULL. Sends at once a frame that was not reserved, but is in the caller's memory. */
+    enum bora_enclosing (*send_enclosing)(struct bora_queue *queue, const struct bora_frame *frame,
+                                          const struct bora_enclosure *enclosure, uint64_t now);
 };
 
 struct bora_queue {
@@ -112,6 +109,7 @@ struct bora_queue {
     /* Polls readable while receive() has something; -1 if the port cannot wake a sleeper. */
     int fd;
     bool partly_polled;             /* some arrivals do not show on `fd` */
+    uint8_t enclosing;              /* the members that send_enclosing() is for, as bits */
     const struct bora_queue *inner; /* one that it is built on, and that counts for it; or NULL */
     bora_counter counters[BORA_PORT_COUNTER_COUNT];
 };

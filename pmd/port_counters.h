@@ -67,6 +67,10 @@
       "dropped: a guest is stopped or too slow, and its ring is full") \
     X(SHM_RX_DATAGRAMS, "port.shm_rx_datagrams", "datagrams received through shared memory") \
     X(SHM_TX_DATAGRAMS, "port.shm_tx_datagrams", "datagrams sent through shared memory") \
+    X(SHM_LENT, "port.shm_lent", "large samples that another process reads in place") \
+    X(SHM_NOT_LENT, "port.shm_not_lent", \
+      "large samples copied: the other process holds too many, is another user's or an older " \
+      "Bora, or one of the two is short of file descriptors") \
     X(SHM_RING_FULL, "port.shm_ring_full", \
       "dropped: the receiving process is stopped or too slow, and its ring is full") \
     X(SHM_CORRUPT, "port.shm_corrupt", "links given up because their shared memory was corrupt")

@@ -73,6 +73,7 @@ bool bora_cdr_assign(bora_cdr_reader *in, void *pointer, const void *text, size_
 {
     void *target = bora_cdr_make_room(in, pointer, size);
     BORA_TRY(target);
-    memcpy(target, text, size);
+    memcpy(target, text, size - 1);
+    ((char *)target)[size - 1] = 0; /* not copied: shared memory can change after it is checked */
     return true;
 }

@@ -60,6 +60,10 @@ bora_span bora_view_span(const bora_view *view, uint32_t at, uint32_t length, bo
                          size_t width)
 {
     bora_elements elements = bora_view_elements(view, at, length, delimited);
+    /* The length has been read again, and a payload in shared memory can have changed. */
+    bora_cdr_reader in = bora_view_reader(view, elements.at);
+    if (!bora_cdr_skip_elements(&in, width, (size_t)elements.remaining * width))
+        elements.remaining = 0;
     return (bora_span){
         .bytes = elements.remaining ? bora_view_address(view, elements.at, width) : view->payload,
         .length = elements.remaining,

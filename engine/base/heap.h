@@ -1,6 +1,10 @@
 /* Memory that an agent can take without calling the system's allocator. It carves blocks out of
  * segments that control allocates, and control keeps one spare segment ahead of it. Freed blocks
- * are reused; segments go back only when the heap is destroyed. */
+ * are reused.
+ *
+ * A heap that has grown is swept from time to time: its free blocks move to their own segments, and
+ * are then taken from the oldest segment first. So the segments that a burst added fall empty, and
+ * go back to the kernel. Allocating and freeing pay nothing for that. */
 #pragma once
 
 #include "engine/base/list.h"
@@ -19,6 +23,8 @@ struct bora_heap {
     struct bora_heap_block *free[BORA_SIZE_CLASSES];
     uint8_t *uncarved;
     size_t uncarved_size;
+    struct bora_heap_segment *segments; /* oldest first */
+    size_t largest_swept;               /* no block that is left in a segment is larger */
     /* Must see to it that control calls bora_heap_supply(). */
     void (*ask)(struct bora_heap *heap, void *argument);
     void *argument;
@@ -26,9 +32,12 @@ struct bora_heap {
     _Atomic(struct bora_heap_segment *) spare; /* control fills, the owner empties */
     _Atomic size_t wanted;                     /* the owner sets, control clears */
 
+    _Atomic(struct bora_heap_segment *) unused; /* the owner fills, control empties */
+    _Atomic bool grown; /* it has segments that could go back; the owner's, and relaxed */
+
     /* Control's. */
-    struct bora_heap_segment *segments;
     size_t total_size;
+    size_t spare_size;
     struct bora_link link;
 };
 
@@ -38,8 +47,18 @@ bool bora_heap_reserve(struct bora_heap *heap, size_t size, size_t count);
 /* Before the owner starts. Adds a spare segment; false if memory is short. */
 bool bora_heap_prime(struct bora_heap *heap);
 
-/* Control. Provides the segment that was asked for, if any. */
+/* Control. Provides the segment that was asked for, if any, and frees those that are unused. */
 void bora_heap_supply(struct bora_heap *heap);
+
+/* Any thread. Whether sweeping could achieve anything. */
+static inline bool bora_heap_has_grown(const struct bora_heap *heap)
+{
+    return atomic_load_explicit(&heap->grown, memory_order_relaxed);
+}
+
+/* The owner, once in each BORA_TRIM_PERIOD_NS. Does a bounded amount of work, and is false if it
+ * must be called again to finish. */
+bool bora_heap_sweep(struct bora_heap *heap);
 
 /* After the owner has stopped. Blocks still in use go too. */
 void bora_heap_destroy(struct bora_heap *heap);

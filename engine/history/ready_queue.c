@@ -10,13 +10,21 @@ static void free_oldest(struct bora_ready_queue *queue, struct bora_heap *heap)
     bora_heap_free(heap, chunk, sizeof *chunk);
 }
 
-BORA_ASIDE bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *heap)
+bool bora_ready_queue_trim(struct bora_ready_queue *queue, struct bora_heap *heap, unsigned limit)
 {
     /* Pairs with the release in bora_ready_queue_pop(). */
     struct bora_ready_chunk *reading = atomic_load_explicit(&queue->reading, memory_order_acquire);
-    for (int i = 0; reading && queue->oldest != reading && i < CHUNKS_FREED_PER_GROWTH; i++)
+    for (; reading && queue->oldest != reading; limit--) {
+        if (!limit)
+            return false;
         free_oldest(queue, heap);
+    }
+    return true;
+}
 
+BORA_ASIDE bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *heap)
+{
+    bora_ready_queue_trim(queue, heap, CHUNKS_FREED_PER_GROWTH);
     struct bora_ready_chunk *chunk = bora_heap_allocate(heap, sizeof *chunk);
     if (!chunk)
         return false;

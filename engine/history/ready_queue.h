@@ -33,6 +33,9 @@ struct bora_ready_queue {
 
 bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *heap);
 
+/* Worker. Frees at most `limit` of the chunks that have been read. True if none is left. */
+bool bora_ready_queue_trim(struct bora_ready_queue *queue, struct bora_heap *heap, unsigned limit);
+
 /* Worker. Sets room aside for one push, which may instead be waived. False if the heap is short. */
 static inline bool bora_ready_queue_promise(struct bora_ready_queue *queue, struct bora_heap *heap)
 {

@@ -1,5 +1,6 @@
 /* Readers that cannot ask for what they lack are walked through the history instead: local readers
  * always, and best-effort late joiners until they have caught up. */
+#include "engine/history/change_slab.h"
 #include "engine/protocol/writer_parts.h"
 
 #define LOCAL_SAMPLES_PER_TURN 256
@@ -40,7 +41,9 @@ static bool offer(struct bora_reader_proxy *proxy, const struct bora_change *cha
     }
     struct bora_data data = bora_change_data(change);
     struct bora_sample sample;
-    bora_sample_describe(&sample, &data, NULL);
+    bora_sample_describe(
+        &sample, &data,
+        bora_unlikely(change->size >= BORA_LARGE_PAYLOAD) ? bora_change_lend(change) : NULL);
     sample.source_time = change->timestamp;
     sample.receive_time = context->now;
     sample.writer = (struct bora_rtps_guid){writer->origin->prefix, writer->entity};

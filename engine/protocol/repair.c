@@ -1,5 +1,6 @@
 /* Sends again what readers have asked for: once to all who lack the same, and not without end to
  * one that never makes progress. */
+#include "engine/protocol/by_reference.h"
 #include "engine/protocol/writer_parts.h"
 
 /* Without acknowledging anything new, a reader can have the largest change that it asks for three
@@ -119,12 +120,28 @@ static bool resend_fragments(struct bora_turn *turn, struct bora_reader_proxy *p
     return true;
 }
 
+static enum bora_enclosing resend_enclosed(struct bora_turn *turn, struct bora_reader_proxy *proxy,
+                                           const struct bora_change *change)
+{
+    struct bora_target target = bora_reader_target(proxy);
+    int64_t bytes_before = turn->bytes_left;
+    enum bora_enclosing enclosing = bora_transmit_enclosed(turn, &target, change);
+    proxy->repair_debt += (uint64_t)(bytes_before - turn->bytes_left);
+    bora_writer_count(proxy->writer, turn->context, BORA_COUNT_REPAIRS,
+                      enclosing == BORA_ENCLOSING_TAKEN);
+    return enclosing;
+}
+
 static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *proxy,
                           const struct bora_change *change)
 {
     uint32_t *sent = bora_reader_pieces_sent(proxy, change);
     if (!(change = bora_change_for(proxy, change)))
         return false;
+    enum bora_enclosing enclosing =
+        *sent ? BORA_ENCLOSING_DECLINED : resend_enclosed(turn, proxy, change);
+    if (enclosing != BORA_ENCLOSING_DECLINED)
+        return enclosing == BORA_ENCLOSING_TAKEN;
     if (!*sent && bora_fits(repair_size(proxy), change))
         return resend_piece(turn, proxy, change, (struct bora_piece){1, 0});
     struct bora_cut cut = bora_cut_change(turn, change, repair_size(proxy));

@@ -1,9 +1,9 @@
 #include "engine/protocol/transmit.h"
 
+#include "engine/protocol/by_reference.h"
 #include "engine/protocol/stateful_writer.h"
 
-#define HUGE_SAMPLE (2u << 20) /* half of what a ring of shared memory holds by default */
-#define FLAT_KEY_ROOM 256      /* which fits any datagram */
+#define FLAT_KEY_ROOM 256 /* which fits any datagram */
 #define LONG_KEY_SIZE (sizeof(struct bora_key) + 4)
 
 struct bora_cut bora_cut_change(const struct bora_turn *turn, const struct bora_change *change,
@@ -54,7 +54,7 @@ BORA_ASIDE static bool send_fragments(struct bora_turn *turn, const struct bora_
     fragment.data.fragment_size = size;
     fragment.data.sample_size = change->size;
     struct bora_target to = *target;
-    to.patient = change->size > HUGE_SAMPLE;
+    to.patient = change->size > BORA_HUGE_MESSAGE;
     if (!send_at(turn, &to, change->timestamp, &fragment))
         return false;
     turn->bytes_left -=
@@ -148,6 +148,11 @@ BORA_ASIDE static bool send_large(struct bora_turn *turn, const struct bora_targ
 BORA_ASIDE bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
                                      const struct bora_change *change, uint32_t *pieces_sent)
 {
+    if (bora_change_is_large(change) && !*pieces_sent) {
+        enum bora_enclosing enclosing = bora_transmit_enclosed(turn, target, change);
+        if (enclosing != BORA_ENCLOSING_DECLINED)
+            return enclosing == BORA_ENCLOSING_TAKEN;
+    }
     if (bora_likely(bora_fits(target->max_datagram, change)))
         return turn->bytes_left > 0 && send_whole(turn, target, change);
     return send_large(turn, target, change, pieces_sent);

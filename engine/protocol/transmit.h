@@ -1,6 +1,7 @@
 /* Turns changes into submessages, in fragments where they do not fit a datagram. */
 #pragma once
 
+#include "engine/history/change_slab.h"
 #include "engine/protocol/fragment_size.h"
 
 /* One turn of a writer: it ends when its bytes have been sent, or when the port is full. */
@@ -45,14 +46,15 @@ bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *targ
 struct bora_send_plan {
     struct bora_target target;
     uint32_t reader; /* the entity id that they name */
-    uint32_t room;   /* for the payload of a change without traits */
+    uint32_t room;   /* for the payload of a change without traits, and too small to lend */
 };
 
 static inline void bora_send_plan_compile(struct bora_send_plan *plan, struct bora_target target)
 {
-    *plan = (struct bora_send_plan){
-        target, bora_target_entity(&target),
-        bora_payload_room(target.max_datagram, &(struct bora_change){0}, BORA_DATA_HEADER_SIZE)};
+    uint32_t room =
+        bora_payload_room(target.max_datagram, &(struct bora_change){0}, BORA_DATA_HEADER_SIZE);
+    *plan = (struct bora_send_plan){target, bora_target_entity(&target),
+                                    (uint32_t)bora_min(room, BORA_LARGE_PAYLOAD - 1)};
 }
 
 /* The same for `*next` and all that follow it, as many to a datagram as fit. */

@@ -22,7 +22,8 @@ struct bora_change {
     int64_t write_time; /* on the steady clock */
     uint32_t size;      /* a multiple of 4 */
     uint16_t traits;
-    uint16_t size_class;
+    uint8_t size_class;
+    bool counted; /* it is a counted buffer, and the writer has a reference: see change_slab.h */
     union {
         uint32_t capacity;     /* of a loan */
         uint32_t place_in_set; /* with BORA_IN_SET; from 0 */

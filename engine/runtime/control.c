@@ -72,6 +72,7 @@ void bora_control_init(struct bora_control *control)
 
     control->context.now = bora_monotonic_time(control->simulation);
     bora_upkeep_start(&control->upkeep, discovery, &control->link);
+    bora_trimming_start(control);
 }
 
 void bora_control_destroy(struct bora_control *control)

@@ -5,6 +5,7 @@
 
 #include "engine/discovery/discovery.h"
 #include "engine/runtime/relay.h"
+#include "engine/runtime/trimming.h"
 #include "engine/runtime/upkeep.h"
 #include "engine/runtime/worker.h"
 
@@ -20,6 +21,7 @@ struct bora_control {
     struct bora_link heaps; /* those that it supplies */
     struct bora_discovery discovery;
     struct bora_upkeep upkeep;
+    struct bora_trimming trimming;
     struct bora_timer reclaim_timer;
     uint64_t wakes_at; /* when its thread will next step unprompted */
     alignas(BORA_CACHE_LINE) struct bora_link_clock link; /* workers use it too */

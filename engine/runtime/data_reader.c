@@ -5,6 +5,7 @@
 enum {
     START = 1,
     RECLAIM = 2,
+    SWEEP = 4,
 };
 
 static struct bora_data_reader *reader_of(struct bora_admission *admission)
@@ -34,9 +35,22 @@ static void attend(struct bora_task *task, uint32_t orders, struct bora_context 
         return;
     if (orders & START)
         bora_admission_start(&reader->admission, context);
-    if (!bora_reader_history_reclaim(&reader->admission.history, RECLAIMS_PER_TASK))
+    struct bora_reader_history *history = &reader->admission.history;
+    if (!bora_reader_history_reclaim(history, RECLAIMS_PER_TASK) ||
+        !bora_ready_queue_trim(&history->ready, history->heap, RECLAIMS_PER_TASK))
         ask_worker(reader, RECLAIM);
+    if (orders & SWEEP && !bora_heap_sweep(&reader->own_heap))
+        ask_worker(reader, SWEEP);
     bora_stateful_reader_resume(&reader->protocol, context);
+}
+
+/* Entries that have been given back are otherwise freed only as more samples come. */
+static void trim(struct bora_trimmer *trimmer)
+{
+    struct bora_data_reader *reader =
+        BORA_CONTAINER(trimmer, struct bora_data_reader, endpoint.trimmer);
+    if (bora_heap_has_grown(reader->protocol.heap))
+        ask_worker(reader, reader->protocol.heap == &reader->own_heap ? RECLAIM | SWEEP : RECLAIM);
 }
 
 static bool close_on_worker(void *argument, struct bora_context *context)
@@ -98,6 +112,7 @@ int bora_data_reader_open(struct bora_data_reader *reader,
 {
     uint64_t seed = bora_endpoint_init(&reader->endpoint, config);
     reader->attention.run = attend;
+    reader->endpoint.trimmer.trim = trim;
     reader->durable = config->description.qos.durability;
     reader->endpoint.local.reader = &reader->protocol;
     reader->endpoint.local.admission = &reader->admission;

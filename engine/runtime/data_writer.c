@@ -170,6 +170,12 @@ static bool close_on_worker(void *argument, struct bora_context *context)
     return bora_writer_policies_close(writer, context);
 }
 
+static void trim(struct bora_trimmer *trimmer)
+{
+    bora_change_pool_trim(
+        &BORA_CONTAINER(trimmer, struct bora_data_writer, endpoint.trimmer)->pool);
+}
+
 static void free_memory(struct bora_data_writer *writer)
 {
     bora_change_pool_destroy(&writer->pool);
@@ -247,6 +253,8 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     writer->tells_instances =
         !config->description.keyed || config->type.check || config->type.interpreter;
     writer->autodispose = config->autodispose;
+    writer->pool.store = &config->runtime->control.trimming.store;
+    writer->endpoint.trimmer.trim = trim;
     writer->wake.run = on_wake;
     writer->attention.run = attend;
     writer->group_warning.run = warn_of_group;

@@ -4,6 +4,7 @@
 #include "engine/history/admission.h"
 #include "engine/match/arrival.h"
 #include "engine/match/match.h"
+#include "engine/protocol/by_reference.h"
 
 #define BACKLOG_PER_STEP 512
 #define PARKING_LIMIT BORA_SECOND
@@ -154,9 +155,9 @@ static inline bool deliver_to_readers(struct bora_worker *worker, const struct b
         if (!proxy)
             continue;
         matched = true;
-        if (bora_unlikely(
-                has_parked(worker, proxy) ||
-                !bora_writer_proxy_receive(proxy, submessage, &carrier, &worker->context))) {
+        if (bora_unlikely(has_parked(worker, proxy) ||
+                          !bora_writer_proxy_receive_any(proxy, submessage, &carrier,
+                                                         arrival->buffer, &worker->context))) {
             proxy->parked_until = ABOUT_TO_PARK;
             must_park = true;
         }
@@ -378,7 +379,8 @@ static bool offer_parked(struct bora_worker *worker, struct lookup *last,
     for (unsigned i = 0; route && route->home == worker->index && i < route->count; i++) {
         struct bora_writer_proxy *proxy = addressed_proxy(route, i, arrival, &submessage);
         if (proxy && has_parked(worker, proxy))
-            taken &= bora_writer_proxy_receive(proxy, &submessage, &carrier, &worker->context);
+            taken &= bora_writer_proxy_receive_any(proxy, &submessage, &carrier, arrival->buffer,
+                                                   &worker->context);
     }
     return taken;
 }

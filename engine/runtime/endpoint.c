@@ -36,6 +36,8 @@ int bora_endpoint_publish(struct bora_data_endpoint *endpoint,
         endpoint->local.admission->converter = converter;
     bora_control_lock(&endpoint->runtime->control);
     int result = bora_local_endpoint_open(&endpoint->local, &config->description, error);
+    if (result == 0)
+        bora_list_append(&endpoint->runtime->control.trimming.trimmers, &endpoint->trimmer.link);
     bool matched_locally = result == 0 && bora_match_local_endpoint(&endpoint->local);
     bora_control_unlock(&endpoint->runtime->control);
     if (matched_locally)
@@ -62,6 +64,7 @@ void bora_endpoint_retract(struct bora_data_endpoint *endpoint,
 {
     struct bora_control *control = &endpoint->runtime->control;
     bora_control_lock(control);
+    bora_unlink(&endpoint->trimmer.link);
     bora_local_endpoint_close(&endpoint->local);
     bora_control_unlock(control);
     while (!bora_worker_call(endpoint->home, close, argument)) {

@@ -3,6 +3,7 @@
 
 #include "engine/discovery/local_endpoint.h"
 #include "engine/history/admission.h"
+#include "engine/runtime/trimming.h"
 #include "engine/runtime/wait.h"
 
 struct bora_endpoint_config {
@@ -26,6 +27,7 @@ struct bora_data_endpoint {
     /* The inline callback for a deadline or the watchdog. Set before opening; may be NULL. */
     void (*on_overdue)(struct bora_data_endpoint *endpoint, enum bora_event event);
 
+    struct bora_trimmer trimmer; /* its function is set before publishing */
     struct bora_delay_report overrun;
     uint64_t overrun_reports;         /* control's */
     struct bora_local_endpoint local; /* likewise, but for its statuses */

@@ -186,6 +186,7 @@ static void free_parts(struct bora_runtime *runtime)
     bora_mailbox_destroy(&runtime->control.mailbox);
     free(runtime->dispatcher.log.ring);
     runtime->port->ops->close(runtime->port);
+    bora_change_store_destroy(&runtime->control.trimming.store);
 }
 
 int bora_runtime_open(struct bora_runtime *runtime, struct bora_port *port,

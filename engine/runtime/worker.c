@@ -20,6 +20,7 @@
 /* Discovery traffic waits this long at most for the port to be drained, so that a goodbye does not
  * overtake the data that was sent before it. */
 #define CONTROL_DELAY (500 * BORA_MICROSECOND)
+#define CONTROL_DELAY_WHILE_PARKED (100 * BORA_MILLISECOND)
 
 _Static_assert(LONGEST_SLEEP < BORA_LISTENING_CREDIT, "sleeping must count as listening");
 
@@ -105,9 +106,19 @@ static void wake_readers(struct bora_worker *worker)
     }
 }
 
-static unsigned publish_to_control(struct bora_worker *worker, bool drained)
+static bool anything_is_parked(const struct bora_worker *worker)
 {
-    if (!drained && worker->context.now - worker->control_waiting_since < CONTROL_DELAY)
+    for (unsigned i = 0; i < worker->worker_count; i++)
+        if (bora_record_ring_used(worker->workers[i]->parked))
+            return true;
+    return false;
+}
+
+BORA_ASIDE static unsigned publish_to_control(struct bora_worker *worker, bool drained)
+{
+    uint64_t waited = worker->context.now - worker->control_waiting_since;
+    if ((!drained && waited < CONTROL_DELAY) ||
+        (waited < CONTROL_DELAY_WHILE_PARKED && anything_is_parked(worker)))
         return 0;
     worker->control_waiting_since = 0;
     bora_record_ring_publish(worker->to_control);
@@ -222,7 +233,7 @@ uint64_t bora_worker_deadline(struct bora_worker *worker)
 {
     uint64_t deadline = bora_min(bora_context_deadline(&worker->context),
                                  worker->queue->ops->deadline(worker->queue));
-    if (!bora_record_ring_empty(worker->parked))
+    if (!bora_record_ring_empty(worker->parked) || worker->control_waiting_since)
         deadline = bora_min(deadline, worker->context.now + PARKED_RETRY_DELAY);
     return bora_min(deadline, worker->polled_at + LONGEST_SLEEP);
 }

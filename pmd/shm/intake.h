@@ -34,11 +34,9 @@ static inline void bora_intake_destroy(struct bora_intake *intake)
 }
 
 /* Moves the datagram's bytes to a buffer. False, and counted, if every buffer is held. */
-static inline bool bora_intake_copy(struct bora_intake *intake, struct bora_datagram *datagram,
-                                    bora_counter *counters)
+static inline bool bora_intake_copy_to(struct bora_pool *pool, struct bora_datagram *datagram,
+                                       bora_counter *counters)
 {
-    struct bora_pool *pool =
-        datagram->size > BORA_INTAKE_SMALL_SIZE ? &intake->large : &intake->small;
     if (!(datagram->buffer = bora_pool_take(pool))) {
         bora_counter_add(&counters[BORA_PORT_RX_NO_BUFFER], 1);
         return false;
@@ -46,4 +44,12 @@ static inline bool bora_intake_copy(struct bora_intake *intake, struct bora_data
     datagram->data = memcpy(bora_pool_bytes(datagram->buffer), datagram->data, datagram->size);
     datagram->supply = bora_pool_supply(pool);
     return true;
+}
+
+static inline bool bora_intake_copy(struct bora_intake *intake, struct bora_datagram *datagram,
+                                    bora_counter *counters)
+{
+    return bora_intake_copy_to(datagram->size > BORA_INTAKE_SMALL_SIZE ? &intake->large
+                                                                       : &intake->small,
+                               datagram, counters);
 }

@@ -36,7 +36,7 @@ static int offer(struct bora_shm_link *link, const struct bora_shm_offer *own,
 int bora_shm_link_open(struct bora_shm_link *link, int fd, bool dialled,
                        const struct bora_shm_offer *own, struct bora_error *error)
 {
-    *link = (struct bora_shm_link){.fd = fd, .dialled = dialled};
+    *link = (struct bora_shm_link){.fd = fd, .dialled = dialled, .regions_fd = -1};
     return dialled ? BORA_SHM_WAITING : offer(link, own, error);
 }
 
@@ -64,25 +64,40 @@ int bora_shm_link_hear(struct bora_shm_link *link, struct bora_error *error)
 {
     if (!link->in.memory)
         return hear_offer(link, error);
-    ssize_t size = recv(link->fd, &(char){0}, 1, MSG_DONTWAIT);
+    ssize_t size = link->lends ? bora_parcel_receive(link->fd, &(char){0}, 1, &link->regions_fd)
+                               : recv(link->fd, &(char){0}, 1, MSG_DONTWAIT);
     if (size > 0)
         return BORA_SHM_UP;
     return size < 0 && errno == EAGAIN ? BORA_SHM_WAITING : explain(size, "hear it", error);
 }
 
+static int confirm(struct bora_shm_link *link, struct bora_error *error)
+{
+    int pair[2];
+    bool paired = link->lends &&
+                  socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, pair) == 0;
+    ssize_t sent =
+        paired ? bora_parcel_send(link->fd, "", 1, pair[1]) : send(link->fd, "", 1, FLAGS);
+    int result = sent > 0 ? BORA_SHM_UP : explain(sent, "confirm", error);
+    if (paired) {
+        link->regions_fd = pair[0];
+        close(pair[1]);
+    }
+    return result;
+}
+
 int bora_shm_link_agree(struct bora_shm_link *link, const struct bora_shm_offer *own,
                         struct bora_error *error)
 {
-    if (link->dialled)
-        return offer(link, own, error);
-    ssize_t sent = send(link->fd, "", 1, FLAGS);
-    return sent > 0 ? BORA_SHM_UP : explain(sent, "confirm", error);
+    return link->dialled ? offer(link, own, error) : confirm(link, error);
 }
 
 void bora_shm_link_close(struct bora_shm_link *link)
 {
     bora_shm_link_hang_up(link); /* a forked child may hold the socket open */
     close(link->fd);
+    if (link->regions_fd >= 0)
+        close(link->regions_fd);
     bora_segment_leave(&link->in);
     bora_segment_leave(&link->out);
     free(link->writers);

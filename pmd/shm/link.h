@@ -19,6 +19,10 @@ struct bora_shm_offer {
 struct bora_shm_link {
     int fd;
     bool dialled; /* by this end */
+    /* Set before agreeing, for a second socket on which regions are offered. It comes with the
+     * confirmation, so a version that knows nothing of it closes it unseen. */
+    bool lends;
+    int regions_fd; /* or -1 */
     struct bora_segment in;
     struct bora_segment out;
     struct bora_shm_offer peer; /* once `in` is mapped */

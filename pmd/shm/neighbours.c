@@ -1,5 +1,7 @@
 #include "pmd/shm/neighbours.h"
 
+#include "pmd/memory.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +13,7 @@
 #define NO_NAME UINT32_MAX
 #define EVENTS_PER_CALL 32
 #define CALLERS_PER_CALL 64
+#define REGIONS_PER_CALL 16
 
 #define MS UINT64_C(1000000)
 #define FIRST_SEARCH_DELAY (1000 * MS)
@@ -52,6 +55,11 @@ static void tell(struct bora_neighbours *neighbours, uint32_t ip, bool present)
         watcher->neighbour(watcher, neighbours->port, ip, present);
 }
 
+static struct bora_shm_queue *queue_at(const struct bora_neighbours *neighbours, unsigned index)
+{
+    return (struct bora_shm_queue *)neighbours->port->queues[index];
+}
+
 static void hide(struct bora_neighbours *neighbours, const struct bora_neighbour *neighbour)
 {
     struct bora_shm_shared *shared = neighbours->shared;
@@ -64,7 +72,23 @@ static void hide(struct bora_neighbours *neighbours, const struct bora_neighbour
     atomic_store_explicit(&shared->places_used, used, memory_order_relaxed);
     epoll_ctl(neighbours->port->queues[0]->fd, EPOLL_CTL_DEL, neighbour->link.fd, NULL);
     for (unsigned i = 0; i < neighbours->port->queue_count; i++)
-        bora_section_wait(&((struct bora_shm_queue *)neighbours->port->queues[i])->section);
+        bora_section_wait(&queue_at(neighbours, i)->section);
+}
+
+/* What it had borrowed is released, and what it has lent stays readable. */
+static void destroy(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
+{
+    for (unsigned i = 0; neighbour->lenders && i < neighbours->port->queue_count; i++)
+        bora_lender_close(&neighbour->lenders[i]);
+    free(neighbour->lenders);
+    if (neighbour->borrower && !bora_borrower_wind_up(neighbour->borrower)) {
+        neighbour->borrower->next = neighbours->bereft;
+        neighbours->bereft = neighbour->borrower;
+    } else {
+        bora_borrower_destroy(neighbour->borrower);
+    }
+    bora_shm_link_close(&neighbour->link);
+    free(neighbour);
 }
 
 static void forget(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
@@ -76,8 +100,8 @@ static void forget(struct bora_neighbours *neighbours, struct bora_neighbour *ne
     if (neighbour->ip)
         hide(neighbours, neighbour);
     epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.fd, NULL);
-    bora_shm_link_close(&neighbour->link);
-    free(neighbour);
+    epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.regions_fd, NULL);
+    destroy(neighbours, neighbour);
 }
 
 static void blame(struct bora_neighbours *neighbours, const struct bora_neighbour *neighbour,
@@ -87,6 +111,42 @@ static void blame(struct bora_neighbours *neighbours, const struct bora_neighbou
     bora_fail(&warning, 0, "not sharing memory with process %d: %s",
               bora_circle_pid(neighbour->link.fd), cause);
     fall_short(neighbours, &warning, now);
+}
+
+/* An event for the socket of regions names the neighbour with its lowest bit set. */
+static int start_lending(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
+                         struct bora_error *error)
+{
+    struct bora_shm_link *link = &neighbour->link;
+    unsigned queue_count = neighbours->port->queue_count;
+    if (!(neighbour->borrower = bora_borrower_create(link->readers, link->in.rings)) ||
+        !(neighbour->lenders = malloc(queue_count * sizeof *neighbour->lenders)))
+        return bora_fail(error, -ENOMEM, "out of memory");
+    for (unsigned i = 0; i < queue_count; i++)
+        bora_lender_init(&neighbour->lenders[i], link->writers[i].header, i, link->regions_fd);
+    if (watch(neighbours->fd, EPOLL_CTL_ADD, link->regions_fd, EPOLLIN,
+              (epoll_data_t){.ptr = (char *)neighbour + 1}) < 0)
+        return bora_fail_errno(error, "cannot watch its socket");
+    return 0;
+}
+
+/* True if there may be more. */
+static bool hear_regions(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
+{
+    for (int i = 0; i < REGIONS_PER_CALL; i++) {
+        struct bora_error error, warning;
+        int result = bora_borrower_hear(neighbour->borrower, neighbour->link.regions_fd, &error);
+        if (result == -ECONNRESET)
+            epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.regions_fd, NULL);
+        if (result == -ECONNRESET || result == -EAGAIN)
+            return false;
+        if (result < 0) {
+            bora_fail(&warning, 0, "large samples from process %d will be copied: %s",
+                      bora_circle_pid(neighbour->link.fd), error.text);
+            bora_port_warn_once(neighbours->port, &warning, &neighbours->last_warning);
+        }
+    }
+    return true;
 }
 
 /* From here on queue 0 reads the socket, and control only hears it hang up. */
@@ -99,6 +159,9 @@ static int admit(struct bora_neighbours *neighbours, struct bora_neighbour *neig
         place++;
     if (place == BORA_SHM_PLACES)
         return bora_fail(error, -ENOSPC, "all %d places are taken", BORA_SHM_PLACES);
+    int result = neighbour->link.regions_fd < 0 ? 0 : start_lending(neighbours, neighbour, error);
+    if (result < 0)
+        return result;
     neighbour->ip = (neighbours->admitted++ % UINT16_MAX + 1) * BORA_SHM_PLACES + place;
     /* Publishes the link to bora_shm_place(). */
     atomic_store_explicit(&shared->places[place], neighbour, memory_order_release);
@@ -129,6 +192,7 @@ static void proceed(struct bora_neighbours *neighbours, struct bora_neighbour *n
 {
     if (progress == BORA_SHM_OFFERED) {
         neighbour->name = neighbour->link.peer.name;
+        neighbour->link.lends = bora_circle_is_own_user(neighbour->link.fd);
         neighbour->agreed = !is_spare(neighbours, neighbour);
         progress = neighbour->agreed
                        ? bora_shm_link_agree(&neighbour->link, &neighbours->own, error)
@@ -248,18 +312,49 @@ static void hear(struct bora_neighbours *neighbours, struct bora_neighbour *neig
     proceed(neighbours, neighbour, bora_shm_link_hear(&neighbour->link, &error), &error, now);
 }
 
+static bool has_unread(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
+{
+    return !bora_shm_link_is_drained(&neighbour->link) ||
+           (neighbour->borrower &&
+            (hear_regions(neighbours, neighbour) || bora_borrower_is_awaited(neighbour->borrower)));
+}
+
 /* The rings outlive their writer, so what it wrote last is still received. */
 static uint64_t see_off(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
                         uint64_t now)
 {
     bool corrupt = atomic_load_explicit(&neighbour->corrupt, memory_order_relaxed);
-    if (!corrupt && now < neighbour->ends_at && !bora_shm_link_is_drained(&neighbour->link))
+    if (!corrupt && now < neighbour->ends_at && has_unread(neighbours, neighbour))
         return now + DRAIN_CHECK;
     if (corrupt)
         blame(neighbours, neighbour, "its rings are corrupt", now);
     tell(neighbours, neighbour->ip, false);
     forget(neighbours, neighbour);
     return BORA_NEVER;
+}
+
+static void trim(struct bora_neighbours *neighbours, uint64_t now)
+{
+    neighbours->trim_at = now + BORA_TRIM_PERIOD_NS;
+    for (unsigned i = 0; i < neighbours->port->queue_count; i++) {
+        bora_pool_empty_unused(&queue_at(neighbours, i)->frames);
+        bora_pool_empty_unused(&queue_at(neighbours, i)->intake.large);
+    }
+    for (struct bora_neighbour *neighbour = neighbours->all; neighbour;
+         neighbour = neighbour->next) {
+        for (unsigned i = 0; neighbour->ip && i < neighbours->port->queue_count; i++)
+            bora_ring_empty_unused(&neighbour->link.writers[i]);
+        if (neighbour->borrower)
+            bora_borrower_trim(neighbour->borrower, &queue_at(neighbours, 0)->section);
+    }
+    for (struct bora_borrower *borrower, **link = &neighbours->bereft; (borrower = *link);) {
+        if (bora_borrower_wind_up(borrower)) {
+            *link = borrower->next;
+            bora_borrower_destroy(borrower);
+        } else {
+            link = &borrower->next;
+        }
+    }
 }
 
 uint64_t bora_neighbours_maintain(struct bora_neighbours *neighbours, uint64_t now)
@@ -269,12 +364,17 @@ uint64_t bora_neighbours_maintain(struct bora_neighbours *neighbours, uint64_t n
     struct epoll_event events[EVENTS_PER_CALL];
     int ready = epoll_wait(neighbours->fd, events, EVENTS_PER_CALL, 0);
     for (int i = 0; i < ready; i++) {
-        if (events[i].data.ptr)
-            hear(neighbours, events[i].data.ptr, now);
+        char *source = events[i].data.ptr;
+        if ((uintptr_t)source & 1)
+            hear_regions(neighbours, (void *)(source - 1));
+        else if (source)
+            hear(neighbours, (void *)source, now);
         else
             answer(neighbours, now);
     }
-    uint64_t due = BORA_NEVER;
+    if (now >= neighbours->trim_at)
+        trim(neighbours, now);
+    uint64_t due = neighbours->trim_at;
     for (struct bora_neighbour *next, *neighbour = neighbours->all; neighbour; neighbour = next) {
         next = neighbour->next;
         uint64_t at = neighbour->ends_at ? see_off(neighbours, neighbour, now) : BORA_NEVER;
@@ -290,8 +390,12 @@ void bora_neighbours_close(struct bora_neighbours *neighbours)
     while (neighbours->all) {
         struct bora_neighbour *neighbour = neighbours->all;
         neighbours->all = neighbour->next;
-        bora_shm_link_close(&neighbour->link);
-        free(neighbour);
+        destroy(neighbours, neighbour);
+    }
+    while (neighbours->bereft) {
+        struct bora_borrower *borrower = neighbours->bereft;
+        neighbours->bereft = borrower->next;
+        bora_borrower_destroy(borrower);
     }
     if (neighbours->fd >= 0)
         close(neighbours->fd);

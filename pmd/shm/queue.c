@@ -1,12 +1,15 @@
 #include "pmd/shm/queue.h"
 
 #include "pmd/hot.h"
+#include "pmd/memory.h"
+#include "pmd/shm/lending.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
 #define FRAME_COUNT (2 * BORA_BURST)
+#define ENCLOSING_COUNT 1024
 
 /* From one ring in one burst, so that a bulky sender delays no other, and stays in the cache. */
 #define BYTES_PER_RING (60 * 1024)
@@ -20,40 +23,24 @@
 #define LONG_PATIENCE_NS 100000000
 #define CHUNKS_LEFT_FREE 2
 
-static void count(struct bora_shm_queue *queue, enum bora_port_counter counter, uint64_t amount)
+#define PAUSE_CHECK_NS 100000
+
+static bool is_ignored(const struct bora_neighbour *neighbour)
 {
-    bora_counter_add(&queue->base.counters[counter], amount);
+    return atomic_load_explicit(&neighbour->corrupt, memory_order_relaxed) || neighbour->paused;
 }
 
-static unsigned places_used(const struct bora_shm_queue *queue)
+/* UDP port 0 is never open, so other datagrams pay nothing for enclosures. */
+static bool take_in(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
+                    const struct bora_ring_reader *reader, struct bora_datagram *datagram)
 {
-    return atomic_load_explicit(&queue->shared->places_used, memory_order_relaxed);
-}
-
-static bool is_corrupt(const struct bora_neighbour *neighbour)
-{
-    return atomic_load_explicit(&neighbour->corrupt, memory_order_relaxed);
-}
-
-static void condemn(struct bora_shm_queue *queue, struct bora_neighbour *neighbour)
-{
-    bora_shm_link_condemn(&neighbour->link, &neighbour->corrupt, queue->base.counters);
-}
-
-static bool is_open(const struct bora_shm_shared *shared, uint16_t udp_port)
-{
-    return atomic_load_explicit(&shared->open[udp_port / 64], memory_order_relaxed) >>
-               udp_port % 64 &
-           1;
-}
-
-static bool copy_out(struct bora_shm_queue *queue, struct bora_datagram *datagram)
-{
-    if (!is_open(queue->shared, datagram->to.port)) {
-        count(queue, BORA_PORT_RX_NOT_BOUND, 1);
-        return false;
-    }
-    return bora_intake_copy(&queue->intake, datagram, queue->base.counters);
+    if (bora_shm_is_open(queue->shared, datagram->to.port))
+        return bora_intake_copy(&queue->intake, datagram, queue->base.counters);
+    if (!datagram->to.ip && neighbour->borrower)
+        return bora_shm_borrow(queue, neighbour, (unsigned)(reader - neighbour->link.readers),
+                               datagram);
+    bora_shm_count(queue, BORA_PORT_RX_NOT_BOUND, 1);
+    return false;
 }
 
 static unsigned drain(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
@@ -66,13 +53,14 @@ static unsigned drain(struct bora_shm_queue *queue, struct bora_neighbour *neigh
         enum bora_ring_news news = bora_ring_peek(reader, datagram);
         if (news != BORA_RING_FOUND) {
             if (news == BORA_RING_CORRUPT)
-                condemn(queue, neighbour);
+                bora_shm_condemn(queue, neighbour);
             break;
         }
         datagram->from.ip = neighbour->ip; /* whatever it says */
-        received += copy_out(queue, datagram);
-        bytes += datagram->size;
-        bora_ring_skip(reader, datagram->size);
+        uint32_t size = datagram->size;
+        received += take_in(queue, neighbour, reader, datagram);
+        bytes += size;
+        bora_ring_skip(reader, size);
     }
     return received;
 }
@@ -83,11 +71,52 @@ static unsigned drain_neighbour(struct bora_shm_queue *queue, struct bora_neighb
     unsigned received = 0;
     for (unsigned left = neighbour->link.in.rings; left > 0; left--) {
         struct bora_ring_reader *reader = &neighbour->link.readers[left - 1];
-        if (!bora_ring_is_empty(reader) && !is_corrupt(neighbour))
+        if (!bora_ring_is_empty(reader) && !is_ignored(neighbour))
             received += drain(queue, neighbour, reader, datagrams + received,
                               left == 1 ? room - received : (room - received) / left);
     }
     return received;
+}
+
+static void trim(struct bora_shm_queue *queue)
+{
+    queue->trim_at = queue->now + BORA_TRIM_PERIOD_NS;
+    bora_pool_trim(&queue->frames);
+    bora_pool_trim(&queue->intake.large);
+    for (unsigned place = 0, used = bora_shm_places_used(queue->shared); place < used; place++) {
+        struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
+        if (neighbour)
+            bora_ring_trim(&neighbour->link.writers[queue->index]);
+    }
+}
+
+/* Only a paused neighbour is worth a wake-up. */
+static uint64_t deadline(const struct bora_queue *base)
+{
+    const struct bora_shm_queue *queue = (const struct bora_shm_queue *)base;
+    return queue->awaits_regions ? queue->now + PAUSE_CHECK_NS : BORA_NEVER;
+}
+
+BORA_ASIDE static void tend(struct bora_shm_queue *queue)
+{
+    bora_section_enter(&queue->section);
+    bora_shm_return(queue);
+    if (queue->awaits_regions)
+        bora_shm_await_regions(queue);
+    if (queue->now >= queue->reclaim_at)
+        bora_shm_reclaim(queue);
+    if (queue->now >= queue->trim_at)
+        trim(queue);
+    bora_section_leave(&queue->section);
+    uint64_t due = queue->reclaim_at < queue->trim_at ? queue->reclaim_at : queue->trim_at;
+    queue->tend_at = queue->borrowed || queue->awaits_regions ? 0 : due;
+}
+
+static void note_time(struct bora_shm_queue *queue, uint64_t now)
+{
+    queue->now = now;
+    if (now >= queue->tend_at)
+        tend(queue);
 }
 
 /* An idle poll reads one cached line of each ring. */
@@ -95,8 +124,8 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
                                       uint64_t now)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
-    unsigned received = 0, used = places_used(queue), place = queue->turn;
-    queue->now = now;
+    unsigned received = 0, used = bora_shm_places_used(queue->shared), place = queue->turn;
+    note_time(queue, now);
     bora_section_enter(&queue->section);
     for (unsigned i = 0; i < used && received < BORA_BURST; i++, place++) {
         place = place < used ? place : 0;
@@ -109,16 +138,17 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
     if (received) {
         queue->turn = received == BORA_BURST && place != queue->turn ? place : queue->turn + 1;
         queue->turn = queue->turn < used ? queue->turn : 0;
-        count(queue, BORA_PORT_SHM_RX_DATAGRAMS, received);
+        bora_shm_count(queue, BORA_PORT_SHM_RX_DATAGRAMS, received);
     }
     return received;
 }
 
 /* reserve() is not told the time, and needs it. */
-static unsigned note_time(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *datagrams,
+                                uint64_t now)
 {
     (void)datagrams;
-    ((struct bora_shm_queue *)base)->now = now;
+    note_time((struct bora_shm_queue *)base, now);
     return 0;
 }
 
@@ -130,17 +160,27 @@ static bool doze(struct bora_queue *base)
     int ready = epoll_wait(base->fd, events, BORA_BURST, 0);
     bool empty = true;
     bora_section_enter(&queue->section);
+    if (queue->borrowed)
+        bora_shm_return(queue);
     for (int i = 0; i < ready; i++) {
         struct bora_neighbour *neighbour = bora_shm_find(queue->shared, events[i].data.u32);
         if (neighbour)
             bora_shm_link_woken(&neighbour->link);
     }
-    for (unsigned place = 0, used = places_used(queue); empty && place < used; place++) {
+    for (unsigned place = 0, used = bora_shm_places_used(queue->shared); empty && place < used;
+         place++) {
         struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
-        empty = !neighbour || is_corrupt(neighbour) || bora_shm_link_doze(&neighbour->link);
+        empty = !neighbour || is_ignored(neighbour) || bora_shm_link_doze(&neighbour->link);
     }
     bora_section_leave(&queue->section);
     return empty;
+}
+
+bool bora_shm_is_patient(const struct bora_shm_queue *queue, const struct bora_frame *frame,
+                         uint64_t since)
+{
+    return since == BORA_NEVER ||
+           queue->now < since + (frame->patient ? LONG_PATIENCE_NS : PATIENCE_NS);
 }
 
 static bool must_hold_back(struct bora_shm_queue *queue, const struct bora_frame *frame)
@@ -154,8 +194,7 @@ static bool must_hold_back(struct bora_shm_queue *queue, const struct bora_frame
     bool full = writer && !bora_ring_has_room(writer, needed);
     uint64_t since = full ? bora_ring_waiting_since(writer) : 0;
     bora_section_leave(&queue->section);
-    return full && (since == BORA_NEVER ||
-                    queue->now < since + (frame->patient ? LONG_PATIENCE_NS : PATIENCE_NS));
+    return full && bora_shm_is_patient(queue, frame, since);
 }
 
 /* A datagram is built in private memory, so that the lines which its reader polls move only once.
@@ -188,24 +227,24 @@ static void send_to(struct bora_shm_queue *queue, struct bora_neighbour *neighbo
                              frame->data, frame->size, queue->now);
     if (put && bora_ring_must_wake(writer))
         bora_shm_link_wake(&neighbour->link);
-    count(queue, put ? BORA_PORT_SHM_TX_DATAGRAMS : BORA_PORT_SHM_RING_FULL, 1);
+    bora_shm_count(queue, put ? BORA_PORT_SHM_TX_DATAGRAMS : BORA_PORT_SHM_RING_FULL, 1);
     if (writer->corrupt)
-        condemn(queue, neighbour);
+        bora_shm_condemn(queue, neighbour);
 }
 
 static void send_frame(struct bora_shm_queue *queue, const struct bora_frame *frame)
 {
     struct bora_neighbour *neighbour = bora_shm_find(queue->shared, frame->to.ip);
     if (frame->size > BORA_RING_MAX_DATAGRAM) {
-        count(queue, BORA_PORT_TX_OVERSIZE, 1);
+        bora_shm_count(queue, BORA_PORT_TX_OVERSIZE, 1);
     } else if (neighbour) {
         send_to(queue, neighbour, frame);
     } else if (bora_ip_is_multicast(frame->to.ip)) {
-        for (unsigned place = 0, used = places_used(queue); place < used; place++)
+        for (unsigned place = 0, used = bora_shm_places_used(queue->shared); place < used; place++)
             if ((neighbour = bora_shm_place(queue->shared, place)))
                 send_to(queue, neighbour, frame);
     } else {
-        count(queue, BORA_PORT_TX_NO_ROUTE, 1);
+        bora_shm_count(queue, BORA_PORT_TX_NO_ROUTE, 1);
     }
 }
 
@@ -226,17 +265,29 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
 int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shared *shared,
                         unsigned index)
 {
-    static const struct bora_queue_ops both = {
-        receive, reserve, send_frames, discard, bora_queue_never_due, doze};
-    static const struct bora_queue_ops send_only = {note_time, reserve, send_frames, discard,
-                                                    bora_queue_never_due};
+    static const struct bora_queue_ops both = {receive,
+                                               reserve,
+                                               send_frames,
+                                               discard,
+                                               deadline,
+                                               doze,
+                                               .send_enclosing = bora_shm_send_enclosing};
+    static const struct bora_queue_ops send_only = {
+        receive_nothing,      reserve,
+        send_frames,          discard,
+        bora_queue_never_due, .send_enclosing = bora_shm_send_enclosing};
     queue->base.ops = index == 0 ? &both : &send_only;
+    queue->base.enclosing = 1;
     queue->index = index;
+    queue->reclaim_at = BORA_NEVER;
     queue->shared = shared;
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return -errno;
     int result = bora_pool_init_sparse(&queue->frames, FRAME_COUNT, BORA_RING_MAX_DATAGRAM, 0);
-    return result == 0 && index == 0 ? bora_intake_init(&queue->intake) : result;
+    if (result < 0 || index != 0)
+        return result;
+    result = bora_pool_init(&queue->enclosing, ENCLOSING_COUNT, BORA_MAX_ENCLOSING, BORA_BURST);
+    return result < 0 ? result : bora_intake_init(&queue->intake);
 }
 
 void bora_shm_queue_destroy(struct bora_shm_queue *queue)
@@ -244,5 +295,6 @@ void bora_shm_queue_destroy(struct bora_shm_queue *queue)
     if (queue->base.fd >= 0)
         close(queue->base.fd);
     bora_pool_destroy(&queue->frames);
+    bora_pool_destroy(&queue->enclosing);
     bora_intake_destroy(&queue->intake);
 }

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "pmd/section.h"
+#include "pmd/shm/borrower.h"
 #include "pmd/shm/intake.h"
+#include "pmd/shm/lender.h"
 #include "pmd/shm/link.h"
 
 #define BORA_SHM_PLACES 256
@@ -13,7 +15,11 @@ struct bora_neighbour {
      * that had the place before. 0 until it is up. */
     uint32_t ip;
     _Atomic bool corrupt; /* a queue sets it and hangs up; relaxed, since the socket orders it */
+    bool paused;          /* queue 0 leaves its rings alone for now, and alone uses this */
     struct bora_shm_link link;
+    /* Both are NULL unless the link has a socket for regions. */
+    struct bora_lender *lenders; /* one for each queue */
+    struct bora_borrower *borrower;
 
     /* Control's. */
     struct bora_neighbour *next;
@@ -36,9 +42,19 @@ struct bora_shm_queue {
     unsigned turn; /* the place to be read first */
     const struct bora_shm_shared *shared;
     uint64_t now;
+    uint64_t tend_at; /* the sooner of the next two, or at once while anything is borrowed */
+    uint64_t reclaim_at;
+    uint64_t trim_at;
+    unsigned borrowed;                 /* datagrams with enclosures that are out */
+    bool awaits_regions;               /* some borrower may have `awaited` */
+    bool owes_news;                    /* some lender has yet to be shown a change */
     uint8_t reserved[BORA_SHM_PLACES]; /* frames that are out, by place */
     struct bora_pool frames;
     struct bora_intake intake; /* queue 0's */
+    /* Queue 0's too. Datagrams with enclosures have a pool of their own, so that they can be kept
+     * however many others are. They come back to it by way of `released`. */
+    struct bora_pool enclosing;
+    struct bora_buffer_returns released;
 };
 
 /* Sets up a zeroed queue. `base.fd` becomes an epoll instance; queue 0's must be given each
@@ -47,6 +63,11 @@ struct bora_shm_queue {
 int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shared *shared,
                         unsigned index);
 void bora_shm_queue_destroy(struct bora_shm_queue *queue);
+
+static inline unsigned bora_shm_places_used(const struct bora_shm_shared *shared)
+{
+    return atomic_load_explicit(&shared->places_used, memory_order_relaxed);
+}
 
 static inline struct bora_neighbour *bora_shm_place(const struct bora_shm_shared *shared,
                                                     unsigned place)
@@ -61,4 +82,27 @@ static inline struct bora_neighbour *bora_shm_find(const struct bora_shm_shared 
 {
     struct bora_neighbour *neighbour = bora_shm_place(shared, ip % BORA_SHM_PLACES);
     return neighbour && neighbour->ip == ip ? neighbour : NULL;
+}
+
+/* The rest is for the queue's own parts. */
+
+static inline void bora_shm_count(struct bora_shm_queue *queue, enum bora_port_counter counter,
+                                  uint64_t amount)
+{
+    bora_counter_add(&queue->base.counters[counter], amount);
+}
+
+static inline void bora_shm_condemn(struct bora_shm_queue *queue, struct bora_neighbour *neighbour)
+{
+    bora_shm_link_condemn(&neighbour->link, &neighbour->corrupt, queue->base.counters);
+}
+
+/* Whether a frame is still worth holding back for a reader that has been behind `since` then. */
+bool bora_shm_is_patient(const struct bora_shm_queue *queue, const struct bora_frame *frame,
+                         uint64_t since);
+
+static inline bool bora_shm_is_open(const struct bora_shm_shared *shared, uint16_t udp_port)
+{
+    uint64_t word = atomic_load_explicit(&shared->open[udp_port / 64], memory_order_relaxed);
+    return word >> udp_port % 64 & 1;
 }

@@ -115,6 +115,11 @@ bool bora_circle_trusts(const struct bora_circle *circle, int fd)
            is_inside(circle, fd);
 }
 
+bool bora_circle_is_own_user(int fd)
+{
+    return is_inside(&(struct bora_circle){.id = geteuid()}, fd);
+}
+
 pid_t bora_circle_pid(int fd)
 {
     struct ucred peer;

@@ -38,5 +38,8 @@ int bora_circle_dial(const struct bora_circle *circle, const char *name);
 /* -EAGAIN if nobody is waiting; -ECONNREFUSED, having hung up, if the caller was an outsider. */
 int bora_circle_accept(const struct bora_circle *circle, int listener);
 
+/* Whether the other end is this very user. */
+bool bora_circle_is_own_user(int fd);
+
 /* The process at the other end, for messages; 0 if it is in another PID namespace. */
 pid_t bora_circle_pid(int fd);

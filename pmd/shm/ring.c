@@ -1,6 +1,10 @@
 #include "pmd/shm/ring.h"
 
+#include "pmd/memory.h"
+
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define PAGE 4096
 #define JUMP_SIZE 64
@@ -67,6 +71,46 @@ static void open_chunk(struct bora_ring_writer *writer, uint64_t now)
     writer->current = writer->free[--writer->free_count];
     writer->chunk = chunk_at(writer->header, writer->current);
     writer->offset = 0;
+    writer->age[writer->current] = 1;
+}
+
+/* At most half at a time, so that enough are left for a burst that begins meanwhile. */
+void bora_ring_trim(struct bora_ring_writer *writer)
+{
+    bora_ring_reclaim(writer);
+    if (atomic_load_explicit(&writer->emptying, memory_order_acquire))
+        return;
+    /* Empty chunks go to the bottom of the stack, so that they stay empty. */
+    memmove(writer->free + writer->unused_count, writer->free, writer->free_count);
+    memcpy(writer->free, writer->unused, writer->unused_count);
+    unsigned count = writer->free_count + writer->unused_count;
+    writer->free_count = writer->unused_count = 0;
+    for (unsigned i = 0; i < count; i++) {
+        uint8_t chunk = writer->free[i], *age = &writer->age[chunk];
+        if (*age > BORA_TRIM_AGE && i + WARM_CHUNKS < count && writer->unused_count < count / 2) {
+            writer->unused[writer->unused_count++] = chunk;
+            *age = 0;
+        } else {
+            writer->free[writer->free_count++] = chunk;
+            *age += *age && *age <= BORA_TRIM_AGE;
+        }
+    }
+    if (writer->unused_count)
+        atomic_store_explicit(&writer->emptying, true, memory_order_release);
+}
+
+/* Only pages that are wholly a chunk's own. Locked memory refuses, and stays. */
+void bora_ring_empty_unused(struct bora_ring_writer *writer)
+{
+    if (!atomic_load_explicit(&writer->emptying, memory_order_acquire))
+        return;
+    uintptr_t page = (uintptr_t)getpagesize();
+    for (unsigned i = 0; i < writer->unused_count; i++) {
+        uint8_t *chunk = chunk_at(writer->header, writer->unused[i]);
+        size_t lead = -(uintptr_t)chunk % page;
+        madvise(chunk + lead, (BORA_RING_CHUNK - lead) / page * page, MADV_REMOVE);
+    }
+    atomic_store_explicit(&writer->emptying, false, memory_order_release);
 }
 
 static struct bora_ring_record *next_record(const struct bora_ring_writer *writer)

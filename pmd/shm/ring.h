@@ -56,6 +56,11 @@ struct bora_ring_writer {
     uint8_t free[BORA_RING_MAX_CHUNKS];
     uint8_t unfinished[BORA_RING_MAX_CHUNKS]; /* this and the next by count, going round */
     uint64_t closed_at[BORA_RING_MAX_CHUNKS];
+
+    uint8_t age[BORA_RING_MAX_CHUNKS]; /* from 1 when a chunk is opened; 0 once it is empty */
+    uint8_t unused[BORA_RING_MAX_CHUNKS];
+    unsigned unused_count;
+    _Atomic bool emptying; /* control has `unused`; each store's release pairs with the loads */
 };
 
 /* One thread at a time, but for bora_ring_is_empty(). */
@@ -77,6 +82,11 @@ bool bora_ring_put(struct bora_ring_writer *writer, struct bora_address from,
 
 /* Takes back the chunks that the reader has finished. */
 void bora_ring_reclaim(struct bora_ring_writer *writer);
+
+/* A ring gives back what a burst has touched. Once in each BORA_TRIM_PERIOD_NS, the writer sets
+ * aside some chunks that have long been free, and control empties them. */
+void bora_ring_trim(struct bora_ring_writer *writer);
+void bora_ring_empty_unused(struct bora_ring_writer *writer);
 
 /* Whether that many datagrams of any size are sure to fit. */
 static inline bool bora_ring_has_room(struct bora_ring_writer *writer, unsigned datagrams)

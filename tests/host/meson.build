@@ -13,6 +13,17 @@ foreach name : ['ring', 'churn', 'engines']
   test('host-races-' + name, host_races, args: name, suite: ['unit', 'threads'], timeout: 120)
 endforeach
 
+holdings = declare_dependency(
+  link_with: static_library('holdings', 'holdings.c', '../unit/pmd/sandbox.c',
+                            dependencies: test_support),
+  dependencies: test_support)
+in_place = executable('in-place', 'in_place.c', dependencies: holdings)
+foreach name : ['readers', 'late', 'hoarding', 'stopped', 'descriptors', 'memory']
+  test('host-in-place-' + name, in_place, args: name, suite: ['unit', 'threads'], timeout: 120)
+endforeach
+test('host-kills', executable('kills', 'kills.c', dependencies: holdings), args: ['40', '1'],
+     suite: ['unit', 'threads'], timeout: 180)
+
 host_node = executable('node', 'node.c', dependencies: test_support)
 host_cases = [['stopped'], ['containers'], ['users'], ['confined'], ['fail_over'], ['pieces']]
 foreach port : ['default', 'shm', 'udp', 'memif', 'af_xdp']

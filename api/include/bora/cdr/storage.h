@@ -83,8 +83,8 @@ BORA_CDR_INLINE bool bora_cdr_get_bounded_string(bora_cdr_reader *in, char *to, 
 {
     size_t size = bora_cdr_skip_string(in, bound);
     BORA_TRY(size);
-    memcpy(to, bora_cdr_skipped(in, size), size);
-    memset(to + size, 0, (size_t)bound + 1 - size);
+    memcpy(to, bora_cdr_skipped(in, size), size - 1);
+    memset(to + size - 1, 0, (size_t)bound + 2 - size);
     return true;
 }
 

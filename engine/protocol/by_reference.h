@@ -1,0 +1,32 @@
+/* Large samples between the processes of one host. A DATA with BORA_FLAG_ENCLOSED has no payload of
+ * its own: the port lends the writer's buffer with the datagram. In all else it is a DATA. */
+#pragma once
+
+#include "engine/history/change_slab.h"
+#include "engine/protocol/transmit.h"
+#include "engine/protocol/writer_proxy.h"
+#include "pmd/enclosure.h"
+
+/* BORA_ENCLOSING_FULL also if the turn has ended. */
+enum bora_enclosing bora_transmit_enclosed(struct bora_turn *turn, const struct bora_target *target,
+                                           const struct bora_change *change);
+
+bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *proxy,
+                                        const struct bora_data *data,
+                                        const struct bora_carrier *carrier,
+                                        const struct bora_buffer *datagram,
+                                        struct bora_context *context);
+
+/* As bora_writer_proxy_receive(), given the buffer of the datagram. It is false too while control
+ * has yet to map an enclosure. */
+static inline bool bora_writer_proxy_receive_any(struct bora_writer_proxy *proxy,
+                                                 const struct bora_submessage *submessage,
+                                                 const struct bora_carrier *carrier,
+                                                 const struct bora_buffer *datagram,
+                                                 struct bora_context *context)
+{
+    if (submessage->kind == BORA_DATA && bora_unlikely(submessage->data.traits & BORA_ENCLOSED))
+        return bora_writer_proxy_receive_enclosed(proxy, &submessage->data, carrier, datagram,
+                                                  context);
+    return bora_writer_proxy_receive(proxy, submessage, carrier, context);
+}

@@ -1,0 +1,209 @@
+#include "pmd/shm/lending.h"
+
+#include "pmd/hot.h"
+#include "pmd/region.h"
+
+#define RECLAIM_PERIOD_NS 1000000
+#define LONGEST_PAUSE_NS 1000000000
+
+static void reclaim_from(struct bora_shm_queue *queue, struct bora_neighbour *neighbour)
+{
+    struct bora_lender *lender = &neighbour->lenders[queue->index];
+    bora_lender_reclaim(lender);
+    if (lender->corrupt)
+        bora_shm_condemn(queue, neighbour);
+    if (bora_lender_out(lender) && queue->reclaim_at == BORA_NEVER) {
+        queue->reclaim_at = queue->now + RECLAIM_PERIOD_NS;
+        queue->tend_at = queue->reclaim_at < queue->tend_at ? queue->reclaim_at : queue->tend_at;
+    }
+}
+
+void bora_shm_reclaim(struct bora_shm_queue *queue)
+{
+    queue->reclaim_at = BORA_NEVER;
+    for (unsigned place = 0, used = bora_shm_places_used(queue->shared); place < used; place++) {
+        struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
+        if (neighbour && neighbour->lenders && bora_lender_out(&neighbour->lenders[queue->index]))
+            reclaim_from(queue, neighbour);
+    }
+}
+
+/* A neighbour that keeps what it has been lent is sent copies. One that has not got round to it is
+ * waited for, as a full ring is. After that it is taken for stopped, and no work is wasted on it.
+ */
+BORA_ASIDE static enum bora_enclosing judge_full(struct bora_shm_queue *queue,
+                                                 struct bora_neighbour *neighbour,
+                                                 const struct bora_frame *frame, uint32_t size)
+{
+    const struct bora_lender *lender = &neighbour->lenders[queue->index];
+    struct bora_ring_writer *writer = &neighbour->link.writers[queue->index];
+    bool ahead = bora_lender_is_ahead(lender);
+    if (ahead && bora_shm_is_patient(queue, frame, lender->lent_at))
+        return BORA_ENCLOSING_FULL;
+    bool stopped = ahead || (!bora_ring_has_room(writer, 1) &&
+                             !bora_shm_is_patient(queue, frame, bora_ring_waiting_since(writer)));
+    if (!stopped || size <= BORA_RING_MAX_DATAGRAM)
+        return BORA_ENCLOSING_DECLINED;
+    bora_shm_count(queue, BORA_PORT_SHM_RING_FULL, 1);
+    return BORA_ENCLOSING_TAKEN;
+}
+
+static enum bora_enclosing lend(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
+                                const struct bora_frame *frame,
+                                const struct bora_enclosure *enclosure)
+{
+    struct bora_lender *lender = &neighbour->lenders[queue->index];
+    if (!bora_lender_has_room(lender, enclosure->size))
+        reclaim_from(queue, neighbour);
+    if (lender->refused || lender->corrupt)
+        return BORA_ENCLOSING_DECLINED;
+    if (!bora_lender_has_room(lender, enclosure->size))
+        return judge_full(queue, neighbour, frame, enclosure->size);
+
+    struct {
+        struct bora_shm_descriptor descriptor;
+        uint8_t datagram[BORA_MAX_ENCLOSING];
+    } record;
+    if (!bora_lender_describe(lender, enclosure, &record.descriptor))
+        return BORA_ENCLOSING_DECLINED;
+    record.descriptor.udp_port = frame->to.port;
+    memcpy(record.datagram, frame->data, frame->size);
+    struct bora_ring_writer *writer = &neighbour->link.writers[queue->index];
+    if (!bora_ring_put(writer, (struct bora_address){.port = frame->from_port},
+                       (struct bora_address){0}, &record, sizeof record.descriptor + frame->size,
+                       queue->now))
+        return judge_full(queue, neighbour, frame, enclosure->size);
+    if (bora_ring_must_wake(writer))
+        bora_shm_link_wake(&neighbour->link);
+
+    /* Nobody is waiting for the books, so they come after sending. */
+    bora_lender_note_sent(lender, enclosure, queue->now);
+    bora_shm_count(queue, BORA_PORT_SHM_TX_DATAGRAMS, 1);
+    bora_shm_count(queue, BORA_PORT_SHM_LENT, 1);
+    reclaim_from(queue, neighbour);
+    return BORA_ENCLOSING_TAKEN;
+}
+
+BORA_HOT_PATH enum bora_enclosing bora_shm_send_enclosing(struct bora_queue *base,
+                                                          const struct bora_frame *frame,
+                                                          const struct bora_enclosure *enclosure,
+                                                          uint64_t now)
+{
+    struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
+    enum bora_enclosing result = BORA_ENCLOSING_DECLINED;
+    queue->now = now;
+    bora_section_enter(&queue->section);
+    struct bora_neighbour *neighbour = bora_shm_find(queue->shared, frame->to.ip);
+    if (neighbour && neighbour->lenders && bora_region_of(enclosure->buffer)->id)
+        result = lend(queue, neighbour, frame, enclosure);
+    bora_section_leave(&queue->section);
+    if (result == BORA_ENCLOSING_DECLINED)
+        bora_shm_count(queue, BORA_PORT_SHM_NOT_LENT, 1);
+    return result;
+}
+
+static bool is_mapped(const struct bora_mapping *mapping, uint32_t region)
+{
+    return atomic_load_explicit(&mapping->region, memory_order_relaxed) == region;
+}
+
+static bool runs_short(struct bora_pool *pool)
+{
+    bora_pool_collect(pool);
+    return pool->left < pool->reserve + BORA_BURST;
+}
+
+void bora_shm_await_regions(struct bora_shm_queue *queue)
+{
+    bool short_of_buffers = runs_short(&queue->intake.small) || runs_short(&queue->intake.large) ||
+                            runs_short(&queue->enclosing);
+    queue->awaits_regions = false;
+    for (unsigned place = 0, used = bora_shm_places_used(queue->shared); place < used; place++) {
+        struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
+        struct bora_borrower *borrower = neighbour ? neighbour->borrower : NULL;
+        if (!borrower || !borrower->awaited)
+            continue;
+        if (is_mapped(borrower->awaited, borrower->awaited_region) ||
+            queue->now - borrower->awaited_since > LONGEST_PAUSE_NS)
+            borrower->awaited = NULL;
+        neighbour->paused = borrower->awaited && short_of_buffers;
+        queue->awaits_regions |= borrower->awaited != NULL;
+    }
+}
+
+BORA_ASIDE bool bora_shm_borrow(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
+                                unsigned ring, struct bora_datagram *datagram)
+{
+    struct bora_shm_descriptor descriptor;
+    if (datagram->size - sizeof descriptor > BORA_MAX_ENCLOSING) {
+        bora_shm_condemn(queue, neighbour);
+        return false;
+    }
+    memcpy(&descriptor, datagram->data, sizeof descriptor);
+    datagram->data += sizeof descriptor;
+    datagram->size -= sizeof descriptor;
+    datagram->to = (struct bora_address){.ip = neighbour->ip, .port = descriptor.udp_port};
+
+    struct bora_borrowed_ring *borrowed = &neighbour->borrower->rings[ring];
+    borrowed->taken++;
+    borrowed->changed = queue->owes_news = true;
+    queue->tend_at = 0;
+    bool open = bora_shm_is_open(queue->shared, descriptor.udp_port);
+    if (!open)
+        bora_shm_count(queue, BORA_PORT_RX_NOT_BOUND, 1);
+    if (!open || !bora_intake_copy_to(&queue->enclosing, datagram, queue->base.counters)) {
+        bora_borrower_return(borrowed, descriptor.ticket);
+        return false;
+    }
+    struct bora_borrowing *borrowing = (struct bora_borrowing *)datagram->buffer;
+    borrowing->buffer.encloses = true;
+    borrowing->buffer.home = &queue->released;
+    borrowing->descriptor = descriptor;
+    borrowing->mapping = &borrowed->mappings[descriptor.slot];
+    borrowing->ip = neighbour->ip;
+    borrowing->ring = ring;
+    bora_mapping_hold(borrowing->mapping, 1);
+    queue->borrowed++;
+    if (!is_mapped(borrowing->mapping, descriptor.region)) {
+        neighbour->borrower->awaited = borrowing->mapping;
+        neighbour->borrower->awaited_region = descriptor.region;
+        neighbour->borrower->awaited_since = queue->now;
+        queue->awaits_regions = true;
+    }
+    return true;
+}
+
+static void give_back(struct bora_shm_queue *queue, struct bora_borrowing *borrowing)
+{
+    /* An address comes round again in the end, but not with the same books. */
+    struct bora_neighbour *neighbour = bora_shm_find(queue->shared, borrowing->ip);
+    struct bora_borrower *borrower = neighbour ? neighbour->borrower : NULL;
+    if (borrower && borrowing->ring < borrower->ring_count &&
+        borrowing->mapping ==
+            &borrower->rings[borrowing->ring].mappings[borrowing->descriptor.slot]) {
+        bora_borrower_return(&borrower->rings[borrowing->ring], borrowing->descriptor.ticket);
+        queue->owes_news = true;
+    }
+    bora_mapping_hold(borrowing->mapping, -1);
+    queue->borrowed--;
+    borrowing->buffer.encloses = false;
+    borrowing->buffer.home = &queue->enclosing.returns;
+    bora_pool_put(&queue->enclosing, &borrowing->buffer);
+}
+
+void bora_shm_return(struct bora_shm_queue *queue)
+{
+    for (struct bora_buffer *next, *buffer = bora_buffer_collect(&queue->released); buffer;
+         buffer = next) {
+        next = buffer->next;
+        give_back(queue, (struct bora_borrowing *)buffer);
+    }
+    if (!queue->owes_news)
+        return;
+    queue->owes_news = false;
+    for (unsigned place = 0, used = bora_shm_places_used(queue->shared); place < used; place++) {
+        struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
+        if (neighbour && neighbour->borrower)
+            bora_borrower_publish(neighbour->borrower);
+    }
+}
