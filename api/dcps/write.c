@@ -49,8 +49,8 @@ static int check_size(const struct bora_dcps_writer *writer, size_t size)
     return 0;
 }
 
-static inline int measure(const struct bora_dcps_writer *writer, const void *sample,
-                          bora_representation version, size_t *size)
+static inline int measure_as(const struct bora_dcps_writer *writer, const void *sample,
+                             bora_representation version, size_t *size)
 {
     if (bora_unlikely(!writer->type->measure))
         return bora_refuse(-EINVAL, "an untyped writer can only write payloads");
@@ -59,6 +59,18 @@ static inline int measure(const struct bora_dcps_writer *writer, const void *sam
                            "the sample is no value of its type: a bound is broken, a value "
                            "is out of range or a buffer is NULL");
     return check_size(writer, *size);
+}
+
+/* Which readers have matched must not decide whether a write succeeds. So a sample that does not
+ * fit in their version is written in the announced one, and the worker converts it. */
+static inline int measure(const struct bora_dcps_writer *writer, const void *sample,
+                          bora_representation *version, size_t *size)
+{
+    int result = measure_as(writer, sample, *version, size);
+    if (bora_likely(result == 0) || *version == writer->representation)
+        return result;
+    *version = writer->representation;
+    return measure_as(writer, sample, *version, size);
 }
 
 static inline void encode(const struct bora_dcps_writer *writer, const void *sample,
@@ -76,7 +88,7 @@ static inline int write_sample(struct bora_dcps_writer *writer, const void *samp
     size_t size = 0;
     bora_representation version = bora_version_to_write(writer);
     struct bora_stamp stamp = {0};
-    int result = measure(writer, sample, version, &size);
+    int result = measure(writer, sample, &version, &size);
     if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;
     struct bora_change *change;
@@ -106,7 +118,7 @@ static int write_samples(struct bora_dcps_writer *writer, const char *sample, si
     size_t size = 0;
     bora_representation version = bora_version_to_write(writer);
     struct bora_stamp stamp = {0};
-    int result = measure(writer, sample, version, &size);
+    int result = measure(writer, sample, &version, &size);
     if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;
     for (struct bora_change *change = NULL;; ++*written) {
@@ -114,7 +126,7 @@ static int write_samples(struct bora_dcps_writer *writer, const char *sample, si
             break;
         encode(writer, sample, version, size, &stamp, change);
         sample += writer->type->sample_size;
-        if (bora_unlikely(*written + 1 == count || measure(writer, sample, version, &size) < 0)) {
+        if (bora_unlikely(*written + 1 == count || measure(writer, sample, &version, &size) < 0)) {
             result = bora_data_writer_finish(&writer->core, change);
             *written += result == 0;
             break;

@@ -19,7 +19,8 @@ static int encoding_to(const struct bora_local_endpoint *writer, const struct bo
 {
     unsigned version = version_in(bora_offered_to(&writer->endpoint, reader));
     int encoding = (int)version;
-    if (reader->type.encoding)
+    /* A writer whose version varies may have to convert for any reader, which needs this too. */
+    if (reader->type.encoding || writer->version)
         encoding = narrow(writer, reader->type.encoding | version, reader);
     return encoding == (int)version && !writer->version ? 0 : encoding;
 }

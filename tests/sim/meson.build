@@ -2,9 +2,14 @@ simulator = declare_dependency(
   link_with: static_library('simulator', 'network.c', 'port.c', dependencies: test_support),
   dependencies: test_support)
 
+encoded_types = custom_target('encoded-types',
+  input: 'encoded_types.idl',
+  output: ['encoded_types.c', 'encoded_types.h'],
+  command: [bora_idl, '--wchar32', '-o', '@OUTDIR@', '@INPUT@'])
+
 sim_test = executable('sim-test',
   'fixture.c', 'forge.c', 'test_backlog.c', 'test_latest.c',
-  'test_cadence.c', 'test_receive_flows.c',
+  'test_cadence.c', 'test_receive_flows.c', 'test_encodings.c', encoded_types,
   'test_bad_packets.c', 'test_fan_out.c', 'test_flow.c', 'test_history.c',
   'test_proxies.c', 'test_recovery.c', 'test_reliability.c', 'test_robot.c', 'test_strangers.c',
   'test_instances.c', 'test_paths.c', 'test_policies.c', 'test_statuses.c', 'test_write_many.c',
