@@ -60,6 +60,9 @@ bool bora_heartbeat_send_to(struct bora_turn *turn, struct bora_reader_proxy *pr
     struct bora_target target = bora_reader_target(proxy);
     if (!bora_heartbeat_send(turn, &target, bora_reader_first_relevant(proxy), proxy->writer->sent))
         return false;
+    /* A reader that is new, or has missed a sample, needs the next few to learn the cadence. */
+    if (!proxy->confirmed || !proxy->probes)
+        proxy->writer->cadence = (struct bora_cadence){0};
     proxy->wants_heartbeat = false;
     proxy->heartbeat_at = context->now;
     bora_timer_hasten(&context->timers, &proxy->writer->probe,

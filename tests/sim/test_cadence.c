@@ -142,3 +142,70 @@ SCENARIO(cadence, a_writer_with_little_room_never_waits)
     tight.max_blocking_time = BORA_NO_WAIT;
     run_cycles(matched_pair("t", tight, RELIABLE), 100, CYCLE, 0);
 }
+
+SCENARIO(cadence, a_writer_whose_room_is_kept_for_late_joiners_never_waits)
+{
+    bora_qos tight = RELIABLE;
+    tight.durability = BORA_TRANSIENT_LOCAL;
+    tight.durability_depth = 1;
+    tight.max_samples = 40;
+    tight.max_blocking_time = BORA_NO_WAIT;
+    struct pair pair = matched_pair("t", tight, RELIABLE);
+    for (; written < 200; written++)
+        write_and_run(pair.writer, written % (tight.max_samples - 4), written, CYCLE);
+}
+
+/* Keep last 1, so the sample is gone unless it is repaired within its cycle. */
+static void expect_repair(struct pair pair)
+{
+    struct probe probe;
+    tally.lose = written + 1;
+    write_and_run(pair.writer, 0, written, CYCLE);
+    cr_assert_eq(tally.lose, 0);
+    cr_assert(probe_take(pair.reader, &probe) && probe.number == written, "sample %u", written);
+    written++;
+}
+
+static void write_cycles(bora_writer *writer, unsigned count)
+{
+    while (count--)
+        write_and_run(writer, 0, written++, CYCLE);
+}
+
+static bora_writer *start_keep_last_loop(void)
+{
+    bora_writer *writer =
+        probe_writer(a->participant, "t", (bora_qos){.reliability = BORA_RELIABLE});
+    sim_run(sim, BORA_SECONDS(1));
+    sim->filter = tally_filter;
+    sim->filter_argument = &tally;
+    return writer;
+}
+
+SCENARIO(cadence, a_reader_that_joins_a_loop_has_its_first_samples_repaired)
+{
+    struct pair pair = {start_keep_last_loop()};
+    for (unsigned before = 1; before <= 5; before++) {
+        write_cycles(pair.writer, 10);
+        pair.reader = probe_reader(b->participant, "t", (bora_qos){.reliability = BORA_RELIABLE});
+        write_cycles(pair.writer, before);
+        cr_assert_eq(readers_of(pair.writer), 1);
+        expect_repair(pair);
+        MUST(bora_reader_delete(pair.reader));
+    }
+}
+
+SCENARIO(cadence, a_sample_that_is_lost_for_good_takes_no_other_with_it)
+{
+    struct pair pair = {
+        start_keep_last_loop(),
+        probe_reader(b->participant, "t", (bora_qos){.reliability = BORA_RELIABLE})};
+    for (unsigned before = 1; before <= 5; before++) {
+        write_cycles(pair.writer, 10);
+        cut(a, b, true);
+        write_cycles(pair.writer, 1);
+        cut(a, b, false);
+        write_cycles(pair.writer, before);
+        expect_repair(pair);
+    }
+}
