@@ -39,6 +39,7 @@ static const struct bora_change *make_copy(struct bora_conversions *conversions,
         return NULL;
     memcpy(copy, change, offsetof(struct bora_change, payload));
     copy->next = NULL;
+    copy->counted = false; /* it is in the heap, so it must never be lent */
     copy->size = (uint32_t)size;
     copy->traits &= ~BORA_HAS_FLAT_KEY;
     if (!size)

@@ -145,3 +145,23 @@ SCENARIO(encodings, a_payload_in_xcdr1_is_converted_for_readers_that_were_offere
         cr_assert(taken.a == sample.a && taken.f == sample.f);
     }
 }
+
+SCENARIO(encodings, a_converted_copy_is_not_lent_to_readers)
+{
+    bora_topic *topic = make_topic(a->participant, "t", &Bulk_type);
+    bora_writer *writer = make_writer(topic, RELIABLE);
+    bora_reader *reader = make_reader(topic, RELIABLE);
+    sim_run(sim, BORA_MS(1));
+    static Bulk sample;
+    static uint8_t payload[4 + sizeof sample];
+    for (int number = 1; number <= 3; number++) {
+        memset(&sample, number, sizeof sample);
+        Bulk_type.encode(&sample, BORA_XCDR1, payload, sizeof payload, (uint8_t[16]){0});
+        MUST(bora_write_payload(writer, payload, sizeof payload, BORA_TIMESTAMP_NOW));
+        sim_run(sim, BORA_MS(1));
+    }
+    for (int number = 1; number <= 3; number++) {
+        cr_assert_eq(Bulk_take(reader, &sample, NULL, 1), 1);
+        cr_assert_eq(sample.bytes[sizeof sample - 1], number);
+    }
+}
