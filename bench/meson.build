@@ -9,4 +9,5 @@ if get_option('tests')
   subdir('fastdds')
   subdir('peers')
   subdir('contest')
+  subdir('iceoryx')
 endif

@@ -7,29 +7,31 @@ BULK_SIZE=$((1 << 20))
 SWEEP=(64 512 4096 32768 262144 "$BULK_SIZE")
 FRAME_OVERHEAD=102 # Ethernet, IP, UDP, RTPS's header, INFO_TS, DATA and the encapsulation
 FRAGMENT_FRAME=1498
+PACED=$((milliseconds * 5 / 2))
 
 # is_in_short_form PROGRAM:WIRE: Bora on DPDK, its floor, and just enough peers to try each program.
 is_in_short_form() {
     case $measure in
-    default*) true ;;
+    default* | loans) true ;;
     sweep*) [[ $1 == bora:memif ]] ;;
-    latency) [[ $1 == @(*:memif|cyclone:udp|fastdds:udp) ]] ;;
+    latency) [[ $1 == @(*:memif|floor:shm|cyclone:udp|fastdds:udp) ]] ;;
     throughput) [[ $1 == @(*:memif|cyclone:udp|fastdds:sharing) ]] ;;
     *) [[ $1 == *:memif ]] ;;
     esac
 }
 
 # entries PROGRAM:WIRE...: prints "PROGRAM WIRE PLACEMENT" for each that this test bed has. What
-# sleeps is tried in every placement, and judged by its best.
+# sleeps is tried in every placement, and judged by its best, unless $only names one.
 entries() {
     local entry program wire placement placements=(two-cores one-core ${unpinned:+unpinned})
-    [[ -z $short ]] || placements=("${placements[2]:-two-cores}")
+    [[ -z ${only:-} ]] || placements=("$only")
+    [[ -z $short ]] || placements=("${placements[2]:-${placements[0]}}")
     for entry; do
         program=${entry%:*} wire=${entry#*:}
         has_wire "$wire" || continue
         [[ -z $short ]] || is_in_short_form "$entry" || continue
         case $program in
-        bora | floor) echo "$program $wire spinning" ;;
+        bora | floor | iceoryx) echo "$program $wire spinning" ;;
         *)
             for placement in "${placements[@]}"; do
                 [[ $remote && $placement == one-core ]] || echo "$program $wire $placement"
@@ -58,7 +60,7 @@ ping_pong() {
     local server=pong sized
     sized="--size $(size_for "$1") ${both:-}"
     [[ $1 != bora || ${client:-} != *--load* ]] || server=sub
-    run_pair "${duration:-$seconds}" "$@" "$server $sized" "ping $sized ${client:-}"
+    run_pair "${duration:-$milliseconds}" "$@" "$server $sized" "ping $sized ${client:-}"
     record client "$1" "$2" "${variant:+$variant, }$3" p50_us
 }
 
@@ -67,23 +69,23 @@ stream() {
     words="--size $(size_for "$1") ${both:-}"
     [[ $1 != cyclone || $measure == default_* ]] || words+=' --tuning batch'
     [[ $1 != floor ]] || key=${key/samples/frames}
-    run_pair "$seconds" "$@" "sub $words" "pub $words"
+    run_pair "$milliseconds" "$@" "sub $words" "pub $words"
     record server "$1" "$2" "${variant:+$variant, }$3" "$key"
 }
 
 PEERS=(cyclone:{udp,loopback} fastdds:{udp,shm})
 
 measure_latency() {
-    size=$SIZE each ping_pong {bora,floor}:memif bora:shm {bora,floor}:af_xdp {bora,floor}:nic \
-        {bora,floor}:udp "${PEERS[@]}" fastdds:sharing
+    size=$SIZE each ping_pong {bora,floor}:memif {bora,floor}:shm {bora,floor}:af_xdp \
+        {bora,floor}:nic {bora,floor}:udp "${PEERS[@]}" fastdds:sharing
 }
 
 measure_paced() {
-    duration=$((2 * seconds)) client='--rate 500' measure_latency
+    duration=$PACED client='--rate 500' measure_latency
 }
 
 measure_loaded() {
-    size=$SIZE duration=$((2 * seconds)) client='--rate 1000 --load 1000 --joins 10' unpinned=yes \
+    size=$SIZE duration=$PACED client='--rate 1000 --load 1000 --joins 10' unpinned=yes \
         each ping_pong bora:{memif,nic} "${PEERS[@]}"
 }
 
@@ -102,12 +104,12 @@ measure_frames() {
 measure_bulk() {
     local key=gbit_per_s
     size=$((FRAGMENT_FRAME - FRAME_OVERHEAD)) both="--sample $BULK_SIZE" each stream floor:{memif,nic}
-    size=$BULK_SIZE each stream bora:{memif,shm,af_xdp,nic,udp} "${PEERS[@]}"
+    size=$BULK_SIZE each stream bora:{memif,shm,af_xdp,nic,udp,xdp} "${PEERS[@]}"
 }
 
-# It is long, and is there for the plots, so it has one round.
+# It is long, and is there for the plots, so it has one round and one placement.
 measure_sweep() {
-    local size swept=(bora:{memif,shm,af_xdp,nic} {cyclone,fastdds}:udp fastdds:shm)
+    local size only=two-cores swept=(bora:{memif,shm,af_xdp,nic} {cyclone,fastdds}:udp fastdds:shm)
     ((round == 1)) || return 0
     [[ -z $short ]] || SWEEP=("$BULK_SIZE")
     for size in "${SWEEP[@]}"; do
@@ -135,12 +137,13 @@ first_sample() {
 }
 
 measure_defaults() {
-    local size=$SIZE unpinned=yes rivals=(default:shm cyclone:loopback) variant both
+    local size=$SIZE unpinned=yes rivals=(default:shm cyclone:loopback) variant both only
+    ((round == 1)) || only=unpinned # which is what is judged
     for variant in listener waitset; do
         [[ -z $short || $variant == listener ]] || continue
         both=${variant/listener/} both=${both:+--waitset}
         measure=default_latency each ping_pong "${rivals[@]}"
-        measure=default_paced client='--rate 500' each ping_pong "${rivals[@]}"
+        measure=default_paced duration=$PACED client='--rate 500' each ping_pong "${rivals[@]}"
         measure=default_throughput each stream "${rivals[@]}"
     done
     variant='' measure=default_start each first_sample "${rivals[@]}"

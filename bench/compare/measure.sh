@@ -2,7 +2,7 @@
 # measure.sh MEASURE...: prints one JSON object for each run. scripts/bench sets its variables.
 # shellcheck disable=SC2154
 read -ra cpus <<<"$bench_cpus"
-: "${PATIENCE:=$((2 * seconds + 30))}"
+: "${PATIENCE:=$((3 * milliseconds / 1000 + 30))}"
 TIME_LIMIT=$((rounds * 600 * PATIENCE)) # enough for every run to hang
 # shellcheck source=tests/interop/lib.sh
 source "${0%/*}/../../tests/interop/lib.sh"
@@ -17,6 +17,8 @@ fi
 source "${0%/*}/pair.sh"
 # shellcheck source=bench/compare/contests.sh
 source "${0%/*}/contests.sh"
+# shellcheck source=bench/compare/loans.sh
+source "${0%/*}/loans.sh"
 # shellcheck source=bench/compare/scale.sh
 source "${0%/*}/scale.sh"
 

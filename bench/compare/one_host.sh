@@ -5,6 +5,7 @@ wires=(memif udp shm)
 if is_real_root; then
     isolate_as_root "$@"
     wires+=(af_xdp)
+    grep -qs '^#define' "$build/pmd/xdp/config.h" || wires+=(xdp)
 else
     isolate "$@"
     echo "AF_XDP needs real root, and is left out" >&2

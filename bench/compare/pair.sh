@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # measure.sh and its other parts share the variables
 # Runs a server and a client of one contestant, and records what they report and the CPU they use.
 #
-# A program is bora or floor, which spin; or default (Bora), cyclone or fastdds, which sleep.
+# A program is bora, floor or iceoryx, which spin; or default (Bora), cyclone or fastdds, which sleep.
 # A placement is spinning, two-cores, one-core or unpinned.
 
 exec {never}<> <(:)
@@ -9,6 +9,11 @@ exec {never}<> <(:)
 # pause SECONDS: starts no process, which would take a CPU from those being measured.
 pause() {
     read -rt "$1" -u "$never" || true
+}
+
+# in_seconds MILLISECONDS VARIABLE
+in_seconds() {
+    printf -v "$2" %d.%03d $(($1 / 1000)) $(($1 % 1000))
 }
 
 # shm and sharing, and Cyclone DDS's loopback, join processes on one host.
@@ -26,13 +31,14 @@ has_wire() {
 choose_command() {
     local bench=${builds[$3]}/bench spec interface=${interfaces[$3]}
     case $2 in
-    udp) spec=udp:$interface ;;
-    shm) spec=shm+udp:lo ;;
+    udp | xdp) spec=$2:$interface ;;
+    shm) if [[ $1 == floor ]]; then spec=shm; else spec=shm+udp:lo; fi ;;
     *) spec=$(dpdk_spec "$2" "$3") ;;
     esac
     case $1 in
     bora) command=("$bench/perf/bora-perf" --json --port "$spec" --cpu "$4") ;;
     floor) command=("$bench/floor/bora-floor" --json --port "$spec" --cpu "$4" --peer "${addresses[b]}") ;;
+    iceoryx) command=(nsenter -t "${pids[roudi]}" -m taskset -c "$4" "/dev/fd/$iceoryx") ;;
     default) command=(taskset -c "$4" "$bench/contest/contest-bora") ;;
     cyclone)
         command=(env "CYCLONEDDS_URI=<General><Interfaces><NetworkInterface name=\"$interface\"/></Interfaces></General>"
@@ -61,15 +67,16 @@ start_pair() {
     start client a "${command[@]}" "${words[@]}"
 }
 
-# watch_cpus SECONDS NAME...: sets $cores to how many they keep busy meanwhile.
+# watch_cpus MILLISECONDS NAME...: sets $cores to how many they keep busy meanwhile.
 watch_cpus() {
-    local name thousandths=0 cpu_clock
+    local name thousandths=0 cpu_clock seconds
+    in_seconds "$1" seconds
     local -A ran at
     for name in "${@:2}"; do
         read_cpu_clock "$name"
         ran[$name]=${cpu_clock[0]} at[$name]=${cpu_clock[1]}
     done
-    pause "$1"
+    pause "$seconds"
     for name in "${@:2}"; do
         read_cpu_clock "$name"
         if ((cpu_clock[0] < ran[$name])); then # it has ended already
@@ -129,15 +136,16 @@ contest() {
     rm "$work/failure"
 }
 
-# run_pair SECONDS PROGRAM WIRE PLACEMENT 'SERVER WORDS' 'CLIENT WORDS': sets $cores.
+# run_pair MILLISECONDS PROGRAM WIRE PLACEMENT 'SERVER WORDS' 'CLIENT WORDS': sets $cores.
 run_pair() {
     progress "$2 on $3, $4"
-    local duration=$1
-    [[ -z $remote ]] || duration=$PATIENCE # asking the other host takes an unknown time
+    local duration meeting=0.3
+    in_seconds "$1" duration
+    [[ -z $remote ]] || duration=$PATIENCE meeting=1 # asking the other host takes an unknown time
     start_pair "${@:2:4}" "$6 --duration $duration"
-    pause 0.5 # until they have met
-    watch_cpus "$(($1 - 1)).3" server client # which leaves 0.2 s before the soonest end
-    pause 0.8
+    pause $meeting
+    watch_cpus $(($1 - 300)) server client # which ends before the client can
+    pause $meeting
     [[ -z $remote ]] || signal client INT
     finish client
     stop server

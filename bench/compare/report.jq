@@ -19,6 +19,7 @@ def titles: {
   latency: "Ping-pong, back to back", paced: "Ping-pong at 500 Hz",
   loaded: "Ping-pong at 1 kHz, beside 1 Gb/s of 1 MiB samples and 10 joins a second",
   throughput: "Samples a second", frames: "One best-effort sample a frame", bulk: "1 MiB samples",
+  loans: "Ping-pong in place", guest: "A shared port's owner and its guest, at 500 Hz",
   default_latency: "Default settings: ping-pong", default_paced: "Default settings: 500 Hz",
   default_throughput: "Default settings: samples a second",
   default_start: "Default settings: from start to the first sample",
@@ -51,7 +52,7 @@ def section:
   | table(3);
 
 "# Bora, its floors and its peers", "",
-"\(.machine). Cyclone DDS \(.cyclone), and Fast DDS \(.fastdds). \(.wires)",
+"\(.machine). Cyclone DDS \(.cyclone), Fast DDS \(.fastdds), and iceoryx \(.iceoryx). \(.wires)",
 "Each figure is the median of its rounds. Latency is half the round trip. Cores counts both ends.", "",
 (.results | faults("BORA FAILED"; true), faults("Peers and floors that failed or lost samples"; false)),
 "## Targets", "",

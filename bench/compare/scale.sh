@@ -50,6 +50,25 @@ measure_discovery() {
     done
 }
 
+# The owner of a shared port and its guest answer pings in turn.
+guest() {
+    local responder
+    progress "500 Hz"
+    start client a taskset -c "${cpus[0]},${cpus[1]}" "$build/bench/guest/bora-guest-bench" 2 500 "$SIZE"
+    pause 2
+    finish client
+    for responder in owner guest; do
+        awk -v name=$responder '$1 == name { printf "{\"p50_us\": %s, \"p99_us\": %s}\n", $3, $4 }' \
+            "$work/client.out" >"$work/$responder.out"
+        cores='' record $responder bora memif $responder p50_us
+    done
+}
+
+measure_guest() {
+    has_wire shm || return 0
+    contest bora memif guest guest
+}
+
 # Four processes that have found each other, and wait on their waitsets.
 idle() {
     local names=(idle{1..4}) name
@@ -58,7 +77,7 @@ idle() {
         start "$name" a "$build/bench/contest/contest-bora" pong --waitset
     done
     pause 1
-    watch_cpus "$seconds" idle1
+    watch_cpus $((milliseconds * 5 / 2)) idle1
     stop "${names[@]}"
     jq -nc "{percent: (100 * $cores)}" >"$work/idle.out"
     cores='' record idle default shm 'one of four' percent

@@ -42,14 +42,16 @@ def p99_ever($measure; $pattern): of($measure; $pattern) | side(.least_p99_us; m
 
 def rounds_to_judge: 3;
 
-def ratio($name; over; under; $way; $bound):
+def judge($name; over; under; compare; $way; $bound):
   over as $over | under as $under
-  | (if $over.figure and $under.figure then $over.figure / $under.figure else null end) as $value
+  | (if $over.figure and $under.figure then [$over.figure, $under.figure] | compare else null end) as $value
   | (if any($over, $under | .rows[]; is_bora and .faults != []) then "FAILED"
      elif $value and if $way == "most" then $value > $bound else $value < $bound end then "MISSED"
      elif $value and all($over, $under | select(.yardstick).rows[]; .sound_rounds >= rounds_to_judge) then "met"
      else "not judged" end) as $verdict
   | {$name, $value, target: "at \($way) \($bound)", $verdict, met: ($verdict == "met")};
+
+def ratio($name; over; under; $way; $bound): judge($name; over; under; .[0] / .[1]; $way; $bound);
 
 def on_the_wire: "(cyclone|fastdds):udp";
 def on_one_host: "(cyclone|fastdds):(loopback|shm|sharing)";
@@ -60,30 +62,38 @@ def like_for_like($name; $measure):
           least($measure; "default:shm:\($how), unpinned"); least_ever($measure; "cyclone:loopback:\($how), unpinned"); "most"; 1);
 
 def ratios:
-  ratio("Ping-pong on memif, over the floor";
-        least("latency"; "bora:memif"); least_ever("latency"; "floor:memif"); "most"; 1.5),
-  (("af_xdp", "nic") as $wire | (["latency", "Ping-pong", 2.5], ["paced", "500 Hz", 3]) as [$measure, $name, $gain]
+  ((["memif", 1.5], ["af_xdp", 1.15], ["udp", 1.15], ["nic", 1.25]) as [$wire, $bound]
+   | (["latency", "Ping-pong"], ["paced", "500 Hz"]) as [$measure, $name]
    | ratio("\($name) on \($wire), over the floor";
-           least($measure; "bora:\($wire)"); least_ever($measure; "floor:\($wire)"); "most"; 1.25),
-     ratio("\($name): the best peer on that wire, over \($wire)";
+           least($measure; "bora:\($wire)"); least_ever($measure; "floor:\($wire)"); "most"; $bound)),
+  (("af_xdp", "nic") as $wire | (["latency", "Ping-pong", 2.5], ["paced", "500 Hz", 3]) as [$measure, $name, $gain]
+   | ratio("\($name): the best peer on that wire, over \($wire)";
            least_ever($measure; on_the_wire); least($measure; "bora:\($wire)"); "least"; $gain)),
   ratio("Ping-pong on shm, over memif's floor";
         least("latency"; "bora:shm"); least_ever("latency"; "floor:memif"); "most"; 1),
   ((["latency", "Ping-pong"], ["paced", "500 Hz"]) as [$measure, $name]
    | ratio("\($name): the best peer on one host, over shm";
-           least_ever($measure; on_one_host); least($measure; "bora:shm"); "least"; 15)),
+           least_ever($measure; on_one_host); least($measure; "bora:shm"); "least"; 50)),
+  ((map(select(.measure == "loans").setting | split(",")[0] | tonumber) | unique[]) as $size
+   | ratio("Loans of \($size) bytes: iceoryx, over shm";
+           least_ever("loans"; "iceoryx:shm:\($size),"); least("loans"; "bora:shm:\($size),"); "least"; 2)),
+  judge("A guest's µs more than its owner's, at 500 Hz";
+        least("guest"; ".*:guest"); least("guest"; ".*:owner"); .[0] - .[1]; "most"; 0.7),
   (("memif", "shm", "af_xdp", "nic", "udp") as $wire
    | ratio("500 Hz p99 on \($wire), over the floor's";
            p99("paced"; "bora:\($wire)"); p99_ever("paced"; "floor:\($wire | sub("shm"; "memif"))"); "most"; 2)),
   ratio("1 kHz p99 under load: the best peer, over memif";
         p99_ever("loaded"; "cyclone|fastdds"); p99("loaded"; "bora:memif"); "least"; 5),
-  ((["memif", 25], ["af_xdp", 5], ["nic", 5]) as [$wire, $gain]
+  ((["memif", 40], ["af_xdp", 5], ["nic", 5]) as [$wire, $gain]
    | ratio("Samples a second on \($wire), over Cyclone DDS's";
            most("throughput"; "bora:\($wire)"); most_ever("throughput"; "cyclone:udp"); "least"; $gain)),
   ratio("One sample a frame on memif, over the floor";
-        most("frames"; "bora:memif"); most_ever("frames"; "floor:memif"); "least"; 0.5),
+        most("frames"; "bora:memif"); most_ever("frames"; "floor:memif"); "least"; 0.75),
   ratio("1 MiB samples on memif, over Cyclone DDS";
         most("bulk"; "bora:memif"); most_ever("bulk"; "cyclone:udp"); "least"; 8),
+  (("udp", "xdp") as $wire
+   | ratio("1 MiB samples on \($wire), over Cyclone DDS";
+           most("bulk"; "bora:\($wire)"); most_ever("bulk"; "cyclone:udp"); "least"; 4)),
   ratio("1 MiB samples on memif, over the floor";
         most("bulk"; "bora:memif"); most_ever("bulk"; "floor:memif"); "least"; 0.85),
   like_for_like("ping-pong"; "default_latency"),

@@ -133,15 +133,16 @@ static struct bora_floor_wire *open_wire(const struct options *options)
     struct bora_error error;
     if (bora_spec_parse(options->port, &config.spec, &error) < 0)
         errx(EXIT_USAGE, "%s", error.text);
-    if (config.spec.kind == BORA_SPEC_SHM)
-        errx(EXIT_USAGE, "shm has no raw frames; memif is its floor");
-    if (config.sample_size && (config.spec.kind == BORA_SPEC_UDP ||
-                               (!config.listens && config.size <= BORA_FLOOR_FRAGMENT_OVERHEAD)))
+    bool is_shm = config.spec.kind == BORA_SPEC_SHM, is_udp = config.spec.kind == BORA_SPEC_UDP;
+    if (is_shm && options->role->run != bora_floor_ping && options->role->run != bora_floor_pong)
+        errx(EXIT_USAGE, "shm's floor is one cache line, which only ping and pong can use");
+    if (config.sample_size &&
+        (is_shm || is_udp || (!config.listens && config.size <= BORA_FLOOR_FRAGMENT_OVERHEAD)))
         errx(EXIT_USAGE, "--sample needs a DPDK port, and a --size of over %d",
              BORA_FLOOR_FRAGMENT_OVERHEAD);
-    struct bora_floor_wire *wire = config.spec.kind == BORA_SPEC_UDP
-                                       ? bora_floor_open_udp(&config, &error)
-                                       : bora_floor_open_dpdk(&config, &error);
+    struct bora_floor_wire *wire = is_shm   ? bora_floor_open_shm(&config, &error)
+                                   : is_udp ? bora_floor_open_udp(&config, &error)
+                                            : bora_floor_open_dpdk(&config, &error);
     if (!wire)
         errx(EXIT_FAILURE, "%s: %s", config.spec.name, error.text);
     return wire;

@@ -38,3 +38,5 @@ struct bora_floor_wire *bora_floor_open_dpdk(const struct bora_floor_config *con
                                              struct bora_error *error);
 struct bora_floor_wire *bora_floor_open_udp(const struct bora_floor_config *config,
                                             struct bora_error *error);
+struct bora_floor_wire *bora_floor_open_shm(const struct bora_floor_config *config,
+                                            struct bora_error *error);

@@ -27,6 +27,7 @@ static const char usage[] =
     "  --app-thread    take samples on a thread that waits, not in inline callbacks\n"
     "  --fan-out N     ping or pub waits for N readers; a ping ends with the last pong\n"
     "  --unpacked      pub sends each sample in a datagram of its own\n"
+    "  --loan          at both ends: write in place, and only each sample's header\n"
     "  --load MBITS    ping also sends 1 MiB samples at this rate, to a sub\n"
     "  --joins HZ      ping also replaces a participant this often\n"
     "  --histogram F   ping writes its percentiles there, in HdrHistogram's format\n"
@@ -44,23 +45,15 @@ static const struct role {
 };
 
 static const struct option known[] = {
-    {"port", required_argument, NULL, 'p'},
-    {"domain", required_argument, NULL, 'D'},
-    {"size", required_argument, NULL, 's'},
-    {"rate", required_argument, NULL, 'r'},
-    {"duration", required_argument, NULL, 'd'},
-    {"best-effort", no_argument, NULL, 'b'},
-    {"cpu", required_argument, NULL, 'c'},
-    {"app-thread", no_argument, NULL, 'a'},
-    {"fan-out", required_argument, NULL, 'f'},
-    {"unpacked", no_argument, NULL, 'u'},
-    {"load", required_argument, NULL, 'l'},
-    {"joins", required_argument, NULL, 'J'},
-    {"histogram", required_argument, NULL, 'H'},
-    {"json", no_argument, NULL, 'j'},
-    {"verbose", no_argument, NULL, 'v'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
+    {"port", required_argument, NULL, 'p'},     {"domain", required_argument, NULL, 'D'},
+    {"size", required_argument, NULL, 's'},     {"rate", required_argument, NULL, 'r'},
+    {"duration", required_argument, NULL, 'd'}, {"best-effort", no_argument, NULL, 'b'},
+    {"cpu", required_argument, NULL, 'c'},      {"app-thread", no_argument, NULL, 'a'},
+    {"fan-out", required_argument, NULL, 'f'},  {"unpacked", no_argument, NULL, 'u'},
+    {"loan", no_argument, NULL, 'L'},           {"load", required_argument, NULL, 'l'},
+    {"joins", required_argument, NULL, 'J'},    {"histogram", required_argument, NULL, 'H'},
+    {"json", no_argument, NULL, 'j'},           {"verbose", no_argument, NULL, 'v'},
+    {"help", no_argument, NULL, 'h'},           {0},
 };
 
 static bool parse_sizes(struct bora_perf_options *options, char *list)
@@ -103,6 +96,8 @@ static bool parse_option(struct bora_perf_options *options, int letter)
         return bora_option_integer("--fan-out", optarg, 1, UINT32_MAX, &options->fan_out);
     case 'u':
         return options->unpacked = true;
+    case 'L':
+        return options->loan = true;
     case 'l':
         return bora_option_real("--load", optarg, 1, 1e6, &options->load);
     case 'J':

@@ -22,6 +22,7 @@ struct bora_perf_options {
     bool pinned;
     bool best_effort;
     bool unpacked;
+    bool loan;
     bool app_thread;
     bool json;
     bool verbose;

@@ -47,6 +47,27 @@ static void name_partition(bora_guid guid, char name[PARTITION_SIZE])
         name += sprintf(name, i && i % 4 == 0 ? "_%02x" : "%02x", guid.bytes[i]);
 }
 
+int bora_perf_write_loan(bora_writer *writer, uint32_t seq, uint64_t size, bora_timestamp timestamp)
+{
+    KeyedSeq shape = {.seq = seq, .baggage._length = (uint32_t)size - BORA_PERF_FIXED_SIZE};
+    KeyedSeq_draft draft;
+    int result = KeyedSeq_loan(writer, &shape, &draft);
+    if (result == 0 && (result = KeyedSeq_commit(writer, &draft, timestamp)) < 0)
+        KeyedSeq_cancel(writer, &draft);
+    return result;
+}
+
+static int echo(bora_writer *writer, const bora_loan *sample, bool loans, bora_timestamp timestamp)
+{
+    if (!loans)
+        return bora_write_payload(writer, sample->payload, sample->size, timestamp);
+    KeyedSeq_view view;
+    bora_perf_check(KeyedSeq_view_open(&view, sample->payload, sample->size));
+    return bora_perf_write_loan(writer, KeyedSeq_get_seq(&view),
+                                BORA_PERF_FIXED_SIZE + KeyedSeq_get_baggage(&view).length,
+                                timestamp);
+}
+
 void bora_perf_partner_answer(struct bora_perf_partner *partner, const bora_loan *sample,
                               bora_timestamp timestamp)
 {
@@ -55,8 +76,7 @@ void bora_perf_partner_answer(struct bora_perf_partner *partner, const bora_loan
         find_peer(partner->peers, partner->peer_count, &sample->info.writer);
     /* A pong that cannot be written shows as a timeout at the other end. */
     if (peer)
-        partner->pongs +=
-            bora_write_payload(peer->pong_writer, sample->payload, sample->size, timestamp) == 0;
+        partner->pongs += echo(peer->pong_writer, sample, partner->loans, timestamp) == 0;
     pthread_mutex_unlock(&partner->lock);
 }
 
@@ -127,6 +147,7 @@ void bora_perf_partner_open(struct bora_perf_partner *partner, bora_engine *engi
     *partner = (struct bora_perf_partner){
         .participant = join(engine, (uint32_t)options->domain, listeners->on_data),
         .reliability = options->best_effort ? BORA_BEST_EFFORT : BORA_RELIABLE,
+        .loans = options->loan,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     if (options->app_thread)

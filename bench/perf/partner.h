@@ -17,6 +17,7 @@ struct bora_perf_listeners {
 struct bora_perf_partner {
     bora_participant *participant;
     bora_reliability reliability;
+    bool loans;
     bora_topic *pong_topic;
     bora_writer *ping_writer;
     bora_writer *data_writer;
@@ -55,6 +56,11 @@ void bora_perf_partner_follow_peers(struct bora_perf_partner *partner);
 
 /* Whether any endpoint has ever been matched with another process's. */
 bool bora_perf_partner_matched(const struct bora_perf_partner *partner);
+
+/* Writes a sample of that size in place, and leaves its baggage as it finds it. Returns as
+ * bora_write() does. Any thread. */
+int bora_perf_write_loan(bora_writer *writer, uint32_t seq, uint64_t size,
+                         bora_timestamp timestamp);
 
 /* An odd source timestamp asks for a pong. */
 static inline bool bora_perf_wants_pong(const bora_loan *sample)

@@ -34,6 +34,8 @@ static void on_pong(bora_reader *reader, const bora_loan *sample, void *context)
 {
     (void)reader;
     struct ping *ping = context;
+    if (ping->session.options->loan)
+        bora_perf_check(KeyedSeq_view_open(&(KeyedSeq_view){0}, sample->payload, sample->size));
     if (sample->info.source_time > ping->counting) {
         ping->counting = sample->info.source_time;
         ping->pongs = 0;
@@ -91,7 +93,11 @@ static int64_t round_trip(struct ping *ping, const KeyedSeq *sample)
     struct bora_perf_session *session = &ping->session;
     int64_t sent = bora_bench_now();
     bora_timestamp stamp = (sent + session->wall_offset) | 1;
-    int result = bora_write_at(session->partner.ping_writer, sample, stamp);
+    bora_writer *writer = session->partner.ping_writer;
+    int result = session->options->loan
+                     ? bora_perf_write_loan(writer, sample->seq,
+                                            BORA_PERF_FIXED_SIZE + sample->baggage._length, stamp)
+                     : bora_write_at(writer, sample, stamp);
     if (result != -ENOBUFS) /* which ends as a timeout */
         bora_perf_check(result);
     if (!await_pong(ping, stamp, sent))

@@ -19,10 +19,10 @@ test_short() {
     local plot
     "$scripts/bench" --built "$BORA_BUILD" --short --out "$work/report" >"$work/bench.out" 2>"$work/bench.err"
     expect_results '[.results[] | select(.value > 0 and .program == "bora" and .wire == "memif").measure] | unique ==
-        ["bulk", "fan_out", "frames", "latency", "loaded", "paced", "sweep_latency", "sweep_rate", "throughput"]'
-    expect_results '[.results[] | select(.value > 0).program] | unique == ["bora", "cyclone", "default", "fastdds", "floor"]'
-    expect_results '(.results | map(.measure) | unique | length) == 17 and (.ratios | length) == 14'
-    has_line bench '^## ' 18 || fail "the report lacks a section"
+        ["bulk", "fan_out", "frames", "guest", "latency", "loaded", "paced", "sweep_latency", "sweep_rate", "throughput"]'
+    expect_results '[.results[] | select(.value > 0).program] | unique == ["bora", "cyclone", "default", "fastdds", "floor", "iceoryx"]'
+    expect_results '(.results | map(.measure) | unique | length) == 19 and (.ratios | length) == 17'
+    has_line bench '^## ' 20 || fail "the report lacks a section"
     for plot in latency paced loaded sweep_latency sweep_rate; do
         grep -q '</svg>' "$work/report/$plot.svg" || fail "$plot.svg is incomplete"
     done
@@ -38,7 +38,7 @@ stand_in() {
 # Peers that crash and hang cost neither the report nor the exit status. Bora's crash costs that.
 test_faults() {
     local program status=0 bench=("$scripts/bench" --built "$work/build" --short --out "$work/report")
-    for program in floor/bora-floor scale/bora-scale contest/contest-bora; do
+    for program in floor/bora-floor scale/bora-scale contest/contest-bora guest/bora-guest-bench iceoryx/contest-iceoryx; do
         stand_in $program 'exit 3'
     done
     stand_in perf/bora-perf "exec '$perf' \"\$@\""
@@ -46,7 +46,7 @@ test_faults() {
     stand_in contest/contest-cyclone 'kill -KILL $$'
     stand_in contest/contest-fastdds 'exec sleep 300'
     PATIENCE=10 "${bench[@]}" latency >"$work/bench.out" 2>"$work/bench.err"
-    expect_results '.results | map([.program, .failed]) == [["bora", 0], ["floor", 1], ["cyclone", 1], ["fastdds", 1]]'
+    expect_results '.results | map([.program, .failed]) == [["bora", 0], ["floor", 1], ["floor", 1], ["cyclone", 1], ["fastdds", 1]]'
     has_line bench '^- .* fastdds on udp.*waited 10 s for: the end of client' || fail "the hang is not reported"
 
     stand_in perf/bora-perf 'exit 3'

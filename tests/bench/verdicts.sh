@@ -59,12 +59,21 @@ results=$({ rounds 'bora:memif:1 reading' 1 9 9 && rounds 'bora:memif:32 reading
 
 measure=throughput rate='Samples a second on memif,'
 judged MISSED "$rate" 'bora:memif 300 300 300' 'cyclone:udp 20 2 2'
-judged met "$rate" 'bora:memif 300 300 300' 'cyclone:udp 10 2 2' 'fastdds:sharing 7/40 7/2 7'
+judged met "$rate" 'bora:memif 400 400 400' 'cyclone:udp 10 2 2' 'fastdds:sharing 7/40 7/2 7'
 shows '^\| fastdds \| sharing .* 7 \| .* lost 42 '
 [[ $(jq .bora_failed <<<"$results") == false ]]
 judged FAILED "$rate" 'bora:memif 300 300/1 300' 'cyclone:udp 10 2 2'
 shows '^## BORA FAILED'
 
+measure=loans
+judged met 'Loans of 64 bytes:' 'bora:shm:64,spinning 1 1 1' 'iceoryx:shm:64,spinning 2 3 3' \
+    'bora:shm:640,spinning 2 2 2' 'iceoryx:shm:640,spinning 1 9 9'
+shows '^\| Loans of 640 bytes.* MISSED'
+
+measure=guest
+judged met "A guest's" 'bora:memif:owner 3 3 3' 'bora:memif:guest 3.5 3.5 9'
+judged MISSED "A guest's" 'bora:memif:owner 3 3 3' 'bora:memif:guest 4 4 4'
+
 measure=frames # which is best effort
-judged met 'One sample a frame' 'bora:memif 6/9 6 6' 'floor:memif 10 10 10'
+judged met 'One sample a frame' 'bora:memif 8/9 8 8' 'floor:memif 10 10 10'
 shows '^\| bora .* lost 9 '
