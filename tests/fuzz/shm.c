@@ -4,6 +4,7 @@
  */
 #include "pmd/shm/queue.h"
 #include "tests/fuzz/fuzzer.h"
+#include "tests/fuzz/shm_lending.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,13 +13,6 @@
 #define CHUNKS 3
 #define UDP_PORT 7411
 #define BYSTANDER 1
-
-struct step {
-    uint8_t action;
-    uint8_t where; /* which ring, and which chunk or word */
-    uint16_t amount;
-    uint32_t value;
-};
 
 static struct bora_shm_shared shared;
 static struct bora_shm_queue queue;
@@ -75,6 +69,13 @@ static unsigned receive(void)
     unsigned count = queue.base.ops->receive(&queue.base, burst, 0), honest = 0;
     BORA_FUZZ_REQUIRE(count <= BORA_BURST);
     for (struct bora_datagram *datagram = burst; datagram < burst + count; datagram++) {
+        if (datagram->buffer->encloses) {
+            BORA_FUZZ_REQUIRE(datagram->size <= BORA_MAX_ENCLOSING &&
+                              datagram->to.port == UDP_PORT &&
+                              datagram->from.ip == sides[0].neighbour.ip);
+            lending_keep(datagram->buffer);
+            continue;
+        }
         const uint8_t *large = queue.intake.large.memory;
         bool is_large =
             datagram->data > large && datagram->data < large + queue.intake.large.memory_size;
@@ -116,6 +117,10 @@ static void act(const struct step *step, uint64_t now)
     uint8_t *memory = side->rings[step->where % (RINGS + 1)];
     uint32_t size = step->amount % (BORA_RING_MAX_DATAGRAM + 1);
     struct bora_datagram datagram;
+    if (step->action >= 128 && step->action % 8 != 7) {
+        lending_act(step, &side->writers[ring], UDP_PORT, now);
+        return;
+    }
     switch (step->action % 8) {
     case 0:
         side->neighbour.link.readers[ring].next->word = word_for(step);
@@ -151,6 +156,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     link_up(&sides[0]);
     link_up(&sides[BYSTANDER]);
+    lending_begin(&queue, &sides[0].neighbour);
     struct step step;
     for (size_t at = 0; at + sizeof step <= size; at += sizeof step) {
         memcpy(&step, data + at, sizeof step);
@@ -163,5 +169,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     BORA_FUZZ_REQUIRE(send_to(&sides[BYSTANDER], 100, 0) &&
                       bora_ring_peek(&sides[BYSTANDER].reader, &datagram) == BORA_RING_FOUND &&
                       !sides[BYSTANDER].neighbour.corrupt);
+    lending_end();
     return 0;
 }

@@ -177,6 +177,26 @@ static void hoarding(void)
     hoard(qos);
 }
 
+/* A faulty writer goes on changing a sample that its reader has already checked. */
+static void spoilt_length(void)
+{
+    open_sides(BORA_WORKER_SLEEPING);
+    bora_reader *reader = probe_reader(receiver.participant, "Large", RELIABLE);
+    bora_writer *writer = probe_writer(sender.participant, "Large", RELIABLE);
+    await_readers(writer, 1);
+    uint8_t *payload = (uint8_t *)write_in_place(writer, 0, 10 * KIB);
+    bora_loan loan = next_loan(reader, 0);
+    Probe_view view;
+    MUST(Probe_view_open(&view, loan.payload, loan.size));
+    ptrdiff_t filler = Probe_get_filler(&view).bytes - (const uint8_t *)loan.payload;
+    memcpy(payload + filler - 4, &(uint32_t){10 * KIB + 1}, 4);
+    Probe copy = {0};
+    CHECK(Probe_get_filler(&view).length == 0 && Probe_from_loan(&loan, &copy) < 0);
+    Probe_free(&copy);
+    bora_return_loans(reader, &loan, 1);
+    close_sides();
+}
+
 /* The receiving worker stops being stepped. */
 static void stopped_reader(void)
 {
@@ -298,6 +318,7 @@ int main(int argc, char **argv)
                  {"hoarding", hoarding},
                  {"stopped", stopped_reader},
                  {"descriptors", short_of_descriptors},
+                 {"spoilt", spoilt_length},
                  {"memory", memory_goes_back}};
     size_t i = 0;
     while (argc == 2 && i < BORA_LENGTH(cases) && strcmp(argv[1], cases[i].name) != 0)

@@ -1,6 +1,7 @@
-host_test = executable('host-test', 'test_settings.c', 'test_shm.c', '../unit/pmd/main.c',
-  '../unit/pmd/ports.c', '../unit/pmd/sandbox.c', dependencies: [test_support, criterion])
-foreach name : ['settings', 'shm']
+host_test = executable('host-test', 'test_settings.c', 'test_shm.c', 'test_trimming.c',
+  '../unit/pmd/main.c', '../unit/pmd/ports.c', '../unit/pmd/sandbox.c',
+  dependencies: [test_support, criterion])
+foreach name : ['settings', 'shm', 'trimming']
   test('host-' + name, host_test, args: ['--jobs=1', '--filter', name + '/*'], suite: 'unit',
        timeout: 180)
 endforeach
@@ -18,7 +19,7 @@ holdings = declare_dependency(
                             dependencies: test_support),
   dependencies: test_support)
 in_place = executable('in-place', 'in_place.c', dependencies: holdings)
-foreach name : ['readers', 'late', 'hoarding', 'stopped', 'descriptors', 'memory']
+foreach name : ['readers', 'late', 'hoarding', 'spoilt', 'stopped', 'descriptors', 'memory']
   test('host-in-place-' + name, in_place, args: name, suite: ['unit', 'threads'], timeout: 120)
 endforeach
 test('host-kills', executable('kills', 'kills.c', dependencies: holdings), args: ['40', '1'],
