@@ -214,7 +214,8 @@ static int lend(struct bora_dcps_writer *writer, size_t size, void **payload)
     if (result < 0)
         return result;
     struct bora_change *change;
-    if ((result = bora_data_writer_begin(&writer->core, bora_round_up(size, 4), &change)) < 0)
+    size_t room = bora_change_pool_loan_size(&writer->core.pool, size);
+    if ((result = bora_data_writer_begin(&writer->core, room, &change)) < 0)
         return bora_explain_write(writer, result);
     change->capacity = (uint32_t)size;
     bora_data_writer_lend(&writer->core);
@@ -245,6 +246,7 @@ static int commit(struct bora_dcps_writer *writer, void *payload, size_t size,
     if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;
     bora_label_payload(change, size, key, &stamp);
+    bora_change_note_loaned(change);
     return bora_explain_write(writer, bora_data_writer_commit(&writer->core, change));
 }
 

@@ -63,6 +63,20 @@ static inline struct bora_change *bora_change_pool_take(struct bora_change_pool 
     return change;
 }
 
+/* What to take for a loan of that size. */
+static inline size_t bora_change_pool_loan_size(const struct bora_change_pool *pool, size_t size)
+{
+    bool large = size >= BORA_LARGE_LOAN && pool->store->shares;
+    return bora_max(bora_round_up(size, 4), large ? BORA_LARGE_PAYLOAD : 0);
+}
+
+/* Once a loan has been labelled. */
+static inline void bora_change_note_loaned(struct bora_change *change)
+{
+    if (change->size >= BORA_LARGE_LOAN && change->size_class >= BORA_FIRST_LARGE_CLASS)
+        change->traits |= BORA_LOANED;
+}
+
 /* Writing thread, for a change that the worker never had. */
 static inline void bora_change_pool_put(struct bora_change_pool *pool, struct bora_change *change)
 {

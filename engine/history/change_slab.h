@@ -13,6 +13,10 @@
 #define BORA_LARGE_PAYLOAD 3072
 #define BORA_FIRST_LARGE_CLASS 10 /* the smallest that such a payload can have */
 
+/* A loan is from this size on, where the port can lend: it is given a large buffer, and the trait
+ * BORA_LOANED. An ordinary write of this size is more often bound for a network. */
+#define BORA_LARGE_LOAN 1024
+
 struct bora_change_slab {
     struct bora_region region;
     /* An age, or claimed, or vacant. Ending a claim releases what follows to the next claim. */
@@ -34,7 +38,8 @@ static inline struct bora_buffer *bora_change_buffer(const struct bora_change *c
 
 static inline bool bora_change_is_large(const struct bora_change *change)
 {
-    return change->size >= BORA_LARGE_PAYLOAD && change->counted;
+    return change->counted &&
+           (change->size >= BORA_LARGE_PAYLOAD || (change->traits & BORA_LOANED));
 }
 
 /* The worker. The buffer of a change that readers may hold, or NULL if they must have a copy. */

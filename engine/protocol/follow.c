@@ -41,9 +41,9 @@ static bool offer(struct bora_reader_proxy *proxy, const struct bora_change *cha
     }
     struct bora_data data = bora_change_data(change);
     struct bora_sample sample;
-    bora_sample_describe(
-        &sample, &data,
-        bora_unlikely(change->size >= BORA_LARGE_PAYLOAD) ? bora_change_lend(change) : NULL);
+    data.traits &= ~(uint32_t)BORA_LOANED;
+    bora_sample_describe(&sample, &data,
+                         bora_unlikely(change->counted) ? bora_change_lend(change) : NULL);
     sample.source_time = change->timestamp;
     sample.receive_time = context->now;
     sample.writer = (struct bora_rtps_guid){writer->origin->prefix, writer->entity};

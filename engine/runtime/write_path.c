@@ -69,7 +69,7 @@ BORA_ASIDE static bool instance_has_room(struct bora_data_writer *writer,
 {
     struct bora_writer_instance *instance =
         bora_writer_instances_find(&writer->instances, change->instance.key);
-    if (!instance || (change->traits & ~BORA_HAS_WRITE_TIME))
+    if (!instance || (change->traits & ~(BORA_HAS_WRITE_TIME | BORA_LOANED)))
         return true;
     if (!writer->keeps_for_ever &&
         atomic_load_explicit(&writer->done, memory_order_acquire) >= instance->last_sequence)

@@ -61,6 +61,7 @@ enum {
     BORA_TWIN_FOR_CYCLONE = 0x100,
     BORA_TWIN_FOR_OLD_CYCLONE = 0x200,
     BORA_TWIN_FOR_FAST_DDS = 0x400,
+    BORA_LOANED = 0x1000,         /* only a change has it: see change_slab.h */
     BORA_HAS_WRITE_TIME = 0x2000, /* its source timestamp does not say when it was written */
     /* These two are a received sample's. */
     BORA_RESENT = 0x4000,    /* it was known to have been sent before it came */

@@ -78,7 +78,8 @@ static void count_in_place(bora_reader *reader, const bora_loan *sample, void *c
 /* Each size is new, so each sample comes before its memory is mapped. */
 static void every_reader(void)
 {
-    static const uint32_t sizes[] = {3 * KIB, 9001, 63 * KIB, 70 * KIB, MIB + 1, 9 * MIB};
+    static const uint32_t sizes[] = {3 * KIB,  KIB,      5000,    9001,
+                                     63 * KIB, 70 * KIB, MIB + 1, 9 * MIB};
     static _Atomic uint32_t called;
     open_sides(BORA_WORKER_SLEEPING);
     bora_topic *topic = make_topic(receiver.participant, "Large", &Probe_type);

@@ -127,6 +127,7 @@ int main(int argc, char **argv)
     sandbox_prepare();
     sandbox_enter();
     setenv("BORA_PORT", "shm", 1);
+    setenv("BORA_LOG", "off", 0); /* or each round warns */
     struct side side = open_side(BORA_WORKER_SLEEPING);
     bora_writer *writer =
         probe_writer(side.participant, "ToVictim", (bora_qos){.reliability = BORA_RELIABLE});
