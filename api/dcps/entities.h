@@ -240,6 +240,12 @@ static inline struct bora_control *bora_control_in(const struct bora_dcps_entity
     return &entity->engine->runtime.control;
 }
 
+/* Of an endpoint, enabled or not. */
+static inline struct bora_worker *bora_home_of(const struct bora_dcps_entity *endpoint)
+{
+    return endpoint->engine->runtime.workers[endpoint->topic->entry->home];
+}
+
 static inline bora_guid bora_public_guid(const struct bora_rtps_guid *guid)
 {
     bora_guid bytes;

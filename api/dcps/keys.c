@@ -134,6 +134,11 @@ static bool apply_multicast_ttl(bora_engine_options *options, const char *text)
     return set_number(&options->multicast_ttl, text, 1, UINT8_MAX);
 }
 
+static bool apply_wake_ahead(bora_engine_options *options, const char *text)
+{
+    return set_number(&options->wake_ahead, text, 0, 100);
+}
+
 static bool apply_indices(bora_engine_options *options, const char *text)
 {
     return set_number(&options->participant_indices, text, 1, BORA_PARTICIPANT_INDICES);
@@ -267,6 +272,9 @@ const struct bora_setting_key bora_setting_keys[] = {
      "counts; `*` and `?` are wildcards. The rest are on worker 0. In a file, the key may be "
      "repeated.",
      .repeats = true},
+    {"wake_ahead", apply_wake_ahead, "a percentage of one CPU, from 0 to 100", "0",
+     "What threads that wait for periodic samples may spend on [waking just before "
+     "each](real-time.md#waking-ahead) and spinning for it. 0 is off."},
     {"control_cpu", apply_control_cpu, A_CPU, "any",
      "Where the control thread runs discovery. It sleeps between events."},
     {"control_priority", apply_control_priority, A_PRIORITY, "0",

@@ -95,6 +95,8 @@ static bora_listener lock_parent_listener(struct bora_dcps_entity *entity, uint3
 static void dispatch_event(struct bora_dcps_entity *entity, enum bora_event event, uint32_t kind)
 {
     bora_listener own = entity->listener, parent = lock_parent_listener(entity, kind);
+    if (event == BORA_EVENT_DATA)
+        entity->engine->runtime.dispatcher.source = bora_home_of(entity);
     bora_status status;
     if (event == BORA_EVENT_DATA && (parent.statuses & BORA_DATA_ON_READERS)) {
         status = bora_blank_status(entity, BORA_DATA_ON_READERS);

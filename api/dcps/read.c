@@ -309,9 +309,11 @@ int bora_reader_wait(bora_reader *handle, bora_duration timeout)
             handle, bora_refuse(-EINVAL, "a reader with on_sample never has a sample to wait for"));
     struct bora_data_endpoint *endpoint = &reader->core.endpoint;
     struct bora_wait wait = bora_endpoint_wait(endpoint, &endpoint->local.statuses.signal, timeout);
+    wait.source = endpoint->home;
     struct bora_query unread = {.states = bora_complete_states(BORA_NOT_READ)};
     while ((result = bora_data_reader_has(&reader->core, unread)) == 0 &&
            (result = bora_wait_more(&wait)) == 0) {
     }
+    bora_wait_end(&wait, result > 0);
     return bora_unpin(handle, result > 0 ? 0 : bora_wait_result(result, "no sample came in time"));
 }

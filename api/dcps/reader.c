@@ -74,6 +74,11 @@ static int read_settings(struct bora_dcps_reader *reader, const bora_qos *qos,
     return 0;
 }
 
+static bool has_inline_callbacks(const struct bora_dcps_reader *reader)
+{
+    return reader->on_sample || reader->filter_function || reader->on_deadline;
+}
+
 int bora_reader_start(struct bora_dcps_reader *reader)
 {
     struct bora_endpoint_settings settings;
@@ -86,13 +91,20 @@ int bora_reader_start(struct bora_dcps_reader *reader)
     core->admission.consume = reader->on_sample ? call_on_sample : NULL;
     core->admission.filter = reader->filter || reader->filter_function ? passes : NULL;
     core->endpoint.on_overdue = reader->on_deadline ? call_on_deadline : NULL;
-    return bora_data_reader_open(core, &settings.config, bora_thread_error());
+    if (has_inline_callbacks(reader))
+        bora_worker_add_caller(bora_home_of(&reader->entity));
+    result = bora_data_reader_open(core, &settings.config, bora_thread_error());
+    if (result < 0 && has_inline_callbacks(reader))
+        bora_worker_remove_caller(bora_home_of(&reader->entity));
+    return result;
 }
 
 void bora_reader_end(struct bora_dcps_reader *reader)
 {
     if (reader->entity.enabled)
         bora_data_reader_close(&reader->core);
+    if (reader->entity.enabled && has_inline_callbacks(reader))
+        bora_worker_remove_caller(bora_home_of(&reader->entity));
     bora_filter_free(reader->filter);
     free(reader->owned.memory);
 }

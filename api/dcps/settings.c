@@ -26,6 +26,8 @@ static int check_ranges(const bora_engine_options *options)
     if (options->multicast_ttl > UINT8_MAX)
         return BORA_FAIL(-EINVAL, "multicast_ttl is %u, and the most is %d", options->multicast_ttl,
                          UINT8_MAX);
+    if (options->wake_ahead > 100)
+        return BORA_FAIL(-EINVAL, "wake_ahead is %u, and the most is 100", options->wake_ahead);
     if (options->topic_workers && strlen(options->topic_workers) >= BORA_SETTING_SIZE)
         return BORA_FAIL(-EINVAL, "topic_workers is over %d bytes long", BORA_SETTING_SIZE - 1);
     return bora_check_reserved(options->reserved, sizeof options->reserved);
@@ -56,6 +58,7 @@ int bora_read_settings(const bora_engine_options *options, struct bora_settings 
         or_else(all->participant_indices, result ? INDICES_WITH_PEERS : BORA_PARTICIPANT_INDICES);
     config->max_sample_size = or_else(all->max_sample_size, BORA_MAX_SAMPLE_SIZE);
     config->worker_count = or_else(all->worker_count, 1);
+    config->wake_ahead = all->wake_ahead;
     config->no_monitor = all->no_monitor;
     config->verbosity = verbosities[all->log_level];
     all->topic_workers = all->topic_workers ? all->topic_workers : "";

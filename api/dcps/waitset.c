@@ -10,6 +10,8 @@ struct waitset {
     struct bora_dcps_entity entity;
     bool spin;
     struct bora_statuses statuses;
+    /* The worker of the first condition on samples, or NULL. Relaxed: workers outlive waitsets. */
+    _Atomic(struct bora_worker *) source;
 
     struct bora_lock lock;                /* guards the rest */
     struct bora_waitset_entries *entries; /* NULL until the first attach */
@@ -184,6 +186,18 @@ static int add_condition(struct bora_waitset_entry *entry, const bora_condition 
     return 0;
 }
 
+static void note_source(struct waitset *waitset, const bora_condition *condition)
+{
+    const struct bora_dcps_entity *entity = bora_entity_of(condition->entity);
+    uint32_t statuses = condition->statuses & bora_statuses_of(entity->kind);
+    if ((condition->states || statuses & (BORA_DATA_AVAILABLE | BORA_DATA_ON_READERS)) &&
+        !atomic_load_explicit(&waitset->source, memory_order_relaxed))
+        atomic_store_explicit(&waitset->source,
+                              entity->topic ? bora_home_of(entity)
+                                            : entity->engine->runtime.workers[0],
+                              memory_order_relaxed);
+}
+
 static int attach(struct waitset *waitset, const bora_condition *condition)
 {
     struct bora_dcps_entity *entity = bora_entity_of(condition->entity);
@@ -200,6 +214,7 @@ static int attach(struct waitset *waitset, const bora_condition *condition)
             bora_waitset_entries_remove(waitset->entries, entry);
         return result;
     }
+    note_source(waitset, condition);
     if (~bora_complete_states(condition->states) & (BORA_NOT_READ | BORA_NEW))
         atomic_store_explicit(&((struct bora_dcps_reader *)entity)->rings_on_access, true,
                               memory_order_relaxed);
@@ -328,10 +343,13 @@ int bora_waitset_wait(bora_waitset *handle, bora_condition *triggered, size_t ca
                              .signal = &bora_slot_of(handle)->signal,
                              .timeout = timeout,
                              .cancelled = &waitset->statuses.closing,
-                             .spin = waitset->spin};
+                             .spin = waitset->spin,
+                             .source =
+                                 atomic_load_explicit(&waitset->source, memory_order_relaxed)};
     while ((result = look(waitset, triggered, capacity)) == 0 &&
            (result = bora_wait_more(&wait)) == 0) {
     }
+    bora_wait_end(&wait, result > 0);
     return bora_unpin(handle, bora_wait_result(result, "no condition held in time"));
 }
 

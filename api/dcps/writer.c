@@ -47,7 +47,12 @@ int bora_writer_start(struct bora_dcps_writer *writer)
             bora_max(config->max_payload_size, BORA_BOTH_KEY_FORMS(config->max_key_size));
     writer->max_change_size = reserved ? config->max_payload_size : writer->max_payload_size;
     writer->core.endpoint.on_overdue = writer->on_deadline ? call_on_deadline : NULL;
-    return bora_data_writer_open(&writer->core, config, &writer->flow, bora_thread_error());
+    if (writer->on_deadline)
+        bora_worker_add_caller(bora_home_of(&writer->entity));
+    result = bora_data_writer_open(&writer->core, config, &writer->flow, bora_thread_error());
+    if (result < 0 && writer->on_deadline)
+        bora_worker_remove_caller(bora_home_of(&writer->entity));
+    return result;
 }
 
 static bool linger(struct bora_dcps_writer *writer, uint64_t since)
@@ -79,6 +84,8 @@ void bora_writer_end(struct bora_dcps_writer *writer)
 {
     if (writer->entity.enabled)
         bora_data_writer_close(&writer->core);
+    if (writer->entity.enabled && writer->on_deadline)
+        bora_worker_remove_caller(bora_home_of(&writer->entity));
     free(writer->owned.memory);
 }
 

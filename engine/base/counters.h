@@ -23,6 +23,7 @@
     X(PORT_BUSY, "worker.port_busy", "not sent: a reply or announcement that met a full port") \
     X(STALLS, "worker.stalls", "times a worker went over 500 ms without polling") \
     X(CLAIMS, "worker.claims", "times a writing thread transmitted for a sleeping worker") \
+    X(LED, "worker.led", "times a waiting thread received for a sleeping worker") \
     X(CALLBACK_OVERRUNS, "worker.callback_overruns", "times inline callbacks held a worker for over 1 ms") \
     X(COPIED, "reader.copied", "samples copied because their receive buffer could not be kept") \
     X(DELIVERED, "reader.delivered", "samples given to a reader") \

@@ -1,8 +1,9 @@
 /* The word that says who runs an agent, and whether it has been told of work.
  *
- * An agent's state belongs to whoever moved its gate away from ASLEEP: its own thread (RUNNING) or
- * a writing thread (CLAIMED). Producers publish their work and then set PENDING. Going to sleep and
- * ending a claim both fail on PENDING, so no work is slept on.
+ * An agent's state belongs to whoever moved its gate away from ASLEEP: its own thread (RUNNING), or
+ * a thread that writes or waits (CLAIMED). Producers publish their work and then set PENDING.
+ * Whoever gives the gate up sees that, so no work is slept on. It likewise sees WANTED, which a
+ * waiting thread sets to be told when the gate is free.
  *
  * Every change is an acquire-release exchange on the one word, so each pairs with the next: it
  * carries the agent's state between owners, and a producer's work to whoever clears PENDING. */
@@ -17,6 +18,7 @@ enum {
     BORA_GATE_RUNNING = 1,
     BORA_GATE_CLAIMED = 2,
     BORA_GATE_PENDING = 4,
+    BORA_GATE_WANTED = 8,
 };
 
 struct bora_gate {
@@ -42,13 +44,15 @@ static inline bool bora_gate_enter(struct bora_gate *gate)
 {
     for (;;) {
         uint32_t word = atomic_load_explicit(&gate->word, memory_order_relaxed);
-        bool vacant = (word & ~(uint32_t)BORA_GATE_PENDING) == BORA_GATE_ASLEEP;
-        if (bora_gate_move(gate, word, vacant ? BORA_GATE_RUNNING : word | BORA_GATE_PENDING))
+        bool vacant = !(word & (BORA_GATE_RUNNING | BORA_GATE_CLAIMED));
+        uint32_t entered = BORA_GATE_RUNNING | (word & BORA_GATE_WANTED);
+        if (bora_gate_move(gate, word, vacant ? entered : word | BORA_GATE_PENDING))
             return vacant;
     }
 }
 
-/* The agent's thread, having found no work. False if it was notified and must look again. */
+/* The thread of an agent that is never claimed, having found no work. False if it was notified and
+ * must look again. */
 static inline bool bora_gate_sleep(struct bora_gate *gate)
 {
     if (bora_gate_move(gate, BORA_GATE_RUNNING, BORA_GATE_ASLEEP))
@@ -70,9 +74,20 @@ static inline bool bora_gate_claim(struct bora_gate *gate)
            bora_gate_move(gate, BORA_GATE_ASLEEP, BORA_GATE_CLAIMED);
 }
 
-/* Ends a claim. True if the caller must wake the agent's thread. */
-static inline bool bora_gate_release(struct bora_gate *gate)
+/* A waiting thread. Claims the agent, or else sets WANTED and returns false. */
+static inline bool bora_gate_want(struct bora_gate *gate)
 {
-    return atomic_fetch_and_explicit(&gate->word, BORA_GATE_PENDING, memory_order_acq_rel) &
-           BORA_GATE_PENDING;
+    for (;;) {
+        uint32_t word = atomic_load_explicit(&gate->word, memory_order_relaxed);
+        bool asleep = word == BORA_GATE_ASLEEP;
+        if (bora_gate_move(gate, word, asleep ? BORA_GATE_CLAIMED : word | BORA_GATE_WANTED))
+            return asleep;
+    }
+}
+
+/* Ends a claim or a run, and returns the word as it was. After PENDING the agent's thread must
+ * enter again, and after WANTED the waiting thread must be woken. */
+static inline uint32_t bora_gate_release(struct bora_gate *gate)
+{
+    return atomic_fetch_and_explicit(&gate->word, BORA_GATE_PENDING, memory_order_acq_rel);
 }

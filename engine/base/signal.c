@@ -5,24 +5,49 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, uint64_t deadline)
+static uint32_t announce(struct bora_signal *signal, uint32_t sleeper)
 {
-    struct timespec until = bora_timespec(deadline);
-    syscall(SYS_futex, &signal->word, FUTEX_WAIT_BITSET_PRIVATE, ticket,
-            deadline == BORA_NEVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+    return atomic_fetch_or_explicit(&signal->word, sleeper, memory_order_acq_rel) | sleeper;
 }
 
-void bora_signal_wake(struct bora_signal *signal)
+void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, uint64_t deadline)
 {
-    /* Adding 1 clears the flag and moves the count on, so that no earlier ticket can come back when
-     * another waiter sets the flag again. Relaxed: the add in bora_signal_raise() did the ordering.
-     */
+    uint32_t word = announce(signal, BORA_SIGNAL_FUTEX);
+    struct timespec until = bora_timespec(deadline);
+    if ((word | BORA_SIGNAL_SLEEPERS) == ticket)
+        syscall(SYS_futex, &signal->word, FUTEX_WAIT_BITSET_PRIVATE, word,
+                deadline == BORA_NEVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+}
+
+bool bora_signal_hang_bell(struct bora_signal *signal, uint32_t ticket, int bell_fd)
+{
+    atomic_store_explicit(&signal->bell_fd, bell_fd, memory_order_relaxed);
+    return (announce(signal, BORA_SIGNAL_BELL) | BORA_SIGNAL_SLEEPERS) == ticket;
+}
+
+void bora_signal_take_bell(struct bora_signal *signal)
+{
+    atomic_fetch_and_explicit(&signal->word, ~(uint32_t)BORA_SIGNAL_BELL, memory_order_relaxed);
+}
+
+/* The bell stays up until its sleeper takes it down, so that no raise relies on an earlier one
+ * whose thread may have been preempted. */
+void bora_signal_wake(struct bora_signal *signal, uint32_t sleepers)
+{
+    if (sleepers & BORA_SIGNAL_BELL)
+        eventfd_write(atomic_load_explicit(&signal->bell_fd, memory_order_relaxed), 1);
+    if (!(sleepers & BORA_SIGNAL_FUTEX))
+        return;
+    /* The count moves on as the flag is cleared. So a thread that set the flag after the raise, and
+     * is not asleep yet, cannot fall asleep unannounced. Relaxed: the raise did the ordering. */
     uint32_t word = atomic_load_explicit(&signal->word, memory_order_relaxed);
-    while ((word & 1) &&
-           !atomic_compare_exchange_weak_explicit(&signal->word, &word, word + 1,
+    while ((word & BORA_SIGNAL_FUTEX) &&
+           !atomic_compare_exchange_weak_explicit(&signal->word, &word,
+                                                  word - BORA_SIGNAL_FUTEX + BORA_SIGNAL_RAISE,
                                                   memory_order_relaxed, memory_order_relaxed)) {
     }
     syscall(SYS_futex, &signal->word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);

@@ -3,28 +3,51 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    BORA_SIGNAL_FUTEX = 1, /* a thread may be asleep on the word */
+    BORA_SIGNAL_BELL = 2,  /* one may be asleep on `bell_fd` */
+    BORA_SIGNAL_SLEEPERS = 3,
+    BORA_SIGNAL_RAISE = 4,
+};
+
+/* A raise and a sleeper each change the word with acquire and release, so one sees the other. */
 struct bora_signal {
-    _Atomic uint32_t word; /* twice the times raised, plus 1 while a thread may be asleep */
+    _Atomic uint32_t word; /* the raises so far, and the flags for sleepers */
+    _Atomic int bell_fd;   /* relaxed: its flag orders it */
 };
 
 /* A waiter calls this, then tests its condition, then sleeps on the ticket. */
 static inline uint32_t bora_signal_prepare(struct bora_signal *signal)
 {
-    /* Pairs with the add in bora_signal_raise(): one of the two sees the other. */
-    return atomic_fetch_or_explicit(&signal->word, 1, memory_order_acq_rel) | 1;
+    /* Pairs with the add in bora_signal_raise(). */
+    return atomic_load_explicit(&signal->word, memory_order_acquire) | BORA_SIGNAL_SLEEPERS;
+}
+
+static inline bool bora_signal_was_raised(struct bora_signal *signal, uint32_t ticket)
+{
+    return bora_signal_prepare(signal) != ticket;
 }
 
 /* Returns once raised since the ticket, at `deadline` on CLOCK_MONOTONIC, or for no reason. */
 void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, uint64_t deadline);
 
-void bora_signal_wake(struct bora_signal *signal);
+/* For one thread at a time, which sleeps on descriptors instead: the next raise writes to the
+ * eventfd `bell_fd`. False if it has been raised since the ticket. Either way the bell must be
+ * taken down again, and a raise that is under way may write to it even afterwards. */
+bool bora_signal_hang_bell(struct bora_signal *signal, uint32_t ticket, int bell_fd);
+void bora_signal_take_bell(struct bora_signal *signal);
+
+void bora_signal_wake(struct bora_signal *signal, uint32_t sleepers);
 
 /* Any thread, after changing the condition. */
 static inline void bora_signal_raise(struct bora_signal *signal)
 {
-    /* Pairs with bora_signal_prepare(). */
-    if (atomic_fetch_add_explicit(&signal->word, 2, memory_order_acq_rel) & 1)
-        bora_signal_wake(signal);
+    uint32_t sleepers =
+        atomic_fetch_add_explicit(&signal->word, BORA_SIGNAL_RAISE, memory_order_acq_rel) &
+        BORA_SIGNAL_SLEEPERS;
+    if (sleepers)
+        bora_signal_wake(signal, sleepers);
 }

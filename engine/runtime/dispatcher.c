@@ -1,6 +1,6 @@
 #include "engine/runtime/dispatcher.h"
 
-#include "pmd/port.h"
+#include "engine/runtime/wait.h"
 
 _Thread_local struct bora_dispatcher *bora_current_dispatcher;
 
@@ -24,16 +24,32 @@ void bora_dispatcher_step(struct bora_dispatcher *dispatcher)
     bora_current_dispatcher = NULL;
 }
 
+static bool is_stopping(struct bora_dispatcher *dispatcher)
+{
+    return atomic_load_explicit(&dispatcher->stopping, memory_order_relaxed);
+}
+
+static void await_work(struct bora_dispatcher *dispatcher)
+{
+    struct bora_wait wait = {.runtime = BORA_CONTAINER(dispatcher, struct bora_runtime, dispatcher),
+                             .signal = &dispatcher->log.written,
+                             .timeout = INT64_MAX,
+                             .engine_thread = true,
+                             .source = dispatcher->source};
+    while (!bora_mailbox_has_tasks(&dispatcher->mailbox) &&
+           !bora_record_ring_peek(dispatcher->log.ring) && !is_stopping(dispatcher))
+        bora_wait_more(&wait);
+    bora_wait_end(&wait, bora_mailbox_has_tasks(&dispatcher->mailbox));
+}
+
 void *bora_dispatcher_main(void *argument)
 {
     struct bora_dispatcher *dispatcher = argument;
-    for (;;) {
-        uint32_t ticket = bora_signal_prepare(&dispatcher->log.written);
+    do {
+        await_work(dispatcher);
         bora_dispatcher_step(dispatcher);
-        if (atomic_load_explicit(&dispatcher->stopping, memory_order_relaxed))
-            return NULL;
-        bora_signal_sleep(&dispatcher->log.written, ticket, BORA_NEVER);
-    }
+    } while (!is_stopping(dispatcher));
+    return NULL;
 }
 
 void bora_dispatcher_stop(struct bora_dispatcher *dispatcher)

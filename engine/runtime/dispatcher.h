@@ -13,6 +13,8 @@ struct bora_dispatcher {
     bora_log_sink *sink;
     void *argument;
     _Atomic bool stopping; /* ordered by the log's signal */
+    /* The worker of the reader whose listener last had data, or NULL. Only the dispatcher's. */
+    struct bora_worker *source;
     struct bora_thread thread;
 };
 

@@ -5,8 +5,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
 
 #define CONTROL_RING_SIZE ((size_t)256 << 10) /* over twice the largest submessage */
 #define RELAY_RING_SIZE ((size_t)256 << 10)
@@ -55,7 +53,7 @@ static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora
     worker->workers = runtime->workers;
     worker->worker_count = runtime->worker_count;
     worker->stall.task.run = log_stall;
-    worker->alarm_fd = -1;
+    worker->sleep = BORA_SLEEP_CLOSED;
 
     bora_context_init(&worker->context, worker->queue, bora_least_datagram(runtime->port));
     worker->context.read_clock = read_clock;
@@ -65,11 +63,8 @@ static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora
         bora_worker_adopt(worker);
 
     int result = bora_mailbox_init(&worker->home.mailbox, mode == BORA_RUN_SLEEPING);
-    if (result < 0)
+    if (result < 0 || (mode == BORA_RUN_SLEEPING && (result = bora_sleep_open(worker)) < 0))
         return result;
-    if (mode == BORA_RUN_SLEEPING &&
-        (worker->alarm_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) < 0)
-        return -errno;
     bool created = create_rings(worker) && bora_heap_reserve(&worker->heap, FIRST_HEAP_SIZE, 1) &&
                    bora_heap_prime(&worker->heap);
     return created ? 0 : -ENOMEM;
@@ -96,8 +91,7 @@ static void destroy_worker(struct bora_worker *worker)
     free(worker->relayed);
     bora_heap_destroy(&worker->heap);
     bora_mailbox_destroy(&worker->home.mailbox);
-    if (worker->alarm_fd >= 0)
-        close(worker->alarm_fd);
+    bora_sleep_close(&worker->sleep);
     free(worker);
 }
 
@@ -196,6 +190,7 @@ int bora_runtime_open(struct bora_runtime *runtime, struct bora_port *port,
     runtime->simulation = config->simulation;
     runtime->worker_count = config->worker_count;
     runtime->max_sample_size = config->max_sample_size;
+    runtime->spin_budget.percent = config->wake_ahead;
     runtime->opened_at = bora_monotonic_time(runtime->simulation);
     int result = create_agents(runtime, config);
     if (result < 0) {

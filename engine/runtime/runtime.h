@@ -3,6 +3,7 @@
 
 #include "engine/runtime/control.h"
 #include "engine/runtime/dispatcher.h"
+#include "engine/runtime/wake_ahead.h"
 #include "engine/runtime/worker_loop.h"
 
 struct bora_runtime_config {
@@ -15,6 +16,7 @@ struct bora_runtime_config {
     unsigned static_peer_count;
     unsigned participant_indices;
     uint32_t max_sample_size;
+    unsigned wake_ahead; /* percent of a CPU */
     enum bora_severity verbosity;
     bora_log_sink *log_sink;
     void *log_argument;
@@ -36,6 +38,7 @@ struct bora_runtime {
     struct bora_dispatcher dispatcher;
     struct bora_monitor *monitor; /* or NULL */
     uint64_t opened_at;
+    struct bora_spin_budget spin_budget;
 };
 
 /* `runtime` must be zeroed and cache-aligned. It owns the port from here on, even if this fails. */

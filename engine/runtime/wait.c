@@ -1,5 +1,20 @@
 #include "engine/runtime/wait.h"
 
+#include "engine/runtime/scheduler.h"
+
+/* A leader keeps the port while it runs user code only if it was back this soon, this many times
+ * running. */
+#define BRIEF_ABSENCE (200 * BORA_MICROSECOND)
+#define BRIEF_ABSENCES 4
+
+/* What this thread's earlier waits for samples have shown. */
+static _Thread_local struct {
+    uint64_t left_at;
+    unsigned brief_absences;
+    struct bora_arrivals arrivals;
+    struct bora_wake_ahead ahead;
+} past;
+
 static bool step_own_workers(struct bora_runtime *runtime)
 {
     bool stepped = false;
@@ -10,6 +25,88 @@ static bool step_own_workers(struct bora_runtime *runtime)
         }
     }
     return stepped;
+}
+
+static void follow(struct bora_runtime *runtime)
+{
+    for (unsigned i = 0; i < runtime->worker_count; i++)
+        bora_leader_follow(runtime->workers[i]);
+}
+
+static bool is_soon_back(void)
+{
+    return past.brief_absences == BRIEF_ABSENCES;
+}
+
+static void plan_spin(struct bora_wait *wait, const struct bora_forecast *forecast)
+{
+    struct bora_runtime *runtime = wait->runtime;
+    /* A follower would only see sooner what another thread has had to wake for. */
+    bool gains = wait->leader.worker || wait->source->mode != BORA_RUN_SLEEPING;
+    if (gains && bora_wake_ahead_is_due(&past.ahead, &runtime->spin_budget, forecast))
+        wait->plan = bora_wake_ahead_plan(&past.ahead, &runtime->spin_budget, forecast,
+                                          bora_cpu_is_wanted());
+}
+
+static void begin_sleeping(struct bora_wait *wait, uint64_t now)
+{
+    wait->has_slept = true;
+    wait->plan.from = BORA_NEVER;
+    if (!wait->source) {
+        follow(wait->runtime);
+        return;
+    }
+    past.brief_absences =
+        now - past.left_at > BRIEF_ABSENCE ? 0 : bora_min(past.brief_absences + 1, BRIEF_ABSENCES);
+    bora_leader_begin(&wait->leader, wait->source, bora_thread_urgency(now));
+    struct bora_forecast forecast = bora_forecast(&past.arrivals);
+    if (is_soon_back() && forecast.jitter <= BORA_LEADER_GRACE / 4)
+        wait->leader.leaves_at = bora_min(forecast.due, wait->deadline);
+    if (wait->runtime->spin_budget.percent)
+        plan_spin(wait, &forecast);
+}
+
+static void sleep_until(struct bora_wait *wait, uint64_t deadline)
+{
+    if (wait->leader.worker)
+        bora_leader_wait(&wait->leader, wait->signal, wait->ticket, deadline);
+    else
+        bora_signal_sleep(wait->signal, wait->ticket, deadline);
+}
+
+static void end_spin(struct bora_wait *wait, uint64_t now)
+{
+    bora_wake_ahead_end(&past.ahead, &wait->runtime->spin_budget, &wait->plan, now);
+    wait->spinning = false;
+}
+
+static void spin(struct bora_wait *wait, uint64_t now)
+{
+    if (!wait->spinning)
+        bora_wake_ahead_begin(&wait->runtime->spin_budget, &wait->plan, now);
+    wait->spinning = true;
+    if (now >= wait->plan.until)
+        end_spin(wait, now);
+    else if (wait->leader.worker)
+        bora_leader_poll(&wait->leader);
+}
+
+static void await_signal(struct bora_wait *wait, uint64_t now)
+{
+    if (!wait->has_slept)
+        begin_sleeping(wait, now);
+    do {
+        bool sleeps = now < wait->plan.from;
+        if (sleeps)
+            sleep_until(wait, bora_min(wait->deadline, wait->plan.from));
+        else
+            spin(wait, now);
+        if (bora_signal_was_raised(wait->signal, wait->ticket))
+            return;
+        now = bora_clock_read(CLOCK_MONOTONIC);
+        if (sleeps && now >= wait->plan.from)
+            bora_wake_ahead_overslept(&past.ahead, now - wait->plan.from);
+    } while (now < wait->deadline);
 }
 
 int bora_wait_more(struct bora_wait *wait)
@@ -29,11 +126,28 @@ int bora_wait_more(struct bora_wait *wait)
 
     if (simulation) {
         simulation->advance(simulation, wait->deadline);
-    } else if (wait->ticket) {
-        bora_signal_sleep(wait->signal, wait->ticket, wait->deadline);
-        wait->ticket = 0;
-    } else if (!step_own_workers(wait->runtime) && !wait->spin) {
-        wait->ticket = bora_signal_prepare(wait->signal); /* which is odd, so never 0 */
+        return 0;
     }
+    if (wait->has_ticket) {
+        await_signal(wait, now);
+    } else if ((!wait->engine_thread && step_own_workers(wait->runtime)) || wait->spin) {
+        follow(wait->runtime);
+        return 0;
+    }
+    wait->ticket = bora_signal_prepare(wait->signal);
+    wait->has_ticket = true;
     return 0;
+}
+
+void bora_wait_end(struct bora_wait *wait, bool holds)
+{
+    if (!wait->has_slept || !wait->source)
+        return;
+    uint64_t now = past.left_at = bora_clock_read(CLOCK_MONOTONIC);
+    if (holds)
+        bora_arrivals_note(&past.arrivals, now);
+    if (wait->spinning)
+        end_spin(wait, now);
+    if (wait->leader.worker)
+        bora_leader_end(&wait->leader, is_soon_back());
 }

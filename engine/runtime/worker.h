@@ -2,7 +2,7 @@
  * are at home on it. It never locks, allocates, formats or waits.
  *
  * Whoever holds its gate runs it: an engine thread, the application's own loop, or for a moment a
- * thread that writes or deletes. Unless marked, fields belong to that holder. */
+ * thread that writes, waits or deletes. Unless marked, fields belong to that holder. */
 #pragma once
 
 #include "engine/base/heap.h"
@@ -10,6 +10,7 @@
 #include "engine/base/signal.h"
 #include "engine/match/flow.h"
 #include "engine/protocol/context.h"
+#include "engine/runtime/sleep.h"
 #include "engine/runtime/thread.h"
 #include "engine/runtime/time_source.h"
 #include "engine/runtime/warmth.h"
@@ -79,9 +80,7 @@ struct bora_worker {
     struct bora_record_ring *parked;
     struct bora_record_ring *handed_over[BORA_MAX_QUEUES]; /* to this worker, by each other */
 
-    uint64_t wakes_at;
-    int alarm_fd; /* a timerfd, by which a claim wakes the sleeper early */
-    bool alarm_set;
+    struct bora_sleep sleep;
 
     struct bora_delay_report stall;
     struct bora_signal called; /* any thread */

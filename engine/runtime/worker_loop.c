@@ -1,8 +1,10 @@
 #include "engine/runtime/worker_loop.h"
 
+#include "engine/runtime/leader.h"
+
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
-#include <sys/timerfd.h>
 
 /* Long enough to catch the next datagram of a stream, which is this many busy steps with no lull.
  * After less, as in a control loop's cycle, spinning would only keep the thread that was just woken
@@ -12,34 +14,8 @@
 #define STREAM_STEPS 8
 #define LULL (200 * BORA_MICROSECOND)
 
-/* A port that cannot wake a sleeper is polled, less often the longer it has been idle. */
-#define SHORTEST_NAP (20 * BORA_MICROSECOND)
-#define LONGEST_NAP (2 * BORA_MILLISECOND)
-
 #define TASKS_PER_VISIT 64
-
-static bool is_woken_by_port(const struct bora_worker *worker)
-{
-    return worker->queue->fd >= 0 && !worker->queue->partly_polled;
-}
-
-static uint64_t wake_time(struct bora_worker *worker)
-{
-    uint64_t deadline = bora_worker_deadline(worker);
-    if (is_woken_by_port(worker))
-        return deadline;
-    uint64_t now = worker->context.now;
-    uint64_t nap = bora_max((now - worker->busy_at) / 4, SHORTEST_NAP);
-    return bora_min(deadline, now + bora_min(nap, LONGEST_NAP));
-}
-
-/* 0 cancels the alarm, and forgets that it rang. */
-static void set_alarm(struct bora_worker *worker, uint64_t at)
-{
-    struct itimerspec setting = {.it_value = bora_timespec(at)};
-    timerfd_settime(worker->alarm_fd, TFD_TIMER_ABSTIME, &setting, NULL);
-    worker->alarm_set = at != 0;
-}
+#define CALL_RETRY_DELAY (2 * BORA_MILLISECOND)
 
 /* A claim that is under way wakes this thread when it ends. */
 static void enter(struct bora_worker *worker)
@@ -55,21 +31,23 @@ static void enter(struct bora_worker *worker)
 static bool sleep_until_needed(struct bora_worker *worker)
 {
     struct bora_mailbox *mailbox = &worker->home.mailbox;
-    worker->wakes_at = wake_time(worker);
-    if (worker->wakes_at <= worker->context.now ||
-        (worker->queue->ops->doze && !worker->queue->ops->doze(worker->queue)))
+    uint64_t now = worker->context.now, deadline = bora_sleep_prepare(worker);
+    if (deadline <= now)
         return false;
-    struct timespec timeout = bora_timespec(worker->wakes_at - worker->context.now);
-    if (!bora_gate_sleep(&mailbox->gate))
-        return false;
-    struct pollfd sources[] = {{.fd = mailbox->wake_fd, .events = POLLIN},
-                               {.fd = worker->alarm_fd, .events = POLLIN},
-                               {.fd = worker->queue->fd, .events = POLLIN}};
-    ppoll(sources, BORA_LENGTH(sources), &timeout, NULL);
-    if (sources[0].revents)
-        bora_mailbox_woken(mailbox);
+    bora_sleep_set_alarm(&worker->sleep, bora_sleep_earliest(now, deadline), deadline);
+    bora_leader_review(worker);
+    bool sleeps = !bora_sleep_let_go(worker), alarmed = false;
+    struct epoll_event events[3];
+    for (int i = sleeps ? epoll_wait(worker->sleep.fd, events, BORA_LENGTH(events), -1) : 0;
+         i-- > 0;) {
+        if (events[i].data.fd == mailbox->wake_fd)
+            bora_mailbox_woken(mailbox);
+        alarmed |= events[i].data.fd == worker->sleep.alarm_fd;
+    }
     enter(worker);
-    return true;
+    if (alarmed)
+        bora_leader_check(worker);
+    return sleeps;
 }
 
 void *bora_worker_main(void *argument)
@@ -82,7 +60,7 @@ void *bora_worker_main(void *argument)
     enum bora_activity activity = BORA_SPINNING;
     while (!atomic_load_explicit(&worker->stopping, memory_order_relaxed)) {
         uint64_t now = bora_clock_read(CLOCK_MONOTONIC), busy_at = worker->busy_at;
-        unsigned work = bora_worker_step(worker, now);
+        unsigned work = bora_sleep_step(worker, now);
         /* For the round before: it ended when this one began, so no clock is read for it. */
         bora_counter_add(&worker->time_spent[activity], now - since);
         since = now;
@@ -91,9 +69,8 @@ void *bora_worker_main(void *argument)
             busy_steps = now > busy_at + LULL ? 1 : busy_steps + 1;
         if (work || worker->mode == BORA_RUN_SPINNING)
             continue;
-        if (worker->alarm_set)
-            set_alarm(worker, 0);
-        bool spins = busy_steps >= STREAM_STEPS || !is_woken_by_port(worker);
+        bool spins = (busy_steps >= STREAM_STEPS && !bora_leader_is_waiting(worker)) ||
+                     !bora_is_woken_by_port(worker);
         if (spins && now - worker->busy_at < SPIN_TIME)
             continue;
         busy_steps = spins ? 0 : busy_steps;
@@ -155,17 +132,13 @@ BORA_ASIDE void bora_worker_release(struct bora_worker *worker)
         bora_gate_leave(&mailbox->gate);
         return;
     }
-    uint64_t wakes_at = wake_time(worker);
-    bool due = wakes_at <= worker->context.now;
-    if (!due && wakes_at < worker->wakes_at) {
-        worker->wakes_at = wakes_at;
-        set_alarm(worker, wakes_at);
-    }
+    uint64_t now = worker->context.now, deadline = bora_sleep_deadline(worker);
+    if (deadline > now) /* while the port is lent, the alarm may be early on purpose */
+        bora_sleep_set_alarm(&worker->sleep,
+                             worker->sleep.port_lent ? 0 : bora_sleep_earliest(now, deadline),
+                             deadline);
     bora_count(&worker->context, BORA_COUNT_CLAIMS);
-    if (bora_gate_release(&mailbox->gate))
-        bora_mailbox_wake(mailbox);
-    else if (due)
-        bora_mailbox_notify(mailbox);
+    bora_sleep_end_claim(worker, deadline <= now);
 }
 
 struct call {
@@ -213,9 +186,33 @@ bool bora_worker_call(struct bora_worker *worker,
         }
         uint32_t ticket = bora_signal_prepare(&worker->called);
         /* The caller's step that is under way may be its last. */
-        uint64_t deadline = by_caller ? bora_clock_read(CLOCK_MONOTONIC) + LONGEST_NAP : BORA_NEVER;
+        uint64_t deadline =
+            by_caller ? bora_clock_read(CLOCK_MONOTONIC) + CALL_RETRY_DELAY : BORA_NEVER;
         if (!is_done(&call))
             bora_signal_sleep(&worker->called, ticket, deadline);
     }
     return call.result;
+}
+
+static bool is_run_by_own_thread(void *argument, struct bora_context *context)
+{
+    (void)context;
+    const struct bora_worker *worker = argument;
+    return pthread_equal(pthread_self(), worker->thread.id);
+}
+
+/* A leader looks at the count before each step, so only a step that is under way can miss it. */
+void bora_worker_add_caller(struct bora_worker *worker)
+{
+    if (worker->mode != BORA_RUN_SLEEPING)
+        return;
+    atomic_fetch_add_explicit(&worker->sleep.callers, 1, memory_order_relaxed);
+    while (!bora_worker_call(worker, is_run_by_own_thread, worker)) {
+    }
+}
+
+void bora_worker_remove_caller(struct bora_worker *worker)
+{
+    if (worker->mode == BORA_RUN_SLEEPING)
+        atomic_fetch_sub_explicit(&worker->sleep.callers, 1, memory_order_relaxed);
 }

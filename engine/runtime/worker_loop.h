@@ -28,3 +28,8 @@ void bora_worker_release(struct bora_worker *worker);
 bool bora_worker_call(struct bora_worker *worker,
                       bool (*function)(void *argument, struct bora_context *context),
                       void *argument);
+
+/* Before an endpoint with inline callbacks is opened, and after it is closed. Meanwhile no waiting
+ * thread runs the worker. Not from an inline callback. */
+void bora_worker_add_caller(struct bora_worker *worker);
+void bora_worker_remove_caller(struct bora_worker *worker);

@@ -74,7 +74,11 @@ typedef struct bora_engine_options {
 
     uint32_t multicast_ttl; /* 1 to 255; default 1, which keeps multicast on the link */
 
-    uint32_t reserved[45]; /* zero */
+    /* The percentage of one CPU that threads which wait for periodic samples may spend, together,
+     * on waking just before each is due and spinning for it. 0 to 100; default 0, which is off. */
+    uint32_t wake_ahead;
+
+    uint32_t reserved[44]; /* zero */
 } bora_engine_options;
 
 /* `options` may be NULL. Fails, with nothing left open, on a bad setting, a missing device, a

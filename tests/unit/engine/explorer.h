@@ -8,13 +8,19 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define EXPLORER_THREADS 4
+
 struct exploration {
     void (*reset)(void);
-    void (*threads[3])(void);
+    void (*threads[EXPLORER_THREADS])(void);
     bool (*holds)(void); /* once every thread has ended or is blocked */
 
     size_t runs;
     size_t violations;
+
+    /* For code with too many interleavings: unless it is 0, only the runs are made in which a
+     * thread that could go on is switched from at most this often. */
+    unsigned most_preemptions;
 };
 
 /* Stops at the first violation. */
@@ -28,9 +34,11 @@ void explorer_await(const bool *flag);
 #undef atomic_load_explicit
 #undef atomic_store_explicit
 #undef atomic_exchange_explicit
+#undef atomic_fetch_add_explicit
 #undef atomic_fetch_or_explicit
 #undef atomic_fetch_and_explicit
 #undef atomic_compare_exchange_strong_explicit
+#undef atomic_compare_exchange_weak_explicit
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `update` is a statement
 #define EXPLORED(object, update)               \
@@ -46,6 +54,7 @@ void explorer_await(const bool *flag);
 #define atomic_load_explicit(object, order) EXPLORED(object, (void)0)
 #define atomic_store_explicit(object, value, order) (void)EXPLORED(object, *at_ = (value))
 #define atomic_exchange_explicit(object, value, order) EXPLORED(object, *at_ = (value))
+#define atomic_fetch_add_explicit(object, value, order) EXPLORED(object, *at_ = old_ + (value))
 #define atomic_fetch_or_explicit(object, bits, order) EXPLORED(object, *at_ = old_ | (bits))
 #define atomic_fetch_and_explicit(object, bits, order) EXPLORED(object, *at_ = old_ & (bits))
 #define atomic_compare_exchange_strong_explicit(object, expected, desired, success, failure) \
@@ -54,3 +63,4 @@ void explorer_await(const bool *flag);
         *(expected) = EXPLORED(object, if (old_ == wanted_) * (object) = (desired));         \
         *(expected) == wanted_;                                                              \
     })
+#define atomic_compare_exchange_weak_explicit atomic_compare_exchange_strong_explicit

@@ -1,12 +1,14 @@
 engine_test = executable('engine-test',
-  'test_compatibility.c', 'test_encodings.c', 'test_structures.c', 'test_wire.c', 'test_write_time.c',
+  'test_compatibility.c', 'test_encodings.c', 'test_structures.c', 'test_wake_ahead.c',
+  'test_wire.c', 'test_write_time.c',
   dependencies: [test_support, criterion])
 test('engine', engine_test, suite: 'unit', timeout: 300)
 
 # The interleavings are the same in every build, and sanitizers cannot follow the explorer's stacks.
 if get_option('b_sanitize') == 'none'
-  interleavings_test = executable('interleavings-test', 'explorer.c', 'test_interleavings.c',
-    include_directories: root_include, dependencies: criterion)
+  interleavings_test = executable('interleavings-test', 'explorer.c', 'test_hand_over.c',
+    'test_interleavings.c', include_directories: root_include,
+    dependencies: [criterion, dpdk.partial_dependency(compile_args: true, includes: true)])
   test('interleavings', interleavings_test, suite: 'unit', timeout: 600)
 endif
 
@@ -22,6 +24,11 @@ endforeach
 races_test = executable('races-test', 'races.c', '../pmd/sandbox.c', dependencies: test_support)
 foreach name : ['eviction', 'coherence', 'sharing', 'deletion']
   test('races-' + name, races_test, args: name, suite: ['unit', 'threads'], timeout: 200)
+endforeach
+
+leading_test = executable('leading-test', 'leading.c', '../pmd/sandbox.c', dependencies: test_support)
+foreach name : ['receiving', 'blocking', 'inline', 'urgency', 'crowd']
+  test('leading-' + name, leading_test, args: name, suite: ['unit', 'threads'], timeout: 200)
 endforeach
 
 # Sanitizers allocate and fault on their own account.

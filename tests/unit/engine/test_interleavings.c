@@ -221,7 +221,7 @@ static void become_holder(void)
     agent.broken |= ++agent.holders != 1;
 }
 
-/* The loop of worker_loop.c. It is over when it blocks for good. */
+/* An agent's loop. It is over when it blocks for good. test_hand_over.c runs the worker's own. */
 static void sleeper(void)
 {
     for (;;) {
@@ -263,7 +263,7 @@ static void writer(void)
         return;
     }
     become_holder();
-    bool must_wake = bora_gate_release(&agent.gate);
+    bool must_wake = bora_gate_release(&agent.gate) & BORA_GATE_PENDING;
     agent.holders--;
     if (must_wake)
         wake();

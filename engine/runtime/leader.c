@@ -1,0 +1,194 @@
+#include "engine/runtime/leader.h"
+
+#include "engine/runtime/scheduler.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+/* A leader that is woken this often with nothing for itself makes way for a thread that has more
+ * to gain. */
+#define MOST_IDLE_WAKES 4
+
+static uint32_t lead_of(struct bora_worker *worker)
+{
+    return atomic_load_explicit(&worker->sleep.lead, memory_order_relaxed);
+}
+
+static bool change_lead(struct bora_worker *worker, uint32_t from, uint32_t to)
+{
+    return atomic_compare_exchange_strong_explicit(&worker->sleep.lead, &from, to,
+                                                   memory_order_acq_rel, memory_order_relaxed);
+}
+
+/* With the gate. */
+static bool can_be_led(struct bora_worker *worker)
+{
+    return bora_is_woken_by_port(worker) &&
+           !atomic_load_explicit(&worker->sleep.callers, memory_order_relaxed);
+}
+
+/* Returns the highest before this one. */
+static int note_urgency(struct bora_worker *worker, int urgency)
+{
+    int highest = atomic_load_explicit(&worker->sleep.urgency, memory_order_relaxed);
+    while (highest < urgency &&
+           !atomic_compare_exchange_strong_explicit(&worker->sleep.urgency, &highest, urgency,
+                                                    memory_order_relaxed, memory_order_relaxed)) {
+    }
+    return highest;
+}
+
+/* Has the worker's thread take the port back, if the lead is `from`. */
+static void recall(struct bora_worker *worker, uint32_t from, uint32_t to)
+{
+    if (lead_of(worker) == from && change_lead(worker, from, to))
+        bora_mailbox_notify(&worker->home.mailbox);
+}
+
+void bora_leader_follow(struct bora_worker *worker)
+{
+    recall(worker, BORA_LEAD_KEPT, BORA_LEAD_VACANT);
+}
+
+void bora_leader_begin(struct bora_leader *leader, struct bora_worker *worker, int urgency)
+{
+    *leader = (struct bora_leader){.urgency = urgency, .leaves_at = BORA_NEVER};
+    int highest = note_urgency(worker, urgency);
+    uint32_t lead = lead_of(worker);
+    if (urgency < highest)
+        bora_leader_follow(worker);
+    else if ((lead == BORA_LEAD_VACANT || lead == BORA_LEAD_KEPT) &&
+             change_lead(worker, lead, BORA_LEAD_TAKEN))
+        leader->worker = worker;
+    else if (urgency > highest)
+        recall(worker, BORA_LEAD_TAKEN, BORA_LEAD_REVOKED);
+}
+
+/* With the gate, which it gives up. Whatever comes next wakes the worker's thread. */
+static void hand_back(struct bora_worker *worker)
+{
+    uint64_t now = worker->context.now, deadline = bora_sleep_prepare(worker);
+    bool due = deadline <= now;
+    if (!due)
+        bora_sleep_set_alarm(&worker->sleep, bora_sleep_earliest(now, deadline), deadline);
+    bora_sleep_lend_port(worker, false);
+    atomic_store_explicit(&worker->sleep.lead, BORA_LEAD_VACANT, memory_order_release);
+    bora_sleep_end_claim(worker, due);
+}
+
+void bora_leader_end(struct bora_leader *leader, bool keep)
+{
+    struct bora_worker *worker = leader->worker;
+    leader->worker = NULL;
+    if (!bora_gate_claim(&worker->home.mailbox.gate)) {
+        atomic_store_explicit(&worker->sleep.lead, BORA_LEAD_VACANT, memory_order_release);
+        bora_mailbox_notify(&worker->home.mailbox);
+        return;
+    }
+    uint64_t now = worker->context.now = bora_clock_read(CLOCK_MONOTONIC);
+    uint64_t deadline = keep && worker->sleep.port_lent ? bora_sleep_deadline(worker) : now;
+    if (deadline <= now || !change_lead(worker, BORA_LEAD_TAKEN, BORA_LEAD_KEPT)) {
+        hand_back(worker);
+        return;
+    }
+    bora_sleep_set_alarm(&worker->sleep, 0, bora_min(deadline, now + BORA_LEADER_GRACE));
+    bora_sleep_end_claim(worker, false);
+}
+
+/* With the gate. False if this thread may lead no longer; it has then given up both. */
+static bool borrow_port(struct bora_leader *leader)
+{
+    struct bora_worker *worker = leader->worker;
+    worker->context.now = bora_clock_read(CLOCK_MONOTONIC);
+    if (lead_of(worker) == BORA_LEAD_TAKEN && can_be_led(worker) &&
+        (leader->has_input || leader->idle_wakes < MOST_IDLE_WAKES) &&
+        leader->urgency >= atomic_load_explicit(&worker->sleep.urgency, memory_order_relaxed)) {
+        bora_sleep_lend_port(worker, true);
+        return true;
+    }
+    leader->worker = NULL;
+    hand_back(worker);
+    return false;
+}
+
+/* The alarm that keeping the port will need is set now, while no sample is waiting. */
+static void set_alarm(struct bora_leader *leader, uint64_t deadline)
+{
+    uint64_t now = leader->worker->context.now, earliest = bora_sleep_earliest(now, deadline);
+    if (leader->leaves_at != BORA_NEVER && leader->leaves_at + BORA_LEADER_GRACE / 4 > now) {
+        earliest = bora_min(earliest, bora_max(leader->leaves_at, now) + BORA_LEADER_GRACE / 4);
+        deadline = bora_min(deadline, bora_max(leader->leaves_at, now) + BORA_LEADER_GRACE * 3 / 4);
+    }
+    bora_sleep_set_alarm(&leader->worker->sleep, earliest, deadline);
+}
+
+/* With the gate, which it gives up. True if the port is ready to be slept on. */
+static bool step_or_doze(struct bora_leader *leader, bool polling)
+{
+    struct bora_worker *worker = leader->worker;
+    uint64_t now = worker->context.now, deadline = now;
+    if (!leader->has_input)
+        deadline = polling ? bora_sleep_deadline(worker) : bora_sleep_prepare(worker);
+    if (deadline > now)
+        set_alarm(leader, deadline);
+    bool idle = deadline > now && !polling;
+    if (!idle && bora_sleep_step(worker, now))
+        bora_count(&worker->context, BORA_COUNT_LED);
+    leader->has_input = false;
+    bora_sleep_end_claim(worker, false);
+    return idle;
+}
+
+void bora_leader_poll(struct bora_leader *leader)
+{
+    if (bora_gate_claim(&leader->worker->home.mailbox.gate) && borrow_port(leader))
+        step_or_doze(leader, true);
+}
+
+/* Without the gate it leaves the port alone, and the gate's holder rings the bell when it is done.
+ */
+void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, uint32_t ticket,
+                      uint64_t deadline)
+{
+    struct bora_worker *worker = leader->worker;
+    bool has_gate = bora_gate_want(&worker->home.mailbox.gate);
+    if (has_gate && !(borrow_port(leader) && step_or_doze(leader, false)))
+        return;
+
+    struct pollfd sources[] = {{.fd = worker->sleep.bell_fd, .events = POLLIN},
+                               {.fd = has_gate ? worker->queue->fd : -1, .events = POLLIN}};
+    uint64_t now = deadline == BORA_NEVER ? 0 : bora_clock_read(CLOCK_MONOTONIC);
+    struct timespec timeout = bora_timespec(deadline - bora_min(deadline, now));
+    if (bora_signal_hang_bell(signal, ticket, worker->sleep.bell_fd))
+        ppoll(sources, BORA_LENGTH(sources), deadline == BORA_NEVER ? NULL : &timeout, NULL);
+    bora_signal_take_bell(signal);
+    if (sources[0].revents)
+        eventfd_read(worker->sleep.bell_fd, &(eventfd_t){0});
+    if (sources[1].revents) {
+        leader->has_input = true;
+        leader->idle_wakes++;
+    }
+}
+
+void bora_leader_review(struct bora_worker *worker)
+{
+    note_urgency(worker, bora_thread_urgency(worker->context.now));
+    bool open = can_be_led(worker);
+    uint32_t from, to;
+    do {
+        to = from = lead_of(worker);
+        if (from == BORA_LEAD_TAKEN && !open)
+            to = BORA_LEAD_REVOKED;
+        else if (from != BORA_LEAD_TAKEN && from != BORA_LEAD_REVOKED)
+            to = open ? BORA_LEAD_VACANT : BORA_LEAD_CLOSED;
+    } while (to != from && !change_lead(worker, from, to));
+    bora_sleep_lend_port(worker, to == BORA_LEAD_TAKEN);
+}
+
+/* It may only be slow to wake, and then it loses no more than the rest of its wait. */
+void bora_leader_check(struct bora_worker *worker)
+{
+    if (bora_leader_is_waiting(worker) &&
+        poll(&(struct pollfd){.fd = worker->queue->fd, .events = POLLIN}, 1, 0) > 0)
+        change_lead(worker, BORA_LEAD_TAKEN, BORA_LEAD_REVOKED);
+}

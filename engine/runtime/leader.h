@@ -1,0 +1,54 @@
+/* Leader and followers. A thread that waits for samples sleeps on a sleeping worker's port itself
+ * and runs the worker's steps, so that a sample wakes one thread and not two. One thread at a time
+ * is that leader. The others, the followers, sleep on their signals.
+ *
+ * The leader holds the gate only for a step, as a claim does, so any thread can still transmit
+ * while it sleeps. It is never less urgent than the worker's thread, and it runs no user code: a
+ * worker with inline callbacks has no leader. */
+#pragma once
+
+#include "engine/runtime/worker.h"
+
+/* The longest that input waits for a leader which has kept the port and not come back. */
+#define BORA_LEADER_GRACE BORA_MILLISECOND
+
+/* One wait's. */
+struct bora_leader {
+    struct bora_worker *worker; /* NULL unless this thread leads */
+    int urgency;
+    uint64_t leaves_at; /* when it expects to leave and keep the port; or BORA_NEVER */
+    unsigned idle_wakes;
+    bool has_input;
+};
+
+/* Any thread, but not in an inline callback. Leads the worker if it may, and otherwise sees that
+ * this thread can follow. `urgency` is from bora_thread_urgency(). Never waits. */
+void bora_leader_begin(struct bora_leader *leader, struct bora_worker *worker, int urgency);
+
+/* The same, for a thread that will wait for the worker and does not want to lead. */
+void bora_leader_follow(struct bora_worker *worker);
+
+/* The leader. Steps the worker once if it has work, and otherwise sleeps until it has, until the
+ * signal is raised, or until `deadline`. It may stop being the leader instead. */
+void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, uint32_t ticket,
+                      uint64_t deadline);
+
+/* The same, but it polls the port and never sleeps. */
+void bora_leader_poll(struct bora_leader *leader);
+
+/* The leader, before it runs user code. It wakes nobody. With `keep` the port stays lent for up to
+ * BORA_LEADER_GRACE, which saves system calls and wake-ups if the thread is soon back. */
+void bora_leader_end(struct bora_leader *leader, bool keep);
+
+/* Any thread. Whether the worker has a leader, which can do what its own thread would spin for. */
+static inline bool bora_leader_is_waiting(struct bora_worker *worker)
+{
+    return atomic_load_explicit(&worker->sleep.lead, memory_order_relaxed) == BORA_LEAD_TAKEN;
+}
+
+/* The worker's thread, holding the gate, before it sleeps: lends the port if there is a leader, and
+ * takes it back if there is none. */
+void bora_leader_review(struct bora_worker *worker);
+
+/* The same, when the alarm has woken it: dismisses a leader that has left input waiting. */
+void bora_leader_check(struct bora_worker *worker);

@@ -1,0 +1,68 @@
+#include "engine/runtime/scheduler.h"
+
+#include "engine/base/util.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define URGENCY_LIFETIME (100 * BORA_MILLISECOND)
+#define ORDINARY 20   /* less the niceness, so from 1 to 40 */
+#define REAL_TIME 100 /* plus the priority */
+#define DEADLINE 200
+
+static int ask_urgency(void)
+{
+    struct sched_param parameters = {0};
+    switch (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) {
+    case SCHED_IDLE:
+        return 0;
+    case SCHED_FIFO:
+    case SCHED_RR:
+        sched_getparam(0, &parameters);
+        return REAL_TIME + parameters.sched_priority;
+    case SCHED_DEADLINE:
+        return DEADLINE;
+    default:
+        return ORDINARY - getpriority(PRIO_PROCESS, 0); /* on Linux, the thread's own */
+    }
+}
+
+int bora_thread_urgency(uint64_t now)
+{
+    static _Thread_local uint64_t valid_until;
+    static _Thread_local int urgency;
+    if (now >= valid_until) {
+        urgency = ask_urgency();
+        valid_until = now + URGENCY_LIFETIME;
+    }
+    return urgency;
+}
+
+/* The fourth field of /proc/loadavg, as in "0.20 0.18 0.12 1/80 11206". 0 if it is not known. */
+static long runnable_threads(void)
+{
+    char text[128] = "";
+    int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    char *slash = read(fd, text, sizeof text - 1) > 0 ? strchr(text, '/') : NULL;
+    close(fd);
+    const char *space = slash ? memrchr(text, ' ', (size_t)(slash - text)) : NULL;
+    return space ? strtol(space, NULL, 10) : 0;
+}
+
+bool bora_cpu_is_wanted(void)
+{
+    static _Thread_local long preemptions, cpu_count;
+    if (!cpu_count)
+        cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    bool preempted = usage.ru_nivcsw != preemptions;
+    preemptions = usage.ru_nivcsw;
+    cpu_set_t cpus;
+    return preempted || (sched_getaffinity(0, sizeof cpus, &cpus) == 0 &&
+                         CPU_COUNT(&cpus) >= cpu_count && runnable_threads() > cpu_count);
+}

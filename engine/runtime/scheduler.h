@@ -1,0 +1,14 @@
+/* What the kernel's scheduler says of the calling thread. Both make system calls, and never wait.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Higher for a thread that the scheduler prefers, by policy, priority and niceness. The answer may
+ * be 100 ms old. */
+int bora_thread_urgency(uint64_t now);
+
+/* Whether the thread has been preempted since it last asked or, if it may run on any CPU, whether
+ * more threads are ready to run than there are CPUs. */
+bool bora_cpu_is_wanted(void);

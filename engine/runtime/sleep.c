@@ -1,0 +1,105 @@
+#include "engine/runtime/sleep.h"
+
+#include "engine/runtime/worker.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+/* A port that cannot wake a sleeper is polled, less often the longer it has been idle. */
+#define SHORTEST_NAP (20 * BORA_MICROSECOND)
+#define LONGEST_NAP (2 * BORA_MILLISECOND)
+
+static bool watch(struct bora_sleep *sleep, int operation, int fd, uint32_t events)
+{
+    return epoll_ctl(sleep->fd, operation, fd, &(struct epoll_event){events, {.fd = fd}}) == 0;
+}
+
+int bora_sleep_open(struct bora_worker *worker)
+{
+    struct bora_sleep *sleep = &worker->sleep;
+    bool opened =
+        (sleep->fd = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
+        (sleep->alarm_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) >= 0 &&
+        (sleep->bell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0 &&
+        watch(sleep, EPOLL_CTL_ADD, worker->home.mailbox.wake_fd, EPOLLIN) &&
+        watch(sleep, EPOLL_CTL_ADD, sleep->alarm_fd, EPOLLIN) &&
+        (worker->queue->fd < 0 || watch(sleep, EPOLL_CTL_ADD, worker->queue->fd, EPOLLIN));
+    return opened ? 0 : -errno;
+}
+
+void bora_sleep_close(struct bora_sleep *sleep)
+{
+    const int fds[] = {sleep->fd, sleep->alarm_fd, sleep->bell_fd};
+    for (size_t i = 0; i < BORA_LENGTH(fds); i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+}
+
+bool bora_is_woken_by_port(const struct bora_worker *worker)
+{
+    return worker->queue->fd >= 0 && !worker->queue->partly_polled;
+}
+
+unsigned bora_sleep_step(struct bora_worker *worker, uint64_t now)
+{
+    unsigned work = bora_worker_step(worker, now);
+    worker->sleep.dozing = false;
+    worker->sleep.unfinished = work && worker->due_at <= now;
+    return work;
+}
+
+uint64_t bora_sleep_deadline(struct bora_worker *worker)
+{
+    uint64_t now = worker->context.now;
+    uint64_t deadline = worker->sleep.unfinished ? now : bora_worker_deadline(worker);
+    if (bora_is_woken_by_port(worker))
+        return deadline;
+    uint64_t nap = bora_max((now - worker->busy_at) / 4, SHORTEST_NAP);
+    return bora_min(deadline, now + bora_min(nap, LONGEST_NAP));
+}
+
+uint64_t bora_sleep_prepare(struct bora_worker *worker)
+{
+    struct bora_queue *queue = worker->queue;
+    uint64_t now = worker->context.now, deadline = bora_sleep_deadline(worker);
+    if (deadline <= now || worker->sleep.dozing || !queue->ops->doze)
+        return deadline;
+    worker->sleep.dozing = queue->ops->doze(queue);
+    return worker->sleep.dozing ? bora_sleep_deadline(worker) : now; /* dozing can change it */
+}
+
+/* Changing what an epoll instance watches does not wake the thread that sleeps on it. */
+void bora_sleep_lend_port(struct bora_worker *worker, bool lent)
+{
+    if (worker->sleep.port_lent != lent)
+        watch(&worker->sleep, EPOLL_CTL_MOD, worker->queue->fd, lent ? 0 : EPOLLIN);
+    worker->sleep.port_lent = lent;
+}
+
+void bora_sleep_set_alarm(struct bora_sleep *sleep, uint64_t earliest, uint64_t latest)
+{
+    if (sleep->alarm_at >= earliest && sleep->alarm_at <= latest)
+        return;
+    sleep->alarm_at = latest;
+    struct itimerspec setting = {.it_value = bora_timespec(latest)};
+    timerfd_settime(sleep->alarm_fd, TFD_TIMER_ABSTIME, &setting, NULL);
+}
+
+bool bora_sleep_let_go(struct bora_worker *worker)
+{
+    uint32_t left = bora_gate_release(&worker->home.mailbox.gate);
+    if (left & BORA_GATE_WANTED)
+        eventfd_write(worker->sleep.bell_fd, 1);
+    return left & BORA_GATE_PENDING;
+}
+
+void bora_sleep_end_claim(struct bora_worker *worker, bool due)
+{
+    if (bora_sleep_let_go(worker))
+        bora_mailbox_wake(&worker->home.mailbox);
+    else if (due)
+        bora_mailbox_notify(&worker->home.mailbox);
+}

@@ -1,0 +1,79 @@
+/* How a worker that does not spin sleeps: who watches its port, and when its alarm rings.
+ *
+ * The worker's thread sleeps on its mailbox, its alarm and its port. While there is a leader (see
+ * leader.h) the port is lent: it wakes the leader, and not the worker's thread. The alarm is never
+ * lent, so timers do not depend on a leader.
+ *
+ * These are for whoever holds the gate, unless marked. */
+#pragma once
+
+#include "engine/base/util.h"
+
+#include <stdatomic.h>
+
+struct bora_worker;
+
+enum bora_lead {
+    BORA_LEAD_CLOSED, /* this worker cannot be led just now */
+    BORA_LEAD_VACANT,
+    BORA_LEAD_TAKEN,
+    BORA_LEAD_KEPT,    /* vacant, but the port is still lent, until the alarm rings */
+    BORA_LEAD_REVOKED, /* the port goes back to the worker's thread; the leader has yet to leave */
+};
+
+struct bora_sleep {
+    /* Any thread. Whoever changes `lead` then takes the gate or notifies it, and that orders it.
+     * The other two are relaxed. */
+    _Atomic uint32_t lead;
+    _Atomic int urgency;      /* the highest of the worker's thread and of all that have waited */
+    _Atomic unsigned callers; /* endpoints that have inline callbacks */
+
+    /* Constant; -1 for a worker that never sleeps. */
+    int fd;       /* the epoll instance that the worker's thread sleeps on */
+    int alarm_fd; /* a timerfd */
+    int bell_fd;  /* an eventfd that wakes the leader */
+
+    uint64_t alarm_at;
+    bool port_lent;
+    bool dozing;     /* the port will show new input on its descriptor */
+    bool unfinished; /* the last step left work for the next */
+};
+
+#define BORA_SLEEP_CLOSED \
+    ((struct bora_sleep){.fd = -1, .alarm_fd = -1, .bell_fd = -1, .alarm_at = UINT64_MAX})
+
+/* For a worker that has its queue and mailbox, and whose `sleep` is closed. After a failure
+ * (negative errno) it must still be closed. */
+int bora_sleep_open(struct bora_worker *worker);
+void bora_sleep_close(struct bora_sleep *sleep);
+
+bool bora_is_woken_by_port(const struct bora_worker *worker);
+
+/* bora_worker_step(), with note taken of what that means for sleeping. */
+unsigned bora_sleep_step(struct bora_worker *worker, uint64_t now);
+
+/* When the worker must next be stepped, if nothing arrives. */
+uint64_t bora_sleep_deadline(struct bora_worker *worker);
+
+/* Readies the port for a sleeper, and returns the deadline. If that is not after the context's
+ * time, the worker must be stepped instead. */
+uint64_t bora_sleep_prepare(struct bora_worker *worker);
+
+void bora_sleep_lend_port(struct bora_worker *worker, bool lent);
+
+/* Has the alarm ring at `latest`, unless it will ring between the two times anyway. */
+void bora_sleep_set_alarm(struct bora_sleep *sleep, uint64_t earliest, uint64_t latest);
+
+/* How early an alarm for `deadline` may ring. Timers move with each sample: this saves setting the
+ * alarm for each sample of a fast stream, and a wake-up for each sample of a slow one. */
+static inline uint64_t bora_sleep_earliest(uint64_t now, uint64_t deadline)
+{
+    return deadline - (deadline - now) / 4;
+}
+
+/* Gives up the gate, and wakes a leader that waits for it. True if work is pending, for which the
+ * worker's thread must run. */
+bool bora_sleep_let_go(struct bora_worker *worker);
+
+/* The same for a visitor, which wakes that thread if so, or if work is `due`. */
+void bora_sleep_end_claim(struct bora_worker *worker, bool due);

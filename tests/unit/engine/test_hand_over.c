@@ -1,0 +1,411 @@
+/* How a sleeping worker's port passes between its thread and the threads that wait. The real loop,
+ * leader, signal and mailbox run on a model of the kernel, of a port and of the worker's step. */
+#include "pmd/counter.h" /* first, so that counting is no scheduling point */
+
+#include <criterion/criterion.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/timerfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tests/unit/engine/explorer.h"
+
+#define SECOND UINT64_C(1000000000)
+#define WAITERS 2
+
+enum descriptor {
+    WAKE,
+    ALARM,
+    PORT,
+    BELL,
+    DESCRIPTORS
+};
+
+static struct {
+    uint64_t now, alarm_at;
+    bool readable[DESCRIPTORS];
+    bool port_watched; /* by the worker's epoll instance */
+    struct sleeper {
+        unsigned descriptors; /* as bits */
+        const void *futex;
+        bool woken;
+    } sleepers[2 * EXPLORER_THREADS];
+} kernel;
+
+static bool bell_is_broken; /* on purpose, to show that the check bites */
+
+static bool is_ready(const struct sleeper *sleeper, int fd)
+{
+    bool is_worker = sleeper->descriptors >> ALARM & 1;
+    return sleeper->descriptors >> fd & 1 && kernel.readable[fd] &&
+           (fd != PORT || !is_worker || kernel.port_watched);
+}
+
+static void update_sleepers(void)
+{
+    kernel.readable[ALARM] = kernel.alarm_at <= kernel.now;
+    for (struct sleeper *sleeper = kernel.sleepers; sleeper < (&kernel.sleepers)[1]; sleeper++)
+        if (sleeper->descriptors)
+            sleeper->woken = is_ready(sleeper, WAKE) || is_ready(sleeper, ALARM) ||
+                             is_ready(sleeper, PORT) || is_ready(sleeper, BELL);
+}
+
+/* Returns the descriptors that ended the sleep, as bits. */
+static unsigned sleep_on(struct sleeper wanted, bool blocks)
+{
+    struct sleeper *sleeper = kernel.sleepers;
+    while (sleeper->descriptors || sleeper->futex)
+        sleeper++;
+    *sleeper = wanted;
+    update_sleepers();
+    explorer_await(blocks ? &sleeper->woken : NULL);
+    unsigned ready = 0;
+    for (int fd = 0; fd < DESCRIPTORS; fd++)
+        ready |= (unsigned)is_ready(sleeper, fd) << fd;
+    *sleeper = (struct sleeper){0};
+    return ready;
+}
+
+static void set_readable(int fd, bool readable)
+{
+    explorer_yield();
+    kernel.readable[fd] = readable && !(fd == BELL && bell_is_broken);
+    update_sleepers();
+}
+
+static int model_poll(struct pollfd *sources, size_t count, bool blocks)
+{
+    unsigned wanted = 0;
+    for (size_t i = 0; i < count; i++)
+        wanted |= sources[i].fd < 0 ? 0 : 1u << sources[i].fd;
+    unsigned ready = sleep_on((struct sleeper){.descriptors = wanted}, blocks);
+    for (size_t i = 0; i < count; i++)
+        sources[i].revents = sources[i].fd >= 0 && ready >> sources[i].fd & 1 ? POLLIN : 0;
+    return __builtin_popcount(ready);
+}
+
+static int model_epoll_wait(struct epoll_event *events)
+{
+    int count = 0;
+    struct sleeper worker = {.descriptors = 1 << WAKE | 1 << ALARM | 1 << PORT};
+    for (unsigned ready = sleep_on(worker, true); ready; ready &= ready - 1)
+        events[count++].data.fd = __builtin_ctz(ready);
+    return count;
+}
+
+static int model_epoll_ctl(int fd, const struct epoll_event *event)
+{
+    explorer_yield();
+    kernel.port_watched = fd == PORT && event->events;
+    update_sleepers();
+    return 0;
+}
+
+static void model_set_alarm(const struct timespec *at)
+{
+    kernel.alarm_at = (uint64_t)at->tv_sec * SECOND + (uint64_t)at->tv_nsec;
+    update_sleepers();
+}
+
+static void model_futex(const _Atomic uint32_t *word, int operation, uint32_t value)
+{
+    explorer_yield();
+    if (operation != FUTEX_WAKE_PRIVATE && *word == value)
+        sleep_on((struct sleeper){.futex = word}, true);
+    for (struct sleeper *sleeper = kernel.sleepers; sleeper < (&kernel.sleepers)[1]; sleeper++)
+        sleeper->woken |= operation == FUTEX_WAKE_PRIVATE && sleeper->futex == word;
+}
+
+static void model_clock(struct timespec *time)
+{
+    *time = (struct timespec){(time_t)(kernel.now / SECOND), (long)(kernel.now % SECOND)};
+}
+
+static int model_poll_for(struct pollfd *sources, size_t count, int timeout)
+{
+    return model_poll(sources, count, timeout != 0);
+}
+
+static int model_epoll_change(int epoll, int operation, int fd, const struct epoll_event *event)
+{
+    (void)epoll, (void)operation;
+    return model_epoll_ctl(fd, event);
+}
+
+#define poll model_poll_for
+#define ppoll(sources, count, timeout, mask) ((void)(timeout), model_poll(sources, count, true))
+#define epoll_wait(fd, events, count, timeout) model_epoll_wait(events)
+#define epoll_ctl model_epoll_change
+#define eventfd_write(fd, value) set_readable(fd, true)
+#define eventfd_read(fd, value) ((void)(value), set_readable(fd, false))
+#define timerfd_settime(fd, flags, setting, old) model_set_alarm(&(setting)->it_value)
+#define syscall(number, word, operation, value, until, ...) \
+    ((void)(until), model_futex(word, operation, value))
+#define clock_gettime(clock, time) ((void)(clock), model_clock(time))
+#define prctl(...) (void)0
+
+// NOLINTBEGIN(bugprone-suspicious-include): for their atomics and system calls
+#include "engine/base/mailbox.c"
+#include "engine/base/signal.c"
+#include "engine/runtime/leader.c"
+#include "engine/runtime/sleep.c"
+#include "engine/runtime/worker_loop.c"
+// NOLINTEND(bugprone-suspicious-include)
+
+static struct bora_worker worker;
+
+static struct {
+    struct bora_queue queue;
+    bool armed; /* as with shm, only a port that has dozed shows its input */
+    int datagrams[WAITERS];
+    struct waiter {
+        struct bora_signal signal;
+        bool waiting, has_sample;
+    } waiters[WAITERS];
+    struct bora_task task;
+    int holders;
+    bool shared;
+} world;
+
+/* ---- What the code under test calls ---- */
+
+_Thread_local struct bora_worker *bora_current_worker;
+
+static bool doze(struct bora_queue *queue)
+{
+    (void)queue;
+    set_readable(PORT, false);
+    world.armed = true;
+    return !world.datagrams[0] && !world.datagrams[1];
+}
+
+static void deliver(struct waiter *waiter)
+{
+    waiter->has_sample = true;
+    bora_signal_raise(&waiter->signal);
+}
+
+void bora_worker_begin_visit(struct bora_worker *visited)
+{
+    visited->context.now = kernel.now;
+    world.shared |= ++world.holders != 1;
+    explorer_yield();
+}
+
+void bora_worker_end_visit(struct bora_worker *visited)
+{
+    (void)visited;
+    world.holders--;
+}
+
+/* A burst is one datagram. */
+unsigned bora_worker_step(struct bora_worker *stepped, uint64_t now)
+{
+    bora_worker_begin_visit(stepped);
+    stepped->polled_at = now;
+    unsigned work = world.task.orders ? bora_mailbox_run(&stepped->home.mailbox, NULL, 1) : 0;
+    int first = !world.datagrams[0];
+    if (world.datagrams[first]) {
+        world.datagrams[first]--;
+        deliver(&world.waiters[first]);
+        work++;
+    }
+    bora_worker_end_visit(stepped);
+    return work;
+}
+
+uint64_t bora_worker_deadline(struct bora_worker *asked)
+{
+    return asked->polled_at + SECOND;
+}
+
+int bora_thread_urgency(uint64_t now)
+{
+    (void)now;
+    return 0;
+}
+
+void bora_worker_switch_callback(struct bora_worker *switched, struct bora_delay_report *report)
+{
+    switched->calling = report;
+}
+
+void bora_thread_join(struct bora_thread *thread)
+{
+    thread->started = false;
+}
+
+void bora_touch_stack(void)
+{
+}
+
+/* ---- The threads ---- */
+
+static void run_task(struct bora_task *task, uint32_t orders, struct bora_context *context)
+{
+    (void)task, (void)orders, (void)context;
+}
+
+/* As the worker's thread leaves things when it sleeps. */
+static void reset(void)
+{
+    static const struct bora_queue_ops ops = {.doze = doze};
+    memset(&kernel, 0, sizeof kernel);
+    memset(&world, 0, sizeof world);
+    world.queue.ops = &ops;
+    world.queue.fd = PORT;
+    world.task.run = run_task;
+    kernel.port_watched = world.armed = true;
+    kernel.now = worker.context.now = worker.polled_at = SECOND;
+    kernel.alarm_at = 2 * SECOND;
+    worker.queue = &world.queue;
+    worker.due_at = BORA_NEVER;
+    worker.home.mailbox = (struct bora_mailbox){.wake_fd = WAKE, .gate.word = BORA_GATE_RUNNING};
+    worker.sleep = (struct bora_sleep){
+        .lead = BORA_LEAD_VACANT, .alarm_fd = ALARM, .bell_fd = BELL, .alarm_at = kernel.alarm_at};
+}
+
+/* The loop of bora_worker_main(), without its spinning and its accounts. */
+static void worker_thread(void)
+{
+    for (;;) {
+        sleep_until_needed(&worker);
+        while (bora_sleep_step(&worker, kernel.now)) {
+        }
+    }
+}
+
+/* The loop of wait.c. */
+static void wait_for_sample(struct waiter *waiter, int urgency, bool keep)
+{
+    struct bora_leader leader;
+    waiter->waiting = true;
+    bora_leader_begin(&leader, &worker, urgency);
+    for (uint32_t ticket; ticket = bora_signal_prepare(&waiter->signal), !waiter->has_sample;) {
+        if (leader.worker)
+            bora_leader_wait(&leader, &waiter->signal, ticket, BORA_NEVER);
+        else
+            bora_signal_sleep(&waiter->signal, ticket, BORA_NEVER);
+    }
+    if (leader.worker)
+        bora_leader_end(&leader, keep);
+    waiter->waiting = false;
+}
+
+static void waiter(void)
+{
+    wait_for_sample(&world.waiters[0], 0, false);
+}
+
+static void keeping_waiter(void)
+{
+    wait_for_sample(&world.waiters[0], 0, true);
+}
+
+static void other_waiter(void)
+{
+    wait_for_sample(&world.waiters[1], 0, false);
+}
+
+static void urgent_waiter(void)
+{
+    wait_for_sample(&world.waiters[1], 1, true);
+}
+
+static void send_to(int waiter)
+{
+    explorer_yield();
+    world.datagrams[waiter]++;
+    if (!world.armed)
+        return;
+    world.armed = false;
+    set_readable(PORT, true);
+}
+
+static void network(void)
+{
+    send_to(0);
+    send_to(1);
+}
+
+static void guard(void)
+{
+    explorer_yield();
+    deliver(&world.waiters[0]);
+    send_to(1);
+}
+
+static void writer(void)
+{
+    if (bora_worker_claim(&worker))
+        bora_worker_release(&worker);
+    else
+        bora_mailbox_post(&worker.home.mailbox, &world.task, 1);
+}
+
+static void ring_alarm(void)
+{
+    explorer_yield();
+    kernel.now = kernel.alarm_at;
+    update_sleepers();
+}
+
+/* Nobody shared the worker, and no task or waiter was slept on. Input has been received, or the
+ * alarm will see to that in the stated time. And more input would wake somebody. */
+static bool is_sound(void)
+{
+    for (int i = 0; i < WAITERS; i++)
+        if (world.waiters[i].waiting && world.waiters[i].has_sample)
+            return false;
+    if (world.shared || world.task.orders || worker.home.mailbox.gate.word != BORA_GATE_ASLEEP)
+        return false;
+    if (worker.sleep.lead == BORA_LEAD_KEPT)
+        return kernel.alarm_at <= kernel.now + BORA_LEADER_GRACE;
+    bool watched = kernel.port_watched || worker.sleep.lead == BORA_LEAD_TAKEN;
+    return watched && world.armed && !world.datagrams[0] && !world.datagrams[1];
+}
+
+static size_t violations(void (*first)(void), void (*second)(void), void (*third)(void))
+{
+    struct exploration exploration = {.reset = reset,
+                                      .threads = {worker_thread, first, second, third},
+                                      .holds = is_sound,
+                                      .most_preemptions = third ? 2 : 3};
+    explore(&exploration);
+    cr_log_info("%zu interleavings", exploration.runs);
+    return exploration.violations;
+}
+
+Test(hand_over, a_leader_that_leaves_strands_no_input)
+{
+    cr_assert_eq(violations(waiter, network, NULL), 0);
+    cr_assert_eq(violations(keeping_waiter, network, NULL), 0);
+    cr_assert_eq(violations(waiter, guard, NULL), 0);
+}
+
+Test(hand_over, a_write_goes_out_whoever_leads)
+{
+    cr_assert_eq(violations(waiter, network, writer), 0);
+    cr_assert_eq(violations(keeping_waiter, network, writer), 0);
+}
+
+Test(hand_over, followers_get_their_samples)
+{
+    cr_assert_eq(violations(keeping_waiter, network, other_waiter), 0);
+    cr_assert_eq(violations(waiter, network, urgent_waiter), 0);
+}
+
+Test(hand_over, the_alarm_may_ring_at_any_moment)
+{
+    cr_assert_eq(violations(keeping_waiter, network, ring_alarm), 0);
+}
+
+Test(hand_over, the_explorer_finds_a_leader_that_is_never_woken)
+{
+    bell_is_broken = true;
+    cr_assert_eq(violations(waiter, network, NULL), 1);
+}
