@@ -56,20 +56,32 @@ void side_add_writer(enum side_topic topic, uint32_t size)
                              &endpoints[topic].writer));
 }
 
-static void on_sample(bora_reader *reader, const bora_loan *loan, void *endpoint)
+static void take(bora_reader *reader, const struct endpoint *endpoint)
 {
-    (void)reader;
-    KeyedSeq_view view;
-    check(KeyedSeq_view_open(&view, loan->payload, loan->size));
-    side_heard((enum side_topic)((struct endpoint *)endpoint - endpoints), KeyedSeq_get_seq(&view),
-               SIDE_FIXED_SIZE + (uint32_t)KeyedSeq_get_baggage(&view).length);
+    bora_loan loans[LOANS];
+    for (int count = LOANS; count == LOANS;) {
+        count = check(bora_take_loans(reader, loans, LOANS));
+        for (int i = 0; i < count; i++) {
+            KeyedSeq_view view;
+            check(KeyedSeq_view_open(&view, loans[i].payload, loans[i].size));
+            side_heard((enum side_topic)(endpoint - endpoints), KeyedSeq_get_seq(&view),
+                       SIDE_FIXED_SIZE + (uint32_t)KeyedSeq_get_baggage(&view).length);
+        }
+        bora_return_loans(reader, loans, (size_t)count);
+    }
+}
+
+static void on_data(const bora_status *status, void *endpoint)
+{
+    take(status->reader, endpoint);
 }
 
 void side_add_reader(enum side_topic topic, bool waits)
 {
     struct endpoint *endpoint = &endpoints[topic];
-    bora_reader_options options = {
-        .qos = qos_of(topic), .on_sample = waits ? NULL : on_sample, .context = endpoint};
+    bora_reader_options options = {.qos = qos_of(topic)};
+    if (!waits)
+        options.listener = (bora_listener){BORA_DATA_AVAILABLE, on_data, endpoint};
     check(bora_reader_create(make_topic(participant, side_topic_names[topic]), &options,
                              &endpoint->reader));
     if (!waits)
@@ -98,14 +110,8 @@ void side_flush(enum side_topic topic)
 
 void side_wait(int64_t timeout)
 {
-    bora_loan loans[LOANS];
-    for (int count = check(bora_waitset_wait(waitset, NULL, 0, timeout)) > 0 ? LOANS : 0;
-         count == LOANS;) {
-        count = check(bora_take_loans(waiting->reader, loans, LOANS));
-        for (int i = 0; i < count; i++)
-            on_sample(waiting->reader, &loans[i], waiting);
-        bora_return_loans(waiting->reader, loans, (size_t)count);
-    }
+    if (check(bora_waitset_wait(waitset, NULL, 0, timeout)) > 0)
+        take(waiting->reader, waiting);
 }
 
 void side_replace_visitor(void)
@@ -119,5 +125,8 @@ void side_replace_visitor(void)
 
 void side_close(void)
 {
+    for (int topic = 0; topic < SIDE_TOPICS; topic++) /* first, since their listeners write */
+        if (endpoints[topic].reader)
+            check(bora_set_listener(BORA_ENTITY(endpoints[topic].reader), NULL));
     check(bora_engine_close(engine));
 }

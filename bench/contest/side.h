@@ -29,7 +29,7 @@ void side_open(const char *tuning);
 /* Its samples all have this size. */
 void side_add_writer(enum side_topic topic, uint32_t size);
 
-/* At most one reader `waits`. The others have a listener, or an inline callback. */
+/* At most one reader `waits`. The others have a listener. */
 void side_add_reader(enum side_topic topic, bool waits);
 
 bool side_is_matched(enum side_topic writer);
