@@ -35,7 +35,9 @@ static bool is_worth_polling(struct bora_bundle_queue *queue, unsigned member)
     if (!(atomic_load_explicit(&queue->prompted, memory_order_relaxed) & bit))
         return false;
     atomic_fetch_and_explicit(&queue->prompted, ~bit, memory_order_relaxed);
-    if (poll(&(struct pollfd){.fd = queue->members[member]->fd, .events = POLLIN}, 1, 0) == 0)
+    const struct bora_queue *inner = queue->members[member];
+    if (inner->ops->deadline(inner) &&
+        poll(&(struct pollfd){.fd = inner->fd, .events = POLLIN}, 1, 0) == 0)
         return false;
     bora_bundle_queue_prompt(queue, bit);
     return true;

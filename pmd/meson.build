@@ -69,6 +69,7 @@ pmd_sources = files(
   'udp.c',
   'udp_bindings.c',
   'udp_queue.c',
+  'udp_receive.c',
   'udp_send.c',
   'udp_socket.c',
 )

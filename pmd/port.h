@@ -106,7 +106,8 @@ struct bora_queue_ops {
 
 struct bora_queue {
     const struct bora_queue_ops *ops;
-    /* Polls readable while receive() has something; -1 if the port cannot wake a sleeper. */
+    /* Polls readable while receive() has something, unless deadline() says so instead; -1 if the
+     * port cannot wake a sleeper. */
     int fd;
     bool partly_polled;             /* some arrivals do not show on `fd` */
     uint8_t enclosing;              /* the members that send_enclosing() is for, as bits */

@@ -221,10 +221,10 @@ static int set_up(struct udp_port *port, const struct bora_spec *spec,
     port->shared.loopback = interface->loopback;
     port->shared.frame_size = payload_at(MAX(interface->mtu, JUMBO_MTU), AF_INET);
     port->shared.ip6 = base->ip6;
-    port->bindings =
-        (struct bora_udp_bindings){.port = base,
-                                   .shared = &port->shared,
-                                   .options = {config->multicast_ttl, config->host_only}};
+    port->bindings = (struct bora_udp_bindings){
+        .port = base,
+        .shared = &port->shared,
+        .options = {config->multicast_ttl, config->host_only, .takes_trains = true}};
     memcpy(port->bindings.reserved_as, spec->name, sizeof spec->name);
     for (unsigned i = 0; i < config->queue_count; i++) {
         base->queues[base->queue_count++] = &port->queues[i].base;

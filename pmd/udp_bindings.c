@@ -155,7 +155,7 @@ int bora_udp_bindings_add(struct bora_udp_bindings *bindings, struct bora_addres
     if (result < 0)
         bora_udp_bindings_remove(bindings, address);
     else if (!address.ip)
-        /* Publishes the receiver to the acquires in bora_udp_send() and guess(). */
+        /* Publishes the receiver to the acquires in bora_udp_send() and fill(). */
         atomic_store_explicit(&bindings->shared->bound[address.port], binding->receivers,
                               memory_order_release);
     return result;

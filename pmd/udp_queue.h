@@ -6,6 +6,9 @@
 #include "pmd/section.h"
 #include "pmd/udp_socket.h"
 
+#define BORA_UDP_SMALL_SIZE 2304 /* a robot's 2 KB state with its RTPS headers */
+#define BORA_UDP_LARGE_SIZE 65536
+
 /* A socket, as queues see it. Queue 0's epoll instance points to these. */
 struct bora_udp_receiver {
     /* -1 while the interface cannot be used. The other fields change only then. */
@@ -31,14 +34,16 @@ struct bora_udp_shared {
     _Atomic(struct bora_udp_receiver *) bound[UINT16_MAX + 1]; /* by UDP port */
 };
 
-/* Where the kernel puts one datagram. Most fit `small`. The rest run on into `large`, past a gap
+/* Where the kernel puts one message. Most fit `small`. The rest run on into `large`, past a gap
  * that their first bytes are then moved to, so that a small sample never pins 64 KB. */
 struct bora_udp_slot {
     struct bora_buffer *small;
     struct bora_buffer *large;
     struct iovec parts[2];
     union bora_udp_name from;
-    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(uint32_t))];
+    struct bora_address to;
+    uint32_t segment_size; /* of a train's datagrams but the last; 0 if it is no train */
+    alignas(struct cmsghdr) char control[2 * CMSG_SPACE(sizeof(uint32_t))];
 };
 
 struct bora_udp_queue {
@@ -51,6 +56,12 @@ struct bora_udp_queue {
     uint64_t polled_at;
     unsigned idle_polls;
     uint16_t last_port; /* of the last burst, or 0 if that was multicast */
+    unsigned wanted;    /* how many messages to ask the kernel for */
+    unsigned filled;    /* this and the next count slots */
+    unsigned unloaded;
+    unsigned rest_count; /* the datagrams in `rest`, each with a reference to its buffer */
+    uint32_t segment_size;
+    struct bora_datagram rest; /* what is left of the message that was last unloaded */
     struct bora_pool frames;
     struct bora_pool small;
     struct bora_pool large;

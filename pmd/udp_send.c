@@ -113,6 +113,18 @@ static unsigned take(struct bora_udp_queue *queue, enum bora_port_counter counte
     return (unsigned)frames;
 }
 
+/* Like sendmmsg(), which costs the kernel more than a plain lone datagram needs. */
+static int send_messages(int fd, struct messages *messages)
+{
+    const int flags = MSG_DONTWAIT | MSG_NOSIGNAL;
+    const struct msghdr *first = &messages->headers->msg_hdr;
+    if (messages->count > 1 || first->msg_controllen)
+        return sendmmsg(fd, messages->headers, messages->count, flags);
+    ssize_t size = sendto(fd, first->msg_iov->iov_base, first->msg_iov->iov_len, flags,
+                          &messages->to->any, first->msg_namelen);
+    return size < 0 ? -1 : 1;
+}
+
 unsigned bora_udp_send(struct bora_udp_queue *queue, const struct bora_frame *frames,
                        unsigned count)
 {
@@ -136,7 +148,7 @@ unsigned bora_udp_send(struct bora_udp_queue *queue, const struct bora_frame *fr
         next < count && frames[next].from_port == frames->from_port &&
         name_destination(queue->shared, source, frames[next].to, &messages.to[messages.count]));
 
-    int sent = sendmmsg(fd, messages.headers, messages.count, MSG_DONTWAIT | MSG_NOSIGNAL);
+    int sent = send_messages(fd, &messages);
     if (sent > 0) {
         const struct msghdr *last = &messages.headers[sent - 1].msg_hdr;
         return take(queue, BORA_PORT_TX_DATAGRAMS,

@@ -5,6 +5,7 @@
 #include <linux/filter.h>
 #include <linux/if_packet.h>
 #include <net/if_arp.h>
+#include <netinet/udp.h>
 #include <unistd.h>
 
 #define BUFFER_BYTES (8 << 20)
@@ -93,6 +94,8 @@ int bora_udp_socket_open(const struct bora_interface *interface, union bora_udp_
     bool group = is_group(&local), is_ip6 = interface->family == AF_INET6;
     bool overhears = group && options.overhears && interface->loopback && !is_ip6;
     int fd = open_socket(interface->family);
+    if (fd >= 0 && options.takes_trains) /* a sandbox's kernel may refuse, which is only slower */
+        set(fd, SOL_UDP, UDP_GRO, 1);
     if (fd >= 0 && (overhears ? hear_this_host(fd) : hear_interface(fd, interface)) &&
         enlarge(fd, SO_RCVBUFFORCE, SO_RCVBUF) &&
         (group ? join(fd, interface, &local)

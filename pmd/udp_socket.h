@@ -25,6 +25,7 @@ struct bora_udp_options {
      * through other interfaces, if one of them has joined it there. It joins nothing there itself,
      * and gets nothing from another host. */
     bool overhears;
+    bool takes_trains; /* the kernel may join datagrams: see udp_receive.c */
 };
 
 /* Returns a non-blocking descriptor or a negative errno. A unicast address, which may be the

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <netinet/udp.h>
 #include <poll.h>
 #include <rte_lcore.h>
 
@@ -153,6 +154,74 @@ Test(udp, a_burst_arrives_as_the_datagrams_that_were_sent)
         }
     }
     cr_assert_eq(bora_counter_read(&queue->counters[BORA_PORT_TX_DATAGRAMS]), 50 * BORA_BURST);
+}
+
+#define TRAIN_SIZE 50500 /* more datagrams than a burst, of which the last is shorter */
+#define SEGMENT_SIZE 1000
+
+static uint8_t train[TRAIN_SIZE];
+
+static int connect_train_sender(void)
+{
+    int fd = connect_peer();
+    random_fill(&(unsigned){1}, train, sizeof train);
+    cr_assert_eq(setsockopt(fd, SOL_UDP, UDP_SEGMENT, &(int){SEGMENT_SIZE}, sizeof(int)), 0);
+    return fd;
+}
+
+static void expect_train(struct bora_port *port)
+{
+    for (uint32_t at = 0; at < TRAIN_SIZE; at += SEGMENT_SIZE)
+        port_expect(port, own, train + at,
+                    at + SEGMENT_SIZE < TRAIN_SIZE ? SEGMENT_SIZE : TRAIN_SIZE - at);
+}
+
+Test(udp, the_rest_of_a_train_is_due_at_once_and_keeps_its_place)
+{
+    int remote = connect_train_sender();
+    struct bora_port *port = port_open("udp:near", 1, OWN_PORT);
+    struct bora_queue *queue = port->queues[0];
+    socket_send(remote, own, train, sizeof train);
+    STEP_UNTIL(port_count(port, BORA_PORT_RX_DATAGRAMS));
+    cr_assert_eq(port_count(port, BORA_PORT_RX_DATAGRAMS), BORA_BURST);
+    cr_assert_eq(queue->ops->deadline(queue), 0);
+    socket_send(remote, own, "next", 4);
+    expect_train(port);
+    port_expect(port, own, "next", 4);
+    cr_assert_eq(queue->ops->deadline(queue), BORA_NEVER);
+}
+
+Test(udp, held_trains_are_not_limited_to_the_large_buffers)
+{
+    enum {
+        TRAINS = 200,
+        SIZE = 3 * SEGMENT_SIZE
+    };
+    int remote = connect_train_sender();
+    struct bora_port *port = port_open("udp:near", 1, OWN_PORT);
+    for (unsigned round = 0; round < 3; round++) {
+        static struct bora_datagram held[3 * TRAINS];
+        for (unsigned i = 0; i < 3 * TRAINS; i++) {
+            if (i % 3 == 0)
+                socket_send(remote, own, train + i / 3, SIZE);
+            held[i] = port_receive(port);
+            cr_assert(held[i].supply <= (i ? BORA_SUPPLY_SCARCE : BORA_SUPPLY_PLENTY));
+        }
+        for (unsigned i = 0; i < 3 * TRAINS; i++) {
+            cr_assert_eq(memcmp(held[i].data, train + i / 3 + i % 3 * SEGMENT_SIZE, SEGMENT_SIZE),
+                         0);
+            bora_buffer_release(held[i].buffer);
+        }
+    }
+}
+
+/* Beside shm, a socket is read only when the worker has been woken. */
+Test(udp, a_member_that_rests_gives_up_a_whole_train)
+{
+    int remote = connect_train_sender();
+    struct bora_port *port = port_open("shm+udp:near", 1, OWN_PORT);
+    socket_send(remote, own, train, sizeof train);
+    expect_train(port);
 }
 
 Test(udp, never_fragments_and_follows_the_link)
