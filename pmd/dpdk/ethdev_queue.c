@@ -20,9 +20,11 @@ static void count(struct bora_ethdev_queue *queue, enum bora_port_counter counte
 
 static unsigned transmit(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total)
 {
+    if (unlikely(!total))
+        return 0;
     if (unlikely(queue->device->alters_frames))
         return bora_offload_transmit(queue->device, queue->index, mbufs, total);
-    return total ? rte_eth_tx_burst(queue->device->id, queue->index, mbufs, (uint16_t)total) : 0;
+    return rte_eth_tx_burst(queue->device->id, queue->index, mbufs, (uint16_t)total);
 }
 
 static bool transmit_copy(struct bora_ethdev_queue *queue, const struct bora_backlog_frame *frame)
@@ -52,9 +54,9 @@ BORA_ASIDE static void flush_backlog(struct bora_ethdev_queue *queue, bool link_
 }
 
 static inline __attribute__((always_inline)) unsigned
-deliver(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total,
-        struct bora_datagram *datagrams, bool nic, uint64_t now)
+deliver(struct bora_ethdev_queue *queue, unsigned total, struct bora_datagram *datagrams, bool nic)
 {
+    struct rte_mbuf **mbufs = queue->burst;
     /* A NIC has written the frames to memory, or to the last-level cache. */
     for (unsigned i = 0; nic && i < total; i++) {
         rte_prefetch0(rte_pktmbuf_mtod(mbufs[i], void *));
@@ -73,7 +75,7 @@ deliver(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total
         bora_mbuf_lend(mbuf, ++queue->lent, datagram);
         bool verified = nic && bora_offload_receive(queue->device, mbuf);
         received += bora_lane_input(queue->lane, rte_pktmbuf_mtod(mbuf, const uint8_t *),
-                                    mbuf->data_len, verified, datagram, now);
+                                    mbuf->data_len, verified, datagram, queue->polled_at);
     }
     return received;
 }
@@ -96,13 +98,13 @@ BORA_ASIDE static unsigned receive_copies(struct bora_ethdev_queue *queue, struc
     return total;
 }
 
-static inline unsigned poll_nic(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs,
-                                uint16_t room, bool link_up, uint64_t now)
+static inline unsigned poll_nic(struct bora_ethdev_queue *queue, uint16_t room, uint64_t now)
 {
+    struct rte_mbuf **mbufs = queue->burst;
     if (unlikely(queue->starts != queue->device->starts))
         follow_start(queue);
     if (unlikely(now >= bora_xsk_deadline(&queue->ring->xsk)))
-        bora_xsk_retry(&queue->ring->xsk, link_up, now);
+        bora_xsk_retry(&queue->ring->xsk, bora_device_link_up(queue->device), now);
     /* The copies share a burst with the ring, whose driver wants a multiple of eight. */
     bool copies = unlikely(now >= queue->copies_due);
     unsigned total =
@@ -111,38 +113,61 @@ static inline unsigned poll_nic(struct bora_ethdev_queue *queue, struct rte_mbuf
     return copies ? total + receive_copies(queue, mbufs + total, room - total, now) : total;
 }
 
-/* Compiled twice, so that a virtual device pays nothing for what a NIC needs. */
-static inline __attribute__((always_inline)) unsigned
-poll_device(struct bora_queue *base, struct bora_datagram *datagrams, bool nic, uint64_t now)
+/* Half a burst is kept for errands, so that a flood on queue 0 cannot shut out the others. */
+static uint16_t room_for_frames(const struct bora_ethdev_queue *queue)
 {
-    struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
+    return queue->lane->feeders ? BORA_BURST / 2 : BORA_BURST;
+}
+
+/* What follows the driver's burst, up to leaving the device. Compiled twice, so that a virtual
+ * device pays nothing for what a NIC needs. */
+static inline __attribute__((always_inline)) unsigned finish_poll(struct bora_ethdev_queue *queue,
+                                                                  struct bora_datagram *datagrams,
+                                                                  unsigned total, bool nic)
+{
     struct bora_lane *lane = queue->lane;
-    struct rte_mbuf *mbufs[BORA_BURST];
-    /* Half a burst is kept for errands, so that a flood on queue 0 cannot shut out the others. */
-    uint16_t room = lane->feeders ? BORA_BURST / 2 : BORA_BURST;
-    bool link_up = bora_device_enter(queue->device, queue->ring);
-    unsigned total = 0;
-    /* Frames left in the ring while the link is down would pass for new ones when it returned. */
-    if (likely(link_up) || bora_device_is_running(queue->device))
-        total = nic ? poll_nic(queue, mbufs, room, link_up, now)
-                    : rte_eth_rx_burst(queue->device->id, queue->index, mbufs, room);
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
     if (total ? queue->lent >= COLLECT_AT : queue->lent > 0)
         bora_mbufs_collect(queue->ring, &queue->lent);
-    unsigned received = total ? deliver(queue, mbufs, total, datagrams, nic, now) : 0;
-    if (unlikely(now >= bora_lane_deadline(lane)))
-        received += bora_lane_poll(lane, datagrams + received, BORA_BURST - total, now);
+    unsigned received = deliver(queue, total, datagrams, nic);
+    if (unlikely(queue->polled_at >= bora_lane_deadline(lane)))
+        received +=
+            bora_lane_poll(lane, datagrams + received, BORA_BURST - total, queue->polled_at);
     if (unlikely(lane->backlog.ready))
-        flush_backlog(queue, link_up);
+        flush_backlog(queue, bora_device_link_up(queue->device));
     bora_device_leave(queue->ring);
-    queue->polled_at = now;
     return received;
 }
 
+BORA_ASIDE BORA_HOT_PATH static unsigned finish_virtual_poll(struct bora_ethdev_queue *queue,
+                                                             struct bora_datagram *datagrams,
+                                                             unsigned total)
+{
+    return finish_poll(queue, datagrams, total, false);
+}
+
+/* Frames left in the ring while the link is down would pass for new ones when it returned. */
+static bool enter_to_poll(struct bora_ethdev_queue *queue, uint64_t now)
+{
+    queue->polled_at = now;
+    return likely(bora_device_enter(queue->device, queue->ring)) ||
+           bora_device_is_running(queue->device);
+}
+
+/* Most polls find nothing to do, and end here. */
 BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
                                       uint64_t now)
 {
-    return poll_device(base, datagrams, false, now);
+    struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
+    unsigned total = 0;
+    if (enter_to_poll(queue, now))
+        total =
+            rte_eth_rx_burst(queue->device->id, queue->index, queue->burst, room_for_frames(queue));
+    const struct bora_lane *lane = queue->lane;
+    if (total || queue->lent || lane->backlog.ready || queue->polled_at >= bora_lane_deadline(lane))
+        return finish_virtual_poll(queue, datagrams, total);
+    bora_device_leave(queue->ring);
+    return 0;
 }
 
 static void wake_first(struct bora_ethdev_queue *queue)
@@ -154,8 +179,10 @@ static void wake_first(struct bora_ethdev_queue *queue)
 BORA_HOT_PATH static unsigned receive_from_nic(struct bora_queue *base,
                                                struct bora_datagram *datagrams, uint64_t now)
 {
-    unsigned received = poll_device(base, datagrams, true, now);
-    wake_first((struct bora_ethdev_queue *)base);
+    struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
+    unsigned total = enter_to_poll(queue, now) ? poll_nic(queue, room_for_frames(queue), now) : 0;
+    unsigned received = finish_poll(queue, datagrams, total, true);
+    wake_first(queue);
     return received;
 }
 
@@ -169,25 +196,18 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
     bora_mbufs_give(((struct bora_ethdev_queue *)base)->ring->pool, frame->handle);
 }
 
-/* Sends the leading frames that have headers, the first of which is known to. */
-static unsigned send_run(struct bora_ethdev_queue *queue, const struct bora_frame *frames,
-                         unsigned total, bool *full)
+/* Sends the first `run` mbufs of the queue's burst, and returns how many the device took. */
+static unsigned send_run(struct bora_ethdev_queue *queue, unsigned run)
 {
-    struct rte_mbuf *mbufs[BORA_BURST];
-    unsigned run = 0;
-    do
-        mbufs[run] = bora_mbuf_seal(&frames[run]);
-    while (++run < total && bora_lane_output(queue->lane, &frames[run]));
-    unsigned sent = transmit(queue, mbufs, run);
+    unsigned sent = transmit(queue, queue->burst, run);
     count(queue, BORA_PORT_TX_DATAGRAMS, sent);
-    *full = sent < run;
-    if (unlikely(*full))
+    if (unlikely(sent < run))
         bora_counter_add(&queue->ring->refusals, 1);
     return sent;
 }
 
-BORA_ASIDE static enum bora_route route(struct bora_ethdev_queue *queue,
-                                        const struct bora_frame *frame, uint64_t now)
+static enum bora_route route(struct bora_ethdev_queue *queue, const struct bora_frame *frame,
+                             uint64_t now)
 {
     enum bora_route route = bora_lane_route(queue->lane, frame, now);
     flush_backlog(queue, true);
@@ -195,28 +215,51 @@ BORA_ASIDE static enum bora_route route(struct bora_ethdev_queue *queue,
     return route == BORA_ROUTE_BUSY ? bora_lane_route(queue->lane, frame, now) : route;
 }
 
+/* For a frame whose headers the lane does not have ready. False if it is still the caller's. */
+BORA_ASIDE static bool send_routed(struct bora_ethdev_queue *queue, const struct bora_frame *frame,
+                                   uint64_t now)
+{
+    enum bora_route way = route(queue, frame, now);
+    if (way == BORA_ROUTE_READY) {
+        queue->burst[0] = bora_mbuf_seal(frame);
+        return send_run(queue, 1);
+    }
+    if (way == BORA_ROUTE_TAKEN)
+        discard(&queue->base, frame);
+    return way == BORA_ROUTE_TAKEN;
+}
+
+static unsigned send_on_link(struct bora_ethdev_queue *queue, const struct bora_frame *frames,
+                             unsigned total, uint64_t now)
+{
+    for (unsigned taken = 0;; taken++) {
+        unsigned run = 0;
+        for (const struct bora_frame *frame = &frames[taken];
+             frame < frames + total && bora_lane_output(queue->lane, frame); frame++)
+            queue->burst[run++] = bora_mbuf_seal(frame);
+        unsigned sent = send_run(queue, run);
+        taken += sent;
+        if (likely(taken == total) || sent < run || !send_routed(queue, &frames[taken], now))
+            return taken;
+    }
+}
+
+BORA_ASIDE static unsigned drop_all(struct bora_ethdev_queue *queue,
+                                    const struct bora_frame *frames, unsigned total)
+{
+    for (unsigned i = 0; i < total; i++)
+        discard(&queue->base, &frames[i]);
+    count(queue, BORA_PORT_TX_LINK_DOWN, total);
+    return total;
+}
+
 BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
                                           unsigned total, uint64_t now)
 {
     struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
-    bool link_up = bora_device_enter(queue->device, queue->ring);
-    unsigned taken = 0;
-    for (bool full = false; !full && taken < total;) {
-        const struct bora_frame *frame = &frames[taken];
-        enum bora_route way = BORA_ROUTE_READY;
-        if (unlikely(!link_up)) {
-            count(queue, BORA_PORT_TX_LINK_DOWN, 1);
-            way = BORA_ROUTE_TAKEN;
-        } else if (unlikely(!bora_lane_output(queue->lane, frame))) {
-            way = route(queue, frame, now);
-        }
-        if (likely(way == BORA_ROUTE_READY))
-            taken += send_run(queue, frame, total - taken, &full);
-        else if (way == BORA_ROUTE_TAKEN)
-            discard(base, &frames[taken++]);
-        else
-            full = true;
-    }
+    unsigned taken = likely(bora_device_enter(queue->device, queue->ring))
+                         ? send_on_link(queue, frames, total, now)
+                         : drop_all(queue, frames, total);
     bora_device_leave(queue->ring);
     return taken;
 }

@@ -7,13 +7,17 @@
 
 struct bora_ethdev_queue {
     alignas(64) struct bora_queue base;
-    struct bora_device *device;
+
+    /* What every poll reads, and the start of the burst, share a cache line. */
+    alignas(64) struct bora_device *device;
     struct bora_device_queue *ring;
     struct bora_lane *lane;
     uint16_t index;
     bool has_interrupt;
     unsigned lent; /* received mbufs that have not been collected yet */
     uint64_t polled_at;
+    struct rte_mbuf *burst[BORA_BURST]; /* from the driver or for it, within one operation */
+
     uint32_t starts;     /* the device's, as last seen */
     uint64_t copies_due; /* when to read the kernel's copies; BORA_NEVER if there are none */
     struct bora_interrupt interrupt;

@@ -43,8 +43,11 @@ static int stack_pop(struct rte_mempool *pool, void **objects, unsigned count)
     struct bora_mbuf_stack *stack = ((struct bora_mbuf_stack *)pool->pool_data)->drivers;
     if (count > stack->count)
         return -ENOENT;
-    for (unsigned i = 0; i < count; i++)
-        objects[i] = stack->objects[--stack->count];
+    if (count == 1) /* as virtual drivers ask, and without the set-up of a vector loop */
+        *objects = stack->objects[--stack->count];
+    else
+        for (unsigned i = 0; i < count; i++)
+            objects[i] = stack->objects[--stack->count];
     return 0;
 }
 

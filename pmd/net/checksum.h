@@ -14,13 +14,20 @@ static inline uint16_t bora_checksum_fold(uint64_t sum)
     return (uint16_t)((half + (half << 16 | half >> 16)) >> 16);
 }
 
-/* Sums bytes that start at an even offset in their packet, with the widest vectors there are. */
-uint16_t bora_checksum_sum(const uint8_t *bytes, size_t size);
+/* Sums bytes that start at an even offset in their packet, with the widest vectors there are. The
+ * sum is *raw*: of words as they lie in memory, so that folded and stored it is in network order
+ * (RFC 1071 2.B). Only other raw words can be added to it. */
+uint64_t bora_checksum_raw(const uint8_t *bytes, size_t size);
 
-/* Whether a sum that includes its checksum field is right. */
+static inline uint16_t bora_checksum_sum(const uint8_t *bytes, size_t size)
+{
+    return be16toh(bora_checksum_fold(bora_checksum_raw(bytes, size)));
+}
+
+/* Whether a sum that includes its checksum field is right: it would fold to all ones. */
 static inline bool bora_checksum_ok(uint64_t sum)
 {
-    return bora_checksum_fold(sum) == 0xffff;
+    return sum % 0xffff == 0 && sum;
 }
 
 /* What goes in the field, given the sum of everything else. */

@@ -53,7 +53,8 @@ void bora_headers_build(struct bora_headers *headers, const struct bora_host *ho
     headers->device_sums = host->device_sums;
     headers->ip_sum =
         bora_checksum_fold((uint16_t)~bora_net_get16(ip + BORA_IP_CHECKSUM) + ip[BORA_IP_DSCP]);
-    headers->udp_sum = bora_checksum_fold(bora_checksum_pseudo(host->subnet.ip, frame->to.ip, 0) +
-                                          frame->from_port + frame->to.port);
+    headers->udp_sum =
+        htobe16(bora_checksum_fold(bora_checksum_pseudo(host->subnet.ip, frame->to.ip, 0) +
+                                   frame->from_port + frame->to.port));
     headers->flow = bora_headers_flow(frame);
 }

@@ -16,7 +16,7 @@ struct bora_headers {
     uint8_t dscp;
     bool device_sums;
     uint16_t ip_sum;
-    uint16_t udp_sum;
+    uint16_t udp_sum; /* raw */
     uint32_t version; /* of the host, when the Ethernet address was looked up */
     uint64_t flow;    /* 0 if unused */
 };
@@ -62,12 +62,14 @@ static inline void bora_headers_apply(const struct bora_headers *headers, uint8_
     /* The length counts twice: in the pseudo-header too. Zero would mean "no checksum". */
     uint16_t checksum = 0;
     if (!headers->device_sums) {
-        checksum = bora_checksum_finish((uint64_t)headers->udp_sum + 2 * length +
-                                        bora_checksum_sum(payload, size));
+        checksum = bora_checksum_finish((uint64_t)headers->udp_sum + 2 * htobe16((uint16_t)length) +
+                                        bora_checksum_raw(payload, size));
         checksum = checksum ? checksum : 0xffff;
     }
     memcpy(payload - BORA_HEADERS_SIZE, headers->bytes, BORA_HEADERS_SIZE);
     bora_net_put16(ip + BORA_IP_LENGTH, BORA_IP_SIZE + length);
-    bora_net_put16(ip + BORA_IP_CHECKSUM, bora_checksum_finish((uint64_t)headers->ip_sum + length));
-    bora_net_put32(udp + BORA_UDP_LENGTH, length << 16 | checksum);
+    uint32_t ip_sum = headers->ip_sum + length; /* which carries at most once */
+    bora_net_put16(ip + BORA_IP_CHECKSUM, ~(ip_sum + (ip_sum >> 16)));
+    bora_net_put16(udp + BORA_UDP_LENGTH, length);
+    memcpy(udp + BORA_UDP_CHECKSUM, &checksum, sizeof checksum);
 }

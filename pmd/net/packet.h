@@ -1,5 +1,5 @@
-/* Received bytes to checked structs. Inline, since every frame comes this way. Each step returns
- * BORA_ACCEPT, or the counter that says why the frame is dropped. */
+/* Received bytes to checked structs. Each step returns BORA_ACCEPT, or the counter that says why
+ * the frame is dropped. */
 #pragma once
 
 #include "pmd/net/checksum.h"

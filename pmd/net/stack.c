@@ -64,8 +64,9 @@ static bool run_errand(struct bora_lane *lane, const struct bora_errand *errand,
     return complete;
 }
 
-BORA_ASIDE bool bora_lane_input_other(struct bora_lane *lane, const struct bora_packet *packet,
-                                      struct bora_datagram *datagram, uint64_t now)
+/* For all but whole UDP packets. */
+static bool input_other(struct bora_lane *lane, const struct bora_packet *packet,
+                        struct bora_datagram *datagram, uint64_t now)
 {
     struct bora_errand errand = {datagram->buffer, *packet};
     if (lane->first)
@@ -77,6 +78,27 @@ BORA_ASIDE bool bora_lane_input_other(struct bora_lane *lane, const struct bora_
         bora_buffer_release(errand.buffer);
     }
     return false;
+}
+
+BORA_ASIDE bool bora_lane_parse(struct bora_lane *lane, const uint8_t *frame, uint32_t size,
+                                bool verified, struct bora_datagram *datagram, uint64_t now)
+{
+    uint32_t version = bora_host_version(lane->host);
+    struct bora_packet packet;
+    enum bora_port_counter verdict = bora_packet_parse(lane->host, frame, size, &packet);
+    if (verdict == BORA_ACCEPT) {
+        if (packet.protocol != BORA_PROTOCOL_UDP || packet.fragment) {
+            struct bora_packet copy = packet; /* so that `packet` can live in registers */
+            return input_other(lane, &copy, datagram, now);
+        }
+        verdict = bora_packet_accept_udp(lane->host, &packet, verified, datagram);
+    }
+    bora_counter_add(&lane->counters[verdict], 1);
+    if (verdict == BORA_ACCEPT)
+        bora_accepted_note(&lane->accepted, version, frame, datagram);
+    else
+        bora_buffer_release(datagram->buffer);
+    return verdict == BORA_ACCEPT;
 }
 
 static unsigned run_errands(struct bora_lane *lane, struct bora_datagram *datagrams, unsigned room,

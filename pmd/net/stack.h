@@ -4,6 +4,7 @@
  * A lane is the stack's state for one queue, and belongs to that queue's thread. */
 #pragma once
 
+#include "pmd/net/accepted.h"
 #include "pmd/net/handover.h"
 #include "pmd/net/headers.h"
 #include "pmd/net/services.h"
@@ -17,6 +18,7 @@ struct bora_lane {
     unsigned feeders; /* other lanes that hand work to this one */
     bool first;       /* lane 0, which runs the services */
     struct bora_backlog backlog;
+    struct bora_accepted accepted;
     struct bora_flows flows;
     struct bora_handover handover;
 };
@@ -44,9 +46,9 @@ struct bora_stack_config {
 struct bora_stack *bora_stack_create(const struct bora_stack_config *config);
 void bora_stack_destroy(struct bora_stack *stack);
 
-/* The rest of bora_lane_input(), for all but whole UDP packets. */
-bool bora_lane_input_other(struct bora_lane *lane, const struct bora_packet *packet,
-                           struct bora_datagram *datagram, uint64_t now);
+/* The rest of bora_lane_input(), for a frame that is like none before it. */
+bool bora_lane_parse(struct bora_lane *lane, const uint8_t *frame, uint32_t size, bool verified,
+                     struct bora_datagram *datagram, uint64_t now);
 
 /* Takes a received frame, whose `buffer` and `supply` the caller has put in `datagram`. Returns
  * true if `datagram` is now complete. Otherwise the buffer has been released or passed on.
@@ -54,19 +56,11 @@ bool bora_lane_input_other(struct bora_lane *lane, const struct bora_packet *pac
 static inline bool bora_lane_input(struct bora_lane *lane, const uint8_t *frame, uint32_t size,
                                    bool verified, struct bora_datagram *datagram, uint64_t now)
 {
-    struct bora_packet packet;
-    enum bora_port_counter verdict = bora_packet_parse(lane->host, frame, size, &packet);
-    if (verdict == BORA_ACCEPT) {
-        if (packet.protocol != BORA_PROTOCOL_UDP || packet.fragment) {
-            struct bora_packet copy = packet; /* so that `packet` can live in registers */
-            return bora_lane_input_other(lane, &copy, datagram, now);
-        }
-        verdict = bora_packet_accept_udp(lane->host, &packet, verified, datagram);
-    }
-    bora_counter_add(&lane->counters[verdict], 1);
-    if (verdict != BORA_ACCEPT)
-        bora_buffer_release(datagram->buffer);
-    return verdict == BORA_ACCEPT;
+    if (!bora_accepted_take(&lane->accepted, bora_host_version(lane->host), frame, size, verified,
+                            datagram))
+        return bora_lane_parse(lane, frame, size, verified, datagram, now);
+    bora_counter_add(&lane->counters[BORA_ACCEPT], 1);
+    return true;
 }
 
 /* When bora_lane_poll() next has work. */

@@ -2,7 +2,6 @@
 
 #include "pmd/dpdk/frames.h"
 #include "pmd/hot.h"
-#include "pmd/net/packet.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -52,16 +51,24 @@ static void leave(struct bora_xdp_queue *queue)
 /* Receiving. */
 
 /* The filter sends only whole UDP packets, but checks nothing else. */
-static enum bora_port_counter parse(const struct bora_host *host, const struct rte_mbuf *mbuf,
+static enum bora_port_counter parse(struct bora_xdp_queue *queue, const struct rte_mbuf *mbuf,
                                     struct bora_datagram *datagram)
 {
+    const struct bora_host *host = &queue->shared->host;
+    const uint8_t *frame = rte_pktmbuf_mtod(mbuf, const uint8_t *);
+    uint32_t version = bora_host_version(host);
+    if (likely(
+            bora_accepted_take(&queue->accepted, version, frame, mbuf->data_len, false, datagram)))
+        return BORA_ACCEPT;
     struct bora_packet packet;
-    enum bora_port_counter verdict =
-        bora_packet_parse(host, rte_pktmbuf_mtod(mbuf, const uint8_t *), mbuf->data_len, &packet);
+    enum bora_port_counter verdict = bora_packet_parse(host, frame, mbuf->data_len, &packet);
     if (verdict != BORA_ACCEPT)
         return verdict;
-    return packet.protocol == BORA_PROTOCOL_UDP ? bora_packet_parse_udp(host, &packet, datagram)
-                                                : BORA_PORT_RX_OTHER_PROTOCOL;
+    if (packet.protocol != BORA_PROTOCOL_UDP)
+        return BORA_PORT_RX_OTHER_PROTOCOL;
+    if ((verdict = bora_packet_parse_udp(host, &packet, datagram)) == BORA_ACCEPT)
+        bora_accepted_note(&queue->accepted, version, frame, datagram);
+    return verdict;
 }
 
 static unsigned drain(struct bora_xdp_queue *queue, struct bora_xdp_socket *socket,
@@ -77,7 +84,7 @@ static unsigned drain(struct bora_xdp_queue *queue, struct bora_xdp_socket *sock
     for (unsigned i = 0; i < total; i++) {
         struct bora_datagram *datagram = &datagrams[received];
         enum bora_port_counter verdict = *socket->lent < BORA_MBUFS_LENT_MOST
-                                             ? parse(&queue->shared->host, mbufs[i], datagram)
+                                             ? parse(queue, mbufs[i], datagram)
                                              : BORA_PORT_RX_NO_BUFFER;
         count(queue, verdict, 1);
         if (verdict != BORA_ACCEPT) {
@@ -116,8 +123,8 @@ static void retry_sending(struct bora_xdp_queue *queue, uint64_t now)
                        now);
 }
 
-static unsigned receive_from_sockets(struct bora_queue *base, struct bora_datagram *datagrams,
-                                     uint64_t now)
+BORA_HOT_PATH static unsigned receive_from_sockets(struct bora_queue *base,
+                                                   struct bora_datagram *datagrams, uint64_t now)
 {
     struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
     enter(queue);
@@ -141,7 +148,7 @@ static bool is_news(const struct bora_xdp_queue *queue, const struct bora_datagr
 }
 
 /* Returns whether it has come to hold anything. */
-static bool poll_kernel(struct bora_xdp_queue *queue, uint64_t now)
+BORA_ASIDE static bool poll_kernel(struct bora_xdp_queue *queue, uint64_t now)
 {
     if (queue->held_count)
         return false;
@@ -190,7 +197,8 @@ static unsigned receive_in_order(struct bora_xdp_queue *queue, struct bora_datag
                              : received;
 }
 
-static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
+                                      uint64_t now)
 {
     struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
     enter(queue);
@@ -202,7 +210,9 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
 
 static uint64_t deadline(const struct bora_queue *base)
 {
-    return ((const struct bora_xdp_queue *)base)->held_count ? 0 : retry_deadline(base);
+    const struct bora_xdp_queue *queue = (const struct bora_xdp_queue *)base;
+    uint64_t kernels = queue->kernel->ops->deadline(queue->kernel);
+    return queue->held_count ? 0 : RTE_MIN(kernels, queue->retry_at);
 }
 
 /* It may be the kernel that ends the sleep. */
@@ -299,8 +309,8 @@ static const struct bora_headers *find_headers(struct bora_xdp_queue *queue,
     return headers;
 }
 
-static bool send_through_kernel(struct bora_xdp_queue *queue, const struct bora_frame *frame,
-                                uint64_t now)
+BORA_ASIDE static bool send_through_kernel(struct bora_xdp_queue *queue,
+                                           const struct bora_frame *frame, uint64_t now)
 {
     struct bora_queue *kernel = queue->kernel;
     struct bora_frame copy = *frame;
@@ -345,8 +355,8 @@ static unsigned send_either_way(struct bora_xdp_queue *queue, const struct bora_
     }
 }
 
-static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                            unsigned total, uint64_t now)
+BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                                          unsigned total, uint64_t now)
 {
     struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
     enter(queue);

@@ -3,6 +3,7 @@
  * sends on socket N. Queue 0 also receives from the kernel. */
 #pragma once
 
+#include "pmd/net/accepted.h"
 #include "pmd/net/headers.h"
 #include "pmd/xdp/hops.h"
 #include "pmd/xdp/sockets.h"
@@ -47,6 +48,7 @@ struct bora_xdp_queue {
     unsigned overtaken;  /* by how many bursts */
     struct bora_datagram held[BORA_BURST];
 
+    struct bora_accepted accepted;
     struct bora_flows flows;
 };
 

@@ -47,6 +47,62 @@ Test(input, accepts_padding_options_priority_tags_and_no_checksum)
     expect_hello(frame);
 }
 
+/* The first counter that the frame raises, or BORA_PORT_COUNTER_COUNT. */
+static int fate_of(struct frame frame)
+{
+    uint64_t before[BORA_PORT_COUNTER_COUNT];
+    for (int id = 0; id < BORA_PORT_COUNTER_COUNT; id++)
+        before[id] = rig_count(id);
+    rig_input(frame);
+    int id = 0;
+    while (id < BORA_PORT_COUNTER_COUNT && rig_count(id) == before[id])
+        id++;
+    return id;
+}
+
+static bool is_same_datagram(const struct bora_datagram *one, const struct bora_datagram *other)
+{
+    return one->size == other->size && !memcmp(&one->from, &other->from, sizeof one->from) &&
+           !memcmp(&one->to, &other->to, sizeof one->to);
+}
+
+/* Each bit is flipped with both checksums left wrong, with IP's mended, and with UDP's absent too.
+ */
+Test(input, a_known_senders_frames_are_judged_as_a_strangers_are)
+{
+    for (unsigned edit = 0; edit < 3 * 8 * hello().size; edit++) {
+        struct frame frame = hello();
+        if (edit % 3 == 2)
+            bora_net_put16(frame.bytes + PAYLOAD_AT + 6, 0);
+        frame.bytes[edit / 24] ^= (uint8_t)(1 << edit / 3 % 8);
+        if (edit % 3)
+            fix_ip_checksum(&frame);
+        bora_host_changed(rig.host);
+        int fate = fate_of(frame);
+        struct bora_datagram parsed = rig.datagram;
+        rig_advance(BORA_MS_NS(60000)); /* so that a fragment is forgotten */
+        expect_hello(hello());
+        cr_assert_eq(fate_of(frame), fate, "edit %u", edit);
+        cr_assert(fate != BORA_ACCEPT || is_same_datagram(&rig.datagram, &parsed), "edit %u", edit);
+        rig_advance(BORA_MS_NS(60000));
+    }
+    struct frame frame = hello();
+    expect_hello(frame);
+    while (frame.size--)
+        cr_assert_not(rig_input(frame));
+}
+
+Test(input, a_known_sender_is_not_heard_after_unbinding_or_leaving)
+{
+    struct frame to_group = udp_frame(GROUP_IP, GROUP_PORT, "hello");
+    expect_hello(hello());
+    bora_host_unbind(rig.host, OWN_PORT);
+    rig_expect_counted(hello(), BORA_PORT_RX_NOT_BOUND);
+    expect_hello(to_group);
+    bora_host_leave(rig.host, (struct bora_address){GROUP_IP, GROUP_PORT});
+    rig_expect_counted(to_group, BORA_PORT_RX_NOT_JOINED);
+}
+
 Test(input, a_port_on_a_vlan_hears_only_that_one)
 {
     struct frame frame = hello();
