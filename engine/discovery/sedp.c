@@ -138,6 +138,7 @@ void bora_sedp_open(struct bora_local_participant *local)
         bora_stateful_writer_init(&channel->writer, is_on_demand(kind) ? LOOKUP_DEPTH : 1,
                                   !is_on_demand(kind), local->peers_by_prefix.seed);
         channel->writer.job.run = run_writer;
+        channel->writer.heap = local->discovery->heap;
         channel->writer.origin = &local->metatraffic;
         channel->writer.entity = builtin[kind].writer;
         channel->reader = (struct bora_stateful_reader){.deliver = deliver,

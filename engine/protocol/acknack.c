@@ -2,7 +2,10 @@
 
 #include "engine/protocol/assembly.h"
 
-#define NACK_FRAGS_PER_REPLY 8
+/* A reply asks about some 3 MB of a network's fragments. Those that Bora cuts go three to an
+ * Ethernet frame, so a request for any larger ones counts three times. */
+#define NACK_FRAGS_PER_REPLY 24
+#define LARGE_FRAGMENT_WEIGHT 3
 
 /* Partial samples are left out: asked for a whole one, Cyclone sends only its first fragment. */
 static void find_missing(const struct bora_writer_proxy *proxy, struct bora_number_set *missing)
@@ -32,8 +35,9 @@ static bool send_nack_frags(struct bora_writer_proxy *proxy, const struct bora_t
         for (uint32_t from = 1;
              bora_assembly_missing(held->assembly, from, last, &nack.nack_frag.missing);
              from = (uint32_t)nack.nack_frag.missing.base + BORA_SET_SPAN) {
-            if (sent++ == NACK_FRAGS_PER_REPLY)
+            if (sent >= NACK_FRAGS_PER_REPLY)
                 return true;
+            sent += held->assembly->fragment_size > BORA_BASE_DATAGRAM ? LARGE_FRAGMENT_WEIGHT : 1;
             nack.nack_frag.sequence = held->sequence;
             nack.nack_frag.count = ++proxy->reader->nack_frag_count;
             if (!bora_send(context, target, BORA_ANY_TIMESTAMP, &nack))

@@ -92,6 +92,18 @@ static bool overlaps(const struct bora_fragment_request *request, const struct b
             bora_set_covers(&nack->missing, request->missing.base));
 }
 
+/* Few readers ever lose a fragment, so only those are given the memory. */
+static bool provide_requests(struct bora_reader_proxy *proxy)
+{
+    if (proxy->fragment_requests)
+        return true;
+    proxy->fragment_requests =
+        bora_heap_allocate(proxy->writer->heap, sizeof *proxy->fragment_requests);
+    if (proxy->fragment_requests)
+        *proxy->fragment_requests = (struct bora_fragment_requests){0};
+    return proxy->fragment_requests != NULL;
+}
+
 /* A request that finds no free slot is dropped: the reader repeats it after the next heartbeat. */
 static void on_nack_frag(struct bora_reader_proxy *proxy, const struct bora_nack_frag *nack,
                          struct bora_context *context)
@@ -101,9 +113,11 @@ static void on_nack_frag(struct bora_reader_proxy *proxy, const struct bora_nack
         return;
     proxy->asked_at = proxy->answered_at = context->now;
     proxy->probes = 0;
+    if (!provide_requests(proxy))
+        return;
     struct bora_fragment_request *slot = NULL;
     for (size_t i = 0; i < BORA_FRAGMENT_REQUESTS; i++) {
-        struct bora_fragment_request *request = &proxy->fragment_requests[i];
+        struct bora_fragment_request *request = &proxy->fragment_requests->slots[i];
         bool busy = !bora_set_empty(&request->missing) ||
                     (request->sequence && context->now - request->served_at < proxy->round_trip);
         if (busy && overlaps(request, nack))

@@ -193,8 +193,8 @@ static bool resend_changes(struct bora_turn *turn, struct bora_reader_proxy *pro
 /* A heartbeat follows the repairs, so that the reader says at once what it still lacks. */
 static bool serve(struct bora_turn *turn, struct bora_reader_proxy *proxy)
 {
-    for (size_t i = 0; i < BORA_FRAGMENT_REQUESTS; i++)
-        if (!resend_fragments(turn, proxy, &proxy->fragment_requests[i]))
+    for (size_t i = 0; proxy->fragment_requests && i < BORA_FRAGMENT_REQUESTS; i++)
+        if (!resend_fragments(turn, proxy, &proxy->fragment_requests->slots[i]))
             return false;
     return resend_changes(turn, proxy) &&
            (!proxy->wants_heartbeat || bora_heartbeat_send_to(turn, proxy));

@@ -277,6 +277,9 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
     bora_unlink(&proxy->repair_link);
     bora_unlink(&proxy->stall.link);
     bora_bookmark_clear(&proxy->bookmark);
+    if (proxy->fragment_requests)
+        bora_heap_free(writer->heap, proxy->fragment_requests, sizeof *proxy->fragment_requests);
+    proxy->fragment_requests = NULL;
     writer->remote_readers -= !proxy->local;
     writer->flat_key_readers -= proxy->wants_flat_keys;
     if (proxy->local) {

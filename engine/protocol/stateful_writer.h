@@ -12,7 +12,7 @@
 #include "engine/protocol/transmit.h"
 #include "engine/protocol/writer_history.h"
 
-#define BORA_FRAGMENT_REQUESTS 8
+#define BORA_FRAGMENT_REQUESTS 24 /* as many as a Bora reader makes at once */
 #define BORA_RECENT_REPAIRS 64
 
 /* The first guess at a round trip, and what is allowed for scheduling on top of any. */
@@ -33,6 +33,10 @@ struct bora_fragment_request {
     uint64_t sequence;
     struct bora_number_set missing; /* emptied as it is served */
     uint64_t served_at;
+};
+
+struct bora_fragment_requests {
+    struct bora_fragment_request slots[BORA_FRAGMENT_REQUESTS];
 };
 
 /* One writer's knowledge of one matched reader. */
@@ -95,7 +99,7 @@ struct bora_reader_proxy {
     uint32_t largest_asked; /* this and the debt are in bytes, since it last made progress */
     uint64_t repair_debt;
     uint64_t debt_at;
-    struct bora_fragment_request fragment_requests[BORA_FRAGMENT_REQUESTS];
+    struct bora_fragment_requests *fragment_requests; /* NULL until it first makes one */
 };
 
 struct bora_stateful_writer {
@@ -159,6 +163,7 @@ struct bora_stateful_writer {
     struct bora_timer probe;
     struct bora_timer resume;
     struct bora_fragment_sizing fragment_sizing;
+    struct bora_heap *heap; /* its agent's; set by the owner */
     struct bora_conversions conversions;
     struct bora_recent_repair recent_repairs[BORA_RECENT_REPAIRS];
     bora_counter counters[BORA_WRITER_COUNTERS]; /* any thread reads */

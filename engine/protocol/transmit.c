@@ -12,7 +12,7 @@ struct bora_cut bora_cut_change(const struct bora_turn *turn, const struct bora_
     uint32_t size = bora_fragment_size(turn->writer, change, turn->context);
     uint32_t room = bora_payload_room(max_datagram, change, BORA_DATA_FRAG_HEADER_SIZE);
     return (struct bora_cut){bora_fragment_count(change->size, size),
-                             (uint32_t)bora_max(room / size, 1)};
+                             (uint32_t)bora_max(room / size, 1), size};
 }
 
 static bool send_at(struct bora_turn *turn, const struct bora_target *target, int64_t timestamp,
@@ -41,24 +41,32 @@ static inline struct bora_data data_for(const struct bora_target *target,
     return data;
 }
 
-BORA_ASIDE static bool send_fragments(struct bora_turn *turn, const struct bora_target *target,
-                                      const struct bora_change *change, uint32_t number,
-                                      uint32_t count)
+/* Sends those after the first `*sent`, up to `cut.fragments`. A turn that has filled the outbox
+ * ends there, so that the port is given whole bursts. */
+BORA_ASIDE BORA_HOT_PATH static bool send_fragments(struct bora_turn *turn,
+                                                    const struct bora_target *target,
+                                                    const struct bora_change *change,
+                                                    struct bora_cut cut, uint32_t *sent)
 {
-    uint32_t size = bora_fragment_size(turn->writer, change, turn->context);
-    size_t offset = (size_t)(number - 1) * size;
     struct bora_submessage fragment = {.kind = BORA_DATA_FRAG, .data = data_for(target, change)};
-    fragment.data.payload += offset;
-    fragment.data.size = (uint32_t)bora_min((size_t)count * size, change->size - offset);
-    fragment.data.first_fragment = number;
-    fragment.data.fragment_size = size;
+    const uint8_t *payload = fragment.data.payload;
+    fragment.data.fragment_size = cut.fragment_size;
     fragment.data.sample_size = change->size;
     struct bora_target to = *target;
     to.patient = change->size > BORA_HUGE_MESSAGE;
-    if (!send_at(turn, &to, change->timestamp, &fragment))
-        return false;
-    turn->bytes_left -=
-        BORA_HEADER_SIZE + BORA_INFO_TS_SIZE + BORA_FRAME_OVERHEAD; /* its own frame */
+    for (bool may_go_on = turn->bytes_left > 0; *sent < cut.fragments; *sent += cut.per_datagram) {
+        size_t offset = (size_t)*sent * cut.fragment_size;
+        fragment.data.payload = payload + offset;
+        fragment.data.size =
+            (uint32_t)bora_min((size_t)cut.per_datagram * cut.fragment_size, change->size - offset);
+        fragment.data.first_fragment = *sent + 1;
+        if (!may_go_on || !send_at(turn, &to, change->timestamp, &fragment))
+            return false;
+        turn->bytes_left -=
+            BORA_HEADER_SIZE + BORA_INFO_TS_SIZE + BORA_FRAME_OVERHEAD; /* its own frame */
+        may_go_on = turn->bytes_left > 0 && turn->context->outbox.count < BORA_BURST;
+    }
+    *sent = 0;
     return true;
 }
 
@@ -128,21 +136,11 @@ bool bora_transmit_piece(struct bora_turn *turn, const struct bora_target *targe
     if (turn->bytes_left <= 0)
         return false;
     /* A reader may ask for fragments of a change that is too small to have any. */
-    return !piece.count || bora_fits(BORA_BASE_DATAGRAM, change)
-               ? send_whole(turn, target, change)
-               : send_fragments(turn, target, change, piece.first, piece.count);
-}
-
-BORA_ASIDE static bool send_large(struct bora_turn *turn, const struct bora_target *target,
-                                  const struct bora_change *change, uint32_t *pieces_sent)
-{
-    struct bora_cut cut = bora_cut_change(turn, change, target->max_datagram);
-    for (; *pieces_sent < cut.fragments; *pieces_sent += cut.per_datagram)
-        if (turn->bytes_left <= 0 ||
-            !send_fragments(turn, target, change, *pieces_sent + 1, cut.per_datagram))
-            return false;
-    *pieces_sent = 0;
-    return true;
+    if (!piece.count || bora_fits(BORA_BASE_DATAGRAM, change))
+        return send_whole(turn, target, change);
+    struct bora_cut one = {piece.first, piece.count,
+                           bora_fragment_size(turn->writer, change, turn->context)};
+    return send_fragments(turn, target, change, one, &(uint32_t){piece.first - 1});
 }
 
 BORA_ASIDE bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
@@ -155,7 +153,8 @@ BORA_ASIDE bool bora_transmit_change(struct bora_turn *turn, const struct bora_t
     }
     if (bora_likely(bora_fits(target->max_datagram, change)))
         return turn->bytes_left > 0 && send_whole(turn, target, change);
-    return send_large(turn, target, change, pieces_sent);
+    return send_fragments(turn, target, change, bora_cut_change(turn, change, target->max_datagram),
+                          pieces_sent);
 }
 
 /* Sends a change that has no traits and fits a datagram, and fills that with those that follow. */

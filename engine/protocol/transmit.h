@@ -23,6 +23,7 @@ static inline bool bora_fits(uint32_t max_datagram, const struct bora_change *ch
 struct bora_cut {
     uint32_t fragments;
     uint32_t per_datagram;
+    uint32_t fragment_size;
 };
 
 struct bora_cut bora_cut_change(const struct bora_turn *turn, const struct bora_change *change,

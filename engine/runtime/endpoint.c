@@ -29,11 +29,14 @@ int bora_endpoint_publish(struct bora_data_endpoint *endpoint,
                           const struct bora_endpoint_config *config, struct bora_error *error)
 {
     const struct bora_converter *converter = config->description.converter;
-    if (endpoint->local.writer)
-        endpoint->local.writer->conversions =
-            (struct bora_conversions){.converter = converter, .heap = &endpoint->home->heap};
-    else
+    struct bora_stateful_writer *writer = endpoint->local.writer;
+    if (writer) {
+        writer->heap = &endpoint->home->heap;
+        writer->conversions =
+            (struct bora_conversions){.converter = converter, .heap = writer->heap};
+    } else {
         endpoint->local.admission->converter = converter;
+    }
     bora_control_lock(&endpoint->runtime->control);
     int result = bora_local_endpoint_open(&endpoint->local, &config->description, error);
     if (result == 0)

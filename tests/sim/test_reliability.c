@@ -142,6 +142,30 @@ SCENARIO(reliability, only_the_lost_fragment_of_a_large_sample_is_sent_again)
     cr_assert_eq(sim_counter(a, "writer.repairs"), 1);
 }
 
+/* One datagram in 20, the first time that it is sent. */
+static bool drop_every_twentieth(const struct sim_crossing *crossing, void *argument)
+{
+    uint32_t *highest = argument, number = crossing->submessage->data.first_fragment;
+    if (!is_user_data(crossing) || number <= *highest)
+        return false;
+    *highest = number;
+    return number % 60 == 1;
+}
+
+SCENARIO(reliability, losses_all_over_two_megabytes_are_repaired_in_one_round_trip)
+{
+    sim->delay = BORA_MS(5);
+    struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
+    sim_run(sim, BORA_SECONDS(1));
+    sim->filter = drop_every_twentieth;
+    sim->filter_argument = &(uint32_t){0};
+    MUST(probe_write(pair.writer, 0, 0, 2 << 20));
+    cr_assert_eq(bora_reader_wait(pair.reader, BORA_MS(10)), -ETIMEDOUT);
+    MUST(bora_reader_wait(pair.reader, BORA_MS(10)));
+    cr_assert_eq(probe_take_in_order(pair.reader, &(uint32_t){0}), 1);
+    sim->filter = NULL;
+}
+
 SCENARIO(reliability, a_full_reader_pushes_back_and_holds_up_no_other_topic)
 {
     bora_qos small = RELIABLE;
