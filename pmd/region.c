@@ -21,6 +21,18 @@ static bool is_below(int resource, rlim_t amount)
     return getrlimit(resource, &limit) == 0 && amount < limit.rlim_cur;
 }
 
+/* Touching a page that cannot be had would be fatal, so that is only for kernels before 5.14. */
+static bool make_resident(void *memory, size_t size)
+{
+    bora_memory_settle(memory, size);
+    if (bora_memory_fill(memory, size) == 0)
+        return true;
+    if (errno != EINVAL)
+        return false;
+    bora_memory_touch(memory, size);
+    return true;
+}
+
 /* The upper half of the descriptors is left to the application. */
 static bool create_shared(struct bora_region *region)
 {
@@ -30,14 +42,11 @@ static bool create_shared(struct bora_region *region)
     void *memory = is_below(RLIMIT_NOFILE, 2 * (rlim_t)fd)
                        ? bora_memory_map_file(NULL, region->size, PROT_READ | PROT_WRITE, fd)
                        : NULL;
-    if (!memory || !bora_memory_seal_file(fd, true)) {
+    if (!memory || !bora_memory_seal_file(fd, true) || !make_resident(memory, region->size)) {
         bora_memory_unmap(memory, region->size);
         close(fd);
         return false;
     }
-    bora_memory_settle(memory, region->size);
-    if (bora_memory_fill(memory, region->size) < 0)
-        bora_memory_touch(memory, region->size);
     region->memory = memory;
     region->fd = fd;
     return true;

@@ -279,6 +279,9 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
         port->retry_at = now + (result == -ECONNREFUSED ? REDIAL_MS * MS : UPKEEP);
     }
     follow_link(port);
+    bora_pool_empty_unused(&port->queues[0].intake.large);
+    if (port->attachment.up)
+        bora_shm_link_empty_unused(&port->attachment.link);
     if (!*base->trouble.text && !refused)
         check_ttl(port);
     return port->retry_at;

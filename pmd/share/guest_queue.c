@@ -1,5 +1,7 @@
 #include "pmd/share/guest_queue.h"
 
+#include "pmd/hot.h"
+#include "pmd/memory.h"
 #include "pmd/share/protocol.h"
 
 #include <errno.h>
@@ -46,11 +48,32 @@ static unsigned drain(struct bora_guest_queue *queue, const struct bora_shm_link
     return received;
 }
 
+BORA_ASIDE static void trim(struct bora_guest_queue *queue, uint64_t now)
+{
+    queue->trim_at = now + BORA_TRIM_PERIOD_NS;
+    bora_pool_trim(&queue->intake.large);
+    struct bora_shm_link *link = enter(queue);
+    if (link)
+        bora_ring_trim(&link->writers[queue->index]);
+    bora_section_leave(&queue->section);
+}
+
+static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *datagrams,
+                                uint64_t now)
+{
+    (void)datagrams;
+    struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
+    if (now >= queue->trim_at)
+        trim(queue, now);
+    return 0;
+}
+
 /* An idle poll reads one cached line of each ring. */
 static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
 {
-    (void)now;
     struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
+    if (now >= queue->trim_at)
+        trim(queue, now);
     struct bora_shm_link *link = enter(queue);
     unsigned received = 0;
     for (unsigned left = link ? link->in.rings : 0; left > 0; left--)
@@ -122,8 +145,8 @@ int bora_guest_queue_init(struct bora_guest_queue *queue, struct bora_guest_shar
 {
     static const struct bora_queue_ops both = {
         receive, reserve, send_frames, discard, bora_queue_never_due, doze};
-    static const struct bora_queue_ops send_only = {bora_queue_receive_nothing, reserve,
-                                                    send_frames, discard, bora_queue_never_due};
+    static const struct bora_queue_ops send_only = {receive_nothing, reserve, send_frames, discard,
+                                                    bora_queue_never_due};
     queue->base.ops = index == 0 ? &both : &send_only;
     queue->index = index;
     queue->shared = shared;

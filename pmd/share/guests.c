@@ -316,8 +316,10 @@ static uint64_t look_after(struct bora_guests *guests, struct guest *guest, uint
 {
     if (guest->stage == UNBINDING && has_drained(guests, guest, now))
         answer(guests, guest, now);
-    if (guest->stage == STAYING)
+    if (guest->stage == STAYING) {
+        bora_shm_link_empty_unused(&guest->rings.link);
         return bring_up_to_date(guests, guest) ? BORA_NEVER : now + NOTICE_RETRY;
+    }
     if (guest->stage == ARRIVING && now < guest->limit)
         return guest->limit;
     if (guest->stage == UNBINDING || (guest->stage == LEAVING && !has_drained(guests, guest, now)))

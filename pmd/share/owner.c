@@ -93,7 +93,8 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
         port->inner_due = inner->ops->maintain(inner, now);
     follow_inner(port);
     uint64_t due = bora_guests_maintain(&port->guests, now);
-    return MIN(due, port->inner_due);
+    bora_pool_empty_unused(&port->queues[0].intake.large);
+    return MIN(MIN(due, port->inner_due), now + BORA_TRIM_PERIOD_NS);
 }
 
 static int upkeep_fd(const struct bora_port *base)

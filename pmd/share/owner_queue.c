@@ -1,5 +1,8 @@
 #include "pmd/share/owner_queue.h"
 
+#include "pmd/hot.h"
+#include "pmd/memory.h"
+
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
@@ -200,11 +203,23 @@ static unsigned serve_guests(struct bora_owner_queue *queue, struct bora_datagra
     return (unsigned)(round.next - datagrams);
 }
 
+BORA_ASIDE static void trim(struct bora_owner_queue *queue, uint64_t now)
+{
+    queue->trim_at = now + BORA_TRIM_PERIOD_NS;
+    bora_pool_trim(&queue->intake.large);
+    enter(queue);
+    for (uint64_t left = queue->present; left; left &= left - 1)
+        bora_ring_trim(&queue->shared->guests[first_of(left)]->link.writers[queue->index]);
+    leave(queue);
+}
+
 /* What the wire has for the owner is returned at once, and the guests then come first. */
 static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
 {
     struct bora_owner_queue *queue = (struct bora_owner_queue *)base;
     queue->polled_at = now;
+    if (now >= queue->trim_at)
+        trim(queue, now);
     bool guests_first = queue->guests_first;
     queue->guests_first = false;
     unsigned received = guests_first ? serve_guests(queue, datagrams, now) : 0;

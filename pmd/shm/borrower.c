@@ -40,7 +40,8 @@ void bora_borrower_publish(struct bora_borrower *borrower)
         if (!ring->changed)
             continue;
         ring->changed = false;
-        /* Pairs with the acquire in bora_lender_reclaim(). */
+        /* The first pairs with the acquire in bora_lender_reclaim(). The second comes after it, so
+         * that a buffer which is on its way back does not look as if it were being kept. */
         atomic_store_explicit(&ring->returns->returned, ring->returned, memory_order_release);
         atomic_store_explicit(&ring->returns->taken, ring->taken, memory_order_release);
     }

@@ -28,7 +28,7 @@ struct bora_shm_descriptor {
 
 /* The borrower writes it, in the page at the start of the ring. Its counts wrap around. */
 struct bora_shm_returns {
-    _Atomic uint32_t taken;    /* descriptors that it has dealt with or kept; relaxed */
+    _Atomic uint32_t taken;    /* descriptors that it has dealt with or kept; only advice */
     _Atomic uint32_t returned; /* its release covers `tickets`, and all reading of their bytes */
     _Atomic uint32_t refuses;  /* it could not map a region, and wants copies; relaxed */
     _Atomic uint8_t tickets[BORA_SHM_TICKETS]; /* by `returned`, going round */

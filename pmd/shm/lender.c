@@ -92,7 +92,6 @@ void bora_lender_note_sent(struct bora_lender *lender, const struct bora_enclosu
     bora_buffer_retain(enclosure->buffer);
     lender->tickets[lender->free[bora_lender_out(lender)]] =
         (struct bora_ticket){enclosure->buffer, enclosure->size};
-    lender->lent++;
+    lender->lent_at[lender->lent++ % BORA_SHM_TICKETS] = now;
     lender->bytes += enclosure->size;
-    lender->lent_at = now;
 }

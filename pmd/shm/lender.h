@@ -19,9 +19,9 @@ struct bora_lender {
     uint32_t returned;
     unsigned slots_used;
     uint64_t bytes;
-    uint64_t lent_at;
     uint8_t free[BORA_SHM_TICKETS]; /* a stack, whose top is at `lent - returned` */
     uint32_t regions[BORA_SHM_SLOTS];
+    uint64_t lent_at[BORA_SHM_TICKETS]; /* by `lent`, going round */
     struct bora_ticket {
         struct bora_buffer *buffer; /* NULL while it is free */
         uint32_t size;
@@ -49,10 +49,11 @@ static inline bool bora_lender_has_room(const struct bora_lender *lender, uint32
            (out < BORA_SHM_TICKETS && lender->bytes + size <= BORA_LENDER_BYTES);
 }
 
-/* Whether the neighbour has yet to look at some of what it was lent. */
-static inline bool bora_lender_is_ahead(const struct bora_lender *lender)
+/* When the oldest buffer that the neighbour has yet to look at was lent, or BORA_NEVER. */
+static inline uint64_t bora_lender_waiting_since(const struct bora_lender *lender)
 {
-    return atomic_load_explicit(&lender->returns->taken, memory_order_relaxed) != lender->lent;
+    uint32_t taken = atomic_load_explicit(&lender->returns->taken, memory_order_relaxed);
+    return taken == lender->lent ? BORA_NEVER : lender->lent_at[taken % BORA_SHM_TICKETS];
 }
 
 /* Given room. Fills in all but `udp_port`, and offers the region if it is new to the neighbour.

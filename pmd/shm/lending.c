@@ -29,19 +29,19 @@ void bora_shm_reclaim(struct bora_shm_queue *queue)
 }
 
 /* A neighbour that keeps what it has been lent is sent copies. One that has not got round to it is
- * waited for, as a full ring is. After that it is taken for stopped, and no work is wasted on it.
- */
+ * waited for, as a full ring is, and then taken for stopped: nothing large is copied for it. */
 BORA_ASIDE static enum bora_enclosing judge_full(struct bora_shm_queue *queue,
                                                  struct bora_neighbour *neighbour,
                                                  const struct bora_frame *frame, uint32_t size)
 {
     const struct bora_lender *lender = &neighbour->lenders[queue->index];
     struct bora_ring_writer *writer = &neighbour->link.writers[queue->index];
-    bool ahead = bora_lender_is_ahead(lender);
-    if (ahead && bora_shm_is_patient(queue, frame, lender->lent_at))
+    uint64_t since = bora_lender_waiting_since(lender);
+    bool behind = since != BORA_NEVER;
+    if (behind && bora_shm_is_patient(queue, frame, since))
         return BORA_ENCLOSING_FULL;
-    bool stopped = ahead || (!bora_ring_has_room(writer, 1) &&
-                             !bora_shm_is_patient(queue, frame, bora_ring_waiting_since(writer)));
+    bool stopped = behind || (!bora_ring_has_room(writer, 1) &&
+                              !bora_shm_is_patient(queue, frame, bora_ring_waiting_since(writer)));
     if (!stopped || size <= BORA_RING_MAX_DATAGRAM)
         return BORA_ENCLOSING_DECLINED;
     bora_shm_count(queue, BORA_PORT_SHM_RING_FULL, 1);

@@ -92,6 +92,12 @@ int bora_shm_link_agree(struct bora_shm_link *link, const struct bora_shm_offer 
     return link->dialled ? offer(link, own, error) : confirm(link, error);
 }
 
+void bora_shm_link_empty_unused(struct bora_shm_link *link)
+{
+    for (unsigned i = 0; i < link->out.rings; i++)
+        bora_ring_empty_unused(&link->writers[i]);
+}
+
 void bora_shm_link_close(struct bora_shm_link *link)
 {
     bora_shm_link_hang_up(link); /* a forked child may hold the socket open */

@@ -48,6 +48,9 @@ int bora_shm_link_hear(struct bora_shm_link *link, struct bora_error *error);
 int bora_shm_link_agree(struct bora_shm_link *link, const struct bora_shm_offer *own,
                         struct bora_error *error);
 
+/* For a link that is up. See bora_ring_trim(). */
+void bora_shm_link_empty_unused(struct bora_shm_link *link);
+
 /* Once no queue can be using it. */
 void bora_shm_link_close(struct bora_shm_link *link);
 

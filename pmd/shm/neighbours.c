@@ -342,8 +342,8 @@ static void trim(struct bora_neighbours *neighbours, uint64_t now)
     }
     for (struct bora_neighbour *neighbour = neighbours->all; neighbour;
          neighbour = neighbour->next) {
-        for (unsigned i = 0; neighbour->ip && i < neighbours->port->queue_count; i++)
-            bora_ring_empty_unused(&neighbour->link.writers[i]);
+        if (neighbour->ip)
+            bora_shm_link_empty_unused(&neighbour->link);
         if (neighbour->borrower)
             bora_borrower_trim(neighbour->borrower, &queue_at(neighbours, 0)->section);
     }
