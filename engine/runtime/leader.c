@@ -5,9 +5,9 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-/* A leader that is woken this often with nothing for itself makes way for a thread that has more
- * to gain. */
-#define MOST_IDLE_WAKES 4
+/* A leader that has had nothing for itself after this many makes way for a thread that has more to
+ * gain, and does not spend its priority on a flood. */
+#define MOST_STEPS 8
 
 static uint32_t lead_of(struct bora_worker *worker)
 {
@@ -50,27 +50,40 @@ void bora_leader_follow(struct bora_worker *worker)
     recall(worker, BORA_LEAD_KEPT, BORA_LEAD_VACANT);
 }
 
-void bora_leader_begin(struct bora_leader *leader, struct bora_worker *worker, int urgency)
+void bora_leader_begin(struct bora_leader *leader, struct bora_worker *worker, int urgency,
+                       bool wants)
 {
     *leader = (struct bora_leader){.urgency = urgency, .leaves_at = BORA_NEVER};
     int highest = note_urgency(worker, urgency);
     uint32_t lead = lead_of(worker);
-    if (urgency < highest)
-        bora_leader_follow(worker);
-    else if ((lead == BORA_LEAD_VACANT || lead == BORA_LEAD_KEPT) &&
-             change_lead(worker, lead, BORA_LEAD_TAKEN))
+    if (wants && urgency >= highest && (lead == BORA_LEAD_VACANT || lead == BORA_LEAD_KEPT) &&
+        change_lead(worker, lead, BORA_LEAD_TAKEN)) {
         leader->worker = worker;
-    else if (urgency > highest)
+        return;
+    }
+    if (urgency > highest)
         recall(worker, BORA_LEAD_TAKEN, BORA_LEAD_REVOKED);
+    bora_leader_follow(worker);
 }
 
-/* With the gate, which it gives up. Whatever comes next wakes the worker's thread. */
-static void hand_back(struct bora_worker *worker)
+void bora_leader_expect(struct bora_worker *worker)
+{
+    if (worker->sleep.alarm_at <= worker->context.now + BORA_LEADER_GRACE &&
+        lead_of(worker) == BORA_LEAD_VACANT &&
+        change_lead(worker, BORA_LEAD_VACANT, BORA_LEAD_KEPT))
+        bora_sleep_lend_port(worker, true);
+}
+
+/* With the gate, which it gives up. Whatever comes next wakes the worker's thread. Putting the
+ * alarm off takes microseconds, so a leader that has spun to save those lets it ring for nothing.
+ */
+static void hand_back(struct bora_leader *leader, struct bora_worker *worker)
 {
     uint64_t now = worker->context.now, deadline = bora_sleep_prepare(worker);
     bool due = deadline <= now;
     if (!due)
-        bora_sleep_set_alarm(&worker->sleep, bora_sleep_earliest(now, deadline), deadline);
+        bora_sleep_set_alarm(&worker->sleep,
+                             leader->polled ? 0 : bora_sleep_earliest(now, deadline), deadline);
     bora_sleep_lend_port(worker, false);
     atomic_store_explicit(&worker->sleep.lead, BORA_LEAD_VACANT, memory_order_release);
     bora_sleep_end_claim(worker, due);
@@ -88,7 +101,7 @@ void bora_leader_end(struct bora_leader *leader, bool keep)
     uint64_t now = worker->context.now = bora_clock_read(CLOCK_MONOTONIC);
     uint64_t deadline = keep && worker->sleep.port_lent ? bora_sleep_deadline(worker) : now;
     if (deadline <= now || !change_lead(worker, BORA_LEAD_TAKEN, BORA_LEAD_KEPT)) {
-        hand_back(worker);
+        hand_back(leader, worker);
         return;
     }
     bora_sleep_set_alarm(&worker->sleep, 0, bora_min(deadline, now + BORA_LEADER_GRACE));
@@ -101,13 +114,13 @@ static bool borrow_port(struct bora_leader *leader)
     struct bora_worker *worker = leader->worker;
     worker->context.now = bora_clock_read(CLOCK_MONOTONIC);
     if (lead_of(worker) == BORA_LEAD_TAKEN && can_be_led(worker) &&
-        (leader->has_input || leader->idle_wakes < MOST_IDLE_WAKES) &&
+        (leader->has_input || leader->steps < MOST_STEPS) &&
         leader->urgency >= atomic_load_explicit(&worker->sleep.urgency, memory_order_relaxed)) {
         bora_sleep_lend_port(worker, true);
         return true;
     }
     leader->worker = NULL;
-    hand_back(worker);
+    hand_back(leader, worker);
     return false;
 }
 
@@ -126,14 +139,17 @@ static void set_alarm(struct bora_leader *leader, uint64_t deadline)
 static bool step_or_doze(struct bora_leader *leader, bool polling)
 {
     struct bora_worker *worker = leader->worker;
-    uint64_t now = worker->context.now, deadline = now;
-    if (!leader->has_input)
-        deadline = polling ? bora_sleep_deadline(worker) : bora_sleep_prepare(worker);
-    if (deadline > now)
+    uint64_t now = worker->context.now;
+    uint64_t deadline = polling || leader->has_input ? now : bora_sleep_prepare(worker);
+    bool idle = deadline > now;
+    if (idle)
         set_alarm(leader, deadline);
-    bool idle = deadline > now && !polling;
-    if (!idle && bora_sleep_step(worker, now))
+    unsigned work = idle ? 0 : bora_sleep_step(worker, now);
+    if (work)
         bora_count(&worker->context, BORA_COUNT_LED);
+    leader->steps += work || (!idle && !polling);
+    leader->received |= work;
+    leader->polled = polling;
     leader->has_input = false;
     bora_sleep_end_claim(worker, false);
     return idle;
@@ -164,10 +180,7 @@ void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, ui
     bora_signal_take_bell(signal);
     if (sources[0].revents)
         eventfd_read(worker->sleep.bell_fd, &(eventfd_t){0});
-    if (sources[1].revents) {
-        leader->has_input = true;
-        leader->idle_wakes++;
-    }
+    leader->has_input = sources[1].revents || leader->has_input;
 }
 
 void bora_leader_review(struct bora_worker *worker)

@@ -17,16 +17,24 @@ struct bora_leader {
     struct bora_worker *worker; /* NULL unless this thread leads */
     int urgency;
     uint64_t leaves_at; /* when it expects to leave and keep the port; or BORA_NEVER */
-    unsigned idle_wakes;
+    unsigned steps;     /* that it has run, not counting idle polls */
     bool has_input;
+    bool received; /* one of them found work */
+    bool polled;
 };
 
-/* Any thread, but not in an inline callback. Leads the worker if it may, and otherwise sees that
- * this thread can follow. `urgency` is from bora_thread_urgency(). Never waits. */
-void bora_leader_begin(struct bora_leader *leader, struct bora_worker *worker, int urgency);
+/* Any thread that is about to wait for the worker's samples, but not in an inline callback. Leads
+ * the worker if it `wants` to and may, and otherwise sees that it can follow. `urgency` is from
+ * bora_thread_urgency(). Never waits. */
+void bora_leader_begin(struct bora_leader *leader, struct bora_worker *worker, int urgency,
+                       bool wants);
 
-/* The same, for a thread that will wait for the worker and does not want to lead. */
+/* The same, for a thread that waits for something else. */
 void bora_leader_follow(struct bora_worker *worker);
+
+/* With the gate, for a thread that is about to write and then to lead. Lends the port now, if the
+ * alarm allows, so that a prompt answer does not wake the worker's thread. */
+void bora_leader_expect(struct bora_worker *worker);
 
 /* The leader. Steps the worker once if it has work, and otherwise sleeps until it has, until the
  * signal is raised, or until `deadline`. It may stop being the leader instead. */

@@ -7,13 +7,33 @@
 #define BRIEF_ABSENCE (200 * BORA_MICROSECOND)
 #define BRIEF_ABSENCES 4
 
+/* Leading is of no use for samples from this engine, or for guards, and costs more than following.
+ * After some waits that ended so, a thread follows for a while. */
+#define MOST_USELESS_LEADS 4
+#define WAITS_TO_FOLLOW 64
+
 /* What this thread's earlier waits for samples have shown. */
 static _Thread_local struct {
     uint64_t left_at;
+    uint64_t wrote_at; /* first, since it left; or 0 */
+    /* The worker that it led just after writing, the last time. Only compared. */
+    const struct bora_worker *awaits_answers;
     unsigned brief_absences;
+    unsigned useless_leads;
+    unsigned waits_to_follow;
     struct bora_arrivals arrivals;
     struct bora_wake_ahead ahead;
 } past;
+
+void bora_wait_note_write(struct bora_worker *worker)
+{
+    if (past.wrote_at)
+        return;
+    past.wrote_at = worker->context.now;
+    if (past.awaits_answers == worker)
+        bora_leader_expect(worker);
+    past.awaits_answers = NULL;
+}
 
 static bool step_own_workers(struct bora_runtime *runtime)
 {
@@ -58,7 +78,10 @@ static void begin_sleeping(struct bora_wait *wait, uint64_t now)
     }
     past.brief_absences =
         now - past.left_at > BRIEF_ABSENCE ? 0 : bora_min(past.brief_absences + 1, BRIEF_ABSENCES);
-    bora_leader_begin(&wait->leader, wait->source, bora_thread_urgency(now));
+    bora_leader_begin(&wait->leader, wait->source, bora_thread_urgency(now), !past.waits_to_follow);
+    past.waits_to_follow -= past.waits_to_follow > 0;
+    if (past.wrote_at)
+        past.awaits_answers = now - past.wrote_at <= BRIEF_ABSENCE ? wait->leader.worker : NULL;
     struct bora_forecast forecast = bora_forecast(&past.arrivals);
     if (is_soon_back() && forecast.jitter <= BORA_LEADER_GRACE / 4)
         wait->leader.leaves_at = bora_min(forecast.due, wait->deadline);
@@ -139,8 +162,17 @@ int bora_wait_more(struct bora_wait *wait)
     return 0;
 }
 
+static void judge_lead(const struct bora_leader *leader)
+{
+    past.useless_leads =
+        leader->received ? 0 : bora_min(past.useless_leads + 1, MOST_USELESS_LEADS);
+    if (past.useless_leads == MOST_USELESS_LEADS)
+        past.waits_to_follow = WAITS_TO_FOLLOW;
+}
+
 void bora_wait_end(struct bora_wait *wait, bool holds)
 {
+    past.wrote_at = 0;
     if (!wait->has_slept || !wait->source)
         return;
     uint64_t now = past.left_at = bora_clock_read(CLOCK_MONOTONIC);
@@ -148,6 +180,9 @@ void bora_wait_end(struct bora_wait *wait, bool holds)
         bora_arrivals_note(&past.arrivals, now);
     if (wait->spinning)
         end_spin(wait, now);
-    if (wait->leader.worker)
-        bora_leader_end(&wait->leader, is_soon_back());
+    if (!wait->leader.worker)
+        return;
+    if (holds)
+        judge_lead(&wait->leader);
+    bora_leader_end(&wait->leader, is_soon_back());
 }

@@ -41,6 +41,9 @@ int bora_wait_more(struct bora_wait *wait);
 /* Ends a wait that has a `source`, saying whether its condition came to hold. */
 void bora_wait_end(struct bora_wait *wait, bool holds);
 
+/* For a thread that has claimed a sleeping worker, before it transmits. */
+void bora_wait_note_write(struct bora_worker *worker);
+
 /* Takes an endpoint's lock. An inline callback may not wait for it, and gets -EAGAIN instead. */
 static inline int bora_lock_endpoint(struct bora_lock *lock)
 {

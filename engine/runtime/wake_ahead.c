@@ -10,7 +10,7 @@
 #define PERIODS_SAVED 2 /* so that one late sample can be waited for */
 
 /* A success takes one off the setbacks and a failure adds two. Past the first of these, a failure
- * has 2^setbacks waits skipped. */
+ * has up to 2^setbacks waits skipped. */
 #define TOLERATED_SETBACKS 4
 #define MOST_SETBACKS 9
 
@@ -48,7 +48,9 @@ struct bora_spin_plan bora_wake_ahead_plan(struct bora_wake_ahead *ahead,
         bora_wake_ahead_overslept(ahead, LONGEST_OVERSLEEP);
     ahead->planned = ahead->spun = false;
     if (failed && ahead->setbacks > TOLERATED_SETBACKS) {
-        ahead->waits_to_skip = 1u << ahead->setbacks;
+        /* The time serves as dice, so that two ends which failed together do not try together. */
+        unsigned half = 1u << (ahead->setbacks - 1);
+        ahead->waits_to_skip = half + (unsigned)(forecast->due / BORA_MICROSECOND % half);
         return (struct bora_spin_plan){.from = BORA_NEVER};
     }
     ahead->planned = true;

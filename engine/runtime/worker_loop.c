@@ -1,6 +1,6 @@
 #include "engine/runtime/worker_loop.h"
 
-#include "engine/runtime/leader.h"
+#include "engine/runtime/wait.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -119,9 +119,12 @@ BORA_ASIDE bool bora_worker_claim(struct bora_worker *worker)
     bool claimed = worker->mode == BORA_RUN_SLEEPING
                        ? bora_gate_claim(gate)
                        : bora_worker_is_mine(worker) && bora_gate_enter(gate);
-    if (claimed)
-        bora_worker_begin_visit(worker);
-    return claimed;
+    if (!claimed)
+        return false;
+    bora_worker_begin_visit(worker);
+    if (worker->mode == BORA_RUN_SLEEPING)
+        bora_wait_note_write(worker);
+    return true;
 }
 
 BORA_ASIDE void bora_worker_release(struct bora_worker *worker)

@@ -223,6 +223,12 @@ uint64_t bora_worker_deadline(struct bora_worker *asked)
     return asked->polled_at + SECOND;
 }
 
+/* Every write is taken for one that an answer will follow. */
+void bora_wait_note_write(struct bora_worker *claimed)
+{
+    bora_leader_expect(claimed);
+}
+
 int bora_thread_urgency(uint64_t now)
 {
     (void)now;
@@ -284,7 +290,7 @@ static void wait_for_sample(struct waiter *waiter, int urgency, bool keep)
 {
     struct bora_leader leader;
     waiter->waiting = true;
-    bora_leader_begin(&leader, &worker, urgency);
+    bora_leader_begin(&leader, &worker, urgency, true);
     for (uint32_t ticket; ticket = bora_signal_prepare(&waiter->signal), !waiter->has_sample;) {
         if (leader.worker)
             bora_leader_wait(&leader, &waiter->signal, ticket, BORA_NEVER);
@@ -347,6 +353,13 @@ static void writer(void)
         bora_mailbox_post(&worker.home.mailbox, &world.task, 1);
 }
 
+static void asking_waiter(void)
+{
+    kernel.now = kernel.alarm_at - BORA_LEADER_GRACE;
+    writer();
+    waiter();
+}
+
 static void ring_alarm(void)
 {
     explorer_yield();
@@ -385,6 +398,7 @@ Test(hand_over, a_leader_that_leaves_strands_no_input)
     cr_assert_eq(violations(waiter, network, NULL), 0);
     cr_assert_eq(violations(keeping_waiter, network, NULL), 0);
     cr_assert_eq(violations(waiter, guard, NULL), 0);
+    cr_assert_eq(violations(asking_waiter, network, NULL), 0);
 }
 
 Test(hand_over, a_write_goes_out_whoever_leads)
