@@ -3,6 +3,14 @@
 
 #include "engine/history/admission.h"
 
+/* admission.c: bora_admit() for any dated sample in the local encoding. */
+enum bora_delivery bora_admit_with_care(struct bora_stream *stream, struct bora_sample *sample,
+                                        struct bora_context *context);
+
+/* foreign.c: the same for a stream that has an encoding. */
+enum bora_delivery bora_admit_foreign(struct bora_stream *stream, struct bora_sample *sample,
+                                      struct bora_context *context);
+
 /* lifecycle.c: acts on an entry that has been admitted. None of these can fail. A value may be on
  * the stack if it is to be consumed. */
 void bora_enter_value(struct bora_admission *admission, struct bora_sample *value,

@@ -1,208 +1,8 @@
 #include "engine/runtime/dispatch.h"
 
-#include "engine/discovery/discovery.h"
-#include "engine/history/admission.h"
-#include "engine/match/arrival.h"
-#include "engine/match/match.h"
-#include "engine/protocol/by_reference.h"
+#include "engine/runtime/routing.h"
 
-#define BACKLOG_PER_STEP 512
-#define PARKING_LIMIT BORA_SECOND
 #define RENEWAL_INTERVAL BORA_MILLISECOND
-
-/* A `parked_until` that is yet to be filled in. */
-#define ABOUT_TO_PARK UINT64_MAX
-
-/* The last lookup, since a burst mostly comes from one endpoint. Good for one read section. */
-struct lookup {
-    struct bora_key key;
-    const struct bora_route *route;
-};
-
-/* Going online takes a fence, which a step of nothing but receive flows is spared. */
-static const struct bora_match_table *read_table(struct bora_worker *worker)
-{
-    if (!worker->online)
-        bora_rcu_enter(&worker->table->rcu, worker->index);
-    worker->online = true;
-    return worker->table;
-}
-
-static const struct bora_route *find_route(struct bora_worker *worker, struct lookup *last,
-                                           const struct bora_arrival *arrival,
-                                           const struct bora_submessage *submessage)
-{
-    uint32_t sender = bora_sent_by_reader(submessage) ? submessage->reader : submessage->writer;
-    struct bora_key key = bora_guid_key(&arrival->envelope.source, sender);
-    if (bora_likely(last->route && bora_key_equal(key, last->key)))
-        return last->route;
-    /* This also keeps out participants, whose routes hold leases and not matches. */
-    if (bora_entity_is_builtin(sender) ||
-        !(bora_sent_by_reader(submessage) ? bora_entity_is_reader(sender)
-                                          : bora_entity_is_writer(sender)))
-        return NULL;
-    *last = (struct lookup){key, bora_match_table_find(read_table(worker), key)};
-    return last->route;
-}
-
-/* Keeps the submessage by reference. False if the ring is full, or the port needs the buffer. */
-static bool enqueue(struct bora_record_ring *ring, const struct bora_arrival *arrival)
-{
-    struct bora_arrival *kept =
-        arrival->supply == BORA_SUPPLY_RESERVE ? NULL : bora_record_ring_add(ring, sizeof *kept);
-    if (!kept)
-        return false;
-    *kept = *arrival;
-    bora_buffer_retain(arrival->buffer);
-    return true;
-}
-
-static void hand_over(struct bora_worker *worker, unsigned home, const struct bora_arrival *arrival)
-{
-    bool handed = enqueue(worker->workers[home]->handed_over[worker->index], arrival);
-    worker->handed_to |= (uint32_t)handed << home;
-    bora_count(&worker->context, handed ? BORA_COUNT_HANDED_OVER : BORA_COUNT_HANDOVER_FULL);
-}
-
-/* By copy, so that a slow control holds none of the port's buffers. */
-static void pass_to_control(struct bora_worker *worker, const struct bora_arrival *arrival)
-{
-    struct bora_arrival *copy =
-        bora_record_ring_add(worker->to_control, sizeof *copy + arrival->size);
-    if (!copy) {
-        bora_count(&worker->context, BORA_COUNT_CONTROL_FULL);
-        return;
-    }
-    *copy = *arrival;
-    copy->buffer = NULL;
-    copy->bytes = memcpy(copy + 1, arrival->bytes, arrival->size);
-    if (!worker->control_waiting_since)
-        worker->control_waiting_since = worker->context.now;
-}
-
-/* The match's proxy, if the submessage is meant for its reader. */
-static struct bora_writer_proxy *addressed_proxy(const struct bora_route *route, unsigned index,
-                                                 const struct bora_arrival *arrival,
-                                                 const struct bora_submessage *submessage)
-{
-    struct bora_match *match = bora_route_item(route, index);
-    if (bora_unlikely(!match || match->writer))
-        return NULL;
-    const struct bora_stateful_reader *reader = match->writer_proxy.reader;
-    if (submessage->reader != BORA_ENTITY_UNKNOWN && submessage->reader != reader->entity)
-        return NULL;
-    return bora_arrival_is_for(arrival, &reader->origin->prefix) ? &match->writer_proxy : NULL;
-}
-
-static bool has_parked(struct bora_worker *worker, const struct bora_writer_proxy *proxy)
-{
-    return proxy->parked_until &&
-           proxy->parked_until >
-               atomic_load_explicit(&worker->parked->consumed, memory_order_relaxed);
-}
-
-static struct bora_carrier carrier_of(const struct bora_arrival *arrival)
-{
-    return (struct bora_carrier){arrival->supply == BORA_SUPPLY_PLENTY ? arrival->buffer : NULL,
-                                 arrival->envelope.timestamp, arrival->time};
-}
-
-static void park(struct bora_worker *worker, const struct bora_route *route,
-                 const struct bora_arrival *arrival, const struct bora_submessage *submessage)
-{
-    bool parked = enqueue(worker->parked, arrival);
-    bora_record_ring_publish(worker->parked);
-    worker->has_backlog = true;
-    bora_count(&worker->context, parked ? BORA_COUNT_PARKED : BORA_COUNT_NO_MEMORY);
-    for (unsigned i = 0; i < route->count; i++) {
-        struct bora_writer_proxy *proxy = addressed_proxy(route, i, arrival, submessage);
-        if (proxy && proxy->parked_until == ABOUT_TO_PARK)
-            proxy->parked_until = worker->parked->written;
-    }
-}
-
-/* `way` is the route or the flow that led to the proxy. */
-BORA_ASIDE static void keep_warm(struct bora_warmth *warmth, const void *way,
-                                 const struct bora_writer_proxy *proxy)
-{
-    const struct bora_source *source = proxy->stream.source;
-    bora_keep_warm(warmth, way, BORA_CACHE_LINE);
-    bora_keep_warm(warmth, source->clock.peer, sizeof *source->clock.peer);
-    bora_keep_warm(warmth, proxy, sizeof *proxy);
-    bora_keep_warm(warmth, source, sizeof *source);
-    bora_keep_warm(warmth, proxy->reader, sizeof *proxy->reader);
-    bora_keep_warm_until(warmth, source->admission, &source->admission->history);
-    if (source->recent) {
-        bora_keep_warm(warmth, source->recent, sizeof *source->recent);
-        bora_keep_warm_until(warmth, source->recent->instance, &source->recent->instance->stashed);
-    }
-}
-
-static bool needs_warming(struct bora_worker *worker, struct bora_writer_proxy *proxy)
-{
-    return worker->rested && bora_warmth_is_due(&proxy->warmed_at, worker->context.now);
-}
-
-/* What a reader has no memory for is parked, and so is all that follows it from the same writer. */
-static inline bool deliver_to_readers(struct bora_worker *worker, const struct bora_route *route,
-                                      const struct bora_arrival *arrival,
-                                      const struct bora_submessage *submessage)
-{
-    struct bora_carrier carrier = carrier_of(arrival);
-    bool matched = false, must_park = false;
-    for (unsigned i = 0; i < route->count; i++) {
-        struct bora_writer_proxy *proxy = addressed_proxy(route, i, arrival, submessage);
-        if (!proxy)
-            continue;
-        matched = true;
-        if (bora_unlikely(has_parked(worker, proxy) ||
-                          !bora_writer_proxy_receive_any(proxy, submessage, &carrier,
-                                                         arrival->buffer, &worker->context))) {
-            proxy->parked_until = ABOUT_TO_PARK;
-            must_park = true;
-        }
-        if (needs_warming(worker, proxy))
-            keep_warm(&worker->warmth, route, proxy);
-    }
-    if (bora_unlikely(must_park))
-        park(worker, route, arrival, submessage);
-    return matched;
-}
-
-static bool deliver_to_writer(struct bora_worker *worker, const struct bora_route *route,
-                              const struct bora_arrival *arrival,
-                              const struct bora_submessage *submessage)
-{
-    for (unsigned i = 0; i < route->count; i++) {
-        struct bora_match *match = bora_route_item(route, i);
-        if (match && match->writer && match->writer->entity == submessage->writer &&
-            bora_arrival_is_for(arrival, &match->writer->origin->prefix)) {
-            bora_reader_proxy_receive(&match->reader_proxy, submessage, &worker->context);
-            return true;
-        }
-    }
-    return false;
-}
-
-static inline void route_submessage(struct bora_worker *worker, struct lookup *last,
-                                    const struct bora_arrival *arrival,
-                                    const struct bora_submessage *submessage)
-{
-    if (bora_unlikely(bora_is_discovery_writer(submessage->writer))) {
-        pass_to_control(worker, arrival);
-        return;
-    }
-    const struct bora_route *route = find_route(worker, last, arrival, submessage);
-    if (bora_unlikely(route && route->home != worker->index)) {
-        hand_over(worker, route->home, arrival);
-        return;
-    }
-    bool matched = route && (bora_sent_by_reader(submessage)
-                                 ? deliver_to_writer(worker, route, arrival, submessage)
-                                 : deliver_to_readers(worker, route, arrival, submessage));
-    if (bora_unlikely(!matched))
-        bora_count(&worker->context, BORA_COUNT_UNMATCHED);
-}
 
 /* What callbacks wrote in answer to a burst need not wait for the heartbeat that ends it. The
  * acknowledgement then takes a frame of its own, which would wake a sleeping peer twice. */
@@ -215,7 +15,7 @@ BORA_ASIDE static void answer_early(struct bora_worker *worker)
 BORA_ASIDE static void compile_flow(struct bora_worker *worker, struct bora_receive_flow *flow,
                                     const struct bora_prefix *source, uint32_t writer)
 {
-    bora_receive_flow_compile(flow, read_table(worker), worker->index, source, writer);
+    bora_receive_flow_compile(flow, bora_worker_read_table(worker), worker->index, source, writer);
 }
 
 /* NULL if the sample must be routed. */
@@ -233,7 +33,7 @@ static const struct bora_receive_flow *find_flow(struct bora_worker *worker,
     bool addressed = flow->proxy &&
                      (sample->reader == BORA_ENTITY_UNKNOWN || sample->reader == flow->reader) &&
                      bora_envelope_is_for(envelope, &flow->proxy->reader->origin->prefix);
-    return addressed && !has_parked(worker, flow->proxy) ? flow : NULL;
+    return addressed && !bora_has_parked(worker, flow->proxy) ? flow : NULL;
 }
 
 /* Parses it again, so that the caller's copy can stay in registers. False if memory is short. */
@@ -268,8 +68,7 @@ follow_flows(struct bora_worker *worker, struct bora_parser *position,
             flow = found;
             entities = named;
             plain = bora_receive_flow_is_plain(flow);
-            if (bora_unlikely(needs_warming(worker, flow->proxy)))
-                keep_warm(&worker->warmth, flow, flow->proxy);
+            bora_note_proxy_used(worker, flow, flow->proxy);
         }
         carrier.source_time = envelope->timestamp;
         if (bora_likely(plain &&
@@ -283,25 +82,9 @@ follow_flows(struct bora_worker *worker, struct bora_parser *position,
     return flow;
 }
 
-/* Any one submessage. Sets `has_data` for a user's sample. */
-static enum bora_parse_result route_next(struct bora_worker *worker, struct lookup *last,
-                                         struct bora_parser *parser, struct bora_arrival *arrival,
-                                         bool *has_data)
-{
-    struct bora_submessage submessage;
-    enum bora_parse_result result = bora_parse_next(parser, &arrival->envelope, &submessage);
-    if (result != BORA_PARSED)
-        return result;
-    arrival->bytes = parser->current;
-    arrival->size = (uint32_t)(parser->next - parser->current);
-    *has_data |= submessage.kind >= BORA_DATA && !bora_entity_is_builtin(submessage.writer);
-    route_submessage(worker, last, arrival, &submessage);
-    return BORA_PARSED;
-}
-
 /* The rest of a datagram, from the first submessage that had no flow. Returns `has_data`. */
-BORA_ASIDE BORA_HOT_PATH static bool route_rest(struct bora_worker *worker, struct lookup *last,
-                                                struct bora_parser parser,
+BORA_ASIDE BORA_HOT_PATH static bool route_rest(struct bora_worker *worker,
+                                                struct bora_lookup *last, struct bora_parser parser,
                                                 struct bora_envelope envelope,
                                                 const struct bora_datagram *datagram, bool has_data,
                                                 bool ends_burst)
@@ -313,7 +96,7 @@ BORA_ASIDE BORA_HOT_PATH static bool route_rest(struct bora_worker *worker, stru
     while (result == BORA_PARSED && parser.next != parser.end) {
         if (ends_burst && has_data && *parser.next == BORA_HEARTBEAT)
             answer_early(worker);
-        result = route_next(worker, last, &parser, &arrival, &has_data);
+        result = bora_route_next(worker, last, &parser, &arrival, &has_data);
         if (result == BORA_PARSED && parser.next != parser.end)
             has_data |= follow_flows(worker, &parser, &arrival.envelope, datagram) != NULL;
     }
@@ -324,18 +107,9 @@ BORA_ASIDE BORA_HOT_PATH static bool route_rest(struct bora_worker *worker, stru
     return has_data;
 }
 
-BORA_ASIDE static void publish_hand_overs(struct bora_worker *worker)
-{
-    for (; worker->handed_to; worker->handed_to &= worker->handed_to - 1) {
-        struct bora_worker *home = worker->workers[__builtin_ctz(worker->handed_to)];
-        bora_record_ring_publish(home->handed_over[worker->index]);
-        bora_mailbox_ring(&home->home.mailbox);
-    }
-}
-
 void bora_dispatch(struct bora_worker *worker, struct bora_burst *burst)
 {
-    struct lookup last = {0};
+    struct bora_lookup last = {0};
     burst->with_data = 0;
     for (unsigned i = 0; i < burst->count; i++) {
         const struct bora_datagram *datagram = &burst->datagrams[i];
@@ -358,79 +132,7 @@ void bora_dispatch(struct bora_worker *worker, struct bora_burst *burst)
         burst->with_data |= (uint32_t)has_data << i;
     }
     if (bora_unlikely(worker->handed_to))
-        publish_hand_overs(worker);
-}
-
-static void dequeue(struct bora_record_ring *ring, const struct bora_arrival *arrival)
-{
-    bora_buffer_release(arrival->buffer);
-    bora_record_ring_drop(ring, arrival);
-}
-
-/* False if memory is still short. */
-static bool offer_parked(struct bora_worker *worker, struct lookup *last,
-                         const struct bora_arrival *arrival)
-{
-    struct bora_submessage submessage;
-    bora_parse_again(arrival->bytes, arrival->size, &submessage);
-    const struct bora_route *route = find_route(worker, last, arrival, &submessage);
-    struct bora_carrier carrier = carrier_of(arrival);
-    bool taken = true;
-    for (unsigned i = 0; route && route->home == worker->index && i < route->count; i++) {
-        struct bora_writer_proxy *proxy = addressed_proxy(route, i, arrival, &submessage);
-        if (proxy && has_parked(worker, proxy))
-            taken &= bora_writer_proxy_receive_any(proxy, &submessage, &carrier, arrival->buffer,
-                                                   &worker->context);
-    }
-    return taken;
-}
-
-static unsigned retry_parked(struct bora_worker *worker, struct lookup *last)
-{
-    unsigned count = 0;
-    for (const struct bora_arrival *arrival;
-         count < BACKLOG_PER_STEP && (arrival = bora_record_ring_peek(worker->parked)); count++) {
-        if (!offer_parked(worker, last, arrival)) {
-            if (worker->context.now < arrival->time + PARKING_LIMIT)
-                break;
-            bora_count(&worker->context, BORA_COUNT_NO_MEMORY);
-        }
-        dequeue(worker->parked, arrival);
-    }
-    return count;
-}
-
-static unsigned take_over(struct bora_worker *worker, struct lookup *last,
-                          struct bora_record_ring *ring)
-{
-    unsigned count = 0;
-    for (const struct bora_arrival *arrival;
-         count < BACKLOG_PER_STEP && (arrival = bora_record_ring_peek(ring)); count++) {
-        struct bora_submessage submessage;
-        bora_parse_again(arrival->bytes, arrival->size, &submessage);
-        route_submessage(worker, last, arrival, &submessage);
-        dequeue(ring, arrival);
-    }
-    return count;
-}
-
-bool bora_dispatch_has_backlog(struct bora_worker *worker)
-{
-    for (unsigned other = 0; other < worker->worker_count; other++)
-        if (other != worker->index && !bora_record_ring_empty(worker->handed_over[other]))
-            return true;
-    return !bora_record_ring_empty(worker->parked);
-}
-
-unsigned bora_dispatch_backlog(struct bora_worker *worker)
-{
-    struct lookup last = {0};
-    unsigned count = retry_parked(worker, &last);
-    for (unsigned other = 0; other < worker->worker_count; other++)
-        if (other != worker->index)
-            count += take_over(worker, &last, worker->handed_over[other]);
-    publish_hand_overs(worker);
-    return count;
+        bora_publish_hand_overs(worker);
 }
 
 /* Any traffic at all renews a lease, and any sample asserts its participant's liveliness. */
@@ -446,8 +148,8 @@ static void renew(struct bora_worker *worker, struct bora_lease *lease, bool wit
 BORA_ASIDE static void renew_all(struct bora_worker *worker, const struct bora_prefix *source,
                                  bool with_data)
 {
-    const struct bora_route *route =
-        bora_match_table_find(read_table(worker), bora_guid_key(source, BORA_ENTITY_PARTICIPANT));
+    const struct bora_route *route = bora_match_table_find(
+        bora_worker_read_table(worker), bora_guid_key(source, BORA_ENTITY_PARTICIPANT));
     for (unsigned i = 0; route && i < route->count; i++) {
         struct bora_lease *lease = bora_route_item(route, i);
         if (lease)
@@ -477,7 +179,5 @@ void bora_dispatch_finish(struct bora_worker *worker, const struct bora_burst *b
     for (unsigned i = 0; i < burst->count; i++)
         note_heard(worker, &burst->datagrams[i], burst->leases[i], burst->with_data >> i & 1);
     bora_datagrams_release(burst->datagrams, burst->count);
-    if (worker->online)
-        bora_rcu_leave(&worker->table->rcu, worker->index);
-    worker->online = false;
+    bora_worker_leave_table(worker);
 }

@@ -1,7 +1,5 @@
-/* A worker's receive path: parses datagrams in place and takes each submessage to its matches, to
- * its topic's home worker, or to control. Within a step, which must end with
- * bora_dispatch_finish().
- */
+/* A worker's receive path: parses datagrams in place, delivers the samples that have a receive
+ * flow, and has the rest routed. Within a step, which must end with bora_dispatch_finish(). */
 #pragma once
 
 #include "engine/runtime/worker.h"
@@ -13,12 +11,6 @@ struct bora_burst {
     struct bora_lease *leases[BORA_BURST]; /* the senders', where a receive flow named them */
     struct bora_datagram datagrams[BORA_BURST];
 };
-
-/* Whether submessages were handed over to this worker, or parked by it. */
-bool bora_dispatch_has_backlog(struct bora_worker *worker);
-
-/* Works off some of those, and returns how many. */
-unsigned bora_dispatch_backlog(struct bora_worker *worker);
 
 void bora_dispatch(struct bora_worker *worker, struct bora_burst *burst);
 

@@ -1,6 +1,7 @@
 #include "engine/runtime/worker.h"
 
 #include "engine/runtime/dispatch.h"
+#include "engine/runtime/routing.h"
 
 #define TASKS_PER_STEP 64
 #define STALL (500 * BORA_MILLISECOND)
@@ -90,11 +91,11 @@ unsigned bora_worker_relay(struct bora_worker *worker, unsigned limit)
 
 BORA_ASIDE static unsigned work_off_backlog(struct bora_worker *worker)
 {
-    unsigned work = bora_dispatch_backlog(worker);
+    unsigned work = bora_route_backlog(worker);
     if (worker->relayed)
         work += bora_worker_relay(worker, BORA_BURST);
-    worker->has_backlog = bora_dispatch_has_backlog(worker) ||
-                          (worker->relayed && !bora_record_ring_empty(worker->relayed));
+    worker->has_backlog =
+        bora_has_backlog(worker) || (worker->relayed && !bora_record_ring_empty(worker->relayed));
     return work;
 }
 

@@ -104,6 +104,23 @@ void bora_worker_end_visit(struct bora_worker *worker);
 /* Puts what control has written into the outbox. Returns how many datagrams. */
 unsigned bora_worker_relay(struct bora_worker *worker, unsigned limit);
 
+/* Begins an RCU read section, which lasts until the step's end. That takes a fence, which a step of
+ * nothing but receive flows is spared. */
+static inline const struct bora_match_table *bora_worker_read_table(struct bora_worker *worker)
+{
+    if (!worker->online)
+        bora_rcu_enter(&worker->table->rcu, worker->index);
+    worker->online = true;
+    return worker->table;
+}
+
+static inline void bora_worker_leave_table(struct bora_worker *worker)
+{
+    if (worker->online)
+        bora_rcu_leave(&worker->table->rcu, worker->index);
+    worker->online = false;
+}
+
 void bora_worker_switch_callback(struct bora_worker *worker, struct bora_delay_report *report);
 
 /* Before an inline callback. The clock is read only when the reader differs from the last. */
