@@ -44,17 +44,9 @@ static struct bora_destination choose_group(struct bora_match *match)
     return (struct bora_destination){0};
 }
 
-/* Not if what the writer keeps for late joiners may leave it room for only a few samples more. */
-static bool may_put_off_heartbeats(const struct bora_endpoint_qos *writer)
+static void note_quirks(struct bora_reader_proxy *proxy, const struct bora_proxy_participant *peer)
 {
-    return !(writer->keep_all && writer->durability && writer->durable_depth);
-}
-
-static void note_quirks(struct bora_reader_proxy *proxy, const struct bora_proxy_participant *peer,
-                        const struct bora_endpoint_qos *writer)
-{
-    proxy->follows_cadence =
-        bora_peer_has(peer, BORA_PEER_FOLLOWS_CADENCE) && may_put_off_heartbeats(writer);
+    proxy->follows_cadence = bora_peer_has(peer, BORA_PEER_FOLLOWS_CADENCE);
     proxy->wants_flat_keys = bora_peer_has(peer, BORA_PEER_FLATTENS_KEYS);
     if (bora_peer_has(peer, BORA_PEER_NEEDS_LONG_KEYS) && bora_entity_is_keyed(proxy->guid.entity))
         proxy->twins = BORA_TWIN_FOR_FAST_DDS; /* which has its keys padded */
@@ -79,8 +71,7 @@ static void fill_proxy(struct bora_match *match, struct bora_local_endpoint *loc
         if (peer->local)
             match->reader_proxy.local = bora_as_local(peer)->reader;
         else
-            note_quirks(&match->reader_proxy, bora_as_proxy(peer)->participant,
-                        &local->endpoint.qos);
+            note_quirks(&match->reader_proxy, bora_as_proxy(peer)->participant);
         return;
     }
     uint32_t traits = bora_as_proxy(peer)->participant->vendor.traits;

@@ -39,7 +39,7 @@ struct bora_data_writer {
     uint64_t known_released;
     uint32_t loans;
     uint64_t waits_until; /* for the change that was begun last; 0 if it did not wait */
-    uint64_t solicited;   /* how many had been written when acknowledgements were last waited for */
+    uint64_t solicited;   /* how many had been written when acknowledgements were last solicited */
     bool autodispose;
     uint32_t set_nesting; /* coherent sets begun and not yet ended */
     uint32_t set_size;

@@ -7,6 +7,9 @@
 /* Unsent bytes that make a writer full, so that large samples do not pile up and go stale. */
 #define BACKLOG_LIMIT (8u << 20)
 
+/* With so little room left, a writer needs prompt acknowledgements. */
+#define LAST_PLACES 4
+
 /* These bound how long one caller keeps the lock, and the worker from hearing of its samples. */
 #define SAMPLES_PER_HOLD 64
 #define LARGEST_HELD_SAMPLE 1024
@@ -20,11 +23,30 @@ static bool backlog_is_short(struct bora_data_writer *writer, uint64_t more)
     return written - writer->known_pulled_weight < BACKLOG_LIMIT;
 }
 
+/* With the lock. */
+static void solicit(struct bora_data_writer *writer)
+{
+    if (writer->solicited == writer->queue.written)
+        return;
+    writer->solicited = writer->queue.written;
+    bora_data_writer_ask(writer, BORA_WRITER_SOLICIT);
+}
+
+/* Loans and a durable history take up room that the worker does not reckon with when it puts off
+ * heartbeats. */
+BORA_ASIDE static void review_limit(struct bora_data_writer *writer, uint64_t out)
+{
+    writer->known_released = atomic_load_explicit(&writer->released, memory_order_acquire);
+    if (out - writer->known_released + LAST_PLACES >= writer->capacity &&
+        writer->capacity > LAST_PLACES) /* a smaller writer never puts them off */
+        solicit(writer);
+}
+
 static bool is_within_limit(struct bora_data_writer *writer)
 {
     uint64_t out = writer->queue.written - writer->queue.skipped + writer->loans;
-    if (bora_unlikely(out - writer->known_released >= writer->capacity))
-        writer->known_released = atomic_load_explicit(&writer->released, memory_order_acquire);
+    if (bora_unlikely(out - writer->known_released + LAST_PLACES >= writer->capacity))
+        review_limit(writer, out);
     return out - writer->known_released < writer->capacity;
 }
 
@@ -379,11 +401,8 @@ static int wait_for(struct bora_data_writer *writer, bool acknowledgement, int64
     if (result < 0)
         return result;
     uint64_t written = writer->queue.written;
-    if (acknowledgement && writer->solicited != written &&
-        atomic_load_explicit(&writer->done, memory_order_relaxed) < written) {
-        writer->solicited = written;
-        bora_data_writer_ask(writer, BORA_WRITER_SOLICIT);
-    }
+    if (acknowledgement && atomic_load_explicit(&writer->done, memory_order_relaxed) < written)
+        solicit(writer);
     bora_unlock(&writer->lock);
     struct bora_wait wait = bora_endpoint_wait(&writer->endpoint, &writer->progress, timeout);
     if (lingering)

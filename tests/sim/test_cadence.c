@@ -209,3 +209,17 @@ SCENARIO(cadence, a_sample_that_is_lost_for_good_takes_no_other_with_it)
         expect_repair(pair);
     }
 }
+
+SCENARIO(cadence, a_writer_with_most_of_its_room_on_loan_never_waits)
+{
+    bora_qos tight = RELIABLE;
+    tight.max_samples = 32;
+    tight.max_blocking_time = BORA_NO_WAIT;
+    struct pair pair = matched_pair("t", tight, RELIABLE);
+    void *loans[29];
+    for (size_t i = 0; i < BORA_LENGTH(loans); i++)
+        MUST(bora_writer_loan(pair.writer, 8, &loans[i]));
+    run_cycles(pair, 100, CYCLE, 0);
+    for (size_t i = 0; i < BORA_LENGTH(loans); i++)
+        MUST(bora_writer_cancel(pair.writer, loans[i]));
+}
