@@ -111,7 +111,7 @@ void port_expect(struct bora_port *port, struct bora_address to, const void *pay
 
 static void expect_frames_to_spare(struct bora_queue *queue)
 {
-    struct bora_frame frames[2 * BORA_BURST];
+    struct bora_frame frames[2 * BORA_BURST] = {0};
     for (unsigned i = 0; i < 2 * BORA_BURST; i++)
         cr_assert(queue->ops->reserve(queue, &frames[i]));
     for (unsigned i = 0; i < 2 * BORA_BURST; i++)
@@ -148,7 +148,7 @@ void port_check_dscp(struct bora_port *port, struct bora_address to, int fd)
     static const uint8_t marks[] = {46, 0, 63, 46};
     struct bora_queue *queue = port->queues[0];
     cr_assert_eq(setsockopt(fd, IPPROTO_IP, IP_RECVTOS, &(int){1}, sizeof(int)), 0);
-    struct bora_frame frames[sizeof marks];
+    struct bora_frame frames[sizeof marks] = {0};
     for (size_t i = 0; i < sizeof marks; i++) {
         frames[i] = (struct bora_frame){
             .to = to, .from_port = entry_of(port)->udp_port, .dscp = marks[i], .size = 8};
