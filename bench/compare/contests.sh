@@ -12,6 +12,8 @@ PACED=$((milliseconds * 5 / 2))
 # is_in_short_form PROGRAM:WIRE: Bora on DPDK, its floor, and just enough peers to try each program.
 is_in_short_form() {
     case $measure in
+    default_latency) [[ $1 != @(cyclone|fastdds):udp ]] ;;
+    default_paced) [[ $1 == @(default:shm|cyclone:loopback) ]] ;;
     default* | loans) true ;;
     sweep*) [[ $1 == bora:memif ]] ;;
     latency) [[ $1 == @(*:memif|floor:shm|cyclone:udp|fastdds:udp) ]] ;;
@@ -57,10 +59,13 @@ size_for() {
 
 # Both take $size, $duration, $both and $client from their caller, and $variant for the record.
 ping_pong() {
-    local server=pong sized
+    local server=pong sized wake_ups
     sized="--size $(size_for "$1") ${both:-}"
     [[ $1 != bora || ${client:-} != *--load* ]] || server=sub
     run_pair "${duration:-$milliseconds}" "$@" "$server $sized" "ping $sized ${client:-}"
+    # shellcheck disable=SC2034 # for record()
+    [[ $measure != default_paced ]] ||
+        wake_ups=$(tail -qn 1 "$work"/{client,server}.out | jq -s 'map(.wake_ups | numbers) | max')
     record client "$1" "$2" "${variant:+$variant, }$3" p50_us
 }
 
@@ -136,14 +141,25 @@ first_sample() {
     stop server
 }
 
+# Each way of waiting meets the same way in the peers, in each placement. The short form has
+# waitsets back to back, and listeners at 500 Hz.
+measure_waiting() {
+    local size=$SIZE unpinned=yes variant both rivals=(default:{shm,udp} "${PEERS[@]}")
+    for variant in listener waitset; do
+        both=${variant/listener/} both=${both:+--waitset}
+        [[ $variant == listener ]] || rivals+=(bare:{shm,udp})
+        [[ $short && $variant == listener ]] || measure=default_latency each ping_pong "${rivals[@]}"
+        [[ -z $short || $variant == listener ]] || continue
+        measure=default_paced duration=$PACED client='--rate 500' each ping_pong "${rivals[@]}"
+        measure=default_ahead duration=$PACED client='--rate 500' only=two-cores wake_ahead=10 each ping_pong default:shm
+    done
+}
+
 measure_defaults() {
-    local size=$SIZE unpinned=yes rivals=(default:shm cyclone:loopback) variant both only
-    ((round == 1)) || only=unpinned # which is what is judged
+    local size=$SIZE only=unpinned rivals=(default:shm cyclone:loopback) variant both
     for variant in listener waitset; do
         [[ -z $short || $variant == listener ]] || continue
         both=${variant/listener/} both=${both:+--waitset}
-        measure=default_latency each ping_pong "${rivals[@]}"
-        measure=default_paced duration=$PACED client='--rate 500' each ping_pong "${rivals[@]}"
         measure=default_throughput each stream "${rivals[@]}"
     done
     variant='' measure=default_start each first_sample "${rivals[@]}"

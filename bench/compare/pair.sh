@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # measure.sh and its other parts share the variables
 # Runs a server and a client of one contestant, and records what they report and the CPU they use.
 #
-# A program is bora, floor or iceoryx, which spin; or default (Bora), cyclone or fastdds, which sleep.
+# A program is bora, floor or iceoryx, which spin; or default (Bora), cyclone, fastdds or bare,
+# which sleep.
 # A placement is spinning, two-cores, one-core or unpinned.
 
 exec {never}<> <(:)
@@ -30,6 +31,7 @@ has_wire() {
 # choose_command PROGRAM WIRE HOST CPUS: sets $command.
 choose_command() {
     local bench=${builds[$3]}/bench spec interface=${interfaces[$3]}
+    local -A others=([a]=b [b]=a)
     case $2 in
     udp | xdp) spec=$2:$interface ;;
     shm) if [[ $1 == floor ]]; then spec=shm; else spec=shm+udp:lo; fi ;;
@@ -39,7 +41,13 @@ choose_command() {
     bora) command=("$bench/perf/bora-perf" --json --port "$spec" --cpu "$4") ;;
     floor) command=("$bench/floor/bora-floor" --json --port "$spec" --cpu "$4" --peer "${addresses[b]}") ;;
     iceoryx) command=(nsenter -t "${pids[roudi]}" -m taskset -c "$4" "/dev/fd/$iceoryx") ;;
-    default) command=(taskset -c "$4" "$bench/contest/contest-bora") ;;
+    default)
+        command=(env "BORA_PORT=$spec" "BORA_WAKE_AHEAD=${wake_ahead:-0}" taskset -c "$4" "$bench/contest/contest-bora")
+        ;;
+    bare)
+        command=(env "CONTEST_FILE=$work/bare" "CONTEST_ADDRESS=${addresses[$3]}" "CONTEST_PEER=${addresses[${others[$3]}]}"
+            taskset -c "$4" "$bench/contest/contest-bare" --waitset --tuning "$2")
+        ;;
     cyclone)
         command=(env "CYCLONEDDS_URI=<General><Interfaces><NetworkInterface name=\"$interface\"/></Interfaces></General>"
             taskset -c "$4" "$bench/contest/contest-cyclone")
@@ -95,8 +103,8 @@ progress() {
 # record NAME PROGRAM WIRE SETTING KEY: KEY names the figure in NAME's summary.
 record() {
     tail -n 1 "$work/$1.out" | jq -ce --arg measure "$measure" --arg program "$2" --arg wire "$3" \
-        --arg setting "$4" --arg key "$5" --argjson cores "${cores:-null}" \
-        '. + {$measure, $program, $wire, $setting, $cores, value: .[$key]} | select(.value > 0)' ||
+        --arg setting "$4" --arg key "$5" --argjson cores "${cores:-null}" --argjson wake_ups "${wake_ups:-null}" \
+        '. + {$measure, $program, $wire, $setting, $cores, $wake_ups, value: .[$key]} | select(.value > 0)' ||
         fail "$measure of $2 on $3 gave no figure"
 }
 

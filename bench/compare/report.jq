@@ -21,7 +21,7 @@ def titles: {
   throughput: "Samples a second", frames: "One best-effort sample a frame", bulk: "1 MiB samples",
   loans: "Ping-pong in place", guest: "A shared port's owner and its guest, at 500 Hz",
   default_latency: "Default settings: ping-pong", default_paced: "Default settings: 500 Hz",
-  default_throughput: "Default settings: samples a second",
+  default_ahead: "500 Hz, with wake_ahead at 10", default_throughput: "Default settings: samples a second",
   default_start: "Default settings: from start to the first sample",
   default_memory: "Default settings: resident memory", idle: "An idle process",
   fan_out: "A write's cost with many readers", discovery: "Time to discover endpoints",
@@ -29,7 +29,7 @@ def titles: {
   sweep_latency: "Ping-pong by size", sweep_rate: "Rate by size"};
 
 def extras: [["p99", "p99_us"], ["p99.9", "p999_us"], ["Max", "max_us"], ["Cores", "cores"],
-             ["Load, Mb/s", "load_mbit_per_s"], ["Host stalls a second", "host_stalls_per_s"]];
+             ["Wake-ups", "wake_ups"], ["Load, Mb/s", "load_mbit_per_s"], ["Host stalls a second", "host_stalls_per_s"]];
 
 def trouble:
   [(select(.lost > 0) | "lost \(.lost)"),

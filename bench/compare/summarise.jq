@@ -22,7 +22,7 @@ def medians:
   + {rounds: map(.value | numbers), sound_rounds: map(select([fault] == [])) | length,
      lost: map(losses) | add, failed: map(select(.failure)) | length, faults: map(fault),
      least_p99_us: map(.p99_us | numbers) | min}
-  + reduce ("value", "cores", "p50_us", "p90_us", "p99_us", "p999_us", "p9999_us", "max_us", "count",
+  + reduce ("value", "cores", "wake_ups", "p50_us", "p90_us", "p99_us", "p999_us", "p9999_us", "max_us", "count",
             "load_mbit_per_s", "joins_per_s", "host_stalls_per_s", "host_stall_max_us") as $key
       ({}; . + ([{($key): ($runs | map(.[$key]) | median)}] | add));
 
@@ -56,10 +56,38 @@ def ratio($name; over; under; $way; $bound): judge($name; over; under; .[0] / .[
 def on_the_wire: "(cyclone|fastdds):udp";
 def on_one_host: "(cyclone|fastdds):(loopback|shm|sharing)";
 
-def like_for_like($name; $measure):
-  ("listener", "waitset") as $how
-  | ratio("Defaults: \($name), \($how), over Cyclone DDS's";
-          least($measure; "default:shm:\($how), unpinned"); least_ever($measure; "cyclone:loopback:\($how), unpinned"); "most"; 1);
+# Of verdicts on one bound "at most", the one that speaks most against Bora.
+def worst(verdicts):
+  [verdicts] | select(length > 0) | max_by([.verdict == "FAILED", .verdict == "MISSED", .verdict != "met", .value]);
+
+def placements: "one-core", "two-cores", "unpinned";
+
+# Bora is to be twice as fast as the peers, unless that would take it within a fifth of the floor.
+def against_peers_or_floor($name; bora; peers; floor):
+  if [floor.figure | numbers | . * 1.2] > [peers.figure | numbers | . / 2]
+  then ratio("\($name), over the floor"; bora; floor; "most"; 1.2)
+  else ratio("\($name), over the best peer"; bora; peers; "most"; 0.5) end;
+
+def like_for_like:
+  (["shm", "loopback"], ["udp", "udp"]) as [$wire, $cyclones] | ("listener", "waitset") as $how
+  | def name($what; $where): "Defaults: \($what), \($how) on \($wire), \($where)";
+    def bora($where): "default:\($wire):\($how), \($where)";
+    def cyclone($where): "cyclone:\($cyclones):\($how), \($where)";
+  ((["default_latency", "ping-pong"], ["default_paced", "500 Hz"]) as [$measure, $what]
+   | (placements as $where
+      | against_peers_or_floor(name($what; $where); least($measure; bora($where));
+                               least_ever($measure; "\(cyclone($where))|fastdds:\($wire):\($how), \($where)");
+                               least_ever($measure; "bare:\($wire):waitset, \($where)"))),
+     worst(placements as $where
+           | ratio(name("\($what) p99"; "at worst (\($where)), over Cyclone DDS's");
+                   p99($measure; bora($where)); p99_ever($measure; cyclone($where)); "most"; 1))),
+  worst(placements as $where
+        | ratio(name("CPU at 500 Hz"; "at worst (\($where)), over Cyclone DDS's");
+                of("default_paced"; bora($where)) | side(.cores; min);
+                of("default_paced"; cyclone($where)) | side(.cores; min) + {yardstick: true}; "most"; 1)),
+  worst(placements as $where
+        | ratio(name("wake-ups a sample at 500 Hz"; "at worst (\($where))");
+                of("default_paced"; bora($where)) | side(.wake_ups; min); {figure: 1, rows: []}; "most"; 1.1));
 
 def ratios:
   ((["memif", 1.5], ["af_xdp", 1.15], ["udp", 1.15], ["nic", 1.25]) as [$wire, $bound]
@@ -96,21 +124,23 @@ def ratios:
            most("bulk"; "bora:\($wire)"); most_ever("bulk"; "cyclone:udp"); "least"; 4)),
   ratio("1 MiB samples on memif, over the floor";
         most("bulk"; "bora:memif"); most_ever("bulk"; "floor:memif"); "least"; 0.85),
-  like_for_like("ping-pong"; "default_latency"),
-  like_for_like("500 Hz"; "default_paced"),
+  like_for_like,
+  (("listener", "waitset") as $how
+   | ratio("500 Hz, \($how): Cyclone DDS at its best, over wake_ahead";
+           least_ever("default_paced"; "cyclone:loopback:\($how)"); least("default_ahead"; "default:shm:\($how)"); "least"; 8)),
   (("listener", "waitset") as $how
    | ratio("Defaults: samples a second, \($how), over Cyclone DDS's";
            most("default_throughput"; "default:shm:\($how), unpinned");
            most_ever("default_throughput"; "cyclone:loopback:\($how), unpinned"); "least"; 1)),
   ((["default_start", "start to first sample"], ["default_memory", "resident memory"]) as [$measure, $name]
    | ratio("Defaults: \($name), over Cyclone DDS's";
-           least($measure; "default"); least_ever($measure; "cyclone"); "most"; 3)),
+           least($measure; "default"); least_ever($measure; "cyclone"); "most"; 1)),
   ratio("Percent of a core when idle"; least("idle"; "default"); {figure: 1, rows: []}; "most"; 1),
   ratio("Writing to 32 readers, over 1";
         least("fan_out"; ".*:32 "); least_ever("fan_out"; ".*:1 "); "most"; 1.2),
   ((["discovery", "Time"], ["discovery_memory", "Memory"]) as [$measure, $name]
    | ratio("\($name) to discover 10,000 endpoints, over 1,000";
-           least($measure; ".*:10000 "); least_ever($measure; ".*:1000 "); "most"; 12));
+           least($measure; ".*:10000 "); least_ever($measure; ".*:1000 "); "most"; 11));
 
 to_entries | map(.value + {order: .key})
 | group_by([.measure, .program, .wire, .setting]) | sort_by(.[0].order) | map(medians)

@@ -1,11 +1,13 @@
-// Fast DDS, with listeners, which save it a second wake-up. The tunings "udp", "shm" and "sharing"
-// choose a transport, give it large buffers, and make a stream's acknowledgements prompt.
+// Fast DDS. The tunings "udp", "shm" and "sharing" choose a transport, give it large buffers, and
+// make a stream's acknowledgements prompt.
 #include "bench/contest/side.h"
 #include "bench/fastdds/compat.hpp"
 #include "keyed_seq_fastdds.hpp"
 #include "plain_fastdds.hpp"
 
 #include <err.h>
+#include <fastdds/dds/core/condition/WaitSet.hpp>
+#include <memory>
 
 using namespace fast;
 
@@ -13,11 +15,14 @@ namespace
 {
 constexpr uint32_t BUFFER_SIZE = 4 << 20;
 constexpr uint32_t HEARTBEAT_NS = 1000000;
+constexpr int64_t SECOND = 1000000000;
 
 DomainParticipantQos participant_qos;
 DomainParticipant *participant, *visitor;
 Subscriber *subscriber;
 bool shares;
+std::unique_ptr<WaitSet> waitset;
+DataReader *awaited;
 
 struct Endpoint : DataReaderListener {
     void on_data_available(DataReader *reader) override;
@@ -25,7 +30,7 @@ struct Endpoint : DataReaderListener {
     DataWriter *writer = nullptr;
     KeyedSeq written, taken;
     Plain plain_written, plain_taken;
-} endpoints[SIDE_TOPICS];
+} endpoints[SIDE_TOPICS], *waiting;
 
 void Endpoint::on_data_available(DataReader *reader)
 {
@@ -126,13 +131,19 @@ void side_add_writer(enum side_topic topic, uint32_t size)
 
 void side_add_reader(enum side_topic topic, bool waits)
 {
-    if (waits)
-        errx(EXIT_FAILURE, "this contestant has only listeners");
     auto qos = make_qos<DataReaderQos>(topic);
     if (topic == SIDE_DATA)
         qos.reliable_reader_qos().times.heartbeat_response_delay = {0, 0};
-    require(subscriber->create_datareader(make_topic(participant, side_topic_names[topic]), qos,
-                                          &endpoints[topic]));
+    DataReader *reader =
+        require(subscriber->create_datareader(make_topic(participant, side_topic_names[topic]), qos,
+                                              waits ? nullptr : &endpoints[topic]));
+    if (!waits)
+        return;
+    awaited = reader;
+    waiting = &endpoints[topic];
+    waitset = std::make_unique<WaitSet>();
+    reader->get_statuscondition().set_enabled_statuses(StatusMask::data_available());
+    waitset->attach_condition(reader->get_statuscondition());
 }
 
 bool side_is_matched(enum side_topic writer)
@@ -156,9 +167,13 @@ void side_flush(enum side_topic)
 {
 }
 
-// No reader waits.
-void side_wait(int64_t)
+void side_wait(int64_t timeout)
 {
+    static ConditionSeq active;
+    Duration_t span(static_cast<int32_t>(timeout / SECOND),
+                    static_cast<uint32_t>(timeout % SECOND));
+    if (waitset->wait(active, span) == RETCODE_OK)
+        waiting->on_data_available(awaited);
 }
 
 void side_replace_visitor(void)
@@ -174,6 +189,7 @@ void side_replace_visitor(void)
 
 void side_close(void)
 {
+    waitset.reset();
     subscriber->delete_contained_entities(); // first, since its listeners write
     leave(visitor);
     leave(participant);

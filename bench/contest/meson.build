@@ -3,6 +3,7 @@ contest_roles = declare_dependency(
                             dependencies: bench_common),
   dependencies: bench_common)
 
+executable('contest-bare', 'bare.c', dependencies: contest_roles)
 executable('contest-bora', 'bora.c', bora_idl_generator.process(keyed_seq_idl),
            dependencies: [contest_roles, bora_dep])
 executable('contest-cyclone', 'cyclone.c', idlc_generator.process(keyed_seq_idl),

@@ -6,11 +6,13 @@
 
 #include <err.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #define GREETING_WAIT (BORA_BENCH_SECOND / 100)
 #define PONG_WAIT BORA_BENCH_SECOND
 #define WARM_UP (BORA_BENCH_SECOND / 5)
 #define ANSWER_WAIT (10 * BORA_BENCH_SECOND)
+#define SAMPLES_PER_COUNT 200 /* so few are delayed by counting that no p99 shows it */
 
 /* The ping in flight, or 0. Whoever takes it away may send the next: the exchanges order the rest.
  */
@@ -19,6 +21,34 @@ static _Atomic int64_t sent_at, first_answer;
 static uint32_t last_seq;
 static bool back_to_back;
 static struct bora_histogram round_trips; /* read once the side is closed */
+
+/* How often the process's threads have gone to sleep, other than to pace pings: as of the first and
+ * the latest count. Written by whoever takes samples, and read once the side is closed. */
+static struct {
+    uint64_t samples;
+    int64_t first, latest;
+    _Atomic int64_t paced;
+} sleeps;
+
+static void count_sleeps(void)
+{
+    struct rusage usage;
+    if (++sleeps.samples % SAMPLES_PER_COUNT || getrusage(RUSAGE_SELF, &usage) < 0)
+        return;
+    sleeps.latest = usage.ru_nvcsw - sleeps.paced;
+    if (sleeps.samples == SAMPLES_PER_COUNT)
+        sleeps.first = sleeps.latest;
+}
+
+static json_t *with_wake_ups(json_t *summary)
+{
+    uint64_t counts = sleeps.samples / SAMPLES_PER_COUNT;
+    if (counts > 1)
+        json_object_set_new(summary, "wake_ups",
+                            json_real((double)(sleeps.latest - sleeps.first) /
+                                      (double)((counts - 1) * SAMPLES_PER_COUNT)));
+    return summary;
+}
 
 static void ping(void)
 {
@@ -36,6 +66,7 @@ static bool claim(uint32_t seq)
 void contest_on_ping(uint32_t seq)
 {
     side_write(SIDE_PONG, seq);
+    count_sleeps();
 }
 
 void contest_on_pong(uint32_t seq)
@@ -47,6 +78,7 @@ void contest_on_pong(uint32_t seq)
         first_answer = now;
     if (now > first_answer + WARM_UP)
         bora_histogram_add(&round_trips, (uint64_t)(now - sent));
+    count_sleeps();
     if (back_to_back && !contest_ending)
         ping();
 }
@@ -71,6 +103,7 @@ static void run_cycle(const struct contest_options *options)
     int64_t due = (bora_bench_now() / period + 1) * period;
     while (options->waits && in_flight && bora_bench_now() < due)
         contest_idle(options, due);
+    sleeps.paced += bora_bench_now() < due;
     bora_bench_sleep_until(due);
     if (!in_flight || times_out())
         ping();
@@ -114,7 +147,7 @@ json_t *contest_ping(const struct contest_options *options)
         errx(EXIT_FAILURE, "no ping was answered");
     json_t *summary = bora_report_latency(&round_trips);
     bora_load_report(&load, summary);
-    return summary;
+    return with_wake_ups(summary);
 }
 
 json_t *contest_pong(const struct contest_options *options)
@@ -126,5 +159,5 @@ json_t *contest_pong(const struct contest_options *options)
     while (!contest_ending)
         contest_idle(options, bora_bench_now() + WARM_UP);
     side_close();
-    return json_object();
+    return with_wake_ups(json_object());
 }

@@ -7,13 +7,22 @@
 
 #define LOANS 256
 
-static void take(const struct bora_perf_source *source)
+/* False if there may be more. */
+static bool take(const struct bora_perf_source *source)
 {
     bora_loan loans[LOANS];
     int count = bora_perf_check(bora_take_loans(source->reader, loans, LOANS));
     for (int i = 0; i < count; i++)
         source->on_sample(source->reader, &loans[i], source->context);
     bora_return_loans(source->reader, loans, (size_t)count);
+    return count < LOANS;
+}
+
+static void on_data(const bora_status *status, void *source)
+{
+    (void)status;
+    while (!take(source)) {
+    }
 }
 
 static void *consume(void *waitset)
@@ -44,6 +53,11 @@ void bora_perf_consumer_add(struct bora_perf_consumer *consumer, struct bora_per
 {
     struct bora_perf_source *kept = &consumer->sources[consumer->count++];
     *kept = source;
+    if (consumer->listens) {
+        bora_perf_check(bora_set_listener(BORA_ENTITY(source.reader),
+                                          &(bora_listener){BORA_DATA_AVAILABLE, on_data, kept}));
+        return;
+    }
     bora_condition has_samples = {
         .entity = BORA_ENTITY(source.reader), .states = BORA_NOT_READ, .context = kept};
     bora_perf_check(bora_waitset_attach(consumer->waitset, &has_samples));
@@ -51,6 +65,8 @@ void bora_perf_consumer_add(struct bora_perf_consumer *consumer, struct bora_per
 
 void bora_perf_consumer_close(struct bora_perf_consumer *consumer)
 {
+    for (size_t i = 0; consumer->listens && i < consumer->count; i++)
+        bora_perf_check(bora_set_listener(BORA_ENTITY(consumer->sources[i].reader), NULL));
     if (!consumer->waitset)
         return;
     bora_perf_check(bora_guard_set(consumer->stop, true));

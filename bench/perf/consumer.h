@@ -1,5 +1,6 @@
-/* An ordinary application thread in place of inline callbacks: it waits on a waitset, takes, and
- * makes the same calls. Main thread only. A failure ends the program. */
+/* An ordinary application thread that waits on a waitset, or listeners, in place of inline
+ * callbacks: either takes, and makes the same calls. Main thread only. A failure ends the program.
+ */
 #pragma once
 
 #include <bora/bora.h>
@@ -9,6 +10,7 @@
 
 /* Zeroed is closed. */
 struct bora_perf_consumer {
+    bool listens; /* set in place of opening it */
     bora_waitset *waitset;
     bora_guard *stop;
     pthread_t thread;

@@ -25,6 +25,7 @@ static const char usage[] =
     "  --best-effort   at both ends (default: reliable)\n"
     "  --cpu N         spin the worker on this CPU (default: it sleeps when idle)\n"
     "  --app-thread    take samples on a thread that waits, not in inline callbacks\n"
+    "  --listener      take them in listeners, on the dispatcher\n"
     "  --fan-out N     ping or pub waits for N readers; a ping ends with the last pong\n"
     "  --unpacked      pub sends each sample in a datagram of its own\n"
     "  --loan          at both ends: write in place, and only each sample's header\n"
@@ -45,15 +46,25 @@ static const struct role {
 };
 
 static const struct option known[] = {
-    {"port", required_argument, NULL, 'p'},     {"domain", required_argument, NULL, 'D'},
-    {"size", required_argument, NULL, 's'},     {"rate", required_argument, NULL, 'r'},
-    {"duration", required_argument, NULL, 'd'}, {"best-effort", no_argument, NULL, 'b'},
-    {"cpu", required_argument, NULL, 'c'},      {"app-thread", no_argument, NULL, 'a'},
-    {"fan-out", required_argument, NULL, 'f'},  {"unpacked", no_argument, NULL, 'u'},
-    {"loan", no_argument, NULL, 'L'},           {"load", required_argument, NULL, 'l'},
-    {"joins", required_argument, NULL, 'J'},    {"histogram", required_argument, NULL, 'H'},
-    {"json", no_argument, NULL, 'j'},           {"verbose", no_argument, NULL, 'v'},
-    {"help", no_argument, NULL, 'h'},           {0},
+    {"port", required_argument, NULL, 'p'},
+    {"domain", required_argument, NULL, 'D'},
+    {"size", required_argument, NULL, 's'},
+    {"rate", required_argument, NULL, 'r'},
+    {"duration", required_argument, NULL, 'd'},
+    {"best-effort", no_argument, NULL, 'b'},
+    {"cpu", required_argument, NULL, 'c'},
+    {"app-thread", no_argument, NULL, 'a'},
+    {"listener", no_argument, NULL, 'A'},
+    {"fan-out", required_argument, NULL, 'f'},
+    {"unpacked", no_argument, NULL, 'u'},
+    {"loan", no_argument, NULL, 'L'},
+    {"load", required_argument, NULL, 'l'},
+    {"joins", required_argument, NULL, 'J'},
+    {"histogram", required_argument, NULL, 'H'},
+    {"json", no_argument, NULL, 'j'},
+    {"verbose", no_argument, NULL, 'v'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
 };
 
 static bool parse_sizes(struct bora_perf_options *options, char *list)
@@ -92,6 +103,8 @@ static bool parse_option(struct bora_perf_options *options, int letter)
         return bora_option_integer("--cpu", optarg, 0, CPU_SETSIZE - 1, &options->cpu);
     case 'a':
         return options->app_thread = true;
+    case 'A':
+        return options->listener = true;
     case 'f':
         return bora_option_integer("--fan-out", optarg, 1, UINT32_MAX, &options->fan_out);
     case 'u':
@@ -127,6 +140,8 @@ static const struct role *find_role(const char *name)
 
 static void check_combination(const struct bora_perf_options *options, const struct role *role)
 {
+    if (options->app_thread && options->listener)
+        errx(EXIT_USAGE, "give --app-thread or --listener, not both");
     if (options->size_count > 1 && options->duration == 0)
         errx(EXIT_USAGE, "a list of sizes needs a --duration for each");
     if (options->size_count > 1 && histogram_path)

@@ -24,6 +24,7 @@ struct bora_perf_options {
     bool unpacked;
     bool loan;
     bool app_thread;
+    bool listener;
     bool json;
     bool verbose;
 };

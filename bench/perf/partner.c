@@ -110,7 +110,7 @@ static bora_reader *create_reader(struct bora_perf_partner *partner, bora_topic 
                                   void *context)
 {
     bora_reader_options options = {.qos = *qos, .on_sample = on_sample, .context = context};
-    bool consumed = on_sample && partner->consumer.waitset;
+    bool consumed = on_sample && (partner->consumer.waitset || partner->consumer.listens);
     if (consumed) {
         options.on_sample = NULL;
         /* Every peer uses one key, and a stream must not outrun the thread without bound. */
@@ -150,6 +150,7 @@ void bora_perf_partner_open(struct bora_perf_partner *partner, bora_engine *engi
         .loans = options->loan,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    partner->consumer.listens = options->listener;
     if (options->app_thread)
         bora_perf_consumer_open(&partner->consumer, engine);
     bora_qos latest = {.reliability = partner->reliability};

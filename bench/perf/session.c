@@ -46,7 +46,8 @@ void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_op
     signal(SIGINT, interrupt);
     signal(SIGTERM, interrupt);
     session->options = options;
-    session->stepping = options->pinned && session->drives_worker && !options->app_thread;
+    session->stepping =
+        options->pinned && session->drives_worker && !options->app_thread && !options->listener;
     session->period = options->rate > 0 ? (int64_t)(SECOND / options->rate) : 0;
 
     bora_engine_options engine = {.port = options->port,

@@ -8,7 +8,7 @@ rounds() {
     local program wire setting round
     IFS=: read -r program wire setting <<<"$1"
     for round in "${@:2}"; do
-        printf '{"measure":"%s","program":"%s","wire":"%s","setting":"%s",' "$measure" "$program" "$wire" "$setting"
+        printf '{"measure":"%s","program":"%s","wire":"%s","setting":"%s",' "$measure" "$program" "$wire" "${setting/,/, }"
         case $round in
         x) echo '"failure":"client exited with status 139"}' ;;
         */*) echo "\"value\":${round%/*},\"lost\":${round#*/}}" ;;
@@ -69,6 +69,15 @@ measure=loans
 judged met 'Loans of 64 bytes:' 'bora:shm:64,spinning 1 1 1' 'iceoryx:shm:64,spinning 2 3 3' \
     'bora:shm:640,spinning 2 2 2' 'iceoryx:shm:640,spinning 1 9 9'
 shows '^\| Loans of 640 bytes.* MISSED'
+
+measure=default_latency like='Defaults: ping-pong, waitset on shm, one-core,' here=waitset,one-core
+judged met "$like over the best peer" "default:shm:$here 5 5 5" "cyclone:loopback:$here 10 10 10" \
+    "bare:shm:$here 2 2 2" 'cyclone:loopback:listener,one-core 1 1 1' 'cyclone:loopback:waitset,unpinned 1 1 1'
+judged MISSED "$like over the best peer" "default:shm:$here 5 5 5" "cyclone:loopback:$here 10 10 10" "fastdds:shm:$here 9 9 9"
+judged met "$like over the floor" "default:shm:$here 9 9 9" "cyclone:loopback:$here 10 10 10" "bare:shm:$here 8 8 8"
+judged MISSED "$like over the floor" "default:shm:$here 9 9 9" "cyclone:loopback:$here 10 10 10" "bare:shm:$here 7 8 8"
+judged MISSED 'Defaults: ping-pong p99, waitset on shm, at worst .unpinned.,' "default:shm:$here 5 5 5" \
+    "cyclone:loopback:$here 9 9 9" 'default:shm:waitset,unpinned 3 3 3' 'cyclone:loopback:waitset,unpinned 2 2 2'
 
 measure=guest
 judged met "A guest's" 'bora:memif:owner 3 3 3' 'bora:memif:guest 3.5 3.5 9'

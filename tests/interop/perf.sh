@@ -102,7 +102,7 @@ test_sweep() {
     start sub here "$perf" sub --json --app-thread
     start pub here "$perf" pub --size 64,100000 --rate 200 --duration 0.5 --unpacked
     finish pub
-    start ping here "$perf" ping --json --size 12,3000,70000 --duration 0.7 --app-thread
+    start ping here "$perf" ping --json --size 12,3000,70000 --duration 0.7 --listener
     finish ping
     stop sub
     expect_summaries sub "map(.size) == [64, 100000] and all($RATE)"
