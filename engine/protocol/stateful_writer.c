@@ -46,8 +46,20 @@ static bool keeps_cadence(struct bora_stateful_writer *writer, uint64_t now)
     return false;
 }
 
-static void start_batch(struct bora_stateful_writer *writer, uint64_t now)
+/* Many bytes call for an early answer, to repair their losses and to free them. But shared memory
+ * loses nothing on the way, and a history of one sample for each instance frees itself. */
+BORA_ASIDE static bool weight_matters(const struct bora_stateful_writer *writer,
+                                      const struct bora_queue *queue)
 {
+    for (const struct bora_reader_proxy *proxy = writer->targets; proxy; proxy = proxy->next_target)
+        if (!(queue->enclosing >> proxy->plan.target.address.member & 1))
+            return true;
+    return writer->history.depth != 1;
+}
+
+static void start_batch(struct bora_stateful_writer *writer, const struct bora_context *context)
+{
+    uint64_t now = context->now;
     if (bora_unlikely(writer->targets_stale))
         bora_fan_out_plan(writer);
     writer->batch_started = true;
@@ -60,7 +72,8 @@ static void start_batch(struct bora_stateful_writer *writer, uint64_t now)
     writer->batch_has_heartbeat =
         writer->remote_reliable &&
         (now - writer->heartbeat_at >= interval ||
-         writer->weight - writer->weight_at_heartbeat >= writer->heartbeat_weight ||
+         (writer->weight - writer->weight_at_heartbeat >= writer->heartbeat_weight &&
+          weight_matters(writer, context->outbox.queue)) ||
          writer->last - writer->heartbeat_sequence >= writer->heartbeat_samples);
 }
 
@@ -167,7 +180,7 @@ void bora_stateful_writer_run(struct bora_stateful_writer *writer, bool more,
     struct bora_change *finished = NULL;
     if (writer->batch) {
         if (!writer->batch_started)
-            start_batch(writer, context->now);
+            start_batch(writer, context);
         if (take_turn(writer, send_batch, context)) {
             /* With nothing else to pack, the frame need not wait for the bookkeeping. */
             if (!more && bora_context_is_idle(context))
