@@ -13,7 +13,7 @@ void *bora_memory_map_sparse(size_t size);
 /* The same, but it returns at once even under mlockall(), for a worker that is waiting. The caller
  * hands it over, and then makes it resident with bora_memory_fill(), which changes no byte. */
 void *bora_memory_map_quickly(size_t size);
-int bora_memory_fill(void *memory, size_t size);
+int bora_memory_fill(void *start, size_t size);
 
 /* Makes zeroed memory resident on any kernel. */
 void bora_memory_touch(void *memory, size_t size);

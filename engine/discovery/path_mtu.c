@@ -8,9 +8,8 @@
 
 static void start_over(struct bora_path_mtu *mtu, uint16_t ceiling)
 {
-    *mtu = (struct bora_path_mtu){.size = BORA_BASE_DATAGRAM,
-                                  .ceiling = ceiling,
-                                  .too_large = ceiling + STEP};
+    *mtu = (struct bora_path_mtu){
+        .size = BORA_BASE_DATAGRAM, .ceiling = ceiling, .too_large = ceiling + STEP};
 }
 
 void bora_path_mtu_limit(struct bora_path_mtu *mtu, uint16_t ceiling)

@@ -43,8 +43,8 @@ Test(dialects, keys)
         "struct A { long k; //@key\n long v; //@id of the robot\n };",
         "struct A { __dds_key long k; long v; };",
         "valuetype A { public long k; //@key\n private long v; void f(in long x); };",
-        "\n#pragma DCPS_DATA_TYPE \"m::A\"\n#pragma DCPS_DATA_KEY \"m::A k\"\nstruct A { long k, "
-        "v; };",
+        ("\n#pragma DCPS_DATA_TYPE \"m::A\"\n#pragma DCPS_DATA_KEY \"m::A k\"\n"
+         "struct A { long k, v; };"),
         "struct A { long k, v; };\n#pragma DCPS_DATA_KEY \"::m::A\" \"k\"\n",
         "struct A { long k;\n#pragma KEYLIST A k\n long v; };\n#pragma cats A v\n",
     };
