@@ -22,6 +22,7 @@ struct entry {
 struct bora_ip6_table {
     uint64_t seed;
     unsigned holders;
+    bool resident; /* from its first address on, so that it costs IPv4 nothing */
     uint64_t keeps;
     struct entry sources[SOURCES]; /* the receiving queue's */
     struct entry entries[ENTRIES]; /* control's */
@@ -36,7 +37,7 @@ struct in6_addr bora_ip6_group(uint32_t group, bool link_scope)
 
 struct bora_ip6_table *bora_ip6_table_create(uint64_t seed)
 {
-    struct bora_ip6_table *table = bora_memory_map(sizeof *table);
+    struct bora_ip6_table *table = bora_memory_map_sparse(sizeof *table);
     if (!table)
         return NULL;
     table->seed = seed;
@@ -114,6 +115,9 @@ static uint64_t worth(const struct bora_ip6_table *table, uint32_t handle)
 
 uint32_t bora_ip6_add(struct bora_ip6_table *table, const struct in6_addr *address)
 {
+    if (!table->resident)
+        bora_memory_fill(table, sizeof *table);
+    table->resident = true;
     uint32_t handle = look_up(table, address);
     if (handle)
         return handle;

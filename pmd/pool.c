@@ -7,15 +7,24 @@
 #include <unistd.h>
 
 #define PAGE 4096
+#define MADE_AHEAD 8
 
 /* A free buffer's count holds its age, which taking it then resets at no cost. */
 #define YOUNGEST 0x80000000u
 #define EMPTY UINT32_MAX
 
-static int init(struct bora_pool *pool, unsigned count, uint32_t capacity, unsigned reserve,
-                bool sparse)
+static struct bora_buffer *make_buffer(struct bora_pool *pool, unsigned index)
 {
-    size_t unit = sparse ? PAGE : BORA_POOL_HEADER;
+    struct bora_buffer *buffer = (void *)((char *)pool->memory + index * pool->stride);
+    buffer->home = &pool->returns;
+    atomic_init(&buffer->references, EMPTY);
+    return buffer;
+}
+
+static int init(struct bora_pool *pool, unsigned count, uint32_t capacity, unsigned reserve,
+                bool sparse, unsigned made)
+{
+    size_t unit = sparse && capacity > PAGE ? PAGE : BORA_POOL_HEADER;
     size_t stride = (BORA_POOL_HEADER + (size_t)capacity + unit - 1) & ~(unit - 1);
     *pool = (struct bora_pool){
         .reserve = reserve,
@@ -28,24 +37,35 @@ static int init(struct bora_pool *pool, unsigned count, uint32_t capacity, unsig
     };
     if (!pool->memory)
         return -ENOMEM;
-    for (unsigned i = count; i-- > 0;) {
-        struct bora_buffer *buffer = (void *)((char *)pool->memory + i * stride);
-        buffer->home = &pool->returns;
-        atomic_init(&buffer->references, EMPTY);
-        bora_pool_put(pool, buffer);
-    }
+    pool->left = pool->unmade = count - made;
+    while (made-- > 0)
+        bora_pool_put(pool, make_buffer(pool, made));
     return 0;
 }
 
 int bora_pool_init(struct bora_pool *pool, unsigned count, uint32_t capacity, unsigned reserve)
 {
-    return init(pool, count, capacity, reserve, false);
+    return init(pool, count, capacity, reserve, false, count);
 }
 
 int bora_pool_init_sparse(struct bora_pool *pool, unsigned count, uint32_t capacity,
                           unsigned reserve)
 {
-    return init(pool, count, capacity, reserve, true);
+    return init(pool, count, capacity, reserve, true, count);
+}
+
+int bora_pool_init_lazy(struct bora_pool *pool, unsigned count, uint32_t capacity, unsigned reserve)
+{
+    return init(pool, count, capacity, reserve, true, count < MADE_AHEAD ? count : MADE_AHEAD);
+}
+
+struct bora_buffer *bora_pool_grow(struct bora_pool *pool)
+{
+    if (!pool->unmade)
+        return NULL;
+    pool->free = make_buffer(pool, pool->count - pool->unmade--);
+    pool->free->next = NULL;
+    return pool->free;
 }
 
 void bora_pool_destroy(struct bora_pool *pool)

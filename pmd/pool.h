@@ -16,6 +16,7 @@ struct bora_pool {
     size_t memory_size;
     struct bora_buffer_returns returns;
     unsigned count;
+    unsigned unmade; /* of those that are `left`: the last ones, which have never been touched */
     size_t stride;
     /* Lists on their way to control and back. Each store's release pairs with the exchange. */
     _Atomic(struct bora_buffer *) unused;
@@ -30,6 +31,14 @@ int bora_pool_init(struct bora_pool *pool, unsigned count, uint32_t capacity, un
 /* The same for large buffers that mostly hold little: only the first page of each is resident. */
 int bora_pool_init_sparse(struct bora_pool *pool, unsigned count, uint32_t capacity,
                           unsigned reserve);
+
+/* A sparse pool that is seldom much used: most of its buffers are not resident at all until they
+ * are first needed. */
+int bora_pool_init_lazy(struct bora_pool *pool, unsigned count, uint32_t capacity,
+                        unsigned reserve);
+
+/* For bora_pool_take(), when none is free. Makes one free and returns it, or NULL. */
+struct bora_buffer *bora_pool_grow(struct bora_pool *pool) __attribute__((cold));
 
 /* Also accepts a zeroed pool. */
 void bora_pool_destroy(struct bora_pool *pool);
@@ -67,7 +76,7 @@ static inline struct bora_buffer *bora_pool_take(struct bora_pool *pool)
 {
     bora_pool_collect(pool);
     struct bora_buffer *buffer = pool->free;
-    if (!buffer)
+    if (!buffer && !(buffer = bora_pool_grow(pool)))
         return NULL;
     pool->free = buffer->next;
     pool->left--;

@@ -240,9 +240,14 @@ int bora_udp_open(const struct bora_spec *spec, const struct bora_port_config *c
 {
     static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
                                              reach,     maintain,    close_port, upkeep_fd};
-    struct udp_port *port = bora_memory_map(sizeof *port);
+    struct udp_port *port = bora_memory_map_sparse(sizeof *port);
     if (!port)
         return bora_fail(error, -ENOMEM, "out of memory");
+    /* Of the table of UDP ports, queues read only the first entry and those that control has set.
+     */
+    bora_memory_touch(port, offsetof(struct udp_port, shared.bound[1]));
+    for (unsigned i = 0; i < config->queue_count; i++)
+        explicit_bzero(&port->queues[i], sizeof port->queues[i]);
     port->base.ops = &ops;
     memcpy(port->base.name, spec->name, sizeof spec->name);
     int result = set_up(port, spec, config, error);

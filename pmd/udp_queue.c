@@ -50,14 +50,14 @@ int bora_udp_queue_init(struct bora_udp_queue *queue, const struct bora_udp_shar
     if (queue->base.fd < 0)
         return -errno;
     /* Loopback's frames are 64 KB each, and it mostly carries only discovery, beside shm. */
-    int (*init_large)(struct bora_pool *, unsigned, uint32_t, unsigned) =
-        shared->loopback ? bora_pool_init_sparse : bora_pool_init;
-    if (init_large(&queue->frames, FRAME_COUNT, shared->frame_size, 0) < 0)
+    int (*init_pool)(struct bora_pool *, unsigned, uint32_t, unsigned) =
+        shared->loopback ? bora_pool_init_lazy : bora_pool_init;
+    if (init_pool(&queue->frames, FRAME_COUNT, shared->frame_size, 0) < 0)
         return -ENOMEM;
     if (!receives)
         return 0;
-    if (bora_pool_init(&queue->small, SMALL_COUNT, BORA_UDP_SMALL_SIZE, BORA_BURST) < 0 ||
-        init_large(&queue->large, LARGE_COUNT, BORA_UDP_LARGE_SIZE, BORA_BURST) < 0)
+    if (init_pool(&queue->small, SMALL_COUNT, BORA_UDP_SMALL_SIZE, BORA_BURST) < 0 ||
+        init_pool(&queue->large, LARGE_COUNT, BORA_UDP_LARGE_SIZE, BORA_BURST) < 0)
         return -ENOMEM;
     bora_udp_receive_prepare(queue);
     return 0;

@@ -22,8 +22,8 @@ static inline int bora_intake_init(struct bora_intake *intake)
     int result =
         bora_pool_init(&intake->small, BORA_INTAKE_SMALL_COUNT, BORA_INTAKE_SMALL_SIZE, BORA_BURST);
     return result < 0 ? result
-                      : bora_pool_init_sparse(&intake->large, BORA_INTAKE_LARGE_COUNT,
-                                              BORA_RING_MAX_DATAGRAM, BORA_BURST);
+                      : bora_pool_init_lazy(&intake->large, BORA_INTAKE_LARGE_COUNT,
+                                            BORA_RING_MAX_DATAGRAM, BORA_BURST);
 }
 
 /* Also accepts a zeroed one. */
