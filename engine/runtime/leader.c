@@ -89,7 +89,7 @@ static void hand_back(struct bora_leader *leader, struct bora_worker *worker)
     bora_sleep_end_claim(worker, due);
 }
 
-void bora_leader_end(struct bora_leader *leader, bool keep)
+void bora_leader_end(struct bora_leader *leader)
 {
     struct bora_worker *worker = leader->worker;
     leader->worker = NULL;
@@ -99,7 +99,10 @@ void bora_leader_end(struct bora_leader *leader, bool keep)
         return;
     }
     uint64_t now = worker->context.now = bora_clock_read(CLOCK_MONOTONIC);
-    uint64_t deadline = keep && worker->sleep.port_lent ? bora_sleep_deadline(worker) : now;
+    uint64_t deadline = now;
+    if (leader->keeps && worker->sleep.port_lent)
+        deadline = worker->jobs_put_off ? bora_timers_deadline(&worker->context.timers)
+                                        : bora_sleep_deadline(worker);
     if (deadline <= now || !change_lead(worker, BORA_LEAD_TAKEN, BORA_LEAD_KEPT)) {
         hand_back(leader, worker);
         return;
@@ -144,7 +147,9 @@ static bool step_or_doze(struct bora_leader *leader, bool polling)
     bool idle = deadline > now;
     if (idle)
         set_alarm(leader, deadline);
+    worker->samples_first = leader->keeps;
     unsigned work = idle ? 0 : bora_sleep_step(worker, now);
+    worker->samples_first = false;
     if (work)
         bora_count(&worker->context, BORA_COUNT_LED);
     leader->steps += work || (!idle && !polling);

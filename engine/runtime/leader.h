@@ -16,7 +16,11 @@
 struct bora_leader {
     struct bora_worker *worker; /* NULL unless this thread leads */
     int urgency;
-    uint64_t leaves_at; /* when it expects to leave and keep the port; or BORA_NEVER */
+    /* The waiter may set these two after beginning. If it `keeps` the port, that stays lent for up
+     * to BORA_LEADER_GRACE after the wait, which saves system calls and wake-ups if it is soon
+     * back. */
+    bool keeps;
+    uint64_t leaves_at; /* when it expects to, if so; or BORA_NEVER */
     unsigned steps;     /* that it has run, not counting idle polls */
     bool has_input;
     bool received; /* one of them found work */
@@ -44,9 +48,8 @@ void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, ui
 /* The same, but it polls the port and never sleeps. */
 void bora_leader_poll(struct bora_leader *leader);
 
-/* The leader, before it runs user code. It wakes nobody. With `keep` the port stays lent for up to
- * BORA_LEADER_GRACE, which saves system calls and wake-ups if the thread is soon back. */
-void bora_leader_end(struct bora_leader *leader, bool keep);
+/* The leader, before it runs user code. It wakes nobody, unless work is left over. */
+void bora_leader_end(struct bora_leader *leader);
 
 /* Any thread. Whether the worker has a leader, which can do what its own thread would spin for. */
 static inline bool bora_leader_is_waiting(struct bora_worker *worker)

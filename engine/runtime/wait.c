@@ -53,11 +53,6 @@ static void follow(struct bora_runtime *runtime)
         bora_leader_follow(runtime->workers[i]);
 }
 
-static bool is_soon_back(void)
-{
-    return past.brief_absences == BRIEF_ABSENCES;
-}
-
 static void plan_spin(struct bora_wait *wait, const struct bora_forecast *forecast)
 {
     struct bora_runtime *runtime = wait->runtime;
@@ -83,7 +78,8 @@ static void begin_sleeping(struct bora_wait *wait, uint64_t now)
     if (past.wrote_at)
         past.awaits_answers = now - past.wrote_at <= BRIEF_ABSENCE ? wait->leader.worker : NULL;
     struct bora_forecast forecast = bora_forecast(&past.arrivals);
-    if (is_soon_back() && forecast.jitter <= BORA_LEADER_GRACE / 4)
+    wait->leader.keeps = past.brief_absences == BRIEF_ABSENCES;
+    if (wait->leader.keeps && forecast.jitter <= BORA_LEADER_GRACE / 4)
         wait->leader.leaves_at = bora_min(forecast.due, wait->deadline);
     if (wait->runtime->spin_budget.percent)
         plan_spin(wait, &forecast);
@@ -184,5 +180,5 @@ void bora_wait_end(struct bora_wait *wait, bool holds)
         return;
     if (holds)
         judge_lead(&wait->leader);
-    bora_leader_end(&wait->leader, is_soon_back());
+    bora_leader_end(&wait->leader);
 }

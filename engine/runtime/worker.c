@@ -155,6 +155,13 @@ static void note_next_work(struct bora_worker *worker)
     worker->due_at = busy ? 0 : bora_timers_deadline(&context->timers);
 }
 
+/* Never twice running, so that a stream of samples cannot starve them. */
+static bool puts_jobs_off(struct bora_worker *worker)
+{
+    return worker->jobs_put_off = worker->samples_first && !worker->jobs_put_off &&
+                                  !bora_list_empty(&worker->context.news);
+}
+
 /* Polls the port, unless the burst holds something already. */
 BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct bora_burst *burst,
                                               uint64_t now)
@@ -179,7 +186,7 @@ BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct
     found += burst->count;
     if (bora_unlikely(bora_timers_deadline(&context->timers) <= now))
         found += bora_context_run_timers(context);
-    if (bora_context_has_jobs(context))
+    if (bora_context_has_jobs(context) && !puts_jobs_off(worker))
         found += bora_context_run_jobs(context);
     wake_readers(worker);
     bora_outbox_flush(&context->outbox, now);
@@ -248,6 +255,9 @@ void bora_worker_begin_visit(struct bora_worker *worker)
 
 void bora_worker_end_visit(struct bora_worker *worker)
 {
+    if (worker->jobs_put_off)
+        bora_context_run_jobs(&worker->context);
+    worker->jobs_put_off = false;
     wake_readers(worker);
     bora_outbox_flush(&worker->context.outbox, worker->context.now);
     note_next_work(worker);

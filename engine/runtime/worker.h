@@ -66,6 +66,10 @@ struct bora_worker {
     struct bora_prefix renewed; /* the last lease renewed, and when */
     uint64_t renewed_at;
     bool renewed_with_data;
+    /* For a leader that will soon be back: a step that delivers samples leaves its jobs to the next
+     * step or visit. So an acknowledgement delays no sample, and rides on any answer. */
+    bool samples_first;
+    bool jobs_put_off;
     struct bora_context context;
     struct bora_heap heap;
     struct bora_warmth warmth;

@@ -135,7 +135,9 @@ BORA_ASIDE void bora_worker_release(struct bora_worker *worker)
         bora_gate_leave(&mailbox->gate);
         return;
     }
-    uint64_t now = worker->context.now, deadline = bora_sleep_deadline(worker);
+    uint64_t now = worker->context.now;
+    worker->sleep.unfinished &= worker->due_at <= now; /* the visit may have finished it */
+    uint64_t deadline = bora_sleep_deadline(worker);
     if (deadline > now) /* while the port is lent, the alarm may be early on purpose */
         bora_sleep_set_alarm(&worker->sleep,
                              worker->sleep.port_lent ? 0 : bora_sleep_earliest(now, deadline),

@@ -198,29 +198,33 @@ void bora_worker_begin_visit(struct bora_worker *visited)
 
 void bora_worker_end_visit(struct bora_worker *visited)
 {
-    (void)visited;
+    visited->jobs_put_off = false;
+    visited->due_at = BORA_NEVER;
     world.holders--;
 }
 
-/* A burst is one datagram. */
+/* A burst is one datagram, and each calls for a job. */
 unsigned bora_worker_step(struct bora_worker *stepped, uint64_t now)
 {
     bora_worker_begin_visit(stepped);
     stepped->polled_at = now;
     unsigned work = world.task.orders ? bora_mailbox_run(&stepped->home.mailbox, NULL, 1) : 0;
     int first = !world.datagrams[0];
+    bool puts_off = world.datagrams[first] && stepped->samples_first && !stepped->jobs_put_off;
     if (world.datagrams[first]) {
         world.datagrams[first]--;
         deliver(&world.waiters[first]);
         work++;
     }
     bora_worker_end_visit(stepped);
+    if ((stepped->jobs_put_off = puts_off))
+        stepped->due_at = 0;
     return work;
 }
 
 uint64_t bora_worker_deadline(struct bora_worker *asked)
 {
-    return asked->polled_at + SECOND;
+    return asked->jobs_put_off ? asked->context.now : asked->polled_at + SECOND;
 }
 
 /* Every write is taken for one that an answer will follow. */
@@ -270,6 +274,7 @@ static void reset(void)
     kernel.alarm_at = 2 * SECOND;
     worker.queue = &world.queue;
     worker.due_at = BORA_NEVER;
+    worker.jobs_put_off = false;
     worker.home.mailbox = (struct bora_mailbox){.wake_fd = WAKE, .gate.word = BORA_GATE_RUNNING};
     worker.sleep = (struct bora_sleep){
         .lead = BORA_LEAD_VACANT, .alarm_fd = ALARM, .bell_fd = BELL, .alarm_at = kernel.alarm_at};
@@ -291,6 +296,7 @@ static void wait_for_sample(struct waiter *waiter, int urgency, bool keep)
     struct bora_leader leader;
     waiter->waiting = true;
     bora_leader_begin(&leader, &worker, urgency, true);
+    leader.keeps = keep;
     for (uint32_t ticket; ticket = bora_signal_prepare(&waiter->signal), !waiter->has_sample;) {
         if (leader.worker)
             bora_leader_wait(&leader, &waiter->signal, ticket, BORA_NEVER);
@@ -298,7 +304,7 @@ static void wait_for_sample(struct waiter *waiter, int urgency, bool keep)
             bora_signal_sleep(&waiter->signal, ticket, BORA_NEVER);
     }
     if (leader.worker)
-        bora_leader_end(&leader, keep);
+        bora_leader_end(&leader);
     waiter->waiting = false;
 }
 
@@ -367,8 +373,8 @@ static void ring_alarm(void)
     update_sleepers();
 }
 
-/* Nobody shared the worker, and no task or waiter was slept on. Input has been received, or the
- * alarm will see to that in the stated time. And more input would wake somebody. */
+/* Nobody shared the worker, and no task or waiter was slept on. Input and jobs have been dealt
+ * with, or the alarm will see to that in the stated time. And more input would wake somebody. */
 static bool is_sound(void)
 {
     for (int i = 0; i < WAITERS; i++)
@@ -379,7 +385,8 @@ static bool is_sound(void)
     if (worker.sleep.lead == BORA_LEAD_KEPT)
         return kernel.alarm_at <= kernel.now + BORA_LEADER_GRACE;
     bool watched = kernel.port_watched || worker.sleep.lead == BORA_LEAD_TAKEN;
-    return watched && world.armed && !world.datagrams[0] && !world.datagrams[1];
+    return watched && !worker.jobs_put_off && world.armed && !world.datagrams[0] &&
+           !world.datagrams[1];
 }
 
 static size_t violations(void (*first)(void), void (*second)(void), void (*third)(void))
