@@ -5,6 +5,7 @@
 #include "tests/host/holdings.h"
 #include "tests/unit/pmd/sandbox.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -152,8 +153,9 @@ static void hoard(bora_qos qos)
     }
     CHECK(is_shared_read_only(loans[0][0].payload) &&
           !is_shared_read_only(loans[0][COUNT - 1].payload));
-    CHECK(mprotect((void *)((uintptr_t)loans[0][0].payload & -(uintptr_t)getpagesize()), 1,
-                   PROT_READ | PROT_WRITE) < 0);
+    char *payload = (char *)loans[0][0].payload;
+    CHECK(mprotect(payload - (uintptr_t)payload % (uintptr_t)getpagesize(), 1, PROT_WRITE) < 0 &&
+          errno == EACCES);
 
     MUST(bora_writer_delete(writer));
     for (uint32_t number = 0; number < COUNT; number++)
@@ -176,6 +178,29 @@ static void hoarding(void)
     qos.max_samples = 4; /* and what readers hold must not use those up */
     qos.max_payload_size = 6000;
     hoard(qos);
+}
+
+/* Far more comes behind a region's first sample than the reader has buffers for. */
+static void slow_mapping(void)
+{
+    enum {
+        COUNT = 2000
+    };
+    open_sides(BORA_WORKER_SLEEPING);
+    bora_reader *reader = probe_reader(receiver.participant, "Mixed", BEST_EFFORT);
+    bora_writer *writer;
+    bora_qos qos = {.reliability = BORA_BEST_EFFORT, .depth = COUNT};
+    MUST(bora_writer_create(make_topic(sender.participant, "Mixed", &Probe_type),
+                            &(bora_writer_options){qos, .unpacked = true}, &writer));
+    await_readers(writer, 1);
+    bora_control_lock(&receiver.engine->runtime.control);
+    for (uint32_t number = 0; number < COUNT; number++)
+        MUST(probe_write(writer, 1, number, number ? 100 : 100 * KIB));
+    AWAIT(counter_of(receiver, "worker.parked") > 400);
+    bora_control_unlock(&receiver.engine->runtime.control);
+    uint32_t taken = 0;
+    AWAIT(probe_take_in_order(reader, &taken) == COUNT);
+    close_sides();
 }
 
 /* A faulty writer goes on changing a sample that its reader has already checked. */
@@ -319,6 +344,7 @@ int main(int argc, char **argv)
                  {"hoarding", hoarding},
                  {"stopped", stopped_reader},
                  {"descriptors", short_of_descriptors},
+                 {"mapping", slow_mapping},
                  {"spoilt", spoilt_length},
                  {"memory", memory_goes_back}};
     size_t i = 0;

@@ -19,7 +19,8 @@ holdings = declare_dependency(
                             dependencies: test_support),
   dependencies: test_support)
 in_place = executable('in-place', 'in_place.c', dependencies: holdings)
-foreach name : ['readers', 'late', 'hoarding', 'spoilt', 'stopped', 'descriptors', 'memory']
+foreach name : ['readers', 'late', 'hoarding', 'mapping', 'spoilt', 'stopped', 'descriptors',
+                'memory']
   test('host-in-place-' + name, in_place, args: name, suite: ['unit', 'threads'], timeout: 120)
 endforeach
 test('host-kills', executable('kills', 'kills.c', dependencies: holdings), args: ['40', '1'],

@@ -4,6 +4,7 @@
 #include "pmd/memory.h"
 #include "pmd/pool.h"
 #include "pmd/shm/ring.h"
+#include "tests/support/check.h"
 
 #include <criterion/criterion.h>
 #include <sys/mman.h>
@@ -90,8 +91,11 @@ static void supply(struct bora_heap *heap, void *requests)
 
 static void use_heap(struct bora_heap *heap, size_t count, size_t size)
 {
-    for (size_t i = 0; i < count; i++)
-        memset(blocks[i] = bora_heap_allocate(heap, size), 1, size);
+    for (size_t i = 0; i < count; i++) {
+        blocks[i] = bora_heap_allocate(heap, size);
+        CHECK(blocks[i]);
+        memset(blocks[i], 1, size);
+    }
     for (size_t i = 0; i < count; i++)
         bora_heap_free(heap, blocks[i], size);
 }
@@ -101,7 +105,9 @@ Test(trimming, a_heap_keeps_what_is_in_use_and_then_stays_as_it_is)
     unsigned requests = 0;
     struct bora_heap heap = {.ask = supply, .argument = &requests};
     use_heap(&heap, BURST, 2000);
-    char *lasting = strcpy(bora_heap_allocate(&heap, 2000), "still here");
+    char *lasting = bora_heap_allocate(&heap, 2000);
+    CHECK(lasting);
+    memcpy(lasting, "still here", sizeof "still here");
     use_heap(&heap, 30, 3000000);
     size_t peak = heap.total_size;
     for (int period = 0; period < 2 * PERIODS; period++) {
