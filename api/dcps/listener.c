@@ -94,16 +94,17 @@ static bora_listener lock_parent_listener(struct bora_dcps_entity *entity, uint3
 
 static void dispatch_event(struct bora_dcps_entity *entity, enum bora_event event, uint32_t kind)
 {
-    bora_listener own = entity->listener, parent = lock_parent_listener(entity, kind);
+    bora_listener parent = lock_parent_listener(entity, kind);
+    bora_listener chosen = entity->listener.statuses & kind ? entity->listener : parent;
     if (event == BORA_EVENT_DATA)
         entity->engine->runtime.dispatcher.source = bora_home_of(entity);
     bora_status status;
     if (event == BORA_EVENT_DATA && (parent.statuses & BORA_DATA_ON_READERS)) {
         status = bora_blank_status(entity, BORA_DATA_ON_READERS);
         call(entity, parent, &status);
-    } else if ((own.statuses | parent.statuses) & kind) {
+    } else if (chosen.statuses & kind && chosen.callback) {
         status = bora_take_status(entity, event);
-        call(entity, own.statuses & kind ? own : parent, &status);
+        call(entity, chosen, &status);
     }
     if (parent_slot)
         bora_unlock(&parent_slot->listening);

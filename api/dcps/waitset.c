@@ -15,6 +15,7 @@ struct waitset {
 
     struct bora_lock lock;                /* guards the rest */
     struct bora_waitset_entries *entries; /* NULL until the first attach */
+    bool locks_control;                   /* a condition has been attached that takes its lock */
     bool polled;                          /* its descriptor has been handed out */
 };
 
@@ -186,16 +187,17 @@ static int add_condition(struct bora_waitset_entry *entry, const bora_condition 
     return 0;
 }
 
+/* A thread that may wait for control's lock must not lead, or the worker would wait too. */
 static void note_source(struct waitset *waitset, const bora_condition *condition)
 {
     const struct bora_dcps_entity *entity = bora_entity_of(condition->entity);
-    uint32_t statuses = condition->statuses & bora_statuses_of(entity->kind);
-    if ((condition->states || statuses & (BORA_DATA_AVAILABLE | BORA_DATA_ON_READERS)) &&
-        !atomic_load_explicit(&waitset->source, memory_order_relaxed))
-        atomic_store_explicit(&waitset->source,
-                              entity->topic ? bora_home_of(entity)
-                                            : entity->engine->runtime.workers[0],
-                              memory_order_relaxed);
+    struct bora_worker *source = atomic_load_explicit(&waitset->source, memory_order_relaxed);
+    waitset->locks_control |= entity->kind == BORA_DCPS_PARTICIPANT;
+    if (!source && entity->kind == BORA_DCPS_READER &&
+        (condition->states || condition->statuses & BORA_DATA_AVAILABLE))
+        source = bora_home_of(entity);
+    atomic_store_explicit(&waitset->source, waitset->locks_control ? NULL : source,
+                          memory_order_relaxed);
 }
 
 static int attach(struct waitset *waitset, const bora_condition *condition)

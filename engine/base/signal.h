@@ -22,7 +22,7 @@ struct bora_signal {
 /* A waiter calls this, then tests its condition, then sleeps on the ticket. */
 static inline uint32_t bora_signal_prepare(struct bora_signal *signal)
 {
-    /* Pairs with the add in bora_signal_raise(). */
+    /* Pairs with the add in bora_signal_count(). */
     return atomic_load_explicit(&signal->word, memory_order_acquire) | BORA_SIGNAL_SLEEPERS;
 }
 
@@ -42,12 +42,17 @@ void bora_signal_take_bell(struct bora_signal *signal);
 
 void bora_signal_wake(struct bora_signal *signal, uint32_t sleepers);
 
+/* The first half of a raise. Returns the sleepers, for bora_signal_wake() if there are any. */
+static inline uint32_t bora_signal_count(struct bora_signal *signal)
+{
+    return atomic_fetch_add_explicit(&signal->word, BORA_SIGNAL_RAISE, memory_order_acq_rel) &
+           BORA_SIGNAL_SLEEPERS;
+}
+
 /* Any thread, after changing the condition. */
 static inline void bora_signal_raise(struct bora_signal *signal)
 {
-    uint32_t sleepers =
-        atomic_fetch_add_explicit(&signal->word, BORA_SIGNAL_RAISE, memory_order_acq_rel) &
-        BORA_SIGNAL_SLEEPERS;
+    uint32_t sleepers = bora_signal_count(signal);
     if (sleepers)
         bora_signal_wake(signal, sleepers);
 }

@@ -82,12 +82,14 @@ struct bora_statuses {
     struct bora_tally tallies[BORA_TALLIES];
 };
 
-/* Wakes waiters and tells the observer. */
+/* Tells the observer, and then wakes waiters: one may go straight on to look at a waitset. */
 static inline void bora_status_notify(struct bora_statuses *statuses, enum bora_event event)
 {
-    bora_signal_raise(&statuses->signal);
+    uint32_t sleepers = bora_signal_count(&statuses->signal);
     if (bora_unlikely(atomic_load_explicit(&statuses->watched, memory_order_relaxed)))
         statuses->observer(statuses, event);
+    if (sleepers)
+        bora_signal_wake(&statuses->signal, sleepers);
 }
 
 void bora_status_raise(struct bora_statuses *statuses, enum bora_event event,

@@ -55,12 +55,14 @@ Test(settings, a_line_holds_the_longest_list_of_peers_and_a_long_spec)
                 i ? ", " : "", i + 1);
     for (unsigned i = 0; i < 7; i++)
         sprintf(spec + strlen(spec), "+memif:/run/%080u,role=server,ip=192.0.2.%u/24", i, i + 1);
-    snprintf(text, sizeof text, "peers: %s ; all\r\nport = \"%s\" # long\nmulticast_ttl = 9", peers,
+    snprintf(text, sizeof text,
+             "peers: %s ; all\r\nport = \"%s\" # long\nmulticast_ttl = 9\nwake_ahead = 10", peers,
              spec);
     MUST(load(text, (bora_engine_options){0}));
     cr_assert_str_eq(settings.options.peers, peers);
     cr_assert_str_eq(settings.options.port, spec);
     cr_assert(settings.config.static_peer_count == 64 && settings.options.multicast_ttl == 9);
+    cr_assert_eq(settings.config.wake_ahead, 10);
 }
 
 Test(settings, an_option_beats_a_variable_and_a_variable_the_file)

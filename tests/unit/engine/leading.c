@@ -244,8 +244,9 @@ static void stop_if_asleep(int signal_number)
 {
     (void)signal_number;
     struct bora_worker *worker = near.engine->runtime.workers[0];
-    bool asleep = was_asleep = worker->sleep.lead == BORA_LEAD_TAKEN &&
-                               !(worker->home.mailbox.gate.word & BORA_GATE_CLAIMED);
+    bool asleep = worker->sleep.lead == BORA_LEAD_TAKEN &&
+                  !(worker->home.mailbox.gate.word & BORA_GATE_CLAIMED);
+    was_asleep = asleep;
     sem_post(&stopped.took);
     if (asleep)
         await(&stopped.go_on);

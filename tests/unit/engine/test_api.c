@@ -52,6 +52,7 @@ Test(api, a_bad_setting_names_its_cause_and_leaves_nothing_open)
 
     REFUSED(try_open((bora_engine_options){.port = "carrier-pigeon"}), -EINVAL, "carrier-pigeon");
     REFUSED(try_open((bora_engine_options){.port = "udp:no/such0"}), -ENODEV, "no/such0");
+    REFUSED(try_open((bora_engine_options){.wake_ahead = 101}), -EINVAL, "wake_ahead");
     REFUSED(try_open((bora_engine_options){.multicast_ttl = 256}), -EINVAL, "multicast_ttl");
     REFUSED(try_open((bora_engine_options){.workers = {{BORA_WORKER_PINNED, cpu + 1}}}), -EINVAL,
             "outside the affinity mask");

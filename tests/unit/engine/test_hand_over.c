@@ -156,7 +156,7 @@ static int model_epoll_change(int epoll, int operation, int fd, const struct epo
 #include "engine/runtime/worker_loop.c"
 // NOLINTEND(bugprone-suspicious-include)
 
-static struct bora_worker worker;
+static struct bora_worker the_worker;
 
 static struct {
     struct bora_queue queue;
@@ -189,48 +189,48 @@ static void deliver(struct waiter *waiter)
     bora_signal_raise(&waiter->signal);
 }
 
-void bora_worker_begin_visit(struct bora_worker *visited)
+void bora_worker_begin_visit(struct bora_worker *worker)
 {
-    visited->context.now = kernel.now;
+    worker->context.now = kernel.now;
     world.shared |= ++world.holders != 1;
     explorer_yield();
 }
 
-void bora_worker_end_visit(struct bora_worker *visited)
+void bora_worker_end_visit(struct bora_worker *worker)
 {
-    visited->jobs_put_off = false;
-    visited->due_at = BORA_NEVER;
+    worker->jobs_put_off = false;
+    worker->due_at = BORA_NEVER;
     world.holders--;
 }
 
 /* A burst is one datagram, and each calls for a job. */
-unsigned bora_worker_step(struct bora_worker *stepped, uint64_t now)
+unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
 {
-    bora_worker_begin_visit(stepped);
-    stepped->polled_at = now;
-    unsigned work = world.task.orders ? bora_mailbox_run(&stepped->home.mailbox, NULL, 1) : 0;
+    bora_worker_begin_visit(worker);
+    worker->polled_at = now;
+    unsigned work = world.task.orders ? bora_mailbox_run(&worker->home.mailbox, NULL, 1) : 0;
     int first = !world.datagrams[0];
-    bool puts_off = world.datagrams[first] && stepped->samples_first && !stepped->jobs_put_off;
+    bool puts_off = world.datagrams[first] && worker->samples_first && !worker->jobs_put_off;
     if (world.datagrams[first]) {
         world.datagrams[first]--;
         deliver(&world.waiters[first]);
         work++;
     }
-    bora_worker_end_visit(stepped);
-    if ((stepped->jobs_put_off = puts_off))
-        stepped->due_at = 0;
+    bora_worker_end_visit(worker);
+    if ((worker->jobs_put_off = puts_off))
+        worker->due_at = 0;
     return work;
 }
 
-uint64_t bora_worker_deadline(struct bora_worker *asked)
+uint64_t bora_worker_deadline(struct bora_worker *worker)
 {
-    return asked->jobs_put_off ? asked->context.now : asked->polled_at + SECOND;
+    return worker->jobs_put_off ? worker->context.now : worker->polled_at + SECOND;
 }
 
 /* Every write is taken for one that an answer will follow. */
-void bora_wait_note_write(struct bora_worker *claimed)
+void bora_wait_note_write(struct bora_worker *worker)
 {
-    bora_leader_expect(claimed);
+    bora_leader_expect(worker);
 }
 
 int bora_thread_urgency(uint64_t now)
@@ -239,9 +239,9 @@ int bora_thread_urgency(uint64_t now)
     return 0;
 }
 
-void bora_worker_switch_callback(struct bora_worker *switched, struct bora_delay_report *report)
+void bora_worker_switch_callback(struct bora_worker *worker, struct bora_delay_report *report)
 {
-    switched->calling = report;
+    worker->calling = report;
 }
 
 void bora_thread_join(struct bora_thread *thread)
@@ -270,13 +270,14 @@ static void reset(void)
     world.queue.fd = PORT;
     world.task.run = run_task;
     kernel.port_watched = world.armed = true;
-    kernel.now = worker.context.now = worker.polled_at = SECOND;
+    kernel.now = the_worker.context.now = the_worker.polled_at = SECOND;
     kernel.alarm_at = 2 * SECOND;
-    worker.queue = &world.queue;
-    worker.due_at = BORA_NEVER;
-    worker.jobs_put_off = false;
-    worker.home.mailbox = (struct bora_mailbox){.wake_fd = WAKE, .gate.word = BORA_GATE_RUNNING};
-    worker.sleep = (struct bora_sleep){
+    the_worker.queue = &world.queue;
+    the_worker.due_at = BORA_NEVER;
+    the_worker.jobs_put_off = false;
+    the_worker.home.mailbox =
+        (struct bora_mailbox){.wake_fd = WAKE, .gate.word = BORA_GATE_RUNNING};
+    the_worker.sleep = (struct bora_sleep){
         .lead = BORA_LEAD_VACANT, .alarm_fd = ALARM, .bell_fd = BELL, .alarm_at = kernel.alarm_at};
 }
 
@@ -284,8 +285,8 @@ static void reset(void)
 static void worker_thread(void)
 {
     for (;;) {
-        sleep_until_needed(&worker);
-        while (bora_sleep_step(&worker, kernel.now)) {
+        sleep_until_needed(&the_worker);
+        while (bora_sleep_step(&the_worker, kernel.now)) {
         }
     }
 }
@@ -295,7 +296,7 @@ static void wait_for_sample(struct waiter *waiter, int urgency, bool keep)
 {
     struct bora_leader leader;
     waiter->waiting = true;
-    bora_leader_begin(&leader, &worker, urgency, true);
+    bora_leader_begin(&leader, &the_worker, urgency, true);
     leader.keeps = keep;
     for (uint32_t ticket; ticket = bora_signal_prepare(&waiter->signal), !waiter->has_sample;) {
         if (leader.worker)
@@ -353,10 +354,10 @@ static void guard(void)
 
 static void writer(void)
 {
-    if (bora_worker_claim(&worker))
-        bora_worker_release(&worker);
+    if (bora_worker_claim(&the_worker))
+        bora_worker_release(&the_worker);
     else
-        bora_mailbox_post(&worker.home.mailbox, &world.task, 1);
+        bora_mailbox_post(&the_worker.home.mailbox, &world.task, 1);
 }
 
 static void asking_waiter(void)
@@ -380,12 +381,12 @@ static bool is_sound(void)
     for (int i = 0; i < WAITERS; i++)
         if (world.waiters[i].waiting && world.waiters[i].has_sample)
             return false;
-    if (world.shared || world.task.orders || worker.home.mailbox.gate.word != BORA_GATE_ASLEEP)
+    if (world.shared || world.task.orders || the_worker.home.mailbox.gate.word != BORA_GATE_ASLEEP)
         return false;
-    if (worker.sleep.lead == BORA_LEAD_KEPT)
+    if (the_worker.sleep.lead == BORA_LEAD_KEPT)
         return kernel.alarm_at <= kernel.now + BORA_LEADER_GRACE;
-    bool watched = kernel.port_watched || worker.sleep.lead == BORA_LEAD_TAKEN;
-    return watched && !worker.jobs_put_off && world.armed && !world.datagrams[0] &&
+    bool watched = kernel.port_watched || the_worker.sleep.lead == BORA_LEAD_TAKEN;
+    return watched && !the_worker.jobs_put_off && world.armed && !world.datagrams[0] &&
            !world.datagrams[1];
 }
 
