@@ -85,9 +85,24 @@ static void warn_of_group(struct bora_task *task, uint32_t orders, struct bora_c
              writer->endpoint.local.endpoint.topic->name);
 }
 
-static void report_progress(struct bora_data_writer *writer, struct bora_context *context)
+/* A large sample takes many turns, and most of them give a waiting writer nothing to wake for. */
+static bool has_progressed(const struct bora_data_writer *writer, bool pulled)
+{
+    const struct bora_stateful_writer *protocol = &writer->protocol;
+    return pulled || !protocol->batch ||
+           atomic_load_explicit(&writer->released, memory_order_relaxed) !=
+               protocol->history.released_count ||
+           atomic_load_explicit(&writer->settled_weight, memory_order_relaxed) !=
+               protocol->history.settled_weight ||
+           atomic_load_explicit(&writer->done, memory_order_relaxed) !=
+               bora_stateful_writer_done(protocol);
+}
+
+static void report_progress(struct bora_data_writer *writer, bool pulled,
+                            struct bora_context *context)
 {
     struct bora_writer_history *history = &writer->protocol.history;
+    bool progressed = has_progressed(writer, pulled);
     if (history->released) {
         bora_change_pool_return(&writer->pool, history->released, history->last_released);
         history->released = NULL;
@@ -98,7 +113,8 @@ static void report_progress(struct bora_data_writer *writer, struct bora_context
     atomic_store_explicit(&writer->done, bora_stateful_writer_done(&writer->protocol),
                           memory_order_release);
     name_laggard(writer);
-    bora_signal_raise(&writer->progress);
+    if (progressed)
+        bora_signal_raise(&writer->progress);
 
     count_for_writing_threads(writer, &writer->replaced, BORA_COUNT_REPLACED, context);
     if (bora_unlikely(writer->protocol.backlogged) && !writer->warned_of_group &&
@@ -132,10 +148,11 @@ BORA_ASIDE BORA_HOT_PATH static void run_job(struct bora_job *job, struct bora_c
         bora_schedule(context, job);
         return;
     }
-    if (!writer->protocol.batch)
+    bool pulls = !writer->protocol.batch;
+    if (pulls)
         pull_batch(writer, context);
     bora_stateful_writer_run(&writer->protocol, !bora_writer_queue_empty(&writer->queue), context);
-    report_progress(writer, context);
+    report_progress(writer, pulls, context);
     if (bora_unlikely(writer->policies.lifespan))
         bora_writer_policies_await_expiry(writer, context);
     if (writer->home->rested && bora_warmth_is_due(&writer->warmed_at, context->now))
