@@ -30,11 +30,15 @@ static void stack_destroy(struct rte_mempool *pool)
     bora_memory_unmap(pool->pool_data, 2 * stack_size(pool));
 }
 
+/* Virtual drivers free and take one at a time, for which a vector loop is slow to start. */
 static int stack_push(struct rte_mempool *pool, void *const *objects, unsigned count)
 {
     struct bora_mbuf_stack *stack = ((struct bora_mbuf_stack *)pool->pool_data)->drivers;
-    for (unsigned i = 0; i < count; i++)
-        stack->objects[stack->count++] = objects[i];
+    if (count == 1)
+        stack->objects[stack->count++] = *objects;
+    else
+        for (unsigned i = 0; i < count; i++)
+            stack->objects[stack->count++] = objects[i];
     return 0;
 }
 
@@ -43,7 +47,7 @@ static int stack_pop(struct rte_mempool *pool, void **objects, unsigned count)
     struct bora_mbuf_stack *stack = ((struct bora_mbuf_stack *)pool->pool_data)->drivers;
     if (count > stack->count)
         return -ENOENT;
-    if (count == 1) /* as virtual drivers ask, and without the set-up of a vector loop */
+    if (count == 1)
         *objects = stack->objects[--stack->count];
     else
         for (unsigned i = 0; i < count; i++)

@@ -2,6 +2,7 @@
 
 #include "pmd/hot.h"
 #include "pmd/memory.h"
+#include "pmd/share/prefetch.h"
 #include "pmd/share/protocol.h"
 
 #include <errno.h>
@@ -69,7 +70,8 @@ static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *d
 }
 
 /* An idle poll reads one cached line of each ring. */
-static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
+                                      uint64_t now)
 {
     struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
     if (now >= queue->trim_at)
@@ -80,6 +82,8 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
         if (!bora_ring_is_empty(&link->readers[left - 1]))
             received += drain(queue, link, &link->readers[left - 1], datagrams + received,
                               (BORA_BURST - received) / left);
+    if (link)
+        bora_share_prefetch(&link->writers[queue->index]);
     bora_section_leave(&queue->section);
     if (received)
         count(queue, BORA_PORT_RX_DATAGRAMS, received);
@@ -127,8 +131,8 @@ static unsigned put_frames(struct bora_guest_queue *queue, struct bora_shm_link 
 }
 
 /* A full ring is a full device: the rest of the frames stay the caller's. */
-static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                            unsigned total, uint64_t now)
+BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                                          unsigned total, uint64_t now)
 {
     struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
     struct bora_shm_link *link = enter(queue);

@@ -3,6 +3,9 @@
 #include "pmd/hot.h"
 #include "pmd/memory.h"
 
+#include "pmd/hot.h"
+#include "pmd/share/prefetch.h"
+
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
@@ -77,12 +80,11 @@ static uint64_t local_receivers(const struct bora_owner_shared *shared, struct b
 /* From the wire. */
 
 /* Leaves the owner's own datagrams at the front, and returns how many. */
-static unsigned receive_from_wire(struct bora_owner_queue *queue, struct bora_datagram *datagrams,
-                                  uint64_t now)
+BORA_ASIDE BORA_HOT_PATH static unsigned share_out(struct bora_owner_queue *queue,
+                                                   struct bora_datagram *datagrams, unsigned total,
+                                                   uint64_t now)
 {
-    unsigned total = queue->inner->ops->receive(queue->inner, datagrams, now), kept = 0;
-    if (!total)
-        return 0;
+    unsigned kept = 0;
     enter(queue);
     for (unsigned i = 0; i < total; i++) {
         uint64_t places = bora_bindings_receivers(&queue->shared->bindings, datagrams[i].to);
@@ -97,6 +99,13 @@ static unsigned receive_from_wire(struct bora_owner_queue *queue, struct bora_da
     leave(queue);
     queue->busy_at = kept < total ? now : queue->busy_at;
     return kept;
+}
+
+static unsigned receive_from_wire(struct bora_owner_queue *queue, struct bora_datagram *datagrams,
+                                  uint64_t now)
+{
+    unsigned total = queue->inner->ops->receive(queue->inner, datagrams, now);
+    return total ? share_out(queue, datagrams, total, now) : 0;
 }
 
 /* From guests. */
@@ -183,8 +192,8 @@ static void serve_guests_in(struct bora_owner_queue *queue, uint64_t places, str
 
 /* While the port refuses frames the rings are left unread, which holds the guests back. The frames
  * go out inside the section, so control can tell when a guest's last ones have. */
-static unsigned serve_guests(struct bora_owner_queue *queue, struct bora_datagram *datagrams,
-                             uint64_t now)
+BORA_ASIDE BORA_HOT_PATH static unsigned serve_guests(struct bora_owner_queue *queue,
+                                                      struct bora_datagram *datagrams, uint64_t now)
 {
     flush(queue, now);
     if (queue->outgoing.count)
@@ -213,8 +222,29 @@ BORA_ASIDE static void trim(struct bora_owner_queue *queue, uint64_t now)
     leave(queue);
 }
 
+static bool guests_are_quiet(struct bora_owner_queue *queue)
+{
+    bool quiet = !queue->outgoing.count;
+    enter(queue);
+    for (uint64_t left = queue->present; left && quiet; left &= left - 1) {
+        const struct bora_shm_link *link = &queue->shared->guests[first_of(left)]->link;
+        for (unsigned ring = 0; ring < link->in.rings; ring++)
+            quiet &= bora_ring_is_empty(&link->readers[ring]);
+        bora_share_prefetch(&link->writers[queue->index]);
+    }
+    bora_section_leave(&queue->section);
+    return quiet;
+}
+
+static unsigned poll_guests(struct bora_owner_queue *queue, struct bora_datagram *datagrams,
+                            uint64_t now)
+{
+    return guests_are_quiet(queue) ? 0 : serve_guests(queue, datagrams, now);
+}
+
 /* What the wire has for the owner is returned at once, and the guests then come first. */
-static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
+                                      uint64_t now)
 {
     struct bora_owner_queue *queue = (struct bora_owner_queue *)base;
     queue->polled_at = now;
@@ -222,14 +252,14 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
         trim(queue, now);
     bool guests_first = queue->guests_first;
     queue->guests_first = false;
-    unsigned received = guests_first ? serve_guests(queue, datagrams, now) : 0;
+    unsigned received = guests_first ? poll_guests(queue, datagrams, now) : 0;
     if (received)
         return received;
     received = receive_from_wire(queue, datagrams, now);
     if (queue->index > 0)
         return received;
     queue->guests_first = received > 0;
-    return received || guests_first ? received : serve_guests(queue, datagrams, now);
+    return received || guests_first ? received : poll_guests(queue, datagrams, now);
 }
 
 /* From the owner. */
@@ -248,8 +278,8 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
 
 /* Guests get a multicast frame only once the wire has taken it, or a retry would repeat it. By then
  * the frame is the driver's, and so they get a copy. */
-static bool send_to_guests(struct bora_owner_queue *queue, const struct bora_frame *frame,
-                           uint64_t places, uint64_t now)
+BORA_ASIDE static bool send_to_guests(struct bora_owner_queue *queue,
+                                      const struct bora_frame *frame, uint64_t places, uint64_t now)
 {
     struct bora_datagram datagram = {.data = frame->data,
                                      .size = frame->size,
@@ -269,8 +299,8 @@ static bool send_to_guests(struct bora_owner_queue *queue, const struct bora_fra
     return true;
 }
 
-static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                            unsigned total, uint64_t now)
+BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                                          unsigned total, uint64_t now)
 {
     struct bora_owner_queue *queue = (struct bora_owner_queue *)base;
     unsigned taken = 0;
