@@ -155,6 +155,7 @@ static void rest(struct bundle *bundle, bool resting)
                 watched |= 1u << member;
         }
         atomic_store_explicit(&bundle->queues[queue].resting, watched, memory_order_relaxed);
+        bora_bundle_queue_prompt(&bundle->queues[queue], watched); /* they may hold datagrams */
     }
 }
 

@@ -45,10 +45,9 @@ static bool is_worth_polling(struct bora_bundle_queue *queue, unsigned member)
 
 /* Returns the first burst that it finds, so that a sample never waits for a slower member's poll.
  * The next call starts with the others, and one after an empty round with the best. */
-BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
-                                      uint64_t now)
+BORA_ASIDE BORA_HOT_PATH static unsigned
+receive_in_turn(struct bora_bundle_queue *queue, struct bora_datagram *datagrams, uint64_t now)
 {
-    struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
     for (unsigned member = 0; queue->refusing >> member; member++)
         if (has_refused(queue, member))
             offer_refused(queue, member, now);
@@ -69,6 +68,19 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
     return 0;
 }
 
+/* On one host, all members but the first are mostly resting. */
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+{
+    struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
+    unsigned left_alone = atomic_load_explicit(&queue->resting, memory_order_relaxed) &
+                          ~atomic_load_explicit(&queue->prompted, memory_order_relaxed);
+    if (queue->refusing || left_alone != queue->all_but_first)
+        return receive_in_turn(queue, datagrams, now);
+    unsigned received = queue->members[0]->ops->receive(queue->members[0], datagrams, now);
+    queue->received |= received > 0;
+    return received;
+}
+
 BORA_HOT_PATH static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
     struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
@@ -82,20 +94,26 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
     inner->ops->discard(inner, frame);
 }
 
+BORA_ASIDE static void keep_refused(struct bora_bundle_queue *queue,
+                                    const struct bora_frame *frames, unsigned count, uint64_t now)
+{
+    unsigned member = frames->to.member;
+    struct bora_pending *refused = &queue->refused[member];
+    if (refused->count + count > BORA_PENDING_MOST)
+        drop_refused(queue, member);
+    memcpy(refused->frames + refused->count, frames, count * sizeof *frames);
+    refused->count += count;
+    offer_refused(queue, member, now);
+}
+
 static void send_run(struct bora_bundle_queue *queue, const struct bora_frame *frames,
                      unsigned count, uint64_t now)
 {
     unsigned member = frames->to.member;
     struct bora_queue *inner = queue->members[member];
     unsigned sent = queue->refusing >> member & 1 ? 0 : inner->ops->send(inner, frames, count, now);
-    if (sent == count)
-        return;
-    struct bora_pending *refused = &queue->refused[member];
-    if (refused->count + count - sent > BORA_PENDING_MOST)
-        drop_refused(queue, member);
-    memcpy(refused->frames + refused->count, frames + sent, (count - sent) * sizeof *frames);
-    refused->count += count - sent;
-    offer_refused(queue, member, now);
+    if (sent < count)
+        keep_refused(queue, frames + sent, count - sent, now);
 }
 
 BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
@@ -154,6 +172,7 @@ bool bora_bundle_queue_init(struct bora_bundle_queue *queue, const struct bora_p
     static const struct bora_queue_ops ops = {receive,  reserve, send_frames,   discard,
                                               deadline, doze,    send_enclosing};
     queue->base.ops = &ops;
+    queue->all_but_first = (1u << port->member_count) - 2;
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return false;
     for (unsigned member = 0; member < port->member_count; member++) {

@@ -13,6 +13,7 @@ struct bora_bundle_queue {
     _Atomic unsigned prompted;
 
     unsigned count;
+    unsigned all_but_first;
     unsigned turn; /* the member to be read first */
     unsigned refusing;
     bool received; /* since the last sleep */
