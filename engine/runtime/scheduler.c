@@ -53,16 +53,22 @@ static long runnable_threads(void)
     return space ? strtol(space, NULL, 10) : 0;
 }
 
-bool bora_cpu_is_wanted(void)
+bool bora_thread_was_preempted(void)
 {
-    static _Thread_local long preemptions, cpu_count;
-    if (!cpu_count)
-        cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
+    static _Thread_local long preemptions;
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
     bool preempted = usage.ru_nivcsw != preemptions;
     preemptions = usage.ru_nivcsw;
+    return preempted;
+}
+
+bool bora_cpus_are_crowded(void)
+{
+    static _Thread_local long cpu_count;
+    if (!cpu_count)
+        cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
     cpu_set_t cpus;
-    return preempted || (sched_getaffinity(0, sizeof cpus, &cpus) == 0 &&
-                         CPU_COUNT(&cpus) >= cpu_count && runnable_threads() > cpu_count);
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 && CPU_COUNT(&cpus) >= cpu_count &&
+           runnable_threads() > cpu_count;
 }

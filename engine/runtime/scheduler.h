@@ -1,4 +1,4 @@
-/* What the kernel's scheduler says of the calling thread. Both make system calls, and never wait.
+/* What the kernel's scheduler says of the calling thread. These make system calls, and never wait.
  */
 #pragma once
 
@@ -9,6 +9,8 @@
  * be 100 ms old. */
 int bora_thread_urgency(uint64_t now);
 
-/* Whether the thread has been preempted since it last asked or, if it may run on any CPU, whether
- * more threads are ready to run than there are CPUs. */
-bool bora_cpu_is_wanted(void);
+/* Whether the thread has been preempted since it last asked. */
+bool bora_thread_was_preempted(void);
+
+/* Whether it may run on any CPU, and more threads are ready to run than there are CPUs. */
+bool bora_cpus_are_crowded(void);

@@ -12,6 +12,9 @@
 #define MOST_USELESS_LEADS 4
 #define WAITS_TO_FOLLOW 64
 
+/* A sleep before a spin takes about this long, however short it was meant to be. */
+#define SHORTEST_SLEEP (50 * BORA_MICROSECOND)
+
 /* What this thread's earlier waits for samples have shown. */
 static _Thread_local struct {
     uint64_t left_at;
@@ -58,9 +61,11 @@ static void plan_spin(struct bora_wait *wait, const struct bora_forecast *foreca
     struct bora_runtime *runtime = wait->runtime;
     /* A follower would only see sooner what another thread has had to wake for. */
     bool gains = wait->leader.worker || wait->source->mode != BORA_RUN_SLEEPING;
-    if (gains && bora_wake_ahead_is_due(&past.ahead, &runtime->spin_budget, forecast))
-        wait->plan = bora_wake_ahead_plan(&past.ahead, &runtime->spin_budget, forecast,
-                                          bora_cpu_is_wanted());
+    if (!gains || !bora_wake_ahead_is_due(&past.ahead, &runtime->spin_budget, forecast))
+        return;
+    /* Having been preempted at some time while it was backing off says nothing. */
+    bool wanted = (bora_thread_was_preempted() && past.ahead.spun) || bora_cpus_are_crowded();
+    wait->plan = bora_wake_ahead_plan(&past.ahead, &runtime->spin_budget, forecast, wanted);
 }
 
 static void begin_sleeping(struct bora_wait *wait, uint64_t now)
@@ -115,7 +120,7 @@ static void await_signal(struct bora_wait *wait, uint64_t now)
     if (!wait->has_slept)
         begin_sleeping(wait, now);
     do {
-        bool sleeps = now < wait->plan.from;
+        bool sleeps = now + SHORTEST_SLEEP < wait->plan.from;
         if (sleeps)
             sleep_until(wait, bora_min(wait->deadline, wait->plan.from));
         else

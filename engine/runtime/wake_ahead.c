@@ -6,8 +6,8 @@
 #define LEAST_MARGIN (30 * BORA_MICROSECOND)
 #define JITTERS_OF_MARGIN 4
 
-#define LONGEST_OVERSLEEP (200 * BORA_MICROSECOND)
-#define PERIODS_SAVED 2 /* so that one late sample can be waited for */
+#define LONGEST_OVERSLEEP (200 * BORA_MICROSECOND) /* of this thread, or of the writer */
+#define PERIODS_SAVED 2                            /* so that one late sample can be waited for */
 
 /* A success takes one off the setbacks and a failure adds two. Past the first of these, a failure
  * has up to 2^setbacks waits skipped. */
@@ -57,7 +57,7 @@ struct bora_spin_plan bora_wake_ahead_plan(struct bora_wake_ahead *ahead,
     uint64_t margin = bora_min(LEAST_MARGIN + JITTERS_OF_MARGIN * forecast->jitter,
                                share_of(budget, forecast->period) / 2);
     return (struct bora_spin_plan){.from = forecast->due - margin - ahead->oversleep,
-                                   .until = forecast->due + 3 * margin,
+                                   .until = forecast->due + 3 * margin + LONGEST_OVERSLEEP,
                                    .period = forecast->period};
 }
 
