@@ -423,3 +423,23 @@ SCENARIO(paths, a_peer_that_never_heard_is_named)
     cr_assert_eq(bora_writer_wait_matched(writer, 1, BORA_MS(500)), -ETIMEDOUT);
     ASSERT_CONTAINS(bora_last_error(), "is heard from 192.0.2.3, but does not answer at any");
 }
+
+static bool lose_last_fragments(const struct sim_crossing *crossing, void *argument)
+{
+    (void)argument;
+    return is_user_data(crossing) && crossing->submessage->data.first_fragment > 1;
+}
+
+SCENARIO(paths, a_reader_is_heard_however_much_it_lacks_when_the_way_back_narrows)
+{
+    struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
+    sim_run(sim, BORA_SECONDS(1));
+    b->path_mtu[a->index] = BORA_BASE_DATAGRAM;
+    sim->filter = lose_last_fragments;
+    for (uint32_t number = 0; number < 30; number++)
+        MUST(probe_write(pair.writer, 0, number, 2000));
+    sim_run(sim, BORA_MS(1));
+    sim->filter = NULL;
+    MUST(bora_writer_wait_acknowledged(pair.writer, BORA_MS(100)));
+    cr_assert_eq(probe_take_in_order(pair.reader, &(uint32_t){0}), 30);
+}
