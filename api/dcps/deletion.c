@@ -75,10 +75,20 @@ static void await_dependents(struct bora_dcps_entity *entity)
     }
 }
 
+/* Its listener pins only the entity that it is called for, and may have deleted that. */
+static void await_listener(struct bora_dcps_entity *participant)
+{
+    struct bora_lock *listening = &bora_slot_of(participant->handle)->listening;
+    bora_lock(listening);
+    bora_unlock(listening);
+}
+
 static void end(struct bora_dcps_entity *entity, enum bora_dcps_kind kind)
 {
     if (kind == BORA_DCPS_TOPIC || kind == BORA_DCPS_PARTICIPANT)
         await_dependents(entity);
+    if (kind == BORA_DCPS_PARTICIPANT)
+        await_listener(entity);
     if (kind == BORA_DCPS_READER)
         bora_reader_end((struct bora_dcps_reader *)entity);
     else if (kind == BORA_DCPS_WRITER)

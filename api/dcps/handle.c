@@ -1,10 +1,10 @@
 #include "api/dcps/handle.h"
 
 #include "api/dcps/error.h"
+#include "engine/base/eventfd.h"
 #include "pmd/port.h"
 
 #include <errno.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define SLOTS_PER_CHUNK 31
@@ -91,5 +91,5 @@ void bora_slot_ring(struct bora_slot *slot)
     bora_signal_raise(&slot->signal);
     if (atomic_load_explicit(&slot->armed, memory_order_relaxed) &&
         atomic_exchange_explicit(&slot->armed, false, memory_order_acq_rel))
-        eventfd_write(slot->fd, 1);
+        bora_eventfd_set(slot->fd);
 }

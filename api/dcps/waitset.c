@@ -3,6 +3,7 @@
 #include "api/dcps/listener.h"
 #include "api/dcps/sample.h"
 #include "api/dcps/waitset_entries.h"
+#include "engine/base/eventfd.h"
 
 #include <sys/eventfd.h>
 
@@ -323,13 +324,13 @@ static int look(struct waitset *waitset, bora_condition *triggered, size_t capac
     if (result < 0)
         return result;
     if (waitset->polled) {
-        eventfd_read(slot->fd, &(eventfd_t){0});
+        bora_eventfd_clear(slot->fd);
         if (!atomic_exchange_explicit(&slot->armed, true, memory_order_acq_rel))
             bora_signal_raise(&slot->signal); /* see bora_slot_ring() */
     }
     result = survey(waitset, triggered, capacity);
     if (waitset->polled && result)
-        eventfd_write(slot->fd, 1);
+        bora_eventfd_set(slot->fd);
     bora_unlock(&waitset->lock);
     return result;
 }
@@ -368,7 +369,7 @@ int bora_waitset_fd(bora_waitset *handle)
     result = slot->fd < 0 ? BORA_FAIL(-errno, "cannot make a descriptor: %m") : slot->fd;
     if (result >= 0 && !waitset->polled) {
         waitset->polled = true;
-        eventfd_write(slot->fd, 1); /* the first look arms it */
+        bora_eventfd_set(slot->fd); /* the first look arms it */
     }
     bora_unlock(&waitset->lock);
     return bora_unpin(handle, result);

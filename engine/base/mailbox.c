@@ -1,5 +1,7 @@
 #include "engine/base/mailbox.h"
 
+#include "engine/base/eventfd.h"
+
 #include <errno.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -21,13 +23,12 @@ void bora_mailbox_destroy(struct bora_mailbox *mailbox)
 
 void bora_mailbox_wake(struct bora_mailbox *mailbox)
 {
-    eventfd_write(mailbox->wake_fd, 1);
+    bora_eventfd_set(mailbox->wake_fd);
 }
 
 void bora_mailbox_woken(struct bora_mailbox *mailbox)
 {
-    eventfd_t count;
-    eventfd_read(mailbox->wake_fd, &count);
+    bora_eventfd_clear(mailbox->wake_fd);
 }
 
 void bora_mailbox_post(struct bora_mailbox *mailbox, struct bora_task *task, uint32_t orders)

@@ -1,11 +1,11 @@
 #include "engine/base/signal.h"
 
 #include "engine/base/clock.h"
+#include "engine/base/eventfd.h"
 #include "pmd/port.h"
 
 #include <limits.h>
 #include <linux/futex.h>
-#include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -39,7 +39,7 @@ void bora_signal_take_bell(struct bora_signal *signal)
 void bora_signal_wake(struct bora_signal *signal, uint32_t sleepers)
 {
     if (sleepers & BORA_SIGNAL_BELL)
-        eventfd_write(atomic_load_explicit(&signal->bell_fd, memory_order_relaxed), 1);
+        bora_eventfd_set(atomic_load_explicit(&signal->bell_fd, memory_order_relaxed));
     if (!(sleepers & BORA_SIGNAL_FUTEX))
         return;
     /* The count moves on as the flag is cleared. So a thread that set the flag after the raise, and

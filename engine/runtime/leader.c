@@ -1,9 +1,9 @@
 #include "engine/runtime/leader.h"
 
+#include "engine/base/eventfd.h"
 #include "engine/runtime/scheduler.h"
 
 #include <poll.h>
-#include <sys/eventfd.h>
 
 /* A leader that has had nothing for itself after this many makes way for a thread that has more to
  * gain, and does not spend its priority on a flood. */
@@ -184,7 +184,7 @@ void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, ui
         ppoll(sources, BORA_LENGTH(sources), deadline == BORA_NEVER ? NULL : &timeout, NULL);
     bora_signal_take_bell(signal);
     if (sources[0].revents)
-        eventfd_read(worker->sleep.bell_fd, &(eventfd_t){0});
+        bora_eventfd_clear(worker->sleep.bell_fd);
     leader->has_input = sources[1].revents || leader->has_input;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/runtime/sleep.h"
 
+#include "engine/base/eventfd.h"
 #include "engine/runtime/worker.h"
 
 #include <errno.h>
@@ -93,7 +94,7 @@ bool bora_sleep_let_go(struct bora_worker *worker)
 {
     uint32_t left = bora_gate_release(&worker->home.mailbox.gate);
     if (left & BORA_GATE_WANTED)
-        eventfd_write(worker->sleep.bell_fd, 1);
+        bora_eventfd_set(worker->sleep.bell_fd);
     return left & BORA_GATE_PENDING;
 }
 

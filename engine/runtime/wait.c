@@ -2,6 +2,8 @@
 
 #include "engine/runtime/scheduler.h"
 
+#include <pthread.h>
+
 /* A leader keeps the port while it runs user code only if it was back this soon, this many times
  * running. */
 #define BRIEF_ABSENCE (200 * BORA_MICROSECOND)
@@ -76,6 +78,8 @@ static void begin_sleeping(struct bora_wait *wait, uint64_t now)
         follow(wait->runtime);
         return;
     }
+    /* A leader makes system calls that are cancellation points, some while it holds the gate. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &wait->cancel_state);
     past.brief_absences =
         now - past.left_at > BRIEF_ABSENCE ? 0 : bora_min(past.brief_absences + 1, BRIEF_ABSENCES);
     bora_leader_begin(&wait->leader, wait->source, bora_thread_urgency(now), !past.waits_to_follow);
@@ -181,9 +185,10 @@ void bora_wait_end(struct bora_wait *wait, bool holds)
         bora_arrivals_note(&past.arrivals, now);
     if (wait->spinning)
         end_spin(wait, now);
-    if (!wait->leader.worker)
-        return;
-    if (holds)
-        judge_lead(&wait->leader);
-    bora_leader_end(&wait->leader);
+    if (wait->leader.worker) {
+        if (holds)
+            judge_lead(&wait->leader);
+        bora_leader_end(&wait->leader);
+    }
+    pthread_setcancelstate(wait->cancel_state, NULL);
 }

@@ -30,6 +30,7 @@ struct bora_wait {
     bool has_ticket;
     bool has_slept;
     bool spinning;
+    int cancel_state; /* the thread's own, which bora_wait_end() restores */
     struct bora_spin_plan plan;
     struct bora_leader leader;
 };

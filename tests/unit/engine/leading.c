@@ -281,6 +281,88 @@ static void urgency(void)
         close_stream(&idle);
 }
 
+/* ---- A cancelled thread ends at a cancellation point of its own, and holds nothing ---- */
+
+static bora_waitset *cancelled_waitset;
+static bora_guard *cancelled_guard;
+
+static void *wait_for_guard(void *unused)
+{
+    MUST(bora_waitset_wait(cancelled_waitset, NULL, 0, PATIENCE));
+    return unused;
+}
+
+static void *set_guard_while_cancelled(void *returned)
+{
+    pthread_cancel(pthread_self());
+    *(bool *)returned = bora_guard_set(cancelled_guard, true) == 0;
+    return NULL;
+}
+
+static void *wait_while_cancelled(void *returned)
+{
+    int timeouts = 0;
+    pthread_cancel(pthread_self());
+    for (int i = 0; i < ENOUGH_LED; i++)
+        timeouts += bora_waitset_wait(cancelled_waitset, NULL, 0, BORA_MS(1)) == -ETIMEDOUT;
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    *(bool *)returned = timeouts == ENOUGH_LED && state == PTHREAD_CANCEL_ENABLE;
+    return NULL;
+}
+
+static void cancelled(void)
+{
+    static struct stream stream;
+    open_stream(&stream, "t");
+    MUST(bora_waitset_create(near.engine, NULL, &cancelled_waitset));
+    MUST(bora_guard_create(near.engine, &cancelled_guard));
+    const bora_condition conditions[] = {
+        {.entity = BORA_ENTITY(stream.reader), .states = BORA_NOT_READ},
+        {.entity = BORA_ENTITY(cancelled_guard)}};
+    for (size_t i = 0; i < BORA_LENGTH(conditions); i++)
+        MUST(bora_waitset_attach(cancelled_waitset, &conditions[i]));
+
+    bool waited = false, set = false;
+    pthread_join(start(wait_while_cancelled, &waited), NULL);
+    CHECK(waited);
+
+    pthread_t leader = start(wait_for_guard, NULL);
+    while (!(bora_slot_of(cancelled_waitset)->signal.word & BORA_SIGNAL_BELL))
+        pause_briefly();
+    pthread_join(start(set_guard_while_cancelled, &set), NULL);
+    CHECK(set);
+    pthread_join(leader, NULL);
+
+    MUST(bora_waitset_delete(cancelled_waitset));
+    poll_for_sample(&stream);
+    close_stream(&stream);
+}
+
+/* ---- Deleting a participant waits for its listener, even one that has deleted its reader ---- */
+
+static _Atomic bool listener_has_returned;
+
+static void delete_reader(const bora_status *status, void *argument)
+{
+    struct stream *stream = argument;
+    MUST(bora_reader_delete(status->reader));
+    sem_post(&stream->took);
+    nanosleep(&(struct timespec){.tv_nsec = BORA_MS(200)}, NULL);
+    listener_has_returned = true;
+}
+
+static void deleting(void)
+{
+    static struct stream stream;
+    open_stream(&stream, "t");
+    MUST(bora_set_listener(BORA_ENTITY(near.participant),
+                           &(bora_listener){BORA_DATA_AVAILABLE, delete_reader, &stream}));
+    pass_sample(&stream);
+    MUST(bora_participant_delete(near.participant));
+    CHECK(listener_has_returned);
+}
+
 /* ---- Waiters of every kind take turns, while other threads write through their worker ---- */
 
 #define CROWD_SAMPLES 1500
@@ -330,9 +412,14 @@ static void open_side(struct side *side)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {
-        {"receiving", receiving}, {"blocking", blocking}, {"inline", inline_callbacks},
-        {"urgency", urgency},     {"crowd", crowd},       {0}};
+    static const struct test_case cases[] = {{"receiving", receiving},
+                                             {"blocking", blocking},
+                                             {"inline", inline_callbacks},
+                                             {"urgency", urgency},
+                                             {"crowd", crowd},
+                                             {"cancelled", cancelled},
+                                             {"deleting", deleting},
+                                             {0}};
     const struct test_case *chosen = chosen_case(cases, argc, argv);
     sandbox_prepare();
     sandbox_enter();

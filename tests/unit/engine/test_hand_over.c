@@ -12,6 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "engine/base/eventfd.h"
 #include "tests/unit/engine/explorer.h"
 
 #define SECOND UINT64_C(1000000000)
@@ -140,8 +141,8 @@ static int model_epoll_change(int epoll, int operation, int fd, const struct epo
 #define ppoll(sources, count, timeout, mask) ((void)(timeout), model_poll(sources, count, true))
 #define epoll_wait(fd, events, count, timeout) model_epoll_wait(events)
 #define epoll_ctl model_epoll_change
-#define eventfd_write(fd, value) set_readable(fd, true)
-#define eventfd_read(fd, value) ((void)(value), set_readable(fd, false))
+#define bora_eventfd_set(fd) set_readable(fd, true)
+#define bora_eventfd_clear(fd) set_readable(fd, false)
 #define timerfd_settime(fd, flags, setting, old) model_set_alarm(&(setting)->it_value)
 #define syscall(number, word, operation, value, until, ...) \
     ((void)(until), model_futex(word, operation, value))
