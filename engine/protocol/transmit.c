@@ -41,8 +41,9 @@ static inline struct bora_data data_for(const struct bora_target *target,
     return data;
 }
 
-/* Sends those after the first `*sent`, up to `cut.fragments`. A turn that has filled the outbox
- * ends there, so that the port is given whole bursts. */
+/* Sends a datagram's worth at a time, from after the first `*sent` until `cut.fragments` is
+ * reached. A change that takes several turns anyway ends one when the outbox is full, so that the
+ * port is given whole bursts. */
 BORA_ASIDE BORA_HOT_PATH static bool send_fragments(struct bora_turn *turn,
                                                     const struct bora_target *target,
                                                     const struct bora_change *change,
@@ -54,6 +55,7 @@ BORA_ASIDE BORA_HOT_PATH static bool send_fragments(struct bora_turn *turn,
     fragment.data.sample_size = change->size;
     struct bora_target to = *target;
     to.patient = change->size > BORA_HUGE_MESSAGE;
+    bool is_bulk = cut.fragments > BORA_BURST * cut.per_datagram;
     for (bool may_go_on = turn->bytes_left > 0; *sent < cut.fragments; *sent += cut.per_datagram) {
         size_t offset = (size_t)*sent * cut.fragment_size;
         fragment.data.payload = payload + offset;
@@ -64,7 +66,7 @@ BORA_ASIDE BORA_HOT_PATH static bool send_fragments(struct bora_turn *turn,
             return false;
         turn->bytes_left -=
             BORA_HEADER_SIZE + BORA_INFO_TS_SIZE + BORA_FRAME_OVERHEAD; /* its own frame */
-        may_go_on = turn->bytes_left > 0 && turn->context->outbox.count < BORA_BURST;
+        may_go_on = turn->bytes_left > 0 && !(is_bulk && turn->context->outbox.count == BORA_BURST);
     }
     *sent = 0;
     return true;

@@ -2,8 +2,6 @@
 
 #include "pmd/hot.h"
 #include "pmd/memory.h"
-
-#include "pmd/hot.h"
 #include "pmd/share/prefetch.h"
 
 #include <errno.h>
