@@ -20,7 +20,6 @@ struct bora_mapping {
 };
 
 struct bora_borrower {
-    struct bora_borrower *next; /* control's */
     unsigned ring_count;
     /* Queue 0's. The last datagram that came before its region was mapped. */
     const struct bora_mapping *awaited; /* or NULL */

@@ -3,6 +3,7 @@
 #include "pmd/shm/parcel.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -98,15 +99,35 @@ void bora_shm_link_empty_unused(struct bora_shm_link *link)
         bora_ring_empty_unused(&link->writers[i]);
 }
 
-void bora_shm_link_close(struct bora_shm_link *link)
+void bora_shm_link_end(struct bora_shm_link *link)
 {
+    if (link->fd < 0)
+        return;
     bora_shm_link_hang_up(link); /* a forked child may hold the socket open */
     close(link->fd);
-    if (link->regions_fd >= 0)
-        close(link->regions_fd);
+    link->fd = -1;
     bora_segment_leave(&link->in);
     bora_segment_leave(&link->out);
     free(link->writers);
+}
+
+void bora_shm_link_end_borrowing(const struct bora_shm_link *link)
+{
+    if (link->regions_fd >= 0)
+        shutdown(link->regions_fd, SHUT_WR);
+}
+
+bool bora_shm_link_peer_is_done(const struct bora_shm_link *link)
+{
+    return poll(&(struct pollfd){link->regions_fd, POLLRDHUP, 0}, 1, 0) > 0;
+}
+
+void bora_shm_link_close(struct bora_shm_link *link)
+{
+    bora_shm_link_end_borrowing(link);
+    if (link->regions_fd >= 0)
+        close(link->regions_fd);
+    bora_shm_link_end(link);
 }
 
 /* A socket, because the peer could make a shared eventfd block. If it is full it is readable. */

@@ -51,7 +51,16 @@ int bora_shm_link_agree(struct bora_shm_link *link, const struct bora_shm_offer 
 /* For a link that is up. See bora_ring_trim(). */
 void bora_shm_link_empty_unused(struct bora_shm_link *link);
 
-/* Once no queue can be using it. */
+/* Once no queue can be using it. Frees all but the socket of regions, for the next two. */
+void bora_shm_link_end(struct bora_shm_link *link);
+
+/* Tells the peer that none of its buffers is held here any more. */
+void bora_shm_link_end_borrowing(const struct bora_shm_link *link);
+
+/* Whether the peer has said the same, or has died. */
+bool bora_shm_link_peer_is_done(const struct bora_shm_link *link);
+
+/* Once no queue can be using it, whether it has been ended or not. */
 void bora_shm_link_close(struct bora_shm_link *link);
 
 /* The rest is for a link that is up, from any thread, and never waits. */

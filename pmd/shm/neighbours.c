@@ -75,20 +75,53 @@ static void hide(struct bora_neighbours *neighbours, const struct bora_neighbour
         bora_section_wait(&queue_at(neighbours, i)->section);
 }
 
-/* What it had borrowed is released, and what it has lent stays readable. */
-static void destroy(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
+static void close_lenders(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
 {
     for (unsigned i = 0; neighbour->lenders && i < neighbours->port->queue_count; i++)
         bora_lender_close(&neighbour->lenders[i]);
     free(neighbour->lenders);
-    if (neighbour->borrower && !bora_borrower_wind_up(neighbour->borrower)) {
-        neighbour->borrower->next = neighbours->bereft;
-        neighbours->bereft = neighbour->borrower;
-    } else {
-        bora_borrower_destroy(neighbour->borrower);
-    }
+    neighbour->lenders = NULL;
+}
+
+static bool may_hold_buffers(const struct bora_neighbours *neighbours,
+                             const struct bora_neighbour *neighbour)
+{
+    for (unsigned i = 0; neighbour->lenders && i < neighbours->port->queue_count; i++)
+        if (bora_lender_out(&neighbour->lenders[i]))
+            return !bora_shm_link_peer_is_done(&neighbour->link);
+    return false;
+}
+
+/* A link can end while both processes live and hold each other's buffers, which must not be written
+ * again until they are let go. True once neither holds any. */
+static bool wind_up(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
+{
+    if (!may_hold_buffers(neighbours, neighbour))
+        close_lenders(neighbours, neighbour);
+    if (neighbour->borrower && !bora_borrower_wind_up(neighbour->borrower))
+        return false;
+    bora_shm_link_end_borrowing(&neighbour->link);
+    return !neighbour->lenders;
+}
+
+static void destroy(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
+{
+    close_lenders(neighbours, neighbour);
+    bora_borrower_destroy(neighbour->borrower);
     bora_shm_link_close(&neighbour->link);
     free(neighbour);
+}
+
+static void wind_up_departed(struct bora_neighbours *neighbours)
+{
+    for (struct bora_neighbour *neighbour, **link = &neighbours->departed; (neighbour = *link);) {
+        if (wind_up(neighbours, neighbour)) {
+            *link = neighbour->next;
+            destroy(neighbours, neighbour);
+        } else {
+            link = &neighbour->next;
+        }
+    }
 }
 
 static void forget(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
@@ -101,7 +134,10 @@ static void forget(struct bora_neighbours *neighbours, struct bora_neighbour *ne
         hide(neighbours, neighbour);
     epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.fd, NULL);
     epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.regions_fd, NULL);
-    destroy(neighbours, neighbour);
+    bora_shm_link_end(&neighbour->link);
+    neighbour->next = neighbours->departed;
+    neighbours->departed = neighbour;
+    wind_up_departed(neighbours);
 }
 
 static void blame(struct bora_neighbours *neighbours, const struct bora_neighbour *neighbour,
@@ -347,14 +383,7 @@ static void trim(struct bora_neighbours *neighbours, uint64_t now)
         if (neighbour->borrower)
             bora_borrower_trim(neighbour->borrower, &queue_at(neighbours, 0)->section);
     }
-    for (struct bora_borrower *borrower, **link = &neighbours->bereft; (borrower = *link);) {
-        if (bora_borrower_wind_up(borrower)) {
-            *link = borrower->next;
-            bora_borrower_destroy(borrower);
-        } else {
-            link = &borrower->next;
-        }
-    }
+    wind_up_departed(neighbours);
 }
 
 uint64_t bora_neighbours_maintain(struct bora_neighbours *neighbours, uint64_t now)
@@ -383,20 +412,20 @@ uint64_t bora_neighbours_maintain(struct bora_neighbours *neighbours, uint64_t n
     return neighbours->search_at < due ? neighbours->search_at : due;
 }
 
+static void destroy_all(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
+{
+    for (struct bora_neighbour *next; neighbour; neighbour = next) {
+        next = neighbour->next;
+        destroy(neighbours, neighbour);
+    }
+}
+
 void bora_neighbours_close(struct bora_neighbours *neighbours)
 {
     if (neighbours->listener >= 0)
         close(neighbours->listener);
-    while (neighbours->all) {
-        struct bora_neighbour *neighbour = neighbours->all;
-        neighbours->all = neighbour->next;
-        destroy(neighbours, neighbour);
-    }
-    while (neighbours->bereft) {
-        struct bora_borrower *borrower = neighbours->bereft;
-        neighbours->bereft = borrower->next;
-        bora_borrower_destroy(borrower);
-    }
+    destroy_all(neighbours, neighbours->all);
+    destroy_all(neighbours, neighbours->departed);
     if (neighbours->fd >= 0)
         close(neighbours->fd);
 }

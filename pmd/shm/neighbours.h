@@ -14,9 +14,9 @@ struct bora_neighbours {
     struct bora_shm_offer own; /* all but `name` */
     int fd;                    /* an epoll instance, readable when there is upkeep to do */
 
-    struct bora_neighbour *all;   /* up or not */
-    int listener;                 /* -1 until it has a name */
-    struct bora_borrower *bereft; /* of neighbours that have gone, while their samples are held */
+    struct bora_neighbour *all;      /* up or not */
+    int listener;                    /* -1 until it has a name */
+    struct bora_neighbour *departed; /* no longer linked, while either holds the other's buffers */
     uint64_t trim_at;
     uint32_t admitted;
     uint64_t search_at; /* 0 at first */

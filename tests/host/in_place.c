@@ -1,7 +1,7 @@
 /* Large samples between two engines, which read them where their writer put them.
  * Usage: in-place CASE */
 #include "api/dcps/entities.h"
-#include "pmd/shm/lender.h"
+#include "pmd/shm/queue.h"
 #include "tests/host/holdings.h"
 #include "tests/unit/pmd/sandbox.h"
 
@@ -180,6 +180,50 @@ static void hoarding(void)
     hoard(qos);
 }
 
+static const struct bora_shm_shared *places_of(struct side side)
+{
+    return ((struct bora_shm_queue *)side.engine->runtime.port->queues[0])->shared;
+}
+
+/* The address that a side has for the other, or 0. */
+static uint32_t neighbour_of(struct side side)
+{
+    bora_control_lock(&side.engine->runtime.control);
+    const struct bora_neighbour *neighbour = bora_shm_place(places_of(side), 0);
+    uint32_t ip = neighbour ? neighbour->ip : 0;
+    bora_control_unlock(&side.engine->runtime.control);
+    return ip;
+}
+
+/* The link ends while both ends live. The writer leaves a held sample alone until it is back. */
+static void dropped_link(void)
+{
+    open_sides(BORA_WORKER_SLEEPING);
+    unsigned descriptors = open_descriptors();
+    bora_reader *reader = probe_reader(receiver.participant, "Large", RELIABLE);
+    bora_writer *writer = probe_writer(sender.participant, "Large", RELIABLE);
+    await_readers(writer, 1);
+    const void *place = write_in_place(writer, 0, 100 * KIB);
+    bora_loan loan = next_loan(reader, 0);
+    CHECK(is_shared_read_only(loan.payload));
+    MUST(bora_writer_wait_acknowledged(writer, PATIENCE));
+
+    uint32_t ip = neighbour_of(sender);
+    CHECK(ip && neighbour_of(receiver));
+    bora_shm_link_hang_up(&bora_shm_place(places_of(receiver), 0)->link);
+    AWAIT(neighbour_of(sender) != ip);
+    for (uint32_t number = 1; number < 5; number++)
+        write_in_place(writer, number, 100 * KIB);
+    CHECK(probe_read(&loan).number == 0, "a held sample has changed");
+
+    bora_return_loans(reader, &loan, 1);
+    MUST(bora_reader_delete(reader));
+    AWAIT(write_in_place(writer, 5, 100 * KIB) == place);
+    MUST(bora_writer_delete(writer));
+    AWAIT(!shared_memory().mappings && open_descriptors() <= descriptors);
+    close_sides();
+}
+
 /* Far more comes behind a region's first sample than the reader has buffers for. */
 static void slow_mapping(void)
 {
@@ -339,13 +383,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"readers", every_reader},
-                 {"late", late_joiners},
-                 {"hoarding", hoarding},
-                 {"stopped", stopped_reader},
-                 {"descriptors", short_of_descriptors},
-                 {"mapping", slow_mapping},
-                 {"spoilt", spoilt_length},
+    } cases[] = {{"readers", every_reader},   {"late", late_joiners},
+                 {"hoarding", hoarding},      {"dropped", dropped_link},
+                 {"stopped", stopped_reader}, {"descriptors", short_of_descriptors},
+                 {"mapping", slow_mapping},   {"spoilt", spoilt_length},
                  {"memory", memory_goes_back}};
     size_t i = 0;
     while (argc == 2 && i < BORA_LENGTH(cases) && strcmp(argv[1], cases[i].name) != 0)

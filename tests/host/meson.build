@@ -20,7 +20,7 @@ holdings = declare_dependency(
   dependencies: test_support)
 in_place = executable('in-place', 'in_place.c', dependencies: holdings)
 foreach name : ['readers', 'late', 'hoarding', 'mapping', 'spoilt', 'stopped', 'descriptors',
-                'memory']
+                'dropped', 'memory']
   test('host-in-place-' + name, in_place, args: name, suite: ['unit', 'threads'], timeout: 120)
 endforeach
 test('host-kills', executable('kills', 'kills.c', dependencies: holdings), args: ['40', '1'],
