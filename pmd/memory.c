@@ -1,5 +1,6 @@
 #include "pmd/memory.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/mempolicy.h>
@@ -55,6 +56,12 @@ void *bora_memory_map_quickly(size_t size)
 void *bora_memory_map_sparse(size_t size)
 {
     return map(size, PROT_READ | PROT_WRITE, MADV_NOHUGEPAGE);
+}
+
+/* On Linux this call does nothing else. */
+bool bora_memory_is_locked(void *page)
+{
+    return msync(page, 1, MS_INVALIDATE) < 0 && errno == EBUSY;
 }
 
 void bora_memory_touch(void *memory, size_t size)

@@ -15,6 +15,9 @@ void *bora_memory_map_sparse(size_t size);
 void *bora_memory_map_quickly(size_t size);
 int bora_memory_fill(void *start, size_t size);
 
+/* Whether the page is locked, as all are under mlockall(). */
+bool bora_memory_is_locked(void *page);
+
 /* Makes zeroed memory resident on any kernel. */
 void bora_memory_touch(void *memory, size_t size);
 

@@ -11,6 +11,9 @@
 #define LARGEST_SLAB ((size_t)32 << 20)
 #define LARGEST_SLAB_OF_SMALL ((size_t)512 << 10)
 
+/* These never go back, so that a control loop can pause and go on without allocating. */
+#define LARGE_BYTES_KEPT ((size_t)256 << 10)
+
 /* A reserved pool has this much more for readers to hold, so that they never leave it short. */
 #define LENDABLE_BYTES ((size_t)64 << 20)
 #define LEAST_LENDABLE 6
@@ -89,8 +92,9 @@ bool bora_change_pool_reserve(struct bora_change_pool *pool, size_t payload_size
 
 void bora_change_pool_trim(struct bora_change_pool *pool)
 {
+    size_t allowance = LARGE_BYTES_KEPT;
     for (struct bora_change_slab *slab = slab_at(&pool->slabs); slab; slab = slab_at(&slab->next))
-        bora_change_slab_age(slab);
+        bora_change_slab_age(slab, &allowance);
 }
 
 /* Frees the slabs of a list, or leaves them to the store. */

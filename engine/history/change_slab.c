@@ -162,10 +162,17 @@ static bool vacate(struct bora_change_slab *slab)
     return true;
 }
 
-void bora_change_slab_age(struct bora_change_slab *slab)
+void bora_change_slab_age(struct bora_change_slab *slab, size_t *allowance)
 {
     unsigned state = atomic_load_explicit(&slab->state, memory_order_acquire);
-    if (state >= CLAIMED || slab->reserved || (state == FOUND_IN_USE && !has_returns(slab)))
+    if (state >= CLAIMED || slab->reserved)
+        return;
+    if (is_large(slab) && slab->region.size <= *allowance) {
+        *allowance -= slab->region.size;
+        return;
+    }
+    if ((state == FOUND_IN_USE && !has_returns(slab)) ||
+        (state >= OLD && bora_memory_is_locked(slab->region.memory)))
         return;
     unsigned next = state < OLD ? state + 1 : CLAIMED;
     if (atomic_compare_exchange_strong_explicit(&slab->state, &state, next, memory_order_acq_rel,

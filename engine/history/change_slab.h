@@ -66,8 +66,9 @@ struct bora_change *bora_change_slab_fill(struct bora_change_slab *slab, unsigne
 /* Writing thread. A large change, or some small ones linked through `next`; or NULL. */
 struct bora_change *bora_change_slab_take(struct bora_change_slab *slab);
 
-/* Control, once in each BORA_TRIM_PERIOD_NS. */
-void bora_change_slab_age(struct bora_change_slab *slab);
+/* Control, once in each BORA_TRIM_PERIOD_NS. Locked memory stays. So does a slab of large changes
+ * that fits in `allowance`, from which its size is then taken. */
+void bora_change_slab_age(struct bora_change_slab *slab, size_t *allowance);
 
 /* Releases all that the writer has, once no thread uses that and control cannot reach the slab. */
 void bora_change_slab_abandon(struct bora_change_slab *slab);

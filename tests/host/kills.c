@@ -141,7 +141,9 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < HELD; i++)
         give_back(reader, &held[i]);
 
-    /* The writer is still there, so its memory goes only if every reader's share was released. */
+    /* The port is still open, so the writer's memory goes only if every reader's share was
+     * released. */
+    MUST(bora_writer_delete(writer));
     AWAIT(!shared_memory().mappings && open_descriptors() == descriptors);
     uint64_t lent = counter_of(side, "port.shm_lent");
     printf("%lu rounds, %llu samples lent\n", rounds, (unsigned long long)lent);

@@ -8,6 +8,7 @@
 
 #include <criterion/criterion.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PERIODS (4 * BORA_TRIM_AGE)
@@ -53,6 +54,31 @@ Test(trimming, a_writer_keeps_what_its_stream_uses_and_no_more)
     write_changes(BURST, 200);
     bora_change_pool_destroy(&pool);
     cr_assert_null(store.abandoned);
+}
+
+static void expect_no_growth_after_a_pause(size_t size)
+{
+    uint32_t regions = store.last_region;
+    for (int period = 0; period < PERIODS; period++)
+        bora_change_pool_trim(&pool);
+    write_changes(3, size);
+    cr_assert_eq(store.last_region, regions);
+    bora_change_pool_destroy(&pool);
+}
+
+Test(trimming, a_loop_that_pauses_keeps_its_first_large_changes)
+{
+    write_changes(3, 20000);
+    expect_no_growth_after_a_pause(20000);
+}
+
+/* By system call, since the sanitizers make mlock() do nothing. */
+Test(trimming, a_writer_keeps_locked_memory)
+{
+    write_changes(3, 300000);
+    for (struct bora_change_slab *slab = pool.slabs; slab; slab = slab->next)
+        cr_assert_eq(syscall(SYS_mlock, slab->region.memory, 1), 0);
+    expect_no_growth_after_a_pause(300000);
 }
 
 Test(trimming, what_limits_reserved_stays_and_readers_cannot_use_it_up)
