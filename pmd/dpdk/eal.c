@@ -128,7 +128,8 @@ static void *initialise(void *unused)
 }
 
 /* rte_eal_init pins its caller, and its threads inherit the caller's signal mask. So it gets a
- * thread of its own, which takes none of the application's signals. */
+ * thread of its own, which takes none of the application's signals. That thread is never real-time:
+ * it waits for those that it starts by sleeps too short to let them run. */
 static void make_attempt(void)
 {
     sigset_t all;
@@ -138,6 +139,11 @@ static void make_attempt(void)
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setsigmask_np(&attributes, &all);
+    if (sched_getscheduler(0) != SCHED_IDLE) { /* which takes a privilege to leave */
+        pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
+        pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
+        pthread_attr_setschedparam(&attributes, &(struct sched_param){0});
+    }
     pthread_t thread;
     errno = pthread_create(&thread, &attributes, initialise, NULL);
     if (errno) {
