@@ -95,9 +95,9 @@ test_top() {
     stop one two
 }
 
+# All but shared memory, which comes and goes with large samples.
 descriptors() {
-    local all=("/proc/${pids[one]}/fd"/*)
-    echo ${#all[@]}
+    find "/proc/${pids[one]}/fd" -ignore_readdir_race -mindepth 1 ! -lname '/memfd:*' | wc -l
 }
 
 has_descriptors() {
