@@ -14,6 +14,9 @@ static inline int begin(bora_reader *handle, struct bora_dcps_reader **reader)
     *reader = bora_entity_of(handle);
     if (bora_unlikely((result = bora_lock_endpoint(&(*reader)->core.lock)) < 0))
         return bora_unpin(handle, bora_wait_result(result, NULL));
+    struct bora_data_reader *core = &(*reader)->core;
+    if (bora_unlikely(core->consumer != bora_known_thread_id))
+        bora_leader_note_consumer(core->endpoint.home, core->consumer = bora_known_thread_id);
     return 0;
 }
 

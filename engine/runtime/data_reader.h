@@ -10,6 +10,7 @@ struct bora_data_reader {
     struct bora_admission admission;      /* likewise, but for its history */
 
     alignas(BORA_CACHE_LINE) struct bora_lock lock; /* makes a thread the history's consumer */
+    uint32_t consumer;                              /* the thread that last read or took */
     struct bora_stash stash;
 
     alignas(BORA_CACHE_LINE) struct bora_data_endpoint endpoint;

@@ -66,6 +66,19 @@ void bora_leader_begin(struct bora_leader *leader, struct bora_worker *worker, i
     bora_leader_follow(worker);
 }
 
+BORA_ASIDE void bora_leader_note_consumer(struct bora_worker *worker, uint32_t thread)
+{
+    _Atomic uint32_t *consumer = &worker->sleep.consumer;
+    uint32_t before = 0;
+    if (!atomic_compare_exchange_strong_explicit(consumer, &before, thread, memory_order_relaxed,
+                                                 memory_order_relaxed)) {
+        if (before == thread || before == BORA_MANY_THREADS)
+            return;
+        atomic_store_explicit(consumer, BORA_MANY_THREADS, memory_order_relaxed);
+    }
+    recall(worker, BORA_LEAD_TAKEN, BORA_LEAD_REVOKED);
+}
+
 void bora_leader_expect(struct bora_worker *worker)
 {
     if (worker->sleep.alarm_at <= worker->context.now + BORA_LEADER_GRACE &&

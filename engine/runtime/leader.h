@@ -36,6 +36,19 @@ void bora_leader_begin(struct bora_leader *leader, struct bora_worker *worker, i
 /* The same, for a thread that waits for something else. */
 void bora_leader_follow(struct bora_worker *worker);
 
+/* Any thread, by its id, when it reads a reader of the worker that another thread read last. */
+void bora_leader_note_consumer(struct bora_worker *worker, uint32_t thread);
+
+/* Whether a thread could be kept off all its `cpus` while the worker's thread could run, and
+ * another thread would then miss samples. It must not lead. */
+static inline bool bora_leader_could_starve_others(struct bora_worker *worker, uint32_t thread,
+                                                   uint64_t cpus)
+{
+    uint32_t consumer = atomic_load_explicit(&worker->sleep.consumer, memory_order_relaxed);
+    return consumer && consumer != thread &&
+           atomic_load_explicit(&worker->sleep.cpus, memory_order_relaxed) & ~cpus;
+}
+
 /* With the gate, for a thread that is about to write and then to lead. Lends the port now, if the
  * alarm allows, so that a prompt answer does not wake the worker's thread. */
 void bora_leader_expect(struct bora_worker *worker);

@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define URGENCY_LIFETIME (100 * BORA_MILLISECOND)
+#define ANSWER_LIFETIME (100 * BORA_MILLISECOND)
 #define ORDINARY 20   /* less the niceness, so from 1 to 40 */
 #define REAL_TIME 100 /* plus the priority */
 #define DEADLINE 200
@@ -29,15 +29,40 @@ static int ask_urgency(void)
     }
 }
 
+static uint64_t ask_cpus(void)
+{
+    uint64_t words[sizeof(cpu_set_t) / sizeof(uint64_t)] = {0}, cpus = 0;
+    sched_getaffinity(0, sizeof words, (cpu_set_t *)words);
+    for (size_t i = 0; i < BORA_LENGTH(words); i++)
+        cpus |= words[i];
+    return cpus;
+}
+
+static _Thread_local struct {
+    uint64_t valid_until;
+    uint64_t cpus;
+    int urgency;
+} known;
+
+static void refresh(uint64_t now)
+{
+    if (now < known.valid_until)
+        return;
+    known.urgency = ask_urgency();
+    known.cpus = ask_cpus();
+    known.valid_until = now + ANSWER_LIFETIME;
+}
+
 int bora_thread_urgency(uint64_t now)
 {
-    static _Thread_local uint64_t valid_until;
-    static _Thread_local int urgency;
-    if (now >= valid_until) {
-        urgency = ask_urgency();
-        valid_until = now + URGENCY_LIFETIME;
-    }
-    return urgency;
+    refresh(now);
+    return known.urgency;
+}
+
+uint64_t bora_thread_cpus(uint64_t now)
+{
+    refresh(now);
+    return known.cpus;
 }
 
 /* The fourth field of /proc/loadavg, as in "0.20 0.18 0.12 1/80 11206". 0 if it is not known. */

@@ -9,6 +9,9 @@
  * be 100 ms old. */
 int bora_thread_urgency(uint64_t now);
 
+/* The CPUs that it may run on, each as bit `cpu % 64`. The answer may be as old. */
+uint64_t bora_thread_cpus(uint64_t now);
+
 /* Whether the thread has been preempted since it last asked. */
 bool bora_thread_was_preempted(void);
 

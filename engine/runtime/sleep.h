@@ -21,12 +21,16 @@ enum bora_lead {
     BORA_LEAD_REVOKED, /* the port goes back to the worker's thread; the leader has yet to leave */
 };
 
+#define BORA_MANY_THREADS UINT32_MAX
+
 struct bora_sleep {
     /* Any thread. Whoever changes `lead` then takes the gate or notifies it, and that orders it.
-     * The other two are relaxed. */
+     * The others are relaxed. */
     _Atomic uint32_t lead;
-    _Atomic int urgency;      /* the highest of the worker's thread and of all that have waited */
-    _Atomic unsigned callers; /* endpoints that have inline callbacks */
+    _Atomic int urgency;       /* the highest of the worker's thread and of all that have waited */
+    _Atomic unsigned callers;  /* endpoints that have inline callbacks */
+    _Atomic uint32_t consumer; /* the one thread that reads its readers, 0, or BORA_MANY_THREADS */
+    _Atomic uint64_t cpus;     /* of the worker's thread; see bora_thread_cpus() */
 
     /* Constant; -1 for a worker that never sleeps. */
     int fd;       /* the epoll instance that the worker's thread sleeps on */

@@ -82,7 +82,10 @@ static void begin_sleeping(struct bora_wait *wait, uint64_t now)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &wait->cancel_state);
     past.brief_absences =
         now - past.left_at > BRIEF_ABSENCE ? 0 : bora_min(past.brief_absences + 1, BRIEF_ABSENCES);
-    bora_leader_begin(&wait->leader, wait->source, bora_thread_urgency(now), !past.waits_to_follow);
+    bool wants =
+        !past.waits_to_follow &&
+        !bora_leader_could_starve_others(wait->source, bora_known_thread_id, bora_thread_cpus(now));
+    bora_leader_begin(&wait->leader, wait->source, bora_thread_urgency(now), wants);
     past.waits_to_follow -= past.waits_to_follow > 0;
     if (past.wrote_at)
         past.awaits_answers = now - past.wrote_at <= BRIEF_ABSENCE ? wait->leader.worker : NULL;

@@ -1,5 +1,6 @@
 #include "engine/runtime/worker_loop.h"
 
+#include "engine/runtime/scheduler.h"
 #include "engine/runtime/wait.h"
 
 #include <poll.h>
@@ -35,6 +36,7 @@ static bool sleep_until_needed(struct bora_worker *worker)
     if (deadline <= now)
         return false;
     bora_sleep_set_alarm(&worker->sleep, bora_sleep_earliest(now, deadline), deadline);
+    atomic_store_explicit(&worker->sleep.cpus, bora_thread_cpus(now), memory_order_relaxed);
     bora_leader_review(worker);
     bool sleeps = !bora_sleep_let_go(worker), alarmed = false;
     struct epoll_event events[3];

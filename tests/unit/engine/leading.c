@@ -264,6 +264,7 @@ static void urgency(void)
     }
 
     open_stream(&polled, "polled");
+    poll_for_sample(&polled); /* a new consumer would dismiss the leader */
     open_stream(&stopped, "stopped");
     stopped.thread = start(wait_on_reader, &stopped);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = stop_if_asleep}, NULL);
@@ -279,6 +280,29 @@ static void urgency(void)
     close_stream(&stopped);
     if (idle.thread)
         close_stream(&idle);
+}
+
+static void pinned(void)
+{
+    static struct stream waited, polled;
+    cpu_set_t all, one = {0};
+    CHECK(sched_getaffinity(0, sizeof all, &all) == 0);
+    CPU_SET(sched_getcpu(), &one);
+    open_stream(&waited, "waited");
+    open_stream(&polled, "polled");
+    CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+    waited.thread = start(wait_on_reader, &waited);
+    CHECK(sched_setaffinity(0, sizeof all, &all) == 0);
+    pass_samples_until_led(&waited);
+
+    poll_for_sample(&polled);
+    for (int i = 0; i < 2; i++) /* so that any wait which began before that has ended */
+        pass_sample(&waited);
+    uint64_t before = led();
+    for (int i = 0; i < 2 * ENOUGH_LED; i++, pause_briefly())
+        pass_sample(&waited);
+    CHECK(led() == before || CPU_COUNT(&all) == 1);
+    close_stream(&waited);
 }
 
 /* ---- A cancelled thread ends at a cancellation point of its own, and holds nothing ---- */
@@ -412,14 +436,10 @@ static void open_side(struct side *side)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {{"receiving", receiving},
-                                             {"blocking", blocking},
-                                             {"inline", inline_callbacks},
-                                             {"urgency", urgency},
-                                             {"crowd", crowd},
-                                             {"cancelled", cancelled},
-                                             {"deleting", deleting},
-                                             {0}};
+    static const struct test_case cases[] = {
+        {"receiving", receiving}, {"blocking", blocking}, {"inline", inline_callbacks},
+        {"urgency", urgency},     {"pinned", pinned},     {"crowd", crowd},
+        {"cancelled", cancelled}, {"deleting", deleting}, {0}};
     const struct test_case *chosen = chosen_case(cases, argc, argv);
     sandbox_prepare();
     sandbox_enter();

@@ -27,7 +27,8 @@ foreach name : ['eviction', 'coherence', 'sharing', 'deletion']
 endforeach
 
 leading_test = executable('leading-test', 'leading.c', '../pmd/sandbox.c', dependencies: test_support)
-foreach name : ['receiving', 'blocking', 'inline', 'urgency', 'cancelled', 'deleting', 'crowd']
+foreach name : ['receiving', 'blocking', 'inline', 'urgency', 'pinned', 'cancelled',
+                'deleting', 'crowd']
   test('leading-' + name, leading_test, args: name, suite: ['unit', 'threads'], timeout: 200)
 endforeach
 

@@ -234,6 +234,12 @@ void bora_wait_note_write(struct bora_worker *worker)
     bora_leader_expect(worker);
 }
 
+uint64_t bora_thread_cpus(uint64_t now)
+{
+    (void)now;
+    return 1;
+}
+
 int bora_thread_urgency(uint64_t now)
 {
     (void)now;
