@@ -50,8 +50,13 @@ void bora_audit_review(struct bora_proxy_participant *peer)
     for (enum bora_channel_kind kind = 0; kind <= BORA_SUBSCRIPTIONS; kind++) {
         struct bora_writer_proxy *writer = &peer->writers[kind];
         struct bora_audit *audit = &peer->audits[kind];
-        if (audit->running && writer->heard_heartbeat && writer->next > writer->last &&
-            writer->next >= audit->end) {
+        bool caught_up =
+            audit->running && bora_writer_proxy_is_caught_up(writer) && writer->next >= audit->end;
+        /* An endpoint that is announced again leaves a gap, and only a heartbeat shows that more is
+         * to come. */
+        if (caught_up && writer->gap_since_heartbeat)
+            bora_writer_proxy_ask_for_heartbeat(writer, context);
+        if (caught_up && !writer->gap_since_heartbeat) {
             conclude(peer, kind);
         } else if (audit->running && !always_repeats(peer) &&
                    context->now - audit->began_at > AMNESIA_WINDOW) {

@@ -238,6 +238,7 @@ static void add_gap(struct bora_writer_proxy *proxy, uint64_t first, uint64_t en
 static void on_gap(struct bora_writer_proxy *proxy, const struct bora_gap *gap,
                    struct bora_context *context)
 {
+    proxy->gap_since_heartbeat = true;
     add_gap(proxy, gap->first, gap->set.base, context);
     for (uint64_t first = bora_set_next(&gap->set, 0); first;) {
         uint64_t end = first + 1;
@@ -346,6 +347,7 @@ static void on_heartbeat(struct bora_writer_proxy *proxy, const struct bora_hear
     proxy->last = bora_max(proxy->last, heartbeat->last);
     proxy->skip_to = bora_max(proxy->skip_to, heartbeat->first);
     proxy->retries = 0;
+    proxy->gap_since_heartbeat = false;
     advance(proxy, context);
     if (first_heard || !heartbeat->final || (proxy->next <= proxy->last && !stalled(proxy)))
         bora_schedule(context, &proxy->reply);
@@ -439,12 +441,18 @@ static void on_retry(struct bora_timer *timer, struct bora_context *context)
     bora_schedule(context, &proxy->reply);
 }
 
+void bora_writer_proxy_ask_for_heartbeat(struct bora_writer_proxy *proxy,
+                                         struct bora_context *context)
+{
+    proxy->wants_heartbeat = true;
+    bora_schedule(context, &proxy->reply);
+}
+
 /* The sample was lost, or is late, or the writer has stopped. Its heartbeat will say which. */
 static void on_overdue(struct bora_timer *timer, struct bora_context *context)
 {
-    struct bora_writer_proxy *proxy = BORA_CONTAINER(timer, struct bora_writer_proxy, overdue);
-    proxy->wants_heartbeat = true;
-    bora_schedule(context, &proxy->reply);
+    bora_writer_proxy_ask_for_heartbeat(BORA_CONTAINER(timer, struct bora_writer_proxy, overdue),
+                                        context);
 }
 
 void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_stateful_reader *reader,

@@ -28,7 +28,8 @@ struct bora_writer_proxy {
     struct bora_cadence cadence;
     struct bora_timer overdue; /* for the next sample of a steady cadence */
 
-    uint64_t history_end; /* the last sample that its first heartbeat named */
+    uint64_t history_end;     /* the last sample that its first heartbeat named */
+    bool gap_since_heartbeat; /* what it replaced may lie beyond `last` */
     uint32_t vendor_traits;
     unsigned retries;
     uint64_t asked_until; /* the end of the last ACKNACK's window */
@@ -50,6 +51,10 @@ static inline bool bora_writer_proxy_is_caught_up(const struct bora_writer_proxy
 {
     return proxy->heard_heartbeat && proxy->next > proxy->last;
 }
+
+/* Has the next reply, which goes at once, ask for a heartbeat. */
+void bora_writer_proxy_ask_for_heartbeat(struct bora_writer_proxy *proxy,
+                                         struct bora_context *context);
 
 /* Says where replies go, and greets a writer that has not been heard from. */
 void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_destination destination,

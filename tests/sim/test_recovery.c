@@ -111,6 +111,45 @@ SCENARIO(recovery, a_hole_in_a_peers_announcements_disturbs_no_match_that_stands
     cr_assert_eq(probe_take_in_order(pair.reader, &(uint32_t){0}), 10);
 }
 
+/* Drops the subscriptions writer's submessages of the kinds in a set, until it sends a gap. */
+static bool drop_until_gap(const struct sim_crossing *crossing, void *kinds)
+{
+    const struct bora_submessage *submessage = crossing->submessage;
+    uint32_t *dropped = kinds;
+    if (crossing->from != b || submessage->writer != BORA_ENTITY_SUBSCRIPTIONS_WRITER)
+        return false;
+    if (submessage->kind == BORA_GAP && *dropped >> BORA_HEARTBEAT & 1)
+        *dropped = 0;
+    return *dropped >> submessage->kind & 1;
+}
+
+SCENARIO(recovery, an_endpoint_that_is_announced_again_while_a_hole_is_looked_into_stays_matched)
+{
+    struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
+    sim_run(sim, BORA_SECONDS(1));
+    cut(a, b, true);
+    bora_reader *fleeting = probe_reader(b->participant, "other", RELIABLE);
+    sim_run(sim, BORA_MS(10));
+    MUST(bora_reader_delete(fleeting));
+    sim_run(sim, BORA_MS(10));
+    cut(a, b, false);
+    cr_assert(SIM_UNTIL(sim, sim_counter(a, "discovery.audits") == 1, BORA_SECONDS(2)));
+
+    uint32_t dropped = 1u << BORA_DATA;
+    sim->filter = drop_until_gap;
+    sim->filter_argument = &dropped;
+    sim_run(sim, BORA_MS(5));
+    dropped |= 1u << BORA_HEARTBEAT;
+    bora_qos changed = RELIABLE;
+    changed.latency_budget = BORA_MS(1);
+    MUST(bora_reader_set_qos(pair.reader, &changed));
+    sim_run(sim, BORA_SECONDS(2));
+    cr_assert_eq(dropped, 0);
+    cr_assert_eq(bora_writer_match_status(pair.writer).matched_total, 1);
+    cr_assert_eq(readers_of(pair.writer), 1);
+    sim->filter = NULL;
+}
+
 SCENARIO(recovery, a_peer_may_restart_its_counters)
 {
     struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
