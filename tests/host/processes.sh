@@ -60,7 +60,8 @@ test_mesh() {
     ! grep . "$work"/*.err || fail "there were warnings"
 }
 
-# Each end is killed in mid-traffic and restarted, and the survivor must hear each newcomer.
+# Each end is killed in mid-traffic and restarted, and the survivor must hear each newcomer. The
+# samples are too small to be lent, since a pool of those grows with the backlog: kills.c has them.
 test_restart() {
     local -A specs=() places=([one]=here [two]=here)
     local victim survivor round held
@@ -77,10 +78,10 @@ test_restart() {
         ;;
     esac
     launch() {
-        start "$1" "${places[$1]}" env BORA_PORT="${specs[$1]:-}" "$node" reliable 3000
+        start "$1" "${places[$1]}" env BORA_PORT="${specs[$1]:-}" "$node" reliable 2000
         await_state "$1" '.heard >= 1'
     }
-    start one "${places[one]}" env BORA_PORT="${specs[one]:-}" "$node" reliable 3000
+    start one "${places[one]}" env BORA_PORT="${specs[one]:-}" "$node" reliable 2000
     launch two
     for victim in one two; do
         survivor=$([[ $victim == one ]] && echo two || echo one)
