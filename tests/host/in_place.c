@@ -210,7 +210,9 @@ static void dropped_link(void)
 
     uint32_t ip = neighbour_of(sender);
     CHECK(ip && neighbour_of(receiver));
+    bora_control_lock(&receiver.engine->runtime.control);
     bora_shm_link_hang_up(&bora_shm_place(places_of(receiver), 0)->link);
+    bora_control_unlock(&receiver.engine->runtime.control);
     AWAIT(neighbour_of(sender) != ip);
     for (uint32_t number = 1; number < 5; number++)
         write_in_place(writer, number, 100 * KIB);
