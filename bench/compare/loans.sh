@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # measure.sh and its other parts share the variables
+# shellcheck shell=bash disable=SC2034,SC2154 # measure.sh and its other parts share the variables
 # Samples that are written and read in place, by Bora and by iceoryx. Both spin, and touch only each
 # sample's header.
 

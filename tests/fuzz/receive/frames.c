@@ -100,7 +100,7 @@ static void receive(const struct step *step, uint64_t now)
     struct bora_datagram datagram = {.buffer = buffer};
     if (bora_lane_input(&stack->lanes[step->control & TO_SECOND_LANE ? 1 : 0], frame,
                         (uint32_t)step->size, false, &datagram, now))
-        pass_on(&datagram);
+        pass_on(&datagram); // NOLINT(clang-analyzer-unix.Malloc): that releases it
 }
 
 static void poll_lanes(uint64_t now)

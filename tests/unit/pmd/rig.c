@@ -59,6 +59,7 @@ bool rig_input(struct frame frame)
     lent++;
     memcpy(buffer + 1, frame.bytes, frame.size);
     struct bora_datagram datagram = {.buffer = buffer, .supply = rig.supply};
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the datagram has it, until it is returned
     bool delivered = bora_lane_input(&rig.stack->lanes[rig.lane], (uint8_t *)(buffer + 1),
                                      frame.size, false, &datagram, rig.now);
     if (delivered)
