@@ -1,7 +1,8 @@
-subdir('cdr')
-subdir('xtypes')
-subdir('idl')
-subdir('filter')
+subdir('types/cdr')
+subdir('types/model')
+subdir('types/xtypes')
+subdir('types/filter')
+subdir('tools/idl')
 subdir('dcps')
 subdir('include/bora')
 
@@ -59,7 +60,7 @@ bora_dep = declare_dependency(link_with: libbora, include_directories: public_in
                               sources: builtin_types[1])
 meson.override_dependency('bora', bora_dep)
 
-subdir('cli')
+subdir('tools/cli')
 subdir('package')
 if not meson.is_subproject()
   subdir('examples')

@@ -1,10 +1,10 @@
-/* Finds CPUs for workers to spin on. `root` is as in pmd/sysfs.h.
+/* Finds CPUs for workers to spin on. `root` is as in pmd/os/sysfs.h.
  *
  * An engine marks the CPUs where its workers spin with a file lock, which ends with its process, so
  * that no other engine on the machine chooses them. */
 #pragma once
 
-#include "pmd/sysfs.h"
+#include "pmd/os/sysfs.h"
 
 cpu_set_t bora_cpus_without(cpu_set_t all, cpu_set_t unwanted);
 bool bora_cpus_include(cpu_set_t all, cpu_set_t part);

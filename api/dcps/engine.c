@@ -1,8 +1,8 @@
 #include "api/dcps/entities.h"
 #include "api/dcps/settings.h"
-#include "api/xtypes/type_system.h"
-#include "pmd/numa.h"
-#include "pmd/spec.h"
+#include "api/types/xtypes/type_system.h"
+#include "pmd/os/numa.h"
+#include "pmd/port/spec.h"
 
 #include <stdio.h>
 #include <sys/random.h>

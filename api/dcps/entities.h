@@ -6,7 +6,7 @@
 #include "api/dcps/error.h"
 #include "api/dcps/handle.h"
 #include "api/dcps/sources.h"
-#include "api/xtypes/converter.h"
+#include "api/types/xtypes/converter.h"
 #include "engine/runtime/data_reader.h"
 #include "engine/runtime/data_writer.h"
 
@@ -16,7 +16,7 @@ struct bora_engine {
     struct bora_runtime runtime;
     bora_log_callback *on_log;
     void *log_context;
-    int node; /* to keep memory on; see pmd/numa.h */
+    int node; /* to keep memory on; see pmd/os/numa.h */
     struct bora_cpu_marks marks;
     char topic_workers[BORA_SETTING_SIZE];
 

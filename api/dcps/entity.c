@@ -1,7 +1,7 @@
 /* How every kind of entity begins. Its end is in deletion.c. */
 #include "api/dcps/listener.h"
 #include "engine/discovery/participant_message.h"
-#include "pmd/numa.h"
+#include "pmd/os/numa.h"
 
 int bora_entity_enlist(struct bora_dcps_entity *entity, bora_engine *engine,
                        const bora_listener *listener)

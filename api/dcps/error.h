@@ -1,7 +1,7 @@
 /* The text behind bora_last_error(). It is the calling thread's own. */
 #pragma once
 
-#include "pmd/error.h"
+#include "pmd/os/error.h"
 
 struct bora_error *bora_thread_error(void);
 

@@ -2,7 +2,7 @@
 
 #include "api/dcps/error.h"
 #include "engine/base/eventfd.h"
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 #include <errno.h>
 #include <unistd.h>

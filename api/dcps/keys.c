@@ -3,7 +3,7 @@
 #include "api/dcps/error.h"
 #include "engine/discovery/entities.h"
 #include "engine/discovery/locator.h"
-#include "pmd/spec.h"
+#include "pmd/port/spec.h"
 
 #include <arpa/inet.h>
 #include <bora/bora.h>

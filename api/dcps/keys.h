@@ -2,7 +2,7 @@
  * variables and the reference page. */
 #pragma once
 
-#include "pmd/ip6.h"
+#include "pmd/port/ip6.h"
 
 #include <bora/engine.h>
 #include <stddef.h>

@@ -1,8 +1,8 @@
 #include "api/dcps/learn.h"
 
 #include "api/dcps/entities.h"
-#include "api/xtypes/learnt.h"
-#include "api/xtypes/type_system.h"
+#include "api/types/xtypes/learnt.h"
+#include "api/types/xtypes/type_system.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/type_lookup.h"

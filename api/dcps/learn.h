@@ -3,7 +3,7 @@
 
 #include <bora/bora.h>
 
-#include "api/xtypes/load.h"
+#include "api/types/xtypes/load.h"
 
 struct bora_remote_type {
     struct bora_loaded_type loaded; /* the caller destroys `loaded.model` */

@@ -1,7 +1,7 @@
 #include "api/dcps/placement.h"
 
 #include "api/dcps/error.h"
-#include "pmd/numa.h"
+#include "pmd/os/numa.h"
 
 #include <errno.h>
 #include <stdio.h>

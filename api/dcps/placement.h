@@ -9,7 +9,7 @@
 struct bora_placement_request {
     const bora_engine_options *options; /* complete */
     const bora_engine_options *given;   /* what the program itself has set */
-    const char *root;                   /* as in pmd/sysfs.h */
+    const char *root;                   /* as in pmd/os/sysfs.h */
 };
 
 struct bora_placement_outcome {

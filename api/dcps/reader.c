@@ -2,7 +2,7 @@
 #include "api/dcps/listener.h"
 #include "api/dcps/qos.h"
 #include "api/dcps/sample.h"
-#include "api/filter/filter.h"
+#include "api/types/filter/filter.h"
 
 static struct bora_dcps_reader *owner_of(struct bora_admission *admission)
 {

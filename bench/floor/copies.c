@@ -1,7 +1,7 @@
 #include "bench/floor/copies.h"
 
-#include "pmd/memory.h"
 #include "pmd/net/checksum.h"
+#include "pmd/os/memory.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The barest way to move frames over a port: no protocol and no checksums. One thread. */
 #pragma once
 
-#include "pmd/spec.h"
+#include "pmd/port/spec.h"
 
 /* What the benchmark writes in each frame. The rest is whatever the buffer held. */
 typedef uint64_t bora_floor_tag;

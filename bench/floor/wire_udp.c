@@ -2,7 +2,7 @@
 #include "bench/floor/wire.h"
 
 #include "pmd/net/wire.h"
-#include "pmd/udp_socket.h"
+#include "pmd/udp/socket.h"
 
 #include <errno.h>
 #include <unistd.h>

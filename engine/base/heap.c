@@ -1,6 +1,6 @@
 #include "engine/base/heap.h"
 
-#include "pmd/memory.h"
+#include "pmd/os/memory.h"
 
 #define SMALLEST_SEGMENT ((size_t)2 << 20)
 #define LARGEST_GROWTH ((size_t)8 << 20) /* one block that lasts keeps its whole segment */

@@ -4,7 +4,7 @@
 
 #include "engine/base/record_ring.h"
 #include "engine/base/signal.h"
-#include "pmd/counter.h"
+#include "pmd/os/counter.h"
 
 #define BORA_LOG_LINE 1024
 

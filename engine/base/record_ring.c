@@ -1,6 +1,6 @@
 #include "engine/base/record_ring.h"
 
-#include "pmd/memory.h"
+#include "pmd/os/memory.h"
 
 /* Each record follows a word that holds the distance to the next. This value in its place means
  * that the record did not fit before the end, and lies at the start. */

@@ -2,7 +2,7 @@
 
 #include "engine/base/clock.h"
 #include "engine/base/eventfd.h"
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 #include <limits.h>
 #include <linux/futex.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/base/util.h"
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 struct bora_context;
 

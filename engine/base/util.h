@@ -1,7 +1,7 @@
 /* Small things that every part of the engine uses. */
 #pragma once
 
-#include "pmd/hot.h"
+#include "pmd/os/hot.h"
 
 #include <stdalign.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 #include "engine/discovery/peer_name.h"
 
 #include "engine/discovery/proxy_participant.h"
-#include "pmd/ip6.h"
+#include "pmd/port/ip6.h"
 
 #include <inttypes.h>
 #include <netinet/in.h>

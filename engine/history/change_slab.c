@@ -1,7 +1,7 @@
 #include "engine/history/change_slab.h"
 
 #include "engine/base/size_class.h"
-#include "pmd/memory.h"
+#include "pmd/os/memory.h"
 
 #define SMALL_PER_TAKE 32
 

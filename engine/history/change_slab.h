@@ -7,7 +7,7 @@
 #pragma once
 
 #include "engine/protocol/writer_history.h"
-#include "pmd/region.h"
+#include "pmd/port/region.h"
 
 /* From this size on a payload is held by reference, since a copy would cost more. */
 #define BORA_LARGE_PAYLOAD 3072

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/base/heap.h"
-#include "pmd/counter.h"
+#include "pmd/os/counter.h"
 
 #define BORA_CHUNK_ENTRIES 63
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "engine/protocol/writer_history.h"
-#include "pmd/counter.h"
+#include "pmd/os/counter.h"
 
 #include <stdatomic.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/wire/parse.h"
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 struct bora_arrival {
     struct bora_envelope envelope;

@@ -6,7 +6,7 @@
 #include "engine/history/write_time.h"
 #include "engine/match/rcu.h"
 #include "engine/protocol/liveliness.h"
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 /* The most that one poll adds to the listening time. A worker sleeps for less than this. */
 #define BORA_LISTENING_CREDIT (250 * BORA_MILLISECOND)

@@ -4,7 +4,7 @@
 #include "engine/monitor/protocol.h"
 #include "engine/runtime/data_reader.h"
 #include "engine/runtime/data_writer.h"
-#include "pmd/ip6.h"
+#include "pmd/port/ip6.h"
 
 #include <errno.h>
 #include <inttypes.h>

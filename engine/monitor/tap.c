@@ -1,7 +1,7 @@
 #include "engine/monitor/tap.h"
 
 #include "engine/base/clock.h"
-#include "pmd/ip6.h"
+#include "pmd/port/ip6.h"
 
 enum {
     START = 1,

@@ -5,7 +5,7 @@
 #include "engine/history/change_slab.h"
 #include "engine/protocol/transmit.h"
 #include "engine/protocol/writer_proxy.h"
-#include "pmd/enclosure.h"
+#include "pmd/port/enclosure.h"
 
 /* BORA_ENCLOSING_FULL also if the turn has ended. */
 enum bora_enclosing bora_transmit_enclosed(struct bora_turn *turn, const struct bora_target *target,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/base/util.h"
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 /* What fits the 576-byte packet that every IPv4 host must take (RFC 791). A path is assumed to
  * carry this until it is seen to carry more. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/base/util.h"
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 #include <stdatomic.h>
 

@@ -1,7 +1,7 @@
 /* The engine's own threads, and the mutexes that application threads share with them. */
 #pragma once
 
-#include "pmd/error.h"
+#include "pmd/os/error.h"
 
 #include <pthread.h>
 #include <sched.h>

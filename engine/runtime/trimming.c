@@ -1,7 +1,7 @@
 #include "engine/runtime/trimming.h"
 
 #include "engine/runtime/control.h"
-#include "pmd/memory.h"
+#include "pmd/os/memory.h"
 
 static void start_sweep(struct bora_heap_sweep *sweep)
 {

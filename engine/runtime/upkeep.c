@@ -5,7 +5,7 @@
 #include "engine/discovery/path.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/spdp.h"
-#include "pmd/ip6.h"
+#include "pmd/port/ip6.h"
 
 static struct bora_discovery *discovery_of(struct bora_port_watcher *watcher)
 {

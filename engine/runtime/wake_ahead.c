@@ -1,6 +1,6 @@
 #include "engine/runtime/wake_ahead.h"
 
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 /* A spin begins this long before its sample is due, and some jitters more. */
 #define LEAST_MARGIN (30 * BORA_MICROSECOND)

@@ -7,8 +7,8 @@
 #include "engine/wire/process.h"
 #include "engine/wire/qos.h"
 #include "engine/wire/vendor.h"
-#include "pmd/ip6.h"
-#include "pmd/port.h"
+#include "pmd/port/ip6.h"
+#include "pmd/port/port.h"
 
 #define BORA_MAX_LOCATORS 16         /* UDP locators kept of each list; later ones are ignored */
 #define BORA_MAX_ANNOUNCED_NAME 1024 /* bytes in a peer's topic or type name */

@@ -2,10 +2,10 @@
  * clean-up that it leaves undone. */
 #include "pmd/dpdk/device.h"
 
-#include "pmd/interface.h"
-#include "pmd/interface_use.h"
-#include "pmd/memory.h"
 #include "pmd/net/wire.h"
+#include "pmd/os/interface.h"
+#include "pmd/os/interface_use.h"
+#include "pmd/os/memory.h"
 
 #include <dirent.h>
 #include <errno.h>

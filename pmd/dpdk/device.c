@@ -1,9 +1,9 @@
 #include "pmd/dpdk/device.h"
 
-#include "pmd/interface.h"
-#include "pmd/interface_use.h"
 #include "pmd/net/wire.h"
-#include "pmd/numa.h"
+#include "pmd/os/interface.h"
+#include "pmd/os/interface_use.h"
+#include "pmd/os/numa.h"
 
 #include <errno.h>
 #include <linux/if_packet.h>

@@ -9,8 +9,8 @@
 #include "pmd/dpdk/mbufs.h"
 #include "pmd/dpdk/quirks.h"
 #include "pmd/dpdk/xsk.h"
-#include "pmd/section.h"
-#include "pmd/spec.h"
+#include "pmd/os/section.h"
+#include "pmd/port/spec.h"
 
 /* Each queue's pool has this many mbufs beyond what the device itself can hold. */
 #define BORA_DEVICE_SPARE_MBUFS 2048

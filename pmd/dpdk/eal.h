@@ -2,7 +2,7 @@
  * stays up until the process ends, while devices come and go. */
 #pragma once
 
-#include "pmd/error.h"
+#include "pmd/os/error.h"
 
 #include <stdbool.h>
 

@@ -2,8 +2,8 @@
 
 #include "pmd/dpdk/ethdev_queue.h"
 #include "pmd/dpdk/maintenance.h"
-#include "pmd/interface.h"
-#include "pmd/memory.h"
+#include "pmd/os/interface.h"
+#include "pmd/os/memory.h"
 
 #include <errno.h>
 #include <stdio.h>

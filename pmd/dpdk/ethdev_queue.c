@@ -3,7 +3,7 @@
 #include "pmd/dpdk/frames.h"
 #include "pmd/dpdk/kernel_copies.h"
 #include "pmd/dpdk/offload.h"
-#include "pmd/hot.h"
+#include "pmd/os/hot.h"
 
 #include <rte_ethdev.h>
 

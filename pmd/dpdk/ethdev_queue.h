@@ -1,9 +1,9 @@
 /* The data path of a DPDK port: one RX/TX queue pair joined to one lane of the stack. */
 #pragma once
 
-#include "pmd/bell.h"
 #include "pmd/dpdk/interrupt.h"
 #include "pmd/net/stack.h"
+#include "pmd/os/bell.h"
 
 struct bora_ethdev_queue {
     alignas(64) struct bora_queue base;

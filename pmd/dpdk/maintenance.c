@@ -1,7 +1,7 @@
 #include "pmd/dpdk/maintenance.h"
 
 #include "pmd/net/wire.h"
-#include "pmd/numa.h"
+#include "pmd/os/numa.h"
 
 #include <errno.h>
 #include <poll.h>

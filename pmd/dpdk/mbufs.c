@@ -1,6 +1,6 @@
 #include "pmd/dpdk/mbufs.h"
 
-#include "pmd/memory.h"
+#include "pmd/os/memory.h"
 
 #include <errno.h>
 #include <stdio.h>

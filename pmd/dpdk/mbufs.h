@@ -3,7 +3,7 @@
  * Other threads give an mbuf back through the counted buffer that follows it. */
 #pragma once
 
-#include "pmd/buffer.h"
+#include "pmd/port/buffer.h"
 
 #include <rte_mbuf.h>
 

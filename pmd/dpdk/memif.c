@@ -2,8 +2,8 @@
 #include "pmd/dpdk/device.h"
 #include "pmd/dpdk/eal.h"
 #include "pmd/dpdk/relay.h"
-#include "pmd/memory.h"
 #include "pmd/net/wire.h"
+#include "pmd/os/memory.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -1,10 +1,10 @@
 /* A NIC that DPDK owns. All that it is asked for is first found among what its driver reports. */
 #include "pmd/dpdk/kernel_copies.h"
 #include "pmd/dpdk/nic.h"
-#include "pmd/interface.h"
-#include "pmd/interface_use.h"
 #include "pmd/net/wire.h"
-#include "pmd/pci_check.h"
+#include "pmd/os/interface.h"
+#include "pmd/os/interface_use.h"
+#include "pmd/os/pci_check.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
  * when we have stopped the queues. Frames never come this way. */
 #pragma once
 
-#include "pmd/error.h"
+#include "pmd/os/error.h"
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 #include "pmd/dpdk/steering.h"
 
-#include "pmd/interface_use.h"
+#include "pmd/os/interface_use.h"
 
 #include <errno.h>
 #include <rte_ethdev.h>

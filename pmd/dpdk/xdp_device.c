@@ -2,8 +2,8 @@
  * program, and is no DPDK ethdev. */
 #include "pmd/dpdk/device.h"
 
-#include "pmd/interface.h"
 #include "pmd/net/wire.h"
+#include "pmd/os/interface.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "pmd/dpdk/mbufs.h"
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 #define BORA_XSK_HELD_MBUFS (2048 + 1024 + 2048) /* in the fill, transmit and completion rings */
 #define BORA_XSK_MTU 3438                        /* what a page holds beside the mbuf */

@@ -1,7 +1,7 @@
 #include "pmd/net/backlog.h"
 
-#include "pmd/memory.h"
 #include "pmd/net/wire.h"
+#include "pmd/os/memory.h"
 
 #include <errno.h>
 

@@ -2,7 +2,7 @@
  * datagrams that wait for a neighbour's address. For the queue's thread. */
 #pragma once
 
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 #define BORA_BACKLOG_SLOTS 128
 #define BORA_BACKLOG_PER_HOP 32

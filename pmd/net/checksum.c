@@ -1,6 +1,6 @@
 #include "pmd/net/checksum.h"
 
-#include "pmd/hot.h"
+#include "pmd/os/hot.h"
 
 #include <string.h>
 

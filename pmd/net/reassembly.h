@@ -3,7 +3,7 @@
 #pragma once
 
 #include "pmd/net/packet.h"
-#include "pmd/pool.h"
+#include "pmd/port/pool.h"
 
 #define BORA_REASSEMBLY_SLOTS 16
 #define BORA_REASSEMBLY_RANGES 64

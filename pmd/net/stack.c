@@ -1,7 +1,7 @@
 #include "pmd/net/stack.h"
 
-#include "pmd/hot.h"
-#include "pmd/memory.h"
+#include "pmd/os/hot.h"
+#include "pmd/os/memory.h"
 
 #include <sys/param.h>
 

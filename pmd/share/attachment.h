@@ -1,9 +1,9 @@
 /* A guest's connection to one owner, from dialling to hanging up. No step waits. Control only. */
 #pragma once
 
+#include "pmd/port/spec.h"
 #include "pmd/share/protocol.h"
 #include "pmd/shm/link.h"
-#include "pmd/spec.h"
 
 struct bora_attachment {
     /* Set by the guest. */

@@ -1,6 +1,6 @@
 #include "pmd/share/guest.h"
 
-#include "pmd/memory.h"
+#include "pmd/os/memory.h"
 #include "pmd/share/attachment.h"
 #include "pmd/share/claims.h"
 #include "pmd/share/guest_queue.h"

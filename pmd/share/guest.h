@@ -4,7 +4,7 @@
  * second at most for its answer. If none comes they succeed, and a later refusal is a warning. */
 #pragma once
 
-#include "pmd/spec.h"
+#include "pmd/port/spec.h"
 
 int bora_guest_open(const struct bora_spec *spec, const struct bora_port_config *config,
                     struct bora_port **opened, struct bora_error *error);

@@ -1,7 +1,7 @@
 #include "pmd/share/guest_queue.h"
 
-#include "pmd/hot.h"
-#include "pmd/memory.h"
+#include "pmd/os/hot.h"
+#include "pmd/os/memory.h"
 #include "pmd/share/prefetch.h"
 #include "pmd/share/protocol.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "pmd/net/host.h"
-#include "pmd/section.h"
+#include "pmd/os/section.h"
 #include "pmd/shm/intake.h"
 #include "pmd/shm/link.h"
 

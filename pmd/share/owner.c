@@ -1,6 +1,6 @@
 #include "pmd/share/owner.h"
 
-#include "pmd/memory.h"
+#include "pmd/os/memory.h"
 #include "pmd/share/guests.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
  * also the UDP/IP stack of its guests, which reach it with via:NAME. */
 #pragma once
 
-#include "pmd/spec.h"
+#include "pmd/port/spec.h"
 
 /* Takes over `inner`, even if it fails. */
 int bora_owner_open(const struct bora_spec *spec, const struct bora_port_config *config,

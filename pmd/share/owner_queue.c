@@ -1,7 +1,7 @@
 #include "pmd/share/owner_queue.h"
 
-#include "pmd/hot.h"
-#include "pmd/memory.h"
+#include "pmd/os/hot.h"
+#include "pmd/os/memory.h"
 #include "pmd/share/prefetch.h"
 
 #include <errno.h>

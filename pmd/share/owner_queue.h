@@ -3,8 +3,8 @@
  * also reads all the guests' rings, and sends for them. No queue ever waits for a guest. */
 #pragma once
 
-#include "pmd/pending.h"
-#include "pmd/section.h"
+#include "pmd/os/section.h"
+#include "pmd/port/pending.h"
 #include "pmd/share/bindings.h"
 #include "pmd/share/protocol.h"
 #include "pmd/shm/intake.h"

@@ -7,8 +7,8 @@
  * In a guest's rings the source address is always the port's, so that field carries the DSCP. */
 #pragma once
 
+#include "pmd/port/subnet.h"
 #include "pmd/shm/rendezvous.h"
-#include "pmd/subnet.h"
 
 #include <errno.h>
 

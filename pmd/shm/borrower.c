@@ -1,6 +1,6 @@
 #include "pmd/shm/borrower.h"
 
-#include "pmd/region.h"
+#include "pmd/port/region.h"
 #include "pmd/shm/parcel.h"
 
 #include <errno.h>

@@ -2,9 +2,9 @@
  * and the tickets that queue 0 hands back. It outlives the neighbour until nothing is held. */
 #pragma once
 
-#include "pmd/enclosure.h"
-#include "pmd/pool.h"
-#include "pmd/section.h"
+#include "pmd/os/section.h"
+#include "pmd/port/enclosure.h"
+#include "pmd/port/pool.h"
 #include "pmd/shm/descriptor.h"
 
 struct bora_mapping {

@@ -2,7 +2,7 @@
  * bytes while the sender can still change them. One thread takes them. */
 #pragma once
 
-#include "pmd/pool.h"
+#include "pmd/port/pool.h"
 #include "pmd/shm/ring.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "pmd/shm/lender.h"
 
-#include "pmd/hot.h"
-#include "pmd/region.h"
+#include "pmd/os/hot.h"
+#include "pmd/port/region.h"
 #include "pmd/shm/parcel.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
  * neighbour's end releases exactly what it held. Nothing here waits or allocates. */
 #pragma once
 
-#include "pmd/enclosure.h"
+#include "pmd/port/enclosure.h"
 #include "pmd/shm/descriptor.h"
 
 /* What a neighbour may hold of one queue: this many bytes, or this many buffers of any size. */

@@ -1,7 +1,7 @@
 #include "pmd/shm/lending.h"
 
-#include "pmd/hot.h"
-#include "pmd/region.h"
+#include "pmd/os/hot.h"
+#include "pmd/port/region.h"
 
 #define RECLAIM_PERIOD_NS 1000000
 #define LONGEST_PAUSE_NS 1000000000

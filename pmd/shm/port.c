@@ -1,6 +1,6 @@
 #include "pmd/shm/port.h"
 
-#include "pmd/memory.h"
+#include "pmd/os/memory.h"
 #include "pmd/shm/neighbours.h"
 
 #include <errno.h>

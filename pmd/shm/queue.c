@@ -1,7 +1,7 @@
 #include "pmd/shm/queue.h"
 
-#include "pmd/hot.h"
-#include "pmd/memory.h"
+#include "pmd/os/hot.h"
+#include "pmd/os/memory.h"
 #include "pmd/shm/lending.h"
 
 #include <errno.h>

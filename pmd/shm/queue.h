@@ -2,7 +2,7 @@
  * receives, from all the rings. */
 #pragma once
 
-#include "pmd/section.h"
+#include "pmd/os/section.h"
 #include "pmd/shm/borrower.h"
 #include "pmd/shm/intake.h"
 #include "pmd/shm/lender.h"

@@ -3,7 +3,7 @@
  * ends ask the kernel who the other is. Nothing here blocks. Not for workers. */
 #pragma once
 
-#include "pmd/error.h"
+#include "pmd/os/error.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -1,6 +1,6 @@
 #include "pmd/shm/ring.h"
 
-#include "pmd/memory.h"
+#include "pmd/os/memory.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -7,7 +7,7 @@
  * rest are first touched when the reader falls behind. Zeroed memory is an empty ring. */
 #pragma once
 
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 #define BORA_RING_MAX_DATAGRAM 65507
 #define BORA_RING_HEADER 4096

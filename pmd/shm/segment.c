@@ -1,7 +1,7 @@
 #include "pmd/shm/segment.h"
 
-#include "pmd/memory.h"
-#include "pmd/spec.h"
+#include "pmd/os/memory.h"
+#include "pmd/port/spec.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
  * It is attached through a BPF link, so the kernel removes it however the process ends. */
 #pragma once
 
-#include "pmd/interface.h"
+#include "pmd/os/interface.h"
 #include "pmd/xdp/filter_maps.h"
 
 struct bora_xdp_filter {

@@ -1,7 +1,7 @@
 #include "pmd/xdp/port.h"
 
-#include "pmd/memory.h"
-#include "pmd/udp.h"
+#include "pmd/os/memory.h"
+#include "pmd/udp/port.h"
 #include "pmd/xdp/queue.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
  * it takes AF_XDP instead. */
 #pragma once
 
-#include "pmd/spec.h"
+#include "pmd/port/spec.h"
 #include "pmd/xdp/config.h"
 
 /* It exists only if config.h does not define BORA_XDP_LEFT_OUT, which is a message of why not. */

@@ -1,7 +1,7 @@
 #include "pmd/xdp/queue.h"
 
 #include "pmd/dpdk/frames.h"
-#include "pmd/hot.h"
+#include "pmd/os/hot.h"
 
 #include <errno.h>
 #include <sys/epoll.h>

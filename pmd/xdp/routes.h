@@ -1,7 +1,7 @@
 /* Asks the kernel's routing and neighbour tables. Control only. */
 #pragma once
 
-#include "pmd/interface.h"
+#include "pmd/os/interface.h"
 
 struct bora_routes {
     struct mnl_socket *socket;

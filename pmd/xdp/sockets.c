@@ -1,6 +1,6 @@
 #include "pmd/xdp/sockets.h"
 
-#include "pmd/memory.h"
+#include "pmd/os/memory.h"
 
 #include <errno.h>
 #include <stdio.h>

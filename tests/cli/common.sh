@@ -3,7 +3,7 @@
 # shellcheck source=tests/interop/case.sh
 source "${BASH_SOURCE%/*}/../interop/case.sh"
 
-bora=$BORA_BUILD/api/cli/bora
+bora=$BORA_BUILD/api/tools/cli/bora
 # shellcheck disable=SC2034 # for the tests
 idl=${BASH_SOURCE%/*}/types.idl
 export BORA_PORT=udp:eth0

@@ -2,8 +2,8 @@
  *
  * Seeded values of every type in the files must survive printing and parsing, as judged by
  * generated code and by Cyclone DDS. Then come the notation's own cases. */
-#include "api/cli/sample/sample.h"
-#include "api/xtypes/walk.h"
+#include "api/tools/cli/sample/sample.h"
+#include "api/types/xtypes/walk.h"
 #include "tests/types/support/catalog.h"
 #include "tests/types/support/cyclone_codec.h"
 #include "tests/types/support/require.h"

@@ -90,7 +90,7 @@ test_to_all() {
     done
     expect_all bora 0 fastdds cyclone bora
     # A third party knows what the writer offers to each.
-    start why a "$BORA_BUILD/api/cli/bora" why --port "$port" MutableKeyless
+    start why a "$BORA_BUILD/api/tools/cli/bora" why --port "$port" MutableKeyless
     finish why
     stop bora-pub {fastdds,cyclone,bora}-sub
 }
@@ -159,7 +159,7 @@ test_wide() {
 
 # expect_echo TOPIC FILTER ARGUMENT...
 expect_echo() {
-    start echo a "$BORA_BUILD/api/cli/bora" echo --port "$port" --count 1 "$1" "${@:3}"
+    start echo a "$BORA_BUILD/api/tools/cli/bora" echo --port "$port" --count 1 "$1" "${@:3}"
     finish echo
     jq -e "$2" "$work/echo.out" >/dev/null || fail "bora echo $1 does not satisfy: $2"
 }

@@ -9,7 +9,7 @@
 #include <wchar.h>
 
 #include "api/dcps/error.h"
-#include "api/filter/filter.h"
+#include "api/types/filter/filter.h"
 #include "tests/types/support/random.h"
 #include "tests/types/support/value.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "api/filter/filter.h"
+#include "api/types/filter/filter.h"
 #include "robot.h"
 #include "tests/types/support/bytes.h"
 #include "tests/types/support/random.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/dcps/error.h"
-#include "api/filter/filter.h"
+#include "api/types/filter/filter.h"
 #include "tests/filter/oracle.h"
 #include "tests/fuzz/fuzzer.h"
 

@@ -2,7 +2,7 @@
  * cause. */
 #include <stdio.h>
 
-#include "api/idl/c/generate.h"
+#include "api/tools/idl/c/generate.h"
 #include "tests/fuzz/fuzzer.h"
 
 static void compile(const char *path, const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 #include "tests/fuzz/shm_lending.h"
 
-#include "pmd/memory.h"
-#include "pmd/region.h"
+#include "pmd/os/memory.h"
+#include "pmd/port/region.h"
 #include "pmd/shm/lending.h"
 #include "pmd/shm/parcel.h"
 #include "tests/fuzz/fuzzer.h"

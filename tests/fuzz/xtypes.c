@@ -3,13 +3,13 @@
  * one byte, the sample and the reply. Its first object is taken for the topic's type. */
 #include <stdlib.h>
 
-#include "api/xtypes/assignability.h"
-#include "api/xtypes/interpreter.h"
-#include "api/xtypes/learnt.h"
-#include "api/xtypes/load.h"
-#include "api/xtypes/print.h"
-#include "api/xtypes/service.h"
-#include "api/xtypes/walk.h"
+#include "api/types/xtypes/assignability.h"
+#include "api/types/xtypes/interpreter.h"
+#include "api/types/xtypes/learnt.h"
+#include "api/types/xtypes/load.h"
+#include "api/types/xtypes/print.h"
+#include "api/types/xtypes/service.h"
+#include "api/types/xtypes/walk.h"
 #include "engine/history/payload.h"
 #include "tests/fuzz/fuzzer.h"
 

@@ -1,8 +1,8 @@
 /* Memory that goes back after a burst, with the periods counted by hand. */
 #include "engine/base/heap.h"
 #include "engine/history/change_pool.h"
-#include "pmd/memory.h"
-#include "pmd/pool.h"
+#include "pmd/os/memory.h"
+#include "pmd/port/pool.h"
 #include "pmd/shm/ring.h"
 #include "tests/support/check.h"
 

@@ -30,11 +30,11 @@ has_line clang 'ERROR: .*xdp.*it needs .*a clang'
 
 configure libbpf
 has_line libbpf 'xdp: *: left out: it needs .*libbpf 1\.0'
-ninja -C libbpf api/cli/bora >build.out
-refused libbpf/api/cli/bora shm+xdp:lo 'built without xdp:, as it needs .*libbpf 1\.0.*; use udp:lo'
-libbpf/api/cli/bora doctor --port xdp:lo >doctor.out || true
+ninja -C libbpf api/tools/cli/bora >build.out
+refused libbpf/api/tools/cli/bora shm+xdp:lo 'built without xdp:, as it needs .*libbpf 1\.0.*; use udp:lo'
+libbpf/api/tools/cli/bora doctor --port xdp:lo >doctor.out || true
 has_line doctor 'problem .*built without xdp:'
-libbpf/api/cli/bora ls --port memif:link,role=server,ip=192.0.2.1/24 >ls.out
+libbpf/api/tools/cli/bora ls --port memif:link,role=server,ip=192.0.2.1/24 >ls.out
 
 # DPDK's drivers can be missing from a machine that Bora was not built on.
 mount --bind /dev/null "$(pkg-config --variable=libdir libdpdk)/librte_net_memif.so"

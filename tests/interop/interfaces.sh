@@ -5,7 +5,7 @@ source "${0%/*}/case.sh"
 # shellcheck source=tests/interop/switch.sh
 source "${0%/*}/switch.sh"
 
-bora=$BORA_BUILD/api/cli/bora
+bora=$BORA_BUILD/api/tools/cli/bora
 kind=${2:-udp}
 network=add_network
 

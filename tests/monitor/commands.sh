@@ -5,7 +5,7 @@ source "${0%/*}/../interop/lib.sh"
 # shellcheck source=tests/interop/capture.sh
 source "${0%/*}/../interop/capture.sh"
 
-bora=${BORA_BUILD:?}/api/cli/bora
+bora=${BORA_BUILD:?}/api/tools/cli/bora
 node=$BORA_BUILD/tests/host/node
 place=here # of the process "one"
 

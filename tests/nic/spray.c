@@ -2,9 +2,9 @@
  * a queue chosen at random, after cutting some into IP fragments. `spray bell` races the wake-up
  * that queues give each other. Worth most under ThreadSanitizer. */
 #include "engine/base/util.h"
-#include "pmd/bell.h"
 #include "pmd/dpdk/device.h"
 #include "pmd/net/checksum.h"
+#include "pmd/os/bell.h"
 #include "tests/support/probe.h"
 #include "tests/unit/pmd/readings.h"
 #include "tests/unit/pmd/sandbox.h"

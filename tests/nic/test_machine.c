@@ -1,7 +1,7 @@
 /* Reading a machine, and what is decided from it, on made-up trees in the test's directory. */
 #include "api/dcps/placement.h"
-#include "pmd/numa.h"
-#include "pmd/pci_check.h"
+#include "pmd/os/numa.h"
+#include "pmd/os/pci_check.h"
 #include "tests/support/check.h"
 #include "tests/unit/pmd/sandbox.h"
 

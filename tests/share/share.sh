@@ -3,7 +3,7 @@
 # shellcheck source=tests/interop/case.sh
 source "${0%/*}/../interop/case.sh"
 
-bora=$BORA_BUILD/api/cli/bora
+bora=$BORA_BUILD/api/tools/cli/bora
 hub=(env ASAN_OPTIONS=detect_leaks=0 "$BORA_BUILD/tests/share/cyclone/share-hub")
 guests=(1 2 3 4)
 STATE_GROUP=239.255.7.7 # as in node.c

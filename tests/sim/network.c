@@ -1,6 +1,6 @@
 #include "tests/sim/network.h"
 
-#include "pmd/bundle.h"
+#include "pmd/multi/port.h"
 #include "tests/support/check.h"
 
 #include <stdio.h>

@@ -11,7 +11,7 @@ cd "$work"
 for seed in $(seq "$2" "$3"); do
     echo "seed $seed"
     "$build/tests/types/random-idl" "$seed" 40 >random.idl
-    "$build/api/idl/bora-idl" -o bora random.idl
+    "$build/api/tools/idl/bora-idl" -o bora random.idl
     idlc random.idl
     cc -shared -fPIC -I "$include" bora/random.c random.c -o types.so -L "$build/api" -lbora
     for program in round-trip cyclone-bytes cyclone-wire; do
@@ -19,7 +19,7 @@ for seed in $(seq "$2" "$3"); do
     done
 
     "$build/tests/types/random-idl" "$seed" 40 all >random.idl
-    "$build/api/idl/bora-idl" -o bora random.idl
+    "$build/api/tools/idl/bora-idl" -o bora random.idl
     cc -shared -fPIC -I "$include" bora/random.c -o types.so -L "$build/api" -lbora
     for program in types/round-trip cli/cli-samples; do
         LD_LIBRARY_PATH=$build/api LD_PRELOAD=$work/types.so "$build/tests/$program" random.idl

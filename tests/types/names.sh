@@ -6,7 +6,7 @@ set -Eeuo pipefail
 export LC_ALL=C
 bora_idl=$(realpath "$1") root=$(realpath "$2")
 seed=${BORA_TEST_SEED:-1} rounds=${BORA_TEST_ROUNDS:-2}
-usual=$root/api/idl/c/usual_headers.h
+usual=$root/api/tools/idl/c/usual_headers.h
 flags=(-Wall -Wextra -Werror -fsyntax-only -I "$root/api/include" -I gen)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

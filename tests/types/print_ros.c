@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/idl/model/model.h"
+#include "api/types/model/model.h"
 
 static void print_type(const struct bora_model_type *type)
 {

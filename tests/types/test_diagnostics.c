@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "api/idl/c/generate.h"
+#include "api/tools/idl/c/generate.h"
 
 struct refusal {
     const char *text;

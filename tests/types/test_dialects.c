@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 
-#include "api/idl/c/generate.h"
+#include "api/tools/idl/c/generate.h"
 
 static struct bora_model *load(const char *text)
 {

@@ -1,8 +1,8 @@
 /* Each change to a type, under each extensibility and in both directions: between two Bora engines,
  * and between Bora and Cyclone DDS with either as the writer. Usage: xtypes-changes versions.idl */
 #include "api/dcps/learn.h"
-#include "api/xtypes/interpreter.h"
-#include "api/xtypes/print.h"
+#include "api/types/xtypes/interpreter.h"
+#include "api/types/xtypes/print.h"
 #include "tests/types/support/catalog.h"
 #include "tests/types/support/cyclone_peer.h"
 #include "tests/types/support/require.h"

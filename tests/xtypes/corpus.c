@@ -2,12 +2,12 @@
  * from its objects against the generated code. Usage: xtypes-corpus FILE... */
 #include <dds/dds.h>
 
-#include "api/xtypes/assignability.h"
-#include "api/xtypes/identifier.h"
-#include "api/xtypes/interpreter.h"
-#include "api/xtypes/load.h"
-#include "api/xtypes/print.h"
-#include "api/xtypes/transcode.h"
+#include "api/types/xtypes/assignability.h"
+#include "api/types/xtypes/identifier.h"
+#include "api/types/xtypes/interpreter.h"
+#include "api/types/xtypes/load.h"
+#include "api/types/xtypes/print.h"
+#include "api/types/xtypes/transcode.h"
 #include "engine/history/payload.h"
 #include "tests/types/support/catalog.h"
 #include "tests/types/support/random.h"

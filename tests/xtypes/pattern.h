@@ -2,7 +2,7 @@
  * reader of another must get. For the types of versions.sh. */
 #pragma once
 
-#include "api/idl/model/model.h"
+#include "api/types/model/model.h"
 
 /* Fills a zeroed sample, from the heap where it needs to. Members that `source` lacks keep their
  * defaults. */

@@ -1,7 +1,7 @@
 /* The rules that the table of changes does not reach. */
 #include <criterion/criterion.h>
 
-#include "api/xtypes/assignability.h"
+#include "api/types/xtypes/assignability.h"
 #include "tests/support/check.h"
 #include "tests/xtypes/text.h"
 

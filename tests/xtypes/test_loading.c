@@ -1,11 +1,11 @@
 /* Type objects that no compiler here would make. */
 #include <criterion/criterion.h>
 
-#include "api/xtypes/assignability.h"
-#include "api/xtypes/identifier.h"
-#include "api/xtypes/interpreter.h"
-#include "api/xtypes/load.h"
-#include "api/xtypes/service.h"
+#include "api/types/xtypes/assignability.h"
+#include "api/types/xtypes/identifier.h"
+#include "api/types/xtypes/interpreter.h"
+#include "api/types/xtypes/load.h"
+#include "api/types/xtypes/service.h"
 #include "engine/history/payload.h"
 #include "tests/support/check.h"
 #include "tests/xtypes/text.h"

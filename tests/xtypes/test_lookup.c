@@ -1,8 +1,8 @@
 /* Type lookup and matching between engines, in simulated time. */
 #include "api/dcps/learn.h"
-#include "api/xtypes/interpreter.h"
-#include "api/xtypes/service.h"
-#include "api/xtypes/type_system.h"
+#include "api/types/xtypes/interpreter.h"
+#include "api/types/xtypes/service.h"
+#include "api/types/xtypes/type_system.h"
 #include "engine/protocol/writer_history.h"
 #include "tests/sim/fixture.h"
 #include "tests/xtypes/text.h"

@@ -1,7 +1,7 @@
 #include "tests/xtypes/text.h"
 
-#include "api/xtypes/interpreter.h"
-#include "api/xtypes/print.h"
+#include "api/types/xtypes/interpreter.h"
+#include "api/types/xtypes/print.h"
 #include "tests/support/check.h"
 
 static struct bora_model *models[1024];

@@ -3,7 +3,7 @@
 
 #include <bora/type.h>
 
-#include "api/idl/model/model.h"
+#include "api/types/model/model.h"
 
 struct bora_test_type {
     const struct bora_model_type *model;

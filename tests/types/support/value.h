@@ -2,7 +2,7 @@
  * structs have the same layout, so these serve both. */
 #pragma once
 
-#include "api/idl/model/model.h"
+#include "api/types/model/model.h"
 
 /* Fills a zeroed sample, from the heap where it needs to. Its key depends on `key_seed` alone. */
 void bora_test_fill(const struct bora_model_type *type, void *sample, uint64_t key_seed,

@@ -1,5 +1,5 @@
 /* The requested-against-offered rules, one policy at a time. */
-#include "api/xtypes/type_system.h"
+#include "api/types/xtypes/type_system.h"
 #include "engine/discovery/compatibility.h"
 #include "tests/support/check.h"
 

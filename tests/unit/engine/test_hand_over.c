@@ -1,6 +1,6 @@
 /* How a sleeping worker's port passes between its thread and the threads that wait. The real loop,
  * leader, signal and mailbox run on a model of the kernel, of a port and of the worker's step. */
-#include "pmd/counter.h" /* first, so that counting is no scheduling point */
+#include "pmd/os/counter.h" /* first, so that counting is no scheduling point */
 
 #include <criterion/criterion.h>
 #include <linux/futex.h>

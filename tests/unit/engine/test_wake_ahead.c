@@ -1,6 +1,6 @@
 /* Forecasts, and the policy of waking ahead, in simulated time. */
 #include "engine/runtime/wake_ahead.h"
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 #include <criterion/criterion.h>
 

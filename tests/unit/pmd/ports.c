@@ -1,6 +1,6 @@
 #include "tests/unit/pmd/ports.h"
 
-#include "pmd/udp_socket.h"
+#include "pmd/udp/socket.h"
 
 #include <sched.h>
 

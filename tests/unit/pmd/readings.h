@@ -1,7 +1,7 @@
 /* The time, and a port's counters. */
 #pragma once
 
-#include "pmd/port.h"
+#include "pmd/port/port.h"
 
 #include <time.h>
 

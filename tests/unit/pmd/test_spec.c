@@ -1,4 +1,4 @@
-#include "pmd/spec.h"
+#include "pmd/port/spec.h"
 #include "pmd/xdp/port.h"
 #include "tests/unit/pmd/ports.h"
 

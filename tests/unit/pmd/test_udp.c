@@ -1,4 +1,4 @@
-#include "pmd/ip6.h"
+#include "pmd/port/ip6.h"
 #include "tests/unit/pmd/ports.h"
 #include "tests/unit/pmd/random.h"
 

@@ -1,5 +1,5 @@
 /* An xdp: port on an interface that its kernel goes on using, against another host's kernel. */
-#include "pmd/udp_socket.h"
+#include "pmd/udp/socket.h"
 #include "tests/unit/pmd/busy_nic.h"
 #include "tests/unit/pmd/ports.h"
 #include "tests/unit/pmd/random.h"

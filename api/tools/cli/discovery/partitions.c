@@ -1,0 +1,69 @@
+#include "api/tools/cli/discovery/partitions.h"
+
+#include "api/tools/cli/base/output.h"
+
+#include <fnmatch.h>
+
+const char *cli_next_partition(const struct bora_endpoint_qos *qos, const char *name)
+{
+    if (!qos->partitions_size)
+        return name ? NULL : "";
+    name = name ? name + strlen(name) + 1 : qos->partitions;
+    return name < qos->partitions + qos->partitions_size ? name : NULL;
+}
+
+/* Two wildcards never match in DDS, so this gives a name that the partition does. */
+static void name_within(const char *partition, char name[BORA_MAX_PARTITION_BYTES])
+{
+    const char *last = name + BORA_MAX_PARTITION_BYTES - 1;
+    for (const char *at = partition, *close; *at && name < last; at++) {
+        if (*at == '[' && at[1] && (close = strchr(at + 2, ']'))) {
+            *name++ = *(strchr("!^", at[1]) ? "~" : at + 1);
+            at = close;
+        } else if (*at != '*') {
+            *name++ = *(*at == '?' ? "_" : at);
+        }
+    }
+    *name = '\0';
+}
+
+/* Where both have wildcards, a name within either will do if the other has it too. */
+static bool meet(const char *wanted, const char *own, char name[BORA_MAX_PARTITION_BYTES])
+{
+    name_within(own, name);
+    if (strcmp(wanted, own) == 0 || fnmatch(wanted, name, 0) == 0)
+        return true;
+    name_within(wanted, name);
+    return fnmatch(own, name, 0) == 0 && fnmatch(wanted, name, 0) == 0 && strpbrk(own, "*?[");
+}
+
+bool cli_meet_in_partition(const char *const *choice, const struct bora_endpoint_qos *qos,
+                           char name[BORA_MAX_PARTITION_BYTES])
+{
+    if (!*choice)
+        return meet("*", cli_next_partition(qos, NULL), name);
+    for (; *choice; choice++)
+        for (const char *own = NULL; (own = cli_next_partition(qos, own));)
+            if (meet(*choice, own, name))
+                return true;
+    return false;
+}
+
+bool cli_is_chosen(const char *const *choice, const struct bora_endpoint_qos *qos)
+{
+    char name[BORA_MAX_PARTITION_BYTES];
+    return !*choice || cli_meet_in_partition(choice, qos, name);
+}
+
+char *cli_name_partitions(const struct bora_endpoint_qos *qos)
+{
+    if (qos->partitions_size <= 1)
+        return cli_format("the default partition");
+    char *list = NULL;
+    size_t count = 0;
+    for (const char *name = NULL; (name = cli_next_partition(qos, name)); count++)
+        cli_append_item(&list, "'%s'", name);
+    char *text = cli_format("partition%s %s", cli_plural(count), list);
+    free(list);
+    return text;
+}

@@ -1,0 +1,228 @@
+/* bora why: whether each writer of a topic reaches each reader, and if not, why. */
+#include "api/tools/cli/discovery/describe.h"
+#include "api/tools/cli/discovery/findings.h"
+#include "engine/discovery/compatibility.h"
+#include "engine/discovery/type_lookup.h"
+
+struct survey {
+    struct bora_proxy_endpoint **writers; /* then the readers, and NULL */
+    struct bora_proxy_endpoint **readers;
+    size_t writer_count;
+};
+
+/* With the lock, like the next three. Free its `writers`. */
+static struct survey survey_topic(const struct cli_domain *domain, const char *topic)
+{
+    struct survey survey = {.writers = cli_endpoints_named(domain, topic)};
+    for (survey.readers = survey.writers;
+         *survey.readers && bora_is_writer(&(*survey.readers)->endpoint); survey.readers++)
+        survey.writer_count++;
+    return survey;
+}
+
+/* Types whose identifiers agree need not be fetched. */
+static void ask_for_types(const struct survey *survey)
+{
+    for (struct bora_proxy_endpoint **reader = survey->readers; *reader; reader++) {
+        for (struct bora_proxy_endpoint **writer = survey->writers; writer < survey->readers;
+             writer++) {
+            const struct bora_endpoint *endpoint = &(*writer)->endpoint;
+            if (!((*writer)->lookup && (*reader)->lookup) &&
+                endpoint->type.system->relate(endpoint, &(*reader)->endpoint, NULL, 0) ==
+                    BORA_TYPES_UNLEARNT) {
+                bora_type_lookup_need(*writer);
+                bora_type_lookup_need(*reader);
+            }
+        }
+    }
+}
+
+static json_t *describe_pair(const struct bora_proxy_endpoint *writer,
+                             const struct bora_proxy_endpoint *reader)
+{
+    json_t *causes = json_array();
+    cli_judge_pair(causes, writer, reader);
+    bool matched = !json_array_size(causes);
+    char why[BORA_LOG_LINE];
+    bool by_name =
+        matched && bora_is_by_name(&writer->endpoint, &reader->endpoint, why, sizeof why);
+    return json_pack("{so sb so so}", "writer", cli_describe_guid(&writer->endpoint.guid),
+                     "matched", matched, "causes", causes, "by_name_alone",
+                     by_name ? cli_json_text(why) : json_null());
+}
+
+static json_t *describe_reader(const struct survey *survey,
+                               const struct bora_proxy_endpoint *reader)
+{
+    json_t *description = cli_describe_endpoint(reader), *pairs = json_array(),
+           *warnings = json_array();
+    size_t matches = 0;
+    for (size_t i = 0; i < survey->writer_count; i++) {
+        json_t *pair = describe_pair(survey->writers[i], reader);
+        matches += json_is_true(json_object_get(pair, "matched"));
+        json_array_append_new(pairs, pair);
+    }
+    if (matches > 1 && !bora_entity_is_keyed(reader->endpoint.guid.entity))
+        cli_add_finding(
+            warnings, "several_writers",
+            "If only one is meant to be there, stop the others. Otherwise give the type "
+            "a @key that tells them apart.",
+            "%zu writers share this keyless topic, so %s", matches,
+            reader->endpoint.qos.ownership
+                ? "only the strongest of them is heard"
+                : "their samples mix, and under keep last replace each other");
+    json_object_update_new(description, json_pack("{sb so so}", "matched", matches > 0, "pairs",
+                                                  pairs, "warnings", warnings));
+    return description;
+}
+
+/* NULL if the command should stop. */
+static json_t *diagnose(const struct cli_domain *domain, const struct cli_arguments *arguments)
+{
+    const char *operand = arguments->operands[0];
+    bora_duration wait = cli_duration(arguments, "wait", CLI_LISTEN_TIME);
+    if (!cli_domain_listen(domain, arguments))
+        return NULL;
+    cli_domain_lock(domain);
+    char *topic = cli_resolve_topic(domain, operand);
+    struct survey survey = survey_topic(domain, topic);
+    ask_for_types(&survey);
+    cli_domain_unlock(domain);
+    free(survey.writers);
+    bool running = cli_domain_await_types(domain, topic) && cli_await_paths(domain);
+
+    json_t *writers = json_array(), *readers = json_array(), *findings = json_array();
+    cli_domain_lock(domain);
+    survey = survey_topic(domain, topic);
+    unsigned lacking =
+        (survey.writer_count ? 0 : CLI_WRITERS) | (*survey.readers ? 0 : CLI_READERS);
+    bool matched = !lacking;
+    for (size_t i = 0; i < survey.writer_count; i++)
+        json_array_append_new(writers, cli_describe_endpoint(survey.writers[i]));
+    for (struct bora_proxy_endpoint **at = survey.readers; *at; at++) {
+        json_t *reader = describe_reader(&survey, *at);
+        matched &= json_is_true(json_object_get(reader, "matched"));
+        json_array_append_new(readers, reader);
+    }
+    cli_find_unreachable(findings, domain);
+    json_t *absences = json_array();
+    if (lacking)
+        cli_find_absent(absences, domain, topic, lacking);
+    cli_domain_unlock(domain);
+    free(survey.writers);
+
+    running = running &&
+              (!lacking || cli_find_in_other_domains(findings, domain, operand, lacking, wait));
+    json_array_extend(findings, absences);
+    json_decref(absences);
+    json_t *diagnosis = json_pack("{so si sb so so so}", "topic", cli_json_text(topic), "domain",
+                                  (int)domain->local->domain, "matched", matched, "writers",
+                                  writers, "readers", readers, "findings", findings);
+    free(topic);
+    if (!running)
+        json_decref(diagnosis);
+    return running ? diagnosis : NULL;
+}
+
+static void print_findings(const json_t *findings, int indent, enum cli_style style)
+{
+    const json_t *finding;
+    size_t i;
+    json_array_foreach(findings, i, finding) {
+        cli_print(style, "%*s%s: ", indent, "", style == CLI_BAD ? "Cause" : "Note");
+        cli_print(CLI_PLAIN, "%s.\n", cli_text_of(finding, "text"));
+        cli_print(CLI_BOLD, "%*sFix: ", indent, "");
+        cli_print(CLI_PLAIN, "%s\n", cli_text_of(finding, "fix"));
+    }
+}
+
+static void print_endpoint(const json_t *endpoint)
+{
+    char *name = cli_name_endpoint(endpoint);
+    cli_print(CLI_PLAIN, "%s\n", name);
+    free(name);
+}
+
+static void print_reader(const json_t *reader, const json_t *writers)
+{
+    const json_t *pair;
+    size_t i;
+    print_endpoint(reader);
+    json_array_foreach(json_object_get(reader, "pairs"), i, pair) {
+        bool matched = json_is_true(json_object_get(pair, "matched"));
+        cli_print(matched ? CLI_GOOD : CLI_BAD, "  %s ", matched ? "matches" : "does not match");
+        print_endpoint(json_array_get(writers, i));
+        print_findings(json_object_get(pair, "causes"), 4, CLI_BAD);
+        if (*cli_text_of(pair, "by_name_alone"))
+            cli_print(CLI_FAINT, "    By type name alone: %s.\n",
+                      cli_text_of(pair, "by_name_alone"));
+    }
+    print_findings(json_object_get(reader, "warnings"), 2, CLI_WARNING);
+}
+
+static void print_diagnosis(const json_t *diagnosis)
+{
+    const json_t *writers = json_object_get(diagnosis, "writers"),
+                 *readers = json_object_get(diagnosis, "readers");
+    size_t writer_count = json_array_size(writers), reader_count = json_array_size(readers),
+           unmatched = 0;
+    cli_print(CLI_BOLD, "'%s' in domain %lld has %zu writer%s and %zu reader%s.\n",
+              cli_text_of(diagnosis, "topic"),
+              json_integer_value(json_object_get(diagnosis, "domain")), writer_count,
+              cli_plural(writer_count), reader_count, cli_plural(reader_count));
+    for (size_t i = 0; i < reader_count; i++) {
+        print_reader(json_array_get(readers, i), writers);
+        unmatched += json_is_false(json_object_get(json_array_get(readers, i), "matched"));
+    }
+    for (size_t i = 0; !reader_count && i < writer_count; i++)
+        print_endpoint(json_array_get(writers, i));
+    print_findings(json_object_get(diagnosis, "findings"), 0, CLI_WARNING);
+    if (!reader_count || !writer_count)
+        cli_print(CLI_BAD, "Nothing flows: no %s was found.\n",
+                  reader_count   ? "writer"
+                  : writer_count ? "reader"
+                                 : "writer or reader");
+    else if (unmatched)
+        cli_print(CLI_BAD, "%zu of %zu reader%s will get nothing.\n", unmatched, reader_count,
+                  cli_plural(reader_count));
+    else
+        cli_print(CLI_GOOD, "Every reader is matched.\n");
+}
+
+static int run(const struct cli_arguments *arguments)
+{
+    struct cli_domain domain;
+    if (!cli_domain_open(&domain, arguments, cli_write_log))
+        return EXIT_FAILURE;
+    json_t *diagnosis = diagnose(&domain, arguments);
+    cli_domain_close(&domain);
+    bool matched = json_is_true(json_object_get(diagnosis, "matched"));
+    if (diagnosis && arguments->json)
+        cli_print_json(json_incref(diagnosis));
+    else if (diagnosis)
+        print_diagnosis(diagnosis);
+    json_decref(diagnosis);
+    return matched ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct cli_command cli_why = {
+    .name = "why",
+    .summary = "say why a topic's data is not flowing",
+    .description =
+        "Says of each writer and reader on a topic, of any vendor, whether they match; and if not, "
+        "every cause with its fix. If the topic has no writer or no reader, it looks under similar "
+        "names and in the nearest domains, and says what the port cannot see.\n"
+        "The exit status is 0 only if there is a reader, and every reader matches a writer.",
+    .operands = "TOPIC",
+    .least_operands = 1,
+    .most_operands = 1,
+    .lists = true,
+    .options = (const struct cli_option[]){CLI_LISTEN_OPTIONS, {0}},
+    .examples =
+        (const struct cli_example[]){
+            {"bora why Demo/SensorData", "A topic on this host."},
+            {"bora why --port shm+udp:lo+udp:eth0 /cmd_vel", "A ROS 2 topic, here and on eth0."},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,341 @@
+/* JSON to a payload: what generated code does, done from the model. As there, a first pass checks
+ * and measures, and a second writes. In each call, a NULL `json` stands for the default value. */
+#include "api/tools/cli/sample/value.h"
+#include "api/types/xtypes/walk.h"
+
+#include <bora/writer.h>
+
+#include <inttypes.h>
+
+#define MOST_BYTES_QUOTED 40
+
+/* What ROS 2 puts in a message that has no fields. */
+#define ROS_FILLER "structure_needs_at_least_one_member"
+
+struct encoder {
+    bora_cdr_writer out;
+    bool defaults;
+    unsigned levels;
+    char *refusal;
+};
+
+/* Where a value is in the sample; NULL for the sample itself. */
+struct path {
+    const struct path *parent;
+    const char *member; /* or NULL for an element */
+    size_t index;
+};
+
+static char *name_path(const struct path *path)
+{
+    char *whole = path->parent ? name_path(path->parent) : cli_format("%s", "");
+    char *name = path->member ? cli_format("%s%s%s", whole, *whole ? "." : "", path->member)
+                              : cli_format("%s[%zu]", whole, path->index);
+    free(whole);
+    return name;
+}
+
+/* Takes `complaint`, and returns false. */
+static bool refuse(struct encoder *encoder, const struct path *path, char *complaint)
+{
+    char *name = path ? name_path(path) : NULL;
+    encoder->refusal =
+        name ? cli_format("'%s' %s", name, complaint) : cli_format("the sample %s", complaint);
+    free(name);
+    free(complaint);
+    return false;
+}
+
+/* Takes `expected`, and returns false. */
+static bool refuse_value(struct encoder *encoder, const struct path *path, char *expected,
+                         const json_t *json)
+{
+    char *given = cli_need(json_dumps(json, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+    refuse(encoder, path,
+           cli_format("must be %s, not %.*s%s", expected, MOST_BYTES_QUOTED, given,
+                      strlen(given) > MOST_BYTES_QUOTED ? "..." : ""));
+    free(given);
+    free(expected);
+    return false;
+}
+
+static bool put_value(struct encoder *encoder, const struct bora_model_type *type,
+                      const json_t *json, const struct path *path);
+
+/* The value is known to be one of the type's. */
+static void put_checked(bora_cdr_writer *out, const struct bora_model_type *type,
+                        const struct bora_value *value)
+{
+    if (type->kind == BORA_KIND_STRING)
+        bora_cdr_put_string(out, value->text, BORA_CDR_UNBOUNDED);
+    else if (type->kind == BORA_KIND_WSTRING)
+        bora_cdr_put_wstring(out, value->wide_text, BORA_CDR_UNBOUNDED, type->width);
+    else if (type->kind == BORA_KIND_FLOAT32)
+        bora_cdr_put(out, 4, &(float){(float)value->real}, 4);
+    else if (type->kind == BORA_KIND_FLOAT64)
+        bora_cdr_put(out, 8, &value->real, 8);
+    else if (type->kind == BORA_KIND_FLOAT128)
+        bora_cdr_put_long_double(out, &(long double){value->real});
+    else
+        bora_cdr_put(out, type->width, &value->integer, type->width);
+}
+
+/* Only the value's numbers outlast the call. */
+static bool put_leaf(struct encoder *encoder, const struct bora_model_type *type,
+                     const json_t *json, const struct path *path, struct bora_value *value)
+{
+    *value = (struct bora_value){.integer = type->default_literal};
+    char *expected = json ? cli_read_value(type, json, value) : NULL;
+    if (!expected)
+        put_checked(&encoder->out, type, value);
+    free((void *)value->text);
+    free((void *)value->wide_text);
+    return !expected || refuse_value(encoder, path, expected, json);
+}
+
+static bool put_long_double(struct encoder *encoder, const struct bora_model_type *type,
+                            const json_t *json, const struct path *path)
+{
+    long double value = 0;
+    char *expected = json ? cli_read_long_double(type, json, &value) : NULL;
+    return expected ? refuse_value(encoder, path, expected, json)
+                    : bora_cdr_put_long_double(&encoder->out, &value);
+}
+
+static bool check_length(struct encoder *encoder, const struct bora_model_type *type,
+                         size_t dimension, size_t length, const struct path *path)
+{
+    bool is_array = type->kind == BORA_KIND_ARRAY;
+    uint32_t limit = is_array ? type->dimensions[dimension] : bora_cdr_bound(type);
+    return (is_array ? length == limit : length <= limit) ||
+           refuse(encoder, path,
+                  cli_format("must have %s%" PRIu32 " element%s, not %zu",
+                             is_array ? "" : "at most ", limit, cli_plural(limit), length));
+}
+
+static bool put_hex(struct encoder *encoder, const json_t *json, const struct path *path)
+{
+    size_t size = json_string_length(json) / 2;
+    uint8_t *bytes = cli_need(malloc(size + 1));
+    char *expected = cli_read_hex(json, bytes);
+    if (!expected)
+        bora_cdr_put_elements(&encoder->out, 1, bytes, size);
+    free(bytes);
+    return !expected || refuse_value(encoder, path, expected, json);
+}
+
+/* A sequence, or an array from one of its dimensions on. Arrays of arrays are one run on the wire.
+ */
+static bool put_elements(struct encoder *encoder, const struct bora_model_type *type,
+                         size_t dimension, const json_t *json, const struct path *path)
+{
+    const struct bora_model_type *element = bora_resolve(type->element);
+    bool is_array = type->kind == BORA_KIND_ARRAY, is_last = dimension + 1 >= type->dimension_count;
+    bool is_hex = is_last && bora_is_byte(element) && json_is_string(json);
+    if (json && !is_hex && !json_is_array(json))
+        return refuse_value(encoder, path, cli_format("an array"), json);
+    size_t length = is_hex ? (json_string_length(json) + 1) / 2 : json_array_size(json);
+    length = is_array && !json ? type->dimensions[dimension] : length;
+    BORA_TRY(check_length(encoder, type, dimension, length, path));
+    if (!is_array)
+        bora_cdr_put_uint(&encoder->out, 4, (uint32_t)length);
+    if (is_hex)
+        return put_hex(encoder, json, path);
+    for (size_t i = 0; i < length; i++) {
+        const struct path inner = {path, NULL, i};
+        const json_t *item = json_array_get(json, i);
+        if (!is_last)
+            BORA_TRY(put_elements(encoder, type, dimension + 1, item, &inner));
+        else if (is_array && element->kind == BORA_KIND_ARRAY)
+            BORA_TRY(put_elements(encoder, element, 0, item, &inner));
+        else
+            BORA_TRY(put_value(encoder, element, item, &inner));
+    }
+    return true;
+}
+
+static void put_declared_default(bora_cdr_writer *out, const struct bora_member *member)
+{
+    const struct bora_model_type *type = bora_resolve(member->type);
+    bool delimited = bora_is_collection(type) && bora_is_delimited(type);
+    size_t start = delimited ? bora_cdr_put_open(out) : 0;
+    if (type->kind == BORA_KIND_SEQUENCE)
+        bora_cdr_put_uint(out, 4, (uint32_t)member->default_count);
+    for (size_t i = 0; i < member->default_count; i++)
+        put_checked(out, bora_is_collection(type) ? bora_resolve(type->element) : type,
+                    &member->defaults[i]);
+    if (delimited)
+        bora_cdr_put_close(out, start);
+}
+
+static bool takes_no_bytes(const struct encoder *encoder, const struct bora_model_type *type)
+{
+    return !bora_resolve(type)->layout.wire[encoder->out.xcdr2].from[0];
+}
+
+/* A member that was forgotten must not go out as zero, so it takes leave to use a default that the
+ * type does not declare. */
+static bool put_member(struct encoder *encoder, const struct bora_member *member,
+                       const json_t *owner, const struct path *owner_path)
+{
+    const struct path path = {owner_path, member->name};
+    const json_t *json = json_object_get(owner, member->name);
+    if (!json && member->defaults) {
+        put_declared_default(&encoder->out, member);
+        return true;
+    }
+    if (!json && !encoder->defaults && !takes_no_bytes(encoder, member->type) &&
+        strcmp(member->name, ROS_FILLER) != 0)
+        return refuse(encoder, &path, cli_format("is missing: give it, or use --defaults"));
+    return put_value(encoder, member->type, json, &path);
+}
+
+static const struct bora_member *member_named(const struct bora_model_type *type, const char *name,
+                                              size_t likely)
+{
+    for (size_t i = 0; i < type->member_count; i++) {
+        const struct bora_member *member = &type->members[(likely + i) % type->member_count];
+        if (strcmp(member->name, name) == 0)
+            return member;
+    }
+    return NULL;
+}
+
+static bool check_names(struct encoder *encoder, const struct bora_model_type *type,
+                        const json_t *json, const struct path *path)
+{
+    const char *name;
+    const json_t *value;
+    size_t index = 0;
+    json_object_foreach((json_t *)json, name, value) {
+        if (member_named(type, name, index++) ||
+            (type->kind == BORA_KIND_UNION && strcmp(name, CLI_DISCRIMINATOR) == 0))
+            continue;
+        char *names = NULL;
+        for (size_t i = 0; i < type->member_count; i++)
+            cli_append_choice(&names, i, type->members[i].name);
+        refuse(encoder, &(struct path){path, name},
+               cli_format("is no member of %s, which has %s", type->name, names ? names : "none"));
+        free(names);
+        return false;
+    }
+    return true;
+}
+
+static bool put_struct(struct encoder *encoder, const struct bora_model_type *type,
+                       const json_t *json, const struct path *path)
+{
+    bora_cdr_writer *out = &encoder->out;
+    for (const struct bora_member *member = type->members;
+         member != type->members + type->member_count; member++) {
+        const json_t *given = json_object_get(json, member->name);
+        bool present = !member->optional || (given && !json_is_null(given));
+        if (!present && type->extensibility == BORA_MUTABLE)
+            continue;
+        bora_cdr_open_header header = bora_begin_member(out, type, member, present);
+        BORA_TRY(!present || put_member(encoder, member, json, path));
+        bora_end_member(out, type, header, present);
+    }
+    return true;
+}
+
+/* The discriminator may be left to the member's first label. */
+static bool put_union(struct encoder *encoder, const struct bora_model_type *type,
+                      const json_t *json, const struct path *path)
+{
+    const struct path label_path = {path, CLI_DISCRIMINATOR};
+    const json_t *label = json_object_get(json, CLI_DISCRIMINATOR);
+    const struct bora_member *given = NULL;
+    for (size_t i = 0; i < type->member_count; i++)
+        given = json_object_get(json, type->members[i].name) ? &type->members[i] : given;
+    if (json_object_size(json) > 1u + (label != NULL))
+        return refuse(encoder, path, cli_format("is a union, so it takes only one member"));
+    struct bora_value discriminator;
+    struct bora_member first = bora_discriminator_of(type);
+    bora_cdr_open_header header = bora_begin_member(&encoder->out, type, &first, true);
+    if (!label && given && given->label_count) {
+        discriminator = given->labels[0];
+        put_checked(&encoder->out, bora_resolve(type->element), &discriminator);
+    } else if (!label && (given || !encoder->defaults)) {
+        return refuse(encoder, &label_path, cli_format("is missing: it selects the member"));
+    } else {
+        BORA_TRY(
+            put_leaf(encoder, bora_resolve(type->element), label, &label_path, &discriminator));
+    }
+    bora_end_member(&encoder->out, type, header, true);
+    const struct bora_member *selected = bora_select(type, discriminator.integer);
+    if (given && given != selected)
+        return refuse(encoder, &label_path,
+                      cli_format("selects %s, and not %s", selected ? selected->name : "no member",
+                                 given->name));
+    if (selected) {
+        header = bora_begin_member(&encoder->out, type, selected, true);
+        BORA_TRY(put_member(encoder, selected, json, path));
+        bora_end_member(&encoder->out, type, header, true);
+    }
+    return true;
+}
+
+static bool put_aggregate(struct encoder *encoder, const struct bora_model_type *type,
+                          const json_t *json, const struct path *path)
+{
+    if (json && !json_is_object(json))
+        return refuse_value(encoder, path, cli_format("an object"), json);
+    return check_names(encoder, type, json, path) &&
+           (type->kind == BORA_KIND_UNION ? put_union : put_struct)(encoder, type, json, path);
+}
+
+static bool put_value(struct encoder *encoder, const struct bora_model_type *type,
+                      const json_t *json, const struct path *path)
+{
+    type = bora_resolve(type);
+    if (encoder->out.at > BORA_MAX_PAYLOAD_SIZE)
+        return refuse(encoder, NULL, cli_format("is over 64 MiB"));
+    if (type->kind == BORA_KIND_FLOAT128)
+        return put_long_double(encoder, type, json, path);
+    if (!bora_is_aggregate(type) && !bora_is_collection(type))
+        return put_leaf(encoder, type, json, path, &(struct bora_value){0});
+    if (takes_no_bytes(encoder, type) &&
+        (!json || (json_is_array(json) && !json_array_size(json) && type->kind == BORA_KIND_ARRAY)))
+        return true;
+    if (++encoder->levels > BORA_WALK_MAX_LEVELS)
+        return refuse(encoder, NULL, cli_format("is nested too deeply"));
+    size_t start = bora_begin_value(&encoder->out, type);
+    BORA_TRY(bora_is_collection(type) ? put_elements(encoder, type, 0, json, path)
+                                      : put_aggregate(encoder, type, json, path));
+    bora_end_value(&encoder->out, type, start);
+    encoder->levels--;
+    return true;
+}
+
+static struct cli_payload from_hex(const json_t *sample)
+{
+    size_t size = json_string_length(sample) / 2;
+    struct cli_payload payload = {cli_need(malloc(size + 1)), size};
+    char *expected = cli_read_hex(sample, payload.bytes);
+    if (!expected && size >= BORA_CDR_HEADER_SIZE)
+        return payload;
+    struct encoder encoder = {0};
+    refuse_value(&encoder, NULL, cli_format("an object, or a whole payload in hexadecimal"),
+                 sample);
+    free(expected);
+    free(payload.bytes);
+    return (struct cli_payload){.refusal = encoder.refusal};
+}
+
+struct cli_payload cli_encode_sample(const struct cli_encoding *encoding, const json_t *sample)
+{
+    if (json_is_string(sample))
+        return from_hex(sample);
+    if (!encoding->type)
+        return (struct cli_payload){.refusal = cli_format("the type is not known: give --idl")};
+    struct encoder encoder = {bora_cdr_measuring(encoding->xcdr2, false), encoding->defaults};
+    if (!put_value(&encoder, encoding->type, sample, NULL))
+        return (struct cli_payload){.refusal = encoder.refusal};
+    size_t size = bora_cdr_measured(&encoder.out);
+    uint8_t *bytes = cli_need(malloc(size));
+    encoder.out = bora_cdr_writing(encoding->xcdr2, bytes, size);
+    put_value(&encoder, encoding->type, sample, NULL);
+    bora_cdr_written(&encoder.out, bora_encapsulation_of(encoding->type));
+    return (struct cli_payload){bytes, size};
+}

@@ -1,0 +1,302 @@
+#include "api/tools/cli/topic/publication.h"
+
+#include "api/dcps/entities.h"
+#include "api/tools/cli/base/stop.h"
+#include "api/tools/cli/discovery/findings.h"
+#include "api/tools/cli/topic/offer.h"
+#include "engine/discovery/compatibility.h"
+#include "engine/discovery/peer_name.h"
+
+/* For readers that are made only once the writer is seen, as bora echo's are; and for a best-effort
+ * reader of another stack, which may acknowledge the writer before it has matched it. */
+#define GREETING_TIME BORA_MS(250)
+
+/* Readers in other partitions have no say: those exist to keep samples from where they do not
+ * belong. */
+static bool is_in_partition(const struct cli_publication *publication,
+                            const struct bora_endpoint *endpoint)
+{
+    const char *const *name = publication->arguments->partitions;
+    if (!*name)
+        return bora_share_a_partition(&(struct bora_endpoint_qos){0}, &endpoint->qos);
+    for (; *name; name++) {
+        struct bora_endpoint_qos own = {.partitions = *name, .partitions_size = strlen(*name) + 1};
+        if (bora_share_a_partition(&own, &endpoint->qos))
+            return true;
+    }
+    return false;
+}
+
+/* The endpoint to take the type from: a reader in the partition is best, and one that announces
+ * its type better than one that does not. Its `type_name` is NULL if there is none. */
+static struct bora_endpoint find_example(struct cli_publication *publication)
+{
+    cli_domain_lock(publication->domain);
+    free(publication->topic_name);
+    publication->topic_name =
+        cli_resolve_topic(publication->domain, publication->arguments->operands[0]);
+    struct bora_proxy_endpoint **all =
+        cli_endpoints_named(publication->domain, publication->topic_name);
+    const struct bora_endpoint *best = NULL;
+    int best_rank = -1;
+    for (struct bora_proxy_endpoint **at = all; *at; at++) {
+        const struct bora_endpoint *endpoint = &(*at)->endpoint;
+        int rank = 4 * is_in_partition(publication, endpoint) +
+                   2 * (endpoint->type.information.size > 0) + !bora_is_writer(endpoint);
+        best = rank > best_rank ? endpoint : best;
+        best_rank = rank > best_rank ? rank : best_rank;
+    }
+    struct bora_endpoint example = best ? cli_copy_endpoint(best) : (struct bora_endpoint){0};
+    cli_domain_unlock(publication->domain);
+    free(all);
+    return example;
+}
+
+struct demands {
+    bora_qos qos;             /* the least that meets them all, but for what options say */
+    uint32_t representations; /* that they all accept */
+    bool outranked;           /* by an exclusive writer */
+};
+
+static struct demands gather_demands(const struct cli_publication *publication)
+{
+    struct demands demands = {.representations = BORA_REPRESENTS_XCDR1 | BORA_REPRESENTS_XCDR2};
+    cli_domain_lock(publication->domain);
+    struct bora_proxy_endpoint **all =
+        cli_endpoints_named(publication->domain, publication->topic_name);
+    for (struct bora_proxy_endpoint **at = all; *at; at++) {
+        const struct bora_endpoint *endpoint = &(*at)->endpoint;
+        if (!is_in_partition(publication, endpoint))
+            continue;
+        if (bora_is_writer(endpoint)) {
+            demands.outranked |=
+                endpoint->qos.ownership &&
+                endpoint->qos.strength >= cli_number(publication->arguments, "strength", 0);
+        } else {
+            cli_raise_offer(&demands.qos, &endpoint->qos);
+            demands.representations &= endpoint->qos.representations;
+        }
+    }
+    cli_domain_unlock(publication->domain);
+    free(all);
+    cli_override_offer(&demands.qos, publication->arguments);
+    return demands;
+}
+
+static bora_representation choose_representation(const struct cli_publication *publication)
+{
+    const bora_type *type = &publication->type.descriptor;
+    if (cli_flag(publication->arguments, "representation"))
+        return BORA_XCDR1 + cli_choice(publication->arguments, "representation", 0);
+    uint32_t accepted = gather_demands(publication).representations;
+    if (type->xcdr2_only || accepted == BORA_REPRESENTS_XCDR2)
+        return BORA_XCDR2;
+    return accepted == BORA_REPRESENTS_XCDR1 || !type->representation ? BORA_XCDR1
+                                                                      : type->representation;
+}
+
+bool cli_publication_choose_type(struct cli_publication *publication)
+{
+    int64_t deadline = cli_now() + publication->timeout;
+    if (!cli_domain_settle(publication->domain, CLI_LISTEN_TIME))
+        return false;
+    struct bora_endpoint example;
+    while (!(example = find_example(publication)).type_name && !publication->idl->model) {
+        if (cli_now() >= deadline) {
+            cli_fail("nobody is on '%s' to tell its type: give --idl", publication->topic_name);
+            cli_note_absence(publication->domain, publication->arguments->operands[0], CLI_READERS);
+            return false;
+        }
+        if (!cli_sleep(CLI_POLL_PERIOD))
+            return false;
+    }
+    bool chosen = true;
+    if (publication->idl->model) {
+        chosen = cli_type_from_idl(&publication->type, publication->idl, example.type_name);
+    } else {
+        cli_type_by_name(&publication->type, &example);
+        if (cli_type_learn(&publication->type, publication->domain, &example) < 0 &&
+            !cli_stopping())
+            cli_note("%s", bora_last_error());
+    }
+    free(example.type_name);
+    publication->representation = choose_representation(publication);
+    return chosen && !cli_stopping();
+}
+
+/* It keeps all, so that no sample of a stream replaces another. Only a line of the input disposes
+ * an instance: a value that was set must outlast the command that set it. */
+static bool make_writer(struct cli_publication *publication, bora_qos offer)
+{
+    const bora_type *type = &publication->type.descriptor;
+    bora_writer_options options = {.qos = offer, .linger = BORA_NO_WAIT};
+    options.qos.no_autodispose = true;
+    options.qos.history = BORA_KEEP_ALL;
+    if (!offer.durability_depth)
+        options.qos.durability_depth = offer.durability && (!type->keyed || type->interpreter);
+    /* A writer that is left to choose can also serve Fast DDS readers, which want XCDR1. */
+    if (publication->representation != type->representation ||
+        cli_flag(publication->arguments, "representation"))
+        options.qos.representation = publication->representation;
+    options.qos.partitions = publication->arguments->partitions;
+    publication->qos = offer;
+    bora_writer_delete(publication->writer);
+    if (bora_writer_create(publication->topic, &options, &publication->writer) == 0)
+        return true;
+    cli_fail("%s", bora_last_error());
+    return false;
+}
+
+/* Readers that match the writer, or may once their types are known. */
+static uint32_t count_prospects(const struct cli_publication *publication)
+{
+    const struct bora_dcps_writer *writer = bora_entity_of(publication->writer);
+    uint32_t count = 0;
+    cli_domain_lock(publication->domain);
+    struct bora_proxy_endpoint **all =
+        cli_endpoints_named(publication->domain, publication->topic_name);
+    for (struct bora_proxy_endpoint **at = all; *at; at++) {
+        if (bora_is_writer(&(*at)->endpoint))
+            continue;
+        enum bora_verdict verdict =
+            bora_judge(&writer->core.endpoint.local.endpoint, &(*at)->endpoint);
+        count += verdict == BORA_COMPATIBLE || verdict == BORA_TYPE_AWAITED;
+    }
+    cli_domain_unlock(publication->domain);
+    free(all);
+    return count;
+}
+
+/* Readers in its partitions that get nothing, while others do. */
+static void note_unmatched(const struct cli_publication *publication)
+{
+    const struct bora_dcps_writer *writer = bora_entity_of(publication->writer);
+    const struct bora_endpoint *own = &writer->core.endpoint.local.endpoint;
+    json_t *notes = json_array(), *note;
+    cli_domain_lock(publication->domain);
+    struct bora_proxy_endpoint **all =
+        cli_endpoints_named(publication->domain, publication->topic_name);
+    for (struct bora_proxy_endpoint **at = all; *at; at++) {
+        const struct bora_endpoint *reader = &(*at)->endpoint;
+        if (bora_is_writer(reader) || !is_in_partition(publication, reader) ||
+            bora_judge(own, reader) == BORA_COMPATIBLE)
+            continue;
+        char reason[2 * BORA_LOG_LINE];
+        bora_explain(own, reader, reason, sizeof reason);
+        char *text =
+            cli_format("reader %s gets nothing: %s",
+                       bora_name_proxy((*at)->participant, reader->guid.entity).text, reason);
+        json_array_append_new(notes, cli_json_text(text));
+        free(text);
+    }
+    cli_domain_unlock(publication->domain);
+    size_t i;
+    json_array_foreach(notes, i, note) {
+        cli_note("%s", json_string_value(note));
+    }
+    json_decref(notes);
+    free(all);
+}
+
+/* The flat form of the key that is being written. A descriptor's functions take no context. */
+static struct cli_payload flat_key;
+
+static size_t give_flat_key(const void *key, size_t size, void *flat, size_t capacity)
+{
+    (void)key;
+    (void)size;
+    if (flat_key.size && flat_key.size <= capacity)
+        memcpy(flat, flat_key.bytes, flat_key.size);
+    return flat_key.size;
+}
+
+/* At the end of the wait. Some readers are better than none. */
+static bool settle_for_matched(struct cli_publication *publication)
+{
+    uint32_t matched = bora_writer_match_status(publication->writer).matched;
+    bora_writer_wait_matched(publication->writer, matched + 1, BORA_NO_WAIT);
+    cli_note("%s%s", matched ? "" : "nothing was written: ", bora_last_error());
+    return matched > 0;
+}
+
+bool cli_publication_open(struct cli_publication *publication)
+{
+    int64_t deadline = cli_now() + publication->timeout, ready_at = BORA_FOREVER;
+    bool latches = cli_latches(publication->arguments);
+    if (publication->type.model && publication->type.model->keyed)
+        publication->type.descriptor.flatten_key = give_flat_key;
+    if (bora_topic_create(publication->domain->participant, publication->topic_name,
+                          &publication->type.descriptor, NULL, &publication->topic) < 0) {
+        cli_fail("%s", bora_last_error());
+        return false;
+    }
+    struct demands demands;
+    do {
+        demands = gather_demands(publication);
+        if ((!publication->writer || !cli_is_same_offer(&demands.qos, &publication->qos)) &&
+            !make_writer(publication, demands.qos))
+            return false;
+        uint32_t matched = bora_writer_match_status(publication->writer).matched;
+        uint32_t prospects = count_prospects(publication);
+        if (latches && !prospects)
+            break;
+        if (!matched || matched < prospects)
+            ready_at = BORA_FOREVER;
+        else if (ready_at == BORA_FOREVER)
+            ready_at = cli_now() + GREETING_TIME;
+        if (ready_at == BORA_FOREVER && cli_now() >= deadline)
+            return latches || settle_for_matched(publication);
+    } while (cli_now() < ready_at && cli_sleep(CLI_POLL_PERIOD));
+    note_unmatched(publication);
+    if (demands.outranked && demands.qos.ownership)
+        cli_note("another exclusive writer is at least as strong, so readers may ignore these "
+                 "samples; see --strength");
+    return !cli_stopping();
+}
+
+/* The timestamp is the present, or readers would find a replay stale. */
+static int write_record(bora_writer *writer, const struct cli_record *record)
+{
+    const struct cli_payload *payload = &record->payload;
+    if (record->kind == BORA_SAMPLE_DATA)
+        return bora_write_payload(writer, payload->bytes, payload->size, BORA_TIMESTAMP_NOW);
+    bora_loan event = {.key = payload->bytes,
+                       .key_size = payload->size,
+                       .info = {.kind = record->kind, .source_time = BORA_TIMESTAMP_NOW}};
+    memcpy(event.info.key_hash, record->key_hash, sizeof record->key_hash);
+    flat_key = record->flat_key;
+    int result = bora_write_event(writer, &event);
+    flat_key = (struct cli_payload){0};
+    /* A recording can start after an instance's last sample, and then there is nothing to undo. */
+    return result == -ENOENT ? 0 : result;
+}
+
+bool cli_publication_write(struct cli_publication *publication, const struct cli_record *record)
+{
+    int64_t deadline = cli_now() + publication->timeout;
+    int result;
+    do
+        result = write_record(publication->writer, record);
+    while (result == -ETIMEDOUT && cli_now() < deadline && !cli_stopping());
+    if (result < 0)
+        cli_fail("%s", bora_last_error());
+    return result == 0;
+}
+
+bool cli_publication_finish(struct cli_publication *publication)
+{
+    int64_t deadline = cli_now() + publication->timeout;
+    int result;
+    do
+        result = bora_writer_wait_acknowledged(publication->writer, BORA_MS(250));
+    while (result == -ETIMEDOUT && cli_now() < deadline && !cli_stopping());
+    if (result < 0)
+        cli_fail("not all was delivered: %s", bora_last_error());
+    return result == 0;
+}
+
+void cli_publication_free(struct cli_publication *publication)
+{
+    cli_type_free(&publication->type);
+    free(publication->topic_name);
+}

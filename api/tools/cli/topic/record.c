@@ -1,0 +1,154 @@
+#include "api/tools/cli/topic/record.h"
+
+#include "api/tools/cli/sample/value.h"
+#include "api/types/model/keys.h"
+#include "engine/base/util.h"
+
+const char *const cli_event_names[] = {[BORA_SAMPLE_DATA] = "data",
+                                       [BORA_SAMPLE_DISPOSED] = "disposed",
+                                       [BORA_SAMPLE_UNREGISTERED] = "unregistered"};
+
+static bool has_member(const struct bora_model_type *type, const char *name)
+{
+    for (size_t i = 0; type && i < type->member_count; i++)
+        if (strcmp(type->members[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A type may have members of the same names, and a sample has no others than its type's. */
+static bool is_info(const struct bora_model_type *type, const json_t *json)
+{
+    if (!json_object_get(json, "event") ||
+        !(json_object_get(json, "data") || json_object_get(json, "key")))
+        return false;
+    const char *name;
+    const json_t *value;
+    json_object_foreach((json_t *)json, name, value) {
+        if (!has_member(type, name))
+            return true;
+    }
+    return false;
+}
+
+/* A struct of just the key's members, whose sample is a key payload. For free_key_type(). */
+static struct bora_model_type *make_key_type(const struct bora_model_type *type, bool flat)
+{
+    struct bora_model_type *key = cli_need(malloc(sizeof *key));
+    struct bora_member *members = cli_need(calloc(type->key_count + 1, sizeof *members));
+    *key = *type;
+    key->members = members;
+    key->member_count = 0;
+    key->extensibility = flat ? BORA_FINAL : type->extensibility;
+    for (size_t i = 0; i < (flat ? type->key_count : type->member_count); i++) {
+        struct bora_member member = type->members[flat ? type->key_order[i] : i];
+        if (!bora_is_in_key(type, &member))
+            continue;
+        if (bora_resolve(member.type)->kind == BORA_KIND_STRUCT)
+            member.type = make_key_type(bora_resolve(member.type), flat);
+        members[key->member_count++] = member;
+    }
+    return key;
+}
+
+static void free_key_type(struct bora_model_type *key)
+{
+    for (size_t i = 0; i < key->member_count; i++)
+        if (bora_resolve(key->members[i].type)->kind == BORA_KIND_STRUCT)
+            free_key_type(bora_resolve(key->members[i].type));
+    free(key->members);
+    free(key);
+}
+
+/* --defaults does not apply: a key member that was forgotten would end another instance. */
+static struct cli_payload encode_key(struct cli_encoding encoding, const json_t *key, bool flat)
+{
+    struct bora_model_type *type = make_key_type(encoding.type, flat);
+    encoding.type = type;
+    encoding.defaults = false;
+    struct cli_payload payload = cli_encode_sample(&encoding, key);
+    free_key_type(type);
+    return payload;
+}
+
+static void take_key(struct cli_record *record, const struct cli_encoding *encoding,
+                     const json_t *key)
+{
+    if (!encoding->type || json_is_string(key)) {
+        record->payload = cli_encode_sample(encoding, key);
+        return;
+    }
+    record->payload = encode_key(*encoding, key, false);
+    if (record->payload.refusal || encoding->type->flat_key)
+        return;
+    record->flat_key = encode_key(*encoding, key, true);
+    if (record->flat_key.bytes) /* it keeps the type's own encapsulation */
+        record->flat_key.bytes[1] = record->payload.bytes[1];
+}
+
+static bool take_key_hash(struct cli_record *record, const json_t *hash)
+{
+    if (json_string_length(hash) != 2 * sizeof record->key_hash)
+        return false;
+    char *expected = cli_read_hex(hash, record->key_hash);
+    bool valid = !expected;
+    free(expected);
+    return valid;
+}
+
+/* Returns a refusal of the line itself, for free(), or NULL. */
+static char *take_info(struct cli_record *record, const struct cli_encoding *encoding, bool keyed,
+                       const json_t *json)
+{
+    const char *event;
+    json_t *data = NULL, *key = NULL, *hash = NULL, *time = NULL, *partitions = NULL, *ignored;
+    json_error_t error;
+    if (json_unpack_ex((json_t *)json, &error, JSON_STRICT,
+                       "{ss s?o s?o s?o s?o s?o s?o s?o s?o s?o}", "event", &event, "data", &data,
+                       "key", &key, "key_hash", &hash, "time", &time, "partitions", &partitions,
+                       "writer", &ignored, "program", &ignored, "sequence", &ignored, "lost",
+                       &ignored) < 0)
+        return cli_format("it is neither a sample nor a line of echo --info: %s", error.text);
+    size_t kind = 0;
+    while (kind < BORA_LENGTH(cli_event_names) && strcmp(event, cli_event_names[kind]) != 0)
+        kind++;
+    if (kind == BORA_LENGTH(cli_event_names))
+        return cli_format("'event' must be data, disposed or unregistered, not %.40s", event);
+    bool has_data = kind == BORA_SAMPLE_DATA;
+    if (has_data ? key != NULL : data != NULL)
+        return cli_format("the event '%s' takes no '%s'", event, has_data ? "key" : "data");
+    if (hash && !take_key_hash(record, hash))
+        return cli_format("'key_hash' must be 32 hexadecimal digits");
+    record->kind = (bora_sample_kind)kind;
+    record->time = json_number_value(time);
+    record->partitions = json_incref(partitions);
+    if (has_data)
+        record->payload = cli_encode_sample(encoding, data);
+    else if (keyed && !json_is_null(key))
+        take_key(record, encoding, key);
+    else if (keyed && !hash)
+        return cli_format("the event has neither a 'key' nor a 'key_hash' to name its instance");
+    return NULL;
+}
+
+struct cli_record cli_encode_record(const struct cli_encoding *encoding, bool keyed,
+                                    const json_t *json)
+{
+    if (!is_info(encoding->type, json))
+        return (struct cli_record){.payload = cli_encode_sample(encoding, json)};
+    struct cli_record record = {0};
+    char *refusal = take_info(&record, encoding, keyed, json);
+    if (refusal)
+        record.payload.refusal = refusal;
+    return record;
+}
+
+void cli_record_free(struct cli_record *record)
+{
+    free(record->payload.bytes);
+    free(record->payload.refusal);
+    free(record->flat_key.bytes);
+    free(record->flat_key.refusal);
+    json_decref(record->partitions);
+    *record = (struct cli_record){0};
+}

@@ -1,0 +1,24 @@
+/* What bora pub is given to write: a sample, or a line of bora echo --info. */
+#pragma once
+
+#include "api/tools/cli/sample/sample.h"
+
+#include <bora/reader.h>
+
+/* The names of events in such a line, by bora_sample_kind. */
+extern const char *const cli_event_names[BORA_SAMPLE_UNREGISTERED + 1];
+
+struct cli_record {
+    bora_sample_kind kind;
+    struct cli_payload payload;  /* the sample, or else the key, which may be absent */
+    struct cli_payload flat_key; /* see `flatten_key` in bora/type.h; absent if it is the same */
+    uint8_t key_hash[BORA_KEY_HASH_SIZE]; /* zero unless it was given */
+    double time;                          /* in seconds; 0 unless it was given */
+    json_t *partitions;                   /* where it was written; NULL unless it was given */
+};
+
+/* The payload's `refusal` is set if `json` is neither. Either way, the result goes to
+ * cli_record_free(), which leaves it zeroed. */
+struct cli_record cli_encode_record(const struct cli_encoding *encoding, bool keyed,
+                                    const json_t *json);
+void cli_record_free(struct cli_record *record);

@@ -1,0 +1,65 @@
+#!/bin/bash
+# Writes the table of reserved.h.
+# Usage: reserved.sh OUTPUT DEPFILE COMPILER [ARGUMENT]...
+set -euo pipefail
+export LC_ALL=C
+output=$1 depfile=$2 here=$(dirname "$0")
+preprocess=("${@:3}" -x c -std=gnu11 -D_GNU_SOURCE -I "$here/../../../include")
+
+# Each of these prints lines of a name and a value of enum bora_c_use.
+
+declared() {
+    "${preprocess[@]}" -E -P -MD -MF "$depfile" -MT "$output" "$here/usual_headers.h" |
+        sed -E '/^#/d; s/"([^"\\]|\\.)*"//g' | grep -oE '\w+|[{}();*=]' | awk '
+        /^[A-Za-z]/ {
+            use = 1
+            if (last ~ /^(struct|union|enum)$/) use = 2
+            else if (in_enum || !braces && (!brackets || last == "*" && before == "(")) use = 3
+            print $0, use
+        }
+        $0 == "{" { braces++; in_enum = last == "enum" || before == "enum" }
+        $0 == "}" { braces--; in_enum = 0 }
+        $0 == "(" { brackets++ }
+        $0 == ")" { brackets-- }
+        { before = last; last = $0 }'
+}
+
+macros() {
+    "${preprocess[@]}" -E -dM "$here/usual_headers.h" | awk '
+        { name = $2; use = sub(/\(.*/, "", name) ? 2 : name == $3 ? 3 : 4; print name, use }
+        { for (n = split($0, words, /[^A-Za-z0-9_]+/); n > 2; n--) if (words[n] ~ /^[a-z]/) print words[n], 1 }'
+}
+
+# The words of generated code. Those that start with bora_ are at file scope.
+generated() {
+    grep -hoE '"([^"\\]|\\.)*"' "$here"/*.c | sed 's/\\n/ /g; s/%[a-z]*/ /g' |
+        grep -oE '\b[a-z]\w*' | sed '/^bora_/s/$/ 3/; t; s/$/ 1/'
+}
+
+# What C++ and programs themselves add.
+others() {
+    printf '%s 1\n' defined NDEBUG
+    printf '%s 2\n' import module
+    printf '%s 3\n' lerp main nullptr_t std
+}
+
+# Usage: headers FILE USE
+headers() {
+    "${preprocess[@]}" -M "$1" | tr ' ' '\n' |
+        sed -nE "s,.*/include/([^/]*-linux-[^/]*/)?(.*\\.h)\$,\\2 $2,p"
+}
+
+{
+    declared
+    macros
+    generated
+    others
+    headers "$here/usual_headers.h" 5 | sed '/^bora\//s/5$/6/'
+    headers "$here/../../../include/bora/typed.h" 6 | grep -vE '^(assert|errno|features|strings?)\.h'
+} | grep '^[A-Za-z]' | sort -k1,1 -k2,2r | awk '
+    BEGIN { print "#include \"api/tools/idl/c/reserved.h\"\n\nconst struct bora_c_reserved bora_c_reserved[] = {" }
+    $1 "" != last { print "    {\"" $1 "\", " $2 "},"; last = $1 ""; count++ }
+    END { print "};\n\nconst size_t bora_c_reserved_count = " count ";" }' >"$output.new"
+
+# An unchanged table must not make all generated code out of date.
+if cmp -s "$output.new" "$output"; then rm "$output.new"; else mv "$output.new" "$output"; fi

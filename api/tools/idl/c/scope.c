@@ -1,0 +1,419 @@
+#include "api/tools/idl/c/scope.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Words that C or C++ does not let anything be called. */
+static const char keywords[] =
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
+    " char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr"
+    " constinit continue decltype default delete do double dynamic_cast else enum errno explicit"
+    " export extern false float for friend goto if inline int linux long mutable namespace new"
+    " noexcept not not_eq nullptr operator or or_eq private protected public register"
+    " reinterpret_cast requires restrict return short signed sizeof static static_assert"
+    " static_cast struct switch template this thread_local throw true try typedef typeid typename"
+    " typeof union unix unsigned using virtual void volatile wchar_t while xor xor_eq NULL size_t"
+    " contract_assert typeof_unqual int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t "
+    "uint64_t ";
+
+/* What generated code calls its own variables and fields, with or without a number after. A type or
+ * constant outside any module would hide them. */
+static const char generated_words[] =
+    " at capacity depth discriminator draft elements end flat hash i in index infos key key_hash"
+    " keyed keys_only length loan member one out parent part payload present reader remaining"
+    " representation result sample samples scope seen shape size source start swap timestamp value"
+    " view writer xcdr id ";
+
+/* What a declared name is in C. */
+enum role {
+    TYPE,
+    ENUMERATOR,
+    CONSTANT,
+};
+
+struct name {
+    const char *key;
+    const char *spelling;
+    struct bora_location where;
+    const char *lost; /* the spelling that it could not have, until the author is told */
+    bool is_macro;
+};
+
+struct link {
+    const struct bora_declaration *declaration;
+    struct link *next;
+};
+
+/* One file's part of the scope. */
+struct unit {
+    struct link *declarations, **next_declaration;
+    struct bora_table visible; /* the files that it includes, at any depth, once that is needed */
+    bool named;
+};
+
+struct bora_c_scope {
+    struct bora_table by_key;
+    struct bora_table by_spelling;
+    struct bora_table members;         /* the first with each C name */
+    struct bora_table renamed_members; /* by place and name */
+    struct bora_table units;
+    struct bora_location where; /* of what is being named */
+    bool is_public;             /* programs use it, so its author is told if it is renamed */
+};
+
+static bool is_among(const char *words, const char *name, size_t length)
+{
+    char padded[32];
+    return length < sizeof padded - 2 && sprintf(padded, " %.*s ", (int)length, name) &&
+           strstr(words, padded);
+}
+
+static bool is_keyword(const char *name)
+{
+    return is_among(keywords, name, strlen(name));
+}
+
+static bool is_generated_word(const char *name)
+{
+    size_t stem = strlen(name);
+    while (name[stem - 1] >= '0' && name[stem - 1] <= '9')
+        stem--;
+    return is_among(generated_words, name, stem);
+}
+
+static int by_name(const void *name, const void *entry)
+{
+    return strcmp(name, ((const struct bora_c_reserved *)entry)->name);
+}
+
+enum bora_c_use bora_c_use_of(const char *name)
+{
+    const struct bora_c_reserved *entry =
+        bsearch(name, bora_c_reserved, bora_c_reserved_count, sizeof *entry, by_name);
+    return entry ? entry->use : BORA_C_UNUSED;
+}
+
+static struct unit *unit_of(struct bora_c *c, const struct bora_model_file *file)
+{
+    struct unit **unit = (struct unit **)bora_table_slot_at(c->model, &c->scope->units, file);
+    if (!*unit) {
+        *unit = bora_model_allocate(c->model, sizeof **unit);
+        (*unit)->next_declaration = &(*unit)->declarations;
+    }
+    return *unit;
+}
+
+static void see(struct bora_c *c, struct bora_table *visible, const struct bora_model_file *file)
+{
+    void **seen = bora_table_slot_at(c->model, visible, file);
+    if (*seen)
+        return;
+    *seen = c;
+    for (const struct bora_model_include *i = file->includes; i; i = i->next)
+        see(c, visible, i->file);
+}
+
+/* What is being named must give way to something at `other`. It can only if its file sees that. */
+static void give_way(struct bora_c *c, const char *spelling, struct bora_location other)
+{
+    struct bora_location where = c->scope->where;
+    struct bora_table *visible = &unit_of(c, where.file)->visible;
+    see(c, visible, where.file);
+    if (!*bora_table_slot_at(c->model, visible, other.file))
+        bora_model_fail(
+            c->model, where,
+            "this and %s:%u:%u both need the C name %s; let one file #include the other",
+            other.file->path, other.line, other.column, spelling);
+}
+
+static bool is_free(struct bora_c *c, const char *key, const char *spelling, enum role role)
+{
+    if (is_keyword(spelling) || is_generated_word(spelling) ||
+        bora_c_use_of(spelling) >= (role == TYPE ? BORA_C_TAG : BORA_C_GLOBAL))
+        return false;
+    const struct name *other = bora_table_get(&c->scope->by_spelling, spelling);
+    if (!other || strcmp(other->key, key) == 0)
+        return true;
+    give_way(c, spelling, other->where);
+    return false;
+}
+
+static struct name *assign(struct bora_c *c, const char *key, const char *wanted, enum role role)
+{
+    struct bora_c_scope *scope = c->scope;
+    /* The documented underscore of a keyword needs no warning. */
+    if (is_keyword(wanted) || is_generated_word(wanted))
+        wanted = bora_c_format(c, "%s_", wanted);
+    const char *spelling = wanted;
+    for (size_t tries = 1; !is_free(c, key, spelling, role); tries++) {
+        bora_model_check_depth(c->model, scope->where, tries, "names that are alike in C");
+        spelling = bora_c_format(c, "%s_", spelling);
+    }
+    struct name **name = (struct name **)bora_table_slot(c->model, &scope->by_spelling, spelling);
+    if (!*name) {
+        *name = bora_model_allocate(c->model, sizeof **name);
+        **name = (struct name){key, spelling, scope->where,
+                               scope->is_public && spelling != wanted ? wanted : NULL, false};
+    }
+    *bora_table_slot(c->model, &scope->by_key, key) = *name;
+    return *name;
+}
+
+static void tell(struct bora_c *c, struct bora_location where, const char *lost,
+                 const char *spelling)
+{
+    bora_model_warn(c->model, where, "the C name %s is taken, so %s is used for this", lost,
+                    spelling);
+}
+
+const char *bora_c_assign(struct bora_c *c, const char *key, const char *wanted)
+{
+    struct name *name = bora_table_get(&c->scope->by_key, key);
+    if (!name || c->scope->is_public)
+        return assign(c, key, wanted, TYPE)->spelling;
+    if (name->lost)
+        tell(c, name->where, name->lost, name->spelling);
+    name->lost = NULL;
+    return name->spelling;
+}
+
+static const char *flatten(struct bora_c *c, const char *scoped_name)
+{
+    char *name = bora_model_allocate(c->model, strlen(scoped_name) + 1);
+    for (char *to = name; *scoped_name; scoped_name++) {
+        *to++ = (char)(*scoped_name == ':' ? '_' : *scoped_name);
+        scoped_name += *scoped_name == ':';
+    }
+    return name;
+}
+
+/* A name that needs no more work, or NULL. */
+static const char *settled(struct bora_c *c, const char *key)
+{
+    const struct name *name = bora_table_get(&c->scope->by_key, key);
+    return name && (!name->lost || c->scope->is_public) ? name->spelling : NULL;
+}
+
+const char *bora_c_name(struct bora_c *c, const char *scoped_name)
+{
+    const char *known = settled(c, scoped_name);
+    return known ? known : bora_c_assign(c, scoped_name, flatten(c, scoped_name));
+}
+
+const char *bora_c_derive(struct bora_c *c, const struct bora_model_type *type, const char *suffix)
+{
+    char key[3 * BORA_MODEL_MAX_NAME];
+    snprintf(key, sizeof key, "%s %s", type->name, suffix);
+    const char *known = settled(c, key);
+    return known ? known
+                 : bora_c_assign(c, bora_model_copy(c->model, key, strlen(key)),
+                                 bora_c_format(c, "%s_%s", bora_c_type_name(c, type), suffix));
+}
+
+bool bora_c_is_taken(struct bora_c *c, const char *name)
+{
+    return bora_table_get(&c->scope->by_spelling, name);
+}
+
+bool bora_c_is_member(struct bora_c *c, const char *name)
+{
+    return bora_table_get(&c->scope->members, name);
+}
+
+bool bora_c_is_macro(struct bora_c *c, const char *scoped_name)
+{
+    return ((const struct name *)bora_table_get(&c->scope->by_key, scoped_name))->is_macro;
+}
+
+/* The copies of a member, in derived types and for key lists, have the same. */
+static const char *key_of(struct bora_c *c, const struct bora_member *member)
+{
+    return bora_c_format(c, "%p %u %u %s", (void *)member->where.file, member->where.line,
+                         member->where.column, member->name);
+}
+
+const char *bora_c_member_name(struct bora_c *c, const struct bora_member *member)
+{
+    const struct bora_table *renamed = &c->scope->renamed_members;
+    const char *name = renamed->root ? bora_table_get(renamed, key_of(c, member)) : NULL;
+    return name ? name : member->name;
+}
+
+static bool suits_member(struct bora_c *c, const struct bora_model_type *owner,
+                         const char *spelling)
+{
+    const struct name *other = bora_table_get(&c->scope->by_spelling, spelling);
+    if (other && other->is_macro)
+        give_way(c, spelling, other->where);
+    return !is_keyword(spelling) && bora_c_use_of(spelling) != BORA_C_MACRO &&
+           !(other && other->is_macro) && !(owner->base && strcmp(spelling, "parent") == 0);
+}
+
+static void name_members(struct bora_c *c, const struct bora_model_type *type,
+                         const struct bora_member *members, size_t count)
+{
+    struct bora_table taken = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!members[i].inherited)
+            *bora_table_slot(c->model, &taken, members[i].name) = c;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct bora_member *member = &members[i];
+        const char *spelling = member->name;
+        if (member->inherited)
+            continue;
+        c->scope->where = member->where;
+        while (!suits_member(c, type, spelling) ||
+               (spelling != member->name && bora_table_get(&taken, spelling)))
+            spelling = bora_c_format(c, "%s_", spelling);
+        if (spelling != member->name) {
+            *bora_table_slot(c->model, &taken, spelling) = c;
+            *bora_table_slot(c->model, &c->scope->renamed_members, key_of(c, member)) =
+                (void *)spelling;
+            if (!is_keyword(member->name) || strlen(spelling) > strlen(member->name) + 1)
+                tell(c, member->where, member->name, spelling);
+        }
+        void **first = bora_table_slot(c->model, &c->scope->members, spelling);
+        if (!*first)
+            *first = (void *)member;
+    }
+}
+
+static void name_fields(struct bora_c *c, const struct bora_model_type *type)
+{
+    name_members(c, type, type->members, type->member_count);
+    if (type->bitfield_count == 0)
+        return;
+    struct bora_member *members =
+        bora_model_allocate(c->model, type->bitfield_count * sizeof *members);
+    for (size_t i = 0; i < type->bitfield_count; i++)
+        members[i] = (struct bora_member){.name = type->bitfields[i].name, .where = type->where};
+    name_members(c, type, members, type->bitfield_count);
+}
+
+static void name_declared(struct bora_c *c, const char *scoped_name, enum role role,
+                          struct bora_location where, bool may_rename)
+{
+    const char *wanted = flatten(c, scoped_name);
+    c->scope->where = where;
+    if (bora_table_get(&c->scope->by_key, scoped_name) ||
+        (!may_rename && !is_free(c, scoped_name, wanted, role)))
+        return;
+    struct name *name = assign(c, scoped_name, wanted, role);
+    if (role != CONSTANT)
+        return;
+    const struct bora_member *member = bora_table_get(&c->scope->members, name->spelling);
+    name->is_macro = bora_c_use_of(name->spelling) == BORA_C_UNUSED && !member;
+    if (member)
+        give_way(c, name->spelling, member->where);
+}
+
+static void name_declaration(struct bora_c *c, const struct bora_declaration *d, bool may_rename)
+{
+    bool is_constant = d->kind == BORA_DECLARES_CONSTANT;
+    name_declared(c, d->name, is_constant ? CONSTANT : TYPE, d->where, may_rename);
+    for (size_t i = 0; !is_constant && i < d->type->literal_count; i++)
+        name_declared(c, d->type->literals[i].scoped_name,
+                      d->type->kind == BORA_KIND_ENUM ? ENUMERATOR : CONSTANT,
+                      d->type->literals[i].where, may_rename);
+}
+
+static void name_sequences(struct bora_c *c, const struct bora_model_type *type)
+{
+    for (; type && !type->name; type = type->element) {
+        if (type->kind == BORA_KIND_SEQUENCE)
+            bora_c_sequence_guard(c, type);
+    }
+}
+
+static void name_generated(struct bora_c *c, const struct bora_model_type *type)
+{
+    const struct bora_model_type *element = type->element;
+    if (type->kind == BORA_KIND_ALIAS && element->kind == BORA_KIND_SEQUENCE) {
+        bora_c_derive(c, type, "DEFINED");
+        element = element->element;
+    }
+    name_sequences(c, element);
+    for (size_t i = 0; i < type->member_count; i++)
+        name_sequences(c, type->members[i].type);
+    if (bora_is_aggregate(type))
+        bora_c_name_calls(c, type);
+}
+
+/* Which accessors a member has depends on much, so all are kept for it. */
+static void name_accessors(struct bora_c *c, const struct bora_model_type *type)
+{
+    static const char *const verbs[] = {"get", "set", "has", "edit"};
+    if (type->kind == BORA_KIND_UNION)
+        bora_c_derive(c, type, "get__d");
+    for (size_t i = 0; i < type->member_count; i++) {
+        c->scope->where = type->members[i].where;
+        for (size_t j = 0; j < sizeof verbs / sizeof *verbs; j++)
+            bora_c_derive(c, type, bora_c_format(c, "%s_%s", verbs[j], type->members[i].name));
+    }
+}
+
+/* In order of precedence. */
+enum step {
+    MEMBERS,
+    AS_DECLARED,
+    RENAMED,
+    GENERATED,
+    ACCESSORS,
+    OMITTED,
+};
+
+static void take_step(struct bora_c *c, enum step step, const struct bora_declaration *d)
+{
+    c->model->progress = c->scope->where = d->where;
+    if (d->type->omitted) {
+        if (step == OMITTED)
+            bora_c_derive(c, d->type, "type");
+    } else if (step == AS_DECLARED || step == RENAMED) {
+        name_declaration(c, d, step == RENAMED);
+    } else if (d->kind == BORA_DECLARES_TYPE) {
+        if (step == MEMBERS)
+            name_fields(c, d->type);
+        else if (step == GENERATED)
+            name_generated(c, d->type);
+        else if (step == ACCESSORS)
+            name_accessors(c, d->type);
+    }
+}
+
+static void name_file(struct bora_c *c, const struct bora_model_file *file)
+{
+    struct unit *unit = unit_of(c, file);
+    if (unit->named)
+        return;
+    unit->named = true;
+    for (const struct bora_model_include *i = file->includes; i; i = i->next)
+        name_file(c, i->file);
+    for (enum step step = MEMBERS; step <= OMITTED; step++) {
+        for (const struct link *link = unit->declarations; link; link = link->next)
+            take_step(c, step, link->declaration);
+    }
+}
+
+static void sort_by_file(struct bora_c *c, const struct bora_declaration *d)
+{
+    for (; d; d = d->next) {
+        struct unit *unit = unit_of(c, d->where.file);
+        struct link *link = bora_model_allocate(c->model, sizeof *link);
+        link->declaration = d;
+        *unit->next_declaration = link;
+        unit->next_declaration = &link->next;
+    }
+}
+
+void bora_c_assign_names(struct bora_c *c)
+{
+    c->scope = bora_model_allocate(c->model, sizeof *c->scope);
+    sort_by_file(c, c->model->declarations);
+    sort_by_file(c, c->model->omissions);
+    c->scope->is_public = true;
+    name_file(c, c->file);
+    c->scope->is_public = false;
+    c->scope->where = (struct bora_location){(struct bora_model_file *)c->file, 1, 1};
+}

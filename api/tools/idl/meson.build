@@ -1,0 +1,44 @@
+idl_model_sources = model_sources + files(
+  'parse/action.c', 'parse/annotation.c', 'parse/annotation_name.c', 'parse/comment.c',
+  'parse/cursor.c', 'parse/expression.c', 'parse/idl.c', 'parse/idl_aggregate.c',
+  'parse/idl_bitset.c', 'parse/idl_enum.c', 'parse/idl_interface.c', 'parse/idl_pragma.c',
+  'parse/idl_type.c', 'parse/lexer.c', 'parse/literal.c', 'parse/load.c', 'parse/msg.c',
+  'parse/msg_value.c', 'parse/omission.c', 'parse/preprocessor.c', 'parse/source.c',
+  'parse/spelling.c')
+idl_c_sources = files(
+  'c/accessors.c', 'c/calls.c', 'c/declarations.c', 'c/description.c', 'c/exports.c',
+  'c/generate.c', 'c/header.c', 'c/key.c', 'c/key_payload.c', 'c/names.c', 'c/put.c',
+  'c/read.c', 'c/read_value.c', 'c/run.c', 'c/scope.c', 'c/storage.c', 'c/template.c',
+  'c/text.c', 'c/type_objects.c', '../../types/cdr/reader.c') + xtypes_describe_sources
+idl_c_sources += custom_target(output: 'reserved.c', depfile: 'reserved.d',
+  depend_files: idl_c_sources,
+  command: [find_program('c/reserved.sh'), '@OUTPUT@', '@DEPFILE@',
+            meson.get_compiler('c').cmd_array()])
+
+# The type model and its front ends, for any tool that loads types at run time.
+idl_model_dep = declare_dependency(
+  link_with: static_library('bora-model', idl_model_sources,
+    include_directories: [root_include, public_include],
+    dependencies: cdr_deps,
+    gnu_symbol_visibility: 'hidden'),
+  include_directories: [root_include, public_include],
+  dependencies: cdr_deps)
+
+idl_c_dep = declare_dependency(
+  link_with: static_library('bora-idl-c', idl_c_sources, dependencies: idl_model_dep),
+  dependencies: idl_model_dep)
+
+bora_idl = executable('bora-idl', 'main.c', 'output.c',
+  c_args: '-DBORA_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: idl_c_dep,
+  install: true)
+if meson.can_run_host_binaries()
+  meson.override_find_program('bora-idl', bora_idl)
+else
+  bora_idl = find_program('bora-idl', native: true, version: meson.project_version())
+endif
+
+bora_idl_generator = generator(bora_idl,
+  output: ['@BASENAME@.c', '@BASENAME@.h'],
+  depfile: '@BASENAME@.d',
+  arguments: ['-o', '@BUILD_DIR@', '--depfile', '@DEPFILE@', '@EXTRA_ARGS@', '@INPUT@'])

@@ -1,0 +1,191 @@
+#include "api/types/filter/field.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <wchar.h>
+
+#include "api/types/model/extent.h"
+
+/* As in IDL, an underscore lets a name be a keyword. */
+static const struct bora_member *find_member(const struct bora_model_type *type, const char *word)
+{
+    word += *word == '_';
+    for (size_t i = 0; i < type->member_count; i++) {
+        if (strcmp(type->members[i].name, word) == 0)
+            return &type->members[i];
+    }
+    return NULL;
+}
+
+static bool is_discriminator(const struct bora_model_type *type, const char *word)
+{
+    return type->kind == BORA_KIND_UNION && strcmp(word, "_d") == 0;
+}
+
+bool bora_filter_has_member(const struct bora_model_type *type, const char *word)
+{
+    return is_discriminator(type, word) || find_member(type, word);
+}
+
+static void plan_jump(struct bora_filter_step *step)
+{
+    for (const struct bora_member *member = step->whole->members;
+         member < step->member && !member->optional &&
+         bora_filter_is_fixed(bora_resolve(member->type));
+         member++, step->fixed_count++) {
+        for (size_t v = 0; v < 2; v++)
+            step->fixed[v] = bora_extent_then(step->fixed[v], member->type->layout.wire[v]);
+    }
+}
+
+static void parse_member(struct bora_filter_scanner *scanner, struct bora_filter_step *step)
+{
+    if (scanner->token.kind != BORA_FILTER_WORD)
+        bora_filter_expected(scanner, "a member's name");
+    struct bora_filter_token name = bora_filter_take(scanner);
+    if (is_discriminator(step->whole, name.text)) {
+        step->part = bora_resolve(step->whole->element);
+        return;
+    }
+    step->member = find_member(step->whole, name.text);
+    if (!step->member)
+        bora_model_fail(scanner->model, name.where, "%s has no member '%.60s'", step->whole->name,
+                        name.text);
+    step->part = bora_resolve(step->member->type);
+    if (step->whole->kind == BORA_KIND_STRUCT)
+        plan_jump(step);
+}
+
+static void parse_bitfield(struct bora_filter_scanner *scanner, struct bora_filter_step *step)
+{
+    const struct bora_model_type *type = step->part;
+    if (!bora_filter_accept(scanner, ".") || scanner->token.kind != BORA_FILTER_WORD)
+        bora_filter_expected(
+            scanner, bora_model_format(scanner->model, "'.' and a field of %s", type->name));
+    struct bora_filter_token name = bora_filter_take(scanner);
+    for (size_t i = 0; i < type->bitfield_count; i++) {
+        if (strcmp(type->bitfields[i].name, name.text + (*name.text == '_')) == 0)
+            step->bitfield = &type->bitfields[i];
+    }
+    if (!step->bitfield)
+        bora_model_fail(scanner->model, name.where, "%s has no field '%.60s'", type->name,
+                        name.text);
+}
+
+static uint64_t parse_subscript(struct bora_filter_scanner *scanner, uint32_t length)
+{
+    if (!bora_filter_accept(scanner, "["))
+        bora_filter_expected(scanner, "'[' and the index of an element");
+    const char *text = scanner->token.text;
+    uint64_t index = strtoull(text, NULL, 10);
+    if (scanner->token.kind != BORA_FILTER_NUMBER || text[strspn(text, "0123456789")] ||
+        index >= length)
+        bora_filter_expected(
+            scanner, bora_model_format(scanner->model, "an index from 0 to %" PRIu32, length - 1));
+    bora_filter_take(scanner);
+    bora_filter_expect(scanner, "]");
+    return index;
+}
+
+static void parse_element(struct bora_filter_scanner *scanner, struct bora_filter_step *step)
+{
+    const struct bora_model_type *type = step->whole;
+    if (type->kind == BORA_KIND_SEQUENCE) {
+        step->index = parse_subscript(scanner, bora_cdr_bound(type));
+        step->part = bora_resolve(type->element);
+        return;
+    }
+    for (; type->kind == BORA_KIND_ARRAY; type = bora_resolve(type->element)) {
+        for (size_t i = 0; i < type->dimension_count; i++)
+            step->index =
+                step->index * type->dimensions[i] + parse_subscript(scanner, type->dimensions[i]);
+    }
+    step->part = type;
+}
+
+static struct bora_filter_value
+as_value(struct bora_model *model, const struct bora_model_type *type, struct bora_value value)
+{
+    struct bora_filter_text text = {.width = 1};
+    switch (type->kind) {
+    case BORA_KIND_FLOAT32:
+        return (struct bora_filter_value){BORA_FILTER_REAL, .real = (float)value.real};
+    case BORA_KIND_FLOAT64:
+        return (struct bora_filter_value){BORA_FILTER_REAL, .real = value.real};
+    case BORA_KIND_STRING:
+        text.bytes = (const uint8_t *)(value.text ? value.text : "");
+        text.size = (uint32_t)strlen((const char *)text.bytes);
+        break;
+    case BORA_KIND_WSTRING:
+        text.width = sizeof(wchar_t);
+        text.bytes = (const uint8_t *)value.wide_text;
+        text.size = value.wide_text ? (uint32_t)wcslen(value.wide_text) * text.width : 0;
+        break;
+    case BORA_KIND_CHAR:
+    case BORA_KIND_WCHAR:
+        text.width = (uint8_t)type->layout.size;
+        text.bytes = memcpy(bora_model_allocate(model, text.width), &value.integer, text.width);
+        text.size = value.integer ? text.width : 0;
+        break;
+    default:
+        return (struct bora_filter_value){BORA_FILTER_INTEGER, .integer = value.integer};
+    }
+    return (struct bora_filter_value){BORA_FILTER_TEXT, .text = text};
+}
+
+/* What the steps from `step` to `last` find in a default value. */
+static struct bora_filter_value find_default(struct bora_model *model,
+                                             const struct bora_filter_step *step,
+                                             const struct bora_filter_step *last)
+{
+    static const struct bora_filter_value missing = {.kind = BORA_FILTER_MISSING};
+    for (; step <= last; step++) {
+        const struct bora_model_type *whole = step->whole;
+        const struct bora_member *member = step->member;
+        if (whole->kind == BORA_KIND_SEQUENCE || (member && member->optional))
+            return missing;
+        if (member && whole->kind == BORA_KIND_UNION &&
+            member != bora_select(whole, bora_resolve(whole->element)->default_literal))
+            return missing;
+        if (member && member->defaults)
+            return last->index < member->default_count
+                       ? as_value(model, last->part, member->defaults[last->index])
+                       : missing;
+    }
+    return as_value(model, last->part, (struct bora_value){.integer = last->part->default_literal});
+}
+
+struct bora_filter_field bora_filter_parse_field(struct bora_filter_scanner *scanner,
+                                                 const struct bora_model_type *type)
+{
+    struct bora_model *model = scanner->model;
+    struct bora_filter_field field = {0};
+    struct bora_location start = scanner->token.where;
+    do {
+        bora_model_check_depth(model, scanner->token.where, field.count + 1, "a field's parts");
+        field.steps = bora_model_extend(model, field.steps, field.count, sizeof *field.steps);
+        struct bora_filter_step *step = &field.steps[field.count++];
+        step->whole = type;
+        step->delimited = bora_has_size_header(type);
+        if (bora_is_collection(type))
+            parse_element(scanner, step);
+        else if (field.count == 1 || bora_filter_accept(scanner, "."))
+            parse_member(scanner, step);
+        else
+            bora_filter_expected(scanner,
+                                 bora_model_format(model, "'.' and a member of %s", type->name));
+        type = step->part;
+    } while (bora_is_aggregate(type) || bora_is_collection(type));
+
+    if (type->kind == BORA_KIND_FLOAT128)
+        bora_model_fail(model, start, "this field is a long double, which a filter cannot compare");
+    if (type->kind == BORA_KIND_BITSET)
+        parse_bitfield(scanner, &field.steps[field.count - 1]);
+    struct bora_location where = scanner->token.where;
+    if (bora_filter_accept(scanner, ".") || bora_filter_accept(scanner, "["))
+        bora_model_fail(model, where, "this field has no members or elements");
+    for (size_t i = 0; i < field.count; i++)
+        field.steps[i].fallback =
+            find_default(model, &field.steps[i], &field.steps[field.count - 1]);
+    return field;
+}

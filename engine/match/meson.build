@@ -1,0 +1,5 @@
+engine_sources += files(
+  'match.c',
+  'rcu.c',
+  'table.c',
+)

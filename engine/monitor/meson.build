@@ -1,0 +1,6 @@
+engine_sources += files(
+  'capture.c',
+  'monitor.c',
+  'snapshot.c',
+  'tap.c',
+)

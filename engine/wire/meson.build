@@ -1,0 +1,9 @@
+engine_sources += files(
+  'announcement.c',
+  'emit.c',
+  'parameter_list.c',
+  'parse.c',
+  'process.c',
+  'qos.c',
+  'vendor.c',
+)

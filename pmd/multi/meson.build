@@ -1,0 +1,4 @@
+pmd_sources += files(
+  'port.c',
+  'queue.c',
+)

@@ -1,0 +1,196 @@
+#include "pmd/multi/queue.h"
+
+#include "pmd/os/hot.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+BORA_ASIDE static void drop_refused(struct bora_bundle_queue *queue, unsigned member)
+{
+    bora_pending_drop(&queue->refused[member], queue->members[member], queue->base.counters);
+}
+
+BORA_ASIDE static void offer_refused(struct bora_bundle_queue *queue, unsigned member, uint64_t now)
+{
+    struct bora_pending *refused = &queue->refused[member];
+    bora_pending_offer(refused, refused->count < BORA_BURST ? refused->count : BORA_BURST,
+                       queue->members[member], queue->base.counters, now);
+    queue->offered_at = now;
+    queue->refusing = (queue->refusing & ~(1u << member)) | (refused->refused_since != 0) << member;
+}
+
+static bool has_refused(const struct bora_bundle_queue *queue, unsigned member)
+{
+    return queue->refusing >> member & 1 && queue->refused[member].count;
+}
+
+/* The prompt is taken before looking, so that one for later input is never lost. */
+static bool is_worth_polling(struct bora_bundle_queue *queue, unsigned member)
+{
+    unsigned bit = 1u << member;
+    if (!(atomic_load_explicit(&queue->resting, memory_order_relaxed) & bit))
+        return true;
+    if (!(atomic_load_explicit(&queue->prompted, memory_order_relaxed) & bit))
+        return false;
+    atomic_fetch_and_explicit(&queue->prompted, ~bit, memory_order_relaxed);
+    const struct bora_queue *inner = queue->members[member];
+    if (inner->ops->deadline(inner) &&
+        poll(&(struct pollfd){.fd = inner->fd, .events = POLLIN}, 1, 0) == 0)
+        return false;
+    bora_bundle_queue_prompt(queue, bit);
+    return true;
+}
+
+/* Returns the first burst that it finds, so that a sample never waits for a slower member's poll.
+ * The next call starts with the others, and one after an empty round with the best. */
+BORA_ASIDE BORA_HOT_PATH static unsigned
+receive_in_turn(struct bora_bundle_queue *queue, struct bora_datagram *datagrams, uint64_t now)
+{
+    for (unsigned member = 0; queue->refusing >> member; member++)
+        if (has_refused(queue, member))
+            offer_refused(queue, member, now);
+    for (unsigned i = 0, member = queue->turn; i < queue->count; i++, member++) {
+        member = member < queue->count ? member : 0;
+        struct bora_queue *inner = queue->members[member];
+        unsigned received =
+            is_worth_polling(queue, member) ? inner->ops->receive(inner, datagrams, now) : 0;
+        if (!received)
+            continue;
+        for (unsigned j = 0; member && j < received; j++)
+            datagrams[j].from.member = datagrams[j].to.member = (uint8_t)member;
+        queue->turn = member + 1;
+        queue->received = true;
+        return received;
+    }
+    queue->turn = 0;
+    return 0;
+}
+
+/* On one host, all members but the first are mostly resting. */
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+{
+    struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
+    unsigned left_alone = atomic_load_explicit(&queue->resting, memory_order_relaxed) &
+                          ~atomic_load_explicit(&queue->prompted, memory_order_relaxed);
+    if (queue->refusing || left_alone != queue->all_but_first)
+        return receive_in_turn(queue, datagrams, now);
+    unsigned received = queue->members[0]->ops->receive(queue->members[0], datagrams, now);
+    queue->received |= received > 0;
+    return received;
+}
+
+BORA_HOT_PATH static bool reserve(struct bora_queue *base, struct bora_frame *frame)
+{
+    struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
+    struct bora_queue *inner = queue->members[frame->to.member];
+    return !has_refused(queue, frame->to.member) && inner->ops->reserve(inner, frame);
+}
+
+static void discard(struct bora_queue *base, const struct bora_frame *frame)
+{
+    struct bora_queue *inner = ((struct bora_bundle_queue *)base)->members[frame->to.member];
+    inner->ops->discard(inner, frame);
+}
+
+BORA_ASIDE static void keep_refused(struct bora_bundle_queue *queue,
+                                    const struct bora_frame *frames, unsigned count, uint64_t now)
+{
+    unsigned member = frames->to.member;
+    struct bora_pending *refused = &queue->refused[member];
+    if (refused->count + count > BORA_PENDING_MOST)
+        drop_refused(queue, member);
+    memcpy(refused->frames + refused->count, frames, count * sizeof *frames);
+    refused->count += count;
+    offer_refused(queue, member, now);
+}
+
+static void send_run(struct bora_bundle_queue *queue, const struct bora_frame *frames,
+                     unsigned count, uint64_t now)
+{
+    unsigned member = frames->to.member;
+    struct bora_queue *inner = queue->members[member];
+    unsigned sent = queue->refusing >> member & 1 ? 0 : inner->ops->send(inner, frames, count, now);
+    if (sent < count)
+        keep_refused(queue, frames + sent, count - sent, now);
+}
+
+BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
+                                          unsigned count, uint64_t now)
+{
+    for (unsigned first = 0, end = 1; first < count; first = end++) {
+        while (end < count && frames[end].to.member == frames[first].to.member)
+            end++;
+        send_run((struct bora_bundle_queue *)base, frames + first, end - first, now);
+    }
+    return count;
+}
+
+static enum bora_enclosing send_enclosing(struct bora_queue *base, const struct bora_frame *frame,
+                                          const struct bora_enclosure *enclosure, uint64_t now)
+{
+    struct bora_queue *inner = ((struct bora_bundle_queue *)base)->members[frame->to.member];
+    return inner->ops->send_enclosing(inner, frame, enclosure, now);
+}
+
+static uint64_t deadline(const struct bora_queue *base)
+{
+    const struct bora_bundle_queue *queue = (const struct bora_bundle_queue *)base;
+    uint64_t soonest = BORA_NEVER;
+    for (unsigned member = 0; member < queue->count; member++) {
+        uint64_t due = queue->members[member]->ops->deadline(queue->members[member]);
+        if (has_refused(queue, member) && queue->offered_at + BORA_PENDING_RETRY_NS < due)
+            due = queue->offered_at + BORA_PENDING_RETRY_NS;
+        soonest = due < soonest ? due : soonest;
+    }
+    return soonest;
+}
+
+/* If the last sleep ended with nothing received, a resting member may have ended it. */
+static bool doze(struct bora_queue *base)
+{
+    struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
+    bool ready = true;
+    base->partly_polled = false;
+    for (unsigned member = 0; member < queue->count; member++) {
+        struct bora_queue *inner = queue->members[member];
+        ready &= !inner->ops->doze || inner->ops->doze(inner);
+        base->partly_polled |= inner->fd < 0 || inner->partly_polled;
+    }
+    if (!ready)
+        return false;
+    if (!queue->received)
+        bora_bundle_queue_prompt(queue, ~0u);
+    queue->received = false;
+    return true;
+}
+
+bool bora_bundle_queue_init(struct bora_bundle_queue *queue, const struct bora_port *port,
+                            unsigned index)
+{
+    static const struct bora_queue_ops ops = {receive,  reserve, send_frames,   discard,
+                                              deadline, doze,    send_enclosing};
+    queue->base.ops = &ops;
+    queue->all_but_first = (1u << port->member_count) - 2;
+    if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+        return false;
+    for (unsigned member = 0; member < port->member_count; member++) {
+        struct bora_queue *inner = port->members[member]->queues[index];
+        queue->members[queue->count++] = inner;
+        queue->base.enclosing |= (uint8_t)(inner->enclosing << member);
+        queue->base.partly_polled |= inner->fd < 0 || inner->partly_polled;
+        if (inner->fd >= 0 && epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, inner->fd,
+                                        &(struct epoll_event){.events = EPOLLIN}) < 0)
+            return false;
+    }
+    return true;
+}
+
+void bora_bundle_queue_destroy(struct bora_bundle_queue *queue)
+{
+    for (unsigned member = 0; member < queue->count; member++)
+        drop_refused(queue, member);
+    if (queue->base.fd >= 0)
+        close(queue->base.fd);
+}

@@ -1,0 +1,34 @@
+/* The data path of joined ports: one queue of each. A full member holds up none of the others: the
+ * frames that it refuses wait here, and no more can be reserved for it until they have gone. */
+#pragma once
+
+#include "pmd/port/pending.h"
+
+/* Sets of members are bits. */
+struct bora_bundle_queue {
+    struct bora_queue base;
+
+    /* Both are relaxed: the members' descriptors order their input. Control writes them too. */
+    alignas(64) _Atomic unsigned resting; /* polled only when prompted */
+    _Atomic unsigned prompted;
+
+    unsigned count;
+    unsigned all_but_first;
+    unsigned turn; /* the member to be read first */
+    unsigned refusing;
+    bool received; /* since the last sleep */
+    struct bora_queue *members[BORA_MAX_MEMBERS];
+    uint64_t offered_at;
+    struct bora_pending refused[BORA_MAX_MEMBERS];
+};
+
+/* Sets up a zeroed queue. If that fails, errno says why, and it must still be destroyed. */
+bool bora_bundle_queue_init(struct bora_bundle_queue *queue, const struct bora_port *port,
+                            unsigned index);
+void bora_bundle_queue_destroy(struct bora_bundle_queue *queue);
+
+/* Any thread. Those members may have input. */
+static inline void bora_bundle_queue_prompt(struct bora_bundle_queue *queue, unsigned members)
+{
+    atomic_fetch_or_explicit(&queue->prompted, members, memory_order_relaxed);
+}

@@ -1,0 +1,13 @@
+pmd_sources += files(
+  'arp.c',
+  'backlog.c',
+  'checksum.c',
+  'headers.c',
+  'host.c',
+  'icmp.c',
+  'igmp.c',
+  'reassembly.c',
+  'services.c',
+  'set.c',
+  'stack.c',
+)

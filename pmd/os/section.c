@@ -1,0 +1,23 @@
+#include "pmd/os/section.h"
+
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define NAP_US 20
+
+int bora_section_prepare(struct bora_error *error)
+{
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0)
+        return 0;
+    return bora_fail_errno(error, "the membarrier system call (Linux 4.14) must be allowed");
+}
+
+void bora_section_wait(const struct bora_section *section)
+{
+    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+    /* Both acquires pair with the queue's stores to `turns`. */
+    uint32_t turns = atomic_load_explicit(&section->turns, memory_order_acquire);
+    while (turns % 2 && atomic_load_explicit(&section->turns, memory_order_acquire) == turns)
+        usleep(NAP_US);
+}

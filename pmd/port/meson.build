@@ -1,0 +1,7 @@
+pmd_sources += files(
+  'ip6.c',
+  'pool.c',
+  'port.c',
+  'region.c',
+  'spec.c',
+)

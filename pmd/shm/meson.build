@@ -1,0 +1,13 @@
+pmd_sources += files(
+  'borrower.c',
+  'lender.c',
+  'lending.c',
+  'link.c',
+  'neighbours.c',
+  'parcel.c',
+  'port.c',
+  'queue.c',
+  'rendezvous.c',
+  'ring.c',
+  'segment.c',
+)

@@ -1,0 +1,162 @@
+#include "pmd/udp/socket.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/if_packet.h>
+#include <net/if_arp.h>
+#include <netinet/udp.h>
+#include <unistd.h>
+
+#define BUFFER_BYTES (8 << 20)
+#define UNUSED_INDICES 0x40000000 /* the kernel counts its interfaces up from 1 */
+
+static bool set(int fd, int level, int option, int value)
+{
+    return setsockopt(fd, level, option, &value, sizeof value) == 0;
+}
+
+/* Only the privileged may go past the system's limit; others get as much as it allows. */
+static bool enlarge(int fd, int forced, int limited)
+{
+    return set(fd, SOL_SOCKET, forced, BUFFER_BYTES) || set(fd, SOL_SOCKET, limited, BUFFER_BYTES);
+}
+
+static socklen_t size_of(const union bora_udp_name *name)
+{
+    return name->any.sa_family == AF_INET6 ? sizeof name->v6 : sizeof name->v4;
+}
+
+static bool is_group(const union bora_udp_name *name)
+{
+    return name->any.sa_family == AF_INET6 ? IN6_IS_ADDR_MULTICAST(&name->v6.sin6_addr)
+                                           : bora_ip_is_multicast(ntohl(name->v4.sin_addr.s_addr));
+}
+
+static int open_socket(sa_family_t family)
+{
+    return socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+/* The kernel marks the copy that it makes of a local program's multicast, and nothing from a wire
+ * can have that mark. It would count the filter's refusals as drops, so those are not asked for. */
+static bool hear_this_host(int fd)
+{
+    struct sock_filter program[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (uint32_t)(SKF_AD_OFF + SKF_AD_PKTTYPE)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PACKET_LOOPBACK, 2, 0),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (uint32_t)(SKF_AD_OFF + SKF_AD_HATYPE)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ARPHRD_LOOPBACK, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
+        BPF_STMT(BPF_RET | BPF_K, 0),
+    };
+    struct sock_fprog filter = {sizeof program / sizeof *program, program};
+    return setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter) == 0;
+}
+
+static bool hear_interface(int fd, const struct bora_interface *interface)
+{
+    return set(fd, SOL_SOCKET, SO_BINDTOIFINDEX, (int)interface->index) &&
+           set(fd, SOL_SOCKET, SO_RXQ_OVFL, 1) &&
+           (interface->family == AF_INET6 ? set(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1) &&
+                                                set(fd, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0)
+                                          : set(fd, IPPROTO_IP, IP_MULTICAST_ALL, 0));
+}
+
+/* Sharing needs an option in common with the other program, whichever it chose. */
+static bool join(int fd, const struct bora_interface *interface, const union bora_udp_name *group)
+{
+    struct group_req request = {.gr_interface = interface->index};
+    *(union bora_udp_name *)&request.gr_group = *group;
+    return set(fd, SOL_SOCKET, SO_REUSEADDR, 1) && set(fd, SOL_SOCKET, SO_REUSEPORT, 1) &&
+           setsockopt(fd, interface->family == AF_INET6 ? IPPROTO_IPV6 : IPPROTO_IP,
+                      MCAST_JOIN_GROUP, &request, sizeof request) == 0;
+}
+
+/* No IP fragments, and no heed to what ICMP has told the kernel, which would refuse a probe of a
+ * path that has grown again for ten minutes. */
+static bool prepare_to_send(int fd, const struct bora_interface *interface, uint8_t multicast_ttl)
+{
+    int ttl = multicast_ttl ? multicast_ttl : 1;
+    if (!enlarge(fd, SO_SNDBUFFORCE, SO_SNDBUF))
+        return false;
+    if (interface->family == AF_INET6)
+        return set(fd, IPPROTO_IPV6, IPV6_MTU_DISCOVER, IPV6_PMTUDISC_PROBE) &&
+               set(fd, IPPROTO_IPV6, IPV6_DONTFRAG, 1) &&
+               set(fd, IPPROTO_IPV6, IPV6_MULTICAST_HOPS, ttl);
+    return set(fd, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE) &&
+           set(fd, IPPROTO_IP, IP_MULTICAST_TTL, ttl);
+}
+
+int bora_udp_socket_open(const struct bora_interface *interface, union bora_udp_name local,
+                         struct bora_udp_options options, struct bora_error *error)
+{
+    bool group = is_group(&local), is_ip6 = interface->family == AF_INET6;
+    bool overhears = group && options.overhears && interface->loopback && !is_ip6;
+    int fd = open_socket(interface->family);
+    if (fd >= 0 && options.takes_trains) /* a sandbox's kernel may refuse, which is only slower */
+        set(fd, SOL_UDP, UDP_GRO, 1);
+    if (fd >= 0 && (overhears ? hear_this_host(fd) : hear_interface(fd, interface)) &&
+        enlarge(fd, SO_RCVBUFFORCE, SO_RCVBUF) &&
+        (group ? join(fd, interface, &local)
+               : prepare_to_send(fd, interface, options.multicast_ttl)) &&
+        bind(fd, &local.any, size_of(&local)) == 0)
+        return fd;
+    int cause = errno;
+    if (fd >= 0)
+        close(fd);
+    char text[INET6_ADDRSTRLEN];
+    inet_ntop(interface->family, is_ip6 ? (void *)&local.v6.sin6_addr : &local.v4.sin_addr, text,
+              sizeof text);
+    errno = cause;
+    return bora_fail_errno(error, "udp:%s: cannot receive on %s%s%s:%u", interface->name,
+                           is_ip6 ? "[" : "", text, is_ip6 ? "]" : "", ntohs(local.v4.sin_port));
+}
+
+/* The socket is bound to an interface index that stands for the name, and so receives nothing. */
+int bora_udp_socket_reserve(const char *name, uint16_t udp_port, struct bora_error *error)
+{
+    uint32_t hash = 0;
+    for (const char *c = name; *c; c++)
+        hash = hash * 131 + (uint8_t)*c;
+    struct sockaddr_in any = bora_udp_sockaddr((struct bora_address){.port = udp_port});
+    int fd = open_socket(AF_INET);
+    if (fd >= 0 &&
+        set(fd, SOL_SOCKET, SO_BINDTOIFINDEX, (int)(UNUSED_INDICES + hash % UNUSED_INDICES)) &&
+        bind(fd, (struct sockaddr *)&any, sizeof any) == 0)
+        return fd;
+    int result = bora_fail_errno(error, "cannot take UDP port %u on %s", udp_port, name);
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
+
+/* Connecting a UDP socket sends nothing, and shows which address the kernel's route leaves from. */
+bool bora_udp_routes_through(const struct bora_interface *interface, union bora_udp_name to)
+{
+    int fd = open_socket(interface->family);
+    if (fd < 0)
+        return false;
+    union bora_udp_name from = {0};
+    bool routed = connect(fd, &to.any, size_of(&to)) == 0 &&
+                  getsockname(fd, &from.any, &(socklen_t){sizeof from}) == 0;
+    close(fd);
+    for (unsigned i = 0; routed && i < interface->address_count; i++)
+        if (interface->family == AF_INET6
+                ? IN6_ARE_ADDR_EQUAL(&from.v6.sin6_addr, &interface->addresses[i].ip6)
+                : ntohl(from.v4.sin_addr.s_addr) == interface->addresses[i].ip)
+            return true;
+    return false;
+}
+
+/* The kernel takes only an address of this host's to name an interface by. */
+bool bora_udp_is_this_host(uint32_t ip)
+{
+    int fd = open_socket(AF_INET);
+    if (fd < 0)
+        return false;
+    struct in_addr address = {htonl(ip)};
+    bool own = ip && setsockopt(fd, IPPROTO_IP, IP_MULTICAST_IF, &address, sizeof address) == 0;
+    close(fd);
+    return own;
+}
