@@ -1,5 +1,6 @@
 subdir('types/cdr')
 subdir('types/model')
+subdir('types/payload')
 subdir('types/xtypes')
 subdir('types/filter')
 subdir('tools/idl')

@@ -24,7 +24,7 @@ static int fetch(struct bora_local_participant *local, struct bora_rtps_guid gui
     if (!learnt)
         return -EINPROGRESS;
     type->named = learnt->root->equivalence == BORA_EK_COMPLETE;
-    type->rules = bora_rules_of(endpoint);
+    type->rules = bora_assignability_rules(endpoint);
     if (bora_type_load_wide(&learnt->library, learnt->root, endpoint->type.wchar_size,
                             &type->loaded) == 0)
         return 0;

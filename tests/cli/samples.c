@@ -3,7 +3,7 @@
  * Seeded values of every type in the files must survive printing and parsing, as judged by
  * generated code and by Cyclone DDS. Then come the notation's own cases. */
 #include "api/tools/cli/sample/sample.h"
-#include "api/types/xtypes/walk.h"
+#include "api/types/payload/walk.h"
 #include "tests/types/support/catalog.h"
 #include "tests/types/support/cyclone_codec.h"
 #include "tests/types/support/require.h"
@@ -155,9 +155,9 @@ static void try_case(const char *members, const char *value, const char *expecte
     char *idl = cli_format("%s struct T { %s };", declarations, members + defaults);
     char *json = cli_format("{\"v\": %s}", value);
     struct bora_model *model = bora_model_create(NULL);
-    BORA_REQUIRE(bora_model_load_text(model, "case.idl", idl, strlen(idl), NULL) == 0,
+    BORA_REQUIRE(bora_idl_load_text(model, "case.idl", idl, strlen(idl), NULL) == 0,
                  bora_model_error(model));
-    const struct bora_model_type *type = bora_model_find(model, "T");
+    const struct bora_model_type *type = bora_idl_find(model, "T");
     struct cli_payload payload = parse((struct cli_encoding){type, true, defaults}, json);
     char *result = payload.bytes ? print(type, payload.bytes, payload.size, json) : payload.refusal;
     char *whole = cli_format("{\"v\":%s}", expected);

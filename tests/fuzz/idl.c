@@ -11,7 +11,7 @@ static void compile(const char *path, const uint8_t *data, size_t size)
         bora_model_create(&(struct bora_model_options){.appendable = size % 2});
     const struct bora_model_file *file;
     struct bora_c_output output;
-    if (bora_model_load_text(model, path, (const char *)data, size, &file) < 0 ||
+    if (bora_idl_load_text(model, path, (const char *)data, size, &file) < 0 ||
         bora_c_generate(model, file, &output) < 0) {
         char cause = 0;
         BORA_FUZZ_REQUIRE(sscanf(bora_model_error(model), "%*[^:]:%*u:%*u: %c", &cause) == 1);

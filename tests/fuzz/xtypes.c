@@ -3,13 +3,13 @@
  * one byte, the sample and the reply. Its first object is taken for the topic's type. */
 #include <stdlib.h>
 
+#include "api/types/payload/walk.h"
 #include "api/types/xtypes/assignability.h"
 #include "api/types/xtypes/interpreter.h"
 #include "api/types/xtypes/learnt.h"
 #include "api/types/xtypes/load.h"
+#include "api/types/xtypes/lookup_message.h"
 #include "api/types/xtypes/print.h"
-#include "api/types/xtypes/service.h"
-#include "api/types/xtypes/walk.h"
 #include "engine/history/payload.h"
 #include "tests/fuzz/fuzzer.h"
 
@@ -30,9 +30,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     (void)argc;
     (void)argv;
     model = bora_model_create(NULL);
-    BORA_FUZZ_REQUIRE(bora_model_load(model, IDL_DIR "/corpus.idl", NULL) == 0 &&
-                      bora_model_load(model, IDL_DIR "/extras.idl", NULL) == 0);
-    for (const struct bora_declaration *d = bora_model_declarations(model); d; d = d->next) {
+    BORA_FUZZ_REQUIRE(bora_idl_load(model, IDL_DIR "/corpus.idl", NULL) == 0 &&
+                      bora_idl_load(model, IDL_DIR "/extras.idl", NULL) == 0);
+    for (const struct bora_declaration *d = bora_idl_declarations(model); d; d = d->next) {
         if (d->kind != BORA_DECLARES_TYPE || !bora_is_aggregate(d->type))
             continue;
         known[known_count].type = d->type;
@@ -55,13 +55,13 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
         return LLVMFuzzerMutate(data, size, max_size);
     size_t choice = seed / 64 % known_count;
     const bora_type_information *type = known[choice].descriptor->information;
-    struct bora_shelved_object answers[MAX_KNOWN] = {
+    struct bora_library_object answers[MAX_KNOWN] = {
         {type->library, bora_own_object(type, seed / 32 % 2)}};
     size_t count = 1;
     for (size_t i = 0; i < type->library->count; i++) {
         const bora_type_object *object = &type->library->objects[i];
         if (object != answers->object && object->id.equivalence == answers->object->id.equivalence)
-            answers[count++] = (struct bora_shelved_object){type->library, object};
+            answers[count++] = (struct bora_library_object){type->library, object};
     }
     static const struct bora_type_request asked;
     if (2 + SAMPLE_SIZE + bora_type_reply_encode(&asked, answers, count, NULL) > max_size)

@@ -66,10 +66,10 @@ int main(int argc, char **argv)
     struct bora_model *model = bora_model_create(&(struct bora_model_options){
         .include_dirs = (const char *const *)argv + 1, .include_dir_count = 1, .ros = true});
     for (int i = 2; i < argc; i++) {
-        if (!model || bora_model_load(model, argv[i], NULL) < 0)
+        if (!model || bora_idl_load(model, argv[i], NULL) < 0)
             errx(EXIT_FAILURE, "%s", model ? bora_model_error(model) : "out of memory");
     }
-    for (const struct bora_declaration *d = bora_model_declarations(model); d; d = d->next) {
+    for (const struct bora_declaration *d = bora_idl_declarations(model); d; d = d->next) {
         if (d->kind == BORA_DECLARES_CONSTANT) {
             printf("// %s ", d->name);
             print_type(d->type);

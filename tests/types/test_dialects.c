@@ -10,7 +10,7 @@ static struct bora_model *load(const char *text)
     struct bora_model *model = bora_model_create(NULL);
     const struct bora_model_file *file;
     struct bora_c_output output;
-    cr_assert(bora_model_load_text(model, "a.idl", text, strlen(text), &file) == 0 &&
+    cr_assert(bora_idl_load_text(model, "a.idl", text, strlen(text), &file) == 0 &&
                   bora_c_generate(model, file, &output) == 0,
               "%s gave '%s'", text, bora_model_error(model));
     return model;
@@ -24,7 +24,7 @@ static void expect_same(const char *dialect, const char *standard)
     struct bora_c_output outputs[2];
     for (size_t i = 0; i < 2; i++) {
         models[i] = load(texts[i]);
-        cr_assert_eq(bora_c_generate(models[i], bora_model_files(models[i]), &outputs[i]), 0);
+        cr_assert_eq(bora_c_generate(models[i], bora_idl_files(models[i]), &outputs[i]), 0);
     }
     cr_expect(strcmp(outputs[0].source, outputs[1].source) == 0, "%s is not %s", dialect, standard);
     bora_model_destroy(models[0]);
@@ -99,7 +99,7 @@ Test(dialects, meaning_that_is_not_followed_gives_a_warning)
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct bora_model *model = load(cases[i][0]);
-        const struct bora_model_warning *warning = bora_model_warnings(model);
+        const struct bora_idl_warning *warning = bora_idl_warnings(model);
         cr_expect(warning && strstr(warning->text, cases[i][1]), "%s", cases[i][0]);
         bora_model_destroy(model);
     }
@@ -134,10 +134,10 @@ Test(dialects, what_is_unsupported_fails_only_its_users)
         snprintf(text, sizeof text, "%s struct User { X x[2]; }; struct Kept { long k; };",
                  cases[i].text);
         struct bora_model *model = load(text);
-        const char *cause = bora_model_why_omitted(model, "X");
+        const char *cause = bora_idl_why_omitted(model, "X");
         cr_expect(cause && strstr(cause, cases[i].cause), "%s: %s", text, cause ? cause : "kept");
-        cr_expect(bora_model_find(model, "Kept") && !bora_model_find(model, "User"), "%s", text);
-        const struct bora_model_warning *warning = bora_model_warnings(model);
+        cr_expect(bora_idl_find(model, "Kept") && !bora_idl_find(model, "User"), "%s", text);
+        const struct bora_idl_warning *warning = bora_idl_warnings(model);
         while (warning && !strstr(warning->text, "warning: 'User' is left out: it uses 'X'"))
             warning = warning->next;
         cr_expect(warning, "%s", text);

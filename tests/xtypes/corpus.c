@@ -2,12 +2,12 @@
  * from its objects against the generated code. Usage: xtypes-corpus FILE... */
 #include <dds/dds.h>
 
+#include "api/types/payload/transcode.h"
 #include "api/types/xtypes/assignability.h"
 #include "api/types/xtypes/identifier.h"
 #include "api/types/xtypes/interpreter.h"
 #include "api/types/xtypes/load.h"
 #include "api/types/xtypes/print.h"
-#include "api/types/xtypes/transcode.h"
 #include "engine/history/payload.h"
 #include "tests/types/support/catalog.h"
 #include "tests/types/support/random.h"
@@ -99,10 +99,10 @@ static void prints_as_itself(const struct bora_model_type *loaded,
     FILE *out = open_memstream(&text, &size);
     BORA_REQUIRE(bora_print_idl(out, loaded) == 0 && fclose(out) == 0, type->bora->name);
     struct bora_model *model = bora_model_create(NULL);
-    if (bora_model_load_text(model, "printed.idl", text, size, NULL) < 0)
+    if (bora_idl_load_text(model, "printed.idl", text, size, NULL) < 0)
         errx(EXIT_FAILURE, "%s\n%s", bora_model_error(model), text);
     const bora_type *made;
-    BORA_REQUIRE(bora_interpret_type(model, bora_model_find(model, type->bora->name), &made) == 0,
+    BORA_REQUIRE(bora_interpret_type(model, bora_idl_find(model, type->bora->name), &made) == 0,
                  text);
     require_same(made, type);
     bora_model_destroy(model);

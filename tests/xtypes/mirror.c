@@ -4,7 +4,7 @@
 #include <math.h>
 #include <wchar.h>
 
-#include "api/types/xtypes/walk.h"
+#include "api/types/payload/walk.h"
 #include "tests/types/support/require.h"
 
 struct mirror {

@@ -5,7 +5,7 @@
 #include "api/types/xtypes/identifier.h"
 #include "api/types/xtypes/interpreter.h"
 #include "api/types/xtypes/load.h"
-#include "api/types/xtypes/service.h"
+#include "api/types/xtypes/lookup_message.h"
 #include "engine/history/payload.h"
 #include "tests/support/check.h"
 #include "tests/xtypes/text.h"

@@ -1,7 +1,7 @@
 /* Type lookup and matching between engines, in simulated time. */
 #include "api/dcps/learn.h"
 #include "api/types/xtypes/interpreter.h"
-#include "api/types/xtypes/service.h"
+#include "api/types/xtypes/lookup_message.h"
 #include "api/types/xtypes/type_system.h"
 #include "engine/protocol/writer_history.h"
 #include "tests/sim/fixture.h"

@@ -11,9 +11,9 @@ const struct bora_model_type *type_in(const char *idl)
 {
     CHECK(model_count < sizeof models / sizeof(void *));
     struct bora_model *model = models[model_count++] = bora_model_create(NULL);
-    CHECK(bora_model_load_text(model, "text.idl", idl, strlen(idl), NULL) == 0, "%s: %s", idl,
+    CHECK(bora_idl_load_text(model, "text.idl", idl, strlen(idl), NULL) == 0, "%s: %s", idl,
           bora_model_error(model));
-    return bora_model_find(model, "T");
+    return bora_idl_find(model, "T");
 }
 
 const bora_type *descriptor_in(const char *idl)

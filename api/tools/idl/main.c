@@ -53,7 +53,7 @@ static void add_rule(struct run *run, const char *target, const struct bora_mode
 {
     put_make_word(run->dependencies, target);
     fputc(':', run->dependencies);
-    for (const struct bora_model_file *file = bora_model_files(model); file; file = file->next) {
+    for (const struct bora_model_file *file = bora_idl_files(model); file; file = file->next) {
         fputc(' ', run->dependencies);
         put_make_word(run->dependencies, file->path);
     }
@@ -74,11 +74,10 @@ static bool compile(struct run *run, const char *path)
     struct bora_model *model = or_exit(bora_model_create(&run->options));
     const struct bora_model_file *file;
     struct bora_c_output code;
-    bool done =
-        bora_model_load(model, path, &file) == 0 && bora_c_generate(model, file, &code) == 0;
+    bool done = bora_idl_load(model, path, &file) == 0 && bora_c_generate(model, file, &code) == 0;
     if (done) {
         /* Those of an included file are given when it is compiled. */
-        for (const struct bora_model_warning *w = bora_model_warnings(model); w; w = w->next) {
+        for (const struct bora_idl_warning *w = bora_idl_warnings(model); w; w = w->next) {
             if (w->file == file)
                 fprintf(stderr, "%s\n", w->text);
         }

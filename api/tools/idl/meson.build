@@ -1,10 +1,10 @@
 idl_model_sources = model_sources + files(
-  'parse/action.c', 'parse/annotation.c', 'parse/annotation_name.c', 'parse/comment.c',
+  'parse/annotation.c', 'parse/annotation_name.c', 'parse/comment.c',
   'parse/cursor.c', 'parse/expression.c', 'parse/idl.c', 'parse/idl_aggregate.c',
   'parse/idl_bitset.c', 'parse/idl_enum.c', 'parse/idl_interface.c', 'parse/idl_pragma.c',
   'parse/idl_type.c', 'parse/lexer.c', 'parse/literal.c', 'parse/load.c', 'parse/msg.c',
-  'parse/msg_value.c', 'parse/omission.c', 'parse/preprocessor.c', 'parse/source.c',
-  'parse/spelling.c')
+  'parse/msg_value.c', 'parse/omission.c', 'parse/preprocessor.c', 'parse/ros.c',
+  'parse/source.c', 'parse/spelling.c')
 idl_c_sources = files(
   'c/accessors.c', 'c/calls.c', 'c/declarations.c', 'c/description.c', 'c/exports.c',
   'c/generate.c', 'c/header.c', 'c/key.c', 'c/key_payload.c', 'c/names.c', 'c/put.c',

@@ -98,21 +98,21 @@ void bora_model_fail(struct bora_model *model, struct bora_location where, const
     longjmp(*model->unwind, 1);
 }
 
-void bora_model_warn(struct bora_model *model, struct bora_location where, const char *format, ...)
+void bora_idl_warn(struct bora_model *model, struct bora_location where, const char *format, ...)
 {
     char text[BORA_MODEL_MAX_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
     describe(text, where, "warning: ", format, arguments);
     va_end(arguments);
-    struct bora_model_warning *warning = bora_model_allocate(model, sizeof *warning);
+    struct bora_idl_warning *warning = bora_model_allocate(model, sizeof *warning);
     *warning =
-        (struct bora_model_warning){where.file, bora_model_copy(model, text, strlen(text)), NULL};
+        (struct bora_idl_warning){where.file, bora_model_copy(model, text, strlen(text)), NULL};
     *model->next_warning = warning;
     model->next_warning = &warning->next;
 }
 
-const struct bora_model_warning *bora_model_warnings(const struct bora_model *model)
+const struct bora_idl_warning *bora_idl_warnings(const struct bora_model *model)
 {
     return model->warnings;
 }

@@ -40,7 +40,7 @@ struct bora_model {
     struct bora_declaration **unfinished; /* the first that bora_model_finish() has not seen */
     struct bora_declaration *omissions, **next_omission; /* declarations that are left out */
     const char *unsupported; /* why the definition being read must be left out, or NULL */
-    struct bora_model_warning *warnings, **next_warning;
+    struct bora_idl_warning *warnings, **next_warning;
     struct bora_model_file *files, **next_file;
     struct bora_model_type *primitives[BORA_KIND_FLOAT128 + 1][2];
     size_t source_size;
@@ -64,7 +64,7 @@ int bora_model_try(struct bora_model *model, void (*work)(struct bora_model *, v
 _Noreturn void bora_model_fail(struct bora_model *model, struct bora_location where,
                                const char *format, ...) __attribute__((format(printf, 3, 4)));
 
-void bora_model_warn(struct bora_model *model, struct bora_location where, const char *format, ...)
+void bora_idl_warn(struct bora_model *model, struct bora_location where, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* Fails if `depth` levels of `what` are too many. */
@@ -92,14 +92,13 @@ void **bora_table_slot(struct bora_model *model, struct bora_table *table, const
 void **bora_table_slot_at(struct bora_model *model, struct bora_table *table, const void *address);
 
 /* "scope::name", or the name alone if the scope is empty. */
-const char *bora_model_scoped(struct bora_model *model, const char *scope, const char *name,
-                              struct bora_location where);
+const char *bora_idl_scoped(struct bora_model *model, const char *scope, const char *name,
+                            struct bora_location where);
 /* Fails if the name is taken. */
-void bora_model_bind(struct bora_model *model, const char *name, struct bora_symbol symbol);
-struct bora_declaration *bora_model_declare(struct bora_model *model,
-                                            enum bora_declaration_kind kind, const char *name,
-                                            struct bora_model_type *type,
-                                            struct bora_location where);
+void bora_idl_bind(struct bora_model *model, const char *name, struct bora_symbol symbol);
+struct bora_declaration *bora_idl_declare(struct bora_model *model, enum bora_declaration_kind kind,
+                                          const char *name, struct bora_model_type *type,
+                                          struct bora_location where);
 
 /* A type is made, filled in and then defined, which checks it and works out its layout. */
 struct bora_model_type *bora_model_new(struct bora_model *model, enum bora_kind kind,
@@ -140,7 +139,7 @@ void bora_model_inherit(struct bora_model *model, struct bora_model_type *type,
 
 /* Announces PACKAGE::msg::Name as ROS 2 does, as PACKAGE::msg::dds_::Name_. Likewise in srv and
  * action. */
-void bora_model_name_for_ros(struct bora_model *model, struct bora_model_type *type);
+void bora_idl_name_for_ros(struct bora_model *model, struct bora_model_type *type);
 
 /* Makes a key of the member at `path`, such as "header.id". */
 void bora_model_add_key(struct bora_model *model, struct bora_model_type *type, const char *path,

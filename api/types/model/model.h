@@ -11,8 +11,8 @@
 
 #include <bora/description.h>
 
-#define BORA_MODEL_MAX_SOURCE (16u << 20)  /* bytes of all files in one model */
-#define BORA_MODEL_MAX_TOKENS (1u << 20)   /* read for one file and what it includes */
+#define BORA_IDL_MAX_SOURCE (16u << 20)    /* bytes of all files in one model */
+#define BORA_IDL_MAX_TOKENS (1u << 20)     /* read for one file and what it includes */
 #define BORA_MODEL_MAX_MEMORY (256u << 20) /* bytes in one model */
 #define BORA_MODEL_MAX_DEPTH 64            /* of modules, types, includes and so on */
 #define BORA_MODEL_MAX_NAME 255            /* bytes in a name with its scope */
@@ -200,10 +200,10 @@ struct bora_declaration {
 };
 
 /* Something that the author of a file should know, but that does not stop it from loading. */
-struct bora_model_warning {
+struct bora_idl_warning {
     const struct bora_model_file *file;
     const char *text; /* in the form of bora_model_error() */
-    struct bora_model_warning *next;
+    struct bora_idl_warning *next;
 };
 
 struct bora_model_options {
@@ -225,12 +225,11 @@ void bora_model_destroy(struct bora_model *model);
 
 /* Adds an IDL or ROS 2 file, and what it includes or refers to, each once. `file` may be NULL.
  * Fails with -EINVAL or -ENOMEM; the model is then good only for its error. */
-int bora_model_load(struct bora_model *model, const char *path,
-                    const struct bora_model_file **file);
+int bora_idl_load(struct bora_model *model, const char *path, const struct bora_model_file **file);
 
 /* The same for text that `path` merely names. It may not refer to any file. */
-int bora_model_load_text(struct bora_model *model, const char *path, const char *text, size_t size,
-                         const struct bora_model_file **file);
+int bora_idl_load_text(struct bora_model *model, const char *path, const char *text, size_t size,
+                       const struct bora_model_file **file);
 
 /* Adds a generated type and what it contains. They get no declarations or locations, and cannot be
  * found by name. The model refers to the description's texts. */
@@ -241,14 +240,14 @@ int bora_model_import(struct bora_model *model, const bora_description *descript
 const char *bora_model_error(const struct bora_model *model);
 
 /* By scoped name or wire name. NULL if there is none, or it is left out. */
-const struct bora_model_type *bora_model_find(const struct bora_model *model, const char *name);
+const struct bora_model_type *bora_idl_find(const struct bora_model *model, const char *name);
 /* Why the type with that name is left out, or NULL. */
-const char *bora_model_why_omitted(const struct bora_model *model, const char *name);
+const char *bora_idl_why_omitted(const struct bora_model *model, const char *name);
 
 /* Lists, in the order that they were read. */
-const struct bora_declaration *bora_model_declarations(const struct bora_model *model);
-const struct bora_model_file *bora_model_files(const struct bora_model *model);
-const struct bora_model_warning *bora_model_warnings(const struct bora_model *model);
+const struct bora_declaration *bora_idl_declarations(const struct bora_model *model);
+const struct bora_model_file *bora_idl_files(const struct bora_model *model);
+const struct bora_idl_warning *bora_idl_warnings(const struct bora_model *model);
 
 /* The first four bytes of a name's MD5, as a little-endian number (XTypes 7.3.1.2.1.1). */
 uint32_t bora_name_hash(const char *name);

@@ -71,8 +71,8 @@ void **bora_table_slot_at(struct bora_model *model, struct bora_table *table, co
                 : bora_table_slot(model, table, bora_model_copy(model, name, length));
 }
 
-const char *bora_model_scoped(struct bora_model *model, const char *scope, const char *name,
-                              struct bora_location where)
+const char *bora_idl_scoped(struct bora_model *model, const char *scope, const char *name,
+                            struct bora_location where)
 {
     const char *scoped = *scope ? bora_model_format(model, "%s::%s", scope, name) : name;
     if (strlen(scoped) > BORA_MODEL_MAX_NAME)
@@ -81,7 +81,7 @@ const char *bora_model_scoped(struct bora_model *model, const char *scope, const
     return scoped;
 }
 
-void bora_model_bind(struct bora_model *model, const char *name, struct bora_symbol symbol)
+void bora_idl_bind(struct bora_model *model, const char *name, struct bora_symbol symbol)
 {
     void **slot = bora_table_slot(model, &model->symbols, name);
     const struct bora_symbol *earlier = *slot;
@@ -91,10 +91,9 @@ void bora_model_bind(struct bora_model *model, const char *name, struct bora_sym
     *slot = memcpy(bora_model_allocate(model, sizeof symbol), &symbol, sizeof symbol);
 }
 
-struct bora_declaration *bora_model_declare(struct bora_model *model,
-                                            enum bora_declaration_kind kind, const char *name,
-                                            struct bora_model_type *type,
-                                            struct bora_location where)
+struct bora_declaration *bora_idl_declare(struct bora_model *model, enum bora_declaration_kind kind,
+                                          const char *name, struct bora_model_type *type,
+                                          struct bora_location where)
 {
     struct bora_declaration *declaration = bora_model_allocate(model, sizeof *declaration);
     *declaration =
@@ -104,7 +103,7 @@ struct bora_declaration *bora_model_declare(struct bora_model *model,
     return declaration;
 }
 
-void bora_model_name_for_ros(struct bora_model *model, struct bora_model_type *type)
+void bora_idl_name_for_ros(struct bora_model *model, struct bora_model_type *type)
 {
     const char *scope = strstr(type->name, "::");
     if (!scope)
@@ -114,7 +113,7 @@ void bora_model_name_for_ros(struct bora_model *model, struct bora_model_type *t
     if (strcmp(kind, "::msg::") != 0 && strcmp(kind, "::srv::") != 0 &&
         strcmp(kind, "::action::") != 0)
         return;
-    type->wire_name = bora_model_scoped(
+    type->wire_name = bora_idl_scoped(
         model, bora_model_format(model, "%.*sdds_", (int)(name - type->name), type->name),
         bora_model_format(model, "%s_", name), type->where);
     *bora_table_slot(model, &model->wire_names, type->wire_name) = type;
@@ -128,24 +127,24 @@ static const struct bora_model_type *find_type(const struct bora_model *model, c
     return bora_table_get(&model->wire_names, name);
 }
 
-const struct bora_model_type *bora_model_find(const struct bora_model *model, const char *name)
+const struct bora_model_type *bora_idl_find(const struct bora_model *model, const char *name)
 {
     const struct bora_model_type *type = find_type(model, name);
     return type && !type->omitted ? type : NULL;
 }
 
-const char *bora_model_why_omitted(const struct bora_model *model, const char *name)
+const char *bora_idl_why_omitted(const struct bora_model *model, const char *name)
 {
     const struct bora_model_type *type = find_type(model, name);
     return type ? type->omitted : NULL;
 }
 
-const struct bora_declaration *bora_model_declarations(const struct bora_model *model)
+const struct bora_declaration *bora_idl_declarations(const struct bora_model *model)
 {
     return model->declarations;
 }
 
-const struct bora_model_file *bora_model_files(const struct bora_model *model)
+const struct bora_model_file *bora_idl_files(const struct bora_model *model)
 {
     return model->files;
 }

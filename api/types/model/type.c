@@ -345,8 +345,8 @@ void bora_model_define_entries(struct bora_model *model)
 {
     for (const struct bora_declaration *d = *model->unfinished; d; d = d->next) {
         if (d->type->is_map_entry && !d->type->defined && d->type->members[1].type->defined)
-            bora_model_declare(model, BORA_DECLARES_TYPE, d->name,
-                               bora_model_define(model, d->type), d->where);
+            bora_idl_declare(model, BORA_DECLARES_TYPE, d->name, bora_model_define(model, d->type),
+                             d->where);
     }
 }
 

@@ -1,11 +1,11 @@
 #include "api/types/xtypes/converter.h"
 
 #include "api/types/model/keys.h"
+#include "api/types/payload/key.h"
+#include "api/types/payload/transcode.h"
 #include "api/types/xtypes/interpreter.h"
-#include "api/types/xtypes/key_hash.h"
 #include "api/types/xtypes/learnt.h"
 #include "api/types/xtypes/load.h"
-#include "api/types/xtypes/transcode.h"
 #include "engine/discovery/type_system.h"
 
 static_assert((int)BORA_ENCODING_XCDR1 == BORA_XCDR1 && (int)BORA_ENCODING_XCDR2 == BORA_XCDR2,

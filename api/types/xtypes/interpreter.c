@@ -3,8 +3,8 @@
 
 #include <bora/cdr/key.h>
 
+#include "api/types/payload/key.h"
 #include "api/types/xtypes/describe.h"
-#include "api/types/xtypes/key_hash.h"
 #include "engine/history/payload.h"
 
 struct interpreted {

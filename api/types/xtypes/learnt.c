@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "api/types/xtypes/load.h"
-#include "api/types/xtypes/service.h"
+#include "api/types/xtypes/lookup_message.h"
 
 static void fail(struct bora_learnt_type *learnt, const char *cause)
 {

@@ -5,7 +5,7 @@
 #include "api/types/xtypes/assignability.h"
 #include "api/types/xtypes/learnt.h"
 #include "api/types/xtypes/load.h"
-#include "api/types/xtypes/service.h"
+#include "api/types/xtypes/lookup_message.h"
 #include "engine/discovery/change.h"
 #include "engine/discovery/compatibility.h"
 
@@ -90,7 +90,7 @@ static bool is_assignable(const struct bora_endpoint_type *writer,
     return last->assignable;
 }
 
-unsigned bora_rules_of(const struct bora_endpoint *endpoint)
+unsigned bora_assignability_rules(const struct bora_endpoint *endpoint)
 {
     unsigned rules = endpoint->type.old_cyclone ? BORA_NO_INT8 : 0;
     if (!bora_is_writer(endpoint))
@@ -135,7 +135,7 @@ static enum bora_type_relation relate(const struct bora_endpoint *writer,
         if (!types[side]->own && !types[side]->learnt)
             return BORA_TYPES_UNLEARNT;
     }
-    unsigned rules = bora_rules_of(writer) | bora_rules_of(reader);
+    unsigned rules = bora_assignability_rules(writer) | bora_assignability_rules(reader);
     if (bora_offered_to(writer, reader) == BORA_REPRESENTS_XCDR1)
         rules |= BORA_SENT_AS_XCDR1;
     if (bora_one_goes_by_name(writer, reader) &&
@@ -169,7 +169,7 @@ static struct bora_learning progress_of(const struct bora_learnt_type *learnt)
 }
 
 struct answers {
-    struct bora_shelved_object *items;
+    struct bora_library_object *items;
     size_t count;
     size_t size;
     bool ids_only;
@@ -182,7 +182,7 @@ static void add_answer(struct answers *answers, const bora_type_library *library
         return;
     size_t size = sizeof *object + (answers->ids_only ? 8 : object->size);
     if (answers->size + size <= BORA_MAX_REPLY_SIZE) {
-        answers->items[answers->count++] = (struct bora_shelved_object){library, object};
+        answers->items[answers->count++] = (struct bora_library_object){library, object};
         answers->size += size;
     }
 }

@@ -6,4 +6,4 @@
 extern const struct bora_type_system bora_xtypes;
 
 /* What an endpoint adds to the rules of bora_is_assignable(). */
-unsigned bora_rules_of(const struct bora_endpoint *endpoint);
+unsigned bora_assignability_rules(const struct bora_endpoint *endpoint);

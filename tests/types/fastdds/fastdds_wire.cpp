@@ -220,7 +220,7 @@ int main(int, char **argv)
 {
     bora_test_catalog catalog = bora_test_catalog_load(argv + 1);
     auto find = [&](const char *name) {
-        const bora_model_type *model = bora_model_find(catalog.model, name);
+        const bora_model_type *model = bora_idl_find(catalog.model, name);
         return *std::find_if(catalog.types, catalog.types + catalog.count,
                              [&](const bora_test_type &type) { return type.model == model; });
     };

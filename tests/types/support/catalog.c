@@ -29,11 +29,10 @@ struct bora_test_catalog bora_test_catalog_load(char *const *paths)
 {
     struct bora_test_catalog catalog = {.model = or_exit(bora_model_create(NULL))};
     for (; *paths; paths++) {
-        if (bora_model_load(catalog.model, *paths, NULL) < 0)
+        if (bora_idl_load(catalog.model, *paths, NULL) < 0)
             errx(EXIT_FAILURE, "%s", bora_model_error(catalog.model));
     }
-    for (const struct bora_declaration *d = bora_model_declarations(catalog.model); d;
-         d = d->next) {
+    for (const struct bora_declaration *d = bora_idl_declarations(catalog.model); d; d = d->next) {
         if (d->kind != BORA_DECLARES_TYPE || !bora_is_aggregate(d->type) || d->type->nested)
             continue;
         struct bora_test_type type = {d->type, find_symbol(d->name, "_type"),

@@ -93,7 +93,7 @@ template <typename Support> Bytes rewrite(const Bytes &bytes)
 
 const bora_test_type &find(const bora_test_catalog &catalog, const char *name)
 {
-    const bora_model_type *model = bora_model_find(catalog.model, name);
+    const bora_model_type *model = bora_idl_find(catalog.model, name);
     BORA_REQUIRE(model, name);
     return *std::find_if(catalog.types, catalog.types + catalog.count,
                          [&](const bora_test_type &type) { return type.model == model; });

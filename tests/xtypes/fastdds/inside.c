@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "api/types/payload/transcode.h"
 #include "api/types/xtypes/assignability.h"
 #include "api/types/xtypes/identifier.h"
 #include "api/types/xtypes/load.h"
-#include "api/types/xtypes/transcode.h"
 #include "tests/types/support/require.h"
 
 #define MAX_OBJECTS 16

@@ -1,7 +1,7 @@
 /* JSON to a payload: what generated code does, done from the model. As there, a first pass checks
  * and measures, and a second writes. In each call, a NULL `json` stands for the default value. */
 #include "api/tools/cli/sample/value.h"
-#include "api/types/xtypes/walk.h"
+#include "api/types/payload/walk.h"
 
 #include <bora/writer.h>
 

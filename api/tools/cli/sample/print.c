@@ -1,7 +1,7 @@
 /* A payload to JSON. It is streamed, since a sample can be 64 MiB. */
 #include "api/tools/cli/sample/sample.h"
 
-#include "api/types/xtypes/walk.h"
+#include "api/types/payload/walk.h"
 
 #include <bora/cdr/storage.h>
 

@@ -25,7 +25,7 @@ static void ask_for_type(const struct cli_idl *idl, const char *lacking)
 {
     char *names = NULL;
     size_t count = 0;
-    for (const struct bora_declaration *d = bora_model_declarations(idl->model); d; d = d->next)
+    for (const struct bora_declaration *d = bora_idl_declarations(idl->model); d; d = d->next)
         if (is_candidate(idl, d))
             cli_append_choice(&names, count++, d->name);
     if (!names)
@@ -43,7 +43,7 @@ static const struct bora_model_type *find_as_typed(const struct cli_idl *idl, co
     char *name = cli_need(calloc(2 * strlen(typed) + 1, 1)), *end = name;
     for (const char *at = typed; *at; at++)
         end = *at == '/' ? mempcpy(end, "::", 2) : mempcpy(end, at, 1);
-    const struct bora_model_type *type = bora_model_find(idl->model, name + strspn(name, ":"));
+    const struct bora_model_type *type = bora_idl_find(idl->model, name + strspn(name, ":"));
     free(name);
     return is_topic_type(type) ? type : NULL;
 }
@@ -66,9 +66,9 @@ int cli_idl_load(struct cli_idl *idl, const struct cli_arguments *arguments)
         cli_values(arguments, "include", &settings.include_dir_count);
     settings.macros = idl->macros = cli_values(arguments, "define", &settings.macro_count);
     idl->model = cli_need(bora_model_create(&settings));
-    if (bora_model_load(idl->model, path, &idl->file) < 0)
+    if (bora_idl_load(idl->model, path, &idl->file) < 0)
         return cli_fail("%s", bora_model_error(idl->model));
-    for (const struct bora_model_warning *w = bora_model_warnings(idl->model); w; w = w->next)
+    for (const struct bora_idl_warning *w = bora_idl_warnings(idl->model); w; w = w->next)
         fprintf(stderr, "%s\n", w->text);
     if (name && !(idl->named = find_as_typed(idl, name))) {
         ask_for_type(idl, name);
@@ -88,7 +88,7 @@ static const struct bora_model_type *only_candidate(const struct cli_idl *idl)
 {
     const struct bora_model_type *only = NULL;
     size_t count = 0;
-    for (const struct bora_declaration *d = bora_model_declarations(idl->model); d; d = d->next) {
+    for (const struct bora_declaration *d = bora_idl_declarations(idl->model); d; d = d->next) {
         only = is_candidate(idl, d) ? d->type : only;
         count += is_candidate(idl, d);
     }
@@ -110,14 +110,13 @@ bool cli_type_from_idl(struct cli_type *type, const struct cli_idl *idl, const c
 {
     const struct bora_model_type *chosen = idl->named;
     *type = (struct cli_type){0};
-    const char *omitted =
-        !chosen && announced ? bora_model_why_omitted(idl->model, announced) : NULL;
+    const char *omitted = !chosen && announced ? bora_idl_why_omitted(idl->model, announced) : NULL;
     if (omitted) {
         cli_fail("%s cannot be supported: %s", announced, omitted);
         return false;
     }
     if (!chosen && announced)
-        chosen = bora_model_find(idl->model, announced);
+        chosen = bora_idl_find(idl->model, announced);
     if (!is_topic_type(chosen) && !(chosen = only_candidate(idl)))
         ask_for_type(idl, announced);
     else if (!interpret(type, idl->model, chosen))

@@ -9,6 +9,6 @@ struct bora_c_output {
     const char *source;
 };
 
-/* Generates the code for what one file declares. Fails as bora_model_load() does. */
+/* Generates the code for what one file declares. Fails as bora_idl_load() does. */
 int bora_c_generate(struct bora_model *model, const struct bora_model_file *file,
                     struct bora_c_output *output);

@@ -163,8 +163,8 @@ static struct name *assign(struct bora_c *c, const char *key, const char *wanted
 static void tell(struct bora_c *c, struct bora_location where, const char *lost,
                  const char *spelling)
 {
-    bora_model_warn(c->model, where, "the C name %s is taken, so %s is used for this", lost,
-                    spelling);
+    bora_idl_warn(c->model, where, "the C name %s is taken, so %s is used for this", lost,
+                  spelling);
 }
 
 const char *bora_c_assign(struct bora_c *c, const char *key, const char *wanted)

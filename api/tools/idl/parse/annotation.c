@@ -41,7 +41,7 @@ static bool say_the_same(struct bora_cursor context, const struct bora_token *a,
 static void check_unknown(struct bora_model *model, const struct bora_token *name)
 {
     void **known = bora_table_slot(model, &model->annotations, name->text);
-    if (*known || bora_is_idle_annotation(name->text))
+    if (*known || bora_is_ignored_annotation(name->text))
         return;
     const char *meant = bora_suggest_annotation(name->text);
     if (meant)
@@ -49,7 +49,7 @@ static void check_unknown(struct bora_model *model, const struct bora_token *nam
             model, name->where,
             "unknown annotation @%s; did you mean @%s? If not, declare it with @annotation",
             name->text, meant);
-    bora_model_warn(model, name->where, "unknown annotation @%s is ignored", name->text);
+    bora_idl_warn(model, name->where, "unknown annotation @%s is ignored", name->text);
     *known = model;
 }
 
@@ -98,8 +98,8 @@ static void parse_annotation(struct bora_cursor *cursor, struct bora_annotations
     skip_arguments(cursor);
     bool is_own = name != first && !bora_find_spelling(first->text, vendors, bora_spelt_alike);
     if (is_own && !bora_table_get(&cursor->model->annotations, name->text))
-        bora_model_warn(cursor->model, name->where, "unknown annotation @%s of %s is ignored",
-                        name->text, first->text);
+        bora_idl_warn(cursor->model, name->where, "unknown annotation @%s of %s is ignored",
+                      name->text, first->text);
     enum bora_annotation which = is_own ? BORA_AT_COUNT : identify(cursor->model, name);
     if (which != BORA_AT_COUNT)
         note(annotations, which, name);
@@ -117,9 +117,11 @@ void bora_parse_more_annotations(struct bora_cursor *cursor, struct bora_annotat
     }
 }
 
-static void add_trailers(struct bora_annotations *annotations, const struct bora_token *token)
+static void add_comment_annotations(struct bora_annotations *annotations,
+                                    const struct bora_token *token)
 {
-    for (const struct bora_trailer *trailer = token->trailers; trailer; trailer = trailer->next) {
+    for (const struct bora_comment_annotation *trailer = token->trailers; trailer;
+         trailer = trailer->next) {
         struct bora_cursor cursor = annotations->context;
         cursor.at = trailer->tokens;
         bora_parse_more_annotations(&cursor, annotations);
@@ -139,7 +141,7 @@ struct bora_annotations bora_parse_all_annotations(struct bora_cursor *cursor, c
                 cursor->model, at->trailers->tokens->where,
                 "an annotation applies to every name of a declaration; declare this one apart");
         if (open == 0)
-            add_trailers(&annotations, at);
+            add_comment_annotations(&annotations, at);
         if (ends)
             break;
         open += bora_token_is(at, "{") || bora_token_is(at, "(");
@@ -347,8 +349,8 @@ void bora_finish_data_annotations(struct bora_annotations *annotations, const ch
         bora_unsupported(model, "@try_construct is supported only with DISCARD");
     const struct bora_token *value = annotations->names[BORA_AT_VALUE];
     if (bora_take_annotation(annotations, BORA_AT_VALUE, false, &argument))
-        bora_model_warn(model, value->where, "@value means nothing on %s; did you mean @default?",
-                        what);
+        bora_idl_warn(model, value->where, "@value means nothing on %s; did you mean @default?",
+                      what);
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
         if (bora_take_flag(annotations, flags[i]))
             bora_unsupported(model, "@%s is not supported on %s", bora_annotation_name(flags[i]),

@@ -77,13 +77,13 @@ enum bora_annotation bora_find_annotation(const char *name)
     return which;
 }
 
-bool bora_is_idle_annotation(const char *name)
+bool bora_is_ignored_annotation(const char *name)
 {
     return bora_find_spelling(name, idle, bora_spelt_alike);
 }
 
 /* Ignoring one of these does no harm, so a short word that resembles it may be the author's own. */
-static bool is_slip_for_idle(const char *name, const char *known)
+static bool is_misspelling_of_ignored(const char *name, const char *known)
 {
     return strlen(known) > 4 && bora_is_misspelling(name, known);
 }
@@ -95,5 +95,5 @@ const char *bora_suggest_annotation(const char *name)
     if (bora_find_spelling(name, keys, bora_spelt_alike))
         return names[BORA_AT_KEY];
     const char *known = bora_find_spelling(name, names, bora_is_misspelling);
-    return known ? known : bora_find_spelling(name, idle, is_slip_for_idle);
+    return known ? known : bora_find_spelling(name, idle, is_misspelling_of_ignored);
 }

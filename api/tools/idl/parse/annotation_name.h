@@ -38,7 +38,7 @@ const char *bora_annotation_name(enum bora_annotation which);
 enum bora_annotation bora_find_annotation(const char *name);
 
 /* Whether it is a standard's or a vendor's, and has no bearing on the wire. */
-bool bora_is_idle_annotation(const char *name);
+bool bora_is_ignored_annotation(const char *name);
 
 /* For a name that is neither: the annotation that it seems to be a slip for, or NULL. */
 const char *bora_suggest_annotation(const char *name);

@@ -73,8 +73,8 @@ static void attach(struct bora_model *model, const struct directive *directive,
         tokens[count] = bora_lex(&lexer);
         tokens[count].where = directive->where;
     }
-    struct bora_trailer *trailer = bora_model_allocate(model, sizeof *trailer);
-    *trailer = (struct bora_trailer){tokens, to->trailers};
+    struct bora_comment_annotation *trailer = bora_model_allocate(model, sizeof *trailer);
+    *trailer = (struct bora_comment_annotation){tokens, to->trailers};
     to->trailers = trailer;
 }
 
@@ -112,7 +112,7 @@ static void follow(struct bora_model *model, const struct bora_comment *comment,
         text = directive.next;
         bool is_bare = !strpbrk(directive.rest, " \t");
         if (directive.which == BORA_AT_COUNT) {
-            const char *meant = bora_is_idle_annotation(directive.name)
+            const char *meant = bora_is_ignored_annotation(directive.name)
                                     ? NULL
                                     : bora_suggest_annotation(directive.name);
             if (meant && trails && is_bare && comment->is_directive)
@@ -123,7 +123,7 @@ static void follow(struct bora_model *model, const struct bora_comment *comment,
                 return;
         } else if (!comment->is_directive) {
             if (trails && is_bare && directive.which == BORA_AT_KEY)
-                bora_model_warn(model, comment->where, "this comment makes no key; //@key would");
+                bora_idl_warn(model, comment->where, "this comment makes no key; //@key would");
         } else if (!is_prose(&directive) &&
                    (trails || looks_back(model, &directive, before, after))) {
             attach(model, &directive, before);

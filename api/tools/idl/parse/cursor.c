@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/tools/idl/parse/action.h"
+#include "api/tools/idl/parse/ros.h"
 
 bool bora_accept(struct bora_cursor *cursor, const char *text)
 {
@@ -84,7 +84,7 @@ const struct bora_symbol *bora_find_symbol(struct bora_cursor *cursor, const cha
     size_t scope = bora_accept(cursor, "::") ? 0 : strlen(cursor->scope);
     *name = "";
     do
-        *name = bora_model_scoped(model, *name, bora_expect_name(cursor), where);
+        *name = bora_idl_scoped(model, *name, bora_expect_name(cursor), where);
     while (bora_accept(cursor, "::"));
 
     for (;;) {

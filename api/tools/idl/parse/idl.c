@@ -16,8 +16,8 @@ static void parse_template_module(struct bora_idl_parser *parser, struct bora_cu
     if (!bora_token_is(inner->at, "<") && !bora_token_is(inner->at, "::"))
         bora_expected(inner, "'{'");
     bora_skip_to(inner, ";");
-    bora_model_warn(inner->model, where, "'%s' is left out: template modules are not supported",
-                    inner->scope);
+    bora_idl_warn(inner->model, where, "'%s' is left out: template modules are not supported",
+                  inner->scope);
     parser->cursor.at = inner->at;
 }
 
@@ -27,15 +27,15 @@ static void parse_module(struct bora_idl_parser *parser, struct bora_annotations
     struct bora_cursor *cursor = &inner.cursor;
     struct bora_model *model = cursor->model;
     struct bora_location where = cursor->at->where;
-    cursor->scope = bora_model_scoped(model, cursor->scope, bora_expect_name(cursor), where);
+    cursor->scope = bora_idl_scoped(model, cursor->scope, bora_expect_name(cursor), where);
     if (!bora_token_is(cursor->at, "{")) {
         parse_template_module(parser, cursor, where);
         return;
     }
     const struct bora_symbol *earlier = bora_table_get(&model->symbols, cursor->scope);
     if (!earlier || earlier->kind != BORA_SYMBOL_MODULE)
-        bora_model_bind(model, cursor->scope,
-                        (struct bora_symbol){.kind = BORA_SYMBOL_MODULE, .where = where});
+        bora_idl_bind(model, cursor->scope,
+                      (struct bora_symbol){.kind = BORA_SYMBOL_MODULE, .where = where});
     inner.hash_ids = bora_take_autoid(annotations, parser->hash_ids);
     if (annotations->names[BORA_AT_DEFAULT_NESTED])
         inner.nested = bora_take_flag(annotations, BORA_AT_DEFAULT_NESTED);
@@ -59,7 +59,7 @@ static void parse_constant(struct bora_idl_parser *parser, struct bora_annotatio
     const char *omitted = bora_end_definition(model, outer);
     symbol.where = cursor->at->where;
     const char *name =
-        bora_model_scoped(model, cursor->scope, bora_expect_name(cursor), symbol.where);
+        bora_idl_scoped(model, cursor->scope, bora_expect_name(cursor), symbol.where);
     bora_expect(cursor, "=");
     if (omitted) {
         bora_declare_omitted(model, name, omitted, symbol.where);
@@ -67,8 +67,8 @@ static void parse_constant(struct bora_idl_parser *parser, struct bora_annotatio
         return;
     }
     symbol.value = bora_parse_value(cursor, symbol.type, false);
-    bora_model_bind(model, name, symbol);
-    bora_model_declare(model, BORA_DECLARES_CONSTANT, name, symbol.type, symbol.where)->value =
+    bora_idl_bind(model, name, symbol);
+    bora_idl_declare(model, BORA_DECLARES_CONSTANT, name, symbol.type, symbol.where)->value =
         symbol.value;
 }
 
@@ -96,12 +96,12 @@ static void define_alias(struct bora_model *model, const char *name, struct bora
         alias = bora_model_new(model, BORA_KIND_ALIAS, name, where);
         alias->element = target;
         alias->omitted = model->unsupported;
-        bora_model_bind(model, name,
-                        (struct bora_symbol){.kind = BORA_SYMBOL_TYPE,
-                                             .type = bora_model_define(model, alias),
-                                             .where = where});
+        bora_idl_bind(model, name,
+                      (struct bora_symbol){.kind = BORA_SYMBOL_TYPE,
+                                           .type = bora_model_define(model, alias),
+                                           .where = where});
     }
-    bora_model_declare(model, BORA_DECLARES_TYPE, name, alias, where);
+    bora_idl_declare(model, BORA_DECLARES_TYPE, name, alias, where);
 }
 
 static void parse_typedef(struct bora_idl_parser *parser, struct bora_annotations *annotations)
@@ -115,7 +115,7 @@ static void parse_typedef(struct bora_idl_parser *parser, struct bora_annotation
         struct bora_location where = cursor->at->where;
         struct bora_model_type *type = common;
         const char *name = bora_parse_declarator(parser, &type);
-        define_alias(cursor->model, bora_model_scoped(cursor->model, cursor->scope, name, where),
+        define_alias(cursor->model, bora_idl_scoped(cursor->model, cursor->scope, name, where),
                      type, where);
     } while (bora_accept(cursor, ","));
     bora_end_definition(cursor->model, outer);

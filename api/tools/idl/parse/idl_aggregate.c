@@ -210,14 +210,14 @@ static struct bora_model_type *declare(struct bora_cursor *cursor, enum bora_kin
 {
     struct bora_model *model = cursor->model;
     struct bora_location where = cursor->at->where;
-    const char *name = bora_model_scoped(model, cursor->scope, bora_expect_name(cursor), where);
+    const char *name = bora_idl_scoped(model, cursor->scope, bora_expect_name(cursor), where);
     const struct bora_symbol *earlier = bora_table_get(&model->symbols, name);
     if (earlier && earlier->kind == BORA_SYMBOL_TYPE && earlier->type->kind == kind &&
         (!earlier->type->defined || bora_token_is(cursor->at, ";")))
         return earlier->type;
     struct bora_model_type *type = bora_model_new(model, kind, name, where);
-    bora_model_bind(model, name,
-                    (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
+    bora_idl_bind(model, name,
+                  (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
     return type;
 }
 
@@ -242,7 +242,7 @@ struct bora_model_type *bora_parse_aggregate(struct bora_idl_parser *parser, enu
     if (bora_token_is(parser->cursor.at, ";")) {
         /* The definition's annotations are those that count. */
         *annotations = (struct bora_annotations){.context = annotations->context};
-        bora_model_declare(model, BORA_DECLARES_FORWARD, type->name, type, where);
+        bora_idl_declare(model, BORA_DECLARES_FORWARD, type->name, type, where);
         return type;
     }
 
@@ -269,9 +269,8 @@ struct bora_model_type *bora_parse_aggregate(struct bora_idl_parser *parser, enu
     parser->cursor.at = inner.cursor.at;
     type->omitted = bora_end_definition(model, outer);
     if (model->options.ros)
-        bora_model_name_for_ros(model, type);
-    bora_model_declare(model, BORA_DECLARES_TYPE, type->name, bora_model_define(model, type),
-                       where);
+        bora_idl_name_for_ros(model, type);
+    bora_idl_declare(model, BORA_DECLARES_TYPE, type->name, bora_model_define(model, type), where);
     bora_apply_key_pragmas(parser, type);
     return type;
 }

@@ -84,7 +84,7 @@ struct bora_model_type *bora_parse_bitset(struct bora_idl_parser *parser,
     struct bora_cursor *cursor = &parser->cursor;
     struct bora_model *model = cursor->model;
     struct bora_location where = cursor->at->where;
-    const char *name = bora_model_scoped(model, cursor->scope, bora_expect_name(cursor), where);
+    const char *name = bora_idl_scoped(model, cursor->scope, bora_expect_name(cursor), where);
     struct bora_model_type *type = bora_model_new(model, BORA_KIND_BITSET, name, where);
     bora_take_extensibility(annotations, BORA_FINAL); /* which changes nothing on the wire */
     if (bora_accept(cursor, ":"))
@@ -94,8 +94,8 @@ struct bora_model_type *bora_parse_bitset(struct bora_idl_parser *parser,
         parse_fields(parser, type);
     if (type->bitfield_count == 0)
         type->omitted = "a bitset needs a field that has a name";
-    bora_model_bind(model, name,
-                    (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
-    bora_model_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
+    bora_idl_bind(model, name,
+                  (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
+    bora_idl_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
     return type;
 }

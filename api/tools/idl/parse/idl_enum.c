@@ -17,9 +17,8 @@ static void bind_literal(struct bora_model *model, struct bora_model_type *type,
             type->kind == BORA_KIND_ENUM ? literal->value : (__int128)1 << literal->value,
         .where = literal->where,
     };
-    bora_model_bind(model, literal->scoped_name, symbol);
-    bora_model_bind(model, bora_model_scoped(model, type->name, literal->name, literal->where),
-                    symbol);
+    bora_idl_bind(model, literal->scoped_name, symbol);
+    bora_idl_bind(model, bora_idl_scoped(model, type->name, literal->name, literal->where), symbol);
 }
 
 static struct bora_literal parse_literal(struct bora_cursor *cursor, struct bora_model_type *type,
@@ -39,7 +38,7 @@ static struct bora_literal parse_literal(struct bora_cursor *cursor, struct bora
     struct bora_literal literal = {.where = cursor->at->where};
     literal.name = bora_expect_name(cursor);
     literal.scoped_name =
-        bora_model_scoped(cursor->model, cursor->scope, literal.name, literal.where);
+        bora_idl_scoped(cursor->model, cursor->scope, literal.name, literal.where);
     if (is_enum && bora_accept(cursor, "="))
         value = bora_parse_integer(cursor, least, most, false);
     if (value > most)
@@ -57,13 +56,13 @@ struct bora_model_type *bora_parse_enumeration(struct bora_idl_parser *parser, e
     struct bora_cursor *cursor = &parser->cursor;
     struct bora_model *model = cursor->model;
     struct bora_location where = cursor->at->where;
-    const char *name = bora_model_scoped(model, cursor->scope, bora_expect_name(cursor), where);
+    const char *name = bora_idl_scoped(model, cursor->scope, bora_expect_name(cursor), where);
     /* XTypes 1.1 writes a bitmask as an enum, whose values are positions. */
     if (bora_take_flag(annotations, BORA_AT_BIT_SET))
         kind = BORA_KIND_BITMASK;
     struct bora_model_type *type = bora_model_new(model, kind, name, where);
-    bora_model_bind(model, name,
-                    (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
+    bora_idl_bind(model, name,
+                  (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
     int64_t bits = 32;
     bora_take_integer(annotations, BORA_AT_BIT_BOUND, 1, kind == BORA_KIND_ENUM ? 32 : 64, &bits);
     type->bound = (uint32_t)bits;
@@ -100,6 +99,6 @@ struct bora_model_type *bora_parse_enumeration(struct bora_idl_parser *parser, e
     bora_expect(cursor, "}");
 
     type->literals = literals;
-    bora_model_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
+    bora_idl_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
     return type;
 }

@@ -59,7 +59,7 @@ bool bora_parse_interface(struct bora_idl_parser *parser)
         return false;
     cursor->at = kind + 1;
     struct bora_location where = cursor->at->where;
-    const char *name = bora_model_scoped(model, cursor->scope, bora_expect_name(cursor), where);
+    const char *name = bora_idl_scoped(model, cursor->scope, bora_expect_name(cursor), where);
     const char *cause = bora_token_is(kind, "valuetype")
                             ? bora_model_format(model, "%s valuetypes are not supported",
                                                 qualifier ? qualifier : "boxed")

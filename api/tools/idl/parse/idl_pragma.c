@@ -110,9 +110,8 @@ static void try_pragma(struct bora_key_pragmas *pragmas, struct bora_key_pragma 
         bora_model_fail(cursor.model, where, "a key list must be in the same file as its struct");
     const struct bora_model_type *derived = bora_table_get(&pragmas->derived, type->name);
     if (has_keys && derived)
-        bora_model_warn(cursor.model, where,
-                        "'%s' does not inherit these keys; put the pragma before it",
-                        derived->name);
+        bora_idl_warn(cursor.model, where,
+                      "'%s' does not inherit these keys; put the pragma before it", derived->name);
     type->nested = false;
     while (!bora_token_is(cursor.at, ";")) {
         parse_key(&cursor, pragmas, type);

@@ -104,7 +104,7 @@ static const char *name_entry(const struct bora_idl_parser *parser, struct bora_
     const char *name = bora_model_format(ahead.model, "%s_entry", bora_expect_name(&ahead));
     if (parser->maps)
         name = bora_model_format(ahead.model, "%s%u", name, parser->maps + 1);
-    return bora_model_scoped(ahead.model, ahead.scope, name, where);
+    return bora_idl_scoped(ahead.model, ahead.scope, name, where);
 }
 
 static struct bora_model_type *parse_map(struct bora_idl_parser *parser, struct bora_location where)
@@ -127,8 +127,8 @@ static struct bora_model_type *parse_map(struct bora_idl_parser *parser, struct 
     struct bora_model_type *entry = bora_model_map_entry(model, name, key, value, where);
     if (value->defined)
         bora_model_define(model, entry);
-    bora_model_declare(model, value->defined ? BORA_DECLARES_TYPE : BORA_DECLARES_FORWARD, name,
-                       entry, where);
+    bora_idl_declare(model, value->defined ? BORA_DECLARES_TYPE : BORA_DECLARES_FORWARD, name,
+                     entry, where);
     return finish_sequence(cursor, entry, where);
 }
 

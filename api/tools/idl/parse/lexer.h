@@ -18,15 +18,15 @@ enum bora_token_kind {
 };
 
 /* An annotation from a comment, as tokens that end with a BORA_TOKEN_END. */
-struct bora_trailer {
+struct bora_comment_annotation {
     const struct bora_token *tokens;
-    const struct bora_trailer *next;
+    const struct bora_comment_annotation *next;
 };
 
 struct bora_token {
     const char *text;
     struct bora_location where;
-    const struct bora_trailer *trailers; /* from the comments after it */
+    const struct bora_comment_annotation *trailers; /* from the comments after it */
     enum bora_token_kind kind;
     bool starts_line;
     bool spaced; /* from the token before */

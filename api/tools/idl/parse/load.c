@@ -1,7 +1,7 @@
-#include "api/tools/idl/parse/action.h"
 #include "api/tools/idl/parse/idl.h"
 #include "api/tools/idl/parse/msg.h"
 #include "api/tools/idl/parse/omission.h"
+#include "api/tools/idl/parse/ros.h"
 
 struct request {
     const char *path;
@@ -24,19 +24,19 @@ static void load(struct bora_model *model, void *context)
     if (source.text && model->options.ros)
         bora_complete_action_idl(model, source.file);
     bora_model_define_entries(model);
-    bora_settle_omissions(model);
+    bora_collect_omissions(model);
     bora_model_finish(model);
     if (request->file)
         *request->file = source.file;
 }
 
-int bora_model_load(struct bora_model *model, const char *path, const struct bora_model_file **file)
+int bora_idl_load(struct bora_model *model, const char *path, const struct bora_model_file **file)
 {
     return bora_model_try(model, load, &(struct request){path, NULL, 0, file});
 }
 
-int bora_model_load_text(struct bora_model *model, const char *path, const char *text, size_t size,
-                         const struct bora_model_file **file)
+int bora_idl_load_text(struct bora_model *model, const char *path, const char *text, size_t size,
+                       const struct bora_model_file **file)
 {
     return bora_model_try(model, load, &(struct request){path, size ? text : "", size, file});
 }

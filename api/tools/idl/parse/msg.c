@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "api/tools/idl/parse/action.h"
 #include "api/tools/idl/parse/expression.h"
 #include "api/tools/idl/parse/literal.h"
+#include "api/tools/idl/parse/ros.h"
 
 struct message {
     struct bora_model *model;
@@ -115,7 +115,7 @@ static struct bora_model_type *refer(struct message *message, const char *packag
         parse_message(model, source, message->depth + 1);
     }
     const struct bora_model_type *type =
-        bora_model_find(model, bora_model_format(model, "%s::msg::%s", package, name));
+        bora_idl_find(model, bora_model_format(model, "%s::msg::%s", package, name));
     if (!type)
         bora_model_fail(model, where, "%s is a link to another message", path);
     if (!type->defined)
@@ -187,10 +187,10 @@ static void add_constant(struct message *message, struct bora_model_type *type, 
     if (!bora_is_primitive(type) && !bora_is_string(type))
         bora_model_fail(model, where, "a constant must be a primitive or a string");
     struct bora_value value = bora_parse_msg_value(model, type, message->at, message->where);
-    name = bora_model_scoped(model, bora_model_format(model, "%s_Constants", message->type->name),
-                             name, where);
-    bora_model_bind(model, name, (struct bora_symbol){BORA_SYMBOL_CONSTANT, type, value, where});
-    bora_model_declare(model, BORA_DECLARES_CONSTANT, name, type, where)->value = value;
+    name = bora_idl_scoped(model, bora_model_format(model, "%s_Constants", message->type->name),
+                           name, where);
+    bora_idl_bind(model, name, (struct bora_symbol){BORA_SYMBOL_CONSTANT, type, value, where});
+    bora_idl_declare(model, BORA_DECLARES_CONSTANT, name, type, where)->value = value;
 }
 
 static struct bora_member *add_field(struct message *message, struct bora_model_type *type,
@@ -250,13 +250,13 @@ static const char *read_path(struct message *message)
 static void begin_type(struct message *message, const char *name, const char *suffix)
 {
     struct bora_model *model = message->model;
-    name = bora_model_scoped(model, "", bora_model_format(model, "%s%s", name, suffix),
-                             message->where);
+    name =
+        bora_idl_scoped(model, "", bora_model_format(model, "%s%s", name, suffix), message->where);
     message->type = bora_model_new(model, BORA_KIND_STRUCT, name, message->where);
-    bora_model_bind(model, name,
-                    (struct bora_symbol){
-                        .kind = BORA_SYMBOL_TYPE, .type = message->type, .where = message->where});
-    bora_model_name_for_ros(model, message->type);
+    bora_idl_bind(model, name,
+                  (struct bora_symbol){
+                      .kind = BORA_SYMBOL_TYPE, .type = message->type, .where = message->where});
+    bora_idl_name_for_ros(model, message->type);
 }
 
 static void end_type(struct message *message)
@@ -266,8 +266,8 @@ static void end_type(struct message *message)
     if (type->member_count == 0)
         add_field(message, bora_model_primitive(model, BORA_KIND_UINT8, true),
                   "structure_needs_at_least_one_member", type->where);
-    bora_model_declare(model, BORA_DECLARES_TYPE, type->name, bora_model_define(model, type),
-                       type->where);
+    bora_idl_declare(model, BORA_DECLARES_TYPE, type->name, bora_model_define(model, type),
+                     type->where);
 }
 
 /* The files of each kind have parts, with a line of "---" between them. */

@@ -47,9 +47,9 @@ struct bora_model_type *bora_declare_omitted(struct bora_model *model, const cha
         return earlier->type;
     struct bora_model_type *type = bora_model_new(model, BORA_KIND_STRUCT, name, where);
     type->omitted = cause;
-    bora_model_bind(model, name,
-                    (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
-    bora_model_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
+    bora_idl_bind(model, name,
+                  (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
+    bora_idl_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
     return type;
 }
 
@@ -129,7 +129,7 @@ static void spread(struct survey *survey)
     }
 }
 
-void bora_settle_omissions(struct bora_model *model)
+void bora_collect_omissions(struct bora_model *model)
 {
     struct survey survey = {.model = model};
     for (const struct bora_declaration *d = *model->unfinished; d; d = d->next) {
@@ -148,7 +148,7 @@ void bora_settle_omissions(struct bora_model *model)
         *model->next_declaration = d->next;
         if (d->kind == BORA_DECLARES_FORWARD || d->type->is_map_entry)
             continue;
-        bora_model_warn(model, d->where, "'%s' is left out: %s", d->name, d->type->omitted);
+        bora_idl_warn(model, d->where, "'%s' is left out: %s", d->name, d->type->omitted);
         d->next = NULL;
         *model->next_omission = d;
         model->next_omission = &d->next;

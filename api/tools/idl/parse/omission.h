@@ -17,4 +17,4 @@ struct bora_model_type *bora_declare_omitted(struct bora_model *model, const cha
                                              const char *cause, struct bora_location where);
 
 /* Once a file is read, moves what is left out from the declarations to the omissions, and warns. */
-void bora_settle_omissions(struct bora_model *model);
+void bora_collect_omissions(struct bora_model *model);

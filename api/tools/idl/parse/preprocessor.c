@@ -46,9 +46,8 @@ static void read_file(struct preprocessor *shared, struct bora_source source);
 
 static void count_token(struct preprocessor *shared, struct bora_location where)
 {
-    if (++shared->handled > BORA_MODEL_MAX_TOKENS)
-        bora_model_fail(shared->model, where, "there are more than %u tokens",
-                        BORA_MODEL_MAX_TOKENS);
+    if (++shared->handled > BORA_IDL_MAX_TOKENS)
+        bora_model_fail(shared->model, where, "there are more than %u tokens", BORA_IDL_MAX_TOKENS);
 }
 
 static struct bora_token lex(struct unit *unit)
@@ -255,11 +254,10 @@ static void pragma(struct unit *unit)
         bora_model_fail(model, name.where, "unknown #pragma %.60s; did you mean %s?", name.text,
                         meant ? meant : key_lists[0]);
     if (bora_token_is_any(&name, storage))
-        bora_model_warn(
-            model, name.where,
-            "#pragma %s is for OpenSplice's own storage; Bora sends the members as they "
-            "are declared",
-            name.text);
+        bora_idl_warn(model, name.where,
+                      "#pragma %s is for OpenSplice's own storage; Bora sends the members as they "
+                      "are declared",
+                      name.text);
 }
 
 static void obey(struct unit *unit, const struct bora_token *name)

@@ -106,9 +106,9 @@ static struct bora_model_file *add_file(struct bora_model *model, const char *pa
 
 static char *make_room(struct bora_model *model, struct bora_location where, size_t size)
 {
-    if (size > BORA_MODEL_MAX_SOURCE - model->source_size)
+    if (size > BORA_IDL_MAX_SOURCE - model->source_size)
         bora_model_fail(model, where, "there is more than %u MiB of source text",
-                        BORA_MODEL_MAX_SOURCE >> 20);
+                        BORA_IDL_MAX_SOURCE >> 20);
     model->source_size += size;
     return bora_model_allocate(model, size + 1);
 }

@@ -20,7 +20,7 @@ struct bora_type_request {
 };
 
 /* An object, with where its bytes are. */
-struct bora_shelved_object {
+struct bora_library_object {
     const bora_type_library *library;
     const bora_type_object *object;
 };
@@ -29,7 +29,7 @@ struct bora_shelved_object {
  */
 size_t bora_type_request_encode(const struct bora_type_request *request, uint8_t *payload);
 size_t bora_type_reply_encode(const struct bora_type_request *request,
-                              const struct bora_shelved_object *answers, size_t count,
+                              const struct bora_library_object *answers, size_t count,
                               uint8_t *payload);
 
 /* False if it is malformed, or asks for something else. */

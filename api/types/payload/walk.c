@@ -1,4 +1,4 @@
-#include "api/types/xtypes/walk.h"
+#include "api/types/payload/walk.h"
 
 struct walk {
     bora_cdr_reader *in;

@@ -1,4 +1,4 @@
-#include "api/types/xtypes/service.h"
+#include "api/types/xtypes/lookup_message.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,7 +80,7 @@ size_t bora_type_request_encode(const struct bora_type_request *request, uint8_t
 }
 
 size_t bora_type_reply_encode(const struct bora_type_request *request,
-                              const struct bora_shelved_object *answers, size_t count,
+                              const struct bora_library_object *answers, size_t count,
                               uint8_t *payload)
 {
     bora_cdr_writer out = begin_message(request, payload);

@@ -1,4 +1,4 @@
-#include "api/tools/idl/parse/action.h"
+#include "api/tools/idl/parse/ros.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@ static struct bora_model_type *require(struct bora_model *model, const char *nam
                                        const char *suffix, struct bora_location where)
 {
     name = bora_model_format(model, "%s%s", name, suffix);
-    const struct bora_model_type *type = bora_model_find(model, name);
+    const struct bora_model_type *type = bora_idl_find(model, name);
     if (!type)
         bora_model_fail(model, where,
                         "an action needs %s; name the directory that holds its package with -I",
@@ -40,19 +40,18 @@ void bora_derive_action(struct bora_model *model, const char *action, struct bor
     };
     for (size_t i = 0; i < sizeof derived / sizeof *derived; i++) {
         const char *name = bora_model_format(model, "%s_%s", action, derived[i].suffix);
-        struct bora_model_type *type = bora_model_new(
-            model, BORA_KIND_STRUCT, bora_model_scoped(model, "", name, where), where);
+        struct bora_model_type *type =
+            bora_model_new(model, BORA_KIND_STRUCT, bora_idl_scoped(model, "", name, where), where);
         for (uint32_t j = 0; j < 2 && derived[i].fields[j].name; j++) {
             struct bora_member *member = bora_model_add_member(model, type, where);
             member->name = derived[i].fields[j].name;
             member->type = derived[i].fields[j].type;
             member->id = j;
         }
-        bora_model_bind(
-            model, name,
-            (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
-        bora_model_name_for_ros(model, type);
-        bora_model_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
+        bora_idl_bind(model, name,
+                      (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
+        bora_idl_name_for_ros(model, type);
+        bora_idl_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
     }
 }
 
@@ -84,7 +83,7 @@ void bora_complete_action_idl(struct bora_model *model, struct bora_model_file *
             !strstr(d->name, "::action::") || !suffix || strcmp(suffix, "_Feedback") != 0)
             continue;
         const char *action = bora_model_copy(model, d->name, (size_t)(suffix - d->name));
-        if (bora_model_find(model, bora_model_format(model, "%s_FeedbackMessage", action)))
+        if (bora_idl_find(model, bora_model_format(model, "%s_FeedbackMessage", action)))
             continue;
         bora_load_ros_idl(model, "builtin_interfaces::msg::Time", d->where);
         bora_load_ros_idl(model, "unique_identifier_msgs::msg::UUID", d->where);

@@ -1,5 +1,5 @@
 /* What api/tools/idl/c/key.c generates, done from the model instead. */
-#include "api/types/xtypes/key_hash.h"
+#include "api/types/payload/key.h"
 
 #include <bora/cdr/key.h>
 

@@ -1,6 +1,6 @@
 /* A visitor of the walk, which writes each value as it is met. As in generated code, a first pass
  * measures and a second writes. */
-#include "api/types/xtypes/transcode.h"
+#include "api/types/payload/transcode.h"
 
 #include <bora/cdr/key.h>
 #include <bora/writer.h>
@@ -8,7 +8,7 @@
 #include <wchar.h>
 
 #include "api/types/cdr/utf16.h"
-#include "api/types/xtypes/walk.h"
+#include "api/types/payload/walk.h"
 
 /* A struct, union or collection that is being written. */
 struct level {

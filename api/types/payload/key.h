@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "api/types/xtypes/walk.h"
+#include "api/types/payload/walk.h"
 
 /* Validates the value that `in` is at, and hashes its key: as the standard says, or else as the
  * BORA_HASH_FORMS of `encoding` do. */

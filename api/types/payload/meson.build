@@ -1,0 +1,1 @@
+payload_sources = files('key.c', 'transcode.c', 'walk.c')
