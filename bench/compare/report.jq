@@ -26,6 +26,9 @@ def titles: {
   default_memory: "Default settings: resident memory", idle: "An idle process",
   fan_out: "A write's cost with many readers", discovery: "Time to discover endpoints",
   discovery_memory: "Memory to discover endpoints",
+  nodes: "Many processes with 20 topics each: time until all match",
+  nodes_idle: "Many processes with 20 topics each: idle CPU, in all",
+  nodes_memory: "Many processes with 20 topics each: resident memory of each",
   sweep_latency: "Ping-pong by size", sweep_rate: "Rate by size"};
 
 def extras: [["p99", "p99_us"], ["p99.9", "p999_us"], ["Max", "max_us"], ["Cores", "cores"],

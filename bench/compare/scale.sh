@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # measure.sh and its other parts share the variables
-# How Bora's own costs grow, on one machine.
+# How costs grow with readers, endpoints and processes, on one machine.
 
 scale=$build/bench/scale/bora-scale
 
@@ -86,4 +86,26 @@ idle() {
 measure_idle() {
     has_wire shm || return 0
     contest default shm 'one of four' idle
+}
+
+# nodes PROGRAM WIRE COUNT: by default they idle for 10 s, to span both programs' periodic messages.
+nodes() {
+    local command seconds cores=''
+    progress "$3 of $1"
+    in_seconds $((short ? milliseconds : 25 * milliseconds)) seconds
+    choose_command "$1" "$2" a "${cpus[0]},${cpus[1]}"
+    command[-1]=$build/bench/scale/nodes-${1/default/bora} # with the same settings and CPUs
+    start client a "${command[@]}" "$3" "$seconds"
+    pause "$seconds"
+    PATIENCE=$((4 * PATIENCE)) finish client
+    record client "$1" "$2" "$3 processes" ms
+    measure=nodes_idle record client "$1" "$2" "$3 processes" percent
+    measure=nodes_memory record client "$1" "$2" "$3 processes" resident_kib
+}
+
+measure_nodes() {
+    local count=$((short ? 10 : 50))
+    has_wire shm || return 0
+    contest default shm "$count processes" nodes default shm $count
+    contest cyclone loopback "$count processes" nodes cyclone loopback $count
 }

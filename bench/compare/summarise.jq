@@ -6,7 +6,8 @@ def unit:
   if test("throughput|frames") then "a second"
   elif test("bulk|sweep_rate") then "Gb/s"
   elif test("memory") then "KiB"
-  else {fan_out: "ns", discovery: "ms", default_start: "ms", idle: "% of a core"}[.] // "µs" end;
+  elif test("idle") then "% of a core"
+  else {fan_out: "ns", discovery: "ms", default_start: "ms", nodes: "ms"}[.] // "µs" end;
 
 def is_bora: .program | IN("bora", "default");
 
@@ -135,6 +136,10 @@ def ratios:
   ((["default_start", "start to first sample"], ["default_memory", "resident memory"]) as [$measure, $name]
    | ratio("Defaults: \($name), over Cyclone DDS's";
            least($measure; "default"); least_ever($measure; "cyclone"); "most"; 1)),
+  ((["nodes", "time until all match", 0.5], ["nodes_idle", "idle CPU", 1], ["nodes_memory", "resident memory", 1])
+   as [$measure, $name, $bound]
+   | ratio("Many processes: \($name), over Cyclone DDS's";
+           least($measure; "default"); least_ever($measure; "cyclone"); "most"; $bound)),
   ratio("Percent of a core when idle"; least("idle"; "default"); {figure: 1, rows: []}; "most"; 1),
   ratio("Writing to 32 readers, over 1";
         least("fan_out"; ".*:32 "); least_ever("fan_out"; ".*:1 "); "most"; 1.2),

@@ -79,6 +79,14 @@ judged MISSED "$like over the floor" "default:shm:$here 9 9 9" "cyclone:loopback
 judged MISSED 'Defaults: ping-pong p99, waitset on shm, at worst .unpinned.,' "default:shm:$here 5 5 5" \
     "cyclone:loopback:$here 9 9 9" 'default:shm:waitset,unpinned 3 3 3' 'cyclone:loopback:waitset,unpinned 2 2 2'
 
+measure=nodes
+judged met 'Many processes: time' 'default:shm 5 5 9' 'cyclone:loopback 10 20 20'
+judged MISSED 'Many processes: time' 'default:shm 6 6 6' 'cyclone:loopback 10 20 20'
+for measure in nodes_idle nodes_memory; do
+    judged met 'Many processes:' 'default:shm 10 10 10' 'cyclone:loopback 10 20 20'
+    judged MISSED 'Many processes:' 'default:shm 11 11 11' 'cyclone:loopback 10 20 20'
+done
+
 measure=guest
 judged met "A guest's" 'bora:memif:owner 3 3 3' 'bora:memif:guest 3.5 3.5 9'
 judged MISSED "A guest's" 'bora:memif:owner 3 3 3' 'bora:memif:guest 4 4 4'
