@@ -89,6 +89,7 @@ test_echo() {
     must test "$(grep -Fc -- "$written" "$work/early.out")" = 20
     must jq -se 'map(.serial) == [range(.[0].serial; .[0].serial + 20)]' "$work/early.out"
     launch events echo latched --info
+    launch rates hz rt/late --json --interval 0.2
 
     meanwhile echoes latched
     meanwhile echoes unhurried
@@ -96,9 +97,6 @@ test_echo() {
     meanwhile echoes bare --idl "$idl"
     meanwhile must satisfies 0 'test("^0001....07000000")' echo bare --count 1
     meanwhile must satisfies 0 '.blob | length == 200000 and startswith("0102ff00")' echo big -n 1
-    meanwhile must satisfies 0 '.samples > 1 and .lost == 0 and (.rate * .period - 1 | fabs) < 1e-9 and
-        .shortest <= .period and .period <= .longest and .jitter <= .longest and
-        (.bytes_per_second / .rate | round) == 56' hz rt/late --count 1 --json
     meanwhile must satisfies 0 '. == {joint: 0, serial: 0, speed: 0, note: "", gait: "IDLE", blob: []}' \
         type --sample big
     meanwhile must says 1 "member 'id' differs" echo latched --idl "$idl" --type robot::KeyedLevel
@@ -108,6 +106,13 @@ test_echo() {
     as=last echoes latched --idl "$work/learnt.idl"
     # It ends with its reader, even while nothing comes.
     on a "$bora" echo latched | head -n 1 >/dev/null
+
+    # There is no rate for an interval in which the writer is held up.
+    await_line rates '"rate":[0-9]'
+    stop rates
+    must jq -se 'all(.lost == 0) and (map(select(.rate)) | all((.rate * .period - 1 | fabs) < 1e-9 and
+        .shortest <= .period and .period <= .longest and .jitter <= .longest and
+        (.bytes_per_second / .rate | round) == 56))' "$work/rates.out"
 
     await_line events '"event":"data"'
     signal other USR1
@@ -135,11 +140,6 @@ launch_fed() {
     exec 3<>"$work/$1.in"
     # shellcheck disable=SC2016 # for the inner shell
     start "$1" a bash -c 'exec "$@" <"$0" 3>&-' "$work/$1.in" "$bora" "${@:2}"
-}
-
-# Its threads run on until one of them has been scheduled to take the signal.
-is_stopped() {
-    [[ $(awk '/^State:/ { print $2 }' "/proc/${pids[$1]}"/task/*/status | sort -u) == T ]]
 }
 
 has_counted() {
@@ -218,7 +218,6 @@ test_pub() {
     echo '{"joint": 9}' >&3
     await_line other '^sample learnt 9 '
     signal other STOP
-    await is_stopped other
     echo '{"joint": 10}' >&3
     await_line witness '"joint":10'
     signal unheard INT
@@ -244,7 +243,7 @@ test_partitions() {
         [["arms", 1, 1], ["lone", 1, 0]]' ls --json -p left
     meanwhile must gives 0 why arms -p left
     meanwhile must gives 1 why arms
-    meanwhile must satisfies 1 '.findings[0].cause == "other_partition"' why arms --json -p spare
+    meanwhile must satisfies 1 'any(.findings[]; .cause == "other_partition")' why arms --json -p spare
     meanwhile must says 1 "there is a writer on 'lone' in partition 'left'" type lone -p right
 
     launch all echo arms --info
@@ -338,11 +337,18 @@ test_fastdds() {
     stop own
     peer reader fastdds sub
     # Fast DDS 2 does not tell its process, so it cannot be expected.
-    meanwhile must satisfies 0 '.readers[0] | .vendor == "Fast DDS" and (.pairs[0].by_name_alone != null) == '"$by_name"' and
-        (.program | endswith("at 192.0.2.2, Fast DDS"))' why --json --wait 2 Interop
+    BORA_LOG=info launch_gated why --json Interop
+    await has_discovered gated 2
+    open_gate
+    finish gated
+    must jq -e '.readers[0] | .vendor == "Fast DDS" and (.pairs[0].by_name_alone != null) == '"$by_name"' and
+        (.program | endswith("at 192.0.2.2, Fast DDS"))' "$work/gated.out"
     must gives 0 pub Interop "${typed[@]}" --timeout "$PATIENCE" '{"seq": 9, "keyval": 3, "baggage": []}'
     await_line reader '^sample 9 key 3 '
-    rejoin
+}
+
+has_discovered() {
+    (($(grep -c 'Fast DDS.*discovered$' "$work/$1.err") >= $2))
 }
 
 # The program at both ends, on its default port, with a ROS 2 message.

@@ -30,6 +30,17 @@ launch() {
     start "$1" a "$bora" "${@:2}"
 }
 
+# launch_gated ARGUMENT...: starts it as "gated", which listens until `open_gate`. That is for
+# participants that it cannot be told to expect.
+launch_gated() {
+    launch gated "$@" --domain "${domain:-0}" --expect gate
+}
+
+open_gate() {
+    ln -s "$bora" "$work/gate"
+    start gate a "$work/gate" ls --watch --domain "${domain:-0}"
+}
+
 # gives STATUS ARGUMENT...: whether the program ends with that status. Its output is then that of
 # the name in $as, or else "last".
 gives() {
@@ -58,27 +69,6 @@ says() {
 
 must() {
     "$@" || fail "not so: $*"
-}
-
-# Checks spend their time listening, so several run at once.
-checks=() next_check=0
-
-# meanwhile COMMAND...: until `rejoin`.
-meanwhile() {
-    ((${#checks[@]} < 8)) || rejoin
-    ((++next_check))
-    as=check$next_check "$@" &
-    pids[check$next_check]=$! # so that a failure ends the others
-    checks+=("check$next_check")
-}
-
-rejoin() {
-    local check
-    for check in "${checks[@]}"; do
-        wait "${pids[$check]}" || fail "a check failed"
-        unset "pids[$check]"
-    done
-    checks=()
 }
 
 has_complained() {

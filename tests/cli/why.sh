@@ -9,10 +9,19 @@ pair_fails() {
         all(.fix != \"\") and any(.text | contains(\"$3\"))" why --json --wait 0.2 "$1"
 }
 
+# finding CAUSE TEXT: prints jq's condition for it.
+finding() {
+    echo "any(.findings[]; .cause == \"$1\" and .fix != \"\" and (.text | contains(\"$2\")))"
+}
+
 # finds TOPIC CAUSE TEXT [OPTION]...
 finds() {
-    must satisfies 1 "any(.findings[]; .cause == \"$2\" and .fix != \"\" and
-        (.text | contains(\"$3\")))" why --json --wait "${listen:-0.2}" "$1" "${@:4}"
+    must satisfies 1 "$(finding "$2" "$3")" why --json --wait "${listen:-0.2}" "$1" "${@:4}"
+}
+
+has_ignored_somebody() {
+    on a "$bora" top "${pids[$1]}" --json >"$work/top.out" 2>"$work/top.err" &&
+        has_line top '"discovery.other_domain":[1-9]'
 }
 
 # Each row: topic, the writer's words, the reader's, the causes, and a text.
@@ -84,7 +93,11 @@ test_absent() {
     # It answers nobody without its tag, so only its own announcements show it.
     CYCLONEDDS_URI='<Discovery><Tag>lab</Tag><SPDPInterval>100 ms</SPDPInterval></Discovery>' \
         domain=60 cyclone tagged writer,far,Level
-    listen=2 domain=60 unheard=yes meanwhile finds far domain_tag 'has a domain tag'
+    domain=60 launch_gated why --json --wait 0.2 far
+    await has_ignored_somebody gated
+    domain=60 open_gate
+    finish gated 1
+    must jq -e "$(finding domain_tag 'has a domain tag')" "$work/gated.out"
     rejoin
     on a ip link set eth0 multicast off
     domain=100 finds far no_multicast 'udp:eth0 carries no multicast'

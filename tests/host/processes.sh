@@ -37,8 +37,16 @@ holdings() {
     echo "${#descriptors[@]} descriptors, $(grep -c memfd "/proc/${pids[$1]}/maps") segments"
 }
 
-holds_only() {
-    [[ $(holdings "$1") == "$2" ]]
+# holds_at_most NAME HOLDINGS: which may have included something short-lived.
+holds_at_most() {
+    local now limit
+    read -ra now < <(holdings "$1")
+    read -ra limit <<<"$2"
+    ((now[0] <= limit[0] && now[2] <= limit[2]))
+}
+
+has_segments() {
+    [[ $(holdings "$1") == *" $2 segments" ]]
 }
 
 all_hold() {
@@ -52,7 +60,7 @@ test_mesh() {
     done
     await all_hold 32 '.readers == 31 and .writers == 31 and .heard == 31'
     await all_hold 32 '.shm_rx_datagrams > .received + .rx_datagrams'
-    [[ $(holdings node1) == *' 62 segments' ]] || fail "node1 has $(holdings node1)"
+    await has_segments node1 62
     kill -INT "${pids[@]}"
     for name in "${names[@]}"; do
         finish "$name"
@@ -86,16 +94,18 @@ test_restart() {
     for victim in one two; do
         survivor=$([[ $victim == one ]] && echo two || echo one)
         await_state "$survivor" '.heard == 1'
+        [[ $1 != default ]] || await_state "$survivor" '.shm_rx_datagrams > 20'
         held=$(holdings "$survivor")
         for round in 2 3; do
             crash $victim
             launch $victim
             await_state "$survivor" ".heard == $round"
         done
-        await holds_only "$survivor" "$held"
+        await holds_at_most "$survivor" "$held"
         await_state "$survivor" '.readers == 1 and .writers == 1'
         await_log "$survivor" 'has gone without a goodbye'
-        [[ $1 != default ]] || await_state "$survivor" '.shm_rx_datagrams > 20'
+        [[ $1 != default ]] ||
+            await_state "$survivor" ".shm_rx_datagrams > $(summary "$survivor" .shm_rx_datagrams) + 20"
     done
     crash one
     crash two
@@ -172,7 +182,18 @@ tally_exceeds() {
     (($(tally "$1" "$2") > $3))
 }
 
-# The example as an ordinary user, with no setting at all. Its samples stay off the UDP ports.
+# Over several cycles of each of the robot's programs.
+stays_off_udp() {
+    local before
+    before=$(tally here lo)
+    for line in '^frame' '^stick' '^command'; do
+        await_more logger $line 5
+    done
+    (($(tally here lo) == before))
+}
+
+# The example as an ordinary user, with no setting at all. Its samples leave the UDP ports as soon
+# as the programs have met in shared memory.
 test_robot() {
     local name names=(logger hardware controller remote)
     unset BORA_LOG
@@ -190,7 +211,7 @@ test_robot() {
     echo -n r3 >&3
     await_line hardware '^speed 3.0 '
     await_line logger '^command: 3.0' 2
-    (($(tally here lo) < 20)) || fail "$(tally here lo) datagrams of user traffic went by UDP"
+    await stays_off_udp
     stop "${names[@]}"
 }
 
@@ -232,13 +253,24 @@ expect_only() {
     await uses_only b "$@"
 }
 
-# Each sample is 5 datagrams and a few to acknowledge it, where Ethernet's would be over 200.
+# Each sample is 5 datagrams and a few to acknowledge it, where Ethernet's would be over 200. The
+# first may go by UDP, and be sent again.
+comes_in_few_pieces() {
+    local before
+    before=$(summary viewer .)
+    await_flow viewer
+    holds viewer "$before as \$before | .duplicate == \$before.duplicate and
+        .rx_datagrams - \$before.rx_datagrams + .shm_rx_datagrams - \$before.shm_rx_datagrams <
+        10 * (.received - \$before.received)"
+}
+
 test_pieces() {
     add_pair udp
     export BORA_PORT=shm+udp:eth0
     start camera a "$node" reliable 300000 10
     start viewer a "$node" reliable 64 50
-    await_state viewer '.received > 50 and .shm_rx_datagrams < 10 * .received and .duplicate == 0'
+    await_state viewer '.shm_rx_datagrams > 50'
+    await comes_in_few_pieces
     stop camera viewer
 }
 

@@ -7,10 +7,15 @@ start_capture() {
     mv "$work/capture.out" "$work/capture.pcapng"
 }
 
-# The capture is complete once it holds a datagram sent after all the others.
-stop_capture() {
+# The capture is complete once it holds a datagram sent after all the others. One may not be
+# enough, since the kernel drops frames while dumpcap is behind.
+has_captured_all() {
     on b bash -c 'echo end-of-capture >/dev/udp/239.255.0.99/9'
-    await grep -q end-of-capture "$work/capture.pcapng"
+    grep -q end-of-capture "$work/capture.pcapng"
+}
+
+stop_capture() {
+    await has_captured_all
     stop capture
 }
 

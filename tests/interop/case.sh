@@ -71,6 +71,27 @@ await_match() {
     await_line sub '^matched 1'
 }
 
+# has_matches NAME COUNT: at present.
+has_matches() {
+    [[ $(grep '^matched' "$work/$1.out" | tail -n 1) == "matched $2" ]]
+}
+
+# written NAME: how many samples it has written.
+written() {
+    awk '/^written/ { last = $2 } END { print last + 0 }' "$work/$1.out"
+}
+
+# write_round SIZE READER...: "pub" writes its next samples, and each reader has all so far.
+write_round() {
+    local name rounds
+    rounds=$(count_lines pub '^written')
+    signal pub USR1
+    await_line pub '^written' $((rounds + 1))
+    for name in "${@:2}"; do
+        expect_samples "$name" 0 $(($(written pub) - 1)) "$1"
+    done
+}
+
 # expect_samples NAME FIRST LAST [SIZE]: it gets exactly these, whole and in order.
 expect_samples() {
     await_line "$1" "^sample $3 "

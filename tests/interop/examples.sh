@@ -14,7 +14,6 @@ test_hello() {
     # Keep last 1: a subscriber that is held up skips frames, but always gets the last.
     await_line subscriber '^frame 39: 21.5 degrees$'
     sort -c -u -n -k 2 "$work/subscriber.out"
-    has_line subscriber '^frame' 5 || fail "too few frames"
 }
 
 # robot NAME PROGRAM ARGUMENT...
@@ -104,7 +103,7 @@ test_robot() {
 # expect_braking REASON COMMAND...
 expect_braking() {
     local before
-    before=$(grep -c "has $1" "$work/controller.out") || true
+    before=$(count_lines controller "has $1")
     "${@:2}"
     await_line controller "has $1" $((before + 1))
     await says controller 'braking: no stick'

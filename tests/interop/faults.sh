@@ -18,12 +18,7 @@ stream_through_loss() {
     # would arrive anywhere.
     rule lost ip frag-off '&' 0x1fff == 0 numgen random mod 10 == 0 drop
     # Batching can put a whole round in a few datagrams, which may all be lucky.
-    local total=0
-    until ((total)) && has_frames lost 5; do
-        signal pub USR1
-        total=$((total + $2))
-        expect_samples sub 0 $((total - 1)) "$1"
-    done
+    until write_round "$1" sub && has_frames lost 5; do :; done
     mend
     stop pub sub
 }
@@ -39,13 +34,12 @@ expire_one_side() {
     peer sub "$to" sub --lease "${lease[sub]}" --depth 1000
     peer pub "$from" pub --lease "${lease[pub]}" --depth 10 --stream
     await_line sub '^sample'
-    local before
-    before=$(grep -c '^matched 0' "$work/$1.out") || true
+    await has_matches "$1" 1
     rule cut "${@:2}" drop
-    await_line "$1" '^matched 0' $((before + 1))
+    await has_matches "$1" 0
     mend
     await_fresh_sample
-    await_line "$1" '^matched 1' $((before + 2))
+    await has_matches "$1" 1
     stop pub sub
     awk '/^sample/ { if ((seen++ && $2 <= last) || $9 != "intact") exit 1; last = $2 }' \
         "$work/sub.out" || fail "$to got a sample twice, out of order or damaged"
@@ -69,18 +63,16 @@ test_link_flaps() {
     ip link set dev to-a down
     await eval '! is_running a eth0'
     peer pub bora pub --depth 1 --stream
-    local round began from_bora=(iifname to-a oifname to-b)
+    local round from_bora=(iifname to-a oifname to-b)
     for round in 1 2 3; do
         mend
         rule arp "${from_bora[@]}" arp saddr ip 192.0.2.1 arp daddr ip 192.0.2.1 continue
         rule igmp "${from_bora[@]}" ip protocol igmp continue
-        rule announcements "${from_bora[@]}" udp dport 7400 continue
+        # The usual period is over a second, so these are the quick ones that follow a link-up.
+        rule announcements "${from_bora[@]}" udp dport 7400 limit rate over 1/second burst 1 packets continue
         ip link set dev to-a up
         await has_logged 'is up' $round
-        # Four take a third of a second after a link-up, and over five at the usual period.
-        began=$SECONDS
-        await has_frames announcements 4
-        ((SECONDS - began < 5)) || fail "the link came up, and Bora did not announce itself"
+        await has_frames announcements 2
         if [[ $port == vdev:* ]]; then # elsewhere they are the kernel's business
             await has_frames arp
             await has_frames igmp
@@ -105,7 +97,7 @@ test_snooping() {
     await_line sub '^sample'
     for version in 3 2; do
         ip link set dev switch type bridge mcast_igmp_version $version
-        sleep 4 # three ageing periods
+        sleep 2.5 # Bora repeats a join for up to a second, and then the switch may forget it
         await_fresh_sample
     done
     stop sub
@@ -140,58 +132,63 @@ two_readers() {
     peer one "$vendor" sub --group $TOPIC_GROUP
     host=c peer two "$vendor" sub --group $TOPIC_GROUP
     await_line pub '^matched 2'
-    total=0
 }
 
-# expect_round multicast|unicast GROUP: each reader gets the next samples, which travel that way.
-expect_round() {
+# count_frames GROUP: in place of all other rules.
+count_frames() {
     local full=(oifname to-b ip saddr 192.0.2.1 udp length '>' 1000 "${FRAGMENT[@]}")
-    rule group "${full[@]}" ip daddr "$2" continue
+    mend
+    rule group "${full[@]}" ip daddr "$1" continue
     rule unicast "${full[@]}" ip daddr 192.0.2.2 continue
-    signal pub USR1
-    total=$((total + 2))
-    expect_samples one 0 $((total - 1)) 100000
-    expect_samples two 0 $((total - 1)) 100000
+}
+
+# goes_by multicast|unicast: whether the next samples travel that way. Each reader must get them.
+# It is to be awaited, since a reader that is slow to answer probes gets small frames, by unicast.
+goes_by() {
+    local group unicast
+    group=$(frames group) unicast=$(frames unicast)
+    write_round 100000 one two
     # A round is 140 frames. A slow reader may be sent some again, by unicast.
     if [[ $1 == multicast ]]; then
-        has_frames group 140 || fail "only $(frames group) frames went to $2"
-    elif has_frames group || ! has_frames unicast 140; then
-        fail "$(frames group) frames went to $2, and $(frames unicast) by unicast"
+        has_frames group $((group + 140))
+    else
+        ! has_frames group $((group + 1)) && has_frames unicast $((unicast + 140))
     fi
+}
+
+has_given_up_the_group() {
+    (($(grep -c 'is reached by multicast' "$work/pub.err") ==
+        $(grep -c 'no longer reached by multicast' "$work/pub.err")))
 }
 
 test_groups() {
     CYCLONEDDS_URI=$(cyclone_group $TOPIC_GROUP) two_readers
+    count_frames $TOPIC_GROUP
     await has_logged 'is reached by multicast' 2
-    expect_round multicast $TOPIC_GROUP
+    await goes_by multicast
     ! has_logged 'discovery group' || fail "Bora warned of a group that it did not use"
 
     # Until the writer notices, repairs deliver what multicast does not.
-    mend
     rule blocked ip daddr 224.0.0.0/4 udp dport != 7400 drop
-    signal pub USR1
-    total=$((total + 2))
-    await has_logged 'no longer reached by multicast' 2
-    expect_samples one 0 $((total - 1)) 100000
-    expect_samples two 0 $((total - 1)) 100000
-    mend
-    rule blocked ip daddr 224.0.0.0/4 udp dport != 7400 udp length '<' 1000 drop
-    expect_round unicast $TOPIC_GROUP
+    write_round 100000 one two
+    await has_given_up_the_group
+    await goes_by unicast
 
-    mend
+    count_frames $TOPIC_GROUP
     await has_logged 'is reached by multicast' 4
-    expect_round multicast $TOPIC_GROUP
+    await goes_by multicast
     stop pub one two
 }
 
 # Fast DDS gives no sign that a group reaches it, so a topic has to insist.
 test_unverified_group() {
+    count_frames $TOPIC_GROUP
     two_readers
-    expect_round unicast $TOPIC_GROUP
+    await goes_by unicast
+    ! has_frames group || fail "Bora used a group that nobody answers for"
     stop pub one two
-    mend
     two_readers --multicast
-    expect_round multicast $TOPIC_GROUP
+    await goes_by multicast
     stop pub one two
 }
 
@@ -202,18 +199,17 @@ test_only_discovery_multicast() {
     host=c peer two "$vendor" sub --best-effort --group $TOPIC_GROUP
     peer pub bora pub --best-effort --stream
     await has_frames blocked 3
-    local written
-    written=$(grep -c '^written' "$work/pub.out") || true
-    await_line one '^sample' $((written + 50))
-    await_line two '^sample' $((written + 50))
+    await_more one '^sample' 50
+    await_more two '^sample' 50
     stop pub one two
     ! has_logged 'is reached by multicast' || fail "Bora believed in a group that is blocked"
 }
 
 test_discovery_group() {
     two_readers
+    count_frames 239.255.0.1
     await has_logged 'is reached by multicast' 2
-    expect_round multicast 239.255.0.1
+    await goes_by multicast
     await has_logged "topic 'Interop': bulk data is going to the discovery group"
     stop pub one two
 }

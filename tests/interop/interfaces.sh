@@ -42,12 +42,12 @@ has_caught_up() {
 # Samples that are written from now on arrive, both ways.
 expect_flow() {
     local way began=${EPOCHREALTIME/./}
-    local -A written
+    local -A before
     for way in out in; do
-        written[$way]=$(awk '/^written/ { last = $2 } END { print last + 0 }' "$work/${way}_pub.out")
+        before[$way]=$(written "${way}_pub")
     done
     for way in out in; do
-        await has_caught_up $way "${written[$way]}"
+        await has_caught_up $way "${before[$way]}"
     done
     echo "$1: flowing after $(((${EPOCHREALTIME/./} - began) / 1000)) ms"
 }
@@ -69,8 +69,11 @@ expect_whole() {
     fi
 }
 
-has_matches() {
-    [[ $(grep '^matched' "$work/in_sub.out" | tail -n 1) == "matched $1" ]]
+# await_listed REGEX [OPTION]...: bora ls, on a, comes to show it.
+await_listed() {
+    start ls a "$bora" ls --watch --json "${@:2}"
+    await_line ls "$1"
+    stop ls
 }
 
 has_warned() {
@@ -119,9 +122,9 @@ test_following() {
     expect_whole "renamed" lan7
 
     # The peer's discovery traffic has followed too.
-    await has_matches 1
+    await has_matches in_sub 1
     signal in_pub USR2
-    await has_matches 0
+    await has_matches in_sub 0
     stop_streams
 }
 
@@ -167,8 +170,7 @@ meet_on_this_host() {
     peer in_sub bora sub --topic In
     : >"$work/out_sub.out"
     expect_flow "$1, $vendor first"
-    on a "$bora" ls >"$work/ls.out"
-    has_line ls '\<In\>' || fail "bora ls does not see $vendor"
+    await_listed '"role":"writer"' In
     stop out_pub in_pub out_sub in_sub
 }
 
@@ -222,6 +224,7 @@ test_private() {
     await_line own '^sample'
     start_capture
     start tap a "$bora" capture "${pids[sub]}" --output "$work/tap.pcapng"
+    await grep -q 'capturing from' "$work/tap.err"
     BORA_PEERS=192.0.2.1 host=b port=udp:eth0 peer knocker bora pub --stream
     await_line knocker '^written' 50
     stop tap
@@ -250,7 +253,7 @@ use_ip6() {
     local host number=0
     for host in a b; do
         on $host ip address flush dev eth0
-        on $host sysctl -qw net.ipv6.conf.all.disable_ipv6={1,0} net.ipv6.conf.eth0.accept_dad=0
+        on $host sysctl -qw net.ipv6.conf.eth0.accept_dad=0 net.ipv6.conf.all.disable_ipv6={1,0}
         [[ -z ${1:-} ]] || on $host ip address add "$1$((++number))/64" dev eth0 nodad
         await eval "on $host ip -6 address show dev eth0 scope link -tentative | grep -q inet6"
     done
@@ -270,6 +273,16 @@ use_ip6() {
 END
 }
 
+# Whether the peer speaks during a capture, which must be sound either way.
+captures_both_ways() {
+    on a "$bora" capture "${pids[out_pub]}" --count 200 --output "$work/capture.pcapng" 2>/dev/null ||
+        fail "bora capture failed"
+    [[ -z $(HOME=$work tshark -n -r "$work/capture.pcapng" -o udp.check_checksum:TRUE \
+        -Y 'udp.checksum.status != 1 || _ws.malformed' 2>/dev/null) ]] || fail "the capture is faulty"
+    [[ $(far_frames 'rtps && ipv6.src == 2001:db8::1 && ipv6.dst == 2001:db8::2') &&
+        $(far_frames 'rtps && ipv6.src == 2001:db8::2') ]]
+}
+
 test_ip6() {
     local prefix
     for prefix in '' fd00:b07a:: 2001:db8::; do
@@ -278,13 +291,8 @@ test_ip6() {
         expect_flow "${prefix:-link-local}"
         [[ $prefix == 2001:* ]] || stop_streams
     done
-    on a "$bora" ls --port udp:eth0 --json >"$work/ls.out"
-    has_line ls '\[2001:db8::2\]:[0-9]+' || fail "bora ls does not show the peer's address"
-    on a "$bora" capture "${pids[out_pub]}" --count 200 --output "$work/capture.pcapng" 2>/dev/null
-    [[ $(far_frames 'rtps && ipv6.src == 2001:db8::1 && ipv6.dst == 2001:db8::2') &&
-        $(far_frames 'rtps && ipv6.src == 2001:db8::2') ]] || fail "the capture lacks IPv6"
-    [[ -z $(HOME=$work tshark -n -r "$work/capture.pcapng" -o udp.check_checksum:TRUE \
-        -Y 'udp.checksum.status != 1 || _ws.malformed' 2>/dev/null) ]] || fail "the capture is faulty"
+    await_listed '\[2001:db8::2\]:[0-9]+' --port udp:eth0
+    await captures_both_ways
 
     on a ip address add 2001:db8::77/64 dev eth0 nodad
     on a ip address delete 2001:db8::1/64 dev eth0
@@ -299,7 +307,8 @@ test_ip6_peers() {
     nft 'add table bridge faults; add chain bridge faults forward { type filter hook forward priority 0; }'
     rule blocked ip6 daddr ff00::/8 meta l4proto udp drop
     export BORA_PEERS=2001:db8::2
-    # Without multicast, Cyclone too must be told where to announce itself.
+    # Cyclone does not reply to an announcement that comes before it has a participant. So without
+    # multicast, it too must be told where to announce itself.
     CYCLONEDDS_URI+='<Discovery><ParticipantIndex>auto</ParticipantIndex>
         <Peers><Peer Address="[2001:db8::1]"/></Peers></Discovery>'
     port=udp:eth0+udp:eth0,family=ipv6

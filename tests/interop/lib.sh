@@ -9,6 +9,9 @@
 #     stop server
 #
 # A "host" is a network namespace; the script's own is called "here". Nothing outlives the script.
+#
+# Any process can be held up for seconds. So a test awaits each state that it needs, and asserts
+# nothing about how long that took, or how much happened meanwhile.
 set -euo pipefail
 export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
 unset BORA_CONFIG BORA_PORT BORA_PEERS BORA_LOG CYCLONEDDS_URI FAST{RTPS,DDS}_DEFAULT_PROFILES_FILE
@@ -171,6 +174,12 @@ start() {
 # signal NAME SIGNAL
 signal() {
     kill "-$2" "${pids[$1]}"
+    [[ $2 != STOP ]] || await is_stopped "$1"
+}
+
+# Its threads run on until one of them has been scheduled to take the signal.
+is_stopped() {
+    [[ $(awk '/^State:/ { print $2 }' "/proc/${pids[$1]}"/task/*/status | sort -u) == T ]]
 }
 
 has_ended() {
@@ -195,9 +204,14 @@ stop() {
     done
 }
 
+# count_lines NAME REGEX
+count_lines() {
+    grep -Ec -- "$2" "$work/$1.out" || true
+}
+
 # has_line NAME REGEX [COUNT]: whether it has printed that many such lines (default 1).
 has_line() {
-    (($(grep -Ec -- "$2" "$work/$1.out") >= ${3:-1}))
+    (($(count_lines "$1" "$2") >= ${3:-1}))
 }
 
 await_line() {
@@ -207,6 +221,32 @@ await_line() {
 
 has_line_or_ended() {
     has_line "$@" || has_ended "$1"
+}
+
+# await_more NAME REGEX [COUNT]: that many such lines beyond those that it has printed by now.
+await_more() {
+    await_line "$1" "$2" $(($(count_lines "$1" "$2") + ${3:-1}))
+}
+
+# Checks spend their time listening, so several run at once.
+checks=() next_check=0
+
+# meanwhile COMMAND...: until `rejoin`. It gets a name of its own in $as.
+meanwhile() {
+    ((${#checks[@]} < 8)) || rejoin
+    ((++next_check))
+    as=check$next_check "$@" &
+    pids[check$next_check]=$! # so that a failure ends the others
+    checks+=("check$next_check")
+}
+
+rejoin() {
+    local check
+    for check in "${checks[@]}"; do
+        wait "${pids[$check]}" || fail "a check failed"
+        unset "pids[$check]"
+    done
+    checks=()
 }
 
 # summary NAME FILTER: applies a jq filter to its last line.

@@ -57,11 +57,20 @@ first_samples() {
     stop pub sub
 }
 
-test_first_samples() {
+# Frames are small until a probe is answered, so a reader that is held up gets small ones at first.
+fills_frames() {
     carry 1500
+    write_round $SIZE sub
+    has_frames full 40
+}
+
+test_first_samples() {
     start_capture
-    first_samples $SIZE 2
-    await has_frames full 40
+    peer sub "$vendor" sub
+    peer pub bora pub --size $SIZE --count 2
+    await_match
+    await fills_frames
+    stop pub sub
     stop_capture
     expect_well_formed
     expect_sent 'rtps.sm.id == 0x07 && rtps.sm.octetsToNextHeader > 1400'
@@ -145,6 +154,8 @@ test_one_way() {
         <Discovery><SPDPInterval>500 ms</SPDPInterval></Discovery>'
     port=udp:eth0+udp:eth1
     start_stream --best-effort
+    carry 1500
+    await has_frames full 100 # it may have begun on the other link
     rule cut iifname to-a ip protocol udp drop
     await has_logged 'is now reached through udp:eth1'
     await_fresh_sample

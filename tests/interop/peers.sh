@@ -185,19 +185,25 @@ test_static_peers() {
     BORA_PEERS=192.0.2.2 both_ways send_reliably 64 100
 }
 
-# Cyclone's readers listen to the group; Fast DDS's do not. Bora starts first, because it
-# multicasts only to peers whose own multicast it has heard.
+# Whether b received the next samples through the group. The readers must get them either way.
+multicasts_a_round() {
+    write_round 64 one two three
+    [[ $(on b nft list chain ip tally input) == *'counter packets '[1-9]* ]]
+}
+
+# Cyclone's readers listen to the group; Fast DDS's do not. Bora sends unicast until the group is
+# seen to reach both, which takes a tenth of a second after the match, or longer if one is held up.
 test_fan_out() {
+    # It counts datagrams that start with an INFO_TS, as samples do and Bora's checks do not.
+    on b nft 'add table ip tally; add chain ip tally input { type filter hook input priority 0; }
+        add rule ip tally input ip saddr 192.0.2.1 ip daddr 239.255.0.1 udp dport 7401 @th,224,8 0x09 counter'
     start_capture
     peer pub bora pub --count 100
+    peer three fastdds sub
     peer one cyclone sub
     peer two cyclone sub
-    peer three fastdds sub
     await_line pub '^matched 3'
-    signal pub USR1
-    for name in one two three; do
-        expect_samples $name 0 99
-    done
+    await multicasts_a_round
     stop pub one two three
     stop_capture
     expect_well_formed

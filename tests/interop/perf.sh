@@ -116,7 +116,7 @@ test_fan_out() {
     start ping here "$perf" ping --json --fan-out 2 --rate 200 --histogram "$work/ping.hgrm"
     await_line ping 'count [1-9]'
     signal two STOP
-    await_line ping 'count 0 ' $(($(grep -c 'count 0 ' "$work/ping.out") + 1))
+    await_more ping 'count 0 '
     signal two CONT
     stop ping one two
     expect_summary ping "$LATENCY"
@@ -148,8 +148,8 @@ test_crowd() {
     start one here "$perf" pub --rate 200
     start two here "$perf" pub --rate 200
     await has_seen_visitors 73
-    await_line ping 'count [1-9]' $(($(grep -c 'count [1-9]' "$work/ping.out") + 1))
-    await_line sub 'samples [1-9]'
+    await_more ping 'count [1-9]'
+    await_line sub 'samples [1-9][0-9]'
     stop ping one two sub crowd
     expect_summary sub "$RATE"
 }

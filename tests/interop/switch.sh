@@ -41,5 +41,5 @@ has_passed() {
 }
 
 await_fresh_sample() {
-    await has_passed "$(awk '/^written/ { last = $2 } END { print last + 0 }' "$work/pub.out")"
+    await has_passed "$(written pub)"
 }

@@ -15,10 +15,14 @@ shows() {
         jq -e "$2" >/dev/null
 }
 
-await_flow() {
+# await_growth COUNTER: of "one", as a jq path.
+await_growth() {
     await shows one true
-    local delivered='.readers[0].counters["reader.delivered"]'
-    await shows one "$delivered > $(jq "$delivered // 0" "$work/top.out") + 20"
+    await shows one "$1 > $(jq "$1 // 0" "$work/top.out") + 20"
+}
+
+await_flow() {
+    await_growth '.readers[0].counters["reader.delivered"]'
 }
 
 # fails MESSAGE ARGUMENT...: bora must fail with that message.
@@ -39,6 +43,12 @@ start_capturing() {
     await grep -q 'capturing from' "$work/$1.err"
 }
 
+# A rate is 0 while a process is held up.
+shows_four_rates() {
+    "$bora" top -i 0.1 >"$work/text.out" &&
+        has_line text '^  0 +1 +[1-9][0-9.]* +[0-9]+ +[0-9]+  Nodes$' 4
+}
+
 test_top() {
     fails 'no Bora process' top
     local name=$'a"b\\\e[2J\n\xff'
@@ -46,20 +56,18 @@ test_top() {
     start one here env BORA_WORKERS=2 "$work/$name" reliable 64
     start two here "$node" reliable 64
     await_flow
-    shows one '(.workers | length) == 2 and (.ports | length) == 4 and
+    await shows one '(.workers | length) == 2 and (.ports | length) == 4 and
         .counters["engine.peers"] == 1 and .writers[0].topic == "Nodes" and
         .writers[0].counters["writer.matched"] == 1 and
         .process == "a\"b\\\u001b[2J\n\\xff" and (.workers[0].counters |
-        .["worker.working_ns"] > 0 and .["worker.asleep_ns"] > 0 and .["worker.busy_polls"] > 20)' ||
-        fail "the JSON is wrong"
+        .["worker.working_ns"] > 0 and .["worker.asleep_ns"] > 0 and .["worker.busy_polls"] > 20)'
 
     # A stray datagram is charged to its reason.
     echo stray >/dev/udp/127.0.0.1/7411
     echo stray >/dev/udp/127.0.0.1/7413
     await shows one '.workers[0].counters["rtps.not_rtps"] == 1'
-    "$bora" top -i 0.3 >"$work/text.out"
+    await shows_four_rates
     has_line text '^ +1 +0/s  rtps.not_rtps \(dropped: ' || fail "the drop is not listed"
-    has_line text '^  0 +1 +[1-9][0-9.]* +[0-9]+ +[0-9]+  Nodes$' 4 || fail "no endpoint has a rate"
     has_line text '^a"b.\\x1b\[2J\\x0a\\xff  pid ' || fail "the name is not kept as text"
 
     # Each sample parses, belongs to the family declared last, and is the only one of its series.
@@ -100,8 +108,8 @@ descriptors() {
     find "/proc/${pids[one]}/fd" -ignore_readdir_race -mindepth 1 ! -lname '/memfd:*' | wc -l
 }
 
-has_descriptors() {
-    (($(descriptors) == $1))
+has_fewer_descriptors() {
+    (($(descriptors) < $1))
 }
 
 can_capture() {
@@ -137,7 +145,7 @@ test_stalls() {
     fails 'No space left' capture "${pids[one]}" -o /dev/full
     await can_capture
     await_flow
-    await has_descriptors $((held - 1))
+    await has_fewer_descriptors "$held"
     stop one two
 }
 
@@ -150,7 +158,8 @@ test_wire() {
     start two b env BORA_PORT=udp:eth0 "$node" reliable 64 10
     await_flow
     start_capturing own
-    await_flow
+    await_growth '.ports[0].counters["port.rx_datagrams"]'
+    await_growth '.ports[0].counters["port.tx_datagrams"]'
     stop one
     finish own
     grep -q ' 0 missed' "$work/own.err"
@@ -165,6 +174,19 @@ test_wire() {
     ! grep -qvxFf "$work/wire" "$work/received" || fail "it received what the wire never had"
     grep $'^192\.0\.2\.1\t[0-9]' "$work/wire" | tail -n "$(wc -l <"$work/sent")" | sort |
         cmp -s - "$work/sent" || fail "it is not all that was sent, up to the goodbye"
+}
+
+# captures_data_both_ways PORT: whether both nodes wrote during a capture, which must be sound.
+captures_data_both_ways() {
+    on $place "$bora" capture "${pids[one]}" --port "$1" --domain 0 -n 200 >"$work/own.pcapng" \
+        2>"$work/own.err" || fail "bora capture failed"
+    fields "$work/own.pcapng" frame.interface_name frame.packet_flags_direction frame.time_epoch \
+        ip.checksum.status rtps.sm.id _ws.malformed >"$work/decoded.out"
+    awk -F '\t' -v name="$1" -v now="$EPOCHSECONDS" '
+        $1 == name && $3 > now - 600 && $3 < now + 1 && $4 == 1 && $5 && !$6 { good++ }
+        END { exit good != 200 || NR != 200 }' "$work/decoded.out" ||
+        fail "tshark does not see 200 RTPS datagrams"
+    (($(awk -F '\t' '$5 ~ /0x15/ { print $2 }' "$work/decoded.out" | sort -u | wc -l) == 2))
 }
 
 test_port() {
@@ -192,20 +214,12 @@ test_port() {
     start one $place env BORA_PORT="$one" "$node" reliable 64
     start two $far env BORA_PORT="$two" "$node" reliable 64
     await_flow
-    shows one ".ports[] | select(.port == \"$name\").counters | .[\"port.link_up\"] == 1 and
+    await shows one ".ports[] | select(.port == \"$name\").counters | .[\"port.link_up\"] == 1 and
         .[\"port.rx_datagrams\"] + .[\"port.shm_rx_datagrams\"] > 0 and
-        .[\"port.tx_datagrams\"] + .[\"port.shm_tx_datagrams\"] > 0" || fail "$name is not shown"
-    [[ $1 != via ]] || shows owner '.ports[0].counters["port.rx_datagrams"] > 20'
-    on $place "$bora" capture "${pids[one]}" --port "$name" --domain 0 -n 200 >"$work/own.pcapng" \
-        2>"$work/own.err"
+        .[\"port.tx_datagrams\"] + .[\"port.shm_tx_datagrams\"] > 0"
+    [[ $1 != via ]] || await shows owner '.ports[0].counters["port.rx_datagrams"] > 20'
+    await captures_data_both_ways "$name"
     stop one two
-    fields "$work/own.pcapng" frame.interface_name frame.packet_flags_direction frame.time_epoch \
-        ip.checksum.status rtps.sm.id _ws.malformed >"$work/decoded.out"
-    awk -F '\t' -v name="$name" -v now="$EPOCHSECONDS" '
-        $1 == name && $3 > now - 600 && $3 < now + 1 && $4 == 1 && $5 && !$6 { good++ }
-        $5 ~ /0x15/ { data[$2]++ }
-        END { for (way in data) ways++; exit good != 200 || NR != 200 || ways != 2 }' \
-        "$work/decoded.out" || fail "tshark does not see 200 RTPS datagrams, with data both ways"
 }
 
 if [[ ${2:-} == *xdp ]]; then

@@ -35,7 +35,7 @@ expect_stream() {
     local name
     local -A runs
     for name; do
-        runs[$name]=$(grep -c '^run' "$work/$name.out" || true)
+        runs[$name]=$(count_lines "$name" '^run')
     done
     for name; do
         await_line "$name" '^run' $((runs[$name] + 2))
@@ -128,12 +128,13 @@ test_neighbours() {
         expect_samples "$name" 0 99
     done
     stop pub there
+    await has_matches here 0
 
     peer sub bora sub --best-effort
     peer pub cyclone pub --best-effort --count 100
     await_line pub '^matched 2'
     await_line sub '^matched 1'
-    await_line here '^matched 1' 2
+    await has_matches here 1
     signal pub USR1
     expect_samples sub 0 99
     await_line here '^sample 99 ' 2

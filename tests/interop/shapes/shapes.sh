@@ -48,9 +48,12 @@ expect_exit() {
 test_lines() {
     sub sub -c RED -k 0
     pub pub -c RED -w -z 0 --size-modulo 3 --additional-payload-size 2
-    await_samples sub 7
-    stop pub sub
     local on="\(\) topic: 'Square'  type: 'ShapeType' :"
+    await_samples sub 7
+    await_line pub "^on_publication_matched$on matched readers 1 \(change = 1\)$"
+    await_line sub "^on_subscription_matched$on matched writers 1 \(change = 1\)$"
+    await_line sub "^on_liveliness_changed$on \(alive = 1, not_alive = 0\)$"
+    stop pub sub
     diff <(head -qn 2 pub.out sub.out && tail -qn 1 pub.out sub.out) - <<'END'
 Create topic: Square
 Create writer for topic: Square color: RED
@@ -59,9 +62,6 @@ Create reader for topic: Square_filtered
 Done.
 Done.
 END
-    has_line pub "^on_publication_matched$on matched readers 1 \(change = 1\)$"
-    has_line sub "^on_subscription_matched$on matched writers 1 \(change = 1\)$"
-    has_line sub "^on_liveliness_changed$on \(alive = 1, not_alive = 0\)$"
     has_line sub '^Square     RED        [0-9]{3} [0-9]{3} \[3\] \{255\}$'
     [[ $(sizes pub | sed -n 1,5p | xargs) == '1 2 3 1 2' ]] || fail "the sizes do not wrap"
     ! grep '\[' sub.out | grep -vxFf pub.out || fail "a sample changed on its way"
@@ -213,6 +213,10 @@ rounds() {
                        $1 == topic && /\[/ { line = line $2 $5 " " }' "$1.out"
 }
 
+has_rounds() {
+    (($(rounds "$1" "$2" | wc -l) >= $3))
+}
+
 test_presentation() {
     pub pub -z 0 -k 0 --num-instances 2 --ordered --access-scope t
     sub grouped -k 0 --ordered --take-read --read-period 100
@@ -229,6 +233,8 @@ test_presentation() {
         --coherent-sample-count 3
     sub sub -k 0 --num-topics 2 --coherent --access-scope t --read-period 7
     await_line sub '^Square1 .*\[' 120
+    await has_rounds sub Square 2
+    await has_rounds sub Square1 2
     stop sub pub
     has_line pub '^Finished Coherent Set$'
     has_line sub '^Reading coherent sets, iteration 0$'
