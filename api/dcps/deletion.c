@@ -132,12 +132,12 @@ static void carry_out(struct doom *doom)
     condemn_children(doom, false);
     clear_out_users(doom);
 
-    uint64_t since = (uint64_t)bora_engine_now(doom->engine);
+    bora_time since = bora_time_of(doom->engine);
     for (struct bora_dcps_entity *entity = doom->first; entity; entity = entity->next_doomed) {
         if (entity->kind == BORA_DCPS_WRITER)
             bora_writer_wind_down((struct bora_dcps_writer *)entity, since);
     }
-    uint64_t disposed_at = (uint64_t)bora_engine_now(doom->engine);
+    bora_time disposed_at = bora_time_of(doom->engine);
     for (struct bora_dcps_entity *entity = doom->first; entity; entity = entity->next_doomed) {
         if (entity->kind == BORA_DCPS_WRITER)
             bora_writer_await_disposes((struct bora_dcps_writer *)entity, since, disposed_at);

@@ -181,5 +181,5 @@ int bora_engine_step(bora_engine *engine, unsigned worker)
 
 int64_t bora_engine_now(const bora_engine *engine)
 {
-    return (int64_t)bora_monotonic_time(engine->runtime.simulation);
+    return (int64_t)bora_time_of(engine).ns;
 }

@@ -198,11 +198,11 @@ int bora_reader_start(struct bora_dcps_reader *reader);
 
 /* Deleting a writer, once no other thread can use it: it lingers, counted from `since`, and then
  * disposes its instances if its policy says so; it lingers again for those; and it ends. */
-void bora_writer_wind_down(struct bora_dcps_writer *writer, uint64_t since);
+void bora_writer_wind_down(struct bora_dcps_writer *writer, bora_time since);
 bool bora_writer_dispose_all(
     struct bora_dcps_writer *writer); /* false if there was nothing to do */
-void bora_writer_await_disposes(struct bora_dcps_writer *writer, uint64_t since,
-                                uint64_t written_at);
+void bora_writer_await_disposes(struct bora_dcps_writer *writer, bora_time since,
+                                bora_time written_at);
 void bora_writer_end(struct bora_dcps_writer *writer);
 void bora_reader_end(struct bora_dcps_reader *reader);
 void bora_topic_end(struct bora_dcps_topic *topic);
@@ -251,6 +251,11 @@ static inline bora_guid bora_public_guid(const struct bora_rtps_guid *guid)
     bora_guid bytes;
     bora_guid_store(bytes.bytes, guid);
     return bytes;
+}
+
+static inline bora_time bora_time_of(const bora_engine *engine)
+{
+    return bora_monotonic_time(engine->runtime.simulation);
 }
 
 /* What a duration in an options struct means. */

@@ -95,7 +95,7 @@ int bora_assert_liveliness(bora_entity *handle)
         bora_data_writer_ask(&((struct bora_dcps_writer *)entity)->core, BORA_WRITER_ASSERT);
     else if (entity->kind == BORA_DCPS_PARTICIPANT)
         bora_participant_assert(&((struct bora_dcps_participant *)entity)->local.assertions,
-                                (uint64_t)bora_engine_now(entity->engine));
+                                bora_time_of(entity->engine));
     else
         result = bora_refuse(-EINVAL, "only a writer or a participant has liveliness");
     return bora_unpin(handle, result);

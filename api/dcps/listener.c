@@ -53,7 +53,7 @@ void bora_listener_catch_up(struct bora_dcps_entity *entity)
 }
 
 static void report_overrun(bora_engine *engine, const char *topic, const bora_status *status,
-                           int64_t duration)
+                           bora_duration duration)
 {
     struct bora_control *control = &engine->runtime.control;
     bora_control_lock(control);
@@ -72,10 +72,10 @@ static void call(struct bora_dcps_entity *entity, bora_listener listener, const 
         entity->topic ? entity->topic : (struct bora_dcps_topic *)entity;
     char name[BORA_MAX_NAME + 1];
     memcpy(name, topic->entry->name, strlen(topic->entry->name) + 1);
-    int64_t began = bora_engine_now(engine);
+    bora_time began = bora_time_of(engine);
     listener.callback(status, listener.context);
-    int64_t duration = bora_engine_now(engine) - began;
-    if (duration >= (int64_t)BORA_ALARMING_OVERRUN)
+    bora_duration duration = bora_elapsed(began, bora_time_of(engine));
+    if (duration >= BORA_ALARMING_OVERRUN)
         report_overrun(engine, name, status, duration);
 }
 

@@ -25,7 +25,7 @@ const char *bora_policy_name(bora_policy policy)
     return bora_verdict_name((enum bora_verdict)policy);
 }
 
-static int64_t duration_or(bora_duration given, int64_t fallback)
+static bora_duration duration_or(bora_duration given, bora_duration fallback)
 {
     return given >= LONGEST_DURATION ? BORA_INFINITE : bora_duration_or(given, fallback);
 }
@@ -145,7 +145,7 @@ static void read_policies(const bora_qos *qos, struct bora_endpoint_config *conf
     config->autodispose = !qos->no_autodispose;
     config->timing = (struct bora_reader_timing){
         .deadline = bora_period(to->deadline),
-        .separation = (uint64_t)to->separation,
+        .separation = to->separation,
         .purge_disposed = bora_period(duration_or(qos->autopurge_disposed, BORA_INFINITE)),
         .purge_no_writers = bora_period(duration_or(qos->autopurge_no_writers, BORA_INFINITE))};
 }

@@ -204,14 +204,14 @@ void bora_return_loans(bora_reader *handle, bora_loan *loans, size_t count)
         bora_slot_unpin(bora_slot_of(handle), ended * BORA_LOAN);
 }
 
-static int judge_latest(const struct bora_sample *value, int64_t fresh_from)
+static int judge_latest(const struct bora_sample *value, bora_past_time fresh_from)
 {
     if (!bora_value_stands(value))
         return bora_refuse(-EPIPE, "the latest value's writer has gone, or has disposed it");
-    if (value->write_time < fresh_from)
+    if (bora_before(value->write_time, fresh_from))
         return bora_refuse(
             -ESTALE,
-            value->write_time == BORA_NO_TIMESTAMP
+            bora_same(value->write_time, BORA_UNDATED)
                 ? "the latest value's age is not known: its writer's clock has yet to be learnt"
                 : "the latest value is older than max_age");
     return 0;
@@ -221,11 +221,11 @@ static int get_latest(struct bora_dcps_reader *reader, bora_instance instance,
                       bora_duration max_age, void *sample, bora_sample_info *info)
 {
     struct bora_data_reader *core = &reader->core;
-    uint64_t now = (uint64_t)bora_engine_now(reader->entity.engine);
+    bora_time now = bora_time_of(reader->entity.engine);
     bora_stash_forget_news(&core->stash, &core->admission.history);
-    int64_t fresh_from = max_age == BORA_FOREVER ? INT64_MIN
-                         : max_age < 0           ? INT64_MAX
-                                                 : (int64_t)now - max_age;
+    bora_past_time fresh_from = max_age == BORA_FOREVER ? BORA_UNDATED
+                                : max_age < 0           ? (bora_past_time){INT64_MAX}
+                                                        : bora_after(bora_as_past(now), -max_age);
     struct bora_sample *value = bora_stash_select_latest(&core->stash, instance, fresh_from, now);
     if (!value)
         return bora_refuse(-ENODATA, "the reader holds no value");

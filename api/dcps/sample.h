@@ -24,9 +24,9 @@ static inline bool bora_has_data(const struct bora_sample *entry)
 static inline void bora_describe_sample(const struct bora_sample *sample, bora_sample_info *info)
 {
     *info = (bora_sample_info){.sequence = sample->sequence,
-                               .source_time = sample->source_time,
-                               .receive_time = (int64_t)sample->receive_time,
-                               .write_time = sample->write_time,
+                               .source_time = sample->source_time.ns,
+                               .receive_time = (int64_t)sample->receive_time.ns,
+                               .write_time = sample->write_time.ns,
                                .lost = sample->lost};
     bora_guid_store(info->writer.bytes, &sample->writer);
     memcpy(info->key_hash, &sample->key_hash, sizeof info->key_hash);

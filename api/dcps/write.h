@@ -3,8 +3,6 @@
 
 #include "api/dcps/entities.h"
 
-_Static_assert(BORA_TIMESTAMP_NOW == BORA_STAMP_NOW, "timestamps are passed on as they are");
-
 /* -EINVAL if RTPS cannot carry the timestamp. */
 static inline int bora_stamp_write(struct bora_dcps_writer *writer, bora_timestamp timestamp,
                                    struct bora_stamp *stamp)
@@ -12,7 +10,9 @@ static inline int bora_stamp_write(struct bora_dcps_writer *writer, bora_timesta
     if (timestamp != BORA_TIMESTAMP_NOW && timestamp != BORA_TIMESTAMP_NONE &&
         (timestamp < 0 || timestamp > BORA_LAST_TIMESTAMP))
         return bora_refuse(-EINVAL, "RTPS can only carry timestamps from 1970 to 2106");
-    *stamp = bora_stamp(&writer->core.clock, timestamp);
+    *stamp =
+        bora_stamp(&writer->core.clock,
+                   timestamp == BORA_TIMESTAMP_NOW ? BORA_STAMP_NOW : (bora_wall_time){timestamp});
     return 0;
 }
 

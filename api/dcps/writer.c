@@ -55,15 +55,15 @@ int bora_writer_start(struct bora_dcps_writer *writer)
     return result;
 }
 
-static bool linger(struct bora_dcps_writer *writer, uint64_t since)
+static bool linger(struct bora_dcps_writer *writer, bora_time since)
 {
-    bora_duration spent = bora_engine_now(writer->entity.engine) - (int64_t)since;
+    bora_duration spent = bora_elapsed(since, bora_time_of(writer->entity.engine));
     bora_duration left = writer->linger == BORA_FOREVER ? BORA_FOREVER : writer->linger - spent;
     return bora_data_writer_wait_done(&writer->core, left, true) == 0;
 }
 
 /* Disposes come after the wait, since they would push values out of a keep-last history. */
-void bora_writer_wind_down(struct bora_dcps_writer *writer, uint64_t since)
+void bora_writer_wind_down(struct bora_dcps_writer *writer, bora_time since)
 {
     if (!writer->entity.enabled)
         return;
@@ -72,12 +72,13 @@ void bora_writer_wind_down(struct bora_dcps_writer *writer, uint64_t since)
     writer->disposed_all = bora_writer_dispose_all(writer);
 }
 
-void bora_writer_await_disposes(struct bora_dcps_writer *writer, uint64_t since,
-                                uint64_t written_at)
+void bora_writer_await_disposes(struct bora_dcps_writer *writer, bora_time since,
+                                bora_time written_at)
 {
     if (writer->disposed_all && !linger(writer, since))
-        bora_data_writer_wait_sent(&writer->core, (int64_t)written_at + TIME_TO_SEND_DISPOSES -
-                                                      bora_engine_now(writer->entity.engine));
+        bora_data_writer_wait_sent(&writer->core,
+                                   bora_elapsed(bora_time_of(writer->entity.engine),
+                                                bora_after(written_at, TIME_TO_SEND_DISPOSES)));
 }
 
 void bora_writer_end(struct bora_dcps_writer *writer)

@@ -8,8 +8,8 @@
 
 struct bora_floor_run {
     struct bora_floor_wire *wire;
-    uint64_t period_ns;   /* 0 for back to back */
-    uint64_t duration_ns; /* from the first frame exchanged; 0 for no end */
+    bora_duration period_ns;   /* 0 for back to back */
+    bora_duration duration_ns; /* from the first frame exchanged; 0 for no end */
     const volatile sig_atomic_t *interrupted;
 };
 

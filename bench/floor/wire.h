@@ -20,7 +20,7 @@ struct bora_floor_wire {
     unsigned (*send)(struct bora_floor_wire *wire, bora_floor_tag tag, unsigned count);
 
     /* Returns when it wants to be called again. */
-    uint64_t (*maintain)(struct bora_floor_wire *wire, uint64_t now);
+    bora_time (*maintain)(struct bora_floor_wire *wire, bora_time now);
 
     void (*close)(struct bora_floor_wire *wire);
 };

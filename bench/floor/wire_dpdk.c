@@ -102,10 +102,10 @@ static bool follow_start(void)
     return true;
 }
 
-static uint64_t maintain(struct bora_floor_wire *base, uint64_t now)
+static bora_time maintain(struct bora_floor_wire *base, bora_time now)
 {
     (void)base;
-    uint64_t next = bora_device_maintain(&wire.device, now);
+    bora_time next = bora_device_maintain(&wire.device, now);
     follow_start();
     return next;
 }

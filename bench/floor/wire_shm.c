@@ -39,7 +39,7 @@ static struct bora_floor_burst receive(struct bora_floor_wire *base, bool echo)
     return (struct bora_floor_burst){1, sizeof tag, tag};
 }
 
-static uint64_t maintain(struct bora_floor_wire *base, uint64_t now)
+static bora_time maintain(struct bora_floor_wire *base, bora_time now)
 {
     (void)base, (void)now;
     return BORA_NEVER;

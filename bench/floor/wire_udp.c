@@ -56,12 +56,12 @@ static unsigned send_frames(struct bora_floor_wire *base, bora_floor_tag tag, un
 }
 
 /* Connecting saves a route lookup for each send. It is tried until the link is up. */
-static uint64_t maintain(struct bora_floor_wire *base, uint64_t now)
+static bora_time maintain(struct bora_floor_wire *base, bora_time now)
 {
     (void)base;
     if (wire.listens || connect(wire.fd, (struct sockaddr *)&wire.peer, sizeof wire.peer) == 0)
         return BORA_NEVER;
-    return now + BORA_MS_NS(10);
+    return bora_after(now, 10 * BORA_MILLISECOND);
 }
 
 static void close_wire(struct bora_floor_wire *base)

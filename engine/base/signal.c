@@ -1,6 +1,5 @@
 #include "engine/base/signal.h"
 
-#include "engine/base/clock.h"
 #include "engine/base/eventfd.h"
 #include "pmd/port/port.h"
 
@@ -14,13 +13,13 @@ static uint32_t announce(struct bora_signal *signal, uint32_t sleeper)
     return atomic_fetch_or_explicit(&signal->word, sleeper, memory_order_acq_rel) | sleeper;
 }
 
-void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, uint64_t deadline)
+void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, bora_time deadline)
 {
     uint32_t word = announce(signal, BORA_SIGNAL_FUTEX);
-    struct timespec until = bora_timespec(deadline);
+    struct timespec until = bora_timespec(deadline.ns);
     if ((word | BORA_SIGNAL_SLEEPERS) == ticket)
         syscall(SYS_futex, &signal->word, FUTEX_WAIT_BITSET_PRIVATE, word,
-                deadline == BORA_NEVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+                bora_is_never(deadline) ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
 }
 
 bool bora_signal_hang_bell(struct bora_signal *signal, uint32_t ticket, int bell_fd)

@@ -2,6 +2,8 @@
  * changes it wait. Raising costs a system call only if somebody sleeps. Zeroed is ready. */
 #pragma once
 
+#include "pmd/os/time.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -32,7 +34,7 @@ static inline bool bora_signal_was_raised(struct bora_signal *signal, uint32_t t
 }
 
 /* Returns once raised since the ticket, at `deadline` on CLOCK_MONOTONIC, or for no reason. */
-void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, uint64_t deadline);
+void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, bora_time deadline);
 
 /* For one thread at a time, which sleeps on descriptors instead: the next raise writes to the
  * eventfd `bell_fd`. False if it has been raised since the ticket. Either way the bell must be

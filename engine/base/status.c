@@ -17,7 +17,7 @@ static bool is_trouble(enum bora_event event, const struct bora_occurrence *occu
 }
 
 BORA_ASIDE void bora_status_raise(struct bora_statuses *statuses, enum bora_event event,
-                                  const struct bora_occurrence *occurrence, uint64_t now)
+                                  const struct bora_occurrence *occurrence, bora_time now)
 {
     struct bora_tally *tally = &statuses->tallies[event];
     bora_guid_cell_store(&tally->peer, occurrence->peer);
@@ -29,8 +29,9 @@ BORA_ASIDE void bora_status_raise(struct bora_statuses *statuses, enum bora_even
     atomic_fetch_or_explicit(&statuses->changed, 1u << event, memory_order_release);
     bora_status_notify(statuses, event);
 
-    if (statuses->reporter && is_trouble(event, occurrence) && now >= tally->quiet_until) {
-        tally->quiet_until = now + REPORT_INTERVAL;
+    if (statuses->reporter && is_trouble(event, occurrence) &&
+        bora_reached(now, tally->quiet_until)) {
+        tally->quiet_until = bora_after(now, REPORT_INTERVAL);
         bora_mailbox_post(statuses->reporter, &statuses->report, 1u << event);
     }
 }

@@ -53,7 +53,7 @@ struct bora_tally {
     _Atomic uint32_t lapsed;  /* not alive */
     _Atomic uint64_t detail;
     struct bora_guid_cell peer;
-    uint64_t quiet_until; /* the raiser's: no report before this */
+    bora_time quiet_until; /* the raiser's: no report before this */
 };
 
 /* What one event adds to a tally. */
@@ -93,7 +93,7 @@ static inline void bora_status_notify(struct bora_statuses *statuses, enum bora_
 }
 
 void bora_status_raise(struct bora_statuses *statuses, enum bora_event event,
-                       const struct bora_occurrence *occurrence, uint64_t now);
+                       const struct bora_occurrence *occurrence, bora_time now);
 
 static inline uint32_t bora_status_matched(const struct bora_statuses *statuses)
 {

@@ -12,7 +12,7 @@ static struct bora_timer *meld(struct bora_timer *a, struct bora_timer *b)
 {
     if (!a || !b)
         return a ? a : b;
-    struct bora_timer *parent = b->at < a->at ? b : a;
+    struct bora_timer *parent = bora_before(b->at, a->at) ? b : a;
     struct bora_timer *child = parent == a ? b : a;
     place(&child->sibling, parent->child);
     place(&parent->child, child);
@@ -57,10 +57,10 @@ void bora_timer_cancel(struct bora_timers *timers, struct bora_timer *timer)
     timer->link = NULL;
 }
 
-void bora_timer_set(struct bora_timers *timers, struct bora_timer *timer, uint64_t at)
+void bora_timer_set(struct bora_timers *timers, struct bora_timer *timer, bora_time at)
 {
     bora_timer_cancel(timers, timer);
-    if (at == BORA_NEVER)
+    if (bora_is_never(at))
         return;
     timer->at = at;
     add_heap(timers, timer);

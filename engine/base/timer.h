@@ -8,7 +8,7 @@ struct bora_context;
 
 /* Zeroed, with `fire` set, a timer is ready and not armed. */
 struct bora_timer {
-    uint64_t at;
+    bora_time at;
     struct bora_timer *child;
     struct bora_timer *sibling;
     struct bora_timer **link; /* what points here; NULL while not armed */
@@ -24,20 +24,20 @@ static inline bool bora_timer_armed(const struct bora_timer *timer)
     return timer->link != NULL;
 }
 
-static inline uint64_t bora_timers_deadline(const struct bora_timers *timers)
+static inline bora_time bora_timers_deadline(const struct bora_timers *timers)
 {
     return timers->first ? timers->first->at : BORA_NEVER;
 }
 
 /* Arms or moves a timer. BORA_NEVER cancels it. */
-void bora_timer_set(struct bora_timers *timers, struct bora_timer *timer, uint64_t at);
+void bora_timer_set(struct bora_timers *timers, struct bora_timer *timer, bora_time at);
 
 void bora_timer_cancel(struct bora_timers *timers, struct bora_timer *timer);
 
 /* Makes sure that the timer fires no later than `at`. */
 static inline void bora_timer_hasten(struct bora_timers *timers, struct bora_timer *timer,
-                                     uint64_t at)
+                                     bora_time at)
 {
-    if (!bora_timer_armed(timer) || at < timer->at)
+    if (!bora_timer_armed(timer) || bora_before(at, timer->at))
         bora_timer_set(timers, timer, at);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pmd/os/hot.h"
+#include "pmd/os/time.h"
 
 #include <stdalign.h>
 #include <stdbool.h>
@@ -11,10 +12,6 @@
 #include <string.h>
 
 #define BORA_CACHE_LINE 64
-
-#define BORA_MICROSECOND UINT64_C(1000)
-#define BORA_MILLISECOND UINT64_C(1000000)
-#define BORA_SECOND UINT64_C(1000000000)
 
 #define bora_likely(condition) __builtin_expect(!!(condition), 1)
 #define bora_unlikely(condition) __builtin_expect(!!(condition), 0)

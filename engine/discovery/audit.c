@@ -13,12 +13,13 @@ static bool always_repeats(const struct bora_proxy_participant *peer)
     return bora_peer_has(peer, BORA_PEER_REPEATS_ANNOUNCEMENTS);
 }
 
-static bool lost_its_state(const struct bora_proxy_participant *peer, uint64_t around)
+static bool lost_its_state(const struct bora_proxy_participant *peer, bora_time around)
 {
-    uint64_t at = bora_max(peer->readers[BORA_PUBLICATIONS].restarted_at,
-                           peer->readers[BORA_SUBSCRIPTIONS].restarted_at);
-    return at > peer->discovered_at + GREETING_TIME && at < around + AMNESIA_WINDOW &&
-           around < at + AMNESIA_WINDOW;
+    bora_time at = bora_later(peer->readers[BORA_PUBLICATIONS].restarted_at,
+                              peer->readers[BORA_SUBSCRIPTIONS].restarted_at);
+    return bora_before(bora_after(peer->discovered_at, GREETING_TIME), at) &&
+           bora_before(at, bora_after(around, AMNESIA_WINDOW)) &&
+           bora_before(around, bora_after(at, AMNESIA_WINDOW));
 }
 
 static void begin(struct bora_proxy_participant *peer, enum bora_channel_kind kind,
@@ -59,12 +60,12 @@ void bora_audit_review(struct bora_proxy_participant *peer)
         if (caught_up && !writer->gap_since_heartbeat) {
             conclude(peer, kind);
         } else if (audit->running && !always_repeats(peer) &&
-                   context->now - audit->began_at > AMNESIA_WINDOW) {
+                   bora_elapsed(audit->began_at, context->now) > AMNESIA_WINDOW) {
             /* It had lost nothing after all, and what it announces next must not wait. */
             writer->skip_to = bora_max(writer->skip_to, audit->end);
             audit->running = false;
         }
-        if (!audit->running && writer->skipped_at &&
+        if (!audit->running && bora_is_set(writer->skipped_at) &&
             (always_repeats(peer) || lost_its_state(peer, writer->skipped_at)))
             begin(peer, kind, context);
     }

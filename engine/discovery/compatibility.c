@@ -164,7 +164,7 @@ const char *bora_verdict_name(enum bora_verdict verdict)
     return verdict < BORA_LENGTH(names) && names[verdict] ? names[verdict] : "NONE";
 }
 
-static void print_duration(char *value, const char *before, int64_t duration)
+static void print_duration(char *value, const char *before, bora_duration duration)
 {
     if (duration == BORA_INFINITE)
         snprintf(value, DETAIL_SIZE, "%sinfinite", before);

@@ -24,7 +24,7 @@ void bora_discovery_links_changed(struct bora_discovery *discovery);
 
 struct bora_participant_config {
     uint32_t domain;
-    int64_t lease;
+    bora_duration lease;
     bool ignore_local;
     const void *user_data;
     size_t user_data_size;

@@ -43,7 +43,7 @@ struct bora_discovery {
     unsigned participant_indices; /* to choose from, and to try at each static peer */
     struct bora_process process;
     uint64_t random;
-    int64_t wall_time;                /* as of this step */
+    bora_wall_time wall_time;         /* as of this step */
     struct bora_peer_clock own_clock; /* the steady clock of this engine's writers */
 
     struct bora_link participants;
@@ -56,7 +56,7 @@ struct bora_discovery {
     int peers_on_network;        /* as opposed to neighbours */
     struct bora_link unverified; /* oldest first */
     size_t unverified_count;
-    uint64_t next_warning_at;
+    bora_time next_warning_at;
     unsigned topic_groups;
 };
 
@@ -131,7 +131,7 @@ struct bora_proxy_endpoint {
 struct bora_audit {
     bool running;
     uint64_t end; /* the first announcement that had not been acted on when it began */
-    uint64_t began_at;
+    bora_time began_at;
 };
 
 enum bora_channel_kind {
@@ -165,7 +165,7 @@ struct bora_type_lookups {
 
 struct bora_departure {
     struct bora_prefix prefix;
-    uint64_t remembered_until;
+    bora_time remembered_until;
 };
 
 struct bora_roll_call {
@@ -173,7 +173,7 @@ struct bora_roll_call {
     struct bora_trie by_address;
     unsigned group_count;
     struct bora_group *calling;
-    uint64_t called_at;
+    bora_time called_at;
     uint16_t called_size; /* what that call was padded to, or 0 */
     struct bora_timer timer;
 };
@@ -181,7 +181,7 @@ struct bora_roll_call {
 /* The writers of one liveliness kind that a participant vouches for. */
 struct bora_voucher {
     unsigned writers;
-    uint64_t lease; /* the shortest since there were none */
+    bora_duration lease; /* the shortest since there were none */
     struct bora_timer timer;
 };
 
@@ -193,14 +193,14 @@ struct bora_assertions {
     struct bora_mailbox *control;
     struct bora_task task;
 
-    uint64_t vouched_for;
+    bora_time vouched_for;
     struct bora_voucher vouchers[BORA_LIVES_BY_TOPIC];
 };
 
 /* See move.h. */
 struct bora_move {
     struct bora_locators announced; /* for discovery's traffic */
-    uint64_t at;
+    bora_time at;
     unsigned members; /* a bit for each whose peers may have old addresses */
     bool untold;      /* memory was short */
     struct bora_timer timer;
@@ -211,13 +211,13 @@ struct bora_local_participant {
     struct bora_link link;
     uint32_t domain;
     unsigned index;
-    int64_t lease;
+    bora_duration lease;
     bool ignore_local;
     struct bora_origin metatraffic;
     uint16_t user_port;
     uint16_t worker_ports[BORA_MAX_QUEUES]; /* see bora_local_participant_port(); 0 if none */
     struct bora_assertions assertions;
-    uint64_t round_trips_began; /* see peer_clock.h */
+    bora_time round_trips_began; /* see peer_clock.h */
     struct bora_channel channels[BORA_CHANNELS];
     struct bora_type_lookups type_lookups;
     struct bora_observer *observer; /* or NULL */
@@ -234,7 +234,7 @@ struct bora_local_participant {
 
     struct bora_move move;
     struct bora_timer announce_timer;
-    uint64_t announce_delay;
+    bora_duration announce_delay;
     struct bora_change *announcement;
     struct bora_change *goodbye;
     struct bora_sample *partial_announcements[8];
@@ -245,7 +245,7 @@ struct bora_path {
     uint32_t source_ip;   /* of its last announcement here; 0 if there has been none */
     bool heard_multicast; /* otherwise it is sent announcements of its own */
     uint8_t misses;       /* rounds of announcements that have since come only by other paths */
-    uint64_t judged_at;
+    bora_time judged_at;
     struct bora_address metatraffic; /* its best address here */
 };
 
@@ -261,8 +261,8 @@ struct bora_peer_address {
     uint8_t misses;
     uint16_t logged_shortfall; /* of its size against the port's */
     struct bora_path_mtu mtu;
-    uint64_t probed_at;
-    uint64_t failed_at;
+    bora_time probed_at;
+    bora_time failed_at;
 };
 
 /* The last probe that one built-in writer sent to a peer. */
@@ -270,7 +270,7 @@ struct bora_probe {
     struct bora_address address;
     uint16_t size; /* 0 if it was not padded */
     bool open;     /* it has had no answer */
-    uint64_t sent_at;
+    bora_time sent_at;
 };
 
 struct bora_probing {
@@ -278,21 +278,21 @@ struct bora_probing {
     struct bora_probe probes[BORA_CHANNELS];
     struct bora_probe *awaited; /* or NULL */
     bool holds_messages;        /* see bora_path_probe_open() */
-    uint64_t round_trip;
-    uint64_t next_round;
-    uint64_t waiting_since; /* for a quiet writer, or 0 */
-    uint64_t sized_at;      /* the size in use was last put in doubt */
+    bora_duration round_trip;
+    bora_time next_round;
+    bora_time waiting_since; /* for a quiet writer, or 0 */
+    bora_time sized_at;      /* the size in use was last put in doubt */
     uint64_t bytes_when_sized;
-    uint64_t grown_at; /* a larger size was last tried */
+    bora_time grown_at; /* a larger size was last tried */
 };
 
 /* See peer_clock.h. */
 struct bora_peer_timing {
     struct bora_timer timer;
-    uint64_t period;
-    uint64_t asked_at;
+    bora_duration period;
+    bora_time asked_at;
     uint64_t awaited; /* the participant message whose acknowledgement ends a round trip, or 0 */
-    int64_t steady_offset;
+    bora_duration steady_offset;
 };
 
 struct bora_proxy_participant {
@@ -308,9 +308,9 @@ struct bora_proxy_participant {
     int64_t credit; /* see verification.h */
     struct bora_link unverified_link;
     struct bora_link readerless_link;
-    uint64_t discovered_at;
-    uint64_t heard_directly_at; /* by unicast; kept only after a move */
-    bool held_back;             /* something from it was ignored, or to it not sent */
+    bora_time discovered_at;
+    bora_time heard_directly_at; /* by unicast; kept only after a move */
+    bool held_back;              /* something from it was ignored, or to it not sent */
     bool warned;
 
     struct bora_path paths[BORA_MAX_MEMBERS];
@@ -319,18 +319,18 @@ struct bora_proxy_participant {
     struct bora_address metatraffic;
     uint16_t max_datagram; /* on the way there */
     bool tried_next;       /* it was moved on from an address before it was verified */
-    uint64_t moved_at;
+    bora_time moved_at;
     struct bora_destination unicast;
     struct bora_address multicast;
     struct bora_peer_address addresses[BORA_PEER_ADDRESSES]; /* best first */
     unsigned address_count;
     struct bora_probing probing;
 
-    int64_t lease_duration;
+    bora_duration lease_duration;
     struct bora_lease *lease;
     struct bora_timer lease_timer;
     struct bora_peer_timing timing;
-    uint64_t listened_at_end; /* these two once its process is known to have ended */
+    bora_listening_time listened_at_end; /* these two once its process is known to have ended */
     unsigned steps_since_end;
 
     /* Its built-in endpoints. One that it lacks is left zeroed. */
@@ -382,7 +382,7 @@ static inline struct bora_proxy_endpoint *bora_as_proxy(struct bora_endpoint *en
 }
 
 /* Any thread. How far the engine's steady clock is ahead of the monotonic one. */
-static inline int64_t bora_steady_offset(const struct bora_discovery *discovery)
+static inline bora_duration bora_steady_offset(const struct bora_discovery *discovery)
 {
     return atomic_load_explicit(&discovery->own_clock.offset, memory_order_relaxed);
 }

@@ -123,7 +123,7 @@ static void fill_source(struct bora_match *match, struct bora_local_endpoint *re
     bora_match_feed(match, reader->admission, &writer->guid, awaits_history(reader));
     update_source(match);
     follow_clock(match, reader);
-    uint64_t lease = bora_period(writer->qos.liveliness_lease);
+    bora_duration lease = bora_period(writer->qos.liveliness_lease);
     if (!lease || (writer->local && writer->qos.liveliness == BORA_LIVES_AUTOMATICALLY))
         return;
     const struct bora_pulse *pulse = writer->local
@@ -142,7 +142,7 @@ static void count_for_reader(const struct bora_match *match, int change)
     if (reader && change > 0 && awaits_history(reader))
         atomic_fetch_add_explicit(&reader->reader->streams_behind, 1, memory_order_relaxed);
     if (reader)
-        bora_status_raise(&reader->statuses, BORA_EVENT_MATCHED, &occurrence, 0);
+        bora_status_raise(&reader->statuses, BORA_EVENT_MATCHED, &occurrence, BORA_TIME_ZERO);
 }
 
 static void confirm_if_acknowledged(struct bora_match *match, struct bora_proxy_participant *peer)
@@ -248,9 +248,10 @@ static void count_refusal(struct bora_endpoint *endpoint, const struct bora_endp
     struct bora_occurrence occurrence = {.total = 1, .peer = route_key(other)};
     if (bora_is_qos_fault(verdict)) {
         occurrence.detail = verdict;
-        bora_status_raise(&local->statuses, BORA_EVENT_INCOMPATIBLE, &occurrence, 0);
+        bora_status_raise(&local->statuses, BORA_EVENT_INCOMPATIBLE, &occurrence, BORA_TIME_ZERO);
     } else {
-        bora_status_raise(local->topic_statuses, BORA_EVENT_INCONSISTENT, &occurrence, 0);
+        bora_status_raise(local->topic_statuses, BORA_EVENT_INCONSISTENT, &occurrence,
+                          BORA_TIME_ZERO);
     }
 }
 

@@ -48,21 +48,23 @@ static uint32_t nearer_ip(const struct bora_proxy_participant *peer)
 }
 
 /* A peer can remember the old addresses for one lease, even if it was not known here meanwhile. */
-static bool may_be_misled(const struct bora_proxy_participant *peer, uint64_t now)
+static bool may_be_misled(const struct bora_proxy_participant *peer, bora_time now)
 {
     const struct bora_move *move = &peer->local->move;
-    uint64_t lease = (uint64_t)peer->local->lease;
+    bora_duration lease = peer->local->lease;
     if (bora_peer_has(peer, BORA_PEER_IS_BORA) || !peer->metatraffic.ip)
         return false;
-    if (!bora_is_verified(peer) && nearer_ip(peer) && now - peer->discovered_at < MEETING_TIME)
+    if (!bora_is_verified(peer) && nearer_ip(peer) &&
+        bora_elapsed(peer->discovered_at, now) < MEETING_TIME)
         return true;
-    return move->members >> peer->member & 1 && peer->heard_directly_at <= move->at &&
-           (peer->discovered_at <= move->at || peer->discovered_at - move->at < lease);
+    return move->members >> peer->member & 1 && bora_reached(move->at, peer->heard_directly_at) &&
+           (bora_reached(move->at, peer->discovered_at) ||
+            bora_elapsed(move->at, peer->discovered_at) < lease);
 }
 
-static bool dismiss_if_due(struct bora_proxy_participant *peer, uint64_t now)
+static bool dismiss_if_due(struct bora_proxy_participant *peer, bora_time now)
 {
-    if (now - peer->discovered_at < ANSWER_TIME ||
+    if (bora_elapsed(peer->discovered_at, now) < ANSWER_TIME ||
         !bora_port_member(peer->local->discovery->port, peer->member)->link_up)
         return false;
     bora_proxy_participant_log(
@@ -83,10 +85,10 @@ static void follow_up(struct bora_timer *timer, struct bora_context *context)
                 bora_spdp_introduce(peer, nearer_ip(peer));
         }
         bora_spdp_restart(local);
-        bora_timer_set(&context->timers, timer, context->now + GOODBYE_INTERVAL);
+        bora_timer_set(&context->timers, timer, bora_after(context->now, GOODBYE_INTERVAL));
         return;
     }
-    bool waiting = context->now - move->at < (uint64_t)local->lease;
+    bool waiting = bora_elapsed(move->at, context->now) < local->lease;
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
         if (may_be_misled(peer, context->now)) {
             waiting = true;
@@ -95,7 +97,7 @@ static void follow_up(struct bora_timer *timer, struct bora_context *context)
     }
     if (waiting)
         bora_timer_set(&context->timers, timer,
-                       context->now + (move->untold ? FORGETTING_TIME : ANSWER_TIME));
+                       bora_after(context->now, move->untold ? FORGETTING_TIME : ANSWER_TIME));
     else
         move->members = 0;
 }
@@ -127,7 +129,7 @@ void bora_move_if_readdressed(struct bora_local_participant *local, unsigned mem
     struct bora_locators own = bora_own_locators(local->discovery->port, local->metatraffic.port);
     bool moved = !are_same(&own, &move->announced);
     /* Several members can change at once. */
-    if (moved || (move->members && move->at == context->now))
+    if (moved || (move->members && bora_same(move->at, context->now)))
         move->members |= 1u << member;
     reconsider_peers(local, member);
     if (!moved)
@@ -135,7 +137,7 @@ void bora_move_if_readdressed(struct bora_local_participant *local, unsigned mem
     move->at = context->now;
     move->untold = !announce_again(local) || !announce_endpoints(local);
     move->timer.fire = follow_up;
-    bora_timer_set(&context->timers, &move->timer, context->now + ANSWER_TIME);
+    bora_timer_set(&context->timers, &move->timer, bora_after(context->now, ANSWER_TIME));
 }
 
 void bora_move_hear(struct bora_local_participant *local, const struct bora_arrival *arrival)
@@ -156,7 +158,7 @@ void bora_move_meet(struct bora_proxy_participant *peer)
     if (peer->local->move.untold || !may_be_misled(peer, context->now))
         return;
     timer->fire = follow_up;
-    bora_timer_hasten(&context->timers, timer, context->now + ANSWER_TIME);
+    bora_timer_hasten(&context->timers, timer, bora_after(context->now, ANSWER_TIME));
 }
 
 void bora_move_close(struct bora_local_participant *local)

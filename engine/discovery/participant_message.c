@@ -35,8 +35,9 @@ static void vouch_automatically(struct bora_timer *timer, struct bora_context *c
     struct bora_local_participant *local =
         BORA_CONTAINER(timer, struct bora_local_participant, assertions.vouchers[0].timer);
     send_update(local, AUTOMATIC_UPDATE);
-    bora_timer_set(&context->timers, timer,
-                   context->now + local->assertions.vouchers[0].lease / UPDATES_PER_LEASE);
+    bora_timer_set(
+        &context->timers, timer,
+        bora_after(context->now, local->assertions.vouchers[0].lease / UPDATES_PER_LEASE));
 }
 
 static void vouch_manually(struct bora_timer *timer, struct bora_context *context)
@@ -45,13 +46,15 @@ static void vouch_manually(struct bora_timer *timer, struct bora_context *contex
         BORA_CONTAINER(timer, struct bora_local_participant, assertions.vouchers[1].timer);
     struct bora_assertions *assertions = &local->assertions;
     atomic_store(&assertions->idle, true); /* see bora_participant_assert() */
-    uint64_t asserted_at = atomic_load(&assertions->pulse.asserted_at);
-    if (asserted_at == assertions->vouched_for || !atomic_exchange(&assertions->idle, false))
+    bora_time asserted_at = atomic_load(&assertions->pulse.asserted_at);
+    if (bora_same(asserted_at, assertions->vouched_for) ||
+        !atomic_exchange(&assertions->idle, false))
         return;
     assertions->vouched_for = asserted_at;
     send_update(local, MANUAL_UPDATE);
-    bora_timer_set(&context->timers, timer,
-                   context->now + assertions->vouchers[1].lease / MANUAL_UPDATES_PER_LEASE);
+    bora_timer_set(
+        &context->timers, timer,
+        bora_after(context->now, assertions->vouchers[1].lease / MANUAL_UPDATES_PER_LEASE));
 }
 
 static void on_assertion(struct bora_task *task, uint32_t orders, struct bora_context *context)
@@ -79,26 +82,26 @@ void bora_participant_messages_close(struct bora_local_participant *local)
 void bora_participant_messages_cover(struct bora_local_participant *local,
                                      const struct bora_endpoint_qos *qos, int change)
 {
-    uint64_t lease = bora_period(qos->liveliness_lease);
+    bora_duration lease = bora_period(qos->liveliness_lease);
     if (!lease || qos->liveliness == BORA_LIVES_BY_TOPIC)
         return;
     struct bora_context *context = local->discovery->context;
     struct bora_voucher *voucher = &local->assertions.vouchers[qos->liveliness];
     if (change > 0)
-        voucher->lease = voucher->writers ? bora_min(voucher->lease, lease) : lease;
+        voucher->lease = voucher->writers ? bora_shorter(voucher->lease, lease) : lease;
     voucher->writers += (unsigned)change;
     if (qos->liveliness == BORA_LIVES_BY_PARTICIPANT)
         atomic_store_explicit(&local->assertions.wanted, voucher->writers, memory_order_relaxed);
     else if (voucher->writers)
         bora_timer_hasten(&context->timers, &voucher->timer,
-                          context->now + voucher->lease / UPDATES_PER_LEASE);
+                          bora_after(context->now, voucher->lease / UPDATES_PER_LEASE));
     else
         bora_timer_cancel(&context->timers, &voucher->timer);
 }
 
 /* An automatic update needs nothing here: any traffic renews automatic writers. */
 bool bora_participant_message_receive(struct bora_proxy_participant *peer,
-                                      const struct bora_sample *message, uint64_t now)
+                                      const struct bora_sample *message, bora_time now)
 {
     if (message->traits & BORA_NOT_ALIVE)
         return true;

@@ -18,10 +18,10 @@ bool bora_participant_message_send(struct bora_local_participant *local);
 
 /* False if the message is malformed. */
 bool bora_participant_message_receive(struct bora_proxy_participant *peer,
-                                      const struct bora_sample *message, uint64_t now);
+                                      const struct bora_sample *message, bora_time now);
 
 /* Any thread; never waits. Renews the participant's manual-by-participant writers. */
-static inline void bora_participant_assert(struct bora_assertions *assertions, uint64_t now)
+static inline void bora_participant_assert(struct bora_assertions *assertions, bora_time now)
 {
     if (bora_likely(!atomic_load_explicit(&assertions->wanted, memory_order_relaxed)))
         return;

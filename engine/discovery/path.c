@@ -17,7 +17,7 @@
 /* How long one address of an unverified peer is tried before the next. */
 #define TRIAL_TIME (200 * BORA_MILLISECOND)
 
-static uint64_t now_of(const struct bora_proxy_participant *peer)
+static bora_time now_of(const struct bora_proxy_participant *peer)
 {
     return peer->local->discovery->context->now;
 }
@@ -159,7 +159,7 @@ static void count_misses(struct bora_proxy_participant *peer, const struct bora_
             path->misses = 0;
             path->judged_at = arrival->time;
         } else if (!bora_path_port(peer, member)->neighbourly && path->misses < MISSES_ALLOWED &&
-                   arrival->time >= path->judged_at + ROUND) {
+                   bora_reached(arrival->time, bora_after(path->judged_at, ROUND))) {
             path->judged_at = arrival->time;
             if (++path->misses == MISSES_ALLOWED)
                 distrust(peer, member);
@@ -387,7 +387,7 @@ void bora_path_learn(struct bora_proxy_participant *peer, const struct bora_part
 void bora_path_try_next(struct bora_proxy_participant *peer)
 {
     struct bora_peer_address *current = bora_path_find(peer, peer->metatraffic);
-    if (!current || now_of(peer) < peer->moved_at + TRIAL_TIME)
+    if (!current || bora_before(now_of(peer), bora_after(peer->moved_at, TRIAL_TIME)))
         return;
     for (unsigned step = 1; step < peer->address_count; step++) {
         struct bora_peer_address *next =

@@ -20,14 +20,16 @@ static enum bora_path_fault find_fault(struct bora_proxy_participant *peer)
     if (!current || (peer->announced.default_unicast.count && !peer->unicast.address.ip))
         return BORA_PATH_NO_ROUTE;
     if (!bora_is_verified(peer))
-        return peer->local->discovery->context->now >= peer->discovered_at + GRACE
+        return bora_reached(peer->local->discovery->context->now,
+                            bora_after(peer->discovered_at, GRACE))
                    ? BORA_PATH_UNANSWERED
                    : BORA_PATH_SOUND;
     if (!bora_address_has_failed(current))
         return current->mtu.too_narrow ? BORA_PATH_TOO_NARROW : BORA_PATH_SOUND;
     /* Relaxed: workers store it, and nothing else is read on the strength of it. */
-    uint64_t heard_at = atomic_load_explicit(&peer->lease->pulse.heard_at, memory_order_relaxed);
-    return heard_at >= current->failed_at + ONE_WAY_GRACE ? BORA_PATH_ONE_WAY : BORA_PATH_SOUND;
+    bora_time heard_at = atomic_load_explicit(&peer->lease->pulse.heard_at, memory_order_relaxed);
+    return bora_reached(heard_at, bora_after(current->failed_at, ONE_WAY_GRACE)) ? BORA_PATH_ONE_WAY
+                                                                                 : BORA_PATH_SOUND;
 }
 
 enum bora_path_fault bora_path_fault_describe(struct bora_proxy_participant *peer, char *text,
@@ -63,8 +65,8 @@ void bora_path_fault_warn(struct bora_proxy_participant *peer)
     char text[BORA_LOG_LINE];
     if (!bora_path_fault_describe(peer, text, sizeof text)) {
         peer->warned = false;
-    } else if (!peer->warned && discovery->context->now >= discovery->next_warning_at) {
-        discovery->next_warning_at = discovery->context->now + WARNING_INTERVAL;
+    } else if (!peer->warned && bora_reached(discovery->context->now, discovery->next_warning_at)) {
+        discovery->next_warning_at = bora_after(discovery->context->now, WARNING_INTERVAL);
         peer->warned = true;
         bora_log(discovery->log, BORA_WARNING, "%s", text);
     }

@@ -85,15 +85,16 @@ static bool can_probe(const struct bora_proxy_participant *peer,
     return !bora_stays_on_host(port) && port->link_up;
 }
 
-static uint64_t answer_time(const struct bora_proxy_participant *peer)
+static bora_duration answer_time(const struct bora_proxy_participant *peer)
 {
     return ANSWER_TIME + 2 * peer->probing.round_trip;
 }
 
 /* When the peer's reader was last sent a heartbeat that was no probe. */
-static uint64_t disturbed_at(const struct bora_reader_proxy *reader)
+static bora_time disturbed_at(const struct bora_reader_proxy *reader)
 {
-    return reader->unicast.ip ? bora_max(reader->heartbeat_at, reader->writer->heartbeat_at) : 0;
+    return reader->unicast.ip ? bora_later(reader->heartbeat_at, reader->writer->heartbeat_at)
+                              : BORA_TIME_ZERO;
 }
 
 /* What can be learnt from an answer to a probe by one built-in writer. */
@@ -111,7 +112,9 @@ static enum clarity clarity_of(const struct bora_proxy_participant *peer,
         return QUIET;
     if (reader->acknowledged < reader->writer->sent)
         return UNCLEAR;
-    return disturbed_at(reader) + answer_time(peer) <= context_of(peer)->now ? QUIET : CAUGHT_UP;
+    return bora_reached(context_of(peer)->now, bora_after(disturbed_at(reader), answer_time(peer)))
+               ? QUIET
+               : CAUGHT_UP;
 }
 
 /* The clearer one, or the one whose last probe has had longer to be answered. The writer of
@@ -125,7 +128,9 @@ static enum bora_channel_kind choose_channel(const struct bora_proxy_participant
         return one;
     if (clarity_of(peer, one) != clarity_of(peer, other))
         return clarity_of(peer, one) > clarity_of(peer, other) ? one : other;
-    return peer->probing.probes[other].sent_at < peer->probing.probes[one].sent_at ? other : one;
+    return bora_before(peer->probing.probes[other].sent_at, peer->probing.probes[one].sent_at)
+               ? other
+               : one;
 }
 
 /* Other heartbeats go to the address in use. So they cannot mislead a small probe of that, or of
@@ -150,7 +155,7 @@ static struct bora_peer_address *next_to_probe(struct bora_proxy_participant *pe
     struct bora_peer_address *next = NULL;
     BORA_EACH_ADDRESS(known, peer) {
         if (can_probe(peer, known) && (known->wants_probe || size_to_probe(known)) &&
-            (!next || known->probed_at < next->probed_at))
+            (!next || bora_before(known->probed_at, next->probed_at)))
             next = known;
     }
     return next;
@@ -175,32 +180,32 @@ static void fall_back(struct bora_proxy_participant *peer, struct bora_peer_addr
 }
 
 /* Returns when to look again. */
-static uint64_t send_next(struct bora_proxy_participant *peer, struct bora_peer_address *known)
+static bora_time send_next(struct bora_proxy_participant *peer, struct bora_peer_address *known)
 {
     struct bora_probing *probing = &peer->probing;
-    uint64_t now = context_of(peer)->now;
+    bora_time now = context_of(peer)->now;
     enum bora_channel_kind kind = choose_channel(peer);
     bool quiet = clarity_of(peer, kind) == QUIET;
     if (!quiet && (size_to_probe(known) || !any_answer_will_do(peer, known))) {
-        probing->waiting_since = probing->waiting_since ? probing->waiting_since : now;
-        if (now < probing->waiting_since + QUIET_PATIENCE)
-            return now + PAUSE;
+        probing->waiting_since = bora_is_set(probing->waiting_since) ? probing->waiting_since : now;
+        if (bora_before(now, bora_after(probing->waiting_since, QUIET_PATIENCE)))
+            return bora_after(now, PAUSE);
     }
     uint16_t size = quiet ? size_to_probe(known) : 0;
     if (!bora_send_probe(&peer->local->channels[kind], known->address, &peer->readers[kind].guid,
                          size))
-        return now + PAUSE;
-    probing->waiting_since = 0;
+        return bora_after(now, PAUSE);
+    probing->waiting_since = BORA_TIME_ZERO;
     probing->probes[kind] = (struct bora_probe){known->address, size, .sent_at = now, .open = true};
     probing->awaited = &probing->probes[kind];
     known->wants_probe = false;
     known->probed_at = now;
     /* More is allowed where the round trip may have grown, or has never been measured. */
-    uint64_t patience =
+    bora_duration patience =
         (ANSWER_TIME << (known->works ? bora_min(known->misses, 2) : 2)) + 2 * probing->round_trip;
     if (!quiet && size_to_probe(known))
         fall_back(peer, known);
-    return now + patience;
+    return bora_after(now, patience);
 }
 
 static void want_spares(struct bora_proxy_participant *peer)
@@ -330,9 +335,10 @@ static bool owes_acknowledgement(const struct bora_proxy_participant *peer)
 }
 
 /* Intervals are whole rounds, so half of one allows for a late wake-up. */
-static bool has_passed(const struct bora_proxy_participant *peer, uint64_t interval, uint64_t since)
+static bool has_passed(const struct bora_proxy_participant *peer, bora_duration interval,
+                       bora_time since)
 {
-    return context_of(peer)->now + ROUND / 2 >= since + interval;
+    return bora_reached(bora_after(context_of(peer)->now, ROUND / 2), bora_after(since, interval));
 }
 
 static bool is_size_due(const struct bora_proxy_participant *peer, const struct usage *usage)
@@ -361,7 +367,7 @@ static bool is_address_due(const struct bora_proxy_participant *peer,
 static void plan_round(struct bora_proxy_participant *peer)
 {
     struct bora_probing *probing = &peer->probing;
-    uint64_t now = context_of(peer)->now;
+    bora_time now = context_of(peer)->now;
     struct usage usage = survey_usage(peer);
     bool size_due = is_size_due(peer, &usage);
     bool growth_due = size_due && has_passed(peer, GROWTH_INTERVAL, probing->grown_at);
@@ -402,11 +408,11 @@ static bool needs_rounds(struct bora_proxy_participant *peer)
 }
 
 /* Each local participant has its own phase, so that a host's processes do not probe at once. */
-static uint64_t next_round(const struct bora_proxy_participant *peer)
+static bora_time next_round(const struct bora_proxy_participant *peer)
 {
-    uint64_t now = context_of(peer)->now;
+    bora_time now = context_of(peer)->now;
     uint32_t phase = bora_load32(peer->local->metatraffic.prefix.bytes + 8, true); /* random */
-    return now + ROUND - (now + phase) % ROUND;
+    return bora_after(now, ROUND - (now.ns + phase) % ROUND);
 }
 
 static void on_timer(struct bora_timer *timer, struct bora_context *context)
@@ -417,12 +423,12 @@ static void on_timer(struct bora_timer *timer, struct bora_context *context)
     if (probing->awaited)
         conclude(peer, probing->awaited, LOST);
     probing->awaited = NULL;
-    if (context->now >= probing->next_round) {
+    if (bora_reached(context->now, probing->next_round)) {
         probing->next_round = next_round(peer);
         plan_round(peer);
     }
     struct bora_peer_address *next = next_to_probe(peer);
-    uint64_t due = needs_rounds(peer) ? probing->next_round : BORA_NEVER;
+    bora_time due = needs_rounds(peer) ? probing->next_round : BORA_NEVER;
     if (next)
         due = send_next(peer, next);
     if (!probing->awaited)
@@ -444,7 +450,8 @@ void bora_path_probe_start(struct bora_proxy_participant *peer)
     struct bora_context *context = context_of(peer);
     struct bora_probing *probing = &peer->probing;
     probing->timer.fire = on_timer;
-    probing->round_trip = bora_min(context->now - peer->moved_at, LONGEST_ROUND_TRIP / 2);
+    probing->round_trip =
+        bora_shorter(bora_elapsed(peer->moved_at, context->now), LONGEST_ROUND_TRIP / 2);
     probing->sized_at = context->now;
     probing->next_round = next_round(peer);
     on_timer(&probing->timer, context);
@@ -464,7 +471,7 @@ void bora_path_probe_soon(struct bora_proxy_participant *peer, struct bora_peer_
     known->wants_probe |= !known->works && !bora_address_has_failed(known);
     known->mtu.in_doubt |= known->mtu.confirmed && has_passed(peer, ROUND, known->probed_at);
     if (!peer->probing.awaited)
-        bora_timer_hasten(&context->timers, &peer->probing.timer, context->now + PAUSE);
+        bora_timer_hasten(&context->timers, &peer->probing.timer, bora_after(context->now, PAUSE));
 }
 
 /* An answer that comes after its time shows only that more time may be needed. */
@@ -476,18 +483,20 @@ void bora_path_probe_hear_answer(struct bora_proxy_participant *peer, enum bora_
     if (!probe->open)
         return;
     probe->open = false;
-    bool certain = disturbed_at(&peer->readers[kind]) + ANSWER_TIME <= probe->sent_at;
+    bool certain =
+        bora_reached(probe->sent_at, bora_after(disturbed_at(&peer->readers[kind]), ANSWER_TIME));
     if (certain) {
-        uint64_t took = bora_min(context->now - probe->sent_at, answer_time(peer));
+        bora_duration took =
+            bora_shorter(bora_elapsed(probe->sent_at, context->now), answer_time(peer));
         probing->round_trip =
-            bora_min(bora_max(took, (probing->round_trip + took) / 2), LONGEST_ROUND_TRIP);
+            bora_shorter(bora_longer(took, (probing->round_trip + took) / 2), LONGEST_ROUND_TRIP);
     }
     if (probe != probing->awaited)
         return;
     conclude(peer, probe, certain ? ANSWERED : ANSWERED_PERHAPS);
     probing->awaited = NULL;
     bora_timer_set(&context->timers, &probing->timer,
-                   next_to_probe(peer) ? context->now + PAUSE : probing->next_round);
+                   next_to_probe(peer) ? bora_after(context->now, PAUSE) : probing->next_round);
 }
 
 /* Whether the peer may be looking for a way that works, and not be getting our answers. */

@@ -7,9 +7,9 @@
 
 /* Timers fall on multiples of their periods, so that one wake-up and one
  * participant message serve many peers. */
-#define FIRST_PERIOD (UINT64_C(1) << 24)     /* 17 ms */
-#define MATCHED_PERIOD (UINT64_C(1) << 29)   /* 0.54 s */
-#define UNMATCHED_PERIOD (UINT64_C(1) << 32) /* 4.3 s, times the number of peers */
+#define FIRST_PERIOD (INT64_C(1) << 24)     /* 17 ms */
+#define MATCHED_PERIOD (INT64_C(1) << 29)   /* 0.54 s */
+#define UNMATCHED_PERIOD (INT64_C(1) << 32) /* 4.3 s, times the number of peers */
 
 /* A payload is the asker's monotonic time, and then the answerer's, or 0 in a question. */
 #define PAYLOAD_SIZE (BORA_ENCAPSULATION_SIZE + 16)
@@ -35,15 +35,16 @@ static bool is_exact(const struct bora_peer_clock *clock)
     return atomic_load_explicit(&clock->offset, memory_order_relaxed) != BORA_UNKNOWN_OFFSET;
 }
 
-static int64_t greatest_offset(const struct bora_peer_clock *clock)
+static bora_duration greatest_offset(const struct bora_peer_clock *clock)
 {
     return atomic_load_explicit(&clock->greatest_offset, memory_order_relaxed);
 }
 
-static void send_times(struct bora_proxy_participant *peer, uint64_t asked_at, uint64_t answered_at)
+static void send_times(struct bora_proxy_participant *peer, bora_time asked_at,
+                       bora_time answered_at)
 {
     uint8_t payload[PAYLOAD_SIZE] = {0, 1}; /* CDR_LE */
-    bora_store64(bora_store64(payload + BORA_ENCAPSULATION_SIZE, asked_at), answered_at);
+    bora_store64(bora_store64(payload + BORA_ENCAPSULATION_SIZE, asked_at.ns), answered_at.ns);
     struct bora_submessage data = {
         .kind = BORA_DATA,
         .reader = BORA_ENTITY_CLOCK_READER,
@@ -63,10 +64,10 @@ static void send_times(struct bora_proxy_participant *peer, uint64_t asked_at, u
 static void begin_round_trip(struct bora_proxy_participant *peer)
 {
     struct bora_local_participant *local = peer->local;
-    uint64_t now = context_of(peer)->now;
+    bora_time now = context_of(peer)->now;
     if (peer->timing.awaited || !peer->readers[BORA_PARTICIPANT_MESSAGES].writer)
         return;
-    if (local->round_trips_began != now && !bora_participant_message_send(local))
+    if (!bora_same(local->round_trips_began, now) && !bora_participant_message_send(local))
         return;
     local->round_trips_began = peer->timing.asked_at = now;
     peer->timing.awaited = local->channels[BORA_PARTICIPANT_MESSAGES].written;
@@ -76,12 +77,12 @@ static void begin_round_trip(struct bora_proxy_participant *peer)
 static void schedule(struct bora_proxy_participant *peer)
 {
     struct bora_context *context = context_of(peer);
-    uint64_t period = peer->timing.period;
-    peer->timing.period = bora_min(2 * period, MATCHED_PERIOD);
+    bora_duration period = peer->timing.period;
+    peer->timing.period = bora_shorter(2 * period, MATCHED_PERIOD);
     if (!has_matched_writer(peer) && greatest_offset(&peer->lease->clock) != BORA_UNKNOWN_OFFSET)
         period = UNMATCHED_PERIOD * peer->local->discovery->proxy_participant_count;
     bora_timer_set(&context->timers, &peer->timing.timer,
-                   (context->now + period + period / 2) / period * period);
+                   (bora_time){bora_after(context->now, period + period / 2).ns / period * period});
 }
 
 static void measure(struct bora_timer *timer, struct bora_context *context)
@@ -89,7 +90,7 @@ static void measure(struct bora_timer *timer, struct bora_context *context)
     struct bora_proxy_participant *peer =
         BORA_CONTAINER(timer, struct bora_proxy_participant, timing.timer);
     if (peer->lease->clock.steady)
-        send_times(peer, peer->timing.asked_at = context->now, 0);
+        send_times(peer, peer->timing.asked_at = context->now, BORA_TIME_ZERO);
     else if (has_matched_writer(peer))
         begin_round_trip(peer);
     else
@@ -121,7 +122,7 @@ void bora_peer_clock_follow(struct bora_proxy_participant *peer, struct bora_wri
 {
     struct bora_peer_clock *shared = &peer->lease->clock;
     clock->peer = shared;
-    clock->wall_offset = peer->local->discovery->wall_time - (int64_t)context_of(peer)->now;
+    clock->wall_offset = peer->local->discovery->wall_time.ns - (int64_t)context_of(peer)->now.ns;
     clock->greatest_offset = BORA_UNKNOWN_OFFSET;
     atomic_store_explicit(&shared->on_this_host, is_on_this_host(peer), memory_order_relaxed);
     if (peer->lease->holders++ == 1 && !is_exact(shared))
@@ -133,12 +134,12 @@ bool bora_peer_clock_is_ready(struct bora_proxy_participant *peer)
     const struct bora_peer_clock *clock = &peer->lease->clock;
     if (!clock->steady || greatest_offset(clock) != BORA_UNKNOWN_OFFSET)
         return true;
-    if (context_of(peer)->now >= peer->timing.asked_at + BORA_MILLISECOND)
+    if (bora_reached(context_of(peer)->now, bora_after(peer->timing.asked_at, BORA_MILLISECOND)))
         measure_afresh(peer);
     return false;
 }
 
-static void note_round_trip(struct bora_peer_clock *clock, uint64_t began, uint64_t duration)
+static void note_round_trip(struct bora_peer_clock *clock, bora_time began, bora_duration duration)
 {
     atomic_store_explicit(&clock->round_trip, duration, memory_order_relaxed);
     /* Pairs with the acquire in observe(). */
@@ -152,23 +153,24 @@ void bora_peer_clock_hear_reader(struct bora_proxy_participant *peer)
         return;
     timing->awaited = 0;
     struct bora_context *context = context_of(peer);
-    uint64_t taken = context->read_clock(context) - timing->asked_at;
-    uint64_t idle = bora_peer_has(peer, BORA_PEER_DELAYS_ACKNACKS) ? BORA_ACKNACK_DELAY : 0;
-    note_round_trip(&peer->lease->clock, timing->asked_at, taken - bora_min(taken, idle));
+    bora_duration taken = bora_elapsed(timing->asked_at, context->read_clock(context));
+    bora_duration idle = bora_peer_has(peer, BORA_PEER_DELAYS_ACKNACKS) ? BORA_ACKNACK_DELAY : 0;
+    note_round_trip(&peer->lease->clock, timing->asked_at, taken - bora_shorter(taken, idle));
 }
 
 /* The peer read its clock at some moment between the question and now. */
-static void on_answer(struct bora_proxy_participant *peer, uint64_t asked_at, uint64_t answered_at,
-                      uint64_t now)
+static void on_answer(struct bora_proxy_participant *peer, bora_time asked_at,
+                      bora_time answered_at, bora_time now)
 {
     struct bora_peer_clock *clock = &peer->lease->clock;
-    int64_t time = (int64_t)answered_at + peer->timing.steady_offset;
-    int64_t greatest = time - (int64_t)asked_at - bora_drift(asked_at);
-    int64_t least = time - (int64_t)now - bora_drift(now);
-    int64_t known = greatest_offset(clock);
+    bora_time time = bora_after(answered_at, peer->timing.steady_offset);
+    bora_duration greatest = bora_elapsed(asked_at, time) - bora_drift(asked_at.ns);
+    bora_duration least = bora_elapsed(now, time) - bora_drift(now.ns);
+    bora_duration known = greatest_offset(clock);
     if (greatest < known || least > known)
         atomic_store_explicit(&clock->greatest_offset, greatest, memory_order_relaxed);
-    if (asked_at <= answered_at && answered_at <= now && is_on_this_host(peer)) {
+    if (bora_reached(answered_at, asked_at) && bora_reached(now, answered_at) &&
+        is_on_this_host(peer)) {
         atomic_store_explicit(&clock->offset, peer->timing.steady_offset, memory_order_relaxed);
         bora_peer_clock_close(peer);
     }
@@ -187,13 +189,13 @@ bool bora_peer_clock_receive(struct bora_local_participant *local,
     if (!peer || submessage->kind != BORA_DATA || submessage->data.size < PAYLOAD_SIZE)
         return false;
     const uint8_t *times = submessage->data.payload + BORA_ENCAPSULATION_SIZE;
-    uint64_t asked_at = bora_load64(times), answered_at = bora_load64(times + 8);
-    uint64_t now = context_of(peer)->read_clock(context_of(peer));
+    bora_time asked_at = {bora_load64(times)}, answered_at = {bora_load64(times + 8)};
+    bora_time now = context_of(peer)->read_clock(context_of(peer));
     bora_verification_credit(peer, arrival->size);
-    if (!answered_at)
+    if (!bora_is_set(answered_at))
         send_times(peer, asked_at, now);
-    else if (peer->lease->clock.steady && asked_at >= peer->discovered_at &&
-             asked_at <= peer->timing.asked_at && answered_at <= BORA_LONGEST_UPTIME)
+    else if (peer->lease->clock.steady && bora_reached(asked_at, peer->discovered_at) &&
+             bora_reached(peer->timing.asked_at, asked_at) && answered_at.ns <= BORA_LONGEST_UPTIME)
         on_answer(peer, asked_at, answered_at, now);
     else
         return false;

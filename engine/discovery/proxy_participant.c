@@ -53,21 +53,23 @@ const struct bora_reader_proxy *bora_publications_reader(struct bora_proxy_parti
     return NULL;
 }
 
-static uint64_t listened(const struct bora_discovery *discovery, unsigned worker)
+static bora_listening_time listened(const struct bora_discovery *discovery, unsigned worker)
 {
     /* Pairs with the worker's release, so that renewals up to this time are seen. */
     return atomic_load_explicit(&discovery->homes[worker]->listened, memory_order_acquire);
 }
 
 /* For how long every worker has listened without hearing the peer. */
-static uint64_t silence(const struct bora_proxy_participant *peer)
+static bora_duration silence(const struct bora_proxy_participant *peer)
 {
     const struct bora_discovery *discovery = peer->local->discovery;
-    uint64_t shortest = UINT64_MAX;
+    bora_duration shortest = BORA_INFINITE;
     for (unsigned worker = 0; worker < discovery->home_count; worker++) {
-        uint64_t until = listened(discovery, worker);
-        uint64_t heard = atomic_load_explicit(&peer->lease->heard[worker], memory_order_relaxed);
-        shortest = bora_min(shortest, until > heard ? until - heard : 0);
+        bora_listening_time until = listened(discovery, worker);
+        bora_listening_time heard =
+            atomic_load_explicit(&peer->lease->heard[worker], memory_order_relaxed);
+        shortest =
+            bora_shorter(shortest, bora_before(heard, until) ? bora_elapsed(heard, until) : 0);
     }
     return shortest;
 }
@@ -87,12 +89,12 @@ static void see_off(struct bora_timer *timer, struct bora_context *context)
     struct bora_proxy_participant *peer =
         BORA_CONTAINER(timer, struct bora_proxy_participant, lease_timer);
     struct bora_discovery *discovery = peer->local->discovery;
-    uint64_t until = listened(discovery, 0);
-    peer->steps_since_end += until != peer->listened_at_end;
+    bora_listening_time until = listened(discovery, 0);
+    peer->steps_since_end += !bora_same(until, peer->listened_at_end);
     peer->listened_at_end = until;
     if (peer->steps_since_end <= STEPS_FOR_GOODBYE) {
         bora_mailbox_notify(&discovery->homes[0]->mailbox);
-        bora_timer_set(&context->timers, timer, context->now + GOODBYE_RECHECK_DELAY);
+        bora_timer_set(&context->timers, timer, bora_after(context->now, GOODBYE_RECHECK_DELAY));
         return;
     }
     bora_proxy_participant_log(peer, BORA_WARNING, "has gone without a goodbye");
@@ -128,7 +130,7 @@ void bora_proxy_participant_supersede(struct bora_proxy_participant *peer)
     if (!has_port_to_itself(peer))
         return;
     BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->peers, link) {
-        if (other->discovered_at < peer->discovered_at && has_port_to_itself(other) &&
+        if (bora_before(other->discovered_at, peer->discovered_at) && has_port_to_itself(other) &&
             bora_address_equal(other->metatraffic, peer->metatraffic))
             presume_ended(other);
     }
@@ -148,25 +150,25 @@ static void check_lease(struct bora_timer *timer, struct bora_context *context)
     struct bora_proxy_participant *peer =
         BORA_CONTAINER(timer, struct bora_proxy_participant, lease_timer);
     struct bora_discovery *discovery = peer->local->discovery;
-    uint64_t lease = bora_min((uint64_t)peer->lease_duration,
-                              bora_is_verified(peer) ? BORA_NEVER : UNVERIFIED_LEASE);
-    uint64_t silent = silence(peer);
+    bora_duration lease = bora_shorter(peer->lease_duration,
+                                       bora_is_verified(peer) ? BORA_INFINITE : UNVERIFIED_LEASE);
+    bora_duration silent = silence(peer);
     if (silent >= lease) {
         expire(peer);
         return;
     }
-    uint64_t left = lease - silent;
+    bora_duration left = lease - silent;
     if (!bora_is_verified(peer) && !peer->warned) {
-        if (context->now >= peer->discovered_at + ANSWER_PATIENCE)
+        if (bora_reached(context->now, bora_after(peer->discovered_at, ANSWER_PATIENCE)))
             bora_path_fault_warn(peer);
-        left = bora_min(left, ANSWER_PATIENCE);
+        left = bora_shorter(left, ANSWER_PATIENCE);
     }
     if (left <= BORA_LISTENING_CREDIT) { /* a sleeping worker's clock is behind until it polls */
         for (unsigned worker = 0; worker < discovery->home_count; worker++)
             bora_mailbox_notify(&discovery->homes[worker]->mailbox);
         left = LEASE_RECHECK_DELAY;
     }
-    bora_timer_set(&context->timers, timer, context->now + left);
+    bora_timer_set(&context->timers, timer, bora_after(context->now, left));
 }
 
 /* True if the user data has changed. */
@@ -195,9 +197,9 @@ void bora_proxy_participant_update(struct bora_proxy_participant *peer,
         bora_observe_proxy_participant(peer, true);
     peer->lease_duration = data->lease;
     bora_timer_hasten(&context->timers, &peer->lease_timer,
-                      context->now + bora_min((uint64_t)data->lease, bora_is_verified(peer)
-                                                                         ? BORA_NEVER
-                                                                         : ANSWER_PATIENCE));
+                      bora_after(context->now, bora_shorter(data->lease, bora_is_verified(peer)
+                                                                             ? BORA_INFINITE
+                                                                             : ANSWER_PATIENCE)));
     bora_path_learn(peer, data, arrival);
     if (!bora_is_verified(peer) && bora_linked(&peer->readerless_link) &&
         bora_publications_reader(peer))

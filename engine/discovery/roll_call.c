@@ -20,10 +20,10 @@ struct bora_group {
     struct bora_link members;
     unsigned member_count;
     struct bora_address address;
-    uint64_t due;
+    bora_time due;
     unsigned quick_calls;
     uint16_t size; /* as of the last call */
-    uint64_t padded_at;
+    bora_time padded_at;
 };
 
 static struct bora_key key_of(struct bora_address address)
@@ -54,10 +54,11 @@ static bool judge(struct bora_membership *member, const struct bora_roll_call *r
     }
     const struct bora_reader_proxy *proxy = bora_publications_reader(member->peer);
     /* An answer proves nothing if another heartbeat could have drawn it. */
-    if (!proxy ||
-        bora_max(proxy->heartbeat_at, proxy->writer->heartbeat_at) + ANSWER_TIME > roll->called_at)
+    if (!proxy || bora_before(roll->called_at, bora_after(bora_later(proxy->heartbeat_at,
+                                                                     proxy->writer->heartbeat_at),
+                                                          ANSWER_TIME)))
         return !member->max_datagram;
-    if (proxy->answered_at <= roll->called_at) {
+    if (bora_reached(roll->called_at, proxy->answered_at)) {
         member->misses += member->misses < MISSES_ALLOWED;
         if (member->misses == MISSES_ALLOWED)
             set_reached(member, 0);
@@ -93,14 +94,14 @@ static uint16_t size_for(struct bora_group *group)
 static bool is_busy(struct bora_group *group)
 {
     BORA_LIST_EACH(struct bora_membership, member, &group->members, group_link) {
-        if (member->peer->probing.sized_at > group->padded_at)
+        if (bora_before(group->padded_at, member->peer->probing.sized_at))
             return true;
     }
     return false;
 }
 
 /* A group that is settled and idle is called without padding. */
-static bool call(struct bora_local_participant *local, struct bora_group *group, uint64_t now)
+static bool call(struct bora_local_participant *local, struct bora_group *group, bora_time now)
 {
     uint16_t size = size_for(group);
     bool padded = size != group->size || group->quick_calls || is_busy(group);
@@ -113,7 +114,7 @@ static bool call(struct bora_local_participant *local, struct bora_group *group,
     return true;
 }
 
-static void close_call(struct bora_roll_call *roll, uint64_t now)
+static void close_call(struct bora_roll_call *roll, bora_time now)
 {
     struct bora_group *group = roll->calling;
     bool in_doubt = false;
@@ -122,7 +123,7 @@ static void close_call(struct bora_roll_call *roll, uint64_t now)
     }
     bool quick = in_doubt && group->quick_calls < QUICK_CALLS;
     group->quick_calls = quick ? group->quick_calls + 1 : 0;
-    group->due = now + (quick ? ANSWER_TIME : SETTLED_INTERVAL * roll->group_count);
+    group->due = bora_after(now, quick ? ANSWER_TIME : SETTLED_INTERVAL * roll->group_count);
     roll->calling = NULL;
 }
 
@@ -131,7 +132,7 @@ static struct bora_group *next_due(struct bora_roll_call *roll)
 {
     struct bora_group *next = NULL;
     BORA_LIST_EACH(struct bora_group, group, &roll->groups, link) {
-        if (group->member_count >= 2 && (!next || group->due < next->due))
+        if (group->member_count >= 2 && (!next || bora_before(group->due, next->due)))
             next = group;
     }
     return next;
@@ -145,14 +146,14 @@ static void on_timer(struct bora_timer *timer, struct bora_context *context)
     if (roll->calling)
         close_call(roll, context->now);
     struct bora_group *group = next_due(roll);
-    if (!group || group->due > context->now) {
+    if (!group || bora_before(context->now, group->due)) {
         bora_timer_set(&context->timers, timer, group ? group->due : BORA_NEVER);
         return;
     }
     if (call(local, group, context->now))
         roll->calling = group;
     roll->called_at = context->now;
-    bora_timer_set(&context->timers, timer, context->now + ANSWER_TIME);
+    bora_timer_set(&context->timers, timer, bora_after(context->now, ANSWER_TIME));
 }
 
 void bora_roll_call_open(struct bora_local_participant *local)
@@ -187,7 +188,7 @@ static void call_soon(struct bora_membership *member)
     member->path_size = member->peer->max_datagram;
     member->group->size = 0;
     member->group->quick_calls = 0;
-    member->group->due = context->now + ANSWER_TIME + ANSWER_TIME / 5;
+    member->group->due = bora_after(context->now, ANSWER_TIME + ANSWER_TIME / 5);
     if (!roll->calling)
         bora_timer_hasten(&context->timers, &roll->timer, member->group->due);
 }

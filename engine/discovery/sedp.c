@@ -387,11 +387,11 @@ static void hear_reader(struct bora_proxy_participant *peer, enum bora_channel_k
 {
     struct bora_reader_proxy *reader = &peer->readers[kind];
     bora_sedp_attach_reader(peer, kind);
-    uint64_t answered_before = reader->answered_at;
+    bora_time answered_before = reader->answered_at;
     bora_reader_proxy_receive(reader, submessage, context);
     if (!reader->confirmed)
         return;
-    if (reader->answered_at != answered_before)
+    if (!bora_same(reader->answered_at, answered_before))
         bora_path_probe_hear_answer(peer, kind);
     bora_peer_clock_hear_reader(peer);
     bora_verification_pass(peer);

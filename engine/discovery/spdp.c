@@ -228,12 +228,12 @@ static void announce(struct bora_timer *timer, struct bora_context *context)
     }
 
     /* The jitter keeps participants that started together from announcing together. */
-    uint64_t period = bora_min((uint64_t)local->lease / ANNOUNCEMENTS_PER_LEASE,
-                               networks > 1 ? FAIL_OVER_PERIOD : LONGEST_PERIOD);
-    uint64_t delay = bora_min(local->announce_delay, period);
+    bora_duration period = bora_shorter(local->lease / ANNOUNCEMENTS_PER_LEASE,
+                                        networks > 1 ? FAIL_OVER_PERIOD : LONGEST_PERIOD);
+    bora_duration delay = bora_shorter(local->announce_delay, period);
     local->announce_delay = 2 * delay;
     delay -= bora_random(&discovery->random) % (delay / 8);
-    bora_timer_set(&context->timers, timer, context->now + delay);
+    bora_timer_set(&context->timers, timer, bora_after(context->now, delay));
 }
 
 void bora_spdp_restart(struct bora_local_participant *local)
@@ -320,7 +320,7 @@ static bool has_departed(const struct bora_local_participant *local,
                          const struct bora_prefix *prefix)
 {
     for (size_t i = 0; i < BORA_LENGTH(local->departures); i++)
-        if (local->departures[i].remembered_until > local->discovery->context->now &&
+        if (bora_before(local->discovery->context->now, local->departures[i].remembered_until) &&
             bora_prefix_equal(&local->departures[i].prefix, prefix))
             return true;
     return false;
@@ -331,7 +331,8 @@ void bora_spdp_note_departure(struct bora_local_participant *local,
 {
     if (!has_departed(local, prefix))
         local->departures[local->departure_count++ % BORA_LENGTH(local->departures)] =
-            (struct bora_departure){*prefix, local->discovery->context->now + DEPARTURE_MEMORY};
+            (struct bora_departure){*prefix,
+                                    bora_after(local->discovery->context->now, DEPARTURE_MEMORY)};
 }
 
 /* A participant can say goodbye only for itself, so the key need not be read. A neighbour's counts

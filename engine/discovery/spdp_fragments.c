@@ -11,7 +11,7 @@ static struct bora_sample **choose_slot(struct bora_local_participant *local,
         struct bora_sample **slot = &local->partial_announcements[i];
         if (*slot && bora_prefix_equal(&(*slot)->writer.prefix, source))
             return slot;
-        if (*best && (!*slot || (*slot)->receive_time < (*best)->receive_time))
+        if (*best && (!*slot || bora_before((*slot)->receive_time, (*best)->receive_time)))
             best = slot;
     }
     return best;

@@ -110,7 +110,8 @@ static void on_timer(struct bora_timer *timer, struct bora_context *context)
     struct bora_type_lookup *lookup = BORA_CONTAINER(timer, struct bora_type_lookup, timer);
     if (++lookup->attempt < BORA_TYPE_LOOKUP_ATTEMPTS) {
         ask(lookup);
-        bora_timer_set(&context->timers, timer, context->now + BORA_TYPE_LOOKUP_INTERVAL);
+        bora_timer_set(&context->timers, timer,
+                       bora_after(context->now, BORA_TYPE_LOOKUP_INTERVAL));
         return;
     }
     lookup->progress.failure = "it did not supply its type within 3 s";
@@ -139,7 +140,7 @@ static struct bora_type_lookup *begin(struct bora_proxy_endpoint *proxy)
         return lookup;
     bora_list_append(&peer->local->type_lookups.open, &lookup->open_link);
     bora_timer_set(&discovery->context->timers, &lookup->timer,
-                   discovery->context->now + BORA_TYPE_LOOKUP_INTERVAL);
+                   bora_after(discovery->context->now, BORA_TYPE_LOOKUP_INTERVAL));
     peer->awaited_lookups++;
     ask(lookup);
     return lookup;

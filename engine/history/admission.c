@@ -11,9 +11,9 @@ BORA_ASIDE static enum bora_delivery reject(struct bora_source *source, enum bor
     struct bora_admission *admission = source->admission;
     if (reason == BORA_UNDECIDED)
         return BORA_SHORT;
-    uint64_t lifespan = atomic_load_explicit(&source->lifespan, memory_order_relaxed);
+    bora_duration lifespan = atomic_load_explicit(&source->lifespan, memory_order_relaxed);
     if (lifespan)
-        bora_timer_hasten(&context->timers, &admission->expiry, context->now + lifespan);
+        bora_timer_hasten(&context->timers, &admission->expiry, bora_after(context->now, lifespan));
     bora_status_raise(admission->statuses, BORA_EVENT_REJECTED,
                       &(struct bora_occurrence){.total = 1, .detail = reason, .peer = source->guid},
                       context->now);
@@ -119,7 +119,8 @@ BORA_ASIDE static bool pace(struct bora_admission *admission, struct bora_sample
         bora_aging_renew(&admission->watchdog, &instance->silence, context);
         admission->heard_at = context->now;
     }
-    return instance->entered_at && context->now - instance->entered_at < admission->separation;
+    return bora_is_set(instance->entered_at) &&
+           bora_elapsed(instance->entered_at, context->now) < admission->separation;
 }
 
 static enum bora_delivery admit_value(struct bora_registration *registration,
@@ -192,14 +193,14 @@ BORA_ASIDE static enum bora_delivery admit_notice(struct bora_registration *regi
 /* False if its lifespan is over. The wall clock is read once, and the monotonic one from then on.
  */
 BORA_ASIDE static bool set_expiry(struct bora_admission *admission, struct bora_sample *value,
-                                  uint64_t lifespan, uint64_t now)
+                                  bora_duration lifespan, bora_time now)
 {
-    int64_t age = 0;
-    if (value->source_time != BORA_NO_TIMESTAMP)
-        age = admission->wall_time(admission) - value->source_time;
-    if (age >= (int64_t)lifespan)
+    bora_duration age = 0;
+    if (!bora_same(value->source_time, BORA_NO_TIMESTAMP))
+        age = bora_elapsed(value->source_time, admission->wall_time(admission));
+    if (age >= lifespan)
         return false;
-    value->expires_at = now + lifespan - (age > 0 ? (uint64_t)age : 0);
+    value->expires_at = bora_after(now, lifespan - (age > 0 ? age : 0));
     if (!atomic_load_explicit(&admission->history.expiring, memory_order_relaxed))
         atomic_store_explicit(&admission->history.expiring, true, memory_order_relaxed);
     return true;
@@ -216,7 +217,7 @@ static enum bora_delivery screen_value(struct bora_source *source, struct bora_s
         return reject(source, BORA_MALFORMED, context);
     if (bora_unlikely(admission->filter) && !admission->filter(admission, value))
         return ignore(admission, BORA_COUNT_FILTERED, context);
-    uint64_t lifespan = atomic_load_explicit(&source->lifespan, memory_order_relaxed);
+    bora_duration lifespan = atomic_load_explicit(&source->lifespan, memory_order_relaxed);
     if (bora_unlikely(lifespan) && !set_expiry(admission, value, lifespan, context->now))
         return ignore(admission, BORA_COUNT_EXPIRED, context);
     return BORA_KEPT;

@@ -9,10 +9,10 @@
 
 /* The policies that can change while a reader lives. In nanoseconds; 0 is off. */
 struct bora_reader_timing {
-    uint64_t deadline;
-    uint64_t separation;
-    uint64_t purge_disposed;
-    uint64_t purge_no_writers;
+    bora_duration deadline;
+    bora_duration separation;
+    bora_duration purge_disposed;
+    bora_duration purge_no_writers;
 };
 
 struct bora_admission {
@@ -30,13 +30,13 @@ struct bora_admission {
     bool exclusive;
     bool by_source_time;
     bool coherent;
-    int64_t (*wall_time)(struct bora_admission *admission);
+    bora_wall_time (*wall_time)(struct bora_admission *admission);
     void (*on_overdue)(struct bora_admission *admission, enum bora_event event);
 
-    bool opaque;         /* keyed but untyped: all is one instance, and notices pass as values */
-    bool policed;        /* some policy must see every value */
-    bool closed;         /* there is no consumer any more, so instances go without a farewell */
-    uint64_t separation; /* the time-based filter's; 0 is off */
+    bool opaque;  /* keyed but untyped: all is one instance, and notices pass as values */
+    bool policed; /* some policy must see every value */
+    bool closed;  /* there is no consumer any more, so instances go without a farewell */
+    bora_duration separation; /* the time-based filter's; 0 is off */
     struct bora_aging deadlines;
     struct bora_aging watchdog;
     struct bora_aging restraints; /* of the values that the time-based filter withholds */
@@ -44,7 +44,7 @@ struct bora_admission {
     struct bora_aging abandonments;
     struct bora_age silence; /* stands in with the watchdog while no instance is alive */
     uint64_t alive_instances;
-    uint64_t heard_at;       /* kept only for the watchdog */
+    bora_time heard_at;      /* kept only for the watchdog */
     uint64_t staged;         /* counted entries in unfinished coherent sets */
     struct bora_link fading; /* sources whose registrations are being ended */
     struct bora_timer sweep;
@@ -56,7 +56,7 @@ struct bora_admission {
 
 /* Any thread, once the owner's fields and the history are set up. `watchdog` 0 is none. */
 void bora_admission_init(struct bora_admission *admission, const struct bora_reader_timing *timing,
-                         uint64_t watchdog);
+                         bora_duration watchdog);
 
 /* Arms the watchdog. */
 void bora_admission_start(struct bora_admission *admission, struct bora_context *context);

@@ -2,32 +2,35 @@
 
 #define EXPIRIES_PER_STEP 256
 
-static uint64_t first_expiry(const struct bora_aging *aging)
+static bora_time first_expiry(const struct bora_aging *aging)
 {
     const struct bora_age *oldest = BORA_LIST_FIRST(&aging->ages, struct bora_age, link);
-    return oldest && aging->period ? bora_max(oldest->since, aging->floor) + aging->period
-                                   : BORA_NEVER;
+    return oldest && aging->period
+               ? bora_after(bora_later(oldest->since, aging->floor), aging->period)
+               : BORA_NEVER;
 }
 
 static void on_timer(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_aging *aging = BORA_CONTAINER(timer, struct bora_aging, timer);
-    for (int i = 0; i < EXPIRIES_PER_STEP && first_expiry(aging) <= context->now; i++) {
+    for (int i = 0; i < EXPIRIES_PER_STEP && bora_reached(context->now, first_expiry(aging)); i++) {
         struct bora_age *oldest = BORA_CONTAINER(aging->ages.next, struct bora_age, link);
         bora_unlink(&oldest->link);
         aging->expire(aging, oldest, context);
     }
-    bora_timer_set(&context->timers, timer, bora_max(first_expiry(aging), context->now + 1));
+    bora_timer_set(&context->timers, timer,
+                   bora_later(first_expiry(aging), bora_after(context->now, 1)));
 }
 
-void bora_aging_init(struct bora_aging *aging, uint64_t period,
+void bora_aging_init(struct bora_aging *aging, bora_duration period,
                      void (*expire)(struct bora_aging *, struct bora_age *, struct bora_context *))
 {
     *aging = (struct bora_aging){.period = period, .timer.fire = on_timer, .expire = expire};
     bora_list_init(&aging->ages);
 }
 
-void bora_aging_set_period(struct bora_aging *aging, uint64_t period, struct bora_context *context)
+void bora_aging_set_period(struct bora_aging *aging, bora_duration period,
+                           struct bora_context *context)
 {
     if (!aging->period)
         aging->floor = context->now;

@@ -7,19 +7,19 @@
 /* Zeroed is in no list. bora_unlink() takes it out of one. */
 struct bora_age {
     struct bora_link link;
-    uint64_t since;
+    bora_time since;
 };
 
 struct bora_aging {
-    uint64_t period; /* 0: nothing expires */
+    bora_duration period; /* 0: nothing expires */
     struct bora_link ages;
-    uint64_t floor; /* no age counts from before this */
+    bora_time floor; /* no age counts from before this */
     struct bora_timer timer;
     /* The age has left the list. This may renew it, or any other. */
     void (*expire)(struct bora_aging *aging, struct bora_age *age, struct bora_context *context);
 };
 
-void bora_aging_init(struct bora_aging *aging, uint64_t period,
+void bora_aging_init(struct bora_aging *aging, bora_duration period,
                      void (*expire)(struct bora_aging *, struct bora_age *, struct bora_context *));
 
 static inline void bora_aging_renew(struct bora_aging *aging, struct bora_age *age,
@@ -29,8 +29,9 @@ static inline void bora_aging_renew(struct bora_aging *aging, struct bora_age *a
     bora_list_append(&aging->ages, &age->link);
     age->since = context->now;
     if (aging->period && !bora_timer_armed(&aging->timer))
-        bora_timer_set(&context->timers, &aging->timer, context->now + aging->period);
+        bora_timer_set(&context->timers, &aging->timer, bora_after(context->now, aging->period));
 }
 
 /* If there was no period before, ages count from now. 0 also stops the timer. */
-void bora_aging_set_period(struct bora_aging *aging, uint64_t period, struct bora_context *context);
+void bora_aging_set_period(struct bora_aging *aging, bora_duration period,
+                           struct bora_context *context);

@@ -16,10 +16,11 @@ static bool is_stronger(const struct bora_source *one, const struct bora_source 
 }
 
 static bool outranks(const struct bora_registration *rival, const struct bora_source *candidate,
-                     uint64_t now)
+                     bora_time now)
 {
-    uint64_t deadline = candidate->admission->deadlines.period;
-    return bora_source_is_alive(rival->source) && (!deadline || now < rival->heard_at + deadline) &&
+    bora_duration deadline = candidate->admission->deadlines.period;
+    return bora_source_is_alive(rival->source) &&
+           (!deadline || bora_before(now, bora_after(rival->heard_at, deadline))) &&
            (is_stronger(rival->source, candidate) || !bora_source_is_alive(candidate));
 }
 
@@ -38,13 +39,13 @@ bool bora_is_owner(const struct bora_registration *candidate, struct bora_contex
     return true;
 }
 
-static bool is_superseded(const struct bora_registration *registration, int64_t source_time)
+static bool is_superseded(const struct bora_registration *registration, bora_wall_time source_time)
 {
     const struct bora_instance *instance = registration->instance;
-    if (source_time == BORA_NO_TIMESTAMP)
+    if (bora_same(source_time, BORA_NO_TIMESTAMP))
         return false;
-    return source_time != instance->source_time
-               ? source_time < instance->source_time
+    return !bora_same(source_time, instance->source_time)
+               ? bora_before(source_time, instance->source_time)
                : !wins_tie(&registration->source->guid, &instance->source_guid);
 }
 
@@ -61,7 +62,7 @@ bool bora_prevails(const struct bora_registration *registration, const struct bo
         bora_reader_count(admission->reader, context, BORA_COUNT_SUPERSEDED, 1);
         return false;
     }
-    if (sample->source_time != BORA_NO_TIMESTAMP) {
+    if (!bora_same(sample->source_time, BORA_NO_TIMESTAMP)) {
         instance->source_time = sample->source_time;
         instance->source_guid = registration->source->guid;
     }

@@ -70,7 +70,7 @@ struct bora_registration {
     struct bora_instance *instance;
     struct bora_registration *next; /* of the instance */
     struct bora_link link;          /* of the source */
-    uint64_t heard_at;
+    bora_time heard_at;
     const struct bora_sample *ends_with; /* the notice that unregisters, unless more has followed */
 };
 
@@ -88,8 +88,8 @@ struct bora_instance {
     struct bora_age restraint;        /* of `withheld` */
     struct bora_sample *withheld;     /* the newest value, if the time-based filter stopped it */
     struct bora_registration *withheld_by;
-    uint64_t entered_at; /* when the time-based filter last passed a value, or 0 */
-    int64_t source_time; /* the latest, and whose it was */
+    bora_time entered_at;       /* when the time-based filter last passed a value, or 0 */
+    bora_wall_time source_time; /* the latest, and whose it was */
     struct bora_key source_guid;
     struct bora_alias *aliases;
 

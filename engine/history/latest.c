@@ -17,7 +17,7 @@ static void move_to(struct bora_instance *instance, struct bora_treap *ranking,
         bora_treap_remove(instance->ranking, &instance->by_write_time);
     if (!(instance->ranking = value ? ranking : NULL))
         return;
-    instance->by_write_time.key = (uint64_t)value->write_time - (uint64_t)INT64_MIN;
+    instance->by_write_time.key = (uint64_t)value->write_time.ns - (uint64_t)INT64_MIN;
     instance->by_write_time.tiebreak = value->arrival;
     bora_treap_insert(ranking, &instance->by_write_time);
 }
@@ -39,7 +39,7 @@ static void keep_rankings(struct bora_stash *stash)
 
 /* A value that has stopped standing never stands again, so each is moved once. */
 static struct bora_sample *newest_in(struct bora_stash *stash, struct bora_treap *ranking,
-                                     uint64_t now)
+                                     bora_time now)
 {
     for (struct bora_treap_node *last; (last = bora_treap_last(ranking));) {
         struct bora_sample *value =
@@ -54,19 +54,21 @@ static struct bora_sample *newest_in(struct bora_stash *stash, struct bora_treap
     return NULL;
 }
 
-static struct bora_sample *latest_of_all(struct bora_stash *stash, int64_t fresh_from, uint64_t now)
+static struct bora_sample *latest_of_all(struct bora_stash *stash, bora_past_time fresh_from,
+                                         bora_time now)
 {
     keep_rankings(stash);
     struct bora_sample *standing = newest_in(stash, &stash->standing, now);
-    if (standing && standing->write_time >= fresh_from)
+    if (standing && bora_reached(standing->write_time, fresh_from))
         return standing;
     /* Letting an ended value expire can bring an older one of its instance to light. */
     struct bora_sample *ended = newest_in(stash, &stash->ended, now);
     standing = newest_in(stash, &stash->standing, now);
-    return !ended || (standing && standing->write_time >= ended->write_time) ? standing : ended;
+    return !ended || (standing && bora_reached(standing->write_time, ended->write_time)) ? standing
+                                                                                         : ended;
 }
 
-static struct bora_sample *latest_of_one(struct bora_stash *stash, uint64_t handle, uint64_t now)
+static struct bora_sample *latest_of_one(struct bora_stash *stash, uint64_t handle, bora_time now)
 {
     struct bora_instance *instance = bora_stash_find_handle(stash, handle);
     struct bora_sample *value;
@@ -76,7 +78,7 @@ static struct bora_sample *latest_of_one(struct bora_stash *stash, uint64_t hand
 }
 
 struct bora_sample *bora_stash_select_latest(struct bora_stash *stash, uint64_t handle,
-                                             int64_t fresh_from, uint64_t now)
+                                             bora_past_time fresh_from, bora_time now)
 {
     bora_stash_draw_all(stash, now);
     struct bora_sample *value =

@@ -69,7 +69,7 @@ void bora_enter_withheld(struct bora_admission *admission, struct bora_instance 
     struct bora_sample *value = instance->withheld;
     instance->withheld = NULL;
     bora_unlink(&instance->restraint.link);
-    bool expired = value->expires_at && value->expires_at <= context->now;
+    bool expired = bora_is_set(value->expires_at) && bora_reached(context->now, value->expires_at);
     if (expired)
         bora_reader_count(admission->reader, context, BORA_COUNT_EXPIRED, 1);
     if (expired || admission->closed) {
@@ -88,7 +88,7 @@ static void leave_watchdog(struct bora_admission *admission, struct bora_instanc
     if (--admission->alive_instances || !admission->watchdog.period)
         return;
     bora_aging_renew(&admission->watchdog, &admission->silence, context);
-    admission->silence.since = bora_max(admission->heard_at, instance->silence.since);
+    admission->silence.since = bora_later(admission->heard_at, instance->silence.since);
     bora_aging_set_period(&admission->watchdog, admission->watchdog.period, context);
 }
 

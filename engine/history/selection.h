@@ -10,7 +10,7 @@ struct bora_query {
     bool next;         /* the first instance after that one which has something to give */
     bool take;
     size_t capacity;
-    uint64_t now; /* matters only if the history is `expiring` */
+    bora_time now; /* matters only if the history is `expiring` */
 };
 
 /* What an entry is within its selection. */

@@ -59,7 +59,7 @@ static bool end_registration(struct bora_registration *registration, struct bora
     }
     struct bora_sample description = {.source_time = BORA_NO_TIMESTAMP,
                                       .receive_time = context->now,
-                                      .write_time = (int64_t)context->now,
+                                      .write_time = bora_as_past(context->now),
                                       .writer = bora_guid_load(&source->guid)};
     /* As in Cyclone DDS, an instance that another writer has lives on. */
     bool disposes = source->closed && source->disposes_on_close &&
@@ -89,11 +89,11 @@ void bora_sources_sweep(struct bora_timer *timer, struct bora_context *context)
             if (source->closed)
                 source->on_end(source);
         } else if (!end_registration(registration, context)) {
-            bora_timer_set(&context->timers, timer, context->now + MEMORY_RETRY_DELAY);
+            bora_timer_set(&context->timers, timer, bora_after(context->now, MEMORY_RETRY_DELAY));
             return;
         }
     }
-    bora_timer_set(&context->timers, timer, context->now + 1);
+    bora_timer_set(&context->timers, timer, bora_after(context->now, 1));
 }
 
 /* On a timer, since the notices may run inline callbacks. */

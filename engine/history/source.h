@@ -21,7 +21,7 @@ struct bora_source {
     struct bora_admission *admission;
     struct bora_registration *recent;
     /* Control stores these whenever the writer changes them. Relaxed: each stands alone. */
-    _Atomic uint64_t lifespan; /* 0: none */
+    _Atomic bora_duration lifespan; /* 0: none */
     _Atomic int32_t strength;
     bool closed;
     bool disposes_on_close;                    /* control sets it before it has the source closed */

@@ -103,7 +103,7 @@ BORA_ASIDE static void make_way(struct bora_stash *stash, const struct bora_samp
 }
 
 /* False if there is nothing to show for it. */
-static inline bool stow(struct bora_stash *stash, struct bora_sample *entry, uint64_t now)
+static inline bool stow(struct bora_stash *stash, struct bora_sample *entry, bora_time now)
 {
     struct bora_instance *instance = entry->instance;
     if (bora_unlikely(!bora_linked(&instance->link)))
@@ -137,7 +137,7 @@ static inline bool stow(struct bora_stash *stash, struct bora_sample *entry, uin
     return shown;
 }
 
-void bora_stash_draw(struct bora_stash *stash, size_t count, uint64_t now)
+void bora_stash_draw(struct bora_stash *stash, size_t count, bora_time now)
 {
     for (struct bora_sample *entry; count && (entry = bora_reader_history_take(stash->history));)
         count -= stow(stash, entry, now);
@@ -191,7 +191,7 @@ static uint64_t draw_snapshot(struct bora_stash *stash)
     return 0;
 }
 
-BORA_ASIDE void bora_stash_draw_all(struct bora_stash *stash, uint64_t now)
+BORA_ASIDE void bora_stash_draw_all(struct bora_stash *stash, bora_time now)
 {
     uint64_t horizon = UINT64_MAX;
     if (stash->presented)

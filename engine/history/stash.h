@@ -35,8 +35,8 @@ void bora_stash_init(struct bora_stash *stash, struct bora_reader_history *histo
 
 /* Each draws from the history: up to `count` entries that can be shown, or all. `now` matters only
  * if the history is `expiring`. */
-void bora_stash_draw(struct bora_stash *stash, size_t count, uint64_t now);
-void bora_stash_draw_all(struct bora_stash *stash, uint64_t now);
+void bora_stash_draw(struct bora_stash *stash, size_t count, bora_time now);
+void bora_stash_draw_all(struct bora_stash *stash, bora_time now);
 
 /* Takes an entry out, and passes the stash's share of it to the caller. */
 void bora_stash_remove(struct bora_stash *stash, struct bora_sample *entry);
@@ -68,9 +68,9 @@ struct bora_instance *bora_stash_find_handle(struct bora_stash *stash, uint64_t 
 /* The first instance with entries, from `handle` on. */
 struct bora_instance *bora_stash_find_occupied(struct bora_stash *stash, uint64_t handle);
 
-static inline bool bora_has_expired(const struct bora_sample *entry, uint64_t now)
+static inline bool bora_has_expired(const struct bora_sample *entry, bora_time now)
 {
-    return bora_unlikely(entry->expires_at) && entry->expires_at <= now;
+    return bora_unlikely(bora_is_set(entry->expires_at)) && bora_reached(now, entry->expires_at);
 }
 
 /* Any thread, even before the two are set up. Whether anything has come since the application last

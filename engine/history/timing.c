@@ -71,7 +71,7 @@ static bool needs_policing(const struct bora_admission *admission)
 }
 
 void bora_admission_init(struct bora_admission *admission, const struct bora_reader_timing *timing,
-                         uint64_t watchdog)
+                         bora_duration watchdog)
 {
     bora_aging_init(&admission->deadlines, timing->deadline, miss_deadline);
     bora_aging_init(&admission->watchdog, watchdog, bark);
@@ -100,7 +100,8 @@ void bora_admission_set_timing(struct bora_admission *admission,
     admission->separation = timing->separation;
     /* With the filter gone, the shortest period lets out what it had withheld. */
     bool withholds = !bora_list_empty(&admission->restraints.ages);
-    bora_aging_set_period(&admission->restraints, bora_max(timing->separation, withholds), context);
+    bora_aging_set_period(&admission->restraints, bora_longer(timing->separation, withholds),
+                          context);
     bora_aging_set_period(&admission->disposals, timing->purge_disposed, context);
     bora_aging_set_period(&admission->abandonments, timing->purge_no_writers, context);
     admission->policed = needs_policing(admission);

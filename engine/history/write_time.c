@@ -9,34 +9,28 @@
 /* What arrives this soon after the worker was held up may have waited for it. */
 #define STALL_AFTERMATH (10 * BORA_MILLISECOND)
 
-static int64_t written_at(const struct bora_sample *sample, int64_t time, int64_t offset)
-{
-    return offset == BORA_UNKNOWN_OFFSET ? BORA_NO_TIMESTAMP
-                                         : bora_written_by_arrival(sample, time - offset);
-}
-
 static bool is_on_this_host(const struct bora_writer_clock *clock)
 {
     return atomic_load_explicit(&clock->peer->on_this_host, memory_order_relaxed);
 }
 
 /* The least delayed sample took no longer than the round trip. */
-static void learn(struct bora_writer_clock *clock, int64_t round_trip)
+static void learn(struct bora_writer_clock *clock, bora_duration round_trip)
 {
-    int64_t greatest = clock->highest + round_trip;
+    bora_duration greatest = clock->highest + round_trip;
     if (!is_on_this_host(clock) || clock->wall_offset > greatest + BORA_CLOCK_JITTER)
         clock->wall_offset = BORA_UNKNOWN_OFFSET;
-    greatest -= bora_drift(clock->highest_at);
+    greatest -= bora_drift(clock->highest_at.ns);
     if (greatest < clock->greatest_offset)
         clock->greatest_offset = greatest;
 }
 
 /* A clock that has stepped back and a queue that has filled look alike. So the round trip must lie
  * between the first and the last of the samples that it vouches for. */
-static void observe(struct bora_writer_clock *clock, int64_t time, uint64_t now)
+static void observe(struct bora_writer_clock *clock, bora_wall_time time, bora_time now)
 {
-    int64_t offset = time - (int64_t)now,
-            margin = BORA_CLOCK_JITTER + bora_drift(now - clock->since);
+    bora_duration offset = time.ns - (int64_t)now.ns,
+                  margin = BORA_CLOCK_JITTER + bora_drift(bora_elapsed(clock->since, now));
     if (!clock->observed || offset > clock->highest + margin) {
         clock->since = now;
         clock->observed = clock->agreeing = 0;
@@ -51,37 +45,42 @@ static void observe(struct bora_writer_clock *clock, int64_t time, uint64_t now)
     const struct bora_peer_clock *peer = clock->peer;
     /* Pairs with the release in note_round_trip(). */
     if (clock->observed < WITNESSES ||
-        atomic_load_explicit(&peer->round_trip_began, memory_order_acquire) < clock->since)
+        bora_before(atomic_load_explicit(&peer->round_trip_began, memory_order_acquire),
+                    clock->since))
         return;
     if (clock->agreeing >= WITNESSES)
-        learn(clock, (int64_t)atomic_load_explicit(&peer->round_trip, memory_order_relaxed));
+        learn(clock, atomic_load_explicit(&peer->round_trip, memory_order_relaxed));
     clock->observed = 0;
 }
 
 static bool came_promptly(const struct bora_sample *sample, const struct bora_context *context)
 {
-    return !(sample->traits & BORA_RESENT) && sample->receive_time == context->now &&
-           context->now >= context->resumed_at + STALL_AFTERMATH;
+    return !(sample->traits & BORA_RESENT) && bora_same(sample->receive_time, context->now) &&
+           bora_reached(context->now, bora_after(context->resumed_at, STALL_AFTERMATH));
 }
 
-BORA_ASIDE int64_t bora_estimate_write_time(struct bora_writer_clock *clock,
-                                            const struct bora_sample *sample, bool behind,
-                                            struct bora_context *context)
+BORA_ASIDE bora_past_time bora_estimate_write_time(struct bora_writer_clock *clock,
+                                                   const struct bora_sample *sample, bool behind,
+                                                   struct bora_context *context)
 {
-    int64_t time = sample->source_time;
-    if (time == BORA_NO_TIMESTAMP)
-        return time;
+    bora_wall_time time = sample->source_time;
+    if (bora_same(time, BORA_NO_TIMESTAMP))
+        return BORA_UNDATED;
     bool by_wall = clock->wall_offset != BORA_UNKNOWN_OFFSET;
-    int64_t offset =
+    bora_duration offset =
         by_wall ? clock->wall_offset : bora_with_drift(clock->greatest_offset, context->now);
-    if (offset != BORA_UNKNOWN_OFFSET && bora_is_in_future(time, offset, context)) {
+    if (offset != BORA_UNKNOWN_OFFSET &&
+        bora_is_in_future((bora_past_time){time.ns - offset}, context)) {
         offset = clock->wall_offset = clock->greatest_offset = BORA_UNKNOWN_OFFSET;
         clock->observed = 0;
     }
     /* A live sample that fits our wall clock bears it out. An old one could fit by chance. */
     if (by_wall && (behind || clock->hides_history) && !is_on_this_host(clock))
         offset = BORA_UNKNOWN_OFFSET;
-    if (came_promptly(sample, context) && context->now >= clock->observed_at + OBSERVATION_INTERVAL)
+    if (came_promptly(sample, context) &&
+        bora_reached(context->now, bora_after(clock->observed_at, OBSERVATION_INTERVAL)))
         observe(clock, time, context->read_clock(context));
-    return written_at(sample, time, offset);
+    return offset == BORA_UNKNOWN_OFFSET
+               ? BORA_UNDATED
+               : bora_written_by_arrival(sample, (bora_past_time){time.ns - offset});
 }

@@ -9,7 +9,7 @@ struct bora_arrival {
     struct bora_envelope envelope;
     struct bora_address from;
     struct bora_address to;
-    uint64_t time;
+    bora_time time;
     /* In a worker's ring this is a reference. In control's it is NULL, and the bytes follow. */
     struct bora_buffer *buffer;
     const uint8_t *bytes;

@@ -8,6 +8,10 @@
 #include "engine/protocol/liveliness.h"
 #include "pmd/port/port.h"
 
+typedef struct {
+    uint64_t ns;
+} bora_listening_time;
+
 /* The most that one poll adds to the listening time. A worker sleeps for less than this. */
 #define BORA_LISTENING_CREDIT (250 * BORA_MILLISECOND)
 
@@ -15,12 +19,13 @@
 struct bora_home {
     struct bora_mailbox mailbox;
     /* The worker stores it, with release, after renewing leases; control loads it with acquire. */
-    alignas(BORA_CACHE_LINE) _Atomic uint64_t listened;
+    alignas(BORA_CACHE_LINE) _Atomic bora_listening_time listened;
 };
 
 struct bora_lease {
     struct bora_retired retired;
-    _Atomic uint64_t heard[BORA_MAX_QUEUES]; /* each by its worker; ordered by `listened` */
+    _Atomic bora_listening_time
+        heard[BORA_MAX_QUEUES]; /* each by its worker; ordered by `listened` */
     struct bora_pulse pulse;
     alignas(BORA_CACHE_LINE) struct bora_peer_clock clock; /* apart, as each sample reads it */
     /* Control's. Besides the participant, each match with one of its writers holds it. */

@@ -66,7 +66,7 @@ static const struct bora_capture_record *oldest_record(struct bora_capture *capt
     const struct bora_capture_record *oldest = NULL;
     for (unsigned i = 0; i < capture->tap_count; i++) {
         const struct bora_capture_record *record = bora_record_ring_peek(capture->taps[i]->ring);
-        if (record && (!oldest || record->time < oldest->time))
+        if (record && (!oldest || bora_before(record->time, oldest->time)))
             oldest = record;
     }
     return oldest;

@@ -1,6 +1,5 @@
 #include "engine/monitor/monitor.h"
 
-#include "engine/base/clock.h"
 #include "engine/monitor/capture.h"
 #include "engine/monitor/snapshot.h"
 #include "pmd/shm/rendezvous.h"
@@ -24,7 +23,7 @@
 
 struct viewer {
     int fd; /* -1 if the place is free */
-    uint64_t called_at;
+    bora_time called_at;
     size_t requested; /* bytes of the request so far */
     struct bora_monitor_request request;
 
@@ -68,7 +67,7 @@ static void dismiss(struct bora_monitor *monitor, struct viewer *viewer)
 }
 
 /* If every place is taken, the viewer that has dawdled longest loses its own. */
-static void admit(struct bora_monitor *monitor, uint64_t now)
+static void admit(struct bora_monitor *monitor, bora_time now)
 {
     monitor->circle.id = geteuid(); /* which may have been given up since the engine opened */
     int fd = bora_circle_accept(&monitor->circle, monitor->listener);
@@ -78,7 +77,8 @@ static void admit(struct bora_monitor *monitor, uint64_t now)
     struct viewer *oldest = NULL;
     for (struct viewer *viewer = monitor->viewers; viewer < monitor->viewers + MOST_VIEWERS;
          viewer++)
-        if (viewer != monitor->capturer && (!oldest || viewer->called_at < oldest->called_at))
+        if (viewer != monitor->capturer &&
+            (!oldest || bora_before(viewer->called_at, oldest->called_at)))
             oldest = viewer;
     dismiss(monitor, oldest);
     oldest->fd = fd;
@@ -107,7 +107,7 @@ static bool hear_request(struct bora_monitor *monitor, struct viewer *viewer)
     return fflush(viewer->reply) == 0 && !ferror(viewer->reply);
 }
 
-static bool refill(struct bora_monitor *monitor, struct viewer *viewer, uint64_t now)
+static bool refill(struct bora_monitor *monitor, struct viewer *viewer, bora_time now)
 {
     rewind(viewer->reply);
     viewer->sent = 0;
@@ -119,7 +119,7 @@ static bool refill(struct bora_monitor *monitor, struct viewer *viewer, uint64_t
     return fflush(viewer->reply) == 0 && !ferror(viewer->reply);
 }
 
-static bool send_reply(struct bora_monitor *monitor, struct viewer *viewer, uint64_t now)
+static bool send_reply(struct bora_monitor *monitor, struct viewer *viewer, bora_time now)
 {
     if (viewer == monitor->capturer && viewer->sent == viewer->size &&
         !refill(monitor, viewer, now))
@@ -132,10 +132,10 @@ static bool send_reply(struct bora_monitor *monitor, struct viewer *viewer, uint
     return viewer->sent < viewer->size || viewer == monitor->capturer;
 }
 
-static bool serve(struct bora_monitor *monitor, struct viewer *viewer, short events, uint64_t now)
+static bool serve(struct bora_monitor *monitor, struct viewer *viewer, short events, bora_time now)
 {
     if ((events & (POLLHUP | POLLERR)) ||
-        (viewer != monitor->capturer && now - viewer->called_at > PATIENCE))
+        (viewer != monitor->capturer && bora_elapsed(viewer->called_at, now) > PATIENCE))
         return false;
     if (viewer == monitor->capturer && (events & POLLRDHUP))
         bora_capture_stop(&monitor->capture);
@@ -171,7 +171,7 @@ static bool step(struct bora_monitor *monitor)
         timeout = CAPTURE_PERIOD;
     poll(sources, BORA_LENGTH(sources), timeout);
 
-    uint64_t now = bora_clock_read(CLOCK_MONOTONIC);
+    bora_time now = bora_now();
     if (!monitor->capturer)
         bora_capture_read(&monitor->capture, NULL, SIZE_MAX);
     for (unsigned i = 0; i < MOST_VIEWERS; i++)
@@ -232,7 +232,7 @@ static void finish_capture(struct bora_monitor *monitor)
 {
     struct viewer *viewer = monitor->capturer;
     bora_capture_abort(&monitor->capture);
-    while (viewer && send_reply(monitor, viewer, 0) && viewer->sent == viewer->size) {
+    while (viewer && send_reply(monitor, viewer, BORA_TIME_ZERO) && viewer->sent == viewer->size) {
     }
     bora_capture_read(&monitor->capture, NULL, SIZE_MAX);
 }

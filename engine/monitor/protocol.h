@@ -4,6 +4,8 @@
  * random hex digits. A viewer connects, sends one request, and reads until the engine hangs up. */
 #pragma once
 
+#include "pmd/os/time.h"
+
 #include <netinet/in.h>
 #include <stdint.h>
 
@@ -46,7 +48,7 @@ enum bora_record_kind {
 };
 
 struct bora_capture_record {
-    uint64_t time;    /* CLOCK_REALTIME, in nanoseconds */
+    bora_wall_time time; /* CLOCK_REALTIME, in nanoseconds */
     uint64_t dropped; /* datagrams that did not fit in the buffer, and no record has told of yet */
     uint32_t size;    /* of the bytes that follow */
     uint32_t datagram_size;

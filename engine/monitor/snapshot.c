@@ -1,6 +1,5 @@
 #include "engine/monitor/snapshot.h"
 
-#include "engine/base/clock.h"
 #include "engine/monitor/protocol.h"
 #include "engine/runtime/data_reader.h"
 #include "engine/runtime/data_writer.h"
@@ -283,7 +282,8 @@ bool bora_snapshot_write(struct bora_runtime *runtime, FILE *out)
         put_field(out, BORA_FIELD_MEANING, metrics[i].name, "%s", metrics[i].meaning);
     put_scope(out, "engine");
     put_field(out, BORA_FIELD_LABEL, "process", "%s", program_invocation_short_name);
-    put_value(out, UPTIME, bora_monotonic_time(runtime->simulation) - runtime->opened_at);
+    put_value(out, UPTIME,
+              bora_elapsed(runtime->opened_at, bora_monotonic_time(runtime->simulation)));
     put_value(out, PEERS, peers);
     put_scope(out, "control");
     for (unsigned id = 0; id < BORA_COUNTER_COUNT; id++)

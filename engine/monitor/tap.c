@@ -1,6 +1,5 @@
 #include "engine/monitor/tap.h"
 
-#include "engine/base/clock.h"
 #include "pmd/port/ip6.h"
 
 enum {
@@ -23,7 +22,7 @@ static struct in6_addr widen(const struct bora_tap *tap, uint32_t ip, bool is_ip
 
 /* Adds a record that is not yet published. NULL if the ring is full. */
 static struct bora_capture_record *stage(struct bora_tap *tap, enum bora_record_kind kind,
-                                         uint64_t time, struct bora_address from,
+                                         bora_wall_time time, struct bora_address from,
                                          struct bora_address to, const uint8_t *data, uint32_t size)
 {
     uint32_t kept = (uint32_t)bora_min(size, tap->snap_length);
@@ -57,13 +56,13 @@ static void account(struct bora_tap *tap, struct bora_capture_record *record)
     }
 }
 
-static unsigned receive(struct bora_queue *queue, struct bora_datagram *datagrams, uint64_t now)
+static unsigned receive(struct bora_queue *queue, struct bora_datagram *datagrams, bora_time now)
 {
     struct bora_tap *tap = tap_of(queue);
     unsigned count = tap->port_ops->receive(queue, datagrams, now);
     if (!count)
         return 0;
-    uint64_t time = bora_clock_read(CLOCK_REALTIME);
+    bora_wall_time time = bora_wall_now();
     for (const struct bora_datagram *datagram = datagrams; datagram < datagrams + count; datagram++)
         account(tap, stage(tap, BORA_RECORD_RECEIVED, time, datagram->from, datagram->to,
                            datagram->data, datagram->size));
@@ -74,11 +73,12 @@ static unsigned receive(struct bora_queue *queue, struct bora_datagram *datagram
 /* A frame cannot be read once the port has it, and one that is refused will be offered again. So
  * all are copied first, and the records of those refused are taken back. */
 static unsigned send_frames(struct bora_queue *queue, const struct bora_frame *frames,
-                            unsigned count, uint64_t now)
+                            unsigned count, bora_time now)
 {
     struct bora_tap *tap = tap_of(queue);
     struct bora_capture_record *records[BORA_BURST];
-    uint64_t marks[BORA_BURST], time = bora_clock_read(CLOCK_REALTIME);
+    uint64_t marks[BORA_BURST];
+    bora_wall_time time = bora_wall_now();
     for (unsigned i = 0; i < count; i++) {
         const struct bora_frame *frame = &frames[i];
         const _Atomic uint32_t *own_ip =

@@ -47,7 +47,7 @@ static void merge_description(struct bora_sample *sample, const struct bora_samp
         sample->key_hash = description->key_hash;
     if (description->traits & BORA_IN_SET)
         sample->coherent_set = description->coherent_set;
-    if (sample->source_time == BORA_NO_TIMESTAMP)
+    if (bora_same(sample->source_time, BORA_NO_TIMESTAMP))
         sample->source_time = description->source_time;
     sample->traits |= description->traits;
     sample->receive_time = description->receive_time;

@@ -13,9 +13,9 @@
 
 /* Zeroed is not steady. */
 struct bora_cadence {
-    int64_t timestamp; /* of the last sample */
-    uint32_t period;   /* between the last two; 0 if that is out of range */
-    bool steady;       /* the period before was about the same */
+    bora_wall_time timestamp; /* of the last sample */
+    uint32_t period;          /* between the last two; 0 if that is out of range */
+    bool steady;              /* the period before was about the same */
 };
 
 static inline uint32_t bora_cadence_slack(const struct bora_cadence *cadence)
@@ -23,17 +23,17 @@ static inline uint32_t bora_cadence_slack(const struct bora_cadence *cadence)
     return cadence->period / 4;
 }
 
-static inline bool bora_cadence_allows(const struct bora_cadence *cadence, uint64_t interval)
+static inline bool bora_cadence_allows(const struct bora_cadence *cadence, bora_duration interval)
 {
-    uint64_t slack = bora_cadence_slack(cadence);
-    return interval - cadence->period + slack <= 2 * slack;
+    bora_duration slack = bora_cadence_slack(cadence);
+    return (uint64_t)(interval - cadence->period + slack) <= (uint64_t)(2 * slack);
 }
 
 /* For each sample in turn. Returns `steady`. */
-static inline bool bora_cadence_note(struct bora_cadence *cadence, int64_t timestamp)
+static inline bool bora_cadence_note(struct bora_cadence *cadence, bora_wall_time timestamp)
 {
-    uint64_t interval = (uint64_t)timestamp - (uint64_t)cadence->timestamp;
-    bool in_range = interval - BORA_SHORTEST_PERIOD <= BORA_LONGEST_PERIOD - BORA_SHORTEST_PERIOD;
+    bora_duration interval = bora_elapsed(cadence->timestamp, timestamp);
+    bool in_range = interval >= BORA_SHORTEST_PERIOD && interval <= BORA_LONGEST_PERIOD;
     cadence->steady = in_range && bora_cadence_allows(cadence, interval);
     cadence->period = in_range ? (uint32_t)interval : 0;
     cadence->timestamp = timestamp;

@@ -22,7 +22,8 @@ void bora_context_init(struct bora_context *context, struct bora_queue *queue,
 unsigned bora_context_run_timers(struct bora_context *context)
 {
     unsigned fired = 0;
-    for (; fired < TIMERS_PER_STEP && bora_timers_deadline(&context->timers) <= context->now;
+    for (; fired < TIMERS_PER_STEP &&
+           bora_reached(context->now, bora_timers_deadline(&context->timers));
          fired++) {
         struct bora_timer *timer = context->timers.first;
         bora_timer_cancel(&context->timers, timer);
@@ -32,10 +33,10 @@ unsigned bora_context_run_timers(struct bora_context *context)
 }
 
 /* How long until bulk data may be sent. */
-static uint64_t bulk_delay(const struct bora_context *context)
+static bora_duration bulk_delay(const struct bora_context *context)
 {
-    uint64_t backlog = bora_outbox_backlog(&context->outbox, context->now);
-    return backlog - bora_min(backlog, BORA_BULK_HORIZON / 2);
+    bora_duration backlog = bora_outbox_backlog(&context->outbox, context->now);
+    return backlog - bora_shorter(backlog, BORA_BULK_HORIZON / 2);
 }
 
 static void run_first(struct bora_link *jobs, struct bora_context *context)
@@ -65,20 +66,20 @@ unsigned bora_context_run_jobs(struct bora_context *context)
     }
 }
 
-uint64_t bora_context_deadline(const struct bora_context *context)
+bora_time bora_context_deadline(const struct bora_context *context)
 {
-    uint64_t deadline = bora_timers_deadline(&context->timers);
+    bora_time deadline = bora_timers_deadline(&context->timers);
     if (!bora_list_empty(&context->jobs))
         return context->now;
     if (context->outbox.blocked)
-        return bora_min(deadline, context->now + PORT_RETRY_DELAY);
+        return bora_earlier(deadline, bora_after(context->now, PORT_RETRY_DELAY));
     if (!bora_list_empty(&context->bulk_jobs))
-        return bora_min(deadline, context->now + bulk_delay(context));
+        return bora_earlier(deadline, bora_after(context->now, bulk_delay(context)));
     return deadline;
 }
 
-bool bora_send(struct bora_context *context, const struct bora_target *target, int64_t timestamp,
-               const struct bora_submessage *submessage)
+bool bora_send(struct bora_context *context, const struct bora_target *target,
+               bora_wall_time timestamp, const struct bora_submessage *submessage)
 {
     size_t size = bora_submessage_size(submessage);
     if (!bora_target_admits(context, target, size))
@@ -91,10 +92,10 @@ bool bora_send(struct bora_context *context, const struct bora_target *target, i
 
 bool bora_count_is_fresh(struct bora_context *context, struct bora_last_count *last, uint32_t count)
 {
-    if (context->now < last->trusted_until && (int32_t)(count - last->count) <= 0) {
+    if (bora_before(context->now, last->trusted_until) && (int32_t)(count - last->count) <= 0) {
         bora_count(context, BORA_COUNT_STALE);
         return false;
     }
-    *last = (struct bora_last_count){count, context->now + COUNT_MEMORY};
+    *last = (struct bora_last_count){count, bora_after(context->now, COUNT_MEMORY)};
     return true;
 }

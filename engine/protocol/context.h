@@ -19,10 +19,10 @@ struct bora_job {
 };
 
 struct bora_context {
-    uint64_t now;        /* as the step began, and so perhaps before what it receives was sent */
-    uint64_t resumed_at; /* when the agent last ran again after it had been held up */
+    bora_time now;        /* as the step began, and so perhaps before what it receives was sent */
+    bora_time resumed_at; /* when the agent last ran again after it had been held up */
     /* The time itself, for measuring a peer's clock. */
-    uint64_t (*read_clock)(const struct bora_context *context);
+    bora_time (*read_clock)(const struct bora_context *context);
     bool may_call; /* false while another thread has borrowed the agent: no user code may run */
     struct bora_link jobs;
     struct bora_link bulk_jobs;         /* run after the others, and only while the link has room */
@@ -88,7 +88,7 @@ unsigned bora_context_run_timers(struct bora_context *context);
 unsigned bora_context_run_jobs(struct bora_context *context);
 
 /* When the agent next has something to do; `now` if it has already. */
-uint64_t bora_context_deadline(const struct bora_context *context);
+bora_time bora_context_deadline(const struct bora_context *context);
 
 static inline bool bora_target_admits_all(const struct bora_target *target)
 {
@@ -111,13 +111,13 @@ static inline bool bora_target_admits(struct bora_context *context,
 }
 
 /* Adds a submessage to the outbox. False if the port is full. */
-bool bora_send(struct bora_context *context, const struct bora_target *target, int64_t timestamp,
-               const struct bora_submessage *submessage);
+bool bora_send(struct bora_context *context, const struct bora_target *target,
+               bora_wall_time timestamp, const struct bora_submessage *submessage);
 
 /* The count in a peer's last HEARTBEAT, ACKNACK or NACK_FRAG. */
 struct bora_last_count {
     uint32_t count;
-    uint64_t trusted_until;
+    bora_time trusted_until;
 };
 
 /* False, and counted, for a repeat or a straggler. */

@@ -4,15 +4,16 @@
 #define LONGEST_ROUND_TRIP (250 * BORA_MILLISECOND)
 
 /* An answer that followed a repair says nothing of the path, and one slow answer says little. */
-static void measure_round_trip(struct bora_reader_proxy *proxy, uint64_t acknowledged, uint64_t now)
+static void measure_round_trip(struct bora_reader_proxy *proxy, uint64_t acknowledged,
+                               bora_time now)
 {
     const struct bora_stateful_writer *writer = proxy->writer;
     if (proxy->acknowledged >= writer->timed_sequence || acknowledged < writer->timed_sequence ||
-        proxy->asked_at >= writer->timed_at)
+        bora_reached(proxy->asked_at, writer->timed_at))
         return;
-    uint64_t measured =
-        bora_min(now - writer->timed_at, 4 * proxy->round_trip + BORA_ROUND_TRIP_MARGIN);
-    proxy->round_trip = bora_min((7 * proxy->round_trip + measured) / 8, LONGEST_ROUND_TRIP);
+    bora_duration measured = bora_shorter(bora_elapsed(writer->timed_at, now),
+                                          4 * proxy->round_trip + BORA_ROUND_TRIP_MARGIN);
+    proxy->round_trip = bora_shorter((7 * proxy->round_trip + measured) / 8, LONGEST_ROUND_TRIP);
 }
 
 static void note_acknowledged(struct bora_reader_proxy *proxy, uint64_t acknowledged,
@@ -43,7 +44,7 @@ static void note_request(struct bora_reader_proxy *proxy, const struct bora_numb
         return;
     proxy->asked_at = context->now;
     proxy->probes = 0;
-    if (context->now - proxy->repaired_at >= proxy->round_trip)
+    if (bora_elapsed(proxy->repaired_at, context->now) >= proxy->round_trip)
         proxy->repaired = (struct bora_number_set){0};
     bora_set_rebase(&proxy->repaired, missing->base);
     for (size_t i = 0; i < BORA_LENGTH(missing->words); i++)
@@ -65,7 +66,7 @@ static void on_acknack(struct bora_reader_proxy *proxy, const struct bora_acknac
     if (is_preemptive(acknack)) {
         proxy->restarted_at = context->now;
         proxy->probes = 0;
-        proxy->acknack.trusted_until = proxy->nack_frag.trusted_until = 0;
+        proxy->acknack.trusted_until = proxy->nack_frag.trusted_until = BORA_TIME_ZERO;
         bora_heartbeat_request(proxy, context);
         return;
     }
@@ -119,7 +120,8 @@ static void on_nack_frag(struct bora_reader_proxy *proxy, const struct bora_nack
     for (size_t i = 0; i < BORA_FRAGMENT_REQUESTS; i++) {
         struct bora_fragment_request *request = &proxy->fragment_requests->slots[i];
         bool busy = !bora_set_empty(&request->missing) ||
-                    (request->sequence && context->now - request->served_at < proxy->round_trip);
+                    (request->sequence &&
+                     bora_elapsed(request->served_at, context->now) < proxy->round_trip);
         if (busy && overlaps(request, nack))
             return;
         if (!busy && !slot)

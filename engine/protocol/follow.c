@@ -27,7 +27,8 @@ static void pass_over_to(struct bora_reader_proxy *proxy, uint64_t sequence,
 
 static void retry_soon(struct bora_stateful_writer *writer, struct bora_context *context)
 {
-    bora_timer_hasten(&context->timers, &writer->resume, context->now + MEMORY_RETRY_DELAY);
+    bora_timer_hasten(&context->timers, &writer->resume,
+                      bora_after(context->now, MEMORY_RETRY_DELAY));
 }
 
 /* False if the reader cannot have it now; something will then schedule the writer again. */

@@ -9,15 +9,15 @@ static bool is_remote_reliable(const struct bora_reader_proxy *proxy)
     return proxy->reliable && !proxy->local;
 }
 
-static uint64_t probe_delay(const struct bora_reader_proxy *proxy, unsigned probes)
+static bora_duration probe_delay(const struct bora_reader_proxy *proxy, unsigned probes)
 {
     /* Doubling only every second time keeps recovery quick on a lossy link. A user's reader that
      * has never spoken more likely has yet to learn of the writer, and will greet it then:
      * thousands of those must not crowd out the discovery that they wait for. */
-    bool silent = proxy->writer->excuses && !proxy->confirmed && !proxy->restarted_at;
+    bool silent = proxy->writer->excuses && !proxy->confirmed && !bora_is_set(proxy->restarted_at);
     unsigned doublings = silent ? 2 * bora_min(probes, 8) : bora_min(probes / 2, 16);
-    uint64_t delay = (2 * proxy->round_trip + BORA_ROUND_TRIP_MARGIN) << doublings;
-    return bora_min(delay, LONGEST_PROBE_DELAY);
+    bora_duration delay = (2 * proxy->round_trip + BORA_ROUND_TRIP_MARGIN) << doublings;
+    return bora_shorter(delay, LONGEST_PROBE_DELAY);
 }
 
 static struct bora_submessage make_heartbeat(struct bora_stateful_writer *writer,
@@ -66,7 +66,7 @@ bool bora_heartbeat_send_to(struct bora_turn *turn, struct bora_reader_proxy *pr
     proxy->wants_heartbeat = false;
     proxy->heartbeat_at = context->now;
     bora_timer_hasten(&context->timers, &proxy->writer->probe,
-                      context->now + probe_delay(proxy, proxy->probes));
+                      bora_after(context->now, probe_delay(proxy, proxy->probes)));
     return true;
 }
 
@@ -109,7 +109,7 @@ BORA_ASIDE void bora_heartbeat_review(struct bora_stateful_writer *writer,
             writer->laggard = proxy;
         }
         if (is_remote_reliable(proxy))
-            writer->probe_delay = bora_min(writer->probe_delay, probe_delay(proxy, 0));
+            writer->probe_delay = bora_shorter(writer->probe_delay, probe_delay(proxy, 0));
     }
     if (writer->acknowledged >= writer->sent && !writer->unanswered)
         bora_timer_cancel(&context->timers, &writer->probe);
@@ -118,14 +118,14 @@ BORA_ASIDE void bora_heartbeat_review(struct bora_stateful_writer *writer,
 void bora_heartbeat_probe(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_stateful_writer *writer = BORA_CONTAINER(timer, struct bora_stateful_writer, probe);
-    uint64_t next = BORA_NEVER;
+    bora_time next = BORA_NEVER;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         if (!is_remote_reliable(proxy) || (proxy->confirmed && proxy->acknowledged >= writer->sent))
             continue;
-        uint64_t due =
-            bora_max(proxy->answered_at, proxy->heartbeat_at) + probe_delay(proxy, proxy->probes);
-        if (due > context->now) {
-            next = bora_min(next, due);
+        bora_time due = bora_after(bora_later(proxy->answered_at, proxy->heartbeat_at),
+                                   probe_delay(proxy, proxy->probes));
+        if (bora_before(context->now, due)) {
+            next = bora_earlier(next, due);
         } else {
             proxy->probes++;
             bora_heartbeat_request(proxy, context); /* and sending it arms the timer */

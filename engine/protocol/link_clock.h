@@ -17,7 +17,7 @@ struct bora_link_clock {
     _Atomic unsigned count; /* of links, up to the last that has had a speed */
     struct {
         _Atomic uint64_t rate;
-        _Atomic uint64_t idle_at;
+        _Atomic bora_time idle_at;
         _Atomic uint32_t own_ip; /* what is sent there stays within the host */
     } links[BORA_MAX_MEMBERS];
 };
@@ -52,18 +52,20 @@ static inline uint64_t bora_link_clock_rate(const struct bora_link_clock *clock)
     return clock ? atomic_load_explicit(&clock->slowest_rate, memory_order_relaxed) : 0;
 }
 
-static inline uint64_t bora_link_idle_at(const struct bora_link_clock *clock, unsigned member,
-                                         uint64_t now)
+static inline bora_time bora_link_idle_at(const struct bora_link_clock *clock, unsigned member,
+                                          bora_time now)
 {
-    return bora_max(atomic_load_explicit(&clock->links[member].idle_at, memory_order_relaxed), now);
+    return bora_later(atomic_load_explicit(&clock->links[member].idle_at, memory_order_relaxed),
+                      now);
 }
 
 static inline void bora_link_charge(struct bora_link_clock *clock, unsigned member,
-                                    uint64_t duration, uint64_t now)
+                                    bora_duration duration, bora_time now)
 {
-    _Atomic uint64_t *word = &clock->links[member].idle_at;
-    uint64_t idle_at = atomic_load_explicit(word, memory_order_relaxed);
-    while (!atomic_compare_exchange_weak_explicit(word, &idle_at, bora_max(idle_at, now) + duration,
+    _Atomic bora_time *word = &clock->links[member].idle_at;
+    bora_time idle_at = atomic_load_explicit(word, memory_order_relaxed);
+    while (!atomic_compare_exchange_weak_explicit(word, &idle_at,
+                                                  bora_after(bora_later(idle_at, now), duration),
                                                   memory_order_relaxed, memory_order_relaxed)) {
     }
 }

@@ -18,19 +18,20 @@ static void review(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_liveliness_monitor *monitor =
         BORA_CONTAINER(timer, struct bora_liveliness_monitor, timer);
-    uint64_t last = bora_max(monitor->started_at, *monitor->own);
+    bora_time last = bora_later(monitor->started_at, *monitor->own);
     if (monitor->shared)
-        last = bora_max(last, atomic_load_explicit(monitor->shared, memory_order_relaxed));
+        last = bora_later(last, atomic_load_explicit(monitor->shared, memory_order_relaxed));
 
-    uint64_t next = last + monitor->lease;
-    if (context->now < next) {
+    bora_time next = bora_after(last, monitor->lease);
+    if (bora_before(context->now, next)) {
         set_lapsed(monitor, false, context);
     } else if (!monitor->lapsed && !monitor->doubted) {
         monitor->doubted = true;
-        next = context->now + GRACE;
+        next = bora_after(context->now, GRACE);
     } else {
         set_lapsed(monitor, true, context);
-        next = context->now + bora_min(bora_max(monitor->lease / 4, GRACE), LONGEST_POLL);
+        next = bora_after(context->now,
+                          bora_shorter(bora_longer(monitor->lease / 4, GRACE), LONGEST_POLL));
     }
     bora_timer_set(&context->timers, timer, next);
 }
@@ -40,7 +41,7 @@ void bora_liveliness_start(struct bora_liveliness_monitor *monitor, struct bora_
     monitor->timer.fire = review;
     monitor->started_at = context->now;
     if (monitor->lease)
-        bora_timer_set(&context->timers, &monitor->timer, context->now + monitor->lease);
+        bora_timer_set(&context->timers, &monitor->timer, bora_after(context->now, monitor->lease));
 }
 
 void bora_liveliness_review(struct bora_liveliness_monitor *monitor, struct bora_context *context)

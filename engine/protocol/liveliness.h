@@ -12,26 +12,26 @@ enum bora_liveliness_kind {
 
 /* A participant's last signs of life. Any thread; relaxed, since they publish nothing else. */
 struct bora_pulse {
-    _Atomic uint64_t heard_at;    /* anything at all */
-    _Atomic uint64_t asserted_at; /* a write, or a manual assertion */
+    _Atomic bora_time heard_at;    /* anything at all */
+    _Atomic bora_time asserted_at; /* a write, or a manual assertion */
 };
 
 /* It belongs to one agent. */
 struct bora_liveliness_monitor {
     /* Set by the owner. */
-    uint64_t lease;                 /* 0: for ever */
-    const uint64_t *own;            /* when the writer last wrote or asserted */
-    const _Atomic uint64_t *shared; /* from its participant's pulse, or NULL */
+    bora_duration lease;             /* 0: for ever */
+    const bora_time *own;            /* when the writer last wrote or asserted */
+    const _Atomic bora_time *shared; /* from its participant's pulse, or NULL */
     void (*on_change)(struct bora_liveliness_monitor *monitor, struct bora_context *context);
 
     bool lapsed;
     bool doubted;
-    uint64_t started_at;
+    bora_time started_at;
     struct bora_timer timer;
 };
 
 /* What of a participant's pulse keeps a writer of this kind alive, or NULL. */
-static inline const _Atomic uint64_t *bora_pulse_for(const struct bora_pulse *pulse, uint32_t kind)
+static inline const _Atomic bora_time *bora_pulse_for(const struct bora_pulse *pulse, uint32_t kind)
 {
     if (kind == BORA_LIVES_BY_TOPIC)
         return NULL;

@@ -20,7 +20,7 @@ void bora_outbox_discard(struct bora_outbox *outbox)
     outbox->count = 0;
 }
 
-static uint64_t time_on_link(const struct bora_outbox *outbox, unsigned count, unsigned member)
+static bora_duration time_on_link(const struct bora_outbox *outbox, unsigned count, unsigned member)
 {
     uint64_t rate = bora_link_rate(outbox->link, member), bytes = 0;
     uint32_t own = atomic_load_explicit(&outbox->link->links[member].own_ip, memory_order_relaxed);
@@ -30,34 +30,34 @@ static uint64_t time_on_link(const struct bora_outbox *outbox, unsigned count, u
     return (bytes * rate + 999) / 1000;
 }
 
-uint64_t bora_outbox_backlog(const struct bora_outbox *outbox, uint64_t now)
+bora_duration bora_outbox_backlog(const struct bora_outbox *outbox, bora_time now)
 {
     if (!bora_link_clock_rate(outbox->link))
         return 0;
-    uint64_t idle_at = now;
+    bora_time idle_at = now;
     for (unsigned member = 0; member < bora_link_count(outbox->link); member++)
-        idle_at = bora_max(idle_at, bora_link_idle_at(outbox->link, member, now) +
-                                        time_on_link(outbox, outbox->count, member));
-    return idle_at - now;
+        idle_at = bora_later(idle_at, bora_after(bora_link_idle_at(outbox->link, member, now),
+                                                 time_on_link(outbox, outbox->count, member)));
+    return bora_elapsed(now, idle_at);
 }
 
-static void charge_links(struct bora_outbox *outbox, unsigned sent, uint64_t now)
+static void charge_links(struct bora_outbox *outbox, unsigned sent, bora_time now)
 {
     for (unsigned member = 0; member < bora_link_count(outbox->link); member++) {
-        uint64_t duration = time_on_link(outbox, sent, member);
+        bora_duration duration = time_on_link(outbox, sent, member);
         if (duration)
             bora_link_charge(outbox->link, member, duration, now);
     }
 }
 
-static void keep_refused(struct bora_outbox *outbox, unsigned sent, uint64_t now)
+static void keep_refused(struct bora_outbox *outbox, unsigned sent, bora_time now)
 {
     memmove(outbox->frames, outbox->frames + sent, outbox->count * sizeof *outbox->frames);
     for (unsigned i = 0; i < outbox->count; i++)
         outbox->states[i].flow = 0;
-    if (sent || !outbox->refused_since)
+    if (sent || !bora_is_set(outbox->refused_since))
         outbox->refused_since = now;
-    if (now - outbox->refused_since < PATIENCE) {
+    if (bora_elapsed(outbox->refused_since, now) < PATIENCE) {
         outbox->blocked = true;
         return;
     }
@@ -65,7 +65,7 @@ static void keep_refused(struct bora_outbox *outbox, unsigned sent, uint64_t now
     bora_outbox_discard(outbox);
 }
 
-BORA_ASIDE void bora_outbox_send(struct bora_outbox *outbox, uint64_t now)
+BORA_ASIDE void bora_outbox_send(struct bora_outbox *outbox, bora_time now)
 {
     unsigned sent = outbox->queue->ops->send(outbox->queue, outbox->frames, outbox->count, now);
     if (bora_link_clock_rate(outbox->link))
@@ -74,11 +74,11 @@ BORA_ASIDE void bora_outbox_send(struct bora_outbox *outbox, uint64_t now)
     if (bora_unlikely(outbox->count))
         keep_refused(outbox, sent, now);
     else
-        outbox->refused_since = 0;
+        outbox->refused_since = BORA_TIME_ZERO;
 }
 
 /* The caller says where it goes, and then reserves it. NULL if the port is full. */
-static struct bora_frame *next_frame(struct bora_outbox *outbox, uint64_t now)
+static struct bora_frame *next_frame(struct bora_outbox *outbox, bora_time now)
 {
     if (bora_unlikely(outbox->count == BORA_BURST)) {
         bora_outbox_send(outbox, now);
@@ -102,7 +102,7 @@ static bool reserve(struct bora_outbox *outbox, struct bora_frame *frame, uint64
     return true;
 }
 
-bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, uint64_t now)
+bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, bora_time now)
 {
     struct bora_frame *copy = next_frame(outbox, now);
     if (!copy)
@@ -129,7 +129,7 @@ static struct bora_frame_tail direct(struct bora_frame_tail tail, const struct b
 }
 
 static struct bora_frame_tail open_frame(struct bora_outbox *outbox,
-                                         const struct bora_target *target, uint64_t now)
+                                         const struct bora_target *target, bora_time now)
 {
     const struct bora_origin *origin = target->origin;
     struct bora_frame *frame = next_frame(outbox, now);
@@ -171,7 +171,7 @@ static struct bora_frame_tail reopen_frame(struct bora_outbox *outbox,
 
 struct bora_frame_tail bora_outbox_open_tail(struct bora_outbox *outbox,
                                              const struct bora_target *target, size_t size,
-                                             uint64_t now)
+                                             bora_time now)
 {
     struct bora_frame_tail tail = {0};
     if (outbox->count && !target->new_frame)
@@ -180,12 +180,12 @@ struct bora_frame_tail bora_outbox_open_tail(struct bora_outbox *outbox,
 }
 
 uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target *target,
-                            int64_t timestamp, size_t size, uint64_t now)
+                            bora_wall_time timestamp, size_t size, bora_time now)
 {
     struct bora_frame_tail tail = bora_outbox_open_tail(outbox, target, size, now);
     if (!tail.at)
         return NULL;
-    if (timestamp != BORA_ANY_TIMESTAMP)
+    if (!bora_same(timestamp, BORA_ANY_TIMESTAMP))
         bora_frame_tail_stamp(&tail, timestamp);
     tail.at += size;
     bora_frame_tail_close(&tail);

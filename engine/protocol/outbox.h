@@ -11,7 +11,7 @@
 #define BORA_OUTBOX_OVERHEAD (BORA_HEADER_SIZE + BORA_INFO_DST_SIZE + BORA_INFO_TS_SIZE)
 
 /* For a submessage that has no use for a timestamp. */
-#define BORA_ANY_TIMESTAMP INT64_MAX
+#define BORA_ANY_TIMESTAMP ((bora_wall_time){INT64_MAX})
 
 /* A local endpoint, or a participant's built-in ones, as a sender. */
 struct bora_origin {
@@ -42,7 +42,7 @@ struct bora_target {
 /* What a receiver will believe at the end of a frame. */
 struct bora_frame_state {
     uint64_t flow; /* 0 once nothing more may be added */
-    int64_t timestamp;
+    bora_wall_time timestamp;
     struct bora_prefix destination;
     uint8_t member; /* the rest of the flow */
 };
@@ -54,7 +54,7 @@ struct bora_outbox {
     uint32_t least_datagram;      /* see bora_least_datagram() */
     unsigned count;
     bool blocked; /* the port is full: send no more until bora_outbox_retry() */
-    uint64_t refused_since;
+    bora_time refused_since;
     uint64_t frames_opened;
     struct bora_frame_state states[BORA_BURST];
     struct bora_frame frames[BORA_BURST];
@@ -74,7 +74,7 @@ static inline uint32_t bora_target_entity(const struct bora_target *target)
 
 /* Room for a submessage of `size` bytes, which the caller must fill; NULL if the port is full. */
 uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target *target,
-                            int64_t timestamp, size_t size, uint64_t now);
+                            bora_wall_time timestamp, size_t size, bora_time now);
 
 /* The end of a frame, for one target's submessages. Its holder moves `at` along, and closes it
  * before any other call. */
@@ -87,11 +87,11 @@ struct bora_frame_tail {
 /* It has room for an INFO_TS and `size` bytes more. */
 struct bora_frame_tail bora_outbox_open_tail(struct bora_outbox *outbox,
                                              const struct bora_target *target, size_t size,
-                                             uint64_t now);
+                                             bora_time now);
 
-static inline void bora_frame_tail_stamp(struct bora_frame_tail *tail, int64_t timestamp)
+static inline void bora_frame_tail_stamp(struct bora_frame_tail *tail, bora_wall_time timestamp)
 {
-    if (timestamp != tail->state->timestamp)
+    if (!bora_same(timestamp, tail->state->timestamp))
         tail->at = bora_emit_info_ts(tail->at, tail->state->timestamp = timestamp);
 }
 
@@ -101,18 +101,18 @@ static inline void bora_frame_tail_close(const struct bora_frame_tail *tail)
 }
 
 /* Adds a datagram that was built elsewhere. False if the port is full. */
-bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, uint64_t now);
+bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, bora_time now);
 
-void bora_outbox_send(struct bora_outbox *outbox, uint64_t now);
+void bora_outbox_send(struct bora_outbox *outbox, bora_time now);
 
-static inline void bora_outbox_flush(struct bora_outbox *outbox, uint64_t now)
+static inline void bora_outbox_flush(struct bora_outbox *outbox, bora_time now)
 {
     if (outbox->count)
         bora_outbox_send(outbox, now);
 }
 
 /* At the start of a step: offers a full port its frames again. */
-static inline void bora_outbox_retry(struct bora_outbox *outbox, uint64_t now)
+static inline void bora_outbox_retry(struct bora_outbox *outbox, bora_time now)
 {
     if (bora_unlikely(outbox->blocked)) {
         outbox->blocked = false;
@@ -122,7 +122,7 @@ static inline void bora_outbox_retry(struct bora_outbox *outbox, uint64_t now)
 
 /* How long the busiest link needs for what it has been given, and for its frames here. 0 if no
  * speed is known. */
-uint64_t bora_outbox_backlog(const struct bora_outbox *outbox, uint64_t now);
+bora_duration bora_outbox_backlog(const struct bora_outbox *outbox, bora_time now);
 
 /* Gives unsent frames back to the port. */
 void bora_outbox_discard(struct bora_outbox *outbox);

@@ -13,17 +13,19 @@
 /* What a rate limit lets through at once. It is long enough to cover a late wake-up. */
 #define RATE_BURST BORA_MILLISECOND
 
-static uint64_t time_to_send(const struct bora_stateful_writer *writer, uint64_t bytes)
+static bora_duration time_to_send(const struct bora_stateful_writer *writer, uint64_t bytes)
 {
     return bytes * BORA_SECOND / writer->bytes_per_second;
 }
 
-static int64_t rate_allowance(struct bora_stateful_writer *writer, uint64_t now)
+static int64_t rate_allowance(struct bora_stateful_writer *writer, bora_time now)
 {
-    writer->paid_until = bora_max(writer->paid_until, now - bora_min(now, RATE_BURST));
-    if (writer->paid_until >= now)
+    writer->paid_until = bora_later(writer->paid_until, bora_ago(now, RATE_BURST));
+    if (bora_reached(writer->paid_until, now))
         return 0;
-    return (int64_t)((now - writer->paid_until) * writer->bytes_per_second / BORA_SECOND) + 1;
+    return (int64_t)(bora_elapsed(writer->paid_until, now) * writer->bytes_per_second /
+                     BORA_SECOND) +
+           1;
 }
 
 static bool has_small_data(const struct bora_stateful_writer *writer)
@@ -35,7 +37,7 @@ static bool has_small_data(const struct bora_stateful_writer *writer)
 static int64_t link_allowance(const struct bora_stateful_writer *writer,
                               const struct bora_context *context, uint64_t rate)
 {
-    uint64_t backlog = bora_outbox_backlog(&context->outbox, context->now);
+    bora_duration backlog = bora_outbox_backlog(&context->outbox, context->now);
     uint64_t bytes = backlog < BORA_BULK_HORIZON ? (BORA_BULK_HORIZON - backlog) * 1000 / rate : 0;
     return (int64_t)(has_small_data(writer) && backlog < SMALL_HORIZON
                          ? bora_max(bytes, SMALL_BYTES)
@@ -57,16 +59,18 @@ void bora_turn_begin(struct bora_turn *turn, struct bora_stateful_writer *writer
 void bora_turn_end(const struct bora_turn *turn)
 {
     if (bora_unlikely(turn->writer->bytes_per_second))
-        turn->writer->paid_until +=
-            time_to_send(turn->writer, (uint64_t)(turn->bytes - turn->bytes_left));
+        turn->writer->paid_until =
+            bora_after(turn->writer->paid_until,
+                       time_to_send(turn->writer, (uint64_t)(turn->bytes - turn->bytes_left)));
 }
 
 BORA_ASIDE void bora_take_next_turn(struct bora_stateful_writer *writer,
                                     struct bora_context *context)
 {
     writer->backlogged = true;
-    if (writer->paid_until >= context->now)
-        bora_timer_hasten(&context->timers, &writer->resume, writer->paid_until + RATE_BURST / 4);
+    if (bora_reached(writer->paid_until, context->now))
+        bora_timer_hasten(&context->timers, &writer->resume,
+                          bora_after(writer->paid_until, RATE_BURST / 4));
     else if (!writer->remote_readers) /* so it needs no link */
         bora_schedule(context, &writer->job);
     else

@@ -11,8 +11,8 @@
 static bool is_capped(struct bora_reader_proxy *proxy, const struct bora_change *change,
                       struct bora_context *context)
 {
-    uint64_t forgiven =
-        bora_min(context->now - proxy->debt_at, BORA_SECOND) * REPAIR_TRICKLE / BORA_SECOND;
+    uint64_t forgiven = bora_shorter(bora_elapsed(proxy->debt_at, context->now), BORA_SECOND) *
+                        REPAIR_TRICKLE / BORA_SECOND;
     if (forgiven) {
         proxy->repair_debt -= bora_min(proxy->repair_debt, forgiven);
         proxy->debt_at = context->now;
@@ -30,12 +30,13 @@ static bool resend_piece(struct bora_turn *turn, struct bora_reader_proxy *proxy
                          const struct bora_change *change, struct bora_piece part)
 {
     struct bora_stateful_writer *writer = proxy->writer;
-    uint64_t now = turn->context->now;
+    bora_time now = turn->context->now;
     struct bora_key key = {{change->sequence, (uint64_t)part.first << 32 | part.count}};
     uint64_t piece = bora_key_path(key, proxy->multicast.ip);
     struct bora_recent_repair *recent = &writer->recent_repairs[piece % BORA_RECENT_REPAIRS];
     bool may_share = proxy->in_group && change->sequence >= writer->newest_live_from;
-    bool repeat = may_share && recent->piece == piece && now - recent->at < proxy->round_trip;
+    bool repeat = may_share && recent->piece == piece &&
+                  bora_elapsed((bora_time){recent->at_ns}, now) < proxy->round_trip;
     if (repeat && recent->shared)
         return true;
 
@@ -49,7 +50,7 @@ static bool resend_piece(struct bora_turn *turn, struct bora_reader_proxy *proxy
     if (!bora_transmit_piece(turn, &target, change, part))
         return false;
     if (may_share)
-        *recent = (struct bora_recent_repair){.piece = piece, .at = now, .shared = repeat};
+        *recent = (struct bora_recent_repair){.piece = piece, .at_ns = now.ns, .shared = repeat};
     proxy->repair_debt += (uint64_t)(bytes_before - turn->bytes_left);
     bora_writer_count(proxy->writer, turn->context, BORA_COUNT_REPAIRS, 1);
     return true;
@@ -153,7 +154,7 @@ static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *prox
 }
 
 static void note_repaired(struct bora_reader_proxy *proxy, uint64_t first, uint64_t end,
-                          uint64_t now)
+                          bora_time now)
 {
     if (bora_set_empty(&proxy->repaired))
         proxy->repaired_at = now;

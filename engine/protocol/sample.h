@@ -7,6 +7,18 @@
 
 #define BORA_MAX_SAMPLE_SIZE (64u << 20)
 
+/* On this host's monotonic clock, but signed: a peer may have written before that clock started. */
+typedef struct {
+    int64_t ns;
+} bora_past_time;
+
+#define BORA_UNDATED ((bora_past_time){INT64_MIN}) /* before any other */
+
+static inline bora_past_time bora_as_past(bora_time time)
+{
+    return (bora_past_time){(int64_t)time.ns};
+}
+
 struct bora_sample {
     struct bora_sample *next; /* for whichever list holds it */
     const uint8_t *payload;
@@ -18,9 +30,12 @@ struct bora_sample {
     uint32_t block_size; /* 0 while on the stack */
     uint32_t lost;
     uint64_t sequence;
-    int64_t source_time;
-    uint64_t receive_time;
-    int64_t write_time; /* see BORA_HAS_WRITE_TIME, and then BORA_DATED */
+    bora_wall_time source_time;
+    bora_time receive_time;
+    union {
+        bora_steady_time steady_time; /* with BORA_HAS_WRITE_TIME, until BORA_DATED */
+        bora_past_time write_time;    /* from then on */
+    };
     struct bora_rtps_guid writer;
     struct bora_key key_hash;
 
@@ -34,7 +49,7 @@ struct bora_sample {
     /* As an entry of a history. */
     struct bora_instance *instance;
     uint64_t life;           /* of the instance, once this had entered */
-    uint64_t expires_at;     /* 0: never */
+    bora_time expires_at;    /* 0: never */
     _Atomic uint32_t shares; /* holders beyond the first */
     struct bora_link stash_link;
     struct bora_link instance_link;
@@ -52,9 +67,11 @@ static inline void bora_sample_describe(struct bora_sample *sample, const struct
     sample->sequence = data->sequence;
     sample->key_hash = data->key_hash;
     sample->assembly = NULL;
-    sample->gap_end = sample->expires_at = 0;
+    sample->gap_end = 0;
+    sample->expires_at = BORA_TIME_ZERO;
     sample->coherent_set = bora_unlikely(data->traits & BORA_IN_SET) ? data->coherent_set : 0;
-    sample->write_time = bora_unlikely(data->traits & BORA_HAS_WRITE_TIME) ? data->write_time : 0;
+    sample->steady_time = bora_unlikely(data->traits & BORA_HAS_WRITE_TIME) ? data->write_time
+                                                                            : (bora_steady_time){0};
 }
 
 /* A holder adds another. */

@@ -35,10 +35,11 @@ void bora_stateful_writer_close(struct bora_stateful_writer *writer, struct bora
 }
 
 /* Timestamps may be the application's, so the time of sending must fit as well. */
-static bool keeps_cadence(struct bora_stateful_writer *writer, uint64_t now)
+static bool keeps_cadence(struct bora_stateful_writer *writer, bora_time now)
 {
     struct bora_cadence *cadence = &writer->cadence;
-    bool awaited = cadence->steady && bora_cadence_allows(cadence, now - writer->batch_at);
+    bool awaited =
+        cadence->steady && bora_cadence_allows(cadence, bora_elapsed(writer->batch_at, now));
     writer->batch_at = now;
     if (!writer->batch->next)
         return bora_cadence_note(cadence, writer->batch->timestamp) && awaited;
@@ -59,7 +60,7 @@ BORA_ASIDE static bool weight_matters(const struct bora_stateful_writer *writer,
 
 static void start_batch(struct bora_stateful_writer *writer, const struct bora_context *context)
 {
-    uint64_t now = context->now;
+    bora_time now = context->now;
     if (bora_unlikely(writer->targets_stale))
         bora_fan_out_plan(writer);
     writer->batch_started = true;
@@ -68,10 +69,11 @@ static void start_batch(struct bora_stateful_writer *writer, const struct bora_c
     writer->batch_pieces_sent = 0;
     writer->batch_is_watched =
         keeps_cadence(writer, now) && !writer->unwatchful && !writer->unanswered;
-    uint64_t interval = writer->batch_is_watched ? WATCHED_HEARTBEAT_INTERVAL : HEARTBEAT_INTERVAL;
+    bora_duration interval =
+        writer->batch_is_watched ? WATCHED_HEARTBEAT_INTERVAL : HEARTBEAT_INTERVAL;
     writer->batch_has_heartbeat =
         writer->remote_reliable &&
-        (now - writer->heartbeat_at >= interval ||
+        (bora_elapsed(writer->heartbeat_at, now) >= interval ||
          (writer->weight - writer->weight_at_heartbeat >= writer->heartbeat_weight &&
           weight_matters(writer, context->outbox.queue)) ||
          writer->last - writer->heartbeat_sequence >= writer->heartbeat_samples);
@@ -129,7 +131,7 @@ static void finish_batch(struct bora_stateful_writer *writer, struct bora_contex
         writer->heartbeat_sequence = writer->last;
         writer->weight_at_heartbeat = writer->weight;
         if (writer->acknowledged >= writer->timed_sequence ||
-            context->now - writer->timed_at > TIMING_PATIENCE) {
+            bora_elapsed(writer->timed_at, context->now) > TIMING_PATIENCE) {
             writer->timed_sequence = writer->last;
             writer->timed_at = context->now;
         }
@@ -138,10 +140,10 @@ static void finish_batch(struct bora_stateful_writer *writer, struct bora_contex
     bora_gauge_set(&writer->sent, writer->last);
     writer->batch = NULL;
     writer->batch_started = false;
-    uint64_t delay =
+    bora_duration delay =
         writer->batch_is_watched ? 2 * WATCHED_HEARTBEAT_INTERVAL : writer->probe_delay;
     if (writer->remote_reliable)
-        bora_timer_hasten(&context->timers, &writer->probe, context->now + delay);
+        bora_timer_hasten(&context->timers, &writer->probe, bora_after(context->now, delay));
 }
 
 /* A reader that has not confirmed is promised nothing. It is waited for all the same, since it is
@@ -151,7 +153,7 @@ static void excuse_the_slow(struct bora_stateful_writer *writer, struct bora_con
     unsigned before = writer->awaited;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         if (proxy->reliable && !proxy->confirmed && !proxy->excused &&
-            (context->now - proxy->attached_at > CONFIRMATION_PATIENCE ||
+            (bora_elapsed(proxy->attached_at, context->now) > CONFIRMATION_PATIENCE ||
              (writer->weight - proxy->attached_weight) / 2 > writer->heartbeat_weight ||
              (writer->last + 1 - proxy->live_from) / 2 > writer->heartbeat_samples)) {
             proxy->excused = true;

@@ -24,15 +24,15 @@ enum bora_multicast_use {
 };
 
 struct bora_recent_repair {
-    uint64_t piece; /* a hash of its group, sequence and fragment numbers */
-    uint64_t at : 63;
+    uint64_t piece;      /* a hash of its group, sequence and fragment numbers */
+    uint64_t at_ns : 63; /* of a bora_time */
     uint64_t shared : 1;
 };
 
 struct bora_fragment_request {
     uint64_t sequence;
     struct bora_number_set missing; /* emptied as it is served */
-    uint64_t served_at;
+    bora_time served_at;
 };
 
 struct bora_fragment_requests {
@@ -63,7 +63,7 @@ struct bora_reader_proxy {
     bool confirmed;        /* it is known to know this writer */
     uint64_t acknowledged; /* it needs nothing up to here */
     bool excused;          /* it took too long to confirm, and nothing waits for it until it does */
-    uint64_t attached_at;
+    bora_time attached_at;
     uint64_t attached_weight;
     struct bora_bookmark bookmark;
 
@@ -83,22 +83,22 @@ struct bora_reader_proxy {
     /* Repair. */
     struct bora_link repair_link;
     bool wants_heartbeat;
-    unsigned probes;       /* heartbeats since it last made progress */
-    uint64_t heartbeat_at; /* it was last sent one of its own */
-    uint64_t answered_at;
-    uint64_t restarted_at; /* it last showed that it had lost its state, or had none yet */
-    uint64_t round_trip;
-    uint64_t asked_at; /* it last asked for a repair */
+    unsigned probes;        /* heartbeats since it last made progress */
+    bora_time heartbeat_at; /* it was last sent one of its own */
+    bora_time answered_at;
+    bora_time restarted_at; /* it last showed that it had lost its state, or had none yet */
+    bora_duration round_trip;
+    bora_time asked_at; /* it last asked for a repair */
     struct bora_last_count acknack;
     struct bora_last_count nack_frag;
     struct bora_number_set requested;
     struct bora_number_set repaired; /* lately, and so perhaps still on its way */
-    uint64_t repaired_at;
+    bora_time repaired_at;
     uint64_t partly_sent; /* a fragmented change, and how far it has got */
     uint32_t pieces_sent;
     uint32_t largest_asked; /* this and the debt are in bytes, since it last made progress */
     uint64_t repair_debt;
-    uint64_t debt_at;
+    bora_time debt_at;
     struct bora_fragment_requests *fragment_requests; /* NULL until it first makes one */
 };
 
@@ -119,7 +119,7 @@ struct bora_stateful_writer {
     uint64_t last;         /* the newest change */
     uint64_t sent;         /* all up to here have had their first transmission; a gauge */
     uint64_t acknowledged; /* the least of any reader; UINT64_MAX if none must */
-    uint64_t asserted_at;  /* it last wrote, or asserted its liveliness */
+    bora_time asserted_at; /* it last wrote, or asserted its liveliness */
 
     /* The batch in transmission, and how far it has got. */
     struct bora_change *batch;
@@ -130,7 +130,7 @@ struct bora_stateful_writer {
     bool batch_has_heartbeat;
     bool batch_is_watched; /* it kept the cadence, so a reader that lacks it will say so */
     struct bora_cadence cadence;
-    uint64_t batch_at;
+    bora_time batch_at;
 
     struct bora_reader_proxy *targets;
     bool targets_stale;
@@ -138,8 +138,8 @@ struct bora_stateful_writer {
     uint64_t newest_live_from;         /* what is older predates some reader */
     struct bora_reader_proxy *laggard; /* one that `acknowledged` is waiting for */
 
-    bool backlogged;     /* it could not send all that it had, and so counts as bulk */
-    uint64_t paid_until; /* under a rate limit */
+    bool backlogged;      /* it could not send all that it had, and so counts as bulk */
+    bora_time paid_until; /* under a rate limit */
 
     struct bora_link proxies; /* those with one unicast address are neighbours */
     struct bora_link followers;
@@ -153,13 +153,13 @@ struct bora_stateful_writer {
     unsigned local_callers; /* local readers with inline callbacks */
 
     uint32_t heartbeat_count;
-    uint64_t heartbeat_at;
+    bora_time heartbeat_at;
     uint64_t heartbeat_sequence;
     uint64_t weight; /* of all changes so far; a gauge */
     uint64_t weight_at_heartbeat;
     uint64_t timed_sequence; /* a heartbeat whose answers measure the round trip */
-    uint64_t timed_at;
-    uint64_t probe_delay; /* of the nearest reader */
+    bora_time timed_at;
+    bora_duration probe_delay; /* of the nearest reader */
     struct bora_timer probe;
     struct bora_timer resume;
     struct bora_fragment_sizing fragment_sizing;

@@ -15,8 +15,8 @@ struct bora_cut bora_cut_change(const struct bora_turn *turn, const struct bora_
                              (uint32_t)bora_max(room / size, 1), size};
 }
 
-static bool send_at(struct bora_turn *turn, const struct bora_target *target, int64_t timestamp,
-                    struct bora_submessage *submessage)
+static bool send_at(struct bora_turn *turn, const struct bora_target *target,
+                    bora_wall_time timestamp, struct bora_submessage *submessage)
 {
     submessage->reader = bora_target_entity(target);
     submessage->writer = turn->entity;

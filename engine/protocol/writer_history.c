@@ -85,13 +85,13 @@ static void trim(struct bora_writer_history *history, const struct bora_change *
         release_oldest_of(history, slot);
 }
 
-void bora_writer_history_expire(struct bora_writer_history *history, int64_t timestamp,
+void bora_writer_history_expire(struct bora_writer_history *history, bora_wall_time timestamp,
                                 uint64_t sent)
 {
     for (unsigned count = 0; count < SETTLES_PER_CALL; count++) {
         struct bora_change *change = history->oldest;
-        if (!change || change->sequence > sent || change->timestamp == BORA_NO_TIMESTAMP ||
-            change->timestamp > timestamp)
+        if (!change || change->sequence > sent || bora_same(change->timestamp, BORA_NO_TIMESTAMP) ||
+            bora_before(timestamp, change->timestamp))
             return;
         if (change == history->unsettled) {
             if (change->traits & (BORA_NOT_ALIVE | BORA_ENDS_SET))

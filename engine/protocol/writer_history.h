@@ -18,9 +18,9 @@ struct bora_change {
         uint64_t handle; /* of its instance, until the agent has it */
         uint64_t sequence;
     };
-    int64_t timestamp;
-    int64_t write_time; /* on the steady clock */
-    uint32_t size;      /* a multiple of 4 */
+    bora_wall_time timestamp;
+    bora_steady_time write_time; /* on the steady clock */
+    uint32_t size;               /* a multiple of 4 */
     uint16_t traits;
     uint8_t size_class;
     bool counted; /* it is a counted buffer, and the writer has a reference: see change_slab.h */
@@ -117,7 +117,7 @@ bool bora_writer_history_settle(struct bora_writer_history *history, uint64_t ac
 
 /* Releases a bounded number of the oldest changes that are stamped before `timestamp`, up to
  * `sent`. What ends an instance or a set stays until it is settled. */
-void bora_writer_history_expire(struct bora_writer_history *history, int64_t timestamp,
+void bora_writer_history_expire(struct bora_writer_history *history, bora_wall_time timestamp,
                                 uint64_t sent);
 
 /* The first change at or after `sequence`, or NULL. */

@@ -30,13 +30,13 @@ static void give_up_before(struct bora_writer_proxy *proxy, uint64_t sequence,
 BORA_ASIDE static void watch(struct bora_writer_proxy *proxy, struct bora_context *context)
 {
     const struct bora_cadence *cadence = &proxy->cadence;
-    uint64_t overdue =
-        context->now + cadence->period + bora_cadence_slack(cadence) + OVERDUE_MARGIN;
+    bora_time overdue =
+        bora_after(context->now, cadence->period + bora_cadence_slack(cadence) + OVERDUE_MARGIN);
     bora_timer_set(&context->timers, &proxy->overdue, cadence->steady ? overdue : BORA_NEVER);
 }
 
 /* For each sample that has had its turn. */
-static void await_next(struct bora_writer_proxy *proxy, int64_t source_time,
+static void await_next(struct bora_writer_proxy *proxy, bora_wall_time source_time,
                        struct bora_context *context)
 {
     proxy->next++;
@@ -54,7 +54,7 @@ static bool deliver_held(struct bora_writer_proxy *proxy, struct bora_context *c
         return false;
     }
     struct bora_sample *sample = bora_reorder_remove(&proxy->held);
-    int64_t source_time = sample->source_time;
+    bora_wall_time source_time = sample->source_time;
     enum bora_delivery delivery =
         bora_stateful_reader_offer(reader, &proxy->stream, sample, context);
     if (delivery >= BORA_FULL) {
@@ -62,7 +62,8 @@ static bool deliver_held(struct bora_writer_proxy *proxy, struct bora_context *c
         if (delivery == BORA_FULL)
             bora_stateful_reader_stall(reader, &proxy->stall);
         else
-            bora_timer_hasten(&context->timers, &proxy->retry, context->now + MEMORY_RETRY_DELAY);
+            bora_timer_hasten(&context->timers, &proxy->retry,
+                              bora_after(context->now, MEMORY_RETRY_DELAY));
         return false;
     }
     if (delivery != BORA_KEPT)
@@ -165,7 +166,7 @@ BORA_ASIDE static bool set_aside(struct bora_writer_proxy *proxy, struct bora_sa
     return true;
 }
 
-void bora_writer_proxy_note_delivered(struct bora_writer_proxy *proxy, int64_t source_time,
+void bora_writer_proxy_note_delivered(struct bora_writer_proxy *proxy, bora_wall_time source_time,
                                       struct bora_context *context)
 {
     proxy->last = bora_max(proxy->last, proxy->next);
@@ -429,9 +430,9 @@ static void run_reply(struct bora_job *job, struct bora_context *context)
     /* The writer normally repeats its heartbeat, but not if it believes that this reader is done.
      */
     if (!proxy->heard_heartbeat || (proxy->next <= proxy->last && !stalled(proxy))) {
-        uint64_t delay = FIRST_RETRY_DELAY << bora_min(proxy->retries++, 10);
+        bora_duration delay = FIRST_RETRY_DELAY << bora_min(proxy->retries++, 10);
         bora_timer_hasten(&context->timers, &proxy->retry,
-                          context->now + bora_min(delay, LAST_RETRY_DELAY));
+                          bora_after(context->now, bora_shorter(delay, LAST_RETRY_DELAY)));
     }
 }
 

@@ -13,11 +13,11 @@ struct bora_writer_proxy {
     uint64_t last;    /* the highest sequence known to have been sent whole */
     uint64_t skip_to; /* nothing more will come below this */
     uint64_t parked_until; /* the worker's: where in its parking ring this writer's backlog ends */
-    uint64_t warmed_at;    /* likewise */
+    bora_time warmed_at;   /* likewise */
     struct bora_reorder held;
 
     struct bora_stream stream;
-    uint64_t heard_at;  /* it last sent data, or asserted its liveliness */
+    bora_time heard_at; /* it last sent data, or asserted its liveliness */
     uint64_t live_from; /* anything missing below it predates the match, and is no loss */
     struct bora_rtps_guid guid;
     bool started; /* something has come from it */
@@ -36,7 +36,7 @@ struct bora_writer_proxy {
     struct bora_last_count heartbeat;
     struct bora_destination destination;
     int64_t *credit;        /* see bora_target */
-    uint64_t skipped_at;    /* when it last gave up on something written since the match */
+    bora_time skipped_at;   /* when it last gave up on something written since the match */
     uint64_t withheld_from; /* if not 0, nothing from here on is acknowledged yet */
     struct bora_job reply;
     struct bora_timer retry;
@@ -71,8 +71,8 @@ void bora_writer_proxy_rewind(struct bora_writer_proxy *proxy, struct bora_conte
 /* What a submessage came in. */
 struct bora_carrier {
     struct bora_buffer *buffer; /* NULL if it cannot be kept */
-    int64_t source_time;
-    uint64_t time;
+    bora_wall_time source_time;
+    bora_time time;
 };
 
 /* Acts on a submessage from the writer. False if the heap was short: nothing of it was taken, and
@@ -96,5 +96,5 @@ static inline bool bora_writer_proxy_is_in_step(const struct bora_writer_proxy *
 
 void bora_writer_proxy_describe(struct bora_writer_proxy *proxy, const struct bora_data *data,
                                 const struct bora_carrier *carrier, struct bora_sample *sample);
-void bora_writer_proxy_note_delivered(struct bora_writer_proxy *proxy, int64_t source_time,
+void bora_writer_proxy_note_delivered(struct bora_writer_proxy *proxy, bora_wall_time source_time,
                                       struct bora_context *context);

@@ -43,10 +43,10 @@ void bora_control_adopt_heap(struct bora_control *control, struct bora_heap *hea
 static void reclaim(struct bora_timer *timer, struct bora_context *context)
 {
     if (bora_rcu_reclaim(&bora_control_of(context)->discovery.table->rcu))
-        bora_timer_hasten(&context->timers, timer, context->now + RECLAIM_DELAY);
+        bora_timer_hasten(&context->timers, timer, bora_after(context->now, RECLAIM_DELAY));
 }
 
-static uint64_t read_clock(const struct bora_context *context)
+static bora_time read_clock(const struct bora_context *context)
 {
     return bora_monotonic_time(BORA_CONTAINER(context, struct bora_control, context)->simulation);
 }
@@ -86,7 +86,7 @@ void bora_control_lock(struct bora_control *control)
 {
     pthread_mutex_lock(&control->lock);
     control->context.now = bora_monotonic_time(control->simulation);
-    control->discovery.wall_time = bora_wall_time(control->simulation);
+    control->discovery.wall_time = bora_wall_clock_time(control->simulation);
     bora_outbox_retry(&control->context.outbox, control->context.now);
 }
 
@@ -101,7 +101,7 @@ static unsigned send_and_tidy(struct bora_control *control)
 void bora_control_unlock(struct bora_control *control)
 {
     send_and_tidy(control);
-    bool sooner = bora_context_deadline(&control->context) < control->wakes_at;
+    bool sooner = bora_before(bora_context_deadline(&control->context), control->wakes_at);
     pthread_mutex_unlock(&control->lock);
     if (sooner)
         bora_mailbox_notify(&control->mailbox);
@@ -127,7 +127,7 @@ static unsigned receive_from(struct bora_control *control, struct bora_record_ri
     return count;
 }
 
-unsigned bora_control_step(struct bora_control *control, uint64_t *deadline)
+unsigned bora_control_step(struct bora_control *control, bora_time *deadline)
 {
     bora_control_lock(control);
     bora_upkeep_step(&control->upkeep);
@@ -144,17 +144,17 @@ unsigned bora_control_step(struct bora_control *control, uint64_t *deadline)
 }
 
 /* The port is asked even if there is no time to sleep. */
-static void sleep_until(struct bora_control *control, uint64_t deadline)
+static void sleep_until(struct bora_control *control, bora_time deadline)
 {
     struct bora_mailbox *mailbox = &control->mailbox;
-    uint64_t now = bora_clock_read(CLOCK_MONOTONIC);
-    bool sleeps = deadline > now && bora_gate_sleep(&mailbox->gate);
+    bora_time now = bora_now();
+    bool sleeps = bora_before(now, deadline) && bora_gate_sleep(&mailbox->gate);
     if (!sleeps && control->upkeep.fd < 0)
         return;
-    struct timespec timeout = bora_timespec(sleeps ? deadline - now : 0);
+    struct timespec timeout = bora_timespec(sleeps ? bora_time_left(now, deadline) : 0);
     struct pollfd sources[] = {{.fd = mailbox->wake_fd, .events = POLLIN},
                                {.fd = control->upkeep.fd, .events = POLLIN}};
-    ppoll(sources, BORA_LENGTH(sources), sleeps && deadline == BORA_NEVER ? NULL : &timeout, NULL);
+    ppoll(sources, BORA_LENGTH(sources), sleeps && bora_is_never(deadline) ? NULL : &timeout, NULL);
     if (sources[0].revents)
         bora_mailbox_woken(mailbox);
     control->upkeep.called_for = sources[1].revents;
@@ -167,9 +167,9 @@ void *bora_control_main(void *argument)
     struct bora_control *control = argument;
     bora_gate_enter(&control->mailbox.gate);
     while (!atomic_load_explicit(&control->stopping, memory_order_relaxed)) {
-        uint64_t deadline;
+        bora_time deadline;
         unsigned work = bora_control_step(control, &deadline);
-        sleep_until(control, work ? 0 : deadline);
+        sleep_until(control, work ? BORA_TIME_ZERO : deadline);
     }
     return NULL;
 }

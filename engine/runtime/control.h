@@ -23,7 +23,7 @@ struct bora_control {
     struct bora_upkeep upkeep;
     struct bora_trimming trimming;
     struct bora_timer reclaim_timer;
-    uint64_t wakes_at; /* when its thread will next step unprompted */
+    bora_time wakes_at; /* when its thread will next step unprompted */
     alignas(BORA_CACHE_LINE) struct bora_link_clock link; /* workers use it too */
     struct bora_relay relay;
 
@@ -55,7 +55,7 @@ void bora_control_drain(struct bora_control *control);
 
 /* Takes the lock and does a bounded amount of work. Returns how much, and sets when to call again.
  */
-unsigned bora_control_step(struct bora_control *control, uint64_t *deadline);
+unsigned bora_control_step(struct bora_control *control, bora_time *deadline);
 
 /* The body of the control thread, and its end. */
 void *bora_control_main(void *argument);

@@ -13,9 +13,9 @@ static struct bora_data_reader *reader_of(struct bora_admission *admission)
     return BORA_CONTAINER(admission, struct bora_data_reader, admission);
 }
 
-static int64_t wall_time(struct bora_admission *admission)
+static bora_wall_time wall_time(struct bora_admission *admission)
 {
-    return bora_wall_time(reader_of(admission)->endpoint.runtime->simulation);
+    return bora_wall_clock_time(reader_of(admission)->endpoint.runtime->simulation);
 }
 
 static void on_overdue(struct bora_admission *admission, enum bora_event event)

@@ -45,12 +45,12 @@ static inline void bora_data_reader_unlock(struct bora_data_reader *reader)
 }
 
 /* The time for a query. The clock is read only if something can expire. */
-static inline uint64_t bora_data_reader_now(const struct bora_data_reader *reader)
+static inline bora_time bora_data_reader_now(const struct bora_data_reader *reader)
 {
     return bora_unlikely(
                atomic_load_explicit(&reader->admission.history.expiring, memory_order_relaxed))
                ? bora_monotonic_time(reader->endpoint.runtime->simulation)
-               : 0;
+               : BORA_TIME_ZERO;
 }
 
 /* Whether the query would select anything: 1, 0, or -EAGAIN in an inline callback. */

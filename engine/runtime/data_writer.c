@@ -177,7 +177,8 @@ static void on_matched(struct bora_reader_proxy *proxy, int change)
         .total = change > 0,
         .current = change,
         .peer = bora_guid_key(&proxy->guid.prefix, proxy->guid.entity)};
-    bora_status_raise(&writer->endpoint.local.statuses, BORA_EVENT_MATCHED, &occurrence, 0);
+    bora_status_raise(&writer->endpoint.local.statuses, BORA_EVENT_MATCHED, &occurrence,
+                      BORA_TIME_ZERO);
 }
 
 static bool close_on_worker(void *argument, struct bora_context *context)

@@ -22,9 +22,9 @@ struct bora_data_writer {
     struct bora_assertions *assertions; /* its participant's */
     size_t (*extract_key)(const void *payload, size_t size, void *key, size_t capacity);
     bool keep_all;
-    bool tells_instances;      /* false if it is keyed but untyped */
-    bool keeps_for_ever;       /* acknowledged samples too */
-    int64_t max_blocking_time; /* 0 unless reliable keep-all */
+    bool tells_instances;            /* false if it is keyed but untyped */
+    bool keeps_for_ever;             /* acknowledged samples too */
+    bora_duration max_blocking_time; /* 0 unless reliable keep-all */
     uint64_t window;
     uint64_t capacity; /* changes out at once */
     uint64_t max_instances;
@@ -38,8 +38,8 @@ struct bora_data_writer {
     uint64_t known_settled_weight;
     uint64_t known_released;
     uint32_t loans;
-    uint64_t waits_until; /* for the change that was begun last; 0 if it did not wait */
-    uint64_t solicited;   /* how many had been written when acknowledgements were last solicited */
+    bora_time waits_until; /* for the change that was begun last; 0 if it did not wait */
+    uint64_t solicited;    /* how many had been written when acknowledgements were last solicited */
     bool autodispose;
     uint32_t set_nesting; /* coherent sets begun and not yet ended */
     uint32_t set_size;
@@ -62,7 +62,7 @@ struct bora_data_writer {
 
     alignas(BORA_CACHE_LINE) struct bora_stateful_writer protocol; /* the worker's */
     struct bora_writer_policies policies;                          /* likewise */
-    uint64_t warmed_at;                                            /* likewise */
+    bora_time warmed_at;                                           /* likewise */
     bool warned_of_group;                                          /* likewise */
     bool written_inline;                                           /* likewise */
     struct bora_task group_warning;
@@ -146,11 +146,12 @@ int bora_data_writer_end_set(struct bora_data_writer *writer);
 void bora_data_writer_lift_limits(struct bora_data_writer *writer);
 
 /* For deletion: until all written so far has had its first transmission. -ETIMEDOUT. */
-int bora_data_writer_wait_sent(struct bora_data_writer *writer, int64_t timeout);
+int bora_data_writer_wait_sent(struct bora_data_writer *writer, bora_duration timeout);
 
 /* Until all written so far is sent and acknowledged. -ETIMEDOUT, -EAGAIN or, unless `lingering`,
  * -EIDRM. */
-int bora_data_writer_wait_done(struct bora_data_writer *writer, int64_t timeout, bool lingering);
+int bora_data_writer_wait_done(struct bora_data_writer *writer, bora_duration timeout,
+                               bool lingering);
 
 /* Any thread. False if no reader is known to be holding the writer back. */
 bool bora_data_writer_laggard(struct bora_data_writer *writer, struct bora_rtps_guid *reader);

@@ -162,7 +162,7 @@ static void note_heard(struct bora_worker *worker, const struct bora_datagram *d
 {
     const struct bora_prefix *source = bora_message_source(datagram->data, datagram->size);
     if (!source ||
-        (worker->listened - worker->renewed_at < RENEWAL_INTERVAL &&
+        (bora_elapsed(worker->renewed_at, worker->listened) < RENEWAL_INTERVAL &&
          bora_prefix_equal(source, &worker->renewed) && with_data <= worker->renewed_with_data))
         return;
     worker->renewed = *source;

@@ -77,8 +77,8 @@ void bora_endpoint_retract(struct bora_data_endpoint *endpoint,
     bora_control_unlock(control);
 }
 
-int bora_endpoint_wait_matched(struct bora_data_endpoint *endpoint, uint32_t count, int64_t timeout,
-                               struct bora_error *error)
+int bora_endpoint_wait_matched(struct bora_data_endpoint *endpoint, uint32_t count,
+                               bora_duration timeout, struct bora_error *error)
 {
     struct bora_statuses *statuses = &endpoint->local.statuses;
     struct bora_wait wait = bora_endpoint_wait(endpoint, &statuses->signal, timeout);

@@ -16,7 +16,7 @@ struct bora_endpoint_config {
     size_t max_payload_size; /* to reserve for each sample; 0: unknown */
     size_t max_key_size;     /* and for each instance */
     bool autodispose;        /* a writer's */
-    uint64_t watchdog;       /* a reader's, like the next */
+    bora_duration watchdog;  /* a reader's, like the next */
     struct bora_reader_timing timing;
 };
 
@@ -74,7 +74,7 @@ void bora_endpoint_retract(struct bora_data_endpoint *endpoint,
 
 /* A wait that ends with -EIDRM once the endpoint is closing. */
 static inline struct bora_wait bora_endpoint_wait(struct bora_data_endpoint *endpoint,
-                                                  struct bora_signal *signal, int64_t timeout)
+                                                  struct bora_signal *signal, bora_duration timeout)
 {
     return (struct bora_wait){.runtime = endpoint->runtime,
                               .signal = signal,
@@ -83,5 +83,5 @@ static inline struct bora_wait bora_endpoint_wait(struct bora_data_endpoint *end
 }
 
 /* On -ETIMEDOUT, `error` says what was found instead. */
-int bora_endpoint_wait_matched(struct bora_data_endpoint *endpoint, uint32_t count, int64_t timeout,
-                               struct bora_error *error);
+int bora_endpoint_wait_matched(struct bora_data_endpoint *endpoint, uint32_t count,
+                               bora_duration timeout, struct bora_error *error);

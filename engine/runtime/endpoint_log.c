@@ -9,7 +9,8 @@ static void log_overrun(struct bora_task *task, uint32_t orders, struct bora_con
     (void)orders;
     struct bora_data_endpoint *endpoint =
         BORA_CONTAINER(task, struct bora_data_endpoint, overrun.task);
-    uint64_t duration = atomic_load_explicit(&endpoint->overrun.duration, memory_order_relaxed);
+    bora_duration duration =
+        atomic_load_explicit(&endpoint->overrun.duration, memory_order_relaxed);
     uint64_t reports = ++endpoint->overrun_reports;
     if (duration >= BORA_ALARMING_OVERRUN || (reports & (reports - 1)) == 0)
         bora_log(bora_control_of(context)->discovery.log,

@@ -7,18 +7,18 @@
 #define BORA_ARRIVALS 8
 
 struct bora_arrivals {
-    uint64_t times[BORA_ARRIVALS];
+    bora_time times[BORA_ARRIVALS];
     uint64_t count;
 };
 
 struct bora_forecast {
-    uint64_t due;
-    uint64_t period;
-    uint64_t
-        jitter; /* most intervals were this close to the period; UINT64_MAX if too few are known */
+    bora_time due;
+    bora_duration period;
+    /* Most intervals were this close to the period. BORA_INFINITE if too few are known. */
+    bora_duration jitter;
 };
 
-static inline void bora_arrivals_note(struct bora_arrivals *arrivals, uint64_t now)
+static inline void bora_arrivals_note(struct bora_arrivals *arrivals, bora_time now)
 {
     arrivals->times[arrivals->count++ % BORA_ARRIVALS] = now;
 }

@@ -81,7 +81,7 @@ BORA_ASIDE void bora_leader_note_consumer(struct bora_worker *worker, uint32_t t
 
 void bora_leader_expect(struct bora_worker *worker)
 {
-    if (worker->sleep.alarm_at <= worker->context.now + BORA_LEADER_GRACE &&
+    if (bora_reached(bora_after(worker->context.now, BORA_LEADER_GRACE), worker->sleep.alarm_at) &&
         lead_of(worker) == BORA_LEAD_VACANT &&
         change_lead(worker, BORA_LEAD_VACANT, BORA_LEAD_KEPT))
         bora_sleep_lend_port(worker, true);
@@ -92,11 +92,12 @@ void bora_leader_expect(struct bora_worker *worker)
  */
 static void hand_back(struct bora_leader *leader, struct bora_worker *worker)
 {
-    uint64_t now = worker->context.now, deadline = bora_sleep_prepare(worker);
-    bool due = deadline <= now;
+    bora_time now = worker->context.now, deadline = bora_sleep_prepare(worker);
+    bool due = bora_reached(now, deadline);
     if (!due)
         bora_sleep_set_alarm(&worker->sleep,
-                             leader->polled ? 0 : bora_sleep_earliest(now, deadline), deadline);
+                             leader->polled ? BORA_TIME_ZERO : bora_sleep_earliest(now, deadline),
+                             deadline);
     bora_sleep_lend_port(worker, false);
     atomic_store_explicit(&worker->sleep.lead, BORA_LEAD_VACANT, memory_order_release);
     bora_sleep_end_claim(worker, due);
@@ -111,16 +112,17 @@ void bora_leader_end(struct bora_leader *leader)
         bora_mailbox_notify(&worker->home.mailbox);
         return;
     }
-    uint64_t now = worker->context.now = bora_clock_read(CLOCK_MONOTONIC);
-    uint64_t deadline = now;
+    bora_time now = worker->context.now = bora_now();
+    bora_time deadline = now;
     if (leader->keeps && worker->sleep.port_lent)
         deadline = worker->jobs_put_off ? bora_timers_deadline(&worker->context.timers)
                                         : bora_sleep_deadline(worker);
-    if (deadline <= now || !change_lead(worker, BORA_LEAD_TAKEN, BORA_LEAD_KEPT)) {
+    if (bora_reached(now, deadline) || !change_lead(worker, BORA_LEAD_TAKEN, BORA_LEAD_KEPT)) {
         hand_back(leader, worker);
         return;
     }
-    bora_sleep_set_alarm(&worker->sleep, 0, bora_min(deadline, now + BORA_LEADER_GRACE));
+    bora_sleep_set_alarm(&worker->sleep, BORA_TIME_ZERO,
+                         bora_earlier(deadline, bora_after(now, BORA_LEADER_GRACE)));
     bora_sleep_end_claim(worker, false);
 }
 
@@ -128,7 +130,7 @@ void bora_leader_end(struct bora_leader *leader)
 static bool borrow_port(struct bora_leader *leader)
 {
     struct bora_worker *worker = leader->worker;
-    worker->context.now = bora_clock_read(CLOCK_MONOTONIC);
+    worker->context.now = bora_now();
     if (lead_of(worker) == BORA_LEAD_TAKEN && can_be_led(worker) &&
         (leader->has_input || leader->steps < MOST_STEPS) &&
         leader->urgency >= atomic_load_explicit(&worker->sleep.urgency, memory_order_relaxed)) {
@@ -141,12 +143,15 @@ static bool borrow_port(struct bora_leader *leader)
 }
 
 /* The alarm that keeping the port will need is set now, while no sample is waiting. */
-static void set_alarm(struct bora_leader *leader, uint64_t deadline)
+static void set_alarm(struct bora_leader *leader, bora_time deadline)
 {
-    uint64_t now = leader->worker->context.now, earliest = bora_sleep_earliest(now, deadline);
-    if (leader->leaves_at != BORA_NEVER && leader->leaves_at + BORA_LEADER_GRACE / 4 > now) {
-        earliest = bora_min(earliest, bora_max(leader->leaves_at, now) + BORA_LEADER_GRACE / 4);
-        deadline = bora_min(deadline, bora_max(leader->leaves_at, now) + BORA_LEADER_GRACE * 3 / 4);
+    bora_time now = leader->worker->context.now, earliest = bora_sleep_earliest(now, deadline);
+    if (!bora_is_never(leader->leaves_at) &&
+        bora_before(now, bora_after(leader->leaves_at, BORA_LEADER_GRACE / 4))) {
+        earliest = bora_earlier(
+            earliest, bora_after(bora_later(leader->leaves_at, now), BORA_LEADER_GRACE / 4));
+        deadline = bora_earlier(
+            deadline, bora_after(bora_later(leader->leaves_at, now), BORA_LEADER_GRACE * 3 / 4));
     }
     bora_sleep_set_alarm(&leader->worker->sleep, earliest, deadline);
 }
@@ -155,9 +160,9 @@ static void set_alarm(struct bora_leader *leader, uint64_t deadline)
 static bool step_or_doze(struct bora_leader *leader, bool polling)
 {
     struct bora_worker *worker = leader->worker;
-    uint64_t now = worker->context.now;
-    uint64_t deadline = polling || leader->has_input ? now : bora_sleep_prepare(worker);
-    bool idle = deadline > now;
+    bora_time now = worker->context.now;
+    bora_time deadline = polling || leader->has_input ? now : bora_sleep_prepare(worker);
+    bool idle = bora_before(now, deadline);
     if (idle)
         set_alarm(leader, deadline);
     worker->samples_first = leader->keeps;
@@ -182,7 +187,7 @@ void bora_leader_poll(struct bora_leader *leader)
 /* Without the gate it leaves the port alone, and the gate's holder rings the bell when it is done.
  */
 void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, uint32_t ticket,
-                      uint64_t deadline)
+                      bora_time deadline)
 {
     struct bora_worker *worker = leader->worker;
     bool has_gate = bora_gate_want(&worker->home.mailbox.gate);
@@ -191,10 +196,10 @@ void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, ui
 
     struct pollfd sources[] = {{.fd = worker->sleep.bell_fd, .events = POLLIN},
                                {.fd = has_gate ? worker->queue->fd : -1, .events = POLLIN}};
-    uint64_t now = deadline == BORA_NEVER ? 0 : bora_clock_read(CLOCK_MONOTONIC);
-    struct timespec timeout = bora_timespec(deadline - bora_min(deadline, now));
+    bora_time now = bora_is_never(deadline) ? BORA_TIME_ZERO : bora_now();
+    struct timespec timeout = bora_timespec(bora_time_left(now, deadline));
     if (bora_signal_hang_bell(signal, ticket, worker->sleep.bell_fd))
-        ppoll(sources, BORA_LENGTH(sources), deadline == BORA_NEVER ? NULL : &timeout, NULL);
+        ppoll(sources, BORA_LENGTH(sources), bora_is_never(deadline) ? NULL : &timeout, NULL);
     bora_signal_take_bell(signal);
     if (sources[0].revents)
         bora_eventfd_clear(worker->sleep.bell_fd);

@@ -20,8 +20,8 @@ struct bora_leader {
      * to BORA_LEADER_GRACE after the wait, which saves system calls and wake-ups if it is soon
      * back. */
     bool keeps;
-    uint64_t leaves_at; /* when it expects to, if so; or BORA_NEVER */
-    unsigned steps;     /* that it has run, not counting idle polls */
+    bora_time leaves_at; /* when it expects to, if so; or BORA_NEVER */
+    unsigned steps;      /* that it has run, not counting idle polls */
     bool has_input;
     bool received; /* one of them found work */
     bool polled;
@@ -56,7 +56,7 @@ void bora_leader_expect(struct bora_worker *worker);
 /* The leader. Steps the worker once if it has work, and otherwise sleeps until it has, until the
  * signal is raised, or until `deadline`. It may stop being the leader instead. */
 void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, uint32_t ticket,
-                      uint64_t deadline);
+                      bora_time deadline);
 
 /* The same, but it polls the port and never sleeps. */
 void bora_leader_poll(struct bora_leader *leader);

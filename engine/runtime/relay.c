@@ -25,7 +25,7 @@ static void discard(struct bora_queue *queue, const struct bora_frame *frame)
 }
 
 static unsigned send_frames(struct bora_queue *queue, const struct bora_frame *frames,
-                            unsigned count, uint64_t now)
+                            unsigned count, bora_time now)
 {
     (void)now;
     struct bora_relay *relay = relay_of(queue);

@@ -57,7 +57,7 @@ static void pass_to_control(struct bora_worker *worker, const struct bora_arriva
     *copy = *arrival;
     copy->buffer = NULL;
     copy->bytes = memcpy(copy + 1, arrival->bytes, arrival->size);
-    if (!worker->control_waiting_since)
+    if (!bora_is_set(worker->control_waiting_since))
         worker->control_waiting_since = worker->context.now;
 }
 
@@ -225,7 +225,7 @@ static unsigned retry_parked(struct bora_worker *worker, struct bora_lookup *las
     for (const struct bora_arrival *arrival;
          count < BACKLOG_PER_STEP && (arrival = bora_record_ring_peek(worker->parked)); count++) {
         if (!offer_parked(worker, last, arrival)) {
-            if (worker->context.now < arrival->time + PARKING_LIMIT)
+            if (bora_before(worker->context.now, bora_after(arrival->time, PARKING_LIMIT)))
                 break;
             bora_count(&worker->context, BORA_COUNT_NO_MEMORY);
         }

@@ -16,13 +16,13 @@ static void log_stall(struct bora_task *task, uint32_t orders, struct bora_conte
 {
     (void)orders;
     struct bora_worker *worker = BORA_CONTAINER(task, struct bora_worker, stall.task);
-    uint64_t duration = atomic_load_explicit(&worker->stall.duration, memory_order_relaxed);
+    bora_duration duration = atomic_load_explicit(&worker->stall.duration, memory_order_relaxed);
     bora_log(bora_control_of(context)->discovery.log, BORA_WARNING,
              "worker %u did not poll for %.0f ms; that time is not held against any peer's lease",
              worker->index, (double)duration / BORA_MILLISECOND);
 }
 
-static uint64_t read_clock(const struct bora_context *context)
+static bora_time read_clock(const struct bora_context *context)
 {
     return bora_monotonic_time(BORA_CONTAINER(context, struct bora_worker, context)->simulation);
 }

@@ -37,7 +37,7 @@ struct bora_runtime {
     struct bora_control control;
     struct bora_dispatcher dispatcher;
     struct bora_monitor *monitor; /* or NULL */
-    uint64_t opened_at;
+    bora_time opened_at;
     struct bora_spin_budget spin_budget;
 };
 

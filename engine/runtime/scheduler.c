@@ -39,27 +39,27 @@ static uint64_t ask_cpus(void)
 }
 
 static _Thread_local struct {
-    uint64_t valid_until;
+    bora_time valid_until;
     uint64_t cpus;
     int urgency;
 } known;
 
-static void refresh(uint64_t now)
+static void refresh(bora_time now)
 {
-    if (now < known.valid_until)
+    if (bora_before(now, known.valid_until))
         return;
     known.urgency = ask_urgency();
     known.cpus = ask_cpus();
-    known.valid_until = now + ANSWER_LIFETIME;
+    known.valid_until = bora_after(now, ANSWER_LIFETIME);
 }
 
-int bora_thread_urgency(uint64_t now)
+int bora_thread_urgency(bora_time now)
 {
     refresh(now);
     return known.urgency;
 }
 
-uint64_t bora_thread_cpus(uint64_t now)
+uint64_t bora_thread_cpus(bora_time now)
 {
     refresh(now);
     return known.cpus;

@@ -45,29 +45,29 @@ bool bora_is_woken_by_port(const struct bora_worker *worker)
     return worker->queue->fd >= 0 && !worker->queue->partly_polled;
 }
 
-unsigned bora_sleep_step(struct bora_worker *worker, uint64_t now)
+unsigned bora_sleep_step(struct bora_worker *worker, bora_time now)
 {
     unsigned work = bora_worker_step(worker, now);
     worker->sleep.dozing = false;
-    worker->sleep.unfinished = work && worker->due_at <= now;
+    worker->sleep.unfinished = work && bora_reached(now, worker->due_at);
     return work;
 }
 
-uint64_t bora_sleep_deadline(struct bora_worker *worker)
+bora_time bora_sleep_deadline(struct bora_worker *worker)
 {
-    uint64_t now = worker->context.now;
-    uint64_t deadline = worker->sleep.unfinished ? now : bora_worker_deadline(worker);
+    bora_time now = worker->context.now;
+    bora_time deadline = worker->sleep.unfinished ? now : bora_worker_deadline(worker);
     if (bora_is_woken_by_port(worker))
         return deadline;
-    uint64_t nap = bora_max((now - worker->busy_at) / 4, SHORTEST_NAP);
-    return bora_min(deadline, now + bora_min(nap, LONGEST_NAP));
+    bora_duration nap = bora_longer(bora_elapsed(worker->busy_at, now) / 4, SHORTEST_NAP);
+    return bora_earlier(deadline, bora_after(now, bora_shorter(nap, LONGEST_NAP)));
 }
 
-uint64_t bora_sleep_prepare(struct bora_worker *worker)
+bora_time bora_sleep_prepare(struct bora_worker *worker)
 {
     struct bora_queue *queue = worker->queue;
-    uint64_t now = worker->context.now, deadline = bora_sleep_deadline(worker);
-    if (deadline <= now || worker->sleep.dozing || !queue->ops->doze)
+    bora_time now = worker->context.now, deadline = bora_sleep_deadline(worker);
+    if (bora_reached(now, deadline) || worker->sleep.dozing || !queue->ops->doze)
         return deadline;
     worker->sleep.dozing = queue->ops->doze(queue);
     return worker->sleep.dozing ? bora_sleep_deadline(worker) : now; /* dozing can change it */
@@ -81,12 +81,12 @@ void bora_sleep_lend_port(struct bora_worker *worker, bool lent)
     worker->sleep.port_lent = lent;
 }
 
-void bora_sleep_set_alarm(struct bora_sleep *sleep, uint64_t earliest, uint64_t latest)
+void bora_sleep_set_alarm(struct bora_sleep *sleep, bora_time earliest, bora_time latest)
 {
-    if (sleep->alarm_at >= earliest && sleep->alarm_at <= latest)
+    if (bora_reached(sleep->alarm_at, earliest) && bora_reached(latest, sleep->alarm_at))
         return;
     sleep->alarm_at = latest;
-    struct itimerspec setting = {.it_value = bora_timespec(latest)};
+    struct itimerspec setting = {.it_value = bora_timespec(latest.ns)};
     timerfd_settime(sleep->alarm_fd, TFD_TIMER_ABSTIME, &setting, NULL);
 }
 

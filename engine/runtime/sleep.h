@@ -37,14 +37,14 @@ struct bora_sleep {
     int alarm_fd; /* a timerfd */
     int bell_fd;  /* an eventfd that wakes the leader */
 
-    uint64_t alarm_at;
+    bora_time alarm_at;
     bool port_lent;
     bool dozing;     /* the port will show new input on its descriptor */
     bool unfinished; /* the last step left work for the next */
 };
 
 #define BORA_SLEEP_CLOSED \
-    ((struct bora_sleep){.fd = -1, .alarm_fd = -1, .bell_fd = -1, .alarm_at = UINT64_MAX})
+    ((struct bora_sleep){.fd = -1, .alarm_fd = -1, .bell_fd = -1, .alarm_at = BORA_NEVER})
 
 /* For a worker that has its queue and mailbox, and whose `sleep` is closed. After a failure
  * (negative errno) it must still be closed. */
@@ -54,25 +54,25 @@ void bora_sleep_close(struct bora_sleep *sleep);
 bool bora_is_woken_by_port(const struct bora_worker *worker);
 
 /* bora_worker_step(), with note taken of what that means for sleeping. */
-unsigned bora_sleep_step(struct bora_worker *worker, uint64_t now);
+unsigned bora_sleep_step(struct bora_worker *worker, bora_time now);
 
 /* When the worker must next be stepped, if nothing arrives. */
-uint64_t bora_sleep_deadline(struct bora_worker *worker);
+bora_time bora_sleep_deadline(struct bora_worker *worker);
 
 /* Readies the port for a sleeper, and returns the deadline. If that is not after the context's
  * time, the worker must be stepped instead. */
-uint64_t bora_sleep_prepare(struct bora_worker *worker);
+bora_time bora_sleep_prepare(struct bora_worker *worker);
 
 void bora_sleep_lend_port(struct bora_worker *worker, bool lent);
 
 /* Has the alarm ring at `latest`, unless it will ring between the two times anyway. */
-void bora_sleep_set_alarm(struct bora_sleep *sleep, uint64_t earliest, uint64_t latest);
+void bora_sleep_set_alarm(struct bora_sleep *sleep, bora_time earliest, bora_time latest);
 
 /* How early an alarm for `deadline` may ring. Timers move with each sample: this saves setting the
  * alarm for each sample of a fast stream, and a wake-up for each sample of a slow one. */
-static inline uint64_t bora_sleep_earliest(uint64_t now, uint64_t deadline)
+static inline bora_time bora_sleep_earliest(bora_time now, bora_time deadline)
 {
-    return deadline - (deadline - now) / 4;
+    return bora_after(deadline, -bora_elapsed(now, deadline) / 4);
 }
 
 /* Gives up the gate, and wakes a leader that waits for it. True if work is pending, for which the

@@ -1,31 +1,32 @@
 #include "engine/runtime/stamp.h"
 
-#define TRUST ((int64_t)(100 * BORA_MICROSECOND))
-#define READING_ERROR ((int64_t)(10 * BORA_MICROSECOND))
+#define TRUST (100 * BORA_MICROSECOND)
+#define READING_ERROR (10 * BORA_MICROSECOND)
 #define READINGS 4
 
 /* From the reading that was interrupted least. */
-int64_t bora_measure_wall_offset(const struct bora_simulation *simulation)
+bora_duration bora_measure_wall_offset(const struct bora_simulation *simulation)
 {
-    int64_t offset = 0;
-    uint64_t shortest = UINT64_MAX;
+    bora_duration offset = 0;
+    bora_duration shortest = BORA_INFINITE;
     for (int i = 0; i < READINGS; i++) {
-        uint64_t before = bora_monotonic_time(simulation);
-        int64_t wall = bora_wall_time(simulation);
-        uint64_t taken = bora_monotonic_time(simulation) - before;
+        bora_time before = bora_monotonic_time(simulation);
+        bora_wall_time wall = bora_wall_clock_time(simulation);
+        bora_duration taken = bora_elapsed(before, bora_monotonic_time(simulation));
         if (taken < shortest) {
             shortest = taken;
-            offset = wall - (int64_t)(before + taken / 2);
+            offset = wall.ns - (int64_t)bora_after(before, taken / 2).ns;
         }
     }
     return offset;
 }
 
-BORA_ASIDE int64_t bora_steady_clock_check(struct bora_steady_clock *clock, int64_t now)
+BORA_ASIDE bora_wall_time bora_steady_clock_check(struct bora_steady_clock *clock,
+                                                  bora_steady_time now)
 {
-    int64_t wall = bora_wall_time(clock->simulation);
-    if (wall < now - READING_ERROR || wall > now + READING_ERROR)
+    bora_wall_time wall = bora_wall_clock_time(clock->simulation);
+    if (wall.ns < now.ns - READING_ERROR || wall.ns > now.ns + READING_ERROR)
         return wall;
-    atomic_store_explicit(&clock->trusted_until, now + TRUST, memory_order_relaxed);
-    return now;
+    atomic_store_explicit(&clock->trusted_until, bora_after(now, TRUST), memory_order_relaxed);
+    return (bora_wall_time){now.ns};
 }

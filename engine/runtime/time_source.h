@@ -1,24 +1,25 @@
 /* Where an engine's time comes from: the system, or a simulation. */
 #pragma once
 
-#include "engine/base/clock.h"
+#include "engine/base/util.h"
 
 /* An engine that is given one starts no thread: the simulation steps its workers and its control.
  */
 struct bora_simulation {
-    uint64_t now;
-    int64_t wall_offset;
+    bora_time now;
+    bora_duration wall_offset;
     /* Stands in for sleeping: runs everything for a moment, and not past `deadline`. */
-    void (*advance)(struct bora_simulation *simulation, uint64_t deadline);
+    void (*advance)(struct bora_simulation *simulation, bora_time deadline);
 };
 
-static inline uint64_t bora_monotonic_time(const struct bora_simulation *simulation)
+static inline bora_time bora_monotonic_time(const struct bora_simulation *simulation)
 {
-    return bora_unlikely(simulation) ? simulation->now : bora_clock_read(CLOCK_MONOTONIC);
+    return bora_unlikely(simulation) ? simulation->now : bora_now();
 }
 
-static inline int64_t bora_wall_time(const struct bora_simulation *simulation)
+static inline bora_wall_time bora_wall_clock_time(const struct bora_simulation *simulation)
 {
-    return bora_unlikely(simulation) ? (int64_t)simulation->now + simulation->wall_offset
-                                     : (int64_t)bora_clock_read(CLOCK_REALTIME);
+    return bora_unlikely(simulation)
+               ? (bora_wall_time){(int64_t)simulation->now.ns + simulation->wall_offset}
+               : bora_wall_now();
 }

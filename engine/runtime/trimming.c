@@ -20,7 +20,7 @@ static void trim(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_control *control = bora_control_of(context);
     struct bora_trimming *trimming = &control->trimming;
-    bora_timer_set(&context->timers, timer, context->now + BORA_TRIM_PERIOD_NS);
+    bora_timer_set(&context->timers, timer, bora_after(context->now, BORA_TRIM_PERIOD_NS));
     BORA_LIST_EACH(struct bora_trimmer, trimmer, &trimming->trimmers, link) {
         trimmer->trim(trimmer);
     }
@@ -43,5 +43,5 @@ void bora_trimming_start(struct bora_control *control)
     }
     trimming->timer.fire = trim;
     bora_timer_set(&control->context.timers, &trimming->timer,
-                   control->context.now + BORA_TRIM_PERIOD_NS);
+                   bora_after(control->context.now, BORA_TRIM_PERIOD_NS));
 }

@@ -19,8 +19,8 @@
 
 /* What this thread's earlier waits for samples have shown. */
 static _Thread_local struct {
-    uint64_t left_at;
-    uint64_t wrote_at; /* first, since it left; or 0 */
+    bora_time left_at;
+    bora_time wrote_at; /* first, since it left; or 0 */
     /* The worker that it led just after writing, the last time. Only compared. */
     const struct bora_worker *awaits_answers;
     unsigned brief_absences;
@@ -32,7 +32,7 @@ static _Thread_local struct {
 
 void bora_wait_note_write(struct bora_worker *worker)
 {
-    if (past.wrote_at)
+    if (bora_is_set(past.wrote_at))
         return;
     past.wrote_at = worker->context.now;
     if (past.awaits_answers == worker)
@@ -70,7 +70,7 @@ static void plan_spin(struct bora_wait *wait, const struct bora_forecast *foreca
     wait->plan = bora_wake_ahead_plan(&past.ahead, &runtime->spin_budget, forecast, wanted);
 }
 
-static void begin_sleeping(struct bora_wait *wait, uint64_t now)
+static void begin_sleeping(struct bora_wait *wait, bora_time now)
 {
     wait->has_slept = true;
     wait->plan.from = BORA_NEVER;
@@ -80,24 +80,26 @@ static void begin_sleeping(struct bora_wait *wait, uint64_t now)
     }
     /* A leader makes system calls that are cancellation points, some while it holds the gate. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &wait->cancel_state);
-    past.brief_absences =
-        now - past.left_at > BRIEF_ABSENCE ? 0 : bora_min(past.brief_absences + 1, BRIEF_ABSENCES);
+    past.brief_absences = bora_elapsed(past.left_at, now) > BRIEF_ABSENCE
+                              ? 0
+                              : bora_min(past.brief_absences + 1, BRIEF_ABSENCES);
     bool wants =
         !past.waits_to_follow &&
         !bora_leader_could_starve_others(wait->source, bora_known_thread_id, bora_thread_cpus(now));
     bora_leader_begin(&wait->leader, wait->source, bora_thread_urgency(now), wants);
     past.waits_to_follow -= past.waits_to_follow > 0;
-    if (past.wrote_at)
-        past.awaits_answers = now - past.wrote_at <= BRIEF_ABSENCE ? wait->leader.worker : NULL;
+    if (bora_is_set(past.wrote_at))
+        past.awaits_answers =
+            bora_elapsed(past.wrote_at, now) <= BRIEF_ABSENCE ? wait->leader.worker : NULL;
     struct bora_forecast forecast = bora_forecast(&past.arrivals);
     wait->leader.keeps = past.brief_absences == BRIEF_ABSENCES;
     if (wait->leader.keeps && forecast.jitter <= BORA_LEADER_GRACE / 4)
-        wait->leader.leaves_at = bora_min(forecast.due, wait->deadline);
+        wait->leader.leaves_at = bora_earlier(forecast.due, wait->deadline);
     if (wait->runtime->spin_budget.percent)
         plan_spin(wait, &forecast);
 }
 
-static void sleep_until(struct bora_wait *wait, uint64_t deadline)
+static void sleep_until(struct bora_wait *wait, bora_time deadline)
 {
     if (wait->leader.worker)
         bora_leader_wait(&wait->leader, wait->signal, wait->ticket, deadline);
@@ -105,39 +107,39 @@ static void sleep_until(struct bora_wait *wait, uint64_t deadline)
         bora_signal_sleep(wait->signal, wait->ticket, deadline);
 }
 
-static void end_spin(struct bora_wait *wait, uint64_t now)
+static void end_spin(struct bora_wait *wait, bora_time now)
 {
     bora_wake_ahead_end(&past.ahead, &wait->runtime->spin_budget, &wait->plan, now);
     wait->spinning = false;
 }
 
-static void spin(struct bora_wait *wait, uint64_t now)
+static void spin(struct bora_wait *wait, bora_time now)
 {
     if (!wait->spinning)
         bora_wake_ahead_begin(&wait->runtime->spin_budget, &wait->plan, now);
     wait->spinning = true;
-    if (now >= wait->plan.until)
+    if (bora_reached(now, wait->plan.until))
         end_spin(wait, now);
     else if (wait->leader.worker)
         bora_leader_poll(&wait->leader);
 }
 
-static void await_signal(struct bora_wait *wait, uint64_t now)
+static void await_signal(struct bora_wait *wait, bora_time now)
 {
     if (!wait->has_slept)
         begin_sleeping(wait, now);
     do {
-        bool sleeps = now + SHORTEST_SLEEP < wait->plan.from;
+        bool sleeps = bora_before(bora_after(now, SHORTEST_SLEEP), wait->plan.from);
         if (sleeps)
-            sleep_until(wait, bora_min(wait->deadline, wait->plan.from));
+            sleep_until(wait, bora_earlier(wait->deadline, wait->plan.from));
         else
             spin(wait, now);
         if (bora_signal_was_raised(wait->signal, wait->ticket))
             return;
-        now = bora_clock_read(CLOCK_MONOTONIC);
-        if (sleeps && now >= wait->plan.from)
-            bora_wake_ahead_overslept(&past.ahead, now - wait->plan.from);
-    } while (now < wait->deadline);
+        now = bora_now();
+        if (sleeps && bora_reached(now, wait->plan.from))
+            bora_wake_ahead_overslept(&past.ahead, bora_elapsed(wait->plan.from, now));
+    } while (bora_before(now, wait->deadline));
 }
 
 int bora_wait_more(struct bora_wait *wait)
@@ -149,10 +151,11 @@ int bora_wait_more(struct bora_wait *wait)
         return -ETIMEDOUT;
     if (bora_current_worker)
         return -EAGAIN;
-    uint64_t now = bora_monotonic_time(simulation);
-    if (!wait->deadline)
-        wait->deadline = wait->timeout == INT64_MAX ? BORA_NEVER : now + (uint64_t)wait->timeout;
-    if (now >= wait->deadline)
+    bora_time now = bora_monotonic_time(simulation);
+    if (!bora_is_set(wait->deadline))
+        wait->deadline =
+            wait->timeout == BORA_INFINITE ? BORA_NEVER : bora_after(now, wait->timeout);
+    if (bora_reached(now, wait->deadline))
         return -ETIMEDOUT;
 
     if (simulation) {
@@ -180,10 +183,10 @@ static void judge_lead(const struct bora_leader *leader)
 
 void bora_wait_end(struct bora_wait *wait, bool holds)
 {
-    past.wrote_at = 0;
+    past.wrote_at = BORA_TIME_ZERO;
     if (!wait->has_slept || !wait->source)
         return;
-    uint64_t now = past.left_at = bora_clock_read(CLOCK_MONOTONIC);
+    bora_time now = past.left_at = bora_now();
     if (holds)
         bora_arrivals_note(&past.arrivals, now);
     if (wait->spinning)

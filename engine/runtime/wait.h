@@ -17,7 +17,7 @@
 struct bora_wait {
     struct bora_runtime *runtime;
     struct bora_signal *signal;
-    int64_t timeout;               /* none at all if not positive */
+    bora_duration timeout;         /* none at all if not positive */
     const _Atomic bool *cancelled; /* or NULL; set before a raise of the signal */
     bool spin;
     bool engine_thread; /* which never becomes a caller-run worker's thread */
@@ -25,7 +25,7 @@ struct bora_wait {
      * must not name different workers. */
     struct bora_worker *source;
 
-    uint64_t deadline;
+    bora_time deadline;
     uint32_t ticket;
     bool has_ticket;
     bool has_slept;

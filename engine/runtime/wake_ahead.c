@@ -14,12 +14,12 @@
 #define TOLERATED_SETBACKS 4
 #define MOST_SETBACKS 9
 
-static uint64_t share_of(const struct bora_spin_budget *budget, uint64_t time)
+static bora_duration share_of(const struct bora_spin_budget *budget, bora_duration time)
 {
     return time * budget->percent / 100;
 }
 
-static uint64_t time_to_earn(const struct bora_spin_budget *budget, uint64_t spin)
+static bora_duration time_to_earn(const struct bora_spin_budget *budget, bora_duration spin)
 {
     return spin * 100 / budget->percent;
 }
@@ -31,8 +31,9 @@ bool bora_wake_ahead_is_due(struct bora_wake_ahead *ahead, const struct bora_spi
         ahead->waits_to_skip--;
         return false;
     }
-    uint64_t share = share_of(budget, forecast->period);
-    return share >= LEAST_MARGIN && forecast->jitter <= bora_min(share / 2, forecast->period / 8);
+    bora_duration share = share_of(budget, forecast->period);
+    return share >= LEAST_MARGIN &&
+           forecast->jitter <= bora_shorter(share / 2, forecast->period / 8);
 }
 
 struct bora_spin_plan bora_wake_ahead_plan(struct bora_wake_ahead *ahead,
@@ -50,43 +51,47 @@ struct bora_spin_plan bora_wake_ahead_plan(struct bora_wake_ahead *ahead,
     if (failed && ahead->setbacks > TOLERATED_SETBACKS) {
         /* The time serves as dice, so that two ends which failed together do not try together. */
         unsigned half = 1u << (ahead->setbacks - 1);
-        ahead->waits_to_skip = half + (unsigned)(forecast->due / BORA_MICROSECOND % half);
+        ahead->waits_to_skip = half + (unsigned)(forecast->due.ns / BORA_MICROSECOND % half);
         return (struct bora_spin_plan){.from = BORA_NEVER};
     }
     ahead->planned = true;
-    uint64_t margin = bora_min(LEAST_MARGIN + JITTERS_OF_MARGIN * forecast->jitter,
-                               share_of(budget, forecast->period) / 2);
-    return (struct bora_spin_plan){.from = forecast->due - margin - ahead->oversleep,
-                                   .until = forecast->due + 3 * margin + LONGEST_OVERSLEEP,
+    bora_duration margin = bora_shorter(LEAST_MARGIN + JITTERS_OF_MARGIN * forecast->jitter,
+                                        share_of(budget, forecast->period) / 2);
+    return (struct bora_spin_plan){.from = bora_after(forecast->due, -margin - ahead->oversleep),
+                                   .until =
+                                       bora_after(forecast->due, 3 * margin + LONGEST_OVERSLEEP),
                                    .period = forecast->period};
 }
 
-void bora_wake_ahead_overslept(struct bora_wake_ahead *ahead, uint64_t lateness)
+void bora_wake_ahead_overslept(struct bora_wake_ahead *ahead, bora_duration lateness)
 {
-    ahead->oversleep = (7 * ahead->oversleep + bora_min(lateness, LONGEST_OVERSLEEP)) / 8;
+    ahead->oversleep = (7 * ahead->oversleep + bora_shorter(lateness, LONGEST_OVERSLEEP)) / 8;
 }
 
 void bora_wake_ahead_begin(struct bora_spin_budget *budget, struct bora_spin_plan *plan,
-                           uint64_t now)
+                           bora_time now)
 {
-    uint64_t used = atomic_load_explicit(&budget->used_until, memory_order_relaxed), from, spin;
+    uint64_t used = atomic_load_explicit(&budget->used_until, memory_order_relaxed);
+    bora_time from;
+    bora_duration spin;
     do {
-        from = bora_max(used, now - bora_min(now, PERIODS_SAVED * plan->period));
-        spin = bora_min(share_of(budget, now - bora_min(now, from)),
-                        plan->until - bora_min(plan->until, now));
+        from = bora_later((bora_time){used}, bora_ago(now, PERIODS_SAVED * plan->period));
+        spin = bora_shorter(share_of(budget, bora_time_left(from, now)),
+                            bora_time_left(now, plan->until));
     } while (!atomic_compare_exchange_weak_explicit(&budget->used_until, &used,
-                                                    from + time_to_earn(budget, spin),
+                                                    bora_after(from, time_to_earn(budget, spin)).ns,
                                                     memory_order_relaxed, memory_order_relaxed));
-    plan->until = now + spin;
+    plan->until = bora_after(now, spin);
 }
 
 void bora_wake_ahead_end(struct bora_wake_ahead *ahead, struct bora_spin_budget *budget,
-                         struct bora_spin_plan *plan, uint64_t now)
+                         struct bora_spin_plan *plan, bora_time now)
 {
     ahead->spun = true;
-    ahead->missed = now >= plan->until;
+    ahead->missed = bora_reached(now, plan->until);
     if (!ahead->missed)
-        atomic_fetch_sub_explicit(&budget->used_until, time_to_earn(budget, plan->until - now),
+        atomic_fetch_sub_explicit(&budget->used_until,
+                                  time_to_earn(budget, bora_elapsed(now, plan->until)),
                                   memory_order_relaxed);
     plan->from = BORA_NEVER;
 }

@@ -15,7 +15,7 @@ struct bora_spin_budget {
 
 /* One thread's. Zeroed is ready. */
 struct bora_wake_ahead {
-    uint64_t oversleep; /* how late its timed sleeps end */
+    bora_duration oversleep; /* how late its timed sleeps end */
     unsigned setbacks;
     unsigned waits_to_skip;
     bool planned; /* a spin, the last time */
@@ -24,9 +24,9 @@ struct bora_wake_ahead {
 };
 
 struct bora_spin_plan {
-    uint64_t from; /* BORA_NEVER if there is to be no spin */
-    uint64_t until;
-    uint64_t period;
+    bora_time from; /* BORA_NEVER if there is to be no spin */
+    bora_time until;
+    bora_duration period;
 };
 
 /* Whether the stream is regular enough for the budget, and the thread is not backing off. Once for
@@ -40,12 +40,12 @@ struct bora_spin_plan bora_wake_ahead_plan(struct bora_wake_ahead *ahead,
                                            const struct bora_forecast *forecast, bool wanted);
 
 /* A sleep that was to end at the plan's start has ended this much later. */
-void bora_wake_ahead_overslept(struct bora_wake_ahead *ahead, uint64_t lateness);
+void bora_wake_ahead_overslept(struct bora_wake_ahead *ahead, bora_duration lateness);
 
 /* Takes time out of the budget for a spin that begins now, and shortens the plan to fit. */
 void bora_wake_ahead_begin(struct bora_spin_budget *budget, struct bora_spin_plan *plan,
-                           uint64_t now);
+                           bora_time now);
 
 /* Gives back what was not used, and ends the plan. */
 void bora_wake_ahead_end(struct bora_wake_ahead *ahead, struct bora_spin_budget *budget,
-                         struct bora_spin_plan *plan, uint64_t now);
+                         struct bora_spin_plan *plan, bora_time now);

@@ -22,9 +22,9 @@ struct bora_warmth {
 
 /* Whether an object that last named its memory at `*named_at` should do so again, in case that has
  * been evicted or has moved. */
-static inline bool bora_warmth_is_due(uint64_t *named_at, uint64_t now)
+static inline bool bora_warmth_is_due(bora_time *named_at, bora_time now)
 {
-    if (bora_likely(now - *named_at < BORA_WARM_RENEWAL))
+    if (bora_likely(bora_elapsed(*named_at, now) < BORA_WARM_RENEWAL))
         return false;
     *named_at = now;
     return true;

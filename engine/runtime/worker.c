@@ -28,7 +28,7 @@ _Static_assert(LONGEST_SLEEP < BORA_LISTENING_CREDIT, "sleeping must count as li
 _Thread_local struct bora_worker *bora_current_worker;
 
 BORA_ASIDE static void report_delay(struct bora_worker *worker, struct bora_delay_report *report,
-                                    enum bora_counter_id counter, uint64_t duration)
+                                    enum bora_counter_id counter, bora_duration duration)
 {
     bora_count(&worker->context, counter);
     atomic_store_explicit(&report->duration, duration, memory_order_relaxed);
@@ -37,30 +37,31 @@ BORA_ASIDE static void report_delay(struct bora_worker *worker, struct bora_dela
 
 void bora_worker_switch_callback(struct bora_worker *worker, struct bora_delay_report *report)
 {
-    uint64_t now = worker->calling ? bora_monotonic_time(worker->simulation) : worker->context.now;
-    if (worker->calling && now - worker->calling_since > CALLBACK_BUDGET)
+    bora_time now = worker->calling ? bora_monotonic_time(worker->simulation) : worker->context.now;
+    if (worker->calling && bora_elapsed(worker->calling_since, now) > CALLBACK_BUDGET)
         report_delay(worker, worker->calling, BORA_COUNT_CALLBACK_OVERRUNS,
-                     now - worker->calling_since);
+                     bora_elapsed(worker->calling_since, now));
     worker->calling = report;
     worker->calling_since = now;
 }
 
-BORA_ASIDE static void note_pause(struct bora_worker *worker, uint64_t now)
+BORA_ASIDE static void note_pause(struct bora_worker *worker, bora_time now)
 {
-    if (!worker->polled_at)
+    if (!bora_is_set(worker->polled_at))
         return;
-    worker->listened += BORA_LISTENING_CREDIT;
+    worker->listened = bora_after(worker->listened, BORA_LISTENING_CREDIT);
     worker->context.resumed_at = now;
-    if (now - worker->polled_at > STALL)
-        report_delay(worker, &worker->stall, BORA_COUNT_STALLS, now - worker->polled_at);
+    if (bora_elapsed(worker->polled_at, now) > STALL)
+        report_delay(worker, &worker->stall, BORA_COUNT_STALLS,
+                     bora_elapsed(worker->polled_at, now));
 }
 
 /* Returns how long ago the last step began. */
-static uint64_t note_step(struct bora_worker *worker, uint64_t now)
+static bora_duration note_step(struct bora_worker *worker, bora_time now)
 {
-    uint64_t gap = now - worker->polled_at;
-    if (bora_likely(gap <= BORA_LISTENING_CREDIT && worker->polled_at))
-        worker->listened += gap;
+    bora_duration gap = bora_elapsed(worker->polled_at, now);
+    if (bora_likely(gap <= BORA_LISTENING_CREDIT && bora_is_set(worker->polled_at)))
+        worker->listened = bora_after(worker->listened, gap);
     else
         note_pause(worker, now);
     worker->polled_at = now;
@@ -72,7 +73,8 @@ static bool spins(const struct bora_worker *worker)
     return worker->mode != BORA_RUN_SLEEPING && !worker->simulation;
 }
 
-static unsigned poll_port(struct bora_worker *worker, struct bora_datagram *datagrams, uint64_t now)
+static unsigned poll_port(struct bora_worker *worker, struct bora_datagram *datagrams,
+                          bora_time now)
 {
     return worker->queue->ops->receive(worker->queue, datagrams, now);
 }
@@ -117,11 +119,11 @@ static bool anything_is_parked(const struct bora_worker *worker)
 
 BORA_ASIDE static unsigned publish_to_control(struct bora_worker *worker, bool drained)
 {
-    uint64_t waited = worker->context.now - worker->control_waiting_since;
+    bora_duration waited = bora_elapsed(worker->control_waiting_since, worker->context.now);
     if ((!drained && waited < CONTROL_DELAY) ||
         (waited < CONTROL_DELAY_WHILE_PARKED && anything_is_parked(worker)))
         return 0;
-    worker->control_waiting_since = 0;
+    worker->control_waiting_since = BORA_TIME_ZERO;
     bora_record_ring_publish(worker->to_control);
     bora_mailbox_notify(worker->control);
     return 1;
@@ -150,9 +152,10 @@ BORA_ASIDE static void keep_warm(struct bora_worker *worker, const struct bora_d
 static void note_next_work(struct bora_worker *worker)
 {
     const struct bora_context *context = &worker->context;
-    bool busy = worker->has_backlog || worker->control_waiting_since || context->outbox.blocked ||
-                bora_context_has_jobs(context) || worker->home.mailbox.taken;
-    worker->due_at = busy ? 0 : bora_timers_deadline(&context->timers);
+    bool busy = worker->has_backlog || bora_is_set(worker->control_waiting_since) ||
+                context->outbox.blocked || bora_context_has_jobs(context) ||
+                worker->home.mailbox.taken;
+    worker->due_at = busy ? BORA_TIME_ZERO : bora_timers_deadline(&context->timers);
 }
 
 /* Never twice running, so that a stream of samples cannot starve them. */
@@ -164,12 +167,12 @@ static bool puts_jobs_off(struct bora_worker *worker)
 
 /* Polls the port, unless the burst holds something already. */
 BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct bora_burst *burst,
-                                              uint64_t now)
+                                              bora_time now)
 {
     struct bora_context *context = &worker->context;
     context->may_call = true;
     bora_current_worker = worker;
-    worker->rested = spins(worker) && now - worker->busy_at >= REST;
+    worker->rested = spins(worker) && bora_elapsed(worker->busy_at, now) >= REST;
 
     /* What has been written does not wait for the port to be polled. */
     unsigned found = 0;
@@ -184,7 +187,7 @@ BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct
     if (burst->count)
         bora_dispatch(worker, burst);
     found += burst->count;
-    if (bora_unlikely(bora_timers_deadline(&context->timers) <= now))
+    if (bora_unlikely(bora_reached(now, bora_timers_deadline(&context->timers))))
         found += bora_context_run_timers(context);
     if (bora_context_has_jobs(context) && !puts_jobs_off(worker))
         found += bora_context_run_jobs(context);
@@ -193,7 +196,7 @@ BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct
 
     /* Nobody is waiting for the rest, so it comes after sending. */
     bora_dispatch_finish(worker, burst);
-    if (bora_unlikely(worker->control_waiting_since))
+    if (bora_unlikely(bora_is_set(worker->control_waiting_since)))
         found += publish_to_control(worker, burst->count == 0);
     if (worker->calling)
         bora_worker_switch_callback(worker, NULL);
@@ -207,25 +210,26 @@ BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct
 }
 
 /* After a step that found nothing, which began `gap` after the one before. */
-static void idle(struct bora_worker *worker, uint64_t now, uint64_t gap)
+static void idle(struct bora_worker *worker, bora_time now, bora_duration gap)
 {
-    if (now - gap != worker->busy_at)
+    if (!bora_same(bora_after(now, -gap), worker->busy_at))
         worker->extra_polls = gap < QUICK_STEP
                                   ? (uint8_t)bora_min(worker->extra_polls + 1, MOST_POLLS - 1)
                                   : worker->extra_polls / 2;
-    if (now - worker->busy_at >= REST)
+    if (bora_elapsed(worker->busy_at, now) >= REST)
         bora_warmth_renew(&worker->warmth, 1 + worker->extra_polls);
 }
 
-unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
+unsigned bora_worker_step(struct bora_worker *worker, bora_time now)
 {
     struct bora_burst burst;
     burst.count = 0;
-    uint64_t gap = note_step(worker, now);
+    bora_duration gap = note_step(worker, now);
     worker->context.now = now;
     bool due;
     for (unsigned polls = 1 + worker->extra_polls;
-         !(due = now >= worker->due_at || bora_mailbox_has_news(&worker->home.mailbox)) &&
+         !(due = bora_reached(now, worker->due_at) ||
+                 bora_mailbox_has_news(&worker->home.mailbox)) &&
          !(burst.count = poll_port(worker, burst.datagrams, now)) && --polls;) {
     }
     unsigned found = due || burst.count ? work(worker, &burst, now) : 0;
@@ -237,13 +241,13 @@ unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
     return found;
 }
 
-uint64_t bora_worker_deadline(struct bora_worker *worker)
+bora_time bora_worker_deadline(struct bora_worker *worker)
 {
-    uint64_t deadline = bora_min(bora_context_deadline(&worker->context),
-                                 worker->queue->ops->deadline(worker->queue));
-    if (!bora_record_ring_empty(worker->parked) || worker->control_waiting_since)
-        deadline = bora_min(deadline, worker->context.now + PARKED_RETRY_DELAY);
-    return bora_min(deadline, worker->polled_at + LONGEST_SLEEP);
+    bora_time deadline = bora_earlier(bora_context_deadline(&worker->context),
+                                      worker->queue->ops->deadline(worker->queue));
+    if (!bora_record_ring_empty(worker->parked) || bora_is_set(worker->control_waiting_since))
+        deadline = bora_earlier(deadline, bora_after(worker->context.now, PARKED_RETRY_DELAY));
+    return bora_earlier(deadline, bora_after(worker->polled_at, LONGEST_SLEEP));
 }
 
 void bora_worker_begin_visit(struct bora_worker *worker)

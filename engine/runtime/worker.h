@@ -31,7 +31,7 @@ enum bora_activity {
 /* Tells control of a delay on a worker, for it to log. */
 struct bora_delay_report {
     struct bora_task task;
-    _Atomic uint64_t duration; /* relaxed: posting the task publishes it */
+    _Atomic bora_duration duration; /* relaxed: posting the task publishes it */
 };
 
 struct bora_worker {
@@ -48,23 +48,23 @@ struct bora_worker {
     bool online;      /* it is inside an RCU read section */
     /* The caller's thread, as an opaque token. Relaxed: the gate orders the worker's state. */
     _Atomic(const void *) runner;
-    uint64_t due_at; /* until then it has no work but what is posted or received */
-    uint64_t polled_at;
-    uint64_t listened;
-    uint64_t busy_at;
+    bora_time due_at; /* until then it has no work but what is posted or received */
+    bora_time polled_at;
+    bora_listening_time listened;
+    bora_time busy_at;
 
     /* Any thread reads these. Only an engine thread keeps the time, and only it writes that. */
     bora_counter polls[BORA_ASLEEP];
     bora_counter time_spent[BORA_ACTIVITIES];
 
-    uint64_t warmed_at;
-    uint64_t control_waiting_since;    /* 0 if `to_control` has nothing unpublished */
+    bora_time warmed_at;
+    bora_time control_waiting_since;   /* 0 if `to_control` has nothing unpublished */
     struct bora_match_table *table;    /* constant */
     struct bora_delay_report *calling; /* whose callbacks ran last */
-    uint64_t calling_since;
+    bora_time calling_since;
     uint32_t handed_to;         /* workers with unpublished hand-overs, as bits */
     struct bora_prefix renewed; /* the last lease renewed, and when */
-    uint64_t renewed_at;
+    bora_listening_time renewed_at;
     bool renewed_with_data;
     /* For a leader that will soon be back: a step that delivers samples leaves its jobs to the next
      * step or visit. So an acknowledgement delays no sample, and rides on any answer. */
@@ -96,10 +96,10 @@ struct bora_worker {
 extern _Thread_local struct bora_worker *bora_current_worker;
 
 /* Runs tasks, receives, runs timers and jobs, and sends. Returns how much work it found. */
-unsigned bora_worker_step(struct bora_worker *worker, uint64_t now);
+unsigned bora_worker_step(struct bora_worker *worker, bora_time now);
 
 /* When the next step is due even if nothing arrives. */
-uint64_t bora_worker_deadline(struct bora_worker *worker);
+bora_time bora_worker_deadline(struct bora_worker *worker);
 
 /* A thread that has the gate for a moment brackets its work with these. No user code may run. */
 void bora_worker_begin_visit(struct bora_worker *worker);

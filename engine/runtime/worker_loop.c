@@ -32,8 +32,8 @@ static void enter(struct bora_worker *worker)
 static bool sleep_until_needed(struct bora_worker *worker)
 {
     struct bora_mailbox *mailbox = &worker->home.mailbox;
-    uint64_t now = worker->context.now, deadline = bora_sleep_prepare(worker);
-    if (deadline <= now)
+    bora_time now = worker->context.now, deadline = bora_sleep_prepare(worker);
+    if (bora_reached(now, deadline))
         return false;
     bora_sleep_set_alarm(&worker->sleep, bora_sleep_earliest(now, deadline), deadline);
     atomic_store_explicit(&worker->sleep.cpus, bora_thread_cpus(now), memory_order_relaxed);
@@ -58,22 +58,23 @@ void *bora_worker_main(void *argument)
     bora_touch_stack();
     prctl(PR_SET_TIMERSLACK, BORA_MICROSECOND); /* the default 50 us would upset pacing */
     enter(worker);
-    uint64_t busy_steps = 0, since = bora_clock_read(CLOCK_MONOTONIC);
+    uint64_t busy_steps = 0;
+    bora_time since = bora_now();
     enum bora_activity activity = BORA_SPINNING;
     while (!atomic_load_explicit(&worker->stopping, memory_order_relaxed)) {
-        uint64_t now = bora_clock_read(CLOCK_MONOTONIC), busy_at = worker->busy_at;
+        bora_time now = bora_now(), busy_at = worker->busy_at;
         unsigned work = bora_sleep_step(worker, now);
         /* For the round before: it ended when this one began, so no clock is read for it. */
-        bora_counter_add(&worker->time_spent[activity], now - since);
+        bora_counter_add(&worker->time_spent[activity], bora_elapsed(since, now));
         since = now;
         activity = work ? BORA_WORKING : BORA_SPINNING;
         if (work)
-            busy_steps = now > busy_at + LULL ? 1 : busy_steps + 1;
+            busy_steps = bora_before(bora_after(busy_at, LULL), now) ? 1 : busy_steps + 1;
         if (work || worker->mode == BORA_RUN_SPINNING)
             continue;
         bool spins = (busy_steps >= STREAM_STEPS && !bora_leader_is_waiting(worker)) ||
                      !bora_is_woken_by_port(worker);
-        if (spins && now - worker->busy_at < SPIN_TIME)
+        if (spins && bora_elapsed(worker->busy_at, now) < SPIN_TIME)
             continue;
         busy_steps = spins ? 0 : busy_steps;
         if (sleep_until_needed(worker))
@@ -137,15 +138,17 @@ BORA_ASIDE void bora_worker_release(struct bora_worker *worker)
         bora_gate_leave(&mailbox->gate);
         return;
     }
-    uint64_t now = worker->context.now;
-    worker->sleep.unfinished &= worker->due_at <= now; /* the visit may have finished it */
-    uint64_t deadline = bora_sleep_deadline(worker);
-    if (deadline > now) /* while the port is lent, the alarm may be early on purpose */
+    bora_time now = worker->context.now;
+    worker->sleep.unfinished &=
+        bora_reached(now, worker->due_at); /* the visit may have finished it */
+    bora_time deadline = bora_sleep_deadline(worker);
+    if (bora_before(now, deadline)) /* while the port is lent, the alarm may be early on purpose */
         bora_sleep_set_alarm(&worker->sleep,
-                             worker->sleep.port_lent ? 0 : bora_sleep_earliest(now, deadline),
+                             worker->sleep.port_lent ? BORA_TIME_ZERO
+                                                     : bora_sleep_earliest(now, deadline),
                              deadline);
     bora_count(&worker->context, BORA_COUNT_CLAIMS);
-    bora_sleep_end_claim(worker, deadline <= now);
+    bora_sleep_end_claim(worker, bora_reached(now, deadline));
 }
 
 struct call {
@@ -193,8 +196,7 @@ bool bora_worker_call(struct bora_worker *worker,
         }
         uint32_t ticket = bora_signal_prepare(&worker->called);
         /* The caller's step that is under way may be its last. */
-        uint64_t deadline =
-            by_caller ? bora_clock_read(CLOCK_MONOTONIC) + CALL_RETRY_DELAY : BORA_NEVER;
+        bora_time deadline = by_caller ? bora_after(bora_now(), CALL_RETRY_DELAY) : BORA_NEVER;
         if (!is_done(&call))
             bora_signal_sleep(&worker->called, ticket, deadline);
     }

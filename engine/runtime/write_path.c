@@ -116,7 +116,7 @@ BORA_ASIDE static int refuse(struct bora_data_writer *writer, int result)
 
 /* Keep-all only. The lock is let go while waiting, and is not held after a failure. */
 BORA_ASIDE static int wait_for_room(struct bora_data_writer *writer, const struct bora_change *loan,
-                                    uint64_t deadline)
+                                    bora_time deadline)
 {
     struct bora_wait wait =
         bora_endpoint_wait(&writer->endpoint, &writer->progress, writer->max_blocking_time);
@@ -140,10 +140,10 @@ static int lock_with_room(struct bora_data_writer *writer, const struct bora_cha
     int result = bora_lock_endpoint(&writer->lock);
     if (bora_unlikely(result < 0))
         return result;
-    writer->waits_until = 0;
+    writer->waits_until = BORA_TIME_ZERO;
     return !writer->keep_all || bora_likely(has_room(writer, loan))
                ? 0
-               : wait_for_room(writer, loan, 0);
+               : wait_for_room(writer, loan, BORA_TIME_ZERO);
 }
 
 int bora_data_writer_begin(struct bora_data_writer *writer, size_t size,
@@ -394,7 +394,7 @@ void bora_data_writer_lift_limits(struct bora_data_writer *writer)
     unlock_and_wake(writer, 0);
 }
 
-static int wait_for(struct bora_data_writer *writer, bool acknowledgement, int64_t timeout,
+static int wait_for(struct bora_data_writer *writer, bool acknowledgement, bora_duration timeout,
                     bool lingering)
 {
     int result = bora_lock_endpoint(&writer->lock);
@@ -414,12 +414,13 @@ static int wait_for(struct bora_data_writer *writer, bool acknowledgement, int64
     return result;
 }
 
-int bora_data_writer_wait_done(struct bora_data_writer *writer, int64_t timeout, bool lingering)
+int bora_data_writer_wait_done(struct bora_data_writer *writer, bora_duration timeout,
+                               bool lingering)
 {
     return wait_for(writer, true, timeout, lingering);
 }
 
-int bora_data_writer_wait_sent(struct bora_data_writer *writer, int64_t timeout)
+int bora_data_writer_wait_sent(struct bora_data_writer *writer, bora_duration timeout)
 {
     return wait_for(writer, false, timeout, true);
 }

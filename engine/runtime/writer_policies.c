@@ -65,9 +65,9 @@ BORA_ASIDE void bora_writer_policies_note(struct bora_data_writer *writer,
     }
 }
 
-static int64_t written_before(const struct bora_data_writer *writer)
+static bora_wall_time written_before(const struct bora_data_writer *writer)
 {
-    return bora_wall_time(writer->simulation) - (int64_t)writer->policies.lifespan;
+    return bora_after(bora_wall_clock_time(writer->simulation), -writer->policies.lifespan);
 }
 
 static void expire(struct bora_timer *timer, struct bora_context *context)
@@ -84,12 +84,13 @@ BORA_ASIDE void bora_writer_policies_await_expiry(struct bora_data_writer *write
 {
     struct bora_writer_policies *policies = &writer->policies;
     const struct bora_change *oldest = writer->protocol.history.oldest;
-    if (bora_timer_armed(&policies->expiry) || !oldest || oldest->timestamp == BORA_NO_TIMESTAMP)
+    if (bora_timer_armed(&policies->expiry) || !oldest ||
+        bora_same(oldest->timestamp, BORA_NO_TIMESTAMP))
         return;
-    int64_t left = oldest->timestamp - written_before(writer);
-    uint64_t delay = bora_min(left > 0 ? (uint64_t)left : 0, policies->lifespan);
+    bora_duration left = bora_elapsed(written_before(writer), oldest->timestamp);
+    bora_duration delay = bora_shorter(left > 0 ? left : 0, policies->lifespan);
     bora_timer_set(&context->timers, &policies->expiry,
-                   context->now + bora_max(delay, EXPIRY_INTERVAL));
+                   bora_after(context->now, bora_longer(delay, EXPIRY_INTERVAL)));
 }
 
 static void on_liveliness(struct bora_liveliness_monitor *monitor, struct bora_context *context)

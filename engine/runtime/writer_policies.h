@@ -10,7 +10,7 @@
 struct bora_data_writer;
 
 struct bora_writer_policies {
-    uint64_t lifespan; /* 0: none */
+    bora_duration lifespan; /* 0: none */
     struct bora_aging deadlines;
     struct bora_liveliness_monitor liveliness; /* of the manual kinds only */
     struct bora_trie watched;                  /* instances with a deadline, by key */

@@ -8,7 +8,7 @@
 #define LOCATOR_SIZE 24
 #define ROS_MARK "enclave="
 #define BORA_0_1_ENDPOINTS 0xfc3f
-#define DEFAULT_LEASE ((int64_t)(100 * BORA_SECOND))
+#define DEFAULT_LEASE (100 * BORA_SECOND)
 
 /* A locator of another kind, or one that names nothing, is passed over. */
 static bool decode_locator(const struct bora_parameter *parameter, struct bora_ip6_table *ip6,

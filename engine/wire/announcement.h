@@ -47,9 +47,9 @@ struct bora_participant_data {
     bool has_domain_tag;
     struct bora_release_hints release;
     uint32_t builtin_endpoints;
-    int64_t lease;
-    bool has_steady_clock; /* these two mean something only if the vendor is Bora */
-    int64_t steady_offset; /* how far that clock is ahead of its monotonic one */
+    bora_duration lease;
+    bool has_steady_clock;       /* these two mean something only if the vendor is Bora */
+    bora_duration steady_offset; /* how far that clock is ahead of its monotonic one */
     struct bora_locators metatraffic_unicast;
     struct bora_locators metatraffic_multicast;
     struct bora_locators default_unicast;

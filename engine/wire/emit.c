@@ -34,7 +34,7 @@ uint8_t *bora_emit_inline_qos(uint8_t *at, const struct bora_data *data)
     }
     if (data->traits & BORA_HAS_WRITE_TIME)
         at = bora_time_store(bora_store16(bora_store16(at, BORA_PID_WRITE_TIME), 8),
-                             data->write_time);
+                             data->write_time.ns);
     return bora_store32(at, BORA_PID_SENTINEL);
 }
 

@@ -22,12 +22,12 @@ static inline uint8_t *bora_emit_sequence(uint8_t *at, uint64_t sequence)
     return bora_store32(bora_store32(at, (uint32_t)(sequence >> 32)), (uint32_t)sequence);
 }
 
-static inline uint8_t *bora_emit_info_ts(uint8_t *at, int64_t timestamp)
+static inline uint8_t *bora_emit_info_ts(uint8_t *at, bora_wall_time timestamp)
 {
-    if (timestamp == BORA_NO_TIMESTAMP)
+    if (bora_same(timestamp, BORA_NO_TIMESTAMP))
         return bora_emit_submessage_header(at, BORA_INFO_TS, BORA_FLAG_INVALIDATE, 4);
     return bora_time_store(bora_emit_submessage_header(at, BORA_INFO_TS, 0, BORA_INFO_TS_SIZE),
-                           timestamp);
+                           timestamp.ns);
 }
 
 uint8_t *bora_emit_header(uint8_t *at, const struct bora_prefix *source);

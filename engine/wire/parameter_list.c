@@ -85,7 +85,7 @@ void bora_builder_string(struct bora_parameter_builder *builder, const char *str
     bora_builder_bytes(builder, string, size);
 }
 
-void bora_builder_duration(struct bora_parameter_builder *builder, int64_t duration)
+void bora_builder_duration(struct bora_parameter_builder *builder, bora_duration duration)
 {
     uint8_t bytes[8];
     bora_duration_store(bytes, duration);

@@ -102,7 +102,7 @@ void bora_builder_open(struct bora_parameter_builder *builder, enum bora_paramet
 void bora_builder_bytes(struct bora_parameter_builder *builder, const void *bytes, size_t size);
 void bora_builder_word(struct bora_parameter_builder *builder, uint32_t word);
 void bora_builder_string(struct bora_parameter_builder *builder, const char *string);
-void bora_builder_duration(struct bora_parameter_builder *builder, int64_t duration);
+void bora_builder_duration(struct bora_parameter_builder *builder, bora_duration duration);
 
 /* The payload's size, or 0 if it did not fit. */
 size_t bora_builder_finish(struct bora_parameter_builder *builder);

@@ -72,7 +72,8 @@ static enum bora_parse_result parse_inline_qos(const struct body *body, size_t *
             data->coherent_set = sequence_at(body, (size_t)(parameter.value - body->bytes));
             data->traits |= valid_sequence(data->coherent_set) ? BORA_IN_SET : 0;
         } else if (parameter.id == BORA_PID_WRITE_TIME && parameter.size == 8) {
-            data->write_time = bora_timestamp_load(parameter.value, body->little);
+            data->write_time =
+                (bora_steady_time){bora_timestamp_load(parameter.value, body->little).ns};
             data->traits |= BORA_HAS_WRITE_TIME;
         } else if (bora_parameter_must_understand(parameter.id)) {
             data->traits |= BORA_NOT_UNDERSTOOD;

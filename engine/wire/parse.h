@@ -23,7 +23,7 @@ enum bora_parse_result {
 struct bora_envelope {
     struct bora_prefix source;
     struct bora_prefix destination; /* meaningful if `directed` */
-    int64_t timestamp;              /* or BORA_NO_TIMESTAMP */
+    bora_wall_time timestamp;       /* or BORA_NO_TIMESTAMP */
     uint16_t vendor;
     bool directed;
 };

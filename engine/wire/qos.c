@@ -31,7 +31,7 @@ static bool decode_kind(const struct bora_parameter *parameter, uint32_t highest
 }
 
 static bool decode_duration(const struct bora_parameter *parameter, size_t offset,
-                            int64_t *duration)
+                            bora_duration *duration)
 {
     if (parameter->size < offset + 8)
         return false;
@@ -198,7 +198,7 @@ static void encode_kind(struct bora_parameter_builder *builder, enum bora_parame
 }
 
 static void encode_duration(struct bora_parameter_builder *builder, enum bora_parameter_id id,
-                            int64_t duration, int64_t unless)
+                            bora_duration duration, bora_duration unless)
 {
     if (duration == unless)
         return;

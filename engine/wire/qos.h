@@ -46,12 +46,12 @@ struct bora_endpoint_qos {
     uint32_t type_consistency;
     int32_t transport_priority;
     int32_t strength;
-    int64_t max_blocking_time;
-    int64_t deadline;
-    int64_t latency_budget;
-    int64_t liveliness_lease;
-    int64_t lifespan;
-    int64_t separation;
+    bora_duration max_blocking_time;
+    bora_duration deadline;
+    bora_duration latency_budget;
+    bora_duration liveliness_lease;
+    bora_duration lifespan;
+    bora_duration separation;
     struct bora_octets attachments[BORA_ATTACHMENTS];
     /* Names one after another, each with its NUL. None means the one empty name. */
     const char *partitions;
@@ -71,7 +71,7 @@ void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_e
 void bora_type_consistency_encode(struct bora_parameter_builder *builder, uint32_t consistency);
 
 /* A duration as the engine's timers take it: 0 if it never ends. */
-static inline uint64_t bora_period(int64_t duration)
+static inline bora_duration bora_period(bora_duration duration)
 {
-    return duration == BORA_INFINITE ? 0 : bora_max((uint64_t)duration, 1);
+    return duration == BORA_INFINITE ? 0 : bora_longer(duration, 1);
 }

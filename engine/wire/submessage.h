@@ -90,7 +90,7 @@ struct bora_data {
     uint32_t fragment_size;
     uint32_t sample_size;
 
-    int64_t write_time; /* with BORA_HAS_WRITE_TIME: on its writer's steady clock */
+    bora_steady_time write_time; /* with BORA_HAS_WRITE_TIME: on its writer's steady clock */
 };
 
 struct bora_heartbeat {

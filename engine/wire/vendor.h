@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/wire/encoding.h"
+#include "pmd/os/time.h"
 
 /* The OMG assigns ids 01.xx and has given Bora none, so it uses one far from those. 00.00, which
  * means unknown, will not do: Fast DDS 3 takes it for its own. */
@@ -55,7 +56,7 @@ enum bora_vendor_trait {
     BORA_PEER_FOLLOWS_CADENCE = 1 << 17,
 };
 
-#define BORA_ACKNACK_DELAY 5000000 /* ns */
+#define BORA_ACKNACK_DELAY (5 * BORA_MILLISECOND)
 
 /* What a participant's announcement gives away about its release. Each field is read from a
  * parameter that is some vendor's own, so it counts only for that vendor. */

@@ -19,7 +19,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define USE_CHECK_NS BORA_MS_NS(1000)
+#define USE_CHECK_NS BORA_SECOND
 #define BUSY_TRIES 20
 #define BUSY_WAIT_US 25000
 #define CAN_FORCE_COPY (RTE_VERSION >= RTE_VERSION_NUM(22, 11, 0, 0))
@@ -34,7 +34,7 @@ struct xsk {
 struct af_xdp {
     bool takes_all; /* the XDP program is the driver's own */
     bool in_use;    /* by the kernel, as last seen */
-    uint64_t use_check_at;
+    bora_time use_check_at;
     unsigned count;
     struct xsk sockets[BORA_MAX_QUEUES]; /* by queue */
     unsigned known_count;
@@ -253,7 +253,7 @@ static int open_af_xdp(struct bora_device *device, const struct bora_spec *spec,
 }
 
 /* The driver's statistics leave out the usual loss, a full ring. */
-uint64_t bora_af_xdp_watch(struct bora_device *device, uint64_t now)
+bora_time bora_af_xdp_watch(struct bora_device *device, bora_time now)
 {
     device->missed = 0;
     for (unsigned i = 0; i < device->queue_count; i++)
@@ -261,17 +261,17 @@ uint64_t bora_af_xdp_watch(struct bora_device *device, uint64_t now)
     return bora_device_watch_link(device, now);
 }
 
-static uint64_t maintain(struct bora_device *device, uint64_t now)
+static bora_time maintain(struct bora_device *device, bora_time now)
 {
     struct af_xdp *xdp = device->driver_state;
-    if (xdp->takes_all && now >= xdp->use_check_at) {
+    if (xdp->takes_all && bora_reached(now, xdp->use_check_at)) {
         bool in_use = bora_interface_is_in_use(device->interface);
         if (in_use && !xdp->in_use)
             bora_fail(&device->trouble, 0,
                       "the kernel has begun to use the interface, and hears nothing on it while "
                       "this port is open; use xdp: to share one");
         xdp->in_use = in_use;
-        xdp->use_check_at = now + USE_CHECK_NS;
+        xdp->use_check_at = bora_after(now, USE_CHECK_NS);
     }
     return bora_af_xdp_watch(device, now);
 }

@@ -14,7 +14,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define LINK_CHECK_NS BORA_MS_NS(100)
+#define LINK_CHECK_NS (100 * BORA_MILLISECOND)
 
 /* An application's own rte_eal_init() probes NICs, and leaves them unconfigured. */
 static bool is_free_to_adopt(const struct bora_device *device, uint16_t id)
@@ -266,15 +266,15 @@ static bool ask_for_link(struct bora_device *device)
     return true;
 }
 
-uint64_t bora_device_watch_link(struct bora_device *device, uint64_t now)
+bora_time bora_device_watch_link(struct bora_device *device, bora_time now)
 {
     bora_device_set_link(device, device->interface && !device->hardware
                                      ? bora_interface_is_running(device->interface)
                                      : ask_for_link(device));
-    return now + LINK_CHECK_NS;
+    return bora_after(now, LINK_CHECK_NS);
 }
 
-uint64_t bora_device_watch(struct bora_device *device, uint64_t now)
+bora_time bora_device_watch(struct bora_device *device, bora_time now)
 {
     struct rte_eth_stats stats;
     if (rte_eth_stats_get(device->id, &stats) == 0)

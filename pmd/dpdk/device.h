@@ -44,7 +44,7 @@ struct bora_driver {
     void (*queue_ready)(struct bora_device *device, uint16_t index);
 
     /* Calls bora_device_set_link(), and returns when to be called again. */
-    uint64_t (*maintain)(struct bora_device *device, uint64_t now);
+    bora_time (*maintain)(struct bora_device *device, bora_time now);
 
     /* Undoes `open`, however far that got. */
     void (*close)(struct bora_device *device);
@@ -101,7 +101,7 @@ int bora_device_open(struct bora_device *device, const struct bora_spec *spec,
 void bora_device_close(struct bora_device *device);
 
 /* Updates `link_up`, `link_ups` and `missed`, and returns when to be called again. */
-static inline uint64_t bora_device_maintain(struct bora_device *device, uint64_t now)
+static inline bora_time bora_device_maintain(struct bora_device *device, bora_time now)
 {
     return device->driver->maintain(device, now);
 }
@@ -140,7 +140,7 @@ extern const struct bora_driver bora_driver_xdp;
 
 /* For both kinds of AF_XDP device. The second is their `maintain`. */
 int bora_af_xdp_check_privilege(struct bora_error *error);
-uint64_t bora_af_xdp_watch(struct bora_device *device, uint64_t now);
+bora_time bora_af_xdp_watch(struct bora_device *device, bora_time now);
 
 struct rte_eth_conf;
 struct rte_eth_dev_info;
@@ -181,7 +181,7 @@ void bora_device_set_link(struct bora_device *device, bool up);
 
 /* Sets the link from the kernel's interface under a virtual device, else from the driver. Returns
  * when to look again. */
-uint64_t bora_device_watch_link(struct bora_device *device, uint64_t now);
+bora_time bora_device_watch_link(struct bora_device *device, bora_time now);
 
 /* The same, and sets `missed` from the driver's statistics. */
-uint64_t bora_device_watch(struct bora_device *device, uint64_t now);
+bora_time bora_device_watch(struct bora_device *device, bora_time now);

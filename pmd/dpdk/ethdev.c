@@ -72,12 +72,12 @@ static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
     return bora_host_reach(host_of(base), ip);
 }
 
-static uint64_t maintain(struct bora_port *base, uint64_t now)
+static bora_time maintain(struct bora_port *base, bora_time now)
 {
     struct ethdev_port *port = (struct ethdev_port *)base;
     const struct bora_device *device = &port->device;
     struct bora_device_status status;
-    uint64_t next = bora_maintenance_read(&port->maintenance, now, base->watcher, &status);
+    bora_time next = bora_maintenance_read(&port->maintenance, now, base->watcher, &status);
     if (*status.trouble.text)
         bora_port_warn(base, status.trouble.text);
     if (base->link_ups != status.link_ups) {
@@ -199,7 +199,7 @@ int bora_ethdev_open(const struct bora_spec *spec, const struct bora_port_config
     }
     /* memif's upkeep times its handshake, and so must wait for the caller's clock. */
     if (spec->kind != BORA_SPEC_MEMIF)
-        maintain(&port->base, 0);
+        maintain(&port->base, BORA_TIME_ZERO);
     host_of(&port->base)->multicast_ttl = config->multicast_ttl;
     *opened = &port->base;
     return 0;

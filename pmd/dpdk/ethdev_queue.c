@@ -8,10 +8,10 @@
 #include <rte_ethdev.h>
 
 #define COLLECT_AT (2 * BORA_BURST)
-#define FULL_DEVICE_RETRY_NS 100000
-#define COPIES_POLL_NS 20000
-#define ARP_RETRY_NS BORA_MS_NS(1)
-#define IDLE_RETRY_NS BORA_MS_NS(100)
+#define FULL_DEVICE_RETRY_NS (100 * BORA_MICROSECOND)
+#define COPIES_POLL_NS (20 * BORA_MICROSECOND)
+#define ARP_RETRY_NS BORA_MILLISECOND
+#define IDLE_RETRY_NS (100 * BORA_MILLISECOND)
 
 static void count(struct bora_ethdev_queue *queue, enum bora_port_counter counter, uint64_t amount)
 {
@@ -84,29 +84,30 @@ deliver(struct bora_ethdev_queue *queue, unsigned total, struct bora_datagram *d
 BORA_ASIDE static void follow_start(struct bora_ethdev_queue *queue)
 {
     queue->starts = queue->device->starts;
-    queue->copies_due = queue->device->quirks->bifurcated && queue->index == 0 ? 0 : BORA_NEVER;
+    queue->copies_due =
+        queue->device->quirks->bifurcated && queue->index == 0 ? BORA_TIME_ZERO : BORA_NEVER;
     bora_mbufs_settle(queue->ring->pool);
     bora_interrupt_reset(&queue->interrupt, queue->device);
 }
 
 BORA_ASIDE static unsigned receive_copies(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs,
-                                          unsigned room, uint64_t now)
+                                          unsigned room, bora_time now)
 {
     unsigned total =
         bora_kernel_copies_receive(queue->device->multicast_fd, queue->ring->pool, mbufs, room);
-    queue->copies_due = total ? now + 1 : now + COPIES_POLL_NS;
+    queue->copies_due = total ? bora_after(now, 1) : bora_after(now, COPIES_POLL_NS);
     return total;
 }
 
-static inline unsigned poll_nic(struct bora_ethdev_queue *queue, uint16_t room, uint64_t now)
+static inline unsigned poll_nic(struct bora_ethdev_queue *queue, uint16_t room, bora_time now)
 {
     struct rte_mbuf **mbufs = queue->burst;
     if (unlikely(queue->starts != queue->device->starts))
         follow_start(queue);
-    if (unlikely(now >= bora_xsk_deadline(&queue->ring->xsk)))
+    if (unlikely(bora_reached(now, bora_xsk_deadline(&queue->ring->xsk))))
         bora_xsk_retry(&queue->ring->xsk, bora_device_link_up(queue->device), now);
     /* The copies share a burst with the ring, whose driver wants a multiple of eight. */
-    bool copies = unlikely(now >= queue->copies_due);
+    bool copies = unlikely(bora_reached(now, queue->copies_due));
     unsigned total =
         rte_eth_rx_burst(queue->device->id, queue->index, mbufs, copies ? room / 2 : room);
     bora_interrupt_note_poll(&queue->interrupt, queue->device, queue->index, total, now);
@@ -130,7 +131,7 @@ static inline __attribute__((always_inline)) unsigned finish_poll(struct bora_et
     if (total ? queue->lent >= COLLECT_AT : queue->lent > 0)
         bora_mbufs_collect(queue->ring, &queue->lent);
     unsigned received = deliver(queue, total, datagrams, nic);
-    if (unlikely(queue->polled_at >= bora_lane_deadline(lane)))
+    if (unlikely(bora_reached(queue->polled_at, bora_lane_deadline(lane))))
         received +=
             bora_lane_poll(lane, datagrams + received, BORA_BURST - total, queue->polled_at);
     if (unlikely(lane->backlog.ready))
@@ -147,7 +148,7 @@ BORA_ASIDE BORA_HOT_PATH static unsigned finish_virtual_poll(struct bora_ethdev_
 }
 
 /* Frames left in the ring while the link is down would pass for new ones when it returned. */
-static bool enter_to_poll(struct bora_ethdev_queue *queue, uint64_t now)
+static bool enter_to_poll(struct bora_ethdev_queue *queue, bora_time now)
 {
     queue->polled_at = now;
     return likely(bora_device_enter(queue->device, queue->ring)) ||
@@ -156,7 +157,7 @@ static bool enter_to_poll(struct bora_ethdev_queue *queue, uint64_t now)
 
 /* Most polls find nothing to do, and end here. */
 BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
-                                      uint64_t now)
+                                      bora_time now)
 {
     struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
     unsigned total = 0;
@@ -164,7 +165,8 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
         total =
             rte_eth_rx_burst(queue->device->id, queue->index, queue->burst, room_for_frames(queue));
     const struct bora_lane *lane = queue->lane;
-    if (total || queue->lent || lane->backlog.ready || queue->polled_at >= bora_lane_deadline(lane))
+    if (total || queue->lent || lane->backlog.ready ||
+        bora_reached(queue->polled_at, bora_lane_deadline(lane)))
         return finish_virtual_poll(queue, datagrams, total);
     bora_device_leave(queue->ring);
     return 0;
@@ -177,7 +179,7 @@ static void wake_first(struct bora_ethdev_queue *queue)
 }
 
 BORA_HOT_PATH static unsigned receive_from_nic(struct bora_queue *base,
-                                               struct bora_datagram *datagrams, uint64_t now)
+                                               struct bora_datagram *datagrams, bora_time now)
 {
     struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
     unsigned total = enter_to_poll(queue, now) ? poll_nic(queue, room_for_frames(queue), now) : 0;
@@ -207,7 +209,7 @@ static unsigned send_run(struct bora_ethdev_queue *queue, unsigned run)
 }
 
 static enum bora_route route(struct bora_ethdev_queue *queue, const struct bora_frame *frame,
-                             uint64_t now)
+                             bora_time now)
 {
     enum bora_route route = bora_lane_route(queue->lane, frame, now);
     flush_backlog(queue, true);
@@ -217,7 +219,7 @@ static enum bora_route route(struct bora_ethdev_queue *queue, const struct bora_
 
 /* For a frame whose headers the lane does not have ready. False if it is still the caller's. */
 BORA_ASIDE static bool send_routed(struct bora_ethdev_queue *queue, const struct bora_frame *frame,
-                                   uint64_t now)
+                                   bora_time now)
 {
     enum bora_route way = route(queue, frame, now);
     if (way == BORA_ROUTE_READY) {
@@ -230,7 +232,7 @@ BORA_ASIDE static bool send_routed(struct bora_ethdev_queue *queue, const struct
 }
 
 static unsigned send_on_link(struct bora_ethdev_queue *queue, const struct bora_frame *frames,
-                             unsigned total, uint64_t now)
+                             unsigned total, bora_time now)
 {
     for (unsigned taken = 0;; taken++) {
         unsigned run = 0;
@@ -254,7 +256,7 @@ BORA_ASIDE static unsigned drop_all(struct bora_ethdev_queue *queue,
 }
 
 BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                                          unsigned total, uint64_t now)
+                                          unsigned total, bora_time now)
 {
     struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
     unsigned taken = likely(bora_device_enter(queue->device, queue->ring))
@@ -264,16 +266,16 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
     return taken;
 }
 
-static uint64_t deadline(const struct bora_queue *base)
+static bora_time deadline(const struct bora_queue *base)
 {
     const struct bora_ethdev_queue *queue = (const struct bora_ethdev_queue *)base;
-    uint64_t deadline =
-        RTE_MIN(bora_lane_deadline(queue->lane), bora_xsk_deadline(&queue->ring->xsk));
+    bora_time deadline =
+        bora_earlier(bora_lane_deadline(queue->lane), bora_xsk_deadline(&queue->ring->xsk));
     if (queue->lane->backlog.ready)
-        return RTE_MIN(deadline, queue->polled_at + FULL_DEVICE_RETRY_NS);
+        return bora_earlier(deadline, bora_after(queue->polled_at, FULL_DEVICE_RETRY_NS));
     /* A sleeper on the descriptor has to look for joins, link changes and queue 0's ARP answers. */
-    uint64_t nap = queue->index && queue->lane->backlog.count ? ARP_RETRY_NS : IDLE_RETRY_NS;
-    return base->fd < 0 ? deadline : RTE_MIN(deadline, queue->polled_at + nap);
+    bora_duration nap = queue->index && queue->lane->backlog.count ? ARP_RETRY_NS : IDLE_RETRY_NS;
+    return base->fd < 0 ? deadline : bora_earlier(deadline, bora_after(queue->polled_at, nap));
 }
 
 /* Without a link the worker naps, since the device may be started again meanwhile. */
@@ -287,8 +289,8 @@ static bool arm_interrupt(struct bora_ethdev_queue *queue)
         bora_interrupt_arm(&queue->interrupt, queue->device, queue->index);
     bora_device_leave(queue->ring);
     queue->base.partly_polled = !link_up || !queue->interrupt.proven;
-    if (queue->copies_due != BORA_NEVER) /* it may be they that end the sleep */
-        queue->copies_due = 0;
+    if (!bora_is_never(queue->copies_due)) /* it may be they that end the sleep */
+        queue->copies_due = BORA_TIME_ZERO;
     return ready;
 }
 
@@ -300,7 +302,7 @@ static bool doze(struct bora_queue *base)
     if (!queue->bell || queue->index)
         return true;
     bora_bell_listen(queue->bell);
-    return bora_lane_deadline(queue->lane) != 0;
+    return bora_is_set(bora_lane_deadline(queue->lane));
 }
 
 void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device *device,

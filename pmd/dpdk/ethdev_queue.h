@@ -15,11 +15,11 @@ struct bora_ethdev_queue {
     uint16_t index;
     bool has_interrupt;
     unsigned lent; /* received mbufs that have not been collected yet */
-    uint64_t polled_at;
+    bora_time polled_at;
     struct rte_mbuf *burst[BORA_BURST]; /* from the driver or for it, within one operation */
 
-    uint32_t starts;     /* the device's, as last seen */
-    uint64_t copies_due; /* when to read the kernel's copies; BORA_NEVER if there are none */
+    uint32_t starts;      /* the device's, as last seen */
+    bora_time copies_due; /* when to read the kernel's copies; BORA_NEVER if there are none */
     struct bora_interrupt interrupt;
     struct bora_bell *bell;
 };

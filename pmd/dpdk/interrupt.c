@@ -3,13 +3,14 @@
 #include <rte_ethdev.h>
 #include <sys/eventfd.h>
 
-#define RENEW_NS 16000 /* half of the interval that i40e keeps between interrupts */
+#define RENEW_NS \
+    (16 * BORA_MICROSECOND) /* half of the interval that i40e keeps between interrupts */
 
 void bora_interrupt_reset(struct bora_interrupt *interrupt, const struct bora_device *device)
 {
     bool renewed =
         device->offloads.rx_interrupts && device->quirks->interrupts == BORA_INTERRUPT_RENEWED;
-    *interrupt = (struct bora_interrupt){.renew_at = renewed ? 0 : BORA_NEVER};
+    *interrupt = (struct bora_interrupt){.renew_at = renewed ? BORA_TIME_ZERO : BORA_NEVER};
 }
 
 /* Whether it has fired. The descriptor is then no longer readable. */
@@ -45,8 +46,8 @@ void bora_interrupt_disarm(struct bora_interrupt *interrupt, const struct bora_d
 }
 
 void bora_interrupt_renew(struct bora_interrupt *interrupt, const struct bora_device *device,
-                          uint16_t queue, uint64_t now)
+                          uint16_t queue, bora_time now)
 {
     rte_eth_dev_rx_intr_enable(device->id, queue);
-    interrupt->renew_at = now + RENEW_NS;
+    interrupt->renew_at = bora_after(now, RENEW_NS);
 }

@@ -8,9 +8,9 @@
 
 struct bora_interrupt {
     bool armed;
-    bool drained;      /* since it was armed */
-    bool proven;       /* it has fired. Some drivers accept the request, and then never do. */
-    uint64_t renew_at; /* or BORA_NEVER */
+    bool drained;       /* since it was armed */
+    bool proven;        /* it has fired. Some drivers accept the request, and then never do. */
+    bora_time renew_at; /* or BORA_NEVER */
 };
 
 /* After each start of the device, whether or not it has interrupts. */
@@ -23,16 +23,16 @@ bool bora_interrupt_arm(struct bora_interrupt *interrupt, const struct bora_devi
 void bora_interrupt_disarm(struct bora_interrupt *interrupt, const struct bora_device *device,
                            uint16_t queue);
 void bora_interrupt_renew(struct bora_interrupt *interrupt, const struct bora_device *device,
-                          uint16_t queue, uint64_t now);
+                          uint16_t queue, bora_time now);
 
 /* After each poll of the ring. */
 static inline void bora_interrupt_note_poll(struct bora_interrupt *interrupt,
                                             const struct bora_device *device, uint16_t queue,
-                                            unsigned frames, uint64_t now)
+                                            unsigned frames, bora_time now)
 {
     interrupt->drained = !frames;
     if (frames && interrupt->armed)
         bora_interrupt_disarm(interrupt, device, queue);
-    if (unlikely(!frames && now >= interrupt->renew_at))
+    if (unlikely(!frames && bora_reached(now, interrupt->renew_at)))
         bora_interrupt_renew(interrupt, device, queue, now);
 }

@@ -7,25 +7,11 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
-#define SECOND_NS BORA_MS_NS(1000)
-#define PATIENCE_NS BORA_MS_NS(20)
-#define READ_NS BORA_MS_NS(100)
-#define USE_CHECK_NS BORA_MS_NS(500)
-
-static uint64_t read_clock(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_nsec;
-}
-
-static struct timespec timespec_of(uint64_t ns)
-{
-    return (struct timespec){(time_t)(ns / SECOND_NS), (long)(ns % SECOND_NS)};
-}
+#define PATIENCE_NS (20 * BORA_MILLISECOND)
+#define READ_NS (100 * BORA_MILLISECOND)
+#define USE_CHECK_NS (500 * BORA_MILLISECOND)
 
 /* The driver's side. */
 
@@ -90,14 +76,14 @@ static void publish(struct bora_maintenance *maintenance)
         eventfd_write(maintenance->news_fd, 1);
 }
 
-static uint64_t maintain(struct bora_maintenance *maintenance, uint64_t now)
+static bora_time maintain(struct bora_maintenance *maintenance, bora_time now)
 {
     struct bora_device *device = maintenance->device;
-    uint64_t next = bora_device_maintain(device, now);
+    bora_time next = bora_device_maintain(device, now);
     if (bora_device_is_running(device) && !has_filters(maintenance))
         set_up_filters(maintenance, &device->trouble);
-    if (has_filters(maintenance) && now >= maintenance->use_check_at) {
-        maintenance->use_check_at = now + USE_CHECK_NS;
+    if (has_filters(maintenance) && bora_reached(now, maintenance->use_check_at)) {
+        maintenance->use_check_at = bora_after(now, USE_CHECK_NS);
         if (bora_steering_follow_kernel(&maintenance->steering))
             serve(maintenance);
     }
@@ -118,7 +104,7 @@ static void *run(void *argument)
     struct bora_maintenance *maintenance = argument;
     struct pollfd sources[] = {{.fd = maintenance->request_fd, .events = POLLIN},
                                {.fd = maintenance->device->event_fd, .events = POLLIN}};
-    uint64_t due = 0;
+    bora_time due = BORA_TIME_ZERO;
     for (;;) {
         eventfd_t requests;
         bool requested = eventfd_read(maintenance->request_fd, &requests) == 0;
@@ -126,10 +112,10 @@ static void *run(void *argument)
             return NULL;
         if (requested)
             serve(maintenance);
-        if (sources[1].revents || read_clock() >= due)
-            due = maintain(maintenance, read_clock());
-        uint64_t now = read_clock();
-        struct timespec pause = timespec_of(due > now ? due - now : 0);
+        if (sources[1].revents || bora_reached(bora_now(), due))
+            due = maintain(maintenance, bora_now());
+        bora_time now = bora_now();
+        struct timespec pause = bora_timespec(bora_time_left(now, due));
         ppoll(sources, RTE_DIM(sources), &pause, NULL);
     }
 }
@@ -170,7 +156,7 @@ int bora_maintenance_start(struct bora_maintenance *maintenance, struct bora_err
 {
     if (!maintenance->device->hardware)
         return 0;
-    maintain(maintenance, read_clock());
+    maintain(maintenance, bora_now());
     if ((maintenance->news_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0 ||
         (maintenance->request_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0 ||
         (errno = make_thread(maintenance)))
@@ -211,7 +197,7 @@ static void request(struct bora_maintenance *maintenance)
         bora_numa_leave(had_no_policy);
         return;
     }
-    struct timespec limit = timespec_of(read_clock() + PATIENCE_NS);
+    struct timespec limit = bora_timespec(bora_after(bora_now(), PATIENCE_NS).ns);
     pthread_mutex_lock(&maintenance->lock);
     bool patient = maintenance->requests++ == maintenance->requests_served;
     eventfd_write(maintenance->request_fd, 1);
@@ -252,10 +238,10 @@ void bora_maintenance_unsteer(struct bora_maintenance *maintenance, struct bora_
     request(maintenance);
 }
 
-uint64_t bora_maintenance_read(struct bora_maintenance *maintenance, uint64_t now, bool warn,
-                               struct bora_device_status *status)
+bora_time bora_maintenance_read(struct bora_maintenance *maintenance, bora_time now, bool warn,
+                                struct bora_device_status *status)
 {
-    uint64_t next = now + READ_NS;
+    bora_time next = bora_after(now, READ_NS);
     eventfd_t news;
     if (maintenance->has_thread)
         eventfd_read(maintenance->news_fd, &news);

@@ -33,7 +33,7 @@ struct bora_maintenance {
     struct bora_steering steering;
     struct bora_multicast_filter filter;
     uint32_t starts; /* the device's, when those two were set up */
-    uint64_t use_check_at;
+    bora_time use_check_at;
 
     pthread_mutex_t lock; /* for the rest; never held across a driver call */
     pthread_cond_t served;
@@ -62,5 +62,5 @@ void bora_maintenance_steer(struct bora_maintenance *maintenance, struct bora_ad
 void bora_maintenance_unsteer(struct bora_maintenance *maintenance, struct bora_address to);
 
 /* Returns when to be called again. A warning is kept until a caller can `warn`. */
-uint64_t bora_maintenance_read(struct bora_maintenance *maintenance, uint64_t now, bool warn,
-                               struct bora_device_status *status);
+bora_time bora_maintenance_read(struct bora_maintenance *maintenance, bora_time now, bool warn,
+                                struct bora_device_status *status);

@@ -13,14 +13,14 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define SEEK_NS BORA_MS_NS(2)
-#define HANDSHAKE_STEP_NS 100000
-#define HANDSHAKE_LIMIT_NS BORA_MS_NS(5000)
+#define SEEK_NS (2 * BORA_MILLISECOND)
+#define HANDSHAKE_STEP_NS (100 * BORA_MICROSECOND)
+#define HANDSHAKE_LIMIT_NS (5 * BORA_SECOND)
 #define HANDSHAKE_WAIT_MS 1
 #define HANDSHAKE_MESSAGES 16 /* for each call of maintain */
-#define REFUSED_NS BORA_MS_NS(20)
-#define LINGER_NS BORA_MS_NS(5)
-#define WATCH_NS BORA_MS_NS(10)
+#define REFUSED_NS (20 * BORA_MILLISECOND)
+#define LINGER_NS (5 * BORA_MILLISECOND)
+#define WATCH_NS (10 * BORA_MILLISECOND)
 #define PATH_SIZE sizeof((struct sockaddr_un){0}.sun_path)
 
 struct memif {
@@ -32,7 +32,7 @@ struct memif {
     bool ending; /* the peer has gone since */
     bool resident;
     bool explained; /* why the link stays down */
-    uint64_t give_up;
+    bora_time give_up;
     char path[PATH_SIZE];
     char driver_path[PATH_SIZE];
 };
@@ -60,14 +60,14 @@ static int call_driver(struct bora_device *device, struct memif *memif)
     return result < 0 ? result : bora_relay_accept_from_self(memif->listener);
 }
 
-static bool seek(struct bora_device *device, struct memif *memif, uint64_t now)
+static bool seek(struct bora_device *device, struct memif *memif, bora_time now)
 {
     memif->peer =
         memif->server ? bora_relay_accept(memif->listener) : bora_relay_connect(memif->path);
     if (memif->peer < 0)
         return false;
     memif->driver = call_driver(device, memif);
-    memif->give_up = now + HANDSHAKE_LIMIT_NS;
+    memif->give_up = bora_after(now, HANDSHAKE_LIMIT_NS);
     return memif->driver >= 0;
 }
 
@@ -108,16 +108,16 @@ static bool shake_hands(struct bora_device *device, struct memif *memif)
 }
 
 /* The rings outlive the peer, so the queues are given time to read its last frames. */
-static uint64_t linger(struct memif *memif, uint64_t now)
+static bora_duration linger(struct memif *memif, bora_time now)
 {
     if (!memif->ending)
-        memif->give_up = now + LINGER_NS;
+        memif->give_up = bora_after(now, LINGER_NS);
     memif->ending = true;
-    return now < memif->give_up ? memif->give_up - now : 0;
+    return bora_time_left(now, memif->give_up);
 }
 
 /* Moves the connection on, and returns how long it can be left, or 0 if there is none. */
-static uint64_t advance(struct bora_device *device, struct memif *memif, uint64_t now)
+static bora_duration advance(struct bora_device *device, struct memif *memif, bora_time now)
 {
     if (memif->peer < 0 && !seek(device, memif, now))
         return 0;
@@ -134,18 +134,18 @@ static uint64_t advance(struct bora_device *device, struct memif *memif, uint64_
         bora_device_set_link(device, true);
         return WATCH_NS;
     }
-    return now < memif->give_up ? HANDSHAKE_STEP_NS : 0;
+    return bora_before(now, memif->give_up) ? HANDSHAKE_STEP_NS : 0;
 }
 
-static uint64_t maintain(struct bora_device *device, uint64_t now)
+static bora_time maintain(struct bora_device *device, bora_time now)
 {
     struct memif *memif = device->driver_state;
-    uint64_t pause = advance(device, memif, now);
+    bora_duration pause = advance(device, memif, now);
     if (pause)
-        return now + pause;
+        return bora_after(now, pause);
     bool refused = memif->peer >= 0 && !memif->agreed;
     disconnect(device, memif);
-    return now + (refused ? REFUSED_NS : SEEK_NS);
+    return bora_after(now, refused ? REFUSED_NS : SEEK_NS);
 }
 
 /* The path is made absolute, since the application may change directory before a reconnection. */

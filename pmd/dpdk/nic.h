@@ -23,8 +23,8 @@ struct bora_nic {
     /* The rest is nic_watch.c's. */
     enum bora_nic_remedy needs;
     bool just_started;
-    uint64_t retry_at; /* the NIC is left alone until then */
-    uint64_t statistics_at;
+    bora_time retry_at; /* the NIC is left alone until then */
+    bora_time statistics_at;
     uint64_t missed; /* this and the next two as last read */
     uint64_t sent;
     uint64_t refusals;
@@ -37,4 +37,4 @@ int bora_nic_apply(struct bora_device *device, enum bora_nic_remedy remedy,
                    struct bora_error *error);
 
 /* The driver's `maintain`. It can take seconds. */
-uint64_t bora_nic_watch(struct bora_device *device, uint64_t now);
+bora_time bora_nic_watch(struct bora_device *device, bora_time now);

@@ -7,9 +7,9 @@
 #include <rte_ethdev.h>
 #include <sys/eventfd.h>
 
-#define RETRY_NS BORA_MS_NS(250)
-#define SETTLE_NS BORA_MS_NS(100)
-#define STATISTICS_NS BORA_MS_NS(500)
+#define RETRY_NS (250 * BORA_MILLISECOND)
+#define SETTLE_NS (100 * BORA_MILLISECOND)
+#define STATISTICS_NS (500 * BORA_MILLISECOND)
 #define STALLED_CHECKS 4
 
 static void need(struct bora_nic *nic, enum bora_nic_remedy remedy)
@@ -29,11 +29,11 @@ static void heed_events(struct bora_device *device, struct bora_nic *nic)
         need(nic, removed ? BORA_NIC_PROBE : BORA_NIC_RESET);
 }
 
-static uint64_t watch_link(struct bora_device *device, struct bora_nic *nic, uint64_t now)
+static bora_time watch_link(struct bora_device *device, struct bora_nic *nic, bora_time now)
 {
     unsigned events = atomic_exchange_explicit(&nic->link_events, 0, memory_order_relaxed);
     bool was_up = bora_device_link_up(device);
-    uint64_t next = bora_device_watch_link(device, now);
+    bora_time next = bora_device_watch_link(device, now);
     bool is_up = bora_device_link_up(device);
     /* A link that went and came between two looks may lead to another switch port. */
     device->link_ups += was_up && is_up && events > 1;
@@ -75,7 +75,7 @@ static void read_statistics(struct bora_device *device, struct bora_nic *nic)
     nic->missed = missed;
 }
 
-static void recover(struct bora_device *device, struct bora_nic *nic, uint64_t now)
+static void recover(struct bora_device *device, struct bora_nic *nic, bora_time now)
 {
     struct bora_error failure;
     int result = bora_nic_apply(device, nic->needs, &failure);
@@ -86,7 +86,7 @@ static void recover(struct bora_device *device, struct bora_nic *nic, uint64_t n
         return;
     }
     need(nic, BORA_NIC_RESET);
-    nic->retry_at = now + RETRY_NS;
+    nic->retry_at = bora_after(now, RETRY_NS);
     struct bora_error outage;
     bora_fail(&outage, 0, "%s; Bora keeps trying%s", failure.text,
               device->quirks->virtual_function
@@ -96,7 +96,7 @@ static void recover(struct bora_device *device, struct bora_nic *nic, uint64_t n
         device->trouble = device->outage = outage;
 }
 
-uint64_t bora_nic_watch(struct bora_device *device, uint64_t now)
+bora_time bora_nic_watch(struct bora_device *device, bora_time now)
 {
     struct bora_nic *nic = device->driver_state;
     heed_events(device, nic);
@@ -106,21 +106,21 @@ uint64_t bora_nic_watch(struct bora_device *device, uint64_t now)
         return now;
     }
     if (nic->needs) {
-        if (now >= nic->retry_at)
+        if (bora_reached(now, nic->retry_at))
             recover(device, nic, now);
         return nic->needs ? nic->retry_at : now;
     }
     /* Turning PAUSE frames off negotiates the link anew. If that were taken for a lost link, each
      * restart would lead to another. */
     if (nic->just_started)
-        nic->retry_at = device->quirks->pauses ? now + SETTLE_NS : now;
+        nic->retry_at = device->quirks->pauses ? bora_after(now, SETTLE_NS) : now;
     nic->just_started = false;
-    if (now < nic->retry_at)
+    if (bora_before(now, nic->retry_at))
         return nic->retry_at;
-    uint64_t next = watch_link(device, nic, now);
-    if (!nic->needs && now >= nic->statistics_at) {
+    bora_time next = watch_link(device, nic, now);
+    if (!nic->needs && bora_reached(now, nic->statistics_at)) {
         read_statistics(device, nic);
-        nic->statistics_at = now + STATISTICS_NS;
+        nic->statistics_at = bora_after(now, STATISTICS_NS);
     }
     return nic->needs ? now : next;
 }

@@ -16,8 +16,8 @@
 #define SEND_BUFFER 106496 /* which the kernel doubles, to its usual default */
 #define BUSY_TRIES 20
 #define BUSY_WAIT_US 25000
-#define RETRY_NS 100000
-#define LINK_DOWN_RETRY_NS BORA_MS_NS(10)
+#define RETRY_NS (100 * BORA_MICROSECOND)
+#define LINK_DOWN_RETRY_NS (10 * BORA_MILLISECOND)
 #define ETHERTYPE_LOOPBACK 0x9000
 
 /* The data path. */
@@ -140,12 +140,12 @@ unsigned bora_xsk_transmit(struct bora_xsk *xsk, struct rte_mbuf **mbufs, unsign
     return count;
 }
 
-void bora_xsk_retry(struct bora_xsk *xsk, bool link_up, uint64_t now)
+void bora_xsk_retry(struct bora_xsk *xsk, bool link_up, bora_time now)
 {
     if (!link_up)
         cancel_unsent(xsk);
     kick(xsk);
-    xsk->retry_at = now + (link_up ? RETRY_NS : LINK_DOWN_RETRY_NS);
+    xsk->retry_at = bora_after(now, link_up ? RETRY_NS : LINK_DOWN_RETRY_NS);
 }
 
 /* Setting up. */

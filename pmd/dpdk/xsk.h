@@ -30,7 +30,7 @@ struct bora_xsk {
     int fd;
     bool zero_copy;
     bool waiting; /* frames are in the transmit ring that the kernel has yet to take */
-    uint64_t retry_at;
+    bora_time retry_at;
     struct rte_mempool *pool;
     char *memory;
     struct bora_xsk_ring receive, fill, transmit, completion;
@@ -54,10 +54,10 @@ unsigned bora_xsk_receive(struct bora_xsk *xsk, struct rte_mbuf **mbufs, unsigne
 unsigned bora_xsk_transmit(struct bora_xsk *xsk, struct rte_mbuf **mbufs, unsigned count);
 
 /* Offers the waiting frames again. If the link is down, they will never be delivered. */
-void bora_xsk_retry(struct bora_xsk *xsk, bool link_up, uint64_t now);
+void bora_xsk_retry(struct bora_xsk *xsk, bool link_up, bora_time now);
 
 /* When bora_xsk_retry() is due. */
-static inline uint64_t bora_xsk_deadline(const struct bora_xsk *xsk)
+static inline bora_time bora_xsk_deadline(const struct bora_xsk *xsk)
 {
     return xsk->waiting ? xsk->retry_at : BORA_NEVER;
 }

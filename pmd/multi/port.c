@@ -20,7 +20,7 @@ struct bundle {
     int fd; /* an epoll instance, for control */
     unsigned costly;
     bool heeding;
-    uint64_t due[BORA_MAX_MEMBERS];
+    bora_time due[BORA_MAX_MEMBERS];
     size_t size;
     struct bora_bundle_queue queues[];
 };
@@ -107,7 +107,7 @@ static void sum_up(struct bora_port *base)
     }
 }
 
-static uint64_t maintain(struct bora_port *base, uint64_t now)
+static bora_time maintain(struct bora_port *base, bora_time now)
 {
     struct bundle *bundle = (struct bundle *)base;
     struct epoll_event events[EVENTS_PER_CALL];
@@ -119,12 +119,12 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
         else
             bora_bundle_queue_prompt(&bundle->queues[queue], 1u << member);
     }
-    uint64_t due = BORA_NEVER;
+    bora_time due = BORA_NEVER;
     for (unsigned i = 0; i < base->member_count; i++) {
         struct bora_port *member = base->members[i];
-        if (bundle->due[i] <= now)
+        if (bora_reached(now, bundle->due[i]))
             bundle->due[i] = member->ops->maintain(member, now);
-        due = bundle->due[i] < due ? bundle->due[i] : due;
+        due = bora_earlier(bundle->due[i], due);
     }
     sum_up(base);
     return due;

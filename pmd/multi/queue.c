@@ -12,13 +12,15 @@ BORA_ASIDE static void drop_refused(struct bora_bundle_queue *queue, unsigned me
     bora_pending_drop(&queue->refused[member], queue->members[member], queue->base.counters);
 }
 
-BORA_ASIDE static void offer_refused(struct bora_bundle_queue *queue, unsigned member, uint64_t now)
+BORA_ASIDE static void offer_refused(struct bora_bundle_queue *queue, unsigned member,
+                                     bora_time now)
 {
     struct bora_pending *refused = &queue->refused[member];
     bora_pending_offer(refused, refused->count < BORA_BURST ? refused->count : BORA_BURST,
                        queue->members[member], queue->base.counters, now);
     queue->offered_at = now;
-    queue->refusing = (queue->refusing & ~(1u << member)) | (refused->refused_since != 0) << member;
+    queue->refusing = (queue->refusing & ~(1u << member)) | bora_is_set(refused->refused_since)
+                                                                << member;
 }
 
 static bool has_refused(const struct bora_bundle_queue *queue, unsigned member)
@@ -36,7 +38,7 @@ static bool is_worth_polling(struct bora_bundle_queue *queue, unsigned member)
         return false;
     atomic_fetch_and_explicit(&queue->prompted, ~bit, memory_order_relaxed);
     const struct bora_queue *inner = queue->members[member];
-    if (inner->ops->deadline(inner) &&
+    if (bora_is_set(inner->ops->deadline(inner)) &&
         poll(&(struct pollfd){.fd = inner->fd, .events = POLLIN}, 1, 0) == 0)
         return false;
     bora_bundle_queue_prompt(queue, bit);
@@ -46,7 +48,7 @@ static bool is_worth_polling(struct bora_bundle_queue *queue, unsigned member)
 /* Returns the first burst that it finds, so that a sample never waits for a slower member's poll.
  * The next call starts with the others, and one after an empty round with the best. */
 BORA_ASIDE BORA_HOT_PATH static unsigned
-receive_in_turn(struct bora_bundle_queue *queue, struct bora_datagram *datagrams, uint64_t now)
+receive_in_turn(struct bora_bundle_queue *queue, struct bora_datagram *datagrams, bora_time now)
 {
     for (unsigned member = 0; queue->refusing >> member; member++)
         if (has_refused(queue, member))
@@ -69,7 +71,7 @@ receive_in_turn(struct bora_bundle_queue *queue, struct bora_datagram *datagrams
 }
 
 /* On one host, all members but the first are mostly resting. */
-static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, bora_time now)
 {
     struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
     unsigned left_alone = atomic_load_explicit(&queue->resting, memory_order_relaxed) &
@@ -95,7 +97,7 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
 }
 
 BORA_ASIDE static void keep_refused(struct bora_bundle_queue *queue,
-                                    const struct bora_frame *frames, unsigned count, uint64_t now)
+                                    const struct bora_frame *frames, unsigned count, bora_time now)
 {
     unsigned member = frames->to.member;
     struct bora_pending *refused = &queue->refused[member];
@@ -107,7 +109,7 @@ BORA_ASIDE static void keep_refused(struct bora_bundle_queue *queue,
 }
 
 static void send_run(struct bora_bundle_queue *queue, const struct bora_frame *frames,
-                     unsigned count, uint64_t now)
+                     unsigned count, bora_time now)
 {
     unsigned member = frames->to.member;
     struct bora_queue *inner = queue->members[member];
@@ -117,7 +119,7 @@ static void send_run(struct bora_bundle_queue *queue, const struct bora_frame *f
 }
 
 BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                                          unsigned count, uint64_t now)
+                                          unsigned count, bora_time now)
 {
     for (unsigned first = 0, end = 1; first < count; first = end++) {
         while (end < count && frames[end].to.member == frames[first].to.member)
@@ -128,21 +130,22 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
 }
 
 static enum bora_enclosing send_enclosing(struct bora_queue *base, const struct bora_frame *frame,
-                                          const struct bora_enclosure *enclosure, uint64_t now)
+                                          const struct bora_enclosure *enclosure, bora_time now)
 {
     struct bora_queue *inner = ((struct bora_bundle_queue *)base)->members[frame->to.member];
     return inner->ops->send_enclosing(inner, frame, enclosure, now);
 }
 
-static uint64_t deadline(const struct bora_queue *base)
+static bora_time deadline(const struct bora_queue *base)
 {
     const struct bora_bundle_queue *queue = (const struct bora_bundle_queue *)base;
-    uint64_t soonest = BORA_NEVER;
+    bora_time soonest = BORA_NEVER;
     for (unsigned member = 0; member < queue->count; member++) {
-        uint64_t due = queue->members[member]->ops->deadline(queue->members[member]);
-        if (has_refused(queue, member) && queue->offered_at + BORA_PENDING_RETRY_NS < due)
-            due = queue->offered_at + BORA_PENDING_RETRY_NS;
-        soonest = due < soonest ? due : soonest;
+        bora_time due = queue->members[member]->ops->deadline(queue->members[member]);
+        if (has_refused(queue, member) &&
+            bora_before(bora_after(queue->offered_at, BORA_PENDING_RETRY_NS), due))
+            due = bora_after(queue->offered_at, BORA_PENDING_RETRY_NS);
+        soonest = bora_earlier(due, soonest);
     }
     return soonest;
 }

@@ -18,7 +18,7 @@ struct bora_bundle_queue {
     unsigned refusing;
     bool received; /* since the last sleep */
     struct bora_queue *members[BORA_MAX_MEMBERS];
-    uint64_t offered_at;
+    bora_time offered_at;
     struct bora_pending refused[BORA_MAX_MEMBERS];
 };
 

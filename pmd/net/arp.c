@@ -55,11 +55,10 @@ uint64_t bora_arp_lookup(struct bora_arp *arp, uint32_t ip, uint32_t version)
     return bora_host_version(arp->host) == version ? mac : 0;
 }
 
-static void schedule(struct bora_arp *arp, struct bora_neighbour *neighbour, uint64_t due)
+static void schedule(struct bora_arp *arp, struct bora_neighbour *neighbour, bora_time due)
 {
     neighbour->due = due;
-    if (due < arp->deadline)
-        arp->deadline = due;
+    arp->deadline = bora_earlier(arp->deadline, due);
 }
 
 static void forget(struct bora_arp *arp, struct bora_neighbour *neighbour)
@@ -78,7 +77,8 @@ static struct bora_neighbour *claim(struct bora_arp *arp, uint32_t ip)
     for (struct bora_neighbour *other = set + 1; other < set + BORA_ARP_WAYS && ip_of(victim);
          other++)
         if (!ip_of(other) ||
-            (is_used(other) == is_used(victim) ? other->due < victim->due : is_used(victim)))
+            (is_used(other) == is_used(victim) ? bora_before(other->due, victim->due)
+                                               : is_used(victim)))
             victim = other;
     if (ip_of(victim))
         forget(arp, victim);
@@ -89,10 +89,10 @@ static struct bora_neighbour *claim(struct bora_arp *arp, uint32_t ip)
 }
 
 static void confirm(struct bora_arp *arp, struct bora_neighbour *neighbour, uint64_t mac,
-                    uint64_t now)
+                    bora_time now)
 {
     neighbour->tries = 0;
-    schedule(arp, neighbour, now + BORA_ARP_LIFETIME_NS);
+    schedule(arp, neighbour, bora_after(now, BORA_ARP_LIFETIME_NS));
     /* The new version sends queues back to the table, so an entry in use is marked again. */
     atomic_store_explicit(&neighbour->used, false, memory_order_relaxed);
     /* Pairs with the acquire in bora_arp_lookup(). */
@@ -115,14 +115,14 @@ static void transmit(struct bora_arp *arp, uint16_t operation, uint64_t mac, uin
     bora_net_put32(packet + TARGET_IP, ip);
 }
 
-static void ask(struct bora_arp *arp, struct bora_neighbour *neighbour, uint64_t now)
+static void ask(struct bora_arp *arp, struct bora_neighbour *neighbour, bora_time now)
 {
     transmit(arp, REQUEST, 0, ip_of(neighbour));
     neighbour->tries++;
-    schedule(arp, neighbour, now + BORA_ARP_RETRY_NS);
+    schedule(arp, neighbour, bora_after(now, BORA_ARP_RETRY_NS));
 }
 
-void bora_arp_resolve(struct bora_arp *arp, uint32_t ip, uint64_t now)
+void bora_arp_resolve(struct bora_arp *arp, uint32_t ip, bora_time now)
 {
     if (find(arp, ip))
         return;
@@ -132,7 +132,7 @@ void bora_arp_resolve(struct bora_arp *arp, uint32_t ip, uint64_t now)
 }
 
 enum bora_port_counter bora_arp_input(struct bora_arp *arp, const struct bora_packet *packet,
-                                      uint64_t now)
+                                      bora_time now)
 {
     const uint8_t *bytes = packet->payload;
     if (packet->size < SIZE || memcmp(bytes, preamble, sizeof preamble) != 0)
@@ -158,7 +158,7 @@ enum bora_port_counter bora_arp_input(struct bora_arp *arp, const struct bora_pa
     return BORA_PORT_RX_ARP;
 }
 
-void bora_arp_link_up(struct bora_arp *arp, uint64_t now)
+void bora_arp_link_up(struct bora_arp *arp, bora_time now)
 {
     transmit(arp, REQUEST, 0, arp->host->subnet.ip);
     for (unsigned i = 0; i < BORA_ARP_SETS * BORA_ARP_WAYS; i++) {
@@ -166,18 +166,18 @@ void bora_arp_link_up(struct bora_arp *arp, uint64_t now)
         /* One that has only just answered needs time to be marked as used by those waiting. */
         bool unanswered = neighbour->tries > 0;
         neighbour->tries = 0;
-        schedule(arp, neighbour, unanswered ? now : now + BORA_ARP_RETRY_NS);
+        schedule(arp, neighbour, unanswered ? now : bora_after(now, BORA_ARP_RETRY_NS));
     }
 }
 
-void bora_arp_tick(struct bora_arp *arp, uint64_t now)
+void bora_arp_tick(struct bora_arp *arp, bora_time now)
 {
     arp->deadline = BORA_NEVER;
     for (unsigned i = 0; i < BORA_ARP_SETS * BORA_ARP_WAYS; i++) {
         struct bora_neighbour *neighbour = &arp->neighbours[i];
         if (!ip_of(neighbour))
             continue;
-        if (neighbour->due > now)
+        if (bora_before(now, neighbour->due))
             schedule(arp, neighbour, neighbour->due);
         else if (is_used(neighbour) && neighbour->tries < BORA_ARP_TRIES)
             ask(arp, neighbour, now);

@@ -9,8 +9,8 @@
 
 #define BORA_ARP_SETS 128
 #define BORA_ARP_WAYS 4
-#define BORA_ARP_LIFETIME_NS BORA_MS_NS(30000)
-#define BORA_ARP_RETRY_NS BORA_MS_NS(250)
+#define BORA_ARP_LIFETIME_NS (30 * BORA_SECOND)
+#define BORA_ARP_RETRY_NS (250 * BORA_MILLISECOND)
 #define BORA_ARP_TRIES 4
 
 struct bora_neighbour {
@@ -18,13 +18,13 @@ struct bora_neighbour {
     _Atomic uint32_t ip;  /* 0 in a free entry */
     _Atomic bool used;    /* a hint that any queue sets; relaxed */
     uint8_t tries;        /* this and `due` are queue 0's */
-    uint64_t due;
+    bora_time due;
 };
 
 struct bora_arp {
     struct bora_host *host;
     struct bora_backlog *backlog;
-    uint64_t deadline;
+    bora_time deadline;
     struct bora_neighbour neighbours[BORA_ARP_SETS * BORA_ARP_WAYS];
 };
 
@@ -33,14 +33,14 @@ struct bora_arp {
 uint64_t bora_arp_lookup(struct bora_arp *arp, uint32_t ip, uint32_t version);
 
 /* Starts asking for a neighbour, unless it is known or being asked for. */
-void bora_arp_resolve(struct bora_arp *arp, uint32_t ip, uint64_t now);
+void bora_arp_resolve(struct bora_arp *arp, uint32_t ip, bora_time now);
 
 /* Returns the counter that describes the packet. */
 enum bora_port_counter bora_arp_input(struct bora_arp *arp, const struct bora_packet *packet,
-                                      uint64_t now);
+                                      bora_time now);
 
 /* Announces the host's address, and asks again for neighbours in use: it may be another link. */
-void bora_arp_link_up(struct bora_arp *arp, uint64_t now);
+void bora_arp_link_up(struct bora_arp *arp, bora_time now);
 
 /* Due at `deadline`. */
-void bora_arp_tick(struct bora_arp *arp, uint64_t now);
+void bora_arp_tick(struct bora_arp *arp, bora_time now);

@@ -72,14 +72,15 @@ uint8_t *bora_backlog_add(struct bora_backlog *backlog, uint32_t size)
     return append(backlog, (struct bora_backlog_frame){.size = size, .ready = true});
 }
 
-uint8_t *bora_backlog_hold(struct bora_backlog *backlog, uint32_t size, uint32_t hop, uint64_t now)
+uint8_t *bora_backlog_hold(struct bora_backlog *backlog, uint32_t size, uint32_t hop, bora_time now)
 {
     if (bora_backlog_count_for(backlog, hop) >= BORA_BACKLOG_PER_HOP) {
         bora_counter_add(&backlog->counters[BORA_PORT_TX_BACKLOG_FULL], 1);
         return NULL;
     }
-    return append(backlog, (struct bora_backlog_frame){
-                               .size = size, .hop = hop, .expiry = now + BORA_BACKLOG_HOLD_NS});
+    return append(backlog,
+                  (struct bora_backlog_frame){
+                      .size = size, .hop = hop, .expiry = bora_after(now, BORA_BACKLOG_HOLD_NS)});
 }
 
 unsigned bora_backlog_count_for(const struct bora_backlog *backlog, uint32_t hop)
@@ -102,10 +103,10 @@ void bora_backlog_resolve(struct bora_backlog *backlog, uint32_t hop, uint64_t m
     }
 }
 
-uint64_t bora_backlog_expire(struct bora_backlog *backlog, uint64_t now)
+bora_time bora_backlog_expire(struct bora_backlog *backlog, bora_time now)
 {
     struct bora_backlog_frame *frame;
-    while ((frame = oldest(backlog, false)) && frame->expiry <= now)
+    while ((frame = oldest(backlog, false)) && bora_reached(now, frame->expiry))
         bora_backlog_remove(backlog, frame, BORA_PORT_TX_UNRESOLVED);
     return frame ? frame->expiry : BORA_NEVER;
 }

@@ -6,14 +6,14 @@
 
 #define BORA_BACKLOG_SLOTS 128
 #define BORA_BACKLOG_PER_HOP 32
-#define BORA_BACKLOG_HOLD_NS 1000000000
+#define BORA_BACKLOG_HOLD_NS BORA_SECOND
 
 struct bora_backlog_frame {
     uint8_t *bytes;
     uint32_t size;
     uint32_t hop; /* the neighbour that a datagram is for; 0 in the stack's own frames */
     bool ready;   /* has its Ethernet destination */
-    uint64_t expiry;
+    bora_time expiry;
 };
 
 struct bora_backlog {
@@ -32,7 +32,8 @@ void bora_backlog_destroy(struct bora_backlog *backlog);
 /* Both return room for the caller to fill at once, or NULL, having counted the drop. A full backlog
  * gives up the datagram that has waited longest, so dead neighbours cannot shut out live ones. */
 uint8_t *bora_backlog_add(struct bora_backlog *backlog, uint32_t size);
-uint8_t *bora_backlog_hold(struct bora_backlog *backlog, uint32_t size, uint32_t hop, uint64_t now);
+uint8_t *bora_backlog_hold(struct bora_backlog *backlog, uint32_t size, uint32_t hop,
+                           bora_time now);
 
 unsigned bora_backlog_count_for(const struct bora_backlog *backlog, uint32_t hop);
 
@@ -40,7 +41,7 @@ unsigned bora_backlog_count_for(const struct bora_backlog *backlog, uint32_t hop
 void bora_backlog_resolve(struct bora_backlog *backlog, uint32_t hop, uint64_t mac);
 
 /* Drops what has waited too long for a neighbour, and returns when to look again. */
-uint64_t bora_backlog_expire(struct bora_backlog *backlog, uint64_t now);
+bora_time bora_backlog_expire(struct bora_backlog *backlog, bora_time now);
 
 /* The oldest frame that is ready, or NULL. */
 struct bora_backlog_frame *bora_backlog_next(struct bora_backlog *backlog);

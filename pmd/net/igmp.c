@@ -8,11 +8,11 @@
 
 /* Defaults from RFC 3376 8. */
 #define ROBUSTNESS 2
-#define UNSOLICITED_NS BORA_MS_NS(1000)
-#define OLD_QUERIER_NS BORA_MS_NS(260000)
+#define UNSOLICITED_NS BORA_SECOND
+#define OLD_QUERIER_NS (260 * BORA_SECOND)
 #define V1_RESPONSE_CODE 100
 
-#define PACE_NS BORA_MS_NS(1)
+#define PACE_NS BORA_MILLISECOND
 
 enum {
     QUERY = 0x11,
@@ -47,12 +47,12 @@ static void transmit(struct bora_igmp *igmp, uint32_t to, uint8_t *message, uint
     memcpy(at, message, size);
 }
 
-static void report(struct bora_igmp *igmp, uint32_t group, enum news news, uint64_t now)
+static void report(struct bora_igmp *igmp, uint32_t group, enum news news, bora_time now)
 {
-    bool v1 = now < igmp->v1_until;
+    bool v1 = bora_before(now, igmp->v1_until);
     if (group == ALL_HOSTS || (v1 && news == LEFT))
         return;
-    if (v1 || now < igmp->v2_until) {
+    if (v1 || bora_before(now, igmp->v2_until)) {
         uint8_t message[V2_SIZE] = {v1 ? V1_REPORT : news == LEFT ? V2_LEAVE : V2_REPORT};
         bora_net_put32(message + GROUP, group);
         transmit(igmp, news == LEFT ? ALL_ROUTERS : group, message, sizeof message);
@@ -63,36 +63,34 @@ static void report(struct bora_igmp *igmp, uint32_t group, enum news news, uint6
     }
 }
 
-static uint64_t random_below(struct bora_igmp *igmp, uint64_t limit)
+static bora_duration random_below(struct bora_igmp *igmp, bora_duration limit)
 {
     /* Knuth's MMIX generator, whose high bits are the good ones. */
     igmp->random = igmp->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (uint64_t)((unsigned __int128)igmp->random * limit >> 64);
+    return (unsigned __int128)igmp->random * limit >> 64;
 }
 
-static void wake_by(struct bora_igmp *igmp, uint64_t due)
+static void wake_by(struct bora_igmp *igmp, bora_time due)
 {
-    if (due < igmp->deadline)
-        igmp->deadline = due;
+    igmp->deadline = bora_earlier(igmp->deadline, due);
 }
 
-static void report_by(struct bora_igmp *igmp, struct bora_membership *membership, uint64_t due)
+static void report_by(struct bora_igmp *igmp, struct bora_membership *membership, bora_time due)
 {
-    if (due < membership->due)
-        membership->due = due;
+    membership->due = bora_earlier(membership->due, due);
     wake_by(igmp, membership->due);
 }
 
 /* Hundreds of groups are reported a burst at a time, so that none overflows the backlog. */
-static bool must_pause(struct bora_igmp *igmp, uint64_t now)
+static bool must_pause(struct bora_igmp *igmp, bora_time now)
 {
     if (igmp->backlog->ready < BORA_BURST)
         return false;
-    wake_by(igmp, now + PACE_NS);
+    wake_by(igmp, bora_after(now, PACE_NS));
     return true;
 }
 
-void bora_igmp_follow(struct bora_igmp *igmp, uint64_t now)
+void bora_igmp_follow(struct bora_igmp *igmp, bora_time now)
 {
     const struct bora_set *groups = &igmp->host->groups;
     igmp->behind = false;
@@ -112,7 +110,7 @@ void bora_igmp_follow(struct bora_igmp *igmp, uint64_t now)
     }
 }
 
-void bora_igmp_leave_all(struct bora_igmp *igmp, uint64_t now)
+void bora_igmp_leave_all(struct bora_igmp *igmp, bora_time now)
 {
     for (unsigned slot = 0; slot < BORA_SET_SLOTS && !must_pause(igmp, now); slot++) {
         struct bora_membership *membership = &igmp->memberships[slot];
@@ -122,7 +120,7 @@ void bora_igmp_leave_all(struct bora_igmp *igmp, uint64_t now)
     }
 }
 
-void bora_igmp_link_up(struct bora_igmp *igmp, uint64_t now)
+void bora_igmp_link_up(struct bora_igmp *igmp, bora_time now)
 {
     for (unsigned slot = 0; slot < BORA_SET_SLOTS; slot++) {
         igmp->memberships[slot].changes = ROBUSTNESS;
@@ -130,38 +128,38 @@ void bora_igmp_link_up(struct bora_igmp *igmp, uint64_t now)
     }
 }
 
-void bora_igmp_tick(struct bora_igmp *igmp, uint64_t now)
+void bora_igmp_tick(struct bora_igmp *igmp, bora_time now)
 {
     if (igmp->behind)
         bora_igmp_follow(igmp, now);
-    igmp->deadline = igmp->behind ? now + PACE_NS : BORA_NEVER;
+    igmp->deadline = igmp->behind ? bora_after(now, PACE_NS) : BORA_NEVER;
     for (unsigned slot = 0; slot < BORA_SET_SLOTS; slot++) {
         struct bora_membership *membership = &igmp->memberships[slot];
         if (!membership->group)
             continue;
-        if (membership->due <= now) {
+        if (bora_reached(now, membership->due)) {
             if (must_pause(igmp, now))
                 return;
             report(igmp, membership->group, membership->changes ? JOINED : STILL_IN, now);
             membership->due = BORA_NEVER;
             if (membership->changes && --membership->changes)
-                membership->due = now + 1 + random_below(igmp, UNSOLICITED_NS);
+                membership->due = bora_after(now, 1 + random_below(igmp, UNSOLICITED_NS));
         }
         wake_by(igmp, membership->due);
     }
 }
 
 /* Notes the querier's version (RFC 3376 7.1), and returns the tenths of a second that it allows. */
-static uint32_t read_query(struct bora_igmp *igmp, uint32_t size, uint32_t code, uint64_t now)
+static uint32_t read_query(struct bora_igmp *igmp, uint32_t size, uint32_t code, bora_time now)
 {
     if (size >= V3_QUERY_SIZE) /* from 128 up the code is a floating-point number (4.1.1) */
         return code < 128 ? code : ((code & 15) | 16) << ((code >> 4 & 7) + 3);
-    *(code ? &igmp->v2_until : &igmp->v1_until) = now + OLD_QUERIER_NS;
+    *(code ? &igmp->v2_until : &igmp->v1_until) = bora_after(now, OLD_QUERIER_NS);
     return code ? code : V1_RESPONSE_CODE;
 }
 
 enum bora_port_counter bora_igmp_input(struct bora_igmp *igmp, const struct bora_packet *packet,
-                                       uint64_t now)
+                                       bora_time now)
 {
     const uint8_t *message = packet->payload;
     if ((packet->size != V2_SIZE && packet->size < V3_QUERY_SIZE) ||
@@ -169,12 +167,12 @@ enum bora_port_counter bora_igmp_input(struct bora_igmp *igmp, const struct bora
         return BORA_PORT_RX_IGMP_MALFORMED;
     if (message[0] != QUERY)
         return BORA_PORT_RX_OTHER_PROTOCOL;
-    uint64_t limit = BORA_MS_NS(100) * read_query(igmp, packet->size, message[1], now);
+    bora_duration limit = 100 * BORA_MILLISECOND * read_query(igmp, packet->size, message[1], now);
     uint32_t group = bora_net_get32(message + GROUP);
     for (unsigned slot = 0; slot < BORA_SET_SLOTS; slot++) {
         struct bora_membership *membership = &igmp->memberships[slot];
         if (membership->group && (!group || group == membership->group))
-            report_by(igmp, membership, now + random_below(igmp, limit));
+            report_by(igmp, membership, bora_after(now, random_below(igmp, limit)));
     }
     return BORA_PORT_RX_IGMP_QUERIES;
 }

@@ -49,14 +49,14 @@ static void abandon(struct bora_reassembly *reassembly, struct bora_partial *par
     vacate(reassembly, partial);
 }
 
-void bora_reassembly_tick(struct bora_reassembly *reassembly, uint64_t now)
+void bora_reassembly_tick(struct bora_reassembly *reassembly, bora_time now)
 {
     reassembly->deadline = BORA_NEVER;
     for (unsigned i = reassembly->count; i-- > 0;) {
         struct bora_partial *partial = &reassembly->partials[i];
-        if (partial->expiry <= now)
+        if (bora_reached(now, partial->expiry))
             abandon(reassembly, partial, BORA_PORT_RX_FRAGMENT_TIMEOUT);
-        else if (partial->expiry < reassembly->deadline)
+        else if (bora_before(partial->expiry, reassembly->deadline))
             reassembly->deadline = partial->expiry;
     }
 }
@@ -72,13 +72,14 @@ static uint32_t age(const struct bora_reassembly *reassembly, const struct bora_
 }
 
 static struct bora_partial *find(struct bora_reassembly *reassembly,
-                                 const struct bora_packet *packet, uint64_t now)
+                                 const struct bora_packet *packet, bora_time now)
 {
     for (unsigned i = reassembly->count; i-- > 0;) {
         struct bora_partial *partial = &reassembly->partials[i];
         if (partial->id != packet->id || partial->addresses != addresses_of(packet))
             continue;
-        if (now < partial->expiry && age(reassembly, partial) < BORA_REASSEMBLY_DISTANCE)
+        if (bora_before(now, partial->expiry) &&
+            age(reassembly, partial) < BORA_REASSEMBLY_DISTANCE)
             return partial;
         abandon(reassembly, partial, BORA_PORT_RX_FRAGMENT_TIMEOUT);
         break;
@@ -96,7 +97,7 @@ static void evict_oldest(struct bora_reassembly *reassembly)
 }
 
 static struct bora_partial *begin(struct bora_reassembly *reassembly,
-                                  const struct bora_packet *packet, uint64_t now)
+                                  const struct bora_packet *packet, bora_time now)
 {
     if (reassembly->count == BORA_REASSEMBLY_SLOTS)
         evict_oldest(reassembly);
@@ -115,10 +116,10 @@ static struct bora_partial *begin(struct bora_reassembly *reassembly,
     partial->range_count = 0;
     partial->size = 0;
     partial->serial = ++reassembly->serial;
-    partial->expiry = now + BORA_REASSEMBLY_TIMEOUT_NS;
+    partial->expiry = bora_after(now, BORA_REASSEMBLY_TIMEOUT_NS);
     partial->buffer = buffer;
     partial->pool = pool;
-    if (partial->expiry < reassembly->deadline)
+    if (bora_before(partial->expiry, reassembly->deadline))
         reassembly->deadline = partial->expiry;
     return partial;
 }
@@ -176,7 +177,7 @@ static enum fit insert(struct bora_partial *partial, struct bora_range range, bo
 }
 
 bool bora_reassembly_add(struct bora_reassembly *reassembly, struct bora_packet *packet,
-                         struct bora_datagram *datagram, uint64_t now)
+                         struct bora_datagram *datagram, bora_time now)
 {
     bool last = !(packet->fragment & BORA_IP_MORE_FRAGMENTS);
     uint32_t start = (packet->fragment & BORA_IP_OFFSET_MASK) * 8U;

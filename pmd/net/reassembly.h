@@ -7,7 +7,7 @@
 
 #define BORA_REASSEMBLY_SLOTS 16
 #define BORA_REASSEMBLY_RANGES 64
-#define BORA_REASSEMBLY_TIMEOUT_NS BORA_MS_NS(500)
+#define BORA_REASSEMBLY_TIMEOUT_NS (500 * BORA_MILLISECOND)
 
 /* A sender's 16-bit identification can wrap well within the timeout, and only the UDP checksum
  * would then tell old fragments from new (RFC 4963). So a datagram also expires once this many
@@ -20,7 +20,7 @@ struct bora_partial {
     uint16_t range_count;
     uint32_t size; /* 0 until the last fragment has come */
     uint32_t serial;
-    uint64_t expiry;
+    bora_time expiry;
     struct bora_buffer *buffer;
     struct bora_pool *pool;
     struct bora_range {
@@ -30,7 +30,7 @@ struct bora_partial {
 };
 
 struct bora_reassembly {
-    uint64_t deadline;
+    bora_time deadline;
     unsigned count;
     uint32_t serial;
     bora_counter *counters;
@@ -46,7 +46,7 @@ void bora_reassembly_destroy(struct bora_reassembly *reassembly);
 /* Copies a fragment, or counts why not. If that completes the packet, returns true with `packet`
  * describing the whole, and sets the `buffer` and `supply` of `datagram`. */
 bool bora_reassembly_add(struct bora_reassembly *reassembly, struct bora_packet *packet,
-                         struct bora_datagram *datagram, uint64_t now);
+                         struct bora_datagram *datagram, bora_time now);
 
 /* Due at `deadline`. */
-void bora_reassembly_tick(struct bora_reassembly *reassembly, uint64_t now);
+void bora_reassembly_tick(struct bora_reassembly *reassembly, bora_time now);

@@ -23,7 +23,7 @@ void bora_services_destroy(struct bora_services *services)
 }
 
 static enum bora_port_counter serve(struct bora_services *services,
-                                    const struct bora_packet *packet, uint64_t now)
+                                    const struct bora_packet *packet, bora_time now)
 {
     if (packet->ethertype == BORA_ETHERTYPE_ARP)
         return bora_arp_input(&services->arp, packet, now);
@@ -35,7 +35,7 @@ static enum bora_port_counter serve(struct bora_services *services,
 }
 
 bool bora_services_input(struct bora_services *services, const struct bora_packet *packet,
-                         struct bora_datagram *datagram, uint64_t now)
+                         struct bora_datagram *datagram, bora_time now)
 {
     bora_counter *counters = services->reassembly.counters;
     if (packet->protocol != BORA_PROTOCOL_UDP) {
@@ -60,7 +60,7 @@ static bool catch_up(uint32_t *seen, const _Atomic uint32_t *events)
     return *seen != before;
 }
 
-void bora_services_poll(struct bora_services *services, uint64_t now)
+void bora_services_poll(struct bora_services *services, bora_time now)
 {
     const struct bora_host *host = services->arp.host;
     if (catch_up(&services->link_ups, &host->link_ups)) {
@@ -69,15 +69,16 @@ void bora_services_poll(struct bora_services *services, uint64_t now)
     }
     if (catch_up(&services->group_changes, &host->group_changes))
         bora_igmp_follow(&services->igmp, now);
-    if (now >= services->arp.deadline)
+    if (bora_reached(now, services->arp.deadline))
         bora_arp_tick(&services->arp, now);
-    if (now >= services->igmp.deadline)
+    if (bora_reached(now, services->igmp.deadline))
         bora_igmp_tick(&services->igmp, now);
-    if (now >= services->reassembly.deadline)
+    if (bora_reached(now, services->reassembly.deadline))
         bora_reassembly_tick(&services->reassembly, now);
 }
 
-uint64_t bora_services_deadline(const struct bora_services *services)
+bora_time bora_services_deadline(const struct bora_services *services)
 {
-    return MIN(services->reassembly.deadline, MIN(services->arp.deadline, services->igmp.deadline));
+    return bora_earlier(services->reassembly.deadline,
+                        bora_earlier(services->arp.deadline, services->igmp.deadline));
 }

@@ -21,8 +21,8 @@ void bora_services_destroy(struct bora_services *services);
 
 /* Handles any packet but a whole UDP one. True if it completed `datagram`, in a new buffer. */
 bool bora_services_input(struct bora_services *services, const struct bora_packet *packet,
-                         struct bora_datagram *datagram, uint64_t now);
+                         struct bora_datagram *datagram, bora_time now);
 
 /* Due at the deadline, and when the host's version changes. */
-void bora_services_poll(struct bora_services *services, uint64_t now);
-uint64_t bora_services_deadline(const struct bora_services *services);
+void bora_services_poll(struct bora_services *services, bora_time now);
+bora_time bora_services_deadline(const struct bora_services *services);

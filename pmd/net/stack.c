@@ -49,7 +49,7 @@ void bora_stack_destroy(struct bora_stack *stack)
 
 /* Lane 0 only. Uses up the errand's buffer. */
 static bool run_errand(struct bora_lane *lane, const struct bora_errand *errand,
-                       struct bora_datagram *datagram, uint64_t now)
+                       struct bora_datagram *datagram, bora_time now)
 {
     struct bora_services *services = &lane->stack->services;
     bool complete = false;
@@ -59,14 +59,14 @@ static bool run_errand(struct bora_lane *lane, const struct bora_errand *errand,
     } else {
         bora_arp_resolve(&services->arp, errand->packet.to, now);
     }
-    uint64_t deadline = bora_services_deadline(services);
-    lane->deadline = MIN(lane->deadline, deadline);
+    bora_time deadline = bora_services_deadline(services);
+    lane->deadline = bora_earlier(lane->deadline, deadline);
     return complete;
 }
 
 /* For all but whole UDP packets. */
 static bool input_other(struct bora_lane *lane, const struct bora_packet *packet,
-                        struct bora_datagram *datagram, uint64_t now)
+                        struct bora_datagram *datagram, bora_time now)
 {
     struct bora_errand errand = {datagram->buffer, *packet};
     if (lane->first)
@@ -81,7 +81,7 @@ static bool input_other(struct bora_lane *lane, const struct bora_packet *packet
 }
 
 BORA_ASIDE bool bora_lane_parse(struct bora_lane *lane, const uint8_t *frame, uint32_t size,
-                                bool verified, struct bora_datagram *datagram, uint64_t now)
+                                bool verified, struct bora_datagram *datagram, bora_time now)
 {
     uint32_t version = bora_host_version(lane->host);
     struct bora_packet packet;
@@ -102,7 +102,7 @@ BORA_ASIDE bool bora_lane_parse(struct bora_lane *lane, const uint8_t *frame, ui
 }
 
 static unsigned run_errands(struct bora_lane *lane, struct bora_datagram *datagrams, unsigned room,
-                            uint64_t now)
+                            bora_time now)
 {
     struct bora_stack *stack = lane->stack;
     unsigned complete = 0;
@@ -136,7 +136,7 @@ static void release_held_frames(struct bora_lane *lane)
 }
 
 BORA_ASIDE unsigned bora_lane_poll(struct bora_lane *lane, struct bora_datagram *datagrams,
-                                   unsigned room, uint64_t now)
+                                   unsigned room, bora_time now)
 {
     struct bora_services *services = &lane->stack->services;
     unsigned complete = run_errands(lane, datagrams, room, now);
@@ -147,8 +147,8 @@ BORA_ASIDE unsigned bora_lane_poll(struct bora_lane *lane, struct bora_datagram 
     lane->deadline = bora_backlog_expire(&lane->backlog, now);
     release_held_frames(lane);
     if (lane->first) {
-        uint64_t deadline = bora_services_deadline(services);
-        lane->deadline = MIN(lane->deadline, deadline);
+        bora_time deadline = bora_services_deadline(services);
+        lane->deadline = bora_earlier(lane->deadline, deadline);
     }
     return complete;
 }
@@ -160,7 +160,7 @@ static enum bora_route drop(struct bora_lane *lane, enum bora_port_counter reaso
 }
 
 static enum bora_route hold(struct bora_lane *lane, const struct bora_frame *frame, uint32_t hop,
-                            uint64_t now)
+                            bora_time now)
 {
     uint8_t *copy = bora_backlog_hold(&lane->backlog, BORA_HEADERS_SIZE + frame->size, hop, now);
     if (copy) {
@@ -168,7 +168,7 @@ static enum bora_route hold(struct bora_lane *lane, const struct bora_frame *fra
         bora_headers_build(&headers, lane->host, frame, 0);
         memcpy(copy + BORA_HEADERS_SIZE, frame->data, frame->size);
         bora_headers_apply(&headers, copy + BORA_HEADERS_SIZE, frame->size);
-        lane->deadline = MIN(lane->deadline, now + BORA_BACKLOG_HOLD_NS);
+        lane->deadline = bora_earlier(lane->deadline, bora_after(now, BORA_BACKLOG_HOLD_NS));
     }
     struct bora_errand errand = {.packet.to = hop};
     if (lane->first)
@@ -180,7 +180,7 @@ static enum bora_route hold(struct bora_lane *lane, const struct bora_frame *fra
 }
 
 enum bora_route bora_lane_route(struct bora_lane *lane, const struct bora_frame *frame,
-                                uint64_t now)
+                                bora_time now)
 {
     const struct bora_host *host = lane->host;
     uint32_t version = bora_host_version(host);

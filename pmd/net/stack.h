@@ -13,7 +13,7 @@ struct bora_lane {
     struct bora_host *host;
     struct bora_stack *stack;
     bora_counter *counters;
-    uint64_t deadline;
+    bora_time deadline;
     uint32_t version; /* the host's, as last acted on */
     unsigned feeders; /* other lanes that hand work to this one */
     bool first;       /* lane 0, which runs the services */
@@ -48,13 +48,13 @@ void bora_stack_destroy(struct bora_stack *stack);
 
 /* The rest of bora_lane_input(), for a frame that is like none before it. */
 bool bora_lane_parse(struct bora_lane *lane, const uint8_t *frame, uint32_t size, bool verified,
-                     struct bora_datagram *datagram, uint64_t now);
+                     struct bora_datagram *datagram, bora_time now);
 
 /* Takes a received frame, whose `buffer` and `supply` the caller has put in `datagram`. Returns
  * true if `datagram` is now complete. Otherwise the buffer has been released or passed on.
  * `verified` says that the device has checked a whole UDP packet's checksum. */
 static inline bool bora_lane_input(struct bora_lane *lane, const uint8_t *frame, uint32_t size,
-                                   bool verified, struct bora_datagram *datagram, uint64_t now)
+                                   bool verified, struct bora_datagram *datagram, bora_time now)
 {
     if (!bora_accepted_take(&lane->accepted, bora_host_version(lane->host), frame, size, verified,
                             datagram))
@@ -64,17 +64,17 @@ static inline bool bora_lane_input(struct bora_lane *lane, const uint8_t *frame,
 }
 
 /* When bora_lane_poll() next has work. */
-static inline uint64_t bora_lane_deadline(const struct bora_lane *lane)
+static inline bora_time bora_lane_deadline(const struct bora_lane *lane)
 {
     for (unsigned i = 1; i <= lane->feeders; i++)
         if (bora_handover_pending(&lane->stack->lanes[i].handover))
-            return 0;
-    return lane->version == bora_host_version(lane->host) ? lane->deadline : 0;
+            return BORA_TIME_ZERO;
+    return lane->version == bora_host_version(lane->host) ? lane->deadline : BORA_TIME_ZERO;
 }
 
 /* Runs timers and at most `room` errands from other lanes. Returns the datagrams they completed. */
 unsigned bora_lane_poll(struct bora_lane *lane, struct bora_datagram *datagrams, unsigned room,
-                        uint64_t now);
+                        bora_time now);
 
 /* Writes the headers into the BORA_HEADERS_SIZE bytes before the frame's data, if the lane has them
  * ready. If it returns false, use bora_lane_route(). */
@@ -95,4 +95,4 @@ enum bora_route {
 };
 
 enum bora_route bora_lane_route(struct bora_lane *lane, const struct bora_frame *frame,
-                                uint64_t now);
+                                bora_time now);

@@ -1,6 +1,8 @@
 /* Frame layouts, and access to their unaligned big-endian fields. */
 #pragma once
 
+#include "pmd/os/time.h"
+
 #include <endian.h>
 #include <stdint.h>
 #include <string.h>
@@ -47,8 +49,6 @@ enum {
     BORA_PROTOCOL_IGMP = 2,
     BORA_PROTOCOL_UDP = 17,
 };
-
-#define BORA_MS_NS(ms) ((uint64_t)(ms)*1000000)
 
 /* An Ethernet address is held in the low 48 bits of an integer, first octet highest. */
 #define BORA_MAC_BROADCAST UINT64_C(0xffffffffffff)

@@ -1,6 +1,8 @@
 /* Memory for the data path: zeroed, page aligned and resident, so that no worker faults on it. */
 #pragma once
 
+#include "pmd/os/time.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -52,5 +54,5 @@ void bora_memory_unmap_named(const char *name);
 
 /* Memory that a burst has needed goes back to the kernel once it has been unused for this many
  * periods. */
-#define BORA_TRIM_PERIOD_NS 1000000000
+#define BORA_TRIM_PERIOD_NS BORA_SECOND
 #define BORA_TRIM_AGE 3

@@ -9,13 +9,13 @@
 #include <string.h>
 
 #define BORA_PENDING_MOST (2 * BORA_BURST)
-#define BORA_PENDING_RETRY_NS 50000
-#define BORA_PENDING_PATIENCE_NS 100000000
+#define BORA_PENDING_RETRY_NS (50 * BORA_MICROSECOND)
+#define BORA_PENDING_PATIENCE_NS (100 * BORA_MILLISECOND)
 
 /* Empty when zeroed. Its user appends to `frames`. */
 struct bora_pending {
     unsigned count;
-    uint64_t refused_since; /* 0 if the queue took the last frame that it was offered */
+    bora_time refused_since; /* 0 if the queue took the last frame that it was offered */
     struct bora_frame frames[BORA_PENDING_MOST];
 };
 
@@ -33,13 +33,13 @@ static inline void bora_pending_drop(struct bora_pending *pending, struct bora_q
  */
 static inline void bora_pending_offer(struct bora_pending *pending, unsigned count,
                                       struct bora_queue *queue, bora_counter *counters,
-                                      uint64_t now)
+                                      bora_time now)
 {
     unsigned sent = queue->ops->send(queue, pending->frames, count, now);
     pending->count -= sent;
     memmove(pending->frames, pending->frames + sent, pending->count * sizeof *pending->frames);
-    if (sent || !pending->refused_since)
-        pending->refused_since = pending->count ? now : 0;
-    else if (now - pending->refused_since >= BORA_PENDING_PATIENCE_NS)
+    if (sent || !bora_is_set(pending->refused_since))
+        pending->refused_since = pending->count ? now : BORA_TIME_ZERO;
+    else if (bora_elapsed(pending->refused_since, now) >= BORA_PENDING_PATIENCE_NS)
         bora_pending_drop(pending, queue, counters);
 }

@@ -7,6 +7,7 @@
 
 #include "pmd/os/counter.h"
 #include "pmd/os/error.h"
+#include "pmd/os/time.h"
 #include "pmd/port/buffer.h"
 #include "pmd/port/enclosure.h"
 #include "pmd/port/port_counters.h"
@@ -17,7 +18,6 @@
 #define BORA_MAX_QUEUES 16   /* most queues on one port */
 #define BORA_MAX_MEMBERS 8   /* most ports joined with '+' */
 #define BORA_MAX_ADDRESSES 8 /* most that one port is reached at */
-#define BORA_NEVER UINT64_MAX
 
 /* Half of what a ring of shared memory holds by default. See `patient`. */
 #define BORA_HUGE_MESSAGE (2u << 20)
@@ -78,7 +78,7 @@ struct bora_queue;
 struct bora_queue_ops {
     /* Fills up to BORA_BURST datagrams and returns how many. Also takes back released buffers and
      * does the port's own timed work, so it must be called by deadline() even when idle. */
-    unsigned (*receive)(struct bora_queue *queue, struct bora_datagram *datagrams, uint64_t now);
+    unsigned (*receive)(struct bora_queue *queue, struct bora_datagram *datagrams, bora_time now);
 
     /* Sets `handle` and `data`; false if no frame is free just now, or the way to `to` is full.
      * The pool lets 2 * BORA_BURST be out at once, however many received buffers are held. */
@@ -88,20 +88,20 @@ struct bora_queue_ops {
      * met a full device and are still the caller's. A frame that can never leave (link down, no
      * route, no answer to ARP) is taken, dropped and counted. */
     unsigned (*send)(struct bora_queue *queue, const struct bora_frame *frames, unsigned count,
-                     uint64_t now);
+                     bora_time now);
 
     /* Gives back a reserved frame unsent. */
     void (*discard)(struct bora_queue *queue, const struct bora_frame *frame);
 
     /* When receive() next has timed work, or BORA_NEVER. */
-    uint64_t (*deadline)(const struct bora_queue *queue);
+    bora_time (*deadline)(const struct bora_queue *queue);
 
     /* If not NULL, comes before each sleep on `fd`. False if receive() must be called instead. */
     bool (*doze)(struct bora_queue *queue);
 
     /* May be NULL. Sends at once a frame that was not reserved, but is in the caller's memory. */
     enum bora_enclosing (*send_enclosing)(struct bora_queue *queue, const struct bora_frame *frame,
-                                          const struct bora_enclosure *enclosure, uint64_t now);
+                                          const struct bora_enclosure *enclosure, bora_time now);
 };
 
 struct bora_queue {
@@ -127,13 +127,13 @@ static inline uint64_t bora_queue_counter(const struct bora_queue *queue, enum b
 /* For ports: the operations of a queue that only sends, and of one that has no timed work. */
 
 static inline unsigned bora_queue_receive_nothing(struct bora_queue *queue,
-                                                  struct bora_datagram *datagrams, uint64_t now)
+                                                  struct bora_datagram *datagrams, bora_time now)
 {
     (void)queue, (void)datagrams, (void)now;
     return 0;
 }
 
-static inline uint64_t bora_queue_never_due(const struct bora_queue *queue)
+static inline bora_time bora_queue_never_due(const struct bora_queue *queue)
 {
     (void)queue;
     return BORA_NEVER;
@@ -161,7 +161,7 @@ struct bora_port_ops {
 
     /* Slow upkeep that may make system calls: link state, reconnecting. Updates the port's fields,
      * and returns when it wants to be called again, or BORA_NEVER. */
-    uint64_t (*maintain)(struct bora_port *port, uint64_t now);
+    bora_time (*maintain)(struct bora_port *port, bora_time now);
 
     /* No queue may be in use. Received buffers that are still held become invalid. */
     void (*close)(struct bora_port *port);

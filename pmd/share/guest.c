@@ -10,18 +10,16 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
-#define MS UINT64_C(1000000)
-#define REDIAL_MS 50
-#define ANSWER_LIMIT_MS 1000
-#define UPKEEP (250 * MS) /* also how soon whatever was refused is tried again */
+#define REDIAL_DELAY (50 * BORA_MILLISECOND)
+#define ANSWER_LIMIT BORA_SECOND
+#define UPKEEP (250 * BORA_MILLISECOND) /* also how soon whatever was refused is tried again */
 #define NOTICES_PER_CALL 64
 
 /* After a hang-up: how often the rings are checked, and how long they may take to be read. */
-#define DRAIN_CHECK MS
-#define DRAIN_LIMIT (200 * MS)
+#define DRAIN_CHECK BORA_MILLISECOND
+#define DRAIN_LIMIT (200 * BORA_MILLISECOND)
 
 struct guest_port {
     struct bora_port base;
@@ -32,24 +30,17 @@ struct guest_port {
     bool live;                       /* the queues have the link */
     bool unresponsive;               /* an answer is overdue, so no other is waited for */
     uint8_t multicast_ttl;           /* as asked for here, or 0 */
-    uint64_t retry_at;
-    uint64_t drain_limit; /* 0 until the owner has gone */
+    bora_time retry_at;
+    bora_time drain_limit; /* 0 until the owner has gone */
     struct bora_error last_warning;
     alignas(64) struct bora_guest_shared shared;
     struct bora_guest_queue queues[BORA_MAX_QUEUES];
 };
 
-/* For the calls that wait, which are not told the time. */
-static int64_t clock_ms(void)
+static void await_owner(const struct guest_port *port, bora_duration patience)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / (long)MS;
-}
-
-static void await_owner(const struct guest_port *port, int64_t ms)
-{
-    poll(&(struct pollfd){.fd = port->attachment.fd, .events = POLLIN}, 1, (int)MAX(ms, 0));
+    struct timespec timeout = bora_timespec(patience);
+    ppoll(&(struct pollfd){.fd = port->attachment.fd, .events = POLLIN}, 1, &timeout, NULL);
 }
 
 /* Takes in the owner's notices, and makes the next request. Negative if the owner has gone. */
@@ -100,11 +91,11 @@ static int claim(struct guest_port *port, struct bora_address address, int reser
         return bora_fail(error, -ENOMEM, "out of memory");
     }
     claim->reservation = reservation;
-    int64_t limit = clock_ms() + ANSWER_LIMIT_MS;
+    bora_time limit = bora_after(bora_now(), ANSWER_LIMIT);
     while (port->attachment.up && converse(port) >= 0 && !is_settled(port, claim) &&
            !port->unresponsive) {
-        await_owner(port, limit - clock_ms());
-        port->unresponsive = clock_ms() >= limit;
+        await_owner(port, bora_time_left(bora_now(), limit));
+        port->unresponsive = bora_reached(bora_now(), limit);
     }
     return claim->refusal ? explain_refusal(port, claim, error) : 0;
 }
@@ -187,7 +178,7 @@ static void detach(struct guest_port *port)
     bora_claims_reset(&port->claims);
     port->notice = (struct bora_share_notice){0};
     port->owner_link_ups = 0;
-    port->drain_limit = 0;
+    port->drain_limit = BORA_TIME_ZERO;
     port->live = port->unresponsive = false;
 }
 
@@ -242,21 +233,21 @@ static void follow_link(struct guest_port *port)
 }
 
 /* The rings outlive the owner, so what it wrote last is still received, its goodbye included. */
-static bool is_draining(struct guest_port *port, uint64_t now)
+static bool is_draining(struct guest_port *port, bora_time now)
 {
-    if (!port->drain_limit)
-        port->drain_limit = now + DRAIN_LIMIT;
-    return port->live && now < port->drain_limit &&
+    if (!bora_is_set(port->drain_limit))
+        port->drain_limit = bora_after(now, DRAIN_LIMIT);
+    return port->live && bora_before(now, port->drain_limit) &&
            !bora_shm_link_is_drained(&port->attachment.link);
 }
 
-static uint64_t maintain(struct bora_port *base, uint64_t now)
+static bora_time maintain(struct bora_port *base, bora_time now)
 {
     struct guest_port *port = (struct guest_port *)base;
     struct bora_error error;
     const struct bora_claim *refused = bora_claims_refused(&port->claims);
-    if (now >= port->retry_at) {
-        port->retry_at = now + UPKEEP;
+    if (bora_reached(now, port->retry_at)) {
+        port->retry_at = bora_after(now, UPKEEP);
         if (refused) {
             explain_refusal(port, refused, &error);
             bora_port_warn_once(base, &error, &port->last_warning);
@@ -269,14 +260,14 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
     int result = keep_attached(port, &error);
     if (result < 0) {
         if (result == -ECONNREFUSED && is_draining(port, now))
-            return now + DRAIN_CHECK;
+            return bora_after(now, DRAIN_CHECK);
         detach(port);
         if (was_up)
             *port->last_warning.text = '\0';
         /* That there is still no owner is no news. */
         if (was_up || result != -ECONNREFUSED)
             bora_port_warn_once(base, &error, &port->last_warning);
-        port->retry_at = now + (result == -ECONNREFUSED ? REDIAL_MS * MS : UPKEEP);
+        port->retry_at = bora_after(now, result == -ECONNREFUSED ? REDIAL_DELAY : UPKEEP);
     }
     follow_link(port);
     bora_pool_empty_unused(&port->queues[0].intake.large);
@@ -307,17 +298,17 @@ static void close_port(struct bora_port *base)
 /* An owner that is there gets time to answer, however short the wait for one to turn up. */
 static int attach_first(struct guest_port *port, uint32_t wait_seconds, struct bora_error *error)
 {
-    int64_t limit = clock_ms() + (int64_t)wait_seconds * 1000;
-    for (;; await_owner(port, REDIAL_MS)) {
+    bora_time limit = bora_after(bora_now(), wait_seconds * BORA_SECOND);
+    for (;; await_owner(port, REDIAL_DELAY)) {
         int result = bora_attachment_proceed(&port->attachment, error);
         if (result == 0 && port->attachment.up)
             return 0;
-        if (result == 0 && clock_ms() >= limit + ANSWER_LIMIT_MS)
+        if (result == 0 && bora_reached(bora_now(), bora_after(limit, ANSWER_LIMIT)))
             return bora_fail(error, -ETIMEDOUT, "its owner, process %d, does not answer",
                              bora_circle_pid(port->attachment.link.fd));
         if (result == 0)
             continue;
-        if ((result != -ECONNREFUSED && result != -ECONNRESET) || clock_ms() >= limit)
+        if ((result != -ECONNREFUSED && result != -ECONNRESET) || bora_reached(bora_now(), limit))
             return result;
         bora_attachment_close(&port->attachment);
     }
@@ -342,7 +333,7 @@ static int set_up(struct guest_port *port, const struct bora_spec *spec, unsigne
         if ((errno = -bora_guest_queue_init(&port->queues[i], &port->shared, i)))
             return bora_fail_errno(error, "cannot set up queue %u", i);
     }
-    await_owner(port, ANSWER_LIMIT_MS); /* for the state of the link */
+    await_owner(port, ANSWER_LIMIT); /* for the state of the link */
     result = keep_attached(port, error);
     follow_link(port);
     return result;

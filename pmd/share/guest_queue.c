@@ -49,9 +49,9 @@ static unsigned drain(struct bora_guest_queue *queue, const struct bora_shm_link
     return received;
 }
 
-BORA_ASIDE static void trim(struct bora_guest_queue *queue, uint64_t now)
+BORA_ASIDE static void trim(struct bora_guest_queue *queue, bora_time now)
 {
-    queue->trim_at = now + BORA_TRIM_PERIOD_NS;
+    queue->trim_at = bora_after(now, BORA_TRIM_PERIOD_NS);
     bora_pool_trim(&queue->intake.large);
     struct bora_shm_link *link = enter(queue);
     if (link)
@@ -60,21 +60,21 @@ BORA_ASIDE static void trim(struct bora_guest_queue *queue, uint64_t now)
 }
 
 static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *datagrams,
-                                uint64_t now)
+                                bora_time now)
 {
     (void)datagrams;
     struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
-    if (now >= queue->trim_at)
+    if (bora_reached(now, queue->trim_at))
         trim(queue, now);
     return 0;
 }
 
 /* An idle poll reads one cached line of each ring. */
 BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
-                                      uint64_t now)
+                                      bora_time now)
 {
     struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
-    if (now >= queue->trim_at)
+    if (bora_reached(now, queue->trim_at))
         trim(queue, now);
     struct bora_shm_link *link = enter(queue);
     unsigned received = 0;
@@ -115,7 +115,7 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
 }
 
 static unsigned put_frames(struct bora_guest_queue *queue, struct bora_shm_link *link,
-                           const struct bora_frame *frames, unsigned total, uint64_t now)
+                           const struct bora_frame *frames, unsigned total, bora_time now)
 {
     struct bora_ring_writer *writer = &link->writers[queue->index];
     unsigned put = 0;
@@ -132,7 +132,7 @@ static unsigned put_frames(struct bora_guest_queue *queue, struct bora_shm_link 
 
 /* A full ring is a full device: the rest of the frames stay the caller's. */
 BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                                          unsigned total, uint64_t now)
+                                          unsigned total, bora_time now)
 {
     struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
     struct bora_shm_link *link = enter(queue);

@@ -19,7 +19,7 @@ struct bora_guest_queue {
     struct bora_section section;
     unsigned index;
     struct bora_guest_shared *shared;
-    uint64_t trim_at;
+    bora_time trim_at;
     struct bora_pool frames;
     struct bora_intake intake; /* queue 0's */
 };

@@ -15,15 +15,14 @@
 #define LISTENER BORA_OWNER_PLACE /* as an event's data, where the rest are guests' places */
 #define SEND_FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
 
-#define MS UINT64_C(1000000)
-#define HANDSHAKE_LIMIT (5000 * MS)
-#define LISTEN_RETRY (1000 * MS)
-#define NOTICE_RETRY (100 * MS)
+#define HANDSHAKE_LIMIT (5 * BORA_SECOND)
+#define LISTEN_RETRY BORA_SECOND
+#define NOTICE_RETRY (100 * BORA_MILLISECOND)
 
 /* Before a guest loses a UDP port, what it sent from there goes out, goodbyes included. These are
  * how often its rings are checked, and how long they may take to be read. */
-#define DRAIN_CHECK MS
-#define DRAIN_LIMIT (200 * MS)
+#define DRAIN_CHECK BORA_MILLISECOND
+#define DRAIN_LIMIT (200 * BORA_MILLISECOND)
 
 enum stage {
     ARRIVING,
@@ -37,7 +36,7 @@ struct guest {
     unsigned place;
     int requests;
     enum stage stage;
-    uint64_t limit; /* of the stage, unless it is STAYING */
+    bora_time limit; /* of the stage, unless it is STAYING */
     struct bora_share_request request;
     struct bora_share_notice told;
 };
@@ -162,7 +161,7 @@ static void turn_away(struct bora_guests *guests, int fd, int refusal)
     close(fd);
 }
 
-static void meet(struct bora_guests *guests, int fd, uint64_t now)
+static void meet(struct bora_guests *guests, int fd, bora_time now)
 {
     unsigned place = BORA_OWNER_PLACE + 1;
     while (place < BORA_SHARE_PLACES && guest_at(guests, place))
@@ -181,7 +180,7 @@ static void meet(struct bora_guests *guests, int fd, uint64_t now)
     }
     guest->place = place;
     guest->requests = requests;
-    guest->limit = now + HANDSHAKE_LIMIT;
+    guest->limit = bora_after(now, HANDSHAKE_LIMIT);
     guest->told.link_ups = guests->port->link_ups - 1; /* so that it is told at once */
     guests->shared->guests[place] = &guest->rings;
     struct bora_error error;
@@ -197,14 +196,14 @@ static bool listen_again(struct bora_guests *guests, int operation)
     return watch(guests->fd, operation, guests->listener, EPOLLIN | EPOLLONESHOT, LISTENER);
 }
 
-static void answer_callers(struct bora_guests *guests, uint64_t now)
+static void answer_callers(struct bora_guests *guests, bora_time now)
 {
     for (int i = 0, fd = 0; i < CALLERS_PER_CALL && fd != -EAGAIN; i++) {
         if ((fd = bora_circle_accept(&guests->circle, guests->listener)) >= 0) {
             meet(guests, fd, now);
         } else if (fd != -EAGAIN) {
             warn(guests, -1, strerror(-fd));
-            guests->listen_at = now + LISTEN_RETRY;
+            guests->listen_at = bora_after(now, LISTEN_RETRY);
             return;
         }
     }
@@ -234,12 +233,12 @@ static bool notify(struct guest *guest, struct bora_share_notice notice)
     return true;
 }
 
-static void begin(struct guest *guest, enum stage stage, uint64_t now)
+static void begin(struct guest *guest, enum stage stage, bora_time now)
 {
     if (guest->stage == LEAVING)
         return;
     guest->stage = stage;
-    guest->limit = now + DRAIN_LIMIT;
+    guest->limit = bora_after(now, DRAIN_LIMIT);
 }
 
 static int carry_out(struct bora_bindings *bindings, const struct guest *guest)
@@ -257,7 +256,7 @@ static int carry_out(struct bora_bindings *bindings, const struct guest *guest)
 }
 
 /* One that cannot be answered has asked without listening, or has gone. */
-static void answer(struct bora_guests *guests, struct guest *guest, uint64_t now)
+static void answer(struct bora_guests *guests, struct guest *guest, bora_time now)
 {
     struct bora_share_notice notice = link_notice(guests);
     notice.is_answer = true;
@@ -266,7 +265,7 @@ static void answer(struct bora_guests *guests, struct guest *guest, uint64_t now
 }
 
 /* A guest that asks out of turn only loses its own answers. */
-static void hear_request(struct bora_guests *guests, struct guest *guest, uint64_t now)
+static void hear_request(struct bora_guests *guests, struct guest *guest, bora_time now)
 {
     ssize_t size =
         recv(guest->requests, &guest->request, sizeof guest->request, MSG_DONTWAIT | MSG_TRUNC);
@@ -280,7 +279,7 @@ static void hear_request(struct bora_guests *guests, struct guest *guest, uint64
         answer(guests, guest, now);
 }
 
-static void hear(struct bora_guests *guests, struct guest *guest, uint32_t events, uint64_t now)
+static void hear(struct bora_guests *guests, struct guest *guest, uint32_t events, bora_time now)
 {
     struct bora_error error;
     if (guest->stage == ARRIVING)
@@ -291,9 +290,9 @@ static void hear(struct bora_guests *guests, struct guest *guest, uint32_t event
         hear_request(guests, guest, now);
 }
 
-static bool has_drained(const struct bora_guests *guests, const struct guest *guest, uint64_t now)
+static bool has_drained(const struct bora_guests *guests, const struct guest *guest, bora_time now)
 {
-    if (now < guest->limit && !bora_guest_is_corrupt(&guest->rings) &&
+    if (bora_before(now, guest->limit) && !bora_guest_is_corrupt(&guest->rings) &&
         !bora_shm_link_is_drained(&guest->rings.link))
         return false;
     wait_for_queue(guests, 0);
@@ -312,18 +311,18 @@ static bool bring_up_to_date(const struct bora_guests *guests, struct guest *gue
 }
 
 /* Returns when the guest next needs looking after. */
-static uint64_t look_after(struct bora_guests *guests, struct guest *guest, uint64_t now)
+static bora_time look_after(struct bora_guests *guests, struct guest *guest, bora_time now)
 {
     if (guest->stage == UNBINDING && has_drained(guests, guest, now))
         answer(guests, guest, now);
     if (guest->stage == STAYING) {
         bora_shm_link_empty_unused(&guest->rings.link);
-        return bring_up_to_date(guests, guest) ? BORA_NEVER : now + NOTICE_RETRY;
+        return bring_up_to_date(guests, guest) ? BORA_NEVER : bora_after(now, NOTICE_RETRY);
     }
-    if (guest->stage == ARRIVING && now < guest->limit)
+    if (guest->stage == ARRIVING && bora_before(now, guest->limit))
         return guest->limit;
     if (guest->stage == UNBINDING || (guest->stage == LEAVING && !has_drained(guests, guest, now)))
-        return now + DRAIN_CHECK;
+        return bora_after(now, DRAIN_CHECK);
     if (bora_guest_is_corrupt(&guest->rings))
         warn(guests, guest->rings.link.fd, "its rings are corrupt");
     forget(guests, guest);
@@ -342,11 +341,11 @@ int bora_guests_listen(struct bora_guests *guests, const char *share, struct bor
                                                : bora_fail_errno(error, "cannot watch for guests");
 }
 
-uint64_t bora_guests_maintain(struct bora_guests *guests, uint64_t now)
+bora_time bora_guests_maintain(struct bora_guests *guests, bora_time now)
 {
     struct epoll_event events[EVENTS_PER_CALL];
     int ready = epoll_wait(guests->fd, events, EVENTS_PER_CALL, 0);
-    bool called = now >= guests->listen_at;
+    bool called = bora_reached(now, guests->listen_at);
     for (int i = 0; i < ready; i++) {
         unsigned place = events[i].data.u32;
         called |= place == LISTENER;
@@ -356,11 +355,11 @@ uint64_t bora_guests_maintain(struct bora_guests *guests, uint64_t now)
     /* After the events, so that none is taken for a newcomer's. */
     if (called)
         answer_callers(guests, now);
-    uint64_t due = guests->listen_at;
+    bora_time due = guests->listen_at;
     for (unsigned place = 0; place < BORA_SHARE_PLACES; place++) {
         struct guest *guest = guest_at(guests, place);
-        uint64_t at = guest ? look_after(guests, guest, now) : BORA_NEVER;
-        due = MIN(due, at);
+        bora_time at = guest ? look_after(guests, guest, now) : BORA_NEVER;
+        due = bora_earlier(due, at);
     }
     return due;
 }

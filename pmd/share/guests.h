@@ -15,7 +15,7 @@ struct bora_guests {
     int fd;          /* an epoll instance, readable when there is upkeep to do */
     int listener;    /* -1 at first */
 
-    uint64_t listen_at; /* when to take callers again after a failure, or BORA_NEVER */
+    bora_time listen_at; /* when to take callers again after a failure, or BORA_NEVER */
     struct bora_error last_warning;
 };
 
@@ -23,7 +23,7 @@ struct bora_guests {
 int bora_guests_listen(struct bora_guests *guests, const char *share, struct bora_error *error);
 
 /* Returns when to be called again. */
-uint64_t bora_guests_maintain(struct bora_guests *guests, uint64_t now);
+bora_time bora_guests_maintain(struct bora_guests *guests, bora_time now);
 
 /* Once no queue is in use. */
 void bora_guests_close(struct bora_guests *guests);

@@ -16,7 +16,7 @@ struct owner_port {
     char share[BORA_SPEC_MAX_SHARE + 1];
     int *reservations; /* by UDP port: a descriptor, for those that the owner has bound */
     bool kernel_routes;
-    uint64_t inner_due;
+    bora_time inner_due;
     struct bora_guests guests;
     alignas(64) struct bora_owner_shared shared;
     struct bora_owner_queue queues[BORA_MAX_QUEUES];
@@ -84,17 +84,17 @@ static void follow_inner(struct owner_port *port)
         addresses->subnet = (struct bora_subnet){inner->ip, UINT32_MAX, .gateway = UINT32_MAX};
 }
 
-static uint64_t maintain(struct bora_port *base, uint64_t now)
+static bora_time maintain(struct bora_port *base, bora_time now)
 {
     struct owner_port *port = (struct owner_port *)base;
     struct bora_port *inner = port->inner;
     inner->watcher = base->watcher;
-    if (now >= port->inner_due || inner->ops->upkeep_fd)
+    if (bora_reached(now, port->inner_due) || inner->ops->upkeep_fd)
         port->inner_due = inner->ops->maintain(inner, now);
     follow_inner(port);
-    uint64_t due = bora_guests_maintain(&port->guests, now);
+    bora_time due = bora_guests_maintain(&port->guests, now);
     bora_pool_empty_unused(&port->queues[0].intake.large);
-    return MIN(MIN(due, port->inner_due), now + BORA_TRIM_PERIOD_NS);
+    return bora_earlier(bora_earlier(due, port->inner_due), bora_after(now, BORA_TRIM_PERIOD_NS));
 }
 
 static int upkeep_fd(const struct bora_port *base)

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #define OWNER BORA_PLACE_BIT(BORA_OWNER_PLACE)
-#define SHORTEST_NAP_NS 20000
+#define SHORTEST_NAP_NS (20 * BORA_MICROSECOND)
 
 static uint32_t own_ip(const struct bora_owner_shared *shared)
 {
@@ -51,7 +51,7 @@ static void condemn(struct bora_owner_queue *queue, struct bora_guest_rings *gue
 }
 
 static void give(struct bora_owner_queue *queue, uint64_t places,
-                 const struct bora_datagram *datagram, uint64_t now)
+                 const struct bora_datagram *datagram, bora_time now)
 {
     places &= queue->present;
     queue->given_to |= places;
@@ -80,7 +80,7 @@ static uint64_t local_receivers(const struct bora_owner_shared *shared, struct b
 /* Leaves the owner's own datagrams at the front, and returns how many. */
 BORA_ASIDE BORA_HOT_PATH static unsigned share_out(struct bora_owner_queue *queue,
                                                    struct bora_datagram *datagrams, unsigned total,
-                                                   uint64_t now)
+                                                   bora_time now)
 {
     unsigned kept = 0;
     enter(queue);
@@ -100,7 +100,7 @@ BORA_ASIDE BORA_HOT_PATH static unsigned share_out(struct bora_owner_queue *queu
 }
 
 static unsigned receive_from_wire(struct bora_owner_queue *queue, struct bora_datagram *datagrams,
-                                  uint64_t now)
+                                  bora_time now)
 {
     unsigned total = queue->inner->ops->receive(queue->inner, datagrams, now);
     return total ? share_out(queue, datagrams, total, now) : 0;
@@ -108,7 +108,7 @@ static unsigned receive_from_wire(struct bora_owner_queue *queue, struct bora_da
 
 /* From guests. */
 
-static void flush(struct bora_owner_queue *queue, uint64_t now)
+static void flush(struct bora_owner_queue *queue, bora_time now)
 {
     struct bora_pending *outgoing = &queue->outgoing;
     if (outgoing->count)
@@ -131,7 +131,7 @@ static void stage(struct bora_owner_queue *queue, const struct bora_datagram *da
 
 /* `datagram` is as the guest wrote it. Returns true if it has become one for the owner. */
 static bool forward(struct bora_owner_queue *queue, uint64_t sender, struct bora_datagram *datagram,
-                    uint64_t now)
+                    bora_time now)
 {
     const struct bora_owner_shared *shared = queue->shared;
     bool oversize =
@@ -152,7 +152,7 @@ static bool forward(struct bora_owner_queue *queue, uint64_t sender, struct bora
 struct round {
     struct bora_datagram *next;
     unsigned room;
-    uint64_t now;
+    bora_time now;
 };
 
 /* Takes half of the room at most, so that one who floods leaves some for the rest. */
@@ -190,8 +190,8 @@ static void serve_guests_in(struct bora_owner_queue *queue, uint64_t places, str
 
 /* While the port refuses frames the rings are left unread, which holds the guests back. The frames
  * go out inside the section, so control can tell when a guest's last ones have. */
-BORA_ASIDE BORA_HOT_PATH static unsigned serve_guests(struct bora_owner_queue *queue,
-                                                      struct bora_datagram *datagrams, uint64_t now)
+BORA_ASIDE BORA_HOT_PATH static unsigned
+serve_guests(struct bora_owner_queue *queue, struct bora_datagram *datagrams, bora_time now)
 {
     flush(queue, now);
     if (queue->outgoing.count)
@@ -210,9 +210,9 @@ BORA_ASIDE BORA_HOT_PATH static unsigned serve_guests(struct bora_owner_queue *q
     return (unsigned)(round.next - datagrams);
 }
 
-BORA_ASIDE static void trim(struct bora_owner_queue *queue, uint64_t now)
+BORA_ASIDE static void trim(struct bora_owner_queue *queue, bora_time now)
 {
-    queue->trim_at = now + BORA_TRIM_PERIOD_NS;
+    queue->trim_at = bora_after(now, BORA_TRIM_PERIOD_NS);
     bora_pool_trim(&queue->intake.large);
     enter(queue);
     for (uint64_t left = queue->present; left; left &= left - 1)
@@ -235,18 +235,18 @@ static bool guests_are_quiet(struct bora_owner_queue *queue)
 }
 
 static unsigned poll_guests(struct bora_owner_queue *queue, struct bora_datagram *datagrams,
-                            uint64_t now)
+                            bora_time now)
 {
     return guests_are_quiet(queue) ? 0 : serve_guests(queue, datagrams, now);
 }
 
 /* What the wire has for the owner is returned at once, and the guests then come first. */
 BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
-                                      uint64_t now)
+                                      bora_time now)
 {
     struct bora_owner_queue *queue = (struct bora_owner_queue *)base;
     queue->polled_at = now;
-    if (now >= queue->trim_at)
+    if (bora_reached(now, queue->trim_at))
         trim(queue, now);
     bool guests_first = queue->guests_first;
     queue->guests_first = false;
@@ -277,7 +277,8 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
 /* Guests get a multicast frame only once the wire has taken it, or a retry would repeat it. By then
  * the frame is the driver's, and so they get a copy. */
 BORA_ASIDE static bool send_to_guests(struct bora_owner_queue *queue,
-                                      const struct bora_frame *frame, uint64_t places, uint64_t now)
+                                      const struct bora_frame *frame, uint64_t places,
+                                      bora_time now)
 {
     struct bora_datagram datagram = {.data = frame->data,
                                      .size = frame->size,
@@ -298,7 +299,7 @@ BORA_ASIDE static bool send_to_guests(struct bora_owner_queue *queue,
 }
 
 BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                                          unsigned total, uint64_t now)
+                                          unsigned total, bora_time now)
 {
     struct bora_owner_queue *queue = (struct bora_owner_queue *)base;
     unsigned taken = 0;
@@ -321,17 +322,18 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
 
 /* The worker does not see what is done for guests. So it is told to look again after that, and to
  * keep its naps short meanwhile if the port cannot wake it. */
-static uint64_t deadline(const struct bora_queue *base)
+static bora_time deadline(const struct bora_queue *base)
 {
     const struct bora_owner_queue *queue = (const struct bora_owner_queue *)base;
-    uint64_t due = queue->inner->ops->deadline(queue->inner);
-    uint64_t idle = queue->polled_at - queue->busy_at;
+    bora_time due = queue->inner->ops->deadline(queue->inner);
+    bora_duration idle = bora_elapsed(queue->busy_at, queue->polled_at);
     if (!idle)
-        return 0;
+        return BORA_TIME_ZERO;
     if (queue->outgoing.count)
-        due = MIN(due, queue->polled_at + BORA_PENDING_RETRY_NS);
+        due = bora_earlier(due, bora_after(queue->polled_at, BORA_PENDING_RETRY_NS));
     if (base->partly_polled)
-        due = MIN(due, queue->polled_at + MAX(idle / 4, SHORTEST_NAP_NS));
+        due =
+            bora_earlier(due, bora_after(queue->polled_at, bora_longer(idle / 4, SHORTEST_NAP_NS)));
     return due;
 }
 

@@ -40,9 +40,9 @@ struct bora_owner_queue {
     unsigned index;
     uint64_t present;  /* as of entering the section */
     uint64_t given_to; /* the guests that may need waking before it is left */
-    uint64_t polled_at;
-    uint64_t trim_at;
-    uint64_t busy_at; /* when a poll last did something for a guest */
+    bora_time polled_at;
+    bora_time trim_at;
+    bora_time busy_at; /* when a poll last did something for a guest */
 
     /* Queue 0's. */
     bool guests_first;

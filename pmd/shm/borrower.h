@@ -24,7 +24,7 @@ struct bora_borrower {
     /* Queue 0's. The last datagram that came before its region was mapped. */
     const struct bora_mapping *awaited; /* or NULL */
     uint32_t awaited_region;
-    uint64_t awaited_since;
+    bora_time awaited_since;
     struct bora_borrowed_ring {
         struct bora_shm_returns *returns; /* which goes with the neighbour */
         uint32_t taken;                   /* these three are queue 0's */

@@ -87,7 +87,7 @@ bool bora_lender_describe(struct bora_lender *lender, const struct bora_enclosur
 }
 
 void bora_lender_note_sent(struct bora_lender *lender, const struct bora_enclosure *enclosure,
-                           uint64_t now)
+                           bora_time now)
 {
     bora_buffer_retain(enclosure->buffer);
     lender->tickets[lender->free[bora_lender_out(lender)]] =

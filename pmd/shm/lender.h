@@ -21,7 +21,7 @@ struct bora_lender {
     uint64_t bytes;
     uint8_t free[BORA_SHM_TICKETS]; /* a stack, whose top is at `lent - returned` */
     uint32_t regions[BORA_SHM_SLOTS];
-    uint64_t lent_at[BORA_SHM_TICKETS]; /* by `lent`, going round */
+    bora_time lent_at[BORA_SHM_TICKETS]; /* by `lent`, going round */
     struct bora_ticket {
         struct bora_buffer *buffer; /* NULL while it is free */
         uint32_t size;
@@ -50,7 +50,7 @@ static inline bool bora_lender_has_room(const struct bora_lender *lender, uint32
 }
 
 /* When the oldest buffer that the neighbour has yet to look at was lent, or BORA_NEVER. */
-static inline uint64_t bora_lender_waiting_since(const struct bora_lender *lender)
+static inline bora_time bora_lender_waiting_since(const struct bora_lender *lender)
 {
     uint32_t taken = atomic_load_explicit(&lender->returns->taken, memory_order_relaxed);
     return taken == lender->lent ? BORA_NEVER : lender->lent_at[taken % BORA_SHM_TICKETS];
@@ -63,4 +63,4 @@ bool bora_lender_describe(struct bora_lender *lender, const struct bora_enclosur
 
 /* The descriptor that was made last has been sent. */
 void bora_lender_note_sent(struct bora_lender *lender, const struct bora_enclosure *enclosure,
-                           uint64_t now);
+                           bora_time now);

@@ -3,8 +3,8 @@
 #include "pmd/os/hot.h"
 #include "pmd/port/region.h"
 
-#define RECLAIM_PERIOD_NS 1000000
-#define LONGEST_PAUSE_NS 1000000000
+#define RECLAIM_PERIOD_NS BORA_MILLISECOND
+#define LONGEST_PAUSE_NS BORA_SECOND
 
 static void reclaim_from(struct bora_shm_queue *queue, struct bora_neighbour *neighbour)
 {
@@ -12,9 +12,9 @@ static void reclaim_from(struct bora_shm_queue *queue, struct bora_neighbour *ne
     bora_lender_reclaim(lender);
     if (lender->corrupt)
         bora_shm_condemn(queue, neighbour);
-    if (bora_lender_out(lender) && queue->reclaim_at == BORA_NEVER) {
-        queue->reclaim_at = queue->now + RECLAIM_PERIOD_NS;
-        queue->tend_at = queue->reclaim_at < queue->tend_at ? queue->reclaim_at : queue->tend_at;
+    if (bora_lender_out(lender) && bora_is_never(queue->reclaim_at)) {
+        queue->reclaim_at = bora_after(queue->now, RECLAIM_PERIOD_NS);
+        queue->tend_at = bora_earlier(queue->reclaim_at, queue->tend_at);
     }
 }
 
@@ -36,8 +36,8 @@ BORA_ASIDE static enum bora_enclosing judge_full(struct bora_shm_queue *queue,
 {
     const struct bora_lender *lender = &neighbour->lenders[queue->index];
     struct bora_ring_writer *writer = &neighbour->link.writers[queue->index];
-    uint64_t since = bora_lender_waiting_since(lender);
-    bool behind = since != BORA_NEVER;
+    bora_time since = bora_lender_waiting_since(lender);
+    bool behind = !bora_is_never(since);
     if (behind && bora_shm_is_patient(queue, frame, since))
         return BORA_ENCLOSING_FULL;
     bool stopped = behind || (!bora_ring_has_room(writer, 1) &&
@@ -87,7 +87,7 @@ static enum bora_enclosing lend(struct bora_shm_queue *queue, struct bora_neighb
 BORA_HOT_PATH enum bora_enclosing bora_shm_send_enclosing(struct bora_queue *base,
                                                           const struct bora_frame *frame,
                                                           const struct bora_enclosure *enclosure,
-                                                          uint64_t now)
+                                                          bora_time now)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     enum bora_enclosing result = BORA_ENCLOSING_DECLINED;
@@ -124,7 +124,7 @@ void bora_shm_await_regions(struct bora_shm_queue *queue)
         if (!borrower || !borrower->awaited)
             continue;
         if (is_mapped(borrower->awaited, borrower->awaited_region) ||
-            queue->now - borrower->awaited_since > LONGEST_PAUSE_NS)
+            bora_elapsed(borrower->awaited_since, queue->now) > LONGEST_PAUSE_NS)
             borrower->awaited = NULL;
         neighbour->paused = borrower->awaited && short_of_buffers;
         queue->awaits_regions |= borrower->awaited != NULL;
@@ -147,7 +147,7 @@ BORA_ASIDE bool bora_shm_borrow(struct bora_shm_queue *queue, struct bora_neighb
     struct bora_borrowed_ring *borrowed = &neighbour->borrower->rings[ring];
     borrowed->taken++;
     borrowed->changed = queue->owes_news = true;
-    queue->tend_at = 0;
+    queue->tend_at = BORA_TIME_ZERO;
     bool open = bora_shm_is_open(queue->shared, descriptor.udp_port);
     if (!open)
         bora_shm_count(queue, BORA_PORT_RX_NOT_BOUND, 1);

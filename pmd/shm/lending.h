@@ -5,7 +5,7 @@
 
 /* The queue's operation of that name. */
 enum bora_enclosing bora_shm_send_enclosing(struct bora_queue *base, const struct bora_frame *frame,
-                                            const struct bora_enclosure *enclosure, uint64_t now);
+                                            const struct bora_enclosure *enclosure, bora_time now);
 
 /* The rest is called inside the queue's section. */
 

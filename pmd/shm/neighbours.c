@@ -15,28 +15,27 @@
 #define CALLERS_PER_CALL 64
 #define REGIONS_PER_CALL 16
 
-#define MS UINT64_C(1000000)
-#define FIRST_SEARCH_DELAY (1000 * MS)
-#define LONGEST_SEARCH_DELAY (32000 * MS)
+#define FIRST_SEARCH_DELAY BORA_SECOND
+#define LONGEST_SEARCH_DELAY (32 * BORA_SECOND)
 
 /* After a hang-up: how often the rings are checked, and how long they may take to be read. */
-#define DRAIN_CHECK (2 * MS)
-#define DRAIN_LIMIT (5000 * MS)
+#define DRAIN_CHECK (2 * BORA_MILLISECOND)
+#define DRAIN_LIMIT (5 * BORA_SECOND)
 
 /* Reports a failure, and has everybody who is not linked tried again later. */
 static void fall_short(struct bora_neighbours *neighbours, const struct bora_error *warning,
-                       uint64_t now)
+                       bora_time now)
 {
     bora_port_warn_once(neighbours->port, warning, &neighbours->last_warning);
-    if (neighbours->search_at != BORA_NEVER)
+    if (!bora_is_never(neighbours->search_at))
         return;
-    neighbours->search_at = now + FIRST_SEARCH_DELAY + neighbours->search_delay;
+    neighbours->search_at = bora_after(now, FIRST_SEARCH_DELAY + neighbours->search_delay);
     if (neighbours->search_delay < LONGEST_SEARCH_DELAY)
         neighbours->search_delay += neighbours->search_delay + FIRST_SEARCH_DELAY;
 }
 
 static void fall_short_by(struct bora_neighbours *neighbours, const char *action, int result,
-                          uint64_t now)
+                          bora_time now)
 {
     struct bora_error warning;
     bora_fail(&warning, result, "cannot %s: %s", action, strerror(-result));
@@ -141,7 +140,7 @@ static void forget(struct bora_neighbours *neighbours, struct bora_neighbour *ne
 }
 
 static void blame(struct bora_neighbours *neighbours, const struct bora_neighbour *neighbour,
-                  const char *cause, uint64_t now)
+                  const char *cause, bora_time now)
 {
     struct bora_error warning;
     bora_fail(&warning, 0, "not sharing memory with process %d: %s",
@@ -218,13 +217,13 @@ static bool is_spare(const struct bora_neighbours *neighbours, const struct bora
 {
     uint64_t instance = offered->link.peer.instance;
     for (const struct bora_neighbour *other = neighbours->all; other; other = other->next)
-        if (other->agreed && !other->ends_at && other->link.peer.instance == instance)
+        if (other->agreed && !bora_is_set(other->ends_at) && other->link.peer.instance == instance)
             return neighbours->own.instance > instance;
     return false;
 }
 
 static void proceed(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
-                    int progress, struct bora_error *error, uint64_t now)
+                    int progress, struct bora_error *error, bora_time now)
 {
     if (progress == BORA_SHM_OFFERED) {
         neighbour->name = neighbour->link.peer.name;
@@ -243,7 +242,7 @@ static void proceed(struct bora_neighbours *neighbours, struct bora_neighbour *n
     forget(neighbours, neighbour);
 }
 
-static void meet(struct bora_neighbours *neighbours, int fd, uint32_t name, uint64_t now)
+static void meet(struct bora_neighbours *neighbours, int fd, uint32_t name, bora_time now)
 {
     struct bora_neighbour *neighbour = calloc(1, sizeof *neighbour);
     int result = neighbour ? watch(neighbours->fd, EPOLL_CTL_ADD, fd, EPOLLIN,
@@ -271,7 +270,7 @@ static int listen_again(struct bora_neighbours *neighbours, int operation)
                  (epoll_data_t){.ptr = NULL});
 }
 
-static void answer(struct bora_neighbours *neighbours, uint64_t now)
+static void answer(struct bora_neighbours *neighbours, bora_time now)
 {
     for (int i = 0, fd = 0; i < CALLERS_PER_CALL && fd != -EAGAIN; i++) {
         if ((fd = bora_circle_accept(&neighbours->circle, neighbours->listener)) >= 0) {
@@ -311,12 +310,12 @@ static int take_name(struct bora_neighbours *neighbours)
 static bool is_known(const struct bora_neighbours *neighbours, uint32_t name)
 {
     for (const struct bora_neighbour *other = neighbours->all; other; other = other->next)
-        if (other->name == name && !other->ends_at)
+        if (other->name == name && !bora_is_set(other->ends_at))
             return true;
     return name == neighbours->own.name;
 }
 
-static void search(struct bora_neighbours *neighbours, uint64_t now)
+static void search(struct bora_neighbours *neighbours, bora_time now)
 {
     neighbours->search_at = BORA_NEVER;
     int result =
@@ -337,11 +336,12 @@ static void search(struct bora_neighbours *neighbours, uint64_t now)
     }
 }
 
-static void hear(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour, uint64_t now)
+static void hear(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
+                 bora_time now)
 {
     if (neighbour->ip) {
         epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.fd, NULL);
-        neighbour->ends_at = now + DRAIN_LIMIT;
+        neighbour->ends_at = bora_after(now, DRAIN_LIMIT);
         return;
     }
     struct bora_error error;
@@ -356,12 +356,12 @@ static bool has_unread(struct bora_neighbours *neighbours, struct bora_neighbour
 }
 
 /* The rings outlive their writer, so what it wrote last is still received. */
-static uint64_t see_off(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
-                        uint64_t now)
+static bora_time see_off(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
+                         bora_time now)
 {
     bool corrupt = atomic_load_explicit(&neighbour->corrupt, memory_order_relaxed);
-    if (!corrupt && now < neighbour->ends_at && has_unread(neighbours, neighbour))
-        return now + DRAIN_CHECK;
+    if (!corrupt && bora_before(now, neighbour->ends_at) && has_unread(neighbours, neighbour))
+        return bora_after(now, DRAIN_CHECK);
     if (corrupt)
         blame(neighbours, neighbour, "its rings are corrupt", now);
     tell(neighbours, neighbour->ip, false);
@@ -369,9 +369,9 @@ static uint64_t see_off(struct bora_neighbours *neighbours, struct bora_neighbou
     return BORA_NEVER;
 }
 
-static void trim(struct bora_neighbours *neighbours, uint64_t now)
+static void trim(struct bora_neighbours *neighbours, bora_time now)
 {
-    neighbours->trim_at = now + BORA_TRIM_PERIOD_NS;
+    neighbours->trim_at = bora_after(now, BORA_TRIM_PERIOD_NS);
     for (unsigned i = 0; i < neighbours->port->queue_count; i++) {
         bora_pool_empty_unused(&queue_at(neighbours, i)->frames);
         bora_pool_empty_unused(&queue_at(neighbours, i)->intake.large);
@@ -386,9 +386,9 @@ static void trim(struct bora_neighbours *neighbours, uint64_t now)
     wind_up_departed(neighbours);
 }
 
-uint64_t bora_neighbours_maintain(struct bora_neighbours *neighbours, uint64_t now)
+bora_time bora_neighbours_maintain(struct bora_neighbours *neighbours, bora_time now)
 {
-    if (now >= neighbours->search_at)
+    if (bora_reached(now, neighbours->search_at))
         search(neighbours, now);
     struct epoll_event events[EVENTS_PER_CALL];
     int ready = epoll_wait(neighbours->fd, events, EVENTS_PER_CALL, 0);
@@ -401,15 +401,16 @@ uint64_t bora_neighbours_maintain(struct bora_neighbours *neighbours, uint64_t n
         else
             answer(neighbours, now);
     }
-    if (now >= neighbours->trim_at)
+    if (bora_reached(now, neighbours->trim_at))
         trim(neighbours, now);
-    uint64_t due = neighbours->trim_at;
+    bora_time due = neighbours->trim_at;
     for (struct bora_neighbour *next, *neighbour = neighbours->all; neighbour; neighbour = next) {
         next = neighbour->next;
-        uint64_t at = neighbour->ends_at ? see_off(neighbours, neighbour, now) : BORA_NEVER;
-        due = at < due ? at : due;
+        bora_time at =
+            bora_is_set(neighbour->ends_at) ? see_off(neighbours, neighbour, now) : BORA_NEVER;
+        due = bora_earlier(at, due);
     }
-    return neighbours->search_at < due ? neighbours->search_at : due;
+    return bora_earlier(neighbours->search_at, due);
 }
 
 static void destroy_all(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)

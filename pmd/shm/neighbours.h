@@ -17,15 +17,15 @@ struct bora_neighbours {
     struct bora_neighbour *all;      /* up or not */
     int listener;                    /* -1 until it has a name */
     struct bora_neighbour *departed; /* no longer linked, while either holds the other's buffers */
-    uint64_t trim_at;
+    bora_time trim_at;
     uint32_t admitted;
-    uint64_t search_at; /* 0 at first */
-    uint64_t search_delay;
+    bora_time search_at; /* 0 at first */
+    bora_duration search_delay;
     struct bora_error last_warning;
 };
 
 /* Returns when to be called again. */
-uint64_t bora_neighbours_maintain(struct bora_neighbours *neighbours, uint64_t now);
+bora_time bora_neighbours_maintain(struct bora_neighbours *neighbours, bora_time now);
 
 /* Once no queue is in use. */
 void bora_neighbours_close(struct bora_neighbours *neighbours);

@@ -60,10 +60,10 @@ static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
                                                                        : BORA_REACH_NONE;
 }
 
-static uint64_t maintain(struct bora_port *base, uint64_t now)
+static bora_time maintain(struct bora_port *base, bora_time now)
 {
     struct bora_neighbours *neighbours = &((struct shm_port *)base)->neighbours;
-    uint64_t due = bora_neighbours_maintain(neighbours, now);
+    bora_time due = bora_neighbours_maintain(neighbours, now);
     base->link_ups = base->link_up = neighbours->listener >= 0;
     return due;
 }

@@ -16,14 +16,14 @@
 
 /* A full ring holds its senders back only while its reader is less than this far behind. After
  * that the reader is taken for stopped or too slow, and what does not fit is dropped. */
-#define PATIENCE_NS 10000000
+#define PATIENCE_NS (10 * BORA_MILLISECOND)
 
 /* A message that is larger than the ring must outlast its reader's page faults and time slices. It
  * leaves some chunks free, so that nothing else waits that long. */
-#define LONG_PATIENCE_NS 100000000
+#define LONG_PATIENCE_NS (100 * BORA_MILLISECOND)
 #define CHUNKS_LEFT_FREE 2
 
-#define PAUSE_CHECK_NS 100000
+#define PAUSE_CHECK_NS (100 * BORA_MICROSECOND)
 
 static bool is_ignored(const struct bora_neighbour *neighbour)
 {
@@ -80,7 +80,7 @@ static unsigned drain_neighbour(struct bora_shm_queue *queue, struct bora_neighb
 
 static void trim(struct bora_shm_queue *queue)
 {
-    queue->trim_at = queue->now + BORA_TRIM_PERIOD_NS;
+    queue->trim_at = bora_after(queue->now, BORA_TRIM_PERIOD_NS);
     bora_pool_trim(&queue->frames);
     bora_pool_trim(&queue->intake.large);
     for (unsigned place = 0, used = bora_shm_places_used(queue->shared); place < used; place++) {
@@ -91,10 +91,10 @@ static void trim(struct bora_shm_queue *queue)
 }
 
 /* Only a paused neighbour is worth a wake-up. */
-static uint64_t deadline(const struct bora_queue *base)
+static bora_time deadline(const struct bora_queue *base)
 {
     const struct bora_shm_queue *queue = (const struct bora_shm_queue *)base;
-    return queue->awaits_regions ? queue->now + PAUSE_CHECK_NS : BORA_NEVER;
+    return queue->awaits_regions ? bora_after(queue->now, PAUSE_CHECK_NS) : BORA_NEVER;
 }
 
 BORA_ASIDE static void tend(struct bora_shm_queue *queue)
@@ -103,25 +103,25 @@ BORA_ASIDE static void tend(struct bora_shm_queue *queue)
     bora_shm_return(queue);
     if (queue->awaits_regions)
         bora_shm_await_regions(queue);
-    if (queue->now >= queue->reclaim_at)
+    if (bora_reached(queue->now, queue->reclaim_at))
         bora_shm_reclaim(queue);
-    if (queue->now >= queue->trim_at)
+    if (bora_reached(queue->now, queue->trim_at))
         trim(queue);
     bora_section_leave(&queue->section);
-    uint64_t due = queue->reclaim_at < queue->trim_at ? queue->reclaim_at : queue->trim_at;
-    queue->tend_at = queue->borrowed || queue->awaits_regions ? 0 : due;
+    bora_time due = bora_earlier(queue->reclaim_at, queue->trim_at);
+    queue->tend_at = queue->borrowed || queue->awaits_regions ? BORA_TIME_ZERO : due;
 }
 
-static void note_time(struct bora_shm_queue *queue, uint64_t now)
+static void note_time(struct bora_shm_queue *queue, bora_time now)
 {
     queue->now = now;
-    if (now >= queue->tend_at)
+    if (bora_reached(now, queue->tend_at))
         tend(queue);
 }
 
 /* An idle poll reads one cached line of each ring. */
 BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
-                                      uint64_t now)
+                                      bora_time now)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     unsigned received = 0, used = bora_shm_places_used(queue->shared), place = queue->turn;
@@ -145,7 +145,7 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
 
 /* reserve() is not told the time, and needs it. */
 static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *datagrams,
-                                uint64_t now)
+                                bora_time now)
 {
     (void)datagrams;
     note_time((struct bora_shm_queue *)base, now);
@@ -177,10 +177,11 @@ static bool doze(struct bora_queue *base)
 }
 
 bool bora_shm_is_patient(const struct bora_shm_queue *queue, const struct bora_frame *frame,
-                         uint64_t since)
+                         bora_time since)
 {
-    return since == BORA_NEVER ||
-           queue->now < since + (frame->patient ? LONG_PATIENCE_NS : PATIENCE_NS);
+    return bora_is_never(since) ||
+           bora_before(queue->now,
+                       bora_after(since, frame->patient ? LONG_PATIENCE_NS : PATIENCE_NS));
 }
 
 static bool must_hold_back(struct bora_shm_queue *queue, const struct bora_frame *frame)
@@ -192,7 +193,7 @@ static bool must_hold_back(struct bora_shm_queue *queue, const struct bora_frame
     struct bora_neighbour *neighbour = bora_shm_find(queue->shared, ip);
     struct bora_ring_writer *writer = neighbour ? &neighbour->link.writers[queue->index] : NULL;
     bool full = writer && !bora_ring_has_room(writer, needed);
-    uint64_t since = full ? bora_ring_waiting_since(writer) : 0;
+    bora_time since = full ? bora_ring_waiting_since(writer) : BORA_TIME_ZERO;
     bora_section_leave(&queue->section);
     return full && bora_shm_is_patient(queue, frame, since);
 }
@@ -249,7 +250,7 @@ static void send_frame(struct bora_shm_queue *queue, const struct bora_frame *fr
 }
 
 BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                                          unsigned frame_count, uint64_t now)
+                                          unsigned frame_count, bora_time now)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     queue->now = now;

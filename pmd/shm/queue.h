@@ -25,7 +25,7 @@ struct bora_neighbour {
     struct bora_neighbour *next;
     uint32_t name;
     bool agreed;
-    uint64_t ends_at; /* 0 until it has hung up */
+    bora_time ends_at; /* 0 until it has hung up */
 };
 
 /* Control writes, queues read. Queues use neighbours only inside their sections. */
@@ -41,10 +41,10 @@ struct bora_shm_queue {
     unsigned index;
     unsigned turn; /* the place to be read first */
     const struct bora_shm_shared *shared;
-    uint64_t now;
-    uint64_t tend_at; /* the sooner of the next two, or at once while anything is borrowed */
-    uint64_t reclaim_at;
-    uint64_t trim_at;
+    bora_time now;
+    bora_time tend_at; /* the sooner of the next two, or at once while anything is borrowed */
+    bora_time reclaim_at;
+    bora_time trim_at;
     unsigned borrowed;                 /* datagrams with enclosures that are out */
     bool awaits_regions;               /* some borrower may have `awaited` */
     bool owes_news;                    /* some lender has yet to be shown a change */
@@ -99,7 +99,7 @@ static inline void bora_shm_condemn(struct bora_shm_queue *queue, struct bora_ne
 
 /* Whether a frame is still worth holding back for a reader that has been behind `since` then. */
 bool bora_shm_is_patient(const struct bora_shm_queue *queue, const struct bora_frame *frame,
-                         uint64_t since);
+                         bora_time since);
 
 static inline bool bora_shm_is_open(const struct bora_shm_shared *shared, uint16_t udp_port)
 {

@@ -64,7 +64,7 @@ void bora_ring_reclaim(struct bora_ring_writer *writer)
             writer->unfinished[writer->finished % BORA_RING_MAX_CHUNKS];
 }
 
-static void open_chunk(struct bora_ring_writer *writer, uint64_t now)
+static void open_chunk(struct bora_ring_writer *writer, bora_time now)
 {
     writer->unfinished[writer->closed % BORA_RING_MAX_CHUNKS] = writer->current;
     writer->closed_at[writer->closed++ % BORA_RING_MAX_CHUNKS] = now;
@@ -119,7 +119,7 @@ static struct bora_ring_record *next_record(const struct bora_ring_writer *write
 }
 
 bool bora_ring_put(struct bora_ring_writer *writer, struct bora_address from,
-                   struct bora_address to, const void *data, uint32_t size, uint64_t now)
+                   struct bora_address to, const void *data, uint32_t size, bora_time now)
 {
     struct bora_ring_record *awaited = next_record(writer);
     uint32_t end = writer->offset + bora_ring_record_size(size);

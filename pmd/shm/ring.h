@@ -55,7 +55,7 @@ struct bora_ring_writer {
     uint8_t current;
     uint8_t free[BORA_RING_MAX_CHUNKS];
     uint8_t unfinished[BORA_RING_MAX_CHUNKS]; /* this and the next by count, going round */
-    uint64_t closed_at[BORA_RING_MAX_CHUNKS];
+    bora_time closed_at[BORA_RING_MAX_CHUNKS];
 
     uint8_t age[BORA_RING_MAX_CHUNKS]; /* from 1 when a chunk is opened; 0 once it is empty */
     uint8_t unused[BORA_RING_MAX_CHUNKS];
@@ -78,7 +78,7 @@ void bora_ring_reader_init(struct bora_ring_reader *reader, void *memory, unsign
 
 /* False, with nothing written, if there is no room. */
 bool bora_ring_put(struct bora_ring_writer *writer, struct bora_address from,
-                   struct bora_address to, const void *data, uint32_t size, uint64_t now);
+                   struct bora_address to, const void *data, uint32_t size, bora_time now);
 
 /* Takes back the chunks that the reader has finished. */
 void bora_ring_reclaim(struct bora_ring_writer *writer);
@@ -97,7 +97,7 @@ static inline bool bora_ring_has_room(struct bora_ring_writer *writer, unsigned 
 }
 
 /* When the oldest chunk that the reader has not finished was filled, or BORA_NEVER. */
-static inline uint64_t bora_ring_waiting_since(const struct bora_ring_writer *writer)
+static inline bora_time bora_ring_waiting_since(const struct bora_ring_writer *writer)
 {
     return writer->closed == writer->finished
                ? BORA_NEVER

@@ -12,7 +12,7 @@
 #define IP6_AND_UDP_HEADERS 48
 #define USUAL_MTU 1500
 #define JUMBO_MTU 9216 /* frames have room for this, in case the MTU is raised */
-#define RETRY_NS 250000000
+#define RETRY_NS (250 * BORA_MILLISECOND)
 
 struct udp_port {
     struct bora_port base;
@@ -154,7 +154,7 @@ static void warn(struct udp_port *port)
     bora_port_warn_once(&port->base, &warning, &port->last_warning);
 }
 
-static uint64_t maintain(struct bora_port *base, uint64_t now)
+static bora_time maintain(struct bora_port *base, bora_time now)
 {
     struct udp_port *port = (struct udp_port *)base;
     struct bora_error error;
@@ -165,7 +165,7 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
         bora_port_warn_once(base, &error, &port->last_warning);
     else
         warn(port);
-    return result < 0 || port->lacks_sockets ? now + RETRY_NS : BORA_NEVER;
+    return result < 0 || port->lacks_sockets ? bora_after(now, RETRY_NS) : BORA_NEVER;
 }
 
 static int upkeep_fd(const struct bora_port *base)

@@ -22,7 +22,7 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
 }
 
 static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                            unsigned frame_count, uint64_t now)
+                            unsigned frame_count, bora_time now)
 {
     (void)now;
     struct bora_udp_queue *queue = (struct bora_udp_queue *)base;

@@ -53,7 +53,7 @@ struct bora_udp_queue {
     bool sends_trains; /* see udp_send.c */
 
     /* All but `frames` are for queue 0 only. */
-    uint64_t polled_at;
+    bora_time polled_at;
     unsigned idle_polls;
     uint16_t last_port; /* of the last burst, or 0 if that was multicast */
     unsigned wanted;    /* how many messages to ask the kernel for */

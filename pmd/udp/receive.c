@@ -13,7 +13,7 @@
 
 #define SOCKETS_PER_POLL 8
 #define POLLS_PER_EPOLL 4
-#define SPINNING_NS 5000
+#define SPINNING_NS (5 * BORA_MICROSECOND)
 
 static void count(struct bora_udp_queue *queue, enum bora_port_counter counter, uint64_t amount)
 {
@@ -98,9 +98,9 @@ static void fill_from_ready(struct bora_udp_queue *queue, unsigned wanted)
  * While spinning idle, most polls go straight to the socket that last had a datagram: the next one
  * is likely to come there, and then costs one system call and not two. They also ask for only one,
  * so that it does not wait for the kernel to find that there is no second. */
-static void fill(struct bora_udp_queue *queue, uint64_t now)
+static void fill(struct bora_udp_queue *queue, bora_time now)
 {
-    bool spinning = queue->idle_polls && now - queue->polled_at <= SPINNING_NS;
+    bool spinning = queue->idle_polls && bora_elapsed(queue->polled_at, now) <= SPINNING_NS;
     unsigned wanted = spinning ? 1 : queue->wanted;
     struct bora_udp_receiver *likely = NULL;
     queue->filled = queue->unloaded = 0;
@@ -184,7 +184,7 @@ static bool holds_datagrams(const struct bora_udp_queue *queue)
 }
 
 BORA_HOT_PATH unsigned bora_udp_receive(struct bora_queue *base, struct bora_datagram *datagrams,
-                                        uint64_t now)
+                                        bora_time now)
 {
     struct bora_udp_queue *queue = (struct bora_udp_queue *)base;
     if (!holds_datagrams(queue))
@@ -208,7 +208,7 @@ BORA_HOT_PATH unsigned bora_udp_receive(struct bora_queue *base, struct bora_dat
     return received;
 }
 
-uint64_t bora_udp_receive_deadline(const struct bora_queue *base)
+bora_time bora_udp_receive_deadline(const struct bora_queue *base)
 {
-    return holds_datagrams((const struct bora_udp_queue *)base) ? 0 : BORA_NEVER;
+    return holds_datagrams((const struct bora_udp_queue *)base) ? BORA_TIME_ZERO : BORA_NEVER;
 }

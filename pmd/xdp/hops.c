@@ -2,8 +2,8 @@
 
 #include "pmd/net/wire.h"
 
-#define REFRESH_NS BORA_MS_NS(500)
-#define LIFETIME_NS BORA_MS_NS(30000)
+#define REFRESH_NS (500 * BORA_MILLISECOND)
+#define LIFETIME_NS (30 * BORA_SECOND)
 
 /* Returns whether that changed anything. Of two addresses with one slot, the first keeps it. */
 static bool set(struct bora_hops *hops, uint32_t ip, uint64_t mac)
@@ -29,7 +29,7 @@ static struct bora_hop *find_or_add(struct bora_hops *hops, uint32_t ip)
     return &hops->in_use[hops->count++];
 }
 
-static void take_notes(struct bora_hops *hops, uint64_t now)
+static void take_notes(struct bora_hops *hops, bora_time now)
 {
     for (_Atomic uint32_t *note = hops->noted; note < hops->noted + BORA_HOPS_MOST; note++) {
         uint32_t ip = atomic_load_explicit(note, memory_order_relaxed);
@@ -43,24 +43,24 @@ static void take_notes(struct bora_hops *hops, uint64_t now)
 }
 
 bool bora_hops_maintain(struct bora_hops *hops, struct bora_routes *routes,
-                        const struct bora_memberships *memberships, uint64_t now)
+                        const struct bora_memberships *memberships, bora_time now)
 {
     take_notes(hops, now);
     /* Queues keep what they look up, so at each refresh they are sent back to note it again. */
-    bool refreshing = now >= hops->refresh_at, changed = refreshing;
+    bool refreshing = bora_reached(now, hops->refresh_at), changed = refreshing;
     if (refreshing)
-        hops->refresh_at = now + REFRESH_NS;
+        hops->refresh_at = bora_after(now, REFRESH_NS);
     for (unsigned i = hops->count; i-- > 0;) {
         struct bora_hop *hop = &hops->in_use[i];
         uint32_t ip = hop->ip;
-        if (now - hop->used_at >= LIFETIME_NS) {
+        if (bora_elapsed(hop->used_at, now) >= LIFETIME_NS) {
             changed |= set(hops, ip, 0);
             *hop = hops->in_use[--hops->count];
         } else if (bora_ip_is_multicast(ip)) {
             /* Only the kernel can give the members on this host their copy. */
             bool foreign = bora_memberships_may_be_foreign(memberships, ip);
             changed |= set(hops, ip, foreign ? 0 : bora_mac_of_group(ip));
-        } else if (refreshing || hop->used_at == now) {
+        } else if (refreshing || bora_same(hop->used_at, now)) {
             changed |= set(hops, ip, bora_routes_resolve(routes, ip));
         }
     }

@@ -12,7 +12,7 @@
 
 struct bora_hop {
     uint32_t ip;
-    uint64_t used_at;
+    bora_time used_at;
 };
 
 /* Empty when zeroed. Both arrays of atomics are relaxed: an entry guards no other data. */
@@ -23,7 +23,7 @@ struct bora_hops {
     _Atomic uint32_t noted[BORA_HOPS_MOST];
 
     /* Control's. */
-    uint64_t refresh_at;
+    bora_time refresh_at;
     unsigned count;
     struct bora_hop in_use[BORA_HOPS_MOST];
 };
@@ -46,4 +46,4 @@ static inline uint64_t bora_hops_lookup(struct bora_hops *hops, uint32_t ip)
 
 /* Control. True if queues must now look up their destinations again. */
 bool bora_hops_maintain(struct bora_hops *hops, struct bora_routes *routes,
-                        const struct bora_memberships *memberships, uint64_t now);
+                        const struct bora_memberships *memberships, bora_time now);

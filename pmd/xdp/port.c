@@ -8,11 +8,11 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#define UPKEEP_NS BORA_MS_NS(100)
+#define UPKEEP_NS (100 * BORA_MILLISECOND)
 
 /* Some NICs reset at each attempt to attach, so the wait doubles after a failure. */
-#define FIRST_RETRY_NS BORA_MS_NS(500)
-#define LAST_RETRY_NS BORA_MS_NS(64000)
+#define FIRST_RETRY_NS (500 * BORA_MILLISECOND)
+#define LAST_RETRY_NS (64 * BORA_SECOND)
 
 struct xdp_port {
     struct bora_port base;
@@ -21,8 +21,8 @@ struct xdp_port {
     struct bora_port_config config;
     uint32_t generation;              /* of the interface that the next five are for */
     struct bora_xdp_sockets *sockets; /* or NULL */
-    uint64_t attach_at;               /* while there are none; 0 if that has not been planned */
-    uint64_t retry_delay;
+    bora_time attach_at;              /* while there are none; 0 if that has not been planned */
+    bora_duration retry_delay;
     bool knows_wire;
     uint64_t steered[BORA_SET_SLOTS]; /* the keys in the host's `joins` that the filter has */
     struct bora_xdp_sockets *closed;  /* those that still have mbufs out */
@@ -107,7 +107,7 @@ static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
 }
 
 /* Decides what goes past the kernel, in each direction. */
-static void follow_groups(struct xdp_port *port, uint64_t now)
+static void follow_groups(struct xdp_port *port, bora_time now)
 {
     struct bora_xdp_shared *shared = &port->shared;
     struct bora_xdp_state *state = port->sockets->filter.state;
@@ -182,24 +182,24 @@ static int attach(struct xdp_port *port, struct bora_error *error)
 }
 
 /* The first attempt waits for a later call, so that peers hear of the link before it takes time. */
-static void keep_attached(struct xdp_port *port, uint64_t now)
+static void keep_attached(struct xdp_port *port, bora_time now)
 {
     if (port->generation != port->watch->generation) {
         detach(port);
         port->generation = port->watch->generation;
-        port->attach_at = 0;
+        port->attach_at = BORA_TIME_ZERO;
     }
     if (port->sockets || !port->base.link_up)
         return;
     struct bora_error cause, warning;
-    if (!port->attach_at) {
-        port->attach_at = now + UPKEEP_NS;
+    if (!bora_is_set(port->attach_at)) {
+        port->attach_at = bora_after(now, UPKEEP_NS);
         port->retry_delay = FIRST_RETRY_NS;
-    } else if (now >= port->attach_at && attach(port, &cause) < 0) {
+    } else if (bora_reached(now, port->attach_at) && attach(port, &cause) < 0) {
         bora_fail(&warning, 0, "everything goes through the kernel for now: %s", cause.text);
         bora_port_warn_once(&port->base, &warning, &port->last_warning);
-        port->attach_at = now + port->retry_delay;
-        port->retry_delay = RTE_MIN(2 * port->retry_delay, LAST_RETRY_NS);
+        port->attach_at = bora_after(now, port->retry_delay);
+        port->retry_delay = bora_shorter(2 * port->retry_delay, LAST_RETRY_NS);
     }
 }
 
@@ -237,7 +237,7 @@ static void warn_of_queues(struct xdp_port *port)
     bora_port_warn_once(&port->base, &warning, &port->last_warning);
 }
 
-static void look_after_sockets(struct xdp_port *port, uint64_t now)
+static void look_after_sockets(struct xdp_port *port, bora_time now)
 {
     follow_host(port);
     if (port->base.link_up && !port->knows_wire) {
@@ -265,7 +265,7 @@ static void free_closed(struct xdp_port *port, bool all)
     }
 }
 
-static uint64_t maintain(struct bora_port *base, uint64_t now)
+static bora_time maintain(struct bora_port *base, bora_time now)
 {
     struct xdp_port *port = (struct xdp_port *)base;
     struct bora_port *kernel = port->kernel;
@@ -280,7 +280,7 @@ static uint64_t maintain(struct bora_port *base, uint64_t now)
     if (port->sockets)
         look_after_sockets(port, now);
     free_closed(port, false);
-    return now + UPKEEP_NS;
+    return bora_after(now, UPKEEP_NS);
 }
 
 static int upkeep_fd(const struct bora_port *base)
@@ -323,7 +323,7 @@ static int set_up(struct xdp_port *port, const struct bora_spec *spec, struct bo
         (result = bora_memberships_open(&port->memberships, interface->index, error)) < 0 ||
         (result = interface->up ? attach(port, error) : bora_af_xdp_check_privilege(error)) < 0)
         return result;
-    maintain(base, 0);
+    maintain(base, BORA_TIME_ZERO);
     return 0;
 }
 

@@ -8,9 +8,9 @@
 
 /* Asking the kernel takes a system call. So it is asked when the sockets are idle, and only now and
  * then while it has had nothing for a time; but ahead of them if that has got late. */
-#define KERNEL_QUIET_NS BORA_MS_NS(50)
-#define KERNEL_POLL_NS 20000
-#define KERNEL_LATE_NS 200000
+#define KERNEL_QUIET_NS (50 * BORA_MILLISECOND)
+#define KERNEL_POLL_NS (20 * BORA_MICROSECOND)
+#define KERNEL_LATE_NS (200 * BORA_MICROSECOND)
 
 /* As many bursts as a socket's ring holds. After that, what is in it came later. */
 #define OVERTAKEN_MOST 32
@@ -111,20 +111,20 @@ static unsigned drain_sockets(struct bora_xdp_queue *queue, struct bora_datagram
     return received;
 }
 
-static uint64_t retry_deadline(const struct bora_queue *base)
+static bora_time retry_deadline(const struct bora_queue *base)
 {
     return ((const struct bora_xdp_queue *)base)->retry_at;
 }
 
-static void retry_sending(struct bora_xdp_queue *queue, uint64_t now)
+static void retry_sending(struct bora_xdp_queue *queue, bora_time now)
 {
-    if (unlikely(now >= queue->retry_at) && queue->socket_count)
+    if (unlikely(bora_reached(now, queue->retry_at)) && queue->socket_count)
         bora_xsk_retry(&queue->sockets->ring->xsk, bora_device_link_up(queue->sockets->device),
                        now);
 }
 
 BORA_HOT_PATH static unsigned receive_from_sockets(struct bora_queue *base,
-                                                   struct bora_datagram *datagrams, uint64_t now)
+                                                   struct bora_datagram *datagrams, bora_time now)
 {
     struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
     enter(queue);
@@ -148,7 +148,7 @@ static bool is_news(const struct bora_xdp_queue *queue, const struct bora_datagr
 }
 
 /* Returns whether it has come to hold anything. */
-BORA_ASIDE static bool poll_kernel(struct bora_xdp_queue *queue, uint64_t now)
+BORA_ASIDE static bool poll_kernel(struct bora_xdp_queue *queue, bora_time now)
 {
     if (queue->held_count)
         return false;
@@ -164,8 +164,10 @@ BORA_ASIDE static bool poll_kernel(struct bora_xdp_queue *queue, uint64_t now)
         queue->kernel_busy_at = now;
     else if (queue->state) /* Relaxed: it only tells the filter that time has passed. */
         __atomic_store_n(&queue->state->caught_up, ++queue->caught_up, __ATOMIC_RELAXED);
-    queue->kernel_due = now - queue->kernel_busy_at < KERNEL_QUIET_NS ? 0 : now + KERNEL_POLL_NS;
-    queue->kernel_late = now + KERNEL_LATE_NS;
+    queue->kernel_due = bora_elapsed(queue->kernel_busy_at, now) < KERNEL_QUIET_NS
+                            ? BORA_TIME_ZERO
+                            : bora_after(now, KERNEL_POLL_NS);
+    queue->kernel_late = bora_after(now, KERNEL_LATE_NS);
     queue->overtaken = 0;
     return queue->held_count;
 }
@@ -183,22 +185,23 @@ static unsigned release_held(struct bora_xdp_queue *queue, struct bora_datagram 
 /* When a sender's datagrams start to go through the kernel, its earlier ones may still be in a
  * socket. So the kernel's are held until the sockets have been emptied after them. */
 static unsigned receive_in_order(struct bora_xdp_queue *queue, struct bora_datagram *datagrams,
-                                 uint64_t now)
+                                 bora_time now)
 {
     if (queue->held_count && queue->overtaken++ >= OVERTAKEN_MOST)
         return release_held(queue, datagrams, BORA_BURST);
-    bool late = now >= queue->kernel_late;
+    bool late = bora_reached(now, queue->kernel_late);
     if (late)
         poll_kernel(queue, now);
     unsigned room = BORA_BURST, received = drain_sockets(queue, datagrams, &room);
-    if (room == BORA_BURST && !late && now >= queue->kernel_due && poll_kernel(queue, now))
+    if (room == BORA_BURST && !late && bora_reached(now, queue->kernel_due) &&
+        poll_kernel(queue, now))
         received = drain_sockets(queue, datagrams, &room);
     return queue->held_count ? received + release_held(queue, datagrams + received, room)
                              : received;
 }
 
 BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams,
-                                      uint64_t now)
+                                      bora_time now)
 {
     struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
     enter(queue);
@@ -208,17 +211,17 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
     return received;
 }
 
-static uint64_t deadline(const struct bora_queue *base)
+static bora_time deadline(const struct bora_queue *base)
 {
     const struct bora_xdp_queue *queue = (const struct bora_xdp_queue *)base;
-    uint64_t kernels = queue->kernel->ops->deadline(queue->kernel);
-    return queue->held_count ? 0 : RTE_MIN(kernels, queue->retry_at);
+    bora_time kernels = queue->kernel->ops->deadline(queue->kernel);
+    return queue->held_count ? BORA_TIME_ZERO : bora_earlier(kernels, queue->retry_at);
 }
 
 /* It may be the kernel that ends the sleep. */
 static bool doze(struct bora_queue *base)
 {
-    ((struct bora_xdp_queue *)base)->kernel_due = 0;
+    ((struct bora_xdp_queue *)base)->kernel_due = BORA_TIME_ZERO;
     return true;
 }
 
@@ -310,7 +313,7 @@ static const struct bora_headers *find_headers(struct bora_xdp_queue *queue,
 }
 
 BORA_ASIDE static bool send_through_kernel(struct bora_xdp_queue *queue,
-                                           const struct bora_frame *frame, uint64_t now)
+                                           const struct bora_frame *frame, bora_time now)
 {
     struct bora_queue *kernel = queue->kernel;
     struct bora_frame copy = *frame;
@@ -333,7 +336,7 @@ BORA_ASIDE static bool send_through_kernel(struct bora_xdp_queue *queue,
 }
 
 static unsigned send_either_way(struct bora_xdp_queue *queue, const struct bora_frame *frames,
-                                unsigned total, uint64_t now)
+                                unsigned total, bora_time now)
 {
     const struct bora_xdp_socket *socket = queue->sockets;
     for (unsigned taken = 0;; taken++) {
@@ -356,7 +359,7 @@ static unsigned send_either_way(struct bora_xdp_queue *queue, const struct bora_
 }
 
 BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                                          unsigned total, uint64_t now)
+                                          unsigned total, bora_time now)
 {
     struct bora_xdp_queue *queue = (struct bora_xdp_queue *)base;
     enter(queue);

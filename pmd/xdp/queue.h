@@ -29,8 +29,8 @@ struct bora_xdp_queue {
     struct bora_xdp_shared *shared;
     struct bora_queue *kernel;
     unsigned index;
-    unsigned stride;   /* the number of queues */
-    uint64_t retry_at; /* of sending */
+    unsigned stride;    /* the number of queues */
+    bora_time retry_at; /* of sending */
 
     /* As of entering the section. Without sockets they are 0. */
     uint32_t serial;
@@ -40,9 +40,9 @@ struct bora_xdp_queue {
     struct bora_xdp_socket sockets[BORA_XDP_QUEUES];
 
     /* Queue 0's. */
-    uint64_t kernel_due;
-    uint64_t kernel_late;
-    uint64_t kernel_busy_at;
+    bora_time kernel_due;
+    bora_time kernel_late;
+    bora_time kernel_busy_at;
     uint32_t caught_up;
     unsigned held_count; /* datagrams from the kernel, waiting for the sockets to empty */
     unsigned overtaken;  /* by how many bursts */

@@ -104,7 +104,7 @@ void bora_xdp_sockets_free(struct bora_xdp_sockets *sockets)
     bora_memory_unmap(sockets, sizeof *sockets);
 }
 
-uint64_t bora_xdp_sockets_maintain(struct bora_xdp_sockets *sockets, uint64_t now)
+uint64_t bora_xdp_sockets_maintain(struct bora_xdp_sockets *sockets, bora_time now)
 {
     bora_device_maintain(&sockets->device, now);
     return sockets->device.missed;

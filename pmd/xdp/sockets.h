@@ -38,4 +38,4 @@ bool bora_xdp_sockets_are_idle(struct bora_xdp_sockets *sockets);
 void bora_xdp_sockets_free(struct bora_xdp_sockets *sockets);
 
 /* Follows the link. Returns how many frames have found a socket full. */
-uint64_t bora_xdp_sockets_maintain(struct bora_xdp_sockets *sockets, uint64_t now);
+uint64_t bora_xdp_sockets_maintain(struct bora_xdp_sockets *sockets, bora_time now);

@@ -59,14 +59,14 @@ static void link_up(struct side *side)
 static void write_honestly(struct side *side, unsigned ring, uint32_t size)
 {
     bora_ring_put(&side->writers[ring], (struct bora_address){0},
-                  (struct bora_address){0, UDP_PORT}, bytes, size, 0);
+                  (struct bora_address){0, UDP_PORT}, bytes, size, BORA_TIME_ZERO);
 }
 
 /* Returns how many came from the bystander. */
 static unsigned receive(void)
 {
     struct bora_datagram burst[BORA_BURST];
-    unsigned count = queue.base.ops->receive(&queue.base, burst, 0), honest = 0;
+    unsigned count = queue.base.ops->receive(&queue.base, burst, BORA_TIME_ZERO), honest = 0;
     BORA_FUZZ_REQUIRE(count <= BORA_BURST);
     for (struct bora_datagram *datagram = burst; datagram < burst + count; datagram++) {
         if (datagram->buffer->encloses) {
@@ -93,7 +93,7 @@ static unsigned receive(void)
     return honest;
 }
 
-static bool send_to(struct side *side, uint32_t size, uint64_t now)
+static bool send_to(struct side *side, uint32_t size, bora_time now)
 {
     struct bora_frame frame = {.size = size, .to = {side->neighbour.ip, UDP_PORT}};
     if (!queue.base.ops->reserve(&queue.base, &frame))
@@ -110,7 +110,7 @@ static uint32_t word_for(const struct step *step)
     return kinds[step->action / 8 % 4] + (step->value & masks[step->action / 8 % 4]);
 }
 
-static void act(const struct step *step, uint64_t now)
+static void act(const struct step *step, bora_time now)
 {
     struct side *side = &sides[0];
     unsigned ring = step->where % RINGS;
@@ -160,13 +160,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct step step;
     for (size_t at = 0; at + sizeof step <= size; at += sizeof step) {
         memcpy(&step, data + at, sizeof step);
-        act(&step, at * 100000);
+        act(&step, (bora_time){at * 100000});
     }
     write_honestly(&sides[BYSTANDER], 0, 3000);
     unsigned heard = receive();
     BORA_FUZZ_REQUIRE(heard + receive() == 1);
     struct bora_datagram datagram;
-    BORA_FUZZ_REQUIRE(send_to(&sides[BYSTANDER], 100, 0) &&
+    BORA_FUZZ_REQUIRE(send_to(&sides[BYSTANDER], 100, BORA_TIME_ZERO) &&
                       bora_ring_peek(&sides[BYSTANDER].reader, &datagram) == BORA_RING_FOUND &&
                       !sides[BYSTANDER].neighbour.corrupt);
     lending_end();

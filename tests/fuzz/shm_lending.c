@@ -101,10 +101,10 @@ static void describe(const struct step *step, struct bora_ring_writer *writer, u
                  .slot = (uint8_t)name_from(step->value >> 24),
                  .ticket = (uint8_t)step->value}};
     bora_ring_put(writer, (struct bora_address){0}, (struct bora_address){0}, &record,
-                  step->action & 32 ? step->amount % sizeof record : 64, 0);
+                  step->action & 32 ? step->amount % sizeof record : 64, BORA_TIME_ZERO);
 }
 
-static void lend(const struct step *step, uint16_t udp_port, uint64_t now)
+static void lend(const struct step *step, uint16_t udp_port, bora_time now)
 {
     uint8_t message[64] = {0};
     struct bora_frame frame = {NULL, message, sizeof message, {neighbour->ip, udp_port}};
@@ -125,7 +125,7 @@ static void give_back(const struct step *step)
 }
 
 void lending_act(const struct step *step, struct bora_ring_writer *writer, uint16_t udp_port,
-                 uint64_t now)
+                 bora_time now)
 {
     struct bora_error error;
     switch (step->action % 8) {

@@ -16,7 +16,7 @@ void lending_begin(struct bora_shm_queue *queue, struct bora_neighbour *neighbou
 
 /* `writer` is the neighbour's own, for the ring that the step names. */
 void lending_act(const struct step *step, struct bora_ring_writer *writer, uint16_t udp_port,
-                 uint64_t now);
+                 bora_time now);
 
 /* Takes over a received datagram that has an enclosure. */
 void lending_keep(struct bora_buffer *buffer);

@@ -1,6 +1,6 @@
 #include "tests/host/holdings.h"
 
-#include "engine/base/clock.h"
+#include "pmd/os/time.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -8,7 +8,7 @@
 
 int64_t clock_now(void)
 {
-    return (int64_t)bora_clock_read(CLOCK_MONOTONIC);
+    return (int64_t)bora_now().ns;
 }
 
 void rest(int64_t duration)

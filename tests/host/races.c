@@ -49,7 +49,7 @@ static void *write_ring(void *unused)
     for (uint32_t number = 0; number < RING_DATAGRAMS; number++) {
         while (!bora_ring_put(&ring_writer, (struct bora_address){number, 1},
                               (struct bora_address){~number, 2}, pattern + number % 256,
-                              size_of(number), 0))
+                              size_of(number), BORA_TIME_ZERO))
             sched_yield();
         if (bora_ring_must_wake(&ring_writer))
             sem_post(&bell);
@@ -134,7 +134,7 @@ static void open_end(struct end *end, const char *spec, unsigned queue_count)
 
 static void maintain(struct end *end)
 {
-    end->port->ops->maintain(end->port, clock_ns());
+    end->port->ops->maintain(end->port, bora_now());
     sched_yield();
 }
 
@@ -143,9 +143,9 @@ static void send_one(struct bora_queue *queue, uint32_t ip, uint16_t from_port, 
     struct bora_frame frame = {
         .size = size_of(number), .to = {ip, UDP_PORT}, .from_port = from_port};
     while (!queue->ops->reserve(queue, &frame))
-        queue->ops->send(queue, NULL, 0, clock_ns());
+        queue->ops->send(queue, NULL, 0, bora_now());
     memcpy(frame.data, pattern + number % 256, frame.size);
-    CHECK(queue->ops->send(queue, &frame, 1, clock_ns()) == 1);
+    CHECK(queue->ops->send(queue, &frame, 1, bora_now()) == 1);
 }
 
 /* Keeps a small window to the receiver, and also writes to whoever is coming or going. */
@@ -158,7 +158,7 @@ static void *stream(void *argument)
         while (number - streamed[index] > number / 512 % 16)
             sched_yield();
         struct bora_datagram burst[BORA_BURST];
-        for (unsigned i = queue->ops->receive(queue, burst, clock_ns()); i-- > 0;)
+        for (unsigned i = queue->ops->receive(queue, burst, bora_now()); i-- > 0;)
             bora_buffer_release(burst[i].buffer);
         send_one(queue, sender.first_ip, index, number);
         uint32_t visitor = sender.last_ip;
@@ -174,7 +174,7 @@ static void *take_streams(void *unused)
     struct bora_queue *queue = receiver.port->queues[0];
     for (unsigned ended = 0; ended < STREAMS;) {
         struct bora_datagram burst[BORA_BURST];
-        unsigned count = queue->ops->receive(queue, burst, clock_ns());
+        unsigned count = queue->ops->receive(queue, burst, bora_now());
         for (unsigned i = 0; i < count; i++) {
             uint16_t index = burst[i].from.port;
             check_bytes(&burst[i], index < STREAMS ? streamed[index]++ : 0);
@@ -249,9 +249,9 @@ static void race_engines(void)
             MUST(bora_engine_close(engines[0]));
         struct probe probe;
         for (uint32_t number = 0; number < ENGINE_SAMPLES; number++) {
-            for (uint64_t until = clock_ns() + BORA_SECONDS(10); !probe_take(reader, &probe);
-                 sched_yield())
-                CHECK(clock_ns() < until, "round %u: %u never came", round, number);
+            for (bora_time until = bora_after(bora_now(), BORA_SECONDS(10));
+                 !probe_take(reader, &probe); sched_yield())
+                CHECK(bora_before(bora_now(), until), "round %u: %u never came", round, number);
             CHECK(probe.number == number, "round %u: got %u for %u", round, probe.number, number);
         }
         MUST(bora_engine_close(engines[1]));

@@ -70,7 +70,7 @@ static void open_pair(const char *spec)
 }
 
 /* Without stepping anybody. False if the port holds it back. */
-static bool offer_frame(struct end *from, struct bora_frame frame, uint64_t now)
+static bool offer_frame(struct end *from, struct bora_frame frame, bora_time now)
 {
     struct bora_queue *queue = from->port->queues[0];
     frame.from_port = OWN_PORT;
@@ -81,7 +81,7 @@ static bool offer_frame(struct end *from, struct bora_frame frame, uint64_t now)
     return queue->ops->send(queue, &frame, 1, now);
 }
 
-static bool offer(struct end *from, struct bora_address to, uint32_t size, uint64_t now)
+static bool offer(struct end *from, struct bora_address to, uint32_t size, bora_time now)
 {
     return offer_frame(from, (struct bora_frame){.size = size, .to = to}, now);
 }
@@ -102,9 +102,10 @@ Test(shm, every_size_crosses_and_the_last_outlives_its_sender)
     port_send(a.port, 0, group, payload, sizeof payload);
     port_expect(b.port, group, payload, sizeof payload);
 
-    cr_assert(offer(&a, to, 9, 0));
+    cr_assert(offer(&a, to, 9, BORA_TIME_ZERO));
     close_end(&a);
-    for (uint64_t now = clock_ns(), until = now + 1000000000; now < until; now += 1000000)
+    for (bora_time now = bora_now(), until = bora_after(now, 1000000000); bora_before(now, until);
+         now = bora_after(now, 1000000))
         b.port->ops->maintain(b.port, now);
     cr_assert_eq(b.went, 0, "it is not seen off while its ring is unread");
     struct bora_datagram last = port_receive(b.port);
@@ -136,13 +137,13 @@ Test(shm, a_full_ring_holds_back_only_its_own_senders_and_not_for_long)
     struct bora_address stopped = a.newest;
     open_end(&c, "shm", 1);
     STEP_UNTIL(a.came == 2);
-    uint64_t now = clock_ns();
+    bora_time now = bora_now();
     unsigned taken = 0;
     while (offer(&a, stopped, 60000, now))
         cr_assert_lt(++taken, 20);
     cr_assert(taken >= 15 && !port_count(a.port, BORA_PORT_SHM_RING_FULL));
     cr_assert(offer(&a, a.newest, 60000, now));
-    cr_assert(offer(&a, stopped, 60000, now + 10000000));
+    cr_assert(offer(&a, stopped, 60000, bora_after(now, 10000000)));
     cr_assert_eq(port_count(a.port, BORA_PORT_SHM_RING_FULL), 1);
     while (taken--)
         port_expect(b.port, stopped, payload, 60000);
@@ -154,13 +155,13 @@ Test(shm, a_message_larger_than_the_ring_waits_longer_and_holds_back_no_other)
 {
     open_pair("shm,ring=1");
     struct bora_frame part = {.size = 60000, .to = a.newest, .patient = true};
-    uint64_t now = clock_ns();
+    bora_time now = bora_now();
     for (unsigned taken = 0; offer_frame(&a, part, now); taken++)
         cr_assert_lt(taken, 20);
     cr_assert(offer(&a, a.newest, 100, now));
-    cr_assert_not(offer_frame(&a, part, now + 99000000));
+    cr_assert_not(offer_frame(&a, part, bora_after(now, 99000000)));
     cr_assert_eq(port_count(a.port, BORA_PORT_SHM_RING_FULL), 0);
-    cr_assert(offer_frame(&a, part, now + 100000000));
+    cr_assert(offer_frame(&a, part, bora_after(now, 100000000)));
 }
 
 Test(shm, light_traffic_touches_no_new_page)
@@ -171,8 +172,8 @@ Test(shm, light_traffic_touches_no_new_page)
         if (i == 100)
             getrusage(RUSAGE_THREAD, &before);
         struct bora_datagram burst[BORA_BURST];
-        if (!offer(&a, a.newest, 2100, 0) ||
-            b.port->queues[0]->ops->receive(b.port->queues[0], burst, 0) != 1)
+        if (!offer(&a, a.newest, 2100, BORA_TIME_ZERO) ||
+            b.port->queues[0]->ops->receive(b.port->queues[0], burst, BORA_TIME_ZERO) != 1)
             abort();
         bora_buffer_release(burst->buffer);
     }
@@ -257,7 +258,7 @@ Test(shm, a_shortage_of_descriptors_is_reported_and_got_over)
     open_end(&a, "shm", 1);
     STEP_UNTIL(a.port->link_up);
     open_end(&b, "shm", 1);
-    b.port->ops->maintain(b.port, clock_ns());
+    b.port->ops->maintain(b.port, bora_now());
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, limit.rlim_max});
@@ -293,12 +294,12 @@ Test(shm, a_full_member_holds_up_no_other_and_loses_nothing)
     port_send(a.port, 0, to_far, "arp", 3);
     port_expect(far, to_far, "arp", 3);
     uint32_t sent = 0;
-    for (uint64_t now = clock_ns(); offer(&a, to_far, 4, now);)
+    for (bora_time now = bora_now(); offer(&a, to_far, 4, now);)
         sent++, memcpy(payload, &sent, sizeof sent);
-    cr_assert(offer(&a, a.newest, 100, clock_ns()));
+    cr_assert(offer(&a, a.newest, 100, bora_now()));
     struct bora_datagram burst[BORA_BURST];
-    cr_assert_eq(b.port->queues[0]->ops->receive(b.port->queues[0], burst, 0), 1);
-    cr_assert_gt(far->queues[0]->ops->receive(far->queues[0], burst, clock_ns()), 0);
+    cr_assert_eq(b.port->queues[0]->ops->receive(b.port->queues[0], burst, BORA_TIME_ZERO), 1);
+    cr_assert_gt(far->queues[0]->ops->receive(far->queues[0], burst, bora_now()), 0);
     for (uint32_t last = 0; last != sent - 1;)
         memcpy(&last, port_receive(far).data, sizeof last);
     cr_assert_eq(port_count(far, BORA_PORT_RX_DATAGRAMS), 1 + sent);

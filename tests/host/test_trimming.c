@@ -166,7 +166,7 @@ static void use_ring(struct bora_ring_writer *writer, struct bora_ring_reader *r
     struct bora_datagram datagram;
     for (unsigned i = 0; i < count; i++)
         cr_assert(bora_ring_put(writer, (struct bora_address){0}, (struct bora_address){0}, bytes,
-                                sizeof bytes, 0));
+                                sizeof bytes, BORA_TIME_ZERO));
     for (unsigned i = 0; i < count; i++) {
         cr_assert(bora_ring_peek(reader, &datagram) == BORA_RING_FOUND &&
                   !memcmp(datagram.data, bytes, sizeof bytes));

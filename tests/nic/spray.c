@@ -91,12 +91,12 @@ static unsigned drain(unsigned from, uint16_t queue)
 
 static void *run_switch(void *unused)
 {
-    uint64_t due[2] = {0};
+    bora_time due[2] = {0};
     while (!finished) {
         unsigned moved = 0;
         for (unsigned side = 0; side < 2; side++) {
-            if (clock_ns() >= due[side])
-                due[side] = bora_device_maintain(&sides[side], clock_ns());
+            if (bora_reached(bora_now(), due[side]))
+                due[side] = bora_device_maintain(&sides[side], bora_now());
             for (uint16_t queue = 0; queue < (uint16_t)workers; queue++)
                 moved += drain(side, queue);
         }

@@ -56,7 +56,7 @@ static void join_groups(unsigned first, unsigned last)
 static unsigned poll_queue(struct bora_queue *queue)
 {
     struct bora_datagram burst[BORA_BURST];
-    unsigned count = queue->ops->receive(queue, burst, clock_ns());
+    unsigned count = queue->ops->receive(queue, burst, bora_now());
     bora_datagrams_release(burst, count);
     return count;
 }
@@ -176,7 +176,7 @@ Test(drivers, mlx5_counts_the_copies_that_found_no_room)
     for (unsigned i = 0; i < 40000; i++)
         nic_receive(udp_frame(GROUP_IP, GROUP_PORT, "flood"));
     while (!port_count(port, BORA_PORT_RX_DEVICE_DROPS) && usleep(1000) == 0)
-        port->ops->maintain(port, clock_ns());
+        port->ops->maintain(port, bora_now());
     cr_assert_gt(port_count(port, BORA_PORT_RX_DEVICE_DROPS), 0);
 }
 
@@ -191,7 +191,7 @@ Test(drivers, mlx5_gives_the_floor_its_frames_and_again_after_a_restart)
     bora_net_put16(frame.bytes + BORA_ETH_TYPE, 0x88b5);
     for (unsigned starts = 1; starts <= 2; starts++) {
         while (NIC(nic.starts) < starts || !wire->send(wire, 0, 1))
-            wire->maintain(wire, clock_ns());
+            wire->maintain(wire, bora_now());
         cr_assert(nic_receive(frame));
         cr_assert_eq(wire->receive(wire, false).count, 1);
         cr_assert_not(nic_receive(udp_frame(OWN_IP + 8, OWN_PORT, "ssh")));

@@ -32,10 +32,10 @@ static void *work(void *argument)
         struct bora_frame frame = {.size = 1400, .to = group, .from_port = process->udp_port};
         REQUIRE(queue->ops->reserve(queue, &frame));
         memset(frame.data, process->udp_port & 255, frame.size);
-        if (!queue->ops->send(queue, &frame, 1, clock_ns()))
+        if (!queue->ops->send(queue, &frame, 1, bora_now()))
             queue->ops->discard(queue, &frame);
         struct bora_datagram burst[BORA_BURST];
-        unsigned count = queue->ops->receive(queue, burst, clock_ns());
+        unsigned count = queue->ops->receive(queue, burst, bora_now());
         for (const struct bora_datagram *datagram = burst; datagram < burst + count; datagram++) {
             REQUIRE(datagram->from.port != process->udp_port && datagram->size == frame.size);
             REQUIRE(datagram->data[0] == (datagram->from.port & 255) &&
@@ -56,7 +56,7 @@ static void *control(void *argument)
     struct bora_port *port = process->port;
     struct bora_error error;
     for (unsigned turn = 0; !process->stopping; turn++, usleep(1000)) {
-        port->ops->maintain(port, clock_ns());
+        port->ops->maintain(port, bora_now());
         struct bora_address other = {GROUP_IP + 1, GROUP_PORT};
         if (turn % 16 == 0)
             REQUIRE(port->ops->join(port, other, &error) == 0);

@@ -38,8 +38,8 @@ static bora_duration perhaps_a_delay(void)
 
 static void tick(void)
 {
-    sim_run(sim, TICK - (int64_t)sim->clock.now % TICK);
-    model_advance(&model, (int64_t)sim->clock.now);
+    sim_run(sim, TICK - sim->clock.now.ns % TICK);
+    model_advance(&model, sim->clock.now);
 }
 
 static void create_writer(unsigned index)
@@ -100,7 +100,7 @@ static void settle(unsigned key)
     CHECK(!handle_of(key), "instance %u outlived its writers and its samples", key);
     model.instances[key].forgotten = false;
     sim_run(sim, BORA_US(20));
-    model.now = (int64_t)sim->clock.now;
+    model.now = sim->clock.now;
 }
 
 static void note_registered(struct writer *writer, unsigned key)
@@ -315,9 +315,9 @@ static void check_latest(unsigned key)
     bool stands =
         instance->state == BORA_ALIVE && newest->number > instance->orphaned_until &&
         generation(newest) == instance->disposed_generation + instance->no_writers_generation;
-    CHECK(result == (!stands                                    ? -EPIPE
-                     : model.now - newest->written_at > max_age ? -ESTALE
-                                                                : 0),
+    CHECK(result == (!stands                                                 ? -EPIPE
+                     : bora_elapsed(newest->written_at, model.now) > max_age ? -ESTALE
+                                                                             : 0),
           "got %d", result);
     CHECK(value.number == (result ? 0 : newest->number));
     instance->is_new = false;

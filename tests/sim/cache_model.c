@@ -54,7 +54,7 @@ void model_write(struct model *model, unsigned writer, unsigned key)
     instance->no_writers_generation += instance->state == BORA_NOT_ALIVE_NO_WRITERS;
     instance->is_new |= instance->state != BORA_ALIVE;
     instance->state = BORA_ALIVE;
-    instance->purge_at = 0;
+    instance->purge_at = BORA_TIME_ZERO;
     instance->author = writer;
     add(model, instance, writer, true);
 }
@@ -79,19 +79,19 @@ void model_end(struct model *model, unsigned writer, unsigned key, bool dispose,
     instance->state = state;
     bora_duration delay = state == BORA_NOT_ALIVE_DISPOSED ? model->qos.autopurge_disposed
                                                            : model->qos.autopurge_no_writers;
-    instance->purge_at = delay ? model->now + delay : 0;
+    instance->purge_at = delay ? bora_after(model->now, delay) : BORA_TIME_ZERO;
     add(model, instance, writer, false);
 }
 
-void model_advance(struct model *model, int64_t now)
+void model_advance(struct model *model, bora_time now)
 {
     model->now = now;
     for (struct model_instance *instance = model->instances;
          instance < model->instances + MODEL_KEYS; instance++) {
-        if (instance->purge_at && now >= instance->purge_at)
+        if (bora_is_set(instance->purge_at) && bora_reached(now, instance->purge_at))
             instance->count = 0;
         while (model->lifespan && instance->count && instance->samples[0].has_data &&
-               now >= instance->samples[0].written_at + model->lifespan)
+               bora_reached(now, bora_after(instance->samples[0].written_at, model->lifespan)))
             model_remove(instance, 0);
         if (instance->birth && !instance->count && !has_writers(instance))
             *instance = (struct model_instance){.forgotten = true};

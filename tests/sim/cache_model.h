@@ -1,6 +1,8 @@
 /* What the DDS standard says that a reader holds, written as plainly as it can be. */
 #pragma once
 
+#include "pmd/os/time.h"
+
 #include <bora/bora.h>
 
 #define MODEL_KEYS 4
@@ -14,7 +16,7 @@ struct model_sample {
     unsigned writer;
     uint32_t disposed_generation;
     uint32_t no_writers_generation;
-    int64_t written_at;
+    bora_time written_at;
 };
 
 struct model_instance {
@@ -27,7 +29,7 @@ struct model_instance {
     unsigned author;
     uint32_t disposed_generation;
     uint32_t no_writers_generation;
-    int64_t purge_at;
+    bora_time purge_at;
     unsigned count;
     struct model_sample samples[MODEL_SAMPLES];
 };
@@ -39,7 +41,7 @@ struct model {
     int32_t strengths[MODEL_WRITERS];
 
     uint32_t number;
-    int64_t now;
+    bora_time now;
     struct model_instance instances[MODEL_KEYS];
 };
 
@@ -47,7 +49,7 @@ void model_write(struct model *model, unsigned writer, unsigned key);
 void model_end(struct model *model, unsigned writer, unsigned key, bool dispose, bool unregister);
 
 /* Lets time pass, and forgets what has neither a writer nor a sample. */
-void model_advance(struct model *model, int64_t now);
+void model_advance(struct model *model, bora_time now);
 
 bool model_matches(const struct model_instance *instance, const struct model_sample *sample,
                    uint32_t states);

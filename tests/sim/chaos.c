@@ -20,9 +20,9 @@ static struct sim_host_options host_options[CHAOS_HOSTS];
 static bora_topic *topics[CHAOS_HOSTS][TOPICS];
 static const char *sabotage;
 
-#define TRACE(...)                                                                        \
-    (getenv("SIM_TRACE") ? (void)(fprintf(stderr, "%.6f ", (double)sim->clock.now / 1e9), \
-                                  fprintf(stderr, __VA_ARGS__))                           \
+#define TRACE(...)                                                                           \
+    (getenv("SIM_TRACE") ? (void)(fprintf(stderr, "%.6f ", (double)sim->clock.now.ns / 1e9), \
+                                  fprintf(stderr, __VA_ARGS__))                              \
                          : (void)0)
 
 static unsigned below(uint64_t bound)

@@ -24,7 +24,7 @@ struct chaos_writer {
     uint32_t large_from; /* samples from this number on need fragments on any path */
     uint32_t stale;      /* samples below this number had gone everywhere long ago */
     uint32_t done;       /* and those below this one had, at `done_at` */
-    uint64_t done_at;
+    bora_time done_at;
 };
 
 /* One reader's view of one writer. */

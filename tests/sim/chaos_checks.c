@@ -111,12 +111,12 @@ static bool has_reported(struct chaos_writer *writer, const struct chaos_reader 
 
 void chaos_observe(void)
 {
-    uint64_t now = chaos.sim->clock.now;
+    bora_time now = chaos.sim->clock.now;
     for (struct chaos_writer *writer = chaos.writers; writer < chaos.writers + chaos.writer_count;
          writer++) {
         if (!writer->endpoint.alive)
             continue;
-        if (now - writer->done_at > LONG_AGO) {
+        if (bora_elapsed(writer->done_at, now) > LONG_AGO) {
             writer->stale = writer->done;
             writer->done = (uint32_t)bora_stateful_writer_done(sim_writer(writer->handle));
             writer->done_at = now;

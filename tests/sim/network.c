@@ -9,42 +9,42 @@
 #define ROUND_TIME BORA_MICROSECOND
 
 /* Steps a host once, and lowers `next` to when it is due again. */
-static unsigned step_host(struct sim_host *host, uint64_t *next)
+static unsigned step_host(struct sim_host *host, bora_time *next)
 {
     struct bora_runtime *runtime = &host->engine->runtime;
     unsigned work = 0;
     for (unsigned i = 0; !host->workers_frozen && i < runtime->worker_count; i++) {
         work += (unsigned)bora_engine_step(host->engine, i);
-        *next = bora_min(*next, bora_worker_deadline(runtime->workers[i]));
+        *next = bora_earlier(*next, bora_worker_deadline(runtime->workers[i]));
     }
     if (!host->control_frozen) {
-        uint64_t due;
+        bora_time due;
         work += bora_control_step(&runtime->control, &due);
-        *next = bora_min(*next, due);
+        *next = bora_earlier(*next, due);
     }
     bora_dispatcher_step(&runtime->dispatcher);
     return work;
 }
 
-static void advance(struct bora_simulation *clock, uint64_t deadline)
+static void advance(struct bora_simulation *clock, bora_time deadline)
 {
     struct sim *sim = BORA_CONTAINER(clock, struct sim, clock);
     sim_port_land(sim);
     unsigned work = 0;
-    uint64_t next = deadline;
+    bora_time next = deadline;
     for (unsigned i = 0; i < sim->host_count; i++)
         if (sim->hosts[i]->engine)
             work += step_host(sim->hosts[i], &next);
-    next = bora_min(next, bora_timers_deadline(&sim->in_flight));
-    clock->now = bora_max(clock->now + ROUND_TIME, work ? 0 : next);
+    next = bora_earlier(next, bora_timers_deadline(&sim->in_flight));
+    clock->now = bora_later(bora_after(clock->now, ROUND_TIME), work ? BORA_TIME_ZERO : next);
 }
 
 struct sim *sim_create(uint64_t seed)
 {
     struct sim *sim = malloc(sizeof *sim);
     CHECK(sim);
-    *sim = (struct sim){.clock = {.now = 1000 * BORA_SECOND,
-                                  .wall_offset = (int64_t)(1700000000 * BORA_SECOND),
+    *sim = (struct sim){.clock = {.now = (bora_time){1000 * BORA_SECOND},
+                                  .wall_offset = 1700000000 * BORA_SECOND,
                                   .advance = advance},
                         .random = seed,
                         .delay = 50 * BORA_MICROSECOND,
@@ -79,7 +79,7 @@ static void keep_line(bora_log_level level, const char *line, void *context)
     if (level == BORA_LOG_WARNING)
         snprintf(host->log + used, sizeof host->log - used, "%s\n", line);
     if (getenv("SIM_TRACE"))
-        fprintf(stderr, "%.6f host %u: %s\n", (double)host->sim->clock.now / 1e9, host->index,
+        fprintf(stderr, "%.6f host %u: %s\n", (double)host->sim->clock.now.ns / 1e9, host->index,
                 line);
 }
 

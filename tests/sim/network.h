@@ -26,7 +26,7 @@ typedef bool sim_filter(const struct sim_crossing *crossing, void *argument);
 struct sim_faults {
     double loss; /* per datagram and receiver */
     double duplication;
-    uint64_t jitter; /* added to the delay, so that datagrams overtake each other */
+    bora_duration jitter; /* added to the delay, so that datagrams overtake each other */
 };
 
 struct sim_queue {
@@ -66,23 +66,23 @@ struct sim_host {
     /* For tests to read. */
     uint64_t datagrams_sent;
     uint64_t bytes_sent;
-    uint64_t link_busy_until;
-    uint64_t longest_queue; /* the most time that was ever waiting for the link */
-    uint64_t stray_bytes;   /* sent to addresses that no host has */
+    bora_time link_busy_until;
+    bora_duration longest_queue; /* the most time that was ever waiting for the link */
+    uint64_t stray_bytes;        /* sent to addresses that no host has */
     char log[16384];
     const uint8_t *last_buffer; /* the payload of the last datagram that the port received */
     size_t last_buffer_size;
 
     struct bora_address bindings[SIM_MAX_BINDINGS]; /* a unicast port has address 0 */
     unsigned binding_count;
-    uint64_t last_landing;
+    bora_time last_landing;
     struct sim_queue queues[4];
 };
 
 struct sim {
     struct bora_simulation clock;
     uint64_t random;
-    uint64_t delay;
+    bora_duration delay;
     struct sim_faults faults;
     bool multicast;
     bool only_discovery_multicast; /* other groups and ports are dropped */
@@ -127,13 +127,13 @@ void sim_inject(struct sim_host *host, uint32_t from_ip, uint16_t to_port, const
 void sim_run(struct sim *sim, bora_duration duration);
 
 /* Runs until the condition holds, or the time is up, and gives the condition. */
-#define SIM_UNTIL(sim, condition, timeout)                         \
-    ({                                                             \
-        uint64_t until_ = (sim)->clock.now + (uint64_t)(timeout);  \
-        bool met_;                                                 \
-        while (!(met_ = (condition)) && (sim)->clock.now < until_) \
-            (sim)->clock.advance(&(sim)->clock, until_);           \
-        met_;                                                      \
+#define SIM_UNTIL(sim, condition, timeout)                                     \
+    ({                                                                         \
+        bora_time until_ = bora_after((sim)->clock.now, timeout);              \
+        bool met_;                                                             \
+        while (!(met_ = (condition)) && bora_before((sim)->clock.now, until_)) \
+            (sim)->clock.advance(&(sim)->clock, until_);                       \
+        met_;                                                                  \
     })
 
 static inline uint64_t sim_below(struct sim *sim, uint64_t bound)

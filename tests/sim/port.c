@@ -83,7 +83,7 @@ static bool is_too_large(const struct sim_host *from, const struct sim_host *to,
 }
 
 static void launch(struct sim_host *from, struct sim_host *to, const struct bora_frame *frame,
-                   uint64_t leaves_at)
+                   bora_time leaves_at)
 {
     struct sim *sim = from->sim;
     if (!to || !listens(to, frame->to) || from->unreachable[to->index] ||
@@ -96,10 +96,11 @@ static void launch(struct sim_host *from, struct sim_host *to, const struct bora
         if (sim->filter)
             apply_filter(from, packet);
         /* No two land at the same instant, so that only jitter reorders them. */
-        uint64_t at = bora_max(leaves_at + sim->delay, from->last_landing + 1);
+        bora_time at =
+            bora_later(bora_after(leaves_at, sim->delay), bora_after(from->last_landing, 1));
         from->last_landing = at;
         bora_timer_set(&sim->in_flight, &packet->timer,
-                       at + sim_below(sim, sim->faults.jitter + 1));
+                       bora_after(at, sim_below(sim, sim->faults.jitter + 1)));
     }
 }
 
@@ -115,10 +116,10 @@ static void land(struct packet *packet)
     queue->arrived_count++;
 }
 
-static struct packet *next_in_flight(struct sim *sim, uint64_t until)
+static struct packet *next_in_flight(struct sim *sim, bora_time until)
 {
     struct bora_timer *timer = sim->in_flight.first;
-    if (!timer || timer->at > until)
+    if (!timer || bora_before(until, timer->at))
         return NULL;
     bora_timer_cancel(&sim->in_flight, timer);
     return BORA_CONTAINER(timer, struct packet, timer);
@@ -161,7 +162,7 @@ static enum bora_supply supply(const struct sim_queue *queue)
                                                               : BORA_SUPPLY_RESERVE;
 }
 
-static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, uint64_t now)
+static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, bora_time now)
 {
     (void)now;
     struct sim_queue *queue = queue_of(base);
@@ -197,19 +198,23 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
 }
 
 static unsigned send_frames(struct bora_queue *base, const struct bora_frame *frames,
-                            unsigned count, uint64_t now)
+                            unsigned count, bora_time now)
 {
     struct sim_host *host = queue_of(base)->host;
     for (unsigned i = 0; i < count; i++) {
-        host->link_busy_until = bora_max(host->link_busy_until, now);
+        host->link_busy_until = bora_later(host->link_busy_until, now);
         if (host->bytes_per_second) {
-            if (host->link_busy_until - now > TRANSMIT_RING * BORA_SECOND / host->bytes_per_second)
+            if (bora_elapsed(now, host->link_busy_until) >
+                TRANSMIT_RING * BORA_SECOND / (int64_t)host->bytes_per_second)
                 return i;
-            host->link_busy_until += (frames[i].size + 66) * BORA_SECOND / host->bytes_per_second;
+            host->link_busy_until =
+                bora_after(host->link_busy_until,
+                           (frames[i].size + 66) * BORA_SECOND / host->bytes_per_second);
         }
         CHECK(frames[i].size <= host->port.max_datagram,
               "a datagram of %u bytes would need IP fragments", frames[i].size);
-        host->longest_queue = bora_max(host->longest_queue, host->link_busy_until - now);
+        host->longest_queue =
+            bora_longer(host->longest_queue, bora_elapsed(now, host->link_busy_until));
         if (!bora_ip_is_multicast(frames[i].to.ip) &&
             frames[i].to.ip - (host->port.ip - host->index) >= host->sim->host_count)
             host->stray_bytes += frames[i].size;
@@ -223,7 +228,7 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
     return count;
 }
 
-static uint64_t deadline(const struct bora_queue *base)
+static bora_time deadline(const struct bora_queue *base)
 {
     (void)base;
     return BORA_NEVER;
@@ -263,14 +268,14 @@ static enum bora_reach reach(const struct bora_port *port, uint32_t ip)
     return ip >> 8 == port->ip >> 8 ? BORA_REACH_ON_LINK : BORA_REACH_NONE;
 }
 
-static uint64_t maintain(struct bora_port *port, uint64_t now)
+static bora_time maintain(struct bora_port *port, bora_time now)
 {
     bool moves = host_of(port)->next_ip && host_of(port)->next_ip != port->ip;
     port->ip = moves ? host_of(port)->next_ip : port->ip;
     port->link_ups += (moves || !port->link_up) && !host_of(port)->unplugged;
     port->link_up = !host_of(port)->unplugged;
     port->bits_per_second = host_of(port)->hides_speed ? 0 : 8 * host_of(port)->bytes_per_second;
-    return now - now % MAINTAIN_PERIOD + MAINTAIN_PERIOD;
+    return bora_after(now, MAINTAIN_PERIOD - now.ns % MAINTAIN_PERIOD);
 }
 
 static void close_port(struct bora_port *port)

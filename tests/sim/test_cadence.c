@@ -131,7 +131,7 @@ SCENARIO(cadence, waiting_for_acknowledgements_takes_one_round_trip)
     for (bora_duration delay = 0; delay <= BORA_US(100); delay += BORA_US(100)) {
         run_cycles(pair, 10, CYCLE, 0);
         write_and_run(pair.writer, 0, written++, delay);
-        MUST(bora_writer_wait_acknowledged(pair.writer, 2 * (int64_t)sim->delay + BORA_US(20)));
+        MUST(bora_writer_wait_acknowledged(pair.writer, 2 * sim->delay + BORA_US(20)));
     }
 }
 

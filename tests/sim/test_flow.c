@@ -28,9 +28,9 @@ SCENARIO(flow, a_frozen_reader_never_blocks_a_keep_last_writer)
     MUST(bora_writer_wait_matched(pair.writer, 2, BORA_MS(10)));
     frozen->workers_frozen = true;
     for (uint32_t next = 0, number = 0; number < 5000; number++) {
-        uint64_t before = sim->clock.now;
+        bora_time before = sim->clock.now;
         MUST(probe_write(pair.writer, 0, number, 1000));
-        CHECK(sim->clock.now == before);
+        CHECK(bora_same(sim->clock.now, before));
         sim_run(sim, BORA_MS(1));
         CHECK(probe_take_in_order(pair.reader, &next) == number + 1);
     }
@@ -44,13 +44,13 @@ SCENARIO(flow, a_frozen_reader_times_out_a_keep_all_writer_is_named_and_recovers
     MUST(bora_writer_wait_matched(pair.writer, 2, BORA_MS(10)));
     frozen->workers_frozen = true;
     uint32_t written = 0;
-    uint64_t before = sim->clock.now;
+    bora_time before = sim->clock.now;
     for (; probe_write(pair.writer, 0, written, 1000) == 0; written++) {
         sim_run(sim, BORA_MS(1));
         before = sim->clock.now;
         CHECK(written < 1000);
     }
-    cr_assert_eq((sim->clock.now - before) / BORA_MILLISECOND, 100);
+    cr_assert_eq(bora_elapsed(before, sim->clock.now) / BORA_MILLISECOND, 100);
     char name[64];
     struct bora_rtps_guid guid = bora_guid_load(bora_reader_guid(laggard).bytes);
     snprintf(name, sizeof name, "the slowest reader is " BORA_GUID_FORMAT,
@@ -215,13 +215,13 @@ static double goodput(struct pair pair, uint32_t size, double loss)
 {
     sim->faults.loss = loss;
     uint32_t count = 20 * MEGABYTE / size, next = 0;
-    uint64_t began = sim->clock.now;
+    bora_time began = sim->clock.now;
     for (uint32_t number = 0; number < count; number++) {
         MUST(probe_write(pair.writer, 0, number, size));
         probe_take_in_order(pair.reader, &next);
     }
     CHECK(SIM_UNTIL(sim, probe_take_in_order(pair.reader, &next) == count, BORA_SECONDS(5)));
-    return (double)count * size / GIGABIT / ((double)(sim->clock.now - began) / 1e9);
+    return (double)count * size / GIGABIT / ((double)bora_elapsed(began, sim->clock.now) / 1e9);
 }
 
 SCENARIO(flow, a_reliable_stream_fills_the_link_and_does_not_collapse_under_loss)
@@ -256,14 +256,14 @@ SCENARIO(flow, a_rate_limit_spreads_a_burst)
 
 /* Writes one command, and returns how long it took to arrive. Time moves on to the next
  * millisecond. */
-static uint64_t command_latency(struct pair commands, uint32_t number)
+static bora_duration command_latency(struct pair commands, uint32_t number)
 {
-    uint64_t began = sim->clock.now;
+    bora_time began = sim->clock.now;
     MUST(probe_write(commands.writer, 0, number, 64));
     MUST(bora_reader_wait(commands.reader, BORA_SECONDS(1)));
-    uint64_t latency = sim->clock.now - began;
+    bora_duration latency = bora_elapsed(began, sim->clock.now);
     CHECK(probe_take_in_order(commands.reader, &(uint32_t){number}) == number + 1);
-    sim_run(sim, (bora_duration)(BORA_MILLISECOND - bora_min(latency, BORA_MILLISECOND)));
+    sim_run(sim, (bora_duration)(BORA_MILLISECOND - bora_shorter(latency, BORA_MILLISECOND)));
     return latency - sim->delay;
 }
 
@@ -276,11 +276,11 @@ SCENARIO(flow, commands_overtake_images_on_a_link_too_slow_for_them)
     uint64_t worst = 0;
     uint32_t written = 0, taken = 0;
     for (uint32_t tick = 0; tick < 1000; tick++) {
-        uint64_t before = sim->clock.now;
+        bora_time before = sim->clock.now;
         if (tick % 33 == 0)
             MUST(probe_write(images.writer, 0, written++, 2 * MEGABYTE));
-        CHECK(sim->clock.now == before);
-        worst = bora_max(worst, command_latency(commands, tick));
+        CHECK(bora_same(sim->clock.now, before));
+        worst = bora_longer(worst, command_latency(commands, tick));
     }
     uint64_t frame_time = 1538 * BORA_SECOND / a->bytes_per_second;
     cr_assert_lt(worst, BORA_BULK_HORIZON + 2 * frame_time, "%ju ns", (uintmax_t)worst);
@@ -318,9 +318,9 @@ SCENARIO(flow, a_peer_on_the_same_host_is_not_held_to_the_speed_of_the_link)
     bora_link_clock_set_speed(&link, 0, 8 * GIGABIT);
     link.links[0].own_ip = a->port.ip;
     outbox.frames[0] = (struct bora_frame){.size = 1000 - BORA_FRAME_OVERHEAD, .to.ip = b->port.ip};
-    cr_assert_eq(bora_outbox_backlog(&outbox, 0), 8 * BORA_MICROSECOND);
+    cr_assert_eq(bora_outbox_backlog(&outbox, BORA_TIME_ZERO), 8 * BORA_MICROSECOND);
     outbox.frames[0].to.ip = a->port.ip;
-    cr_assert_eq(bora_outbox_backlog(&outbox, 0), 0);
+    cr_assert_eq(bora_outbox_backlog(&outbox, BORA_TIME_ZERO), 0);
 }
 
 /* Loses sample 1 for as long as `*holding`, and a quarter of the fragments. */
@@ -391,7 +391,7 @@ SCENARIO(flow, a_reader_that_asks_without_end_gets_merged_and_capped_repairs)
         .acknack = {.missing = {1, {0x80000000}}, .count = 1000, .final = true}};
     uint64_t before = a->bytes_sent, worst = 0;
     for (uint32_t tick = 0; tick < 2000; tick++) {
-        uint64_t began = sim->clock.now;
+        bora_time began = sim->clock.now;
         MUST(probe_write(commands.writer, 0, tick, 64));
         for (int i = 0; i < 10; i++, again.acknack.count++) {
             struct forged message = forge_message(&sim_local(b)->metatraffic.prefix, &again);
@@ -400,7 +400,7 @@ SCENARIO(flow, a_reader_that_asks_without_end_gets_merged_and_capped_repairs)
         }
         struct probe probe;
         CHECK(probe_take(commands.reader, &probe));
-        worst = bora_max(worst, (uint64_t)probe.info.receive_time - began - sim->delay);
+        worst = bora_max(worst, (uint64_t)probe.info.receive_time - began.ns - sim->delay);
     }
     cr_assert_lt(worst, BORA_BULK_HORIZON + 30 * BORA_MICROSECOND);
     cr_assert_gt(a->bytes_sent - before, MEGABYTE);

@@ -20,7 +20,7 @@ static int latest(bora_reader *reader, bora_duration max_age)
 
 static int64_t now(void)
 {
-    return (int64_t)sim->clock.now;
+    return (int64_t)sim->clock.now.ns;
 }
 
 static void write_at(bora_writer *writer, uint32_t size, bora_timestamp timestamp)

@@ -58,7 +58,7 @@ SCENARIO(policies, deadlines_are_missed_per_instance_on_both_sides_until_the_ins
 
 static struct {
     unsigned count;
-    int64_t at;
+    bora_time at;
     bora_status status;
 } overdue;
 
@@ -67,7 +67,7 @@ static void note_overdue(const bora_status *status, void *context)
     (void)context;
     CHECK(bora_current_worker);
     overdue.count++;
-    overdue.at = (int64_t)sim->clock.now;
+    overdue.at = sim->clock.now;
     overdue.status = *status;
 }
 
@@ -84,11 +84,11 @@ SCENARIO(policies, a_watchdog_runs_from_creation_and_goes_on_after_the_writer)
     bora_writer *writer = add_writer(a, RELIABLE);
     for (uint32_t number = 0; number < 20; number++)
         write_and_run(writer, 0, number, BORA_MS(7));
-    int64_t last_sample = (int64_t)sim->clock.now - BORA_MS(7);
+    bora_time last_sample = bora_after(sim->clock.now, -BORA_MS(7));
     cr_assert_eq(overdue.count, 3);
     MUST(bora_writer_delete(writer));
     cr_assert(SIM_UNTIL(sim, overdue.count == 4, BORA_MS(10)));
-    cr_assert_eq((overdue.at - last_sample) / BORA_MS(1), 10);
+    cr_assert_eq(bora_elapsed(last_sample, overdue.at) / BORA_MS(1), 10);
     cr_assert_eq(status_of(reader, BORA_WATCHDOG_EXPIRED).total_change, 4);
 }
 

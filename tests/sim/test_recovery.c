@@ -205,7 +205,7 @@ SCENARIO(recovery, static_peers_are_found_at_any_index_and_running_out_names_the
 SCENARIO(recovery, stepping_the_wall_clock_changes_nothing_but_timestamps)
 {
     int64_t today = sim->clock.wall_offset;
-    sim->clock.wall_offset = -(int64_t)sim->clock.now; /* 1970 */
+    sim->clock.wall_offset = -(int64_t)sim->clock.now.ns; /* 1970 */
     struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
     sim->faults.loss = 0.1;
     uint32_t written = 0, newest = 0;

@@ -106,7 +106,7 @@ SCENARIO(reliability, a_best_effort_reader_skips_a_lost_sample_at_once_and_count
     start_dropping(&drop);
     for (uint32_t number = 1; number <= 7; number++) {
         MUST(probe_write(pair.writer, 0, number, 0));
-        sim_run(sim, (bora_duration)sim->delay + BORA_US(5));
+        sim_run(sim, sim->delay + BORA_US(5));
         struct probe probe;
         cr_assert_eq(probe_take(pair.reader, &probe), number != 5);
         if (number != 5)
@@ -174,13 +174,13 @@ SCENARIO(reliability, a_full_reader_pushes_back_and_holds_up_no_other_topic)
     struct pair other = matched_pair("other", RELIABLE, RELIABLE);
     uint32_t written = 0, next = 0;
     int result;
-    uint64_t began;
+    bora_time began;
     do {
         began = sim->clock.now;
         CHECK(written < 1000, "the window never closed");
     } while ((result = probe_write(full.writer, 0, written, 1000)) == 0 && ++written);
     cr_assert_eq(result, -ETIMEDOUT);
-    cr_assert_eq((sim->clock.now - began) / BORA_MILLISECOND, 100);
+    cr_assert_eq(bora_elapsed(began, sim->clock.now) / BORA_MILLISECOND, 100);
 
     MUST(probe_write(other.writer, 0, 0, 0));
     MUST(bora_reader_wait(other.reader, BORA_MS(1)));

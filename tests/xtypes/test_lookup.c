@@ -54,13 +54,13 @@ static bool watch(const struct sim_crossing *crossing, void *argument)
     return reply && lookups.drops_replies;
 }
 
-static uint64_t time_to_match(const char *topic, const bora_type *from, const bora_type *to)
+static bora_duration time_to_match(const char *topic, const bora_type *from, const bora_type *to)
 {
     sim_run(sim, BORA_SECONDS(1));
-    uint64_t start = sim->clock.now;
+    bora_time start = sim->clock.now;
     struct pair pair = make_pair(topic, from, to, RELIABLE);
     MUST(bora_writer_wait_matched(pair.writer, 1, BORA_SECONDS(1)));
-    return sim->clock.now - start;
+    return bora_elapsed(start, sim->clock.now);
 }
 
 SCENARIO(lookup, equal_types_take_no_extra_round_trip)

@@ -41,7 +41,7 @@ static int run(const struct cli_arguments *arguments)
     cli_flush();
     if (!freopen("/dev/null", "w", stdout))
         status = cli_fail("cannot open /dev/null");
-    while (status == EXIT_SUCCESS && cli_wait(-1, BORA_FOREVER)) {
+    while (status == EXIT_SUCCESS && cli_wait(-1, BORA_NEVER)) {
     }
     bora_engine_close(engine);
     return status;

@@ -89,7 +89,7 @@ static void pass_on(const struct bora_datagram *datagram)
 }
 
 /* In a block of its exact size, for ASan to guard. */
-static void receive(const struct step *step, uint64_t now)
+static void receive(const struct step *step, bora_time now)
 {
     struct bora_buffer *buffer = malloc(sizeof *buffer + step->size);
     CHECK(buffer);
@@ -103,11 +103,11 @@ static void receive(const struct step *step, uint64_t now)
         pass_on(&datagram); // NOLINT(clang-analyzer-unix.Malloc): that releases it
 }
 
-static void poll_lanes(uint64_t now)
+static void poll_lanes(bora_time now)
 {
     for (struct bora_lane *lane = stack->lanes; lane < stack->lanes + LANES; lane++) {
         struct bora_datagram datagram;
-        if (bora_lane_deadline(lane) <= now && bora_lane_poll(lane, &datagram, 1, now))
+        if (bora_reached(now, bora_lane_deadline(lane)) && bora_lane_poll(lane, &datagram, 1, now))
             pass_on(&datagram);
         for (struct bora_backlog_frame *frame; (frame = bora_backlog_next(&lane->backlog));) {
             CHECK(frame->size <= BORA_ETH_SIZE + stack->host.mtu);
@@ -117,7 +117,7 @@ static void poll_lanes(uint64_t now)
 }
 
 /* With a datagram waiting for the peer's Ethernet address. */
-static void open_stack(uint64_t now)
+static void open_stack(bora_time now)
 {
     static bora_counter counters[LANES][BORA_PORT_COUNTER_COUNT];
     struct bora_error error;
@@ -140,7 +140,7 @@ static void open_stack(uint64_t now)
 
 static void play(const struct script *script)
 {
-    uint64_t now = scene_go_on(0);
+    bora_time now = scene_go_on(0);
     open_stack(now);
     for (const struct step *step = script->steps; step < script->steps + script->count; step++) {
         receive(step, now);

@@ -107,7 +107,7 @@ void scene_receive(uint16_t udp_port, const void *bytes, size_t size)
     sim_inject(own.host, peer.host->port.ip, udp_port, bytes, size);
 }
 
-uint64_t scene_go_on(uint8_t control)
+bora_time scene_go_on(uint8_t control)
 {
     /* The longest outlasts a lease and IP reassembly, and is rationed because it is slow. */
     static const bora_duration waits[8] = {0,           0,          BORA_US(3),   BORA_US(3),
@@ -146,7 +146,7 @@ static uint8_t *add_example(const struct bora_prefix *source,
     if (example_count % 2)
         at = bora_emit_info_dst(at, &own.prefix);
     if (example_count % 3)
-        at = bora_emit_info_ts(at, BORA_SECONDS(1700001000));
+        at = bora_emit_info_ts(at, (bora_wall_time){BORA_SECONDS(1700001000)});
     message->size = (size_t)(bora_emit(at, submessage) - message->bytes);
     return at;
 }

@@ -2,6 +2,8 @@
  * The peer then falls silent, and a fuzzer speaks in its name. Every scene starts the same. */
 #pragma once
 
+#include "pmd/os/time.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,7 +21,7 @@ void scene_open(void);
 void scene_receive(uint16_t udp_port, const void *bytes, size_t size);
 
 /* Lets the application act and time pass, as the low six bits say. Returns the time. */
-uint64_t scene_go_on(uint8_t control);
+bora_time scene_go_on(uint8_t control);
 
 /* Aborts unless a newcomer is still served, and everything is given back at the end. */
 void scene_close(void);

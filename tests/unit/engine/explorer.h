@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define EXPLORER_THREADS 4
 
@@ -57,10 +58,11 @@ void explorer_await(const bool *flag);
 #define atomic_fetch_add_explicit(object, value, order) EXPLORED(object, *at_ = old_ + (value))
 #define atomic_fetch_or_explicit(object, bits, order) EXPLORED(object, *at_ = old_ | (bits))
 #define atomic_fetch_and_explicit(object, bits, order) EXPLORED(object, *at_ = old_ & (bits))
-#define atomic_compare_exchange_strong_explicit(object, expected, desired, success, failure) \
-    ({                                                                                       \
-        __typeof__(*(expected)) wanted_ = *(expected);                                       \
-        *(expected) = EXPLORED(object, if (old_ == wanted_) * (object) = (desired));         \
-        *(expected) == wanted_;                                                              \
+#define atomic_compare_exchange_strong_explicit(object, expected, desired, success, failure)     \
+    ({                                                                                           \
+        __typeof__(*(expected)) wanted_ = *(expected);                                           \
+        *(expected) =                                                                            \
+            EXPLORED(object, if (!memcmp(&old_, &wanted_, sizeof old_)) * (object) = (desired)); \
+        !memcmp(expected, &wanted_, sizeof wanted_);                                             \
     })
 #define atomic_compare_exchange_weak_explicit atomic_compare_exchange_strong_explicit

@@ -131,7 +131,7 @@ static void pause_briefly(void)
 /* The sandbox's alarm fails the test if nobody ever leads. */
 static void pass_samples_until_led(struct stream *stream)
 {
-    for (uint64_t until = led() + ENOUGH_LED; led() < until; pause_briefly())
+    for (bora_time until = {led() + ENOUGH_LED}; led() < until.ns; pause_briefly())
         pass_sample(stream);
 }
 

@@ -12,10 +12,13 @@
 #include <time.h>
 #include <unistd.h>
 
+static void model_clock(struct timespec *time);
+#define clock_gettime(clock, time) ((void)(clock), model_clock(time))
+
 #include "engine/base/eventfd.h"
+#include "pmd/os/time.h"
 #include "tests/unit/engine/explorer.h"
 
-#define SECOND UINT64_C(1000000000)
 #define WAITERS 2
 
 enum descriptor {
@@ -108,7 +111,7 @@ static int model_epoll_ctl(int fd, const struct epoll_event *event)
 
 static void model_set_alarm(const struct timespec *at)
 {
-    kernel.alarm_at = (uint64_t)at->tv_sec * SECOND + (uint64_t)at->tv_nsec;
+    kernel.alarm_at = (uint64_t)at->tv_sec * BORA_SECOND + (uint64_t)at->tv_nsec;
     update_sleepers();
 }
 
@@ -123,7 +126,7 @@ static void model_futex(const _Atomic uint32_t *word, int operation, uint32_t va
 
 static void model_clock(struct timespec *time)
 {
-    *time = (struct timespec){(time_t)(kernel.now / SECOND), (long)(kernel.now % SECOND)};
+    *time = bora_timespec(kernel.now);
 }
 
 static int model_poll_for(struct pollfd *sources, size_t count, int timeout)
@@ -146,7 +149,6 @@ static int model_epoll_change(int epoll, int operation, int fd, const struct epo
 #define timerfd_settime(fd, flags, setting, old) model_set_alarm(&(setting)->it_value)
 #define syscall(number, word, operation, value, until, ...) \
     ((void)(until), model_futex(word, operation, value))
-#define clock_gettime(clock, time) ((void)(clock), model_clock(time))
 #define prctl(...) (void)0
 
 // NOLINTBEGIN(bugprone-suspicious-include): for their atomics and system calls
@@ -192,7 +194,7 @@ static void deliver(struct waiter *waiter)
 
 void bora_worker_begin_visit(struct bora_worker *worker)
 {
-    worker->context.now = kernel.now;
+    worker->context.now = (bora_time){kernel.now};
     world.shared |= ++world.holders != 1;
     explorer_yield();
 }
@@ -205,7 +207,7 @@ void bora_worker_end_visit(struct bora_worker *worker)
 }
 
 /* A burst is one datagram, and each calls for a job. */
-unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
+unsigned bora_worker_step(struct bora_worker *worker, bora_time now)
 {
     bora_worker_begin_visit(worker);
     worker->polled_at = now;
@@ -219,13 +221,13 @@ unsigned bora_worker_step(struct bora_worker *worker, uint64_t now)
     }
     bora_worker_end_visit(worker);
     if ((worker->jobs_put_off = puts_off))
-        worker->due_at = 0;
+        worker->due_at = BORA_TIME_ZERO;
     return work;
 }
 
-uint64_t bora_worker_deadline(struct bora_worker *worker)
+bora_time bora_worker_deadline(struct bora_worker *worker)
 {
-    return worker->jobs_put_off ? worker->context.now : worker->polled_at + SECOND;
+    return worker->jobs_put_off ? worker->context.now : bora_after(worker->polled_at, BORA_SECOND);
 }
 
 /* Every write is taken for one that an answer will follow. */
@@ -234,13 +236,13 @@ void bora_wait_note_write(struct bora_worker *worker)
     bora_leader_expect(worker);
 }
 
-uint64_t bora_thread_cpus(uint64_t now)
+uint64_t bora_thread_cpus(bora_time now)
 {
     (void)now;
     return 1;
 }
 
-int bora_thread_urgency(uint64_t now)
+int bora_thread_urgency(bora_time now)
 {
     (void)now;
     return 0;
@@ -277,15 +279,18 @@ static void reset(void)
     world.queue.fd = PORT;
     world.task.run = run_task;
     kernel.port_watched = world.armed = true;
-    kernel.now = the_worker.context.now = the_worker.polled_at = SECOND;
-    kernel.alarm_at = 2 * SECOND;
+    kernel.now = BORA_SECOND;
+    the_worker.context.now = the_worker.polled_at = (bora_time){kernel.now};
+    kernel.alarm_at = 2 * BORA_SECOND;
     the_worker.queue = &world.queue;
     the_worker.due_at = BORA_NEVER;
     the_worker.jobs_put_off = false;
     the_worker.home.mailbox =
         (struct bora_mailbox){.wake_fd = WAKE, .gate.word = BORA_GATE_RUNNING};
-    the_worker.sleep = (struct bora_sleep){
-        .lead = BORA_LEAD_VACANT, .alarm_fd = ALARM, .bell_fd = BELL, .alarm_at = kernel.alarm_at};
+    the_worker.sleep = (struct bora_sleep){.lead = BORA_LEAD_VACANT,
+                                           .alarm_fd = ALARM,
+                                           .bell_fd = BELL,
+                                           .alarm_at = (bora_time){kernel.alarm_at}};
 }
 
 /* The loop of bora_worker_main(), without its spinning and its accounts. */
@@ -293,7 +298,7 @@ static void worker_thread(void)
 {
     for (;;) {
         sleep_until_needed(&the_worker);
-        while (bora_sleep_step(&the_worker, kernel.now)) {
+        while (bora_sleep_step(&the_worker, (bora_time){kernel.now})) {
         }
     }
 }

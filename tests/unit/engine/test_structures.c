@@ -24,14 +24,14 @@ Test(structures, timers_fire_in_order_whatever_is_moved_or_cancelled)
     struct bora_timers timers = {0};
     for (int i = 0; i < OPERATIONS / 5; i++) {
         struct bora_timer *timer = below(4) || !timers.first ? &items[below(ITEMS)] : timers.first;
-        uint64_t at = below(3) ? below(10000) : BORA_NEVER;
+        bora_time at = below(3) ? (bora_time){below(10000)} : BORA_NEVER;
         bora_timer_set(&timers, timer, at);
-        CHECK(bora_timer_armed(timer) == (at != BORA_NEVER));
-        uint64_t earliest = BORA_NEVER;
+        CHECK(bora_timer_armed(timer) == (!bora_is_never(at)));
+        bora_time earliest = BORA_NEVER;
         for (size_t j = 0; j < ITEMS; j++)
             if (bora_timer_armed(&items[j]))
-                earliest = bora_min(earliest, items[j].at);
-        CHECK(bora_timers_deadline(&timers) == earliest, "operation %d", i);
+                earliest = bora_earlier(earliest, items[j].at);
+        CHECK(bora_same(bora_timers_deadline(&timers), earliest), "operation %d", i);
     }
 }
 

@@ -14,31 +14,33 @@ struct outcome {
 };
 
 /* One thread waits for a stream whose samples are up to `jitter` late. */
-static struct outcome receive(unsigned percent, uint64_t jitter, bool cpus_wanted)
+static struct outcome receive(unsigned percent, bora_duration jitter, bool cpus_wanted)
 {
     struct bora_spin_budget budget = {.percent = percent};
     struct bora_arrivals arrivals = {0};
     struct bora_wake_ahead ahead = {0};
     struct outcome outcome = {0};
-    uint64_t seed = 1, now = BORA_SECOND;
+    uint64_t seed = 1;
+    bora_time now = {BORA_SECOND};
     for (unsigned i = 1; i <= SAMPLES; i++) {
-        uint64_t comes = BORA_SECOND + i * PERIOD + bora_random(&seed) % (jitter + 1);
+        bora_time comes = {BORA_SECOND + i * PERIOD + bora_random(&seed) % (jitter + 1)};
         struct bora_forecast forecast = bora_forecast(&arrivals);
         struct bora_spin_plan plan = {.from = BORA_NEVER};
         if (bora_wake_ahead_is_due(&ahead, &budget, &forecast))
             plan = bora_wake_ahead_plan(&ahead, &budget, &forecast, cpus_wanted);
         bool caught = false;
-        if (plan.from < comes - WAKE_UP) {
-            uint64_t awake = bora_max(plan.from + WAKE_UP, now);
+        if (bora_before(plan.from, bora_after(comes, -WAKE_UP))) {
+            bora_time awake = bora_later(bora_after(plan.from, WAKE_UP), now);
             bora_wake_ahead_overslept(&ahead, WAKE_UP);
             bora_wake_ahead_begin(&budget, &plan, awake);
-            caught = comes < plan.until;
-            now = bora_max(awake, bora_min(comes, plan.until));
-            outcome.spun += now - awake;
+            caught = bora_before(comes, plan.until);
+            now = bora_later(awake, bora_earlier(comes, plan.until));
+            outcome.spun += bora_elapsed(awake, now);
             bora_wake_ahead_end(&ahead, &budget, &plan, now);
         }
         outcome.caught += caught;
-        bora_arrivals_note(&arrivals, now = bora_max(now, comes) + (caught ? 0 : WAKE_UP));
+        bora_arrivals_note(&arrivals,
+                           now = bora_after(bora_later(now, comes), caught ? 0 : WAKE_UP));
     }
     return outcome;
 }
@@ -47,15 +49,15 @@ Test(wake_ahead, a_forecast_overlooks_a_late_or_missing_sample)
 {
     for (unsigned odd = 1; odd < BORA_ARRIVALS; odd++) {
         struct bora_arrivals late = {0}, missing = {0};
-        cr_assert_eq(bora_forecast(&late).jitter, UINT64_MAX);
+        cr_assert_eq(bora_forecast(&late).jitter, BORA_INFINITE);
         for (unsigned i = 0; i < BORA_ARRIVALS; i++) {
-            bora_arrivals_note(&late, i * PERIOD + (i == odd ? PERIOD / 3 : 0));
-            bora_arrivals_note(&missing, (i + (i >= odd)) * PERIOD);
+            bora_arrivals_note(&late, (bora_time){i * PERIOD + (i == odd ? PERIOD / 3 : 0)});
+            bora_arrivals_note(&missing, (bora_time){(i + (i >= odd)) * PERIOD});
         }
         struct bora_forecast forecast = bora_forecast(&late);
         cr_assert(forecast.period == PERIOD && forecast.jitter == 0);
-        cr_assert_eq(forecast.due, BORA_ARRIVALS * PERIOD);
-        cr_assert_eq(bora_forecast(&missing).due, (BORA_ARRIVALS + 1) * PERIOD);
+        cr_assert_eq(forecast.due.ns, BORA_ARRIVALS * PERIOD);
+        cr_assert_eq(bora_forecast(&missing).due.ns, (BORA_ARRIVALS + 1) * PERIOD);
     }
 }
 
@@ -68,7 +70,7 @@ Test(wake_ahead, a_regular_stream_is_caught)
 Test(wake_ahead, spinning_stays_within_the_budget)
 {
     for (unsigned percent = 1; percent <= 100; percent *= 3)
-        for (uint64_t jitter = 0; jitter < PERIOD; jitter = 2 * jitter + 10 * BORA_MICROSECOND)
+        for (bora_duration jitter = 0; jitter < PERIOD; jitter = 2 * jitter + 10 * BORA_MICROSECOND)
             cr_assert_leq(receive(percent, jitter, false).spun,
                           (SAMPLES + 2) * PERIOD * percent / 100);
 }
@@ -78,16 +80,17 @@ Test(wake_ahead, threads_share_the_budget)
     struct bora_spin_budget budget = {.percent = 10};
     uint64_t granted = 0;
     for (int thread = 0; thread < 8; thread++) {
-        struct bora_spin_plan plan = {.until = BORA_SECOND + PERIOD / 10, .period = PERIOD};
-        bora_wake_ahead_begin(&budget, &plan, BORA_SECOND);
-        granted += plan.until - BORA_SECOND;
+        struct bora_spin_plan plan = {.until = (bora_time){BORA_SECOND + PERIOD / 10},
+                                      .period = PERIOD};
+        bora_wake_ahead_begin(&budget, &plan, (bora_time){BORA_SECOND});
+        granted += plan.until.ns - BORA_SECOND;
     }
     cr_assert_eq(granted, 2 * PERIOD / 10);
 }
 
 Test(wake_ahead, it_backs_off_from_an_irregular_stream_and_from_busy_cpus)
 {
-    uint64_t allowed = SAMPLES * PERIOD / 10;
+    bora_duration allowed = SAMPLES * PERIOD / 10;
     cr_assert_lt(receive(10, PERIOD * 3 / 4, false).spun, allowed / 50);
     cr_assert_lt(receive(10, 0, true).caught, 5);
 }

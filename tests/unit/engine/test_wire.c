@@ -56,7 +56,7 @@ Test(wire, big_endian_submessages_are_read)
     start(message, sizeof message);
     cr_assert_eq(envelope.vendor, BORA_VENDOR_CYCLONE);
     next_is(BORA_DATA);
-    cr_assert_eq(envelope.timestamp, 5500000000);
+    cr_assert_eq(envelope.timestamp.ns, 5500000000);
     cr_assert_eq(parsed.data.sequence, 0x100000002);
     cr_assert(parsed.data.traits == BORA_UNREGISTERED && parsed.data.size == 8);
     cr_assert_eq(parsed.data.payload[7], 42);
@@ -102,10 +102,10 @@ Test(wire, the_receiver_follows_the_standards_rules)
     next_is(BORA_HEARTBEAT);
     cr_assert_eq(parser.skipped, 2);
     cr_assert(envelope.source.bytes[0] == 9 && envelope.vendor == BORA_VENDOR_FAST_DDS);
-    cr_assert_eq(envelope.timestamp, BORA_NO_TIMESTAMP, "INFO_SRC forgets the timestamp");
+    cr_assert_eq(envelope.timestamp.ns, BORA_NO_TIMESTAMP.ns, "INFO_SRC forgets the timestamp");
     cr_assert(envelope.directed && envelope.destination.bytes[11] == 12);
     next_is(BORA_DATA);
-    cr_assert(!envelope.directed && envelope.timestamp == BORA_NO_TIMESTAMP);
+    cr_assert(!envelope.directed && bora_same(envelope.timestamp, BORA_NO_TIMESTAMP));
     cr_assert(parsed.data.size == 5 && parsed.data.traits == BORA_NOT_UNDERSTOOD);
 }
 
@@ -148,7 +148,7 @@ static struct bora_submessage random_submessage(void)
                                        1 + below(9),
                                        4,
                                        400,
-                                       below(~0u)};
+                                       (bora_steady_time){below(~0u)}};
     return made;
 }
 
@@ -293,7 +293,7 @@ Test(wire, the_short_path_takes_only_what_the_full_parser_reads_the_same)
     for (int i = 0; i < 200000; i++) {
         uint8_t message[128], *end = bora_emit_header(message, &(struct bora_prefix){{PREFIX}});
         if (below(2))
-            end = bora_emit_info_ts(end, (int64_t)(bora_random(&seed) >> 3));
+            end = bora_emit_info_ts(end, (bora_wall_time){(int64_t)(bora_random(&seed) >> 3)});
         struct bora_data data = {1 + below(9), (const uint8_t[16]){0}, 4 * below(5)};
         size_t size = (size_t)(bora_emit_data(end, below(9), below(9), &data) - message);
         for (uint32_t damage = below(3); damage > 0; damage--)
@@ -307,7 +307,7 @@ Test(wire, the_short_path_takes_only_what_the_full_parser_reads_the_same)
         taken++;
         CHECK(bora_parse_any(&full, &full_envelope, &expected) == BORA_PARSED, "case %d", i);
         CHECK(parser.current == full.current && parser.next == full.next &&
-                  envelope.timestamp == full_envelope.timestamp,
+                  bora_same(envelope.timestamp, full_envelope.timestamp),
               "case %d", i);
         expect_same_sample(&parsed, &expected);
     }

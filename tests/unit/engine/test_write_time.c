@@ -3,7 +3,7 @@
 
 #include <criterion/criterion.h>
 
-#define MS ((int64_t)BORA_MILLISECOND)
+#define MS BORA_MILLISECOND
 #define HOUR (3600000 * MS)
 #define WALL (480000 * HOUR)
 #define TRANSIT (MS / 10)
@@ -12,14 +12,14 @@
 static struct bora_peer_clock peer;
 static struct bora_writer_clock clock_of_writer;
 static struct bora_context context;
-static int64_t now, ahead, queueing, probed_at;
+static bora_duration now, ahead, queueing, probed_at;
 
-static uint64_t read_clock(const struct bora_context *of)
+static bora_time read_clock(const struct bora_context *of)
 {
     return of->now;
 }
 
-static void match(int64_t writer_ahead, bool on_this_host)
+static void match(bora_duration writer_ahead, bool on_this_host)
 {
     peer = (struct bora_peer_clock){.on_this_host = on_this_host};
     bora_peer_clock_init(&peer, false, BORA_UNKNOWN_OFFSET);
@@ -31,39 +31,40 @@ static void match(int64_t writer_ahead, bool on_this_host)
     queueing = 0;
 }
 
-static void pass(int64_t time)
+static void pass(bora_duration time)
 {
     now += time;
     for (; probed_at + 2 * TRANSIT + queueing <= now; probed_at += PROBE_PERIOD) {
-        peer.round_trip_began = (uint64_t)probed_at;
-        peer.round_trip = (uint64_t)(2 * TRANSIT + queueing);
+        peer.round_trip_began = (bora_time){(uint64_t)probed_at};
+        peer.round_trip = 2 * TRANSIT + queueing;
     }
 }
 
 /* The age that a sample is given as it arrives, which is never below the truth. */
-static int64_t age_of(int64_t held, uint32_t traits, bool behind)
+static bora_duration age_of(bora_duration held, uint32_t traits, bool behind)
 {
-    int64_t truth = held + TRANSIT + queueing;
-    struct bora_sample sample = {
-        .traits = traits, .source_time = now - truth + WALL + ahead, .receive_time = (uint64_t)now};
-    context.now = (uint64_t)now;
+    bora_duration truth = held + TRANSIT + queueing;
+    struct bora_sample sample = {.traits = traits,
+                                 .source_time = (bora_wall_time){now - truth + WALL + ahead},
+                                 .receive_time = (bora_time){(uint64_t)now}};
+    context.now = (bora_time){(uint64_t)now};
     bora_date_sample(&clock_of_writer, &sample, behind, &context);
-    if (sample.write_time == BORA_NO_TIMESTAMP)
+    if (bora_same(sample.write_time, BORA_UNDATED))
         return INT64_MAX;
-    cr_assert_geq(now - sample.write_time, truth);
-    return now - sample.write_time;
+    cr_assert_geq(now - sample.write_time.ns, truth);
+    return now - sample.write_time.ns;
 }
 
 /* Streams for a time, and gives the last sample's age. */
-static int64_t stream(int64_t period, int64_t time)
+static int64_t stream(bora_duration period, bora_duration time)
 {
     int64_t age = 0;
-    for (int64_t end = now + time; now < end; age = age_of(0, 0, false))
+    for (bora_duration end = now + time; now < end; age = age_of(0, 0, false))
         pass(period);
     return age;
 }
 
-static const int64_t offsets[] = {HOUR, -HOUR, 200 * MS, -200 * MS, 20 * MS, -20 * MS};
+static const bora_duration offsets[] = {HOUR, -HOUR, 200 * MS, -200 * MS, 20 * MS, -20 * MS};
 
 Test(write_time, clocks_that_agree_need_no_learning)
 {
@@ -75,14 +76,15 @@ Test(write_time, clocks_that_agree_need_no_learning)
 
 Test(write_time, an_offset_or_a_step_is_learnt_within_two_round_trips_or_six_samples)
 {
-    const int64_t periods[] = {2 * MS, 100 * MS, 1000 * MS};
+    const bora_duration periods[] = {2 * MS, 100 * MS, 1000 * MS};
     for (size_t i = 0; i < 2 * BORA_LENGTH(periods); i++) {
-        int64_t period = periods[i / 2], bound = MS + bora_drift(6 * (uint64_t)period);
+        bora_duration period = periods[i / 2];
+        int64_t bound = MS + bora_drift(6 * period);
         match(0, i % 2);
         for (size_t j = 0; j < BORA_LENGTH(offsets); j++) {
             ahead += offsets[j];
-            cr_assert_lt(stream(period, (int64_t)bora_max(1100 * MS + 2 * period, 6 * period)),
-                         bound, "step %zu at %jd ns", j, (intmax_t)period);
+            cr_assert_lt(stream(period, bora_longer(1100 * MS + 2 * period, 6 * period)), bound,
+                         "step %zu at %jd ns", j, (intmax_t)period);
             cr_assert_lt(age_of(300 * MS, 0, false), 300 * MS + bound);
             stream(period, 7 * period + (int64_t)j * 90 * MS);
         }
@@ -123,7 +125,7 @@ Test(write_time, repairs_and_stalls_teach_nothing_however_regular)
     }
     for (int i = 0; i < 20; i++) {
         pass(1000 * MS);
-        context.resumed_at = (uint64_t)now;
+        context.resumed_at = (bora_time){(uint64_t)now};
         age_of(300 * MS, 0, false);
     }
     cr_assert_eq(age_of(0, 0, false), TRANSIT);

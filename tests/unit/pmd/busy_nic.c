@@ -31,7 +31,7 @@ void check_busy_nic(struct bora_port *port, struct bora_address to, int fd)
     busy = true;
     port_send(port, 0, to, "held", 4);
     cr_assert_eq(refusals, 1);
-    cr_assert_leq(queue->ops->deadline(queue), clock_ns() + BORA_MS_NS(1));
+    cr_assert_leq(queue->ops->deadline(queue).ns, bora_after(bora_now(), BORA_MILLISECOND).ns);
     busy = false;
     expect_text(fd, "held");
 

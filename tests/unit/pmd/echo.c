@@ -17,7 +17,7 @@ static void stop(int signal_number)
     stopped = 1;
 }
 
-static void echo(struct bora_queue *queue, const struct bora_datagram *datagram, uint64_t now)
+static void echo(struct bora_queue *queue, const struct bora_datagram *datagram, bora_time now)
 {
     struct bora_frame frame = {
         .size = datagram->size, .to = datagram->from, .from_port = PEER_PORT};
@@ -40,9 +40,9 @@ int main(int argc, char **argv)
     if (bora_port_open(&config, &port, &error) < 0 || port->ops->bind(port, PEER_PORT, &error) < 0)
         errx(1, "%s", error.text);
     struct bora_queue *queue = port->queues[0];
-    for (uint64_t upkeep = 0; !stopped; sched_yield()) {
-        uint64_t now = clock_ns();
-        if (now >= upkeep)
+    for (bora_time upkeep = BORA_TIME_ZERO; !stopped; sched_yield()) {
+        bora_time now = bora_now();
+        if (bora_reached(now, upkeep))
             upkeep = port->ops->maintain(port, now);
         struct bora_datagram burst[BORA_BURST];
         unsigned count = queue->ops->receive(queue, burst, now);

@@ -71,10 +71,10 @@ void ports_step(void)
         struct bora_port *port = entry->port;
         if (!port || entry->paused)
             continue;
-        port->ops->maintain(port, clock_ns());
+        port->ops->maintain(port, bora_now());
         for (unsigned i = 0; i < port->queue_count; i++) {
             struct bora_datagram burst[BORA_BURST];
-            unsigned count = port->queues[i]->ops->receive(port->queues[i], burst, clock_ns());
+            unsigned count = port->queues[i]->ops->receive(port->queues[i], burst, bora_now());
             for (unsigned j = 0; j < count; j++)
                 entry->inbox[entry->end++ % INBOX] = burst[j];
         }
@@ -89,7 +89,7 @@ void port_send(struct bora_port *port, unsigned queue_index, struct bora_address
     struct bora_frame frame = {.size = size, .to = to, .from_port = entry_of(port)->udp_port};
     STEP_UNTIL(queue->ops->reserve(queue, &frame));
     memcpy(frame.data, payload, size);
-    STEP_UNTIL(queue->ops->send(queue, &frame, 1, clock_ns()));
+    STEP_UNTIL(queue->ops->send(queue, &frame, 1, bora_now()));
 }
 
 struct bora_datagram port_receive(struct bora_port *port)
@@ -154,7 +154,7 @@ void port_check_dscp(struct bora_port *port, struct bora_address to, int fd)
             .to = to, .from_port = entry_of(port)->udp_port, .dscp = marks[i], .size = 8};
         cr_assert(queue->ops->reserve(queue, &frames[i]));
     }
-    cr_assert_eq(queue->ops->send(queue, frames, sizeof marks, clock_ns()), sizeof marks);
+    cr_assert_eq(queue->ops->send(queue, frames, sizeof marks, bora_now()), sizeof marks);
     for (size_t i = 0; i < sizeof marks; i++) {
         union {
             struct cmsghdr header;

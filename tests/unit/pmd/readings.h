@@ -1,16 +1,7 @@
-/* The time, and a port's counters. */
+/* A port's counters. */
 #pragma once
 
 #include "pmd/port/port.h"
-
-#include <time.h>
-
-static inline uint64_t clock_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 /* Over all queues. */
 static inline uint64_t port_count(const struct bora_port *port, enum bora_port_counter counter)

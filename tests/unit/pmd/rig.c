@@ -20,11 +20,11 @@ void rig_open(void)
     rig.stack = bora_stack_create(&config);
     cr_assert_not_null(rig.stack);
     rig.host = &rig.stack->host;
-    rig.now = BORA_MS_NS(1);
+    rig.now = (bora_time){BORA_MILLISECOND};
     cr_assert_eq(bora_host_bind(rig.host, OWN_PORT, &rig.error), 0);
     cr_assert_eq(bora_host_join(rig.host, (struct bora_address){GROUP_IP, GROUP_PORT}, &rig.error),
                  0);
-    rig_advance(BORA_MS_NS(2000));
+    rig_advance(2 * BORA_SECOND);
     rig_drain();
 }
 
@@ -90,17 +90,17 @@ enum bora_route rig_send(uint32_t to, const void *payload, uint32_t size, struct
     return route;
 }
 
-unsigned rig_advance(uint64_t ns)
+unsigned rig_advance(bora_duration ns)
 {
-    uint64_t end = rig.now + ns;
+    bora_time end = bora_after(rig.now, ns);
     unsigned delivered = 0;
     for (;;) {
         struct bora_lane *lane = rig.stack->lanes;
-        lane += bora_lane_deadline(lane + 1) < bora_lane_deadline(lane);
-        uint64_t due = bora_lane_deadline(lane);
-        if (due > end)
+        lane += bora_before(bora_lane_deadline(lane + 1), bora_lane_deadline(lane));
+        bora_time due = bora_lane_deadline(lane);
+        if (bora_before(end, due))
             break;
-        rig.now = due > rig.now ? due : rig.now;
+        rig.now = bora_later(rig.now, due);
         struct bora_datagram datagram;
         if (bora_lane_poll(lane, &datagram, 1, rig.now)) {
             take_back();

@@ -10,7 +10,7 @@
 extern struct rig {
     struct bora_stack *stack;
     struct bora_host *host;
-    uint64_t now;
+    bora_time now;
     unsigned lane;                 /* the one that the calls below use */
     enum bora_supply supply;       /* of the frames given to rig_input() */
     struct bora_datagram datagram; /* the last delivered */
@@ -34,7 +34,7 @@ void rig_expect_counted(struct frame frame, enum bora_port_counter counter);
 enum bora_route rig_send(uint32_t to, const void *payload, uint32_t size, struct frame *sent);
 
 /* Moves time on, polling the lanes at their deadlines only. Returns how many datagrams came. */
-unsigned rig_advance(uint64_t ns);
+unsigned rig_advance(bora_duration ns);
 
 /* Takes the backlog's next frame. Its size is 0 if there is none. */
 struct frame rig_output(void);

@@ -202,7 +202,7 @@ Test(af_xdp, leaves_an_interface_that_the_kernel_uses_and_its_settings_alone)
     struct bora_port *port = open_port(SPEC);
     port->watcher = &(struct bora_port_watcher){.warn = note_warning};
     sandbox_run("ip link show near | grep -q PROMISC; %s", uses[0][0]);
-    port->ops->maintain(port, clock_ns() + BORA_MS_NS(2000));
+    port->ops->maintain(port, bora_after(bora_now(), 2 * BORA_SECOND));
     cr_assert(strstr(warning.text, "begun to use"), "%s", warning.text);
     port_close(port);
 }

@@ -73,10 +73,10 @@ Test(arp, silence_is_retried_then_given_up)
     for (unsigned i = 0; i < BORA_BACKLOG_PER_HOP + 3; i++)
         cr_assert_eq(rig_send(PEER_IP, "x", 1, NULL), BORA_ROUTE_TAKEN);
     cr_assert_eq(rig_count(BORA_PORT_TX_BACKLOG_FULL), 3);
-    rig_advance(BORA_MS_NS(5000));
+    rig_advance(5 * BORA_SECOND);
     cr_assert_eq(rig_drain(), BORA_ARP_TRIES);
     cr_assert_eq(rig_count(BORA_PORT_TX_UNRESOLVED), BORA_BACKLOG_PER_HOP);
-    cr_assert_eq(bora_lane_deadline(rig.stack->lanes), BORA_NEVER);
+    cr_assert_eq(bora_lane_deadline(rig.stack->lanes).ns, BORA_NEVER.ns);
 }
 
 Test(arp, dead_neighbours_do_not_shut_out_a_live_one)

@@ -47,11 +47,11 @@ Test(igmp, reports_a_group_twice_and_leaves_with_its_last_port)
 {
     join(GROUP_IP + 1, 1);
     expect_igmp(V3_ROUTERS, 0x22, 4, GROUP_IP + 1);
-    rig_advance(BORA_MS_NS(1000));
+    rig_advance(BORA_SECOND);
     expect_igmp(V3_ROUTERS, 0x22, 4, GROUP_IP + 1);
     join(GROUP_IP + 1, 2);
     leave(GROUP_IP + 1, 1);
-    rig_advance(BORA_MS_NS(500000));
+    rig_advance(500 * BORA_SECOND);
     cr_assert_eq(rig_drain(), 0);
     leave(GROUP_IP + 1, 2);
     expect_igmp(V3_ROUTERS, 0x22, 3, GROUP_IP + 1);
@@ -68,12 +68,12 @@ Test(igmp, reports_again_on_link_up)
 Test(igmp, answers_version_3_queries_in_time)
 {
     query(12, 10, GROUP_IP + 1);
-    rig_advance(BORA_MS_NS(1000));
+    rig_advance(BORA_SECOND);
     cr_assert_eq(rig_drain(), 0);
     for (unsigned i = 0; i < 20; i++) {
         query(12, 10, i % 2 ? GROUP_IP : 0);
         query(12, 0xff, 0); /* a later, slower query must not put the answer off */
-        rig_advance(BORA_MS_NS(1000));
+        rig_advance(BORA_SECOND);
         expect_igmp(V3_ROUTERS, 0x22, 2, GROUP_IP);
         cr_assert_eq(rig_drain(), 0);
     }
@@ -82,14 +82,14 @@ Test(igmp, answers_version_3_queries_in_time)
 Test(igmp, speaks_an_old_queriers_version_while_it_lasts)
 {
     query(8, 100, 0);
-    rig_advance(BORA_MS_NS(10000));
+    rig_advance(10 * BORA_SECOND);
     expect_igmp(GROUP_IP, 0x16, 0, GROUP_IP);
     leave(GROUP_IP, GROUP_PORT);
     expect_igmp(0xe0000002, 0x17, 0, GROUP_IP);
     query(8, 0, 0);
     join(GROUP_IP, GROUP_PORT);
     expect_igmp(GROUP_IP, 0x12, 0, GROUP_IP);
-    rig_advance(BORA_MS_NS(260000));
+    rig_advance(260 * BORA_SECOND);
     rig_drain();
     leave(GROUP_IP, GROUP_PORT);
     expect_igmp(V3_ROUTERS, 0x22, 3, GROUP_IP);
@@ -99,7 +99,7 @@ static unsigned count_reports(void)
 {
     unsigned count = 0;
     for (unsigned ms = 0; ms < 1100; ms++) {
-        rig_advance(BORA_MS_NS(1));
+        rig_advance(BORA_MILLISECOND);
         count += rig_drain();
     }
     return count;

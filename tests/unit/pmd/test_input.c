@@ -80,11 +80,11 @@ Test(input, a_known_senders_frames_are_judged_as_a_strangers_are)
         bora_host_changed(rig.host);
         int fate = fate_of(frame);
         struct bora_datagram parsed = rig.datagram;
-        rig_advance(BORA_MS_NS(60000)); /* so that a fragment is forgotten */
+        rig_advance(60 * BORA_SECOND); /* so that a fragment is forgotten */
         expect_hello(hello());
         cr_assert_eq(fate_of(frame), fate, "edit %u", edit);
         cr_assert(fate != BORA_ACCEPT || is_same_datagram(&rig.datagram, &parsed), "edit %u", edit);
-        rig_advance(BORA_MS_NS(60000));
+        rig_advance(60 * BORA_SECOND);
     }
     struct frame frame = hello();
     expect_hello(frame);
@@ -247,7 +247,7 @@ Test(input, random_damage_never_alters_a_delivered_payload)
         if (rig_input(frame) &&
             (rig.datagram.size != 5 || memcmp(rig.datagram.data, "hello", 5) != 0))
             cr_assert_fail("round %u", round);
-        rig_advance(BORA_MS_NS(1));
+        rig_advance(BORA_MILLISECOND);
         rig_drain();
     }
     cr_assert_gt(rig_count(BORA_PORT_RX_DATAGRAMS), 0);

@@ -88,7 +88,7 @@ Test(memif, a_full_ring_takes_a_prefix_and_loses_nothing)
             else
                 next++;
         }
-        taken = queue->ops->send(queue, frames, BORA_BURST, clock_ns());
+        taken = queue->ops->send(queue, frames, BORA_BURST, bora_now());
         sent += taken - (taken > 5);
         for (unsigned i = taken; i < BORA_BURST; i++)
             queue->ops->discard(queue, &frames[i]);
@@ -125,7 +125,7 @@ Test(memif, ends_that_differ_stay_apart_and_both_say_why_once)
     struct bora_port_watcher watcher = {.warn = note_warning};
     server->watcher = client->watcher = &watcher;
     STEP_UNTIL(warnings[0] && warnings[1]);
-    for (uint64_t until = clock_ns() + 100000000; clock_ns() < until;)
+    for (bora_time until = bora_after(bora_now(), 100000000); bora_before(bora_now(), until);)
         ports_step();
     cr_assert(warnings[0] == 1 && warnings[1] == 1);
     cr_assert_eq(server->link_ups + client->link_ups, 0);

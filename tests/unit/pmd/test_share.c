@@ -39,7 +39,7 @@ static void *attend(void *unused)
 {
     (void)unused;
     for (; attending; usleep(50))
-        owner->ops->maintain(owner, clock_ns());
+        owner->ops->maintain(owner, bora_now());
     return NULL;
 }
 
@@ -127,7 +127,7 @@ Test(share, a_guests_dscp_reaches_the_wire)
     open_all(1);
     struct bora_queue *queue = first->queues[0];
     struct bora_frame frame = {.size = 8, .to = to_far, .from_port = FIRST_PORT, .dscp = 46};
-    cr_assert(queue->ops->reserve(queue, &frame) && queue->ops->send(queue, &frame, 1, clock_ns()));
+    cr_assert(queue->ops->reserve(queue, &frame) && queue->ops->send(queue, &frame, 1, bora_now()));
     const uint8_t *ip = port_receive(far).data - BORA_UDP_SIZE - BORA_IP_SIZE; /* in its frame */
     cr_assert_eq(ip[BORA_IP_DSCP], 46 << 2);
 }
@@ -184,7 +184,7 @@ Test(share, a_full_wire_holds_guests_back_and_in_the_end_lets_them_reach_each_ot
     struct bora_queue *queue = first->queues[0];
     uint32_t sent = 0;
     /* Time stands still, so that the owner's patience does not run out. */
-    for (uint64_t now = clock_ns();; sent++) {
+    for (bora_time now = bora_now();; sent++) {
         struct bora_frame frame = {.size = 1400, .to = to_far, .from_port = FIRST_PORT};
         cr_assert(queue->ops->reserve(queue, &frame));
         memcpy(frame.data, &sent, sizeof sent);
@@ -293,7 +293,7 @@ static void expect_rogue_thrown_out(void)
 
 static void forge(struct bora_address from, const void *payload, uint32_t size)
 {
-    cr_assert(bora_ring_put(rogue.link.writers, from, to_far, payload, size, 0));
+    cr_assert(bora_ring_put(rogue.link.writers, from, to_far, payload, size, BORA_TIME_ZERO));
 }
 
 Test(share, a_guest_cannot_use_or_give_up_what_is_anothers)
@@ -351,7 +351,7 @@ Test(share, callers_that_say_nothing_lose_their_places)
     for (unsigned i = 2; i < 63; i++)
         cr_assert_geq(bora_circle_dial(&circle, "robot"), 0);
     ATTENDED(port_expect_refusal(GUEST, 1, -EUSERS, "as many guests"));
-    owner->ops->maintain(owner, clock_ns() + BORA_MS_NS(5000));
+    owner->ops->maintain(owner, bora_after(bora_now(), 5 * BORA_SECOND));
     ATTENDED(port_close(port_open(GUEST, 1, ROGUE_PORT)));
     exchange(first, second, to_second);
 }

@@ -145,7 +145,7 @@ Test(udp, a_burst_arrives_as_the_datagrams_that_were_sent)
             cr_assert(queue->ops->reserve(queue, &frames[i]));
             memset(frames[i].data, (int)i, frames[i].size);
         }
-        cr_assert_eq(queue->ops->send(queue, frames, BORA_BURST, 0), BORA_BURST);
+        cr_assert_eq(queue->ops->send(queue, frames, BORA_BURST, BORA_TIME_ZERO), BORA_BURST);
         for (unsigned i = 0; i < BORA_BURST; i++) {
             uint8_t bytes[2000], expected[sizeof bytes];
             memset(expected, (int)i, sizeof expected);
@@ -184,11 +184,11 @@ Test(udp, the_rest_of_a_train_is_due_at_once_and_keeps_its_place)
     socket_send(remote, own, train, sizeof train);
     STEP_UNTIL(port_count(port, BORA_PORT_RX_DATAGRAMS));
     cr_assert_eq(port_count(port, BORA_PORT_RX_DATAGRAMS), BORA_BURST);
-    cr_assert_eq(queue->ops->deadline(queue), 0);
+    cr_assert_eq(queue->ops->deadline(queue).ns, 0);
     socket_send(remote, own, "next", 4);
     expect_train(port);
     port_expect(port, own, "next", 4);
-    cr_assert_eq(queue->ops->deadline(queue), BORA_NEVER);
+    cr_assert_eq(queue->ops->deadline(queue).ns, BORA_NEVER.ns);
 }
 
 Test(udp, held_trains_are_not_limited_to_the_large_buffers)

@@ -195,7 +195,7 @@ Test(xdp, what_it_cannot_take_comes_through_the_kernel_in_order)
     socket_send(kernel, own, payload, 100);
     socket_send(kernel, own, payload, 2088);
     struct bora_datagram burst[BORA_BURST];
-    uint64_t next_cycle = clock_ns() + BORA_MS_NS(2);
+    bora_time next_cycle = bora_after(bora_now(), 2 * BORA_MILLISECOND);
     cr_assert_eq(port->queues[0]->ops->receive(port->queues[0], burst, next_cycle), 2);
     cr_assert(burst[0].size == 100 && burst[1].size == 2088);
 
@@ -261,7 +261,7 @@ Test(xdp, a_group_is_taken_only_while_no_other_program_has_it)
         if (!wildcard) {
             socket_send(member, own, "here", 4);
             struct bora_datagram heard[BORA_BURST];
-            while (!port->queues[0]->ops->receive(port->queues[0], heard, clock_ns())) {
+            while (!port->queues[0]->ops->receive(port->queues[0], heard, bora_now())) {
             }
             bora_buffer_release(heard->buffer);
         }
@@ -337,7 +337,7 @@ Test(xdp, attaches_again_while_old_buffers_are_out)
         cr_assert_arr_eq(held.data, "held", 4);
         bora_buffer_release(held.buffer);
         memcpy(frame.data, payload, 3);
-        cr_assert_eq(queue->ops->send(queue, &frame, 1, 0), 1);
+        cr_assert_eq(queue->ops->send(queue, &frame, 1, BORA_TIME_ZERO), 1);
         expect_at(kernel, 3);
     }
     sandbox_run("ip address flush dev near; ip address add 192.0.2.9/24 dev near");
@@ -356,7 +356,7 @@ Test(xdp, a_frame_that_is_left_when_the_address_goes_keeps_no_worker_awake)
     cr_assert_eq(poll(&sleeper, 1, -1), 1);
     sandbox_run("ip address flush dev near");
     while (port->link_up)
-        port->ops->maintain(port, clock_ns());
+        port->ops->maintain(port, bora_now());
     ports_step();
     cr_assert_eq(poll(&sleeper, 1, 0), 0);
 

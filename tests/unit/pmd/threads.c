@@ -34,10 +34,10 @@ static void *work(void *argument)
         struct bora_frame frame = {.size = 1400, .to = to, .from_port = to.port};
         REQUIRE(queue->ops->reserve(queue, &frame));
         memcpy(frame.data, &to.port, sizeof to.port);
-        if (!queue->ops->send(queue, &frame, 1, clock_ns()))
+        if (!queue->ops->send(queue, &frame, 1, bora_now()))
             queue->ops->discard(queue, &frame);
         struct bora_datagram burst[BORA_BURST];
-        unsigned count = queue->ops->receive(queue, burst, clock_ns());
+        unsigned count = queue->ops->receive(queue, burst, bora_now());
         for (unsigned i = 0; i < count; i++) {
             REQUIRE(!memcmp(burst[i].data, &burst[i].to.port, sizeof to.port));
             REQUIRE(burst[i].from.port == burst[i].to.port);
@@ -86,7 +86,7 @@ static void finish(struct bora_port *port)
 
 static void maintain(struct bora_port *port)
 {
-    port->ops->maintain(port, clock_ns());
+    port->ops->maintain(port, bora_now());
     usleep(200);
 }
 

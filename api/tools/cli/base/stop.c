@@ -1,6 +1,6 @@
 #include "api/tools/cli/base/stop.h"
 
-#include "engine/base/clock.h"
+#include "engine/base/util.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -59,17 +59,11 @@ bool cli_stopping(void)
     return atomic_load(&stopping);
 }
 
-int64_t cli_now(void)
-{
-    return (int64_t)bora_clock_read(CLOCK_MONOTONIC);
-}
-
-bool cli_wait(int fd, int64_t deadline)
+bool cli_wait(int fd, bora_time deadline)
 {
     struct pollfd fds[] = {{STDOUT_FILENO, 0}, {wake_fd, POLLIN}, {fd, POLLIN}};
     while (!cli_stopping()) {
-        int64_t now = cli_now();
-        struct timespec timeout = bora_timespec(deadline > now ? (uint64_t)(deadline - now) : 0);
+        struct timespec timeout = bora_timespec(bora_time_left(bora_now(), deadline));
         if (ppoll(fds, BORA_LENGTH(fds), &timeout, NULL) < 0 && errno == EINTR)
             continue;
         if (fds[0].revents)

@@ -1,7 +1,7 @@
 /* Ending a command in good order, so that its engine says goodbye to its peers. */
 #pragma once
 
-#include <bora/base.h>
+#include "pmd/os/time.h"
 
 /* From now on SIGINT, SIGTERM and SIGHUP only ask the command to stop. If it has not within 2 s,
  * output that is stuck is given up, and another signal kills it. */
@@ -10,14 +10,11 @@ void cli_catch_signals(void);
 /* Whether one has come, or cli_wait() has seen that nobody reads stdout any more. */
 bool cli_stopping(void);
 
-/* CLOCK_MONOTONIC, as an engine's clock is. */
-int64_t cli_now(void);
-
-/* Sleeps until `fd` is readable (-1 for none) or cli_now() reaches `deadline` (BORA_FOREVER for
- * never). False, at once, if the command should stop. */
-bool cli_wait(int fd, int64_t deadline);
+/* Sleeps until `fd` is readable (-1 for none) or the deadline is reached. False, at once, if the
+ * command should stop. */
+bool cli_wait(int fd, bora_time deadline);
 
 static inline bool cli_sleep(bora_duration duration)
 {
-    return cli_wait(-1, cli_now() + duration);
+    return cli_wait(-1, bora_after(bora_now(), duration));
 }

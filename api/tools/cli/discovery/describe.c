@@ -15,7 +15,7 @@ static json_t *text_or_null(const char *text)
     return *text ? cli_json_text(text) : json_null();
 }
 
-static json_t *describe_duration(int64_t duration)
+static json_t *describe_duration(bora_duration duration)
 {
     return duration == BORA_INFINITE ? json_null() : json_real((double)duration / BORA_SECOND);
 }

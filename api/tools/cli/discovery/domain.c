@@ -80,7 +80,8 @@ static bool is_listed(const struct bora_proxy_participant *peer)
 
 bool cli_peer_is_mute(const struct bora_proxy_participant *peer)
 {
-    return !is_listed(peer) && cli_now() > (int64_t)peer->discovered_at + TIME_TO_ANSWER;
+    return !is_listed(peer) &&
+           bora_before(bora_after(peer->discovered_at, TIME_TO_ANSWER), bora_now());
 }
 
 static bool is_settled(const struct cli_domain *domain)
@@ -88,7 +89,8 @@ static bool is_settled(const struct cli_domain *domain)
     bool settled = true;
     cli_domain_lock(domain);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &domain->local->peers, link) {
-        settled &= is_listed(peer) || cli_now() > (int64_t)peer->discovered_at + PATIENCE;
+        settled &=
+            is_listed(peer) || bora_before(bora_after(peer->discovered_at, PATIENCE), bora_now());
     }
     cli_domain_unlock(domain);
     return settled;
@@ -96,9 +98,10 @@ static bool is_settled(const struct cli_domain *domain)
 
 bool cli_domain_settle(const struct cli_domain *domain, bora_duration wait)
 {
-    int64_t earliest = cli_now() + wait;
+    bora_time earliest = bora_after(bora_now(), wait);
     bool running = cli_wait(-1, earliest);
-    while (running && !is_settled(domain) && cli_now() < earliest + PATIENCE)
+    while (running && !is_settled(domain) &&
+           bora_before(bora_now(), bora_after(earliest, PATIENCE)))
         running = cli_sleep(CLI_POLL_PERIOD);
     return running;
 }
@@ -119,16 +122,17 @@ static bool has_heard(const struct cli_domain *domain, const char *name)
 
 bool cli_domain_listen(const struct cli_domain *domain, const struct cli_arguments *arguments)
 {
-    int64_t began = cli_now();
+    bora_time began = bora_now();
     for (const char **name = arguments->expected; *name; name++) {
         while (!has_heard(domain, *name)) {
-            if (cli_now() > began + BORA_SECONDS(EXPECTATION_SECONDS))
+            if (bora_before(bora_after(began, BORA_SECONDS(EXPECTATION_SECONDS)), bora_now()))
                 return !cli_fail("process '%s' was not heard in %d s", *name, EXPECTATION_SECONDS);
             if (!cli_sleep(CLI_POLL_PERIOD))
                 return false;
         }
     }
-    bora_duration left = began + cli_duration(arguments, "wait", CLI_LISTEN_TIME) - cli_now();
+    bora_duration left = bora_elapsed(
+        bora_now(), bora_after(began, cli_duration(arguments, "wait", CLI_LISTEN_TIME)));
     return cli_domain_settle(domain, left > 0 ? left : 0);
 }
 

@@ -76,9 +76,9 @@ static bool has_unproven_path(const struct cli_domain *domain)
 
 bool cli_await_paths(const struct cli_domain *domain)
 {
-    int64_t latest = cli_now() + PROBE_PATIENCE;
+    bora_time latest = bora_after(bora_now(), PROBE_PATIENCE);
     bool running = true;
-    while (running && has_unproven_path(domain) && cli_now() < latest)
+    while (running && has_unproven_path(domain) && bora_before(bora_now(), latest))
         running = cli_sleep(CLI_POLL_PERIOD);
     return running;
 }

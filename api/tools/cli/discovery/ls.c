@@ -3,7 +3,6 @@
 #include "api/tools/cli/discovery/describe.h"
 #include "api/tools/cli/discovery/domain.h"
 #include "api/tools/cli/discovery/listing.h"
-#include "engine/base/clock.h"
 #include "engine/discovery/observer.h"
 #include "engine/discovery/proxy_participant.h"
 
@@ -126,7 +125,7 @@ static void note_event(struct watch *watch, const char *kind, json_t *descriptio
     const json_t *before = json_object_get(watch->present, guid);
     const char *event = !present ? "gone" : before ? "changed" : "new";
     bool is_news = present ? !json_equal(before, description) : before != NULL;
-    double now = (double)bora_clock_read(CLOCK_REALTIME) / BORA_SECOND;
+    double now = (double)bora_wall_now().ns / BORA_SECOND;
     if (is_news && json_array_size(watch->events) == MOST_UNPRINTED_EVENTS)
         watch->missed++;
     else if (is_news) /* a copy, since the other thread will walk it */
@@ -193,7 +192,7 @@ static int follow(const struct cli_domain *domain, const struct cli_arguments *a
     cli_domain_lock(domain);
     bora_observer_attach(domain->local, &watch.observer);
     cli_domain_unlock(domain);
-    while (cli_flush() && cli_wait(watch.wake_fd, BORA_FOREVER))
+    while (cli_flush() && cli_wait(watch.wake_fd, BORA_NEVER))
         print_events(&watch, arguments->json);
     cli_domain_lock(domain);
     domain->local->observer = NULL;

@@ -4,7 +4,6 @@
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/monitor/engines.h"
 #include "api/tools/cli/monitor/pcapng.h"
-#include "engine/base/clock.h"
 #include "engine/base/log.h"
 #include "engine/discovery/locator.h"
 
@@ -170,9 +169,9 @@ static bool follow(struct capture *capture)
         return connected;
 
     bora_duration duration = cli_duration(capture->arguments, "duration", 0);
-    int64_t deadline = duration ? cli_now() + duration : BORA_FOREVER;
+    bora_time deadline = duration ? bora_after(bora_now(), duration) : BORA_NEVER;
     while (connected && wants_more(capture) && capture->written < capture->limit &&
-           cli_now() < deadline && cli_wait(fd, deadline))
+           bora_before(bora_now(), deadline) && cli_wait(fd, deadline))
         connected = pump(capture);
 
     /* Once the engine has said that it has ended, it is ready for the next capture. */
@@ -194,7 +193,7 @@ static int conclude(struct capture *capture, bool connected)
     if (wants_more(capture) && capture->written < capture->limit)
         cli_note("process %d %s, so its last datagrams may be missing", pid,
                  connected ? "has stopped answering" : "has ended");
-    cli_pcapng_end(capture->file, bora_clock_read(CLOCK_REALTIME), capture->dropped);
+    cli_pcapng_end(capture->file, bora_wall_now(), capture->dropped);
     if (fclose(capture->file) != 0 && errno != EPIPE && !capture->failed)
         return cli_fail("cannot write %s: %m", capture->path);
     if (capture->failed)

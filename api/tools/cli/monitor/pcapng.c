@@ -53,10 +53,10 @@ static void put_pair(struct part *part, uint16_t first, uint16_t second)
     put(part, (uint16_t[]){first, second}, 4);
 }
 
-static void put_time(struct part *part, uint64_t time)
+static void put_time(struct part *part, bora_wall_time time)
 {
-    put32(part, (uint32_t)(time >> 32));
-    put32(part, (uint32_t)time);
+    put32(part, (uint32_t)(time.ns >> 32));
+    put32(part, (uint32_t)time.ns);
 }
 
 static void put_option(struct part *part, uint16_t code, const void *value, size_t size)
@@ -167,7 +167,7 @@ void cli_pcapng_add_datagram(FILE *file, const struct bora_capture_record *recor
     write_block(file, ENHANCED_PACKET, &head, payload, record->size, &options);
 }
 
-void cli_pcapng_end(FILE *file, uint64_t time, uint64_t dropped)
+void cli_pcapng_end(FILE *file, bora_wall_time time, uint64_t dropped)
 {
     struct part head = {0}, options = {0};
     put32(&head, 0);

@@ -16,4 +16,4 @@ void cli_pcapng_add_datagram(FILE *file, const struct bora_capture_record *recor
                              const uint8_t *payload);
 
 /* How many datagrams were missed in all. It is told of the first interface. */
-void cli_pcapng_end(FILE *file, uint64_t time, uint64_t dropped);
+void cli_pcapng_end(FILE *file, bora_wall_time time, uint64_t dropped);

@@ -16,7 +16,7 @@ struct cli_snapshots {
 
 /* Asks them all at once, and waits `patience` nanoseconds for the slowest. The result goes to
  * cli_snapshots_free(). */
-struct cli_snapshots cli_snapshots_take(const struct cli_engines *engines, int64_t patience);
+struct cli_snapshots cli_snapshots_take(const struct cli_engines *engines, bora_duration patience);
 void cli_snapshots_free(struct cli_snapshots *snapshots);
 
 /* 0 if the scope is NULL or lacks it. */

@@ -34,7 +34,7 @@ static void keep_domain(json_t *engine, const char *scopes, uint32_t domain)
 
 /* Returns the exit status. With `explains`, it also says what is amiss. */
 static int look(const struct cli_arguments *arguments, struct cli_snapshots *snapshots,
-                int64_t patience, bool explains)
+                bora_duration patience, bool explains)
 {
     struct cli_engines engines = cli_engines_call(arguments->operands[0]);
     *snapshots = cli_snapshots_take(&engines, patience);

@@ -92,7 +92,7 @@ static int run(const struct cli_arguments *arguments)
     const struct cli_source *first = NULL;
     uint64_t wanted = (uint64_t)cli_number(arguments, "count", 0), shown = 0, lost = 0;
     struct cli_arrival arrival;
-    while ((!wanted || shown < wanted) && cli_next_arrival(subscription, BORA_FOREVER, &arrival)) {
+    while ((!wanted || shown < wanted) && cli_next_arrival(subscription, BORA_NEVER, &arrival)) {
         bool has_data = arrival.info.kind == BORA_SAMPLE_DATA;
         lost += arrival.info.lost;
         shown += has_data;

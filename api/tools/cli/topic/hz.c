@@ -98,9 +98,10 @@ static bool report(struct meter **meters, bool as_json)
     bool printed = false;
     for (struct meter **link = meters, *meter; (meter = *link);) {
         if (meter->source->present || meter->tally.samples) {
-            double silence =
-                (double)(cli_now() - (meter->last_at ? meter->last_at : meter->source->seen_at)) /
-                1e9;
+            double silence = (double)bora_elapsed(meter->last_at ? (bora_time){meter->last_at}
+                                                                 : meter->source->seen_at,
+                                                  bora_now()) /
+                             1e9;
             (as_json ? report_as_json : report_as_text)(meter, silence);
             printed = true;
         }
@@ -136,19 +137,19 @@ static int run(const struct cli_arguments *arguments)
     bora_duration interval = cli_duration(arguments, "interval", BORA_SECONDS(1));
     uint64_t wanted = (uint64_t)cli_number(arguments, "count", 0), reports = 0;
     struct meter *meters = NULL;
-    int64_t due = BORA_FOREVER; /* the first sample starts the clock */
+    bora_time due = BORA_NEVER; /* the first sample starts the clock */
     while ((!wanted || reports < wanted) && !cli_subscription_is_over(subscription)) {
         struct cli_arrival arrival;
         if (cli_next_arrival(subscription, due, &arrival)) {
             count(meter_for(&meters, arrival.source), &arrival);
-            due = due == BORA_FOREVER ? cli_now() + interval : due;
+            due = bora_is_never(due) ? bora_after(bora_now(), interval) : due;
         } else {
             for (struct cli_source *source = NULL;
                  (source = cli_next_source(subscription, source));)
                 if (source->present) /* one that has yet to write is listed too */
                     meter_for(&meters, source);
             reports += report(&meters, arguments->json);
-            due = meters ? cli_now() + interval : BORA_FOREVER;
+            due = meters ? bora_after(bora_now(), interval) : BORA_NEVER;
         }
     }
     return cli_unsubscribe(subscription);

@@ -32,7 +32,7 @@ json_t *cli_parse_json(const char *text)
 static int peek(struct cli_json_input *input)
 {
     while (input->at == input->size) {
-        if (input->failed || !cli_wait(STDIN_FILENO, BORA_FOREVER))
+        if (input->failed || !cli_wait(STDIN_FILENO, BORA_NEVER))
             return EOF;
         ssize_t size = read(STDIN_FILENO, input->buffer, sizeof input->buffer);
         if (size < 0 && errno != EINTR && errno != EAGAIN)

@@ -90,14 +90,14 @@ static uint64_t write_all(struct session *session)
     bool paced = cli_flag(session->arguments, "paced");
     double latest = 0;
     bora_duration period = rate ? (bora_duration)(1e9 / rate) : 0;
-    for (int64_t due = cli_now(); !cli_stopping(); due += period) {
+    for (bora_time due = bora_now(); !cli_stopping(); due = bora_after(due, period)) {
         if ((period || paced) && !cli_wait(-1, due))
             break;
         if (!cli_publication_write(&session->publication, &session->record)) {
             session->failed = true;
             break;
         }
-        due = !paced && cli_now() > due + period ? cli_now() : due;
+        due = !paced && bora_before(bora_after(due, period), bora_now()) ? bora_now() : due;
         latest = session->record.time > latest ? session->record.time : latest;
         if (++written == wanted || !prepare_next(session))
             break;
@@ -126,7 +126,7 @@ static int publish(struct session *session)
     bool delivered = cli_publication_finish(publication);
     if (cli_latches(session->arguments) && !cli_flag(session->arguments, "linger") &&
         !session->failed)
-        cli_wait(-1, BORA_FOREVER);
+        cli_wait(-1, BORA_NEVER);
     else
         cli_sleep(cli_duration(session->arguments, "linger", DEFAULT_LINGER));
     return delivered && !session->failed ? EXIT_SUCCESS : EXIT_FAILURE;

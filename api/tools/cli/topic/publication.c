@@ -97,12 +97,12 @@ static bora_representation choose_representation(const struct cli_publication *p
 
 bool cli_publication_choose_type(struct cli_publication *publication)
 {
-    int64_t deadline = cli_now() + publication->timeout;
+    bora_time deadline = bora_after(bora_now(), publication->timeout);
     if (!cli_domain_settle(publication->domain, CLI_LISTEN_TIME))
         return false;
     struct bora_endpoint example;
     while (!(example = find_example(publication)).type_name && !publication->idl->model) {
-        if (cli_now() >= deadline) {
+        if (bora_reached(bora_now(), deadline)) {
             cli_fail("nobody is on '%s' to tell its type: give --idl", publication->topic_name);
             cli_note_absence(publication->domain, publication->arguments->operands[0], CLI_READERS);
             return false;
@@ -221,7 +221,7 @@ static bool settle_for_matched(struct cli_publication *publication)
 
 bool cli_publication_open(struct cli_publication *publication)
 {
-    int64_t deadline = cli_now() + publication->timeout, ready_at = BORA_FOREVER;
+    bora_time deadline = bora_after(bora_now(), publication->timeout), ready_at = BORA_NEVER;
     bool latches = cli_latches(publication->arguments);
     if (publication->type.model && publication->type.model->keyed)
         publication->type.descriptor.flatten_key = give_flat_key;
@@ -241,12 +241,12 @@ bool cli_publication_open(struct cli_publication *publication)
         if (latches && !prospects)
             break;
         if (!matched || matched < prospects)
-            ready_at = BORA_FOREVER;
-        else if (ready_at == BORA_FOREVER)
-            ready_at = cli_now() + GREETING_TIME;
-        if (ready_at == BORA_FOREVER && cli_now() >= deadline)
+            ready_at = BORA_NEVER;
+        else if (bora_is_never(ready_at))
+            ready_at = bora_after(bora_now(), GREETING_TIME);
+        if (bora_is_never(ready_at) && bora_reached(bora_now(), deadline))
             return latches || settle_for_matched(publication);
-    } while (cli_now() < ready_at && cli_sleep(CLI_POLL_PERIOD));
+    } while (bora_before(bora_now(), ready_at) && cli_sleep(CLI_POLL_PERIOD));
     note_unmatched(publication);
     if (demands.outranked && demands.qos.ownership)
         cli_note("another exclusive writer is at least as strong, so readers may ignore these "
@@ -273,11 +273,11 @@ static int write_record(bora_writer *writer, const struct cli_record *record)
 
 bool cli_publication_write(struct cli_publication *publication, const struct cli_record *record)
 {
-    int64_t deadline = cli_now() + publication->timeout;
+    bora_time deadline = bora_after(bora_now(), publication->timeout);
     int result;
     do
         result = write_record(publication->writer, record);
-    while (result == -ETIMEDOUT && cli_now() < deadline && !cli_stopping());
+    while (result == -ETIMEDOUT && bora_before(bora_now(), deadline) && !cli_stopping());
     if (result < 0)
         cli_fail("%s", bora_last_error());
     return result == 0;
@@ -285,11 +285,11 @@ bool cli_publication_write(struct cli_publication *publication, const struct cli
 
 bool cli_publication_finish(struct cli_publication *publication)
 {
-    int64_t deadline = cli_now() + publication->timeout;
+    bora_time deadline = bora_after(bora_now(), publication->timeout);
     int result;
     do
         result = bora_writer_wait_acknowledged(publication->writer, BORA_MS(250));
-    while (result == -ETIMEDOUT && cli_now() < deadline && !cli_stopping());
+    while (result == -ETIMEDOUT && bora_before(bora_now(), deadline) && !cli_stopping());
     if (result < 0)
         cli_fail("not all was delivered: %s", bora_last_error());
     return result == 0;

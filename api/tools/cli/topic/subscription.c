@@ -61,8 +61,8 @@ struct cli_subscription {
     struct bora_link taps;
     struct bora_link sources;
     struct bora_trie sources_by_guid;
-    int64_t collected_at;
-    int64_t hint_at; /* BORA_FOREVER once there is no need */
+    bora_time collected_at;
+    bora_time hint_at; /* BORA_FOREVER once there is no need */
     bool over;
     bool has_reader;
     int status;
@@ -244,7 +244,7 @@ static const struct tap *tap_for(struct cli_subscription *subscription, struct s
     if (result == 0)
         start_reading(subscription, tap);
     if (tap->reader && !subscription->has_reader)
-        subscription->hint_at = cli_now() + HINT_DELAY;
+        subscription->hint_at = bora_after(bora_now(), HINT_DELAY);
     subscription->has_reader |= tap->reader != NULL;
     subscription->status |= tap->reader ? EXIT_SUCCESS : EXIT_FAILURE;
     return tap;
@@ -273,7 +273,7 @@ static void heed(struct cli_subscription *subscription, struct sighting *sightin
                  BORA_GUID_WORDS(guid->prefix, guid->entity));
         source->shown.name = sighting->name;
         source->shown.program = sighting->program;
-        source->shown.seen_at = cli_now();
+        source->shown.seen_at = bora_now();
         source->shown.old_cyclone = sighting->writer.type.old_cyclone;
         source->node.key = bora_guid_key(&guid->prefix, guid->entity);
         bora_trie_put(slot, &source->node);
@@ -307,7 +307,7 @@ static struct sighting *take_sightings(struct cli_subscription *subscription)
 
 static void explain_silence(struct cli_subscription *subscription)
 {
-    subscription->hint_at = BORA_FOREVER;
+    subscription->hint_at = BORA_NEVER;
     if (subscription->has_reader) {
         cli_note("'%s' has a writer, but no sample has come yet", subscription->operand);
         return;
@@ -320,7 +320,7 @@ static void explain_silence(struct cli_subscription *subscription)
  * writers of all those samples are then known, or among the sightings. */
 static void collect(struct cli_subscription *subscription)
 {
-    subscription->collected_at = cli_now();
+    subscription->collected_at = bora_now();
     cli_inbox_collect(&subscription->inbox);
     for (struct sighting *sighting = take_sightings(subscription), *next; sighting;
          sighting = next) {
@@ -330,8 +330,8 @@ static void collect(struct cli_subscription *subscription)
     subscription->status |= subscription->scope.ambiguous ? EXIT_FAILURE : EXIT_SUCCESS;
     subscription->over |= subscription->status && !subscription->has_reader;
     if (subscription->inbox.collected.size)
-        subscription->hint_at = BORA_FOREVER;
-    if (subscription->collected_at >= subscription->hint_at && !subscription->over)
+        subscription->hint_at = BORA_NEVER;
+    if (bora_reached(subscription->collected_at, subscription->hint_at) && !subscription->over)
         explain_silence(subscription);
 }
 
@@ -355,15 +355,15 @@ static bool take(struct cli_subscription *subscription, struct cli_arrival *arri
     return false;
 }
 
-bool cli_next_arrival(struct cli_subscription *subscription, int64_t deadline,
+bool cli_next_arrival(struct cli_subscription *subscription, bora_time deadline,
                       struct cli_arrival *arrival)
 {
     while (!cli_subscription_is_over(subscription)) {
         if (take(subscription, arrival))
             return true;
-        if (subscription->collected_at >= deadline)
+        if (bora_reached(subscription->collected_at, deadline))
             break;
-        int64_t until = deadline < subscription->hint_at ? deadline : subscription->hint_at;
+        bora_time until = bora_earlier(deadline, subscription->hint_at);
         if (cli_flush() && cli_wait(subscription->inbox.wake_fd, until))
             collect(subscription);
         else
@@ -401,7 +401,7 @@ static int start(struct cli_subscription *subscription, const struct cli_argumen
         cli_inbox_close(&subscription->inbox);
         return EXIT_FAILURE;
     }
-    subscription->hint_at = cli_now() + HINT_DELAY;
+    subscription->hint_at = bora_after(bora_now(), HINT_DELAY);
     cli_domain_lock(&subscription->domain);
     subscription->sources_by_guid.seed = subscription->domain.local->peers_by_prefix.seed;
     bora_observer_attach(subscription->domain.local, &subscription->observer);

@@ -19,7 +19,7 @@ struct cli_source {
     struct bora_name name, program;                          /* see engine/discovery/peer_name.h */
     json_t *partitions; /* as cli_describe_partitions() has them */
     char *where;        /* and as cli_name_partitions() does */
-    int64_t seen_at;
+    bora_time seen_at;
     bool old_cyclone;
     bool present;
     const struct bora_model_type *type; /* NULL if it is not known */
@@ -47,7 +47,7 @@ int cli_subscribe(const struct cli_arguments *arguments, enum cli_interest inter
 
 /* False once `deadline` has passed and all before it has been given, or once it is over. It flushes
  * stdout before it sleeps. */
-bool cli_next_arrival(struct cli_subscription *subscription, int64_t deadline,
+bool cli_next_arrival(struct cli_subscription *subscription, bora_time deadline,
                       struct cli_arrival *arrival);
 
 /* The writer after `source` among all that it has followed, or the first for NULL; NULL past the
