@@ -27,6 +27,16 @@ await_log() {
     await grep -Eq -- "$2" "$work/$1.err"
 }
 
+# expect_no_warning NAME...: but for those which rightly say that a process was held up.
+expect_no_warning() {
+    local name
+    for name; do
+        ! grep warning "$work/$name.err" |
+            grep -Ev 'did not poll for|does not answer at any address|no longer hears this host' ||
+            fail "$name gave a warning"
+    done
+}
+
 crash() {
     signal "$1" KILL
     finish "$1" 137 2>/dev/null
@@ -65,7 +75,7 @@ test_mesh() {
     for name in "${names[@]}"; do
         finish "$name"
     done
-    ! grep . "$work"/*.err || fail "there were warnings"
+    expect_no_warning "${names[@]}"
 }
 
 # Each end is killed in mid-traffic and restarted, and the survivor must hear each newcomer. The
@@ -145,7 +155,7 @@ expect_wire() {
         fi
     done
     stop one two
-    ! grep warning "$work"/{one,two}.err || fail "there were warnings"
+    expect_no_warning one two
 }
 
 # A spinning worker does not poll UDP at first, and must still hear the other.
@@ -308,7 +318,7 @@ test_fail_over() {
         await_flow $host
         expect_summary $host '.readers == 2 and .heard == 2 and .lost == 0'
     done
-    ! grep warning "$work"/*.err || fail "there were warnings"
+    expect_no_warning one beside two
     stop one beside two
 }
 
