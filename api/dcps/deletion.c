@@ -48,8 +48,8 @@ static void clear_out_users(struct doom *doom)
         bora_signal_raise(&bora_slot_of(entity->handle)->signal);
         if (entity->kind == BORA_DCPS_WRITER)
             bora_signal_raise(&((struct bora_dcps_writer *)entity)->core.progress);
-        bora_ring_waitsets(entity);
-        bora_listener_let_go(entity);
+        bora_notify_waitsets(entity);
+        bora_listener_unpin(entity);
     }
     for (struct bora_dcps_entity *entity = doom->first; entity && !entity->doomed;
          entity = entity->next_doomed) {

@@ -97,7 +97,7 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *
 {
     struct bora_key key = {{0}};
     size_t size = 0;
-    struct bora_stamp stamp = {0};
+    struct bora_write_times stamp = {0};
     int result = measure_key(writer, naming, &key, &size);
     if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;

@@ -9,14 +9,14 @@ static _Thread_local struct bora_dcps_entity *calling;
 /* The slots whose `listening` it holds meanwhile: the entity's, and perhaps its participant's. */
 static _Thread_local struct bora_slot *own_slot, *parent_slot;
 
-void bora_ring_waitsets(struct bora_dcps_entity *entity)
+void bora_notify_waitsets(struct bora_dcps_entity *entity)
 {
     for (size_t i = 0; i < BORA_LENGTH(entity->waitsets); i++) {
         /* Pairs with the release in swap_entry(). */
         struct bora_waitset_entry *entry =
             atomic_load_explicit(&entity->waitsets[i], memory_order_acquire);
         if (entry)
-            bora_waitset_entry_ring(entry);
+            bora_waitset_entry_notify(entry);
     }
 }
 
@@ -39,15 +39,15 @@ static void post(struct bora_dcps_entity *entity, uint32_t statuses)
 static void observe(struct bora_statuses *statuses, enum bora_event event)
 {
     struct bora_dcps_entity *entity = statuses->owner;
-    bora_ring_waitsets(entity);
+    bora_notify_waitsets(entity);
     if (event == BORA_EVENT_DATA)
-        bora_ring_waitsets(&entity->participant->entity);
+        bora_notify_waitsets(&entity->participant->entity);
     post(entity, bora_status_of(entity->kind, event));
 }
 
 void bora_listener_catch_up(struct bora_dcps_entity *entity)
 {
-    bora_ring_waitsets(entity);
+    bora_notify_waitsets(entity);
     if (entity->participant)
         post(entity, bora_statuses_of(entity->kind));
 }
@@ -137,14 +137,14 @@ static void dispatch(struct bora_task *task, uint32_t posted, struct bora_contex
         if ((open = bora_handle_pin(bora_handle_of(slot), BORA_SLOT_DISABLED) == 0)) {
             calling = slot->entity;
             event = dispatch_next(calling, event, &posted);
-            bora_listener_let_go(calling);
+            bora_listener_unpin(calling);
         }
         bora_unlock(&slot->listening);
     }
     own_slot = NULL;
 }
 
-void bora_listener_let_go(struct bora_dcps_entity *entity)
+void bora_listener_unpin(struct bora_dcps_entity *entity)
 {
     if (!entity || entity != calling)
         return;

@@ -17,7 +17,7 @@ void bora_listener_catch_up(struct bora_dcps_entity *entity);
 void bora_entity_watch(struct bora_dcps_entity *entity);
 
 /* Any thread; never waits. */
-void bora_ring_waitsets(struct bora_dcps_entity *entity);
+void bora_notify_waitsets(struct bora_dcps_entity *entity);
 
 /* For a deleter. If this thread is in the entity's own listener, gives up the dispatcher's pin. */
-void bora_listener_let_go(struct bora_dcps_entity *entity);
+void bora_listener_unpin(struct bora_dcps_entity *entity);

@@ -24,7 +24,7 @@ static inline void unlock(struct bora_dcps_reader *reader)
 {
     bora_data_reader_unlock(&reader->core);
     if (bora_unlikely(atomic_load_explicit(&reader->rings_on_access, memory_order_relaxed)))
-        bora_ring_waitsets(&reader->entity);
+        bora_notify_waitsets(&reader->entity);
 }
 
 static inline int finish(struct bora_dcps_reader *reader, int result)

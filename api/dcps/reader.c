@@ -92,10 +92,10 @@ int bora_reader_start(struct bora_dcps_reader *reader)
     core->admission.filter = reader->filter || reader->filter_function ? passes : NULL;
     core->endpoint.on_overdue = reader->on_deadline ? call_on_deadline : NULL;
     if (has_inline_callbacks(reader))
-        bora_worker_add_caller(bora_home_of(&reader->entity));
+        bora_worker_add_inline_endpoint(bora_home_of(&reader->entity));
     result = bora_data_reader_open(core, &settings.config, bora_thread_error());
     if (result < 0 && has_inline_callbacks(reader))
-        bora_worker_remove_caller(bora_home_of(&reader->entity));
+        bora_worker_remove_inline_endpoint(bora_home_of(&reader->entity));
     return result;
 }
 
@@ -104,7 +104,7 @@ void bora_reader_end(struct bora_dcps_reader *reader)
     if (reader->entity.enabled)
         bora_data_reader_close(&reader->core);
     if (reader->entity.enabled && has_inline_callbacks(reader))
-        bora_worker_remove_caller(bora_home_of(&reader->entity));
+        bora_worker_remove_inline_endpoint(bora_home_of(&reader->entity));
     bora_filter_free(reader->filter);
     free(reader->owned.memory);
 }

@@ -64,7 +64,7 @@ int bora_guard_set(bora_guard *handle, bool triggered)
     bool before = atomic_exchange_explicit(&guard->triggered, triggered, memory_order_acq_rel);
     if (triggered) {
         bora_signal_raise(&guard->statuses.signal);
-        bora_ring_waitsets(&guard->entity);
+        bora_notify_waitsets(&guard->entity);
     }
     return bora_unpin(handle, before);
 }
@@ -99,7 +99,7 @@ static bool swap_entry(struct bora_dcps_entity *entity, struct bora_waitset_entr
 {
     for (size_t i = 0; i < BORA_LENGTH(entity->waitsets); i++) {
         struct bora_waitset_entry *expected = from;
-        /* Pairs with the acquire in bora_ring_waitsets(). */
+        /* Pairs with the acquire in bora_notify_waitsets(). */
         if (atomic_compare_exchange_strong_explicit(&entity->waitsets[i], &expected, to,
                                                     memory_order_release, memory_order_relaxed))
             return true;
@@ -310,7 +310,7 @@ static int survey(struct waitset *waitset, bora_condition *triggered, size_t cap
 {
     struct survey found = {waitset->entries, triggered, capacity};
     if (waitset->entries)
-        bora_waitset_entries_survey(waitset->entries, look_at, &found);
+        bora_waitset_entries_scan(waitset->entries, look_at, &found);
     if (found.failure)
         return found.failure;
     return (int)(capacity ? bora_min(found.count, capacity) : found.count);

@@ -130,9 +130,9 @@ static uint64_t take_bits(_Atomic uint64_t *rung, uint64_t *held)
     return bits;
 }
 
-void bora_waitset_entries_survey(struct bora_waitset_entries *set,
-                                 bool (*look)(struct bora_waitset_entry *entry, void *argument),
-                                 void *argument)
+void bora_waitset_entries_scan(struct bora_waitset_entries *set,
+                               bool (*look)(struct bora_waitset_entry *entry, void *argument),
+                               void *argument)
 {
     for (uint64_t rows = take_bits(&set->rung, &set->held); rows; rows &= rows - 1) {
         for (struct bora_waitset_block *block = set->rows[__builtin_ctzll(rows)]; block;
@@ -147,7 +147,7 @@ void bora_waitset_entries_survey(struct bora_waitset_entries *set,
     }
 }
 
-void bora_waitset_entry_ring(struct bora_waitset_entry *entry)
+void bora_waitset_entry_notify(struct bora_waitset_entry *entry)
 {
     struct bora_waitset_block *block = entry->block;
     atomic_fetch_or_explicit(&block->rung, bit(entry - block->entries), memory_order_release);

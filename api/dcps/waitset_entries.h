@@ -50,9 +50,9 @@ void bora_waitset_entries_remove(struct bora_waitset_entries *set,
 
 /* Calls `look` for each that has rung since the last call, and for each for which `look` returned
  * true then. `look` may remove its entry. */
-void bora_waitset_entries_survey(struct bora_waitset_entries *set,
-                                 bool (*look)(struct bora_waitset_entry *entry, void *argument),
-                                 void *argument);
+void bora_waitset_entries_scan(struct bora_waitset_entries *set,
+                               bool (*look)(struct bora_waitset_entry *entry, void *argument),
+                               void *argument);
 
 /* Any thread or signal handler; never waits. Has it looked at, and wakes the waitset. */
-void bora_waitset_entry_ring(struct bora_waitset_entry *entry);
+void bora_waitset_entry_notify(struct bora_waitset_entry *entry);

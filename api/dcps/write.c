@@ -74,8 +74,8 @@ static inline int measure(const struct bora_dcps_writer *writer, const void *sam
 }
 
 static inline void encode(const struct bora_dcps_writer *writer, const void *sample,
-                          bora_representation version, size_t size, const struct bora_stamp *stamp,
-                          struct bora_change *change)
+                          bora_representation version, size_t size,
+                          const struct bora_write_times *stamp, struct bora_change *change)
 {
     change->instance.key = (struct bora_key){{0}};
     writer->type->encode(sample, version, change->payload, size, (uint8_t *)&change->instance.key);
@@ -87,7 +87,7 @@ static inline int write_sample(struct bora_dcps_writer *writer, const void *samp
 {
     size_t size = 0;
     bora_representation version = bora_version_to_write(writer);
-    struct bora_stamp stamp = {0};
+    struct bora_write_times stamp = {0};
     int result = measure(writer, sample, &version, &size);
     if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;
@@ -117,7 +117,7 @@ static int write_samples(struct bora_dcps_writer *writer, const char *sample, si
 {
     size_t size = 0;
     bora_representation version = bora_version_to_write(writer);
-    struct bora_stamp stamp = {0};
+    struct bora_write_times stamp = {0};
     int result = measure(writer, sample, &version, &size);
     if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;
@@ -172,7 +172,7 @@ static int check_payload(const struct bora_dcps_writer *writer, const uint8_t *p
 }
 
 void bora_label_payload(struct bora_change *change, size_t size, struct bora_key key,
-                        const struct bora_stamp *stamp)
+                        const struct bora_write_times *stamp)
 {
     size_t padding = bora_round_up(size, 4) - size;
     if (padding) {
@@ -187,7 +187,7 @@ static int write_payload(struct bora_dcps_writer *writer, const void *payload, s
                          bora_timestamp timestamp)
 {
     struct bora_key key;
-    struct bora_stamp stamp = {0};
+    struct bora_write_times stamp = {0};
     int result = check_payload(writer, payload, size, &key);
     if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;
@@ -241,7 +241,7 @@ static int commit(struct bora_dcps_writer *writer, void *payload, size_t size,
     if (size > change->capacity)
         return bora_refuse(-EMSGSIZE, "the payload is larger than its loan");
     struct bora_key key;
-    struct bora_stamp stamp = {0};
+    struct bora_write_times stamp = {0};
     int result = check_payload(writer, payload, size, &key);
     if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
         return result;

@@ -5,14 +5,14 @@
 
 /* -EINVAL if RTPS cannot carry the timestamp. */
 static inline int bora_stamp_write(struct bora_dcps_writer *writer, bora_timestamp timestamp,
-                                   struct bora_stamp *stamp)
+                                   struct bora_write_times *stamp)
 {
     if (timestamp != BORA_TIMESTAMP_NOW && timestamp != BORA_TIMESTAMP_NONE &&
         (timestamp < 0 || timestamp > BORA_LAST_TIMESTAMP))
         return bora_refuse(-EINVAL, "RTPS can only carry timestamps from 1970 to 2106");
-    *stamp =
-        bora_stamp(&writer->core.clock,
-                   timestamp == BORA_TIMESTAMP_NOW ? BORA_STAMP_NOW : (bora_wall_time){timestamp});
+    *stamp = bora_write_times(&writer->core.clock, timestamp == BORA_TIMESTAMP_NOW
+                                                       ? BORA_TIME_OF_WRITE
+                                                       : (bora_wall_time){timestamp});
     return 0;
 }
 
@@ -26,4 +26,4 @@ static inline int bora_explain_write(struct bora_dcps_writer *writer, int result
 
 /* Pads a payload that the change holds, and labels it. */
 void bora_label_payload(struct bora_change *change, size_t size, struct bora_key key,
-                        const struct bora_stamp *stamp);
+                        const struct bora_write_times *stamp);

@@ -48,10 +48,10 @@ int bora_writer_start(struct bora_dcps_writer *writer)
     writer->max_change_size = reserved ? config->max_payload_size : writer->max_payload_size;
     writer->core.endpoint.on_overdue = writer->on_deadline ? call_on_deadline : NULL;
     if (writer->on_deadline)
-        bora_worker_add_caller(bora_home_of(&writer->entity));
+        bora_worker_add_inline_endpoint(bora_home_of(&writer->entity));
     result = bora_data_writer_open(&writer->core, config, &writer->flow, bora_thread_error());
     if (result < 0 && writer->on_deadline)
-        bora_worker_remove_caller(bora_home_of(&writer->entity));
+        bora_worker_remove_inline_endpoint(bora_home_of(&writer->entity));
     return result;
 }
 
@@ -86,7 +86,7 @@ void bora_writer_end(struct bora_dcps_writer *writer)
     if (writer->entity.enabled)
         bora_data_writer_close(&writer->core);
     if (writer->entity.enabled && writer->on_deadline)
-        bora_worker_remove_caller(bora_home_of(&writer->entity));
+        bora_worker_remove_inline_endpoint(bora_home_of(&writer->entity));
     free(writer->owned.memory);
 }
 

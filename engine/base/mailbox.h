@@ -39,22 +39,22 @@ static inline void bora_mailbox_notify(struct bora_mailbox *mailbox)
 }
 
 /* Any thread, after publishing work in a ring that the agent looks at only when told to. */
-static inline void bora_mailbox_ring(struct bora_mailbox *mailbox)
+static inline void bora_mailbox_flag_rings(struct bora_mailbox *mailbox)
 {
-    /* Pairs with the exchange in bora_mailbox_was_rung(). */
+    /* Pairs with the exchange in bora_mailbox_take_rings_flag(). */
     atomic_exchange_explicit(&mailbox->rung, true, memory_order_acq_rel);
     bora_mailbox_notify(mailbox);
 }
 
 /* The agent, which must then look at its rings. */
-static inline bool bora_mailbox_was_rung(struct bora_mailbox *mailbox)
+static inline bool bora_mailbox_take_rings_flag(struct bora_mailbox *mailbox)
 {
     return atomic_load_explicit(&mailbox->rung, memory_order_relaxed) &&
            atomic_exchange_explicit(&mailbox->rung, false, memory_order_acq_rel);
 }
 
 /* The agent. Whether it has been posted to or rung since it last looked. */
-static inline bool bora_mailbox_has_news(struct bora_mailbox *mailbox)
+static inline bool bora_mailbox_has_work(struct bora_mailbox *mailbox)
 {
     return atomic_load_explicit(&mailbox->posted, memory_order_relaxed) ||
            atomic_load_explicit(&mailbox->rung, memory_order_relaxed);

@@ -22,23 +22,23 @@ void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, bora_time de
                 bora_is_never(deadline) ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
 }
 
-bool bora_signal_hang_bell(struct bora_signal *signal, uint32_t ticket, int bell_fd)
+bool bora_signal_add_leader(struct bora_signal *signal, uint32_t ticket, int leader_fd)
 {
-    atomic_store_explicit(&signal->bell_fd, bell_fd, memory_order_relaxed);
-    return (announce(signal, BORA_SIGNAL_BELL) | BORA_SIGNAL_SLEEPERS) == ticket;
+    atomic_store_explicit(&signal->leader_fd, leader_fd, memory_order_relaxed);
+    return (announce(signal, BORA_SIGNAL_LEADER) | BORA_SIGNAL_SLEEPERS) == ticket;
 }
 
-void bora_signal_take_bell(struct bora_signal *signal)
+void bora_signal_remove_leader(struct bora_signal *signal)
 {
-    atomic_fetch_and_explicit(&signal->word, ~(uint32_t)BORA_SIGNAL_BELL, memory_order_relaxed);
+    atomic_fetch_and_explicit(&signal->word, ~(uint32_t)BORA_SIGNAL_LEADER, memory_order_relaxed);
 }
 
 /* The bell stays up until its sleeper takes it down, so that no raise relies on an earlier one
  * whose thread may have been preempted. */
 void bora_signal_wake(struct bora_signal *signal, uint32_t sleepers)
 {
-    if (sleepers & BORA_SIGNAL_BELL)
-        bora_eventfd_set(atomic_load_explicit(&signal->bell_fd, memory_order_relaxed));
+    if (sleepers & BORA_SIGNAL_LEADER)
+        bora_eventfd_set(atomic_load_explicit(&signal->leader_fd, memory_order_relaxed));
     if (!(sleepers & BORA_SIGNAL_FUTEX))
         return;
     /* The count moves on as the flag is cleared. So a thread that set the flag after the raise, and

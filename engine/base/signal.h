@@ -9,8 +9,8 @@
 #include <stdint.h>
 
 enum {
-    BORA_SIGNAL_FUTEX = 1, /* a thread may be asleep on the word */
-    BORA_SIGNAL_BELL = 2,  /* one may be asleep on `bell_fd` */
+    BORA_SIGNAL_FUTEX = 1,  /* a thread may be asleep on the word */
+    BORA_SIGNAL_LEADER = 2, /* one may be asleep on `leader_fd` */
     BORA_SIGNAL_SLEEPERS = 3,
     BORA_SIGNAL_RAISE = 4,
 };
@@ -18,7 +18,7 @@ enum {
 /* A raise and a sleeper each change the word with acquire and release, so one sees the other. */
 struct bora_signal {
     _Atomic uint32_t word; /* the raises so far, and the flags for sleepers */
-    _Atomic int bell_fd;   /* relaxed: its flag orders it */
+    _Atomic int leader_fd; /* relaxed: its flag orders it */
 };
 
 /* A waiter calls this, then tests its condition, then sleeps on the ticket. */
@@ -37,10 +37,10 @@ static inline bool bora_signal_was_raised(struct bora_signal *signal, uint32_t t
 void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, bora_time deadline);
 
 /* For one thread at a time, which sleeps on descriptors instead: the next raise writes to the
- * eventfd `bell_fd`. False if it has been raised since the ticket. Either way the bell must be
+ * eventfd `leader_fd`. False if it has been raised since the ticket. Either way the bell must be
  * taken down again, and a raise that is under way may write to it even afterwards. */
-bool bora_signal_hang_bell(struct bora_signal *signal, uint32_t ticket, int bell_fd);
-void bora_signal_take_bell(struct bora_signal *signal);
+bool bora_signal_add_leader(struct bora_signal *signal, uint32_t ticket, int leader_fd);
+void bora_signal_remove_leader(struct bora_signal *signal);
 
 void bora_signal_wake(struct bora_signal *signal, uint32_t sleepers);
 

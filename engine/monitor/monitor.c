@@ -36,7 +36,7 @@ struct viewer {
 struct bora_monitor {
     struct bora_runtime *runtime;
     struct bora_thread thread;
-    struct bora_circle circle;
+    struct bora_rendezvous circle;
     int listener;
     int stop_fd;
     bool resting; /* from a listener that cannot be accepted on, for want of descriptors */
@@ -70,7 +70,7 @@ static void dismiss(struct bora_monitor *monitor, struct viewer *viewer)
 static void admit(struct bora_monitor *monitor, bora_time now)
 {
     monitor->circle.id = geteuid(); /* which may have been given up since the engine opened */
-    int fd = bora_circle_accept(&monitor->circle, monitor->listener);
+    int fd = bora_rendezvous_accept(&monitor->circle, monitor->listener);
     monitor->resting = fd < 0 && fd != -ECONNREFUSED;
     if (fd < 0)
         return;
@@ -213,7 +213,7 @@ struct bora_monitor *bora_monitor_open(struct bora_runtime *runtime, const cpu_s
         monitor->viewers[i].fd = -1;
     char name[32];
     snprintf(name, sizeof name, "%d/%08x", getpid(), id);
-    int result = monitor->listener = bora_circle_listen(&monitor->circle, name);
+    int result = monitor->listener = bora_rendezvous_listen(&monitor->circle, name);
     if (result < 0)
         bora_fail(error, result, "cannot listen on a Unix socket: %s", strerror(-result));
     else if ((monitor->stop_fd = eventfd(0, EFD_CLOEXEC)) < 0)

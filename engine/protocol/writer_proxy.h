@@ -13,7 +13,7 @@ struct bora_writer_proxy {
     uint64_t last;    /* the highest sequence known to have been sent whole */
     uint64_t skip_to; /* nothing more will come below this */
     uint64_t parked_until; /* the worker's: where in its parking ring this writer's backlog ends */
-    bora_time warmed_at;   /* likewise */
+    bora_time prefetch_added_at; /* likewise */
     struct bora_reorder held;
 
     struct bora_stream stream;

@@ -1,6 +1,6 @@
 #include "engine/runtime/control.h"
 
-#include "engine/runtime/stamp.h"
+#include "engine/runtime/write_time.h"
 
 #include <limits.h>
 #include <poll.h>
@@ -56,8 +56,8 @@ void bora_control_init(struct bora_control *control)
     struct bora_discovery *discovery = &control->discovery;
     bora_mutex_init(&control->lock);
     bora_list_init(&control->heaps);
-    bora_relay_init(&control->relay, control->workers[0]->relayed,
-                    &control->workers[0]->home.mailbox);
+    bora_control_queue_init(&control->relay, control->workers[0]->relayed,
+                            &control->workers[0]->home.mailbox);
     bora_context_init(&control->context, &control->relay.queue, BORA_BASE_DATAGRAM);
     control->context.read_clock = read_clock;
     control->supply.run = supply_heaps;
@@ -71,7 +71,7 @@ void bora_control_init(struct bora_control *control)
     bora_discovery_init(discovery);
 
     control->context.now = bora_monotonic_time(control->simulation);
-    bora_upkeep_start(&control->upkeep, discovery, &control->link);
+    bora_port_maintenance_start(&control->upkeep, discovery, &control->link);
     bora_trimming_start(control);
 }
 
@@ -130,7 +130,7 @@ static unsigned receive_from(struct bora_control *control, struct bora_record_ri
 unsigned bora_control_step(struct bora_control *control, bora_time *deadline)
 {
     bora_control_lock(control);
-    bora_upkeep_step(&control->upkeep);
+    bora_port_maintenance_step(&control->upkeep);
     unsigned work = 0;
     if (bora_mailbox_has_tasks(&control->mailbox))
         work += bora_mailbox_run(&control->mailbox, &control->context, TASKS_PER_STEP);

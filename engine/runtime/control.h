@@ -4,9 +4,9 @@
 #pragma once
 
 #include "engine/discovery/discovery.h"
-#include "engine/runtime/relay.h"
+#include "engine/runtime/control_queue.h"
+#include "engine/runtime/port_maintenance.h"
 #include "engine/runtime/trimming.h"
-#include "engine/runtime/upkeep.h"
 #include "engine/runtime/worker.h"
 
 struct bora_control {
@@ -20,12 +20,12 @@ struct bora_control {
     struct bora_heap heap;
     struct bora_link heaps; /* those that it supplies */
     struct bora_discovery discovery;
-    struct bora_upkeep upkeep;
+    struct bora_port_maintenance upkeep;
     struct bora_trimming trimming;
     struct bora_timer reclaim_timer;
     bora_time wakes_at; /* when its thread will next step unprompted */
     alignas(BORA_CACHE_LINE) struct bora_link_clock link; /* workers use it too */
-    struct bora_relay relay;
+    struct bora_control_queue relay;
 
     _Atomic bool stopping; /* relaxed: joining the thread orders the rest */
     struct bora_thread thread;

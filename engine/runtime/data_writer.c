@@ -125,20 +125,21 @@ static void report_progress(struct bora_data_writer *writer, bool pulled,
 }
 
 /* The writing side is included only where it is the worker's own thread that writes. */
-BORA_ASIDE static void keep_warm(struct bora_data_writer *writer, struct bora_warmth *warmth)
+BORA_ASIDE static void add_prefetches(struct bora_data_writer *writer,
+                                      struct bora_prefetch_list *warmth)
 {
     const struct bora_stateful_writer *protocol = &writer->protocol;
-    bora_keep_warm_until(warmth, protocol, protocol->recent_repairs);
-    bora_keep_warm(warmth, protocol->origin, sizeof *protocol->origin);
-    bora_keep_warm(warmth, &writer->policies, sizeof writer->policies);
+    bora_prefetch_add_range(warmth, protocol, protocol->recent_repairs);
+    bora_prefetch_add(warmth, protocol->origin, sizeof *protocol->origin);
+    bora_prefetch_add(warmth, &writer->policies, sizeof writer->policies);
     if (protocol->targets)
-        bora_keep_warm_until(warmth, protocol->targets, &protocol->targets->follower_link);
+        bora_prefetch_add_range(warmth, protocol->targets, &protocol->targets->follower_link);
     if (writer->home->mode != BORA_RUN_BY_CALLER && !writer->written_inline)
         return;
-    bora_keep_warm_until(warmth, writer, writer->queue.slots);
-    bora_keep_warm_until(warmth, &writer->wake, protocol);
+    bora_prefetch_add_range(warmth, writer, writer->queue.slots);
+    bora_prefetch_add_range(warmth, &writer->wake, protocol);
     if (protocol->history.newest)
-        bora_keep_warm(warmth, protocol->history.newest, BORA_WARM_SAMPLE);
+        bora_prefetch_add(warmth, protocol->history.newest, BORA_PREFETCH_SAMPLE);
 }
 
 BORA_ASIDE BORA_HOT_PATH static void run_job(struct bora_job *job, struct bora_context *context)
@@ -155,8 +156,9 @@ BORA_ASIDE BORA_HOT_PATH static void run_job(struct bora_job *job, struct bora_c
     report_progress(writer, pulls, context);
     if (bora_unlikely(writer->policies.lifespan))
         bora_writer_policies_await_expiry(writer, context);
-    if (writer->home->rested && bora_warmth_is_due(&writer->warmed_at, context->now))
-        keep_warm(writer, &writer->home->warmth);
+    if (writer->home->rested &&
+        bora_prefetch_renewal_is_due(&writer->prefetch_added_at, context->now))
+        add_prefetches(writer, &writer->home->warmth);
 }
 
 /* At once, so that what was written before a match was made goes out before it too. A job that is

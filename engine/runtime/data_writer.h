@@ -6,7 +6,7 @@
 #include "engine/history/writer_instances.h"
 #include "engine/history/writer_queue.h"
 #include "engine/runtime/endpoint.h"
-#include "engine/runtime/stamp.h"
+#include "engine/runtime/write_time.h"
 #include "engine/runtime/writer_policies.h"
 
 struct bora_flow_control {
@@ -62,7 +62,7 @@ struct bora_data_writer {
 
     alignas(BORA_CACHE_LINE) struct bora_stateful_writer protocol; /* the worker's */
     struct bora_writer_policies policies;                          /* likewise */
-    bora_time warmed_at;                                           /* likewise */
+    bora_time prefetch_added_at;                                   /* likewise */
     bool warned_of_group;                                          /* likewise */
     bool written_inline;                                           /* likewise */
     struct bora_task group_warning;
@@ -122,7 +122,7 @@ int bora_data_writer_add_instance(struct bora_data_writer *writer, struct bora_k
                                   size_t key_size, struct bora_writer_instance **instance);
 
 static inline void bora_label_change(struct bora_change *change, size_t size,
-                                     const struct bora_stamp *stamp)
+                                     const struct bora_write_times *stamp)
 {
     change->size = (uint32_t)size;
     change->timestamp = stamp->timestamp;

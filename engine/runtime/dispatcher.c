@@ -1,6 +1,6 @@
 #include "engine/runtime/dispatcher.h"
 
-#include "engine/runtime/wait.h"
+#include "engine/runtime/waiter.h"
 
 _Thread_local struct bora_dispatcher *bora_current_dispatcher;
 

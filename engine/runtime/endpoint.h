@@ -4,7 +4,7 @@
 #include "engine/discovery/local_endpoint.h"
 #include "engine/history/admission.h"
 #include "engine/runtime/trimming.h"
-#include "engine/runtime/wait.h"
+#include "engine/runtime/waiter.h"
 
 struct bora_endpoint_config {
     struct bora_runtime *runtime;

@@ -1,7 +1,7 @@
 #include "engine/runtime/leader.h"
 
 #include "engine/base/eventfd.h"
-#include "engine/runtime/scheduler.h"
+#include "engine/runtime/thread_scheduling.h"
 
 #include <poll.h>
 
@@ -100,7 +100,7 @@ static void hand_back(struct bora_leader *leader, struct bora_worker *worker)
                              deadline);
     bora_sleep_lend_port(worker, false);
     atomic_store_explicit(&worker->sleep.lead, BORA_LEAD_VACANT, memory_order_release);
-    bora_sleep_end_claim(worker, due);
+    bora_sleep_release_and_wake(worker, due);
 }
 
 void bora_leader_end(struct bora_leader *leader)
@@ -123,7 +123,7 @@ void bora_leader_end(struct bora_leader *leader)
     }
     bora_sleep_set_alarm(&worker->sleep, BORA_TIME_ZERO,
                          bora_earlier(deadline, bora_after(now, BORA_LEADER_GRACE)));
-    bora_sleep_end_claim(worker, false);
+    bora_sleep_release_and_wake(worker, false);
 }
 
 /* With the gate. False if this thread may lead no longer; it has then given up both. */
@@ -174,7 +174,7 @@ static bool step_or_doze(struct bora_leader *leader, bool polling)
     leader->received |= work;
     leader->polled = polling;
     leader->has_input = false;
-    bora_sleep_end_claim(worker, false);
+    bora_sleep_release_and_wake(worker, false);
     return idle;
 }
 
@@ -194,15 +194,15 @@ void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, ui
     if (has_gate && !(borrow_port(leader) && step_or_doze(leader, false)))
         return;
 
-    struct pollfd sources[] = {{.fd = worker->sleep.bell_fd, .events = POLLIN},
+    struct pollfd sources[] = {{.fd = worker->sleep.leader_fd, .events = POLLIN},
                                {.fd = has_gate ? worker->queue->fd : -1, .events = POLLIN}};
     bora_time now = bora_is_never(deadline) ? BORA_TIME_ZERO : bora_now();
     struct timespec timeout = bora_timespec(bora_time_left(now, deadline));
-    if (bora_signal_hang_bell(signal, ticket, worker->sleep.bell_fd))
+    if (bora_signal_add_leader(signal, ticket, worker->sleep.leader_fd))
         ppoll(sources, BORA_LENGTH(sources), bora_is_never(deadline) ? NULL : &timeout, NULL);
-    bora_signal_take_bell(signal);
+    bora_signal_remove_leader(signal);
     if (sources[0].revents)
-        bora_eventfd_clear(worker->sleep.bell_fd);
+        bora_eventfd_clear(worker->sleep.leader_fd);
     leader->has_input = sources[1].revents || leader->has_input;
 }
 

@@ -95,19 +95,20 @@ static void park(struct bora_worker *worker, const struct bora_route *route,
     }
 }
 
-BORA_ASIDE void bora_keep_proxy_warm(struct bora_warmth *warmth, const void *way,
-                                     const struct bora_writer_proxy *proxy)
+BORA_ASIDE void bora_prefetch_add_proxy(struct bora_prefetch_list *warmth, const void *way,
+                                        const struct bora_writer_proxy *proxy)
 {
     const struct bora_source *source = proxy->stream.source;
-    bora_keep_warm(warmth, way, BORA_CACHE_LINE);
-    bora_keep_warm(warmth, source->clock.peer, sizeof *source->clock.peer);
-    bora_keep_warm(warmth, proxy, sizeof *proxy);
-    bora_keep_warm(warmth, source, sizeof *source);
-    bora_keep_warm(warmth, proxy->reader, sizeof *proxy->reader);
-    bora_keep_warm_until(warmth, source->admission, &source->admission->history);
+    bora_prefetch_add(warmth, way, BORA_CACHE_LINE);
+    bora_prefetch_add(warmth, source->clock.peer, sizeof *source->clock.peer);
+    bora_prefetch_add(warmth, proxy, sizeof *proxy);
+    bora_prefetch_add(warmth, source, sizeof *source);
+    bora_prefetch_add(warmth, proxy->reader, sizeof *proxy->reader);
+    bora_prefetch_add_range(warmth, source->admission, &source->admission->history);
     if (source->recent) {
-        bora_keep_warm(warmth, source->recent, sizeof *source->recent);
-        bora_keep_warm_until(warmth, source->recent->instance, &source->recent->instance->stashed);
+        bora_prefetch_add(warmth, source->recent, sizeof *source->recent);
+        bora_prefetch_add_range(warmth, source->recent->instance,
+                                &source->recent->instance->stashed);
     }
 }
 
@@ -191,7 +192,7 @@ BORA_ASIDE void bora_publish_hand_overs(struct bora_worker *worker)
     for (; worker->handed_to; worker->handed_to &= worker->handed_to - 1) {
         struct bora_worker *home = worker->workers[__builtin_ctz(worker->handed_to)];
         bora_record_ring_publish(home->handed_over[worker->index]);
-        bora_mailbox_ring(&home->home.mailbox);
+        bora_mailbox_flag_rings(&home->home.mailbox);
     }
 }
 

@@ -36,13 +36,14 @@ static inline bool bora_has_parked(struct bora_worker *worker,
                atomic_load_explicit(&worker->parked->consumed, memory_order_relaxed);
 }
 
-void bora_keep_proxy_warm(struct bora_warmth *warmth, const void *way,
-                          const struct bora_writer_proxy *proxy);
+void bora_prefetch_add_proxy(struct bora_prefetch_list *warmth, const void *way,
+                             const struct bora_writer_proxy *proxy);
 
 /* Keeps a sample's path in the cache. `way` is the route or the flow that led to the proxy. */
 static inline void bora_note_proxy_used(struct bora_worker *worker, const void *way,
                                         struct bora_writer_proxy *proxy)
 {
-    if (worker->rested && bora_warmth_is_due(&proxy->warmed_at, worker->context.now))
-        bora_keep_proxy_warm(&worker->warmth, way, proxy);
+    if (worker->rested &&
+        bora_prefetch_renewal_is_due(&proxy->prefetch_added_at, worker->context.now))
+        bora_prefetch_add_proxy(&worker->warmth, way, proxy);
 }

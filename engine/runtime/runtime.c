@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #define CONTROL_RING_SIZE ((size_t)256 << 10) /* over twice the largest submessage */
-#define RELAY_RING_SIZE ((size_t)256 << 10)
+#define FROM_CONTROL_RING_SIZE ((size_t)256 << 10)
 #define ARRIVAL_RING_SIZE ((size_t)256 << 10) /* about 2,700 submessages */
 #define LOG_RING_SIZE ((size_t)64 << 10)
 #define FIRST_HEAP_SIZE ((size_t)256 << 10)
@@ -32,7 +32,7 @@ static bool create_rings(struct bora_worker *worker)
     bool created = (worker->to_control = bora_record_ring_create(CONTROL_RING_SIZE)) &&
                    (worker->parked = bora_record_ring_create(ARRIVAL_RING_SIZE));
     if (created && worker->index == 0)
-        created = (worker->relayed = bora_record_ring_create(RELAY_RING_SIZE));
+        created = (worker->relayed = bora_record_ring_create(FROM_CONTROL_RING_SIZE));
     for (unsigned other = 0; created && other < worker->worker_count; other++)
         if (other != worker->index)
             created = (worker->handed_over[other] = bora_record_ring_create(ARRIVAL_RING_SIZE));
@@ -215,16 +215,16 @@ void bora_runtime_close(struct bora_runtime *runtime)
     free_parts(runtime);
 }
 
-static bool relay_everything(void *argument, struct bora_context *context)
+static bool send_all_for_control(void *argument, struct bora_context *context)
 {
-    bora_worker_relay(argument, RELAY_RING_SIZE / BORA_HEADER_SIZE);
+    bora_worker_send_for_control(argument, FROM_CONTROL_RING_SIZE / BORA_HEADER_SIZE);
     bora_outbox_flush(&context->outbox, context->now);
     return true;
 }
 
 void bora_runtime_flush_control(struct bora_runtime *runtime)
 {
-    bora_worker_call(runtime->workers[0], relay_everything, runtime->workers[0]);
+    bora_worker_call(runtime->workers[0], send_all_for_control, runtime->workers[0]);
 }
 
 uint64_t bora_runtime_counter(const struct bora_runtime *runtime, enum bora_counter_id id)

@@ -4,7 +4,7 @@
 #include "engine/runtime/control.h"
 #include "engine/runtime/dispatcher.h"
 #include "engine/runtime/wake_ahead.h"
-#include "engine/runtime/worker_loop.h"
+#include "engine/runtime/worker_claim.h"
 
 struct bora_runtime_config {
     unsigned worker_count;

@@ -1,6 +1,6 @@
 #include "engine/runtime/worker.h"
 
-#include "engine/runtime/dispatch.h"
+#include "engine/runtime/receive.h"
 #include "engine/runtime/routing.h"
 
 #define TASKS_PER_STEP 64
@@ -11,7 +11,7 @@
 
 /* After this long with no work, caches begin to go cold. */
 #define REST (20 * BORA_MICROSECOND)
-#define WARM_STACK 3840
+#define PREFETCHED_STACK 3840
 
 /* Reading the clock and looking for other work take longer than polling a ring. So while idle steps
  * are this quick, each polls the port more often, and a datagram is seen sooner. */
@@ -79,7 +79,7 @@ static unsigned poll_port(struct bora_worker *worker, struct bora_datagram *data
     return worker->queue->ops->receive(worker->queue, datagrams, now);
 }
 
-unsigned bora_worker_relay(struct bora_worker *worker, unsigned limit)
+unsigned bora_worker_send_for_control(struct bora_worker *worker, unsigned limit)
 {
     unsigned count = 0;
     for (const struct bora_frame *frame;
@@ -95,7 +95,7 @@ BORA_ASIDE static unsigned work_off_backlog(struct bora_worker *worker)
 {
     unsigned work = bora_route_backlog(worker);
     if (worker->relayed)
-        work += bora_worker_relay(worker, BORA_BURST);
+        work += bora_worker_send_for_control(worker, BORA_BURST);
     worker->has_backlog =
         bora_has_backlog(worker) || (worker->relayed && !bora_record_ring_empty(worker->relayed));
     return work;
@@ -130,22 +130,24 @@ BORA_ASIDE static unsigned publish_to_control(struct bora_worker *worker, bool d
 }
 
 /* Buffers are reused newest first, so the next sample will most likely have the same ones. */
-BORA_ASIDE static void keep_warm(struct bora_worker *worker, const struct bora_datagram *received)
+BORA_ASIDE static void add_prefetches(struct bora_worker *worker,
+                                      const struct bora_datagram *received)
 {
-    struct bora_warmth *warmth = &worker->warmth;
+    struct bora_prefetch_list *warmth = &worker->warmth;
     const struct bora_outbox *outbox = &worker->context.outbox;
-    bora_keep_warm(warmth, (char *)__builtin_frame_address(0) - WARM_STACK / 2, WARM_STACK);
-    bora_keep_warm_until(warmth, &worker->warmed_at, outbox->states);
-    bora_keep_warm(warmth, worker->context.counters, sizeof worker->context.counters);
-    bora_keep_warm(warmth, outbox->states, sizeof *outbox->states);
-    bora_keep_warm(warmth, outbox->frames, sizeof *outbox->frames);
+    bora_prefetch_add(warmth, (char *)__builtin_frame_address(0) - PREFETCHED_STACK / 2,
+                      PREFETCHED_STACK);
+    bora_prefetch_add_range(warmth, &worker->prefetch_added_at, outbox->states);
+    bora_prefetch_add(warmth, worker->context.counters, sizeof worker->context.counters);
+    bora_prefetch_add(warmth, outbox->states, sizeof *outbox->states);
+    bora_prefetch_add(warmth, outbox->frames, sizeof *outbox->frames);
     if (outbox->frames_opened) {
-        bora_keep_warm(warmth, outbox->frames->handle, BORA_WARM_SAMPLE);
-        bora_keep_warm(warmth, outbox->frames->data, BORA_WARM_SAMPLE);
+        bora_prefetch_add(warmth, outbox->frames->handle, BORA_PREFETCH_SAMPLE);
+        bora_prefetch_add(warmth, outbox->frames->data, BORA_PREFETCH_SAMPLE);
     }
     if (received) {
-        bora_keep_warm(warmth, received->buffer, sizeof *received->buffer);
-        bora_keep_warm(warmth, received->data, BORA_WARM_SAMPLE);
+        bora_prefetch_add(warmth, received->buffer, sizeof *received->buffer);
+        bora_prefetch_add(warmth, received->data, BORA_PREFETCH_SAMPLE);
     }
 }
 
@@ -180,12 +182,13 @@ BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct
         bora_outbox_retry(&context->outbox, now);
         if (bora_mailbox_has_tasks(&worker->home.mailbox))
             found += bora_mailbox_run(&worker->home.mailbox, context, TASKS_PER_STEP);
-        if (bora_unlikely(bora_mailbox_was_rung(&worker->home.mailbox) || worker->has_backlog))
+        if (bora_unlikely(bora_mailbox_take_rings_flag(&worker->home.mailbox) ||
+                          worker->has_backlog))
             found += work_off_backlog(worker);
         burst->count = poll_port(worker, burst->datagrams, now);
     }
     if (burst->count)
-        bora_dispatch(worker, burst);
+        bora_receive_burst(worker, burst);
     found += burst->count;
     if (bora_unlikely(bora_reached(now, bora_timers_deadline(&context->timers))))
         found += bora_context_run_timers(context);
@@ -195,7 +198,7 @@ BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct
     bora_outbox_flush(&context->outbox, now);
 
     /* Nobody is waiting for the rest, so it comes after sending. */
-    bora_dispatch_finish(worker, burst);
+    bora_finish_burst(worker, burst);
     if (bora_unlikely(bora_is_set(worker->control_waiting_since)))
         found += publish_to_control(worker, burst->count == 0);
     if (worker->calling)
@@ -204,8 +207,8 @@ BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct
     note_next_work(worker);
     if (found)
         worker->busy_at = now;
-    if (found && worker->rested && bora_warmth_is_due(&worker->warmed_at, now))
-        keep_warm(worker, burst->count ? burst->datagrams : NULL);
+    if (found && worker->rested && bora_prefetch_renewal_is_due(&worker->prefetch_added_at, now))
+        add_prefetches(worker, burst->count ? burst->datagrams : NULL);
     return found;
 }
 
@@ -217,7 +220,7 @@ static void idle(struct bora_worker *worker, bora_time now, bora_duration gap)
                                   ? (uint8_t)bora_min(worker->extra_polls + 1, MOST_POLLS - 1)
                                   : worker->extra_polls / 2;
     if (bora_elapsed(worker->busy_at, now) >= REST)
-        bora_warmth_renew(&worker->warmth, 1 + worker->extra_polls);
+        bora_prefetch_lines(&worker->warmth, 1 + worker->extra_polls);
 }
 
 unsigned bora_worker_step(struct bora_worker *worker, bora_time now)
@@ -229,7 +232,7 @@ unsigned bora_worker_step(struct bora_worker *worker, bora_time now)
     bool due;
     for (unsigned polls = 1 + worker->extra_polls;
          !(due = bora_reached(now, worker->due_at) ||
-                 bora_mailbox_has_news(&worker->home.mailbox)) &&
+                 bora_mailbox_has_work(&worker->home.mailbox)) &&
          !(burst.count = poll_port(worker, burst.datagrams, now)) && --polls;) {
     }
     unsigned found = due || burst.count ? work(worker, &burst, now) : 0;
@@ -250,14 +253,14 @@ bora_time bora_worker_deadline(struct bora_worker *worker)
     return bora_earlier(deadline, bora_after(worker->polled_at, LONGEST_SLEEP));
 }
 
-void bora_worker_begin_visit(struct bora_worker *worker)
+void bora_worker_begin_claim(struct bora_worker *worker)
 {
     worker->context.now = worker->busy_at = bora_monotonic_time(worker->simulation);
     worker->context.may_call = false;
     bora_outbox_retry(&worker->context.outbox, worker->context.now);
 }
 
-void bora_worker_end_visit(struct bora_worker *worker)
+void bora_worker_end_claim(struct bora_worker *worker)
 {
     if (worker->jobs_put_off)
         bora_context_run_jobs(&worker->context);

@@ -10,10 +10,10 @@
 #include "engine/base/signal.h"
 #include "engine/match/flow.h"
 #include "engine/protocol/context.h"
-#include "engine/runtime/sleep.h"
+#include "engine/runtime/prefetch.h"
 #include "engine/runtime/thread.h"
 #include "engine/runtime/time_source.h"
-#include "engine/runtime/warmth.h"
+#include "engine/runtime/worker_sleep.h"
 
 enum bora_run_mode {
     BORA_RUN_SLEEPING,
@@ -57,7 +57,7 @@ struct bora_worker {
     bora_counter polls[BORA_ASLEEP];
     bora_counter time_spent[BORA_ACTIVITIES];
 
-    bora_time warmed_at;
+    bora_time prefetch_added_at;
     bora_time control_waiting_since;   /* 0 if `to_control` has nothing unpublished */
     struct bora_match_table *table;    /* constant */
     struct bora_delay_report *calling; /* whose callbacks ran last */
@@ -72,7 +72,7 @@ struct bora_worker {
     bool jobs_put_off;
     struct bora_context context;
     struct bora_heap heap;
-    struct bora_warmth warmth;
+    struct bora_prefetch_list warmth;
     struct bora_receive_flows flows;
 
     /* Constant. */
@@ -102,11 +102,11 @@ unsigned bora_worker_step(struct bora_worker *worker, bora_time now);
 bora_time bora_worker_deadline(struct bora_worker *worker);
 
 /* A thread that has the gate for a moment brackets its work with these. No user code may run. */
-void bora_worker_begin_visit(struct bora_worker *worker);
-void bora_worker_end_visit(struct bora_worker *worker);
+void bora_worker_begin_claim(struct bora_worker *worker);
+void bora_worker_end_claim(struct bora_worker *worker);
 
 /* Puts what control has written into the outbox. Returns how many datagrams. */
-unsigned bora_worker_relay(struct bora_worker *worker, unsigned limit);
+unsigned bora_worker_send_for_control(struct bora_worker *worker, unsigned limit);
 
 /* Begins an RCU read section, which lasts until the step's end. That takes a fence, which a step of
  * nothing but receive flows is spared. */

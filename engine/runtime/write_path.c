@@ -324,7 +324,7 @@ static struct bora_change *mark_end_of_set(struct bora_data_writer *writer,
                                            struct bora_change *marker)
 {
     marker->instance.key = (struct bora_key){{writer->instances.by_key.seed, UINT64_MAX}};
-    struct bora_stamp stamp = bora_stamp(&writer->clock, BORA_STAMP_NOW);
+    struct bora_write_times stamp = bora_write_times(&writer->clock, BORA_TIME_OF_WRITE);
     bora_label_change(marker, 0, &stamp);
     marker->traits |= BORA_ENDS_SET;
     return marker;

@@ -1,6 +1,6 @@
 #include "pmd/share/attachment.h"
 
-#include "pmd/shm/parcel.h"
+#include "pmd/shm/fd_passing.h"
 
 #include <errno.h>
 #include <string.h>
@@ -18,7 +18,7 @@ static int watch(const struct bora_attachment *attachment, int fd, struct bora_e
 
 static int dial(struct bora_attachment *attachment, struct bora_error *error)
 {
-    int fd = bora_circle_dial(&attachment->circle, attachment->share);
+    int fd = bora_rendezvous_connect(&attachment->circle, attachment->share);
     if (fd == -ECONNREFUSED)
         return bora_fail(error, fd,
                          "no process in this network namespace has a port with share=%s; start "
@@ -30,11 +30,11 @@ static int dial(struct bora_attachment *attachment, struct bora_error *error)
     attachment->dialled = true;
     attachment->requests = -1;
     /* Anybody can take a name, and an owner can forge any sample. */
-    if (!bora_circle_trusts(&attachment->circle, fd))
+    if (!bora_rendezvous_trusts(&attachment->circle, fd))
         return bora_fail(error, -EACCES,
                          "its owner, process %d, is neither root nor this user; to trust it, name "
                          "a group of its with group=",
-                         bora_circle_pid(fd));
+                         bora_socket_peer_pid(fd));
     return watch(attachment, fd, error);
 }
 
@@ -42,7 +42,7 @@ static int hear_welcome(struct bora_attachment *attachment, struct bora_error *e
 {
     struct bora_share_welcome *welcome = &attachment->welcome;
     ssize_t size =
-        bora_parcel_receive(attachment->link.fd, welcome, sizeof *welcome, &attachment->requests);
+        bora_receive_with_fd(attachment->link.fd, welcome, sizeof *welcome, &attachment->requests);
     if (size < 0 && errno == EAGAIN)
         return 0;
     if (size != sizeof *welcome)
@@ -64,7 +64,7 @@ static int link_up(struct bora_attachment *attachment, struct bora_error *error)
     struct bora_shm_offer offer = {.rings = (uint16_t)attachment->queue_count,
                                    .chunks = BORA_SHARE_GUEST_CHUNKS};
     struct bora_error cause;
-    int progress = bora_shm_link_hear(link, &cause);
+    int progress = bora_shm_link_read_handshake(link, &cause);
     if (progress == BORA_SHM_OFFERED)
         progress = bora_shm_link_agree(link, &offer, &cause);
     if (progress < 0)

@@ -8,7 +8,7 @@
 struct bora_attachment {
     /* Set by the guest. */
     char share[BORA_SPEC_MAX_SHARE + 1];
-    struct bora_circle circle;
+    struct bora_rendezvous circle;
     unsigned queue_count;
     int fd; /* an epoll instance, readable when the owner has said something */
 

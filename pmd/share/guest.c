@@ -305,7 +305,7 @@ static int attach_first(struct guest_port *port, uint32_t wait_seconds, struct b
             return 0;
         if (result == 0 && bora_reached(bora_now(), bora_after(limit, ANSWER_LIMIT)))
             return bora_fail(error, -ETIMEDOUT, "its owner, process %d, does not answer",
-                             bora_circle_pid(port->attachment.link.fd));
+                             bora_socket_peer_pid(port->attachment.link.fd));
         if (result == 0)
             continue;
         if ((result != -ECONNREFUSED && result != -ECONNRESET) || bora_reached(bora_now(), limit))
@@ -324,7 +324,8 @@ static int set_up(struct guest_port *port, const struct bora_spec *spec, unsigne
         return bora_fail_errno(error, "cannot set up");
     int result = bora_section_prepare(error);
     if (result == 0)
-        result = bora_circle_init_open(&attachment->circle, BORA_SHARE_PURPOSE, spec->group, error);
+        result =
+            bora_rendezvous_init_open(&attachment->circle, BORA_SHARE_PURPOSE, spec->group, error);
     if (result < 0 || (result = attach_first(port, spec->wait_seconds, error)) < 0)
         return result;
     take_addresses(port, &attachment->welcome.addresses);

@@ -25,7 +25,7 @@ static struct bora_shm_link *enter(struct bora_guest_queue *queue)
 
 static void condemn(struct bora_guest_queue *queue, const struct bora_shm_link *link)
 {
-    bora_shm_link_condemn(link, &queue->shared->corrupt, queue->base.counters);
+    bora_shm_link_mark_corrupt(link, &queue->shared->corrupt, queue->base.counters);
 }
 
 static unsigned drain(struct bora_guest_queue *queue, const struct bora_shm_link *link,
@@ -35,13 +35,13 @@ static unsigned drain(struct bora_guest_queue *queue, const struct bora_shm_link
     unsigned received = 0;
     for (; room > 0; room--) {
         struct bora_datagram *datagram = &datagrams[received];
-        enum bora_ring_news news = bora_ring_peek(reader, datagram);
+        enum bora_ring_result news = bora_ring_peek(reader, datagram);
         if (news == BORA_RING_CORRUPT)
             condemn(queue, link);
         if (news != BORA_RING_FOUND)
             break;
         if (bora_host_wants(&queue->shared->host, datagram->to))
-            received += bora_intake_copy(&queue->intake, datagram, queue->base.counters);
+            received += bora_rx_pools_copy(&queue->intake, datagram, queue->base.counters);
         else
             count(queue, BORA_PORT_RX_NOT_BOUND, 1);
         bora_ring_skip(reader, datagram->size);
@@ -97,7 +97,7 @@ static bool doze(struct bora_queue *base)
     bool woken = epoll_wait(base->fd, &(struct epoll_event){0}, 1, 0) > 0;
     struct bora_shm_link *link = enter(queue);
     if (link && woken)
-        bora_shm_link_woken(link);
+        bora_shm_link_clear_wake_ups(link);
     bool empty = !link || bora_shm_link_doze(link);
     bora_section_leave(&queue->section);
     return empty;
@@ -157,7 +157,7 @@ int bora_guest_queue_init(struct bora_guest_queue *queue, struct bora_guest_shar
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return -errno;
     int result = bora_pool_init(&queue->frames, 2 * BORA_BURST, BORA_SHARE_MAX_DATAGRAM, 0);
-    return result == 0 && index == 0 ? bora_intake_init(&queue->intake) : result;
+    return result == 0 && index == 0 ? bora_rx_pools_init(&queue->intake) : result;
 }
 
 void bora_guest_queue_destroy(struct bora_guest_queue *queue)
@@ -165,5 +165,5 @@ void bora_guest_queue_destroy(struct bora_guest_queue *queue)
     if (queue->base.fd >= 0)
         close(queue->base.fd);
     bora_pool_destroy(&queue->frames);
-    bora_intake_destroy(&queue->intake);
+    bora_rx_pools_destroy(&queue->intake);
 }

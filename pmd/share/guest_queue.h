@@ -4,8 +4,8 @@
 
 #include "pmd/net/host.h"
 #include "pmd/os/section.h"
-#include "pmd/shm/intake.h"
 #include "pmd/shm/link.h"
+#include "pmd/shm/rx_pools.h"
 
 /* Control writes, queues read. Queues use the link only inside their sections. */
 struct bora_guest_shared {
@@ -21,7 +21,7 @@ struct bora_guest_queue {
     struct bora_guest_shared *shared;
     bora_time trim_at;
     struct bora_pool frames;
-    struct bora_intake intake; /* queue 0's */
+    struct bora_rx_pools intake; /* queue 0's */
 };
 
 /* Sets up a zeroed queue. `base.fd` becomes an epoll instance; queue 0's must be given the link's

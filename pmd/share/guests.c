@@ -1,6 +1,6 @@
 #include "pmd/share/guests.h"
 
-#include "pmd/shm/parcel.h"
+#include "pmd/shm/fd_passing.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -50,7 +50,7 @@ static void warn(struct bora_guests *guests, int fd, const char *cause)
 {
     struct bora_error warning;
     if (fd >= 0)
-        bora_fail(&warning, 0, "process %d cannot be a guest: %s", bora_circle_pid(fd), cause);
+        bora_fail(&warning, 0, "process %d cannot be a guest: %s", bora_socket_peer_pid(fd), cause);
     else
         bora_fail(&warning, 0, "cannot answer a guest: %s", cause);
     bora_port_warn_once(guests->port, &warning, &guests->last_warning);
@@ -140,7 +140,7 @@ static int welcome(const struct bora_guests *guests, int fd, unsigned place)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -errno;
-    bool sent = bora_parcel_send(fd, &guests->welcome, sizeof guests->welcome, ends[1]) > 0 &&
+    bool sent = bora_send_with_fd(fd, &guests->welcome, sizeof guests->welcome, ends[1]) > 0 &&
                 watch(guests->fd, EPOLL_CTL_ADD, fd, EPOLLIN, place);
     int result = sent ? ends[0] : -errno;
     close(ends[1]);
@@ -166,7 +166,7 @@ static void meet(struct bora_guests *guests, int fd, bora_time now)
     unsigned place = BORA_OWNER_PLACE + 1;
     while (place < BORA_SHARE_PLACES && guest_at(guests, place))
         place++;
-    bool allowed = !guests->circle.by_group || bora_circle_trusts(&guests->circle, fd);
+    bool allowed = !guests->circle.by_group || bora_rendezvous_trusts(&guests->circle, fd);
     if (!allowed || place == BORA_SHARE_PLACES) {
         turn_away(guests, fd, allowed ? -EUSERS : -EACCES);
         return;
@@ -199,7 +199,7 @@ static bool listen_again(struct bora_guests *guests, int operation)
 static void answer_callers(struct bora_guests *guests, bora_time now)
 {
     for (int i = 0, fd = 0; i < CALLERS_PER_CALL && fd != -EAGAIN; i++) {
-        if ((fd = bora_circle_accept(&guests->circle, guests->listener)) >= 0) {
+        if ((fd = bora_rendezvous_accept(&guests->circle, guests->listener)) >= 0) {
             meet(guests, fd, now);
         } else if (fd != -EAGAIN) {
             warn(guests, -1, strerror(-fd));
@@ -283,7 +283,7 @@ static void hear(struct bora_guests *guests, struct guest *guest, uint32_t event
 {
     struct bora_error error;
     if (guest->stage == ARRIVING)
-        proceed(guests, guest, bora_shm_link_hear(&guest->rings.link, &error), &error);
+        proceed(guests, guest, bora_shm_link_read_handshake(&guest->rings.link, &error), &error);
     else if (events & ~EPOLLIN)
         begin(guest, LEAVING, now);
     else if (guest->stage == STAYING)
@@ -331,7 +331,7 @@ static bora_time look_after(struct bora_guests *guests, struct guest *guest, bor
 
 int bora_guests_listen(struct bora_guests *guests, const char *share, struct bora_error *error)
 {
-    int fd = bora_circle_listen(&guests->circle, share);
+    int fd = bora_rendezvous_listen(&guests->circle, share);
     if (fd == -EADDRINUSE)
         return bora_fail(error, fd, "another port is shared as '%s' already", share);
     if (fd < 0)

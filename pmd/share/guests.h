@@ -9,7 +9,7 @@ struct bora_guests {
     /* Set by the owner. */
     struct bora_port *port; /* whose queues are owner queues */
     struct bora_owner_shared *shared;
-    struct bora_circle circle;
+    struct bora_rendezvous circle;
     struct bora_share_welcome welcome;
     uint16_t chunks; /* in each ring to a guest */
     int fd;          /* an epoll instance, readable when there is upkeep to do */

@@ -138,7 +138,7 @@ static int set_up(struct owner_port *port, const struct bora_spec *spec, struct 
     }
     port->kernel_routes = spec->kind == BORA_SPEC_XDP;
     follow_inner(port);
-    int result = bora_circle_init_open(&guests->circle, BORA_SHARE_PURPOSE, spec->group, error);
+    int result = bora_rendezvous_init_open(&guests->circle, BORA_SHARE_PURPOSE, spec->group, error);
     return result < 0 ? result : bora_guests_listen(guests, spec->share, error);
 }
 

@@ -47,7 +47,7 @@ static void leave(struct bora_owner_queue *queue)
 
 static void condemn(struct bora_owner_queue *queue, struct bora_guest_rings *guest)
 {
-    bora_shm_link_condemn(&guest->link, &guest->corrupt, queue->base.counters);
+    bora_shm_link_mark_corrupt(&guest->link, &guest->corrupt, queue->base.counters);
 }
 
 static void give(struct bora_owner_queue *queue, uint64_t places,
@@ -145,7 +145,7 @@ static bool forward(struct bora_owner_queue *queue, uint64_t sender, struct bora
         stage(queue, datagram, datagram->from.ip & 63);
     datagram->from.ip = own_ip(shared);
     give(queue, places, datagram, now);
-    return places & OWNER && bora_intake_copy(&queue->intake, datagram, queue->base.counters);
+    return places & OWNER && bora_rx_pools_copy(&queue->intake, datagram, queue->base.counters);
 }
 
 /* One look at the guests' rings. Each datagram may need a frame and a place in the burst. */
@@ -160,7 +160,7 @@ static void serve_ring(struct bora_owner_queue *queue, unsigned place,
                        struct bora_ring_reader *reader, struct round *round)
 {
     for (unsigned rest = round->room / 2; round->room > rest; round->room--) {
-        enum bora_ring_news news = bora_ring_peek(reader, round->next);
+        enum bora_ring_result news = bora_ring_peek(reader, round->next);
         if (news == BORA_RING_CORRUPT)
             condemn(queue, queue->shared->guests[place]);
         if (news != BORA_RING_FOUND)
@@ -346,7 +346,7 @@ static bool doze_on_rings(struct bora_owner_queue *queue)
     enter(queue);
     for (int i = 0; i < ready; i++)
         if (queue->present & BORA_PLACE_BIT(events[i].data.u32))
-            bora_shm_link_woken(&queue->shared->guests[events[i].data.u32]->link);
+            bora_shm_link_clear_wake_ups(&queue->shared->guests[events[i].data.u32]->link);
     for (uint64_t left = queue->outgoing.count ? 0 : queue->present; left; left &= left - 1) {
         struct bora_guest_rings *guest = queue->shared->guests[first_of(left)];
         empty &= bora_guest_is_corrupt(guest) || bora_shm_link_doze(&guest->link);
@@ -382,7 +382,7 @@ int bora_owner_queue_init(struct bora_owner_queue *queue, const struct bora_owne
     if (queue->base.fd < 0 ||
         (inner->fd >= 0 && epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, inner->fd, &event) < 0))
         return -errno;
-    return bora_intake_init(&queue->intake);
+    return bora_rx_pools_init(&queue->intake);
 }
 
 void bora_owner_queue_destroy(struct bora_owner_queue *queue)
@@ -390,5 +390,5 @@ void bora_owner_queue_destroy(struct bora_owner_queue *queue)
     bora_pending_drop(&queue->outgoing, queue->inner, queue->base.counters);
     if (queue->index == 0 && queue->base.fd >= 0)
         close(queue->base.fd);
-    bora_intake_destroy(&queue->intake);
+    bora_rx_pools_destroy(&queue->intake);
 }

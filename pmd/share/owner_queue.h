@@ -7,8 +7,8 @@
 #include "pmd/port/pending.h"
 #include "pmd/share/bindings.h"
 #include "pmd/share/protocol.h"
-#include "pmd/shm/intake.h"
 #include "pmd/shm/link.h"
+#include "pmd/shm/rx_pools.h"
 
 /* What queues know of a guest. */
 struct bora_guest_rings {
@@ -48,7 +48,7 @@ struct bora_owner_queue {
     bool guests_first;
     unsigned turn;                /* the place to be read first */
     struct bora_pending outgoing; /* guests' datagrams, a burst at most */
-    struct bora_intake intake;
+    struct bora_rx_pools intake;
 
     uint8_t copy[BORA_SHARE_MAX_DATAGRAM];
 };

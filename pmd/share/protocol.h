@@ -73,5 +73,5 @@ struct bora_share_notice {
 /* Reserves a UDP port of the shared port `share`, for as long as the descriptor is open, or returns
  * a negative errno. The kernel keeps the reservation, so it outlasts an owner and not its holder:
  * after a restart nobody can take the UDP ports of a guest that has yet to come back. */
-int bora_share_reserve(const struct bora_circle *circle, const char *share, uint16_t udp_port,
+int bora_share_reserve(const struct bora_rendezvous *circle, const char *share, uint16_t udp_port,
                        struct bora_error *error);

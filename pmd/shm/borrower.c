@@ -1,7 +1,7 @@
 #include "pmd/shm/borrower.h"
 
 #include "pmd/port/region.h"
-#include "pmd/shm/parcel.h"
+#include "pmd/shm/fd_passing.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -78,14 +78,14 @@ static int map(struct bora_borrower *borrower, const struct bora_shm_region_offe
     return 0;
 }
 
-int bora_borrower_hear(struct bora_borrower *borrower, int fd, struct bora_error *error)
+int bora_borrower_receive_region(struct bora_borrower *borrower, int fd, struct bora_error *error)
 {
     struct bora_shm_region_offer offer;
     int file;
-    ssize_t size = bora_parcel_receive(fd, &offer, sizeof offer, &file);
+    ssize_t size = bora_receive_with_fd(fd, &offer, sizeof offer, &file);
     /* A reset is reported ahead of what the neighbour sent before it ended. */
     if (size < 0 && errno == ECONNRESET)
-        size = bora_parcel_receive(fd, &offer, sizeof offer, &file);
+        size = bora_receive_with_fd(fd, &offer, sizeof offer, &file);
     if (size <= 0)
         return size < 0 && errno == EAGAIN ? -EAGAIN : -ECONNRESET;
     int result = size == sizeof offer && file >= 0
@@ -149,7 +149,7 @@ void bora_borrower_trim(struct bora_borrower *borrower, const struct bora_sectio
     }
 }
 
-bool bora_borrower_wind_up(struct bora_borrower *borrower)
+bool bora_borrower_unmap_unheld(struct bora_borrower *borrower)
 {
     bool done = true;
     for (unsigned i = 0; i < mapping_count(borrower); i++) {

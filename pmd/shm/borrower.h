@@ -71,7 +71,7 @@ struct bora_borrower *bora_borrower_create(const struct bora_ring_reader *reader
 
 /* Maps a region that has been offered on the socket. -EAGAIN if none has, and -ECONNRESET if none
  * ever will. After any other failure the neighbour is asked for copies. */
-int bora_borrower_hear(struct bora_borrower *borrower, int fd, struct bora_error *error);
+int bora_borrower_receive_region(struct bora_borrower *borrower, int fd, struct bora_error *error);
 
 /* Whether some datagram may still be waiting for its region. */
 bool bora_borrower_is_awaited(const struct bora_borrower *borrower);
@@ -80,7 +80,7 @@ bool bora_borrower_is_awaited(const struct bora_borrower *borrower);
 void bora_borrower_trim(struct bora_borrower *borrower, const struct bora_section *section);
 
 /* Once it has gone: unmaps the regions that nothing is held in. True if none is left. */
-bool bora_borrower_wind_up(struct bora_borrower *borrower);
+bool bora_borrower_unmap_unheld(struct bora_borrower *borrower);
 
 /* Unmaps everything. Accepts NULL. */
 void bora_borrower_destroy(struct bora_borrower *borrower);

@@ -2,7 +2,7 @@
 
 #include "pmd/os/hot.h"
 #include "pmd/port/region.h"
-#include "pmd/shm/parcel.h"
+#include "pmd/shm/fd_passing.h"
 
 #include <errno.h>
 
@@ -59,7 +59,7 @@ BORA_ASIDE static unsigned offer(struct bora_lender *lender, const struct bora_r
     if (slot == BORA_SHM_SLOTS)
         return slot;
     struct bora_shm_region_offer message = {region->id, lender->ring, (uint16_t)slot};
-    if (bora_parcel_send(lender->fd, &message, sizeof message, region->fd) < 0) {
+    if (bora_send_with_fd(lender->fd, &message, sizeof message, region->fd) < 0) {
         /* A version that cannot borrow has closed the socket unseen. */
         lender->refused |= errno == EPIPE || errno == ECONNRESET;
         return BORA_SHM_SLOTS;

@@ -11,7 +11,7 @@ static void reclaim_from(struct bora_shm_queue *queue, struct bora_neighbour *ne
     struct bora_lender *lender = &neighbour->lenders[queue->index];
     bora_lender_reclaim(lender);
     if (lender->corrupt)
-        bora_shm_condemn(queue, neighbour);
+        bora_shm_mark_corrupt(queue, neighbour);
     if (bora_lender_out(lender) && bora_is_never(queue->reclaim_at)) {
         queue->reclaim_at = bora_after(queue->now, RECLAIM_PERIOD_NS);
         queue->tend_at = bora_earlier(queue->reclaim_at, queue->tend_at);
@@ -38,10 +38,11 @@ BORA_ASIDE static enum bora_enclosing judge_full(struct bora_shm_queue *queue,
     struct bora_ring_writer *writer = &neighbour->link.writers[queue->index];
     bora_time since = bora_lender_waiting_since(lender);
     bool behind = !bora_is_never(since);
-    if (behind && bora_shm_is_patient(queue, frame, since))
+    if (behind && bora_shm_may_hold_back(queue, frame, since))
         return BORA_ENCLOSING_FULL;
-    bool stopped = behind || (!bora_ring_has_room(writer, 1) &&
-                              !bora_shm_is_patient(queue, frame, bora_ring_waiting_since(writer)));
+    bool stopped =
+        behind || (!bora_ring_has_room(writer, 1) &&
+                   !bora_shm_may_hold_back(queue, frame, bora_ring_waiting_since(writer)));
     if (!stopped || size <= BORA_RING_MAX_DATAGRAM)
         return BORA_ENCLOSING_DECLINED;
     bora_shm_count(queue, BORA_PORT_SHM_RING_FULL, 1);
@@ -136,7 +137,7 @@ BORA_ASIDE bool bora_shm_borrow(struct bora_shm_queue *queue, struct bora_neighb
 {
     struct bora_shm_descriptor descriptor;
     if (datagram->size - sizeof descriptor > BORA_MAX_ENCLOSING) {
-        bora_shm_condemn(queue, neighbour);
+        bora_shm_mark_corrupt(queue, neighbour);
         return false;
     }
     memcpy(&descriptor, datagram->data, sizeof descriptor);
@@ -151,7 +152,7 @@ BORA_ASIDE bool bora_shm_borrow(struct bora_shm_queue *queue, struct bora_neighb
     bool open = bora_shm_is_open(queue->shared, descriptor.udp_port);
     if (!open)
         bora_shm_count(queue, BORA_PORT_RX_NOT_BOUND, 1);
-    if (!open || !bora_intake_copy_to(&queue->enclosing, datagram, queue->base.counters)) {
+    if (!open || !bora_datagram_copy_to_pool(&queue->enclosing, datagram, queue->base.counters)) {
         bora_borrower_return(borrowed, descriptor.ticket);
         return false;
     }

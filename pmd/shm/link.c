@@ -1,6 +1,6 @@
 #include "pmd/shm/link.h"
 
-#include "pmd/shm/parcel.h"
+#include "pmd/shm/fd_passing.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -28,7 +28,7 @@ static int offer(struct bora_shm_link *link, const struct bora_shm_offer *own,
     for (unsigned i = 0; i < own->rings; i++)
         bora_ring_writer_init(&link->writers[i], bora_segment_ring(&link->out, i), own->chunks);
 
-    ssize_t sent = bora_parcel_send(link->fd, own, sizeof *own, fd);
+    ssize_t sent = bora_send_with_fd(link->fd, own, sizeof *own, fd);
     int result = sent > 0 ? BORA_SHM_WAITING : explain(sent, "offer shared memory", error);
     close(fd);
     return result;
@@ -44,7 +44,7 @@ int bora_shm_link_open(struct bora_shm_link *link, int fd, bool dialled,
 static int hear_offer(struct bora_shm_link *link, struct bora_error *error)
 {
     int fd;
-    ssize_t size = bora_parcel_receive(link->fd, &link->peer, sizeof link->peer, &fd);
+    ssize_t size = bora_receive_with_fd(link->fd, &link->peer, sizeof link->peer, &fd);
     if (size <= 0)
         return size < 0 && errno == EAGAIN ? BORA_SHM_WAITING : explain(size, "hear it", error);
     if (fd < 0)
@@ -61,11 +61,11 @@ static int hear_offer(struct bora_shm_link *link, struct bora_error *error)
 }
 
 /* The confirmation is one byte, like the wake-ups that follow it. */
-int bora_shm_link_hear(struct bora_shm_link *link, struct bora_error *error)
+int bora_shm_link_read_handshake(struct bora_shm_link *link, struct bora_error *error)
 {
     if (!link->in.memory)
         return hear_offer(link, error);
-    ssize_t size = link->lends ? bora_parcel_receive(link->fd, &(char){0}, 1, &link->regions_fd)
+    ssize_t size = link->lends ? bora_receive_with_fd(link->fd, &(char){0}, 1, &link->regions_fd)
                                : recv(link->fd, &(char){0}, 1, MSG_DONTWAIT);
     if (size > 0)
         return BORA_SHM_UP;
@@ -78,7 +78,7 @@ static int confirm(struct bora_shm_link *link, struct bora_error *error)
     bool paired = link->lends &&
                   socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, pair) == 0;
     ssize_t sent =
-        paired ? bora_parcel_send(link->fd, "", 1, pair[1]) : send(link->fd, "", 1, FLAGS);
+        paired ? bora_send_with_fd(link->fd, "", 1, pair[1]) : send(link->fd, "", 1, FLAGS);
     int result = sent > 0 ? BORA_SHM_UP : explain(sent, "confirm", error);
     if (paired) {
         link->regions_fd = pair[0];
@@ -136,7 +136,7 @@ void bora_shm_link_wake(const struct bora_shm_link *link)
     send(link->fd, "", 1, FLAGS);
 }
 
-void bora_shm_link_woken(const struct bora_shm_link *link)
+void bora_shm_link_clear_wake_ups(const struct bora_shm_link *link)
 {
     char wake_ups[1024];
     recv(link->fd, wake_ups, sizeof wake_ups, MSG_DONTWAIT);
@@ -147,8 +147,8 @@ void bora_shm_link_hang_up(const struct bora_shm_link *link)
     shutdown(link->fd, SHUT_RDWR);
 }
 
-void bora_shm_link_condemn(const struct bora_shm_link *link, _Atomic bool *corrupt,
-                           bora_counter *counters)
+void bora_shm_link_mark_corrupt(const struct bora_shm_link *link, _Atomic bool *corrupt,
+                                bora_counter *counters)
 {
     /* Relaxed: control looks at it after the hang-up, which the socket orders. */
     if (atomic_exchange_explicit(corrupt, true, memory_order_relaxed))

@@ -43,7 +43,7 @@ int bora_shm_link_open(struct bora_shm_link *link, int fd, bool dialled,
                        const struct bora_shm_offer *own, struct bora_error *error);
 
 /* Until the link is up, whenever the socket is readable. */
-int bora_shm_link_hear(struct bora_shm_link *link, struct bora_error *error);
+int bora_shm_link_read_handshake(struct bora_shm_link *link, struct bora_error *error);
 
 int bora_shm_link_agree(struct bora_shm_link *link, const struct bora_shm_offer *own,
                         struct bora_error *error);
@@ -69,14 +69,14 @@ void bora_shm_link_close(struct bora_shm_link *link);
 void bora_shm_link_wake(const struct bora_shm_link *link);
 
 /* Uses up the peer's wake-ups. */
-void bora_shm_link_woken(const struct bora_shm_link *link);
+void bora_shm_link_clear_wake_ups(const struct bora_shm_link *link);
 
 /* Has both ends see a hang-up. */
 void bora_shm_link_hang_up(const struct bora_shm_link *link);
 
 /* For a queue that finds the rings corrupt. The first to set the flag counts that, and hangs up. */
-void bora_shm_link_condemn(const struct bora_shm_link *link, _Atomic bool *corrupt,
-                           bora_counter *counters);
+void bora_shm_link_mark_corrupt(const struct bora_shm_link *link, _Atomic bool *corrupt,
+                                bora_counter *counters);
 
 /* Whether all that the peer wrote has been read. */
 bool bora_shm_link_is_drained(const struct bora_shm_link *link);

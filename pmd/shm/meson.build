@@ -4,7 +4,7 @@ pmd_sources += files(
   'lending.c',
   'link.c',
   'neighbours.c',
-  'parcel.c',
+  'fd_passing.c',
   'port.c',
   'queue.c',
   'rendezvous.c',

@@ -97,7 +97,7 @@ static bool wind_up(struct bora_neighbours *neighbours, struct bora_neighbour *n
 {
     if (!may_hold_buffers(neighbours, neighbour))
         close_lenders(neighbours, neighbour);
-    if (neighbour->borrower && !bora_borrower_wind_up(neighbour->borrower))
+    if (neighbour->borrower && !bora_borrower_unmap_unheld(neighbour->borrower))
         return false;
     bora_shm_link_end_borrowing(&neighbour->link);
     return !neighbour->lenders;
@@ -144,7 +144,7 @@ static void blame(struct bora_neighbours *neighbours, const struct bora_neighbou
 {
     struct bora_error warning;
     bora_fail(&warning, 0, "not sharing memory with process %d: %s",
-              bora_circle_pid(neighbour->link.fd), cause);
+              bora_socket_peer_pid(neighbour->link.fd), cause);
     fall_short(neighbours, &warning, now);
 }
 
@@ -170,14 +170,15 @@ static bool hear_regions(struct bora_neighbours *neighbours, struct bora_neighbo
 {
     for (int i = 0; i < REGIONS_PER_CALL; i++) {
         struct bora_error error, warning;
-        int result = bora_borrower_hear(neighbour->borrower, neighbour->link.regions_fd, &error);
+        int result =
+            bora_borrower_receive_region(neighbour->borrower, neighbour->link.regions_fd, &error);
         if (result == -ECONNRESET)
             epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.regions_fd, NULL);
         if (result == -ECONNRESET || result == -EAGAIN)
             return false;
         if (result < 0) {
             bora_fail(&warning, 0, "large samples from process %d will be copied: %s",
-                      bora_circle_pid(neighbour->link.fd), error.text);
+                      bora_socket_peer_pid(neighbour->link.fd), error.text);
             bora_port_warn_once(neighbours->port, &warning, &neighbours->last_warning);
         }
     }
@@ -227,7 +228,7 @@ static void proceed(struct bora_neighbours *neighbours, struct bora_neighbour *n
 {
     if (progress == BORA_SHM_OFFERED) {
         neighbour->name = neighbour->link.peer.name;
-        neighbour->link.lends = bora_circle_is_own_user(neighbour->link.fd);
+        neighbour->link.lends = bora_socket_peer_is_own_user(neighbour->link.fd);
         neighbour->agreed = !is_spare(neighbours, neighbour);
         progress = neighbour->agreed
                        ? bora_shm_link_agree(&neighbour->link, &neighbours->own, error)
@@ -273,7 +274,7 @@ static int listen_again(struct bora_neighbours *neighbours, int operation)
 static void answer(struct bora_neighbours *neighbours, bora_time now)
 {
     for (int i = 0, fd = 0; i < CALLERS_PER_CALL && fd != -EAGAIN; i++) {
-        if ((fd = bora_circle_accept(&neighbours->circle, neighbours->listener)) >= 0) {
+        if ((fd = bora_rendezvous_accept(&neighbours->circle, neighbours->listener)) >= 0) {
             meet(neighbours, fd, NO_NAME, now);
         } else if (fd != -EAGAIN && fd != -ECONNREFUSED) {
             fall_short_by(neighbours, "answer another process", fd, now);
@@ -284,7 +285,7 @@ static void answer(struct bora_neighbours *neighbours, bora_time now)
 }
 
 static int at_name(const struct bora_neighbours *neighbours, uint32_t name,
-                   int (*action)(const struct bora_circle *circle, const char *name))
+                   int (*action)(const struct bora_rendezvous *circle, const char *name))
 {
     char text[16];
     snprintf(text, sizeof text, "%u", name);
@@ -295,7 +296,7 @@ static int take_name(struct bora_neighbours *neighbours)
 {
     int fd = -EADDRINUSE;
     for (uint32_t name = 0; name < NAMES && fd == -EADDRINUSE; name++)
-        fd = at_name(neighbours, neighbours->own.name = name, bora_circle_listen);
+        fd = at_name(neighbours, neighbours->own.name = name, bora_rendezvous_listen);
     if (fd < 0)
         return fd;
     neighbours->listener = fd;
@@ -328,7 +329,7 @@ static void search(struct bora_neighbours *neighbours, bora_time now)
     }
     for (uint32_t name = 0; name < NAMES; name++) {
         int fd = is_known(neighbours, name) ? -ECONNREFUSED
-                                            : at_name(neighbours, name, bora_circle_dial);
+                                            : at_name(neighbours, name, bora_rendezvous_connect);
         if (fd >= 0)
             meet(neighbours, fd, name, now);
         else if (fd != -ECONNREFUSED)
@@ -345,7 +346,8 @@ static void hear(struct bora_neighbours *neighbours, struct bora_neighbour *neig
         return;
     }
     struct bora_error error;
-    proceed(neighbours, neighbour, bora_shm_link_hear(&neighbour->link, &error), &error, now);
+    proceed(neighbours, neighbour, bora_shm_link_read_handshake(&neighbour->link, &error), &error,
+            now);
 }
 
 static bool has_unread(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)

@@ -10,7 +10,7 @@ struct bora_neighbours {
     /* Set by the owner. */
     struct bora_port *port; /* whose queues are shm queues */
     struct bora_shm_shared *shared;
-    struct bora_circle circle;
+    struct bora_rendezvous circle;
     struct bora_shm_offer own; /* all but `name` */
     int fd;                    /* an epoll instance, readable when there is upkeep to do */
 

@@ -35,7 +35,7 @@ static bool take_in(struct bora_shm_queue *queue, struct bora_neighbour *neighbo
                     const struct bora_ring_reader *reader, struct bora_datagram *datagram)
 {
     if (bora_shm_is_open(queue->shared, datagram->to.port))
-        return bora_intake_copy(&queue->intake, datagram, queue->base.counters);
+        return bora_rx_pools_copy(&queue->intake, datagram, queue->base.counters);
     if (!datagram->to.ip && neighbour->borrower)
         return bora_shm_borrow(queue, neighbour, (unsigned)(reader - neighbour->link.readers),
                                datagram);
@@ -50,10 +50,10 @@ static unsigned drain(struct bora_shm_queue *queue, struct bora_neighbour *neigh
     unsigned received = 0;
     for (uint32_t bytes = 0; room > 0 && bytes < BYTES_PER_RING; room--) {
         struct bora_datagram *datagram = &datagrams[received];
-        enum bora_ring_news news = bora_ring_peek(reader, datagram);
+        enum bora_ring_result news = bora_ring_peek(reader, datagram);
         if (news != BORA_RING_FOUND) {
             if (news == BORA_RING_CORRUPT)
-                bora_shm_condemn(queue, neighbour);
+                bora_shm_mark_corrupt(queue, neighbour);
             break;
         }
         datagram->from.ip = neighbour->ip; /* whatever it says */
@@ -165,7 +165,7 @@ static bool doze(struct bora_queue *base)
     for (int i = 0; i < ready; i++) {
         struct bora_neighbour *neighbour = bora_shm_find(queue->shared, events[i].data.u32);
         if (neighbour)
-            bora_shm_link_woken(&neighbour->link);
+            bora_shm_link_clear_wake_ups(&neighbour->link);
     }
     for (unsigned place = 0, used = bora_shm_places_used(queue->shared); empty && place < used;
          place++) {
@@ -176,8 +176,8 @@ static bool doze(struct bora_queue *base)
     return empty;
 }
 
-bool bora_shm_is_patient(const struct bora_shm_queue *queue, const struct bora_frame *frame,
-                         bora_time since)
+bool bora_shm_may_hold_back(const struct bora_shm_queue *queue, const struct bora_frame *frame,
+                            bora_time since)
 {
     return bora_is_never(since) ||
            bora_before(queue->now,
@@ -195,7 +195,7 @@ static bool must_hold_back(struct bora_shm_queue *queue, const struct bora_frame
     bool full = writer && !bora_ring_has_room(writer, needed);
     bora_time since = full ? bora_ring_waiting_since(writer) : BORA_TIME_ZERO;
     bora_section_leave(&queue->section);
-    return full && bora_shm_is_patient(queue, frame, since);
+    return full && bora_shm_may_hold_back(queue, frame, since);
 }
 
 /* A datagram is built in private memory, so that the lines which its reader polls move only once.
@@ -230,7 +230,7 @@ static void send_to(struct bora_shm_queue *queue, struct bora_neighbour *neighbo
         bora_shm_link_wake(&neighbour->link);
     bora_shm_count(queue, put ? BORA_PORT_SHM_TX_DATAGRAMS : BORA_PORT_SHM_RING_FULL, 1);
     if (writer->corrupt)
-        bora_shm_condemn(queue, neighbour);
+        bora_shm_mark_corrupt(queue, neighbour);
 }
 
 static void send_frame(struct bora_shm_queue *queue, const struct bora_frame *frame)
@@ -288,7 +288,7 @@ int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shar
     if (result < 0 || index != 0)
         return result;
     result = bora_pool_init(&queue->enclosing, ENCLOSING_COUNT, BORA_MAX_ENCLOSING, BORA_BURST);
-    return result < 0 ? result : bora_intake_init(&queue->intake);
+    return result < 0 ? result : bora_rx_pools_init(&queue->intake);
 }
 
 void bora_shm_queue_destroy(struct bora_shm_queue *queue)
@@ -297,5 +297,5 @@ void bora_shm_queue_destroy(struct bora_shm_queue *queue)
         close(queue->base.fd);
     bora_pool_destroy(&queue->frames);
     bora_pool_destroy(&queue->enclosing);
-    bora_intake_destroy(&queue->intake);
+    bora_rx_pools_destroy(&queue->intake);
 }

@@ -4,9 +4,9 @@
 
 #include "pmd/os/section.h"
 #include "pmd/shm/borrower.h"
-#include "pmd/shm/intake.h"
 #include "pmd/shm/lender.h"
 #include "pmd/shm/link.h"
+#include "pmd/shm/rx_pools.h"
 
 #define BORA_SHM_PLACES 256
 
@@ -50,7 +50,7 @@ struct bora_shm_queue {
     bool owes_news;                    /* some lender has yet to be shown a change */
     uint8_t reserved[BORA_SHM_PLACES]; /* frames that are out, by place */
     struct bora_pool frames;
-    struct bora_intake intake; /* queue 0's */
+    struct bora_rx_pools intake; /* queue 0's */
     /* Queue 0's too. Datagrams with enclosures have a pool of their own, so that they can be kept
      * however many others are. They come back to it by way of `released`. */
     struct bora_pool enclosing;
@@ -92,14 +92,15 @@ static inline void bora_shm_count(struct bora_shm_queue *queue, enum bora_port_c
     bora_counter_add(&queue->base.counters[counter], amount);
 }
 
-static inline void bora_shm_condemn(struct bora_shm_queue *queue, struct bora_neighbour *neighbour)
+static inline void bora_shm_mark_corrupt(struct bora_shm_queue *queue,
+                                         struct bora_neighbour *neighbour)
 {
-    bora_shm_link_condemn(&neighbour->link, &neighbour->corrupt, queue->base.counters);
+    bora_shm_link_mark_corrupt(&neighbour->link, &neighbour->corrupt, queue->base.counters);
 }
 
 /* Whether a frame is still worth holding back for a reader that has been behind `since` then. */
-bool bora_shm_is_patient(const struct bora_shm_queue *queue, const struct bora_frame *frame,
-                         bora_time since);
+bool bora_shm_may_hold_back(const struct bora_shm_queue *queue, const struct bora_frame *frame,
+                            bora_time since);
 
 static inline bool bora_shm_is_open(const struct bora_shm_shared *shared, uint16_t udp_port)
 {

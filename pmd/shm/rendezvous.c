@@ -35,16 +35,17 @@ static bool find_group(const char *text, id_t *id)
     return found;
 }
 
-static int choose_members(struct bora_circle *circle, const char *group, struct bora_error *error)
+static int choose_members(struct bora_rendezvous *circle, const char *group,
+                          struct bora_error *error)
 {
-    *circle = (struct bora_circle){.by_group = *group, .id = geteuid()};
+    *circle = (struct bora_rendezvous){.by_group = *group, .id = geteuid()};
     if (*group && !find_group(group, &circle->id))
         return bora_fail(error, -ENOENT, "there is no group '%s'", group);
     return 0;
 }
 
-int bora_circle_init_open(struct bora_circle *circle, const char *purpose, const char *group,
-                          struct bora_error *error)
+int bora_rendezvous_init_open(struct bora_rendezvous *circle, const char *purpose,
+                              const char *group, struct bora_error *error)
 {
     int result = choose_members(circle, group, error);
     circle->open = true;
@@ -52,7 +53,8 @@ int bora_circle_init_open(struct bora_circle *circle, const char *purpose, const
     return result;
 }
 
-int bora_circle_init(struct bora_circle *circle, const char *group, struct bora_error *error)
+int bora_rendezvous_init(struct bora_rendezvous *circle, const char *group,
+                         struct bora_error *error)
 {
     int result = choose_members(circle, group, error);
     if (result < 0)
@@ -95,7 +97,7 @@ static bool credentials_of(int fd, struct ucred *peer)
     return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){sizeof *peer}) == 0;
 }
 
-static bool is_inside(const struct bora_circle *circle, int fd)
+static bool is_inside(const struct bora_rendezvous *circle, int fd)
 {
     struct ucred peer;
     if (!credentials_of(fd, &peer))
@@ -109,24 +111,24 @@ static bool is_inside(const struct bora_circle *circle, int fd)
                             : peer.uid == circle->id;
 }
 
-bool bora_circle_trusts(const struct bora_circle *circle, int fd)
+bool bora_rendezvous_trusts(const struct bora_rendezvous *circle, int fd)
 {
-    return is_inside(&(struct bora_circle){.admits_root = true, .id = geteuid()}, fd) ||
+    return is_inside(&(struct bora_rendezvous){.admits_root = true, .id = geteuid()}, fd) ||
            is_inside(circle, fd);
 }
 
-bool bora_circle_is_own_user(int fd)
+bool bora_socket_peer_is_own_user(int fd)
 {
-    return is_inside(&(struct bora_circle){.id = geteuid()}, fd);
+    return is_inside(&(struct bora_rendezvous){.id = geteuid()}, fd);
 }
 
-pid_t bora_circle_pid(int fd)
+pid_t bora_socket_peer_pid(int fd)
 {
     struct ucred peer;
     return credentials_of(fd, &peer) ? peer.pid : 0;
 }
 
-static socklen_t address_of(const struct bora_circle *circle, const char *name,
+static socklen_t address_of(const struct bora_rendezvous *circle, const char *name,
                             struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
@@ -142,7 +144,7 @@ static int give_up(int fd, int cause)
     return -cause;
 }
 
-int bora_circle_listen(const struct bora_circle *circle, const char *name)
+int bora_rendezvous_listen(const struct bora_rendezvous *circle, const char *name)
 {
     struct sockaddr_un address;
     socklen_t size = address_of(circle, name, &address);
@@ -152,7 +154,7 @@ int bora_circle_listen(const struct bora_circle *circle, const char *name)
     return fd;
 }
 
-int bora_circle_dial(const struct bora_circle *circle, const char *name)
+int bora_rendezvous_connect(const struct bora_rendezvous *circle, const char *name)
 {
     struct sockaddr_un address;
     socklen_t size = address_of(circle, name, &address);
@@ -162,7 +164,7 @@ int bora_circle_dial(const struct bora_circle *circle, const char *name)
     return circle->open || is_inside(circle, fd) ? fd : give_up(fd, ECONNREFUSED);
 }
 
-int bora_circle_accept(const struct bora_circle *circle, int listener)
+int bora_rendezvous_accept(const struct bora_rendezvous *circle, int listener)
 {
     int fd = accept4(listener, NULL, NULL, FLAGS);
     if (fd < 0)

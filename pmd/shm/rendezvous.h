@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 /* Who may meet: the processes of one user, or of one group's members, that see one /dev/shm. */
-struct bora_circle {
+struct bora_rendezvous {
     char prefix[64];
     bool by_group;
     bool admits_root; /* as well */
@@ -18,28 +18,29 @@ struct bora_circle {
 };
 
 /* `group` is a name or a number, or empty for the user alone. */
-int bora_circle_init(struct bora_circle *circle, const char *group, struct bora_error *error);
+int bora_rendezvous_init(struct bora_rendezvous *circle, const char *group,
+                         struct bora_error *error);
 
 /* An open circle, of the whole network namespace. `purpose` keeps its names apart from others'. */
-int bora_circle_init_open(struct bora_circle *circle, const char *purpose, const char *group,
-                          struct bora_error *error);
+int bora_rendezvous_init_open(struct bora_rendezvous *circle, const char *purpose,
+                              const char *group, struct bora_error *error);
 
 /* Whether the other end is root, this user, or in the circle's group. */
-bool bora_circle_trusts(const struct bora_circle *circle, int fd);
+bool bora_rendezvous_trusts(const struct bora_rendezvous *circle, int fd);
 
 /* These return a non-blocking descriptor or a negative errno. */
 
 /* -EADDRINUSE if somebody has the name. */
-int bora_circle_listen(const struct bora_circle *circle, const char *name);
+int bora_rendezvous_listen(const struct bora_rendezvous *circle, const char *name);
 
 /* -ECONNREFUSED if nobody in the circle has the name. It succeeds even if the owner is stopped. */
-int bora_circle_dial(const struct bora_circle *circle, const char *name);
+int bora_rendezvous_connect(const struct bora_rendezvous *circle, const char *name);
 
 /* -EAGAIN if nobody is waiting; -ECONNREFUSED, having hung up, if the caller was an outsider. */
-int bora_circle_accept(const struct bora_circle *circle, int listener);
+int bora_rendezvous_accept(const struct bora_rendezvous *circle, int listener);
 
 /* Whether the other end is this very user. */
-bool bora_circle_is_own_user(int fd);
+bool bora_socket_peer_is_own_user(int fd);
 
 /* The process at the other end, for messages; 0 if it is in another PID namespace. */
-pid_t bora_circle_pid(int fd);
+pid_t bora_socket_peer_pid(int fd);

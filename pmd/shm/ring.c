@@ -167,7 +167,8 @@ static struct bora_ring_record *follow_jump(struct bora_ring_reader *reader, uns
     return record;
 }
 
-enum bora_ring_news bora_ring_peek(struct bora_ring_reader *reader, struct bora_datagram *datagram)
+enum bora_ring_result bora_ring_peek(struct bora_ring_reader *reader,
+                                     struct bora_datagram *datagram)
 {
     struct bora_ring_record *record = atomic_load_explicit(&reader->next, memory_order_relaxed);
     uint32_t word = word_of(record);

@@ -128,7 +128,7 @@ static inline bool bora_ring_doze(struct bora_ring_reader *reader)
     return bora_ring_is_empty(reader);
 }
 
-enum bora_ring_news {
+enum bora_ring_result {
     BORA_RING_NOTHING,
     BORA_RING_FOUND,
     BORA_RING_CORRUPT, /* for good, as far as the reader can tell */
@@ -136,7 +136,8 @@ enum bora_ring_news {
 
 /* Describes the next datagram: all but `buffer` and `supply`. Its bytes are still in shared memory,
  * where they can change, so they must be copied before they are looked at. */
-enum bora_ring_news bora_ring_peek(struct bora_ring_reader *reader, struct bora_datagram *datagram);
+enum bora_ring_result bora_ring_peek(struct bora_ring_reader *reader,
+                                     struct bora_datagram *datagram);
 
 /* Moves past the datagram that was found, given its size. */
 static inline void bora_ring_skip(struct bora_ring_reader *reader, uint32_t size)

@@ -2,8 +2,8 @@
 
 #include "pmd/os/memory.h"
 #include "pmd/port/region.h"
+#include "pmd/shm/fd_passing.h"
 #include "pmd/shm/lending.h"
-#include "pmd/shm/parcel.h"
 #include "tests/fuzz/fuzzer.h"
 
 #include <sys/socket.h>
@@ -85,8 +85,8 @@ static void offer(const struct step *step)
 {
     struct bora_shm_region_offer message = {name_from(step->value), step->where % 3,
                                             (uint16_t)name_from(step->amount)};
-    bora_parcel_send(sockets[1], &message, step->where == 255 ? 3 : sizeof message,
-                     step->where == 254 ? unsealed : theirs.fd);
+    bora_send_with_fd(sockets[1], &message, step->where == 255 ? 3 : sizeof message,
+                      step->where == 254 ? unsealed : theirs.fd);
 }
 
 static void describe(const struct step *step, struct bora_ring_writer *writer, uint16_t udp_port)
@@ -131,7 +131,7 @@ void lending_act(const struct step *step, struct bora_ring_writer *writer, uint1
     switch (step->action % 8) {
     case 0:
         offer(step);
-        bora_borrower_hear(neighbour->borrower, sockets[0], &error);
+        bora_borrower_receive_region(neighbour->borrower, sockets[0], &error);
         break;
     case 1:
     case 2:
@@ -162,12 +162,12 @@ void lending_end(void)
     bora_lender_close(&lender);
     for (unsigned i = 0; i < BUFFERS; i++)
         BORA_FUZZ_REQUIRE(buffers[i].references == 1 && !ours.returns.top);
-    bora_borrower_wind_up(borrower);
+    bora_borrower_unmap_unheld(borrower);
     read_held();
     for (unsigned i = 0; i < HELD; i++)
         hold(i, NULL);
     bora_shm_return(queue);
-    BORA_FUZZ_REQUIRE(bora_borrower_wind_up(borrower) && !queue->borrowed &&
+    BORA_FUZZ_REQUIRE(bora_borrower_unmap_unheld(borrower) && !queue->borrowed &&
                       queue->enclosing.left == queue->enclosing.count);
     bora_borrower_destroy(borrower);
     close(sockets[0]);

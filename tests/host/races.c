@@ -74,7 +74,7 @@ static void race_ring(void)
     unsigned sleeps = 0;
     for (uint32_t number = 0; number < RING_DATAGRAMS;) {
         struct bora_datagram datagram;
-        enum bora_ring_news news = bora_ring_peek(&reader, &datagram);
+        enum bora_ring_result news = bora_ring_peek(&reader, &datagram);
         CHECK(news != BORA_RING_CORRUPT);
         if (news == BORA_RING_FOUND) {
             check_bytes(&datagram, number);

@@ -184,11 +184,12 @@ Test(shm, light_traffic_touches_no_new_page)
 /* Dials the first port by hand, and takes its offer. */
 static void dial(struct bora_shm_link *link)
 {
-    struct bora_circle circle;
-    cr_assert_eq(bora_circle_init(&circle, "", &port_error), 0);
-    cr_assert_eq(bora_shm_link_open(link, bora_circle_dial(&circle, "0"), true, NULL, &port_error),
-                 0);
-    STEP_UNTIL(bora_shm_link_hear(link, &port_error) == BORA_SHM_OFFERED);
+    struct bora_rendezvous circle;
+    cr_assert_eq(bora_rendezvous_init(&circle, "", &port_error), 0);
+    cr_assert_eq(
+        bora_shm_link_open(link, bora_rendezvous_connect(&circle, "0"), true, NULL, &port_error),
+        0);
+    STEP_UNTIL(bora_shm_link_read_handshake(link, &port_error) == BORA_SHM_OFFERED);
 }
 
 static bool has_hung_up(const struct bora_shm_link *link)
@@ -201,7 +202,7 @@ static void link_by_hand(struct bora_shm_link *link, uint64_t instance)
     dial(link);
     struct bora_shm_offer own = {.instance = instance, .name = 9, .rings = 1, .chunks = 4};
     cr_assert_eq(bora_shm_link_agree(link, &own, &port_error), BORA_SHM_WAITING);
-    STEP_UNTIL(bora_shm_link_hear(link, &port_error) != BORA_SHM_WAITING);
+    STEP_UNTIL(bora_shm_link_read_handshake(link, &port_error) != BORA_SHM_WAITING);
 }
 
 Test(shm, a_link_is_used_only_once_it_works_both_ways_and_never_twice)
@@ -269,18 +270,19 @@ Test(shm, a_shortage_of_descriptors_is_reported_and_got_over)
 }
 
 /* The socket's name says which user it is for, but anybody can take or dial it. */
-Test(shm, whoever_is_outside_the_circle_is_turned_away_at_both_ends)
+Test(shm, another_users_process_is_refused_at_both_ends)
 {
-    struct bora_circle own, other;
-    cr_assert_eq(bora_circle_init(&own, "", &port_error), 0);
+    struct bora_rendezvous own, other;
+    cr_assert_eq(bora_rendezvous_init(&own, "", &port_error), 0);
     for (int by_group = 0; by_group < 2; by_group++) {
         other = own;
         other.by_group = by_group;
         other.id = 54321;
-        int listener = bora_circle_listen(&own, "name");
-        cr_assert_eq(bora_circle_dial(&other, "name"), -ECONNREFUSED);
-        cr_assert_eq(bora_circle_accept(&other, listener), -ECONNREFUSED);
-        cr_assert(bora_circle_dial(&own, "name") >= 0 && bora_circle_accept(&own, listener) >= 0);
+        int listener = bora_rendezvous_listen(&own, "name");
+        cr_assert_eq(bora_rendezvous_connect(&other, "name"), -ECONNREFUSED);
+        cr_assert_eq(bora_rendezvous_accept(&other, listener), -ECONNREFUSED);
+        cr_assert(bora_rendezvous_connect(&own, "name") >= 0 &&
+                  bora_rendezvous_accept(&own, listener) >= 0);
         close(listener);
     }
 }

@@ -352,7 +352,7 @@ static void cancelled(void)
     CHECK(waited);
 
     pthread_t leader = start(wait_for_guard, NULL);
-    while (!(bora_slot_of(cancelled_waitset)->signal.word & BORA_SIGNAL_BELL))
+    while (!(bora_slot_of(cancelled_waitset)->signal.word & BORA_SIGNAL_LEADER))
         pause_briefly();
     pthread_join(start(set_guard_while_cancelled, &set), NULL);
     CHECK(set);

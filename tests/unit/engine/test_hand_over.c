@@ -155,8 +155,8 @@ static int model_epoll_change(int epoll, int operation, int fd, const struct epo
 #include "engine/base/mailbox.c"
 #include "engine/base/signal.c"
 #include "engine/runtime/leader.c"
-#include "engine/runtime/sleep.c"
-#include "engine/runtime/worker_loop.c"
+#include "engine/runtime/worker_claim.c"
+#include "engine/runtime/worker_sleep.c"
 // NOLINTEND(bugprone-suspicious-include)
 
 static struct bora_worker the_worker;
@@ -192,14 +192,14 @@ static void deliver(struct waiter *waiter)
     bora_signal_raise(&waiter->signal);
 }
 
-void bora_worker_begin_visit(struct bora_worker *worker)
+void bora_worker_begin_claim(struct bora_worker *worker)
 {
     worker->context.now = (bora_time){kernel.now};
     world.shared |= ++world.holders != 1;
     explorer_yield();
 }
 
-void bora_worker_end_visit(struct bora_worker *worker)
+void bora_worker_end_claim(struct bora_worker *worker)
 {
     worker->jobs_put_off = false;
     worker->due_at = BORA_NEVER;
@@ -209,7 +209,7 @@ void bora_worker_end_visit(struct bora_worker *worker)
 /* A burst is one datagram, and each calls for a job. */
 unsigned bora_worker_step(struct bora_worker *worker, bora_time now)
 {
-    bora_worker_begin_visit(worker);
+    bora_worker_begin_claim(worker);
     worker->polled_at = now;
     unsigned work = world.task.orders ? bora_mailbox_run(&worker->home.mailbox, NULL, 1) : 0;
     int first = !world.datagrams[0];
@@ -219,7 +219,7 @@ unsigned bora_worker_step(struct bora_worker *worker, bora_time now)
         deliver(&world.waiters[first]);
         work++;
     }
-    bora_worker_end_visit(worker);
+    bora_worker_end_claim(worker);
     if ((worker->jobs_put_off = puts_off))
         worker->due_at = BORA_TIME_ZERO;
     return work;
@@ -289,7 +289,7 @@ static void reset(void)
         (struct bora_mailbox){.wake_fd = WAKE, .gate.word = BORA_GATE_RUNNING};
     the_worker.sleep = (struct bora_sleep){.lead = BORA_LEAD_VACANT,
                                            .alarm_fd = ALARM,
-                                           .bell_fd = BELL,
+                                           .leader_fd = BELL,
                                            .alarm_at = (bora_time){kernel.alarm_at}};
 }
 

@@ -274,7 +274,7 @@ static int ask(struct bora_share_request request)
 static void attach_rogue(void)
 {
     rogue = (struct bora_attachment){.share = "robot", .queue_count = 1, .fd = epoll_create1(0)};
-    cr_assert_eq(bora_circle_init_open(&rogue.circle, BORA_SHARE_PURPOSE, "", &port_error), 0);
+    cr_assert_eq(bora_rendezvous_init_open(&rogue.circle, BORA_SHARE_PURPOSE, "", &port_error), 0);
     while (!rogue.up) {
         cr_assert_eq(bora_attachment_proceed(&rogue, &port_error), 0, "%s", port_error.text);
         ports_step();
@@ -346,10 +346,10 @@ Test(share, a_guest_that_scribbles_on_its_rings_is_thrown_out)
 Test(share, callers_that_say_nothing_lose_their_places)
 {
     open_all(1);
-    struct bora_circle circle;
-    cr_assert_eq(bora_circle_init_open(&circle, BORA_SHARE_PURPOSE, "", &port_error), 0);
+    struct bora_rendezvous circle;
+    cr_assert_eq(bora_rendezvous_init_open(&circle, BORA_SHARE_PURPOSE, "", &port_error), 0);
     for (unsigned i = 2; i < 63; i++)
-        cr_assert_geq(bora_circle_dial(&circle, "robot"), 0);
+        cr_assert_geq(bora_rendezvous_connect(&circle, "robot"), 0);
     ATTENDED(port_expect_refusal(GUEST, 1, -EUSERS, "as many guests"));
     owner->ops->maintain(owner, bora_after(bora_now(), 5 * BORA_SECOND));
     ATTENDED(port_close(port_open(GUEST, 1, ROGUE_PORT)));

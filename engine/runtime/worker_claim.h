@@ -31,5 +31,5 @@ bool bora_worker_call(struct bora_worker *worker,
 
 /* Before an endpoint with inline callbacks is opened, and after it is closed. Meanwhile no waiting
  * thread runs the worker. Not from an inline callback. */
-void bora_worker_add_caller(struct bora_worker *worker);
-void bora_worker_remove_caller(struct bora_worker *worker);
+void bora_worker_add_inline_endpoint(struct bora_worker *worker);
+void bora_worker_remove_inline_endpoint(struct bora_worker *worker);

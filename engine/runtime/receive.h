@@ -1,5 +1,5 @@
 /* A worker's receive path: parses datagrams in place, delivers the samples that have a receive
- * flow, and has the rest routed. Within a step, which must end with bora_dispatch_finish(). */
+ * flow, and has the rest routed. Within a step, which must end with bora_finish_burst(). */
 #pragma once
 
 #include "engine/runtime/worker.h"
@@ -12,7 +12,7 @@ struct bora_burst {
     struct bora_datagram datagrams[BORA_BURST];
 };
 
-void bora_dispatch(struct bora_worker *worker, struct bora_burst *burst);
+void bora_receive_burst(struct bora_worker *worker, struct bora_burst *burst);
 
 /* Renews the senders' leases, and releases the datagrams. */
-void bora_dispatch_finish(struct bora_worker *worker, const struct bora_burst *burst);
+void bora_finish_burst(struct bora_worker *worker, const struct bora_burst *burst);

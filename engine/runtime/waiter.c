@@ -1,6 +1,6 @@
-#include "engine/runtime/wait.h"
+#include "engine/runtime/waiter.h"
 
-#include "engine/runtime/scheduler.h"
+#include "engine/runtime/thread_scheduling.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-#include "engine/runtime/scheduler.h"
+#include "engine/runtime/thread_scheduling.h"
 
 #include "engine/base/util.h"
 

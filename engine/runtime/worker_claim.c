@@ -1,7 +1,7 @@
-#include "engine/runtime/worker_loop.h"
+#include "engine/runtime/worker_claim.h"
 
-#include "engine/runtime/scheduler.h"
-#include "engine/runtime/wait.h"
+#include "engine/runtime/thread_scheduling.h"
+#include "engine/runtime/waiter.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -38,7 +38,7 @@ static bool sleep_until_needed(struct bora_worker *worker)
     bora_sleep_set_alarm(&worker->sleep, bora_sleep_earliest(now, deadline), deadline);
     atomic_store_explicit(&worker->sleep.cpus, bora_thread_cpus(now), memory_order_relaxed);
     bora_leader_review(worker);
-    bool sleeps = !bora_sleep_let_go(worker), alarmed = false;
+    bool sleeps = !bora_sleep_release_gate(worker), alarmed = false;
     struct epoll_event events[3];
     for (int i = sleeps ? epoll_wait(worker->sleep.fd, events, BORA_LENGTH(events), -1) : 0;
          i-- > 0;) {
@@ -124,7 +124,7 @@ BORA_ASIDE bool bora_worker_claim(struct bora_worker *worker)
                        : bora_worker_is_mine(worker) && bora_gate_enter(gate);
     if (!claimed)
         return false;
-    bora_worker_begin_visit(worker);
+    bora_worker_begin_claim(worker);
     if (worker->mode == BORA_RUN_SLEEPING)
         bora_wait_note_write(worker);
     return true;
@@ -133,7 +133,7 @@ BORA_ASIDE bool bora_worker_claim(struct bora_worker *worker)
 BORA_ASIDE void bora_worker_release(struct bora_worker *worker)
 {
     struct bora_mailbox *mailbox = &worker->home.mailbox;
-    bora_worker_end_visit(worker);
+    bora_worker_end_claim(worker);
     if (worker->mode == BORA_RUN_BY_CALLER) {
         bora_gate_leave(&mailbox->gate);
         return;
@@ -148,7 +148,7 @@ BORA_ASIDE void bora_worker_release(struct bora_worker *worker)
                                                      : bora_sleep_earliest(now, deadline),
                              deadline);
     bora_count(&worker->context, BORA_COUNT_CLAIMS);
-    bora_sleep_end_claim(worker, bora_reached(now, deadline));
+    bora_sleep_release_and_wake(worker, bora_reached(now, deadline));
 }
 
 struct call {
@@ -189,7 +189,7 @@ bool bora_worker_call(struct bora_worker *worker,
     bora_mailbox_post(mailbox, &call.task, 1);
     while (!is_done(&call)) {
         if (by_caller && bora_gate_enter(&mailbox->gate)) {
-            bora_worker_begin_visit(worker);
+            bora_worker_begin_claim(worker);
             bora_mailbox_run(mailbox, &worker->context, TASKS_PER_VISIT);
             bora_worker_release(worker);
             continue;
@@ -211,7 +211,7 @@ static bool is_run_by_own_thread(void *argument, struct bora_context *context)
 }
 
 /* A leader looks at the count before each step, so only a step that is under way can miss it. */
-void bora_worker_add_caller(struct bora_worker *worker)
+void bora_worker_add_inline_endpoint(struct bora_worker *worker)
 {
     if (worker->mode != BORA_RUN_SLEEPING)
         return;
@@ -220,7 +220,7 @@ void bora_worker_add_caller(struct bora_worker *worker)
     }
 }
 
-void bora_worker_remove_caller(struct bora_worker *worker)
+void bora_worker_remove_inline_endpoint(struct bora_worker *worker)
 {
     if (worker->mode == BORA_RUN_SLEEPING)
         atomic_fetch_sub_explicit(&worker->sleep.callers, 1, memory_order_relaxed);

@@ -33,9 +33,9 @@ struct bora_sleep {
     _Atomic uint64_t cpus;     /* of the worker's thread; see bora_thread_cpus() */
 
     /* Constant; -1 for a worker that never sleeps. */
-    int fd;       /* the epoll instance that the worker's thread sleeps on */
-    int alarm_fd; /* a timerfd */
-    int bell_fd;  /* an eventfd that wakes the leader */
+    int fd;        /* the epoll instance that the worker's thread sleeps on */
+    int alarm_fd;  /* a timerfd */
+    int leader_fd; /* an eventfd that wakes the leader */
 
     bora_time alarm_at;
     bool port_lent;
@@ -44,7 +44,7 @@ struct bora_sleep {
 };
 
 #define BORA_SLEEP_CLOSED \
-    ((struct bora_sleep){.fd = -1, .alarm_fd = -1, .bell_fd = -1, .alarm_at = BORA_NEVER})
+    ((struct bora_sleep){.fd = -1, .alarm_fd = -1, .leader_fd = -1, .alarm_at = BORA_NEVER})
 
 /* For a worker that has its queue and mailbox, and whose `sleep` is closed. After a failure
  * (negative errno) it must still be closed. */
@@ -77,7 +77,7 @@ static inline bora_time bora_sleep_earliest(bora_time now, bora_time deadline)
 
 /* Gives up the gate, and wakes a leader that waits for it. True if work is pending, for which the
  * worker's thread must run. */
-bool bora_sleep_let_go(struct bora_worker *worker);
+bool bora_sleep_release_gate(struct bora_worker *worker);
 
 /* The same for a visitor, which wakes that thread if so, or if work is `due`. */
-void bora_sleep_end_claim(struct bora_worker *worker, bool due);
+void bora_sleep_release_and_wake(struct bora_worker *worker, bool due);

@@ -11,9 +11,9 @@
 #include <stdatomic.h>
 
 /* For a source timestamp: the time of the call. */
-#define BORA_STAMP_NOW ((bora_wall_time){INT64_MAX})
+#define BORA_TIME_OF_WRITE ((bora_wall_time){INT64_MAX})
 
-struct bora_stamp {
+struct bora_write_times {
     bora_wall_time timestamp;
     bora_steady_time write_time;
     uint16_t traits; /* BORA_HAS_WRITE_TIME, unless the timestamp will do for it */
@@ -32,17 +32,17 @@ bora_duration bora_measure_wall_offset(const struct bora_simulation *simulation)
 /* The wall clock, which is read in case it has stepped. */
 bora_wall_time bora_steady_clock_check(struct bora_steady_clock *clock, bora_steady_time now);
 
-static inline struct bora_stamp bora_stamp(struct bora_steady_clock *clock,
-                                           bora_wall_time timestamp)
+static inline struct bora_write_times bora_write_times(struct bora_steady_clock *clock,
+                                                       bora_wall_time timestamp)
 {
     /* A timestamp that is a little early only adds so much to the age. */
     const bora_duration earliest = -250 * BORA_MICROSECOND, latest = BORA_MICROSECOND;
     bora_steady_time now = {(int64_t)bora_monotonic_time(clock->simulation).ns + clock->offset};
-    if (bora_same(timestamp, BORA_STAMP_NOW))
+    if (bora_same(timestamp, BORA_TIME_OF_WRITE))
         timestamp =
             bora_before(now, atomic_load_explicit(&clock->trusted_until, memory_order_relaxed))
                 ? (bora_wall_time){now.ns}
                 : bora_steady_clock_check(clock, now);
     bool serves = timestamp.ns >= now.ns + earliest && timestamp.ns <= now.ns + latest;
-    return (struct bora_stamp){timestamp, now, serves ? 0 : BORA_HAS_WRITE_TIME};
+    return (struct bora_write_times){timestamp, now, serves ? 0 : BORA_HAS_WRITE_TIME};
 }

@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
-ssize_t bora_parcel_send(int fd, const void *bytes, size_t size, int enclosed);
+ssize_t bora_send_with_fd(int fd, const void *bytes, size_t size, int enclosed);
 
 /* `enclosed` becomes the caller's to close, or -1 if none came or the process has no room for it.
  * The kernel closes any others. */
-ssize_t bora_parcel_receive(int fd, void *bytes, size_t size, int *enclosed);
+ssize_t bora_receive_with_fd(int fd, void *bytes, size_t size, int *enclosed);

@@ -1,4 +1,4 @@
-#include "engine/runtime/stamp.h"
+#include "engine/runtime/write_time.h"
 
 #define TRUST (100 * BORA_MICROSECOND)
 #define READING_ERROR (10 * BORA_MICROSECOND)

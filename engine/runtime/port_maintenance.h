@@ -4,7 +4,7 @@
 
 #include "engine/discovery/entities.h"
 
-struct bora_upkeep {
+struct bora_port_maintenance {
     int fd;          /* for the control thread to poll, or -1 */
     bool called_for; /* that thread's own note that `fd` was readable */
 
@@ -17,8 +17,8 @@ struct bora_upkeep {
 };
 
 /* Once discovery is initialised. The upkeep must not move afterwards. */
-void bora_upkeep_start(struct bora_upkeep *upkeep, struct bora_discovery *discovery,
-                       struct bora_link_clock *clock);
+void bora_port_maintenance_start(struct bora_port_maintenance *upkeep,
+                                 struct bora_discovery *discovery, struct bora_link_clock *clock);
 
 /* At the start of a step, so that a new neighbour is greeted before anything else is sent. */
-void bora_upkeep_step(struct bora_upkeep *upkeep);
+void bora_port_maintenance_step(struct bora_port_maintenance *upkeep);

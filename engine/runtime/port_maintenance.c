@@ -1,4 +1,4 @@
-#include "engine/runtime/upkeep.h"
+#include "engine/runtime/port_maintenance.h"
 
 #include "engine/discovery/discovery.h"
 #include "engine/discovery/move.h"
@@ -9,7 +9,7 @@
 
 static struct bora_discovery *discovery_of(struct bora_port_watcher *watcher)
 {
-    return BORA_CONTAINER(watcher, struct bora_upkeep, watcher)->discovery;
+    return BORA_CONTAINER(watcher, struct bora_port_maintenance, watcher)->discovery;
 }
 
 static void on_warning(struct bora_port_watcher *watcher, const struct bora_port *port,
@@ -34,7 +34,7 @@ static void on_neighbour(struct bora_port_watcher *watcher, const struct bora_po
 }
 
 /* True if peers should hear from us: on a new link, or on the others in place of a lost one. */
-static bool follow_link(struct bora_upkeep *upkeep, unsigned member)
+static bool follow_link(struct bora_port_maintenance *upkeep, unsigned member)
 {
     struct bora_discovery *discovery = upkeep->discovery;
     const struct bora_port *port = bora_port_member(discovery->port, member);
@@ -60,7 +60,8 @@ static bool follow_link(struct bora_upkeep *upkeep, unsigned member)
 
 static void maintain(struct bora_timer *timer, struct bora_context *context)
 {
-    struct bora_upkeep *upkeep = BORA_CONTAINER(timer, struct bora_upkeep, timer);
+    struct bora_port_maintenance *upkeep =
+        BORA_CONTAINER(timer, struct bora_port_maintenance, timer);
     struct bora_port *port = upkeep->discovery->port;
     bora_timer_set(&context->timers, timer, port->ops->maintain(port, context->now));
     bool changed = false;
@@ -70,15 +71,16 @@ static void maintain(struct bora_timer *timer, struct bora_context *context)
         bora_discovery_links_changed(upkeep->discovery);
 }
 
-void bora_upkeep_start(struct bora_upkeep *upkeep, struct bora_discovery *discovery,
-                       struct bora_link_clock *clock)
+void bora_port_maintenance_start(struct bora_port_maintenance *upkeep,
+                                 struct bora_discovery *discovery, struct bora_link_clock *clock)
 {
     struct bora_port *port = discovery->port;
-    *upkeep = (struct bora_upkeep){.fd = port->ops->upkeep_fd ? port->ops->upkeep_fd(port) : -1,
-                                   .discovery = discovery,
-                                   .clock = clock,
-                                   .watcher = {.warn = on_warning, .neighbour = on_neighbour},
-                                   .timer.fire = maintain};
+    *upkeep =
+        (struct bora_port_maintenance){.fd = port->ops->upkeep_fd ? port->ops->upkeep_fd(port) : -1,
+                                       .discovery = discovery,
+                                       .clock = clock,
+                                       .watcher = {.warn = on_warning, .neighbour = on_neighbour},
+                                       .timer.fire = maintain};
     for (unsigned index = 0; index < bora_port_members(port); index++) {
         struct bora_port *member = bora_port_member(port, index);
         member->watcher = &upkeep->watcher;
@@ -88,7 +90,7 @@ void bora_upkeep_start(struct bora_upkeep *upkeep, struct bora_discovery *discov
     maintain(&upkeep->timer, discovery->context);
 }
 
-void bora_upkeep_step(struct bora_upkeep *upkeep)
+void bora_port_maintenance_step(struct bora_port_maintenance *upkeep)
 {
     if (upkeep->called_for)
         maintain(&upkeep->timer, upkeep->discovery->context);

@@ -1,4 +1,4 @@
-#include "pmd/shm/parcel.h"
+#include "pmd/shm/fd_passing.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static void prepare(struct parcel *parcel, void *bytes, size_t size)
                                          .msg_controllen = CMSG_LEN(sizeof(int))}};
 }
 
-ssize_t bora_parcel_send(int fd, const void *bytes, size_t size, int enclosed)
+ssize_t bora_send_with_fd(int fd, const void *bytes, size_t size, int enclosed)
 {
     struct parcel parcel;
     prepare(&parcel, (void *)bytes, size);
@@ -30,7 +30,7 @@ ssize_t bora_parcel_send(int fd, const void *bytes, size_t size, int enclosed)
     return sendmsg(fd, &parcel.header, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-ssize_t bora_parcel_receive(int fd, void *bytes, size_t size, int *enclosed)
+ssize_t bora_receive_with_fd(int fd, void *bytes, size_t size, int *enclosed)
 {
     struct parcel parcel;
     prepare(&parcel, bytes, size);

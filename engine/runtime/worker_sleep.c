@@ -1,4 +1,4 @@
-#include "engine/runtime/sleep.h"
+#include "engine/runtime/worker_sleep.h"
 
 #include "engine/base/eventfd.h"
 #include "engine/runtime/worker.h"
@@ -25,7 +25,7 @@ int bora_sleep_open(struct bora_worker *worker)
     bool opened =
         (sleep->fd = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
         (sleep->alarm_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) >= 0 &&
-        (sleep->bell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0 &&
+        (sleep->leader_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0 &&
         watch(sleep, EPOLL_CTL_ADD, worker->home.mailbox.wake_fd, EPOLLIN) &&
         watch(sleep, EPOLL_CTL_ADD, sleep->alarm_fd, EPOLLIN) &&
         (worker->queue->fd < 0 || watch(sleep, EPOLL_CTL_ADD, worker->queue->fd, EPOLLIN));
@@ -34,7 +34,7 @@ int bora_sleep_open(struct bora_worker *worker)
 
 void bora_sleep_close(struct bora_sleep *sleep)
 {
-    const int fds[] = {sleep->fd, sleep->alarm_fd, sleep->bell_fd};
+    const int fds[] = {sleep->fd, sleep->alarm_fd, sleep->leader_fd};
     for (size_t i = 0; i < BORA_LENGTH(fds); i++)
         if (fds[i] >= 0)
             close(fds[i]);
@@ -90,17 +90,17 @@ void bora_sleep_set_alarm(struct bora_sleep *sleep, bora_time earliest, bora_tim
     timerfd_settime(sleep->alarm_fd, TFD_TIMER_ABSTIME, &setting, NULL);
 }
 
-bool bora_sleep_let_go(struct bora_worker *worker)
+bool bora_sleep_release_gate(struct bora_worker *worker)
 {
     uint32_t left = bora_gate_release(&worker->home.mailbox.gate);
     if (left & BORA_GATE_WANTED)
-        bora_eventfd_set(worker->sleep.bell_fd);
+        bora_eventfd_set(worker->sleep.leader_fd);
     return left & BORA_GATE_PENDING;
 }
 
-void bora_sleep_end_claim(struct bora_worker *worker, bool due)
+void bora_sleep_release_and_wake(struct bora_worker *worker, bool due)
 {
-    if (bora_sleep_let_go(worker))
+    if (bora_sleep_release_gate(worker))
         bora_mailbox_wake(&worker->home.mailbox);
     else if (due)
         bora_mailbox_notify(&worker->home.mailbox);

@@ -1,4 +1,4 @@
-#include "engine/runtime/dispatch.h"
+#include "engine/runtime/receive.h"
 
 #include "engine/runtime/routing.h"
 
@@ -107,7 +107,7 @@ BORA_ASIDE BORA_HOT_PATH static bool route_rest(struct bora_worker *worker,
     return has_data;
 }
 
-void bora_dispatch(struct bora_worker *worker, struct bora_burst *burst)
+void bora_receive_burst(struct bora_worker *worker, struct bora_burst *burst)
 {
     struct bora_lookup last = {0};
     burst->with_data = 0;
@@ -174,7 +174,7 @@ static void note_heard(struct bora_worker *worker, const struct bora_datagram *d
         renew_all(worker, source, with_data);
 }
 
-void bora_dispatch_finish(struct bora_worker *worker, const struct bora_burst *burst)
+void bora_finish_burst(struct bora_worker *worker, const struct bora_burst *burst)
 {
     for (unsigned i = 0; i < burst->count; i++)
         note_heard(worker, &burst->datagrams[i], burst->leases[i], burst->with_data >> i & 1);

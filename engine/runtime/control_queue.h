@@ -7,15 +7,15 @@
 #include "engine/base/record_ring.h"
 #include "engine/protocol/destination.h"
 
-#define BORA_RELAY_DATAGRAM BORA_ETHERNET_DATAGRAM
+#define BORA_CONTROL_DATAGRAM BORA_ETHERNET_DATAGRAM
 
-struct bora_relay {
+struct bora_control_queue {
     struct bora_queue queue;
     struct bora_record_ring *ring; /* of bora_frame, each followed by its bytes */
     struct bora_mailbox *worker;
     uint32_t in_use; /* frames, as bits */
-    uint8_t frames[BORA_BURST][BORA_RELAY_DATAGRAM];
+    uint8_t frames[BORA_BURST][BORA_CONTROL_DATAGRAM];
 };
 
-void bora_relay_init(struct bora_relay *relay, struct bora_record_ring *ring,
-                     struct bora_mailbox *worker);
+void bora_control_queue_init(struct bora_control_queue *relay, struct bora_record_ring *ring,
+                             struct bora_mailbox *worker);
