@@ -51,7 +51,7 @@ static int compile(const bora_type *type, const char *expression, const char *co
     *filter = NULL;
     if (!expression)
         return count ? bora_refuse(-EINVAL, "filter parameters need a filter") : 0;
-    return bora_filter_compile(type, expression, parameters, count, filter);
+    return bora_filter_compile(type, expression, parameters, count, filter, bora_thread_error());
 }
 
 static int read_settings(struct bora_dcps_reader *reader, const bora_qos *qos,

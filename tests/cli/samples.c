@@ -3,6 +3,7 @@
  * Seeded values of every type in the files must survive printing and parsing, as judged by
  * generated code and by Cyclone DDS. Then come the notation's own cases. */
 #include "api/tools/cli/sample/sample.h"
+#include "api/tools/idl/parse/load.h"
 #include "api/types/payload/walk.h"
 #include "tests/types/support/catalog.h"
 #include "tests/types/support/cyclone_codec.h"
@@ -154,7 +155,7 @@ static void try_case(const char *members, const char *value, const char *expecte
     bool defaults = *members == '+';
     char *idl = cli_format("%s struct T { %s };", declarations, members + defaults);
     char *json = cli_format("{\"v\": %s}", value);
-    struct bora_model *model = bora_model_create(NULL);
+    struct bora_model *model = bora_idl_create(NULL);
     BORA_REQUIRE(bora_idl_load_text(model, "case.idl", idl, strlen(idl), NULL) == 0,
                  bora_model_error(model));
     const struct bora_model_type *type = bora_idl_find(model, "T");

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <wchar.h>
 
-#include "api/dcps/error.h"
 #include "api/types/filter/filter.h"
 #include "tests/types/support/random.h"
 #include "tests/types/support/value.h"
@@ -270,8 +269,9 @@ bool bora_test_filter(const struct bora_test_type *type, const uint8_t *payload,
     fclose(text);
 
     struct bora_filter *filter;
-    if (bora_filter_compile(type->bora, expression, NULL, 0, &filter) < 0)
-        errx(EXIT_FAILURE, "%s: %s: %s", type->bora->name, expression, bora_thread_error()->text);
+    struct bora_error error;
+    if (bora_filter_compile(type->bora, expression, NULL, 0, &filter, &error) < 0)
+        errx(EXIT_FAILURE, "%s: %s: %s", type->bora->name, expression, error.text);
     if (bora_filter_accepts(filter, payload, size) != expected && valid)
         errx(EXIT_FAILURE, "%s, seed %llu: %s should be %s", type->bora->name,
              (unsigned long long)seed, expression, expected ? "true" : "false");

@@ -82,7 +82,7 @@ static void require_same_type(const struct bora_model_type *a, const struct bora
 
 static void check_description(const struct bora_test_type *type)
 {
-    struct bora_model *model = bora_model_create(NULL);
+    struct bora_model *model = bora_model_create(BORA_MODEL_MAX_MEMORY);
     const struct bora_model_type *imported;
     BORA_REQUIRE(model && bora_model_import(model, type->bora->description, &imported) == 0,
                  type->bora->name);

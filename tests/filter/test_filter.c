@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "api/dcps/error.h"
 #include "api/types/filter/filter.h"
 #include "robot.h"
 #include "tests/types/support/bytes.h"
@@ -35,7 +36,7 @@ static int compile(const bora_type *type, const char *expression, const char *co
     size_t count = 0;
     while (parameters && parameters[count])
         count++;
-    return bora_filter_compile(type, expression, parameters, count, filter);
+    return bora_filter_compile(type, expression, parameters, count, filter, bora_thread_error());
 }
 
 static bool accepts(const bora_type *type, const void *payload, size_t size, const char *expression,

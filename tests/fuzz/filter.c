@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/dcps/error.h"
 #include "api/types/filter/filter.h"
 #include "tests/filter/oracle.h"
 #include "tests/fuzz/fuzzer.h"
@@ -18,13 +17,6 @@ struct prefix {
 
 static struct bora_test_catalog catalog;
 static _Thread_local size_t allocations;
-
-/* The library's own comes with the whole engine. */
-struct bora_error *bora_thread_error(void)
-{
-    static struct bora_error error;
-    return &error;
-}
 
 static void count_allocation(const volatile void *memory, size_t size)
 {
@@ -85,12 +77,14 @@ static void try_text(const bora_type *type, const char *text, size_t length, con
         at += strlen(texts[i]) + 1;
     }
     struct bora_filter *filter = NULL;
-    int result = bora_filter_compile(type, texts[0], (const char **)texts + 1, PARAMETERS, &filter);
+    struct bora_error error;
+    int result =
+        bora_filter_compile(type, texts[0], (const char **)texts + 1, PARAMETERS, &filter, &error);
     for (size_t i = 0; i <= PARAMETERS; i++)
         free(texts[i]);
     if (result < 0) {
         char cause = 0;
-        BORA_FUZZ_REQUIRE(sscanf(bora_thread_error()->text, "filter%*[^:]: %c", &cause) == 1 ||
+        BORA_FUZZ_REQUIRE(sscanf(error.text, "filter%*[^:]: %c", &cause) == 1 ||
                           length > BORA_FILTER_MAX_LENGTH);
         return;
     }

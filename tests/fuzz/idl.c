@@ -7,8 +7,7 @@
 
 static void compile(const char *path, const uint8_t *data, size_t size)
 {
-    struct bora_model *model =
-        bora_model_create(&(struct bora_model_options){.appendable = size % 2});
+    struct bora_model *model = bora_idl_create(&(struct bora_idl_options){.appendable = size % 2});
     const struct bora_model_file *file;
     struct bora_c_output output;
     if (bora_idl_load_text(model, path, (const char *)data, size, &file) < 0 ||

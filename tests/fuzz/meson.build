@@ -19,7 +19,7 @@ test('fuzz-cdr', fuzz_run,
 test('fuzz-filter', fuzz_run,
      args: ['3000', '--', fuzz_includes, filter_fuzzer_flags, files('filter.c', '../../pmd/os/error.c'),
             filter_oracle, catalog_sources, filter_test_dir / 'robot.c', filter_sources,
-            cdr_sources, idl_model_sources, '-rdynamic', '-lmd'],
+            payload_sources, cdr_sources, idl_model_sources, '-rdynamic', '-lmd'],
      depends: filter_test_code, suite: 'fuzz', timeout: 300)
 test('fuzz-shm', fuzz_run,
      args: ['6000', '--', fuzz_includes, '-O1', files('shm.c', 'shm_lending.c'),

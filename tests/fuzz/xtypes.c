@@ -3,6 +3,7 @@
  * one byte, the sample and the reply. Its first object is taken for the topic's type. */
 #include <stdlib.h>
 
+#include "api/tools/idl/parse/load.h"
 #include "api/types/payload/walk.h"
 #include "api/types/xtypes/assignability.h"
 #include "api/types/xtypes/interpreter.h"
@@ -29,7 +30,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc;
     (void)argv;
-    model = bora_model_create(NULL);
+    model = bora_idl_create(NULL);
     BORA_FUZZ_REQUIRE(bora_idl_load(model, IDL_DIR "/corpus.idl", NULL) == 0 &&
                       bora_idl_load(model, IDL_DIR "/extras.idl", NULL) == 0);
     for (const struct bora_declaration *d = bora_idl_declarations(model); d; d = d->next) {

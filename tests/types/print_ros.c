@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/types/model/model.h"
+#include "api/tools/idl/parse/load.h"
 
 static void print_type(const struct bora_model_type *type)
 {
@@ -63,7 +63,7 @@ int main(int argc, char **argv)
 {
     if (argc < 3)
         errx(EXIT_FAILURE, "usage: print-ros INCLUDE_DIR FILE...");
-    struct bora_model *model = bora_model_create(&(struct bora_model_options){
+    struct bora_model *model = bora_idl_create(&(struct bora_idl_options){
         .include_dirs = (const char *const *)argv + 1, .include_dir_count = 1, .ros = true});
     for (int i = 2; i < argc; i++) {
         if (!model || bora_idl_load(model, argv[i], NULL) < 0)

@@ -13,7 +13,7 @@ struct refusal {
 /* NULL for an error means that there must be none. */
 static void expect(const char *path, const char *text, const char *error)
 {
-    struct bora_model *model = bora_model_create(NULL);
+    struct bora_model *model = bora_idl_create(NULL);
     const struct bora_model_file *file;
     struct bora_c_output output;
     int result = bora_idl_load_text(model, path, text, strlen(text), &file);

@@ -7,7 +7,7 @@
 
 static struct bora_model *load(const char *text)
 {
-    struct bora_model *model = bora_model_create(NULL);
+    struct bora_model *model = bora_idl_create(NULL);
     const struct bora_model_file *file;
     struct bora_c_output output;
     cr_assert(bora_idl_load_text(model, "a.idl", text, strlen(text), &file) == 0 &&

@@ -98,7 +98,7 @@ static void prints_as_itself(const struct bora_model_type *loaded,
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     BORA_REQUIRE(bora_print_idl(out, loaded) == 0 && fclose(out) == 0, type->bora->name);
-    struct bora_model *model = bora_model_create(NULL);
+    struct bora_model *model = bora_idl_create(NULL);
     if (bora_idl_load_text(model, "printed.idl", text, size, NULL) < 0)
         errx(EXIT_FAILURE, "%s\n%s", bora_model_error(model), text);
     const bora_type *made;

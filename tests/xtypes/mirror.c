@@ -43,9 +43,8 @@ static void begin(struct bora_visitor *visitor, const struct bora_member *member
     mirror->open[mirror->depth].left = count;
 }
 
-static void end(struct bora_visitor *visitor, const struct bora_model_type *type)
+static void end(struct bora_visitor *visitor)
 {
-    (void)type;
     struct mirror *mirror = (struct mirror *)visitor;
     BORA_REQUIRE(mirror->open[mirror->depth--].left == 0, mirror->where);
 }
@@ -53,13 +52,14 @@ static void end(struct bora_visitor *visitor, const struct bora_model_type *type
 static bool same_text(const struct bora_model_type *type, const char *at,
                       const struct bora_walked_value *value)
 {
+    size_t length = value->text.size / type->width;
     at = type->bound ? at : *(const char *const *)at;
     if (type->kind == BORA_KIND_STRING)
-        return value->length == strlen(at) && memcmp(at, value->text, value->length) == 0;
+        return length == strlen(at) && memcmp(at, value->text.bytes, length) == 0;
     const wchar_t *text = (const wchar_t *)at; /* bora_test_fill() makes no surrogate pairs */
-    bool same = value->length == wcslen(text);
-    for (size_t i = 0; same && i < value->length; i++)
-        same = bora_cdr_load(value->text + i * type->width, type->width, value->swap) ==
+    bool same = length == wcslen(text);
+    for (size_t i = 0; same && i < length; i++)
+        same = bora_cdr_load(value->text.bytes + i * type->width, type->width, value->text.swap) ==
                (uint32_t)text[i];
     return same;
 }

@@ -10,7 +10,7 @@ static size_t model_count;
 const struct bora_model_type *type_in(const char *idl)
 {
     CHECK(model_count < sizeof models / sizeof(void *));
-    struct bora_model *model = models[model_count++] = bora_model_create(NULL);
+    struct bora_model *model = models[model_count++] = bora_idl_create(NULL);
     CHECK(bora_idl_load_text(model, "text.idl", idl, strlen(idl), NULL) == 0, "%s: %s", idl,
           bora_model_error(model));
     return bora_idl_find(model, "T");

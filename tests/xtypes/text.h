@@ -4,7 +4,7 @@
 #include <bora/type.h>
 #include <stdio.h>
 
-#include "api/types/model/model.h"
+#include "api/tools/idl/parse/load.h"
 
 /* The type named T in some IDL. Its model lasts as long as the process. */
 const struct bora_model_type *type_in(const char *idl);

@@ -26,7 +26,7 @@ static const char usage[] =
     "Example: bora-idl -I idl -o build idl/robot/State.idl\n";
 
 struct run {
-    struct bora_model_options options;
+    struct bora_idl_options options;
     const char *directory;
     const char *depfile;
     FILE *dependencies; /* the text of that file */
@@ -71,7 +71,7 @@ static char *output_path(const struct run *run, const struct bora_model_file *fi
 /* Each file has a model of its own, so its output does not depend on what is compiled with it. */
 static bool compile(struct run *run, const char *path)
 {
-    struct bora_model *model = or_exit(bora_model_create(&run->options));
+    struct bora_model *model = or_exit(bora_idl_create(&run->options));
     const struct bora_model_file *file;
     struct bora_c_output code;
     bool done = bora_idl_load(model, path, &file) == 0 && bora_c_generate(model, file, &code) == 0;

@@ -4,12 +4,14 @@ idl_model_sources = model_sources + files(
   'parse/idl_bitset.c', 'parse/idl_enum.c', 'parse/idl_interface.c', 'parse/idl_pragma.c',
   'parse/idl_type.c', 'parse/lexer.c', 'parse/literal.c', 'parse/load.c', 'parse/msg.c',
   'parse/msg_value.c', 'parse/omission.c', 'parse/preprocessor.c', 'parse/ros.c',
-  'parse/source.c', 'parse/spelling.c')
-idl_c_sources = files(
-  'c/accessors.c', 'c/calls.c', 'c/declarations.c', 'c/description.c', 'c/exports.c',
-  'c/generate.c', 'c/header.c', 'c/key.c', 'c/key_payload.c', 'c/names.c', 'c/put.c',
-  'c/read.c', 'c/read_value.c', 'c/run.c', 'c/scope.c', 'c/storage.c', 'c/template.c',
-  'c/text.c', 'c/type_objects.c', '../../types/cdr/reader.c') + xtypes_describe_sources
+  'parse/source.c', 'parse/spelling.c', 'parse/symbols.c')
+# What any back end needs.
+idl_backend_sources = xtypes_describe_sources + files(
+  'backend/code.c', 'backend/description.c', 'backend/type_objects.c', '../../types/cdr/reader.c')
+idl_c_sources = idl_backend_sources + files(
+  'c/accessors.c', 'c/calls.c', 'c/declarations.c', 'c/exports.c', 'c/generate.c', 'c/header.c',
+  'c/key.c', 'c/key_payload.c', 'c/names.c', 'c/put.c', 'c/read.c', 'c/read_value.c', 'c/run.c',
+  'c/scope.c', 'c/storage.c', 'c/text.c')
 idl_c_sources += custom_target(output: 'reserved.c', depfile: 'reserved.d',
   depend_files: idl_c_sources,
   command: [find_program('c/reserved.sh'), '@OUTPUT@', '@DEPFILE@',

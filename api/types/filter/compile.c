@@ -1,7 +1,5 @@
 /* The grammar of conditions. Each rule takes `negated`, and then gives the opposite condition. */
-#include "api/dcps/error.h"
 #include "api/types/filter/constant.h"
-#include "api/types/filter/field.h"
 #include "api/types/filter/program.h"
 
 #include <stdlib.h>
@@ -51,10 +49,9 @@ static struct term parse_term(struct parser *parser)
     bool is_word = term.token.kind == BORA_FILTER_WORD;
     if (is_word && bora_filter_has_member(parser->type, term.token.text)) {
         term.field = bora_filter_parse_field(scanner, parser->type);
-        const struct bora_filter_step *last = &term.field.steps[term.field.count - 1];
-        term.type = last->bitfield
-                        ? bora_model_primitive(parser->scanner.model, last->bitfield->holder, false)
-                        : last->part;
+        const struct bora_bitfield *bitfield = term.field.bitfield;
+        term.type = bitfield ? bora_model_primitive(parser->model, bitfield->holder, false)
+                             : term.field.steps[term.field.count - 1].part;
         return term;
     }
     bora_filter_take(scanner);
@@ -125,7 +122,7 @@ static struct bora_filter_node *parse_range(struct parser *parser, const struct 
 static uint32_t parse_escape(struct bora_filter_scanner *scanner)
 {
     const char *text = scanner->token.text;
-    struct bora_filter_text rest = {(const uint8_t *)text, (uint32_t)strlen(text), .width = 1};
+    struct bora_text rest = {(const uint8_t *)text, (uint32_t)strlen(text), .width = 1};
     uint32_t escape = bora_filter_next_character(&rest);
     if (scanner->token.kind != BORA_FILTER_STRING || !escape || rest.size)
         bora_filter_expected(scanner, "one character in single quotes");
@@ -255,21 +252,24 @@ static void compile(struct bora_model *model, void *context)
 }
 
 int bora_filter_compile(const bora_type *type, const char *expression,
-                        const char *const *parameters, size_t count, struct bora_filter **filter)
+                        const char *const *parameters, size_t count, struct bora_filter **filter,
+                        struct bora_error *error)
 {
     if (!type->description)
-        return BORA_FAIL(-EINVAL, "filter: the members of %s are unknown; use a type from bora-idl",
+        return bora_fail(error, -EINVAL,
+                         "filter: the members of %s are unknown; use a type from bora-idl",
                          type->name);
     if (!expression || (count && !parameters))
-        return BORA_FAIL(-EINVAL, "filter: the expression or its parameters are NULL");
+        return bora_fail(error, -EINVAL, "filter: the expression or its parameters are NULL");
     if (strnlen(expression, BORA_FILTER_MAX_LENGTH + 1) > BORA_FILTER_MAX_LENGTH)
-        return BORA_FAIL(-EINVAL, "filter: it is longer than %d bytes", BORA_FILTER_MAX_LENGTH);
+        return bora_fail(error, -EINVAL, "filter: it is longer than %d bytes",
+                         BORA_FILTER_MAX_LENGTH);
     if (count > BORA_FILTER_MAX_PARAMETERS)
-        return BORA_FAIL(-EINVAL, "filter: it has more than %d parameters",
+        return bora_fail(error, -EINVAL, "filter: it has more than %d parameters",
                          BORA_FILTER_MAX_PARAMETERS);
-    struct bora_model *model = bora_model_create(NULL);
+    struct bora_model *model = bora_model_create(BORA_MODEL_MAX_MEMORY);
     if (!model)
-        return BORA_FAIL(-ENOMEM, "filter: out of memory");
+        return bora_fail(error, -ENOMEM, "filter: out of memory");
 
     struct request request = {
         .parser = {.model = model, .parameters = parameters, .parameter_count = count},
@@ -279,7 +279,7 @@ int bora_filter_compile(const bora_type *type, const char *expression,
     if (result == 0)
         result = bora_model_try(model, compile, &request);
     if (result < 0) {
-        BORA_FAIL(result, "%s", bora_model_error(model));
+        bora_fail(error, result, "%s", bora_model_error(model));
         bora_model_destroy(model);
         return result;
     }

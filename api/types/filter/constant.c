@@ -68,8 +68,8 @@ struct bora_filter_value bora_filter_literal(struct bora_model *model,
 {
     const char *wanted = "a number";
     if (bora_filter_is_text(type)) {
-        struct bora_filter_text text = {(const uint8_t *)token.text, (uint32_t)strlen(token.text),
-                                        .width = 1};
+        struct bora_text text = {(const uint8_t *)token.text, (uint32_t)strlen(token.text),
+                                 .width = 1};
         if (token.kind == BORA_FILTER_STRING)
             return (struct bora_filter_value){BORA_FILTER_TEXT, .text = text};
         wanted = "a string in single quotes";

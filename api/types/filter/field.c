@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <wchar.h>
-
-#include "api/types/model/extent.h"
 
 /* As in IDL, an underscore lets a name be a keyword. */
 static const struct bora_member *find_member(const struct bora_model_type *type, const char *word)
@@ -27,18 +24,7 @@ bool bora_filter_has_member(const struct bora_model_type *type, const char *word
     return is_discriminator(type, word) || find_member(type, word);
 }
 
-static void plan_jump(struct bora_filter_step *step)
-{
-    for (const struct bora_member *member = step->whole->members;
-         member < step->member && !member->optional &&
-         bora_filter_is_fixed(bora_resolve(member->type));
-         member++, step->fixed_count++) {
-        for (size_t v = 0; v < 2; v++)
-            step->fixed[v] = bora_extent_then(step->fixed[v], member->type->layout.wire[v]);
-    }
-}
-
-static void parse_member(struct bora_filter_scanner *scanner, struct bora_filter_step *step)
+static void parse_member(struct bora_filter_scanner *scanner, struct bora_step *step)
 {
     if (scanner->token.kind != BORA_FILTER_WORD)
         bora_filter_expected(scanner, "a member's name");
@@ -52,24 +38,20 @@ static void parse_member(struct bora_filter_scanner *scanner, struct bora_filter
         bora_model_fail(scanner->model, name.where, "%s has no member '%.60s'", step->whole->name,
                         name.text);
     step->part = bora_resolve(step->member->type);
-    if (step->whole->kind == BORA_KIND_STRUCT)
-        plan_jump(step);
 }
 
-static void parse_bitfield(struct bora_filter_scanner *scanner, struct bora_filter_step *step)
+static const struct bora_bitfield *parse_bitfield(struct bora_filter_scanner *scanner,
+                                                  const struct bora_model_type *type)
 {
-    const struct bora_model_type *type = step->part;
     if (!bora_filter_accept(scanner, ".") || scanner->token.kind != BORA_FILTER_WORD)
         bora_filter_expected(
             scanner, bora_model_format(scanner->model, "'.' and a field of %s", type->name));
     struct bora_filter_token name = bora_filter_take(scanner);
     for (size_t i = 0; i < type->bitfield_count; i++) {
         if (strcmp(type->bitfields[i].name, name.text + (*name.text == '_')) == 0)
-            step->bitfield = &type->bitfields[i];
+            return &type->bitfields[i];
     }
-    if (!step->bitfield)
-        bora_model_fail(scanner->model, name.where, "%s has no field '%.60s'", type->name,
-                        name.text);
+    bora_model_fail(scanner->model, name.where, "%s has no field '%.60s'", type->name, name.text);
 }
 
 static uint64_t parse_subscript(struct bora_filter_scanner *scanner, uint32_t length)
@@ -87,7 +69,7 @@ static uint64_t parse_subscript(struct bora_filter_scanner *scanner, uint32_t le
     return index;
 }
 
-static void parse_element(struct bora_filter_scanner *scanner, struct bora_filter_step *step)
+static void parse_element(struct bora_filter_scanner *scanner, struct bora_step *step)
 {
     const struct bora_model_type *type = step->whole;
     if (type->kind == BORA_KIND_SEQUENCE) {
@@ -106,20 +88,15 @@ static void parse_element(struct bora_filter_scanner *scanner, struct bora_filte
 static struct bora_filter_value
 as_value(struct bora_model *model, const struct bora_model_type *type, struct bora_value value)
 {
-    struct bora_filter_text text = {.width = 1};
+    struct bora_text text = {.width = 1};
     switch (type->kind) {
     case BORA_KIND_FLOAT32:
         return (struct bora_filter_value){BORA_FILTER_REAL, .real = (float)value.real};
     case BORA_KIND_FLOAT64:
         return (struct bora_filter_value){BORA_FILTER_REAL, .real = value.real};
     case BORA_KIND_STRING:
-        text.bytes = (const uint8_t *)(value.text ? value.text : "");
-        text.size = (uint32_t)strlen((const char *)text.bytes);
-        break;
     case BORA_KIND_WSTRING:
-        text.width = sizeof(wchar_t);
-        text.bytes = (const uint8_t *)value.wide_text;
-        text.size = value.wide_text ? (uint32_t)wcslen(value.wide_text) * text.width : 0;
+        text = bora_constant_text(type, &value);
         break;
     case BORA_KIND_CHAR:
     case BORA_KIND_WCHAR:
@@ -134,9 +111,8 @@ as_value(struct bora_model *model, const struct bora_model_type *type, struct bo
 }
 
 /* What the steps from `step` to `last` find in a default value. */
-static struct bora_filter_value find_default(struct bora_model *model,
-                                             const struct bora_filter_step *step,
-                                             const struct bora_filter_step *last)
+static struct bora_filter_value find_default(struct bora_model *model, const struct bora_step *step,
+                                             const struct bora_step *last)
 {
     static const struct bora_filter_value missing = {.kind = BORA_FILTER_MISSING};
     for (; step <= last; step++) {
@@ -164,9 +140,8 @@ struct bora_filter_field bora_filter_parse_field(struct bora_filter_scanner *sca
     do {
         bora_model_check_depth(model, scanner->token.where, field.count + 1, "a field's parts");
         field.steps = bora_model_extend(model, field.steps, field.count, sizeof *field.steps);
-        struct bora_filter_step *step = &field.steps[field.count++];
+        struct bora_step *step = &field.steps[field.count++];
         step->whole = type;
-        step->delimited = bora_has_size_header(type);
         if (bora_is_collection(type))
             parse_element(scanner, step);
         else if (field.count == 1 || bora_filter_accept(scanner, "."))
@@ -174,18 +149,19 @@ struct bora_filter_field bora_filter_parse_field(struct bora_filter_scanner *sca
         else
             bora_filter_expected(scanner,
                                  bora_model_format(model, "'.' and a member of %s", type->name));
+        bora_plan_step(step);
         type = step->part;
     } while (bora_is_aggregate(type) || bora_is_collection(type));
 
     if (type->kind == BORA_KIND_FLOAT128)
         bora_model_fail(model, start, "this field is a long double, which a filter cannot compare");
     if (type->kind == BORA_KIND_BITSET)
-        parse_bitfield(scanner, &field.steps[field.count - 1]);
+        field.bitfield = parse_bitfield(scanner, type);
     struct bora_location where = scanner->token.where;
     if (bora_filter_accept(scanner, ".") || bora_filter_accept(scanner, "["))
         bora_model_fail(model, where, "this field has no members or elements");
+    field.defaults = bora_model_allocate(model, field.count * sizeof *field.defaults);
     for (size_t i = 0; i < field.count; i++)
-        field.steps[i].fallback =
-            find_default(model, &field.steps[i], &field.steps[field.count - 1]);
+        field.defaults[i] = find_default(model, &field.steps[i], &field.steps[field.count - 1]);
     return field;
 }

@@ -4,6 +4,8 @@
 
 #include <bora/type.h>
 
+#include "pmd/os/error.h"
+
 #define BORA_FILTER_MAX_LENGTH 4096    /* bytes in an expression, or in one parameter */
 #define BORA_FILTER_MAX_PARAMETERS 100 /* %0 to %99 */
 #define BORA_FILTER_MAX_PREDICATES 64
@@ -16,10 +18,11 @@ struct bora_filter;
 /* Allocates, so it is not for workers. The type's description must outlive the filter; the
  * texts need not.
  *
- * Fails with -ENOMEM, or with -EINVAL and the column and cause in bora_last_error(). The type must
+ * Fails with -ENOMEM, or with -EINVAL and the column and cause in `error`. The type must
  * have a description, as every generated one has. */
 int bora_filter_compile(const bora_type *type, const char *expression,
-                        const char *const *parameters, size_t count, struct bora_filter **filter);
+                        const char *const *parameters, size_t count, struct bora_filter **filter,
+                        struct bora_error *error);
 
 /* Whether a sample passes. `serialised` is a whole payload, not just a key, from its encapsulation
  * header on, at any address. It is safe on any bytes, but reads only the fields that it needs, so

@@ -1,2 +1,1 @@
-filter_sources = files('compile.c', 'constant.c', 'evaluate.c', 'field.c', 'locate.c', 'scanner.c',
-                       'value.c')
+filter_sources = files('compile.c', 'constant.c', 'evaluate.c', 'field.c', 'scanner.c', 'value.c')

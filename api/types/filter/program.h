@@ -1,8 +1,8 @@
 /* A compiled filter. All its parts belong to the model that holds its type. */
 #pragma once
 
+#include "api/types/filter/field.h"
 #include "api/types/filter/filter.h"
-#include "api/types/filter/locate.h"
 
 /* A field of the sample, or a constant. */
 struct bora_filter_operand {

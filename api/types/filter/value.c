@@ -2,14 +2,12 @@
 
 #include <math.h>
 
-#include "api/types/cdr/utf16.h"
-
-#define FIRST_STRAY (BORA_LAST_CODE_POINT + 1)
+#define FIRST_INVALID (BORA_LAST_CODE_POINT + 1) /* plus a byte that is not UTF-8 */
 
 #define ORDER(a, b) \
     ((a) < (b) ? BORA_FILTER_LESS : (a) > (b) ? BORA_FILTER_GREATER : BORA_FILTER_EQUAL)
 
-static uint32_t take(struct bora_filter_text *text, uint32_t size, uint32_t point)
+static uint32_t take(struct bora_text *text, uint32_t size, uint32_t point)
 {
     text->bytes += size;
     text->size -= size;
@@ -17,7 +15,7 @@ static uint32_t take(struct bora_filter_text *text, uint32_t size, uint32_t poin
 }
 
 /* libc's decoders depend on the process's locale, and may lock or allocate. */
-static uint32_t next_utf8(struct bora_filter_text *text)
+static uint32_t next_utf8(struct bora_text *text)
 {
     static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = BORA_FIRST_PAIRED};
     uint32_t first = text->bytes[0];
@@ -28,29 +26,20 @@ static uint32_t next_utf8(struct bora_filter_text *text)
     uint32_t used = 1;
     while (used < size && used < text->size && (text->bytes[used] & 0xc0) == 0x80)
         point = point << 6 | (text->bytes[used++] & 0x3fu);
-    if (first < 0xc0 || first >= 0xf8 || used < size || point < least[size] || point >= FIRST_STRAY)
-        return take(text, 1, FIRST_STRAY + first);
+    if (first < 0xc0 || first >= 0xf8 || used < size || point < least[size] ||
+        point >= FIRST_INVALID)
+        return take(text, 1, FIRST_INVALID + first);
     return take(text, size, point);
 }
 
-static uint32_t first_unit(const struct bora_filter_text *text)
-{
-    return bora_utf16_load(text->bytes, text->width, text->swap);
-}
-
-uint32_t bora_filter_next_character(struct bora_filter_text *text)
+uint32_t bora_filter_next_character(struct bora_text *text)
 {
     if (text->size == 0)
         return 0;
-    if (text->width == 1)
-        return next_utf8(text);
-    uint32_t unit = take(text, text->width, first_unit(text));
-    if (!bora_utf16_is_high(unit) || text->size == 0 || !bora_utf16_is_low(first_unit(text)))
-        return unit;
-    return take(text, text->width, bora_utf16_join(unit, first_unit(text)));
+    return text->width == 1 ? next_utf8(text) : bora_utf16_next(text);
 }
 
-static enum bora_filter_outcome compare_texts(struct bora_filter_text a, struct bora_filter_text b)
+static enum bora_filter_outcome compare_texts(struct bora_text a, struct bora_text b)
 {
     /* UTF-8 sorts as its code points do. */
     if (a.width == 1 && b.width == 1) {
@@ -94,11 +83,10 @@ enum bora_filter_outcome bora_filter_compare(const struct bora_filter_value *a,
 
 /* After a mismatch only the latest % need take more: it can absorb whatever an earlier one could.
  */
-bool bora_filter_like(struct bora_filter_text text, struct bora_filter_text pattern,
-                      uint32_t escape)
+bool bora_filter_like(struct bora_text text, struct bora_text pattern, uint32_t escape)
 {
-    struct bora_filter_text retry_text = {0};
-    struct bora_filter_text retry_pattern = {0};
+    struct bora_text retry_text = {0};
+    struct bora_text retry_pattern = {0};
     for (;;) {
         uint32_t wanted = bora_filter_next_character(&pattern);
         bool escaped = wanted == escape && pattern.size;

@@ -1,17 +1,7 @@
-/* The values that a filter compares. Nothing here allocates. */
+/* The values that a filter compares. Any thread; nothing here allocates. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/* UTF-8 if `width` is 1, and otherwise UTF-16 or code points, at any address. It holds no NUL. */
-struct bora_filter_text {
-    const uint8_t *bytes;
-    uint32_t size;
-    uint8_t width;
-    bool swap;
-};
+#include "api/types/cdr/utf16.h"
 
 enum bora_filter_kind {
     BORA_FILTER_MISSING,
@@ -25,7 +15,7 @@ struct bora_filter_value {
     union {
         __int128 integer; /* of at most 64 bits and a sign */
         double real;
-        struct bora_filter_text text;
+        struct bora_text text; /* UTF-8 if it is narrow; it holds no NUL */
     };
 };
 
@@ -41,9 +31,8 @@ enum bora_filter_outcome bora_filter_compare(const struct bora_filter_value *a,
                                              const struct bora_filter_value *b);
 
 /* SQL's LIKE. Takes at most the product of the two sizes in steps. */
-bool bora_filter_like(struct bora_filter_text text, struct bora_filter_text pattern,
-                      uint32_t escape);
+bool bora_filter_like(struct bora_text text, struct bora_text pattern, uint32_t escape);
 
 /* Removes the first character and returns its code point, or 0 if there is none. A byte that is not
  * UTF-8 is a character of its own, after all others. */
-uint32_t bora_filter_next_character(struct bora_filter_text *text);
+uint32_t bora_filter_next_character(struct bora_text *text);

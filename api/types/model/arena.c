@@ -1,4 +1,4 @@
-/* A model's memory, and the unwinding that it makes safe. */
+/* A model's memory and errors. All memory is freed together, so a failure can simply longjmp(). */
 #include "api/types/model/build.h"
 
 #include <errno.h>
@@ -18,20 +18,11 @@ struct bora_chunk {
     alignas(max_align_t) char bytes[];
 };
 
-struct bora_model *bora_model_create(const struct bora_model_options *options)
+struct bora_model *bora_model_create(size_t max_memory)
 {
     struct bora_model *model = calloc(1, sizeof *model);
-    if (!model)
-        return NULL;
-    if (options)
-        model->options = *options;
-    if (!model->options.max_memory)
-        model->options.max_memory = BORA_MODEL_MAX_MEMORY;
-    model->next_declaration = &model->declarations;
-    model->unfinished = &model->declarations;
-    model->next_omission = &model->omissions;
-    model->next_warning = &model->warnings;
-    model->next_file = &model->files;
+    if (model)
+        model->max_memory = max_memory;
     return model;
 }
 
@@ -63,11 +54,8 @@ const char *bora_model_error(const struct bora_model *model)
     return model->error;
 }
 
-/* Writes a message in the form of bora_model_error(). */
-__attribute__((format(printf, 4, 0))) static void describe(char text[static BORA_MODEL_MAX_MESSAGE],
-                                                           struct bora_location where,
-                                                           const char *label, const char *format,
-                                                           va_list arguments)
+void bora_model_message(char text[static BORA_MODEL_MAX_MESSAGE], struct bora_location where,
+                        const char *label, const char *format, va_list arguments)
 {
     char cause[BORA_MODEL_MAX_MESSAGE / 2 - 16];
     vsnprintf(cause, sizeof cause, format, arguments);
@@ -91,30 +79,11 @@ void bora_model_fail(struct bora_model *model, struct bora_location where, const
 {
     va_list arguments;
     va_start(arguments, format);
-    describe(model->error, where, "", format, arguments);
+    bora_model_message(model->error, where, "", format, arguments);
     va_end(arguments);
     if (model->status == 0)
         model->status = -EINVAL;
     longjmp(*model->unwind, 1);
-}
-
-void bora_idl_warn(struct bora_model *model, struct bora_location where, const char *format, ...)
-{
-    char text[BORA_MODEL_MAX_MESSAGE];
-    va_list arguments;
-    va_start(arguments, format);
-    describe(text, where, "warning: ", format, arguments);
-    va_end(arguments);
-    struct bora_idl_warning *warning = bora_model_allocate(model, sizeof *warning);
-    *warning =
-        (struct bora_idl_warning){where.file, bora_model_copy(model, text, strlen(text)), NULL};
-    *model->next_warning = warning;
-    model->next_warning = &warning->next;
-}
-
-const struct bora_idl_warning *bora_idl_warnings(const struct bora_model *model)
-{
-    return model->warnings;
 }
 
 void bora_model_check_depth(struct bora_model *model, struct bora_location where, size_t depth,
@@ -126,9 +95,9 @@ void bora_model_check_depth(struct bora_model *model, struct bora_location where
 
 static struct bora_chunk *add_chunk(struct bora_model *model, size_t size)
 {
-    if (size > model->options.max_memory - model->allocated)
+    if (size > model->max_memory - model->allocated)
         bora_model_fail(model, model->progress, "these types need more than %zu MiB of memory",
-                        model->options.max_memory >> 20);
+                        model->max_memory >> 20);
     struct bora_chunk *chunk = calloc(1, sizeof *chunk + size);
     if (!chunk) {
         model->status = -ENOMEM;

@@ -1,4 +1,4 @@
-/* How front ends add to a model. Everything here must run under bora_model_try(): a failure does
+/* How to add types to a model. Everything here must run under bora_model_try(): a failure does
  * not return, but unwinds to it. Nothing leaks, since all memory belongs to the model. */
 #pragma once
 
@@ -14,43 +14,14 @@ struct bora_table {
     struct bora_table_node *root;
 };
 
-enum bora_symbol_kind {
-    BORA_SYMBOL_MODULE,
-    BORA_SYMBOL_TYPE,
-    BORA_SYMBOL_CONSTANT, /* enumerators and flags too */
-};
-
-struct bora_symbol {
-    enum bora_symbol_kind kind;
-    struct bora_model_type *type;
-    struct bora_value value;
-    struct bora_location where;
-};
-
 struct bora_model {
-    struct bora_model_options options;
-    struct bora_table symbols;    /* by scoped name */
-    struct bora_table wire_names; /* types whose two names differ */
-    struct bora_table sources;    /* files, by identity */
-    struct bora_table includes;   /* pairs of files */
-    struct bora_table macros;
-    struct bora_table annotations; /* names that are declared, or were warned of */
-    struct bora_table bases;       /* of each interface */
-    struct bora_declaration *declarations, **next_declaration;
-    struct bora_declaration **unfinished; /* the first that bora_model_finish() has not seen */
-    struct bora_declaration *omissions, **next_omission; /* declarations that are left out */
-    const char *unsupported; /* why the definition being read must be left out, or NULL */
-    struct bora_idl_warning *warnings, **next_warning;
-    struct bora_model_file *files, **next_file;
     struct bora_model_type *primitives[BORA_KIND_FLOAT128 + 1][2];
-    size_t source_size;
-    unsigned definitions;
-    unsigned variants;
-    unsigned implied_includes; /* that are being read */
-    bool sealed;               /* no file may be opened */
+    unsigned definitions; /* how many types have been defined */
+    unsigned variants;    /* how many structs key lists have copied */
+    void *front_end;      /* state of whatever fills the model, which the model never reads */
 
     struct bora_chunk *chunks;
-    size_t allocated;
+    size_t allocated, max_memory;
     struct bora_location progress; /* where to report running out of memory */
     jmp_buf *unwind;
     int status;
@@ -64,8 +35,10 @@ int bora_model_try(struct bora_model *model, void (*work)(struct bora_model *, v
 _Noreturn void bora_model_fail(struct bora_model *model, struct bora_location where,
                                const char *format, ...) __attribute__((format(printf, 3, 4)));
 
-void bora_idl_warn(struct bora_model *model, struct bora_location where, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/* Writes a message in the form of bora_model_error(), with `label` before its cause. */
+void bora_model_message(char text[static BORA_MODEL_MAX_MESSAGE], struct bora_location where,
+                        const char *label, const char *format, va_list arguments)
+    __attribute__((format(printf, 4, 0)));
 
 /* Fails if `depth` levels of `what` are too many. */
 void bora_model_check_depth(struct bora_model *model, struct bora_location where, size_t depth,
@@ -91,14 +64,16 @@ void **bora_table_slot(struct bora_model *model, struct bora_table *table, const
 /* The same for a table whose keys are addresses. */
 void **bora_table_slot_at(struct bora_model *model, struct bora_table *table, const void *address);
 
-/* "scope::name", or the name alone if the scope is empty. */
-const char *bora_idl_scoped(struct bora_model *model, const char *scope, const char *name,
-                            struct bora_location where);
-/* Fails if the name is taken. */
-void bora_idl_bind(struct bora_model *model, const char *name, struct bora_symbol symbol);
-struct bora_declaration *bora_idl_declare(struct bora_model *model, enum bora_declaration_kind kind,
-                                          const char *name, struct bora_model_type *type,
-                                          struct bora_location where);
+/* Types, each once, in breadth-first order. It is empty when zeroed. */
+struct bora_type_set {
+    const struct bora_model_type **types;
+    size_t count;
+    struct bora_table seen;
+};
+
+/* Adds a type and all that it refers to. They may belong to another model than the set does. */
+void bora_type_set_add(struct bora_model *model, struct bora_type_set *set,
+                       const struct bora_model_type *root);
 
 /* A type is made, filled in and then defined, which checks it and works out its layout. */
 struct bora_model_type *bora_model_new(struct bora_model *model, enum bora_kind kind,
@@ -123,8 +98,6 @@ struct bora_model_type *bora_model_map_entry(struct bora_model *model, const cha
                                              struct bora_model_type *key,
                                              struct bora_model_type *value,
                                              struct bora_location where);
-/* Defines the entries that were declared forward for that reason. */
-void bora_model_define_entries(struct bora_model *model);
 
 void bora_model_add_bitfield(struct bora_model *model, struct bora_model_type *type,
                              struct bora_bitfield field);
@@ -137,13 +110,6 @@ struct bora_member *bora_model_add_member(struct bora_model *model, struct bora_
 void bora_model_inherit(struct bora_model *model, struct bora_model_type *type,
                         struct bora_model_type *base, struct bora_location where);
 
-/* Announces PACKAGE::msg::Name as ROS 2 does, as PACKAGE::msg::dds_::Name_. Likewise in srv and
- * action. */
-void bora_idl_name_for_ros(struct bora_model *model, struct bora_model_type *type);
-
 /* Makes a key of the member at `path`, such as "header.id". */
 void bora_model_add_key(struct bora_model *model, struct bora_model_type *type, const char *path,
                         struct bora_location where);
-
-/* Checks what could not be checked until every declaration was read, and works out the keys. */
-void bora_model_finish(struct bora_model *model);

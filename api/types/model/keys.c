@@ -72,13 +72,6 @@ static void order_by_id(struct bora_model *model, struct bora_model_type *type)
     type->key_order = order;
 }
 
-static bool holds_scalars(const struct bora_model_type *collection)
-{
-    const struct bora_model_type *element = bora_element_of(collection);
-    return bora_is_primitive(element) || element->kind == BORA_KIND_ENUM ||
-           element->kind == BORA_KIND_BITMASK || element->kind == BORA_KIND_BITSET;
-}
-
 const char *bora_key_obstacle(const struct bora_member *member)
 {
     const struct bora_model_type *type = bora_resolve(member->type);
@@ -90,7 +83,7 @@ const char *bora_key_obstacle(const struct bora_member *member)
         return "a map";
     if ((bora_is_collection(type) ? bora_element_of(type) : type)->kind == BORA_KIND_FLOAT128)
         return "a long double";
-    if (bora_is_collection(type) && !holds_scalars(type))
+    if (bora_is_collection(type) && !bora_is_scalar(bora_element_of(type)))
         return "a collection of anything but primitives, enums or bitmasks";
     if (type->kind == BORA_KIND_STRUCT && type->member_count == 0)
         return "an empty struct";

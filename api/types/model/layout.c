@@ -59,10 +59,10 @@ static void lay_out_scalar(struct bora_model_type *type)
         .alignment = size,
         .min_wire_size = type->width,
         .first_alignment = {wire_alignment, wire_alignment},
-        .grain = type->width,
+        .number_width = type->width,
         .weight = 1,
         .plain = plain,
-        .rigid = plain,
+        .always_valid = plain,
         .zero_default = type->default_literal == 0,
     };
     add_bytes(&type->layout, 1, wire_alignment, type->width);
@@ -115,9 +115,9 @@ static void lay_out_array(struct bora_model_type *type)
         .min_wire_size = bora_extent_product(element->layout.min_wire_size, count),
         .first_alignment = {element->layout.first_alignment[0],
                             delimited ? 4 : element->layout.first_alignment[1]},
-        .grain = element->layout.grain,
+        .number_width = element->layout.number_width,
         .plain = element->layout.plain && !delimited,
-        .rigid = element->layout.rigid,
+        .always_valid = element->layout.always_valid,
         .zero_default = element->layout.zero_default,
     };
     contain(layout, type->element);
@@ -217,7 +217,7 @@ static void lay_out_struct(struct bora_model_type *type)
         .first_alignment = {1, 1},
         .weight = 1,
         .plain = final,
-        .rigid = final,
+        .always_valid = final,
         .zero_default = true,
     };
     place_members(type);
@@ -230,14 +230,14 @@ static void lay_out_struct(struct bora_model_type *type)
         if (i == 0) {
             for (int v = 0; v < 2; v++)
                 layout->first_alignment[v] = MAX(bora_first_alignment(member, v), 1);
-            layout->grain = part->grain;
+            layout->number_width = part->number_width;
         }
         layout->plain = layout->plain && bora_is_plain_member(member) &&
                         bora_continues_run(type->members, member, run_size);
         run_size += part->size;
-        if (part->grain != layout->grain)
-            layout->grain = 0;
-        layout->rigid &= part->rigid && !bora_is_indirect(member);
+        if (part->number_width != layout->number_width)
+            layout->number_width = 0;
+        layout->always_valid &= part->always_valid && !bora_is_indirect(member);
         layout->zero_default &=
             part->zero_default && !bora_is_indirect(member) && !member->defaults;
         layout->min_wire_size =
@@ -314,4 +314,8 @@ void bora_lay_out(struct bora_model_type *type)
     default:
         lay_out_scalar(type);
     }
+    struct bora_layout *layout = &type->layout;
+    for (int v = 0; v < 2; v++)
+        layout->fixed_size[v] = layout->plain || bora_is_scalar(bora_resolve(type)) ||
+                                layout->wire[v].from[0] == 0 || (v == 0 && layout->always_valid);
 }

@@ -1,6 +1,6 @@
-/* The type model: what IDL and .msg files declare, with the layout of each type in memory and on
- * the wire. bora-idl generates code from it. At run time it is loaded from files, from the
- * description of a generated type, or from a peer's type objects.
+/* The type model: what a type is, with its layout in memory and on the wire. Types come from IDL,
+ * from the description of a generated type, from a peer's type objects, or from any code that calls
+ * build.h.
  *
  * A model owns everything that it points to. One thread loads it; any number may then read it. */
 #pragma once
@@ -11,8 +11,6 @@
 
 #include <bora/description.h>
 
-#define BORA_IDL_MAX_SOURCE (16u << 20)    /* bytes of all files in one model */
-#define BORA_IDL_MAX_TOKENS (1u << 20)     /* read for one file and what it includes */
 #define BORA_MODEL_MAX_MEMORY (256u << 20) /* bytes in one model */
 #define BORA_MODEL_MAX_DEPTH 64            /* of modules, types, includes and so on */
 #define BORA_MODEL_MAX_NAME 255            /* bytes in a name with its scope */
@@ -28,7 +26,7 @@ enum bora_extensibility {
 
 struct bora_model_file {
     const char *path;
-    const char *stem; /* names its generated files, such as "std_msgs/msg/Header" */
+    const char *stem; /* without its root or extension, such as "std_msgs/msg/Header" */
     struct bora_model_include *includes;
     struct bora_model_file *next;
 };
@@ -111,11 +109,12 @@ struct bora_layout {
     struct bora_extent wire[2]; /* XCDR1, XCDR2 */
     uint64_t min_wire_size;
     size_t first_alignment[2]; /* the least that its first byte on the wire can need */
-    size_t grain;              /* if plain: the width of its numbers, or 0 if they differ */
+    size_t number_width;       /* if plain: the width of all its numbers, or 0 if they differ */
     unsigned depth;
     unsigned weight;     /* roughly the steps that serialising it takes */
     bool plain;          /* its memory is its wire form, and any bytes are a value */
-    bool rigid;          /* any bytes of one fixed length are a value, in XCDR1 */
+    bool fixed_size[2];  /* every value takes exactly `wire`, in XCDR1 and in XCDR2 */
+    bool always_valid;   /* in XCDR1, it has a fixed size and any bytes are a value */
     bool heap;           /* it can point to allocated memory */
     bool zero_default;   /* zeroed memory is its default value */
     bool refers_forward; /* to a type that was not yet defined, so it may be recursive */
@@ -184,70 +183,19 @@ struct bora_model_type {
     struct bora_model_user *users; /* the model's own */
 };
 
-enum bora_declaration_kind {
-    BORA_DECLARES_TYPE,
-    BORA_DECLARES_FORWARD,
-    BORA_DECLARES_CONSTANT,
-};
-
-struct bora_declaration {
-    enum bora_declaration_kind kind;
-    const char *name;
-    struct bora_model_type *type;
-    struct bora_value value;
-    struct bora_location where;
-    struct bora_declaration *next;
-};
-
-/* Something that the author of a file should know, but that does not stop it from loading. */
-struct bora_idl_warning {
-    const struct bora_model_file *file;
-    const char *text; /* in the form of bora_model_error() */
-    struct bora_idl_warning *next;
-};
-
-struct bora_model_options {
-    const char *const *include_dirs;
-    size_t include_dir_count;
-    const char *const *macros; /* "NAME" or "NAME=VALUE" */
-    size_t macro_count;
-    bool appendable;   /* for structs and unions that do not say */
-    bool wchar32;      /* wide characters take 4 bytes on the wire */
-    bool ros;          /* IDL is ROS 2's: wchar32, and its types get their wire names */
-    size_t max_memory; /* default BORA_MODEL_MAX_MEMORY */
-};
-
 struct bora_model;
 
-/* `options` may be NULL, and what it points to must outlive the model. NULL if out of memory. */
-struct bora_model *bora_model_create(const struct bora_model_options *options);
+/* A model that fails once it needs more than `max_memory` bytes. NULL if out of memory. */
+struct bora_model *bora_model_create(size_t max_memory);
 void bora_model_destroy(struct bora_model *model);
 
-/* Adds an IDL or ROS 2 file, and what it includes or refers to, each once. `file` may be NULL.
- * Fails with -EINVAL or -ENOMEM; the model is then good only for its error. */
-int bora_idl_load(struct bora_model *model, const char *path, const struct bora_model_file **file);
-
-/* The same for text that `path` merely names. It may not refer to any file. */
-int bora_idl_load_text(struct bora_model *model, const char *path, const char *text, size_t size,
-                       const struct bora_model_file **file);
-
-/* Adds a generated type and what it contains. They get no declarations or locations, and cannot be
- * found by name. The model refers to the description's texts. */
+/* Adds a generated type and what it contains. The model refers to the description's texts.
+ * Fails with -EINVAL or -ENOMEM, and the model is then good only for its error. */
 int bora_model_import(struct bora_model *model, const bora_description *description,
                       const struct bora_model_type **type);
 
 /* "FILE:LINE:COLUMN: cause", on one line with no control characters. */
 const char *bora_model_error(const struct bora_model *model);
-
-/* By scoped name or wire name. NULL if there is none, or it is left out. */
-const struct bora_model_type *bora_idl_find(const struct bora_model *model, const char *name);
-/* Why the type with that name is left out, or NULL. */
-const char *bora_idl_why_omitted(const struct bora_model *model, const char *name);
-
-/* Lists, in the order that they were read. */
-const struct bora_declaration *bora_idl_declarations(const struct bora_model *model);
-const struct bora_model_file *bora_idl_files(const struct bora_model *model);
-const struct bora_idl_warning *bora_idl_warnings(const struct bora_model *model);
 
 /* The first four bytes of a name's MD5, as a little-endian number (XTypes 7.3.1.2.1.1). */
 uint32_t bora_name_hash(const char *name);
@@ -256,7 +204,12 @@ uint32_t bora_name_hash(const char *name);
 size_t bora_primitive_width(enum bora_kind kind);
 
 /* Looks through aliases. */
-struct bora_model_type *bora_resolve(const struct bora_model_type *type);
+static inline struct bora_model_type *bora_resolve(const struct bora_model_type *type)
+{
+    while (type->kind == BORA_KIND_ALIAS)
+        type = type->element;
+    return (struct bora_model_type *)type;
+}
 
 /* Looks through aliases and arrays, and gives how many elements that makes. */
 struct bora_model_type *bora_flatten(const struct bora_model_type *type, uint64_t *count);
@@ -298,6 +251,12 @@ static inline bool bora_is_byte(const struct bora_model_type *resolved)
 static inline bool bora_is_string(const struct bora_model_type *resolved)
 {
     return resolved->kind == BORA_KIND_STRING || resolved->kind == BORA_KIND_WSTRING;
+}
+
+/* A primitive, enum, bitmask or bitset. */
+static inline bool bora_is_scalar(const struct bora_model_type *resolved)
+{
+    return resolved->width && !bora_is_string(resolved);
 }
 
 static inline bool bora_is_collection(const struct bora_model_type *resolved)

@@ -1,4 +1,4 @@
-/* Names and what they stand for. */
+/* Maps and sets that live in a model's memory. */
 #include "api/types/model/build.h"
 
 #include <stdio.h>
@@ -71,80 +71,25 @@ void **bora_table_slot_at(struct bora_model *model, struct bora_table *table, co
                 : bora_table_slot(model, table, bora_model_copy(model, name, length));
 }
 
-const char *bora_idl_scoped(struct bora_model *model, const char *scope, const char *name,
-                            struct bora_location where)
+static void add_one(struct bora_model *model, struct bora_type_set *set,
+                    const struct bora_model_type *type)
 {
-    const char *scoped = *scope ? bora_model_format(model, "%s::%s", scope, name) : name;
-    if (strlen(scoped) > BORA_MODEL_MAX_NAME)
-        bora_model_fail(model, where, "a name with its scope is longer than %d bytes",
-                        BORA_MODEL_MAX_NAME);
-    return scoped;
-}
-
-void bora_idl_bind(struct bora_model *model, const char *name, struct bora_symbol symbol)
-{
-    void **slot = bora_table_slot(model, &model->symbols, name);
-    const struct bora_symbol *earlier = *slot;
-    if (earlier)
-        bora_model_fail(model, symbol.where, "'%s' is already declared, at %s:%u:%u", name,
-                        earlier->where.file->path, earlier->where.line, earlier->where.column);
-    *slot = memcpy(bora_model_allocate(model, sizeof symbol), &symbol, sizeof symbol);
-}
-
-struct bora_declaration *bora_idl_declare(struct bora_model *model, enum bora_declaration_kind kind,
-                                          const char *name, struct bora_model_type *type,
-                                          struct bora_location where)
-{
-    struct bora_declaration *declaration = bora_model_allocate(model, sizeof *declaration);
-    *declaration =
-        (struct bora_declaration){.kind = kind, .name = name, .type = type, .where = where};
-    *model->next_declaration = declaration;
-    model->next_declaration = &declaration->next;
-    return declaration;
-}
-
-void bora_idl_name_for_ros(struct bora_model *model, struct bora_model_type *type)
-{
-    const char *scope = strstr(type->name, "::");
-    if (!scope)
+    void **seen = type ? bora_table_slot_at(model, &set->seen, type) : NULL;
+    if (!seen || *seen)
         return;
-    const char *name = strrchr(scope, ':') + 1;
-    const char *kind = bora_model_copy(model, scope, (size_t)(name - scope));
-    if (strcmp(kind, "::msg::") != 0 && strcmp(kind, "::srv::") != 0 &&
-        strcmp(kind, "::action::") != 0)
-        return;
-    type->wire_name = bora_idl_scoped(
-        model, bora_model_format(model, "%.*sdds_", (int)(name - type->name), type->name),
-        bora_model_format(model, "%s_", name), type->where);
-    *bora_table_slot(model, &model->wire_names, type->wire_name) = type;
+    *seen = set;
+    set->types = bora_model_extend(model, set->types, set->count, sizeof(void *));
+    set->types[set->count++] = type;
 }
 
-static const struct bora_model_type *find_type(const struct bora_model *model, const char *name)
+void bora_type_set_add(struct bora_model *model, struct bora_type_set *set,
+                       const struct bora_model_type *root)
 {
-    const struct bora_symbol *symbol = bora_table_get(&model->symbols, name);
-    if (symbol && symbol->kind == BORA_SYMBOL_TYPE)
-        return symbol->type;
-    return bora_table_get(&model->wire_names, name);
-}
-
-const struct bora_model_type *bora_idl_find(const struct bora_model *model, const char *name)
-{
-    const struct bora_model_type *type = find_type(model, name);
-    return type && !type->omitted ? type : NULL;
-}
-
-const char *bora_idl_why_omitted(const struct bora_model *model, const char *name)
-{
-    const struct bora_model_type *type = find_type(model, name);
-    return type ? type->omitted : NULL;
-}
-
-const struct bora_declaration *bora_idl_declarations(const struct bora_model *model)
-{
-    return model->declarations;
-}
-
-const struct bora_model_file *bora_idl_files(const struct bora_model *model)
-{
-    return model->files;
+    size_t i = set->count;
+    for (add_one(model, set, root); i < set->count; i++) {
+        const struct bora_model_type *type = set->types[i];
+        add_one(model, set, type->base ? type->base : type->element);
+        for (size_t j = 0; j < type->member_count; j++)
+            add_one(model, set, type->members[j].type);
+    }
 }

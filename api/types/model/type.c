@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "api/types/model/extent.h"
-#include "api/types/model/keys.h"
 #include "api/types/model/layout.h"
 
 /* A struct or union that contains the one whose list this is on. */
@@ -23,13 +22,6 @@ uint32_t bora_name_hash(const char *name)
     MD5Update(&md5, (const uint8_t *)name, strlen(name));
     MD5Final(digest, &md5);
     return digest[0] | digest[1] << 8 | digest[2] << 16 | (uint32_t)digest[3] << 24;
-}
-
-struct bora_model_type *bora_resolve(const struct bora_model_type *type)
-{
-    while (type->kind == BORA_KIND_ALIAS)
-        type = type->element;
-    return (struct bora_model_type *)type;
 }
 
 struct bora_model_type *bora_flatten(const struct bora_model_type *type, uint64_t *count)
@@ -329,42 +321,4 @@ struct bora_model_type *bora_model_array(struct bora_model *model, struct bora_m
     type->dimensions = dimensions;
     type->dimension_count = count;
     return bora_model_define(model, type);
-}
-
-/* Nothing in a payload would limit how many such elements it could make a reader allocate. */
-static void check_sequences(struct bora_model *model, const struct bora_model_type *type)
-{
-    for (; !type->name && type->element; type = type->element) {
-        if (type->kind == BORA_KIND_SEQUENCE && type->element->layout.min_wire_size == 0)
-            bora_model_fail(model, type->where,
-                            "a sequence's elements must take some room on the wire");
-    }
-}
-
-void bora_model_define_entries(struct bora_model *model)
-{
-    for (const struct bora_declaration *d = *model->unfinished; d; d = d->next) {
-        if (d->type->is_map_entry && !d->type->defined && d->type->members[1].type->defined)
-            bora_idl_declare(model, BORA_DECLARES_TYPE, d->name, bora_model_define(model, d->type),
-                             d->where);
-    }
-}
-
-void bora_model_finish(struct bora_model *model)
-{
-    for (const struct bora_declaration *d = *model->unfinished; d; d = d->next) {
-        if (!d->type->defined)
-            bora_model_fail(model, d->where, "'%s' is declared but never defined", d->name);
-    }
-    for (const struct bora_declaration *d = *model->unfinished; d; d = d->next) {
-        if (d->kind != BORA_DECLARES_TYPE)
-            continue;
-        if (d->type->kind == BORA_KIND_ALIAS)
-            check_sequences(model, d->type->element);
-        for (size_t i = 0; i < d->type->member_count; i++)
-            check_sequences(model, d->type->members[i].type);
-        if (d->type->keyed)
-            bora_plan_key(model, d->type);
-    }
-    model->unfinished = model->next_declaration;
 }

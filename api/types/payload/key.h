@@ -1,5 +1,5 @@
-/* Key hashes by a model's type, whose key is planned. Any thread; it neither allocates nor waits.
- */
+/* Key hashes (XTypes 7.6.8) and key payloads, by a model's type whose key is planned. Apart from
+ * planning, any thread may call these, and they neither allocate nor wait. */
 #pragma once
 
 #include "api/types/payload/walk.h"
@@ -9,19 +9,21 @@
 bool bora_hash_key(bora_cdr_reader *in, const struct bora_model_type *type, unsigned encoding,
                    uint8_t hash[BORA_KEY_HASH_SIZE]);
 
-/* Plans a struct's key for that. Under bora_model_try(), and it fails if a struct has more than
- * BORA_WALK_MAX_KEYS key members. */
+/* Validates and hashes a payload that holds only a key, in the standard form or the flat one. */
+bool bora_hash_key_payload(bora_cdr_reader in, const struct bora_model_type *type,
+                           uint8_t hash[BORA_KEY_HASH_SIZE]);
+
+/* Writes the key payload of the sample that `in` is at. With a NULL `key` it only measures, which
+ * gives `size`. Returns that size, or 0 if the sample is malformed. */
+size_t bora_copy_key(bora_cdr_reader in, const struct bora_model_type *type, void *key,
+                     size_t size);
+
+/* The BORA_HASH_FORMS that give the hashes of a peer whose encoding has BORA_HASH_FAST_DDS, or 0 if
+ * those are the standard's. `peer` is its own type, or NULL. That is the better guide to the key's
+ * size, since an inner struct that is final here may be appendable there. */
+unsigned bora_key_hash_forms(const struct bora_model_type *type, const struct bora_model_type *peer,
+                             unsigned encoding);
+
+/* Plans a struct's key for these calls. Under bora_model_try(), and it fails if a struct has more
+ * than BORA_WALK_MAX_KEYS key members. */
 void bora_plan_hashed_key(struct bora_model *model, struct bora_model_type *type);
-
-/* Validates a scalar, or a collection of them, and leaves the reader at the first. */
-bool bora_open_scalars(bora_cdr_reader *in, const struct bora_model_type *type,
-                       const struct bora_model_type **element, uint64_t *count);
-
-/* Where a key member comes in order of id. */
-static inline size_t bora_key_rank(const struct bora_model_type *type, size_t index)
-{
-    size_t rank = 0;
-    while (type->key_order[rank] != index)
-        rank++;
-    return rank;
-}

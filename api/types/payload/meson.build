@@ -1,1 +1,1 @@
-payload_sources = files('key.c', 'transcode.c', 'walk.c')
+payload_sources = files('key.c', 'key_forms.c', 'locate.c', 'transcode.c', 'walk.c', 'writer.c')

@@ -513,12 +513,12 @@ static void run(struct bora_model *scratch, void *context)
 bool bora_is_assignable(const struct bora_model_type *writer, const struct bora_model_type *reader,
                         unsigned rules, char *why, size_t capacity)
 {
-    struct comparison c = {
-        .scratch = bora_model_create(&(struct bora_model_options){.max_memory = MAX_MEMORY}),
-        .w = writer,
-        .r = reader,
-        .rules = rules,
-        .why = capacity ? fmemopen(memset(why, 0, capacity), capacity, "w") : NULL};
+    struct comparison c = {.scratch = bora_model_create(MAX_MEMORY),
+                           .w = writer,
+                           .r = reader,
+                           .rules = rules,
+                           .why =
+                               capacity ? fmemopen(memset(why, 0, capacity), capacity, "w") : NULL};
     if (!c.scratch || bora_model_try(c.scratch, run, &c) < 0)
         differ(&c, NULL, "they are too complex to compare");
     if (c.why)

@@ -92,12 +92,6 @@ const bora_type_object *bora_library_find(const bora_type_library *library, cons
                           : NULL;
 }
 
-size_t bora_put_member_header(bora_cdr_writer *out, uint32_t id)
-{
-    bora_cdr_put_uint(out, 4, BORA_CDR_LENGTH_CODE(4) | id);
-    return bora_cdr_put_open(out);
-}
-
 void bora_put_id_with_size(bora_cdr_writer *out, const bora_type_object *object)
 {
     size_t start = bora_cdr_put_open(out);
@@ -110,7 +104,7 @@ void bora_information_put(bora_cdr_writer *out, const bora_type_information *typ
 {
     size_t start = bora_cdr_put_open(out);
     for (unsigned complete = 0; complete <= BORA_FORM_COMPLETE; complete++) {
-        size_t member = bora_put_member_header(out, MINIMAL_MEMBER + complete);
+        size_t member = bora_cdr_put_member(out, MINIMAL_MEMBER + complete);
         size_t value = bora_cdr_put_open(out);
         bora_put_id_with_size(out, bora_own_object(type, form | complete));
         bora_cdr_put_uint(out, 4, type->dependencies[form | complete]);
@@ -143,8 +137,7 @@ static bool get_information(bora_cdr_reader in, bora_type_id ids[2])
         bora_type_id id;
         if (which < 2 && get_first_id(in, &id) && id.equivalence == BORA_EK_MINIMAL + which)
             ids[which] = id;
-        in.at = in.end;
-        in.end = member.outer_end;
+        bora_cdr_leave_member(&in, &member);
     }
     return ids[0].equivalence || ids[1].equivalence;
 }

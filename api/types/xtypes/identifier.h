@@ -2,10 +2,10 @@
  */
 #pragma once
 
-#include <bora/cdr/reader.h>
-#include <bora/cdr/writer.h>
 #include <bora/description.h>
 #include <bora/type_objects.h>
+
+#include "api/types/cdr/member.h"
 
 /* Type kinds, and the other discriminators of a TypeIdentifier. Each small form's large one
  * follows it. */
@@ -92,9 +92,6 @@ static inline const bora_type_object *bora_own_object(const bora_type_informatio
 {
     return &type->library->objects[type->objects[form]];
 }
-
-/* Starts a member of a mutable struct, which bora_cdr_put_close() ends. */
-size_t bora_put_member_header(bora_cdr_writer *out, uint32_t id);
 
 /* A TypeIdentifierWithSize. */
 void bora_put_id_with_size(bora_cdr_writer *out, const bora_type_object *object);

@@ -180,8 +180,7 @@ static void load(struct bora_model *model, void *context)
 int bora_type_load_wide(const bora_type_library *library, const bora_type_id *id,
                         unsigned wchar_size, struct bora_loaded_type *loaded)
 {
-    const struct bora_model_options options = {.max_memory = BORA_MAX_LOADED_MEMORY};
-    *loaded = (struct bora_loaded_type){.model = bora_model_create(&options)};
+    *loaded = (struct bora_loaded_type){.model = bora_model_create(BORA_MAX_LOADED_MEMORY)};
     if (!loaded->model)
         return -ENOMEM;
     struct loader loader = {

@@ -48,7 +48,7 @@ static void open_union(bora_cdr_writer *out, struct nesting *nesting, bool delim
 static void open_list(bora_cdr_writer *out, struct nesting *nesting, const char *name, size_t count)
 {
     nesting->starts[nesting->count++] = bora_cdr_put_open(out);
-    nesting->starts[nesting->count++] = bora_put_member_header(out, id_of(name));
+    nesting->starts[nesting->count++] = bora_cdr_put_member(out, id_of(name));
     nesting->starts[nesting->count++] = bora_cdr_put_open(out);
     bora_cdr_put_uint(out, 4, (uint32_t)count);
 }
@@ -120,15 +120,9 @@ static bool get_operation(bora_cdr_reader *in, uint32_t *operation, bool *delimi
 /* Enters a sequence that is a member of a mutable struct. */
 static bool find_list(bora_cdr_reader *in, const char *name, uint32_t *count)
 {
-    uint32_t id = id_of(name);
     bora_cdr_scope scope;
-    BORA_TRY(bora_cdr_open(in, &scope));
-    for (bora_cdr_member member; bora_cdr_open_member(in, &member); in->end = member.outer_end) {
-        if (member.id == id)
-            return bora_cdr_open(in, &scope) && bora_cdr_get_uint(in, 4, count);
-        in->at = in->end;
-    }
-    return false;
+    return bora_cdr_open(in, &scope) && bora_cdr_find_member(in, id_of(name)) &&
+           bora_cdr_open(in, &scope) && bora_cdr_get_uint(in, 4, count);
 }
 
 static void read_server(const char *instance, uint8_t server[16])

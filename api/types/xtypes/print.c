@@ -350,17 +350,6 @@ static void print_definition(struct printer *p, struct entry *entry)
     fputs(";\n", p->out);
 }
 
-static void include(struct printer *p, const struct bora_model_type *type)
-{
-    void **slot = type ? bora_table_slot_at(p->scratch, &p->by_type, type) : NULL;
-    if (!slot || *slot)
-        return;
-    struct entry *entry = *slot = bora_model_allocate(p->scratch, sizeof *entry);
-    *entry = (struct entry){type, type->unsupported || type->is_map_entry ? NULL : type->wire_name};
-    p->entries = bora_model_extend(p->scratch, p->entries, p->count, sizeof(void *));
-    p->entries[p->count++] = entry;
-}
-
 /* Two types may have come with one name, as a key list makes them; and one that was declared inside
  * a struct is moved out beside it. */
 static void settle_names(struct printer *p)
@@ -396,12 +385,18 @@ static int by_definition(const void *one, const void *other)
 static void print_file(struct bora_model *scratch, void *context)
 {
     struct printer *p = context;
-    include(p, p->root);
+    struct bora_type_set set = {0};
+    bora_type_set_add(scratch, &set, p->root);
+    p->entries = bora_model_allocate(scratch, set.count * sizeof(void *));
+    for (; p->count < set.count; p->count++) {
+        const struct bora_model_type *type = set.types[p->count];
+        struct entry *entry = p->entries[p->count] = bora_model_allocate(scratch, sizeof *entry);
+        *entry =
+            (struct entry){type, type->unsupported || type->is_map_entry ? NULL : type->wire_name};
+        *bora_table_slot_at(scratch, &p->by_type, type) = entry;
+    }
     for (size_t i = 0; i < p->count; i++) {
-        const struct bora_model_type *type = p->entries[i]->type;
-        include(p, type->base ? type->base : type->element);
-        for (size_t j = 0; j < type->member_count; j++)
-            include(p, type->members[j].type);
+        const struct bora_model_type *type = set.types[i];
         /* IDL has no way to write this without a typedef. */
         const struct bora_model_type *held = type->is_map_entry ? type->members[1].type
                                              : type->kind == BORA_KIND_SEQUENCE ? type->element
@@ -420,7 +415,7 @@ static void print_file(struct bora_model *scratch, void *context)
 
 int bora_print_idl(FILE *out, const struct bora_model_type *type)
 {
-    struct printer printer = {out, bora_model_create(NULL), type, .scope = ""};
+    struct printer printer = {out, bora_model_create(BORA_MODEL_MAX_MEMORY), type, .scope = ""};
     int status = printer.scratch ? bora_model_try(printer.scratch, print_file, &printer) : -ENOMEM;
     bora_model_destroy(printer.scratch);
     return status < 0 ? -ENOMEM : 0;

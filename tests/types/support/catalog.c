@@ -27,7 +27,7 @@ static const void *find_symbol(const char *scoped_name, const char *suffix)
 
 struct bora_test_catalog bora_test_catalog_load(char *const *paths)
 {
-    struct bora_test_catalog catalog = {.model = or_exit(bora_model_create(NULL))};
+    struct bora_test_catalog catalog = {.model = or_exit(bora_idl_create(NULL))};
     for (; *paths; paths++) {
         if (bora_idl_load(catalog.model, *paths, NULL) < 0)
             errx(EXIT_FAILURE, "%s", bora_model_error(catalog.model));

@@ -3,7 +3,7 @@
 
 #include <bora/type.h>
 
-#include "api/types/model/model.h"
+#include "api/tools/idl/parse/load.h"
 
 struct bora_test_type {
     const struct bora_model_type *model;

@@ -1,22 +1,19 @@
-/* JSON to a payload: what generated code does, done from the model. As there, a first pass checks
- * and measures, and a second writes. In each call, a NULL `json` stands for the default value. */
+/* JSON to a payload: it checks each value against its type, and hands it to the payload writer. In
+ * each call a NULL `json` stands for the default value, and `member` is as for that writer. */
 #include "api/tools/cli/sample/value.h"
-#include "api/types/payload/walk.h"
-
-#include <bora/writer.h>
+#include "api/types/payload/writer.h"
 
 #include <inttypes.h>
 
 #define MOST_BYTES_QUOTED 40
 
 /* What ROS 2 puts in a message that has no fields. */
-#define ROS_FILLER "structure_needs_at_least_one_member"
+#define ROS_PLACEHOLDER "structure_needs_at_least_one_member"
 
 struct encoder {
-    bora_cdr_writer out;
     bool defaults;
-    unsigned levels;
     char *refusal;
+    struct bora_payload_writer writer;
 };
 
 /* Where a value is in the sample; NULL for the sample itself. */
@@ -59,47 +56,39 @@ static bool refuse_value(struct encoder *encoder, const struct path *path, char 
     return false;
 }
 
-static bool put_value(struct encoder *encoder, const struct bora_model_type *type,
-                      const json_t *json, const struct path *path);
+static bool put_value(struct encoder *encoder, const struct bora_member *member,
+                      const struct bora_model_type *type, const json_t *json,
+                      const struct path *path);
 
-/* The value is known to be one of the type's. */
-static void put_checked(bora_cdr_writer *out, const struct bora_model_type *type,
-                        const struct bora_value *value)
-{
-    if (type->kind == BORA_KIND_STRING)
-        bora_cdr_put_string(out, value->text, BORA_CDR_UNBOUNDED);
-    else if (type->kind == BORA_KIND_WSTRING)
-        bora_cdr_put_wstring(out, value->wide_text, BORA_CDR_UNBOUNDED, type->width);
-    else if (type->kind == BORA_KIND_FLOAT32)
-        bora_cdr_put(out, 4, &(float){(float)value->real}, 4);
-    else if (type->kind == BORA_KIND_FLOAT64)
-        bora_cdr_put(out, 8, &value->real, 8);
-    else if (type->kind == BORA_KIND_FLOAT128)
-        bora_cdr_put_long_double(out, &(long double){value->real});
-    else
-        bora_cdr_put(out, type->width, &value->integer, type->width);
-}
-
-/* Only the value's numbers outlast the call. */
-static bool put_leaf(struct encoder *encoder, const struct bora_model_type *type,
-                     const json_t *json, const struct path *path, struct bora_value *value)
+/* A scalar or string. The caller may use the numbers of `value`, but its text is freed. */
+static bool put_leaf(struct encoder *encoder, const struct bora_member *member,
+                     const struct bora_model_type *type, const json_t *json,
+                     const struct path *path, struct bora_value *value)
 {
     *value = (struct bora_value){.integer = type->default_literal};
     char *expected = json ? cli_read_value(type, json, value) : NULL;
     if (!expected)
-        put_checked(&encoder->out, type, value);
+        bora_write_constant(&encoder->writer, member, type, value);
     free((void *)value->text);
     free((void *)value->wide_text);
     return !expected || refuse_value(encoder, path, expected, json);
 }
 
-static bool put_long_double(struct encoder *encoder, const struct bora_model_type *type,
-                            const json_t *json, const struct path *path)
+static bool put_long_double(struct encoder *encoder, const struct bora_member *member,
+                            const struct bora_model_type *type, const json_t *json,
+                            const struct path *path)
 {
-    long double value = 0;
-    char *expected = json ? cli_read_long_double(type, json, &value) : NULL;
-    return expected ? refuse_value(encoder, path, expected, json)
-                    : bora_cdr_put_long_double(&encoder->out, &value);
+    struct bora_walked_value value = {0};
+    char *expected = json ? cli_read_long_double(type, json, &value.long_real) : NULL;
+    if (!expected)
+        bora_write_value(&encoder->writer, member, type, &value);
+    return !expected || refuse_value(encoder, path, expected, json);
+}
+
+/* How many elements an array gives, or a string of hexadecimal digits. */
+static size_t length_of(const json_t *json)
+{
+    return json_is_string(json) ? (json_string_length(json) + 1) / 2 : json_array_size(json);
 }
 
 static bool check_length(struct encoder *encoder, const struct bora_model_type *type,
@@ -119,7 +108,7 @@ static bool put_hex(struct encoder *encoder, const json_t *json, const struct pa
     uint8_t *bytes = cli_need(malloc(size + 1));
     char *expected = cli_read_hex(json, bytes);
     if (!expected)
-        bora_cdr_put_elements(&encoder->out, 1, bytes, size);
+        bora_cdr_put_elements(&encoder->writer.out, 1, bytes, size);
     free(bytes);
     return !expected || refuse_value(encoder, path, expected, json);
 }
@@ -134,11 +123,8 @@ static bool put_elements(struct encoder *encoder, const struct bora_model_type *
     bool is_hex = is_last && bora_is_byte(element) && json_is_string(json);
     if (json && !is_hex && !json_is_array(json))
         return refuse_value(encoder, path, cli_format("an array"), json);
-    size_t length = is_hex ? (json_string_length(json) + 1) / 2 : json_array_size(json);
-    length = is_array && !json ? type->dimensions[dimension] : length;
+    size_t length = is_array && !json ? type->dimensions[dimension] : length_of(json);
     BORA_TRY(check_length(encoder, type, dimension, length, path));
-    if (!is_array)
-        bora_cdr_put_uint(&encoder->out, 4, (uint32_t)length);
     if (is_hex)
         return put_hex(encoder, json, path);
     for (size_t i = 0; i < length; i++) {
@@ -149,31 +135,12 @@ static bool put_elements(struct encoder *encoder, const struct bora_model_type *
         else if (is_array && element->kind == BORA_KIND_ARRAY)
             BORA_TRY(put_elements(encoder, element, 0, item, &inner));
         else
-            BORA_TRY(put_value(encoder, element, item, &inner));
+            BORA_TRY(put_value(encoder, NULL, element, item, &inner));
     }
     return true;
 }
 
-static void put_declared_default(bora_cdr_writer *out, const struct bora_member *member)
-{
-    const struct bora_model_type *type = bora_resolve(member->type);
-    bool delimited = bora_is_collection(type) && bora_is_delimited(type);
-    size_t start = delimited ? bora_cdr_put_open(out) : 0;
-    if (type->kind == BORA_KIND_SEQUENCE)
-        bora_cdr_put_uint(out, 4, (uint32_t)member->default_count);
-    for (size_t i = 0; i < member->default_count; i++)
-        put_checked(out, bora_is_collection(type) ? bora_resolve(type->element) : type,
-                    &member->defaults[i]);
-    if (delimited)
-        bora_cdr_put_close(out, start);
-}
-
-static bool takes_no_bytes(const struct encoder *encoder, const struct bora_model_type *type)
-{
-    return !bora_resolve(type)->layout.wire[encoder->out.xcdr2].from[0];
-}
-
-/* A member that was forgotten must not go out as zero, so it takes leave to use a default that the
+/* A member that was forgotten must not go out as zero, so only --defaults allows a default that the
  * type does not declare. */
 static bool put_member(struct encoder *encoder, const struct bora_member *member,
                        const json_t *owner, const struct path *owner_path)
@@ -181,13 +148,14 @@ static bool put_member(struct encoder *encoder, const struct bora_member *member
     const struct path path = {owner_path, member->name};
     const json_t *json = json_object_get(owner, member->name);
     if (!json && member->defaults) {
-        put_declared_default(&encoder->out, member);
+        bora_write_default(&encoder->writer, member, bora_resolve(member->type));
         return true;
     }
-    if (!json && !encoder->defaults && !takes_no_bytes(encoder, member->type) &&
-        strcmp(member->name, ROS_FILLER) != 0)
+    if (!json && !encoder->defaults &&
+        !bora_takes_no_bytes(member->type, encoder->writer.out.xcdr2) &&
+        strcmp(member->name, ROS_PLACEHOLDER) != 0)
         return refuse(encoder, &path, cli_format("is missing: give it, or use --defaults"));
-    return put_value(encoder, member->type, json, &path);
+    return put_value(encoder, member, member->type, json, &path);
 }
 
 static const struct bora_member *member_named(const struct bora_model_type *type, const char *name,
@@ -225,21 +193,16 @@ static bool check_names(struct encoder *encoder, const struct bora_model_type *t
 static bool put_struct(struct encoder *encoder, const struct bora_model_type *type,
                        const json_t *json, const struct path *path)
 {
-    bora_cdr_writer *out = &encoder->out;
-    for (const struct bora_member *member = type->members;
-         member != type->members + type->member_count; member++) {
+    for (size_t i = 0; i < type->member_count; i++) {
+        const struct bora_member *member = &type->members[i];
         const json_t *given = json_object_get(json, member->name);
-        bool present = !member->optional || (given && !json_is_null(given));
-        if (!present && type->extensibility == BORA_MUTABLE)
-            continue;
-        bora_cdr_open_header header = bora_begin_member(out, type, member, present);
-        BORA_TRY(!present || put_member(encoder, member, json, path));
-        bora_end_member(out, type, header, present);
+        if (!member->optional || (given && !json_is_null(given)))
+            BORA_TRY(put_member(encoder, member, json, path));
     }
     return true;
 }
 
-/* The discriminator may be left to the member's first label. */
+/* If the discriminator is not given, it is the first label of the member that is. */
 static bool put_union(struct encoder *encoder, const struct bora_model_type *type,
                       const json_t *json, const struct path *path)
 {
@@ -251,29 +214,21 @@ static bool put_union(struct encoder *encoder, const struct bora_model_type *typ
     if (json_object_size(json) > 1u + (label != NULL))
         return refuse(encoder, path, cli_format("is a union, so it takes only one member"));
     struct bora_value discriminator;
-    struct bora_member first = bora_discriminator_of(type);
-    bora_cdr_open_header header = bora_begin_member(&encoder->out, type, &first, true);
     if (!label && given && given->label_count) {
         discriminator = given->labels[0];
-        put_checked(&encoder->out, bora_resolve(type->element), &discriminator);
+        bora_write_constant(&encoder->writer, NULL, bora_resolve(type->element), &discriminator);
     } else if (!label && (given || !encoder->defaults)) {
         return refuse(encoder, &label_path, cli_format("is missing: it selects the member"));
     } else {
-        BORA_TRY(
-            put_leaf(encoder, bora_resolve(type->element), label, &label_path, &discriminator));
+        BORA_TRY(put_leaf(encoder, NULL, bora_resolve(type->element), label, &label_path,
+                          &discriminator));
     }
-    bora_end_member(&encoder->out, type, header, true);
     const struct bora_member *selected = bora_select(type, discriminator.integer);
     if (given && given != selected)
         return refuse(encoder, &label_path,
                       cli_format("selects %s, and not %s", selected ? selected->name : "no member",
                                  given->name));
-    if (selected) {
-        header = bora_begin_member(&encoder->out, type, selected, true);
-        BORA_TRY(put_member(encoder, selected, json, path));
-        bora_end_member(&encoder->out, type, header, true);
-    }
-    return true;
+    return !selected || put_member(encoder, selected, json, path);
 }
 
 static bool put_aggregate(struct encoder *encoder, const struct bora_model_type *type,
@@ -285,27 +240,52 @@ static bool put_aggregate(struct encoder *encoder, const struct bora_model_type 
            (type->kind == BORA_KIND_UNION ? put_union : put_struct)(encoder, type, json, path);
 }
 
-static bool put_value(struct encoder *encoder, const struct bora_model_type *type,
-                      const json_t *json, const struct path *path)
+/* Values and depth have been checked, so the writer can fail only for the payload's size. */
+static bool fits(struct encoder *encoder)
+{
+    return !encoder->writer.failed || refuse(encoder, NULL, cli_format("is over 64 MiB"));
+}
+
+static bool put_composite(struct encoder *encoder, const struct bora_member *member,
+                          const struct bora_model_type *type, const json_t *json,
+                          const struct path *path)
+{
+    if (encoder->writer.depth == BORA_WALK_MAX_LEVELS)
+        return refuse(encoder, NULL, cli_format("is nested too deeply"));
+    bora_write_begin(&encoder->writer, member, type, length_of(json));
+    BORA_TRY(fits(encoder));
+    bool is_empty =
+        !json || (type->kind == BORA_KIND_ARRAY && json_is_array(json) && !json_array_size(json));
+    if (!is_empty || !bora_takes_no_bytes(type, encoder->writer.out.xcdr2))
+        BORA_TRY(bora_is_collection(type) ? put_elements(encoder, type, 0, json, path)
+                                          : put_aggregate(encoder, type, json, path));
+    bora_write_end(&encoder->writer);
+    return true;
+}
+
+static bool put_value(struct encoder *encoder, const struct bora_member *member,
+                      const struct bora_model_type *type, const json_t *json,
+                      const struct path *path)
 {
     type = bora_resolve(type);
-    if (encoder->out.at > BORA_MAX_PAYLOAD_SIZE)
-        return refuse(encoder, NULL, cli_format("is over 64 MiB"));
-    if (type->kind == BORA_KIND_FLOAT128)
-        return put_long_double(encoder, type, json, path);
-    if (!bora_is_aggregate(type) && !bora_is_collection(type))
-        return put_leaf(encoder, type, json, path, &(struct bora_value){0});
-    if (takes_no_bytes(encoder, type) &&
-        (!json || (json_is_array(json) && !json_array_size(json) && type->kind == BORA_KIND_ARRAY)))
-        return true;
-    if (++encoder->levels > BORA_WALK_MAX_LEVELS)
-        return refuse(encoder, NULL, cli_format("is nested too deeply"));
-    size_t start = bora_begin_value(&encoder->out, type);
-    BORA_TRY(bora_is_collection(type) ? put_elements(encoder, type, 0, json, path)
-                                      : put_aggregate(encoder, type, json, path));
-    bora_end_value(&encoder->out, type, start);
-    encoder->levels--;
-    return true;
+    if (bora_is_aggregate(type) || bora_is_collection(type))
+        BORA_TRY(put_composite(encoder, member, type, json, path));
+    else if (type->kind == BORA_KIND_FLOAT128)
+        BORA_TRY(put_long_double(encoder, member, type, json, path));
+    else
+        BORA_TRY(put_leaf(encoder, member, type, json, path, &(struct bora_value){0}));
+    return fits(encoder);
+}
+
+/* Makes one pass of the writer. Returns the payload's size, or 0 with a refusal. */
+static size_t put_sample(struct encoder *encoder, const struct cli_encoding *encoding,
+                         const json_t *sample, uint8_t *bytes, size_t size)
+{
+    bora_write_start(&encoder->writer, encoding->xcdr2 ? BORA_ENCODING_XCDR2 : BORA_ENCODING_XCDR1,
+                     false, bytes, size);
+    return put_value(encoder, NULL, encoding->type, sample, NULL)
+               ? bora_write_finish(&encoder->writer, encoding->type)
+               : 0;
 }
 
 static struct cli_payload from_hex(const json_t *sample)
@@ -329,13 +309,10 @@ struct cli_payload cli_encode_sample(const struct cli_encoding *encoding, const 
         return from_hex(sample);
     if (!encoding->type)
         return (struct cli_payload){.refusal = cli_format("the type is not known: give --idl")};
-    struct encoder encoder = {bora_cdr_measuring(encoding->xcdr2, false), encoding->defaults};
-    if (!put_value(&encoder, encoding->type, sample, NULL))
+    struct encoder encoder = {.defaults = encoding->defaults};
+    size_t size = put_sample(&encoder, encoding, sample, NULL, 0);
+    if (size == 0)
         return (struct cli_payload){.refusal = encoder.refusal};
-    size_t size = bora_cdr_measured(&encoder.out);
     uint8_t *bytes = cli_need(malloc(size));
-    encoder.out = bora_cdr_writing(encoding->xcdr2, bytes, size);
-    put_value(&encoder, encoding->type, sample, NULL);
-    bora_cdr_written(&encoder.out, bora_encapsulation_of(encoding->type));
-    return (struct cli_payload){bytes, size};
+    return (struct cli_payload){bytes, put_sample(&encoder, encoding, sample, bytes, size)};
 }

@@ -3,8 +3,6 @@
 
 #include "api/types/payload/walk.h"
 
-#include <bora/cdr/storage.h>
-
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -113,13 +111,11 @@ static bool put_wide_text(FILE *out, const wchar_t *text)
     return valid;
 }
 
-static void put_wide_string(FILE *out, size_t width, const struct bora_walked_value *value)
+static void put_wide_string(FILE *out, struct bora_text units)
 {
-    uint32_t most = 2 * (uint32_t)value->length; /* a slot of 4 bytes can count as two units */
-    wchar_t *text = cli_need(calloc((size_t)most + 1, sizeof *text));
-    bora_cdr_reader in =
-        bora_cdr_reading(value->text - 4, 4 + value->length * width, true, value->swap);
-    bora_cdr_get_bounded_wstring(&in, text, most, width);
+    wchar_t *text = cli_need(calloc(units.size / units.width + 1, sizeof *text));
+    for (size_t i = 0; units.size; i++)
+        text[i] = (wchar_t)bora_utf16_next(&units);
     if (!put_wide_text(out, text)) {
         for (size_t i = 0; text[i]; i++)
             fprintf(out, "%c%u", i ? ',' : '[', (unsigned)text[i]);
@@ -128,14 +124,14 @@ static void put_wide_string(FILE *out, size_t width, const struct bora_walked_va
     free(text);
 }
 
-static void put_string(FILE *out, const struct bora_walked_value *value)
+static void put_string(FILE *out, struct bora_text text)
 {
-    if (cli_is_utf8((const char *)value->text, value->length)) {
-        put_text(out, (const char *)value->text, value->length);
+    if (cli_is_utf8((const char *)text.bytes, text.size)) {
+        put_text(out, (const char *)text.bytes, text.size);
         return;
     }
-    for (size_t i = 0; i < value->length; i++)
-        fprintf(out, "%c%u", i ? ',' : '[', value->text[i]);
+    for (size_t i = 0; i < text.size; i++)
+        fprintf(out, "%c%u", i ? ',' : '[', text.bytes[i]);
     fputc(']', out);
 }
 
@@ -210,7 +206,7 @@ static void repeat(FILE *out, char character, unsigned count)
 }
 
 /* Prints what comes before a value in the level that is open. */
-static void introduce(struct printer *printer, const struct bora_member *member)
+static void put_separator_and_name(struct printer *printer, const struct bora_member *member)
 {
     struct level *level = printer->level;
     if (!level->type)
@@ -231,19 +227,19 @@ static void begin(struct bora_visitor *visitor, const struct bora_member *member
                   const struct bora_model_type *type, uint64_t count)
 {
     struct printer *printer = (struct printer *)visitor;
-    introduce(printer, member);
+    put_separator_and_name(printer, member);
     bool as_hex = count > MOST_BYTES_AS_NUMBERS && type->dimension_count <= 1 &&
                   bora_is_byte(bora_resolve(type->element));
     *++printer->level = (struct level){type, count, 0, as_hex};
     fputc(as_hex ? '"' : bora_is_aggregate(type) ? '{' : '[', printer->out);
 }
 
-static void end(struct bora_visitor *visitor, const struct bora_model_type *type)
+static void end(struct bora_visitor *visitor)
 {
     struct printer *printer = (struct printer *)visitor;
     const struct level *level = printer->level--;
     repeat(printer->out, ']', level->printed ? rows_starting(level, 0) : 0);
-    fputc(level->as_hex ? '"' : bora_is_aggregate(type) ? '}' : ']', printer->out);
+    fputc(level->as_hex ? '"' : bora_is_aggregate(level->type) ? '}' : ']', printer->out);
 }
 
 static bool visit_bytes(struct bora_visitor *visitor, const uint8_t *bytes, size_t count)
@@ -259,7 +255,7 @@ static void visit(struct bora_visitor *visitor, const struct bora_member *member
 {
     struct printer *printer = (struct printer *)visitor;
     FILE *out = printer->out;
-    introduce(printer, member);
+    put_separator_and_name(printer, member);
     switch (type->kind) {
     case BORA_KIND_BOOL:
         fputs(value->integer ? "true" : "false", out);
@@ -279,10 +275,10 @@ static void visit(struct bora_visitor *visitor, const struct bora_member *member
         put_bitset(out, type, (uint64_t)value->integer);
         break;
     case BORA_KIND_STRING:
-        put_string(out, value);
+        put_string(out, value->text);
         break;
     case BORA_KIND_WSTRING:
-        put_wide_string(out, type->width, value);
+        put_wide_string(out, value->text);
         break;
     case BORA_KIND_ENUM:
         put_name(out, bora_find_literal(type, (int32_t)value->integer)->name);

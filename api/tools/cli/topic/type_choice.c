@@ -6,6 +6,7 @@
 #include "api/dcps/learn.h"
 #include "api/tools/cli/base/output.h"
 #include "api/tools/cli/base/stop.h"
+#include "api/tools/idl/parse/load.h"
 #include "api/types/model/build.h"
 #include "api/types/xtypes/assignability.h"
 #include "api/types/xtypes/interpreter.h"
@@ -15,18 +16,12 @@ static bool is_topic_type(const struct bora_model_type *type)
     return type && bora_is_aggregate(bora_resolve(type));
 }
 
-static bool is_candidate(const struct cli_idl *idl, const struct bora_declaration *declaration)
-{
-    return declaration->kind == BORA_DECLARES_TYPE && declaration->where.file == idl->file &&
-           bora_is_aggregate(declaration->type) && !declaration->type->nested;
-}
-
 static void ask_for_type(const struct cli_idl *idl, const char *lacking)
 {
     char *names = NULL;
     size_t count = 0;
     for (const struct bora_declaration *d = bora_idl_declarations(idl->model); d; d = d->next)
-        if (is_candidate(idl, d))
+        if (bora_declares_topic_type(d, idl->file))
             cli_append_choice(&names, count++, d->name);
     if (!names)
         cli_fail("%s declares no struct or union that a topic can have", idl->file->path);
@@ -59,13 +54,13 @@ int cli_idl_load(struct cli_idl *idl, const struct cli_arguments *arguments)
     }
     if (!path)
         return EXIT_SUCCESS;
-    struct bora_model_options settings = {.appendable = cli_flag(arguments, "appendable"),
-                                          .wchar32 = cli_flag(arguments, "wchar32"),
-                                          .ros = cli_flag(arguments, "ros")};
+    struct bora_idl_options settings = {.appendable = cli_flag(arguments, "appendable"),
+                                        .wchar32 = cli_flag(arguments, "wchar32"),
+                                        .ros = cli_flag(arguments, "ros")};
     settings.include_dirs = idl->include_dirs =
         cli_values(arguments, "include", &settings.include_dir_count);
     settings.macros = idl->macros = cli_values(arguments, "define", &settings.macro_count);
-    idl->model = cli_need(bora_model_create(&settings));
+    idl->model = cli_need(bora_idl_create(&settings));
     if (bora_idl_load(idl->model, path, &idl->file) < 0)
         return cli_fail("%s", bora_model_error(idl->model));
     for (const struct bora_idl_warning *w = bora_idl_warnings(idl->model); w; w = w->next)
@@ -89,8 +84,8 @@ static const struct bora_model_type *only_candidate(const struct cli_idl *idl)
     const struct bora_model_type *only = NULL;
     size_t count = 0;
     for (const struct bora_declaration *d = bora_idl_declarations(idl->model); d; d = d->next) {
-        only = is_candidate(idl, d) ? d->type : only;
-        count += is_candidate(idl, d);
+        only = bora_declares_topic_type(d, idl->file) ? d->type : only;
+        count += bora_declares_topic_type(d, idl->file);
     }
     return count == 1 ? only : NULL;
 }

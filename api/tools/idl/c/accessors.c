@@ -1,5 +1,5 @@
 /* The views and drafts of a header, and their accessors. */
-#include "api/tools/idl/c/template.h"
+#include "api/tools/idl/c/serialiser.h"
 
 /* One member, or a union's discriminator. */
 struct accessor {

@@ -1,5 +1,5 @@
 /* The typed calls of a header. */
-#include "api/tools/idl/c/template.h"
+#include "api/tools/idl/c/generator.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The functions that a header declares, and each type's descriptor. */
-#include "api/tools/idl/c/template.h"
+#include "api/tools/idl/c/generator.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -61,7 +61,7 @@ static void write_measure(struct bora_c *c, const struct facts *facts, bool draf
     write_lines(c, facts,
                 "%s size_t $_%s(const void *sample, bora_representation representation)\n{",
                 draft ? "static" : facts->linkage, draft ? "measure_draft" : "measure");
-    if (type->layout.rigid) {
+    if (type->layout.always_valid) {
         bora_c_line(c,
                     "static const size_t size[] = {%" PRIu64 ", %" PRIu64 "};\n"
                     "(void)sample;\nreturn size[%s];\n}\n",
@@ -105,7 +105,7 @@ static void write_check(struct bora_c *c, const struct facts *facts)
                 "%s int $_check(const void *payload, size_t size, uint8_t *key_hash)\n{\n%s",
                 facts->linkage, facts->begin);
     if (!type->keyed) {
-        if (type->layout.rigid && type->member_count && type->layout.wire[0].from[0])
+        if (type->layout.always_valid && type->member_count && type->layout.wire[0].from[0])
             bora_c_line(c, "if (!in.xcdr2) {\nreturn in.end >= %" PRIu64 " ? 0 : -EBADMSG;\n}",
                         type->layout.wire[0].from[0]);
         bora_c_line(c, "(void)key_hash;\nreturn %s(&in, NULL) ? 0 : -EBADMSG;\n}\n", scan);
@@ -203,7 +203,8 @@ static void write_descriptor(struct bora_c *c, const struct facts *facts)
     bora_c_line(c,
                 "/* description */ %s,\n/* information */ %s,\n"
                 "/* interpreter */ NULL,\n/* reserved */ {NULL},\n};\n",
-                bora_c_description(c, type), bora_c_information(c, type));
+                (char *)*bora_table_slot_at(c->model, &c->described, type),
+                (char *)*bora_table_slot_at(c->model, &c->informed, type));
 }
 
 static void write_topic_exports(struct bora_c *c, const struct facts *facts)

@@ -1,7 +1,8 @@
-/* The C back end. */
+/* The C back end: from what the front end loaded, to the text of a header and a source. One thread.
+ */
 #pragma once
 
-#include "api/types/model/model.h"
+#include "api/tools/idl/parse/load.h"
 
 /* Both belong to the model. */
 struct bora_c_output {

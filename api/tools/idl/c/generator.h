@@ -1,14 +1,10 @@
-/* What the parts of the C back end share. Strings belong to the model. A `value` is a C expression
- * for an object, such as "sample->points[i]". */
+/* The state of the C back end while it generates one file, and its names and text. Everything runs
+ * under bora_model_try(), and strings belong to the model. A `value` is a C expression for an
+ * object, such as "sample->points[i]". */
 #pragma once
 
-#include "api/types/model/build.h"
-
-struct bora_c_text {
-    char *bytes;
-    size_t length;
-    size_t capacity;
-};
+#include "api/tools/idl/backend/code.h"
+#include "api/tools/idl/parse/symbols.h"
 
 /* The static functions that a type can have. Each is written only if something calls it. */
 enum bora_c_job {
@@ -36,34 +32,27 @@ struct bora_c_function {
 struct bora_c {
     struct bora_model *model;
     const struct bora_model_file *file;
-    struct bora_c_text *text; /* being written */
-    unsigned indent;
-    unsigned locals; /* numbered so far in this function */
-    bool parameters; /* the code being written is for XCDR1's member headers */
+    struct bora_code *code; /* being written */
+    unsigned locals;        /* numbered so far in this function */
+    bool parameters;        /* the code being written is for XCDR1's member headers */
     struct bora_c_scope *scope;
     struct bora_table called;    /* the static functions */
     struct bora_table sequences; /* typedefs that the header has */
-    struct bora_table described; /* types in the source's description */
+    struct bora_table described; /* the address of each topic type's description */
     struct bora_table informed;  /* the address of each topic type's information */
     struct bora_c_function *functions, **next_function;
 };
 
 #define bora_c_format(c, ...) bora_model_format((c)->model, __VA_ARGS__)
-
-static inline bool bora_c_declares_topic_type(const struct bora_c *c,
-                                              const struct bora_declaration *d)
-{
-    return d->where.file == c->file && d->kind == BORA_DECLARES_TYPE &&
-           bora_is_aggregate(d->type) && !d->type->nested;
-}
+#define bora_c_line(c, ...) bora_code_line((c)->code, __VA_ARGS__)
+#define bora_c_blank(c) bora_c_line(c, "%s", "")
+/* A call that makes the function return false if it fails. */
+#define bora_c_try(c, format, ...) bora_c_line(c, "BORA_TRY(" format ");", ##__VA_ARGS__)
 
 /* text.c */
 
-/* Writes lines, indented as their braces and case labels say. */
-void bora_c_line(struct bora_c *c, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void bora_c_blank(struct bora_c *c);
-/* A call that makes the function return false if it fails. */
-#define bora_c_try(c, format, ...) bora_c_line(c, "BORA_TRY(" format ");", ##__VA_ARGS__)
+/* Writes lines in which $ stands for a type's C name, and $_suffix for the name derived from it. */
+void bora_c_template(struct bora_c *c, const struct bora_model_type *type, const char *lines);
 
 /* A name for a local variable that no other in the function has. */
 const char *bora_c_local(struct bora_c *c, const char *stem);
@@ -118,91 +107,6 @@ const char *bora_c_value(struct bora_c *c, const struct bora_model_type *owner,
                          const struct bora_member *member);
 const char *bora_c_address(struct bora_c *c, const char *value);
 
-/* run.c */
-
-/* Members of a struct that are handled in one step: one alone, or plain ones that lie together. */
-struct bora_c_run {
-    const struct bora_member *first;
-    size_t count;
-    bool plain;
-    size_t size;
-    size_t alignment;
-    size_t grain;
-    const char *address; /* in `sample` */
-    const char *remark;  /* a comment that names the last member, or "" */
-};
-
-struct bora_c_run bora_c_run_at(struct bora_c *c, const struct bora_model_type *type, size_t index,
-                                enum bora_c_job job);
-
-/* What an array or sequence holds, once arrays of arrays are flattened. */
-struct bora_c_contents {
-    const struct bora_model_type *element;
-    const char *buffer;
-    const char *count;
-    const char *size; /* of all elements, if they are plain */
-};
-
-/* `length` is an expression for a sequence's. */
-struct bora_c_contents bora_c_contents(struct bora_c *c, const struct bora_model_type *collection,
-                                       const char *value, const char *length);
-
-bool bora_c_has_optional(const struct bora_model_type *type);
-
-/* How many positions a scan notes, and which is a member's. A discriminator's is the first. */
-size_t bora_c_position_count(const struct bora_model_type *type);
-size_t bora_c_position(const struct bora_model_type *type, const struct bora_member *member);
-
-/* The body of each job: put.c, read.c, read_value.c, storage.c, key.c and key_payload.c. */
-
-void bora_c_put(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_scan(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_get(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_swap(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_valid(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_reset(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_free(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_key(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_hash(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_put_key(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_copy_key(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_get_key(struct bora_c *c, const struct bora_model_type *type);
-
-void bora_c_put_value(struct bora_c *c, const struct bora_model_type *type, const char *value);
-/* These two write what XCDR2 puts before and after a value. */
-const char *bora_c_put_open(struct bora_c *c, bool delimited);
-void bora_c_put_close(struct bora_c *c, const char *start);
-
-typedef void bora_c_member_writer(struct bora_c *c, const struct bora_model_type *owner,
-                                  const struct bora_member *member);
-
-/* Writes a member that is present, by `write`, with the header that a mutable type gives it. */
-void bora_c_put_framed(struct bora_c *c, const struct bora_model_type *owner,
-                       const struct bora_member *member, bora_c_member_writer *write);
-/* Writes a struct's or union's own framing around `members`. If they have headers, it is called
- * once for each XCDR version. */
-void bora_c_put_aggregate(struct bora_c *c, const struct bora_model_type *type,
-                          void (*members)(struct bora_c *, const struct bora_model_type *));
-
-/* Scans a struct, so that bora_c_seek() can then go to each of its keys. */
-void bora_c_find_keys(struct bora_c *c, const struct bora_model_type *type);
-void bora_c_seek(struct bora_c *c, const struct bora_model_type *owner,
-                 const struct bora_member *member);
-
-/* Decodes into `value`, or only validates if that is NULL. */
-void bora_c_read_value(struct bora_c *c, const struct bora_model_type *type, const char *value);
-/* Changes the byte order of each member of a run. */
-void bora_c_swap_run(struct bora_c *c, const struct bora_model_type *type,
-                     const struct bora_c_run *run);
-void bora_c_reset_member(struct bora_c *c, const struct bora_model_type *owner,
-                         const struct bora_member *member);
-/* Allocates the value of a member that is a pointer. */
-void bora_c_allocate_member(struct bora_c *c, const struct bora_model_type *owner,
-                            const struct bora_member *member);
-void bora_c_zero_padding(struct bora_c *c, const struct bora_model_type *type);
-/* Empties the union `sample`. */
-void bora_c_clear_union(struct bora_c *c, const struct bora_model_type *type);
-
 /* The files: declarations.c, calls.c and accessors.c write the header, and exports.c the functions
  * that it declares. */
 
@@ -220,15 +124,3 @@ void bora_c_write_exports(struct bora_c *c, const struct bora_model_type *type);
 void bora_c_check_stems(struct bora_c *c);
 void bora_c_open_header(struct bora_c *c);
 void bora_c_close_header(struct bora_c *c);
-
-/* type_objects.c */
-
-void bora_c_write_type_objects(struct bora_c *c);
-/* The address of a topic type's information, once that is written. */
-const char *bora_c_information(struct bora_c *c, const struct bora_model_type *type);
-
-/* description.c */
-
-void bora_c_write_descriptions(struct bora_c *c);
-/* The address of a topic type's row, once they are written. */
-const char *bora_c_description(struct bora_c *c, const struct bora_model_type *type);

@@ -11,7 +11,7 @@ static enum bora_c_use use_of_header(struct bora_c *c, const struct bora_model_f
 void bora_c_check_stems(struct bora_c *c)
 {
     struct bora_table stems = {0};
-    for (struct bora_model_file *file = c->model->files; file; file = file->next) {
+    for (struct bora_model_file *file = bora_idl_of(c->model)->files; file; file = file->next) {
         struct bora_location where = {file, 1, 1};
         for (const char *at = file->stem; *at; at++) {
             /* Two question marks could start a trigraph. */
@@ -75,9 +75,8 @@ void bora_c_open_header(struct bora_c *c)
 
 static void write_omission(struct bora_c *c, const struct bora_declaration *d)
 {
-    const struct bora_model_type string = {.kind = BORA_KIND_STRING};
     const char *text = bora_c_format(c, "bora-idl left out %s: %s", d->name, d->type->omitted);
-    const char *cause = bora_c_literal(c, &string, (struct bora_value){.text = text});
+    const char *cause = bora_code_string(c->model, text);
     bora_c_line(c, "typedef struct _bora_left_out %s BORA_LEFT_OUT(%s);", bora_c_name(c, d->name),
                 cause);
     bora_c_line(c, "extern const bora_type %s BORA_LEFT_OUT(%s);\n",
@@ -86,7 +85,7 @@ static void write_omission(struct bora_c *c, const struct bora_declaration *d)
 
 void bora_c_close_header(struct bora_c *c)
 {
-    for (const struct bora_declaration *d = c->model->omissions; d; d = d->next) {
+    for (const struct bora_declaration *d = bora_idl_omissions(c->model); d; d = d->next) {
         if (d->where.file == c->file)
             write_omission(c, d);
     }

@@ -1,5 +1,5 @@
 /* The functions that feed a key hash, from a sample and from a payload. */
-#include "api/tools/idl/c/generator.h"
+#include "api/tools/idl/c/serialiser.h"
 
 /* What XCDR2 puts before the elements of an array or sequence. */
 static void key_prefix(struct bora_c *c, const struct bora_model_type *type,

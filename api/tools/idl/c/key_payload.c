@@ -1,6 +1,6 @@
 /* The functions that write and read a payload of only keys, which is what a dispose carries. It is
  * the type with its other members left out, or else flat: see bora_type.flatten_key. */
-#include "api/tools/idl/c/generator.h"
+#include "api/tools/idl/c/serialiser.h"
 
 static void write_keys(struct bora_c *c, const struct bora_model_type *type,
                        bora_c_member_writer *write)

@@ -2,10 +2,7 @@
 #include "api/tools/idl/c/scope.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
-#include <wchar.h>
 
 const char *bora_c_type_name(struct bora_c *c, const struct bora_model_type *type)
 {
@@ -128,73 +125,13 @@ const char *bora_c_declare(struct bora_c *c, const struct bora_model_type *type,
     return bora_c_format(c, "%s %s", primitives[type->kind].c, name);
 }
 
-/* Escapes all but plain ASCII. A question mark could start a trigraph. */
-static char *put_character(char *to, uint32_t code)
-{
-    if (code >= ' ' && code <= '~' && !strchr("\"'\\?", (int)code))
-        return to + sprintf(to, "%c", (int)code);
-    if (code >= ' ' && code <= '~')
-        return to + sprintf(to, "\\%c", (int)code);
-    return to + sprintf(to, code <= UINT8_MAX ? "\\%03o" : "\\U%08x", code);
-}
-
-static const char *string_literal(struct bora_c *c, struct bora_value value, bool wide)
-{
-    const char *text = value.text ? value.text : "";
-    const wchar_t *wide_text = wide ? value.wide_text : NULL;
-    size_t length = wide_text ? wcslen(wide_text) : strlen(text);
-    char *literal = bora_model_allocate(c->model, length * strlen("\\U00000000") + sizeof "L\"\"");
-    char *to = stpcpy(literal, wide ? "L\"" : "\"");
-    for (size_t i = 0; i < length; i++)
-        to = put_character(to, wide_text ? (uint32_t)wide_text[i] : (unsigned char)text[i]);
-    *to = '"';
-    return literal;
-}
-
-static const char *real_literal(struct bora_c *c, double real, bool single)
-{
-    const char *suffix = single ? "f" : "";
-    if (isnan(real))
-        return bora_c_format(c, "__builtin_nan%s(\"\")", suffix);
-    if (isinf(real))
-        return bora_c_format(c, "%s__builtin_inf%s()", real < 0 ? "-" : "", suffix);
-    const char *digits = bora_c_format(c, "%.*g", single ? 9 : 17, single ? (float)real : real);
-    return bora_c_format(c, "%s%s%s", digits, strpbrk(digits, ".e") ? "" : ".0", suffix);
-}
-
-static const char *integer_literal(struct bora_c *c, __int128 integer)
-{
-    if (integer == INT64_MIN)
-        return "INT64_MIN";
-    if (integer > INT64_MAX)
-        return bora_c_format(c, "%" PRIu64 "u", (uint64_t)integer);
-    return bora_c_format(c, "%" PRId64, (int64_t)integer);
-}
-
 const char *bora_c_literal(struct bora_c *c, const struct bora_model_type *type,
                            struct bora_value value)
 {
     type = bora_resolve(type);
-    char character[sizeof "\\U00000000"];
-    switch (type->kind) {
-    case BORA_KIND_BOOL:
-        return value.integer ? "true" : "false";
-    case BORA_KIND_CHAR:
-    case BORA_KIND_WCHAR:
-        put_character(character, (uint32_t)value.integer);
-        return bora_c_format(c, "%s'%s'", type->kind == BORA_KIND_WCHAR ? "L" : "", character);
-    case BORA_KIND_FLOAT32:
-    case BORA_KIND_FLOAT64:
-    case BORA_KIND_FLOAT128:
-        return real_literal(c, value.real, type->kind == BORA_KIND_FLOAT32);
-    case BORA_KIND_STRING:
-    case BORA_KIND_WSTRING:
-        return string_literal(c, value, type->kind == BORA_KIND_WSTRING);
-    case BORA_KIND_ENUM:
+    if (type->kind == BORA_KIND_ENUM)
         return bora_c_name(c, bora_find_literal(type, (int32_t)value.integer)->scoped_name);
-    default:
-        return integer_literal(c, value.integer);
-    }
+    return bora_code_literal(c->model, type, value);
 }
 
 void bora_c_write_constant(struct bora_c *c, const char *scoped_name,

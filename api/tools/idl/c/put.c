@@ -1,5 +1,5 @@
 /* The function that measures and encodes a sample. */
-#include "api/tools/idl/c/generator.h"
+#include "api/tools/idl/c/serialiser.h"
 
 #include <inttypes.h>
 

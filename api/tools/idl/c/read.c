@@ -1,6 +1,6 @@
 /* The functions that scan and decode a struct or union. They have one shape, so that they accept
  * the same payloads. */
-#include "api/tools/idl/c/generator.h"
+#include "api/tools/idl/c/serialiser.h"
 
 #include <inttypes.h>
 
@@ -52,8 +52,8 @@ static void read_plain_run(struct bora_c *c, const struct bora_model_type *type,
         return;
     }
     bora_c_line(c, "BORA_TRY(bora_cdr_get(in, %zu, %s, %zu, %zu));%s", run->alignment, run->address,
-                run->size, run->grain, run->remark);
-    if (run->grain == 0) {
+                run->size, run->number_width, run->remark);
+    if (run->number_width == 0) {
         bora_c_line(c, "if (in->swap) {");
         bora_c_swap_run(c, type, run);
         bora_c_line(c, "}");

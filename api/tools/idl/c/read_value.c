@@ -1,16 +1,16 @@
 /* Code that validates or decodes one value. */
-#include "api/tools/idl/c/generator.h"
+#include "api/tools/idl/c/serialiser.h"
 
 #include <inttypes.h>
 
 static void swap_value(struct bora_c *c, const struct bora_model_type *type, const char *value)
 {
     const char *address = bora_c_address(c, value);
-    if (type->layout.grain == 0)
+    if (type->layout.number_width == 0)
         bora_c_line(c, "%s(%s);", bora_c_call(c, BORA_C_SWAP, bora_resolve(type)), address);
-    else if (type->layout.grain > 1)
+    else if (type->layout.number_width > 1)
         bora_c_line(c, "bora_cdr_swap(%s, %zu, %zu);", address, type->layout.size,
-                    type->layout.grain);
+                    type->layout.number_width);
 }
 
 void bora_c_swap_run(struct bora_c *c, const struct bora_model_type *type,
@@ -46,7 +46,7 @@ static void get_plain(struct bora_c *c, const struct bora_layout *layout, const 
                       const char *size)
 {
     bora_c_try(c, "bora_cdr_get(in, %zu, %s, %s, %zu)", layout->alignment, address, size,
-               layout->grain);
+               layout->number_width);
 }
 
 static void read_elements(struct bora_c *c, const struct bora_model_type *type, const char *value,
@@ -63,7 +63,7 @@ static void read_elements(struct bora_c *c, const struct bora_model_type *type, 
         bora_c_try(c, "bora_cdr_skip_elements(in, %zu, %s)", element->alignment, contents.size);
     } else {
         get_plain(c, element, contents.buffer, contents.size);
-        if (element->grain == 0) {
+        if (element->number_width == 0) {
             bora_c_line(c, "if (in->swap) {");
             swap_value(c, contents.element, bora_c_loop(c, type, value, length, &braces));
             braces++;

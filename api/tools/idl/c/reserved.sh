@@ -32,7 +32,7 @@ macros() {
 
 # The words of generated code. Those that start with bora_ are at file scope.
 generated() {
-    grep -hoE '"([^"\\]|\\.)*"' "$here"/*.c | sed 's/\\n/ /g; s/%[a-z]*/ /g' |
+    grep -hoE '"([^"\\]|\\.)*"' "$here"/*.c "$here"/../backend/*.c | sed 's/\\n/ /g; s/%[a-z]*/ /g' |
         grep -oE '\b[a-z]\w*' | sed '/^bora_/s/$/ 3/; t; s/$/ 1/'
 }
 

@@ -1,5 +1,5 @@
 /* Which parts of a value are handled together. */
-#include "api/tools/idl/c/generator.h"
+#include "api/tools/idl/c/serialiser.h"
 
 #include <inttypes.h>
 
@@ -25,7 +25,7 @@ struct bora_c_run bora_c_run_at(struct bora_c *c, const struct bora_model_type *
         .plain = is_plain(type, first, job),
         .size = layout->size,
         .alignment = layout->alignment,
-        .grain = layout->grain,
+        .number_width = layout->number_width,
         .address = bora_c_format(c, "&%s", bora_c_field(c, type, first)),
         .remark = "",
     };
@@ -38,8 +38,8 @@ struct bora_c_run bora_c_run_at(struct bora_c *c, const struct bora_model_type *
             (job == BORA_C_SCAN && next->key != first->key))
             break;
         run.size += next->type->layout.size;
-        if (next->type->layout.grain != run.grain)
-            run.grain = 0;
+        if (next->type->layout.number_width != run.number_width)
+            run.number_width = 0;
     }
     if (run.count > 1) {
         run.address = bora_c_format(c, "BORA_CDR_FROM(sample, %s)", bora_c_path(c, type, first));

@@ -410,8 +410,8 @@ static void sort_by_file(struct bora_c *c, const struct bora_declaration *d)
 void bora_c_assign_names(struct bora_c *c)
 {
     c->scope = bora_model_allocate(c->model, sizeof *c->scope);
-    sort_by_file(c, c->model->declarations);
-    sort_by_file(c, c->model->omissions);
+    sort_by_file(c, bora_idl_declarations(c->model));
+    sort_by_file(c, bora_idl_omissions(c->model));
     c->scope->is_public = true;
     name_file(c, c->file);
     c->scope->is_public = false;

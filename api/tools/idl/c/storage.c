@@ -1,5 +1,5 @@
 /* The functions that give a sample its default value and free what it holds. */
-#include "api/tools/idl/c/generator.h"
+#include "api/tools/idl/c/serialiser.h"
 
 #include "api/types/model/layout.h"
 

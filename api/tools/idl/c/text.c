@@ -1,59 +1,8 @@
-/* Lines of C, and the control structures that every job uses. */
+/* Pieces of C that all generated functions use: local names, loops, switches and templates. */
 #include "api/tools/idl/c/scope.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#define INDENT 4
-
-/* Room for `length` more bytes and a terminator. */
-static char *room(struct bora_c *c, size_t length)
-{
-    struct bora_c_text *text = c->text;
-    if (length >= text->capacity - text->length) {
-        text->capacity = 2 * (text->length + length) + 1;
-        char *bytes = bora_model_allocate(c->model, text->capacity);
-        text->bytes = text->length ? memcpy(bytes, text->bytes, text->length) : bytes;
-    }
-    return text->bytes + text->length;
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static void put_line(struct bora_c *c, const char *line, size_t length)
-{
-    c->indent -= *line == '}';
-    bool is_label = starts_with(line, "case ") || starts_with(line, "default:");
-    size_t margin = length && *line != '#' ? INDENT * (c->indent - is_label) : 0;
-    char *to = room(c, margin + length + 1);
-    memset(to, ' ', margin);
-    memcpy(to + margin, line, length);
-    to[margin + length] = '\n';
-    c->text->length += margin + length + 1;
-    c->indent += length && line[length - 1] == '{';
-}
-
-void bora_c_line(struct bora_c *c, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *line = bora_model_vformat(c->model, format, arguments);
-    va_end(arguments);
-    for (char *end;; line = end + 1) {
-        end = strchrnul(line, '\n');
-        put_line(c, line, (size_t)(end - line));
-        if (!*end)
-            break;
-    }
-}
-
-void bora_c_blank(struct bora_c *c)
-{
-    put_line(c, "", 0);
-}
 
 const char *bora_c_local(struct bora_c *c, const char *stem)
 {
@@ -126,4 +75,29 @@ void bora_c_ascend(struct bora_c *c, const struct bora_model_type *type, const c
     if (type->layout.refers_forward)
         bora_c_line(c, "%s->depth--;", cursor);
     bora_c_line(c, "return true;");
+}
+
+/* Passes the '$' at `*at` and any suffix, and gives the name that they stand for. */
+static const char *expand(struct bora_c *c, const struct bora_model_type *type, const char **at)
+{
+    if (*++*at != '_')
+        return bora_c_type_name(c, type);
+    size_t length = strspn(++*at, "_abcdefghijklmnopqrstuvwxyz0123456789");
+    *at += length;
+    return bora_c_derive(c, type, bora_model_copy(c->model, *at - length, length));
+}
+
+void bora_c_template(struct bora_c *c, const struct bora_model_type *type, const char *lines)
+{
+    size_t size = strlen(lines) + 1;
+    for (const char *at = lines; (at = strchr(at, '$'));)
+        size += strlen(expand(c, type, &at));
+    char *text = bora_model_allocate(c->model, size);
+    for (char *to = text; *lines;) {
+        if (*lines == '$')
+            to = stpcpy(to, expand(c, type, &lines));
+        else
+            *to++ = *lines++;
+    }
+    bora_c_line(c, "%s", text);
 }

@@ -40,7 +40,7 @@ static bool say_the_same(struct bora_cursor context, const struct bora_token *a,
 
 static void check_unknown(struct bora_model *model, const struct bora_token *name)
 {
-    void **known = bora_table_slot(model, &model->annotations, name->text);
+    void **known = bora_table_slot(model, &bora_idl_of(model)->annotations, name->text);
     if (*known || bora_is_ignored_annotation(name->text))
         return;
     const char *meant = bora_suggest_annotation(name->text);
@@ -60,7 +60,7 @@ static enum bora_annotation identify(struct bora_model *model, const struct bora
     enum bora_annotation which = bora_find_annotation(name->text);
     if (which == BORA_AT_COUNT)
         check_unknown(model, name);
-    else if (bora_table_get(&model->annotations, name->text) &&
+    else if (bora_table_get(&bora_idl_of(model)->annotations, name->text) &&
              !bora_spelt_alike(name->text, bora_annotation_name(which)))
         return BORA_AT_COUNT;
     return which;
@@ -97,7 +97,7 @@ static void parse_annotation(struct bora_cursor *cursor, struct bora_annotations
     const struct bora_token *name = cursor->at - 1;
     skip_arguments(cursor);
     bool is_own = name != first && !bora_find_spelling(first->text, vendors, bora_spelt_alike);
-    if (is_own && !bora_table_get(&cursor->model->annotations, name->text))
+    if (is_own && !bora_table_get(&bora_idl_of(cursor->model)->annotations, name->text))
         bora_idl_warn(cursor->model, name->where, "unknown annotation @%s of %s is ignored",
                       name->text, first->text);
     enum bora_annotation which = is_own ? BORA_AT_COUNT : identify(cursor->model, name);
@@ -120,7 +120,7 @@ void bora_parse_more_annotations(struct bora_cursor *cursor, struct bora_annotat
 static void add_comment_annotations(struct bora_annotations *annotations,
                                     const struct bora_token *token)
 {
-    for (const struct bora_comment_annotation *trailer = token->trailers; trailer;
+    for (const struct bora_comment_annotation *trailer = token->comment_annotations; trailer;
          trailer = trailer->next) {
         struct bora_cursor cursor = annotations->context;
         cursor.at = trailer->tokens;
@@ -136,9 +136,9 @@ struct bora_annotations bora_parse_all_annotations(struct bora_cursor *cursor, c
         if ((bora_token_is(at, "}") || bora_token_is(at, ")")) && open-- == 0)
             break;
         bool ends = open == 0 && bora_token_is(at, end);
-        if (open == 0 && !ends && at->trailers && bora_token_is(at, ","))
+        if (open == 0 && !ends && at->comment_annotations && bora_token_is(at, ","))
             bora_model_fail(
-                cursor->model, at->trailers->tokens->where,
+                cursor->model, at->comment_annotations->tokens->where,
                 "an annotation applies to every name of a declaration; declare this one apart");
         if (open == 0)
             add_comment_annotations(&annotations, at);
@@ -158,8 +158,8 @@ bool bora_parse_annotation_declaration(struct bora_cursor *cursor)
     /* XTypes 1.1 declares one as an interface. */
     if (bora_accept(cursor, "local"))
         bora_expect(cursor, "interface");
-    *bora_table_slot(cursor->model, &cursor->model->annotations, bora_expect_name(cursor)) =
-        cursor->model;
+    *bora_table_slot(cursor->model, &bora_idl_of(cursor->model)->annotations,
+                     bora_expect_name(cursor)) = cursor->model;
     bora_skip_to(cursor, ";");
     return true;
 }

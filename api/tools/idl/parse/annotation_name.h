@@ -1,7 +1,7 @@
 /* The annotations that bora-idl knows, and how the standards and vendors spell them. */
 #pragma once
 
-#include "api/types/model/build.h"
+#include <stdbool.h>
 
 /* Those that it acts on. */
 enum bora_annotation {

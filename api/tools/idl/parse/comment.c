@@ -74,8 +74,8 @@ static void attach(struct bora_model *model, const struct directive *directive,
         tokens[count].where = directive->where;
     }
     struct bora_comment_annotation *trailer = bora_model_allocate(model, sizeof *trailer);
-    *trailer = (struct bora_comment_annotation){tokens, to->trailers};
-    to->trailers = trailer;
+    *trailer = (struct bora_comment_annotation){tokens, to->comment_annotations};
+    to->comment_annotations = trailer;
 }
 
 /* On a line of its own, it may instead be an annotation of what follows that was commented out. */
@@ -91,7 +91,7 @@ static bool looks_back(struct bora_model *model, const struct directive *directi
         return true;
     if (!is_flag || (*directive->rest && !*argument_of(model, directive)))
         return false;
-    if (ends_declaration && (before->trailers || bora_token_is(after, "}")))
+    if (ends_declaration && (before->comment_annotations || bora_token_is(after, "}")))
         return true;
     bora_model_fail(
         model, directive->where,

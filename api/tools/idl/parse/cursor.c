@@ -60,11 +60,11 @@ static void add_base(struct bora_cursor *cursor, struct bases *bases, const char
 void bora_inherit_scope(struct bora_cursor *cursor, const char *derived, const char *base)
 {
     struct bora_model *model = cursor->model;
-    void **bases = bora_table_slot(model, &model->bases, derived);
+    void **bases = bora_table_slot(model, &bora_idl_of(model)->bases, derived);
     if (!*bases)
         *bases = bora_model_allocate(model, sizeof(struct bases));
     add_base(cursor, *bases, base);
-    const struct bases *further = bora_table_get(&model->bases, base);
+    const struct bases *further = bora_table_get(&bora_idl_of(model)->bases, base);
     for (size_t i = 0; further && i < further->count; i++)
         add_base(cursor, *bases, further->names[i]);
 }
@@ -74,7 +74,7 @@ static const struct bora_symbol *find_in(const struct bora_model *model, const c
 {
     char candidate[2 * BORA_MODEL_MAX_NAME + sizeof "::"];
     snprintf(candidate, sizeof candidate, "%s%s%s", scope, *scope ? "::" : "", name);
-    return bora_table_get(&model->symbols, candidate);
+    return bora_table_get(&bora_idl_of(model)->symbols, candidate);
 }
 
 const struct bora_symbol *bora_find_symbol(struct bora_cursor *cursor, const char **name)
@@ -91,7 +91,7 @@ const struct bora_symbol *bora_find_symbol(struct bora_cursor *cursor, const cha
         char enclosing[BORA_MODEL_MAX_NAME + 1];
         snprintf(enclosing, sizeof enclosing, "%.*s", (int)scope, cursor->scope);
         const struct bora_symbol *symbol = find_in(model, enclosing, *name);
-        const struct bases *bases = bora_table_get(&model->bases, enclosing);
+        const struct bases *bases = bora_table_get(&bora_idl_of(model)->bases, enclosing);
         for (size_t i = 0; !symbol && bases && i < bases->count; i++)
             symbol = find_in(model, bases->names[i], *name);
         if (symbol || scope == 0)
@@ -106,9 +106,9 @@ const struct bora_symbol *bora_expect_symbol(struct bora_cursor *cursor, const c
     struct bora_location where = cursor->at->where;
     const struct bora_symbol *symbol = bora_find_symbol(cursor, name);
     /* ROS 2 finds a message whether or not its file is included. */
-    if (!symbol && cursor->model->options.ros) {
+    if (!symbol && bora_idl_of(cursor->model)->options.ros) {
         bora_load_ros_idl(cursor->model, *name, where);
-        symbol = bora_table_get(&cursor->model->symbols, *name);
+        symbol = bora_table_get(&bora_idl_of(cursor->model)->symbols, *name);
     }
     if (!symbol)
         bora_model_fail(cursor->model, where, "'%s' is not declared", *name);

@@ -32,7 +32,7 @@ static void parse_module(struct bora_idl_parser *parser, struct bora_annotations
         parse_template_module(parser, cursor, where);
         return;
     }
-    const struct bora_symbol *earlier = bora_table_get(&model->symbols, cursor->scope);
+    const struct bora_symbol *earlier = bora_table_get(&bora_idl_of(model)->symbols, cursor->scope);
     if (!earlier || earlier->kind != BORA_SYMBOL_MODULE)
         bora_idl_bind(model, cursor->scope,
                       (struct bora_symbol){.kind = BORA_SYMBOL_MODULE, .where = where});
@@ -89,17 +89,14 @@ static bool same_type(const struct bora_model_type *a, const struct bora_model_t
 static void define_alias(struct bora_model *model, const char *name, struct bora_model_type *target,
                          struct bora_location where)
 {
-    const struct bora_symbol *earlier = bora_table_get(&model->symbols, name);
+    const struct bora_symbol *earlier = bora_table_get(&bora_idl_of(model)->symbols, name);
     struct bora_model_type *alias = earlier ? earlier->type : NULL;
     if (!earlier || earlier->kind != BORA_SYMBOL_TYPE || alias->kind != BORA_KIND_ALIAS ||
         !same_type(alias->element, target)) {
         alias = bora_model_new(model, BORA_KIND_ALIAS, name, where);
         alias->element = target;
-        alias->omitted = model->unsupported;
-        bora_idl_bind(model, name,
-                      (struct bora_symbol){.kind = BORA_SYMBOL_TYPE,
-                                           .type = bora_model_define(model, alias),
-                                           .where = where});
+        alias->omitted = bora_idl_of(model)->unsupported;
+        bora_idl_bind_type(model, bora_model_define(model, alias));
     }
     bora_idl_declare(model, BORA_DECLARES_TYPE, name, alias, where);
 }

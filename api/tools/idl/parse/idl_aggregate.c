@@ -46,7 +46,7 @@ static void take_default(struct bora_member *member, struct bora_annotations *an
     if (member->optional)
         bora_unsupported(argument.model, "'%s' is @optional, so it cannot have a @default",
                          member->name);
-    if (argument.model->unsupported)
+    if (bora_idl_of(argument.model)->unsupported)
         return;
     if (bora_is_collection(bora_resolve(member->type))) {
         bora_parse_msg_default(argument.model, member, parse_text(&argument), where);
@@ -211,20 +211,20 @@ static struct bora_model_type *declare(struct bora_cursor *cursor, enum bora_kin
     struct bora_model *model = cursor->model;
     struct bora_location where = cursor->at->where;
     const char *name = bora_idl_scoped(model, cursor->scope, bora_expect_name(cursor), where);
-    const struct bora_symbol *earlier = bora_table_get(&model->symbols, name);
+    const struct bora_symbol *earlier = bora_table_get(&bora_idl_of(model)->symbols, name);
     if (earlier && earlier->kind == BORA_SYMBOL_TYPE && earlier->type->kind == kind &&
         (!earlier->type->defined || bora_token_is(cursor->at, ";")))
         return earlier->type;
     struct bora_model_type *type = bora_model_new(model, kind, name, where);
-    bora_idl_bind(model, name,
-                  (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
+    bora_idl_bind_type(model, type);
     return type;
 }
 
 static void take_extensibility(struct bora_model *model, struct bora_model_type *type,
                                struct bora_annotations *annotations)
 {
-    enum bora_extensibility usual = model->options.appendable ? BORA_APPENDABLE : BORA_FINAL;
+    enum bora_extensibility usual =
+        bora_idl_of(model)->options.appendable ? BORA_APPENDABLE : BORA_FINAL;
     type->extensibility =
         bora_take_extensibility(annotations, type->base ? type->base->extensibility : usual);
     if (type->base && !type->base->omitted && type->extensibility != type->base->extensibility)
@@ -268,9 +268,9 @@ struct bora_model_type *bora_parse_aggregate(struct bora_idl_parser *parser, enu
         parse_struct_body(&inner, type, is_value);
     parser->cursor.at = inner.cursor.at;
     type->omitted = bora_end_definition(model, outer);
-    if (model->options.ros)
+    if (bora_idl_of(model)->options.ros)
         bora_idl_name_for_ros(model, type);
-    bora_idl_declare(model, BORA_DECLARES_TYPE, type->name, bora_model_define(model, type), where);
+    bora_idl_define(model, type);
     bora_apply_key_pragmas(parser, type);
     return type;
 }

@@ -94,8 +94,7 @@ struct bora_model_type *bora_parse_bitset(struct bora_idl_parser *parser,
         parse_fields(parser, type);
     if (type->bitfield_count == 0)
         type->omitted = "a bitset needs a field that has a name";
-    bora_idl_bind(model, name,
-                  (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
-    bora_idl_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
+    bora_idl_bind_type(model, type);
+    bora_idl_define(model, type);
     return type;
 }

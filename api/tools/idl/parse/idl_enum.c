@@ -61,8 +61,7 @@ struct bora_model_type *bora_parse_enumeration(struct bora_idl_parser *parser, e
     if (bora_take_flag(annotations, BORA_AT_BIT_SET))
         kind = BORA_KIND_BITMASK;
     struct bora_model_type *type = bora_model_new(model, kind, name, where);
-    bora_idl_bind(model, name,
-                  (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
+    bora_idl_bind_type(model, type);
     int64_t bits = 32;
     bora_take_integer(annotations, BORA_AT_BIT_BOUND, 1, kind == BORA_KIND_ENUM ? 32 : 64, &bits);
     type->bound = (uint32_t)bits;
@@ -99,6 +98,6 @@ struct bora_model_type *bora_parse_enumeration(struct bora_idl_parser *parser, e
     bora_expect(cursor, "}");
 
     type->literals = literals;
-    bora_idl_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
+    bora_idl_define(model, type);
     return type;
 }

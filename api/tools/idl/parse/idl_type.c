@@ -10,7 +10,7 @@
 
 static bool has_wchar32(const struct bora_model *model)
 {
-    return model->options.wchar32 || model->options.ros;
+    return bora_idl_of(model)->options.wchar32 || bora_idl_of(model)->options.ros;
 }
 
 static bool parse_primitive(struct bora_cursor *cursor, enum bora_kind *kind)

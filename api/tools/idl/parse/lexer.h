@@ -26,7 +26,7 @@ struct bora_comment_annotation {
 struct bora_token {
     const char *text;
     struct bora_location where;
-    const struct bora_comment_annotation *trailers; /* from the comments after it */
+    const struct bora_comment_annotation *comment_annotations; /* from the comments after it */
     enum bora_token_kind kind;
     bool starts_line;
     bool spaced; /* from the token before */

@@ -1,7 +1,7 @@
 /* Values as they are written, and their conversion to the type that they are for. */
 #pragma once
 
-#include "api/types/model/build.h"
+#include "api/tools/idl/parse/symbols.h"
 
 enum bora_operand_kind {
     BORA_OPERAND_INTEGER,

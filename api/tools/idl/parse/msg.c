@@ -253,9 +253,7 @@ static void begin_type(struct message *message, const char *name, const char *su
     name =
         bora_idl_scoped(model, "", bora_model_format(model, "%s%s", name, suffix), message->where);
     message->type = bora_model_new(model, BORA_KIND_STRUCT, name, message->where);
-    bora_idl_bind(model, name,
-                  (struct bora_symbol){
-                      .kind = BORA_SYMBOL_TYPE, .type = message->type, .where = message->where});
+    bora_idl_bind_type(model, message->type);
     bora_idl_name_for_ros(model, message->type);
 }
 
@@ -266,8 +264,7 @@ static void end_type(struct message *message)
     if (type->member_count == 0)
         add_field(message, bora_model_primitive(model, BORA_KIND_UINT8, true),
                   "structure_needs_at_least_one_member", type->where);
-    bora_idl_declare(model, BORA_DECLARES_TYPE, type->name, bora_model_define(model, type),
-                     type->where);
+    bora_idl_define(model, type);
 }
 
 /* The files of each kind have parts, with a line of "---" between them. */

@@ -17,39 +17,38 @@ struct survey {
 
 void bora_unsupported(struct bora_model *model, const char *format, ...)
 {
-    if (model->unsupported)
+    if (bora_idl_of(model)->unsupported)
         return;
     va_list arguments;
     va_start(arguments, format);
-    model->unsupported = bora_model_vformat(model, format, arguments);
+    bora_idl_of(model)->unsupported = bora_model_vformat(model, format, arguments);
     va_end(arguments);
 }
 
 const char *bora_begin_definition(struct bora_model *model)
 {
-    const char *outer = model->unsupported;
-    model->unsupported = NULL;
+    const char *outer = bora_idl_of(model)->unsupported;
+    bora_idl_of(model)->unsupported = NULL;
     return outer;
 }
 
 const char *bora_end_definition(struct bora_model *model, const char *outer)
 {
-    const char *cause = model->unsupported;
-    model->unsupported = outer;
+    const char *cause = bora_idl_of(model)->unsupported;
+    bora_idl_of(model)->unsupported = outer;
     return cause;
 }
 
 struct bora_model_type *bora_declare_omitted(struct bora_model *model, const char *name,
                                              const char *cause, struct bora_location where)
 {
-    const struct bora_symbol *earlier = bora_table_get(&model->symbols, name);
+    const struct bora_symbol *earlier = bora_table_get(&bora_idl_of(model)->symbols, name);
     if (earlier && earlier->kind == BORA_SYMBOL_TYPE && earlier->type->omitted)
         return earlier->type;
     struct bora_model_type *type = bora_model_new(model, BORA_KIND_STRUCT, name, where);
     type->omitted = cause;
-    bora_idl_bind(model, name,
-                  (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
-    bora_idl_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
+    bora_idl_bind_type(model, type);
+    bora_idl_define(model, type);
     return type;
 }
 
@@ -132,25 +131,25 @@ static void spread(struct survey *survey)
 void bora_collect_omissions(struct bora_model *model)
 {
     struct survey survey = {.model = model};
-    for (const struct bora_declaration *d = *model->unfinished; d; d = d->next) {
+    for (const struct bora_declaration *d = *bora_idl_of(model)->unfinished; d; d = d->next) {
         if (d->kind == BORA_DECLARES_TYPE)
             examine(&survey, d->type);
     }
     spread(&survey);
 
-    model->next_declaration = model->unfinished;
-    for (struct bora_declaration *d; (d = *model->next_declaration);) {
+    bora_idl_of(model)->next_declaration = bora_idl_of(model)->unfinished;
+    for (struct bora_declaration *d; (d = *bora_idl_of(model)->next_declaration);) {
         bool is_idle = !d->type->defined && !*users_of(&survey, d->type);
         if (!d->type->omitted && !is_idle) {
-            model->next_declaration = &d->next;
+            bora_idl_of(model)->next_declaration = &d->next;
             continue;
         }
-        *model->next_declaration = d->next;
+        *bora_idl_of(model)->next_declaration = d->next;
         if (d->kind == BORA_DECLARES_FORWARD || d->type->is_map_entry)
             continue;
         bora_idl_warn(model, d->where, "'%s' is left out: %s", d->name, d->type->omitted);
         d->next = NULL;
-        *model->next_omission = d;
-        model->next_omission = &d->next;
+        *bora_idl_of(model)->next_omission = d;
+        bora_idl_of(model)->next_omission = &d->next;
     }
 }

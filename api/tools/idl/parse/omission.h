@@ -2,7 +2,7 @@
  * and the rest of its file is kept. */
 #pragma once
 
-#include "api/types/model/build.h"
+#include "api/tools/idl/parse/symbols.h"
 
 /* Notes why the definition being read must be left out. Only the first cause is kept. */
 void bora_unsupported(struct bora_model *model, const char *format, ...)

@@ -69,8 +69,9 @@ static void expand(struct preprocessor *shared, struct tokens *to, struct bora_t
                    unsigned depth)
 {
     struct bora_model *model = shared->model;
-    struct macro *macro =
-        token.kind == BORA_TOKEN_WORD ? bora_table_get(&model->macros, token.text) : NULL;
+    struct macro *macro = token.kind == BORA_TOKEN_WORD
+                              ? bora_table_get(&bora_idl_of(model)->macros, token.text)
+                              : NULL;
     if (!macro || macro->expanding) {
         append(model, to, token);
         return;
@@ -105,7 +106,7 @@ static const char *macro_name(struct unit *unit, struct bora_token token)
 
 static bool is_defined(struct unit *unit, struct bora_token token)
 {
-    return bora_table_get(&unit->model->macros, macro_name(unit, token));
+    return bora_table_get(&bora_idl_of(unit->model)->macros, macro_name(unit, token));
 }
 
 static void define(struct unit *unit)
@@ -115,7 +116,7 @@ static void define(struct unit *unit)
     macro->has_parameters = *unit->lexer.at == '(';
     for (struct bora_token token; (token = lex_in_line(unit)).kind != BORA_TOKEN_END;)
         append(unit->model, &macro->body, token);
-    *bora_table_slot(unit->model, &unit->model->macros, name) = macro;
+    *bora_table_slot(unit->model, &bora_idl_of(unit->model)->macros, name) = macro;
 }
 
 /* Reads what follows "defined", and makes the token its answer. */
@@ -268,7 +269,8 @@ static void obey(struct unit *unit, const struct bora_token *name)
     else if (bora_token_is(name, "define"))
         define(unit);
     else if (bora_token_is(name, "undef"))
-        *bora_table_slot(model, &model->macros, macro_name(unit, lex_in_line(unit))) = NULL;
+        *bora_table_slot(model, &bora_idl_of(model)->macros, macro_name(unit, lex_in_line(unit))) =
+            NULL;
     else if (bora_token_is(name, "pragma"))
         pragma(unit);
     else if (bora_token_is(name, "error"))
@@ -342,8 +344,8 @@ static void predefine(struct preprocessor *shared, const char *option)
 const struct bora_token *bora_preprocess(struct bora_model *model, struct bora_source source)
 {
     struct preprocessor shared = {.model = model};
-    for (size_t i = 0; i < model->options.macro_count; i++)
-        predefine(&shared, model->options.macros[i]);
+    for (size_t i = 0; i < bora_idl_of(model)->options.macro_count; i++)
+        predefine(&shared, bora_idl_of(model)->options.macros[i]);
     read_file(&shared, source);
     return shared.output.items;
 }

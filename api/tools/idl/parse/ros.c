@@ -48,10 +48,9 @@ void bora_derive_action(struct bora_model *model, const char *action, struct bor
             member->type = derived[i].fields[j].type;
             member->id = j;
         }
-        bora_idl_bind(model, name,
-                      (struct bora_symbol){.kind = BORA_SYMBOL_TYPE, .type = type, .where = where});
+        bora_idl_bind_type(model, type);
         bora_idl_name_for_ros(model, type);
-        bora_idl_declare(model, BORA_DECLARES_TYPE, name, bora_model_define(model, type), where);
+        bora_idl_define(model, type);
     }
 }
 
@@ -69,15 +68,15 @@ void bora_load_ros_idl(struct bora_model *model, const char *type, struct bora_l
     if (!path && !(path = bora_source_beside(model, share, file)))
         return;
     struct bora_source source = bora_source_read(model, path, where);
-    bora_model_check_depth(model, where, ++model->implied_includes, "includes");
+    bora_model_check_depth(model, where, ++bora_idl_of(model)->implied_includes, "includes");
     if (source.text)
         bora_parse_idl(model, source);
-    model->implied_includes--;
+    bora_idl_of(model)->implied_includes--;
 }
 
 void bora_complete_action_idl(struct bora_model *model, struct bora_model_file *file)
 {
-    for (const struct bora_declaration *d = *model->unfinished; d; d = d->next) {
+    for (const struct bora_declaration *d = *bora_idl_of(model)->unfinished; d; d = d->next) {
         const char *suffix = strrchr(d->name, '_');
         if (d->where.file != file || d->kind != BORA_DECLARES_TYPE ||
             !strstr(d->name, "::action::") || !suffix || strcmp(suffix, "_Feedback") != 0)

@@ -1,7 +1,7 @@
 /* What ROS 2 adds to a file: the types that it derives for an action, and implied includes. */
 #pragma once
 
-#include "api/types/model/build.h"
+#include "api/tools/idl/parse/symbols.h"
 
 /* `action` is such as "arm::action::Move". Its three types must be defined, and so must
  * unique_identifier_msgs::msg::UUID and builtin_interfaces::msg::Time. */

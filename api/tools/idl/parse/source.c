@@ -42,7 +42,7 @@ const char *bora_source_directory(struct bora_model *model, const char *path)
 
 const char *bora_source_beside(struct bora_model *model, const char *directory, const char *name)
 {
-    if (model->sealed)
+    if (bora_idl_of(model)->text_only)
         return NULL;
     const char *path = name;
     if (*name != '/' && strcmp(directory, ".") != 0)
@@ -53,8 +53,8 @@ const char *bora_source_beside(struct bora_model *model, const char *directory, 
 const char *bora_source_search(struct bora_model *model, const char *first, const char *name)
 {
     const char *path = first ? bora_source_beside(model, first, name) : NULL;
-    for (size_t i = 0; !path && i < model->options.include_dir_count; i++)
-        path = bora_source_beside(model, model->options.include_dirs[i], name);
+    for (size_t i = 0; !path && i < bora_idl_of(model)->options.include_dir_count; i++)
+        path = bora_source_beside(model, bora_idl_of(model)->options.include_dirs[i], name);
     return path;
 }
 
@@ -62,7 +62,7 @@ const char *bora_source_search(struct bora_model *model, const char *first, cons
 static const char *real_directory(struct bora_model *model, const char *directory)
 {
     char real[PATH_MAX];
-    if (model->sealed || !realpath(directory, real))
+    if (bora_idl_of(model)->text_only || !realpath(directory, real))
         return NULL;
     return bora_model_format(model, "%s/", strcmp(real, "/") == 0 ? "" : real);
 }
@@ -81,8 +81,8 @@ static const char *kept_directories(struct bora_model *model, const char *path)
             start--;
         return start;
     }
-    for (size_t i = 0; directory && i < model->options.include_dir_count; i++) {
-        const char *root = real_directory(model, model->options.include_dirs[i]);
+    for (size_t i = 0; directory && i < bora_idl_of(model)->options.include_dir_count; i++) {
+        const char *root = real_directory(model, bora_idl_of(model)->options.include_dirs[i]);
         if (root && strncmp(directory, root, strlen(root)) == 0)
             return directory + strlen(root);
     }
@@ -93,8 +93,8 @@ static struct bora_model_file *add_file(struct bora_model *model, const char *pa
 {
     struct bora_model_file *file = bora_model_allocate(model, sizeof *file);
     file->path = bora_model_copy(model, path, strlen(path));
-    *model->next_file = file;
-    model->next_file = &file->next;
+    *bora_idl_of(model)->next_file = file;
+    bora_idl_of(model)->next_file = &file->next;
 
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
@@ -106,10 +106,10 @@ static struct bora_model_file *add_file(struct bora_model *model, const char *pa
 
 static char *make_room(struct bora_model *model, struct bora_location where, size_t size)
 {
-    if (size > BORA_IDL_MAX_SOURCE - model->source_size)
+    if (size > BORA_IDL_MAX_SOURCE - bora_idl_of(model)->source_size)
         bora_model_fail(model, where, "there is more than %u MiB of source text",
                         BORA_IDL_MAX_SOURCE >> 20);
-    model->source_size += size;
+    bora_idl_of(model)->source_size += size;
     return bora_model_allocate(model, size + 1);
 }
 
@@ -150,7 +150,7 @@ static _Noreturn void refuse(struct bora_model *model, const char *path, struct 
 static void note_include(struct bora_model *model, struct bora_model_file *by,
                          const struct bora_model_file *file)
 {
-    void **known = bora_table_slot(model, &model->includes,
+    void **known = bora_table_slot(model, &bora_idl_of(model)->includes,
                                    bora_model_format(model, "%p %p", (void *)by, (void *)file));
     if (*known || by == file)
         return;
@@ -170,7 +170,7 @@ struct bora_source bora_source_read(struct bora_model *model, const char *path,
         refuse(model, path, from, "it is not a regular file");
 
     void **known = bora_table_slot(
-        model, &model->sources,
+        model, &bora_idl_of(model)->sources,
         bora_model_format(model, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino));
     struct bora_source source = {*known, NULL};
     if (!source.file) {

@@ -1,7 +1,7 @@
 /* Source files: finding them, reading them, and reading each only once. */
 #pragma once
 
-#include "api/types/model/build.h"
+#include "api/tools/idl/parse/symbols.h"
 
 struct bora_source {
     struct bora_model_file *file;

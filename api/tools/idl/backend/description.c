@@ -1,5 +1,5 @@
 /* The table of <bora/description.h>, for a file's topic types and all that they contain. */
-#include "api/tools/idl/c/generator.h"
+#include "api/tools/idl/backend/tables.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -7,17 +7,11 @@
 
 #define TABLE "bora_descriptions"
 
-struct entry {
-    const struct bora_model_type *type;
-    size_t row;
-};
-
 struct table {
-    struct bora_c *c;
-    struct entry **entries;
-    size_t count;
-    size_t rows;  /* so far */
-    bool writing; /* the first pass only numbers the rows */
+    struct bora_code *code;
+    struct bora_table first_rows; /* the number of each type's first row */
+    size_t rows;                  /* so far */
+    bool writing;                 /* the first pass only numbers the rows */
 };
 
 struct row {
@@ -28,53 +22,40 @@ struct row {
     const char *text; /* as C */
 };
 
-static struct entry **slot_of(struct bora_c *c, const struct bora_model_type *type)
+static size_t *first_row(struct table *table, const struct bora_model_type *type)
 {
-    return (struct entry **)bora_table_slot_at(c->model, &c->described, type);
+    void **slot = bora_table_slot_at(table->code->model, &table->first_rows, type);
+    return *slot ? *slot : (*slot = bora_model_allocate(table->code->model, sizeof(size_t)));
 }
 
-static void include(struct table *table, const struct bora_model_type *type)
-{
-    struct bora_model *model = table->c->model;
-    struct entry **slot = type ? slot_of(table->c, type) : NULL;
-    if (!slot || *slot)
-        return;
-    *slot = bora_model_allocate(model, sizeof **slot);
-    (*slot)->type = type;
-    table->entries = bora_model_extend(model, table->entries, table->count, sizeof(void *));
-    table->entries[table->count++] = *slot;
-}
-
-static const char *flag_names(struct bora_c *c, unsigned flags)
+static const char *flag_names(struct bora_model *model, unsigned flags)
 {
     static const char *const names[] = {"APPENDABLE", "MUTABLE",         "NESTED",  "XCDR2_ONLY",
                                         "WCHAR32",    "VARIANT",         "KEY",     "OPTIONAL",
                                         "EXTERNAL",   "MUST_UNDERSTAND", "DEFAULT", "MAP_ENTRY"};
     const char *text = flags ? "" : "0";
     for (; flags; flags &= flags - 1)
-        text = bora_c_format(c, "%s%sBORA_IS_%s", text, *text ? " | " : "",
-                             names[__builtin_ctz(flags)]);
+        text = bora_model_format(model, "%s%sBORA_IS_%s", text, *text ? " | " : "",
+                                 names[__builtin_ctz(flags)]);
     return text;
 }
 
 static void add_row(struct table *table, struct row row)
 {
-    struct bora_c *c = table->c;
+    struct bora_model *model = table->code->model;
     size_t here = table->rows++;
     if (!table->writing)
         return;
-    long link = row.link ? (long)(*slot_of(c, row.link))->row - (long)here : 0;
-    bora_c_line(c, "{BORA_%s, %s, %ld, %s, %s},", row.kind, flag_names(c, row.flags), link,
-                row.number == INT64_MIN ? "INT64_MIN" : bora_c_format(c, "%" PRId64, row.number),
-                row.text ? row.text : "NULL");
+    long link = row.link ? (long)*first_row(table, row.link) - (long)here : 0;
+    bora_code_line(
+        table->code, "{BORA_%s, %s, %ld, %s, %s},", row.kind, flag_names(model, row.flags), link,
+        row.number == INT64_MIN ? "INT64_MIN" : bora_model_format(model, "%" PRId64, row.number),
+        row.text ? row.text : "NULL");
 }
 
 static const char *quoted(struct table *table, const char *text)
 {
-    const struct bora_model_type string = {.kind = BORA_KIND_STRING};
-    return text && table->writing
-               ? bora_c_literal(table->c, &string, (struct bora_value){.text = text})
-               : NULL;
+    return text && table->writing ? bora_code_string(table->code->model, text) : NULL;
 }
 
 static void add_value(struct table *table, const char *kind, const struct bora_model_type *type,
@@ -85,7 +66,7 @@ static void add_value(struct table *table, const char *kind, const struct bora_m
         type = bora_resolve(type->element);
     struct row row = {kind, .number = (int64_t)value.integer};
     if (bora_is_string(type))
-        row.text = bora_c_literal(table->c, type, value);
+        row.text = bora_code_literal(table->code->model, type, value);
     else if (bora_is_real(type))
         memcpy(&row.number, &value.real, sizeof row.number);
     add_row(table, row);
@@ -150,44 +131,36 @@ static void add_type(struct table *table, const struct bora_model_type *type)
 /* A variant has the place of the struct that it copies. */
 static int by_definition(const void *a, const void *b)
 {
-    const struct bora_model_type *first = (*(struct entry *const *)a)->type;
-    const struct bora_model_type *second = (*(struct entry *const *)b)->type;
+    const struct bora_model_type *first = *(const struct bora_model_type *const *)a;
+    const struct bora_model_type *second = *(const struct bora_model_type *const *)b;
     if (first->order != second->order)
         return first->order < second->order ? -1 : 1;
     return (first->variant > second->variant) - (first->variant < second->variant);
 }
 
-void bora_c_write_descriptions(struct bora_c *c)
+struct bora_table bora_write_descriptions(struct bora_code *code,
+                                          const struct bora_model_type *const *types, size_t count)
 {
-    struct table table = {.c = c};
-    for (const struct bora_declaration *d = c->model->declarations; d; d = d->next) {
-        if (bora_c_declares_topic_type(c, d))
-            include(&table, d->type);
+    struct table table = {.code = code};
+    struct bora_table addresses = {0};
+    struct bora_type_set set = {0};
+    for (size_t i = 0; i < count; i++)
+        bora_type_set_add(code->model, &set, types[i]);
+    qsort(set.types, set.count, sizeof(void *), by_definition);
+    for (size_t i = 0; i < set.count; i++) {
+        *first_row(&table, set.types[i]) = table.rows;
+        add_type(&table, set.types[i]);
     }
-    if (table.count == 0)
-        return;
-    for (size_t i = 0; i < table.count; i++) {
-        const struct bora_model_type *type = table.entries[i]->type;
-        include(&table, type->base ? type->base : type->element);
-        for (size_t j = 0; j < type->member_count; j++)
-            include(&table, type->members[j].type);
-    }
-    qsort(table.entries, table.count, sizeof(void *), by_definition);
-    for (size_t i = 0; i < table.count; i++) {
-        table.entries[i]->row = table.rows;
-        add_type(&table, table.entries[i]->type);
-    }
+    for (size_t i = 0; i < count; i++)
+        *bora_table_slot_at(code->model, &addresses, types[i]) =
+            bora_model_format(code->model, "&" TABLE "[%zu]", *first_row(&table, types[i]));
 
     table.writing = true;
     table.rows = 0;
-    bora_c_line(c, "static const bora_description " TABLE "[] = {");
-    for (size_t i = 0; i < table.count; i++)
-        add_type(&table, table.entries[i]->type);
+    bora_code_line(code, "static const bora_description " TABLE "[] = {");
+    for (size_t i = 0; i < set.count; i++)
+        add_type(&table, set.types[i]);
     add_row(&table, (struct row){.kind = "ROW_END"});
-    bora_c_line(c, "};\n");
-}
-
-const char *bora_c_description(struct bora_c *c, const struct bora_model_type *type)
-{
-    return bora_c_format(c, "&" TABLE "[%zu]", (*slot_of(c, type))->row);
+    bora_code_line(code, "};\n");
+    return addresses;
 }
