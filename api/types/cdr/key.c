@@ -5,7 +5,7 @@
 static_assert(sizeof(MD5_CTX) <= sizeof((bora_cdr_key *)0)->md5, "no room for the MD5 state");
 
 /* Returns the MD5 state with the bytes of the block added. */
-static MD5_CTX absorb(const bora_cdr_key *key)
+static MD5_CTX md5_with_block(const bora_cdr_key *key)
 {
     MD5_CTX md5;
     if (key->spilled)
@@ -18,7 +18,7 @@ static MD5_CTX absorb(const bora_cdr_key *key)
 
 void bora_cdr_key_spill(bora_cdr_key *key)
 {
-    MD5_CTX md5 = absorb(key);
+    MD5_CTX md5 = md5_with_block(key);
     bora_cdr_key_begin(key);
     memcpy(key->md5, &md5, sizeof md5);
     key->spilled = true;
@@ -26,7 +26,7 @@ void bora_cdr_key_spill(bora_cdr_key *key)
 
 void bora_cdr_key_digest(bora_cdr_key *key, uint8_t hash[BORA_KEY_HASH_SIZE])
 {
-    MD5_CTX md5 = absorb(key);
+    MD5_CTX md5 = md5_with_block(key);
     MD5Final(hash, &md5);
 }
 

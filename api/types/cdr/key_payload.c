@@ -1,5 +1,5 @@
-/* Payloads of only keys. One travels as its type would with the other members left out. Cyclone
- * DDS 0.10 instead uses a flat form: the bare key members, in the order of the hash. */
+/* Payloads that hold only a key, for generated code. The standard form is the type with its other
+ * members left out. The flat form, of Cyclone DDS 0.10, is the bare key members in order of id. */
 #include <bora/cdr/key.h>
 
 /* The key must fill the payload, but for padding, or else one form could pass for the other. */

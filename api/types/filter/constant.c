@@ -13,7 +13,8 @@ static struct bora_filter_value integer(__int128 value)
     return (struct bora_filter_value){BORA_FILTER_INTEGER, .integer = value};
 }
 
-/* A float that was set to 0.1 should equal 0.1, so the digits are rounded as its were. */
+/* A float that was set to 0.1 should equal 0.1, so a literal is rounded to a float if its field is
+ * one. */
 static double read_real(const char *text, bool single, char **end)
 {
     /* glibc has the C locale ready made, so this cannot fail. */

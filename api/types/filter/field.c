@@ -110,7 +110,7 @@ as_value(struct bora_model *model, const struct bora_model_type *type, struct bo
     return (struct bora_filter_value){BORA_FILTER_TEXT, .text = text};
 }
 
-/* What the steps from `step` to `last` find in a default value. */
+/* The field's value if the part that `step` leads to has its default value. */
 static struct bora_filter_value find_default(struct bora_model *model, const struct bora_step *step,
                                              const struct bora_step *last)
 {

@@ -22,7 +22,7 @@ struct bora_filter_scanner {
     struct bora_model *model;
     const char *rest;
     struct bora_location where;     /* of `rest` */
-    struct bora_filter_token token; /* the next */
+    struct bora_filter_token token; /* the next one to be taken */
 };
 
 /* Messages about the text start with `name`. */

@@ -81,8 +81,7 @@ enum bora_filter_outcome bora_filter_compare(const struct bora_filter_value *a,
     return compare_texts(a->text, b->text);
 }
 
-/* After a mismatch only the latest % need take more: it can absorb whatever an earlier one could.
- */
+/* After a mismatch, only the latest % is retried: it can match whatever an earlier one could. */
 bool bora_filter_like(struct bora_text text, struct bora_text pattern, uint32_t escape)
 {
     struct bora_text retry_text = {0};

@@ -80,7 +80,8 @@ struct bora_model_type *bora_model_new(struct bora_model *model, enum bora_kind 
                                        const char *name, struct bora_location where);
 struct bora_model_type *bora_model_define(struct bora_model *model, struct bora_model_type *type);
 
-/* These do all three. `other_form` asks for a wchar of 4 bytes, or an integer's sized name. */
+/* These make, fill in and define a type. `other_form` asks for a wchar of 4 bytes, or an integer's
+ * sized name. */
 struct bora_model_type *bora_model_primitive(struct bora_model *model, enum bora_kind kind,
                                              bool other_form);
 struct bora_model_type *bora_model_string(struct bora_model *model, enum bora_kind kind,

@@ -1,5 +1,5 @@
-/* Arithmetic on the most bytes that values can take, padding included. Starting later never ends
- * earlier, so the longest whole is made of the longest parts. */
+/* Arithmetic on the most bytes that values can take, padding included. A value that starts later
+ * never ends earlier, so a type is longest when each of its parts is. Any thread. */
 #pragma once
 
 #include "api/types/model/model.h"

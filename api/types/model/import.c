@@ -1,4 +1,5 @@
-/* Loads the rows that c/description.c writes. They are part of the program, and are trusted. */
+/* Loads a type from the rows of <bora/description.h>. They are part of the program, and are
+ * trusted. */
 #include "api/types/model/build.h"
 
 #include <stdlib.h>
@@ -170,7 +171,7 @@ static int by_row(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Declares all that the root reaches, then defines them in their first order, since a recursive
+/* Declares all that the root reaches, then defines them in the order of the IDL, since a recursive
  * type's layout depends on it. */
 static void import(struct bora_model *model, void *context)
 {

@@ -1,11 +1,11 @@
-/* The keys of a struct. */
+/* Which members make up a struct's key, in what order, and how long the key can be. */
 #pragma once
 
 #include <bora/type.h>
 
 #include "api/types/model/build.h"
 
-/* What a member is that keeps it from being part of a key, or NULL. */
+/* Why a member cannot be part of a key, such as "a union"; or NULL if it can. */
 const char *bora_key_obstacle(const struct bora_member *member);
 
 /* Checks a struct's key members, and sets its key order and extent. Under bora_model_try(). */

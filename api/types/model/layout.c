@@ -35,7 +35,7 @@ static void add_values(struct bora_layout *layout, const struct bora_model_type 
             bora_extent_then(layout->wire[v], bora_extent_times(type->layout.wire[v], count));
 }
 
-/* Takes on what any type has from containing another. */
+/* Adds a part's depth, weight and use of the heap to the type that contains it. */
 static void contain(struct bora_layout *layout, const struct bora_model_type *part)
 {
     layout->depth = MAX(layout->depth, part->layout.depth + 1);
@@ -246,7 +246,7 @@ static void lay_out_struct(struct bora_model_type *type)
         add_member(layout, type, member);
     }
     layout->plain &= run_size == layout->size;
-    /* In XCDR2 its size alone is a value. */
+    /* In XCDR2 a size header with no members after it is a valid value. */
     if (!final)
         layout->min_wire_size = MIN(layout->min_wire_size, 4);
     finish_framing(type);

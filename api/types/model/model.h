@@ -72,12 +72,12 @@ struct bora_member {
     const char *name;
     struct bora_model_type *type;
     struct bora_location where;
-    /* Set on definition, unless it is already: a type that was learnt may have only this, and a
-     * stand-in for the name. */
+    /* Computed when its type is defined, unless already set. A peer's minimal type object gives
+     * only this hash, and `name` is then made up. */
     uint32_t name_hash;
     uint32_t id;
     const char *hashed_name; /* what `id` is the hash of, or NULL */
-    bool has_hashid;         /* that is its own annotation's doing, and not its type's */
+    bool has_hashid;         /* it has @hashid itself, rather than its type having @autoid */
     bool key;
     bool optional;
     bool external;
@@ -122,10 +122,8 @@ struct bora_layout {
 
 /* Traits that a struct or union shares with all that contain it. */
 #define BORA_PREFERS_XCDR2 1u
-#define BORA_NEEDS_XCDR2 2u /* by @data_representation */
-#define BORA_HAS_PARAMETERS                                              \
-    4u /* something is mutable or optional, and so has a header in XCDR1 \
-        */
+#define BORA_NEEDS_XCDR2 2u    /* by @data_representation */
+#define BORA_HAS_PARAMETERS 4u /* some member has an XCDR1 header */
 
 struct bora_model_type {
     enum bora_kind kind;
@@ -180,7 +178,7 @@ struct bora_model_type {
     unsigned variant;
 
     struct bora_layout layout;
-    struct bora_model_user *users; /* the model's own */
+    struct bora_model_user *users; /* the structs and unions that contain it */
 };
 
 struct bora_model;
@@ -223,7 +221,7 @@ struct bora_model_type *bora_aggregate_in(const struct bora_model_type *type);
 /* Whether XCDR2 prefixes an array or sequence with its size. */
 bool bora_is_delimited(const struct bora_model_type *collection);
 
-/* The same for any resolved type but a string. */
+/* Whether XCDR2 prefixes a value of any resolved type with its size (a DHEADER). */
 bool bora_has_size_header(const struct bora_model_type *resolved);
 
 /* Whether the C member points to its value. An unbounded string needs no second pointer. */
@@ -300,7 +298,7 @@ static inline bool bora_can_hold_bitfield(enum bora_kind kind)
     return kind <= BORA_KIND_UINT64 && kind != BORA_KIND_CHAR && kind != BORA_KIND_WCHAR;
 }
 
-/* From the bits of its bitset. */
+/* Extracts a field's value from the bits of its bitset. */
 static inline __int128 bora_bitfield_value(const struct bora_bitfield *field, uint64_t bits)
 {
     bits <<= 64 - field->position - field->bits;
@@ -333,7 +331,7 @@ static inline uint32_t bora_first_member_id(const struct bora_model_type *type)
     return type->kind == BORA_KIND_UNION && type->extensibility == BORA_MUTABLE;
 }
 
-/* Of a struct that is keyed or part of a key: one that marks no member gives them all. */
+/* For a struct that is keyed or part of a key. If it marks no member as a key, all of them are. */
 static inline bool bora_is_in_key(const struct bora_model_type *type,
                                   const struct bora_member *member)
 {

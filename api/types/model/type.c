@@ -8,7 +8,7 @@
 #include "api/types/model/extent.h"
 #include "api/types/model/layout.h"
 
-/* A struct or union that contains the one whose list this is on. */
+/* An entry in a type's list of the structs and unions that contain it. */
 struct bora_model_user {
     struct bora_model_type *type;
     struct bora_model_user *next;

@@ -8,7 +8,7 @@
 #include "api/types/model/model.h"
 #include "engine/wire/encoding.h"
 
-/* Of a string or sequence. */
+/* The bound of a string or sequence, as <bora/cdr.h> takes it. */
 static inline uint32_t bora_cdr_bound(const struct bora_model_type *type)
 {
     return type->bound ? type->bound : BORA_CDR_UNBOUNDED;

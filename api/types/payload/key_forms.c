@@ -7,7 +7,7 @@
 struct key_estimate {
     unsigned encoding;
     uint64_t size;   /* its estimate of the most bytes, which decides on MD5 */
-    bool varies;     /* in size, so far */
+    bool varies;     /* a member so far has no fixed size */
     bool may_differ; /* the bytes that it hashes may not be the standard's */
     unsigned steps;  /* that are left: a peer's type can nest a great many members */
 };
@@ -27,8 +27,8 @@ static void add_key_leaf(struct key_estimate *key, const struct bora_model_type 
     key->size += type->layout.wire[0].from[key->size % 8];
 }
 
-/* Its estimate aligns as XCDR1 does, whatever it then hashes. fastddsgen 2 takes all of an inner
- * struct's members, and later ones count a header for one that marks no key. */
+/* fastddsgen's estimate aligns as XCDR1 does, even if it hashes XCDR2. fastddsgen 2 takes all of an
+ * inner struct's members, and later ones count a header for one that marks no key. */
 static void add_key_struct(struct key_estimate *key, const struct bora_model_type *type, bool inner)
 {
     bool classic = key->encoding & BORA_ENCODING_CLASSIC;

@@ -18,9 +18,9 @@
 enum {
     SAME = 1,     /* equivalent, and not just assignable */
     IN_KEY = 2,   /* part of the topic's key */
-    STRONG = 4,   /* what follows can be found only by passing over it, so it must say its size */
+    STRONG = 4,   /* strongly assignable: a reader must be able to skip it to reach what follows */
     FOLLOWED = 8, /* in XCDR1: it is STRONG, or inside something that is */
-    INHERITED = SAME | FOLLOWED, /* by the parts of a struct or union */
+    INHERITED = SAME | FOLLOWED, /* the modes that a struct or union passes to its members */
 };
 
 /* Where the comparison is. Either member may be NULL. */
@@ -36,12 +36,12 @@ struct comparison {
     struct bora_table seen;
     size_t steps;
     unsigned depth;
-    const struct bora_model_type *rigid; /* the outermost that made the comparison SAME */
-    FILE *why;                           /* or NULL */
+    const struct bora_model_type *forced_by; /* the outermost type that forced SAME */
+    FILE *why;                               /* or NULL */
     bool assignable;
 };
 
-static void spend(struct comparison *c, size_t steps)
+static void count_steps(struct comparison *c, size_t steps)
 {
     if ((c->steps += steps) > MAX_STEPS || c->depth > MAX_NESTING)
         bora_model_fail(c->scratch, (struct bora_location){0}, "too complex");
@@ -94,17 +94,17 @@ differ(struct comparison *c, const struct place *place, const char *format, ...)
     return false;
 }
 
-/* For a difference that assignability alone would allow. */
+/* Reports a difference that is a fault only because the types must be equivalent. */
 static bool not_same(struct comparison *c, const struct place *place)
 {
-    if (!c->rigid)
+    if (!c->forced_by)
         return differ(c, place, "the reader disallows coercion");
     return differ(c, place, "%s is %s inside another type, so it cannot change",
-                  c->rigid->wire_name,
-                  c->rigid->extensibility == BORA_FINAL ? "final and" : "sent as XCDR1");
+                  c->forced_by->wire_name,
+                  c->forced_by->extensibility == BORA_FINAL ? "final and" : "sent as XCDR1");
 }
 
-/* The declarations say it all, unless a typedef hides the types. */
+/* Reports two unlike types. The members' declarations show them, unless a typedef hides them. */
 static bool types_differ(struct comparison *c, const struct place *place,
                          const struct bora_model_type *w, const struct bora_model_type *r)
 {
@@ -140,12 +140,13 @@ static bool literal_differs(struct comparison *c, const struct place *place, con
     return differ(c, place, "only the %s has %s = %d", side, literal->name, literal->value);
 }
 
-/* Each of one's literals is the other's too, or else shares neither its name nor its value. */
+/* Each literal of `one` must be in `other` too. Unless that is `required`, it may instead share
+ * neither its name nor its value with any there. */
 static bool literals_agree(struct comparison *c, const struct place *place, const char *side,
                            const struct bora_model_type *one, const struct bora_model_type *other,
                            bool required)
 {
-    spend(c, one->literal_count * other->literal_count / 2);
+    count_steps(c, one->literal_count * other->literal_count / 2);
     for (size_t i = 0; i < one->literal_count; i++) {
         const struct bora_literal *literal = &one->literals[i], *match = other->literals;
         const struct bora_literal *end = match + other->literal_count;
@@ -201,19 +202,19 @@ static const struct bora_member *member_at(const struct bora_model_type *type, s
 static const struct bora_member *counterpart(struct comparison *c, const struct bora_member *member,
                                              const struct bora_model_type *other, size_t index)
 {
-    const struct bora_member *namesake = member_at(other, index);
-    if (namesake && namesake->id == member->id)
-        return namesake;
-    spend(c, other->member_count);
-    namesake = NULL;
+    const struct bora_member *same_name = member_at(other, index);
+    if (same_name && same_name->id == member->id)
+        return same_name;
+    count_steps(c, other->member_count);
+    same_name = NULL;
     const struct bora_member *candidate;
     for (size_t i = 0; (candidate = member_at(other, i)); i++) {
         if (candidate->id == member->id)
             return candidate;
         if (candidate->name_hash == member->name_hash)
-            namesake = candidate;
+            same_name = candidate;
     }
-    return c->rules & BORA_IGNORE_MEMBER_NAMES ? NULL : namesake;
+    return c->rules & BORA_IGNORE_MEMBER_NAMES ? NULL : same_name;
 }
 
 static bool identities_agree(struct comparison *c, const struct place *place, unsigned mode)
@@ -224,16 +225,16 @@ static bool identities_agree(struct comparison *c, const struct place *place, un
     return !renamed || !(mode & SAME) || not_same(c, place);
 }
 
-/* Inside a key, a struct that marks no member gives them all. */
+/* Inside a key, all members of a struct that marks none are keys. */
 static bool is_key(const struct place *outer, const struct bora_model_type *type,
                    const struct bora_member *member, unsigned mode)
 {
     return mode & IN_KEY && (member->key || (outer && !type->keyed));
 }
 
-/* For a member that the other side lacks. */
-static bool may_be_alone(struct comparison *c, const struct place *place,
-                         const struct bora_model_type *type, unsigned mode)
+/* Whether a member may be missing from the other side's type. */
+static bool may_be_missing(struct comparison *c, const struct place *place,
+                           const struct bora_model_type *type, unsigned mode)
 {
     const struct bora_member *member = place->w ? place->w : place->r;
     if (type->extensibility == BORA_FINAL)
@@ -273,7 +274,7 @@ static bool compare_structs(struct comparison *c, const struct place *outer,
         if (place.w && !in_order)
             place.r = counterpart(c, place.w, r, i);
         if (place.w && place.r ? !members_agree(c, &place, w, r, mode)
-                               : place.w && !may_be_alone(c, &place, w, mode))
+                               : place.w && !may_be_missing(c, &place, w, mode))
             return false;
         any_shared |= place.w && place.r;
 
@@ -281,7 +282,7 @@ static bool compare_structs(struct comparison *c, const struct place *outer,
         if (place.r)
             place.w = in_order ? member_at(w, i) : counterpart(c, place.r, w, i);
         if (place.r &&
-            (place.w ? !identities_agree(c, &place, mode) : !may_be_alone(c, &place, r, mode)))
+            (place.w ? !identities_agree(c, &place, mode) : !may_be_missing(c, &place, r, mode)))
             return false;
     }
     return any_shared || w->member_count + r->member_count == 0 ||
@@ -302,7 +303,7 @@ static const struct bora_member *labelled(struct comparison *c, const struct bor
 {
     for (size_t i = 0; i < type->member_count; i++) {
         const struct bora_member *member = &type->members[i];
-        spend(c, member->label_count);
+        count_steps(c, member->label_count);
         for (size_t j = 0; j < member->label_count; j++) {
             if (member->labels[j].integer == label)
                 return member;
@@ -311,7 +312,6 @@ static const struct bora_member *labelled(struct comparison *c, const struct bor
     return NULL;
 }
 
-/* The members that one value of the discriminator selects. `label` is NULL for the default. */
 /* Fast DDS 3 numbers a union's members from 1, where Cyclone DDS and Bora start from 0. Only a
  * mutable union sends ids, and it has no member 0. Returns what to add to an id of `from` to get
  * that of `to`. */
@@ -324,6 +324,7 @@ static uint32_t union_id_offset(const struct bora_model_type *from,
     return a->name_hash == b->name_hash && a->id + b->id == 1 ? b->id - a->id : 0;
 }
 
+/* Compares the members that one label selects. `label` is NULL for the default. */
 static bool branches_agree(struct comparison *c, const struct place *outer,
                            const struct bora_model_type *w, const struct bora_model_type *r,
                            const __int128 *label, unsigned mode, bool *shared)
@@ -342,7 +343,7 @@ static bool branches_agree(struct comparison *c, const struct place *outer,
         }
         return false;
     }
-    spend(c, in_both ? 0 : w->member_count + r->member_count);
+    count_steps(c, in_both ? 0 : w->member_count + r->member_count);
     place.w = place.w ? place.w : default_member(w);
     place.r = place.r ? place.r : default_member(r);
     return !place.w || !place.r ||
@@ -381,8 +382,8 @@ static bool compare_unions(struct comparison *c, const struct place *outer,
 
 /* Whether a reader could lose its place if the type changed. In XCDR1 an appendable type has no
  * size, and headers inside a member that is skipped move the alignment of what follows. */
-static bool is_rigid(struct comparison *c, const struct place *place,
-                     const struct bora_model_type *w, unsigned mode)
+static bool must_be_same(struct comparison *c, const struct place *place,
+                         const struct bora_model_type *w, unsigned mode)
 {
     if (w->extensibility == BORA_FINAL)
         return mode & STRONG;
@@ -390,7 +391,7 @@ static bool is_rigid(struct comparison *c, const struct place *place,
         return place && c->rules & BORA_SENT_AS_XCDR1;
     for (size_t i = 0; mode & FOLLOWED && i < w->member_count; i++) {
         const struct bora_model_type *part = bora_aggregate_in(w->members[i].type);
-        spend(c, 1);
+        count_steps(c, 1);
         if (part && part->traits & BORA_HAS_PARAMETERS)
             return true;
     }
@@ -403,21 +404,21 @@ static bool compare_aggregates(struct comparison *c, const struct place *place,
 {
     if (mode & STRONG && c->rules & BORA_SENT_AS_XCDR1)
         mode |= FOLLOWED;
-    bool rigid = is_rigid(c, place, w, mode);
-    const struct bora_model_type *rigid_before = c->rigid;
-    if (rigid && !(mode & SAME))
-        c->rigid = r;
-    mode = (mode & ~STRONG) | (rigid ? SAME : 0);
+    bool same = must_be_same(c, place, w, mode);
+    const struct bora_model_type *forced_before = c->forced_by;
+    if (same && !(mode & SAME))
+        c->forced_by = r;
+    mode = (mode & ~STRONG) | (same ? SAME : 0);
     const char *pair =
         bora_model_format(c->scratch, "%p%p%u%d", (void *)w, (void *)r, mode, !place);
     void **seen = bora_table_slot(c->scratch, &c->seen, pair);
     bool agree = *seen;
     *seen = c;
-    spend(c, agree ? 0 : w->member_count + r->member_count);
+    count_steps(c, agree ? 0 : w->member_count + r->member_count);
     agree = agree || (extensibilities_agree(c, place, w, r) &&
                       (w->kind == BORA_KIND_STRUCT ? compare_structs : compare_unions)(c, place, w,
                                                                                        r, mode));
-    c->rigid = rigid_before;
+    c->forced_by = forced_before;
     return agree;
 }
 
@@ -494,7 +495,7 @@ static bool compare(struct comparison *c, const struct place *place,
     if (bora_is_string(w))
         return bounds_agree(c, place, w, r, mode);
     c->depth++;
-    spend(c, 1);
+    count_steps(c, 1);
     bool agree = bora_is_aggregate(w) ? compare_aggregates(c, place, w, r, mode)
                                       : bounds_agree(c, place, w, r, mode) &&
                                             compare_elements(c, place, w, r, mode | STRONG);

@@ -10,7 +10,7 @@
 enum {
     BORA_SENT_AS_XCDR1 = 1 << 8, /* in which an inner type cannot grow */
     BORA_NO_INT8 = 1 << 9,       /* one side calls int8 char, and uint8 octet */
-    /* One side checks no types, so final and appendable go together wherever their bytes are the
+    /* One side checks no types, so a final type matches an appendable one if their bytes are the
      * same: in an enum, and in a struct or union that is sent as XCDR1 and has the same members. */
     BORA_BY_BYTES = 1 << 10,
 };

@@ -14,7 +14,7 @@ struct node {
     struct bora_described described;
     const char *name; /* which orders a component */
     struct node *parent;
-    struct node *below; /* on Tarjan's stack, and later on that of a count */
+    struct node *below; /* on Tarjan's stack, and later on inform()'s */
     size_t parts_visited;
     unsigned number;
     unsigned lowest;
@@ -45,7 +45,7 @@ static void digest(const uint8_t *bytes, size_t size, bora_type_id *id)
     memcpy(id->hash, hash, sizeof id->hash);
 }
 
-/* One object, or else a sequence of them. */
+/* Writes one type object, or the sequence of them that a component's hash is taken of. */
 static void put_objects(bora_cdr_writer *out, struct node *const *nodes, size_t count,
                         bool as_sequence, unsigned form)
 {
@@ -205,7 +205,8 @@ static void keep_distinct_objects(struct describer *describer)
     describer->object_count = count;
 }
 
-/* `counted_for` says of each object, in each form, which type last counted it. */
+/* Fills in a type's information, counting each object that it depends on once. `counted_for` says,
+ * for each object and form, which type last counted it. */
 static void inform(bora_type_information *information, struct node *root,
                    const bora_type_information *(*counted_for)[BORA_FORMS])
 {

@@ -142,8 +142,8 @@ static bool get_information(bora_cdr_reader in, bora_type_id ids[2])
     return ids[0].equivalence || ids[1].equivalence;
 }
 
-/* Stacks differ on whether it follows the byte order of its announcement. Its own length can make
- * sense in only one. */
+/* Vendors differ on whether TypeInformation follows the byte order of its announcement. Both orders
+ * are tried, since its size header can be valid in only one. */
 bool bora_information_get(const uint8_t *bytes, size_t size, bora_type_id ids[2])
 {
     return get_information(bora_cdr_reading(bytes, size, true, false), ids) ||

@@ -1,5 +1,4 @@
-/* The numbers of DDS-XTypes 1.3, Annex B; hashed TypeIdentifiers; and TypeInformation. Any thread.
- */
+/* Reads and writes hashed TypeIdentifiers and TypeInformation (XTypes, Annex B). Any thread. */
 #pragma once
 
 #include <bora/description.h>
@@ -58,7 +57,7 @@ enum {
 /* The TypeKind of a primitive or of a type that has an object. */
 uint8_t bora_type_kind(enum bora_kind kind);
 
-/* The reverse. False if Bora has no such kind. */
+/* The kind that a TypeKind stands for. False if Bora has no such kind. */
 bool bora_kind_of(uint32_t type_kind, enum bora_kind *kind);
 
 /* What Cyclone DDS 0.10 calls a kind: it has no int8 or uint8. */

@@ -11,8 +11,8 @@ static void fail(struct bora_learnt_type *learnt, const char *cause)
     snprintf(learnt->failure, sizeof learnt->failure, "%.255s", cause);
 }
 
-static bool want(struct bora_learnt_type *learnt, int complete, const bora_type_id *ids,
-                 size_t count)
+static bool set_wanted(struct bora_learnt_type *learnt, int complete, const bora_type_id *ids,
+                       size_t count)
 {
     free(learnt->wanted[complete]);
     learnt->wanted[complete] = count ? malloc(count * sizeof *ids) : NULL;
@@ -29,7 +29,8 @@ struct bora_learnt_type *bora_learnt_create(const uint8_t *information, size_t s
     if (learnt && !bora_information_get(information, size, learnt->ids))
         fail(learnt, "its type information cannot be parsed");
     for (int complete = 0; learnt && complete < 2; complete++) {
-        if (!want(learnt, complete, &learnt->ids[complete], learnt->ids[complete].equivalence != 0))
+        if (!set_wanted(learnt, complete, &learnt->ids[complete],
+                        learnt->ids[complete].equivalence != 0))
             fail(learnt, "memory ran out");
     }
     return learnt;
@@ -86,7 +87,7 @@ static bool keep(struct bora_learnt_type *learnt, bora_type_object object, const
 }
 
 /* The complete form is tried first, for the sake of its names. */
-static void review(struct bora_learnt_type *learnt)
+static void try_loading(struct bora_learnt_type *learnt)
 {
     for (int complete = 1; complete >= 0 && !learnt->root; complete--) {
         bora_type_id *id = &learnt->ids[complete];
@@ -94,7 +95,8 @@ static void review(struct bora_learnt_type *learnt)
             continue;
         struct bora_loaded_type loaded;
         int status = bora_type_load(&learnt->library, id, &loaded);
-        if (!want(learnt, complete, loaded.missing, status == -ENOENT ? loaded.missing_count : 0) ||
+        if (!set_wanted(learnt, complete, loaded.missing,
+                        status == -ENOENT ? loaded.missing_count : 0) ||
             status == -ENOMEM) {
             fail(learnt, "memory ran out");
         } else if (status == 0) {
@@ -120,7 +122,7 @@ bool bora_learnt_add(struct bora_learnt_type *learnt, const uint8_t *reply, size
         }
     }
     BORA_TRY(learnt->library.count > before);
-    review(learnt);
+    try_loading(learnt);
     if (!learnt->root && ++learnt->rounds == BORA_MAX_LEARNING_ROUNDS)
         fail(learnt, "its type came in too many pieces");
     return true;

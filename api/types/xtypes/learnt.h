@@ -1,4 +1,5 @@
-/* A peer's type, gathered from its replies. It keeps the objects and no model, which is far larger.
+/* A peer's type, gathered from type lookup replies. It keeps the type objects, since a model of
+ * them would be far larger.
  *
  * Objects are not checked against their hashes, since some stacks do not resend the very bytes that
  * they hashed. So what one peer says must never be used for another's endpoints. One thread. */
@@ -11,14 +12,14 @@
 
 struct bora_learnt_type {
     bora_type_library library;
-    const bora_type_id *root; /* once all of it is there */
-    char failure[256];        /* not empty once it never will be */
+    const bora_type_id *root; /* NULL until every object has arrived */
+    char failure[256];        /* why the rest will never arrive, or empty */
 
     /* Minimal and complete. An id is zeroed when its objects turn out to be of no use. */
     bora_type_id ids[2];
     bora_type_id *wanted[2]; /* sorted */
     size_t wanted_count[2];
-    bool takes_minimal; /* its owner sets this; without it, only if there is no other choice */
+    bool takes_minimal; /* accept minimal objects even though complete ones were announced */
     size_t size;
     unsigned rounds;
 

@@ -17,7 +17,7 @@ struct loader {
     struct bora_loaded_type *loaded;
     struct bora_table by_id;
     struct bora_table cyclic; /* types that a cycle may lead back to */
-    struct bora_table begun;  /* types whose definition has */
+    struct bora_table begun;  /* types that are defined, or are being defined */
     struct entry *first, **end;
     struct bora_model_type **waiting; /* entries of maps whose values are in a cycle */
     size_t waiting_count;
@@ -107,8 +107,7 @@ static void convert_labels(struct loader *loader, struct bora_model_type *type)
 
 static void define(struct loader *loader, struct bora_model_type *type, unsigned depth);
 
-/* A struct or union in a cycle waits for its turn, as if declared forward, if it is only pointed
- * to. */
+/* A struct or union in a cycle that is only pointed to is defined later, as if declared forward. */
 static void define_part(struct loader *loader, struct bora_model_type *part, bool pointed_to,
                         unsigned depth)
 {

@@ -26,7 +26,6 @@ struct bora_loaded_type {
 int bora_type_load(const bora_type_library *library, const bora_type_id *id,
                    struct bora_loaded_type *loaded);
 
-/* The same, where the size of its wide characters on the wire may be known. 0 leaves it to a guess.
- */
+/* The same, given the size of its wide characters on the wire. With 0, its name decides that. */
 int bora_type_load_wide(const bora_type_library *library, const bora_type_id *id,
                         unsigned wchar_size, struct bora_loaded_type *loaded);

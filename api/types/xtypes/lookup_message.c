@@ -109,7 +109,7 @@ static bool open_message(bora_cdr_reader *in, const uint8_t *payload, size_t siz
             bora_cdr_open(in, &scope));
 }
 
-/* No size can be as large as an operation's number. */
+/* A size header may come first. An operation's number is too large to be mistaken for one. */
 static bool get_operation(bora_cdr_reader *in, uint32_t *operation, bool *delimited)
 {
     BORA_TRY(bora_cdr_get_uint(in, 4, operation));

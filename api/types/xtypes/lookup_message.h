@@ -6,8 +6,8 @@
 
 #include "api/types/xtypes/identifier.h"
 
-#define BORA_MAX_REQUESTED_TYPES 1024    /* any more in one request are not answered */
-#define BORA_MAX_REPLY_SIZE (192u << 10) /* nor are those that would make a reply larger */
+#define BORA_MAX_REQUESTED_TYPES 1024    /* ids past this many in a request are ignored */
+#define BORA_MAX_REPLY_SIZE (192u << 10) /* objects that do not fit are left out */
 
 struct bora_type_request {
     uint8_t requester[16]; /* the GUID of its writer */
@@ -25,8 +25,7 @@ struct bora_library_object {
     const bora_type_object *object;
 };
 
-/* These write a payload if `payload` is not NULL, and return its size. Bora asks only for objects.
- */
+/* These return the size, and write unless `payload` is NULL. A request is always for objects. */
 size_t bora_type_request_encode(const struct bora_type_request *request, uint8_t *payload);
 size_t bora_type_reply_encode(const struct bora_type_request *request,
                               const struct bora_library_object *answers, size_t count,

@@ -55,7 +55,7 @@ static bool is_letter(char c)
     return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
 }
 
-/* What no identifier can hold becomes an x. */
+/* Replaces each character that an IDL identifier cannot hold with an x. */
 static char *as_identifier(struct bora_object_reader *r, const char *text, bool scoped)
 {
     if (scoped && strncmp(text, "::", 2) == 0)
@@ -97,7 +97,7 @@ static void get_dimensions(struct bora_object_reader *r, struct bora_model_type 
 
 static struct bora_model_type *get_type(struct bora_object_reader *r, unsigned depth);
 
-/* Of a sequence whose element is so far the map's value. */
+/* Turns a sequence of the map's values into a sequence of its entries. */
 static void make_map(struct bora_object_reader *r, struct bora_model_type *type,
                      struct bora_model_type *key)
 {
@@ -145,8 +145,8 @@ static struct bora_model_type *get_type(struct bora_object_reader *r, unsigned d
     return r->refer(r, &id);
 }
 
-/* The first type is the topic's. A type object cannot say that wide characters take 4 bytes, but
- * those of ROS 2's types do. */
+/* A type object cannot say that wide characters take 4 bytes. ROS 2's do, so that is assumed if the
+ * first object, which is the topic's type, has a ROS 2 name. */
 static void get_type_detail(struct bora_object_reader *r, struct bora_model_type *type)
 {
     for (int annotations = 0; r->complete && annotations < 2; annotations++) {
@@ -242,7 +242,7 @@ static void get_aggregate(struct bora_object_reader *r, struct bora_model_type *
     leave(r, scope);
 }
 
-/* True if it says that it is the default. */
+/* Returns whether the literal is marked as the default. */
 static bool get_literal(struct bora_object_reader *r, const struct bora_model_type *type,
                         struct bora_literal *literal)
 {

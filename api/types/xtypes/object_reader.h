@@ -1,4 +1,5 @@
-/* Parses one TypeObject, which may come from anyone, into a type of the model. */
+/* Parses one TypeObject, which may come from anyone, into a type of the model. It uses the CDR
+ * primitives and not the walk, since no model exists until it has run. */
 #pragma once
 
 #include "api/types/model/build.h"

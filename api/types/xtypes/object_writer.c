@@ -55,7 +55,7 @@ static bool is_large(const struct writer *w, const struct bora_model_type *type)
     return extent > UINT8_MAX;
 }
 
-/* Of the first hash that an identifier holds, or 0 if it spells everything out. */
+/* The equivalence kind of the first hash in an identifier, or 0 if it holds no hash. */
 static uint8_t equivalence_in(const struct writer *w, const struct bora_described *described)
 {
     uint8_t found = described->ids[w->form].equivalence;

@@ -16,7 +16,7 @@ struct entry {
 
 struct printer {
     FILE *out;
-    struct bora_model *scratch; /* NULL for a mere phrase */
+    struct bora_model *scratch; /* NULL when printing part of a message, and not a file */
     const struct bora_model_type *root;
     struct bora_table by_type;
     struct entry **entries;
@@ -352,7 +352,7 @@ static void print_definition(struct printer *p, struct entry *entry)
 
 /* Two types may have come with one name, as a key list makes them; and one that was declared inside
  * a struct is moved out beside it. */
-static void settle_names(struct printer *p)
+static void make_names_unique(struct printer *p)
 {
     struct bora_table names = {0};
     for (size_t i = 0; i < p->count; i++) {
@@ -404,7 +404,7 @@ static void print_file(struct bora_model *scratch, void *context)
         if (held && held->kind == BORA_KIND_ARRAY)
             entry_of(p, held)->name = bora_model_format(scratch, "Array%zu", i);
     }
-    settle_names(p);
+    make_names_unique(p);
     qsort(p->entries, p->count, sizeof(void *), by_definition);
     for (size_t i = 0; i < p->count; i++) {
         if (p->entries[i]->name)

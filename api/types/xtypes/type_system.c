@@ -71,7 +71,7 @@ static bool load_and_compare(const struct bora_endpoint_type *writer,
     return assignable;
 }
 
-/* A peer's type tends to meet one local type again and again. */
+/* Remembers the last verdict, since a peer's type is usually compared with one local type often. */
 static bool is_assignable(const struct bora_endpoint_type *writer,
                           const struct bora_endpoint_type *reader, unsigned rules, char *why,
                           size_t capacity)

@@ -1,4 +1,4 @@
-/* DDS-XTypes, as discovery calls on it. */
+/* Implements discovery's interface to DDS-XTypes: matching and type lookup. Control only. */
 #pragma once
 
 #include "engine/discovery/type_system.h"

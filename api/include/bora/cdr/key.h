@@ -64,8 +64,8 @@ BORA_CDR_INLINE void bora_cdr_key_numbers(bora_cdr_key *key, size_t width, const
 BORA_API void bora_cdr_key_string(bora_cdr_key *key, const char *text);
 BORA_API void bora_cdr_key_wstring(bora_cdr_key *key, const wchar_t *text, size_t width);
 
-/* The rest add to a key from a payload. This one goes to the member that a scan noted at
- * `at[index]`, which a payload may not lack. */
+/* The rest add to a key from a payload. This one moves to the member whose position a scan put in
+ * `at[index]`, and fails if the payload lacks that member. */
 BORA_CDR_INLINE bool bora_cdr_seek(bora_cdr_reader *in, const uint32_t *at, size_t index)
 {
     if (in->flat)
@@ -105,7 +105,7 @@ BORA_API bool bora_cdr_copy_numbers(bora_cdr_writer *out, bora_cdr_reader *in, s
 BORA_API bool bora_cdr_copy_counted(bora_cdr_writer *out, bora_cdr_reader *in, size_t width,
                                     size_t per_number);
 
-/* Cyclone DDS 0.10, whose form the flat one is, sends no parameter lists. */
+/* Only Cyclone DDS 0.10 sends flat keys, and it never sends a parameter list. */
 BORA_CDR_INLINE bool bora_cdr_may_be_flat(const bora_cdr_reader *in, bora_cdr_extensibility kind)
 {
     return in->xcdr2 || kind != BORA_CDR_MUTABLE;

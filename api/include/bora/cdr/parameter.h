@@ -10,7 +10,7 @@
 BORA_BEGIN_DECLS
 
 #define BORA_CDR_PID_MASK 0x3fffu
-#define BORA_CDR_PID_EXTENDED 0x3f01u /* and the first that is no member's id */
+#define BORA_CDR_PID_EXTENDED 0x3f01u /* ids from here up are not members' */
 #define BORA_CDR_PID_LIST_END 0x3f02u
 #define BORA_CDR_SHORT_HEADER_SIZE 4
 #define BORA_CDR_EXTENDED_HEADER_SIZE 12
@@ -45,7 +45,7 @@ BORA_CDR_INLINE bool bora_cdr_open_parameter(bora_cdr_reader *in, bora_cdr_membe
     return true;
 }
 
-/* The rest of the reading functions serve both versions. */
+/* The remaining reading functions work for both XCDR1 and XCDR2. */
 
 /* Whether a mutable type has another member. If not, this passes XCDR1's sentinel. */
 BORA_CDR_INLINE bool bora_cdr_more_members(bora_cdr_reader *in)

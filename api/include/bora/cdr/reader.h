@@ -16,7 +16,7 @@ typedef struct bora_cdr_reader {
     bool swap;
     bool open_ended; /* the next struct is an appendable one that ends where the payload does */
     bool keys_only;  /* members that are no part of the key are left out */
-    bool flat;       /* so are all headers, and the keys are in the order of their hash */
+    bool flat;       /* headers are left out too, and key members are in order of id */
     bool out_of_memory;
     uint8_t origin; /* of alignment, modulo 8 */
 } bora_cdr_reader;
@@ -182,7 +182,7 @@ BORA_CDR_INLINE bool bora_cdr_open(bora_cdr_reader *in, bora_cdr_scope *scope)
     return true;
 }
 
-/* Whether the writer's type has another member. Padding alone is none. */
+/* Whether the writer's type has another member. Bytes that could only be padding do not count. */
 BORA_CDR_INLINE bool bora_cdr_more(const bora_cdr_reader *in, const bora_cdr_scope *scope,
                                    size_t alignment)
 {

@@ -80,7 +80,7 @@ static void put_real(FILE *out, double value, bool single)
     fputs(strcmp(text, "-0") == 0 ? "-0.0" : text, out);
 }
 
-/* One that no double holds is quoted, since JSON's readers would round it. */
+/* A value that a double cannot hold is quoted, since JSON's readers would round it. */
 static void put_long_double(FILE *out, long double value)
 {
     char text[64];

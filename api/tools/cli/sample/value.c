@@ -41,7 +41,7 @@ static bool get_digits(const json_t *json, __int128 *value)
     return !*end && !errno;
 }
 
-/* Only the widest take digits in quotes. */
+/* An integer of more than 32 bits may also be given as digits in quotes. */
 static bool get_integer(const json_t *json, unsigned bits, bool is_signed, __int128 *value)
 {
     __int128 limit = (__int128)1 << (bits - is_signed);

@@ -128,7 +128,7 @@ static void add_type(struct table *table, const struct bora_model_type *type)
         add_member(table, type, &type->members[i]);
 }
 
-/* A variant has the place of the struct that it copies. */
+/* A key list's copy of a struct sorts just after the original. */
 static int by_definition(const void *a, const void *b)
 {
     const struct bora_model_type *first = *(const struct bora_model_type *const *)a;

@@ -62,7 +62,7 @@ static void write_scalar(struct bora_c *c, const struct accessor *accessor)
         bora_c_line(c, "%s = %s;", value, default_of(c, accessor));
     bora_c_line(c, "bora_view_load%s(&view->source, view->at[%zu], %s);\nreturn value;\n}\n",
                 suffix, accessor->position, arguments);
-    /* Another discriminator would need another layout. */
+    /* A discriminator has no setter, since another value could need another member. */
     if (accessor->owner->kind == BORA_KIND_UNION && accessor->position == 0)
         return;
     bora_c_line(c,

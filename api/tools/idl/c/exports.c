@@ -10,7 +10,7 @@
 #define MAX_FLATTENED_WEIGHT 24
 
 /* The pieces of C that a type's entry points are made of. */
-struct facts {
+struct snippets {
     const struct bora_model_type *type;
     const char *linkage;
     const char *kind;
@@ -20,18 +20,19 @@ struct facts {
     const char *begin; /* starts the reader `in`, or fails */
 };
 
-#define write_lines(c, facts, ...) bora_c_template(c, (facts)->type, bora_c_format(c, __VA_ARGS__))
+#define write_lines(c, snippets, ...) \
+    bora_c_template(c, (snippets)->type, bora_c_format(c, __VA_ARGS__))
 
 static const char *truth(bool value)
 {
     return value ? "true" : "false";
 }
 
-static struct facts gather_facts(struct bora_c *c, const struct bora_model_type *type)
+static struct snippets snippets_for(struct bora_c *c, const struct bora_model_type *type)
 {
     static const char *const kinds[] = {"BORA_CDR_FINAL", "BORA_CDR_APPENDABLE",
                                         "BORA_CDR_MUTABLE"};
-    struct facts facts = {
+    struct snippets snippets = {
         .type = type,
         .linkage =
             type->layout.weight <= MAX_FLATTENED_WEIGHT ? "BORA_CDR_FLATTEN static" : "static",
@@ -42,12 +43,12 @@ static struct facts gather_facts(struct bora_c *c, const struct bora_model_type 
                                                         : "representation == BORA_XCDR2",
         .digest = truth(bora_key_is_digested(type)),
     };
-    facts.begin = bora_c_format(c,
-                                "bora_cdr_reader in;\n"
-                                "if (!bora_cdr_begin(&in, payload, size, %s, %s)) {\n"
-                                "return -EBADMSG;\n}",
-                                facts.kind, facts.xcdr2_only);
-    return facts;
+    snippets.begin = bora_c_format(c,
+                                   "bora_cdr_reader in;\n"
+                                   "if (!bora_cdr_begin(&in, payload, size, %s, %s)) {\n"
+                                   "return -EBADMSG;\n}",
+                                   snippets.kind, snippets.xcdr2_only);
+    return snippets;
 }
 
 static uint64_t payload_size(struct bora_extent body)
@@ -55,55 +56,55 @@ static uint64_t payload_size(struct bora_extent body)
     return 4 + roundup(body.from[0], 4);
 }
 
-static void write_measure(struct bora_c *c, const struct facts *facts, bool draft)
+static void write_measure(struct bora_c *c, const struct snippets *snippets, bool draft)
 {
-    const struct bora_model_type *type = facts->type;
-    write_lines(c, facts,
+    const struct bora_model_type *type = snippets->type;
+    write_lines(c, snippets,
                 "%s size_t $_%s(const void *sample, bora_representation representation)\n{",
-                draft ? "static" : facts->linkage, draft ? "measure_draft" : "measure");
+                draft ? "static" : snippets->linkage, draft ? "measure_draft" : "measure");
     if (type->layout.always_valid) {
         bora_c_line(c,
                     "static const size_t size[] = {%" PRIu64 ", %" PRIu64 "};\n"
                     "(void)sample;\nreturn size[%s];\n}\n",
                     payload_size(type->layout.wire[0]), payload_size(type->layout.wire[1]),
-                    facts->is_xcdr2);
+                    snippets->is_xcdr2);
         return;
     }
-    write_lines(c, facts,
+    write_lines(c, snippets,
                 "bora_cdr_writer out = bora_cdr_measuring(%s, %s);\n"
                 "return %s(&out, (const $ *)sample) ? bora_cdr_measured(&out) : 0;\n}\n",
-                facts->is_xcdr2, truth(draft), bora_c_call(c, BORA_C_PUT, type));
+                snippets->is_xcdr2, truth(draft), bora_c_call(c, BORA_C_PUT, type));
 }
 
-static const char *hash_sample(struct bora_c *c, const struct facts *facts)
+static const char *hash_sample(struct bora_c *c, const struct snippets *snippets)
 {
     return bora_c_format(c,
                          "bora_cdr_key key;\nbora_cdr_key_begin(&key);\n"
                          "%s(&key, (const $ *)sample);\nbora_cdr_key_end(&key, %s, key_hash);",
-                         bora_c_call(c, BORA_C_KEY, facts->type), facts->digest);
+                         bora_c_call(c, BORA_C_KEY, snippets->type), snippets->digest);
 }
 
-static void write_encode(struct bora_c *c, const struct facts *facts)
+static void write_encode(struct bora_c *c, const struct snippets *snippets)
 {
-    write_lines(c, facts,
+    write_lines(c, snippets,
                 "%s void $_encode(const void *sample, bora_representation representation,\n"
                 "    void *payload, size_t size, uint8_t *key_hash)\n{\n"
                 "bora_cdr_writer out = bora_cdr_writing(%s, payload, size);\n"
                 "%s(&out, (const $ *)sample);\n"
                 "bora_cdr_written(&out, %s);",
-                facts->linkage, facts->is_xcdr2, bora_c_call(c, BORA_C_PUT, facts->type),
-                facts->kind);
-    write_lines(c, facts, "%s\n}\n",
-                facts->type->keyed ? hash_sample(c, facts) : "(void)key_hash;");
+                snippets->linkage, snippets->is_xcdr2, bora_c_call(c, BORA_C_PUT, snippets->type),
+                snippets->kind);
+    write_lines(c, snippets, "%s\n}\n",
+                snippets->type->keyed ? hash_sample(c, snippets) : "(void)key_hash;");
 }
 
-static void write_check(struct bora_c *c, const struct facts *facts)
+static void write_check(struct bora_c *c, const struct snippets *snippets)
 {
-    const struct bora_model_type *type = facts->type;
+    const struct bora_model_type *type = snippets->type;
     const char *scan = bora_c_call(c, BORA_C_SCAN, type);
-    write_lines(c, facts,
+    write_lines(c, snippets,
                 "%s int $_check(const void *payload, size_t size, uint8_t *key_hash)\n{\n%s",
-                facts->linkage, facts->begin);
+                snippets->linkage, snippets->begin);
     if (!type->keyed) {
         if (type->layout.always_valid && type->member_count && type->layout.wire[0].from[0])
             bora_c_line(c, "if (!in.xcdr2) {\nreturn in.end >= %" PRIu64 " ? 0 : -EBADMSG;\n}",
@@ -112,28 +113,28 @@ static void write_check(struct bora_c *c, const struct facts *facts)
         return;
     }
     const char *hash = bora_c_call(c, BORA_C_HASH, type);
-    write_lines(c, facts,
+    write_lines(c, snippets,
                 "bora_cdr_key key;\nbora_cdr_key_begin(&key);\n"
                 "if (!%s(&key, &in)) {\nreturn -EBADMSG;\n}\n"
                 "bora_cdr_key_end(&key, %s, key_hash);\nreturn 0;\n}\n",
-                hash, facts->digest);
+                hash, snippets->digest);
 }
 
-static void write_key_calls(struct bora_c *c, const struct facts *facts)
+static void write_key_calls(struct bora_c *c, const struct snippets *snippets)
 {
-    const struct bora_model_type *type = facts->type;
+    const struct bora_model_type *type = snippets->type;
     const char *put = bora_c_call(c, BORA_C_PUT_KEY, type);
-    write_lines(c, facts,
+    write_lines(c, snippets,
                 "static const bora_cdr_keyed_type $_keyed = {\n%s, %s, %s,\n%s, %s, %s,\n};\n\n"
                 "static int $_check_key(const void *payload, size_t size, uint8_t *key_hash)\n{\n"
                 "bora_cdr_reader in;\n"
                 "return bora_cdr_open_key(&$_keyed, payload, size, &in, key_hash) ? 0 : -EBADMSG;\n"
                 "}\n",
                 bora_c_call(c, BORA_C_SCAN, type), bora_c_call(c, BORA_C_HASH, type),
-                bora_c_call(c, BORA_C_COPY_KEY, type), facts->kind, facts->xcdr2_only,
-                facts->digest);
+                bora_c_call(c, BORA_C_COPY_KEY, type), snippets->kind, snippets->xcdr2_only,
+                snippets->digest);
     write_lines(
-        c, facts,
+        c, snippets,
         "static size_t $_encode_key(const void *sample, bora_representation representation,\n"
         "    void *payload, size_t capacity, uint8_t *key_hash)\n{\n"
         "bora_cdr_writer out = bora_cdr_measuring(%s, false);\n"
@@ -144,9 +145,9 @@ static void write_key_calls(struct bora_c *c, const struct facts *facts)
         "%s(&out, (const $ *)sample);\n"
         "bora_cdr_written(&out, %s);\n}\n"
         "%s\nreturn size;\n}\n",
-        facts->is_xcdr2, put, put, facts->kind, hash_sample(c, facts));
+        snippets->is_xcdr2, put, put, snippets->kind, hash_sample(c, snippets));
     write_lines(
-        c, facts,
+        c, snippets,
         "static int $_decode_key(const void *payload, size_t size, void *sample)\n{\n"
         "bora_cdr_reader in;\nuint8_t key_hash[BORA_KEY_HASH_SIZE];\n"
         "if (!bora_cdr_open_key(&$_keyed, payload, size, &in, key_hash)) {\n"
@@ -155,7 +156,7 @@ static void write_key_calls(struct bora_c *c, const struct facts *facts)
         bora_c_call(c, BORA_C_RESET, type), bora_c_call(c, BORA_C_GET_KEY, type));
     for (int flat = 0; flat <= !type->flat_key; flat++) {
         const char *verb = flat ? "flatten" : "extract";
-        write_lines(c, facts,
+        write_lines(c, snippets,
                     "static size_t $_%s_key(const void *payload, size_t size, void *key,\n"
                     "    size_t capacity)\n{\n"
                     "return bora_cdr_%s_key(&$_keyed, payload, size, key, capacity);\n}\n",
@@ -163,7 +164,7 @@ static void write_key_calls(struct bora_c *c, const struct facts *facts)
     }
 }
 
-/* 0 if there is none. */
+/* The most bytes that a payload can take, or 0 if that has no limit. */
 static uint64_t largest_payload(const struct bora_model_type *type, const struct bora_extent *wire)
 {
     uint64_t largest = payload_size(wire[1]);
@@ -172,10 +173,10 @@ static uint64_t largest_payload(const struct bora_model_type *type, const struct
     return largest <= UINT32_MAX ? largest : 0;
 }
 
-static void write_descriptor(struct bora_c *c, const struct facts *facts)
+static void write_descriptor(struct bora_c *c, const struct snippets *snippets)
 {
-    const struct bora_model_type *type = facts->type;
-    write_lines(c, facts,
+    const struct bora_model_type *type = snippets->type;
+    write_lines(c, snippets,
                 "const bora_type $_type = {\n"
                 "/* name */ \"%s\",\n"
                 "/* keyed */ %s,\n"
@@ -189,11 +190,11 @@ static void write_descriptor(struct bora_c *c, const struct facts *facts)
                 "/* release */ %s,\n"
                 "/* measure_draft */ $_measure%s,",
                 type->wire_name, truth(type->keyed), largest_payload(type, type->layout.wire),
-                type->traits & BORA_PREFERS_XCDR2 ? "BORA_XCDR2" : "BORA_XCDR1", facts->xcdr2_only,
-                type->keyed ? "$_check_key" : "NULL", type->layout.heap ? "$_release" : "NULL",
-                type->layout.heap ? "_draft" : "");
+                type->traits & BORA_PREFERS_XCDR2 ? "BORA_XCDR2" : "BORA_XCDR1",
+                snippets->xcdr2_only, type->keyed ? "$_check_key" : "NULL",
+                type->layout.heap ? "$_release" : "NULL", type->layout.heap ? "_draft" : "");
     if (type->keyed)
-        write_lines(c, facts,
+        write_lines(c, snippets,
                     "$_encode_key,\n$_extract_key,\n$_decode_key,\n"
                     "/* flatten_key */ %s,\n/* max_key_size */ %" PRIu64 ",",
                     type->flat_key ? "NULL" : "$_flatten_key",
@@ -207,35 +208,35 @@ static void write_descriptor(struct bora_c *c, const struct facts *facts)
                 (char *)*bora_table_slot_at(c->model, &c->informed, type));
 }
 
-static void write_topic_exports(struct bora_c *c, const struct facts *facts)
+static void write_topic_exports(struct bora_c *c, const struct snippets *snippets)
 {
-    const struct bora_model_type *type = facts->type;
-    write_lines(c, facts,
+    const struct bora_model_type *type = snippets->type;
+    write_lines(c, snippets,
                 "int $_view_open($_view *view, const void *payload, size_t size)\n{\n%s\n"
                 "view->source = bora_view_of(&in, size);\n"
                 "return %s(&in, view->at) ? 0 : -EBADMSG;\n}\n",
-                facts->begin, bora_c_call(c, BORA_C_SCAN, type));
-    write_measure(c, facts, false);
-    write_encode(c, facts);
-    write_check(c, facts);
+                snippets->begin, bora_c_call(c, BORA_C_SCAN, type));
+    write_measure(c, snippets, false);
+    write_encode(c, snippets);
+    write_check(c, snippets);
     if (type->keyed)
-        write_key_calls(c, facts);
-    write_lines(c, facts,
+        write_key_calls(c, snippets);
+    write_lines(c, snippets,
                 "%s int $_decode(const void *payload, size_t size, void *sample)\n{\n%s\n"
                 "return bora_cdr_result(&in, %s(&in, ($ *)sample));\n}\n",
-                facts->linkage, facts->begin, bora_c_call(c, BORA_C_GET, type));
+                snippets->linkage, snippets->begin, bora_c_call(c, BORA_C_GET, type));
     if (type->layout.heap) {
-        write_measure(c, facts, true);
+        write_measure(c, snippets, true);
         bora_c_template(c, type,
                         "static void $_release(void *sample)\n{\n$_free(($ *)sample);\n}\n");
     }
-    write_descriptor(c, facts);
+    write_descriptor(c, snippets);
 }
 
 void bora_c_write_exports(struct bora_c *c, const struct bora_model_type *type)
 {
-    struct facts facts = gather_facts(c, type);
-    write_lines(c, &facts,
+    struct snippets snippets = snippets_for(c, type);
+    write_lines(c, &snippets,
                 "/* %s */\n\n"
                 "static_assert(sizeof($) == %zu, \"bora-idl assumes natural 64-bit layout\");\n\n"
                 "int $_init($ *sample)\n{\nmemset(sample, 0, sizeof *sample);",
@@ -247,7 +248,7 @@ void bora_c_write_exports(struct bora_c *c, const struct bora_model_type *type)
                     "bora_cdr_reader in = bora_cdr_reading(NULL, 0, false, false);\n"
                     "return bora_cdr_result(&in, %s(&in, sample));\n}\n",
                     bora_c_call(c, BORA_C_RESET, type));
-    write_lines(c, &facts,
+    write_lines(c, &snippets,
                 "void $_free($ *sample)\n{\n%s(sample);\n}\n\n"
                 "bool $_view_next(bora_elements *elements, $_view *view)\n{\n"
                 "bora_cdr_reader in = bora_view_reader(&elements->source, elements->at);\n"
@@ -258,5 +259,5 @@ void bora_c_write_exports(struct bora_c *c, const struct bora_model_type *type)
                 type->layout.heap ? bora_c_call(c, BORA_C_FREE, type) : "(void)",
                 bora_c_call(c, BORA_C_SCAN, type));
     if (!type->nested)
-        write_topic_exports(c, &facts);
+        write_topic_exports(c, &snippets);
 }

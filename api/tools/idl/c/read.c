@@ -1,5 +1,5 @@
-/* The functions that scan and decode a struct or union. They have one shape, so that they accept
- * the same payloads. */
+/* The functions that scan and decode a struct or union. The same code writes both, so that they
+ * accept the same payloads. */
 #include "api/tools/idl/c/serialiser.h"
 
 #include <inttypes.h>

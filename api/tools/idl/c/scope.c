@@ -36,7 +36,7 @@ struct name {
     const char *key;
     const char *spelling;
     struct bora_location where;
-    const char *lost; /* the spelling that it could not have, until the author is told */
+    const char *lost; /* the spelling that was taken, until a warning has said so */
     bool is_macro;
 };
 
@@ -104,22 +104,24 @@ static struct unit *unit_of(struct bora_c *c, const struct bora_model_file *file
     return *unit;
 }
 
-static void see(struct bora_c *c, struct bora_table *visible, const struct bora_model_file *file)
+static void add_visible(struct bora_c *c, struct bora_table *visible,
+                        const struct bora_model_file *file)
 {
     void **seen = bora_table_slot_at(c->model, visible, file);
     if (*seen)
         return;
     *seen = c;
     for (const struct bora_model_include *i = file->includes; i; i = i->next)
-        see(c, visible, i->file);
+        add_visible(c, visible, i->file);
 }
 
-/* What is being named must give way to something at `other`. It can only if its file sees that. */
-static void give_way(struct bora_c *c, const char *spelling, struct bora_location other)
+/* The name being assigned clashes with one at `other`, and must change. That fails unless its file
+ * includes the other, or else its name would depend on what is compiled with it. */
+static void require_visible(struct bora_c *c, const char *spelling, struct bora_location other)
 {
     struct bora_location where = c->scope->where;
     struct bora_table *visible = &unit_of(c, where.file)->visible;
-    see(c, visible, where.file);
+    add_visible(c, visible, where.file);
     if (!*bora_table_slot_at(c->model, visible, other.file))
         bora_model_fail(
             c->model, where,
@@ -135,7 +137,7 @@ static bool is_free(struct bora_c *c, const char *key, const char *spelling, enu
     const struct name *other = bora_table_get(&c->scope->by_spelling, spelling);
     if (!other || strcmp(other->key, key) == 0)
         return true;
-    give_way(c, spelling, other->where);
+    require_visible(c, spelling, other->where);
     return false;
 }
 
@@ -160,8 +162,8 @@ static struct name *assign(struct bora_c *c, const char *key, const char *wanted
     return *name;
 }
 
-static void tell(struct bora_c *c, struct bora_location where, const char *lost,
-                 const char *spelling)
+static void warn_renamed(struct bora_c *c, struct bora_location where, const char *lost,
+                         const char *spelling)
 {
     bora_idl_warn(c->model, where, "the C name %s is taken, so %s is used for this", lost,
                   spelling);
@@ -173,7 +175,7 @@ const char *bora_c_assign(struct bora_c *c, const char *key, const char *wanted)
     if (!name || c->scope->is_public)
         return assign(c, key, wanted, TYPE)->spelling;
     if (name->lost)
-        tell(c, name->where, name->lost, name->spelling);
+        warn_renamed(c, name->where, name->lost, name->spelling);
     name->lost = NULL;
     return name->spelling;
 }
@@ -188,8 +190,8 @@ static const char *flatten(struct bora_c *c, const char *scoped_name)
     return name;
 }
 
-/* A name that needs no more work, or NULL. */
-static const char *settled(struct bora_c *c, const char *key)
+/* The name if it has been assigned and no warning is due, or else NULL. */
+static const char *known_name(struct bora_c *c, const char *key)
 {
     const struct name *name = bora_table_get(&c->scope->by_key, key);
     return name && (!name->lost || c->scope->is_public) ? name->spelling : NULL;
@@ -197,7 +199,7 @@ static const char *settled(struct bora_c *c, const char *key)
 
 const char *bora_c_name(struct bora_c *c, const char *scoped_name)
 {
-    const char *known = settled(c, scoped_name);
+    const char *known = known_name(c, scoped_name);
     return known ? known : bora_c_assign(c, scoped_name, flatten(c, scoped_name));
 }
 
@@ -205,7 +207,7 @@ const char *bora_c_derive(struct bora_c *c, const struct bora_model_type *type, 
 {
     char key[3 * BORA_MODEL_MAX_NAME];
     snprintf(key, sizeof key, "%s %s", type->name, suffix);
-    const char *known = settled(c, key);
+    const char *known = known_name(c, key);
     return known ? known
                  : bora_c_assign(c, bora_model_copy(c->model, key, strlen(key)),
                                  bora_c_format(c, "%s_%s", bora_c_type_name(c, type), suffix));
@@ -226,7 +228,8 @@ bool bora_c_is_macro(struct bora_c *c, const char *scoped_name)
     return ((const struct name *)bora_table_get(&c->scope->by_key, scoped_name))->is_macro;
 }
 
-/* The copies of a member, in derived types and for key lists, have the same. */
+/* Identifies a member by its place, so that its copies in derived types and key lists share a
+ * name. */
 static const char *key_of(struct bora_c *c, const struct bora_member *member)
 {
     return bora_c_format(c, "%p %u %u %s", (void *)member->where.file, member->where.line,
@@ -245,7 +248,7 @@ static bool suits_member(struct bora_c *c, const struct bora_model_type *owner,
 {
     const struct name *other = bora_table_get(&c->scope->by_spelling, spelling);
     if (other && other->is_macro)
-        give_way(c, spelling, other->where);
+        require_visible(c, spelling, other->where);
     return !is_keyword(spelling) && bora_c_use_of(spelling) != BORA_C_MACRO &&
            !(other && other->is_macro) && !(owner->base && strcmp(spelling, "parent") == 0);
 }
@@ -272,7 +275,7 @@ static void name_members(struct bora_c *c, const struct bora_model_type *type,
             *bora_table_slot(c->model, &c->scope->renamed_members, key_of(c, member)) =
                 (void *)spelling;
             if (!is_keyword(member->name) || strlen(spelling) > strlen(member->name) + 1)
-                tell(c, member->where, member->name, spelling);
+                warn_renamed(c, member->where, member->name, spelling);
         }
         void **first = bora_table_slot(c->model, &c->scope->members, spelling);
         if (!*first)
@@ -306,7 +309,7 @@ static void name_declared(struct bora_c *c, const char *scoped_name, enum role r
     const struct bora_member *member = bora_table_get(&c->scope->members, name->spelling);
     name->is_macro = bora_c_use_of(name->spelling) == BORA_C_UNUSED && !member;
     if (member)
-        give_way(c, name->spelling, member->where);
+        require_visible(c, name->spelling, member->where);
 }
 
 static void name_declaration(struct bora_c *c, const struct bora_declaration *d, bool may_rename)
@@ -341,7 +344,7 @@ static void name_generated(struct bora_c *c, const struct bora_model_type *type)
         bora_c_name_calls(c, type);
 }
 
-/* Which accessors a member has depends on much, so all are kept for it. */
+/* Reserves every accessor's name for each member, whichever of them it turns out to have. */
 static void name_accessors(struct bora_c *c, const struct bora_model_type *type)
 {
     static const char *const verbs[] = {"get", "set", "has", "edit"};

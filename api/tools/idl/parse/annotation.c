@@ -53,8 +53,7 @@ static void check_unknown(struct bora_model *model, const struct bora_token *nam
     *known = model;
 }
 
-/* A file may declare one of the standard's again, or its own with a name that only a vendor uses.
- */
+/* A file's own annotation hides a vendor's synonym of the same name, but never a standard one. */
 static enum bora_annotation identify(struct bora_model *model, const struct bora_token *name)
 {
     enum bora_annotation which = bora_find_annotation(name->text);

@@ -1,5 +1,6 @@
-/* Annotations. What one means depends on what follows it, so they are noted first and read later.
- * Those that have no bearing on the wire are skipped. */
+/* Annotations. What one means depends on the declaration that follows it, so the parser first
+ * collects them, and then takes each one that applies. Those that have no bearing on the wire are
+ * skipped. */
 #pragma once
 
 #include "api/tools/idl/parse/annotation_name.h"

@@ -42,7 +42,7 @@ static const struct {
 };
 
 // clang-format off
-static const char *const idle[] = {
+static const char *const ignored[] = {
     /* IDL 4.2, XTypes, DDS-RPC and the language mappings */
     "ami", "max", "min", "oneway", "range", "service", "unit", "verbatim", "ignore_literal_names",
     "DDSService", "DDSRequestTopic", "DDSReplyTopic", "RPCRequestType", "RPCReplyType", "Choice",
@@ -79,7 +79,7 @@ enum bora_annotation bora_find_annotation(const char *name)
 
 bool bora_is_ignored_annotation(const char *name)
 {
-    return bora_find_spelling(name, idle, bora_spelt_alike);
+    return bora_find_spelling(name, ignored, bora_spelt_alike);
 }
 
 /* Ignoring one of these does no harm, so a short word that resembles it may be the author's own. */
@@ -95,5 +95,5 @@ const char *bora_suggest_annotation(const char *name)
     if (bora_find_spelling(name, keys, bora_spelt_alike))
         return names[BORA_AT_KEY];
     const char *known = bora_find_spelling(name, names, bora_is_misspelling);
-    return known ? known : bora_find_spelling(name, idle, is_misspelling_of_ignored);
+    return known ? known : bora_find_spelling(name, ignored, is_misspelling_of_ignored);
 }

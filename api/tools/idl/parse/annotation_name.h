@@ -40,5 +40,5 @@ enum bora_annotation bora_find_annotation(const char *name);
 /* Whether it is a standard's or a vendor's, and has no bearing on the wire. */
 bool bora_is_ignored_annotation(const char *name);
 
-/* For a name that is neither: the annotation that it seems to be a slip for, or NULL. */
+/* The known annotation that an unknown name seems to be a misspelling of, or NULL. */
 const char *bora_suggest_annotation(const char *name);

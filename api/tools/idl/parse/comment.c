@@ -78,9 +78,10 @@ static void attach(struct bora_model *model, const struct directive *directive,
     to->comment_annotations = trailer;
 }
 
-/* On a line of its own, it may instead be an annotation of what follows that was commented out. */
-static bool looks_back(struct bora_model *model, const struct directive *directive,
-                       const struct bora_token *before, const struct bora_token *after)
+/* Whether a comment on a line of its own annotates the declaration before it. It could also be an
+ * annotation of the next one that was commented out, so a doubtful case is an error. */
+static bool annotates_previous(struct bora_model *model, const struct directive *directive,
+                               const struct bora_token *before, const struct bora_token *after)
 {
     bool has_bare_value = *directive->rest && !strpbrk(directive->rest, "( \t");
     bool only_rti_writes =
@@ -100,8 +101,8 @@ static bool looks_back(struct bora_model *model, const struct directive *directi
         directive->name, directive->name);
 }
 
-static void follow(struct bora_model *model, const struct bora_comment *comment,
-                   struct bora_token *before, const struct bora_token *after)
+static void attach_comment(struct bora_model *model, const struct bora_comment *comment,
+                           struct bora_token *before, const struct bora_token *after)
 {
     bool trails = before && before->where.line == comment->where.line;
     /* Such a comment holds code that was taken out, or text for another compiler to copy. */
@@ -125,7 +126,7 @@ static void follow(struct bora_model *model, const struct bora_comment *comment,
             if (trails && is_bare && directive.which == BORA_AT_KEY)
                 bora_idl_warn(model, comment->where, "this comment makes no key; //@key would");
         } else if (!is_prose(&directive) &&
-                   (trails || looks_back(model, &directive, before, after))) {
+                   (trails || annotates_previous(model, &directive, before, after))) {
             attach(model, &directive, before);
         }
     }
@@ -135,5 +136,5 @@ void bora_attach_comments(struct bora_model *model, const struct bora_comment *c
                           struct bora_token *before, const struct bora_token *after)
 {
     for (; comments; comments = comments->next)
-        follow(model, comments, before, after);
+        attach_comment(model, comments, before, after);
 }

@@ -13,7 +13,7 @@ struct expression {
     bool in_brackets;
 };
 
-/* Those of two characters have codes of their own. */
+/* Codes for the operators of two characters. Any other's code is its character. */
 enum {
     OR = 256,
     AND,

@@ -22,7 +22,7 @@ static void inherit(struct bora_idl_parser *parser, struct bora_model_type *type
     type->bound = base->bound;
 }
 
-/* Unless it is given, it is the smallest that has room. */
+/* The type that holds a bitfield. Unless one is given, it is the smallest that has room. */
 static enum bora_kind parse_holder(struct bora_idl_parser *parser, unsigned bits)
 {
     struct bora_cursor *cursor = &parser->cursor;

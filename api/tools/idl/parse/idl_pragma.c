@@ -10,7 +10,7 @@
 struct bora_key_pragma {
     struct bora_cursor cursor; /* at the name of its type */
     bool done;
-    struct bora_key_pragma *next, *next_namesake;
+    struct bora_key_pragma *next, *next_of_name;
 };
 
 /* An array that is a key because its elements are named one by one. */
@@ -141,11 +141,10 @@ bool bora_parse_key_pragma(struct bora_idl_parser *parser)
 
     try_pragma(pragmas, pragma);
     if (!pragma->done) {
-        void **namesakes =
-            bora_table_slot(cursor->model, &pragmas->waiting_by_name, last_part(name));
-        pragma->next_namesake = *namesakes;
+        void **of_name = bora_table_slot(cursor->model, &pragmas->waiting_by_name, last_part(name));
+        pragma->next_of_name = *of_name;
         pragma->next = pragmas->waiting;
-        *namesakes = pragmas->waiting = pragma;
+        *of_name = pragmas->waiting = pragma;
     }
     return true;
 }
@@ -160,9 +159,9 @@ void bora_apply_key_pragmas(struct bora_idl_parser *parser, const struct bora_mo
     while (*link) {
         try_pragma(parser->pragmas, *link);
         if ((*link)->done)
-            *link = (*link)->next_namesake;
+            *link = (*link)->next_of_name;
         else
-            link = &(*link)->next_namesake;
+            link = &(*link)->next_of_name;
     }
 }
 

@@ -132,8 +132,7 @@ static struct bora_model_type *parse_map(struct bora_idl_parser *parser, struct 
     return finish_sequence(cursor, entry, where);
 }
 
-/* Whether a word is a keyword here. Files from before it became one may have a type of that name.
- */
+/* Whether the next word is one of these keywords. Older IDL may use it as a type's name. */
 static bool is_keyword(const struct bora_cursor *cursor, const char *const *words)
 {
     struct bora_cursor ahead = *cursor;

@@ -1,4 +1,4 @@
-/* Text to tokens. */
+/* Splits IDL text into tokens, which belong to the model. Under bora_model_try(). */
 #pragma once
 
 #include "api/tools/idl/parse/source.h"

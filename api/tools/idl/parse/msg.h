@@ -1,5 +1,4 @@
-/* ROS 2 interface files: PACKAGE/msg/Name.msg, PACKAGE/srv/Name.srv and PACKAGE/action/Name.action.
- */
+/* Parses ROS 2's .msg, .srv and .action files. Under bora_model_try(). */
 #pragma once
 
 #include "api/tools/idl/parse/source.h"

@@ -8,11 +8,11 @@ struct link {
     struct link *next;
 };
 
-struct survey {
+struct analysis {
     struct bora_model *model;
     struct bora_table users;         /* of each named type */
     struct bora_table key_obstacles; /* of each struct that was looked at; "" if it has none */
-    struct link *pending;            /* left out, while their users are not yet */
+    struct link *pending; /* types that are left out, whose users have yet to be marked */
 };
 
 void bora_unsupported(struct bora_model *model, const char *format, ...)
@@ -59,12 +59,12 @@ static void push(struct bora_model *model, struct link **list, struct bora_model
     *list = link;
 }
 
-static struct link **users_of(struct survey *survey, const struct bora_model_type *type)
+static struct link **users_of(struct analysis *analysis, const struct bora_model_type *type)
 {
-    return (struct link **)bora_table_slot(survey->model, &survey->users, type->name);
+    return (struct link **)bora_table_slot(analysis->model, &analysis->users, type->name);
 }
 
-static void note_use(struct survey *survey, struct bora_model_type *user,
+static void note_use(struct analysis *analysis, struct bora_model_type *user,
                      const struct bora_model_type *part)
 {
     for (; part && !part->name; part = part->element) {
@@ -76,71 +76,71 @@ static void note_use(struct survey *survey, struct bora_model_type *user,
     }
     if (!part)
         return;
-    push(survey->model, users_of(survey, part), user);
+    push(analysis->model, users_of(analysis, part), user);
     if (part->omitted && !user->omitted)
-        user->omitted = bora_model_format(survey->model, "it uses '%s'", part->name);
+        user->omitted = bora_model_format(analysis->model, "it uses '%s'", part->name);
 }
 
 /* Why a struct cannot have the key that it has, or NULL. */
-static const char *key_obstacle(struct survey *survey, const struct bora_model_type *type)
+static const char *key_obstacle(struct analysis *analysis, const struct bora_model_type *type)
 {
     const char **known =
-        (const char **)bora_table_slot_at(survey->model, &survey->key_obstacles, type);
+        (const char **)bora_table_slot_at(analysis->model, &analysis->key_obstacles, type);
     for (size_t i = 0; !*known && i < type->member_count; i++) {
         const struct bora_member *member = &type->members[i];
         const struct bora_model_type *part = bora_resolve(member->type);
         if (!bora_is_in_key(type, member))
             continue;
         if (bora_key_obstacle(member))
-            *known = bora_model_format(survey->model, "'%s' is part of a key, so it cannot be %s",
+            *known = bora_model_format(analysis->model, "'%s' is part of a key, so it cannot be %s",
                                        member->name, bora_key_obstacle(member));
         else if (part->kind == BORA_KIND_STRUCT)
-            *known = key_obstacle(survey, part);
+            *known = key_obstacle(analysis, part);
     }
     if (!*known)
         *known = "";
     return **known ? *known : NULL;
 }
 
-static void examine(struct survey *survey, struct bora_model_type *type)
+static void examine(struct analysis *analysis, struct bora_model_type *type)
 {
-    note_use(survey, type, type->base ? type->base : type->element);
+    note_use(analysis, type, type->base ? type->base : type->element);
     for (size_t i = 0; i < type->member_count; i++)
-        note_use(survey, type, type->members[i].type);
+        note_use(analysis, type, type->members[i].type);
     if (type->keyed && !type->omitted)
-        type->omitted = key_obstacle(survey, type);
+        type->omitted = key_obstacle(analysis, type);
     if (type->omitted)
-        push(survey->model, &survey->pending, type);
+        push(analysis->model, &analysis->pending, type);
 }
 
 /* A forward declaration lets a type be used before it turns out to be unsupported. */
-static void spread(struct survey *survey)
+static void spread(struct analysis *analysis)
 {
-    while (survey->pending) {
-        const struct bora_model_type *used = survey->pending->type;
-        survey->pending = survey->pending->next;
-        for (const struct link *user = *users_of(survey, used); user; user = user->next) {
+    while (analysis->pending) {
+        const struct bora_model_type *used = analysis->pending->type;
+        analysis->pending = analysis->pending->next;
+        for (const struct link *user = *users_of(analysis, used); user; user = user->next) {
             if (user->type->omitted)
                 continue;
-            user->type->omitted = bora_model_format(survey->model, "it uses '%s'", used->name);
-            push(survey->model, &survey->pending, user->type);
+            user->type->omitted = bora_model_format(analysis->model, "it uses '%s'", used->name);
+            push(analysis->model, &analysis->pending, user->type);
         }
     }
 }
 
 void bora_collect_omissions(struct bora_model *model)
 {
-    struct survey survey = {.model = model};
+    struct analysis analysis = {.model = model};
     for (const struct bora_declaration *d = *bora_idl_of(model)->unfinished; d; d = d->next) {
         if (d->kind == BORA_DECLARES_TYPE)
-            examine(&survey, d->type);
+            examine(&analysis, d->type);
     }
-    spread(&survey);
+    spread(&analysis);
 
     bora_idl_of(model)->next_declaration = bora_idl_of(model)->unfinished;
     for (struct bora_declaration *d; (d = *bora_idl_of(model)->next_declaration);) {
-        bool is_idle = !d->type->defined && !*users_of(&survey, d->type);
-        if (!d->type->omitted && !is_idle) {
+        bool is_unused = !d->type->defined && !*users_of(&analysis, d->type);
+        if (!d->type->omitted && !is_unused) {
             bora_idl_of(model)->next_declaration = &d->next;
             continue;
         }

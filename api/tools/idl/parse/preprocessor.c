@@ -261,7 +261,7 @@ static void pragma(struct unit *unit)
                       name.text);
 }
 
-static void obey(struct unit *unit, const struct bora_token *name)
+static void run_directive(struct unit *unit, const struct bora_token *name)
 {
     struct bora_model *model = unit->model;
     if (bora_token_is(name, "include"))
@@ -303,7 +303,7 @@ static void read_file(struct preprocessor *shared, struct bora_source source)
         if (token.starts_line && bora_token_is(&token, "#")) {
             struct bora_token name = lex_in_line(&unit);
             if (!follow_conditional(&unit, &name) && is_active(&unit))
-                obey(&unit, &name);
+                run_directive(&unit, &name);
             while (!bora_lexer_line_ended(&unit.lexer))
                 lex(&unit);
             unit.lexer.comments = NULL;

@@ -29,7 +29,7 @@ bool bora_is_misspelling(const char *word, const char *known)
     char a[MAX_LETTERS + 1], b[MAX_LETTERS + 1];
     fold(a, word);
     size_t length = fold(b, known);
-    /* Too many words are one letter from one of two letters, unless they have no others. */
+    /* Many words are one edit from a two-letter name, so require that they use only its letters. */
     if (length <= 2 && (strlen(a) < length || a[strspn(a, b)]))
         return false;
     return bora_within_edits(a, b, length > 8 ? 2 : 1);

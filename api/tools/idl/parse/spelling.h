@@ -1,4 +1,4 @@
-/* Telling a slip of the finger from another word. Case, '_' and '-' never count. */
+/* Recognises misspelt names. Case, '_' and '-' are ignored. Any thread. */
 #pragma once
 
 #include <stdbool.h>
