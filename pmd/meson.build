@@ -7,7 +7,7 @@ endforeach
 shm_data_path_sources = files('os/error.c', 'os/memory.c', 'os/section.c', 'port/pool.c',
                               'port/region.c',
                               'shm/borrower.c', 'shm/lender.c', 'shm/lending.c', 'shm/link.c',
-                              'shm/parcel.c',
+                              'shm/fd_passing.c',
                               'shm/queue.c', 'shm/ring.c', 'shm/segment.c')
 pmd_deps = [dpdk, cc.find_library('rte_bus_vdev', dirs: dpdk.get_variable('libdir')), threads,
             dependency('numa'), dependency('libmnl', include_type: 'system')]
