@@ -45,6 +45,11 @@ static void set_reached(struct bora_membership *member, uint16_t size)
     bora_relocate_peer(member->peer);
 }
 
+static bora_time last_heartbeat(const struct bora_reader_proxy *proxy)
+{
+    return bora_later(proxy->heartbeat_at, proxy->writer->heartbeat_at);
+}
+
 /* True if the member is still in doubt. */
 static bool judge(struct bora_membership *member, const struct bora_roll_call *roll)
 {
@@ -54,9 +59,7 @@ static bool judge(struct bora_membership *member, const struct bora_roll_call *r
     }
     const struct bora_reader_proxy *proxy = bora_publications_reader(member->peer);
     /* An answer proves nothing if another heartbeat could have drawn it. */
-    if (!proxy || bora_before(roll->called_at, bora_after(bora_later(proxy->heartbeat_at,
-                                                                     proxy->writer->heartbeat_at),
-                                                          ANSWER_TIME)))
+    if (!proxy || bora_before(roll->called_at, bora_after(last_heartbeat(proxy), ANSWER_TIME)))
         return !member->max_datagram;
     if (bora_reached(roll->called_at, proxy->answered_at)) {
         member->misses += member->misses < MISSES_ALLOWED;
@@ -64,6 +67,8 @@ static bool judge(struct bora_membership *member, const struct bora_roll_call *r
             set_reached(member, 0);
         return member->misses < MISSES_ALLOWED;
     }
+    if (member->owed_an_answer)
+        return !member->max_datagram;
     if (roll->called_size)
         set_reached(member, roll->called_size);
     if (member->max_datagram)
@@ -108,6 +113,10 @@ static bool call(struct bora_local_participant *local, struct bora_group *group,
     if (!bora_send_probe(&local->channels[BORA_PUBLICATIONS], group->address, NULL,
                          padded ? size : 0))
         return false;
+    BORA_LIST_EACH(struct bora_membership, member, &group->members, group_link) {
+        const struct bora_reader_proxy *proxy = bora_publications_reader(member->peer);
+        member->owed_an_answer = proxy && bora_before(proxy->answered_at, last_heartbeat(proxy));
+    }
     local->roll_call.called_size = padded ? size : 0;
     group->size = size;
     group->padded_at = padded ? now : group->padded_at;

@@ -16,6 +16,8 @@ struct bora_membership {
     unsigned misses;
     uint16_t max_datagram; /* of the last padded call that it answered; 0 if it is not reached */
     uint16_t path_size;    /* the peer's by unicast, as last seen */
+    /* At the last call, to an earlier heartbeat. A peer that was held up gives it late. */
+    bool owed_an_answer;
 };
 
 void bora_roll_call_open(struct bora_local_participant *local);

@@ -92,6 +92,52 @@ SCENARIO(fan_out, a_network_that_passes_only_discovery_multicast_still_delivers)
     }
 }
 
+static bool drop_group_checks(const struct sim_crossing *crossing, void *dropped)
+{
+    bool drop = crossing->multicast && crossing->submessage->kind == BORA_HEARTBEAT;
+    *(bool *)dropped |= drop;
+    return drop;
+}
+
+static void freeze_readers(bool frozen)
+{
+    for (unsigned i = 2; i < sim->host_count; i++)
+        sim->hosts[i]->workers_frozen = sim->hosts[i]->control_frozen = frozen;
+}
+
+SCENARIO(fan_out, a_late_answer_to_discovery_does_not_pass_for_the_groups)
+{
+    bool checked = false;
+    sim->filter = drop_group_checks;
+    sim->filter_argument = &checked;
+    bora_writer *writer = probe_writer(a->participant, "t", BEST_EFFORT);
+    add_readers(2, BEST_EFFORT, (bora_topic_options){0});
+    for (unsigned round = 0; round < 8; round++) {
+        sim->filter = drop_group_checks;
+        sim->filter_argument = &checked;
+        sim_run(sim, BORA_MS(100 + 30 * round));
+        freeze_readers(true);
+        probe_writer(a->participant, "something to acknowledge", RELIABLE);
+        sim_run(sim, BORA_MS(300));
+        checked = false;
+        cr_assert(SIM_UNTIL(sim, checked, BORA_SECONDS(2)));
+        freeze_readers(false);
+        sim_run(sim, BORA_MS(60));
+        cr_assert_eq(copies_sent(writer), 2, "round %u", round);
+    }
+}
+
+SCENARIO(fan_out, readers_that_were_held_up_are_soon_back_on_multicast)
+{
+    bora_writer *writer = probe_writer(a->participant, "t", RELIABLE);
+    add_readers(2, RELIABLE, (bora_topic_options){0});
+    freeze_readers(true);
+    sim_run(sim, BORA_SECONDS(3));
+    freeze_readers(false);
+    sim_run(sim, BORA_MS(1400));
+    cr_assert_eq(copies_sent(writer), 1);
+}
+
 static bool drop_first_transmission(const struct sim_crossing *crossing, void *left)
 {
     bool drop =
