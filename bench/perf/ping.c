@@ -12,6 +12,7 @@
 
 #define GREETING_WAIT BORA_MS(10) /* the first pings may come before the peer can answer */
 #define PONG_WAIT BORA_SECONDS(1)
+#define LONGEST_OVERTIME BORA_SECONDS(10)
 #define STEPS_PER_CLOCK 256
 
 struct ping {
@@ -132,15 +133,21 @@ static void report(void *context, double seconds)
     memset(&ping->recent, 0, sizeof ping->recent);
 }
 
+/* It runs over its duration until it has timed a round trip, in case the peer was held up. */
 static void measure(struct ping *ping, uint64_t size)
 {
     struct bora_perf_session *session = &ping->session;
     KeyedSeq sample = bora_perf_new_sample(size);
-    int64_t now = bora_bench_now();
+    int64_t now = bora_bench_now(), end = session->end;
+    if (session->options->duration > 0)
+        session->end += LONGEST_OVERTIME;
     for (int64_t due = now;
          session->period && ping->greeted ? pace(ping, &due) : bora_perf_goes_on(session, now);
-         sample.seq++)
+         sample.seq++) {
         now = round_trip(ping, &sample);
+        if (ping->all.count)
+            session->end = end;
+    }
     KeyedSeq_free(&sample);
 }
 

@@ -134,12 +134,13 @@ delivers() {
     await_line other "^sample (rt)?$1 $received\$"
 }
 
-# launch_fed NAME ARGUMENT...: its input is then what is written to descriptor 3.
+# launch_fed NAME pub ARGUMENT...: its input is what is written to descriptor 3. It expects "other".
 launch_fed() {
     mkfifo "$work/$1.in"
     exec 3<>"$work/$1.in"
     # shellcheck disable=SC2016 # for the inner shell
-    start "$1" a bash -c 'exec "$@" <"$0" 3>&-' "$work/$1.in" "$bora" "${@:2}"
+    start "$1" a bash -c 'exec "$@" <"$0" 3>&-' "$work/$1.in" "$bora" "${@:2}" \
+        --expect "${pids[other]}"
 }
 
 has_counted() {
@@ -182,7 +183,7 @@ test_pub() {
     meanwhile delivers strict
     meanwhile delivers bare "${typed[@]}"
     meanwhile must says 1 "nothing was written: 1 reader on topic 'left', 0 matched: the writer's partition" \
-        pub left --timeout 1 "$command"
+        pub left --timeout 0 "$command"
     meanwhile must says 1 'nothing was written: no reader' pub nobody --timeout 0 "${typed[@]}" "$command"
     meanwhile must says 1 "'speed' is missing" pub refused "${typed[@]}" "${command/\"speed\": 1.5,/}"
     meanwhile must says 1 "'joint' must be a whole number" pub refused "${typed[@]}" "${command/3/3.5}"

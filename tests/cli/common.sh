@@ -19,8 +19,8 @@ cyclone() {
 
 declare -A domains=()
 
-# expect NAME: while it runs, ls, why and type in $domain listen until they have heard it, unless
-# $unheard is set. So none of them has to be tried twice on a busy machine.
+# expect NAME: while it runs, ls, why, type and pub in $domain listen until they have heard it,
+# unless $unheard is set. So none of them has to be tried twice on a busy machine.
 expect() {
     domains[$1]=${domain:-0}
 }
@@ -46,7 +46,7 @@ open_gate() {
 gives() {
     local status=0 name options=(${domain:+--domain "$domain"})
     for name in "${!domains[@]}"; do
-        if [[ $2 == @(ls|why|type) && -v pids[$name] && ${domains[$name]} == "${domain:-0}" &&
+        if [[ $2 == @(ls|why|type|pub) && -v pids[$name] && ${domains[$name]} == "${domain:-0}" &&
             -z ${unheard:-} ]]; then
             options+=(--expect "${pids[$name]}")
         fi

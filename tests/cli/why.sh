@@ -16,7 +16,15 @@ finding() {
 
 # finds TOPIC CAUSE TEXT [OPTION]...
 finds() {
-    must satisfies 1 "$(finding "$2" "$3")" why --json --wait "${listen:-0.2}" "$1" "${@:4}"
+    must satisfies 1 "$(finding "$2" "$3")" why --json --wait 0.2 "$1" "${@:4}"
+}
+
+# finds_elsewhere NAME TOPIC TEXT: whether it heard that program, of which it must then say this.
+# It listens in other domains for a fixed time, which a program that is held up can miss.
+finds_elsewhere() {
+    BORA_LOG=info must gives 1 why --json --wait 1 "$2"
+    grep -q "\[${pids[$1]}\].* discovered$" "$work/$as.err" || return
+    must jq -e "$(finding other_domain "$3")" "$work/$as.out"
 }
 
 has_ignored_somebody() {
@@ -85,9 +93,9 @@ test_absent() {
     meanwhile finds Robot/State similar_topic "a reader on 'robot/stat'"
     meanwhile finds chatter ros_prefix "a writer on 'rt/chatter'"
     meanwhile finds /chatter ros_prefix "a reader on 'chatter'"
-    listen=2 meanwhile finds far other_domain "a writer on 'far' in domain 2"
-    listen=2 ROS_DOMAIN_ID=42 meanwhile finds /far other_domain "a writer on 'rt/far' in domain 42"
-    listen=2 domain=41 meanwhile finds other other_domain 'nobody is in domain 41, but somebody is in domain 42'
+    meanwhile await finds_elsewhere near far "a writer on 'far' in domain 2"
+    ROS_DOMAIN_ID=42 meanwhile await finds_elsewhere ros /far "a writer on 'rt/far' in domain 42"
+    domain=41 meanwhile await finds_elsewhere ros other 'nobody is in domain 41, but somebody is in domain 42'
     unheard=yes meanwhile finds far local_port 'sees no network' --port shm+udp:lo
     domain=100 meanwhile finds far silent_network 'nobody in domain 100 is heard through udp:eth0'
     # It answers nobody without its tag, so only its own announcements show it.

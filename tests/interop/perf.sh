@@ -98,14 +98,15 @@ expect_summaries() {
     grep '^{' "$work/$1.out" | jq -se "$2" >/dev/null || fail "the summaries of $1 do not satisfy: $2"
 }
 
+# A pub that is held up for all of one size writes only its first sample of that.
 test_sweep() {
     start sub here "$perf" sub --json --app-thread
     start pub here "$perf" pub --size 64,100000 --rate 200 --duration 0.5 --unpacked
     finish pub
-    start ping here "$perf" ping --json --size 12,3000,70000 --duration 0.7 --listener
+    start ping here "$perf" ping --json --size 12,3000,70000 --duration 0.1 --listener
     finish ping
     stop sub
-    expect_summaries sub "map(.size) == [64, 100000] and all($RATE)"
+    expect_summaries sub "map(.size) == [64, 100000] and all(.samples == 1 or ($RATE))"
     expect_summaries ping "map(.size) == [12, 3000, 70000] and all($LATENCY)"
 }
 

@@ -120,7 +120,8 @@ static bool has_heard(const struct cli_domain *domain, const char *name)
     return heard;
 }
 
-bool cli_domain_listen(const struct cli_domain *domain, const struct cli_arguments *arguments)
+bool cli_domain_expect(const struct cli_domain *domain, const struct cli_arguments *arguments,
+                       bora_duration wait)
 {
     bora_time began = bora_now();
     for (const char **name = arguments->expected; *name; name++) {
@@ -131,9 +132,13 @@ bool cli_domain_listen(const struct cli_domain *domain, const struct cli_argumen
                 return false;
         }
     }
-    bora_duration left = bora_elapsed(
-        bora_now(), bora_after(began, cli_duration(arguments, "wait", CLI_LISTEN_TIME)));
+    bora_duration left = bora_elapsed(bora_now(), bora_after(began, wait));
     return cli_domain_settle(domain, left > 0 ? left : 0);
+}
+
+bool cli_domain_listen(const struct cli_domain *domain, const struct cli_arguments *arguments)
+{
+    return cli_domain_expect(domain, arguments, cli_duration(arguments, "wait", CLI_LISTEN_TIME));
 }
 
 struct cli_domain cli_in_all_partitions(const struct cli_domain *domain)

@@ -12,10 +12,12 @@
 #define CLI_POLL_PERIOD BORA_MS(10)
 
 // clang-format off
+#define CLI_EXPECT_OPTION \
+    {"expect", CLI_TEXT, "NAME", "listen until a process with this name or id is heard, and fail after 30 s", .repeatable = true}
 #define CLI_LISTEN_OPTIONS \
     CLI_PARTITION_FILTER, \
     {"wait", CLI_REAL, "SECONDS", "listen for at least this long first (default: 0.5)", 0, 3600}, \
-    {"expect", CLI_TEXT, "NAME", "listen until a process with this name or id is heard, and fail after 30 s", .repeatable = true}
+    CLI_EXPECT_OPTION
 // clang-format on
 
 struct cli_domain {
@@ -42,8 +44,12 @@ void cli_domain_unlock(const struct cli_domain *domain);
  * endpoints. False if the command should stop. */
 bool cli_domain_settle(const struct cli_domain *domain, bora_duration wait);
 
-/* The same by CLI_LISTEN_OPTIONS. Also false, after a message, if an expected process is not heard.
- */
+/* The same, but first it waits for the processes of CLI_EXPECT_OPTION. Also false, after a message,
+ * if one is not heard. */
+bool cli_domain_expect(const struct cli_domain *domain, const struct cli_arguments *arguments,
+                       bora_duration wait);
+
+/* The same by CLI_LISTEN_OPTIONS. */
 bool cli_domain_listen(const struct cli_domain *domain, const struct cli_arguments *arguments);
 
 /* Waits until every lookup that has been asked for on the topic has concluded. False likewise. */

@@ -196,6 +196,7 @@ const struct cli_command cli_pub = {
                                  "the default one)"),
             {"timeout", CLI_REAL, "SECONDS",
              "how long to wait for a reader, and for it to acknowledge (default: 5)", 0, 1e6},
+            CLI_EXPECT_OPTION,
             {"linger", CLI_REAL, "SECONDS",
              "how long to stay afterwards (default: 0.2; with --latch, for ever)", 0, 1e6},
             CLI_OFFER_OPTIONS,

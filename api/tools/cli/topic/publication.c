@@ -98,7 +98,7 @@ static bora_representation choose_representation(const struct cli_publication *p
 bool cli_publication_choose_type(struct cli_publication *publication)
 {
     bora_time deadline = bora_after(bora_now(), publication->timeout);
-    if (!cli_domain_settle(publication->domain, CLI_LISTEN_TIME))
+    if (!cli_domain_expect(publication->domain, publication->arguments, CLI_LISTEN_TIME))
         return false;
     struct bora_endpoint example;
     while (!(example = find_example(publication)).type_name && !publication->idl->model) {
