@@ -1,6 +1,7 @@
 #include "api/dcps/entities.h"
 #include "api/dcps/settings.h"
 #include "api/types/xtypes/type_system.h"
+#include "engine/monitor/monitor.h"
 #include "pmd/os/numa.h"
 #include "pmd/port/spec.h"
 
@@ -47,6 +48,19 @@ static int take_peers(const char *text, struct bora_port *port, struct bora_runt
     return count < 0 ? count : 0;
 }
 
+/* An engine that cannot be watched still works. */
+static void open_monitor(bora_engine *engine, const cpu_set_t *cpus)
+{
+    struct bora_control *control = &engine->runtime.control;
+    struct bora_error error;
+    if ((engine->monitor = bora_monitor_open(&engine->runtime, cpus, &error)))
+        return;
+    bora_control_lock(control);
+    bora_log(control->discovery.log, BORA_WARNING, "bora top will not see this engine: %s",
+             error.text);
+    bora_control_unlock(control);
+}
+
 static int start(struct bora_settings *settings, struct bora_port *port, bora_engine **opened)
 {
     const bora_engine_options *options = &settings->options;
@@ -66,11 +80,14 @@ static int start(struct bora_settings *settings, struct bora_port *port, bora_en
     config->types = &bora_xtypes;
     config->log_sink = write_log;
     config->log_argument = engine;
-    if ((result = bora_runtime_open(&engine->runtime, port, config, bora_thread_error())) < 0)
+    if ((result = bora_runtime_open(&engine->runtime, port, config, bora_thread_error())) < 0) {
         free(engine);
-    else
-        *opened = engine;
-    return result;
+        return result;
+    }
+    if (!config->simulation && !options->no_monitor)
+        open_monitor(engine, &config->dispatcher.cpus);
+    *opened = engine;
+    return 0;
 }
 
 int bora_engine_open_on(const bora_engine_options *options, struct bora_port *port,
@@ -161,6 +178,8 @@ int bora_engine_close(bora_engine *engine)
     if (bora_current_dispatcher)
         return bora_refuse(-EDEADLK, "a listener or log callback may not close an engine");
     bora_entities_delete(engine);
+    bora_runtime_stop_workers(&engine->runtime);
+    bora_monitor_close(engine->monitor);
     bora_runtime_close(&engine->runtime);
     bora_entities_close(engine);
     bora_cpu_marks_clear(&engine->marks);

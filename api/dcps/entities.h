@@ -14,6 +14,7 @@
 
 struct bora_engine {
     struct bora_runtime runtime;
+    struct bora_monitor *monitor; /* or NULL */
     bora_log_callback *on_log;
     void *log_context;
     int node; /* to keep memory on; see pmd/os/numa.h */

@@ -9,7 +9,7 @@ int bora_listener_check(const bora_listener *listener, enum bora_dcps_kind kind)
 /* With control's lock, before the entity's handle is open. */
 void bora_listener_init(struct bora_dcps_entity *entity, const bora_listener *listener);
 
-/* Has its listener called for whatever has changed already. */
+/* Has the listener called for every status that has changed already. */
 void bora_listener_catch_up(struct bora_dcps_entity *entity);
 
 /* From now on the events of the entity, and of any children, are passed on. Takes control's lock.

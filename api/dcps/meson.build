@@ -6,6 +6,7 @@ dcps_sources = files(
   'engine.c',
   'entity.c',
   'error.c',
+  'guard.c',
   'handle.c',
   'instance.c',
   'keys.c',
@@ -25,6 +26,7 @@ dcps_sources = files(
   'typed.c',
   'waitset.c',
   'waitset_entries.c',
+  'waitset_wait.c',
   'write.c',
   'writer.c',
 )

@@ -59,7 +59,6 @@ int bora_read_settings(const bora_engine_options *options, struct bora_settings 
     config->max_sample_size = or_else(all->max_sample_size, BORA_MAX_SAMPLE_SIZE);
     config->worker_count = or_else(all->worker_count, 1);
     config->wake_ahead = all->wake_ahead;
-    config->no_monitor = all->no_monitor;
     config->verbosity = verbosities[all->log_level];
     all->topic_workers = all->topic_workers ? all->topic_workers : "";
     if ((result = bora_find_topic_worker(all->topic_workers, config->worker_count, NULL)) < 0)

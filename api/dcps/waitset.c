@@ -1,72 +1,17 @@
-/* Waitsets and guards. A waitset keeps no state of its conditions: an entity rings it, and it looks
- * at that entity's, and again at each wait for as long as one of them holds. */
+/* Creating a waitset, and attaching conditions to it. */
+#include "api/dcps/waitset.h"
+
 #include "api/dcps/listener.h"
 #include "api/dcps/sample.h"
-#include "api/dcps/waitset_entries.h"
-#include "engine/base/eventfd.h"
 
-#include <sys/eventfd.h>
-
-struct waitset {
-    struct bora_dcps_entity entity;
-    bool spin;
-    struct bora_statuses statuses;
-    /* The worker of the first condition on samples, or NULL. Relaxed: workers outlive waitsets. */
-    _Atomic(struct bora_worker *) source;
-
-    struct bora_lock lock;                /* guards the rest */
-    struct bora_waitset_entries *entries; /* NULL until the first attach */
-    bool locks_control;                   /* a condition has been attached that takes its lock */
-    bool polled;                          /* its descriptor has been handed out */
-};
-
-static int enlist(struct bora_dcps_entity *entity, bora_engine *engine, void **handle)
+int bora_enlist_in_engine(struct bora_dcps_entity *entity, bora_engine *engine)
 {
     bora_control_lock(&engine->runtime.control);
     int result = bora_entity_enlist(entity, engine, NULL);
     bora_control_unlock(&engine->runtime.control);
-    if (result < 0) {
+    if (result < 0)
         free(entity);
-        return result;
-    }
-    *handle = entity->handle;
-    return bora_unpin(*handle, 0);
-}
-
-int bora_guard_create(bora_engine *engine, bora_guard **handle)
-{
-    *handle = NULL;
-    int result = bora_refuse_in_callback();
-    if (result < 0)
-        return result;
-    struct bora_dcps_guard *guard = bora_allocate(sizeof *guard);
-    if (!guard)
-        return bora_refuse(-ENOMEM, "out of memory");
-    guard->entity.kind = BORA_DCPS_GUARD;
-    guard->entity.statuses = &guard->statuses;
-    void *made = NULL;
-    result = enlist(&guard->entity, engine, &made);
-    *handle = made;
     return result;
-}
-
-int bora_guard_delete(bora_guard *guard)
-{
-    return bora_entity_delete(guard);
-}
-
-int bora_guard_set(bora_guard *handle, bool triggered)
-{
-    int result = bora_handle_pin(handle, 0);
-    if (result < 0)
-        return result;
-    struct bora_dcps_guard *guard = bora_entity_of(handle);
-    bool before = atomic_exchange_explicit(&guard->triggered, triggered, memory_order_acq_rel);
-    if (triggered) {
-        bora_signal_raise(&guard->statuses.signal);
-        bora_notify_waitsets(&guard->entity);
-    }
-    return bora_unpin(handle, before);
 }
 
 int bora_waitset_create(bora_engine *engine, const bora_waitset_options *options,
@@ -77,16 +22,15 @@ int bora_waitset_create(bora_engine *engine, const bora_waitset_options *options
     if (result < 0 || (options && (result = bora_check_reserved(options->reserved,
                                                                 sizeof options->reserved)) < 0))
         return result;
-    struct waitset *waitset = bora_allocate(sizeof *waitset);
+    struct bora_dcps_waitset *waitset = bora_allocate(sizeof *waitset);
     if (!waitset)
         return bora_refuse(-ENOMEM, "out of memory");
     waitset->entity.kind = BORA_DCPS_WAITSET;
     waitset->entity.statuses = &waitset->statuses;
     waitset->spin = options && options->spin;
-    void *made = NULL;
-    result = enlist(&waitset->entity, engine, &made);
-    *handle = made;
-    return result;
+    if ((result = bora_enlist_in_engine(&waitset->entity, engine)) < 0)
+        return result;
+    return bora_unpin(*handle = waitset->entity.handle, 0);
 }
 
 int bora_waitset_delete(bora_waitset *waitset)
@@ -107,7 +51,7 @@ static bool swap_entry(struct bora_dcps_entity *entity, struct bora_waitset_entr
     return false;
 }
 
-static void stop_hearing(struct waitset *waitset, struct bora_waitset_entry *entry)
+static void remove_entry(struct bora_dcps_waitset *waitset, struct bora_waitset_entry *entry)
 {
     bora_entity *handle = entry->conditions->entity;
     if (bora_handle_pin(handle, 0) == 0) {
@@ -119,17 +63,18 @@ static void stop_hearing(struct waitset *waitset, struct bora_waitset_entry *ent
 
 void bora_waitset_end(struct bora_dcps_entity *entity)
 {
-    struct waitset *waitset = (struct waitset *)entity;
+    struct bora_dcps_waitset *waitset = (struct bora_dcps_waitset *)entity;
     if (!waitset->entries)
         return;
     for (struct bora_waitset_entry *left; (left = bora_waitset_entries_any(waitset->entries));)
-        stop_hearing(waitset, left);
+        remove_entry(waitset, left);
     bora_control_lock(bora_control_in(entity));
     bora_waitset_entries_give(&entity->engine->spare_entries, waitset->entries);
     bora_control_unlock(bora_control_in(entity));
 }
 
-static struct bora_waitset_entry *entry_for(struct waitset *waitset, const bora_entity *entity)
+static struct bora_waitset_entry *entry_for(struct bora_dcps_waitset *waitset,
+                                            const bora_entity *entity)
 {
     return waitset->entries ? bora_waitset_entries_find(waitset->entries, entity) : NULL;
 }
@@ -146,7 +91,7 @@ static bora_condition *find(const struct bora_waitset_entry *entry, const bora_c
     return NULL;
 }
 
-static int check_condition(const struct waitset *waitset, const bora_condition *condition,
+static int check_condition(const struct bora_dcps_waitset *waitset, const bora_condition *condition,
                            const struct bora_dcps_entity *entity)
 {
     if (entity->engine != waitset->entity.engine || entity->kind == BORA_DCPS_WAITSET)
@@ -164,7 +109,8 @@ static int check_condition(const struct waitset *waitset, const bora_condition *
 }
 
 /* NULL if memory is short. */
-static struct bora_waitset_entry *add_entry(struct waitset *waitset, const bora_entity *entity)
+static struct bora_waitset_entry *add_entry(struct bora_dcps_waitset *waitset,
+                                            const bora_entity *entity)
 {
     if (!waitset->entries) {
         bora_control_lock(bora_control_in(&waitset->entity));
@@ -189,7 +135,7 @@ static int add_condition(struct bora_waitset_entry *entry, const bora_condition 
 }
 
 /* A thread that may wait for control's lock must not lead, or the worker would wait too. */
-static void note_source(struct waitset *waitset, const bora_condition *condition)
+static void note_source(struct bora_dcps_waitset *waitset, const bora_condition *condition)
 {
     const struct bora_dcps_entity *entity = bora_entity_of(condition->entity);
     struct bora_worker *source = atomic_load_explicit(&waitset->source, memory_order_relaxed);
@@ -201,7 +147,7 @@ static void note_source(struct waitset *waitset, const bora_condition *condition
                           memory_order_relaxed);
 }
 
-static int attach(struct waitset *waitset, const bora_condition *condition)
+static int attach(struct bora_dcps_waitset *waitset, const bora_condition *condition)
 {
     struct bora_dcps_entity *entity = bora_entity_of(condition->entity);
     int result = check_condition(waitset, condition, entity);
@@ -231,7 +177,7 @@ int bora_waitset_attach(bora_waitset *handle, const bora_condition *condition)
         return result;
     if ((result = bora_handle_pin(condition->entity, 0)) < 0)
         return bora_unpin(handle, result);
-    struct waitset *waitset = bora_entity_of(handle);
+    struct bora_dcps_waitset *waitset = bora_entity_of(handle);
     bora_lock(&waitset->lock);
     result = attach(waitset, condition);
     bora_unlock(&waitset->lock);
@@ -245,132 +191,16 @@ int bora_waitset_detach(bora_waitset *handle, const bora_condition *condition)
     int result = bora_pin_to_manage(handle);
     if (result < 0)
         return result;
-    struct waitset *waitset = bora_entity_of(handle);
+    struct bora_dcps_waitset *waitset = bora_entity_of(handle);
     bora_lock(&waitset->lock);
     struct bora_waitset_entry *entry = entry_for(waitset, condition->entity);
     bora_condition *at = find(entry, condition);
     if (!at)
         result = bora_refuse(-ENOENT, "that condition is not attached");
     else if (entry->count == 1)
-        stop_hearing(waitset, entry);
+        remove_entry(waitset, entry);
     else
         memmove(at, at + 1, (size_t)(entry->conditions + --entry->count - at) * sizeof *at);
-    bora_unlock(&waitset->lock);
-    return bora_unpin(handle, result);
-}
-
-/* Positive if it holds, 0 if not, -EIDRM or -EAGAIN. */
-static int holds(const bora_condition *condition)
-{
-    int result = bora_handle_pin(condition->entity, BORA_SLOT_DISABLED);
-    if (result < 0)
-        return result == -ENOTCONN ? 0 : result;
-    struct bora_dcps_entity *entity = bora_entity_of(condition->entity);
-    if (entity->kind == BORA_DCPS_GUARD)
-        result = atomic_load_explicit(&((struct bora_dcps_guard *)entity)->triggered,
-                                      memory_order_acquire);
-    else if (condition->statuses)
-        result = bora_changed_statuses(entity, condition->statuses);
-    if (result == 0 && condition->states)
-        result = bora_data_reader_has(
-            &((struct bora_dcps_reader *)entity)->core,
-            (struct bora_query){.states = bora_complete_states(condition->states)});
-    return bora_unpin(condition->entity, result);
-}
-
-struct survey {
-    struct bora_waitset_entries *entries;
-    bora_condition *triggered;
-    size_t capacity;
-    size_t count;
-    int failure;
-};
-
-/* Whether to look at it again without a ring. */
-static bool look_at(struct bora_waitset_entry *entry, void *argument)
-{
-    struct survey *survey = argument;
-    bool again = false;
-    for (size_t i = 0; i < entry->count; i++) {
-        int result = holds(&entry->conditions[i]);
-        if (result < 0 && survey->failure != -EIDRM)
-            survey->failure = result;
-        if (result == -EIDRM) {
-            bora_waitset_entries_remove(survey->entries, entry);
-            return false;
-        }
-        if (result > 0 && survey->count++ < survey->capacity)
-            survey->triggered[survey->count - 1] = entry->conditions[i];
-        again |= result != 0;
-    }
-    return again;
-}
-
-static int survey(struct waitset *waitset, bora_condition *triggered, size_t capacity)
-{
-    struct survey found = {waitset->entries, triggered, capacity};
-    if (waitset->entries)
-        bora_waitset_entries_scan(waitset->entries, look_at, &found);
-    if (found.failure)
-        return found.failure;
-    return (int)(capacity ? bora_min(found.count, capacity) : found.count);
-}
-
-/* The descriptor stays readable for as long as a condition was last seen to hold. */
-static int look(struct waitset *waitset, bora_condition *triggered, size_t capacity)
-{
-    struct bora_slot *slot = bora_slot_of(waitset->entity.handle);
-    int result = bora_lock_endpoint(&waitset->lock);
-    if (result < 0)
-        return result;
-    if (waitset->polled) {
-        bora_eventfd_clear(slot->fd);
-        if (!atomic_exchange_explicit(&slot->armed, true, memory_order_acq_rel))
-            bora_signal_raise(&slot->signal); /* see bora_slot_ring() */
-    }
-    result = survey(waitset, triggered, capacity);
-    if (waitset->polled && result)
-        bora_eventfd_set(slot->fd);
-    bora_unlock(&waitset->lock);
-    return result;
-}
-
-int bora_waitset_wait(bora_waitset *handle, bora_condition *triggered, size_t capacity,
-                      bora_duration timeout)
-{
-    int result = bora_handle_pin(handle, 0);
-    if (result < 0)
-        return result;
-    struct waitset *waitset = bora_entity_of(handle);
-    struct bora_wait wait = {.runtime = &waitset->entity.engine->runtime,
-                             .signal = &bora_slot_of(handle)->signal,
-                             .timeout = timeout,
-                             .cancelled = &waitset->statuses.closing,
-                             .spin = waitset->spin,
-                             .source =
-                                 atomic_load_explicit(&waitset->source, memory_order_relaxed)};
-    while ((result = look(waitset, triggered, capacity)) == 0 &&
-           (result = bora_wait_more(&wait)) == 0) {
-    }
-    bora_wait_end(&wait, result > 0);
-    return bora_unpin(handle, bora_wait_result(result, "no condition held in time"));
-}
-
-int bora_waitset_fd(bora_waitset *handle)
-{
-    int result = bora_pin_to_manage(handle);
-    if (result < 0)
-        return result;
-    struct waitset *waitset = bora_entity_of(handle);
-    struct bora_slot *slot = bora_slot_of(handle);
-    bora_lock(&waitset->lock);
-    if (slot->fd < 0)
-        slot->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    result = slot->fd < 0 ? BORA_FAIL(-errno, "cannot make a descriptor: %m") : slot->fd;
-    if (result >= 0 && !waitset->polled) {
-        waitset->polled = true;
-        bora_eventfd_set(slot->fd); /* the first look arms it */
-    }
     bora_unlock(&waitset->lock);
     return bora_unpin(handle, result);
 }

@@ -2,9 +2,10 @@
 
 #define BITS 64
 
-/* Each `rung` is set with release and taken with acquire, which covers the event. */
+/* Each `notified` is set with release and taken with acquire, which covers the event. `held` marks
+ * what held at the last scan. */
 struct bora_waitset_block {
-    _Atomic uint64_t rung;
+    _Atomic uint64_t notified;
     uint64_t held;
     struct bora_waitset_entries *set; /* constant, like the next two */
     unsigned row;
@@ -13,7 +14,7 @@ struct bora_waitset_block {
 };
 
 struct bora_waitset_entries {
-    _Atomic uint64_t rung;
+    _Atomic uint64_t notified;
     uint64_t held;
     _Atomic(struct bora_slot *) slot; /* release and acquire, which cover the slot's constants */
     struct bora_waitset_block *rows[BITS];
@@ -120,26 +121,27 @@ void bora_waitset_entries_remove(struct bora_waitset_entries *set, struct bora_w
     put_back(set, entry);
 }
 
-/* The bits that have rung or were held. Both are left clear. */
-static uint64_t take_bits(_Atomic uint64_t *rung, uint64_t *held)
+/* Returns the bits of both words, and clears them. */
+static uint64_t take_bits(_Atomic uint64_t *notified, uint64_t *held)
 {
     uint64_t bits = *held;
     *held = 0;
-    if (atomic_load_explicit(rung, memory_order_relaxed))
-        bits |= atomic_exchange_explicit(rung, 0, memory_order_acquire);
+    if (atomic_load_explicit(notified, memory_order_relaxed))
+        bits |= atomic_exchange_explicit(notified, 0, memory_order_acquire);
     return bits;
 }
 
 void bora_waitset_entries_scan(struct bora_waitset_entries *set,
-                               bool (*look)(struct bora_waitset_entry *entry, void *argument),
+                               bool (*test)(struct bora_waitset_entry *entry, void *argument),
                                void *argument)
 {
-    for (uint64_t rows = take_bits(&set->rung, &set->held); rows; rows &= rows - 1) {
+    for (uint64_t rows = take_bits(&set->notified, &set->held); rows; rows &= rows - 1) {
         for (struct bora_waitset_block *block = set->rows[__builtin_ctzll(rows)]; block;
              block = block->next_in_row) {
-            for (uint64_t left = take_bits(&block->rung, &block->held); left; left &= left - 1) {
+            for (uint64_t left = take_bits(&block->notified, &block->held); left;
+                 left &= left - 1) {
                 int index = __builtin_ctzll(left);
-                if (block->entries[index].count && look(&block->entries[index], argument))
+                if (block->entries[index].count && test(&block->entries[index], argument))
                     block->held |= bit(index);
             }
             set->held |= block->held ? bit(block->row) : 0;
@@ -150,7 +152,7 @@ void bora_waitset_entries_scan(struct bora_waitset_entries *set,
 void bora_waitset_entry_notify(struct bora_waitset_entry *entry)
 {
     struct bora_waitset_block *block = entry->block;
-    atomic_fetch_or_explicit(&block->rung, bit(entry - block->entries), memory_order_release);
-    atomic_fetch_or_explicit(&block->set->rung, bit(block->row), memory_order_release);
+    atomic_fetch_or_explicit(&block->notified, bit(entry - block->entries), memory_order_release);
+    atomic_fetch_or_explicit(&block->set->notified, bit(block->row), memory_order_release);
     bora_slot_ring(atomic_load_explicit(&block->set->slot, memory_order_acquire));
 }

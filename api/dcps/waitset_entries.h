@@ -1,8 +1,9 @@
-/* The entities that a waitset hears from, and which of them have had an event since it last looked.
+/* The entities that are attached to a waitset, and which of them have had an event since its last
+ * scan.
  *
- * An event sets a bit in its entity's block, and then one for the block's row. So a waitset looks
- * only at what has rung, and no ringer relies on another that may have been preempted. The memory
- * lasts as long as the engine: a ring that comes after a detach or a deletion only causes a look.
+ * An event sets a bit in its entity's block, and then one for the block's row. So a scan costs only
+ * what has been notified, and no notifier relies on another that may have been preempted. The
+ * memory lasts as long as the engine, so an event after a detach or a deletion only causes a scan.
  *
  * Under the waitset's lock, unless marked. */
 #pragma once
@@ -48,11 +49,11 @@ struct bora_waitset_entry *bora_waitset_entries_add(struct bora_waitset_entries 
 void bora_waitset_entries_remove(struct bora_waitset_entries *set,
                                  struct bora_waitset_entry *entry);
 
-/* Calls `look` for each that has rung since the last call, and for each for which `look` returned
- * true then. `look` may remove its entry. */
+/* Calls `test` for each entry that has been notified since the last call, and for each for which it
+ * returned true then. `test` may remove its entry. */
 void bora_waitset_entries_scan(struct bora_waitset_entries *set,
-                               bool (*look)(struct bora_waitset_entry *entry, void *argument),
+                               bool (*test)(struct bora_waitset_entry *entry, void *argument),
                                void *argument);
 
-/* Any thread or signal handler; never waits. Has it looked at, and wakes the waitset. */
+/* Any thread or signal handler; never waits. Marks the entry, and wakes the waitset. */
 void bora_waitset_entry_notify(struct bora_waitset_entry *entry);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#define GREETING_WAIT (BORA_BENCH_SECOND / 100)
+#define FIRST_PONG_WAIT (BORA_BENCH_SECOND / 100)
 #define PONG_WAIT BORA_BENCH_SECOND
 #define WARM_UP (BORA_BENCH_SECOND / 5)
 #define ANSWER_WAIT (10 * BORA_BENCH_SECOND)
@@ -87,14 +87,14 @@ void contest_on_pong(uint32_t seq)
 static bool times_out(void)
 {
     uint32_t seq = in_flight;
-    return bora_bench_now() - sent_at >= (first_answer ? PONG_WAIT : GREETING_WAIT) && claim(seq);
+    return bora_bench_now() - sent_at >= (first_answer ? PONG_WAIT : FIRST_PONG_WAIT) && claim(seq);
 }
 
 /* As in bora-perf, a cycle that finds the last ping unanswered is skipped. */
 static void run_cycle(const struct contest_options *options)
 {
     if (back_to_back) {
-        contest_idle(options, bora_bench_now() + (first_answer ? WARM_UP : GREETING_WAIT));
+        contest_idle(options, bora_bench_now() + (first_answer ? WARM_UP : FIRST_PONG_WAIT));
         if (times_out())
             ping();
         return;

@@ -1,7 +1,6 @@
 /* bora-floor: what a port can do with raw frames, as the yardstick for the engine's own cost. */
 #include "bench/common/option.h"
 #include "bench/common/report.h"
-#include "bench/floor/copies.h"
 #include "bench/floor/roles.h"
 
 #include <arpa/inet.h>

@@ -1,2 +1,2 @@
-bora_floor = executable('bora-floor', 'copies.c', 'main.c', 'roles.c', 'wire_dpdk.c', 'wire_shm.c',
+bora_floor = executable('bora-floor', 'main.c', 'roles.c', 'wire_dpdk.c', 'wire_shm.c',
                         'wire_udp.c', dependencies: [pmd_only, bench_common])

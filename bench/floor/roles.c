@@ -3,7 +3,7 @@
 #include "bench/common/report.h"
 
 #define PEER_WAIT_NS (10 * BORA_SECOND)
-#define GREETING_WAIT_NS (BORA_SECOND / 100)
+#define FIRST_PONG_WAIT_NS (BORA_SECOND / 100)
 #define PONG_WAIT_NS BORA_SECOND
 #define POLLS_PER_CLOCK 256 /* reading the clock at every poll would slow the floor */
 
@@ -11,7 +11,7 @@ struct session {
     const struct bora_floor_run *run;
     bora_time start; /* 0 until the peer is found */
     bora_time end;
-    bora_time upkeep;
+    bora_time maintain_at;
 };
 
 static struct session open_session(const struct bora_floor_run *run)
@@ -30,8 +30,8 @@ static void begin(struct session *session, bora_time now)
 static bool goes_on(struct session *session, bora_time now)
 {
     struct bora_floor_wire *wire = session->run->wire;
-    if (bora_reached(now, session->upkeep))
-        session->upkeep = wire->maintain(wire, now);
+    if (bora_reached(now, session->maintain_at))
+        session->maintain_at = wire->maintain(wire, now);
     return bora_before(now, session->end) && !*session->run->interrupted;
 }
 
@@ -78,7 +78,7 @@ json_t *bora_floor_ping(const struct bora_floor_run *run)
         run->wire->send(run->wire, tag, 1);
         if (!await_pong(
                 &session, tag,
-                bora_after(sent, bora_is_set(session.start) ? PONG_WAIT_NS : GREETING_WAIT_NS)))
+                bora_after(sent, bora_is_set(session.start) ? PONG_WAIT_NS : FIRST_PONG_WAIT_NS)))
             continue;
         bora_time now = bora_now();
         if (bora_is_set(session.start))

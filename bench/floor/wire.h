@@ -3,6 +3,9 @@
 
 #include "pmd/port/spec.h"
 
+/* Ethernet, IP, UDP, and RTPS with a timestamp and one DATA_FRAG. */
+#define BORA_FLOOR_FRAGMENT_OVERHEAD 110
+
 /* What the benchmark writes in each frame. The rest is whatever the buffer held. */
 typedef uint64_t bora_floor_tag;
 
@@ -29,7 +32,7 @@ struct bora_floor_config {
     struct bora_spec spec;
     uint32_t size;      /* of a whole Ethernet frame, without its CRC */
     bool listens;       /* pong and sub, which the other two send to */
-    size_t sample_size; /* DPDK only; if not 0, see copies.h */
+    size_t sample_size; /* DPDK only; if not 0, samples of this size are copied and summed */
     uint32_t peer;      /* udp: only; 0 for the interface's own address */
 };
 

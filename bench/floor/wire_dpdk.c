@@ -1,25 +1,64 @@
-/* Raw Ethernet frames straight through the driver. Upkeep runs on the same thread, between bursts,
- * so the link cannot go down under one. */
+/* Raw Ethernet frames straight through the driver. Maintenance runs on the same thread, between
+ * bursts, so the link cannot go down under one. */
 #include "bench/floor/wire.h"
 
-#include "bench/floor/copies.h"
 #include "pmd/dpdk/device.h"
+#include "pmd/net/checksum.h"
 #include "pmd/net/wire.h"
+#include "pmd/os/memory.h"
 
+#include <err.h>
 #include <errno.h>
 #include <rte_ethdev.h>
 #include <rte_flow.h>
 
 #define ETHERTYPE 0x88b5 /* IEEE 802's for local experiments */
 
+#define SUM_AT (BORA_HEADERS_SIZE - 2)
+
 static struct {
     struct bora_floor_wire base;
     uint32_t size;
     uint32_t starts; /* the device's, as of follow_start() */
     uint8_t header[BORA_ETH_SIZE];
-    struct bora_floor_copies copies;
+    size_t sample_size, offset; /* of the next fragment */
+    uint8_t *original, *serialised;
     struct bora_device device;
 } wire;
+
+static uint8_t *next_fragment(uint32_t size)
+{
+    uint8_t *fragment = wire.serialised + wire.offset;
+    wire.offset = wire.offset + size < wire.sample_size ? wire.offset + size : 0;
+    return fragment;
+}
+
+static uint16_t sum_of(const uint8_t *frame, uint32_t size)
+{
+    return bora_checksum_sum(frame + BORA_HEADERS_SIZE, size - BORA_HEADERS_SIZE);
+}
+
+/* What no DDS can avoid to send a large sample: serialising it, then copying and summing each
+ * fragment. */
+static void fill_fragment(uint8_t *frame)
+{
+    if (wire.offset == 0)
+        memcpy(wire.serialised, wire.original, wire.sample_size);
+    uint32_t payload = wire.size - BORA_FLOOR_FRAGMENT_OVERHEAD;
+    memcpy(frame + BORA_FLOOR_FRAGMENT_OVERHEAD, next_fragment(payload), payload);
+    bora_net_put16(frame + SUM_AT, sum_of(frame, wire.size));
+}
+
+/* The same to receive one. Returns the payload's size, or 0 if the sum is wrong. */
+static uint32_t take_fragment(const uint8_t *frame, uint32_t size)
+{
+    if (size <= BORA_FLOOR_FRAGMENT_OVERHEAD ||
+        sum_of(frame, size) != bora_net_get16(frame + SUM_AT))
+        return 0;
+    uint32_t payload = size - BORA_FLOOR_FRAGMENT_OVERHEAD;
+    memcpy(next_fragment(payload), frame + BORA_FLOOR_FRAGMENT_OVERHEAD, payload);
+    return payload;
+}
 
 static unsigned transmit(struct rte_mbuf **mbufs, unsigned count)
 {
@@ -47,8 +86,8 @@ static struct bora_floor_burst receive(struct bora_floor_wire *base, bool echo)
         memcpy(&burst.last, frame + BORA_ETH_SIZE, sizeof burst.last);
         if (echo)
             memcpy(frame, wire.header, sizeof wire.header);
-        burst.bytes += wire.copies.size ? bora_floor_drain(&wire.copies, frame, mbufs[i]->data_len)
-                                        : mbufs[i]->pkt_len;
+        burst.bytes +=
+            wire.sample_size ? take_fragment(frame, mbufs[i]->data_len) : mbufs[i]->pkt_len;
         mbufs[burst.count++] = mbufs[i];
     }
     if (burst.count && echo)
@@ -69,8 +108,8 @@ static unsigned send_frames(struct bora_floor_wire *base, bora_floor_tag tag, un
         uint8_t *frame = rte_pktmbuf_mtod(mbufs[i], uint8_t *);
         memcpy(frame, wire.header, sizeof wire.header);
         memcpy(frame + BORA_ETH_SIZE, &tag, sizeof tag);
-        if (wire.copies.size)
-            bora_floor_fill(&wire.copies, frame, wire.size);
+        if (wire.sample_size)
+            fill_fragment(frame);
         mbufs[i]->pkt_len = mbufs[i]->data_len = (uint16_t)wire.size;
     }
     return transmit(mbufs, count);
@@ -135,8 +174,10 @@ struct bora_floor_wire *bora_floor_open_dpdk(const struct bora_floor_config *con
     }
     wire.base = (struct bora_floor_wire){receive, send_frames, maintain, close_wire};
     wire.size = config->size;
-    if (config->sample_size)
-        bora_floor_copies_init(&wire.copies, config->sample_size);
+    if ((wire.sample_size = config->sample_size) && /* the last fragment may run over */
+        (!(wire.original = bora_memory_map(wire.sample_size)) ||
+         !(wire.serialised = bora_memory_map(wire.sample_size + UINT16_MAX))))
+        errx(EXIT_FAILURE, "out of memory");
     bora_net_put_mac(wire.header + BORA_ETH_TO, BORA_MAC_BROADCAST);
     bora_net_put_mac(wire.header + BORA_ETH_FROM, wire.device.mac);
     bora_net_put16(wire.header + BORA_ETH_TYPE, ETHERTYPE);

@@ -18,12 +18,12 @@ struct pub {
 };
 
 /* Returns as bora_write_many() does. */
-static int write_loans(struct pub *pub, uint64_t count, bora_timestamp stamp)
+static int write_loans(struct pub *pub, uint64_t count, bora_timestamp timestamp)
 {
     uint64_t size = BORA_PERF_FIXED_SIZE + pub->samples->baggage._length;
     for (uint64_t i = 0; i < count; i++) {
         int result = bora_perf_write_loan(pub->session.partner.data_writer, pub->samples[i].seq,
-                                          size, stamp);
+                                          size, timestamp);
         if (result < 0)
             return i ? (int)i : result;
     }
@@ -35,10 +35,10 @@ static void write_batch(struct pub *pub, uint64_t count, int64_t now)
     struct bora_perf_session *session = &pub->session;
     for (uint64_t i = 0; i < count; i++)
         pub->samples[i].seq = (uint32_t)(pub->written + i);
-    bora_timestamp stamp = bora_perf_data_stamp(session, now);
-    int result = session->options->loan ? write_loans(pub, count, stamp)
+    bora_timestamp timestamp = bora_perf_data_timestamp(session, now);
+    int result = session->options->loan ? write_loans(pub, count, timestamp)
                                         : KeyedSeq_write_many(session->partner.data_writer,
-                                                              pub->samples, count, stamp);
+                                                              pub->samples, count, timestamp);
     if (result != -ENOBUFS && result != -ETIMEDOUT)
         pub->written += (uint64_t)bora_perf_check(result);
     else if (!session->stepping)

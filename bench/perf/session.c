@@ -13,9 +13,9 @@
 
 #define SECOND BORA_SECONDS(1)
 #define MATCH_WAIT_SECONDS 10
-/* Chores take a lock and may wake a thread, so they are rare once there is something to measure. */
-#define CHORES_WHILE_ALONE BORA_MS(2)
-#define CHORES_WHILE_MATCHED BORA_MS(100)
+/* A check takes a lock and may wake a thread, so it is rare once there is something to measure. */
+#define CHECK_WHILE_ALONE BORA_MS(2)
+#define CHECK_WHILE_MATCHED BORA_MS(100)
 #define BAGGAGE_FILL 0xee
 
 static atomic_bool interrupted; /* a flag that publishes nothing else */
@@ -102,12 +102,12 @@ static void look_for_match(struct bora_perf_session *session, int64_t now)
         session->end = now + (int64_t)(session->options->duration * SECOND);
 }
 
-static void do_chores(struct bora_perf_session *session, int64_t now)
+static void check_and_report(struct bora_perf_session *session, int64_t now)
 {
     if (!session->start)
         look_for_match(session, now);
     bora_perf_partner_follow_peers(&session->partner);
-    session->next_chores = now + (session->start ? CHORES_WHILE_MATCHED : CHORES_WHILE_ALONE);
+    session->next_check = now + (session->start ? CHECK_WHILE_MATCHED : CHECK_WHILE_ALONE);
     if (!session->start ||
         (now - session->start) / SECOND == (session->last_report - session->start) / SECOND)
         return;
@@ -119,8 +119,8 @@ static void do_chores(struct bora_perf_session *session, int64_t now)
 
 bool bora_perf_goes_on(struct bora_perf_session *session, int64_t now)
 {
-    if (now >= session->next_chores || now >= session->end)
-        do_chores(session, now);
+    if (now >= session->next_check || now >= session->end)
+        check_and_report(session, now);
     return now < session->end && !interrupted;
 }
 
@@ -137,7 +137,7 @@ bool bora_perf_wait_until(struct bora_perf_session *session, int64_t due)
         if (session->stepping) {
             bora_engine_step(session->engine, 0);
         } else {
-            bora_bench_sleep_until(earlier(due, earlier(session->next_chores, session->end)));
+            bora_bench_sleep_until(earlier(due, earlier(session->next_check, session->end)));
         }
     }
     return false;

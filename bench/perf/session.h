@@ -1,4 +1,5 @@
-/* One run of one role: its engine, its clock and the chores between samples. Main thread only. */
+/* One run of one role: its engine, its clock, and the periodic check for peers. Main thread only.
+ */
 #pragma once
 
 #include "bench/common/clock.h"
@@ -22,7 +23,7 @@ struct bora_perf_session {
     int64_t start; /* 0 until the first match */
     int64_t end;
     int64_t last_report;
-    int64_t next_chores;
+    int64_t next_check;
 };
 
 void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_options *options);
@@ -31,13 +32,14 @@ void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_op
 void bora_perf_close(struct bora_perf_session *session);
 
 /* An even source timestamp, which asks for no pong. Any thread. */
-static inline bora_timestamp bora_perf_data_stamp(const struct bora_perf_session *session,
-                                                  int64_t now)
+static inline bora_timestamp bora_perf_data_timestamp(const struct bora_perf_session *session,
+                                                      int64_t now)
 {
     return (now + session->wall_offset) & ~(bora_timestamp)1;
 }
 
-/* Does any chores that are due. False once the run is over; exits if it never found a match. */
+/* Checks for peers and reports, if that is due. False once the run is over; exits if it never found
+ * a match. */
 bool bora_perf_goes_on(struct bora_perf_session *session, int64_t now);
 
 /* Spins the worker or sleeps until `due`. False if the run ended first. */

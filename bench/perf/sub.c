@@ -16,7 +16,7 @@ struct stream {
 };
 
 /* The samples of one size. */
-struct stretch {
+struct totals {
     uint64_t size;
     uint64_t samples;
     uint64_t lost;
@@ -34,9 +34,9 @@ struct sub {
     _Alignas(64) _Atomic uint64_t samples;
     _Atomic uint64_t bytes;
     _Atomic uint64_t lost;
-    struct stretch *stretch; /* of the last sample */
-    struct stretch *stretches;
-    size_t stretch_count;
+    struct totals *totals; /* of the last sample */
+    struct totals *by_size;
+    size_t size_count;
     struct stream *stream; /* of the last sample, or NULL */
     void *streams;         /* a tree for tsearch() */
 };
@@ -67,15 +67,14 @@ static struct stream *find_stream(struct sub *sub, const bora_guid *writer, uint
     return sub->stream;
 }
 
-static struct stretch *find_stretch(struct sub *sub, uint64_t size, int64_t now)
+static struct totals *find_totals(struct sub *sub, uint64_t size, int64_t now)
 {
-    for (size_t i = 0; i < sub->stretch_count; i++)
-        if (sub->stretches[i].size == size)
-            return &sub->stretches[i];
-    sub->stretches =
-        bora_perf_resize(sub->stretches, sub->stretch_count + 1, sizeof *sub->stretches);
-    sub->stretches[sub->stretch_count] = (struct stretch){.size = size, .first_time = now};
-    return &sub->stretches[sub->stretch_count++];
+    for (size_t i = 0; i < sub->size_count; i++)
+        if (sub->by_size[i].size == size)
+            return &sub->by_size[i];
+    sub->by_size = bora_perf_resize(sub->by_size, sub->size_count + 1, sizeof *sub->by_size);
+    sub->by_size[sub->size_count] = (struct totals){.size = size, .first_time = now};
+    return &sub->by_size[sub->size_count++];
 }
 
 static void on_data(bora_reader *reader, const bora_loan *sample, void *context)
@@ -89,15 +88,15 @@ static void on_data(bora_reader *reader, const bora_loan *sample, void *context)
     int32_t gap = (int32_t)(seq - stream->next_seq);
     stream->next_seq = seq + 1;
     uint64_t size = BORA_PERF_FIXED_SIZE + KeyedSeq_get_baggage(&view).length;
-    if (!sub->stretch || sub->stretch->size != size)
-        sub->stretch = find_stretch(sub, size, sample->info.receive_time);
+    if (!sub->totals || sub->totals->size != size)
+        sub->totals = find_totals(sub, size, sample->info.receive_time);
     if (gap > 0) {
         add(&sub->lost, (uint64_t)gap);
-        sub->stretch->lost += (uint64_t)gap;
+        sub->totals->lost += (uint64_t)gap;
     }
-    sub->stretch->out_of_order += gap < 0;
-    sub->stretch->samples++;
-    sub->stretch->last_time = sample->info.receive_time;
+    sub->totals->out_of_order += gap < 0;
+    sub->totals->samples++;
+    sub->totals->last_time = sample->info.receive_time;
     add(&sub->samples, 1);
     add(&sub->bytes, size);
     if (bora_perf_wants_pong(sample))
@@ -116,14 +115,14 @@ static void report(void *context, double seconds)
     sub->reported_bytes = bytes;
 }
 
-static json_t *summary_of(const struct stretch *stretch)
+static json_t *summary_of(const struct totals *totals)
 {
-    double seconds = (double)(stretch->last_time - stretch->first_time) * 1e-9;
-    double rate = seconds > 0 ? (double)(stretch->samples - 1) / seconds : 0;
-    return json_pack("{sI sI sI sf sf sI}", "size", (json_int_t)stretch->size, "samples",
-                     (json_int_t)stretch->samples, "lost", (json_int_t)stretch->lost,
-                     "samples_per_s", rate, "gbit_per_s", rate * (double)stretch->size * 8e-9,
-                     "out_of_order", (json_int_t)stretch->out_of_order);
+    double seconds = (double)(totals->last_time - totals->first_time) * 1e-9;
+    double rate = seconds > 0 ? (double)(totals->samples - 1) / seconds : 0;
+    return json_pack("{sI sI sI sf sf sI}", "size", (json_int_t)totals->size, "samples",
+                     (json_int_t)totals->samples, "lost", (json_int_t)totals->lost, "samples_per_s",
+                     rate, "gbit_per_s", rate * (double)totals->size * 8e-9, "out_of_order",
+                     (json_int_t)totals->out_of_order);
 }
 
 void bora_perf_sub(const struct bora_perf_options *options)
@@ -133,10 +132,10 @@ void bora_perf_sub(const struct bora_perf_options *options)
     bora_perf_open(&sub.session, options);
     bora_perf_wait_until(&sub.session, BORA_FOREVER);
     bora_perf_close(&sub.session);
-    for (size_t i = 0; i < sub.stretch_count; i++)
-        bora_perf_summarise(options, summary_of(&sub.stretches[i]));
-    if (!sub.stretch_count)
-        bora_perf_summarise(options, summary_of(&(struct stretch){0}));
-    free(sub.stretches);
+    for (size_t i = 0; i < sub.size_count; i++)
+        bora_perf_summarise(options, summary_of(&sub.by_size[i]));
+    if (!sub.size_count)
+        bora_perf_summarise(options, summary_of(&(struct totals){0}));
+    free(sub.by_size);
     tdestroy(sub.streams, free);
 }

@@ -1,9 +1,10 @@
-/* The word that says who runs an agent, and whether it has been told of work.
+/* The atomic word that says which thread runs an agent (a worker, or control), and whether it has
+ * work. Nothing here waits.
  *
  * An agent's state belongs to whoever moved its gate away from ASLEEP: its own thread (RUNNING), or
  * a thread that writes or waits (CLAIMED). Producers publish their work and then set PENDING.
- * Whoever gives the gate up sees that, so no work is slept on. It likewise sees WANTED, which a
- * waiting thread sets to be told when the gate is free.
+ * Whoever releases the gate sees that flag, so no work is missed. It also sees WANTED, which a
+ * waiting thread sets to be woken when the gate is free.
  *
  * Every change is an acquire-release exchange on the one word, so each pairs with the next: it
  * carries the agent's state between owners, and a producer's work to whoever clears PENDING. */

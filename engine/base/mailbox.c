@@ -1,7 +1,5 @@
 #include "engine/base/mailbox.h"
 
-#include "engine/base/eventfd.h"
-
 #include <errno.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -19,16 +17,6 @@ void bora_mailbox_destroy(struct bora_mailbox *mailbox)
 {
     if (mailbox->wake_fd >= 0)
         close(mailbox->wake_fd);
-}
-
-void bora_mailbox_wake(struct bora_mailbox *mailbox)
-{
-    bora_eventfd_set(mailbox->wake_fd);
-}
-
-void bora_mailbox_woken(struct bora_mailbox *mailbox)
-{
-    bora_eventfd_clear(mailbox->wake_fd);
 }
 
 void bora_mailbox_post(struct bora_mailbox *mailbox, struct bora_task *task, uint32_t orders)

@@ -2,6 +2,7 @@
  * objects that they concern, so posting never allocates, waits or fails. */
 #pragma once
 
+#include "engine/base/eventfd.h"
 #include "engine/base/gate.h"
 #include "engine/base/util.h"
 
@@ -16,7 +17,7 @@ struct bora_task {
 
 struct bora_mailbox {
     alignas(BORA_CACHE_LINE) _Atomic(struct bora_task *) posted; /* newest first */
-    _Atomic bool rung;
+    _Atomic bool rings_flag;
     struct bora_gate gate;
     int wake_fd; /* an eventfd; -1 for an agent that never sleeps */
 
@@ -27,37 +28,33 @@ struct bora_mailbox {
 int bora_mailbox_init(struct bora_mailbox *mailbox, bool sleeps);
 void bora_mailbox_destroy(struct bora_mailbox *mailbox);
 
-/* Any thread. Makes `wake_fd` readable, until the sleeper calls bora_mailbox_woken(). */
-void bora_mailbox_wake(struct bora_mailbox *mailbox);
-void bora_mailbox_woken(struct bora_mailbox *mailbox);
-
 /* Any thread, after publishing work in a place that the agent polls. */
 static inline void bora_mailbox_notify(struct bora_mailbox *mailbox)
 {
     if (mailbox->wake_fd >= 0 && bora_gate_notify(&mailbox->gate))
-        bora_mailbox_wake(mailbox);
+        bora_eventfd_set(mailbox->wake_fd);
 }
 
-/* Any thread, after publishing work in a ring that the agent looks at only when told to. */
+/* Any thread, after publishing work in a ring that the agent reads only when this flag is set. */
 static inline void bora_mailbox_flag_rings(struct bora_mailbox *mailbox)
 {
     /* Pairs with the exchange in bora_mailbox_take_rings_flag(). */
-    atomic_exchange_explicit(&mailbox->rung, true, memory_order_acq_rel);
+    atomic_exchange_explicit(&mailbox->rings_flag, true, memory_order_acq_rel);
     bora_mailbox_notify(mailbox);
 }
 
-/* The agent, which must then look at its rings. */
+/* The agent. If this is true, it must read its rings. */
 static inline bool bora_mailbox_take_rings_flag(struct bora_mailbox *mailbox)
 {
-    return atomic_load_explicit(&mailbox->rung, memory_order_relaxed) &&
-           atomic_exchange_explicit(&mailbox->rung, false, memory_order_acq_rel);
+    return atomic_load_explicit(&mailbox->rings_flag, memory_order_relaxed) &&
+           atomic_exchange_explicit(&mailbox->rings_flag, false, memory_order_acq_rel);
 }
 
-/* The agent. Whether it has been posted to or rung since it last looked. */
+/* The agent. Whether a task has been posted, or the flag set, since it last looked. */
 static inline bool bora_mailbox_has_work(struct bora_mailbox *mailbox)
 {
     return atomic_load_explicit(&mailbox->posted, memory_order_relaxed) ||
-           atomic_load_explicit(&mailbox->rung, memory_order_relaxed);
+           atomic_load_explicit(&mailbox->rings_flag, memory_order_relaxed);
 }
 
 /* Any thread. Tasks run in the order posted; one that is already waiting keeps its place. */

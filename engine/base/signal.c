@@ -8,14 +8,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static uint32_t announce(struct bora_signal *signal, uint32_t sleeper)
+static uint32_t set_flag(struct bora_signal *signal, uint32_t sleeper)
 {
     return atomic_fetch_or_explicit(&signal->word, sleeper, memory_order_acq_rel) | sleeper;
 }
 
 void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, bora_time deadline)
 {
-    uint32_t word = announce(signal, BORA_SIGNAL_FUTEX);
+    uint32_t word = set_flag(signal, BORA_SIGNAL_FUTEX);
     struct timespec until = bora_timespec(deadline.ns);
     if ((word | BORA_SIGNAL_SLEEPERS) == ticket)
         syscall(SYS_futex, &signal->word, FUTEX_WAIT_BITSET_PRIVATE, word,
@@ -25,7 +25,7 @@ void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, bora_time de
 bool bora_signal_add_leader(struct bora_signal *signal, uint32_t ticket, int leader_fd)
 {
     atomic_store_explicit(&signal->leader_fd, leader_fd, memory_order_relaxed);
-    return (announce(signal, BORA_SIGNAL_LEADER) | BORA_SIGNAL_SLEEPERS) == ticket;
+    return (set_flag(signal, BORA_SIGNAL_LEADER) | BORA_SIGNAL_SLEEPERS) == ticket;
 }
 
 void bora_signal_remove_leader(struct bora_signal *signal)
@@ -33,8 +33,8 @@ void bora_signal_remove_leader(struct bora_signal *signal)
     atomic_fetch_and_explicit(&signal->word, ~(uint32_t)BORA_SIGNAL_LEADER, memory_order_relaxed);
 }
 
-/* The bell stays up until its sleeper takes it down, so that no raise relies on an earlier one
- * whose thread may have been preempted. */
+/* Only the leader clears its own flag, so that no raise relies on an earlier one whose thread may
+ * have been preempted. */
 void bora_signal_wake(struct bora_signal *signal, uint32_t sleepers)
 {
     if (sleepers & BORA_SIGNAL_LEADER)

@@ -10,7 +10,7 @@
 
 enum {
     BORA_SIGNAL_FUTEX = 1,  /* a thread may be asleep on the word */
-    BORA_SIGNAL_LEADER = 2, /* one may be asleep on `leader_fd` */
+    BORA_SIGNAL_LEADER = 2, /* the leader of a worker may be asleep on `leader_fd` */
     BORA_SIGNAL_SLEEPERS = 3,
     BORA_SIGNAL_RAISE = 4,
 };
@@ -36,9 +36,9 @@ static inline bool bora_signal_was_raised(struct bora_signal *signal, uint32_t t
 /* Returns once raised since the ticket, at `deadline` on CLOCK_MONOTONIC, or for no reason. */
 void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, bora_time deadline);
 
-/* For one thread at a time, which sleeps on descriptors instead: the next raise writes to the
- * eventfd `leader_fd`. False if it has been raised since the ticket. Either way the bell must be
- * taken down again, and a raise that is under way may write to it even afterwards. */
+/* For one thread at a time, which sleeps on descriptors: each raise from now on writes to the
+ * eventfd `leader_fd`. False if the signal has been raised since the ticket. Either way the leader
+ * must be removed again, and a raise that is under way may still write afterwards. */
 bool bora_signal_add_leader(struct bora_signal *signal, uint32_t ticket, int leader_fd);
 void bora_signal_remove_leader(struct bora_signal *signal);
 

@@ -131,7 +131,7 @@ static void put_worker(FILE *out, const struct bora_worker *worker)
         put_counter(out, id, &worker->context.counters[id]);
 
     put_ring(out, worker, "to_control", worker->to_control);
-    put_ring(out, worker, "from_control", worker->relayed);
+    put_ring(out, worker, "from_control", worker->from_control);
     put_ring(out, worker, "parked", worker->parked);
     for (unsigned other = 0; other < worker->worker_count; other++) {
         char name[32];

@@ -25,7 +25,7 @@ static void ask_control(struct bora_heap *heap, void *argument)
     bora_mailbox_post(&control->mailbox, &control->supply, 1);
 }
 
-/* Control needs no spare: it can allocate at the moment that it runs short. */
+/* Control keeps no spare segment, since it can allocate at the moment that it runs short. */
 static void supply_own_heap(struct bora_heap *heap, void *argument)
 {
     (void)argument;
@@ -56,9 +56,9 @@ void bora_control_init(struct bora_control *control)
     struct bora_discovery *discovery = &control->discovery;
     bora_mutex_init(&control->lock);
     bora_list_init(&control->heaps);
-    bora_control_queue_init(&control->relay, control->workers[0]->relayed,
+    bora_control_queue_init(&control->tx_queue, control->workers[0]->from_control,
                             &control->workers[0]->home.mailbox);
-    bora_context_init(&control->context, &control->relay.queue, BORA_BASE_DATAGRAM);
+    bora_context_init(&control->context, &control->tx_queue.queue, BORA_BASE_DATAGRAM);
     control->context.read_clock = read_clock;
     control->supply.run = supply_heaps;
     control->heap.ask = supply_own_heap;
@@ -71,7 +71,7 @@ void bora_control_init(struct bora_control *control)
     bora_discovery_init(discovery);
 
     control->context.now = bora_monotonic_time(control->simulation);
-    bora_port_maintenance_start(&control->upkeep, discovery, &control->link);
+    bora_port_maintenance_start(&control->maintenance, discovery, &control->link);
     bora_trimming_start(control);
 }
 
@@ -90,7 +90,7 @@ void bora_control_lock(struct bora_control *control)
     bora_outbox_retry(&control->context.outbox, control->context.now);
 }
 
-static unsigned send_and_tidy(struct bora_control *control)
+static unsigned send_and_reclaim(struct bora_control *control)
 {
     unsigned work = bora_context_run_jobs(&control->context);
     bora_outbox_flush(&control->context.outbox, control->context.now);
@@ -100,7 +100,7 @@ static unsigned send_and_tidy(struct bora_control *control)
 
 void bora_control_unlock(struct bora_control *control)
 {
-    send_and_tidy(control);
+    send_and_reclaim(control);
     bool sooner = bora_before(bora_context_deadline(&control->context), control->wakes_at);
     pthread_mutex_unlock(&control->lock);
     if (sooner)
@@ -130,34 +130,34 @@ static unsigned receive_from(struct bora_control *control, struct bora_record_ri
 unsigned bora_control_step(struct bora_control *control, bora_time *deadline)
 {
     bora_control_lock(control);
-    bora_port_maintenance_step(&control->upkeep);
+    bora_port_maintenance_step(&control->maintenance);
     unsigned work = 0;
     if (bora_mailbox_has_tasks(&control->mailbox))
         work += bora_mailbox_run(&control->mailbox, &control->context, TASKS_PER_STEP);
     for (unsigned i = 0; i < control->discovery.home_count; i++)
         work += receive_from(control, control->workers[i]->to_control);
     work += bora_context_run_timers(&control->context);
-    work += send_and_tidy(control);
+    work += send_and_reclaim(control);
     *deadline = control->wakes_at = bora_context_deadline(&control->context);
     pthread_mutex_unlock(&control->lock);
     return work;
 }
 
-/* The port is asked even if there is no time to sleep. */
+/* The port's descriptor is polled even if there is no time to sleep. */
 static void sleep_until(struct bora_control *control, bora_time deadline)
 {
     struct bora_mailbox *mailbox = &control->mailbox;
     bora_time now = bora_now();
     bool sleeps = bora_before(now, deadline) && bora_gate_sleep(&mailbox->gate);
-    if (!sleeps && control->upkeep.fd < 0)
+    if (!sleeps && control->maintenance.fd < 0)
         return;
     struct timespec timeout = bora_timespec(sleeps ? bora_time_left(now, deadline) : 0);
     struct pollfd sources[] = {{.fd = mailbox->wake_fd, .events = POLLIN},
-                               {.fd = control->upkeep.fd, .events = POLLIN}};
+                               {.fd = control->maintenance.fd, .events = POLLIN}};
     ppoll(sources, BORA_LENGTH(sources), sleeps && bora_is_never(deadline) ? NULL : &timeout, NULL);
     if (sources[0].revents)
-        bora_mailbox_woken(mailbox);
-    control->upkeep.called_for = sources[1].revents;
+        bora_eventfd_clear(mailbox->wake_fd);
+    control->maintenance.fd_is_readable = sources[1].revents;
     if (sleeps)
         bora_gate_enter(&mailbox->gate); /* which succeeds, since nobody claims control */
 }

@@ -20,12 +20,12 @@ struct bora_control {
     struct bora_heap heap;
     struct bora_link heaps; /* those that it supplies */
     struct bora_discovery discovery;
-    struct bora_port_maintenance upkeep;
+    struct bora_port_maintenance maintenance;
     struct bora_trimming trimming;
     struct bora_timer reclaim_timer;
     bora_time wakes_at; /* when its thread will next step unprompted */
     alignas(BORA_CACHE_LINE) struct bora_link_clock link; /* workers use it too */
-    struct bora_control_queue relay;
+    struct bora_control_queue tx_queue;
 
     _Atomic bool stopping; /* relaxed: joining the thread orders the rest */
     struct bora_thread thread;

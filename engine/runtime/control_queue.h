@@ -17,5 +17,5 @@ struct bora_control_queue {
     uint8_t frames[BORA_BURST][BORA_CONTROL_DATAGRAM];
 };
 
-void bora_control_queue_init(struct bora_control_queue *relay, struct bora_record_ring *ring,
+void bora_control_queue_init(struct bora_control_queue *control, struct bora_record_ring *ring,
                              struct bora_mailbox *worker);

@@ -25,12 +25,12 @@ static void on_overdue(struct bora_admission *admission, enum bora_event event)
 
 static void ask_worker(struct bora_data_reader *reader, uint32_t orders)
 {
-    bora_mailbox_post(&reader->endpoint.home->home.mailbox, &reader->attention, orders);
+    bora_mailbox_post(&reader->endpoint.home->home.mailbox, &reader->requests, orders);
 }
 
-static void attend(struct bora_task *task, uint32_t orders, struct bora_context *context)
+static void run_requests(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
-    struct bora_data_reader *reader = BORA_CONTAINER(task, struct bora_data_reader, attention);
+    struct bora_data_reader *reader = BORA_CONTAINER(task, struct bora_data_reader, requests);
     if (bora_is_closing(reader->admission.statuses))
         return;
     if (orders & START)
@@ -60,7 +60,7 @@ static bool close_on_worker(void *argument, struct bora_context *context)
     bora_former_writers_clear(&reader->protocol.former, reader->protocol.heap);
     /* A task that posted itself again just before the closing began is still to run. */
     return bora_admission_close(&reader->admission, context) &&
-           !atomic_load_explicit(&reader->attention.orders, memory_order_relaxed);
+           !atomic_load_explicit(&reader->requests.orders, memory_order_relaxed);
 }
 
 static void free_memory(struct bora_data_reader *reader)
@@ -111,7 +111,7 @@ int bora_data_reader_open(struct bora_data_reader *reader,
                           const struct bora_endpoint_config *config, struct bora_error *error)
 {
     uint64_t seed = bora_endpoint_init(&reader->endpoint, config);
-    reader->attention.run = attend;
+    reader->requests.run = run_requests;
     reader->endpoint.trimmer.trim = trim;
     reader->durable = config->description.qos.durability;
     reader->endpoint.local.reader = &reader->protocol;

@@ -14,7 +14,7 @@ struct bora_data_reader {
     struct bora_stash stash;
 
     alignas(BORA_CACHE_LINE) struct bora_data_endpoint endpoint;
-    struct bora_task attention;
+    struct bora_task requests;
     bool durable;
     struct bora_heap own_heap; /* used in place of the worker's if there are resource limits */
 };

@@ -44,9 +44,9 @@ static void count_for_writing_threads(struct bora_data_writer *writer, _Atomic u
                           atomic_exchange_explicit(pending, 0, memory_order_relaxed));
 }
 
-static void attend(struct bora_task *task, uint32_t orders, struct bora_context *context)
+static void run_requests(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
-    struct bora_data_writer *writer = BORA_CONTAINER(task, struct bora_data_writer, attention);
+    struct bora_data_writer *writer = BORA_CONTAINER(task, struct bora_data_writer, requests);
     count_for_writing_threads(writer, &writer->refused, BORA_COUNT_REFUSED, context);
     if (orders & BORA_WRITER_START)
         bora_liveliness_start(&writer->policies.liveliness, context);
@@ -126,20 +126,20 @@ static void report_progress(struct bora_data_writer *writer, bool pulled,
 
 /* The writing side is included only where it is the worker's own thread that writes. */
 BORA_ASIDE static void add_prefetches(struct bora_data_writer *writer,
-                                      struct bora_prefetch_list *warmth)
+                                      struct bora_prefetch_list *prefetch)
 {
     const struct bora_stateful_writer *protocol = &writer->protocol;
-    bora_prefetch_add_range(warmth, protocol, protocol->recent_repairs);
-    bora_prefetch_add(warmth, protocol->origin, sizeof *protocol->origin);
-    bora_prefetch_add(warmth, &writer->policies, sizeof writer->policies);
+    bora_prefetch_add_range(prefetch, protocol, protocol->recent_repairs);
+    bora_prefetch_add(prefetch, protocol->origin, sizeof *protocol->origin);
+    bora_prefetch_add(prefetch, &writer->policies, sizeof writer->policies);
     if (protocol->targets)
-        bora_prefetch_add_range(warmth, protocol->targets, &protocol->targets->follower_link);
+        bora_prefetch_add_range(prefetch, protocol->targets, &protocol->targets->follower_link);
     if (writer->home->mode != BORA_RUN_BY_CALLER && !writer->written_inline)
         return;
-    bora_prefetch_add_range(warmth, writer, writer->queue.slots);
-    bora_prefetch_add_range(warmth, &writer->wake, protocol);
+    bora_prefetch_add_range(prefetch, writer, writer->queue.slots);
+    bora_prefetch_add_range(prefetch, &writer->wake, protocol);
     if (protocol->history.newest)
-        bora_prefetch_add(warmth, protocol->history.newest, BORA_PREFETCH_SAMPLE);
+        bora_prefetch_add(prefetch, protocol->history.newest, BORA_PREFETCH_SAMPLE);
 }
 
 BORA_ASIDE BORA_HOT_PATH static void run_job(struct bora_job *job, struct bora_context *context)
@@ -156,13 +156,13 @@ BORA_ASIDE BORA_HOT_PATH static void run_job(struct bora_job *job, struct bora_c
     report_progress(writer, pulls, context);
     if (bora_unlikely(writer->policies.lifespan))
         bora_writer_policies_await_expiry(writer, context);
-    if (writer->home->rested &&
+    if (writer->home->was_idle &&
         bora_prefetch_renewal_is_due(&writer->prefetch_added_at, context->now))
-        add_prefetches(writer, &writer->home->warmth);
+        add_prefetches(writer, &writer->home->prefetch);
 }
 
-/* At once, so that what was written before a match was made goes out before it too. A job that is
- * waiting already keeps its turn. */
+/* Runs the job at once, so that what was written before a match was made is also sent before it. A
+ * job that is already scheduled keeps its turn. */
 static void on_wake(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
     (void)orders;
@@ -276,7 +276,7 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     writer->pool.store = &config->runtime->control.trimming.store;
     writer->endpoint.trimmer.trim = trim;
     writer->wake.run = on_wake;
-    writer->attention.run = attend;
+    writer->requests.run = run_requests;
     writer->group_warning.run = warn_of_group;
     init_limits(writer, config, flow->window);
     init_history(writer, qos, seed);
@@ -288,7 +288,7 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     writer->protocol.unpacked = flow->unpacked;
     writer->protocol.on_matched = on_matched;
     writer->protocol.excuses = true;
-    /* Ask in good time, whichever limit is the nearer. */
+    /* Heartbeats ask for acknowledgements well before either limit is reached. */
     writer->protocol.heartbeat_weight = flow->window / 4;
     writer->protocol.heartbeat_samples =
         (writer->instance_capacity ? writer->instance_capacity : writer->capacity) / 4;

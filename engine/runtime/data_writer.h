@@ -50,7 +50,7 @@ struct bora_data_writer {
     alignas(BORA_CACHE_LINE) struct bora_task wake;
     _Atomic uint32_t replaced; /* these two have yet to be counted; relaxed */
     _Atomic uint32_t refused;
-    struct bora_task attention;
+    struct bora_task requests;
 
     /* The worker stores these with release, and then raises `progress`. */
     alignas(BORA_CACHE_LINE) _Atomic uint64_t done;
@@ -69,7 +69,7 @@ struct bora_data_writer {
     struct bora_data_endpoint endpoint;
 };
 
-/* Orders for `attention`. */
+/* What `requests` can ask of the worker. */
 enum {
     BORA_WRITER_START = 1,
     BORA_WRITER_RECOUNT = 2,
@@ -80,7 +80,7 @@ enum {
 /* Any thread; never waits. */
 static inline void bora_data_writer_ask(struct bora_data_writer *writer, uint32_t orders)
 {
-    bora_mailbox_post(&writer->home->home.mailbox, &writer->attention, orders);
+    bora_mailbox_post(&writer->home->home.mailbox, &writer->requests, orders);
 }
 
 /* `writer` must be zeroed but for its callbacks. Not from an inline callback, nor is updating or
@@ -122,12 +122,12 @@ int bora_data_writer_add_instance(struct bora_data_writer *writer, struct bora_k
                                   size_t key_size, struct bora_writer_instance **instance);
 
 static inline void bora_label_change(struct bora_change *change, size_t size,
-                                     const struct bora_write_times *stamp)
+                                     const struct bora_write_times *times)
 {
     change->size = (uint32_t)size;
-    change->timestamp = stamp->timestamp;
-    change->write_time = stamp->write_time;
-    change->traits = stamp->traits;
+    change->timestamp = times->timestamp;
+    change->write_time = times->write_time;
+    change->traits = times->traits;
 }
 
 /* Gives up a change that was begun, and unlocks. */

@@ -1,4 +1,5 @@
-/* What writers and readers share: being made known, changing, and waiting for matches. */
+/* What a user's writers and readers share: being announced, changing QoS, closing, and waiting for
+ * matches. For application threads, unless marked. */
 #pragma once
 
 #include "engine/discovery/local_endpoint.h"
@@ -51,8 +52,8 @@ static inline void bora_endpoint_call_overdue(struct bora_data_endpoint *endpoin
     endpoint->on_overdue(endpoint, event);
 }
 
-/* Returns a secret for the endpoint's instance maps. Not from an inline callback, like all that
- * follow. */
+/* Returns a secret seed for the endpoint's instance maps. Neither this nor any that follow may be
+ * called from an inline callback. */
 uint64_t bora_endpoint_init(struct bora_data_endpoint *endpoint,
                             const struct bora_endpoint_config *config);
 

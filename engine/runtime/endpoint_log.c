@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#define CHANGES_PER_VISIT 1024
+#define CHANGES_PER_CALL 1024
 
 static void log_overrun(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
@@ -79,7 +79,7 @@ void bora_endpoint_log_init(struct bora_data_endpoint *endpoint)
     endpoint->local.statuses.reporter = &endpoint->runtime->control.mailbox;
 }
 
-struct census {
+struct held {
     struct bora_data_writer *writer;
     struct bora_bookmark bookmark;
     uint64_t counted_to; /* a sequence number */
@@ -91,39 +91,39 @@ struct census {
 static bool count_held(void *argument, struct bora_context *context)
 {
     (void)context;
-    struct census *census = argument;
-    struct bora_stateful_writer *protocol = &census->writer->protocol;
-    uint64_t first = bora_max(census->counted_to, bora_stateful_writer_done(protocol)) + 1;
+    struct held *held = argument;
+    struct bora_stateful_writer *protocol = &held->writer->protocol;
+    uint64_t first = bora_max(held->counted_to, bora_stateful_writer_done(protocol)) + 1;
     const struct bora_change *change =
-        bora_writer_history_seek(&protocol->history, &census->bookmark, first);
-    for (int i = 0; change && i < CHANGES_PER_VISIT; i++, change = change->next) {
-        census->counted_to = change->sequence;
-        census->count++;
+        bora_writer_history_seek(&protocol->history, &held->bookmark, first);
+    for (int i = 0; change && i < CHANGES_PER_CALL; i++, change = change->next) {
+        held->counted_to = change->sequence;
+        held->count++;
     }
     if (change)
         return false;
-    bora_bookmark_clear(&census->bookmark);
-    census->count += census->writer->queue.written - protocol->last;
+    bora_bookmark_clear(&held->bookmark);
+    held->count += held->writer->queue.written - protocol->last;
     return true;
 }
 
 void bora_log_abandoned(struct bora_data_writer *writer, enum bora_severity severity)
 {
-    struct census census = {.writer = writer};
-    while (!bora_worker_call(writer->home, count_held, &census)) {
+    struct held held = {.writer = writer};
+    while (!bora_worker_call(writer->home, count_held, &held)) {
     }
-    if (!census.count)
+    if (!held.count)
         return;
     struct bora_local_endpoint *local = &writer->endpoint.local;
     struct bora_control *control = &writer->endpoint.runtime->control;
     struct bora_rtps_guid reader;
     bool lags = bora_data_writer_laggard(writer, &reader);
     bora_control_lock(control);
-    bora_counter_add(&control->context.counters[BORA_COUNT_ABANDONED], census.count);
+    bora_counter_add(&control->context.counters[BORA_COUNT_ABANDONED], held.count);
     bora_log(control->discovery.log, severity,
              "topic '%s': a writer was deleted with %" PRIu64
              " sample%s unsent or unacknowledged%s%s",
-             local->endpoint.topic->name, census.count, census.count == 1 ? "" : "s",
+             local->endpoint.topic->name, held.count, held.count == 1 ? "" : "s",
              lags ? "; the slowest reader is " : "",
              lags ? bora_name_peer(local->participant, &reader).text : "");
     bora_control_unlock(control);

@@ -5,8 +5,8 @@
 
 #include <poll.h>
 
-/* A leader that has had nothing for itself after this many makes way for a thread that has more to
- * gain, and does not spend its priority on a flood. */
+/* A leader that has had no sample of its own in this many steps stops leading, so that it does not
+ * spend its priority on traffic for other threads. */
 #define MOST_STEPS 8
 
 static uint32_t lead_of(struct bora_worker *worker)
@@ -24,10 +24,10 @@ static bool change_lead(struct bora_worker *worker, uint32_t from, uint32_t to)
 static bool can_be_led(struct bora_worker *worker)
 {
     return bora_is_woken_by_port(worker) &&
-           !atomic_load_explicit(&worker->sleep.callers, memory_order_relaxed);
+           !atomic_load_explicit(&worker->sleep.inline_endpoints, memory_order_relaxed);
 }
 
-/* Returns the highest before this one. */
+/* Raises the worker's record of the highest urgency, and returns what it was. */
 static int note_urgency(struct bora_worker *worker, int urgency)
 {
     int highest = atomic_load_explicit(&worker->sleep.urgency, memory_order_relaxed);
@@ -39,7 +39,7 @@ static int note_urgency(struct bora_worker *worker, int urgency)
 }
 
 /* Has the worker's thread take the port back, if the lead is `from`. */
-static void recall(struct bora_worker *worker, uint32_t from, uint32_t to)
+static void revoke_lead(struct bora_worker *worker, uint32_t from, uint32_t to)
 {
     if (lead_of(worker) == from && change_lead(worker, from, to))
         bora_mailbox_notify(&worker->home.mailbox);
@@ -47,7 +47,7 @@ static void recall(struct bora_worker *worker, uint32_t from, uint32_t to)
 
 void bora_leader_follow(struct bora_worker *worker)
 {
-    recall(worker, BORA_LEAD_KEPT, BORA_LEAD_VACANT);
+    revoke_lead(worker, BORA_LEAD_KEPT, BORA_LEAD_VACANT);
 }
 
 void bora_leader_begin(struct bora_leader *leader, struct bora_worker *worker, int urgency,
@@ -62,7 +62,7 @@ void bora_leader_begin(struct bora_leader *leader, struct bora_worker *worker, i
         return;
     }
     if (urgency > highest)
-        recall(worker, BORA_LEAD_TAKEN, BORA_LEAD_REVOKED);
+        revoke_lead(worker, BORA_LEAD_TAKEN, BORA_LEAD_REVOKED);
     bora_leader_follow(worker);
 }
 
@@ -76,7 +76,7 @@ BORA_ASIDE void bora_leader_note_consumer(struct bora_worker *worker, uint32_t t
             return;
         atomic_store_explicit(consumer, BORA_MANY_THREADS, memory_order_relaxed);
     }
-    recall(worker, BORA_LEAD_TAKEN, BORA_LEAD_REVOKED);
+    revoke_lead(worker, BORA_LEAD_TAKEN, BORA_LEAD_REVOKED);
 }
 
 void bora_leader_expect(struct bora_worker *worker)
@@ -87,9 +87,8 @@ void bora_leader_expect(struct bora_worker *worker)
         bora_sleep_lend_port(worker, true);
 }
 
-/* With the gate, which it gives up. Whatever comes next wakes the worker's thread. Putting the
- * alarm off takes microseconds, so a leader that has spun to save those lets it ring for nothing.
- */
+/* With the gate, which it releases. Input wakes the worker's thread from now on. Moving the alarm
+ * later takes microseconds, so a leader that has spun to save time lets it fire early instead. */
 static void hand_back(struct bora_leader *leader, struct bora_worker *worker)
 {
     bora_time now = worker->context.now, deadline = bora_sleep_prepare(worker);
@@ -184,8 +183,7 @@ void bora_leader_poll(struct bora_leader *leader)
         step_or_doze(leader, true);
 }
 
-/* Without the gate it leaves the port alone, and the gate's holder rings the bell when it is done.
- */
+/* Without the gate it leaves the port alone, and the gate's holder wakes it when it is done. */
 void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, uint32_t ticket,
                       bora_time deadline)
 {
@@ -221,7 +219,8 @@ void bora_leader_review(struct bora_worker *worker)
     bora_sleep_lend_port(worker, to == BORA_LEAD_TAKEN);
 }
 
-/* It may only be slow to wake, and then it loses no more than the rest of its wait. */
+/* The leader may only be slow to wake. Then it loses no more than the lead for the rest of its
+ * wait. */
 void bora_leader_check(struct bora_worker *worker)
 {
     if (bora_leader_is_waiting(worker) &&

@@ -12,7 +12,7 @@
 /* The longest that input waits for a leader which has kept the port and not come back. */
 #define BORA_LEADER_GRACE BORA_MILLISECOND
 
-/* One wait's. */
+/* The state of one wait. */
 struct bora_leader {
     struct bora_worker *worker; /* NULL unless this thread leads */
     int urgency;
@@ -74,5 +74,6 @@ static inline bool bora_leader_is_waiting(struct bora_worker *worker)
  * takes it back if there is none. */
 void bora_leader_review(struct bora_worker *worker);
 
-/* The same, when the alarm has woken it: dismisses a leader that has left input waiting. */
+/* The same, when the alarm has woken it: revokes the lead of a thread that has left input waiting.
+ */
 void bora_leader_check(struct bora_worker *worker);

@@ -34,21 +34,23 @@ static void on_neighbour(struct bora_port_watcher *watcher, const struct bora_po
 }
 
 /* True if peers should hear from us: on a new link, or on the others in place of a lost one. */
-static bool follow_link(struct bora_port_maintenance *upkeep, unsigned member)
+static bool follow_link(struct bora_port_maintenance *maintenance, unsigned member)
 {
-    struct bora_discovery *discovery = upkeep->discovery;
+    struct bora_discovery *discovery = maintenance->discovery;
     const struct bora_port *port = bora_port_member(discovery->port, member);
-    bool went_down = upkeep->link_up[member] && !port->link_up;
-    bool came_up = upkeep->link_ups[member] != port->link_ups;
-    upkeep->link_up[member] = port->link_up;
-    upkeep->link_ups[member] = port->link_ups;
-    bora_link_clock_set_speed(upkeep->clock, member, port->link_up ? port->bits_per_second : 0);
+    bool went_down = maintenance->link_up[member] && !port->link_up;
+    bool came_up = maintenance->link_ups[member] != port->link_ups;
+    maintenance->link_up[member] = port->link_up;
+    maintenance->link_ups[member] = port->link_ups;
+    bora_link_clock_set_speed(maintenance->clock, member,
+                              port->link_up ? port->bits_per_second : 0);
     if (went_down) {
         bora_log(discovery->log, BORA_INFO, "the link of %s went down", port->name);
         bora_paths_abandon(discovery, member);
     }
     if (came_up) {
-        atomic_store_explicit(&upkeep->clock->links[member].own_ip, port->ip, memory_order_relaxed);
+        atomic_store_explicit(&maintenance->clock->links[member].own_ip, port->ip,
+                              memory_order_relaxed);
         bora_log(discovery->log, BORA_INFO, "the link of %s is up, at %s", port->name,
                  bora_ip_text(port->ip6, port->ip).text);
         BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
@@ -60,22 +62,22 @@ static bool follow_link(struct bora_port_maintenance *upkeep, unsigned member)
 
 static void maintain(struct bora_timer *timer, struct bora_context *context)
 {
-    struct bora_port_maintenance *upkeep =
+    struct bora_port_maintenance *maintenance =
         BORA_CONTAINER(timer, struct bora_port_maintenance, timer);
-    struct bora_port *port = upkeep->discovery->port;
+    struct bora_port *port = maintenance->discovery->port;
     bora_timer_set(&context->timers, timer, port->ops->maintain(port, context->now));
     bool changed = false;
     for (unsigned member = 0; member < bora_port_members(port); member++)
-        changed |= follow_link(upkeep, member);
+        changed |= follow_link(maintenance, member);
     if (changed)
-        bora_discovery_links_changed(upkeep->discovery);
+        bora_discovery_links_changed(maintenance->discovery);
 }
 
-void bora_port_maintenance_start(struct bora_port_maintenance *upkeep,
+void bora_port_maintenance_start(struct bora_port_maintenance *maintenance,
                                  struct bora_discovery *discovery, struct bora_link_clock *clock)
 {
     struct bora_port *port = discovery->port;
-    *upkeep =
+    *maintenance =
         (struct bora_port_maintenance){.fd = port->ops->upkeep_fd ? port->ops->upkeep_fd(port) : -1,
                                        .discovery = discovery,
                                        .clock = clock,
@@ -83,16 +85,16 @@ void bora_port_maintenance_start(struct bora_port_maintenance *upkeep,
                                        .timer.fire = maintain};
     for (unsigned index = 0; index < bora_port_members(port); index++) {
         struct bora_port *member = bora_port_member(port, index);
-        member->watcher = &upkeep->watcher;
+        member->watcher = &maintenance->watcher;
         if (*member->features)
             bora_log(discovery->log, BORA_INFO, "%s is %s", member->name, member->features);
     }
-    maintain(&upkeep->timer, discovery->context);
+    maintain(&maintenance->timer, discovery->context);
 }
 
-void bora_port_maintenance_step(struct bora_port_maintenance *upkeep)
+void bora_port_maintenance_step(struct bora_port_maintenance *maintenance)
 {
-    if (upkeep->called_for)
-        maintain(&upkeep->timer, upkeep->discovery->context);
-    upkeep->called_for = false;
+    if (maintenance->fd_is_readable)
+        maintain(&maintenance->timer, maintenance->discovery->context);
+    maintenance->fd_is_readable = false;
 }

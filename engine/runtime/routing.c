@@ -95,19 +95,19 @@ static void park(struct bora_worker *worker, const struct bora_route *route,
     }
 }
 
-BORA_ASIDE void bora_prefetch_add_proxy(struct bora_prefetch_list *warmth, const void *way,
+BORA_ASIDE void bora_prefetch_add_proxy(struct bora_prefetch_list *prefetch, const void *route,
                                         const struct bora_writer_proxy *proxy)
 {
     const struct bora_source *source = proxy->stream.source;
-    bora_prefetch_add(warmth, way, BORA_CACHE_LINE);
-    bora_prefetch_add(warmth, source->clock.peer, sizeof *source->clock.peer);
-    bora_prefetch_add(warmth, proxy, sizeof *proxy);
-    bora_prefetch_add(warmth, source, sizeof *source);
-    bora_prefetch_add(warmth, proxy->reader, sizeof *proxy->reader);
-    bora_prefetch_add_range(warmth, source->admission, &source->admission->history);
+    bora_prefetch_add(prefetch, route, BORA_CACHE_LINE);
+    bora_prefetch_add(prefetch, source->clock.peer, sizeof *source->clock.peer);
+    bora_prefetch_add(prefetch, proxy, sizeof *proxy);
+    bora_prefetch_add(prefetch, source, sizeof *source);
+    bora_prefetch_add(prefetch, proxy->reader, sizeof *proxy->reader);
+    bora_prefetch_add_range(prefetch, source->admission, &source->admission->history);
     if (source->recent) {
-        bora_prefetch_add(warmth, source->recent, sizeof *source->recent);
-        bora_prefetch_add_range(warmth, source->recent->instance,
+        bora_prefetch_add(prefetch, source->recent, sizeof *source->recent);
+        bora_prefetch_add_range(prefetch, source->recent->instance,
                                 &source->recent->instance->stashed);
     }
 }

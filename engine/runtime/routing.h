@@ -27,7 +27,8 @@ bool bora_has_backlog(struct bora_worker *worker);
 /* Routes some of those, and returns how many. */
 unsigned bora_route_backlog(struct bora_worker *worker);
 
-/* If so, all else from that writer must be parked behind it. */
+/* Whether a submessage from that writer is parked. If so, all later ones must be parked behind it.
+ */
 static inline bool bora_has_parked(struct bora_worker *worker,
                                    const struct bora_writer_proxy *proxy)
 {
@@ -36,14 +37,14 @@ static inline bool bora_has_parked(struct bora_worker *worker,
                atomic_load_explicit(&worker->parked->consumed, memory_order_relaxed);
 }
 
-void bora_prefetch_add_proxy(struct bora_prefetch_list *warmth, const void *way,
+void bora_prefetch_add_proxy(struct bora_prefetch_list *prefetch, const void *route,
                              const struct bora_writer_proxy *proxy);
 
-/* Keeps a sample's path in the cache. `way` is the route or the flow that led to the proxy. */
-static inline void bora_note_proxy_used(struct bora_worker *worker, const void *way,
+/* Keeps a sample's path in the cache. `route` is the route or the flow that led to the proxy. */
+static inline void bora_note_proxy_used(struct bora_worker *worker, const void *route,
                                         struct bora_writer_proxy *proxy)
 {
-    if (worker->rested &&
+    if (worker->was_idle &&
         bora_prefetch_renewal_is_due(&proxy->prefetch_added_at, worker->context.now))
-        bora_prefetch_add_proxy(&worker->warmth, way, proxy);
+        bora_prefetch_add_proxy(&worker->prefetch, route, proxy);
 }

@@ -1,6 +1,6 @@
 #include "engine/runtime/runtime.h"
 
-#include "engine/monitor/monitor.h"
+#include "engine/runtime/worker_thread.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -32,7 +32,7 @@ static bool create_rings(struct bora_worker *worker)
     bool created = (worker->to_control = bora_record_ring_create(CONTROL_RING_SIZE)) &&
                    (worker->parked = bora_record_ring_create(ARRIVAL_RING_SIZE));
     if (created && worker->index == 0)
-        created = (worker->relayed = bora_record_ring_create(FROM_CONTROL_RING_SIZE));
+        created = (worker->from_control = bora_record_ring_create(FROM_CONTROL_RING_SIZE));
     for (unsigned other = 0; created && other < worker->worker_count; other++)
         if (other != worker->index)
             created = (worker->handed_over[other] = bora_record_ring_create(ARRIVAL_RING_SIZE));
@@ -88,7 +88,7 @@ static void destroy_worker(struct bora_worker *worker)
         destroy_arrivals(worker->handed_over[other]);
     destroy_arrivals(worker->parked);
     free(worker->to_control);
-    free(worker->relayed);
+    free(worker->from_control);
     bora_heap_destroy(&worker->heap);
     bora_mailbox_destroy(&worker->home.mailbox);
     bora_sleep_close(&worker->sleep);
@@ -160,18 +160,6 @@ static int start_threads(struct bora_runtime *runtime, const struct bora_runtime
     return result;
 }
 
-/* An engine that cannot be watched still works. */
-static void open_monitor(struct bora_runtime *runtime, const struct bora_runtime_config *config)
-{
-    struct bora_error error;
-    if ((runtime->monitor = bora_monitor_open(runtime, &config->dispatcher.cpus, &error)))
-        return;
-    bora_control_lock(&runtime->control);
-    bora_log(&runtime->dispatcher.log, BORA_WARNING, "bora top will not see this engine: %s",
-             error.text);
-    bora_control_unlock(&runtime->control);
-}
-
 static void free_parts(struct bora_runtime *runtime)
 {
     for (unsigned i = 0; i < runtime->worker_count; i++)
@@ -199,16 +187,18 @@ int bora_runtime_open(struct bora_runtime *runtime, struct bora_port *port,
     }
     if (!runtime->simulation && (result = start_threads(runtime, config, error)) < 0)
         bora_runtime_close(runtime);
-    else if (!runtime->simulation && !config->no_monitor)
-        open_monitor(runtime, config);
     return result;
+}
+
+void bora_runtime_stop_workers(struct bora_runtime *runtime)
+{
+    for (unsigned i = 0; i < runtime->worker_count; i++)
+        bora_worker_stop(runtime->workers[i]);
 }
 
 void bora_runtime_close(struct bora_runtime *runtime)
 {
-    for (unsigned i = 0; i < runtime->worker_count; i++)
-        bora_worker_stop(runtime->workers[i]);
-    bora_monitor_close(runtime->monitor);
+    bora_runtime_stop_workers(runtime);
     bora_control_stop(&runtime->control);
     bora_control_destroy(&runtime->control);
     bora_dispatcher_stop(&runtime->dispatcher);

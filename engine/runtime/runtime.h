@@ -1,4 +1,5 @@
-/* One engine: a port, its workers, control and the dispatcher. */
+/* Creates and ends one engine: its port, workers, control and dispatcher. For the thread that opens
+ * or closes it, unless marked. */
 #pragma once
 
 #include "engine/runtime/control.h"
@@ -22,7 +23,6 @@ struct bora_runtime_config {
     void *log_argument;
     const struct bora_type_system *types;
     struct bora_process process;
-    bool no_monitor; /* a simulation never has one */
     uint64_t seed;
     struct bora_simulation *simulation; /* or NULL; its workers must be caller-run */
 };
@@ -36,7 +36,6 @@ struct bora_runtime {
     struct bora_match_table table;
     struct bora_control control;
     struct bora_dispatcher dispatcher;
-    struct bora_monitor *monitor; /* or NULL */
     bora_time opened_at;
     struct bora_spin_budget spin_budget;
 };
@@ -45,13 +44,15 @@ struct bora_runtime {
 int bora_runtime_open(struct bora_runtime *runtime, struct bora_port *port,
                       const struct bora_runtime_config *config, struct bora_error *error);
 
-/* Once it has no participants. */
+/* Both once it has no participants. The first may be left out. */
+void bora_runtime_stop_workers(struct bora_runtime *runtime);
 void bora_runtime_close(struct bora_runtime *runtime);
 
 /* Returns once what control has written so far has been offered to the port. */
 void bora_runtime_flush_control(struct bora_runtime *runtime);
 
-/* Discovery lives on repairs, which would pass for trouble with the user's data. */
+/* Whether control's part of a counter is left out of the engine's sum. Discovery repairs as a
+ * matter of course, which would look like trouble with the user's data. */
 static inline bool bora_is_routine_for_control(enum bora_counter_id id)
 {
     return id == BORA_COUNT_SENT || id == BORA_COUNT_REPAIRS || id == BORA_COUNT_GAPS ||

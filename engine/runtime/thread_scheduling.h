@@ -1,5 +1,4 @@
-/* What the kernel's scheduler says of the calling thread. These make system calls, and never wait.
- */
+/* Asks the kernel how the calling thread is scheduled. These make system calls, and never wait. */
 #pragma once
 
 #include "pmd/os/time.h"

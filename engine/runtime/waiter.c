@@ -20,7 +20,7 @@
 /* What this thread's earlier waits for samples have shown. */
 static _Thread_local struct {
     bora_time left_at;
-    bora_time wrote_at; /* first, since it left; or 0 */
+    bora_time wrote_at; /* of its first write since it left; or 0 */
     /* The worker that it led just after writing, the last time. Only compared. */
     const struct bora_worker *awaits_answers;
     unsigned brief_absences;
@@ -28,16 +28,16 @@ static _Thread_local struct {
     unsigned waits_to_follow;
     struct bora_arrivals arrivals;
     struct bora_wake_ahead ahead;
-} past;
+} history;
 
 void bora_wait_note_write(struct bora_worker *worker)
 {
-    if (bora_is_set(past.wrote_at))
+    if (bora_is_set(history.wrote_at))
         return;
-    past.wrote_at = worker->context.now;
-    if (past.awaits_answers == worker)
+    history.wrote_at = worker->context.now;
+    if (history.awaits_answers == worker)
         bora_leader_expect(worker);
-    past.awaits_answers = NULL;
+    history.awaits_answers = NULL;
 }
 
 static bool step_own_workers(struct bora_runtime *runtime)
@@ -63,11 +63,11 @@ static void plan_spin(struct bora_wait *wait, const struct bora_forecast *foreca
     struct bora_runtime *runtime = wait->runtime;
     /* A follower would only see sooner what another thread has had to wake for. */
     bool gains = wait->leader.worker || wait->source->mode != BORA_RUN_SLEEPING;
-    if (!gains || !bora_wake_ahead_is_due(&past.ahead, &runtime->spin_budget, forecast))
+    if (!gains || !bora_wake_ahead_is_due(&history.ahead, &runtime->spin_budget, forecast))
         return;
-    /* Having been preempted at some time while it was backing off says nothing. */
-    bool wanted = (bora_thread_was_preempted() && past.ahead.spun) || bora_cpus_are_crowded();
-    wait->plan = bora_wake_ahead_plan(&past.ahead, &runtime->spin_budget, forecast, wanted);
+    /* A preemption counts only if the thread was spinning, and not while it was backing off. */
+    bool wanted = (bora_thread_was_preempted() && history.ahead.spun) || bora_cpus_are_crowded();
+    wait->plan = bora_wake_ahead_plan(&history.ahead, &runtime->spin_budget, forecast, wanted);
 }
 
 static void begin_sleeping(struct bora_wait *wait, bora_time now)
@@ -80,19 +80,19 @@ static void begin_sleeping(struct bora_wait *wait, bora_time now)
     }
     /* A leader makes system calls that are cancellation points, some while it holds the gate. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &wait->cancel_state);
-    past.brief_absences = bora_elapsed(past.left_at, now) > BRIEF_ABSENCE
-                              ? 0
-                              : bora_min(past.brief_absences + 1, BRIEF_ABSENCES);
+    history.brief_absences = bora_elapsed(history.left_at, now) > BRIEF_ABSENCE
+                                 ? 0
+                                 : bora_min(history.brief_absences + 1, BRIEF_ABSENCES);
     bool wants =
-        !past.waits_to_follow &&
+        !history.waits_to_follow &&
         !bora_leader_could_starve_others(wait->source, bora_known_thread_id, bora_thread_cpus(now));
     bora_leader_begin(&wait->leader, wait->source, bora_thread_urgency(now), wants);
-    past.waits_to_follow -= past.waits_to_follow > 0;
-    if (bora_is_set(past.wrote_at))
-        past.awaits_answers =
-            bora_elapsed(past.wrote_at, now) <= BRIEF_ABSENCE ? wait->leader.worker : NULL;
-    struct bora_forecast forecast = bora_forecast(&past.arrivals);
-    wait->leader.keeps = past.brief_absences == BRIEF_ABSENCES;
+    history.waits_to_follow -= history.waits_to_follow > 0;
+    if (bora_is_set(history.wrote_at))
+        history.awaits_answers =
+            bora_elapsed(history.wrote_at, now) <= BRIEF_ABSENCE ? wait->leader.worker : NULL;
+    struct bora_forecast forecast = bora_forecast(&history.arrivals);
+    wait->leader.keeps = history.brief_absences == BRIEF_ABSENCES;
     if (wait->leader.keeps && forecast.jitter <= BORA_LEADER_GRACE / 4)
         wait->leader.leaves_at = bora_earlier(forecast.due, wait->deadline);
     if (wait->runtime->spin_budget.percent)
@@ -109,7 +109,7 @@ static void sleep_until(struct bora_wait *wait, bora_time deadline)
 
 static void end_spin(struct bora_wait *wait, bora_time now)
 {
-    bora_wake_ahead_end(&past.ahead, &wait->runtime->spin_budget, &wait->plan, now);
+    bora_wake_ahead_end(&history.ahead, &wait->runtime->spin_budget, &wait->plan, now);
     wait->spinning = false;
 }
 
@@ -138,7 +138,7 @@ static void await_signal(struct bora_wait *wait, bora_time now)
             return;
         now = bora_now();
         if (sleeps && bora_reached(now, wait->plan.from))
-            bora_wake_ahead_overslept(&past.ahead, bora_elapsed(wait->plan.from, now));
+            bora_wake_ahead_overslept(&history.ahead, bora_elapsed(wait->plan.from, now));
     } while (bora_before(now, wait->deadline));
 }
 
@@ -175,20 +175,20 @@ int bora_wait_more(struct bora_wait *wait)
 
 static void judge_lead(const struct bora_leader *leader)
 {
-    past.useless_leads =
-        leader->received ? 0 : bora_min(past.useless_leads + 1, MOST_USELESS_LEADS);
-    if (past.useless_leads == MOST_USELESS_LEADS)
-        past.waits_to_follow = WAITS_TO_FOLLOW;
+    history.useless_leads =
+        leader->received ? 0 : bora_min(history.useless_leads + 1, MOST_USELESS_LEADS);
+    if (history.useless_leads == MOST_USELESS_LEADS)
+        history.waits_to_follow = WAITS_TO_FOLLOW;
 }
 
 void bora_wait_end(struct bora_wait *wait, bool holds)
 {
-    past.wrote_at = BORA_TIME_ZERO;
+    history.wrote_at = BORA_TIME_ZERO;
     if (!wait->has_slept || !wait->source)
         return;
-    bora_time now = past.left_at = bora_now();
+    bora_time now = history.left_at = bora_now();
     if (holds)
-        bora_arrivals_note(&past.arrivals, now);
+        bora_arrivals_note(&history.arrivals, now);
     if (wait->spinning)
         end_spin(wait, now);
     if (wait->leader.worker) {

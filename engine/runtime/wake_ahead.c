@@ -9,10 +9,10 @@
 #define LONGEST_OVERSLEEP (200 * BORA_MICROSECOND) /* of this thread, or of the writer */
 #define PERIODS_SAVED 2                            /* so that one late sample can be waited for */
 
-/* A success takes one off the setbacks and a failure adds two. Past the first of these, a failure
- * has up to 2^setbacks waits skipped. */
-#define TOLERATED_SETBACKS 4
-#define MOST_SETBACKS 9
+/* A success takes one off `failures`, and a failure adds two. Past what is tolerated, each failure
+ * has up to 2^failures waits skipped. */
+#define TOLERATED_FAILURES 4
+#define MOST_FAILURES 9
 
 static bora_duration share_of(const struct bora_spin_budget *budget, bora_duration time)
 {
@@ -42,15 +42,16 @@ struct bora_spin_plan bora_wake_ahead_plan(struct bora_wake_ahead *ahead,
 {
     bool failed = wanted || (ahead->spun && ahead->missed);
     if (failed)
-        ahead->setbacks = bora_min(ahead->setbacks + 2, MOST_SETBACKS);
-    else if (ahead->spun && ahead->setbacks)
-        ahead->setbacks--;
+        ahead->failures = bora_min(ahead->failures + 2, MOST_FAILURES);
+    else if (ahead->spun && ahead->failures)
+        ahead->failures--;
     if (ahead->planned && !ahead->spun) /* the sample came first */
         bora_wake_ahead_overslept(ahead, LONGEST_OVERSLEEP);
     ahead->planned = ahead->spun = false;
-    if (failed && ahead->setbacks > TOLERATED_SETBACKS) {
-        /* The time serves as dice, so that two ends which failed together do not try together. */
-        unsigned half = 1u << (ahead->setbacks - 1);
+    if (failed && ahead->failures > TOLERATED_FAILURES) {
+        /* The time stands in for a random number, so that two ends which failed together do not try
+         * again together. */
+        unsigned half = 1u << (ahead->failures - 1);
         ahead->waits_to_skip = half + (unsigned)(forecast->due.ns / BORA_MICROSECOND % half);
         return (struct bora_spin_plan){.from = BORA_NEVER};
     }

@@ -13,10 +13,10 @@ struct bora_spin_budget {
     _Atomic uint64_t used_until; /* the share of all time before this is spent; relaxed */
 };
 
-/* One thread's. Zeroed is ready. */
+/* What one thread has learnt from its spins. Zeroed is ready. */
 struct bora_wake_ahead {
     bora_duration oversleep; /* how late its timed sleeps end */
-    unsigned setbacks;
+    unsigned failures;
     unsigned waits_to_skip;
     bool planned; /* a spin, the last time */
     bool spun;
@@ -34,7 +34,8 @@ struct bora_spin_plan {
 bool bora_wake_ahead_is_due(struct bora_wake_ahead *ahead, const struct bora_spin_budget *budget,
                             const struct bora_forecast *forecast);
 
-/* If so. Spins that catch nothing, or CPUs that are `wanted`, have it skip ever more waits. */
+/* Plans the spin for a wait that is due. After spins that catch nothing, or if the CPUs are
+ * `wanted` by other threads, it skips ever more waits. */
 struct bora_spin_plan bora_wake_ahead_plan(struct bora_wake_ahead *ahead,
                                            const struct bora_spin_budget *budget,
                                            const struct bora_forecast *forecast, bool wanted);

@@ -10,7 +10,7 @@
 #define PARKED_RETRY_DELAY (100 * BORA_MICROSECOND)
 
 /* After this long with no work, caches begin to go cold. */
-#define REST (20 * BORA_MICROSECOND)
+#define CACHE_LIFETIME (20 * BORA_MICROSECOND)
 #define PREFETCHED_STACK 3840
 
 /* Reading the clock and looking for other work take longer than polling a ring. So while idle steps
@@ -83,10 +83,10 @@ unsigned bora_worker_send_for_control(struct bora_worker *worker, unsigned limit
 {
     unsigned count = 0;
     for (const struct bora_frame *frame;
-         count < limit && (frame = bora_record_ring_peek(worker->relayed)); count++) {
+         count < limit && (frame = bora_record_ring_peek(worker->from_control)); count++) {
         if (!bora_outbox_forward(&worker->context.outbox, frame, worker->context.now))
             break;
-        bora_record_ring_drop(worker->relayed, frame);
+        bora_record_ring_drop(worker->from_control, frame);
     }
     return count;
 }
@@ -94,10 +94,10 @@ unsigned bora_worker_send_for_control(struct bora_worker *worker, unsigned limit
 BORA_ASIDE static unsigned work_off_backlog(struct bora_worker *worker)
 {
     unsigned work = bora_route_backlog(worker);
-    if (worker->relayed)
+    if (worker->from_control)
         work += bora_worker_send_for_control(worker, BORA_BURST);
-    worker->has_backlog =
-        bora_has_backlog(worker) || (worker->relayed && !bora_record_ring_empty(worker->relayed));
+    worker->has_backlog = bora_has_backlog(worker) ||
+                          (worker->from_control && !bora_record_ring_empty(worker->from_control));
     return work;
 }
 
@@ -133,21 +133,21 @@ BORA_ASIDE static unsigned publish_to_control(struct bora_worker *worker, bool d
 BORA_ASIDE static void add_prefetches(struct bora_worker *worker,
                                       const struct bora_datagram *received)
 {
-    struct bora_prefetch_list *warmth = &worker->warmth;
+    struct bora_prefetch_list *prefetch = &worker->prefetch;
     const struct bora_outbox *outbox = &worker->context.outbox;
-    bora_prefetch_add(warmth, (char *)__builtin_frame_address(0) - PREFETCHED_STACK / 2,
+    bora_prefetch_add(prefetch, (char *)__builtin_frame_address(0) - PREFETCHED_STACK / 2,
                       PREFETCHED_STACK);
-    bora_prefetch_add_range(warmth, &worker->prefetch_added_at, outbox->states);
-    bora_prefetch_add(warmth, worker->context.counters, sizeof worker->context.counters);
-    bora_prefetch_add(warmth, outbox->states, sizeof *outbox->states);
-    bora_prefetch_add(warmth, outbox->frames, sizeof *outbox->frames);
+    bora_prefetch_add_range(prefetch, &worker->prefetch_added_at, outbox->states);
+    bora_prefetch_add(prefetch, worker->context.counters, sizeof worker->context.counters);
+    bora_prefetch_add(prefetch, outbox->states, sizeof *outbox->states);
+    bora_prefetch_add(prefetch, outbox->frames, sizeof *outbox->frames);
     if (outbox->frames_opened) {
-        bora_prefetch_add(warmth, outbox->frames->handle, BORA_PREFETCH_SAMPLE);
-        bora_prefetch_add(warmth, outbox->frames->data, BORA_PREFETCH_SAMPLE);
+        bora_prefetch_add(prefetch, outbox->frames->handle, BORA_PREFETCH_SAMPLE);
+        bora_prefetch_add(prefetch, outbox->frames->data, BORA_PREFETCH_SAMPLE);
     }
     if (received) {
-        bora_prefetch_add(warmth, received->buffer, sizeof *received->buffer);
-        bora_prefetch_add(warmth, received->data, BORA_PREFETCH_SAMPLE);
+        bora_prefetch_add(prefetch, received->buffer, sizeof *received->buffer);
+        bora_prefetch_add(prefetch, received->data, BORA_PREFETCH_SAMPLE);
     }
 }
 
@@ -160,7 +160,7 @@ static void note_next_work(struct bora_worker *worker)
     worker->due_at = busy ? BORA_TIME_ZERO : bora_timers_deadline(&context->timers);
 }
 
-/* Never twice running, so that a stream of samples cannot starve them. */
+/* Jobs are never put off twice running, so that a stream of samples cannot starve them. */
 static bool puts_jobs_off(struct bora_worker *worker)
 {
     return worker->jobs_put_off = worker->samples_first && !worker->jobs_put_off &&
@@ -174,7 +174,7 @@ BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct
     struct bora_context *context = &worker->context;
     context->may_call = true;
     bora_current_worker = worker;
-    worker->rested = spins(worker) && bora_elapsed(worker->busy_at, now) >= REST;
+    worker->was_idle = spins(worker) && bora_elapsed(worker->busy_at, now) >= CACHE_LIFETIME;
 
     /* What has been written does not wait for the port to be polled. */
     unsigned found = 0;
@@ -207,7 +207,7 @@ BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct
     note_next_work(worker);
     if (found)
         worker->busy_at = now;
-    if (found && worker->rested && bora_prefetch_renewal_is_due(&worker->prefetch_added_at, now))
+    if (found && worker->was_idle && bora_prefetch_renewal_is_due(&worker->prefetch_added_at, now))
         add_prefetches(worker, burst->count ? burst->datagrams : NULL);
     return found;
 }
@@ -219,8 +219,8 @@ static void idle(struct bora_worker *worker, bora_time now, bora_duration gap)
         worker->extra_polls = gap < QUICK_STEP
                                   ? (uint8_t)bora_min(worker->extra_polls + 1, MOST_POLLS - 1)
                                   : worker->extra_polls / 2;
-    if (bora_elapsed(worker->busy_at, now) >= REST)
-        bora_prefetch_lines(&worker->warmth, 1 + worker->extra_polls);
+    if (bora_elapsed(worker->busy_at, now) >= CACHE_LIFETIME)
+        bora_prefetch_lines(&worker->prefetch, 1 + worker->extra_polls);
 }
 
 unsigned bora_worker_step(struct bora_worker *worker, bora_time now)

@@ -1,8 +1,9 @@
-/* A worker: a bounded step over one queue of the port, and the protocol state of the topics that
- * are at home on it. It never locks, allocates, formats or waits.
+/* A worker's state and its step: bounded work on one queue of the port, and on the protocol state
+ * of the topics that are at home on it. It never locks, allocates, formats or waits.
  *
- * Whoever holds its gate runs it: an engine thread, the application's own loop, or for a moment a
- * thread that writes, waits or deletes. Unless marked, fields belong to that holder. */
+ * Whoever holds its gate runs it: its own thread (worker_thread.h), a thread that writes or steps
+ * it (worker_claim.h), or one that waits for samples (leader.h). Unless marked, fields belong to
+ * that holder. */
 #pragma once
 
 #include "engine/base/heap.h"
@@ -43,7 +44,7 @@ struct bora_worker {
     uint8_t mode; /* enum bora_run_mode */
     uint8_t index;
     uint8_t extra_polls;
-    bool rested;      /* it spins, and has had no work for a while */
+    bool was_idle;    /* it spins, and has had no work for a while */
     bool has_backlog; /* some ring of its own may hold something */
     bool online;      /* it is inside an RCU read section */
     /* The caller's thread, as an opaque token. Relaxed: the gate orders the worker's state. */
@@ -67,19 +68,19 @@ struct bora_worker {
     bora_listening_time renewed_at;
     bool renewed_with_data;
     /* For a leader that will soon be back: a step that delivers samples leaves its jobs to the next
-     * step or visit. So an acknowledgement delays no sample, and rides on any answer. */
+     * step or claim. So an acknowledgement delays no sample, and shares a frame with any answer. */
     bool samples_first;
     bool jobs_put_off;
     struct bora_context context;
     struct bora_heap heap;
-    struct bora_prefetch_list warmth;
+    struct bora_prefetch_list prefetch;
     struct bora_receive_flows flows;
 
     /* Constant. */
     struct bora_mailbox *control;
     struct bora_worker *const *workers;
     unsigned worker_count;
-    struct bora_record_ring *relayed; /* datagrams from control; worker 0 only */
+    struct bora_record_ring *from_control; /* datagrams from control; worker 0 only */
     struct bora_record_ring *to_control;
     struct bora_record_ring *parked;
     struct bora_record_ring *handed_over[BORA_MAX_QUEUES]; /* to this worker, by each other */

@@ -1,94 +1,9 @@
 #include "engine/runtime/worker_claim.h"
 
-#include "engine/runtime/thread_scheduling.h"
 #include "engine/runtime/waiter.h"
 
-#include <poll.h>
-#include <sys/epoll.h>
-#include <sys/prctl.h>
-
-/* Long enough to catch the next datagram of a stream, which is this many busy steps with no lull.
- * After less, as in a control loop's cycle, spinning would only keep the thread that was just woken
- * off this CPU. So would it if the stream's source shares the CPU: a spin that catches nothing is
- * therefore not tried again for some more steps. */
-#define SPIN_TIME (10 * BORA_MICROSECOND)
-#define STREAM_STEPS 8
-#define LULL (200 * BORA_MICROSECOND)
-
-#define TASKS_PER_VISIT 64
+#define TASKS_PER_CLAIM 64
 #define CALL_RETRY_DELAY (2 * BORA_MILLISECOND)
-
-/* A claim that is under way wakes this thread when it ends. */
-static void enter(struct bora_worker *worker)
-{
-    struct bora_mailbox *mailbox = &worker->home.mailbox;
-    while (!bora_gate_enter(&mailbox->gate)) {
-        poll(&(struct pollfd){.fd = mailbox->wake_fd, .events = POLLIN}, 1, -1);
-        bora_mailbox_woken(mailbox);
-    }
-}
-
-/* Returns whether it slept. */
-static bool sleep_until_needed(struct bora_worker *worker)
-{
-    struct bora_mailbox *mailbox = &worker->home.mailbox;
-    bora_time now = worker->context.now, deadline = bora_sleep_prepare(worker);
-    if (bora_reached(now, deadline))
-        return false;
-    bora_sleep_set_alarm(&worker->sleep, bora_sleep_earliest(now, deadline), deadline);
-    atomic_store_explicit(&worker->sleep.cpus, bora_thread_cpus(now), memory_order_relaxed);
-    bora_leader_review(worker);
-    bool sleeps = !bora_sleep_release_gate(worker), alarmed = false;
-    struct epoll_event events[3];
-    for (int i = sleeps ? epoll_wait(worker->sleep.fd, events, BORA_LENGTH(events), -1) : 0;
-         i-- > 0;) {
-        if (events[i].data.fd == mailbox->wake_fd)
-            bora_mailbox_woken(mailbox);
-        alarmed |= events[i].data.fd == worker->sleep.alarm_fd;
-    }
-    enter(worker);
-    if (alarmed)
-        bora_leader_check(worker);
-    return sleeps;
-}
-
-void *bora_worker_main(void *argument)
-{
-    struct bora_worker *worker = argument;
-    bora_touch_stack();
-    prctl(PR_SET_TIMERSLACK, BORA_MICROSECOND); /* the default 50 us would upset pacing */
-    enter(worker);
-    uint64_t busy_steps = 0;
-    bora_time since = bora_now();
-    enum bora_activity activity = BORA_SPINNING;
-    while (!atomic_load_explicit(&worker->stopping, memory_order_relaxed)) {
-        bora_time now = bora_now(), busy_at = worker->busy_at;
-        unsigned work = bora_sleep_step(worker, now);
-        /* For the round before: it ended when this one began, so no clock is read for it. */
-        bora_counter_add(&worker->time_spent[activity], bora_elapsed(since, now));
-        since = now;
-        activity = work ? BORA_WORKING : BORA_SPINNING;
-        if (work)
-            busy_steps = bora_before(bora_after(busy_at, LULL), now) ? 1 : busy_steps + 1;
-        if (work || worker->mode == BORA_RUN_SPINNING)
-            continue;
-        bool spins = (busy_steps >= STREAM_STEPS && !bora_leader_is_waiting(worker)) ||
-                     !bora_is_woken_by_port(worker);
-        if (spins && bora_elapsed(worker->busy_at, now) < SPIN_TIME)
-            continue;
-        busy_steps = spins ? 0 : busy_steps;
-        if (sleep_until_needed(worker))
-            activity = BORA_ASLEEP;
-    }
-    return NULL;
-}
-
-void bora_worker_stop(struct bora_worker *worker)
-{
-    atomic_store_explicit(&worker->stopping, true, memory_order_relaxed);
-    bora_mailbox_notify(&worker->home.mailbox);
-    bora_thread_join(&worker->thread);
-}
 
 /* A thread-local variable's address names its thread. */
 static const void *this_thread(void)
@@ -140,7 +55,7 @@ BORA_ASIDE void bora_worker_release(struct bora_worker *worker)
     }
     bora_time now = worker->context.now;
     worker->sleep.unfinished &=
-        bora_reached(now, worker->due_at); /* the visit may have finished it */
+        bora_reached(now, worker->due_at); /* the claim may have finished it */
     bora_time deadline = bora_sleep_deadline(worker);
     if (bora_before(now, deadline)) /* while the port is lent, the alarm may be early on purpose */
         bora_sleep_set_alarm(&worker->sleep,
@@ -190,7 +105,7 @@ bool bora_worker_call(struct bora_worker *worker,
     while (!is_done(&call)) {
         if (by_caller && bora_gate_enter(&mailbox->gate)) {
             bora_worker_begin_claim(worker);
-            bora_mailbox_run(mailbox, &worker->context, TASKS_PER_VISIT);
+            bora_mailbox_run(mailbox, &worker->context, TASKS_PER_CLAIM);
             bora_worker_release(worker);
             continue;
         }
@@ -215,7 +130,7 @@ void bora_worker_add_inline_endpoint(struct bora_worker *worker)
 {
     if (worker->mode != BORA_RUN_SLEEPING)
         return;
-    atomic_fetch_add_explicit(&worker->sleep.callers, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&worker->sleep.inline_endpoints, 1, memory_order_relaxed);
     while (!bora_worker_call(worker, is_run_by_own_thread, worker)) {
     }
 }
@@ -223,5 +138,5 @@ void bora_worker_add_inline_endpoint(struct bora_worker *worker)
 void bora_worker_remove_inline_endpoint(struct bora_worker *worker)
 {
     if (worker->mode == BORA_RUN_SLEEPING)
-        atomic_fetch_sub_explicit(&worker->sleep.callers, 1, memory_order_relaxed);
+        atomic_fetch_sub_explicit(&worker->sleep.inline_endpoints, 1, memory_order_relaxed);
 }

@@ -1,13 +1,8 @@
-/* Who runs a worker: its own thread, the caller's loop, or a visiting thread. */
+/* How threads other than its own run a worker: the application's loop steps it, a writing thread
+ * claims it while it sleeps, and any thread can have it call a function. */
 #pragma once
 
 #include "engine/runtime/worker.h"
-
-/* The body of a spinning or sleeping worker's thread. */
-void *bora_worker_main(void *argument);
-
-/* Ends that thread, if there is one. */
-void bora_worker_stop(struct bora_worker *worker);
 
 /* Makes this thread a caller-run worker's own. */
 void bora_worker_adopt(struct bora_worker *worker);
@@ -16,11 +11,11 @@ bool bora_worker_is_mine(struct bora_worker *worker);
 /* Steps a caller-run worker, unless another thread is. Not from an inline callback. */
 unsigned bora_worker_poll(struct bora_worker *worker);
 
-/* Begins a visit to a worker that is asleep, or to this thread's own caller-run worker. Never
+/* Takes the gate of a worker that is asleep, or of this thread's own caller-run worker. Never
  * waits: false if it cannot be had. */
 bool bora_worker_claim(struct bora_worker *worker);
 
-/* Ends the visit, and sees that the worker wakes for whatever it left to do. */
+/* Ends the claim, and sees that the worker's thread wakes for any work that is left. */
 void bora_worker_release(struct bora_worker *worker);
 
 /* Has the worker run `function`, after every task posted before, and waits for its result. This

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 /* A port that cannot wake a sleeper is polled, less often the longer it has been idle. */
-#define SHORTEST_NAP (20 * BORA_MICROSECOND)
-#define LONGEST_NAP (2 * BORA_MILLISECOND)
+#define SHORTEST_POLL_INTERVAL (20 * BORA_MICROSECOND)
+#define LONGEST_POLL_INTERVAL (2 * BORA_MILLISECOND)
 
 static bool watch(struct bora_sleep *sleep, int operation, int fd, uint32_t events)
 {
@@ -59,8 +59,9 @@ bora_time bora_sleep_deadline(struct bora_worker *worker)
     bora_time deadline = worker->sleep.unfinished ? now : bora_worker_deadline(worker);
     if (bora_is_woken_by_port(worker))
         return deadline;
-    bora_duration nap = bora_longer(bora_elapsed(worker->busy_at, now) / 4, SHORTEST_NAP);
-    return bora_earlier(deadline, bora_after(now, bora_shorter(nap, LONGEST_NAP)));
+    bora_duration interval =
+        bora_longer(bora_elapsed(worker->busy_at, now) / 4, SHORTEST_POLL_INTERVAL);
+    return bora_earlier(deadline, bora_after(now, bora_shorter(interval, LONGEST_POLL_INTERVAL)));
 }
 
 bora_time bora_sleep_prepare(struct bora_worker *worker)
@@ -101,7 +102,7 @@ bool bora_sleep_release_gate(struct bora_worker *worker)
 void bora_sleep_release_and_wake(struct bora_worker *worker, bool due)
 {
     if (bora_sleep_release_gate(worker))
-        bora_mailbox_wake(&worker->home.mailbox);
+        bora_eventfd_set(worker->home.mailbox.wake_fd);
     else if (due)
         bora_mailbox_notify(&worker->home.mailbox);
 }

@@ -1,4 +1,4 @@
-/* How a worker that does not spin sleeps: who watches its port, and when its alarm rings.
+/* How a worker that does not spin sleeps: which thread its port wakes, and when its alarm fires.
  *
  * The worker's thread sleeps on its mailbox, its alarm and its port. While there is a leader (see
  * leader.h) the port is lent: it wakes the leader, and not the worker's thread. The alarm is never
@@ -17,7 +17,7 @@ enum bora_lead {
     BORA_LEAD_CLOSED, /* this worker cannot be led just now */
     BORA_LEAD_VACANT,
     BORA_LEAD_TAKEN,
-    BORA_LEAD_KEPT,    /* vacant, but the port is still lent, until the alarm rings */
+    BORA_LEAD_KEPT,    /* vacant, but the port is still lent, until the alarm fires */
     BORA_LEAD_REVOKED, /* the port goes back to the worker's thread; the leader has yet to leave */
 };
 
@@ -27,8 +27,8 @@ struct bora_sleep {
     /* Any thread. Whoever changes `lead` then takes the gate or notifies it, and that orders it.
      * The others are relaxed. */
     _Atomic uint32_t lead;
-    _Atomic int urgency;       /* the highest of the worker's thread and of all that have waited */
-    _Atomic unsigned callers;  /* endpoints that have inline callbacks */
+    _Atomic int urgency; /* the highest of the worker's thread and of all that have waited */
+    _Atomic unsigned inline_endpoints; /* endpoints that have inline callbacks */
     _Atomic uint32_t consumer; /* the one thread that reads its readers, 0, or BORA_MANY_THREADS */
     _Atomic uint64_t cpus;     /* of the worker's thread; see bora_thread_cpus() */
 
@@ -53,7 +53,7 @@ void bora_sleep_close(struct bora_sleep *sleep);
 
 bool bora_is_woken_by_port(const struct bora_worker *worker);
 
-/* bora_worker_step(), with note taken of what that means for sleeping. */
+/* Steps the worker, and records whether it may sleep afterwards. */
 unsigned bora_sleep_step(struct bora_worker *worker, bora_time now);
 
 /* When the worker must next be stepped, if nothing arrives. */
@@ -65,10 +65,10 @@ bora_time bora_sleep_prepare(struct bora_worker *worker);
 
 void bora_sleep_lend_port(struct bora_worker *worker, bool lent);
 
-/* Has the alarm ring at `latest`, unless it will ring between the two times anyway. */
+/* Sets the alarm to `latest`, unless it will fire between the two times anyway. */
 void bora_sleep_set_alarm(struct bora_sleep *sleep, bora_time earliest, bora_time latest);
 
-/* How early an alarm for `deadline` may ring. Timers move with each sample: this saves setting the
+/* How early an alarm for `deadline` may fire. Timers move with each sample: this saves setting the
  * alarm for each sample of a fast stream, and a wake-up for each sample of a slow one. */
 static inline bora_time bora_sleep_earliest(bora_time now, bora_time deadline)
 {
@@ -79,5 +79,5 @@ static inline bora_time bora_sleep_earliest(bora_time now, bora_time deadline)
  * worker's thread must run. */
 bool bora_sleep_release_gate(struct bora_worker *worker);
 
-/* The same for a visitor, which wakes that thread if so, or if work is `due`. */
+/* The same for any other thread, which wakes the worker's if work is pending or `due`. */
 void bora_sleep_release_and_wake(struct bora_worker *worker, bool due);

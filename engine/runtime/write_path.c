@@ -1,4 +1,4 @@
-/* The writing threads' side of a data writer: finding room, and getting the worker's attention. */
+/* The writing threads' side of a data writer: finding room, and passing changes to the worker. */
 #include "engine/runtime/data_writer.h"
 
 /* So that one sample can be serialised while another, larger than the window, is on the wire. */
@@ -8,7 +8,7 @@
 #define BACKLOG_LIMIT (8u << 20)
 
 /* With so little room left, a writer needs prompt acknowledgements. */
-#define LAST_PLACES 4
+#define LOW_ROOM 4
 
 /* These bound how long one caller keeps the lock, and the worker from hearing of its samples. */
 #define SAMPLES_PER_HOLD 64
@@ -32,20 +32,20 @@ static void solicit(struct bora_data_writer *writer)
     bora_data_writer_ask(writer, BORA_WRITER_SOLICIT);
 }
 
-/* Loans and a durable history take up room that the worker does not reckon with when it puts off
- * heartbeats. */
+/* Loans and a durable history take up room that the worker does not count when it puts off
+ * heartbeats, so a writer that is nearly full asks for one. */
 BORA_ASIDE static void review_limit(struct bora_data_writer *writer, uint64_t out)
 {
     writer->known_released = atomic_load_explicit(&writer->released, memory_order_acquire);
-    if (out - writer->known_released + LAST_PLACES >= writer->capacity &&
-        writer->capacity > LAST_PLACES) /* a smaller writer never puts them off */
+    if (out - writer->known_released + LOW_ROOM >= writer->capacity &&
+        writer->capacity > LOW_ROOM) /* a smaller writer never puts them off */
         solicit(writer);
 }
 
 static bool is_within_limit(struct bora_data_writer *writer)
 {
     uint64_t out = writer->queue.written - writer->queue.skipped + writer->loans;
-    if (bora_unlikely(out - writer->known_released + LAST_PLACES >= writer->capacity))
+    if (bora_unlikely(out - writer->known_released + LOW_ROOM >= writer->capacity))
         review_limit(writer, out);
     return out - writer->known_released < writer->capacity;
 }
@@ -324,8 +324,8 @@ static struct bora_change *mark_end_of_set(struct bora_data_writer *writer,
                                            struct bora_change *marker)
 {
     marker->instance.key = (struct bora_key){{writer->instances.by_key.seed, UINT64_MAX}};
-    struct bora_write_times stamp = bora_write_times(&writer->clock, BORA_TIME_OF_WRITE);
-    bora_label_change(marker, 0, &stamp);
+    struct bora_write_times times = bora_write_times(&writer->clock, BORA_TIME_OF_WRITE);
+    bora_label_change(marker, 0, &times);
     marker->traits |= BORA_ENDS_SET;
     return marker;
 }
@@ -385,7 +385,8 @@ void bora_data_writer_lift_limits(struct bora_data_writer *writer)
     writer->keep_all = writer->pool.reserved = false;
     writer->capacity = UINT64_MAX;
     writer->instance_capacity = 0;
-    /* What follows would end an open set, and readers would take it for whole but for the gap. */
+    /* Ends an open set after a skipped sequence number, so that readers do not take it for
+     * complete. */
     struct bora_change *marker = writer->set_size ? bora_change_pool_take(&writer->pool, 0) : NULL;
     if (marker)
         overflow(writer, mark_end_of_set(writer, marker), 1, true);

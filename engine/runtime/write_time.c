@@ -1,10 +1,10 @@
 #include "engine/runtime/write_time.h"
 
-#define TRUST (100 * BORA_MICROSECOND)
+#define AGREEMENT_LIFETIME (100 * BORA_MICROSECOND)
 #define READING_ERROR (10 * BORA_MICROSECOND)
 #define READINGS 4
 
-/* From the reading that was interrupted least. */
+/* Uses the reading that was interrupted least. */
 bora_duration bora_measure_wall_offset(const struct bora_simulation *simulation)
 {
     bora_duration offset = 0;
@@ -27,6 +27,7 @@ BORA_ASIDE bora_wall_time bora_steady_clock_check(struct bora_steady_clock *cloc
     bora_wall_time wall = bora_wall_clock_time(clock->simulation);
     if (wall.ns < now.ns - READING_ERROR || wall.ns > now.ns + READING_ERROR)
         return wall;
-    atomic_store_explicit(&clock->trusted_until, bora_after(now, TRUST), memory_order_relaxed);
+    atomic_store_explicit(&clock->trusted_until, bora_after(now, AGREEMENT_LIFETIME),
+                          memory_order_relaxed);
     return (bora_wall_time){now.ns};
 }

@@ -5,7 +5,7 @@
 /* Expired changes are let go in batches, since readers drop them anyway. */
 #define EXPIRY_INTERVAL BORA_MILLISECOND
 
-struct watch {
+struct deadline {
     struct bora_trie_node node;
     struct bora_age age;
     uint64_t handle;
@@ -16,37 +16,38 @@ static void miss_deadline(struct bora_aging *aging, struct bora_age *age,
 {
     struct bora_data_writer *writer =
         BORA_CONTAINER(aging, struct bora_data_writer, policies.deadlines);
-    struct bora_occurrence occurrence = {.total = 1,
-                                         .detail = BORA_CONTAINER(age, struct watch, age)->handle};
+    struct bora_occurrence occurrence = {
+        .total = 1, .detail = BORA_CONTAINER(age, struct deadline, age)->handle};
     bora_aging_renew(aging, age, context);
     bora_status_raise(&writer->endpoint.local.statuses, BORA_EVENT_DEADLINE, &occurrence,
                       context->now);
     bora_endpoint_call_overdue(&writer->endpoint, BORA_EVENT_DEADLINE);
 }
 
-static void end_watch(struct bora_data_writer *writer, struct bora_trie_node **slot)
+static void end_deadline(struct bora_data_writer *writer, struct bora_trie_node **slot)
 {
-    struct watch *watch = BORA_CONTAINER(*slot, struct watch, node);
+    struct deadline *deadline = BORA_CONTAINER(*slot, struct deadline, node);
     bora_trie_remove(slot);
-    bora_unlink(&watch->age.link);
-    bora_heap_free(&writer->home->heap, watch, sizeof *watch);
+    bora_unlink(&deadline->age.link);
+    bora_heap_free(&writer->home->heap, deadline, sizeof *deadline);
 }
 
-static void renew_watch(struct bora_data_writer *writer, const struct bora_change *change,
-                        struct bora_context *context)
+static void renew_deadline(struct bora_data_writer *writer, const struct bora_change *change,
+                           struct bora_context *context)
 {
-    struct bora_trie_node **slot = bora_trie_slot(&writer->policies.watched, change->instance.key);
+    struct bora_trie_node **slot =
+        bora_trie_slot(&writer->policies.instances, change->instance.key);
     if (!*slot) {
-        struct watch *watch = bora_heap_allocate(&writer->home->heap, sizeof *watch);
-        if (!watch) { /* the next write tries again */
+        struct deadline *deadline = bora_heap_allocate(&writer->home->heap, sizeof *deadline);
+        if (!deadline) { /* the next write tries again */
             bora_count(context, BORA_COUNT_NO_MEMORY);
             return;
         }
-        *watch = (struct watch){.node.key = change->instance.key, .handle = change->handle};
-        bora_trie_put(slot, &watch->node);
+        *deadline = (struct deadline){.node.key = change->instance.key, .handle = change->handle};
+        bora_trie_put(slot, &deadline->node);
     }
-    bora_aging_renew(&writer->policies.deadlines, &BORA_CONTAINER(*slot, struct watch, node)->age,
-                     context);
+    bora_aging_renew(&writer->policies.deadlines,
+                     &BORA_CONTAINER(*slot, struct deadline, node)->age, context);
 }
 
 BORA_ASIDE void bora_writer_policies_note(struct bora_data_writer *writer,
@@ -57,11 +58,11 @@ BORA_ASIDE void bora_writer_policies_note(struct bora_data_writer *writer,
     if (change->traits & BORA_ENDS_SET)
         return;
     if (change->traits & BORA_NOT_ALIVE) {
-        struct bora_trie_node **slot = bora_trie_slot(&policies->watched, change->instance.key);
+        struct bora_trie_node **slot = bora_trie_slot(&policies->instances, change->instance.key);
         if (*slot)
-            end_watch(writer, slot);
+            end_deadline(writer, slot);
     } else if (policies->deadlines.period) {
-        renew_watch(writer, change, context);
+        renew_deadline(writer, change, context);
     }
 }
 
@@ -107,7 +108,7 @@ void bora_writer_policies_init(struct bora_data_writer *writer, const struct bor
 {
     struct bora_writer_policies *policies = &writer->policies;
     policies->lifespan = bora_period(qos->lifespan);
-    policies->watched.seed = seed;
+    policies->instances.seed = seed;
     policies->expiry.fire = expire;
     bora_aging_init(&policies->deadlines, bora_period(qos->deadline), miss_deadline);
     policies->liveliness = (struct bora_liveliness_monitor){
@@ -137,7 +138,7 @@ bool bora_writer_policies_close(struct bora_data_writer *writer, struct bora_con
     policies->lifespan = 0;
     bora_timer_cancel(&context->timers, &policies->expiry);
     bora_liveliness_stop(&policies->liveliness, context);
-    for (int i = 0; policies->watched.root && i < FREES_PER_CLOSE; i++)
-        end_watch(writer, &policies->watched.root);
-    return !policies->watched.root;
+    for (int i = 0; policies->instances.root && i < FREES_PER_CLOSE; i++)
+        end_deadline(writer, &policies->instances.root);
+    return !policies->instances.root;
 }

@@ -13,7 +13,7 @@ struct bora_writer_policies {
     bora_duration lifespan; /* 0: none */
     struct bora_aging deadlines;
     struct bora_liveliness_monitor liveliness; /* of the manual kinds only */
-    struct bora_trie watched;                  /* instances with a deadline, by key */
+    struct bora_trie instances;                /* instances with a deadline, by key */
     struct bora_timer expiry;
 };
 

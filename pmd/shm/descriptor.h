@@ -3,7 +3,7 @@
  * The lender passes a region's file over the link's second socket, once, and names a slot for it.
  * A record for address 0 then starts with a descriptor, and the datagram follows. The borrower
  * hands the descriptor's ticket back when it is done. No count is shared, so either can die or lie
- * without harm to the other's books. */
+ * without harm to the other's records. */
 #pragma once
 
 #include "pmd/shm/ring.h"

@@ -1,4 +1,4 @@
-/* The books of what one queue has lent to one neighbour. They are private to the queue, so that a
+/* The record of what one queue has lent to one neighbour. It is private to the queue, so that a
  * neighbour's end releases exactly what it held. Nothing here waits or allocates. */
 #pragma once
 

@@ -14,25 +14,25 @@ static void reclaim_from(struct bora_shm_queue *queue, struct bora_neighbour *ne
         bora_shm_mark_corrupt(queue, neighbour);
     if (bora_lender_out(lender) && bora_is_never(queue->reclaim_at)) {
         queue->reclaim_at = bora_after(queue->now, RECLAIM_PERIOD_NS);
-        queue->tend_at = bora_earlier(queue->reclaim_at, queue->tend_at);
+        queue->timed_work_at = bora_earlier(queue->reclaim_at, queue->timed_work_at);
     }
 }
 
 void bora_shm_reclaim(struct bora_shm_queue *queue)
 {
     queue->reclaim_at = BORA_NEVER;
-    for (unsigned place = 0, used = bora_shm_places_used(queue->shared); place < used; place++) {
-        struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
-        if (neighbour && neighbour->lenders && bora_lender_out(&neighbour->lenders[queue->index]))
+    BORA_SHM_EACH_NEIGHBOUR(neighbour, queue->shared) {
+        if (neighbour->lenders && bora_lender_out(&neighbour->lenders[queue->index]))
             reclaim_from(queue, neighbour);
     }
 }
 
-/* A neighbour that keeps what it has been lent is sent copies. One that has not got round to it is
- * waited for, as a full ring is, and then taken for stopped: nothing large is copied for it. */
-BORA_ASIDE static enum bora_enclosing judge_full(struct bora_shm_queue *queue,
-                                                 struct bora_neighbour *neighbour,
-                                                 const struct bora_frame *frame, uint32_t size)
+/* A neighbour that keeps what it has been lent is sent copies. One that has not read it yet is
+ * waited for, as a full ring is. After that it is assumed to have stopped, and nothing large is
+ * copied for it. */
+BORA_ASIDE static enum bora_enclosing handle_full(struct bora_shm_queue *queue,
+                                                  struct bora_neighbour *neighbour,
+                                                  const struct bora_frame *frame, uint32_t size)
 {
     const struct bora_lender *lender = &neighbour->lenders[queue->index];
     struct bora_ring_writer *writer = &neighbour->link.writers[queue->index];
@@ -59,7 +59,7 @@ static enum bora_enclosing lend(struct bora_shm_queue *queue, struct bora_neighb
     if (lender->refused || lender->corrupt)
         return BORA_ENCLOSING_DECLINED;
     if (!bora_lender_has_room(lender, enclosure->size))
-        return judge_full(queue, neighbour, frame, enclosure->size);
+        return handle_full(queue, neighbour, frame, enclosure->size);
 
     struct {
         struct bora_shm_descriptor descriptor;
@@ -73,11 +73,11 @@ static enum bora_enclosing lend(struct bora_shm_queue *queue, struct bora_neighb
     if (!bora_ring_put(writer, (struct bora_address){.port = frame->from_port},
                        (struct bora_address){0}, &record, sizeof record.descriptor + frame->size,
                        queue->now))
-        return judge_full(queue, neighbour, frame, enclosure->size);
+        return handle_full(queue, neighbour, frame, enclosure->size);
     if (bora_ring_must_wake(writer))
         bora_shm_link_wake(&neighbour->link);
 
-    /* Nobody is waiting for the books, so they come after sending. */
+    /* Nobody is waiting for the records, so they are updated after sending. */
     bora_lender_note_sent(lender, enclosure, queue->now);
     bora_shm_count(queue, BORA_PORT_SHM_TX_DATAGRAMS, 1);
     bora_shm_count(queue, BORA_PORT_SHM_LENT, 1);
@@ -116,12 +116,11 @@ static bool runs_short(struct bora_pool *pool)
 
 void bora_shm_await_regions(struct bora_shm_queue *queue)
 {
-    bool short_of_buffers = runs_short(&queue->intake.small) || runs_short(&queue->intake.large) ||
-                            runs_short(&queue->enclosing);
+    bool short_of_buffers = runs_short(&queue->rx_pools.small) ||
+                            runs_short(&queue->rx_pools.large) || runs_short(&queue->enclosing);
     queue->awaits_regions = false;
-    for (unsigned place = 0, used = bora_shm_places_used(queue->shared); place < used; place++) {
-        struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
-        struct bora_borrower *borrower = neighbour ? neighbour->borrower : NULL;
+    BORA_SHM_EACH_NEIGHBOUR(neighbour, queue->shared) {
+        struct bora_borrower *borrower = neighbour->borrower;
         if (!borrower || !borrower->awaited)
             continue;
         if (is_mapped(borrower->awaited, borrower->awaited_region) ||
@@ -147,8 +146,8 @@ BORA_ASIDE bool bora_shm_borrow(struct bora_shm_queue *queue, struct bora_neighb
 
     struct bora_borrowed_ring *borrowed = &neighbour->borrower->rings[ring];
     borrowed->taken++;
-    borrowed->changed = queue->owes_news = true;
-    queue->tend_at = BORA_TIME_ZERO;
+    borrowed->changed = queue->has_unpublished = true;
+    queue->timed_work_at = BORA_TIME_ZERO;
     bool open = bora_shm_is_open(queue->shared, descriptor.udp_port);
     if (!open)
         bora_shm_count(queue, BORA_PORT_RX_NOT_BOUND, 1);
@@ -176,14 +175,14 @@ BORA_ASIDE bool bora_shm_borrow(struct bora_shm_queue *queue, struct bora_neighb
 
 static void give_back(struct bora_shm_queue *queue, struct bora_borrowing *borrowing)
 {
-    /* An address comes round again in the end, but not with the same books. */
+    /* An address is reused in the end, so the mapping must be this neighbour's too. */
     struct bora_neighbour *neighbour = bora_shm_find(queue->shared, borrowing->ip);
     struct bora_borrower *borrower = neighbour ? neighbour->borrower : NULL;
     if (borrower && borrowing->ring < borrower->ring_count &&
         borrowing->mapping ==
             &borrower->rings[borrowing->ring].mappings[borrowing->descriptor.slot]) {
         bora_borrower_return(&borrower->rings[borrowing->ring], borrowing->descriptor.ticket);
-        queue->owes_news = true;
+        queue->has_unpublished = true;
     }
     bora_mapping_hold(borrowing->mapping, -1);
     queue->borrowed--;
@@ -199,12 +198,11 @@ void bora_shm_return(struct bora_shm_queue *queue)
         next = buffer->next;
         give_back(queue, (struct bora_borrowing *)buffer);
     }
-    if (!queue->owes_news)
+    if (!queue->has_unpublished)
         return;
-    queue->owes_news = false;
-    for (unsigned place = 0, used = bora_shm_places_used(queue->shared); place < used; place++) {
-        struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
-        if (neighbour && neighbour->borrower)
+    queue->has_unpublished = false;
+    BORA_SHM_EACH_NEIGHBOUR(neighbour, queue->shared) {
+        if (neighbour->borrower)
             bora_borrower_publish(neighbour->borrower);
     }
 }

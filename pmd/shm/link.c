@@ -34,14 +34,14 @@ static int offer(struct bora_shm_link *link, const struct bora_shm_offer *own,
     return result;
 }
 
-int bora_shm_link_open(struct bora_shm_link *link, int fd, bool dialled,
+int bora_shm_link_open(struct bora_shm_link *link, int fd, bool initiator,
                        const struct bora_shm_offer *own, struct bora_error *error)
 {
-    *link = (struct bora_shm_link){.fd = fd, .dialled = dialled, .regions_fd = -1};
-    return dialled ? BORA_SHM_WAITING : offer(link, own, error);
+    *link = (struct bora_shm_link){.fd = fd, .initiator = initiator, .regions_fd = -1};
+    return initiator ? BORA_SHM_WAITING : offer(link, own, error);
 }
 
-static int hear_offer(struct bora_shm_link *link, struct bora_error *error)
+static int read_offer(struct bora_shm_link *link, struct bora_error *error)
 {
     int fd;
     ssize_t size = bora_receive_with_fd(link->fd, &link->peer, sizeof link->peer, &fd);
@@ -64,7 +64,7 @@ static int hear_offer(struct bora_shm_link *link, struct bora_error *error)
 int bora_shm_link_read_handshake(struct bora_shm_link *link, struct bora_error *error)
 {
     if (!link->in.memory)
-        return hear_offer(link, error);
+        return read_offer(link, error);
     ssize_t size = link->lends ? bora_receive_with_fd(link->fd, &(char){0}, 1, &link->regions_fd)
                                : recv(link->fd, &(char){0}, 1, MSG_DONTWAIT);
     if (size > 0)
@@ -90,7 +90,7 @@ static int confirm(struct bora_shm_link *link, struct bora_error *error)
 int bora_shm_link_agree(struct bora_shm_link *link, const struct bora_shm_offer *own,
                         struct bora_error *error)
 {
-    return link->dialled ? offer(link, own, error) : confirm(link, error);
+    return link->initiator ? offer(link, own, error) : confirm(link, error);
 }
 
 void bora_shm_link_empty_unused(struct bora_shm_link *link)

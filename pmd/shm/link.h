@@ -1,9 +1,9 @@
 /* Two processes joined by rings in both directions, and by a Unix socket. The socket carries the
  * handshake, then wake-ups, and hangs up when either process ends.
  *
- * The one that was dialled offers a segment. The dialler maps it and offers its own, and the first
- * maps that and confirms. So a link is up only once each end knows that the other can read it. No
- * step waits. Setting up is for a control thread. */
+ * The end that accepted the connection offers a segment. The initiator maps it and offers its own,
+ * and the first maps that and confirms. So a link is up only once each end knows that the other can
+ * read it. No step waits. Setting up is for a control thread. */
 #pragma once
 
 #include "pmd/shm/segment.h"
@@ -11,14 +11,14 @@
 /* What each end tells the other. */
 struct bora_shm_offer {
     uint64_t instance; /* tells one opening of a port from any other */
-    uint32_t name;     /* what it can be dialled by */
+    uint32_t name;     /* of its listening socket */
     uint16_t rings;    /* that it writes */
     uint16_t chunks;
 };
 
 struct bora_shm_link {
     int fd;
-    bool dialled; /* by this end */
+    bool initiator; /* this end connected */
     /* Set before agreeing, for a second socket on which regions are offered. It comes with the
      * confirmation, so a version that knows nothing of it closes it unseen. */
     bool lends;
@@ -39,7 +39,7 @@ enum bora_shm_progress {
 /* These three return progress or a negative errno: -ECONNRESET if the peer has hung up. */
 
 /* Takes over a connected socket. Whatever the result, the link must be closed in the end. */
-int bora_shm_link_open(struct bora_shm_link *link, int fd, bool dialled,
+int bora_shm_link_open(struct bora_shm_link *link, int fd, bool initiator,
                        const struct bora_shm_offer *own, struct bora_error *error);
 
 /* Until the link is up, whenever the socket is readable. */

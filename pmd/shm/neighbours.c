@@ -12,7 +12,7 @@
 #define NAMES BORA_SHM_PLACES
 #define NO_NAME UINT32_MAX
 #define EVENTS_PER_CALL 32
-#define CALLERS_PER_CALL 64
+#define ACCEPTS_PER_CALL 64
 #define REGIONS_PER_CALL 16
 
 #define FIRST_SEARCH_DELAY BORA_SECOND
@@ -23,8 +23,8 @@
 #define DRAIN_LIMIT (5 * BORA_SECOND)
 
 /* Reports a failure, and has everybody who is not linked tried again later. */
-static void fall_short(struct bora_neighbours *neighbours, const struct bora_error *warning,
-                       bora_time now)
+static void warn_and_retry(struct bora_neighbours *neighbours, const struct bora_error *warning,
+                           bora_time now)
 {
     bora_port_warn_once(neighbours->port, warning, &neighbours->last_warning);
     if (!bora_is_never(neighbours->search_at))
@@ -34,12 +34,12 @@ static void fall_short(struct bora_neighbours *neighbours, const struct bora_err
         neighbours->search_delay += neighbours->search_delay + FIRST_SEARCH_DELAY;
 }
 
-static void fall_short_by(struct bora_neighbours *neighbours, const char *action, int result,
-                          bora_time now)
+static void warn_cannot(struct bora_neighbours *neighbours, const char *action, int result,
+                        bora_time now)
 {
     struct bora_error warning;
     bora_fail(&warning, result, "cannot %s: %s", action, strerror(-result));
-    fall_short(neighbours, &warning, now);
+    warn_and_retry(neighbours, &warning, now);
 }
 
 static int watch(int epoll, int operation, int fd, uint32_t events, epoll_data_t data)
@@ -47,7 +47,7 @@ static int watch(int epoll, int operation, int fd, uint32_t events, epoll_data_t
     return epoll_ctl(epoll, operation, fd, &(struct epoll_event){events, data}) < 0 ? -errno : 0;
 }
 
-static void tell(struct bora_neighbours *neighbours, uint32_t ip, bool present)
+static void notify_watcher(struct bora_neighbours *neighbours, uint32_t ip, bool present)
 {
     struct bora_port_watcher *watcher = neighbours->port->watcher;
     if (watcher)
@@ -59,7 +59,7 @@ static struct bora_shm_queue *queue_at(const struct bora_neighbours *neighbours,
     return (struct bora_shm_queue *)neighbours->port->queues[index];
 }
 
-static void hide(struct bora_neighbours *neighbours, const struct bora_neighbour *neighbour)
+static void unpublish(struct bora_neighbours *neighbours, const struct bora_neighbour *neighbour)
 {
     struct bora_shm_shared *shared = neighbours->shared;
     /* Relaxed: bora_section_wait() orders it. */
@@ -93,7 +93,7 @@ static bool may_hold_buffers(const struct bora_neighbours *neighbours,
 
 /* A link can end while both processes live and hold each other's buffers, which must not be written
  * again until they are let go. True once neither holds any. */
-static bool wind_up(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
+static bool release_buffers(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
 {
     if (!may_hold_buffers(neighbours, neighbour))
         close_lenders(neighbours, neighbour);
@@ -111,10 +111,10 @@ static void destroy(struct bora_neighbours *neighbours, struct bora_neighbour *n
     free(neighbour);
 }
 
-static void wind_up_departed(struct bora_neighbours *neighbours)
+static void free_departed(struct bora_neighbours *neighbours)
 {
     for (struct bora_neighbour *neighbour, **link = &neighbours->departed; (neighbour = *link);) {
-        if (wind_up(neighbours, neighbour)) {
+        if (release_buffers(neighbours, neighbour)) {
             *link = neighbour->next;
             destroy(neighbours, neighbour);
         } else {
@@ -123,29 +123,29 @@ static void wind_up_departed(struct bora_neighbours *neighbours)
     }
 }
 
-static void forget(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
+static void unlink_neighbour(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
 {
     struct bora_neighbour **link = &neighbours->all;
     while (*link != neighbour)
         link = &(*link)->next;
     *link = neighbour->next;
     if (neighbour->ip)
-        hide(neighbours, neighbour);
+        unpublish(neighbours, neighbour);
     epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.fd, NULL);
     epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.regions_fd, NULL);
     bora_shm_link_end(&neighbour->link);
     neighbour->next = neighbours->departed;
     neighbours->departed = neighbour;
-    wind_up_departed(neighbours);
+    free_departed(neighbours);
 }
 
-static void blame(struct bora_neighbours *neighbours, const struct bora_neighbour *neighbour,
-                  const char *cause, bora_time now)
+static void warn_about(struct bora_neighbours *neighbours, const struct bora_neighbour *neighbour,
+                       const char *cause, bora_time now)
 {
     struct bora_error warning;
     bora_fail(&warning, 0, "not sharing memory with process %d: %s",
               bora_socket_peer_pid(neighbour->link.fd), cause);
-    fall_short(neighbours, &warning, now);
+    warn_and_retry(neighbours, &warning, now);
 }
 
 /* An event for the socket of regions names the neighbour with its lowest bit set. */
@@ -166,7 +166,7 @@ static int start_lending(struct bora_neighbours *neighbours, struct bora_neighbo
 }
 
 /* True if there may be more. */
-static bool hear_regions(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
+static bool receive_regions(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
 {
     for (int i = 0; i < REGIONS_PER_CALL; i++) {
         struct bora_error error, warning;
@@ -186,8 +186,8 @@ static bool hear_regions(struct bora_neighbours *neighbours, struct bora_neighbo
 }
 
 /* From here on queue 0 reads the socket, and control only hears it hang up. */
-static int admit(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
-                 struct bora_error *error)
+static int publish(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
+                   struct bora_error *error)
 {
     struct bora_shm_shared *shared = neighbours->shared;
     unsigned place = 0;
@@ -209,12 +209,14 @@ static int admit(struct bora_neighbours *neighbours, struct bora_neighbour *neig
               (epoll_data_t){.u32 = neighbour->ip}) < 0 ||
         watch(neighbours->fd, EPOLL_CTL_MOD, fd, EPOLLRDHUP, (epoll_data_t){.ptr = neighbour}) < 0)
         return bora_fail_errno(error, "cannot watch its socket");
-    tell(neighbours, neighbour->ip, true);
+    notify_watcher(neighbours, neighbour->ip, true);
     return 0;
 }
 
-/* Two that start together may dial each other. The greater instance agrees to one link only. */
-static bool is_spare(const struct bora_neighbours *neighbours, const struct bora_neighbour *offered)
+/* Two processes that start together may connect to each other. The one with the greater instance
+ * agrees to one link only. */
+static bool is_duplicate(const struct bora_neighbours *neighbours,
+                         const struct bora_neighbour *offered)
 {
     uint64_t instance = offered->link.peer.instance;
     for (const struct bora_neighbour *other = neighbours->all; other; other = other->next)
@@ -223,27 +225,27 @@ static bool is_spare(const struct bora_neighbours *neighbours, const struct bora
     return false;
 }
 
-static void proceed(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
-                    int progress, struct bora_error *error, bora_time now)
+static void continue_handshake(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
+                               int progress, struct bora_error *error, bora_time now)
 {
     if (progress == BORA_SHM_OFFERED) {
         neighbour->name = neighbour->link.peer.name;
         neighbour->link.lends = bora_socket_peer_is_own_user(neighbour->link.fd);
-        neighbour->agreed = !is_spare(neighbours, neighbour);
+        neighbour->agreed = !is_duplicate(neighbours, neighbour);
         progress = neighbour->agreed
                        ? bora_shm_link_agree(&neighbour->link, &neighbours->own, error)
                        : -ECONNRESET;
     }
     if (progress == BORA_SHM_UP)
-        progress = admit(neighbours, neighbour, error);
+        progress = publish(neighbours, neighbour, error);
     if (progress >= 0)
         return;
     if (progress != -ECONNRESET) /* whoever hangs up knows why, and tries again if need be */
-        blame(neighbours, neighbour, error->text, now);
-    forget(neighbours, neighbour);
+        warn_about(neighbours, neighbour, error->text, now);
+    unlink_neighbour(neighbours, neighbour);
 }
 
-static void meet(struct bora_neighbours *neighbours, int fd, uint32_t name, bora_time now)
+static void add_neighbour(struct bora_neighbours *neighbours, int fd, uint32_t name, bora_time now)
 {
     struct bora_neighbour *neighbour = calloc(1, sizeof *neighbour);
     int result = neighbour ? watch(neighbours->fd, EPOLL_CTL_ADD, fd, EPOLLIN,
@@ -252,32 +254,34 @@ static void meet(struct bora_neighbours *neighbours, int fd, uint32_t name, bora
     if (!neighbour || result < 0) {
         free(neighbour);
         close(fd);
-        fall_short_by(neighbours, "take on another process", result, now);
+        warn_cannot(neighbours, "take on another process", result, now);
         return;
     }
     neighbour->name = name;
     neighbour->next = neighbours->all;
     neighbours->all = neighbour;
     struct bora_error error;
-    proceed(neighbours, neighbour,
-            bora_shm_link_open(&neighbour->link, fd, name != NO_NAME, &neighbours->own, &error),
-            &error, now);
+    continue_handshake(
+        neighbours, neighbour,
+        bora_shm_link_open(&neighbour->link, fd, name != NO_NAME, &neighbours->own, &error), &error,
+        now);
 }
 
-/* The listener is watched one shot at a time, so that a caller who cannot be taken is no spin. */
+/* The listener is watched one shot at a time, so that a connection which cannot be accepted does
+ * not make control spin. */
 static int listen_again(struct bora_neighbours *neighbours, int operation)
 {
     return watch(neighbours->fd, operation, neighbours->listener, EPOLLIN | EPOLLONESHOT,
                  (epoll_data_t){.ptr = NULL});
 }
 
-static void answer(struct bora_neighbours *neighbours, bora_time now)
+static void accept_connections(struct bora_neighbours *neighbours, bora_time now)
 {
-    for (int i = 0, fd = 0; i < CALLERS_PER_CALL && fd != -EAGAIN; i++) {
-        if ((fd = bora_rendezvous_accept(&neighbours->circle, neighbours->listener)) >= 0) {
-            meet(neighbours, fd, NO_NAME, now);
+    for (int i = 0, fd = 0; i < ACCEPTS_PER_CALL && fd != -EAGAIN; i++) {
+        if ((fd = bora_rendezvous_accept(&neighbours->rendezvous, neighbours->listener)) >= 0) {
+            add_neighbour(neighbours, fd, NO_NAME, now);
         } else if (fd != -EAGAIN && fd != -ECONNREFUSED) {
-            fall_short_by(neighbours, "answer another process", fd, now);
+            warn_cannot(neighbours, "answer another process", fd, now);
             return;
         }
     }
@@ -285,11 +289,11 @@ static void answer(struct bora_neighbours *neighbours, bora_time now)
 }
 
 static int at_name(const struct bora_neighbours *neighbours, uint32_t name,
-                   int (*action)(const struct bora_rendezvous *circle, const char *name))
+                   int (*action)(const struct bora_rendezvous *rendezvous, const char *name))
 {
     char text[16];
     snprintf(text, sizeof text, "%u", name);
-    return action(&neighbours->circle, text);
+    return action(&neighbours->rendezvous, text);
 }
 
 static int take_name(struct bora_neighbours *neighbours)
@@ -322,23 +326,23 @@ static void search(struct bora_neighbours *neighbours, bora_time now)
     int result =
         neighbours->listener < 0 ? take_name(neighbours) : listen_again(neighbours, EPOLL_CTL_MOD);
     if (result < 0) {
-        fall_short_by(neighbours,
-                      result == -EADDRINUSE ? "join, since 256 processes have" : "open a socket",
-                      result, now);
+        warn_cannot(neighbours,
+                    result == -EADDRINUSE ? "join, since 256 processes have" : "open a socket",
+                    result, now);
         return;
     }
     for (uint32_t name = 0; name < NAMES; name++) {
         int fd = is_known(neighbours, name) ? -ECONNREFUSED
                                             : at_name(neighbours, name, bora_rendezvous_connect);
         if (fd >= 0)
-            meet(neighbours, fd, name, now);
+            add_neighbour(neighbours, fd, name, now);
         else if (fd != -ECONNREFUSED)
-            fall_short_by(neighbours, "call another process", fd, now);
+            warn_cannot(neighbours, "call another process", fd, now);
     }
 }
 
-static void hear(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
-                 bora_time now)
+static void on_socket_event(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
+                            bora_time now)
 {
     if (neighbour->ip) {
         epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.fd, NULL);
@@ -346,28 +350,28 @@ static void hear(struct bora_neighbours *neighbours, struct bora_neighbour *neig
         return;
     }
     struct bora_error error;
-    proceed(neighbours, neighbour, bora_shm_link_read_handshake(&neighbour->link, &error), &error,
-            now);
+    continue_handshake(neighbours, neighbour,
+                       bora_shm_link_read_handshake(&neighbour->link, &error), &error, now);
 }
 
 static bool has_unread(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)
 {
     return !bora_shm_link_is_drained(&neighbour->link) ||
-           (neighbour->borrower &&
-            (hear_regions(neighbours, neighbour) || bora_borrower_is_awaited(neighbour->borrower)));
+           (neighbour->borrower && (receive_regions(neighbours, neighbour) ||
+                                    bora_borrower_is_awaited(neighbour->borrower)));
 }
 
 /* The rings outlive their writer, so what it wrote last is still received. */
-static bora_time see_off(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
-                         bora_time now)
+static bora_time remove_when_drained(struct bora_neighbours *neighbours,
+                                     struct bora_neighbour *neighbour, bora_time now)
 {
     bool corrupt = atomic_load_explicit(&neighbour->corrupt, memory_order_relaxed);
     if (!corrupt && bora_before(now, neighbour->ends_at) && has_unread(neighbours, neighbour))
         return bora_after(now, DRAIN_CHECK);
     if (corrupt)
-        blame(neighbours, neighbour, "its rings are corrupt", now);
-    tell(neighbours, neighbour->ip, false);
-    forget(neighbours, neighbour);
+        warn_about(neighbours, neighbour, "its rings are corrupt", now);
+    notify_watcher(neighbours, neighbour->ip, false);
+    unlink_neighbour(neighbours, neighbour);
     return BORA_NEVER;
 }
 
@@ -376,7 +380,7 @@ static void trim(struct bora_neighbours *neighbours, bora_time now)
     neighbours->trim_at = bora_after(now, BORA_TRIM_PERIOD_NS);
     for (unsigned i = 0; i < neighbours->port->queue_count; i++) {
         bora_pool_empty_unused(&queue_at(neighbours, i)->frames);
-        bora_pool_empty_unused(&queue_at(neighbours, i)->intake.large);
+        bora_pool_empty_unused(&queue_at(neighbours, i)->rx_pools.large);
     }
     for (struct bora_neighbour *neighbour = neighbours->all; neighbour;
          neighbour = neighbour->next) {
@@ -385,7 +389,7 @@ static void trim(struct bora_neighbours *neighbours, bora_time now)
         if (neighbour->borrower)
             bora_borrower_trim(neighbour->borrower, &queue_at(neighbours, 0)->section);
     }
-    wind_up_departed(neighbours);
+    free_departed(neighbours);
 }
 
 bora_time bora_neighbours_maintain(struct bora_neighbours *neighbours, bora_time now)
@@ -397,19 +401,20 @@ bora_time bora_neighbours_maintain(struct bora_neighbours *neighbours, bora_time
     for (int i = 0; i < ready; i++) {
         char *source = events[i].data.ptr;
         if ((uintptr_t)source & 1)
-            hear_regions(neighbours, (void *)(source - 1));
+            receive_regions(neighbours, (void *)(source - 1));
         else if (source)
-            hear(neighbours, (void *)source, now);
+            on_socket_event(neighbours, (void *)source, now);
         else
-            answer(neighbours, now);
+            accept_connections(neighbours, now);
     }
     if (bora_reached(now, neighbours->trim_at))
         trim(neighbours, now);
     bora_time due = neighbours->trim_at;
     for (struct bora_neighbour *next, *neighbour = neighbours->all; neighbour; neighbour = next) {
         next = neighbour->next;
-        bora_time at =
-            bora_is_set(neighbour->ends_at) ? see_off(neighbours, neighbour, now) : BORA_NEVER;
+        bora_time at = bora_is_set(neighbour->ends_at)
+                           ? remove_when_drained(neighbours, neighbour, now)
+                           : BORA_NEVER;
         due = bora_earlier(at, due);
     }
     return bora_earlier(neighbours->search_at, due);

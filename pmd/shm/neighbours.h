@@ -1,6 +1,6 @@
-/* Keeps the shm port linked to every other in its circle. Each takes the lowest free one of a fixed
- * set of names and then dials all the rest, so of any two, at least one finds the other. Control
- * only. */
+/* Keeps the shm port linked to every other at its rendezvous. Each listens on the lowest free one
+ * of a fixed set of names and then connects to all the rest, so of any two, at least one finds the
+ * other. Control only. */
 #pragma once
 
 #include "pmd/shm/queue.h"
@@ -10,9 +10,9 @@ struct bora_neighbours {
     /* Set by the owner. */
     struct bora_port *port; /* whose queues are shm queues */
     struct bora_shm_shared *shared;
-    struct bora_rendezvous circle;
+    struct bora_rendezvous rendezvous;
     struct bora_shm_offer own; /* all but `name` */
-    int fd;                    /* an epoll instance, readable when there is upkeep to do */
+    int fd;                    /* an epoll instance, readable when maintain() has work */
 
     struct bora_neighbour *all;      /* up or not */
     int listener;                    /* -1 until it has a name */

@@ -16,11 +16,11 @@
 
 /* A full ring holds its senders back only while its reader is less than this far behind. After
  * that the reader is taken for stopped or too slow, and what does not fit is dropped. */
-#define PATIENCE_NS (10 * BORA_MILLISECOND)
+#define LONGEST_HOLD_BACK (10 * BORA_MILLISECOND)
 
 /* A message that is larger than the ring must outlast its reader's page faults and time slices. It
  * leaves some chunks free, so that nothing else waits that long. */
-#define LONG_PATIENCE_NS (100 * BORA_MILLISECOND)
+#define LONGEST_HUGE_HOLD_BACK (100 * BORA_MILLISECOND)
 #define CHUNKS_LEFT_FREE 2
 
 #define PAUSE_CHECK_NS (100 * BORA_MICROSECOND)
@@ -31,11 +31,11 @@ static bool is_ignored(const struct bora_neighbour *neighbour)
 }
 
 /* UDP port 0 is never open, so other datagrams pay nothing for enclosures. */
-static bool take_in(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
-                    const struct bora_ring_reader *reader, struct bora_datagram *datagram)
+static bool accept_datagram(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
+                            const struct bora_ring_reader *reader, struct bora_datagram *datagram)
 {
     if (bora_shm_is_open(queue->shared, datagram->to.port))
-        return bora_rx_pools_copy(&queue->intake, datagram, queue->base.counters);
+        return bora_rx_pools_copy(&queue->rx_pools, datagram, queue->base.counters);
     if (!datagram->to.ip && neighbour->borrower)
         return bora_shm_borrow(queue, neighbour, (unsigned)(reader - neighbour->link.readers),
                                datagram);
@@ -50,15 +50,15 @@ static unsigned drain(struct bora_shm_queue *queue, struct bora_neighbour *neigh
     unsigned received = 0;
     for (uint32_t bytes = 0; room > 0 && bytes < BYTES_PER_RING; room--) {
         struct bora_datagram *datagram = &datagrams[received];
-        enum bora_ring_result news = bora_ring_peek(reader, datagram);
-        if (news != BORA_RING_FOUND) {
-            if (news == BORA_RING_CORRUPT)
+        enum bora_ring_result found = bora_ring_peek(reader, datagram);
+        if (found != BORA_RING_FOUND) {
+            if (found == BORA_RING_CORRUPT)
                 bora_shm_mark_corrupt(queue, neighbour);
             break;
         }
         datagram->from.ip = neighbour->ip; /* whatever it says */
         uint32_t size = datagram->size;
-        received += take_in(queue, neighbour, reader, datagram);
+        received += accept_datagram(queue, neighbour, reader, datagram);
         bytes += size;
         bora_ring_skip(reader, size);
     }
@@ -82,11 +82,9 @@ static void trim(struct bora_shm_queue *queue)
 {
     queue->trim_at = bora_after(queue->now, BORA_TRIM_PERIOD_NS);
     bora_pool_trim(&queue->frames);
-    bora_pool_trim(&queue->intake.large);
-    for (unsigned place = 0, used = bora_shm_places_used(queue->shared); place < used; place++) {
-        struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
-        if (neighbour)
-            bora_ring_trim(&neighbour->link.writers[queue->index]);
+    bora_pool_trim(&queue->rx_pools.large);
+    BORA_SHM_EACH_NEIGHBOUR(neighbour, queue->shared) {
+        bora_ring_trim(&neighbour->link.writers[queue->index]);
     }
 }
 
@@ -97,7 +95,7 @@ static bora_time deadline(const struct bora_queue *base)
     return queue->awaits_regions ? bora_after(queue->now, PAUSE_CHECK_NS) : BORA_NEVER;
 }
 
-BORA_ASIDE static void tend(struct bora_shm_queue *queue)
+BORA_ASIDE static void do_timed_work(struct bora_shm_queue *queue)
 {
     bora_section_enter(&queue->section);
     bora_shm_return(queue);
@@ -109,14 +107,14 @@ BORA_ASIDE static void tend(struct bora_shm_queue *queue)
         trim(queue);
     bora_section_leave(&queue->section);
     bora_time due = bora_earlier(queue->reclaim_at, queue->trim_at);
-    queue->tend_at = queue->borrowed || queue->awaits_regions ? BORA_TIME_ZERO : due;
+    queue->timed_work_at = queue->borrowed || queue->awaits_regions ? BORA_TIME_ZERO : due;
 }
 
 static void note_time(struct bora_shm_queue *queue, bora_time now)
 {
     queue->now = now;
-    if (bora_reached(now, queue->tend_at))
-        tend(queue);
+    if (bora_reached(now, queue->timed_work_at))
+        do_timed_work(queue);
 }
 
 /* An idle poll reads one cached line of each ring. */
@@ -152,7 +150,7 @@ static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *d
     return 0;
 }
 
-/* Wake-ups are used up here, and not on waking, when a sample is waiting. */
+/* Wake-ups are cleared here, and not on waking, when that would delay a sample. */
 static bool doze(struct bora_queue *base)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
@@ -167,10 +165,8 @@ static bool doze(struct bora_queue *base)
         if (neighbour)
             bora_shm_link_clear_wake_ups(&neighbour->link);
     }
-    for (unsigned place = 0, used = bora_shm_places_used(queue->shared); empty && place < used;
-         place++) {
-        struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
-        empty = !neighbour || is_ignored(neighbour) || bora_shm_link_doze(&neighbour->link);
+    BORA_SHM_EACH_NEIGHBOUR(neighbour, queue->shared) {
+        empty = empty && (is_ignored(neighbour) || bora_shm_link_doze(&neighbour->link));
     }
     bora_section_leave(&queue->section);
     return empty;
@@ -180,8 +176,8 @@ bool bora_shm_may_hold_back(const struct bora_shm_queue *queue, const struct bor
                             bora_time since)
 {
     return bora_is_never(since) ||
-           bora_before(queue->now,
-                       bora_after(since, frame->patient ? LONG_PATIENCE_NS : PATIENCE_NS));
+           bora_before(queue->now, bora_after(since, frame->patient ? LONGEST_HUGE_HOLD_BACK
+                                                                    : LONGEST_HOLD_BACK));
 }
 
 static bool must_hold_back(struct bora_shm_queue *queue, const struct bora_frame *frame)
@@ -241,9 +237,9 @@ static void send_frame(struct bora_shm_queue *queue, const struct bora_frame *fr
     } else if (neighbour) {
         send_to(queue, neighbour, frame);
     } else if (bora_ip_is_multicast(frame->to.ip)) {
-        for (unsigned place = 0, used = bora_shm_places_used(queue->shared); place < used; place++)
-            if ((neighbour = bora_shm_place(queue->shared, place)))
-                send_to(queue, neighbour, frame);
+        BORA_SHM_EACH_NEIGHBOUR(each, queue->shared) {
+            send_to(queue, each, frame);
+        }
     } else {
         bora_shm_count(queue, BORA_PORT_TX_NO_ROUTE, 1);
     }
@@ -288,7 +284,7 @@ int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shar
     if (result < 0 || index != 0)
         return result;
     result = bora_pool_init(&queue->enclosing, ENCLOSING_COUNT, BORA_MAX_ENCLOSING, BORA_BURST);
-    return result < 0 ? result : bora_rx_pools_init(&queue->intake);
+    return result < 0 ? result : bora_rx_pools_init(&queue->rx_pools);
 }
 
 void bora_shm_queue_destroy(struct bora_shm_queue *queue)
@@ -297,5 +293,5 @@ void bora_shm_queue_destroy(struct bora_shm_queue *queue)
         close(queue->base.fd);
     bora_pool_destroy(&queue->frames);
     bora_pool_destroy(&queue->enclosing);
-    bora_rx_pools_destroy(&queue->intake);
+    bora_rx_pools_destroy(&queue->rx_pools);
 }

@@ -42,15 +42,15 @@ struct bora_shm_queue {
     unsigned turn; /* the place to be read first */
     const struct bora_shm_shared *shared;
     bora_time now;
-    bora_time tend_at; /* the sooner of the next two, or at once while anything is borrowed */
+    bora_time timed_work_at; /* the sooner of the next two, or at once while anything is borrowed */
     bora_time reclaim_at;
     bora_time trim_at;
     unsigned borrowed;                 /* datagrams with enclosures that are out */
     bool awaits_regions;               /* some borrower may have `awaited` */
-    bool owes_news;                    /* some lender has yet to be shown a change */
+    bool has_unpublished;              /* some tickets have yet to be published */
     uint8_t reserved[BORA_SHM_PLACES]; /* frames that are out, by place */
     struct bora_pool frames;
-    struct bora_rx_pools intake; /* queue 0's */
+    struct bora_rx_pools rx_pools; /* queue 0's */
     /* Queue 0's too. Datagrams with enclosures have a pool of their own, so that they can be kept
      * however many others are. They come back to it by way of `released`. */
     struct bora_pool enclosing;
@@ -72,9 +72,15 @@ static inline unsigned bora_shm_places_used(const struct bora_shm_shared *shared
 static inline struct bora_neighbour *bora_shm_place(const struct bora_shm_shared *shared,
                                                     unsigned place)
 {
-    /* Pairs with the release in admit(). */
+    /* Pairs with the release in publish(). */
     return atomic_load_explicit(&shared->places[place], memory_order_acquire);
 }
+
+/* Runs the statement that follows for each neighbour that is up. */
+#define BORA_SHM_EACH_NEIGHBOUR(neighbour, shared)                                              \
+    for (unsigned place_ = 0, used_ = bora_shm_places_used(shared); place_ < used_; place_++)   \
+        for (struct bora_neighbour * (neighbour) = bora_shm_place(shared, place_); (neighbour); \
+             (neighbour) = NULL)
 
 /* NULL if it has gone. */
 static inline struct bora_neighbour *bora_shm_find(const struct bora_shm_shared *shared,

@@ -35,37 +35,37 @@ static bool find_group(const char *text, id_t *id)
     return found;
 }
 
-static int choose_members(struct bora_rendezvous *circle, const char *group,
+static int choose_members(struct bora_rendezvous *rendezvous, const char *group,
                           struct bora_error *error)
 {
-    *circle = (struct bora_rendezvous){.by_group = *group, .id = geteuid()};
-    if (*group && !find_group(group, &circle->id))
+    *rendezvous = (struct bora_rendezvous){.by_group = *group, .id = geteuid()};
+    if (*group && !find_group(group, &rendezvous->id))
         return bora_fail(error, -ENOENT, "there is no group '%s'", group);
     return 0;
 }
 
-int bora_rendezvous_init_open(struct bora_rendezvous *circle, const char *purpose,
+int bora_rendezvous_init_open(struct bora_rendezvous *rendezvous, const char *purpose,
                               const char *group, struct bora_error *error)
 {
-    int result = choose_members(circle, group, error);
-    circle->open = true;
-    snprintf(circle->prefix, sizeof circle->prefix, "bora/%d/%s", VERSION, purpose);
+    int result = choose_members(rendezvous, group, error);
+    rendezvous->open = true;
+    snprintf(rendezvous->prefix, sizeof rendezvous->prefix, "bora/%d/%s", VERSION, purpose);
     return result;
 }
 
-int bora_rendezvous_init(struct bora_rendezvous *circle, const char *group,
+int bora_rendezvous_init(struct bora_rendezvous *rendezvous, const char *group,
                          struct bora_error *error)
 {
-    int result = choose_members(circle, group, error);
+    int result = choose_members(rendezvous, group, error);
     if (result < 0)
         return result;
-    if (*group && circle->id != getegid() && !group_member(circle->id))
+    if (*group && rendezvous->id != getegid() && !group_member(rendezvous->id))
         return bora_fail(error, -EACCES, "this process is not in the group '%s'", group);
     /* Nothing is kept there, but a container with its own has chosen not to share memory. */
     struct stat directory = {0};
     stat("/dev/shm", &directory);
-    snprintf(circle->prefix, sizeof circle->prefix, "bora/%d/%llx/%s%u", VERSION,
-             (unsigned long long)directory.st_dev, *group ? "group" : "user", circle->id);
+    snprintf(rendezvous->prefix, sizeof rendezvous->prefix, "bora/%d/%llx/%s%u", VERSION,
+             (unsigned long long)directory.st_dev, *group ? "group" : "user", rendezvous->id);
     return 0;
 }
 
@@ -97,24 +97,24 @@ static bool credentials_of(int fd, struct ucred *peer)
     return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){sizeof *peer}) == 0;
 }
 
-static bool is_inside(const struct bora_rendezvous *circle, int fd)
+static bool is_inside(const struct bora_rendezvous *rendezvous, int fd)
 {
     struct ucred peer;
     if (!credentials_of(fd, &peer))
         return false;
-    if (circle->admits_root && peer.uid == 0)
+    if (rendezvous->admits_root && peer.uid == 0)
         return true;
-    if (circle->id == UNMAPPED_ID &&
-        !maps_every_id(circle->by_group ? "/proc/self/gid_map" : "/proc/self/uid_map"))
+    if (rendezvous->id == UNMAPPED_ID &&
+        !maps_every_id(rendezvous->by_group ? "/proc/self/gid_map" : "/proc/self/uid_map"))
         return false;
-    return circle->by_group ? peer.gid == circle->id || has_group(fd, circle->id)
-                            : peer.uid == circle->id;
+    return rendezvous->by_group ? peer.gid == rendezvous->id || has_group(fd, rendezvous->id)
+                                : peer.uid == rendezvous->id;
 }
 
-bool bora_rendezvous_trusts(const struct bora_rendezvous *circle, int fd)
+bool bora_rendezvous_trusts(const struct bora_rendezvous *rendezvous, int fd)
 {
     return is_inside(&(struct bora_rendezvous){.admits_root = true, .id = geteuid()}, fd) ||
-           is_inside(circle, fd);
+           is_inside(rendezvous, fd);
 }
 
 bool bora_socket_peer_is_own_user(int fd)
@@ -128,12 +128,12 @@ pid_t bora_socket_peer_pid(int fd)
     return credentials_of(fd, &peer) ? peer.pid : 0;
 }
 
-static socklen_t address_of(const struct bora_rendezvous *circle, const char *name,
+static socklen_t address_of(const struct bora_rendezvous *rendezvous, const char *name,
                             struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "%s/%.40s",
-                          circle->prefix, name);
+                          rendezvous->prefix, name);
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
 }
 
@@ -144,30 +144,30 @@ static int give_up(int fd, int cause)
     return -cause;
 }
 
-int bora_rendezvous_listen(const struct bora_rendezvous *circle, const char *name)
+int bora_rendezvous_listen(const struct bora_rendezvous *rendezvous, const char *name)
 {
     struct sockaddr_un address;
-    socklen_t size = address_of(circle, name, &address);
+    socklen_t size = address_of(rendezvous, name, &address);
     int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
     if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, SOMAXCONN) < 0)
         return give_up(fd, errno);
     return fd;
 }
 
-int bora_rendezvous_connect(const struct bora_rendezvous *circle, const char *name)
+int bora_rendezvous_connect(const struct bora_rendezvous *rendezvous, const char *name)
 {
     struct sockaddr_un address;
-    socklen_t size = address_of(circle, name, &address);
+    socklen_t size = address_of(rendezvous, name, &address);
     int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
     if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0)
         return give_up(fd, errno);
-    return circle->open || is_inside(circle, fd) ? fd : give_up(fd, ECONNREFUSED);
+    return rendezvous->open || is_inside(rendezvous, fd) ? fd : give_up(fd, ECONNREFUSED);
 }
 
-int bora_rendezvous_accept(const struct bora_rendezvous *circle, int listener)
+int bora_rendezvous_accept(const struct bora_rendezvous *rendezvous, int listener)
 {
     int fd = accept4(listener, NULL, NULL, FLAGS);
     if (fd < 0)
         return -errno;
-    return circle->open || is_inside(circle, fd) ? fd : give_up(fd, ECONNREFUSED);
+    return rendezvous->open || is_inside(rendezvous, fd) ? fd : give_up(fd, ECONNREFUSED);
 }

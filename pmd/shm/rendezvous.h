@@ -18,26 +18,28 @@ struct bora_rendezvous {
 };
 
 /* `group` is a name or a number, or empty for the user alone. */
-int bora_rendezvous_init(struct bora_rendezvous *circle, const char *group,
+int bora_rendezvous_init(struct bora_rendezvous *rendezvous, const char *group,
                          struct bora_error *error);
 
-/* An open circle, of the whole network namespace. `purpose` keeps its names apart from others'. */
-int bora_rendezvous_init_open(struct bora_rendezvous *circle, const char *purpose,
+/* A rendezvous that is open to the whole network namespace. `purpose` keeps its names apart from
+ * others'. */
+int bora_rendezvous_init_open(struct bora_rendezvous *rendezvous, const char *purpose,
                               const char *group, struct bora_error *error);
 
-/* Whether the other end is root, this user, or in the circle's group. */
-bool bora_rendezvous_trusts(const struct bora_rendezvous *circle, int fd);
+/* Whether the other end is root, this user, or in the rendezvous's group. */
+bool bora_rendezvous_trusts(const struct bora_rendezvous *rendezvous, int fd);
 
 /* These return a non-blocking descriptor or a negative errno. */
 
 /* -EADDRINUSE if somebody has the name. */
-int bora_rendezvous_listen(const struct bora_rendezvous *circle, const char *name);
+int bora_rendezvous_listen(const struct bora_rendezvous *rendezvous, const char *name);
 
-/* -ECONNREFUSED if nobody in the circle has the name. It succeeds even if the owner is stopped. */
-int bora_rendezvous_connect(const struct bora_rendezvous *circle, const char *name);
+/* -ECONNREFUSED if no process that may meet this one has the name. It succeeds even if that process
+ * is stopped. */
+int bora_rendezvous_connect(const struct bora_rendezvous *rendezvous, const char *name);
 
 /* -EAGAIN if nobody is waiting; -ECONNREFUSED, having hung up, if the caller was an outsider. */
-int bora_rendezvous_accept(const struct bora_rendezvous *circle, int listener);
+int bora_rendezvous_accept(const struct bora_rendezvous *rendezvous, int listener);
 
 /* Whether the other end is this very user. */
 bool bora_socket_peer_is_own_user(int fd);

@@ -21,7 +21,7 @@
 
 struct bora_ring_header {
     alignas(128) _Atomic uint32_t finished; /* how many chunks the reader has left */
-    alignas(128) _Atomic uint32_t rung;     /* the writer sets it, and the reader clears it */
+    alignas(128) _Atomic uint32_t notified; /* the writer sets it, and the reader clears it */
 };
 
 /* Starts on a cache line. All but `word` are relaxed, and atomic so that each is read once. */
@@ -104,14 +104,15 @@ static inline bora_time bora_ring_waiting_since(const struct bora_ring_writer *w
                : writer->closed_at[writer->finished % BORA_RING_MAX_CHUNKS];
 }
 
-/* Sleeping. The writer stores a record's word and then loads `rung`; the reader clears `rung` and
- * then loads the word. All four are sequentially consistent, so one side sees the other. A reader
- * that never sleeps never clears it, and is rung for only once. */
+/* Sleeping. The writer stores a record's word and then loads `notified`; the reader clears
+ * `notified` and then loads the word. All four are sequentially consistent, so one side sees the
+ * other. A reader that never sleeps never clears it, and is woken only once. */
 
 /* The writer, after putting. True if it must now wake the reader. */
 static inline bool bora_ring_must_wake(struct bora_ring_writer *writer)
 {
-    return !atomic_load(&writer->header->rung) && !atomic_exchange(&writer->header->rung, 1);
+    return !atomic_load(&writer->header->notified) &&
+           !atomic_exchange(&writer->header->notified, 1);
 }
 
 /* Any thread. */
@@ -123,8 +124,8 @@ static inline bool bora_ring_is_empty(const struct bora_ring_reader *reader)
 /* The reader, having used up earlier wake-ups. True if it may sleep until the next. */
 static inline bool bora_ring_doze(struct bora_ring_reader *reader)
 {
-    if (atomic_load(&reader->header->rung))
-        atomic_store(&reader->header->rung, 0);
+    if (atomic_load(&reader->header->notified))
+        atomic_store(&reader->header->notified, 0);
     return bora_ring_is_empty(reader);
 }
 

@@ -17,20 +17,20 @@ struct bora_rx_pools {
 };
 
 /* On zeroed memory. After -ENOMEM it must still be destroyed. */
-static inline int bora_rx_pools_init(struct bora_rx_pools *intake)
+static inline int bora_rx_pools_init(struct bora_rx_pools *rx_pools)
 {
-    int result = bora_pool_init(&intake->small, BORA_RX_POOL_SMALL_COUNT, BORA_RX_POOL_SMALL_SIZE,
+    int result = bora_pool_init(&rx_pools->small, BORA_RX_POOL_SMALL_COUNT, BORA_RX_POOL_SMALL_SIZE,
                                 BORA_BURST);
     return result < 0 ? result
-                      : bora_pool_init_lazy(&intake->large, BORA_RX_POOL_LARGE_COUNT,
+                      : bora_pool_init_lazy(&rx_pools->large, BORA_RX_POOL_LARGE_COUNT,
                                             BORA_RING_MAX_DATAGRAM, BORA_BURST);
 }
 
 /* Also accepts a zeroed one. */
-static inline void bora_rx_pools_destroy(struct bora_rx_pools *intake)
+static inline void bora_rx_pools_destroy(struct bora_rx_pools *rx_pools)
 {
-    bora_pool_destroy(&intake->small);
-    bora_pool_destroy(&intake->large);
+    bora_pool_destroy(&rx_pools->small);
+    bora_pool_destroy(&rx_pools->large);
 }
 
 /* Moves the datagram's bytes to a buffer. False, and counted, if every buffer is held. */
@@ -47,10 +47,10 @@ static inline bool bora_datagram_copy_to_pool(struct bora_pool *pool,
     return true;
 }
 
-static inline bool bora_rx_pools_copy(struct bora_rx_pools *intake, struct bora_datagram *datagram,
-                                      bora_counter *counters)
+static inline bool bora_rx_pools_copy(struct bora_rx_pools *rx_pools,
+                                      struct bora_datagram *datagram, bora_counter *counters)
 {
-    return bora_datagram_copy_to_pool(datagram->size > BORA_RX_POOL_SMALL_SIZE ? &intake->large
-                                                                               : &intake->small,
+    return bora_datagram_copy_to_pool(datagram->size > BORA_RX_POOL_SMALL_SIZE ? &rx_pools->large
+                                                                               : &rx_pools->small,
                                       datagram, counters);
 }

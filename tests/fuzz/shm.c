@@ -76,12 +76,12 @@ static unsigned receive(void)
             lending_keep(datagram->buffer);
             continue;
         }
-        const uint8_t *large = queue.intake.large.memory;
+        const uint8_t *large = queue.rx_pools.large.memory;
         bool is_large =
-            datagram->data > large && datagram->data < large + queue.intake.large.memory_size;
+            datagram->data > large && datagram->data < large + queue.rx_pools.large.memory_size;
         BORA_FUZZ_REQUIRE(datagram->data == bora_pool_bytes(datagram->buffer) &&
                           datagram->size <=
-                              (is_large ? queue.intake.large : queue.intake.small).capacity &&
+                              (is_large ? queue.rx_pools.large : queue.rx_pools.small).capacity &&
                           datagram->to.port == UDP_PORT && !datagram->to.member &&
                           !datagram->from.member && bora_shm_find(&shared, datagram->from.ip));
         if (datagram->from.ip == sides[BYSTANDER].neighbour.ip) {

@@ -11,7 +11,7 @@ test('nic-machine', executable('machine-test', 'test_machine.c', '../unit/pmd/ma
 test('nic-drivers',
      executable('drivers-test', 'mock.c', 'test_drivers.c', '../unit/pmd/frames.c',
                 '../unit/pmd/main.c', '../unit/pmd/ports.c', '../unit/pmd/sandbox.c',
-                '../../bench/floor/copies.c', '../../bench/floor/wire_dpdk.c',
+                '../../bench/floor/wire_dpdk.c',
                 link_args: '-Wl,--wrap=bora_pci_check,--wrap=bora_eal_start',
                 dependencies: [pmd_only, criterion]),
      args: '--jobs=1', suite: 'unit', timeout: 120)

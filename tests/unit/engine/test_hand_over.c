@@ -25,7 +25,7 @@ enum descriptor {
     WAKE,
     ALARM,
     PORT,
-    BELL,
+    LEADER,
     DESCRIPTORS
 };
 
@@ -40,7 +40,7 @@ static struct {
     } sleepers[2 * EXPLORER_THREADS];
 } kernel;
 
-static bool bell_is_broken; /* on purpose, to show that the check bites */
+static bool leader_fd_is_broken; /* on purpose, to show that the check bites */
 
 static bool is_ready(const struct sleeper *sleeper, int fd)
 {
@@ -55,7 +55,7 @@ static void update_sleepers(void)
     for (struct sleeper *sleeper = kernel.sleepers; sleeper < (&kernel.sleepers)[1]; sleeper++)
         if (sleeper->descriptors)
             sleeper->woken = is_ready(sleeper, WAKE) || is_ready(sleeper, ALARM) ||
-                             is_ready(sleeper, PORT) || is_ready(sleeper, BELL);
+                             is_ready(sleeper, PORT) || is_ready(sleeper, LEADER);
 }
 
 /* Returns the descriptors that ended the sleep, as bits. */
@@ -77,7 +77,7 @@ static unsigned sleep_on(struct sleeper wanted, bool blocks)
 static void set_readable(int fd, bool readable)
 {
     explorer_yield();
-    kernel.readable[fd] = readable && !(fd == BELL && bell_is_broken);
+    kernel.readable[fd] = readable && !(fd == LEADER && leader_fd_is_broken);
     update_sleepers();
 }
 
@@ -157,6 +157,7 @@ static int model_epoll_change(int epoll, int operation, int fd, const struct epo
 #include "engine/runtime/leader.c"
 #include "engine/runtime/worker_claim.c"
 #include "engine/runtime/worker_sleep.c"
+#include "engine/runtime/worker_thread.c"
 // NOLINTEND(bugprone-suspicious-include)
 
 static struct bora_worker the_worker;
@@ -289,7 +290,7 @@ static void reset(void)
         (struct bora_mailbox){.wake_fd = WAKE, .gate.word = BORA_GATE_RUNNING};
     the_worker.sleep = (struct bora_sleep){.lead = BORA_LEAD_VACANT,
                                            .alarm_fd = ALARM,
-                                           .leader_fd = BELL,
+                                           .leader_fd = LEADER,
                                            .alarm_at = (bora_time){kernel.alarm_at}};
 }
 
@@ -379,7 +380,7 @@ static void asking_waiter(void)
     waiter();
 }
 
-static void ring_alarm(void)
+static void fire_alarm(void)
 {
     explorer_yield();
     kernel.now = kernel.alarm_at;
@@ -433,13 +434,13 @@ Test(hand_over, followers_get_their_samples)
     cr_assert_eq(violations(waiter, network, urgent_waiter), 0);
 }
 
-Test(hand_over, the_alarm_may_ring_at_any_moment)
+Test(hand_over, the_alarm_may_fire_at_any_moment)
 {
-    cr_assert_eq(violations(keeping_waiter, network, ring_alarm), 0);
+    cr_assert_eq(violations(keeping_waiter, network, fire_alarm), 0);
 }
 
 Test(hand_over, the_explorer_finds_a_leader_that_is_never_woken)
 {
-    bell_is_broken = true;
+    leader_fd_is_broken = true;
     cr_assert_eq(violations(waiter, network, NULL), 1);
 }
