@@ -27,7 +27,7 @@ static bora_duration time_on_link(const struct bora_outbox *outbox, unsigned cou
     for (unsigned i = 0; rate && i < count; i++)
         if (outbox->frames[i].to.member == member && outbox->frames[i].to.ip != own)
             bytes += outbox->frames[i].size + BORA_FRAME_OVERHEAD;
-    return (bytes * rate + 999) / 1000;
+    return (bora_duration)((bytes * rate + 999) / 1000);
 }
 
 bora_duration bora_outbox_backlog(const struct bora_outbox *outbox, bora_time now)

@@ -15,7 +15,7 @@
 
 static bora_duration time_to_send(const struct bora_stateful_writer *writer, uint64_t bytes)
 {
-    return bytes * BORA_SECOND / writer->bytes_per_second;
+    return (bora_duration)(bytes * BORA_SECOND / writer->bytes_per_second);
 }
 
 static int64_t rate_allowance(struct bora_stateful_writer *writer, bora_time now)

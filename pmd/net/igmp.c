@@ -67,7 +67,7 @@ static bora_duration random_below(struct bora_igmp *igmp, bora_duration limit)
 {
     /* Knuth's MMIX generator, whose high bits are the good ones. */
     igmp->random = igmp->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (unsigned __int128)igmp->random * limit >> 64;
+    return (bora_duration)((unsigned __int128)igmp->random * limit >> 64);
 }
 
 static void wake_by(struct bora_igmp *igmp, bora_time due)

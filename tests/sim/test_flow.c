@@ -273,7 +273,7 @@ SCENARIO(flow, commands_overtake_images_on_a_link_too_slow_for_them)
     struct pair images =
         matched_pair("images", (bora_qos){.reliability = BORA_BEST_EFFORT}, BEST_EFFORT);
     set_link(GIGABIT / 4);
-    uint64_t worst = 0;
+    bora_duration worst = 0;
     uint32_t written = 0, taken = 0;
     for (uint32_t tick = 0; tick < 1000; tick++) {
         bora_time before = sim->clock.now;
@@ -282,7 +282,7 @@ SCENARIO(flow, commands_overtake_images_on_a_link_too_slow_for_them)
         CHECK(bora_same(sim->clock.now, before));
         worst = bora_longer(worst, command_latency(commands, tick));
     }
-    uint64_t frame_time = 1538 * BORA_SECOND / a->bytes_per_second;
+    bora_duration frame_time = 1538 * BORA_SECOND / (int64_t)a->bytes_per_second;
     cr_assert_lt(worst, BORA_BULK_HORIZON + 2 * frame_time, "%ju ns", (uintmax_t)worst);
     cr_assert_lt(a->longest_queue, BORA_BULK_HORIZON + 4 * frame_time, "%ju ns",
                  (uintmax_t)a->longest_queue);
@@ -307,7 +307,8 @@ SCENARIO(flow, cameras_on_one_trigger_queue_no_more_than_one_does)
         MUST(probe_write(cameras[i].writer, 0, 0, 50000));
     for (size_t i = 0; i < BORA_LENGTH(cameras); i++)
         MUST(bora_reader_wait(cameras[i].reader, BORA_MS(20)));
-    cr_assert_lt(a->longest_queue, BORA_BULK_HORIZON + 2 * 1538 * BORA_SECOND / a->bytes_per_second,
+    cr_assert_lt(a->longest_queue,
+                 BORA_BULK_HORIZON + 2 * 1538 * BORA_SECOND / (int64_t)a->bytes_per_second,
                  "%ju ns", (uintmax_t)a->longest_queue);
 }
 

@@ -61,8 +61,8 @@ void explorer_await(const bool *flag);
 #define atomic_compare_exchange_strong_explicit(object, expected, desired, success, failure)     \
     ({                                                                                           \
         __typeof__(*(expected)) wanted_ = *(expected);                                           \
-        *(expected) =                                                                            \
-            EXPLORED(object, if (!memcmp(&old_, &wanted_, sizeof old_)) * (object) = (desired)); \
-        !memcmp(expected, &wanted_, sizeof wanted_);                                             \
+        *(expected) = EXPLORED(object, if (!memcmp(&old_, &wanted_, sizeof(__typeof__(old_)))) * \
+                                           (object) = (desired));                                \
+        !memcmp(expected, &wanted_, sizeof(__typeof__(wanted_)));                                \
     })
 #define atomic_compare_exchange_weak_explicit atomic_compare_exchange_strong_explicit

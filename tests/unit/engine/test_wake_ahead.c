@@ -10,7 +10,7 @@
 
 struct outcome {
     unsigned caught;
-    uint64_t spun;
+    bora_duration spun;
 };
 
 /* One thread waits for a stream whose samples are up to `jitter` late. */
