@@ -67,7 +67,7 @@ SCENARIO(lookup, equal_types_take_no_extra_round_trip)
 {
     sim->filter = watch;
     const bora_type *plain = nameless(&as_final_Base_type, "Plain");
-    uint64_t by_name = time_to_match("1", plain, plain);
+    bora_duration by_name = time_to_match("1", plain, plain);
     cr_assert_gt(by_name, 0);
     cr_assert_eq(time_to_match("2", &as_final_Base_type, &as_final_Base_type), by_name);
     cr_assert_eq(time_to_match("3", &as_final_Base_type, &as_final_Twin_type), by_name);
