@@ -7,11 +7,7 @@
 static const struct bora_member *find_member(const struct bora_model_type *type, const char *word)
 {
     word += *word == '_';
-    for (size_t i = 0; i < type->member_count; i++) {
-        if (strcmp(type->members[i].name, word) == 0)
-            return &type->members[i];
-    }
-    return NULL;
+    return bora_find_member(type, word, strlen(word));
 }
 
 static bool is_discriminator(const struct bora_model_type *type, const char *word)

@@ -84,11 +84,10 @@ static void add_dimension(struct bora_model *model, struct bora_model_type *type
 static void add_literal(struct bora_model *model, struct bora_model_type *type,
                         const bora_description *row)
 {
-    const char *colon = strrchr(row->text, ':');
     struct bora_literal *more =
         bora_model_extend(model, (void *)type->literals, type->literal_count, sizeof *more);
     more[type->literal_count++] = (struct bora_literal){
-        .name = colon ? colon + 1 : row->text,
+        .name = bora_unscoped(row->text),
         .scoped_name = row->text,
         .value = (int32_t)row->number,
     };

@@ -28,16 +28,12 @@ void bora_model_add_key(struct bora_model *model, struct bora_model_type *type, 
                         struct bora_location where)
 {
     size_t length = strcspn(path, ".");
-    size_t index = 0;
-    while (index < type->member_count && (strncmp(type->members[index].name, path, length) != 0 ||
-                                          type->members[index].name[length] != '\0'))
-        index++;
-    if (index == type->member_count)
+    struct bora_member *member = bora_find_member(type, path, length);
+    if (!member)
         bora_model_fail(model, where, "'%s' has no member '%.*s'", type->name, (int)length, path);
-    if (type->keyed && !type->has_key_list && !type->members[index].key)
+    if (type->keyed && !type->has_key_list && !member->key)
         bora_model_fail(model, where, "'%s' has other keys, from @key or its base", type->name);
 
-    struct bora_member *member = &type->members[index];
     bool in_part = path[length] == '.';
     if (member->key && in_part != (member->type->variant != 0))
         bora_model_fail(model, where, "'%s' is a key both whole and in part", member->name);

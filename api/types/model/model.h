@@ -198,6 +198,13 @@ const char *bora_model_error(const struct bora_model *model);
 /* The first four bytes of a name's MD5, as a little-endian number (XTypes 7.3.1.2.1.1). */
 uint32_t bora_name_hash(const char *name);
 
+/* The last part of a scoped name. */
+const char *bora_unscoped(const char *name);
+
+/* The member whose name is the first `length` bytes of `name`, or NULL. */
+struct bora_member *bora_find_member(const struct bora_model_type *type, const char *name,
+                                     size_t length);
+
 /* Bytes on the wire, by the standard. */
 size_t bora_primitive_width(enum bora_kind kind);
 

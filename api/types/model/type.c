@@ -24,6 +24,22 @@ uint32_t bora_name_hash(const char *name)
     return digest[0] | digest[1] << 8 | digest[2] << 16 | (uint32_t)digest[3] << 24;
 }
 
+const char *bora_unscoped(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+struct bora_member *bora_find_member(const struct bora_model_type *type, const char *name,
+                                     size_t length)
+{
+    for (size_t i = 0; i < type->member_count; i++) {
+        if (strncmp(type->members[i].name, name, length) == 0 && !type->members[i].name[length])
+            return &type->members[i];
+    }
+    return NULL;
+}
+
 struct bora_model_type *bora_flatten(const struct bora_model_type *type, uint64_t *count)
 {
     uint64_t product = 1;

@@ -259,9 +259,9 @@ static bool get_literal(struct bora_object_reader *r, const struct bora_model_ty
         need(r, (uint32_t)literal->value < type->bound);
     }
     literal->name = get_member_detail(r, &literal->name_hash);
-    const char *colon = strrchr(type->name, ':');
-    literal->scoped_name = bora_model_format(
-        r->model, "%.*s%s", colon ? (int)(colon + 1 - type->name) : 0, type->name, literal->name);
+    literal->scoped_name =
+        bora_model_format(r->model, "%.*s%s", (int)(bora_unscoped(type->name) - type->name),
+                          type->name, literal->name);
     leave(r, scope);
     return flags & BORA_MEMBER_DEFAULT;
 }

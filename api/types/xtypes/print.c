@@ -63,12 +63,6 @@ static void print_name(const struct printer *p, const char *name)
     print_word(p, name, strlen(name));
 }
 
-static const char *unscoped(const char *name)
-{
-    const char *colon = strrchr(name, ':');
-    return colon ? colon + 1 : name;
-}
-
 static struct entry *entry_of(struct printer *p, const struct bora_model_type *type)
 {
     return *bora_table_slot_at(p->scratch, &p->by_type, type);
@@ -165,8 +159,8 @@ static void print_label(struct printer *p, const struct bora_model_type *type, _
     if (literal && p->scratch) {
         const char *name = entry_of(p, type)->name;
         fputs("::", p->out);
-        print_name(p, bora_model_format(p->scratch, "%.*s%s", (int)(unscoped(name) - name), name,
-                                        literal->name));
+        print_name(p, bora_model_format(p->scratch, "%.*s%s", (int)(bora_unscoped(name) - name),
+                                        name, literal->name));
     } else if (literal) {
         fputs(literal->name, p->out);
     } else if (type->kind == BORA_KIND_BOOL) {
@@ -239,7 +233,7 @@ static void declare_forward(struct printer *p, const struct bora_model_type *typ
     enter_scope(p, entry->name);
     start_line(p, 0);
     fprintf(p->out, "%s ", keyword_of(type));
-    print_name(p, unscoped(entry->name));
+    print_name(p, bora_unscoped(entry->name));
     fputs(";\n", p->out);
 }
 
@@ -292,7 +286,7 @@ static void print_bitset(struct printer *p, const struct entry *entry)
 {
     unsigned used = 0;
     fputs("bitset ", p->out);
-    print_name(p, unscoped(entry->name));
+    print_name(p, bora_unscoped(entry->name));
     fputs(" {\n", p->out);
     for (size_t i = 0; i < entry->type->bitfield_count; i++) {
         const struct bora_bitfield *field = &entry->type->bitfields[i];
@@ -316,7 +310,7 @@ static void print_heading(struct printer *p, const struct entry *entry)
     fprintf(p->out, "@%s %s%s%s ", bora_extensibility_name(type->extensibility),
             type->nested ? "@nested " : "", type->hashes_ids ? "@autoid(HASH) " : "",
             keyword_of(type));
-    print_name(p, unscoped(entry->name));
+    print_name(p, bora_unscoped(entry->name));
     if (type->base || type->element) {
         fputs(type->base ? " : " : " switch (", p->out);
         print_type(p, type->base ? type->base : type->element);
@@ -336,7 +330,7 @@ static void print_definition(struct printer *p, struct entry *entry)
     start_line(p, 0);
     if (type->kind == BORA_KIND_ALIAS || type->kind == BORA_KIND_ARRAY) {
         fputs("typedef ", p->out);
-        print_declarator(p, type->name ? type->element : type, unscoped(entry->name));
+        print_declarator(p, type->name ? type->element : type, bora_unscoped(entry->name));
     } else if (type->kind == BORA_KIND_BITSET) {
         print_bitset(p, entry);
     } else {

@@ -25,10 +25,7 @@ struct bora_key_array {
 static const struct bora_model_type *type_at(const struct bora_model_type *type, const char *path)
 {
     size_t length = strcspn(path, ".");
-    const struct bora_member *member = type->members;
-    while (strncmp(member->name, path, length) != 0 || member->name[length])
-        member++;
-    type = bora_resolve(member->type);
+    type = bora_resolve(bora_find_member(type, path, length)->type);
     return path[length] ? type_at(type, path + length + 1) : type;
 }
 
@@ -119,12 +116,6 @@ static void try_pragma(struct bora_key_pragmas *pragmas, struct bora_key_pragma 
     }
 }
 
-static const char *last_part(const char *name)
-{
-    const char *colon = strrchr(name, ':');
-    return colon ? colon + 1 : name;
-}
-
 bool bora_parse_key_pragma(struct bora_idl_parser *parser)
 {
     struct bora_cursor *cursor = &parser->cursor;
@@ -141,7 +132,8 @@ bool bora_parse_key_pragma(struct bora_idl_parser *parser)
 
     try_pragma(pragmas, pragma);
     if (!pragma->done) {
-        void **of_name = bora_table_slot(cursor->model, &pragmas->waiting_by_name, last_part(name));
+        void **of_name =
+            bora_table_slot(cursor->model, &pragmas->waiting_by_name, bora_unscoped(name));
         pragma->next_of_name = *of_name;
         pragma->next = pragmas->waiting;
         *of_name = pragmas->waiting = pragma;
@@ -155,7 +147,7 @@ void bora_apply_key_pragmas(struct bora_idl_parser *parser, const struct bora_mo
         *bora_table_slot(parser->cursor.model, &parser->pragmas->derived, type->base->name) =
             (void *)type;
     struct bora_key_pragma **link = (struct bora_key_pragma **)bora_table_slot(
-        parser->cursor.model, &parser->pragmas->waiting_by_name, last_part(type->name));
+        parser->cursor.model, &parser->pragmas->waiting_by_name, bora_unscoped(type->name));
     while (*link) {
         try_pragma(parser->pragmas, *link);
         if ((*link)->done)
