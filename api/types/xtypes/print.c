@@ -328,7 +328,7 @@ static void print_definition(struct printer *p, struct entry *entry)
     entry->declared = true;
     enter_scope(p, entry->name);
     start_line(p, 0);
-    if (type->kind == BORA_KIND_ALIAS || type->kind == BORA_KIND_ARRAY) {
+    if (type->element && type->kind != BORA_KIND_UNION) {
         fputs("typedef ", p->out);
         print_declarator(p, type->name ? type->element : type, bora_unscoped(entry->name));
     } else if (type->kind == BORA_KIND_BITSET) {

@@ -146,7 +146,8 @@ struct bora_table bora_write_descriptions(struct bora_code *code,
     struct bora_type_set set = {0};
     for (size_t i = 0; i < count; i++)
         bora_type_set_add(code->model, &set, types[i]);
-    qsort(set.types, set.count, sizeof(void *), by_definition);
+    if (set.count > 1)
+        qsort(set.types, set.count, sizeof(void *), by_definition);
     for (size_t i = 0; i < set.count; i++) {
         *first_row(&table, set.types[i]) = table.rows;
         add_type(&table, set.types[i]);
