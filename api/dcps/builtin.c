@@ -1,6 +1,6 @@
 #include "api/dcps/builtin.h"
 
-#include "engine/discovery/observer.h"
+#include "engine/discovery/listener.h"
 
 #include <bora/builtin.h>
 
@@ -18,7 +18,7 @@ struct item {
 
 struct bora_builtin_feeds {
     bora_writer *writers[TOPICS];
-    struct bora_observer observer;
+    struct bora_discovery_listener observer;
     struct bora_context *context; /* control's, like the rest */
     struct item *first;
     struct item **end;
@@ -93,7 +93,7 @@ static void add_item(struct bora_builtin_feeds *feeds, bora_builtin_kind kind, c
 #define LEND_OCTETS(sequence, octets) \
     ((sequence)._length = (uint32_t)(octets).size, (sequence)._buffer = (uint8_t *)(octets).bytes)
 
-static void on_participant(struct bora_observer *observer,
+static void on_participant(struct bora_discovery_listener *observer,
                            const struct bora_participant_facts *facts, bool present)
 {
     bora_ParticipantData data = {.vendor = {(uint8_t)(facts->vendor >> 8), (uint8_t)facts->vendor}};
@@ -135,8 +135,8 @@ static bora_AnnouncedQos describe_qos(const struct bora_endpoint_qos *qos, char 
     return data;
 }
 
-static void on_endpoint(struct bora_observer *observer, const struct bora_endpoint *endpoint,
-                        bool present)
+static void on_endpoint(struct bora_discovery_listener *observer,
+                        const struct bora_endpoint *endpoint, bool present)
 {
     char *partitions[BORA_MAX_PARTITION_BYTES];
     bora_EndpointData data = {.topic_name = endpoint->topic->name,
@@ -185,13 +185,13 @@ static int start_feeds(struct bora_dcps_participant *participant)
     struct bora_control *control = bora_control_in(&participant->entity);
     bora_control_lock(control);
     if (feeds && result == 0 && !participant->feeds) {
-        feeds->observer = (struct bora_observer){on_participant, on_endpoint};
+        feeds->observer = (struct bora_discovery_listener){on_participant, on_endpoint};
         feeds->context = &control->context;
         feeds->end = &feeds->first;
         feeds->flush.run = flush;
         feeds->retry.fire = retry;
         participant->feeds = feeds;
-        bora_observer_attach(&participant->local, &feeds->observer);
+        bora_discovery_listen(&participant->local, &feeds->observer);
     } else {
         free(feeds);
     }

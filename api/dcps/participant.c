@@ -1,6 +1,6 @@
 #include "api/dcps/builtin.h"
 #include "api/dcps/listener.h"
-#include "engine/discovery/observer.h"
+#include "engine/discovery/listener.h"
 #include "engine/discovery/spdp.h"
 
 #define DEFAULT_LEASE BORA_SECONDS(10)
@@ -111,7 +111,7 @@ int bora_participant_set_user_data(bora_participant *handle, const void *data, s
     bora_control_lock(bora_control_in(&participant->entity));
     if (bora_spdp_describe(&participant->local, data, size)) {
         bora_spdp_restart(&participant->local);
-        bora_observe_local_participant(&participant->local, true);
+        bora_report_local_participant(&participant->local, true);
     } else {
         result = bora_refuse(-ENOMEM, "out of memory");
     }

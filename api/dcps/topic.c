@@ -68,7 +68,7 @@ static int use_entry(struct bora_dcps_topic *topic, const char *name,
     topic->entry = entry;
     int result = bora_entity_enlist(&topic->entity, participant->entity.engine, &options->listener);
     if (result < 0)
-        bora_topic_entry_tidy(discovery, entry);
+        bora_topic_entry_free_if_unused(discovery, entry);
     else if (entry->local_topics++ == 0)
         entry->home = options->home_worker;
     return result;
@@ -131,7 +131,7 @@ void bora_topic_end(struct bora_dcps_topic *topic)
     struct bora_control *control = bora_control_in(&topic->entity);
     bora_control_lock(control);
     topic->entry->local_topics--;
-    bora_topic_entry_tidy(&control->discovery, topic->entry);
+    bora_topic_entry_free_if_unused(&control->discovery, topic->entry);
     bora_control_unlock(control);
     bora_converter_close(&topic->conversion);
 }

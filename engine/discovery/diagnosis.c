@@ -55,7 +55,7 @@ bool bora_is_near_miss(const char *one, const char *other, unsigned edits)
     return bora_within_edits(without_ros_prefix(one), without_ros_prefix(other), edits);
 }
 
-bool bora_has_listed(const struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+bool bora_has_listed(const struct bora_proxy_participant *peer, enum bora_builtin_pair_kind kind)
 {
     return bora_writer_proxy_is_caught_up(&peer->writers[kind]);
 }

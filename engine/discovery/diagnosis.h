@@ -12,4 +12,4 @@ void bora_diagnose(struct bora_local_endpoint *local, char *text, size_t capacit
 bool bora_is_near_miss(const char *one, const char *other, unsigned edits);
 
 /* Whether all of a peer's publications, or subscriptions, have arrived. */
-bool bora_has_listed(const struct bora_proxy_participant *peer, enum bora_channel_kind kind);
+bool bora_has_listed(const struct bora_proxy_participant *peer, enum bora_builtin_pair_kind kind);

@@ -1,13 +1,13 @@
 #include "engine/discovery/discovery.h"
 
+#include "engine/discovery/address_change.h"
+#include "engine/discovery/listener.h"
 #include "engine/discovery/locator.h"
-#include "engine/discovery/move.h"
-#include "engine/discovery/observer.h"
+#include "engine/discovery/multicast_probe.h"
 #include "engine/discovery/participant_message.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/peer_clock.h"
 #include "engine/discovery/proxy_participant.h"
-#include "engine/discovery/roll_call.h"
 #include "engine/discovery/sedp.h"
 #include "engine/discovery/spdp.h"
 
@@ -39,11 +39,11 @@ void bora_discovery_receive(struct bora_discovery *discovery, const struct bora_
     BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
         if (!is_addressed(local, arrival))
             continue;
-        bora_move_hear(local, arrival);
+        bora_address_change_on_traffic(local, arrival);
         if (submessage->writer == BORA_ENTITY_CLOCK_WRITER) {
             used |= bora_peer_clock_receive(local, arrival, submessage);
         } else if (submessage->writer != BORA_ENTITY_SPDP_WRITER) {
-            used |= bora_sedp_receive(local, arrival, submessage);
+            used |= bora_builtins_receive(local, arrival, submessage);
         } else {
             bora_spdp_receive(local, arrival, submessage);
             used = true;
@@ -154,10 +154,10 @@ int bora_local_participant_open(struct bora_local_participant *local,
              "participant " BORA_GUID_FORMAT " joins domain %u on %s, at %s",
              BORA_GUID_WORDS(prefix, BORA_ENTITY_PARTICIPANT), local->domain, port->name,
              bora_ip_and_port_text(port->ip6, port->ip, metatraffic).text);
-    bora_sedp_open(local);
-    bora_roll_call_open(local);
+    bora_builtins_open(local);
+    bora_multicast_probe_open(local);
     bora_participant_messages_open(local);
-    bora_observe_local_participant(local, true);
+    bora_report_local_participant(local, true);
     bora_spdp_restart(local);
     return 0;
 }
@@ -189,14 +189,14 @@ uint16_t bora_local_participant_port(struct bora_local_participant *local, unsig
 void bora_local_participant_leave(struct bora_local_participant *local)
 {
     local->observer = NULL;
-    bora_observe_local_participant(local, false);
+    bora_report_local_participant(local, false);
     bora_participant_messages_close(local);
-    bora_move_close(local);
+    bora_address_change_close(local);
     bora_spdp_close(local);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
         bora_proxy_participant_delete(peer);
     }
-    bora_sedp_close(local);
+    bora_builtins_close(local);
     bora_unlink(&local->link);
     /* Its own announcements may still be on their way back to its neighbours in this engine. */
     BORA_LIST_EACH(struct bora_local_participant, other, &local->discovery->participants, link) {

@@ -73,7 +73,7 @@ static bool accepts_offer(struct bora_local_endpoint *writer, struct bora_endpoi
     return bora_offered_to(&writer->endpoint, reader) & reader->qos.representations;
 }
 
-bool bora_offer_is_in_vain(struct bora_local_endpoint *writer, struct bora_endpoint *newcomer)
+bool bora_offer_is_refused(struct bora_local_endpoint *writer, struct bora_endpoint *newcomer)
 {
     if (!writer->version ||
         (newcomer && (!hears_offer(writer, newcomer) || accepts_offer(writer, newcomer))))
@@ -94,7 +94,7 @@ void bora_review_offers(struct bora_topic_entry *topic, struct bora_endpoint *ne
 {
     BORA_LIST_EACH(struct bora_local_endpoint, writer, &topic->local_endpoints,
                    endpoint.topic_link) {
-        if (!bora_offer_is_in_vain(writer, newcomer))
+        if (!bora_offer_is_refused(writer, newcomer))
             continue;
         struct bora_endpoint before = writer->endpoint;
         writer->endpoint.type.offers_xcdr1 = !before.type.offers_xcdr1;

@@ -19,7 +19,7 @@ void bora_encoding_count(struct bora_local_endpoint *writer, unsigned encoding, 
 
 /* Whether a writer should offer Fast DDS its other version: there are such readers, and none
  * accepts the present one. `newcomer` may be NULL, or one that is about to join the topic. */
-bool bora_offer_is_in_vain(struct bora_local_endpoint *writer, struct bora_endpoint *newcomer);
+bool bora_offer_is_refused(struct bora_local_endpoint *writer, struct bora_endpoint *newcomer);
 
 /* Has each of the topic's writers do that, if a proxy that is about to join calls for it. */
 void bora_review_offers(struct bora_topic_entry *topic, struct bora_endpoint *newcomer);

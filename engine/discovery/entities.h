@@ -15,7 +15,7 @@
 
 #define BORA_MAX_STATIC_PEERS 64
 #define BORA_MAX_PROXY_PARTICIPANTS 4096 /* in one engine */
-#define BORA_MAX_UNVERIFIED 256          /* of those */
+#define BORA_MAX_UNVALIDATED 256         /* of those */
 #define BORA_MAX_TOPIC_GROUPS 64         /* joined unasked: each costs a socket or a NIC filter */
 #define BORA_PEER_ADDRESSES 16           /* that are kept of one peer, over all ports */
 #define BORA_MAX_PROXY_ENDPOINTS 262144
@@ -128,25 +128,25 @@ struct bora_proxy_endpoint {
     struct bora_address multicast;
 };
 
-struct bora_audit {
+struct bora_resync {
     bool running;
     uint64_t end; /* the first announcement that had not been acted on when it began */
     bora_time began_at;
 };
 
-enum bora_channel_kind {
+enum bora_builtin_pair_kind {
     BORA_PUBLICATIONS,
     BORA_SUBSCRIPTIONS,
     BORA_PARTICIPANT_MESSAGES,
     BORA_TYPE_REQUESTS, /* these two are volatile, and joined to a peer on demand */
     BORA_TYPE_REPLIES,
-    BORA_CHANNELS,
+    BORA_BUILTIN_PAIRS,
 };
 
 /* A pair of reliable built-in endpoints. */
-struct bora_channel {
+struct bora_builtin_pair {
     struct bora_local_participant *participant;
-    enum bora_channel_kind kind;
+    enum bora_builtin_pair_kind kind;
     struct bora_stateful_writer writer;
     struct bora_stateful_reader reader;
     struct bora_change *unsent;
@@ -168,7 +168,7 @@ struct bora_departure {
     bora_time remembered_until;
 };
 
-struct bora_roll_call {
+struct bora_multicast_probing {
     struct bora_link groups;
     struct bora_trie by_address;
     unsigned group_count;
@@ -179,7 +179,7 @@ struct bora_roll_call {
 };
 
 /* The writers of one liveliness kind that a participant vouches for. */
-struct bora_voucher {
+struct bora_liveliness_group {
     unsigned writers;
     bora_duration lease; /* the shortest since there were none */
     struct bora_timer timer;
@@ -194,11 +194,11 @@ struct bora_assertions {
     struct bora_task task;
 
     bora_time vouched_for;
-    struct bora_voucher vouchers[BORA_LIVES_BY_TOPIC];
+    struct bora_liveliness_group vouchers[BORA_LIVES_BY_TOPIC];
 };
 
 /* See move.h. */
-struct bora_move {
+struct bora_address_change {
     struct bora_locators announced; /* for discovery's traffic */
     bora_time at;
     unsigned members; /* a bit for each whose peers may have old addresses */
@@ -218,21 +218,21 @@ struct bora_local_participant {
     uint16_t worker_ports[BORA_MAX_QUEUES]; /* see bora_local_participant_port(); 0 if none */
     struct bora_assertions assertions;
     bora_time round_trips_began; /* see peer_clock.h */
-    struct bora_channel channels[BORA_CHANNELS];
+    struct bora_builtin_pair channels[BORA_BUILTIN_PAIRS];
     struct bora_type_lookups type_lookups;
-    struct bora_observer *observer; /* or NULL */
+    struct bora_discovery_listener *observer; /* or NULL */
     uint8_t user_data[BORA_MAX_ATTACHMENT];
     size_t user_data_size;
 
     struct bora_link peers;
     struct bora_trie peers_by_prefix;
     struct bora_link readerless; /* peers with no SEDP readers of their own */
-    struct bora_roll_call roll_call;
+    struct bora_multicast_probing multicast_probing;
     /* So that an announcement overtaken by a goodbye does not bring its sender back. */
     struct bora_departure departures[16];
     unsigned departure_count;
 
-    struct bora_move move;
+    struct bora_address_change move;
     struct bora_timer announce_timer;
     bora_duration announce_delay;
     struct bora_change *announcement;
@@ -275,7 +275,7 @@ struct bora_probe {
 
 struct bora_probing {
     struct bora_timer timer;
-    struct bora_probe probes[BORA_CHANNELS];
+    struct bora_probe probes[BORA_BUILTIN_PAIRS];
     struct bora_probe *awaited; /* or NULL */
     bool holds_messages;        /* see bora_path_probe_open() */
     bora_duration round_trip;
@@ -334,18 +334,18 @@ struct bora_proxy_participant {
     unsigned steps_since_end;
 
     /* Its built-in endpoints. One that it lacks is left zeroed. */
-    struct bora_reader_proxy readers[BORA_CHANNELS];
-    struct bora_writer_proxy writers[BORA_CHANNELS];
-    struct bora_audit audits[BORA_SUBSCRIPTIONS + 1];
+    struct bora_reader_proxy readers[BORA_BUILTIN_PAIRS];
+    struct bora_writer_proxy writers[BORA_BUILTIN_PAIRS];
+    struct bora_resync audits[BORA_SUBSCRIPTIONS + 1];
     uint32_t builtin_endpoints;
-    struct bora_change *waiting[BORA_CHANNELS]; /* for its reader to be confirmed */
+    struct bora_change *waiting[BORA_BUILTIN_PAIRS]; /* for its reader to be confirmed */
 
     struct bora_trie lookups; /* by type information */
     unsigned awaited_lookups;
 
     struct bora_link endpoints;
     struct bora_trie endpoints_by_guid;
-    uint32_t endpoint_counts[BORA_CHANNELS];
+    uint32_t endpoint_counts[BORA_BUILTIN_PAIRS];
     struct bora_link unconfirmed; /* matches with its best-effort readers */
     struct bora_link memberships;
 };
@@ -361,7 +361,7 @@ static inline bool bora_is_writer(const struct bora_endpoint *endpoint)
     return bora_entity_is_writer(endpoint->guid.entity);
 }
 
-static inline enum bora_channel_kind bora_channel_of(const struct bora_endpoint *endpoint)
+static inline enum bora_builtin_pair_kind bora_sedp_kind_of(const struct bora_endpoint *endpoint)
 {
     return bora_is_writer(endpoint) ? BORA_PUBLICATIONS : BORA_SUBSCRIPTIONS;
 }

@@ -2,9 +2,9 @@
 
 #include "engine/discovery/discovery.h"
 #include "engine/discovery/encodings.h"
+#include "engine/discovery/listener.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
-#include "engine/discovery/observer.h"
 #include "engine/discovery/participant_message.h"
 #include "engine/discovery/sedp.h"
 #include "engine/discovery/topic.h"
@@ -112,7 +112,7 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     }
     bora_list_init(&local->matches);
     bora_endpoint_join_topic(&local->endpoint, description->topic);
-    if (bora_offer_is_in_vain(local, NULL))
+    if (bora_offer_is_refused(local, NULL))
         local->endpoint.type.offers_xcdr1 = false;
     int result = join_group(local, description, error);
     if (result == 0 && !make_known(local))
@@ -122,8 +122,8 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
         return result;
     }
     if (local->writer)
-        bora_participant_messages_cover(local->participant, &local->endpoint.qos, 1);
-    bora_observe_endpoint(&local->endpoint, true);
+        bora_participant_messages_count_writer(local->participant, &local->endpoint.qos, 1);
+    bora_report_endpoint(&local->endpoint, true);
     return 0;
 }
 
@@ -141,7 +141,7 @@ bool bora_local_endpoint_update(struct bora_local_endpoint *local,
         return false;
     }
     bora_rematch_endpoint(endpoint, &before);
-    bora_observe_endpoint(endpoint, true);
+    bora_report_endpoint(endpoint, true);
     free(before.type_name);
     return true;
 }
@@ -151,8 +151,8 @@ void bora_local_endpoint_close(struct bora_local_endpoint *local)
     bora_unmatch_endpoint(&local->endpoint, false);
     bora_sedp_withdraw(local);
     bora_type_service_withdraw(local);
-    bora_observe_endpoint(&local->endpoint, false);
+    bora_report_endpoint(&local->endpoint, false);
     if (local->writer)
-        bora_participant_messages_cover(local->participant, &local->endpoint.qos, -1);
+        bora_participant_messages_count_writer(local->participant, &local->endpoint.qos, -1);
     leave_group_and_topic(local);
 }

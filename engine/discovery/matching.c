@@ -2,11 +2,11 @@
 
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/encodings.h"
+#include "engine/discovery/multicast_probe.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/peer_clock.h"
 #include "engine/discovery/peer_name.h"
 #include "engine/discovery/proxy_participant.h"
-#include "engine/discovery/roll_call.h"
 #include "engine/discovery/type_lookup.h"
 
 static struct bora_key route_key(const struct bora_endpoint *peer)
@@ -34,9 +34,9 @@ static struct bora_destination choose_group(struct bora_match *match)
         proxy->participant, proxy->has_locators ? proxy->multicast : proxy->participant->multicast);
     struct bora_membership *before = match->membership;
     match->membership = fan_out == BORA_FAN_OUT_AUTO && group.ip
-                            ? bora_roll_call_join(proxy->participant, group)
+                            ? bora_membership_join(proxy->participant, group)
                             : NULL;
-    bora_roll_call_leave(before);
+    bora_membership_leave(before);
     if (match->membership && bora_membership_is_usable(match->membership))
         return (struct bora_destination){group, match->membership->max_datagram};
     if (fan_out == BORA_FAN_OUT_MULTICAST)
@@ -49,7 +49,7 @@ static void note_quirks(struct bora_reader_proxy *proxy, const struct bora_proxy
     proxy->follows_cadence = bora_peer_has(peer, BORA_PEER_FOLLOWS_CADENCE);
     proxy->wants_flat_keys = bora_peer_has(peer, BORA_PEER_FLATTENS_KEYS);
     if (bora_peer_has(peer, BORA_PEER_NEEDS_LONG_KEYS) && bora_entity_is_keyed(proxy->guid.entity))
-        proxy->twins = BORA_TWIN_FOR_FAST_DDS; /* which has its keys padded */
+        proxy->twins = BORA_VARIANT_XCDR1; /* which has its keys padded */
     proxy->shares_stream = bora_peer_has(peer, BORA_PEER_SHARES_STREAM);
 }
 
@@ -234,7 +234,7 @@ static void end_match(struct bora_match *match, bool may_return)
     bora_unlink(&match->unconfirmed_link);
     count_for_reader(match, -1);
     log_pair(BORA_INFO, local, match->peer, "no longer matches", "");
-    bora_roll_call_leave(match->membership);
+    bora_membership_leave(match->membership);
     match->source.disposes_on_close = !may_return && leaves_disposing_to_reader(writer_in(match));
     bora_match_end(match, may_return);
 }

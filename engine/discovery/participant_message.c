@@ -1,6 +1,6 @@
 #include "engine/discovery/participant_message.h"
 
-#include "engine/discovery/change.h"
+#include "engine/discovery/builtin_sample.h"
 #include "engine/discovery/sedp.h"
 
 #define AUTOMATIC_UPDATE 1
@@ -19,7 +19,7 @@ static bool send_update(struct bora_local_participant *local, uint32_t kind)
     bora_guid_store(payload + BORA_ENCAPSULATION_SIZE, &key);
     struct bora_change *change = bora_announcement_change(&key, payload, sizeof payload);
     if (change)
-        bora_sedp_write(local, BORA_PARTICIPANT_MESSAGES, change);
+        bora_builtin_write(local, BORA_PARTICIPANT_MESSAGES, change);
     else
         bora_count(local->discovery->context, BORA_COUNT_OVER_LIMIT);
     return change;
@@ -79,14 +79,14 @@ void bora_participant_messages_close(struct bora_local_participant *local)
         bora_timer_cancel(&local->discovery->context->timers, &local->assertions.vouchers[i].timer);
 }
 
-void bora_participant_messages_cover(struct bora_local_participant *local,
-                                     const struct bora_endpoint_qos *qos, int change)
+void bora_participant_messages_count_writer(struct bora_local_participant *local,
+                                            const struct bora_endpoint_qos *qos, int change)
 {
     bora_duration lease = bora_period(qos->liveliness_lease);
     if (!lease || qos->liveliness == BORA_LIVES_BY_TOPIC)
         return;
     struct bora_context *context = local->discovery->context;
-    struct bora_voucher *voucher = &local->assertions.vouchers[qos->liveliness];
+    struct bora_liveliness_group *voucher = &local->assertions.vouchers[qos->liveliness];
     if (change > 0)
         voucher->lease = voucher->writers ? bora_shorter(voucher->lease, lease) : lease;
     voucher->writers += (unsigned)change;

@@ -10,8 +10,8 @@ void bora_participant_messages_open(struct bora_local_participant *local);
 void bora_participant_messages_close(struct bora_local_participant *local);
 
 /* A writer has come (1) or gone (-1). */
-void bora_participant_messages_cover(struct bora_local_participant *local,
-                                     const struct bora_endpoint_qos *qos, int change);
+void bora_participant_messages_count_writer(struct bora_local_participant *local,
+                                            const struct bora_endpoint_qos *qos, int change);
 
 /* Sends an automatic update out of turn. False if memory is short. */
 bool bora_participant_message_send(struct bora_local_participant *local);

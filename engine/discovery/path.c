@@ -1,11 +1,11 @@
 #include "engine/discovery/path.h"
 
+#include "engine/discovery/address_validation.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
 #include "engine/discovery/path_probe.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/sedp.h"
-#include "engine/discovery/verification.h"
 
 #include <stdio.h>
 
@@ -188,7 +188,7 @@ static unsigned merit(const struct bora_proxy_participant *peer,
     if (known->works || (heard && bora_stays_on_host(bora_path_port(peer, known->address.member))))
         return 8;
     bool stays = same_host(known->address, peer->metatraffic) &&
-                 (bora_is_verified(peer) || peer->tried_next);
+                 (bora_is_validated(peer) || peer->tried_next);
     return 4u * heard + 2u * stays + !bora_address_has_failed(known);
 }
 
@@ -306,11 +306,11 @@ static bool settle_on(struct bora_proxy_participant *peer, struct bora_peer_addr
     count_on_network(peer, !bora_path_port(peer, peer->member)->neighbourly);
     if (bora_address_equal(before, peer->metatraffic)) {
         if (peer->max_datagram != size_before)
-            bora_sedp_locate_readers(peer);
+            bora_builtins_locate_readers(peer);
         return peer->max_datagram != size_before;
     }
     peer->moved_at = now_of(peer);
-    bora_sedp_locate_peer(peer);
+    bora_builtins_locate_peer(peer);
     log_move(peer, before);
     if (known)
         bora_path_probe_soon(peer, known);
@@ -412,7 +412,7 @@ void bora_path_confirm(struct bora_proxy_participant *peer)
         return;
     }
     BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->peers, link) {
-        if (bora_is_verified(other) && bora_path_is_shared(other, peer))
+        if (bora_is_validated(other) && bora_path_is_shared(other, peer))
             share_findings(other, peer);
     }
 }

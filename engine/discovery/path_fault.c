@@ -1,10 +1,10 @@
 #include "engine/discovery/path_fault.h"
 
+#include "engine/discovery/address_validation.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/path_probe.h"
 #include "engine/discovery/peer_name.h"
-#include "engine/discovery/verification.h"
 
 #include <stdio.h>
 
@@ -19,7 +19,7 @@ static enum bora_path_fault find_fault(struct bora_proxy_participant *peer)
     const struct bora_peer_address *current = bora_path_find(peer, peer->metatraffic);
     if (!current || (peer->announced.default_unicast.count && !peer->unicast.address.ip))
         return BORA_PATH_NO_ROUTE;
-    if (!bora_is_verified(peer))
+    if (!bora_is_validated(peer))
         return bora_reached(peer->local->discovery->context->now,
                             bora_after(peer->discovered_at, GRACE))
                    ? BORA_PATH_UNANSWERED
@@ -55,7 +55,7 @@ enum bora_path_fault bora_path_fault_describe(struct bora_proxy_participant *pee
 bool bora_path_is_unproven(struct bora_proxy_participant *peer)
 {
     const struct bora_peer_address *current = bora_path_find(peer, peer->metatraffic);
-    return current && bora_is_verified(peer) && !current->mtu.confirmed &&
+    return current && bora_is_validated(peer) && !current->mtu.confirmed &&
            !current->mtu.too_narrow && !bora_stays_on_host(bora_path_port(peer, peer->member));
 }
 

@@ -1,10 +1,10 @@
 #include "engine/discovery/path_probe.h"
 
+#include "engine/discovery/address_validation.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/path_fault.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/sedp.h"
-#include "engine/discovery/verification.h"
 #include "engine/match/match.h"
 #include "engine/protocol/acknack.h"
 
@@ -44,7 +44,7 @@ static struct bora_context *context_of(const struct bora_proxy_participant *peer
     return peer->local->discovery->context;
 }
 
-bool bora_send_probe(struct bora_channel *channel, struct bora_address address,
+bool bora_send_probe(struct bora_builtin_pair *channel, struct bora_address address,
                      const struct bora_rtps_guid *reader, uint16_t size)
 {
     struct bora_local_participant *local = channel->participant;
@@ -105,7 +105,7 @@ enum clarity {
 };
 
 static enum clarity clarity_of(const struct bora_proxy_participant *peer,
-                               enum bora_channel_kind kind)
+                               enum bora_builtin_pair_kind kind)
 {
     const struct bora_reader_proxy *reader = &peer->readers[kind];
     if (!reader->unicast.ip)
@@ -119,9 +119,9 @@ static enum clarity clarity_of(const struct bora_proxy_participant *peer,
 
 /* The clearer one, or the one whose last probe has had longer to be answered. The writer of
  * publications is left to the roll call, unless the peer reads no other. */
-static enum bora_channel_kind choose_channel(const struct bora_proxy_participant *peer)
+static enum bora_builtin_pair_kind choose_channel(const struct bora_proxy_participant *peer)
 {
-    enum bora_channel_kind one = BORA_PARTICIPANT_MESSAGES, other = BORA_SUBSCRIPTIONS;
+    enum bora_builtin_pair_kind one = BORA_PARTICIPANT_MESSAGES, other = BORA_SUBSCRIPTIONS;
     if (!peer->readers[one].writer)
         return peer->readers[other].writer ? other : BORA_PUBLICATIONS;
     if (!peer->readers[other].writer)
@@ -166,7 +166,7 @@ static void release_messages(struct bora_proxy_participant *peer)
     if (!peer->probing.holds_messages)
         return;
     peer->probing.holds_messages = false;
-    bora_sedp_locate_readers(peer);
+    bora_builtins_locate_readers(peer);
 }
 
 /* With no quiet writer a size cannot be shown, and perhaps they are all stuck behind datagrams that
@@ -184,7 +184,7 @@ static bora_time send_next(struct bora_proxy_participant *peer, struct bora_peer
 {
     struct bora_probing *probing = &peer->probing;
     bora_time now = context_of(peer)->now;
-    enum bora_channel_kind kind = choose_channel(peer);
+    enum bora_builtin_pair_kind kind = choose_channel(peer);
     bool quiet = clarity_of(peer, kind) == QUIET;
     if (!quiet && (size_to_probe(known) || !any_answer_will_do(peer, known))) {
         probing->waiting_since = bora_is_set(probing->waiting_since) ? probing->waiting_since : now;
@@ -274,7 +274,7 @@ static void conclude(struct bora_proxy_participant *peer, const struct bora_prob
         if (probe->size)
             bora_path_mtu_lost(&known->mtu, probe->size);
         else
-            bora_path_mtu_excuse(&known->mtu);
+            bora_path_mtu_forget_losses(&known->mtu);
     } else {
         if (outcome == ANSWERED || any_answer_will_do(peer, known))
             note_answer(known);
@@ -325,7 +325,7 @@ static struct usage survey_usage(struct bora_proxy_participant *peer)
 
 static bool owes_acknowledgement(const struct bora_proxy_participant *peer)
 {
-    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
+    for (enum bora_builtin_pair_kind kind = 0; kind < BORA_BUILTIN_PAIRS; kind++) {
         const struct bora_reader_proxy *reader = &peer->readers[kind];
         if (reader->unicast.ip &&
             (!reader->confirmed || reader->acknowledged < reader->writer->sent))
@@ -475,7 +475,8 @@ void bora_path_probe_soon(struct bora_proxy_participant *peer, struct bora_peer_
 }
 
 /* An answer that comes after its time shows only that more time may be needed. */
-void bora_path_probe_hear_answer(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+void bora_path_probe_on_acknack(struct bora_proxy_participant *peer,
+                                enum bora_builtin_pair_kind kind)
 {
     struct bora_context *context = context_of(peer);
     struct bora_probing *probing = &peer->probing;
@@ -504,14 +505,14 @@ static bool may_be_searching(struct bora_proxy_participant *peer, struct bora_ad
 {
     const struct bora_peer_address *current = bora_path_find(peer, peer->metatraffic),
                                    *source = bora_path_find(peer, from);
-    return bora_peer_has(peer, BORA_PEER_IS_BORA) && bora_is_verified(peer) && current &&
+    return bora_peer_has(peer, BORA_PEER_IS_BORA) && bora_is_validated(peer) && current &&
            can_probe(peer, current) && (!current->works || (source && source != current));
 }
 
 /* If both ends have lost the addresses that they use, each would answer the other's probes where
  * they cannot arrive. The copies share a count, so that the peer takes only the first. */
-void bora_path_probe_hear_heartbeat(struct bora_proxy_participant *peer,
-                                    struct bora_writer_proxy *writer, struct bora_address from)
+void bora_path_probe_on_heartbeat(struct bora_proxy_participant *peer,
+                                  struct bora_writer_proxy *writer, struct bora_address from)
 {
     if (!bora_linked(&writer->reply.link) || !bora_writer_proxy_is_caught_up(writer) ||
         !may_be_searching(peer, from))

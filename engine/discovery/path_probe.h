@@ -25,14 +25,15 @@ void bora_path_probe_close(struct bora_proxy_participant *peer);
 void bora_path_probe_soon(struct bora_proxy_participant *peer, struct bora_peer_address *known);
 
 /* The peer's reader of that kind has answered a heartbeat. */
-void bora_path_probe_hear_answer(struct bora_proxy_participant *peer, enum bora_channel_kind kind);
+void bora_path_probe_on_acknack(struct bora_proxy_participant *peer,
+                                enum bora_builtin_pair_kind kind);
 
 /* One of the peer's built-in writers has sent a heartbeat, which may be a probe of its own, and
  * the proxy has taken it. */
-void bora_path_probe_hear_heartbeat(struct bora_proxy_participant *peer,
-                                    struct bora_writer_proxy *writer, struct bora_address from);
+void bora_path_probe_on_heartbeat(struct bora_proxy_participant *peer,
+                                  struct bora_writer_proxy *writer, struct bora_address from);
 
 /* Sends a heartbeat in a datagram of its own, of at least `size` bytes, to one reader or with NULL
  * to all at the address. False if it could not be sent. */
-bool bora_send_probe(struct bora_channel *channel, struct bora_address address,
+bool bora_send_probe(struct bora_builtin_pair *channel, struct bora_address address,
                      const struct bora_rtps_guid *reader, uint16_t size);

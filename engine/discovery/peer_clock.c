@@ -1,9 +1,9 @@
 #include "engine/discovery/peer_clock.h"
 
+#include "engine/discovery/address_validation.h"
 #include "engine/discovery/participant_message.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/sedp.h"
-#include "engine/discovery/verification.h"
 
 /* Timers fall on multiples of their periods, so that one wake-up and one
  * participant message serve many peers. */
@@ -146,7 +146,7 @@ static void note_round_trip(struct bora_peer_clock *clock, bora_time began, bora
     atomic_store_explicit(&clock->round_trip_began, began, memory_order_release);
 }
 
-void bora_peer_clock_hear_reader(struct bora_proxy_participant *peer)
+void bora_peer_clock_on_acknack(struct bora_proxy_participant *peer)
 {
     struct bora_peer_timing *timing = &peer->timing;
     if (!timing->awaited || peer->readers[BORA_PARTICIPANT_MESSAGES].acknowledged < timing->awaited)
@@ -176,8 +176,8 @@ static void on_answer(struct bora_proxy_participant *peer, bora_time asked_at,
     }
     if (known == BORA_UNKNOWN_OFFSET && !is_exact(clock))
         schedule(peer);
-    if (known == BORA_UNKNOWN_OFFSET && bora_is_verified(peer))
-        bora_sedp_resume_peer(peer);
+    if (known == BORA_UNKNOWN_OFFSET && bora_is_validated(peer))
+        bora_builtins_resume_peer(peer);
 }
 
 bool bora_peer_clock_receive(struct bora_local_participant *local,
@@ -191,7 +191,7 @@ bool bora_peer_clock_receive(struct bora_local_participant *local,
     const uint8_t *times = submessage->data.payload + BORA_ENCAPSULATION_SIZE;
     bora_time asked_at = {bora_load64(times)}, answered_at = {bora_load64(times + 8)};
     bora_time now = context_of(peer)->read_clock(context_of(peer));
-    bora_verification_credit(peer, arrival->size);
+    bora_validation_credit(peer, arrival->size);
     if (!bora_is_set(answered_at))
         send_times(peer, asked_at, now);
     else if (peer->lease->clock.steady && bora_reached(asked_at, peer->discovered_at) &&

@@ -22,7 +22,7 @@ void bora_peer_clock_follow(struct bora_proxy_participant *peer, struct bora_wri
 bool bora_peer_clock_is_ready(struct bora_proxy_participant *peer);
 
 /* After an ACKNACK from the peer. */
-void bora_peer_clock_hear_reader(struct bora_proxy_participant *peer);
+void bora_peer_clock_on_acknack(struct bora_proxy_participant *peer);
 
 /* A question or an answer from BORA_ENTITY_CLOCK_WRITER. False if it is neither, or a stranger's.
  */

@@ -1,9 +1,9 @@
 #include "engine/discovery/proxy_endpoint.h"
 
 #include "engine/discovery/encodings.h"
+#include "engine/discovery/listener.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
-#include "engine/discovery/observer.h"
 #include "engine/discovery/topic.h"
 #include "engine/discovery/type_lookup.h"
 
@@ -48,12 +48,12 @@ static bool create(struct bora_proxy_participant *peer, const struct bora_endpoi
     if (!proxy || !bora_endpoint_describe(&proxy->endpoint, data->type_name, data->type_information,
                                           &data->qos)) {
         free(proxy);
-        bora_topic_entry_tidy(discovery, topic);
+        bora_topic_entry_free_if_unused(discovery, topic);
         return false;
     }
     proxy->endpoint.guid = data->guid;
     proxy->endpoint.type.system = discovery->types;
-    proxy->endpoint.type.old_cyclone = bora_peer_has(peer, BORA_PEER_HAS_OLD_TYPE_OBJECTS);
+    proxy->endpoint.type.old_objects = bora_peer_has(peer, BORA_PEER_HAS_OLD_TYPE_OBJECTS);
     proxy->endpoint.type.wchar_size = bora_peer_has(peer, BORA_PEER_IS_BORA) ? data->wchar_size : 0;
     proxy->endpoint.type.vendor_traits = peer->vendor.traits;
     proxy->endpoint.type.encoding = peer->vendor.encoding;
@@ -65,10 +65,10 @@ static bool create(struct bora_proxy_participant *peer, const struct bora_endpoi
     bora_list_append(&peer->endpoints, &proxy->link);
     bora_review_offers(topic, &proxy->endpoint);
     bora_endpoint_join_topic(&proxy->endpoint, topic);
-    peer->endpoint_counts[bora_channel_of(&proxy->endpoint)]++;
+    peer->endpoint_counts[bora_sedp_kind_of(&proxy->endpoint)]++;
     discovery->proxy_endpoint_count++;
     bora_match_proxy_endpoint(proxy);
-    bora_observe_endpoint(&proxy->endpoint, true);
+    bora_report_endpoint(&proxy->endpoint, true);
     return true;
 }
 
@@ -82,7 +82,7 @@ static bool update(struct bora_proxy_endpoint *proxy, const struct bora_endpoint
     locate(proxy, data);
     bora_relocate_matches(proxy);
     bora_rematch_endpoint(&proxy->endpoint, &before);
-    bora_observe_endpoint(&proxy->endpoint, true);
+    bora_report_endpoint(&proxy->endpoint, true);
     free(before.type_name);
     return true;
 }
@@ -119,10 +119,10 @@ void bora_proxy_endpoint_delete(struct bora_proxy_endpoint *proxy, bool may_retu
 {
     struct bora_proxy_participant *peer = proxy->participant;
     bora_unmatch_endpoint(&proxy->endpoint, may_return);
-    bora_observe_endpoint(&proxy->endpoint, false);
+    bora_report_endpoint(&proxy->endpoint, false);
     bora_trie_remove(slot_of(peer, proxy->endpoint.guid.entity));
     bora_unlink(&proxy->link);
-    peer->endpoint_counts[bora_channel_of(&proxy->endpoint)]--;
+    peer->endpoint_counts[bora_sedp_kind_of(&proxy->endpoint)]--;
     peer->local->discovery->proxy_endpoint_count--;
     bora_unlink(&proxy->endpoint.topic_link);
     bora_type_lookup_forget(proxy);

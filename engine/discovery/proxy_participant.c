@@ -1,16 +1,16 @@
 #include "engine/discovery/proxy_participant.h"
 
-#include "engine/discovery/audit.h"
+#include "engine/discovery/address_validation.h"
+#include "engine/discovery/listener.h"
 #include "engine/discovery/locator.h"
-#include "engine/discovery/observer.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/path_fault.h"
 #include "engine/discovery/peer_clock.h"
 #include "engine/discovery/peer_name.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/sedp.h"
+#include "engine/discovery/sedp_resync.h"
 #include "engine/discovery/spdp.h"
-#include "engine/discovery/verification.h"
 
 #define LEASE_RECHECK_DELAY (10 * BORA_MILLISECOND)
 #define GOODBYE_RECHECK_DELAY (2 * BORA_MILLISECOND)
@@ -46,7 +46,7 @@ const struct bora_reader_proxy *bora_publications_reader(struct bora_proxy_parti
     if (peer->readers[BORA_PUBLICATIONS].writer)
         return &peer->readers[BORA_PUBLICATIONS];
     BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->peers, link) {
-        if (other->readers[BORA_PUBLICATIONS].writer && bora_is_verified(other) &&
+        if (other->readers[BORA_PUBLICATIONS].writer && bora_is_validated(other) &&
             bora_address_equal(other->metatraffic, peer->metatraffic))
             return &other->readers[BORA_PUBLICATIONS];
     }
@@ -109,8 +109,7 @@ static void presume_ended(struct bora_proxy_participant *peer)
     bora_timer_set(&context->timers, &peer->lease_timer, context->now);
 }
 
-void bora_proxy_participants_lose(struct bora_local_participant *local,
-                                  struct bora_address neighbour)
+void bora_lease_end_neighbour(struct bora_local_participant *local, struct bora_address neighbour)
 {
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
         if (peer->paths[neighbour.member].source_ip == neighbour.ip)
@@ -121,11 +120,11 @@ void bora_proxy_participants_lose(struct bora_local_participant *local,
 /* Other stacks let participants share a UDP port. */
 static bool has_port_to_itself(const struct bora_proxy_participant *peer)
 {
-    return bora_peer_has(peer, BORA_PEER_IS_BORA) && bora_is_verified(peer) &&
+    return bora_peer_has(peer, BORA_PEER_IS_BORA) && bora_is_validated(peer) &&
            peer->metatraffic.ip == peer->paths[peer->member].source_ip;
 }
 
-void bora_proxy_participant_supersede(struct bora_proxy_participant *peer)
+void bora_lease_end_predecessor(struct bora_proxy_participant *peer)
 {
     if (!has_port_to_itself(peer))
         return;
@@ -138,7 +137,7 @@ void bora_proxy_participant_supersede(struct bora_proxy_participant *peer)
 
 static void expire(struct bora_proxy_participant *peer)
 {
-    if (bora_is_verified(peer)) {
+    if (bora_is_validated(peer)) {
         bora_count(peer->local->discovery->context, BORA_COUNT_LEASES_EXPIRED);
         bora_proxy_participant_log(peer, BORA_WARNING, "fell silent, and its lease expired");
     }
@@ -151,14 +150,14 @@ static void check_lease(struct bora_timer *timer, struct bora_context *context)
         BORA_CONTAINER(timer, struct bora_proxy_participant, lease_timer);
     struct bora_discovery *discovery = peer->local->discovery;
     bora_duration lease = bora_shorter(peer->lease_duration,
-                                       bora_is_verified(peer) ? BORA_INFINITE : UNVERIFIED_LEASE);
+                                       bora_is_validated(peer) ? BORA_INFINITE : UNVERIFIED_LEASE);
     bora_duration silent = silence(peer);
     if (silent >= lease) {
         expire(peer);
         return;
     }
     bora_duration left = lease - silent;
-    if (!bora_is_verified(peer) && !peer->warned) {
+    if (!bora_is_validated(peer) && !peer->warned) {
         if (bora_reached(context->now, bora_after(peer->discovered_at, ANSWER_PATIENCE)))
             bora_path_fault_warn(peer);
         left = bora_shorter(left, ANSWER_PATIENCE);
@@ -194,17 +193,17 @@ void bora_proxy_participant_update(struct bora_proxy_participant *peer,
 {
     struct bora_context *context = peer->local->discovery->context;
     if (keep_announcement(peer, data))
-        bora_observe_proxy_participant(peer, true);
+        bora_report_proxy_participant(peer, true);
     peer->lease_duration = data->lease;
     bora_timer_hasten(&context->timers, &peer->lease_timer,
-                      bora_after(context->now, bora_shorter(data->lease, bora_is_verified(peer)
+                      bora_after(context->now, bora_shorter(data->lease, bora_is_validated(peer)
                                                                              ? BORA_INFINITE
                                                                              : ANSWER_PATIENCE)));
     bora_path_learn(peer, data, arrival);
-    if (!bora_is_verified(peer) && bora_linked(&peer->readerless_link) &&
+    if (!bora_is_validated(peer) && bora_linked(&peer->readerless_link) &&
         bora_publications_reader(peer))
-        bora_verification_pass(peer);
-    bora_audit_review(peer);
+        bora_validation_pass(peer);
+    bora_resync_review(peer);
 }
 
 static struct bora_lease *start_lease(struct bora_discovery *discovery,
@@ -229,7 +228,7 @@ bora_proxy_participant_create(struct bora_local_participant *local,
                               const struct bora_arrival *arrival)
 {
     struct bora_discovery *discovery = local->discovery;
-    if (!bora_verification_admit(discovery))
+    if (!bora_validation_make_room(discovery))
         return NULL;
     struct bora_proxy_participant *peer = calloc(1, sizeof *peer);
     if (!peer || !(peer->lease = start_lease(discovery, &data->prefix))) {
@@ -252,10 +251,10 @@ bora_proxy_participant_create(struct bora_local_participant *local,
     discovery->proxy_participant_count++;
 
     bora_peer_clock_open(peer, data);
-    bora_verification_begin(peer);
-    bora_sedp_add_peer(peer, data->builtin_endpoints);
+    bora_validation_begin(peer);
+    bora_builtins_add_peer(peer, data->builtin_endpoints);
     keep_announcement(peer, data);
-    bora_observe_proxy_participant(peer, true);
+    bora_report_proxy_participant(peer, true);
     bora_proxy_participant_update(peer, data, arrival);
     bora_proxy_participant_log(peer, BORA_INFO, "discovered");
     return peer;
@@ -267,14 +266,14 @@ void bora_proxy_participant_delete(struct bora_proxy_participant *peer)
     BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
         bora_proxy_endpoint_delete(proxy, false);
     }
-    bora_sedp_remove_peer(peer);
-    bora_verification_forget(peer);
+    bora_builtins_remove_peer(peer);
+    bora_validation_forget(peer);
     bora_path_forget(peer);
     bora_peer_clock_close(peer);
     bora_timer_cancel(&discovery->context->timers, &peer->lease_timer);
     bora_match_table_remove(discovery->table, peer->node.key, peer->lease);
     bora_lease_release(peer->lease);
-    bora_observe_proxy_participant(peer, false);
+    bora_report_proxy_participant(peer, false);
     bora_trie_remove(bora_trie_slot(&peer->local->peers_by_prefix, peer->node.key));
     bora_unlink(&peer->link);
     discovery->proxy_participant_count--;

@@ -23,12 +23,11 @@ void bora_proxy_participant_delete(struct bora_proxy_participant *peer);
 
 /* Soon deletes the peers in a neighbouring process that has ended, without waiting for their
  * leases. */
-void bora_proxy_participants_lose(struct bora_local_participant *local,
-                                  struct bora_address neighbour);
+void bora_lease_end_neighbour(struct bora_local_participant *local, struct bora_address neighbour);
 
 /* The same for a Bora participant whose address this one, just verified, has taken over: otherwise
  * its readers would hold up a keep-all writer, and so the restarted process, for a whole lease. */
-void bora_proxy_participant_supersede(struct bora_proxy_participant *peer);
+void bora_lease_end_predecessor(struct bora_proxy_participant *peer);
 
 void bora_proxy_participant_log(struct bora_proxy_participant *peer, enum bora_severity severity,
                                 const char *event);

@@ -1,7 +1,7 @@
 #include "engine/discovery/sedp.h"
 
-#include "engine/discovery/audit.h"
-#include "engine/discovery/change.h"
+#include "engine/discovery/address_validation.h"
+#include "engine/discovery/builtin_sample.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
 #include "engine/discovery/participant_message.h"
@@ -9,9 +9,9 @@
 #include "engine/discovery/peer_clock.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
+#include "engine/discovery/sedp_resync.h"
 #include "engine/discovery/type_lookup.h"
 #include "engine/discovery/type_service.h"
-#include "engine/discovery/verification.h"
 
 #define ANNOUNCEMENTS_PER_BATCH 32
 #define LOOKUP_DEPTH 256 /* requests or replies kept for repair */
@@ -23,7 +23,7 @@
 static const struct {
     uint32_t writer, reader;
     uint32_t has_writer, has_reader;
-} builtin[BORA_CHANNELS] = {
+} builtin[BORA_BUILTIN_PAIRS] = {
     [BORA_PUBLICATIONS] = {BORA_ENTITY_PUBLICATIONS_WRITER, BORA_ENTITY_PUBLICATIONS_READER,
                            BORA_HAS_PUBLICATIONS_WRITER, BORA_HAS_PUBLICATIONS_READER},
     [BORA_SUBSCRIPTIONS] = {BORA_ENTITY_SUBSCRIPTIONS_WRITER, BORA_ENTITY_SUBSCRIPTIONS_READER,
@@ -36,7 +36,7 @@ static const struct {
                            BORA_HAS_TYPE_REPLIES_WRITER, BORA_HAS_TYPE_REPLIES_READER},
 };
 
-static bool is_on_demand(enum bora_channel_kind kind)
+static bool is_on_demand(enum bora_builtin_pair_kind kind)
 {
     return kind >= BORA_TYPE_REQUESTS;
 }
@@ -52,7 +52,7 @@ static void free_changes(struct bora_change **list)
 
 static void run_writer(struct bora_job *job, struct bora_context *context)
 {
-    struct bora_channel *channel = BORA_CONTAINER(job, struct bora_channel, writer.job);
+    struct bora_builtin_pair *channel = BORA_CONTAINER(job, struct bora_builtin_pair, writer.job);
     for (int i = 0;
          channel->unsent && !channel->writer.batch_started && i < ANNOUNCEMENTS_PER_BATCH; i++) {
         struct bora_change *change = channel->unsent;
@@ -81,7 +81,7 @@ static bool on_withdrawal(struct bora_proxy_participant *peer, const struct bora
 
 /* A participant speaks only for its own endpoints. */
 static bool on_announcement(struct bora_proxy_participant *peer, const struct bora_sample *sample,
-                            enum bora_channel_kind kind)
+                            enum bora_builtin_pair_kind kind)
 {
     bool writer = kind == BORA_PUBLICATIONS;
     struct bora_endpoint_data data;
@@ -91,7 +91,7 @@ static bool on_announcement(struct bora_proxy_participant *peer, const struct bo
                                    partitions) ||
         !bora_prefix_equal(&data.guid.prefix, &peer->prefix))
         return false;
-    bool is_news = !bora_audit_repeats(peer, kind, sample->sequence);
+    bool is_news = !bora_resync_is_repeat(peer, kind, sample->sequence);
     if (is_news && !bora_entity_is_builtin(data.guid.entity))
         bora_proxy_endpoint_announced(peer, &data);
     struct bora_proxy_endpoint *proxy = bora_proxy_endpoint_find(peer, data.guid.entity);
@@ -106,7 +106,7 @@ static enum bora_delivery deliver(struct bora_stateful_reader *reader, struct bo
                                   struct bora_sample *sample, struct bora_context *context)
 {
     (void)stream;
-    struct bora_channel *channel = BORA_CONTAINER(reader, struct bora_channel, reader);
+    struct bora_builtin_pair *channel = BORA_CONTAINER(reader, struct bora_builtin_pair, reader);
     struct bora_proxy_participant *peer =
         bora_proxy_participant_find(channel->participant, &sample->writer.prefix);
     bool understood = true;
@@ -128,10 +128,10 @@ static enum bora_delivery deliver(struct bora_stateful_reader *reader, struct bo
     return BORA_CONSUMED;
 }
 
-void bora_sedp_open(struct bora_local_participant *local)
+void bora_builtins_open(struct bora_local_participant *local)
 {
-    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
-        struct bora_channel *channel = &local->channels[kind];
+    for (enum bora_builtin_pair_kind kind = 0; kind < BORA_BUILTIN_PAIRS; kind++) {
+        struct bora_builtin_pair *channel = &local->channels[kind];
         channel->participant = local;
         channel->kind = kind;
         channel->unsent_end = &channel->unsent;
@@ -152,10 +152,10 @@ void bora_sedp_open(struct bora_local_participant *local)
     }
 }
 
-void bora_sedp_close(struct bora_local_participant *local)
+void bora_builtins_close(struct bora_local_participant *local)
 {
-    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
-        struct bora_channel *channel = &local->channels[kind];
+    for (enum bora_builtin_pair_kind kind = 0; kind < BORA_BUILTIN_PAIRS; kind++) {
+        struct bora_builtin_pair *channel = &local->channels[kind];
         bora_stateful_writer_close(&channel->writer, local->discovery->context);
         free_changes(&channel->writer.history.released);
         free_changes(&channel->writer.history.oldest);
@@ -163,7 +163,7 @@ void bora_sedp_close(struct bora_local_participant *local)
     }
 }
 
-static void add_writer_proxy(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+static void add_writer_proxy(struct bora_proxy_participant *peer, enum bora_builtin_pair_kind kind)
 {
     bora_writer_proxy_init(&peer->writers[kind], &peer->local->channels[kind].reader,
                            &(struct bora_rtps_guid){peer->prefix, builtin[kind].writer},
@@ -171,12 +171,12 @@ static void add_writer_proxy(struct bora_proxy_participant *peer, enum bora_chan
     peer->writers[kind].credit = &peer->credit;
 }
 
-static void add_reader_proxy(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+static void add_reader_proxy(struct bora_proxy_participant *peer, enum bora_builtin_pair_kind kind)
 {
     uint16_t twins =
-        (bora_peer_has(peer, BORA_PEER_REJECTS_RECURSION) ? BORA_TWIN_FOR_CYCLONE : 0) |
-        (bora_peer_has(peer, BORA_PEER_HAS_OLD_TYPE_OBJECTS) ? BORA_TWIN_FOR_OLD_CYCLONE : 0) |
-        (bora_peer_has(peer, BORA_PEER_PREFERS_XCDR1) ? BORA_TWIN_FOR_FAST_DDS : 0);
+        (bora_peer_has(peer, BORA_PEER_REJECTS_RECURSION) ? BORA_VARIANT_NO_TYPE_INFORMATION : 0) |
+        (bora_peer_has(peer, BORA_PEER_HAS_OLD_TYPE_OBJECTS) ? BORA_VARIANT_OLD_OBJECTS : 0) |
+        (bora_peer_has(peer, BORA_PEER_PREFERS_XCDR1) ? BORA_VARIANT_XCDR1 : 0);
     peer->readers[kind] = (struct bora_reader_proxy){.guid = {peer->prefix, builtin[kind].reader},
                                                      .reliable = true,
                                                      .wants_history = true,
@@ -186,7 +186,8 @@ static void add_reader_proxy(struct bora_proxy_participant *peer, enum bora_chan
                              peer->local->discovery->context);
 }
 
-bool bora_sedp_has_reader(const struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+bool bora_builtin_has_reader(const struct bora_proxy_participant *peer,
+                             enum bora_builtin_pair_kind kind)
 {
     return peer->builtin_endpoints & builtin[kind].has_reader;
 }
@@ -198,22 +199,23 @@ static struct bora_destination destination_of(const struct bora_proxy_participan
         peer->metatraffic, (uint16_t)bora_min(peer->max_datagram, BORA_ETHERNET_DATAGRAM)};
 }
 
-static void locate_reader(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+static void locate_reader(struct bora_proxy_participant *peer, enum bora_builtin_pair_kind kind)
 {
     if (kind != BORA_PARTICIPANT_MESSAGES || !peer->probing.holds_messages)
         bora_reader_proxy_locate(&peer->readers[kind], destination_of(peer),
                                  (struct bora_destination){0}, peer->local->discovery->context);
 }
 
-void bora_sedp_attach_reader(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+void bora_builtin_attach_reader(struct bora_proxy_participant *peer,
+                                enum bora_builtin_pair_kind kind)
 {
-    if (peer->readers[kind].writer || !bora_sedp_has_reader(peer, kind))
+    if (peer->readers[kind].writer || !bora_builtin_has_reader(peer, kind))
         return;
     add_reader_proxy(peer, kind);
     locate_reader(peer, kind);
 }
 
-static void attach_writer(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+static void attach_writer(struct bora_proxy_participant *peer, enum bora_builtin_pair_kind kind)
 {
     if (peer->writers[kind].reader || !(peer->builtin_endpoints & builtin[kind].has_writer))
         return;
@@ -222,11 +224,11 @@ static void attach_writer(struct bora_proxy_participant *peer, enum bora_channel
                              peer->local->discovery->context);
 }
 
-void bora_sedp_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_endpoints)
+void bora_builtins_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_endpoints)
 {
     peer->builtin_endpoints = builtin_endpoints;
-    for (enum bora_channel_kind kind = 0; !is_on_demand(kind); kind++) {
-        if (bora_sedp_has_reader(peer, kind))
+    for (enum bora_builtin_pair_kind kind = 0; !is_on_demand(kind); kind++) {
+        if (bora_builtin_has_reader(peer, kind))
             add_reader_proxy(peer, kind);
         if (builtin_endpoints & builtin[kind].has_writer)
             add_writer_proxy(peer, kind);
@@ -235,31 +237,31 @@ void bora_sedp_add_peer(struct bora_proxy_participant *peer, uint32_t builtin_en
         bora_list_append(&peer->local->readerless, &peer->readerless_link);
 }
 
-void bora_sedp_locate_readers(struct bora_proxy_participant *peer)
+void bora_builtins_locate_readers(struct bora_proxy_participant *peer)
 {
-    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++)
+    for (enum bora_builtin_pair_kind kind = 0; kind < BORA_BUILTIN_PAIRS; kind++)
         if (peer->readers[kind].writer)
             locate_reader(peer, kind);
 }
 
-void bora_sedp_locate_peer(struct bora_proxy_participant *peer)
+void bora_builtins_locate_peer(struct bora_proxy_participant *peer)
 {
-    bora_sedp_locate_readers(peer);
-    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++)
+    bora_builtins_locate_readers(peer);
+    for (enum bora_builtin_pair_kind kind = 0; kind < BORA_BUILTIN_PAIRS; kind++)
         if (peer->writers[kind].reader)
             bora_writer_proxy_locate(&peer->writers[kind], destination_of(peer),
                                      peer->local->discovery->context);
 }
 
-void bora_sedp_resume_peer(struct bora_proxy_participant *peer)
+void bora_builtins_resume_peer(struct bora_proxy_participant *peer)
 {
     if (peer->held_back)
-        bora_sedp_locate_peer(peer);
+        bora_builtins_locate_peer(peer);
 }
 
-void bora_sedp_remove_peer(struct bora_proxy_participant *peer)
+void bora_builtins_remove_peer(struct bora_proxy_participant *peer)
 {
-    for (enum bora_channel_kind kind = 0; kind < BORA_CHANNELS; kind++) {
+    for (enum bora_builtin_pair_kind kind = 0; kind < BORA_BUILTIN_PAIRS; kind++) {
         bora_type_service_release(peer, kind);
         if (peer->readers[kind].writer)
             bora_reader_proxy_detach(&peer->readers[kind], peer->local->discovery->context);
@@ -269,11 +271,11 @@ void bora_sedp_remove_peer(struct bora_proxy_participant *peer)
     bora_unlink(&peer->readerless_link);
 }
 
-uint64_t bora_sedp_write(struct bora_local_participant *local, enum bora_channel_kind kind,
-                         struct bora_change *change)
+uint64_t bora_builtin_write(struct bora_local_participant *local, enum bora_builtin_pair_kind kind,
+                            struct bora_change *change)
 {
     struct bora_discovery *discovery = local->discovery;
-    struct bora_channel *channel = &local->channels[kind];
+    struct bora_builtin_pair *channel = &local->channels[kind];
     change->timestamp = discovery->wall_time;
     *channel->unsent_end = change;
     channel->unsent_end = &change->next;
@@ -286,7 +288,8 @@ static void encode_twin(struct bora_change *change, uint16_t twin,
                         const struct bora_endpoint_data *data)
 {
     bora_endpoint_data_encode(
-        data, change->payload + change->size * bora_twin_index(change->traits, twin), change->size);
+        data, change->payload + change->size * bora_variant_index(change->traits, twin),
+        change->size);
 }
 
 /* Changes an announcement into what Fast DDS is told. False if that is the same. */
@@ -313,22 +316,23 @@ static struct bora_change *make_announcement(const struct bora_local_endpoint *l
     uint8_t standard[BORA_MAX_OWN_INFORMATION], other[BORA_MAX_OWN_INFORMATION];
     size_t size = type->own ? type->system->inform(type->own, BORA_STANDARD_DIALECT, standard) : 0;
     uint16_t twin = 0;
-    if (size && !type->system->inform(type->own, BORA_CYCLONE_DIALECT, other))
-        twin = BORA_TWIN_FOR_CYCLONE;
-    else if (size && type->system->inform(type->own, BORA_OLD_CYCLONE_DIALECT, other) &&
+    if (size && !type->system->inform(type->own, BORA_NONRECURSIVE_DIALECT, other))
+        twin = BORA_VARIANT_NO_TYPE_INFORMATION;
+    else if (size && type->system->inform(type->own, BORA_OLD_OBJECTS_DIALECT, other) &&
              memcmp(standard, other, size) != 0)
-        twin = BORA_TWIN_FOR_OLD_CYCLONE;
+        twin = BORA_VARIANT_OLD_OBJECTS;
 
     uint8_t payload[ANNOUNCEMENT_CAPACITY];
     data.type_information = (struct bora_octets){standard, size};
     size = bora_endpoint_data_encode(&data, payload, sizeof payload);
     struct bora_endpoint_data adapted = data;
-    uint16_t fast = adapt_to_fast_dds(local, &adapted) ? BORA_TWIN_FOR_FAST_DDS : 0;
-    struct bora_change *change = bora_twin_change(&endpoint->guid, payload, size, twin | fast);
+    uint16_t fast = adapt_to_fast_dds(local, &adapted) ? BORA_VARIANT_XCDR1 : 0;
+    struct bora_change *change =
+        bora_change_with_variants(&endpoint->guid, payload, size, twin | fast);
     if (change && fast)
         encode_twin(change, fast, &adapted);
     if (change && twin) {
-        data.withholds_information = twin == BORA_TWIN_FOR_CYCLONE;
+        data.withholds_information = twin == BORA_VARIANT_NO_TYPE_INFORMATION;
         data.type_information.bytes = data.withholds_information ? standard : other;
         encode_twin(change, twin, &data);
     }
@@ -370,8 +374,8 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
 
 void bora_sedp_release(struct bora_local_endpoint *local)
 {
-    local->announced_as = bora_sedp_write(local->participant, bora_channel_of(&local->endpoint),
-                                          local->held_announcement);
+    local->announced_as = bora_builtin_write(
+        local->participant, bora_sedp_kind_of(&local->endpoint), local->held_announcement);
     local->held_announcement = NULL;
 }
 
@@ -379,22 +383,23 @@ void bora_sedp_withdraw(struct bora_local_endpoint *local)
 {
     free(local->held_announcement);
     if (!local->hidden)
-        bora_sedp_write(local->participant, bora_channel_of(&local->endpoint), local->withdrawal);
+        bora_builtin_write(local->participant, bora_sedp_kind_of(&local->endpoint),
+                           local->withdrawal);
 }
 
-static void hear_reader(struct bora_proxy_participant *peer, enum bora_channel_kind kind,
+static void hear_reader(struct bora_proxy_participant *peer, enum bora_builtin_pair_kind kind,
                         const struct bora_submessage *submessage, struct bora_context *context)
 {
     struct bora_reader_proxy *reader = &peer->readers[kind];
-    bora_sedp_attach_reader(peer, kind);
+    bora_builtin_attach_reader(peer, kind);
     bora_time answered_before = reader->answered_at;
     bora_reader_proxy_receive(reader, submessage, context);
     if (!reader->confirmed)
         return;
     if (!bora_same(reader->answered_at, answered_before))
-        bora_path_probe_hear_answer(peer, kind);
-    bora_peer_clock_hear_reader(peer);
-    bora_verification_pass(peer);
+        bora_path_probe_on_acknack(peer, kind);
+    bora_peer_clock_on_acknack(peer);
+    bora_validation_pass(peer);
     bora_type_service_release(peer, kind);
     bora_confirm_matches(peer);
     BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->readerless,
@@ -408,7 +413,7 @@ static void hear_writer(struct bora_proxy_participant *peer, struct bora_writer_
                         const struct bora_submessage *submessage, struct bora_context *context)
 {
     bool ready = bora_peer_clock_is_ready(peer) || writer != &peer->writers[BORA_PUBLICATIONS];
-    if (!(ready && bora_is_verified(peer)) && submessage->kind != BORA_HEARTBEAT) {
+    if (!(ready && bora_is_validated(peer)) && submessage->kind != BORA_HEARTBEAT) {
         peer->held_back = true;
         bora_count(context, BORA_COUNT_UNVERIFIED_DATA);
     } else if (!bora_writer_proxy_receive(writer, submessage,
@@ -417,14 +422,14 @@ static void hear_writer(struct bora_proxy_participant *peer, struct bora_writer_
     }
 }
 
-bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,
-                       const struct bora_submessage *submessage)
+bool bora_builtins_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,
+                           const struct bora_submessage *submessage)
 {
     struct bora_context *context = local->discovery->context;
     struct bora_proxy_participant *peer =
         bora_proxy_participant_find(local, &arrival->envelope.source);
-    enum bora_channel_kind kind = BORA_PUBLICATIONS;
-    while (kind < BORA_CHANNELS - 1 && submessage->writer != builtin[kind].writer)
+    enum bora_builtin_pair_kind kind = BORA_PUBLICATIONS;
+    while (kind < BORA_BUILTIN_PAIRS - 1 && submessage->writer != builtin[kind].writer)
         kind++;
     if (!peer ||
         (submessage->reader != builtin[kind].reader && submessage->reader != BORA_ENTITY_UNKNOWN))
@@ -436,9 +441,9 @@ bool bora_sedp_receive(struct bora_local_participant *local, const struct bora_a
         if (peer->writers[kind].reader)
             hear_writer(peer, &peer->writers[kind], submessage, context);
     }
-    bora_verification_credit(peer, arrival->size);
-    bora_audit_review(peer);
+    bora_validation_credit(peer, arrival->size);
+    bora_resync_review(peer);
     if (submessage->kind == BORA_HEARTBEAT)
-        bora_path_probe_hear_heartbeat(peer, &peer->writers[kind], arrival->from);
+        bora_path_probe_on_heartbeat(peer, &peer->writers[kind], arrival->from);
     return true;
 }

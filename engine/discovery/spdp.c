@@ -1,11 +1,11 @@
 #include "engine/discovery/spdp.h"
 
-#include "engine/discovery/change.h"
+#include "engine/discovery/address_change.h"
+#include "engine/discovery/address_validation.h"
+#include "engine/discovery/builtin_sample.h"
 #include "engine/discovery/locator.h"
-#include "engine/discovery/move.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/spdp_fragments.h"
-#include "engine/discovery/verification.h"
 #include "engine/protocol/transmit.h"
 
 #include <netinet/in.h>
@@ -128,7 +128,7 @@ static void announce_to_peer(struct bora_proxy_participant *peer, unsigned membe
         transmit(local, local->announcement, target);
         return;
     }
-    if (!in_doubt || is_new || bora_is_verified(peer))
+    if (!in_doubt || is_new || bora_is_validated(peer))
         send_to(local, local->announcement, target);
     if (in_doubt && !(is_new && is_bora))
         send_brief(local, target);
@@ -142,7 +142,7 @@ static bool seems_too_large(struct bora_local_participant *local, unsigned membe
         return false;
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
         uint32_t source = peer->paths[member].source_ip;
-        if (source && (!ip || source == ip) && bora_is_verified(peer))
+        if (source && (!ip || source == ip) && bora_is_validated(peer))
             return false;
     }
     return true;
@@ -204,7 +204,7 @@ static void announce_through(struct bora_local_participant *local, unsigned memb
         const struct bora_path *path = &peer->paths[member];
         bool too_narrow =
             member == peer->member && may_not_arrive(local, member, peer->max_datagram);
-        if (path->source_ip && (!path->heard_multicast || too_narrow) && bora_is_verified(peer))
+        if (path->source_ip && (!path->heard_multicast || too_narrow) && bora_is_validated(peer))
             announce_to_peer(peer, member, false);
     }
     for (unsigned i = 0; i < discovery->static_peer_count; i++)
@@ -242,7 +242,8 @@ void bora_spdp_restart(struct bora_local_participant *local)
     announce(&local->announce_timer, local->discovery->context);
 }
 
-void bora_spdp_greet(struct bora_local_participant *local, struct bora_address neighbour)
+void bora_spdp_announce_to_neighbour(struct bora_local_participant *local,
+                                     struct bora_address neighbour)
 {
     neighbour.port = bora_group_address(local->domain, BORA_METATRAFFIC).port;
     send_to(local, local->announcement, (struct bora_target){.address = neighbour});
@@ -275,7 +276,7 @@ bool bora_spdp_describe(struct bora_local_participant *local, const void *user_d
     return true;
 }
 
-void bora_spdp_dismiss(struct bora_proxy_participant *peer)
+void bora_spdp_send_goodbye_to(struct bora_proxy_participant *peer)
 {
     struct bora_rtps_guid reader;
     struct bora_target target = target_of(peer, peer->member, &reader);
@@ -285,7 +286,7 @@ void bora_spdp_dismiss(struct bora_proxy_participant *peer)
     peer->local->goodbye->sequence++; /* the next announcement takes this number */
 }
 
-void bora_spdp_introduce(struct bora_proxy_participant *peer, uint32_t own_ip)
+void bora_spdp_send_one_address_to(struct bora_proxy_participant *peer, uint32_t own_ip)
 {
     struct bora_local_participant *local = peer->local;
     size_t size = local->user_data_size;
@@ -376,16 +377,16 @@ static void on_announcement(struct bora_local_participant *local,
     else if (is_own(local->discovery, &data->prefix) || has_departed(local, &data->prefix) ||
              !(peer = bora_proxy_participant_create(local, data, arrival)))
         return;
-    bora_verification_credit(peer, size);
+    bora_validation_credit(peer, size);
     if (is_new)
-        bora_move_meet(peer);
+        bora_address_change_on_new_path(peer);
     const struct bora_locators *lists[] = {&data->metatraffic_unicast, &data->default_unicast,
                                            &data->default_multicast};
-    for (size_t i = 0; bora_is_verified(peer) && i < BORA_LENGTH(lists); i++)
+    for (size_t i = 0; bora_is_validated(peer) && i < BORA_LENGTH(lists); i++)
         bora_keep_locators(local->discovery->port, lists[i]);
     /* A peer that does not answer may have missed the last reply. Replies are directed, and get
      * none. */
-    if (is_new || (!bora_is_verified(peer) && !arrival->envelope.directed))
+    if (is_new || (!bora_is_validated(peer) && !arrival->envelope.directed))
         announce_to_peer(peer, is_new ? member : peer->member, is_new);
 }
 

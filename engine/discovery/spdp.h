@@ -12,7 +12,8 @@ bool bora_spdp_describe(struct bora_local_participant *local, const void *user_d
 void bora_spdp_restart(struct bora_local_participant *local);
 
 /* Announces to a process that a neighbourly port has just come to reach. */
-void bora_spdp_greet(struct bora_local_participant *local, struct bora_address neighbour);
+void bora_spdp_announce_to_neighbour(struct bora_local_participant *local,
+                                     struct bora_address neighbour);
 
 /* Says goodbye. */
 void bora_spdp_close(struct bora_local_participant *local);
@@ -26,7 +27,7 @@ void bora_spdp_receive(struct bora_local_participant *local, const struct bora_a
 
 /* Says goodbye to one peer, so that it forgets the participant. Announcements stop until that has
  * been described again, and they are restarted. */
-void bora_spdp_dismiss(struct bora_proxy_participant *peer);
+void bora_spdp_send_goodbye_to(struct bora_proxy_participant *peer);
 
 /* Sends one peer an announcement that lists only one IPv4 address. */
-void bora_spdp_introduce(struct bora_proxy_participant *peer, uint32_t own_ip);
+void bora_spdp_send_one_address_to(struct bora_proxy_participant *peer, uint32_t own_ip);

@@ -50,7 +50,8 @@ uint32_t bora_topic_group(const struct bora_topic_entry *topic)
     return 0xefff0100 + bora_load32((const uint8_t *)&key, false) % (254 * 256);
 }
 
-void bora_topic_entry_tidy(struct bora_discovery *discovery, struct bora_topic_entry *topic)
+void bora_topic_entry_free_if_unused(struct bora_discovery *discovery,
+                                     struct bora_topic_entry *topic)
 {
     if (topic->local_topics || !bora_list_empty(&topic->proxy_endpoints))
         return;
@@ -100,6 +101,6 @@ void bora_endpoint_join_topic(struct bora_endpoint *endpoint, struct bora_topic_
 void bora_endpoint_leave_topic(struct bora_discovery *discovery, struct bora_endpoint *endpoint)
 {
     bora_unlink(&endpoint->topic_link);
-    bora_topic_entry_tidy(discovery, endpoint->topic);
+    bora_topic_entry_free_if_unused(discovery, endpoint->topic);
     free(endpoint->type_name);
 }

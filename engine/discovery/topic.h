@@ -16,7 +16,8 @@ struct bora_topic_entry *bora_topic_entry_get(struct bora_discovery *discovery, 
 uint32_t bora_topic_group(const struct bora_topic_entry *topic);
 
 /* Frees the entry if nothing uses it. */
-void bora_topic_entry_tidy(struct bora_discovery *discovery, struct bora_topic_entry *topic);
+void bora_topic_entry_free_if_unused(struct bora_discovery *discovery,
+                                     struct bora_topic_entry *topic);
 
 /* Copies the type name, any type information and the QoS into an endpoint. The caller frees what it
  * had before. False, with nothing changed, if memory is short. */

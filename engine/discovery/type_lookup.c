@@ -48,7 +48,7 @@ static void ask(struct bora_type_lookup *lookup)
 {
     struct bora_local_participant *local = lookup->peer->local;
     struct bora_proxy_participant *server =
-        bora_type_service_listener(lookup->peer, BORA_TYPE_REQUESTS);
+        bora_type_service_recipient(lookup->peer, BORA_TYPE_REQUESTS);
     struct bora_lookup_call call = {
         .requester = {local->metatraffic.prefix, BORA_ENTITY_TYPE_REQUESTS_WRITER},
         .server = {lookup->peer->prefix, BORA_ENTITY_PARTICIPANT},
@@ -134,7 +134,7 @@ static struct bora_type_lookup *begin(struct bora_proxy_endpoint *proxy)
     lookup->timer.fire = on_timer;
     bora_list_init(&lookup->proxies);
     note_progress(lookup);
-    if (!lookup->progress.failure && !bora_type_service_listener(peer, BORA_TYPE_REQUESTS))
+    if (!lookup->progress.failure && !bora_type_service_recipient(peer, BORA_TYPE_REQUESTS))
         lookup->progress.failure = "it offers no type lookup";
     if (lookup->progress.failure)
         return lookup;

@@ -48,7 +48,7 @@ bool bora_type_service_answer(struct bora_proxy_participant *peer,
                               const struct bora_sample *request)
 {
     struct bora_local_participant *local = peer->local;
-    struct bora_proxy_participant *listener = bora_type_service_listener(peer, BORA_TYPE_REPLIES);
+    struct bora_proxy_participant *listener = bora_type_service_recipient(peer, BORA_TYPE_REPLIES);
     struct bora_change *reply = NULL;
     if (listener && !local->discovery->types->answer(request->payload, request->size,
                                                      &local->metatraffic.prefix,
@@ -59,13 +59,13 @@ bool bora_type_service_answer(struct bora_proxy_participant *peer,
     return true;
 }
 
-struct bora_proxy_participant *bora_type_service_listener(struct bora_proxy_participant *peer,
-                                                          enum bora_channel_kind kind)
+struct bora_proxy_participant *bora_type_service_recipient(struct bora_proxy_participant *peer,
+                                                           enum bora_builtin_pair_kind kind)
 {
-    if (bora_sedp_has_reader(peer, kind))
+    if (bora_builtin_has_reader(peer, kind))
         return peer;
     BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->peers, link) {
-        if (bora_sedp_has_reader(other, kind) &&
+        if (bora_builtin_has_reader(other, kind) &&
             bora_address_equal(other->metatraffic, peer->metatraffic))
             return other;
     }
@@ -74,10 +74,10 @@ struct bora_proxy_participant *bora_type_service_listener(struct bora_proxy_part
 
 /* A volatile reader may skip whatever was written before its first heartbeat, and Cyclone asks for
  * a type only once. */
-void bora_type_service_send(struct bora_proxy_participant *listener, enum bora_channel_kind kind,
-                            struct bora_change *change)
+void bora_type_service_send(struct bora_proxy_participant *listener,
+                            enum bora_builtin_pair_kind kind, struct bora_change *change)
 {
-    struct bora_channel *channel = &listener->local->channels[kind];
+    struct bora_builtin_pair *channel = &listener->local->channels[kind];
     if (!change || channel->unsent_bytes > MAX_UNSENT) {
         bora_count(listener->local->discovery->context, BORA_COUNT_OVER_LIMIT);
         free(change);
@@ -86,19 +86,20 @@ void bora_type_service_send(struct bora_proxy_participant *listener, enum bora_c
     channel->unsent_bytes += bora_change_weight(change->size);
     change->next = listener->waiting[kind];
     listener->waiting[kind] = change;
-    bora_sedp_attach_reader(listener, kind);
+    bora_builtin_attach_reader(listener, kind);
     if (listener->readers[kind].confirmed)
         bora_type_service_release(listener, kind);
 }
 
-void bora_type_service_release(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+void bora_type_service_release(struct bora_proxy_participant *peer,
+                               enum bora_builtin_pair_kind kind)
 {
     for (struct bora_change *change; (change = peer->waiting[kind]);) {
         peer->waiting[kind] = change->next;
         change->next = NULL;
         peer->local->channels[kind].unsent_bytes -= bora_change_weight(change->size);
         if (peer->readers[kind].confirmed)
-            bora_sedp_write(peer->local, kind, change);
+            bora_builtin_write(peer->local, kind, change);
         else
             free(change);
     }

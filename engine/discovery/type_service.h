@@ -16,12 +16,13 @@ bool bora_type_service_answer(struct bora_proxy_participant *peer,
 
 /* The participant that listens to a channel for this peer: itself, or one that shares its socket.
  * NULL if none does. */
-struct bora_proxy_participant *bora_type_service_listener(struct bora_proxy_participant *peer,
-                                                          enum bora_channel_kind kind);
+struct bora_proxy_participant *bora_type_service_recipient(struct bora_proxy_participant *peer,
+                                                           enum bora_builtin_pair_kind kind);
 
 /* Takes over a change for a listener. One that is NULL, or finds no room, is counted. */
-void bora_type_service_send(struct bora_proxy_participant *listener, enum bora_channel_kind kind,
-                            struct bora_change *change);
+void bora_type_service_send(struct bora_proxy_participant *listener,
+                            enum bora_builtin_pair_kind kind, struct bora_change *change);
 
 /* Writes what was waiting for the peer's reader to answer a heartbeat; or, as it goes, drops it. */
-void bora_type_service_release(struct bora_proxy_participant *peer, enum bora_channel_kind kind);
+void bora_type_service_release(struct bora_proxy_participant *peer,
+                               enum bora_builtin_pair_kind kind);

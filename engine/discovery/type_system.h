@@ -17,8 +17,8 @@ struct bora_type_information;
 /* Whom type information is for. */
 enum bora_dialect {
     BORA_STANDARD_DIALECT,
-    BORA_CYCLONE_DIALECT,
-    BORA_OLD_CYCLONE_DIALECT,
+    BORA_NONRECURSIVE_DIALECT,
+    BORA_OLD_OBJECTS_DIALECT,
 };
 
 /* What is known of an endpoint's type, beyond its name. */
@@ -32,7 +32,7 @@ struct bora_endpoint_type {
 
     /* A proxy's. At most one of the last two is set, by a lookup. */
     struct bora_octets information;
-    bool old_cyclone;
+    bool old_objects;
     struct bora_learnt_type *learnt;
     const char *failure;
 };

@@ -62,7 +62,8 @@ bool bora_acknack_send(struct bora_writer_proxy *proxy, bool ask, struct bora_co
                     .count = ++reader->acknack_count,
                     .final = proxy->heard_heartbeat && !proxy->wants_heartbeat}};
     if (!proxy->heard_heartbeat) {
-        submessage.acknack.missing.base = proxy->vendor_traits & BORA_PEER_GREETS_FROM_ZERO ? 0 : 1;
+        submessage.acknack.missing.base =
+            proxy->vendor_traits & BORA_PEER_NEEDS_ACKNACK_BASE_ZERO ? 0 : 1;
         ask = false;
     } else if (proxy->withheld_from && proxy->withheld_from < proxy->next) {
         submessage.acknack.missing.base = proxy->withheld_from;

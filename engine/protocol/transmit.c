@@ -37,7 +37,7 @@ static inline struct bora_data data_for(const struct bora_target *target,
 {
     struct bora_data data = bora_change_data(change);
     if (bora_unlikely(data.traits & target->twins))
-        data.payload += data.size * bora_twin_index(data.traits, data.traits & target->twins);
+        data.payload += data.size * bora_variant_index(data.traits, data.traits & target->twins);
     return data;
 }
 
@@ -117,7 +117,7 @@ static inline bool send_whole(struct bora_turn *turn, const struct bora_target *
             return send_gap_instead(turn, target, data.sequence);
         if (data.traits & BORA_HAS_FLAT_KEY)
             choose_key_form(turn, &data);
-        if (target->twins & BORA_TWIN_FOR_FAST_DDS)
+        if (target->twins & BORA_VARIANT_XCDR1)
             lengthen_key(&data, long_key);
     }
     size_t size = bora_data_size(&data);

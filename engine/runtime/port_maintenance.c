@@ -1,7 +1,7 @@
 #include "engine/runtime/port_maintenance.h"
 
+#include "engine/discovery/address_change.h"
 #include "engine/discovery/discovery.h"
-#include "engine/discovery/move.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/spdp.h"
@@ -27,9 +27,9 @@ static void on_neighbour(struct bora_port_watcher *watcher, const struct bora_po
         neighbour.member++;
     BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
         if (present)
-            bora_spdp_greet(local, neighbour);
+            bora_spdp_announce_to_neighbour(local, neighbour);
         else
-            bora_proxy_participants_lose(local, neighbour);
+            bora_lease_end_neighbour(local, neighbour);
     }
 }
 
@@ -54,7 +54,7 @@ static bool follow_link(struct bora_port_maintenance *maintenance, unsigned memb
         bora_log(discovery->log, BORA_INFO, "the link of %s is up, at %s", port->name,
                  bora_ip_text(port->ip6, port->ip).text);
         BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
-            bora_move_if_readdressed(local, member);
+            bora_address_change_check(local, member);
         }
     }
     return came_up || (went_down && discovery->port->link_up);

@@ -58,9 +58,9 @@ enum {
     BORA_HAS_FLAT_KEY = 0x80,
     /* A change's payload is followed by another of its size for each of these, in this order. Such
      * a peer is sent that instead. */
-    BORA_TWIN_FOR_CYCLONE = 0x100,
-    BORA_TWIN_FOR_OLD_CYCLONE = 0x200,
-    BORA_TWIN_FOR_FAST_DDS = 0x400,
+    BORA_VARIANT_NO_TYPE_INFORMATION = 0x100,
+    BORA_VARIANT_OLD_OBJECTS = 0x200,
+    BORA_VARIANT_XCDR1 = 0x400,
     BORA_LOANED = 0x1000,         /* only a change has it: see change_slab.h */
     BORA_HAS_WRITE_TIME = 0x2000, /* its source timestamp does not say when it was written */
     /* These two are a received sample's. */
@@ -69,12 +69,13 @@ enum {
     BORA_ENCLOSED = 0x10000, /* a DATA's payload came by reference, with its datagram */
 };
 #define BORA_NOT_ALIVE (BORA_DISPOSED | BORA_UNREGISTERED)
-#define BORA_TWINS (BORA_TWIN_FOR_CYCLONE | BORA_TWIN_FOR_OLD_CYCLONE | BORA_TWIN_FOR_FAST_DDS)
+#define BORA_VARIANTS \
+    (BORA_VARIANT_NO_TYPE_INFORMATION | BORA_VARIANT_OLD_OBJECTS | BORA_VARIANT_XCDR1)
 
 /* How many payloads come before one twin. */
-static inline size_t bora_twin_index(uint32_t traits, uint32_t twin)
+static inline size_t bora_variant_index(uint32_t traits, uint32_t twin)
 {
-    return 1 + (size_t)__builtin_popcount(traits & BORA_TWINS & (twin - 1));
+    return 1 + (size_t)__builtin_popcount(traits & BORA_VARIANTS & (twin - 1));
 }
 
 /* DATA, and DATA_FRAG. */

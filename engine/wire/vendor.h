@@ -29,7 +29,7 @@ enum bora_vendor_trait {
     BORA_PEER_OFFERS_HISTORY_TO_ALL = 1 << 4,
     /* It cannot check a recursive type, and may ignore an endpoint that announces one. */
     BORA_PEER_REJECTS_RECURSION = 1 << 5,
-    /* Its type objects are those of BORA_FORM_OLD_CYCLONE. */
+    /* Its type objects are those of BORA_FORM_OLD_OBJECTS. */
     BORA_PEER_HAS_OLD_TYPE_OBJECTS = 1 << 6,
     /* Its serialised keys have no headers, and are in order of member id. */
     BORA_PEER_FLATTENS_KEYS = 1 << 7,
@@ -38,7 +38,7 @@ enum bora_vendor_trait {
     /* A dispose or unregistration comes with its key, so its key hashes do not matter. */
     BORA_PEER_SENDS_KEYS = 1 << 9,
     /* It answers a pre-emptive ACKNACK at once only if the base is 0. */
-    BORA_PEER_GREETS_FROM_ZERO = 1 << 10,
+    BORA_PEER_NEEDS_ACKNACK_BASE_ZERO = 1 << 10,
     /* Built with statistics and assertions, as in Debian, its writer aborts when a second reader
      * names the same multicast group. */
     BORA_PEER_FAILS_ON_SHARED_GROUP = 1 << 11,

@@ -93,11 +93,11 @@ SCENARIO(strangers,
             sim_run(sim, BORA_MS(1));
             CHECK(probe_take_in_order(pair.reader, &next) == (serial + 1) / 20);
         }
-        CHECK(discovery_of(a)->proxy_participant_count <= BORA_MAX_UNVERIFIED + 2);
+        CHECK(discovery_of(a)->proxy_participant_count <= BORA_MAX_UNVALIDATED + 2);
     }
     cr_assert_eq(readers_of(pair.writer), 2);
     cr_assert_eq(bora_writer_match_status(pair.writer).matched_total, 2);
-    cr_assert_geq(sim_counter(a, "discovery.over_limit"), 20000 - BORA_MAX_UNVERIFIED);
+    cr_assert_geq(sim_counter(a, "discovery.over_limit"), 20000 - BORA_MAX_UNVALIDATED);
     sim_run(sim, BORA_SECONDS(40));
     cr_assert_leq(a->stray_bytes, 5 * received);
     cr_assert_eq(discovery_of(a)->proxy_participant_count, 2);

@@ -73,13 +73,13 @@ static enum departure compare_with_idlc(const struct bora_test_type *type)
     BORA_REQUIRE(bora_information_get(theirs->data, theirs->sz, ids), name);
     enum departure departure = departure_in(type->model);
     BORA_REQUIRE(has_ids(ours, 0, ids) == (departure == NONE), name);
-    BORA_REQUIRE(has_ids(ours, BORA_FORM_OLD_CYCLONE, ids), name);
+    BORA_REQUIRE(has_ids(ours, BORA_FORM_OLD_OBJECTS, ids), name);
 
     /* The minimal object's size and its number of dependencies. */
     const uint8_t *counts = theirs->data + 36;
     BORA_REQUIRE(
-        bora_own_object(ours, BORA_FORM_OLD_CYCLONE)->size == bora_cdr_load(counts, 4, false) &&
-            ours->dependencies[BORA_FORM_OLD_CYCLONE] == bora_cdr_load(counts + 4, 4, false),
+        bora_own_object(ours, BORA_FORM_OLD_OBJECTS)->size == bora_cdr_load(counts, 4, false) &&
+            ours->dependencies[BORA_FORM_OLD_OBJECTS] == bora_cdr_load(counts + 4, 4, false),
         name);
     return departure;
 }

@@ -81,7 +81,7 @@ static void add_object(struct describer *describer, struct node *node, unsigned 
     size_t size = serialise(describer, &node, 1, false, form);
     if (!node->in_cycle)
         digest(describer->bytes + describer->size, size, &ids[form]);
-    if (form & BORA_FORM_OLD_CYCLONE &&
+    if (form & BORA_FORM_OLD_OBJECTS &&
         bora_type_id_compare(&ids[form], &ids[form & BORA_FORM_COMPLETE]) == 0)
         return;
     describer->objects = bora_model_extend(describer->model, describer->objects,

@@ -50,7 +50,7 @@ enum {
 /* The bits of an index into bora_type_information's arrays. */
 enum {
     BORA_FORM_COMPLETE = 1,
-    BORA_FORM_OLD_CYCLONE = 2,
+    BORA_FORM_OLD_OBJECTS = 2,
     BORA_FORMS = 4,
 };
 

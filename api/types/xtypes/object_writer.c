@@ -1,4 +1,4 @@
-/* Cyclone DDS 0.10 departs from the standard in four ways, each marked here by `old_cyclone`. It
+/* Cyclone DDS 0.10 departs from the standard in four ways, each marked here by `old_objects`. It
  * refuses an equal type that is described otherwise, so Bora has those forms too. */
 #include "api/types/xtypes/object_writer.h"
 
@@ -9,7 +9,7 @@ struct writer {
     bora_cdr_writer *out;
     unsigned form;
     bool complete;
-    bool old_cyclone;
+    bool old_objects;
 };
 
 /* A key list may mark a member of the base, which that base's own object does not say. */
@@ -51,7 +51,7 @@ static bool is_large(const struct writer *w, const struct bora_model_type *type)
 {
     uint64_t extent = MAX(type->bound, 1);
     for (size_t i = 0; i < type->dimension_count && extent <= UINT8_MAX; i++)
-        extent = w->old_cyclone ? extent * type->dimensions[i] : type->dimensions[i];
+        extent = w->old_objects ? extent * type->dimensions[i] : type->dimensions[i];
     return extent > UINT8_MAX;
 }
 
@@ -73,7 +73,7 @@ static void put_identifier(const struct writer *w, const struct bora_described *
     if (described->ids[w->form].equivalence) {
         bora_type_id_put(w->out, &described->ids[w->form]);
     } else if (bora_is_primitive(type)) {
-        put(w, 1, bora_type_kind(w->old_cyclone ? bora_without_int8(type->kind) : type->kind));
+        put(w, 1, bora_type_kind(w->old_objects ? bora_without_int8(type->kind) : type->kind));
     } else if (bora_is_string(type)) {
         put(w, 1, (type->kind == BORA_KIND_STRING ? BORA_TI_STRING : BORA_TI_WSTRING) + large);
         put(w, large ? 4 : 1, type->bound);
@@ -162,7 +162,7 @@ static void put_labels(const struct writer *w, const struct bora_member *member)
     size_t start = w->out->at;
     for (size_t i = 0; i < member->label_count; i++)
         put(w, 4, (uint32_t)member->labels[i].integer);
-    if (!w->out->measuring && !w->old_cyclone)
+    if (!w->out->measuring && !w->old_objects)
         qsort(w->out->body + start, member->label_count, sizeof(int32_t), by_label);
 }
 
@@ -218,7 +218,7 @@ static void put_literal(const struct writer *w, const struct bora_model_type *ty
 {
     size_t start = bora_cdr_put_open(w->out);
     if (type->kind == BORA_KIND_ENUM) {
-        bool is_default = literal->value == type->default_literal && !is_first && !w->old_cyclone;
+        bool is_default = literal->value == type->default_literal && !is_first && !w->old_objects;
         size_t common = bora_cdr_put_open(w->out);
         put(w, 4, (uint32_t)literal->value);
         put(w, 2, is_default * BORA_MEMBER_DEFAULT);
@@ -309,7 +309,7 @@ static void put_wrapper(const struct writer *w, const struct bora_described *des
 void bora_type_object_put(bora_cdr_writer *out, const struct bora_described *described,
                           unsigned form)
 {
-    const struct writer w = {out, form, form & BORA_FORM_COMPLETE, form & BORA_FORM_OLD_CYCLONE};
+    const struct writer w = {out, form, form & BORA_FORM_COMPLETE, form & BORA_FORM_OLD_OBJECTS};
     const struct bora_model_type *type = described->type;
     size_t start = bora_cdr_put_open(out);
     put(&w, 1, BORA_EK_MINIMAL + w.complete);

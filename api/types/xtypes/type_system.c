@@ -6,7 +6,7 @@
 #include "api/types/xtypes/learnt.h"
 #include "api/types/xtypes/load.h"
 #include "api/types/xtypes/lookup_message.h"
-#include "engine/discovery/change.h"
+#include "engine/discovery/builtin_sample.h"
 #include "engine/discovery/compatibility.h"
 
 #define MAX_DEPENDENCY_ROOTS 16 /* in one request; each is loaded to find its parts */
@@ -19,7 +19,7 @@ static size_t inform(const bora_type_information *own, enum bora_dialect dialect
         return 0;
     bora_cdr_writer out = {.body = information, .xcdr2 = true};
     bora_information_put(&out, own,
-                         dialect == BORA_OLD_CYCLONE_DIALECT ? BORA_FORM_OLD_CYCLONE : 0);
+                         dialect == BORA_OLD_OBJECTS_DIALECT ? BORA_FORM_OLD_OBJECTS : 0);
     return out.at;
 }
 
@@ -92,7 +92,7 @@ static bool is_assignable(const struct bora_endpoint_type *writer,
 
 unsigned bora_assignability_rules(const struct bora_endpoint *endpoint)
 {
-    unsigned rules = endpoint->type.old_cyclone ? BORA_NO_INT8 : 0;
+    unsigned rules = endpoint->type.old_objects ? BORA_NO_INT8 : 0;
     if (!bora_is_writer(endpoint))
         return rules | endpoint->qos.type_consistency;
     return endpoint->qos.representations == BORA_REPRESENTS_XCDR1 ? rules | BORA_SENT_AS_XCDR1
@@ -119,11 +119,11 @@ static enum bora_type_relation relate(const struct bora_endpoint *writer,
                  writer->type.wchar_size, reader->type.wchar_size);
         return BORA_TYPES_DIFFER;
     }
-    bool old_cyclone = types[0]->old_cyclone || types[1]->old_cyclone;
+    bool old_objects = types[0]->old_objects || types[1]->old_objects;
     bora_type_id ids[2][2];
     for (int side = 0; side < 2; side++) {
         const char *cause =
-            identify(types[side], old_cyclone ? BORA_FORM_OLD_CYCLONE : 0, ids[side]);
+            identify(types[side], old_objects ? BORA_FORM_OLD_OBJECTS : 0, ids[side]);
         if (cause)
             return unchecked(side, cause, why, capacity);
     }

@@ -3,9 +3,9 @@
 #include "api/dcps/entities.h"
 #include "api/tools/cli/base/output.h"
 #include "api/tools/cli/base/stop.h"
+#include "engine/discovery/address_validation.h"
 #include "engine/discovery/diagnosis.h"
 #include "engine/discovery/topic.h"
-#include "engine/discovery/verification.h"
 
 #include <bora/ros.h>
 
@@ -72,10 +72,10 @@ void cli_domain_unlock(const struct cli_domain *domain)
 
 static bool is_listed(const struct bora_proxy_participant *peer)
 {
-    for (enum bora_channel_kind kind = BORA_PUBLICATIONS; kind <= BORA_SUBSCRIPTIONS; kind++)
+    for (enum bora_builtin_pair_kind kind = BORA_PUBLICATIONS; kind <= BORA_SUBSCRIPTIONS; kind++)
         if (peer->writers[kind].reader && !bora_has_listed(peer, kind))
             return false;
-    return bora_is_verified(peer);
+    return bora_is_validated(peer);
 }
 
 bool cli_peer_is_mute(const struct bora_proxy_participant *peer)
@@ -223,7 +223,7 @@ bool cli_operand_names(const char *operand, const char *topic)
 struct bora_endpoint cli_copy_endpoint(const struct bora_endpoint *endpoint)
 {
     struct bora_endpoint copy = {.guid = endpoint->guid,
-                                 .type.old_cyclone = endpoint->type.old_cyclone,
+                                 .type.old_objects = endpoint->type.old_objects,
                                  .type.wchar_size = endpoint->type.wchar_size,
                                  .type.encoding = endpoint->type.encoding};
     bora_endpoint_describe(&copy, endpoint->type_name, endpoint->type.information, &endpoint->qos);

@@ -3,7 +3,7 @@
 #include "api/tools/cli/discovery/describe.h"
 #include "api/tools/cli/discovery/domain.h"
 #include "api/tools/cli/discovery/listing.h"
-#include "engine/discovery/observer.h"
+#include "engine/discovery/listener.h"
 #include "engine/discovery/proxy_participant.h"
 
 #include <fnmatch.h>
@@ -109,7 +109,7 @@ static int list(const struct cli_domain *domain, const struct cli_arguments *arg
 
 /* All of it is under control's lock. */
 struct watch {
-    struct bora_observer observer;
+    struct bora_discovery_listener observer;
     const struct cli_domain *domain;
     const char *pattern;
     json_t *present; /* the last description of each, by GUID */
@@ -139,7 +139,7 @@ static void note_event(struct watch *watch, const char *kind, json_t *descriptio
     eventfd_write(watch->wake_fd, 1);
 }
 
-static void on_participant(struct bora_observer *observer,
+static void on_participant(struct bora_discovery_listener *observer,
                            const struct bora_participant_facts *facts, bool present)
 {
     struct watch *watch = BORA_CONTAINER(observer, struct watch, observer);
@@ -149,8 +149,8 @@ static void on_participant(struct bora_observer *observer,
         note_event(watch, "participant", cli_describe_participant(peer), present);
 }
 
-static void on_endpoint(struct bora_observer *observer, const struct bora_endpoint *endpoint,
-                        bool present)
+static void on_endpoint(struct bora_discovery_listener *observer,
+                        const struct bora_endpoint *endpoint, bool present)
 {
     struct watch *watch = BORA_CONTAINER(observer, struct watch, observer);
     if (is_wanted(watch->pattern, endpoint->topic->name))
@@ -190,7 +190,7 @@ static int follow(const struct cli_domain *domain, const struct cli_arguments *a
     watch.present = json_object();
     watch.events = json_array();
     cli_domain_lock(domain);
-    bora_observer_attach(domain->local, &watch.observer);
+    bora_discovery_listen(domain->local, &watch.observer);
     cli_domain_unlock(domain);
     while (cli_flush() && cli_wait(watch.wake_fd, BORA_NEVER))
         print_events(&watch, arguments->json);

@@ -22,7 +22,7 @@ static void print_data(const struct cli_arrival *arrival)
 static void print_key(const struct cli_arrival *arrival)
 {
     const struct bora_model_type *type = arrival->source->type;
-    bool decodable = type && type->keyed && (type->flat_key || !arrival->source->old_cyclone);
+    bool decodable = type && type->keyed && (type->flat_key || !arrival->source->old_objects);
     if (arrival->size && decodable &&
         cli_print_sample(stdout, type, arrival->bytes, arrival->size, true))
         return;

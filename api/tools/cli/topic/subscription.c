@@ -8,7 +8,7 @@
 #include "api/tools/cli/topic/scope.h"
 #include "api/types/xtypes/interpreter.h"
 #include "engine/discovery/compatibility.h"
-#include "engine/discovery/observer.h"
+#include "engine/discovery/listener.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
 
@@ -52,7 +52,7 @@ struct cli_subscription {
     bool best_effort;
     struct cli_idl idl;
     struct cli_domain domain;
-    struct bora_observer observer;
+    struct bora_discovery_listener observer;
 
     struct cli_inbox inbox;
     struct sighting *sightings, **sightings_end; /* under control's lock */
@@ -68,7 +68,7 @@ struct cli_subscription {
     int status;
 };
 
-static void on_participant(struct bora_observer *observer,
+static void on_participant(struct bora_discovery_listener *observer,
                            const struct bora_participant_facts *facts, bool present)
 {
     (void)observer;
@@ -76,8 +76,8 @@ static void on_participant(struct bora_observer *observer,
     (void)present;
 }
 
-static void on_endpoint(struct bora_observer *observer, const struct bora_endpoint *endpoint,
-                        bool present)
+static void on_endpoint(struct bora_discovery_listener *observer,
+                        const struct bora_endpoint *endpoint, bool present)
 {
     struct cli_subscription *subscription =
         BORA_CONTAINER(observer, struct cli_subscription, observer);
@@ -274,7 +274,7 @@ static void heed(struct cli_subscription *subscription, struct sighting *sightin
         source->shown.name = sighting->name;
         source->shown.program = sighting->program;
         source->shown.seen_at = bora_now();
-        source->shown.old_cyclone = sighting->writer.type.old_cyclone;
+        source->shown.old_objects = sighting->writer.type.old_objects;
         source->node.key = bora_guid_key(&guid->prefix, guid->entity);
         bora_trie_put(slot, &source->node);
         bora_list_append(&subscription->sources, &source->link);
@@ -404,7 +404,7 @@ static int start(struct cli_subscription *subscription, const struct cli_argumen
     subscription->hint_at = bora_after(bora_now(), HINT_DELAY);
     cli_domain_lock(&subscription->domain);
     subscription->sources_by_guid.seed = subscription->domain.local->peers_by_prefix.seed;
-    bora_observer_attach(subscription->domain.local, &subscription->observer);
+    bora_discovery_listen(subscription->domain.local, &subscription->observer);
     cli_domain_unlock(&subscription->domain);
     return EXIT_SUCCESS;
 }
@@ -417,7 +417,7 @@ int cli_subscribe(const struct cli_arguments *arguments, enum cli_interest inter
     made->scope = (struct cli_scope){&made->domain, made->operand, .one_partition = !labelled};
     made->interest = interest;
     made->best_effort = cli_flag(arguments, "best-effort");
-    made->observer = (struct bora_observer){on_participant, on_endpoint};
+    made->observer = (struct bora_discovery_listener){on_participant, on_endpoint};
     made->sightings_end = &made->sightings;
     bora_list_init(&made->taps);
     bora_list_init(&made->sources);

@@ -20,7 +20,7 @@ struct cli_source {
     json_t *partitions; /* as cli_describe_partitions() has them */
     char *where;        /* and as cli_name_partitions() does */
     bora_time seen_at;
-    bool old_cyclone;
+    bool old_objects;
     bool present;
     const struct bora_model_type *type; /* NULL if it is not known */
     void *state;                        /* the command's own; it goes to free() */

@@ -1,4 +1,4 @@
-#include "engine/discovery/audit.h"
+#include "engine/discovery/sedp_resync.h"
 
 #include "engine/discovery/proxy_endpoint.h"
 
@@ -22,35 +22,35 @@ static bool lost_its_state(const struct bora_proxy_participant *peer, bora_time 
            bora_before(around, bora_after(at, AMNESIA_WINDOW));
 }
 
-static void begin(struct bora_proxy_participant *peer, enum bora_channel_kind kind,
+static void begin(struct bora_proxy_participant *peer, enum bora_builtin_pair_kind kind,
                   struct bora_context *context)
 {
     BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
-        if (bora_channel_of(&proxy->endpoint) == kind)
+        if (bora_sedp_kind_of(&proxy->endpoint) == kind)
             proxy->in_doubt = true;
     }
     bora_count(context, BORA_COUNT_AUDITS);
     struct bora_writer_proxy *writer = &peer->writers[kind];
     peer->audits[kind] =
-        (struct bora_audit){.running = true, .end = writer->next, .began_at = context->now};
+        (struct bora_resync){.running = true, .end = writer->next, .began_at = context->now};
     bora_writer_proxy_rewind(writer, context);
 }
 
-static void conclude(struct bora_proxy_participant *peer, enum bora_channel_kind kind)
+static void conclude(struct bora_proxy_participant *peer, enum bora_builtin_pair_kind kind)
 {
     BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
-        if (proxy->in_doubt && bora_channel_of(&proxy->endpoint) == kind)
+        if (proxy->in_doubt && bora_sedp_kind_of(&proxy->endpoint) == kind)
             bora_proxy_endpoint_delete(proxy, false);
     }
     peer->audits[kind].running = false;
 }
 
-void bora_audit_review(struct bora_proxy_participant *peer)
+void bora_resync_review(struct bora_proxy_participant *peer)
 {
     struct bora_context *context = peer->local->discovery->context;
-    for (enum bora_channel_kind kind = 0; kind <= BORA_SUBSCRIPTIONS; kind++) {
+    for (enum bora_builtin_pair_kind kind = 0; kind <= BORA_SUBSCRIPTIONS; kind++) {
         struct bora_writer_proxy *writer = &peer->writers[kind];
-        struct bora_audit *audit = &peer->audits[kind];
+        struct bora_resync *audit = &peer->audits[kind];
         bool caught_up =
             audit->running && bora_writer_proxy_is_caught_up(writer) && writer->next >= audit->end;
         /* An endpoint that is announced again leaves a gap, and only a heartbeat shows that more is

@@ -1,11 +1,11 @@
-#include "engine/discovery/move.h"
+#include "engine/discovery/address_change.h"
 
+#include "engine/discovery/address_validation.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/sedp.h"
 #include "engine/discovery/spdp.h"
-#include "engine/discovery/verification.h"
 
 #define ANSWER_TIME (300 * BORA_MILLISECOND)
 /* Peers read unicast and multicast on different threads, and an announcement must not overtake the
@@ -50,11 +50,11 @@ static uint32_t nearer_ip(const struct bora_proxy_participant *peer)
 /* A peer can remember the old addresses for one lease, even if it was not known here meanwhile. */
 static bool may_be_misled(const struct bora_proxy_participant *peer, bora_time now)
 {
-    const struct bora_move *move = &peer->local->move;
+    const struct bora_address_change *move = &peer->local->move;
     bora_duration lease = peer->local->lease;
     if (bora_peer_has(peer, BORA_PEER_IS_BORA) || !peer->metatraffic.ip)
         return false;
-    if (!bora_is_verified(peer) && nearer_ip(peer) &&
+    if (!bora_is_validated(peer) && nearer_ip(peer) &&
         bora_elapsed(peer->discovered_at, now) < MEETING_TIME)
         return true;
     return move->members >> peer->member & 1 && bora_reached(move->at, peer->heard_directly_at) &&
@@ -69,7 +69,7 @@ static bool dismiss_if_due(struct bora_proxy_participant *peer, bora_time now)
         return false;
     bora_proxy_participant_log(
         peer, BORA_INFO, "does not use an address of ours that works, and is made to start afresh");
-    bora_spdp_dismiss(peer);
+    bora_spdp_send_goodbye_to(peer);
     return true;
 }
 
@@ -77,12 +77,12 @@ static void follow_up(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_local_participant *local =
         BORA_CONTAINER(timer, struct bora_local_participant, move.timer);
-    struct bora_move *move = &local->move;
+    struct bora_address_change *move = &local->move;
     if (move->untold) {
         move->untold = !announce_again(local) || !announce_endpoints(local);
         BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
             if (may_be_misled(peer, context->now) && nearer_ip(peer))
-                bora_spdp_introduce(peer, nearer_ip(peer));
+                bora_spdp_send_one_address_to(peer, nearer_ip(peer));
         }
         bora_spdp_restart(local);
         bora_timer_set(&context->timers, timer, bora_after(context->now, GOODBYE_INTERVAL));
@@ -122,10 +122,10 @@ static void reconsider_peers(struct bora_local_participant *local, unsigned memb
     }
 }
 
-void bora_move_if_readdressed(struct bora_local_participant *local, unsigned member)
+void bora_address_change_check(struct bora_local_participant *local, unsigned member)
 {
     struct bora_context *context = local->discovery->context;
-    struct bora_move *move = &local->move;
+    struct bora_address_change *move = &local->move;
     struct bora_locators own = bora_own_locators(local->discovery->port, local->metatraffic.port);
     bool moved = !are_same(&own, &move->announced);
     /* Several members can change at once. */
@@ -140,7 +140,8 @@ void bora_move_if_readdressed(struct bora_local_participant *local, unsigned mem
     bora_timer_set(&context->timers, &move->timer, bora_after(context->now, ANSWER_TIME));
 }
 
-void bora_move_hear(struct bora_local_participant *local, const struct bora_arrival *arrival)
+void bora_address_change_on_traffic(struct bora_local_participant *local,
+                                    const struct bora_arrival *arrival)
 {
     if (!local->move.members ||
         arrival->to.ip != bora_port_member(local->discovery->port, arrival->to.member)->ip)
@@ -151,7 +152,7 @@ void bora_move_hear(struct bora_local_participant *local, const struct bora_arri
         peer->heard_directly_at = arrival->time;
 }
 
-void bora_move_meet(struct bora_proxy_participant *peer)
+void bora_address_change_on_new_path(struct bora_proxy_participant *peer)
 {
     struct bora_context *context = peer->local->discovery->context;
     struct bora_timer *timer = &peer->local->move.timer;
@@ -161,7 +162,7 @@ void bora_move_meet(struct bora_proxy_participant *peer)
     bora_timer_hasten(&context->timers, timer, bora_after(context->now, ANSWER_TIME));
 }
 
-void bora_move_close(struct bora_local_participant *local)
+void bora_address_change_close(struct bora_local_participant *local)
 {
     bora_timer_cancel(&local->discovery->context->timers, &local->move.timer);
 }

@@ -1,4 +1,4 @@
-#include "engine/discovery/change.h"
+#include "engine/discovery/builtin_sample.h"
 
 #include "engine/wire/announcement.h"
 #include "engine/wire/submessage.h"
@@ -11,8 +11,8 @@ struct bora_change *bora_blank_change(size_t size)
     return change;
 }
 
-struct bora_change *bora_twin_change(const struct bora_rtps_guid *guid, const uint8_t *payload,
-                                     size_t size, uint16_t twins)
+struct bora_change *bora_change_with_variants(const struct bora_rtps_guid *guid,
+                                              const uint8_t *payload, size_t size, uint16_t twins)
 {
     struct bora_change *change = bora_blank_change(size * (1 + (size_t)__builtin_popcount(twins)));
     if (!change)
@@ -27,7 +27,7 @@ struct bora_change *bora_twin_change(const struct bora_rtps_guid *guid, const ui
 struct bora_change *bora_announcement_change(const struct bora_rtps_guid *guid,
                                              const uint8_t *payload, size_t size)
 {
-    return bora_twin_change(guid, payload, size, 0);
+    return bora_change_with_variants(guid, payload, size, 0);
 }
 
 struct bora_change *bora_withdrawal_change(const struct bora_rtps_guid *guid)

@@ -1,4 +1,4 @@
-#include "engine/discovery/roll_call.h"
+#include "engine/discovery/multicast_probe.h"
 
 #include "engine/discovery/matching.h"
 #include "engine/discovery/path_probe.h"
@@ -51,7 +51,7 @@ static bora_time last_heartbeat(const struct bora_reader_proxy *proxy)
 }
 
 /* True if the member is still in doubt. */
-static bool judge(struct bora_membership *member, const struct bora_roll_call *roll)
+static bool judge(struct bora_membership *member, const struct bora_multicast_probing *roll)
 {
     if (member->peer->max_datagram < roll->called_size) {
         set_reached(member, 0);
@@ -117,13 +117,13 @@ static bool call(struct bora_local_participant *local, struct bora_group *group,
         const struct bora_reader_proxy *proxy = bora_publications_reader(member->peer);
         member->owed_an_answer = proxy && bora_before(proxy->answered_at, last_heartbeat(proxy));
     }
-    local->roll_call.called_size = padded ? size : 0;
+    local->multicast_probing.called_size = padded ? size : 0;
     group->size = size;
     group->padded_at = padded ? now : group->padded_at;
     return true;
 }
 
-static void close_call(struct bora_roll_call *roll, bora_time now)
+static void close_call(struct bora_multicast_probing *roll, bora_time now)
 {
     struct bora_group *group = roll->calling;
     bool in_doubt = false;
@@ -137,7 +137,7 @@ static void close_call(struct bora_roll_call *roll, bora_time now)
 }
 
 /* Multicast saves nothing for a group of one. */
-static struct bora_group *next_due(struct bora_roll_call *roll)
+static struct bora_group *next_due(struct bora_multicast_probing *roll)
 {
     struct bora_group *next = NULL;
     BORA_LIST_EACH(struct bora_group, group, &roll->groups, link) {
@@ -150,8 +150,8 @@ static struct bora_group *next_due(struct bora_roll_call *roll)
 static void on_timer(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_local_participant *local =
-        BORA_CONTAINER(timer, struct bora_local_participant, roll_call.timer);
-    struct bora_roll_call *roll = &local->roll_call;
+        BORA_CONTAINER(timer, struct bora_local_participant, multicast_probing.timer);
+    struct bora_multicast_probing *roll = &local->multicast_probing;
     if (roll->calling)
         close_call(roll, context->now);
     struct bora_group *group = next_due(roll);
@@ -165,14 +165,15 @@ static void on_timer(struct bora_timer *timer, struct bora_context *context)
     bora_timer_set(&context->timers, timer, bora_after(context->now, ANSWER_TIME));
 }
 
-void bora_roll_call_open(struct bora_local_participant *local)
+void bora_multicast_probe_open(struct bora_local_participant *local)
 {
-    bora_list_init(&local->roll_call.groups);
-    local->roll_call.by_address.seed = local->peers_by_prefix.seed;
-    local->roll_call.timer.fire = on_timer;
+    bora_list_init(&local->multicast_probing.groups);
+    local->multicast_probing.by_address.seed = local->peers_by_prefix.seed;
+    local->multicast_probing.timer.fire = on_timer;
 }
 
-static struct bora_group *get_group(struct bora_roll_call *roll, struct bora_address address)
+static struct bora_group *get_group(struct bora_multicast_probing *roll,
+                                    struct bora_address address)
 {
     struct bora_trie_node **slot = bora_trie_slot(&roll->by_address, key_of(address));
     if (*slot)
@@ -192,7 +193,7 @@ static struct bora_group *get_group(struct bora_roll_call *roll, struct bora_add
 /* Once the SEDP exchange, or the search for a size, that caused this has died down. */
 static void call_soon(struct bora_membership *member)
 {
-    struct bora_roll_call *roll = &member->peer->local->roll_call;
+    struct bora_multicast_probing *roll = &member->peer->local->multicast_probing;
     struct bora_context *context = member->peer->local->discovery->context;
     member->path_size = member->peer->max_datagram;
     member->group->size = 0;
@@ -202,8 +203,8 @@ static void call_soon(struct bora_membership *member)
         bora_timer_hasten(&context->timers, &roll->timer, member->group->due);
 }
 
-struct bora_membership *bora_roll_call_join(struct bora_proxy_participant *peer,
-                                            struct bora_address group)
+struct bora_membership *bora_membership_join(struct bora_proxy_participant *peer,
+                                             struct bora_address group)
 {
     BORA_LIST_EACH(struct bora_membership, member, &peer->memberships, peer_link) {
         if (bora_address_equal(member->group->address, group)) {
@@ -213,7 +214,7 @@ struct bora_membership *bora_roll_call_join(struct bora_proxy_participant *peer,
             return member;
         }
     }
-    struct bora_roll_call *roll = &peer->local->roll_call;
+    struct bora_multicast_probing *roll = &peer->local->multicast_probing;
     struct bora_membership *member = calloc(1, sizeof *member);
     if (!member || !(member->group = get_group(roll, group))) {
         free(member);
@@ -228,12 +229,12 @@ struct bora_membership *bora_roll_call_join(struct bora_proxy_participant *peer,
     return member;
 }
 
-void bora_roll_call_leave(struct bora_membership *membership)
+void bora_membership_leave(struct bora_membership *membership)
 {
     if (!membership || --membership->matches)
         return;
     struct bora_local_participant *local = membership->peer->local;
-    struct bora_roll_call *roll = &local->roll_call;
+    struct bora_multicast_probing *roll = &local->multicast_probing;
     struct bora_group *group = membership->group;
     bora_unlink(&membership->peer_link);
     bora_unlink(&membership->group_link);

@@ -20,11 +20,11 @@ struct bora_membership {
     bool owed_an_answer;
 };
 
-void bora_roll_call_open(struct bora_local_participant *local);
+void bora_multicast_probe_open(struct bora_local_participant *local);
 
 /* Records that a match would use the group. NULL past a limit, and it then uses unicast. */
-struct bora_membership *bora_roll_call_join(struct bora_proxy_participant *peer,
-                                            struct bora_address group);
+struct bora_membership *bora_membership_join(struct bora_proxy_participant *peer,
+                                             struct bora_address group);
 
 /* Whether the peer may be sent to through the group. Its own path may have shrunk since the call.
  */
@@ -34,4 +34,4 @@ static inline bool bora_membership_is_usable(const struct bora_membership *membe
 }
 
 /* Accepts NULL. */
-void bora_roll_call_leave(struct bora_membership *membership);
+void bora_membership_leave(struct bora_membership *membership);

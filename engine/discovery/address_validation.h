@@ -5,20 +5,20 @@
 
 #include "engine/discovery/entities.h"
 
-static inline bool bora_is_verified(const struct bora_proxy_participant *peer)
+static inline bool bora_is_validated(const struct bora_proxy_participant *peer)
 {
     return peer->credit == INT64_MAX;
 }
 
 /* Makes room for a new peer, at the cost of the oldest unverified one if need be. */
-bool bora_verification_admit(struct bora_discovery *discovery);
+bool bora_validation_make_room(struct bora_discovery *discovery);
 
-void bora_verification_begin(struct bora_proxy_participant *peer);
-void bora_verification_forget(struct bora_proxy_participant *peer);
+void bora_validation_begin(struct bora_proxy_participant *peer);
+void bora_validation_forget(struct bora_proxy_participant *peer);
 
 /* The peer has sent a submessage of this size, which may pay for trying another of its addresses.
  */
-void bora_verification_credit(struct bora_proxy_participant *peer, size_t size);
+void bora_validation_credit(struct bora_proxy_participant *peer, size_t size);
 
 /* The peer has answered, or a participant that shares its socket has. */
-void bora_verification_pass(struct bora_proxy_participant *peer);
+void bora_validation_pass(struct bora_proxy_participant *peer);

@@ -1,4 +1,4 @@
-#include "engine/discovery/verification.h"
+#include "engine/discovery/address_validation.h"
 
 #include "engine/discovery/locator.h"
 #include "engine/discovery/path.h"
@@ -8,10 +8,10 @@
 #define CREDIT_FACTOR 4
 #define MOST_CREDIT 8192
 
-bool bora_verification_admit(struct bora_discovery *discovery)
+bool bora_validation_make_room(struct bora_discovery *discovery)
 {
     bool full = discovery->proxy_participant_count >= BORA_MAX_PROXY_PARTICIPANTS;
-    if (!full && discovery->unverified_count < BORA_MAX_UNVERIFIED)
+    if (!full && discovery->unverified_count < BORA_MAX_UNVALIDATED)
         return true;
     bora_count(discovery->context, BORA_COUNT_OVER_LIMIT);
     struct bora_proxy_participant *oldest =
@@ -21,22 +21,22 @@ bool bora_verification_admit(struct bora_discovery *discovery)
     return oldest != NULL;
 }
 
-void bora_verification_begin(struct bora_proxy_participant *peer)
+void bora_validation_begin(struct bora_proxy_participant *peer)
 {
     struct bora_discovery *discovery = peer->local->discovery;
     bora_list_append(&discovery->unverified, &peer->unverified_link);
     discovery->unverified_count++;
 }
 
-void bora_verification_forget(struct bora_proxy_participant *peer)
+void bora_validation_forget(struct bora_proxy_participant *peer)
 {
     peer->local->discovery->unverified_count -= bora_linked(&peer->unverified_link);
     bora_unlink(&peer->unverified_link);
 }
 
-void bora_verification_credit(struct bora_proxy_participant *peer, size_t size)
+void bora_validation_credit(struct bora_proxy_participant *peer, size_t size)
 {
-    if (bora_is_verified(peer))
+    if (bora_is_validated(peer))
         return;
     peer->credit += (int64_t)(CREDIT_FACTOR * size);
     if (peer->credit > MOST_CREDIT)
@@ -44,22 +44,22 @@ void bora_verification_credit(struct bora_proxy_participant *peer, size_t size)
     bora_path_try_next(peer);
 }
 
-void bora_verification_pass(struct bora_proxy_participant *peer)
+void bora_validation_pass(struct bora_proxy_participant *peer)
 {
-    if (bora_is_verified(peer))
+    if (bora_is_validated(peer))
         return;
     peer->held_back |= peer->credit <= 0;
     peer->credit = INT64_MAX;
     peer->warned = false;
     bora_keep_locators(peer->local->discovery->port, &peer->announced.metatraffic_unicast);
     bora_keep_locators(peer->local->discovery->port, &peer->announced.default_unicast);
-    bora_verification_forget(peer);
-    bora_proxy_participant_supersede(peer);
+    bora_validation_forget(peer);
+    bora_lease_end_predecessor(peer);
     bora_path_confirm(peer);
-    bora_sedp_resume_peer(peer);
+    bora_builtins_resume_peer(peer);
     BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->readerless,
                    readerless_link) {
         if (bora_address_equal(other->metatraffic, peer->metatraffic))
-            bora_verification_pass(other);
+            bora_validation_pass(other);
     }
 }

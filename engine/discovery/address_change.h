@@ -12,12 +12,13 @@
 #include "engine/match/arrival.h"
 
 /* After the member has come up, perhaps with other addresses. The caller restarts announcements. */
-void bora_move_if_readdressed(struct bora_local_participant *local, unsigned member);
+void bora_address_change_check(struct bora_local_participant *local, unsigned member);
 
 /* For all discovery traffic: notes a peer that knows where the participant is now. */
-void bora_move_hear(struct bora_local_participant *local, const struct bora_arrival *arrival);
+void bora_address_change_on_traffic(struct bora_local_participant *local,
+                                    const struct bora_arrival *arrival);
 
 /* For a peer that has just been heard through a member for the first time. */
-void bora_move_meet(struct bora_proxy_participant *peer);
+void bora_address_change_on_new_path(struct bora_proxy_participant *peer);
 
-void bora_move_close(struct bora_local_participant *local);
+void bora_address_change_close(struct bora_local_participant *local);

@@ -7,11 +7,11 @@
 #include "engine/discovery/entities.h"
 
 /* Starts or concludes whatever audit is due. Call it whenever the peer has been heard. */
-void bora_audit_review(struct bora_proxy_participant *peer);
+void bora_resync_review(struct bora_proxy_participant *peer);
 
 /* Whether this announcement has been acted on before, and is only being read again. */
-static inline bool bora_audit_repeats(const struct bora_proxy_participant *peer,
-                                      enum bora_channel_kind kind, uint64_t sequence)
+static inline bool bora_resync_is_repeat(const struct bora_proxy_participant *peer,
+                                         enum bora_builtin_pair_kind kind, uint64_t sequence)
 {
     return sequence < peer->audits[kind].end;
 }

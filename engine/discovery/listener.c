@@ -1,12 +1,12 @@
-#include "engine/discovery/observer.h"
+#include "engine/discovery/listener.h"
 
-static struct bora_observer *observer_in(const struct bora_local_participant *local,
-                                         uint32_t domain)
+static struct bora_discovery_listener *observer_in(const struct bora_local_participant *local,
+                                                   uint32_t domain)
 {
     return local->domain == domain ? local->observer : NULL;
 }
 
-static void tell_of_local(struct bora_observer *observer,
+static void tell_of_local(struct bora_discovery_listener *observer,
                           const struct bora_local_participant *local, bool present)
 {
     struct bora_participant_facts facts = {
@@ -14,7 +14,7 @@ static void tell_of_local(struct bora_observer *observer,
     observer->on_participant(observer, &facts, present);
 }
 
-void bora_observe_local_participant(struct bora_local_participant *local, bool present)
+void bora_report_local_participant(struct bora_local_participant *local, bool present)
 {
     BORA_LIST_EACH(struct bora_local_participant, other, &local->discovery->participants, link) {
         if (observer_in(other, local->domain))
@@ -22,19 +22,20 @@ void bora_observe_local_participant(struct bora_local_participant *local, bool p
     }
 }
 
-void bora_observe_proxy_participant(struct bora_proxy_participant *peer, bool present)
+void bora_report_proxy_participant(struct bora_proxy_participant *peer, bool present)
 {
-    struct bora_observer *observer = peer->local->observer;
+    struct bora_discovery_listener *observer = peer->local->observer;
     struct bora_participant_facts facts = {
         &peer->prefix, peer->vendor.id, {peer->user_data, peer->user_data_size}};
     if (observer)
         observer->on_participant(observer, &facts, present);
 }
 
-void bora_observe_endpoint(struct bora_endpoint *endpoint, bool present)
+void bora_report_endpoint(struct bora_endpoint *endpoint, bool present)
 {
     if (!endpoint->local) {
-        struct bora_observer *observer = bora_as_proxy(endpoint)->participant->local->observer;
+        struct bora_discovery_listener *observer =
+            bora_as_proxy(endpoint)->participant->local->observer;
         if (observer)
             observer->on_endpoint(observer, endpoint, present);
         return;
@@ -47,7 +48,8 @@ void bora_observe_endpoint(struct bora_endpoint *endpoint, bool present)
     }
 }
 
-void bora_observer_attach(struct bora_local_participant *local, struct bora_observer *observer)
+void bora_discovery_listen(struct bora_local_participant *local,
+                           struct bora_discovery_listener *observer)
 {
     local->observer = observer;
     BORA_LIST_EACH(struct bora_local_participant, other, &local->discovery->participants, link) {
@@ -61,9 +63,9 @@ void bora_observer_attach(struct bora_local_participant *local, struct bora_obse
         }
     }
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
-        bora_observe_proxy_participant(peer, true);
+        bora_report_proxy_participant(peer, true);
         BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &peer->endpoints, link) {
-            bora_observe_endpoint(&proxy->endpoint, true);
+            bora_report_endpoint(&proxy->endpoint, true);
         }
     }
 }
