@@ -112,6 +112,8 @@ int main(int argc, char **argv)
     double percent = 100 * (double)cpu / (double)(bora_bench_now() - began), kib = 0;
     for (uint64_t i = 0; i < count; i++)
         kib += resident_kib(nodes[i]) / (double)count;
+    for (uint64_t i = 0; i < count; i++) /* so that none reports the end of the others */
+        kill(nodes[i], SIGSTOP);
     for (uint64_t i = 0; i < count; i++)
         kill(nodes[i], SIGKILL);
     while (wait(NULL) > 0) {
