@@ -2,7 +2,6 @@
 
 #include "pmd/os/memory.h"
 
-#define SMALLEST_SEGMENT ((size_t)2 << 20)
 #define LARGEST_GROWTH ((size_t)8 << 20) /* one block that lasts keeps its whole segment */
 
 /* Zeroing a segment this large takes longer than the port can hold what arrives meanwhile. */
@@ -14,7 +13,7 @@
 struct bora_heap_segment {
     struct bora_heap_segment *next;
     size_t size;
-    bool mapped;       /* only these go back; the others are reserved, or the heap's first */
+    bool mapped;       /* only these go back; the others are reserved, or among the heap's first */
     unsigned age;      /* sweeps that have found it empty */
     size_t swept_size; /* of the blocks in `free`, and of scraps too small for one */
     struct bora_heap_block *free[BORA_SIZE_CLASSES];
@@ -74,14 +73,15 @@ bool bora_heap_reserve(struct bora_heap *heap, size_t size, size_t count)
 
 static size_t growth_for(size_t total_size)
 {
-    size_t growth = bora_min(bora_max(total_size / 2, SMALLEST_SEGMENT), LARGEST_GROWTH);
+    size_t least = bora_min(bora_max(total_size, BORA_HEAP_SMALL_SPARE), BORA_HEAP_LARGE_SPARE);
+    size_t growth = bora_min(bora_max(total_size / 2, least), LARGEST_GROWTH);
     return bora_round_up(growth, BORA_CACHE_LINE);
 }
 
 /* Puts a new spare in place of any that there is. */
 static bool add_spare(struct bora_heap *heap, size_t size)
 {
-    bool is_first = size == SMALLEST_SEGMENT && heap->total_size < SMALLEST_SEGMENT;
+    bool is_first = size <= BORA_HEAP_LARGE_SPARE && heap->total_size < BORA_HEAP_LARGE_SPARE;
     struct bora_heap_segment *segment = create_segment(heap, size, !is_first);
     if (!segment)
         return false;
@@ -93,9 +93,9 @@ static bool add_spare(struct bora_heap *heap, size_t size)
     return true;
 }
 
-bool bora_heap_prime(struct bora_heap *heap)
+bool bora_heap_prime(struct bora_heap *heap, size_t size)
 {
-    return add_spare(heap, growth_for(heap->total_size));
+    return heap->spare_size >= size || add_spare(heap, size);
 }
 
 static void shrink(struct bora_heap *heap)

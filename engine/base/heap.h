@@ -13,6 +13,11 @@
 #include <sanitizer/asan_interface.h>
 #include <stdatomic.h>
 
+/* A heap doubles from the smaller of these, until it grows by the larger. That one is enough for a
+ * burst at full rate to last until control has provided the next. */
+#define BORA_HEAP_SMALL_SPARE ((size_t)128 << 10)
+#define BORA_HEAP_LARGE_SPARE ((size_t)2 << 20)
+
 struct bora_heap_block {
     struct bora_heap_block *next;
 };
@@ -44,8 +49,8 @@ struct bora_heap {
 /* Before the owner starts. Adds free blocks; false if memory is short. */
 bool bora_heap_reserve(struct bora_heap *heap, size_t size, size_t count);
 
-/* Before the owner starts. Adds a spare segment; false if memory is short. */
-bool bora_heap_prime(struct bora_heap *heap);
+/* Control. Makes the spare segment at least this large; false if memory is short. */
+bool bora_heap_prime(struct bora_heap *heap, size_t size);
 
 /* Control. Provides the segment that was asked for, if any, and frees those that are unused. */
 void bora_heap_supply(struct bora_heap *heap);

@@ -84,6 +84,15 @@ static int reserve(struct bora_data_reader *reader, const struct bora_endpoint_c
     return 0;
 }
 
+/* A best-effort sample that finds no memory is lost for good, so a burst must find enough. */
+static int prepare_for_bursts(struct bora_data_reader *reader, struct bora_error *error)
+{
+    bora_control_lock(&reader->endpoint.runtime->control);
+    bool primed = bora_heap_prime(reader->protocol.heap, BORA_HEAP_LARGE_SPARE);
+    bora_control_unlock(&reader->endpoint.runtime->control);
+    return primed ? 0 : bora_fail(error, -ENOMEM, "out of memory");
+}
+
 static void init_admission(struct bora_data_reader *reader,
                            const struct bora_endpoint_config *config, uint64_t seed)
 {
@@ -127,7 +136,9 @@ int bora_data_reader_open(struct bora_data_reader *reader,
     bora_list_init(&protocol->stalls);
     init_admission(reader, config, seed);
 
-    int result = config->limits.samples ? reserve(reader, config, error) : 0;
+    int result = config->limits.samples ? reserve(reader, config, error)
+                 : protocol->reliable   ? 0
+                                        : prepare_for_bursts(reader, error);
     if (result == 0)
         result = bora_endpoint_publish(&reader->endpoint, config, error);
     if (result < 0)

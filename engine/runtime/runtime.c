@@ -1,5 +1,6 @@
 #include "engine/runtime/runtime.h"
 
+#include "engine/discovery/locator.h"
 #include "engine/runtime/worker_thread.h"
 
 #include <errno.h>
@@ -7,7 +8,7 @@
 #include <stdio.h>
 
 #define CONTROL_RING_SIZE ((size_t)256 << 10) /* over twice the largest submessage */
-#define FROM_CONTROL_RING_SIZE ((size_t)256 << 10)
+#define FROM_CONTROL_RING_SIZE ((size_t)128 << 10)
 #define ARRIVAL_RING_SIZE ((size_t)256 << 10) /* about 2,700 submessages */
 #define LOG_RING_SIZE ((size_t)64 << 10)
 #define FIRST_HEAP_SIZE ((size_t)256 << 10)
@@ -65,8 +66,12 @@ static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora
     int result = bora_mailbox_init(&worker->home.mailbox, mode == BORA_RUN_SLEEPING);
     if (result < 0 || (mode == BORA_RUN_SLEEPING && (result = bora_sleep_open(worker)) < 0))
         return result;
-    bool created = create_rings(worker) && bora_heap_reserve(&worker->heap, FIRST_HEAP_SIZE, 1) &&
-                   bora_heap_prime(&worker->heap);
+    /* A large sample from a network must be assembled as it arrives. A neighbour's is read in
+     * place. */
+    size_t spare = bora_has_network(runtime->port) ? BORA_HEAP_LARGE_SPARE : BORA_HEAP_SMALL_SPARE;
+    bool created = create_rings(worker) &&
+                   bora_heap_reserve(&worker->heap, bora_min(spare, FIRST_HEAP_SIZE), 1) &&
+                   bora_heap_prime(&worker->heap, spare);
     return created ? 0 : -ENOMEM;
 }
 

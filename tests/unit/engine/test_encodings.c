@@ -17,7 +17,7 @@ static void ignore_request(struct bora_heap *asking, void *argument)
 static void open_heap(void)
 {
     heap.ask = ignore_request;
-    cr_assert(bora_heap_prime(&heap));
+    cr_assert(bora_heap_prime(&heap, BORA_HEAP_LARGE_SPARE));
 }
 
 static void close_heap(void)
