@@ -3,6 +3,11 @@
 
 #define LONGEST_ROUND_TRIP (250 * BORA_MILLISECOND)
 
+/* A reader that is catching up asks for all that one ACKNACK can name. Sending and reading that
+ * much takes longer than a round trip, and it is seldom all lost, so it gets this much more time.
+ */
+#define FULL_SET_TIME (10 * BORA_MILLISECOND)
+
 /* An answer that followed a repair says nothing of the path, and one slow answer says little. */
 static void measure_round_trip(struct bora_reader_proxy *proxy, uint64_t acknowledged,
                                bora_time now)
@@ -44,7 +49,8 @@ static void note_request(struct bora_reader_proxy *proxy, const struct bora_numb
         return;
     proxy->asked_at = context->now;
     proxy->probes = 0;
-    if (bora_elapsed(proxy->repaired_at, context->now) >= proxy->round_trip)
+    bora_duration on_the_way = proxy->round_trip + (bora_set_full(missing) ? FULL_SET_TIME : 0);
+    if (bora_elapsed(proxy->repaired_at, context->now) >= on_the_way)
         proxy->repaired = (struct bora_number_set){0};
     bora_set_rebase(&proxy->repaired, missing->base);
     for (size_t i = 0; i < BORA_LENGTH(missing->words); i++)

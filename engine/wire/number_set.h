@@ -65,6 +65,14 @@ static inline bool bora_set_empty(const struct bora_number_set *set)
     return bora_set_length(set) == 0;
 }
 
+static inline bool bora_set_full(const struct bora_number_set *set)
+{
+    uint32_t all = UINT32_MAX;
+    for (size_t i = 0; i < BORA_LENGTH(set->words); i++)
+        all &= set->words[i];
+    return all == UINT32_MAX;
+}
+
 /* Moves the base, keeping the members that are still covered. */
 static inline void bora_set_rebase(struct bora_number_set *set, uint64_t base)
 {

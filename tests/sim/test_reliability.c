@@ -99,6 +99,25 @@ SCENARIO(reliability, a_lost_gap_to_a_late_joiner_is_sent_again)
     cr_assert_not(probe_take(reader, &first));
 }
 
+/* The writer has yet to measure the round trip, which is longer than it supposes. */
+SCENARIO(reliability, a_long_history_is_sent_to_a_late_joiner_once)
+{
+    enum {
+        SAMPLES = 8 * BORA_SET_SPAN
+    };
+    sim->delay = BORA_MS(1);
+    bora_writer *writer = probe_writer(a->participant, "t", LATCHED(SAMPLES));
+    for (uint32_t number = 0; number < SAMPLES; number++) {
+        MUST(probe_write(writer, 0, number, 0));
+        sim_run(sim, BORA_US(10));
+    }
+    bora_reader *reader = probe_reader(b->participant, "t", LATCHED(SAMPLES));
+    uint32_t next = 0;
+    cr_assert(SIM_UNTIL(sim, probe_take_in_order(reader, &next) == SAMPLES, BORA_SECONDS(1)));
+    sim_run(sim, BORA_MS(20));
+    cr_assert_leq(sim_counter(b, "reader.duplicate"), BORA_SET_SPAN);
+}
+
 SCENARIO(reliability, a_best_effort_reader_skips_a_lost_sample_at_once_and_counts_it)
 {
     struct pair pair = matched_pair("t", RELIABLE, BEST_EFFORT);
