@@ -59,6 +59,14 @@ int bora_pool_init_lazy(struct bora_pool *pool, unsigned count, uint32_t capacit
     return init(pool, count, capacity, reserve, true, count < MADE_AHEAD ? count : MADE_AHEAD);
 }
 
+int bora_pool_init_partly(struct bora_pool *pool, unsigned count, uint32_t capacity,
+                          unsigned reserve, unsigned resident)
+{
+    int result = init(pool, count, capacity, reserve, true, resident);
+    pool->plenty = count - resident + reserve;
+    return result;
+}
+
 struct bora_buffer *bora_pool_grow(struct bora_pool *pool)
 {
     if (!pool->unmade)

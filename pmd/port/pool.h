@@ -37,6 +37,11 @@ int bora_pool_init_sparse(struct bora_pool *pool, unsigned count, uint32_t capac
 int bora_pool_init_lazy(struct bora_pool *pool, unsigned count, uint32_t capacity,
                         unsigned reserve);
 
+/* A lazy pool that starts with `resident` buffers. The supply is PLENTY only while those suffice,
+ * so the others are touched only by a backlog, and never because samples are being kept. */
+int bora_pool_init_partly(struct bora_pool *pool, unsigned count, uint32_t capacity,
+                          unsigned reserve, unsigned resident);
+
 /* For bora_pool_take(), when none is free. Makes one free and returns it, or NULL. */
 struct bora_buffer *bora_pool_grow(struct bora_pool *pool) __attribute__((cold));
 

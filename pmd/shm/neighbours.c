@@ -176,6 +176,9 @@ static bool receive_regions(struct bora_neighbours *neighbours, struct bora_neig
             epoll_ctl(neighbours->fd, EPOLL_CTL_DEL, neighbour->link.regions_fd, NULL);
         if (result == -ECONNRESET || result == -EAGAIN)
             return false;
+        /* Only large samples use this pool, so it is made resident when they start. */
+        const struct bora_pool *pool = &queue_at(neighbours, 0)->enclosing;
+        bora_memory_fill(pool->memory, pool->memory_size);
         if (result < 0) {
             bora_fail(&warning, 0, "large samples from process %d will be copied: %s",
                       bora_socket_peer_pid(neighbour->link.fd), error.text);
@@ -288,19 +291,23 @@ static void accept_connections(struct bora_neighbours *neighbours, bora_time now
     listen_again(neighbours, EPOLL_CTL_MOD);
 }
 
-static int at_name(const struct bora_neighbours *neighbours, uint32_t name,
-                   int (*action)(const struct bora_rendezvous *rendezvous, const char *name))
-{
+struct name_text {
     char text[16];
-    snprintf(text, sizeof text, "%u", name);
-    return action(&neighbours->rendezvous, text);
+};
+
+static struct name_text text_of(uint32_t name)
+{
+    struct name_text result;
+    snprintf(result.text, sizeof result.text, "%u", name);
+    return result;
 }
 
 static int take_name(struct bora_neighbours *neighbours)
 {
     int fd = -EADDRINUSE;
     for (uint32_t name = 0; name < NAMES && fd == -EADDRINUSE; name++)
-        fd = at_name(neighbours, neighbours->own.name = name, bora_rendezvous_listen);
+        fd = bora_rendezvous_listen(&neighbours->rendezvous,
+                                    text_of(neighbours->own.name = name).text);
     if (fd < 0)
         return fd;
     neighbours->listener = fd;
@@ -331,14 +338,19 @@ static void search(struct bora_neighbours *neighbours, bora_time now)
                     result, now);
         return;
     }
+    int unused = -1;
     for (uint32_t name = 0; name < NAMES; name++) {
-        int fd = is_known(neighbours, name) ? -ECONNREFUSED
-                                            : at_name(neighbours, name, bora_rendezvous_connect);
+        int fd = is_known(neighbours, name)
+                     ? -ECONNREFUSED
+                     : bora_rendezvous_connect_with(&neighbours->rendezvous, text_of(name).text,
+                                                    &unused);
         if (fd >= 0)
             add_neighbour(neighbours, fd, name, now);
         else if (fd != -ECONNREFUSED)
             warn_cannot(neighbours, "call another process", fd, now);
     }
+    if (unused >= 0)
+        close(unused);
 }
 
 static void on_socket_event(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,

@@ -154,14 +154,22 @@ int bora_rendezvous_listen(const struct bora_rendezvous *rendezvous, const char 
     return fd;
 }
 
-int bora_rendezvous_connect(const struct bora_rendezvous *rendezvous, const char *name)
+int bora_rendezvous_connect_with(const struct bora_rendezvous *rendezvous, const char *name,
+                                 int *unused)
 {
     struct sockaddr_un address;
     socklen_t size = address_of(rendezvous, name, &address);
-    int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
+    int fd = *unused = *unused >= 0 ? *unused : socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
     if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0)
-        return give_up(fd, errno);
+        return -errno;
+    *unused = -1;
     return rendezvous->open || is_inside(rendezvous, fd) ? fd : give_up(fd, ECONNREFUSED);
+}
+
+int bora_rendezvous_connect(const struct bora_rendezvous *rendezvous, const char *name)
+{
+    int unused = -1, fd = bora_rendezvous_connect_with(rendezvous, name, &unused);
+    return fd < 0 ? give_up(unused, -fd) : fd;
 }
 
 int bora_rendezvous_accept(const struct bora_rendezvous *rendezvous, int listener)

@@ -38,6 +38,11 @@ int bora_rendezvous_listen(const struct bora_rendezvous *rendezvous, const char 
  * is stopped. */
 int bora_rendezvous_connect(const struct bora_rendezvous *rendezvous, const char *name);
 
+/* The same, for trying many names: making a socket costs more than a refusal. One that fails to
+ * connect is left in `*unused` for the next call. That starts as -1, and the caller closes it. */
+int bora_rendezvous_connect_with(const struct bora_rendezvous *rendezvous, const char *name,
+                                 int *unused);
+
 /* -EAGAIN if nobody is waiting; -ECONNREFUSED, having hung up, if the caller was an outsider. */
 int bora_rendezvous_accept(const struct bora_rendezvous *rendezvous, int listener);
 

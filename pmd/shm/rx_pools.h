@@ -19,8 +19,8 @@ struct bora_rx_pools {
 /* On zeroed memory. After -ENOMEM it must still be destroyed. */
 static inline int bora_rx_pools_init(struct bora_rx_pools *rx_pools)
 {
-    int result = bora_pool_init(&rx_pools->small, BORA_RX_POOL_SMALL_COUNT, BORA_RX_POOL_SMALL_SIZE,
-                                BORA_BURST);
+    int result = bora_pool_init_partly(&rx_pools->small, BORA_RX_POOL_SMALL_COUNT,
+                                       BORA_RX_POOL_SMALL_SIZE, BORA_BURST, 3 * BORA_BURST);
     return result < 0 ? result
                       : bora_pool_init_lazy(&rx_pools->large, BORA_RX_POOL_LARGE_COUNT,
                                             BORA_RING_MAX_DATAGRAM, BORA_BURST);

@@ -217,3 +217,20 @@ Test(trimming, a_sparse_pool_empties_its_buffers_and_loses_none)
     }
     bora_pool_destroy(&sparse);
 }
+
+Test(trimming, buffers_that_may_be_kept_are_resident_from_the_start)
+{
+    static struct bora_pool partly;
+    cr_assert_eq(bora_pool_init_partly(&partly, 512, 2304, BORA_BURST, 96), 0);
+    size_t before = resident(partly.memory, partly.memory_size);
+    cr_assert_lt(before, partly.memory_size / 3);
+    unsigned taken = 0;
+    for (; bora_pool_supply(&partly) == BORA_SUPPLY_PLENTY; taken++)
+        memset(bora_pool_bytes(bora_pool_take(&partly)), 1, 2304);
+    cr_assert_gt(taken, BORA_BURST);
+    cr_assert_eq(resident(partly.memory, partly.memory_size), before);
+    while (bora_pool_take(&partly))
+        taken++;
+    cr_assert_eq(taken, 512);
+    bora_pool_destroy(&partly);
+}
