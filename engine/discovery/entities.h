@@ -235,6 +235,7 @@ struct bora_local_participant {
     struct bora_address_change move;
     struct bora_timer announce_timer;
     bora_duration announce_delay;
+    unsigned announce_round;
     struct bora_change *announcement;
     struct bora_change *goodbye;
     struct bora_sample *partial_announcements[8];

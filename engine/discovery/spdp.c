@@ -25,6 +25,10 @@
 /* On loopback Cyclone does without multicast, and takes one of this many indices. */
 #define LOOPBACK_INDICES 10
 
+/* While only neighbours are known, one routine announcement in this many is multicast on loopback.
+ * That is every 30 s, the standard's default period. */
+#define LOOPBACK_ROUNDS 15
+
 static struct bora_locators locators_at(struct bora_port *port, uint32_t only_ip, uint16_t udp_port)
 {
     return only_ip ? bora_one_locator((struct bora_address){only_ip, udp_port})
@@ -70,7 +74,7 @@ static void transmit(struct bora_local_participant *local, struct bora_change *c
     struct bora_discovery *discovery = local->discovery;
     struct bora_turn turn = {
         .context = discovery->context, .entity = BORA_ENTITY_SPDP_WRITER, .bytes_left = INT64_MAX};
-    target.origin = &local->metatraffic;
+    target.origin = target.origin ? target.origin : &local->metatraffic;
     change->timestamp = discovery->wall_time;
     if (!bora_transmit_change(&turn, &target, change, &(uint32_t){0}))
         bora_count(discovery->context, BORA_COUNT_PORT_BUSY);
@@ -177,6 +181,15 @@ static void send_to_group(struct bora_local_participant *local, unsigned member,
         send_to_one_group(local, group, change);
 }
 
+static bool is_neighbour_at(struct bora_local_participant *local, uint32_t udp_port)
+{
+    BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
+        if (!peer->on_network && peer->metatraffic.port == udp_port)
+            return true;
+    }
+    return false;
+}
+
 static void announce_to_host(struct bora_local_participant *local, unsigned member, uint32_t ip,
                              unsigned indices)
 {
@@ -187,7 +200,8 @@ static void announce_to_host(struct bora_local_participant *local, unsigned memb
     for (unsigned index = 0; index < indices; index++) {
         uint32_t port = bora_unicast_port(local->domain, index, BORA_METATRAFFIC);
         struct bora_target target = {.address = {ip, (uint16_t)port, (uint8_t)member}};
-        if (port > UINT16_MAX || (ip == through->ip && index == local->index))
+        if (port > UINT16_MAX ||
+            (ip == through->ip && (index == local->index || is_neighbour_at(local, port))))
             continue;
         send_to(local, local->announcement, target);
         if (brief_too)
@@ -195,16 +209,33 @@ static void announce_to_host(struct bora_local_participant *local, unsigned memb
     }
 }
 
-static void announce_through(struct bora_local_participant *local, unsigned member)
+/* A routine announcement only renews a long lease, so no neighbour is woken for it. */
+static void remind_neighbours(struct bora_local_participant *local, unsigned member)
+{
+    struct bora_origin origin = local->metatraffic;
+    struct bora_address group = bora_group_address(local->domain, BORA_METATRAFFIC);
+    origin.dscp = BORA_DSCP_LOWER_EFFORT;
+    group.member = (uint8_t)member;
+    send_to(local, local->announcement, (struct bora_target){&origin, group});
+}
+
+static void announce_through(struct bora_local_participant *local, unsigned member, bool routine)
 {
     struct bora_discovery *discovery = local->discovery;
     const struct bora_port *port = bora_port_member(discovery->port, member);
-    send_to_group(local, member, local->announcement);
+    /* A copy on loopback would wake every neighbour, and a newcomer there announces itself. */
+    bool needless = routine && port->ip == INADDR_LOOPBACK && discovery->proxy_participant_count &&
+                    !discovery->peers_on_network && local->announce_round % LOOPBACK_ROUNDS;
+    if (routine && port->neighbourly)
+        remind_neighbours(local, member);
+    else if (!needless)
+        send_to_group(local, member, local->announcement);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
         const struct bora_path *path = &peer->paths[member];
         bool too_narrow =
             member == peer->member && may_not_arrive(local, member, peer->max_datagram);
-        if (path->source_ip && (!path->heard_multicast || too_narrow) && bora_is_validated(peer))
+        if (!needless && path->source_ip && (!path->heard_multicast || too_narrow) &&
+            bora_is_validated(peer))
             announce_to_peer(peer, member, false);
     }
     for (unsigned i = 0; i < discovery->static_peer_count; i++)
@@ -222,8 +253,9 @@ static void announce(struct bora_timer *timer, struct bora_context *context)
     bora_keep_locators(discovery->port, &local->move.announced);
     for (unsigned i = 0; i < discovery->static_peer_count; i++)
         bora_ip6_keep(discovery->port->ip6, discovery->static_peers[i]);
+    local->announce_round++;
     for (unsigned member = 0; member < bora_port_members(discovery->port); member++) {
-        announce_through(local, member);
+        announce_through(local, member, local->announce_delay > LONGEST_PERIOD);
         networks += !bora_port_member(discovery->port, member)->neighbourly;
     }
 

@@ -60,6 +60,9 @@ static inline void bora_datagrams_release(const struct bora_datagram *datagrams,
     bora_buffer_run_end(&run);
 }
 
+/* Lower effort (RFC 8622). On shared memory, such multicast waits for its reader's next poll. */
+#define BORA_DSCP_LOWER_EFFORT 1
+
 /* Room for one outgoing datagram, in memory that the port owns. */
 struct bora_frame {
     void *handle;           /* the port's own */

@@ -217,12 +217,12 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
 }
 
 static void send_to(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
-                    const struct bora_frame *frame)
+                    const struct bora_frame *frame, bool wakes)
 {
     struct bora_ring_writer *writer = &neighbour->link.writers[queue->index];
     bool put = bora_ring_put(writer, (struct bora_address){.port = frame->from_port}, frame->to,
                              frame->data, frame->size, queue->now);
-    if (put && bora_ring_must_wake(writer))
+    if (put && wakes && bora_ring_must_wake(writer))
         bora_shm_link_wake(&neighbour->link);
     bora_shm_count(queue, put ? BORA_PORT_SHM_TX_DATAGRAMS : BORA_PORT_SHM_RING_FULL, 1);
     if (writer->corrupt)
@@ -235,10 +235,10 @@ static void send_frame(struct bora_shm_queue *queue, const struct bora_frame *fr
     if (frame->size > BORA_RING_MAX_DATAGRAM) {
         bora_shm_count(queue, BORA_PORT_TX_OVERSIZE, 1);
     } else if (neighbour) {
-        send_to(queue, neighbour, frame);
+        send_to(queue, neighbour, frame, true);
     } else if (bora_ip_is_multicast(frame->to.ip)) {
         BORA_SHM_EACH_NEIGHBOUR(each, queue->shared) {
-            send_to(queue, each, frame);
+            send_to(queue, each, frame, frame->dscp != BORA_DSCP_LOWER_EFFORT);
         }
     } else {
         bora_shm_count(queue, BORA_PORT_TX_NO_ROUTE, 1);
@@ -280,10 +280,12 @@ int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shar
     queue->shared = shared;
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return -errno;
-    int result = bora_pool_init_sparse(&queue->frames, FRAME_COUNT, BORA_RING_MAX_DATAGRAM, 0);
+    int result =
+        bora_pool_init_partly(&queue->frames, FRAME_COUNT, BORA_RING_MAX_DATAGRAM, 0, BORA_BURST);
     if (result < 0 || index != 0)
         return result;
-    result = bora_pool_init(&queue->enclosing, ENCLOSING_COUNT, BORA_MAX_ENCLOSING, BORA_BURST);
+    result =
+        bora_pool_init_lazy(&queue->enclosing, ENCLOSING_COUNT, BORA_MAX_ENCLOSING, BORA_BURST);
     return result < 0 ? result : bora_rx_pools_init(&queue->rx_pools);
 }
 

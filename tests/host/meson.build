@@ -27,7 +27,8 @@ test('host-kills', executable('kills', 'kills.c', dependencies: holdings), args:
      suite: ['unit', 'threads'], timeout: 180)
 
 host_node = executable('node', 'node.c', dependencies: test_support)
-host_cases = [['stopped'], ['containers'], ['users'], ['confined'], ['fail_over'], ['pieces']]
+host_cases = [['stopped'], ['containers'], ['users'], ['confined'], ['fail_over'], ['pieces'],
+              ['settled']]
 foreach port : ['default', 'shm', 'udp', 'memif', 'af_xdp']
   host_cases += [['restart', port]]
 endforeach

@@ -78,6 +78,26 @@ test_mesh() {
     expect_no_warning "${names[@]}"
 }
 
+# For 50 samples, which take longer than the time between two announcements.
+hears_no_udp() {
+    local before
+    before=$(summary one .rx_datagrams)
+    await_flow one
+    holds one ".rx_datagrams == $before"
+}
+
+# Neighbours stop waking each other on loopback, and still meet a newcomer there.
+test_settled() {
+    start one here "$node" reliable 64 50
+    start two here "$node" reliable 64 50
+    await_state one '.heard == 1'
+    PATIENCE=120 await hears_no_udp
+    start newcomer here env BORA_PORT=udp:lo "$node" reliable 64 50
+    await_state newcomer '.heard == 2'
+    await_state one '.heard == 2'
+    stop one two newcomer
+}
+
 # Each end is killed in mid-traffic and restarted, and the survivor must hear each newcomer. The
 # samples are too small to be lent, since a pool of those grows with the backlog: kills.c has them.
 test_restart() {

@@ -120,6 +120,21 @@ Test(shm, every_size_crosses_and_the_last_outlives_its_sender)
     cr_assert(port_count(b.port, BORA_PORT_TX_NO_ROUTE) == 1 && !b.warnings);
 }
 
+Test(shm, lower_effort_multicast_arrives_without_a_wake_up)
+{
+    open_pair("shm");
+    struct bora_queue *queue = b.port->queues[0];
+    struct bora_frame frame = {.size = 9, .to = {GROUP_IP, GROUP_PORT}};
+    cr_assert_eq(b.port->ops->join(b.port, frame.to, &port_error), 0);
+    for (int wakes = 0; wakes < 2; wakes++) {
+        cr_assert(queue->ops->doze(queue));
+        frame.dscp = wakes ? 0 : BORA_DSCP_LOWER_EFFORT;
+        cr_assert(offer_frame(&a, frame, bora_now()));
+        cr_assert_eq(poll(&(struct pollfd){queue->fd, POLLIN}, 1, 0), wakes);
+        port_expect(b.port, frame.to, payload, frame.size);
+    }
+}
+
 Test(shm, held_buffers_starve_nothing)
 {
     for (uint32_t size = 100; size <= 60000; size *= 600) {
