@@ -1,5 +1,5 @@
-#include "api/dcps/entities.h"
-#include "api/dcps/settings.h"
+#include "api/dcps/entity.h"
+#include "api/dcps/settings/settings.h"
 #include "api/types/xtypes/type_system.h"
 #include "engine/monitor/monitor.h"
 #include "pmd/os/numa.h"

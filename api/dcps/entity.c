@@ -81,7 +81,7 @@ int bora_endpoint_complete(struct bora_dcps_entity *entity)
 
 int bora_enable(bora_entity *handle)
 {
-    int result = bora_pin_to_manage(handle);
+    int result = bora_pin_outside_callback(handle);
     return result < 0 ? result : enable_or_delete(bora_entity_of(handle));
 }
 

@@ -84,7 +84,7 @@ void bora_slot_drain(struct bora_slot *slot, bool loans)
     }
 }
 
-void bora_slot_ring(struct bora_slot *slot)
+void bora_slot_wake_waiters(struct bora_slot *slot)
 {
     /* The raise pairs with the one after arming: either this sees `armed`, or the waitset sees what
      * came before. The acquire covers `fd`. */

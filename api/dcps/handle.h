@@ -119,4 +119,4 @@ static inline bool bora_slot_close(struct bora_slot *slot)
 void bora_slot_drain(struct bora_slot *slot, bool loans);
 
 /* Wakes whoever waits on the slot's waitset, or on its descriptor. */
-void bora_slot_ring(struct bora_slot *slot);
+void bora_slot_wake_waiters(struct bora_slot *slot);

@@ -1,4 +1,4 @@
-#include "api/dcps/builtin.h"
+#include "api/dcps/builtin_topics.h"
 #include "api/dcps/listener.h"
 #include "engine/discovery/listener.h"
 #include "engine/discovery/spdp.h"
@@ -83,7 +83,7 @@ void bora_participant_end(struct bora_dcps_participant *participant)
     bora_control_lock(&runtime->control);
     bora_control_drain(&runtime->control);
     bora_local_participant_leave(&participant->local);
-    bora_builtin_feeds_free(participant->feeds);
+    bora_builtin_topics_free(participant->feeds);
     bora_control_unlock(&runtime->control);
 
     bora_runtime_flush_control(runtime);
@@ -105,7 +105,7 @@ bora_guid bora_participant_guid(const bora_participant *participant)
 int bora_participant_set_user_data(bora_participant *handle, const void *data, size_t size)
 {
     int result = check_user_data(data, size);
-    if (result < 0 || (result = bora_pin_to_manage(handle)) < 0)
+    if (result < 0 || (result = bora_pin_outside_callback(handle)) < 0)
         return result;
     struct bora_dcps_participant *participant = bora_entity_of(handle);
     bora_control_lock(bora_control_in(&participant->entity));
@@ -134,7 +134,7 @@ static void describe_peer(const struct bora_proxy_participant *proxy, bora_peer 
 
 int bora_participant_peers(bora_participant *handle, bora_peer *peers, size_t capacity)
 {
-    int result = bora_pin_to_manage(handle);
+    int result = bora_pin_outside_callback(handle);
     if (result < 0)
         return result;
     struct bora_dcps_participant *participant = bora_entity_of(handle);

@@ -1,6 +1,6 @@
 /* Getting samples out of a reader. */
 #include "api/dcps/listener.h"
-#include "api/dcps/sample.h"
+#include "api/dcps/sample_info.h"
 #include "engine/history/latest.h"
 
 #include <limits.h>
@@ -23,7 +23,7 @@ static inline int begin(bora_reader *handle, struct bora_dcps_reader **reader)
 static inline void unlock(struct bora_dcps_reader *reader)
 {
     bora_data_reader_unlock(&reader->core);
-    if (bora_unlikely(atomic_load_explicit(&reader->rings_on_access, memory_order_relaxed)))
+    if (bora_unlikely(atomic_load_explicit(&reader->notifies_on_access, memory_order_relaxed)))
         bora_notify_waitsets(&reader->entity);
 }
 
@@ -153,7 +153,7 @@ static inline int lend(bora_reader *handle, const bora_selector *selector, bool 
         next = entry->next;
         bora_describe_entry(entry, bora_access(&reader->core.stash, entry, take),
                             &loans[count].info);
-        bora_lend(entry, &loans[count]);
+        bora_fill_loan(entry, &loans[count]);
         loans[count].handle = entry;
         if (!take)
             bora_sample_share(entry);

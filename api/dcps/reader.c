@@ -1,7 +1,7 @@
 /* A reader's life and its settings. Reading is in read.c. */
+#include "api/dcps/endpoint_qos.h"
 #include "api/dcps/listener.h"
-#include "api/dcps/qos.h"
-#include "api/dcps/sample.h"
+#include "api/dcps/sample_info.h"
 #include "api/types/filter/filter.h"
 
 static struct bora_dcps_reader *owner_of(struct bora_admission *admission)
@@ -14,7 +14,7 @@ static void call_on_sample(struct bora_admission *admission, const struct bora_s
 {
     struct bora_dcps_reader *reader = owner_of(admission);
     bora_loan loan;
-    bora_lend(entry, &loan);
+    bora_fill_loan(entry, &loan);
     bora_describe_entry(entry, (struct bora_standing){.states = states}, &loan.info);
     loan.handle = NULL;
     bora_worker_note_callback(reader->core.endpoint.home, &reader->core.endpoint.overrun);
@@ -25,7 +25,7 @@ static void call_on_deadline(struct bora_data_endpoint *endpoint, enum bora_even
 {
     struct bora_dcps_reader *reader =
         BORA_CONTAINER(endpoint, struct bora_dcps_reader, core.endpoint);
-    bora_status status = bora_peek_overdue(&reader->entity, event);
+    bora_status status = bora_overdue_status(&reader->entity, event);
     reader->on_deadline(&status, reader->context);
 }
 
@@ -67,7 +67,7 @@ static int read_settings(struct bora_dcps_reader *reader, const bora_qos *qos,
          qos->autopurge_disposed || qos->autopurge_no_writers))
         return bora_refuse(-EINVAL, "a reader with on_sample holds no samples, so it takes no "
                                     "resource limits and no autopurge delays");
-    if (bora_hides_instances(reader->type) && !reader->on_sample &&
+    if (bora_is_untyped_with_key(reader->type) && !reader->on_sample &&
         !config->description.qos.keep_all)
         return bora_refuse(-EINVAL,
                            "an untyped reader cannot tell instances apart: use BORA_KEEP_ALL");
@@ -137,7 +137,7 @@ int bora_reader_create(bora_topic *topic, const bora_reader_options *options, bo
     static const bora_reader_options defaults;
     options = options ? options : &defaults;
     *handle = NULL;
-    int result = bora_pin_to_manage(topic);
+    int result = bora_pin_outside_callback(topic);
     if (result < 0)
         return result;
     struct bora_dcps_reader *reader = bora_allocate(sizeof *reader);
@@ -204,7 +204,7 @@ static bool swap_filter(void *argument, struct bora_context *context)
 int bora_reader_set_filter(bora_reader *handle, const char *expression,
                            const char *const *parameters)
 {
-    int result = bora_pin_to_manage(handle);
+    int result = bora_pin_outside_callback(handle);
     if (result < 0)
         return result;
     struct bora_dcps_reader *reader = bora_entity_of(handle);

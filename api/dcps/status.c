@@ -138,7 +138,7 @@ bora_status bora_take_status(struct bora_dcps_entity *entity, enum bora_event ev
     return status;
 }
 
-bora_status bora_peek_overdue(const struct bora_dcps_entity *entity, enum bora_event event)
+bora_status bora_overdue_status(const struct bora_dcps_entity *entity, enum bora_event event)
 {
     const struct bora_tally *tally = &entity->statuses->tallies[event];
     bora_status status = bora_blank_status(entity, statuses[entity->kind][event]);

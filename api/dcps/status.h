@@ -1,7 +1,7 @@
 /* Statuses as the application knows them. These are for an entity that is pinned. */
 #pragma once
 
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 
 /* The status that an event is to this kind of entity, or 0. */
 uint32_t bora_status_of(enum bora_dcps_kind kind, enum bora_event event);
@@ -19,7 +19,7 @@ bora_status bora_blank_status(const struct bora_dcps_entity *entity, bora_status
 bora_status bora_take_status(struct bora_dcps_entity *entity, enum bora_event event);
 
 /* The worker, having just raised a deadline or the watchdog: that one time. */
-bora_status bora_peek_overdue(const struct bora_dcps_entity *entity, enum bora_event event);
+bora_status bora_overdue_status(const struct bora_dcps_entity *entity, enum bora_event event);
 
 /* For a handle that is not pinned. */
 bora_match_status bora_match_status_of(const void *handle);

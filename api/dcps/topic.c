@@ -116,7 +116,7 @@ int bora_topic_create(bora_participant *participant, const char *name, const bor
     if ((result = check_name("topic", name)) < 0 || (result = check_type(type)) < 0 ||
         (result = bora_check_reserved(options->reserved, sizeof options->reserved)) < 0 ||
         (result = bora_listener_check(&options->listener, BORA_DCPS_TOPIC)) < 0 ||
-        (result = bora_pin_to_manage(participant)) < 0)
+        (result = bora_pin_outside_callback(participant)) < 0)
         return result;
     struct bora_dcps_participant *owner = bora_entity_of(participant);
     bora_topic_options placed = *options;

@@ -2,7 +2,7 @@
 #include "api/dcps/waitset.h"
 
 #include "api/dcps/listener.h"
-#include "api/dcps/sample.h"
+#include "api/dcps/sample_info.h"
 
 int bora_enlist_in_engine(struct bora_dcps_entity *entity, bora_engine *engine)
 {
@@ -165,14 +165,14 @@ static int attach(struct bora_dcps_waitset *waitset, const bora_condition *condi
     }
     note_source(waitset, condition);
     if (~bora_complete_states(condition->states) & (BORA_NOT_READ | BORA_NEW))
-        atomic_store_explicit(&((struct bora_dcps_reader *)entity)->rings_on_access, true,
+        atomic_store_explicit(&((struct bora_dcps_reader *)entity)->notifies_on_access, true,
                               memory_order_relaxed);
     return 0;
 }
 
 int bora_waitset_attach(bora_waitset *handle, const bora_condition *condition)
 {
-    int result = bora_pin_to_manage(handle);
+    int result = bora_pin_outside_callback(handle);
     if (result < 0)
         return result;
     if ((result = bora_handle_pin(condition->entity, 0)) < 0)
@@ -188,7 +188,7 @@ int bora_waitset_attach(bora_waitset *handle, const bora_condition *condition)
 
 int bora_waitset_detach(bora_waitset *handle, const bora_condition *condition)
 {
-    int result = bora_pin_to_manage(handle);
+    int result = bora_pin_outside_callback(handle);
     if (result < 0)
         return result;
     struct bora_dcps_waitset *waitset = bora_entity_of(handle);

@@ -2,7 +2,7 @@
  * tests that entity's conditions, and again at each wait for as long as one of them holds. */
 #pragma once
 
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 #include "api/dcps/waitset_entries.h"
 
 struct bora_dcps_waitset {

@@ -154,5 +154,5 @@ void bora_waitset_entry_notify(struct bora_waitset_entry *entry)
     struct bora_waitset_block *block = entry->block;
     atomic_fetch_or_explicit(&block->notified, bit(entry - block->entries), memory_order_release);
     atomic_fetch_or_explicit(&block->set->notified, bit(block->row), memory_order_release);
-    bora_slot_ring(atomic_load_explicit(&block->set->slot, memory_order_acquire));
+    bora_slot_wake_waiters(atomic_load_explicit(&block->set->slot, memory_order_acquire));
 }

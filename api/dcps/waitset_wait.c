@@ -1,5 +1,5 @@
 /* Testing a waitset's conditions, and waiting for one to hold. */
-#include "api/dcps/sample.h"
+#include "api/dcps/sample_info.h"
 #include "api/dcps/status.h"
 #include "api/dcps/waitset.h"
 
@@ -73,7 +73,7 @@ static int test_conditions(struct bora_dcps_waitset *waitset, bora_condition *tr
     if (waitset->polled) {
         bora_eventfd_clear(slot->fd);
         if (!atomic_exchange_explicit(&slot->armed, true, memory_order_acq_rel))
-            bora_signal_raise(&slot->signal); /* see bora_slot_ring() */
+            bora_signal_raise(&slot->signal); /* see bora_slot_wake_waiters() */
     }
     result = scan(waitset, triggered, capacity);
     if (waitset->polled && result)
@@ -105,7 +105,7 @@ int bora_waitset_wait(bora_waitset *handle, bora_condition *triggered, size_t ca
 
 int bora_waitset_fd(bora_waitset *handle)
 {
-    int result = bora_pin_to_manage(handle);
+    int result = bora_pin_outside_callback(handle);
     if (result < 0)
         return result;
     struct bora_dcps_waitset *waitset = bora_entity_of(handle);

@@ -26,7 +26,7 @@ static const char *cause_of(int result)
     }
 }
 
-BORA_ASIDE int bora_writer_explain(struct bora_dcps_writer *writer, int result,
+BORA_ASIDE int bora_writer_failure(struct bora_dcps_writer *writer, int result,
                                    const char *timeout_message)
 {
     if (cause_of(result))
@@ -89,13 +89,13 @@ static inline int write_sample(struct bora_dcps_writer *writer, const void *samp
     bora_representation version = bora_version_to_write(writer);
     struct bora_write_times stamp = {0};
     int result = measure(writer, sample, &version, &size);
-    if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
+    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &stamp)) < 0)
         return result;
     struct bora_change *change;
     if (bora_unlikely((result = bora_data_writer_begin(&writer->core, size, &change)) < 0))
-        return bora_explain_write(writer, result);
+        return bora_write_result(writer, result);
     encode(writer, sample, version, size, &stamp, change);
-    return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
+    return bora_write_result(writer, bora_data_writer_finish(&writer->core, change));
 }
 
 BORA_HOT_PATH int bora_write_at(bora_writer *writer, const void *sample, bora_timestamp timestamp)
@@ -119,7 +119,7 @@ static int write_samples(struct bora_dcps_writer *writer, const char *sample, si
     bora_representation version = bora_version_to_write(writer);
     struct bora_write_times stamp = {0};
     int result = measure(writer, sample, &version, &size);
-    if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
+    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &stamp)) < 0)
         return result;
     for (struct bora_change *change = NULL;; ++*written) {
         if (!change && (result = bora_data_writer_begin(&writer->core, size, &change)) < 0)
@@ -134,7 +134,7 @@ static int write_samples(struct bora_dcps_writer *writer, const char *sample, si
         if (bora_unlikely((result = bora_data_writer_continue(&writer->core, &change, size)) < 0))
             break;
     }
-    return bora_explain_write(writer, result);
+    return bora_write_result(writer, result);
 }
 
 BORA_HOT_PATH int bora_write_many(bora_writer *writer, const void *samples, size_t count,
@@ -189,14 +189,14 @@ static int write_payload(struct bora_dcps_writer *writer, const void *payload, s
     struct bora_key key;
     struct bora_write_times stamp = {0};
     int result = check_payload(writer, payload, size, &key);
-    if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
+    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &stamp)) < 0)
         return result;
     struct bora_change *change;
     if ((result = bora_data_writer_begin(&writer->core, bora_round_up(size, 4), &change)) < 0)
-        return bora_explain_write(writer, result);
+        return bora_write_result(writer, result);
     memcpy(change->payload, payload, size);
     bora_label_payload(change, size, key, &stamp);
-    return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
+    return bora_write_result(writer, bora_data_writer_finish(&writer->core, change));
 }
 
 BORA_HOT_PATH int bora_write_payload(bora_writer *writer, const void *payload, size_t size,
@@ -216,7 +216,7 @@ static int lend(struct bora_dcps_writer *writer, size_t size, void **payload)
     struct bora_change *change;
     size_t room = bora_change_pool_loan_size(&writer->core.pool, size);
     if ((result = bora_data_writer_begin(&writer->core, room, &change)) < 0)
-        return bora_explain_write(writer, result);
+        return bora_write_result(writer, result);
     change->capacity = (uint32_t)size;
     bora_data_writer_lend(&writer->core);
     *payload = change->payload;
@@ -243,11 +243,11 @@ static int commit(struct bora_dcps_writer *writer, void *payload, size_t size,
     struct bora_key key;
     struct bora_write_times stamp = {0};
     int result = check_payload(writer, payload, size, &key);
-    if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
+    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &stamp)) < 0)
         return result;
     bora_label_payload(change, size, key, &stamp);
     bora_change_note_loaned(change);
-    return bora_explain_write(writer, bora_data_writer_commit(&writer->core, change));
+    return bora_write_result(writer, bora_data_writer_commit(&writer->core, change));
 }
 
 int bora_writer_commit(bora_writer *writer, void *payload, size_t size, bora_timestamp timestamp)
@@ -295,5 +295,5 @@ int bora_end_coherent(bora_writer *handle)
     result = bora_data_writer_end_set(&writer->core);
     return bora_unpin(handle, result == -EINVAL
                                   ? bora_refuse(result, "no coherent set has been begun")
-                                  : bora_explain_write(writer, result));
+                                  : bora_write_result(writer, result));
 }

@@ -1,11 +1,11 @@
 /* What the ways of writing share. The writer is pinned. */
 #pragma once
 
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 
 /* -EINVAL if RTPS cannot carry the timestamp. */
-static inline int bora_stamp_write(struct bora_dcps_writer *writer, bora_timestamp timestamp,
-                                   struct bora_write_times *stamp)
+static inline int bora_take_write_times(struct bora_dcps_writer *writer, bora_timestamp timestamp,
+                                        struct bora_write_times *stamp)
 {
     if (timestamp != BORA_TIMESTAMP_NOW && timestamp != BORA_TIMESTAMP_NONE &&
         (timestamp < 0 || timestamp > BORA_LAST_TIMESTAMP))
@@ -16,11 +16,11 @@ static inline int bora_stamp_write(struct bora_dcps_writer *writer, bora_timesta
     return 0;
 }
 
-static inline int bora_explain_write(struct bora_dcps_writer *writer, int result)
+static inline int bora_write_result(struct bora_dcps_writer *writer, int result)
 {
     return bora_likely(result == 0)
                ? 0
-               : bora_writer_explain(writer, result,
+               : bora_writer_failure(writer, result,
                                      "the writer stayed full for max_blocking_time");
 }
 

@@ -1,6 +1,6 @@
 /* A writer's life and its settings. Writing is in write.c. */
+#include "api/dcps/endpoint_qos.h"
 #include "api/dcps/listener.h"
-#include "api/dcps/qos.h"
 #include "engine/runtime/endpoint_log.h"
 
 #define DEFAULT_WINDOW (256u << 10)
@@ -12,7 +12,7 @@ static void call_on_deadline(struct bora_data_endpoint *endpoint, enum bora_even
 {
     struct bora_dcps_writer *writer =
         BORA_CONTAINER(endpoint, struct bora_dcps_writer, core.endpoint);
-    bora_status status = bora_peek_overdue(&writer->entity, event);
+    bora_status status = bora_overdue_status(&writer->entity, event);
     writer->on_deadline(&status, writer->context);
 }
 
@@ -20,7 +20,7 @@ static int read_settings(struct bora_dcps_writer *writer, const bora_qos *qos,
                          struct bora_endpoint_settings *settings)
 {
     int result = bora_read_qos(writer->entity.topic, qos, true, settings);
-    if (result == 0 && bora_hides_instances(writer->type) &&
+    if (result == 0 && bora_is_untyped_with_key(writer->type) &&
         !settings->config.description.qos.keep_all)
         return bora_refuse(-EINVAL,
                            "an untyped writer cannot tell instances apart: use BORA_KEEP_ALL");
@@ -137,7 +137,7 @@ int bora_writer_create(bora_topic *topic, const bora_writer_options *options, bo
 {
     static const bora_writer_options defaults;
     *writer = NULL;
-    int result = bora_pin_to_manage(topic);
+    int result = bora_pin_outside_callback(topic);
     if (result < 0)
         return result;
     struct bora_dcps_topic *parent = bora_entity_of(topic);
@@ -192,7 +192,7 @@ int bora_writer_wait_acknowledged(bora_writer *handle, bora_duration timeout)
     struct bora_dcps_writer *writer = bora_entity_of(handle);
     result = bora_data_writer_wait_done(&writer->core, timeout, false);
     return bora_unpin(
-        handle, bora_writer_explain(writer, result, "some samples were not acknowledged in time"));
+        handle, bora_writer_failure(writer, result, "some samples were not acknowledged in time"));
 }
 
 bora_match_status bora_writer_match_status(const bora_writer *writer)

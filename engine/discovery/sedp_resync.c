@@ -5,7 +5,7 @@
 /* Within this time of each other, a peer's loss of state and a hole in its announcements are taken
  * for one event; and a greeting this soon after discovery is no loss of state. */
 #define AMNESIA_WINDOW (5 * BORA_SECOND)
-#define GREETING_TIME (100 * BORA_MILLISECOND)
+#define LATE_MATCH_TIME (100 * BORA_MILLISECOND)
 
 /* Others may send again what was acknowledged only if they have lost their state. */
 static bool always_repeats(const struct bora_proxy_participant *peer)
@@ -17,7 +17,7 @@ static bool lost_its_state(const struct bora_proxy_participant *peer, bora_time 
 {
     bora_time at = bora_later(peer->readers[BORA_PUBLICATIONS].restarted_at,
                               peer->readers[BORA_SUBSCRIPTIONS].restarted_at);
-    return bora_before(bora_after(peer->discovered_at, GREETING_TIME), at) &&
+    return bora_before(bora_after(peer->discovered_at, LATE_MATCH_TIME), at) &&
            bora_before(at, bora_after(around, AMNESIA_WINDOW)) &&
            bora_before(around, bora_after(at, AMNESIA_WINDOW));
 }

@@ -1,6 +1,6 @@
 /* Large samples between two engines, which read them where their writer put them.
  * Usage: in-place CASE */
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 #include "pmd/shm/queue.h"
 #include "tests/host/holdings.h"
 #include "tests/unit/pmd/sandbox.h"

@@ -1,5 +1,5 @@
 /* Copies the configuration page, writing its table of settings anew. Usage: reference PAGE */
-#include "api/dcps/keys.h"
+#include "api/dcps/settings/key_table.h"
 
 #include <err.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "api/dcps/settings.h"
+#include "api/dcps/settings/settings.h"
 #include "tests/support/check.h"
 #include "tests/unit/pmd/sandbox.h"
 

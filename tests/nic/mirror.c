@@ -1,7 +1,7 @@
 /* Bora's end: sends every sample back, configured by the BORA_* variables. With --reopen it first
  * opens and closes the engine once; any other arguments go to rte_eal_init(). SIGUSR1 asks for a
  * report, and SIGTERM ends it. */
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 #include "keyed_seq.h"
 #include "tests/nic/streams.h"
 

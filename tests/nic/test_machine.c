@@ -1,5 +1,5 @@
 /* Reading a machine, and what is decided from it, on made-up trees in the test's directory. */
-#include "api/dcps/placement.h"
+#include "api/dcps/settings/thread_placement.h"
 #include "pmd/os/numa.h"
 #include "pmd/os/pci_check.h"
 #include "tests/support/check.h"

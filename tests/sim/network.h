@@ -2,7 +2,7 @@
  * under seeded loss, duplication, reordering and partition. Calls that wait advance the clock. */
 #pragma once
 
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 
 #define SIM_MAX_HOSTS 160
 #define SIM_MAX_BINDINGS 512

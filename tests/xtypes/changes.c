@@ -1,6 +1,6 @@
 /* Each change to a type, under each extensibility and in both directions: between two Bora engines,
  * and between Bora and Cyclone DDS with either as the writer. Usage: xtypes-changes versions.idl */
-#include "api/dcps/learn.h"
+#include "api/dcps/remote_type.h"
 #include "api/types/xtypes/interpreter.h"
 #include "api/types/xtypes/print.h"
 #include "tests/types/support/catalog.h"
@@ -247,8 +247,8 @@ static void a_type_is_learnt_from_cyclone(void)
     memcpy(&guid, &theirs, sizeof guid);
     struct bora_remote_type type;
     int result;
-    for (unsigned polls = 0;
-         (result = bora_learn_type(node.participant, guid, BORA_TEST_PATIENCE, &type)) == -ENOENT;)
+    for (unsigned polls = 0; (result = bora_fetch_remote_type(
+                                  node.participant, guid, BORA_TEST_PATIENCE, &type)) == -ENOENT;)
         bora_test_poll(&polls, "the writer is discovered");
     MUST(result);
 

@@ -1,5 +1,5 @@
 /* Type lookup and matching between engines, in simulated time. */
-#include "api/dcps/learn.h"
+#include "api/dcps/remote_type.h"
 #include "api/types/xtypes/interpreter.h"
 #include "api/types/xtypes/lookup_message.h"
 #include "api/types/xtypes/type_system.h"
@@ -239,11 +239,14 @@ SCENARIO(lookup, a_learnt_type_validates_samples_and_tells_instances_apart)
         .name = "as_mutable::Base", .keyed = true, .representation = BORA_XCDR2};
     bora_writer *untyped = make_writer(make_topic(a->participant, "t", &raw), RELIABLE);
     struct bora_remote_type type;
-    cr_assert_eq(bora_learn_type(b->participant, bora_writer_guid(writer), 0, &type), -ENOENT);
+    cr_assert_eq(bora_fetch_remote_type(b->participant, bora_writer_guid(writer), 0, &type),
+                 -ENOENT);
     sim_run(sim, BORA_MS(100));
-    cr_assert_eq(bora_learn_type(b->participant, bora_writer_guid(untyped), 0, &type), -ENODATA);
-    cr_assert_eq(bora_learn_type(b->participant, bora_writer_guid(writer), 0, &type), -ETIMEDOUT);
-    MUST(bora_learn_type(b->participant, bora_writer_guid(writer), BORA_MS(100), &type));
+    cr_assert_eq(bora_fetch_remote_type(b->participant, bora_writer_guid(untyped), 0, &type),
+                 -ENODATA);
+    cr_assert_eq(bora_fetch_remote_type(b->participant, bora_writer_guid(writer), 0, &type),
+                 -ETIMEDOUT);
+    MUST(bora_fetch_remote_type(b->participant, bora_writer_guid(writer), BORA_MS(100), &type));
     ASSERT_CONTAINS(idl_of(type.loaded.type), "@id(1) @key string<8> name;");
 
     const bora_type *descriptor;

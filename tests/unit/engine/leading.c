@@ -1,6 +1,6 @@
 /* Threads that wait for samples receive them, and what must hold meanwhile. Worth most under
  * ThreadSanitizer. */
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 #include "tests/unit/engine/cases.h"
 #include "tests/unit/pmd/sandbox.h"
 

@@ -1,7 +1,7 @@
 /* After warm-up, a million paced writes cause no system call, allocation or page fault in write,
  * take or a spinning worker. `real-time-test N` has N readers: every second one across memif, whose
  * worker this thread runs, and the others in the writer's engine. */
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 #include "tests/support/probe.h"
 #include "tests/unit/pmd/sandbox.h"
 

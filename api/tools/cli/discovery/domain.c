@@ -1,6 +1,6 @@
 #include "api/tools/cli/discovery/domain.h"
 
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 #include "api/tools/cli/base/output.h"
 #include "api/tools/cli/base/stop.h"
 #include "engine/discovery/address_validation.h"
@@ -78,7 +78,7 @@ static bool is_listed(const struct bora_proxy_participant *peer)
     return bora_is_validated(peer);
 }
 
-bool cli_peer_is_mute(const struct bora_proxy_participant *peer)
+bool cli_peer_endpoints_overdue(const struct bora_proxy_participant *peer)
 {
     return !is_listed(peer) &&
            bora_before(bora_after(peer->discovered_at, TIME_TO_ANSWER), bora_now());

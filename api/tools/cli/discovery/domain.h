@@ -58,7 +58,7 @@ bool cli_domain_await_types(const struct cli_domain *domain, const char *topic);
 /* The rest need the lock. */
 
 /* Whether it has had time to list its endpoints, and has not. */
-bool cli_peer_is_mute(const struct bora_proxy_participant *peer);
+bool cli_peer_endpoints_overdue(const struct bora_proxy_participant *peer);
 
 /* Other programs' endpoints on a topic: an array for free(), which ends with NULL. Writers come
  * first, and each kind is in order of GUID. */

@@ -37,7 +37,7 @@ static void report_unreachable(json_t *findings, const struct bora_proxy_partici
         cli_text_of(description, "program"),
         bora_ip_text(peer->local->discovery->port->ip6, peer->paths[peer->member].source_ip).text,
         routed ? "does not answer at" : "there is no way to", locators,
-        cli_peer_is_mute(peer) ? ", so its endpoints are unknown" : "");
+        cli_peer_endpoints_overdue(peer) ? ", so its endpoints are unknown" : "");
     free(locators);
     json_decref(description);
 }
@@ -58,7 +58,7 @@ void cli_find_unreachable(json_t *findings, const struct cli_domain *domain)
                 "Let UDP through from this host to that one: check the firewalls, the "
                 "routes and the cable. A second link in the port would be used instead.",
                 "%s", text);
-        else if (fault == BORA_PATH_NO_ROUTE || cli_peer_is_mute(peer))
+        else if (fault == BORA_PATH_NO_ROUTE || cli_peer_endpoints_overdue(peer))
             report_unreachable(findings, peer);
     }
 }

@@ -10,8 +10,8 @@ void cli_add_finding(json_t *findings, const char *cause, const char *fix, const
     CLI_FORMAT(4);
 
 /* With the lock. All that keeps a writer and a reader of one topic apart. */
-void cli_judge_pair(json_t *findings, const struct bora_proxy_endpoint *writer,
-                    const struct bora_proxy_endpoint *reader);
+void cli_find_mismatches(json_t *findings, const struct bora_proxy_endpoint *writer,
+                         const struct bora_proxy_endpoint *reader);
 
 /* Without the lock. Waits a while for probes to show whether each participant's path carries
  * enough. False if the command should stop. */

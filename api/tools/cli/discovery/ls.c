@@ -62,7 +62,8 @@ static json_t *describe_domain(const struct cli_domain *domain, const char *patt
     const struct bora_discovery *discovery = domain->local->discovery;
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &domain->local->peers, link) {
         json_t *participant = cli_describe_participant(peer);
-        json_object_set_new(participant, "answers", json_boolean(!cli_peer_is_mute(peer)));
+        json_object_set_new(participant, "answers",
+                            json_boolean(!cli_peer_endpoints_overdue(peer)));
         json_array_append_new(participants, participant);
     }
     BORA_LIST_EACH(struct bora_topic_entry, topic, &discovery->topics, link) {

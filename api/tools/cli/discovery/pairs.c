@@ -116,8 +116,8 @@ static void judge_wires(json_t *findings, const struct bora_proxy_participant *w
     free(ours);
 }
 
-void cli_judge_pair(json_t *findings, const struct bora_proxy_endpoint *writer,
-                    const struct bora_proxy_endpoint *reader)
+void cli_find_mismatches(json_t *findings, const struct bora_proxy_endpoint *writer,
+                         const struct bora_proxy_endpoint *reader)
 {
     enum bora_verdict faults[BORA_MAX_FAULTS];
     size_t count = bora_list_faults(&writer->endpoint, &reader->endpoint, faults);

@@ -41,7 +41,7 @@ static json_t *describe_pair(const struct bora_proxy_endpoint *writer,
                              const struct bora_proxy_endpoint *reader)
 {
     json_t *causes = json_array();
-    cli_judge_pair(causes, writer, reader);
+    cli_find_mismatches(causes, writer, reader);
     bool matched = !json_array_size(causes);
     char why[BORA_LOG_LINE];
     bool by_name =

@@ -1,6 +1,6 @@
 #include "api/tools/cli/doctor/doctor.h"
 
-#include "api/dcps/settings.h"
+#include "api/dcps/settings/settings.h"
 #include "api/tools/cli/base/command.h"
 #include "pmd/os/numa.h"
 
@@ -23,8 +23,8 @@ static void set_text(struct cli_examination *examination, const char *key, const
     json_object_set_new(last, key, cli_json_format_list(format, arguments));
 }
 
-void cli_find(struct cli_examination *examination, const char *check, enum cli_verdict verdict,
-              const char *format, ...)
+void cli_add_verdict(struct cli_examination *examination, const char *check,
+                     enum cli_verdict verdict, const char *format, ...)
 {
     json_array_append_new(examination->findings,
                           json_pack("{s:s,s:s}", "check", check, "status", verdicts[verdict].name));
@@ -34,7 +34,7 @@ void cli_find(struct cli_examination *examination, const char *check, enum cli_v
     va_end(arguments);
 }
 
-void cli_prescribe(struct cli_examination *examination, const char *format, ...)
+void cli_suggest_fix(struct cli_examination *examination, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -66,18 +66,18 @@ static bool examine_settings(struct cli_examination *examination, struct bora_se
     bora_engine_options *options = &examination->options;
     int result = *examination->root ? 0 : bora_read_settings(options, settings);
     bool placed = !*examination->root && result == 0;
-    bool readable = bora_apply_sources(options, &settings->sources) == 0;
+    bool readable = bora_apply_file_and_environment(options, &settings->sources) == 0;
     options->port = options->port ? options->port : BORA_DEFAULT_PORT;
     options->worker_count = options->worker_count ? options->worker_count : 1;
     if (result < 0 || !readable) {
-        cli_find(examination, "settings", CLI_BROKEN, "%s", bora_last_error());
-        cli_prescribe(examination,
-                      "correct the BORA_* variable, or the file that BORA_CONFIG names");
+        cli_add_verdict(examination, "settings", CLI_BROKEN, "%s", bora_last_error());
+        cli_suggest_fix(examination,
+                        "correct the BORA_* variable, or the file that BORA_CONFIG names");
     } else if (*settings->sources.warning) {
-        cli_find(examination, "settings", CLI_DOUBTFUL, "%s", settings->sources.warning);
-        cli_prescribe(examination, "rename the variable, or unset it");
+        cli_add_verdict(examination, "settings", CLI_DOUBTFUL, "%s", settings->sources.warning);
+        cli_suggest_fix(examination, "rename the variable, or unset it");
     } else {
-        cli_find(examination, "settings", CLI_OK, "the port is %s", options->port);
+        cli_add_verdict(examination, "settings", CLI_OK, "the port is %s", options->port);
     }
     if (placed) {
         examination->pinned = settings->placement.marks.cpus;
@@ -96,9 +96,10 @@ static void examine_spec(struct cli_examination *examination)
     int count = bora_specs_parse(examination->options.port, examination->ports, &error);
     if (count < 0) {
         count = bora_specs_parse(addressed, examination->ports, &unused);
-        cli_find(examination, "port", count < 0 ? CLI_BROKEN : CLI_DOUBTFUL, "%s", error.text);
-        cli_prescribe(examination, count < 0 ? "correct the spec; bora(7) lists the kinds of port"
-                                             : "add ,ip=ADDRESS/PREFIX before the port is used");
+        cli_add_verdict(examination, "port", count < 0 ? CLI_BROKEN : CLI_DOUBTFUL, "%s",
+                        error.text);
+        cli_suggest_fix(examination, count < 0 ? "correct the spec; bora(7) lists the kinds of port"
+                                               : "add ,ip=ADDRESS/PREFIX before the port is used");
     }
     examination->port_count = count < 0 ? 0 : (unsigned)count;
     free(addressed);

@@ -1,7 +1,7 @@
 /* The checks of `bora doctor`. They only read. */
 #pragma once
 
-#include "api/dcps/cpus.h"
+#include "api/dcps/settings/cpu_choice.h"
 #include "api/tools/cli/base/output.h"
 #include "pmd/port/spec.h"
 
@@ -24,11 +24,11 @@ struct cli_examination {
     json_t *findings;
 };
 
-void cli_find(struct cli_examination *examination, const char *check, enum cli_verdict verdict,
-              const char *format, ...) CLI_FORMAT(4);
+void cli_add_verdict(struct cli_examination *examination, const char *check,
+                     enum cli_verdict verdict, const char *format, ...) CLI_FORMAT(4);
 
 /* For the last finding. Every one that is doubtful or broken has one. */
-void cli_prescribe(struct cli_examination *examination, const char *format, ...) CLI_FORMAT(2);
+void cli_suggest_fix(struct cli_examination *examination, const char *format, ...) CLI_FORMAT(2);
 
 /* port.c: the device, its IOMMU group and driver, the default route, multicast and NUMA. */
 void cli_examine_port(struct cli_examination *examination, const struct bora_spec *port);

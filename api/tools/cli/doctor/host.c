@@ -59,15 +59,15 @@ static uint64_t examine_hugepages(struct cli_examination *examination, const str
         snprintf(where, sizeof where, " on node %d", node);
         snprintf(directory, sizeof directory, "devices/system/node/node%d", node);
     }
-    cli_find(examination, "hugepages", pages.free < needed ? CLI_BROKEN : CLI_OK,
-             "%s needs %llu MB%s, and %llu are free", port->name, megabytes(needed), where,
-             megabytes(pages.free));
+    cli_add_verdict(examination, "hugepages", pages.free < needed ? CLI_BROKEN : CLI_OK,
+                    "%s needs %llu MB%s, and %llu are free", port->name, megabytes(needed), where,
+                    megabytes(pages.free));
     if (pages.free >= needed)
         return needed;
     char *file = cli_format("/sys/%s/hugepages/hugepages-2048kB/nr_hugepages", directory);
     long long more = (long long)(megabytes(needed - pages.free) + 1) / HUGEPAGE_MEGABYTES;
-    cli_prescribe(examination, "echo %lld > %s", bora_sysfs_number(0, "%s%s", root, file) + more,
-                  file);
+    cli_suggest_fix(examination, "echo %lld > %s", bora_sysfs_number(0, "%s%s", root, file) + more,
+                    file);
     free(file);
     return needed;
 }
@@ -78,22 +78,24 @@ static void examine_memlock(struct cli_examination *examination, uint64_t needed
                          ? UINT64_MAX
                          : own_limit(examination->root, "Max locked memory");
     if (!needed && !examination->options.lock_memory) {
-        cli_find(examination, "memlock", CLI_UNNEEDED, "there is no pci: port, or lock_memory");
+        cli_add_verdict(examination, "memlock", CLI_UNNEEDED,
+                        "there is no pci: port, or lock_memory");
         return;
     }
     if (limit == UINT64_MAX || (limit >= needed && !examination->options.lock_memory)) {
-        cli_find(examination, "memlock", CLI_OK, "enough memory can be locked");
+        cli_add_verdict(examination, "memlock", CLI_OK, "enough memory can be locked");
         return;
     }
     if (limit < needed)
-        cli_find(examination, "memlock", CLI_BROKEN, "VFIO must lock %llu MB, and may lock %llu KB",
-                 megabytes(needed), (unsigned long long)limit >> 10);
+        cli_add_verdict(examination, "memlock", CLI_BROKEN,
+                        "VFIO must lock %llu MB, and may lock %llu KB", megabytes(needed),
+                        (unsigned long long)limit >> 10);
     else
-        cli_find(examination, "memlock", CLI_BROKEN,
-                 "under lock_memory, allocations fail past %llu KB",
-                 (unsigned long long)limit >> 10);
-    cli_prescribe(examination, "ulimit -l unlimited; to allow that, set memlock in "
-                               "/etc/security/limits.conf, or LimitMEMLOCK=infinity in the unit");
+        cli_add_verdict(examination, "memlock", CLI_BROKEN,
+                        "under lock_memory, allocations fail past %llu KB",
+                        (unsigned long long)limit >> 10);
+    cli_suggest_fix(examination, "ulimit -l unlimited; to allow that, set memlock in "
+                                 "/etc/security/limits.conf, or LimitMEMLOCK=infinity in the unit");
 }
 
 static uint64_t capabilities_for(const char *root, const struct bora_spec *port)
@@ -128,13 +130,13 @@ static void examine_capabilities(struct cli_examination *examination)
         if (names[i] && (missing ? missing : needed) & BIT(i))
             end = stpcpy(stpcpy(end, end == list ? "" : ","), names[i]);
     if (!needed) {
-        cli_find(examination, "capabilities", CLI_UNNEEDED, "any user can open this port");
+        cli_add_verdict(examination, "capabilities", CLI_UNNEEDED, "any user can open this port");
     } else if (!missing) {
-        cli_find(examination, "capabilities", CLI_OK, "this user has %s", list);
+        cli_add_verdict(examination, "capabilities", CLI_OK, "this user has %s", list);
     } else {
-        cli_find(examination, "capabilities", CLI_BROKEN, "this user lacks %s", list);
-        cli_prescribe(examination, "run as root, or grant them with AmbientCapabilities= in the "
-                                   "program's unit; udp: needs none");
+        cli_add_verdict(examination, "capabilities", CLI_BROKEN, "this user lacks %s", list);
+        cli_suggest_fix(examination, "run as root, or grant them with AmbientCapabilities= in the "
+                                     "program's unit; udp: needs none");
     }
 }
 
@@ -152,18 +154,19 @@ static void examine_priorities(struct cli_examination *examination)
     const char *root = examination->root;
     if (highest > own_limit(root, "Max realtime priority") &&
         !(own_capabilities(root) & BIT(CAP_SYS_NICE))) {
-        cli_find(examination, "priority", CLI_BROKEN,
-                 "this user may not have SCHED_FIFO priority %u", (unsigned)highest);
-        cli_prescribe(examination,
-                      "set rtprio to %u in /etc/security/limits.conf, or LimitRTPRIO= in the unit",
-                      (unsigned)highest);
+        cli_add_verdict(examination, "priority", CLI_BROKEN,
+                        "this user may not have SCHED_FIFO priority %u", (unsigned)highest);
+        cli_suggest_fix(
+            examination,
+            "set rtprio to %u in /etc/security/limits.conf, or LimitRTPRIO= in the unit",
+            (unsigned)highest);
     } else if (hogs && bora_sysfs_number(-1, "%s/proc/sys/kernel/sched_rt_runtime_us", root) >= 0) {
-        cli_find(examination, "priority", CLI_DOUBTFUL,
-                 "the kernel stops a spinning real-time worker for part of each second");
-        cli_prescribe(examination, "sysctl kernel.sched_rt_runtime_us=-1");
+        cli_add_verdict(examination, "priority", CLI_DOUBTFUL,
+                        "the kernel stops a spinning real-time worker for part of each second");
+        cli_suggest_fix(examination, "sysctl kernel.sched_rt_runtime_us=-1");
     } else {
-        cli_find(examination, "priority", CLI_OK, "this user may have SCHED_FIFO priority %u",
-                 (unsigned)highest);
+        cli_add_verdict(examination, "priority", CLI_OK,
+                        "this user may have SCHED_FIFO priority %u", (unsigned)highest);
     }
 }
 
@@ -180,31 +183,32 @@ static void examine_isolation(struct cli_examination *examination)
     struct cli_cpu_list ticking =
         cli_list_cpus(bora_cpus_without(pinned, bora_cpus_tickless(root)));
     if (!CPU_COUNT(&pinned)) {
-        cli_find(examination, "isolated cores", CLI_UNNEEDED,
-                 "no worker has a CPU of its own; isolated are: %s",
-                 CPU_COUNT(&isolated) ? cli_list_cpus(isolated).text : "none");
+        cli_add_verdict(examination, "isolated cores", CLI_UNNEEDED,
+                        "no worker has a CPU of its own; isolated are: %s",
+                        CPU_COUNT(&isolated) ? cli_list_cpus(isolated).text : "none");
         return;
     }
     if (*shared.text) {
-        cli_find(examination, "isolated cores", CLI_DOUBTFUL,
-                 "other tasks can run on CPU %s, where a worker spins", shared.text);
+        cli_add_verdict(examination, "isolated cores", CLI_DOUBTFUL,
+                        "other tasks can run on CPU %s, where a worker spins", shared.text);
     } else if (*siblings.text) {
-        cli_find(examination, "isolated cores", CLI_DOUBTFUL,
-                 "other tasks can run on CPU %s, which shares a worker's core", siblings.text);
+        cli_add_verdict(examination, "isolated cores", CLI_DOUBTFUL,
+                        "other tasks can run on CPU %s, which shares a worker's core",
+                        siblings.text);
     } else if (*ticking.text) {
-        cli_find(examination, "isolated cores", CLI_DOUBTFUL,
-                 "the scheduler's tick interrupts CPU %s", ticking.text);
+        cli_add_verdict(examination, "isolated cores", CLI_DOUBTFUL,
+                        "the scheduler's tick interrupts CPU %s", ticking.text);
     } else {
-        cli_find(examination, "isolated cores", CLI_OK, "CPU %s is isolated and tickless",
-                 cli_list_cpus(pinned).text);
+        cli_add_verdict(examination, "isolated cores", CLI_OK, "CPU %s is isolated and tickless",
+                        cli_list_cpus(pinned).text);
         return;
     }
     CPU_OR(&cores, &cores, &isolated);
     if (!bora_cpus_include(cores, bora_cpus_online(root)))
-        cli_prescribe(examination, "boot with isolcpus=%1$s nohz_full=%1$s rcu_nocbs=%1$s",
-                      cli_list_cpus(cores).text);
+        cli_suggest_fix(examination, "boot with isolcpus=%1$s nohz_full=%1$s rcu_nocbs=%1$s",
+                        cli_list_cpus(cores).text);
     else
-        cli_prescribe(examination, "use fewer worker_cpus, so that a core is left for the rest");
+        cli_suggest_fix(examination, "use fewer worker_cpus, so that a core is left for the rest");
 }
 
 static void examine_governors(struct cli_examination *examination)
@@ -228,15 +232,16 @@ static void examine_governors(struct cli_examination *examination)
         }
     }
     if (!scaled) {
-        cli_find(examination, "governor", CLI_UNNEEDED, "the kernel does not set the CPUs' speed");
+        cli_add_verdict(examination, "governor", CLI_UNNEEDED,
+                        "the kernel does not set the CPUs' speed");
     } else if (!CPU_COUNT(&slow)) {
-        cli_find(examination, "governor", CLI_OK, "CPU %s runs at full speed",
-                 cli_list_cpus(cpus).text);
+        cli_add_verdict(examination, "governor", CLI_OK, "CPU %s runs at full speed",
+                        cli_list_cpus(cpus).text);
     } else {
-        cli_find(examination, "governor", CLI_DOUBTFUL, "'%s' can slow CPU %s down", slowing,
-                 cli_list_cpus(slow).text);
-        cli_prescribe(examination, "cpupower -c %s frequency-set -g performance",
-                      cli_list_cpus(slow).text);
+        cli_add_verdict(examination, "governor", CLI_DOUBTFUL, "'%s' can slow CPU %s down", slowing,
+                        cli_list_cpus(slow).text);
+        cli_suggest_fix(examination, "cpupower -c %s frequency-set -g performance",
+                        cli_list_cpus(slow).text);
     }
 }
 
@@ -247,9 +252,9 @@ void cli_examine_host(struct cli_examination *examination)
         if (examination->ports[i].kind == BORA_SPEC_PCI)
             locked += examine_hugepages(examination, &examination->ports[i]);
     if (!locked)
-        cli_find(examination, "hugepages", CLI_UNNEEDED,
-                 "only pci: ports use them; %llu MB are free",
-                 megabytes(bora_hugepages_read(examination->root, BORA_NO_NODE).free));
+        cli_add_verdict(examination, "hugepages", CLI_UNNEEDED,
+                        "only pci: ports use them; %llu MB are free",
+                        megabytes(bora_hugepages_read(examination->root, BORA_NO_NODE).free));
     examine_memlock(examination, locked);
     examine_capabilities(examination);
     examine_priorities(examination);

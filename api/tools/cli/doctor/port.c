@@ -59,35 +59,40 @@ static void examine_route(struct cli_examination *examination, const char *name,
                           const char *interface)
 {
     if (!carries_default_route(examination->root, interface, 0)) {
-        cli_find(examination, "default route", CLI_OK, "%s does not carry it", name);
+        cli_add_verdict(examination, "default route", CLI_OK, "%s does not carry it", name);
         return;
     }
-    cli_find(examination, "default route", CLI_BROKEN,
-             "%s carries it, so this port would cut the machine off, SSH included", interface);
-    cli_prescribe(examination,
-                  "use another NIC, or xdp:%s, which leaves other traffic to the kernel",
-                  interface);
+    cli_add_verdict(examination, "default route", CLI_BROKEN,
+                    "%s carries it, so this port would cut the machine off, SSH included",
+                    interface);
+    cli_suggest_fix(examination,
+                    "use another NIC, or xdp:%s, which leaves other traffic to the kernel",
+                    interface);
 }
 
 static void examine_group(struct cli_examination *examination, const struct bora_pci_device *nic)
 {
     if (nic->iommu_group < 0) {
-        cli_find(examination, "iommu", CLI_BROKEN, "no IOMMU covers %s", nic->address);
-        cli_prescribe(examination, "enable VT-d, AMD-Vi or the SMMU in the firmware, and boot with "
-                                   "intel_iommu=on iommu=pt");
+        cli_add_verdict(examination, "iommu", CLI_BROKEN, "no IOMMU covers %s", nic->address);
+        cli_suggest_fix(examination,
+                        "enable VT-d, AMD-Vi or the SMMU in the firmware, and boot with "
+                        "intel_iommu=on iommu=pt");
     } else if (*nic->obstacle) {
-        cli_find(examination, "iommu", CLI_BROKEN, "%s shares group %d with %s, which %s drives",
-                 nic->address, nic->iommu_group, nic->obstacle, nic->obstacle_driver);
-        cli_prescribe(examination,
-                      "move the NIC to another slot, or if the machine can spare that device: "
-                      "driverctl set-override %s vfio-pci",
-                      nic->obstacle);
+        cli_add_verdict(examination, "iommu", CLI_BROKEN,
+                        "%s shares group %d with %s, which %s drives", nic->address,
+                        nic->iommu_group, nic->obstacle, nic->obstacle_driver);
+        cli_suggest_fix(examination,
+                        "move the NIC to another slot, or if the machine can spare that device: "
+                        "driverctl set-override %s vfio-pci",
+                        nic->obstacle);
     } else if (nic->unsafe_group) {
-        cli_find(examination, "iommu", CLI_DOUBTFUL,
-                 "%s is in VFIO's no-IOMMU mode, where it can write to any memory", nic->address);
-        cli_prescribe(examination, "enable the IOMMU, if the machine has one");
+        cli_add_verdict(examination, "iommu", CLI_DOUBTFUL,
+                        "%s is in VFIO's no-IOMMU mode, where it can write to any memory",
+                        nic->address);
+        cli_suggest_fix(examination, "enable the IOMMU, if the machine has one");
     } else {
-        cli_find(examination, "iommu", CLI_OK, "nothing else holds group %d", nic->iommu_group);
+        cli_add_verdict(examination, "iommu", CLI_OK, "nothing else holds group %d",
+                        nic->iommu_group);
     }
 }
 
@@ -96,20 +101,20 @@ static void examine_binding(struct cli_examination *examination, const struct bo
     char *path = cli_format("%s/dev/vfio/%s%d", examination->root,
                             nic->unsafe_group ? "noiommu-" : "", nic->iommu_group);
     if (strcmp(nic->driver, "vfio-pci") != 0) {
-        cli_find(examination, "driver", CLI_BROKEN, "%s is bound to %s, not vfio-pci", nic->address,
-                 *nic->driver ? nic->driver : "no driver");
+        cli_add_verdict(examination, "driver", CLI_BROKEN, "%s is bound to %s, not vfio-pci",
+                        nic->address, *nic->driver ? nic->driver : "no driver");
         if (carries_default_route(examination->root, nic->interface, 0))
-            cli_prescribe(examination, "leave it so while %s carries the default route",
-                          nic->interface);
+            cli_suggest_fix(examination, "leave it so while %s carries the default route",
+                            nic->interface);
         else
-            cli_prescribe(examination, "driverctl set-override %s vfio-pci", nic->address);
+            cli_suggest_fix(examination, "driverctl set-override %s vfio-pci", nic->address);
     } else if (faccessat(AT_FDCWD, path, R_OK | W_OK, AT_EACCESS) < 0) {
-        cli_find(examination, "driver", CLI_BROKEN, "this user cannot open %s: %m",
-                 path + strlen(examination->root));
-        cli_prescribe(examination, "give it to a group of yours, with the udev rule "
-                                   "SUBSYSTEM==\"vfio\", GROUP=\"NAME\", MODE=\"0660\"");
+        cli_add_verdict(examination, "driver", CLI_BROKEN, "this user cannot open %s: %m",
+                        path + strlen(examination->root));
+        cli_suggest_fix(examination, "give it to a group of yours, with the udev rule "
+                                     "SUBSYSTEM==\"vfio\", GROUP=\"NAME\", MODE=\"0660\"");
     } else {
-        cli_find(examination, "driver", CLI_OK, "%s is bound to vfio-pci", nic->address);
+        cli_add_verdict(examination, "driver", CLI_OK, "%s is bound to vfio-pci", nic->address);
     }
     free(path);
 }
@@ -119,39 +124,41 @@ static void examine_node(struct cli_examination *examination, const char *name, 
     const char *root = examination->root;
     cpu_set_t near = bora_cpus_of_node(root, node), online = bora_cpus_online(root);
     if (!CPU_COUNT(&near) || bora_cpus_include(near, online)) {
-        cli_find(examination, "numa", CLI_OK, "%s is as near to one CPU as to any other", name);
+        cli_add_verdict(examination, "numa", CLI_OK, "%s is as near to one CPU as to any other",
+                        name);
         return;
     }
     cpu_set_t far = bora_cpus_without(examination->pinned, near);
     if (CPU_COUNT(&examination->pinned) && !CPU_COUNT(&far)) {
-        cli_find(examination, "numa", CLI_OK, "%s and the workers are on node %d", name, node);
+        cli_add_verdict(examination, "numa", CLI_OK, "%s and the workers are on node %d", name,
+                        node);
         return;
     }
     if (CPU_COUNT(&far))
-        cli_find(examination, "numa", CLI_DOUBTFUL, "%s is on node %d, and CPU %s is not", name,
-                 node, cli_list_cpus(far).text);
+        cli_add_verdict(examination, "numa", CLI_DOUBTFUL, "%s is on node %d, and CPU %s is not",
+                        name, node, cli_list_cpus(far).text);
     else
-        cli_find(examination, "numa", CLI_DOUBTFUL,
-                 "%s is on node %d, and the workers may run on any", name, node);
-    cli_prescribe(examination, "choose worker_cpus from %s", cli_list_cpus(near).text);
+        cli_add_verdict(examination, "numa", CLI_DOUBTFUL,
+                        "%s is on node %d, and the workers may run on any", name, node);
+    cli_suggest_fix(examination, "choose worker_cpus from %s", cli_list_cpus(near).text);
 }
 
 static void examine_multicast(struct cli_examination *examination, const char *name, bool carried,
                               bool switchable)
 {
     if (carried) {
-        cli_find(examination, "multicast", CLI_OK, "%s carries it", name);
+        cli_add_verdict(examination, "multicast", CLI_OK, "%s carries it", name);
     } else if (examination->options.peers) {
-        cli_find(examination, "multicast", CLI_OK, "%s has none, and finds only the listed peers",
-                 name);
+        cli_add_verdict(examination, "multicast", CLI_OK,
+                        "%s has none, and finds only the listed peers", name);
     } else {
-        cli_find(examination, "multicast", CLI_DOUBTFUL,
-                 "%s has none, so no other host will be found", name);
+        cli_add_verdict(examination, "multicast", CLI_DOUBTFUL,
+                        "%s has none, so no other host will be found", name);
         if (switchable)
-            cli_prescribe(examination,
-                          "ip link set %s multicast on, or list the hosts in BORA_PEERS", name);
+            cli_suggest_fix(examination,
+                            "ip link set %s multicast on, or list the hosts in BORA_PEERS", name);
         else
-            cli_prescribe(examination, "list the hosts in BORA_PEERS");
+            cli_suggest_fix(examination, "list the hosts in BORA_PEERS");
     }
 }
 
@@ -162,13 +169,14 @@ static void examine_kept_interface(struct cli_examination *examination,
     if (!(bora_sysfs_number(IFF_UP, "%s/sys/class/net/%s/flags", examination->root,
                             nic->interface) &
           IFF_UP)) {
-        cli_find(examination, "interface", CLI_BROKEN, "%s is down", nic->interface);
-        cli_prescribe(examination, "ip link set %s up", nic->interface);
+        cli_add_verdict(examination, "interface", CLI_BROKEN, "%s is down", nic->interface);
+        cli_suggest_fix(examination, "ip link set %s up", nic->interface);
     } else if (bora_kernel_has_address(ip)) {
-        cli_find(examination, "interface", CLI_BROKEN, "the kernel has the port's address");
-        cli_prescribe(examination, "give ip= another, or use xdp:%s", nic->interface);
+        cli_add_verdict(examination, "interface", CLI_BROKEN, "the kernel has the port's address");
+        cli_suggest_fix(examination, "give ip= another, or use xdp:%s", nic->interface);
     } else {
-        cli_find(examination, "interface", CLI_OK, "%s keeps its own traffic", nic->interface);
+        cli_add_verdict(examination, "interface", CLI_OK, "%s keeps its own traffic",
+                        nic->interface);
     }
 }
 
@@ -177,16 +185,17 @@ static void examine_nic(struct cli_examination *examination, const struct bora_s
     const char *address = port->target;
     struct bora_pci_device nic;
     if (!bora_pci_read(examination->root, address, &nic) || !nic.ethernet) {
-        cli_find(examination, "device", CLI_BROKEN, "there is no Ethernet device at %s", address);
-        cli_prescribe(examination, "'bora doctor --port shm' lists the NICs");
+        cli_add_verdict(examination, "device", CLI_BROKEN, "there is no Ethernet device at %s",
+                        address);
+        cli_suggest_fix(examination, "'bora doctor --port shm' lists the NICs");
         return;
     }
-    cli_find(examination, "device", CLI_OK, "%s is a %04x:%04x", address, nic.vendor_id,
-             nic.device_id);
+    cli_add_verdict(examination, "device", CLI_OK, "%s is a %04x:%04x", address, nic.vendor_id,
+                    nic.device_id);
     if (bora_pci_keeps_driver(&nic)) {
         examine_kept_interface(examination, &nic, port->subnet.ip);
-        cli_find(examination, "iommu", CLI_UNNEEDED, "%s does not use VFIO", address);
-        cli_find(examination, "driver", CLI_OK, "%s keeps %s", address, nic.driver);
+        cli_add_verdict(examination, "iommu", CLI_UNNEEDED, "%s does not use VFIO", address);
+        cli_add_verdict(examination, "driver", CLI_OK, "%s keeps %s", address, nic.driver);
     } else {
         examine_route(examination, address, nic.interface);
         examine_group(examination, &nic);
@@ -208,10 +217,10 @@ static void examine_socket_buffers(struct cli_examination *examination)
     long long most = bora_sysfs_number(-1, "%s/proc/sys/net/core/rmem_max", examination->root);
     if (most < 0 || most >= WANTED_SOCKET_BUFFER)
         return;
-    cli_find(examination, "socket buffers", CLI_DOUBTFUL,
-             "without CAP_NET_ADMIN they hold %lld KB, which a large sample can overflow",
-             most >> 10);
-    cli_prescribe(examination, "sysctl net.core.rmem_max=%d", 2 * WANTED_SOCKET_BUFFER);
+    cli_add_verdict(examination, "socket buffers", CLI_DOUBTFUL,
+                    "without CAP_NET_ADMIN they hold %lld KB, which a large sample can overflow",
+                    most >> 10);
+    cli_suggest_fix(examination, "sysctl net.core.rmem_max=%d", 2 * WANTED_SOCKET_BUFFER);
 }
 
 static void examine_xdp_mtu(struct cli_examination *examination, const char *name, unsigned index)
@@ -219,9 +228,9 @@ static void examine_xdp_mtu(struct cli_examination *examination, const char *nam
     uint32_t mtu = bora_interface_mtu(index);
     if (mtu <= USUAL_XDP_MTU || !bora_interface_is_ethernet(index))
         return;
-    cli_find(examination, "mtu", CLI_DOUBTFUL, "many drivers run no XDP program with an MTU of %u",
-             mtu);
-    cli_prescribe(examination, "ip link set %1$s mtu 1500, or use udp:%1$s", name);
+    cli_add_verdict(examination, "mtu", CLI_DOUBTFUL,
+                    "many drivers run no XDP program with an MTU of %u", mtu);
+    cli_suggest_fix(examination, "ip link set %1$s mtu 1500, or use udp:%1$s", name);
 }
 
 static void examine_queues(struct cli_examination *examination, const char *name, unsigned index)
@@ -231,15 +240,16 @@ static void examine_queues(struct cli_examination *examination, const char *name
     unsigned count = (unsigned)bora_min(queues.receive, queues.transmit);
     unsigned workers = examination->options.worker_count;
     if (!bora_interface_is_ethernet(index)) {
-        cli_find(examination, "queues", CLI_BROKEN, "XDP needs Ethernet, and %s is not", name);
-        cli_prescribe(examination, "use udp:%s", name);
+        cli_add_verdict(examination, "queues", CLI_BROKEN, "XDP needs Ethernet, and %s is not",
+                        name);
+        cli_suggest_fix(examination, "use udp:%s", name);
     } else if (count < workers) {
-        cli_find(examination, "queues", CLI_BROKEN, "%s has %u for %u workers", name, count,
-                 workers);
-        cli_prescribe(examination, "ethtool -L %s combined %u, or use fewer workers", name,
-                      workers);
+        cli_add_verdict(examination, "queues", CLI_BROKEN, "%s has %u for %u workers", name, count,
+                        workers);
+        cli_suggest_fix(examination, "ethtool -L %s combined %u, or use fewer workers", name,
+                        workers);
     } else {
-        cli_find(examination, "queues", CLI_OK, "%s has one for each worker", name);
+        cli_add_verdict(examination, "queues", CLI_OK, "%s has one for each worker", name);
     }
 }
 
@@ -251,27 +261,27 @@ static void examine_interface(struct cli_examination *examination, const struct 
     sa_family_t family = port->kind == BORA_SPEC_XDP ? AF_INET : port->family;
     if (bora_interface_read(port->target, family, 0, &interface, &error) < 0 ||
         bora_interface_explain(port->target, family, &interface, &error) < 0) {
-        cli_find(examination, "interface", CLI_BROKEN, "%s", error.text);
-        cli_prescribe(examination, "name one that has an address in 'ip -brief address'");
+        cli_add_verdict(examination, "interface", CLI_BROKEN, "%s", error.text);
+        cli_suggest_fix(examination, "name one that has an address in 'ip -brief address'");
         return;
     }
     if (!bora_interface_is_running(interface.index)) {
-        cli_find(examination, "interface", CLI_BROKEN, "%s is down, or has no carrier",
-                 interface.name);
-        cli_prescribe(examination, "ip link set %s up, and check its cable", interface.name);
+        cli_add_verdict(examination, "interface", CLI_BROKEN, "%s is down, or has no carrier",
+                        interface.name);
+        cli_suggest_fix(examination, "ip link set %s up, and check its cable", interface.name);
     } else if (interface.family == AF_INET6) {
         char text[INET6_ADDRSTRLEN];
-        cli_find(examination, "interface", CLI_OK, "%s is up, on IPv6 as %s", interface.name,
-                 inet_ntop(AF_INET6, &interface.addresses->ip6, text, sizeof text));
+        cli_add_verdict(examination, "interface", CLI_OK, "%s is up, on IPv6 as %s", interface.name,
+                        inet_ntop(AF_INET6, &interface.addresses->ip6, text, sizeof text));
     } else {
-        cli_find(examination, "interface", CLI_OK, "%s is up, as " BORA_IP_FORMAT, interface.name,
-                 BORA_IP_PARTS(interface.subnet.ip));
+        cli_add_verdict(examination, "interface", CLI_OK, "%s is up, as " BORA_IP_FORMAT,
+                        interface.name, BORA_IP_PARTS(interface.subnet.ip));
     }
     if (port->kind == BORA_SPEC_XDP)
         examine_queues(examination, interface.name, interface.index);
     if (interface.loopback) {
-        cli_find(examination, "multicast", CLI_UNNEEDED,
-                 "%s reaches this host only; name an interface to reach others", port->name);
+        cli_add_verdict(examination, "multicast", CLI_UNNEEDED,
+                        "%s reaches this host only; name an interface to reach others", port->name);
         return;
     }
     examine_multicast(examination, interface.name, interface.multicast, true);
@@ -285,17 +295,17 @@ static void examine_af_xdp(struct cli_examination *examination, const struct bor
     char name[IF_NAMESIZE] = "";
     const char *key = strstr(port->driver_args, ",iface=");
     if (!key || sscanf(key, ",iface=%15[^,]", name) != 1 || !if_nametoindex(name)) {
-        cli_find(examination, "interface", CLI_BROKEN, "there is no interface '%s'", name);
-        cli_prescribe(examination, "give iface= one of those in 'ip link'");
+        cli_add_verdict(examination, "interface", CLI_BROKEN, "there is no interface '%s'", name);
+        cli_suggest_fix(examination, "give iface= one of those in 'ip link'");
         return;
     }
     if (!strstr(port->driver_args, ",xdp_prog=")) {
         examine_route(examination, name, name);
         if (!carries_default_route(examination->root, name, 0) &&
             bora_interface_is_in_use(if_nametoindex(name))) {
-            cli_find(examination, "interface", CLI_BROKEN,
-                     "the kernel is using %s, and would lose all its traffic", name);
-            cli_prescribe(examination, "use xdp:%s, or an interface with no address", name);
+            cli_add_verdict(examination, "interface", CLI_BROKEN,
+                            "the kernel is using %s, and would lose all its traffic", name);
+            cli_suggest_fix(examination, "use xdp:%s, or an interface with no address", name);
         }
     }
     examine_queues(examination, name, if_nametoindex(name));
@@ -306,8 +316,8 @@ void cli_examine_port(struct cli_examination *examination, const struct bora_spe
 {
 #ifdef BORA_XDP_LEFT_OUT
     if (port->kind == BORA_SPEC_XDP) {
-        cli_find(examination, "build", CLI_BROKEN, BORA_XDP_LEFT_OUT);
-        cli_prescribe(examination, "use udp:%s", port->target);
+        cli_add_verdict(examination, "build", CLI_BROKEN, BORA_XDP_LEFT_OUT);
+        cli_suggest_fix(examination, "use udp:%s", port->target);
     }
 #endif
     if (port->kind == BORA_SPEC_PCI)
@@ -328,11 +338,11 @@ void cli_examine_nics(struct cli_examination *examination)
         count = bora_pci_list_ethernet(examination->root, nics, capacity);
     }
     for (const struct bora_pci_device *nic = nics; nic < nics + count; nic++)
-        cli_find(examination, "device", CLI_UNNEEDED, "pci:%s has %s%s%s, %s%s", nic->address,
-                 *nic->driver ? nic->driver : "no driver", *nic->interface ? " as " : "",
-                 nic->interface, nic->iommu_group < 0 ? "no IOMMU" : "an IOMMU group",
-                 carries_default_route(examination->root, nic->interface, 0)
-                     ? ", and the default route"
-                     : "");
+        cli_add_verdict(
+            examination, "device", CLI_UNNEEDED, "pci:%s has %s%s%s, %s%s", nic->address,
+            *nic->driver ? nic->driver : "no driver", *nic->interface ? " as " : "", nic->interface,
+            nic->iommu_group < 0 ? "no IOMMU" : "an IOMMU group",
+            carries_default_route(examination->root, nic->interface, 0) ? ", and the default route"
+                                                                        : "");
     free(nics);
 }

@@ -155,7 +155,7 @@ static bool pump(struct capture *capture)
 /* Even after Ctrl-C. */
 static bool await_input(int fd)
 {
-    return poll(&(struct pollfd){fd, POLLIN}, 1, CLI_ENGINE_PATIENCE / BORA_MS(1)) != 0;
+    return poll(&(struct pollfd){fd, POLLIN}, 1, CLI_ENGINE_TIMEOUT / BORA_MS(1)) != 0;
 }
 
 /* Returns whether the engine is still there. */

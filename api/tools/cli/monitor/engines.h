@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 /* How long an engine may take to answer. */
-#define CLI_ENGINE_PATIENCE BORA_SECONDS(5)
+#define CLI_ENGINE_TIMEOUT BORA_SECONDS(5)
 
 struct cli_engine {
     int fd;    /* connected and non-blocking; -1 if too many calls are waiting already */

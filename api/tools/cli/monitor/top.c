@@ -11,7 +11,7 @@
 #define FIRST_INTERVAL BORA_MS(300)
 
 /* So that a process in a debugger does not freeze the screen. */
-#define LIVE_PATIENCE BORA_SECONDS(1)
+#define LIVE_TIMEOUT BORA_SECONDS(1)
 
 static bool uses_port(const json_t *engine, const char *spec)
 {
@@ -84,8 +84,7 @@ static int report(const struct cli_arguments *arguments, struct cli_snapshots *s
     for (uint64_t shown = arguments->json; (double)shown < count && cli_flush() && cli_sleep(pause);
          shown++) {
         struct cli_snapshots before = *snapshots;
-        status =
-            look(arguments, snapshots, screen.live ? LIVE_PATIENCE : CLI_ENGINE_PATIENCE, false);
+        status = look(arguments, snapshots, screen.live ? LIVE_TIMEOUT : CLI_ENGINE_TIMEOUT, false);
         if (arguments->json) {
             print_json(snapshots);
         } else if (!cli_stopping()) {
@@ -111,7 +110,7 @@ static int run(const struct cli_arguments *arguments)
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 
     struct cli_snapshots snapshots;
-    int status = look(arguments, &snapshots, CLI_ENGINE_PATIENCE, true);
+    int status = look(arguments, &snapshots, CLI_ENGINE_TIMEOUT, true);
     if (prometheus)
         cli_print_prometheus(&snapshots);
     else if (json_array_size(snapshots.engines) || cli_flag(arguments, "watch"))

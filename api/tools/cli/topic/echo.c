@@ -1,5 +1,5 @@
 /* bora echo: a topic's samples, as lines of JSON. */
-#include "api/tools/cli/topic/record.h"
+#include "api/tools/cli/topic/json_change.h"
 #include "api/tools/cli/topic/subscription.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* bora pub: samples from JSON. */
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/topic/json_input.h"
-#include "api/tools/cli/topic/offer.h"
+#include "api/tools/cli/topic/offered_qos.h"
 #include "api/tools/cli/topic/publication.h"
 
 #define DEFAULT_TIMEOUT BORA_SECONDS(5)
@@ -14,7 +14,7 @@ struct session {
     struct cli_publication publication;
     json_t *operand;             /* the sample to repeat, or else */
     struct cli_json_input input; /* gives each */
-    struct cli_record record;
+    struct cli_change record;
     bool prepared;
     json_t *partitions; /* of the first record that names its own */
     bool failed;
@@ -54,8 +54,8 @@ static bool prepare_next(struct session *session)
     struct cli_encoding encoding = {publication->type.model,
                                     publication->representation == BORA_XCDR2,
                                     cli_flag(session->arguments, "defaults")};
-    cli_record_free(&session->record);
-    session->record = cli_encode_record(&encoding, publication->type.descriptor.keyed, sample);
+    cli_change_free(&session->record);
+    session->record = cli_change_from_json(&encoding, publication->type.descriptor.keyed, sample);
     session->prepared = true;
     json_decref(sample);
     struct cli_payload *payload = &session->record.payload;
@@ -162,7 +162,7 @@ static int run(const struct cli_arguments *arguments)
     cli_idl_free(&idl);
     json_decref(session->operand);
     json_decref(session->partitions);
-    cli_record_free(&session->record);
+    cli_change_free(&session->record);
     free(session);
     return status;
 }

@@ -1,15 +1,15 @@
 #include "api/tools/cli/topic/publication.h"
 
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/discovery/findings.h"
-#include "api/tools/cli/topic/offer.h"
+#include "api/tools/cli/topic/offered_qos.h"
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/peer_name.h"
 
 /* For readers that are made only once the writer is seen, as bora echo's are; and for a best-effort
  * reader of another stack, which may acknowledge the writer before it has matched it. */
-#define GREETING_TIME BORA_MS(250)
+#define LATE_MATCH_TIME BORA_MS(250)
 
 /* Readers in other partitions have no say: those exist to keep samples from where they do not
  * belong. */
@@ -148,7 +148,7 @@ static bool make_writer(struct cli_publication *publication, bora_qos offer)
 }
 
 /* Readers that match the writer, or may once their types are known. */
-static uint32_t count_prospects(const struct cli_publication *publication)
+static uint32_t count_possible_readers(const struct cli_publication *publication)
 {
     const struct bora_dcps_writer *writer = bora_entity_of(publication->writer);
     uint32_t count = 0;
@@ -237,13 +237,13 @@ bool cli_publication_open(struct cli_publication *publication)
             !make_writer(publication, demands.qos))
             return false;
         uint32_t matched = bora_writer_match_status(publication->writer).matched;
-        uint32_t prospects = count_prospects(publication);
+        uint32_t prospects = count_possible_readers(publication);
         if (latches && !prospects)
             break;
         if (!matched || matched < prospects)
             ready_at = BORA_NEVER;
         else if (bora_is_never(ready_at))
-            ready_at = bora_after(bora_now(), GREETING_TIME);
+            ready_at = bora_after(bora_now(), LATE_MATCH_TIME);
         if (bora_is_never(ready_at) && bora_reached(bora_now(), deadline))
             return latches || settle_for_matched(publication);
     } while (bora_before(bora_now(), ready_at) && cli_sleep(CLI_POLL_PERIOD));
@@ -255,7 +255,7 @@ bool cli_publication_open(struct cli_publication *publication)
 }
 
 /* The timestamp is the present, or readers would find a replay stale. */
-static int write_record(bora_writer *writer, const struct cli_record *record)
+static int write_record(bora_writer *writer, const struct cli_change *record)
 {
     const struct cli_payload *payload = &record->payload;
     if (record->kind == BORA_SAMPLE_DATA)
@@ -271,7 +271,7 @@ static int write_record(bora_writer *writer, const struct cli_record *record)
     return result == -ENOENT ? 0 : result;
 }
 
-bool cli_publication_write(struct cli_publication *publication, const struct cli_record *record)
+bool cli_publication_write(struct cli_publication *publication, const struct cli_change *record)
 {
     bora_time deadline = bora_after(bora_now(), publication->timeout);
     int result;

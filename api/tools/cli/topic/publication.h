@@ -2,7 +2,7 @@
  * thread. Calls that return false have said why, unless the command should stop. */
 #pragma once
 
-#include "api/tools/cli/topic/record.h"
+#include "api/tools/cli/topic/json_change.h"
 #include "api/tools/cli/topic/type_choice.h"
 
 struct cli_publication {
@@ -29,7 +29,7 @@ bool cli_publication_choose_type(struct cli_publication *publication);
  * needs no reader. */
 bool cli_publication_open(struct cli_publication *publication);
 
-bool cli_publication_write(struct cli_publication *publication, const struct cli_record *record);
+bool cli_publication_write(struct cli_publication *publication, const struct cli_change *record);
 
 /* Waits until every reliable reader has acknowledged all that was written. */
 bool cli_publication_finish(struct cli_publication *publication);

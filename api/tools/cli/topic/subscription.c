@@ -1,11 +1,11 @@
 #include "api/tools/cli/topic/subscription.h"
 
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/discovery/describe.h"
 #include "api/tools/cli/discovery/findings.h"
-#include "api/tools/cli/topic/inbox.h"
-#include "api/tools/cli/topic/scope.h"
+#include "api/tools/cli/topic/sample_queue.h"
+#include "api/tools/cli/topic/writer_scope.h"
 #include "api/types/xtypes/interpreter.h"
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/listener.h"
@@ -54,7 +54,7 @@ struct cli_subscription {
     struct cli_domain domain;
     struct bora_discovery_listener observer;
 
-    struct cli_inbox inbox;
+    struct cli_sample_queue inbox;
     struct sighting *sightings, **sightings_end; /* under control's lock */
 
     struct cli_scope scope;
@@ -106,8 +106,8 @@ static void on_sample(bora_reader *reader, const bora_loan *sample, void *contex
 {
     (void)reader;
     struct tap *tap = context;
-    cli_inbox_post(&tap->subscription->inbox, tap, sample,
-                   tap->subscription->interest == CLI_CONTENT);
+    cli_sample_queue_add(&tap->subscription->inbox, tap, sample,
+                         tap->subscription->interest == CLI_CONTENT);
 }
 
 static bool same_bytes(const void *one, size_t one_size, const void *other, size_t other_size)
@@ -321,7 +321,7 @@ static void explain_silence(struct cli_subscription *subscription)
 static void collect(struct cli_subscription *subscription)
 {
     subscription->collected_at = bora_now();
-    cli_inbox_collect(&subscription->inbox);
+    cli_sample_queue_collect(&subscription->inbox);
     for (struct sighting *sighting = take_sightings(subscription), *next; sighting;
          sighting = next) {
         next = sighting->next;
@@ -337,7 +337,8 @@ static void collect(struct cli_subscription *subscription)
 
 static bool take(struct cli_subscription *subscription, struct cli_arrival *arrival)
 {
-    for (const struct cli_letter *letter; (letter = cli_inbox_next(&subscription->inbox));) {
+    for (const struct cli_queued_sample *letter;
+         (letter = cli_sample_queue_next(&subscription->inbox));) {
         struct bora_rtps_guid guid = bora_guid_load(letter->info.writer.bytes);
         struct bora_trie_node *node = *slot_of(subscription, &guid);
         struct source *source = node ? BORA_CONTAINER(node, struct source, node) : NULL;
@@ -395,10 +396,10 @@ static void write_log(bora_log_level level, const char *line, void *context)
 
 static int start(struct cli_subscription *subscription, const struct cli_arguments *arguments)
 {
-    if (!cli_inbox_open(&subscription->inbox))
+    if (!cli_sample_queue_open(&subscription->inbox))
         return cli_fail("cannot make a descriptor: %m");
     if (!cli_domain_open(&subscription->domain, arguments, write_log)) {
-        cli_inbox_close(&subscription->inbox);
+        cli_sample_queue_close(&subscription->inbox);
         return EXIT_FAILURE;
     }
     subscription->hint_at = bora_after(bora_now(), HINT_DELAY);
@@ -450,7 +451,7 @@ int cli_unsubscribe(struct cli_subscription *subscription)
         free(source->shown.state);
         free(source);
     }
-    cli_inbox_close(&subscription->inbox);
+    cli_sample_queue_close(&subscription->inbox);
     cli_scope_free(&subscription->scope);
     cli_idl_free(&subscription->idl);
     free(subscription);

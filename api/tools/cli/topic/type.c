@@ -1,6 +1,6 @@
 /* bora type: a topic's type, as its endpoints describe it. */
-#include "api/dcps/entities.h"
-#include "api/dcps/learn.h"
+#include "api/dcps/entity.h"
+#include "api/dcps/remote_type.h"
 #include "api/tools/cli/discovery/describe.h"
 #include "api/tools/cli/discovery/findings.h"
 #include "api/tools/cli/sample/sample.h"
@@ -33,7 +33,7 @@ static char *text_of_type(const struct cli_domain *domain, bora_guid guid, const
                           bool as_sample)
 {
     struct bora_remote_type remote;
-    if (bora_learn_type(domain->participant, guid, BORA_NO_WAIT, &remote) < 0) {
+    if (bora_fetch_remote_type(domain->participant, guid, BORA_NO_WAIT, &remote) < 0) {
         cli_note("%s %s has %s, but %s", cli_text_of(endpoint, "role"),
                  cli_text_of(endpoint, "guid"), cli_text_of(endpoint, "type"), bora_last_error());
         return NULL;

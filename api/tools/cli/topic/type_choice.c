@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "api/dcps/entities.h"
-#include "api/dcps/learn.h"
+#include "api/dcps/entity.h"
+#include "api/dcps/remote_type.h"
 #include "api/tools/cli/base/output.h"
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/idl/parse/load.h"
@@ -132,8 +132,8 @@ int cli_type_learn(struct cli_type *type, const struct cli_domain *domain,
     struct bora_remote_type remote;
     int result;
     do
-        result = bora_learn_type(domain->participant, bora_public_guid(&endpoint->guid),
-                                 CLI_POLL_PERIOD, &remote);
+        result = bora_fetch_remote_type(domain->participant, bora_public_guid(&endpoint->guid),
+                                        CLI_POLL_PERIOD, &remote);
     while (result == -ETIMEDOUT && !cli_stopping());
     if (result < 0)
         return result;

@@ -41,7 +41,7 @@ bool cli_type_from_idl(struct cli_type *type, const struct cli_idl *idl, const c
 void cli_type_by_name(struct cli_type *type, const struct bora_endpoint *endpoint);
 
 /* Adds the rest to such a type, if the endpoint tells. It waits for up to 3 s, without the lock.
- * Fails as bora_learn_type() does, or with -ENOTSUP if Bora cannot work with the type. */
+ * Fails as bora_fetch_remote_type() does, or with -ENOTSUP if Bora cannot work with the type. */
 int cli_type_learn(struct cli_type *type, const struct cli_domain *domain,
                    const struct bora_endpoint *endpoint);
 

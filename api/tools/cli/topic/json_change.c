@@ -1,4 +1,4 @@
-#include "api/tools/cli/topic/record.h"
+#include "api/tools/cli/topic/json_change.h"
 
 #include "api/tools/cli/sample/value.h"
 #include "api/types/model/keys.h"
@@ -71,7 +71,7 @@ static struct cli_payload encode_key(struct cli_encoding encoding, const json_t 
     return payload;
 }
 
-static void take_key(struct cli_record *record, const struct cli_encoding *encoding,
+static void take_key(struct cli_change *record, const struct cli_encoding *encoding,
                      const json_t *key)
 {
     if (!encoding->type || json_is_string(key)) {
@@ -86,7 +86,7 @@ static void take_key(struct cli_record *record, const struct cli_encoding *encod
         record->flat_key.bytes[1] = record->payload.bytes[1];
 }
 
-static bool take_key_hash(struct cli_record *record, const json_t *hash)
+static bool take_key_hash(struct cli_change *record, const json_t *hash)
 {
     if (json_string_length(hash) != 2 * sizeof record->key_hash)
         return false;
@@ -97,7 +97,7 @@ static bool take_key_hash(struct cli_record *record, const json_t *hash)
 }
 
 /* Returns a refusal of the line itself, for free(), or NULL. */
-static char *take_info(struct cli_record *record, const struct cli_encoding *encoding, bool keyed,
+static char *take_info(struct cli_change *record, const struct cli_encoding *encoding, bool keyed,
                        const json_t *json)
 {
     const char *event;
@@ -131,24 +131,24 @@ static char *take_info(struct cli_record *record, const struct cli_encoding *enc
     return NULL;
 }
 
-struct cli_record cli_encode_record(const struct cli_encoding *encoding, bool keyed,
-                                    const json_t *json)
+struct cli_change cli_change_from_json(const struct cli_encoding *encoding, bool keyed,
+                                       const json_t *json)
 {
     if (!is_info(encoding->type, json))
-        return (struct cli_record){.payload = cli_encode_sample(encoding, json)};
-    struct cli_record record = {0};
+        return (struct cli_change){.payload = cli_encode_sample(encoding, json)};
+    struct cli_change record = {0};
     char *refusal = take_info(&record, encoding, keyed, json);
     if (refusal)
         record.payload.refusal = refusal;
     return record;
 }
 
-void cli_record_free(struct cli_record *record)
+void cli_change_free(struct cli_change *record)
 {
     free(record->payload.bytes);
     free(record->payload.refusal);
     free(record->flat_key.bytes);
     free(record->flat_key.refusal);
     json_decref(record->partitions);
-    *record = (struct cli_record){0};
+    *record = (struct cli_change){0};
 }

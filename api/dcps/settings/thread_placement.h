@@ -1,7 +1,7 @@
 /* Decides where each of the engine's threads runs, and refuses a plan that would starve one. */
 #pragma once
 
-#include "api/dcps/cpus.h"
+#include "api/dcps/settings/cpu_choice.h"
 #include "engine/runtime/runtime.h"
 
 #include <bora/engine.h>

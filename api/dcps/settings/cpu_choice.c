@@ -1,4 +1,4 @@
-#include "api/dcps/cpus.h"
+#include "api/dcps/settings/cpu_choice.h"
 
 #include "engine/runtime/thread.h"
 
@@ -28,7 +28,7 @@ static void *read_affinity(void *cpus)
     return NULL;
 }
 
-cpu_set_t bora_cpus_within_reach(const char *root, const cpu_set_t *allowed)
+cpu_set_t bora_cpus_pinnable(const char *root, const cpu_set_t *allowed)
 {
     struct bora_placement everywhere = {bora_cpus_isolated(root)};
     CPU_OR(&everywhere.cpus, &everywhere.cpus, allowed);

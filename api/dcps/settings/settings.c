@@ -1,4 +1,4 @@
-#include "api/dcps/settings.h"
+#include "api/dcps/settings/settings.h"
 
 #include "api/dcps/error.h"
 #include "engine/discovery/locator.h"
@@ -49,7 +49,7 @@ int bora_read_settings(const bora_engine_options *options, struct bora_settings 
     *all = *options;
     *config = (struct bora_runtime_config){0};
     int result = check_ranges(options);
-    if (result < 0 || (result = bora_apply_sources(all, &settings->sources)) < 0 ||
+    if (result < 0 || (result = bora_apply_file_and_environment(all, &settings->sources)) < 0 ||
         (result = bora_parse_peers(all->peers ? all->peers : "", NULL, config->static_peers)) < 0)
         return result;
     all->port = all->port ? all->port : BORA_DEFAULT_PORT;
@@ -62,11 +62,11 @@ int bora_read_settings(const bora_engine_options *options, struct bora_settings 
     config->verbosity = verbosities[all->log_level];
     all->topic_workers = all->topic_workers ? all->topic_workers : "";
     if ((result = bora_find_topic_worker(all->topic_workers, config->worker_count, NULL)) < 0)
-        return bora_blame_source(&settings->sources,
-                                 options->topic_workers ? NULL : "topic_workers", result);
+        return bora_name_setting_source(&settings->sources,
+                                        options->topic_workers ? NULL : "topic_workers", result);
     result = bora_place_threads(&(struct bora_placement_request){all, options, ""}, config,
                                 &settings->placement);
-    return result < 0
-               ? bora_blame_source(&settings->sources, settings->placement.refused_key, result)
-               : 0;
+    return result < 0 ? bora_name_setting_source(&settings->sources,
+                                                 settings->placement.refused_key, result)
+                      : 0;
 }

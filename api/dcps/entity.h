@@ -2,10 +2,10 @@
  * The lists and counts are guarded by control's lock. */
 #pragma once
 
-#include "api/dcps/cpus.h"
 #include "api/dcps/error.h"
 #include "api/dcps/handle.h"
-#include "api/dcps/sources.h"
+#include "api/dcps/settings/cpu_choice.h"
+#include "api/dcps/settings/file_and_environment.h"
 #include "api/types/xtypes/converter.h"
 #include "engine/runtime/data_reader.h"
 #include "engine/runtime/data_writer.h"
@@ -70,7 +70,7 @@ struct bora_dcps_participant {
     struct bora_dcps_entity entity;
     struct bora_link children; /* topics, writers and readers */
     bool manual_enable;
-    struct bora_builtin_feeds *feeds; /* or NULL */
+    struct bora_builtin_topics *feeds; /* or NULL */
     struct bora_statuses statuses;
     struct bora_local_participant local;
 };
@@ -138,7 +138,7 @@ struct bora_dcps_reader {
     bool instance_events;
     /* A waitset has had a condition that reading can make true. Relaxed: the reader's lock orders
      * it. */
-    _Atomic bool rings_on_access;
+    _Atomic bool notifies_on_access;
     struct bora_data_reader core;
 };
 
@@ -161,7 +161,7 @@ static inline int bora_unpin(const void *handle, int result)
 }
 
 /* Pins for a call that may lock or allocate, so -EDEADLK in an inline callback. */
-static inline int bora_pin_to_manage(const void *handle)
+static inline int bora_pin_outside_callback(const void *handle)
 {
     int result = bora_refuse_in_callback();
     return result < 0 ? result : bora_handle_pin(handle, 0);
@@ -234,7 +234,7 @@ static inline const bora_type *bora_type_of(const void *handle)
 }
 
 /* The message for a failure of the write path, naming any reader that held the writer back. */
-int bora_writer_explain(struct bora_dcps_writer *writer, int result, const char *timeout_message);
+int bora_writer_failure(struct bora_dcps_writer *writer, int result, const char *timeout_message);
 
 static inline struct bora_control *bora_control_in(const struct bora_dcps_entity *entity)
 {

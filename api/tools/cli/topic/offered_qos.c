@@ -1,4 +1,4 @@
-#include "api/tools/cli/topic/offer.h"
+#include "api/tools/cli/topic/offered_qos.h"
 
 #include "api/tools/cli/base/output.h"
 #include "engine/base/util.h"

@@ -1,6 +1,6 @@
-#include "api/dcps/learn.h"
+#include "api/dcps/remote_type.h"
 
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 #include "api/types/xtypes/learnt.h"
 #include "api/types/xtypes/type_system.h"
 #include "engine/discovery/proxy_endpoint.h"
@@ -33,11 +33,11 @@ static int fetch(struct bora_local_participant *local, struct bora_rtps_guid gui
     return bora_refuse(-ENOMEM, "out of memory");
 }
 
-int bora_learn_type(bora_participant *handle, bora_guid endpoint, bora_duration timeout,
-                    struct bora_remote_type *type)
+int bora_fetch_remote_type(bora_participant *handle, bora_guid endpoint, bora_duration timeout,
+                           struct bora_remote_type *type)
 {
     *type = (struct bora_remote_type){0};
-    int result = bora_pin_to_manage(handle);
+    int result = bora_pin_outside_callback(handle);
     if (result < 0)
         return result;
     struct bora_dcps_participant *participant = bora_entity_of(handle);

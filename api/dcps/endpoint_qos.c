@@ -1,4 +1,4 @@
-#include "api/dcps/qos.h"
+#include "api/dcps/endpoint_qos.h"
 
 #include "engine/discovery/compatibility.h"
 
@@ -91,7 +91,7 @@ static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
     if (qos->type_consistency && !type->information)
         return BORA_FAIL(-EINVAL, "type_consistency needs type information, which %s lacks",
                          type->name);
-    if (!bora_hides_instances(type))
+    if (!bora_is_untyped_with_key(type))
         return 0;
     field = field_about_instances(qos);
     if (!field && !writer && (qos->ownership || qos->destination_order))

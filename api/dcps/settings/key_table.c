@@ -1,4 +1,4 @@
-#include "api/dcps/keys.h"
+#include "api/dcps/settings/key_table.h"
 
 #include "api/dcps/error.h"
 #include "engine/discovery/entities.h"

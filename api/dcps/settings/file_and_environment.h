@@ -1,11 +1,11 @@
 /* Gathers settings from the configuration file and the BORA_* variables. */
 #pragma once
 
-#include "api/dcps/keys.h"
+#include "api/dcps/settings/key_table.h"
 
 #define BORA_SETTING_SIZE 4096 /* room for 64 IPv6 peers, each with a zone */
 
-struct bora_sources {
+struct bora_setting_sources {
     char texts[BORA_KEY_COUNT][BORA_SETTING_SIZE]; /* empty if not given */
     unsigned lines[BORA_KEY_COUNT]; /* in the file; 0 if the text is not from there */
     char path[256];                 /* the file's, fit to show */
@@ -14,8 +14,10 @@ struct bora_sources {
 
 /* Fills in the options that are not set, a variable winning over the file. They may then point into
  * `sources`. Every value is checked, even one that loses. */
-int bora_apply_sources(bora_engine_options *options, struct bora_sources *sources);
+int bora_apply_file_and_environment(bora_engine_options *options,
+                                    struct bora_setting_sources *sources);
 
 /* Puts the file and line, or the variable, that gave a key its value in front of the thread's
  * error. `key` may be NULL. Returns `result`. */
-int bora_blame_source(const struct bora_sources *sources, const char *key, int result);
+int bora_name_setting_source(const struct bora_setting_sources *sources, const char *key,
+                             int result);

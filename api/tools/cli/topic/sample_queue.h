@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-struct cli_letter {
+struct cli_queued_sample {
     void *tag;
     bora_sample_info info;
     size_t size;   /* of the sample's payload or key */
@@ -20,7 +20,7 @@ struct cli_batch {
     uint64_t dropped; /* after its last letter */
 };
 
-struct cli_inbox {
+struct cli_sample_queue {
     int wake_fd; /* readable when there may be a batch to collect */
     pthread_mutex_t lock;
     struct cli_batch filling;   /* under the lock */
@@ -28,14 +28,15 @@ struct cli_inbox {
 };
 
 /* False, with errno set, and nothing to close. */
-bool cli_inbox_open(struct cli_inbox *inbox);
-void cli_inbox_close(struct cli_inbox *inbox);
+bool cli_sample_queue_open(struct cli_sample_queue *inbox);
+void cli_sample_queue_close(struct cli_sample_queue *inbox);
 
 /* Any thread. */
-void cli_inbox_post(struct cli_inbox *inbox, void *tag, const bora_loan *sample, bool copy);
+void cli_sample_queue_add(struct cli_sample_queue *inbox, void *tag, const bora_loan *sample,
+                          bool copy);
 
 /* Replaces `collected` with all that has been posted since the last call. */
-void cli_inbox_collect(struct cli_inbox *inbox);
+void cli_sample_queue_collect(struct cli_sample_queue *inbox);
 
 /* The next letter of `collected`, or NULL. */
-const struct cli_letter *cli_inbox_next(struct cli_inbox *inbox);
+const struct cli_queued_sample *cli_sample_queue_next(struct cli_sample_queue *inbox);

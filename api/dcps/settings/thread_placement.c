@@ -1,4 +1,4 @@
-#include "api/dcps/placement.h"
+#include "api/dcps/settings/thread_placement.h"
 
 #include "api/dcps/error.h"
 #include "pmd/os/numa.h"
@@ -269,7 +269,7 @@ int bora_place_threads(const struct bora_placement_request *request,
     struct sched_param own = {0};
     if (sched_getaffinity(0, sizeof plan.allowed, &plan.allowed) < 0 || sched_getparam(0, &own) < 0)
         return BORA_FAIL(-errno, "cannot read this thread's affinity and priority: %m");
-    plan.reach = bora_cpus_within_reach(request->root, &plan.allowed);
+    plan.reach = bora_cpus_pinnable(request->root, &plan.allowed);
     if (!(sched_getscheduler(0) & SCHED_RESET_ON_FORK))
         plan.inherited_priority = (unsigned)own.sched_priority;
     int result = place_workers(&plan, config);

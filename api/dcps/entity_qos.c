@@ -1,5 +1,5 @@
 /* Keeps an endpoint's QoS, and changes it. */
-#include "api/dcps/qos.h"
+#include "api/dcps/endpoint_qos.h"
 
 static const void *keep(uint8_t **end, const void *bytes, size_t size)
 {
@@ -77,7 +77,7 @@ static struct bora_owned_qos *owned_by(struct bora_dcps_entity *entity)
 int bora_change_qos(void *handle, const bora_qos *qos,
                     int (*apply)(struct bora_dcps_entity *entity, const bora_qos *qos))
 {
-    int result = bora_pin_to_manage(handle);
+    int result = bora_pin_outside_callback(handle);
     if (result < 0)
         return result;
     struct bora_dcps_entity *entity = bora_entity_of(handle);
@@ -98,7 +98,7 @@ int bora_change_qos(void *handle, const bora_qos *qos,
 
 int bora_copy_qos(void *handle, bora_qos *qos)
 {
-    int result = bora_pin_to_manage(handle);
+    int result = bora_pin_outside_callback(handle);
     if (result < 0)
         return result;
     struct bora_dcps_entity *entity = bora_entity_of(handle);

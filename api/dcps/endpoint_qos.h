@@ -1,7 +1,7 @@
 /* Checks the user's QoS, and turns it into what the engine announces and enforces. */
 #pragma once
 
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 
 struct bora_endpoint_settings {
     struct bora_endpoint_config config;
@@ -16,7 +16,7 @@ int bora_read_qos(struct bora_dcps_topic *topic, const bora_qos *qos, bool write
                   struct bora_endpoint_settings *settings);
 
 /* Whether it has a key, and nothing to find one with. */
-static inline bool bora_hides_instances(const bora_type *type)
+static inline bool bora_is_untyped_with_key(const bora_type *type)
 {
     return type->keyed && !type->check && !type->interpreter;
 }

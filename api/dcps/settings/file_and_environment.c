@@ -1,4 +1,4 @@
-#include "api/dcps/sources.h"
+#include "api/dcps/settings/file_and_environment.h"
 
 #include "api/dcps/error.h"
 #include "engine/base/log.h"
@@ -15,8 +15,8 @@
 #define QUOTE_SIZE 100
 
 /* Keeps a value, unless it is bad. `name` is what the user called the key. */
-static int take(struct bora_sources *sources, const struct bora_setting_key *key, const char *name,
-                const char *text, bool append)
+static int take(struct bora_setting_sources *sources, const struct bora_setting_key *key,
+                const char *name, const char *text, bool append)
 {
     char *kept = sources->texts[key - bora_setting_keys];
     size_t used = append ? strlen(kept) : 0;
@@ -36,7 +36,7 @@ static int take(struct bora_sources *sources, const struct bora_setting_key *key
 }
 
 struct file {
-    struct bora_sources *sources;
+    struct bora_setting_sources *sources;
     const char *rest;
     const char *text; /* of the present line, as it was given to inih but never cut short */
     int length;
@@ -104,7 +104,7 @@ static int on_pair(void *argument, const char *section, const char *name, const 
     return 1;
 }
 
-static int parse(struct bora_sources *sources, const char *path, const char *text)
+static int parse(struct bora_setting_sources *sources, const char *path, const char *text)
 {
     static const char mark[] = "\xef\xbb\xbf"; /* so that an indent or a comment may follow it */
     struct file file = {.sources = sources, .rest = text + (strncmp(text, mark, 3) == 0 ? 3 : 0)};
@@ -116,7 +116,7 @@ static int parse(struct bora_sources *sources, const char *path, const char *tex
     return file.result < 0 ? BORA_FAIL(file.result, "%s:%u: %s", path, file.line, cause.text) : 0;
 }
 
-static int read_file(struct bora_sources *sources, const char *path)
+static int read_file(struct bora_setting_sources *sources, const char *path)
 {
     const char *shown = sources->path;
     bora_escape(sources->path, sizeof sources->path, path);
@@ -140,7 +140,7 @@ static int read_file(struct bora_sources *sources, const char *path)
 }
 
 /* Other programs may use the prefix too, so only a near miss is remarked on. */
-static void look_for_misspelling(struct bora_sources *sources)
+static void look_for_misspelling(struct bora_setting_sources *sources)
 {
     for (char **entry = environ; entry && *entry; entry++) {
         if (strncmp(*entry, PREFIX, strlen(PREFIX)) != 0)
@@ -156,9 +156,10 @@ static void look_for_misspelling(struct bora_sources *sources)
     }
 }
 
-int bora_apply_sources(bora_engine_options *options, struct bora_sources *sources)
+int bora_apply_file_and_environment(bora_engine_options *options,
+                                    struct bora_setting_sources *sources)
 {
-    *sources = (struct bora_sources){0};
+    *sources = (struct bora_setting_sources){0};
     const char *path = options->config ? options->config : secure_getenv(PREFIX "CONFIG");
     int result = path && *path ? read_file(sources, path) : 0;
     for (size_t i = 0; result == 0 && i < BORA_KEY_COUNT; i++) {
@@ -177,7 +178,8 @@ int bora_apply_sources(bora_engine_options *options, struct bora_sources *source
     return result;
 }
 
-int bora_blame_source(const struct bora_sources *sources, const char *key, int result)
+int bora_name_setting_source(const struct bora_setting_sources *sources, const char *key,
+                             int result)
 {
     struct bora_error cause = *bora_thread_error();
     for (size_t i = 0; key && i < BORA_KEY_COUNT; i++) {

@@ -39,7 +39,7 @@ static struct bora_writer_instance *lock_instance(struct bora_dcps_writer *write
         bora_writer_instances_find_handle(&writer->core.instances, handle);
     if (!instance) {
         bora_unlock(&writer->core.lock);
-        *result = bora_explain_write(writer, -ENOENT);
+        *result = bora_write_result(writer, -ENOENT);
     }
     return instance;
 }
@@ -99,7 +99,7 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *
     size_t size = 0;
     struct bora_write_times stamp = {0};
     int result = measure_key(writer, naming, &key, &size);
-    if (result < 0 || (result = bora_stamp_write(writer, timestamp, &stamp)) < 0)
+    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &stamp)) < 0)
         return result;
     if (size > writer->max_payload_size)
         return bora_refuse(-EMSGSIZE, "the key is larger than max_payload_size");
@@ -107,10 +107,10 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *
     if (writer->type->flatten_key)
         capacity = bora_min(BORA_BOTH_KEY_FORMS(capacity), writer->max_change_size);
     if ((result = bora_data_writer_begin(&writer->core, capacity, change)) < 0)
-        return bora_explain_write(writer, result);
+        return bora_write_result(writer, result);
     if (!copy_key(writer, naming, *change, size)) {
         bora_data_writer_abort(&writer->core, *change);
-        return bora_explain_write(writer, -ENOENT);
+        return bora_write_result(writer, -ENOENT);
     }
     bora_label_payload(*change, size, key, &stamp);
     /* Stacks differ on which they read. An untyped event with a key may have come without a hash.
@@ -133,7 +133,7 @@ static int write_ending(struct bora_dcps_writer *writer, struct naming naming, u
     /* An event that is passed on already says whether it disposes. */
     if ((traits & BORA_UNREGISTERED) && writer->core.autodispose && !naming.event)
         change->traits |= BORA_DISPOSED;
-    return bora_explain_write(writer, bora_data_writer_finish(&writer->core, change));
+    return bora_write_result(writer, bora_data_writer_finish(&writer->core, change));
 }
 
 static int end_instance(bora_writer *handle, struct naming naming, uint32_t traits,
@@ -221,7 +221,7 @@ static int lookup(struct bora_dcps_writer *writer, const void *sample, bool regi
     if (result == 0)
         *handle = instance->by_handle.key;
     bora_unlock(&writer->core.lock);
-    return bora_explain_write(writer, result);
+    return bora_write_result(writer, result);
 }
 
 int bora_register(bora_writer *writer, const void *sample, bora_instance *instance)
@@ -252,5 +252,5 @@ int bora_writer_key(bora_writer *handle, bora_instance instance, void *sample)
     if (writer->type->keyed)
         result = writer->type->decode_key(found->key, found->key_size, sample);
     bora_unlock(&writer->core.lock);
-    return bora_unpin(handle, bora_explain_write(writer, result));
+    return bora_unpin(handle, bora_write_result(writer, result));
 }

@@ -1,4 +1,4 @@
-#include "api/dcps/builtin.h"
+#include "api/dcps/builtin_topics.h"
 
 #include "engine/discovery/listener.h"
 
@@ -16,7 +16,7 @@ struct item {
     uint8_t payload[];
 };
 
-struct bora_builtin_feeds {
+struct bora_builtin_topics {
     bora_writer *writers[TOPICS];
     struct bora_discovery_listener observer;
     struct bora_context *context; /* control's, like the rest */
@@ -44,7 +44,7 @@ static int write_item(bora_writer *writer, const struct item *item)
     return bora_unregister(writer, &key);
 }
 
-static void drop_first(struct bora_builtin_feeds *feeds)
+static void drop_first(struct bora_builtin_topics *feeds)
 {
     struct item *item = feeds->first;
     if (!(feeds->first = item->next))
@@ -55,7 +55,7 @@ static void drop_first(struct bora_builtin_feeds *feeds)
 /* Whoever holds control's lock runs this, so the thread's own last error must survive. */
 static void flush(struct bora_job *job, struct bora_context *context)
 {
-    struct bora_builtin_feeds *feeds = BORA_CONTAINER(job, struct bora_builtin_feeds, flush);
+    struct bora_builtin_topics *feeds = BORA_CONTAINER(job, struct bora_builtin_topics, flush);
     struct bora_error last_error = *bora_thread_error();
     while (feeds->first && write_item(feeds->writers[feeds->first->kind], feeds->first) != -ENOBUFS)
         drop_first(feeds);
@@ -66,11 +66,11 @@ static void flush(struct bora_job *job, struct bora_context *context)
 
 static void retry(struct bora_timer *timer, struct bora_context *context)
 {
-    bora_schedule(context, &BORA_CONTAINER(timer, struct bora_builtin_feeds, retry)->flush);
+    bora_schedule(context, &BORA_CONTAINER(timer, struct bora_builtin_topics, retry)->flush);
 }
 
 /* `sample` is NULL for what has gone. */
-static void add_item(struct bora_builtin_feeds *feeds, bora_builtin_kind kind, const uint8_t *guid,
+static void add_item(struct bora_builtin_topics *feeds, bora_builtin_kind kind, const uint8_t *guid,
                      const void *sample)
 {
     const bora_type *type = topics[kind].type;
@@ -99,7 +99,7 @@ static void on_participant(struct bora_discovery_listener *observer,
     bora_ParticipantData data = {.vendor = {(uint8_t)(facts->vendor >> 8), (uint8_t)facts->vendor}};
     bora_guid_store(data.guid, &(struct bora_rtps_guid){*facts->prefix, BORA_ENTITY_PARTICIPANT});
     LEND_OCTETS(data.user_data, facts->user_data);
-    add_item(BORA_CONTAINER(observer, struct bora_builtin_feeds, observer), BORA_DCPS_PARTICIPANTS,
+    add_item(BORA_CONTAINER(observer, struct bora_builtin_topics, observer), BORA_DCPS_PARTICIPANTS,
              data.guid, present ? &data : NULL);
 }
 
@@ -146,12 +146,12 @@ static void on_endpoint(struct bora_discovery_listener *observer,
     bora_guid_store(data.guid, &endpoint->guid);
     bora_guid_store(data.participant,
                     &(struct bora_rtps_guid){endpoint->guid.prefix, BORA_ENTITY_PARTICIPANT});
-    add_item(BORA_CONTAINER(observer, struct bora_builtin_feeds, observer),
+    add_item(BORA_CONTAINER(observer, struct bora_builtin_topics, observer),
              bora_is_writer(endpoint) ? BORA_DCPS_PUBLICATIONS : BORA_DCPS_SUBSCRIPTIONS, data.guid,
              present ? &data : NULL);
 }
 
-void bora_builtin_feeds_free(struct bora_builtin_feeds *feeds)
+void bora_builtin_topics_free(struct bora_builtin_topics *feeds)
 {
     if (!feeds)
         return;
@@ -172,7 +172,7 @@ static int add_topic(struct bora_dcps_participant *participant, bora_builtin_kin
 /* Writers that are left over after a failure, or a race, idle until the participant goes. */
 static int start_feeds(struct bora_dcps_participant *participant)
 {
-    struct bora_builtin_feeds *feeds = calloc(1, sizeof *feeds);
+    struct bora_builtin_topics *feeds = calloc(1, sizeof *feeds);
     int result = feeds ? 0 : bora_refuse(-ENOMEM, "out of memory");
     const bora_writer_options options = {.qos.durability = BORA_TRANSIENT_LOCAL,
                                          .linger = BORA_NO_WAIT};
@@ -204,7 +204,7 @@ int bora_builtin_topic(bora_participant *handle, bora_builtin_kind kind, bora_to
     *topic = NULL;
     if (kind >= TOPICS)
         return bora_refuse(-EINVAL, "that is not a bora_builtin_kind");
-    int result = bora_pin_to_manage(handle);
+    int result = bora_pin_outside_callback(handle);
     if (result < 0)
         return result;
     struct bora_dcps_participant *participant = bora_entity_of(handle);

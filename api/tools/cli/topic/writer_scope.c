@@ -1,4 +1,4 @@
-#include "api/tools/cli/topic/scope.h"
+#include "api/tools/cli/topic/writer_scope.h"
 
 #include "api/tools/cli/base/stop.h"
 

@@ -176,7 +176,7 @@ static int check_family(struct bora_dcps_entity *entity)
 
 int bora_entity_delete(void *handle)
 {
-    int result = handle ? bora_pin_to_manage(handle) : 0;
+    int result = handle ? bora_pin_outside_callback(handle) : 0;
     if (!handle || result < 0)
         return result;
     struct bora_dcps_entity *entity = bora_entity_of(handle);

@@ -2,14 +2,14 @@
  * configuration, or one clear error. */
 #pragma once
 
-#include "api/dcps/placement.h"
-#include "api/dcps/sources.h"
+#include "api/dcps/settings/file_and_environment.h"
+#include "api/dcps/settings/thread_placement.h"
 
 #define BORA_DEFAULT_PORT "shm+udp:lo"
 
 struct bora_settings {
     bora_engine_options options; /* complete; it may point into `sources` */
-    struct bora_sources sources;
+    struct bora_setting_sources sources;
     struct bora_placement_outcome placement; /* its marks are the caller's, after a success */
     struct bora_runtime_config config; /* all but the log's sink, the seed and the simulation */
 };

@@ -17,5 +17,5 @@ struct bora_remote_type {
  *
  * Fails, with the cause in bora_last_error() and no model, with -ENOENT if there is no such
  * endpoint, -ENODATA if its type cannot be had, -ETIMEDOUT or -ENOMEM. */
-int bora_learn_type(bora_participant *handle, bora_guid endpoint, bora_duration timeout,
-                    struct bora_remote_type *type);
+int bora_fetch_remote_type(bora_participant *handle, bora_guid endpoint, bora_duration timeout,
+                           struct bora_remote_type *type);

@@ -1,7 +1,7 @@
 /* How an entry of a reader looks to the application. */
 #pragma once
 
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 
 _Static_assert((int)BORA_NOT_READ == BORA_STATE_NOT_READ && (int)BORA_NEW == BORA_STATE_NEW &&
                    (int)BORA_NOT_ALIVE_NO_WRITERS == BORA_STATE_NO_WRITERS,
@@ -63,7 +63,7 @@ static inline const void *bora_key_of(const struct bora_sample *entry, size_t *s
 }
 
 /* All but the info and the handle. */
-static inline void bora_lend(const struct bora_sample *entry, bora_loan *loan)
+static inline void bora_fill_loan(const struct bora_sample *entry, bora_loan *loan)
 {
     bool has_data = bora_has_data(entry);
     loan->payload = bora_likely(has_data) ? entry->payload : NULL;

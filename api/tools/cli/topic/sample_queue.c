@@ -1,4 +1,4 @@
-#include "api/tools/cli/topic/inbox.h"
+#include "api/tools/cli/topic/sample_queue.h"
 
 #include "api/tools/cli/base/output.h"
 #include "engine/base/util.h"
@@ -14,18 +14,19 @@
 static struct cli_batch new_batch(void)
 {
     return (struct cli_batch){
-        cli_need(malloc(FULL + sizeof(struct cli_letter) + BORA_MAX_PAYLOAD_SIZE))};
+        cli_need(malloc(FULL + sizeof(struct cli_queued_sample) + BORA_MAX_PAYLOAD_SIZE))};
 }
 
-bool cli_inbox_open(struct cli_inbox *inbox)
+bool cli_sample_queue_open(struct cli_sample_queue *inbox)
 {
     int wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (wake_fd >= 0)
-        *inbox = (struct cli_inbox){wake_fd, PTHREAD_MUTEX_INITIALIZER, new_batch(), new_batch()};
+        *inbox =
+            (struct cli_sample_queue){wake_fd, PTHREAD_MUTEX_INITIALIZER, new_batch(), new_batch()};
     return wake_fd >= 0;
 }
 
-void cli_inbox_close(struct cli_inbox *inbox)
+void cli_sample_queue_close(struct cli_sample_queue *inbox)
 {
     close(inbox->wake_fd);
     free(inbox->filling.bytes);
@@ -34,19 +35,21 @@ void cli_inbox_close(struct cli_inbox *inbox)
 
 static size_t footprint(size_t copied)
 {
-    return bora_round_up(sizeof(struct cli_letter) + copied, alignof(struct cli_letter));
+    return bora_round_up(sizeof(struct cli_queued_sample) + copied,
+                         alignof(struct cli_queued_sample));
 }
 
-void cli_inbox_post(struct cli_inbox *inbox, void *tag, const bora_loan *sample, bool copy)
+void cli_sample_queue_add(struct cli_sample_queue *inbox, void *tag, const bora_loan *sample,
+                          bool copy)
 {
     size_t size = sample->payload ? sample->size : sample->key_size, copied = copy ? size : 0;
     pthread_mutex_lock(&inbox->lock);
     bool is_first = !inbox->filling.size;
     if (inbox->filling.size < FULL) {
-        struct cli_letter *letter =
-            (struct cli_letter *)(inbox->filling.bytes + inbox->filling.size);
+        struct cli_queued_sample *letter =
+            (struct cli_queued_sample *)(inbox->filling.bytes + inbox->filling.size);
         inbox->filling.size += footprint(copied);
-        *letter = (struct cli_letter){tag, sample->info, size, copied};
+        *letter = (struct cli_queued_sample){tag, sample->info, size, copied};
         if (copied)
             memcpy(letter->bytes, sample->payload ? sample->payload : sample->key, copied);
     } else {
@@ -57,7 +60,7 @@ void cli_inbox_post(struct cli_inbox *inbox, void *tag, const bora_loan *sample,
         eventfd_write(inbox->wake_fd, 1);
 }
 
-void cli_inbox_collect(struct cli_inbox *inbox)
+void cli_sample_queue_collect(struct cli_sample_queue *inbox)
 {
     struct cli_batch emptied = {inbox->collected.bytes};
     eventfd_read(inbox->wake_fd, &(eventfd_t){0});
@@ -67,12 +70,13 @@ void cli_inbox_collect(struct cli_inbox *inbox)
     pthread_mutex_unlock(&inbox->lock);
 }
 
-const struct cli_letter *cli_inbox_next(struct cli_inbox *inbox)
+const struct cli_queued_sample *cli_sample_queue_next(struct cli_sample_queue *inbox)
 {
     struct cli_batch *batch = &inbox->collected;
     if (batch->taken == batch->size)
         return NULL;
-    const struct cli_letter *letter = (const struct cli_letter *)(batch->bytes + batch->taken);
+    const struct cli_queued_sample *letter =
+        (const struct cli_queued_sample *)(batch->bytes + batch->taken);
     batch->taken += footprint(letter->copied);
     return letter;
 }

@@ -2,7 +2,7 @@
  * participant's own readers. */
 #pragma once
 
-#include "api/dcps/entities.h"
+#include "api/dcps/entity.h"
 
 /* With control's lock, once the participant's writers have gone. NULL is ignored. */
-void bora_builtin_feeds_free(struct bora_builtin_feeds *feeds);
+void bora_builtin_topics_free(struct bora_builtin_topics *feeds);

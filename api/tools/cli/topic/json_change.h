@@ -8,7 +8,7 @@
 /* The names of events in such a line, by bora_sample_kind. */
 extern const char *const cli_event_names[BORA_SAMPLE_UNREGISTERED + 1];
 
-struct cli_record {
+struct cli_change {
     bora_sample_kind kind;
     struct cli_payload payload;  /* the sample, or else the key, which may be absent */
     struct cli_payload flat_key; /* see `flatten_key` in bora/type.h; absent if it is the same */
@@ -18,7 +18,7 @@ struct cli_record {
 };
 
 /* The payload's `refusal` is set if `json` is neither. Either way, the result goes to
- * cli_record_free(), which leaves it zeroed. */
-struct cli_record cli_encode_record(const struct cli_encoding *encoding, bool keyed,
-                                    const json_t *json);
-void cli_record_free(struct cli_record *record);
+ * cli_change_free(), which leaves it zeroed. */
+struct cli_change cli_change_from_json(const struct cli_encoding *encoding, bool keyed,
+                                       const json_t *json);
+void cli_change_free(struct cli_change *record);

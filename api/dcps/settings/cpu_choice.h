@@ -18,7 +18,7 @@ struct bora_cpu_marks {
 
 /* The CPUs that a thread may be pinned to: those of `allowed`, and the isolated ones, which no
  * process is given unasked. Not those, though, if somebody has narrowed `allowed` on purpose. */
-cpu_set_t bora_cpus_within_reach(const char *root, const cpu_set_t *allowed);
+cpu_set_t bora_cpus_pinnable(const char *root, const cpu_set_t *allowed);
 
 /* Also if another engine has marked it. */
 void bora_cpu_mark(struct bora_cpu_marks *marks, const char *root, unsigned cpu);
