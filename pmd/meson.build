@@ -4,7 +4,7 @@ foreach folder : ['os', 'port', 'net', 'udp', 'shm', 'dpdk', 'share', 'multi']
 endforeach
 
 # What the fuzzer for shared memory is built from.
-shm_data_path_sources = files('os/error.c', 'os/memory.c', 'os/section.c', 'port/pool.c',
+shm_data_path_sources = files('os/error.c', 'os/memory.c', 'os/read_section.c', 'port/pool.c',
                               'port/region.c',
                               'shm/borrower.c', 'shm/lender.c', 'shm/lending.c', 'shm/link.c',
                               'shm/fd_passing.c',

@@ -18,7 +18,7 @@ struct bora_error *bora_thread_error(void)
     return &last_error;
 }
 
-BORA_ASIDE int bora_refuse(int code, const char *message)
+BORA_NOINLINE int bora_refuse(int code, const char *message)
 {
     *stpncpy(last_error.text, message, sizeof last_error.text - 1) = '\0';
     return code;
@@ -31,7 +31,7 @@ int bora_refuse_in_callback(void)
     return bora_refuse(-EDEADLK, "this call is not allowed in an inline callback");
 }
 
-BORA_ASIDE int bora_wait_result(int result, const char *timeout_message)
+BORA_NOINLINE int bora_wait_result(int result, const char *timeout_message)
 {
     if (result == -EIDRM)
         return bora_refuse(result, "the entity has been deleted");

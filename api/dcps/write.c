@@ -26,8 +26,8 @@ static const char *cause_of(int result)
     }
 }
 
-BORA_ASIDE int bora_writer_failure(struct bora_dcps_writer *writer, int result,
-                                   const char *timeout_message)
+BORA_NOINLINE int bora_writer_failure(struct bora_dcps_writer *writer, int result,
+                                      const char *timeout_message)
 {
     if (cause_of(result))
         return bora_refuse(result, cause_of(result));

@@ -134,7 +134,7 @@ static bool follow_start(void)
 {
     if (wire.starts == wire.device.starts || !bora_device_is_running(&wire.device))
         return true;
-    bora_mbufs_settle(wire.device.queues[0].pool);
+    bora_mbufs_refill_reserve(wire.device.queues[0].pool);
     if (wire.device.quirks->bifurcated && !claim_frames())
         return false;
     wire.starts = wire.device.starts;

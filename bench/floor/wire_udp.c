@@ -86,7 +86,7 @@ struct bora_floor_wire *bora_floor_open_udp(const struct bora_floor_config *conf
         return NULL;
     }
     struct bora_address own = {interface.subnet.ip, config->listens ? LISTENER_PORT : SENDER_PORT};
-    wire.fd = bora_udp_socket_open(&interface, (union bora_udp_name){.v4 = bora_udp_sockaddr(own)},
+    wire.fd = bora_udp_socket_open(&interface, (union bora_sockaddr){.v4 = bora_udp_sockaddr(own)},
                                    (struct bora_udp_options){0}, error);
     if (wire.fd < 0)
         return NULL;

@@ -28,7 +28,7 @@ static struct bora_heap_segment *create_segment(struct bora_heap *heap, size_t s
                                                                : bora_memory_map(whole);
     if (!segment)
         return NULL;
-    bora_memory_settle(segment, whole);
+    bora_memory_bind_to_node(segment, whole);
     segment->mapped = mapped;
     segment->size = size;
     heap->total_size += size;
@@ -252,7 +252,7 @@ static void find_memory(struct bora_heap *heap, unsigned size_class)
     heap->ask(heap, heap->argument);
 }
 
-BORA_ASIDE void *bora_heap_carve(struct bora_heap *heap, unsigned size_class)
+BORA_NOINLINE void *bora_heap_carve(struct bora_heap *heap, unsigned size_class)
 {
     size_t size = bora_class_size(size_class);
     if (size <= heap->largest_swept)

@@ -10,7 +10,7 @@ struct bora_record_ring *bora_record_ring_create(size_t capacity)
 {
     struct bora_record_ring *ring = bora_allocate(sizeof *ring + capacity);
     if (ring) {
-        bora_memory_settle(ring, sizeof *ring + capacity);
+        bora_memory_bind_to_node(ring, sizeof *ring + capacity);
         ring->memory = (uint8_t *)(ring + 1);
         ring->capacity = capacity;
     }

@@ -16,8 +16,8 @@ static bool is_trouble(enum bora_event event, const struct bora_occurrence *occu
     return occurrence->total && event >= BORA_EVENT_DEADLINE && event <= BORA_EVENT_REJECTED;
 }
 
-BORA_ASIDE void bora_status_raise(struct bora_statuses *statuses, enum bora_event event,
-                                  const struct bora_occurrence *occurrence, bora_time now)
+BORA_NOINLINE void bora_status_raise(struct bora_statuses *statuses, enum bora_event event,
+                                     const struct bora_occurrence *occurrence, bora_time now)
 {
     struct bora_tally *tally = &statuses->tallies[event];
     bora_guid_cell_store(&tally->peer, occurrence->peer);

@@ -1,7 +1,7 @@
 /* Small things that every part of the engine uses. */
 #pragma once
 
-#include "pmd/os/hot.h"
+#include "pmd/os/inlining.h"
 #include "pmd/os/time.h"
 
 #include <stdalign.h>

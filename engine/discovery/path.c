@@ -175,8 +175,8 @@ static void count_on_network(struct bora_proxy_participant *peer, bool on_networ
         return;
     peer->on_network = on_network;
     discovery->peers_on_network += on_network ? 1 : -1;
-    if (discovery->port->ops->heed_networks)
-        discovery->port->ops->heed_networks(discovery->port, discovery->peers_on_network > 0);
+    if (discovery->port->ops->poll_networks)
+        discovery->port->ops->poll_networks(discovery->port, discovery->peers_on_network > 0);
 }
 
 /* Higher is better, and of equals the first is taken. With no address that works, the peer stays

@@ -5,8 +5,8 @@
 /* More than one, so that a backlog is reclaimed faster than samples arrive. */
 #define RECLAIMS_PER_SAMPLE 4
 
-BORA_ASIDE static enum bora_delivery reject(struct bora_source *source, enum bora_rejection reason,
-                                            struct bora_context *context)
+BORA_NOINLINE static enum bora_delivery
+reject(struct bora_source *source, enum bora_rejection reason, struct bora_context *context)
 {
     struct bora_admission *admission = source->admission;
     if (reason == BORA_UNDECIDED)
@@ -41,8 +41,8 @@ static struct bora_key instance_key(const struct bora_admission *admission,
     return bora_unlikely(admission->opaque) ? (struct bora_key){{0}} : sample->key_hash;
 }
 
-BORA_ASIDE static struct bora_instance *add_instance(struct bora_admission *admission,
-                                                     const struct bora_sample *sample)
+BORA_NOINLINE static struct bora_instance *add_instance(struct bora_admission *admission,
+                                                        const struct bora_sample *sample)
 {
     size_t size = 0;
     if (bora_extracts_keys(&admission->type))
@@ -85,8 +85,8 @@ static enum bora_delivery register_writer(struct bora_source *source,
 }
 
 /* A set is judged in full only when it enters, since others may write meanwhile. */
-BORA_ASIDE static bool is_heeded(struct bora_registration *registration,
-                                 const struct bora_sample *sample, struct bora_context *context)
+BORA_NOINLINE static bool is_heeded(struct bora_registration *registration,
+                                    const struct bora_sample *sample, struct bora_context *context)
 {
     registration->heard_at = context->now;
     return registration->source->set.first ? bora_is_owner(registration, context)
@@ -105,8 +105,8 @@ static void drop_withheld(struct bora_admission *admission, struct bora_instance
 }
 
 /* Renews the instance's timers. True if the value comes too soon for the time-based filter. */
-BORA_ASIDE static bool pace(struct bora_admission *admission, struct bora_sample *value,
-                            struct bora_context *context)
+BORA_NOINLINE static bool pace(struct bora_admission *admission, struct bora_sample *value,
+                               struct bora_context *context)
 {
     struct bora_instance *instance = value->instance;
     if (instance->withheld)
@@ -161,9 +161,9 @@ static enum bora_delivery admit_value(struct bora_registration *registration,
 }
 
 /* A dispose or an unregistration. It may come with a last value, as Cyclone's dds_writedispose. */
-BORA_ASIDE static enum bora_delivery admit_notice(struct bora_registration *registration,
-                                                  struct bora_sample *sample, bool with_value,
-                                                  bool prevailed, struct bora_context *context)
+BORA_NOINLINE static enum bora_delivery admit_notice(struct bora_registration *registration,
+                                                     struct bora_sample *sample, bool with_value,
+                                                     bool prevailed, struct bora_context *context)
 {
     struct bora_source *source = registration->source;
     struct bora_admission *admission = source->admission;
@@ -192,8 +192,8 @@ BORA_ASIDE static enum bora_delivery admit_notice(struct bora_registration *regi
 
 /* False if its lifespan is over. The wall clock is read once, and the monotonic one from then on.
  */
-BORA_ASIDE static bool set_expiry(struct bora_admission *admission, struct bora_sample *value,
-                                  bora_duration lifespan, bora_time now)
+BORA_NOINLINE static bool set_expiry(struct bora_admission *admission, struct bora_sample *value,
+                                     bora_duration lifespan, bora_time now)
 {
     bora_duration age = 0;
     if (!bora_same(value->source_time, BORA_NO_TIMESTAMP))
@@ -223,7 +223,7 @@ static enum bora_delivery screen_value(struct bora_source *source, struct bora_s
     return BORA_KEPT;
 }
 
-BORA_ASIDE static enum bora_delivery
+BORA_NOINLINE static enum bora_delivery
 screen_key(struct bora_source *source, struct bora_sample *sample, struct bora_context *context)
 {
     const struct bora_admission *admission = source->admission;
@@ -238,8 +238,8 @@ screen_key(struct bora_source *source, struct bora_sample *sample, struct bora_c
 
 /* An instance that the reader has never had can still be disposed, if its key is given and no
  * filter may be the reason. */
-BORA_ASIDE static bool concerns_reader(struct bora_admission *admission,
-                                       const struct bora_sample *notice)
+BORA_NOINLINE static bool concerns_reader(struct bora_admission *admission,
+                                          const struct bora_sample *notice)
 {
     return bora_reader_history_find(&admission->history, instance_key(admission, notice)) ||
            ((notice->traits & BORA_DISPOSED) && !admission->filter &&
@@ -247,7 +247,7 @@ BORA_ASIDE static bool concerns_reader(struct bora_admission *admission,
 }
 
 /* A writer owns an instance even while a filter stops its values. */
-BORA_ASIDE static enum bora_delivery
+BORA_NOINLINE static enum bora_delivery
 pass_over(struct bora_source *source, const struct bora_sample *value, struct bora_context *context)
 {
     if (!source->admission->exclusive)
@@ -335,9 +335,9 @@ static bool set_cannot_fit(const struct bora_source *source)
            admission->history.held[0] + admission->history.held[1] == admission->staged;
 }
 
-BORA_ASIDE static enum bora_delivery admit_coherently(struct bora_stream *stream,
-                                                      struct bora_sample *sample,
-                                                      struct bora_context *context)
+BORA_NOINLINE static enum bora_delivery admit_coherently(struct bora_stream *stream,
+                                                         struct bora_sample *sample,
+                                                         struct bora_context *context)
 {
     struct bora_source *source = stream->source;
     enum bora_delivery delivery = BORA_REJECTED;
@@ -356,9 +356,9 @@ BORA_ASIDE static enum bora_delivery admit_coherently(struct bora_stream *stream
 
 /* A sample revives its writer only if it is fresh, and not if it waited while the reader was full.
  */
-BORA_ASIDE enum bora_delivery bora_admit_with_care(struct bora_stream *stream,
-                                                   struct bora_sample *sample,
-                                                   struct bora_context *context)
+BORA_NOINLINE enum bora_delivery bora_admit_with_care(struct bora_stream *stream,
+                                                      struct bora_sample *sample,
+                                                      struct bora_context *context)
 {
     struct bora_source *source = stream->source;
     if (source->liveliness.lapsed)

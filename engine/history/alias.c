@@ -45,8 +45,8 @@ struct bora_key bora_alias_resolve(struct bora_reader_history *history, struct b
     return namesake && alias_of(namesake, hashing) ? name : sent;
 }
 
-BORA_ASIDE void bora_aliases_forget(struct bora_reader_history *history,
-                                    struct bora_instance *instance)
+BORA_NOINLINE void bora_aliases_forget(struct bora_reader_history *history,
+                                       struct bora_instance *instance)
 {
     for (struct bora_alias *alias; (alias = instance->aliases);) {
         instance->aliases = alias->next;

@@ -24,7 +24,8 @@ struct bora_plain_changes {
     alignas(BORA_CACHE_LINE) uint8_t memory[];
 };
 
-BORA_ASIDE static bool add_plain(struct bora_change_pool *pool, unsigned size_class, size_t count)
+BORA_NOINLINE static bool add_plain(struct bora_change_pool *pool, unsigned size_class,
+                                    size_t count)
 {
     size_t size = bora_class_size(size_class);
     struct bora_plain_changes *plain = bora_allocate(sizeof *plain + size * count);
@@ -138,8 +139,8 @@ void bora_change_store_destroy(struct bora_change_store *store)
 }
 
 /* Buffers go back with one locked instruction for each run from the same slab. */
-BORA_ASIDE struct bora_change *bora_release_counted_changes(struct bora_change *first,
-                                                            struct bora_change **last)
+BORA_NOINLINE struct bora_change *bora_release_counted_changes(struct bora_change *first,
+                                                               struct bora_change **last)
 {
     struct bora_buffer_run run = {0};
     struct bora_change *plain = NULL, *end = *last;
@@ -177,7 +178,7 @@ static struct bora_change *take_returned(struct bora_change_pool *pool, unsigned
     return NULL;
 }
 
-BORA_ASIDE static struct bora_change *grow(struct bora_change_pool *pool, unsigned size_class)
+BORA_NOINLINE static struct bora_change *grow(struct bora_change_pool *pool, unsigned size_class)
 {
     size_t size = bora_class_size(size_class), total = 0;
     bool large = size_class >= BORA_FIRST_LARGE_CLASS;
@@ -200,8 +201,8 @@ BORA_ASIDE static struct bora_change *grow(struct bora_change_pool *pool, unsign
 
 /* The earliest slab that has any, so that the later ones fall out of use. There can be hundreds of
  * slabs of small changes, so those stay with one while it lasts. */
-BORA_ASIDE static struct bora_change *take_counted(struct bora_change_pool *pool,
-                                                   unsigned size_class)
+BORA_NOINLINE static struct bora_change *take_counted(struct bora_change_pool *pool,
+                                                      unsigned size_class)
 {
     struct bora_change_slab *slab = pool->last_small;
     struct bora_change *changes =

@@ -40,9 +40,9 @@ static struct bora_instance *instance_of(struct bora_source *source,
     return delivery < BORA_IGNORED && source->recent ? source->recent->instance : NULL;
 }
 
-BORA_ASIDE enum bora_delivery bora_admit_foreign(struct bora_stream *stream,
-                                                 struct bora_sample *sample,
-                                                 struct bora_context *context)
+BORA_NOINLINE enum bora_delivery bora_admit_foreign(struct bora_stream *stream,
+                                                    struct bora_sample *sample,
+                                                    struct bora_context *context)
 {
     struct bora_reader_history *history = &stream->source->admission->history;
     struct bora_key sent = sample->key_hash;

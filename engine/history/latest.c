@@ -22,7 +22,7 @@ static void move_to(struct bora_instance *instance, struct bora_treap *ranking,
     bora_treap_insert(ranking, &instance->by_write_time);
 }
 
-BORA_ASIDE void bora_stash_rank(struct bora_stash *stash, struct bora_instance *instance)
+BORA_NOINLINE void bora_stash_rank(struct bora_stash *stash, struct bora_instance *instance)
 {
     move_to(instance, &stash->standing, newest_value(instance));
 }

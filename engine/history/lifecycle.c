@@ -22,9 +22,9 @@ static inline void hand_over(struct bora_admission *admission, struct bora_sampl
         bora_reader_history_drop(&admission->history, entry);
 }
 
-BORA_ASIDE static uint64_t come_alive(struct bora_admission *admission,
-                                      struct bora_instance *instance, uint64_t life,
-                                      struct bora_context *context)
+BORA_NOINLINE static uint64_t come_alive(struct bora_admission *admission,
+                                         struct bora_instance *instance, uint64_t life,
+                                         struct bora_context *context)
 {
     if (bora_life_state(life) == BORA_STATE_DISPOSED)
         life += BORA_DISPOSED_GENERATION;

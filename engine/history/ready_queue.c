@@ -22,7 +22,7 @@ bool bora_ready_queue_trim(struct bora_ready_queue *queue, struct bora_heap *hea
     return true;
 }
 
-BORA_ASIDE bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *heap)
+BORA_NOINLINE bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *heap)
 {
     bora_ready_queue_trim(queue, heap, CHUNKS_FREED_PER_GROWTH);
     struct bora_ready_chunk *chunk = bora_heap_allocate(heap, sizeof *chunk);

@@ -52,7 +52,7 @@ static inline void scan(struct selection *selection, struct bora_link *from,
     }
 }
 
-BORA_ASIDE static void scan_instance(struct selection *selection, struct bora_instance *instance)
+BORA_NOINLINE static void scan_instance(struct selection *selection, struct bora_instance *instance)
 {
     uint32_t states = selection->query->states;
     scan(selection, states & BORA_STATE_READ ? instance->stashed.next : instance->unread,
@@ -60,7 +60,7 @@ BORA_ASIDE static void scan_instance(struct selection *selection, struct bora_in
          offsetof(struct bora_sample, instance_link));
 }
 
-BORA_ASIDE static struct bora_link *first_unread(struct bora_stash *stash)
+BORA_NOINLINE static struct bora_link *first_unread(struct bora_stash *stash)
 {
     while (stash->unread != &stash->entries &&
            BORA_CONTAINER(stash->unread, struct bora_sample, stash_link)->traits & BORA_ENTRY_READ)

@@ -12,8 +12,8 @@ struct bora_registration *bora_registration_find(const struct bora_source *sourc
     return registration;
 }
 
-BORA_ASIDE struct bora_registration *bora_registration_add(struct bora_source *source,
-                                                           struct bora_instance *instance)
+BORA_NOINLINE struct bora_registration *bora_registration_add(struct bora_source *source,
+                                                              struct bora_instance *instance)
 {
     struct bora_registration *registration =
         bora_heap_allocate(source->admission->history.heap, sizeof *registration);

@@ -32,7 +32,7 @@ static void index_instance(struct bora_stash *stash, struct bora_instance *insta
         bora_treap_insert(&stash->occupied, &instance->occupied);
 }
 
-BORA_ASIDE static void adopt(struct bora_stash *stash, struct bora_instance *instance)
+BORA_NOINLINE static void adopt(struct bora_stash *stash, struct bora_instance *instance)
 {
     bora_list_init(&instance->stashed);
     instance->unread = &instance->stashed;
@@ -41,7 +41,7 @@ BORA_ASIDE static void adopt(struct bora_stash *stash, struct bora_instance *ins
         index_instance(stash, instance);
 }
 
-BORA_ASIDE static void forget(struct bora_stash *stash, struct bora_instance *instance)
+BORA_NOINLINE static void forget(struct bora_stash *stash, struct bora_instance *instance)
 {
     bora_unlink(&instance->link);
     if (stash->indexed) {
@@ -91,8 +91,8 @@ void bora_stash_remove(struct bora_stash *stash, struct bora_sample *entry)
 }
 
 /* Drops what a new entry makes out of date: an earlier notice, and what has been purged. */
-BORA_ASIDE static void make_way(struct bora_stash *stash, const struct bora_sample *entry,
-                                uint64_t purged)
+BORA_NOINLINE static void make_way(struct bora_stash *stash, const struct bora_sample *entry,
+                                   uint64_t purged)
 {
     struct bora_link *stashed = &entry->instance->stashed;
     struct bora_sample *last = of_instance(stashed->previous);
@@ -191,7 +191,7 @@ static uint64_t draw_snapshot(struct bora_stash *stash)
     return 0;
 }
 
-BORA_ASIDE void bora_stash_draw_all(struct bora_stash *stash, bora_time now)
+BORA_NOINLINE void bora_stash_draw_all(struct bora_stash *stash, bora_time now)
 {
     uint64_t horizon = UINT64_MAX;
     if (stash->presented)
@@ -227,7 +227,7 @@ void bora_stash_clear(struct bora_stash *stash)
     }
 }
 
-BORA_ASIDE static void keep_indices(struct bora_stash *stash)
+BORA_NOINLINE static void keep_indices(struct bora_stash *stash)
 {
     if (stash->indexed)
         return;

@@ -59,9 +59,9 @@ static bool came_promptly(const struct bora_sample *sample, const struct bora_co
            bora_reached(context->now, bora_after(context->resumed_at, STALL_AFTERMATH));
 }
 
-BORA_ASIDE bora_past_time bora_estimate_write_time(struct bora_writer_clock *clock,
-                                                   const struct bora_sample *sample, bool behind,
-                                                   struct bora_context *context)
+BORA_NOINLINE bora_past_time bora_estimate_write_time(struct bora_writer_clock *clock,
+                                                      const struct bora_sample *sample, bool behind,
+                                                      struct bora_context *context)
 {
     bora_wall_time time = sample->source_time;
     if (bora_same(time, BORA_NO_TIMESTAMP))

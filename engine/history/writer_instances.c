@@ -65,8 +65,8 @@ struct bora_writer_instance *bora_writer_instances_add(struct bora_writer_instan
     return instance;
 }
 
-BORA_ASIDE void bora_writer_instances_remove(struct bora_writer_instances *instances,
-                                             struct bora_writer_instance *instance)
+BORA_NOINLINE void bora_writer_instances_remove(struct bora_writer_instances *instances,
+                                                struct bora_writer_instance *instance)
 {
     bora_trie_remove(bora_trie_slot(&instances->by_key, instance->by_key.key));
     bora_treap_remove(&instances->by_handle, &instance->by_handle);

@@ -69,9 +69,9 @@ static bool add(struct bora_writer_queue *queue, struct bora_change *change, uin
     return true;
 }
 
-BORA_ASIDE bool bora_writer_queue_overflow(struct bora_writer_queue *queue,
-                                           struct bora_change *change, uint32_t skip, bool may_grow,
-                                           struct bora_change **dropped)
+BORA_NOINLINE bool bora_writer_queue_overflow(struct bora_writer_queue *queue,
+                                              struct bora_change *change, uint32_t skip,
+                                              bool may_grow, struct bora_change **dropped)
 {
     /* Races the exchange in bora_writer_queue_pop(), and the winner owns the list. */
     bool starts = !atomic_exchange_explicit(&queue->offered, NULL, memory_order_acq_rel);

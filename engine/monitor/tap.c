@@ -119,7 +119,7 @@ static void obey(struct bora_task *task, uint32_t orders, struct bora_context *c
     tap->ops = *queue->ops;
     tap->ops.receive = receive;
     tap->ops.send = send_frames;
-    tap->ops.send_enclosing = NULL; /* so that large samples are in the capture too */
+    tap->ops.send_external = NULL; /* so that large samples are in the capture too */
     queue->ops = &tap->ops;
 }
 

@@ -2,7 +2,7 @@
 
 #include "engine/protocol/stateful_writer.h"
 
-_Static_assert(BORA_OUTBOX_OVERHEAD + BORA_DATA_HEADER_SIZE + 96 <= BORA_MAX_ENCLOSING,
+_Static_assert(BORA_OUTBOX_OVERHEAD + BORA_DATA_HEADER_SIZE + 96 <= BORA_MAX_DATAGRAM_WITH_EXTERNAL,
                "there must be room for any inline QoS");
 
 static uint32_t emit_message(uint8_t *start, const struct bora_turn *turn,
@@ -20,48 +20,49 @@ static uint32_t emit_message(uint8_t *start, const struct bora_turn *turn,
 }
 
 /* The datagram holds nothing else, so that no other sample can keep the buffer from its writer. */
-BORA_ASIDE BORA_HOT_PATH enum bora_enclosing
+BORA_NOINLINE BORA_HOT_PATH enum bora_external_send
 bora_transmit_enclosed(struct bora_turn *turn, const struct bora_target *target,
                        const struct bora_change *change)
 {
     struct bora_context *context = turn->context;
     struct bora_outbox *outbox = &context->outbox;
-    struct bora_enclosure enclosure = {.bytes = change->payload, .size = change->size};
+    struct bora_external_buffer enclosure = {.bytes = change->payload, .size = change->size};
     if (!(outbox->queue->enclosing >> target->address.member & 1) ||
-        !outbox->queue->ops->send_enclosing || change->traits & (BORA_KEY_ONLY | target->twins) ||
+        !outbox->queue->ops->send_external || change->traits & (BORA_KEY_ONLY | target->twins) ||
         !bora_target_admits_all(target) || !(enclosure.buffer = bora_change_lend(change)))
-        return BORA_ENCLOSING_DECLINED;
+        return BORA_EXTERNAL_DECLINED;
     bora_outbox_flush(outbox, context->now); /* or it would overtake what is there */
     if (turn->bytes_left <= 0 || outbox->count)
-        return BORA_ENCLOSING_FULL;
+        return BORA_EXTERNAL_FULL;
 
-    uint8_t message[BORA_MAX_ENCLOSING];
+    uint8_t message[BORA_MAX_DATAGRAM_WITH_EXTERNAL];
     struct bora_frame frame = {.data = message,
                                .size = emit_message(message, turn, target, change),
                                .to = target->address,
                                .from_port = target->origin->port,
                                .patient = change->size > BORA_HUGE_MESSAGE};
-    enum bora_enclosing result =
-        outbox->queue->ops->send_enclosing(outbox->queue, &frame, &enclosure, context->now);
-    if (result == BORA_ENCLOSING_FULL)
+    enum bora_external_send result =
+        outbox->queue->ops->send_external(outbox->queue, &frame, &enclosure, context->now);
+    if (result == BORA_EXTERNAL_FULL)
         outbox->blocked = true;
-    else if (result == BORA_ENCLOSING_TAKEN) /* a rate limit is about samples, however they go */
+    else if (result == BORA_EXTERNAL_TAKEN) /* a rate limit is about samples, however they go */
         turn->bytes_left -= frame.size + (turn->writer->bytes_per_second ? change->size : 0);
     return result;
 }
 
-BORA_ASIDE bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *proxy,
-                                                   const struct bora_data *data,
-                                                   const struct bora_carrier *carrier,
-                                                   const struct bora_buffer *datagram,
-                                                   struct bora_context *context)
+BORA_NOINLINE bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *proxy,
+                                                      const struct bora_data *data,
+                                                      const struct bora_carrier *carrier,
+                                                      const struct bora_buffer *datagram,
+                                                      struct bora_context *context)
 {
     struct bora_data whole = *data;
     whole.traits &= ~(uint32_t)BORA_ENCLOSED;
-    enum bora_opening opening = bora_enclosure_open(datagram, &whole.payload, &whole.size);
-    if (opening == BORA_OPENING_EARLY)
+    enum bora_external_lookup opening =
+        bora_external_buffer_find(datagram, &whole.payload, &whole.size);
+    if (opening == BORA_EXTERNAL_UNMAPPED)
         return false;
-    if (opening == BORA_OPENING_DONE && whole.size >= BORA_ENCAPSULATION_SIZE)
+    if (opening == BORA_EXTERNAL_FOUND && whole.size >= BORA_ENCAPSULATION_SIZE)
         return bora_writer_proxy_receive_data(proxy, &whole, carrier, context);
     bora_count(context, BORA_COUNT_BAD_ENCLOSURE);
     return true;

@@ -5,11 +5,12 @@
 #include "engine/history/change_slab.h"
 #include "engine/protocol/transmit.h"
 #include "engine/protocol/writer_proxy.h"
-#include "pmd/port/enclosure.h"
+#include "pmd/port/external_buffer.h"
 
-/* BORA_ENCLOSING_FULL also if the turn has ended. */
-enum bora_enclosing bora_transmit_enclosed(struct bora_turn *turn, const struct bora_target *target,
-                                           const struct bora_change *change);
+/* BORA_EXTERNAL_FULL also if the turn has ended. */
+enum bora_external_send bora_transmit_enclosed(struct bora_turn *turn,
+                                               const struct bora_target *target,
+                                               const struct bora_change *change);
 
 bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *proxy,
                                         const struct bora_data *data,

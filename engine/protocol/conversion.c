@@ -60,9 +60,9 @@ static const struct bora_change *make_copy(struct bora_conversions *conversions,
     return copy;
 }
 
-BORA_ASIDE const struct bora_change *bora_convert_change(struct bora_conversions *conversions,
-                                                         const struct bora_change *change,
-                                                         unsigned encoding)
+BORA_NOINLINE const struct bora_change *bora_convert_change(struct bora_conversions *conversions,
+                                                            const struct bora_change *change,
+                                                            unsigned encoding)
 {
     for (unsigned i = 0; i < conversions->count; i++) {
         struct bora_copy copy = conversions->copies[i];
@@ -74,7 +74,7 @@ BORA_ASIDE const struct bora_change *bora_convert_change(struct bora_conversions
     return make_copy(conversions, change, encoding);
 }
 
-BORA_ASIDE void bora_conversions_clear(struct bora_conversions *conversions)
+BORA_NOINLINE void bora_conversions_clear(struct bora_conversions *conversions)
 {
     while (conversions->count) {
         struct bora_copy copy = conversions->copies[--conversions->count];

@@ -63,7 +63,7 @@ static void aim(struct bora_reader_proxy *proxy, struct bora_address address, ui
                           proxy->credit, proxy->twins, writer->unpacked, .max_datagram = size});
 }
 
-BORA_ASIDE void bora_fan_out_plan(struct bora_stateful_writer *writer)
+BORA_NOINLINE void bora_fan_out_plan(struct bora_stateful_writer *writer)
 {
     struct group groups[MAX_GROUPS] = {0};
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {

@@ -106,7 +106,7 @@ static bool replay(struct bora_turn *turn, struct bora_reader_proxy *proxy)
     return true;
 }
 
-BORA_ASIDE bool bora_follow(struct bora_turn *turn)
+BORA_NOINLINE bool bora_follow(struct bora_turn *turn)
 {
     bool done = true;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &turn->writer->followers, follower_link) {

@@ -31,8 +31,8 @@ static struct bora_submessage make_heartbeat(struct bora_stateful_writer *writer
                                                   .count = ++writer->heartbeat_count}};
 }
 
-BORA_ASIDE bool bora_heartbeat_send(struct bora_turn *turn, const struct bora_target *target,
-                                    uint64_t first_relevant, uint64_t last)
+BORA_NOINLINE bool bora_heartbeat_send(struct bora_turn *turn, const struct bora_target *target,
+                                       uint64_t first_relevant, uint64_t last)
 {
     struct bora_submessage heartbeat = make_heartbeat(turn->writer, first_relevant, last);
     return bora_transmit(turn, target, &heartbeat);
@@ -95,8 +95,8 @@ void bora_stateful_writer_solicit(struct bora_stateful_writer *writer, struct bo
     }
 }
 
-BORA_ASIDE void bora_heartbeat_review(struct bora_stateful_writer *writer,
-                                      struct bora_context *context)
+BORA_NOINLINE void bora_heartbeat_review(struct bora_stateful_writer *writer,
+                                         struct bora_context *context)
 {
     writer->acknowledged = UINT64_MAX;
     writer->laggard = NULL;

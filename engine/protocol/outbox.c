@@ -65,7 +65,7 @@ static void keep_refused(struct bora_outbox *outbox, unsigned sent, bora_time no
     bora_outbox_discard(outbox);
 }
 
-BORA_ASIDE void bora_outbox_send(struct bora_outbox *outbox, bora_time now)
+BORA_NOINLINE void bora_outbox_send(struct bora_outbox *outbox, bora_time now)
 {
     unsigned sent = outbox->queue->ops->send(outbox->queue, outbox->frames, outbox->count, now);
     if (bora_link_clock_rate(outbox->link))

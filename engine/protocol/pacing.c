@@ -64,8 +64,8 @@ void bora_turn_end(const struct bora_turn *turn)
                        time_to_send(turn->writer, (uint64_t)(turn->bytes - turn->bytes_left)));
 }
 
-BORA_ASIDE void bora_take_next_turn(struct bora_stateful_writer *writer,
-                                    struct bora_context *context)
+BORA_NOINLINE void bora_take_next_turn(struct bora_stateful_writer *writer,
+                                       struct bora_context *context)
 {
     writer->backlogged = true;
     if (bora_reached(writer->paid_until, context->now))

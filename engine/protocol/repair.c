@@ -121,15 +121,16 @@ static bool resend_fragments(struct bora_turn *turn, struct bora_reader_proxy *p
     return true;
 }
 
-static enum bora_enclosing resend_enclosed(struct bora_turn *turn, struct bora_reader_proxy *proxy,
-                                           const struct bora_change *change)
+static enum bora_external_send resend_enclosed(struct bora_turn *turn,
+                                               struct bora_reader_proxy *proxy,
+                                               const struct bora_change *change)
 {
     struct bora_target target = bora_reader_target(proxy);
     int64_t bytes_before = turn->bytes_left;
-    enum bora_enclosing enclosing = bora_transmit_enclosed(turn, &target, change);
+    enum bora_external_send enclosing = bora_transmit_enclosed(turn, &target, change);
     proxy->repair_debt += (uint64_t)(bytes_before - turn->bytes_left);
     bora_writer_count(proxy->writer, turn->context, BORA_COUNT_REPAIRS,
-                      enclosing == BORA_ENCLOSING_TAKEN);
+                      enclosing == BORA_EXTERNAL_TAKEN);
     return enclosing;
 }
 
@@ -139,10 +140,10 @@ static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *prox
     uint32_t *sent = bora_reader_pieces_sent(proxy, change);
     if (!(change = bora_change_for(proxy, change)))
         return false;
-    enum bora_enclosing enclosing =
-        *sent ? BORA_ENCLOSING_DECLINED : resend_enclosed(turn, proxy, change);
-    if (enclosing != BORA_ENCLOSING_DECLINED)
-        return enclosing == BORA_ENCLOSING_TAKEN;
+    enum bora_external_send enclosing =
+        *sent ? BORA_EXTERNAL_DECLINED : resend_enclosed(turn, proxy, change);
+    if (enclosing != BORA_EXTERNAL_DECLINED)
+        return enclosing == BORA_EXTERNAL_TAKEN;
     if (!*sent && bora_fits(repair_size(proxy), change))
         return resend_piece(turn, proxy, change, (struct bora_piece){1, 0});
     struct bora_cut cut = bora_cut_change(turn, change, repair_size(proxy));
@@ -201,7 +202,7 @@ static bool serve(struct bora_turn *turn, struct bora_reader_proxy *proxy)
            (!proxy->wants_heartbeat || bora_heartbeat_send_to(turn, proxy));
 }
 
-BORA_ASIDE bool bora_repair(struct bora_turn *turn)
+BORA_NOINLINE bool bora_repair(struct bora_turn *turn)
 {
     struct bora_link *repairs = &turn->writer->repairs;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, repairs, repair_link) {

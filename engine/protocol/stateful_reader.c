@@ -1,8 +1,8 @@
 #include "engine/protocol/stateful_reader.h"
 
-BORA_ASIDE void bora_stream_note_lost(struct bora_stream *stream,
-                                      struct bora_stateful_reader *reader, uint64_t count,
-                                      struct bora_context *context)
+BORA_NOINLINE void bora_stream_note_lost(struct bora_stream *stream,
+                                         struct bora_stateful_reader *reader, uint64_t count,
+                                         struct bora_context *context)
 {
     stream->lost = (uint32_t)bora_min(stream->lost + count, UINT32_MAX);
     bora_reader_count(reader, context, BORA_COUNT_LOST, count);
@@ -11,9 +11,9 @@ BORA_ASIDE void bora_stream_note_lost(struct bora_stream *stream,
                           &(struct bora_occurrence){.total = count}, context->now);
 }
 
-BORA_ASIDE void bora_reader_note_too_large(struct bora_stateful_reader *reader,
-                                           const struct bora_rtps_guid *writer,
-                                           struct bora_context *context)
+BORA_NOINLINE void bora_reader_note_too_large(struct bora_stateful_reader *reader,
+                                              const struct bora_rtps_guid *writer,
+                                              struct bora_context *context)
 {
     struct bora_occurrence occurrence = {.total = 1,
                                          .detail = BORA_OVER_SIZE,

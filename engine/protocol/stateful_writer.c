@@ -49,8 +49,8 @@ static bool keeps_cadence(struct bora_stateful_writer *writer, bora_time now)
 
 /* Many bytes call for an early answer, to repair their losses and to free them. But shared memory
  * loses nothing on the way, and a history of one sample for each instance frees itself. */
-BORA_ASIDE static bool weight_matters(const struct bora_stateful_writer *writer,
-                                      const struct bora_queue *queue)
+BORA_NOINLINE static bool weight_matters(const struct bora_stateful_writer *writer,
+                                         const struct bora_queue *queue)
 {
     for (const struct bora_reader_proxy *proxy = writer->targets; proxy; proxy = proxy->next_target)
         if (!(queue->enclosing >> proxy->plan.target.address.member & 1))
@@ -87,7 +87,7 @@ static bool all_suit(const struct bora_change *change, unsigned encoding)
 }
 
 /* Sends the rest of the batch one change at a time, unless none of it needs converting. */
-BORA_ASIDE static bool send_converted(struct bora_turn *turn, const struct bora_target *target)
+BORA_NOINLINE static bool send_converted(struct bora_turn *turn, const struct bora_target *target)
 {
     struct bora_stateful_writer *writer = turn->writer;
     if (all_suit(writer->batch_change, writer->batch_target->encoding))
@@ -102,7 +102,7 @@ BORA_ASIDE static bool send_converted(struct bora_turn *turn, const struct bora_
     return true;
 }
 
-BORA_ASIDE static bool end_with_heartbeat(struct bora_turn *turn, struct bora_target target)
+BORA_NOINLINE static bool end_with_heartbeat(struct bora_turn *turn, struct bora_target target)
 {
     target.new_frame = false;
     return bora_heartbeat_send(turn, &target, 1, turn->writer->last);

@@ -44,10 +44,10 @@ static inline struct bora_data data_for(const struct bora_target *target,
 /* Sends a datagram's worth at a time, from after the first `*sent` until `cut.fragments` is
  * reached. A change that takes several turns anyway ends one when the outbox is full, so that the
  * port is given whole bursts. */
-BORA_ASIDE BORA_HOT_PATH static bool send_fragments(struct bora_turn *turn,
-                                                    const struct bora_target *target,
-                                                    const struct bora_change *change,
-                                                    struct bora_cut cut, uint32_t *sent)
+BORA_NOINLINE BORA_HOT_PATH static bool send_fragments(struct bora_turn *turn,
+                                                       const struct bora_target *target,
+                                                       const struct bora_change *change,
+                                                       struct bora_cut cut, uint32_t *sent)
 {
     struct bora_submessage fragment = {.kind = BORA_DATA_FRAG, .data = data_for(target, change)};
     const uint8_t *payload = fragment.data.payload;
@@ -95,8 +95,8 @@ static void lengthen_key(struct bora_data *data, uint8_t *room)
 }
 
 /* In place of a value that the reader's encoding cannot hold. */
-BORA_ASIDE static bool send_gap_instead(struct bora_turn *turn, const struct bora_target *target,
-                                        uint64_t sequence)
+BORA_NOINLINE static bool send_gap_instead(struct bora_turn *turn, const struct bora_target *target,
+                                           uint64_t sequence)
 {
     struct bora_submessage gap = {.kind = BORA_GAP,
                                   .gap = {.first = sequence, .set.base = sequence + 1}};
@@ -145,13 +145,13 @@ bool bora_transmit_piece(struct bora_turn *turn, const struct bora_target *targe
     return send_fragments(turn, target, change, one, &(uint32_t){piece.first - 1});
 }
 
-BORA_ASIDE bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
-                                     const struct bora_change *change, uint32_t *pieces_sent)
+BORA_NOINLINE bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
+                                        const struct bora_change *change, uint32_t *pieces_sent)
 {
     if (bora_change_is_large(change) && !*pieces_sent) {
-        enum bora_enclosing enclosing = bora_transmit_enclosed(turn, target, change);
-        if (enclosing != BORA_ENCLOSING_DECLINED)
-            return enclosing == BORA_ENCLOSING_TAKEN;
+        enum bora_external_send enclosing = bora_transmit_enclosed(turn, target, change);
+        if (enclosing != BORA_EXTERNAL_DECLINED)
+            return enclosing == BORA_EXTERNAL_TAKEN;
     }
     if (bora_likely(bora_fits(target->max_datagram, change)))
         return turn->bytes_left > 0 && send_whole(turn, target, change);

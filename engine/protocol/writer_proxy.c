@@ -27,7 +27,7 @@ static void give_up_before(struct bora_writer_proxy *proxy, uint64_t sequence,
     proxy->next = sequence;
 }
 
-BORA_ASIDE static void watch(struct bora_writer_proxy *proxy, struct bora_context *context)
+BORA_NOINLINE static void watch(struct bora_writer_proxy *proxy, struct bora_context *context)
 {
     const struct bora_cadence *cadence = &proxy->cadence;
     bora_time overdue =
@@ -74,7 +74,7 @@ static bool deliver_held(struct bora_writer_proxy *proxy, struct bora_context *c
 
 /* Delivers all that is now in order. A sample that arrived is delivered even if a GAP or HEARTBEAT
  * has since said that the writer no longer has it. */
-BORA_ASIDE static void advance(struct bora_writer_proxy *proxy, struct bora_context *context)
+BORA_NOINLINE static void advance(struct bora_writer_proxy *proxy, struct bora_context *context)
 {
     bora_reorder_rewind(&proxy->held);
     while (!stalled(proxy)) {
@@ -99,8 +99,8 @@ BORA_ASIDE static void advance(struct bora_writer_proxy *proxy, struct bora_cont
 }
 
 /* Learns that everything up to `sequence` was sent. If that shows a hole, asks at once. */
-BORA_ASIDE static void note_sent(struct bora_writer_proxy *proxy, uint64_t sequence, bool hole,
-                                 struct bora_context *context)
+BORA_NOINLINE static void note_sent(struct bora_writer_proxy *proxy, uint64_t sequence, bool hole,
+                                    struct bora_context *context)
 {
     if (sequence <= proxy->last)
         return;
@@ -155,8 +155,8 @@ static bool hold(struct bora_writer_proxy *proxy, struct bora_sample *sample,
 }
 
 /* For a sample that cannot be delivered yet. */
-BORA_ASIDE static bool set_aside(struct bora_writer_proxy *proxy, struct bora_sample *sample,
-                                 struct bora_context *context)
+BORA_NOINLINE static bool set_aside(struct bora_writer_proxy *proxy, struct bora_sample *sample,
+                                    struct bora_context *context)
 {
     if (sample->sequence < proxy->next) /* it was held, and has just gone */
         return true;
@@ -315,7 +315,7 @@ static bool on_data_frag(struct bora_writer_proxy *proxy, const struct bora_data
 
 /* A writer that comes back may offer again what was delivered before. Bora never reuses a GUID.
  * Other stacks may, after a restart, and only a heartbeat can show that. */
-BORA_ASIDE static void resume_where_it_left(struct bora_writer_proxy *proxy)
+BORA_NOINLINE static void resume_where_it_left(struct bora_writer_proxy *proxy)
 {
     struct bora_stateful_reader *reader = proxy->reader;
     uint64_t next = bora_former_writers_take(&reader->former, reader->heap, &proxy->guid);
@@ -376,10 +376,10 @@ void bora_writer_proxy_describe(struct bora_writer_proxy *proxy, const struct bo
     sample->traits |= data->sequence <= proxy->last ? BORA_RESENT : 0;
 }
 
-BORA_ASIDE BORA_HOT_PATH bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy,
-                                                             const struct bora_data *data,
-                                                             const struct bora_carrier *carrier,
-                                                             struct bora_context *context)
+BORA_NOINLINE BORA_HOT_PATH bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy,
+                                                                const struct bora_data *data,
+                                                                const struct bora_carrier *carrier,
+                                                                struct bora_context *context)
 {
     if (bora_unlikely(!proxy->started))
         resume_where_it_left(proxy);

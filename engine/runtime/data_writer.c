@@ -125,8 +125,8 @@ static void report_progress(struct bora_data_writer *writer, bool pulled,
 }
 
 /* The writing side is included only where it is the worker's own thread that writes. */
-BORA_ASIDE static void add_prefetches(struct bora_data_writer *writer,
-                                      struct bora_prefetch_list *prefetch)
+BORA_NOINLINE static void add_prefetches(struct bora_data_writer *writer,
+                                         struct bora_prefetch_list *prefetch)
 {
     const struct bora_stateful_writer *protocol = &writer->protocol;
     bora_prefetch_add_range(prefetch, protocol, protocol->recent_repairs);
@@ -142,7 +142,7 @@ BORA_ASIDE static void add_prefetches(struct bora_data_writer *writer,
         bora_prefetch_add(prefetch, protocol->history.newest, BORA_PREFETCH_SAMPLE);
 }
 
-BORA_ASIDE BORA_HOT_PATH static void run_job(struct bora_job *job, struct bora_context *context)
+BORA_NOINLINE BORA_HOT_PATH static void run_job(struct bora_job *job, struct bora_context *context)
 {
     struct bora_data_writer *writer = BORA_CONTAINER(job, struct bora_data_writer, protocol.job);
     if (bora_unlikely(writer->protocol.local_callers && !context->may_call)) {

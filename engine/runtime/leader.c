@@ -66,7 +66,7 @@ void bora_leader_begin(struct bora_leader *leader, struct bora_worker *worker, i
     bora_leader_follow(worker);
 }
 
-BORA_ASIDE void bora_leader_note_consumer(struct bora_worker *worker, uint32_t thread)
+BORA_NOINLINE void bora_leader_note_consumer(struct bora_worker *worker, uint32_t thread)
 {
     _Atomic uint32_t *consumer = &worker->sleep.consumer;
     uint32_t before = 0;

@@ -6,14 +6,14 @@
 
 /* What callbacks wrote in answer to a burst need not wait for the heartbeat that ends it. The
  * acknowledgement then takes a frame of its own, which would wake a sleeping peer twice. */
-BORA_ASIDE static void answer_early(struct bora_worker *worker)
+BORA_NOINLINE static void answer_early(struct bora_worker *worker)
 {
     if (worker->mode != BORA_RUN_SLEEPING && !bora_list_empty(&worker->context.jobs))
         bora_context_run_jobs(&worker->context);
 }
 
-BORA_ASIDE static void compile_flow(struct bora_worker *worker, struct bora_receive_flow *flow,
-                                    const struct bora_prefix *source, uint32_t writer)
+BORA_NOINLINE static void compile_flow(struct bora_worker *worker, struct bora_receive_flow *flow,
+                                       const struct bora_prefix *source, uint32_t writer)
 {
     bora_receive_flow_compile(flow, bora_worker_read_table(worker), worker->index, source, writer);
 }
@@ -37,9 +37,9 @@ static const struct bora_receive_flow *find_flow(struct bora_worker *worker,
 }
 
 /* Parses it again, so that the caller's copy can stay in registers. False if memory is short. */
-BORA_ASIDE static bool receive_data(struct bora_worker *worker, struct bora_writer_proxy *proxy,
-                                    const uint8_t *submessage, size_t size,
-                                    struct bora_carrier carrier)
+BORA_NOINLINE static bool receive_data(struct bora_worker *worker, struct bora_writer_proxy *proxy,
+                                       const uint8_t *submessage, size_t size,
+                                       struct bora_carrier carrier)
 {
     struct bora_submessage sample;
     bora_parse_again(submessage, size, &sample);
@@ -48,7 +48,7 @@ BORA_ASIDE static bool receive_data(struct bora_worker *worker, struct bora_writ
 
 /* Delivers the values without inline QoS that a datagram goes on with, for as long as each has a
  * flow, and leaves the parser before the first that has none. Returns the last flow, or NULL. */
-BORA_ASIDE BORA_HOT_PATH static const struct bora_receive_flow *
+BORA_NOINLINE BORA_HOT_PATH static const struct bora_receive_flow *
 follow_flows(struct bora_worker *worker, struct bora_parser *position,
              struct bora_envelope *envelope, const struct bora_datagram *datagram)
 {
@@ -83,11 +83,10 @@ follow_flows(struct bora_worker *worker, struct bora_parser *position,
 }
 
 /* The rest of a datagram, from the first submessage that had no flow. Returns `has_data`. */
-BORA_ASIDE BORA_HOT_PATH static bool route_rest(struct bora_worker *worker,
-                                                struct bora_lookup *last, struct bora_parser parser,
-                                                struct bora_envelope envelope,
-                                                const struct bora_datagram *datagram, bool has_data,
-                                                bool ends_burst)
+BORA_NOINLINE BORA_HOT_PATH static bool
+route_rest(struct bora_worker *worker, struct bora_lookup *last, struct bora_parser parser,
+           struct bora_envelope envelope, const struct bora_datagram *datagram, bool has_data,
+           bool ends_burst)
 {
     struct bora_arrival arrival = {envelope,         datagram->from,
                                    datagram->to,     worker->context.now,
@@ -145,8 +144,8 @@ static void renew(struct bora_worker *worker, struct bora_lease *lease, bool wit
         atomic_store_explicit(&lease->pulse.asserted_at, worker->context.now, memory_order_relaxed);
 }
 
-BORA_ASIDE static void renew_all(struct bora_worker *worker, const struct bora_prefix *source,
-                                 bool with_data)
+BORA_NOINLINE static void renew_all(struct bora_worker *worker, const struct bora_prefix *source,
+                                    bool with_data)
 {
     const struct bora_route *route = bora_match_table_find(
         bora_worker_read_table(worker), bora_guid_key(source, BORA_ENTITY_PARTICIPANT));

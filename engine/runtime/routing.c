@@ -95,8 +95,8 @@ static void park(struct bora_worker *worker, const struct bora_route *route,
     }
 }
 
-BORA_ASIDE void bora_prefetch_add_proxy(struct bora_prefetch_list *prefetch, const void *route,
-                                        const struct bora_writer_proxy *proxy)
+BORA_NOINLINE void bora_prefetch_add_proxy(struct bora_prefetch_list *prefetch, const void *route,
+                                           const struct bora_writer_proxy *proxy)
 {
     const struct bora_source *source = proxy->stream.source;
     bora_prefetch_add(prefetch, route, BORA_CACHE_LINE);
@@ -187,7 +187,7 @@ enum bora_parse_result bora_route_next(struct bora_worker *worker, struct bora_l
     return BORA_PARSED;
 }
 
-BORA_ASIDE void bora_publish_hand_overs(struct bora_worker *worker)
+BORA_NOINLINE void bora_publish_hand_overs(struct bora_worker *worker)
 {
     for (; worker->handed_to; worker->handed_to &= worker->handed_to - 1) {
         struct bora_worker *home = worker->workers[__builtin_ctz(worker->handed_to)];

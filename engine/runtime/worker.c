@@ -27,8 +27,8 @@ _Static_assert(LONGEST_SLEEP < BORA_LISTENING_CREDIT, "sleeping must count as li
 
 _Thread_local struct bora_worker *bora_current_worker;
 
-BORA_ASIDE static void report_delay(struct bora_worker *worker, struct bora_delay_report *report,
-                                    enum bora_counter_id counter, bora_duration duration)
+BORA_NOINLINE static void report_delay(struct bora_worker *worker, struct bora_delay_report *report,
+                                       enum bora_counter_id counter, bora_duration duration)
 {
     bora_count(&worker->context, counter);
     atomic_store_explicit(&report->duration, duration, memory_order_relaxed);
@@ -45,7 +45,7 @@ void bora_worker_switch_callback(struct bora_worker *worker, struct bora_delay_r
     worker->calling_since = now;
 }
 
-BORA_ASIDE static void note_pause(struct bora_worker *worker, bora_time now)
+BORA_NOINLINE static void note_pause(struct bora_worker *worker, bora_time now)
 {
     if (!bora_is_set(worker->polled_at))
         return;
@@ -91,7 +91,7 @@ unsigned bora_worker_send_for_control(struct bora_worker *worker, unsigned limit
     return count;
 }
 
-BORA_ASIDE static unsigned work_off_backlog(struct bora_worker *worker)
+BORA_NOINLINE static unsigned work_off_backlog(struct bora_worker *worker)
 {
     unsigned work = bora_route_backlog(worker);
     if (worker->from_control)
@@ -117,7 +117,7 @@ static bool anything_is_parked(const struct bora_worker *worker)
     return false;
 }
 
-BORA_ASIDE static unsigned publish_to_control(struct bora_worker *worker, bool drained)
+BORA_NOINLINE static unsigned publish_to_control(struct bora_worker *worker, bool drained)
 {
     bora_duration waited = bora_elapsed(worker->control_waiting_since, worker->context.now);
     if ((!drained && waited < CONTROL_DELAY) ||
@@ -130,8 +130,8 @@ BORA_ASIDE static unsigned publish_to_control(struct bora_worker *worker, bool d
 }
 
 /* Buffers are reused newest first, so the next sample will most likely have the same ones. */
-BORA_ASIDE static void add_prefetches(struct bora_worker *worker,
-                                      const struct bora_datagram *received)
+BORA_NOINLINE static void add_prefetches(struct bora_worker *worker,
+                                         const struct bora_datagram *received)
 {
     struct bora_prefetch_list *prefetch = &worker->prefetch;
     const struct bora_outbox *outbox = &worker->context.outbox;
@@ -168,8 +168,8 @@ static bool puts_jobs_off(struct bora_worker *worker)
 }
 
 /* Polls the port, unless the burst holds something already. */
-BORA_ASIDE BORA_HOT_PATH static unsigned work(struct bora_worker *worker, struct bora_burst *burst,
-                                              bora_time now)
+BORA_NOINLINE BORA_HOT_PATH static unsigned work(struct bora_worker *worker,
+                                                 struct bora_burst *burst, bora_time now)
 {
     struct bora_context *context = &worker->context;
     context->may_call = true;

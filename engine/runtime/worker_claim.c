@@ -31,7 +31,7 @@ unsigned bora_worker_poll(struct bora_worker *worker)
     return work;
 }
 
-BORA_ASIDE bool bora_worker_claim(struct bora_worker *worker)
+BORA_NOINLINE bool bora_worker_claim(struct bora_worker *worker)
 {
     struct bora_gate *gate = &worker->home.mailbox.gate;
     bool claimed = worker->mode == BORA_RUN_SLEEPING
@@ -45,7 +45,7 @@ BORA_ASIDE bool bora_worker_claim(struct bora_worker *worker)
     return true;
 }
 
-BORA_ASIDE void bora_worker_release(struct bora_worker *worker)
+BORA_NOINLINE void bora_worker_release(struct bora_worker *worker)
 {
     struct bora_mailbox *mailbox = &worker->home.mailbox;
     bora_worker_end_claim(worker);

@@ -34,7 +34,7 @@ static void solicit(struct bora_data_writer *writer)
 
 /* Loans and a durable history take up room that the worker does not count when it puts off
  * heartbeats, so a writer that is nearly full asks for one. */
-BORA_ASIDE static void review_limit(struct bora_data_writer *writer, uint64_t out)
+BORA_NOINLINE static void review_limit(struct bora_data_writer *writer, uint64_t out)
 {
     writer->known_released = atomic_load_explicit(&writer->released, memory_order_acquire);
     if (out - writer->known_released + LOW_ROOM >= writer->capacity &&
@@ -68,7 +68,7 @@ static bool window_is_open(struct bora_data_writer *writer)
 }
 
 /* Transmits on this thread, if it can have the worker without waiting. */
-BORA_ASIDE static bool transmit_here(struct bora_data_writer *writer)
+BORA_NOINLINE static bool transmit_here(struct bora_data_writer *writer)
 {
     struct bora_worker *home = writer->home;
     if (bora_current_worker == home) {
@@ -86,8 +86,8 @@ BORA_ASIDE static bool transmit_here(struct bora_data_writer *writer)
 }
 
 /* Counts an instance's changes afresh whenever all of them have been acknowledged. */
-BORA_ASIDE static bool instance_has_room(struct bora_data_writer *writer,
-                                         const struct bora_change *change)
+BORA_NOINLINE static bool instance_has_room(struct bora_data_writer *writer,
+                                            const struct bora_change *change)
 {
     struct bora_writer_instance *instance =
         bora_writer_instances_find(&writer->instances, change->instance.key);
@@ -107,7 +107,7 @@ static bool has_room(struct bora_data_writer *writer, const struct bora_change *
     return room && (!loan || !writer->instance_capacity || instance_has_room(writer, loan));
 }
 
-BORA_ASIDE static int refuse(struct bora_data_writer *writer, int result)
+BORA_NOINLINE static int refuse(struct bora_data_writer *writer, int result)
 {
     atomic_fetch_add_explicit(&writer->refused, 1, memory_order_relaxed);
     bora_data_writer_ask(writer, BORA_WRITER_RECOUNT);
@@ -115,8 +115,8 @@ BORA_ASIDE static int refuse(struct bora_data_writer *writer, int result)
 }
 
 /* Keep-all only. The lock is let go while waiting, and is not held after a failure. */
-BORA_ASIDE static int wait_for_room(struct bora_data_writer *writer, const struct bora_change *loan,
-                                    bora_time deadline)
+BORA_NOINLINE static int wait_for_room(struct bora_data_writer *writer,
+                                       const struct bora_change *loan, bora_time deadline)
 {
     struct bora_wait wait =
         bora_endpoint_wait(&writer->endpoint, &writer->progress, writer->max_blocking_time);
@@ -158,8 +158,8 @@ int bora_data_writer_begin(struct bora_data_writer *writer, size_t size,
     return refuse(writer, writer->pool.reserved ? -ENOBUFS : -ENOMEM);
 }
 
-BORA_ASIDE static bool overflow(struct bora_data_writer *writer, struct bora_change *change,
-                                uint32_t skip, bool may_grow)
+BORA_NOINLINE static bool overflow(struct bora_data_writer *writer, struct bora_change *change,
+                                   uint32_t skip, bool may_grow)
 {
     uint64_t weight = bora_change_weight(change->size);
     struct bora_change *dropped;
@@ -198,9 +198,9 @@ int bora_data_writer_add_instance(struct bora_data_writer *writer, struct bora_k
     return *instance ? 0 : -ENOMEM;
 }
 
-BORA_ASIDE static int register_implicitly(struct bora_data_writer *writer,
-                                          const struct bora_change *change,
-                                          struct bora_writer_instance **instance)
+BORA_NOINLINE static int register_implicitly(struct bora_data_writer *writer,
+                                             const struct bora_change *change,
+                                             struct bora_writer_instance **instance)
 {
     if (change->traits & BORA_UNREGISTERED)
         return -ENOENT;
@@ -281,7 +281,8 @@ static int submit_or_drop(struct bora_data_writer *writer, struct bora_change *c
 }
 
 /* Only once it is serialised is its instance known, so it waits as a loan would. */
-BORA_ASIDE static int finish_when_room(struct bora_data_writer *writer, struct bora_change *change)
+BORA_NOINLINE static int finish_when_room(struct bora_data_writer *writer,
+                                          struct bora_change *change)
 {
     if (bora_current_worker) {
         bora_data_writer_abort(writer, change);

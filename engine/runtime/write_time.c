@@ -21,8 +21,8 @@ bora_duration bora_measure_wall_offset(const struct bora_simulation *simulation)
     return offset;
 }
 
-BORA_ASIDE bora_wall_time bora_steady_clock_check(struct bora_steady_clock *clock,
-                                                  bora_steady_time now)
+BORA_NOINLINE bora_wall_time bora_steady_clock_check(struct bora_steady_clock *clock,
+                                                     bora_steady_time now)
 {
     bora_wall_time wall = bora_wall_clock_time(clock->simulation);
     if (wall.ns < now.ns - READING_ERROR || wall.ns > now.ns + READING_ERROR)

@@ -50,9 +50,9 @@ static void renew_deadline(struct bora_data_writer *writer, const struct bora_ch
                      &BORA_CONTAINER(*slot, struct deadline, node)->age, context);
 }
 
-BORA_ASIDE void bora_writer_policies_note(struct bora_data_writer *writer,
-                                          const struct bora_change *change,
-                                          struct bora_context *context)
+BORA_NOINLINE void bora_writer_policies_note(struct bora_data_writer *writer,
+                                             const struct bora_change *change,
+                                             struct bora_context *context)
 {
     struct bora_writer_policies *policies = &writer->policies;
     if (change->traits & BORA_ENDS_SET)
@@ -80,8 +80,8 @@ static void expire(struct bora_timer *timer, struct bora_context *context)
     bora_schedule(context, &writer->protocol.job);
 }
 
-BORA_ASIDE void bora_writer_policies_await_expiry(struct bora_data_writer *writer,
-                                                  struct bora_context *context)
+BORA_NOINLINE void bora_writer_policies_await_expiry(struct bora_data_writer *writer,
+                                                     struct bora_context *context)
 {
     struct bora_writer_policies *policies = &writer->policies;
     const struct bora_change *oldest = writer->protocol.history.oldest;

@@ -107,7 +107,7 @@ int bora_device_make_pool(struct bora_device *device, unsigned index, unsigned h
                           uint32_t buffer_size, struct bora_error *error)
 {
     struct bora_device_queue *queue = &device->queues[index];
-    struct bora_mbufs_config mbufs = {.count = held + BORA_DEVICE_SPARE_MBUFS,
+    struct bora_mbufs_config mbufs = {.count = held + BORA_MBUFS_SPARE,
                                       .max_frame = buffer_size,
                                       .page_each = device->driver->page_each,
                                       .for_dma = device->hardware,
@@ -230,7 +230,7 @@ void bora_device_remove(struct bora_device *device)
 static void wait_for_bursts(const struct bora_device *device)
 {
     for (unsigned i = 0; i < device->queue_count; i++)
-        bora_section_wait(&device->queues[i].section);
+        bora_read_section_wait(&device->queues[i].section);
 }
 
 void bora_device_set_running(struct bora_device *device, bool running)
@@ -333,7 +333,7 @@ int bora_device_open(struct bora_device *device, const struct bora_spec *spec,
                                    .multicast_fd = -1};
     for (unsigned i = 0; i < device->queue_count; i++)
         device->queues[i].fd = device->queues[i].interrupt_fd = -1;
-    int result = bora_section_prepare(error);
+    int result = bora_read_section_prepare(error);
     if (result < 0)
         return result;
     bool had_no_policy = bora_numa_is_unset();

@@ -9,14 +9,14 @@
 #include "pmd/dpdk/mbufs.h"
 #include "pmd/dpdk/quirks.h"
 #include "pmd/dpdk/xsk.h"
-#include "pmd/os/section.h"
+#include "pmd/os/read_section.h"
 #include "pmd/port/spec.h"
 
 /* Each queue's pool has this many mbufs beyond what the device itself can hold. */
-#define BORA_DEVICE_SPARE_MBUFS 2048
+#define BORA_MBUFS_SPARE 2048
 
 struct bora_device_queue {
-    alignas(64) struct bora_section section;
+    alignas(64) struct bora_read_section section;
     int fd;                /* polls readable when frames have come; -1 if the driver has none */
     int interrupt_fd;      /* a NIC's, behind `fd`; another after each start */
     bora_counter refusals; /* bursts that found the transmit ring full */
@@ -122,13 +122,13 @@ static inline bool bora_device_is_running(const struct bora_device *device)
 static inline bool bora_device_enter(const struct bora_device *device,
                                      struct bora_device_queue *queue)
 {
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     return bora_device_link_up(device);
 }
 
 static inline void bora_device_leave(struct bora_device_queue *queue)
 {
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
 }
 
 /* For drivers. */

@@ -25,7 +25,7 @@ static struct {
 
 static _Thread_local char complaint[200];
 
-void bora_eal_forget_complaint(void)
+void bora_eal_clear_log_error(void)
 {
     complaint[0] = '\0';
 }
@@ -33,7 +33,7 @@ void bora_eal_forget_complaint(void)
 void bora_eal_lock(void)
 {
     pthread_mutex_lock(&lock);
-    bora_eal_forget_complaint();
+    bora_eal_clear_log_error();
 }
 
 void bora_eal_unlock(void)
@@ -61,7 +61,7 @@ static ssize_t note_complaint(void *cookie, const char *text, size_t size)
         complaint[length] = text[length];
     complaint[length] = '\0';
     if (strstr(complaint, "EAL: Error creating '")) /* its runtime directory, which is not used */
-        bora_eal_forget_complaint();
+        bora_eal_clear_log_error();
     return (ssize_t)size;
 }
 

@@ -29,4 +29,4 @@ bool bora_eal_is_running(void);
 int bora_eal_fail(struct bora_error *error, int code, const char *what);
 
 /* After a failure that has been dealt with. */
-void bora_eal_forget_complaint(void);
+void bora_eal_clear_log_error(void);

@@ -1,7 +1,7 @@
 #include "pmd/dpdk/ethdev.h"
 
+#include "pmd/dpdk/device_control.h"
 #include "pmd/dpdk/ethdev_queue.h"
-#include "pmd/dpdk/maintenance.h"
 #include "pmd/os/interface.h"
 #include "pmd/os/memory.h"
 
@@ -14,9 +14,9 @@ struct ethdev_port {
     bool speed_given;
     struct bora_stack *stack;
     struct bora_device device;
-    struct bora_bell bell; /* queue 0's, if it has a descriptor and others hand it work */
+    struct bora_wakeup bell; /* queue 0's, if it has a descriptor and others hand it work */
     bool has_bell;
-    struct bora_maintenance maintenance;
+    struct bora_device_control maintenance;
     struct bora_ethdev_queue queues[BORA_MAX_QUEUES];
 };
 
@@ -32,8 +32,8 @@ static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_erro
 
 static void unbind_port(struct bora_port *base, uint16_t udp_port)
 {
-    bora_maintenance_unsteer(&((struct ethdev_port *)base)->maintenance,
-                             (struct bora_address){.port = udp_port});
+    bora_device_control_unsteer(&((struct ethdev_port *)base)->maintenance,
+                                (struct bora_address){.port = udp_port});
     bora_host_unbind(host_of(base), udp_port);
 }
 
@@ -42,7 +42,7 @@ static int join(struct bora_port *base, struct bora_address group, struct bora_e
     bool known = bora_set_find(&host_of(base)->groups, group.ip) >= 0;
     int result = bora_host_join(host_of(base), group, error);
     if (result == 0 && !known)
-        bora_maintenance_follow_groups(&((struct ethdev_port *)base)->maintenance);
+        bora_device_control_follow_groups(&((struct ethdev_port *)base)->maintenance);
     return result;
 }
 
@@ -52,17 +52,17 @@ static void leave(struct bora_port *base, struct bora_address group)
     struct bora_host *host = host_of(base);
     bora_host_leave(host, group);
     if (!bora_host_wants(host, group))
-        bora_maintenance_unsteer(&port->maintenance, group);
+        bora_device_control_unsteer(&port->maintenance, group);
     if (bora_set_find(&host->groups, group.ip) < 0)
-        bora_maintenance_follow_groups(&port->maintenance);
+        bora_device_control_follow_groups(&port->maintenance);
 }
 
 static void steer(struct bora_port *base, struct bora_address to, unsigned queue)
 {
-    bora_maintenance_steer(&((struct ethdev_port *)base)->maintenance, to, queue);
+    bora_device_control_steer(&((struct ethdev_port *)base)->maintenance, to, queue);
 }
 
-static int upkeep_fd(const struct bora_port *base)
+static int maintain_fd(const struct bora_port *base)
 {
     return ((const struct ethdev_port *)base)->maintenance.news_fd;
 }
@@ -77,7 +77,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     struct ethdev_port *port = (struct ethdev_port *)base;
     const struct bora_device *device = &port->device;
     struct bora_device_status status;
-    bora_time next = bora_maintenance_read(&port->maintenance, now, base->watcher, &status);
+    bora_time next = bora_device_control_read(&port->maintenance, now, base->watcher, &status);
     if (*status.trouble.text)
         bora_port_warn(base, status.trouble.text);
     if (base->link_ups != status.link_ups) {
@@ -104,8 +104,8 @@ static void close_port(struct bora_port *base)
     if (base->queue_count)
         bora_ethdev_queue_leave_groups(&port->queues[0]);
     if (port->has_bell)
-        bora_bell_close(&port->bell);
-    bora_maintenance_close(&port->maintenance);
+        bora_wakeup_close(&port->bell);
+    bora_device_control_close(&port->maintenance);
     bora_device_close(&port->device);
     if (port->stack)
         bora_stack_destroy(port->stack);
@@ -154,17 +154,19 @@ static int set_up(struct ethdev_port *port, const struct bora_spec *spec, uint64
     if (!(port->stack = create_stack(port, spec, seed)))
         return bora_fail(error, -ENOMEM, "out of memory");
     port->has_bell = device->queue_count > 1 && device->queues[0].fd >= 0;
-    int result = port->has_bell ? bora_bell_open(&port->bell, device->queues[0].fd, error) : 0;
+    int result = port->has_bell ? bora_wakeup_open(&port->bell, device->queues[0].fd, error) : 0;
     if (result == 0)
-        result = bora_maintenance_open(&port->maintenance, device, &port->stack->host, error);
+        result = bora_device_control_open(&port->maintenance, device, &port->stack->host, error);
     if (result < 0)
         return result;
     describe(port);
 
-    port->ops = (struct bora_port_ops){
-        bind_port,     unbind_port, join,       leave,
-        reach,         maintain,    close_port, .upkeep_fd = device->hardware ? upkeep_fd : NULL,
-        .steer = steer};
+    port->ops =
+        (struct bora_port_ops){bind_port,     unbind_port,
+                               join,          leave,
+                               reach,         maintain,
+                               close_port,    .maintain_fd = device->hardware ? maintain_fd : NULL,
+                               .steer = steer};
     base->ops = &port->ops;
     snprintf(base->name, sizeof base->name, "%s", spec->name);
     base->ip = spec->subnet.ip;
@@ -179,7 +181,7 @@ static int set_up(struct ethdev_port *port, const struct bora_spec *spec, uint64
                                port->has_bell ? &port->bell : NULL);
         base->queues[i] = &port->queues[i].base;
     }
-    return bora_maintenance_start(&port->maintenance, error);
+    return bora_device_control_start(&port->maintenance, error);
 }
 
 int bora_ethdev_open(const struct bora_spec *spec, const struct bora_port_config *config,

@@ -1,9 +1,9 @@
 #include "pmd/dpdk/ethdev_queue.h"
 
 #include "pmd/dpdk/frames.h"
-#include "pmd/dpdk/kernel_copies.h"
 #include "pmd/dpdk/offload.h"
-#include "pmd/os/hot.h"
+#include "pmd/dpdk/packet_socket.h"
+#include "pmd/os/inlining.h"
 
 #include <rte_ethdev.h>
 
@@ -41,7 +41,7 @@ static bool transmit_copy(struct bora_ethdev_queue *queue, const struct bora_bac
     return false;
 }
 
-BORA_ASIDE static void flush_backlog(struct bora_ethdev_queue *queue, bool link_up)
+BORA_NOINLINE static void flush_backlog(struct bora_ethdev_queue *queue, bool link_up)
 {
     struct bora_backlog *backlog = &queue->lane->backlog;
     for (unsigned i = 0; i < BORA_BURST && backlog->ready; i++) {
@@ -74,27 +74,27 @@ deliver(struct bora_ethdev_queue *queue, unsigned total, struct bora_datagram *d
         struct bora_datagram *datagram = &datagrams[received];
         bora_mbuf_lend(mbuf, ++queue->lent, datagram);
         bool verified = nic && bora_offload_receive(queue->device, mbuf);
-        received += bora_lane_input(queue->lane, rte_pktmbuf_mtod(mbuf, const uint8_t *),
-                                    mbuf->data_len, verified, datagram, queue->polled_at);
+        received += bora_stack_input(queue->lane, rte_pktmbuf_mtod(mbuf, const uint8_t *),
+                                     mbuf->data_len, verified, datagram, queue->polled_at);
     }
     return received;
 }
 
 /* Inside a section, while the device is running. */
-BORA_ASIDE static void follow_start(struct bora_ethdev_queue *queue)
+BORA_NOINLINE static void follow_start(struct bora_ethdev_queue *queue)
 {
     queue->starts = queue->device->starts;
     queue->copies_due =
         queue->device->quirks->bifurcated && queue->index == 0 ? BORA_TIME_ZERO : BORA_NEVER;
-    bora_mbufs_settle(queue->ring->pool);
+    bora_mbufs_refill_reserve(queue->ring->pool);
     bora_interrupt_reset(&queue->interrupt, queue->device);
 }
 
-BORA_ASIDE static unsigned receive_copies(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs,
-                                          unsigned room, bora_time now)
+BORA_NOINLINE static unsigned receive_copies(struct bora_ethdev_queue *queue,
+                                             struct rte_mbuf **mbufs, unsigned room, bora_time now)
 {
     unsigned total =
-        bora_kernel_copies_receive(queue->device->multicast_fd, queue->ring->pool, mbufs, room);
+        bora_packet_socket_receive(queue->device->multicast_fd, queue->ring->pool, mbufs, room);
     queue->copies_due = total ? bora_after(now, 1) : bora_after(now, COPIES_POLL_NS);
     return total;
 }
@@ -126,23 +126,23 @@ static inline __attribute__((always_inline)) unsigned finish_poll(struct bora_et
                                                                   struct bora_datagram *datagrams,
                                                                   unsigned total, bool nic)
 {
-    struct bora_lane *lane = queue->lane;
+    struct bora_stack_queue *lane = queue->lane;
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
     if (total ? queue->lent >= COLLECT_AT : queue->lent > 0)
         bora_mbufs_collect(queue->ring, &queue->lent);
     unsigned received = deliver(queue, total, datagrams, nic);
-    if (unlikely(bora_reached(queue->polled_at, bora_lane_deadline(lane))))
+    if (unlikely(bora_reached(queue->polled_at, bora_stack_deadline(lane))))
         received +=
-            bora_lane_poll(lane, datagrams + received, BORA_BURST - total, queue->polled_at);
+            bora_stack_poll(lane, datagrams + received, BORA_BURST - total, queue->polled_at);
     if (unlikely(lane->backlog.ready))
         flush_backlog(queue, bora_device_link_up(queue->device));
     bora_device_leave(queue->ring);
     return received;
 }
 
-BORA_ASIDE BORA_HOT_PATH static unsigned finish_virtual_poll(struct bora_ethdev_queue *queue,
-                                                             struct bora_datagram *datagrams,
-                                                             unsigned total)
+BORA_NOINLINE BORA_HOT_PATH static unsigned finish_virtual_poll(struct bora_ethdev_queue *queue,
+                                                                struct bora_datagram *datagrams,
+                                                                unsigned total)
 {
     return finish_poll(queue, datagrams, total, false);
 }
@@ -164,9 +164,9 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
     if (enter_to_poll(queue, now))
         total =
             rte_eth_rx_burst(queue->device->id, queue->index, queue->burst, room_for_frames(queue));
-    const struct bora_lane *lane = queue->lane;
+    const struct bora_stack_queue *lane = queue->lane;
     if (total || queue->lent || lane->backlog.ready ||
-        bora_reached(queue->polled_at, bora_lane_deadline(lane)))
+        bora_reached(queue->polled_at, bora_stack_deadline(lane)))
         return finish_virtual_poll(queue, datagrams, total);
     bora_device_leave(queue->ring);
     return 0;
@@ -174,8 +174,8 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
 
 static void wake_first(struct bora_ethdev_queue *queue)
 {
-    if (queue->bell && bora_handover_pending(&queue->lane->handover))
-        bora_bell_ring(queue->bell);
+    if (queue->bell && bora_slow_ring_pending(&queue->lane->handover))
+        bora_wakeup_signal(queue->bell);
 }
 
 BORA_HOT_PATH static unsigned receive_from_nic(struct bora_queue *base,
@@ -211,19 +211,19 @@ static unsigned send_run(struct bora_ethdev_queue *queue, unsigned run)
 static enum bora_route route(struct bora_ethdev_queue *queue, const struct bora_frame *frame,
                              bora_time now)
 {
-    enum bora_route route = bora_lane_route(queue->lane, frame, now);
+    enum bora_route route = bora_stack_route(queue->lane, frame, now);
     flush_backlog(queue, true);
     wake_first(queue);
-    return route == BORA_ROUTE_BUSY ? bora_lane_route(queue->lane, frame, now) : route;
+    return route == BORA_ROUTE_BUSY ? bora_stack_route(queue->lane, frame, now) : route;
 }
 
 /* For a frame whose headers the lane does not have ready. False if it is still the caller's. */
-BORA_ASIDE static bool send_routed(struct bora_ethdev_queue *queue, const struct bora_frame *frame,
-                                   bora_time now)
+BORA_NOINLINE static bool send_routed(struct bora_ethdev_queue *queue,
+                                      const struct bora_frame *frame, bora_time now)
 {
     enum bora_route way = route(queue, frame, now);
     if (way == BORA_ROUTE_READY) {
-        queue->burst[0] = bora_mbuf_seal(frame);
+        queue->burst[0] = bora_mbuf_of_frame(frame);
         return send_run(queue, 1);
     }
     if (way == BORA_ROUTE_TAKEN)
@@ -237,8 +237,8 @@ static unsigned send_on_link(struct bora_ethdev_queue *queue, const struct bora_
     for (unsigned taken = 0;; taken++) {
         unsigned run = 0;
         for (const struct bora_frame *frame = &frames[taken];
-             frame < frames + total && bora_lane_output(queue->lane, frame); frame++)
-            queue->burst[run++] = bora_mbuf_seal(frame);
+             frame < frames + total && bora_stack_output(queue->lane, frame); frame++)
+            queue->burst[run++] = bora_mbuf_of_frame(frame);
         unsigned sent = send_run(queue, run);
         taken += sent;
         if (likely(taken == total) || sent < run || !send_routed(queue, &frames[taken], now))
@@ -246,8 +246,8 @@ static unsigned send_on_link(struct bora_ethdev_queue *queue, const struct bora_
     }
 }
 
-BORA_ASIDE static unsigned drop_all(struct bora_ethdev_queue *queue,
-                                    const struct bora_frame *frames, unsigned total)
+BORA_NOINLINE static unsigned drop_all(struct bora_ethdev_queue *queue,
+                                       const struct bora_frame *frames, unsigned total)
 {
     for (unsigned i = 0; i < total; i++)
         discard(&queue->base, &frames[i]);
@@ -270,7 +270,7 @@ static bora_time deadline(const struct bora_queue *base)
 {
     const struct bora_ethdev_queue *queue = (const struct bora_ethdev_queue *)base;
     bora_time deadline =
-        bora_earlier(bora_lane_deadline(queue->lane), bora_xsk_deadline(&queue->ring->xsk));
+        bora_earlier(bora_stack_deadline(queue->lane), bora_xsk_deadline(&queue->ring->xsk));
     if (queue->lane->backlog.ready)
         return bora_earlier(deadline, bora_after(queue->polled_at, FULL_DEVICE_RETRY_NS));
     /* A sleeper on the descriptor has to look for joins, link changes and queue 0's ARP answers. */
@@ -301,12 +301,12 @@ static bool doze(struct bora_queue *base)
         return false;
     if (!queue->bell || queue->index)
         return true;
-    bora_bell_listen(queue->bell);
-    return bora_is_set(bora_lane_deadline(queue->lane));
+    bora_wakeup_arm(queue->bell);
+    return bora_is_set(bora_stack_deadline(queue->lane));
 }
 
 void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device *device,
-                            struct bora_lane *lane, uint16_t index, struct bora_bell *bell)
+                            struct bora_stack_queue *lane, uint16_t index, struct bora_wakeup *bell)
 {
     static const struct bora_queue_ops plain = {receive, reserve, send_frames, discard, deadline};
     static const struct bora_queue_ops nic = {receive_from_nic, reserve,  send_frames,

@@ -3,7 +3,7 @@
 
 #include "pmd/dpdk/interrupt.h"
 #include "pmd/net/stack.h"
-#include "pmd/os/bell.h"
+#include "pmd/os/wakeup.h"
 
 struct bora_ethdev_queue {
     alignas(64) struct bora_queue base;
@@ -11,7 +11,7 @@ struct bora_ethdev_queue {
     /* What every poll reads, and the start of the burst, share a cache line. */
     alignas(64) struct bora_device *device;
     struct bora_device_queue *ring;
-    struct bora_lane *lane;
+    struct bora_stack_queue *lane;
     uint16_t index;
     bool has_interrupt;
     unsigned lent; /* received mbufs that have not been collected yet */
@@ -21,13 +21,14 @@ struct bora_ethdev_queue {
     uint32_t starts;      /* the device's, as last seen */
     bora_time copies_due; /* when to read the kernel's copies; BORA_NEVER if there are none */
     struct bora_interrupt interrupt;
-    struct bora_bell *bell;
+    struct bora_wakeup *bell;
 };
 
 /* `bell` is queue 0's, which the others ring when they hand it work; or NULL if it never waits on a
  * descriptor. */
 void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device *device,
-                            struct bora_lane *lane, uint16_t index, struct bora_bell *bell);
+                            struct bora_stack_queue *lane, uint16_t index,
+                            struct bora_wakeup *bell);
 
 /* Queue 0's last act: tells switches that the port's groups are no longer wanted. */
 void bora_ethdev_queue_leave_groups(struct bora_ethdev_queue *queue);

@@ -7,7 +7,7 @@
 
 /* How a queue's spare mbufs are shared out. Past the last limit frames are dropped, so what is left
  * is always there for the next burst and for sending. */
-#define BORA_MBUFS_LENT_MOST (BORA_DEVICE_SPARE_MBUFS - 8 * BORA_BURST)
+#define BORA_MBUFS_LENT_MOST (BORA_MBUFS_SPARE - 8 * BORA_BURST)
 #define BORA_MBUFS_LENT_SCARCE (BORA_MBUFS_LENT_MOST - BORA_BURST)
 #define BORA_MBUFS_LENT_PLENTY 1024
 
@@ -43,7 +43,7 @@ static inline bool bora_mbufs_reserve(struct rte_mempool *pool, struct bora_fram
 }
 
 /* The frame's mbuf, with its length set to take in the headers. */
-static inline struct rte_mbuf *bora_mbuf_seal(const struct bora_frame *frame)
+static inline struct rte_mbuf *bora_mbuf_of_frame(const struct bora_frame *frame)
 {
     struct rte_mbuf *mbuf = frame->handle;
     mbuf->pkt_len = mbuf->data_len = (uint16_t)(BORA_HEADERS_SIZE + frame->size);

@@ -66,7 +66,7 @@ void bora_mbufs_divert(struct rte_mempool *pool, bool divert)
     stack->drivers = divert ? stack->reserve : stack;
 }
 
-void bora_mbufs_settle(struct rte_mempool *pool)
+void bora_mbufs_refill_reserve(struct rte_mempool *pool)
 {
     struct bora_mbuf_stack *stack = pool->pool_data, *reserve = stack->reserve;
     while (reserve && reserve->count > BORA_MBUFS_RESERVE)
@@ -138,6 +138,6 @@ struct rte_mempool *bora_mbufs_create(const struct bora_mbufs_config *config,
     struct bora_mbuf_stack *stack = pool->pool_data;
     if (config->for_dma)
         stack->reserve = (struct bora_mbuf_stack *)((char *)stack + stack_size(pool));
-    bora_mbufs_settle(pool);
+    bora_mbufs_refill_reserve(pool);
     return pool;
 }

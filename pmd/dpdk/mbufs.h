@@ -37,7 +37,7 @@ struct rte_mempool *bora_mbufs_create(const struct bora_mbufs_config *config,
 void bora_mbufs_divert(struct rte_mempool *pool, bool divert);
 
 /* For the queue's thread, afterwards: brings the reserve back to BORA_MBUFS_RESERVE. */
-void bora_mbufs_settle(struct rte_mempool *pool);
+void bora_mbufs_refill_reserve(struct rte_mempool *pool);
 
 static inline struct bora_buffer *bora_mbuf_buffer(struct rte_mbuf *mbuf)
 {

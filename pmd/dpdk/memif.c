@@ -1,7 +1,7 @@
 /* Connects DPDK's memif driver to its peer, again and again. relay.h says why we stand between. */
 #include "pmd/dpdk/device.h"
 #include "pmd/dpdk/eal.h"
-#include "pmd/dpdk/relay.h"
+#include "pmd/dpdk/memif_socket.h"
 #include "pmd/net/wire.h"
 #include "pmd/os/memory.h"
 
@@ -43,7 +43,7 @@ static void disconnect(struct bora_device *device, struct memif *memif)
     if (memif->peer >= 0)
         close(memif->peer);
     if (memif->driver >= 0)
-        bora_relay_hang_up(memif->driver);
+        bora_memif_hang_up(memif->driver);
     memif->peer = memif->driver = -1;
     memif->agreed = memif->ending = memif->resident = false;
 }
@@ -52,18 +52,18 @@ static void disconnect(struct bora_device *device, struct memif *memif)
 static int call_driver(struct bora_device *device, struct memif *memif)
 {
     if (memif->server)
-        return bora_relay_connect(memif->driver_path);
+        return bora_memif_connect(memif->driver_path);
     bora_eal_lock();
     rte_eth_dev_stop(device->id);
     int result = rte_eth_dev_start(device->id);
     bora_eal_unlock();
-    return result < 0 ? result : bora_relay_accept_from_self(memif->listener);
+    return result < 0 ? result : bora_memif_accept_from_self(memif->listener);
 }
 
 static bool seek(struct bora_device *device, struct memif *memif, bora_time now)
 {
     memif->peer =
-        memif->server ? bora_relay_accept(memif->listener) : bora_relay_connect(memif->path);
+        memif->server ? bora_memif_accept(memif->listener) : bora_memif_connect(memif->path);
     if (memif->peer < 0)
         return false;
     memif->driver = call_driver(device, memif);
@@ -92,16 +92,16 @@ static void explain_refusal(struct bora_device *device, struct memif *memif)
 static bool shake_hands(struct bora_device *device, struct memif *memif)
 {
     for (unsigned i = 0; i < HANDSHAKE_MESSAGES && has_news(memif, HANDSHAKE_WAIT_MS); i++) {
-        enum bora_relay_news news = bora_relay_pass(memif->driver, memif->peer);
-        if (news == BORA_RELAY_REFUSED)
-            bora_relay_refuse(memif->peer);
-        if (news == BORA_RELAY_NOTHING)
-            news = bora_relay_pass(memif->peer, memif->driver);
-        memif->agreed = news == BORA_RELAY_CONNECTED;
+        enum bora_memif_message news = bora_memif_pass(memif->driver, memif->peer);
+        if (news == BORA_MEMIF_REFUSED)
+            bora_memif_refuse(memif->peer);
+        if (news == BORA_MEMIF_NOTHING)
+            news = bora_memif_pass(memif->peer, memif->driver);
+        memif->agreed = news == BORA_MEMIF_CONNECTED;
         memif->explained &= !memif->agreed;
-        if (news == BORA_RELAY_REFUSED)
+        if (news == BORA_MEMIF_REFUSED)
             explain_refusal(device, memif);
-        if (memif->agreed || news == BORA_RELAY_REFUSED || news == BORA_RELAY_CLOSED)
+        if (memif->agreed || news == BORA_MEMIF_REFUSED || news == BORA_MEMIF_CLOSED)
             return memif->agreed;
     }
     return true;
@@ -175,11 +175,11 @@ static int open_sockets(struct memif *memif, const char *target, struct bora_err
     if (!memif->server) {
         if (access(memif->path, W_OK) < 0 && errno != ENOENT)
             return bora_fail_errno(error, "a client needs write access to the socket");
-        memif->listener = bora_relay_listen_privately(memif->driver_path, error);
+        memif->listener = bora_memif_listen_privately(memif->driver_path, error);
         return memif->listener < 0 ? memif->listener : 0;
     }
-    memif->listener = bora_relay_listen(memif->path, error);
-    return memif->listener < 0 ? memif->listener : bora_relay_clear(memif->driver_path, error);
+    memif->listener = bora_memif_listen(memif->path, error);
+    return memif->listener < 0 ? memif->listener : bora_memif_clear(memif->driver_path, error);
 }
 
 static int probe(struct bora_device *device, const struct bora_spec *spec, struct bora_error *error)

@@ -1,6 +1,6 @@
 #include "pmd/dpdk/multicast_filter.h"
 
-#include "pmd/dpdk/kernel_copies.h"
+#include "pmd/dpdk/packet_socket.h"
 #include "pmd/net/wire.h"
 
 #include <rte_ethdev.h>
@@ -48,7 +48,7 @@ static bool update_wanted(struct bora_mac_list *wanted, const struct bora_set *g
 static bool change_address(const struct bora_device *device, struct rte_ether_addr *mac, bool add)
 {
     if (device->quirks->bifurcated)
-        return bora_kernel_copies_hear(device->multicast_fd, device->interface, mac->addr_bytes,
+        return bora_packet_socket_join(device->multicast_fd, device->interface, mac->addr_bytes,
                                        add);
     return (add ? rte_eth_dev_mac_addr_add(device->id, mac, 0)
                 : rte_eth_dev_mac_addr_remove(device->id, mac)) == 0;

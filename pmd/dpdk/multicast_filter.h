@@ -9,7 +9,7 @@
 #include <rte_ether.h>
 
 /* From the narrowest. A filter moves on when its way fails, as when a table is full, for good. */
-enum bora_filter_way {
+enum bora_filter_mode {
     BORA_FILTER_LIST,
     BORA_FILTER_ADDRESSES, /* each group as a further address of the NIC's own */
     BORA_FILTER_ALL_MULTICAST,
@@ -25,7 +25,7 @@ struct bora_mac_list {
 
 /* Zeroed at first. */
 struct bora_multicast_filter {
-    enum bora_filter_way way;
+    enum bora_filter_mode way;
     bool settled;                /* the NIC has been given `wanted` */
     bool overflowed;             /* a virtual function's table has been full */
     struct bora_mac_list wanted; /* oldest first, so that a full table keeps discovery's group */

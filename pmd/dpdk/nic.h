@@ -4,7 +4,7 @@
 #include "pmd/dpdk/device.h"
 
 /* From the mildest. */
-enum bora_nic_remedy {
+enum bora_nic_recovery {
     BORA_NIC_NOTHING,
     BORA_NIC_RESTART, /* empties its rings */
     BORA_NIC_RESET,
@@ -21,7 +21,7 @@ struct bora_nic {
     _Atomic unsigned link_events;
 
     /* The rest is nic_watch.c's. */
-    enum bora_nic_remedy needs;
+    enum bora_nic_recovery needs;
     bool just_started;
     bora_time retry_at; /* the NIC is left alone until then */
     bora_time statistics_at;
@@ -33,8 +33,8 @@ struct bora_nic {
 
 /* Stops the NIC, applies the remedy and starts it. If that fails it stays stopped. The queues keep
  * their pools and descriptors. Not under the EAL lock. */
-int bora_nic_apply(struct bora_device *device, enum bora_nic_remedy remedy,
-                   struct bora_error *error);
+int bora_nic_recover(struct bora_device *device, enum bora_nic_recovery remedy,
+                     struct bora_error *error);
 
 /* The driver's `maintain`. It can take seconds. */
 bora_time bora_nic_watch(struct bora_device *device, bora_time now);

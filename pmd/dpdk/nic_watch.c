@@ -1,7 +1,7 @@
 /* Follows a NIC's link and statistics, and brings it back from a reset or a stall. */
 #include "pmd/dpdk/nic.h"
 
-#include "pmd/dpdk/kernel_copies.h"
+#include "pmd/dpdk/packet_socket.h"
 #include "pmd/net/wire.h"
 
 #include <rte_ethdev.h>
@@ -12,7 +12,7 @@
 #define STATISTICS_NS (500 * BORA_MILLISECOND)
 #define STALLED_CHECKS 4
 
-static void need(struct bora_nic *nic, enum bora_nic_remedy remedy)
+static void need(struct bora_nic *nic, enum bora_nic_recovery remedy)
 {
     nic->needs = RTE_MAX(nic->needs, remedy);
 }
@@ -63,7 +63,7 @@ static void watch_for_stall(struct bora_device *device, struct bora_nic *nic, ui
 static void read_statistics(struct bora_device *device, struct bora_nic *nic)
 {
     if (device->multicast_fd >= 0)
-        device->missed += bora_kernel_copies_missed(device->multicast_fd);
+        device->missed += bora_packet_socket_missed(device->multicast_fd);
     struct rte_eth_stats statistics;
     bool known = rte_eth_stats_get(device->id, &statistics) == 0;
     watch_for_stall(device, nic, known ? statistics.opackets : nic->sent);
@@ -78,7 +78,7 @@ static void read_statistics(struct bora_device *device, struct bora_nic *nic)
 static void recover(struct bora_device *device, struct bora_nic *nic, bora_time now)
 {
     struct bora_error failure;
-    int result = bora_nic_apply(device, nic->needs, &failure);
+    int result = bora_nic_recover(device, nic->needs, &failure);
     if (result == 0) {
         nic->needs = BORA_NIC_NOTHING;
         nic->just_started = true;

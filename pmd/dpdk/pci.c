@@ -1,10 +1,10 @@
 /* A NIC that DPDK owns. All that it is asked for is first found among what its driver reports. */
-#include "pmd/dpdk/kernel_copies.h"
 #include "pmd/dpdk/nic.h"
+#include "pmd/dpdk/packet_socket.h"
+#include "pmd/dpdk/pci_check.h"
 #include "pmd/net/wire.h"
 #include "pmd/os/interface.h"
 #include "pmd/os/interface_use.h"
-#include "pmd/os/pci_check.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,7 +32,7 @@ static uint32_t buffer_size(uint32_t mtu)
 
 uint64_t bora_pci_hugepage_bytes(unsigned queue_count, uint32_t mtu)
 {
-    uint64_t pool = (uint64_t)(HELD_MBUFS + BORA_DEVICE_SPARE_MBUFS) *
+    uint64_t pool = (uint64_t)(HELD_MBUFS + BORA_MBUFS_SPARE) *
                     (MBUF_OVERHEAD + buffer_size(RTE_MAX(mtu, (uint32_t)RTE_ETHER_MTU)));
     return DRIVER_MEMORY + queue_count * pool;
 }
@@ -225,7 +225,7 @@ static int start(struct bora_device *device, struct bora_error *error)
         return bora_eal_fail(error, result, "the NIC refuses the VLAN");
     refuse_pause(device);
     if (device->quirks->bifurcated) {
-        if ((result = bora_kernel_copies_open(device->interface, error)) < 0)
+        if ((result = bora_packet_socket_open(device->interface, error)) < 0)
             return result;
         device->multicast_fd = result;
     }
@@ -271,8 +271,8 @@ static int reset(struct bora_device *device, struct bora_error *error)
     return result < 0 ? bora_eal_fail(error, result, "cannot reset the NIC") : 0;
 }
 
-int bora_nic_apply(struct bora_device *device, enum bora_nic_remedy remedy,
-                   struct bora_error *error)
+int bora_nic_recover(struct bora_device *device, enum bora_nic_recovery remedy,
+                     struct bora_error *error)
 {
     bool was_running = bora_device_is_running(device);
     bora_device_set_running(device, false);
@@ -280,7 +280,7 @@ int bora_nic_apply(struct bora_device *device, enum bora_nic_remedy remedy,
     if (was_running) /* some drivers would keep the rules, and others drop them */
         rte_flow_flush(device->id, &(struct rte_flow_error){0});
     stop(device);
-    bora_eal_forget_complaint();
+    bora_eal_clear_log_error();
     int result = 0;
     if (remedy != BORA_NIC_RESTART) {
         result = remedy == BORA_NIC_RESET ? reset(device, error) : probe_again(device, error);
@@ -372,7 +372,7 @@ static int open_nic(struct bora_device *device, const struct bora_spec *spec,
         if (result == 0 || !interrupts)
             return result < 0 ? result : check_mapped(error);
         remove_nic(device);
-        bora_eal_forget_complaint();
+        bora_eal_clear_log_error();
     }
 }
 

@@ -110,7 +110,7 @@ bool bora_steering_follow_kernel(struct bora_steering *steering)
         withdraw(steering, &steering->arp);
         withdraw(steering, &steering->multicast);
     } else {
-        /* If these are refused, the frames still come as pmd/dpdk/kernel_copies.h says. */
+        /* If these are refused, the frames still come as pmd/dpdk/packet_socket.h says. */
         offer(device, (struct match){.arp = true}, 0, &steering->arp);
         offer(device, (struct match){.ip = MULTICAST_NETWORK, .ip_mask = MULTICAST_MASK}, 0,
               &steering->multicast);
@@ -137,7 +137,7 @@ int bora_steering_open(struct bora_steering *steering, const struct bora_device 
     return 0;
 }
 
-int bora_steering_find(const struct bora_steering_wishes *wishes, struct bora_address to)
+int bora_steering_find(const struct bora_steering_requests *wishes, struct bora_address to)
 {
     for (unsigned i = 0; i < wishes->count; i++)
         if (wishes->list[i].to.ip == to.ip && wishes->list[i].to.port == to.port)
@@ -145,15 +145,16 @@ int bora_steering_find(const struct bora_steering_wishes *wishes, struct bora_ad
     return -1;
 }
 
-static bool needs_rule(const struct bora_steering *steering, struct bora_steering_wish wish)
+static bool needs_rule(const struct bora_steering *steering, struct bora_steering_request wish)
 {
     return steering->available && (wish.queue || !steering->rest_to_first) &&
            !(wish.to.ip && steering->shared);
 }
 
-void bora_steering_follow(struct bora_steering *steering, const struct bora_steering_wishes *wishes)
+void bora_steering_follow(struct bora_steering *steering,
+                          const struct bora_steering_requests *wishes)
 {
-    struct bora_steering_wishes *tried = &steering->tried;
+    struct bora_steering_requests *tried = &steering->tried;
     for (unsigned i = tried->count; i-- > 0;) {
         int index = bora_steering_find(wishes, tried->list[i].to);
         if (index >= 0 && wishes->list[index].queue == tried->list[i].queue &&
@@ -164,7 +165,7 @@ void bora_steering_follow(struct bora_steering *steering, const struct bora_stee
         steering->flows[i] = steering->flows[tried->count];
     }
     for (unsigned i = 0; i < wishes->count; i++) {
-        struct bora_steering_wish wish = wishes->list[i];
+        struct bora_steering_request wish = wishes->list[i];
         if (!needs_rule(steering, wish) || bora_steering_find(tried, wish.to) >= 0)
             continue;
         offer_each_form(steering, wish.to, wish.queue, &steering->flows[tried->count]);

@@ -11,14 +11,14 @@
 
 #define BORA_STEERING_RULES 256
 
-struct bora_steering_wish {
+struct bora_steering_request {
     struct bora_address to; /* a group, or with no `ip` a unicast UDP port */
     unsigned queue;
 };
 
-struct bora_steering_wishes {
+struct bora_steering_requests {
     unsigned count;
-    struct bora_steering_wish list[BORA_STEERING_RULES];
+    struct bora_steering_request list[BORA_STEERING_RULES];
 };
 
 struct bora_steering {
@@ -28,7 +28,7 @@ struct bora_steering {
     bool shared;        /* with a kernel that uses its interface */
     uint32_t own_ip;
     struct rte_flow *own, *arp, *multicast; /* on a NIC that the kernel also drives */
-    struct bora_steering_wishes tried;
+    struct bora_steering_requests tried;
     struct rte_flow *flows[BORA_STEERING_RULES]; /* for each of those; NULL if it was refused */
 };
 
@@ -40,7 +40,7 @@ int bora_steering_open(struct bora_steering *steering, const struct bora_device 
 
 /* Makes and removes rules to suit. */
 void bora_steering_follow(struct bora_steering *steering,
-                          const struct bora_steering_wishes *wishes);
+                          const struct bora_steering_requests *wishes);
 
 /* Looks whether the kernel has begun or ceased to use its interface. If so it returns true, and the
  * wishes must be followed again. */
@@ -49,4 +49,4 @@ bool bora_steering_follow_kernel(struct bora_steering *steering);
 void bora_steering_close(struct bora_steering *steering);
 
 /* The index of an address's wish, or -1. */
-int bora_steering_find(const struct bora_steering_wishes *wishes, struct bora_address to);
+int bora_steering_find(const struct bora_steering_requests *wishes, struct bora_address to);

@@ -22,7 +22,7 @@ struct bundle {
     bool heeding;
     bora_time due[BORA_MAX_MEMBERS];
     size_t size;
-    struct bora_bundle_queue queues[];
+    struct bora_multi_queue queues[];
 };
 
 static void unbind_first(struct bora_port *base, unsigned count, uint16_t udp_port)
@@ -117,7 +117,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
         if (queue == UPKEEP)
             bundle->due[member] = now;
         else
-            bora_bundle_queue_prompt(&bundle->queues[queue], 1u << member);
+            bora_multi_queue_mark_ready(&bundle->queues[queue], 1u << member);
     }
     bora_time due = BORA_NEVER;
     for (unsigned i = 0; i < base->member_count; i++) {
@@ -130,7 +130,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     return due;
 }
 
-static int upkeep_fd(const struct bora_port *base)
+static int maintain_fd(const struct bora_port *base)
 {
     return ((const struct bundle *)base)->fd;
 }
@@ -155,11 +155,11 @@ static void rest(struct bundle *bundle, bool resting)
                 watched |= 1u << member;
         }
         atomic_store_explicit(&bundle->queues[queue].resting, watched, memory_order_relaxed);
-        bora_bundle_queue_prompt(&bundle->queues[queue], watched); /* they may hold datagrams */
+        bora_multi_queue_mark_ready(&bundle->queues[queue], watched); /* they may hold datagrams */
     }
 }
 
-static void heed_networks(struct bora_port *base, bool heed)
+static void poll_networks(struct bora_port *base, bool heed)
 {
     struct bundle *bundle = (struct bundle *)base;
     if (bundle->heeding != heed)
@@ -177,7 +177,7 @@ static void close_port(struct bora_port *base)
 {
     struct bundle *bundle = (struct bundle *)base;
     for (unsigned i = 0; i < base->queue_count; i++)
-        bora_bundle_queue_destroy(&bundle->queues[i]);
+        bora_multi_queue_destroy(&bundle->queues[i]);
     close_members(base->members, base->member_count);
     if (bundle->fd >= 0)
         close(bundle->fd);
@@ -203,27 +203,27 @@ static bool set_up(struct bundle *bundle, unsigned queue_count)
         return false;
     for (unsigned i = 0; i < base->member_count; i++) {
         const struct bora_port *member = base->members[i];
-        if (member->ops->upkeep_fd && !watch(bundle, EPOLL_CTL_ADD, member->ops->upkeep_fd(member),
-                                             EPOLLIN, SOURCE(i, UPKEEP)))
+        if (member->ops->maintain_fd &&
+            !watch(bundle, EPOLL_CTL_ADD, member->ops->maintain_fd(member), EPOLLIN,
+                   SOURCE(i, UPKEEP)))
             return false;
     }
     for (unsigned i = 0; i < queue_count; i++) {
         base->queues[base->queue_count++] = &bundle->queues[i].base;
-        if (!bora_bundle_queue_init(&bundle->queues[i], base, i))
+        if (!bora_multi_queue_init(&bundle->queues[i], base, i))
             return false;
     }
     rest(bundle, true);
     return true;
 }
 
-int bora_bundle_open(struct bora_port *const *members, unsigned count, unsigned costly,
-                     struct bora_port **opened, struct bora_error *error)
+int bora_multi_open(struct bora_port *const *members, unsigned count, unsigned costly,
+                    struct bora_port **opened, struct bora_error *error)
 {
     static const struct bora_port_ops ops = {bind_port,     unbind_port, join,       leave,
-                                             reach,         maintain,    close_port, upkeep_fd,
-                                             heed_networks, steer};
-    size_t size =
-        sizeof(struct bundle) + members[0]->queue_count * sizeof(struct bora_bundle_queue);
+                                             reach,         maintain,    close_port, maintain_fd,
+                                             poll_networks, steer};
+    size_t size = sizeof(struct bundle) + members[0]->queue_count * sizeof(struct bora_multi_queue);
     struct bundle *bundle = bora_memory_map(size);
     if (!bundle) {
         close_members(members, count);

@@ -6,5 +6,5 @@
 
 /* Takes over the members, even if it fails. They have equally many queues. `costly` has a bit for
  * each that takes a system call to poll, and has no timed work. */
-int bora_bundle_open(struct bora_port *const *members, unsigned count, unsigned costly,
-                     struct bora_port **opened, struct bora_error *error);
+int bora_multi_open(struct bora_port *const *members, unsigned count, unsigned costly,
+                    struct bora_port **opened, struct bora_error *error);

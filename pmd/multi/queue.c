@@ -1,35 +1,35 @@
 #include "pmd/multi/queue.h"
 
-#include "pmd/os/hot.h"
+#include "pmd/os/inlining.h"
 
 #include <poll.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
-BORA_ASIDE static void drop_refused(struct bora_bundle_queue *queue, unsigned member)
+BORA_NOINLINE static void drop_refused(struct bora_multi_queue *queue, unsigned member)
 {
-    bora_pending_drop(&queue->refused[member], queue->members[member], queue->base.counters);
+    bora_tx_buffer_drop(&queue->refused[member], queue->members[member], queue->base.counters);
 }
 
-BORA_ASIDE static void offer_refused(struct bora_bundle_queue *queue, unsigned member,
-                                     bora_time now)
+BORA_NOINLINE static void offer_refused(struct bora_multi_queue *queue, unsigned member,
+                                        bora_time now)
 {
-    struct bora_pending *refused = &queue->refused[member];
-    bora_pending_offer(refused, refused->count < BORA_BURST ? refused->count : BORA_BURST,
-                       queue->members[member], queue->base.counters, now);
+    struct bora_tx_buffer *refused = &queue->refused[member];
+    bora_tx_buffer_flush(refused, refused->count < BORA_BURST ? refused->count : BORA_BURST,
+                         queue->members[member], queue->base.counters, now);
     queue->offered_at = now;
     queue->refusing = (queue->refusing & ~(1u << member)) | bora_is_set(refused->refused_since)
                                                                 << member;
 }
 
-static bool has_refused(const struct bora_bundle_queue *queue, unsigned member)
+static bool has_refused(const struct bora_multi_queue *queue, unsigned member)
 {
     return queue->refusing >> member & 1 && queue->refused[member].count;
 }
 
 /* The prompt is taken before looking, so that one for later input is never lost. */
-static bool is_worth_polling(struct bora_bundle_queue *queue, unsigned member)
+static bool is_worth_polling(struct bora_multi_queue *queue, unsigned member)
 {
     unsigned bit = 1u << member;
     if (!(atomic_load_explicit(&queue->resting, memory_order_relaxed) & bit))
@@ -41,14 +41,14 @@ static bool is_worth_polling(struct bora_bundle_queue *queue, unsigned member)
     if (bora_is_set(inner->ops->deadline(inner)) &&
         poll(&(struct pollfd){.fd = inner->fd, .events = POLLIN}, 1, 0) == 0)
         return false;
-    bora_bundle_queue_prompt(queue, bit);
+    bora_multi_queue_mark_ready(queue, bit);
     return true;
 }
 
 /* Returns the first burst that it finds, so that a sample never waits for a slower member's poll.
  * The next call starts with the others, and one after an empty round with the best. */
-BORA_ASIDE BORA_HOT_PATH static unsigned
-receive_in_turn(struct bora_bundle_queue *queue, struct bora_datagram *datagrams, bora_time now)
+BORA_NOINLINE BORA_HOT_PATH static unsigned
+receive_in_turn(struct bora_multi_queue *queue, struct bora_datagram *datagrams, bora_time now)
 {
     for (unsigned member = 0; queue->refusing >> member; member++)
         if (has_refused(queue, member))
@@ -73,7 +73,7 @@ receive_in_turn(struct bora_bundle_queue *queue, struct bora_datagram *datagrams
 /* On one host, all members but the first are mostly resting. */
 static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams, bora_time now)
 {
-    struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
+    struct bora_multi_queue *queue = (struct bora_multi_queue *)base;
     unsigned left_alone = atomic_load_explicit(&queue->resting, memory_order_relaxed) &
                           ~atomic_load_explicit(&queue->prompted, memory_order_relaxed);
     if (queue->refusing || left_alone != queue->all_but_first)
@@ -85,30 +85,31 @@ static unsigned receive(struct bora_queue *base, struct bora_datagram *datagrams
 
 BORA_HOT_PATH static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 {
-    struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
+    struct bora_multi_queue *queue = (struct bora_multi_queue *)base;
     struct bora_queue *inner = queue->members[frame->to.member];
     return !has_refused(queue, frame->to.member) && inner->ops->reserve(inner, frame);
 }
 
 static void discard(struct bora_queue *base, const struct bora_frame *frame)
 {
-    struct bora_queue *inner = ((struct bora_bundle_queue *)base)->members[frame->to.member];
+    struct bora_queue *inner = ((struct bora_multi_queue *)base)->members[frame->to.member];
     inner->ops->discard(inner, frame);
 }
 
-BORA_ASIDE static void keep_refused(struct bora_bundle_queue *queue,
-                                    const struct bora_frame *frames, unsigned count, bora_time now)
+BORA_NOINLINE static void keep_refused(struct bora_multi_queue *queue,
+                                       const struct bora_frame *frames, unsigned count,
+                                       bora_time now)
 {
     unsigned member = frames->to.member;
-    struct bora_pending *refused = &queue->refused[member];
-    if (refused->count + count > BORA_PENDING_MOST)
+    struct bora_tx_buffer *refused = &queue->refused[member];
+    if (refused->count + count > BORA_TX_BUFFER_SIZE)
         drop_refused(queue, member);
     memcpy(refused->frames + refused->count, frames, count * sizeof *frames);
     refused->count += count;
     offer_refused(queue, member, now);
 }
 
-static void send_run(struct bora_bundle_queue *queue, const struct bora_frame *frames,
+static void send_run(struct bora_multi_queue *queue, const struct bora_frame *frames,
                      unsigned count, bora_time now)
 {
     unsigned member = frames->to.member;
@@ -124,27 +125,29 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
     for (unsigned first = 0, end = 1; first < count; first = end++) {
         while (end < count && frames[end].to.member == frames[first].to.member)
             end++;
-        send_run((struct bora_bundle_queue *)base, frames + first, end - first, now);
+        send_run((struct bora_multi_queue *)base, frames + first, end - first, now);
     }
     return count;
 }
 
-static enum bora_enclosing send_enclosing(struct bora_queue *base, const struct bora_frame *frame,
-                                          const struct bora_enclosure *enclosure, bora_time now)
+static enum bora_external_send send_external(struct bora_queue *base,
+                                             const struct bora_frame *frame,
+                                             const struct bora_external_buffer *enclosure,
+                                             bora_time now)
 {
-    struct bora_queue *inner = ((struct bora_bundle_queue *)base)->members[frame->to.member];
-    return inner->ops->send_enclosing(inner, frame, enclosure, now);
+    struct bora_queue *inner = ((struct bora_multi_queue *)base)->members[frame->to.member];
+    return inner->ops->send_external(inner, frame, enclosure, now);
 }
 
 static bora_time deadline(const struct bora_queue *base)
 {
-    const struct bora_bundle_queue *queue = (const struct bora_bundle_queue *)base;
+    const struct bora_multi_queue *queue = (const struct bora_multi_queue *)base;
     bora_time soonest = BORA_NEVER;
     for (unsigned member = 0; member < queue->count; member++) {
         bora_time due = queue->members[member]->ops->deadline(queue->members[member]);
         if (has_refused(queue, member) &&
-            bora_before(bora_after(queue->offered_at, BORA_PENDING_RETRY_NS), due))
-            due = bora_after(queue->offered_at, BORA_PENDING_RETRY_NS);
+            bora_before(bora_after(queue->offered_at, BORA_TX_BUFFER_RETRY_NS), due))
+            due = bora_after(queue->offered_at, BORA_TX_BUFFER_RETRY_NS);
         soonest = bora_earlier(due, soonest);
     }
     return soonest;
@@ -153,7 +156,7 @@ static bora_time deadline(const struct bora_queue *base)
 /* If the last sleep ended with nothing received, a resting member may have ended it. */
 static bool doze(struct bora_queue *base)
 {
-    struct bora_bundle_queue *queue = (struct bora_bundle_queue *)base;
+    struct bora_multi_queue *queue = (struct bora_multi_queue *)base;
     bool ready = true;
     base->partly_polled = false;
     for (unsigned member = 0; member < queue->count; member++) {
@@ -164,16 +167,16 @@ static bool doze(struct bora_queue *base)
     if (!ready)
         return false;
     if (!queue->received)
-        bora_bundle_queue_prompt(queue, ~0u);
+        bora_multi_queue_mark_ready(queue, ~0u);
     queue->received = false;
     return true;
 }
 
-bool bora_bundle_queue_init(struct bora_bundle_queue *queue, const struct bora_port *port,
-                            unsigned index)
+bool bora_multi_queue_init(struct bora_multi_queue *queue, const struct bora_port *port,
+                           unsigned index)
 {
-    static const struct bora_queue_ops ops = {receive,  reserve, send_frames,   discard,
-                                              deadline, doze,    send_enclosing};
+    static const struct bora_queue_ops ops = {receive,  reserve, send_frames,  discard,
+                                              deadline, doze,    send_external};
     queue->base.ops = &ops;
     queue->all_but_first = (1u << port->member_count) - 2;
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
@@ -190,7 +193,7 @@ bool bora_bundle_queue_init(struct bora_bundle_queue *queue, const struct bora_p
     return true;
 }
 
-void bora_bundle_queue_destroy(struct bora_bundle_queue *queue)
+void bora_multi_queue_destroy(struct bora_multi_queue *queue)
 {
     for (unsigned member = 0; member < queue->count; member++)
         drop_refused(queue, member);

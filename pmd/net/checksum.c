@@ -1,6 +1,6 @@
 #include "pmd/net/checksum.h"
 
-#include "pmd/os/hot.h"
+#include "pmd/os/inlining.h"
 
 #include <string.h>
 
@@ -46,7 +46,7 @@ __attribute__((target("avx2"))) static uint64_t add_blocks_avx2(const uint8_t *b
 }
 #endif
 
-BORA_ASIDE static uint64_t add_any(const uint8_t *bytes, size_t size)
+BORA_NOINLINE static uint64_t add_any(const uint8_t *bytes, size_t size)
 {
     uint64_t sum = size % 2 ? htobe16((uint16_t)(bytes[--size] << 8)) : 0;
     if (size >= sizeof(block))

@@ -26,23 +26,23 @@ static inline uint64_t bora_headers_flow(const struct bora_frame *frame)
     return (uint64_t)frame->to.ip << 32 | (uint32_t)frame->to.port << 16 | frame->from_port;
 }
 
-#define BORA_FLOW_BITS 8
+#define BORA_TX_CACHE_BITS 8
 
 /* One queue's cache of headers, with one place for each flow and DSCP. Empty when zeroed. */
-struct bora_flows {
-    struct bora_headers places[1 << BORA_FLOW_BITS];
+struct bora_tx_cache {
+    struct bora_headers places[1 << BORA_TX_CACHE_BITS];
 };
 
-static inline struct bora_headers *bora_flows_place(struct bora_flows *flows,
-                                                    const struct bora_frame *frame)
+static inline struct bora_headers *bora_tx_cache_slot(struct bora_tx_cache *flows,
+                                                      const struct bora_frame *frame)
 {
     uint64_t flow = bora_headers_flow(frame) + frame->dscp;
-    return &flows->places[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_FLOW_BITS)];
+    return &flows->places[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_TX_CACHE_BITS)];
 }
 
 /* Whether they are the frame's, and nothing about the host has changed since they were built. */
-static inline bool bora_headers_suit(const struct bora_headers *headers,
-                                     const struct bora_host *host, const struct bora_frame *frame)
+static inline bool bora_headers_match(const struct bora_headers *headers,
+                                      const struct bora_host *host, const struct bora_frame *frame)
 {
     return headers->flow == bora_headers_flow(frame) && headers->dscp == frame->dscp &&
            headers->version == bora_host_version(host);

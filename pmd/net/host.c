@@ -22,7 +22,7 @@ void bora_host_unbind(struct bora_host *host, uint16_t udp_port)
 
 static void announce(struct bora_host *host, _Atomic uint32_t *events)
 {
-    /* Pairs with the acquires in bora_services_poll(). */
+    /* Pairs with the acquires in bora_slow_path_poll(). */
     atomic_fetch_add_explicit(events, 1, memory_order_release);
     bora_host_changed(host);
 }

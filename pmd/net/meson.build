@@ -7,7 +7,7 @@ pmd_sources += files(
   'icmp.c',
   'igmp.c',
   'reassembly.c',
-  'services.c',
   'set.c',
+  'slow_path.c',
   'stack.c',
 )

@@ -1,7 +1,7 @@
 /* What the kernel knows of its network interfaces. These make system calls. */
 #pragma once
 
-#include "pmd/port/subnet.h"
+#include "pmd/os/subnet.h"
 
 #include <net/if.h>
 #include <netinet/in.h>

@@ -15,7 +15,7 @@
 
 #define MAX_NODES 1024
 
-void bora_memory_settle(void *memory, size_t size)
+void bora_memory_bind_to_node(void *memory, size_t size)
 {
     int policy = MPOL_DEFAULT;
     unsigned long nodes[MAX_NODES / 64] = {0};
@@ -34,7 +34,7 @@ static char *map(size_t size, int protection, int page_advice)
     /* Both are only advice. Without the second, a fork would make every page fault again. */
     madvise(memory, size, page_advice);
     madvise(memory, size, MADV_DONTFORK);
-    bora_memory_settle(memory, size);
+    bora_memory_bind_to_node(memory, size);
     return memory;
 }
 

@@ -1,12 +1,11 @@
 pmd_sources += files(
-  'bell.c',
   'error.c',
   'interface.c',
   'interface_use.c',
   'interface_watch.c',
   'memory.c',
   'numa.c',
-  'pci_check.c',
-  'section.c',
+  'read_section.c',
   'sysfs.c',
+  'wakeup.c',
 )

@@ -20,7 +20,7 @@ static int node_of(const char *root, const struct bora_spec *spec)
                                   spec->target);
 }
 
-int bora_numa_node_of_port(const char *root, const char *spec)
+int bora_spec_numa_node(const char *root, const char *spec)
 {
     char nodes[32];
     bora_sysfs_text(nodes, sizeof nodes, "%s/sys/devices/system/node/online", root);

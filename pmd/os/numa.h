@@ -5,7 +5,7 @@
 
 /* The node of the first NIC in a port spec; BORA_NO_NODE if it has none, the machine has only one,
  * or the spec is bad. `root` is as in pmd/os/sysfs.h. */
-int bora_numa_node_of_port(const char *root, const char *spec);
+int bora_spec_numa_node(const char *root, const char *spec);
 
 /* Until bora_numa_leave(), pages that this thread touches first come from the node while it has
  * any. Threads that it starts meanwhile keep that preference. Does nothing, and returns false, for

@@ -30,7 +30,7 @@ static inline void bora_buffer_retain(struct bora_buffer *buffer)
 }
 
 /* Gives up a reference. True for the last, whose holder must return the buffer. */
-static inline bool bora_buffer_unshare(struct bora_buffer *buffer)
+static inline bool bora_buffer_unref(struct bora_buffer *buffer)
 {
     /* The acquires pair with other holders' decrements, so their reads precede reuse. A sole
      * holder races with nobody and skips the locked instruction. */
@@ -52,7 +52,7 @@ static inline void bora_buffer_return(struct bora_buffer *first, struct bora_buf
 /* Any thread; lock-free. The bytes must not be touched afterwards. */
 static inline void bora_buffer_release(struct bora_buffer *buffer)
 {
-    if (bora_buffer_unshare(buffer))
+    if (bora_buffer_unref(buffer))
         bora_buffer_return(buffer, buffer);
 }
 
@@ -72,7 +72,7 @@ static inline void bora_buffer_run_end(struct bora_buffer_run *run)
 
 static inline void bora_buffer_run_release(struct bora_buffer_run *run, struct bora_buffer *buffer)
 {
-    if (!bora_buffer_unshare(buffer))
+    if (!bora_buffer_unref(buffer))
         return;
     if (run->first && run->first->home != buffer->home)
         bora_buffer_run_end(run);

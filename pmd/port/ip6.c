@@ -1,7 +1,7 @@
 #include "pmd/port/ip6.h"
 
 #include "pmd/os/memory.h"
-#include "pmd/port/subnet.h"
+#include "pmd/os/subnet.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>

@@ -101,7 +101,7 @@ int bora_port_open(const struct bora_port_config *config, struct bora_port **por
     if (result < 0)
         return result;
     if (count > 1)
-        return bora_bundle_open(members, (unsigned)count, costly, port, error);
+        return bora_multi_open(members, (unsigned)count, costly, port, error);
     *port = members[0];
     return 0;
 }

@@ -9,7 +9,7 @@
 #include "pmd/os/error.h"
 #include "pmd/os/time.h"
 #include "pmd/port/buffer.h"
-#include "pmd/port/enclosure.h"
+#include "pmd/port/external_buffer.h"
 #include "pmd/port/port_counters.h"
 
 #include <stdbool.h>
@@ -103,8 +103,10 @@ struct bora_queue_ops {
     bool (*doze)(struct bora_queue *queue);
 
     /* May be NULL. Sends at once a frame that was not reserved, but is in the caller's memory. */
-    enum bora_enclosing (*send_enclosing)(struct bora_queue *queue, const struct bora_frame *frame,
-                                          const struct bora_enclosure *enclosure, bora_time now);
+    enum bora_external_send (*send_external)(struct bora_queue *queue,
+                                             const struct bora_frame *frame,
+                                             const struct bora_external_buffer *enclosure,
+                                             bora_time now);
 };
 
 struct bora_queue {
@@ -113,7 +115,7 @@ struct bora_queue {
      * port cannot wake a sleeper. */
     int fd;
     bool partly_polled;             /* some arrivals do not show on `fd` */
-    uint8_t enclosing;              /* the members that send_enclosing() is for, as bits */
+    uint8_t enclosing;              /* the members that send_external() is for, as bits */
     const struct bora_queue *inner; /* one that it is built on, and that counts for it; or NULL */
     bora_counter counters[BORA_PORT_COUNTER_COUNT];
 };
@@ -172,11 +174,11 @@ struct bora_port_ops {
     /* The rest may be NULL. */
 
     /* A descriptor that polls readable when maintain() should be called ahead of its time. */
-    int (*upkeep_fd)(const struct bora_port *port);
+    int (*maintain_fd)(const struct bora_port *port);
 
     /* Whether anybody is being talked to through a member that is not neighbourly. While nobody is,
      * as at first, members that take a system call to poll are left alone until they have input. */
-    void (*heed_networks)(struct bora_port *port, bool heed);
+    void (*poll_networks)(struct bora_port *port, bool heed);
 
     /* Asks for what comes to a joined group, or with no `ip` to a bound UDP port, to arrive on one
      * queue, for as long as it is joined or bound. It may still arrive on any. */

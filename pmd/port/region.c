@@ -24,7 +24,7 @@ static bool is_below(int resource, rlim_t amount)
 /* Touching a page that cannot be had would be fatal, so that is only for kernels before 5.14. */
 static bool make_resident(void *memory, size_t size)
 {
-    bora_memory_settle(memory, size);
+    bora_memory_bind_to_node(memory, size);
     if (bora_memory_fill(memory, size) == 0)
         return true;
     if (errno != EINVAL)

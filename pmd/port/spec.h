@@ -1,7 +1,7 @@
 /* Port specs: text to a checked struct. docs/ports.md has the grammar. */
 #pragma once
 
-#include "pmd/port/subnet.h"
+#include "pmd/os/subnet.h"
 
 #define BORA_SPEC_MAX 1024     /* bytes of one port's text, with the terminator */
 #define BORA_SPECS_MAX 4096    /* and of joined ports' */

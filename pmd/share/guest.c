@@ -1,8 +1,8 @@
 #include "pmd/share/guest.h"
 
 #include "pmd/os/memory.h"
-#include "pmd/share/attachment.h"
-#include "pmd/share/claims.h"
+#include "pmd/share/connection.h"
+#include "pmd/share/guest_bindings.h"
 #include "pmd/share/guest_queue.h"
 
 #include <errno.h>
@@ -24,8 +24,8 @@
 struct guest_port {
     struct bora_port base;
     struct bora_attachment attachment;
-    struct bora_claims claims;
-    struct bora_share_notice notice; /* the present owner's last */
+    struct bora_guest_bindings claims;
+    struct bora_share_status notice; /* the present owner's last */
     uint32_t owner_link_ups;         /* as last passed on; 0 for a new owner */
     bool live;                       /* the queues have the link */
     bool unresponsive;               /* an answer is overdue, so no other is waited for */
@@ -46,23 +46,23 @@ static void await_owner(const struct guest_port *port, bora_duration patience)
 /* Takes in the owner's notices, and makes the next request. Negative if the owner has gone. */
 static int converse(struct guest_port *port)
 {
-    struct bora_share_notice notice;
+    struct bora_share_status notice;
     struct bora_share_request request;
     int heard = port->attachment.up;
     for (unsigned i = 0; heard > 0 && i < NOTICES_PER_CALL; i++) {
-        if ((heard = bora_attachment_hear(&port->attachment, &notice)) > 0) {
+        if ((heard = bora_connection_receive(&port->attachment, &notice)) > 0) {
             port->notice = notice;
             port->unresponsive = false;
             if (notice.is_answer)
-                bora_claims_answer(&port->claims, MIN(notice.result, 0));
+                bora_guest_bindings_answer(&port->claims, MIN(notice.result, 0));
         }
-        if (heard >= 0 && bora_claims_next(&port->claims, &request))
-            bora_attachment_ask(&port->attachment, request);
+        if (heard >= 0 && bora_guest_bindings_next(&port->claims, &request))
+            bora_connection_send(&port->attachment, request);
     }
     return heard;
 }
 
-static int explain_refusal(const struct guest_port *port, const struct bora_claim *claim,
+static int explain_refusal(const struct guest_port *port, const struct bora_guest_binding *claim,
                            struct bora_error *error)
 {
     int refusal = claim->refusal;
@@ -75,7 +75,7 @@ static int explain_refusal(const struct guest_port *port, const struct bora_clai
                      port->attachment.share, BORA_IP_PARTS(ip), claim->address.port, cause);
 }
 
-static bool is_settled(const struct guest_port *port, const struct bora_claim *claim)
+static bool is_settled(const struct guest_port *port, const struct bora_guest_binding *claim)
 {
     return claim != port->claims.asked && (claim->granted || claim->refusal);
 }
@@ -84,7 +84,7 @@ static bool is_settled(const struct guest_port *port, const struct bora_claim *c
 static int claim(struct guest_port *port, struct bora_address address, int reservation,
                  struct bora_error *error)
 {
-    struct bora_claim *claim = bora_claims_want(&port->claims, address);
+    struct bora_guest_binding *claim = bora_guest_bindings_want(&port->claims, address);
     if (!claim) {
         if (reservation >= 0)
             close(reservation);
@@ -104,7 +104,7 @@ static void withdraw(struct guest_port *port, struct bora_address address)
 {
     if (bora_host_wants(&port->shared.host, address))
         return;
-    bora_claims_withdraw(&port->claims, address);
+    bora_guest_bindings_withdraw(&port->claims, address);
     converse(port);
 }
 
@@ -167,16 +167,16 @@ static int go_live(struct guest_port *port, struct bora_error *error)
 static void detach(struct guest_port *port)
 {
     if (port->live) {
-        /* Relaxed: bora_section_wait() orders it. */
+        /* Relaxed: bora_read_section_wait() orders it. */
         atomic_store_explicit(&port->shared.link, NULL, memory_order_relaxed);
         for (unsigned i = 0; i < port->base.queue_count; i++)
-            bora_section_wait(&port->queues[i].section);
+            bora_read_section_wait(&port->queues[i].section);
         epoll_ctl(port->queues[0].base.fd, EPOLL_CTL_DEL, port->attachment.link.fd, NULL);
         atomic_store_explicit(&port->shared.corrupt, false, memory_order_relaxed);
     }
-    bora_attachment_close(&port->attachment);
-    bora_claims_reset(&port->claims);
-    port->notice = (struct bora_share_notice){0};
+    bora_connection_close(&port->attachment);
+    bora_guest_bindings_reset(&port->claims);
+    port->notice = (struct bora_share_status){0};
     port->owner_link_ups = 0;
     port->drain_limit = BORA_TIME_ZERO;
     port->live = port->unresponsive = false;
@@ -204,7 +204,7 @@ static void check_ttl(struct guest_port *port)
 
 static int keep_attached(struct guest_port *port, struct bora_error *error)
 {
-    int result = port->attachment.up ? 0 : bora_attachment_proceed(&port->attachment, error);
+    int result = port->attachment.up ? 0 : bora_connection_proceed(&port->attachment, error);
     if (result < 0 || !port->attachment.up)
         return result;
     if (converse(port) < 0)
@@ -245,13 +245,13 @@ static bora_time maintain(struct bora_port *base, bora_time now)
 {
     struct guest_port *port = (struct guest_port *)base;
     struct bora_error error;
-    const struct bora_claim *refused = bora_claims_refused(&port->claims);
+    const struct bora_guest_binding *refused = bora_guest_bindings_refused(&port->claims);
     if (bora_reached(now, port->retry_at)) {
         port->retry_at = bora_after(now, UPKEEP);
         if (refused) {
             explain_refusal(port, refused, &error);
             bora_port_warn_once(base, &error, &port->last_warning);
-            bora_claims_retry(&port->claims);
+            bora_guest_bindings_retry(&port->claims);
         }
     } else if (!port->attachment.dialled) {
         return port->retry_at;
@@ -278,7 +278,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     return port->retry_at;
 }
 
-static int upkeep_fd(const struct bora_port *base)
+static int maintain_fd(const struct bora_port *base)
 {
     return ((const struct guest_port *)base)->attachment.fd;
 }
@@ -286,8 +286,8 @@ static int upkeep_fd(const struct bora_port *base)
 static void close_port(struct bora_port *base)
 {
     struct guest_port *port = (struct guest_port *)base;
-    bora_attachment_close(&port->attachment);
-    bora_claims_destroy(&port->claims);
+    bora_connection_close(&port->attachment);
+    bora_guest_bindings_destroy(&port->claims);
     for (unsigned i = 0; i < base->queue_count; i++)
         bora_guest_queue_destroy(&port->queues[i]);
     if (port->attachment.fd >= 0)
@@ -300,7 +300,7 @@ static int attach_first(struct guest_port *port, uint32_t wait_seconds, struct b
 {
     bora_time limit = bora_after(bora_now(), wait_seconds * BORA_SECOND);
     for (;; await_owner(port, REDIAL_DELAY)) {
-        int result = bora_attachment_proceed(&port->attachment, error);
+        int result = bora_connection_proceed(&port->attachment, error);
         if (result == 0 && port->attachment.up)
             return 0;
         if (result == 0 && bora_reached(bora_now(), bora_after(limit, ANSWER_LIMIT)))
@@ -310,7 +310,7 @@ static int attach_first(struct guest_port *port, uint32_t wait_seconds, struct b
             continue;
         if ((result != -ECONNREFUSED && result != -ECONNRESET) || bora_reached(bora_now(), limit))
             return result;
-        bora_attachment_close(&port->attachment);
+        bora_connection_close(&port->attachment);
     }
 }
 
@@ -322,7 +322,7 @@ static int set_up(struct guest_port *port, const struct bora_spec *spec, unsigne
     attachment->queue_count = queue_count;
     if ((attachment->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return bora_fail_errno(error, "cannot set up");
-    int result = bora_section_prepare(error);
+    int result = bora_read_section_prepare(error);
     if (result == 0)
         result =
             bora_rendezvous_init_open(&attachment->circle, BORA_SHARE_PURPOSE, spec->group, error);
@@ -344,7 +344,7 @@ int bora_guest_open(const struct bora_spec *spec, const struct bora_port_config 
                     struct bora_port **opened, struct bora_error *error)
 {
     static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
-                                             reach,     maintain,    close_port, upkeep_fd};
+                                             reach,     maintain,    close_port, maintain_fd};
     struct guest_port *port = bora_memory_map(sizeof *port);
     if (!port)
         return bora_fail(error, -ENOMEM, "out of memory");

@@ -1,6 +1,6 @@
 #include "pmd/share/guest_queue.h"
 
-#include "pmd/os/hot.h"
+#include "pmd/os/inlining.h"
 #include "pmd/os/memory.h"
 #include "pmd/share/prefetch.h"
 #include "pmd/share/protocol.h"
@@ -17,7 +17,7 @@ static void count(struct bora_guest_queue *queue, enum bora_port_counter counter
 /* NULL if there is no link to use. Leave the section in either case. */
 static struct bora_shm_link *enter(struct bora_guest_queue *queue)
 {
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     /* Pairs with the release in go_live(). */
     struct bora_shm_link *link = atomic_load_explicit(&queue->shared->link, memory_order_acquire);
     return atomic_load_explicit(&queue->shared->corrupt, memory_order_relaxed) ? NULL : link;
@@ -49,14 +49,14 @@ static unsigned drain(struct bora_guest_queue *queue, const struct bora_shm_link
     return received;
 }
 
-BORA_ASIDE static void trim(struct bora_guest_queue *queue, bora_time now)
+BORA_NOINLINE static void trim(struct bora_guest_queue *queue, bora_time now)
 {
     queue->trim_at = bora_after(now, BORA_TRIM_PERIOD_NS);
     bora_pool_trim(&queue->intake.large);
     struct bora_shm_link *link = enter(queue);
     if (link)
         bora_ring_trim(&link->writers[queue->index]);
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
 }
 
 static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *datagrams,
@@ -84,7 +84,7 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
                               (BORA_BURST - received) / left);
     if (link)
         bora_share_prefetch(&link->writers[queue->index]);
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
     if (received)
         count(queue, BORA_PORT_RX_DATAGRAMS, received);
     return received;
@@ -99,7 +99,7 @@ static bool doze(struct bora_queue *base)
     if (link && woken)
         bora_shm_link_clear_wake_ups(link);
     bool empty = !link || bora_shm_link_doze(link);
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
     return empty;
 }
 
@@ -137,7 +137,7 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
     struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
     struct bora_shm_link *link = enter(queue);
     unsigned taken = link ? put_frames(queue, link, frames, total, now) : total;
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
     count(queue, link ? BORA_PORT_TX_DATAGRAMS : BORA_PORT_TX_LINK_DOWN, taken);
     for (unsigned i = 0; i < taken; i++)
         discard(base, &frames[i]);

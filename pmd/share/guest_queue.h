@@ -3,7 +3,7 @@
 #pragma once
 
 #include "pmd/net/host.h"
-#include "pmd/os/section.h"
+#include "pmd/os/read_section.h"
 #include "pmd/shm/link.h"
 #include "pmd/shm/rx_pools.h"
 
@@ -16,7 +16,7 @@ struct bora_guest_shared {
 
 struct bora_guest_queue {
     alignas(64) struct bora_queue base;
-    struct bora_section section;
+    struct bora_read_section section;
     unsigned index;
     struct bora_guest_shared *shared;
     bora_time trim_at;

@@ -1,11 +1,11 @@
 pmd_sources += files(
-  'attachment.c',
-  'bindings.c',
-  'claims.c',
+  'connection.c',
   'guest.c',
+  'guest_bindings.c',
   'guest_queue.c',
-  'guests.c',
   'owner.c',
+  'owner_bindings.c',
+  'owner_guests.c',
   'owner_queue.c',
   'protocol.c',
 )

@@ -1,7 +1,7 @@
 #include "pmd/share/owner.h"
 
 #include "pmd/os/memory.h"
-#include "pmd/share/guests.h"
+#include "pmd/share/owner_guests.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ struct owner_port {
     struct bora_owner_queue queues[BORA_MAX_QUEUES];
 };
 
-static struct bora_bindings *bindings_of(struct bora_port *base)
+static struct bora_owner_bindings *bindings_of(struct bora_port *base)
 {
     return &((struct owner_port *)base)->shared.bindings;
 }
@@ -33,7 +33,7 @@ static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_erro
     int fd = bora_share_reserve(&port->guests.circle, port->share, udp_port, error);
     if (fd < 0)
         return fd;
-    int result = bora_bindings_bind(bindings_of(base), BORA_OWNER_PLACE, udp_port, error);
+    int result = bora_owner_bindings_bind(bindings_of(base), BORA_OWNER_SLOT, udp_port, error);
     if (result < 0)
         close(fd);
     else
@@ -43,20 +43,20 @@ static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_erro
 
 static void unbind_port(struct bora_port *base, uint16_t udp_port)
 {
-    if (bora_bindings_holder(bindings_of(base), udp_port) != BORA_PLACE_BIT(BORA_OWNER_PLACE))
+    if (bora_owner_bindings_holder(bindings_of(base), udp_port) != BORA_SLOT_BIT(BORA_OWNER_SLOT))
         return;
-    bora_bindings_unbind(bindings_of(base), BORA_OWNER_PLACE, udp_port);
+    bora_owner_bindings_unbind(bindings_of(base), BORA_OWNER_SLOT, udp_port);
     close(((struct owner_port *)base)->reservations[udp_port]);
 }
 
 static int join(struct bora_port *base, struct bora_address group, struct bora_error *error)
 {
-    return bora_bindings_join(bindings_of(base), BORA_OWNER_PLACE, group, error);
+    return bora_owner_bindings_join(bindings_of(base), BORA_OWNER_SLOT, group, error);
 }
 
 static void leave(struct bora_port *base, struct bora_address group)
 {
-    bora_bindings_leave(bindings_of(base), BORA_OWNER_PLACE, group);
+    bora_owner_bindings_leave(bindings_of(base), BORA_OWNER_SLOT, group);
 }
 
 static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
@@ -89,7 +89,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     struct owner_port *port = (struct owner_port *)base;
     struct bora_port *inner = port->inner;
     inner->watcher = base->watcher;
-    if (bora_reached(now, port->inner_due) || inner->ops->upkeep_fd)
+    if (bora_reached(now, port->inner_due) || inner->ops->maintain_fd)
         port->inner_due = inner->ops->maintain(inner, now);
     follow_inner(port);
     bora_time due = bora_guests_maintain(&port->guests, now);
@@ -97,7 +97,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     return bora_earlier(bora_earlier(due, port->inner_due), bora_after(now, BORA_TRIM_PERIOD_NS));
 }
 
-static int upkeep_fd(const struct bora_port *base)
+static int maintain_fd(const struct bora_port *base)
 {
     return ((const struct owner_port *)base)->guests.fd;
 }
@@ -125,11 +125,11 @@ static int set_up(struct owner_port *port, const struct bora_spec *spec, struct 
                                    .chunks = bora_segment_chunks(spec->ring_megabytes),
                                    .fd = epoll_create1(EPOLL_CLOEXEC),
                                    .listener = -1};
-    struct epoll_event upkeep = {.events = EPOLLIN, .data.u32 = BORA_SHARE_PLACES};
+    struct epoll_event upkeep = {.events = EPOLLIN, .data.u32 = BORA_SHARE_SLOTS};
     if (guests->fd < 0 ||
         !(port->reservations = calloc(UINT16_MAX + 1, sizeof *port->reservations)) ||
-        (inner->ops->upkeep_fd &&
-         epoll_ctl(guests->fd, EPOLL_CTL_ADD, inner->ops->upkeep_fd(inner), &upkeep) < 0))
+        (inner->ops->maintain_fd &&
+         epoll_ctl(guests->fd, EPOLL_CTL_ADD, inner->ops->maintain_fd(inner), &upkeep) < 0))
         return bora_fail_errno(error, "cannot set up sharing");
     for (unsigned i = 0; i < inner->queue_count; i++) {
         port->base.queues[port->base.queue_count++] = &port->queues[i].base;
@@ -147,7 +147,7 @@ int bora_owner_open(const struct bora_spec *spec, const struct bora_port_config 
 {
     static const struct bora_port_ops ops = {bind_port,  unbind_port, join,
                                              leave,      reach,       maintain,
-                                             close_port, upkeep_fd,   .steer = steer};
+                                             close_port, maintain_fd, .steer = steer};
     struct owner_port *port = bora_memory_map(sizeof *port);
     if (!port) {
         inner->ops->close(inner);

@@ -1,6 +1,6 @@
 #include "pmd/share/owner_queue.h"
 
-#include "pmd/os/hot.h"
+#include "pmd/os/inlining.h"
 #include "pmd/os/memory.h"
 #include "pmd/share/prefetch.h"
 
@@ -9,7 +9,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#define OWNER BORA_PLACE_BIT(BORA_OWNER_PLACE)
+#define OWNER BORA_SLOT_BIT(BORA_OWNER_SLOT)
 #define SHORTEST_NAP_NS (20 * BORA_MICROSECOND)
 
 static uint32_t own_ip(const struct bora_owner_shared *shared)
@@ -29,7 +29,7 @@ static unsigned first_of(uint64_t places)
 
 static void enter(struct bora_owner_queue *queue)
 {
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     /* Pairs with the release in admit(). */
     queue->present = atomic_load_explicit(&queue->shared->present, memory_order_acquire);
 }
@@ -42,7 +42,7 @@ static void leave(struct bora_owner_queue *queue)
         if (bora_ring_must_wake(&link->writers[queue->index]))
             bora_shm_link_wake(link);
     }
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
 }
 
 static void condemn(struct bora_owner_queue *queue, struct bora_guest_rings *guest)
@@ -71,21 +71,21 @@ static uint64_t local_receivers(const struct bora_owner_shared *shared, struct b
                                 uint64_t sender)
 {
     if (bora_ip_is_multicast(to.ip))
-        return bora_bindings_receivers(&shared->bindings, to) & ~sender;
-    return to.ip == own_ip(shared) ? bora_bindings_holder(&shared->bindings, to.port) : 0;
+        return bora_owner_bindings_receivers(&shared->bindings, to) & ~sender;
+    return to.ip == own_ip(shared) ? bora_owner_bindings_holder(&shared->bindings, to.port) : 0;
 }
 
 /* From the wire. */
 
 /* Leaves the owner's own datagrams at the front, and returns how many. */
-BORA_ASIDE BORA_HOT_PATH static unsigned share_out(struct bora_owner_queue *queue,
-                                                   struct bora_datagram *datagrams, unsigned total,
-                                                   bora_time now)
+BORA_NOINLINE BORA_HOT_PATH static unsigned share_out(struct bora_owner_queue *queue,
+                                                      struct bora_datagram *datagrams,
+                                                      unsigned total, bora_time now)
 {
     unsigned kept = 0;
     enter(queue);
     for (unsigned i = 0; i < total; i++) {
-        uint64_t places = bora_bindings_receivers(&queue->shared->bindings, datagrams[i].to);
+        uint64_t places = bora_owner_bindings_receivers(&queue->shared->bindings, datagrams[i].to);
         give(queue, places, &datagrams[i], now);
         if (places & OWNER)
             datagrams[kept++] = datagrams[i];
@@ -110,9 +110,9 @@ static unsigned receive_from_wire(struct bora_owner_queue *queue, struct bora_da
 
 static void flush(struct bora_owner_queue *queue, bora_time now)
 {
-    struct bora_pending *outgoing = &queue->outgoing;
+    struct bora_tx_buffer *outgoing = &queue->outgoing;
     if (outgoing->count)
-        bora_pending_offer(outgoing, outgoing->count, queue->inner, queue->base.counters, now);
+        bora_tx_buffer_flush(outgoing, outgoing->count, queue->inner, queue->base.counters, now);
 }
 
 static void stage(struct bora_owner_queue *queue, const struct bora_datagram *datagram,
@@ -136,7 +136,7 @@ static bool forward(struct bora_owner_queue *queue, uint64_t sender, struct bora
     const struct bora_owner_shared *shared = queue->shared;
     bool oversize =
         datagram->size > atomic_load_explicit(&shared->max_datagram, memory_order_relaxed);
-    if (oversize || bora_bindings_holder(&shared->bindings, datagram->from.port) != sender) {
+    if (oversize || bora_owner_bindings_holder(&shared->bindings, datagram->from.port) != sender) {
         count(queue, oversize ? BORA_PORT_TX_OVERSIZE : BORA_PORT_TX_NOT_BOUND, 1);
         return false;
     }
@@ -165,7 +165,7 @@ static void serve_ring(struct bora_owner_queue *queue, unsigned place,
             condemn(queue, queue->shared->guests[place]);
         if (news != BORA_RING_FOUND)
             return;
-        bool kept = forward(queue, BORA_PLACE_BIT(place), round->next, round->now);
+        bool kept = forward(queue, BORA_SLOT_BIT(place), round->next, round->now);
         bora_ring_skip(reader, round->next->size);
         round->next += kept;
     }
@@ -183,14 +183,14 @@ static void serve_guests_in(struct bora_owner_queue *queue, uint64_t places, str
                 continue;
             serve_ring(queue, place, &guest->link.readers[ring], round);
             guest->next_ring = ring + 1;
-            queue->turn = (place + 1) % BORA_SHARE_PLACES;
+            queue->turn = (place + 1) % BORA_SHARE_SLOTS;
         }
     }
 }
 
 /* While the port refuses frames the rings are left unread, which holds the guests back. The frames
  * go out inside the section, so control can tell when a guest's last ones have. */
-BORA_ASIDE BORA_HOT_PATH static unsigned
+BORA_NOINLINE BORA_HOT_PATH static unsigned
 serve_guests(struct bora_owner_queue *queue, struct bora_datagram *datagrams, bora_time now)
 {
     flush(queue, now);
@@ -210,7 +210,7 @@ serve_guests(struct bora_owner_queue *queue, struct bora_datagram *datagrams, bo
     return (unsigned)(round.next - datagrams);
 }
 
-BORA_ASIDE static void trim(struct bora_owner_queue *queue, bora_time now)
+BORA_NOINLINE static void trim(struct bora_owner_queue *queue, bora_time now)
 {
     queue->trim_at = bora_after(now, BORA_TRIM_PERIOD_NS);
     bora_pool_trim(&queue->intake.large);
@@ -230,7 +230,7 @@ static bool guests_are_quiet(struct bora_owner_queue *queue)
             quiet &= bora_ring_is_empty(&link->readers[ring]);
         bora_share_prefetch(&link->writers[queue->index]);
     }
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
     return quiet;
 }
 
@@ -276,9 +276,9 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
 
 /* Guests get a multicast frame only once the wire has taken it, or a retry would repeat it. By then
  * the frame is the driver's, and so they get a copy. */
-BORA_ASIDE static bool send_to_guests(struct bora_owner_queue *queue,
-                                      const struct bora_frame *frame, uint64_t places,
-                                      bora_time now)
+BORA_NOINLINE static bool send_to_guests(struct bora_owner_queue *queue,
+                                         const struct bora_frame *frame, uint64_t places,
+                                         bora_time now)
 {
     struct bora_datagram datagram = {.data = frame->data,
                                      .size = frame->size,
@@ -330,7 +330,7 @@ static bora_time deadline(const struct bora_queue *base)
     if (!idle)
         return BORA_TIME_ZERO;
     if (queue->outgoing.count)
-        due = bora_earlier(due, bora_after(queue->polled_at, BORA_PENDING_RETRY_NS));
+        due = bora_earlier(due, bora_after(queue->polled_at, BORA_TX_BUFFER_RETRY_NS));
     if (base->partly_polled)
         due =
             bora_earlier(due, bora_after(queue->polled_at, bora_longer(idle / 4, SHORTEST_NAP_NS)));
@@ -340,12 +340,12 @@ static bora_time deadline(const struct bora_queue *base)
 /* Wake-ups are used up here, and not on waking, when a datagram is waiting. */
 static bool doze_on_rings(struct bora_owner_queue *queue)
 {
-    struct epoll_event events[BORA_SHARE_PLACES];
-    int ready = epoll_wait(queue->base.fd, events, BORA_SHARE_PLACES, 0);
+    struct epoll_event events[BORA_SHARE_SLOTS];
+    int ready = epoll_wait(queue->base.fd, events, BORA_SHARE_SLOTS, 0);
     bool empty = true;
     enter(queue);
     for (int i = 0; i < ready; i++)
-        if (queue->present & BORA_PLACE_BIT(events[i].data.u32))
+        if (queue->present & BORA_SLOT_BIT(events[i].data.u32))
             bora_shm_link_clear_wake_ups(&queue->shared->guests[events[i].data.u32]->link);
     for (uint64_t left = queue->outgoing.count ? 0 : queue->present; left; left &= left - 1) {
         struct bora_guest_rings *guest = queue->shared->guests[first_of(left)];
@@ -378,7 +378,7 @@ int bora_owner_queue_init(struct bora_owner_queue *queue, const struct bora_owne
     queue->index = index;
     if (index > 0)
         return 0;
-    struct epoll_event event = {.events = EPOLLIN, .data.u32 = BORA_OWNER_PLACE};
+    struct epoll_event event = {.events = EPOLLIN, .data.u32 = BORA_OWNER_SLOT};
     if (queue->base.fd < 0 ||
         (inner->fd >= 0 && epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, inner->fd, &event) < 0))
         return -errno;
@@ -387,7 +387,7 @@ int bora_owner_queue_init(struct bora_owner_queue *queue, const struct bora_owne
 
 void bora_owner_queue_destroy(struct bora_owner_queue *queue)
 {
-    bora_pending_drop(&queue->outgoing, queue->inner, queue->base.counters);
+    bora_tx_buffer_drop(&queue->outgoing, queue->inner, queue->base.counters);
     if (queue->index == 0 && queue->base.fd >= 0)
         close(queue->base.fd);
     bora_rx_pools_destroy(&queue->intake);

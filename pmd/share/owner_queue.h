@@ -3,9 +3,9 @@
  * also reads all the guests' rings, and sends for them. No queue ever waits for a guest. */
 #pragma once
 
-#include "pmd/os/section.h"
-#include "pmd/port/pending.h"
-#include "pmd/share/bindings.h"
+#include "pmd/os/read_section.h"
+#include "pmd/port/tx_buffer.h"
+#include "pmd/share/owner_bindings.h"
 #include "pmd/share/protocol.h"
 #include "pmd/shm/link.h"
 #include "pmd/shm/rx_pools.h"
@@ -28,15 +28,15 @@ struct bora_owner_shared {
     _Atomic uint32_t
         ip; /* this and the next are the port's; relaxed, as they guard no other data */
     _Atomic uint32_t max_datagram;
-    struct bora_guest_rings *guests[BORA_SHARE_PLACES];
-    struct bora_bindings bindings;
+    struct bora_guest_rings *guests[BORA_SHARE_SLOTS];
+    struct bora_owner_bindings bindings;
 };
 
 struct bora_owner_queue {
     alignas(64) struct bora_queue base;
     struct bora_queue *inner;
     const struct bora_owner_shared *shared;
-    struct bora_section section;
+    struct bora_read_section section;
     unsigned index;
     uint64_t present;  /* as of entering the section */
     uint64_t given_to; /* the guests that may need waking before it is left */
@@ -46,8 +46,8 @@ struct bora_owner_queue {
 
     /* Queue 0's. */
     bool guests_first;
-    unsigned turn;                /* the place to be read first */
-    struct bora_pending outgoing; /* guests' datagrams, a burst at most */
+    unsigned turn;                  /* the place to be read first */
+    struct bora_tx_buffer outgoing; /* guests' datagrams, a burst at most */
     struct bora_rx_pools intake;
 
     uint8_t copy[BORA_SHARE_MAX_DATAGRAM];

@@ -7,7 +7,7 @@
  * In a guest's rings the source address is always the port's, so that field carries the DSCP. */
 #pragma once
 
-#include "pmd/port/subnet.h"
+#include "pmd/os/subnet.h"
 #include "pmd/shm/rendezvous.h"
 
 #include <errno.h>
@@ -41,7 +41,7 @@ struct bora_share_addresses {
     uint32_t other_ips[BORA_MAX_ADDRESSES - 1];
 };
 
-static inline bool bora_share_addresses_are_sound(const struct bora_share_addresses *addresses)
+static inline bool bora_share_addresses_are_valid(const struct bora_share_addresses *addresses)
 {
     return addresses->max_datagram >= BORA_SHARE_LEAST_DATAGRAM &&
            addresses->max_datagram <= BORA_SHARE_MAX_DATAGRAM;
@@ -60,7 +60,7 @@ struct bora_share_request {
 };
 
 /* Sent once the rings are up, in answer to each request, and whenever the link changes. */
-struct bora_share_notice {
+struct bora_share_status {
     uint64_t bits_per_second;
     uint32_t link_ups;
     int16_t result; /* 0 or a negative errno */

@@ -11,26 +11,26 @@
 /* Only a reserved region is larger, and its writer uses it from the start. */
 #define MOST_POPULATED ((size_t)128 << 20)
 
-enum bora_opening bora_enclosure_open(const struct bora_buffer *datagram, const uint8_t **bytes,
-                                      uint32_t *size)
+enum bora_external_lookup bora_external_buffer_find(const struct bora_buffer *datagram,
+                                                    const uint8_t **bytes, uint32_t *size)
 {
     if (!datagram->encloses)
-        return BORA_OPENING_INVALID;
+        return BORA_EXTERNAL_INVALID;
     const struct bora_borrowing *borrowing = (const struct bora_borrowing *)datagram;
     const struct bora_shm_descriptor *descriptor = &borrowing->descriptor;
     struct bora_mapping *mapping = borrowing->mapping;
     if (!descriptor->region)
-        return BORA_OPENING_INVALID;
+        return BORA_EXTERNAL_INVALID;
     /* Pairs with the release in map(). */
     if (atomic_load_explicit(&mapping->region, memory_order_acquire) != descriptor->region)
-        return BORA_OPENING_EARLY;
+        return BORA_EXTERNAL_UNMAPPED;
     if (!atomic_load_explicit(&mapping->opened, memory_order_relaxed))
         atomic_store_explicit(&mapping->opened, true, memory_order_relaxed);
     if ((uint64_t)descriptor->offset + descriptor->size > mapping->size)
-        return BORA_OPENING_INVALID;
+        return BORA_EXTERNAL_INVALID;
     *bytes = mapping->memory + descriptor->offset;
     *size = descriptor->size;
-    return BORA_OPENING_DONE;
+    return BORA_EXTERNAL_FOUND;
 }
 
 void bora_borrower_publish(struct bora_borrower *borrower)
@@ -71,7 +71,8 @@ static int map(struct bora_borrower *borrower, const struct bora_shm_region_offe
         return bora_fail_errno(error, "cannot map its memory");
     mapping->mapped = offer->region;
     atomic_store_explicit(&mapping->opened, false, memory_order_relaxed);
-    /* Pairs with the acquire in bora_enclosure_open(). A sample is waiting, so this comes first. */
+    /* Pairs with the acquire in bora_external_buffer_find(). A sample is waiting, so this comes
+     * first. */
     atomic_store_explicit(&mapping->region, offer->region, memory_order_release);
     madvise((void *)mapping->memory,
             mapping->size < MOST_POPULATED ? mapping->size : MOST_POPULATED, MADV_POPULATE_READ);
@@ -131,16 +132,16 @@ bool bora_borrower_is_awaited(const struct bora_borrower *borrower)
 }
 
 /* An honest lender retires only what nobody holds, but that is not relied on. */
-void bora_borrower_trim(struct bora_borrower *borrower, const struct bora_section *section)
+void bora_borrower_trim(struct bora_borrower *borrower, const struct bora_read_section *section)
 {
     for (unsigned i = 0; i < mapping_count(borrower); i++) {
         struct bora_mapping *mapping = MAPPING_AT(borrower, i);
         uint32_t region = mapping->mapped;
         if (!region || !bora_region_is_retired(mapping->memory))
             continue;
-        /* Relaxed: bora_section_wait() orders it. Later holders cannot open it. */
+        /* Relaxed: bora_read_section_wait() orders it. Later holders cannot open it. */
         if (atomic_exchange_explicit(&mapping->region, 0, memory_order_relaxed))
-            bora_section_wait(section);
+            bora_read_section_wait(section);
         if (is_held(mapping))
             continue;
         unmap(mapping);

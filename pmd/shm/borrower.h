@@ -2,8 +2,8 @@
  * and the tickets that queue 0 hands back. It outlives the neighbour until nothing is held. */
 #pragma once
 
-#include "pmd/os/section.h"
-#include "pmd/port/enclosure.h"
+#include "pmd/os/read_section.h"
+#include "pmd/port/external_buffer.h"
 #include "pmd/port/pool.h"
 #include "pmd/shm/descriptor.h"
 
@@ -77,7 +77,7 @@ int bora_borrower_receive_region(struct bora_borrower *borrower, int fd, struct 
 bool bora_borrower_is_awaited(const struct bora_borrower *borrower);
 
 /* While the neighbour is there: unmaps the regions that it has retired. `section` is queue 0's. */
-void bora_borrower_trim(struct bora_borrower *borrower, const struct bora_section *section);
+void bora_borrower_trim(struct bora_borrower *borrower, const struct bora_read_section *section);
 
 /* Once it has gone: unmaps the regions that nothing is held in. True if none is left. */
 bool bora_borrower_unmap_unheld(struct bora_borrower *borrower);

@@ -1,6 +1,6 @@
 #include "pmd/shm/lender.h"
 
-#include "pmd/os/hot.h"
+#include "pmd/os/inlining.h"
 #include "pmd/port/region.h"
 #include "pmd/shm/fd_passing.h"
 
@@ -51,7 +51,7 @@ static bool is_vacant(const struct bora_lender *lender, unsigned slot)
 }
 
 /* Returns its slot, or BORA_SHM_SLOTS. */
-BORA_ASIDE static unsigned offer(struct bora_lender *lender, const struct bora_region *region)
+BORA_NOINLINE static unsigned offer(struct bora_lender *lender, const struct bora_region *region)
 {
     unsigned slot = 0;
     while (slot < lender->slots_used && !is_vacant(lender, slot))
@@ -69,7 +69,7 @@ BORA_ASIDE static unsigned offer(struct bora_lender *lender, const struct bora_r
     return slot;
 }
 
-bool bora_lender_describe(struct bora_lender *lender, const struct bora_enclosure *enclosure,
+bool bora_lender_describe(struct bora_lender *lender, const struct bora_external_buffer *enclosure,
                           struct bora_shm_descriptor *descriptor)
 {
     const struct bora_region *region = bora_region_of(enclosure->buffer);
@@ -86,7 +86,7 @@ bool bora_lender_describe(struct bora_lender *lender, const struct bora_enclosur
     return true;
 }
 
-void bora_lender_note_sent(struct bora_lender *lender, const struct bora_enclosure *enclosure,
+void bora_lender_note_sent(struct bora_lender *lender, const struct bora_external_buffer *enclosure,
                            bora_time now)
 {
     bora_buffer_retain(enclosure->buffer);

@@ -2,7 +2,7 @@
  * neighbour's end releases exactly what it held. Nothing here waits or allocates. */
 #pragma once
 
-#include "pmd/port/enclosure.h"
+#include "pmd/port/external_buffer.h"
 #include "pmd/shm/descriptor.h"
 
 /* What a neighbour may hold of one queue: this many bytes, or this many buffers of any size. */
@@ -58,9 +58,9 @@ static inline bora_time bora_lender_waiting_since(const struct bora_lender *lend
 
 /* Given room. Fills in all but `udp_port`, and offers the region if it is new to the neighbour.
  * False if it cannot be offered. */
-bool bora_lender_describe(struct bora_lender *lender, const struct bora_enclosure *enclosure,
+bool bora_lender_describe(struct bora_lender *lender, const struct bora_external_buffer *enclosure,
                           struct bora_shm_descriptor *descriptor);
 
 /* The descriptor that was made last has been sent. */
-void bora_lender_note_sent(struct bora_lender *lender, const struct bora_enclosure *enclosure,
+void bora_lender_note_sent(struct bora_lender *lender, const struct bora_external_buffer *enclosure,
                            bora_time now);

@@ -1,6 +1,6 @@
 #include "pmd/shm/lending.h"
 
-#include "pmd/os/hot.h"
+#include "pmd/os/inlining.h"
 #include "pmd/port/region.h"
 
 #define RECLAIM_PERIOD_NS BORA_MILLISECOND
@@ -30,43 +30,44 @@ void bora_shm_reclaim(struct bora_shm_queue *queue)
 /* A neighbour that keeps what it has been lent is sent copies. One that has not read it yet is
  * waited for, as a full ring is. After that it is assumed to have stopped, and nothing large is
  * copied for it. */
-BORA_ASIDE static enum bora_enclosing handle_full(struct bora_shm_queue *queue,
-                                                  struct bora_neighbour *neighbour,
-                                                  const struct bora_frame *frame, uint32_t size)
+BORA_NOINLINE static enum bora_external_send handle_full(struct bora_shm_queue *queue,
+                                                         struct bora_neighbour *neighbour,
+                                                         const struct bora_frame *frame,
+                                                         uint32_t size)
 {
     const struct bora_lender *lender = &neighbour->lenders[queue->index];
     struct bora_ring_writer *writer = &neighbour->link.writers[queue->index];
     bora_time since = bora_lender_waiting_since(lender);
     bool behind = !bora_is_never(since);
     if (behind && bora_shm_may_hold_back(queue, frame, since))
-        return BORA_ENCLOSING_FULL;
+        return BORA_EXTERNAL_FULL;
     bool stopped =
         behind || (!bora_ring_has_room(writer, 1) &&
                    !bora_shm_may_hold_back(queue, frame, bora_ring_waiting_since(writer)));
     if (!stopped || size <= BORA_RING_MAX_DATAGRAM)
-        return BORA_ENCLOSING_DECLINED;
+        return BORA_EXTERNAL_DECLINED;
     bora_shm_count(queue, BORA_PORT_SHM_RING_FULL, 1);
-    return BORA_ENCLOSING_TAKEN;
+    return BORA_EXTERNAL_TAKEN;
 }
 
-static enum bora_enclosing lend(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
-                                const struct bora_frame *frame,
-                                const struct bora_enclosure *enclosure)
+static enum bora_external_send lend(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
+                                    const struct bora_frame *frame,
+                                    const struct bora_external_buffer *enclosure)
 {
     struct bora_lender *lender = &neighbour->lenders[queue->index];
     if (!bora_lender_has_room(lender, enclosure->size))
         reclaim_from(queue, neighbour);
     if (lender->refused || lender->corrupt)
-        return BORA_ENCLOSING_DECLINED;
+        return BORA_EXTERNAL_DECLINED;
     if (!bora_lender_has_room(lender, enclosure->size))
         return handle_full(queue, neighbour, frame, enclosure->size);
 
     struct {
         struct bora_shm_descriptor descriptor;
-        uint8_t datagram[BORA_MAX_ENCLOSING];
+        uint8_t datagram[BORA_MAX_DATAGRAM_WITH_EXTERNAL];
     } record;
     if (!bora_lender_describe(lender, enclosure, &record.descriptor))
-        return BORA_ENCLOSING_DECLINED;
+        return BORA_EXTERNAL_DECLINED;
     record.descriptor.udp_port = frame->to.port;
     memcpy(record.datagram, frame->data, frame->size);
     struct bora_ring_writer *writer = &neighbour->link.writers[queue->index];
@@ -82,23 +83,22 @@ static enum bora_enclosing lend(struct bora_shm_queue *queue, struct bora_neighb
     bora_shm_count(queue, BORA_PORT_SHM_TX_DATAGRAMS, 1);
     bora_shm_count(queue, BORA_PORT_SHM_LENT, 1);
     reclaim_from(queue, neighbour);
-    return BORA_ENCLOSING_TAKEN;
+    return BORA_EXTERNAL_TAKEN;
 }
 
-BORA_HOT_PATH enum bora_enclosing bora_shm_send_enclosing(struct bora_queue *base,
-                                                          const struct bora_frame *frame,
-                                                          const struct bora_enclosure *enclosure,
-                                                          bora_time now)
+BORA_HOT_PATH enum bora_external_send
+bora_shm_send_external(struct bora_queue *base, const struct bora_frame *frame,
+                       const struct bora_external_buffer *enclosure, bora_time now)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
-    enum bora_enclosing result = BORA_ENCLOSING_DECLINED;
+    enum bora_external_send result = BORA_EXTERNAL_DECLINED;
     queue->now = now;
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     struct bora_neighbour *neighbour = bora_shm_find(queue->shared, frame->to.ip);
     if (neighbour && neighbour->lenders && bora_region_of(enclosure->buffer)->id)
         result = lend(queue, neighbour, frame, enclosure);
-    bora_section_leave(&queue->section);
-    if (result == BORA_ENCLOSING_DECLINED)
+    bora_read_section_leave(&queue->section);
+    if (result == BORA_EXTERNAL_DECLINED)
         bora_shm_count(queue, BORA_PORT_SHM_NOT_LENT, 1);
     return result;
 }
@@ -131,11 +131,11 @@ void bora_shm_await_regions(struct bora_shm_queue *queue)
     }
 }
 
-BORA_ASIDE bool bora_shm_borrow(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
-                                unsigned ring, struct bora_datagram *datagram)
+BORA_NOINLINE bool bora_shm_borrow(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
+                                   unsigned ring, struct bora_datagram *datagram)
 {
     struct bora_shm_descriptor descriptor;
-    if (datagram->size - sizeof descriptor > BORA_MAX_ENCLOSING) {
+    if (datagram->size - sizeof descriptor > BORA_MAX_DATAGRAM_WITH_EXTERNAL) {
         bora_shm_mark_corrupt(queue, neighbour);
         return false;
     }

@@ -4,8 +4,10 @@
 #include "pmd/shm/queue.h"
 
 /* The queue's operation of that name. */
-enum bora_enclosing bora_shm_send_enclosing(struct bora_queue *base, const struct bora_frame *frame,
-                                            const struct bora_enclosure *enclosure, bora_time now);
+enum bora_external_send bora_shm_send_external(struct bora_queue *base,
+                                               const struct bora_frame *frame,
+                                               const struct bora_external_buffer *enclosure,
+                                               bora_time now);
 
 /* The rest is called inside the queue's section. */
 

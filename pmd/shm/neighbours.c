@@ -62,7 +62,7 @@ static struct bora_shm_queue *queue_at(const struct bora_neighbours *neighbours,
 static void unpublish(struct bora_neighbours *neighbours, const struct bora_neighbour *neighbour)
 {
     struct bora_shm_shared *shared = neighbours->shared;
-    /* Relaxed: bora_section_wait() orders it. */
+    /* Relaxed: bora_read_section_wait() orders it. */
     atomic_store_explicit(&shared->places[neighbour->ip % BORA_SHM_PLACES], NULL,
                           memory_order_relaxed);
     unsigned used = atomic_load_explicit(&shared->places_used, memory_order_relaxed);
@@ -71,7 +71,7 @@ static void unpublish(struct bora_neighbours *neighbours, const struct bora_neig
     atomic_store_explicit(&shared->places_used, used, memory_order_relaxed);
     epoll_ctl(neighbours->port->queues[0]->fd, EPOLL_CTL_DEL, neighbour->link.fd, NULL);
     for (unsigned i = 0; i < neighbours->port->queue_count; i++)
-        bora_section_wait(&queue_at(neighbours, i)->section);
+        bora_read_section_wait(&queue_at(neighbours, i)->section);
 }
 
 static void close_lenders(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour)

@@ -68,7 +68,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     return due;
 }
 
-static int upkeep_fd(const struct bora_port *base)
+static int maintain_fd(const struct bora_port *base)
 {
     return ((const struct shm_port *)base)->neighbours.fd;
 }
@@ -109,8 +109,8 @@ int bora_shm_open(const struct bora_spec *spec, const struct bora_port_config *c
                   struct bora_port **opened, struct bora_error *error)
 {
     static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
-                                             reach,     maintain,    close_port, upkeep_fd};
-    int result = bora_section_prepare(error);
+                                             reach,     maintain,    close_port, maintain_fd};
+    int result = bora_read_section_prepare(error);
     if (result < 0)
         return result;
     struct shm_port *port = bora_memory_map(sizeof *port);

@@ -1,6 +1,6 @@
 #include "pmd/shm/queue.h"
 
-#include "pmd/os/hot.h"
+#include "pmd/os/inlining.h"
 #include "pmd/os/memory.h"
 #include "pmd/shm/lending.h"
 
@@ -95,9 +95,9 @@ static bora_time deadline(const struct bora_queue *base)
     return queue->awaits_regions ? bora_after(queue->now, PAUSE_CHECK_NS) : BORA_NEVER;
 }
 
-BORA_ASIDE static void do_timed_work(struct bora_shm_queue *queue)
+BORA_NOINLINE static void do_timed_work(struct bora_shm_queue *queue)
 {
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     bora_shm_return(queue);
     if (queue->awaits_regions)
         bora_shm_await_regions(queue);
@@ -105,7 +105,7 @@ BORA_ASIDE static void do_timed_work(struct bora_shm_queue *queue)
         bora_shm_reclaim(queue);
     if (bora_reached(queue->now, queue->trim_at))
         trim(queue);
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
     bora_time due = bora_earlier(queue->reclaim_at, queue->trim_at);
     queue->timed_work_at = queue->borrowed || queue->awaits_regions ? BORA_TIME_ZERO : due;
 }
@@ -124,7 +124,7 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     unsigned received = 0, used = bora_shm_places_used(queue->shared), place = queue->turn;
     note_time(queue, now);
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     for (unsigned i = 0; i < used && received < BORA_BURST; i++, place++) {
         place = place < used ? place : 0;
         struct bora_neighbour *neighbour = bora_shm_place(queue->shared, place);
@@ -132,7 +132,7 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
             received +=
                 drain_neighbour(queue, neighbour, datagrams + received, BORA_BURST - received);
     }
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
     if (received) {
         queue->turn = received == BORA_BURST && place != queue->turn ? place : queue->turn + 1;
         queue->turn = queue->turn < used ? queue->turn : 0;
@@ -157,7 +157,7 @@ static bool doze(struct bora_queue *base)
     struct epoll_event events[BORA_BURST];
     int ready = epoll_wait(base->fd, events, BORA_BURST, 0);
     bool empty = true;
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     if (queue->borrowed)
         bora_shm_return(queue);
     for (int i = 0; i < ready; i++) {
@@ -168,7 +168,7 @@ static bool doze(struct bora_queue *base)
     BORA_SHM_EACH_NEIGHBOUR(neighbour, queue->shared) {
         empty = empty && (is_ignored(neighbour) || bora_shm_link_doze(&neighbour->link));
     }
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
     return empty;
 }
 
@@ -185,12 +185,12 @@ static bool must_hold_back(struct bora_shm_queue *queue, const struct bora_frame
     uint32_t ip = frame->to.ip;
     unsigned needed =
         queue->reserved[ip % BORA_SHM_PLACES] + 1 + (frame->patient ? CHUNKS_LEFT_FREE : 0);
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     struct bora_neighbour *neighbour = bora_shm_find(queue->shared, ip);
     struct bora_ring_writer *writer = neighbour ? &neighbour->link.writers[queue->index] : NULL;
     bool full = writer && !bora_ring_has_room(writer, needed);
     bora_time since = full ? bora_ring_waiting_since(writer) : BORA_TIME_ZERO;
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
     return full && bora_shm_may_hold_back(queue, frame, since);
 }
 
@@ -250,12 +250,12 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     queue->now = now;
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     for (unsigned i = 0; i < frame_count; i++) {
         send_frame(queue, &frames[i]);
         discard(base, &frames[i]);
     }
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
     return frame_count;
 }
 
@@ -268,11 +268,11 @@ int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shar
                                                discard,
                                                deadline,
                                                doze,
-                                               .send_enclosing = bora_shm_send_enclosing};
+                                               .send_external = bora_shm_send_external};
     static const struct bora_queue_ops send_only = {
         receive_nothing,      reserve,
         send_frames,          discard,
-        bora_queue_never_due, .send_enclosing = bora_shm_send_enclosing};
+        bora_queue_never_due, .send_external = bora_shm_send_external};
     queue->base.ops = index == 0 ? &both : &send_only;
     queue->base.enclosing = 1;
     queue->index = index;
@@ -284,8 +284,8 @@ int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shar
         bora_pool_init_partly(&queue->frames, FRAME_COUNT, BORA_RING_MAX_DATAGRAM, 0, BORA_BURST);
     if (result < 0 || index != 0)
         return result;
-    result =
-        bora_pool_init_lazy(&queue->enclosing, ENCLOSING_COUNT, BORA_MAX_ENCLOSING, BORA_BURST);
+    result = bora_pool_init_lazy(&queue->enclosing, ENCLOSING_COUNT,
+                                 BORA_MAX_DATAGRAM_WITH_EXTERNAL, BORA_BURST);
     return result < 0 ? result : bora_rx_pools_init(&queue->rx_pools);
 }
 

@@ -2,7 +2,7 @@
  * receives, from all the rings. */
 #pragma once
 
-#include "pmd/os/section.h"
+#include "pmd/os/read_section.h"
 #include "pmd/shm/borrower.h"
 #include "pmd/shm/lender.h"
 #include "pmd/shm/link.h"
@@ -37,7 +37,7 @@ struct bora_shm_shared {
 
 struct bora_shm_queue {
     struct bora_queue base;
-    struct bora_section section;
+    struct bora_read_section section;
     unsigned index;
     unsigned turn; /* the place to be read first */
     const struct bora_shm_shared *shared;

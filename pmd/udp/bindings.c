@@ -35,7 +35,7 @@ static uint32_t bound_ip(const struct bora_interface *interface)
 }
 
 /* Sets what the receiver reports as a datagram's destination, and returns what to bind to. */
-static union bora_udp_name name_receiver(const struct bora_udp_bindings *bindings,
+static union bora_sockaddr name_receiver(const struct bora_udp_bindings *bindings,
                                          struct bora_address wanted, unsigned scope,
                                          struct bora_udp_receiver *receiver)
 {
@@ -48,12 +48,12 @@ static union bora_udp_name name_receiver(const struct bora_udp_bindings *binding
     if (!receiver->is_ip6) {
         receiver->address.ip = wanted.ip ? wanted.ip : interface->subnet.ip;
         wanted.ip = wanted.ip ? wanted.ip : bound_ip(interface);
-        return (union bora_udp_name){.v4 = bora_udp_sockaddr(wanted)};
+        return (union bora_sockaddr){.v4 = bora_udp_sockaddr(wanted)};
     }
     struct in6_addr local = wanted.ip ? bora_ip6_group(wanted.ip, scope) : in6addr_any;
     receiver->address.ip =
         bora_ip6_add_kept(bindings->shared->ip6, wanted.ip ? &local : &interface->addresses->ip6);
-    return (union bora_udp_name){
+    return (union bora_sockaddr){
         .v6 = {.sin6_family = AF_INET6, .sin6_port = htons(wanted.port), .sin6_addr = local}};
 }
 
@@ -61,7 +61,7 @@ static int open_receiver(const struct bora_udp_bindings *bindings, struct bora_u
                          unsigned scope, struct bora_error *error)
 {
     struct bora_udp_receiver *receiver = &binding->receivers[scope];
-    union bora_udp_name local = name_receiver(bindings, binding->address, scope, receiver);
+    union bora_sockaddr local = name_receiver(bindings, binding->address, scope, receiver);
     int fd = bora_udp_socket_open(&bindings->interface, local, bindings->options, error);
     if (fd < 0)
         return fd;
@@ -96,7 +96,7 @@ static int open_missing(const struct bora_udp_bindings *bindings, struct bora_ud
 static void hide(const struct bora_udp_bindings *bindings, struct bora_udp_binding *binding)
 {
     for (unsigned scope = 0; scope < SCOPES && binding->fds[scope] >= 0; scope++) {
-        /* Relaxed: bora_section_wait() orders it. */
+        /* Relaxed: bora_read_section_wait() orders it. */
         atomic_store_explicit(&binding->receivers[scope].fd, -1, memory_order_relaxed);
         epoll_ctl(bindings->port->queues[0]->fd, EPOLL_CTL_DEL, binding->fds[scope], NULL);
     }
@@ -105,7 +105,7 @@ static void hide(const struct bora_udp_bindings *bindings, struct bora_udp_bindi
 static void wait_for_queues(const struct bora_udp_bindings *bindings)
 {
     for (unsigned i = 0; i < bindings->port->queue_count; i++)
-        bora_section_wait(&((struct bora_udp_queue *)bindings->port->queues[i])->section);
+        bora_read_section_wait(&((struct bora_udp_queue *)bindings->port->queues[i])->section);
 }
 
 static void close_sockets(struct bora_udp_binding *binding)
@@ -166,7 +166,7 @@ void bora_udp_bindings_remove(struct bora_udp_bindings *bindings, struct bora_ad
     struct bora_udp_binding **link = find(bindings, address);
     if (!*link || --(*link)->users)
         return;
-    if (!address.ip) /* Relaxed: bora_section_wait() orders it. */
+    if (!address.ip) /* Relaxed: bora_read_section_wait() orders it. */
         atomic_store_explicit(&bindings->shared->bound[address.port], NULL, memory_order_relaxed);
     hide(bindings, *link);
     wait_for_queues(bindings);

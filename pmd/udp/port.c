@@ -63,7 +63,7 @@ static enum bora_reach reach_ip6(const struct udp_port *port, uint32_t ip)
     if (bora_interface_is_on_link(interface, &address) ||
         (!interface->loopback && IN6_IS_ADDR_LINKLOCAL(&address.ip6)))
         return BORA_REACH_ON_LINK;
-    union bora_udp_name to = {
+    union bora_sockaddr to = {
         .v6 = {.sin6_family = AF_INET6, .sin6_port = htons(1), .sin6_addr = address.ip6}};
     return bora_udp_routes_through(interface, to) ? BORA_REACH_ROUTED : BORA_REACH_NONE;
 }
@@ -79,7 +79,7 @@ static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
         return BORA_REACH_NONE;
     if (bora_interface_is_on_link(interface, &(struct bora_interface_address){.ip = ip}))
         return BORA_REACH_ON_LINK;
-    union bora_udp_name to = {.v4 = bora_udp_sockaddr((struct bora_address){ip, 1})};
+    union bora_sockaddr to = {.v4 = bora_udp_sockaddr((struct bora_address){ip, 1})};
     bool routed =
         interface->loopback ? bora_udp_is_this_host(ip) : bora_udp_routes_through(interface, to);
     return routed ? BORA_REACH_ROUTED : BORA_REACH_NONE;
@@ -168,7 +168,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     return result < 0 || port->lacks_sockets ? bora_after(now, RETRY_NS) : BORA_NEVER;
 }
 
-static int upkeep_fd(const struct bora_port *base)
+static int maintain_fd(const struct bora_port *base)
 {
     return bora_interface_watch_fd(bora_udp_watch(base));
 }
@@ -206,7 +206,7 @@ static int set_up(struct udp_port *port, const struct bora_spec *spec,
 {
     struct bora_port *base = &port->base;
     const struct bora_interface *interface = &port->watch.interface;
-    int result = bora_section_prepare(error);
+    int result = bora_read_section_prepare(error);
     if (result < 0 || (result = start_watching(&port->watch, spec, error)) < 0)
         return result;
     if (port->watch.family != AF_INET &&
@@ -239,7 +239,7 @@ int bora_udp_open(const struct bora_spec *spec, const struct bora_port_config *c
                   struct bora_port **opened, struct bora_error *error)
 {
     static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
-                                             reach,     maintain,    close_port, upkeep_fd};
+                                             reach,     maintain,    close_port, maintain_fd};
     struct udp_port *port = bora_memory_map_sparse(sizeof *port);
     if (!port)
         return bora_fail(error, -ENOMEM, "out of memory");

@@ -27,10 +27,10 @@ static unsigned send_frames(struct bora_queue *base, const struct bora_frame *fr
     (void)now;
     struct bora_udp_queue *queue = (struct bora_udp_queue *)base;
     unsigned taken = 0;
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     for (unsigned run = 1; run && taken < frame_count; taken += run)
         run = bora_udp_send(queue, frames + taken, frame_count - taken);
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
     for (unsigned i = 0; i < taken; i++)
         discard(base, &frames[i]);
     return taken;

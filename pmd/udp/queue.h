@@ -1,7 +1,7 @@
 /* The data path of a udp: port. Every queue sends; queue 0 receives, from all the sockets. */
 #pragma once
 
-#include "pmd/os/section.h"
+#include "pmd/os/read_section.h"
 #include "pmd/port/ip6.h"
 #include "pmd/port/pool.h"
 #include "pmd/udp/socket.h"
@@ -40,7 +40,7 @@ struct bora_udp_slot {
     struct bora_buffer *small;
     struct bora_buffer *large;
     struct iovec parts[2];
-    union bora_udp_name from;
+    union bora_sockaddr from;
     struct bora_address to;
     uint32_t segment_size; /* of a train's datagrams but the last; 0 if it is no train */
     alignas(struct cmsghdr) char control[2 * CMSG_SPACE(sizeof(uint32_t))];
@@ -48,7 +48,7 @@ struct bora_udp_slot {
 
 struct bora_udp_queue {
     struct bora_queue base;
-    struct bora_section section;
+    struct bora_read_section section;
     const struct bora_udp_shared *shared;
     bool sends_trains; /* see udp_send.c */
 

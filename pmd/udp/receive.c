@@ -3,7 +3,7 @@
  * than a burst, and the rest waits there for the next call. */
 #include "pmd/udp/receive.h"
 
-#include "pmd/os/hot.h"
+#include "pmd/os/inlining.h"
 
 #include <errno.h>
 #include <netinet/udp.h>
@@ -104,7 +104,7 @@ static void fill(struct bora_udp_queue *queue, bora_time now)
     unsigned wanted = spinning ? 1 : queue->wanted;
     struct bora_udp_receiver *likely = NULL;
     queue->filled = queue->unloaded = 0;
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     if (spinning && queue->idle_polls % POLLS_PER_EPOLL)
         /* Pairs with the store in bora_udp_bindings_add(). */
         likely =
@@ -113,7 +113,7 @@ static void fill(struct bora_udp_queue *queue, bora_time now)
         fill_from(queue, likely, wanted);
     else
         fill_from_ready(queue, wanted);
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
 }
 
 /* Unloading them. */
@@ -154,7 +154,8 @@ static void unload(struct bora_udp_queue *queue, struct bora_udp_slot *slot,
 }
 
 /* There are few large buffers, and a datagram must not be worse off for having come in a train. */
-BORA_ASIDE static void move_to_small(struct bora_udp_queue *queue, struct bora_datagram *datagram)
+BORA_NOINLINE static void move_to_small(struct bora_udp_queue *queue,
+                                        struct bora_datagram *datagram)
 {
     struct bora_buffer *small = bora_pool_take(&queue->small);
     if (!small)

@@ -13,7 +13,7 @@
 struct messages {
     unsigned count;
     struct mmsghdr headers[BORA_BURST];
-    union bora_udp_name to[BORA_BURST];
+    union bora_sockaddr to[BORA_BURST];
     struct iovec parts[BORA_BURST];
     struct {
         alignas(struct cmsghdr) char bytes[2 * CMSG_SPACE(sizeof(int)) +
@@ -25,7 +25,7 @@ struct messages {
  * the host whatever the address. */
 static bool name_destination(const struct bora_udp_shared *shared,
                              const struct bora_udp_receiver *source, struct bora_address to,
-                             union bora_udp_name *name)
+                             union bora_sockaddr *name)
 {
     if (source->is_ip6) {
         name->v6 = (struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_port = htons(to.port)};

@@ -22,12 +22,12 @@ static bool enlarge(int fd, int forced, int limited)
     return set(fd, SOL_SOCKET, forced, BUFFER_BYTES) || set(fd, SOL_SOCKET, limited, BUFFER_BYTES);
 }
 
-static socklen_t size_of(const union bora_udp_name *name)
+static socklen_t size_of(const union bora_sockaddr *name)
 {
     return name->any.sa_family == AF_INET6 ? sizeof name->v6 : sizeof name->v4;
 }
 
-static bool is_group(const union bora_udp_name *name)
+static bool is_group(const union bora_sockaddr *name)
 {
     return name->any.sa_family == AF_INET6 ? IN6_IS_ADDR_MULTICAST(&name->v6.sin6_addr)
                                            : bora_ip_is_multicast(ntohl(name->v4.sin_addr.s_addr));
@@ -64,10 +64,10 @@ static bool hear_interface(int fd, const struct bora_interface *interface)
 }
 
 /* Sharing needs an option in common with the other program, whichever it chose. */
-static bool join(int fd, const struct bora_interface *interface, const union bora_udp_name *group)
+static bool join(int fd, const struct bora_interface *interface, const union bora_sockaddr *group)
 {
     struct group_req request = {.gr_interface = interface->index};
-    *(union bora_udp_name *)&request.gr_group = *group;
+    *(union bora_sockaddr *)&request.gr_group = *group;
     return set(fd, SOL_SOCKET, SO_REUSEADDR, 1) && set(fd, SOL_SOCKET, SO_REUSEPORT, 1) &&
            setsockopt(fd, interface->family == AF_INET6 ? IPPROTO_IPV6 : IPPROTO_IP,
                       MCAST_JOIN_GROUP, &request, sizeof request) == 0;
@@ -88,7 +88,7 @@ static bool prepare_to_send(int fd, const struct bora_interface *interface, uint
            set(fd, IPPROTO_IP, IP_MULTICAST_TTL, ttl);
 }
 
-int bora_udp_socket_open(const struct bora_interface *interface, union bora_udp_name local,
+int bora_udp_socket_open(const struct bora_interface *interface, union bora_sockaddr local,
                          struct bora_udp_options options, struct bora_error *error)
 {
     bool group = is_group(&local), is_ip6 = interface->family == AF_INET6;
@@ -132,12 +132,12 @@ int bora_udp_socket_reserve(const char *name, uint16_t udp_port, struct bora_err
 }
 
 /* Connecting a UDP socket sends nothing, and shows which address the kernel's route leaves from. */
-bool bora_udp_routes_through(const struct bora_interface *interface, union bora_udp_name to)
+bool bora_udp_routes_through(const struct bora_interface *interface, union bora_sockaddr to)
 {
     int fd = open_socket(interface->family);
     if (fd < 0)
         return false;
-    union bora_udp_name from = {0};
+    union bora_sockaddr from = {0};
     bool routed = connect(fd, &to.any, size_of(&to)) == 0 &&
                   getsockname(fd, &from.any, &(socklen_t){sizeof from}) == 0;
     close(fd);

@@ -4,7 +4,7 @@
 
 #include "pmd/os/interface.h"
 
-union bora_udp_name {
+union bora_sockaddr {
     struct sockaddr any;
     struct sockaddr_in v4;
     struct sockaddr_in6 v6;
@@ -31,7 +31,7 @@ struct bora_udp_options {
 /* Returns a non-blocking descriptor or a negative errno. A unicast address, which may be the
  * wildcard, is taken exclusively (-EADDRINUSE). A multicast one is joined, and shared with other
  * programs. */
-int bora_udp_socket_open(const struct bora_interface *interface, union bora_udp_name local,
+int bora_udp_socket_open(const struct bora_interface *interface, union bora_sockaddr local,
                          struct bora_udp_options options, struct bora_error *error);
 
 /* Takes a UDP port on behalf of an interface that need not exist, against every other reservation
@@ -39,6 +39,6 @@ int bora_udp_socket_open(const struct bora_interface *interface, union bora_udp_
 int bora_udp_socket_reserve(const char *name, uint16_t udp_port, struct bora_error *error);
 
 /* Whether the kernel's route to an address of the interface's family leaves from one of its own. */
-bool bora_udp_routes_through(const struct bora_interface *interface, union bora_udp_name to);
+bool bora_udp_routes_through(const struct bora_interface *interface, union bora_sockaddr to);
 
 bool bora_udp_is_this_host(uint32_t ip);

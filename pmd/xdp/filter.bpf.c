@@ -32,7 +32,7 @@ struct {
     __uint(map_flags, BPF_F_NO_PREALLOC);
     __uint(max_entries, 4096);
     __type(key, struct bora_xdp_target);
-    __type(value, struct bora_xdp_detours);
+    __type(value, struct bora_xdp_fallbacks);
 } targets SEC(".maps");
 
 struct {
@@ -85,7 +85,7 @@ static __always_inline bool needs_kernel(struct xdp_md *context, const struct he
 }
 
 /* Queues can race here for one sender, which has then no order to lose. */
-static __always_inline bool takes_detour(struct bora_xdp_detour *detour, bool starts,
+static __always_inline bool takes_detour(struct bora_xdp_fallback *detour, bool starts,
                                          const struct bora_xdp_state *port)
 {
     if (!starts && !detour->until)
@@ -114,13 +114,13 @@ SEC("xdp") int bora_filter(struct xdp_md *context)
         frame->ip.frag_off & bpf_htons(FRAGMENT_OFFSET))
         return XDP_PASS;
     struct bora_xdp_target target = {.ip = frame->ip.daddr, .udp_port = frame->udp.dest};
-    struct bora_xdp_detours *detours = bpf_map_lookup_elem(&targets, &target);
+    struct bora_xdp_fallbacks *detours = bpf_map_lookup_elem(&targets, &target);
     const struct bora_xdp_state *port = bpf_map_lookup_elem(&state, &(__u32){0});
     if (!detours || !port)
         return XDP_PASS;
 
     __u32 sender = bpf_ntohl(frame->ip.saddr) + bpf_ntohs(frame->udp.source);
-    if (takes_detour(&detours->senders[sender % BORA_XDP_DETOURS],
+    if (takes_detour(&detours->senders[sender % BORA_XDP_FALLBACKS],
                      needs_kernel(context, frame, port), port))
         return XDP_PASS;
     return (int)bpf_redirect_map(&xsks_map, context->rx_queue_index, XDP_PASS);

@@ -35,7 +35,7 @@ int bora_xdp_filter_load(struct bora_xdp_filter *filter, struct bora_error *erro
 }
 
 /* A process that has just died keeps its link for a moment. */
-int bora_xdp_filter_make_way(const struct bora_interface *interface, struct bora_error *error)
+int bora_xdp_filter_check_free(const struct bora_interface *interface, struct bora_error *error)
 {
     for (unsigned tries = 0; tries < BUSY_TRIES; tries++) {
         struct bpf_xdp_query_opts attached = {.sz = sizeof attached};
@@ -72,7 +72,7 @@ void bora_xdp_filter_steer(const struct bora_xdp_filter *filter, struct bora_add
 {
     struct bora_xdp_target target = {.ip = htonl(to.ip), .udp_port = htons(to.port)};
     if (steer)
-        bpf_map_update_elem(filter->targets, &target, &(struct bora_xdp_detours){0}, BPF_NOEXIST);
+        bpf_map_update_elem(filter->targets, &target, &(struct bora_xdp_fallbacks){0}, BPF_NOEXIST);
     else
         bpf_map_delete_elem(filter->targets, &target);
 }

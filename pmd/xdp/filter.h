@@ -17,7 +17,7 @@ struct bora_xdp_filter {
 int bora_xdp_filter_load(struct bora_xdp_filter *filter, struct bora_error *error);
 
 /* -EBUSY if the interface has an XDP program. */
-int bora_xdp_filter_make_way(const struct bora_interface *interface, struct bora_error *error);
+int bora_xdp_filter_check_free(const struct bora_interface *interface, struct bora_error *error);
 
 /* `sockets` are the AF_XDP sockets of the interface's first queues. */
 int bora_xdp_filter_attach(struct bora_xdp_filter *filter, const struct bora_interface *interface,

@@ -4,7 +4,7 @@
 #include <linux/types.h>
 
 #define BORA_XDP_QUEUES 16
-#define BORA_XDP_DETOURS 8
+#define BORA_XDP_FALLBACKS 8
 
 /* An address whose datagrams are Bora's. Network byte order. */
 struct bora_xdp_target {
@@ -14,14 +14,14 @@ struct bora_xdp_target {
 };
 
 /* A sender's datagrams are going through the kernel. */
-struct bora_xdp_detour {
+struct bora_xdp_fallback {
     __u64 until;     /* at least; 0 if they are not */
     __u32 caught_up; /* the port's count when the last one went */
 };
 
 /* For one target. Senders share these by hash. Only the program uses them. */
-struct bora_xdp_detours {
-    struct bora_xdp_detour senders[BORA_XDP_DETOURS];
+struct bora_xdp_fallbacks {
+    struct bora_xdp_fallback senders[BORA_XDP_FALLBACKS];
 };
 
 /* Mapped into the port. While the two counts differ, another program on this host may have joined a

@@ -40,7 +40,7 @@ xdp_object = custom_target(input: 'filter.bpf.c', output: 'filter.bpf.o', depfil
 # Never built: it gives clang-tidy a command for the file.
 static_library('xdp-lint', 'filter.bpf.c', include_directories: root_include, build_by_default: false)
 
-pmd_sources += files('filter.c', 'hops.c', 'memberships.c', 'port.c', 'queue.c', 'routes.c',
+pmd_sources += files('filter.c', 'next_hops.c', 'memberships.c', 'port.c', 'queue.c', 'routes.c',
                      'sockets.c')
 pmd_sources += custom_target(input: xdp_object, output: 'filter_object.c', capture: true,
                              command: [find_program('embed.sh'), '@INPUT@'])

@@ -119,7 +119,7 @@ static void follow_groups(struct xdp_port *port, bora_time now)
                    !bora_memberships_may_be_foreign(&port->memberships, bora_host_join_of(key).ip);
         steer_group(port, slot, own ? key : 0);
     }
-    if (bora_hops_maintain(&shared->hops, &port->routes, &port->memberships, now))
+    if (bora_next_hops_maintain(&shared->hops, &port->routes, &port->memberships, now))
         bora_host_changed(&shared->host);
     /* Pairs with the acquire in knows_members(). */
     __atomic_store_n(&state->checked, heard, __ATOMIC_RELEASE);
@@ -133,10 +133,10 @@ static void show_sockets(struct xdp_port *port)
 
 static void hide_sockets(struct xdp_port *port)
 {
-    /* Relaxed: bora_section_wait() orders it. */
+    /* Relaxed: bora_read_section_wait() orders it. */
     atomic_store_explicit(&port->shared.sockets, NULL, memory_order_relaxed);
     for (unsigned i = 0; i < port->base.queue_count; i++)
-        bora_section_wait(&port->queues[i].section);
+        bora_read_section_wait(&port->queues[i].section);
 }
 
 static bool watch_sockets(struct xdp_port *port, int operation)
@@ -283,7 +283,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     return bora_after(now, UPKEEP_NS);
 }
 
-static int upkeep_fd(const struct bora_port *base)
+static int maintain_fd(const struct bora_port *base)
 {
     return bora_interface_watch_fd(((const struct xdp_port *)base)->watch);
 }
@@ -331,7 +331,7 @@ int bora_xdp_open(const struct bora_spec *spec, const struct bora_port_config *c
                   struct bora_port **opened, struct bora_error *error)
 {
     static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
-                                             reach,     maintain,    close_port, upkeep_fd};
+                                             reach,     maintain,    close_port, maintain_fd};
     struct xdp_port *port = bora_memory_map(sizeof *port);
     if (!port)
         return bora_fail(error, -ENOMEM, "out of memory");

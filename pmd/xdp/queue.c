@@ -1,7 +1,7 @@
 #include "pmd/xdp/queue.h"
 
 #include "pmd/dpdk/frames.h"
-#include "pmd/os/hot.h"
+#include "pmd/os/inlining.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -20,7 +20,8 @@ static void count(struct bora_xdp_queue *queue, enum bora_port_counter counter, 
     bora_counter_add(&queue->base.counters[counter], amount);
 }
 
-BORA_ASIDE static void take_sockets(struct bora_xdp_queue *queue, struct bora_xdp_sockets *sockets)
+BORA_NOINLINE static void take_sockets(struct bora_xdp_queue *queue,
+                                       struct bora_xdp_sockets *sockets)
 {
     queue->serial = sockets ? sockets->serial : 0;
     queue->state = sockets ? sockets->filter.state : NULL;
@@ -32,7 +33,7 @@ BORA_ASIDE static void take_sockets(struct bora_xdp_queue *queue, struct bora_xd
 
 static void enter(struct bora_xdp_queue *queue)
 {
-    bora_section_enter(&queue->section);
+    bora_read_section_enter(&queue->section);
     /* Pairs with the release in show_sockets(). */
     struct bora_xdp_sockets *sockets =
         atomic_load_explicit(&queue->shared->sockets, memory_order_acquire);
@@ -45,7 +46,7 @@ static void leave(struct bora_xdp_queue *queue)
 {
     queue->retry_at =
         queue->socket_count ? bora_xsk_deadline(&queue->sockets->ring->xsk) : BORA_NEVER;
-    bora_section_leave(&queue->section);
+    bora_read_section_leave(&queue->section);
 }
 
 /* Receiving. */
@@ -57,8 +58,8 @@ static enum bora_port_counter parse(struct bora_xdp_queue *queue, const struct r
     const struct bora_host *host = &queue->shared->host;
     const uint8_t *frame = rte_pktmbuf_mtod(mbuf, const uint8_t *);
     uint32_t version = bora_host_version(host);
-    if (likely(
-            bora_accepted_take(&queue->accepted, version, frame, mbuf->data_len, false, datagram)))
+    if (likely(bora_rx_cache_lookup(&queue->accepted, version, frame, mbuf->data_len, false,
+                                    datagram)))
         return BORA_ACCEPT;
     struct bora_packet packet;
     enum bora_port_counter verdict = bora_packet_parse(host, frame, mbuf->data_len, &packet);
@@ -67,7 +68,7 @@ static enum bora_port_counter parse(struct bora_xdp_queue *queue, const struct r
     if (packet.protocol != BORA_PROTOCOL_UDP)
         return BORA_PORT_RX_OTHER_PROTOCOL;
     if ((verdict = bora_packet_parse_udp(host, &packet, datagram)) == BORA_ACCEPT)
-        bora_accepted_note(&queue->accepted, version, frame, datagram);
+        bora_rx_cache_store(&queue->accepted, version, frame, datagram);
     return verdict;
 }
 
@@ -148,7 +149,7 @@ static bool is_news(const struct bora_xdp_queue *queue, const struct bora_datagr
 }
 
 /* Returns whether it has come to hold anything. */
-BORA_ASIDE static bool poll_kernel(struct bora_xdp_queue *queue, bora_time now)
+BORA_NOINLINE static bool poll_kernel(struct bora_xdp_queue *queue, bora_time now)
 {
     if (queue->held_count)
         return false;
@@ -300,11 +301,11 @@ static const struct bora_headers *find_headers(struct bora_xdp_queue *queue,
          (frame->to.source || !knows_members(queue->state))) ||
         !bora_device_link_up(queue->sockets->device))
         return NULL;
-    struct bora_headers *headers = bora_flows_place(&queue->flows, frame);
-    if (bora_headers_suit(headers, &shared->host, frame))
+    struct bora_headers *headers = bora_tx_cache_slot(&queue->flows, frame);
+    if (bora_headers_match(headers, &shared->host, frame))
         return headers;
     uint32_t version = bora_host_version(&shared->host);
-    uint64_t mac = bora_hops_lookup(&shared->hops, frame->to.ip);
+    uint64_t mac = bora_next_hops_lookup(&shared->hops, frame->to.ip);
     if (!mac || !bora_host_is_bound(&shared->host, frame->from_port))
         return NULL;
     bora_headers_build(headers, &shared->host, frame, mac);
@@ -312,8 +313,8 @@ static const struct bora_headers *find_headers(struct bora_xdp_queue *queue,
     return headers;
 }
 
-BORA_ASIDE static bool send_through_kernel(struct bora_xdp_queue *queue,
-                                           const struct bora_frame *frame, bora_time now)
+BORA_NOINLINE static bool send_through_kernel(struct bora_xdp_queue *queue,
+                                              const struct bora_frame *frame, bora_time now)
 {
     struct bora_queue *kernel = queue->kernel;
     struct bora_frame copy = *frame;
@@ -346,7 +347,7 @@ static unsigned send_either_way(struct bora_xdp_queue *queue, const struct bora_
         for (const struct bora_frame *frame = &frames[taken];
              frame < frames + total && (headers = find_headers(queue, frame)); frame++) {
             bora_headers_apply(headers, frame->data, frame->size);
-            mbufs[run++] = bora_mbuf_seal(frame);
+            mbufs[run++] = bora_mbuf_of_frame(frame);
         }
         unsigned sent = run ? bora_xsk_transmit(&socket->ring->xsk, mbufs, run) : 0;
         count(queue, BORA_PORT_TX_DATAGRAMS, sent);

@@ -3,9 +3,9 @@
  * sends on socket N. Queue 0 also receives from the kernel. */
 #pragma once
 
-#include "pmd/net/accepted.h"
 #include "pmd/net/headers.h"
-#include "pmd/xdp/hops.h"
+#include "pmd/net/rx_cache.h"
+#include "pmd/xdp/next_hops.h"
 #include "pmd/xdp/sockets.h"
 
 /* Control writes, but for the notes in `hops`. Queues use `sockets` only inside their sections, and
@@ -14,7 +14,7 @@ struct bora_xdp_shared {
     _Atomic(struct bora_xdp_sockets *) sockets; /* NULL while everything goes through the kernel */
     _Atomic uint32_t own_ip;                    /* relaxed: it guards no other data */
     struct bora_host host;
-    struct bora_hops hops;
+    struct bora_next_hops hops;
 };
 
 struct bora_xdp_socket {
@@ -25,7 +25,7 @@ struct bora_xdp_socket {
 
 struct bora_xdp_queue {
     alignas(64) struct bora_queue base;
-    struct bora_section section;
+    struct bora_read_section section;
     struct bora_xdp_shared *shared;
     struct bora_queue *kernel;
     unsigned index;
@@ -48,8 +48,8 @@ struct bora_xdp_queue {
     unsigned overtaken;  /* by how many bursts */
     struct bora_datagram held[BORA_BURST];
 
-    struct bora_accepted accepted;
-    struct bora_flows flows;
+    struct bora_rx_cache accepted;
+    struct bora_tx_cache flows;
 };
 
 /* Sets up a zeroed queue; `base.fd` becomes an epoll instance, which must be given the queue's

@@ -44,7 +44,7 @@ static int set_up(struct bora_xdp_sockets *sockets, const struct bora_interface 
             config->queue_count, RTE_MIN(queues.receive, queues.transmit));
     sockets->interface_queues = queues.receive;
     sockets->count = RTE_MIN(queues.receive, (unsigned)BORA_XDP_QUEUES);
-    int result = bora_xdp_filter_make_way(interface, error);
+    int result = bora_xdp_filter_check_free(interface, error);
     if (result == 0)
         result = open_device(sockets, interface, *config, error);
     return result < 0 ? result : attach(sockets, interface, error);

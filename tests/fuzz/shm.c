@@ -70,7 +70,7 @@ static unsigned receive(void)
     BORA_FUZZ_REQUIRE(count <= BORA_BURST);
     for (struct bora_datagram *datagram = burst; datagram < burst + count; datagram++) {
         if (datagram->buffer->encloses) {
-            BORA_FUZZ_REQUIRE(datagram->size <= BORA_MAX_ENCLOSING &&
+            BORA_FUZZ_REQUIRE(datagram->size <= BORA_MAX_DATAGRAM_WITH_EXTERNAL &&
                               datagram->to.port == UDP_PORT &&
                               datagram->from.ip == sides[0].neighbour.ip);
             lending_keep(datagram->buffer);

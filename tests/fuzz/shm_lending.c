@@ -25,7 +25,7 @@ static unsigned turn;
 static void prepare(void)
 {
     struct bora_error error;
-    BORA_FUZZ_REQUIRE(bora_section_prepare(&error) == 0 &&
+    BORA_FUZZ_REQUIRE(bora_read_section_prepare(&error) == 0 &&
                       bora_region_create(&theirs, REGION_SIZE, 1) && theirs.fd >= 0 &&
                       bora_region_create(&ours, REGION_SIZE, 1) && ours.fd >= 0 &&
                       (unsealed = bora_memory_create_file(REGION_SIZE)) >= 0);
@@ -54,7 +54,8 @@ static void read_held(void)
     for (unsigned i = 0; i < HELD; i++) {
         const uint8_t *bytes;
         uint32_t size;
-        if (!held[i] || bora_enclosure_open(held[i], &bytes, &size) != BORA_OPENING_DONE || !size)
+        if (!held[i] || bora_external_buffer_find(held[i], &bytes, &size) != BORA_EXTERNAL_FOUND ||
+            !size)
             continue;
         const uint8_t *start = ((struct bora_borrowing *)held[i])->mapping->memory;
         size_t last = (size_t)(bytes - start) + size - 1;
@@ -93,7 +94,7 @@ static void describe(const struct step *step, struct bora_ring_writer *writer, u
 {
     struct {
         struct bora_shm_descriptor descriptor;
-        uint8_t datagram[2 * BORA_MAX_ENCLOSING];
+        uint8_t datagram[2 * BORA_MAX_DATAGRAM_WITH_EXTERNAL];
     } record = {{.region = name_from(step->where / 2),
                  .offset = step->action & 8 ? step->value : step->value % (2 * REGION_SIZE),
                  .size = step->action & 16 ? -step->value + step->amount : step->amount,
@@ -108,10 +109,10 @@ static void lend(const struct step *step, uint16_t udp_port, bora_time now)
 {
     uint8_t message[64] = {0};
     struct bora_frame frame = {NULL, message, sizeof message, {neighbour->ip, udp_port}};
-    struct bora_enclosure enclosure = {&buffers[step->where % BUFFERS], ours.memory,
-                                       step->value % (BORA_LENDER_BYTES / 4)};
+    struct bora_external_buffer enclosure = {&buffers[step->where % BUFFERS], ours.memory,
+                                             step->value % (BORA_LENDER_BYTES / 4)};
     for (unsigned left = step->action & 8 ? 100 : 1; left > 0; left--)
-        queue->base.ops->send_enclosing(&queue->base, &frame, &enclosure, now);
+        queue->base.ops->send_external(&queue->base, &frame, &enclosure, now);
 }
 
 static void give_back(const struct step *step)

@@ -1,7 +1,7 @@
 #include "tests/nic/mock.h"
 
 #include "pmd/dpdk/eal.h"
-#include "pmd/os/pci_check.h"
+#include "pmd/dpdk/pci_check.h"
 #include "tests/unit/pmd/sandbox.h"
 
 #include <pthread.h>

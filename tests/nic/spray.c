@@ -4,7 +4,7 @@
 #include "engine/base/util.h"
 #include "pmd/dpdk/device.h"
 #include "pmd/net/checksum.h"
-#include "pmd/os/bell.h"
+#include "pmd/os/wakeup.h"
 #include "tests/support/probe.h"
 #include "tests/unit/pmd/readings.h"
 #include "tests/unit/pmd/sandbox.h"
@@ -197,19 +197,19 @@ static void spray(void)
 
 /* ---- Two threads take turns, and would both sleep for good if a ring were lost ---- */
 
-static struct bora_bell bells[2];
+static struct bora_wakeup bells[2];
 static _Atomic unsigned turn;
 
 static void *take_turns(void *argument)
 {
-    struct bora_bell *own = argument;
+    struct bora_wakeup *own = argument;
     unsigned index = (unsigned)(own - bells);
     for (unsigned mine = index; mine < RINGS; mine += 2) {
-        for (bora_bell_listen(own); atomic_load_explicit(&turn, memory_order_acquire) != mine;
-             bora_bell_listen(own))
+        for (bora_wakeup_arm(own); atomic_load_explicit(&turn, memory_order_acquire) != mine;
+             bora_wakeup_arm(own))
             CHECK(poll(&(struct pollfd){.fd = own->fd, .events = POLLIN}, 1, 50000) == 1);
         atomic_store_explicit(&turn, mine + 1, memory_order_release);
-        bora_bell_ring(&bells[!index]);
+        bora_wakeup_signal(&bells[!index]);
     }
     return NULL;
 }
@@ -218,8 +218,8 @@ static void ring_bells(void)
 {
     int silent = eventfd(0, EFD_CLOEXEC);
     struct bora_error error;
-    CHECK(bora_bell_open(&bells[0], silent, &error) == 0 &&
-          bora_bell_open(&bells[1], silent, &error) == 0);
+    CHECK(bora_wakeup_open(&bells[0], silent, &error) == 0 &&
+          bora_wakeup_open(&bells[1], silent, &error) == 0);
     pthread_t other = start(take_turns, &bells[1]);
     take_turns(&bells[0]);
     pthread_join(other, NULL);

@@ -1,7 +1,7 @@
 /* Reading a machine, and what is decided from it, on made-up trees in the test's directory. */
 #include "api/dcps/settings/thread_placement.h"
+#include "pmd/dpdk/pci_check.h"
 #include "pmd/os/numa.h"
-#include "pmd/os/pci_check.h"
 #include "tests/support/check.h"
 #include "tests/unit/pmd/sandbox.h"
 
@@ -87,11 +87,11 @@ Test(machine, a_refusal_lists_all_that_is_missing_until_nothing_is)
 
 Test(machine, a_port_is_on_the_node_of_its_first_nic)
 {
-    cr_expect_eq(bora_numa_node_of_port(ROOT, "shm+udp:lo+pci:81:00.0,ip=192.0.2.1/24"), 1);
-    cr_expect_eq(bora_numa_node_of_port(ROOT, "xdp:eth7"), 1);
-    cr_expect_eq(bora_numa_node_of_port(ROOT, "shm+udp:lo"), BORA_NO_NODE);
+    cr_expect_eq(bora_spec_numa_node(ROOT, "shm+udp:lo+pci:81:00.0,ip=192.0.2.1/24"), 1);
+    cr_expect_eq(bora_spec_numa_node(ROOT, "xdp:eth7"), 1);
+    cr_expect_eq(bora_spec_numa_node(ROOT, "shm+udp:lo"), BORA_NO_NODE);
     sandbox_run("echo 0 >sys/devices/system/node/online");
-    cr_expect_eq(bora_numa_node_of_port(ROOT, "udp:eth7"), BORA_NO_NODE);
+    cr_expect_eq(bora_spec_numa_node(ROOT, "udp:eth7"), BORA_NO_NODE);
 }
 
 static void expect_choices(struct bora_cpu_marks *marks, int node, const char *expected)

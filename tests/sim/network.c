@@ -95,8 +95,8 @@ static struct bora_port *join_spare(struct sim_host *host)
     host->spare->unplugged = host->unplugged;
     sim_port_init(host->spare, host->port.queue_count, host->port.max_datagram);
     struct bora_port *both;
-    CHECK(bora_bundle_open((struct bora_port *[]){&host->port, &host->spare->port}, 2, 0, &both,
-                           &(struct bora_error){""}) == 0);
+    CHECK(bora_multi_open((struct bora_port *[]){&host->port, &host->spare->port}, 2, 0, &both,
+                          &(struct bora_error){""}) == 0);
     return both;
 }
 

@@ -264,7 +264,7 @@ int bora_place_threads(const struct bora_placement_request *request,
                        struct bora_runtime_config *config, struct bora_placement_outcome *outcome)
 {
     *outcome = (struct bora_placement_outcome){
-        .node = bora_numa_node_of_port(request->root, request->options->port)};
+        .node = bora_spec_numa_node(request->root, request->options->port)};
     struct plan plan = {.request = *request, .outcome = outcome};
     struct sched_param own = {0};
     if (sched_getaffinity(0, sizeof plan.allowed, &plan.allowed) < 0 || sched_getparam(0, &own) < 0)

@@ -98,16 +98,17 @@ static void receive(const struct step *step, bora_time now)
     if (!(step->control & KEEP_CHECKSUMS))
         mend_checksums(frame, step->size);
     struct bora_datagram datagram = {.buffer = buffer};
-    if (bora_lane_input(&stack->lanes[step->control & TO_SECOND_LANE ? 1 : 0], frame,
-                        (uint32_t)step->size, false, &datagram, now))
+    if (bora_stack_input(&stack->lanes[step->control & TO_SECOND_LANE ? 1 : 0], frame,
+                         (uint32_t)step->size, false, &datagram, now))
         pass_on(&datagram); // NOLINT(clang-analyzer-unix.Malloc): that releases it
 }
 
 static void poll_lanes(bora_time now)
 {
-    for (struct bora_lane *lane = stack->lanes; lane < stack->lanes + LANES; lane++) {
+    for (struct bora_stack_queue *lane = stack->lanes; lane < stack->lanes + LANES; lane++) {
         struct bora_datagram datagram;
-        if (bora_reached(now, bora_lane_deadline(lane)) && bora_lane_poll(lane, &datagram, 1, now))
+        if (bora_reached(now, bora_stack_deadline(lane)) &&
+            bora_stack_poll(lane, &datagram, 1, now))
             pass_on(&datagram);
         for (struct bora_backlog_frame *frame; (frame = bora_backlog_next(&lane->backlog));) {
             CHECK(frame->size <= BORA_ETH_SIZE + stack->host.mtu);
@@ -130,12 +131,12 @@ static void open_stack(bora_time now)
           bora_host_bind(&stack->host, SCENE_USER_PORT, &error) == 0 &&
           bora_host_join(&stack->host, (struct bora_address){GROUP_IP, GROUP_PORT}, &error) == 0);
     uint8_t room[BORA_HEADERS_SIZE + 1] = {0};
-    bora_lane_route(stack->lanes,
-                    &(struct bora_frame){.data = room + BORA_HEADERS_SIZE,
-                                         .size = 1,
-                                         .to = {PEER_IP, PEER_PORT},
-                                         .from_port = SCENE_USER_PORT},
-                    now);
+    bora_stack_route(stack->lanes,
+                     &(struct bora_frame){.data = room + BORA_HEADERS_SIZE,
+                                          .size = 1,
+                                          .to = {PEER_IP, PEER_PORT},
+                                          .from_port = SCENE_USER_PORT},
+                     now);
 }
 
 static void play(const struct script *script)

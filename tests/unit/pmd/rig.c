@@ -60,8 +60,8 @@ bool rig_input(struct frame frame)
     memcpy(buffer + 1, frame.bytes, frame.size);
     struct bora_datagram datagram = {.buffer = buffer, .supply = rig.supply};
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the datagram has it, until it is returned
-    bool delivered = bora_lane_input(&rig.stack->lanes[rig.lane], (uint8_t *)(buffer + 1),
-                                     frame.size, false, &datagram, rig.now);
+    bool delivered = bora_stack_input(&rig.stack->lanes[rig.lane], (uint8_t *)(buffer + 1),
+                                      frame.size, false, &datagram, rig.now);
     if (delivered)
         rig.datagram = datagram;
     return delivered;
@@ -82,9 +82,10 @@ enum bora_route rig_send(uint32_t to, const void *payload, uint32_t size, struct
                                .to = {to, PEER_PORT},
                                .from_port = OWN_PORT};
     memcpy(frame.data, payload, size);
-    struct bora_lane *lane = &rig.stack->lanes[rig.lane];
-    enum bora_route route =
-        bora_lane_output(lane, &frame) ? BORA_ROUTE_READY : bora_lane_route(lane, &frame, rig.now);
+    struct bora_stack_queue *lane = &rig.stack->lanes[rig.lane];
+    enum bora_route route = bora_stack_output(lane, &frame)
+                                ? BORA_ROUTE_READY
+                                : bora_stack_route(lane, &frame, rig.now);
     if (sent)
         *sent = room;
     return route;
@@ -95,14 +96,14 @@ unsigned rig_advance(bora_duration ns)
     bora_time end = bora_after(rig.now, ns);
     unsigned delivered = 0;
     for (;;) {
-        struct bora_lane *lane = rig.stack->lanes;
-        lane += bora_before(bora_lane_deadline(lane + 1), bora_lane_deadline(lane));
-        bora_time due = bora_lane_deadline(lane);
+        struct bora_stack_queue *lane = rig.stack->lanes;
+        lane += bora_before(bora_stack_deadline(lane + 1), bora_stack_deadline(lane));
+        bora_time due = bora_stack_deadline(lane);
         if (bora_before(end, due))
             break;
         rig.now = bora_later(rig.now, due);
         struct bora_datagram datagram;
-        if (bora_lane_poll(lane, &datagram, 1, rig.now)) {
+        if (bora_stack_poll(lane, &datagram, 1, rig.now)) {
             take_back();
             rig.datagram = datagram;
             delivered++;

@@ -76,7 +76,7 @@ Test(arp, silence_is_retried_then_given_up)
     rig_advance(5 * BORA_SECOND);
     cr_assert_eq(rig_drain(), BORA_ARP_TRIES);
     cr_assert_eq(rig_count(BORA_PORT_TX_UNRESOLVED), BORA_BACKLOG_PER_HOP);
-    cr_assert_eq(bora_lane_deadline(rig.stack->lanes).ns, BORA_NEVER.ns);
+    cr_assert_eq(bora_stack_deadline(rig.stack->lanes).ns, BORA_NEVER.ns);
 }
 
 Test(arp, dead_neighbours_do_not_shut_out_a_live_one)

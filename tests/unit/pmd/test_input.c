@@ -219,11 +219,11 @@ Test(input, another_lane_hands_over_within_bounds)
 {
     struct frame request = arp_frame(1, PEER_MAC, PEER_IP, PEER_IP);
     rig.lane = 1;
-    for (unsigned i = 0; i < BORA_HANDOVER_SLOTS; i++)
+    for (unsigned i = 0; i < BORA_SLOW_RING_SLOTS; i++)
         rig_input(request);
     rig_expect_counted(request, BORA_PORT_RX_HANDOVER_FULL);
     rig_advance(0);
-    cr_assert_eq(bora_counter_read(&rig.counters[0][BORA_PORT_RX_ARP]), BORA_HANDOVER_SLOTS);
+    cr_assert_eq(bora_counter_read(&rig.counters[0][BORA_PORT_RX_ARP]), BORA_SLOW_RING_SLOTS);
     rig.supply = BORA_SUPPLY_RESERVE;
     rig_expect_counted(request, BORA_PORT_RX_NO_BUFFER);
 }

@@ -1,5 +1,5 @@
 /* An owner on memif, the far end of that link, and guests, all in the test's process. */
-#include "pmd/share/attachment.h"
+#include "pmd/share/connection.h"
 #include "tests/unit/pmd/ports.h"
 #include "tests/unit/pmd/random.h"
 
@@ -265,9 +265,9 @@ static struct bora_attachment rogue;
 
 static int ask(struct bora_share_request request)
 {
-    struct bora_share_notice notice = {0};
-    bora_attachment_ask(&rogue, request);
-    STEP_UNTIL(bora_attachment_hear(&rogue, &notice) > 0 && notice.is_answer);
+    struct bora_share_status notice = {0};
+    bora_connection_send(&rogue, request);
+    STEP_UNTIL(bora_connection_receive(&rogue, &notice) > 0 && notice.is_answer);
     return notice.result;
 }
 
@@ -276,7 +276,7 @@ static void attach_rogue(void)
     rogue = (struct bora_attachment){.share = "robot", .queue_count = 1, .fd = epoll_create1(0)};
     cr_assert_eq(bora_rendezvous_init_open(&rogue.circle, BORA_SHARE_PURPOSE, "", &port_error), 0);
     while (!rogue.up) {
-        cr_assert_eq(bora_attachment_proceed(&rogue, &port_error), 0, "%s", port_error.text);
+        cr_assert_eq(bora_connection_proceed(&rogue, &port_error), 0, "%s", port_error.text);
         ports_step();
     }
     cr_assert_eq(ask((struct bora_share_request){0, ROGUE_PORT, true}), 0);
@@ -284,8 +284,8 @@ static void attach_rogue(void)
 
 static void expect_rogue_thrown_out(void)
 {
-    STEP_UNTIL(bora_attachment_hear(&rogue, &(struct bora_share_notice){0}) < 0);
-    bora_attachment_close(&rogue);
+    STEP_UNTIL(bora_connection_receive(&rogue, &(struct bora_share_status){0}) < 0);
+    bora_connection_close(&rogue);
     close(rogue.fd);
     exchange(first, far, to_far);
     exchange(far, first, to_first);

@@ -52,7 +52,7 @@ static void find_pinned(struct cli_examination *examination)
         const bora_worker_options *worker = &examination->options.workers[i];
         if (worker->mode == BORA_WORKER_PINNED && worker->cpu == BORA_CPU_AUTO)
             bora_cpu_choose(&marks, root, &online,
-                            bora_numa_node_of_port(root, examination->options.port));
+                            bora_spec_numa_node(root, examination->options.port));
         else if (worker->mode == BORA_WORKER_PINNED && worker->cpu < CPU_SETSIZE)
             bora_cpu_mark(&marks, root, worker->cpu);
     }

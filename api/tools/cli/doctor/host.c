@@ -1,7 +1,7 @@
 /* The checks of the machine as a whole, and of this user. */
 #include "api/tools/cli/doctor/doctor.h"
 #include "engine/base/util.h"
-#include "pmd/os/pci_check.h"
+#include "pmd/dpdk/pci_check.h"
 
 #include <linux/capability.h>
 

@@ -2,9 +2,9 @@
 #include "pmd/xdp/port.h"
 #include "api/tools/cli/doctor/doctor.h"
 #include "engine/base/util.h"
+#include "pmd/dpdk/pci_check.h"
 #include "pmd/os/interface.h"
 #include "pmd/os/interface_use.h"
-#include "pmd/os/pci_check.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>

@@ -21,7 +21,7 @@ struct bora_device_status {
     struct bora_error outage;
 };
 
-struct bora_maintenance {
+struct bora_device_control {
     struct bora_device *device;
     const struct bora_host *host;
     int news_fd; /* polls readable when the status has changed; -1 for a virtual device */
@@ -40,27 +40,27 @@ struct bora_maintenance {
     uint64_t requests;
     uint64_t requests_served;
     bool stopping;
-    struct bora_steering_wishes wishes;
+    struct bora_steering_requests wishes;
     struct bora_device_status status;
 };
 
 /* On zeroed memory, which must not move. It sets up `steering` and `filter`, which may be read
- * until bora_maintenance_start(). After a failure of either it must still be closed. */
-int bora_maintenance_open(struct bora_maintenance *maintenance, struct bora_device *device,
-                          const struct bora_host *host, struct bora_error *error);
-int bora_maintenance_start(struct bora_maintenance *maintenance, struct bora_error *error);
+ * until bora_device_control_start(). After a failure of either it must still be closed. */
+int bora_device_control_open(struct bora_device_control *maintenance, struct bora_device *device,
+                             const struct bora_host *host, struct bora_error *error);
+int bora_device_control_start(struct bora_device_control *maintenance, struct bora_error *error);
 
 /* Before the device. It waits for a driver call that is under way. */
-void bora_maintenance_close(struct bora_maintenance *maintenance);
+void bora_device_control_close(struct bora_device_control *maintenance);
 
 /* After a change to the host's groups. It waits a little for the filter, but no more than 20 ms. */
-void bora_maintenance_follow_groups(struct bora_maintenance *maintenance);
+void bora_device_control_follow_groups(struct bora_device_control *maintenance);
 
 /* `to` is a group, or with no `ip` a unicast UDP port. The first wish for an address stands. */
-void bora_maintenance_steer(struct bora_maintenance *maintenance, struct bora_address to,
-                            unsigned queue);
-void bora_maintenance_unsteer(struct bora_maintenance *maintenance, struct bora_address to);
+void bora_device_control_steer(struct bora_device_control *maintenance, struct bora_address to,
+                               unsigned queue);
+void bora_device_control_unsteer(struct bora_device_control *maintenance, struct bora_address to);
 
 /* Returns when to be called again. A warning is kept until a caller can `warn`. */
-bora_time bora_maintenance_read(struct bora_maintenance *maintenance, bora_time now, bool warn,
-                                struct bora_device_status *status);
+bora_time bora_device_control_read(struct bora_device_control *maintenance, bora_time now,
+                                   bool warn, struct bora_device_status *status);

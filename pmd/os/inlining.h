@@ -7,4 +7,4 @@
 #else
 #define BORA_HOT_PATH
 #endif
-#define BORA_ASIDE __attribute__((noinline))
+#define BORA_NOINLINE __attribute__((noinline))

@@ -1,4 +1,4 @@
-#include "pmd/xdp/hops.h"
+#include "pmd/xdp/next_hops.h"
 
 #include "pmd/net/wire.h"
 
@@ -6,9 +6,9 @@
 #define LIFETIME_NS (30 * BORA_SECOND)
 
 /* Returns whether that changed anything. Of two addresses with one slot, the first keeps it. */
-static bool set(struct bora_hops *hops, uint32_t ip, uint64_t mac)
+static bool set(struct bora_next_hops *hops, uint32_t ip, uint64_t mac)
 {
-    _Atomic uint64_t *entry = &hops->entries[bora_hops_slot(ip)];
+    _Atomic uint64_t *entry = &hops->entries[bora_next_hops_slot(ip)];
     uint64_t before = atomic_load_explicit(entry, memory_order_relaxed);
     uint64_t after = mac ? (uint64_t)(ip >> 16) << 48 | mac : 0;
     if (before == after || (before && before >> 48 != ip >> 16))
@@ -18,32 +18,32 @@ static bool set(struct bora_hops *hops, uint32_t ip, uint64_t mac)
 }
 
 /* Returns NULL if the table is full. */
-static struct bora_hop *find_or_add(struct bora_hops *hops, uint32_t ip)
+static struct bora_next_hop *find_or_add(struct bora_next_hops *hops, uint32_t ip)
 {
     for (unsigned i = 0; i < hops->count; i++)
         if (hops->in_use[i].ip == ip)
             return &hops->in_use[i];
-    if (hops->count == BORA_HOPS_MOST)
+    if (hops->count == BORA_NEXT_HOPS_MAX)
         return NULL;
-    hops->in_use[hops->count] = (struct bora_hop){.ip = ip};
+    hops->in_use[hops->count] = (struct bora_next_hop){.ip = ip};
     return &hops->in_use[hops->count++];
 }
 
-static void take_notes(struct bora_hops *hops, bora_time now)
+static void take_notes(struct bora_next_hops *hops, bora_time now)
 {
-    for (_Atomic uint32_t *note = hops->noted; note < hops->noted + BORA_HOPS_MOST; note++) {
+    for (_Atomic uint32_t *note = hops->noted; note < hops->noted + BORA_NEXT_HOPS_MAX; note++) {
         uint32_t ip = atomic_load_explicit(note, memory_order_relaxed);
         if (!ip)
             continue;
         atomic_store_explicit(note, 0, memory_order_relaxed);
-        struct bora_hop *hop = find_or_add(hops, ip);
+        struct bora_next_hop *hop = find_or_add(hops, ip);
         if (hop)
             hop->used_at = now;
     }
 }
 
-bool bora_hops_maintain(struct bora_hops *hops, struct bora_routes *routes,
-                        const struct bora_memberships *memberships, bora_time now)
+bool bora_next_hops_maintain(struct bora_next_hops *hops, struct bora_routes *routes,
+                             const struct bora_memberships *memberships, bora_time now)
 {
     take_notes(hops, now);
     /* Queues keep what they look up, so at each refresh they are sent back to note it again. */
@@ -51,7 +51,7 @@ bool bora_hops_maintain(struct bora_hops *hops, struct bora_routes *routes,
     if (refreshing)
         hops->refresh_at = bora_after(now, REFRESH_NS);
     for (unsigned i = hops->count; i-- > 0;) {
-        struct bora_hop *hop = &hops->in_use[i];
+        struct bora_next_hop *hop = &hops->in_use[i];
         uint32_t ip = hop->ip;
         if (bora_elapsed(hop->used_at, now) >= LIFETIME_NS) {
             changed |= set(hops, ip, 0);

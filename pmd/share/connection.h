@@ -21,16 +21,16 @@ struct bora_attachment {
 
 /* Takes what steps it can towards `up`. After a negative errno it must be closed, and can then be
  * tried again: -ECONNREFUSED means that there is no owner. */
-int bora_attachment_proceed(struct bora_attachment *attachment, struct bora_error *error);
+int bora_connection_proceed(struct bora_attachment *attachment, struct bora_error *error);
 
 /* Once no queue can be using the link. Harmless if nothing is open. */
-void bora_attachment_close(struct bora_attachment *attachment);
+void bora_connection_close(struct bora_attachment *attachment);
 
 /* These are for one that is up. A request that cannot be sent shows as a hang-up. */
 
-void bora_attachment_ask(const struct bora_attachment *attachment,
-                         struct bora_share_request request);
+void bora_connection_send(const struct bora_attachment *attachment,
+                          struct bora_share_request request);
 
 /* 1 for a notice, 0 for none yet, -ECONNRESET if the owner has gone. */
-int bora_attachment_hear(const struct bora_attachment *attachment,
-                         struct bora_share_notice *notice);
+int bora_connection_receive(const struct bora_attachment *attachment,
+                            struct bora_share_status *notice);

@@ -1,4 +1,4 @@
-#include "pmd/dpdk/maintenance.h"
+#include "pmd/dpdk/device_control.h"
 
 #include "pmd/net/wire.h"
 #include "pmd/os/numa.h"
@@ -15,18 +15,18 @@
 
 /* The driver's side. */
 
-static bool has_filters(const struct bora_maintenance *maintenance)
+static bool has_filters(const struct bora_device_control *maintenance)
 {
     return bora_device_is_running(maintenance->device) &&
            maintenance->starts == maintenance->device->starts;
 }
 
 /* Brings the filters up to date with all that has been asked for. */
-static void serve(struct bora_maintenance *maintenance)
+static void serve(struct bora_device_control *maintenance)
 {
     struct bora_device *device = maintenance->device;
     pthread_mutex_lock(&maintenance->lock);
-    struct bora_steering_wishes wishes = maintenance->wishes;
+    struct bora_steering_requests wishes = maintenance->wishes;
     uint64_t requests = maintenance->requests;
     pthread_mutex_unlock(&maintenance->lock);
     if (has_filters(maintenance)) {
@@ -42,7 +42,7 @@ static void serve(struct bora_maintenance *maintenance)
 }
 
 /* A device that has been started has forgotten them. */
-static int set_up_filters(struct bora_maintenance *maintenance, struct bora_error *error)
+static int set_up_filters(struct bora_device_control *maintenance, struct bora_error *error)
 {
     struct bora_device *device = maintenance->device;
     maintenance->starts = device->starts;
@@ -53,7 +53,7 @@ static int set_up_filters(struct bora_maintenance *maintenance, struct bora_erro
     return result;
 }
 
-static void publish(struct bora_maintenance *maintenance)
+static void publish(struct bora_device_control *maintenance)
 {
     struct bora_device *device = maintenance->device;
     struct bora_device_status *status = &maintenance->status;
@@ -76,7 +76,7 @@ static void publish(struct bora_maintenance *maintenance)
         eventfd_write(maintenance->news_fd, 1);
 }
 
-static bora_time maintain(struct bora_maintenance *maintenance, bora_time now)
+static bora_time maintain(struct bora_device_control *maintenance, bora_time now)
 {
     struct bora_device *device = maintenance->device;
     bora_time next = bora_device_maintain(device, now);
@@ -91,7 +91,7 @@ static bora_time maintain(struct bora_maintenance *maintenance, bora_time now)
     return next;
 }
 
-static bool is_stopping(struct bora_maintenance *maintenance)
+static bool is_stopping(struct bora_device_control *maintenance)
 {
     pthread_mutex_lock(&maintenance->lock);
     bool stopping = maintenance->stopping;
@@ -101,7 +101,7 @@ static bool is_stopping(struct bora_maintenance *maintenance)
 
 static void *run(void *argument)
 {
-    struct bora_maintenance *maintenance = argument;
+    struct bora_device_control *maintenance = argument;
     struct pollfd sources[] = {{.fd = maintenance->request_fd, .events = POLLIN},
                                {.fd = maintenance->device->event_fd, .events = POLLIN}};
     bora_time due = BORA_TIME_ZERO;
@@ -122,8 +122,8 @@ static void *run(void *argument)
 
 /* Control's side. */
 
-int bora_maintenance_open(struct bora_maintenance *maintenance, struct bora_device *device,
-                          const struct bora_host *host, struct bora_error *error)
+int bora_device_control_open(struct bora_device_control *maintenance, struct bora_device *device,
+                             const struct bora_host *host, struct bora_error *error)
 {
     maintenance->device = device;
     maintenance->host = host;
@@ -138,7 +138,7 @@ int bora_maintenance_open(struct bora_maintenance *maintenance, struct bora_devi
 }
 
 /* Drivers spin while they wait, so the thread must not inherit a real-time priority. */
-static int make_thread(struct bora_maintenance *maintenance)
+static int make_thread(struct bora_device_control *maintenance)
 {
     sigset_t all;
     sigfillset(&all);
@@ -152,7 +152,7 @@ static int make_thread(struct bora_maintenance *maintenance)
     return cause;
 }
 
-int bora_maintenance_start(struct bora_maintenance *maintenance, struct bora_error *error)
+int bora_device_control_start(struct bora_device_control *maintenance, struct bora_error *error)
 {
     if (!maintenance->device->hardware)
         return 0;
@@ -166,7 +166,7 @@ int bora_maintenance_start(struct bora_maintenance *maintenance, struct bora_err
     return 0;
 }
 
-void bora_maintenance_close(struct bora_maintenance *maintenance)
+void bora_device_control_close(struct bora_device_control *maintenance)
 {
     if (!maintenance->device)
         return;
@@ -189,7 +189,7 @@ void bora_maintenance_close(struct bora_maintenance *maintenance)
 
 /* A reader is announced as soon as its group is joined, so the filter is worth a short wait; but
  * not while the thread has yet to serve an earlier request. */
-static void request(struct bora_maintenance *maintenance)
+static void request(struct bora_device_control *maintenance)
 {
     if (!maintenance->has_thread) {
         bool had_no_policy = bora_numa_is_unset();
@@ -207,28 +207,28 @@ static void request(struct bora_maintenance *maintenance)
     pthread_mutex_unlock(&maintenance->lock);
 }
 
-void bora_maintenance_follow_groups(struct bora_maintenance *maintenance)
+void bora_device_control_follow_groups(struct bora_device_control *maintenance)
 {
     if (maintenance->device->hardware)
         request(maintenance);
 }
 
-void bora_maintenance_steer(struct bora_maintenance *maintenance, struct bora_address to,
-                            unsigned queue)
+void bora_device_control_steer(struct bora_device_control *maintenance, struct bora_address to,
+                               unsigned queue)
 {
-    struct bora_steering_wishes *wishes = &maintenance->wishes;
+    struct bora_steering_requests *wishes = &maintenance->wishes;
     if (maintenance->device->queue_count == 1 || wishes->count == BORA_STEERING_RULES ||
         bora_steering_find(wishes, to) >= 0)
         return;
     pthread_mutex_lock(&maintenance->lock);
-    wishes->list[wishes->count++] = (struct bora_steering_wish){to, queue};
+    wishes->list[wishes->count++] = (struct bora_steering_request){to, queue};
     pthread_mutex_unlock(&maintenance->lock);
     request(maintenance);
 }
 
-void bora_maintenance_unsteer(struct bora_maintenance *maintenance, struct bora_address to)
+void bora_device_control_unsteer(struct bora_device_control *maintenance, struct bora_address to)
 {
-    struct bora_steering_wishes *wishes = &maintenance->wishes;
+    struct bora_steering_requests *wishes = &maintenance->wishes;
     int index = bora_steering_find(wishes, to);
     if (index < 0)
         return;
@@ -238,8 +238,8 @@ void bora_maintenance_unsteer(struct bora_maintenance *maintenance, struct bora_
     request(maintenance);
 }
 
-bora_time bora_maintenance_read(struct bora_maintenance *maintenance, bora_time now, bool warn,
-                                struct bora_device_status *status)
+bora_time bora_device_control_read(struct bora_device_control *maintenance, bora_time now,
+                                   bool warn, struct bora_device_status *status)
 {
     bora_time next = bora_after(now, READ_NS);
     eventfd_t news;

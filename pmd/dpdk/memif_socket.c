@@ -1,4 +1,4 @@
-#include "pmd/dpdk/relay.h"
+#include "pmd/dpdk/memif_socket.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -44,7 +44,7 @@ static int listen_on(const struct sockaddr_un *address, socklen_t size)
     return fd;
 }
 
-int bora_relay_connect(const char *path)
+int bora_memif_connect(const char *path)
 {
     struct sockaddr_un address = address_of(path);
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | FLAGS, 0);
@@ -53,7 +53,7 @@ int bora_relay_connect(const char *path)
     return fd;
 }
 
-int bora_relay_clear(const char *path, struct bora_error *error)
+int bora_memif_clear(const char *path, struct bora_error *error)
 {
     struct stat status;
     if (lstat(path, &status) < 0)
@@ -61,7 +61,7 @@ int bora_relay_clear(const char *path, struct bora_error *error)
     if (!S_ISSOCK(status.st_mode))
         return bora_fail(error, -EEXIST, "%s exists and is not a socket; choose another path",
                          path);
-    int fd = bora_relay_connect(path);
+    int fd = bora_memif_connect(path);
     if (fd >= 0)
         close(fd);
     if (fd != -ECONNREFUSED)
@@ -70,9 +70,9 @@ int bora_relay_clear(const char *path, struct bora_error *error)
     return unlink(path) < 0 ? bora_fail_errno(error, "cannot remove the stale %s", path) : 0;
 }
 
-int bora_relay_listen(const char *path, struct bora_error *error)
+int bora_memif_listen(const char *path, struct bora_error *error)
 {
-    int result = bora_relay_clear(path, error);
+    int result = bora_memif_clear(path, error);
     if (result < 0)
         return result;
     struct sockaddr_un address = address_of(path);
@@ -80,7 +80,7 @@ int bora_relay_listen(const char *path, struct bora_error *error)
     return fd < 0 ? bora_fail_errno(error, "cannot create the socket") : fd;
 }
 
-int bora_relay_listen_privately(char name[static 8], struct bora_error *error)
+int bora_memif_listen_privately(char name[static 8], struct bora_error *error)
 {
     /* Binding no name makes the kernel choose five hexadecimal digits. */
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -94,17 +94,17 @@ int bora_relay_listen_privately(char name[static 8], struct bora_error *error)
     return fd;
 }
 
-int bora_relay_accept(int listener)
+int bora_memif_accept(int listener)
 {
     int fd = accept4(listener, NULL, NULL, FLAGS);
     return fd < 0 ? -errno : fd;
 }
 
 /* Abstract sockets have no permissions, so anybody could be calling. */
-int bora_relay_accept_from_self(int listener)
+int bora_memif_accept_from_self(int listener)
 {
     for (unsigned i = 0; i <= BACKLOG; i++) {
-        int fd = bora_relay_accept(listener);
+        int fd = bora_memif_accept(listener);
         struct ucred caller;
         socklen_t size = sizeof caller;
         if (fd < 0 || (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &caller, &size) == 0 &&
@@ -127,7 +127,7 @@ static void close_descriptors(const struct msghdr *message)
     }
 }
 
-enum bora_relay_news bora_relay_pass(int from, int to)
+enum bora_memif_message bora_memif_pass(int from, int to)
 {
     uint16_t words[MESSAGE_SIZE / sizeof(uint16_t)];
     alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
@@ -138,23 +138,23 @@ enum bora_relay_news bora_relay_pass(int from, int to)
                              .msg_controllen = sizeof control};
     ssize_t size = recvmsg(from, &message, MSG_CMSG_CLOEXEC);
     if (size < 0)
-        return errno == EAGAIN ? BORA_RELAY_NOTHING : BORA_RELAY_CLOSED;
+        return errno == EAGAIN ? BORA_MEMIF_NOTHING : BORA_MEMIF_CLOSED;
     bool passed = size == MESSAGE_SIZE && words[0] != MESSAGE_DISCONNECT &&
                   sendmsg(to, &message, MSG_NOSIGNAL) == MESSAGE_SIZE;
     close_descriptors(&message);
     if (!passed)
-        return size == MESSAGE_SIZE && words[0] == MESSAGE_DISCONNECT ? BORA_RELAY_REFUSED
-                                                                      : BORA_RELAY_CLOSED;
-    return words[0] == MESSAGE_CONNECTED ? BORA_RELAY_CONNECTED : BORA_RELAY_PASSED;
+        return size == MESSAGE_SIZE && words[0] == MESSAGE_DISCONNECT ? BORA_MEMIF_REFUSED
+                                                                      : BORA_MEMIF_CLOSED;
+    return words[0] == MESSAGE_CONNECTED ? BORA_MEMIF_CONNECTED : BORA_MEMIF_PASSED;
 }
 
-void bora_relay_refuse(int peer)
+void bora_memif_refuse(int peer)
 {
     uint16_t words[MESSAGE_SIZE / sizeof(uint16_t)] = {MESSAGE_DISCONNECT};
     send(peer, words, sizeof words, MSG_NOSIGNAL);
 }
 
-void bora_relay_hang_up(int driver)
+void bora_memif_hang_up(int driver)
 {
     shutdown(driver, SHUT_WR);
     /* The driver closes its end last of all, on DPDK's interrupt thread. */

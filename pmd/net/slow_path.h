@@ -5,7 +5,7 @@
 #include "pmd/net/igmp.h"
 #include "pmd/net/reassembly.h"
 
-struct bora_services {
+struct bora_slow_path {
     struct bora_reassembly reassembly;
     struct bora_arp arp;
     struct bora_igmp igmp;
@@ -15,14 +15,14 @@ struct bora_services {
 
 /* On zeroed memory. They send through `backlog` and share its counters. After -ENOMEM they must
  * still be destroyed. */
-int bora_services_init(struct bora_services *services, struct bora_host *host,
-                       struct bora_backlog *backlog, uint64_t seed);
-void bora_services_destroy(struct bora_services *services);
+int bora_slow_path_init(struct bora_slow_path *services, struct bora_host *host,
+                        struct bora_backlog *backlog, uint64_t seed);
+void bora_slow_path_destroy(struct bora_slow_path *services);
 
 /* Handles any packet but a whole UDP one. True if it completed `datagram`, in a new buffer. */
-bool bora_services_input(struct bora_services *services, const struct bora_packet *packet,
-                         struct bora_datagram *datagram, bora_time now);
+bool bora_slow_path_input(struct bora_slow_path *services, const struct bora_packet *packet,
+                          struct bora_datagram *datagram, bora_time now);
 
 /* Due at the deadline, and when the host's version changes. */
-void bora_services_poll(struct bora_services *services, bora_time now);
-bora_time bora_services_deadline(const struct bora_services *services);
+void bora_slow_path_poll(struct bora_slow_path *services, bora_time now);
+bora_time bora_slow_path_deadline(const struct bora_slow_path *services);

@@ -5,9 +5,9 @@
 
 #include "pmd/net/packet.h"
 
-#define BORA_ACCEPTED_BITS 6
+#define BORA_RX_CACHE_BITS 6
 
-struct bora_accepted_headers {
+struct bora_rx_cache_entry {
     alignas(64) uint8_t bytes[BORA_HEADERS_SIZE];
     uint16_t ip_sum;  /* raw, of the fields that are compared */
     uint32_t version; /* of the host, before they were judged */
@@ -16,8 +16,8 @@ struct bora_accepted_headers {
 };
 
 /* Empty when zeroed. A sender has one place, and evicts another. */
-struct bora_accepted {
-    struct bora_accepted_headers places[1 << BORA_ACCEPTED_BITS];
+struct bora_rx_cache {
+    struct bora_rx_cache_entry places[1 << BORA_RX_CACHE_BITS];
 };
 
 /* Offsets in a frame that has no tag and no IP options. */
@@ -35,36 +35,36 @@ static inline uint64_t bora_raw_word(const uint8_t *bytes, size_t size)
     return word;
 }
 
-static inline struct bora_accepted_headers *bora_accepted_place(struct bora_accepted *accepted,
-                                                                const uint8_t *frame)
+static inline struct bora_rx_cache_entry *bora_rx_cache_slot(struct bora_rx_cache *accepted,
+                                                             const uint8_t *frame)
 {
     uint64_t flow =
         bora_raw_word(frame + BORA_PLAIN_ADDRESSES, 8) + bora_raw_word(frame + BORA_PLAIN_UDP, 4);
-    return &accepted->places[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_ACCEPTED_BITS)];
+    return &accepted->places[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_RX_CACHE_BITS)];
 }
 
 /* The IP header's length, identification and checksum. */
-static inline uint64_t bora_accepted_varying_sum(const uint8_t *frame)
+static inline uint64_t bora_rx_cache_varying_sum(const uint8_t *frame)
 {
     return bora_raw_word(frame + BORA_PLAIN_IP + BORA_IP_LENGTH, 4) +
            bora_raw_word(frame + BORA_PLAIN_IP + BORA_IP_CHECKSUM, 2);
 }
 
 /* For a frame that has just become `datagram`. */
-static inline void bora_accepted_note(struct bora_accepted *accepted, uint32_t version,
-                                      const uint8_t *frame, const struct bora_datagram *datagram)
+static inline void bora_rx_cache_store(struct bora_rx_cache *accepted, uint32_t version,
+                                       const uint8_t *frame, const struct bora_datagram *datagram)
 {
     if (datagram->data != frame + BORA_HEADERS_SIZE)
         return;
-    struct bora_accepted_headers *known = bora_accepted_place(accepted, frame);
+    struct bora_rx_cache_entry *known = bora_rx_cache_slot(accepted, frame);
     memcpy(known->bytes, frame, BORA_HEADERS_SIZE);
-    known->ip_sum = bora_checksum_finish(bora_accepted_varying_sum(frame));
+    known->ip_sum = bora_checksum_finish(bora_rx_cache_varying_sum(frame));
     known->version = version;
     known->from = datagram->from;
     known->to = datagram->to;
 }
 
-static inline bool bora_accepted_are_alike(const uint8_t *one, const uint8_t *other)
+static inline bool bora_rx_cache_same_flow(const uint8_t *one, const uint8_t *other)
 {
     enum {
         FLAGS = BORA_PLAIN_IP + BORA_IP_FRAGMENT
@@ -77,19 +77,19 @@ static inline bool bora_accepted_are_alike(const uint8_t *one, const uint8_t *ot
 
 /* Fills all of `datagram` but its buffer and supply, as bora_packet_accept_udp() would. False if
  * the frame must be parsed. `version` is the host's, and never 0. */
-static inline bool bora_accepted_take(struct bora_accepted *accepted, uint32_t version,
-                                      const uint8_t *frame, uint32_t size, bool verified,
-                                      struct bora_datagram *datagram)
+static inline bool bora_rx_cache_lookup(struct bora_rx_cache *accepted, uint32_t version,
+                                        const uint8_t *frame, uint32_t size, bool verified,
+                                        struct bora_datagram *datagram)
 {
     if (size < BORA_HEADERS_SIZE)
         return false;
-    const struct bora_accepted_headers *known = bora_accepted_place(accepted, frame);
+    const struct bora_rx_cache_entry *known = bora_rx_cache_slot(accepted, frame);
     const uint8_t *udp = frame + BORA_PLAIN_UDP;
     uint32_t length = bora_net_get16(udp + BORA_UDP_LENGTH);
-    if (known->version != version || !bora_accepted_are_alike(known->bytes, frame) ||
+    if (known->version != version || !bora_rx_cache_same_flow(known->bytes, frame) ||
         length - BORA_UDP_SIZE > size - BORA_HEADERS_SIZE ||
         bora_net_get16(frame + BORA_PLAIN_IP + BORA_IP_LENGTH) != BORA_IP_SIZE + length ||
-        !bora_checksum_ok(known->ip_sum + bora_accepted_varying_sum(frame)))
+        !bora_checksum_ok(known->ip_sum + bora_rx_cache_varying_sum(frame)))
         return false;
     datagram->data = udp + BORA_UDP_SIZE;
     datagram->size = length - BORA_UDP_SIZE;

@@ -6,14 +6,14 @@
 #include "pmd/dpdk/device.h"
 
 /* Returns the socket, or a negative errno. It hears the groups that are added to it. */
-int bora_kernel_copies_open(unsigned interface, struct bora_error *error);
+int bora_packet_socket_open(unsigned interface, struct bora_error *error);
 
 /* Adds or drops one Ethernet group, for as long as the socket lasts. */
-bool bora_kernel_copies_hear(int fd, unsigned interface, const uint8_t mac[static 6], bool hear);
+bool bora_packet_socket_join(int fd, unsigned interface, const uint8_t mac[static 6], bool hear);
 
 /* How many copies have found the socket full since the last call. Any thread. */
-unsigned bora_kernel_copies_missed(int fd);
+unsigned bora_packet_socket_missed(int fd);
 
 /* Like rte_eth_rx_burst, with a system call for each frame. For the pool's thread. */
-unsigned bora_kernel_copies_receive(int fd, struct rte_mempool *pool, struct rte_mbuf **mbufs,
+unsigned bora_packet_socket_receive(int fd, struct rte_mempool *pool, struct rte_mbuf **mbufs,
                                     unsigned room);

@@ -1,11 +1,11 @@
-#include "pmd/net/services.h"
+#include "pmd/net/slow_path.h"
 
 #include "pmd/net/icmp.h"
 
 #include <sys/param.h>
 
-int bora_services_init(struct bora_services *services, struct bora_host *host,
-                       struct bora_backlog *backlog, uint64_t seed)
+int bora_slow_path_init(struct bora_slow_path *services, struct bora_host *host,
+                        struct bora_backlog *backlog, uint64_t seed)
 {
     services->arp.host = host;
     services->arp.backlog = backlog;
@@ -17,12 +17,12 @@ int bora_services_init(struct bora_services *services, struct bora_host *host,
     return bora_reassembly_init(&services->reassembly, backlog->counters);
 }
 
-void bora_services_destroy(struct bora_services *services)
+void bora_slow_path_destroy(struct bora_slow_path *services)
 {
     bora_reassembly_destroy(&services->reassembly);
 }
 
-static enum bora_port_counter serve(struct bora_services *services,
+static enum bora_port_counter serve(struct bora_slow_path *services,
                                     const struct bora_packet *packet, bora_time now)
 {
     if (packet->ethertype == BORA_ETHERTYPE_ARP)
@@ -34,8 +34,8 @@ static enum bora_port_counter serve(struct bora_services *services,
     return BORA_PORT_RX_OTHER_PROTOCOL;
 }
 
-bool bora_services_input(struct bora_services *services, const struct bora_packet *packet,
-                         struct bora_datagram *datagram, bora_time now)
+bool bora_slow_path_input(struct bora_slow_path *services, const struct bora_packet *packet,
+                          struct bora_datagram *datagram, bora_time now)
 {
     bora_counter *counters = services->reassembly.counters;
     if (packet->protocol != BORA_PROTOCOL_UDP) {
@@ -60,7 +60,7 @@ static bool catch_up(uint32_t *seen, const _Atomic uint32_t *events)
     return *seen != before;
 }
 
-void bora_services_poll(struct bora_services *services, bora_time now)
+void bora_slow_path_poll(struct bora_slow_path *services, bora_time now)
 {
     const struct bora_host *host = services->arp.host;
     if (catch_up(&services->link_ups, &host->link_ups)) {
@@ -77,7 +77,7 @@ void bora_services_poll(struct bora_services *services, bora_time now)
         bora_reassembly_tick(&services->reassembly, now);
 }
 
-bora_time bora_services_deadline(const struct bora_services *services)
+bora_time bora_slow_path_deadline(const struct bora_slow_path *services)
 {
     return bora_earlier(services->reassembly.deadline,
                         bora_earlier(services->arp.deadline, services->igmp.deadline));

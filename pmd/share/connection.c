@@ -1,4 +1,4 @@
-#include "pmd/share/attachment.h"
+#include "pmd/share/connection.h"
 
 #include "pmd/shm/fd_passing.h"
 
@@ -53,7 +53,7 @@ static int hear_welcome(struct bora_attachment *attachment, struct bora_error *e
         return bora_fail(error, -EUSERS, "its owner has as many guests as it can take");
     if (welcome->refusal)
         return bora_fail(error, -EIO, "its owner cannot take a guest; its log says why");
-    if (attachment->requests < 0 || !bora_share_addresses_are_sound(&welcome->addresses))
+    if (attachment->requests < 0 || !bora_share_addresses_are_valid(&welcome->addresses))
         return bora_fail(error, -EPROTO, "its owner's welcome is incomplete; check 'ulimit -n'");
     return 0;
 }
@@ -79,7 +79,7 @@ static int link_up(struct bora_attachment *attachment, struct bora_error *error)
     return watch(attachment, attachment->requests, error);
 }
 
-int bora_attachment_proceed(struct bora_attachment *attachment, struct bora_error *error)
+int bora_connection_proceed(struct bora_attachment *attachment, struct bora_error *error)
 {
     int result = attachment->dialled ? 0 : dial(attachment, error);
     if (result == 0 && attachment->requests < 0)
@@ -89,7 +89,7 @@ int bora_attachment_proceed(struct bora_attachment *attachment, struct bora_erro
     return result;
 }
 
-void bora_attachment_close(struct bora_attachment *attachment)
+void bora_connection_close(struct bora_attachment *attachment)
 {
     if (!attachment->dialled)
         return;
@@ -102,17 +102,18 @@ void bora_attachment_close(struct bora_attachment *attachment)
     attachment->dialled = attachment->up = false;
 }
 
-void bora_attachment_ask(const struct bora_attachment *attachment,
-                         struct bora_share_request request)
+void bora_connection_send(const struct bora_attachment *attachment,
+                          struct bora_share_request request)
 {
     if (send(attachment->requests, &request, sizeof request, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
         shutdown(attachment->requests, SHUT_RDWR);
 }
 
-int bora_attachment_hear(const struct bora_attachment *attachment, struct bora_share_notice *notice)
+int bora_connection_receive(const struct bora_attachment *attachment,
+                            struct bora_share_status *notice)
 {
     ssize_t size = recv(attachment->requests, notice, sizeof *notice, MSG_DONTWAIT);
-    if (size == sizeof *notice && bora_share_addresses_are_sound(&notice->addresses))
+    if (size == sizeof *notice && bora_share_addresses_are_valid(&notice->addresses))
         return 1;
     if (size < 0 && errno == EAGAIN)
         return 0;

@@ -7,18 +7,18 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
-struct bora_bell {
+struct bora_wakeup {
     alignas(64) _Atomic int listening;
     int event_fd;
     int fd; /* polls readable when the device's does, or the bell has rung */
 };
 
 /* On failure it must still be closed. */
-int bora_bell_open(struct bora_bell *bell, int device_fd, struct bora_error *error);
-void bora_bell_close(struct bora_bell *bell);
+int bora_wakeup_open(struct bora_wakeup *bell, int device_fd, struct bora_error *error);
+void bora_wakeup_close(struct bora_wakeup *bell);
 
 /* The sleeper, before its last look for work. */
-void bora_bell_listen(struct bora_bell *bell);
+void bora_wakeup_arm(struct bora_wakeup *bell);
 
 /* Any thread, after publishing work. */
-void bora_bell_ring(struct bora_bell *bell);
+void bora_wakeup_signal(struct bora_wakeup *bell);

@@ -1,4 +1,4 @@
-#include "pmd/dpdk/kernel_copies.h"
+#include "pmd/dpdk/packet_socket.h"
 
 #include "pmd/net/wire.h"
 
@@ -33,7 +33,7 @@ static bool set(int fd, int level, int option, int value)
     return setsockopt(fd, level, option, &value, sizeof value) == 0;
 }
 
-int bora_kernel_copies_open(unsigned interface, struct bora_error *error)
+int bora_packet_socket_open(unsigned interface, struct bora_error *error)
 {
     struct sockaddr_ll address = {
         .sll_family = AF_PACKET, .sll_protocol = htons(ETH_P_ALL), .sll_ifindex = (int)interface};
@@ -50,7 +50,7 @@ int bora_kernel_copies_open(unsigned interface, struct bora_error *error)
     return result;
 }
 
-bool bora_kernel_copies_hear(int fd, unsigned interface, const uint8_t mac[static 6], bool hear)
+bool bora_packet_socket_join(int fd, unsigned interface, const uint8_t mac[static 6], bool hear)
 {
     struct packet_mreq request = {
         .mr_ifindex = (int)interface, .mr_type = PACKET_MR_MULTICAST, .mr_alen = ETH_ALEN};
@@ -59,7 +59,7 @@ bool bora_kernel_copies_hear(int fd, unsigned interface, const uint8_t mac[stati
                       &request, sizeof request) == 0;
 }
 
-unsigned bora_kernel_copies_missed(int fd)
+unsigned bora_packet_socket_missed(int fd)
 {
     struct tpacket_stats statistics = {0};
     getsockopt(fd, SOL_PACKET, PACKET_STATISTICS, &statistics, &(socklen_t){sizeof statistics});
@@ -87,7 +87,7 @@ static bool receive(int fd, struct rte_mbuf *mbuf)
     return true;
 }
 
-unsigned bora_kernel_copies_receive(int fd, struct rte_mempool *pool, struct rte_mbuf **mbufs,
+unsigned bora_packet_socket_receive(int fd, struct rte_mempool *pool, struct rte_mbuf **mbufs,
                                     unsigned room)
 {
     unsigned count = 0;

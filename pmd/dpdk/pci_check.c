@@ -1,4 +1,4 @@
-#include "pmd/os/pci_check.h"
+#include "pmd/dpdk/pci_check.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,14 +1,14 @@
-#include "pmd/os/bell.h"
+#include "pmd/os/wakeup.h"
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-int bora_bell_open(struct bora_bell *bell, int device_fd, struct bora_error *error)
+int bora_wakeup_open(struct bora_wakeup *bell, int device_fd, struct bora_error *error)
 {
     struct epoll_event readable = {.events = EPOLLIN};
-    *bell = (struct bora_bell){.event_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC),
-                               .fd = epoll_create1(EPOLL_CLOEXEC)};
+    *bell = (struct bora_wakeup){.event_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC),
+                                 .fd = epoll_create1(EPOLL_CLOEXEC)};
     if (bell->event_fd < 0 || bell->fd < 0 ||
         epoll_ctl(bell->fd, EPOLL_CTL_ADD, bell->event_fd, &readable) < 0 ||
         epoll_ctl(bell->fd, EPOLL_CTL_ADD, device_fd, &readable) < 0)
@@ -16,7 +16,7 @@ int bora_bell_open(struct bora_bell *bell, int device_fd, struct bora_error *err
     return 0;
 }
 
-void bora_bell_close(struct bora_bell *bell)
+void bora_wakeup_close(struct bora_wakeup *bell)
 {
     if (bell->event_fd >= 0)
         close(bell->event_fd);
@@ -24,17 +24,18 @@ void bora_bell_close(struct bora_bell *bell)
         close(bell->fd);
 }
 
-void bora_bell_listen(struct bora_bell *bell)
+void bora_wakeup_arm(struct bora_wakeup *bell)
 {
     eventfd_t rings;
     eventfd_read(bell->event_fd, &rings);
-    /* Pairs with the exchange in bora_bell_ring(). If that came first, its work is now visible. */
+    /* Pairs with the exchange in bora_wakeup_signal(). If that came first, its work is now visible.
+     */
     atomic_exchange_explicit(&bell->listening, 1, memory_order_acq_rel);
 }
 
-void bora_bell_ring(struct bora_bell *bell)
+void bora_wakeup_signal(struct bora_wakeup *bell)
 {
-    /* Pairs with the exchange in bora_bell_listen(). If that came first, this one sees it. */
+    /* Pairs with the exchange in bora_wakeup_arm(). If that came first, this one sees it. */
     if (atomic_exchange_explicit(&bell->listening, 0, memory_order_acq_rel))
         eventfd_write(bell->event_fd, 1);
 }

@@ -1,4 +1,4 @@
-#include "pmd/share/guests.h"
+#include "pmd/share/owner_guests.h"
 
 #include "pmd/shm/fd_passing.h"
 
@@ -12,7 +12,7 @@
 
 #define EVENTS_PER_CALL 32
 #define CALLERS_PER_CALL 16
-#define LISTENER BORA_OWNER_PLACE /* as an event's data, where the rest are guests' places */
+#define LISTENER BORA_OWNER_SLOT /* as an event's data, where the rest are guests' places */
 #define SEND_FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
 
 #define HANDSHAKE_LIMIT (5 * BORA_SECOND)
@@ -38,7 +38,7 @@ struct guest {
     enum stage stage;
     bora_time limit; /* of the stage, unless it is STAYING */
     struct bora_share_request request;
-    struct bora_share_notice told;
+    struct bora_share_status told;
 };
 
 static struct guest *guest_at(const struct bora_guests *guests, unsigned place)
@@ -63,7 +63,7 @@ static bool watch(int epoll, int operation, int fd, uint32_t events, unsigned pl
 
 static void wait_for_queue(const struct bora_guests *guests, unsigned index)
 {
-    bora_section_wait(&((struct bora_owner_queue *)guests->port->queues[index])->section);
+    bora_read_section_wait(&((struct bora_owner_queue *)guests->port->queues[index])->section);
 }
 
 static void release(struct bora_guests *guests, struct guest *guest)
@@ -77,12 +77,12 @@ static void release(struct bora_guests *guests, struct guest *guest)
 
 static void forget(struct bora_guests *guests, struct guest *guest)
 {
-    /* Relaxed: bora_section_wait() orders it. */
-    atomic_fetch_and_explicit(&guests->shared->present, ~BORA_PLACE_BIT(guest->place),
+    /* Relaxed: bora_read_section_wait() orders it. */
+    atomic_fetch_and_explicit(&guests->shared->present, ~BORA_SLOT_BIT(guest->place),
                               memory_order_relaxed);
     for (unsigned i = 0; i < guests->port->queue_count; i++)
         wait_for_queue(guests, i);
-    bora_bindings_clear(&guests->shared->bindings, guest->place);
+    bora_owner_bindings_clear(&guests->shared->bindings, guest->place);
     epoll_ctl(guests->port->queues[0]->fd, EPOLL_CTL_DEL, guest->rings.link.fd, NULL);
     epoll_ctl(guests->fd, EPOLL_CTL_DEL, guest->rings.link.fd, NULL);
     epoll_ctl(guests->fd, EPOLL_CTL_DEL, guest->requests, NULL);
@@ -106,7 +106,7 @@ static int admit(struct bora_guests *guests, struct guest *guest, struct bora_er
     bora_segment_populate(&link->in);
     guest->stage = STAYING;
     /* Publishes the guest to the queues' enter(). */
-    atomic_fetch_or_explicit(&guests->shared->present, BORA_PLACE_BIT(guest->place),
+    atomic_fetch_or_explicit(&guests->shared->present, BORA_SLOT_BIT(guest->place),
                              memory_order_release);
     unsigned place = guest->place;
     if (watch(guests->port->queues[0]->fd, EPOLL_CTL_ADD, link->fd, EPOLLIN | EPOLLET, place) &&
@@ -163,11 +163,11 @@ static void turn_away(struct bora_guests *guests, int fd, int refusal)
 
 static void meet(struct bora_guests *guests, int fd, bora_time now)
 {
-    unsigned place = BORA_OWNER_PLACE + 1;
-    while (place < BORA_SHARE_PLACES && guest_at(guests, place))
+    unsigned place = BORA_OWNER_SLOT + 1;
+    while (place < BORA_SHARE_SLOTS && guest_at(guests, place))
         place++;
     bool allowed = !guests->circle.by_group || bora_rendezvous_trusts(&guests->circle, fd);
-    if (!allowed || place == BORA_SHARE_PLACES) {
+    if (!allowed || place == BORA_SHARE_SLOTS) {
         turn_away(guests, fd, allowed ? -EUSERS : -EACCES);
         return;
     }
@@ -212,10 +212,10 @@ static void answer_callers(struct bora_guests *guests, bora_time now)
 
 /* Staying. */
 
-static struct bora_share_notice link_notice(const struct bora_guests *guests)
+static struct bora_share_status link_notice(const struct bora_guests *guests)
 {
     const struct bora_port *port = guests->port;
-    struct bora_share_notice notice;
+    struct bora_share_status notice;
     memset(&notice, 0, sizeof notice); /* its padding is sent too */
     notice.bits_per_second = port->bits_per_second;
     notice.link_ups = port->link_ups;
@@ -225,7 +225,7 @@ static struct bora_share_notice link_notice(const struct bora_guests *guests)
     return notice;
 }
 
-static bool notify(struct guest *guest, struct bora_share_notice notice)
+static bool notify(struct guest *guest, struct bora_share_status notice)
 {
     if (send(guest->requests, &notice, sizeof notice, SEND_FLAGS) < 0)
         return false;
@@ -241,24 +241,25 @@ static void begin(struct guest *guest, enum stage stage, bora_time now)
     guest->limit = bora_after(now, DRAIN_LIMIT);
 }
 
-static int carry_out(struct bora_bindings *bindings, const struct guest *guest)
+static int carry_out(struct bora_owner_bindings *bindings, const struct guest *guest)
 {
     struct bora_error ignored;
     struct bora_address address = {guest->request.group, guest->request.udp_port};
     if (guest->request.take)
-        return address.ip ? bora_bindings_join(bindings, guest->place, address, &ignored)
-                          : bora_bindings_bind(bindings, guest->place, address.port, &ignored);
+        return address.ip
+                   ? bora_owner_bindings_join(bindings, guest->place, address, &ignored)
+                   : bora_owner_bindings_bind(bindings, guest->place, address.port, &ignored);
     if (address.ip)
-        bora_bindings_leave(bindings, guest->place, address);
+        bora_owner_bindings_leave(bindings, guest->place, address);
     else
-        bora_bindings_unbind(bindings, guest->place, address.port);
+        bora_owner_bindings_unbind(bindings, guest->place, address.port);
     return 0;
 }
 
 /* One that cannot be answered has asked without listening, or has gone. */
 static void answer(struct bora_guests *guests, struct guest *guest, bora_time now)
 {
-    struct bora_share_notice notice = link_notice(guests);
+    struct bora_share_status notice = link_notice(guests);
     notice.is_answer = true;
     notice.result = (int16_t)carry_out(&guests->shared->bindings, guest);
     begin(guest, notify(guest, notice) ? STAYING : LEAVING, now);
@@ -302,7 +303,7 @@ static bool has_drained(const struct bora_guests *guests, const struct guest *gu
 /* False if the guest has yet to be told of a change. */
 static bool bring_up_to_date(const struct bora_guests *guests, struct guest *guest)
 {
-    const struct bora_share_notice notice = link_notice(guests), *told = &guest->told;
+    const struct bora_share_status notice = link_notice(guests), *told = &guest->told;
     return (told->link_up == notice.link_up && told->link_ups == notice.link_ups &&
             told->bits_per_second == notice.bits_per_second &&
             memcmp(&told->addresses, &notice.addresses, sizeof notice.addresses) == 0 &&
@@ -349,14 +350,14 @@ bora_time bora_guests_maintain(struct bora_guests *guests, bora_time now)
     for (int i = 0; i < ready; i++) {
         unsigned place = events[i].data.u32;
         called |= place == LISTENER;
-        if (place < BORA_SHARE_PLACES && guest_at(guests, place))
+        if (place < BORA_SHARE_SLOTS && guest_at(guests, place))
             hear(guests, guest_at(guests, place), events[i].events, now);
     }
     /* After the events, so that none is taken for a newcomer's. */
     if (called)
         answer_callers(guests, now);
     bora_time due = guests->listen_at;
-    for (unsigned place = 0; place < BORA_SHARE_PLACES; place++) {
+    for (unsigned place = 0; place < BORA_SHARE_SLOTS; place++) {
         struct guest *guest = guest_at(guests, place);
         bora_time at = guest ? look_after(guests, guest, now) : BORA_NEVER;
         due = bora_earlier(due, at);
@@ -368,7 +369,7 @@ void bora_guests_close(struct bora_guests *guests)
 {
     if (guests->listener >= 0)
         close(guests->listener);
-    for (unsigned place = 0; place < BORA_SHARE_PLACES; place++)
+    for (unsigned place = 0; place < BORA_SHARE_SLOTS; place++)
         if (guest_at(guests, place))
             release(guests, guest_at(guests, place));
     if (guests->fd >= 0)

@@ -10,28 +10,30 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-struct bora_section {
+struct bora_read_section {
     _Atomic uint32_t turns; /* odd while inside */
 };
 
-static inline void bora_section_enter(struct bora_section *section)
+static inline void bora_read_section_enter(struct bora_read_section *section)
 {
     uint32_t turns = atomic_load_explicit(&section->turns, memory_order_relaxed);
-    /* Release, as in bora_section_leave(): the waiter may see this store instead of that one. */
+    /* Release, as in bora_read_section_leave(): the waiter may see this store instead of that one.
+     */
     atomic_store_explicit(&section->turns, turns + 1, memory_order_release);
-    /* The membarrier in bora_section_wait() turns this into a full fence when one is needed. */
+    /* The membarrier in bora_read_section_wait() turns this into a full fence when one is needed.
+     */
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-static inline void bora_section_leave(struct bora_section *section)
+static inline void bora_read_section_leave(struct bora_read_section *section)
 {
     uint32_t turns = atomic_load_explicit(&section->turns, memory_order_relaxed);
-    /* Pairs with the acquires in bora_section_wait(): use comes before destruction. */
+    /* Pairs with the acquires in bora_read_section_wait(): use comes before destruction. */
     atomic_store_explicit(&section->turns, turns + 1, memory_order_release);
 }
 
 /* Once before the first wait; repeats are harmless. */
-int bora_section_prepare(struct bora_error *error);
+int bora_read_section_prepare(struct bora_error *error);
 
 /* Returns when the queue can no longer be using what the caller has already hidden. */
-void bora_section_wait(const struct bora_section *section);
+void bora_read_section_wait(const struct bora_read_section *section);

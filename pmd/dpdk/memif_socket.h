@@ -10,32 +10,32 @@
 
 /* Removes a socket file that nobody listens on. -EADDRINUSE if somebody does, -EEXIST for any other
  * kind of file. */
-int bora_relay_clear(const char *path, struct bora_error *error);
+int bora_memif_clear(const char *path, struct bora_error *error);
 
 /* Clears the path and listens there. Returns the descriptor. */
-int bora_relay_listen(const char *path, struct bora_error *error);
+int bora_memif_listen(const char *path, struct bora_error *error);
 
 /* Listens on a fresh abstract address, and writes its name without the leading NUL. */
-int bora_relay_listen_privately(char name[static 8], struct bora_error *error);
+int bora_memif_listen_privately(char name[static 8], struct bora_error *error);
 
 /* These never block. They return a descriptor or a negative errno. */
-int bora_relay_connect(const char *path);
-int bora_relay_accept(int listener);
-int bora_relay_accept_from_self(int listener);
+int bora_memif_connect(const char *path);
+int bora_memif_accept(int listener);
+int bora_memif_accept_from_self(int listener);
 
-enum bora_relay_news {
-    BORA_RELAY_NOTHING,
-    BORA_RELAY_PASSED,
-    BORA_RELAY_CONNECTED, /* passed the message that ends the handshake */
-    BORA_RELAY_REFUSED,   /* that end has called the handshake off */
-    BORA_RELAY_CLOSED,
+enum bora_memif_message {
+    BORA_MEMIF_NOTHING,
+    BORA_MEMIF_PASSED,
+    BORA_MEMIF_CONNECTED, /* passed the message that ends the handshake */
+    BORA_MEMIF_REFUSED,   /* that end has called the handshake off */
+    BORA_MEMIF_CLOSED,
 };
 
 /* Passes one message on, with its descriptor, if one is waiting. */
-enum bora_relay_news bora_relay_pass(int from, int to);
+enum bora_memif_message bora_memif_pass(int from, int to);
 
 /* Tells the peer that the driver has refused it. */
-void bora_relay_refuse(int peer);
+void bora_memif_refuse(int peer);
 
 /* Closes the connection to the driver, once the driver has let go of its end. */
-void bora_relay_hang_up(int driver);
+void bora_memif_hang_up(int driver);
