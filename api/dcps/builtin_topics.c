@@ -61,7 +61,7 @@ static void flush(struct bora_job *job, struct bora_context *context)
         drop_first(feeds);
     *bora_thread_error() = last_error;
     if (feeds->first)
-        bora_timer_hasten(&context->timers, &feeds->retry, bora_after(context->now, RETRY_DELAY));
+        bora_timer_reduce(&context->timers, &feeds->retry, bora_after(context->now, RETRY_DELAY));
 }
 
 static void retry(struct bora_timer *timer, struct bora_context *context)

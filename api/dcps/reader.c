@@ -15,7 +15,7 @@ static void call_on_sample(struct bora_admission *admission, const struct bora_s
     struct bora_dcps_reader *reader = owner_of(admission);
     bora_loan loan;
     bora_fill_loan(entry, &loan);
-    bora_describe_entry(entry, (struct bora_standing){.states = states}, &loan.info);
+    bora_describe_entry(entry, (struct bora_selection_info){.states = states}, &loan.info);
     loan.handle = NULL;
     bora_worker_note_callback(reader->core.endpoint.home, &reader->core.endpoint.overrun);
     reader->on_sample(reader->handle, &loan, reader->context);

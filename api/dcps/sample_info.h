@@ -33,15 +33,15 @@ static inline void bora_describe_sample(const struct bora_sample *sample, bora_s
 }
 
 static inline void bora_describe_entry(const struct bora_sample *entry,
-                                       struct bora_standing standing, bora_sample_info *info)
+                                       struct bora_selection_info standing, bora_sample_info *info)
 {
     bora_describe_sample(entry, info);
     info->instance = entry->instance->handle;
     info->sample_state = standing.states & BORA_SAMPLE_STATES;
     info->view_state = standing.states & BORA_VIEW_STATES;
     info->instance_state = standing.states & BORA_INSTANCE_STATES;
-    info->disposed_generation = bora_life_disposals(entry->life);
-    info->no_writers_generation = bora_life_abandonments(entry->life);
+    info->disposed_generation = bora_life_disposed_count(entry->life);
+    info->no_writers_generation = bora_life_no_writers_count(entry->life);
     info->sample_rank = standing.sample_rank;
     info->generation_rank = standing.generation_rank;
     info->absolute_generation_rank = standing.absolute_generation_rank;
@@ -49,7 +49,7 @@ static inline void bora_describe_entry(const struct bora_sample *entry,
         return;
     /* An untyped reader keeps no state for the instance, so its entries speak for themselves. */
     bool disposed = entry->traits & BORA_DISPOSED;
-    if (!(entry->traits & BORA_ENTRY_NOTICE))
+    if (!(entry->traits & BORA_ENTRY_STATE_CHANGE))
         info->instance_state = disposed ? BORA_NOT_ALIVE_DISPOSED : BORA_NOT_ALIVE_NO_WRITERS;
     if (!bora_has_data(entry))
         info->kind = disposed ? BORA_SAMPLE_DISPOSED : BORA_SAMPLE_UNREGISTERED;

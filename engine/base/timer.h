@@ -35,7 +35,7 @@ void bora_timer_set(struct bora_timers *timers, struct bora_timer *timer, bora_t
 void bora_timer_cancel(struct bora_timers *timers, struct bora_timer *timer);
 
 /* Makes sure that the timer fires no later than `at`. */
-static inline void bora_timer_hasten(struct bora_timers *timers, struct bora_timer *timer,
+static inline void bora_timer_reduce(struct bora_timers *timers, struct bora_timer *timer,
                                      bora_time at)
 {
     if (!bora_timer_armed(timer) || bora_before(at, timer->at))

@@ -159,7 +159,7 @@ void bora_address_change_on_new_path(struct bora_proxy_participant *peer)
     if (peer->local->move.untold || !may_be_misled(peer, context->now))
         return;
     timer->fire = follow_up;
-    bora_timer_hasten(&context->timers, timer, bora_after(context->now, ANSWER_TIME));
+    bora_timer_reduce(&context->timers, timer, bora_after(context->now, ANSWER_TIME));
 }
 
 void bora_address_change_close(struct bora_local_participant *local)

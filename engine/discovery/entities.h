@@ -189,7 +189,7 @@ struct bora_assertions {
     /* Any thread; see bora_participant_assert(). */
     _Atomic bool wanted; /* relaxed: a new writer is alive for one lease anyway */
     _Atomic bool idle;
-    struct bora_pulse pulse;
+    struct bora_liveliness_times pulse;
     struct bora_mailbox *control;
     struct bora_task task;
 

@@ -46,7 +46,7 @@ static struct bora_destination choose_group(struct bora_match *match)
 
 static void note_quirks(struct bora_reader_proxy *proxy, const struct bora_proxy_participant *peer)
 {
-    proxy->follows_cadence = bora_peer_has(peer, BORA_PEER_FOLLOWS_CADENCE);
+    proxy->detects_late_samples = bora_peer_has(peer, BORA_PEER_DETECTS_LATE_SAMPLES);
     proxy->wants_flat_keys = bora_peer_has(peer, BORA_PEER_FLATTENS_KEYS);
     if (bora_peer_has(peer, BORA_PEER_NEEDS_LONG_KEYS) && bora_entity_is_keyed(proxy->guid.entity))
         proxy->twins = BORA_VARIANT_XCDR1; /* which has its keys padded */
@@ -120,17 +120,17 @@ static void follow_clock(struct bora_match *match, const struct bora_local_endpo
 static void fill_source(struct bora_match *match, struct bora_local_endpoint *reader)
 {
     struct bora_endpoint *writer = writer_in(match);
-    bora_match_feed(match, reader->admission, &writer->guid, awaits_history(reader));
+    bora_match_deliver_to(match, reader->admission, &writer->guid, awaits_history(reader));
     update_source(match);
     follow_clock(match, reader);
     bora_duration lease = bora_period(writer->qos.liveliness_lease);
     if (!lease || (writer->local && writer->qos.liveliness == BORA_LIVES_AUTOMATICALLY))
         return;
-    const struct bora_pulse *pulse = writer->local
-                                         ? &bora_as_local(writer)->participant->assertions.pulse
-                                         : &match->lease->pulse;
+    const struct bora_liveliness_times *pulse =
+        writer->local ? &bora_as_local(writer)->participant->assertions.pulse
+                      : &match->lease->pulse;
     match->source.liveliness.lease = lease;
-    match->source.liveliness.shared = bora_pulse_for(pulse, writer->qos.liveliness);
+    match->source.liveliness.shared = bora_liveliness_time_for(pulse, writer->qos.liveliness);
 }
 
 /* Control keeps a reader's count; a worker keeps a writer's. */

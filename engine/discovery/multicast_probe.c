@@ -200,7 +200,7 @@ static void call_soon(struct bora_membership *member)
     member->group->quick_calls = 0;
     member->group->due = bora_after(context->now, ANSWER_TIME + ANSWER_TIME / 5);
     if (!roll->calling)
-        bora_timer_hasten(&context->timers, &roll->timer, member->group->due);
+        bora_timer_reduce(&context->timers, &roll->timer, member->group->due);
 }
 
 struct bora_membership *bora_membership_join(struct bora_proxy_participant *peer,

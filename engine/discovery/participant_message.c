@@ -93,7 +93,7 @@ void bora_participant_messages_count_writer(struct bora_local_participant *local
     if (qos->liveliness == BORA_LIVES_BY_PARTICIPANT)
         atomic_store_explicit(&local->assertions.wanted, voucher->writers, memory_order_relaxed);
     else if (voucher->writers)
-        bora_timer_hasten(&context->timers, &voucher->timer,
+        bora_timer_reduce(&context->timers, &voucher->timer,
                           bora_after(context->now, voucher->lease / UPDATES_PER_LEASE));
     else
         bora_timer_cancel(&context->timers, &voucher->timer);

@@ -6,7 +6,7 @@
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/sedp.h"
 #include "engine/match/match.h"
-#include "engine/protocol/acknack.h"
+#include "engine/protocol/acknack_send.h"
 
 #include <stdio.h>
 
@@ -71,8 +71,8 @@ bool bora_send_probe(struct bora_builtin_pair *channel, struct bora_address addr
     bora_emit_submessage_header(at, BORA_HEARTBEAT, 0, bora_submessage_size(&heartbeat) + padding);
 
     /* Heartbeats must leave in the order of their counts. */
-    struct bora_outbox *outbox = &context->outbox;
-    bora_outbox_flush(outbox, context->now);
+    struct bora_tx_burst *outbox = &context->outbox;
+    bora_tx_burst_flush(outbox, context->now);
     bool sent = !outbox->count && outbox->queue->ops->send(outbox->queue, &frame, 1, context->now);
     free(frame.data);
     return sent;
@@ -347,7 +347,7 @@ static bool is_size_due(const struct bora_proxy_participant *peer, const struct 
     uint64_t bytes = usage->bytes - probing->bytes_when_sized;
     if (bytes >= (uint64_t)TRAFFIC_PER_PROBE * peer->max_datagram || owes_acknowledgement(peer))
         return true;
-    if (bytes > BORA_BASE_DATAGRAM - BORA_OUTBOX_OVERHEAD)
+    if (bytes > BORA_BASE_DATAGRAM - BORA_MESSAGE_OVERHEAD)
         return has_passed(peer, LIGHT_TRAFFIC_INTERVAL, probing->sized_at);
     return usage->is_written_to && has_passed(peer, IDLE_INTERVAL, probing->sized_at);
 }
@@ -471,7 +471,7 @@ void bora_path_probe_soon(struct bora_proxy_participant *peer, struct bora_peer_
     known->wants_probe |= !known->works && !bora_address_has_failed(known);
     known->mtu.in_doubt |= known->mtu.confirmed && has_passed(peer, ROUND, known->probed_at);
     if (!peer->probing.awaited)
-        bora_timer_hasten(&context->timers, &peer->probing.timer, bora_after(context->now, PAUSE));
+        bora_timer_reduce(&context->timers, &peer->probing.timer, bora_after(context->now, PAUSE));
 }
 
 /* An answer that comes after its time shows only that more time may be needed. */

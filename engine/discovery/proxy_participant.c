@@ -195,7 +195,7 @@ void bora_proxy_participant_update(struct bora_proxy_participant *peer,
     if (keep_announcement(peer, data))
         bora_report_proxy_participant(peer, true);
     peer->lease_duration = data->lease;
-    bora_timer_hasten(&context->timers, &peer->lease_timer,
+    bora_timer_reduce(&context->timers, &peer->lease_timer,
                       bora_after(context->now, bora_shorter(data->lease, bora_is_validated(peer)
                                                                              ? BORA_INFINITE
                                                                              : ANSWER_PATIENCE)));

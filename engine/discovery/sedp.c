@@ -350,7 +350,8 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
                                       .wchar_size = endpoint->type.wchar_size,
                                       .offers_xcdr1 = endpoint->type.offers_xcdr1,
                                       .qos = endpoint->qos};
-    /* Fast DDS 2 sends a value's key hash only if it is asked to; see engine/history/alias.h. */
+    /* Fast DDS 2 sends a value's key hash only if it is asked to; see engine/history/vendor_hash.h.
+     */
     if (local->reader && local->converter && bora_entity_is_keyed(endpoint->guid.entity))
         data.inline_qos = BORA_ROOM_FOR_INLINE_QOS;
     if (local->group.ip)
@@ -416,8 +417,8 @@ static void hear_writer(struct bora_proxy_participant *peer, struct bora_writer_
     if (!(ready && bora_is_validated(peer)) && submessage->kind != BORA_HEARTBEAT) {
         peer->held_back = true;
         bora_count(context, BORA_COUNT_UNVERIFIED_DATA);
-    } else if (!bora_writer_proxy_receive(writer, submessage,
-                                          &(struct bora_carrier){.time = context->now}, context)) {
+    } else if (!bora_writer_proxy_receive(
+                   writer, submessage, &(struct bora_reception){.time = context->now}, context)) {
         bora_count(context, BORA_COUNT_NO_MEMORY);
     }
 }

@@ -6,14 +6,14 @@
 #define RECLAIMS_PER_SAMPLE 4
 
 BORA_NOINLINE static enum bora_delivery
-reject(struct bora_source *source, enum bora_rejection reason, struct bora_context *context)
+reject(struct bora_matched_writer *source, enum bora_rejection reason, struct bora_context *context)
 {
     struct bora_admission *admission = source->admission;
     if (reason == BORA_UNDECIDED)
         return BORA_SHORT;
     bora_duration lifespan = atomic_load_explicit(&source->lifespan, memory_order_relaxed);
     if (lifespan)
-        bora_timer_hasten(&context->timers, &admission->expiry, bora_after(context->now, lifespan));
+        bora_timer_reduce(&context->timers, &admission->expiry, bora_after(context->now, lifespan));
     bora_status_raise(admission->statuses, BORA_EVENT_REJECTED,
                       &(struct bora_occurrence){.total = 1, .detail = reason, .peer = source->guid},
                       context->now);
@@ -62,7 +62,7 @@ BORA_NOINLINE static struct bora_instance *add_instance(struct bora_admission *a
 }
 
 /* Leaves the sample's registration in `recent`, and returns BORA_KEPT; or says why not. */
-static enum bora_delivery register_writer(struct bora_source *source,
+static enum bora_delivery register_writer(struct bora_matched_writer *source,
                                           const struct bora_sample *sample,
                                           struct bora_context *context)
 {
@@ -80,7 +80,7 @@ static enum bora_delivery register_writer(struct bora_source *source,
     if ((source->recent = bora_registration_find(source, instance)) ||
         (source->recent = bora_registration_add(source, instance)))
         return BORA_KEPT;
-    bora_reader_history_tidy(history, instance);
+    bora_reader_history_free_if_unused(history, instance);
     return BORA_SHORT;
 }
 
@@ -89,8 +89,9 @@ BORA_NOINLINE static bool is_heeded(struct bora_registration *registration,
                                     const struct bora_sample *sample, struct bora_context *context)
 {
     registration->heard_at = context->now;
-    return registration->source->set.first ? bora_is_owner(registration, context)
-                                           : bora_prevails(registration, sample, context);
+    return registration->source->set.first
+               ? bora_is_owner(registration, context)
+               : bora_may_update_instance(registration, sample, context);
 }
 
 static void drop_withheld(struct bora_admission *admission, struct bora_instance *instance,
@@ -126,7 +127,7 @@ BORA_NOINLINE static bool pace(struct bora_admission *admission, struct bora_sam
 static enum bora_delivery admit_value(struct bora_registration *registration,
                                       struct bora_sample *value, struct bora_context *context)
 {
-    struct bora_source *source = registration->source;
+    struct bora_matched_writer *source = registration->source;
     struct bora_admission *admission = source->admission;
     struct bora_instance *instance = value->instance = registration->instance;
     bool too_soon = bora_unlikely(admission->policed) && pace(admission, value, context);
@@ -165,12 +166,12 @@ BORA_NOINLINE static enum bora_delivery admit_notice(struct bora_registration *r
                                                      struct bora_sample *sample, bool with_value,
                                                      bool prevailed, struct bora_context *context)
 {
-    struct bora_source *source = registration->source;
+    struct bora_matched_writer *source = registration->source;
     struct bora_admission *admission = source->admission;
     uint32_t traits = sample->traits;
     struct bora_sample *notice =
-        bora_make_notice(admission, registration->instance, sample,
-                         traits & (prevailed ? BORA_NOT_ALIVE : BORA_UNREGISTERED), context);
+        bora_make_state_change(admission, registration->instance, sample,
+                               traits & (prevailed ? BORA_NOT_ALIVE : BORA_UNREGISTERED), context);
     if (!notice)
         return BORA_SHORT;
     enum bora_delivery delivery = BORA_IGNORED;
@@ -186,7 +187,7 @@ BORA_NOINLINE static enum bora_delivery admit_notice(struct bora_registration *r
     if (source->set.first)
         bora_coherent_set_add(source, notice);
     else
-        bora_enter_notice(source, notice, context);
+        bora_enter_state_change(source, notice, context);
     return delivery;
 }
 
@@ -208,8 +209,8 @@ BORA_NOINLINE static bool set_expiry(struct bora_admission *admission, struct bo
 
 /* BORA_KEPT for a value that the reader wants. The key hash that a peer sends is used only when
  * there is no key to work it out from. */
-static enum bora_delivery screen_value(struct bora_source *source, struct bora_sample *value,
-                                       struct bora_context *context)
+static enum bora_delivery screen_value(struct bora_matched_writer *source,
+                                       struct bora_sample *value, struct bora_context *context)
 {
     struct bora_admission *admission = source->admission;
     if (bora_unlikely(!bora_payload_is_valid(&admission->type, value->payload, value->size,
@@ -223,8 +224,9 @@ static enum bora_delivery screen_value(struct bora_source *source, struct bora_s
     return BORA_KEPT;
 }
 
-BORA_NOINLINE static enum bora_delivery
-screen_key(struct bora_source *source, struct bora_sample *sample, struct bora_context *context)
+BORA_NOINLINE static enum bora_delivery screen_key(struct bora_matched_writer *source,
+                                                   struct bora_sample *sample,
+                                                   struct bora_context *context)
 {
     const struct bora_admission *admission = source->admission;
     if (!(sample->traits & BORA_NOT_ALIVE) || (admission->opaque && !admission->instance_events))
@@ -247,8 +249,9 @@ BORA_NOINLINE static bool concerns_reader(struct bora_admission *admission,
 }
 
 /* A writer owns an instance even while a filter stops its values. */
-BORA_NOINLINE static enum bora_delivery
-pass_over(struct bora_source *source, const struct bora_sample *value, struct bora_context *context)
+BORA_NOINLINE static enum bora_delivery pass_over(struct bora_matched_writer *source,
+                                                  const struct bora_sample *value,
+                                                  struct bora_context *context)
 {
     if (!source->admission->exclusive)
         return BORA_IGNORED;
@@ -260,8 +263,8 @@ pass_over(struct bora_source *source, const struct bora_sample *value, struct bo
     return BORA_IGNORED;
 }
 
-static inline enum bora_delivery admit(struct bora_source *source, struct bora_sample *sample,
-                                       struct bora_context *context)
+static inline enum bora_delivery admit(struct bora_matched_writer *source,
+                                       struct bora_sample *sample, struct bora_context *context)
 {
     struct bora_admission *admission = source->admission;
     if (!admission->consume)
@@ -297,7 +300,7 @@ static inline enum bora_delivery admit(struct bora_source *source, struct bora_s
     return bora_likely(prevailed) ? admit_value(registration, sample, context) : BORA_IGNORED;
 }
 
-bool bora_admit_plain(struct bora_source *source, struct bora_sample *value,
+bool bora_admit_plain(struct bora_matched_writer *source, struct bora_sample *value,
                       struct bora_context *context)
 {
     struct bora_admission *admission = source->admission;
@@ -328,7 +331,7 @@ bool bora_admit_plain(struct bora_source *source, struct bora_sample *value,
 }
 
 /* If only unfinished sets fill the history, taking will never make room. */
-static bool set_cannot_fit(const struct bora_source *source)
+static bool set_cannot_fit(const struct bora_matched_writer *source)
 {
     const struct bora_admission *admission = source->admission;
     return source->set.count &&
@@ -339,7 +342,7 @@ BORA_NOINLINE static enum bora_delivery admit_coherently(struct bora_stream *str
                                                          struct bora_sample *sample,
                                                          struct bora_context *context)
 {
-    struct bora_source *source = stream->source;
+    struct bora_matched_writer *source = stream->source;
     enum bora_delivery delivery = BORA_REJECTED;
     if (bora_coherent_set_advance(source, stream, sample, context))
         delivery = admit(source, sample, context);
@@ -356,18 +359,18 @@ BORA_NOINLINE static enum bora_delivery admit_coherently(struct bora_stream *str
 
 /* A sample revives its writer only if it is fresh, and not if it waited while the reader was full.
  */
-BORA_NOINLINE enum bora_delivery bora_admit_with_care(struct bora_stream *stream,
-                                                      struct bora_sample *sample,
-                                                      struct bora_context *context)
+BORA_NOINLINE enum bora_delivery bora_admit_dated(struct bora_stream *stream,
+                                                  struct bora_sample *sample,
+                                                  struct bora_context *context)
 {
-    struct bora_source *source = stream->source;
+    struct bora_matched_writer *source = stream->source;
     if (source->liveliness.lapsed)
         bora_liveliness_review(&source->liveliness, context);
     enum bora_delivery delivery = source->admission->coherent
                                       ? admit_coherently(stream, sample, context)
                                       : admit(source, sample, context);
     if (source->liveliness.lapsed)
-        bora_source_fade(source, context);
+        bora_matched_writer_unregister_all(source, context);
     return delivery;
 }
 
@@ -376,11 +379,11 @@ BORA_HOT_PATH enum bora_delivery bora_admit(struct bora_stateful_reader *reader,
                                             struct bora_context *context)
 {
     (void)reader;
-    struct bora_source *source = stream->source;
+    struct bora_matched_writer *source = stream->source;
     bora_date_sample(&source->clock, sample, stream->behind, context);
     if (bora_unlikely(stream->encoding))
-        return bora_admit_foreign(stream, sample, context);
+        return bora_admit_vendor_sample(stream, sample, context);
     return bora_unlikely(source->admission->coherent || source->liveliness.lapsed)
-               ? bora_admit_with_care(stream, sample, context)
+               ? bora_admit_dated(stream, sample, context)
                : admit(source, sample, context);
 }

@@ -3,9 +3,9 @@
  * Everything here belongs to the topic's home worker. */
 #pragma once
 
+#include "engine/history/matched_writer.h"
 #include "engine/history/payload.h"
 #include "engine/history/reader_history.h"
-#include "engine/history/source.h"
 
 /* The policies that can change while a reader lives. In nanoseconds; 0 is off. */
 struct bora_reader_timing {
@@ -75,7 +75,7 @@ enum bora_delivery bora_admit(struct bora_stateful_reader *reader, struct bora_s
 
 /* Whether no policy has anything to say about the source's values, until the worker does something
  * else than admit them. */
-static inline bool bora_source_is_plain(const struct bora_source *source)
+static inline bool bora_matched_writer_is_plain(const struct bora_matched_writer *source)
 {
     const struct bora_admission *admission = source->admission;
     return !(admission->policed | admission->coherent | admission->opaque |
@@ -85,5 +85,5 @@ static inline bool bora_source_is_plain(const struct bora_source *source)
 
 /* What bora_admit() does with a value from such a source, if it is sound, its instance is
  * registered and there is room. Otherwise false, and it can be offered to that. */
-bool bora_admit_plain(struct bora_source *source, struct bora_sample *value,
+bool bora_admit_plain(struct bora_matched_writer *source, struct bora_sample *value,
                       struct bora_context *context);

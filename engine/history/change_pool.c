@@ -103,7 +103,7 @@ static void wind_up(struct bora_change_store *store, struct bora_change_slab *sl
 {
     for (struct bora_change_slab *next; slab; slab = next) {
         next = slab_at(&slab->next);
-        if (bora_change_slab_wind_up(slab))
+        if (bora_change_slab_try_destroy(slab))
             continue;
         struct bora_change_slab *top = slab_at(&store->abandoned);
         do

@@ -188,7 +188,7 @@ void bora_change_slab_abandon(struct bora_change_slab *slab)
             bora_change_release(change_in(buffer_at(slab, i)));
 }
 
-bool bora_change_slab_wind_up(struct bora_change_slab *slab)
+bool bora_change_slab_try_destroy(struct bora_change_slab *slab)
 {
     if (!bora_change_slab_is_vacant(slab) && !vacate(slab))
         return false;

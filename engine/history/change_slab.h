@@ -74,7 +74,7 @@ void bora_change_slab_age(struct bora_change_slab *slab, size_t *allowance);
 void bora_change_slab_abandon(struct bora_change_slab *slab);
 
 /* After that. Frees the slab, unless some reader still holds a change. */
-bool bora_change_slab_wind_up(struct bora_change_slab *slab);
+bool bora_change_slab_try_destroy(struct bora_change_slab *slab);
 
 /* Frees it regardless. Other processes can go on reading. */
 void bora_change_slab_destroy(struct bora_change_slab *slab);

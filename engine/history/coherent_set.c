@@ -2,7 +2,7 @@
  * sequence number of its first, and it ends with the next sample that does not. */
 #include "engine/history/admission_parts.h"
 
-void bora_coherent_set_add(struct bora_source *source, struct bora_sample *entry)
+void bora_coherent_set_add(struct bora_matched_writer *source, struct bora_sample *entry)
 {
     struct bora_coherent_set *set = &source->set;
     entry->next = NULL;
@@ -11,7 +11,7 @@ void bora_coherent_set_add(struct bora_source *source, struct bora_sample *entry
     source->admission->staged += (entry->traits & BORA_ENTRY_COUNTED) != 0;
 }
 
-static struct bora_sample *take_oldest(struct bora_source *source)
+static struct bora_sample *take_oldest(struct bora_matched_writer *source)
 {
     struct bora_sample *entry = source->set.oldest;
     source->set.oldest = entry->next;
@@ -20,7 +20,7 @@ static struct bora_sample *take_oldest(struct bora_source *source)
     return entry;
 }
 
-uint32_t bora_coherent_set_abandon(struct bora_source *source, struct bora_context *context)
+uint32_t bora_coherent_set_abandon(struct bora_matched_writer *source, struct bora_context *context)
 {
     uint32_t count = source->set.count;
     source->set.broken = source->set.first != 0;
@@ -31,17 +31,17 @@ uint32_t bora_coherent_set_abandon(struct bora_source *source, struct bora_conte
     return count;
 }
 
-static void enter_set(struct bora_source *source, struct bora_context *context)
+static void enter_set(struct bora_matched_writer *source, struct bora_context *context)
 {
     struct bora_admission *admission = source->admission;
     bora_reader_history_begin_set(&admission->history, source->set.count);
     while (source->set.count) {
         struct bora_sample *entry = take_oldest(source);
         struct bora_registration *registration = bora_registration_find(source, entry->instance);
-        bool prevails = bora_prevails(registration, entry, context);
-        if (entry->traits & BORA_ENTRY_NOTICE) {
+        bool prevails = bora_may_update_instance(registration, entry, context);
+        if (entry->traits & BORA_ENTRY_STATE_CHANGE) {
             entry->traits &= ~(uint32_t)(prevails ? 0 : BORA_DISPOSED);
-            bora_enter_notice(source, entry, context);
+            bora_enter_state_change(source, entry, context);
         } else if (prevails) {
             entry->instance->author = registration;
             bora_enter_value(admission, entry, context);
@@ -52,7 +52,7 @@ static void enter_set(struct bora_source *source, struct bora_context *context)
     bora_reader_history_end_set(&admission->history);
 }
 
-bool bora_coherent_set_advance(struct bora_source *source, struct bora_stream *stream,
+bool bora_coherent_set_advance(struct bora_matched_writer *source, struct bora_stream *stream,
                                struct bora_sample *sample, struct bora_context *context)
 {
     struct bora_coherent_set *set = &source->set;

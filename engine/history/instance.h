@@ -12,10 +12,10 @@
 
 /* A sample's traits as an entry, above those of the wire. */
 enum {
-    BORA_ENTRY_NOTICE = 0x100,   /* it tells of the instance's state, and takes up no depth */
-    BORA_ENTRY_HIDDEN = 0x200,   /* a notice that the application is not shown */
-    BORA_ENTRY_FAREWELL = 0x400, /* a notice that no writer is left */
-    BORA_ENTRY_COUNTED = 0x800,  /* against the resource limits */
+    BORA_ENTRY_STATE_CHANGE = 0x100, /* it tells of the instance's state, and takes up no depth */
+    BORA_ENTRY_HIDDEN = 0x200,       /* a notice that the application is not shown */
+    BORA_ENTRY_FINAL = 0x400,        /* a notice that no writer is left */
+    BORA_ENTRY_COUNTED = 0x800,      /* against the resource limits */
     BORA_ENTRY_READ = 0x1000,
 };
 
@@ -48,12 +48,12 @@ static inline uint64_t bora_life_with_state(uint64_t life, uint32_t state)
     return life - bora_life_state(life) + state;
 }
 
-static inline uint32_t bora_life_disposals(uint64_t life)
+static inline uint32_t bora_life_disposed_count(uint64_t life)
 {
     return (uint32_t)(life / BORA_DISPOSED_GENERATION);
 }
 
-static inline uint32_t bora_life_abandonments(uint64_t life)
+static inline uint32_t bora_life_no_writers_count(uint64_t life)
 {
     return (uint32_t)(life % BORA_DISPOSED_GENERATION / BORA_NO_WRITERS_GENERATION);
 }
@@ -61,12 +61,12 @@ static inline uint32_t bora_life_abandonments(uint64_t life)
 /* From 1. */
 static inline uint32_t bora_life_generation(uint64_t life)
 {
-    return bora_life_disposals(life) + bora_life_abandonments(life) + 1;
+    return bora_life_disposed_count(life) + bora_life_no_writers_count(life) + 1;
 }
 
 /* A writer's claim on an instance. The worker's. */
 struct bora_registration {
-    struct bora_source *source;
+    struct bora_matched_writer *source;
     struct bora_instance *instance;
     struct bora_registration *next; /* of the instance */
     struct bora_link link;          /* of the source */
@@ -91,7 +91,7 @@ struct bora_instance {
     bora_time entered_at;       /* when the time-based filter last passed a value, or 0 */
     bora_wall_time source_time; /* the latest, and whose it was */
     struct bora_key source_guid;
-    struct bora_alias *aliases;
+    struct bora_vendor_hash *aliases;
 
     /* Constant, but for what the worker stores before it sends the entry that follows from it.
      * Relaxed: that entry orders them, and seeing them early is harmless. */

@@ -5,7 +5,8 @@ static struct bora_sample *newest_value(struct bora_instance *instance)
     if (!instance || !instance->values)
         return NULL;
     struct bora_link *link = instance->stashed.previous;
-    while (BORA_CONTAINER(link, struct bora_sample, instance_link)->traits & BORA_ENTRY_NOTICE)
+    while (BORA_CONTAINER(link, struct bora_sample, instance_link)->traits &
+           BORA_ENTRY_STATE_CHANGE)
         link = link->previous;
     return BORA_CONTAINER(link, struct bora_sample, instance_link);
 }
@@ -22,31 +23,32 @@ static void move_to(struct bora_instance *instance, struct bora_treap *ranking,
     bora_treap_insert(ranking, &instance->by_write_time);
 }
 
-BORA_NOINLINE void bora_stash_rank(struct bora_stash *stash, struct bora_instance *instance)
+BORA_NOINLINE void bora_reader_cache_rank(struct bora_reader_cache *stash,
+                                          struct bora_instance *instance)
 {
     move_to(instance, &stash->standing, newest_value(instance));
 }
 
-static void keep_rankings(struct bora_stash *stash)
+static void keep_rankings(struct bora_reader_cache *stash)
 {
     if (stash->ranked)
         return;
     stash->ranked = true;
     BORA_LIST_EACH(struct bora_instance, instance, &stash->instances, link) {
-        bora_stash_rank(stash, instance);
+        bora_reader_cache_rank(stash, instance);
     }
 }
 
 /* A value that has stopped standing never stands again, so each is moved once. */
-static struct bora_sample *newest_in(struct bora_stash *stash, struct bora_treap *ranking,
+static struct bora_sample *newest_in(struct bora_reader_cache *stash, struct bora_treap *ranking,
                                      bora_time now)
 {
     for (struct bora_treap_node *last; (last = bora_treap_last(ranking));) {
         struct bora_sample *value =
             newest_value(BORA_CONTAINER(last, struct bora_instance, by_write_time));
         if (bora_has_expired(value, now))
-            bora_stash_discard(stash, value);
-        else if (ranking == &stash->standing && !bora_value_stands(value))
+            bora_reader_cache_discard(stash, value);
+        else if (ranking == &stash->standing && !bora_value_is_current(value))
             move_to(value->instance, &stash->ended, value);
         else
             return value;
@@ -54,7 +56,7 @@ static struct bora_sample *newest_in(struct bora_stash *stash, struct bora_treap
     return NULL;
 }
 
-static struct bora_sample *latest_of_all(struct bora_stash *stash, bora_past_time fresh_from,
+static struct bora_sample *latest_of_all(struct bora_reader_cache *stash, bora_past_time fresh_from,
                                          bora_time now)
 {
     keep_rankings(stash);
@@ -68,20 +70,22 @@ static struct bora_sample *latest_of_all(struct bora_stash *stash, bora_past_tim
                                                                                          : ended;
 }
 
-static struct bora_sample *latest_of_one(struct bora_stash *stash, uint64_t handle, bora_time now)
+static struct bora_sample *latest_of_one(struct bora_reader_cache *stash, uint64_t handle,
+                                         bora_time now)
 {
-    struct bora_instance *instance = bora_stash_find_handle(stash, handle);
+    struct bora_instance *instance = bora_reader_cache_find_handle(stash, handle);
     struct bora_sample *value;
     while ((value = newest_value(instance)) && bora_has_expired(value, now))
-        bora_stash_discard(stash, value);
+        bora_reader_cache_discard(stash, value);
     return value;
 }
 
-struct bora_sample *bora_stash_select_latest(struct bora_stash *stash, uint64_t handle,
-                                             bora_past_time fresh_from, bora_time now)
+struct bora_sample *bora_reader_cache_select_latest(struct bora_reader_cache *stash,
+                                                    uint64_t handle, bora_past_time fresh_from,
+                                                    bora_time now)
 {
-    bora_stash_draw_all(stash, now);
+    bora_reader_cache_fill_all(stash, now);
     struct bora_sample *value =
         handle ? latest_of_one(stash, handle, now) : latest_of_all(stash, fresh_from, now);
-    return value ? bora_stash_select_one(stash, value) : NULL;
+    return value ? bora_reader_cache_select_one(stash, value) : NULL;
 }

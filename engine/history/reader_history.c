@@ -1,7 +1,7 @@
 #include "engine/history/reader_history.h"
 
-#include "engine/history/alias.h"
-#include "engine/history/instance_ring.h"
+#include "engine/history/reader_keep_last.h"
+#include "engine/history/vendor_hash.h"
 
 #define FREES_PER_CALL 1024
 #define MOST_RESERVED_FOR_INSTANCES ((size_t)64 << 20)
@@ -74,14 +74,15 @@ struct bora_instance *bora_reader_history_add_instance(struct bora_reader_histor
     return instance;
 }
 
-void bora_reader_history_tidy(struct bora_reader_history *history, struct bora_instance *instance)
+void bora_reader_history_free_if_unused(struct bora_reader_history *history,
+                                        struct bora_instance *instance)
 {
     if (bora_likely(instance->registrations) || instance->references)
         return;
     bora_unlink(&instance->age.link);
     bora_unlink(&instance->silence.link);
     if (instance->aliases)
-        bora_aliases_forget(history, instance);
+        bora_vendor_hashes_forget(history, instance);
     bora_trie_remove(bora_trie_slot(&history->instances, instance->node.key));
     history->instance_count--;
     bora_heap_free(history->heap, instance, instance->block_size);
@@ -102,7 +103,7 @@ static void free_entry(struct bora_reader_history *history, struct bora_sample *
     }
     bora_sample_free(history->heap, entry);
     instance->references--;
-    bora_reader_history_tidy(history, instance);
+    bora_reader_history_free_if_unused(history, instance);
 }
 
 bool bora_reader_history_reclaim(struct bora_reader_history *history, unsigned limit)
@@ -135,7 +136,8 @@ static enum bora_rejection broken_limit(const struct bora_reader_history *histor
     /* A full ring makes its own room. If the consumer wins the race for the oldest entry, the limit
      * is passed by one until that is given back. */
     struct bora_instance_ring *ring = ring_of(instance);
-    return history->depth && bora_instance_ring_count(ring) >= history->depth + ring->ends_in_notice
+    return history->depth &&
+                   bora_instance_ring_count(ring) >= history->depth + ring->ends_in_state_change
                ? BORA_ACCEPTED
                : BORA_OVER_SAMPLES;
 }
@@ -161,11 +163,11 @@ struct bora_sample *bora_reader_history_keep(struct bora_reader_history *history
                                              struct bora_sample *sample, uint32_t traits,
                                              struct bora_context *context)
 {
-    if (bora_unlikely(!bora_ready_queue_promise(&history->ready, history->heap)))
+    if (bora_unlikely(!bora_ready_queue_reserve(&history->ready, history->heap)))
         return NULL;
     struct bora_sample *entry = bora_sample_keep(history->heap, sample, context);
     if (bora_unlikely(!entry)) {
-        bora_ready_queue_waive(&history->ready);
+        bora_ready_queue_unreserve(&history->ready);
         return NULL;
     }
     struct bora_instance *instance = entry->instance;
@@ -180,7 +182,7 @@ struct bora_sample *bora_reader_history_keep(struct bora_reader_history *history
 
 void bora_reader_history_drop(struct bora_reader_history *history, struct bora_sample *entry)
 {
-    bora_ready_queue_waive(&history->ready);
+    bora_ready_queue_unreserve(&history->ready);
     free_entry(history, entry);
 }
 
@@ -194,15 +196,15 @@ static bool send_by_ring(struct bora_reader_history *history, struct bora_sample
         struct bora_sample *newer = entry;
         entry = withdrawn;
         withdrawn = newer;
-        entry->traits &= ~(uint32_t)BORA_ENTRY_FAREWELL;
-        entry->traits |= newer->traits & BORA_ENTRY_FAREWELL;
+        entry->traits &= ~(uint32_t)BORA_ENTRY_FINAL;
+        entry->traits |= newer->traits & BORA_ENTRY_FINAL;
     }
     void *evicted;
     if (bora_instance_ring_push(ring_of(instance), history->depth, entry,
-                                entry->traits & BORA_ENTRY_NOTICE, &evicted))
+                                entry->traits & BORA_ENTRY_STATE_CHANGE, &evicted))
         bora_ready_queue_push(&history->ready, instance);
     else
-        bora_ready_queue_waive(&history->ready);
+        bora_ready_queue_unreserve(&history->ready);
     if (bora_unlikely(withdrawn))
         free_entry(history, withdrawn);
     if (evicted)
@@ -224,7 +226,7 @@ bool bora_reader_history_send(struct bora_reader_history *history, struct bora_s
     return evicted;
 }
 
-void bora_reader_history_stir(struct bora_reader_history *history)
+void bora_reader_history_flag_new_data(struct bora_reader_history *history)
 {
     bora_ready_queue_set_mark(&history->ready, ++history->arrivals);
 }
@@ -351,5 +353,5 @@ bool bora_reader_history_return(struct bora_reader_history *history, struct bora
     while (!atomic_compare_exchange_weak(&history->returned, &last->next, first)) {
     }
     return (atomic_load(&history->full) && atomic_exchange(&history->full, false)) ||
-           (traits & BORA_ENTRY_FAREWELL);
+           (traits & BORA_ENTRY_FINAL);
 }

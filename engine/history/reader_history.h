@@ -80,7 +80,8 @@ struct bora_instance *bora_reader_history_add_instance(struct bora_reader_histor
                                                        struct bora_key key, size_t key_size);
 
 /* Worker. Frees the instance if it has no registration and no entry. */
-void bora_reader_history_tidy(struct bora_reader_history *history, struct bora_instance *instance);
+void bora_reader_history_free_if_unused(struct bora_reader_history *history,
+                                        struct bora_instance *instance);
 
 /* Worker. Makes a sample an entry of its `instance`, with `traits` added, so that sending it cannot
  * fail. NULL if the heap is short. It must then be sent or dropped. */
@@ -93,7 +94,7 @@ void bora_reader_history_drop(struct bora_reader_history *history, struct bora_s
 bool bora_reader_history_send(struct bora_reader_history *history, struct bora_sample *entry);
 
 /* Worker. Moves the horizon on, as if something had come. */
-void bora_reader_history_stir(struct bora_reader_history *history);
+void bora_reader_history_flag_new_data(struct bora_reader_history *history);
 
 /* Worker. Up to `count` entries that are sent between these come into force together. */
 void bora_reader_history_begin_set(struct bora_reader_history *history, uint64_t count);
@@ -103,7 +104,7 @@ void bora_reader_history_end_set(struct bora_reader_history *history);
 bool bora_reader_history_clear(struct bora_reader_history *history);
 
 /* Any thread. Entries up to this arrival number are in force, and can be taken. */
-static inline uint64_t bora_reader_history_horizon(struct bora_reader_history *history)
+static inline uint64_t bora_reader_history_last_visible(struct bora_reader_history *history)
 {
     return bora_ready_queue_mark(&history->ready);
 }

@@ -37,7 +37,7 @@ bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *hea
 bool bora_ready_queue_trim(struct bora_ready_queue *queue, struct bora_heap *heap, unsigned limit);
 
 /* Worker. Sets room aside for one push, which may instead be waived. False if the heap is short. */
-static inline bool bora_ready_queue_promise(struct bora_ready_queue *queue, struct bora_heap *heap)
+static inline bool bora_ready_queue_reserve(struct bora_ready_queue *queue, struct bora_heap *heap)
 {
     if (bora_unlikely(!queue->unpromised) && !bora_ready_queue_grow(queue, heap))
         return false;
@@ -45,7 +45,7 @@ static inline bool bora_ready_queue_promise(struct bora_ready_queue *queue, stru
     return true;
 }
 
-static inline void bora_ready_queue_waive(struct bora_ready_queue *queue)
+static inline void bora_ready_queue_unreserve(struct bora_ready_queue *queue)
 {
     queue->unpromised++;
 }

@@ -3,7 +3,7 @@
 #define ANY_STATE (BORA_SAMPLE_STATES | BORA_VIEW_STATES | BORA_INSTANCE_STATES)
 
 struct selection {
-    struct bora_stash *stash;
+    struct bora_reader_cache *stash;
     const struct bora_query *query;
     size_t room;
     struct bora_sample *first;
@@ -25,7 +25,7 @@ static inline uint32_t states_of(const struct bora_sample *entry)
 static inline void consider(struct selection *selection, struct bora_sample *entry)
 {
     if (bora_has_expired(entry, selection->query->now)) {
-        bora_stash_discard(selection->stash, entry);
+        bora_reader_cache_discard(selection->stash, entry);
         return;
     }
     if (states_of(entry) & ~selection->query->states)
@@ -60,42 +60,44 @@ BORA_NOINLINE static void scan_instance(struct selection *selection, struct bora
          offsetof(struct bora_sample, instance_link));
 }
 
-BORA_NOINLINE static struct bora_link *first_unread(struct bora_stash *stash)
+BORA_NOINLINE static struct bora_link *first_unread(struct bora_reader_cache *stash)
 {
     while (stash->unread != &stash->entries &&
-           BORA_CONTAINER(stash->unread, struct bora_sample, stash_link)->traits & BORA_ENTRY_READ)
+           BORA_CONTAINER(stash->unread, struct bora_sample, cache_link)->traits & BORA_ENTRY_READ)
         stash->unread = stash->unread->next;
     return stash->unread;
 }
 
-struct bora_sample *bora_stash_select(struct bora_stash *stash, const struct bora_query *query)
+struct bora_sample *bora_reader_cache_select(struct bora_reader_cache *stash,
+                                             const struct bora_query *query)
 {
     bool of_all = !query->instance && !query->next;
     if (bora_likely(of_all && query->take && query->states == ANY_STATE && !stash->presented &&
                     bora_list_empty(&stash->entries)))
-        bora_stash_draw(stash, query->capacity, query->now);
+        bora_reader_cache_fill(stash, query->capacity, query->now);
     else
-        bora_stash_draw_all(stash, query->now);
+        bora_reader_cache_fill_all(stash, query->now);
 
     struct selection selection = {stash, query, query->capacity, NULL, &selection.first};
     struct bora_instance *instance;
     if (bora_likely(of_all)) {
         scan(&selection,
              query->states & BORA_STATE_READ ? stash->entries.next : first_unread(stash),
-             &stash->entries, offsetof(struct bora_sample, stash_link));
+             &stash->entries, offsetof(struct bora_sample, cache_link));
     } else if (query->next) {
         for (uint64_t after = query->instance;
              !selection.first && selection.room && after != UINT64_MAX &&
-             (instance = bora_stash_find_occupied(stash, after + 1));
+             (instance = bora_reader_cache_find_occupied(stash, after + 1));
              after = instance->handle)
             scan_instance(&selection, instance);
-    } else if ((instance = bora_stash_find_handle(stash, query->instance))) {
+    } else if ((instance = bora_reader_cache_find_handle(stash, query->instance))) {
         scan_instance(&selection, instance);
     }
     return selection.first;
 }
 
-struct bora_sample *bora_stash_select_one(struct bora_stash *stash, struct bora_sample *entry)
+struct bora_sample *bora_reader_cache_select_one(struct bora_reader_cache *stash,
+                                                 struct bora_sample *entry)
 {
     struct selection selection = {stash, &(struct bora_query){.states = ANY_STATE}, 1, NULL,
                                   &selection.first};

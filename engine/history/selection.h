@@ -2,7 +2,7 @@
  * selects, then accesses each entry in turn, and abandons those that it does not get to. */
 #pragma once
 
-#include "engine/history/stash.h"
+#include "engine/history/reader_cache.h"
 
 struct bora_query {
     uint32_t states;   /* of each of the three kinds, at least one */
@@ -14,7 +14,7 @@ struct bora_query {
 };
 
 /* What an entry is within its selection. */
-struct bora_standing {
+struct bora_selection_info {
     uint32_t states;
     uint32_t sample_rank;
     uint32_t generation_rank;
@@ -23,40 +23,42 @@ struct bora_standing {
 
 /* Entries linked through `next`. Those of one instance are together, unless the stash is ordered.
  */
-struct bora_sample *bora_stash_select(struct bora_stash *stash, const struct bora_query *query);
+struct bora_sample *bora_reader_cache_select(struct bora_reader_cache *stash,
+                                             const struct bora_query *query);
 
 /* Makes a selection of one entry. */
-struct bora_sample *bora_stash_select_one(struct bora_stash *stash, struct bora_sample *entry);
+struct bora_sample *bora_reader_cache_select_one(struct bora_reader_cache *stash,
+                                                 struct bora_sample *entry);
 
 /* Whether a value's instance is alive, and its writer still registered there. */
-static inline bool bora_value_stands(const struct bora_sample *value)
+static inline bool bora_value_is_current(const struct bora_sample *value)
 {
     const struct bora_instance *instance = value->instance;
     return value->life == bora_instance_life(instance) &&
            value->arrival > atomic_load_explicit(&instance->orphaned_until, memory_order_relaxed);
 }
 
-/* Marks the first entry of a selection read, or removes it as bora_stash_remove() does. */
-static inline struct bora_standing bora_access(struct bora_stash *stash, struct bora_sample *entry,
-                                               bool take)
+/* Marks the first entry of a selection read, or removes it as bora_reader_cache_remove() does. */
+static inline struct bora_selection_info bora_selection_access(struct bora_reader_cache *stash,
+                                                               struct bora_sample *entry, bool take)
 {
     struct bora_instance *instance = entry->instance;
     uint32_t generation = bora_life_generation(entry->life);
     instance->seen_generation = bora_life_generation(instance->picked_life);
-    struct bora_standing standing = {
+    struct bora_selection_info standing = {
         .states = instance->picked_states |
                   (entry->traits & BORA_ENTRY_READ ? BORA_STATE_READ : BORA_STATE_NOT_READ),
         .sample_rank = --instance->picks,
         .generation_rank = bora_life_generation(instance->last_pick->life) - generation,
         .absolute_generation_rank = instance->seen_generation - generation};
     if (take)
-        bora_stash_remove(stash, entry);
+        bora_reader_cache_remove(stash, entry);
     else
-        bora_stash_mark_read(entry);
+        bora_reader_cache_mark_read(entry);
     return standing;
 }
 
-static inline void bora_abandon_selection(struct bora_sample *rest)
+static inline void bora_selection_abandon(struct bora_sample *rest)
 {
     for (; rest; rest = rest->next)
         rest->instance->picks = 0;

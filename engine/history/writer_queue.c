@@ -1,6 +1,6 @@
 #include "engine/history/writer_queue.h"
 
-#include "engine/protocol/instance_changes.h"
+#include "engine/protocol/writer_keep_last.h"
 
 void bora_writer_queue_init(struct bora_writer_queue *queue, uint64_t ring_room, uint32_t depth,
                             uint64_t seed)
@@ -42,7 +42,7 @@ static void drop(struct bora_writer_queue *queue, struct bora_change *change,
 static void drop_oldest(struct bora_writer_queue *queue, struct bora_trie_node **slot,
                         struct bora_change **dropped)
 {
-    struct bora_change *oldest = bora_instance_remove_oldest(slot), *next = oldest->next;
+    struct bora_change *oldest = bora_keep_last_evict(slot), *next = oldest->next;
     drop(queue, oldest, dropped);
     if ((next->traits & BORA_ENDS_SET) &&
         !(next->previous && (next->previous->traits & BORA_IN_SET)))
@@ -55,7 +55,7 @@ static bool add(struct bora_writer_queue *queue, struct bora_change *change, uin
     struct bora_overflow *list = &queue->overflow;
     struct bora_trie_node **slot = bora_trie_slot(
         change->traits & BORA_NOT_ALIVE ? &list->endings : &list->values, change->instance.key);
-    bool replaces = bora_instance_change_count(slot) >= queue->depth;
+    bool replaces = bora_keep_last_count(slot) >= queue->depth;
     if (!replaces && !may_grow)
         return false;
     append(list, change);
@@ -63,7 +63,7 @@ static bool add(struct bora_writer_queue *queue, struct bora_change *change, uin
     queue->skipped += skip;
     bora_gauge_set(&queue->written, queue->written + skip + 1);
     if (!(change->traits & BORA_ENDS_SET))
-        bora_instance_add_change(slot, change);
+        bora_keep_last_add(slot, change);
     if (replaces)
         drop_oldest(queue, slot, dropped);
     return true;

@@ -67,13 +67,13 @@ static inline bool bora_receive_flow_is_plain(const struct bora_receive_flow *fl
     const struct bora_writer_proxy *proxy = flow->proxy;
     return bora_writer_proxy_is_in_step(proxy) && !proxy->stream.encoding &&
            proxy->reader->max_sample_size > UINT16_MAX &&
-           bora_source_is_plain(proxy->stream.source);
+           bora_matched_writer_is_plain(proxy->stream.source);
 }
 
 /* For a value without inline QoS. False if it must go to the state machines. */
 static inline bool bora_receive_flow_deliver(const struct bora_receive_flow *flow,
                                              const struct bora_data *data,
-                                             const struct bora_carrier *carrier,
+                                             const struct bora_reception *carrier,
                                              struct bora_context *context)
 {
     struct bora_writer_proxy *proxy = flow->proxy;

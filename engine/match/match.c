@@ -39,7 +39,7 @@ static void free_on_control(struct bora_task *task, uint32_t orders, struct bora
 
 /* No grace period is needed: only this worker follows routes to the match, and the table that it
  * sees from now on was published before the last order. */
-static void send_back(struct bora_source *source)
+static void send_back(struct bora_matched_writer *source)
 {
     struct bora_match *match = BORA_CONTAINER(source, struct bora_match, source);
     match->task.run = free_on_control;
@@ -63,7 +63,7 @@ static void obey(struct bora_task *task, uint32_t orders, struct bora_context *c
 {
     struct bora_match *match = BORA_CONTAINER(task, struct bora_match, task);
     if ((orders & ATTACH) && match->source.admission)
-        bora_source_open(&match->source, context);
+        bora_matched_writer_open(&match->source, context);
     if (match->writer)
         obey_as_writer(match, orders, context);
     else if (orders & DETACH)
@@ -72,7 +72,7 @@ static void obey(struct bora_task *task, uint32_t orders, struct bora_context *c
         bora_writer_proxy_locate(&match->writer_proxy, load(&match->unicast), context);
 
     if ((orders & DETACH) && match->source.admission)
-        bora_source_close(&match->source, context);
+        bora_matched_writer_close(&match->source, context);
     else if (orders & DETACH)
         send_back(&match->source);
 }
@@ -88,10 +88,10 @@ struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mail
     return match;
 }
 
-void bora_match_feed(struct bora_match *match, struct bora_admission *admission,
-                     const struct bora_rtps_guid *writer, bool awaits_history)
+void bora_match_deliver_to(struct bora_match *match, struct bora_admission *admission,
+                           const struct bora_rtps_guid *writer, bool awaits_history)
 {
-    bora_source_init(&match->source, admission, writer, send_back);
+    bora_matched_writer_init(&match->source, admission, writer, send_back);
     *(match->writer ? &match->reader_proxy.stream : &match->writer_proxy.stream) =
         (struct bora_stream){.source = &match->source, .behind = awaits_history};
     match->source.liveliness.own =

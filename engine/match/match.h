@@ -5,7 +5,7 @@
 #pragma once
 
 #include "engine/base/mailbox.h"
-#include "engine/history/source.h"
+#include "engine/history/matched_writer.h"
 #include "engine/match/lease.h"
 #include "engine/protocol/stateful_writer.h"
 #include "engine/protocol/writer_proxy.h"
@@ -24,8 +24,8 @@ struct bora_match {
         struct bora_reader_proxy reader_proxy;
     };
 
-    struct bora_source source; /* if the reader is local; otherwise zeroed */
-    struct bora_lease *lease;  /* held for the source, or NULL; constant */
+    struct bora_matched_writer source; /* if the reader is local; otherwise zeroed */
+    struct bora_lease *lease;          /* held for the source, or NULL; constant */
 
     struct bora_task task;
     struct bora_shared_destination unicast;
@@ -46,8 +46,8 @@ struct bora_match {
 struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mailbox *control);
 
 /* Control, before the match is in the table: makes it feed a local reader's history. */
-void bora_match_feed(struct bora_match *match, struct bora_admission *admission,
-                     const struct bora_rtps_guid *writer, bool awaits_history);
+void bora_match_deliver_to(struct bora_match *match, struct bora_admission *admission,
+                           const struct bora_rtps_guid *writer, bool awaits_history);
 
 /* Control, once the proxy is filled in. The destinations of a local reader are zero. */
 void bora_match_start(struct bora_match *match, struct bora_destination unicast,

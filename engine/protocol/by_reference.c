@@ -2,7 +2,8 @@
 
 #include "engine/protocol/stateful_writer.h"
 
-_Static_assert(BORA_OUTBOX_OVERHEAD + BORA_DATA_HEADER_SIZE + 96 <= BORA_MAX_DATAGRAM_WITH_EXTERNAL,
+_Static_assert(BORA_MESSAGE_OVERHEAD + BORA_DATA_HEADER_SIZE + 96 <=
+                   BORA_MAX_DATAGRAM_WITH_EXTERNAL,
                "there must be room for any inline QoS");
 
 static uint32_t emit_message(uint8_t *start, const struct bora_turn *turn,
@@ -25,13 +26,13 @@ bora_transmit_enclosed(struct bora_turn *turn, const struct bora_target *target,
                        const struct bora_change *change)
 {
     struct bora_context *context = turn->context;
-    struct bora_outbox *outbox = &context->outbox;
+    struct bora_tx_burst *outbox = &context->outbox;
     struct bora_external_buffer enclosure = {.bytes = change->payload, .size = change->size};
     if (!(outbox->queue->enclosing >> target->address.member & 1) ||
         !outbox->queue->ops->send_external || change->traits & (BORA_KEY_ONLY | target->twins) ||
         !bora_target_admits_all(target) || !(enclosure.buffer = bora_change_lend(change)))
         return BORA_EXTERNAL_DECLINED;
-    bora_outbox_flush(outbox, context->now); /* or it would overtake what is there */
+    bora_tx_burst_flush(outbox, context->now); /* or it would overtake what is there */
     if (turn->bytes_left <= 0 || outbox->count)
         return BORA_EXTERNAL_FULL;
 
@@ -52,7 +53,7 @@ bora_transmit_enclosed(struct bora_turn *turn, const struct bora_target *target,
 
 BORA_NOINLINE bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *proxy,
                                                       const struct bora_data *data,
-                                                      const struct bora_carrier *carrier,
+                                                      const struct bora_reception *carrier,
                                                       const struct bora_buffer *datagram,
                                                       struct bora_context *context)
 {

@@ -14,7 +14,7 @@ enum bora_external_send bora_transmit_enclosed(struct bora_turn *turn,
 
 bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *proxy,
                                         const struct bora_data *data,
-                                        const struct bora_carrier *carrier,
+                                        const struct bora_reception *carrier,
                                         const struct bora_buffer *datagram,
                                         struct bora_context *context);
 
@@ -22,7 +22,7 @@ bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *proxy,
  * has yet to map an enclosure. */
 static inline bool bora_writer_proxy_receive_any(struct bora_writer_proxy *proxy,
                                                  const struct bora_submessage *submessage,
-                                                 const struct bora_carrier *carrier,
+                                                 const struct bora_reception *carrier,
                                                  const struct bora_buffer *datagram,
                                                  struct bora_context *context)
 {

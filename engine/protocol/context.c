@@ -35,8 +35,8 @@ unsigned bora_context_run_timers(struct bora_context *context)
 /* How long until bulk data may be sent. */
 static bora_duration bulk_delay(const struct bora_context *context)
 {
-    bora_duration backlog = bora_outbox_backlog(&context->outbox, context->now);
-    return backlog - bora_shorter(backlog, BORA_BULK_HORIZON / 2);
+    bora_duration backlog = bora_tx_burst_backlog(&context->outbox, context->now);
+    return backlog - bora_shorter(backlog, BORA_BULK_QUEUE_TIME / 2);
 }
 
 static void run_first(struct bora_link *jobs, struct bora_context *context)
@@ -84,7 +84,7 @@ bool bora_send(struct bora_context *context, const struct bora_target *target,
     size_t size = bora_submessage_size(submessage);
     if (!bora_target_admits(context, target, size))
         return true;
-    uint8_t *at = bora_outbox_append(&context->outbox, target, timestamp, size, context->now);
+    uint8_t *at = bora_tx_burst_append(&context->outbox, target, timestamp, size, context->now);
     if (at)
         bora_emit(at, submessage);
     return at != NULL;

@@ -6,10 +6,10 @@
 #include "engine/base/list.h"
 #include "engine/base/status.h"
 #include "engine/base/timer.h"
-#include "engine/protocol/outbox.h"
+#include "engine/protocol/tx_burst.h"
 
 /* The most bulk data that is ever queued in the NIC. It is topped up when half has gone. */
-#define BORA_BULK_HORIZON (250 * BORA_MICROSECOND)
+#define BORA_BULK_QUEUE_TIME (250 * BORA_MICROSECOND)
 
 /* Sending that is put off until the agent has read its input, so that replies merge. */
 struct bora_job {
@@ -29,7 +29,7 @@ struct bora_context {
     struct bora_link news;              /* readers that have had data in this step */
     const struct bora_mailbox *mailbox; /* a worker's; NULL for control, which always packs */
     struct bora_timers timers;
-    struct bora_outbox outbox;
+    struct bora_tx_burst outbox;
     bora_counter counters[BORA_COUNTER_COUNT];
 };
 
@@ -42,7 +42,8 @@ static inline void bora_count(struct bora_context *context, enum bora_counter_id
 }
 
 /* A reader's waiters are woken once per step, however many samples came. */
-static inline void bora_spread_news(struct bora_context *context, struct bora_statuses *statuses)
+static inline void bora_note_data_available(struct bora_context *context,
+                                            struct bora_statuses *statuses)
 {
     if (!bora_linked(&statuses->news))
         bora_list_append(&context->news, &statuses->news);
@@ -106,7 +107,7 @@ static inline bool bora_target_admits(struct bora_context *context,
         bora_count(context, BORA_COUNT_UNVERIFIED_REPLY);
         return false;
     }
-    *target->credit -= (int64_t)(size + BORA_OUTBOX_OVERHEAD);
+    *target->credit -= (int64_t)(size + BORA_MESSAGE_OVERHEAD);
     return target->address.ip != 0;
 }
 

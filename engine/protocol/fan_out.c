@@ -25,14 +25,14 @@ static struct group *group_of(struct group *groups, const struct bora_reader_pro
 
 static bool is_served_apart(const struct bora_reader_proxy *proxy)
 {
-    return bora_linked(&proxy->follower_link);
+    return bora_linked(&proxy->replay_link);
 }
 
 /* A best-effort reader that saw new data would drop the history that it is being sent. So while one
  * is catching up, every copy names its reader. */
 static bool anyone_is_catching_up(struct bora_stateful_writer *writer)
 {
-    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->followers, follower_link) {
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->followers, replay_link) {
         if (!proxy->local)
             return true;
     }
@@ -158,7 +158,7 @@ void bora_fan_out_remove(struct bora_stateful_writer *writer, struct bora_reader
     writer->batch_target = *link;
     if (!heir) {
         writer->batch_change = writer->batch;
-        writer->batch_pieces_sent = 0;
+        writer->batch_fragments_sent = 0;
     }
 }
 

@@ -23,7 +23,7 @@ struct bora_fragment_sizing {
 static inline uint32_t bora_payload_room(uint32_t datagram, const struct bora_change *change,
                                          size_t header_size)
 {
-    return (uint32_t)(datagram - BORA_OUTBOX_OVERHEAD - header_size -
+    return (uint32_t)(datagram - BORA_MESSAGE_OVERHEAD - header_size -
                       bora_inline_qos_size(change->traits));
 }
 

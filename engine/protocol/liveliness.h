@@ -11,7 +11,7 @@ enum bora_liveliness_kind {
 };
 
 /* A participant's last signs of life. Any thread; relaxed, since they publish nothing else. */
-struct bora_pulse {
+struct bora_liveliness_times {
     _Atomic bora_time heard_at;    /* anything at all */
     _Atomic bora_time asserted_at; /* a write, or a manual assertion */
 };
@@ -31,7 +31,8 @@ struct bora_liveliness_monitor {
 };
 
 /* What of a participant's pulse keeps a writer of this kind alive, or NULL. */
-static inline const _Atomic bora_time *bora_pulse_for(const struct bora_pulse *pulse, uint32_t kind)
+static inline const _Atomic bora_time *
+bora_liveliness_time_for(const struct bora_liveliness_times *pulse, uint32_t kind)
 {
     if (kind == BORA_LIVES_BY_TOPIC)
         return NULL;

@@ -37,8 +37,9 @@ static bool has_small_data(const struct bora_stateful_writer *writer)
 static int64_t link_allowance(const struct bora_stateful_writer *writer,
                               const struct bora_context *context, uint64_t rate)
 {
-    bora_duration backlog = bora_outbox_backlog(&context->outbox, context->now);
-    uint64_t bytes = backlog < BORA_BULK_HORIZON ? (BORA_BULK_HORIZON - backlog) * 1000 / rate : 0;
+    bora_duration backlog = bora_tx_burst_backlog(&context->outbox, context->now);
+    uint64_t bytes =
+        backlog < BORA_BULK_QUEUE_TIME ? (BORA_BULK_QUEUE_TIME - backlog) * 1000 / rate : 0;
     return (int64_t)(has_small_data(writer) && backlog < SMALL_HORIZON
                          ? bora_max(bytes, SMALL_BYTES)
                          : bytes);
@@ -69,7 +70,7 @@ BORA_NOINLINE void bora_take_next_turn(struct bora_stateful_writer *writer,
 {
     writer->backlogged = true;
     if (bora_reached(writer->paid_until, context->now))
-        bora_timer_hasten(&context->timers, &writer->resume,
+        bora_timer_reduce(&context->timers, &writer->resume,
                           bora_after(writer->paid_until, RATE_BURST / 4));
     else if (!writer->remote_readers) /* so it needs no link */
         bora_schedule(context, &writer->job);

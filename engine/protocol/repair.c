@@ -27,7 +27,7 @@ static bool is_capped(struct bora_reader_proxy *proxy, const struct bora_change 
 /* The first reader to ask for a piece gets it by unicast. If another of its group asks within a
  * round trip they probably all lack it, so it is multicast, and the rest need nothing more. */
 static bool resend_piece(struct bora_turn *turn, struct bora_reader_proxy *proxy,
-                         const struct bora_change *change, struct bora_piece part)
+                         const struct bora_change *change, struct bora_fragment_range part)
 {
     struct bora_stateful_writer *writer = proxy->writer;
     bora_time now = turn->context->now;
@@ -47,7 +47,7 @@ static bool resend_piece(struct bora_turn *turn, struct bora_reader_proxy *proxy
                                       .twins = proxy->twins,
                                       .max_datagram = proxy->target_size};
     int64_t bytes_before = turn->bytes_left;
-    if (!bora_transmit_piece(turn, &target, change, part))
+    if (!bora_transmit_range(turn, &target, change, part))
         return false;
     if (may_share)
         *recent = (struct bora_recent_repair){.piece = piece, .at_ns = now.ns, .shared = repeat};
@@ -82,14 +82,14 @@ static uint32_t repair_size(const struct bora_reader_proxy *proxy)
 }
 
 /* The missing fragments in a row from `first` on, as far as they fit a datagram. */
-static struct bora_piece first_run(const struct bora_number_set *missing, uint32_t first,
-                                   struct bora_cut cut)
+static struct bora_fragment_range first_run(const struct bora_number_set *missing, uint32_t first,
+                                            struct bora_fragmentation cut)
 {
     uint32_t count = 1;
     while (count < cut.per_datagram && first + count <= cut.fragments &&
            bora_set_has(missing, first + count))
         count++;
-    return (struct bora_piece){first, count};
+    return (struct bora_fragment_range){first, count};
 }
 
 static bool resend_fragments(struct bora_turn *turn, struct bora_reader_proxy *proxy,
@@ -105,10 +105,10 @@ static bool resend_fragments(struct bora_turn *turn, struct bora_reader_proxy *p
     } else if (!is_capped(proxy, change, turn->context)) {
         if (!(change = bora_change_for(proxy, change)))
             return false;
-        struct bora_cut cut = bora_cut_change(turn, change, repair_size(proxy));
+        struct bora_fragmentation cut = bora_fragment_change(turn, change, repair_size(proxy));
         for (uint64_t number = 0;
              (number = bora_set_next(&request->missing, number)) && number <= cut.fragments;) {
-            struct bora_piece piece = first_run(&request->missing, (uint32_t)number, cut);
+            struct bora_fragment_range piece = first_run(&request->missing, (uint32_t)number, cut);
             if (!resend_piece(turn, proxy, change, piece))
                 return false;
             for (uint32_t i = 0; i < piece.count; i++)
@@ -137,7 +137,7 @@ static enum bora_external_send resend_enclosed(struct bora_turn *turn,
 static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *proxy,
                           const struct bora_change *change)
 {
-    uint32_t *sent = bora_reader_pieces_sent(proxy, change);
+    uint32_t *sent = bora_reader_fragments_sent(proxy, change);
     if (!(change = bora_change_for(proxy, change)))
         return false;
     enum bora_external_send enclosing =
@@ -145,10 +145,11 @@ static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *prox
     if (enclosing != BORA_EXTERNAL_DECLINED)
         return enclosing == BORA_EXTERNAL_TAKEN;
     if (!*sent && bora_fits(repair_size(proxy), change))
-        return resend_piece(turn, proxy, change, (struct bora_piece){1, 0});
-    struct bora_cut cut = bora_cut_change(turn, change, repair_size(proxy));
+        return resend_piece(turn, proxy, change, (struct bora_fragment_range){1, 0});
+    struct bora_fragmentation cut = bora_fragment_change(turn, change, repair_size(proxy));
     for (; *sent < cut.fragments; *sent += cut.per_datagram)
-        if (!resend_piece(turn, proxy, change, (struct bora_piece){*sent + 1, cut.per_datagram}))
+        if (!resend_piece(turn, proxy, change,
+                          (struct bora_fragment_range){*sent + 1, cut.per_datagram}))
             return false;
     *sent = 0;
     return true;
@@ -180,7 +181,7 @@ static bool resend_changes(struct bora_turn *turn, struct bora_reader_proxy *pro
             end = change ? change->sequence : writer->last + 1;
             if (!send_gap(turn, proxy, sequence, end))
                 return false;
-        } else if (!*bora_reader_pieces_sent(proxy, change) &&
+        } else if (!*bora_reader_fragments_sent(proxy, change) &&
                    is_capped(proxy, change, turn->context)) {
             break;
         } else if (!resend_change(turn, proxy, change)) {

@@ -51,7 +51,7 @@ struct bora_sample {
     uint64_t life;           /* of the instance, once this had entered */
     bora_time expires_at;    /* 0: never */
     _Atomic uint32_t shares; /* holders beyond the first */
-    struct bora_link stash_link;
+    struct bora_link cache_link;
     struct bora_link instance_link;
 };
 

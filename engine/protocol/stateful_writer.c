@@ -37,13 +37,13 @@ void bora_stateful_writer_close(struct bora_stateful_writer *writer, struct bora
 /* Timestamps may be the application's, so the time of sending must fit as well. */
 static bool keeps_cadence(struct bora_stateful_writer *writer, bora_time now)
 {
-    struct bora_cadence *cadence = &writer->cadence;
+    struct bora_periodicity *cadence = &writer->cadence;
     bool awaited =
-        cadence->steady && bora_cadence_allows(cadence, bora_elapsed(writer->batch_at, now));
+        cadence->steady && bora_periodicity_allows(cadence, bora_elapsed(writer->batch_at, now));
     writer->batch_at = now;
     if (!writer->batch->next)
-        return bora_cadence_note(cadence, writer->batch->timestamp) && awaited;
-    *cadence = (struct bora_cadence){.timestamp = writer->history.newest->timestamp};
+        return bora_periodicity_note(cadence, writer->batch->timestamp) && awaited;
+    *cadence = (struct bora_periodicity){.timestamp = writer->history.newest->timestamp};
     return false;
 }
 
@@ -66,7 +66,7 @@ static void start_batch(struct bora_stateful_writer *writer, const struct bora_c
     writer->batch_started = true;
     writer->batch_target = writer->targets;
     writer->batch_change = writer->batch;
-    writer->batch_pieces_sent = 0;
+    writer->batch_fragments_sent = 0;
     writer->batch_is_watched =
         keeps_cadence(writer, now) && !writer->unwatchful && !writer->unanswered;
     bora_duration interval =
@@ -95,7 +95,7 @@ BORA_NOINLINE static bool send_converted(struct bora_turn *turn, const struct bo
     for (struct bora_change *change; (change = writer->batch_change);) {
         const struct bora_change *suited =
             turn->bytes_left > 0 ? bora_change_for(writer->batch_target, change) : NULL;
-        if (!suited || !bora_transmit_change(turn, target, suited, &writer->batch_pieces_sent))
+        if (!suited || !bora_transmit_change(turn, target, suited, &writer->batch_fragments_sent))
             return false;
         writer->batch_change = change->next;
     }
@@ -114,7 +114,8 @@ BORA_HOT_PATH static bool send_batch(struct bora_turn *turn)
     for (struct bora_reader_proxy *proxy; (proxy = writer->batch_target);) {
         const struct bora_send_plan *plan = &proxy->plan;
         if ((bora_unlikely(proxy->encoding) && !send_converted(turn, &plan->target)) ||
-            !bora_transmit_changes(turn, plan, &writer->batch_change, &writer->batch_pieces_sent) ||
+            !bora_transmit_changes(turn, plan, &writer->batch_change,
+                                   &writer->batch_fragments_sent) ||
             (writer->batch_has_heartbeat && !end_with_heartbeat(turn, plan->target)))
             return false;
         writer->batch_target = proxy->next_target;
@@ -143,7 +144,7 @@ static void finish_batch(struct bora_stateful_writer *writer, struct bora_contex
     bora_duration delay =
         writer->batch_is_watched ? 2 * WATCHED_HEARTBEAT_INTERVAL : writer->probe_delay;
     if (writer->remote_reliable)
-        bora_timer_hasten(&context->timers, &writer->probe, bora_after(context->now, delay));
+        bora_timer_reduce(&context->timers, &writer->probe, bora_after(context->now, delay));
 }
 
 /* A reader that has not confirmed is promised nothing. It is waited for all the same, since it is
@@ -161,7 +162,7 @@ static void excuse_the_slow(struct bora_stateful_writer *writer, struct bora_con
         }
     }
     if (writer->awaited != before)
-        bora_heartbeat_review(writer, context);
+        bora_stateful_writer_update_acknowledged(writer, context);
 }
 
 static bool take_turn(struct bora_stateful_writer *writer, bool (*send)(struct bora_turn *turn),
@@ -186,7 +187,7 @@ void bora_stateful_writer_run(struct bora_stateful_writer *writer, bool more,
         if (take_turn(writer, send_batch, context)) {
             /* With nothing else to pack, the frame need not wait for the bookkeeping. */
             if (!more && bora_context_is_idle(context))
-                bora_outbox_flush(&context->outbox, context->now);
+                bora_tx_burst_flush(&context->outbox, context->now);
             finished = writer->batch;
             finish_batch(writer, context);
         } else {
@@ -194,12 +195,12 @@ void bora_stateful_writer_run(struct bora_stateful_writer *writer, bool more,
         }
     }
     if (!bora_list_empty(&writer->followers))
-        done &= take_turn(writer, bora_follow, context);
+        done &= take_turn(writer, bora_replay_history, context);
     if (bora_unlikely(writer->awaited) && writer->excuses)
         excuse_the_slow(writer, context);
     /* Only now, so that depth never limits first transmission. */
     if (finished)
-        bora_writer_history_limit(&writer->history, finished, writer->acknowledged);
+        bora_writer_history_keep_last(&writer->history, finished, writer->acknowledged);
     done &= bora_writer_history_settle(&writer->history, bora_stateful_writer_done(writer));
     if (bora_unlikely(writer->conversions.count) && done && writer->acknowledged >= writer->last)
         bora_conversions_clear(&writer->conversions);
@@ -215,8 +216,8 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
     proxy->writer = writer;
     proxy->wants_history &= writer->history.durable;
     proxy->live_from = writer->newest_live_from = writer->last + 1;
-    proxy->follow_from = proxy->wants_history ? 1 : proxy->live_from;
-    proxy->acknowledged = proxy->reliable || proxy->local ? proxy->follow_from - 1 : UINT64_MAX;
+    proxy->replay_from = proxy->wants_history ? 1 : proxy->live_from;
+    proxy->acknowledged = proxy->reliable || proxy->local ? proxy->replay_from - 1 : UINT64_MAX;
     proxy->stall.job = &writer->job;
     proxy->unicast_size = BORA_BASE_DATAGRAM; /* until it is located */
     bora_list_append(&writer->proxies, &proxy->link);
@@ -225,20 +226,20 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
     writer->targets_stale = true;
 
     if (proxy->local || (proxy->wants_history && !proxy->reliable))
-        bora_list_append(&writer->followers, &proxy->follower_link);
+        bora_list_append(&writer->followers, &proxy->replay_link);
     if (proxy->local) {
         writer->local_callers += proxy->local->calls_user;
         bora_reader_proxy_confirm(proxy, context);
     } else if (proxy->reliable) {
         writer->remote_reliable++;
-        writer->unwatchful += !proxy->follows_cadence;
+        writer->unwatchful += !proxy->detects_late_samples;
         writer->unanswered++;
         writer->awaited++;
         proxy->attached_at = context->now;
         proxy->attached_weight = writer->weight;
         proxy->round_trip = BORA_ROUND_TRIP_MARGIN;
     }
-    bora_heartbeat_review(writer, context);
+    bora_stateful_writer_update_acknowledged(writer, context);
 }
 
 void bora_reader_proxy_locate(struct bora_reader_proxy *proxy, struct bora_destination unicast,
@@ -252,7 +253,7 @@ void bora_reader_proxy_locate(struct bora_reader_proxy *proxy, struct bora_desti
     }
     bora_list_append(position, &proxy->link);
     if (proxy->unicast_size != unicast.max_datagram) /* the change may now go whole */
-        proxy->pieces_sent = 0;
+        proxy->fragments_sent = 0;
     proxy->unicast = unicast.address;
     proxy->unicast_size = unicast.max_datagram;
     proxy->multicast = multicast.address;
@@ -276,7 +277,7 @@ void bora_reader_proxy_confirm(struct bora_reader_proxy *proxy, struct bora_cont
         writer->unanswered--;
         writer->awaited -= !proxy->excused;
         proxy->excused = false;
-        bora_heartbeat_review(writer, context);
+        bora_stateful_writer_update_acknowledged(writer, context);
     }
     if (proxy->wants_history)
         bora_schedule(context, &writer->job);
@@ -288,10 +289,10 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
 {
     struct bora_stateful_writer *writer = proxy->writer;
     bora_unlink(&proxy->link);
-    bora_unlink(&proxy->follower_link);
+    bora_unlink(&proxy->replay_link);
     bora_unlink(&proxy->repair_link);
     bora_unlink(&proxy->stall.link);
-    bora_bookmark_clear(&proxy->bookmark);
+    bora_history_cursor_clear(&proxy->bookmark);
     if (proxy->fragment_requests)
         bora_heap_free(writer->heap, proxy->fragment_requests, sizeof *proxy->fragment_requests);
     proxy->fragment_requests = NULL;
@@ -302,12 +303,12 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
         bora_stream_caught_up(&proxy->stream, proxy->local);
     } else if (proxy->reliable) {
         writer->remote_reliable--;
-        writer->unwatchful -= !proxy->follows_cadence;
+        writer->unwatchful -= !proxy->detects_late_samples;
         writer->unanswered -= !proxy->confirmed;
         writer->awaited -= !proxy->confirmed && !proxy->excused;
     }
     bora_fan_out_remove(writer, proxy);
-    bora_heartbeat_review(writer, context);
+    bora_stateful_writer_update_acknowledged(writer, context);
     bora_schedule(context, &writer->job);
     if (proxy->confirmed && writer->on_matched)
         writer->on_matched(proxy, -1);

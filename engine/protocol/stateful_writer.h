@@ -5,9 +5,9 @@
  * bora_stateful_writer_run(), and collects what the history released. */
 #pragma once
 
-#include "engine/protocol/cadence.h"
 #include "engine/protocol/conversion.h"
 #include "engine/protocol/fragment_size.h"
+#include "engine/protocol/periodicity.h"
 #include "engine/protocol/stateful_reader.h"
 #include "engine/protocol/transmit.h"
 #include "engine/protocol/writer_history.h"
@@ -46,7 +46,7 @@ struct bora_reader_proxy {
     bool reliable;
     bool wants_history;
     bool wants_flat_keys;
-    bool follows_cadence;
+    bool detects_late_samples;
     bool shares_stream; /* what it is told of the history, its process's other readers believe */
     uint16_t twins;     /* see bora_target */
     uint16_t encoding;  /* see bora_change_suits() */
@@ -65,7 +65,7 @@ struct bora_reader_proxy {
     bool excused;          /* it took too long to confirm, and nothing waits for it until it does */
     bora_time attached_at;
     uint64_t attached_weight;
-    struct bora_bookmark bookmark;
+    struct bora_history_cursor bookmark;
 
     /* As a destination of first transmissions, for all readers at its address. */
     struct bora_reader_proxy *next_target;
@@ -74,8 +74,8 @@ struct bora_reader_proxy {
     bool in_group;        /* it is reached by multicast */
 
     /* As a follower, which is walked through the history at its own pace. */
-    struct bora_link follower_link;
-    uint64_t follow_from;
+    struct bora_link replay_link;
+    uint64_t replay_from;
     uint64_t live_from;
     struct bora_stream stream; /* its source is set before attaching */
     struct bora_stall stall;
@@ -95,7 +95,7 @@ struct bora_reader_proxy {
     struct bora_number_set repaired; /* lately, and so perhaps still on its way */
     bora_time repaired_at;
     uint64_t partly_sent; /* a fragmented change, and how far it has got */
-    uint32_t pieces_sent;
+    uint32_t fragments_sent;
     uint32_t largest_asked; /* this and the debt are in bytes, since it last made progress */
     uint64_t repair_debt;
     bora_time debt_at;
@@ -125,11 +125,11 @@ struct bora_stateful_writer {
     struct bora_change *batch;
     struct bora_reader_proxy *batch_target;
     struct bora_change *batch_change;
-    uint32_t batch_pieces_sent;
+    uint32_t batch_fragments_sent;
     bool batch_started;
     bool batch_has_heartbeat;
     bool batch_is_watched; /* it kept the cadence, so a reader that lacks it will say so */
-    struct bora_cadence cadence;
+    struct bora_periodicity cadence;
     bora_time batch_at;
 
     struct bora_reader_proxy *targets;
@@ -209,8 +209,8 @@ bool bora_stateful_writer_sends_to(const struct bora_stateful_writer *writer, ui
 struct bora_submessage bora_stateful_writer_heartbeat(struct bora_stateful_writer *writer);
 
 /* For one who waits for acknowledgements: has the writer ask for those that it has put off. */
-void bora_stateful_writer_solicit(struct bora_stateful_writer *writer,
-                                  struct bora_context *context);
+void bora_stateful_writer_request_acks(struct bora_stateful_writer *writer,
+                                       struct bora_context *context);
 
 /* Tells every reader that the writer is alive. */
 void bora_stateful_writer_assert(struct bora_stateful_writer *writer, struct bora_context *context);

@@ -6,13 +6,14 @@
 #define FLAT_KEY_ROOM 256 /* which fits any datagram */
 #define LONG_KEY_SIZE (sizeof(struct bora_key) + 4)
 
-struct bora_cut bora_cut_change(const struct bora_turn *turn, const struct bora_change *change,
-                                uint32_t max_datagram)
+struct bora_fragmentation bora_fragment_change(const struct bora_turn *turn,
+                                               const struct bora_change *change,
+                                               uint32_t max_datagram)
 {
     uint32_t size = bora_fragment_size(turn->writer, change, turn->context);
     uint32_t room = bora_payload_room(max_datagram, change, BORA_DATA_FRAG_HEADER_SIZE);
-    return (struct bora_cut){bora_fragment_count(change->size, size),
-                             (uint32_t)bora_max(room / size, 1), size};
+    return (struct bora_fragmentation){bora_fragment_count(change->size, size),
+                                       (uint32_t)bora_max(room / size, 1), size};
 }
 
 static bool send_at(struct bora_turn *turn, const struct bora_target *target,
@@ -44,10 +45,9 @@ static inline struct bora_data data_for(const struct bora_target *target,
 /* Sends a datagram's worth at a time, from after the first `*sent` until `cut.fragments` is
  * reached. A change that takes several turns anyway ends one when the outbox is full, so that the
  * port is given whole bursts. */
-BORA_NOINLINE BORA_HOT_PATH static bool send_fragments(struct bora_turn *turn,
-                                                       const struct bora_target *target,
-                                                       const struct bora_change *change,
-                                                       struct bora_cut cut, uint32_t *sent)
+BORA_NOINLINE BORA_HOT_PATH static bool
+send_fragments(struct bora_turn *turn, const struct bora_target *target,
+               const struct bora_change *change, struct bora_fragmentation cut, uint32_t *sent)
 {
     struct bora_submessage fragment = {.kind = BORA_DATA_FRAG, .data = data_for(target, change)};
     const uint8_t *payload = fragment.data.payload;
@@ -124,7 +124,7 @@ static inline bool send_whole(struct bora_turn *turn, const struct bora_target *
     if (bora_unlikely(!bora_target_admits(context, target, size)))
         return true;
     uint8_t *at =
-        bora_outbox_append(&context->outbox, target, change->timestamp, size, context->now);
+        bora_tx_burst_append(&context->outbox, target, change->timestamp, size, context->now);
     if (!at)
         return false;
     bora_emit_data(at, bora_target_entity(target), turn->entity, &data);
@@ -132,31 +132,31 @@ static inline bool send_whole(struct bora_turn *turn, const struct bora_target *
     return true;
 }
 
-bool bora_transmit_piece(struct bora_turn *turn, const struct bora_target *target,
-                         const struct bora_change *change, struct bora_piece piece)
+bool bora_transmit_range(struct bora_turn *turn, const struct bora_target *target,
+                         const struct bora_change *change, struct bora_fragment_range piece)
 {
     if (turn->bytes_left <= 0)
         return false;
     /* A reader may ask for fragments of a change that is too small to have any. */
     if (!piece.count || bora_fits(BORA_BASE_DATAGRAM, change))
         return send_whole(turn, target, change);
-    struct bora_cut one = {piece.first, piece.count,
-                           bora_fragment_size(turn->writer, change, turn->context)};
+    struct bora_fragmentation one = {piece.first, piece.count,
+                                     bora_fragment_size(turn->writer, change, turn->context)};
     return send_fragments(turn, target, change, one, &(uint32_t){piece.first - 1});
 }
 
 BORA_NOINLINE bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
-                                        const struct bora_change *change, uint32_t *pieces_sent)
+                                        const struct bora_change *change, uint32_t *fragments_sent)
 {
-    if (bora_change_is_large(change) && !*pieces_sent) {
+    if (bora_change_is_large(change) && !*fragments_sent) {
         enum bora_external_send enclosing = bora_transmit_enclosed(turn, target, change);
         if (enclosing != BORA_EXTERNAL_DECLINED)
             return enclosing == BORA_EXTERNAL_TAKEN;
     }
     if (bora_likely(bora_fits(target->max_datagram, change)))
         return turn->bytes_left > 0 && send_whole(turn, target, change);
-    return send_fragments(turn, target, change, bora_cut_change(turn, change, target->max_datagram),
-                          pieces_sent);
+    return send_fragments(turn, target, change,
+                          bora_fragment_change(turn, change, target->max_datagram), fragments_sent);
 }
 
 /* Sends a change that has no traits and fits a datagram, and fills that with those that follow. */
@@ -165,8 +165,8 @@ static bool follow_plan(struct bora_turn *turn, const struct bora_send_plan *pla
 {
     struct bora_change *change = *next;
     struct bora_frame_tail tail =
-        bora_outbox_open_tail(&turn->context->outbox, &plan->target,
-                              BORA_DATA_HEADER_SIZE + change->size, turn->context->now);
+        bora_tx_burst_open_tail(&turn->context->outbox, &plan->target,
+                                BORA_DATA_HEADER_SIZE + change->size, turn->context->now);
     if (!tail.at)
         return false;
     uint8_t *start = tail.at;
@@ -185,14 +185,14 @@ static bool follow_plan(struct bora_turn *turn, const struct bora_send_plan *pla
 }
 
 bool bora_transmit_changes(struct bora_turn *turn, const struct bora_send_plan *plan,
-                           struct bora_change **next, uint32_t *pieces_sent)
+                           struct bora_change **next, uint32_t *fragments_sent)
 {
     for (struct bora_change *change; (change = *next);) {
         if (bora_likely(!change->traits && change->size <= plan->room &&
                         bora_target_admits_all(&plan->target))) {
             if (turn->bytes_left <= 0 || !follow_plan(turn, plan, next))
                 return false;
-        } else if (bora_transmit_change(turn, &plan->target, change, pieces_sent)) {
+        } else if (bora_transmit_change(turn, &plan->target, change, fragments_sent)) {
             *next = change->next;
         } else {
             return false;

@@ -20,27 +20,28 @@ static inline bool bora_fits(uint32_t max_datagram, const struct bora_change *ch
 }
 
 /* How a change goes in fragments on one path. */
-struct bora_cut {
+struct bora_fragmentation {
     uint32_t fragments;
     uint32_t per_datagram;
     uint32_t fragment_size;
 };
 
-struct bora_cut bora_cut_change(const struct bora_turn *turn, const struct bora_change *change,
-                                uint32_t max_datagram);
+struct bora_fragmentation bora_fragment_change(const struct bora_turn *turn,
+                                               const struct bora_change *change,
+                                               uint32_t max_datagram);
 
 /* Fragments that go in one submessage. They are numbered from 1, and the count may run past the
  * last. A count of 0 stands for the whole change, as a DATA. */
-struct bora_piece {
+struct bora_fragment_range {
     uint32_t first;
     uint32_t count;
 };
 
 /* Each of these is false if the turn ended first, and can then be called again to go on. */
-bool bora_transmit_piece(struct bora_turn *turn, const struct bora_target *target,
-                         const struct bora_change *change, struct bora_piece piece);
+bool bora_transmit_range(struct bora_turn *turn, const struct bora_target *target,
+                         const struct bora_change *change, struct bora_fragment_range piece);
 bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
-                          const struct bora_change *change, uint32_t *pieces_sent);
+                          const struct bora_change *change, uint32_t *fragments_sent);
 
 /* All that first transmissions to one address need, settled whenever the writer's readers change.
  */
@@ -60,7 +61,7 @@ static inline void bora_send_plan_compile(struct bora_send_plan *plan, struct bo
 
 /* The same for `*next` and all that follow it, as many to a datagram as fit. */
 bool bora_transmit_changes(struct bora_turn *turn, const struct bora_send_plan *plan,
-                           struct bora_change **next, uint32_t *pieces_sent);
+                           struct bora_change **next, uint32_t *fragments_sent);
 
 /* Any other submessage, whatever is left of the turn. Fills in the entity ids. */
 bool bora_transmit(struct bora_turn *turn, const struct bora_target *target,

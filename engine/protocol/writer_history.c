@@ -1,6 +1,6 @@
 #include "engine/protocol/writer_history.h"
 
-#include "engine/protocol/instance_changes.h"
+#include "engine/protocol/writer_keep_last.h"
 #include "engine/wire/timestamp.h"
 
 #define SETTLES_PER_CALL 1024
@@ -14,7 +14,7 @@ void bora_writer_history_init(struct bora_writer_history *history, uint32_t dept
     bora_list_init(&history->bookmarks);
 }
 
-void bora_bookmark_clear(struct bora_bookmark *bookmark)
+void bora_history_cursor_clear(struct bora_history_cursor *bookmark)
 {
     bora_unlink(&bookmark->link);
     bookmark->change = NULL;
@@ -22,9 +22,9 @@ void bora_bookmark_clear(struct bora_bookmark *bookmark)
 
 static void release(struct bora_writer_history *history, struct bora_change *change)
 {
-    BORA_LIST_EACH(struct bora_bookmark, bookmark, &history->bookmarks, link) {
+    BORA_LIST_EACH(struct bora_history_cursor, bookmark, &history->bookmarks, link) {
         if (bookmark->change == change && !(bookmark->change = change->next))
-            bora_bookmark_clear(bookmark);
+            bora_history_cursor_clear(bookmark);
     }
     if (history->unsettled == change)
         history->unsettled = change->next;
@@ -41,7 +41,7 @@ static void release(struct bora_writer_history *history, struct bora_change *cha
 static struct bora_change *release_oldest_of(struct bora_writer_history *history,
                                              struct bora_trie_node **slot)
 {
-    struct bora_change *oldest = bora_instance_remove_oldest(slot);
+    struct bora_change *oldest = bora_keep_last_evict(slot);
     release(history, oldest);
     return oldest;
 }
@@ -49,13 +49,13 @@ static struct bora_change *release_oldest_of(struct bora_writer_history *history
 static void add_to_instance(struct bora_writer_history *history, struct bora_change *change)
 {
     struct bora_trie_node **slot = bora_trie_slot(&history->instances, change->instance.key);
-    bora_instance_add_change(slot, change);
+    bora_keep_last_add(slot, change);
     if (change->instance_count > history->depth)
         release_oldest_of(history, slot);
 }
 
-void bora_writer_history_limit(struct bora_writer_history *history, struct bora_change *first,
-                               uint64_t acknowledged)
+void bora_writer_history_keep_last(struct bora_writer_history *history, struct bora_change *first,
+                                   uint64_t acknowledged)
 {
     if (!history->depth || (!history->durable && history->newest->sequence <= acknowledged))
         return;
@@ -80,8 +80,8 @@ static void trim(struct bora_writer_history *history, const struct bora_change *
 {
     uint64_t settled = change->sequence;
     struct bora_trie_node **slot = bora_trie_slot(&history->instances, change->instance.key);
-    while (bora_instance_change_count(slot) > history->durable_depth &&
-           bora_instance_newest(slot)->instance_next->sequence <= settled)
+    while (bora_keep_last_count(slot) > history->durable_depth &&
+           bora_keep_last_newest(slot)->instance_next->sequence <= settled)
         release_oldest_of(history, slot);
 }
 
@@ -125,7 +125,8 @@ static uint64_t distance(const struct bora_change *change, uint64_t sequence)
 }
 
 struct bora_change *bora_writer_history_seek(struct bora_writer_history *history,
-                                             struct bora_bookmark *bookmark, uint64_t sequence)
+                                             struct bora_history_cursor *bookmark,
+                                             uint64_t sequence)
 {
     if (!history->newest || history->newest->sequence < sequence)
         return NULL;

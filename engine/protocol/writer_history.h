@@ -71,7 +71,7 @@ static inline uint64_t bora_change_weight(size_t payload_size)
 }
 
 /* Remembers a place deep inside a long history, for one reader. Zeroed is unused. */
-struct bora_bookmark {
+struct bora_history_cursor {
     struct bora_link link;
     struct bora_change *change;
 };
@@ -109,8 +109,8 @@ static inline void bora_writer_history_append(struct bora_writer_history *histor
 
 /* Applies the depth to changes from `first` on, once they have all been transmitted. Those up to
  * `acknowledged` are about to be settled. */
-void bora_writer_history_limit(struct bora_writer_history *history, struct bora_change *first,
-                               uint64_t acknowledged);
+void bora_writer_history_keep_last(struct bora_writer_history *history, struct bora_change *first,
+                                   uint64_t acknowledged);
 
 /* No reader needs changes up to `acknowledged` any more. False if it must be called again. */
 bool bora_writer_history_settle(struct bora_writer_history *history, uint64_t acknowledged);
@@ -122,6 +122,7 @@ void bora_writer_history_expire(struct bora_writer_history *history, bora_wall_t
 
 /* The first change at or after `sequence`, or NULL. */
 struct bora_change *bora_writer_history_seek(struct bora_writer_history *history,
-                                             struct bora_bookmark *bookmark, uint64_t sequence);
+                                             struct bora_history_cursor *bookmark,
+                                             uint64_t sequence);
 
-void bora_bookmark_clear(struct bora_bookmark *bookmark);
+void bora_history_cursor_clear(struct bora_history_cursor *bookmark);

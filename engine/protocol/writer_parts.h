@@ -28,13 +28,13 @@ static inline uint64_t bora_reader_first_relevant(const struct bora_reader_proxy
 }
 
 /* How far a fragmented change has got to this reader alone. */
-static inline uint32_t *bora_reader_pieces_sent(struct bora_reader_proxy *proxy,
-                                                const struct bora_change *change)
+static inline uint32_t *bora_reader_fragments_sent(struct bora_reader_proxy *proxy,
+                                                   const struct bora_change *change)
 {
     if (proxy->partly_sent != change->sequence)
-        proxy->pieces_sent = 0;
+        proxy->fragments_sent = 0;
     proxy->partly_sent = change->sequence;
-    return &proxy->pieces_sent;
+    return &proxy->fragments_sent;
 }
 
 /* pacing.c */
@@ -49,7 +49,7 @@ void bora_fan_out_plan(struct bora_stateful_writer *writer);
 void bora_fan_out_remove(struct bora_stateful_writer *writer, struct bora_reader_proxy *proxy);
 
 /* follow.c: feeds local readers, and history to best-effort late joiners. False if more is left. */
-bool bora_follow(struct bora_turn *turn);
+bool bora_replay_history(struct bora_turn *turn);
 
 /* repair.c: sends what readers have asked for. False if more is left. */
 bool bora_repair(struct bora_turn *turn);
@@ -61,9 +61,11 @@ bool bora_heartbeat_send_to(struct bora_turn *turn, struct bora_reader_proxy *pr
 void bora_heartbeat_request(struct bora_reader_proxy *proxy, struct bora_context *context);
 void bora_heartbeat_probe(struct bora_timer *timer, struct bora_context *context);
 /* After a proxy's `acknowledged` has changed, or the set of proxies. */
-void bora_heartbeat_review(struct bora_stateful_writer *writer, struct bora_context *context);
+void bora_stateful_writer_update_acknowledged(struct bora_stateful_writer *writer,
+                                              struct bora_context *context);
 
-static inline void bora_attend_to(struct bora_reader_proxy *proxy, struct bora_context *context)
+static inline void bora_repair_schedule(struct bora_reader_proxy *proxy,
+                                        struct bora_context *context)
 {
     if (!bora_linked(&proxy->repair_link))
         bora_list_append(&proxy->writer->repairs, &proxy->repair_link);

@@ -1,6 +1,6 @@
 #include "engine/protocol/writer_proxy.h"
 
-#include "engine/protocol/acknack.h"
+#include "engine/protocol/acknack_send.h"
 #include "engine/protocol/assembly.h"
 
 #define MEMORY_RETRY_DELAY BORA_MILLISECOND
@@ -29,9 +29,9 @@ static void give_up_before(struct bora_writer_proxy *proxy, uint64_t sequence,
 
 BORA_NOINLINE static void watch(struct bora_writer_proxy *proxy, struct bora_context *context)
 {
-    const struct bora_cadence *cadence = &proxy->cadence;
-    bora_time overdue =
-        bora_after(context->now, cadence->period + bora_cadence_slack(cadence) + OVERDUE_MARGIN);
+    const struct bora_periodicity *cadence = &proxy->cadence;
+    bora_time overdue = bora_after(context->now, cadence->period + bora_periodicity_slack(cadence) +
+                                                     OVERDUE_MARGIN);
     bora_timer_set(&context->timers, &proxy->overdue, cadence->steady ? overdue : BORA_NEVER);
 }
 
@@ -40,8 +40,8 @@ static void await_next(struct bora_writer_proxy *proxy, bora_wall_time source_ti
                        struct bora_context *context)
 {
     proxy->next++;
-    if (proxy->follows_cadence &&
-        (bora_cadence_note(&proxy->cadence, source_time) || bora_timer_armed(&proxy->overdue)))
+    if (proxy->detects_late_samples &&
+        (bora_periodicity_note(&proxy->cadence, source_time) || bora_timer_armed(&proxy->overdue)))
         watch(proxy, context);
 }
 
@@ -50,7 +50,7 @@ static bool deliver_held(struct bora_writer_proxy *proxy, struct bora_context *c
 {
     struct bora_stateful_reader *reader = proxy->reader;
     if (reader->calls_user && !context->may_call) {
-        bora_timer_hasten(&context->timers, &proxy->retry, context->now);
+        bora_timer_reduce(&context->timers, &proxy->retry, context->now);
         return false;
     }
     struct bora_sample *sample = bora_reorder_remove(&proxy->held);
@@ -62,7 +62,7 @@ static bool deliver_held(struct bora_writer_proxy *proxy, struct bora_context *c
         if (delivery == BORA_FULL)
             bora_stateful_reader_stall(reader, &proxy->stall);
         else
-            bora_timer_hasten(&context->timers, &proxy->retry,
+            bora_timer_reduce(&context->timers, &proxy->retry,
                               bora_after(context->now, MEMORY_RETRY_DELAY));
         return false;
     }
@@ -367,7 +367,7 @@ static void on_heartbeat_frag(struct bora_writer_proxy *proxy,
 }
 
 void bora_writer_proxy_describe(struct bora_writer_proxy *proxy, const struct bora_data *data,
-                                const struct bora_carrier *carrier, struct bora_sample *sample)
+                                const struct bora_reception *carrier, struct bora_sample *sample)
 {
     bora_sample_describe(sample, data, carrier->buffer);
     sample->source_time = carrier->source_time;
@@ -376,10 +376,9 @@ void bora_writer_proxy_describe(struct bora_writer_proxy *proxy, const struct bo
     sample->traits |= data->sequence <= proxy->last ? BORA_RESENT : 0;
 }
 
-BORA_NOINLINE BORA_HOT_PATH bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy,
-                                                                const struct bora_data *data,
-                                                                const struct bora_carrier *carrier,
-                                                                struct bora_context *context)
+BORA_NOINLINE BORA_HOT_PATH bool
+bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy, const struct bora_data *data,
+                               const struct bora_reception *carrier, struct bora_context *context)
 {
     if (bora_unlikely(!proxy->started))
         resume_where_it_left(proxy);
@@ -390,7 +389,7 @@ BORA_NOINLINE BORA_HOT_PATH bool bora_writer_proxy_receive_data(struct bora_writ
 
 bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
                                const struct bora_submessage *submessage,
-                               const struct bora_carrier *carrier, struct bora_context *context)
+                               const struct bora_reception *carrier, struct bora_context *context)
 {
     if (submessage->kind == BORA_DATA)
         return bora_writer_proxy_receive_data(proxy, &submessage->data, carrier, context);
@@ -431,7 +430,7 @@ static void run_reply(struct bora_job *job, struct bora_context *context)
      */
     if (!proxy->heard_heartbeat || (proxy->next <= proxy->last && !stalled(proxy))) {
         bora_duration delay = FIRST_RETRY_DELAY << bora_min(proxy->retries++, 10);
-        bora_timer_hasten(&context->timers, &proxy->retry,
+        bora_timer_reduce(&context->timers, &proxy->retry,
                           bora_after(context->now, bora_shorter(delay, LAST_RETRY_DELAY)));
     }
 }
@@ -469,8 +468,8 @@ void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_statefu
                                         .reply.run = run_reply,
                                         .retry.fire = on_retry,
                                         .stall.job = &proxy->reply};
-    proxy->follows_cadence =
-        vendor_traits & BORA_PEER_FOLLOWS_CADENCE && reader->reliable && !reader->builtin;
+    proxy->detects_late_samples =
+        vendor_traits & BORA_PEER_DETECTS_LATE_SAMPLES && reader->reliable && !reader->builtin;
 }
 
 void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_destination destination,

@@ -3,7 +3,7 @@
  * reader's agent. */
 #pragma once
 
-#include "engine/protocol/cadence.h"
+#include "engine/protocol/periodicity.h"
 #include "engine/protocol/reorder.h"
 #include "engine/protocol/stateful_reader.h"
 
@@ -23,9 +23,9 @@ struct bora_writer_proxy {
     bool started; /* something has come from it */
     bool heard_heartbeat;
     bool skips_history; /* the writer would send old samples that this reader must not have */
-    bool follows_cadence;
+    bool detects_late_samples;
     bool wants_heartbeat;
-    struct bora_cadence cadence;
+    struct bora_periodicity cadence;
     struct bora_timer overdue; /* for the next sample of a steady cadence */
 
     uint64_t history_end;     /* the last sample that its first heartbeat named */
@@ -69,7 +69,7 @@ void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, bool may_return,
 void bora_writer_proxy_rewind(struct bora_writer_proxy *proxy, struct bora_context *context);
 
 /* What a submessage came in. */
-struct bora_carrier {
+struct bora_reception {
     struct bora_buffer *buffer; /* NULL if it cannot be kept */
     bora_wall_time source_time;
     bora_time time;
@@ -79,11 +79,11 @@ struct bora_carrier {
  * it can be offered again. */
 bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
                                const struct bora_submessage *submessage,
-                               const struct bora_carrier *carrier, struct bora_context *context);
+                               const struct bora_reception *carrier, struct bora_context *context);
 
 /* The same for a DATA. */
 bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy, const struct bora_data *data,
-                                    const struct bora_carrier *carrier,
+                                    const struct bora_reception *carrier,
                                     struct bora_context *context);
 
 /* Whether nothing is held, missing or lost. A DATA numbered `next` then needs only to be described,
@@ -95,6 +95,6 @@ static inline bool bora_writer_proxy_is_in_step(const struct bora_writer_proxy *
 }
 
 void bora_writer_proxy_describe(struct bora_writer_proxy *proxy, const struct bora_data *data,
-                                const struct bora_carrier *carrier, struct bora_sample *sample);
+                                const struct bora_reception *carrier, struct bora_sample *sample);
 void bora_writer_proxy_note_delivered(struct bora_writer_proxy *proxy, bora_wall_time source_time,
                                       struct bora_context *context);

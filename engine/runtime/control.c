@@ -43,7 +43,7 @@ void bora_control_adopt_heap(struct bora_control *control, struct bora_heap *hea
 static void reclaim(struct bora_timer *timer, struct bora_context *context)
 {
     if (bora_rcu_reclaim(&bora_control_of(context)->discovery.table->rcu))
-        bora_timer_hasten(&context->timers, timer, bora_after(context->now, RECLAIM_DELAY));
+        bora_timer_reduce(&context->timers, timer, bora_after(context->now, RECLAIM_DELAY));
 }
 
 static bora_time read_clock(const struct bora_context *context)
@@ -87,13 +87,13 @@ void bora_control_lock(struct bora_control *control)
     pthread_mutex_lock(&control->lock);
     control->context.now = bora_monotonic_time(control->simulation);
     control->discovery.wall_time = bora_wall_clock_time(control->simulation);
-    bora_outbox_retry(&control->context.outbox, control->context.now);
+    bora_tx_burst_retry(&control->context.outbox, control->context.now);
 }
 
 static unsigned send_and_reclaim(struct bora_control *control)
 {
     unsigned work = bora_context_run_jobs(&control->context);
-    bora_outbox_flush(&control->context.outbox, control->context.now);
+    bora_tx_burst_flush(&control->context.outbox, control->context.now);
     reclaim(&control->reclaim_timer, &control->context);
     return work;
 }

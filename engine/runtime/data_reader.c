@@ -112,8 +112,8 @@ static void init_admission(struct bora_data_reader *reader,
                              qos->keep_all ? 0 : qos->depth, config->limits, seed);
     bora_admission_init(admission, &config->timing, config->watchdog);
     bool ordered = qos->ordered_access && qos->access_scope;
-    bora_stash_init(&reader->stash, &admission->history, ordered || qos->coherent_access, ordered,
-                    seed);
+    bora_reader_cache_init(&reader->stash, &admission->history, ordered || qos->coherent_access,
+                           ordered, seed);
 }
 
 int bora_data_reader_open(struct bora_data_reader *reader,
@@ -170,7 +170,7 @@ int bora_data_reader_update(struct bora_data_reader *reader,
 void bora_data_reader_close(struct bora_data_reader *reader)
 {
     bora_lock(&reader->lock);
-    bora_stash_clear(&reader->stash);
+    bora_reader_cache_clear(&reader->stash);
     bora_data_reader_unlock(reader);
     bora_endpoint_retract(&reader->endpoint, close_on_worker, reader);
     free_memory(reader);
@@ -189,8 +189,8 @@ int bora_data_reader_has(struct bora_data_reader *reader, struct bora_query quer
         return result;
     query.capacity = 1;
     query.now = bora_data_reader_now(reader);
-    struct bora_sample *first = bora_stash_select(&reader->stash, &query);
-    bora_abandon_selection(first);
+    struct bora_sample *first = bora_reader_cache_select(&reader->stash, &query);
+    bora_selection_abandon(first);
     bora_data_reader_unlock(reader);
     return first != NULL;
 }

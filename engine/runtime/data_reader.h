@@ -11,7 +11,7 @@ struct bora_data_reader {
 
     alignas(BORA_CACHE_LINE) struct bora_lock lock; /* makes a thread the history's consumer */
     uint32_t consumer;                              /* the thread that last read or took */
-    struct bora_stash stash;
+    struct bora_reader_cache stash;
 
     alignas(BORA_CACHE_LINE) struct bora_data_endpoint endpoint;
     struct bora_task requests;

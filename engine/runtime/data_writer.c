@@ -51,7 +51,7 @@ static void run_requests(struct bora_task *task, uint32_t orders, struct bora_co
     if (orders & BORA_WRITER_START)
         bora_liveliness_start(&writer->policies.liveliness, context);
     if (orders & BORA_WRITER_SOLICIT)
-        bora_stateful_writer_solicit(&writer->protocol, context);
+        bora_stateful_writer_request_acks(&writer->protocol, context);
     if (orders & BORA_WRITER_ASSERT) {
         note_asserted(writer, context);
         if (writer->policies.liveliness.lease && !writer->policies.liveliness.shared)
@@ -133,7 +133,7 @@ BORA_NOINLINE static void add_prefetches(struct bora_data_writer *writer,
     bora_prefetch_add(prefetch, protocol->origin, sizeof *protocol->origin);
     bora_prefetch_add(prefetch, &writer->policies, sizeof writer->policies);
     if (protocol->targets)
-        bora_prefetch_add_range(prefetch, protocol->targets, &protocol->targets->follower_link);
+        bora_prefetch_add_range(prefetch, protocol->targets, &protocol->targets->replay_link);
     if (writer->home->mode != BORA_RUN_BY_CALLER && !writer->written_inline)
         return;
     bora_prefetch_add_range(prefetch, writer, writer->queue.slots);

@@ -81,7 +81,7 @@ void bora_endpoint_log_init(struct bora_data_endpoint *endpoint)
 
 struct held {
     struct bora_data_writer *writer;
-    struct bora_bookmark bookmark;
+    struct bora_history_cursor bookmark;
     uint64_t counted_to; /* a sequence number */
     uint64_t count;
 };
@@ -102,7 +102,7 @@ static bool count_held(void *argument, struct bora_context *context)
     }
     if (change)
         return false;
-    bora_bookmark_clear(&held->bookmark);
+    bora_history_cursor_clear(&held->bookmark);
     held->count += held->writer->queue.written - protocol->last;
     return true;
 }

@@ -39,7 +39,7 @@ static const struct bora_receive_flow *find_flow(struct bora_worker *worker,
 /* Parses it again, so that the caller's copy can stay in registers. False if memory is short. */
 BORA_NOINLINE static bool receive_data(struct bora_worker *worker, struct bora_writer_proxy *proxy,
                                        const uint8_t *submessage, size_t size,
-                                       struct bora_carrier carrier)
+                                       struct bora_reception carrier)
 {
     struct bora_submessage sample;
     bora_parse_again(submessage, size, &sample);
@@ -55,8 +55,9 @@ follow_flows(struct bora_worker *worker, struct bora_parser *position,
     const struct bora_receive_flow *flow = NULL;
     uint64_t entities = 0; /* of the flow's samples, as one word */
     bool plain = false;
-    struct bora_carrier carrier = {datagram->supply == BORA_SUPPLY_PLENTY ? datagram->buffer : NULL,
-                                   .time = worker->context.now};
+    struct bora_reception carrier = {datagram->supply == BORA_SUPPLY_PLENTY ? datagram->buffer
+                                                                            : NULL,
+                                     .time = worker->context.now};
     struct bora_parser parser = *position;
     for (struct bora_submessage sample; bora_parse_plain_sample(&parser, envelope, &sample);
          position->next = parser.next) {

@@ -75,10 +75,10 @@ static struct bora_writer_proxy *addressed_proxy(const struct bora_route *route,
     return bora_arrival_is_for(arrival, &reader->origin->prefix) ? &match->writer_proxy : NULL;
 }
 
-static struct bora_carrier carrier_of(const struct bora_arrival *arrival)
+static struct bora_reception carrier_of(const struct bora_arrival *arrival)
 {
-    return (struct bora_carrier){arrival->supply == BORA_SUPPLY_PLENTY ? arrival->buffer : NULL,
-                                 arrival->envelope.timestamp, arrival->time};
+    return (struct bora_reception){arrival->supply == BORA_SUPPLY_PLENTY ? arrival->buffer : NULL,
+                                   arrival->envelope.timestamp, arrival->time};
 }
 
 static void park(struct bora_worker *worker, const struct bora_route *route,
@@ -98,7 +98,7 @@ static void park(struct bora_worker *worker, const struct bora_route *route,
 BORA_NOINLINE void bora_prefetch_add_proxy(struct bora_prefetch_list *prefetch, const void *route,
                                            const struct bora_writer_proxy *proxy)
 {
-    const struct bora_source *source = proxy->stream.source;
+    const struct bora_matched_writer *source = proxy->stream.source;
     bora_prefetch_add(prefetch, route, BORA_CACHE_LINE);
     bora_prefetch_add(prefetch, source->clock.peer, sizeof *source->clock.peer);
     bora_prefetch_add(prefetch, proxy, sizeof *proxy);
@@ -117,7 +117,7 @@ static inline bool deliver_to_readers(struct bora_worker *worker, const struct b
                                       const struct bora_arrival *arrival,
                                       const struct bora_submessage *submessage)
 {
-    struct bora_carrier carrier = carrier_of(arrival);
+    struct bora_reception carrier = carrier_of(arrival);
     bool matched = false, must_park = false;
     for (unsigned i = 0; i < route->count; i++) {
         struct bora_writer_proxy *proxy = addressed_proxy(route, i, arrival, submessage);
@@ -209,7 +209,7 @@ static bool offer_parked(struct bora_worker *worker, struct bora_lookup *last,
     struct bora_submessage submessage;
     bora_parse_again(arrival->bytes, arrival->size, &submessage);
     const struct bora_route *route = find_route(worker, last, arrival, &submessage);
-    struct bora_carrier carrier = carrier_of(arrival);
+    struct bora_reception carrier = carrier_of(arrival);
     bool taken = true;
     for (unsigned i = 0; route && route->home == worker->index && i < route->count; i++) {
         struct bora_writer_proxy *proxy = addressed_proxy(route, i, arrival, &submessage);

@@ -115,7 +115,7 @@ void bora_writer_policies_init(struct bora_data_writer *writer, const struct bor
         .lease =
             qos->liveliness == BORA_LIVES_AUTOMATICALLY ? 0 : bora_period(qos->liveliness_lease),
         .own = &writer->protocol.asserted_at,
-        .shared = bora_pulse_for(&writer->assertions->pulse, qos->liveliness),
+        .shared = bora_liveliness_time_for(&writer->assertions->pulse, qos->liveliness),
         .on_change = on_liveliness};
 }
 

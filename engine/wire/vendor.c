@@ -24,7 +24,7 @@ static const struct {
     struct bora_vendor vendor;
     uint16_t since;
 } known[] = {
-    {{"Bora", BORA_VENDOR_ID, BORA | BORA_PEER_FOLLOWS_CADENCE}, 0},
+    {{"Bora", BORA_VENDOR_ID, BORA | BORA_PEER_DETECTS_LATE_SAMPLES}, 0},
     {{"Bora", BORA_VENDOR_UNKNOWN, BORA}, BORA_RELEASE(0, 1)},
     {{"Cyclone DDS", BORA_VENDOR_CYCLONE, CYCLONE, BORA_WIDE_STANDARD}, BORA_RELEASE(0, 11)},
     {{"Cyclone DDS", BORA_VENDOR_CYCLONE,

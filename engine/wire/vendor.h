@@ -53,7 +53,7 @@ enum bora_vendor_trait {
     /* By default it answers a heartbeat only after BORA_ACKNACK_DELAY. */
     BORA_PEER_DELAYS_ACKNACKS = 1 << 16,
     /* Its readers ask when a periodic sample is late, and its writers rely on that. */
-    BORA_PEER_FOLLOWS_CADENCE = 1 << 17,
+    BORA_PEER_DETECTS_LATE_SAMPLES = 1 << 17,
 };
 
 #define BORA_ACKNACK_DELAY (5 * BORA_MILLISECOND)

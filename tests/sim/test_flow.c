@@ -283,8 +283,8 @@ SCENARIO(flow, commands_overtake_images_on_a_link_too_slow_for_them)
         worst = bora_longer(worst, command_latency(commands, tick));
     }
     bora_duration frame_time = 1538 * BORA_SECOND / (int64_t)a->bytes_per_second;
-    cr_assert_lt(worst, BORA_BULK_HORIZON + 2 * frame_time, "%ju ns", (uintmax_t)worst);
-    cr_assert_lt(a->longest_queue, BORA_BULK_HORIZON + 4 * frame_time, "%ju ns",
+    cr_assert_lt(worst, BORA_BULK_QUEUE_TIME + 2 * frame_time, "%ju ns", (uintmax_t)worst);
+    cr_assert_lt(a->longest_queue, BORA_BULK_QUEUE_TIME + 4 * frame_time, "%ju ns",
                  (uintmax_t)a->longest_queue);
 
     MUST(bora_writer_wait_acknowledged(images.writer, BORA_SECONDS(1)));
@@ -308,20 +308,20 @@ SCENARIO(flow, cameras_on_one_trigger_queue_no_more_than_one_does)
     for (size_t i = 0; i < BORA_LENGTH(cameras); i++)
         MUST(bora_reader_wait(cameras[i].reader, BORA_MS(20)));
     cr_assert_lt(a->longest_queue,
-                 BORA_BULK_HORIZON + 2 * 1538 * BORA_SECOND / (int64_t)a->bytes_per_second,
+                 BORA_BULK_QUEUE_TIME + 2 * 1538 * BORA_SECOND / (int64_t)a->bytes_per_second,
                  "%ju ns", (uintmax_t)a->longest_queue);
 }
 
 SCENARIO(flow, a_peer_on_the_same_host_is_not_held_to_the_speed_of_the_link)
 {
     struct bora_link_clock link = {0};
-    struct bora_outbox outbox = {.link = &link, .count = 1};
+    struct bora_tx_burst outbox = {.link = &link, .count = 1};
     bora_link_clock_set_speed(&link, 0, 8 * GIGABIT);
     link.links[0].own_ip = a->port.ip;
     outbox.frames[0] = (struct bora_frame){.size = 1000 - BORA_FRAME_OVERHEAD, .to.ip = b->port.ip};
-    cr_assert_eq(bora_outbox_backlog(&outbox, BORA_TIME_ZERO), 8 * BORA_MICROSECOND);
+    cr_assert_eq(bora_tx_burst_backlog(&outbox, BORA_TIME_ZERO), 8 * BORA_MICROSECOND);
     outbox.frames[0].to.ip = a->port.ip;
-    cr_assert_eq(bora_outbox_backlog(&outbox, BORA_TIME_ZERO), 0);
+    cr_assert_eq(bora_tx_burst_backlog(&outbox, BORA_TIME_ZERO), 0);
 }
 
 /* Loses sample 1 for as long as `*holding`, and a quarter of the fragments. */
@@ -403,7 +403,7 @@ SCENARIO(flow, a_reader_that_asks_without_end_gets_merged_and_capped_repairs)
         CHECK(probe_take(commands.reader, &probe));
         worst = bora_max(worst, (uint64_t)probe.info.receive_time - began.ns - sim->delay);
     }
-    cr_assert_lt(worst, BORA_BULK_HORIZON + 30 * BORA_MICROSECOND);
+    cr_assert_lt(worst, BORA_BULK_QUEUE_TIME + 30 * BORA_MICROSECOND);
     cr_assert_gt(a->bytes_sent - before, MEGABYTE);
     cr_assert_lt(a->bytes_sent - before, 15 * MEGABYTE, "of the 20,000 asked for");
     cr_assert_gt(sim_counter(a, "writer.repairs_capped"), 10000);

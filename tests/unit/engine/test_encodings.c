@@ -1,6 +1,6 @@
 /* The engine's side of other stacks' encodings. tests/encodings/ has the stacks themselves. */
 #include "engine/discovery/compatibility.h"
-#include "engine/history/alias.h"
+#include "engine/history/vendor_hash.h"
 #include "engine/protocol/conversion.h"
 
 #include <criterion/criterion.h>
@@ -95,18 +95,20 @@ Test(alias, a_hash_means_what_its_own_stack_meant_by_it)
     bora_reader_history_init(&history, &heap, 0, (struct bora_resource_limits){0}, 1);
     struct bora_instance *first = bora_reader_history_add_instance(&history, a, 0);
     struct bora_instance *second = bora_reader_history_add_instance(&history, b, 0);
-    cr_assert(bora_alias_note(&history, first, b, padding,
-                              bora_heap_allocate(&heap, sizeof(struct bora_alias))));
+    cr_assert(bora_vendor_hash_note(&history, first, b, padding,
+                                    bora_heap_allocate(&heap, sizeof(struct bora_vendor_hash))));
 
-    cr_assert(bora_key_equal(bora_alias_resolve(&history, b, padding), a));
-    cr_assert(bora_key_equal(bora_alias_resolve(&history, b, other), b));
-    cr_assert_null(bora_reader_history_find(&history, bora_alias_resolve(&history, a, padding)));
+    cr_assert(bora_key_equal(bora_vendor_hash_resolve(&history, b, padding), a));
+    cr_assert(bora_key_equal(bora_vendor_hash_resolve(&history, b, other), b));
+    cr_assert_null(
+        bora_reader_history_find(&history, bora_vendor_hash_resolve(&history, a, padding)));
 
-    cr_assert_not(bora_alias_note(&history, first, c, padding, NULL), "it replaces the other");
-    cr_assert(bora_key_equal(bora_alias_resolve(&history, c, padding), a));
-    bora_reader_history_tidy(&history, first);
-    cr_assert(bora_key_equal(bora_alias_resolve(&history, c, padding), c));
-    bora_reader_history_tidy(&history, second);
+    cr_assert_not(bora_vendor_hash_note(&history, first, c, padding, NULL),
+                  "it replaces the other");
+    cr_assert(bora_key_equal(bora_vendor_hash_resolve(&history, c, padding), a));
+    bora_reader_history_free_if_unused(&history, first);
+    cr_assert(bora_key_equal(bora_vendor_hash_resolve(&history, c, padding), c));
+    bora_reader_history_free_if_unused(&history, second);
 }
 
 static unsigned wide_form(uint16_t id, struct bora_release_hints hints)

@@ -2,7 +2,7 @@
 #include "tests/unit/engine/explorer.h"
 
 #include "engine/base/gate.h"
-#include "engine/history/instance_ring.h"
+#include "engine/history/reader_keep_last.h"
 #include "engine/history/writer_queue.c" // NOLINT(bugprone-suspicious-include): for its atomics
 
 #include <criterion/criterion.h>

@@ -167,7 +167,7 @@ static void parse_definition(struct bora_idl_parser *parser)
     bora_expect(cursor, ";");
 }
 
-void bora_parse_idl(struct bora_model *model, struct bora_source source)
+void bora_parse_idl(struct bora_model *model, struct bora_matched_writer source)
 {
     struct bora_key_pragmas pragmas = {0};
     struct bora_idl_parser parser = {.cursor = {model, bora_preprocess(model, source), "", 0},

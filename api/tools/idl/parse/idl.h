@@ -21,7 +21,7 @@ struct bora_idl_parser {
 };
 
 /* idl.c */
-void bora_parse_idl(struct bora_model *model, struct bora_source source);
+void bora_parse_idl(struct bora_model *model, struct bora_matched_writer source);
 /* Reads a definition among the operations of an interface or valuetype, if one is next. */
 bool bora_parse_inner_definition(struct bora_idl_parser *parser);
 

@@ -58,7 +58,7 @@ static void load(struct bora_model *model, void *context)
 {
     const struct request *request = context;
     bora_idl_of(model)->text_only = request->text;
-    struct bora_source source =
+    struct bora_matched_writer source =
         request->text ? bora_source_from_text(model, request->path, request->text, request->size)
                       : bora_source_read(model, request->path, (struct bora_location){0});
     if (source.text && bora_source_ros_kind(request->path))

@@ -17,7 +17,8 @@ struct message {
     struct bora_location where;
 };
 
-static void parse_message(struct bora_model *model, struct bora_source source, unsigned depth);
+static void parse_message(struct bora_model *model, struct bora_matched_writer source,
+                          unsigned depth);
 
 static void advance(struct message *message, size_t length)
 {
@@ -109,7 +110,7 @@ static struct bora_model_type *refer(struct message *message, const char *packag
         bora_model_fail(model, where,
                         "cannot find %s/msg/%s.msg; name the directory that holds %s with -I",
                         package, name, package);
-    struct bora_source source = bora_source_read(model, path, where);
+    struct bora_matched_writer source = bora_source_read(model, path, where);
     if (source.text) {
         bora_model_check_depth(model, where, message->depth + 1, "messages");
         parse_message(model, source, message->depth + 1);
@@ -291,7 +292,8 @@ static bool accept_divider(struct message *message)
     return true;
 }
 
-static void parse_message(struct bora_model *model, struct bora_source source, unsigned depth)
+static void parse_message(struct bora_model *model, struct bora_matched_writer source,
+                          unsigned depth)
 {
     struct bora_location start = {source.file, 1, 1};
     struct message message = {
@@ -333,7 +335,7 @@ static void parse_message(struct bora_model *model, struct bora_source source, u
     }
 }
 
-void bora_parse_msg(struct bora_model *model, struct bora_source source)
+void bora_parse_msg(struct bora_model *model, struct bora_matched_writer source)
 {
     parse_message(model, source, 0);
 }

@@ -4,7 +4,7 @@
 #include "api/tools/idl/parse/source.h"
 
 /* Loads the messages that it refers to as well. */
-void bora_parse_msg(struct bora_model *model, struct bora_source source);
+void bora_parse_msg(struct bora_model *model, struct bora_matched_writer source);
 
 /* Sets a member's default from a value, or a list of them, written as in a .msg file. */
 void bora_parse_msg_default(struct bora_model *model, struct bora_member *member, const char *text,

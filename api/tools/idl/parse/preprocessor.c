@@ -42,7 +42,7 @@ struct unit {
     size_t written; /* the length of the output after its last token that was in no directive */
 };
 
-static void read_file(struct preprocessor *shared, struct bora_source source);
+static void read_file(struct preprocessor *shared, struct bora_matched_writer source);
 
 static void count_token(struct preprocessor *shared, struct bora_location where)
 {
@@ -208,7 +208,7 @@ static void include(struct unit *unit)
         bora_model_fail(model, open.where, "cannot find %s; name its directory with -I", name);
 
     bora_model_check_depth(model, open.where, ++unit->shared->include_depth, "includes");
-    struct bora_source source = bora_source_read(model, path, open.where);
+    struct bora_matched_writer source = bora_source_read(model, path, open.where);
     if (source.text)
         read_file(unit->shared, source);
     unit->shared->include_depth--;
@@ -289,7 +289,7 @@ static void take_comments(struct unit *unit, const struct bora_token *after)
     unit->lexer.comments = NULL;
 }
 
-static void read_file(struct preprocessor *shared, struct bora_source source)
+static void read_file(struct preprocessor *shared, struct bora_matched_writer source)
 {
     struct bora_model *model = shared->model;
     struct unit unit = {
@@ -341,7 +341,8 @@ static void predefine(struct preprocessor *shared, const char *option)
     define(&unit);
 }
 
-const struct bora_token *bora_preprocess(struct bora_model *model, struct bora_source source)
+const struct bora_token *bora_preprocess(struct bora_model *model,
+                                         struct bora_matched_writer source)
 {
     struct preprocessor shared = {.model = model};
     for (size_t i = 0; i < bora_idl_of(model)->options.macro_count; i++)

@@ -67,7 +67,7 @@ void bora_load_ros_idl(struct bora_model *model, const char *type, struct bora_l
     const char *path = bora_source_search(model, NULL, file);
     if (!path && !(path = bora_source_beside(model, share, file)))
         return;
-    struct bora_source source = bora_source_read(model, path, where);
+    struct bora_matched_writer source = bora_source_read(model, path, where);
     bora_model_check_depth(model, where, ++bora_idl_of(model)->implied_includes, "includes");
     if (source.text)
         bora_parse_idl(model, source);

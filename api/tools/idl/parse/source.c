@@ -133,12 +133,12 @@ static const char *normalise(struct bora_model *model, struct bora_model_file *f
     return text;
 }
 
-struct bora_source bora_source_from_text(struct bora_model *model, const char *path,
-                                         const char *text, size_t size)
+struct bora_matched_writer bora_source_from_text(struct bora_model *model, const char *path,
+                                                 const char *text, size_t size)
 {
     struct bora_model_file *file = add_file(model, path);
     char *copy = memcpy(make_room(model, (struct bora_location){file, 1, 1}, size), text, size);
-    return (struct bora_source){file, normalise(model, file, copy, size)};
+    return (struct bora_matched_writer){file, normalise(model, file, copy, size)};
 }
 
 static _Noreturn void refuse(struct bora_model *model, const char *path, struct bora_location from,
@@ -160,8 +160,8 @@ static void note_include(struct bora_model *model, struct bora_model_file *by,
     *known = include;
 }
 
-struct bora_source bora_source_read(struct bora_model *model, const char *path,
-                                    struct bora_location from)
+struct bora_matched_writer bora_source_read(struct bora_model *model, const char *path,
+                                            struct bora_location from)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -172,7 +172,7 @@ struct bora_source bora_source_read(struct bora_model *model, const char *path,
     void **known = bora_table_slot(
         model, &bora_idl_of(model)->sources,
         bora_model_format(model, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino));
-    struct bora_source source = {*known, NULL};
+    struct bora_matched_writer source = {*known, NULL};
     if (!source.file) {
         *known = source.file = add_file(model, path);
         char *text = make_room(model, (struct bora_location){source.file, 1, 1}, status.st_size);

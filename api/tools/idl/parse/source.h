@@ -3,7 +3,7 @@
 
 #include "api/tools/idl/parse/symbols.h"
 
-struct bora_source {
+struct bora_matched_writer {
     struct bora_model_file *file;
     /* With no byte-order mark, '\n' for every line end, and a NUL only at the end. NULL if the file
      * was read before. */
@@ -11,10 +11,10 @@ struct bora_source {
 };
 
 /* `from` is what asks for it, or zeroed. */
-struct bora_source bora_source_read(struct bora_model *model, const char *path,
-                                    struct bora_location from);
-struct bora_source bora_source_from_text(struct bora_model *model, const char *path,
-                                         const char *text, size_t size);
+struct bora_matched_writer bora_source_read(struct bora_model *model, const char *path,
+                                            struct bora_location from);
+struct bora_matched_writer bora_source_from_text(struct bora_model *model, const char *path,
+                                                 const char *text, size_t size);
 
 /* These give a path, or NULL if there is no such file. The second looks in `first`, which may be
  * NULL, and then in the include directories. */

@@ -3,7 +3,7 @@
 #define REGISTRATIONS_PER_SWEEP 256
 #define MEMORY_RETRY_DELAY BORA_MILLISECOND
 
-struct bora_registration *bora_registration_find(const struct bora_source *source,
+struct bora_registration *bora_registration_find(const struct bora_matched_writer *source,
                                                  const struct bora_instance *instance)
 {
     struct bora_registration *registration = instance->registrations;
@@ -12,7 +12,7 @@ struct bora_registration *bora_registration_find(const struct bora_source *sourc
     return registration;
 }
 
-BORA_NOINLINE struct bora_registration *bora_registration_add(struct bora_source *source,
+BORA_NOINLINE struct bora_registration *bora_registration_add(struct bora_matched_writer *source,
                                                               struct bora_instance *instance)
 {
     struct bora_registration *registration =
@@ -29,7 +29,7 @@ BORA_NOINLINE struct bora_registration *bora_registration_add(struct bora_source
 void bora_registration_remove(struct bora_registration *registration)
 {
     struct bora_instance *instance = registration->instance;
-    struct bora_source *source = registration->source;
+    struct bora_matched_writer *source = registration->source;
     struct bora_registration **link = &instance->registrations;
     while (*link != registration)
         link = &(*link)->next;
@@ -47,14 +47,14 @@ void bora_registration_remove(struct bora_registration *registration)
 /* As if the writer had unregistered. False if the heap is short. */
 static bool end_registration(struct bora_registration *registration, struct bora_context *context)
 {
-    struct bora_source *source = registration->source;
+    struct bora_matched_writer *source = registration->source;
     struct bora_admission *admission = source->admission;
     struct bora_instance *instance = registration->instance;
     if (admission->closed) {
         if (instance->withheld)
             bora_enter_withheld(admission, instance, context);
         bora_registration_remove(registration);
-        bora_reader_history_tidy(&admission->history, instance);
+        bora_reader_history_free_if_unused(&admission->history, instance);
         return true;
     }
     struct bora_sample description = {.source_time = BORA_NO_TIMESTAMP,
@@ -65,21 +65,21 @@ static bool end_registration(struct bora_registration *registration, struct bora
     bool disposes = source->closed && source->disposes_on_close &&
                     instance->registrations == registration && !registration->next;
     struct bora_sample *notice =
-        bora_make_notice(admission, instance, &description,
-                         BORA_UNREGISTERED | (disposes ? BORA_DISPOSED : 0), context);
+        bora_make_state_change(admission, instance, &description,
+                               BORA_UNREGISTERED | (disposes ? BORA_DISPOSED : 0), context);
     if (!notice)
         return false;
     registration->ends_with = notice;
-    bora_enter_notice(source, notice, context);
+    bora_enter_state_change(source, notice, context);
     return true;
 }
 
-void bora_sources_sweep(struct bora_timer *timer, struct bora_context *context)
+void bora_matched_writers_sweep(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_admission *admission = BORA_CONTAINER(timer, struct bora_admission, sweep);
     for (int i = 0; i < REGISTRATIONS_PER_SWEEP; i++) {
-        struct bora_source *source =
-            BORA_LIST_FIRST(&admission->fading, struct bora_source, fading_link);
+        struct bora_matched_writer *source =
+            BORA_LIST_FIRST(&admission->fading, struct bora_matched_writer, fading_link);
         if (!source)
             return;
         struct bora_registration *registration =
@@ -97,16 +97,18 @@ void bora_sources_sweep(struct bora_timer *timer, struct bora_context *context)
 }
 
 /* On a timer, since the notices may run inline callbacks. */
-void bora_source_fade(struct bora_source *source, struct bora_context *context)
+void bora_matched_writer_unregister_all(struct bora_matched_writer *source,
+                                        struct bora_context *context)
 {
     struct bora_admission *admission = source->admission;
     bora_coherent_set_abandon(source, context);
     if (!bora_linked(&source->fading_link))
         bora_list_append(&admission->fading, &source->fading_link);
-    bora_timer_hasten(&context->timers, &admission->sweep, context->now);
+    bora_timer_reduce(&context->timers, &admission->sweep, context->now);
 }
 
-static void report(struct bora_source *source, int alive, int lapsed, struct bora_context *context)
+static void report(struct bora_matched_writer *source, int alive, int lapsed,
+                   struct bora_context *context)
 {
     struct bora_occurrence occurrence = {
         .total = lapsed > 0, .current = alive, .lapsed = lapsed, .peer = source->guid};
@@ -116,16 +118,18 @@ static void report(struct bora_source *source, int alive, int lapsed, struct bor
 
 static void on_liveliness(struct bora_liveliness_monitor *monitor, struct bora_context *context)
 {
-    struct bora_source *source = BORA_CONTAINER(monitor, struct bora_source, liveliness);
+    struct bora_matched_writer *source =
+        BORA_CONTAINER(monitor, struct bora_matched_writer, liveliness);
     if (monitor->lapsed)
-        bora_source_fade(source, context);
+        bora_matched_writer_unregister_all(source, context);
     else
         bora_unlink(&source->fading_link);
     report(source, monitor->lapsed ? -1 : 1, monitor->lapsed ? 1 : -1, context);
 }
 
-void bora_source_init(struct bora_source *source, struct bora_admission *admission,
-                      const struct bora_rtps_guid *guid, void (*on_end)(struct bora_source *))
+void bora_matched_writer_init(struct bora_matched_writer *source, struct bora_admission *admission,
+                              const struct bora_rtps_guid *guid,
+                              void (*on_end)(struct bora_matched_writer *))
 {
     source->admission = admission;
     source->guid = bora_guid_key(&guid->prefix, guid->entity);
@@ -134,17 +138,17 @@ void bora_source_init(struct bora_source *source, struct bora_admission *admissi
     bora_list_init(&source->registrations);
 }
 
-void bora_source_open(struct bora_source *source, struct bora_context *context)
+void bora_matched_writer_open(struct bora_matched_writer *source, struct bora_context *context)
 {
     bora_liveliness_start(&source->liveliness, context);
     report(source, 1, 0, context);
 }
 
-void bora_source_close(struct bora_source *source, struct bora_context *context)
+void bora_matched_writer_close(struct bora_matched_writer *source, struct bora_context *context)
 {
     bool lapsed = source->liveliness.lapsed;
     bora_liveliness_stop(&source->liveliness, context);
     source->closed = true;
-    bora_source_fade(source, context);
+    bora_matched_writer_unregister_all(source, context);
     report(source, lapsed ? 0 : -1, lapsed ? -1 : 0, context);
 }

@@ -8,7 +8,7 @@
 #include "engine/wire/emit.h"
 
 /* The most that the outbox puts before a submessage. */
-#define BORA_OUTBOX_OVERHEAD (BORA_HEADER_SIZE + BORA_INFO_DST_SIZE + BORA_INFO_TS_SIZE)
+#define BORA_MESSAGE_OVERHEAD (BORA_HEADER_SIZE + BORA_INFO_DST_SIZE + BORA_INFO_TS_SIZE)
 
 /* For a submessage that has no use for a timestamp. */
 #define BORA_ANY_TIMESTAMP ((bora_wall_time){INT64_MAX})
@@ -47,13 +47,13 @@ struct bora_frame_state {
     uint8_t member; /* the rest of the flow */
 };
 
-struct bora_outbox {
+struct bora_tx_burst {
     struct bora_queue *queue;
     bora_counter *counters;
     struct bora_link_clock *link; /* or NULL */
     uint32_t least_datagram;      /* see bora_least_datagram() */
     unsigned count;
-    bool blocked; /* the port is full: send no more until bora_outbox_retry() */
+    bool blocked; /* the port is full: send no more until bora_tx_burst_retry() */
     bora_time refused_since;
     uint64_t frames_opened;
     struct bora_frame_state states[BORA_BURST];
@@ -73,8 +73,8 @@ static inline uint32_t bora_target_entity(const struct bora_target *target)
 }
 
 /* Room for a submessage of `size` bytes, which the caller must fill; NULL if the port is full. */
-uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target *target,
-                            bora_wall_time timestamp, size_t size, bora_time now);
+uint8_t *bora_tx_burst_append(struct bora_tx_burst *outbox, const struct bora_target *target,
+                              bora_wall_time timestamp, size_t size, bora_time now);
 
 /* The end of a frame, for one target's submessages. Its holder moves `at` along, and closes it
  * before any other call. */
@@ -85,9 +85,9 @@ struct bora_frame_tail {
 };
 
 /* It has room for an INFO_TS and `size` bytes more. */
-struct bora_frame_tail bora_outbox_open_tail(struct bora_outbox *outbox,
-                                             const struct bora_target *target, size_t size,
-                                             bora_time now);
+struct bora_frame_tail bora_tx_burst_open_tail(struct bora_tx_burst *outbox,
+                                               const struct bora_target *target, size_t size,
+                                               bora_time now);
 
 static inline void bora_frame_tail_stamp(struct bora_frame_tail *tail, bora_wall_time timestamp)
 {
@@ -101,28 +101,29 @@ static inline void bora_frame_tail_close(const struct bora_frame_tail *tail)
 }
 
 /* Adds a datagram that was built elsewhere. False if the port is full. */
-bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, bora_time now);
+bool bora_tx_burst_forward(struct bora_tx_burst *outbox, const struct bora_frame *frame,
+                           bora_time now);
 
-void bora_outbox_send(struct bora_outbox *outbox, bora_time now);
+void bora_tx_burst_send(struct bora_tx_burst *outbox, bora_time now);
 
-static inline void bora_outbox_flush(struct bora_outbox *outbox, bora_time now)
+static inline void bora_tx_burst_flush(struct bora_tx_burst *outbox, bora_time now)
 {
     if (outbox->count)
-        bora_outbox_send(outbox, now);
+        bora_tx_burst_send(outbox, now);
 }
 
 /* At the start of a step: offers a full port its frames again. */
-static inline void bora_outbox_retry(struct bora_outbox *outbox, bora_time now)
+static inline void bora_tx_burst_retry(struct bora_tx_burst *outbox, bora_time now)
 {
     if (bora_unlikely(outbox->blocked)) {
         outbox->blocked = false;
-        bora_outbox_flush(outbox, now);
+        bora_tx_burst_flush(outbox, now);
     }
 }
 
 /* How long the busiest link needs for what it has been given, and for its frames here. 0 if no
  * speed is known. */
-bora_duration bora_outbox_backlog(const struct bora_outbox *outbox, bora_time now);
+bora_duration bora_tx_burst_backlog(const struct bora_tx_burst *outbox, bora_time now);
 
 /* Gives unsent frames back to the port. */
-void bora_outbox_discard(struct bora_outbox *outbox);
+void bora_tx_burst_discard(struct bora_tx_burst *outbox);

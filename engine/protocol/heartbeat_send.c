@@ -62,10 +62,10 @@ bool bora_heartbeat_send_to(struct bora_turn *turn, struct bora_reader_proxy *pr
         return false;
     /* A reader that is new, or has missed a sample, needs the next few to learn the cadence. */
     if (!proxy->confirmed || !proxy->probes)
-        proxy->writer->cadence = (struct bora_cadence){0};
+        proxy->writer->cadence = (struct bora_periodicity){0};
     proxy->wants_heartbeat = false;
     proxy->heartbeat_at = context->now;
-    bora_timer_hasten(&context->timers, &proxy->writer->probe,
+    bora_timer_reduce(&context->timers, &proxy->writer->probe,
                       bora_after(context->now, probe_delay(proxy, proxy->probes)));
     return true;
 }
@@ -80,10 +80,11 @@ struct bora_submessage bora_stateful_writer_heartbeat(struct bora_stateful_write
 void bora_heartbeat_request(struct bora_reader_proxy *proxy, struct bora_context *context)
 {
     proxy->wants_heartbeat = true;
-    bora_attend_to(proxy, context);
+    bora_repair_schedule(proxy, context);
 }
 
-void bora_stateful_writer_solicit(struct bora_stateful_writer *writer, struct bora_context *context)
+void bora_stateful_writer_request_acks(struct bora_stateful_writer *writer,
+                                       struct bora_context *context)
 {
     writer->cadence.steady = false;
     if (!writer->batch_is_watched)
@@ -95,8 +96,8 @@ void bora_stateful_writer_solicit(struct bora_stateful_writer *writer, struct bo
     }
 }
 
-BORA_NOINLINE void bora_heartbeat_review(struct bora_stateful_writer *writer,
-                                         struct bora_context *context)
+BORA_NOINLINE void bora_stateful_writer_update_acknowledged(struct bora_stateful_writer *writer,
+                                                            struct bora_context *context)
 {
     writer->acknowledged = UINT64_MAX;
     writer->laggard = NULL;

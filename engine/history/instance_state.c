@@ -9,7 +9,7 @@ static inline void hand_over(struct bora_admission *admission, struct bora_sampl
     if (!admission->consume) {
         if (bora_reader_history_send(&admission->history, entry))
             bora_reader_count(admission->reader, context, BORA_COUNT_EVICTED, 1);
-        bora_spread_news(context, admission->statuses);
+        bora_note_data_available(context, admission->statuses);
         return;
     }
     struct bora_instance *instance = entry->instance;
@@ -18,7 +18,7 @@ static inline void hand_over(struct bora_admission *admission, struct bora_sampl
         instance->seen_generation = bora_life_generation(entry->life);
         admission->consume(admission, entry, states);
     }
-    if (bora_unlikely(entry->traits & (BORA_ENTRY_COUNTED | BORA_ENTRY_NOTICE)))
+    if (bora_unlikely(entry->traits & (BORA_ENTRY_COUNTED | BORA_ENTRY_STATE_CHANGE)))
         bora_reader_history_drop(&admission->history, entry);
 }
 
@@ -110,12 +110,12 @@ static void send_notice(struct bora_admission *admission, struct bora_sample *no
     struct bora_instance *instance = notice->instance;
     notice->life = bora_instance_life(instance);
     notice->traits |=
-        (shown ? 0 : BORA_ENTRY_HIDDEN) | (instance->registrations ? 0 : BORA_ENTRY_FAREWELL);
+        (shown ? 0 : BORA_ENTRY_HIDDEN) | (instance->registrations ? 0 : BORA_ENTRY_FINAL);
     hand_over(admission, notice, context);
 }
 
-void bora_enter_notice(struct bora_source *source, struct bora_sample *notice,
-                       struct bora_context *context)
+void bora_enter_state_change(struct bora_matched_writer *source, struct bora_sample *notice,
+                             struct bora_context *context)
 {
     struct bora_admission *admission = source->admission;
     struct bora_instance *instance = notice->instance;
@@ -143,10 +143,10 @@ void bora_enter_notice(struct bora_source *source, struct bora_sample *notice,
         bora_drop_entry(admission, notice, context);
 }
 
-struct bora_sample *bora_make_notice(struct bora_admission *admission,
-                                     struct bora_instance *instance,
-                                     const struct bora_sample *description, uint32_t changes,
-                                     struct bora_context *context)
+struct bora_sample *bora_make_state_change(struct bora_admission *admission,
+                                           struct bora_instance *instance,
+                                           const struct bora_sample *description, uint32_t changes,
+                                           struct bora_context *context)
 {
     struct bora_sample notice = {.payload = instance->key,
                                  .traits = changes,
@@ -157,14 +157,14 @@ struct bora_sample *bora_make_notice(struct bora_admission *admission,
                                  .writer = description->writer,
                                  .key_hash = instance->node.key,
                                  .instance = instance};
-    return bora_reader_history_keep(&admission->history, &notice, BORA_ENTRY_NOTICE, context);
+    return bora_reader_history_keep(&admission->history, &notice, BORA_ENTRY_STATE_CHANGE, context);
 }
 
-bool bora_remind_consumer(struct bora_admission *admission, struct bora_instance *instance,
-                          struct bora_context *context)
+bool bora_announce_purge(struct bora_admission *admission, struct bora_instance *instance,
+                         struct bora_context *context)
 {
     struct bora_sample *notice =
-        bora_make_notice(admission, instance, &(struct bora_sample){0}, 0, context);
+        bora_make_state_change(admission, instance, &(struct bora_sample){0}, 0, context);
     if (notice)
         send_notice(admission, notice, false, context);
     return notice;

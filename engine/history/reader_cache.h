@@ -7,7 +7,7 @@
 
 #include "engine/history/reader_history.h"
 
-struct bora_stash {
+struct bora_reader_cache {
     struct bora_reader_history *history;
     bool
         presented; /* entries wait until all before them have come, and sets until they are whole */
@@ -30,19 +30,20 @@ struct bora_stash {
 };
 
 /* `stash` must be zeroed. */
-void bora_stash_init(struct bora_stash *stash, struct bora_reader_history *history, bool presented,
-                     bool ordered, uint64_t seed);
+void bora_reader_cache_init(struct bora_reader_cache *stash, struct bora_reader_history *history,
+                            bool presented, bool ordered, uint64_t seed);
 
 /* Each draws from the history: up to `count` entries that can be shown, or all. `now` matters only
  * if the history is `expiring`. */
-void bora_stash_draw(struct bora_stash *stash, size_t count, bora_time now);
-void bora_stash_draw_all(struct bora_stash *stash, bora_time now);
+void bora_reader_cache_fill(struct bora_reader_cache *stash, size_t count, bora_time now);
+void bora_reader_cache_fill_all(struct bora_reader_cache *stash, bora_time now);
 
 /* Takes an entry out, and passes the stash's share of it to the caller. */
-void bora_stash_remove(struct bora_stash *stash, struct bora_sample *entry);
+void bora_reader_cache_remove(struct bora_reader_cache *stash, struct bora_sample *entry);
 
 /* Gives up one share of an entry. */
-static inline void bora_stash_spend(struct bora_stash *stash, struct bora_sample *entry)
+static inline void bora_reader_cache_release(struct bora_reader_cache *stash,
+                                             struct bora_sample *entry)
 {
     if (bora_sample_unshare(entry)) {
         entry->next = stash->spent;
@@ -50,23 +51,27 @@ static inline void bora_stash_spend(struct bora_stash *stash, struct bora_sample
     }
 }
 
-static inline void bora_stash_discard(struct bora_stash *stash, struct bora_sample *entry)
+static inline void bora_reader_cache_discard(struct bora_reader_cache *stash,
+                                             struct bora_sample *entry)
 {
-    bora_stash_remove(stash, entry);
-    bora_stash_spend(stash, entry);
+    bora_reader_cache_remove(stash, entry);
+    bora_reader_cache_release(stash, entry);
 }
 
 /* Also marks the older entries of its instance. */
-void bora_stash_mark_read(struct bora_sample *entry);
+void bora_reader_cache_mark_read(struct bora_sample *entry);
 
 /* Spends every entry. */
-void bora_stash_clear(struct bora_stash *stash);
+void bora_reader_cache_clear(struct bora_reader_cache *stash);
 
 /* These know only what has been drawn. NULL if there is no such instance. */
-struct bora_instance *bora_stash_find_key(struct bora_stash *stash, struct bora_key key);
-struct bora_instance *bora_stash_find_handle(struct bora_stash *stash, uint64_t handle);
+struct bora_instance *bora_reader_cache_find_key(struct bora_reader_cache *stash,
+                                                 struct bora_key key);
+struct bora_instance *bora_reader_cache_find_handle(struct bora_reader_cache *stash,
+                                                    uint64_t handle);
 /* The first instance with entries, from `handle` on. */
-struct bora_instance *bora_stash_find_occupied(struct bora_stash *stash, uint64_t handle);
+struct bora_instance *bora_reader_cache_find_occupied(struct bora_reader_cache *stash,
+                                                      uint64_t handle);
 
 static inline bool bora_has_expired(const struct bora_sample *entry, bora_time now)
 {
@@ -75,16 +80,16 @@ static inline bool bora_has_expired(const struct bora_sample *entry, bora_time n
 
 /* Any thread, even before the two are set up. Whether anything has come since the application last
  * asked for data. */
-static inline bool bora_stash_has_news(struct bora_stash *stash,
-                                       struct bora_reader_history *history)
+static inline bool bora_reader_cache_has_new_data(struct bora_reader_cache *stash,
+                                                  struct bora_reader_history *history)
 {
-    return bora_reader_history_horizon(history) !=
+    return bora_reader_history_last_visible(history) !=
            atomic_load_explicit(&stash->seen_horizon, memory_order_relaxed);
 }
 
-static inline void bora_stash_forget_news(struct bora_stash *stash,
-                                          struct bora_reader_history *history)
+static inline void bora_reader_cache_reset_new_data(struct bora_reader_cache *stash,
+                                                    struct bora_reader_history *history)
 {
-    atomic_store_explicit(&stash->seen_horizon, bora_reader_history_horizon(history),
+    atomic_store_explicit(&stash->seen_horizon, bora_reader_history_last_visible(history),
                           memory_order_relaxed);
 }

@@ -20,8 +20,8 @@
 struct bora_instance_ring {
     _Atomic uint64_t state;
     uint32_t mask;
-    bool ends_in_notice;     /* the worker's own */
-    _Atomic(void *) slots[]; /* relaxed: `state` orders them */
+    bool ends_in_state_change; /* the worker's own */
+    _Atomic(void *) slots[];   /* relaxed: `state` orders them */
 };
 
 /* One more than the depth, so that the new sample has a slot before the oldest is evicted. */
@@ -34,7 +34,7 @@ static inline void bora_instance_ring_init(struct bora_instance_ring *ring, uint
 {
     atomic_init(&ring->state, 0);
     ring->mask = bora_instance_ring_slots(depth) - 1;
-    ring->ends_in_notice = false;
+    ring->ends_in_state_change = false;
 }
 
 static inline _Atomic(void *) *bora_instance_ring_slot(struct bora_instance_ring *ring,
@@ -65,9 +65,9 @@ static inline uint32_t bora_instance_ring_count(struct bora_instance_ring *ring)
 /* Worker, before each push. Returns the notice that the consumer had not yet taken, or NULL. */
 static inline void *bora_instance_ring_withdraw(struct bora_instance_ring *ring)
 {
-    if (!ring->ends_in_notice)
+    if (!ring->ends_in_state_change)
         return NULL;
-    ring->ends_in_notice = false;
+    ring->ends_in_state_change = false;
     /* The head goes once round, so that a consumer that has read the notice's slot must fail. */
     uint64_t lap = (uint64_t)(ring->mask + 1) << BORA_RING_HEAD_SHIFT;
     for (uint64_t state = bora_instance_ring_state(ring); state & BORA_RING_COUNT_MASK;)
@@ -87,7 +87,7 @@ static inline bool bora_instance_ring_push(struct bora_instance_ring *ring, uint
     /* Taking raises the head and lowers the count, so this stays the right slot. */
     atomic_store_explicit(bora_instance_ring_slot(ring, state, state & BORA_RING_COUNT_MASK),
                           sample, memory_order_relaxed);
-    ring->ends_in_notice = notice;
+    ring->ends_in_state_change = notice;
     bool full;
     do {
         full = !notice && (state & BORA_RING_COUNT_MASK) == depth;

@@ -6,22 +6,23 @@
 
 #include "engine/history/reader_history.h"
 
-struct bora_alias {
+struct bora_vendor_hash {
     struct bora_trie_node node;
     struct bora_instance *instance;
-    struct bora_alias *next; /* of the instance, which has one at most for each way of hashing */
+    struct bora_vendor_hash
+        *next; /* of the instance, which has one at most for each way of hashing */
     unsigned hashing;
 };
 
 /* In each call, `hashing` is the BORA_HASH_FORMS of the writer that sent the hash. */
 
 /* `spare` is a block of the history's heap. True if it was used. */
-bool bora_alias_note(struct bora_reader_history *history, struct bora_instance *instance,
-                     struct bora_key sent, unsigned hashing, struct bora_alias *spare);
+bool bora_vendor_hash_note(struct bora_reader_history *history, struct bora_instance *instance,
+                           struct bora_key sent, unsigned hashing, struct bora_vendor_hash *spare);
 
 /* The standard hash of the instance that is meant, or else one that no instance has. */
-struct bora_key bora_alias_resolve(struct bora_reader_history *history, struct bora_key sent,
-                                   unsigned hashing);
+struct bora_key bora_vendor_hash_resolve(struct bora_reader_history *history, struct bora_key sent,
+                                         unsigned hashing);
 
 /* As the instance goes. */
-void bora_aliases_forget(struct bora_reader_history *history, struct bora_instance *instance);
+void bora_vendor_hashes_forget(struct bora_reader_history *history, struct bora_instance *instance);

@@ -1,4 +1,4 @@
-#include "engine/protocol/outbox.h"
+#include "engine/protocol/tx_burst.h"
 
 #include "engine/base/counters.h"
 
@@ -13,14 +13,15 @@ void bora_origin_init(struct bora_origin *origin, const struct bora_prefix *pref
     bora_emit_header(origin->header, prefix);
 }
 
-void bora_outbox_discard(struct bora_outbox *outbox)
+void bora_tx_burst_discard(struct bora_tx_burst *outbox)
 {
     for (unsigned i = 0; i < outbox->count; i++)
         outbox->queue->ops->discard(outbox->queue, &outbox->frames[i]);
     outbox->count = 0;
 }
 
-static bora_duration time_on_link(const struct bora_outbox *outbox, unsigned count, unsigned member)
+static bora_duration time_on_link(const struct bora_tx_burst *outbox, unsigned count,
+                                  unsigned member)
 {
     uint64_t rate = bora_link_rate(outbox->link, member), bytes = 0;
     uint32_t own = atomic_load_explicit(&outbox->link->links[member].own_ip, memory_order_relaxed);
@@ -30,7 +31,7 @@ static bora_duration time_on_link(const struct bora_outbox *outbox, unsigned cou
     return (bora_duration)((bytes * rate + 999) / 1000);
 }
 
-bora_duration bora_outbox_backlog(const struct bora_outbox *outbox, bora_time now)
+bora_duration bora_tx_burst_backlog(const struct bora_tx_burst *outbox, bora_time now)
 {
     if (!bora_link_clock_rate(outbox->link))
         return 0;
@@ -41,7 +42,7 @@ bora_duration bora_outbox_backlog(const struct bora_outbox *outbox, bora_time no
     return bora_elapsed(now, idle_at);
 }
 
-static void charge_links(struct bora_outbox *outbox, unsigned sent, bora_time now)
+static void charge_links(struct bora_tx_burst *outbox, unsigned sent, bora_time now)
 {
     for (unsigned member = 0; member < bora_link_count(outbox->link); member++) {
         bora_duration duration = time_on_link(outbox, sent, member);
@@ -50,7 +51,7 @@ static void charge_links(struct bora_outbox *outbox, unsigned sent, bora_time no
     }
 }
 
-static void keep_refused(struct bora_outbox *outbox, unsigned sent, bora_time now)
+static void keep_refused(struct bora_tx_burst *outbox, unsigned sent, bora_time now)
 {
     memmove(outbox->frames, outbox->frames + sent, outbox->count * sizeof *outbox->frames);
     for (unsigned i = 0; i < outbox->count; i++)
@@ -62,10 +63,10 @@ static void keep_refused(struct bora_outbox *outbox, unsigned sent, bora_time no
         return;
     }
     bora_counter_add(&outbox->counters[BORA_COUNT_PORT_STUCK], outbox->count);
-    bora_outbox_discard(outbox);
+    bora_tx_burst_discard(outbox);
 }
 
-BORA_NOINLINE void bora_outbox_send(struct bora_outbox *outbox, bora_time now)
+BORA_NOINLINE void bora_tx_burst_send(struct bora_tx_burst *outbox, bora_time now)
 {
     unsigned sent = outbox->queue->ops->send(outbox->queue, outbox->frames, outbox->count, now);
     if (bora_link_clock_rate(outbox->link))
@@ -78,10 +79,10 @@ BORA_NOINLINE void bora_outbox_send(struct bora_outbox *outbox, bora_time now)
 }
 
 /* The caller says where it goes, and then reserves it. NULL if the port is full. */
-static struct bora_frame *next_frame(struct bora_outbox *outbox, bora_time now)
+static struct bora_frame *next_frame(struct bora_tx_burst *outbox, bora_time now)
 {
     if (bora_unlikely(outbox->count == BORA_BURST)) {
-        bora_outbox_send(outbox, now);
+        bora_tx_burst_send(outbox, now);
         if (outbox->count == BORA_BURST) {
             outbox->blocked = true;
             return NULL;
@@ -90,7 +91,7 @@ static struct bora_frame *next_frame(struct bora_outbox *outbox, bora_time now)
     return &outbox->frames[outbox->count];
 }
 
-static bool reserve(struct bora_outbox *outbox, struct bora_frame *frame, uint64_t flow)
+static bool reserve(struct bora_tx_burst *outbox, struct bora_frame *frame, uint64_t flow)
 {
     if (bora_unlikely(!outbox->queue->ops->reserve(outbox->queue, frame))) {
         outbox->blocked = true;
@@ -102,7 +103,8 @@ static bool reserve(struct bora_outbox *outbox, struct bora_frame *frame, uint64
     return true;
 }
 
-bool bora_outbox_forward(struct bora_outbox *outbox, const struct bora_frame *frame, bora_time now)
+bool bora_tx_burst_forward(struct bora_tx_burst *outbox, const struct bora_frame *frame,
+                           bora_time now)
 {
     struct bora_frame *copy = next_frame(outbox, now);
     if (!copy)
@@ -128,7 +130,7 @@ static struct bora_frame_tail direct(struct bora_frame_tail tail, const struct b
     return tail;
 }
 
-static struct bora_frame_tail open_frame(struct bora_outbox *outbox,
+static struct bora_frame_tail open_frame(struct bora_tx_burst *outbox,
                                          const struct bora_target *target, bora_time now)
 {
     const struct bora_origin *origin = target->origin;
@@ -147,7 +149,7 @@ static struct bora_frame_tail open_frame(struct bora_outbox *outbox,
 }
 
 /* Only a flow's newest frame may grow, or submessages would change order. */
-static struct bora_frame_tail reopen_frame(struct bora_outbox *outbox,
+static struct bora_frame_tail reopen_frame(struct bora_tx_burst *outbox,
                                            const struct bora_target *target, size_t size)
 {
     static const struct bora_prefix anyone;
@@ -169,9 +171,9 @@ static struct bora_frame_tail reopen_frame(struct bora_outbox *outbox,
     return (struct bora_frame_tail){0};
 }
 
-struct bora_frame_tail bora_outbox_open_tail(struct bora_outbox *outbox,
-                                             const struct bora_target *target, size_t size,
-                                             bora_time now)
+struct bora_frame_tail bora_tx_burst_open_tail(struct bora_tx_burst *outbox,
+                                               const struct bora_target *target, size_t size,
+                                               bora_time now)
 {
     struct bora_frame_tail tail = {0};
     if (outbox->count && !target->new_frame)
@@ -179,10 +181,10 @@ struct bora_frame_tail bora_outbox_open_tail(struct bora_outbox *outbox,
     return tail.at ? tail : open_frame(outbox, target, now);
 }
 
-uint8_t *bora_outbox_append(struct bora_outbox *outbox, const struct bora_target *target,
-                            bora_wall_time timestamp, size_t size, bora_time now)
+uint8_t *bora_tx_burst_append(struct bora_tx_burst *outbox, const struct bora_target *target,
+                              bora_wall_time timestamp, size_t size, bora_time now)
 {
-    struct bora_frame_tail tail = bora_outbox_open_tail(outbox, target, size, now);
+    struct bora_frame_tail tail = bora_tx_burst_open_tail(outbox, target, size, now);
     if (!tail.at)
         return NULL;
     if (!bora_same(timestamp, BORA_ANY_TIMESTAMP))

@@ -41,7 +41,7 @@ static void purge(struct bora_admission *admission, struct bora_aging *aging, st
 {
     struct bora_instance *instance = BORA_CONTAINER(age, struct bora_instance, age);
     atomic_store_explicit(&instance->purged_until, instance->newest, memory_order_relaxed);
-    if (instance->newest && !bora_remind_consumer(admission, instance, context))
+    if (instance->newest && !bora_announce_purge(admission, instance, context))
         bora_aging_renew(aging, age, context);
 }
 
@@ -60,8 +60,8 @@ static void purge_abandoned(struct bora_aging *aging, struct bora_age *age,
 static void remind_of_expiry(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_admission *admission = BORA_CONTAINER(timer, struct bora_admission, expiry);
-    bora_reader_history_stir(&admission->history);
-    bora_spread_news(context, admission->statuses);
+    bora_reader_history_flag_new_data(&admission->history);
+    bora_note_data_available(context, admission->statuses);
 }
 
 static bool needs_policing(const struct bora_admission *admission)
@@ -80,7 +80,7 @@ void bora_admission_init(struct bora_admission *admission, const struct bora_rea
     bora_aging_init(&admission->abandonments, timing->purge_no_writers, purge_abandoned);
     bora_list_init(&admission->fading);
     admission->separation = timing->separation;
-    admission->sweep.fire = bora_sources_sweep;
+    admission->sweep.fire = bora_matched_writers_sweep;
     admission->expiry.fire = remind_of_expiry;
     admission->opaque = admission->keyed && !admission->type.check && !admission->type.interpreter;
     admission->policed = needs_policing(admission);
@@ -114,7 +114,7 @@ bool bora_admission_close(struct bora_admission *admission, struct bora_context 
     bora_admission_set_timing(admission, &(struct bora_reader_timing){0}, context);
     bora_aging_set_period(&admission->restraints, 0, context);
     bora_aging_set_period(&admission->watchdog, 0, context);
-    bora_sources_sweep(&admission->sweep, context);
+    bora_matched_writers_sweep(&admission->sweep, context);
     bora_timer_cancel(&context->timers, &admission->sweep);
     return bora_list_empty(&admission->fading) && bora_reader_history_clear(&admission->history);
 }

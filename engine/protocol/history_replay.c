@@ -8,7 +8,7 @@
 
 static struct bora_change *next_change(struct bora_reader_proxy *proxy)
 {
-    return bora_writer_history_seek(&proxy->writer->history, &proxy->bookmark, proxy->follow_from);
+    return bora_writer_history_seek(&proxy->writer->history, &proxy->bookmark, proxy->replay_from);
 }
 
 static bool was_sent(const struct bora_reader_proxy *proxy, const struct bora_change *change)
@@ -19,15 +19,15 @@ static bool was_sent(const struct bora_reader_proxy *proxy, const struct bora_ch
 static void pass_over_to(struct bora_reader_proxy *proxy, uint64_t sequence,
                          struct bora_context *context)
 {
-    uint64_t first_loss = bora_max(proxy->follow_from, proxy->live_from);
+    uint64_t first_loss = bora_max(proxy->replay_from, proxy->live_from);
     if (sequence > first_loss)
         bora_stream_note_lost(&proxy->stream, proxy->local, sequence - first_loss, context);
-    proxy->follow_from = sequence;
+    proxy->replay_from = sequence;
 }
 
 static void retry_soon(struct bora_stateful_writer *writer, struct bora_context *context)
 {
-    bora_timer_hasten(&context->timers, &writer->resume,
+    bora_timer_reduce(&context->timers, &writer->resume,
                       bora_after(context->now, MEMORY_RETRY_DELAY));
 }
 
@@ -70,18 +70,18 @@ static bool feed_local(struct bora_reader_proxy *proxy, struct bora_context *con
         pass_over_to(proxy, change->sequence, context);
         if (!offer(proxy, change, context))
             break;
-        proxy->follow_from++;
+        proxy->replay_from++;
         count++;
     }
-    if (!was_sent(proxy, change) && proxy->follow_from <= proxy->writer->sent)
+    if (!was_sent(proxy, change) && proxy->replay_from <= proxy->writer->sent)
         pass_over_to(proxy, proxy->writer->sent + 1, context);
     if (!change)
-        bora_bookmark_clear(&proxy->bookmark);
-    if (proxy->follow_from >= proxy->live_from)
+        bora_history_cursor_clear(&proxy->bookmark);
+    if (proxy->replay_from >= proxy->live_from)
         bora_stream_caught_up(&proxy->stream, proxy->local);
-    proxy->acknowledged = proxy->follow_from - 1;
+    proxy->acknowledged = proxy->replay_from - 1;
     if (proxy == proxy->writer->laggard && proxy->acknowledged != proxy->writer->acknowledged)
-        bora_heartbeat_review(proxy->writer, context);
+        bora_stateful_writer_update_acknowledged(proxy->writer, context);
     return count < LOCAL_SAMPLES_PER_TURN;
 }
 
@@ -94,22 +94,22 @@ static bool replay(struct bora_turn *turn, struct bora_reader_proxy *proxy)
          change = change->next) {
         const struct bora_change *suited = bora_change_for(proxy, change);
         if (!suited ||
-            !bora_transmit_change(turn, &target, suited, bora_reader_pieces_sent(proxy, change)))
+            !bora_transmit_change(turn, &target, suited, bora_reader_fragments_sent(proxy, change)))
             return false;
-        proxy->follow_from = change->sequence + 1;
+        proxy->replay_from = change->sequence + 1;
     }
     if (proxy->writer->batch_started) /* whose targets were chosen without this reader */
         return true;
-    bora_unlink(&proxy->follower_link);
-    bora_bookmark_clear(&proxy->bookmark);
+    bora_unlink(&proxy->replay_link);
+    bora_history_cursor_clear(&proxy->bookmark);
     proxy->writer->targets_stale = true;
     return true;
 }
 
-BORA_NOINLINE bool bora_follow(struct bora_turn *turn)
+BORA_NOINLINE bool bora_replay_history(struct bora_turn *turn)
 {
     bool done = true;
-    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &turn->writer->followers, follower_link) {
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &turn->writer->followers, replay_link) {
         done &= proxy->local ? feed_local(proxy, turn->context) : replay(turn, proxy);
     }
     return done;

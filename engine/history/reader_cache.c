@@ -1,4 +1,4 @@
-#include "engine/history/stash.h"
+#include "engine/history/reader_cache.h"
 
 #include "engine/history/latest.h"
 
@@ -10,8 +10,8 @@ static struct bora_sample *of_instance(struct bora_link *link)
     return BORA_CONTAINER(link, struct bora_sample, instance_link);
 }
 
-void bora_stash_init(struct bora_stash *stash, struct bora_reader_history *history, bool presented,
-                     bool ordered, uint64_t seed)
+void bora_reader_cache_init(struct bora_reader_cache *stash, struct bora_reader_history *history,
+                            bool presented, bool ordered, uint64_t seed)
 {
     stash->history = history;
     stash->presented = presented;
@@ -22,7 +22,7 @@ void bora_stash_init(struct bora_stash *stash, struct bora_reader_history *histo
     bora_list_init(&stash->instances);
 }
 
-static void index_instance(struct bora_stash *stash, struct bora_instance *instance)
+static void index_instance(struct bora_reader_cache *stash, struct bora_instance *instance)
 {
     instance->by_key.key = instance->node.key;
     instance->by_handle.key = instance->occupied.key = instance->handle;
@@ -32,7 +32,7 @@ static void index_instance(struct bora_stash *stash, struct bora_instance *insta
         bora_treap_insert(&stash->occupied, &instance->occupied);
 }
 
-BORA_NOINLINE static void adopt(struct bora_stash *stash, struct bora_instance *instance)
+BORA_NOINLINE static void adopt(struct bora_reader_cache *stash, struct bora_instance *instance)
 {
     bora_list_init(&instance->stashed);
     instance->unread = &instance->stashed;
@@ -41,47 +41,47 @@ BORA_NOINLINE static void adopt(struct bora_stash *stash, struct bora_instance *
         index_instance(stash, instance);
 }
 
-BORA_NOINLINE static void forget(struct bora_stash *stash, struct bora_instance *instance)
+BORA_NOINLINE static void forget(struct bora_reader_cache *stash, struct bora_instance *instance)
 {
     bora_unlink(&instance->link);
     if (stash->indexed) {
         bora_trie_remove(bora_trie_slot(&stash->by_key, instance->by_key.key));
         bora_treap_remove(&stash->by_handle, &instance->by_handle);
     }
-    bora_stash_spend(stash, instance->farewell);
+    bora_reader_cache_release(stash, instance->farewell);
     instance->farewell = NULL;
 }
 
-static void append(struct bora_stash *stash, struct bora_sample *entry)
+static void append(struct bora_reader_cache *stash, struct bora_sample *entry)
 {
     struct bora_instance *instance = entry->instance;
     if (bora_unlikely(stash->indexed) && bora_list_empty(&instance->stashed))
         bora_treap_insert(&stash->occupied, &instance->occupied);
-    bora_list_append(&stash->entries, &entry->stash_link);
+    bora_list_append(&stash->entries, &entry->cache_link);
     bora_list_append(&instance->stashed, &entry->instance_link);
     if (stash->unread == &stash->entries)
-        stash->unread = &entry->stash_link;
+        stash->unread = &entry->cache_link;
     if (instance->unread == &instance->stashed)
         instance->unread = &entry->instance_link;
-    if (bora_unlikely(entry->traits & BORA_ENTRY_NOTICE))
+    if (bora_unlikely(entry->traits & BORA_ENTRY_STATE_CHANGE))
         return;
     instance->values++;
     if (bora_unlikely(stash->ranked))
-        bora_stash_rank(stash, instance);
+        bora_reader_cache_rank(stash, instance);
 }
 
-void bora_stash_remove(struct bora_stash *stash, struct bora_sample *entry)
+void bora_reader_cache_remove(struct bora_reader_cache *stash, struct bora_sample *entry)
 {
     struct bora_instance *instance = entry->instance;
-    if (stash->unread == &entry->stash_link)
-        stash->unread = entry->stash_link.next;
+    if (stash->unread == &entry->cache_link)
+        stash->unread = entry->cache_link.next;
     if (instance->unread == &entry->instance_link)
         instance->unread = entry->instance_link.next;
-    bora_unlink(&entry->stash_link);
+    bora_unlink(&entry->cache_link);
     bora_unlink(&entry->instance_link);
-    instance->values -= !(entry->traits & BORA_ENTRY_NOTICE);
+    instance->values -= !(entry->traits & BORA_ENTRY_STATE_CHANGE);
     if (bora_unlikely(stash->ranked) && entry->arrival == instance->by_write_time.tiebreak)
-        bora_stash_rank(stash, instance);
+        bora_reader_cache_rank(stash, instance);
     if (!bora_list_empty(&instance->stashed))
         return;
     if (bora_unlikely(stash->indexed))
@@ -91,25 +91,25 @@ void bora_stash_remove(struct bora_stash *stash, struct bora_sample *entry)
 }
 
 /* Drops what a new entry makes out of date: an earlier notice, and what has been purged. */
-BORA_NOINLINE static void make_way(struct bora_stash *stash, const struct bora_sample *entry,
+BORA_NOINLINE static void make_way(struct bora_reader_cache *stash, const struct bora_sample *entry,
                                    uint64_t purged)
 {
     struct bora_link *stashed = &entry->instance->stashed;
     struct bora_sample *last = of_instance(stashed->previous);
-    if ((last->traits & BORA_ENTRY_NOTICE) && last->life != entry->life)
-        bora_stash_discard(stash, last);
+    if ((last->traits & BORA_ENTRY_STATE_CHANGE) && last->life != entry->life)
+        bora_reader_cache_discard(stash, last);
     while (!bora_list_empty(stashed) && of_instance(stashed->next)->arrival <= purged)
-        bora_stash_discard(stash, of_instance(stashed->next));
+        bora_reader_cache_discard(stash, of_instance(stashed->next));
 }
 
 /* False if there is nothing to show for it. */
-static inline bool stow(struct bora_stash *stash, struct bora_sample *entry, bora_time now)
+static inline bool stow(struct bora_reader_cache *stash, struct bora_sample *entry, bora_time now)
 {
     struct bora_instance *instance = entry->instance;
     if (bora_unlikely(!bora_linked(&instance->link)))
         adopt(stash, instance);
     if (bora_unlikely(instance->farewell)) {
-        bora_stash_spend(stash, instance->farewell);
+        bora_reader_cache_release(stash, instance->farewell);
         instance->farewell = NULL;
     }
     uint64_t purged = atomic_load_explicit(&instance->purged_until, memory_order_relaxed);
@@ -117,27 +117,27 @@ static inline bool stow(struct bora_stash *stash, struct bora_sample *entry, bor
         make_way(stash, entry, purged);
 
     bool shown = entry->arrival > purged && !bora_has_expired(entry, now);
-    if (bora_unlikely(entry->traits & BORA_ENTRY_NOTICE))
+    if (bora_unlikely(entry->traits & BORA_ENTRY_STATE_CHANGE))
         shown &=
             !(entry->traits & BORA_ENTRY_HIDDEN) && entry->life == bora_instance_life(instance);
     if (bora_likely(shown)) {
         append(stash, entry);
         if (stash->history->depth && instance->values > stash->history->depth)
-            bora_stash_discard(stash, of_instance(instance->stashed.next));
+            bora_reader_cache_discard(stash, of_instance(instance->stashed.next));
     }
-    if (bora_unlikely(entry->traits & BORA_ENTRY_FAREWELL)) {
+    if (bora_unlikely(entry->traits & BORA_ENTRY_FINAL)) {
         instance->farewell = entry;
         if (shown)
             bora_sample_share(entry);
         else if (bora_list_empty(&instance->stashed))
             forget(stash, instance);
     } else if (bora_unlikely(!shown)) {
-        bora_stash_spend(stash, entry);
+        bora_reader_cache_release(stash, entry);
     }
     return shown;
 }
 
-void bora_stash_draw(struct bora_stash *stash, size_t count, bora_time now)
+void bora_reader_cache_fill(struct bora_reader_cache *stash, size_t count, bora_time now)
 {
     for (struct bora_sample *entry; count && (entry = bora_reader_history_take(stash->history));)
         count -= stow(stash, entry, now);
@@ -174,11 +174,11 @@ static struct bora_sample *sort_by_arrival(struct bora_sample *entries)
 }
 
 /* Returns the arrival number up to which `early` is a state that the reader really was in. */
-static uint64_t draw_snapshot(struct bora_stash *stash)
+static uint64_t draw_snapshot(struct bora_reader_cache *stash)
 {
     struct bora_reader_history *history = stash->history;
     for (int attempt = 0; attempt < SNAPSHOT_ATTEMPTS; attempt++) {
-        uint64_t horizon = bora_reader_history_horizon(history);
+        uint64_t horizon = bora_reader_history_last_visible(history);
         struct bora_sample *drawn;
         bora_reader_history_take_all(history, &drawn);
         if (drawn)
@@ -191,7 +191,7 @@ static uint64_t draw_snapshot(struct bora_stash *stash)
     return 0;
 }
 
-BORA_NOINLINE void bora_stash_draw_all(struct bora_stash *stash, bora_time now)
+BORA_NOINLINE void bora_reader_cache_fill_all(struct bora_reader_cache *stash, bora_time now)
 {
     uint64_t horizon = UINT64_MAX;
     if (stash->presented)
@@ -204,30 +204,30 @@ BORA_NOINLINE void bora_stash_draw_all(struct bora_stash *stash, bora_time now)
     }
     /* What is never asked for again must still expire. */
     for (struct bora_sample *oldest;
-         (oldest = BORA_LIST_FIRST(&stash->entries, struct bora_sample, stash_link)) &&
+         (oldest = BORA_LIST_FIRST(&stash->entries, struct bora_sample, cache_link)) &&
          bora_has_expired(oldest, now);)
-        bora_stash_discard(stash, oldest);
+        bora_reader_cache_discard(stash, oldest);
 }
 
-void bora_stash_mark_read(struct bora_sample *entry)
+void bora_reader_cache_mark_read(struct bora_sample *entry)
 {
     struct bora_instance *instance = entry->instance;
     for (; !(entry->traits & BORA_ENTRY_READ); instance->unread = instance->unread->next)
         of_instance(instance->unread)->traits |= BORA_ENTRY_READ;
 }
 
-void bora_stash_clear(struct bora_stash *stash)
+void bora_reader_cache_clear(struct bora_reader_cache *stash)
 {
-    BORA_LIST_EACH(struct bora_sample, entry, &stash->entries, stash_link) {
-        bora_stash_discard(stash, entry);
+    BORA_LIST_EACH(struct bora_sample, entry, &stash->entries, cache_link) {
+        bora_reader_cache_discard(stash, entry);
     }
     for (struct bora_sample *entry; (entry = stash->early);) {
         stash->early = entry->next;
-        bora_stash_spend(stash, entry);
+        bora_reader_cache_release(stash, entry);
     }
 }
 
-BORA_NOINLINE static void keep_indices(struct bora_stash *stash)
+BORA_NOINLINE static void keep_indices(struct bora_reader_cache *stash)
 {
     if (stash->indexed)
         return;
@@ -237,21 +237,24 @@ BORA_NOINLINE static void keep_indices(struct bora_stash *stash)
     }
 }
 
-struct bora_instance *bora_stash_find_key(struct bora_stash *stash, struct bora_key key)
+struct bora_instance *bora_reader_cache_find_key(struct bora_reader_cache *stash,
+                                                 struct bora_key key)
 {
     keep_indices(stash);
     struct bora_trie_node *node = *bora_trie_slot(&stash->by_key, key);
     return node ? BORA_CONTAINER(node, struct bora_instance, by_key) : NULL;
 }
 
-struct bora_instance *bora_stash_find_handle(struct bora_stash *stash, uint64_t handle)
+struct bora_instance *bora_reader_cache_find_handle(struct bora_reader_cache *stash,
+                                                    uint64_t handle)
 {
     keep_indices(stash);
     struct bora_treap_node *node = bora_treap_find(&stash->by_handle, handle);
     return node ? BORA_CONTAINER(node, struct bora_instance, by_handle) : NULL;
 }
 
-struct bora_instance *bora_stash_find_occupied(struct bora_stash *stash, uint64_t handle)
+struct bora_instance *bora_reader_cache_find_occupied(struct bora_reader_cache *stash,
+                                                      uint64_t handle)
 {
     keep_indices(stash);
     struct bora_treap_node *node = bora_treap_from(&stash->occupied, handle);

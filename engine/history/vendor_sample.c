@@ -1,6 +1,6 @@
 /* Admits the samples of a writer whose payloads or key hashes may not be like ours. */
 #include "engine/history/admission_parts.h"
-#include "engine/history/alias.h"
+#include "engine/history/vendor_hash.h"
 
 /* Admits a copy in the local encoding. The original is left to the caller, whatever happens. One
  * that cannot be converted is admitted as a payload that no type passes, and so counted like any
@@ -22,7 +22,7 @@ static enum bora_delivery admit_converted(struct bora_stream *stream, struct bor
     copy->size = (uint32_t)bora_max(size, 1);
     if (size)
         converter->convert(converter, &conversion, copy + 1, size);
-    enum bora_delivery delivery = bora_admit_with_care(stream, copy, context);
+    enum bora_delivery delivery = bora_admit_dated(stream, copy, context);
     if (delivery == BORA_KEPT)
         return BORA_CONSUMED;
     sample->key_hash = copy->key_hash;
@@ -31,7 +31,7 @@ static enum bora_delivery admit_converted(struct bora_stream *stream, struct bor
 }
 
 /* The instance of a value that has just been offered, or NULL. */
-static struct bora_instance *instance_of(struct bora_source *source,
+static struct bora_instance *instance_of(struct bora_matched_writer *source,
                                          const struct bora_sample *value,
                                          enum bora_delivery delivery)
 {
@@ -40,26 +40,26 @@ static struct bora_instance *instance_of(struct bora_source *source,
     return delivery < BORA_IGNORED && source->recent ? source->recent->instance : NULL;
 }
 
-BORA_NOINLINE enum bora_delivery bora_admit_foreign(struct bora_stream *stream,
-                                                    struct bora_sample *sample,
-                                                    struct bora_context *context)
+BORA_NOINLINE enum bora_delivery bora_admit_vendor_sample(struct bora_stream *stream,
+                                                          struct bora_sample *sample,
+                                                          struct bora_context *context)
 {
     struct bora_reader_history *history = &stream->source->admission->history;
     struct bora_key sent = sample->key_hash;
     unsigned hashing = stream->encoding & BORA_HASH_FORMS;
     bool hashed = stream->encoding & BORA_HASH_UNTRUSTED && sample->traits & BORA_HAS_KEY_HASH;
-    struct bora_alias *spare = NULL;
+    struct bora_vendor_hash *spare = NULL;
     if (hashed && !sample->size)
-        sample->key_hash = bora_alias_resolve(history, sent, hashing);
+        sample->key_hash = bora_vendor_hash_resolve(history, sent, hashing);
     else if (hashed && !(sample->traits & BORA_NOT_ALIVE) &&
              !(spare = bora_heap_allocate(history->heap, sizeof *spare)))
         return BORA_SHORT;
 
     enum bora_delivery delivery = sample->size && stream->encoding & BORA_PAYLOAD_FORMS
                                       ? admit_converted(stream, sample, context)
-                                      : bora_admit_with_care(stream, sample, context);
+                                      : bora_admit_dated(stream, sample, context);
     struct bora_instance *instance = spare ? instance_of(stream->source, sample, delivery) : NULL;
-    if (spare && !(instance && bora_alias_note(history, instance, sent, hashing, spare)))
+    if (spare && !(instance && bora_vendor_hash_note(history, instance, sent, hashing, spare)))
         bora_heap_free(history->heap, spare, sizeof *spare);
     if (delivery >= BORA_FULL) /* it will be offered again */
         sample->key_hash = sent;

@@ -1,4 +1,4 @@
-#include "engine/protocol/acknack.h"
+#include "engine/protocol/acknack_send.h"
 
 #include "engine/protocol/assembly.h"
 

@@ -7,7 +7,8 @@ static bool wins_tie(const struct bora_key *guid, const struct bora_key *other)
     return memcmp(guid, other, sizeof *guid) <= 0;
 }
 
-static bool is_stronger(const struct bora_source *one, const struct bora_source *other)
+static bool is_stronger(const struct bora_matched_writer *one,
+                        const struct bora_matched_writer *other)
 {
     int32_t strength = atomic_load_explicit(&one->strength, memory_order_relaxed);
     int32_t other_strength = atomic_load_explicit(&other->strength, memory_order_relaxed);
@@ -15,13 +16,13 @@ static bool is_stronger(const struct bora_source *one, const struct bora_source 
                                       : !wins_tie(&other->guid, &one->guid);
 }
 
-static bool outranks(const struct bora_registration *rival, const struct bora_source *candidate,
-                     bora_time now)
+static bool outranks(const struct bora_registration *rival,
+                     const struct bora_matched_writer *candidate, bora_time now)
 {
     bora_duration deadline = candidate->admission->deadlines.period;
-    return bora_source_is_alive(rival->source) &&
+    return bora_matched_writer_is_alive(rival->source) &&
            (!deadline || bora_before(now, bora_after(rival->heard_at, deadline))) &&
-           (is_stronger(rival->source, candidate) || !bora_source_is_alive(candidate));
+           (is_stronger(rival->source, candidate) || !bora_matched_writer_is_alive(candidate));
 }
 
 bool bora_is_owner(const struct bora_registration *candidate, struct bora_context *context)
@@ -49,8 +50,8 @@ static bool is_superseded(const struct bora_registration *registration, bora_wal
                : !wins_tie(&registration->source->guid, &instance->source_guid);
 }
 
-bool bora_prevails(const struct bora_registration *registration, const struct bora_sample *sample,
-                   struct bora_context *context)
+bool bora_may_update_instance(const struct bora_registration *registration,
+                              const struct bora_sample *sample, struct bora_context *context)
 {
     const struct bora_admission *admission = registration->source->admission;
     struct bora_instance *instance = registration->instance;

@@ -17,7 +17,7 @@ struct bora_coherent_set {
     struct bora_sample *newest;
 };
 
-struct bora_source {
+struct bora_matched_writer {
     struct bora_admission *admission;
     struct bora_registration *recent;
     /* Control stores these whenever the writer changes them. Relaxed: each stands alone. */
@@ -32,21 +32,22 @@ struct bora_source {
     struct bora_link registrations;
     struct bora_link fading_link;
     struct bora_coherent_set set;
-    void (*on_end)(struct bora_source *source);
+    void (*on_end)(struct bora_matched_writer *source);
 };
 
 /* Any thread, before the worker sees the source, which must be zeroed. It accepts data at once. */
-void bora_source_init(struct bora_source *source, struct bora_admission *admission,
-                      const struct bora_rtps_guid *guid, void (*on_end)(struct bora_source *));
+void bora_matched_writer_init(struct bora_matched_writer *source, struct bora_admission *admission,
+                              const struct bora_rtps_guid *guid,
+                              void (*on_end)(struct bora_matched_writer *));
 
 /* Reports the writer alive, and starts watching it. */
-void bora_source_open(struct bora_source *source, struct bora_context *context);
+void bora_matched_writer_open(struct bora_matched_writer *source, struct bora_context *context);
 
 /* The writer has gone. `on_end` runs once it has left all its instances, and may free the source.
  */
-void bora_source_close(struct bora_source *source, struct bora_context *context);
+void bora_matched_writer_close(struct bora_matched_writer *source, struct bora_context *context);
 
-static inline bool bora_source_is_alive(const struct bora_source *source)
+static inline bool bora_matched_writer_is_alive(const struct bora_matched_writer *source)
 {
     return !source->liveliness.lapsed && !source->closed;
 }

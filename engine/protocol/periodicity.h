@@ -12,29 +12,30 @@
 #define BORA_LONGEST_PERIOD (25 * BORA_MILLISECOND)
 
 /* Zeroed is not steady. */
-struct bora_cadence {
+struct bora_periodicity {
     bora_wall_time timestamp; /* of the last sample */
     uint32_t period;          /* between the last two; 0 if that is out of range */
     bool steady;              /* the period before was about the same */
 };
 
-static inline uint32_t bora_cadence_slack(const struct bora_cadence *cadence)
+static inline uint32_t bora_periodicity_slack(const struct bora_periodicity *cadence)
 {
     return cadence->period / 4;
 }
 
-static inline bool bora_cadence_allows(const struct bora_cadence *cadence, bora_duration interval)
+static inline bool bora_periodicity_allows(const struct bora_periodicity *cadence,
+                                           bora_duration interval)
 {
-    bora_duration slack = bora_cadence_slack(cadence);
+    bora_duration slack = bora_periodicity_slack(cadence);
     return (uint64_t)(interval - cadence->period + slack) <= (uint64_t)(2 * slack);
 }
 
 /* For each sample in turn. Returns `steady`. */
-static inline bool bora_cadence_note(struct bora_cadence *cadence, bora_wall_time timestamp)
+static inline bool bora_periodicity_note(struct bora_periodicity *cadence, bora_wall_time timestamp)
 {
     bora_duration interval = bora_elapsed(cadence->timestamp, timestamp);
     bool in_range = interval >= BORA_SHORTEST_PERIOD && interval <= BORA_LONGEST_PERIOD;
-    cadence->steady = in_range && bora_cadence_allows(cadence, interval);
+    cadence->steady = in_range && bora_periodicity_allows(cadence, interval);
     cadence->period = in_range ? (uint32_t)interval : 0;
     cadence->timestamp = timestamp;
     return cadence->steady;

@@ -32,9 +32,9 @@ static void note_acknowledged(struct bora_reader_proxy *proxy, uint64_t acknowle
     proxy->repair_debt = proxy->largest_asked = 0;
     proxy->probes = 0;
     if (acknowledged == writer->last)
-        bora_bookmark_clear(&proxy->bookmark);
+        bora_history_cursor_clear(&proxy->bookmark);
     if (proxy == writer->laggard) {
-        bora_heartbeat_review(writer, context);
+        bora_stateful_writer_update_acknowledged(writer, context);
         bora_schedule(context, &writer->job);
     }
 }
@@ -55,7 +55,7 @@ static void note_request(struct bora_reader_proxy *proxy, const struct bora_numb
     bora_set_rebase(&proxy->repaired, missing->base);
     for (size_t i = 0; i < BORA_LENGTH(missing->words); i++)
         proxy->requested.words[i] &= ~proxy->repaired.words[i];
-    bora_attend_to(proxy, context);
+    bora_repair_schedule(proxy, context);
 }
 
 /* A reader's greeting, sent before it has seen any heartbeat. Stacks mark it in different ways, but
@@ -136,7 +136,7 @@ static void on_nack_frag(struct bora_reader_proxy *proxy, const struct bora_nack
     if (slot) {
         *slot =
             (struct bora_fragment_request){.sequence = nack->sequence, .missing = nack->missing};
-        bora_attend_to(proxy, context);
+        bora_repair_schedule(proxy, context);
     }
 }
 

@@ -5,23 +5,22 @@
 
 #include "engine/protocol/writer_history.h"
 
-static inline struct bora_change *bora_instance_newest(struct bora_trie_node **slot)
+static inline struct bora_change *bora_keep_last_newest(struct bora_trie_node **slot)
 {
     return BORA_CONTAINER(*slot, struct bora_change, instance);
 }
 
-static inline uint32_t bora_instance_change_count(struct bora_trie_node **slot)
+static inline uint32_t bora_keep_last_count(struct bora_trie_node **slot)
 {
-    return *slot ? bora_instance_newest(slot)->instance_count : 0;
+    return *slot ? bora_keep_last_newest(slot)->instance_count : 0;
 }
 
-static inline void bora_instance_add_change(struct bora_trie_node **slot,
-                                            struct bora_change *change)
+static inline void bora_keep_last_add(struct bora_trie_node **slot, struct bora_change *change)
 {
     change->instance_next = change;
-    change->instance_count = 1 + bora_instance_change_count(slot);
+    change->instance_count = 1 + bora_keep_last_count(slot);
     if (*slot) {
-        struct bora_change *before = bora_instance_newest(slot);
+        struct bora_change *before = bora_keep_last_newest(slot);
         change->instance_next = before->instance_next;
         before->instance_next = change;
     }
@@ -29,9 +28,9 @@ static inline void bora_instance_add_change(struct bora_trie_node **slot,
 }
 
 /* The instance must have a change. */
-static inline struct bora_change *bora_instance_remove_oldest(struct bora_trie_node **slot)
+static inline struct bora_change *bora_keep_last_evict(struct bora_trie_node **slot)
 {
-    struct bora_change *newest = bora_instance_newest(slot);
+    struct bora_change *newest = bora_keep_last_newest(slot);
     struct bora_change *oldest = newest->instance_next;
     newest->instance_next = oldest->instance_next;
     if (--newest->instance_count == 0)
