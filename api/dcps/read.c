@@ -60,8 +60,8 @@ static inline struct bora_sample *select_entries(struct bora_dcps_reader *reader
         query.instance = selector->instance;
         query.next = selector->next_instance;
     }
-    bora_reader_cache_reset_new_data(&core->stash, &core->admission.history);
-    return bora_reader_cache_select(&core->stash, &query);
+    bora_reader_cache_reset_new_data(&core->cache, &core->admission.history);
+    return bora_reader_cache_select(&core->cache, &query);
 }
 
 static int decode(const bora_type *type, const struct bora_sample *entry, void *into)
@@ -80,7 +80,7 @@ static int decode(const bora_type *type, const struct bora_sample *entry, void *
 static inline int copy_out(struct bora_dcps_reader *reader, struct bora_sample *entry, bool take,
                            void *samples, bora_sample_info *infos)
 {
-    struct bora_reader_cache *stash = &reader->core.stash;
+    struct bora_reader_cache *cache = &reader->core.cache;
     int count = 0;
     for (struct bora_sample *next; entry; entry = next, count++) {
         next = entry->next;
@@ -89,14 +89,14 @@ static inline int copy_out(struct bora_dcps_reader *reader, struct bora_sample *
         if (bora_unlikely(result < 0)) {
             bora_selection_abandon(entry);
             if (result != -ENOMEM)
-                bora_reader_cache_discard(stash, entry);
+                bora_reader_cache_discard(cache, entry);
             return count ? count : result;
         }
-        struct bora_selection_info standing = bora_selection_access(stash, entry, take);
+        struct bora_selection_info standing = bora_selection_access(cache, entry, take);
         if (infos)
             bora_describe_entry(entry, standing, &infos[count]);
         if (take)
-            bora_reader_cache_release(stash, entry);
+            bora_reader_cache_release(cache, entry);
     }
     return count;
 }
@@ -151,7 +151,7 @@ static inline int lend(bora_reader *handle, const bora_selector *selector, bool 
                             *next;
          entry; entry = next, count++) {
         next = entry->next;
-        bora_describe_entry(entry, bora_selection_access(&reader->core.stash, entry, take),
+        bora_describe_entry(entry, bora_selection_access(&reader->core.cache, entry, take),
                             &loans[count].info);
         bora_fill_loan(entry, &loans[count]);
         loans[count].handle = entry;
@@ -222,15 +222,15 @@ static int get_latest(struct bora_dcps_reader *reader, bora_instance instance,
 {
     struct bora_data_reader *core = &reader->core;
     bora_time now = bora_time_of(reader->entity.engine);
-    bora_reader_cache_reset_new_data(&core->stash, &core->admission.history);
+    bora_reader_cache_reset_new_data(&core->cache, &core->admission.history);
     bora_past_time fresh_from = max_age == BORA_FOREVER ? BORA_UNDATED
                                 : max_age < 0           ? (bora_past_time){INT64_MAX}
                                                         : bora_after(bora_as_past(now), -max_age);
     struct bora_sample *value =
-        bora_reader_cache_select_latest(&core->stash, instance, fresh_from, now);
+        bora_reader_cache_select_latest(&core->cache, instance, fresh_from, now);
     if (!value)
         return bora_refuse(-ENODATA, "the reader holds no value");
-    struct bora_selection_info standing = bora_selection_access(&core->stash, value, false);
+    struct bora_selection_info standing = bora_selection_access(&core->cache, value, false);
     if (info)
         bora_describe_entry(value, standing, info);
     int result = judge_latest(value, fresh_from);
@@ -268,7 +268,7 @@ static int begin_with_instances(bora_reader *handle, struct bora_dcps_reader **r
         return finish(*reader, bora_refuse(-EINVAL, "a reader with on_sample holds no instances"));
     if ((result = check_typed(*reader)) < 0)
         return finish(*reader, result);
-    bora_reader_cache_fill_all(&(*reader)->core.stash, bora_data_reader_now(&(*reader)->core));
+    bora_reader_cache_fill_all(&(*reader)->core.cache, bora_data_reader_now(&(*reader)->core));
     return 0;
 }
 
@@ -283,7 +283,7 @@ int bora_reader_lookup(bora_reader *handle, const void *sample, bora_instance *i
     const struct bora_instance *found = NULL;
     if (!reader->type->keyed ||
         reader->type->encode_key(sample, BORA_XCDR2, NULL, 0, (uint8_t *)&key))
-        found = bora_reader_cache_find_key(&reader->core.stash, key);
+        found = bora_reader_cache_find_key(&reader->core.cache, key);
     if (!found)
         return finish(reader, bora_refuse(-ENOENT, "there is no such instance"));
     *instance = found->handle;
@@ -296,7 +296,7 @@ int bora_reader_key(bora_reader *handle, bora_instance instance, void *sample)
     int result = begin_with_instances(handle, &reader);
     if (result < 0)
         return result;
-    struct bora_instance *found = bora_reader_cache_find_handle(&reader->core.stash, instance);
+    struct bora_instance *found = bora_reader_cache_find_handle(&reader->core.cache, instance);
     if (!found)
         return finish(reader, bora_refuse(-ENOENT, "there is no such instance"));
     return finish(reader, decode(reader->type, &(struct bora_sample){.instance = found}, sample));

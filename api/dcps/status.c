@@ -60,7 +60,7 @@ static bool has_news(struct bora_dcps_entity *entity)
 {
     struct bora_data_reader *core = &((struct bora_dcps_reader *)entity)->core;
     return entity->kind == BORA_DCPS_READER &&
-           bora_reader_cache_has_new_data(&core->stash, &core->admission.history);
+           bora_reader_cache_has_new_data(&core->cache, &core->admission.history);
 }
 
 static bool any_reader_has_news(struct bora_dcps_participant *participant)
@@ -119,7 +119,7 @@ bora_status bora_take_status(struct bora_dcps_entity *entity, enum bora_event ev
     bora_status status = bora_blank_status(entity, statuses[entity->kind][event]);
     if (event == BORA_EVENT_DATA) {
         struct bora_data_reader *core = &((struct bora_dcps_reader *)entity)->core;
-        bora_reader_cache_reset_new_data(&core->stash, &core->admission.history);
+        bora_reader_cache_reset_new_data(&core->cache, &core->admission.history);
         return status;
     }
     /* First, so that an event which comes meanwhile is not forgotten. */

@@ -69,8 +69,8 @@ struct bora_statuses {
     struct bora_signal signal; /* raised after every event */
     /* Whether `observer` wants events. Set before a raise of `signal`, which orders it. */
     _Atomic bool watched;
-    _Atomic bool closing;  /* the entity is being deleted, so waits end; likewise ordered */
-    struct bora_link news; /* the worker's: data has come in this step */
+    _Atomic bool closing;       /* the entity is being deleted, so waits end; likewise ordered */
+    struct bora_link data_link; /* the worker's: data has come in this step */
 
     /* Set by the owner. The observer runs on whoever raised the event, and must not wait. */
     void (*observer)(struct bora_statuses *statuses, enum bora_event event);

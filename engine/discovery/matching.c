@@ -49,7 +49,7 @@ static void note_quirks(struct bora_reader_proxy *proxy, const struct bora_proxy
     proxy->detects_late_samples = bora_peer_has(peer, BORA_PEER_DETECTS_LATE_SAMPLES);
     proxy->wants_flat_keys = bora_peer_has(peer, BORA_PEER_FLATTENS_KEYS);
     if (bora_peer_has(peer, BORA_PEER_NEEDS_LONG_KEYS) && bora_entity_is_keyed(proxy->guid.entity))
-        proxy->twins = BORA_VARIANT_XCDR1; /* which has its keys padded */
+        proxy->variants = BORA_VARIANT_XCDR1; /* which has its keys padded */
     proxy->shares_stream = bora_peer_has(peer, BORA_PEER_SHARES_STREAM);
 }
 
@@ -95,8 +95,8 @@ static struct bora_local_endpoint *local_reader_in(const struct bora_match *matc
 static void update_source(struct bora_match *match)
 {
     const struct bora_endpoint_qos *qos = &writer_in(match)->qos;
-    atomic_store_explicit(&match->source.strength, qos->strength, memory_order_relaxed);
-    atomic_store_explicit(&match->source.lifespan, bora_period(qos->lifespan),
+    atomic_store_explicit(&match->matched_writer.strength, qos->strength, memory_order_relaxed);
+    atomic_store_explicit(&match->matched_writer.lifespan, bora_period(qos->lifespan),
                           memory_order_relaxed);
 }
 
@@ -109,12 +109,13 @@ static void follow_clock(struct bora_match *match, const struct bora_local_endpo
 {
     struct bora_endpoint *writer = writer_in(match);
     if (writer->local) {
-        match->source.clock.peer = &reader->participant->discovery->own_clock;
+        match->matched_writer.clock.peer = &reader->participant->discovery->own_clock;
         return;
     }
     match->lease = bora_as_proxy(writer)->participant->lease;
-    bora_peer_clock_follow(bora_as_proxy(writer)->participant, &match->source.clock);
-    match->source.clock.hides_history = reader->endpoint.qos.durability && !awaits_history(reader);
+    bora_peer_clock_follow(bora_as_proxy(writer)->participant, &match->matched_writer.clock);
+    match->matched_writer.clock.hides_history =
+        reader->endpoint.qos.durability && !awaits_history(reader);
 }
 
 static void fill_source(struct bora_match *match, struct bora_local_endpoint *reader)
@@ -128,9 +129,10 @@ static void fill_source(struct bora_match *match, struct bora_local_endpoint *re
         return;
     const struct bora_liveliness_times *pulse =
         writer->local ? &bora_as_local(writer)->participant->assertions.pulse
-                      : &match->lease->pulse;
-    match->source.liveliness.lease = lease;
-    match->source.liveliness.shared = bora_liveliness_time_for(pulse, writer->qos.liveliness);
+                      : &match->lease->liveliness_times;
+    match->matched_writer.liveliness.lease = lease;
+    match->matched_writer.liveliness.shared =
+        bora_liveliness_time_for(pulse, writer->qos.liveliness);
 }
 
 /* Control keeps a reader's count; a worker keeps a writer's. */
@@ -235,7 +237,8 @@ static void end_match(struct bora_match *match, bool may_return)
     count_for_reader(match, -1);
     log_pair(BORA_INFO, local, match->peer, "no longer matches", "");
     bora_membership_leave(match->membership);
-    match->source.disposes_on_close = !may_return && leaves_disposing_to_reader(writer_in(match));
+    match->matched_writer.disposes_on_close =
+        !may_return && leaves_disposing_to_reader(writer_in(match));
     bora_match_end(match, may_return);
 }
 

@@ -109,6 +109,7 @@ bool bora_participant_message_receive(struct bora_proxy_participant *peer,
         return false;
     struct bora_rtps_guid key = bora_guid_load(message->payload + BORA_ENCAPSULATION_SIZE);
     if (key.entity == MANUAL_UPDATE && bora_prefix_equal(&key.prefix, &peer->prefix))
-        atomic_store_explicit(&peer->lease->pulse.asserted_at, now, memory_order_relaxed);
+        atomic_store_explicit(&peer->lease->liveliness_times.asserted_at, now,
+                              memory_order_relaxed);
     return true;
 }

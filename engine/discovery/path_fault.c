@@ -27,7 +27,8 @@ static enum bora_path_fault find_fault(struct bora_proxy_participant *peer)
     if (!bora_address_has_failed(current))
         return current->mtu.too_narrow ? BORA_PATH_TOO_NARROW : BORA_PATH_SOUND;
     /* Relaxed: workers store it, and nothing else is read on the strength of it. */
-    bora_time heard_at = atomic_load_explicit(&peer->lease->pulse.heard_at, memory_order_relaxed);
+    bora_time heard_at =
+        atomic_load_explicit(&peer->lease->liveliness_times.heard_at, memory_order_relaxed);
     return bora_reached(heard_at, bora_after(current->failed_at, ONE_WAY_GRACE)) ? BORA_PATH_ONE_WAY
                                                                                  : BORA_PATH_SOUND;
 }

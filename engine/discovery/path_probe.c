@@ -71,7 +71,7 @@ bool bora_send_probe(struct bora_builtin_pair *channel, struct bora_address addr
     bora_emit_submessage_header(at, BORA_HEARTBEAT, 0, bora_submessage_size(&heartbeat) + padding);
 
     /* Heartbeats must leave in the order of their counts. */
-    struct bora_tx_burst *outbox = &context->outbox;
+    struct bora_tx_burst *outbox = &context->tx;
     bora_tx_burst_flush(outbox, context->now);
     bool sent = !outbox->count && outbox->queue->ops->send(outbox->queue, &frame, 1, context->now);
     free(frame.data);

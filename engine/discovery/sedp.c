@@ -180,7 +180,7 @@ static void add_reader_proxy(struct bora_proxy_participant *peer, enum bora_buil
     peer->readers[kind] = (struct bora_reader_proxy){.guid = {peer->prefix, builtin[kind].reader},
                                                      .reliable = true,
                                                      .wants_history = true,
-                                                     .twins = twins,
+                                                     .variants = twins,
                                                      .credit = &peer->credit};
     bora_reader_proxy_attach(&peer->readers[kind], &peer->local->channels[kind].writer,
                              peer->local->discovery->context);

@@ -6,16 +6,16 @@
 #define RECLAIMS_PER_SAMPLE 4
 
 BORA_NOINLINE static enum bora_delivery
-reject(struct bora_matched_writer *source, enum bora_rejection reason, struct bora_context *context)
+reject(struct bora_matched_writer *writer, enum bora_rejection reason, struct bora_context *context)
 {
-    struct bora_admission *admission = source->admission;
+    struct bora_admission *admission = writer->admission;
     if (reason == BORA_UNDECIDED)
         return BORA_SHORT;
-    bora_duration lifespan = atomic_load_explicit(&source->lifespan, memory_order_relaxed);
+    bora_duration lifespan = atomic_load_explicit(&writer->lifespan, memory_order_relaxed);
     if (lifespan)
         bora_timer_reduce(&context->timers, &admission->expiry, bora_after(context->now, lifespan));
     bora_status_raise(admission->statuses, BORA_EVENT_REJECTED,
-                      &(struct bora_occurrence){.total = 1, .detail = reason, .peer = source->guid},
+                      &(struct bora_occurrence){.total = 1, .detail = reason, .peer = writer->guid},
                       context->now);
     if (reason != BORA_MALFORMED)
         return BORA_FULL;
@@ -62,34 +62,35 @@ BORA_NOINLINE static struct bora_instance *add_instance(struct bora_admission *a
 }
 
 /* Leaves the sample's registration in `recent`, and returns BORA_KEPT; or says why not. */
-static enum bora_delivery register_writer(struct bora_matched_writer *source,
+static enum bora_delivery register_writer(struct bora_matched_writer *writer,
                                           const struct bora_sample *sample,
                                           struct bora_context *context)
 {
-    struct bora_admission *admission = source->admission;
+    struct bora_admission *admission = writer->admission;
     struct bora_reader_history *history = &admission->history;
     struct bora_instance *instance =
         bora_reader_history_find(history, instance_key(admission, sample));
     if (!instance) {
         enum bora_rejection refusal = bora_reader_history_refusal(history, NULL);
         if (refusal)
-            return reject(source, refusal, context);
+            return reject(writer, refusal, context);
         if (!(instance = add_instance(admission, sample)))
             return BORA_SHORT;
     }
-    if ((source->recent = bora_registration_find(source, instance)) ||
-        (source->recent = bora_registration_add(source, instance)))
+    if ((writer->recent = bora_registration_find(writer, instance)) ||
+        (writer->recent = bora_registration_add(writer, instance)))
         return BORA_KEPT;
     bora_reader_history_free_if_unused(history, instance);
     return BORA_SHORT;
 }
 
 /* A set is judged in full only when it enters, since others may write meanwhile. */
-BORA_NOINLINE static bool is_heeded(struct bora_registration *registration,
-                                    const struct bora_sample *sample, struct bora_context *context)
+BORA_NOINLINE static bool wins_arbitration(struct bora_registration *registration,
+                                           const struct bora_sample *sample,
+                                           struct bora_context *context)
 {
     registration->heard_at = context->now;
-    return registration->source->set.first
+    return registration->writer->set.first
                ? bora_is_owner(registration, context)
                : bora_may_update_instance(registration, sample, context);
 }
@@ -99,15 +100,15 @@ static void drop_withheld(struct bora_admission *admission, struct bora_instance
 {
     successor->lost =
         (uint32_t)bora_min((uint64_t)successor->lost + instance->withheld->lost, UINT32_MAX);
-    bora_unlink(&instance->restraint.link);
+    bora_unlink(&instance->withheld_age.link);
     bora_reader_history_drop(&admission->history, instance->withheld);
     instance->withheld = NULL;
     bora_reader_count(admission->reader, context, BORA_COUNT_TOO_SOON, 1);
 }
 
 /* Renews the instance's timers. True if the value comes too soon for the time-based filter. */
-BORA_NOINLINE static bool pace(struct bora_admission *admission, struct bora_sample *value,
-                               struct bora_context *context)
+BORA_NOINLINE static bool renew_timers(struct bora_admission *admission, struct bora_sample *value,
+                                       struct bora_context *context)
 {
     struct bora_instance *instance = value->instance;
     if (instance->withheld)
@@ -117,7 +118,7 @@ BORA_NOINLINE static bool pace(struct bora_admission *admission, struct bora_sam
     if (admission->deadlines.period)
         bora_aging_renew(&admission->deadlines, &instance->age, context);
     if (admission->watchdog.period) {
-        bora_aging_renew(&admission->watchdog, &instance->silence, context);
+        bora_aging_renew(&admission->watchdog, &instance->watchdog_age, context);
         admission->heard_at = context->now;
     }
     return bora_is_set(instance->entered_at) &&
@@ -127,67 +128,69 @@ BORA_NOINLINE static bool pace(struct bora_admission *admission, struct bora_sam
 static enum bora_delivery admit_value(struct bora_registration *registration,
                                       struct bora_sample *value, struct bora_context *context)
 {
-    struct bora_matched_writer *source = registration->source;
-    struct bora_admission *admission = source->admission;
+    struct bora_matched_writer *writer = registration->writer;
+    struct bora_admission *admission = writer->admission;
     struct bora_instance *instance = value->instance = registration->instance;
-    bool too_soon = bora_unlikely(admission->policed) && pace(admission, value, context);
+    bool too_soon =
+        bora_unlikely(admission->checks_each_value) && renew_timers(admission, value, context);
     if (bora_unlikely(too_soon) && !admission->reliable)
         return ignore(admission, BORA_COUNT_TOO_SOON, context);
-    if (admission->consume && bora_likely(!too_soon && !source->set.first)) {
-        instance->author = registration;
+    if (admission->consume && bora_likely(!too_soon && !writer->set.first)) {
+        instance->last_writer = registration;
         bora_enter_value(admission, value, context);
         return BORA_CONSUMED;
     }
 
     enum bora_rejection refusal = bora_reader_history_refusal(&admission->history, instance);
     if (bora_unlikely(refusal))
-        return reject(source, refusal, context);
+        return reject(writer, refusal, context);
     struct bora_sample *entry =
         bora_reader_history_keep(&admission->history, value, BORA_ENTRY_COUNTED, context);
     if (bora_unlikely(!entry))
         return BORA_SHORT;
-    if (bora_unlikely(source->set.first)) {
-        bora_coherent_set_add(source, entry);
+    if (bora_unlikely(writer->set.first)) {
+        bora_coherent_set_add(writer, entry);
         return BORA_KEPT;
     }
     if (bora_unlikely(too_soon)) { /* a reliable reader must still end with the last value */
         instance->withheld = entry;
         instance->withheld_by = registration;
-        bora_aging_renew(&admission->restraints, &instance->restraint, context);
+        bora_aging_renew(&admission->time_filter, &instance->withheld_age, context);
     } else {
-        instance->author = registration;
+        instance->last_writer = registration;
         bora_enter_value(admission, entry, context);
     }
     return BORA_KEPT;
 }
 
 /* A dispose or an unregistration. It may come with a last value, as Cyclone's dds_writedispose. */
-BORA_NOINLINE static enum bora_delivery admit_notice(struct bora_registration *registration,
-                                                     struct bora_sample *sample, bool with_value,
-                                                     bool prevailed, struct bora_context *context)
+BORA_NOINLINE static enum bora_delivery admit_state_change(struct bora_registration *registration,
+                                                           struct bora_sample *sample,
+                                                           bool with_value, bool accepted,
+                                                           struct bora_context *context)
 {
-    struct bora_matched_writer *source = registration->source;
-    struct bora_admission *admission = source->admission;
+    struct bora_matched_writer *writer = registration->writer;
+    struct bora_admission *admission = writer->admission;
     uint32_t traits = sample->traits;
-    struct bora_sample *notice =
+    struct bora_sample *state_change =
         bora_make_state_change(admission, registration->instance, sample,
-                               traits & (prevailed ? BORA_NOT_ALIVE : BORA_UNREGISTERED), context);
-    if (!notice)
+                               traits & (accepted ? BORA_NOT_ALIVE : BORA_UNREGISTERED), context);
+    if (!state_change)
         return BORA_SHORT;
     enum bora_delivery delivery = BORA_IGNORED;
-    if (with_value && prevailed) {
+    if (with_value && accepted) {
         sample->traits &= ~(uint32_t)BORA_NOT_ALIVE;
         if ((delivery = admit_value(registration, sample, context)) >= BORA_FULL) {
             sample->traits = traits;
-            bora_reader_history_drop(&admission->history, notice);
+            bora_reader_history_drop(&admission->history, state_change);
             return delivery;
         }
     }
-    registration->ends_with = traits & BORA_UNREGISTERED ? notice : NULL;
-    if (source->set.first)
-        bora_coherent_set_add(source, notice);
+    registration->ends_with = traits & BORA_UNREGISTERED ? state_change : NULL;
+    if (writer->set.first)
+        bora_coherent_set_add(writer, state_change);
     else
-        bora_enter_state_change(source, notice, context);
+        bora_enter_state_change(writer, state_change, context);
     return delivery;
 }
 
@@ -209,77 +212,77 @@ BORA_NOINLINE static bool set_expiry(struct bora_admission *admission, struct bo
 
 /* BORA_KEPT for a value that the reader wants. The key hash that a peer sends is used only when
  * there is no key to work it out from. */
-static enum bora_delivery screen_value(struct bora_matched_writer *source,
+static enum bora_delivery screen_value(struct bora_matched_writer *writer,
                                        struct bora_sample *value, struct bora_context *context)
 {
-    struct bora_admission *admission = source->admission;
+    struct bora_admission *admission = writer->admission;
     if (bora_unlikely(!bora_payload_is_valid(&admission->type, value->payload, value->size,
                                              (uint8_t *)&value->key_hash)))
-        return reject(source, BORA_MALFORMED, context);
+        return reject(writer, BORA_MALFORMED, context);
     if (bora_unlikely(admission->filter) && !admission->filter(admission, value))
         return ignore(admission, BORA_COUNT_FILTERED, context);
-    bora_duration lifespan = atomic_load_explicit(&source->lifespan, memory_order_relaxed);
+    bora_duration lifespan = atomic_load_explicit(&writer->lifespan, memory_order_relaxed);
     if (bora_unlikely(lifespan) && !set_expiry(admission, value, lifespan, context->now))
         return ignore(admission, BORA_COUNT_EXPIRED, context);
     return BORA_KEPT;
 }
 
-BORA_NOINLINE static enum bora_delivery screen_key(struct bora_matched_writer *source,
+BORA_NOINLINE static enum bora_delivery screen_key(struct bora_matched_writer *writer,
                                                    struct bora_sample *sample,
                                                    struct bora_context *context)
 {
-    const struct bora_admission *admission = source->admission;
+    const struct bora_admission *admission = writer->admission;
     if (!(sample->traits & BORA_NOT_ALIVE) || (admission->opaque && !admission->instance_events))
         return sample->traits & BORA_ENDS_SET ? BORA_IGNORED
                                               : ignore(admission, BORA_COUNT_NO_VALUE, context);
     bool sound = sample->size ? bora_key_is_valid(&admission->type, sample->payload, sample->size,
                                                   (uint8_t *)&sample->key_hash)
                               : !admission->keyed || (sample->traits & BORA_HAS_KEY_HASH);
-    return sound ? BORA_KEPT : reject(source, BORA_MALFORMED, context);
+    return sound ? BORA_KEPT : reject(writer, BORA_MALFORMED, context);
 }
 
 /* An instance that the reader has never had can still be disposed, if its key is given and no
  * filter may be the reason. */
 BORA_NOINLINE static bool concerns_reader(struct bora_admission *admission,
-                                          const struct bora_sample *notice)
+                                          const struct bora_sample *state_change)
 {
-    return bora_reader_history_find(&admission->history, instance_key(admission, notice)) ||
-           ((notice->traits & BORA_DISPOSED) && !admission->filter &&
-            (notice->size || !admission->keyed));
+    return bora_reader_history_find(&admission->history, instance_key(admission, state_change)) ||
+           ((state_change->traits & BORA_DISPOSED) && !admission->filter &&
+            (state_change->size || !admission->keyed));
 }
 
 /* A writer owns an instance even while a filter stops its values. */
-BORA_NOINLINE static enum bora_delivery pass_over(struct bora_matched_writer *source,
+BORA_NOINLINE static enum bora_delivery pass_over(struct bora_matched_writer *writer,
                                                   const struct bora_sample *value,
                                                   struct bora_context *context)
 {
-    if (!source->admission->exclusive)
+    if (!writer->admission->exclusive)
         return BORA_IGNORED;
-    enum bora_delivery delivery = register_writer(source, value, context);
+    enum bora_delivery delivery = register_writer(writer, value, context);
     if (delivery != BORA_KEPT)
         return delivery;
-    source->recent->heard_at = context->now;
-    source->recent->ends_with = NULL;
+    writer->recent->heard_at = context->now;
+    writer->recent->ends_with = NULL;
     return BORA_IGNORED;
 }
 
-static inline enum bora_delivery admit(struct bora_matched_writer *source,
+static inline enum bora_delivery admit(struct bora_matched_writer *writer,
                                        struct bora_sample *sample, struct bora_context *context)
 {
-    struct bora_admission *admission = source->admission;
+    struct bora_admission *admission = writer->admission;
     if (!admission->consume)
         bora_reader_history_reclaim(&admission->history, RECLAIMS_PER_SAMPLE);
     if (!admission->keyed)
         sample->key_hash = (struct bora_key){{0}};
 
     bool valued = has_value(sample);
-    enum bora_delivery delivery = bora_likely(valued) ? screen_value(source, sample, context)
-                                                      : screen_key(source, sample, context);
+    enum bora_delivery delivery = bora_likely(valued) ? screen_value(writer, sample, context)
+                                                      : screen_key(writer, sample, context);
     if (bora_unlikely(delivery != BORA_KEPT)) {
         if (!valued || admission->opaque || delivery != BORA_IGNORED)
             return delivery;
         if (!(sample->traits & BORA_NOT_ALIVE))
-            return pass_over(source, sample, context);
+            return pass_over(writer, sample, context);
         valued = false; /* the end of its instance still counts */
     } else if (bora_unlikely(admission->opaque)) {
         valued = true;
@@ -287,36 +290,37 @@ static inline enum bora_delivery admit(struct bora_matched_writer *source,
     if (bora_unlikely(!valued) && !concerns_reader(admission, sample))
         return ignore(admission, BORA_COUNT_UNKNOWN_INSTANCE, context);
 
-    struct bora_registration *registration = source->recent;
+    struct bora_registration *registration = writer->recent;
     if (!registration || !bora_key_equal(registration->instance->node.key, sample->key_hash)) {
-        if (bora_unlikely((delivery = register_writer(source, sample, context)) != BORA_KEPT))
+        if (bora_unlikely((delivery = register_writer(writer, sample, context)) != BORA_KEPT))
             return delivery;
-        registration = source->recent;
+        registration = writer->recent;
     }
-    bool prevailed = bora_likely(!admission->policed) || is_heeded(registration, sample, context);
+    bool accepted = bora_likely(!admission->checks_each_value) ||
+                    wins_arbitration(registration, sample, context);
     if (bora_unlikely(sample->traits & BORA_NOT_ALIVE) && !admission->opaque)
-        return admit_notice(registration, sample, valued, prevailed, context);
+        return admit_state_change(registration, sample, valued, accepted, context);
     registration->ends_with = NULL;
-    return bora_likely(prevailed) ? admit_value(registration, sample, context) : BORA_IGNORED;
+    return bora_likely(accepted) ? admit_value(registration, sample, context) : BORA_IGNORED;
 }
 
-bool bora_admit_plain(struct bora_matched_writer *source, struct bora_sample *value,
+bool bora_admit_plain(struct bora_matched_writer *writer, struct bora_sample *value,
                       struct bora_context *context)
 {
-    struct bora_admission *admission = source->admission;
+    struct bora_admission *admission = writer->admission;
     struct bora_reader_history *history = &admission->history;
     if (bora_unlikely(!bora_payload_is_valid(&admission->type, value->payload, value->size,
                                              (uint8_t *)&value->key_hash)))
         return false;
-    struct bora_registration *registration = source->recent;
+    struct bora_registration *registration = writer->recent;
     if (!registration || !bora_key_equal(registration->instance->node.key, value->key_hash)) {
         struct bora_instance *instance = bora_reader_history_find(history, value->key_hash);
-        if (bora_unlikely(!instance || !(registration = bora_registration_find(source, instance))))
+        if (bora_unlikely(!instance || !(registration = bora_registration_find(writer, instance))))
             return false;
-        source->recent = registration;
+        writer->recent = registration;
     }
     value->instance = registration->instance;
-    bora_date_sample(&source->clock, value, false, context);
+    bora_date_sample(&writer->clock, value, false, context);
     if (!admission->consume) {
         bora_reader_history_reclaim(history, RECLAIMS_PER_SAMPLE);
         if (bora_unlikely(
@@ -325,16 +329,16 @@ bool bora_admit_plain(struct bora_matched_writer *source, struct bora_sample *va
             return false;
     }
     registration->ends_with = NULL;
-    registration->instance->author = registration;
+    registration->instance->last_writer = registration;
     bora_enter_value(admission, value, context);
     return true;
 }
 
 /* If only unfinished sets fill the history, taking will never make room. */
-static bool set_cannot_fit(const struct bora_matched_writer *source)
+static bool set_cannot_fit(const struct bora_matched_writer *writer)
 {
-    const struct bora_admission *admission = source->admission;
-    return source->set.count &&
+    const struct bora_admission *admission = writer->admission;
+    return writer->set.count &&
            admission->history.held[0] + admission->history.held[1] == admission->staged;
 }
 
@@ -342,18 +346,18 @@ BORA_NOINLINE static enum bora_delivery admit_coherently(struct bora_stream *str
                                                          struct bora_sample *sample,
                                                          struct bora_context *context)
 {
-    struct bora_matched_writer *source = stream->source;
+    struct bora_matched_writer *writer = stream->writer;
     enum bora_delivery delivery = BORA_REJECTED;
-    if (bora_coherent_set_advance(source, stream, sample, context))
-        delivery = admit(source, sample, context);
+    if (bora_coherent_set_advance(writer, stream, sample, context))
+        delivery = admit(writer, sample, context);
     else
-        bora_reader_count(source->admission->reader, context, BORA_COUNT_INCOMPLETE_SET, 1);
-    if (delivery == BORA_FULL && set_cannot_fit(source)) {
-        bora_reader_count(source->admission->reader, context, BORA_COUNT_INCOMPLETE_SET, 1);
+        bora_reader_count(writer->admission->reader, context, BORA_COUNT_INCOMPLETE_SET, 1);
+    if (delivery == BORA_FULL && set_cannot_fit(writer)) {
+        bora_reader_count(writer->admission->reader, context, BORA_COUNT_INCOMPLETE_SET, 1);
         delivery = BORA_REJECTED;
     }
     /* A sample that is lost shows as a hole when the next one comes. */
-    source->set.next += delivery < BORA_REJECTED;
+    writer->set.next += delivery < BORA_REJECTED;
     return delivery;
 }
 
@@ -363,14 +367,14 @@ BORA_NOINLINE enum bora_delivery bora_admit_dated(struct bora_stream *stream,
                                                   struct bora_sample *sample,
                                                   struct bora_context *context)
 {
-    struct bora_matched_writer *source = stream->source;
-    if (source->liveliness.lapsed)
-        bora_liveliness_review(&source->liveliness, context);
-    enum bora_delivery delivery = source->admission->coherent
+    struct bora_matched_writer *writer = stream->writer;
+    if (writer->liveliness.lapsed)
+        bora_liveliness_review(&writer->liveliness, context);
+    enum bora_delivery delivery = writer->admission->coherent
                                       ? admit_coherently(stream, sample, context)
-                                      : admit(source, sample, context);
-    if (source->liveliness.lapsed)
-        bora_matched_writer_unregister_all(source, context);
+                                      : admit(writer, sample, context);
+    if (writer->liveliness.lapsed)
+        bora_matched_writer_unregister_all(writer, context);
     return delivery;
 }
 
@@ -379,11 +383,11 @@ BORA_HOT_PATH enum bora_delivery bora_admit(struct bora_stateful_reader *reader,
                                             struct bora_context *context)
 {
     (void)reader;
-    struct bora_matched_writer *source = stream->source;
-    bora_date_sample(&source->clock, sample, stream->behind, context);
+    struct bora_matched_writer *writer = stream->writer;
+    bora_date_sample(&writer->clock, sample, stream->behind, context);
     if (bora_unlikely(stream->encoding))
         return bora_admit_vendor_sample(stream, sample, context);
-    return bora_unlikely(source->admission->coherent || source->liveliness.lapsed)
+    return bora_unlikely(writer->admission->coherent || writer->liveliness.lapsed)
                ? bora_admit_dated(stream, sample, context)
-               : admit(source, sample, context);
+               : admit(writer, sample, context);
 }

@@ -33,20 +33,20 @@ struct bora_admission {
     bora_wall_time (*wall_time)(struct bora_admission *admission);
     void (*on_overdue)(struct bora_admission *admission, enum bora_event event);
 
-    bool opaque;  /* keyed but untyped: all is one instance, and notices pass as values */
-    bool policed; /* some policy must see every value */
-    bool closed;  /* there is no consumer any more, so instances go without a farewell */
+    bool opaque;            /* keyed but untyped: all is one instance, and notices pass as values */
+    bool checks_each_value; /* some policy must see every value */
+    bool closed;            /* there is no consumer any more, so instances go without a farewell */
     bora_duration separation; /* the time-based filter's; 0 is off */
     struct bora_aging deadlines;
     struct bora_aging watchdog;
-    struct bora_aging restraints; /* of the values that the time-based filter withholds */
-    struct bora_aging disposals;
-    struct bora_aging abandonments;
-    struct bora_age silence; /* stands in with the watchdog while no instance is alive */
+    struct bora_aging time_filter; /* of the values that the time-based filter withholds */
+    struct bora_aging disposed_purge;
+    struct bora_aging no_writers_purge;
+    struct bora_age watchdog_age; /* stands in with the watchdog while no instance is alive */
     uint64_t alive_instances;
-    bora_time heard_at;      /* kept only for the watchdog */
-    uint64_t staged;         /* counted entries in unfinished coherent sets */
-    struct bora_link fading; /* sources whose registrations are being ended */
+    bora_time heard_at;             /* kept only for the watchdog */
+    uint64_t staged;                /* counted entries in unfinished coherent sets */
+    struct bora_link unregistering; /* sources whose registrations are being ended */
     struct bora_timer sweep;
     const struct bora_converter *converter; /* the owner's, for streams that have an encoding */
     struct bora_timer expiry; /* has the consumer of a full history clear out what has expired */
@@ -75,15 +75,15 @@ enum bora_delivery bora_admit(struct bora_stateful_reader *reader, struct bora_s
 
 /* Whether no policy has anything to say about the source's values, until the worker does something
  * else than admit them. */
-static inline bool bora_matched_writer_is_plain(const struct bora_matched_writer *source)
+static inline bool bora_matched_writer_is_plain(const struct bora_matched_writer *writer)
 {
-    const struct bora_admission *admission = source->admission;
-    return !(admission->policed | admission->coherent | admission->opaque |
-             source->liveliness.lapsed) &&
-           !admission->filter && !atomic_load_explicit(&source->lifespan, memory_order_relaxed);
+    const struct bora_admission *admission = writer->admission;
+    return !(admission->checks_each_value | admission->coherent | admission->opaque |
+             writer->liveliness.lapsed) &&
+           !admission->filter && !atomic_load_explicit(&writer->lifespan, memory_order_relaxed);
 }
 
 /* What bora_admit() does with a value from such a source, if it is sound, its instance is
  * registered and there is room. Otherwise false, and it can be offered to that. */
-bool bora_admit_plain(struct bora_matched_writer *source, struct bora_sample *value,
+bool bora_admit_plain(struct bora_matched_writer *writer, struct bora_sample *value,
                       struct bora_context *context);

@@ -15,7 +15,7 @@ enum bora_delivery bora_admit_vendor_sample(struct bora_stream *stream, struct b
  * the stack if it is to be consumed. */
 void bora_enter_value(struct bora_admission *admission, struct bora_sample *value,
                       struct bora_context *context);
-void bora_enter_state_change(struct bora_matched_writer *source, struct bora_sample *notice,
+void bora_enter_state_change(struct bora_matched_writer *writer, struct bora_sample *state_change,
                              struct bora_context *context);
 void bora_enter_withheld(struct bora_admission *admission, struct bora_instance *instance,
                          struct bora_context *context);
@@ -44,22 +44,22 @@ bool bora_may_update_instance(const struct bora_registration *registration,
                               const struct bora_sample *sample, struct bora_context *context);
 
 /* source.c */
-struct bora_registration *bora_registration_find(const struct bora_matched_writer *source,
+struct bora_registration *bora_registration_find(const struct bora_matched_writer *writer,
                                                  const struct bora_instance *instance);
-struct bora_registration *bora_registration_add(struct bora_matched_writer *source,
+struct bora_registration *bora_registration_add(struct bora_matched_writer *writer,
                                                 struct bora_instance *instance);
 void bora_registration_remove(struct bora_registration *registration);
 /* Has a source that is not alive leave its instances. */
-void bora_matched_writer_unregister_all(struct bora_matched_writer *source,
+void bora_matched_writer_unregister_all(struct bora_matched_writer *writer,
                                         struct bora_context *context);
 /* Ends a bounded number of the fading sources' registrations. */
 void bora_matched_writers_sweep(struct bora_timer *timer, struct bora_context *context);
 
 /* coherent_set.c. Before a sample is admitted: enters the set that it ends. False if it is of a set
  * that cannot be whole. */
-bool bora_coherent_set_advance(struct bora_matched_writer *source, struct bora_stream *stream,
+bool bora_coherent_set_advance(struct bora_matched_writer *writer, struct bora_stream *stream,
                                struct bora_sample *sample, struct bora_context *context);
-void bora_coherent_set_add(struct bora_matched_writer *source, struct bora_sample *entry);
+void bora_coherent_set_add(struct bora_matched_writer *writer, struct bora_sample *entry);
 /* Returns how many samples are thereby lost. */
-uint32_t bora_coherent_set_abandon(struct bora_matched_writer *source,
+uint32_t bora_coherent_set_abandon(struct bora_matched_writer *writer,
                                    struct bora_context *context);

@@ -99,7 +99,7 @@ void bora_change_pool_trim(struct bora_change_pool *pool)
 }
 
 /* Frees the slabs of a list, or leaves them to the store. */
-static void wind_up(struct bora_change_store *store, struct bora_change_slab *slab)
+static void destroy_or_abandon(struct bora_change_store *store, struct bora_change_slab *slab)
 {
     for (struct bora_change_slab *next; slab; slab = next) {
         next = slab_at(&slab->next);
@@ -115,7 +115,8 @@ static void wind_up(struct bora_change_store *store, struct bora_change_slab *sl
 
 void bora_change_store_trim(struct bora_change_store *store)
 {
-    wind_up(store, atomic_exchange_explicit(&store->abandoned, NULL, memory_order_acquire));
+    destroy_or_abandon(store,
+                       atomic_exchange_explicit(&store->abandoned, NULL, memory_order_acquire));
 }
 
 void bora_change_pool_destroy(struct bora_change_pool *pool)
@@ -127,7 +128,7 @@ void bora_change_pool_destroy(struct bora_change_pool *pool)
     }
     for (struct bora_change_slab *slab = slab_at(&pool->slabs); slab; slab = slab_at(&slab->next))
         bora_change_slab_abandon(slab);
-    wind_up(pool->store, slab_at(&pool->slabs));
+    destroy_or_abandon(pool->store, slab_at(&pool->slabs));
 }
 
 void bora_change_store_destroy(struct bora_change_store *store)

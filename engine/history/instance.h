@@ -66,7 +66,7 @@ static inline uint32_t bora_life_generation(uint64_t life)
 
 /* A writer's claim on an instance. The worker's. */
 struct bora_registration {
-    struct bora_matched_writer *source;
+    struct bora_matched_writer *writer;
     struct bora_instance *instance;
     struct bora_registration *next; /* of the instance */
     struct bora_link link;          /* of the source */
@@ -79,19 +79,19 @@ struct bora_instance {
     /* The worker's. */
     struct bora_trie_node node;
     struct bora_registration *registrations;
-    struct bora_registration *author; /* of the newest value, while it stays registered */
-    uint64_t newest;                  /* the arrival number of the last entry, or 0 */
-    uint32_t references;              /* entries not yet reclaimed */
-    uint32_t samples;                 /* those of them that are counted */
-    struct bora_age age;              /* towards its deadline while alive, and then its purge */
-    struct bora_age silence;          /* towards the watchdog */
-    struct bora_age restraint;        /* of `withheld` */
-    struct bora_sample *withheld;     /* the newest value, if the time-based filter stopped it */
+    struct bora_registration *last_writer; /* of the newest value, while it stays registered */
+    uint64_t newest;                       /* the arrival number of the last entry, or 0 */
+    uint32_t references;                   /* entries not yet reclaimed */
+    uint32_t samples;                      /* those of them that are counted */
+    struct bora_age age;          /* towards its deadline while alive, and then its purge */
+    struct bora_age watchdog_age; /* towards the watchdog */
+    struct bora_age withheld_age; /* of `withheld` */
+    struct bora_sample *withheld; /* the newest value, if the time-based filter stopped it */
     struct bora_registration *withheld_by;
     bora_time entered_at;       /* when the time-based filter last passed a value, or 0 */
     bora_wall_time source_time; /* the latest, and whose it was */
     struct bora_key source_guid;
-    struct bora_vendor_hash *aliases;
+    struct bora_vendor_hash *vendor_hashes;
 
     /* Constant, but for what the worker stores before it sends the entry that follows from it.
      * Relaxed: that entry orders them, and seeing them early is harmless. */
@@ -104,9 +104,9 @@ struct bora_instance {
     _Atomic uint64_t purged_until;
 
     /* The consumer's. */
-    alignas(BORA_CACHE_LINE) struct bora_link stashed; /* its entries, oldest first */
-    struct bora_link *unread;                          /* where in that those that are read end */
-    struct bora_sample *farewell;
+    alignas(BORA_CACHE_LINE) struct bora_link cached; /* its entries, oldest first */
+    struct bora_link *unread;                         /* where in that those that are read end */
+    struct bora_sample *final_entry;
     struct bora_sample *last_pick; /* in the selection under way */
     uint64_t picked_life;
     uint32_t picks;

@@ -22,9 +22,9 @@ static inline void hand_over(struct bora_admission *admission, struct bora_sampl
         bora_reader_history_drop(&admission->history, entry);
 }
 
-BORA_NOINLINE static uint64_t come_alive(struct bora_admission *admission,
-                                         struct bora_instance *instance, uint64_t life,
-                                         struct bora_context *context)
+BORA_NOINLINE static uint64_t set_alive(struct bora_admission *admission,
+                                        struct bora_instance *instance, uint64_t life,
+                                        struct bora_context *context)
 {
     if (bora_life_state(life) == BORA_STATE_DISPOSED)
         life += BORA_DISPOSED_GENERATION;
@@ -37,8 +37,8 @@ BORA_NOINLINE static uint64_t come_alive(struct bora_admission *admission,
     /* Even with no deadline, since the reader may be given one. */
     bora_aging_renew(&admission->deadlines, &instance->age, context);
     if (admission->watchdog.period) {
-        bora_unlink(&admission->silence.link);
-        bora_aging_renew(&admission->watchdog, &instance->silence, context);
+        bora_unlink(&admission->watchdog_age.link);
+        bora_aging_renew(&admission->watchdog, &instance->watchdog_age, context);
         admission->heard_at = context->now;
     }
     return life;
@@ -50,7 +50,7 @@ void bora_enter_value(struct bora_admission *admission, struct bora_sample *valu
     struct bora_instance *instance = value->instance;
     value->life = bora_instance_life(instance);
     if (bora_unlikely(bora_life_state(value->life) != BORA_STATE_ALIVE))
-        value->life = come_alive(admission, instance, value->life, context);
+        value->life = set_alive(admission, instance, value->life, context);
     if (bora_unlikely(admission->separation))
         instance->entered_at = context->now;
     hand_over(admission, value, context);
@@ -68,7 +68,7 @@ void bora_enter_withheld(struct bora_admission *admission, struct bora_instance 
 {
     struct bora_sample *value = instance->withheld;
     instance->withheld = NULL;
-    bora_unlink(&instance->restraint.link);
+    bora_unlink(&instance->withheld_age.link);
     bool expired = bora_is_set(value->expires_at) && bora_reached(context->now, value->expires_at);
     if (expired)
         bora_reader_count(admission->reader, context, BORA_COUNT_EXPIRED, 1);
@@ -76,7 +76,7 @@ void bora_enter_withheld(struct bora_admission *admission, struct bora_instance 
         bora_drop_entry(admission, value, context);
         return;
     }
-    instance->author = instance->withheld_by;
+    instance->last_writer = instance->withheld_by;
     bora_enter_value(admission, value, context);
 }
 
@@ -84,63 +84,63 @@ void bora_enter_withheld(struct bora_admission *admission, struct bora_instance 
 static void leave_watchdog(struct bora_admission *admission, struct bora_instance *instance,
                            struct bora_context *context)
 {
-    bora_unlink(&instance->silence.link);
+    bora_unlink(&instance->watchdog_age.link);
     if (--admission->alive_instances || !admission->watchdog.period)
         return;
-    bora_aging_renew(&admission->watchdog, &admission->silence, context);
-    admission->silence.since = bora_later(admission->heard_at, instance->silence.since);
+    bora_aging_renew(&admission->watchdog, &admission->watchdog_age, context);
+    admission->watchdog_age.since = bora_later(admission->heard_at, instance->watchdog_age.since);
     bora_aging_set_period(&admission->watchdog, admission->watchdog.period, context);
 }
 
-static void die(struct bora_admission *admission, struct bora_instance *instance, uint32_t state,
-                struct bora_context *context)
+static void set_not_alive(struct bora_admission *admission, struct bora_instance *instance,
+                          uint32_t state, struct bora_context *context)
 {
     uint64_t life = bora_instance_life(instance);
     if (bora_life_state(life) == BORA_STATE_ALIVE)
         leave_watchdog(admission, instance, context);
     atomic_store_explicit(&instance->life, bora_life_with_state(life, state), memory_order_relaxed);
-    bora_aging_renew(state == BORA_STATE_DISPOSED ? &admission->disposals
-                                                  : &admission->abandonments,
+    bora_aging_renew(state == BORA_STATE_DISPOSED ? &admission->disposed_purge
+                                                  : &admission->no_writers_purge,
                      &instance->age, context);
 }
 
-static void send_notice(struct bora_admission *admission, struct bora_sample *notice, bool shown,
-                        struct bora_context *context)
+static void send_state_change(struct bora_admission *admission, struct bora_sample *state_change,
+                              bool shown, struct bora_context *context)
 {
-    struct bora_instance *instance = notice->instance;
-    notice->life = bora_instance_life(instance);
-    notice->traits |=
+    struct bora_instance *instance = state_change->instance;
+    state_change->life = bora_instance_life(instance);
+    state_change->traits |=
         (shown ? 0 : BORA_ENTRY_HIDDEN) | (instance->registrations ? 0 : BORA_ENTRY_FINAL);
-    hand_over(admission, notice, context);
+    hand_over(admission, state_change, context);
 }
 
-void bora_enter_state_change(struct bora_matched_writer *source, struct bora_sample *notice,
+void bora_enter_state_change(struct bora_matched_writer *writer, struct bora_sample *state_change,
                              struct bora_context *context)
 {
-    struct bora_admission *admission = source->admission;
-    struct bora_instance *instance = notice->instance;
+    struct bora_admission *admission = writer->admission;
+    struct bora_instance *instance = state_change->instance;
     if (instance->withheld)
         bora_enter_withheld(admission, instance, context);
-    struct bora_registration *registration = bora_registration_find(source, instance);
-    if (registration->ends_with == notice)
+    struct bora_registration *registration = bora_registration_find(writer, instance);
+    if (registration->ends_with == state_change)
         bora_registration_remove(registration);
 
     uint32_t before = bora_life_state(bora_instance_life(instance)), state = before;
-    if (notice->traits & BORA_DISPOSED)
+    if (state_change->traits & BORA_DISPOSED)
         state = BORA_STATE_DISPOSED;
     else if (state == BORA_STATE_ALIVE && !instance->registrations)
         state = BORA_STATE_NO_WRITERS;
     if (state != before)
-        die(admission, instance, state, context);
+        set_not_alive(admission, instance, state, context);
 
     /* An instance that has had no value may be one that the filter keeps out. */
     bool shown = state != before && admission->instance_events && !admission->opaque &&
                  (before || !admission->filter) && !bora_is_closing(admission->statuses);
     bool consumer_must_know = instance->newest && (state != before || !instance->registrations);
     if ((shown || consumer_must_know) && !admission->closed)
-        send_notice(admission, notice, shown, context);
+        send_state_change(admission, state_change, shown, context);
     else
-        bora_drop_entry(admission, notice, context);
+        bora_drop_entry(admission, state_change, context);
 }
 
 struct bora_sample *bora_make_state_change(struct bora_admission *admission,
@@ -148,24 +148,25 @@ struct bora_sample *bora_make_state_change(struct bora_admission *admission,
                                            const struct bora_sample *description, uint32_t changes,
                                            struct bora_context *context)
 {
-    struct bora_sample notice = {.payload = instance->key,
-                                 .traits = changes,
-                                 .sequence = description->sequence,
-                                 .source_time = description->source_time,
-                                 .receive_time = description->receive_time,
-                                 .write_time = description->write_time,
-                                 .writer = description->writer,
-                                 .key_hash = instance->node.key,
-                                 .instance = instance};
-    return bora_reader_history_keep(&admission->history, &notice, BORA_ENTRY_STATE_CHANGE, context);
+    struct bora_sample state_change = {.payload = instance->key,
+                                       .traits = changes,
+                                       .sequence = description->sequence,
+                                       .source_time = description->source_time,
+                                       .receive_time = description->receive_time,
+                                       .write_time = description->write_time,
+                                       .writer = description->writer,
+                                       .key_hash = instance->node.key,
+                                       .instance = instance};
+    return bora_reader_history_keep(&admission->history, &state_change, BORA_ENTRY_STATE_CHANGE,
+                                    context);
 }
 
 bool bora_announce_purge(struct bora_admission *admission, struct bora_instance *instance,
                          struct bora_context *context)
 {
-    struct bora_sample *notice =
+    struct bora_sample *state_change =
         bora_make_state_change(admission, instance, &(struct bora_sample){0}, 0, context);
-    if (notice)
-        send_notice(admission, notice, false, context);
-    return notice;
+    if (state_change)
+        send_state_change(admission, state_change, false, context);
+    return state_change;
 }

@@ -4,7 +4,7 @@ static struct bora_sample *newest_value(struct bora_instance *instance)
 {
     if (!instance || !instance->values)
         return NULL;
-    struct bora_link *link = instance->stashed.previous;
+    struct bora_link *link = instance->cached.previous;
     while (BORA_CONTAINER(link, struct bora_sample, instance_link)->traits &
            BORA_ENTRY_STATE_CHANGE)
         link = link->previous;
@@ -23,69 +23,69 @@ static void move_to(struct bora_instance *instance, struct bora_treap *ranking,
     bora_treap_insert(ranking, &instance->by_write_time);
 }
 
-BORA_NOINLINE void bora_reader_cache_rank(struct bora_reader_cache *stash,
+BORA_NOINLINE void bora_reader_cache_rank(struct bora_reader_cache *cache,
                                           struct bora_instance *instance)
 {
-    move_to(instance, &stash->standing, newest_value(instance));
+    move_to(instance, &cache->current, newest_value(instance));
 }
 
-static void keep_rankings(struct bora_reader_cache *stash)
+static void keep_rankings(struct bora_reader_cache *cache)
 {
-    if (stash->ranked)
+    if (cache->ranked)
         return;
-    stash->ranked = true;
-    BORA_LIST_EACH(struct bora_instance, instance, &stash->instances, link) {
-        bora_reader_cache_rank(stash, instance);
+    cache->ranked = true;
+    BORA_LIST_EACH(struct bora_instance, instance, &cache->instances, link) {
+        bora_reader_cache_rank(cache, instance);
     }
 }
 
 /* A value that has stopped standing never stands again, so each is moved once. */
-static struct bora_sample *newest_in(struct bora_reader_cache *stash, struct bora_treap *ranking,
+static struct bora_sample *newest_in(struct bora_reader_cache *cache, struct bora_treap *ranking,
                                      bora_time now)
 {
     for (struct bora_treap_node *last; (last = bora_treap_last(ranking));) {
         struct bora_sample *value =
             newest_value(BORA_CONTAINER(last, struct bora_instance, by_write_time));
         if (bora_has_expired(value, now))
-            bora_reader_cache_discard(stash, value);
-        else if (ranking == &stash->standing && !bora_value_is_current(value))
-            move_to(value->instance, &stash->ended, value);
+            bora_reader_cache_discard(cache, value);
+        else if (ranking == &cache->current && !bora_value_is_current(value))
+            move_to(value->instance, &cache->ended, value);
         else
             return value;
     }
     return NULL;
 }
 
-static struct bora_sample *latest_of_all(struct bora_reader_cache *stash, bora_past_time fresh_from,
+static struct bora_sample *latest_of_all(struct bora_reader_cache *cache, bora_past_time fresh_from,
                                          bora_time now)
 {
-    keep_rankings(stash);
-    struct bora_sample *standing = newest_in(stash, &stash->standing, now);
-    if (standing && bora_reached(standing->write_time, fresh_from))
-        return standing;
+    keep_rankings(cache);
+    struct bora_sample *current = newest_in(cache, &cache->current, now);
+    if (current && bora_reached(current->write_time, fresh_from))
+        return current;
     /* Letting an ended value expire can bring an older one of its instance to light. */
-    struct bora_sample *ended = newest_in(stash, &stash->ended, now);
-    standing = newest_in(stash, &stash->standing, now);
-    return !ended || (standing && bora_reached(standing->write_time, ended->write_time)) ? standing
-                                                                                         : ended;
+    struct bora_sample *ended = newest_in(cache, &cache->ended, now);
+    current = newest_in(cache, &cache->current, now);
+    return !ended || (current && bora_reached(current->write_time, ended->write_time)) ? current
+                                                                                       : ended;
 }
 
-static struct bora_sample *latest_of_one(struct bora_reader_cache *stash, uint64_t handle,
+static struct bora_sample *latest_of_one(struct bora_reader_cache *cache, uint64_t handle,
                                          bora_time now)
 {
-    struct bora_instance *instance = bora_reader_cache_find_handle(stash, handle);
+    struct bora_instance *instance = bora_reader_cache_find_handle(cache, handle);
     struct bora_sample *value;
     while ((value = newest_value(instance)) && bora_has_expired(value, now))
-        bora_reader_cache_discard(stash, value);
+        bora_reader_cache_discard(cache, value);
     return value;
 }
 
-struct bora_sample *bora_reader_cache_select_latest(struct bora_reader_cache *stash,
+struct bora_sample *bora_reader_cache_select_latest(struct bora_reader_cache *cache,
                                                     uint64_t handle, bora_past_time fresh_from,
                                                     bora_time now)
 {
-    bora_reader_cache_fill_all(stash, now);
+    bora_reader_cache_fill_all(cache, now);
     struct bora_sample *value =
-        handle ? latest_of_one(stash, handle, now) : latest_of_all(stash, fresh_from, now);
-    return value ? bora_reader_cache_select_one(stash, value) : NULL;
+        handle ? latest_of_one(cache, handle, now) : latest_of_all(cache, fresh_from, now);
+    return value ? bora_reader_cache_select_one(cache, value) : NULL;
 }

@@ -30,24 +30,24 @@ struct bora_matched_writer {
 
     struct bora_key guid;
     struct bora_link registrations;
-    struct bora_link fading_link;
+    struct bora_link unregistering_link;
     struct bora_coherent_set set;
-    void (*on_end)(struct bora_matched_writer *source);
+    void (*on_end)(struct bora_matched_writer *writer);
 };
 
 /* Any thread, before the worker sees the source, which must be zeroed. It accepts data at once. */
-void bora_matched_writer_init(struct bora_matched_writer *source, struct bora_admission *admission,
+void bora_matched_writer_init(struct bora_matched_writer *writer, struct bora_admission *admission,
                               const struct bora_rtps_guid *guid,
                               void (*on_end)(struct bora_matched_writer *));
 
 /* Reports the writer alive, and starts watching it. */
-void bora_matched_writer_open(struct bora_matched_writer *source, struct bora_context *context);
+void bora_matched_writer_open(struct bora_matched_writer *writer, struct bora_context *context);
 
 /* The writer has gone. `on_end` runs once it has left all its instances, and may free the source.
  */
-void bora_matched_writer_close(struct bora_matched_writer *source, struct bora_context *context);
+void bora_matched_writer_close(struct bora_matched_writer *writer, struct bora_context *context);
 
-static inline bool bora_matched_writer_is_alive(const struct bora_matched_writer *source)
+static inline bool bora_matched_writer_is_alive(const struct bora_matched_writer *writer)
 {
-    return !source->liveliness.lapsed && !source->closed;
+    return !writer->liveliness.lapsed && !writer->closed;
 }

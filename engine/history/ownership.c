@@ -20,19 +20,19 @@ static bool outranks(const struct bora_registration *rival,
                      const struct bora_matched_writer *candidate, bora_time now)
 {
     bora_duration deadline = candidate->admission->deadlines.period;
-    return bora_matched_writer_is_alive(rival->source) &&
+    return bora_matched_writer_is_alive(rival->writer) &&
            (!deadline || bora_before(now, bora_after(rival->heard_at, deadline))) &&
-           (is_stronger(rival->source, candidate) || !bora_matched_writer_is_alive(candidate));
+           (is_stronger(rival->writer, candidate) || !bora_matched_writer_is_alive(candidate));
 }
 
 bool bora_is_owner(const struct bora_registration *candidate, struct bora_context *context)
 {
-    if (!candidate->source->admission->exclusive)
+    if (!candidate->writer->admission->exclusive)
         return true;
     for (const struct bora_registration *rival = candidate->instance->registrations; rival;
          rival = rival->next) {
-        if (outranks(rival, candidate->source, context->now)) {
-            bora_reader_count(candidate->source->admission->reader, context, BORA_COUNT_NOT_OWNER,
+        if (outranks(rival, candidate->writer, context->now)) {
+            bora_reader_count(candidate->writer->admission->reader, context, BORA_COUNT_NOT_OWNER,
                               1);
             return false;
         }
@@ -47,13 +47,13 @@ static bool is_superseded(const struct bora_registration *registration, bora_wal
         return false;
     return !bora_same(source_time, instance->source_time)
                ? bora_before(source_time, instance->source_time)
-               : !wins_tie(&registration->source->guid, &instance->source_guid);
+               : !wins_tie(&registration->writer->guid, &instance->source_guid);
 }
 
 bool bora_may_update_instance(const struct bora_registration *registration,
                               const struct bora_sample *sample, struct bora_context *context)
 {
-    const struct bora_admission *admission = registration->source->admission;
+    const struct bora_admission *admission = registration->writer->admission;
     struct bora_instance *instance = registration->instance;
     if (!bora_is_owner(registration, context))
         return false;
@@ -65,7 +65,7 @@ bool bora_may_update_instance(const struct bora_registration *registration,
     }
     if (!bora_same(sample->source_time, BORA_NO_TIMESTAMP)) {
         instance->source_time = sample->source_time;
-        instance->source_guid = registration->source->guid;
+        instance->source_guid = registration->writer->guid;
     }
     return true;
 }

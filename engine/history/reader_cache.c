@@ -10,137 +10,137 @@ static struct bora_sample *of_instance(struct bora_link *link)
     return BORA_CONTAINER(link, struct bora_sample, instance_link);
 }
 
-void bora_reader_cache_init(struct bora_reader_cache *stash, struct bora_reader_history *history,
-                            bool presented, bool ordered, uint64_t seed)
+void bora_reader_cache_init(struct bora_reader_cache *cache, struct bora_reader_history *history,
+                            bool uses_presentation, bool ordered, uint64_t seed)
 {
-    stash->history = history;
-    stash->presented = presented;
-    stash->ordered = ordered;
-    stash->unread = &stash->entries;
-    stash->by_key.seed = seed;
-    bora_list_init(&stash->entries);
-    bora_list_init(&stash->instances);
+    cache->history = history;
+    cache->uses_presentation = uses_presentation;
+    cache->ordered = ordered;
+    cache->unread = &cache->entries;
+    cache->by_key.seed = seed;
+    bora_list_init(&cache->entries);
+    bora_list_init(&cache->instances);
 }
 
-static void index_instance(struct bora_reader_cache *stash, struct bora_instance *instance)
+static void index_instance(struct bora_reader_cache *cache, struct bora_instance *instance)
 {
     instance->by_key.key = instance->node.key;
     instance->by_handle.key = instance->occupied.key = instance->handle;
-    bora_trie_put(bora_trie_slot(&stash->by_key, instance->by_key.key), &instance->by_key);
-    bora_treap_insert(&stash->by_handle, &instance->by_handle);
-    if (!bora_list_empty(&instance->stashed))
-        bora_treap_insert(&stash->occupied, &instance->occupied);
+    bora_trie_put(bora_trie_slot(&cache->by_key, instance->by_key.key), &instance->by_key);
+    bora_treap_insert(&cache->by_handle, &instance->by_handle);
+    if (!bora_list_empty(&instance->cached))
+        bora_treap_insert(&cache->occupied, &instance->occupied);
 }
 
-BORA_NOINLINE static void adopt(struct bora_reader_cache *stash, struct bora_instance *instance)
+BORA_NOINLINE static void adopt(struct bora_reader_cache *cache, struct bora_instance *instance)
 {
-    bora_list_init(&instance->stashed);
-    instance->unread = &instance->stashed;
-    bora_list_append(&stash->instances, &instance->link);
-    if (stash->indexed)
-        index_instance(stash, instance);
+    bora_list_init(&instance->cached);
+    instance->unread = &instance->cached;
+    bora_list_append(&cache->instances, &instance->link);
+    if (cache->indexed)
+        index_instance(cache, instance);
 }
 
-BORA_NOINLINE static void forget(struct bora_reader_cache *stash, struct bora_instance *instance)
+BORA_NOINLINE static void forget(struct bora_reader_cache *cache, struct bora_instance *instance)
 {
     bora_unlink(&instance->link);
-    if (stash->indexed) {
-        bora_trie_remove(bora_trie_slot(&stash->by_key, instance->by_key.key));
-        bora_treap_remove(&stash->by_handle, &instance->by_handle);
+    if (cache->indexed) {
+        bora_trie_remove(bora_trie_slot(&cache->by_key, instance->by_key.key));
+        bora_treap_remove(&cache->by_handle, &instance->by_handle);
     }
-    bora_reader_cache_release(stash, instance->farewell);
-    instance->farewell = NULL;
+    bora_reader_cache_release(cache, instance->final_entry);
+    instance->final_entry = NULL;
 }
 
-static void append(struct bora_reader_cache *stash, struct bora_sample *entry)
+static void append(struct bora_reader_cache *cache, struct bora_sample *entry)
 {
     struct bora_instance *instance = entry->instance;
-    if (bora_unlikely(stash->indexed) && bora_list_empty(&instance->stashed))
-        bora_treap_insert(&stash->occupied, &instance->occupied);
-    bora_list_append(&stash->entries, &entry->cache_link);
-    bora_list_append(&instance->stashed, &entry->instance_link);
-    if (stash->unread == &stash->entries)
-        stash->unread = &entry->cache_link;
-    if (instance->unread == &instance->stashed)
+    if (bora_unlikely(cache->indexed) && bora_list_empty(&instance->cached))
+        bora_treap_insert(&cache->occupied, &instance->occupied);
+    bora_list_append(&cache->entries, &entry->cache_link);
+    bora_list_append(&instance->cached, &entry->instance_link);
+    if (cache->unread == &cache->entries)
+        cache->unread = &entry->cache_link;
+    if (instance->unread == &instance->cached)
         instance->unread = &entry->instance_link;
     if (bora_unlikely(entry->traits & BORA_ENTRY_STATE_CHANGE))
         return;
     instance->values++;
-    if (bora_unlikely(stash->ranked))
-        bora_reader_cache_rank(stash, instance);
+    if (bora_unlikely(cache->ranked))
+        bora_reader_cache_rank(cache, instance);
 }
 
-void bora_reader_cache_remove(struct bora_reader_cache *stash, struct bora_sample *entry)
+void bora_reader_cache_remove(struct bora_reader_cache *cache, struct bora_sample *entry)
 {
     struct bora_instance *instance = entry->instance;
-    if (stash->unread == &entry->cache_link)
-        stash->unread = entry->cache_link.next;
+    if (cache->unread == &entry->cache_link)
+        cache->unread = entry->cache_link.next;
     if (instance->unread == &entry->instance_link)
         instance->unread = entry->instance_link.next;
     bora_unlink(&entry->cache_link);
     bora_unlink(&entry->instance_link);
     instance->values -= !(entry->traits & BORA_ENTRY_STATE_CHANGE);
-    if (bora_unlikely(stash->ranked) && entry->arrival == instance->by_write_time.tiebreak)
-        bora_reader_cache_rank(stash, instance);
-    if (!bora_list_empty(&instance->stashed))
+    if (bora_unlikely(cache->ranked) && entry->arrival == instance->by_write_time.tiebreak)
+        bora_reader_cache_rank(cache, instance);
+    if (!bora_list_empty(&instance->cached))
         return;
-    if (bora_unlikely(stash->indexed))
-        bora_treap_remove(&stash->occupied, &instance->occupied);
-    if (bora_unlikely(instance->farewell))
-        forget(stash, instance);
+    if (bora_unlikely(cache->indexed))
+        bora_treap_remove(&cache->occupied, &instance->occupied);
+    if (bora_unlikely(instance->final_entry))
+        forget(cache, instance);
 }
 
 /* Drops what a new entry makes out of date: an earlier notice, and what has been purged. */
-BORA_NOINLINE static void make_way(struct bora_reader_cache *stash, const struct bora_sample *entry,
-                                   uint64_t purged)
+BORA_NOINLINE static void discard_outdated(struct bora_reader_cache *cache,
+                                           const struct bora_sample *entry, uint64_t purged)
 {
-    struct bora_link *stashed = &entry->instance->stashed;
-    struct bora_sample *last = of_instance(stashed->previous);
+    struct bora_link *cached = &entry->instance->cached;
+    struct bora_sample *last = of_instance(cached->previous);
     if ((last->traits & BORA_ENTRY_STATE_CHANGE) && last->life != entry->life)
-        bora_reader_cache_discard(stash, last);
-    while (!bora_list_empty(stashed) && of_instance(stashed->next)->arrival <= purged)
-        bora_reader_cache_discard(stash, of_instance(stashed->next));
+        bora_reader_cache_discard(cache, last);
+    while (!bora_list_empty(cached) && of_instance(cached->next)->arrival <= purged)
+        bora_reader_cache_discard(cache, of_instance(cached->next));
 }
 
 /* False if there is nothing to show for it. */
-static inline bool stow(struct bora_reader_cache *stash, struct bora_sample *entry, bora_time now)
+static inline bool insert(struct bora_reader_cache *cache, struct bora_sample *entry, bora_time now)
 {
     struct bora_instance *instance = entry->instance;
     if (bora_unlikely(!bora_linked(&instance->link)))
-        adopt(stash, instance);
-    if (bora_unlikely(instance->farewell)) {
-        bora_reader_cache_release(stash, instance->farewell);
-        instance->farewell = NULL;
+        adopt(cache, instance);
+    if (bora_unlikely(instance->final_entry)) {
+        bora_reader_cache_release(cache, instance->final_entry);
+        instance->final_entry = NULL;
     }
     uint64_t purged = atomic_load_explicit(&instance->purged_until, memory_order_relaxed);
-    if (!bora_list_empty(&instance->stashed))
-        make_way(stash, entry, purged);
+    if (!bora_list_empty(&instance->cached))
+        discard_outdated(cache, entry, purged);
 
     bool shown = entry->arrival > purged && !bora_has_expired(entry, now);
     if (bora_unlikely(entry->traits & BORA_ENTRY_STATE_CHANGE))
         shown &=
             !(entry->traits & BORA_ENTRY_HIDDEN) && entry->life == bora_instance_life(instance);
     if (bora_likely(shown)) {
-        append(stash, entry);
-        if (stash->history->depth && instance->values > stash->history->depth)
-            bora_reader_cache_discard(stash, of_instance(instance->stashed.next));
+        append(cache, entry);
+        if (cache->history->depth && instance->values > cache->history->depth)
+            bora_reader_cache_discard(cache, of_instance(instance->cached.next));
     }
     if (bora_unlikely(entry->traits & BORA_ENTRY_FINAL)) {
-        instance->farewell = entry;
+        instance->final_entry = entry;
         if (shown)
             bora_sample_share(entry);
-        else if (bora_list_empty(&instance->stashed))
-            forget(stash, instance);
+        else if (bora_list_empty(&instance->cached))
+            forget(cache, instance);
     } else if (bora_unlikely(!shown)) {
-        bora_reader_cache_release(stash, entry);
+        bora_reader_cache_release(cache, entry);
     }
     return shown;
 }
 
-void bora_reader_cache_fill(struct bora_reader_cache *stash, size_t count, bora_time now)
+void bora_reader_cache_fill(struct bora_reader_cache *cache, size_t count, bora_time now)
 {
-    for (struct bora_sample *entry; count && (entry = bora_reader_history_take(stash->history));)
-        count -= stow(stash, entry, now);
+    for (struct bora_sample *entry; count && (entry = bora_reader_history_take(cache->history));)
+        count -= insert(cache, entry, now);
 }
 
 static struct bora_sample *merge(struct bora_sample *one, struct bora_sample *other)
@@ -174,39 +174,39 @@ static struct bora_sample *sort_by_arrival(struct bora_sample *entries)
 }
 
 /* Returns the arrival number up to which `early` is a state that the reader really was in. */
-static uint64_t draw_snapshot(struct bora_reader_cache *stash)
+static uint64_t take_snapshot(struct bora_reader_cache *cache)
 {
-    struct bora_reader_history *history = stash->history;
+    struct bora_reader_history *history = cache->history;
     for (int attempt = 0; attempt < SNAPSHOT_ATTEMPTS; attempt++) {
-        uint64_t horizon = bora_reader_history_last_visible(history);
-        struct bora_sample *drawn;
-        bora_reader_history_take_all(history, &drawn);
-        if (drawn)
-            stash->early = merge(stash->early, sort_by_arrival(drawn));
+        uint64_t last_visible = bora_reader_history_last_visible(history);
+        struct bora_sample *taken;
+        bora_reader_history_take_all(history, &taken);
+        if (taken)
+            cache->early = merge(cache->early, sort_by_arrival(taken));
         /* A later set may have evicted part of an earlier one from the rings. */
         if (!history->depth ||
-            atomic_load_explicit(&history->set_until, memory_order_relaxed) <= horizon)
-            return horizon;
+            atomic_load_explicit(&history->set_until, memory_order_relaxed) <= last_visible)
+            return last_visible;
     }
     return 0;
 }
 
-BORA_NOINLINE void bora_reader_cache_fill_all(struct bora_reader_cache *stash, bora_time now)
+BORA_NOINLINE void bora_reader_cache_fill_all(struct bora_reader_cache *cache, bora_time now)
 {
-    uint64_t horizon = UINT64_MAX;
-    if (stash->presented)
-        horizon = draw_snapshot(stash);
+    uint64_t last_visible = UINT64_MAX;
+    if (cache->uses_presentation)
+        last_visible = take_snapshot(cache);
     else
-        bora_reader_history_take_all(stash->history, &stash->early);
-    for (struct bora_sample *entry; (entry = stash->early) && entry->arrival <= horizon;) {
-        stash->early = entry->next;
-        stow(stash, entry, now);
+        bora_reader_history_take_all(cache->history, &cache->early);
+    for (struct bora_sample *entry; (entry = cache->early) && entry->arrival <= last_visible;) {
+        cache->early = entry->next;
+        insert(cache, entry, now);
     }
     /* What is never asked for again must still expire. */
     for (struct bora_sample *oldest;
-         (oldest = BORA_LIST_FIRST(&stash->entries, struct bora_sample, cache_link)) &&
+         (oldest = BORA_LIST_FIRST(&cache->entries, struct bora_sample, cache_link)) &&
          bora_has_expired(oldest, now);)
-        bora_reader_cache_discard(stash, oldest);
+        bora_reader_cache_discard(cache, oldest);
 }
 
 void bora_reader_cache_mark_read(struct bora_sample *entry)
@@ -216,47 +216,47 @@ void bora_reader_cache_mark_read(struct bora_sample *entry)
         of_instance(instance->unread)->traits |= BORA_ENTRY_READ;
 }
 
-void bora_reader_cache_clear(struct bora_reader_cache *stash)
+void bora_reader_cache_clear(struct bora_reader_cache *cache)
 {
-    BORA_LIST_EACH(struct bora_sample, entry, &stash->entries, cache_link) {
-        bora_reader_cache_discard(stash, entry);
+    BORA_LIST_EACH(struct bora_sample, entry, &cache->entries, cache_link) {
+        bora_reader_cache_discard(cache, entry);
     }
-    for (struct bora_sample *entry; (entry = stash->early);) {
-        stash->early = entry->next;
-        bora_reader_cache_release(stash, entry);
+    for (struct bora_sample *entry; (entry = cache->early);) {
+        cache->early = entry->next;
+        bora_reader_cache_release(cache, entry);
     }
 }
 
-BORA_NOINLINE static void keep_indices(struct bora_reader_cache *stash)
+BORA_NOINLINE static void keep_indices(struct bora_reader_cache *cache)
 {
-    if (stash->indexed)
+    if (cache->indexed)
         return;
-    stash->indexed = true;
-    BORA_LIST_EACH(struct bora_instance, instance, &stash->instances, link) {
-        index_instance(stash, instance);
+    cache->indexed = true;
+    BORA_LIST_EACH(struct bora_instance, instance, &cache->instances, link) {
+        index_instance(cache, instance);
     }
 }
 
-struct bora_instance *bora_reader_cache_find_key(struct bora_reader_cache *stash,
+struct bora_instance *bora_reader_cache_find_key(struct bora_reader_cache *cache,
                                                  struct bora_key key)
 {
-    keep_indices(stash);
-    struct bora_trie_node *node = *bora_trie_slot(&stash->by_key, key);
+    keep_indices(cache);
+    struct bora_trie_node *node = *bora_trie_slot(&cache->by_key, key);
     return node ? BORA_CONTAINER(node, struct bora_instance, by_key) : NULL;
 }
 
-struct bora_instance *bora_reader_cache_find_handle(struct bora_reader_cache *stash,
+struct bora_instance *bora_reader_cache_find_handle(struct bora_reader_cache *cache,
                                                     uint64_t handle)
 {
-    keep_indices(stash);
-    struct bora_treap_node *node = bora_treap_find(&stash->by_handle, handle);
+    keep_indices(cache);
+    struct bora_treap_node *node = bora_treap_find(&cache->by_handle, handle);
     return node ? BORA_CONTAINER(node, struct bora_instance, by_handle) : NULL;
 }
 
-struct bora_instance *bora_reader_cache_find_occupied(struct bora_reader_cache *stash,
+struct bora_instance *bora_reader_cache_find_occupied(struct bora_reader_cache *cache,
                                                       uint64_t handle)
 {
-    keep_indices(stash);
-    struct bora_treap_node *node = bora_treap_from(&stash->occupied, handle);
+    keep_indices(cache);
+    struct bora_treap_node *node = bora_treap_from(&cache->occupied, handle);
     return node ? BORA_CONTAINER(node, struct bora_instance, occupied) : NULL;
 }

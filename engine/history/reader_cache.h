@@ -9,68 +9,68 @@
 
 struct bora_reader_cache {
     struct bora_reader_history *history;
-    bool
-        presented; /* entries wait until all before them have come, and sets until they are whole */
-    bool ordered;  /* selections keep the order of arrival across instances */
-    bool indexed;  /* the three maps are kept, since the application has asked for an instance */
-    bool ranked;   /* so are the two rankings: see latest.h */
+    bool uses_presentation; /* entries wait until all before them have come, and sets until they are
+                               whole */
+    bool ordered;           /* selections keep the order of arrival across instances */
+    bool indexed; /* the three maps are kept, since the application has asked for an instance */
+    bool ranked;  /* so are the two rankings: see latest.h */
 
     struct bora_link entries;
-    struct bora_link *unread;      /* all before it have been read */
-    struct bora_sample *spent;     /* to be given back */
-    _Atomic uint64_t seen_horizon; /* when last asked for data; any thread, relaxed */
+    struct bora_link *unread;     /* all before it have been read */
+    struct bora_sample *released; /* to be given back */
+    _Atomic uint64_t last_seen;   /* when last asked for data; any thread, relaxed */
 
     struct bora_sample *early; /* drawn, but not yet in force */
     struct bora_link instances;
     struct bora_trie by_key;
     struct bora_treap by_handle;
     struct bora_treap occupied; /* those with entries */
-    struct bora_treap standing; /* those with values, until the newest is found not to stand */
+    struct bora_treap current;  /* those with values, until the newest is found not to stand */
     struct bora_treap ended;
 };
 
 /* `stash` must be zeroed. */
-void bora_reader_cache_init(struct bora_reader_cache *stash, struct bora_reader_history *history,
-                            bool presented, bool ordered, uint64_t seed);
+void bora_reader_cache_init(struct bora_reader_cache *cache, struct bora_reader_history *history,
+                            bool uses_presentation, bool ordered, uint64_t seed);
 
 /* Each draws from the history: up to `count` entries that can be shown, or all. `now` matters only
  * if the history is `expiring`. */
-void bora_reader_cache_fill(struct bora_reader_cache *stash, size_t count, bora_time now);
-void bora_reader_cache_fill_all(struct bora_reader_cache *stash, bora_time now);
+void bora_reader_cache_fill(struct bora_reader_cache *cache, size_t count, bora_time now);
+void bora_reader_cache_fill_all(struct bora_reader_cache *cache, bora_time now);
 
 /* Takes an entry out, and passes the stash's share of it to the caller. */
-void bora_reader_cache_remove(struct bora_reader_cache *stash, struct bora_sample *entry);
+void bora_reader_cache_remove(struct bora_reader_cache *cache, struct bora_sample *entry);
 
 /* Gives up one share of an entry. */
-static inline void bora_reader_cache_release(struct bora_reader_cache *stash,
+static inline void bora_reader_cache_release(struct bora_reader_cache *cache,
                                              struct bora_sample *entry)
 {
     if (bora_sample_unshare(entry)) {
-        entry->next = stash->spent;
-        stash->spent = entry;
+        entry->next = cache->released;
+        cache->released = entry;
     }
 }
 
-static inline void bora_reader_cache_discard(struct bora_reader_cache *stash,
+static inline void bora_reader_cache_discard(struct bora_reader_cache *cache,
                                              struct bora_sample *entry)
 {
-    bora_reader_cache_remove(stash, entry);
-    bora_reader_cache_release(stash, entry);
+    bora_reader_cache_remove(cache, entry);
+    bora_reader_cache_release(cache, entry);
 }
 
 /* Also marks the older entries of its instance. */
 void bora_reader_cache_mark_read(struct bora_sample *entry);
 
 /* Spends every entry. */
-void bora_reader_cache_clear(struct bora_reader_cache *stash);
+void bora_reader_cache_clear(struct bora_reader_cache *cache);
 
 /* These know only what has been drawn. NULL if there is no such instance. */
-struct bora_instance *bora_reader_cache_find_key(struct bora_reader_cache *stash,
+struct bora_instance *bora_reader_cache_find_key(struct bora_reader_cache *cache,
                                                  struct bora_key key);
-struct bora_instance *bora_reader_cache_find_handle(struct bora_reader_cache *stash,
+struct bora_instance *bora_reader_cache_find_handle(struct bora_reader_cache *cache,
                                                     uint64_t handle);
 /* The first instance with entries, from `handle` on. */
-struct bora_instance *bora_reader_cache_find_occupied(struct bora_reader_cache *stash,
+struct bora_instance *bora_reader_cache_find_occupied(struct bora_reader_cache *cache,
                                                       uint64_t handle);
 
 static inline bool bora_has_expired(const struct bora_sample *entry, bora_time now)
@@ -80,16 +80,16 @@ static inline bool bora_has_expired(const struct bora_sample *entry, bora_time n
 
 /* Any thread, even before the two are set up. Whether anything has come since the application last
  * asked for data. */
-static inline bool bora_reader_cache_has_new_data(struct bora_reader_cache *stash,
+static inline bool bora_reader_cache_has_new_data(struct bora_reader_cache *cache,
                                                   struct bora_reader_history *history)
 {
     return bora_reader_history_last_visible(history) !=
-           atomic_load_explicit(&stash->seen_horizon, memory_order_relaxed);
+           atomic_load_explicit(&cache->last_seen, memory_order_relaxed);
 }
 
-static inline void bora_reader_cache_reset_new_data(struct bora_reader_cache *stash,
+static inline void bora_reader_cache_reset_new_data(struct bora_reader_cache *cache,
                                                     struct bora_reader_history *history)
 {
-    atomic_store_explicit(&stash->seen_horizon, bora_reader_history_last_visible(history),
+    atomic_store_explicit(&cache->last_seen, bora_reader_history_last_visible(history),
                           memory_order_relaxed);
 }

@@ -32,7 +32,7 @@ void bora_reader_history_init(struct bora_reader_history *history, struct bora_h
     history->limits =
         (struct bora_resource_limits){or_unlimited(limits.samples), or_unlimited(limits.instances),
                                       or_unlimited(depth ? 0 : limits.samples_per_instance)};
-    history->instances.seed = history->aliases.seed = seed;
+    history->instances.seed = history->vendor_hashes.seed = seed;
     history->unfinished_end = &history->unfinished;
 }
 
@@ -80,8 +80,8 @@ void bora_reader_history_free_if_unused(struct bora_reader_history *history,
     if (bora_likely(instance->registrations) || instance->references)
         return;
     bora_unlink(&instance->age.link);
-    bora_unlink(&instance->silence.link);
-    if (instance->aliases)
+    bora_unlink(&instance->watchdog_age.link);
+    if (instance->vendor_hashes)
         bora_vendor_hashes_forget(history, instance);
     bora_trie_remove(bora_trie_slot(&history->instances, instance->node.key));
     history->instance_count--;

@@ -37,7 +37,7 @@ struct bora_reader_history {
     uint64_t held[2];
     uint64_t last_handle;
     uint64_t instance_count;
-    struct bora_trie aliases;
+    struct bora_trie vendor_hashes;
 
     alignas(BORA_CACHE_LINE) _Atomic(struct bora_sample *) returned; /* any thread pushes */
     _Atomic bool full; /* the worker sets; whoever clears it tells the worker */

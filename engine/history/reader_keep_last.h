@@ -81,16 +81,16 @@ static inline void *bora_instance_ring_withdraw(struct bora_instance_ring *ring)
 /* Worker. Sets `evicted` to the sample that is its own again, or NULL. True if the consumer must be
  * told of the ring. */
 static inline bool bora_instance_ring_push(struct bora_instance_ring *ring, uint32_t depth,
-                                           void *sample, bool notice, void **evicted)
+                                           void *sample, bool state_change, void **evicted)
 {
     uint64_t state = bora_instance_ring_state(ring);
     /* Taking raises the head and lowers the count, so this stays the right slot. */
     atomic_store_explicit(bora_instance_ring_slot(ring, state, state & BORA_RING_COUNT_MASK),
                           sample, memory_order_relaxed);
-    ring->ends_in_state_change = notice;
+    ring->ends_in_state_change = state_change;
     bool full;
     do {
-        full = !notice && (state & BORA_RING_COUNT_MASK) == depth;
+        full = !state_change && (state & BORA_RING_COUNT_MASK) == depth;
     } while (!bora_instance_ring_move(ring, &state,
                                       (state + (full ? UINT64_C(1) << BORA_RING_HEAD_SHIFT : 1)) |
                                           BORA_RING_LISTED));

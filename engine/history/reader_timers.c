@@ -5,8 +5,8 @@ static void report_overdue(struct bora_admission *admission, enum bora_event eve
                            const struct bora_instance *instance, struct bora_context *context)
 {
     struct bora_occurrence occurrence = {.total = 1, .detail = instance ? instance->handle : 0};
-    if (instance && instance->author)
-        occurrence.peer = instance->author->source->guid;
+    if (instance && instance->last_writer)
+        occurrence.peer = instance->last_writer->writer->guid;
     bora_status_raise(admission->statuses, event, &occurrence, context->now);
     admission->on_overdue(admission, event);
 }
@@ -19,21 +19,23 @@ static void miss_deadline(struct bora_aging *aging, struct bora_age *age,
                    BORA_CONTAINER(age, struct bora_instance, age), context);
 }
 
-static void bark(struct bora_aging *aging, struct bora_age *age, struct bora_context *context)
+static void fire_watchdog(struct bora_aging *aging, struct bora_age *age,
+                          struct bora_context *context)
 {
     struct bora_admission *admission = BORA_CONTAINER(aging, struct bora_admission, watchdog);
     bora_aging_renew(aging, age, context);
     report_overdue(admission, BORA_EVENT_WATCHDOG,
-                   age == &admission->silence ? NULL
-                                              : BORA_CONTAINER(age, struct bora_instance, silence),
+                   age == &admission->watchdog_age
+                       ? NULL
+                       : BORA_CONTAINER(age, struct bora_instance, watchdog_age),
                    context);
 }
 
-static void end_restraint(struct bora_aging *aging, struct bora_age *age,
-                          struct bora_context *context)
+static void release_withheld(struct bora_aging *aging, struct bora_age *age,
+                             struct bora_context *context)
 {
-    bora_enter_withheld(BORA_CONTAINER(aging, struct bora_admission, restraints),
-                        BORA_CONTAINER(age, struct bora_instance, restraint), context);
+    bora_enter_withheld(BORA_CONTAINER(aging, struct bora_admission, time_filter),
+                        BORA_CONTAINER(age, struct bora_instance, withheld_age), context);
 }
 
 static void purge(struct bora_admission *admission, struct bora_aging *aging, struct bora_age *age,
@@ -48,48 +50,48 @@ static void purge(struct bora_admission *admission, struct bora_aging *aging, st
 static void purge_disposed(struct bora_aging *aging, struct bora_age *age,
                            struct bora_context *context)
 {
-    purge(BORA_CONTAINER(aging, struct bora_admission, disposals), aging, age, context);
+    purge(BORA_CONTAINER(aging, struct bora_admission, disposed_purge), aging, age, context);
 }
 
-static void purge_abandoned(struct bora_aging *aging, struct bora_age *age,
-                            struct bora_context *context)
+static void purge_no_writers(struct bora_aging *aging, struct bora_age *age,
+                             struct bora_context *context)
 {
-    purge(BORA_CONTAINER(aging, struct bora_admission, abandonments), aging, age, context);
+    purge(BORA_CONTAINER(aging, struct bora_admission, no_writers_purge), aging, age, context);
 }
 
-static void remind_of_expiry(struct bora_timer *timer, struct bora_context *context)
+static void flag_expiry(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_admission *admission = BORA_CONTAINER(timer, struct bora_admission, expiry);
     bora_reader_history_flag_new_data(&admission->history);
     bora_note_data_available(context, admission->statuses);
 }
 
-static bool needs_policing(const struct bora_admission *admission)
+static bool must_check_each_value(const struct bora_admission *admission)
 {
     return admission->exclusive || admission->by_source_time || admission->deadlines.period ||
-           admission->watchdog.period || admission->restraints.period;
+           admission->watchdog.period || admission->time_filter.period;
 }
 
 void bora_admission_init(struct bora_admission *admission, const struct bora_reader_timing *timing,
                          bora_duration watchdog)
 {
     bora_aging_init(&admission->deadlines, timing->deadline, miss_deadline);
-    bora_aging_init(&admission->watchdog, watchdog, bark);
-    bora_aging_init(&admission->restraints, timing->separation, end_restraint);
-    bora_aging_init(&admission->disposals, timing->purge_disposed, purge_disposed);
-    bora_aging_init(&admission->abandonments, timing->purge_no_writers, purge_abandoned);
-    bora_list_init(&admission->fading);
+    bora_aging_init(&admission->watchdog, watchdog, fire_watchdog);
+    bora_aging_init(&admission->time_filter, timing->separation, release_withheld);
+    bora_aging_init(&admission->disposed_purge, timing->purge_disposed, purge_disposed);
+    bora_aging_init(&admission->no_writers_purge, timing->purge_no_writers, purge_no_writers);
+    bora_list_init(&admission->unregistering);
     admission->separation = timing->separation;
     admission->sweep.fire = bora_matched_writers_sweep;
-    admission->expiry.fire = remind_of_expiry;
+    admission->expiry.fire = flag_expiry;
     admission->opaque = admission->keyed && !admission->type.check && !admission->type.interpreter;
-    admission->policed = needs_policing(admission);
+    admission->checks_each_value = must_check_each_value(admission);
 }
 
 void bora_admission_start(struct bora_admission *admission, struct bora_context *context)
 {
     if (admission->watchdog.period && !admission->alive_instances)
-        bora_aging_renew(&admission->watchdog, &admission->silence, context);
+        bora_aging_renew(&admission->watchdog, &admission->watchdog_age, context);
 }
 
 void bora_admission_set_timing(struct bora_admission *admission,
@@ -99,12 +101,12 @@ void bora_admission_set_timing(struct bora_admission *admission,
     bora_aging_set_period(&admission->deadlines, timing->deadline, context);
     admission->separation = timing->separation;
     /* With the filter gone, the shortest period lets out what it had withheld. */
-    bool withholds = !bora_list_empty(&admission->restraints.ages);
-    bora_aging_set_period(&admission->restraints, bora_longer(timing->separation, withholds),
+    bool withholds = !bora_list_empty(&admission->time_filter.ages);
+    bora_aging_set_period(&admission->time_filter, bora_longer(timing->separation, withholds),
                           context);
-    bora_aging_set_period(&admission->disposals, timing->purge_disposed, context);
-    bora_aging_set_period(&admission->abandonments, timing->purge_no_writers, context);
-    admission->policed = needs_policing(admission);
+    bora_aging_set_period(&admission->disposed_purge, timing->purge_disposed, context);
+    bora_aging_set_period(&admission->no_writers_purge, timing->purge_no_writers, context);
+    admission->checks_each_value = must_check_each_value(admission);
 }
 
 bool bora_admission_close(struct bora_admission *admission, struct bora_context *context)
@@ -112,9 +114,10 @@ bool bora_admission_close(struct bora_admission *admission, struct bora_context 
     admission->closed = true;
     bora_timer_cancel(&context->timers, &admission->expiry);
     bora_admission_set_timing(admission, &(struct bora_reader_timing){0}, context);
-    bora_aging_set_period(&admission->restraints, 0, context);
+    bora_aging_set_period(&admission->time_filter, 0, context);
     bora_aging_set_period(&admission->watchdog, 0, context);
     bora_matched_writers_sweep(&admission->sweep, context);
     bora_timer_cancel(&context->timers, &admission->sweep);
-    return bora_list_empty(&admission->fading) && bora_reader_history_clear(&admission->history);
+    return bora_list_empty(&admission->unregistering) &&
+           bora_reader_history_clear(&admission->history);
 }

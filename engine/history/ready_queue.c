@@ -34,7 +34,7 @@ BORA_NOINLINE bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct 
     else
         queue->first = queue->oldest = chunk;
     queue->newest = chunk;
-    queue->unpromised += BORA_CHUNK_ENTRIES;
+    queue->unreserved += BORA_CHUNK_ENTRIES;
     return true;
 }
 

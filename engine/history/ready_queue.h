@@ -18,7 +18,7 @@ struct bora_ready_queue {
     struct bora_ready_chunk *filling;
     unsigned room; /* in `filling` */
     struct bora_ready_chunk *newest;
-    uint64_t unpromised; /* room, in that chunk and those after it */
+    uint64_t unreserved; /* room, in that chunk and those after it */
 
     alignas(BORA_CACHE_LINE) _Atomic uint64_t pushed; /* the worker writes */
     _Atomic uint64_t mark;                            /* likewise */
@@ -39,15 +39,15 @@ bool bora_ready_queue_trim(struct bora_ready_queue *queue, struct bora_heap *hea
 /* Worker. Sets room aside for one push, which may instead be waived. False if the heap is short. */
 static inline bool bora_ready_queue_reserve(struct bora_ready_queue *queue, struct bora_heap *heap)
 {
-    if (bora_unlikely(!queue->unpromised) && !bora_ready_queue_grow(queue, heap))
+    if (bora_unlikely(!queue->unreserved) && !bora_ready_queue_grow(queue, heap))
         return false;
-    queue->unpromised--;
+    queue->unreserved--;
     return true;
 }
 
 static inline void bora_ready_queue_unreserve(struct bora_ready_queue *queue)
 {
-    queue->unpromised++;
+    queue->unreserved++;
 }
 
 static inline void bora_ready_queue_push(struct bora_ready_queue *queue, void *entry)

@@ -3,7 +3,7 @@
 #define ANY_STATE (BORA_SAMPLE_STATES | BORA_VIEW_STATES | BORA_INSTANCE_STATES)
 
 struct selection {
-    struct bora_reader_cache *stash;
+    struct bora_reader_cache *cache;
     const struct bora_query *query;
     size_t room;
     struct bora_sample *first;
@@ -25,14 +25,14 @@ static inline uint32_t states_of(const struct bora_sample *entry)
 static inline void consider(struct selection *selection, struct bora_sample *entry)
 {
     if (bora_has_expired(entry, selection->query->now)) {
-        bora_reader_cache_discard(selection->stash, entry);
+        bora_reader_cache_discard(selection->cache, entry);
         return;
     }
     if (states_of(entry) & ~selection->query->states)
         return;
     struct bora_instance *instance = entry->instance;
     struct bora_sample **place =
-        instance->picks && !selection->stash->ordered ? &instance->last_pick->next : selection->end;
+        instance->picks && !selection->cache->ordered ? &instance->last_pick->next : selection->end;
     entry->next = *place;
     *place = entry;
     if (place == selection->end)
@@ -55,51 +55,51 @@ static inline void scan(struct selection *selection, struct bora_link *from,
 BORA_NOINLINE static void scan_instance(struct selection *selection, struct bora_instance *instance)
 {
     uint32_t states = selection->query->states;
-    scan(selection, states & BORA_STATE_READ ? instance->stashed.next : instance->unread,
-         states & BORA_STATE_NOT_READ ? &instance->stashed : instance->unread,
+    scan(selection, states & BORA_STATE_READ ? instance->cached.next : instance->unread,
+         states & BORA_STATE_NOT_READ ? &instance->cached : instance->unread,
          offsetof(struct bora_sample, instance_link));
 }
 
-BORA_NOINLINE static struct bora_link *first_unread(struct bora_reader_cache *stash)
+BORA_NOINLINE static struct bora_link *first_unread(struct bora_reader_cache *cache)
 {
-    while (stash->unread != &stash->entries &&
-           BORA_CONTAINER(stash->unread, struct bora_sample, cache_link)->traits & BORA_ENTRY_READ)
-        stash->unread = stash->unread->next;
-    return stash->unread;
+    while (cache->unread != &cache->entries &&
+           BORA_CONTAINER(cache->unread, struct bora_sample, cache_link)->traits & BORA_ENTRY_READ)
+        cache->unread = cache->unread->next;
+    return cache->unread;
 }
 
-struct bora_sample *bora_reader_cache_select(struct bora_reader_cache *stash,
+struct bora_sample *bora_reader_cache_select(struct bora_reader_cache *cache,
                                              const struct bora_query *query)
 {
     bool of_all = !query->instance && !query->next;
-    if (bora_likely(of_all && query->take && query->states == ANY_STATE && !stash->presented &&
-                    bora_list_empty(&stash->entries)))
-        bora_reader_cache_fill(stash, query->capacity, query->now);
+    if (bora_likely(of_all && query->take && query->states == ANY_STATE &&
+                    !cache->uses_presentation && bora_list_empty(&cache->entries)))
+        bora_reader_cache_fill(cache, query->capacity, query->now);
     else
-        bora_reader_cache_fill_all(stash, query->now);
+        bora_reader_cache_fill_all(cache, query->now);
 
-    struct selection selection = {stash, query, query->capacity, NULL, &selection.first};
+    struct selection selection = {cache, query, query->capacity, NULL, &selection.first};
     struct bora_instance *instance;
     if (bora_likely(of_all)) {
         scan(&selection,
-             query->states & BORA_STATE_READ ? stash->entries.next : first_unread(stash),
-             &stash->entries, offsetof(struct bora_sample, cache_link));
+             query->states & BORA_STATE_READ ? cache->entries.next : first_unread(cache),
+             &cache->entries, offsetof(struct bora_sample, cache_link));
     } else if (query->next) {
         for (uint64_t after = query->instance;
              !selection.first && selection.room && after != UINT64_MAX &&
-             (instance = bora_reader_cache_find_occupied(stash, after + 1));
+             (instance = bora_reader_cache_find_occupied(cache, after + 1));
              after = instance->handle)
             scan_instance(&selection, instance);
-    } else if ((instance = bora_reader_cache_find_handle(stash, query->instance))) {
+    } else if ((instance = bora_reader_cache_find_handle(cache, query->instance))) {
         scan_instance(&selection, instance);
     }
     return selection.first;
 }
 
-struct bora_sample *bora_reader_cache_select_one(struct bora_reader_cache *stash,
+struct bora_sample *bora_reader_cache_select_one(struct bora_reader_cache *cache,
                                                  struct bora_sample *entry)
 {
-    struct selection selection = {stash, &(struct bora_query){.states = ANY_STATE}, 1, NULL,
+    struct selection selection = {cache, &(struct bora_query){.states = ANY_STATE}, 1, NULL,
                                   &selection.first};
     consider(&selection, entry);
     return selection.first;

@@ -23,11 +23,11 @@ struct bora_selection_info {
 
 /* Entries linked through `next`. Those of one instance are together, unless the stash is ordered.
  */
-struct bora_sample *bora_reader_cache_select(struct bora_reader_cache *stash,
+struct bora_sample *bora_reader_cache_select(struct bora_reader_cache *cache,
                                              const struct bora_query *query);
 
 /* Makes a selection of one entry. */
-struct bora_sample *bora_reader_cache_select_one(struct bora_reader_cache *stash,
+struct bora_sample *bora_reader_cache_select_one(struct bora_reader_cache *cache,
                                                  struct bora_sample *entry);
 
 /* Whether a value's instance is alive, and its writer still registered there. */
@@ -39,23 +39,23 @@ static inline bool bora_value_is_current(const struct bora_sample *value)
 }
 
 /* Marks the first entry of a selection read, or removes it as bora_reader_cache_remove() does. */
-static inline struct bora_selection_info bora_selection_access(struct bora_reader_cache *stash,
+static inline struct bora_selection_info bora_selection_access(struct bora_reader_cache *cache,
                                                                struct bora_sample *entry, bool take)
 {
     struct bora_instance *instance = entry->instance;
     uint32_t generation = bora_life_generation(entry->life);
     instance->seen_generation = bora_life_generation(instance->picked_life);
-    struct bora_selection_info standing = {
+    struct bora_selection_info info = {
         .states = instance->picked_states |
                   (entry->traits & BORA_ENTRY_READ ? BORA_STATE_READ : BORA_STATE_NOT_READ),
         .sample_rank = --instance->picks,
         .generation_rank = bora_life_generation(instance->last_pick->life) - generation,
         .absolute_generation_rank = instance->seen_generation - generation};
     if (take)
-        bora_reader_cache_remove(stash, entry);
+        bora_reader_cache_remove(cache, entry);
     else
         bora_reader_cache_mark_read(entry);
-    return standing;
+    return info;
 }
 
 static inline void bora_selection_abandon(struct bora_sample *rest)

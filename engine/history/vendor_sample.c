@@ -8,8 +8,8 @@
 static enum bora_delivery admit_converted(struct bora_stream *stream, struct bora_sample *sample,
                                           struct bora_context *context)
 {
-    const struct bora_converter *converter = stream->source->admission->converter;
-    struct bora_heap *heap = stream->source->admission->history.heap;
+    const struct bora_converter *converter = stream->writer->admission->converter;
+    struct bora_heap *heap = stream->writer->admission->history.heap;
     struct bora_conversion conversion = {sample->payload, sample->size,
                                          sample->traits & BORA_KEY_ONLY, stream->encoding,
                                          stream->encoding & BORA_ENCODING_VERSIONS};
@@ -31,20 +31,20 @@ static enum bora_delivery admit_converted(struct bora_stream *stream, struct bor
 }
 
 /* The instance of a value that has just been offered, or NULL. */
-static struct bora_instance *instance_of(struct bora_matched_writer *source,
+static struct bora_instance *instance_of(struct bora_matched_writer *writer,
                                          const struct bora_sample *value,
                                          enum bora_delivery delivery)
 {
     if (delivery == BORA_IGNORED)
-        return bora_reader_history_find(&source->admission->history, value->key_hash);
-    return delivery < BORA_IGNORED && source->recent ? source->recent->instance : NULL;
+        return bora_reader_history_find(&writer->admission->history, value->key_hash);
+    return delivery < BORA_IGNORED && writer->recent ? writer->recent->instance : NULL;
 }
 
 BORA_NOINLINE enum bora_delivery bora_admit_vendor_sample(struct bora_stream *stream,
                                                           struct bora_sample *sample,
                                                           struct bora_context *context)
 {
-    struct bora_reader_history *history = &stream->source->admission->history;
+    struct bora_reader_history *history = &stream->writer->admission->history;
     struct bora_key sent = sample->key_hash;
     unsigned hashing = stream->encoding & BORA_HASH_FORMS;
     bool hashed = stream->encoding & BORA_HASH_UNTRUSTED && sample->traits & BORA_HAS_KEY_HASH;
@@ -58,7 +58,7 @@ BORA_NOINLINE enum bora_delivery bora_admit_vendor_sample(struct bora_stream *st
     enum bora_delivery delivery = sample->size && stream->encoding & BORA_PAYLOAD_FORMS
                                       ? admit_converted(stream, sample, context)
                                       : bora_admit_dated(stream, sample, context);
-    struct bora_instance *instance = spare ? instance_of(stream->source, sample, delivery) : NULL;
+    struct bora_instance *instance = spare ? instance_of(stream->writer, sample, delivery) : NULL;
     if (spare && !(instance && bora_vendor_hash_note(history, instance, sent, hashing, spare)))
         bora_heap_free(history->heap, spare, sizeof *spare);
     if (delivery >= BORA_FULL) /* it will be offered again */

@@ -1,13 +1,13 @@
 #include "engine/history/write_time.h"
 
 /* So many samples must show one offset before it is believed. */
-#define WITNESSES 3
+#define AGREEING_SAMPLES 3
 
 /* Each observation reads the clock. */
 #define OBSERVATION_INTERVAL BORA_MILLISECOND
 
 /* What arrives this soon after the worker was held up may have waited for it. */
-#define STALL_AFTERMATH (10 * BORA_MILLISECOND)
+#define AFTER_STALL (10 * BORA_MILLISECOND)
 
 static bool is_on_this_host(const struct bora_writer_clock *clock)
 {
@@ -44,11 +44,11 @@ static void observe(struct bora_writer_clock *clock, bora_wall_time time, bora_t
 
     const struct bora_peer_clock *peer = clock->peer;
     /* Pairs with the release in note_round_trip(). */
-    if (clock->observed < WITNESSES ||
+    if (clock->observed < AGREEING_SAMPLES ||
         bora_before(atomic_load_explicit(&peer->round_trip_began, memory_order_acquire),
                     clock->since))
         return;
-    if (clock->agreeing >= WITNESSES)
+    if (clock->agreeing >= AGREEING_SAMPLES)
         learn(clock, atomic_load_explicit(&peer->round_trip, memory_order_relaxed));
     clock->observed = 0;
 }
@@ -56,7 +56,7 @@ static void observe(struct bora_writer_clock *clock, bora_wall_time time, bora_t
 static bool came_promptly(const struct bora_sample *sample, const struct bora_context *context)
 {
     return !(sample->traits & BORA_RESENT) && bora_same(sample->receive_time, context->now) &&
-           bora_reached(context->now, bora_after(context->resumed_at, STALL_AFTERMATH));
+           bora_reached(context->now, bora_after(context->resumed_at, AFTER_STALL));
 }
 
 BORA_NOINLINE bora_past_time bora_estimate_write_time(struct bora_writer_clock *clock,

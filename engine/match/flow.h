@@ -67,13 +67,13 @@ static inline bool bora_receive_flow_is_plain(const struct bora_receive_flow *fl
     const struct bora_writer_proxy *proxy = flow->proxy;
     return bora_writer_proxy_is_in_step(proxy) && !proxy->stream.encoding &&
            proxy->reader->max_sample_size > UINT16_MAX &&
-           bora_matched_writer_is_plain(proxy->stream.source);
+           bora_matched_writer_is_plain(proxy->stream.writer);
 }
 
 /* For a value without inline QoS. False if it must go to the state machines. */
 static inline bool bora_receive_flow_deliver(const struct bora_receive_flow *flow,
                                              const struct bora_data *data,
-                                             const struct bora_reception *carrier,
+                                             const struct bora_reception *reception,
                                              struct bora_context *context)
 {
     struct bora_writer_proxy *proxy = flow->proxy;
@@ -81,9 +81,9 @@ static inline bool bora_receive_flow_deliver(const struct bora_receive_flow *flo
         return false;
     bora_assume(data->sequence > proxy->last);
     struct bora_sample value;
-    bora_writer_proxy_describe(proxy, data, carrier, &value);
-    if (bora_unlikely(!bora_admit_plain(proxy->stream.source, &value, context)))
+    bora_writer_proxy_describe(proxy, data, reception, &value);
+    if (bora_unlikely(!bora_admit_plain(proxy->stream.writer, &value, context)))
         return false;
-    bora_writer_proxy_note_delivered(proxy, carrier->source_time, context);
+    bora_writer_proxy_note_delivered(proxy, reception->source_time, context);
     return true;
 }

@@ -26,7 +26,7 @@ struct bora_lease {
     struct bora_retired retired;
     _Atomic bora_listening_time
         heard[BORA_MAX_QUEUES]; /* each by its worker; ordered by `listened` */
-    struct bora_liveliness_times pulse;
+    struct bora_liveliness_times liveliness_times;
     alignas(BORA_CACHE_LINE) struct bora_peer_clock clock; /* apart, as each sample reads it */
     /* Control's. Besides the participant, each match with one of its writers holds it. */
     unsigned holders;

@@ -39,14 +39,15 @@ static void free_on_control(struct bora_task *task, uint32_t orders, struct bora
 
 /* No grace period is needed: only this worker follows routes to the match, and the table that it
  * sees from now on was published before the last order. */
-static void send_back(struct bora_matched_writer *source)
+static void send_back(struct bora_matched_writer *matched_writer)
 {
-    struct bora_match *match = BORA_CONTAINER(source, struct bora_match, source);
+    struct bora_match *match = BORA_CONTAINER(matched_writer, struct bora_match, matched_writer);
     match->task.run = free_on_control;
     bora_mailbox_post(match->control, &match->task, DETACH);
 }
 
-static void obey_as_writer(struct bora_match *match, uint32_t orders, struct bora_context *context)
+static void run_writer_orders(struct bora_match *match, uint32_t orders,
+                              struct bora_context *context)
 {
     struct bora_reader_proxy *proxy = &match->reader_proxy;
     if (orders & ATTACH)
@@ -59,29 +60,29 @@ static void obey_as_writer(struct bora_match *match, uint32_t orders, struct bor
         bora_reader_proxy_detach(proxy, context);
 }
 
-static void obey(struct bora_task *task, uint32_t orders, struct bora_context *context)
+static void run_orders(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
     struct bora_match *match = BORA_CONTAINER(task, struct bora_match, task);
-    if ((orders & ATTACH) && match->source.admission)
-        bora_matched_writer_open(&match->source, context);
+    if ((orders & ATTACH) && match->matched_writer.admission)
+        bora_matched_writer_open(&match->matched_writer, context);
     if (match->writer)
-        obey_as_writer(match, orders, context);
+        run_writer_orders(match, orders, context);
     else if (orders & DETACH)
         bora_writer_proxy_detach(&match->writer_proxy, orders & REMEMBER, context);
     else
         bora_writer_proxy_locate(&match->writer_proxy, load(&match->unicast), context);
 
-    if ((orders & DETACH) && match->source.admission)
-        bora_matched_writer_close(&match->source, context);
+    if ((orders & DETACH) && match->matched_writer.admission)
+        bora_matched_writer_close(&match->matched_writer, context);
     else if (orders & DETACH)
-        send_back(&match->source);
+        send_back(&match->matched_writer);
 }
 
 struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mailbox *control)
 {
     struct bora_match *match = bora_allocate(sizeof *match);
     if (match) {
-        match->task.run = obey;
+        match->task.run = run_orders;
         match->home = home;
         match->control = control;
     }
@@ -91,10 +92,10 @@ struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mail
 void bora_match_deliver_to(struct bora_match *match, struct bora_admission *admission,
                            const struct bora_rtps_guid *writer, bool awaits_history)
 {
-    bora_matched_writer_init(&match->source, admission, writer, send_back);
+    bora_matched_writer_init(&match->matched_writer, admission, writer, send_back);
     *(match->writer ? &match->reader_proxy.stream : &match->writer_proxy.stream) =
-        (struct bora_stream){.source = &match->source, .behind = awaits_history};
-    match->source.liveliness.own =
+        (struct bora_stream){.writer = &match->matched_writer, .behind = awaits_history};
+    match->matched_writer.liveliness.own =
         match->writer ? &match->writer->asserted_at : &match->writer_proxy.heard_at;
 }
 

@@ -24,8 +24,8 @@ struct bora_match {
         struct bora_reader_proxy reader_proxy;
     };
 
-    struct bora_matched_writer source; /* if the reader is local; otherwise zeroed */
-    struct bora_lease *lease;          /* held for the source, or NULL; constant */
+    struct bora_matched_writer matched_writer; /* if the reader is local; otherwise zeroed */
+    struct bora_lease *lease;                  /* held for the source, or NULL; constant */
 
     struct bora_task task;
     struct bora_shared_destination unicast;

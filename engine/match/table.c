@@ -27,7 +27,7 @@ void bora_match_table_destroy(struct bora_match_table *table)
     bora_rcu_destroy(&table->rcu);
 }
 
-static bool stock_up(struct bora_match_table *table)
+static bool add_spare_nodes(struct bora_match_table *table)
 {
     for (; table->spare_count <= MAX_DEPTH; table->spare_count++) {
         struct bora_route_node *node = bora_allocate(sizeof *node);
@@ -135,7 +135,7 @@ bool bora_match_table_add(struct bora_match_table *table, struct bora_key key, u
                           void *item)
 {
     const struct bora_route *old = bora_match_table_find(table, key);
-    if ((old && old->home != home) || !fits(table, key) || !stock_up(table))
+    if ((old && old->home != home) || !fits(table, key) || !add_spare_nodes(table))
         return false;
     struct bora_route *route = copy_route(old, home, NULL);
     if (!route)
@@ -148,7 +148,7 @@ bool bora_match_table_add(struct bora_match_table *table, struct bora_key key, u
 void bora_match_table_remove(struct bora_match_table *table, struct bora_key key, void *item)
 {
     struct bora_route *old = bora_match_table_find(table, key);
-    struct bora_route *route = stock_up(table) ? copy_route(old, old->home, item) : NULL;
+    struct bora_route *route = add_spare_nodes(table) ? copy_route(old, old->home, item) : NULL;
     if (route && route->count) {
         publish(table, key, route);
     } else if (route) {

@@ -82,7 +82,7 @@ static unsigned send_frames(struct bora_queue *queue, const struct bora_frame *f
     for (unsigned i = 0; i < count; i++) {
         const struct bora_frame *frame = &frames[i];
         const _Atomic uint32_t *own_ip =
-            &tap->worker->context.outbox.link->links[frame->to.member].own_ip;
+            &tap->worker->context.tx.link->links[frame->to.member].own_ip;
         struct bora_address from = {atomic_load_explicit(own_ip, memory_order_relaxed),
                                     frame->from_port};
         marks[i] = tap->ring->written;

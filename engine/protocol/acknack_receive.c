@@ -29,11 +29,11 @@ static void note_acknowledged(struct bora_reader_proxy *proxy, uint64_t acknowle
         return;
     measure_round_trip(proxy, acknowledged, context->now);
     proxy->acknowledged = acknowledged;
-    proxy->repair_debt = proxy->largest_asked = 0;
+    proxy->repaired_bytes = proxy->largest_asked = 0;
     proxy->probes = 0;
     if (acknowledged == writer->last)
-        bora_history_cursor_clear(&proxy->bookmark);
-    if (proxy == writer->laggard) {
+        bora_history_cursor_clear(&proxy->cursor);
+    if (proxy == writer->slowest_reader) {
         bora_stateful_writer_update_acknowledged(writer, context);
         bora_schedule(context, &writer->job);
     }

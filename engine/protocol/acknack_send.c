@@ -51,7 +51,7 @@ bool bora_acknack_send(struct bora_writer_proxy *proxy, bool ask, struct bora_co
 {
     struct bora_stateful_reader *reader = proxy->reader;
     /* A path that carries only replies is not watched for narrowing. */
-    uint64_t most = bora_min(proxy->destination.max_datagram, context->outbox.least_datagram);
+    uint64_t most = bora_min(proxy->destination.max_datagram, context->tx.least_datagram);
     struct bora_target target = {reader->origin, proxy->destination.address, &proxy->guid,
                                  proxy->credit, .max_datagram = (uint16_t)most};
     struct bora_submessage submessage = {

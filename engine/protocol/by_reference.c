@@ -26,14 +26,14 @@ bora_transmit_enclosed(struct bora_turn *turn, const struct bora_target *target,
                        const struct bora_change *change)
 {
     struct bora_context *context = turn->context;
-    struct bora_tx_burst *outbox = &context->outbox;
+    struct bora_tx_burst *tx = &context->tx;
     struct bora_external_buffer enclosure = {.bytes = change->payload, .size = change->size};
-    if (!(outbox->queue->enclosing >> target->address.member & 1) ||
-        !outbox->queue->ops->send_external || change->traits & (BORA_KEY_ONLY | target->twins) ||
-        !bora_target_admits_all(target) || !(enclosure.buffer = bora_change_lend(change)))
+    if (!(tx->queue->enclosing >> target->address.member & 1) || !tx->queue->ops->send_external ||
+        change->traits & (BORA_KEY_ONLY | target->variants) || !bora_target_admits_all(target) ||
+        !(enclosure.buffer = bora_change_lend(change)))
         return BORA_EXTERNAL_DECLINED;
-    bora_tx_burst_flush(outbox, context->now); /* or it would overtake what is there */
-    if (turn->bytes_left <= 0 || outbox->count)
+    bora_tx_burst_flush(tx, context->now); /* or it would overtake what is there */
+    if (turn->bytes_left <= 0 || tx->count)
         return BORA_EXTERNAL_FULL;
 
     uint8_t message[BORA_MAX_DATAGRAM_WITH_EXTERNAL];
@@ -43,9 +43,9 @@ bora_transmit_enclosed(struct bora_turn *turn, const struct bora_target *target,
                                .from_port = target->origin->port,
                                .patient = change->size > BORA_HUGE_MESSAGE};
     enum bora_external_send result =
-        outbox->queue->ops->send_external(outbox->queue, &frame, &enclosure, context->now);
+        tx->queue->ops->send_external(tx->queue, &frame, &enclosure, context->now);
     if (result == BORA_EXTERNAL_FULL)
-        outbox->blocked = true;
+        tx->blocked = true;
     else if (result == BORA_EXTERNAL_TAKEN) /* a rate limit is about samples, however they go */
         turn->bytes_left -= frame.size + (turn->writer->bytes_per_second ? change->size : 0);
     return result;
@@ -53,7 +53,7 @@ bora_transmit_enclosed(struct bora_turn *turn, const struct bora_target *target,
 
 BORA_NOINLINE bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *proxy,
                                                       const struct bora_data *data,
-                                                      const struct bora_reception *carrier,
+                                                      const struct bora_reception *reception,
                                                       const struct bora_buffer *datagram,
                                                       struct bora_context *context)
 {
@@ -64,7 +64,7 @@ BORA_NOINLINE bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *
     if (opening == BORA_EXTERNAL_UNMAPPED)
         return false;
     if (opening == BORA_EXTERNAL_FOUND && whole.size >= BORA_ENCAPSULATION_SIZE)
-        return bora_writer_proxy_receive_data(proxy, &whole, carrier, context);
+        return bora_writer_proxy_receive_data(proxy, &whole, reception, context);
     bora_count(context, BORA_COUNT_BAD_ENCLOSURE);
     return true;
 }

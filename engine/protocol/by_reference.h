@@ -14,7 +14,7 @@ enum bora_external_send bora_transmit_enclosed(struct bora_turn *turn,
 
 bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *proxy,
                                         const struct bora_data *data,
-                                        const struct bora_reception *carrier,
+                                        const struct bora_reception *reception,
                                         const struct bora_buffer *datagram,
                                         struct bora_context *context);
 
@@ -22,12 +22,12 @@ bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *proxy,
  * has yet to map an enclosure. */
 static inline bool bora_writer_proxy_receive_any(struct bora_writer_proxy *proxy,
                                                  const struct bora_submessage *submessage,
-                                                 const struct bora_reception *carrier,
+                                                 const struct bora_reception *reception,
                                                  const struct bora_buffer *datagram,
                                                  struct bora_context *context)
 {
     if (submessage->kind == BORA_DATA && bora_unlikely(submessage->data.traits & BORA_ENCLOSED))
-        return bora_writer_proxy_receive_enclosed(proxy, &submessage->data, carrier, datagram,
+        return bora_writer_proxy_receive_enclosed(proxy, &submessage->data, reception, datagram,
                                                   context);
-    return bora_writer_proxy_receive(proxy, submessage, carrier, context);
+    return bora_writer_proxy_receive(proxy, submessage, reception, context);
 }

@@ -13,10 +13,10 @@ void bora_context_init(struct bora_context *context, struct bora_queue *queue,
 {
     bora_list_init(&context->jobs);
     bora_list_init(&context->bulk_jobs);
-    bora_list_init(&context->news);
-    context->outbox.queue = queue;
-    context->outbox.counters = context->counters;
-    context->outbox.least_datagram = least_datagram;
+    bora_list_init(&context->readers_with_data);
+    context->tx.queue = queue;
+    context->tx.counters = context->counters;
+    context->tx.least_datagram = least_datagram;
 }
 
 unsigned bora_context_run_timers(struct bora_context *context)
@@ -35,7 +35,7 @@ unsigned bora_context_run_timers(struct bora_context *context)
 /* How long until bulk data may be sent. */
 static bora_duration bulk_delay(const struct bora_context *context)
 {
-    bora_duration backlog = bora_tx_burst_backlog(&context->outbox, context->now);
+    bora_duration backlog = bora_tx_burst_backlog(&context->tx, context->now);
     return backlog - bora_shorter(backlog, BORA_BULK_QUEUE_TIME / 2);
 }
 
@@ -49,14 +49,14 @@ static void run_first(struct bora_link *jobs, struct bora_context *context)
 /* Ordinary jobs run even while the port is full, since many need no port. */
 unsigned bora_context_run_jobs(struct bora_context *context)
 {
-    uint64_t frame_limit = context->outbox.frames_opened + BORA_BURST;
+    uint64_t frame_limit = context->tx.frames_opened + BORA_BURST;
     unsigned ordinary = 0, bulk = 0;
     for (;;) {
         if (!bora_list_empty(&context->jobs) && ordinary < JOBS_PER_STEP) {
             run_first(&context->jobs, context);
             ordinary++;
         } else if (!bora_list_empty(&context->bulk_jobs) && bulk < JOBS_PER_STEP &&
-                   !context->outbox.blocked && context->outbox.frames_opened < frame_limit &&
+                   !context->tx.blocked && context->tx.frames_opened < frame_limit &&
                    !bulk_delay(context)) {
             run_first(&context->bulk_jobs, context);
             bulk++;
@@ -71,7 +71,7 @@ bora_time bora_context_deadline(const struct bora_context *context)
     bora_time deadline = bora_timers_deadline(&context->timers);
     if (!bora_list_empty(&context->jobs))
         return context->now;
-    if (context->outbox.blocked)
+    if (context->tx.blocked)
         return bora_earlier(deadline, bora_after(context->now, PORT_RETRY_DELAY));
     if (!bora_list_empty(&context->bulk_jobs))
         return bora_earlier(deadline, bora_after(context->now, bulk_delay(context)));
@@ -84,7 +84,7 @@ bool bora_send(struct bora_context *context, const struct bora_target *target,
     size_t size = bora_submessage_size(submessage);
     if (!bora_target_admits(context, target, size))
         return true;
-    uint8_t *at = bora_tx_burst_append(&context->outbox, target, timestamp, size, context->now);
+    uint8_t *at = bora_tx_burst_append(&context->tx, target, timestamp, size, context->now);
     if (at)
         bora_emit(at, submessage);
     return at != NULL;

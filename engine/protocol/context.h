@@ -26,10 +26,10 @@ struct bora_context {
     bool may_call; /* false while another thread has borrowed the agent: no user code may run */
     struct bora_link jobs;
     struct bora_link bulk_jobs;         /* run after the others, and only while the link has room */
-    struct bora_link news;              /* readers that have had data in this step */
+    struct bora_link readers_with_data; /* readers that have had data in this step */
     const struct bora_mailbox *mailbox; /* a worker's; NULL for control, which always packs */
     struct bora_timers timers;
-    struct bora_tx_burst outbox;
+    struct bora_tx_burst tx;
     bora_counter counters[BORA_COUNTER_COUNT];
 };
 
@@ -45,8 +45,8 @@ static inline void bora_count(struct bora_context *context, enum bora_counter_id
 static inline void bora_note_data_available(struct bora_context *context,
                                             struct bora_statuses *statuses)
 {
-    if (!bora_linked(&statuses->news))
-        bora_list_append(&context->news, &statuses->news);
+    if (!bora_linked(&statuses->data_link))
+        bora_list_append(&context->readers_with_data, &statuses->data_link);
 }
 
 /* Puts a job behind all of its priority or higher, unless it is waiting already. */
@@ -81,7 +81,7 @@ static inline bool bora_context_has_jobs(const struct bora_context *context)
 static inline bool bora_context_is_idle(const struct bora_context *context)
 {
     return context->mailbox && !context->mailbox->taken && !bora_context_has_jobs(context) &&
-           !context->outbox.blocked;
+           !context->tx.blocked;
 }
 
 /* Each does a bounded amount of work, and returns how much. */

@@ -23,16 +23,16 @@ static struct group *group_of(struct group *groups, const struct bora_reader_pro
     return NULL;
 }
 
-static bool is_served_apart(const struct bora_reader_proxy *proxy)
+static bool is_replaying(const struct bora_reader_proxy *proxy)
 {
     return bora_linked(&proxy->replay_link);
 }
 
 /* A best-effort reader that saw new data would drop the history that it is being sent. So while one
  * is catching up, every copy names its reader. */
-static bool anyone_is_catching_up(struct bora_stateful_writer *writer)
+static bool has_remote_replay(struct bora_stateful_writer *writer)
 {
-    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->followers, replay_link) {
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->replays, replay_link) {
         if (!proxy->local)
             return true;
     }
@@ -46,21 +46,22 @@ static bool groups_are_safe(struct bora_stateful_writer *writer)
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         if (!proxy->hears_a_group && !proxy->multicast.ip)
             continue;
-        if (first && (first->encoding != proxy->encoding || first->twins != proxy->twins))
+        if (first && (first->encoding != proxy->encoding || first->variants != proxy->variants))
             return false;
         first = proxy;
     }
     return true;
 }
 
-static void aim(struct bora_reader_proxy *proxy, struct bora_address address, uint16_t size)
+static void compile_plan(struct bora_reader_proxy *proxy, struct bora_address address,
+                         uint16_t size)
 {
     const struct bora_stateful_writer *writer = proxy->writer;
     proxy->target_size = size;
     bora_send_plan_compile(
         &proxy->plan, (struct bora_target){
                           writer->origin, address, writer->targets_directed ? &proxy->guid : NULL,
-                          proxy->credit, proxy->twins, writer->unpacked, .max_datagram = size});
+                          proxy->credit, proxy->variants, writer->unpacked, .max_datagram = size});
 }
 
 BORA_NOINLINE void bora_fan_out_plan(struct bora_stateful_writer *writer)
@@ -77,7 +78,7 @@ BORA_NOINLINE void bora_fan_out_plan(struct bora_stateful_writer *writer)
     }
 
     bool directed = writer->targets_directed =
-        anyone_is_catching_up(writer) || !groups_are_safe(writer);
+        has_remote_replay(writer) || !groups_are_safe(writer);
     struct bora_reader_proxy **end = &writer->targets;
     struct bora_reader_proxy *last_unicast = NULL;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
@@ -85,24 +86,24 @@ BORA_NOINLINE void bora_fan_out_plan(struct bora_stateful_writer *writer)
         proxy->in_group =
             group && (group->members >= 2 || writer->multicast_use == BORA_MULTICAST_ALWAYS);
         proxy->target_size = proxy->in_group ? group->max_datagram : proxy->unicast_size;
-        if (is_served_apart(proxy))
+        if (is_replaying(proxy))
             continue;
         if (proxy->in_group) {
             if (group->planned)
                 continue;
             group->planned = true;
-            aim(proxy, group->address, proxy->target_size);
+            compile_plan(proxy, group->address, proxy->target_size);
         } else {
             if (!proxy->unicast.ip)
                 continue;
             if (!directed && last_unicast &&
                 bora_address_equal(proxy->unicast, last_unicast->unicast)) {
                 /* Participants that share a socket have each been probed. */
-                aim(last_unicast, proxy->unicast,
-                    (uint16_t)bora_min(last_unicast->target_size, proxy->unicast_size));
+                compile_plan(last_unicast, proxy->unicast,
+                             (uint16_t)bora_min(last_unicast->target_size, proxy->unicast_size));
                 continue;
             }
-            aim(proxy, proxy->unicast, proxy->target_size);
+            compile_plan(proxy, proxy->unicast, proxy->target_size);
             last_unicast = proxy;
         }
         *end = proxy;
@@ -123,11 +124,11 @@ static struct bora_reader_proxy **find_target(struct bora_stateful_writer *write
 }
 
 /* Another reader that the target stood for. */
-static struct bora_reader_proxy *find_heir(struct bora_stateful_writer *writer,
-                                           struct bora_address target)
+static struct bora_reader_proxy *find_replacement(struct bora_stateful_writer *writer,
+                                                  struct bora_address target)
 {
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
-        if (!is_served_apart(proxy) &&
+        if (!is_replaying(proxy) &&
             (bora_address_equal(proxy->unicast, target) ||
              bora_address_equal(proxy->multicast, target)) &&
             !*find_target(writer, proxy))
@@ -146,17 +147,17 @@ void bora_fan_out_remove(struct bora_stateful_writer *writer, struct bora_reader
     struct bora_reader_proxy **link = find_target(writer, proxy);
     if (!*link)
         return;
-    struct bora_reader_proxy *heir =
-        writer->targets_directed ? NULL : find_heir(writer, proxy->plan.target.address);
-    if (heir) {
-        aim(heir, proxy->plan.target.address, proxy->target_size);
-        heir->next_target = proxy->next_target;
+    struct bora_reader_proxy *replacement =
+        writer->targets_directed ? NULL : find_replacement(writer, proxy->plan.target.address);
+    if (replacement) {
+        compile_plan(replacement, proxy->plan.target.address, proxy->target_size);
+        replacement->next_target = proxy->next_target;
     }
-    *link = heir ? heir : proxy->next_target;
+    *link = replacement ? replacement : proxy->next_target;
     if (writer->batch_target != proxy)
         return;
     writer->batch_target = *link;
-    if (!heir) {
+    if (!replacement) {
         writer->batch_change = writer->batch;
         writer->batch_fragments_sent = 0;
     }

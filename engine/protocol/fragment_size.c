@@ -40,9 +40,8 @@ static uint16_t datagram_for(struct bora_stateful_writer *writer, uint64_t seque
 uint32_t bora_fragment_size(struct bora_stateful_writer *writer, const struct bora_change *change,
                             const struct bora_context *context)
 {
-    uint32_t datagram = writer
-                            ? datagram_for(writer, change->sequence, context->outbox.least_datagram)
-                            : BORA_ETHERNET_DATAGRAM;
+    uint32_t datagram = writer ? datagram_for(writer, change->sequence, context->tx.least_datagram)
+                               : BORA_ETHERNET_DATAGRAM;
     uint32_t room = bora_payload_room(datagram, change, BORA_DATA_FRAG_HEADER_SIZE);
     if (datagram > BORA_ETHERNET_DATAGRAM)
         return room;

@@ -14,7 +14,8 @@ static bora_duration probe_delay(const struct bora_reader_proxy *proxy, unsigned
     /* Doubling only every second time keeps recovery quick on a lossy link. A user's reader that
      * has never spoken more likely has yet to learn of the writer, and will greet it then:
      * thousands of those must not crowd out the discovery that they wait for. */
-    bool silent = proxy->writer->excuses && !proxy->confirmed && !bora_is_set(proxy->restarted_at);
+    bool silent =
+        proxy->writer->times_out_readers && !proxy->confirmed && !bora_is_set(proxy->restarted_at);
     unsigned doublings = silent ? 2 * bora_min(probes, 8) : bora_min(probes / 2, 16);
     bora_duration delay = (2 * proxy->round_trip + BORA_ROUND_TRIP_MARGIN) << doublings;
     return bora_shorter(delay, LONGEST_PROBE_DELAY);
@@ -62,7 +63,7 @@ bool bora_heartbeat_send_to(struct bora_turn *turn, struct bora_reader_proxy *pr
         return false;
     /* A reader that is new, or has missed a sample, needs the next few to learn the cadence. */
     if (!proxy->confirmed || !proxy->probes)
-        proxy->writer->cadence = (struct bora_periodicity){0};
+        proxy->writer->periodicity = (struct bora_periodicity){0};
     proxy->wants_heartbeat = false;
     proxy->heartbeat_at = context->now;
     bora_timer_reduce(&context->timers, &proxy->writer->probe,
@@ -86,10 +87,10 @@ void bora_heartbeat_request(struct bora_reader_proxy *proxy, struct bora_context
 void bora_stateful_writer_request_acks(struct bora_stateful_writer *writer,
                                        struct bora_context *context)
 {
-    writer->cadence.steady = false;
-    if (!writer->batch_is_watched)
+    writer->periodicity.steady = false;
+    if (!writer->batch_is_periodic)
         return;
-    writer->batch_is_watched = false;
+    writer->batch_is_periodic = false;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         if (is_remote_reliable(proxy) && proxy->acknowledged < writer->sent)
             bora_heartbeat_request(proxy, context);
@@ -100,14 +101,14 @@ BORA_NOINLINE void bora_stateful_writer_update_acknowledged(struct bora_stateful
                                                             struct bora_context *context)
 {
     writer->acknowledged = UINT64_MAX;
-    writer->laggard = NULL;
+    writer->slowest_reader = NULL;
     writer->probe_delay = LONGEST_PROBE_DELAY;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         /* The last of equals, since answers tend to come in this order. */
         if (proxy->acknowledged <= writer->acknowledged && proxy->acknowledged != UINT64_MAX &&
-            !proxy->excused) {
+            !proxy->timed_out) {
             writer->acknowledged = proxy->acknowledged;
-            writer->laggard = proxy;
+            writer->slowest_reader = proxy;
         }
         if (is_remote_reliable(proxy))
             writer->probe_delay = bora_shorter(writer->probe_delay, probe_delay(proxy, 0));

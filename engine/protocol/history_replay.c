@@ -8,7 +8,7 @@
 
 static struct bora_change *next_change(struct bora_reader_proxy *proxy)
 {
-    return bora_writer_history_seek(&proxy->writer->history, &proxy->bookmark, proxy->replay_from);
+    return bora_writer_history_seek(&proxy->writer->history, &proxy->cursor, proxy->replay_from);
 }
 
 static bool was_sent(const struct bora_reader_proxy *proxy, const struct bora_change *change)
@@ -76,11 +76,12 @@ static bool feed_local(struct bora_reader_proxy *proxy, struct bora_context *con
     if (!was_sent(proxy, change) && proxy->replay_from <= proxy->writer->sent)
         pass_over_to(proxy, proxy->writer->sent + 1, context);
     if (!change)
-        bora_history_cursor_clear(&proxy->bookmark);
+        bora_history_cursor_clear(&proxy->cursor);
     if (proxy->replay_from >= proxy->live_from)
         bora_stream_caught_up(&proxy->stream, proxy->local);
     proxy->acknowledged = proxy->replay_from - 1;
-    if (proxy == proxy->writer->laggard && proxy->acknowledged != proxy->writer->acknowledged)
+    if (proxy == proxy->writer->slowest_reader &&
+        proxy->acknowledged != proxy->writer->acknowledged)
         bora_stateful_writer_update_acknowledged(proxy->writer, context);
     return count < LOCAL_SAMPLES_PER_TURN;
 }
@@ -101,7 +102,7 @@ static bool replay(struct bora_turn *turn, struct bora_reader_proxy *proxy)
     if (proxy->writer->batch_started) /* whose targets were chosen without this reader */
         return true;
     bora_unlink(&proxy->replay_link);
-    bora_history_cursor_clear(&proxy->bookmark);
+    bora_history_cursor_clear(&proxy->cursor);
     proxy->writer->targets_stale = true;
     return true;
 }
@@ -109,7 +110,7 @@ static bool replay(struct bora_turn *turn, struct bora_reader_proxy *proxy)
 BORA_NOINLINE bool bora_replay_history(struct bora_turn *turn)
 {
     bool done = true;
-    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &turn->writer->followers, replay_link) {
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &turn->writer->replays, replay_link) {
         done &= proxy->local ? feed_local(proxy, turn->context) : replay(turn, proxy);
     }
     return done;

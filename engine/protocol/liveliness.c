@@ -7,7 +7,7 @@
 static void set_lapsed(struct bora_liveliness_monitor *monitor, bool lapsed,
                        struct bora_context *context)
 {
-    monitor->doubted = false;
+    monitor->in_grace = false;
     if (monitor->lapsed != lapsed) {
         monitor->lapsed = lapsed;
         monitor->on_change(monitor, context);
@@ -25,8 +25,8 @@ static void review(struct bora_timer *timer, struct bora_context *context)
     bora_time next = bora_after(last, monitor->lease);
     if (bora_before(context->now, next)) {
         set_lapsed(monitor, false, context);
-    } else if (!monitor->lapsed && !monitor->doubted) {
-        monitor->doubted = true;
+    } else if (!monitor->lapsed && !monitor->in_grace) {
+        monitor->in_grace = true;
         next = bora_after(context->now, GRACE);
     } else {
         set_lapsed(monitor, true, context);

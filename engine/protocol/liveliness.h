@@ -25,18 +25,19 @@ struct bora_liveliness_monitor {
     void (*on_change)(struct bora_liveliness_monitor *monitor, struct bora_context *context);
 
     bool lapsed;
-    bool doubted;
+    bool in_grace;
     bora_time started_at;
     struct bora_timer timer;
 };
 
 /* What of a participant's pulse keeps a writer of this kind alive, or NULL. */
 static inline const _Atomic bora_time *
-bora_liveliness_time_for(const struct bora_liveliness_times *pulse, uint32_t kind)
+bora_liveliness_time_for(const struct bora_liveliness_times *liveliness_times, uint32_t kind)
 {
     if (kind == BORA_LIVES_BY_TOPIC)
         return NULL;
-    return kind == BORA_LIVES_AUTOMATICALLY ? &pulse->heard_at : &pulse->asserted_at;
+    return kind == BORA_LIVES_AUTOMATICALLY ? &liveliness_times->heard_at
+                                            : &liveliness_times->asserted_at;
 }
 
 /* The writer counts as alive for one lease from now. */

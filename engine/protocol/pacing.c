@@ -8,7 +8,7 @@
  * bulk data if it had nothing waiting, unless the link is so far behind that small samples must be
  * flooding it. */
 #define SMALL_BYTES 4096
-#define SMALL_HORIZON BORA_MILLISECOND
+#define SMALL_QUEUE_TIME BORA_MILLISECOND
 
 /* What a rate limit lets through at once. It is long enough to cover a late wake-up. */
 #define RATE_BURST BORA_MILLISECOND
@@ -37,10 +37,10 @@ static bool has_small_data(const struct bora_stateful_writer *writer)
 static int64_t link_allowance(const struct bora_stateful_writer *writer,
                               const struct bora_context *context, uint64_t rate)
 {
-    bora_duration backlog = bora_tx_burst_backlog(&context->outbox, context->now);
+    bora_duration backlog = bora_tx_burst_backlog(&context->tx, context->now);
     uint64_t bytes =
         backlog < BORA_BULK_QUEUE_TIME ? (BORA_BULK_QUEUE_TIME - backlog) * 1000 / rate : 0;
-    return (int64_t)(has_small_data(writer) && backlog < SMALL_HORIZON
+    return (int64_t)(has_small_data(writer) && backlog < SMALL_QUEUE_TIME
                          ? bora_max(bytes, SMALL_BYTES)
                          : bytes);
 }
@@ -49,7 +49,7 @@ void bora_turn_begin(struct bora_turn *turn, struct bora_stateful_writer *writer
                      struct bora_context *context)
 {
     int64_t bytes = BYTES_PER_TURN;
-    uint64_t rate = bora_link_clock_rate(context->outbox.link);
+    uint64_t rate = bora_link_clock_rate(context->tx.link);
     if (rate)
         bytes = (int64_t)bora_min(bytes, link_allowance(writer, context, rate));
     if (bora_unlikely(writer->bytes_per_second))

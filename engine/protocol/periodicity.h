@@ -18,25 +18,26 @@ struct bora_periodicity {
     bool steady;              /* the period before was about the same */
 };
 
-static inline uint32_t bora_periodicity_slack(const struct bora_periodicity *cadence)
+static inline uint32_t bora_periodicity_slack(const struct bora_periodicity *periodicity)
 {
-    return cadence->period / 4;
+    return periodicity->period / 4;
 }
 
-static inline bool bora_periodicity_allows(const struct bora_periodicity *cadence,
+static inline bool bora_periodicity_allows(const struct bora_periodicity *periodicity,
                                            bora_duration interval)
 {
-    bora_duration slack = bora_periodicity_slack(cadence);
-    return (uint64_t)(interval - cadence->period + slack) <= (uint64_t)(2 * slack);
+    bora_duration slack = bora_periodicity_slack(periodicity);
+    return (uint64_t)(interval - periodicity->period + slack) <= (uint64_t)(2 * slack);
 }
 
 /* For each sample in turn. Returns `steady`. */
-static inline bool bora_periodicity_note(struct bora_periodicity *cadence, bora_wall_time timestamp)
+static inline bool bora_periodicity_note(struct bora_periodicity *periodicity,
+                                         bora_wall_time timestamp)
 {
-    bora_duration interval = bora_elapsed(cadence->timestamp, timestamp);
+    bora_duration interval = bora_elapsed(periodicity->timestamp, timestamp);
     bool in_range = interval >= BORA_SHORTEST_PERIOD && interval <= BORA_LONGEST_PERIOD;
-    cadence->steady = in_range && bora_periodicity_allows(cadence, interval);
-    cadence->period = in_range ? (uint32_t)interval : 0;
-    cadence->timestamp = timestamp;
-    return cadence->steady;
+    periodicity->steady = in_range && bora_periodicity_allows(periodicity, interval);
+    periodicity->period = in_range ? (uint32_t)interval : 0;
+    periodicity->timestamp = timestamp;
+    return periodicity->steady;
 }

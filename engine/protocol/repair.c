@@ -6,19 +6,19 @@
 /* Without acknowledging anything new, a reader can have the largest change that it asks for three
  * times over, and this much more. After that it is served at the trickle, in bytes per second. */
 #define REPAIR_ALLOWANCE (1u << 20)
-#define REPAIR_TRICKLE (4u << 20)
+#define CAPPED_REPAIR_RATE (4u << 20)
 
 static bool is_capped(struct bora_reader_proxy *proxy, const struct bora_change *change,
                       struct bora_context *context)
 {
-    uint64_t forgiven = bora_shorter(bora_elapsed(proxy->debt_at, context->now), BORA_SECOND) *
-                        REPAIR_TRICKLE / BORA_SECOND;
-    if (forgiven) {
-        proxy->repair_debt -= bora_min(proxy->repair_debt, forgiven);
-        proxy->debt_at = context->now;
+    uint64_t credit = bora_shorter(bora_elapsed(proxy->credited_at, context->now), BORA_SECOND) *
+                      CAPPED_REPAIR_RATE / BORA_SECOND;
+    if (credit) {
+        proxy->repaired_bytes -= bora_min(proxy->repaired_bytes, credit);
+        proxy->credited_at = context->now;
     }
     proxy->largest_asked = (uint32_t)bora_max(proxy->largest_asked, change->size);
-    if (proxy->repair_debt < REPAIR_ALLOWANCE + 3 * (uint64_t)proxy->largest_asked)
+    if (proxy->repaired_bytes < REPAIR_ALLOWANCE + 3 * (uint64_t)proxy->largest_asked)
         return false;
     bora_writer_count(proxy->writer, context, BORA_COUNT_REPAIRS_CAPPED, 1);
     return true;
@@ -26,16 +26,16 @@ static bool is_capped(struct bora_reader_proxy *proxy, const struct bora_change 
 
 /* The first reader to ask for a piece gets it by unicast. If another of its group asks within a
  * round trip they probably all lack it, so it is multicast, and the rest need nothing more. */
-static bool resend_piece(struct bora_turn *turn, struct bora_reader_proxy *proxy,
-                         const struct bora_change *change, struct bora_fragment_range part)
+static bool resend_range(struct bora_turn *turn, struct bora_reader_proxy *proxy,
+                         const struct bora_change *change, struct bora_fragment_range range)
 {
     struct bora_stateful_writer *writer = proxy->writer;
     bora_time now = turn->context->now;
-    struct bora_key key = {{change->sequence, (uint64_t)part.first << 32 | part.count}};
-    uint64_t piece = bora_key_path(key, proxy->multicast.ip);
-    struct bora_recent_repair *recent = &writer->recent_repairs[piece % BORA_RECENT_REPAIRS];
+    struct bora_key key = {{change->sequence, (uint64_t)range.first << 32 | range.count}};
+    uint64_t hash = bora_key_path(key, proxy->multicast.ip);
+    struct bora_recent_repair *recent = &writer->recent_repairs[hash % BORA_RECENT_REPAIRS];
     bool may_share = proxy->in_group && change->sequence >= writer->newest_live_from;
-    bool repeat = may_share && recent->piece == piece &&
+    bool repeat = may_share && recent->hash == hash &&
                   bora_elapsed((bora_time){recent->at_ns}, now) < proxy->round_trip;
     if (repeat && recent->shared)
         return true;
@@ -44,14 +44,14 @@ static bool resend_piece(struct bora_turn *turn, struct bora_reader_proxy *proxy
     if (repeat)
         target = (struct bora_target){.origin = writer->origin,
                                       .address = proxy->multicast,
-                                      .twins = proxy->twins,
+                                      .variants = proxy->variants,
                                       .max_datagram = proxy->target_size};
     int64_t bytes_before = turn->bytes_left;
-    if (!bora_transmit_range(turn, &target, change, part))
+    if (!bora_transmit_range(turn, &target, change, range))
         return false;
     if (may_share)
-        *recent = (struct bora_recent_repair){.piece = piece, .at_ns = now.ns, .shared = repeat};
-    proxy->repair_debt += (uint64_t)(bytes_before - turn->bytes_left);
+        *recent = (struct bora_recent_repair){.hash = hash, .at_ns = now.ns, .shared = repeat};
+    proxy->repaired_bytes += (uint64_t)(bytes_before - turn->bytes_left);
     bora_writer_count(proxy->writer, turn->context, BORA_COUNT_REPAIRS, 1);
     return true;
 }
@@ -70,7 +70,7 @@ static bool send_gap(struct bora_turn *turn, struct bora_reader_proxy *proxy, ui
 /* The first change at or after `sequence` that the reader may have. */
 static struct bora_change *find_relevant(struct bora_reader_proxy *proxy, uint64_t sequence)
 {
-    return bora_writer_history_seek(&proxy->writer->history, &proxy->bookmark,
+    return bora_writer_history_seek(&proxy->writer->history, &proxy->cursor,
                                     bora_max(sequence, bora_reader_first_relevant(proxy)));
 }
 
@@ -83,10 +83,10 @@ static uint32_t repair_size(const struct bora_reader_proxy *proxy)
 
 /* The missing fragments in a row from `first` on, as far as they fit a datagram. */
 static struct bora_fragment_range first_run(const struct bora_number_set *missing, uint32_t first,
-                                            struct bora_fragmentation cut)
+                                            struct bora_fragmentation fragmentation)
 {
     uint32_t count = 1;
-    while (count < cut.per_datagram && first + count <= cut.fragments &&
+    while (count < fragmentation.per_datagram && first + count <= fragmentation.fragments &&
            bora_set_has(missing, first + count))
         count++;
     return (struct bora_fragment_range){first, count};
@@ -105,13 +105,15 @@ static bool resend_fragments(struct bora_turn *turn, struct bora_reader_proxy *p
     } else if (!is_capped(proxy, change, turn->context)) {
         if (!(change = bora_change_for(proxy, change)))
             return false;
-        struct bora_fragmentation cut = bora_fragment_change(turn, change, repair_size(proxy));
-        for (uint64_t number = 0;
-             (number = bora_set_next(&request->missing, number)) && number <= cut.fragments;) {
-            struct bora_fragment_range piece = first_run(&request->missing, (uint32_t)number, cut);
-            if (!resend_piece(turn, proxy, change, piece))
+        struct bora_fragmentation fragmentation =
+            bora_fragment_change(turn, change, repair_size(proxy));
+        for (uint64_t number = 0; (number = bora_set_next(&request->missing, number)) &&
+                                  number <= fragmentation.fragments;) {
+            struct bora_fragment_range range =
+                first_run(&request->missing, (uint32_t)number, fragmentation);
+            if (!resend_range(turn, proxy, change, range))
                 return false;
-            for (uint32_t i = 0; i < piece.count; i++)
+            for (uint32_t i = 0; i < range.count; i++)
                 bora_set_remove(&request->missing, number + i);
             proxy->wants_heartbeat = true;
         }
@@ -128,7 +130,7 @@ static enum bora_external_send resend_enclosed(struct bora_turn *turn,
     struct bora_target target = bora_reader_target(proxy);
     int64_t bytes_before = turn->bytes_left;
     enum bora_external_send enclosing = bora_transmit_enclosed(turn, &target, change);
-    proxy->repair_debt += (uint64_t)(bytes_before - turn->bytes_left);
+    proxy->repaired_bytes += (uint64_t)(bytes_before - turn->bytes_left);
     bora_writer_count(proxy->writer, turn->context, BORA_COUNT_REPAIRS,
                       enclosing == BORA_EXTERNAL_TAKEN);
     return enclosing;
@@ -145,11 +147,12 @@ static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *prox
     if (enclosing != BORA_EXTERNAL_DECLINED)
         return enclosing == BORA_EXTERNAL_TAKEN;
     if (!*sent && bora_fits(repair_size(proxy), change))
-        return resend_piece(turn, proxy, change, (struct bora_fragment_range){1, 0});
-    struct bora_fragmentation cut = bora_fragment_change(turn, change, repair_size(proxy));
-    for (; *sent < cut.fragments; *sent += cut.per_datagram)
-        if (!resend_piece(turn, proxy, change,
-                          (struct bora_fragment_range){*sent + 1, cut.per_datagram}))
+        return resend_range(turn, proxy, change, (struct bora_fragment_range){1, 0});
+    struct bora_fragmentation fragmentation =
+        bora_fragment_change(turn, change, repair_size(proxy));
+    for (; *sent < fragmentation.fragments; *sent += fragmentation.per_datagram)
+        if (!resend_range(turn, proxy, change,
+                          (struct bora_fragment_range){*sent + 1, fragmentation.per_datagram}))
             return false;
     *sent = 0;
     return true;

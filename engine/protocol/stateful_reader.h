@@ -18,7 +18,7 @@ enum bora_delivery {
 
 /* One writer's samples on their way into one reader. */
 struct bora_stream {
-    struct bora_matched_writer *source; /* what the reader's history knows of the writer */
+    struct bora_matched_writer *writer; /* what the reader's history knows of the writer */
     uint32_t lost;                      /* since the last delivery */
     bool behind;       /* some of what the writer had before the match is still to come */
     uint16_t encoding; /* what the reader must do about the writer's; 0 if nothing */

@@ -3,12 +3,12 @@
 /* A heartbeat rides with data this often: with every lone sample, so that its loss is soon noticed,
  * but with few of a stream. While readers watch the cadence it only serves to free the history. */
 #define HEARTBEAT_INTERVAL (250 * BORA_MICROSECOND)
-#define WATCHED_HEARTBEAT_INTERVAL (50 * BORA_MILLISECOND)
+#define PERIODIC_HEARTBEAT_INTERVAL (50 * BORA_MILLISECOND)
 
 /* A reader that never answers must not stop the others' round trips from being measured. */
-#define TIMING_PATIENCE (100 * BORA_MILLISECOND)
+#define ROUND_TRIP_TIMEOUT (100 * BORA_MILLISECOND)
 
-#define CONFIRMATION_PATIENCE BORA_SECOND
+#define CONFIRMATION_TIMEOUT BORA_SECOND
 
 static void on_resume(struct bora_timer *timer, struct bora_context *context)
 {
@@ -22,7 +22,7 @@ void bora_stateful_writer_init(struct bora_stateful_writer *writer, uint32_t dep
         .acknowledged = UINT64_MAX, .probe.fire = bora_heartbeat_probe, .resume.fire = on_resume};
     bora_writer_history_init(&writer->history, depth, durable, seed);
     bora_list_init(&writer->proxies);
-    bora_list_init(&writer->followers);
+    bora_list_init(&writer->replays);
     bora_list_init(&writer->repairs);
 }
 
@@ -35,22 +35,22 @@ void bora_stateful_writer_close(struct bora_stateful_writer *writer, struct bora
 }
 
 /* Timestamps may be the application's, so the time of sending must fit as well. */
-static bool keeps_cadence(struct bora_stateful_writer *writer, bora_time now)
+static bool is_periodic(struct bora_stateful_writer *writer, bora_time now)
 {
-    struct bora_periodicity *cadence = &writer->cadence;
-    bool awaited =
-        cadence->steady && bora_periodicity_allows(cadence, bora_elapsed(writer->batch_at, now));
+    struct bora_periodicity *periodicity = &writer->periodicity;
+    bool awaited = periodicity->steady &&
+                   bora_periodicity_allows(periodicity, bora_elapsed(writer->batch_at, now));
     writer->batch_at = now;
     if (!writer->batch->next)
-        return bora_periodicity_note(cadence, writer->batch->timestamp) && awaited;
-    *cadence = (struct bora_periodicity){.timestamp = writer->history.newest->timestamp};
+        return bora_periodicity_note(periodicity, writer->batch->timestamp) && awaited;
+    *periodicity = (struct bora_periodicity){.timestamp = writer->history.newest->timestamp};
     return false;
 }
 
 /* Many bytes call for an early answer, to repair their losses and to free them. But shared memory
  * loses nothing on the way, and a history of one sample for each instance frees itself. */
-BORA_NOINLINE static bool weight_matters(const struct bora_stateful_writer *writer,
-                                         const struct bora_queue *queue)
+BORA_NOINLINE static bool bytes_need_heartbeat(const struct bora_stateful_writer *writer,
+                                               const struct bora_queue *queue)
 {
     for (const struct bora_reader_proxy *proxy = writer->targets; proxy; proxy = proxy->next_target)
         if (!(queue->enclosing >> proxy->plan.target.address.member & 1))
@@ -67,15 +67,15 @@ static void start_batch(struct bora_stateful_writer *writer, const struct bora_c
     writer->batch_target = writer->targets;
     writer->batch_change = writer->batch;
     writer->batch_fragments_sent = 0;
-    writer->batch_is_watched =
-        keeps_cadence(writer, now) && !writer->unwatchful && !writer->unanswered;
+    writer->batch_is_periodic =
+        is_periodic(writer, now) && !writer->need_heartbeats && !writer->unanswered;
     bora_duration interval =
-        writer->batch_is_watched ? WATCHED_HEARTBEAT_INTERVAL : HEARTBEAT_INTERVAL;
+        writer->batch_is_periodic ? PERIODIC_HEARTBEAT_INTERVAL : HEARTBEAT_INTERVAL;
     writer->batch_has_heartbeat =
         writer->remote_reliable &&
         (bora_elapsed(writer->heartbeat_at, now) >= interval ||
          (writer->weight - writer->weight_at_heartbeat >= writer->heartbeat_weight &&
-          weight_matters(writer, context->outbox.queue)) ||
+          bytes_need_heartbeat(writer, context->tx.queue)) ||
          writer->last - writer->heartbeat_sequence >= writer->heartbeat_samples);
 }
 
@@ -127,12 +127,12 @@ BORA_HOT_PATH static bool send_batch(struct bora_turn *turn)
 static void finish_batch(struct bora_stateful_writer *writer, struct bora_context *context)
 {
     if (writer->batch_has_heartbeat) {
-        writer->batch_is_watched = false;
+        writer->batch_is_periodic = false;
         writer->heartbeat_at = context->now;
         writer->heartbeat_sequence = writer->last;
         writer->weight_at_heartbeat = writer->weight;
         if (writer->acknowledged >= writer->timed_sequence ||
-            bora_elapsed(writer->timed_at, context->now) > TIMING_PATIENCE) {
+            bora_elapsed(writer->timed_at, context->now) > ROUND_TRIP_TIMEOUT) {
             writer->timed_sequence = writer->last;
             writer->timed_at = context->now;
         }
@@ -142,22 +142,22 @@ static void finish_batch(struct bora_stateful_writer *writer, struct bora_contex
     writer->batch = NULL;
     writer->batch_started = false;
     bora_duration delay =
-        writer->batch_is_watched ? 2 * WATCHED_HEARTBEAT_INTERVAL : writer->probe_delay;
+        writer->batch_is_periodic ? 2 * PERIODIC_HEARTBEAT_INTERVAL : writer->probe_delay;
     if (writer->remote_reliable)
         bora_timer_reduce(&context->timers, &writer->probe, bora_after(context->now, delay));
 }
 
 /* A reader that has not confirmed is promised nothing. It is waited for all the same, since it is
  * usually about to, but not so long or for so much that it would hold up readers who have. */
-static void excuse_the_slow(struct bora_stateful_writer *writer, struct bora_context *context)
+static void time_out_unconfirmed(struct bora_stateful_writer *writer, struct bora_context *context)
 {
     unsigned before = writer->awaited;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
-        if (proxy->reliable && !proxy->confirmed && !proxy->excused &&
-            (bora_elapsed(proxy->attached_at, context->now) > CONFIRMATION_PATIENCE ||
+        if (proxy->reliable && !proxy->confirmed && !proxy->timed_out &&
+            (bora_elapsed(proxy->attached_at, context->now) > CONFIRMATION_TIMEOUT ||
              (writer->weight - proxy->attached_weight) / 2 > writer->heartbeat_weight ||
              (writer->last + 1 - proxy->live_from) / 2 > writer->heartbeat_samples)) {
-            proxy->excused = true;
+            proxy->timed_out = true;
             writer->awaited--;
         }
     }
@@ -187,17 +187,17 @@ void bora_stateful_writer_run(struct bora_stateful_writer *writer, bool more,
         if (take_turn(writer, send_batch, context)) {
             /* With nothing else to pack, the frame need not wait for the bookkeeping. */
             if (!more && bora_context_is_idle(context))
-                bora_tx_burst_flush(&context->outbox, context->now);
+                bora_tx_burst_flush(&context->tx, context->now);
             finished = writer->batch;
             finish_batch(writer, context);
         } else {
             done = false;
         }
     }
-    if (!bora_list_empty(&writer->followers))
+    if (!bora_list_empty(&writer->replays))
         done &= take_turn(writer, bora_replay_history, context);
-    if (bora_unlikely(writer->awaited) && writer->excuses)
-        excuse_the_slow(writer, context);
+    if (bora_unlikely(writer->awaited) && writer->times_out_readers)
+        time_out_unconfirmed(writer, context);
     /* Only now, so that depth never limits first transmission. */
     if (finished)
         bora_writer_history_keep_last(&writer->history, finished, writer->acknowledged);
@@ -226,13 +226,13 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
     writer->targets_stale = true;
 
     if (proxy->local || (proxy->wants_history && !proxy->reliable))
-        bora_list_append(&writer->followers, &proxy->replay_link);
+        bora_list_append(&writer->replays, &proxy->replay_link);
     if (proxy->local) {
         writer->local_callers += proxy->local->calls_user;
         bora_reader_proxy_confirm(proxy, context);
     } else if (proxy->reliable) {
         writer->remote_reliable++;
-        writer->unwatchful += !proxy->detects_late_samples;
+        writer->need_heartbeats += !proxy->detects_late_samples;
         writer->unanswered++;
         writer->awaited++;
         proxy->attached_at = context->now;
@@ -275,8 +275,8 @@ void bora_reader_proxy_confirm(struct bora_reader_proxy *proxy, struct bora_cont
     proxy->probes = 0;
     if (proxy->reliable && !proxy->local) {
         writer->unanswered--;
-        writer->awaited -= !proxy->excused;
-        proxy->excused = false;
+        writer->awaited -= !proxy->timed_out;
+        proxy->timed_out = false;
         bora_stateful_writer_update_acknowledged(writer, context);
     }
     if (proxy->wants_history)
@@ -292,7 +292,7 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
     bora_unlink(&proxy->replay_link);
     bora_unlink(&proxy->repair_link);
     bora_unlink(&proxy->stall.link);
-    bora_history_cursor_clear(&proxy->bookmark);
+    bora_history_cursor_clear(&proxy->cursor);
     if (proxy->fragment_requests)
         bora_heap_free(writer->heap, proxy->fragment_requests, sizeof *proxy->fragment_requests);
     proxy->fragment_requests = NULL;
@@ -303,9 +303,9 @@ void bora_reader_proxy_detach(struct bora_reader_proxy *proxy, struct bora_conte
         bora_stream_caught_up(&proxy->stream, proxy->local);
     } else if (proxy->reliable) {
         writer->remote_reliable--;
-        writer->unwatchful -= !proxy->detects_late_samples;
+        writer->need_heartbeats -= !proxy->detects_late_samples;
         writer->unanswered -= !proxy->confirmed;
-        writer->awaited -= !proxy->confirmed && !proxy->excused;
+        writer->awaited -= !proxy->confirmed && !proxy->timed_out;
     }
     bora_fan_out_remove(writer, proxy);
     bora_stateful_writer_update_acknowledged(writer, context);

@@ -24,7 +24,7 @@ enum bora_multicast_use {
 };
 
 struct bora_recent_repair {
-    uint64_t piece;      /* a hash of its group, sequence and fragment numbers */
+    uint64_t hash;       /* a hash of its group, sequence and fragment numbers */
     uint64_t at_ns : 63; /* of a bora_time */
     uint64_t shared : 1;
 };
@@ -48,7 +48,7 @@ struct bora_reader_proxy {
     bool wants_flat_keys;
     bool detects_late_samples;
     bool shares_stream; /* what it is told of the history, its process's other readers believe */
-    uint16_t twins;     /* see bora_target */
+    uint16_t variants;  /* see bora_target */
     uint16_t encoding;  /* see bora_change_suits() */
     bool hears_a_group; /* perhaps, whether or not it is sent to there */
     struct bora_stateful_reader *local; /* a reader of the same agent, which no port lies before */
@@ -62,10 +62,10 @@ struct bora_reader_proxy {
     uint16_t multicast_size;
     bool confirmed;        /* it is known to know this writer */
     uint64_t acknowledged; /* it needs nothing up to here */
-    bool excused;          /* it took too long to confirm, and nothing waits for it until it does */
+    bool timed_out;        /* it took too long to confirm, and nothing waits for it until it does */
     bora_time attached_at;
     uint64_t attached_weight;
-    struct bora_history_cursor bookmark;
+    struct bora_history_cursor cursor;
 
     /* As a destination of first transmissions, for all readers at its address. */
     struct bora_reader_proxy *next_target;
@@ -97,8 +97,8 @@ struct bora_reader_proxy {
     uint64_t partly_sent; /* a fragmented change, and how far it has got */
     uint32_t fragments_sent;
     uint32_t largest_asked; /* this and the debt are in bytes, since it last made progress */
-    uint64_t repair_debt;
-    bora_time debt_at;
+    uint64_t repaired_bytes;
+    bora_time credited_at;
     struct bora_fragment_requests *fragment_requests; /* NULL until it first makes one */
 };
 
@@ -110,7 +110,7 @@ struct bora_stateful_writer {
     uint64_t heartbeat_weight;  /* ask for acknowledgements after sending this much */
     uint64_t heartbeat_samples; /* or this many */
     uint64_t bytes_per_second;  /* 0: as fast as the link */
-    bool excuses;               /* readers that are slow to confirm */
+    bool times_out_readers;     /* readers that are slow to confirm */
     bool unpacked;              /* each first transmission starts a datagram */
     enum bora_multicast_use multicast_use;
     void (*on_matched)(struct bora_reader_proxy *proxy, int change); /* may be NULL */
@@ -128,29 +128,29 @@ struct bora_stateful_writer {
     uint32_t batch_fragments_sent;
     bool batch_started;
     bool batch_has_heartbeat;
-    bool batch_is_watched; /* it kept the cadence, so a reader that lacks it will say so */
-    struct bora_periodicity cadence;
+    bool batch_is_periodic; /* it kept the cadence, so a reader that lacks it will say so */
+    struct bora_periodicity periodicity;
     bora_time batch_at;
 
     struct bora_reader_proxy *targets;
     bool targets_stale;
-    bool targets_directed;             /* each names one reader */
-    uint64_t newest_live_from;         /* what is older predates some reader */
-    struct bora_reader_proxy *laggard; /* one that `acknowledged` is waiting for */
+    bool targets_directed;                    /* each names one reader */
+    uint64_t newest_live_from;                /* what is older predates some reader */
+    struct bora_reader_proxy *slowest_reader; /* one that `acknowledged` is waiting for */
 
     bool backlogged;      /* it could not send all that it had, and so counts as bulk */
     bora_time paid_until; /* under a rate limit */
 
     struct bora_link proxies; /* those with one unicast address are neighbours */
-    struct bora_link followers;
+    struct bora_link replays;
     struct bora_link repairs;
     unsigned remote_readers;
     unsigned flat_key_readers;
     unsigned remote_reliable;
-    unsigned unwatchful;    /* those of them that do not follow a cadence */
-    unsigned unanswered;    /* reliable readers that have yet to answer a heartbeat */
-    unsigned awaited;       /* those of them that are not excused */
-    unsigned local_callers; /* local readers with inline callbacks */
+    unsigned need_heartbeats; /* those of them that do not follow a cadence */
+    unsigned unanswered;      /* reliable readers that have yet to answer a heartbeat */
+    unsigned awaited;         /* those of them that are not excused */
+    unsigned local_callers;   /* local readers with inline callbacks */
 
     uint32_t heartbeat_count;
     bora_time heartbeat_at;

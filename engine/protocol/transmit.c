@@ -37,36 +37,40 @@ static inline struct bora_data data_for(const struct bora_target *target,
                                         const struct bora_change *change)
 {
     struct bora_data data = bora_change_data(change);
-    if (bora_unlikely(data.traits & target->twins))
-        data.payload += data.size * bora_variant_index(data.traits, data.traits & target->twins);
+    if (bora_unlikely(data.traits & target->variants))
+        data.payload += data.size * bora_variant_index(data.traits, data.traits & target->variants);
     return data;
 }
 
 /* Sends a datagram's worth at a time, from after the first `*sent` until `cut.fragments` is
  * reached. A change that takes several turns anyway ends one when the outbox is full, so that the
  * port is given whole bursts. */
-BORA_NOINLINE BORA_HOT_PATH static bool
-send_fragments(struct bora_turn *turn, const struct bora_target *target,
-               const struct bora_change *change, struct bora_fragmentation cut, uint32_t *sent)
+BORA_NOINLINE BORA_HOT_PATH static bool send_fragments(struct bora_turn *turn,
+                                                       const struct bora_target *target,
+                                                       const struct bora_change *change,
+                                                       struct bora_fragmentation fragmentation,
+                                                       uint32_t *sent)
 {
     struct bora_submessage fragment = {.kind = BORA_DATA_FRAG, .data = data_for(target, change)};
     const uint8_t *payload = fragment.data.payload;
-    fragment.data.fragment_size = cut.fragment_size;
+    fragment.data.fragment_size = fragmentation.fragment_size;
     fragment.data.sample_size = change->size;
     struct bora_target to = *target;
     to.patient = change->size > BORA_HUGE_MESSAGE;
-    bool is_bulk = cut.fragments > BORA_BURST * cut.per_datagram;
-    for (bool may_go_on = turn->bytes_left > 0; *sent < cut.fragments; *sent += cut.per_datagram) {
-        size_t offset = (size_t)*sent * cut.fragment_size;
+    bool is_bulk = fragmentation.fragments > BORA_BURST * fragmentation.per_datagram;
+    for (bool may_go_on = turn->bytes_left > 0; *sent < fragmentation.fragments;
+         *sent += fragmentation.per_datagram) {
+        size_t offset = (size_t)*sent * fragmentation.fragment_size;
         fragment.data.payload = payload + offset;
         fragment.data.size =
-            (uint32_t)bora_min((size_t)cut.per_datagram * cut.fragment_size, change->size - offset);
+            (uint32_t)bora_min((size_t)fragmentation.per_datagram * fragmentation.fragment_size,
+                               change->size - offset);
         fragment.data.first_fragment = *sent + 1;
         if (!may_go_on || !send_at(turn, &to, change->timestamp, &fragment))
             return false;
         turn->bytes_left -=
             BORA_HEADER_SIZE + BORA_INFO_TS_SIZE + BORA_FRAME_OVERHEAD; /* its own frame */
-        may_go_on = turn->bytes_left > 0 && !(is_bulk && turn->context->outbox.count == BORA_BURST);
+        may_go_on = turn->bytes_left > 0 && !(is_bulk && turn->context->tx.count == BORA_BURST);
     }
     *sent = 0;
     return true;
@@ -117,14 +121,13 @@ static inline bool send_whole(struct bora_turn *turn, const struct bora_target *
             return send_gap_instead(turn, target, data.sequence);
         if (data.traits & BORA_HAS_FLAT_KEY)
             choose_key_form(turn, &data);
-        if (target->twins & BORA_VARIANT_XCDR1)
+        if (target->variants & BORA_VARIANT_XCDR1)
             lengthen_key(&data, long_key);
     }
     size_t size = bora_data_size(&data);
     if (bora_unlikely(!bora_target_admits(context, target, size)))
         return true;
-    uint8_t *at =
-        bora_tx_burst_append(&context->outbox, target, change->timestamp, size, context->now);
+    uint8_t *at = bora_tx_burst_append(&context->tx, target, change->timestamp, size, context->now);
     if (!at)
         return false;
     bora_emit_data(at, bora_target_entity(target), turn->entity, &data);
@@ -133,16 +136,16 @@ static inline bool send_whole(struct bora_turn *turn, const struct bora_target *
 }
 
 bool bora_transmit_range(struct bora_turn *turn, const struct bora_target *target,
-                         const struct bora_change *change, struct bora_fragment_range piece)
+                         const struct bora_change *change, struct bora_fragment_range range)
 {
     if (turn->bytes_left <= 0)
         return false;
     /* A reader may ask for fragments of a change that is too small to have any. */
-    if (!piece.count || bora_fits(BORA_BASE_DATAGRAM, change))
+    if (!range.count || bora_fits(BORA_BASE_DATAGRAM, change))
         return send_whole(turn, target, change);
-    struct bora_fragmentation one = {piece.first, piece.count,
+    struct bora_fragmentation one = {range.first, range.count,
                                      bora_fragment_size(turn->writer, change, turn->context)};
-    return send_fragments(turn, target, change, one, &(uint32_t){piece.first - 1});
+    return send_fragments(turn, target, change, one, &(uint32_t){range.first - 1});
 }
 
 BORA_NOINLINE bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
@@ -160,12 +163,12 @@ BORA_NOINLINE bool bora_transmit_change(struct bora_turn *turn, const struct bor
 }
 
 /* Sends a change that has no traits and fits a datagram, and fills that with those that follow. */
-static bool follow_plan(struct bora_turn *turn, const struct bora_send_plan *plan,
-                        struct bora_change **next)
+static bool send_by_plan(struct bora_turn *turn, const struct bora_send_plan *plan,
+                         struct bora_change **next)
 {
     struct bora_change *change = *next;
     struct bora_frame_tail tail =
-        bora_tx_burst_open_tail(&turn->context->outbox, &plan->target,
+        bora_tx_burst_open_tail(&turn->context->tx, &plan->target,
                                 BORA_DATA_HEADER_SIZE + change->size, turn->context->now);
     if (!tail.at)
         return false;
@@ -190,7 +193,7 @@ bool bora_transmit_changes(struct bora_turn *turn, const struct bora_send_plan *
     for (struct bora_change *change; (change = *next);) {
         if (bora_likely(!change->traits && change->size <= plan->room &&
                         bora_target_admits_all(&plan->target))) {
-            if (turn->bytes_left <= 0 || !follow_plan(turn, plan, next))
+            if (turn->bytes_left <= 0 || !send_by_plan(turn, plan, next))
                 return false;
         } else if (bora_transmit_change(turn, &plan->target, change, fragments_sent)) {
             *next = change->next;

@@ -39,7 +39,7 @@ struct bora_fragment_range {
 
 /* Each of these is false if the turn ended first, and can then be called again to go on. */
 bool bora_transmit_range(struct bora_turn *turn, const struct bora_target *target,
-                         const struct bora_change *change, struct bora_fragment_range piece);
+                         const struct bora_change *change, struct bora_fragment_range range);
 bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
                           const struct bora_change *change, uint32_t *fragments_sent);
 

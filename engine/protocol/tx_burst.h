@@ -33,9 +33,9 @@ struct bora_target {
     /* For an address that may not be the peer's at all: the bytes that it may still be sent. NULL
      * or INT64_MAX is no limit. */
     int64_t *credit;
-    uint32_t twins; /* the traits that mark a twin payload for it */
-    bool new_frame; /* the submessage must start a datagram */
-    bool patient;   /* see bora_frame */
+    uint32_t variants; /* the traits that mark a twin payload for it */
+    bool new_frame;    /* the submessage must start a datagram */
+    bool patient;      /* see bora_frame */
     uint16_t max_datagram;
 };
 
@@ -73,7 +73,7 @@ static inline uint32_t bora_target_entity(const struct bora_target *target)
 }
 
 /* Room for a submessage of `size` bytes, which the caller must fill; NULL if the port is full. */
-uint8_t *bora_tx_burst_append(struct bora_tx_burst *outbox, const struct bora_target *target,
+uint8_t *bora_tx_burst_append(struct bora_tx_burst *tx, const struct bora_target *target,
                               bora_wall_time timestamp, size_t size, bora_time now);
 
 /* The end of a frame, for one target's submessages. Its holder moves `at` along, and closes it
@@ -85,7 +85,7 @@ struct bora_frame_tail {
 };
 
 /* It has room for an INFO_TS and `size` bytes more. */
-struct bora_frame_tail bora_tx_burst_open_tail(struct bora_tx_burst *outbox,
+struct bora_frame_tail bora_tx_burst_open_tail(struct bora_tx_burst *tx,
                                                const struct bora_target *target, size_t size,
                                                bora_time now);
 
@@ -101,29 +101,28 @@ static inline void bora_frame_tail_close(const struct bora_frame_tail *tail)
 }
 
 /* Adds a datagram that was built elsewhere. False if the port is full. */
-bool bora_tx_burst_forward(struct bora_tx_burst *outbox, const struct bora_frame *frame,
-                           bora_time now);
+bool bora_tx_burst_forward(struct bora_tx_burst *tx, const struct bora_frame *frame, bora_time now);
 
-void bora_tx_burst_send(struct bora_tx_burst *outbox, bora_time now);
+void bora_tx_burst_send(struct bora_tx_burst *tx, bora_time now);
 
-static inline void bora_tx_burst_flush(struct bora_tx_burst *outbox, bora_time now)
+static inline void bora_tx_burst_flush(struct bora_tx_burst *tx, bora_time now)
 {
-    if (outbox->count)
-        bora_tx_burst_send(outbox, now);
+    if (tx->count)
+        bora_tx_burst_send(tx, now);
 }
 
 /* At the start of a step: offers a full port its frames again. */
-static inline void bora_tx_burst_retry(struct bora_tx_burst *outbox, bora_time now)
+static inline void bora_tx_burst_retry(struct bora_tx_burst *tx, bora_time now)
 {
-    if (bora_unlikely(outbox->blocked)) {
-        outbox->blocked = false;
-        bora_tx_burst_flush(outbox, now);
+    if (bora_unlikely(tx->blocked)) {
+        tx->blocked = false;
+        bora_tx_burst_flush(tx, now);
     }
 }
 
 /* How long the busiest link needs for what it has been given, and for its frames here. 0 if no
  * speed is known. */
-bora_duration bora_tx_burst_backlog(const struct bora_tx_burst *outbox, bora_time now);
+bora_duration bora_tx_burst_backlog(const struct bora_tx_burst *tx, bora_time now);
 
 /* Gives unsent frames back to the port. */
-void bora_tx_burst_discard(struct bora_tx_burst *outbox);
+void bora_tx_burst_discard(struct bora_tx_burst *tx);

@@ -4,27 +4,27 @@
 #include "engine/wire/timestamp.h"
 
 #define SETTLES_PER_CALL 1024
-#define STEPS_WORTH_A_BOOKMARK 128
+#define STEPS_WORTH_A_CURSOR 128
 
 void bora_writer_history_init(struct bora_writer_history *history, uint32_t depth, bool durable,
                               uint64_t seed)
 {
     *history =
         (struct bora_writer_history){.depth = depth, .durable = durable, .instances.seed = seed};
-    bora_list_init(&history->bookmarks);
+    bora_list_init(&history->cursors);
 }
 
-void bora_history_cursor_clear(struct bora_history_cursor *bookmark)
+void bora_history_cursor_clear(struct bora_history_cursor *cursor)
 {
-    bora_unlink(&bookmark->link);
-    bookmark->change = NULL;
+    bora_unlink(&cursor->link);
+    cursor->change = NULL;
 }
 
 static void release(struct bora_writer_history *history, struct bora_change *change)
 {
-    BORA_LIST_EACH(struct bora_history_cursor, bookmark, &history->bookmarks, link) {
-        if (bookmark->change == change && !(bookmark->change = change->next))
-            bora_history_cursor_clear(bookmark);
+    BORA_LIST_EACH(struct bora_history_cursor, cursor, &history->cursors, link) {
+        if (cursor->change == change && !(cursor->change = change->next))
+            bora_history_cursor_clear(cursor);
     }
     if (history->unsettled == change)
         history->unsettled = change->next;
@@ -125,8 +125,7 @@ static uint64_t distance(const struct bora_change *change, uint64_t sequence)
 }
 
 struct bora_change *bora_writer_history_seek(struct bora_writer_history *history,
-                                             struct bora_history_cursor *bookmark,
-                                             uint64_t sequence)
+                                             struct bora_history_cursor *cursor, uint64_t sequence)
 {
     if (!history->newest || history->newest->sequence < sequence)
         return NULL;
@@ -134,8 +133,8 @@ struct bora_change *bora_writer_history_seek(struct bora_writer_history *history
     if (sequence <= history->oldest->sequence ||
         distance(history->oldest, sequence) < distance(change, sequence))
         change = history->oldest;
-    if (bookmark->change && distance(bookmark->change, sequence) < distance(change, sequence))
-        change = bookmark->change;
+    if (cursor->change && distance(cursor->change, sequence) < distance(change, sequence))
+        change = cursor->change;
 
     unsigned steps = 0;
     for (; change->sequence < sequence; steps++)
@@ -143,9 +142,9 @@ struct bora_change *bora_writer_history_seek(struct bora_writer_history *history
     for (; change->previous && change->previous->sequence >= sequence; steps++)
         change = change->previous;
 
-    if (steps >= STEPS_WORTH_A_BOOKMARK && !bookmark->change)
-        bora_list_append(&history->bookmarks, &bookmark->link);
-    if (bora_linked(&bookmark->link))
-        bookmark->change = change;
+    if (steps >= STEPS_WORTH_A_CURSOR && !cursor->change)
+        bora_list_append(&history->cursors, &cursor->link);
+    if (bora_linked(&cursor->link))
+        cursor->change = change;
     return change;
 }

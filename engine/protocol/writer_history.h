@@ -84,7 +84,7 @@ struct bora_writer_history {
     struct bora_change *newest;
     struct bora_change *unsettled; /* the first that some reader may still need */
     struct bora_trie instances;
-    struct bora_link bookmarks;
+    struct bora_link cursors;
 
     /* For the owner to collect. */
     uint64_t settled_weight; /* a running total */
@@ -122,7 +122,6 @@ void bora_writer_history_expire(struct bora_writer_history *history, bora_wall_t
 
 /* The first change at or after `sequence`, or NULL. */
 struct bora_change *bora_writer_history_seek(struct bora_writer_history *history,
-                                             struct bora_history_cursor *bookmark,
-                                             uint64_t sequence);
+                                             struct bora_history_cursor *cursor, uint64_t sequence);
 
-void bora_history_cursor_clear(struct bora_history_cursor *bookmark);
+void bora_history_cursor_clear(struct bora_history_cursor *cursor);

@@ -8,7 +8,7 @@ static inline struct bora_target bora_reader_target(const struct bora_reader_pro
 {
     return (struct bora_target){proxy->writer->origin, proxy->unicast,
                                 &proxy->guid,          proxy->credit,
-                                proxy->twins,          .max_datagram = proxy->unicast_size};
+                                proxy->variants,       .max_datagram = proxy->unicast_size};
 }
 
 /* The change, or a copy in the reader's encoding; see bora_convert_change(). */

@@ -27,12 +27,13 @@ static void give_up_before(struct bora_writer_proxy *proxy, uint64_t sequence,
     proxy->next = sequence;
 }
 
-BORA_NOINLINE static void watch(struct bora_writer_proxy *proxy, struct bora_context *context)
+BORA_NOINLINE static void arm_overdue_timer(struct bora_writer_proxy *proxy,
+                                            struct bora_context *context)
 {
-    const struct bora_periodicity *cadence = &proxy->cadence;
-    bora_time overdue = bora_after(context->now, cadence->period + bora_periodicity_slack(cadence) +
-                                                     OVERDUE_MARGIN);
-    bora_timer_set(&context->timers, &proxy->overdue, cadence->steady ? overdue : BORA_NEVER);
+    const struct bora_periodicity *periodicity = &proxy->periodicity;
+    bora_time overdue = bora_after(
+        context->now, periodicity->period + bora_periodicity_slack(periodicity) + OVERDUE_MARGIN);
+    bora_timer_set(&context->timers, &proxy->overdue, periodicity->steady ? overdue : BORA_NEVER);
 }
 
 /* For each sample that has had its turn. */
@@ -40,9 +41,9 @@ static void await_next(struct bora_writer_proxy *proxy, bora_wall_time source_ti
                        struct bora_context *context)
 {
     proxy->next++;
-    if (proxy->detects_late_samples &&
-        (bora_periodicity_note(&proxy->cadence, source_time) || bora_timer_armed(&proxy->overdue)))
-        watch(proxy, context);
+    if (proxy->detects_late_samples && (bora_periodicity_note(&proxy->periodicity, source_time) ||
+                                        bora_timer_armed(&proxy->overdue)))
+        arm_overdue_timer(proxy, context);
 }
 
 /* Offers the first held sample, which is whole and next in order. False if it has to stay. */
@@ -367,41 +368,41 @@ static void on_heartbeat_frag(struct bora_writer_proxy *proxy,
 }
 
 void bora_writer_proxy_describe(struct bora_writer_proxy *proxy, const struct bora_data *data,
-                                const struct bora_reception *carrier, struct bora_sample *sample)
+                                const struct bora_reception *reception, struct bora_sample *sample)
 {
-    bora_sample_describe(sample, data, carrier->buffer);
-    sample->source_time = carrier->source_time;
-    sample->receive_time = proxy->heard_at = carrier->time;
+    bora_sample_describe(sample, data, reception->buffer);
+    sample->source_time = reception->source_time;
+    sample->receive_time = proxy->heard_at = reception->time;
     sample->writer = proxy->guid;
     sample->traits |= data->sequence <= proxy->last ? BORA_RESENT : 0;
 }
 
 BORA_NOINLINE BORA_HOT_PATH bool
 bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy, const struct bora_data *data,
-                               const struct bora_reception *carrier, struct bora_context *context)
+                               const struct bora_reception *reception, struct bora_context *context)
 {
     if (bora_unlikely(!proxy->started))
         resume_where_it_left(proxy);
     struct bora_sample sample;
-    bora_writer_proxy_describe(proxy, data, carrier, &sample);
+    bora_writer_proxy_describe(proxy, data, reception, &sample);
     return on_data(proxy, &sample, context);
 }
 
 bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
                                const struct bora_submessage *submessage,
-                               const struct bora_reception *carrier, struct bora_context *context)
+                               const struct bora_reception *reception, struct bora_context *context)
 {
     if (submessage->kind == BORA_DATA)
-        return bora_writer_proxy_receive_data(proxy, &submessage->data, carrier, context);
+        return bora_writer_proxy_receive_data(proxy, &submessage->data, reception, context);
     if (bora_unlikely(!proxy->started))
         resume_where_it_left(proxy);
     if (submessage->kind == BORA_DATA_FRAG) {
         struct bora_sample description;
-        bora_writer_proxy_describe(proxy, &submessage->data, carrier, &description);
+        bora_writer_proxy_describe(proxy, &submessage->data, reception, &description);
         return on_data_frag(proxy, &submessage->data, &description, context);
     }
     if (submessage->kind == BORA_HEARTBEAT && submessage->heartbeat.liveliness)
-        proxy->heard_at = carrier->time;
+        proxy->heard_at = reception->time;
     if (!proxy->reader->reliable)
         return true;
     if (submessage->kind == BORA_HEARTBEAT)
@@ -501,7 +502,7 @@ void bora_writer_proxy_rewind(struct bora_writer_proxy *proxy, struct bora_conte
     struct bora_writer_proxy before = *proxy;
     bora_writer_proxy_detach(proxy, false, context);
     bora_writer_proxy_init(proxy, before.reader, &before.guid, before.vendor_traits);
-    proxy->stream.source = before.stream.source;
+    proxy->stream.writer = before.stream.writer;
     proxy->credit = before.credit;
     proxy->withheld_from = before.withheld_from;
     bora_writer_proxy_locate(proxy, before.destination, context);

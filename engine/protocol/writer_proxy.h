@@ -25,7 +25,7 @@ struct bora_writer_proxy {
     bool skips_history; /* the writer would send old samples that this reader must not have */
     bool detects_late_samples;
     bool wants_heartbeat;
-    struct bora_periodicity cadence;
+    struct bora_periodicity periodicity;
     struct bora_timer overdue; /* for the next sample of a steady cadence */
 
     uint64_t history_end;     /* the last sample that its first heartbeat named */
@@ -79,11 +79,12 @@ struct bora_reception {
  * it can be offered again. */
 bool bora_writer_proxy_receive(struct bora_writer_proxy *proxy,
                                const struct bora_submessage *submessage,
-                               const struct bora_reception *carrier, struct bora_context *context);
+                               const struct bora_reception *reception,
+                               struct bora_context *context);
 
 /* The same for a DATA. */
 bool bora_writer_proxy_receive_data(struct bora_writer_proxy *proxy, const struct bora_data *data,
-                                    const struct bora_reception *carrier,
+                                    const struct bora_reception *reception,
                                     struct bora_context *context);
 
 /* Whether nothing is held, missing or lost. A DATA numbered `next` then needs only to be described,
@@ -95,6 +96,6 @@ static inline bool bora_writer_proxy_is_in_step(const struct bora_writer_proxy *
 }
 
 void bora_writer_proxy_describe(struct bora_writer_proxy *proxy, const struct bora_data *data,
-                                const struct bora_reception *carrier, struct bora_sample *sample);
+                                const struct bora_reception *reception, struct bora_sample *sample);
 void bora_writer_proxy_note_delivered(struct bora_writer_proxy *proxy, bora_wall_time source_time,
                                       struct bora_context *context);

@@ -87,13 +87,13 @@ void bora_control_lock(struct bora_control *control)
     pthread_mutex_lock(&control->lock);
     control->context.now = bora_monotonic_time(control->simulation);
     control->discovery.wall_time = bora_wall_clock_time(control->simulation);
-    bora_tx_burst_retry(&control->context.outbox, control->context.now);
+    bora_tx_burst_retry(&control->context.tx, control->context.now);
 }
 
 static unsigned send_and_reclaim(struct bora_control *control)
 {
     unsigned work = bora_context_run_jobs(&control->context);
-    bora_tx_burst_flush(&control->context.outbox, control->context.now);
+    bora_tx_burst_flush(&control->context.tx, control->context.now);
     reclaim(&control->reclaim_timer, &control->context);
     return work;
 }

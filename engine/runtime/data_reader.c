@@ -56,7 +56,7 @@ static void trim(struct bora_trimmer *trimmer)
 static bool close_on_worker(void *argument, struct bora_context *context)
 {
     struct bora_data_reader *reader = argument;
-    bora_unlink(&reader->admission.statuses->news);
+    bora_unlink(&reader->admission.statuses->data_link);
     bora_former_writers_clear(&reader->protocol.former, reader->protocol.heap);
     /* A task that posted itself again just before the closing began is still to run. */
     return bora_admission_close(&reader->admission, context) &&
@@ -112,7 +112,7 @@ static void init_admission(struct bora_data_reader *reader,
                              qos->keep_all ? 0 : qos->depth, config->limits, seed);
     bora_admission_init(admission, &config->timing, config->watchdog);
     bool ordered = qos->ordered_access && qos->access_scope;
-    bora_reader_cache_init(&reader->stash, &admission->history, ordered || qos->coherent_access,
+    bora_reader_cache_init(&reader->cache, &admission->history, ordered || qos->coherent_access,
                            ordered, seed);
 }
 
@@ -170,7 +170,7 @@ int bora_data_reader_update(struct bora_data_reader *reader,
 void bora_data_reader_close(struct bora_data_reader *reader)
 {
     bora_lock(&reader->lock);
-    bora_reader_cache_clear(&reader->stash);
+    bora_reader_cache_clear(&reader->cache);
     bora_data_reader_unlock(reader);
     bora_endpoint_retract(&reader->endpoint, close_on_worker, reader);
     free_memory(reader);
@@ -189,7 +189,7 @@ int bora_data_reader_has(struct bora_data_reader *reader, struct bora_query quer
         return result;
     query.capacity = 1;
     query.now = bora_data_reader_now(reader);
-    struct bora_sample *first = bora_reader_cache_select(&reader->stash, &query);
+    struct bora_sample *first = bora_reader_cache_select(&reader->cache, &query);
     bora_selection_abandon(first);
     bora_data_reader_unlock(reader);
     return first != NULL;

@@ -11,7 +11,7 @@ struct bora_data_reader {
 
     alignas(BORA_CACHE_LINE) struct bora_lock lock; /* makes a thread the history's consumer */
     uint32_t consumer;                              /* the thread that last read or took */
-    struct bora_reader_cache stash;
+    struct bora_reader_cache cache;
 
     alignas(BORA_CACHE_LINE) struct bora_data_endpoint endpoint;
     struct bora_task requests;
@@ -37,8 +37,8 @@ void bora_data_reader_return(struct bora_data_reader *reader, struct bora_sample
 /* Ends a thread's turn as the consumer, and gives back what the stash has spent. */
 static inline void bora_data_reader_unlock(struct bora_data_reader *reader)
 {
-    struct bora_sample *spent = reader->stash.spent;
-    reader->stash.spent = NULL;
+    struct bora_sample *spent = reader->cache.released;
+    reader->cache.released = NULL;
     bora_unlock(&reader->lock);
     if (spent)
         bora_data_reader_return(reader, spent);

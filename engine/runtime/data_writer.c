@@ -61,7 +61,7 @@ static void run_requests(struct bora_task *task, uint32_t orders, struct bora_co
 
 static void name_laggard(struct bora_data_writer *writer)
 {
-    const struct bora_reader_proxy *proxy = writer->protocol.laggard;
+    const struct bora_reader_proxy *proxy = writer->protocol.slowest_reader;
     struct bora_key guid =
         proxy ? bora_guid_key(&proxy->guid.prefix, proxy->guid.entity) : (struct bora_key){{0}};
     bora_guid_cell_store(&writer->laggard, guid);
@@ -287,7 +287,7 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     writer->protocol.bytes_per_second = flow->bytes_per_second;
     writer->protocol.unpacked = flow->unpacked;
     writer->protocol.on_matched = on_matched;
-    writer->protocol.excuses = true;
+    writer->protocol.times_out_readers = true;
     /* Heartbeats ask for acknowledgements well before either limit is reached. */
     writer->protocol.heartbeat_weight = flow->window / 4;
     writer->protocol.heartbeat_samples =

@@ -140,9 +140,11 @@ static void renew(struct bora_worker *worker, struct bora_lease *lease, bool wit
 {
     /* Published with `listened` at the end of the step. */
     atomic_store_explicit(&lease->heard[worker->index], worker->listened, memory_order_relaxed);
-    atomic_store_explicit(&lease->pulse.heard_at, worker->context.now, memory_order_relaxed);
+    atomic_store_explicit(&lease->liveliness_times.heard_at, worker->context.now,
+                          memory_order_relaxed);
     if (with_data)
-        atomic_store_explicit(&lease->pulse.asserted_at, worker->context.now, memory_order_relaxed);
+        atomic_store_explicit(&lease->liveliness_times.asserted_at, worker->context.now,
+                              memory_order_relaxed);
 }
 
 BORA_NOINLINE static void renew_all(struct bora_worker *worker, const struct bora_prefix *source,

@@ -98,7 +98,7 @@ static void park(struct bora_worker *worker, const struct bora_route *route,
 BORA_NOINLINE void bora_prefetch_add_proxy(struct bora_prefetch_list *prefetch, const void *route,
                                            const struct bora_writer_proxy *proxy)
 {
-    const struct bora_matched_writer *source = proxy->stream.source;
+    const struct bora_matched_writer *source = proxy->stream.writer;
     bora_prefetch_add(prefetch, route, BORA_CACHE_LINE);
     bora_prefetch_add(prefetch, source->clock.peer, sizeof *source->clock.peer);
     bora_prefetch_add(prefetch, proxy, sizeof *proxy);
@@ -108,7 +108,7 @@ BORA_NOINLINE void bora_prefetch_add_proxy(struct bora_prefetch_list *prefetch, 
     if (source->recent) {
         bora_prefetch_add(prefetch, source->recent, sizeof *source->recent);
         bora_prefetch_add_range(prefetch, source->recent->instance,
-                                &source->recent->instance->stashed);
+                                &source->recent->instance->cached);
     }
 }
 

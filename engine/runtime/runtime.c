@@ -59,7 +59,7 @@ static int create_worker(struct bora_runtime *runtime, unsigned index, enum bora
     bora_context_init(&worker->context, worker->queue, bora_least_datagram(runtime->port));
     worker->context.read_clock = read_clock;
     worker->context.mailbox = &worker->home.mailbox;
-    worker->context.outbox.link = &runtime->control.link;
+    worker->context.tx.link = &runtime->control.link;
     if (mode == BORA_RUN_BY_CALLER)
         bora_worker_adopt(worker);
 
@@ -88,7 +88,7 @@ static void destroy_worker(struct bora_worker *worker)
 {
     if (!worker)
         return;
-    bora_tx_burst_discard(&worker->context.outbox);
+    bora_tx_burst_discard(&worker->context.tx);
     for (unsigned other = 0; other < worker->worker_count; other++)
         destroy_arrivals(worker->handed_over[other]);
     destroy_arrivals(worker->parked);
@@ -213,7 +213,7 @@ void bora_runtime_close(struct bora_runtime *runtime)
 static bool send_all_for_control(void *argument, struct bora_context *context)
 {
     bora_worker_send_for_control(argument, FROM_CONTROL_RING_SIZE / BORA_HEADER_SIZE);
-    bora_tx_burst_flush(&context->outbox, context->now);
+    bora_tx_burst_flush(&context->tx, context->now);
     return true;
 }
 

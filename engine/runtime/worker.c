@@ -84,7 +84,7 @@ unsigned bora_worker_send_for_control(struct bora_worker *worker, unsigned limit
     unsigned count = 0;
     for (const struct bora_frame *frame;
          count < limit && (frame = bora_record_ring_peek(worker->from_control)); count++) {
-        if (!bora_tx_burst_forward(&worker->context.outbox, frame, worker->context.now))
+        if (!bora_tx_burst_forward(&worker->context.tx, frame, worker->context.now))
             break;
         bora_record_ring_drop(worker->from_control, frame);
     }
@@ -103,8 +103,8 @@ BORA_NOINLINE static unsigned work_off_backlog(struct bora_worker *worker)
 
 static void wake_readers(struct bora_worker *worker)
 {
-    BORA_LIST_EACH(struct bora_statuses, statuses, &worker->context.news, news) {
-        bora_unlink(&statuses->news);
+    BORA_LIST_EACH(struct bora_statuses, statuses, &worker->context.readers_with_data, data_link) {
+        bora_unlink(&statuses->data_link);
         bora_status_notify(statuses, BORA_EVENT_DATA);
     }
 }
@@ -134,7 +134,7 @@ BORA_NOINLINE static void add_prefetches(struct bora_worker *worker,
                                          const struct bora_datagram *received)
 {
     struct bora_prefetch_list *prefetch = &worker->prefetch;
-    const struct bora_tx_burst *outbox = &worker->context.outbox;
+    const struct bora_tx_burst *outbox = &worker->context.tx;
     bora_prefetch_add(prefetch, (char *)__builtin_frame_address(0) - PREFETCHED_STACK / 2,
                       PREFETCHED_STACK);
     bora_prefetch_add_range(prefetch, &worker->prefetch_added_at, outbox->states);
@@ -155,8 +155,7 @@ static void note_next_work(struct bora_worker *worker)
 {
     const struct bora_context *context = &worker->context;
     bool busy = worker->has_backlog || bora_is_set(worker->control_waiting_since) ||
-                context->outbox.blocked || bora_context_has_jobs(context) ||
-                worker->home.mailbox.taken;
+                context->tx.blocked || bora_context_has_jobs(context) || worker->home.mailbox.taken;
     worker->due_at = busy ? BORA_TIME_ZERO : bora_timers_deadline(&context->timers);
 }
 
@@ -164,7 +163,7 @@ static void note_next_work(struct bora_worker *worker)
 static bool puts_jobs_off(struct bora_worker *worker)
 {
     return worker->jobs_put_off = worker->samples_first && !worker->jobs_put_off &&
-                                  !bora_list_empty(&worker->context.news);
+                                  !bora_list_empty(&worker->context.readers_with_data);
 }
 
 /* Polls the port, unless the burst holds something already. */
@@ -179,7 +178,7 @@ BORA_NOINLINE BORA_HOT_PATH static unsigned work(struct bora_worker *worker,
     /* What has been written does not wait for the port to be polled. */
     unsigned found = 0;
     if (!burst->count) {
-        bora_tx_burst_retry(&context->outbox, now);
+        bora_tx_burst_retry(&context->tx, now);
         if (bora_mailbox_has_tasks(&worker->home.mailbox))
             found += bora_mailbox_run(&worker->home.mailbox, context, TASKS_PER_STEP);
         if (bora_unlikely(bora_mailbox_take_rings_flag(&worker->home.mailbox) ||
@@ -195,7 +194,7 @@ BORA_NOINLINE BORA_HOT_PATH static unsigned work(struct bora_worker *worker,
     if (bora_context_has_jobs(context) && !puts_jobs_off(worker))
         found += bora_context_run_jobs(context);
     wake_readers(worker);
-    bora_tx_burst_flush(&context->outbox, now);
+    bora_tx_burst_flush(&context->tx, now);
 
     /* Nobody is waiting for the rest, so it comes after sending. */
     bora_finish_burst(worker, burst);
@@ -257,7 +256,7 @@ void bora_worker_begin_claim(struct bora_worker *worker)
 {
     worker->context.now = worker->busy_at = bora_monotonic_time(worker->simulation);
     worker->context.may_call = false;
-    bora_tx_burst_retry(&worker->context.outbox, worker->context.now);
+    bora_tx_burst_retry(&worker->context.tx, worker->context.now);
 }
 
 void bora_worker_end_claim(struct bora_worker *worker)
@@ -266,6 +265,6 @@ void bora_worker_end_claim(struct bora_worker *worker)
         bora_context_run_jobs(&worker->context);
     worker->jobs_put_off = false;
     wake_readers(worker);
-    bora_tx_burst_flush(&worker->context.outbox, worker->context.now);
+    bora_tx_burst_flush(&worker->context.tx, worker->context.now);
     note_next_work(worker);
 }

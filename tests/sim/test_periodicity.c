@@ -59,7 +59,7 @@ static void run_cycles(struct pair pair, unsigned count, bora_duration cycle, ui
     }
 }
 
-SCENARIO(cadence, a_loop_is_seldom_acknowledged)
+SCENARIO(periodicity, a_loop_is_seldom_acknowledged)
 {
     struct pair pair = start_loop();
     run_cycles(pair, 500, CYCLE, 0);
@@ -67,7 +67,7 @@ SCENARIO(cadence, a_loop_is_seldom_acknowledged)
     cr_assert_eq(tally.acknacks, tally.heartbeats);
 }
 
-SCENARIO(cadence, a_loss_in_any_cycle_is_repaired_within_it)
+SCENARIO(periodicity, a_loss_in_any_cycle_is_repaired_within_it)
 {
     struct pair pair = start_loop();
     for (uint32_t size = 0; size <= FRAGMENTED; size += FRAGMENTED)
@@ -79,7 +79,7 @@ SCENARIO(cadence, a_loss_in_any_cycle_is_repaired_within_it)
         }
 }
 
-SCENARIO(cadence, a_loss_is_repaired_as_soon_when_the_period_changes)
+SCENARIO(periodicity, a_loss_is_repaired_as_soon_when_the_period_changes)
 {
     struct pair pair = start_loop();
     for (bora_duration pause = BORA_US(100); pause < 3 * CYCLE; pause += BORA_US(100)) {
@@ -90,7 +90,7 @@ SCENARIO(cadence, a_loss_is_repaired_as_soon_when_the_period_changes)
     }
 }
 
-SCENARIO(cadence, steady_timestamps_on_unsteady_writes_delay_no_repair)
+SCENARIO(periodicity, steady_timestamps_on_unsteady_writes_delay_no_repair)
 {
     struct pair pair = start_loop();
     for (; written < 20; written++) {
@@ -104,7 +104,7 @@ SCENARIO(cadence, steady_timestamps_on_unsteady_writes_delay_no_repair)
     }
 }
 
-SCENARIO(cadence, the_last_sample_arrives_even_if_the_reader_is_not_heard)
+SCENARIO(periodicity, the_last_sample_arrives_even_if_the_reader_is_not_heard)
 {
     struct pair pair = start_loop();
     run_cycles(pair, 10, CYCLE, 0);
@@ -114,7 +114,7 @@ SCENARIO(cadence, the_last_sample_arrives_even_if_the_reader_is_not_heard)
     cr_assert_not(tally.lose_next_acknack);
 }
 
-SCENARIO(cadence, a_loop_that_stops_is_acknowledged_and_falls_silent)
+SCENARIO(periodicity, a_loop_that_stops_is_acknowledged_and_falls_silent)
 {
     struct pair pair = start_loop();
     run_cycles(pair, 10, CYCLE, 0);
@@ -125,7 +125,7 @@ SCENARIO(cadence, a_loop_that_stops_is_acknowledged_and_falls_silent)
     cr_assert_eq(tally.heartbeats + tally.acknacks, 0);
 }
 
-SCENARIO(cadence, waiting_for_acknowledgements_takes_one_round_trip)
+SCENARIO(periodicity, waiting_for_acknowledgements_takes_one_round_trip)
 {
     struct pair pair = start_loop();
     for (bora_duration delay = 0; delay <= BORA_US(100); delay += BORA_US(100)) {
@@ -135,7 +135,7 @@ SCENARIO(cadence, waiting_for_acknowledgements_takes_one_round_trip)
     }
 }
 
-SCENARIO(cadence, a_writer_with_little_room_never_waits)
+SCENARIO(periodicity, a_writer_with_little_room_never_waits)
 {
     bora_qos tight = RELIABLE;
     tight.max_samples = 4;
@@ -143,7 +143,7 @@ SCENARIO(cadence, a_writer_with_little_room_never_waits)
     run_cycles(matched_pair("t", tight, RELIABLE), 100, CYCLE, 0);
 }
 
-SCENARIO(cadence, a_writer_whose_room_is_kept_for_late_joiners_never_waits)
+SCENARIO(periodicity, a_writer_whose_room_is_kept_for_late_joiners_never_waits)
 {
     bora_qos tight = RELIABLE;
     tight.durability = BORA_TRANSIENT_LOCAL;
@@ -182,7 +182,7 @@ static bora_writer *start_keep_last_loop(void)
     return writer;
 }
 
-SCENARIO(cadence, a_reader_that_joins_a_loop_has_its_first_samples_repaired)
+SCENARIO(periodicity, a_reader_that_joins_a_loop_has_its_first_samples_repaired)
 {
     struct pair pair = {start_keep_last_loop()};
     for (unsigned before = 1; before <= 5; before++) {
@@ -195,7 +195,7 @@ SCENARIO(cadence, a_reader_that_joins_a_loop_has_its_first_samples_repaired)
     }
 }
 
-SCENARIO(cadence, a_sample_that_is_lost_for_good_takes_no_other_with_it)
+SCENARIO(periodicity, a_sample_that_is_lost_for_good_takes_no_other_with_it)
 {
     struct pair pair = {
         start_keep_last_loop(),
@@ -210,7 +210,7 @@ SCENARIO(cadence, a_sample_that_is_lost_for_good_takes_no_other_with_it)
     }
 }
 
-SCENARIO(cadence, a_writer_with_most_of_its_room_on_loan_never_waits)
+SCENARIO(periodicity, a_writer_with_most_of_its_room_on_loan_never_waits)
 {
     bora_qos tight = RELIABLE;
     tight.max_samples = 32;
