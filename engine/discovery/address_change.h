@@ -8,7 +8,7 @@
  * right in the same way, with an announcement of just the address that is nearest its own. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 #include "engine/match/arrival.h"
 
 /* After the member has come up, perhaps with other addresses. The caller restarts announcements. */

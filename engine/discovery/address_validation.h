@@ -3,7 +3,7 @@
  * it gives way to newer peers. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 static inline bool bora_is_validated(const struct bora_proxy_participant *peer)
 {

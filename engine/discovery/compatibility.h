@@ -1,7 +1,7 @@
 /* Whether a writer and a reader of one topic may talk (DDS 1.4, 2.2.3), and if not, why. Pure. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 /* A policy's value is its id in the standards. */
 enum bora_verdict {

@@ -1,7 +1,7 @@
 /* Discovery, as the rest of the engine uses it. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 #include "engine/match/arrival.h"
 
 /* After the owner has set its fields. */

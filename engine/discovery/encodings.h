@@ -6,7 +6,7 @@
  * Fast DDS that it sends XCDR1, and does. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 /* What a local endpoint's stream to or from a peer that it is to match needs; 0 if nothing is ever
  * converted. -ENOMEM. */

@@ -2,7 +2,7 @@
  * engine's included, as they come, change and go. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 struct bora_participant_facts {
     const struct bora_prefix *prefix;

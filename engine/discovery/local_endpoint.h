@@ -1,7 +1,7 @@
 /* This engine's writers and readers, as discovery sees them. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 struct bora_endpoint_description {
     struct bora_topic_entry *topic;

@@ -1,7 +1,7 @@
 /* Makes and ends matches as endpoints come, change and go. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 /* Whether two endpoints of one topic could match, were they compatible. */
 bool bora_are_counterparts(struct bora_local_endpoint *local, struct bora_endpoint *peer);

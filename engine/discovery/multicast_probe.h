@@ -5,7 +5,7 @@
  * discovery does not hear its data sockets. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 struct bora_membership {
     struct bora_group *group;

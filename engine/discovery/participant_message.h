@@ -2,7 +2,7 @@
  * manual-by-participant writers in messages on a built-in channel. Control only, unless marked. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 void bora_participant_messages_open(struct bora_local_participant *local);
 

@@ -3,7 +3,7 @@
  * address that works, as path_probe.h finds out. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 #include "engine/match/arrival.h"
 
 /* Learns from an announcement, and moves the peer if that shows a better way. */

@@ -2,7 +2,7 @@
  * only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 enum bora_path_fault {
     BORA_PATH_SOUND,

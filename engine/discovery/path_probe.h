@@ -6,7 +6,7 @@
  * probed, and none through shared memory or loopback. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 /* Probes in a row that an address may leave unanswered. */
 #define BORA_PROBE_MISSES 4

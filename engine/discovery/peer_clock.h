@@ -5,7 +5,7 @@
  * a matched writer, a participant message and its acknowledgement give the round trip. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 #include "engine/match/arrival.h"
 
 /* At a peer's first announcement, and before it is freed. */

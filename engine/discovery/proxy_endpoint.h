@@ -1,7 +1,7 @@
 /* Remote writers and readers, as SEDP reports them. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 /* Creates the proxy or brings it up to date, and matches it. Past a limit it is refused and
  * counted. */

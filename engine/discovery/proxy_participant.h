@@ -1,7 +1,7 @@
 /* Remote participants, as SPDP reports them, and their leases. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 #include "engine/match/arrival.h"
 
 /* NULL if there is none. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 #include "engine/match/arrival.h"
 
 void bora_builtins_open(struct bora_local_participant *local);

@@ -4,7 +4,7 @@
  * that are no longer among them are deleted. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 /* Starts or concludes whatever audit is due. Call it whenever the peer has been heard. */
 void bora_resync_review(struct bora_proxy_participant *peer);

@@ -1,7 +1,7 @@
 /* The participant discovery protocol (RTPS 2.5, 8.5.3). Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 #include "engine/match/arrival.h"
 
 /* Builds the participant's announcement, or a new one. False, with nothing changed, if memory is

@@ -2,7 +2,7 @@
  * so a participant has room for only a few at once. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 /* The whole announcement once this fragment completes it, for the caller to free; otherwise NULL.
  */

@@ -1,7 +1,7 @@
 /* The index of topic names, and the endpoints on each. Control only. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 /* NULL if nothing uses the name. */
 struct bora_topic_entry *bora_topic_entry_find(struct bora_discovery *discovery, uint32_t domain,

@@ -2,7 +2,7 @@
  * ours, and is shared by that peer's endpoints. Control only, unless marked. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 #define BORA_TYPE_LOOKUP_ATTEMPTS 3
 #define BORA_TYPE_LOOKUP_INTERVAL BORA_SECOND

@@ -4,7 +4,7 @@
  * side first speaks. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 /* Serves the endpoint's type for as long as it lives. False if memory is short. */
 bool bora_type_service_offer(struct bora_local_endpoint *local);

@@ -1,7 +1,7 @@
 #include "api/dcps/settings/key_table.h"
 
 #include "api/dcps/error.h"
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 #include "engine/discovery/locator.h"
 #include "pmd/port/spec.h"
 

@@ -2,7 +2,7 @@
  * wildcards, and the empty one is the default partition. An empty list chooses every endpoint. */
 #pragma once
 
-#include "engine/discovery/entities.h"
+#include "engine/discovery/endpoint.h"
 
 #define CLI_PARTITION_OPTION(text)                                             \
     {                                                                          \
