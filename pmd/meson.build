@@ -1,4 +1,4 @@
-pmd_sources = []
+pmd_sources = files('open.c', 'parse_spec.c')
 foreach folder : ['os', 'port', 'net', 'udp', 'shm', 'dpdk', 'share', 'multi']
   subdir(folder)
 endforeach

@@ -2,8 +2,8 @@
 #include "api/dcps/settings/settings.h"
 #include "api/types/xtypes/type_system.h"
 #include "engine/monitor/monitor.h"
+#include "pmd/open.h"
 #include "pmd/os/numa.h"
-#include "pmd/port/spec.h"
 
 #include <stdio.h>
 #include <sys/random.h>

@@ -2,6 +2,7 @@
 #include "bench/common/option.h"
 #include "bench/common/report.h"
 #include "bench/floor/roles.h"
+#include "pmd/open.h"
 
 #include <arpa/inet.h>
 #include <err.h>

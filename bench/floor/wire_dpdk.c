@@ -179,7 +179,7 @@ struct bora_floor_wire *bora_floor_open_dpdk(const struct bora_floor_config *con
          !(wire.serialised = bora_memory_map(wire.sample_size + UINT16_MAX))))
         errx(EXIT_FAILURE, "out of memory");
     bora_net_put_mac(wire.header + BORA_ETH_TO, BORA_MAC_BROADCAST);
-    bora_net_put_mac(wire.header + BORA_ETH_FROM, wire.device.mac);
+    bora_net_put_mac(wire.header + BORA_ETH_FROM, wire.device.status.mac);
     bora_net_put16(wire.header + BORA_ETH_TYPE, ETHERTYPE);
     return &wire.base;
 }

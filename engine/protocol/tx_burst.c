@@ -1,10 +1,7 @@
 #include "engine/protocol/tx_burst.h"
 
 #include "engine/base/counters.h"
-
-/* A port that takes nothing for this long is treated as a lossy wire, so that writers move on and
- * a peer that comes back is not fed stale samples. */
-#define FULL_PORT_TIMEOUT (100 * BORA_MILLISECOND)
+#include "pmd/port/tx_buffer.h"
 
 void bora_origin_init(struct bora_origin *origin, const struct bora_prefix *prefix, uint16_t port)
 {
@@ -52,12 +49,9 @@ static void charge_links(struct bora_tx_burst *tx, unsigned sent, bora_time now)
 
 static void keep_refused(struct bora_tx_burst *tx, unsigned sent, bora_time now)
 {
-    memmove(tx->frames, tx->frames + sent, tx->count * sizeof *tx->frames);
     for (unsigned i = 0; i < tx->count; i++)
         tx->states[i].flow = 0;
-    if (sent || !bora_is_set(tx->refused_since))
-        tx->refused_since = now;
-    if (bora_elapsed(tx->refused_since, now) < FULL_PORT_TIMEOUT) {
+    if (bora_tx_keep_unsent(tx->frames, sent, tx->count, &tx->refused_since, now)) {
         tx->blocked = true;
         return;
     }

@@ -1,6 +1,6 @@
 /* Settings that keep DPDK's af_xdp driver from sleeping and from taking the host's traffic, and the
  * clean-up that it leaves undone. */
-#include "pmd/dpdk/device.h"
+#include "pmd/dpdk/driver.h"
 
 #include "pmd/net/wire.h"
 #include "pmd/os/interface.h"
@@ -110,19 +110,6 @@ static void remove_device(struct bora_device *device)
     xdp->count = 0;
 }
 
-/* Busy polling takes CAP_NET_ADMIN in the first user namespace, as attaching a program does. */
-int bora_af_xdp_check_privilege(struct bora_error *error)
-{
-    int fd = socket(AF_XDP, SOCK_RAW | SOCK_CLOEXEC, 0);
-    int result = 0;
-    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_PREFER_BUSY_POLL, &(int){1}, sizeof(int)) < 0)
-        result = bora_fail_errno(error, "af_xdp needs Linux 5.11 and root (or CAP_NET_RAW, "
-                                        "CAP_NET_ADMIN, CAP_BPF and CAP_IPC_LOCK); udp: does not");
-    if (fd >= 0)
-        close(fd);
-    return result;
-}
-
 static bool is_set(const struct rte_kvargs *keys, const char *key, long *value)
 {
     const char *text = rte_kvargs_get(keys, key);
@@ -165,7 +152,7 @@ static int choose_arguments(const struct rte_kvargs *keys, const struct bora_dev
         used += snprintf(arguments + used, size - (size_t)used, ",busy_budget=%ld", budget);
     if (!has_queues)
         snprintf(arguments + used, size - (size_t)used, ",queue_count=%ld", queues);
-    return bora_af_xdp_check_privilege(error);
+    return bora_xsk_check_privilege(error);
 }
 
 /* A program of the user's own decides what is taken. */
@@ -252,28 +239,23 @@ static int open_af_xdp(struct bora_device *device, const struct bora_spec *spec,
     return bora_fail(error, -EBUSY, "another AF_XDP or XDP program has the interface; stop it");
 }
 
-/* The driver's statistics leave out the usual loss, a full ring. */
-bora_time bora_af_xdp_watch(struct bora_device *device, bora_time now)
-{
-    device->missed = 0;
-    for (unsigned i = 0; i < device->queue_count; i++)
-        device->missed += bora_xsk_missed(&device->queues[i].xsk);
-    return bora_device_watch_link(device, now);
-}
-
 static bora_time maintain(struct bora_device *device, bora_time now)
 {
     struct af_xdp *xdp = device->driver_state;
     if (xdp->takes_all && bora_reached(now, xdp->use_check_at)) {
         bool in_use = bora_interface_is_in_use(device->interface);
         if (in_use && !xdp->in_use)
-            bora_fail(&device->trouble, 0,
+            bora_fail(&device->status.trouble, 0,
                       "the kernel has begun to use the interface, and hears nothing on it while "
                       "this port is open; use xdp: to share one");
         xdp->in_use = in_use;
         xdp->use_check_at = bora_after(now, USE_CHECK_NS);
     }
-    return bora_af_xdp_watch(device, now);
+    /* The driver's statistics leave out the usual loss, a full ring. */
+    device->status.missed = 0;
+    for (unsigned i = 0; i < device->queue_count; i++)
+        device->status.missed += bora_xsk_missed(&device->queues[i].xsk);
+    return bora_device_watch_link(device, now);
 }
 
 static void close_af_xdp(struct bora_device *device)

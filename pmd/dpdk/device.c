@@ -1,8 +1,8 @@
-#include "pmd/dpdk/device.h"
+#include "pmd/dpdk/driver.h"
 
 #include "pmd/net/wire.h"
+#include "pmd/os/fd.h"
 #include "pmd/os/interface.h"
-#include "pmd/os/interface_use.h"
 #include "pmd/os/numa.h"
 
 #include <errno.h>
@@ -11,8 +11,6 @@
 #include <rte_dev.h>
 #include <rte_devargs.h>
 #include <rte_ethdev.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #define LINK_CHECK_NS (100 * BORA_MILLISECOND)
 
@@ -96,15 +94,15 @@ static int open_multicast_filter(struct bora_device *device, struct bora_error *
     }
     struct packet_mreq request = {.mr_ifindex = (int)device->interface,
                                   .mr_type = PACKET_MR_ALLMULTI};
-    device->multicast_fd = socket(AF_PACKET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (device->multicast_fd < 0 || setsockopt(device->multicast_fd, SOL_PACKET,
-                                               PACKET_ADD_MEMBERSHIP, &request, sizeof request) < 0)
+    device->packet_fd = socket(AF_PACKET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (device->packet_fd < 0 || setsockopt(device->packet_fd, SOL_PACKET, PACKET_ADD_MEMBERSHIP,
+                                            &request, sizeof request) < 0)
         return bora_fail_errno(error, "receiving multicast needs root or CAP_NET_RAW");
     return 0;
 }
 
-int bora_device_make_pool(struct bora_device *device, unsigned index, unsigned held,
-                          uint32_t buffer_size, struct bora_error *error)
+static int make_pool(struct bora_device *device, unsigned index, unsigned held,
+                     uint32_t buffer_size, struct bora_error *error)
 {
     struct bora_device_queue *queue = &device->queues[index];
     struct bora_mbufs_config mbufs = {.count = held + BORA_MBUFS_SPARE,
@@ -127,8 +125,7 @@ static int set_up_queue(struct bora_device *device, uint16_t index, struct bora_
     struct bora_device_queue *queue = &device->queues[index];
     unsigned held =
         RTE_MAX(driver->held_mbufs, (unsigned)rings.rx_descriptors + rings.tx_descriptors);
-    int result =
-        queue->pool ? 0 : bora_device_make_pool(device, index, held, rings.buffer_size, error);
+    int result = queue->pool ? 0 : make_pool(device, index, held, rings.buffer_size, error);
     if (result < 0)
         return result;
     unsigned node = (unsigned)device->node; /* BORA_NO_NODE is SOCKET_ID_ANY */
@@ -150,7 +147,7 @@ int bora_device_describe(struct bora_device *device, const struct bora_spec *spe
         result = rte_eth_macaddr_get(device->id, &mac);
     if (result < 0)
         return bora_eal_fail(error, result, "the device does not describe itself");
-    device->mac = bora_net_get_mac(mac.addr_bytes);
+    device->status.mac = bora_net_get_mac(mac.addr_bytes);
     device->driver_name = info->driver_name;
     device->quirks = bora_quirks_of(device->hardware ? info->driver_name : "");
     device->interface = !device->hardware || device->quirks->bifurcated ? info->if_index : 0;
@@ -222,9 +219,8 @@ void bora_device_remove(struct bora_device *device)
         rte_mempool_free(device->queues[i].pool);
         device->queues[i].pool = NULL;
     }
-    if (device->multicast_fd >= 0)
-        close(device->multicast_fd);
-    device->multicast_fd = -1;
+    bora_fd_close(device->packet_fd);
+    device->packet_fd = -1;
 }
 
 static void wait_for_bursts(const struct bora_device *device)
@@ -250,7 +246,8 @@ void bora_device_set_link(struct bora_device *device, bool up)
         return;
     /* Pairs with bora_device_link_up(). */
     atomic_store_explicit(&device->link_up, up, memory_order_release);
-    device->link_ups += up;
+    device->status.link_up = up;
+    device->status.link_ups += up;
     if (!up)
         wait_for_bursts(device);
 }
@@ -262,7 +259,7 @@ static bool ask_for_link(struct bora_device *device)
         return false;
     /* Virtual drivers all claim 10 Gb/s. */
     bool known = device->hardware && link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN;
-    device->bits_per_second = known ? link.link_speed * UINT64_C(1000000) : 0;
+    device->status.bits_per_second = known ? link.link_speed * UINT64_C(1000000) : 0;
     return true;
 }
 
@@ -274,11 +271,11 @@ bora_time bora_device_watch_link(struct bora_device *device, bora_time now)
     return bora_after(now, LINK_CHECK_NS);
 }
 
-bora_time bora_device_watch(struct bora_device *device, bora_time now)
+static bora_time maintain_vdev(struct bora_device *device, bora_time now)
 {
     struct rte_eth_stats stats;
     if (rte_eth_stats_get(device->id, &stats) == 0)
-        device->missed = stats.imissed + stats.ierrors;
+        device->status.missed = stats.imissed + stats.ierrors;
     return bora_device_watch_link(device, now);
 }
 
@@ -306,12 +303,10 @@ static const struct bora_driver *driver_for(const struct bora_spec *spec)
 {
     static const struct bora_driver any_vdev = {.held_mbufs = 2 * BORA_VDEV_DESCRIPTORS,
                                                 .open = open_vdev,
-                                                .maintain = bora_device_watch,
+                                                .maintain = maintain_vdev,
                                                 .close = bora_device_remove};
     if (spec->kind == BORA_SPEC_PCI)
         return &bora_driver_pci;
-    if (spec->kind == BORA_SPEC_XDP)
-        return &bora_driver_xdp;
     if (spec->kind == BORA_SPEC_MEMIF)
         return &bora_driver_memif;
     return is_driver(spec, "net_af_xdp") ? &bora_driver_af_xdp : &any_vdev;
@@ -325,23 +320,24 @@ int bora_device_open(struct bora_device *device, const struct bora_spec *spec,
                                    .vlan = spec->vlan,
                                    .queue_count = config->queue_count,
                                    .hardware = spec->kind == BORA_SPEC_PCI,
-                                   .sleepers = !config->nobody_sleeps,
+                                   .may_sleep = !config->nobody_sleeps,
                                    .node = BORA_NO_NODE,
                                    .event_fd = -1,
                                    .driver = driver_for(spec),
                                    .quirks = bora_quirks_of(""),
-                                   .multicast_fd = -1};
+                                   .packet_fd = -1};
     for (unsigned i = 0; i < device->queue_count; i++)
         device->queues[i].fd = device->queues[i].interrupt_fd = -1;
     int result = bora_read_section_prepare(error);
     if (result < 0)
         return result;
+    enum bora_eal_memory memory = BORA_EAL_PLAIN;
     bool had_no_policy = bora_numa_is_unset();
     bora_eal_lock();
     if (device->driver->prepare)
-        result = device->driver->prepare(device, spec, error);
+        result = device->driver->prepare(device, spec, &memory, error);
     if (result == 0)
-        result = bora_eal_start(config->attach_eal, device->memory, error);
+        result = bora_eal_start(config->attach_eal, memory, error);
     if (result == 0)
         result = device->driver->open(device, spec, error);
     if (result < 0)
@@ -351,6 +347,11 @@ int bora_device_open(struct bora_device *device, const struct bora_spec *spec,
     bora_eal_unlock();
     bora_numa_leave(had_no_policy);
     return result;
+}
+
+bora_time bora_device_maintain(struct bora_device *device, bora_time now)
+{
+    return device->driver->maintain(device, now);
 }
 
 void bora_device_close(struct bora_device *device)

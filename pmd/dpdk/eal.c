@@ -23,11 +23,11 @@ static struct {
     struct bora_error error;
 } attempt;
 
-static _Thread_local char complaint[200];
+static _Thread_local char log_error[200];
 
 void bora_eal_clear_log_error(void)
 {
-    complaint[0] = '\0';
+    log_error[0] = '\0';
 }
 
 void bora_eal_lock(void)
@@ -46,21 +46,21 @@ int bora_eal_fail(struct bora_error *error, int code, const char *what)
     /* Drivers return -1 for anything, which is not EPERM. */
     if (code >= -1)
         code = -EIO;
-    return bora_fail(error, code, "%s: %s", what, *complaint ? complaint : strerror(-code));
+    return bora_fail(error, code, "%s: %s", what, *log_error ? log_error : strerror(-code));
 }
 
 /* The first error is the cause; those after it only report the failure further up. */
-static ssize_t note_complaint(void *cookie, const char *text, size_t size)
+static ssize_t capture_log(void *cookie, const char *text, size_t size)
 {
     (void)cookie;
-    if (*complaint || rte_log_cur_msg_loglevel() > (int)RTE_LOG_ERR)
+    if (*log_error || rte_log_cur_msg_loglevel() > (int)RTE_LOG_ERR)
         return (ssize_t)size;
     size_t length = 0;
-    for (; length < size && length < sizeof complaint - 1 && !iscntrl((unsigned char)text[length]);
+    for (; length < size && length < sizeof log_error - 1 && !iscntrl((unsigned char)text[length]);
          length++)
-        complaint[length] = text[length];
-    complaint[length] = '\0';
-    if (strstr(complaint, "EAL: Error creating '")) /* its runtime directory, which is not used */
+        log_error[length] = text[length];
+    log_error[length] = '\0';
+    if (strstr(log_error, "EAL: Error creating '")) /* its runtime directory, which is not used */
         bora_eal_clear_log_error();
     return (ssize_t)size;
 }
@@ -99,7 +99,7 @@ static void silence_xdp_libraries(void)
 static void *initialise(void *unused)
 {
     (void)unused;
-    FILE *log = fopencookie(NULL, "w", (cookie_io_functions_t){.write = note_complaint});
+    FILE *log = fopencookie(NULL, "w", (cookie_io_functions_t){.write = capture_log});
     if (!log) {
         attempt.result = bora_fail_errno(&attempt.error, "cannot capture DPDK's log");
         return NULL;
@@ -127,32 +127,37 @@ static void *initialise(void *unused)
     return NULL;
 }
 
-/* rte_eal_init pins its caller, and its threads inherit the caller's signal mask. So it gets a
- * thread of its own, which takes none of the application's signals. That thread is never real-time:
- * it waits for those that it starts by sleeps too short to let them run. */
-static void make_attempt(void)
+int bora_eal_create_thread(pthread_t *thread, void *(*run)(void *), void *argument,
+                           bool takes_sigbus)
 {
-    sigset_t all;
-    sigfillset(&all);
-    if (attempt.memory != BORA_EAL_PLAIN)
-        sigdelset(&all, SIGBUS); /* by which it learns that a hugepage cannot be had */
+    sigset_t blocked;
+    sigfillset(&blocked);
+    if (takes_sigbus)
+        sigdelset(&blocked, SIGBUS);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setsigmask_np(&attributes, &all);
-    if (sched_getscheduler(0) != SCHED_IDLE) { /* which takes a privilege to leave */
+    pthread_attr_setsigmask_np(&attributes, &blocked);
+    if (sched_getscheduler(0) != SCHED_IDLE) { /* leaving SCHED_IDLE takes a privilege */
         pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
         pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
         pthread_attr_setschedparam(&attributes, &(struct sched_param){0});
     }
-    pthread_t thread;
-    errno = pthread_create(&thread, &attributes, initialise, NULL);
-    if (errno) {
-        attempt.result = bora_fail_errno(&attempt.error, "cannot make a thread to start DPDK");
-    } else {
-        pthread_join(thread, NULL);
-        attempt.made = true;
-    }
+    int cause = pthread_create(thread, &attributes, run, argument);
     pthread_attr_destroy(&attributes);
+    return cause;
+}
+
+/* rte_eal_init() pins its caller, and its threads inherit the caller's signal mask, so it runs on a
+ * thread of its own. It learns through SIGBUS that a hugepage cannot be had. */
+static void make_attempt(void)
+{
+    pthread_t thread;
+    errno = bora_eal_create_thread(&thread, initialise, NULL, attempt.memory != BORA_EAL_PLAIN);
+    attempt.made = !errno;
+    if (attempt.made)
+        pthread_join(thread, NULL);
+    else
+        attempt.result = bora_fail_errno(&attempt.error, "cannot make a thread to start DPDK");
 }
 
 bool bora_eal_is_running(void)

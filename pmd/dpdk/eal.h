@@ -1,9 +1,10 @@
-/* DPDK's environment, as a guest in somebody else's process. It can be started only once, so it
+/* DPDK's environment, for a library in somebody else's process. It can be started only once, so it
  * stays up until the process ends, while devices come and go. */
 #pragma once
 
 #include "pmd/os/error.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 
 enum bora_eal_memory {
@@ -11,6 +12,11 @@ enum bora_eal_memory {
     BORA_EAL_HUGEPAGES, /* which NICs reach through an IOMMU */
     BORA_EAL_PHYSICAL,  /* hugepages, for a NIC with no IOMMU */
 };
+
+/* pthread_create() for a thread that calls DPDK. It takes none of the application's signals, and is
+ * never real-time, since DPDK spins while it waits for its other threads and for devices. */
+int bora_eal_create_thread(pthread_t *thread, void *(*run)(void *), void *argument,
+                           bool takes_sigbus);
 
 /* DPDK's device and pool set-up is not thread-safe. Everything below needs this lock. */
 void bora_eal_lock(void);
@@ -24,9 +30,9 @@ int bora_eal_start(bool attach, enum bora_eal_memory memory, struct bora_error *
 /* Whoever started it. */
 bool bora_eal_is_running(void);
 
-/* Fails like bora_fail(), adding the first complaint that DPDK logged on this thread since the lock
+/* Fails like bora_fail(), adding the first error that DPDK logged on this thread since the lock
  * was taken. An application that started the EAL keeps its log, and nothing is added. */
 int bora_eal_fail(struct bora_error *error, int code, const char *what);
 
-/* After a failure that has been dealt with. */
+/* Forgets that logged error, after a failure that has been dealt with. */
 void bora_eal_clear_log_error(void);

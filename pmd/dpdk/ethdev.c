@@ -14,9 +14,9 @@ struct ethdev_port {
     bool speed_given;
     struct bora_stack *stack;
     struct bora_device device;
-    struct bora_wakeup bell; /* queue 0's, if it has a descriptor and others hand it work */
-    bool has_bell;
-    struct bora_device_control maintenance;
+    struct bora_wakeup wakeup; /* queue 0's, if it has a descriptor and others hand it work */
+    bool has_wakeup;
+    struct bora_device_control control;
     struct bora_ethdev_queue queues[BORA_MAX_QUEUES];
 };
 
@@ -32,7 +32,7 @@ static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_erro
 
 static void unbind_port(struct bora_port *base, uint16_t udp_port)
 {
-    bora_device_control_unsteer(&((struct ethdev_port *)base)->maintenance,
+    bora_device_control_unsteer(&((struct ethdev_port *)base)->control,
                                 (struct bora_address){.port = udp_port});
     bora_host_unbind(host_of(base), udp_port);
 }
@@ -42,7 +42,7 @@ static int join(struct bora_port *base, struct bora_address group, struct bora_e
     bool known = bora_set_find(&host_of(base)->groups, group.ip) >= 0;
     int result = bora_host_join(host_of(base), group, error);
     if (result == 0 && !known)
-        bora_device_control_follow_groups(&((struct ethdev_port *)base)->maintenance);
+        bora_device_control_follow_groups(&((struct ethdev_port *)base)->control);
     return result;
 }
 
@@ -52,19 +52,19 @@ static void leave(struct bora_port *base, struct bora_address group)
     struct bora_host *host = host_of(base);
     bora_host_leave(host, group);
     if (!bora_host_wants(host, group))
-        bora_device_control_unsteer(&port->maintenance, group);
+        bora_device_control_unsteer(&port->control, group);
     if (bora_set_find(&host->groups, group.ip) < 0)
-        bora_device_control_follow_groups(&port->maintenance);
+        bora_device_control_follow_groups(&port->control);
 }
 
 static void steer(struct bora_port *base, struct bora_address to, unsigned queue)
 {
-    bora_device_control_steer(&((struct ethdev_port *)base)->maintenance, to, queue);
+    bora_device_control_steer(&((struct ethdev_port *)base)->control, to, queue);
 }
 
 static int maintain_fd(const struct bora_port *base)
 {
-    return ((const struct ethdev_port *)base)->maintenance.news_fd;
+    return ((const struct ethdev_port *)base)->control.status_fd;
 }
 
 static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
@@ -77,7 +77,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     struct ethdev_port *port = (struct ethdev_port *)base;
     const struct bora_device *device = &port->device;
     struct bora_device_status status;
-    bora_time next = bora_device_control_read(&port->maintenance, now, base->watcher, &status);
+    bora_time next = bora_device_control_read(&port->control, now, base->watcher, &status);
     if (*status.trouble.text)
         bora_port_warn(base, status.trouble.text);
     if (base->link_ups != status.link_ups) {
@@ -103,9 +103,9 @@ static void close_port(struct bora_port *base)
     struct ethdev_port *port = (struct ethdev_port *)base;
     if (base->queue_count)
         bora_ethdev_queue_leave_groups(&port->queues[0]);
-    if (port->has_bell)
-        bora_wakeup_close(&port->bell);
-    bora_device_control_close(&port->maintenance);
+    if (port->has_wakeup)
+        bora_wakeup_close(&port->wakeup);
+    bora_device_control_close(&port->control);
     bora_device_close(&port->device);
     if (port->stack)
         bora_stack_destroy(port->stack);
@@ -115,14 +115,14 @@ static void close_port(struct bora_port *base)
 static struct bora_stack *create_stack(struct ethdev_port *port, const struct bora_spec *spec,
                                        uint64_t seed)
 {
-    struct bora_stack_config config = {.mac = port->device.mac,
+    struct bora_stack_config config = {.mac = port->device.status.mac,
                                        .subnet = spec->subnet,
                                        .mtu = port->device.mtu,
                                        .vlan = port->device.vlan,
                                        .device_sums = port->device.offloads.tx_checksum,
                                        .seed = seed,
-                                       .lane_count = port->device.queue_count};
-    for (unsigned i = 0; i < config.lane_count; i++)
+                                       .queue_count = port->device.queue_count};
+    for (unsigned i = 0; i < config.queue_count; i++)
         config.counters[i] = port->queues[i].base.counters;
     return bora_stack_create(&config);
 }
@@ -140,8 +140,8 @@ static void describe(struct ethdev_port *port)
     snprintf(port->base.features, sizeof port->base.features,
              "%.40s with %u queue%s, MTU %u, %s%s%s%s%s%s%s", device->driver_name,
              device->queue_count, device->queue_count == 1 ? "" : "s", device->mtu,
-             filters[device->hardware ? port->maintenance.filter.way : BORA_FILTER_ALL_MULTICAST],
-             has->rss ? ", RSS" : "", port->maintenance.steering.available ? ", flow rules" : "",
+             filters[device->hardware ? port->control.filter.mode : BORA_FILTER_ALL_MULTICAST],
+             has->rss ? ", RSS" : "", port->control.steering.available ? ", flow rules" : "",
              has->rx_checksum ? ", RX checksums" : "", has->tx_checksum ? ", TX checksums" : "",
              has->rx_interrupts ? ", RX interrupts" : "", has->link_events ? ", link events" : "");
 }
@@ -153,10 +153,11 @@ static int set_up(struct ethdev_port *port, const struct bora_spec *spec, uint64
     struct bora_device *device = &port->device;
     if (!(port->stack = create_stack(port, spec, seed)))
         return bora_fail(error, -ENOMEM, "out of memory");
-    port->has_bell = device->queue_count > 1 && device->queues[0].fd >= 0;
-    int result = port->has_bell ? bora_wakeup_open(&port->bell, device->queues[0].fd, error) : 0;
+    port->has_wakeup = device->queue_count > 1 && device->queues[0].fd >= 0;
+    int result =
+        port->has_wakeup ? bora_wakeup_open(&port->wakeup, device->queues[0].fd, error) : 0;
     if (result == 0)
-        result = bora_device_control_open(&port->maintenance, device, &port->stack->host, error);
+        result = bora_device_control_open(&port->control, device, &port->stack->host, error);
     if (result < 0)
         return result;
     describe(port);
@@ -172,16 +173,16 @@ static int set_up(struct ethdev_port *port, const struct bora_spec *spec, uint64
     base->ip = spec->subnet.ip;
     base->max_datagram = device->mtu - BORA_IP_SIZE - BORA_UDP_SIZE;
     base->multicast = true;
-    base->sorts_by_port = port->maintenance.steering.available || device->offloads.rss;
+    base->sorts_by_port = port->control.steering.available || device->offloads.rss;
     base->bits_per_second = spec->bits_per_second;
     port->speed_given = spec->bits_per_second;
     base->queue_count = device->queue_count;
     for (uint16_t i = 0; i < (uint16_t)base->queue_count; i++) {
-        bora_ethdev_queue_init(&port->queues[i], device, &port->stack->lanes[i], i,
-                               port->has_bell ? &port->bell : NULL);
+        bora_ethdev_queue_init(&port->queues[i], device, &port->stack->queues[i], i,
+                               port->has_wakeup ? &port->wakeup : NULL);
         base->queues[i] = &port->queues[i].base;
     }
-    return bora_device_control_start(&port->maintenance, error);
+    return bora_device_control_start(&port->control, error);
 }
 
 int bora_ethdev_open(const struct bora_spec *spec, const struct bora_port_config *config,
@@ -199,7 +200,7 @@ int bora_ethdev_open(const struct bora_spec *spec, const struct bora_port_config
         close_port(&port->base);
         return result;
     }
-    /* memif's upkeep times its handshake, and so must wait for the caller's clock. */
+    /* memif's maintenance times its handshake, and so must wait for the caller's clock. */
     if (spec->kind != BORA_SPEC_MEMIF)
         maintain(&port->base, BORA_TIME_ZERO);
     host_of(&port->base)->multicast_ttl = config->multicast_ttl;

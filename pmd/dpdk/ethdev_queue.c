@@ -9,14 +9,9 @@
 
 #define COLLECT_AT (2 * BORA_BURST)
 #define FULL_DEVICE_RETRY_NS (100 * BORA_MICROSECOND)
-#define COPIES_POLL_NS (20 * BORA_MICROSECOND)
+#define PACKET_SOCKET_POLL_NS (20 * BORA_MICROSECOND)
 #define ARP_RETRY_NS BORA_MILLISECOND
 #define IDLE_RETRY_NS (100 * BORA_MILLISECOND)
-
-static void count(struct bora_ethdev_queue *queue, enum bora_port_counter counter, uint64_t amount)
-{
-    bora_counter_add(&queue->base.counters[counter], amount);
-}
 
 static unsigned transmit(struct bora_ethdev_queue *queue, struct rte_mbuf **mbufs, unsigned total)
 {
@@ -43,7 +38,7 @@ static bool transmit_copy(struct bora_ethdev_queue *queue, const struct bora_bac
 
 BORA_NOINLINE static void flush_backlog(struct bora_ethdev_queue *queue, bool link_up)
 {
-    struct bora_backlog *backlog = &queue->lane->backlog;
+    struct bora_backlog *backlog = &queue->ip_stack->backlog;
     for (unsigned i = 0; i < BORA_BURST && backlog->ready; i++) {
         struct bora_backlog_frame *frame = bora_backlog_next(backlog);
         if (link_up && !transmit_copy(queue, frame))
@@ -67,14 +62,16 @@ deliver(struct bora_ethdev_queue *queue, unsigned total, struct bora_datagram *d
     for (unsigned i = 0; i < total; i++) {
         struct rte_mbuf *mbuf = mbufs[i];
         if (unlikely(mbuf->nb_segs != 1 || queue->lent >= BORA_MBUFS_LENT_MOST)) {
-            count(queue, mbuf->nb_segs != 1 ? BORA_PORT_RX_OVERSIZE : BORA_PORT_RX_NO_BUFFER, 1);
+            bora_queue_count(&queue->base,
+                             mbuf->nb_segs != 1 ? BORA_PORT_RX_OVERSIZE : BORA_PORT_RX_NO_BUFFER,
+                             1);
             rte_pktmbuf_free(mbuf);
             continue;
         }
         struct bora_datagram *datagram = &datagrams[received];
         bora_mbuf_lend(mbuf, ++queue->lent, datagram);
         bool verified = nic && bora_offload_receive(queue->device, mbuf);
-        received += bora_stack_input(queue->lane, rte_pktmbuf_mtod(mbuf, const uint8_t *),
+        received += bora_stack_input(queue->ip_stack, rte_pktmbuf_mtod(mbuf, const uint8_t *),
                                      mbuf->data_len, verified, datagram, queue->polled_at);
     }
     return received;
@@ -84,18 +81,19 @@ deliver(struct bora_ethdev_queue *queue, unsigned total, struct bora_datagram *d
 BORA_NOINLINE static void follow_start(struct bora_ethdev_queue *queue)
 {
     queue->starts = queue->device->starts;
-    queue->copies_due =
+    queue->packets_due =
         queue->device->quirks->bifurcated && queue->index == 0 ? BORA_TIME_ZERO : BORA_NEVER;
     bora_mbufs_refill_reserve(queue->ring->pool);
     bora_interrupt_reset(&queue->interrupt, queue->device);
 }
 
-BORA_NOINLINE static unsigned receive_copies(struct bora_ethdev_queue *queue,
-                                             struct rte_mbuf **mbufs, unsigned room, bora_time now)
+BORA_NOINLINE static unsigned poll_packet_socket(struct bora_ethdev_queue *queue,
+                                                 struct rte_mbuf **mbufs, unsigned room,
+                                                 bora_time now)
 {
     unsigned total =
-        bora_packet_socket_receive(queue->device->multicast_fd, queue->ring->pool, mbufs, room);
-    queue->copies_due = total ? bora_after(now, 1) : bora_after(now, COPIES_POLL_NS);
+        bora_packet_socket_receive(queue->device->packet_fd, queue->ring->pool, mbufs, room);
+    queue->packets_due = total ? bora_after(now, 1) : bora_after(now, PACKET_SOCKET_POLL_NS);
     return total;
 }
 
@@ -106,18 +104,20 @@ static inline unsigned poll_nic(struct bora_ethdev_queue *queue, uint16_t room, 
         follow_start(queue);
     if (unlikely(bora_reached(now, bora_xsk_deadline(&queue->ring->xsk))))
         bora_xsk_retry(&queue->ring->xsk, bora_device_link_up(queue->device), now);
-    /* The copies share a burst with the ring, whose driver wants a multiple of eight. */
-    bool copies = unlikely(bora_reached(now, queue->copies_due));
+    /* The packet socket's frames share a burst with the ring, whose driver wants a multiple of
+     * eight. */
+    bool copies = unlikely(bora_reached(now, queue->packets_due));
     unsigned total =
         rte_eth_rx_burst(queue->device->id, queue->index, mbufs, copies ? room / 2 : room);
     bora_interrupt_note_poll(&queue->interrupt, queue->device, queue->index, total, now);
-    return copies ? total + receive_copies(queue, mbufs + total, room - total, now) : total;
+    return copies ? total + poll_packet_socket(queue, mbufs + total, room - total, now) : total;
 }
 
-/* Half a burst is kept for errands, so that a flood on queue 0 cannot shut out the others. */
+/* Half a burst is kept for slow-path requests, so that a flood on queue 0 cannot shut out the
+ * others. */
 static uint16_t room_for_frames(const struct bora_ethdev_queue *queue)
 {
-    return queue->lane->feeders ? BORA_BURST / 2 : BORA_BURST;
+    return queue->ip_stack->senders ? BORA_BURST / 2 : BORA_BURST;
 }
 
 /* What follows the driver's burst, up to leaving the device. Compiled twice, so that a virtual
@@ -126,15 +126,15 @@ static inline __attribute__((always_inline)) unsigned finish_poll(struct bora_et
                                                                   struct bora_datagram *datagrams,
                                                                   unsigned total, bool nic)
 {
-    struct bora_stack_queue *lane = queue->lane;
+    struct bora_stack_queue *ip_stack = queue->ip_stack;
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
     if (total ? queue->lent >= COLLECT_AT : queue->lent > 0)
-        bora_mbufs_collect(queue->ring, &queue->lent);
+        bora_mbufs_collect(queue->ring->pool, &queue->ring->returns, &queue->lent);
     unsigned received = deliver(queue, total, datagrams, nic);
-    if (unlikely(bora_reached(queue->polled_at, bora_stack_deadline(lane))))
+    if (unlikely(bora_reached(queue->polled_at, bora_stack_deadline(ip_stack))))
         received +=
-            bora_stack_poll(lane, datagrams + received, BORA_BURST - total, queue->polled_at);
-    if (unlikely(lane->backlog.ready))
+            bora_stack_poll(ip_stack, datagrams + received, BORA_BURST - total, queue->polled_at);
+    if (unlikely(ip_stack->backlog.ready))
         flush_backlog(queue, bora_device_link_up(queue->device));
     bora_device_leave(queue->ring);
     return received;
@@ -164,9 +164,9 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
     if (enter_to_poll(queue, now))
         total =
             rte_eth_rx_burst(queue->device->id, queue->index, queue->burst, room_for_frames(queue));
-    const struct bora_stack_queue *lane = queue->lane;
-    if (total || queue->lent || lane->backlog.ready ||
-        bora_reached(queue->polled_at, bora_stack_deadline(lane)))
+    const struct bora_stack_queue *ip_stack = queue->ip_stack;
+    if (total || queue->lent || ip_stack->backlog.ready ||
+        bora_reached(queue->polled_at, bora_stack_deadline(ip_stack)))
         return finish_virtual_poll(queue, datagrams, total);
     bora_device_leave(queue->ring);
     return 0;
@@ -174,8 +174,8 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
 
 static void wake_first(struct bora_ethdev_queue *queue)
 {
-    if (queue->bell && bora_slow_ring_pending(&queue->lane->handover))
-        bora_wakeup_signal(queue->bell);
+    if (queue->wakeup && bora_slow_ring_pending(&queue->ip_stack->slow_ring))
+        bora_wakeup_signal(queue->wakeup);
 }
 
 BORA_HOT_PATH static unsigned receive_from_nic(struct bora_queue *base,
@@ -202,7 +202,7 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
 static unsigned send_run(struct bora_ethdev_queue *queue, unsigned run)
 {
     unsigned sent = transmit(queue, queue->burst, run);
-    count(queue, BORA_PORT_TX_DATAGRAMS, sent);
+    bora_queue_count(&queue->base, BORA_PORT_TX_DATAGRAMS, sent);
     if (unlikely(sent < run))
         bora_counter_add(&queue->ring->refusals, 1);
     return sent;
@@ -211,13 +211,13 @@ static unsigned send_run(struct bora_ethdev_queue *queue, unsigned run)
 static enum bora_route route(struct bora_ethdev_queue *queue, const struct bora_frame *frame,
                              bora_time now)
 {
-    enum bora_route route = bora_stack_route(queue->lane, frame, now);
+    enum bora_route route = bora_stack_route(queue->ip_stack, frame, now);
     flush_backlog(queue, true);
     wake_first(queue);
-    return route == BORA_ROUTE_BUSY ? bora_stack_route(queue->lane, frame, now) : route;
+    return route == BORA_ROUTE_BUSY ? bora_stack_route(queue->ip_stack, frame, now) : route;
 }
 
-/* For a frame whose headers the lane does not have ready. False if it is still the caller's. */
+/* For a frame whose headers the stack does not have ready. False if it is still the caller's. */
 BORA_NOINLINE static bool send_routed(struct bora_ethdev_queue *queue,
                                       const struct bora_frame *frame, bora_time now)
 {
@@ -237,7 +237,7 @@ static unsigned send_on_link(struct bora_ethdev_queue *queue, const struct bora_
     for (unsigned taken = 0;; taken++) {
         unsigned run = 0;
         for (const struct bora_frame *frame = &frames[taken];
-             frame < frames + total && bora_stack_output(queue->lane, frame); frame++)
+             frame < frames + total && bora_stack_output(queue->ip_stack, frame); frame++)
             queue->burst[run++] = bora_mbuf_of_frame(frame);
         unsigned sent = send_run(queue, run);
         taken += sent;
@@ -251,7 +251,7 @@ BORA_NOINLINE static unsigned drop_all(struct bora_ethdev_queue *queue,
 {
     for (unsigned i = 0; i < total; i++)
         discard(&queue->base, &frames[i]);
-    count(queue, BORA_PORT_TX_LINK_DOWN, total);
+    bora_queue_count(&queue->base, BORA_PORT_TX_LINK_DOWN, total);
     return total;
 }
 
@@ -270,27 +270,30 @@ static bora_time deadline(const struct bora_queue *base)
 {
     const struct bora_ethdev_queue *queue = (const struct bora_ethdev_queue *)base;
     bora_time deadline =
-        bora_earlier(bora_stack_deadline(queue->lane), bora_xsk_deadline(&queue->ring->xsk));
-    if (queue->lane->backlog.ready)
+        bora_earlier(bora_stack_deadline(queue->ip_stack), bora_xsk_deadline(&queue->ring->xsk));
+    if (queue->ip_stack->backlog.ready)
         return bora_earlier(deadline, bora_after(queue->polled_at, FULL_DEVICE_RETRY_NS));
     /* A sleeper on the descriptor has to look for joins, link changes and queue 0's ARP answers. */
-    bora_duration nap = queue->index && queue->lane->backlog.count ? ARP_RETRY_NS : IDLE_RETRY_NS;
-    return base->fd < 0 ? deadline : bora_earlier(deadline, bora_after(queue->polled_at, nap));
+    bora_duration longest_sleep =
+        queue->index && queue->ip_stack->backlog.count ? ARP_RETRY_NS : IDLE_RETRY_NS;
+    return base->fd < 0 ? deadline
+                        : bora_earlier(deadline, bora_after(queue->polled_at, longest_sleep));
 }
 
-/* Without a link the worker naps, since the device may be started again meanwhile. */
+/* Without a link the worker sleeps only briefly, since the device may be started again meanwhile.
+ */
 static bool arm_interrupt(struct bora_ethdev_queue *queue)
 {
     bool ready = true, link_up = bora_device_enter(queue->device, queue->ring);
     if (link_up)
         ready = queue->starts == queue->device->starts &&
                 bora_interrupt_arm(&queue->interrupt, queue->device, queue->index);
-    else if (bora_device_is_running(queue->device)) /* or an event would end every nap */
+    else if (bora_device_is_running(queue->device)) /* or an event would end every sleep */
         bora_interrupt_arm(&queue->interrupt, queue->device, queue->index);
     bora_device_leave(queue->ring);
     queue->base.partly_polled = !link_up || !queue->interrupt.proven;
-    if (!bora_is_never(queue->copies_due)) /* it may be they that end the sleep */
-        queue->copies_due = BORA_TIME_ZERO;
+    if (!bora_is_never(queue->packets_due)) /* the packet socket may end the sleep */
+        queue->packets_due = BORA_TIME_ZERO;
     return ready;
 }
 
@@ -299,37 +302,38 @@ static bool doze(struct bora_queue *base)
     struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
     if (queue->has_interrupt && !arm_interrupt(queue))
         return false;
-    if (!queue->bell || queue->index)
+    if (!queue->wakeup || queue->index)
         return true;
-    bora_wakeup_arm(queue->bell);
-    return bora_is_set(bora_stack_deadline(queue->lane));
+    bora_wakeup_arm(queue->wakeup);
+    return bora_is_set(bora_stack_deadline(queue->ip_stack));
 }
 
 void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device *device,
-                            struct bora_stack_queue *lane, uint16_t index, struct bora_wakeup *bell)
+                            struct bora_stack_queue *ip_stack, uint16_t index,
+                            struct bora_wakeup *wakeup)
 {
     static const struct bora_queue_ops plain = {receive, reserve, send_frames, discard, deadline};
     static const struct bora_queue_ops nic = {receive_from_nic, reserve,  send_frames,
                                               discard,          deadline, doze};
-    queue->base.ops = device->hardware || device->xsks || bell ? &nic : &plain;
-    queue->base.fd = bell && index == 0 ? bell->fd : device->queues[index].fd;
+    queue->base.ops = device->hardware || device->xsks || wakeup ? &nic : &plain;
+    queue->base.fd = wakeup && index == 0 ? wakeup->fd : device->queues[index].fd;
     queue->base.partly_polled = queue->has_interrupt = device->offloads.rx_interrupts;
     queue->starts = device->starts - 1; /* so that the first poll follows it */
-    queue->copies_due = BORA_NEVER;
-    queue->bell = bell;
+    queue->packets_due = BORA_NEVER;
+    queue->wakeup = wakeup;
     queue->device = device;
     queue->ring = &device->queues[index];
-    queue->lane = lane;
+    queue->ip_stack = ip_stack;
     queue->index = index;
 }
 
 void bora_ethdev_queue_leave_groups(struct bora_ethdev_queue *queue)
 {
-    struct bora_backlog *backlog = &queue->lane->backlog;
+    struct bora_backlog *backlog = &queue->ip_stack->backlog;
     bool link_up = bora_device_enter(queue->device, queue->ring);
     /* A device that takes nothing is not waited for: switches also age members out. */
     for (unsigned tries = 0; tries <= BORA_SET_SLOTS / BORA_BURST; tries++) {
-        bora_igmp_leave_all(&queue->lane->stack->services.igmp, queue->polled_at);
+        bora_igmp_leave_all(&queue->ip_stack->stack->slow_path.igmp, queue->polled_at);
         if (!backlog->ready)
             break;
         flush_backlog(queue, link_up);

@@ -2,8 +2,9 @@
  * queue's thread. */
 #pragma once
 
-#include "pmd/dpdk/device.h"
+#include "pmd/dpdk/mbufs.h"
 #include "pmd/net/wire.h"
+#include "pmd/port/port.h"
 
 /* How a queue's spare mbufs are shared out. Past the last limit frames are dropped, so what is left
  * is always there for the next burst and for sending. */
@@ -24,11 +25,12 @@ static inline void bora_mbuf_lend(struct rte_mbuf *mbuf, unsigned lent,
 }
 
 /* Puts back in the pool those that have been released, and takes them off `lent`. */
-static inline void bora_mbufs_collect(struct bora_device_queue *ring, unsigned *lent)
+static inline void bora_mbufs_collect(struct rte_mempool *pool, struct bora_buffer_returns *returns,
+                                      unsigned *lent)
 {
-    struct bora_buffer *buffer = bora_buffer_collect(&ring->returns);
+    struct bora_buffer *buffer = bora_buffer_collect(returns);
     for (; buffer; buffer = buffer->next, --*lent)
-        bora_mbufs_give(ring->pool, bora_buffer_mbuf(buffer));
+        bora_mbufs_give(pool, bora_buffer_mbuf(buffer));
 }
 
 /* Leaves room for the headers before the frame's data. bora_mbufs_give() takes the handle back. */

@@ -15,7 +15,7 @@ static size_t stack_size(const struct rte_mempool *pool)
     return sizeof(struct bora_mbuf_stack) + pool->size * sizeof(void *);
 }
 
-/* The reserve follows the stack. */
+/* The reserve lies in the same mapping, after the stack. */
 static int stack_create(struct rte_mempool *pool)
 {
     struct bora_mbuf_stack *stack = pool->pool_data = bora_memory_map(2 * stack_size(pool));

@@ -12,6 +12,9 @@
 /* What a driver may need to start beyond what it freed when it stopped. */
 #define BORA_MBUFS_RESERVE 256
 
+/* Each queue's pool has this many mbufs beyond what its device can hold. */
+#define BORA_MBUFS_SPARE 2048
+
 struct bora_mbuf_stack {
     size_t count;
     struct bora_mbuf_stack *reserve; /* if the pool is for DMA */

@@ -1,8 +1,9 @@
-/* Connects DPDK's memif driver to its peer, again and again. relay.h says why we stand between. */
-#include "pmd/dpdk/device.h"
-#include "pmd/dpdk/eal.h"
+/* Connects DPDK's memif driver to its peer, again and again. memif_socket.h says why the handshake
+ * passes through Bora. */
+#include "pmd/dpdk/driver.h"
 #include "pmd/dpdk/memif_socket.h"
 #include "pmd/net/wire.h"
+#include "pmd/os/fd.h"
 #include "pmd/os/memory.h"
 
 #include <errno.h>
@@ -11,9 +12,8 @@
 #include <rte_ethdev.h>
 #include <stdlib.h>
 #include <sys/un.h>
-#include <unistd.h>
 
-#define SEEK_NS (2 * BORA_MILLISECOND)
+#define RECONNECT_NS (2 * BORA_MILLISECOND)
 #define HANDSHAKE_STEP_NS (100 * BORA_MICROSECOND)
 #define HANDSHAKE_LIMIT_NS (5 * BORA_SECOND)
 #define HANDSHAKE_WAIT_MS 1
@@ -40,8 +40,7 @@ struct memif {
 static void disconnect(struct bora_device *device, struct memif *memif)
 {
     bora_device_set_link(device, false);
-    if (memif->peer >= 0)
-        close(memif->peer);
+    bora_fd_close(memif->peer);
     if (memif->driver >= 0)
         bora_memif_hang_up(memif->driver);
     memif->peer = memif->driver = -1;
@@ -60,7 +59,7 @@ static int call_driver(struct bora_device *device, struct memif *memif)
     return result < 0 ? result : bora_memif_accept_from_self(memif->listener);
 }
 
-static bool seek(struct bora_device *device, struct memif *memif, bora_time now)
+static bool connect_ends(struct bora_device *device, struct memif *memif, bora_time now)
 {
     memif->peer =
         memif->server ? bora_memif_accept(memif->listener) : bora_memif_connect(memif->path);
@@ -71,7 +70,7 @@ static bool seek(struct bora_device *device, struct memif *memif, bora_time now)
     return memif->driver >= 0;
 }
 
-static bool has_news(const struct memif *memif, int wait_ms)
+static bool is_readable(const struct memif *memif, int wait_ms)
 {
     struct pollfd ends[] = {{memif->peer, POLLIN, 0}, {memif->driver, POLLIN, 0}};
     return poll(ends, 2, wait_ms) > 0;
@@ -81,7 +80,7 @@ static void explain_refusal(struct bora_device *device, struct memif *memif)
 {
     if (!memif->explained)
         bora_fail(
-            &device->trouble, 0,
+            &device->status.trouble, 0,
             "the link stays down because its ends differ; this one has %u worker%s and an MTU "
             "of %u, so give the other the same",
             device->queue_count, device->queue_count == 1 ? "" : "s", device->mtu);
@@ -89,19 +88,19 @@ static void explain_refusal(struct bora_device *device, struct memif *memif)
 }
 
 /* False if the connection has failed. */
-static bool shake_hands(struct bora_device *device, struct memif *memif)
+static bool run_handshake(struct bora_device *device, struct memif *memif)
 {
-    for (unsigned i = 0; i < HANDSHAKE_MESSAGES && has_news(memif, HANDSHAKE_WAIT_MS); i++) {
-        enum bora_memif_message news = bora_memif_pass(memif->driver, memif->peer);
-        if (news == BORA_MEMIF_REFUSED)
+    for (unsigned i = 0; i < HANDSHAKE_MESSAGES && is_readable(memif, HANDSHAKE_WAIT_MS); i++) {
+        enum bora_memif_message message = bora_memif_pass(memif->driver, memif->peer);
+        if (message == BORA_MEMIF_REFUSED)
             bora_memif_refuse(memif->peer);
-        if (news == BORA_MEMIF_NOTHING)
-            news = bora_memif_pass(memif->peer, memif->driver);
-        memif->agreed = news == BORA_MEMIF_CONNECTED;
+        if (message == BORA_MEMIF_NOTHING)
+            message = bora_memif_pass(memif->peer, memif->driver);
+        memif->agreed = message == BORA_MEMIF_CONNECTED;
         memif->explained &= !memif->agreed;
-        if (news == BORA_MEMIF_REFUSED)
+        if (message == BORA_MEMIF_REFUSED)
             explain_refusal(device, memif);
-        if (memif->agreed || news == BORA_MEMIF_REFUSED || news == BORA_MEMIF_CLOSED)
+        if (memif->agreed || message == BORA_MEMIF_REFUSED || message == BORA_MEMIF_CLOSED)
             return memif->agreed;
     }
     return true;
@@ -119,12 +118,12 @@ static bora_duration linger(struct memif *memif, bora_time now)
 /* Moves the connection on, and returns how long it can be left, or 0 if there is none. */
 static bora_duration advance(struct bora_device *device, struct memif *memif, bora_time now)
 {
-    if (memif->peer < 0 && !seek(device, memif, now))
+    if (memif->peer < 0 && !connect_ends(device, memif, now))
         return 0;
-    if (!memif->agreed && !shake_hands(device, memif))
+    if (!memif->agreed && !run_handshake(device, memif))
         return 0;
     /* After the handshake, all that either end can say is goodbye. */
-    if (memif->agreed && has_news(memif, 0))
+    if (memif->agreed && is_readable(memif, 0))
         return linger(memif, now);
     struct rte_eth_link link;
     if (memif->agreed && rte_eth_link_get_nowait(device->id, &link) == 0 && link.link_status) {
@@ -145,7 +144,7 @@ static bora_time maintain(struct bora_device *device, bora_time now)
         return bora_after(now, pause);
     bool refused = memif->peer >= 0 && !memif->agreed;
     disconnect(device, memif);
-    return bora_after(now, refused ? REFUSED_NS : SEEK_NS);
+    return bora_after(now, refused ? REFUSED_NS : RECONNECT_NS);
 }
 
 /* The path is made absolute, since the application may change directory before a reconnection. */

@@ -1,15 +1,15 @@
 #include "pmd/dpdk/memif_socket.h"
 
+#include "pmd/os/fd.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #define FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
 #define BACKLOG 8
@@ -29,11 +29,8 @@ static struct sockaddr_un address_of(const char *path)
 
 static int fail_and_close(int fd)
 {
-    int cause = errno;
-    if (fd >= 0)
-        close(fd);
-    errno = cause;
-    return -cause;
+    bora_fd_close(fd);
+    return -errno;
 }
 
 static int listen_on(const struct sockaddr_un *address, socklen_t size)
@@ -62,8 +59,7 @@ int bora_memif_clear(const char *path, struct bora_error *error)
         return bora_fail(error, -EEXIST, "%s exists and is not a socket; choose another path",
                          path);
     int fd = bora_memif_connect(path);
-    if (fd >= 0)
-        close(fd);
+    bora_fd_close(fd);
     if (fd != -ECONNREFUSED)
         return bora_fail(error, -EADDRINUSE,
                          "another server has this socket; use role=client or another path");
@@ -87,7 +83,7 @@ int bora_memif_listen_privately(char name[static 8], struct bora_error *error)
     int fd = listen_on(&address, sizeof address.sun_family);
     socklen_t size = sizeof address;
     if (fd < 0 || getsockname(fd, (struct sockaddr *)&address, &size) < 0) {
-        fail_and_close(fd);
+        bora_fd_close(fd);
         return bora_fail_errno(error, "cannot create a socket for the driver");
     }
     snprintf(name, 8, "%.7s", address.sun_path + 1);

@@ -17,6 +17,5 @@ pmd_sources += files(
   'pci_check.c',
   'quirks.c',
   'steering.c',
-  'xdp_device.c',
   'xsk.c',
 )

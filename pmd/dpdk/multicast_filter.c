@@ -48,8 +48,7 @@ static bool update_wanted(struct bora_mac_list *wanted, const struct bora_set *g
 static bool change_address(const struct bora_device *device, struct rte_ether_addr *mac, bool add)
 {
     if (device->quirks->bifurcated)
-        return bora_packet_socket_join(device->multicast_fd, device->interface, mac->addr_bytes,
-                                       add);
+        return bora_packet_socket_join(device->packet_fd, device->interface, mac->addr_bytes, add);
     return (add ? rte_eth_dev_mac_addr_add(device->id, mac, 0)
                 : rte_eth_dev_mac_addr_remove(device->id, mac)) == 0;
 }
@@ -83,7 +82,7 @@ static bool set_list(struct bora_mac_list *wanted, const struct bora_device *dev
 
 static bool apply(struct bora_multicast_filter *filter, const struct bora_device *device)
 {
-    switch (filter->way) {
+    switch (filter->mode) {
     case BORA_FILTER_LIST:
         return set_list(&filter->wanted, device);
     case BORA_FILTER_ADDRESSES:
@@ -98,13 +97,13 @@ static bool apply(struct bora_multicast_filter *filter, const struct bora_device
     }
 }
 
-/* Its host may ignore the request for all multicast without saying so, so the table stays in use.
- */
+/* A virtual function's host may silently ignore the request for all multicast, so the table stays
+ * in use. */
 static void overflow(struct bora_multicast_filter *filter, struct bora_device *device)
 {
     rte_eth_allmulticast_enable(device->id);
     if (!filter->overflowed)
-        bora_fail(&device->trouble, 0,
+        bora_fail(&device->status.trouble, 0,
                   "this virtual function has no room for %u multicast groups, and hears the "
                   "newest only if it is trusted: run 'ip link set PF vf N trust on' on its host, "
                   "or use fewer groups",
@@ -115,9 +114,9 @@ static void overflow(struct bora_multicast_filter *filter, struct bora_device *d
 void bora_multicast_filter_reset(struct bora_multicast_filter *filter,
                                  const struct bora_device *device)
 {
-    filter->way = device->quirks->bifurcated     ? BORA_FILTER_KERNEL
-                  : device->quirks->list_has_gap ? BORA_FILTER_ADDRESSES
-                                                 : BORA_FILTER_LIST;
+    filter->mode = device->quirks->bifurcated     ? BORA_FILTER_KERNEL
+                   : device->quirks->list_has_gap ? BORA_FILTER_ADDRESSES
+                                                  : BORA_FILTER_LIST;
     filter->added.count = 0;
     filter->settled = false;
 }
@@ -133,10 +132,10 @@ void bora_multicast_filter_follow(struct bora_multicast_filter *filter, struct b
             overflow(filter, device);
             return;
         }
-        if (filter->way == BORA_FILTER_KERNEL) {
-            bora_fail(&device->trouble, 0, "the kernel refuses to hear a multicast group");
+        if (filter->mode == BORA_FILTER_KERNEL) {
+            bora_fail(&device->status.trouble, 0, "the kernel refuses to hear a multicast group");
             return;
         }
-        filter->way++;
+        filter->mode++;
     }
 }

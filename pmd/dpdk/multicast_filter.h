@@ -8,7 +8,8 @@
 
 #include <rte_ether.h>
 
-/* From the narrowest. A filter moves on when its way fails, as when a table is full, for good. */
+/* From the narrowest. When a mode fails, as when a table is full, the filter moves to the next for
+ * good. */
 enum bora_filter_mode {
     BORA_FILTER_LIST,
     BORA_FILTER_ADDRESSES, /* each group as a further address of the NIC's own */
@@ -25,7 +26,7 @@ struct bora_mac_list {
 
 /* Zeroed at first. */
 struct bora_multicast_filter {
-    enum bora_filter_mode way;
+    enum bora_filter_mode mode;
     bool settled;                /* the NIC has been given `wanted` */
     bool overflowed;             /* a virtual function's table has been full */
     struct bora_mac_list wanted; /* oldest first, so that a full table keeps discovery's group */

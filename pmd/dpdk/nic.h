@@ -1,7 +1,7 @@
 /* What pci.c, which sets a NIC up, shares with nic_watch.c, which keeps it running. */
 #pragma once
 
-#include "pmd/dpdk/device.h"
+#include "pmd/dpdk/driver.h"
 
 /* From the mildest. */
 enum bora_nic_recovery {
@@ -13,7 +13,7 @@ enum bora_nic_recovery {
 
 struct bora_nic {
     struct bora_spec spec;
-    const char *key; /* of its quirks, once it is to be given */
+    const char *key; /* the driver key from its quirks, once the driver is known */
 
     /* DPDK's threads set these and then write to `event_fd`. Relaxed: they guard no other data. */
     _Atomic bool was_reset;
@@ -31,9 +31,9 @@ struct bora_nic {
     unsigned stalled_checks;
 };
 
-/* Stops the NIC, applies the remedy and starts it. If that fails it stays stopped. The queues keep
- * their pools and descriptors. Not under the EAL lock. */
-int bora_nic_recover(struct bora_device *device, enum bora_nic_recovery remedy,
+/* Stops the NIC, applies the recovery and starts it. If that fails it stays stopped. The queues
+ * keep their pools and descriptors. Not under the EAL lock. */
+int bora_nic_recover(struct bora_device *device, enum bora_nic_recovery recovery,
                      struct bora_error *error);
 
 /* The driver's `maintain`. It can take seconds. */

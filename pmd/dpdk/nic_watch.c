@@ -12,19 +12,19 @@
 #define STATISTICS_NS (500 * BORA_MILLISECOND)
 #define STALLED_CHECKS 4
 
-static void need(struct bora_nic *nic, enum bora_nic_recovery remedy)
+static void need(struct bora_nic *nic, enum bora_nic_recovery recovery)
 {
-    nic->needs = RTE_MAX(nic->needs, remedy);
+    nic->needs = RTE_MAX(nic->needs, recovery);
 }
 
-static void heed_events(struct bora_device *device, struct bora_nic *nic)
+static void read_events(struct bora_device *device, struct bora_nic *nic)
 {
     eventfd_t events;
     eventfd_read(device->event_fd, &events);
     bool reset = atomic_exchange_explicit(&nic->was_reset, false, memory_order_relaxed);
     bool removed = atomic_exchange_explicit(&nic->was_removed, false, memory_order_relaxed);
     if ((reset || removed) && !nic->needs)
-        bora_fail(&device->trouble, 0, "the NIC has been reset, and is being set up again");
+        bora_fail(&device->status.trouble, 0, "the NIC has been reset, and is being set up again");
     if (reset || removed)
         need(nic, removed ? BORA_NIC_PROBE : BORA_NIC_RESET);
 }
@@ -36,7 +36,7 @@ static bora_time watch_link(struct bora_device *device, struct bora_nic *nic, bo
     bora_time next = bora_device_watch_link(device, now);
     bool is_up = bora_device_link_up(device);
     /* A link that went and came between two looks may lead to another switch port. */
-    device->link_ups += was_up && is_up && events > 1;
+    device->status.link_ups += was_up && is_up && events > 1;
     /* The NIC would send what it was last given whenever the link returned. */
     if (was_up && !is_up && !device->quirks->drops_without_link)
         need(nic, BORA_NIC_RESTART);
@@ -56,22 +56,22 @@ static void watch_for_stall(struct bora_device *device, struct bora_nic *nic, ui
     if (nic->stalled_checks < STALLED_CHECKS)
         return;
     nic->stalled_checks = 0;
-    bora_fail(&device->trouble, 0, "the NIC has stopped sending, and is being reset");
+    bora_fail(&device->status.trouble, 0, "the NIC has stopped sending, and is being reset");
     need(nic, BORA_NIC_RESET);
 }
 
 static void read_statistics(struct bora_device *device, struct bora_nic *nic)
 {
-    if (device->multicast_fd >= 0)
-        device->missed += bora_packet_socket_missed(device->multicast_fd);
+    if (device->packet_fd >= 0)
+        device->status.missed += bora_packet_socket_missed(device->packet_fd);
     struct rte_eth_stats statistics;
     bool known = rte_eth_stats_get(device->id, &statistics) == 0;
     watch_for_stall(device, nic, known ? statistics.opackets : nic->sent);
     if (!known)
         return;
-    /* They start again after a reset. */
+    /* The statistics start from 0 again after a reset. */
     uint64_t missed = statistics.imissed + statistics.ierrors;
-    device->missed += missed >= nic->missed ? missed - nic->missed : missed;
+    device->status.missed += missed >= nic->missed ? missed - nic->missed : missed;
     nic->missed = missed;
 }
 
@@ -82,7 +82,7 @@ static void recover(struct bora_device *device, struct bora_nic *nic, bora_time 
     if (result == 0) {
         nic->needs = BORA_NIC_NOTHING;
         nic->just_started = true;
-        *device->outage.text = '\0';
+        *device->status.outage.text = '\0';
         return;
     }
     need(nic, BORA_NIC_RESET);
@@ -92,15 +92,15 @@ static void recover(struct bora_device *device, struct bora_nic *nic, bora_time 
               device->quirks->virtual_function
                   ? ". See that the physical function's interface is up, on the host"
                   : ", and 'dmesg' may say more");
-    if (strcmp(outage.text, device->outage.text) != 0)
-        device->trouble = device->outage = outage;
+    if (strcmp(outage.text, device->status.outage.text) != 0)
+        device->status.trouble = device->status.outage = outage;
 }
 
 bora_time bora_nic_watch(struct bora_device *device, bora_time now)
 {
     struct bora_nic *nic = device->driver_state;
-    heed_events(device, nic);
-    /* Each remedy is a call of its own, so that the link is known to be down before it begins. */
+    read_events(device, nic);
+    /* Each recovery is a call of its own, so that the link is known to be down before it begins. */
     if (nic->needs && bora_device_link_up(device)) {
         bora_device_set_link(device, false);
         return now;

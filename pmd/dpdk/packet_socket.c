@@ -1,15 +1,13 @@
 #include "pmd/dpdk/packet_socket.h"
 
 #include "pmd/net/wire.h"
+#include "pmd/os/fd.h"
 
 #include <linux/filter.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <netinet/in.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#define SOCKET_BUFFER (8 << 20)
 #define IP_GROUP_PREFIX 0x01005e00
 
 static bool attach_filter(int fd)
@@ -28,26 +26,18 @@ static bool attach_filter(int fd)
     return setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program) == 0;
 }
 
-static bool set(int fd, int level, int option, int value)
-{
-    return setsockopt(fd, level, option, &value, sizeof value) == 0;
-}
-
 int bora_packet_socket_open(unsigned interface, struct bora_error *error)
 {
     struct sockaddr_ll address = {
         .sll_family = AF_PACKET, .sll_protocol = htons(ETH_P_ALL), .sll_ifindex = (int)interface};
     int fd = socket(AF_PACKET, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && attach_filter(fd) && set(fd, SOL_PACKET, PACKET_AUXDATA, 1) &&
-        set(fd, SOL_PACKET, PACKET_IGNORE_OUTGOING, 1) &&
-        (set(fd, SOL_SOCKET, SO_RCVBUFFORCE, SOCKET_BUFFER) ||
-         set(fd, SOL_SOCKET, SO_RCVBUF, SOCKET_BUFFER)) &&
+    if (fd >= 0 && attach_filter(fd) && bora_socket_set(fd, SOL_PACKET, PACKET_AUXDATA, 1) &&
+        bora_socket_set(fd, SOL_PACKET, PACKET_IGNORE_OUTGOING, 1) &&
+        bora_socket_enlarge(fd, SO_RCVBUFFORCE, SO_RCVBUF) &&
         bind(fd, (struct sockaddr *)&address, sizeof address) == 0)
         return fd;
-    int result = bora_fail_errno(error, "sharing a NIC with the kernel needs root or CAP_NET_RAW");
-    if (fd >= 0)
-        close(fd);
-    return result;
+    bora_fd_close(fd);
+    return bora_fail_errno(error, "sharing a NIC with the kernel needs root or CAP_NET_RAW");
 }
 
 bool bora_packet_socket_join(int fd, unsigned interface, const uint8_t mac[static 6], bool hear)

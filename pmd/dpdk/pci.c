@@ -1,8 +1,9 @@
-/* A NIC that DPDK owns. All that it is asked for is first found among what its driver reports. */
+/* Sets up a NIC that DPDK owns. It is asked only for what its driver reports. */
 #include "pmd/dpdk/nic.h"
 #include "pmd/dpdk/packet_socket.h"
 #include "pmd/dpdk/pci_check.h"
 #include "pmd/net/wire.h"
+#include "pmd/os/fd.h"
 #include "pmd/os/interface.h"
 #include "pmd/os/interface_use.h"
 
@@ -12,9 +13,7 @@
 #include <rte_flow.h>
 #include <rte_memory.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #define RX_DESCRIPTORS 1024
 #define TX_DESCRIPTORS 512
@@ -52,7 +51,7 @@ static int check_interface(const struct bora_pci_device *pci, const struct bora_
 }
 
 static int prepare(struct bora_device *device, const struct bora_spec *spec,
-                   struct bora_error *error)
+                   enum bora_eal_memory *memory, struct bora_error *error)
 {
     /* A running EAL may have the memory in hand, and says so itself if it has not. */
     struct bora_pci_needs needs = {
@@ -61,7 +60,7 @@ static int prepare(struct bora_device *device, const struct bora_spec *spec,
     struct bora_pci_device pci = {0};
     int result = bora_pci_check("", spec->target, &needs, &pci, error);
     device->node = pci.node;
-    device->memory = pci.unsafe_group ? BORA_EAL_PHYSICAL : BORA_EAL_HUGEPAGES;
+    *memory = pci.unsafe_group ? BORA_EAL_PHYSICAL : BORA_EAL_HUGEPAGES;
     return result == 0 && bora_pci_keeps_driver(&pci) ? check_interface(&pci, spec, error) : result;
 }
 
@@ -175,13 +174,8 @@ static void refuse_pause(struct bora_device *device)
         return;
     control.mode = RTE_ETH_FC_NONE;
     if (rte_eth_dev_flow_ctrl_set(device->id, &control) < 0)
-        bora_fail(&device->trouble, 0,
+        bora_fail(&device->status.trouble, 0,
                   "the NIC keeps its PAUSE frames on; turn flow control off on the switch's port");
-}
-
-static bool watch(const struct bora_device_queue *queue, int fd)
-{
-    return epoll_ctl(queue->fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) == 0;
 }
 
 static bool is_taken(const struct bora_device *device, int fd)
@@ -204,8 +198,8 @@ static int find_interrupts(struct bora_device *device, struct bora_error *error)
         /* Workers sleep on a descriptor that outlasts the driver's. */
         if (queue->fd < 0)
             queue->fd = epoll_create1(EPOLL_CLOEXEC);
-        if (!watch(queue, queue->interrupt_fd = fd) ||
-            (i == 0 && device->multicast_fd >= 0 && !watch(queue, device->multicast_fd)))
+        if (!bora_epoll_add(queue->fd, queue->interrupt_fd = fd) ||
+            (i == 0 && device->packet_fd >= 0 && !bora_epoll_add(queue->fd, device->packet_fd)))
             return bora_fail_errno(error, "cannot watch a queue's interrupt");
         /* Until this, iavf shows a lone frame to no worker that spins. */
         if (device->quirks->interrupts == BORA_INTERRUPT_PLAIN)
@@ -227,7 +221,7 @@ static int start(struct bora_device *device, struct bora_error *error)
     if (device->quirks->bifurcated) {
         if ((result = bora_packet_socket_open(device->interface, error)) < 0)
             return result;
-        device->multicast_fd = result;
+        device->packet_fd = result;
     }
     return device->offloads.rx_interrupts ? find_interrupts(device, error) : 0;
 }
@@ -239,10 +233,10 @@ static void stop(struct bora_device *device)
         epoll_ctl(queue->fd, EPOLL_CTL_DEL, queue->interrupt_fd, NULL);
         queue->interrupt_fd = -1;
     }
-    if (device->multicast_fd >= 0) {
-        epoll_ctl(device->queues[0].fd, EPOLL_CTL_DEL, device->multicast_fd, NULL);
-        close(device->multicast_fd);
-        device->multicast_fd = -1;
+    if (device->packet_fd >= 0) {
+        epoll_ctl(device->queues[0].fd, EPOLL_CTL_DEL, device->packet_fd, NULL);
+        close(device->packet_fd);
+        device->packet_fd = -1;
     }
     if (device->id != RTE_MAX_ETHPORTS)
         rte_eth_dev_stop(device->id);
@@ -271,7 +265,7 @@ static int reset(struct bora_device *device, struct bora_error *error)
     return result < 0 ? bora_eal_fail(error, result, "cannot reset the NIC") : 0;
 }
 
-int bora_nic_recover(struct bora_device *device, enum bora_nic_recovery remedy,
+int bora_nic_recover(struct bora_device *device, enum bora_nic_recovery recovery,
                      struct bora_error *error)
 {
     bool was_running = bora_device_is_running(device);
@@ -282,8 +276,8 @@ int bora_nic_recover(struct bora_device *device, enum bora_nic_recovery remedy,
     stop(device);
     bora_eal_clear_log_error();
     int result = 0;
-    if (remedy != BORA_NIC_RESTART) {
-        result = remedy == BORA_NIC_RESET ? reset(device, error) : probe_again(device, error);
+    if (recovery != BORA_NIC_RESTART) {
+        result = recovery == BORA_NIC_RESET ? reset(device, error) : probe_again(device, error);
         if (result == 0)
             result = configure(device, error);
     }
@@ -301,8 +295,7 @@ static void remove_nic(struct bora_device *device)
     bora_device_remove(device);
     device->offloads = (struct bora_device_offloads){0};
     for (unsigned i = 0; i < device->queue_count; i++) {
-        if (device->queues[i].fd >= 0)
-            close(device->queues[i].fd);
+        bora_fd_close(device->queues[i].fd);
         device->queues[i].fd = -1;
     }
 }
@@ -334,8 +327,8 @@ static bool has_key(const char *arguments, const char *key)
     return false;
 }
 
-/* Which driver it is shows only once it is probed. One that the application probed keeps its keys.
- */
+/* The driver is known only after a probe, so a NIC whose quirks have a key is probed twice. One
+ * that the application probed keeps its keys. */
 static int probe_with_key(struct bora_device *device, struct bora_error *error)
 {
     struct bora_nic *nic = device->driver_state;
@@ -362,7 +355,7 @@ static int open_nic(struct bora_device *device, const struct bora_spec *spec,
     if ((device->event_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0)
         return bora_fail_errno(error, "cannot watch the link");
     /* No driver reports whether it has receive interrupts, and asking can leave one broken. */
-    for (bool interrupts = device->sleepers;; interrupts = false) {
+    for (bool interrupts = device->may_sleep;; interrupts = false) {
         device->offloads.rx_interrupts = interrupts;
         int result = probe_with_key(device, error);
         if (result < 0)
@@ -379,8 +372,7 @@ static int open_nic(struct bora_device *device, const struct bora_spec *spec,
 static void close_nic(struct bora_device *device)
 {
     remove_nic(device);
-    if (device->event_fd >= 0)
-        close(device->event_fd);
+    bora_fd_close(device->event_fd);
     free(device->driver_state);
 }
 

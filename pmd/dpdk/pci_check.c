@@ -1,5 +1,7 @@
 #include "pmd/dpdk/pci_check.h"
 
+#include "pmd/os/fd.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -9,7 +11,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #define MOST_NAMED 8
 
@@ -110,8 +111,7 @@ bool bora_pci_is_taken(const struct bora_pci_device *device)
     char path[PATH_MAX];
     group_path(path, "", device);
     int fd = open(path, O_RDWR | O_CLOEXEC);
-    if (fd >= 0)
-        close(fd);
+    bora_fd_close(fd);
     return fd < 0 && errno == EBUSY;
 }
 

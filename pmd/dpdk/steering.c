@@ -26,8 +26,8 @@ struct match {
 };
 
 /* Creates the rule, or with no `flow` only asks whether it could be. */
-static bool offer(const struct bora_device *device, struct match match, unsigned queue,
-                  struct rte_flow **flow)
+static bool try_rule(const struct bora_device *device, struct match match, unsigned queue,
+                     struct rte_flow **flow)
 {
     struct rte_flow_item_ipv4 ip = {.hdr.dst_addr = rte_cpu_to_be_32(match.ip & match.ip_mask),
                                     .hdr.next_proto_id = match.protocol ? IPPROTO_UDP : 0};
@@ -65,15 +65,15 @@ static bool offer(const struct bora_device *device, struct match match, unsigned
     return *flow;
 }
 
-static void withdraw(const struct bora_steering *steering, struct rte_flow **flow)
+static void destroy_rule(const struct bora_steering *steering, struct rte_flow **flow)
 {
     if (*flow)
         rte_flow_destroy(steering->device->id, *flow, &(struct rte_flow_error){0});
     *flow = NULL;
 }
 
-static bool offer_each_form(const struct bora_steering *steering, struct bora_address to,
-                            unsigned queue, struct rte_flow **flow)
+static bool try_each_form(const struct bora_steering *steering, struct bora_address to,
+                          unsigned queue, struct rte_flow **flow)
 {
     /* Groups share their UDP port, and so may the kernel: only the address tells them apart. */
     bool needs_address = to.ip || steering->device->quirks->bifurcated;
@@ -82,7 +82,7 @@ static bool offer_each_form(const struct bora_steering *steering, struct bora_ad
                               .ip_mask = forms[i].address ? UINT32_MAX : 0,
                               .protocol = forms[i].protocol,
                               .udp_port = to.port};
-        if ((forms[i].address || !needs_address) && offer(steering->device, match, queue, flow))
+        if ((forms[i].address || !needs_address) && try_rule(steering->device, match, queue, flow))
             return true;
     }
     return false;
@@ -107,13 +107,13 @@ bool bora_steering_follow_kernel(struct bora_steering *steering)
         return false;
     steering->shared = !steering->shared;
     if (steering->shared) {
-        withdraw(steering, &steering->arp);
-        withdraw(steering, &steering->multicast);
+        destroy_rule(steering, &steering->arp);
+        destroy_rule(steering, &steering->multicast);
     } else {
         /* If these are refused, the frames still come as pmd/dpdk/packet_socket.h says. */
-        offer(device, (struct match){.arp = true}, 0, &steering->arp);
-        offer(device, (struct match){.ip = MULTICAST_NETWORK, .ip_mask = MULTICAST_MASK}, 0,
-              &steering->multicast);
+        try_rule(device, (struct match){.arp = true}, 0, &steering->arp);
+        try_rule(device, (struct match){.ip = MULTICAST_NETWORK, .ip_mask = MULTICAST_MASK}, 0,
+                 &steering->multicast);
     }
     return true;
 }
@@ -125,11 +125,11 @@ int bora_steering_open(struct bora_steering *steering, const struct bora_device 
     *steering = (struct bora_steering){.device = device, .own_ip = own_ip, .shared = bifurcated};
     steering->available =
         device->queue_count > 1 &&
-        offer_each_form(steering, (struct bora_address){.port = DISCARD_PORT}, 1, NULL);
+        try_each_form(steering, (struct bora_address){.port = DISCARD_PORT}, 1, NULL);
     steering->rest_to_first = bifurcated || (steering->available && device->offloads.rss &&
                                              point_rss_at_first(device->id));
     if (bifurcated &&
-        !offer(device, (struct match){.ip = own_ip, .ip_mask = UINT32_MAX}, 0, &steering->own))
+        !try_rule(device, (struct match){.ip = own_ip, .ip_mask = UINT32_MAX}, 0, &steering->own))
         return bora_fail(error, -ENOTSUP,
                          "the NIC refuses the flow rule for this port's address; use xdp: or udp: "
                          "on its interface");
@@ -137,47 +137,47 @@ int bora_steering_open(struct bora_steering *steering, const struct bora_device 
     return 0;
 }
 
-int bora_steering_find(const struct bora_steering_requests *wishes, struct bora_address to)
+int bora_steering_find(const struct bora_steering_requests *steered, struct bora_address to)
 {
-    for (unsigned i = 0; i < wishes->count; i++)
-        if (wishes->list[i].to.ip == to.ip && wishes->list[i].to.port == to.port)
+    for (unsigned i = 0; i < steered->count; i++)
+        if (steered->list[i].to.ip == to.ip && steered->list[i].to.port == to.port)
             return (int)i;
     return -1;
 }
 
-static bool needs_rule(const struct bora_steering *steering, struct bora_steering_request wish)
+static bool needs_rule(const struct bora_steering *steering, struct bora_steering_request request)
 {
-    return steering->available && (wish.queue || !steering->rest_to_first) &&
-           !(wish.to.ip && steering->shared);
+    return steering->available && (request.queue || !steering->rest_to_first) &&
+           !(request.to.ip && steering->shared);
 }
 
 void bora_steering_follow(struct bora_steering *steering,
-                          const struct bora_steering_requests *wishes)
+                          const struct bora_steering_requests *steered)
 {
     struct bora_steering_requests *tried = &steering->tried;
     for (unsigned i = tried->count; i-- > 0;) {
-        int index = bora_steering_find(wishes, tried->list[i].to);
-        if (index >= 0 && wishes->list[index].queue == tried->list[i].queue &&
+        int index = bora_steering_find(steered, tried->list[i].to);
+        if (index >= 0 && steered->list[index].queue == tried->list[i].queue &&
             needs_rule(steering, tried->list[i]))
             continue;
-        withdraw(steering, &steering->flows[i]);
+        destroy_rule(steering, &steering->flows[i]);
         tried->list[i] = tried->list[--tried->count];
         steering->flows[i] = steering->flows[tried->count];
     }
-    for (unsigned i = 0; i < wishes->count; i++) {
-        struct bora_steering_request wish = wishes->list[i];
-        if (!needs_rule(steering, wish) || bora_steering_find(tried, wish.to) >= 0)
+    for (unsigned i = 0; i < steered->count; i++) {
+        struct bora_steering_request request = steered->list[i];
+        if (!needs_rule(steering, request) || bora_steering_find(tried, request.to) >= 0)
             continue;
-        offer_each_form(steering, wish.to, wish.queue, &steering->flows[tried->count]);
-        tried->list[tried->count++] = wish;
+        try_each_form(steering, request.to, request.queue, &steering->flows[tried->count]);
+        tried->list[tried->count++] = request;
     }
 }
 
 void bora_steering_close(struct bora_steering *steering)
 {
     while (steering->tried.count)
-        withdraw(steering, &steering->flows[--steering->tried.count]);
-    withdraw(steering, &steering->own);
-    withdraw(steering, &steering->arp);
-    withdraw(steering, &steering->multicast);
+        destroy_rule(steering, &steering->flows[--steering->tried.count]);
+    destroy_rule(steering, &steering->own);
+    destroy_rule(steering, &steering->arp);
+    destroy_rule(steering, &steering->multicast);
 }

@@ -1,6 +1,6 @@
 /* rte_flow rules, which have a device put the datagrams for an address on one queue. They only save
- * a hand-over, so a rule that the device refuses is simply done without. For the thread that
- * maintains the device, while that is running.
+ * passing datagrams between workers, so a rule that the device refuses is simply done without. For
+ * the thread that maintains the device, while that is running.
  *
  * A NIC that the kernel also drives gives Bora only what a rule matches, and the kernel the rest.
  * There the port's own address has a rule, and what is not addressed to it has one only while the
@@ -40,13 +40,13 @@ int bora_steering_open(struct bora_steering *steering, const struct bora_device 
 
 /* Makes and removes rules to suit. */
 void bora_steering_follow(struct bora_steering *steering,
-                          const struct bora_steering_requests *wishes);
+                          const struct bora_steering_requests *steered);
 
-/* Looks whether the kernel has begun or ceased to use its interface. If so it returns true, and the
- * wishes must be followed again. */
+/* Looks whether the kernel has begun or ceased to use its interface. If so it returns true, and
+ * bora_steering_follow() must be called again. */
 bool bora_steering_follow_kernel(struct bora_steering *steering);
 
 void bora_steering_close(struct bora_steering *steering);
 
-/* The index of an address's wish, or -1. */
-int bora_steering_find(const struct bora_steering_requests *wishes, struct bora_address to);
+/* The index of an address's request, or -1. */
+int bora_steering_find(const struct bora_steering_requests *steered, struct bora_address to);

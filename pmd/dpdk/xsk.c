@@ -1,14 +1,13 @@
 #include "pmd/dpdk/xsk.h"
 
 #include "pmd/net/wire.h"
+#include "pmd/os/fd.h"
 
 #include <errno.h>
 #include <linux/if_xdp.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define PAGE 4096
 #define FRAME_RING 1024
@@ -150,6 +149,18 @@ void bora_xsk_retry(struct bora_xsk *xsk, bool link_up, bora_time now)
 
 /* Setting up. */
 
+/* Busy polling takes CAP_NET_ADMIN in the first user namespace, as attaching a program does. */
+int bora_xsk_check_privilege(struct bora_error *error)
+{
+    int fd = socket(AF_XDP, SOCK_RAW | SOCK_CLOEXEC, 0);
+    int result = 0;
+    if (fd < 0 || !bora_socket_set(fd, SOL_SOCKET, SO_PREFER_BUSY_POLL, 1))
+        result = bora_fail_errno(error, "af_xdp needs Linux 5.11 and root (or CAP_NET_RAW, "
+                                        "CAP_NET_ADMIN, CAP_BPF and CAP_IPC_LOCK); udp: does not");
+    bora_fd_close(fd);
+    return result;
+}
+
 static bool ask(const struct bora_xsk *xsk, int option, void *answer, socklen_t size)
 {
     return getsockopt(xsk->fd, SOL_XDP, option, answer, &size) == 0;
@@ -265,8 +276,7 @@ void bora_xsk_close(struct bora_xsk *xsk)
     for (size_t i = 0; i < RTE_DIM(rings); i++)
         if (rings[i]->mapping)
             munmap(rings[i]->mapping, rings[i]->mapping_size);
-    if (xsk->fd >= 0)
-        close(xsk->fd);
+    bora_fd_close(xsk->fd);
 }
 
 /* Before Linux 6.4 a bound socket's rings cannot be mapped again, so the driver's are used. */

@@ -36,6 +36,9 @@ struct bora_xsk {
     struct bora_xsk_ring receive, fill, transmit, completion;
 };
 
+/* 0 if this process may use AF_XDP, or else a negative errno. */
+int bora_xsk_check_privilege(struct bora_error *error);
+
 /* In copy mode, on one queue of an interface. After a failure it must still be closed. */
 int bora_xsk_open(struct bora_xsk *xsk, struct rte_mempool *pool, unsigned interface,
                   unsigned queue, struct bora_error *error);

@@ -1,25 +1,24 @@
 #include "pmd/multi/port.h"
 
 #include "pmd/multi/queue.h"
+#include "pmd/os/fd.h"
 #include "pmd/os/memory.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <unistd.h>
 
 #define EVENTS_PER_CALL 16
 
-/* What an event is about: a member's queue, or in place of a queue its upkeep. */
-#define UPKEEP BORA_MAX_QUEUES
+/* What an event is about: a member's queue, or in place of a queue its maintenance. */
+#define MAINTENANCE BORA_MAX_QUEUES
 #define SOURCE(member, queue) ((member) << 8 | (queue))
 
-struct bundle {
+struct multi {
     struct bora_port base;
     int fd; /* an epoll instance, for control */
     unsigned costly;
-    bool heeding;
+    bool polls_networks;
     bora_time due[BORA_MAX_MEMBERS];
     size_t size;
     struct bora_multi_queue queues[];
@@ -109,22 +108,22 @@ static void sum_up(struct bora_port *base)
 
 static bora_time maintain(struct bora_port *base, bora_time now)
 {
-    struct bundle *bundle = (struct bundle *)base;
+    struct multi *multi = (struct multi *)base;
     struct epoll_event events[EVENTS_PER_CALL];
-    int ready = epoll_wait(bundle->fd, events, EVENTS_PER_CALL, 0);
+    int ready = epoll_wait(multi->fd, events, EVENTS_PER_CALL, 0);
     for (int i = 0; i < ready; i++) {
         unsigned member = events[i].data.u32 >> 8, queue = events[i].data.u32 & 255;
-        if (queue == UPKEEP)
-            bundle->due[member] = now;
+        if (queue == MAINTENANCE)
+            multi->due[member] = now;
         else
-            bora_multi_queue_mark_ready(&bundle->queues[queue], 1u << member);
+            bora_multi_queue_mark_ready(&multi->queues[queue], 1u << member);
     }
     bora_time due = BORA_NEVER;
     for (unsigned i = 0; i < base->member_count; i++) {
         struct bora_port *member = base->members[i];
-        if (bora_reached(now, bundle->due[i]))
-            bundle->due[i] = member->ops->maintain(member, now);
-        due = bora_earlier(bundle->due[i], due);
+        if (bora_reached(now, multi->due[i]))
+            multi->due[i] = member->ops->maintain(member, now);
+        due = bora_earlier(multi->due[i], due);
     }
     sum_up(base);
     return due;
@@ -132,39 +131,34 @@ static bora_time maintain(struct bora_port *base, bora_time now)
 
 static int maintain_fd(const struct bora_port *base)
 {
-    return ((const struct bundle *)base)->fd;
+    return ((const struct multi *)base)->fd;
 }
 
-static bool watch(struct bundle *bundle, int operation, int fd, uint32_t events, uint32_t source)
+/* While costly members rest, queues do not poll them, and control watches their descriptors. A
+ * member that cannot be watched stays polled. */
+static void set_resting(struct multi *multi, bool resting)
 {
-    return epoll_ctl(bundle->fd, operation, fd,
-                     &(struct epoll_event){.events = events, .data.u32 = source}) == 0;
-}
-
-/* A member that its queues leave alone is watched by control. One that cannot be stays polled. */
-static void rest(struct bundle *bundle, bool resting)
-{
-    for (unsigned queue = 0; queue < bundle->base.queue_count; queue++) {
+    for (unsigned queue = 0; queue < multi->base.queue_count; queue++) {
         unsigned watched = 0;
-        for (unsigned left = bundle->costly; left; left &= left - 1) {
+        for (unsigned left = multi->costly; left; left &= left - 1) {
             unsigned member = (unsigned)__builtin_ctz(left);
-            if (watch(bundle, resting ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
-                      bundle->base.members[member]->queues[queue]->fd, EPOLLIN | EPOLLET,
-                      SOURCE(member, queue)) &&
+            if (bora_epoll_ctl(multi->fd, resting ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
+                               multi->base.members[member]->queues[queue]->fd, EPOLLIN | EPOLLET,
+                               SOURCE(member, queue)) &&
                 resting)
                 watched |= 1u << member;
         }
-        atomic_store_explicit(&bundle->queues[queue].resting, watched, memory_order_relaxed);
-        bora_multi_queue_mark_ready(&bundle->queues[queue], watched); /* they may hold datagrams */
+        atomic_store_explicit(&multi->queues[queue].resting, watched, memory_order_relaxed);
+        bora_multi_queue_mark_ready(&multi->queues[queue], watched); /* they may hold datagrams */
     }
 }
 
-static void poll_networks(struct bora_port *base, bool heed)
+static void poll_networks(struct bora_port *base, bool poll)
 {
-    struct bundle *bundle = (struct bundle *)base;
-    if (bundle->heeding != heed)
-        rest(bundle, !heed);
-    bundle->heeding = heed;
+    struct multi *multi = (struct multi *)base;
+    if (multi->polls_networks != poll)
+        set_resting(multi, !poll);
+    multi->polls_networks = poll;
 }
 
 static void close_members(struct bora_port *const *members, unsigned count)
@@ -175,13 +169,12 @@ static void close_members(struct bora_port *const *members, unsigned count)
 
 static void close_port(struct bora_port *base)
 {
-    struct bundle *bundle = (struct bundle *)base;
+    struct multi *multi = (struct multi *)base;
     for (unsigned i = 0; i < base->queue_count; i++)
-        bora_multi_queue_destroy(&bundle->queues[i]);
+        bora_multi_queue_destroy(&multi->queues[i]);
     close_members(base->members, base->member_count);
-    if (bundle->fd >= 0)
-        close(bundle->fd);
-    bora_memory_unmap(bundle, bundle->size);
+    bora_fd_close(multi->fd);
+    bora_memory_unmap(multi, multi->size);
 }
 
 static void add_member(struct bora_port *base, struct bora_port *member)
@@ -196,24 +189,24 @@ static void add_member(struct bora_port *base, struct bora_port *member)
     base->members[base->member_count++] = member;
 }
 
-static bool set_up(struct bundle *bundle, unsigned queue_count)
+static bool set_up(struct multi *multi, unsigned queue_count)
 {
-    struct bora_port *base = &bundle->base;
-    if ((bundle->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+    struct bora_port *base = &multi->base;
+    if ((multi->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return false;
     for (unsigned i = 0; i < base->member_count; i++) {
         const struct bora_port *member = base->members[i];
         if (member->ops->maintain_fd &&
-            !watch(bundle, EPOLL_CTL_ADD, member->ops->maintain_fd(member), EPOLLIN,
-                   SOURCE(i, UPKEEP)))
+            !bora_epoll_ctl(multi->fd, EPOLL_CTL_ADD, member->ops->maintain_fd(member), EPOLLIN,
+                            SOURCE(i, MAINTENANCE)))
             return false;
     }
     for (unsigned i = 0; i < queue_count; i++) {
-        base->queues[base->queue_count++] = &bundle->queues[i].base;
-        if (!bora_multi_queue_init(&bundle->queues[i], base, i))
+        base->queues[base->queue_count++] = &multi->queues[i].base;
+        if (!bora_multi_queue_init(&multi->queues[i], base, i))
             return false;
     }
-    rest(bundle, true);
+    set_resting(multi, true);
     return true;
 }
 
@@ -223,23 +216,23 @@ int bora_multi_open(struct bora_port *const *members, unsigned count, unsigned c
     static const struct bora_port_ops ops = {bind_port,     unbind_port, join,       leave,
                                              reach,         maintain,    close_port, maintain_fd,
                                              poll_networks, steer};
-    size_t size = sizeof(struct bundle) + members[0]->queue_count * sizeof(struct bora_multi_queue);
-    struct bundle *bundle = bora_memory_map(size);
-    if (!bundle) {
+    size_t size = sizeof(struct multi) + members[0]->queue_count * sizeof(struct bora_multi_queue);
+    struct multi *multi = bora_memory_map(size);
+    if (!multi) {
         close_members(members, count);
         return bora_fail(error, -ENOMEM, "out of memory");
     }
-    bundle->base = (struct bora_port){.ops = &ops};
-    bundle->costly = costly;
-    bundle->size = size;
+    multi->base = (struct bora_port){.ops = &ops};
+    multi->costly = costly;
+    multi->size = size;
     for (unsigned i = 0; i < count; i++)
-        add_member(&bundle->base, members[i]);
-    sum_up(&bundle->base);
-    if (set_up(bundle, members[0]->queue_count)) {
-        *opened = &bundle->base;
+        add_member(&multi->base, members[i]);
+    sum_up(&multi->base);
+    if (set_up(multi, members[0]->queue_count)) {
+        *opened = &multi->base;
         return 0;
     }
-    int result = bora_fail_errno(error, "%s: cannot watch the ports", bundle->base.name);
-    close_port(&bundle->base);
+    int result = bora_fail_errno(error, "%s: cannot watch the ports", multi->base.name);
+    close_port(&multi->base);
     return result;
 }

@@ -9,8 +9,8 @@ struct bora_multi_queue {
     struct bora_queue base;
 
     /* Both are relaxed: the members' descriptors order their input. Control writes them too. */
-    alignas(64) _Atomic unsigned resting; /* polled only when prompted */
-    _Atomic unsigned prompted;
+    alignas(64) _Atomic unsigned resting; /* not polled unless also in `prompted` */
+    _Atomic unsigned prompted;            /* may have input */
 
     unsigned count;
     unsigned all_but_first;

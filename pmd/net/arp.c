@@ -163,7 +163,8 @@ void bora_arp_link_up(struct bora_arp *arp, bora_time now)
     transmit(arp, REQUEST, 0, arp->host->subnet.ip);
     for (unsigned i = 0; i < BORA_ARP_SETS * BORA_ARP_WAYS; i++) {
         struct bora_neighbour *neighbour = &arp->neighbours[i];
-        /* One that has only just answered needs time to be marked as used by those waiting. */
+        /* A neighbour that has just answered needs time for the waiting queues to mark it as used.
+         */
         bool unanswered = neighbour->tries > 0;
         neighbour->tries = 0;
         schedule(arp, neighbour, unanswered ? now : bora_after(now, BORA_ARP_RETRY_NS));

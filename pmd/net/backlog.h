@@ -1,5 +1,8 @@
-/* Copies of frames that a queue sends later, oldest first: its own ARP, IGMP and ICMP, and
- * datagrams that wait for a neighbour's address. For the queue's thread. */
+/* Copies of Ethernet frames that a queue sends later, oldest first: its own ARP, IGMP and ICMP, and
+ * datagrams that wait for ARP to resolve their next hop. For the queue's thread.
+ *
+ * Unlike in pmd/port/tx_buffer.h these hold none of the port's frames, and may leave out of order,
+ * so a neighbour that never answers delays no other. */
 #pragma once
 
 #include "pmd/port/port.h"

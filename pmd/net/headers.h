@@ -1,4 +1,4 @@
-/* Headers of outgoing frames. */
+/* Builds and caches the headers of outgoing frames. For a queue's thread. */
 #pragma once
 
 #include "pmd/net/checksum.h"
@@ -28,16 +28,16 @@ static inline uint64_t bora_headers_flow(const struct bora_frame *frame)
 
 #define BORA_TX_CACHE_BITS 8
 
-/* One queue's cache of headers, with one place for each flow and DSCP. Empty when zeroed. */
+/* One queue's headers, direct-mapped by flow and DSCP. Empty when zeroed. */
 struct bora_tx_cache {
-    struct bora_headers places[1 << BORA_TX_CACHE_BITS];
+    struct bora_headers slots[1 << BORA_TX_CACHE_BITS];
 };
 
-static inline struct bora_headers *bora_tx_cache_slot(struct bora_tx_cache *flows,
+static inline struct bora_headers *bora_tx_cache_slot(struct bora_tx_cache *tx_cache,
                                                       const struct bora_frame *frame)
 {
     uint64_t flow = bora_headers_flow(frame) + frame->dscp;
-    return &flows->places[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_TX_CACHE_BITS)];
+    return &tx_cache->slots[flow * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BORA_TX_CACHE_BITS)];
 }
 
 /* Whether they are the frame's, and nothing about the host has changed since they were built. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pmd/net/set.h"
-#include "pmd/os/subnet.h"
+#include "pmd/port/port.h"
 
 struct bora_host {
     _Atomic uint64_t mac; /* control may change it before bora_host_link_up() */

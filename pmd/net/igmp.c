@@ -29,8 +29,8 @@ enum {
     V3_REPORT_SIZE = 16
 };
 
-/* The types of version 3 records that say so, with no sources listed. */
-enum news {
+/* The types of version 3 group records (RFC 3376 4.2.12), as used with no sources listed. */
+enum record_type {
     STILL_IN = 2,
     LEFT = 3,
     JOINED = 4
@@ -47,17 +47,18 @@ static void transmit(struct bora_igmp *igmp, uint32_t to, uint8_t *message, uint
     memcpy(at, message, size);
 }
 
-static void report(struct bora_igmp *igmp, uint32_t group, enum news news, bora_time now)
+static void report(struct bora_igmp *igmp, uint32_t group, enum record_type record_type,
+                   bora_time now)
 {
     bool v1 = bora_before(now, igmp->v1_until);
-    if (group == ALL_HOSTS || (v1 && news == LEFT))
+    if (group == ALL_HOSTS || (v1 && record_type == LEFT))
         return;
     if (v1 || bora_before(now, igmp->v2_until)) {
-        uint8_t message[V2_SIZE] = {v1 ? V1_REPORT : news == LEFT ? V2_LEAVE : V2_REPORT};
+        uint8_t message[V2_SIZE] = {v1 ? V1_REPORT : record_type == LEFT ? V2_LEAVE : V2_REPORT};
         bora_net_put32(message + GROUP, group);
-        transmit(igmp, news == LEFT ? ALL_ROUTERS : group, message, sizeof message);
+        transmit(igmp, record_type == LEFT ? ALL_ROUTERS : group, message, sizeof message);
     } else {
-        uint8_t message[V3_REPORT_SIZE] = {V3_REPORT, [7] = 1, [8] = news}; /* one record */
+        uint8_t message[V3_REPORT_SIZE] = {V3_REPORT, [7] = 1, [8] = record_type}; /* one record */
         bora_net_put32(message + V3_REPORT_SIZE - 4, group);
         transmit(igmp, V3_ROUTERS, message, sizeof message);
     }

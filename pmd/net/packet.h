@@ -108,8 +108,7 @@ static inline enum bora_port_counter bora_packet_accept_udp(const struct bora_ho
     if (length < BORA_UDP_SIZE || length > packet->size)
         return BORA_PORT_RX_UDP_MALFORMED;
     struct bora_address to = {packet->to, bora_net_get16(udp + BORA_UDP_TO)};
-    if (bora_ip_is_multicast(to.ip) ? bora_set_find(&host->joins, bora_host_join_key(to)) < 0
-                                    : !bora_host_is_bound(host, to.port))
+    if (!bora_host_wants(host, to))
         return BORA_PORT_RX_NOT_BOUND;
 
     uint16_t checksum = bora_net_get16(udp + BORA_UDP_CHECKSUM);
@@ -123,12 +122,4 @@ static inline enum bora_port_counter bora_packet_accept_udp(const struct bora_ho
     datagram->from = (struct bora_address){packet->from, bora_net_get16(udp + BORA_UDP_FROM)};
     datagram->to = to;
     return BORA_ACCEPT;
-}
-
-/* The same, for one whose checksum no device has verified. */
-static inline enum bora_port_counter bora_packet_parse_udp(const struct bora_host *host,
-                                                           const struct bora_packet *packet,
-                                                           struct bora_datagram *datagram)
-{
-    return bora_packet_accept_udp(host, packet, false, datagram);
 }

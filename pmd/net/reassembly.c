@@ -56,8 +56,8 @@ void bora_reassembly_tick(struct bora_reassembly *reassembly, bora_time now)
         struct bora_partial *partial = &reassembly->partials[i];
         if (bora_reached(now, partial->expiry))
             abandon(reassembly, partial, BORA_PORT_RX_FRAGMENT_TIMEOUT);
-        else if (bora_before(partial->expiry, reassembly->deadline))
-            reassembly->deadline = partial->expiry;
+        else
+            reassembly->deadline = bora_earlier(reassembly->deadline, partial->expiry);
     }
 }
 
@@ -119,8 +119,7 @@ static struct bora_partial *begin(struct bora_reassembly *reassembly,
     partial->expiry = bora_after(now, BORA_REASSEMBLY_TIMEOUT_NS);
     partial->buffer = buffer;
     partial->pool = pool;
-    if (bora_before(partial->expiry, reassembly->deadline))
-        reassembly->deadline = partial->expiry;
+    reassembly->deadline = bora_earlier(reassembly->deadline, partial->expiry);
     return partial;
 }
 

@@ -1,4 +1,5 @@
-/* The parts of the stack that keep state about other hosts, and so have one thread: queue 0's. */
+/* The stack's slow path: ARP, IGMP, ICMP and IP reassembly. These keep state about other hosts, and
+ * so run on one thread, queue 0's. Other queues reach them through pmd/net/slow_ring.h. */
 #pragma once
 
 #include "pmd/net/arp.h"
@@ -13,16 +14,16 @@ struct bora_slow_path {
     uint32_t group_changes;
 };
 
-/* On zeroed memory. They send through `backlog` and share its counters. After -ENOMEM they must
- * still be destroyed. */
-int bora_slow_path_init(struct bora_slow_path *services, struct bora_host *host,
+/* On zeroed memory. It sends through `backlog` and shares its counters. After -ENOMEM it must still
+ * be destroyed. */
+int bora_slow_path_init(struct bora_slow_path *slow_path, struct bora_host *host,
                         struct bora_backlog *backlog, uint64_t seed);
-void bora_slow_path_destroy(struct bora_slow_path *services);
+void bora_slow_path_destroy(struct bora_slow_path *slow_path);
 
 /* Handles any packet but a whole UDP one. True if it completed `datagram`, in a new buffer. */
-bool bora_slow_path_input(struct bora_slow_path *services, const struct bora_packet *packet,
+bool bora_slow_path_input(struct bora_slow_path *slow_path, const struct bora_packet *packet,
                           struct bora_datagram *datagram, bora_time now);
 
 /* Due at the deadline, and when the host's version changes. */
-void bora_slow_path_poll(struct bora_slow_path *services, bora_time now);
-bora_time bora_slow_path_deadline(const struct bora_slow_path *services);
+void bora_slow_path_poll(struct bora_slow_path *slow_path, bora_time now);
+bora_time bora_slow_path_deadline(const struct bora_slow_path *slow_path);

@@ -18,8 +18,8 @@ static inline void bora_counter_add(bora_counter *counter, uint64_t amount)
     atomic_store_explicit(counter, bora_counter_read(counter) + amount, memory_order_relaxed);
 }
 
-/* For a working variable that others may look at. Its owner reads it like any other, and so pays
- * nothing for that, but must store through this. Relaxed, as a counter is. */
+/* A gauge is a plain variable that other threads may read. Its owner reads it directly, but must
+ * store through this. Relaxed, as a counter is. */
 static inline void bora_gauge_set(uint64_t *gauge, uint64_t value)
 {
     __atomic_store_n(gauge, value, __ATOMIC_RELAXED);

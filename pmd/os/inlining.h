@@ -1,5 +1,6 @@
-/* A hot path is compiled as one function, across files too in a release build. What it seldom calls
- * is set aside, so that it stays short. */
+/* Inlining for the data path. A BORA_HOT_PATH function is compiled with all its callees inlined,
+ * across files too in a release build. What it seldom calls is BORA_NOINLINE, so that it stays
+ * short. */
 #pragma once
 
 #ifdef NDEBUG

@@ -1,7 +1,5 @@
 #include "pmd/os/interface.h"
 
-#include "pmd/net/wire.h"
-
 #include <errno.h>
 #include <libmnl/libmnl.h>
 #include <linux/ethtool.h>
@@ -26,10 +24,15 @@ static bool query(unsigned index, unsigned long what, struct ifreq *request)
     return answered;
 }
 
-bool bora_interface_is_running(unsigned index)
+unsigned bora_interface_flags(unsigned index)
 {
     struct ifreq request = {0};
-    return query(index, SIOCGIFFLAGS, &request) && request.ifr_flags & IFF_RUNNING;
+    return query(index, SIOCGIFFLAGS, &request) ? (uint16_t)request.ifr_flags : 0;
+}
+
+bool bora_interface_is_running(unsigned index)
+{
+    return bora_interface_flags(index) & IFF_RUNNING;
 }
 
 uint32_t bora_interface_mtu(unsigned index)
@@ -47,9 +50,10 @@ bool bora_interface_is_ethernet(unsigned index)
 static uint64_t mac_of(unsigned index)
 {
     struct ifreq request = {0};
-    return query(index, SIOCGIFHWADDR, &request)
-               ? bora_net_get_mac((const uint8_t *)request.ifr_hwaddr.sa_data)
-               : 0;
+    uint64_t mac = 0;
+    if (query(index, SIOCGIFHWADDR, &request))
+        memcpy(&mac, request.ifr_hwaddr.sa_data, 6);
+    return be64toh(mac) >> 16;
 }
 
 static bool ask_driver(unsigned index, void *command)
@@ -69,7 +73,7 @@ struct bora_interface_queues bora_interface_queues(unsigned index)
 
 uint64_t bora_interface_speed(unsigned index)
 {
-    /* These state a speed that nothing holds them to. */
+    /* Virtual drivers report a made-up speed. */
     static const char *const virtual[] = {"veth", "tun", "bridge", "netkit"};
     struct ethtool_drvinfo driver = {.cmd = ETHTOOL_GDRVINFO};
     struct ethtool_cmd settings = {.cmd = ETHTOOL_GSET};
@@ -84,16 +88,10 @@ uint64_t bora_interface_speed(unsigned index)
 
 /* Addresses. */
 
-static unsigned flags_of(unsigned index)
-{
-    struct ifreq request = {0};
-    return query(index, SIOCGIFFLAGS, &request) ? (uint16_t)request.ifr_flags : 0;
-}
-
 static bool suits_auto(unsigned index)
 {
     unsigned wanted = IFF_RUNNING | IFF_MULTICAST;
-    return (flags_of(index) & (wanted | IFF_LOOPBACK)) == wanted;
+    return (bora_interface_flags(index) & (wanted | IFF_LOOPBACK)) == wanted;
 }
 
 /* A pass over the host's addresses of one family. */
@@ -103,14 +101,14 @@ struct search {
     unsigned ranks[BORA_MAX_ADDRESSES];
 };
 
-/* Lower is better. A link-local address reaches least, and the others here will not last. */
+/* Lower is better: a lasting address, then a link-local one, then a temporary or deprecated one. */
 static unsigned rank_of(const struct ifaddrmsg *message)
 {
     if (message->ifa_scope == RT_SCOPE_LINK)
         return 1;
-    bool passing = message->ifa_family == AF_INET6 &&
-                   message->ifa_flags & (IFA_F_TEMPORARY | IFA_F_DEPRECATED);
-    return passing ? 2 : 0;
+    bool transient = message->ifa_family == AF_INET6 &&
+                     message->ifa_flags & (IFA_F_TEMPORARY | IFA_F_DEPRECATED);
+    return transient ? 2 : 0;
 }
 
 static void insert(struct search *search, struct bora_interface_address address, unsigned rank)
@@ -140,7 +138,7 @@ static int on_address(const struct nlmsghdr *header, void *argument)
         return MNL_CB_OK;
     if (!interface->index && suits_auto(message->ifa_index))
         interface->index = message->ifa_index;
-    const uint8_t *bytes = NULL;
+    const void *bytes = NULL;
     const char *label = "";
     const struct nlattr *attribute;
     mnl_attr_for_each(attribute, header, sizeof *message)
@@ -157,7 +155,7 @@ static int on_address(const struct nlmsghdr *header, void *argument)
         return MNL_CB_OK;
     struct bora_interface_address address = {.prefix_length = message->ifa_prefixlen};
     if (interface->family == AF_INET)
-        address.ip = bora_net_get32(bytes);
+        address.ip = ntohl(*(const uint32_t *)bytes);
     else
         memcpy(&address.ip6, bytes, sizeof address.ip6);
     insert(search, address, rank_of(message));
@@ -205,7 +203,7 @@ static void read_link(struct bora_interface *interface)
         *interface = (struct bora_interface){.family = interface->family};
         return;
     }
-    unsigned flags = flags_of(interface->index);
+    unsigned flags = bora_interface_flags(interface->index);
     interface->loopback = flags & IFF_LOOPBACK;
     /* Loopback carries multicast whatever its flags say. */
     interface->multicast = flags & (IFF_MULTICAST | IFF_LOOPBACK);

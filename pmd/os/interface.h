@@ -1,6 +1,7 @@
 /* What the kernel knows of its network interfaces. These make system calls. */
 #pragma once
 
+#include "pmd/os/error.h"
 #include "pmd/os/subnet.h"
 
 #include <net/if.h>
@@ -44,13 +45,16 @@ int bora_interface_read(const char *name, sa_family_t family, unsigned last,
 int bora_interface_explain(const char *name, sa_family_t family,
                            const struct bora_interface *interface, struct bora_error *error);
 
-/* Both of those, for an interface that must have an IPv4 address now. */
+/* Reads and explains an interface that must have an IPv4 address now. */
 int bora_interface_find(const char *name, struct bora_interface *interface,
                         struct bora_error *error);
 
 /* Whether one of its subnets has the address, which is of its family. */
 bool bora_interface_is_on_link(const struct bora_interface *interface,
                                const struct bora_interface_address *address);
+
+/* The IFF_* flags as the administrator has set them; 0 if there is no such interface. */
+unsigned bora_interface_flags(unsigned index);
 
 /* Whether it exists, is up and has a carrier. */
 bool bora_interface_is_running(unsigned index);
@@ -60,7 +64,8 @@ uint32_t bora_interface_mtu(unsigned index);
 
 bool bora_interface_is_ethernet(unsigned index);
 
-/* The first two include the combined ones. A driver that does not say has one each way. */
+/* `receive` and `transmit` include the combined queues. A driver that does not say has one each
+ * way. */
 struct bora_interface_queues {
     unsigned receive;
     unsigned transmit;

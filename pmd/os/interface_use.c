@@ -6,8 +6,6 @@
 #include <ifaddrs.h>
 #include <netinet/in.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 static int family_of(const struct ifaddrs *entry)
 {
@@ -64,16 +62,4 @@ bool bora_interface_is_in_use(unsigned index)
 bool bora_kernel_has_address(uint32_t ip)
 {
     return count_addresses(is_address, ip) > 0;
-}
-
-unsigned bora_interface_flags(unsigned index)
-{
-    struct ifreq request = {0};
-    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return 0;
-    if (if_indextoname(index, request.ifr_name))
-        ioctl(fd, SIOCGIFFLAGS, &request);
-    close(fd);
-    return (unsigned short)request.ifr_flags;
 }

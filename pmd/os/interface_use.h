@@ -11,6 +11,3 @@ bool bora_interface_is_in_use(unsigned index);
 
 /* Whether any interface has this IPv4 address. */
 bool bora_kernel_has_address(uint32_t ip);
-
-/* The IFF_* flags as the administrator has set them; 0 if there is no such interface. */
-unsigned bora_interface_flags(unsigned index);

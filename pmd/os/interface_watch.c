@@ -29,8 +29,8 @@ int bora_interface_watch_fd(const struct bora_interface_watch *watch)
     return mnl_socket_get_fd(watch->events);
 }
 
-/* An event only prompts a fresh look, so one that overflowed the socket is not missed. The one
- * thing that a look cannot show is that the interface has been away. */
+/* An event only causes the interface to be read again, so nothing is lost if the socket overflows.
+ * The exception is a deletion, which a later reading could not show. */
 static void read_events(struct bora_interface_watch *watch)
 {
     for (unsigned i = 0; i < EVENTS_PER_CALL; i++) {

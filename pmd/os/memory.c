@@ -58,7 +58,7 @@ void *bora_memory_map_sparse(size_t size)
     return map(size, PROT_READ | PROT_WRITE, MADV_NOHUGEPAGE);
 }
 
-/* On Linux this call does nothing else. */
+/* On Linux, MS_INVALIDATE does nothing but fail on locked memory. */
 bool bora_memory_is_locked(void *page)
 {
     return msync(page, 1, MS_INVALIDATE) < 0 && errno == EBUSY;
@@ -94,7 +94,8 @@ bool bora_memory_seal_file(int fd, bool read_only)
     return fcntl(fd, F_ADD_SEALS, seals) == 0;
 }
 
-/* The seal comes first, since only then can the size be relied on. Huge pages can run out. */
+/* The seal is checked first, since only then can the size be relied on. A file of huge pages is
+ * refused, because those can run out when touched. */
 size_t bora_memory_sealed_size(int fd)
 {
     int seals = fcntl(fd, F_GET_SEALS);

@@ -39,7 +39,7 @@ void *bora_memory_map_file(void *at, size_t size, int protection, int fd);
 
 /* If this thread prefers a NUMA node, moves the pages of a block there and keeps them there. First
  * touch is not enough: malloc reuses pages, and the kernel moves them as it merges and balances.
- * What the functions above return is settled already. */
+ * The functions above do this for what they return. */
 void bora_memory_bind_to_node(void *memory, size_t size);
 
 /* Accepts NULL. */

@@ -3,10 +3,6 @@
 
 #include "pmd/os/sysfs.h"
 
-/* The node of the first NIC in a port spec; BORA_NO_NODE if it has none, the machine has only one,
- * or the spec is bad. `root` is as in pmd/os/sysfs.h. */
-int bora_spec_numa_node(const char *root, const char *spec);
-
 /* Until bora_numa_leave(), pages that this thread touches first come from the node while it has
  * any. Threads that it starts meanwhile keep that preference. Does nothing, and returns false, for
  * BORA_NO_NODE or a thread that has a memory policy of its own. */
@@ -15,5 +11,6 @@ bool bora_numa_enter(int node);
 /* Whether this thread has no memory policy. DPDK gives it one whenever its heap grows. */
 bool bora_numa_is_unset(void);
 
-/* Takes what either of those returned, and if that was true leaves the thread with no policy. */
+/* Takes the result of bora_numa_enter() or bora_numa_is_unset(). If that was true, it leaves the
+ * thread with no policy. */
 void bora_numa_leave(bool was_unset);

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define NAP_US 20
+#define WAIT_US 20
 
 int bora_read_section_prepare(struct bora_error *error)
 {
@@ -16,8 +16,9 @@ int bora_read_section_prepare(struct bora_error *error)
 void bora_read_section_wait(const struct bora_read_section *section)
 {
     syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
-    /* Both acquires pair with the queue's stores to `turns`. */
-    uint32_t turns = atomic_load_explicit(&section->turns, memory_order_acquire);
-    while (turns % 2 && atomic_load_explicit(&section->turns, memory_order_acquire) == turns)
-        usleep(NAP_US);
+    /* Both acquires pair with the queue's stores to `sequence`. */
+    uint32_t sequence = atomic_load_explicit(&section->sequence, memory_order_acquire);
+    while (sequence % 2 &&
+           atomic_load_explicit(&section->sequence, memory_order_acquire) == sequence)
+        usleep(WAIT_US);
 }

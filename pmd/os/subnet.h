@@ -1,7 +1,10 @@
 /* A port's IPv4 address, and what follows from it. Host byte order. */
 #pragma once
 
-#include "pmd/port/port.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#define BORA_MAX_ADDRESSES 8 /* most that one interface or port is reached at */
 
 /* For printf: BORA_IP_FORMAT in the format, BORA_IP_PARTS(ip) among the arguments. */
 #define BORA_IP_FORMAT "%u.%u.%u.%u"

@@ -54,8 +54,8 @@ __attribute__((format(printf, 1, 2))) static glob_t find(const char *format, ...
 }
 
 /* The last part of the target of one of a device's links; empty if it has no such link. */
-static void follow(char *name, size_t capacity, const char *root, const char *address,
-                   const char *link)
+static void read_link_name(char *name, size_t capacity, const char *root, const char *address,
+                           const char *link)
 {
     char path[PATH_MAX], target[PATH_MAX] = "";
     snprintf(path, sizeof path, DEVICES "%s/%s", root, address, link);
@@ -91,7 +91,7 @@ static bool suits_vfio(const char *driver)
 static void read_group(const char *root, struct bora_pci_device *device)
 {
     char name[32];
-    follow(name, sizeof name, root, device->address, "iommu_group");
+    read_link_name(name, sizeof name, root, device->address, "iommu_group");
     device->iommu_group = *name ? (int)strtol(name, NULL, 10) : -1;
     bora_sysfs_text(name, sizeof name, DEVICES "%s/iommu_group/name", root, device->address);
     device->unsafe_group = !strcmp(name, "vfio-noiommu");
@@ -99,7 +99,7 @@ static void read_group(const char *root, struct bora_pci_device *device)
     glob_t members = find(DEVICES "%s/iommu_group/devices/*", root, device->address);
     for (size_t i = 0; i < members.gl_pathc && !*device->obstacle; i++) {
         const char *other = basename(members.gl_pathv[i]);
-        follow(name, sizeof name, root, other, "driver");
+        read_link_name(name, sizeof name, root, other, "driver");
         if (suits_vfio(name) || !strcmp(other, device->address))
             continue;
         snprintf(device->obstacle, sizeof device->obstacle, "%s", other);
@@ -118,7 +118,7 @@ bool bora_pci_read(const char *root, const char *address, struct bora_pci_device
         .node = (int)bora_sysfs_number(BORA_NO_NODE, DEVICES "%s/numa_node", root, address),
     };
     snprintf(device->address, sizeof device->address, "%s", address);
-    follow(device->driver, sizeof device->driver, root, address, "driver");
+    read_link_name(device->driver, sizeof device->driver, root, address, "driver");
     read_group(root, device);
 
     /* virtio's interfaces hang from a child device. */

@@ -1,9 +1,10 @@
-/* Bytes that go with a datagram by reference, and stay where they are. Only shm carries them. */
+/* An external buffer, as in DPDK: bytes that go with a datagram by reference, and stay where they
+ * are. Only shm carries them. */
 #pragma once
 
 #include "pmd/port/buffer.h"
 
-#define BORA_MAX_DATAGRAM_WITH_EXTERNAL 192 /* the largest datagram that has an enclosure */
+#define BORA_MAX_DATAGRAM_WITH_EXTERNAL 192 /* bytes in such a datagram itself */
 
 struct bora_external_buffer {
     struct bora_buffer *buffer; /* whose home is a region; the port takes a reference */

@@ -1,7 +1,7 @@
 #include "pmd/port/ip6.h"
 
 #include "pmd/os/memory.h"
-#include "pmd/os/subnet.h"
+#include "pmd/port/port.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -18,7 +18,7 @@ struct entry {
     uint64_t kept_at; /* control's: the table's `keeps` then, or 0 */
 };
 
-/* In both arrays a handle's remainder is its place. */
+/* In both arrays a handle's index is its remainder. */
 struct bora_ip6_table {
     uint64_t seed;
     unsigned holders;
@@ -56,7 +56,7 @@ void bora_ip6_table_release(struct bora_ip6_table *table)
         bora_memory_unmap(table, sizeof *table);
 }
 
-/* The seed is secret, so a stranger cannot aim at another address's places. */
+/* The seed is secret, so that an attacker cannot choose addresses that evict a given one. */
 static uint32_t handle_of(const struct bora_ip6_table *table, const struct in6_addr *address,
                           unsigned choice)
 {
@@ -106,8 +106,8 @@ static uint32_t look_up(const struct bora_ip6_table *table, const struct in6_add
     return 0;
 }
 
-/* The lower, the sooner it gives way. */
-static uint64_t worth(const struct bora_ip6_table *table, uint32_t handle)
+/* The entry with the lowest rank is evicted first. */
+static uint64_t eviction_rank(const struct bora_ip6_table *table, uint32_t handle)
 {
     const struct entry *entry = &table->entries[handle % ENTRIES];
     return entry->kept_at + (atomic_load_explicit(&entry->handle, memory_order_relaxed) != 0);
@@ -123,7 +123,7 @@ uint32_t bora_ip6_add(struct bora_ip6_table *table, const struct in6_addr *addre
         return handle;
     for (unsigned choice = 0; choice < CHOICES; choice++) {
         uint32_t other = handle_of(table, address, choice);
-        if (!handle || worth(table, other) < worth(table, handle))
+        if (!handle || eviction_rank(table, other) < eviction_rank(table, handle))
             handle = other;
     }
     table->entries[handle % ENTRIES].kept_at = 0;

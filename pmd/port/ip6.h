@@ -2,8 +2,8 @@
  * handle from a range that IPv4 reserves: 240.0.0.0/4 for a host, and 231.0.0.0/8 for a group. An
  * engine's ports share one table of them, and a handle means nothing outside it.
  *
- * The table has a fixed size. An address that has not been kept gives way to any other, so
- * strangers displace only each other. A handle whose address has gone stands for nothing. */
+ * The table has a fixed size. An address that bora_ip6_keep() has not marked is evicted first, so
+ * unknown senders evict only each other. A handle whose address has gone stands for nothing. */
 #pragma once
 
 #include <netinet/in.h>
@@ -31,8 +31,8 @@ void bora_ip6_table_release(struct bora_ip6_table *table); /* accepts NULL */
 /* Returns the address's handle, adding it if need be. */
 uint32_t bora_ip6_add(struct bora_ip6_table *table, const struct in6_addr *address);
 
-/* The address gives way only to one that has no other place, and those kept longest ago go first.
- * Accepts a NULL table, and any `ip`. */
+/* Marks the address as in use. It is then evicted only by one that has no other slot, and those
+ * marked longest ago go first. Accepts a NULL table, and any `ip`. */
 void bora_ip6_keep(struct bora_ip6_table *table, uint32_t ip);
 
 /* Adds an address and keeps it. */

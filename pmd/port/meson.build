@@ -3,5 +3,4 @@ pmd_sources += files(
   'pool.c',
   'port.c',
   'region.c',
-  'spec.c',
 )

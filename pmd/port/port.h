@@ -2,11 +2,12 @@
  *
  * It has one queue per worker. A queue is used by one thread at a time, and its operations never
  * wait, lock or allocate. Port operations are for one control thread at a time, and may run while
- * the queues do. Times are monotonic nanoseconds; addresses and ports are in host byte order. */
+ * the queues do. Addresses and ports are in host byte order. */
 #pragma once
 
 #include "pmd/os/counter.h"
 #include "pmd/os/error.h"
+#include "pmd/os/subnet.h"
 #include "pmd/os/time.h"
 #include "pmd/port/buffer.h"
 #include "pmd/port/external_buffer.h"
@@ -14,10 +15,9 @@
 
 #include <stdbool.h>
 
-#define BORA_BURST 32        /* most datagrams in one receive or send */
-#define BORA_MAX_QUEUES 16   /* most queues on one port */
-#define BORA_MAX_MEMBERS 8   /* most ports joined with '+' */
-#define BORA_MAX_ADDRESSES 8 /* most that one port is reached at */
+#define BORA_BURST 32      /* most datagrams in one receive or send */
+#define BORA_MAX_QUEUES 16 /* most queues on one port */
+#define BORA_MAX_MEMBERS 8 /* most ports joined with '+' */
 
 /* Half of what a ring of shared memory holds by default. See `patient`. */
 #define BORA_HUGE_MESSAGE (2u << 20)
@@ -102,10 +102,11 @@ struct bora_queue_ops {
     /* If not NULL, comes before each sleep on `fd`. False if receive() must be called instead. */
     bool (*doze)(struct bora_queue *queue);
 
-    /* May be NULL. Sends at once a frame that was not reserved, but is in the caller's memory. */
+    /* May be NULL. Sends a frame at once with an external buffer. The frame is not reserved, but is
+     * in the caller's memory. */
     enum bora_external_send (*send_external)(struct bora_queue *queue,
                                              const struct bora_frame *frame,
-                                             const struct bora_external_buffer *enclosure,
+                                             const struct bora_external_buffer *external,
                                              bora_time now);
 };
 
@@ -116,9 +117,16 @@ struct bora_queue {
     int fd;
     bool partly_polled;             /* some arrivals do not show on `fd` */
     uint8_t enclosing;              /* the members that send_external() is for, as bits */
-    const struct bora_queue *inner; /* one that it is built on, and that counts for it; or NULL */
+    const struct bora_queue *inner; /* the queue that it wraps, and adds its counts to; or NULL */
     bora_counter counters[BORA_PORT_COUNTER_COUNT];
 };
+
+/* The queue's own thread. */
+static inline void bora_queue_count(struct bora_queue *queue, enum bora_port_counter id,
+                                    uint64_t amount)
+{
+    bora_counter_add(&queue->counters[id], amount);
+}
 
 /* Any thread. */
 static inline uint64_t bora_queue_counter(const struct bora_queue *queue, enum bora_port_counter id)
@@ -164,7 +172,7 @@ struct bora_port_ops {
     /* Whether a unicast address can be sent to. */
     enum bora_reach (*reach)(const struct bora_port *port, uint32_t ip);
 
-    /* Slow upkeep that may make system calls: link state, reconnecting. Updates the port's fields,
+    /* Slow work that may make system calls: link state, reconnecting. Updates the port's fields,
      * and returns when it wants to be called again, or BORA_NEVER. */
     bora_time (*maintain)(struct bora_port *port, bora_time now);
 
@@ -176,8 +184,8 @@ struct bora_port_ops {
     /* A descriptor that polls readable when maintain() should be called ahead of its time. */
     int (*maintain_fd)(const struct bora_port *port);
 
-    /* Whether anybody is being talked to through a member that is not neighbourly. While nobody is,
-     * as at first, members that take a system call to poll are left alone until they have input. */
+    /* Says whether any peer is reached through a network, and not shared memory. While none is, as
+     * at first, members that take a system call to poll are polled only once they have input. */
     void (*poll_networks)(struct bora_port *port, bool heed);
 
     /* Asks for what comes to a joined group, or with no `ip` to a bound UDP port, to arrive on one
@@ -230,7 +238,7 @@ struct bora_port {
     struct bora_port *members[BORA_MAX_MEMBERS];
 };
 
-/* These take a port that stands alone for its own only member. */
+/* These treat a port that stands alone as its own only member. */
 static inline unsigned bora_port_members(const struct bora_port *port)
 {
     return port->member_count ? port->member_count : 1;
@@ -257,7 +265,7 @@ static inline void bora_port_warn(const struct bora_port *port, const char *text
         port->watcher->warn(port->watcher, port, text);
 }
 
-/* The same, unless it is what `last` holds; which it then does. */
+/* Warns unless the text equals `last`, and then stores it in `last`. */
 void bora_port_warn_once(const struct bora_port *port, const struct bora_error *warning,
                          struct bora_error *last);
 
@@ -272,8 +280,3 @@ struct bora_port_config {
     struct bora_ip6_table *ip6; /* of those that it is joined to, or NULL */
     uint64_t seed;              /* for protocol jitter and identifiers */
 };
-
-/* Opens the port that a spec names. On failure nothing is left open, and `error` has one line that
- * names the cause and the remedy. Each kind's own open function keeps to the same. */
-int bora_port_open(const struct bora_port_config *config, struct bora_port **port,
-                   struct bora_error *error);

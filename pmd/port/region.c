@@ -1,11 +1,11 @@
 #include "pmd/port/region.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/os/memory.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 _Static_assert(offsetof(struct bora_region, returns) == 0, "bora_region_of() relies on it");
 
@@ -21,7 +21,8 @@ static bool is_below(int resource, rlim_t amount)
     return getrlimit(resource, &limit) == 0 && amount < limit.rlim_cur;
 }
 
-/* Touching a page that cannot be had would be fatal, so that is only for kernels before 5.14. */
+/* Touching a page that cannot be had is fatal, so that is only the fallback for kernels
+ * before 5.14. */
 static bool make_resident(void *memory, size_t size)
 {
     bora_memory_bind_to_node(memory, size);
@@ -77,8 +78,7 @@ bool bora_region_is_retired(const uint8_t *memory)
 void bora_region_destroy(struct bora_region *region)
 {
     bora_memory_unmap(region->memory, region->size);
-    if (region->fd >= 0)
-        close(region->fd);
+    bora_fd_close(region->fd);
 }
 
 const uint8_t *bora_region_map(int fd, size_t *size)

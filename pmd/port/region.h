@@ -31,7 +31,7 @@ static inline struct bora_region *bora_region_of(const struct bora_buffer *buffe
 }
 
 /* Another process's region, read-only. NULL and errno if touching it could ever fault. Zeros follow
- * it, so a string that its writer has spoilt still ends. */
+ * it, so a string that its writer has corrupted still ends. */
 const uint8_t *bora_region_map(int fd, size_t *size);
 void bora_region_unmap(const uint8_t *memory, size_t size);
 bool bora_region_is_retired(const uint8_t *memory);

@@ -1,7 +1,7 @@
-/* Port specs: text to a checked struct. docs/ports.md has the grammar. */
+/* A port's spec, parsed and checked: what each kind of port is opened from. See pmd/open.h. */
 #pragma once
 
-#include "pmd/os/subnet.h"
+#include "pmd/port/port.h"
 
 #define BORA_SPEC_MAX 1024     /* bytes of one port's text, with the terminator */
 #define BORA_SPECS_MAX 4096    /* and of joined ports' */
@@ -9,14 +9,16 @@
 #define BORA_SPEC_MAX_SHARE 32 /* bytes in a shared port's name */
 #define BORA_SPEC_IPV6 ",family=ipv6"
 
+/* Each is a row of bora_port_kinds. */
 enum bora_spec_kind {
-    BORA_SPEC_UDP,
-    BORA_SPEC_MEMIF,
-    BORA_SPEC_VDEV,
     BORA_SPEC_SHM,
+    BORA_SPEC_UDP,
     BORA_SPEC_XDP,
     BORA_SPEC_VIA,
     BORA_SPEC_PCI,
+    BORA_SPEC_MEMIF,
+    BORA_SPEC_VDEV,
+    BORA_SPEC_KIND_COUNT,
 };
 
 struct bora_spec {
@@ -39,10 +41,3 @@ struct bora_spec {
     uint8_t mac[6];                  /* memif */
     char driver_args[BORA_SPEC_MAX]; /* vdev and pci: the driver's keys, each after a comma */
 };
-
-/* One port. -EINVAL for bad text. */
-int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error *error);
-
-/* Ports joined with '+'. Returns how many, best first: shm, and then the rest as written. */
-int bora_specs_parse(const char *text, struct bora_spec specs[static BORA_MAX_MEMBERS],
-                     struct bora_error *error);

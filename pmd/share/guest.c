@@ -1,5 +1,6 @@
 #include "pmd/share/guest.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/os/memory.h"
 #include "pmd/share/connection.h"
 #include "pmd/share/guest_bindings.h"
@@ -8,14 +9,13 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/epoll.h>
 #include <sys/param.h>
-#include <unistd.h>
 
-#define REDIAL_DELAY (50 * BORA_MILLISECOND)
+#define RECONNECT_DELAY (50 * BORA_MILLISECOND)
 #define ANSWER_LIMIT BORA_SECOND
-#define UPKEEP (250 * BORA_MILLISECOND) /* also how soon whatever was refused is tried again */
-#define NOTICES_PER_CALL 64
+#define MAINTAIN_PERIOD \
+    (250 * BORA_MILLISECOND) /* also how soon whatever was refused is tried again */
+#define MESSAGES_PER_CALL 64
 
 /* After a hang-up: how often the rings are checked, and how long they may take to be read. */
 #define DRAIN_CHECK BORA_MILLISECOND
@@ -23,9 +23,9 @@
 
 struct guest_port {
     struct bora_port base;
-    struct bora_attachment attachment;
-    struct bora_guest_bindings claims;
-    struct bora_share_status notice; /* the present owner's last */
+    struct bora_connection connection;
+    struct bora_guest_bindings bindings;
+    struct bora_share_status status; /* the present owner's last */
     uint32_t owner_link_ups;         /* as last passed on; 0 for a new owner */
     bool live;                       /* the queues have the link */
     bool unresponsive;               /* an answer is overdue, so no other is waited for */
@@ -37,75 +37,75 @@ struct guest_port {
     struct bora_guest_queue queues[BORA_MAX_QUEUES];
 };
 
-static void await_owner(const struct guest_port *port, bora_duration patience)
+static void await_owner(const struct guest_port *port, bora_duration limit)
 {
-    struct timespec timeout = bora_timespec(patience);
-    ppoll(&(struct pollfd){.fd = port->attachment.fd, .events = POLLIN}, 1, &timeout, NULL);
+    struct timespec timeout = bora_timespec(limit);
+    ppoll(&(struct pollfd){.fd = port->connection.fd, .events = POLLIN}, 1, &timeout, NULL);
 }
 
-/* Takes in the owner's notices, and makes the next request. Negative if the owner has gone. */
-static int converse(struct guest_port *port)
+/* Takes in the owner's status messages, and makes the next request. Negative if the owner has gone.
+ */
+static int exchange_messages(struct guest_port *port)
 {
-    struct bora_share_status notice;
+    struct bora_share_status status;
     struct bora_share_request request;
-    int heard = port->attachment.up;
-    for (unsigned i = 0; heard > 0 && i < NOTICES_PER_CALL; i++) {
-        if ((heard = bora_connection_receive(&port->attachment, &notice)) > 0) {
-            port->notice = notice;
+    int heard = port->connection.up;
+    for (unsigned i = 0; heard > 0 && i < MESSAGES_PER_CALL; i++) {
+        if ((heard = bora_connection_receive(&port->connection, &status)) > 0) {
+            port->status = status;
             port->unresponsive = false;
-            if (notice.is_answer)
-                bora_guest_bindings_answer(&port->claims, MIN(notice.result, 0));
+            if (status.is_answer)
+                bora_guest_bindings_answer(&port->bindings, MIN(status.result, 0));
         }
-        if (heard >= 0 && bora_guest_bindings_next(&port->claims, &request))
-            bora_connection_send(&port->attachment, request);
+        if (heard >= 0 && bora_guest_bindings_next(&port->bindings, &request))
+            bora_connection_send(&port->connection, request);
     }
     return heard;
 }
 
-static int explain_refusal(const struct guest_port *port, const struct bora_guest_binding *claim,
+static int explain_refusal(const struct guest_port *port, const struct bora_guest_binding *binding,
                            struct bora_error *error)
 {
-    int refusal = claim->refusal;
+    int refusal = binding->refusal;
     const char *cause = refusal == -EACCES   ? "guests get none under 1024"
                         : refusal == -EDQUOT ? "a guest gets 256 UDP ports and 256 groups at most"
                         : refusal == -ENOSPC ? "it has joined as many groups as it can"
                                              : strerror(-refusal);
-    uint32_t ip = claim->address.ip ? claim->address.ip : port->base.ip;
+    uint32_t ip = binding->address.ip ? binding->address.ip : port->base.ip;
     return bora_fail(error, refusal, "the owner of '%s' refuses " BORA_IP_FORMAT ":%u: %s",
-                     port->attachment.share, BORA_IP_PARTS(ip), claim->address.port, cause);
+                     port->connection.share, BORA_IP_PARTS(ip), binding->address.port, cause);
 }
 
-static bool is_settled(const struct guest_port *port, const struct bora_guest_binding *claim)
+static bool is_settled(const struct guest_port *port, const struct bora_guest_binding *binding)
 {
-    return claim != port->claims.asked && (claim->granted || claim->refusal);
+    return binding != port->bindings.asked && (binding->granted || binding->refusal);
 }
 
 /* Takes over the reservation. */
-static int claim(struct guest_port *port, struct bora_address address, int reservation,
-                 struct bora_error *error)
+static int request_binding(struct guest_port *port, struct bora_address address, int reservation,
+                           struct bora_error *error)
 {
-    struct bora_guest_binding *claim = bora_guest_bindings_want(&port->claims, address);
-    if (!claim) {
-        if (reservation >= 0)
-            close(reservation);
+    struct bora_guest_binding *binding = bora_guest_bindings_want(&port->bindings, address);
+    if (!binding) {
+        bora_fd_close(reservation);
         return bora_fail(error, -ENOMEM, "out of memory");
     }
-    claim->reservation = reservation;
+    binding->reservation = reservation;
     bora_time limit = bora_after(bora_now(), ANSWER_LIMIT);
-    while (port->attachment.up && converse(port) >= 0 && !is_settled(port, claim) &&
+    while (port->connection.up && exchange_messages(port) >= 0 && !is_settled(port, binding) &&
            !port->unresponsive) {
         await_owner(port, bora_time_left(bora_now(), limit));
         port->unresponsive = bora_reached(bora_now(), limit);
     }
-    return claim->refusal ? explain_refusal(port, claim, error) : 0;
+    return binding->refusal ? explain_refusal(port, binding, error) : 0;
 }
 
 static void withdraw(struct guest_port *port, struct bora_address address)
 {
     if (bora_host_wants(&port->shared.host, address))
         return;
-    bora_guest_bindings_withdraw(&port->claims, address);
-    converse(port);
+    bora_guest_bindings_withdraw(&port->bindings, address);
+    exchange_messages(port);
 }
 
 static void unbind_port(struct bora_port *base, uint16_t udp_port)
@@ -121,9 +121,10 @@ static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_erro
     int result = bora_host_bind(&port->shared.host, udp_port, error);
     if (result < 0)
         return result;
-    result = bora_share_reserve(&port->attachment.circle, port->attachment.share, udp_port, error);
+    result =
+        bora_share_reserve(&port->connection.rendezvous, port->connection.share, udp_port, error);
     if (result >= 0)
-        result = claim(port, (struct bora_address){.port = udp_port}, result, error);
+        result = request_binding(port, (struct bora_address){.port = udp_port}, result, error);
     if (result < 0)
         unbind_port(base, udp_port);
     return result;
@@ -140,7 +141,7 @@ static int join(struct bora_port *base, struct bora_address group, struct bora_e
 {
     struct guest_port *port = (struct guest_port *)base;
     int result = bora_host_join(&port->shared.host, group, error);
-    if (result == 0 && (result = claim(port, group, -1, error)) < 0)
+    if (result == 0 && (result = request_binding(port, group, -1, error)) < 0)
         leave(base, group);
     return result;
 }
@@ -151,15 +152,14 @@ static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
 }
 
 /* Only once the owner knows the guest's UDP ports, or it would drop what is sent from them. */
-static int go_live(struct guest_port *port, struct bora_error *error)
+static int publish_link(struct guest_port *port, struct bora_error *error)
 {
-    struct bora_shm_link *link = &port->attachment.link;
+    struct bora_shm_link *link = &port->connection.link;
     port->live = true;
     /* Publishes the link to the queues' enter(). */
     atomic_store_explicit(&port->shared.link, link, memory_order_release);
     /* Only now, so that a sleeper woken by an early datagram finds its ring. */
-    struct epoll_event event = {.events = EPOLLIN | EPOLLET};
-    if (epoll_ctl(port->queues[0].base.fd, EPOLL_CTL_ADD, link->fd, &event) < 0)
+    if (!bora_epoll_ctl(port->queues[0].base.fd, EPOLL_CTL_ADD, link->fd, EPOLLIN | EPOLLET, 0))
         return bora_fail_errno(error, "cannot watch the owner");
     return 0;
 }
@@ -171,12 +171,12 @@ static void detach(struct guest_port *port)
         atomic_store_explicit(&port->shared.link, NULL, memory_order_relaxed);
         for (unsigned i = 0; i < port->base.queue_count; i++)
             bora_read_section_wait(&port->queues[i].section);
-        epoll_ctl(port->queues[0].base.fd, EPOLL_CTL_DEL, port->attachment.link.fd, NULL);
+        epoll_ctl(port->queues[0].base.fd, EPOLL_CTL_DEL, port->connection.link.fd, NULL);
         atomic_store_explicit(&port->shared.corrupt, false, memory_order_relaxed);
     }
-    bora_connection_close(&port->attachment);
-    bora_guest_bindings_reset(&port->claims);
-    port->notice = (struct bora_share_status){0};
+    bora_connection_close(&port->connection);
+    bora_guest_bindings_reset(&port->bindings);
+    port->status = (struct bora_share_status){0};
     port->owner_link_ups = 0;
     port->drain_limit = BORA_TIME_ZERO;
     port->live = port->unresponsive = false;
@@ -190,44 +190,44 @@ static void take_addresses(struct guest_port *port, const struct bora_share_addr
     port->base.max_datagram = addresses->max_datagram;
 }
 
-/* The owner builds the headers. */
+/* The owner builds the IP headers, so a guest's own multicast_ttl has no effect. */
 static void check_ttl(struct guest_port *port)
 {
     if (!port->multicast_ttl || !port->live || !port->base.watcher)
         return;
     struct bora_error warning;
     bora_fail(&warning, 0, "multicast_ttl is %u here, but what counts is its owner's, which is %u",
-              port->multicast_ttl, port->attachment.welcome.multicast_ttl);
-    if (port->multicast_ttl != port->attachment.welcome.multicast_ttl)
+              port->multicast_ttl, port->connection.welcome.multicast_ttl);
+    if (port->multicast_ttl != port->connection.welcome.multicast_ttl)
         bora_port_warn_once(&port->base, &warning, &port->last_warning);
 }
 
 static int keep_attached(struct guest_port *port, struct bora_error *error)
 {
-    int result = port->attachment.up ? 0 : bora_connection_proceed(&port->attachment, error);
-    if (result < 0 || !port->attachment.up)
+    int result = port->connection.up ? 0 : bora_connection_proceed(&port->connection, error);
+    if (result < 0 || !port->connection.up)
         return result;
-    if (converse(port) < 0)
+    if (exchange_messages(port) < 0)
         return bora_fail(error, -ECONNREFUSED, "its owner has gone; waiting for another");
-    return port->live || port->claims.asked ? 0 : go_live(port, error);
+    return port->live || port->bindings.asked ? 0 : publish_link(port, error);
 }
 
 static void follow_link(struct guest_port *port)
 {
     struct bora_port *base = &port->base;
-    base->link_up = port->live && port->notice.link_up;
-    base->bits_per_second = port->notice.bits_per_second;
-    if (port->notice.addresses.max_datagram)
-        take_addresses(port, &port->notice.addresses);
+    base->link_up = port->live && port->status.link_up;
+    base->bits_per_second = port->status.bits_per_second;
+    if (port->status.addresses.max_datagram)
+        take_addresses(port, &port->status.addresses);
     struct bora_error trouble;
-    bora_fail(&trouble, 0, "%.*s", (int)sizeof port->notice.trouble, port->notice.trouble);
+    bora_fail(&trouble, 0, "%.*s", (int)sizeof port->status.trouble, port->status.trouble);
     if (*trouble.text)
         bora_port_warn_once(base, &trouble, &port->last_warning);
-    else if (*base->trouble.text && port->live) /* so that it is news if it happens again */
+    else if (*base->trouble.text && port->live) /* so that it is reported if it recurs */
         *port->last_warning.text = '\0';
     base->trouble = trouble;
-    if (base->link_up && port->owner_link_ups != port->notice.link_ups) {
-        port->owner_link_ups = port->notice.link_ups;
+    if (base->link_up && port->owner_link_ups != port->status.link_ups) {
+        port->owner_link_ups = port->status.link_ups;
         base->link_ups++;
     }
 }
@@ -238,25 +238,25 @@ static bool is_draining(struct guest_port *port, bora_time now)
     if (!bora_is_set(port->drain_limit))
         port->drain_limit = bora_after(now, DRAIN_LIMIT);
     return port->live && bora_before(now, port->drain_limit) &&
-           !bora_shm_link_is_drained(&port->attachment.link);
+           !bora_shm_link_is_drained(&port->connection.link);
 }
 
 static bora_time maintain(struct bora_port *base, bora_time now)
 {
     struct guest_port *port = (struct guest_port *)base;
     struct bora_error error;
-    const struct bora_guest_binding *refused = bora_guest_bindings_refused(&port->claims);
+    const struct bora_guest_binding *refused = bora_guest_bindings_refused(&port->bindings);
     if (bora_reached(now, port->retry_at)) {
-        port->retry_at = bora_after(now, UPKEEP);
+        port->retry_at = bora_after(now, MAINTAIN_PERIOD);
         if (refused) {
             explain_refusal(port, refused, &error);
             bora_port_warn_once(base, &error, &port->last_warning);
-            bora_guest_bindings_retry(&port->claims);
+            bora_guest_bindings_retry(&port->bindings);
         }
-    } else if (!port->attachment.dialled) {
+    } else if (!port->connection.connected) {
         return port->retry_at;
     }
-    bool was_up = port->attachment.up;
+    bool was_up = port->connection.up;
     int result = keep_attached(port, &error);
     if (result < 0) {
         if (result == -ECONNREFUSED && is_draining(port, now))
@@ -264,15 +264,16 @@ static bora_time maintain(struct bora_port *base, bora_time now)
         detach(port);
         if (was_up)
             *port->last_warning.text = '\0';
-        /* That there is still no owner is no news. */
+        /* Do not warn again that there is still no owner. */
         if (was_up || result != -ECONNREFUSED)
             bora_port_warn_once(base, &error, &port->last_warning);
-        port->retry_at = bora_after(now, result == -ECONNREFUSED ? REDIAL_DELAY : UPKEEP);
+        port->retry_at =
+            bora_after(now, result == -ECONNREFUSED ? RECONNECT_DELAY : MAINTAIN_PERIOD);
     }
     follow_link(port);
-    bora_pool_empty_unused(&port->queues[0].intake.large);
-    if (port->attachment.up)
-        bora_shm_link_empty_unused(&port->attachment.link);
+    bora_pool_empty_unused(&port->queues[0].rx_pools.large);
+    if (port->connection.up)
+        bora_shm_link_empty_unused(&port->connection.link);
     if (!*base->trouble.text && !refused)
         check_ttl(port);
     return port->retry_at;
@@ -280,18 +281,17 @@ static bora_time maintain(struct bora_port *base, bora_time now)
 
 static int maintain_fd(const struct bora_port *base)
 {
-    return ((const struct guest_port *)base)->attachment.fd;
+    return ((const struct guest_port *)base)->connection.fd;
 }
 
 static void close_port(struct bora_port *base)
 {
     struct guest_port *port = (struct guest_port *)base;
-    bora_connection_close(&port->attachment);
-    bora_guest_bindings_destroy(&port->claims);
+    bora_connection_close(&port->connection);
+    bora_guest_bindings_destroy(&port->bindings);
     for (unsigned i = 0; i < base->queue_count; i++)
         bora_guest_queue_destroy(&port->queues[i]);
-    if (port->attachment.fd >= 0)
-        close(port->attachment.fd);
+    bora_fd_close(port->connection.fd);
     bora_memory_unmap(port, sizeof *port);
 }
 
@@ -299,36 +299,36 @@ static void close_port(struct bora_port *base)
 static int attach_first(struct guest_port *port, uint32_t wait_seconds, struct bora_error *error)
 {
     bora_time limit = bora_after(bora_now(), wait_seconds * BORA_SECOND);
-    for (;; await_owner(port, REDIAL_DELAY)) {
-        int result = bora_connection_proceed(&port->attachment, error);
-        if (result == 0 && port->attachment.up)
+    for (;; await_owner(port, RECONNECT_DELAY)) {
+        int result = bora_connection_proceed(&port->connection, error);
+        if (result == 0 && port->connection.up)
             return 0;
         if (result == 0 && bora_reached(bora_now(), bora_after(limit, ANSWER_LIMIT)))
             return bora_fail(error, -ETIMEDOUT, "its owner, process %d, does not answer",
-                             bora_socket_peer_pid(port->attachment.link.fd));
+                             bora_socket_peer_pid(port->connection.link.fd));
         if (result == 0)
             continue;
         if ((result != -ECONNREFUSED && result != -ECONNRESET) || bora_reached(bora_now(), limit))
             return result;
-        bora_connection_close(&port->attachment);
+        bora_connection_close(&port->connection);
     }
 }
 
 static int set_up(struct guest_port *port, const struct bora_spec *spec, unsigned queue_count,
                   struct bora_error *error)
 {
-    struct bora_attachment *attachment = &port->attachment;
-    memcpy(attachment->share, spec->share, sizeof attachment->share);
-    attachment->queue_count = queue_count;
-    if ((attachment->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+    struct bora_connection *connection = &port->connection;
+    memcpy(connection->share, spec->share, sizeof connection->share);
+    connection->queue_count = queue_count;
+    if ((connection->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return bora_fail_errno(error, "cannot set up");
     int result = bora_read_section_prepare(error);
     if (result == 0)
-        result =
-            bora_rendezvous_init_open(&attachment->circle, BORA_SHARE_PURPOSE, spec->group, error);
+        result = bora_rendezvous_init_open(&connection->rendezvous, BORA_SHARE_PURPOSE, spec->group,
+                                           error);
     if (result < 0 || (result = attach_first(port, spec->wait_seconds, error)) < 0)
         return result;
-    take_addresses(port, &attachment->welcome.addresses);
+    take_addresses(port, &connection->welcome.addresses);
     for (unsigned i = 0; i < queue_count; i++) {
         port->base.queues[port->base.queue_count++] = &port->queues[i].base;
         if ((errno = -bora_guest_queue_init(&port->queues[i], &port->shared, i)))

@@ -1,120 +1,121 @@
 #include "pmd/share/guest_bindings.h"
 
-#include <stdlib.h>
-#include <unistd.h>
+#include "pmd/os/fd.h"
 
-/* Returns the link that points to the claim, or the list's last, which is NULL. */
-static struct bora_guest_binding **find(struct bora_guest_bindings *claims,
+#include <stdlib.h>
+
+/* Returns the link that points to the binding, or the list's last, which is NULL. */
+static struct bora_guest_binding **find(struct bora_guest_bindings *bindings,
                                         struct bora_address address)
 {
-    struct bora_guest_binding **link = &claims->all;
+    struct bora_guest_binding **link = &bindings->all;
     while (*link && ((*link)->address.ip != address.ip || (*link)->address.port != address.port))
         link = &(*link)->next;
     return link;
 }
 
-/* Frees those that neither side has any more to do with. */
-static void prune(struct bora_guest_bindings *claims)
+/* Frees the bindings that are neither wanted, granted nor being asked for. */
+static void prune(struct bora_guest_bindings *bindings)
 {
-    for (struct bora_guest_binding **link = &claims->all, *claim; (claim = *link);) {
-        if (claim->wanted || claim->granted || claim == claims->asked) {
-            link = &claim->next;
+    for (struct bora_guest_binding **link = &bindings->all, *binding; (binding = *link);) {
+        if (binding->wanted || binding->granted || binding == bindings->asked) {
+            link = &binding->next;
             continue;
         }
-        *link = claim->next;
-        free(claim);
+        *link = binding->next;
+        free(binding);
     }
 }
 
-static unsigned *count_of(struct bora_guest_bindings *claims,
-                          const struct bora_guest_binding *claim)
+static unsigned *count_of(struct bora_guest_bindings *bindings,
+                          const struct bora_guest_binding *binding)
 {
-    return claim->address.ip ? &claims->group_count : &claims->port_count;
+    return binding->address.ip ? &bindings->group_count : &bindings->port_count;
 }
 
-struct bora_guest_binding *bora_guest_bindings_want(struct bora_guest_bindings *claims,
+struct bora_guest_binding *bora_guest_bindings_want(struct bora_guest_bindings *bindings,
                                                     struct bora_address address)
 {
-    struct bora_guest_binding **link = find(claims, address);
+    struct bora_guest_binding **link = find(bindings, address);
     if (!*link && (*link = malloc(sizeof **link)))
         **link = (struct bora_guest_binding){.address = address, .reservation = -1};
     if (*link && !(*link)->wanted) {
         (*link)->wanted = true;
-        (*link)->refusal = bora_share_allows(address.port, (*count_of(claims, *link))++);
+        (*link)->refusal = bora_share_allows(address.port, (*count_of(bindings, *link))++);
     }
     return *link;
 }
 
-static void withdraw(struct bora_guest_bindings *claims, struct bora_guest_binding *claim)
+static void withdraw(struct bora_guest_bindings *bindings, struct bora_guest_binding *binding)
 {
-    *count_of(claims, claim) -= claim->wanted;
-    claim->refusal = 0;
-    if (claim->reservation >= 0)
-        close(claim->reservation);
-    claim->reservation = -1;
-    claim->wanted = false;
+    *count_of(bindings, binding) -= binding->wanted;
+    binding->refusal = 0;
+    bora_fd_close(binding->reservation);
+    binding->reservation = -1;
+    binding->wanted = false;
 }
 
-void bora_guest_bindings_withdraw(struct bora_guest_bindings *claims, struct bora_address address)
+void bora_guest_bindings_withdraw(struct bora_guest_bindings *bindings, struct bora_address address)
 {
-    struct bora_guest_binding *claim = *find(claims, address);
-    if (claim)
-        withdraw(claims, claim);
-    prune(claims);
+    struct bora_guest_binding *binding = *find(bindings, address);
+    if (binding)
+        withdraw(bindings, binding);
+    prune(bindings);
 }
 
-bool bora_guest_bindings_next(struct bora_guest_bindings *claims,
+bool bora_guest_bindings_next(struct bora_guest_bindings *bindings,
                               struct bora_share_request *request)
 {
-    struct bora_guest_binding *claim = claims->asked ? NULL : claims->all;
-    while (claim && (claim->wanted == claim->granted || claim->refusal))
-        claim = claim->next;
-    if (!claim)
+    struct bora_guest_binding *binding = bindings->asked ? NULL : bindings->all;
+    while (binding && (binding->wanted == binding->granted || binding->refusal))
+        binding = binding->next;
+    if (!binding)
         return false;
-    claims->asked = claim;
-    *request = (struct bora_share_request){claim->address.ip, claim->address.port, claim->wanted};
+    bindings->asked = binding;
+    *request =
+        (struct bora_share_request){binding->address.ip, binding->address.port, binding->wanted};
     return true;
 }
 
-void bora_guest_bindings_answer(struct bora_guest_bindings *claims, int result)
+void bora_guest_bindings_answer(struct bora_guest_bindings *bindings, int result)
 {
-    struct bora_guest_binding *claim = claims->asked;
-    if (!claim)
+    struct bora_guest_binding *binding = bindings->asked;
+    if (!binding)
         return;
-    claim->granted = !claim->granted && result == 0;
-    claim->refusal = result;
-    claims->asked = NULL;
-    prune(claims);
+    binding->granted = !binding->granted && result == 0;
+    binding->refusal = result;
+    bindings->asked = NULL;
+    prune(bindings);
 }
 
 const struct bora_guest_binding *
-bora_guest_bindings_refused(const struct bora_guest_bindings *claims)
+bora_guest_bindings_refused(const struct bora_guest_bindings *bindings)
 {
-    const struct bora_guest_binding *claim = claims->all;
-    while (claim && !claim->refusal)
-        claim = claim->next;
-    return claim;
+    const struct bora_guest_binding *binding = bindings->all;
+    while (binding && !binding->refusal)
+        binding = binding->next;
+    return binding;
 }
 
-void bora_guest_bindings_retry(struct bora_guest_bindings *claims)
+void bora_guest_bindings_retry(struct bora_guest_bindings *bindings)
 {
-    for (struct bora_guest_binding *claim = claims->all; claim; claim = claim->next)
-        claim->refusal = 0;
+    for (struct bora_guest_binding *binding = bindings->all; binding; binding = binding->next)
+        binding->refusal = 0;
 }
 
-void bora_guest_bindings_reset(struct bora_guest_bindings *claims)
+void bora_guest_bindings_reset(struct bora_guest_bindings *bindings)
 {
-    for (struct bora_guest_binding *claim = claims->all; claim; claim = claim->next) {
-        claim->granted = false;
-        claim->refusal = 0;
+    for (struct bora_guest_binding *binding = bindings->all; binding; binding = binding->next) {
+        binding->granted = false;
+        binding->refusal = 0;
     }
-    claims->asked = NULL;
-    prune(claims);
+    bindings->asked = NULL;
+    prune(bindings);
 }
 
-void bora_guest_bindings_destroy(struct bora_guest_bindings *claims)
+void bora_guest_bindings_destroy(struct bora_guest_bindings *bindings)
 {
-    for (struct bora_guest_binding *claim = claims->all; claim; claim = claim->next)
-        withdraw(claims, claim);
-    bora_guest_bindings_reset(claims);
+    for (struct bora_guest_binding *binding = bindings->all; binding; binding = binding->next)
+        withdraw(bindings, binding);
+    bora_guest_bindings_reset(bindings);
 }

@@ -22,25 +22,26 @@ struct bora_guest_bindings {
     unsigned group_count;
 };
 
-/* NULL if out of memory. One that no owner would grant is refused at once. A wanted claim stays
+/* NULL if out of memory. One that no owner would grant is refused at once. A wanted binding stays
  * valid until it is withdrawn. */
-struct bora_guest_binding *bora_guest_bindings_want(struct bora_guest_bindings *claims,
+struct bora_guest_binding *bora_guest_bindings_want(struct bora_guest_bindings *bindings,
                                                     struct bora_address address);
-void bora_guest_bindings_withdraw(struct bora_guest_bindings *claims, struct bora_address address);
+void bora_guest_bindings_withdraw(struct bora_guest_bindings *bindings,
+                                  struct bora_address address);
 
 /* True if `request` should now be sent. */
-bool bora_guest_bindings_next(struct bora_guest_bindings *claims,
+bool bora_guest_bindings_next(struct bora_guest_bindings *bindings,
                               struct bora_share_request *request);
-void bora_guest_bindings_answer(struct bora_guest_bindings *claims, int result);
+void bora_guest_bindings_answer(struct bora_guest_bindings *bindings, int result);
 
-/* A wanted claim that has been refused, or NULL. */
+/* A wanted binding that has been refused, or NULL. */
 const struct bora_guest_binding *
-bora_guest_bindings_refused(const struct bora_guest_bindings *claims);
+bora_guest_bindings_refused(const struct bora_guest_bindings *bindings);
 
-/* Has the refused ones asked for again. */
-void bora_guest_bindings_retry(struct bora_guest_bindings *claims);
+/* Makes the refused bindings be requested again. */
+void bora_guest_bindings_retry(struct bora_guest_bindings *bindings);
 
 /* The owner has gone. */
-void bora_guest_bindings_reset(struct bora_guest_bindings *claims);
+void bora_guest_bindings_reset(struct bora_guest_bindings *bindings);
 
-void bora_guest_bindings_destroy(struct bora_guest_bindings *claims);
+void bora_guest_bindings_destroy(struct bora_guest_bindings *bindings);

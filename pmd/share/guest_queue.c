@@ -1,29 +1,23 @@
 #include "pmd/share/guest_queue.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/os/inlining.h"
 #include "pmd/os/memory.h"
 #include "pmd/share/prefetch.h"
 #include "pmd/share/protocol.h"
 
 #include <errno.h>
-#include <sys/epoll.h>
-#include <unistd.h>
-
-static void count(struct bora_guest_queue *queue, enum bora_port_counter counter, uint64_t amount)
-{
-    bora_counter_add(&queue->base.counters[counter], amount);
-}
 
 /* NULL if there is no link to use. Leave the section in either case. */
 static struct bora_shm_link *enter(struct bora_guest_queue *queue)
 {
     bora_read_section_enter(&queue->section);
-    /* Pairs with the release in go_live(). */
+    /* Pairs with the release in publish_link(). */
     struct bora_shm_link *link = atomic_load_explicit(&queue->shared->link, memory_order_acquire);
     return atomic_load_explicit(&queue->shared->corrupt, memory_order_relaxed) ? NULL : link;
 }
 
-static void condemn(struct bora_guest_queue *queue, const struct bora_shm_link *link)
+static void mark_corrupt(struct bora_guest_queue *queue, const struct bora_shm_link *link)
 {
     bora_shm_link_mark_corrupt(link, &queue->shared->corrupt, queue->base.counters);
 }
@@ -35,15 +29,15 @@ static unsigned drain(struct bora_guest_queue *queue, const struct bora_shm_link
     unsigned received = 0;
     for (; room > 0; room--) {
         struct bora_datagram *datagram = &datagrams[received];
-        enum bora_ring_result news = bora_ring_peek(reader, datagram);
-        if (news == BORA_RING_CORRUPT)
-            condemn(queue, link);
-        if (news != BORA_RING_FOUND)
+        enum bora_ring_result peeked = bora_ring_peek(reader, datagram);
+        if (peeked == BORA_RING_CORRUPT)
+            mark_corrupt(queue, link);
+        if (peeked != BORA_RING_FOUND)
             break;
         if (bora_host_wants(&queue->shared->host, datagram->to))
-            received += bora_rx_pools_copy(&queue->intake, datagram, queue->base.counters);
+            received += bora_rx_pools_copy(&queue->rx_pools, datagram, queue->base.counters);
         else
-            count(queue, BORA_PORT_RX_NOT_BOUND, 1);
+            bora_queue_count(&queue->base, BORA_PORT_RX_NOT_BOUND, 1);
         bora_ring_skip(reader, datagram->size);
     }
     return received;
@@ -52,7 +46,7 @@ static unsigned drain(struct bora_guest_queue *queue, const struct bora_shm_link
 BORA_NOINLINE static void trim(struct bora_guest_queue *queue, bora_time now)
 {
     queue->trim_at = bora_after(now, BORA_TRIM_PERIOD_NS);
-    bora_pool_trim(&queue->intake.large);
+    bora_pool_trim(&queue->rx_pools.large);
     struct bora_shm_link *link = enter(queue);
     if (link)
         bora_ring_trim(&link->writers[queue->index]);
@@ -86,11 +80,11 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
         bora_share_prefetch(&link->writers[queue->index]);
     bora_read_section_leave(&queue->section);
     if (received)
-        count(queue, BORA_PORT_RX_DATAGRAMS, received);
+        bora_queue_count(&queue->base, BORA_PORT_RX_DATAGRAMS, received);
     return received;
 }
 
-/* Wake-ups are used up here, and not on waking, when a sample is waiting. */
+/* Wake-ups are cleared before sleeping, not after waking, when they would delay a datagram. */
 static bool doze(struct bora_queue *base)
 {
     struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
@@ -126,7 +120,7 @@ static unsigned put_frames(struct bora_guest_queue *queue, struct bora_shm_link 
     if (bora_ring_must_wake(writer))
         bora_shm_link_wake(link);
     if (writer->corrupt)
-        condemn(queue, link);
+        mark_corrupt(queue, link);
     return put;
 }
 
@@ -138,7 +132,7 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
     struct bora_shm_link *link = enter(queue);
     unsigned taken = link ? put_frames(queue, link, frames, total, now) : total;
     bora_read_section_leave(&queue->section);
-    count(queue, link ? BORA_PORT_TX_DATAGRAMS : BORA_PORT_TX_LINK_DOWN, taken);
+    bora_queue_count(&queue->base, link ? BORA_PORT_TX_DATAGRAMS : BORA_PORT_TX_LINK_DOWN, taken);
     for (unsigned i = 0; i < taken; i++)
         discard(base, &frames[i]);
     return taken;
@@ -157,13 +151,12 @@ int bora_guest_queue_init(struct bora_guest_queue *queue, struct bora_guest_shar
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return -errno;
     int result = bora_pool_init(&queue->frames, 2 * BORA_BURST, BORA_SHARE_MAX_DATAGRAM, 0);
-    return result == 0 && index == 0 ? bora_rx_pools_init(&queue->intake) : result;
+    return result == 0 && index == 0 ? bora_rx_pools_init(&queue->rx_pools) : result;
 }
 
 void bora_guest_queue_destroy(struct bora_guest_queue *queue)
 {
-    if (queue->base.fd >= 0)
-        close(queue->base.fd);
+    bora_fd_close(queue->base.fd);
     bora_pool_destroy(&queue->frames);
-    bora_rx_pools_destroy(&queue->intake);
+    bora_rx_pools_destroy(&queue->rx_pools);
 }

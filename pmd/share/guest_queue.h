@@ -21,7 +21,7 @@ struct bora_guest_queue {
     struct bora_guest_shared *shared;
     bora_time trim_at;
     struct bora_pool frames;
-    struct bora_rx_pools intake; /* queue 0's */
+    struct bora_rx_pools rx_pools; /* queue 0's */
 };
 
 /* Sets up a zeroed queue. `base.fd` becomes an epoll instance; queue 0's must be given the link's

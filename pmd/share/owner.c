@@ -1,14 +1,13 @@
 #include "pmd/share/owner.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/os/memory.h"
 #include "pmd/share/owner_guests.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 struct owner_port {
     struct bora_port base;
@@ -30,7 +29,7 @@ static struct bora_owner_bindings *bindings_of(struct bora_port *base)
 static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_error *error)
 {
     struct owner_port *port = (struct owner_port *)base;
-    int fd = bora_share_reserve(&port->guests.circle, port->share, udp_port, error);
+    int fd = bora_share_reserve(&port->guests.rendezvous, port->share, udp_port, error);
     if (fd < 0)
         return fd;
     int result = bora_owner_bindings_bind(bindings_of(base), BORA_OWNER_SLOT, udp_port, error);
@@ -93,7 +92,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
         port->inner_due = inner->ops->maintain(inner, now);
     follow_inner(port);
     bora_time due = bora_guests_maintain(&port->guests, now);
-    bora_pool_empty_unused(&port->queues[0].intake.large);
+    bora_pool_empty_unused(&port->queues[0].rx_pools.large);
     return bora_earlier(bora_earlier(due, port->inner_due), bora_after(now, BORA_TRIM_PERIOD_NS));
 }
 
@@ -125,11 +124,11 @@ static int set_up(struct owner_port *port, const struct bora_spec *spec, struct 
                                    .chunks = bora_segment_chunks(spec->ring_megabytes),
                                    .fd = epoll_create1(EPOLL_CLOEXEC),
                                    .listener = -1};
-    struct epoll_event upkeep = {.events = EPOLLIN, .data.u32 = BORA_SHARE_SLOTS};
     if (guests->fd < 0 ||
         !(port->reservations = calloc(UINT16_MAX + 1, sizeof *port->reservations)) ||
         (inner->ops->maintain_fd &&
-         epoll_ctl(guests->fd, EPOLL_CTL_ADD, inner->ops->maintain_fd(inner), &upkeep) < 0))
+         !bora_epoll_ctl(guests->fd, EPOLL_CTL_ADD, inner->ops->maintain_fd(inner), EPOLLIN,
+                         BORA_SHARE_SLOTS)))
         return bora_fail_errno(error, "cannot set up sharing");
     for (unsigned i = 0; i < inner->queue_count; i++) {
         port->base.queues[port->base.queue_count++] = &port->queues[i].base;
@@ -138,7 +137,8 @@ static int set_up(struct owner_port *port, const struct bora_spec *spec, struct 
     }
     port->kernel_routes = spec->kind == BORA_SPEC_XDP;
     follow_inner(port);
-    int result = bora_rendezvous_init_open(&guests->circle, BORA_SHARE_PURPOSE, spec->group, error);
+    int result =
+        bora_rendezvous_init_open(&guests->rendezvous, BORA_SHARE_PURPOSE, spec->group, error);
     return result < 0 ? result : bora_guests_listen(guests, spec->share, error);
 }
 

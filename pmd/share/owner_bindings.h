@@ -1,5 +1,5 @@
 /* Which users of a shared port have which of its UDP ports and groups. A user is known by its
- * place, and a set of users is a bit for each. Control changes the table while queues read it.
+ * slot, and a set of users is a bit for each. Control changes the table while queues read it.
  *
  * All of it is relaxed. A stale answer costs a datagram that was sent during the change, or gives
  * one to a user that has just stopped wanting it. */
@@ -9,13 +9,13 @@
 
 #define BORA_SHARE_SLOTS 64
 #define BORA_OWNER_SLOT 0
-#define BORA_SLOT_BIT(place) (UINT64_C(1) << (place))
+#define BORA_SLOT_BIT(slot) (UINT64_C(1) << (slot))
 
 struct bora_owner_bindings {
     struct bora_port *port; /* which has them all; set by the owner */
     struct bora_set groups; /* by bora_host_join_key() */
     _Atomic uint64_t members[BORA_SET_SLOTS];
-    _Atomic uint8_t holders[UINT16_MAX + 1]; /* by UDP port: a place plus one, or 0 */
+    _Atomic uint8_t holders[UINT16_MAX + 1]; /* by UDP port: a slot plus one, or 0 */
 
     /* Control's. */
     uint32_t owner_joins[BORA_SET_SLOTS];
@@ -43,14 +43,14 @@ static inline uint64_t bora_owner_bindings_receivers(const struct bora_owner_bin
 
 /* With the contracts of struct bora_port_ops, but that a guest's joins do not nest, and a guest has
  * limits (-EACCES, -EDQUOT). Giving up what is somebody else's does nothing. */
-int bora_owner_bindings_bind(struct bora_owner_bindings *bindings, unsigned place,
-                             uint16_t udp_port, struct bora_error *error);
-void bora_owner_bindings_unbind(struct bora_owner_bindings *bindings, unsigned place,
+int bora_owner_bindings_bind(struct bora_owner_bindings *bindings, unsigned slot, uint16_t udp_port,
+                             struct bora_error *error);
+void bora_owner_bindings_unbind(struct bora_owner_bindings *bindings, unsigned slot,
                                 uint16_t udp_port);
-int bora_owner_bindings_join(struct bora_owner_bindings *bindings, unsigned place,
+int bora_owner_bindings_join(struct bora_owner_bindings *bindings, unsigned slot,
                              struct bora_address group, struct bora_error *error);
-void bora_owner_bindings_leave(struct bora_owner_bindings *bindings, unsigned place,
+void bora_owner_bindings_leave(struct bora_owner_bindings *bindings, unsigned slot,
                                struct bora_address group);
 
 /* Gives up all that a guest has. */
-void bora_owner_bindings_clear(struct bora_owner_bindings *bindings, unsigned place);
+void bora_owner_bindings_clear(struct bora_owner_bindings *bindings, unsigned slot);

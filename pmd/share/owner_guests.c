@@ -1,23 +1,21 @@
 #include "pmd/share/owner_guests.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/shm/fd_passing.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/param.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #define EVENTS_PER_CALL 32
-#define CALLERS_PER_CALL 16
-#define LISTENER BORA_OWNER_SLOT /* as an event's data, where the rest are guests' places */
+#define ACCEPTS_PER_CALL 16
+#define LISTENER BORA_OWNER_SLOT /* as an event's data, where the rest are guests' slots */
 #define SEND_FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
 
 #define HANDSHAKE_LIMIT (5 * BORA_SECOND)
 #define LISTEN_RETRY BORA_SECOND
-#define NOTICE_RETRY (100 * BORA_MILLISECOND)
+#define STATUS_RETRY (100 * BORA_MILLISECOND)
 
 /* Before a guest loses a UDP port, what it sent from there goes out, goodbyes included. These are
  * how often its rings are checked, and how long they may take to be read. */
@@ -25,25 +23,25 @@
 #define DRAIN_LIMIT (200 * BORA_MILLISECOND)
 
 enum stage {
-    ARRIVING,
-    STAYING,
-    UNBINDING, /* draining, before `request` is carried out */
-    LEAVING,   /* draining */
+    CONNECTING,
+    CONNECTED,
+    UNBINDING,     /* draining, before `request` is carried out */
+    DISCONNECTING, /* draining */
 };
 
 struct guest {
     struct bora_guest_rings rings;
-    unsigned place;
+    unsigned slot;
     int requests;
     enum stage stage;
-    bora_time limit; /* of the stage, unless it is STAYING */
+    bora_time limit; /* of the stage, unless it is CONNECTED */
     struct bora_share_request request;
     struct bora_share_status told;
 };
 
-static struct guest *guest_at(const struct bora_guests *guests, unsigned place)
+static struct guest *guest_at(const struct bora_guests *guests, unsigned slot)
 {
-    return (struct guest *)guests->shared->guests[place];
+    return (struct guest *)guests->shared->guests[slot];
 }
 
 static void warn(struct bora_guests *guests, int fd, const char *cause)
@@ -56,11 +54,6 @@ static void warn(struct bora_guests *guests, int fd, const char *cause)
     bora_port_warn_once(guests->port, &warning, &guests->last_warning);
 }
 
-static bool watch(int epoll, int operation, int fd, uint32_t events, unsigned place)
-{
-    return epoll_ctl(epoll, operation, fd, &(struct epoll_event){events, {.u32 = place}}) == 0;
-}
-
 static void wait_for_queue(const struct bora_guests *guests, unsigned index)
 {
     bora_read_section_wait(&((struct bora_owner_queue *)guests->port->queues[index])->section);
@@ -68,7 +61,7 @@ static void wait_for_queue(const struct bora_guests *guests, unsigned index)
 
 static void release(struct bora_guests *guests, struct guest *guest)
 {
-    guests->shared->guests[guest->place] = NULL;
+    guests->shared->guests[guest->slot] = NULL;
     shutdown(guest->requests, SHUT_RDWR); /* a forked child may hold it open */
     close(guest->requests);
     bora_shm_link_close(&guest->rings.link);
@@ -78,18 +71,18 @@ static void release(struct bora_guests *guests, struct guest *guest)
 static void forget(struct bora_guests *guests, struct guest *guest)
 {
     /* Relaxed: bora_read_section_wait() orders it. */
-    atomic_fetch_and_explicit(&guests->shared->present, ~BORA_SLOT_BIT(guest->place),
+    atomic_fetch_and_explicit(&guests->shared->present, ~BORA_SLOT_BIT(guest->slot),
                               memory_order_relaxed);
     for (unsigned i = 0; i < guests->port->queue_count; i++)
         wait_for_queue(guests, i);
-    bora_owner_bindings_clear(&guests->shared->bindings, guest->place);
+    bora_owner_bindings_clear(&guests->shared->bindings, guest->slot);
     epoll_ctl(guests->port->queues[0]->fd, EPOLL_CTL_DEL, guest->rings.link.fd, NULL);
     epoll_ctl(guests->fd, EPOLL_CTL_DEL, guest->rings.link.fd, NULL);
     epoll_ctl(guests->fd, EPOLL_CTL_DEL, guest->requests, NULL);
     release(guests, guest);
 }
 
-/* Arriving. */
+/* Connecting. */
 
 static struct bora_shm_offer offer_of(const struct bora_guests *guests)
 {
@@ -101,17 +94,19 @@ static struct bora_shm_offer offer_of(const struct bora_guests *guests)
 static int admit(struct bora_guests *guests, struct guest *guest, struct bora_error *error)
 {
     struct bora_shm_link *link = &guest->rings.link;
-    /* Or a guest that stops would have the workers fault as they fill its rings. */
+    /* Otherwise workers would take page faults as they filled the rings of a stopped guest. */
     bora_segment_populate(&link->out);
     bora_segment_populate(&link->in);
-    guest->stage = STAYING;
+    guest->stage = CONNECTED;
     /* Publishes the guest to the queues' enter(). */
-    atomic_fetch_or_explicit(&guests->shared->present, BORA_SLOT_BIT(guest->place),
+    atomic_fetch_or_explicit(&guests->shared->present, BORA_SLOT_BIT(guest->slot),
                              memory_order_release);
-    unsigned place = guest->place;
-    if (watch(guests->port->queues[0]->fd, EPOLL_CTL_ADD, link->fd, EPOLLIN | EPOLLET, place) &&
-        watch(guests->fd, EPOLL_CTL_MOD, link->fd, EPOLLRDHUP | EPOLLET, place) &&
-        watch(guests->fd, EPOLL_CTL_ADD, guest->requests, EPOLLIN | EPOLLRDHUP | EPOLLET, place))
+    unsigned slot = guest->slot;
+    if (bora_epoll_ctl(guests->port->queues[0]->fd, EPOLL_CTL_ADD, link->fd, EPOLLIN | EPOLLET,
+                       slot) &&
+        bora_epoll_ctl(guests->fd, EPOLL_CTL_MOD, link->fd, EPOLLRDHUP | EPOLLET, slot) &&
+        bora_epoll_ctl(guests->fd, EPOLL_CTL_ADD, guest->requests, EPOLLIN | EPOLLRDHUP | EPOLLET,
+                       slot))
         return 0;
     return bora_fail_errno(error, "cannot watch its sockets");
 }
@@ -135,13 +130,13 @@ static void proceed(struct bora_guests *guests, struct guest *guest, int progres
 }
 
 /* Returns the owner's end of the socket for requests, or a negative errno. */
-static int welcome(const struct bora_guests *guests, int fd, unsigned place)
+static int welcome(const struct bora_guests *guests, int fd, unsigned slot)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -errno;
     bool sent = bora_send_with_fd(fd, &guests->welcome, sizeof guests->welcome, ends[1]) > 0 &&
-                watch(guests->fd, EPOLL_CTL_ADD, fd, EPOLLIN, place);
+                bora_epoll_ctl(guests->fd, EPOLL_CTL_ADD, fd, EPOLLIN, slot);
     int result = sent ? ends[0] : -errno;
     close(ends[1]);
     if (!sent)
@@ -149,7 +144,7 @@ static int welcome(const struct bora_guests *guests, int fd, unsigned place)
     return result;
 }
 
-static void turn_away(struct bora_guests *guests, int fd, int refusal)
+static void refuse(struct bora_guests *guests, int fd, int refusal)
 {
     if (refusal != -EPIPE)
         warn(guests, fd,
@@ -161,46 +156,47 @@ static void turn_away(struct bora_guests *guests, int fd, int refusal)
     close(fd);
 }
 
-static void meet(struct bora_guests *guests, int fd, bora_time now)
+static void accept_guest(struct bora_guests *guests, int fd, bora_time now)
 {
-    unsigned place = BORA_OWNER_SLOT + 1;
-    while (place < BORA_SHARE_SLOTS && guest_at(guests, place))
-        place++;
-    bool allowed = !guests->circle.by_group || bora_rendezvous_trusts(&guests->circle, fd);
-    if (!allowed || place == BORA_SHARE_SLOTS) {
-        turn_away(guests, fd, allowed ? -EUSERS : -EACCES);
+    unsigned slot = BORA_OWNER_SLOT + 1;
+    while (slot < BORA_SHARE_SLOTS && guest_at(guests, slot))
+        slot++;
+    bool allowed = !guests->rendezvous.by_group || bora_rendezvous_trusts(&guests->rendezvous, fd);
+    if (!allowed || slot == BORA_SHARE_SLOTS) {
+        refuse(guests, fd, allowed ? -EUSERS : -EACCES);
         return;
     }
     struct guest *guest = calloc(1, sizeof *guest);
-    int requests = guest ? welcome(guests, fd, place) : -ENOMEM;
+    int requests = guest ? welcome(guests, fd, slot) : -ENOMEM;
     if (!guest || requests < 0) {
         free(guest);
-        turn_away(guests, fd, requests);
+        refuse(guests, fd, requests);
         return;
     }
-    guest->place = place;
+    guest->slot = slot;
     guest->requests = requests;
     guest->limit = bora_after(now, HANDSHAKE_LIMIT);
     guest->told.link_ups = guests->port->link_ups - 1; /* so that it is told at once */
-    guests->shared->guests[place] = &guest->rings;
+    guests->shared->guests[slot] = &guest->rings;
     struct bora_error error;
     struct bora_shm_offer offer = offer_of(guests);
     proceed(guests, guest, bora_shm_link_open(&guest->rings.link, fd, false, &offer, &error),
             &error);
 }
 
-/* The listener is watched one shot at a time, so that a caller who cannot be taken is no spin. */
+/* The listener is watched with EPOLLONESHOT, so that control does not spin while accept() fails. */
 static bool listen_again(struct bora_guests *guests, int operation)
 {
     guests->listen_at = BORA_NEVER;
-    return watch(guests->fd, operation, guests->listener, EPOLLIN | EPOLLONESHOT, LISTENER);
+    return bora_epoll_ctl(guests->fd, operation, guests->listener, EPOLLIN | EPOLLONESHOT,
+                          LISTENER);
 }
 
-static void answer_callers(struct bora_guests *guests, bora_time now)
+static void accept_guests(struct bora_guests *guests, bora_time now)
 {
-    for (int i = 0, fd = 0; i < CALLERS_PER_CALL && fd != -EAGAIN; i++) {
-        if ((fd = bora_rendezvous_accept(&guests->circle, guests->listener)) >= 0) {
-            meet(guests, fd, now);
+    for (int i = 0, fd = 0; i < ACCEPTS_PER_CALL && fd != -EAGAIN; i++) {
+        if ((fd = bora_rendezvous_accept(&guests->rendezvous, guests->listener)) >= 0) {
+            accept_guest(guests, fd, now);
         } else if (fd != -EAGAIN) {
             warn(guests, -1, strerror(-fd));
             guests->listen_at = bora_after(now, LISTEN_RETRY);
@@ -210,32 +206,32 @@ static void answer_callers(struct bora_guests *guests, bora_time now)
     listen_again(guests, EPOLL_CTL_MOD);
 }
 
-/* Staying. */
+/* Connected. */
 
-static struct bora_share_status link_notice(const struct bora_guests *guests)
+static struct bora_share_status link_status(const struct bora_guests *guests)
 {
     const struct bora_port *port = guests->port;
-    struct bora_share_status notice;
-    memset(&notice, 0, sizeof notice); /* its padding is sent too */
-    notice.bits_per_second = port->bits_per_second;
-    notice.link_ups = port->link_ups;
-    notice.link_up = port->link_up;
-    notice.addresses = guests->welcome.addresses;
-    memcpy(notice.trouble, port->trouble.text, strnlen(port->trouble.text, sizeof notice.trouble));
-    return notice;
+    struct bora_share_status status;
+    memset(&status, 0, sizeof status); /* its padding is sent too */
+    status.bits_per_second = port->bits_per_second;
+    status.link_ups = port->link_ups;
+    status.link_up = port->link_up;
+    status.addresses = guests->welcome.addresses;
+    memcpy(status.trouble, port->trouble.text, strnlen(port->trouble.text, sizeof status.trouble));
+    return status;
 }
 
-static bool notify(struct guest *guest, struct bora_share_status notice)
+static bool notify(struct guest *guest, struct bora_share_status status)
 {
-    if (send(guest->requests, &notice, sizeof notice, SEND_FLAGS) < 0)
+    if (send(guest->requests, &status, sizeof status, SEND_FLAGS) < 0)
         return false;
-    guest->told = notice;
+    guest->told = status;
     return true;
 }
 
 static void begin(struct guest *guest, enum stage stage, bora_time now)
 {
-    if (guest->stage == LEAVING)
+    if (guest->stage == DISCONNECTING)
         return;
     guest->stage = stage;
     guest->limit = bora_after(now, DRAIN_LIMIT);
@@ -246,49 +242,49 @@ static int carry_out(struct bora_owner_bindings *bindings, const struct guest *g
     struct bora_error ignored;
     struct bora_address address = {guest->request.group, guest->request.udp_port};
     if (guest->request.take)
-        return address.ip
-                   ? bora_owner_bindings_join(bindings, guest->place, address, &ignored)
-                   : bora_owner_bindings_bind(bindings, guest->place, address.port, &ignored);
+        return address.ip ? bora_owner_bindings_join(bindings, guest->slot, address, &ignored)
+                          : bora_owner_bindings_bind(bindings, guest->slot, address.port, &ignored);
     if (address.ip)
-        bora_owner_bindings_leave(bindings, guest->place, address);
+        bora_owner_bindings_leave(bindings, guest->slot, address);
     else
-        bora_owner_bindings_unbind(bindings, guest->place, address.port);
+        bora_owner_bindings_unbind(bindings, guest->slot, address.port);
     return 0;
 }
 
-/* One that cannot be answered has asked without listening, or has gone. */
+/* A guest that cannot be answered has stopped reading or has gone, and is disconnected. */
 static void answer(struct bora_guests *guests, struct guest *guest, bora_time now)
 {
-    struct bora_share_status notice = link_notice(guests);
-    notice.is_answer = true;
-    notice.result = (int16_t)carry_out(&guests->shared->bindings, guest);
-    begin(guest, notify(guest, notice) ? STAYING : LEAVING, now);
+    struct bora_share_status status = link_status(guests);
+    status.is_answer = true;
+    status.result = (int16_t)carry_out(&guests->shared->bindings, guest);
+    begin(guest, notify(guest, status) ? CONNECTED : DISCONNECTING, now);
 }
 
 /* A guest that asks out of turn only loses its own answers. */
-static void hear_request(struct bora_guests *guests, struct guest *guest, bora_time now)
+static void receive_request(struct bora_guests *guests, struct guest *guest, bora_time now)
 {
     ssize_t size =
         recv(guest->requests, &guest->request, sizeof guest->request, MSG_DONTWAIT | MSG_TRUNC);
     if (size < 0 && errno == EAGAIN)
         return;
     if (size != sizeof guest->request)
-        begin(guest, LEAVING, now);
+        begin(guest, DISCONNECTING, now);
     else if (!guest->request.take && !guest->request.group)
         begin(guest, UNBINDING, now);
     else
         answer(guests, guest, now);
 }
 
-static void hear(struct bora_guests *guests, struct guest *guest, uint32_t events, bora_time now)
+static void handle_events(struct bora_guests *guests, struct guest *guest, uint32_t events,
+                          bora_time now)
 {
     struct bora_error error;
-    if (guest->stage == ARRIVING)
+    if (guest->stage == CONNECTING)
         proceed(guests, guest, bora_shm_link_read_handshake(&guest->rings.link, &error), &error);
     else if (events & ~EPOLLIN)
-        begin(guest, LEAVING, now);
-    else if (guest->stage == STAYING)
-        hear_request(guests, guest, now);
+        begin(guest, DISCONNECTING, now);
+    else if (guest->stage == CONNECTED)
+        receive_request(guests, guest, now);
 }
 
 static bool has_drained(const struct bora_guests *guests, const struct guest *guest, bora_time now)
@@ -303,26 +299,27 @@ static bool has_drained(const struct bora_guests *guests, const struct guest *gu
 /* False if the guest has yet to be told of a change. */
 static bool bring_up_to_date(const struct bora_guests *guests, struct guest *guest)
 {
-    const struct bora_share_status notice = link_notice(guests), *told = &guest->told;
-    return (told->link_up == notice.link_up && told->link_ups == notice.link_ups &&
-            told->bits_per_second == notice.bits_per_second &&
-            memcmp(&told->addresses, &notice.addresses, sizeof notice.addresses) == 0 &&
-            memcmp(told->trouble, notice.trouble, sizeof notice.trouble) == 0) ||
-           notify(guest, notice);
+    const struct bora_share_status status = link_status(guests), *told = &guest->told;
+    return (told->link_up == status.link_up && told->link_ups == status.link_ups &&
+            told->bits_per_second == status.bits_per_second &&
+            memcmp(&told->addresses, &status.addresses, sizeof status.addresses) == 0 &&
+            memcmp(told->trouble, status.trouble, sizeof status.trouble) == 0) ||
+           notify(guest, status);
 }
 
 /* Returns when the guest next needs looking after. */
-static bora_time look_after(struct bora_guests *guests, struct guest *guest, bora_time now)
+static bora_time maintain_guest(struct bora_guests *guests, struct guest *guest, bora_time now)
 {
     if (guest->stage == UNBINDING && has_drained(guests, guest, now))
         answer(guests, guest, now);
-    if (guest->stage == STAYING) {
+    if (guest->stage == CONNECTED) {
         bora_shm_link_empty_unused(&guest->rings.link);
-        return bring_up_to_date(guests, guest) ? BORA_NEVER : bora_after(now, NOTICE_RETRY);
+        return bring_up_to_date(guests, guest) ? BORA_NEVER : bora_after(now, STATUS_RETRY);
     }
-    if (guest->stage == ARRIVING && bora_before(now, guest->limit))
+    if (guest->stage == CONNECTING && bora_before(now, guest->limit))
         return guest->limit;
-    if (guest->stage == UNBINDING || (guest->stage == LEAVING && !has_drained(guests, guest, now)))
+    if (guest->stage == UNBINDING ||
+        (guest->stage == DISCONNECTING && !has_drained(guests, guest, now)))
         return bora_after(now, DRAIN_CHECK);
     if (bora_guest_is_corrupt(&guest->rings))
         warn(guests, guest->rings.link.fd, "its rings are corrupt");
@@ -332,7 +329,7 @@ static bora_time look_after(struct bora_guests *guests, struct guest *guest, bor
 
 int bora_guests_listen(struct bora_guests *guests, const char *share, struct bora_error *error)
 {
-    int fd = bora_rendezvous_listen(&guests->circle, share);
+    int fd = bora_rendezvous_listen(&guests->rendezvous, share);
     if (fd == -EADDRINUSE)
         return bora_fail(error, fd, "another port is shared as '%s' already", share);
     if (fd < 0)
@@ -348,18 +345,19 @@ bora_time bora_guests_maintain(struct bora_guests *guests, bora_time now)
     int ready = epoll_wait(guests->fd, events, EVENTS_PER_CALL, 0);
     bool called = bora_reached(now, guests->listen_at);
     for (int i = 0; i < ready; i++) {
-        unsigned place = events[i].data.u32;
-        called |= place == LISTENER;
-        if (place < BORA_SHARE_SLOTS && guest_at(guests, place))
-            hear(guests, guest_at(guests, place), events[i].events, now);
+        unsigned slot = events[i].data.u32;
+        called |= slot == LISTENER;
+        if (slot < BORA_SHARE_SLOTS && guest_at(guests, slot))
+            handle_events(guests, guest_at(guests, slot), events[i].events, now);
     }
-    /* After the events, so that none is taken for a newcomer's. */
+    /* Accept after handling the events, so that none is attributed to a new guest in the same slot.
+     */
     if (called)
-        answer_callers(guests, now);
+        accept_guests(guests, now);
     bora_time due = guests->listen_at;
-    for (unsigned place = 0; place < BORA_SHARE_SLOTS; place++) {
-        struct guest *guest = guest_at(guests, place);
-        bora_time at = guest ? look_after(guests, guest, now) : BORA_NEVER;
+    for (unsigned slot = 0; slot < BORA_SHARE_SLOTS; slot++) {
+        struct guest *guest = guest_at(guests, slot);
+        bora_time at = guest ? maintain_guest(guests, guest, now) : BORA_NEVER;
         due = bora_earlier(due, at);
     }
     return due;
@@ -367,11 +365,9 @@ bora_time bora_guests_maintain(struct bora_guests *guests, bora_time now)
 
 void bora_guests_close(struct bora_guests *guests)
 {
-    if (guests->listener >= 0)
-        close(guests->listener);
-    for (unsigned place = 0; place < BORA_SHARE_SLOTS; place++)
-        if (guest_at(guests, place))
-            release(guests, guest_at(guests, place));
-    if (guests->fd >= 0)
-        close(guests->fd);
+    bora_fd_close(guests->listener);
+    for (unsigned slot = 0; slot < BORA_SHARE_SLOTS; slot++)
+        if (guest_at(guests, slot))
+            release(guests, guest_at(guests, slot));
+    bora_fd_close(guests->fd);
 }

@@ -1,30 +1,24 @@
 #include "pmd/share/owner_queue.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/os/inlining.h"
 #include "pmd/os/memory.h"
 #include "pmd/share/prefetch.h"
 
 #include <errno.h>
-#include <sys/epoll.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #define OWNER BORA_SLOT_BIT(BORA_OWNER_SLOT)
-#define SHORTEST_NAP_NS (20 * BORA_MICROSECOND)
+#define SHORTEST_SLEEP_NS (20 * BORA_MICROSECOND)
 
 static uint32_t own_ip(const struct bora_owner_shared *shared)
 {
     return atomic_load_explicit(&shared->ip, memory_order_relaxed);
 }
 
-static void count(struct bora_owner_queue *queue, enum bora_port_counter counter, uint64_t amount)
+static unsigned first_of(uint64_t slots)
 {
-    bora_counter_add(&queue->base.counters[counter], amount);
-}
-
-static unsigned first_of(uint64_t places)
-{
-    return (unsigned)__builtin_ctzll(places);
+    return (unsigned)__builtin_ctzll(slots);
 }
 
 static void enter(struct bora_owner_queue *queue)
@@ -45,24 +39,25 @@ static void leave(struct bora_owner_queue *queue)
     bora_read_section_leave(&queue->section);
 }
 
-static void condemn(struct bora_owner_queue *queue, struct bora_guest_rings *guest)
+static void mark_corrupt(struct bora_owner_queue *queue, struct bora_guest_rings *guest)
 {
     bora_shm_link_mark_corrupt(&guest->link, &guest->corrupt, queue->base.counters);
 }
 
-static void give(struct bora_owner_queue *queue, uint64_t places,
+static void give(struct bora_owner_queue *queue, uint64_t slots,
                  const struct bora_datagram *datagram, bora_time now)
 {
-    places &= queue->present;
-    queue->given_to |= places;
-    for (; places; places &= places - 1) {
-        struct bora_guest_rings *guest = queue->shared->guests[first_of(places)];
+    slots &= queue->present;
+    queue->given_to |= slots;
+    for (; slots; slots &= slots - 1) {
+        struct bora_guest_rings *guest = queue->shared->guests[first_of(slots)];
         struct bora_ring_writer *writer = &guest->link.writers[queue->index];
         bool put = bora_ring_put(writer, datagram->from, datagram->to, datagram->data,
                                  datagram->size, now);
-        count(queue, put ? BORA_PORT_SHARE_TO_GUESTS : BORA_PORT_SHARE_GUEST_FULL, 1);
+        bora_queue_count(&queue->base, put ? BORA_PORT_SHARE_TO_GUESTS : BORA_PORT_SHARE_GUEST_FULL,
+                         1);
         if (writer->corrupt)
-            condemn(queue, guest);
+            mark_corrupt(queue, guest);
     }
 }
 
@@ -78,21 +73,21 @@ static uint64_t local_receivers(const struct bora_owner_shared *shared, struct b
 /* From the wire. */
 
 /* Leaves the owner's own datagrams at the front, and returns how many. */
-BORA_NOINLINE BORA_HOT_PATH static unsigned share_out(struct bora_owner_queue *queue,
-                                                      struct bora_datagram *datagrams,
-                                                      unsigned total, bora_time now)
+BORA_NOINLINE BORA_HOT_PATH static unsigned distribute(struct bora_owner_queue *queue,
+                                                       struct bora_datagram *datagrams,
+                                                       unsigned total, bora_time now)
 {
     unsigned kept = 0;
     enter(queue);
     for (unsigned i = 0; i < total; i++) {
-        uint64_t places = bora_owner_bindings_receivers(&queue->shared->bindings, datagrams[i].to);
-        give(queue, places, &datagrams[i], now);
-        if (places & OWNER)
+        uint64_t slots = bora_owner_bindings_receivers(&queue->shared->bindings, datagrams[i].to);
+        give(queue, slots, &datagrams[i], now);
+        if (slots & OWNER)
             datagrams[kept++] = datagrams[i];
         else
             bora_buffer_release(datagrams[i].buffer);
-        if (!(places & (queue->present | OWNER)))
-            count(queue, BORA_PORT_RX_NOT_BOUND, 1);
+        if (!(slots & (queue->present | OWNER)))
+            bora_queue_count(&queue->base, BORA_PORT_RX_NOT_BOUND, 1);
     }
     leave(queue);
     queue->busy_at = kept < total ? now : queue->busy_at;
@@ -103,7 +98,7 @@ static unsigned receive_from_wire(struct bora_owner_queue *queue, struct bora_da
                                   bora_time now)
 {
     unsigned total = queue->inner->ops->receive(queue->inner, datagrams, now);
-    return total ? share_out(queue, datagrams, total, now) : 0;
+    return total ? distribute(queue, datagrams, total, now) : 0;
 }
 
 /* From guests. */
@@ -122,7 +117,7 @@ static void stage(struct bora_owner_queue *queue, const struct bora_datagram *da
     *frame = (struct bora_frame){
         .size = datagram->size, .to = datagram->to, .from_port = datagram->from.port, .dscp = dscp};
     if (!queue->inner->ops->reserve(queue->inner, frame)) {
-        count(queue, BORA_PORT_TX_BACKLOG_FULL, 1);
+        bora_queue_count(&queue->base, BORA_PORT_TX_BACKLOG_FULL, 1);
         return;
     }
     memcpy(frame->data, datagram->data, datagram->size);
@@ -137,15 +132,16 @@ static bool forward(struct bora_owner_queue *queue, uint64_t sender, struct bora
     bool oversize =
         datagram->size > atomic_load_explicit(&shared->max_datagram, memory_order_relaxed);
     if (oversize || bora_owner_bindings_holder(&shared->bindings, datagram->from.port) != sender) {
-        count(queue, oversize ? BORA_PORT_TX_OVERSIZE : BORA_PORT_TX_NOT_BOUND, 1);
+        bora_queue_count(&queue->base, oversize ? BORA_PORT_TX_OVERSIZE : BORA_PORT_TX_NOT_BOUND,
+                         1);
         return false;
     }
-    uint64_t places = local_receivers(shared, datagram->to, sender);
-    if (!places || bora_ip_is_multicast(datagram->to.ip))
+    uint64_t slots = local_receivers(shared, datagram->to, sender);
+    if (!slots || bora_ip_is_multicast(datagram->to.ip))
         stage(queue, datagram, datagram->from.ip & 63);
     datagram->from.ip = own_ip(shared);
-    give(queue, places, datagram, now);
-    return places & OWNER && bora_rx_pools_copy(&queue->intake, datagram, queue->base.counters);
+    give(queue, slots, datagram, now);
+    return slots & OWNER && bora_rx_pools_copy(&queue->rx_pools, datagram, queue->base.counters);
 }
 
 /* One look at the guests' rings. Each datagram may need a frame and a place in the burst. */
@@ -155,35 +151,35 @@ struct round {
     bora_time now;
 };
 
-/* Takes half of the room at most, so that one who floods leaves some for the rest. */
-static void serve_ring(struct bora_owner_queue *queue, unsigned place,
+/* Takes half of the room at most, so that a guest that floods leaves some for the rest. */
+static void serve_ring(struct bora_owner_queue *queue, unsigned slot,
                        struct bora_ring_reader *reader, struct round *round)
 {
     for (unsigned rest = round->room / 2; round->room > rest; round->room--) {
-        enum bora_ring_result news = bora_ring_peek(reader, round->next);
-        if (news == BORA_RING_CORRUPT)
-            condemn(queue, queue->shared->guests[place]);
-        if (news != BORA_RING_FOUND)
+        enum bora_ring_result peeked = bora_ring_peek(reader, round->next);
+        if (peeked == BORA_RING_CORRUPT)
+            mark_corrupt(queue, queue->shared->guests[slot]);
+        if (peeked != BORA_RING_FOUND)
             return;
-        bool kept = forward(queue, BORA_SLOT_BIT(place), round->next, round->now);
+        bool kept = forward(queue, BORA_SLOT_BIT(slot), round->next, round->now);
         bora_ring_skip(reader, round->next->size);
         round->next += kept;
     }
 }
 
-static void serve_guests_in(struct bora_owner_queue *queue, uint64_t places, struct round *round)
+static void serve_guests_in(struct bora_owner_queue *queue, uint64_t slots, struct round *round)
 {
-    for (; places && round->room; places &= places - 1) {
-        unsigned place = first_of(places);
-        struct bora_guest_rings *guest = queue->shared->guests[place];
+    for (; slots && round->room; slots &= slots - 1) {
+        unsigned slot = first_of(slots);
+        struct bora_guest_rings *guest = queue->shared->guests[slot];
         unsigned rings = guest->link.in.rings;
         for (unsigned i = 0, ring = guest->next_ring; i < rings && round->room; i++, ring++) {
             ring = ring < rings ? ring : 0;
             if (bora_ring_is_empty(&guest->link.readers[ring]) || bora_guest_is_corrupt(guest))
                 continue;
-            serve_ring(queue, place, &guest->link.readers[ring], round);
+            serve_ring(queue, slot, &guest->link.readers[ring], round);
             guest->next_ring = ring + 1;
-            queue->turn = (place + 1) % BORA_SHARE_SLOTS;
+            queue->turn = (slot + 1) % BORA_SHARE_SLOTS;
         }
     }
 }
@@ -203,7 +199,7 @@ serve_guests(struct bora_owner_queue *queue, struct bora_datagram *datagrams, bo
     serve_guests_in(queue, queue->present & ~later, &round);
     if (round.room < BORA_BURST) {
         flush(queue, now);
-        count(queue, BORA_PORT_SHARE_FROM_GUESTS, BORA_BURST - round.room);
+        bora_queue_count(&queue->base, BORA_PORT_SHARE_FROM_GUESTS, BORA_BURST - round.room);
         queue->busy_at = now;
     }
     leave(queue);
@@ -213,7 +209,7 @@ serve_guests(struct bora_owner_queue *queue, struct bora_datagram *datagrams, bo
 BORA_NOINLINE static void trim(struct bora_owner_queue *queue, bora_time now)
 {
     queue->trim_at = bora_after(now, BORA_TRIM_PERIOD_NS);
-    bora_pool_trim(&queue->intake.large);
+    bora_pool_trim(&queue->rx_pools.large);
     enter(queue);
     for (uint64_t left = queue->present; left; left &= left - 1)
         bora_ring_trim(&queue->shared->guests[first_of(left)]->link.writers[queue->index]);
@@ -277,7 +273,7 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
 /* Guests get a multicast frame only once the wire has taken it, or a retry would repeat it. By then
  * the frame is the driver's, and so they get a copy. */
 BORA_NOINLINE static bool send_to_guests(struct bora_owner_queue *queue,
-                                         const struct bora_frame *frame, uint64_t places,
+                                         const struct bora_frame *frame, uint64_t slots,
                                          bora_time now)
 {
     struct bora_datagram datagram = {.data = frame->data,
@@ -291,7 +287,7 @@ BORA_NOINLINE static bool send_to_guests(struct bora_owner_queue *queue,
             return false;
     }
     enter(queue);
-    give(queue, places, &datagram, now);
+    give(queue, slots, &datagram, now);
     leave(queue);
     if (!multicast)
         discard(&queue->base, frame);
@@ -305,13 +301,13 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
     unsigned taken = 0;
     while (taken < total) {
         unsigned end = taken;
-        uint64_t places = 0;
+        uint64_t slots = 0;
         while (end < total &&
-               !(places = local_receivers(queue->shared, frames[end].to, OWNER) & ~OWNER))
+               !(slots = local_receivers(queue->shared, frames[end].to, OWNER) & ~OWNER))
             end++;
         if (end > taken)
             taken += queue->inner->ops->send(queue->inner, frames + taken, end - taken, now);
-        if (taken < end || !places || !send_to_guests(queue, &frames[taken], places, now))
+        if (taken < end || !slots || !send_to_guests(queue, &frames[taken], slots, now))
             break;
         taken++;
     }
@@ -320,8 +316,8 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
 
 /* Sleeping. */
 
-/* The worker does not see what is done for guests. So it is told to look again after that, and to
- * keep its naps short meanwhile if the port cannot wake it. */
+/* The worker does not count work done for guests as work. So after any, the deadline has it poll
+ * again, and keeps its sleeps short if the port cannot wake it. */
 static bora_time deadline(const struct bora_queue *base)
 {
     const struct bora_owner_queue *queue = (const struct bora_owner_queue *)base;
@@ -332,12 +328,12 @@ static bora_time deadline(const struct bora_queue *base)
     if (queue->outgoing.count)
         due = bora_earlier(due, bora_after(queue->polled_at, BORA_TX_BUFFER_RETRY_NS));
     if (base->partly_polled)
-        due =
-            bora_earlier(due, bora_after(queue->polled_at, bora_longer(idle / 4, SHORTEST_NAP_NS)));
+        due = bora_earlier(due,
+                           bora_after(queue->polled_at, bora_longer(idle / 4, SHORTEST_SLEEP_NS)));
     return due;
 }
 
-/* Wake-ups are used up here, and not on waking, when a datagram is waiting. */
+/* Wake-ups are cleared before sleeping, not after waking, when they would delay a datagram. */
 static bool doze_on_rings(struct bora_owner_queue *queue)
 {
     struct epoll_event events[BORA_SHARE_SLOTS];
@@ -378,11 +374,11 @@ int bora_owner_queue_init(struct bora_owner_queue *queue, const struct bora_owne
     queue->index = index;
     if (index > 0)
         return 0;
-    struct epoll_event event = {.events = EPOLLIN, .data.u32 = BORA_OWNER_SLOT};
     if (queue->base.fd < 0 ||
-        (inner->fd >= 0 && epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, inner->fd, &event) < 0))
+        (inner->fd >= 0 &&
+         !bora_epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, inner->fd, EPOLLIN, BORA_OWNER_SLOT)))
         return -errno;
-    return bora_rx_pools_init(&queue->intake);
+    return bora_rx_pools_init(&queue->rx_pools);
 }
 
 void bora_owner_queue_destroy(struct bora_owner_queue *queue)
@@ -390,5 +386,5 @@ void bora_owner_queue_destroy(struct bora_owner_queue *queue)
     bora_tx_buffer_drop(&queue->outgoing, queue->inner, queue->base.counters);
     if (queue->index == 0 && queue->base.fd >= 0)
         close(queue->base.fd);
-    bora_rx_pools_destroy(&queue->intake);
+    bora_rx_pools_destroy(&queue->rx_pools);
 }

@@ -24,7 +24,7 @@ static inline bool bora_guest_is_corrupt(const struct bora_guest_rings *guest)
 
 /* Control writes, queues read. Queues use guests only inside their sections. */
 struct bora_owner_shared {
-    _Atomic uint64_t present; /* the places in `guests` that queues may use */
+    _Atomic uint64_t present; /* the slots in `guests` that queues may use */
     _Atomic uint32_t
         ip; /* this and the next are the port's; relaxed, as they guard no other data */
     _Atomic uint32_t max_datagram;
@@ -46,15 +46,15 @@ struct bora_owner_queue {
 
     /* Queue 0's. */
     bool guests_first;
-    unsigned turn;                  /* the place to be read first */
+    unsigned turn;                  /* the slot to be read first */
     struct bora_tx_buffer outgoing; /* guests' datagrams, a burst at most */
-    struct bora_rx_pools intake;
+    struct bora_rx_pools rx_pools;
 
     uint8_t copy[BORA_SHARE_MAX_DATAGRAM];
 };
 
 /* Sets up a zeroed queue. Queue 0's `base.fd` becomes an epoll instance, which must be given each
- * guest's link socket, edge-triggered, with its place as the data. After a failure (negative errno)
+ * guest's link socket, edge-triggered, with its slot as the data. After a failure (negative errno)
  * the queue must still be destroyed, and that before the inner port is closed. */
 int bora_owner_queue_init(struct bora_owner_queue *queue, const struct bora_owner_shared *shared,
                           struct bora_queue *inner, unsigned index);

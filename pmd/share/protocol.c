@@ -2,12 +2,12 @@
 
 #include <stdio.h>
 
-int bora_share_reserve(const struct bora_rendezvous *circle, const char *share, uint16_t udp_port,
-                       struct bora_error *error)
+int bora_share_reserve(const struct bora_rendezvous *rendezvous, const char *share,
+                       uint16_t udp_port, struct bora_error *error)
 {
     char name[48];
     snprintf(name, sizeof name, "%s/%u", share, udp_port);
-    int fd = bora_rendezvous_listen(circle, name);
+    int fd = bora_rendezvous_listen(rendezvous, name);
     if (fd >= 0)
         return fd;
     errno = -fd;

@@ -1,13 +1,13 @@
 /* What the owner of a shared port and a guest say to each other, outside the rings.
  *
- * The guest dials the port's name. The owner sends a welcome, which encloses a second socket, and
- * the two then set up a shm link on the first. On the second the guest makes requests, one at a
- * time, and the owner sends notices. Either hangs up to end it all.
+ * The guest connects to the port's name. The owner sends a welcome, which carries a second socket,
+ * and the two then set up a shm link on the first. On the second the guest makes requests, one at a
+ * time, and the owner sends status messages. Either hangs up to end it all.
  *
  * In a guest's rings the source address is always the port's, so that field carries the DSCP. */
 #pragma once
 
-#include "pmd/os/subnet.h"
+#include "pmd/port/port.h"
 #include "pmd/shm/rendezvous.h"
 
 #include <errno.h>
@@ -48,7 +48,7 @@ static inline bool bora_share_addresses_are_valid(const struct bora_share_addres
 }
 
 struct bora_share_welcome {
-    int32_t refusal; /* a negative errno, with nothing enclosed; or 0 */
+    int32_t refusal; /* a negative errno, with no socket attached; or 0 */
     uint32_t multicast_ttl;
     struct bora_share_addresses addresses;
 };
@@ -73,5 +73,5 @@ struct bora_share_status {
 /* Reserves a UDP port of the shared port `share`, for as long as the descriptor is open, or returns
  * a negative errno. The kernel keeps the reservation, so it outlasts an owner and not its holder:
  * after a restart nobody can take the UDP ports of a guest that has yet to come back. */
-int bora_share_reserve(const struct bora_rendezvous *circle, const char *share, uint16_t udp_port,
-                       struct bora_error *error);
+int bora_share_reserve(const struct bora_rendezvous *rendezvous, const char *share,
+                       uint16_t udp_port, struct bora_error *error);

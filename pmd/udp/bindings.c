@@ -1,10 +1,10 @@
 #include "pmd/udp/bindings.h"
 
+#include "pmd/os/fd.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <unistd.h>
 
 #define SCOPES 2 /* on IPv6 a group is joined in both that bora_ip6_group() knows */
 
@@ -14,7 +14,7 @@ struct bora_udp_binding {
     unsigned users;
     int reservation; /* keeps a unicast UDP port while it has no socket; or -1 */
     struct bora_udp_receiver receivers[SCOPES];
-    int fds[SCOPES]; /* theirs, also while hidden from the queues */
+    int fds[SCOPES]; /* the receivers' descriptors, also while unpublished */
 };
 
 /* Returns the link that points to the binding, or the list's last, which is NULL. */
@@ -91,9 +91,9 @@ static int open_missing(const struct bora_udp_bindings *bindings, struct bora_ud
     return result;
 }
 
-/* Sockets are hidden, then the queues are waited for, and then they are closed. */
+/* To close a socket, control unpublishes it and then waits for the queues. */
 
-static void hide(const struct bora_udp_bindings *bindings, struct bora_udp_binding *binding)
+static void unpublish(const struct bora_udp_bindings *bindings, struct bora_udp_binding *binding)
 {
     for (unsigned scope = 0; scope < SCOPES && binding->fds[scope] >= 0; scope++) {
         /* Relaxed: bora_read_section_wait() orders it. */
@@ -121,8 +121,7 @@ static void destroy(struct bora_udp_binding **link)
     struct bora_udp_binding *binding = *link;
     *link = binding->next;
     close_sockets(binding);
-    if (binding->reservation >= 0)
-        close(binding->reservation);
+    bora_fd_close(binding->reservation);
     free(binding);
 }
 
@@ -168,12 +167,12 @@ void bora_udp_bindings_remove(struct bora_udp_bindings *bindings, struct bora_ad
         return;
     if (!address.ip) /* Relaxed: bora_read_section_wait() orders it. */
         atomic_store_explicit(&bindings->shared->bound[address.port], NULL, memory_order_relaxed);
-    hide(bindings, *link);
+    unpublish(bindings, *link);
     wait_for_queues(bindings);
     destroy(link);
 }
 
-/* Whether the same unicast sockets serve both, which are one interface with one family. */
+/* Whether two states of one interface, with one family, can use the same unicast sockets. */
 static bool is_addressed_alike(const struct bora_interface *one, const struct bora_interface *other)
 {
     if (one->family == AF_INET6)
@@ -193,7 +192,7 @@ int bora_udp_bindings_follow(struct bora_udp_bindings *bindings,
     if (bindings->first && !(keep_groups && is_addressed_alike(interface, &bindings->interface))) {
         for (struct bora_udp_binding *binding = bindings->first; binding; binding = binding->next)
             if (!keep_groups || !binding->address.ip)
-                hide(bindings, binding);
+                unpublish(bindings, binding);
         wait_for_queues(bindings);
         for (struct bora_udp_binding *binding = bindings->first; binding; binding = binding->next)
             if (!keep_groups || !binding->address.ip)

@@ -1,5 +1,5 @@
-/* The UDP ports and groups that a udp: port has been asked for, and their sockets. The former last
- * while the interface comes, goes and changes; the sockets are made again. Control only. */
+/* The UDP ports and groups that a udp: port has been asked for, and their sockets. The requests
+ * last while the interface comes, goes and changes; their sockets are made again. Control only. */
 #pragma once
 
 #include "pmd/udp/queue.h"

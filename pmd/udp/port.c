@@ -224,7 +224,7 @@ static int set_up(struct udp_port *port, const struct bora_spec *spec,
     port->bindings = (struct bora_udp_bindings){
         .port = base,
         .shared = &port->shared,
-        .options = {config->multicast_ttl, config->host_only, .takes_trains = true}};
+        .options = {config->multicast_ttl, config->host_only, .gro = true}};
     memcpy(port->bindings.reserved_as, spec->name, sizeof spec->name);
     for (unsigned i = 0; i < config->queue_count; i++) {
         base->queues[base->queue_count++] = &port->queues[i].base;

@@ -1,11 +1,8 @@
 #include "pmd/udp/queue.h"
 
-#include "pmd/udp/receive.h"
-#include "pmd/udp/send.h"
+#include "pmd/os/fd.h"
 
 #include <errno.h>
-#include <sys/epoll.h>
-#include <unistd.h>
 
 #define SMALL_COUNT 1024
 #define LARGE_COUNT 128 /* of which the slots always have a burst */
@@ -45,7 +42,7 @@ int bora_udp_queue_init(struct bora_udp_queue *queue, const struct bora_udp_shar
                                                     send_frames, discard, bora_queue_never_due};
     queue->base.ops = receives ? &both : &send_only;
     queue->shared = shared;
-    queue->sends_trains = !shared->loopback; /* whose frames are as large as a train */
+    queue->gso = !shared->loopback; /* loopback takes 64 KB datagrams as they are */
     queue->base.fd = epoll_create1(EPOLL_CLOEXEC);
     if (queue->base.fd < 0)
         return -errno;
@@ -65,8 +62,7 @@ int bora_udp_queue_init(struct bora_udp_queue *queue, const struct bora_udp_shar
 
 void bora_udp_queue_destroy(struct bora_udp_queue *queue)
 {
-    if (queue->base.fd >= 0)
-        close(queue->base.fd);
+    bora_fd_close(queue->base.fd);
     bora_pool_destroy(&queue->frames);
     bora_pool_destroy(&queue->small);
     bora_pool_destroy(&queue->large);

@@ -42,7 +42,7 @@ struct bora_udp_slot {
     struct iovec parts[2];
     union bora_sockaddr from;
     struct bora_address to;
-    uint32_t segment_size; /* of a train's datagrams but the last; 0 if it is no train */
+    uint32_t segment_size; /* of each datagram but the last, with GRO; otherwise 0 */
     alignas(struct cmsghdr) char control[2 * CMSG_SPACE(sizeof(uint32_t))];
 };
 
@@ -50,7 +50,7 @@ struct bora_udp_queue {
     struct bora_queue base;
     struct bora_read_section section;
     const struct bora_udp_shared *shared;
-    bool sends_trains; /* see udp_send.c */
+    bool gso; /* UDP segmentation offload is used */
 
     /* All but `frames` are for queue 0 only. */
     bora_time polled_at;
@@ -58,10 +58,10 @@ struct bora_udp_queue {
     uint16_t last_port; /* of the last burst, or 0 if that was multicast */
     unsigned wanted;    /* how many messages to ask the kernel for */
     unsigned filled;    /* this and the next count slots */
-    unsigned unloaded;
+    unsigned taken;
     unsigned rest_count; /* the datagrams in `rest`, each with a reference to its buffer */
     uint32_t segment_size;
-    struct bora_datagram rest; /* what is left of the message that was last unloaded */
+    struct bora_datagram rest; /* what is left of the message that was last taken */
     struct bora_pool frames;
     struct bora_pool small;
     struct bora_pool large;
@@ -74,3 +74,14 @@ struct bora_udp_queue {
 int bora_udp_queue_init(struct bora_udp_queue *queue, const struct bora_udp_shared *shared,
                         bool receives);
 void bora_udp_queue_destroy(struct bora_udp_queue *queue);
+
+/* In receive.c, for queue 0. The first gives the slots their first buffers, and the others are
+ * receive() and deadline() of struct bora_queue_ops. */
+void bora_udp_receive_prepare(struct bora_udp_queue *queue);
+unsigned bora_udp_receive(struct bora_queue *base, struct bora_datagram *datagrams, bora_time now);
+bora_time bora_udp_receive_deadline(const struct bora_queue *base);
+
+/* In send.c, inside the queue's read section. Sends some leading frames, or drops and counts them.
+ * Returns how many it took: 0 if the socket is full. */
+unsigned bora_udp_send(struct bora_udp_queue *queue, const struct bora_frame *frames,
+                       unsigned count);

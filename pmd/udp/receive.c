@@ -1,7 +1,7 @@
-/* The kernel fills slots with messages. A message is one datagram, or a train of them that the
+/* The kernel fills slots with messages. A message is one datagram, or several that the
  * kernel has joined (UDP_GRO), whose datagrams then share its buffer. So the slots can hold more
  * than a burst, and the rest waits there for the next call. */
-#include "pmd/udp/receive.h"
+#include "pmd/udp/queue.h"
 
 #include "pmd/os/inlining.h"
 
@@ -14,11 +14,6 @@
 #define SOCKETS_PER_POLL 8
 #define POLLS_PER_EPOLL 4
 #define SPINNING_NS (5 * BORA_MICROSECOND)
-
-static void count(struct bora_udp_queue *queue, enum bora_port_counter counter, uint64_t amount)
-{
-    bora_counter_add(&queue->base.counters[counter], amount);
-}
 
 /* Filling slots. */
 
@@ -47,7 +42,7 @@ void bora_udp_receive_prepare(struct bora_udp_queue *queue)
     }
 }
 
-/* The kernel attaches the size of a train's datagrams, and after a drop its running total. */
+/* The kernel attaches the size of GRO's segments, and after a drop its running total. */
 static void read_controls(struct bora_udp_queue *queue, struct bora_udp_receiver *receiver,
                           struct msghdr *message, struct bora_udp_slot *slot)
 {
@@ -59,7 +54,7 @@ static void read_controls(struct bora_udp_queue *queue, struct bora_udp_receiver
         if (control->cmsg_level == SOL_UDP && control->cmsg_type == UDP_GRO) {
             slot->segment_size = value;
         } else if (control->cmsg_level == SOL_SOCKET && control->cmsg_type == SO_RXQ_OVFL) {
-            count(queue, BORA_PORT_RX_KERNEL_DROPS, value - receiver->drops);
+            bora_queue_count(&queue->base, BORA_PORT_RX_KERNEL_DROPS, value - receiver->drops);
             receiver->drops = value;
         }
     }
@@ -73,7 +68,7 @@ static void fill_from(struct bora_udp_queue *queue, struct bora_udp_receiver *re
         return;
     int filled = recvmmsg(fd, queue->messages + queue->filled, wanted, MSG_DONTWAIT, NULL);
     if (filled < 0 && errno != EAGAIN)
-        count(queue, BORA_PORT_RX_ERRORS, 1);
+        bora_queue_count(&queue->base, BORA_PORT_RX_ERRORS, 1);
     for (; filled > 0; filled--, queue->filled++) {
         struct bora_udp_slot *slot = &queue->slots[queue->filled];
         slot->to = receiver->address;
@@ -103,7 +98,7 @@ static void fill(struct bora_udp_queue *queue, bora_time now)
     bool spinning = queue->idle_polls && bora_elapsed(queue->polled_at, now) <= SPINNING_NS;
     unsigned wanted = spinning ? 1 : queue->wanted;
     struct bora_udp_receiver *likely = NULL;
-    queue->filled = queue->unloaded = 0;
+    queue->filled = queue->taken = 0;
     bora_read_section_enter(&queue->section);
     if (spinning && queue->idle_polls % POLLS_PER_EPOLL)
         /* Pairs with the store in bora_udp_bindings_add(). */
@@ -116,11 +111,11 @@ static void fill(struct bora_udp_queue *queue, bora_time now)
     bora_read_section_leave(&queue->section);
 }
 
-/* Unloading them. */
+/* Taking datagrams from slots. */
 
 /* Makes a slot's message the queue's `rest`, provided that there is another buffer to put in. */
-static void unload(struct bora_udp_queue *queue, struct bora_udp_slot *slot,
-                   const struct mmsghdr *message)
+static void take_slot(struct bora_udp_queue *queue, struct bora_udp_slot *slot,
+                      const struct mmsghdr *message)
 {
     uint32_t size = message->msg_len;
     unsigned datagrams = slot->segment_size ? howmany(size, slot->segment_size) : 1;
@@ -129,7 +124,8 @@ static void unload(struct bora_udp_queue *queue, struct bora_udp_slot *slot,
     struct bora_buffer **filled = large ? &slot->large : &slot->small;
     struct bora_buffer *spare = cut_short ? NULL : bora_pool_take(pool);
     if (!spare) {
-        count(queue, cut_short ? BORA_PORT_RX_OVERSIZE : BORA_PORT_RX_NO_BUFFER, datagrams);
+        bora_queue_count(&queue->base, cut_short ? BORA_PORT_RX_OVERSIZE : BORA_PORT_RX_NO_BUFFER,
+                         datagrams);
         return;
     }
     if (large)
@@ -153,7 +149,7 @@ static void unload(struct bora_udp_queue *queue, struct bora_udp_slot *slot,
     queue->wanted = datagrams > 1 ? howmany(BORA_BURST, datagrams) : BORA_BURST;
 }
 
-/* There are few large buffers, and a datagram must not be worse off for having come in a train. */
+/* There are few large buffers, and a datagram must not be worse off for having come through GRO. */
 BORA_NOINLINE static void move_to_small(struct bora_udp_queue *queue,
                                         struct bora_datagram *datagram)
 {
@@ -166,7 +162,7 @@ BORA_NOINLINE static void move_to_small(struct bora_udp_queue *queue,
     datagram->supply = bora_pool_supply(&queue->small);
 }
 
-static void cut_next(struct bora_udp_queue *queue, struct bora_datagram *datagram)
+static void next_segment(struct bora_udp_queue *queue, struct bora_datagram *datagram)
 {
     *datagram = queue->rest;
     if (--queue->rest_count) {
@@ -181,7 +177,7 @@ static void cut_next(struct bora_udp_queue *queue, struct bora_datagram *datagra
 
 static bool holds_datagrams(const struct bora_udp_queue *queue)
 {
-    return queue->rest_count || queue->unloaded < queue->filled;
+    return queue->rest_count || queue->taken < queue->filled;
 }
 
 BORA_HOT_PATH unsigned bora_udp_receive(struct bora_queue *base, struct bora_datagram *datagrams,
@@ -193,10 +189,10 @@ BORA_HOT_PATH unsigned bora_udp_receive(struct bora_queue *base, struct bora_dat
     unsigned received = 0;
     while (received < BORA_BURST && holds_datagrams(queue)) {
         if (queue->rest_count) {
-            cut_next(queue, &datagrams[received++]);
+            next_segment(queue, &datagrams[received++]);
         } else {
-            unsigned index = queue->unloaded++;
-            unload(queue, &queue->slots[index], &queue->messages[index]);
+            unsigned index = queue->taken++;
+            take_slot(queue, &queue->slots[index], &queue->messages[index]);
             arm(&queue->slots[index], &queue->messages[index].msg_hdr);
         }
     }
@@ -204,7 +200,7 @@ BORA_HOT_PATH unsigned bora_udp_receive(struct bora_queue *base, struct bora_dat
     queue->idle_polls = received ? 0 : queue->idle_polls + 1;
     if (received) {
         queue->last_port = bora_ip_is_multicast(datagrams->to.ip) ? 0 : datagrams->to.port;
-        count(queue, BORA_PORT_RX_DATAGRAMS, received);
+        bora_queue_count(&queue->base, BORA_PORT_RX_DATAGRAMS, received);
     }
     return received;
 }

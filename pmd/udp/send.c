@@ -1,15 +1,14 @@
-#include "pmd/udp/send.h"
-
-#include "pmd/udp/socket.h"
+/* Gives a udp: port's frames to the kernel. */
+#include "pmd/udp/queue.h"
 
 #include <errno.h>
 #include <netinet/udp.h>
 #include <string.h>
 
-#define LARGEST_TRAIN 65487 /* of either family */
+#define GSO_MAX_SIZE 65487 /* of either family */
 
-/* Each message is a train: frames that the kernel takes as one and cuts apart again late, so that
- * they pass through its stack once. */
+/* With UDP GSO a message holds several frames, which the kernel segments late, so that they pass
+ * through its stack once. */
 struct messages {
     unsigned count;
     struct mmsghdr headers[BORA_BURST];
@@ -54,11 +53,12 @@ static enum bora_port_counter reason_for(int cause)
     }
 }
 
-/* All go the same way and have one size, but that the last may be shorter. */
-static unsigned train_length(const struct bora_frame *frames, unsigned count)
+/* How many leading frames can be one GSO message: they have one flow and one size, except that the
+ * last may be shorter. */
+static unsigned count_segments(const struct bora_frame *frames, unsigned count)
 {
     unsigned length = 1;
-    for (; length < count && (length + 1) * frames->size <= LARGEST_TRAIN; length++) {
+    for (; length < count && (length + 1) * frames->size <= GSO_MAX_SIZE; length++) {
         const struct bora_frame *frame = &frames[length];
         if (frame[-1].size != frames->size || frame->size > frames->size || !frame->size ||
             frame->to.ip != frames->to.ip || frame->to.port != frames->to.port ||
@@ -78,9 +78,9 @@ static void add_control(struct msghdr *message, int level, int type, const void 
     message->msg_controllen += CMSG_SPACE(size);
 }
 
-/* Its destination is named already. */
-static void add_train(struct messages *messages, const struct bora_udp_receiver *source,
-                      const struct bora_frame *frames, unsigned first, unsigned length)
+/* The caller has already put its destination in `to`. */
+static void add_message(struct messages *messages, const struct bora_udp_receiver *source,
+                        const struct bora_frame *frames, unsigned first, unsigned length)
 {
     const struct bora_frame *frame = &frames[first];
     unsigned index = messages->count++;
@@ -141,8 +141,8 @@ unsigned bora_udp_send(struct bora_udp_queue *queue, const struct bora_frame *fr
     messages.count = 0;
     unsigned next = 0;
     do {
-        unsigned length = queue->sends_trains ? train_length(frames + next, count - next) : 1;
-        add_train(&messages, source, frames, next, length);
+        unsigned length = queue->gso ? count_segments(frames + next, count - next) : 1;
+        add_message(&messages, source, frames, next, length);
         next += length;
     } while (
         next < count && frames[next].from_port == frames->from_port &&
@@ -155,9 +155,9 @@ unsigned bora_udp_send(struct bora_udp_queue *queue, const struct bora_frame *fr
                     (size_t)(last->msg_iov - messages.parts) + last->msg_iovlen);
     }
     size_t refused = messages.headers->msg_hdr.msg_iovlen;
-    /* Before Linux 6.11, a device that cannot make checksums is given no trains. */
+    /* Before Linux 6.11, GSO fails on a device without checksum offload. */
     if (refused > 1 && (errno == EIO || errno == EINVAL)) {
-        queue->sends_trains = false;
+        queue->gso = false;
         return bora_udp_send(queue, frames, count);
     }
     return sent == 0 || errno == EAGAIN ? 0 : take(queue, reason_for(errno), refused);

@@ -1,26 +1,15 @@
 #include "pmd/udp/socket.h"
 
+#include "pmd/os/fd.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/if_packet.h>
 #include <net/if_arp.h>
 #include <netinet/udp.h>
-#include <unistd.h>
 
-#define BUFFER_BYTES (8 << 20)
 #define UNUSED_INDICES 0x40000000 /* the kernel counts its interfaces up from 1 */
-
-static bool set(int fd, int level, int option, int value)
-{
-    return setsockopt(fd, level, option, &value, sizeof value) == 0;
-}
-
-/* Only the privileged may go past the system's limit; others get as much as it allows. */
-static bool enlarge(int fd, int forced, int limited)
-{
-    return set(fd, SOL_SOCKET, forced, BUFFER_BYTES) || set(fd, SOL_SOCKET, limited, BUFFER_BYTES);
-}
 
 static socklen_t size_of(const union bora_sockaddr *name)
 {
@@ -56,11 +45,12 @@ static bool hear_this_host(int fd)
 
 static bool hear_interface(int fd, const struct bora_interface *interface)
 {
-    return set(fd, SOL_SOCKET, SO_BINDTOIFINDEX, (int)interface->index) &&
-           set(fd, SOL_SOCKET, SO_RXQ_OVFL, 1) &&
-           (interface->family == AF_INET6 ? set(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1) &&
-                                                set(fd, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0)
-                                          : set(fd, IPPROTO_IP, IP_MULTICAST_ALL, 0));
+    return bora_socket_set(fd, SOL_SOCKET, SO_BINDTOIFINDEX, (int)interface->index) &&
+           bora_socket_set(fd, SOL_SOCKET, SO_RXQ_OVFL, 1) &&
+           (interface->family == AF_INET6
+                ? bora_socket_set(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1) &&
+                      bora_socket_set(fd, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0)
+                : bora_socket_set(fd, IPPROTO_IP, IP_MULTICAST_ALL, 0));
 }
 
 /* Sharing needs an option in common with the other program, whichever it chose. */
@@ -68,43 +58,44 @@ static bool join(int fd, const struct bora_interface *interface, const union bor
 {
     struct group_req request = {.gr_interface = interface->index};
     *(union bora_sockaddr *)&request.gr_group = *group;
-    return set(fd, SOL_SOCKET, SO_REUSEADDR, 1) && set(fd, SOL_SOCKET, SO_REUSEPORT, 1) &&
+    return bora_socket_set(fd, SOL_SOCKET, SO_REUSEADDR, 1) &&
+           bora_socket_set(fd, SOL_SOCKET, SO_REUSEPORT, 1) &&
            setsockopt(fd, interface->family == AF_INET6 ? IPPROTO_IPV6 : IPPROTO_IP,
                       MCAST_JOIN_GROUP, &request, sizeof request) == 0;
 }
 
-/* No IP fragments, and no heed to what ICMP has told the kernel, which would refuse a probe of a
+/* Forbids IP fragments, and ignores the kernel's cached path MTU, which would block probes of a
  * path that has grown again for ten minutes. */
 static bool prepare_to_send(int fd, const struct bora_interface *interface, uint8_t multicast_ttl)
 {
     int ttl = multicast_ttl ? multicast_ttl : 1;
-    if (!enlarge(fd, SO_SNDBUFFORCE, SO_SNDBUF))
+    if (!bora_socket_enlarge(fd, SO_SNDBUFFORCE, SO_SNDBUF))
         return false;
     if (interface->family == AF_INET6)
-        return set(fd, IPPROTO_IPV6, IPV6_MTU_DISCOVER, IPV6_PMTUDISC_PROBE) &&
-               set(fd, IPPROTO_IPV6, IPV6_DONTFRAG, 1) &&
-               set(fd, IPPROTO_IPV6, IPV6_MULTICAST_HOPS, ttl);
-    return set(fd, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE) &&
-           set(fd, IPPROTO_IP, IP_MULTICAST_TTL, ttl);
+        return bora_socket_set(fd, IPPROTO_IPV6, IPV6_MTU_DISCOVER, IPV6_PMTUDISC_PROBE) &&
+               bora_socket_set(fd, IPPROTO_IPV6, IPV6_DONTFRAG, 1) &&
+               bora_socket_set(fd, IPPROTO_IPV6, IPV6_MULTICAST_HOPS, ttl);
+    return bora_socket_set(fd, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE) &&
+           bora_socket_set(fd, IPPROTO_IP, IP_MULTICAST_TTL, ttl);
 }
 
 int bora_udp_socket_open(const struct bora_interface *interface, union bora_sockaddr local,
                          struct bora_udp_options options, struct bora_error *error)
 {
     bool group = is_group(&local), is_ip6 = interface->family == AF_INET6;
-    bool overhears = group && options.overhears && interface->loopback && !is_ip6;
+    bool hears_host_multicast =
+        group && options.hears_host_multicast && interface->loopback && !is_ip6;
     int fd = open_socket(interface->family);
-    if (fd >= 0 && options.takes_trains) /* a sandbox's kernel may refuse, which is only slower */
-        set(fd, SOL_UDP, UDP_GRO, 1);
-    if (fd >= 0 && (overhears ? hear_this_host(fd) : hear_interface(fd, interface)) &&
-        enlarge(fd, SO_RCVBUFFORCE, SO_RCVBUF) &&
+    if (fd >= 0 && options.gro) /* a sandbox's kernel may refuse, which is only slower */
+        bora_socket_set(fd, SOL_UDP, UDP_GRO, 1);
+    if (fd >= 0 && (hears_host_multicast ? hear_this_host(fd) : hear_interface(fd, interface)) &&
+        bora_socket_enlarge(fd, SO_RCVBUFFORCE, SO_RCVBUF) &&
         (group ? join(fd, interface, &local)
                : prepare_to_send(fd, interface, options.multicast_ttl)) &&
         bind(fd, &local.any, size_of(&local)) == 0)
         return fd;
+    bora_fd_close(fd);
     int cause = errno;
-    if (fd >= 0)
-        close(fd);
     char text[INET6_ADDRSTRLEN];
     inet_ntop(interface->family, is_ip6 ? (void *)&local.v6.sin6_addr : &local.v4.sin_addr, text,
               sizeof text);
@@ -122,13 +113,12 @@ int bora_udp_socket_reserve(const char *name, uint16_t udp_port, struct bora_err
     struct sockaddr_in any = bora_udp_sockaddr((struct bora_address){.port = udp_port});
     int fd = open_socket(AF_INET);
     if (fd >= 0 &&
-        set(fd, SOL_SOCKET, SO_BINDTOIFINDEX, (int)(UNUSED_INDICES + hash % UNUSED_INDICES)) &&
+        bora_socket_set(fd, SOL_SOCKET, SO_BINDTOIFINDEX,
+                        (int)(UNUSED_INDICES + hash % UNUSED_INDICES)) &&
         bind(fd, (struct sockaddr *)&any, sizeof any) == 0)
         return fd;
-    int result = bora_fail_errno(error, "cannot take UDP port %u on %s", udp_port, name);
-    if (fd >= 0)
-        close(fd);
-    return result;
+    bora_fd_close(fd);
+    return bora_fail_errno(error, "cannot take UDP port %u on %s", udp_port, name);
 }
 
 /* Connecting a UDP socket sends nothing, and shows which address the kernel's route leaves from. */
@@ -149,7 +139,7 @@ bool bora_udp_routes_through(const struct bora_interface *interface, union bora_
     return false;
 }
 
-/* The kernel takes only an address of this host's to name an interface by. */
+/* IP_MULTICAST_IF accepts only an address of this host's. */
 bool bora_udp_is_this_host(uint32_t ip)
 {
     int fd = open_socket(AF_INET);

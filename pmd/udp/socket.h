@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pmd/os/interface.h"
+#include "pmd/port/port.h"
 
 union bora_sockaddr {
     struct sockaddr any;
@@ -24,8 +25,8 @@ struct bora_udp_options {
     /* On loopback: a group's socket also receives what this host's programs send to the group
      * through other interfaces, if one of them has joined it there. It joins nothing there itself,
      * and gets nothing from another host. */
-    bool overhears;
-    bool takes_trains; /* the kernel may join datagrams: see udp_receive.c */
+    bool hears_host_multicast;
+    bool gro; /* the kernel may join datagrams: see receive.c */
 };
 
 /* Returns a non-blocking descriptor or a negative errno. A unicast address, which may be the

@@ -17,7 +17,7 @@
 
 /* A datagram that goes through the kernel must not be overtaken, so what its sender sends next
  * follows it: for this long, and then until a pause in which the port has caught up. */
-#define DETOUR_NS 20000000
+#define FALLBACK_NS 20000000
 #define PAUSE_NS 200000
 
 struct {
@@ -51,7 +51,7 @@ struct headers {
 
 /* A sender on a virtual link leaves the pseudo-header's sum for a NIC to finish. Only the kernel
  * knows that such a datagram is sound. One finished checksum in 65,536 has that value too, and a
- * detour for each would keep a busy stream in the kernel for good: hence `is_wire`. */
+ * fallback for each would keep a busy stream in the kernel for good: hence `is_wire`. */
 static __always_inline bool looks_unfinished(const struct headers *frame)
 {
     __u64 sum = (__u64)frame->ip.saddr + frame->ip.daddr + bpf_htons(IPPROTO_UDP) + frame->udp.len;
@@ -84,20 +84,20 @@ static __always_inline bool needs_kernel(struct xdp_md *context, const struct he
            (port->heard != port->checked || has_wildcard_socket(context, frame));
 }
 
-/* Queues can race here for one sender, which has then no order to lose. */
-static __always_inline bool takes_detour(struct bora_xdp_fallback *detour, bool starts,
-                                         const struct bora_xdp_state *port)
+/* Queues can race here for one sender, but datagrams on different queues have no order to lose. */
+static __always_inline bool falls_back(struct bora_xdp_fallback *fallback, bool starts,
+                                       const struct bora_xdp_state *port)
 {
-    if (!starts && !detour->until)
+    if (!starts && !fallback->until)
         return false;
-    __u64 now = bpf_ktime_get_ns(), until = now + (starts ? DETOUR_NS : PAUSE_NS);
-    if (!starts && now >= detour->until && detour->caught_up != port->caught_up) {
-        detour->until = 0;
+    __u64 now = bpf_ktime_get_ns(), until = now + (starts ? FALLBACK_NS : PAUSE_NS);
+    if (!starts && now >= fallback->until && fallback->caught_up != port->caught_up) {
+        fallback->until = 0;
         return false;
     }
-    if (until > detour->until)
-        detour->until = until;
-    detour->caught_up = port->caught_up;
+    if (until > fallback->until)
+        fallback->until = until;
+    fallback->caught_up = port->caught_up;
     return true;
 }
 
@@ -114,14 +114,14 @@ SEC("xdp") int bora_filter(struct xdp_md *context)
         frame->ip.frag_off & bpf_htons(FRAGMENT_OFFSET))
         return XDP_PASS;
     struct bora_xdp_target target = {.ip = frame->ip.daddr, .udp_port = frame->udp.dest};
-    struct bora_xdp_fallbacks *detours = bpf_map_lookup_elem(&targets, &target);
+    struct bora_xdp_fallbacks *fallbacks = bpf_map_lookup_elem(&targets, &target);
     const struct bora_xdp_state *port = bpf_map_lookup_elem(&state, &(__u32){0});
-    if (!detours || !port)
+    if (!fallbacks || !port)
         return XDP_PASS;
 
     __u32 sender = bpf_ntohl(frame->ip.saddr) + bpf_ntohs(frame->udp.source);
-    if (takes_detour(&detours->senders[sender % BORA_XDP_FALLBACKS],
-                     needs_kernel(context, frame, port), port))
+    if (falls_back(&fallbacks->senders[sender % BORA_XDP_FALLBACKS],
+                   needs_kernel(context, frame, port), port))
         return XDP_PASS;
     return (int)bpf_redirect_map(&xsks_map, context->rx_queue_index, XDP_PASS);
 }

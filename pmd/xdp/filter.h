@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pmd/os/interface.h"
+#include "pmd/port/port.h"
 #include "pmd/xdp/filter_maps.h"
 
 struct bora_xdp_filter {

@@ -13,9 +13,10 @@ struct bora_xdp_target {
     __u16 zero;
 };
 
-/* A sender's datagrams are going through the kernel. */
+/* While a sender falls back, all its datagrams go through the kernel, so that they stay in order.
+ */
 struct bora_xdp_fallback {
-    __u64 until;     /* at least; 0 if they are not */
+    __u64 until;     /* the earliest end of the fallback; 0 if there is none */
     __u32 caught_up; /* the port's count when the last one went */
 };
 

@@ -20,7 +20,7 @@ struct bora_next_hops {
     /* By bora_next_hops_slot(): the top half of an address and its Ethernet address, or 0. Those
      * and the slot give the whole address, so one word is enough. */
     _Atomic uint64_t entries[UINT16_MAX + 1];
-    _Atomic uint32_t noted[BORA_NEXT_HOPS_MAX];
+    _Atomic uint32_t used[BORA_NEXT_HOPS_MAX];
 
     /* Control's. */
     bora_time refresh_at;
@@ -35,16 +35,16 @@ static inline unsigned bora_next_hops_slot(uint32_t ip)
 
 /* Any queue. 0 to use the kernel. The answer holds until the host's version moves on from one that
  * the caller read beforehand. */
-static inline uint64_t bora_next_hops_lookup(struct bora_next_hops *hops, uint32_t ip)
+static inline uint64_t bora_next_hops_lookup(struct bora_next_hops *next_hops, uint32_t ip)
 {
-    _Atomic uint32_t *note = &hops->noted[bora_next_hops_slot(ip) % BORA_NEXT_HOPS_MAX];
+    _Atomic uint32_t *note = &next_hops->used[bora_next_hops_slot(ip) % BORA_NEXT_HOPS_MAX];
     if (!atomic_load_explicit(note, memory_order_relaxed))
         atomic_store_explicit(note, ip, memory_order_relaxed);
     uint64_t entry =
-        atomic_load_explicit(&hops->entries[bora_next_hops_slot(ip)], memory_order_relaxed);
+        atomic_load_explicit(&next_hops->entries[bora_next_hops_slot(ip)], memory_order_relaxed);
     return entry >> 48 == ip >> 16 ? entry & UINT64_MAX >> 16 : 0;
 }
 
 /* Control. True if queues must now look up their destinations again. */
-bool bora_next_hops_maintain(struct bora_next_hops *hops, struct bora_routes *routes,
+bool bora_next_hops_maintain(struct bora_next_hops *next_hops, struct bora_routes *routes,
                              const struct bora_memberships *memberships, bora_time now);

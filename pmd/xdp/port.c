@@ -1,14 +1,13 @@
 #include "pmd/xdp/port.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/os/memory.h"
 #include "pmd/udp/port.h"
 #include "pmd/xdp/queue.h"
 
 #include <errno.h>
-#include <sys/epoll.h>
-#include <unistd.h>
 
-#define UPKEEP_NS (100 * BORA_MILLISECOND)
+#define MAINTAIN_NS (100 * BORA_MILLISECOND)
 
 /* Some NICs reset at each attempt to attach, so the wait doubles after a failure. */
 #define FIRST_RETRY_NS (500 * BORA_MILLISECOND)
@@ -58,7 +57,7 @@ static int bind_port(struct bora_port *base, uint16_t udp_port, struct bora_erro
     return result;
 }
 
-/* The filter lets go first, since anybody can have the UDP port next. */
+/* The filter stops steering first, since any program can take the UDP port next. */
 static void unbind_port(struct bora_port *base, uint16_t udp_port)
 {
     struct xdp_port *port = (struct xdp_port *)base;
@@ -67,7 +66,7 @@ static void unbind_port(struct bora_port *base, uint16_t udp_port)
     port->kernel->ops->unbind(port->kernel, udp_port);
 }
 
-/* 0 for none. */
+/* Steers the join in a slot to the sockets, or with a `key` of 0 stops doing so. */
 static void steer_group(struct xdp_port *port, unsigned slot, uint64_t key)
 {
     if (port->steered[slot] == key)
@@ -77,7 +76,7 @@ static void steer_group(struct xdp_port *port, unsigned slot, uint64_t key)
     port->steered[slot] = key;
 }
 
-/* The group comes through the kernel until upkeep has seen who else is in it. */
+/* The group comes through the kernel until maintain() has seen who else is in it. */
 static int join(struct bora_port *base, struct bora_address group, struct bora_error *error)
 {
     struct xdp_port *port = (struct xdp_port *)base;
@@ -119,19 +118,19 @@ static void follow_groups(struct xdp_port *port, bora_time now)
                    !bora_memberships_may_be_foreign(&port->memberships, bora_host_join_of(key).ip);
         steer_group(port, slot, own ? key : 0);
     }
-    if (bora_next_hops_maintain(&shared->hops, &port->routes, &port->memberships, now))
+    if (bora_next_hops_maintain(&shared->next_hops, &port->routes, &port->memberships, now))
         bora_host_changed(&shared->host);
     /* Pairs with the acquire in knows_members(). */
     __atomic_store_n(&state->checked, heard, __ATOMIC_RELEASE);
 }
 
-static void show_sockets(struct xdp_port *port)
+static void publish_sockets(struct xdp_port *port)
 {
     /* Publishes them, and the host's addresses, to the queues' enter(). */
     atomic_store_explicit(&port->shared.sockets, port->sockets, memory_order_release);
 }
 
-static void hide_sockets(struct xdp_port *port)
+static void unpublish_sockets(struct xdp_port *port)
 {
     /* Relaxed: bora_read_section_wait() orders it. */
     atomic_store_explicit(&port->shared.sockets, NULL, memory_order_relaxed);
@@ -143,9 +142,8 @@ static bool watch_sockets(struct xdp_port *port, int operation)
 {
     bool all = true;
     for (unsigned i = 0; i < port->sockets->count; i++)
-        all &= epoll_ctl(port->queues[i % port->base.queue_count].base.fd, operation,
-                         port->sockets->device.queues[i].fd,
-                         &(struct epoll_event){.events = EPOLLIN}) == 0;
+        all &= bora_epoll_ctl(port->queues[i % port->base.queue_count].base.fd, operation,
+                              port->sockets->each[i].xsk.fd, EPOLLIN, 0);
     return all;
 }
 
@@ -153,9 +151,9 @@ static void detach(struct xdp_port *port)
 {
     if (!port->sockets)
         return;
-    hide_sockets(port);
+    unpublish_sockets(port);
     watch_sockets(port, EPOLL_CTL_DEL);
-    port->missed_before += port->sockets->device.missed;
+    port->missed_before += port->sockets->missed;
     bora_xdp_sockets_close(port->sockets);
     port->sockets->next = port->closed;
     port->closed = port->sockets;
@@ -193,7 +191,7 @@ static void keep_attached(struct xdp_port *port, bora_time now)
         return;
     struct bora_error cause, warning;
     if (!bora_is_set(port->attach_at)) {
-        port->attach_at = bora_after(now, UPKEEP_NS);
+        port->attach_at = bora_after(now, MAINTAIN_NS);
         port->retry_delay = FIRST_RETRY_NS;
     } else if (bora_reached(now, port->attach_at) && attach(port, &cause) < 0) {
         bora_fail(&warning, 0, "everything goes through the kernel for now: %s", cause.text);
@@ -203,7 +201,7 @@ static void keep_attached(struct xdp_port *port, bora_time now)
     }
 }
 
-/* Only the interface's first address takes the short cut. Without one, an MTU of 0 leaves all
+/* Only the interface's first address uses AF_XDP. Without an address, an MTU of 0 leaves all
  * sending to the kernel. The sockets are still read, or a frame left in one would end every sleep.
  */
 static void follow_host(struct xdp_port *port)
@@ -214,14 +212,14 @@ static void follow_host(struct xdp_port *port)
     if (host->mac == interface->mac && host->mtu == mtu &&
         host->subnet.ip == interface->subnet.ip && host->subnet.mask == interface->subnet.mask)
         return;
-    hide_sockets(port);
+    unpublish_sockets(port);
     steer_ports(port, false);
     host->mac = interface->mac;
     host->mtu = mtu;
     host->subnet = interface->subnet;
-    memset(&port->shared.hops, 0, sizeof port->shared.hops);
+    memset(&port->shared.next_hops, 0, sizeof port->shared.next_hops);
     bora_host_changed(host);
-    show_sockets(port);
+    publish_sockets(port);
     steer_ports(port, true);
 }
 
@@ -237,7 +235,7 @@ static void warn_of_queues(struct xdp_port *port)
     bora_port_warn_once(&port->base, &warning, &port->last_warning);
 }
 
-static void look_after_sockets(struct xdp_port *port, bora_time now)
+static void maintain_sockets(struct xdp_port *port, bora_time now)
 {
     follow_host(port);
     if (port->base.link_up && !port->knows_wire) {
@@ -245,10 +243,10 @@ static void look_after_sockets(struct xdp_port *port, bora_time now)
         if (bora_interface_speed(port->watch->interface.index))
             __atomic_store_n(&port->sockets->filter.state->is_wire, 1, __ATOMIC_RELAXED);
     }
+    bora_xdp_sockets_maintain(port->sockets);
     /* This one counter is control's to write, though it is kept with queue 0's. */
     atomic_store_explicit(&port->queues->base.counters[BORA_PORT_RX_DEVICE_DROPS],
-                          port->missed_before + bora_xdp_sockets_maintain(port->sockets, now),
-                          memory_order_relaxed);
+                          port->missed_before + port->sockets->missed, memory_order_relaxed);
     follow_groups(port, now);
     warn_of_queues(port);
 }
@@ -278,9 +276,9 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     atomic_store_explicit(&port->shared.own_ip, base->ip, memory_order_relaxed);
     keep_attached(port, now);
     if (port->sockets)
-        look_after_sockets(port, now);
+        maintain_sockets(port, now);
     free_closed(port, false);
-    return bora_after(now, UPKEEP_NS);
+    return bora_after(now, MAINTAIN_NS);
 }
 
 static int maintain_fd(const struct bora_port *base)
@@ -294,8 +292,7 @@ static void close_port(struct bora_port *base)
     detach(port);
     free_closed(port, true);
     for (unsigned i = 0; i < base->queue_count; i++)
-        if (base->queues[i]->fd >= 0)
-            close(base->queues[i]->fd);
+        bora_fd_close(base->queues[i]->fd);
     bora_memberships_close(&port->memberships);
     bora_routes_close(&port->routes);
     if (port->kernel)
@@ -321,7 +318,7 @@ static int set_up(struct xdp_port *port, const struct bora_spec *spec, struct bo
     const struct bora_interface *interface = &port->watch->interface;
     if ((result = bora_routes_open(&port->routes, interface, error)) < 0 ||
         (result = bora_memberships_open(&port->memberships, interface->index, error)) < 0 ||
-        (result = interface->up ? attach(port, error) : bora_af_xdp_check_privilege(error)) < 0)
+        (result = interface->up ? attach(port, error) : bora_xsk_check_privilege(error)) < 0)
         return result;
     maintain(base, BORA_TIME_ZERO);
     return 0;

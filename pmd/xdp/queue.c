@@ -1,13 +1,14 @@
 #include "pmd/xdp/queue.h"
 
 #include "pmd/dpdk/frames.h"
+#include "pmd/os/fd.h"
 #include "pmd/os/inlining.h"
 
 #include <errno.h>
-#include <sys/epoll.h>
 
-/* Asking the kernel takes a system call. So it is asked when the sockets are idle, and only now and
- * then while it has had nothing for a time; but ahead of them if that has got late. */
+/* Polling the kernel's sockets takes a system call, so it is done when the AF_XDP sockets are idle.
+ * Once the kernel has had nothing for QUIET, that is at most once in POLL. Even under load, it is
+ * done once in LATE. */
 #define KERNEL_QUIET_NS (50 * BORA_MILLISECOND)
 #define KERNEL_POLL_NS (20 * BORA_MICROSECOND)
 #define KERNEL_LATE_NS (200 * BORA_MICROSECOND)
@@ -15,26 +16,21 @@
 /* As many bursts as a socket's ring holds. After that, what is in it came later. */
 #define OVERTAKEN_MOST 32
 
-static void count(struct bora_xdp_queue *queue, enum bora_port_counter counter, uint64_t amount)
-{
-    bora_counter_add(&queue->base.counters[counter], amount);
-}
-
 BORA_NOINLINE static void take_sockets(struct bora_xdp_queue *queue,
                                        struct bora_xdp_sockets *sockets)
 {
     queue->serial = sockets ? sockets->serial : 0;
     queue->state = sockets ? sockets->filter.state : NULL;
+    queue->link_up = sockets ? &sockets->link_up : NULL;
     queue->socket_count = queue->turn = 0;
     for (unsigned i = queue->index; sockets && i < sockets->count; i += queue->stride)
-        queue->sockets[queue->socket_count++] = (struct bora_xdp_socket){
-            &sockets->device, &sockets->device.queues[i], &sockets->loans[i].count};
+        queue->sockets[queue->socket_count++] = &sockets->each[i];
 }
 
 static void enter(struct bora_xdp_queue *queue)
 {
     bora_read_section_enter(&queue->section);
-    /* Pairs with the release in show_sockets(). */
+    /* Pairs with the release in publish_sockets(). */
     struct bora_xdp_sockets *sockets =
         atomic_load_explicit(&queue->shared->sockets, memory_order_acquire);
     if (unlikely((sockets ? sockets->serial : 0) != queue->serial))
@@ -44,8 +40,7 @@ static void enter(struct bora_xdp_queue *queue)
 /* A queue sends on its first socket. */
 static void leave(struct bora_xdp_queue *queue)
 {
-    queue->retry_at =
-        queue->socket_count ? bora_xsk_deadline(&queue->sockets->ring->xsk) : BORA_NEVER;
+    queue->retry_at = queue->socket_count ? bora_xsk_deadline(&queue->sockets[0]->xsk) : BORA_NEVER;
     bora_read_section_leave(&queue->section);
 }
 
@@ -58,7 +53,7 @@ static enum bora_port_counter parse(struct bora_xdp_queue *queue, const struct r
     const struct bora_host *host = &queue->shared->host;
     const uint8_t *frame = rte_pktmbuf_mtod(mbuf, const uint8_t *);
     uint32_t version = bora_host_version(host);
-    if (likely(bora_rx_cache_lookup(&queue->accepted, version, frame, mbuf->data_len, false,
+    if (likely(bora_rx_cache_lookup(&queue->rx_cache, version, frame, mbuf->data_len, false,
                                     datagram)))
         return BORA_ACCEPT;
     struct bora_packet packet;
@@ -67,8 +62,8 @@ static enum bora_port_counter parse(struct bora_xdp_queue *queue, const struct r
         return verdict;
     if (packet.protocol != BORA_PROTOCOL_UDP)
         return BORA_PORT_RX_OTHER_PROTOCOL;
-    if ((verdict = bora_packet_parse_udp(host, &packet, datagram)) == BORA_ACCEPT)
-        bora_rx_cache_store(&queue->accepted, version, frame, datagram);
+    if ((verdict = bora_packet_accept_udp(host, &packet, false, datagram)) == BORA_ACCEPT)
+        bora_rx_cache_store(&queue->rx_cache, version, frame, datagram);
     return verdict;
 }
 
@@ -76,25 +71,25 @@ static unsigned drain(struct bora_xdp_queue *queue, struct bora_xdp_socket *sock
                       struct bora_datagram *datagrams, unsigned *room)
 {
     struct rte_mbuf *mbufs[BORA_BURST];
-    unsigned total = bora_xsk_receive(&socket->ring->xsk, mbufs, *room);
+    unsigned total = bora_xsk_receive(&socket->xsk, mbufs, *room);
     *room -= total;
     /* Released mbufs wait for an idle poll if they can, where they delay no sample. */
-    if (*socket->lent > (total ? BORA_BURST : 0))
-        bora_mbufs_collect(socket->ring, socket->lent);
+    if (socket->lent > (total ? BORA_BURST : 0))
+        bora_mbufs_collect(socket->xsk.pool, &socket->returns, &socket->lent);
     unsigned received = 0;
     for (unsigned i = 0; i < total; i++) {
         struct bora_datagram *datagram = &datagrams[received];
-        enum bora_port_counter verdict = *socket->lent < BORA_MBUFS_LENT_MOST
+        enum bora_port_counter verdict = socket->lent < BORA_MBUFS_LENT_MOST
                                              ? parse(queue, mbufs[i], datagram)
                                              : BORA_PORT_RX_NO_BUFFER;
-        count(queue, verdict, 1);
+        bora_queue_count(&queue->base, verdict, 1);
         if (verdict != BORA_ACCEPT) {
             if (verdict == BORA_PORT_RX_UDP_CHECKSUM_UNFINISHED)
                 __atomic_store_n(&queue->state->is_wire, 0, __ATOMIC_RELAXED);
             rte_pktmbuf_free(mbufs[i]);
             continue;
         }
-        bora_mbuf_lend(mbufs[i], ++*socket->lent, datagram);
+        bora_mbuf_lend(mbufs[i], ++socket->lent, datagram);
         received++;
     }
     return received;
@@ -106,7 +101,7 @@ static unsigned drain_sockets(struct bora_xdp_queue *queue, struct bora_datagram
 {
     unsigned received = 0;
     for (unsigned i = 0; *room && i < queue->socket_count; i++) {
-        received += drain(queue, &queue->sockets[queue->turn], datagrams + received, room);
+        received += drain(queue, queue->sockets[queue->turn], datagrams + received, room);
         queue->turn = queue->turn + 1 < queue->socket_count ? queue->turn + 1 : 0;
     }
     return received;
@@ -120,8 +115,8 @@ static bora_time retry_deadline(const struct bora_queue *base)
 static void retry_sending(struct bora_xdp_queue *queue, bora_time now)
 {
     if (unlikely(bora_reached(now, queue->retry_at)) && queue->socket_count)
-        bora_xsk_retry(&queue->sockets->ring->xsk, bora_device_link_up(queue->sockets->device),
-                       now);
+        bora_xsk_retry(&queue->sockets[0]->xsk,
+                       atomic_load_explicit(queue->link_up, memory_order_relaxed), now);
 }
 
 BORA_HOT_PATH static unsigned receive_from_sockets(struct bora_queue *base,
@@ -135,8 +130,10 @@ BORA_HOT_PATH static unsigned receive_from_sockets(struct bora_queue *base,
     return received;
 }
 
-/* Drops the port's own multicast, which the kernel loops back, and notes other local programs. */
-static bool is_news(const struct bora_xdp_queue *queue, const struct bora_datagram *datagram)
+/* False for the port's own multicast, which the kernel loops back. Also notes other local programs.
+ */
+static bool filter_own_traffic(const struct bora_xdp_queue *queue,
+                               const struct bora_datagram *datagram)
 {
     const struct bora_xdp_shared *shared = queue->shared;
     if (datagram->from.ip != atomic_load_explicit(&shared->own_ip, memory_order_relaxed))
@@ -148,19 +145,19 @@ static bool is_news(const struct bora_xdp_queue *queue, const struct bora_datagr
     return true;
 }
 
-/* Returns whether it has come to hold anything. */
+/* Reads the kernel's datagrams into `held` if that is empty. Returns whether it added any. */
 BORA_NOINLINE static bool poll_kernel(struct bora_xdp_queue *queue, bora_time now)
 {
     if (queue->held_count)
         return false;
     unsigned total = queue->kernel->ops->receive(queue->kernel, queue->held, now);
     for (unsigned i = 0; i < total; i++) {
-        if (is_news(queue, &queue->held[i]))
+        if (filter_own_traffic(queue, &queue->held[i]))
             queue->held[queue->held_count++] = queue->held[i];
         else
             bora_buffer_release(queue->held[i].buffer);
     }
-    count(queue, BORA_PORT_XDP_RX_KERNEL, total);
+    bora_queue_count(&queue->base, BORA_PORT_XDP_RX_KERNEL, total);
     if (total)
         queue->kernel_busy_at = now;
     else if (queue->state) /* Relaxed: it only tells the filter that time has passed. */
@@ -219,7 +216,7 @@ static bora_time deadline(const struct bora_queue *base)
     return queue->held_count ? BORA_TIME_ZERO : bora_earlier(kernels, queue->retry_at);
 }
 
-/* It may be the kernel that ends the sleep. */
+/* Input on the kernel's sockets may end the sleep, so they are polled next. */
 static bool doze(struct bora_queue *base)
 {
     ((struct bora_xdp_queue *)base)->kernel_due = BORA_TIME_ZERO;
@@ -228,8 +225,9 @@ static bool doze(struct bora_queue *base)
 
 /* Sending. */
 
-/* A frame is an mbuf of the queue's first socket. With no sockets it is the kernel queue's, and its
- * handle is one byte past that queue's. And the sockets may go while an mbuf is out. */
+/* A frame is an mbuf of the queue's first socket. While there are no sockets it is the kernel
+ * queue's frame, marked by the low bit of its handle. The sockets may be replaced while an mbuf is
+ * out. */
 
 static bool is_kernels(const struct bora_frame *frame)
 {
@@ -246,7 +244,7 @@ static struct bora_frame as_kernels(const struct bora_frame *frame)
 static bool suits_socket(const struct bora_xdp_queue *queue, const struct bora_frame *frame)
 {
     return queue->socket_count && !is_kernels(frame) &&
-           ((const struct rte_mbuf *)frame->handle)->pool == queue->sockets->ring->pool;
+           ((const struct rte_mbuf *)frame->handle)->pool == queue->sockets[0]->xsk.pool;
 }
 
 static bool reserve(struct bora_queue *base, struct bora_frame *frame)
@@ -255,7 +253,8 @@ static bool reserve(struct bora_queue *base, struct bora_frame *frame)
     bool reserved;
     enter(queue);
     if (likely(queue->socket_count))
-        *queue->sockets->lent += reserved = bora_mbufs_reserve(queue->sockets->ring->pool, frame);
+        queue->sockets[0]->lent += reserved =
+            bora_mbufs_reserve(queue->sockets[0]->xsk.pool, frame);
     else if ((reserved = queue->kernel->ops->reserve(queue->kernel, frame)))
         frame->handle = (char *)frame->handle + 1;
     leave(queue);
@@ -265,8 +264,8 @@ static bool reserve(struct bora_queue *base, struct bora_frame *frame)
 static void give_back(struct bora_xdp_queue *queue, const struct bora_frame *frame)
 {
     if (suits_socket(queue, frame)) {
-        bora_mbufs_give(queue->sockets->ring->pool, frame->handle);
-        --*queue->sockets->lent;
+        bora_mbufs_give(queue->sockets[0]->xsk.pool, frame->handle);
+        --queue->sockets[0]->lent;
     } else if (is_kernels(frame)) {
         struct bora_frame own = as_kernels(frame);
         queue->kernel->ops->discard(queue->kernel, &own);
@@ -283,7 +282,8 @@ static void discard(struct bora_queue *base, const struct bora_frame *frame)
     leave(queue);
 }
 
-/* The acquire pairs with the release in follow_groups(), and so with the hops set before it. */
+/* The acquire pairs with the release in follow_groups(), and so with the next_hops set before it.
+ */
 static bool knows_members(const struct bora_xdp_state *state)
 {
     return __atomic_load_n(&state->checked, __ATOMIC_ACQUIRE) ==
@@ -299,13 +299,13 @@ static const struct bora_headers *find_headers(struct bora_xdp_queue *queue,
         frame->size + BORA_IP_SIZE + BORA_UDP_SIZE > shared->host.mtu ||
         (bora_ip_is_multicast(frame->to.ip) &&
          (frame->to.source || !knows_members(queue->state))) ||
-        !bora_device_link_up(queue->sockets->device))
+        !atomic_load_explicit(queue->link_up, memory_order_relaxed))
         return NULL;
-    struct bora_headers *headers = bora_tx_cache_slot(&queue->flows, frame);
+    struct bora_headers *headers = bora_tx_cache_slot(&queue->tx_cache, frame);
     if (bora_headers_match(headers, &shared->host, frame))
         return headers;
     uint32_t version = bora_host_version(&shared->host);
-    uint64_t mac = bora_next_hops_lookup(&shared->hops, frame->to.ip);
+    uint64_t mac = bora_next_hops_lookup(&shared->next_hops, frame->to.ip);
     if (!mac || !bora_host_is_bound(&shared->host, frame->from_port))
         return NULL;
     bora_headers_build(headers, &shared->host, frame, mac);
@@ -321,7 +321,7 @@ BORA_NOINLINE static bool send_through_kernel(struct bora_xdp_queue *queue,
     if (is_kernels(frame)) {
         copy = as_kernels(frame);
         unsigned sent = kernel->ops->send(kernel, &copy, 1, now);
-        count(queue, BORA_PORT_XDP_TX_KERNEL, sent);
+        bora_queue_count(&queue->base, BORA_PORT_XDP_TX_KERNEL, sent);
         return sent;
     }
     if (!kernel->ops->reserve(kernel, &copy))
@@ -331,7 +331,7 @@ BORA_NOINLINE static bool send_through_kernel(struct bora_xdp_queue *queue,
         kernel->ops->discard(kernel, &copy);
         return false;
     }
-    count(queue, BORA_PORT_XDP_TX_KERNEL, 1);
+    bora_queue_count(&queue->base, BORA_PORT_XDP_TX_KERNEL, 1);
     give_back(queue, frame);
     return true;
 }
@@ -339,7 +339,7 @@ BORA_NOINLINE static bool send_through_kernel(struct bora_xdp_queue *queue,
 static unsigned send_either_way(struct bora_xdp_queue *queue, const struct bora_frame *frames,
                                 unsigned total, bora_time now)
 {
-    const struct bora_xdp_socket *socket = queue->sockets;
+    struct bora_xdp_socket *socket = queue->sockets[0];
     for (unsigned taken = 0;; taken++) {
         struct rte_mbuf *mbufs[BORA_BURST];
         const struct bora_headers *headers;
@@ -349,10 +349,10 @@ static unsigned send_either_way(struct bora_xdp_queue *queue, const struct bora_
             bora_headers_apply(headers, frame->data, frame->size);
             mbufs[run++] = bora_mbuf_of_frame(frame);
         }
-        unsigned sent = run ? bora_xsk_transmit(&socket->ring->xsk, mbufs, run) : 0;
-        count(queue, BORA_PORT_TX_DATAGRAMS, sent);
+        unsigned sent = run ? bora_xsk_transmit(&socket->xsk, mbufs, run) : 0;
+        bora_queue_count(&queue->base, BORA_PORT_TX_DATAGRAMS, sent);
         if (sent)
-            *socket->lent -= sent;
+            socket->lent -= sent;
         taken += sent;
         if (sent < run || taken == total || !send_through_kernel(queue, &frames[taken], now))
             return taken;
@@ -383,8 +383,7 @@ int bora_xdp_queue_init(struct bora_xdp_queue *queue, struct bora_xdp_shared *sh
     queue->stride = kernel->queue_count;
     queue->retry_at = BORA_NEVER;
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
-        epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, queue->kernel->fd,
-                  &(struct epoll_event){.events = EPOLLIN}) < 0)
+        !bora_epoll_add(queue->base.fd, queue->kernel->fd))
         return -errno;
     return 0;
 }

@@ -5,22 +5,17 @@
 
 #include "pmd/net/headers.h"
 #include "pmd/net/rx_cache.h"
+#include "pmd/os/read_section.h"
 #include "pmd/xdp/next_hops.h"
 #include "pmd/xdp/sockets.h"
 
-/* Control writes, but for the notes in `hops`. Queues use `sockets` only inside their sections, and
- * the host's addresses only while that is not NULL. */
+/* Control writes, but for `used` in `next_hops`. Queues use `sockets` only inside their sections,
+ * and the host's addresses only while that is not NULL. */
 struct bora_xdp_shared {
     _Atomic(struct bora_xdp_sockets *) sockets; /* NULL while everything goes through the kernel */
     _Atomic uint32_t own_ip;                    /* relaxed: it guards no other data */
     struct bora_host host;
-    struct bora_next_hops hops;
-};
-
-struct bora_xdp_socket {
-    const struct bora_device *device;
-    struct bora_device_queue *ring;
-    unsigned *lent;
+    struct bora_next_hops next_hops;
 };
 
 struct bora_xdp_queue {
@@ -35,9 +30,10 @@ struct bora_xdp_queue {
     /* As of entering the section. Without sockets they are 0. */
     uint32_t serial;
     struct bora_xdp_state *state;
+    const _Atomic bool *link_up;
     unsigned socket_count;
     unsigned turn; /* the socket to be read first */
-    struct bora_xdp_socket sockets[BORA_XDP_QUEUES];
+    struct bora_xdp_socket *sockets[BORA_XDP_QUEUES];
 
     /* Queue 0's. */
     bora_time kernel_due;
@@ -48,8 +44,8 @@ struct bora_xdp_queue {
     unsigned overtaken;  /* by how many bursts */
     struct bora_datagram held[BORA_BURST];
 
-    struct bora_rx_cache accepted;
-    struct bora_tx_cache flows;
+    struct bora_rx_cache rx_cache;
+    struct bora_tx_cache tx_cache;
 };
 
 /* Sets up a zeroed queue; `base.fd` becomes an epoll instance, which must be given the queue's

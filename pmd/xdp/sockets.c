@@ -1,24 +1,36 @@
 #include "pmd/xdp/sockets.h"
 
+#include "pmd/dpdk/eal.h"
 #include "pmd/os/memory.h"
+#include "pmd/os/numa.h"
 
 #include <errno.h>
-#include <stdio.h>
 
-_Static_assert(BORA_XDP_QUEUES <= BORA_MAX_QUEUES, "one device can have them all");
-
-static int open_device(struct bora_xdp_sockets *sockets, const struct bora_interface *interface,
-                       struct bora_port_config config, struct bora_error *error)
+static int open_socket(struct bora_xdp_socket *socket, unsigned interface, unsigned queue,
+                       struct bora_error *error)
 {
-    struct bora_spec spec = {.kind = BORA_SPEC_XDP};
-    snprintf(spec.target, sizeof spec.target, "%s", interface->name);
-    config.queue_count = sockets->count;
-    int result = bora_device_open(&sockets->device, &spec, &config, error);
-    sockets->has_device = result == 0;
+    struct bora_mbufs_config mbufs = {
+        .count = BORA_XSK_HELD_MBUFS + BORA_MBUFS_SPARE, .page_each = true, .node = BORA_NO_NODE};
+    struct rte_mempool *pool = bora_mbufs_create(&mbufs, &socket->returns);
+    return pool ? bora_xsk_open(&socket->xsk, pool, interface, queue, error)
+                : bora_eal_fail(error, -ENOMEM, "cannot make a packet pool");
+}
+
+static int open_sockets(struct bora_xdp_sockets *sockets, bool attach_eal, struct bora_error *error)
+{
+    bool had_no_policy = bora_numa_is_unset();
+    bora_eal_lock();
+    int result = bora_eal_start(attach_eal, BORA_EAL_PLAIN, error);
+    if (result == 0)
+        result = bora_xsk_check_privilege(error);
+    for (unsigned i = 0; result == 0 && i < sockets->count; i++)
+        result = open_socket(&sockets->each[i], sockets->interface, i, error);
+    bora_eal_unlock();
+    bora_numa_leave(had_no_policy);
     return result;
 }
 
-/* After the device, since starting DPDK is what keeps libbpf from printing. */
+/* After opening the sockets, since starting DPDK is what keeps libbpf from printing. */
 static int attach(struct bora_xdp_sockets *sockets, const struct bora_interface *interface,
                   struct bora_error *error)
 {
@@ -28,7 +40,7 @@ static int attach(struct bora_xdp_sockets *sockets, const struct bora_interface 
     sockets->filter.state->mtu = BORA_XSK_MTU;
     int fds[BORA_XDP_QUEUES];
     for (unsigned i = 0; i < sockets->count; i++)
-        fds[i] = sockets->device.queues[i].fd;
+        fds[i] = sockets->each[i].xsk.fd;
     return bora_xdp_filter_attach(&sockets->filter, interface, fds, sockets->count, error);
 }
 
@@ -42,11 +54,12 @@ static int set_up(struct bora_xdp_sockets *sockets, const struct bora_interface 
             "%u workers need a queue each, and the interface has %u; 'ethtool -L' sets "
             "that",
             config->queue_count, RTE_MIN(queues.receive, queues.transmit));
+    sockets->interface = interface->index;
     sockets->interface_queues = queues.receive;
     sockets->count = RTE_MIN(queues.receive, (unsigned)BORA_XDP_QUEUES);
     int result = bora_xdp_filter_check_free(interface, error);
     if (result == 0)
-        result = open_device(sockets, interface, *config, error);
+        result = open_sockets(sockets, config->attach_eal, error);
     return result < 0 ? result : attach(sockets, interface, error);
 }
 
@@ -72,25 +85,18 @@ int bora_xdp_sockets_open(struct bora_xdp_sockets **opened, const struct bora_in
 void bora_xdp_sockets_close(struct bora_xdp_sockets *sockets)
 {
     bora_xdp_filter_close(&sockets->filter);
-    if (!sockets->has_device)
-        return;
-    /* The device closes and frees only the queues that still have a pool. */
-    for (unsigned i = 0; i < sockets->count; i++) {
-        bora_xsk_close(&sockets->device.queues[i].xsk);
-        sockets->pools[i] = sockets->device.queues[i].pool;
-        sockets->device.queues[i].pool = NULL;
-    }
-    bora_device_close(&sockets->device);
+    for (unsigned i = 0; i < sockets->count && sockets->each[i].xsk.pool; i++)
+        bora_xsk_close(&sockets->each[i].xsk);
 }
 
 bool bora_xdp_sockets_are_idle(struct bora_xdp_sockets *sockets)
 {
     unsigned out = 0;
     for (unsigned i = 0; i < sockets->count; i++) {
-        struct bora_buffer *buffer = bora_buffer_collect(&sockets->device.queues[i].returns);
+        struct bora_buffer *buffer = bora_buffer_collect(&sockets->each[i].returns);
         for (; buffer; buffer = buffer->next)
-            sockets->loans[i].count--;
-        out += sockets->loans[i].count;
+            sockets->each[i].lent--;
+        out += sockets->each[i].lent;
     }
     return !out;
 }
@@ -99,13 +105,16 @@ void bora_xdp_sockets_free(struct bora_xdp_sockets *sockets)
 {
     bora_eal_lock();
     for (unsigned i = 0; i < sockets->count; i++)
-        rte_mempool_free(sockets->pools[i]);
+        rte_mempool_free(sockets->each[i].xsk.pool);
     bora_eal_unlock();
     bora_memory_unmap(sockets, sizeof *sockets);
 }
 
-uint64_t bora_xdp_sockets_maintain(struct bora_xdp_sockets *sockets, bora_time now)
+void bora_xdp_sockets_maintain(struct bora_xdp_sockets *sockets)
 {
-    bora_device_maintain(&sockets->device, now);
-    return sockets->device.missed;
+    atomic_store_explicit(&sockets->link_up, bora_interface_is_running(sockets->interface),
+                          memory_order_relaxed);
+    sockets->missed = 0;
+    for (unsigned i = 0; i < sockets->count; i++)
+        sockets->missed += bora_xsk_missed(&sockets->each[i].xsk);
 }

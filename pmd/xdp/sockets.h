@@ -5,25 +5,26 @@
  * stopped process would cut the host off. */
 #pragma once
 
-#include "pmd/dpdk/device.h"
+#include "pmd/dpdk/xsk.h"
 #include "pmd/xdp/filter.h"
 
-/* How many of a socket's mbufs are out, as received buffers or as frames to send. Its queue writes
- * this, and control once the sockets have been closed. */
-struct bora_xdp_loans {
-    alignas(64) unsigned count;
+/* Its queue's, and control's once the sockets have been closed. */
+struct bora_xdp_socket {
+    alignas(64) unsigned lent; /* mbufs that are out, as received buffers or as frames to send */
+    struct bora_xsk xsk;       /* its pool outlasts it */
+    struct bora_buffer_returns returns;
 };
 
 struct bora_xdp_sockets {
     struct bora_xdp_filter filter;
-    uint32_t serial; /* the port's; tells these from earlier ones at the same address */
+    uint32_t serial;      /* set by the port; tells these from earlier ones at the same address */
+    _Atomic bool link_up; /* relaxed: it guards no other data */
+    unsigned interface;
     unsigned interface_queues;
-    unsigned count; /* one for each of those, up to BORA_XDP_QUEUES */
-    bool has_device;
-    struct bora_device device;
-    struct bora_xdp_loans loans[BORA_XDP_QUEUES];
-    struct rte_mempool *pools[BORA_XDP_QUEUES]; /* they outlast the device */
-    struct bora_xdp_sockets *next;              /* the port's */
+    unsigned count;  /* one socket for each of those queues, up to BORA_XDP_QUEUES */
+    uint64_t missed; /* frames that have found a socket full */
+    struct bora_xdp_socket each[BORA_XDP_QUEUES];
+    struct bora_xdp_sockets *next; /* in the port's list of closed ones */
 };
 
 /* On failure nothing is left open. */
@@ -37,5 +38,5 @@ void bora_xdp_sockets_close(struct bora_xdp_sockets *sockets);
 bool bora_xdp_sockets_are_idle(struct bora_xdp_sockets *sockets);
 void bora_xdp_sockets_free(struct bora_xdp_sockets *sockets);
 
-/* Follows the link. Returns how many frames have found a socket full. */
-uint64_t bora_xdp_sockets_maintain(struct bora_xdp_sockets *sockets, bora_time now);
+/* Updates `link_up` and `missed`. */
+void bora_xdp_sockets_maintain(struct bora_xdp_sockets *sockets);

@@ -1,4 +1,5 @@
 /* The shm port's races, on real threads. Usage: races ring|churn|engines */
+#include "pmd/open.h"
 #include "pmd/shm/ring.h"
 #include "tests/support/probe.h"
 #include "tests/unit/pmd/random.h"

@@ -1,6 +1,6 @@
 spray = executable('spray', 'spray.c', '../unit/pmd/sandbox.c', '../unit/pmd/tsan.c',
   dependencies: test_support, export_dynamic: true)
-foreach name : ['2', '4', 'bell']
+foreach name : ['2', '4', 'wakeup']
   test('nic-spray-' + name, spray, args: name, suite: ['unit', 'threads'], timeout: 120)
 endforeach
 

@@ -1,9 +1,10 @@
 /* `spray WORKERS`: two engines exchange reliable streams through a switch that puts every frame on
- * a queue chosen at random, after cutting some into IP fragments. `spray bell` races the wake-up
+ * a queue chosen at random, after cutting some into IP fragments. `spray wakeup` races the wake-up
  * that queues give each other. Worth most under ThreadSanitizer. */
 #include "engine/base/util.h"
 #include "pmd/dpdk/device.h"
 #include "pmd/net/checksum.h"
+#include "pmd/open.h"
 #include "pmd/os/wakeup.h"
 #include "tests/support/probe.h"
 #include "tests/unit/pmd/readings.h"
@@ -18,7 +19,7 @@
 #define PATIENCE BORA_SECONDS(50)
 #define STREAM_LENGTH 1500
 #define MOST_WORKERS 4
-#define RINGS 20000
+#define WAKEUPS 20000
 
 static unsigned workers;
 static _Atomic bool finished;
@@ -195,39 +196,39 @@ static void spray(void)
     bora_device_close(&sides[1]);
 }
 
-/* ---- Two threads take turns, and would both sleep for good if a ring were lost ---- */
+/* ---- Two threads take turns, and would both sleep for good if a wake-up were lost ---- */
 
-static struct bora_wakeup bells[2];
+static struct bora_wakeup wakeups[2];
 static _Atomic unsigned turn;
 
 static void *take_turns(void *argument)
 {
     struct bora_wakeup *own = argument;
-    unsigned index = (unsigned)(own - bells);
-    for (unsigned mine = index; mine < RINGS; mine += 2) {
+    unsigned index = (unsigned)(own - wakeups);
+    for (unsigned mine = index; mine < WAKEUPS; mine += 2) {
         for (bora_wakeup_arm(own); atomic_load_explicit(&turn, memory_order_acquire) != mine;
              bora_wakeup_arm(own))
             CHECK(poll(&(struct pollfd){.fd = own->fd, .events = POLLIN}, 1, 50000) == 1);
         atomic_store_explicit(&turn, mine + 1, memory_order_release);
-        bora_wakeup_signal(&bells[!index]);
+        bora_wakeup_signal(&wakeups[!index]);
     }
     return NULL;
 }
 
-static void ring_bells(void)
+static void race_wakeups(void)
 {
     int silent = eventfd(0, EFD_CLOEXEC);
     struct bora_error error;
-    CHECK(bora_wakeup_open(&bells[0], silent, &error) == 0 &&
-          bora_wakeup_open(&bells[1], silent, &error) == 0);
-    pthread_t other = start(take_turns, &bells[1]);
-    take_turns(&bells[0]);
+    CHECK(bora_wakeup_open(&wakeups[0], silent, &error) == 0 &&
+          bora_wakeup_open(&wakeups[1], silent, &error) == 0);
+    pthread_t other = start(take_turns, &wakeups[1]);
+    take_turns(&wakeups[0]);
     pthread_join(other, NULL);
 }
 
 int main(int argc, char **argv)
 {
-    CHECK(argc == 2, "usage: spray 2|4|bell");
+    CHECK(argc == 2, "usage: spray 2|4|wakeup");
     sandbox_prepare();
     sandbox_enter();
     workers = (unsigned)strtoul(argv[1], NULL, 10);
@@ -235,7 +236,7 @@ int main(int argc, char **argv)
     if (workers)
         spray();
     else
-        ring_bells();
+        race_wakeups();
     sandbox_leave();
     return EXIT_SUCCESS;
 }

@@ -1,5 +1,6 @@
 /* A pci: port on mock.c's NICs. Waiting is bounded by the sandbox's alarm. */
 #include "bench/floor/wire.h"
+#include "pmd/open.h"
 #include "tests/nic/mock.h"
 #include "tests/unit/pmd/ports.h"
 

@@ -1,7 +1,7 @@
 /* Reading a machine, and what is decided from it, on made-up trees in the test's directory. */
 #include "api/dcps/settings/thread_placement.h"
 #include "pmd/dpdk/pci_check.h"
-#include "pmd/os/numa.h"
+#include "pmd/open.h"
 #include "tests/support/check.h"
 #include "tests/unit/pmd/sandbox.h"
 

@@ -1,5 +1,6 @@
 /* Guests and owners coming and going under running workers. A plain program, since Criterion's
  * runner cannot map its memory under ThreadSanitizer. */
+#include "pmd/open.h"
 #include "tests/unit/pmd/frames.h"
 #include "tests/unit/pmd/readings.h"
 #include "tests/unit/pmd/sandbox.h"

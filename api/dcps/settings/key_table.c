@@ -3,7 +3,7 @@
 #include "api/dcps/error.h"
 #include "engine/discovery/endpoint.h"
 #include "engine/discovery/locator.h"
-#include "pmd/port/spec.h"
+#include "pmd/open.h"
 
 #include <arpa/inet.h>
 #include <bora/bora.h>

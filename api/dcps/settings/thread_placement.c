@@ -1,7 +1,7 @@
 #include "api/dcps/settings/thread_placement.h"
 
 #include "api/dcps/error.h"
-#include "pmd/os/numa.h"
+#include "pmd/open.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -9,9 +9,9 @@
 
 #include <stdlib.h>
 
-#define TO_SECOND_LANE 0x40
+#define TO_SECOND_QUEUE 0x40
 #define KEEP_CHECKSUMS 0x80 /* otherwise they are made good, so that a change gets past them */
-#define LANES 2
+#define QUEUES 2
 
 static struct bora_stack *stack;
 static struct bora_buffer_returns returns;
@@ -19,7 +19,7 @@ static struct bora_buffer_returns returns;
 static void insert_frame(struct script *script, unsigned *position, struct frame frame,
                          uint64_t *random)
 {
-    script_insert(script, position, 2 | (bora_random(random) & TO_SECOND_LANE), frame.bytes,
+    script_insert(script, position, 2 | (bora_random(random) & TO_SECOND_QUEUE), frame.bytes,
                   frame.size);
 }
 
@@ -98,21 +98,21 @@ static void receive(const struct step *step, bora_time now)
     if (!(step->control & KEEP_CHECKSUMS))
         mend_checksums(frame, step->size);
     struct bora_datagram datagram = {.buffer = buffer};
-    if (bora_stack_input(&stack->lanes[step->control & TO_SECOND_LANE ? 1 : 0], frame,
+    if (bora_stack_input(&stack->queues[step->control & TO_SECOND_QUEUE ? 1 : 0], frame,
                          (uint32_t)step->size, false, &datagram, now))
         pass_on(&datagram); // NOLINT(clang-analyzer-unix.Malloc): that releases it
 }
 
 static void poll_lanes(bora_time now)
 {
-    for (struct bora_stack_queue *lane = stack->lanes; lane < stack->lanes + LANES; lane++) {
+    for (struct bora_stack_queue *queue = stack->queues; queue < stack->queues + QUEUES; queue++) {
         struct bora_datagram datagram;
-        if (bora_reached(now, bora_stack_deadline(lane)) &&
-            bora_stack_poll(lane, &datagram, 1, now))
+        if (bora_reached(now, bora_stack_deadline(queue)) &&
+            bora_stack_poll(queue, &datagram, 1, now))
             pass_on(&datagram);
-        for (struct bora_backlog_frame *frame; (frame = bora_backlog_next(&lane->backlog));) {
+        for (struct bora_backlog_frame *frame; (frame = bora_backlog_next(&queue->backlog));) {
             CHECK(frame->size <= BORA_ETH_SIZE + stack->host.mtu);
-            bora_backlog_remove(&lane->backlog, frame, BORA_PORT_TX_CONTROL);
+            bora_backlog_remove(&queue->backlog, frame, BORA_PORT_TX_CONTROL);
         }
     }
 }
@@ -120,18 +120,18 @@ static void poll_lanes(bora_time now)
 /* With a datagram waiting for the peer's Ethernet address. */
 static void open_stack(bora_time now)
 {
-    static bora_counter counters[LANES][BORA_PORT_COUNTER_COUNT];
+    static bora_counter counters[QUEUES][BORA_PORT_COUNTER_COUNT];
     struct bora_error error;
     stack = bora_stack_create(&(struct bora_stack_config){.mac = OWN_MAC,
                                                           .subnet = {OWN_IP, 0xffffff00},
                                                           .mtu = 1000,
-                                                          .lane_count = LANES,
+                                                          .queue_count = QUEUES,
                                                           .counters = {counters[0], counters[1]}});
     CHECK(stack && bora_host_bind(&stack->host, SCENE_METATRAFFIC_PORT, &error) == 0 &&
           bora_host_bind(&stack->host, SCENE_USER_PORT, &error) == 0 &&
           bora_host_join(&stack->host, (struct bora_address){GROUP_IP, GROUP_PORT}, &error) == 0);
     uint8_t room[BORA_HEADERS_SIZE + 1] = {0};
-    bora_stack_route(stack->lanes,
+    bora_stack_route(stack->queues,
                      &(struct bora_frame){.data = room + BORA_HEADERS_SIZE,
                                           .size = 1,
                                           .to = {PEER_IP, PEER_PORT},

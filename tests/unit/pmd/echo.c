@@ -1,5 +1,6 @@
 /* pmd-echo SPEC: returns every datagram for PEER_PORT to its sender, until SIGTERM or its parent
  * ends. */
+#include "pmd/open.h"
 #include "tests/unit/pmd/frames.h"
 #include "tests/unit/pmd/readings.h"
 
@@ -40,10 +41,10 @@ int main(int argc, char **argv)
     if (bora_port_open(&config, &port, &error) < 0 || port->ops->bind(port, PEER_PORT, &error) < 0)
         errx(1, "%s", error.text);
     struct bora_queue *queue = port->queues[0];
-    for (bora_time upkeep = BORA_TIME_ZERO; !stopped; sched_yield()) {
+    for (bora_time maintain_at = BORA_TIME_ZERO; !stopped; sched_yield()) {
         bora_time now = bora_now();
-        if (bora_reached(now, upkeep))
-            upkeep = port->ops->maintain(port, now);
+        if (bora_reached(now, maintain_at))
+            maintain_at = port->ops->maintain(port, now);
         struct bora_datagram burst[BORA_BURST];
         unsigned count = queue->ops->receive(queue, burst, now);
         for (unsigned i = 0; i < count; i++)

@@ -1,5 +1,6 @@
 #include "tests/unit/pmd/ports.h"
 
+#include "pmd/open.h"
 #include "pmd/udp/socket.h"
 
 #include <sched.h>

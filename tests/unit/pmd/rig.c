@@ -14,7 +14,7 @@ void rig_open(void)
         .subnet = {OWN_IP, 0xffffff00, GATEWAY_IP},
         .mtu = 1500,
         .seed = 1,
-        .lane_count = 2,
+        .queue_count = 2,
         .counters = {rig.counters[0], rig.counters[1]},
     };
     rig.stack = bora_stack_create(&config);
@@ -60,7 +60,7 @@ bool rig_input(struct frame frame)
     memcpy(buffer + 1, frame.bytes, frame.size);
     struct bora_datagram datagram = {.buffer = buffer, .supply = rig.supply};
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the datagram has it, until it is returned
-    bool delivered = bora_stack_input(&rig.stack->lanes[rig.lane], (uint8_t *)(buffer + 1),
+    bool delivered = bora_stack_input(&rig.stack->queues[rig.queue], (uint8_t *)(buffer + 1),
                                       frame.size, false, &datagram, rig.now);
     if (delivered)
         rig.datagram = datagram;
@@ -82,10 +82,10 @@ enum bora_route rig_send(uint32_t to, const void *payload, uint32_t size, struct
                                .to = {to, PEER_PORT},
                                .from_port = OWN_PORT};
     memcpy(frame.data, payload, size);
-    struct bora_stack_queue *lane = &rig.stack->lanes[rig.lane];
-    enum bora_route route = bora_stack_output(lane, &frame)
+    struct bora_stack_queue *queue = &rig.stack->queues[rig.queue];
+    enum bora_route route = bora_stack_output(queue, &frame)
                                 ? BORA_ROUTE_READY
-                                : bora_stack_route(lane, &frame, rig.now);
+                                : bora_stack_route(queue, &frame, rig.now);
     if (sent)
         *sent = room;
     return route;
@@ -96,14 +96,14 @@ unsigned rig_advance(bora_duration ns)
     bora_time end = bora_after(rig.now, ns);
     unsigned delivered = 0;
     for (;;) {
-        struct bora_stack_queue *lane = rig.stack->lanes;
-        lane += bora_before(bora_stack_deadline(lane + 1), bora_stack_deadline(lane));
-        bora_time due = bora_stack_deadline(lane);
+        struct bora_stack_queue *queue = rig.stack->queues;
+        queue += bora_before(bora_stack_deadline(queue + 1), bora_stack_deadline(queue));
+        bora_time due = bora_stack_deadline(queue);
         if (bora_before(end, due))
             break;
         rig.now = bora_later(rig.now, due);
         struct bora_datagram datagram;
-        if (bora_stack_poll(lane, &datagram, 1, rig.now)) {
+        if (bora_stack_poll(queue, &datagram, 1, rig.now)) {
             take_back();
             rig.datagram = datagram;
             delivered++;
@@ -115,7 +115,7 @@ unsigned rig_advance(bora_duration ns)
 
 struct frame rig_output(void)
 {
-    struct bora_backlog *backlog = &rig.stack->lanes[rig.lane].backlog;
+    struct bora_backlog *backlog = &rig.stack->queues[rig.queue].backlog;
     struct bora_backlog_frame *next = bora_backlog_next(backlog);
     struct frame frame = {0};
     if (next) {

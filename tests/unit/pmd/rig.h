@@ -1,4 +1,4 @@
-/* A stack with two lanes and no device, in simulated time. It has bound OWN_PORT, has joined
+/* A stack with two queues and no device, in simulated time. It has bound OWN_PORT, has joined
  * GROUP_IP on GROUP_PORT, and has nothing left to send. */
 #pragma once
 
@@ -11,7 +11,7 @@ extern struct rig {
     struct bora_stack *stack;
     struct bora_host *host;
     bora_time now;
-    unsigned lane;                 /* the one that the calls below use */
+    unsigned queue;                /* the one that the calls below use */
     enum bora_supply supply;       /* of the frames given to rig_input() */
     struct bora_datagram datagram; /* the last delivered */
     struct bora_error error;
@@ -33,7 +33,7 @@ void rig_expect_counted(struct frame frame, enum bora_port_counter counter);
 /* Sends as a queue does. If the route is READY, `sent` (which may be NULL) gets the frame. */
 enum bora_route rig_send(uint32_t to, const void *payload, uint32_t size, struct frame *sent);
 
-/* Moves time on, polling the lanes at their deadlines only. Returns how many datagrams came. */
+/* Moves time on, polling the queues at their deadlines only. Returns how many datagrams came. */
 unsigned rig_advance(bora_duration ns);
 
 /* Takes the backlog's next frame. Its size is 0 if there is none. */
@@ -42,5 +42,5 @@ struct frame rig_output(void);
 /* Takes all of them, and returns how many. */
 unsigned rig_drain(void);
 
-/* Over both lanes. */
+/* Over both queues. */
 uint64_t rig_count(enum bora_port_counter counter);

@@ -1,4 +1,5 @@
 /* Bora's stack on one end of a veth pair, against the kernel's on the other. */
+#include "pmd/open.h"
 #include "tests/unit/pmd/busy_nic.h"
 #include "tests/unit/pmd/ports.h"
 #include "tests/unit/pmd/random.h"

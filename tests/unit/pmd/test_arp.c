@@ -46,16 +46,16 @@ Test(arp, refuses_nonsense_and_notices_a_rival)
 
 Test(arp, held_frames_leave_in_order_from_either_lane)
 {
-    for (unsigned lane = 0; lane < 2; lane++) {
-        uint32_t ip = PEER_IP + lane;
-        rig.lane = lane;
+    for (unsigned queue = 0; queue < 2; queue++) {
+        uint32_t ip = PEER_IP + queue;
+        rig.queue = queue;
         for (uint8_t i = 0; i < 5; i++)
             cr_assert_eq(rig_send(ip, &i, 1, NULL), BORA_ROUTE_TAKEN);
         rig_advance(0);
-        rig.lane = 0;
+        rig.queue = 0;
         expect_arp(1, BORA_MAC_BROADCAST, ip);
         cr_assert_eq(rig_drain(), 0);
-        rig.lane = lane;
+        rig.queue = queue;
         answer(PEER_MAC, ip);
         cr_assert_eq(rig_send(ip, "x", 1, NULL), BORA_ROUTE_BUSY);
         for (uint8_t i = 0; i < 5; i++) {
@@ -76,7 +76,7 @@ Test(arp, silence_is_retried_then_given_up)
     rig_advance(5 * BORA_SECOND);
     cr_assert_eq(rig_drain(), BORA_ARP_TRIES);
     cr_assert_eq(rig_count(BORA_PORT_TX_UNRESOLVED), BORA_BACKLOG_PER_HOP);
-    cr_assert_eq(bora_stack_deadline(rig.stack->lanes).ns, BORA_NEVER.ns);
+    cr_assert_eq(bora_stack_deadline(rig.stack->queues).ns, BORA_NEVER.ns);
 }
 
 Test(arp, dead_neighbours_do_not_shut_out_a_live_one)

@@ -218,7 +218,7 @@ Test(input, answers_a_ping_to_its_own_address_only)
 Test(input, another_lane_hands_over_within_bounds)
 {
     struct frame request = arp_frame(1, PEER_MAC, PEER_IP, PEER_IP);
-    rig.lane = 1;
+    rig.queue = 1;
     for (unsigned i = 0; i < BORA_SLOW_RING_SLOTS; i++)
         rig_input(request);
     rig_expect_counted(request, BORA_PORT_RX_HANDOVER_FULL);

@@ -149,7 +149,7 @@ Test(reassembly, fragments_may_come_on_different_lanes)
 {
     make_packet(2000);
     give(1, 0, 1480, true);
-    rig.lane = 1;
+    rig.queue = 1;
     cr_assert_not(give(1, 1480, 2000, false));
     cr_assert_eq(rig_advance(0), 1);
     expect_packet(2000);

@@ -183,7 +183,7 @@ Test(share, a_full_wire_holds_guests_back_and_in_the_end_lets_them_reach_each_ot
     port_pause(far, true);
     struct bora_queue *queue = first->queues[0];
     uint32_t sent = 0;
-    /* Time stands still, so that the owner's patience does not run out. */
+    /* Time stands still, so that the owner's frames do not time out. */
     for (bora_time now = bora_now();; sent++) {
         struct bora_frame frame = {.size = 1400, .to = to_far, .from_port = FIRST_PORT};
         cr_assert(queue->ops->reserve(queue, &frame));
@@ -261,20 +261,21 @@ Test(share, guests_keep_what_they_have_across_owners)
 
 /* A guest that keeps to no rules. */
 
-static struct bora_attachment rogue;
+static struct bora_connection rogue;
 
 static int ask(struct bora_share_request request)
 {
-    struct bora_share_status notice = {0};
+    struct bora_share_status status = {0};
     bora_connection_send(&rogue, request);
-    STEP_UNTIL(bora_connection_receive(&rogue, &notice) > 0 && notice.is_answer);
-    return notice.result;
+    STEP_UNTIL(bora_connection_receive(&rogue, &status) > 0 && status.is_answer);
+    return status.result;
 }
 
 static void attach_rogue(void)
 {
-    rogue = (struct bora_attachment){.share = "robot", .queue_count = 1, .fd = epoll_create1(0)};
-    cr_assert_eq(bora_rendezvous_init_open(&rogue.circle, BORA_SHARE_PURPOSE, "", &port_error), 0);
+    rogue = (struct bora_connection){.share = "robot", .queue_count = 1, .fd = epoll_create1(0)};
+    cr_assert_eq(bora_rendezvous_init_open(&rogue.rendezvous, BORA_SHARE_PURPOSE, "", &port_error),
+                 0);
     while (!rogue.up) {
         cr_assert_eq(bora_connection_proceed(&rogue, &port_error), 0, "%s", port_error.text);
         ports_step();
@@ -346,10 +347,10 @@ Test(share, a_guest_that_scribbles_on_its_rings_is_thrown_out)
 Test(share, callers_that_say_nothing_lose_their_places)
 {
     open_all(1);
-    struct bora_rendezvous circle;
-    cr_assert_eq(bora_rendezvous_init_open(&circle, BORA_SHARE_PURPOSE, "", &port_error), 0);
+    struct bora_rendezvous rendezvous;
+    cr_assert_eq(bora_rendezvous_init_open(&rendezvous, BORA_SHARE_PURPOSE, "", &port_error), 0);
     for (unsigned i = 2; i < 63; i++)
-        cr_assert_geq(bora_rendezvous_connect(&circle, "robot"), 0);
+        cr_assert_geq(bora_rendezvous_connect(&rendezvous, "robot"), 0);
     ATTENDED(port_expect_refusal(GUEST, 1, -EUSERS, "as many guests"));
     owner->ops->maintain(owner, bora_after(bora_now(), 5 * BORA_SECOND));
     ATTENDED(port_close(port_open(GUEST, 1, ROGUE_PORT)));

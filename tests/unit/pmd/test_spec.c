@@ -1,4 +1,4 @@
-#include "pmd/port/spec.h"
+#include "pmd/open.h"
 #include "pmd/xdp/port.h"
 #include "tests/unit/pmd/ports.h"
 

@@ -156,24 +156,24 @@ Test(udp, a_burst_arrives_as_the_datagrams_that_were_sent)
     cr_assert_eq(bora_counter_read(&queue->counters[BORA_PORT_TX_DATAGRAMS]), 50 * BORA_BURST);
 }
 
-#define TRAIN_SIZE 50500 /* more datagrams than a burst, of which the last is shorter */
+#define GSO_SIZE 50500 /* more datagrams than a burst, of which the last is shorter */
 #define SEGMENT_SIZE 1000
 
-static uint8_t train[TRAIN_SIZE];
+static uint8_t segments[GSO_SIZE];
 
 static int connect_train_sender(void)
 {
     int fd = connect_peer();
-    random_fill(&(unsigned){1}, train, sizeof train);
+    random_fill(&(unsigned){1}, segments, sizeof segments);
     cr_assert_eq(setsockopt(fd, SOL_UDP, UDP_SEGMENT, &(int){SEGMENT_SIZE}, sizeof(int)), 0);
     return fd;
 }
 
 static void expect_train(struct bora_port *port)
 {
-    for (uint32_t at = 0; at < TRAIN_SIZE; at += SEGMENT_SIZE)
-        port_expect(port, own, train + at,
-                    at + SEGMENT_SIZE < TRAIN_SIZE ? SEGMENT_SIZE : TRAIN_SIZE - at);
+    for (uint32_t at = 0; at < GSO_SIZE; at += SEGMENT_SIZE)
+        port_expect(port, own, segments + at,
+                    at + SEGMENT_SIZE < GSO_SIZE ? SEGMENT_SIZE : GSO_SIZE - at);
 }
 
 Test(udp, the_rest_of_a_train_is_due_at_once_and_keeps_its_place)
@@ -181,7 +181,7 @@ Test(udp, the_rest_of_a_train_is_due_at_once_and_keeps_its_place)
     int remote = connect_train_sender();
     struct bora_port *port = port_open("udp:near", 1, OWN_PORT);
     struct bora_queue *queue = port->queues[0];
-    socket_send(remote, own, train, sizeof train);
+    socket_send(remote, own, segments, sizeof segments);
     STEP_UNTIL(port_count(port, BORA_PORT_RX_DATAGRAMS));
     cr_assert_eq(port_count(port, BORA_PORT_RX_DATAGRAMS), BORA_BURST);
     cr_assert_eq(queue->ops->deadline(queue).ns, 0);
@@ -203,13 +203,13 @@ Test(udp, held_trains_are_not_limited_to_the_large_buffers)
         static struct bora_datagram held[3 * TRAINS];
         for (unsigned i = 0; i < 3 * TRAINS; i++) {
             if (i % 3 == 0)
-                socket_send(remote, own, train + i / 3, SIZE);
+                socket_send(remote, own, segments + i / 3, SIZE);
             held[i] = port_receive(port);
             cr_assert(held[i].supply <= (i ? BORA_SUPPLY_SCARCE : BORA_SUPPLY_PLENTY));
         }
         for (unsigned i = 0; i < 3 * TRAINS; i++) {
-            cr_assert_eq(memcmp(held[i].data, train + i / 3 + i % 3 * SEGMENT_SIZE, SEGMENT_SIZE),
-                         0);
+            cr_assert_eq(
+                memcmp(held[i].data, segments + i / 3 + i % 3 * SEGMENT_SIZE, SEGMENT_SIZE), 0);
             bora_buffer_release(held[i].buffer);
         }
     }
@@ -220,7 +220,7 @@ Test(udp, a_member_that_rests_gives_up_a_whole_train)
 {
     int remote = connect_train_sender();
     struct bora_port *port = port_open("shm+udp:near", 1, OWN_PORT);
-    socket_send(remote, own, train, sizeof train);
+    socket_send(remote, own, segments, sizeof segments);
     expect_train(port);
 }
 

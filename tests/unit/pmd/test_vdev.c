@@ -1,5 +1,7 @@
 #include "tests/unit/pmd/ports.h"
 
+#include "pmd/open.h"
+
 #include <criterion/redirect.h>
 #include <errno.h>
 #include <pthread.h>

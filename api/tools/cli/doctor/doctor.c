@@ -2,7 +2,7 @@
 
 #include "api/dcps/settings/settings.h"
 #include "api/tools/cli/base/command.h"
-#include "pmd/os/numa.h"
+#include "pmd/open.h"
 
 #include <stdarg.h>
 #include <sys/stat.h>

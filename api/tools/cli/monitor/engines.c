@@ -1,8 +1,8 @@
 #include "api/tools/cli/monitor/engines.h"
 
 #include "api/tools/cli/base/output.h"
+#include "pmd/open.h"
 #include "pmd/os/sysfs.h"
-#include "pmd/port/spec.h"
 
 #include <errno.h>
 #include <signal.h>

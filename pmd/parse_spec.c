@@ -1,4 +1,5 @@
-#include "pmd/port/spec.h"
+/* Turns the text of port specs into checked structs. */
+#include "pmd/open.h"
 
 #include "pmd/os/sysfs.h"
 
@@ -11,8 +12,6 @@
 
 #define DEFAULT_WAIT_SECONDS 3
 #define SHARE_NAME "1 to 32 letters, digits, '-', '_' or '.'"
-#define KINDS \
-    "shm, udp:IFACE, xdp:IFACE, via:NAME, pci:ADDRESS,..., memif:PATH,... or vdev:DRIVER,..."
 #define FOR_DRIVER "driver."
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
@@ -126,52 +125,36 @@ static bool set_mac(struct bora_spec *spec, const char *value)
     return any && !(spec->mac[0] & 1);
 }
 
-/* Sets of kinds. */
-enum {
-    UDP = 1 << BORA_SPEC_UDP,
-    MEMIF = 1 << BORA_SPEC_MEMIF,
-    SHM = 1 << BORA_SPEC_SHM,
-    DPDK = MEMIF | 1 << BORA_SPEC_VDEV | 1 << BORA_SPEC_PCI,
-    XDP = 1 << BORA_SPEC_XDP,
-    VIA = 1 << BORA_SPEC_VIA,
-    OWNER = DPDK | XDP,
-};
-
 static const struct key {
     const char *name;
     bool (*set)(struct bora_spec *spec, const char *value);
-    unsigned kinds;
     bool required;
     const char *expected;
 } keys[] = {
-    {"ip", set_ip, DPDK, true, "a host's address and prefix length, such as 192.0.2.1/24"},
-    {"gateway", set_gateway, DPDK, false, "an address, such as 192.0.2.254"},
-    {"mtu", set_mtu, DPDK, false, "a number from 576 to 9000"},
-    {"vlan", set_vlan, DPDK, false, "a number from 1 to 4094, or 0 for priority tags only"},
-    {"speed", set_speed, UDP | XDP | DPDK, false, "megabits per second, from 1 to 1000000"},
-    {"family", set_family, UDP, false, "ipv4 or ipv6"},
-    {"role", set_role, MEMIF, true, "server or client"},
-    {"mac", set_mac, MEMIF, false, "a unicast Ethernet address, such as 02:00:00:00:00:01"},
-    {"group", set_group, SHM | OWNER | VIA, false, "a Unix group's name or number"},
-    {"ring", set_ring, SHM | OWNER, false, "megabytes, from 1 to 16"},
-    {"share", set_share, OWNER, false, SHARE_NAME},
-    {"wait", set_wait, VIA, false, "seconds, from 0 to 3600"},
+    {"ip", set_ip, true, "a host's address and prefix length, such as 192.0.2.1/24"},
+    {"gateway", set_gateway, false, "an address, such as 192.0.2.254"},
+    {"mtu", set_mtu, false, "a number from 576 to 9000"},
+    {"vlan", set_vlan, false, "a number from 1 to 4094, or 0 for priority tags only"},
+    {"speed", set_speed, false, "megabits per second, from 1 to 1000000"},
+    {"family", set_family, false, "ipv4 or ipv6"},
+    {"role", set_role, true, "server or client"},
+    {"mac", set_mac, false, "a unicast Ethernet address, such as 02:00:00:00:00:01"},
+    {"group", set_group, false, "a Unix group's name or number"},
+    {"ring", set_ring, false, "megabytes, from 1 to 16"},
+    {"share", set_share, false, SHARE_NAME},
+    {"wait", set_wait, false, "seconds, from 0 to 3600"},
 };
 
-static bool key_applies(const struct key *key, const struct bora_spec *spec)
+static bool key_applies(const char *key, const struct bora_spec *spec)
 {
-    return key->kinds >> spec->kind & 1;
-}
-
-static int refuse_key(const struct bora_spec *spec, const char *option, size_t length,
-                      struct bora_error *error)
-{
-    char known[128] = "";
-    for (size_t i = 0, used = 0; i < COUNT(keys); i++, used = strlen(known))
-        if (key_applies(&keys[i], spec))
-            snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", keys[i].name);
-    return bora_fail(error, -EINVAL, "%s: unknown key '%.*s'; it takes %s", spec->name, (int)length,
-                     option, known);
+    size_t length = strlen(key);
+    for (const char *at = bora_port_kinds[spec->kind].keys; *at; at += strspn(at, ", ")) {
+        size_t word = strcspn(at, ",");
+        if (word == length && !strncmp(at, key, length))
+            return true;
+        at += word;
+    }
+    return false;
 }
 
 static int parse_option(struct bora_spec *spec, const char *option, bool *seen,
@@ -182,7 +165,8 @@ static int parse_option(struct bora_spec *spec, const char *option, bool *seen,
         return bora_fail(error, -EINVAL, "%s: expected KEY=VALUE after each comma", spec->name);
     for (size_t i = 0; i < COUNT(keys); i++) {
         const struct key *key = &keys[i];
-        if (!key_applies(key, spec) || strncmp(option, key->name, length) != 0 || key->name[length])
+        if (!key_applies(key->name, spec) || strncmp(option, key->name, length) != 0 ||
+            key->name[length])
             continue;
         if (seen[i])
             return bora_fail(error, -EINVAL, "%s: %s= is given twice", spec->name, key->name);
@@ -196,7 +180,8 @@ static int parse_option(struct bora_spec *spec, const char *option, bool *seen,
     if (spec->kind == BORA_SPEC_PCI && !strncmp(option, FOR_DRIVER, strlen(FOR_DRIVER)))
         option += strlen(FOR_DRIVER);
     else if (spec->kind != BORA_SPEC_VDEV)
-        return refuse_key(spec, option, length, error);
+        return bora_fail(error, -EINVAL, "%s: unknown key '%.*s'; it takes %s", spec->name,
+                         (int)length, option, bora_port_kinds[spec->kind].keys);
     size_t used = strlen(spec->driver_args);
     snprintf(spec->driver_args + used, sizeof spec->driver_args - used, ",%s", option);
     return 0;
@@ -211,11 +196,11 @@ static int parse_options(struct bora_spec *spec, char *options, struct bora_erro
             return result;
     }
     for (size_t i = 0; i < COUNT(keys); i++)
-        if (keys[i].required && key_applies(&keys[i], spec) && !seen[i])
+        if (keys[i].required && key_applies(keys[i].name, spec) && !seen[i])
             return bora_fail(error, -EINVAL, "%s: %s= is missing; give %s", spec->name,
                              keys[i].name, keys[i].expected);
 
-    if (OWNER >> spec->kind & 1 && !*spec->share && (*spec->group || spec->ring_megabytes))
+    if (key_applies("share", spec) && !*spec->share && (*spec->group || spec->ring_megabytes))
         return bora_fail(error, -EINVAL, "%s: group= and ring= go with share=", spec->name);
 
     const struct bora_subnet *subnet = &spec->subnet;
@@ -233,25 +218,22 @@ static int parse_options(struct bora_spec *spec, char *options, struct bora_erro
     return 0;
 }
 
-static int parse_kind(struct bora_spec *spec, const char *kind, struct bora_error *error)
+/* Appends the kinds that there are to a failure's message. */
+static int suggest_kinds(struct bora_error *error, int code)
 {
-    static const char *const names[] = {
-        [BORA_SPEC_UDP] = "udp", [BORA_SPEC_MEMIF] = "memif", [BORA_SPEC_VDEV] = "vdev",
-        [BORA_SPEC_SHM] = "shm", [BORA_SPEC_XDP] = "xdp",     [BORA_SPEC_VIA] = "via",
-        [BORA_SPEC_PCI] = "pci"};
-    for (size_t i = 0; i < COUNT(names); i++) {
-        if (!strcmp(kind, names[i])) {
-            spec->kind = (enum bora_spec_kind)i;
-            return 0;
-        }
+    for (int i = 0; i < BORA_SPEC_KIND_COUNT; i++) {
+        size_t used = strlen(error->text);
+        const char *separator = i == 0 ? "; use " : i < BORA_SPEC_KIND_COUNT - 1 ? ", " : " or ";
+        snprintf(error->text + used, sizeof error->text - used, "%s%s", separator,
+                 bora_port_kinds[i].usage);
     }
-    return bora_fail(error, -EINVAL, "unknown kind of port '%.64s'; use " KINDS, kind);
+    return code;
 }
 
 static int copy_text(char *copy, size_t size, const char *text, struct bora_error *error)
 {
     if (!text || !*text)
-        return bora_fail(error, -EINVAL, "the port spec is empty; use " KINDS);
+        return suggest_kinds(error, bora_fail(error, -EINVAL, "the port spec is empty"));
     if ((size_t)snprintf(copy, size, "%s", text) >= size)
         return bora_fail(error, -EINVAL, "the port spec is over %zu bytes long", size - 1);
     for (const char *c = text; *c; c++)
@@ -273,15 +255,17 @@ int bora_spec_parse(const char *text, struct bora_spec *spec, struct bora_error 
     char *options = copy;
     char *target = strsep(&options, ",");
     const char *kind = strsep(&target, ":");
-    if ((result = parse_kind(spec, kind, error)) < 0)
-        return result;
+    while (strcmp(kind, bora_port_kinds[spec->kind].name) != 0)
+        if (++spec->kind == BORA_SPEC_KIND_COUNT)
+            return suggest_kinds(error,
+                                 bora_fail(error, -EINVAL, "unknown kind of port '%.64s'", kind));
     if (spec->kind == BORA_SPEC_SHM) {
         snprintf(spec->name, sizeof spec->name, "shm");
         return target ? bora_fail(error, -EINVAL, "shm has no name; its keys follow a comma")
                       : parse_options(spec, options, error);
     }
     if (!target || !*target)
-        return bora_fail(error, -EINVAL, "nothing follows '%s'; use " KINDS, kind);
+        return suggest_kinds(error, bora_fail(error, -EINVAL, "nothing follows '%s'", kind));
     if ((size_t)snprintf(spec->target, sizeof spec->target, "%s", target) >= sizeof spec->target)
         return bora_fail(error, -EINVAL, "the name after '%s:' is over %zu bytes long", kind,
                          sizeof spec->target - 1);
