@@ -73,7 +73,7 @@ enum bora_counter_id {
     BORA_COUNTER_COUNT
 };
 
-/* The runs of that table which each reader, and each writer, also keeps for itself. */
+/* The ranges of that table which each reader, and each writer, also keeps for itself. */
 #define BORA_FIRST_READER_COUNTER BORA_COUNT_DELIVERED
 #define BORA_READER_COUNTERS (BORA_COUNT_SENT - BORA_FIRST_READER_COUNTER)
 #define BORA_FIRST_WRITER_COUNTER (BORA_COUNT_SENT + 1)

@@ -1,4 +1,4 @@
-/* Whether one word could be a slip for another. Any thread. */
+/* Whether one word could be a misspelling of another. Any thread. */
 #pragma once
 
 #include <ctype.h>

@@ -209,7 +209,7 @@ bool bora_heap_sweep(struct bora_heap *heap)
     return true;
 }
 
-/* Takes back some swept blocks of the class, or else one to split if that is needed. */
+/* Moves swept blocks of the class back to the free list, or else a larger one to be split. */
 static void restock(struct bora_heap *heap, unsigned size_class)
 {
     size_t size = bora_class_size(size_class);

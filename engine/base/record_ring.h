@@ -1,5 +1,6 @@
-/* A ring of variable-length records between one producing and one consuming thread. Neither ever
- * waits: a full ring refuses, and the producer counts the drop. */
+/* The engine's general ring: variable-length records, copied in place, from one thread to another
+ * of the same process. Neither ever waits: a full ring refuses, and the producer counts the
+ * drop. */
 #pragma once
 
 #include "engine/base/util.h"

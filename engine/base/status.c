@@ -10,7 +10,7 @@ struct bora_key bora_guid_cell_load(const struct bora_guid_cell *cell)
     return guid.half[0] + guid.half[1] == checksum ? guid : (struct bora_key){{0}};
 }
 
-/* Control logs matching itself, with more to say. */
+/* Whether the event is worth a warning in the log. Control logs matches itself, in more detail. */
 static bool is_trouble(enum bora_event event, const struct bora_occurrence *occurrence)
 {
     return occurrence->total && event >= BORA_EVENT_DEADLINE && event <= BORA_EVENT_REJECTED;

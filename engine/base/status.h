@@ -42,18 +42,18 @@ static inline void bora_guid_cell_store(struct bora_guid_cell *cell, struct bora
     atomic_store_explicit(&cell->words[2], guid.half[0] + guid.half[1], memory_order_relaxed);
 }
 
-/* Zero if it was caught changing. */
+/* Zero if the load raced a store. */
 struct bora_key bora_guid_cell_load(const struct bora_guid_cell *cell);
 
-/* `total` and `current` are raised with release and read with acquire, so that what they report is
- * in force. That covers the other fields, which are relaxed. */
+/* The counts of one status. `total` and `current` are raised with release and read with acquire,
+ * which publishes both the event itself and the other fields, which are relaxed. */
 struct bora_tally {
     _Atomic uint64_t total;
     _Atomic uint32_t current; /* matched, or alive */
     _Atomic uint32_t lapsed;  /* not alive */
     _Atomic uint64_t detail;
     struct bora_guid_cell peer;
-    bora_time quiet_until; /* the raiser's: no report before this */
+    bora_time quiet_until; /* the raising agent's: nothing is logged before this */
 };
 
 /* What one event adds to a tally. */
@@ -70,7 +70,7 @@ struct bora_statuses {
     /* Whether `observer` wants events. Set before a raise of `signal`, which orders it. */
     _Atomic bool watched;
     _Atomic bool closing;       /* the entity is being deleted, so waits end; likewise ordered */
-    struct bora_link data_link; /* the worker's: data has come in this step */
+    struct bora_link data_link; /* in the worker's `readers_with_data` */
 
     /* Set by the owner. The observer runs on whoever raised the event, and must not wait. */
     void (*observer)(struct bora_statuses *statuses, enum bora_event event);

@@ -1,6 +1,8 @@
-/* Decides on each sample. All that can fail comes before anything changes, so that a sample which
- * met a full history can simply be offered again. */
-#include "engine/history/admission_parts.h"
+/* All that can fail comes before anything changes, so a sample that met a full history can simply
+ * be offered again. */
+#include "engine/history/instance_state.h"
+#include "engine/history/ownership.h"
+#include "engine/history/vendor_hash.h"
 
 /* More than one, so that a backlog is reclaimed faster than samples arrive. */
 #define RECLAIMS_PER_SAMPLE 4
@@ -13,7 +15,8 @@ reject(struct bora_matched_writer *writer, enum bora_rejection reason, struct bo
         return BORA_SHORT;
     bora_duration lifespan = atomic_load_explicit(&writer->lifespan, memory_order_relaxed);
     if (lifespan)
-        bora_timer_reduce(&context->timers, &admission->expiry, bora_after(context->now, lifespan));
+        bora_timer_reduce(&context->timers, &admission->timers.expiry,
+                          bora_after(context->now, lifespan));
     bora_status_raise(admission->statuses, BORA_EVENT_REJECTED,
                       &(struct bora_occurrence){.total = 1, .detail = reason, .peer = writer->guid},
                       context->now);
@@ -61,7 +64,7 @@ BORA_NOINLINE static struct bora_instance *add_instance(struct bora_admission *a
     return instance;
 }
 
-/* Leaves the sample's registration in `recent`, and returns BORA_KEPT; or says why not. */
+/* Registers the writer with the sample's instance, in `writer->recent`. BORA_KEPT if it could. */
 static enum bora_delivery register_writer(struct bora_matched_writer *writer,
                                           const struct bora_sample *sample,
                                           struct bora_context *context)
@@ -84,7 +87,7 @@ static enum bora_delivery register_writer(struct bora_matched_writer *writer,
     return BORA_SHORT;
 }
 
-/* A set is judged in full only when it enters, since others may write meanwhile. */
+/* A coherent set is ordered by time only once it is whole, since others may write meanwhile. */
 BORA_NOINLINE static bool wins_arbitration(struct bora_registration *registration,
                                            const struct bora_sample *sample,
                                            struct bora_context *context)
@@ -115,14 +118,14 @@ BORA_NOINLINE static bool renew_timers(struct bora_admission *admission, struct 
         drop_withheld(admission, instance, value, context);
     if (bora_life_state(bora_instance_life(instance)) != BORA_STATE_ALIVE)
         return false;
-    if (admission->deadlines.period)
-        bora_aging_renew(&admission->deadlines, &instance->age, context);
-    if (admission->watchdog.period) {
-        bora_aging_renew(&admission->watchdog, &instance->watchdog_age, context);
-        admission->heard_at = context->now;
+    if (admission->timers.deadlines.period)
+        bora_aging_renew(&admission->timers.deadlines, &instance->age, context);
+    if (admission->timers.watchdog.period) {
+        bora_aging_renew(&admission->timers.watchdog, &instance->watchdog_age, context);
+        admission->timers.heard_at = context->now;
     }
     return bora_is_set(instance->entered_at) &&
-           bora_elapsed(instance->entered_at, context->now) < admission->separation;
+           bora_elapsed(instance->entered_at, context->now) < admission->timers.separation;
 }
 
 static enum bora_delivery admit_value(struct bora_registration *registration,
@@ -155,7 +158,7 @@ static enum bora_delivery admit_value(struct bora_registration *registration,
     if (bora_unlikely(too_soon)) { /* a reliable reader must still end with the last value */
         instance->withheld = entry;
         instance->withheld_by = registration;
-        bora_aging_renew(&admission->time_filter, &instance->withheld_age, context);
+        bora_aging_renew(&admission->timers.time_filter, &instance->withheld_age, context);
     } else {
         instance->last_writer = registration;
         bora_enter_value(admission, entry, context);
@@ -194,8 +197,7 @@ BORA_NOINLINE static enum bora_delivery admit_state_change(struct bora_registrat
     return delivery;
 }
 
-/* False if its lifespan is over. The wall clock is read once, and the monotonic one from then on.
- */
+/* False if the value's lifespan is over. Only here is the wall clock used, since it can step. */
 BORA_NOINLINE static bool set_expiry(struct bora_admission *admission, struct bora_sample *value,
                                      bora_duration lifespan, bora_time now)
 {
@@ -241,8 +243,8 @@ BORA_NOINLINE static enum bora_delivery screen_key(struct bora_matched_writer *w
     return sound ? BORA_KEPT : reject(writer, BORA_MALFORMED, context);
 }
 
-/* An instance that the reader has never had can still be disposed, if its key is given and no
- * filter may be the reason. */
+/* Whether a dispose or unregistration matters. An instance that the reader has never had can still
+ * be disposed, if its key is given and the reader has no filter that may have kept it out. */
 BORA_NOINLINE static bool concerns_reader(struct bora_admission *admission,
                                           const struct bora_sample *state_change)
 {
@@ -361,8 +363,7 @@ BORA_NOINLINE static enum bora_delivery admit_coherently(struct bora_stream *str
     return delivery;
 }
 
-/* A sample revives its writer only if it is fresh, and not if it waited while the reader was full.
- */
+/* A sample revives its writer only if it is fresh, not if it waited for room in the history. */
 BORA_NOINLINE enum bora_delivery bora_admit_dated(struct bora_stream *stream,
                                                   struct bora_sample *sample,
                                                   struct bora_context *context)

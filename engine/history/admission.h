@@ -1,19 +1,12 @@
-/* What a reader makes of each sample that its writers deliver: checks and filters it, finds its
- * instance, applies the QoS policies, and sends it on through the history or to an inline callback.
+/* What a reader does with each sample that its writers deliver: checks and filters it, finds its
+ * instance, applies the QoS policies, and passes it to the history or to an inline callback.
  * Everything here belongs to the topic's home worker. */
 #pragma once
 
 #include "engine/history/matched_writer.h"
 #include "engine/history/payload.h"
 #include "engine/history/reader_history.h"
-
-/* The policies that can change while a reader lives. In nanoseconds; 0 is off. */
-struct bora_reader_timing {
-    bora_duration deadline;
-    bora_duration separation;
-    bora_duration purge_disposed;
-    bora_duration purge_no_writers;
-};
+#include "engine/history/reader_timers.h"
 
 struct bora_admission {
     /* Set by the owner. */
@@ -25,7 +18,7 @@ struct bora_admission {
     struct bora_stateful_reader *reader;
     struct bora_statuses *statuses;
     bool keyed;
-    bool instance_events; /* the application is shown notices */
+    bool instance_events; /* the application is shown state changes */
     bool reliable;
     bool exclusive;
     bool by_source_time;
@@ -33,23 +26,14 @@ struct bora_admission {
     bora_wall_time (*wall_time)(struct bora_admission *admission);
     void (*on_overdue)(struct bora_admission *admission, enum bora_event event);
 
-    bool opaque;            /* keyed but untyped: all is one instance, and notices pass as values */
+    bool opaque; /* keyed but untyped: all is one instance, and state changes pass as values */
     bool checks_each_value; /* some policy must see every value */
-    bool closed;            /* there is no consumer any more, so instances go without a farewell */
-    bora_duration separation; /* the time-based filter's; 0 is off */
-    struct bora_aging deadlines;
-    struct bora_aging watchdog;
-    struct bora_aging time_filter; /* of the values that the time-based filter withholds */
-    struct bora_aging disposed_purge;
-    struct bora_aging no_writers_purge;
-    struct bora_age watchdog_age; /* stands in with the watchdog while no instance is alive */
-    uint64_t alive_instances;
-    bora_time heard_at;             /* kept only for the watchdog */
+    bool closed;            /* there is no consumer any more, so instances need no final entry */
+    struct bora_reader_timers timers;
     uint64_t staged;                /* counted entries in unfinished coherent sets */
-    struct bora_link unregistering; /* sources whose registrations are being ended */
+    struct bora_link unregistering; /* matched writers whose registrations are being ended */
     struct bora_timer sweep;
     const struct bora_converter *converter; /* the owner's, for streams that have an encoding */
-    struct bora_timer expiry; /* has the consumer of a full history clear out what has expired */
 
     struct bora_reader_history history;
 };
@@ -65,16 +49,20 @@ void bora_admission_set_timing(struct bora_admission *admission,
                                const struct bora_reader_timing *timing,
                                struct bora_context *context);
 
-/* Once every source is closed and there is no consumer. Does a bounded amount of work; true once
- * nothing is left. */
+/* Once every matched writer is closed and there is no consumer. Does a bounded amount of work; true
+ * once nothing is left. */
 bool bora_admission_close(struct bora_admission *admission, struct bora_context *context);
 
 /* A stateful reader's `deliver`. */
 enum bora_delivery bora_admit(struct bora_stateful_reader *reader, struct bora_stream *stream,
                               struct bora_sample *sample, struct bora_context *context);
 
-/* Whether no policy has anything to say about the source's values, until the worker does something
- * else than admit them. */
+/* The rest of bora_admit(), for a sample that has its write time and is in the local encoding. */
+enum bora_delivery bora_admit_dated(struct bora_stream *stream, struct bora_sample *sample,
+                                    struct bora_context *context);
+
+/* Whether no policy applies to the writer's values. The answer holds for as long as the worker does
+ * nothing but admit them. */
 static inline bool bora_matched_writer_is_plain(const struct bora_matched_writer *writer)
 {
     const struct bora_admission *admission = writer->admission;
@@ -83,7 +71,7 @@ static inline bool bora_matched_writer_is_plain(const struct bora_matched_writer
            !admission->filter && !atomic_load_explicit(&writer->lifespan, memory_order_relaxed);
 }
 
-/* What bora_admit() does with a value from such a source, if it is sound, its instance is
- * registered and there is room. Otherwise false, and it can be offered to that. */
+/* A shorter bora_admit() for such a writer's value that is valid, is of a registered instance and
+ * has room. False for any other, which must then go to bora_admit(). */
 bool bora_admit_plain(struct bora_matched_writer *writer, struct bora_sample *value,
                       struct bora_context *context);

@@ -15,7 +15,7 @@ struct bora_aging {
     struct bora_link ages;
     bora_time floor; /* no age counts from before this */
     struct bora_timer timer;
-    /* The age has left the list. This may renew it, or any other. */
+    /* Called once `age` is out of the list. It may renew that age, or any other. */
     void (*expire)(struct bora_aging *aging, struct bora_age *age, struct bora_context *context);
 };
 

@@ -5,13 +5,13 @@
 #define MOST_PLAIN ((size_t)256 << 10)
 #define PREFETCHED_LINES 3
 
-/* A slab is half of what the writer has in its class. One of small changes is kept short, since the
- * few that wait in `free` keep all of it. */
+/* A new slab is half as large as all the writer's others of its size class. A slab of small changes
+ * is kept smaller, since the few that wait in `free` stop all of it from being freed. */
 #define SMALLEST_SLAB ((size_t)32 << 10)
 #define LARGEST_SLAB ((size_t)32 << 20)
 #define LARGEST_SLAB_OF_SMALL ((size_t)512 << 10)
 
-/* These never go back, so that a control loop can pause and go on without allocating. */
+/* This much is never freed, so that a control loop can pause and go on without allocating. */
 #define LARGE_BYTES_KEPT ((size_t)256 << 10)
 
 /* A reserved pool has this much more for readers to hold, so that they never leave it short. */
@@ -73,8 +73,8 @@ static bool reserve_large(struct bora_change_pool *pool, unsigned size_class, si
     struct bora_change_slab *slab = count + lendable <= UINT32_MAX ? find_vacant(pool) : NULL;
     if (!slab)
         return false;
-    slab->reserved = true;
-    atomic_init(&slab->lendable, (int64_t)lendable);
+    slab->memory.reserved = true;
+    atomic_init(&slab->memory.lendable, (int64_t)lendable);
     struct bora_change *first = bora_change_slab_fill(
         slab, size_class, (uint32_t)(count + lendable), region_id(pool, size_class));
     if (first)
@@ -98,7 +98,7 @@ void bora_change_pool_trim(struct bora_change_pool *pool)
         bora_change_slab_age(slab, &allowance);
 }
 
-/* Frees the slabs of a list, or leaves them to the store. */
+/* Frees the slabs of a list, but leaves to the store those in which readers hold a change. */
 static void destroy_or_abandon(struct bora_change_store *store, struct bora_change_slab *slab)
 {
     for (struct bora_change_slab *next; slab; slab = next) {
@@ -139,7 +139,7 @@ void bora_change_store_destroy(struct bora_change_store *store)
     }
 }
 
-/* Buffers go back with one locked instruction for each run from the same slab. */
+/* Neighbours from the same slab are released together, with one locked instruction. */
 BORA_NOINLINE struct bora_change *bora_release_counted_changes(struct bora_change *first,
                                                                struct bora_change **last)
 {
@@ -168,7 +168,8 @@ static struct bora_change *take_returned(struct bora_change_pool *pool, unsigned
             pool->unsorted = atomic_exchange_explicit(&pool->returned, NULL, memory_order_acquire);
         struct bora_change *change = pool->unsorted;
         pool->unsorted = change->next;
-        /* The next write's: it was last touched a window ago, and perhaps on another core. */
+        /* Prefetches the next write's change, which was last used long ago, perhaps on another
+         * core. */
         for (size_t line = 0; pool->unsorted && line < PREFETCHED_LINES; line++)
             __builtin_prefetch((char *)pool->unsorted + line * BORA_CACHE_LINE, 1);
         if (change->size_class == size_class)
@@ -195,13 +196,14 @@ BORA_NOINLINE static struct bora_change *grow(struct bora_change_pool *pool, uns
     struct bora_change_slab *slab = find_vacant(pool);
     if (!slab)
         return NULL;
-    slab->reserved = false;
+    slab->memory.reserved = false;
     return bora_change_slab_fill(slab, size_class, (uint32_t)bora_max(growth / size, 1),
                                  region_id(pool, size_class));
 }
 
-/* The earliest slab that has any, so that the later ones fall out of use. There can be hundreds of
- * slabs of small changes, so those stay with one while it lasts. */
+/* Takes from the oldest slab that has a free change, so that the newer ones fall out of use. There
+ * can be hundreds of slabs of small changes, so for those the search starts at the last one
+ * used. */
 BORA_NOINLINE static struct bora_change *take_counted(struct bora_change_pool *pool,
                                                       unsigned size_class)
 {

@@ -40,8 +40,8 @@ bool bora_change_pool_reserve(struct bora_change_pool *pool, size_t payload_size
 void bora_change_pool_trim(struct bora_change_pool *pool);
 void bora_change_store_trim(struct bora_change_store *store);
 
-/* Once control cannot reach the pool. Frees every change, wherever it is, but leaves to the store
- * what readers hold. */
+/* Once control cannot reach the pool. Frees every change, but leaves to the store those that
+ * readers hold. */
 void bora_change_pool_destroy(struct bora_change_pool *pool);
 
 /* Once the port is closed. */
@@ -70,7 +70,7 @@ static inline size_t bora_change_pool_loan_size(const struct bora_change_pool *p
     return bora_max(bora_round_up(size, 4), large ? BORA_LARGE_PAYLOAD : 0);
 }
 
-/* Once a loan has been labelled. */
+/* Call once the size and traits of a loaned change are set. */
 static inline void bora_change_note_loaned(struct bora_change *change)
 {
     if (change->size >= BORA_LARGE_LOAN && change->size_class >= BORA_FIRST_LARGE_CLASS)

@@ -8,12 +8,12 @@
 enum {
     JUST_USED = 0,
     OLD = BORA_TRIM_AGE,
-    FOUND_IN_USE, /* old, but some of it is out */
+    FOUND_IN_USE, /* old, but some of its changes are still held */
     CLAIMED,
     VACANT,
 };
 
-/* A large payload starts in a cache line that the worker never writes, as readers have it. */
+/* Padding, so that a large payload starts in a cache line that the worker never writes. */
 #define LARGE_LEAD 8
 _Static_assert(LARGE_LEAD + sizeof(struct bora_buffer) <= BORA_CACHE_LINE, "see stride()");
 
@@ -29,29 +29,13 @@ static size_t stride(const struct bora_change_slab *slab)
 
 static struct bora_buffer *buffer_at(const struct bora_change_slab *slab, size_t index)
 {
-    return (struct bora_buffer *)(void *)(slab->region.memory + BORA_REGION_HEADER +
+    return (struct bora_buffer *)(void *)(slab->memory.region.memory + BORA_REGION_HEADER +
                                           index * stride(slab) + (is_large(slab) ? LARGE_LEAD : 0));
 }
 
 static struct bora_change *change_in(struct bora_buffer *buffer)
 {
     return (struct bora_change *)(buffer + 1);
-}
-
-struct bora_buffer *bora_change_lend(const struct bora_change *change)
-{
-    if (!bora_change_is_large(change))
-        return NULL;
-    struct bora_buffer *buffer = bora_change_buffer(change);
-    struct bora_change_slab *slab =
-        BORA_CONTAINER(bora_region_of(buffer), struct bora_change_slab, region);
-    if (slab->reserved && !buffer->lent) {
-        if (atomic_load_explicit(&slab->lendable, memory_order_relaxed) <= 0)
-            return NULL;
-        atomic_fetch_sub_explicit(&slab->lendable, 1, memory_order_relaxed);
-        buffer->lent = true;
-    }
-    return buffer;
 }
 
 struct bora_change_slab *bora_change_slab_create(void)
@@ -84,16 +68,16 @@ static void end_claim(struct bora_change_slab *slab, unsigned state)
 
 static bool has_returns(const struct bora_change_slab *slab)
 {
-    return atomic_load_explicit(&slab->region.returns.top, memory_order_relaxed);
+    return atomic_load_explicit(&slab->memory.region.returns.top, memory_order_relaxed);
 }
 
-/* Puts what has been released before what is free, and returns the first. */
+/* Moves the released buffers to the front of the free list, and returns its first. */
 static struct bora_buffer *collect(struct bora_change_slab *slab)
 {
-    struct bora_buffer *first = bora_buffer_collect(&slab->region.returns), **end = &first;
+    struct bora_buffer *first = bora_buffer_collect(&slab->memory.region.returns), **end = &first;
     for (; *end; end = &(*end)->next) {
         if ((*end)->lent)
-            atomic_fetch_add_explicit(&slab->lendable, 1, memory_order_relaxed);
+            atomic_fetch_add_explicit(&slab->memory.lendable, 1, memory_order_relaxed);
         (*end)->lent = false;
     }
     *end = atomic_load_explicit(&slab->free, memory_order_relaxed);
@@ -108,7 +92,7 @@ static struct bora_change *take_claimed(struct bora_change_slab *slab)
     if (is_large(slab))
         buffer = collect(slab);
     else if (!buffer)
-        buffer = bora_buffer_collect(&slab->region.returns);
+        buffer = bora_buffer_collect(&slab->memory.region.returns);
     struct bora_change *first = NULL, **end = &first;
     for (unsigned left = is_large(slab) ? 1 : SMALL_PER_TAKE; buffer && left; left--) {
         struct bora_change *change = *end = change_in(buffer);
@@ -129,12 +113,12 @@ struct bora_change *bora_change_slab_fill(struct bora_change_slab *slab, unsigne
 {
     slab->size_class = (uint8_t)size_class;
     slab->count = count;
-    if (!bora_region_create(&slab->region, BORA_REGION_HEADER + count * stride(slab), id))
+    if (!bora_region_create(&slab->memory.region, BORA_REGION_HEADER + count * stride(slab), id))
         return NULL;
     struct bora_buffer *first = NULL;
     while (count--) {
         struct bora_buffer *buffer = buffer_at(slab, count);
-        buffer->home = &slab->region.returns;
+        buffer->home = &slab->memory.region.returns;
         buffer->next = first;
         first = buffer;
     }
@@ -157,22 +141,22 @@ static bool vacate(struct bora_change_slab *slab)
     if (count < slab->count)
         return false;
     atomic_store_explicit(&slab->free, NULL, memory_order_relaxed);
-    bora_region_retire(&slab->region);
-    bora_region_destroy(&slab->region);
+    bora_region_retire(&slab->memory.region);
+    bora_region_destroy(&slab->memory.region);
     return true;
 }
 
 void bora_change_slab_age(struct bora_change_slab *slab, size_t *allowance)
 {
     unsigned state = atomic_load_explicit(&slab->state, memory_order_acquire);
-    if (state >= CLAIMED || slab->reserved)
+    if (state >= CLAIMED || slab->memory.reserved)
         return;
-    if (is_large(slab) && slab->region.size <= *allowance) {
-        *allowance -= slab->region.size;
+    if (is_large(slab) && slab->memory.region.size <= *allowance) {
+        *allowance -= slab->memory.region.size;
         return;
     }
     if ((state == FOUND_IN_USE && !has_returns(slab)) ||
-        (state >= OLD && bora_memory_is_locked(slab->region.memory)))
+        (state >= OLD && bora_memory_is_locked(slab->memory.region.memory)))
         return;
     unsigned next = state < OLD ? state + 1 : CLAIMED;
     if (atomic_compare_exchange_strong_explicit(&slab->state, &state, next, memory_order_acq_rel,
@@ -199,6 +183,6 @@ bool bora_change_slab_try_destroy(struct bora_change_slab *slab)
 void bora_change_slab_destroy(struct bora_change_slab *slab)
 {
     if (!bora_change_slab_is_vacant(slab))
-        bora_region_destroy(&slab->region);
+        bora_region_destroy(&slab->memory.region);
     free(slab);
 }

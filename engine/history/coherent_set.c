@@ -1,6 +1,5 @@
-/* Holds back a coherent set until it is known to be whole (RTPS 2.5, 8.7.5). Its samples name the
- * sequence number of its first, and it ends with the next sample that does not. */
-#include "engine/history/admission_parts.h"
+#include "engine/history/instance_state.h"
+#include "engine/history/ownership.h"
 
 void bora_coherent_set_add(struct bora_matched_writer *writer, struct bora_sample *entry)
 {
@@ -27,7 +26,6 @@ uint32_t bora_coherent_set_abandon(struct bora_matched_writer *writer, struct bo
     while (writer->set.count)
         bora_drop_entry(writer->admission, take_oldest(writer), context);
     bora_reader_count(writer->admission->reader, context, BORA_COUNT_INCOMPLETE_SET, count);
-
     return count;
 }
 

@@ -1,9 +1,9 @@
-/* An instance in a reader (DDS 1.4, 2.2.2.5.1). The worker makes and frees it, and the consumer
- * knows it by the entries that the history carries: values, and notices of a change of state.
+/* An instance in a reader (DDS 1.4, 2.2.2.5.1). The worker makes and frees it. The consumer, the
+ * thread that reads or takes, learns of it from the history's entries: values and state changes.
  *
  * It lives while a writer is registered or an entry refers to it. When the last writer goes, the
- * worker sends a farewell notice. The consumer keeps that until it has no further use for the
- * instance, and giving it back proposes the end; the worker confirms if nothing has come since. */
+ * worker sends a final entry. The consumer gives that back once it has no further use for the
+ * instance, and the worker then frees the instance, unless something new has come for it. */
 #pragma once
 
 #include "engine/base/treap.h"
@@ -12,9 +12,9 @@
 
 /* A sample's traits as an entry, above those of the wire. */
 enum {
-    BORA_ENTRY_STATE_CHANGE = 0x100, /* it tells of the instance's state, and takes up no depth */
-    BORA_ENTRY_HIDDEN = 0x200,       /* a notice that the application is not shown */
-    BORA_ENTRY_FINAL = 0x400,        /* a notice that no writer is left */
+    BORA_ENTRY_STATE_CHANGE = 0x100, /* it has no value, and takes up no depth */
+    BORA_ENTRY_HIDDEN = 0x200,       /* a state change that the application is not shown */
+    BORA_ENTRY_FINAL = 0x400,        /* a state change after which no writer is left */
     BORA_ENTRY_COUNTED = 0x800,      /* against the resource limits */
     BORA_ENTRY_READ = 0x1000,
 };
@@ -33,8 +33,9 @@ enum {
 #define BORA_VIEW_STATES (BORA_STATE_NEW | BORA_STATE_NOT_NEW)
 #define BORA_INSTANCE_STATES (BORA_STATE_ALIVE | BORA_STATE_DISPOSED | BORA_STATE_NO_WRITERS)
 
-/* A life is an instance state and the two generation counts in one word. It is 0 until the instance
- * has had a value or been disposed. */
+/* A `life` holds an instance state, the no_writers_generation_count and the
+ * disposed_generation_count in one word. It is 0 until the instance has had a value or a
+ * dispose. */
 #define BORA_NO_WRITERS_GENERATION (UINT64_C(1) << 8)
 #define BORA_DISPOSED_GENERATION (UINT64_C(1) << 36)
 
@@ -58,20 +59,20 @@ static inline uint32_t bora_life_no_writers_count(uint64_t life)
     return (uint32_t)(life % BORA_DISPOSED_GENERATION / BORA_NO_WRITERS_GENERATION);
 }
 
-/* From 1. */
+/* The sum of the two generation counts, plus 1. */
 static inline uint32_t bora_life_generation(uint64_t life)
 {
     return bora_life_disposed_count(life) + bora_life_no_writers_count(life) + 1;
 }
 
-/* A writer's claim on an instance. The worker's. */
+/* Says that a writer has registered an instance. The worker's. */
 struct bora_registration {
     struct bora_matched_writer *writer;
     struct bora_instance *instance;
     struct bora_registration *next; /* of the instance */
-    struct bora_link link;          /* of the source */
+    struct bora_link link;          /* of the writer */
     bora_time heard_at;
-    const struct bora_sample *ends_with; /* the notice that unregisters, unless more has followed */
+    const struct bora_sample *ends_with; /* the entry that unregisters, unless more has followed */
 };
 
 /* Followed in its block by a bora_instance_ring under keep last, and then by its key. */
@@ -93,8 +94,8 @@ struct bora_instance {
     struct bora_key source_guid;
     struct bora_vendor_hash *vendor_hashes;
 
-    /* Constant, but for what the worker stores before it sends the entry that follows from it.
-     * Relaxed: that entry orders them, and seeing them early is harmless. */
+    /* The worker stores the atomics before it sends the entry that they concern, which publishes
+     * them. The consumer may see them early without harm. The rest is constant. */
     alignas(BORA_CACHE_LINE) uint64_t handle;
     const uint8_t *key;
     uint32_t key_size;
@@ -105,7 +106,7 @@ struct bora_instance {
 
     /* The consumer's. */
     alignas(BORA_CACHE_LINE) struct bora_link cached; /* its entries, oldest first */
-    struct bora_link *unread;                         /* where in that those that are read end */
+    struct bora_link *unread;                         /* the first of those that is unread */
     struct bora_sample *final_entry;
     struct bora_sample *last_pick; /* in the selection under way */
     uint64_t picked_life;
@@ -118,13 +119,18 @@ struct bora_instance {
     struct bora_trie_node by_key;
     struct bora_treap_node by_handle;
     struct bora_treap_node occupied;
-    struct bora_treap *ranking; /* that the next is in, or NULL */
+    struct bora_treap *ranking; /* that `by_write_time` is in, or NULL */
     struct bora_treap_node by_write_time;
 };
 
 static inline uint64_t bora_instance_life(const struct bora_instance *instance)
 {
     return atomic_load_explicit(&instance->life, memory_order_relaxed);
+}
+
+static inline bool bora_has_expired(const struct bora_sample *entry, bora_time now)
+{
+    return bora_unlikely(bora_is_set(entry->expires_at)) && bora_reached(now, entry->expires_at);
 }
 
 /* Its view state and instance state. */

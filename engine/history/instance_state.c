@@ -1,5 +1,4 @@
-/* An instance's states and generations (DDS 1.4, 2.2.2.5.1.3), as admitted entries move them. */
-#include "engine/history/admission_parts.h"
+#include "engine/history/instance_state.h"
 
 static inline void hand_over(struct bora_admission *admission, struct bora_sample *entry,
                              struct bora_context *context)
@@ -33,13 +32,13 @@ BORA_NOINLINE static uint64_t set_alive(struct bora_admission *admission,
     life = bora_life_with_state(life, BORA_STATE_ALIVE);
     atomic_store_explicit(&instance->life, life, memory_order_relaxed);
 
-    admission->alive_instances++;
+    admission->timers.alive_instances++;
     /* Even with no deadline, since the reader may be given one. */
-    bora_aging_renew(&admission->deadlines, &instance->age, context);
-    if (admission->watchdog.period) {
-        bora_unlink(&admission->watchdog_age.link);
-        bora_aging_renew(&admission->watchdog, &instance->watchdog_age, context);
-        admission->heard_at = context->now;
+    bora_aging_renew(&admission->timers.deadlines, &instance->age, context);
+    if (admission->timers.watchdog.period) {
+        bora_unlink(&admission->timers.idle.link);
+        bora_aging_renew(&admission->timers.watchdog, &instance->watchdog_age, context);
+        admission->timers.heard_at = context->now;
     }
     return life;
 }
@@ -51,7 +50,7 @@ void bora_enter_value(struct bora_admission *admission, struct bora_sample *valu
     value->life = bora_instance_life(instance);
     if (bora_unlikely(bora_life_state(value->life) != BORA_STATE_ALIVE))
         value->life = set_alive(admission, instance, value->life, context);
-    if (bora_unlikely(admission->separation))
+    if (bora_unlikely(admission->timers.separation))
         instance->entered_at = context->now;
     hand_over(admission, value, context);
 }
@@ -69,7 +68,7 @@ void bora_enter_withheld(struct bora_admission *admission, struct bora_instance 
     struct bora_sample *value = instance->withheld;
     instance->withheld = NULL;
     bora_unlink(&instance->withheld_age.link);
-    bool expired = bora_is_set(value->expires_at) && bora_reached(context->now, value->expires_at);
+    bool expired = bora_has_expired(value, context->now);
     if (expired)
         bora_reader_count(admission->reader, context, BORA_COUNT_EXPIRED, 1);
     if (expired || admission->closed) {
@@ -80,16 +79,17 @@ void bora_enter_withheld(struct bora_admission *admission, struct bora_instance 
     bora_enter_value(admission, value, context);
 }
 
-/* The watchdog goes on from where the last live instance had got to. */
+/* Once no instance is alive, the watchdog goes on counting from the last value of any. */
 static void leave_watchdog(struct bora_admission *admission, struct bora_instance *instance,
                            struct bora_context *context)
 {
     bora_unlink(&instance->watchdog_age.link);
-    if (--admission->alive_instances || !admission->watchdog.period)
+    if (--admission->timers.alive_instances || !admission->timers.watchdog.period)
         return;
-    bora_aging_renew(&admission->watchdog, &admission->watchdog_age, context);
-    admission->watchdog_age.since = bora_later(admission->heard_at, instance->watchdog_age.since);
-    bora_aging_set_period(&admission->watchdog, admission->watchdog.period, context);
+    bora_aging_renew(&admission->timers.watchdog, &admission->timers.idle, context);
+    admission->timers.idle.since =
+        bora_later(admission->timers.heard_at, instance->watchdog_age.since);
+    bora_aging_set_period(&admission->timers.watchdog, admission->timers.watchdog.period, context);
 }
 
 static void set_not_alive(struct bora_admission *admission, struct bora_instance *instance,
@@ -99,8 +99,8 @@ static void set_not_alive(struct bora_admission *admission, struct bora_instance
     if (bora_life_state(life) == BORA_STATE_ALIVE)
         leave_watchdog(admission, instance, context);
     atomic_store_explicit(&instance->life, bora_life_with_state(life, state), memory_order_relaxed);
-    bora_aging_renew(state == BORA_STATE_DISPOSED ? &admission->disposed_purge
-                                                  : &admission->no_writers_purge,
+    bora_aging_renew(state == BORA_STATE_DISPOSED ? &admission->timers.disposed
+                                                  : &admission->timers.no_writers,
                      &instance->age, context);
 }
 

@@ -39,7 +39,7 @@ static void keep_rankings(struct bora_reader_cache *cache)
     }
 }
 
-/* A value that has stopped standing never stands again, so each is moved once. */
+/* A value that has stopped being current never is again, so each moves to `ended` only once. */
 static struct bora_sample *newest_in(struct bora_reader_cache *cache, struct bora_treap *ranking,
                                      bora_time now)
 {
@@ -63,7 +63,7 @@ static struct bora_sample *latest_of_all(struct bora_reader_cache *cache, bora_p
     struct bora_sample *current = newest_in(cache, &cache->current, now);
     if (current && bora_reached(current->write_time, fresh_from))
         return current;
-    /* Letting an ended value expire can bring an older one of its instance to light. */
+    /* Discarding an expired value can make an older one the newest of its instance. */
     struct bora_sample *ended = newest_in(cache, &cache->ended, now);
     current = newest_in(cache, &cache->current, now);
     return !ended || (current && bora_reached(current->write_time, ended->write_time)) ? current

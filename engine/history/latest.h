@@ -5,11 +5,11 @@
 
 #include "engine/history/selection.h"
 
-/* Selects the newest value of an instance. Given 0, selects the newest of all that stands, if that
- * was written at `fresh_from` or later, and otherwise the newest of all. NULL if there is none. */
+/* Selects the newest value of an instance. Given 0, selects the newest current value of all if that
+ * was written at `fresh_from` or later, or else the newest of all. NULL if there is none. */
 struct bora_sample *bora_reader_cache_select_latest(struct bora_reader_cache *cache,
                                                     uint64_t handle, bora_past_time fresh_from,
                                                     bora_time now);
 
-/* For a stash that is `ranked`, when an instance's newest value has changed. */
+/* For a cache that is `ranked`, when an instance's newest value has changed. */
 void bora_reader_cache_rank(struct bora_reader_cache *cache, struct bora_instance *instance);

@@ -1,4 +1,4 @@
-#include "engine/history/admission_parts.h"
+#include "engine/history/instance_state.h"
 
 #define REGISTRATIONS_PER_SWEEP 256
 #define MEMORY_RETRY_DELAY BORA_MILLISECOND
@@ -96,7 +96,7 @@ void bora_matched_writers_sweep(struct bora_timer *timer, struct bora_context *c
     bora_timer_set(&context->timers, timer, bora_after(context->now, 1));
 }
 
-/* On a timer, since the notices may run inline callbacks. */
+/* The work is left to a timer, since the state changes may run inline callbacks. */
 void bora_matched_writer_unregister_all(struct bora_matched_writer *writer,
                                         struct bora_context *context)
 {

@@ -1,21 +1,11 @@
-/* A matched writer as one reader's history knows it: whether it is alive, the instances that it has
+/* What a reader's history knows of a matched writer: whether it is alive, the instances that it has
  * registered, and the coherent set that it is sending. It belongs to the reader's worker. */
 #pragma once
 
+#include "engine/history/coherent_set.h"
+#include "engine/history/instance.h"
 #include "engine/history/write_time.h"
 #include "engine/protocol/liveliness.h"
-#include "engine/protocol/stateful_reader.h"
-
-#define BORA_MAX_COHERENT_SAMPLES 16384
-
-struct bora_coherent_set {
-    uint64_t first; /* the sequence number that names it; 0 outside a set */
-    uint64_t next;
-    bool broken;
-    uint32_t count;
-    struct bora_sample *oldest;
-    struct bora_sample *newest;
-};
 
 struct bora_matched_writer {
     struct bora_admission *admission;
@@ -24,8 +14,8 @@ struct bora_matched_writer {
     _Atomic bora_duration lifespan; /* 0: none */
     _Atomic int32_t strength;
     bool closed;
-    bool disposes_on_close;                    /* control sets it before it has the source closed */
-    struct bora_liveliness_monitor liveliness; /* its lease and its signs are set by the owner */
+    bool disposes_on_close;                    /* control sets it before it orders the closing */
+    struct bora_liveliness_monitor liveliness; /* its lease and times are set by the owner */
     struct bora_writer_clock clock;
 
     struct bora_key guid;
@@ -35,7 +25,7 @@ struct bora_matched_writer {
     void (*on_end)(struct bora_matched_writer *writer);
 };
 
-/* Any thread, before the worker sees the source, which must be zeroed. It accepts data at once. */
+/* Any thread, before the worker sees `writer`, which must be zeroed. It accepts data at once. */
 void bora_matched_writer_init(struct bora_matched_writer *writer, struct bora_admission *admission,
                               const struct bora_rtps_guid *guid,
                               void (*on_end)(struct bora_matched_writer *));
@@ -43,11 +33,24 @@ void bora_matched_writer_init(struct bora_matched_writer *writer, struct bora_ad
 /* Reports the writer alive, and starts watching it. */
 void bora_matched_writer_open(struct bora_matched_writer *writer, struct bora_context *context);
 
-/* The writer has gone. `on_end` runs once it has left all its instances, and may free the source.
- */
+/* The writer has gone. `on_end` runs once it has left all its instances, and may free it. */
 void bora_matched_writer_close(struct bora_matched_writer *writer, struct bora_context *context);
 
 static inline bool bora_matched_writer_is_alive(const struct bora_matched_writer *writer)
 {
     return !writer->liveliness.lapsed && !writer->closed;
 }
+
+/* NULL if the writer has no such registration or, when adding, if the heap is short. */
+struct bora_registration *bora_registration_find(const struct bora_matched_writer *writer,
+                                                 const struct bora_instance *instance);
+struct bora_registration *bora_registration_add(struct bora_matched_writer *writer,
+                                                struct bora_instance *instance);
+void bora_registration_remove(struct bora_registration *registration);
+
+/* For a writer that is not alive: the coming sweeps unregister it from all its instances. */
+void bora_matched_writer_unregister_all(struct bora_matched_writer *writer,
+                                        struct bora_context *context);
+
+/* The admission's `sweep`. Ends a bounded number of such writers' registrations. */
+void bora_matched_writers_sweep(struct bora_timer *timer, struct bora_context *context);

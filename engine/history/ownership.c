@@ -1,7 +1,8 @@
-/* Decides between the writers of one instance: exclusive ownership, and order by source time. */
-#include "engine/history/admission_parts.h"
+#include "engine/history/ownership.h"
 
-/* Of equals the lower GUID wins, as in other stacks, so that every reader picks the same. */
+#include "engine/history/admission.h"
+
+/* Between equals the lower GUID wins, as in other stacks, so that every reader picks the same. */
 static bool wins_tie(const struct bora_key *guid, const struct bora_key *other)
 {
     return memcmp(guid, other, sizeof *guid) <= 0;
@@ -19,7 +20,7 @@ static bool is_stronger(const struct bora_matched_writer *one,
 static bool outranks(const struct bora_registration *rival,
                      const struct bora_matched_writer *candidate, bora_time now)
 {
-    bora_duration deadline = candidate->admission->deadlines.period;
+    bora_duration deadline = candidate->admission->timers.deadlines.period;
     return bora_matched_writer_is_alive(rival->writer) &&
            (!deadline || bora_before(now, bora_after(rival->heard_at, deadline))) &&
            (is_stronger(rival->writer, candidate) || !bora_matched_writer_is_alive(candidate));

@@ -2,7 +2,8 @@
 
 #include "engine/history/latest.h"
 
-/* A set that enters while it draws spoils a consumer's snapshot. It tries so often, then waits. */
+/* A coherent set that arrives meanwhile spoils a snapshot. After so many, a later read tries
+ * again. */
 #define SNAPSHOT_ATTEMPTS 3
 
 static struct bora_sample *of_instance(struct bora_link *link)
@@ -90,7 +91,7 @@ void bora_reader_cache_remove(struct bora_reader_cache *cache, struct bora_sampl
         forget(cache, instance);
 }
 
-/* Drops what a new entry makes out of date: an earlier notice, and what has been purged. */
+/* Drops what a new entry makes out of date: an earlier state change, and what has been purged. */
 BORA_NOINLINE static void discard_outdated(struct bora_reader_cache *cache,
                                            const struct bora_sample *entry, uint64_t purged)
 {
@@ -102,7 +103,7 @@ BORA_NOINLINE static void discard_outdated(struct bora_reader_cache *cache,
         bora_reader_cache_discard(cache, of_instance(cached->next));
 }
 
-/* False if there is nothing to show for it. */
+/* Adds an entry, and evicts the oldest beyond the depth. False if the entry is not to be shown. */
 static inline bool insert(struct bora_reader_cache *cache, struct bora_sample *entry, bora_time now)
 {
     struct bora_instance *instance = entry->instance;

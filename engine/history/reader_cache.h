@@ -1,7 +1,7 @@
-/* The consumer's side of a reader: the entries that it has drawn from the history, with their
+/* The consumer's side of a reader: the entries that it has moved out of the history, with their
  * sample and view states. Everything here belongs to one consumer at a time, and never allocates.
  *
- * A plain take draws only what it returns. Any other selection first draws all that has come since
+ * A plain take moves only what it returns. Any other selection first moves all that has come since
  * the last, so its cost follows the arrivals, and the entries that its masks pass over. */
 #pragma once
 
@@ -9,8 +9,7 @@
 
 struct bora_reader_cache {
     struct bora_reader_history *history;
-    bool uses_presentation; /* entries wait until all before them have come, and sets until they are
-                               whole */
+    bool uses_presentation; /* entries show only in order, and sets only whole */
     bool ordered;           /* selections keep the order of arrival across instances */
     bool indexed; /* the three maps are kept, since the application has asked for an instance */
     bool ranked;  /* so are the two rankings: see latest.h */
@@ -20,25 +19,25 @@ struct bora_reader_cache {
     struct bora_sample *released; /* to be given back */
     _Atomic uint64_t last_seen;   /* when last asked for data; any thread, relaxed */
 
-    struct bora_sample *early; /* drawn, but not yet in force */
+    struct bora_sample *early; /* out of the history, but not yet visible */
     struct bora_link instances;
     struct bora_trie by_key;
     struct bora_treap by_handle;
     struct bora_treap occupied; /* those with entries */
-    struct bora_treap current;  /* those with values, until the newest is found not to stand */
+    struct bora_treap current;  /* those with values, until the newest is found not current */
     struct bora_treap ended;
 };
 
-/* `stash` must be zeroed. */
+/* `cache` must be zeroed. */
 void bora_reader_cache_init(struct bora_reader_cache *cache, struct bora_reader_history *history,
                             bool uses_presentation, bool ordered, uint64_t seed);
 
-/* Each draws from the history: up to `count` entries that can be shown, or all. `now` matters only
- * if the history is `expiring`. */
+/* Each moves entries in from the history: up to `count` that can be shown, or all. `now` matters
+ * only if the history is `expiring`. */
 void bora_reader_cache_fill(struct bora_reader_cache *cache, size_t count, bora_time now);
 void bora_reader_cache_fill_all(struct bora_reader_cache *cache, bora_time now);
 
-/* Takes an entry out, and passes the stash's share of it to the caller. */
+/* Takes an entry out, and passes the cache's share of it to the caller. */
 void bora_reader_cache_remove(struct bora_reader_cache *cache, struct bora_sample *entry);
 
 /* Gives up one share of an entry. */
@@ -61,10 +60,10 @@ static inline void bora_reader_cache_discard(struct bora_reader_cache *cache,
 /* Also marks the older entries of its instance. */
 void bora_reader_cache_mark_read(struct bora_sample *entry);
 
-/* Spends every entry. */
+/* Releases every entry. */
 void bora_reader_cache_clear(struct bora_reader_cache *cache);
 
-/* These know only what has been drawn. NULL if there is no such instance. */
+/* These know only what is in the cache. NULL if there is no such instance. */
 struct bora_instance *bora_reader_cache_find_key(struct bora_reader_cache *cache,
                                                  struct bora_key key);
 struct bora_instance *bora_reader_cache_find_handle(struct bora_reader_cache *cache,
@@ -72,11 +71,6 @@ struct bora_instance *bora_reader_cache_find_handle(struct bora_reader_cache *ca
 /* The first instance with entries, from `handle` on. */
 struct bora_instance *bora_reader_cache_find_occupied(struct bora_reader_cache *cache,
                                                       uint64_t handle);
-
-static inline bool bora_has_expired(const struct bora_sample *entry, bora_time now)
-{
-    return bora_unlikely(bora_is_set(entry->expires_at)) && bora_reached(now, entry->expires_at);
-}
 
 /* Any thread, even before the two are set up. Whether anything has come since the application last
  * asked for data. */

@@ -149,8 +149,8 @@ enum bora_rejection bora_reader_history_refusal(struct bora_reader_history *hist
     for (int i = 0; bora_unlikely(refusal = broken_limit(history, instance)); i++) {
         if (i == FREES_PER_CALL)
             return BORA_UNDECIDED;
-        /* Sequentially consistent, like their partners in bora_reader_history_return(): either
-         * this sees the returned entry, or that sees the flag. */
+        /* Sequentially consistent, like their partners in bora_reader_history_return(): either this
+         * sees the returned entry, or that sees the flag. */
         atomic_store(&history->full, true);
         if (!history->reclaimable && !atomic_load(&history->returned))
             break;
@@ -192,7 +192,7 @@ static bool send_by_ring(struct bora_reader_history *history, struct bora_sample
     struct bora_sample *withdrawn = bora_instance_ring_withdraw(ring_of(instance));
     if (bora_unlikely(withdrawn) && (entry->traits & BORA_ENTRY_HIDDEN) &&
         withdrawn->life == entry->life) {
-        /* The older notice still holds, and the application may be due to see it. */
+        /* The older state change still holds, and the application may be due to see it. */
         struct bora_sample *newer = entry;
         entry = withdrawn;
         withdrawn = newer;
@@ -276,7 +276,7 @@ static bool choose_instance(struct bora_reader_history *history)
     return history->current;
 }
 
-/* NULL if a notice has just been withdrawn. */
+/* NULL if a state change has just been withdrawn. */
 static struct bora_sample *take_from_current(struct bora_reader_history *history)
 {
     struct bora_instance *instance = history->current;

@@ -1,9 +1,9 @@
-/* The way from a reader's worker to its application, and the resource limits on what is under way.
- * The topic's home worker adds entries; one consumer at a time takes them; any thread gives them
- * back. None of them ever waits for another.
+/* Carries a reader's entries from its worker to its application, within the resource limits. The
+ * topic's home worker adds entries; one consumer at a time takes them; any thread gives them back.
+ * None of them ever waits for another.
  *
- * Keep last has a ring per instance, and queues the instances that have news. Keep all evicts
- * nothing, and so queues the entries themselves. */
+ * Keep last has a ring per instance (reader_keep_last.h), and queues the instances that have new
+ * entries. Keep all evicts nothing, and so queues the entries themselves. */
 #pragma once
 
 #include "engine/base/status.h"
@@ -18,7 +18,7 @@ struct bora_resource_limits {
 };
 
 struct bora_reader_history {
-    struct bora_ready_queue ready; /* its mark is the arrival number of the last entry in force */
+    struct bora_ready_queue ready; /* its mark is the last visible entry's arrival number */
 
     /* Constant, but for the last two, which the worker stores before the entries that they concern.
      * Relaxed: those entries order them. */
@@ -32,8 +32,8 @@ struct bora_reader_history {
     struct bora_trie instances;
     struct bora_sample *reclaimable;
     uint64_t arrivals;
-    /* Counted entries within their instance's depth, and beyond it: those are on loan, or about to
-     * be displaced from the consumer's stash. */
+    /* How many counted entries are within their instance's depth, and how many beyond it: those are
+     * on loan, or about to be evicted from the consumer's cache. */
     uint64_t held[2];
     uint64_t last_handle;
     uint64_t instance_count;
@@ -93,17 +93,17 @@ void bora_reader_history_drop(struct bora_reader_history *history, struct bora_s
 /* Worker. True if that evicted an older entry. */
 bool bora_reader_history_send(struct bora_reader_history *history, struct bora_sample *entry);
 
-/* Worker. Moves the horizon on, as if something had come. */
+/* Worker. Makes the reader look as if it had new data, so that the consumer comes by. */
 void bora_reader_history_flag_new_data(struct bora_reader_history *history);
 
-/* Worker. Up to `count` entries that are sent between these come into force together. */
+/* Worker. Up to `count` entries that are sent between these become visible together. */
 void bora_reader_history_begin_set(struct bora_reader_history *history, uint64_t count);
 void bora_reader_history_end_set(struct bora_reader_history *history);
 
 /* Worker, once there is no consumer. Frees a bounded number of entries; true once all are. */
 bool bora_reader_history_clear(struct bora_reader_history *history);
 
-/* Any thread. Entries up to this arrival number are in force, and can be taken. */
+/* Any thread. Entries up to this arrival number may be shown: none is of an unfinished set. */
 static inline uint64_t bora_reader_history_last_visible(struct bora_reader_history *history)
 {
     return bora_ready_queue_mark(&history->ready);

@@ -1,11 +1,10 @@
-/* The newest samples of one instance, between the worker and one consumer at a time.
+/* A reader's KEEP_LAST eviction: a ring of the newest samples of one instance, from the worker to
+ * one consumer at a time. It differs from every other ring in that its producer removes the oldest
+ * item. One word holds the head, the count, and whether the consumer has been told of the ring;
+ * whoever moves the head owns that sample, so neither thread waits. reader_cache.c applies the same
+ * depth to what the consumer has already moved out.
  *
- * One word holds the head, the count, and whether the consumer has been told of this ring. When the
- * ring is full the worker evicts the oldest sample, racing the consumer for it: whoever moves the
- * head owns the sample. Neither waits for the other.
- *
- * A notice (that the instance was disposed, say) may follow the samples. It takes up none of the
- * depth, and whatever comes next withdraws it. */
+ * A state change may follow the samples. It takes up no depth, and the next push withdraws it. */
 #pragma once
 
 #include <stdatomic.h>
@@ -62,13 +61,13 @@ static inline uint32_t bora_instance_ring_count(struct bora_instance_ring *ring)
     return (uint32_t)(bora_instance_ring_state(ring) & BORA_RING_COUNT_MASK);
 }
 
-/* Worker, before each push. Returns the notice that the consumer had not yet taken, or NULL. */
+/* Worker, before each push. Returns a state change that the consumer had not taken, or NULL. */
 static inline void *bora_instance_ring_withdraw(struct bora_instance_ring *ring)
 {
     if (!ring->ends_in_state_change)
         return NULL;
     ring->ends_in_state_change = false;
-    /* The head goes once round, so that a consumer that has read the notice's slot must fail. */
+    /* The head moves a whole lap, so that a consumer that has read that slot fails its exchange. */
     uint64_t lap = (uint64_t)(ring->mask + 1) << BORA_RING_HEAD_SHIFT;
     for (uint64_t state = bora_instance_ring_state(ring); state & BORA_RING_COUNT_MASK;)
         if (bora_instance_ring_move(ring, &state, state + lap - 1))
@@ -100,7 +99,7 @@ static inline bool bora_instance_ring_push(struct bora_instance_ring *ring, uint
     return !(state & BORA_RING_LISTED);
 }
 
-/* Consumer, on a ring that it was told of. Returns the oldest sample, or NULL if a notice has been
+/* Consumer, on a ring that it was told of. Returns the oldest entry, or NULL if the only one was
  * withdrawn. Once `more` is false it must not touch the ring until told of it again. */
 static inline void *bora_instance_ring_pop(struct bora_instance_ring *ring, bool *more)
 {

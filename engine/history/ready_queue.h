@@ -1,5 +1,5 @@
-/* An unbounded queue of pointers from the worker to one consumer at a time, made of chunks from the
- * worker's heap. Zeroed is empty. */
+/* A queue of pointers from the worker to one consumer at a time. It is no ring because keep all has
+ * no bound: it is made of chunks from the worker's heap. Zeroed is empty. */
 #pragma once
 
 #include "engine/base/heap.h"
@@ -36,7 +36,7 @@ bool bora_ready_queue_grow(struct bora_ready_queue *queue, struct bora_heap *hea
 /* Worker. Frees at most `limit` of the chunks that have been read. True if none is left. */
 bool bora_ready_queue_trim(struct bora_ready_queue *queue, struct bora_heap *heap, unsigned limit);
 
-/* Worker. Sets room aside for one push, which may instead be waived. False if the heap is short. */
+/* Worker. Reserves room for one push, or for unreserving. False if the heap is short. */
 static inline bool bora_ready_queue_reserve(struct bora_ready_queue *queue, struct bora_heap *heap)
 {
     if (bora_unlikely(!queue->unreserved) && !bora_ready_queue_grow(queue, heap))
@@ -62,7 +62,7 @@ static inline void bora_ready_queue_push(struct bora_ready_queue *queue, void *e
     atomic_store_explicit(&queue->pushed, pushed + 1, memory_order_release);
 }
 
-/* Worker. The mark is the owner's own number, on the cache line that the consumer reads anyway. */
+/* Worker. The mark is any number that the owner wants to publish on the cache line of `pushed`. */
 static inline void bora_ready_queue_set_mark(struct bora_ready_queue *queue, uint64_t mark)
 {
     /* Hands all that was pushed to the acquire in bora_ready_queue_mark(). */
@@ -95,7 +95,7 @@ static inline void *bora_ready_queue_pop(struct bora_ready_queue *queue)
     struct bora_ready_chunk *chunk = atomic_load_explicit(&queue->reading, memory_order_relaxed);
     if (!queue->unread) {
         chunk = chunk ? chunk->next : queue->first;
-        /* Gives the chunks before it to the acquire in bora_ready_queue_grow(). */
+        /* Gives the chunks before it to the acquire in bora_ready_queue_trim(). */
         atomic_store_explicit(&queue->reading, chunk, memory_order_release);
         queue->unread = BORA_CHUNK_ENTRIES;
     }

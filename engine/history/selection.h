@@ -1,4 +1,4 @@
-/* Chooses entries from a stash, by the rules of read and take (DDS 1.4, 2.2.2.5.3.8). The consumer
+/* Chooses entries from a cache, by the rules of read and take (DDS 1.4, 2.2.2.5.3.8). The consumer
  * selects, then accesses each entry in turn, and abandons those that it does not get to. */
 #pragma once
 
@@ -13,7 +13,7 @@ struct bora_query {
     bora_time now; /* matters only if the history is `expiring` */
 };
 
-/* What an entry is within its selection. */
+/* The parts of SampleInfo (DDS 1.4, 2.2.2.5.5) that depend on the selection. */
 struct bora_selection_info {
     uint32_t states;
     uint32_t sample_rank;
@@ -21,12 +21,10 @@ struct bora_selection_info {
     uint32_t absolute_generation_rank;
 };
 
-/* Entries linked through `next`. Those of one instance are together, unless the stash is ordered.
- */
+/* Entries linked through `next`, grouped by instance unless the cache is `ordered`. */
 struct bora_sample *bora_reader_cache_select(struct bora_reader_cache *cache,
                                              const struct bora_query *query);
 
-/* Makes a selection of one entry. */
 struct bora_sample *bora_reader_cache_select_one(struct bora_reader_cache *cache,
                                                  struct bora_sample *entry);
 

@@ -25,8 +25,8 @@ static void learn(struct bora_writer_clock *clock, bora_duration round_trip)
         clock->greatest_offset = greatest;
 }
 
-/* A clock that has stepped back and a queue that has filled look alike. So the round trip must lie
- * between the first and the last of the samples that it vouches for. */
+/* A clock that has stepped back and a queue that has filled look alike. So an offset is believed
+ * only if a round trip, which shows the queue, was measured while its samples were arriving. */
 static void observe(struct bora_writer_clock *clock, bora_wall_time time, bora_time now)
 {
     bora_duration offset = time.ns - (int64_t)now.ns,
@@ -74,7 +74,7 @@ BORA_NOINLINE bora_past_time bora_estimate_write_time(struct bora_writer_clock *
         offset = clock->wall_offset = clock->greatest_offset = BORA_UNKNOWN_OFFSET;
         clock->observed = 0;
     }
-    /* A live sample that fits our wall clock bears it out. An old one could fit by chance. */
+    /* A live sample that fits our wall clock confirms that offset. An old one could by chance. */
     if (by_wall && (behind || clock->hides_history) && !is_on_this_host(clock))
         offset = BORA_UNKNOWN_OFFSET;
     if (came_promptly(sample, context) &&

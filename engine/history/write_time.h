@@ -14,8 +14,8 @@
 /* Offsets this close count as the same. */
 #define BORA_CLOCK_JITTER BORA_MILLISECOND
 
-/* How far two hosts' clocks may have drifted apart by a time: 488 ppm, near NTP's greatest slew. An
- * offset is kept less this, so that the lower of two is the better, whenever each was measured. */
+/* How far two hosts' clocks may drift apart in `time`: 488 ppm, near NTP's greatest slew. Offsets
+ * are stored with the drift so far taken off, so that those of different ages can be compared. */
 static inline bora_duration bora_drift(uint64_t time)
 {
     return (int64_t)(time / 2048);
@@ -68,13 +68,6 @@ bora_past_time bora_estimate_write_time(struct bora_writer_clock *clock,
                                         const struct bora_sample *sample, bool behind,
                                         struct bora_context *context);
 
-static inline bora_steady_time bora_steady_time_of(const struct bora_sample *sample)
-{
-    return bora_unlikely(sample->traits & BORA_HAS_WRITE_TIME)
-               ? sample->steady_time
-               : (bora_steady_time){sample->source_time.ns};
-}
-
 static inline bora_past_time bora_written_by_arrival(const struct bora_sample *sample,
                                                      bora_past_time time)
 {
@@ -87,7 +80,7 @@ static inline bora_duration bora_with_drift(bora_duration offset, bora_time now)
     return offset == BORA_UNKNOWN_OFFSET ? offset : offset + bora_drift(now.ns);
 }
 
-/* A step's time is read before it polls, so only the clock itself can confirm this. */
+/* `context->now` was read before the port was polled, so only the clock itself can confirm this. */
 static inline bool bora_is_in_future(bora_past_time time, struct bora_context *context)
 {
     time = bora_after(time, -BORA_CLOCK_JITTER);
@@ -101,7 +94,9 @@ static inline bora_past_time bora_write_time(struct bora_writer_clock *clock,
 {
     const struct bora_peer_clock *peer = clock->peer;
     bora_duration offset = atomic_load_explicit(&peer->offset, memory_order_relaxed);
-    bora_steady_time written = bora_steady_time_of(sample);
+    bora_steady_time written = bora_unlikely(sample->traits & BORA_HAS_WRITE_TIME)
+                                   ? sample->steady_time
+                                   : (bora_steady_time){sample->source_time.ns};
     if (offset == BORA_UNKNOWN_OFFSET && !peer->steady)
         return bora_estimate_write_time(clock, sample, behind, context);
     if (bora_unlikely(written.ns == BORA_NO_TIMESTAMP.ns))

@@ -11,14 +11,6 @@ void bora_writer_queue_init(struct bora_writer_queue *queue, uint64_t ring_room,
     queue->seed = seed;
 }
 
-static void append(struct bora_overflow *list, struct bora_change *change)
-{
-    change->next = NULL;
-    change->previous = list->newest;
-    *(list->newest ? &list->newest->next : &list->oldest) = change;
-    list->newest = change;
-}
-
 /* Part of a coherent set leaves its sequence number unused, so that readers see that the set is not
  * whole. Anything else leaves no trace. The change is never the newest. */
 static void drop(struct bora_writer_queue *queue, struct bora_change *change,
@@ -58,7 +50,7 @@ static bool add(struct bora_writer_queue *queue, struct bora_change *change, uin
     bool replaces = bora_keep_last_count(slot) >= queue->depth;
     if (!replaces && !may_grow)
         return false;
-    append(list, change);
+    bora_change_append(&list->oldest, &list->newest, change);
     change->skipped = skip;
     queue->skipped += skip;
     bora_gauge_set(&queue->written, queue->written + skip + 1);

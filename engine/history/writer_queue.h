@@ -1,14 +1,13 @@
-/* Carries changes, in order, from one writing thread at a time to the worker. Neither waits for the
- * other.
+/* Carries changes, in order, from one writing thread at a time to the worker. Neither waits.
  *
- * Most go through a ring whose slots are their own flags, so that the two threads share no cache
- * line but the one that they are passing. What the ring has no room for goes on the overflow list,
- * which keeps the newest `depth` changes of each instance. A marker in the ring stands for that
- * list. The writing thread takes the list back to change it, until the worker reaches the marker
- * and takes it for good. */
+ * Most go through a ring whose slots are their own flags: unlike in base/record_ring.h, the two
+ * threads share no index, and so a write moves one cache line. What the ring has no room for goes
+ * on the overflow list, where KEEP_LAST evicts all but the newest `depth` of each instance. A
+ * marker in the ring stands for that list. The writing thread takes the list back to change it,
+ * until the worker reaches the marker and takes it for good. */
 #pragma once
 
-#include "engine/protocol/writer_history.h"
+#include "engine/protocol/change.h"
 #include "pmd/os/counter.h"
 
 #include <stdatomic.h>
@@ -87,7 +86,8 @@ static inline void bora_writer_queue_push(struct bora_writer_queue *queue,
 bool bora_writer_queue_overflow(struct bora_writer_queue *queue, struct bora_change *change,
                                 uint32_t skip, bool may_grow, struct bora_change **dropped);
 
-/* Worker. While the writing thread has the overflow list this is true: that thread calls again. */
+/* Worker. True while the writing thread has the overflow list: it notifies the worker
+ * afterwards. */
 static inline bool bora_writer_queue_empty(struct bora_writer_queue *queue)
 {
     struct bora_change *next =

@@ -1,6 +1,6 @@
-/* Receive flows: what the match table last said of each remote writer, kept by one worker until the
- * table changes. A sample that has a flow needs no lookup, and so no RCU read section: a match is
- * freed only after its home worker has seen the table without it, and it holds the lease. */
+/* Receive flows: one worker's cache of the match table's answer for each remote writer, valid until
+ * the table changes. A sample that has a flow needs no lookup, and no RCU read section either: a
+ * match holds its lease, and is freed only after its home worker has seen the table without it. */
 #pragma once
 
 #include "engine/history/admission.h"
@@ -17,7 +17,7 @@ struct bora_receive_flow {
     uint32_t reader;                 /* that reader's entity id */
 };
 
-/* Zeroed is empty. A writer has one place, and evicts another. */
+/* A direct-mapped cache. Zeroed is empty. */
 struct bora_receive_flows {
     struct bora_receive_flow places[1 << BORA_RECEIVE_FLOW_BITS];
 };

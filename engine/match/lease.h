@@ -1,5 +1,6 @@
 /* When a remote participant was last heard, in listening time: a clock for each worker that runs
- * only while that worker polls. A local stall therefore expires no peer. */
+ * only while that worker polls, so that a local stall expires no peer. Workers renew a lease, and
+ * discovery/proxy_participant.c expires it. */
 #pragma once
 
 #include "engine/base/mailbox.h"
@@ -27,13 +28,14 @@ struct bora_lease {
     _Atomic bora_listening_time
         heard[BORA_MAX_QUEUES]; /* each by its worker; ordered by `listened` */
     struct bora_liveliness_times liveliness_times;
-    alignas(BORA_CACHE_LINE) struct bora_peer_clock clock; /* apart, as each sample reads it */
+    alignas(BORA_CACHE_LINE) struct bora_peer_clock
+        clock; /* on its own line, as each sample reads it */
     /* Control's. Besides the participant, each match with one of its writers holds it. */
     unsigned holders;
     struct bora_rcu *rcu;
 };
 
-/* Control. The participant lets go only once it is out of the table. */
+/* Control. The participant releases its hold only once the lease is out of the match table. */
 static inline void bora_lease_release(struct bora_lease *lease)
 {
     if (lease && --lease->holders == 0)

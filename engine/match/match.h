@@ -1,7 +1,9 @@
 /* A local endpoint's match with one peer: the mutable state that the match table points to.
  *
  * Control makes it, and from then on only sends it orders. Its home worker owns the proxy inside,
- * and after the last order sends the match back to control to be freed. */
+ * and after the last order sends the match back to control to be freed. That takes the place of a
+ * grace period, which could not do: the worker must first unlink the proxy and end its
+ * instances. */
 #pragma once
 
 #include "engine/base/mailbox.h"
@@ -10,8 +12,8 @@
 #include "engine/protocol/stateful_writer.h"
 #include "engine/protocol/writer_proxy.h"
 
-/* Control writes it and the home worker reads it, relaxed: the order that follows each change
- * publishes it, and has a reading that raced it made again. */
+/* Control writes it and the home worker reads it, relaxed. The order that follows each change
+ * publishes it, and makes a worker that raced the change read it again. */
 struct bora_shared_destination {
     _Atomic uint64_t address;
     _Atomic uint16_t max_datagram;
@@ -25,7 +27,7 @@ struct bora_match {
     };
 
     struct bora_matched_writer matched_writer; /* if the reader is local; otherwise zeroed */
-    struct bora_lease *lease;                  /* held for the source, or NULL; constant */
+    struct bora_lease *lease;                  /* held for `matched_writer`, or NULL; constant */
 
     struct bora_task task;
     struct bora_shared_destination unicast;

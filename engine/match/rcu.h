@@ -1,7 +1,9 @@
-/* Frees what control has unpublished once no worker can still be reading it, by rte_rcu_qsbr.
+/* Frees what control has unpublished once no worker can still be reading it, by rte_rcu_qsbr. A
+ * worker is online only within a step, so one that is asleep holds nothing back.
  *
- * A worker is online only within a step, so one that is asleep or no longer run by its caller holds
- * nothing back. Control never waits for a grace period: it asks later. */
+ * Control never waits for a grace period: it asks later. pmd/os/read_section.h does wait, and
+ * interrupts every CPU, which suits closing a socket but not a table that changes with each
+ * match. */
 #pragma once
 
 #include "engine/base/util.h"

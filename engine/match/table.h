@@ -31,7 +31,7 @@ struct bora_match_table {
     uint64_t seed;
     struct bora_rcu rcu;
 
-    /* Control's: nodes in hand, so that a change cannot fail half-way. */
+    /* Control's: nodes allocated in advance, so that a change cannot fail half-way. */
     alignas(BORA_CACHE_LINE) struct bora_route_node *spare;
     unsigned spare_count;
 };

@@ -1,4 +1,4 @@
-/* Tells a writer what a reader has and lacks. */
+/* A reader's ACKNACK and NACK_FRAG (RTPS 2.5, 8.3.8). For the reader's agent. */
 #pragma once
 
 #include "engine/protocol/writer_proxy.h"

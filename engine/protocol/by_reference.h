@@ -2,7 +2,6 @@
  * its own: the port lends the writer's buffer with the datagram. In all else it is a DATA. */
 #pragma once
 
-#include "engine/history/change_slab.h"
 #include "engine/protocol/transmit.h"
 #include "engine/protocol/writer_proxy.h"
 #include "pmd/port/external_buffer.h"

@@ -4,8 +4,8 @@
 #define JOBS_PER_STEP 64
 #define PORT_RETRY_DELAY (50 * BORA_MICROSECOND)
 
-/* Counts only save work: acting on an old submessage is harmless. So they are soon forgotten, and a
- * peer that restarts its counters is heard again. */
+/* A submessage's Count only saves work, as acting on an old one is harmless. So it is soon
+ * forgotten, and a peer that restarts its counters is heard again. */
 #define COUNT_MEMORY (100 * BORA_MILLISECOND)
 
 void bora_context_init(struct bora_context *context, struct bora_queue *queue,

@@ -1,5 +1,5 @@
-/* All that a protocol state machine knows of the agent that runs it. The machines read no clock and
- * touch no device, so a worker, control and the simulator drive the very same code. */
+/* All that a protocol state machine knows of its agent: the worker or control that runs it. The
+ * machines read no clock and touch no device, so the simulator drives the very same code. */
 #pragma once
 
 #include "engine/base/counters.h"
@@ -23,7 +23,7 @@ struct bora_context {
     bora_time resumed_at; /* when the agent last ran again after it had been held up */
     /* The time itself, for measuring a peer's clock. */
     bora_time (*read_clock)(const struct bora_context *context);
-    bool may_call; /* false while another thread has borrowed the agent: no user code may run */
+    bool may_call; /* false while another thread has claimed the agent: no user code may run */
     struct bora_link jobs;
     struct bora_link bulk_jobs;         /* run after the others, and only while the link has room */
     struct bora_link readers_with_data; /* readers that have had data in this step */
@@ -115,12 +115,12 @@ static inline bool bora_target_admits(struct bora_context *context,
 bool bora_send(struct bora_context *context, const struct bora_target *target,
                bora_wall_time timestamp, const struct bora_submessage *submessage);
 
-/* The count in a peer's last HEARTBEAT, ACKNACK or NACK_FRAG. */
+/* The Count of a peer's last HEARTBEAT, ACKNACK or NACK_FRAG. */
 struct bora_last_count {
     uint32_t count;
     bora_time trusted_until;
 };
 
-/* False, and counted, for a repeat or a straggler. */
+/* False, and counted, for a submessage that is repeated or has been overtaken. */
 bool bora_count_is_fresh(struct bora_context *context, struct bora_last_count *last,
                          uint32_t count);

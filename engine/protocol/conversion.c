@@ -1,7 +1,6 @@
 #include "engine/protocol/conversion.h"
 
-/* Copies up to this size are cheap to make again, so they replace each other and not larger ones.
- */
+/* Copies up to this size are cheap to make again, so they never displace larger ones. */
 #define SMALL_COPY 4096
 
 static void move_to_front(struct bora_conversions *conversions, unsigned index,
@@ -50,8 +49,8 @@ static const struct bora_change *make_copy(struct bora_conversions *conversions,
         converter->convert(converter, &conversion, copy->payload, size);
     if (size && change->traits & BORA_HAS_FLAT_KEY && !(encoding & BORA_PAYLOAD_FORMS))
         bora_change_add_flat_key(copy, capacity, converter->flatten_key);
-    /* Each sample carries the hash, so that the reader and the dispose agree on it even if that
-     * reader would have worked out another. */
+    /* Every sample carries the hash, so that a value and its dispose name the same instance even if
+     * the reader would have worked out another. */
     if (size && encoding & BORA_HASH_FORMS) {
         converter->rehash(converter, &conversion, &copy->instance.key);
         copy->traits |= BORA_HAS_KEY_HASH;

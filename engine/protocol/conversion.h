@@ -5,7 +5,7 @@
 #pragma once
 
 #include "engine/base/heap.h"
-#include "engine/protocol/writer_history.h"
+#include "engine/protocol/change.h"
 #include "engine/wire/encoding.h"
 
 #define BORA_KEPT_COPIES 8

@@ -2,9 +2,8 @@
 
 #include "engine/protocol/stateful_writer.h"
 
-/* Where no path leaves the host, a fragment can be a whole datagram. Otherwise fragments are cut to
- * fill the widest path up to Ethernet's: on a wider one the room that is left over hardly counts.
- */
+/* Where no path leaves the host, a fragment can be a whole datagram. Otherwise fragments fill the
+ * widest path up to Ethernet's, since on a wider one the room left over hardly counts. */
 static uint16_t datagram_to_fill(struct bora_stateful_writer *writer, uint32_t least_datagram)
 {
     uint32_t narrowest = least_datagram, widest = 0;

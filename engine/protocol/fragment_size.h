@@ -6,8 +6,8 @@
  * for. */
 #pragma once
 
+#include "engine/protocol/change.h"
 #include "engine/protocol/context.h"
-#include "engine/protocol/writer_history.h"
 
 struct bora_stateful_writer;
 

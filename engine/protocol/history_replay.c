@@ -1,6 +1,5 @@
 /* Readers that cannot ask for what they lack are walked through the history instead: local readers
  * always, and best-effort late joiners until they have caught up. */
-#include "engine/history/change_slab.h"
 #include "engine/protocol/writer_parts.h"
 
 #define LOCAL_SAMPLES_PER_TURN 256

@@ -1,6 +1,7 @@
 #include "engine/protocol/liveliness.h"
 
-/* A pulse is up to a millisecond behind, and signs of life may be waiting in the port. */
+/* A participant's times lag by up to a millisecond, and signs of life may be waiting in the
+ * port. */
 #define GRACE BORA_MILLISECOND
 #define LONGEST_POLL (50 * BORA_MILLISECOND)
 

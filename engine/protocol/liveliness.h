@@ -1,5 +1,5 @@
-/* Whether a writer is alive (DDS 1.4, 2.2.3.11), as its reader or the writer itself sees it. Signs
- * of life are only time stamps, which a timer looks at when the lease would run out. */
+/* Whether a writer is alive (DDS 1.4, 2.2.3.11), as its reader or the writer itself sees it. A sign
+ * of life only stores the time, and a timer looks at that when the lease would run out. */
 #pragma once
 
 #include "engine/protocol/context.h"
@@ -21,7 +21,7 @@ struct bora_liveliness_monitor {
     /* Set by the owner. */
     bora_duration lease;             /* 0: for ever */
     const bora_time *own;            /* when the writer last wrote or asserted */
-    const _Atomic bora_time *shared; /* from its participant's pulse, or NULL */
+    const _Atomic bora_time *shared; /* from bora_liveliness_time_for(), or NULL */
     void (*on_change)(struct bora_liveliness_monitor *monitor, struct bora_context *context);
 
     bool lapsed;
@@ -30,7 +30,7 @@ struct bora_liveliness_monitor {
     struct bora_timer timer;
 };
 
-/* What of a participant's pulse keeps a writer of this kind alive, or NULL. */
+/* Which of a participant's times keeps a writer of this kind alive, or NULL. */
 static inline const _Atomic bora_time *
 bora_liveliness_time_for(const struct bora_liveliness_times *liveliness_times, uint32_t kind)
 {
@@ -43,8 +43,7 @@ bora_liveliness_time_for(const struct bora_liveliness_times *liveliness_times, u
 /* The writer counts as alive for one lease from now. */
 void bora_liveliness_start(struct bora_liveliness_monitor *monitor, struct bora_context *context);
 
-/* For a writer that has lapsed and may have given a sign of life: it need not wait for the timer.
- */
+/* Looks at once, for a writer that has lapsed and may since have given a sign of life. */
 void bora_liveliness_review(struct bora_liveliness_monitor *monitor, struct bora_context *context);
 
 static inline void bora_liveliness_stop(struct bora_liveliness_monitor *monitor,

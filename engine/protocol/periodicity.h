@@ -1,8 +1,8 @@
 /* Whether a writer's samples come at a steady period, as a control loop's do. The writer and its
- * readers judge that from the same source timestamps, and so agree without a word.
+ * readers judge that from the same source timestamps, so they agree without any message.
  *
- * While they do, each reader watches for the next sample and asks if it is late. The writer then
- * needs no heartbeat to learn of a loss, so a cycle costs one frame and no acknowledgement. */
+ * While they do, each reader expects the next sample and asks if it is late. The writer then needs
+ * no heartbeat to learn of a loss, so a cycle costs one frame and no acknowledgement. */
 #pragma once
 
 #include "engine/base/util.h"

@@ -60,11 +60,7 @@ static bool send_gap(struct bora_turn *turn, struct bora_reader_proxy *proxy, ui
                      uint64_t end)
 {
     struct bora_target target = bora_reader_target(proxy);
-    struct bora_submessage gap = {.kind = BORA_GAP, .gap = {.first = first, .set.base = end}};
-    if (!bora_transmit(turn, &target, &gap))
-        return false;
-    bora_writer_count(proxy->writer, turn->context, BORA_COUNT_GAPS, 1);
-    return true;
+    return bora_transmit_gap(turn, &target, first, end, BORA_COUNT_GAPS);
 }
 
 /* The first change at or after `sequence` that the reader may have. */

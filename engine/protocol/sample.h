@@ -55,7 +55,7 @@ struct bora_sample {
     struct bora_link instance_link;
 };
 
-/* Fills in what a writer's submessage or change says. An initialiser would zero the rest. */
+/* Fills in what a submessage or change says. It is no initialiser, to save zeroing the rest. */
 static inline void bora_sample_describe(struct bora_sample *sample, const struct bora_data *data,
                                         struct bora_buffer *buffer)
 {
@@ -74,7 +74,7 @@ static inline void bora_sample_describe(struct bora_sample *sample, const struct
                                                                             : (bora_steady_time){0};
 }
 
-/* A holder adds another. */
+/* Any holder, to add another. */
 static inline void bora_sample_share(struct bora_sample *sample)
 {
     atomic_fetch_add_explicit(&sample->shares, 1, memory_order_relaxed);

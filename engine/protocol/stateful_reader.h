@@ -1,6 +1,6 @@
-/* What a reader's streams share, whether they come through a writer proxy or from a local writer:
- * the way into its history, the count of losses, and waiting for room. Everything here belongs to
- * one agent. */
+/* The RTPS stateful reader (RTPS 2.5, 8.4.10.3): what all its writers share, whether they come
+ * through a writer proxy or are local. That is the way into its history, the count of losses, and
+ * waiting for room. Everything here belongs to one agent. */
 #pragma once
 
 #include "engine/protocol/former_writers.h"
@@ -34,7 +34,7 @@ struct bora_stateful_reader {
     uint32_t entity;
     uint32_t max_sample_size;
     bool reliable;
-    bool builtin;    /* its writers overwrite and withdraw, so a hole is no loss */
+    bool builtin;    /* announcements replace each other, so a hole is no loss */
     bool calls_user; /* `deliver` runs an inline callback */
 
     /* Kept here and not in a proxy, so that a writer that never forgot this reader is not shown
@@ -45,8 +45,7 @@ struct bora_stateful_reader {
     struct bora_link stalls;                     /* needs bora_list_init() */
     uint64_t held_bytes;
     struct bora_former_writers former;
-    /* Control adds, before it reports the match. The agent's release pairs with a waiter's acquire.
-     */
+    /* Control adds to it. The release in bora_stream_caught_up() pairs with a waiter's acquire. */
     _Atomic uint32_t streams_behind;
 };
 

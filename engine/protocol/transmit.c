@@ -42,9 +42,8 @@ static inline struct bora_data data_for(const struct bora_target *target,
     return data;
 }
 
-/* Sends a datagram's worth at a time, from after the first `*sent` until `cut.fragments` is
- * reached. A change that takes several turns anyway ends one when the outbox is full, so that the
- * port is given whole bursts. */
+/* Sends the fragments after the first `*sent`, a datagram's worth at a time. A change that takes
+ * several turns anyway ends one when the burst is full, so that the port is given whole bursts. */
 BORA_NOINLINE BORA_HOT_PATH static bool send_fragments(struct bora_turn *turn,
                                                        const struct bora_target *target,
                                                        const struct bora_change *change,
@@ -98,15 +97,13 @@ static void lengthen_key(struct bora_data *data, uint8_t *room)
     data->size = LONG_KEY_SIZE;
 }
 
-/* In place of a value that the reader's encoding cannot hold. */
-BORA_NOINLINE static bool send_gap_instead(struct bora_turn *turn, const struct bora_target *target,
-                                           uint64_t sequence)
+BORA_NOINLINE bool bora_transmit_gap(struct bora_turn *turn, const struct bora_target *target,
+                                     uint64_t first, uint64_t end, enum bora_counter_id reason)
 {
-    struct bora_submessage gap = {.kind = BORA_GAP,
-                                  .gap = {.first = sequence, .set.base = sequence + 1}};
+    struct bora_submessage gap = {.kind = BORA_GAP, .gap = {.first = first, .set.base = end}};
     if (!bora_transmit(turn, target, &gap))
         return false;
-    bora_writer_count(turn->writer, turn->context, BORA_COUNT_UNCONVERTIBLE, 1);
+    bora_writer_count(turn->writer, turn->context, reason, 1);
     return true;
 }
 
@@ -118,7 +115,8 @@ static inline bool send_whole(struct bora_turn *turn, const struct bora_target *
     uint8_t long_key[LONG_KEY_SIZE];
     if (bora_unlikely(data.traits & (BORA_KEY_ONLY | BORA_NOT_UNDERSTOOD))) {
         if (data.traits & BORA_NOT_UNDERSTOOD)
-            return send_gap_instead(turn, target, data.sequence);
+            return bora_transmit_gap(turn, target, data.sequence, data.sequence + 1,
+                                     BORA_COUNT_UNCONVERTIBLE);
         if (data.traits & BORA_HAS_FLAT_KEY)
             choose_key_form(turn, &data);
         if (target->variants & BORA_VARIANT_XCDR1)

@@ -1,7 +1,6 @@
 /* Turns changes into submessages, in fragments where they do not fit a datagram. */
 #pragma once
 
-#include "engine/history/change_slab.h"
 #include "engine/protocol/fragment_size.h"
 
 /* One turn of a writer: it ends when its bytes have been sent, or when the port is full. */
@@ -43,8 +42,7 @@ bool bora_transmit_range(struct bora_turn *turn, const struct bora_target *targe
 bool bora_transmit_change(struct bora_turn *turn, const struct bora_target *target,
                           const struct bora_change *change, uint32_t *fragments_sent);
 
-/* All that first transmissions to one address need, settled whenever the writer's readers change.
- */
+/* All that first transmissions to one address need, compiled when the writer's readers change. */
 struct bora_send_plan {
     struct bora_target target;
     uint32_t reader; /* the entity id that they name */
@@ -59,9 +57,13 @@ static inline void bora_send_plan_compile(struct bora_send_plan *plan, struct bo
                                     (uint32_t)bora_min(room, BORA_LARGE_PAYLOAD - 1)};
 }
 
-/* The same for `*next` and all that follow it, as many to a datagram as fit. */
+/* As bora_transmit_change(), for `*next` and all that follow it, as many to a datagram as fit. */
 bool bora_transmit_changes(struct bora_turn *turn, const struct bora_send_plan *plan,
                            struct bora_change **next, uint32_t *fragments_sent);
+
+/* Says that `first` up to but not including `end` will never come. False if the port is full. */
+bool bora_transmit_gap(struct bora_turn *turn, const struct bora_target *target, uint64_t first,
+                       uint64_t end, enum bora_counter_id reason);
 
 /* Any other submessage, whatever is left of the turn. Fills in the entity ids. */
 bool bora_transmit(struct bora_turn *turn, const struct bora_target *target,

@@ -1,74 +1,9 @@
-/* What a writer keeps for repair and for late joiners. It belongs to one agent, and needs no memory
- * of its own: every link is inside a change. */
+/* The changes that a writer keeps for repair and for late joiners. A change is settled once no
+ * matched reader needs it. The history belongs to one agent, and never allocates. */
 #pragma once
 
 #include "engine/base/list.h"
-#include "engine/wire/submessage.h"
-
-/* A written sample. The links are for whichever list holds it: see instance_changes.h. */
-struct bora_change {
-    struct bora_change *next;
-    struct bora_change *previous;
-    struct bora_change *instance_next;
-    uint32_t instance_count;
-    uint32_t skipped;               /* on an overflow list: sequence numbers left out before it */
-    struct bora_trie_node instance; /* its key is the key hash */
-
-    union {
-        uint64_t handle; /* of its instance, until the agent has it */
-        uint64_t sequence;
-    };
-    bora_wall_time timestamp;
-    bora_steady_time write_time; /* on the steady clock */
-    uint32_t size;               /* a multiple of 4 */
-    uint16_t traits;
-    uint8_t size_class;
-    bool counted; /* it is a counted buffer, and the writer has a reference: see change_slab.h */
-    union {
-        uint32_t capacity;     /* of a loan */
-        uint32_t place_in_set; /* with BORA_IN_SET; from 0 */
-    };
-    uint8_t payload[];
-};
-
-_Static_assert(offsetof(struct bora_change, payload) % 8 == 4,
-               "what follows the encapsulation header must be 8-byte aligned");
-
-static inline struct bora_data bora_change_data(const struct bora_change *change)
-{
-    return (struct bora_data){.sequence = change->sequence,
-                              .payload = change->payload,
-                              .size = change->size,
-                              .traits = change->traits,
-                              .key_hash = change->instance.key,
-                              .write_time = change->write_time,
-                              .coherent_set = change->sequence - change->place_in_set};
-}
-
-/* Enough for a key with BORA_HAS_FLAT_KEY, whose flat form may have more padding. */
-#define BORA_BOTH_KEY_FORMS(key_size) (3 * (key_size) + 4)
-
-/* Adds the flat form after a change's key, if the type has one and `capacity` allows. */
-static inline void bora_change_add_flat_key(struct bora_change *change, size_t capacity,
-                                            size_t (*flatten)(const void *key, size_t size,
-                                                              void *flat, size_t capacity))
-{
-    if (!flatten || capacity < change->size + 4)
-        return;
-    uint8_t *end = change->payload + change->size;
-    size_t room = capacity - change->size - 4;
-    size_t size = flatten(change->payload, change->size, end + 4, room);
-    if (size && size <= room) {
-        bora_store32(end, (uint32_t)size);
-        change->traits |= BORA_HAS_FLAT_KEY;
-    }
-}
-
-/* A change's share of the window: roughly its bytes on the wire. */
-static inline uint64_t bora_change_weight(size_t payload_size)
-{
-    return payload_size + 36;
-}
+#include "engine/protocol/change.h"
 
 /* Remembers a place deep inside a long history, for one reader. Zeroed is unused. */
 struct bora_history_cursor {
@@ -99,16 +34,14 @@ void bora_writer_history_init(struct bora_writer_history *history, uint32_t dept
 static inline void bora_writer_history_append(struct bora_writer_history *history,
                                               struct bora_change *change)
 {
-    change->next = change->instance_next = NULL;
-    change->previous = history->newest;
-    *(history->newest ? &history->newest->next : &history->oldest) = change;
-    history->newest = change;
+    change->instance_next = NULL;
+    bora_change_append(&history->oldest, &history->newest, change);
     if (!history->unsettled)
         history->unsettled = change;
 }
 
-/* Applies the depth to changes from `first` on, once they have all been transmitted. Those up to
- * `acknowledged` are about to be settled. */
+/* Evicts beyond the depth (writer_keep_last.h), once the changes from `first` on have all been
+ * sent. Those up to `acknowledged` are about to be settled. */
 void bora_writer_history_keep_last(struct bora_writer_history *history, struct bora_change *first,
                                    uint64_t acknowledged);
 

@@ -1,9 +1,10 @@
-/* The changes of each instance, in order, so that a depth can be applied. A trie holds the newest
- * of each under its key hash, and `instance_next` leads from there round to the oldest. One thread.
- * A `slot` is what bora_trie_slot() gives for the instance's key. */
+/* A writer's KEEP_LAST eviction, which writer_history.c applies to changes that have been sent, and
+ * history/writer_queue.c to a backlog of unsent ones. A trie holds the newest change of each
+ * instance, and `instance_next` leads from there round to the oldest. A `slot` is what
+ * bora_trie_slot() gives for the key hash. For one thread. */
 #pragma once
 
-#include "engine/protocol/writer_history.h"
+#include "engine/protocol/change.h"
 
 static inline struct bora_change *bora_keep_last_newest(struct bora_trie_node **slot)
 {

@@ -1,6 +1,6 @@
-/* The per-writer half of the RTPS stateful reader (RTPS 2.5, 8.4.12): turns one matched writer's
- * submessages into an ordered stream of samples, and asks for what is missing. It belongs to its
- * reader's agent. */
+/* What a reader knows of one matched writer: the WriterProxy of RTPS 2.5, 8.4.10.4. It acts on
+ * received DATA, DATA_FRAG, HEARTBEAT and GAP, delivers samples in order, and asks for what is
+ * missing. It belongs to its reader's agent. */
 #pragma once
 
 #include "engine/protocol/periodicity.h"
@@ -29,7 +29,7 @@ struct bora_writer_proxy {
     struct bora_timer overdue; /* for the next sample of a steady cadence */
 
     uint64_t history_end;     /* the last sample that its first heartbeat named */
-    bool gap_since_heartbeat; /* what it replaced may lie beyond `last` */
+    bool gap_since_heartbeat; /* a change that replaced the missing one may lie beyond `last` */
     uint32_t vendor_traits;
     unsigned retries;
     uint64_t asked_until; /* the end of the last ACKNACK's window */
@@ -56,7 +56,7 @@ static inline bool bora_writer_proxy_is_caught_up(const struct bora_writer_proxy
 void bora_writer_proxy_ask_for_heartbeat(struct bora_writer_proxy *proxy,
                                          struct bora_context *context);
 
-/* Says where replies go, and greets a writer that has not been heard from. */
+/* Says where replies go, and sends a pre-emptive ACKNACK to a writer not yet heard from. */
 void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_destination destination,
                               struct bora_context *context);
 
@@ -68,7 +68,7 @@ void bora_writer_proxy_detach(struct bora_writer_proxy *proxy, bool may_return,
 /* Forgets all that has been received, and asks the writer for it again. */
 void bora_writer_proxy_rewind(struct bora_writer_proxy *proxy, struct bora_context *context);
 
-/* What a submessage came in. */
+/* How and when a submessage was received. */
 struct bora_reception {
     struct bora_buffer *buffer; /* NULL if it cannot be kept */
     bora_wall_time source_time;
