@@ -13,6 +13,11 @@
 #include "engine/discovery/spdp.h"
 
 #define LEASE_RECHECK_DELAY (10 * BORA_MILLISECOND)
+
+/* Leases that are far from their end are checked early, at multiples of this, so that one wake-up
+ * serves many peers. */
+#define LEASE_CHECK_PERIOD (2 * BORA_SECOND)
+
 #define GOODBYE_RECHECK_DELAY (2 * BORA_MILLISECOND)
 #define STEPS_FOR_GOODBYE 3
 
@@ -166,6 +171,8 @@ static void check_lease(struct bora_timer *timer, struct bora_context *context)
         for (unsigned worker = 0; worker < discovery->home_count; worker++)
             bora_mailbox_notify(&discovery->homes[worker]->mailbox);
         left = LEASE_RECHECK_DELAY;
+    } else if (left > 2 * LEASE_CHECK_PERIOD) {
+        left -= (bora_duration)(bora_after(context->now, left).ns % LEASE_CHECK_PERIOD);
     }
     bora_timer_set(&context->timers, timer, bora_after(context->now, left));
 }

@@ -70,6 +70,7 @@ static int map(struct bora_borrower *borrower, const struct bora_shm_region_offe
     if (!(mapping->memory = bora_region_map(fd, &mapping->size)))
         return bora_fail_errno(error, "cannot map its memory");
     mapping->mapped = offer->region;
+    borrower->has_mapped = true;
     atomic_store_explicit(&mapping->opened, false, memory_order_relaxed);
     /* Pairs with the acquire in bora_external_buffer_find(). A sample is waiting, so this comes
      * first. */
@@ -134,7 +135,7 @@ bool bora_borrower_is_awaited(const struct bora_borrower *borrower)
 /* An honest lender retires only what nobody holds, but that is not relied on. */
 void bora_borrower_trim(struct bora_borrower *borrower, const struct bora_read_section *section)
 {
-    for (unsigned i = 0; i < mapping_count(borrower); i++) {
+    for (unsigned i = 0; borrower->has_mapped && i < mapping_count(borrower); i++) {
         struct bora_mapping *mapping = MAPPING_AT(borrower, i);
         uint32_t region = mapping->mapped;
         if (!region || !bora_region_is_retired(mapping->memory))

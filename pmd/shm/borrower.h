@@ -21,6 +21,7 @@ struct bora_mapping {
 
 struct bora_borrower {
     unsigned ring_count;
+    bool has_mapped; /* control's: false if there has never been a region to trim */
     /* Queue 0's. The last datagram that came before its region was mapped. */
     const struct bora_mapping *awaited; /* or NULL */
     uint32_t awaited_region;
