@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # measure.sh and its other parts share the variables
-# The measures in which Bora meets the peers and the floors. All samples are keyed and reliable,
+# The measures that compare Bora with the peers and the floors. All samples are keyed and reliable,
 # unless a measure says otherwise.
 
 SIZE=64
@@ -22,8 +22,8 @@ is_in_short_form() {
     esac
 }
 
-# entries PROGRAM:WIRE...: prints "PROGRAM WIRE PLACEMENT" for each that this test bed has. What
-# sleeps is tried in every placement, and judged by its best, unless $only names one.
+# entries PROGRAM:WIRE...: prints "PROGRAM WIRE PLACEMENT" for each that this test bed has. A program
+# that sleeps is tried in every placement, unless $only names one.
 entries() {
     local entry program wire placement placements=(two-cores one-core ${unpinned:+unpinned})
     [[ -z ${only:-} ]] || placements=("$only")
@@ -57,7 +57,8 @@ size_for() {
     if [[ $1 == floor ]]; then echo $((size + FRAME_OVERHEAD)); else echo "$size"; fi
 }
 
-# Both take $size, $duration, $both and $client from their caller, and $variant for the record.
+# ping_pong and stream take from their caller $size, $duration, the options for $both ends or for the
+# $client, and the $variant that labels the result.
 ping_pong() {
     local server=pong sized wake_ups
     sized="--size $(size_for "$1") ${both:-}"
@@ -112,7 +113,7 @@ measure_bulk() {
     size=$BULK_SIZE each stream bora:{memif,shm,af_xdp,nic,udp,xdp} "${PEERS[@]}"
 }
 
-# It is long, and is there for the plots, so it has one round and one placement.
+# The sweep is long, and only feeds the plots, so it has one round and one placement.
 measure_sweep() {
     local size only=two-cores swept=(bora:{memif,shm,af_xdp,nic} {cyclone,fastdds}:udp fastdds:shm)
     ((round == 1)) || return 0
@@ -123,7 +124,7 @@ measure_sweep() {
     done
 }
 
-# A pub is running, and a reader starts five times.
+# Starts a reader five times beside a running writer, and records its start-up time and memory.
 first_sample() {
     local command starts
     [[ $3 == unpinned ]] || return 0
@@ -141,7 +142,7 @@ first_sample() {
     stop server
 }
 
-# Each way of waiting meets the same way in the peers, in each placement. The short form has
+# Compares listener with listener and waitset with waitset, in each placement. The short form has
 # waitsets back to back, and listeners at 500 Hz.
 measure_waiting() {
     local size=$SIZE unpinned=yes variant both rivals=(default:{shm,udp} "${PEERS[@]}")

@@ -5,7 +5,7 @@
 # which sleep.
 # A placement is spinning, two-cores, one-core or unpinned.
 
-exec {never}<> <(:)
+exec {never}<> <(:) # a pipe that nothing writes to
 
 # pause SECONDS: starts no process, which would take a CPU from those being measured.
 pause() {
@@ -108,7 +108,7 @@ record() {
         fail "$measure of $2 on $3 gave no figure"
 }
 
-# Ends what a run has left behind. If it failed, this shows the last that its programs said.
+# Ends what a run has left behind. If the run failed, this shows its programs' last errors.
 end_run() {
     local status=$? name
     for name in "${!pids[@]}"; do
@@ -152,7 +152,7 @@ run_pair() {
     [[ -z $remote ]] || duration=$PATIENCE meeting=1 # asking the other host takes an unknown time
     start_pair "${@:2:4}" "$6 --duration $duration"
     pause $meeting
-    watch_cpus $(($1 - 300)) server client # which ends before the client can
+    watch_cpus $(($1 - 300)) server client # this ends before the client does
     pause $meeting
     [[ -z $remote ]] || signal client INT
     finish client

@@ -43,7 +43,7 @@ discover() {
 measure_discovery() {
     local endpoints runs
     has_wire shm || return 0
-    for ((runs = 0; runs < (short ? 1 : 3); runs++)); do # thrice, since it is short and noisy
+    for ((runs = 0; runs < (short ? 1 : 3); runs++)); do # three runs, since each is short and noisy
         for endpoints in 1000 10000; do
             contest bora udp "$endpoints endpoints" discover $endpoints
         done

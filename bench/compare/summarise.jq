@@ -31,15 +31,15 @@ def medians:
 def of($measure; $pattern):
   map(select(.measure == $measure and ("\(.program):\(.wire):\(.setting)" | test("^(\($pattern))"))));
 
-# Rows of one side of a ratio, with its figure. Bora is judged by its median round. What it is held
-# against is taken at its best round, so that no bad round of that can make Bora pass.
+# Rows of one side of a ratio, with its figure. Bora is judged by its median round. Its baseline
+# is taken at its best round, so that a bad round of the baseline cannot make Bora pass.
 def side(figures; best): select(length > 0) | {rows: ., figure: map(figures | numbers) | best};
 def least($measure; $pattern): of($measure; $pattern) | side(.value; min);
 def most($measure; $pattern): of($measure; $pattern) | side(.value; max);
 def p99($measure; $pattern): of($measure; $pattern) | side(.p99_us; min);
-def least_ever($measure; $pattern): of($measure; $pattern) | side(.rounds[]; min) + {yardstick: true};
-def most_ever($measure; $pattern): of($measure; $pattern) | side(.rounds[]; max) + {yardstick: true};
-def p99_ever($measure; $pattern): of($measure; $pattern) | side(.least_p99_us; min) + {yardstick: true};
+def least_ever($measure; $pattern): of($measure; $pattern) | side(.rounds[]; min) + {baseline: true};
+def most_ever($measure; $pattern): of($measure; $pattern) | side(.rounds[]; max) + {baseline: true};
+def p99_ever($measure; $pattern): of($measure; $pattern) | side(.least_p99_us; min) + {baseline: true};
 
 def rounds_to_judge: 3;
 
@@ -48,7 +48,7 @@ def judge($name; over; under; compare; $way; $bound):
   | (if $over.figure and $under.figure then [$over.figure, $under.figure] | compare else null end) as $value
   | (if any($over, $under | .rows[]; is_bora and .faults != []) then "FAILED"
      elif $value and if $way == "most" then $value > $bound else $value < $bound end then "MISSED"
-     elif $value and all($over, $under | select(.yardstick).rows[]; .sound_rounds >= rounds_to_judge) then "met"
+     elif $value and all($over, $under | select(.baseline).rows[]; .sound_rounds >= rounds_to_judge) then "met"
      else "not judged" end) as $verdict
   | {$name, $value, target: "at \($way) \($bound)", $verdict, met: ($verdict == "met")};
 
@@ -57,7 +57,7 @@ def ratio($name; over; under; $way; $bound): judge($name; over; under; .[0] / .[
 def on_the_wire: "(cyclone|fastdds):udp";
 def on_one_host: "(cyclone|fastdds):(loopback|shm|sharing)";
 
-# Of verdicts on one bound "at most", the one that speaks most against Bora.
+# Of verdicts on one bound "at most", the least favourable to Bora.
 def worst(verdicts):
   [verdicts] | select(length > 0) | max_by([.verdict == "FAILED", .verdict == "MISSED", .verdict != "met", .value]);
 
@@ -85,7 +85,7 @@ def like_for_like:
   worst(placements as $where
         | ratio(name("CPU at 500 Hz"; "at worst (\($where)), over Cyclone DDS's");
                 of("default_paced"; bora($where)) | side(.cores; min);
-                of("default_paced"; cyclone($where)) | side(.cores; min) + {yardstick: true}; "most"; 1)),
+                of("default_paced"; cyclone($where)) | side(.cores; min) + {baseline: true}; "most"; 1)),
   worst(placements as $where
         | ratio(name("wake-ups a sample at 500 Hz"; "at worst (\($where))");
                 of("default_paced"; bora($where)) | side(.wake_ups; min); {figure: 1, rows: []}; "most"; 1.1));

@@ -42,7 +42,7 @@ dpdk_spec() {
     if [[ $2 == a ]]; then echo "$port"; else echo "$remote_port"; fi
 }
 
-# These two replace lib.sh's. A remote program says its process id, and ends by itself in time.
+# These two replace lib.sh's. A remote program prints its process id, and has a time limit.
 start() {
     : >"$work/$1.out" 2>"$work/$1.err"
     unset "remote_pids[$1]"

@@ -1,5 +1,5 @@
-/* Each writer and its reader have a topic of their own. Whoever drives the two keeps them apart
- * until both are ready, so that creating endpoints is no part of the figures. The writers' end
+/* Each writer and its reader have a topic of their own. The script stops the readers' process
+ * until both ends are ready, so that creating endpoints is no part of the figures. The writers' end
  * is timed, since a writer reports a match only when both ends know of it. */
 #include "bench/scale/roles.h"
 #include "keyed_seq.h"
@@ -61,15 +61,15 @@ json_t *bora_scale_discover(uint32_t endpoints)
     int64_t bytes = bytes_allocated(), began = bora_engine_now(engine);
     bora_scale_ready();
 
-    for (int64_t end = began + BORA_SCALE_PATIENCE; began < end; usleep(POLL_US)) {
+    for (int64_t end = began + BORA_SCALE_TIMEOUT; began < end; usleep(POLL_US)) {
         int64_t now = bora_engine_now(engine);
         if (bora_scale_check(bora_participant_peers(participant, NULL, 0)))
             break;
         began = now;
     }
-    /* The last first: waking for each would slow down what is being timed. */
+    /* Waits for the last writer first, since waking for each match would slow discovery down. */
     for (uint32_t i = endpoints; i-- > 0;)
-        bora_scale_check(bora_writer_wait_matched(writers[i], 1, BORA_SCALE_PATIENCE));
+        bora_scale_check(bora_writer_wait_matched(writers[i], 1, BORA_SCALE_TIMEOUT));
     int64_t time = bora_engine_now(engine) - began;
     bytes = bytes_allocated() - bytes;
     free(writers);

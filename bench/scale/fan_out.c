@@ -49,7 +49,7 @@ json_t *bora_scale_write(uint32_t readers)
     bora_scale_check(
         bora_engine_open(&(bora_engine_options){.workers[0].mode = BORA_WORKER_CALLER}, &engine));
     bora_scale_check(bora_writer_create(join(engine), &(bora_writer_options){.qos = qos}, &writer));
-    bora_scale_check(bora_writer_wait_matched(writer, readers, BORA_SCALE_PATIENCE));
+    bora_scale_check(bora_writer_wait_matched(writer, readers, BORA_SCALE_TIMEOUT));
     step_for(engine, MULTICAST_CHECK_TIME);
 
     static int64_t times[BURSTS];

@@ -1,3 +1,4 @@
+/* The node on Bora. */
 #include "bench/scale/node.h"
 #include "keyed_seq.h"
 

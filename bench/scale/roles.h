@@ -10,9 +10,9 @@ json_t *bora_scale_read(uint32_t readers);
 json_t *bora_scale_announce(uint32_t endpoints);
 json_t *bora_scale_discover(uint32_t endpoints);
 
-#define BORA_SCALE_PATIENCE BORA_SECONDS(20)
+#define BORA_SCALE_TIMEOUT BORA_SECONDS(20)
 
-/* Passes on the result of a Bora call that succeeded. */
+/* Returns the result of a Bora call, or ends the program if the call failed. */
 int bora_scale_check(int result);
 
 /* Prints "ready". */
