@@ -1,5 +1,6 @@
 #include "api/dcps/builtin_topics.h"
 
+#include "api/dcps/writer.h"
 #include "engine/discovery/listener.h"
 
 #include <bora/builtin.h>
@@ -44,24 +45,25 @@ static int write_item(bora_writer *writer, const struct item *item)
     return bora_unregister(writer, &key);
 }
 
-static void drop_first(struct bora_builtin_topics *feeds)
+static void drop_first(struct bora_builtin_topics *builtin)
 {
-    struct item *item = feeds->first;
-    if (!(feeds->first = item->next))
-        feeds->end = &feeds->first;
+    struct item *item = builtin->first;
+    if (!(builtin->first = item->next))
+        builtin->end = &builtin->first;
     free(item);
 }
 
 /* Whoever holds control's lock runs this, so the thread's own last error must survive. */
 static void flush(struct bora_job *job, struct bora_context *context)
 {
-    struct bora_builtin_topics *feeds = BORA_CONTAINER(job, struct bora_builtin_topics, flush);
+    struct bora_builtin_topics *builtin = BORA_CONTAINER(job, struct bora_builtin_topics, flush);
     struct bora_error last_error = *bora_thread_error();
-    while (feeds->first && write_item(feeds->writers[feeds->first->kind], feeds->first) != -ENOBUFS)
-        drop_first(feeds);
+    while (builtin->first &&
+           write_item(builtin->writers[builtin->first->kind], builtin->first) != -ENOBUFS)
+        drop_first(builtin);
     *bora_thread_error() = last_error;
-    if (feeds->first)
-        bora_timer_reduce(&context->timers, &feeds->retry, bora_after(context->now, RETRY_DELAY));
+    if (builtin->first)
+        bora_timer_reduce(&context->timers, &builtin->retry, bora_after(context->now, RETRY_DELAY));
 }
 
 static void retry(struct bora_timer *timer, struct bora_context *context)
@@ -70,14 +72,14 @@ static void retry(struct bora_timer *timer, struct bora_context *context)
 }
 
 /* `sample` is NULL for what has gone. */
-static void add_item(struct bora_builtin_topics *feeds, bora_builtin_kind kind, const uint8_t *guid,
-                     const void *sample)
+static void add_item(struct bora_builtin_topics *builtin, bora_builtin_kind kind,
+                     const uint8_t *guid, const void *sample)
 {
     const bora_type *type = topics[kind].type;
     size_t size = sample ? type->measure(sample, BORA_XCDR1) : BORA_GUID_SIZE;
     struct item *item = size ? malloc(sizeof *item + size) : NULL;
     if (!item) {
-        bora_count(feeds->context, BORA_COUNT_OVER_LIMIT);
+        bora_count(builtin->context, BORA_COUNT_OVER_LIMIT);
         return;
     }
     *item = (struct item){.kind = kind, .present = sample, .size = size};
@@ -85,9 +87,9 @@ static void add_item(struct bora_builtin_topics *feeds, bora_builtin_kind kind, 
         type->encode(sample, BORA_XCDR1, item->payload, size, (uint8_t[BORA_KEY_HASH_SIZE]){0});
     else
         memcpy(item->payload, guid, size);
-    *feeds->end = item;
-    feeds->end = &item->next;
-    bora_schedule(feeds->context, &feeds->flush);
+    *builtin->end = item;
+    builtin->end = &item->next;
+    bora_schedule(builtin->context, &builtin->flush);
 }
 
 #define LEND_OCTETS(sequence, octets) \
@@ -151,15 +153,15 @@ static void on_endpoint(struct bora_discovery_listener *observer,
              present ? &data : NULL);
 }
 
-void bora_builtin_topics_free(struct bora_builtin_topics *feeds)
+void bora_builtin_topics_free(struct bora_builtin_topics *builtin)
 {
-    if (!feeds)
+    if (!builtin)
         return;
-    bora_unlink(&feeds->flush.link);
-    bora_timer_cancel(&feeds->context->timers, &feeds->retry);
-    while (feeds->first)
-        drop_first(feeds);
-    free(feeds);
+    bora_unlink(&builtin->flush.link);
+    bora_timer_cancel(&builtin->context->timers, &builtin->retry);
+    while (builtin->first)
+        drop_first(builtin);
+    free(builtin);
 }
 
 static int add_topic(struct bora_dcps_participant *participant, bora_builtin_kind kind,
@@ -170,30 +172,31 @@ static int add_topic(struct bora_dcps_participant *participant, bora_builtin_kin
 }
 
 /* Writers that are left over after a failure, or a race, idle until the participant goes. */
-static int start_feeds(struct bora_dcps_participant *participant)
+static int create_writers(struct bora_dcps_participant *participant)
 {
-    struct bora_builtin_topics *feeds = calloc(1, sizeof *feeds);
-    int result = feeds ? 0 : bora_refuse(-ENOMEM, "out of memory");
+    struct bora_builtin_topics *builtin = calloc(1, sizeof *builtin);
+    int result = builtin ? 0 : bora_out_of_memory();
     const bora_writer_options options = {.qos.durability = BORA_TRANSIENT_LOCAL,
                                          .linger = BORA_NO_WAIT};
-    for (bora_builtin_kind kind = 0; feeds && result == 0 && kind < TOPICS; kind++) {
+    for (bora_builtin_kind kind = 0; builtin && result == 0 && kind < TOPICS; kind++) {
         bora_topic *topic;
         if ((result = add_topic(participant, kind, &topic)) == 0 &&
             (result = bora_handle_pin(topic, 0)) == 0)
-            result = bora_writer_add(bora_entity_of(topic), &options, &feeds->writers[kind]);
+            result = bora_unpin(
+                topic, bora_writer_add(bora_entity_of(topic), &options, &builtin->writers[kind]));
     }
     struct bora_control *control = bora_control_in(&participant->entity);
     bora_control_lock(control);
-    if (feeds && result == 0 && !participant->feeds) {
-        feeds->observer = (struct bora_discovery_listener){on_participant, on_endpoint};
-        feeds->context = &control->context;
-        feeds->end = &feeds->first;
-        feeds->flush.run = flush;
-        feeds->retry.fire = retry;
-        participant->feeds = feeds;
-        bora_discovery_listen(&participant->local, &feeds->observer);
+    if (builtin && result == 0 && !participant->builtin_topics) {
+        builtin->observer = (struct bora_discovery_listener){on_participant, on_endpoint};
+        builtin->context = &control->context;
+        builtin->end = &builtin->first;
+        builtin->flush.run = flush;
+        builtin->retry.fire = retry;
+        participant->builtin_topics = builtin;
+        bora_discovery_listen(&participant->local, &builtin->observer);
     } else {
-        free(feeds);
+        free(builtin);
     }
     bora_control_unlock(control);
     return result;
@@ -209,9 +212,9 @@ int bora_builtin_topic(bora_participant *handle, bora_builtin_kind kind, bora_to
         return result;
     struct bora_dcps_participant *participant = bora_entity_of(handle);
     bora_control_lock(bora_control_in(&participant->entity));
-    bool fed = participant->feeds;
+    bool has_writers = participant->builtin_topics;
     bora_control_unlock(bora_control_in(&participant->entity));
-    if (!fed)
-        result = start_feeds(participant);
+    if (!has_writers)
+        result = create_writers(participant);
     return bora_unpin(handle, result < 0 ? result : add_topic(participant, kind, topic));
 }

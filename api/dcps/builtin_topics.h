@@ -2,7 +2,7 @@
  * participant's own readers. */
 #pragma once
 
-#include "api/dcps/entity.h"
+struct bora_builtin_topics;
 
 /* With control's lock, once the participant's writers have gone. NULL is ignored. */
-void bora_builtin_topics_free(struct bora_builtin_topics *feeds);
+void bora_builtin_topics_free(struct bora_builtin_topics *builtin);

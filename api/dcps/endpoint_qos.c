@@ -261,15 +261,17 @@ static int read_partitions(const bora_qos *qos, struct bora_endpoint_settings *s
     return 0;
 }
 
-int bora_read_qos(struct bora_dcps_topic *topic, const bora_qos *qos, bool writer,
+int bora_read_qos(struct bora_dcps_entity *endpoint, const bora_qos *qos,
                   struct bora_endpoint_settings *settings)
 {
+    struct bora_dcps_topic *topic = endpoint->topic;
+    bool writer = endpoint->kind == BORA_DCPS_WRITER;
     const bora_type *type = topic->type;
     struct bora_endpoint_config *config = &settings->config;
     struct bora_endpoint_qos *announced = &config->description.qos;
     *config = (struct bora_endpoint_config){
         .runtime = &topic->entity.engine->runtime,
-        .participant = &topic->entity.participant->local,
+        .participant = &bora_participant_of(endpoint)->local,
         .type = {type->check, type->check_key, type->extract_key, type->interpreter},
         .description = {.topic = topic->entry,
                         .type_name = type->name,
@@ -297,4 +299,46 @@ int bora_read_qos(struct bora_dcps_topic *topic, const bora_qos *qos, bool write
         (result = read_representation(type, qos, writer, settings)) < 0)
         return result;
     return read_partitions(qos, settings);
+}
+
+static const char *changed_policy(const struct bora_endpoint_config *one,
+                                  const struct bora_endpoint_config *other)
+{
+#define DIFFERS(field) (one->description.qos.field != other->description.qos.field)
+    if (DIFFERS(reliable) || DIFFERS(max_blocking_time))
+        return "RELIABILITY";
+    if (DIFFERS(durability))
+        return "DURABILITY";
+    if (DIFFERS(keep_all) || DIFFERS(depth))
+        return "HISTORY";
+    if (DIFFERS(durable_depth))
+        return "DURABILITY_SERVICE";
+    if (DIFFERS(liveliness) || DIFFERS(liveliness_lease))
+        return "LIVELINESS";
+    if (DIFFERS(ownership))
+        return "OWNERSHIP";
+    if (DIFFERS(destination_order))
+        return "DESTINATION_ORDER";
+    if (DIFFERS(access_scope) || DIFFERS(coherent_access) || DIFFERS(ordered_access))
+        return "PRESENTATION";
+    if (DIFFERS(type_consistency))
+        return "TYPE_CONSISTENCY_ENFORCEMENT";
+    if (DIFFERS(representations))
+        return "DATA_REPRESENTATION";
+    if (memcmp(&one->limits, &other->limits, sizeof one->limits) != 0 ||
+        one->max_sample_size != other->max_sample_size)
+        return "RESOURCE_LIMITS";
+    return NULL;
+}
+
+int bora_check_immutable_qos(struct bora_dcps_entity *endpoint,
+                             const struct bora_endpoint_settings *settings)
+{
+    if (!endpoint->enabled)
+        return 0;
+    struct bora_endpoint_settings old;
+    int result = bora_read_qos(endpoint, endpoint->qos, &old);
+    const char *policy = result < 0 ? NULL : changed_policy(&old.config, &settings->config);
+    return policy ? BORA_FAIL(-EPERM, "%s cannot change once an endpoint is enabled", policy)
+                  : result;
 }

@@ -1,5 +1,6 @@
 #include "api/dcps/entity.h"
 #include "api/dcps/settings/settings.h"
+#include "api/dcps/waitset_entries.h"
 #include "api/types/xtypes/type_system.h"
 #include "engine/monitor/monitor.h"
 #include "pmd/open.h"
@@ -69,9 +70,10 @@ static int start(struct bora_settings *settings, struct bora_port *port, bora_en
     bora_engine *engine = result == 0 ? bora_allocate(sizeof *engine) : NULL;
     if (!engine) {
         port->ops->close(port);
-        return result < 0 ? result : bora_refuse(-ENOMEM, "out of memory");
+        return result < 0 ? result : bora_out_of_memory();
     }
-    bora_entities_open(engine);
+    bora_list_init(&engine->entities);
+    bora_mutex_init(&engine->qos_lock);
     engine->node = settings->placement.node;
     engine->marks = settings->placement.marks;
     snprintf(engine->topic_workers, sizeof engine->topic_workers, "%s", options->topic_workers);
@@ -181,7 +183,9 @@ int bora_engine_close(bora_engine *engine)
     bora_runtime_stop_workers(&engine->runtime);
     bora_monitor_close(engine->monitor);
     bora_runtime_close(&engine->runtime);
-    bora_entities_close(engine);
+    bora_slots_destroy(&engine->slots); /* after the runtime, whose threads may still use them */
+    bora_waitset_entries_destroy(engine->spare_entries);
+    pthread_mutex_destroy(&engine->qos_lock);
     bora_cpu_marks_clear(&engine->marks);
     free(engine);
     return 0;

@@ -1,4 +1,4 @@
-#include "api/dcps/entity.h"
+#include "api/dcps/engine.h"
 
 /* The engine's counters, and then the port's. */
 static const bora_counter_value all[] = {

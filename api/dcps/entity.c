@@ -1,20 +1,19 @@
-/* How every kind of entity begins. Its end is in deletion.c. */
+/* Creates and enables entities. They are deleted in entity_deletion.c. */
 #include "api/dcps/listener.h"
-#include "engine/discovery/participant_message.h"
+#include "api/dcps/topic.h"
 #include "pmd/os/numa.h"
 
-int bora_entity_enlist(struct bora_dcps_entity *entity, bora_engine *engine,
-                       const bora_listener *listener)
+/* With control's lock. Links the entity into the tree, and opens its handle with one pin. */
+static void open_handle(struct bora_dcps_entity *entity, struct bora_slot *slot,
+                        const bora_listener *listener)
 {
-    struct bora_slot *slot = bora_slots_take(&engine->slots, engine);
-    if (!slot)
-        return bora_refuse(-ENOMEM, "out of memory");
-    entity->engine = engine;
     entity->handle = bora_handle_of(slot);
-    entity->enabled = !entity->topic;
+    entity->enabled = !entity->ops->enable;
     bora_listener_init(entity, listener);
-    bora_list_append(entity->participant ? &entity->participant->children : &engine->entities,
+    bora_list_append(entity->parent ? &entity->parent->children : &entity->engine->entities,
                      &entity->link);
+    if (entity->topic)
+        entity->topic->entity.dependents++;
 
     slot->entity = entity;
     atomic_store_explicit(&slot->type, entity->topic ? entity->topic->type : NULL,
@@ -22,36 +21,56 @@ int bora_entity_enlist(struct bora_dcps_entity *entity, bora_engine *engine,
     atomic_fetch_add_explicit(&slot->word, BORA_PIN, memory_order_relaxed);
     atomic_fetch_or_explicit(&slot->word, BORA_SLOT_DISABLED, memory_order_relaxed);
     bora_slot_clear(slot, BORA_SLOT_CLOSED | (entity->enabled ? BORA_SLOT_DISABLED : 0));
-    return 0;
 }
 
-int bora_endpoint_enlist(struct bora_dcps_entity *entity, const bora_listener *listener)
+/* With control's lock. Topics are closed under it too, so a closed one gains no endpoint. */
+static int attach(struct bora_dcps_entity *entity, const struct bora_entity_request *request)
 {
-    struct bora_dcps_topic *topic = entity->topic;
-    entity->participant = topic->entity.participant;
-    bora_control_lock(bora_control_in(&topic->entity));
-    int result = bora_handle_pin(topic->entity.handle, 0); /* topics are closed under this lock */
-    if (result == 0)
-        result = bora_unpin(topic->entity.handle,
-                            bora_entity_enlist(entity, topic->entity.engine, listener));
-    topic->endpoints += result == 0;
-    bora_control_unlock(bora_control_in(&topic->entity));
+    int result = entity->topic ? bora_handle_pin(entity->topic->entity.handle, 0) : 0;
+    if (result < 0)
+        return result;
+    if (entity->topic)
+        bora_unpin(entity->topic->entity.handle, 0);
+    struct bora_slot *slot = bora_slots_take(&entity->engine->slots, entity->engine);
+    if (!slot)
+        return bora_out_of_memory();
+    if (entity->ops->attach && (result = entity->ops->attach(entity, request->options)) < 0)
+        bora_slots_give(&entity->engine->slots, slot);
+    else
+        open_handle(entity, slot, request->listener);
+    return result;
+}
+
+static int set_up(struct bora_dcps_entity *entity, const struct bora_entity_request *request)
+{
+    entity->ops = request->ops;
+    entity->kind = request->ops->kind;
+    entity->engine = request->parent ? request->parent->engine : request->engine;
+    entity->statuses = (struct bora_statuses *)((char *)entity + request->ops->statuses_offset);
+    entity->parent = request->parent;
+    entity->topic = request->topic;
+    bora_list_init(&entity->children);
+    int result = entity->ops->init ? entity->ops->init(entity, request->options) : 0;
+    if (result < 0 || (result = bora_listener_check(request->listener, entity)) < 0 ||
+        (request->qos && (result = bora_entity_replace_qos(entity, request->qos)) < 0))
+        return result;
+    bora_control_lock(bora_control_in(entity));
+    result = attach(entity, request);
+    bora_control_unlock(bora_control_in(entity));
     return result;
 }
 
 static int enable(struct bora_dcps_entity *entity)
 {
     int result = 0;
-    pthread_mutex_lock(&entity->engine->settings);
+    pthread_mutex_lock(&entity->engine->qos_lock);
     if (!entity->enabled) {
         bool near = bora_numa_enter(entity->engine->node);
-        result = entity->kind == BORA_DCPS_WRITER
-                     ? bora_writer_start((struct bora_dcps_writer *)entity)
-                     : bora_reader_start((struct bora_dcps_reader *)entity);
+        result = entity->ops->enable(entity);
         entity->enabled = result == 0;
         bora_numa_leave(near);
     }
-    pthread_mutex_unlock(&entity->engine->settings);
+    pthread_mutex_unlock(&entity->engine->qos_lock);
     if (result == 0) {
         bora_slot_clear(bora_slot_of(entity->handle), BORA_SLOT_DISABLED);
         bora_listener_catch_up(entity);
@@ -59,7 +78,7 @@ static int enable(struct bora_dcps_entity *entity)
     return result;
 }
 
-/* What failed to start is in no state to try again. */
+/* Gives up the pin. An entity that failed to start cannot try again, so it is deleted. */
 static int enable_or_delete(struct bora_dcps_entity *entity)
 {
     void *handle = entity->handle;
@@ -72,48 +91,32 @@ static int enable_or_delete(struct bora_dcps_entity *entity)
     return result;
 }
 
-int bora_endpoint_complete(struct bora_dcps_entity *entity)
+int bora_entity_create(const struct bora_entity_request *request, void *handle)
 {
-    return entity->participant->manual_enable && !entity->topic->builtin
-               ? bora_unpin(entity->handle, 0)
-               : enable_or_delete(entity);
+    memset(handle, 0, sizeof(void *));
+    int result = bora_refuse_in_callback();
+    if (result < 0)
+        return result;
+    struct bora_dcps_entity *entity = bora_allocate(request->ops->size);
+    if (!entity)
+        return bora_out_of_memory();
+    if ((result = set_up(entity, request)) < 0) {
+        if (entity->ops->destroy)
+            entity->ops->destroy(entity);
+        free(entity->qos);
+        free(entity);
+        return result;
+    }
+    memcpy(handle, &entity->handle, sizeof(void *));
+    if (!entity->ops->enable || request->disabled)
+        return bora_unpin(entity->handle, 0);
+    if ((result = enable_or_delete(entity)) < 0)
+        memset(handle, 0, sizeof(void *));
+    return result;
 }
 
 int bora_enable(bora_entity *handle)
 {
     int result = bora_pin_outside_callback(handle);
     return result < 0 ? result : enable_or_delete(bora_entity_of(handle));
-}
-
-int bora_assert_liveliness(bora_entity *handle)
-{
-    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
-    if (result < 0)
-        return result;
-    struct bora_dcps_entity *entity = bora_entity_of(handle);
-    if (entity->kind == BORA_DCPS_WRITER)
-        bora_data_writer_ask(&((struct bora_dcps_writer *)entity)->core, BORA_WRITER_ASSERT);
-    else if (entity->kind == BORA_DCPS_PARTICIPANT)
-        bora_participant_assert(&((struct bora_dcps_participant *)entity)->local.assertions,
-                                bora_time_of(entity->engine));
-    else
-        result = bora_refuse(-EINVAL, "only a writer or a participant has liveliness");
-    return bora_unpin(handle, result);
-}
-
-bora_guid bora_guid_of(const void *handle)
-{
-    struct bora_rtps_guid guid = {0};
-    if (bora_handle_pin(handle, 0) < 0)
-        return bora_public_guid(&guid);
-    const struct bora_dcps_entity *entity = bora_entity_of(handle);
-    if (entity->topic)
-        guid =
-            BORA_CONTAINER(entity->statuses, struct bora_local_endpoint, statuses)->endpoint.guid;
-    else
-        guid = (struct bora_rtps_guid){
-            ((struct bora_dcps_participant *)entity)->local.metatraffic.prefix,
-            BORA_ENTITY_PARTICIPANT};
-    bora_unpin(handle, 0);
-    return bora_public_guid(&guid);
 }

@@ -3,11 +3,19 @@
 
 #include "pmd/os/error.h"
 
+#include <errno.h>
+
 struct bora_error *bora_thread_error(void);
 
 /* Sets a fixed message and returns `code`. It formats nothing, so it suits an inline callback. */
 int bora_refuse(int code, const char *message);
 
+static inline int bora_out_of_memory(void)
+{
+    return bora_refuse(-ENOMEM, "out of memory");
+}
+
+/* The same with a printf() format. */
 #define BORA_FAIL(code, ...) bora_fail(bora_thread_error(), code, __VA_ARGS__)
 
 /* For calls that lock or allocate: 0, or -EDEADLK inside an inline callback. */

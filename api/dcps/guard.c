@@ -1,21 +1,16 @@
-/* Guards: conditions that the application sets. */
+#include "api/dcps/guard.h"
+
 #include "api/dcps/listener.h"
-#include "api/dcps/waitset.h"
+
+static const struct bora_entity_ops guard_ops = {
+    .kind = BORA_DCPS_GUARD,
+    .size = sizeof(struct bora_dcps_guard),
+    .statuses_offset = offsetof(struct bora_dcps_guard, statuses),
+};
 
 int bora_guard_create(bora_engine *engine, bora_guard **handle)
 {
-    *handle = NULL;
-    int result = bora_refuse_in_callback();
-    if (result < 0)
-        return result;
-    struct bora_dcps_guard *guard = bora_allocate(sizeof *guard);
-    if (!guard)
-        return bora_refuse(-ENOMEM, "out of memory");
-    guard->entity.kind = BORA_DCPS_GUARD;
-    guard->entity.statuses = &guard->statuses;
-    if ((result = bora_enlist_in_engine(&guard->entity, engine)) < 0)
-        return result;
-    return bora_unpin(*handle = guard->entity.handle, 0);
+    return bora_entity_create(&(struct bora_entity_request){&guard_ops, engine}, handle);
 }
 
 int bora_guard_delete(bora_guard *guard)

@@ -1,6 +1,5 @@
 #include "api/dcps/handle.h"
 
-#include "api/dcps/error.h"
 #include "engine/base/eventfd.h"
 #include "pmd/port/port.h"
 

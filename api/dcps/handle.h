@@ -5,6 +5,7 @@
  * waits for the pins to go. Pinning never waits. Any thread, unless marked. */
 #pragma once
 
+#include "api/dcps/error.h"
 #include "engine/base/mailbox.h"
 #include "engine/base/signal.h"
 #include "engine/runtime/lock.h"
@@ -95,6 +96,21 @@ static inline int bora_handle_pin(const void *handle, uint64_t unless)
         return 0;
     bora_slot_unpin(slot, BORA_PIN);
     return bora_handle_refuse(handle, word);
+}
+
+/* Pins for a call that may lock or allocate, so it also fails with -EDEADLK in an inline callback.
+ */
+static inline int bora_pin_outside_callback(const void *handle)
+{
+    int result = bora_refuse_in_callback();
+    return result < 0 ? result : bora_handle_pin(handle, 0);
+}
+
+/* Returns `result`, so that a call can end with it. */
+static inline int bora_unpin(const void *handle, int result)
+{
+    bora_slot_unpin(bora_slot_of(handle), BORA_PIN);
+    return result;
 }
 
 static inline bool bora_slot_has_loans(struct bora_slot *slot)

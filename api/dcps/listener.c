@@ -1,5 +1,6 @@
 #include "api/dcps/listener.h"
 
+#include "api/dcps/topic.h"
 #include "api/dcps/waitset_entries.h"
 #include "engine/runtime/endpoint_log.h"
 
@@ -24,8 +25,8 @@ void bora_notify_waitsets(struct bora_dcps_entity *entity)
 static uint32_t listened(struct bora_dcps_entity *entity)
 {
     uint32_t all = atomic_load_explicit(&entity->listened, memory_order_relaxed);
-    if (entity->participant)
-        all |= atomic_load_explicit(&entity->participant->entity.listened, memory_order_relaxed);
+    if (entity->parent)
+        all |= atomic_load_explicit(&entity->parent->listened, memory_order_relaxed);
     return all & BORA_DATA_ON_READERS ? all | BORA_DATA_AVAILABLE : all;
 }
 
@@ -41,15 +42,15 @@ static void observe(struct bora_statuses *statuses, enum bora_event event)
     struct bora_dcps_entity *entity = statuses->owner;
     bora_notify_waitsets(entity);
     if (event == BORA_EVENT_DATA)
-        bora_notify_waitsets(&entity->participant->entity);
-    post(entity, bora_status_of(entity->kind, event));
+        bora_notify_waitsets(entity->parent);
+    post(entity, entity->ops->statuses[event]);
 }
 
 void bora_listener_catch_up(struct bora_dcps_entity *entity)
 {
     bora_notify_waitsets(entity);
-    if (entity->participant)
-        post(entity, bora_statuses_of(entity->kind));
+    if (entity->parent)
+        post(entity, bora_statuses_of(entity));
 }
 
 static void report_overrun(bora_engine *engine, const char *topic, const bora_status *status,
@@ -82,7 +83,7 @@ static void call(struct bora_dcps_entity *entity, bora_listener listener, const 
 /* The participant's listener, locked, if the event may be for it; otherwise a blank one. */
 static bora_listener lock_parent_listener(struct bora_dcps_entity *entity, uint32_t kind)
 {
-    struct bora_dcps_entity *parent = &entity->participant->entity;
+    struct bora_dcps_entity *parent = entity->parent;
     uint32_t wanted = (kind & ~entity->listener.statuses) |
                       (kind == BORA_DATA_AVAILABLE ? BORA_DATA_ON_READERS : 0);
     if (!(atomic_load_explicit(&parent->listened, memory_order_relaxed) & wanted))
@@ -115,9 +116,9 @@ static void dispatch_event(struct bora_dcps_entity *entity, enum bora_event even
  * to go on from. */
 static unsigned dispatch_next(struct bora_dcps_entity *entity, unsigned event, uint32_t *posted)
 {
-    uint32_t changed = entity->participant ? (uint32_t)bora_changed_statuses(entity, *posted) : 0;
+    uint32_t changed = entity->parent ? (uint32_t)bora_changed_statuses(entity, *posted) : 0;
     uint32_t kind = 0;
-    while (event <= BORA_EVENT_DATA && !(kind = bora_status_of(entity->kind, event) & changed))
+    while (event <= BORA_EVENT_DATA && !(kind = entity->ops->statuses[event] & changed))
         event++;
     *posted &= ~kind;
     if (kind)
@@ -152,13 +153,14 @@ void bora_listener_unpin(struct bora_dcps_entity *entity)
     bora_unpin(entity->handle, 0);
 }
 
-int bora_listener_check(const bora_listener *listener, enum bora_dcps_kind kind)
+int bora_listener_check(const bora_listener *listener, const struct bora_dcps_entity *entity)
 {
     if (!listener)
         return 0;
     if (!listener->statuses != !listener->callback)
         return bora_refuse(-EINVAL, "a listener needs both its statuses and its callback");
-    uint32_t possible = kind == BORA_DCPS_PARTICIPANT ? BORA_ALL_STATUSES : bora_statuses_of(kind);
+    uint32_t possible =
+        entity->kind == BORA_DCPS_PARTICIPANT ? BORA_ALL_STATUSES : bora_statuses_of(entity);
     if (listener->statuses & ~possible && (listener->statuses != BORA_ALL_STATUSES || !possible))
         return BORA_FAIL(-EINVAL, "this kind of entity has no status %s",
                          bora_status_name(1u << __builtin_ctz(listener->statuses & ~possible)));
@@ -169,7 +171,7 @@ static void store_listener(struct bora_dcps_entity *entity, const bora_listener 
 {
     entity->listener = listener ? *listener : (bora_listener){0};
     if (entity->kind != BORA_DCPS_PARTICIPANT)
-        entity->listener.statuses &= bora_statuses_of(entity->kind);
+        entity->listener.statuses &= bora_statuses_of(entity);
     atomic_store_explicit(&entity->listened, entity->listener.statuses, memory_order_relaxed);
 }
 
@@ -182,8 +184,7 @@ void bora_listener_init(struct bora_dcps_entity *entity, const bora_listener *li
     entity->statuses->owner = entity;
     entity->statuses->observer = observe;
     atomic_init(&entity->statuses->watched,
-                entity->listener.statuses ||
-                    (entity->participant && entity->participant->statuses.watched));
+                entity->listener.statuses || (entity->parent && entity->parent->statuses->watched));
 }
 
 static void watch(struct bora_dcps_entity *entity)
@@ -191,18 +192,15 @@ static void watch(struct bora_dcps_entity *entity)
     atomic_store_explicit(&entity->statuses->watched, true, memory_order_relaxed);
     bora_signal_raise(&entity->statuses->signal);
     bora_listener_catch_up(entity);
+    BORA_LIST_EACH(struct bora_dcps_entity, child, &entity->children, link) {
+        watch(child);
+    }
 }
 
 void bora_entity_watch(struct bora_dcps_entity *entity)
 {
     bora_control_lock(bora_control_in(entity));
     watch(entity);
-    if (entity->kind == BORA_DCPS_PARTICIPANT) {
-        BORA_LIST_EACH(struct bora_dcps_entity, child,
-                       &((struct bora_dcps_participant *)entity)->children, link) {
-            watch(child);
-        }
-    }
     bora_control_unlock(bora_control_in(entity));
 }
 
@@ -212,7 +210,7 @@ static int set_listener(bora_entity *handle, const bora_listener *listener)
     if (result < 0)
         return result;
     struct bora_dcps_entity *entity = bora_entity_of(handle);
-    if ((result = bora_listener_check(listener, entity->kind)) == 0) {
+    if ((result = bora_listener_check(listener, entity)) == 0) {
         store_listener(entity, listener);
         bora_entity_watch(entity);
     }

@@ -4,7 +4,7 @@
 #include "api/dcps/status.h"
 
 /* 0, or -EINVAL if this kind of entity can never call it. NULL is fine. */
-int bora_listener_check(const bora_listener *listener, enum bora_dcps_kind kind);
+int bora_listener_check(const bora_listener *listener, const struct bora_dcps_entity *entity);
 
 /* With control's lock, before the entity's handle is open. */
 void bora_listener_init(struct bora_dcps_entity *entity, const bora_listener *listener);

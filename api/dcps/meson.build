@@ -1,5 +1,6 @@
 dcps_sources = files(
   'builtin_topics.c',
+  'endpoint.c',
   'endpoint_qos.c',
   'engine.c',
   'engine_counters.c',

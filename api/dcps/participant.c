@@ -1,5 +1,6 @@
+#include "api/dcps/participant.h"
+
 #include "api/dcps/builtin_topics.h"
-#include "api/dcps/listener.h"
 #include "engine/discovery/listener.h"
 #include "engine/discovery/spdp.h"
 
@@ -7,6 +8,11 @@
 #define SHORTEST_LEASE BORA_MS(100)
 
 _Static_assert(BORA_MAX_USER_DATA == BORA_MAX_ATTACHMENT, "the engine announces all of it");
+
+struct participant_arguments {
+    uint32_t domain;
+    const bora_participant_options *options;
+};
 
 static int check_user_data(const void *data, size_t size)
 {
@@ -16,74 +22,50 @@ static int check_user_data(const void *data, size_t size)
     return size && !data ? bora_refuse(-EINVAL, "user_data_size is set, but user_data is NULL") : 0;
 }
 
-static int check(uint32_t domain, const bora_participant_options *options)
+static int init(struct bora_dcps_entity *entity, const void *given)
 {
-    if (domain > BORA_MAX_DOMAIN)
-        return BORA_FAIL(-EINVAL, "domain %u is too high: the most is %d", domain, BORA_MAX_DOMAIN);
+    const struct participant_arguments *arguments = given;
+    const bora_participant_options *options = arguments->options;
+    ((struct bora_dcps_participant *)entity)->manual_enable = options->manual_enable;
+    if (arguments->domain > BORA_MAX_DOMAIN)
+        return BORA_FAIL(-EINVAL, "domain %u is too high: the most is %d", arguments->domain,
+                         BORA_MAX_DOMAIN);
     if (options->lease && options->lease < SHORTEST_LEASE)
         return bora_refuse(-EINVAL, "a lease must be at least 100 ms");
     int result = check_user_data(options->user_data, options->user_data_size);
-    if (result < 0 || (result = bora_listener_check(&options->listener, BORA_DCPS_PARTICIPANT)) < 0)
-        return result;
-    return bora_check_reserved(options->reserved, sizeof options->reserved);
+    return result < 0 ? result : bora_check_reserved(options->reserved, sizeof options->reserved);
 }
 
-/* With control's lock. */
-static int join(struct bora_dcps_participant *participant, bora_engine *engine, uint32_t domain,
-                const bora_participant_options *options)
+static int join_domain(struct bora_dcps_entity *entity, const void *given)
 {
-    struct bora_participant_config config = {.domain = domain,
+    const struct participant_arguments *arguments = given;
+    const bora_participant_options *options = arguments->options;
+    struct bora_participant_config config = {.domain = arguments->domain,
                                              .lease =
                                                  bora_duration_or(options->lease, DEFAULT_LEASE),
                                              .ignore_local = options->ignore_local,
                                              .user_data = options->user_data,
                                              .user_data_size = options->user_data_size};
-    int result = bora_local_participant_open(
-        &participant->local, &engine->runtime.control.discovery, &config, bora_thread_error());
-    if (result == 0 &&
-        (result = bora_entity_enlist(&participant->entity, engine, &options->listener)) < 0) {
-        bora_local_participant_leave(&participant->local);
-        bora_local_participant_free_ports(&participant->local);
-    }
-    return result;
+    return bora_local_participant_open(&((struct bora_dcps_participant *)entity)->local,
+                                       &bora_control_in(entity)->discovery, &config,
+                                       bora_thread_error());
 }
 
-int bora_participant_create(bora_engine *engine, uint32_t domain,
-                            const bora_participant_options *options, bora_participant **handle)
+static void destroy(struct bora_dcps_entity *entity)
 {
-    static const bora_participant_options defaults;
-    options = options ? options : &defaults;
-    *handle = NULL;
-    int result = bora_refuse_in_callback();
-    if (result < 0 || (result = check(domain, options)) < 0)
-        return result;
-    struct bora_dcps_participant *participant = bora_allocate(sizeof *participant);
-    if (!participant)
-        return bora_refuse(-ENOMEM, "out of memory");
-    participant->entity.kind = BORA_DCPS_PARTICIPANT;
-    participant->entity.statuses = &participant->statuses;
-    participant->manual_enable = options->manual_enable;
-    bora_list_init(&participant->children);
+    if (!entity->handle)
+        return;
+    /* Its listener may still be running: that pins only the child that it is called for. */
+    bora_lock(&bora_slot_of(entity->handle)->listening);
+    bora_unlock(&bora_slot_of(entity->handle)->listening);
 
-    bora_control_lock(&engine->runtime.control);
-    result = join(participant, engine, domain, options);
-    bora_control_unlock(&engine->runtime.control);
-    if (result < 0) {
-        free(participant);
-        return result;
-    }
-    *handle = participant->entity.handle;
-    return bora_unpin(*handle, 0);
-}
-
-void bora_participant_end(struct bora_dcps_participant *participant)
-{
+    struct bora_dcps_participant *participant = (struct bora_dcps_participant *)entity;
     struct bora_runtime *runtime = &participant->entity.engine->runtime;
     bora_runtime_flush_control(runtime); /* so that the goodbye finds room */
     bora_control_lock(&runtime->control);
     bora_control_drain(&runtime->control);
     bora_local_participant_leave(&participant->local);
-    bora_builtin_topics_free(participant->feeds);
+    bora_builtin_topics_free(participant->builtin_topics);
     bora_control_unlock(&runtime->control);
 
     bora_runtime_flush_control(runtime);
@@ -92,14 +74,39 @@ void bora_participant_end(struct bora_dcps_participant *participant)
     bora_control_unlock(&runtime->control);
 }
 
+static const struct bora_entity_ops participant_ops = {
+    .kind = BORA_DCPS_PARTICIPANT,
+    .size = sizeof(struct bora_dcps_participant),
+    .statuses_offset = offsetof(struct bora_dcps_participant, statuses),
+    .statuses = {[BORA_EVENT_DATA] = BORA_DATA_ON_READERS},
+    .init = init,
+    .attach = join_domain,
+    .destroy = destroy,
+};
+
+int bora_participant_create(bora_engine *engine, uint32_t domain,
+                            const bora_participant_options *options, bora_participant **handle)
+{
+    static const bora_participant_options defaults;
+    struct participant_arguments arguments = {domain, options ? options : &defaults};
+    struct bora_entity_request request = {&participant_ops, engine, .options = &arguments,
+                                          .listener = &arguments.options->listener};
+    return bora_entity_create(&request, handle);
+}
+
 int bora_participant_delete(bora_participant *participant)
 {
     return bora_entity_delete(participant);
 }
 
-bora_guid bora_participant_guid(const bora_participant *participant)
+bora_guid bora_participant_guid(const bora_participant *handle)
 {
-    return bora_guid_of(participant);
+    if (bora_handle_pin(handle, 0) < 0)
+        return (bora_guid){0};
+    const struct bora_dcps_participant *participant = bora_entity_of(handle);
+    struct bora_rtps_guid guid = {participant->local.metatraffic.prefix, BORA_ENTITY_PARTICIPANT};
+    bora_unpin(handle, 0);
+    return bora_public_guid(&guid);
 }
 
 int bora_participant_set_user_data(bora_participant *handle, const void *data, size_t size)
@@ -113,7 +120,7 @@ int bora_participant_set_user_data(bora_participant *handle, const void *data, s
         bora_spdp_restart(&participant->local);
         bora_report_local_participant(&participant->local, true);
     } else {
-        result = bora_refuse(-ENOMEM, "out of memory");
+        result = bora_out_of_memory();
     }
     bora_control_unlock(bora_control_in(&participant->entity));
     return bora_unpin(handle, result);

@@ -1,7 +1,8 @@
 /* A reader's life and its settings. Reading is in read.c. */
+#include "api/dcps/reader.h"
 #include "api/dcps/endpoint_qos.h"
-#include "api/dcps/listener.h"
 #include "api/dcps/sample_info.h"
+#include "api/dcps/status.h"
 #include "api/types/filter/filter.h"
 
 static struct bora_dcps_reader *owner_of(struct bora_admission *admission)
@@ -58,7 +59,7 @@ static int read_settings(struct bora_dcps_reader *reader, const bora_qos *qos,
                          struct bora_endpoint_settings *settings)
 {
     const struct bora_endpoint_config *config = &settings->config;
-    int result = bora_read_qos(reader->entity.topic, qos, false, settings);
+    int result = bora_read_qos(&reader->entity, qos, settings);
     if (result < 0)
         return result;
     settings->config.watchdog = bora_period(bora_duration_or(reader->watchdog, BORA_INFINITE));
@@ -79,12 +80,14 @@ static bool has_inline_callbacks(const struct bora_dcps_reader *reader)
     return reader->on_sample || reader->filter_function || reader->on_deadline;
 }
 
-int bora_reader_start(struct bora_dcps_reader *reader)
+static int enable(struct bora_dcps_entity *entity)
 {
+    struct bora_dcps_reader *reader = (struct bora_dcps_reader *)entity;
     struct bora_endpoint_settings settings;
-    int result = read_settings(reader, &reader->owned.qos, &settings);
+    int result = read_settings(reader, entity->qos, &settings);
     if (result < 0)
         return result;
+    reader->handle = entity->handle;
     struct bora_data_reader *core = &reader->core;
     core->protocol.calls_user = reader->on_sample || reader->filter_function;
     core->admission.instance_events = reader->instance_events;
@@ -99,20 +102,20 @@ int bora_reader_start(struct bora_dcps_reader *reader)
     return result;
 }
 
-void bora_reader_end(struct bora_dcps_reader *reader)
+static void destroy(struct bora_dcps_entity *entity)
 {
+    struct bora_dcps_reader *reader = (struct bora_dcps_reader *)entity;
     if (reader->entity.enabled)
         bora_data_reader_close(&reader->core);
     if (reader->entity.enabled && has_inline_callbacks(reader))
         bora_worker_remove_inline_endpoint(bora_home_of(&reader->entity));
     bora_filter_free(reader->filter);
-    free(reader->owned.memory);
 }
 
-static int prepare(struct bora_dcps_reader *reader, const bora_reader_options *options)
+static int init(struct bora_dcps_entity *entity, const void *given)
 {
-    reader->entity.kind = BORA_DCPS_READER;
-    reader->entity.statuses = &reader->core.endpoint.local.statuses;
+    struct bora_dcps_reader *reader = (struct bora_dcps_reader *)entity;
+    const bora_reader_options *options = given;
     reader->type = reader->entity.topic->type;
     reader->on_sample = options->on_sample;
     reader->on_deadline = options->on_deadline;
@@ -120,17 +123,45 @@ static int prepare(struct bora_dcps_reader *reader, const bora_reader_options *o
     reader->context = options->context;
     reader->instance_events = options->instance_events;
     reader->watchdog = options->watchdog;
-
-    struct bora_endpoint_settings settings;
-    int result;
-    if ((result = bora_check_reserved(options->reserved, sizeof options->reserved)) < 0 ||
-        (result = bora_check_period("watchdog", options->watchdog)) < 0 ||
-        (result = bora_listener_check(&options->listener, BORA_DCPS_READER)) < 0 ||
-        (result = read_settings(reader, &options->qos, &settings)) < 0 ||
-        (result = bora_own_qos(&reader->owned, &options->qos)) < 0)
+    int result = bora_check_reserved(options->reserved, sizeof options->reserved);
+    if (result < 0 || (result = bora_check_period("watchdog", options->watchdog)) < 0)
         return result;
     return compile(reader->type, options->filter, options->filter_parameters, &reader->filter);
 }
+
+static int check_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
+{
+    struct bora_endpoint_settings settings;
+    int result = read_settings((struct bora_dcps_reader *)entity, qos, &settings);
+    return result < 0 ? result : bora_check_immutable_qos(entity, &settings);
+}
+
+static int apply_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
+{
+    struct bora_dcps_reader *reader = (struct bora_dcps_reader *)entity;
+    struct bora_endpoint_settings settings;
+    int result = read_settings(reader, qos, &settings);
+    return result < 0 ? result : bora_data_reader_update(&reader->core, &settings.config);
+}
+
+static const struct bora_entity_ops reader_ops = {
+    .kind = BORA_DCPS_READER,
+    .size = sizeof(struct bora_dcps_reader),
+    .statuses_offset = offsetof(struct bora_dcps_reader, core.endpoint.local.statuses),
+    .statuses = {[BORA_EVENT_MATCHED] = BORA_SUBSCRIPTION_MATCHED,
+                 [BORA_EVENT_INCOMPATIBLE] = BORA_REQUESTED_INCOMPATIBLE_QOS,
+                 [BORA_EVENT_DEADLINE] = BORA_REQUESTED_DEADLINE_MISSED,
+                 [BORA_EVENT_WATCHDOG] = BORA_WATCHDOG_EXPIRED,
+                 [BORA_EVENT_LIVELINESS] = BORA_LIVELINESS_CHANGED,
+                 [BORA_EVENT_LOST] = BORA_SAMPLE_LOST,
+                 [BORA_EVENT_REJECTED] = BORA_SAMPLE_REJECTED,
+                 [BORA_EVENT_DATA] = BORA_DATA_AVAILABLE},
+    .init = init,
+    .enable = enable,
+    .check_qos = check_qos,
+    .apply_qos = apply_qos,
+    .destroy = destroy,
+};
 
 int bora_reader_create(bora_topic *topic, const bora_reader_options *options, bora_reader **handle)
 {
@@ -140,48 +171,14 @@ int bora_reader_create(bora_topic *topic, const bora_reader_options *options, bo
     int result = bora_pin_outside_callback(topic);
     if (result < 0)
         return result;
-    struct bora_dcps_reader *reader = bora_allocate(sizeof *reader);
-    if (!reader)
-        return bora_unpin(topic, bora_refuse(-ENOMEM, "out of memory"));
-    reader->entity.topic = bora_entity_of(topic);
-    if ((result = prepare(reader, options)) == 0)
-        result = bora_endpoint_enlist(&reader->entity, &options->listener);
-    if (bora_unpin(topic, result) < 0) {
-        bora_reader_end(reader);
-        free(reader);
-        return result;
-    }
-    *handle = reader->handle = reader->entity.handle;
-    if ((result = bora_endpoint_complete(&reader->entity)) < 0)
-        *handle = NULL;
-    return result;
+    struct bora_entity_request request = {&reader_ops, .options = options, .qos = &options->qos,
+                                          .listener = &options->listener};
+    return bora_unpin(topic, bora_endpoint_create(bora_entity_of(topic), request, handle));
 }
 
 int bora_reader_delete(bora_reader *reader)
 {
     return bora_entity_delete(reader);
-}
-
-static int set_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
-{
-    struct bora_dcps_reader *reader = (struct bora_dcps_reader *)entity;
-    struct bora_endpoint_settings settings;
-    int result = read_settings(reader, qos, &settings);
-    if (result < 0 || !entity->enabled)
-        return result;
-    if ((result = bora_check_changes(entity->topic, &reader->owned.qos, &settings, false)) < 0)
-        return result;
-    return bora_data_reader_update(&reader->core, &settings.config);
-}
-
-int bora_reader_set_qos(bora_reader *handle, const bora_qos *qos)
-{
-    return bora_change_qos(handle, qos, set_qos);
-}
-
-int bora_reader_qos(bora_reader *handle, bora_qos *qos)
-{
-    return bora_copy_qos(handle, qos);
 }
 
 struct swap {
@@ -211,25 +208,14 @@ int bora_reader_set_filter(bora_reader *handle, const char *expression,
     struct swap swap = {.reader = reader};
     if ((result = compile(reader->type, expression, parameters, &swap.filter)) < 0)
         return bora_unpin(handle, result);
-    pthread_mutex_lock(&reader->entity.engine->settings);
+    pthread_mutex_lock(&reader->entity.engine->qos_lock);
     if (reader->entity.enabled)
         bora_worker_call(reader->core.endpoint.home, swap_filter, &swap);
     else
         swap_filter(&swap, NULL);
-    pthread_mutex_unlock(&reader->entity.engine->settings);
+    pthread_mutex_unlock(&reader->entity.engine->qos_lock);
     bora_filter_free(swap.filter);
     return bora_unpin(handle, 0);
-}
-
-int bora_reader_wait_matched(bora_reader *handle, uint32_t count, bora_duration timeout)
-{
-    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
-    if (result < 0)
-        return result;
-    struct bora_dcps_reader *reader = bora_entity_of(handle);
-    result =
-        bora_endpoint_wait_matched(&reader->core.endpoint, count, timeout, bora_thread_error());
-    return bora_unpin(handle, bora_wait_result(result, NULL));
 }
 
 static int wait_for_history(struct bora_data_reader *core, bora_duration timeout)
@@ -253,19 +239,4 @@ int bora_reader_wait_history(bora_reader *handle, bora_duration timeout)
         return result;
     struct bora_dcps_reader *reader = bora_entity_of(handle);
     return bora_unpin(handle, wait_for_history(&reader->core, timeout));
-}
-
-bora_match_status bora_reader_match_status(const bora_reader *reader)
-{
-    return bora_match_status_of(reader);
-}
-
-bora_guid bora_reader_guid(const bora_reader *reader)
-{
-    return bora_guid_of(reader);
-}
-
-const bora_type *bora_reader_type(const bora_reader *reader)
-{
-    return bora_type_of(reader);
 }

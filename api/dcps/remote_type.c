@@ -1,11 +1,12 @@
 #include "api/dcps/remote_type.h"
 
-#include "api/dcps/entity.h"
+#include "api/dcps/participant.h"
 #include "api/types/xtypes/learnt.h"
 #include "api/types/xtypes/type_system.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/type_lookup.h"
+#include "engine/runtime/waiter.h"
 
 /* With control's lock. -EINPROGRESS until the lookup concludes. */
 static int fetch(struct bora_local_participant *local, struct bora_rtps_guid guid,
@@ -30,7 +31,7 @@ static int fetch(struct bora_local_participant *local, struct bora_rtps_guid gui
         return 0;
     bora_model_destroy(type->loaded.model);
     type->loaded.model = NULL;
-    return bora_refuse(-ENOMEM, "out of memory");
+    return bora_out_of_memory();
 }
 
 int bora_fetch_remote_type(bora_participant *handle, bora_guid endpoint, bora_duration timeout,

@@ -1,7 +1,7 @@
 /* How an entry of a reader looks to the application. */
 #pragma once
 
-#include "api/dcps/entity.h"
+#include "api/dcps/reader.h"
 
 _Static_assert((int)BORA_NOT_READ == BORA_STATE_NOT_READ && (int)BORA_NEW == BORA_STATE_NEW &&
                    (int)BORA_NOT_ALIVE_NO_WRITERS == BORA_STATE_NO_WRITERS,

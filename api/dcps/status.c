@@ -1,23 +1,8 @@
 #include "api/dcps/status.h"
 
-_Static_assert((int)BORA_REJECTED_MALFORMED == BORA_MALFORMED, "a rejection is its reason");
+#include "api/dcps/reader.h"
 
-static const uint32_t statuses[BORA_DCPS_GUARD + 1][BORA_EVENT_DATA + 1] = {
-    [BORA_DCPS_PARTICIPANT] = {[BORA_EVENT_DATA] = BORA_DATA_ON_READERS},
-    [BORA_DCPS_TOPIC] = {[BORA_EVENT_INCONSISTENT] = BORA_INCONSISTENT_TOPIC},
-    [BORA_DCPS_WRITER] = {[BORA_EVENT_MATCHED] = BORA_PUBLICATION_MATCHED,
-                          [BORA_EVENT_INCOMPATIBLE] = BORA_OFFERED_INCOMPATIBLE_QOS,
-                          [BORA_EVENT_DEADLINE] = BORA_OFFERED_DEADLINE_MISSED,
-                          [BORA_EVENT_LIVELINESS] = BORA_LIVELINESS_LOST},
-    [BORA_DCPS_READER] = {[BORA_EVENT_MATCHED] = BORA_SUBSCRIPTION_MATCHED,
-                          [BORA_EVENT_INCOMPATIBLE] = BORA_REQUESTED_INCOMPATIBLE_QOS,
-                          [BORA_EVENT_DEADLINE] = BORA_REQUESTED_DEADLINE_MISSED,
-                          [BORA_EVENT_WATCHDOG] = BORA_WATCHDOG_EXPIRED,
-                          [BORA_EVENT_LIVELINESS] = BORA_LIVELINESS_CHANGED,
-                          [BORA_EVENT_LOST] = BORA_SAMPLE_LOST,
-                          [BORA_EVENT_REJECTED] = BORA_SAMPLE_REJECTED,
-                          [BORA_EVENT_DATA] = BORA_DATA_AVAILABLE},
-};
+_Static_assert((int)BORA_REJECTED_MALFORMED == BORA_MALFORMED, "a rejection is its reason");
 
 const char *bora_status_name(bora_status_kind kind)
 {
@@ -43,49 +28,49 @@ const char *bora_status_name(bora_status_kind kind)
     return "UNKNOWN";
 }
 
-uint32_t bora_status_of(enum bora_dcps_kind kind, enum bora_event event)
-{
-    return statuses[kind][event];
-}
-
-uint32_t bora_statuses_of(enum bora_dcps_kind kind)
+uint32_t bora_statuses_of(const struct bora_dcps_entity *entity)
 {
     uint32_t all = 0;
     for (enum bora_event event = 0; event <= BORA_EVENT_DATA; event++)
-        all |= statuses[kind][event];
+        all |= entity->ops->statuses[event];
     return all;
 }
 
-static bool has_news(struct bora_dcps_entity *entity)
+static bool has_new_data(struct bora_dcps_entity *entity)
 {
     struct bora_data_reader *core = &((struct bora_dcps_reader *)entity)->core;
     return entity->kind == BORA_DCPS_READER &&
            bora_reader_cache_has_new_data(&core->cache, &core->admission.history);
 }
 
-static bool any_reader_has_news(struct bora_dcps_participant *participant)
+/* With control's lock. */
+static bool descendant_has_new_data(struct bora_dcps_entity *entity)
 {
-    bool any = false;
-    bora_control_lock(bora_control_in(&participant->entity));
-    BORA_LIST_EACH(struct bora_dcps_entity, child, &participant->children, link) {
-        any = any || has_news(child);
+    BORA_LIST_EACH(struct bora_dcps_entity, child, &entity->children, link) {
+        if (has_new_data(child) || descendant_has_new_data(child))
+            return true;
     }
-    bora_control_unlock(bora_control_in(&participant->entity));
-    return any;
+    return false;
+}
+
+static int data_on_readers(struct bora_dcps_entity *entity)
+{
+    if (bora_current_worker)
+        return bora_wait_result(-EAGAIN, NULL);
+    bora_control_lock(bora_control_in(entity));
+    bool changed = descendant_has_new_data(entity);
+    bora_control_unlock(bora_control_in(entity));
+    return changed ? BORA_DATA_ON_READERS : 0;
 }
 
 int bora_changed_statuses(struct bora_dcps_entity *entity, uint32_t wanted)
 {
-    if (entity->kind == BORA_DCPS_PARTICIPANT && (wanted & BORA_DATA_ON_READERS)) {
-        if (bora_current_worker)
-            return bora_wait_result(-EAGAIN, NULL);
-        return any_reader_has_news((struct bora_dcps_participant *)entity) ? BORA_DATA_ON_READERS
-                                                                           : 0;
-    }
-    uint32_t changed = has_news(entity) ? BORA_DATA_AVAILABLE : 0;
+    if (wanted & entity->ops->statuses[BORA_EVENT_DATA] & BORA_DATA_ON_READERS)
+        return data_on_readers(entity);
+    uint32_t changed = has_new_data(entity) ? BORA_DATA_AVAILABLE : 0;
     for (uint32_t events = atomic_load_explicit(&entity->statuses->changed, memory_order_acquire);
          events; events &= events - 1)
-        changed |= statuses[entity->kind][__builtin_ctz(events)];
+        changed |= entity->ops->statuses[__builtin_ctz(events)];
     return (int)(changed & wanted);
 }
 
@@ -93,15 +78,15 @@ bora_status bora_blank_status(const struct bora_dcps_entity *entity, bora_status
 {
     bora_status status = {.kind = kind};
     const struct bora_dcps_entity *topic = entity->topic ? &entity->topic->entity : entity;
-    status.participant = entity->participant ? entity->participant->entity.handle : entity->handle;
+    status.participant = bora_participant_of(entity)->entity.handle;
     status.topic = topic->kind == BORA_DCPS_TOPIC ? topic->handle : NULL;
     status.writer = entity->kind == BORA_DCPS_WRITER ? entity->handle : NULL;
     status.reader = entity->kind == BORA_DCPS_READER ? entity->handle : NULL;
     return status;
 }
 
-static void add_last_time(bora_status *status, const struct bora_tally *tally,
-                          enum bora_event event)
+static void add_last_event(bora_status *status, const struct bora_tally *tally,
+                           enum bora_event event)
 {
     struct bora_key peer = bora_guid_cell_load(&tally->peer);
     memcpy(&status->peer, &peer, sizeof status->peer);
@@ -116,7 +101,7 @@ static void add_last_time(bora_status *status, const struct bora_tally *tally,
 
 bora_status bora_take_status(struct bora_dcps_entity *entity, enum bora_event event)
 {
-    bora_status status = bora_blank_status(entity, statuses[entity->kind][event]);
+    bora_status status = bora_blank_status(entity, entity->ops->statuses[event]);
     if (event == BORA_EVENT_DATA) {
         struct bora_data_reader *core = &((struct bora_dcps_reader *)entity)->core;
         bora_reader_cache_reset_new_data(&core->cache, &core->admission.history);
@@ -134,17 +119,17 @@ bora_status bora_take_status(struct bora_dcps_entity *entity, enum bora_event ev
     status.current_change = (int32_t)CHANGE(current, status.current);
     status.not_alive_change = (int32_t)CHANGE(lapsed, status.not_alive);
 
-    add_last_time(&status, tally, event);
+    add_last_event(&status, tally, event);
     return status;
 }
 
 bora_status bora_overdue_status(const struct bora_dcps_entity *entity, enum bora_event event)
 {
     const struct bora_tally *tally = &entity->statuses->tallies[event];
-    bora_status status = bora_blank_status(entity, statuses[entity->kind][event]);
+    bora_status status = bora_blank_status(entity, entity->ops->statuses[event]);
     status.total = atomic_load_explicit(&tally->total, memory_order_relaxed);
     status.total_change = 1;
-    add_last_time(&status, tally, event);
+    add_last_event(&status, tally, event);
     return status;
 }
 
@@ -159,7 +144,7 @@ int bora_status_changes(bora_entity *handle)
 static int get_status(struct bora_dcps_entity *entity, bora_status_kind kind, bora_status *status)
 {
     enum bora_event event = 0;
-    while (event <= BORA_EVENT_DATA && statuses[entity->kind][event] != (uint32_t)kind)
+    while (event <= BORA_EVENT_DATA && entity->ops->statuses[event] != (uint32_t)kind)
         event++;
     if (!kind || event > BORA_EVENT_DATA)
         return bora_refuse(-EINVAL, "this kind of entity has no such status");
@@ -179,7 +164,7 @@ int bora_get_status(bora_entity *handle, bora_status_kind kind, bora_status *sta
                       : bora_unpin(handle, get_status(bora_entity_of(handle), kind, status));
 }
 
-bora_match_status bora_match_status_of(const void *handle)
+static bora_match_status match_status_of(const void *handle)
 {
     bora_match_status status = {0};
     if (bora_handle_pin(handle, 0) < 0)
@@ -194,4 +179,14 @@ bora_match_status bora_match_status_of(const void *handle)
     status.last_policy = (bora_policy)atomic_load_explicit(&refused->detail, memory_order_relaxed);
     bora_unpin(handle, 0);
     return status;
+}
+
+bora_match_status bora_writer_match_status(const bora_writer *writer)
+{
+    return match_status_of(writer);
+}
+
+bora_match_status bora_reader_match_status(const bora_reader *reader)
+{
+    return match_status_of(reader);
 }

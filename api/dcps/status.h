@@ -3,11 +3,8 @@
 
 #include "api/dcps/entity.h"
 
-/* The status that an event is to this kind of entity, or 0. */
-uint32_t bora_status_of(enum bora_dcps_kind kind, enum bora_event event);
-
-/* All that it has. */
-uint32_t bora_statuses_of(enum bora_dcps_kind kind);
+/* Every status that this kind of entity has. */
+uint32_t bora_statuses_of(const struct bora_dcps_entity *entity);
 
 /* Those of `wanted` that have changed. -EAGAIN in an inline callback, for BORA_DATA_ON_READERS. */
 int bora_changed_statuses(struct bora_dcps_entity *entity, uint32_t wanted);
@@ -20,6 +17,3 @@ bora_status bora_take_status(struct bora_dcps_entity *entity, enum bora_event ev
 
 /* The worker, having just raised a deadline or the watchdog: that one time. */
 bora_status bora_overdue_status(const struct bora_dcps_entity *entity, enum bora_event event);
-
-/* For a handle that is not pinned. */
-bora_match_status bora_match_status_of(const void *handle);

@@ -1,8 +1,15 @@
+#include "api/dcps/topic.h"
+
 #include "engine/discovery/topic.h"
 
-#include "api/dcps/listener.h"
-
 #include <arpa/inet.h>
+
+struct topic_arguments {
+    const char *name;
+    const bora_type *type;
+    const bora_topic_options *options;
+    bool builtin;
+};
 
 static int check_name(const char *what, const char *name)
 {
@@ -53,57 +60,71 @@ static int read_fan_out(const bora_topic_options *options, struct bora_dcps_topi
     return 0;
 }
 
-/* With control's lock. A built-in topic is at home wherever its name is. */
-static int use_entry(struct bora_dcps_topic *topic, const char *name,
-                     const bora_topic_options *options)
+static int init(struct bora_dcps_entity *entity, const void *given)
 {
-    struct bora_dcps_participant *participant = topic->entity.participant;
+    struct bora_dcps_topic *topic = (struct bora_dcps_topic *)entity;
+    const struct topic_arguments *arguments = given;
+    unsigned home = arguments->options->home_worker, count = entity->engine->runtime.worker_count;
+    if (home >= count)
+        return BORA_FAIL(-EINVAL, "home_worker is %u, but the last worker is %u", home, count - 1);
+    topic->type = arguments->type;
+    topic->builtin = arguments->builtin;
+    topic->converter = topic->builtin ? NULL : bora_converter_open(&topic->conversion, topic->type);
+    return read_fan_out(arguments->options, topic);
+}
+
+/* Topics of one name share a worker. A built-in topic accepts whichever its name already has. */
+static int attach(struct bora_dcps_entity *entity, const void *given)
+{
+    struct bora_dcps_topic *topic = (struct bora_dcps_topic *)entity;
+    const struct topic_arguments *arguments = given;
+    const char *name = arguments->name;
+    unsigned home = arguments->options->home_worker;
+    struct bora_dcps_participant *participant = bora_participant_of(entity);
     struct bora_discovery *discovery = participant->local.discovery;
     struct bora_topic_entry *entry =
         bora_topic_entry_get(discovery, participant->local.domain, name);
     if (!entry)
-        return bora_refuse(-ENOMEM, "out of memory");
-    if (entry->local_topics && entry->home != options->home_worker && !topic->builtin)
+        return bora_out_of_memory();
+    if (entry->local_topics && entry->home != home && !topic->builtin)
         return BORA_FAIL(-EINVAL, "topic '%s' is already at home on worker %u", name, entry->home);
     topic->entry = entry;
-    int result = bora_entity_enlist(&topic->entity, participant->entity.engine, &options->listener);
-    if (result < 0)
-        bora_topic_entry_free_if_unused(discovery, entry);
-    else if (entry->local_topics++ == 0)
-        entry->home = options->home_worker;
-    return result;
+    if (entry->local_topics++ == 0)
+        entry->home = home;
+    return 0;
 }
+
+static void destroy(struct bora_dcps_entity *entity)
+{
+    struct bora_dcps_topic *topic = (struct bora_dcps_topic *)entity;
+    bora_converter_close(&topic->conversion);
+    if (!entity->handle)
+        return;
+    struct bora_control *control = bora_control_in(entity);
+    bora_control_lock(control);
+    topic->entry->local_topics--;
+    bora_topic_entry_free_if_unused(&control->discovery, topic->entry);
+    bora_control_unlock(control);
+}
+
+static const struct bora_entity_ops topic_ops = {
+    .kind = BORA_DCPS_TOPIC,
+    .size = sizeof(struct bora_dcps_topic),
+    .statuses_offset = offsetof(struct bora_dcps_topic, statuses),
+    .statuses = {[BORA_EVENT_INCONSISTENT] = BORA_INCONSISTENT_TOPIC},
+    .init = init,
+    .attach = attach,
+    .destroy = destroy,
+};
 
 int bora_topic_add(struct bora_dcps_participant *participant, const char *name,
                    const bora_type *type, const bora_topic_options *options, bool builtin,
                    bora_topic **handle)
 {
-    struct bora_runtime *runtime = &participant->entity.engine->runtime;
-    if (options->home_worker >= runtime->worker_count)
-        return BORA_FAIL(-EINVAL, "home_worker is %u, but the last worker is %u",
-                         options->home_worker, runtime->worker_count - 1);
-    struct bora_dcps_topic *topic = bora_allocate(sizeof *topic);
-    if (!topic)
-        return bora_refuse(-ENOMEM, "out of memory");
-    topic->entity.kind = BORA_DCPS_TOPIC;
-    topic->entity.statuses = &topic->statuses;
-    topic->entity.participant = participant;
-    topic->type = type;
-    topic->builtin = builtin;
-    topic->converter = builtin ? NULL : bora_converter_open(&topic->conversion, type);
-
-    int result = read_fan_out(options, topic);
-    if (result == 0) {
-        bora_control_lock(&runtime->control);
-        result = use_entry(topic, name, options);
-        bora_control_unlock(&runtime->control);
-    }
-    if (result < 0) {
-        free(topic);
-        return result;
-    }
-    *handle = topic->entity.handle;
-    return bora_unpin(*handle, 0);
+    struct topic_arguments arguments = {name, type, options, builtin};
+    struct bora_entity_request request = {&topic_ops, .parent = &participant->entity,
+                                          .options = &arguments, .listener = &options->listener};
+    return bora_entity_create(&request, handle);
 }
 
 int bora_topic_create(bora_participant *participant, const char *name, const bora_type *type,
@@ -115,7 +136,6 @@ int bora_topic_create(bora_participant *participant, const char *name, const bor
     int result;
     if ((result = check_name("topic", name)) < 0 || (result = check_type(type)) < 0 ||
         (result = bora_check_reserved(options->reserved, sizeof options->reserved)) < 0 ||
-        (result = bora_listener_check(&options->listener, BORA_DCPS_TOPIC)) < 0 ||
         (result = bora_pin_outside_callback(participant)) < 0)
         return result;
     struct bora_dcps_participant *owner = bora_entity_of(participant);
@@ -124,16 +144,6 @@ int bora_topic_create(bora_participant *participant, const char *name, const bor
         placed.home_worker = (unsigned)bora_find_topic_worker(owner->entity.engine->topic_workers,
                                                               BORA_MAX_WORKERS, name);
     return bora_unpin(participant, bora_topic_add(owner, name, type, &placed, false, topic));
-}
-
-void bora_topic_end(struct bora_dcps_topic *topic)
-{
-    struct bora_control *control = bora_control_in(&topic->entity);
-    bora_control_lock(control);
-    topic->entry->local_topics--;
-    bora_topic_entry_free_if_unused(&control->discovery, topic->entry);
-    bora_control_unlock(control);
-    bora_converter_close(&topic->conversion);
 }
 
 int bora_topic_delete(bora_topic *topic)

@@ -4,40 +4,6 @@
 #include "api/dcps/listener.h"
 #include "api/dcps/sample_info.h"
 
-int bora_enlist_in_engine(struct bora_dcps_entity *entity, bora_engine *engine)
-{
-    bora_control_lock(&engine->runtime.control);
-    int result = bora_entity_enlist(entity, engine, NULL);
-    bora_control_unlock(&engine->runtime.control);
-    if (result < 0)
-        free(entity);
-    return result;
-}
-
-int bora_waitset_create(bora_engine *engine, const bora_waitset_options *options,
-                        bora_waitset **handle)
-{
-    *handle = NULL;
-    int result = bora_refuse_in_callback();
-    if (result < 0 || (options && (result = bora_check_reserved(options->reserved,
-                                                                sizeof options->reserved)) < 0))
-        return result;
-    struct bora_dcps_waitset *waitset = bora_allocate(sizeof *waitset);
-    if (!waitset)
-        return bora_refuse(-ENOMEM, "out of memory");
-    waitset->entity.kind = BORA_DCPS_WAITSET;
-    waitset->entity.statuses = &waitset->statuses;
-    waitset->spin = options && options->spin;
-    if ((result = bora_enlist_in_engine(&waitset->entity, engine)) < 0)
-        return result;
-    return bora_unpin(*handle = waitset->entity.handle, 0);
-}
-
-int bora_waitset_delete(bora_waitset *waitset)
-{
-    return bora_entity_delete(waitset);
-}
-
 static bool swap_entry(struct bora_dcps_entity *entity, struct bora_waitset_entry *from,
                        struct bora_waitset_entry *to)
 {
@@ -61,7 +27,7 @@ static void remove_entry(struct bora_dcps_waitset *waitset, struct bora_waitset_
     bora_waitset_entries_remove(waitset->entries, entry);
 }
 
-void bora_waitset_end(struct bora_dcps_entity *entity)
+static void destroy(struct bora_dcps_entity *entity)
 {
     struct bora_dcps_waitset *waitset = (struct bora_dcps_waitset *)entity;
     if (!waitset->entries)
@@ -71,6 +37,33 @@ void bora_waitset_end(struct bora_dcps_entity *entity)
     bora_control_lock(bora_control_in(entity));
     bora_waitset_entries_give(&entity->engine->spare_entries, waitset->entries);
     bora_control_unlock(bora_control_in(entity));
+}
+
+static int init(struct bora_dcps_entity *entity, const void *given)
+{
+    const bora_waitset_options *options = given;
+    ((struct bora_dcps_waitset *)entity)->spin = options && options->spin;
+    return options ? bora_check_reserved(options->reserved, sizeof options->reserved) : 0;
+}
+
+static const struct bora_entity_ops waitset_ops = {
+    .kind = BORA_DCPS_WAITSET,
+    .size = sizeof(struct bora_dcps_waitset),
+    .statuses_offset = offsetof(struct bora_dcps_waitset, statuses),
+    .init = init,
+    .destroy = destroy,
+};
+
+int bora_waitset_create(bora_engine *engine, const bora_waitset_options *options,
+                        bora_waitset **handle)
+{
+    return bora_entity_create(
+        &(struct bora_entity_request){&waitset_ops, engine, .options = options}, handle);
+}
+
+int bora_waitset_delete(bora_waitset *waitset)
+{
+    return bora_entity_delete(waitset);
 }
 
 static struct bora_waitset_entry *entry_for(struct bora_dcps_waitset *waitset,
@@ -96,7 +89,7 @@ static int check_condition(const struct bora_dcps_waitset *waitset, const bora_c
 {
     if (entity->engine != waitset->entity.engine || entity->kind == BORA_DCPS_WAITSET)
         return bora_refuse(-EINVAL, "a condition cannot be on a waitset, or on another engine");
-    if (condition->statuses & ~bora_statuses_of(entity->kind) &&
+    if (condition->statuses & ~bora_statuses_of(entity) &&
         (condition->statuses != BORA_ALL_STATUSES || entity->kind == BORA_DCPS_GUARD))
         return bora_refuse(-EINVAL, "this kind of entity has no such status");
     if (condition->states &&
@@ -125,7 +118,7 @@ static int add_condition(struct bora_waitset_entry *entry, const bora_condition 
 {
     void *grown = reallocarray(entry->conditions, entry->count + 1, sizeof *condition);
     if (!grown)
-        return bora_refuse(-ENOMEM, "out of memory");
+        return bora_out_of_memory();
     entry->conditions = grown;
     if (!entry->count && !swap_entry(bora_entity_of(condition->entity), NULL, entry))
         return BORA_FAIL(-ENOSPC, "an entity can be in at most %d waitsets",
@@ -157,7 +150,7 @@ static int attach(struct bora_dcps_waitset *waitset, const bora_condition *condi
     if (find(entry, condition))
         return bora_refuse(-EEXIST, "that condition is attached already");
     if (!entry && !(entry = add_entry(waitset, condition->entity)))
-        return bora_refuse(-ENOMEM, "out of memory");
+        return bora_out_of_memory();
     if ((result = add_condition(entry, condition)) < 0) {
         if (!entry->count)
             bora_waitset_entries_remove(waitset->entries, entry);

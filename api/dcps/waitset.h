@@ -17,6 +17,3 @@ struct bora_dcps_waitset {
     bool locks_control;                   /* a condition has been attached that takes its lock */
     bool polled;                          /* its descriptor has been handed out */
 };
-
-/* Gives a new waitset or guard its handle, pinned. On failure (negative errno) it is freed. */
-int bora_enlist_in_engine(struct bora_dcps_entity *entity, bora_engine *engine);

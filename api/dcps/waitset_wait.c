@@ -1,4 +1,5 @@
 /* Testing a waitset's conditions, and waiting for one to hold. */
+#include "api/dcps/guard.h"
 #include "api/dcps/sample_info.h"
 #include "api/dcps/status.h"
 #include "api/dcps/waitset.h"

@@ -1,5 +1,5 @@
 /* The three ways to write: from a struct, from a payload, and in place. */
-#include "api/dcps/write.h"
+#include "api/dcps/writer.h"
 
 #include "engine/runtime/endpoint_log.h"
 
@@ -75,11 +75,11 @@ static inline int measure(const struct bora_dcps_writer *writer, const void *sam
 
 static inline void encode(const struct bora_dcps_writer *writer, const void *sample,
                           bora_representation version, size_t size,
-                          const struct bora_write_times *stamp, struct bora_change *change)
+                          const struct bora_write_times *times, struct bora_change *change)
 {
     change->instance.key = (struct bora_key){{0}};
     writer->type->encode(sample, version, change->payload, size, (uint8_t *)&change->instance.key);
-    bora_label_change(change, size, stamp);
+    bora_label_change(change, size, times);
 }
 
 static inline int write_sample(struct bora_dcps_writer *writer, const void *sample,
@@ -87,14 +87,14 @@ static inline int write_sample(struct bora_dcps_writer *writer, const void *samp
 {
     size_t size = 0;
     bora_representation version = bora_version_to_write(writer);
-    struct bora_write_times stamp = {0};
+    struct bora_write_times times = {0};
     int result = measure(writer, sample, &version, &size);
-    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &stamp)) < 0)
+    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &times)) < 0)
         return result;
     struct bora_change *change;
     if (bora_unlikely((result = bora_data_writer_begin(&writer->core, size, &change)) < 0))
         return bora_write_result(writer, result);
-    encode(writer, sample, version, size, &stamp, change);
+    encode(writer, sample, version, size, &times, change);
     return bora_write_result(writer, bora_data_writer_finish(&writer->core, change));
 }
 
@@ -117,14 +117,14 @@ static int write_samples(struct bora_dcps_writer *writer, const char *sample, si
 {
     size_t size = 0;
     bora_representation version = bora_version_to_write(writer);
-    struct bora_write_times stamp = {0};
+    struct bora_write_times times = {0};
     int result = measure(writer, sample, &version, &size);
-    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &stamp)) < 0)
+    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &times)) < 0)
         return result;
     for (struct bora_change *change = NULL;; ++*written) {
         if (!change && (result = bora_data_writer_begin(&writer->core, size, &change)) < 0)
             break;
-        encode(writer, sample, version, size, &stamp, change);
+        encode(writer, sample, version, size, &times, change);
         sample += writer->type->sample_size;
         if (bora_unlikely(*written + 1 == count || measure(writer, sample, &version, &size) < 0)) {
             result = bora_data_writer_finish(&writer->core, change);
@@ -172,7 +172,7 @@ static int check_payload(const struct bora_dcps_writer *writer, const uint8_t *p
 }
 
 void bora_label_payload(struct bora_change *change, size_t size, struct bora_key key,
-                        const struct bora_write_times *stamp)
+                        const struct bora_write_times *times)
 {
     size_t padding = bora_round_up(size, 4) - size;
     if (padding) {
@@ -180,22 +180,22 @@ void bora_label_payload(struct bora_change *change, size_t size, struct bora_key
         change->payload[3] = (uint8_t)((change->payload[3] & ~PADDING_MASK) | padding);
     }
     change->instance.key = key;
-    bora_label_change(change, size + padding, stamp);
+    bora_label_change(change, size + padding, times);
 }
 
 static int write_payload(struct bora_dcps_writer *writer, const void *payload, size_t size,
                          bora_timestamp timestamp)
 {
     struct bora_key key;
-    struct bora_write_times stamp = {0};
+    struct bora_write_times times = {0};
     int result = check_payload(writer, payload, size, &key);
-    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &stamp)) < 0)
+    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &times)) < 0)
         return result;
     struct bora_change *change;
     if ((result = bora_data_writer_begin(&writer->core, bora_round_up(size, 4), &change)) < 0)
         return bora_write_result(writer, result);
     memcpy(change->payload, payload, size);
-    bora_label_payload(change, size, key, &stamp);
+    bora_label_payload(change, size, key, &times);
     return bora_write_result(writer, bora_data_writer_finish(&writer->core, change));
 }
 
@@ -241,11 +241,11 @@ static int commit(struct bora_dcps_writer *writer, void *payload, size_t size,
     if (size > change->capacity)
         return bora_refuse(-EMSGSIZE, "the payload is larger than its loan");
     struct bora_key key;
-    struct bora_write_times stamp = {0};
+    struct bora_write_times times = {0};
     int result = check_payload(writer, payload, size, &key);
-    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &stamp)) < 0)
+    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &times)) < 0)
         return result;
-    bora_label_payload(change, size, key, &stamp);
+    bora_label_payload(change, size, key, &times);
     bora_change_note_loaned(change);
     return bora_write_result(writer, bora_data_writer_commit(&writer->core, change));
 }

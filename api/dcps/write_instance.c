@@ -1,8 +1,8 @@
 /* A writer's instances: registering, looking up, disposing and unregistering. */
-#include "api/dcps/write.h"
+#include "api/dcps/writer.h"
 
 /* How the caller names an instance. */
-struct naming {
+struct instance_name {
     const void *sample;
     bora_instance handle;
     const bora_loan *event;
@@ -44,10 +44,10 @@ static struct bora_writer_instance *lock_instance(struct bora_dcps_writer *write
     return instance;
 }
 
-static int measure_key(struct bora_dcps_writer *writer, const struct naming *naming,
+static int measure_key(struct bora_dcps_writer *writer, const struct instance_name *name,
                        struct bora_key *key, size_t *size)
 {
-    const bora_loan *event = naming->event;
+    const bora_loan *event = name->event;
     if (event) {
         *size = writer->type->keyed ? event->key_size : 0;
         memcpy(key, event->info.key_hash, sizeof *key);
@@ -59,10 +59,10 @@ static int measure_key(struct bora_dcps_writer *writer, const struct naming *nam
             return bora_refuse(-EBADMSG, "the event's key is no key of the writer's type");
         return 0;
     }
-    if (!naming->handle)
-        return hash_key(writer, naming->sample, key, size);
+    if (!name->handle)
+        return hash_key(writer, name->sample, key, size);
     int result;
-    struct bora_writer_instance *instance = lock_instance(writer, naming->handle, &result);
+    struct bora_writer_instance *instance = lock_instance(writer, name->handle, &result);
     if (!instance)
         return result;
     *key = instance->by_key.key;
@@ -72,13 +72,13 @@ static int measure_key(struct bora_dcps_writer *writer, const struct naming *nam
 }
 
 /* False if the handle's instance has been unregistered since it was measured. */
-static bool copy_key(struct bora_dcps_writer *writer, const struct naming *naming,
+static bool copy_key(struct bora_dcps_writer *writer, const struct instance_name *name,
                      struct bora_change *change, size_t size)
 {
-    const void *key = naming->event ? naming->event->key : NULL;
-    if (naming->handle) {
+    const void *key = name->event ? name->event->key : NULL;
+    if (name->handle) {
         const struct bora_writer_instance *instance =
-            bora_writer_instances_find_handle(&writer->core.instances, naming->handle);
+            bora_writer_instances_find_handle(&writer->core.instances, name->handle);
         if (!instance)
             return false;
         key = instance->key;
@@ -86,20 +86,20 @@ static bool copy_key(struct bora_dcps_writer *writer, const struct naming *namin
     if (size && key)
         memcpy(change->payload, key, size);
     else if (size)
-        writer->type->encode_key(naming->sample, writer->representation, change->payload, size,
+        writer->type->encode_key(name->sample, writer->representation, change->payload, size,
                                  (uint8_t *)&change->instance.key);
     return true;
 }
 
 /* Begins a change that holds the key, so on success the writer is locked. */
-static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *naming,
+static int begin_with_key(struct bora_dcps_writer *writer, const struct instance_name *name,
                           bora_timestamp timestamp, struct bora_change **change)
 {
     struct bora_key key = {{0}};
     size_t size = 0;
-    struct bora_write_times stamp = {0};
-    int result = measure_key(writer, naming, &key, &size);
-    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &stamp)) < 0)
+    struct bora_write_times times = {0};
+    int result = measure_key(writer, name, &key, &size);
+    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &times)) < 0)
         return result;
     if (size > writer->max_payload_size)
         return bora_refuse(-EMSGSIZE, "the key is larger than max_payload_size");
@@ -108,11 +108,11 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *
         capacity = bora_min(BORA_BOTH_KEY_FORMS(capacity), writer->max_change_size);
     if ((result = bora_data_writer_begin(&writer->core, capacity, change)) < 0)
         return bora_write_result(writer, result);
-    if (!copy_key(writer, naming, *change, size)) {
+    if (!copy_key(writer, name, *change, size)) {
         bora_data_writer_abort(&writer->core, *change);
         return bora_write_result(writer, -ENOENT);
     }
-    bora_label_payload(*change, size, key, &stamp);
+    bora_label_payload(*change, size, key, &times);
     /* Stacks differ on which they read. An untyped event with a key may have come without a hash.
      */
     bool has_hash = writer->type->keyed &&
@@ -122,27 +122,27 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct naming *
     return 0;
 }
 
-static int write_ending(struct bora_dcps_writer *writer, struct naming naming, uint32_t traits,
-                        bora_timestamp timestamp)
+static int write_not_alive(struct bora_dcps_writer *writer, struct instance_name name,
+                           uint32_t traits, bora_timestamp timestamp)
 {
     struct bora_change *change = NULL;
-    int result = begin_with_key(writer, &naming, timestamp, &change);
+    int result = begin_with_key(writer, &name, timestamp, &change);
     if (result < 0 || !change)
         return result;
     change->traits |= traits;
     /* An event that is passed on already says whether it disposes. */
-    if ((traits & BORA_UNREGISTERED) && writer->core.autodispose && !naming.event)
+    if ((traits & BORA_UNREGISTERED) && writer->core.autodispose && !name.event)
         change->traits |= BORA_DISPOSED;
     return bora_write_result(writer, bora_data_writer_finish(&writer->core, change));
 }
 
-static int end_instance(bora_writer *handle, struct naming naming, uint32_t traits,
+static int end_instance(bora_writer *handle, struct instance_name name, uint32_t traits,
                         bora_timestamp timestamp)
 {
     int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
     return result < 0 ? result
-                      : bora_unpin(handle,
-                                   write_ending(bora_entity_of(handle), naming, traits, timestamp));
+                      : bora_unpin(handle, write_not_alive(bora_entity_of(handle), name, traits,
+                                                           timestamp));
 }
 
 bool bora_writer_dispose_all(struct bora_dcps_writer *writer)
@@ -155,21 +155,21 @@ bool bora_writer_dispose_all(struct bora_dcps_writer *writer)
     for (const struct bora_treap_node *next;
          (next = bora_treap_from(&core->instances.by_handle, handle + 1));) {
         handle = next->key;
-        write_ending(writer, (struct naming){.handle = handle}, BORA_UNREGISTERED,
-                     BORA_TIMESTAMP_NOW);
+        write_not_alive(writer, (struct instance_name){.handle = handle}, BORA_UNREGISTERED,
+                        BORA_TIMESTAMP_NOW);
     }
     return true;
 }
 
 int bora_dispose(bora_writer *writer, const void *sample)
 {
-    return end_instance(writer, (struct naming){.sample = sample}, BORA_DISPOSED,
+    return end_instance(writer, (struct instance_name){.sample = sample}, BORA_DISPOSED,
                         BORA_TIMESTAMP_NOW);
 }
 
 int bora_unregister(bora_writer *writer, const void *sample)
 {
-    return end_instance(writer, (struct naming){.sample = sample}, BORA_UNREGISTERED,
+    return end_instance(writer, (struct instance_name){.sample = sample}, BORA_UNREGISTERED,
                         BORA_TIMESTAMP_NOW);
 }
 
@@ -178,7 +178,7 @@ static int end_by_handle(bora_writer *writer, bora_instance instance, uint32_t t
 {
     if (!instance)
         return bora_refuse(-ENOENT, "the instance is not registered");
-    return end_instance(writer, (struct naming){.handle = instance}, traits, timestamp);
+    return end_instance(writer, (struct instance_name){.handle = instance}, traits, timestamp);
 }
 
 int bora_dispose_instance(bora_writer *writer, bora_instance instance, bora_timestamp timestamp)
@@ -195,7 +195,7 @@ int bora_write_event(bora_writer *writer, const bora_loan *event)
 {
     if (event->info.kind == BORA_SAMPLE_DATA)
         return bora_refuse(-EINVAL, "a sample with data is written with bora_write_payload()");
-    return end_instance(writer, (struct naming){.event = event},
+    return end_instance(writer, (struct instance_name){.event = event},
                         event->info.kind == BORA_SAMPLE_DISPOSED ? BORA_DISPOSED
                                                                  : BORA_UNREGISTERED,
                         event->info.source_time);
@@ -224,20 +224,24 @@ static int lookup(struct bora_dcps_writer *writer, const void *sample, bool regi
     return bora_write_result(writer, result);
 }
 
-int bora_register(bora_writer *writer, const void *sample, bora_instance *instance)
+static int pin_and_look_up(bora_writer *writer, const void *sample, bool registers,
+                           bora_instance *instance)
 {
     *instance = BORA_NO_INSTANCE;
     int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
-    return result < 0 ? result
-                      : bora_unpin(writer, lookup(bora_entity_of(writer), sample, true, instance));
+    return result < 0
+               ? result
+               : bora_unpin(writer, lookup(bora_entity_of(writer), sample, registers, instance));
+}
+
+int bora_register(bora_writer *writer, const void *sample, bora_instance *instance)
+{
+    return pin_and_look_up(writer, sample, true, instance);
 }
 
 int bora_writer_lookup(bora_writer *writer, const void *sample, bora_instance *instance)
 {
-    *instance = BORA_NO_INSTANCE;
-    int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
-    return result < 0 ? result
-                      : bora_unpin(writer, lookup(bora_entity_of(writer), sample, false, instance));
+    return pin_and_look_up(writer, sample, false, instance);
 }
 
 int bora_writer_key(bora_writer *handle, bora_instance instance, void *sample)

@@ -1,6 +1,8 @@
 /* A writer's life and its settings. Writing is in write.c. */
+#include "api/dcps/writer.h"
 #include "api/dcps/endpoint_qos.h"
-#include "api/dcps/listener.h"
+#include "api/dcps/status.h"
+#include "engine/discovery/participant_message.h"
 #include "engine/runtime/endpoint_log.h"
 
 #define DEFAULT_WINDOW (256u << 10)
@@ -19,7 +21,7 @@ static void call_on_deadline(struct bora_data_endpoint *endpoint, enum bora_even
 static int read_settings(struct bora_dcps_writer *writer, const bora_qos *qos,
                          struct bora_endpoint_settings *settings)
 {
-    int result = bora_read_qos(writer->entity.topic, qos, true, settings);
+    int result = bora_read_qos(&writer->entity, qos, settings);
     if (result == 0 && bora_is_untyped_with_key(writer->type) &&
         !settings->config.description.qos.keep_all)
         return bora_refuse(-EINVAL,
@@ -27,11 +29,12 @@ static int read_settings(struct bora_dcps_writer *writer, const bora_qos *qos,
     return result;
 }
 
-int bora_writer_start(struct bora_dcps_writer *writer)
+static int enable(struct bora_dcps_entity *entity)
 {
+    struct bora_dcps_writer *writer = (struct bora_dcps_writer *)entity;
     struct bora_endpoint_settings settings;
     struct bora_endpoint_config *config = &settings.config;
-    int result = read_settings(writer, &writer->owned.qos, &settings);
+    int result = read_settings(writer, entity->qos, &settings);
     if (result < 0)
         return result;
     bool reserved = config->limits.samples && config->max_payload_size;
@@ -55,7 +58,13 @@ int bora_writer_start(struct bora_dcps_writer *writer)
     return result;
 }
 
-static bool linger(struct bora_dcps_writer *writer, bora_time since)
+static void wake(struct bora_dcps_entity *entity)
+{
+    bora_signal_raise(&((struct bora_dcps_writer *)entity)->core.progress);
+}
+
+/* False if the linger, counted from `since`, runs out first. */
+static bool await_delivery(struct bora_dcps_writer *writer, bora_time since)
 {
     bora_duration spent = bora_elapsed(since, bora_time_of(writer->entity.engine));
     bora_duration left = writer->linger == BORA_FOREVER ? BORA_FOREVER : writer->linger - spent;
@@ -63,37 +72,36 @@ static bool linger(struct bora_dcps_writer *writer, bora_time since)
 }
 
 /* Disposes come after the wait, since they would push values out of a keep-last history. */
-void bora_writer_wind_down(struct bora_dcps_writer *writer, bora_time since)
+static void deliver_and_dispose(struct bora_dcps_entity *entity, bora_time since)
 {
-    if (!writer->entity.enabled)
-        return;
-    if (!linger(writer, since) && !writer->entity.topic->builtin)
+    struct bora_dcps_writer *writer = (struct bora_dcps_writer *)entity;
+    if (!await_delivery(writer, since) && !writer->entity.topic->builtin)
         bora_log_abandoned(&writer->core, writer->linger ? BORA_WARNING : BORA_INFO);
     writer->disposed_all = bora_writer_dispose_all(writer);
 }
 
-void bora_writer_await_disposes(struct bora_dcps_writer *writer, bora_time since,
-                                bora_time written_at)
+static void deliver_disposes(struct bora_dcps_entity *entity, bora_time since, bora_time written_at)
 {
-    if (writer->disposed_all && !linger(writer, since))
+    struct bora_dcps_writer *writer = (struct bora_dcps_writer *)entity;
+    if (writer->disposed_all && !await_delivery(writer, since))
         bora_data_writer_wait_sent(&writer->core,
                                    bora_elapsed(bora_time_of(writer->entity.engine),
                                                 bora_after(written_at, TIME_TO_SEND_DISPOSES)));
 }
 
-void bora_writer_end(struct bora_dcps_writer *writer)
+static void destroy(struct bora_dcps_entity *entity)
 {
+    struct bora_dcps_writer *writer = (struct bora_dcps_writer *)entity;
     if (writer->entity.enabled)
         bora_data_writer_close(&writer->core);
     if (writer->entity.enabled && writer->on_deadline)
         bora_worker_remove_inline_endpoint(bora_home_of(&writer->entity));
-    free(writer->owned.memory);
 }
 
-static int prepare(struct bora_dcps_writer *writer, const bora_writer_options *options)
+static int init(struct bora_dcps_entity *entity, const void *given)
 {
-    writer->entity.kind = BORA_DCPS_WRITER;
-    writer->entity.statuses = &writer->core.endpoint.local.statuses;
+    struct bora_dcps_writer *writer = (struct bora_dcps_writer *)entity;
+    const bora_writer_options *options = given;
     writer->type = writer->entity.topic->type;
     writer->linger = bora_duration_or(options->linger, DEFAULT_LINGER);
     writer->flow = (struct bora_flow_control){options->window ? options->window : DEFAULT_WINDOW,
@@ -102,35 +110,48 @@ static int prepare(struct bora_dcps_writer *writer, const bora_writer_options *o
     writer->context = options->context;
     if (options->rate_limit > HIGHEST_RATE_LIMIT)
         return bora_refuse(-EINVAL, "rate_limit is over 10^12 bytes a second: 0 means no limit");
-
-    struct bora_endpoint_settings settings;
-    int result;
-    if ((result = bora_check_reserved(options->reserved, sizeof options->reserved)) < 0 ||
-        (result = bora_listener_check(&options->listener, BORA_DCPS_WRITER)) < 0 ||
-        (result = read_settings(writer, &options->qos, &settings)) < 0)
-        return result;
-    return bora_own_qos(&writer->owned, &options->qos);
+    return bora_check_reserved(options->reserved, sizeof options->reserved);
 }
+
+static int check_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
+{
+    struct bora_endpoint_settings settings;
+    int result = read_settings((struct bora_dcps_writer *)entity, qos, &settings);
+    return result < 0 ? result : bora_check_immutable_qos(entity, &settings);
+}
+
+static int apply_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
+{
+    struct bora_dcps_writer *writer = (struct bora_dcps_writer *)entity;
+    struct bora_endpoint_settings settings;
+    int result = read_settings(writer, qos, &settings);
+    return result < 0 ? result : bora_data_writer_update(&writer->core, &settings.config);
+}
+
+static const struct bora_entity_ops writer_ops = {
+    .kind = BORA_DCPS_WRITER,
+    .size = sizeof(struct bora_dcps_writer),
+    .statuses_offset = offsetof(struct bora_dcps_writer, core.endpoint.local.statuses),
+    .statuses = {[BORA_EVENT_MATCHED] = BORA_PUBLICATION_MATCHED,
+                 [BORA_EVENT_INCOMPATIBLE] = BORA_OFFERED_INCOMPATIBLE_QOS,
+                 [BORA_EVENT_DEADLINE] = BORA_OFFERED_DEADLINE_MISSED,
+                 [BORA_EVENT_LIVELINESS] = BORA_LIVELINESS_LOST},
+    .init = init,
+    .enable = enable,
+    .check_qos = check_qos,
+    .apply_qos = apply_qos,
+    .wake = wake,
+    .linger = deliver_and_dispose,
+    .linger_again = deliver_disposes,
+    .destroy = destroy,
+};
 
 int bora_writer_add(struct bora_dcps_topic *topic, const bora_writer_options *options,
                     bora_writer **handle)
 {
-    struct bora_dcps_writer *writer = bora_allocate(sizeof *writer);
-    if (!writer)
-        return bora_unpin(topic->entity.handle, bora_refuse(-ENOMEM, "out of memory"));
-    writer->entity.topic = topic;
-    int result = prepare(writer, options);
-    if (result == 0)
-        result = bora_endpoint_enlist(&writer->entity, &options->listener);
-    if (bora_unpin(topic->entity.handle, result) < 0) {
-        bora_writer_end(writer);
-        free(writer);
-        return result;
-    }
-    *handle = writer->entity.handle;
-    if ((result = bora_endpoint_complete(&writer->entity)) < 0)
-        *handle = NULL;
-    return result;
+    struct bora_entity_request request = {&writer_ops, .options = options, .qos = &options->qos,
+                                          .listener = &options->listener};
+    return bora_endpoint_create(topic, request, handle);
 }
 
 int bora_writer_create(bora_topic *topic, const bora_writer_options *options, bora_writer **writer)
@@ -143,45 +164,12 @@ int bora_writer_create(bora_topic *topic, const bora_writer_options *options, bo
     struct bora_dcps_topic *parent = bora_entity_of(topic);
     if (parent->builtin)
         return bora_unpin(topic, bora_refuse(-EINVAL, "a built-in topic can only be read"));
-    return bora_writer_add(parent, options ? options : &defaults, writer);
+    return bora_unpin(topic, bora_writer_add(parent, options ? options : &defaults, writer));
 }
 
 int bora_writer_delete(bora_writer *writer)
 {
     return bora_entity_delete(writer);
-}
-
-static int set_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
-{
-    struct bora_dcps_writer *writer = (struct bora_dcps_writer *)entity;
-    struct bora_endpoint_settings settings;
-    int result = read_settings(writer, qos, &settings);
-    if (result < 0 || !entity->enabled)
-        return result;
-    if ((result = bora_check_changes(entity->topic, &writer->owned.qos, &settings, true)) < 0)
-        return result;
-    return bora_data_writer_update(&writer->core, &settings.config);
-}
-
-int bora_writer_set_qos(bora_writer *handle, const bora_qos *qos)
-{
-    return bora_change_qos(handle, qos, set_qos);
-}
-
-int bora_writer_qos(bora_writer *handle, bora_qos *qos)
-{
-    return bora_copy_qos(handle, qos);
-}
-
-int bora_writer_wait_matched(bora_writer *handle, uint32_t count, bora_duration timeout)
-{
-    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
-    if (result < 0)
-        return result;
-    struct bora_dcps_writer *writer = bora_entity_of(handle);
-    result =
-        bora_endpoint_wait_matched(&writer->core.endpoint, count, timeout, bora_thread_error());
-    return bora_unpin(handle, bora_wait_result(result, NULL));
 }
 
 int bora_writer_wait_acknowledged(bora_writer *handle, bora_duration timeout)
@@ -195,25 +183,26 @@ int bora_writer_wait_acknowledged(bora_writer *handle, bora_duration timeout)
         handle, bora_writer_failure(writer, result, "some samples were not acknowledged in time"));
 }
 
-bora_match_status bora_writer_match_status(const bora_writer *writer)
-{
-    return bora_match_status_of(writer);
-}
-
-bora_guid bora_writer_guid(const bora_writer *writer)
-{
-    return bora_guid_of(writer);
-}
-
-const bora_type *bora_writer_type(const bora_writer *writer)
-{
-    return bora_type_of(writer);
-}
-
 bora_representation bora_writer_representation(const bora_writer *handle)
 {
     if (bora_handle_pin(handle, BORA_SLOT_DISABLED) < 0)
         return BORA_REPRESENTATION_DEFAULT;
     const struct bora_dcps_writer *writer = bora_entity_of(handle);
     return bora_unpin(handle, (int)bora_version_to_write(writer));
+}
+
+int bora_assert_liveliness(bora_entity *handle)
+{
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    struct bora_dcps_entity *entity = bora_entity_of(handle);
+    if (entity->kind == BORA_DCPS_WRITER)
+        bora_data_writer_ask(&((struct bora_dcps_writer *)entity)->core, BORA_WRITER_ASSERT);
+    else if (entity->kind == BORA_DCPS_PARTICIPANT)
+        bora_participant_assert(&((struct bora_dcps_participant *)entity)->local.assertions,
+                                bora_time_of(entity->engine));
+    else
+        result = bora_refuse(-EINVAL, "only a writer or a participant has liveliness");
+    return bora_unpin(handle, result);
 }

@@ -164,10 +164,7 @@ void sim_crash_host(struct sim_host *host)
     if (host->spare)
         host->spare->unplugged = true;
     BORA_LIST_EACH(struct bora_dcps_entity, parent, &host->engine->entities, link) {
-        if (parent->kind != BORA_DCPS_PARTICIPANT)
-            continue;
-        BORA_LIST_EACH(struct bora_dcps_entity, child,
-                       &((struct bora_dcps_participant *)parent)->children, link) {
+        BORA_LIST_EACH(struct bora_dcps_entity, child, &parent->children, link) {
             if (child->kind == BORA_DCPS_WRITER)
                 ((struct bora_dcps_writer *)child)->linger = 0;
         }

@@ -2,7 +2,8 @@
  * under seeded loss, duplication, reordering and partition. Calls that wait advance the clock. */
 #pragma once
 
-#include "api/dcps/entity.h"
+#include "api/dcps/reader.h"
+#include "api/dcps/writer.h"
 
 #define SIM_MAX_HOSTS 160
 #define SIM_MAX_BINDINGS 512

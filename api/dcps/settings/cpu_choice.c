@@ -37,11 +37,11 @@ cpu_set_t bora_cpus_pinnable(const char *root, const cpu_set_t *allowed)
         return reach;
     /* Only a thread that asks finds out what its cgroup lets it have. */
     cpu_set_t online = bora_cpus_online(root);
-    struct bora_thread scout = {0};
+    struct bora_thread probe = {0};
     if (bora_cpus_include(everywhere.cpus, online))
-        bora_thread_start(&scout, "bora-scout", &everywhere, read_affinity, &reach,
+        bora_thread_start(&probe, "bora-scout", &everywhere, read_affinity, &reach,
                           &(struct bora_error){""});
-    bora_thread_join(&scout);
+    bora_thread_join(&probe);
     return reach;
 }
 
@@ -83,16 +83,16 @@ static int find_best(struct bora_cpu_marks *marks, const char *root, const cpu_s
             !is_marked_by_others(marks, root, cpu))
             CPU_SET(cpu, &unmarked);
 
-    int best = -1, best_merit = 0;
+    int best = -1, best_score = 0;
     for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         if (!CPU_ISSET(cpu, candidates) || !CPU_ISSET(cpu, &unmarked))
             continue;
         cpu_set_t core = bora_cpus_of_core(root, cpu);
-        int merit = 8 * bora_cpus_include(unmarked, core) + 4 * CPU_ISSET(cpu, &isolated) +
+        int score = 8 * bora_cpus_include(unmarked, core) + 4 * CPU_ISSET(cpu, &isolated) +
                     2 * CPU_ISSET(cpu, &near) + bora_cpus_include(isolated, core);
-        if (merit >= best_merit) {
+        if (score >= best_score) {
             best = (int)cpu;
-            best_merit = merit;
+            best_score = score;
         }
     }
     return best;

@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 
 /* A thread, as the check for starvation sees it. */
-struct runner {
+struct thread {
     char name[40];
     const cpu_set_t *cpus;
     unsigned priority; /* real-time, given or inherited; or 0 */
@@ -25,10 +25,10 @@ struct plan {
     cpu_set_t reach;
     unsigned inherited_priority;
     unsigned count;
-    struct runner runners[BORA_MAX_WORKERS + 2];
+    struct thread threads[BORA_MAX_WORKERS + 2];
 };
 
-static int blame(const struct plan *plan, const char *key, int result)
+static int refuse_setting(const struct plan *plan, const char *key, int result)
 {
     if (result < 0)
         plan->outcome->refused_key = key;
@@ -36,14 +36,14 @@ static int blame(const struct plan *plan, const char *key, int result)
 }
 
 /* Unless that would leave none. */
-static void keep_off(cpu_set_t *cpus, cpu_set_t unwanted)
+static void avoid_cpus(cpu_set_t *cpus, cpu_set_t unwanted)
 {
     cpu_set_t left = bora_cpus_without(*cpus, unwanted);
     if (CPU_COUNT(&left))
         *cpus = left;
 }
 
-static cpu_set_t only(unsigned cpu)
+static cpu_set_t single_cpu(unsigned cpu)
 {
     cpu_set_t cpus = {0};
     CPU_SET(cpu, &cpus);
@@ -63,18 +63,18 @@ static int check_cpu(const struct plan *plan, const char *thread, unsigned cpu)
     return 0;
 }
 
-static int enter(struct plan *plan, const char *name, struct bora_placement *placement,
-                 struct runner runner)
+static int add_thread(struct plan *plan, const char *name, struct bora_placement *placement,
+                      struct thread thread)
 {
-    if (runner.priority > BORA_MAX_PRIORITY)
+    if (thread.priority > BORA_MAX_PRIORITY)
         return BORA_FAIL(-EINVAL, "the priority of %s is %u, and the most is %d", name,
-                         runner.priority, BORA_MAX_PRIORITY);
-    placement->priority = runner.priority;
-    runner.cpus = &placement->cpus;
-    runner.given = runner.priority;
-    runner.priority = runner.given ? runner.priority : plan->inherited_priority;
-    snprintf(runner.name, sizeof runner.name, "%s", name);
-    plan->runners[plan->count++] = runner;
+                         thread.priority, BORA_MAX_PRIORITY);
+    placement->priority = thread.priority;
+    thread.cpus = &placement->cpus;
+    thread.given = thread.priority;
+    thread.priority = thread.given ? thread.priority : plan->inherited_priority;
+    snprintf(thread.name, sizeof thread.name, "%s", name);
+    plan->threads[plan->count++] = thread;
     return 0;
 }
 
@@ -109,7 +109,7 @@ static int place_worker(struct plan *plan, unsigned index, struct bora_runtime_c
                                                                      : "worker_priorities";
     int result = check_worker(worker, index, config->worker_count);
     if (result < 0 || index >= config->worker_count)
-        return blame(plan, worker->mode ? cpu_key(plan, index) : key, result);
+        return refuse_setting(plan, worker->mode ? cpu_key(plan, index) : key, result);
     char name[40];
     snprintf(name, sizeof name, "%sworker %u",
              worker->mode == BORA_WORKER_CALLER ? "the thread that steps " : "", index);
@@ -117,40 +117,41 @@ static int place_worker(struct plan *plan, unsigned index, struct bora_runtime_c
     config->workers[index].cpus = plan->allowed;
     if (worker->mode == BORA_WORKER_PINNED && worker->cpu != BORA_CPU_AUTO) {
         if ((result = check_cpu(plan, name, worker->cpu)) < 0)
-            return blame(plan, cpu_key(plan, index), result);
+            return refuse_setting(plan, cpu_key(plan, index), result);
         bora_cpu_mark(&plan->outcome->marks, plan->request.root, worker->cpu);
-        config->workers[index].cpus = only(worker->cpu);
+        config->workers[index].cpus = single_cpu(worker->cpu);
     }
-    return enter(plan, name, &config->workers[index],
-                 (struct runner){.priority = worker->priority,
-                                 .spins = worker->mode != BORA_WORKER_SLEEPING,
-                                 .key = key});
+    return add_thread(plan, name, &config->workers[index],
+                      (struct thread){.priority = worker->priority,
+                                      .spins = worker->mode != BORA_WORKER_SLEEPING,
+                                      .key = key});
 }
 
 static int choose_cpu(struct plan *plan, unsigned index, struct bora_runtime_config *config)
 {
     const bora_engine_options *options = plan->request.options;
     struct bora_cpu_marks *marks = &plan->outcome->marks;
-    cpu_set_t spoken_for = bora_cpus_without(plan->allowed, marks->cpus);
-    if (CPU_COUNT(&spoken_for) > 1) /* the last is for the application */
-        CPU_ZERO(&spoken_for);
+    cpu_set_t reserved = bora_cpus_without(plan->allowed, marks->cpus);
+    if (CPU_COUNT(&reserved) > 1) /* the last is for the application */
+        CPU_ZERO(&reserved);
     if (options->pin_control)
-        CPU_SET(options->control_cpu, &spoken_for);
+        CPU_SET(options->control_cpu, &reserved);
     if (options->pin_dispatcher)
-        CPU_SET(options->dispatcher_cpu, &spoken_for);
-    cpu_set_t candidates = bora_cpus_without(plan->reach, spoken_for);
+        CPU_SET(options->dispatcher_cpu, &reserved);
+    cpu_set_t candidates = bora_cpus_without(plan->reach, reserved);
     int cpu = bora_cpu_choose(marks, plan->request.root, &candidates, plan->outcome->node);
     if (cpu >= 0) {
-        config->workers[index].cpus = only((unsigned)cpu);
+        config->workers[index].cpus = single_cpu((unsigned)cpu);
         return 0;
     }
     char reach[200];
     bora_cpus_print(reach, sizeof reach, &plan->reach);
-    return blame(plan, cpu_key(plan, index),
-                 BORA_FAIL(-EBUSY,
-                           "no CPU is left for worker %u to spin on: each of %s has a Bora thread "
-                           "pinned to it, or is the last for the application",
-                           index, reach));
+    return refuse_setting(
+        plan, cpu_key(plan, index),
+        BORA_FAIL(-EBUSY,
+                  "no CPU is left for worker %u to spin on: each of %s has a Bora thread "
+                  "pinned to it, or is the last for the application",
+                  index, reach));
 }
 
 static void warn_if_far(struct plan *plan, unsigned index, const struct bora_runtime_config *config)
@@ -182,50 +183,50 @@ static int place_workers(struct plan *plan, struct bora_runtime_config *config)
  * sleeps, and a flood or a slow listener can keep any other busy; control, which must run, is the
  * exception.
  */
-static bool can_starve(const struct runner *hog, const struct runner *victim, bool is_control)
+static bool can_starve(const struct thread *rival, const struct thread *starved, bool is_control)
 {
-    if (hog == victim || !hog->priority || CPU_COUNT(hog->cpus) != 1)
+    if (rival == starved || !rival->priority || CPU_COUNT(rival->cpus) != 1)
         return false;
-    return hog->spins ? hog->priority >= victim->priority
-                      : is_control && hog->given && hog->priority > victim->priority;
+    return rival->spins ? rival->priority >= starved->priority
+                        : is_control && rival->given && rival->priority > starved->priority;
 }
 
-static int check_starvation(const struct plan *plan, const struct runner *victim, bool is_control)
+static int check_starvation(const struct plan *plan, const struct thread *starved, bool is_control)
 {
-    cpu_set_t left = *victim->cpus;
-    for (const struct runner *hog = plan->runners; hog < plan->runners + plan->count; hog++) {
-        if (!can_starve(hog, victim, is_control))
+    cpu_set_t left = *starved->cpus;
+    for (const struct thread *rival = plan->threads; rival < plan->threads + plan->count; rival++) {
+        if (!can_starve(rival, starved, is_control))
             continue;
-        left = bora_cpus_without(left, *hog->cpus);
+        left = bora_cpus_without(left, *rival->cpus);
         if (CPU_COUNT(&left))
             continue;
         char cpu[16];
-        bora_cpus_print(cpu, sizeof cpu, hog->cpus);
-        plan->outcome->refused_key = hog->key;
+        bora_cpus_print(cpu, sizeof cpu, rival->cpus);
+        plan->outcome->refused_key = rival->key;
         return BORA_FAIL(-EINVAL,
                          "%s would starve: %s %s CPU %s at real-time priority %u, and it has no "
                          "other; leave it a CPU, or give it a higher priority",
-                         victim->name, hog->name, hog->spins ? "spins on" : "can keep", cpu,
-                         hog->priority);
+                         starved->name, rival->name, rival->spins ? "spins on" : "can keep", cpu,
+                         rival->priority);
     }
     return 0;
 }
 
 /* For threads with no CPU of their own. Linux balances no load between isolated CPUs. */
-static cpu_set_t find_shared(const struct plan *plan)
+static cpu_set_t find_shared_cpus(const struct plan *plan)
 {
     const cpu_set_t *spinning = &plan->outcome->marks.cpus;
     cpu_set_t shared = bora_cpus_without(plan->allowed, *spinning);
     if (!CPU_COUNT(&shared))
         return plan->allowed;
-    keep_off(&shared, bora_cpus_isolated(plan->request.root));
+    avoid_cpus(&shared, bora_cpus_isolated(plan->request.root));
     for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++)
         if (CPU_ISSET(cpu, spinning))
-            keep_off(&shared, bora_cpus_of_core(plan->request.root, cpu));
+            avoid_cpus(&shared, bora_cpus_of_core(plan->request.root, cpu));
     return shared;
 }
 
-static int place_helpers(struct plan *plan, struct bora_runtime_config *config)
+static int place_sleeping_threads(struct plan *plan, struct bora_runtime_config *config)
 {
     const bora_engine_options *options = plan->request.options, *given = plan->request.given;
     if (options->control_cpu && !options->pin_control)
@@ -234,30 +235,31 @@ static int place_helpers(struct plan *plan, struct bora_runtime_config *config)
         return BORA_FAIL(-EINVAL, "dispatcher_cpu needs pin_dispatcher");
     int result;
     if (options->pin_control && (result = check_cpu(plan, "control", options->control_cpu)) < 0)
-        return blame(plan, given->pin_control ? NULL : "control_cpu", result);
+        return refuse_setting(plan, given->pin_control ? NULL : "control_cpu", result);
     if (options->pin_dispatcher &&
         (result = check_cpu(plan, "the dispatcher", options->dispatcher_cpu)) < 0)
-        return blame(plan, given->pin_dispatcher ? NULL : "dispatcher_cpu", result);
+        return refuse_setting(plan, given->pin_dispatcher ? NULL : "dispatcher_cpu", result);
 
-    cpu_set_t shared = find_shared(plan);
-    config->control.cpus = options->pin_control ? only(options->control_cpu) : shared;
+    cpu_set_t shared = find_shared_cpus(plan);
+    config->control.cpus = options->pin_control ? single_cpu(options->control_cpu) : shared;
     if (options->pin_control)
-        keep_off(&shared, config->control.cpus);
-    config->dispatcher.cpus = options->pin_dispatcher ? only(options->dispatcher_cpu) : shared;
+        avoid_cpus(&shared, config->control.cpus);
+    config->dispatcher.cpus =
+        options->pin_dispatcher ? single_cpu(options->dispatcher_cpu) : shared;
     if (plan->outcome->node != BORA_NO_NODE) {
         cpu_set_t near = bora_cpus_of_node(plan->request.root, plan->outcome->node);
-        keep_off(&shared, bora_cpus_without(shared, near));
+        avoid_cpus(&shared, bora_cpus_without(shared, near));
     }
     for (unsigned i = 0; i < config->worker_count; i++)
         if (config->modes[i] == BORA_RUN_SLEEPING)
             config->workers[i].cpus = shared;
 
-    struct runner dispatcher = {.priority = options->dispatcher_priority,
+    struct thread dispatcher = {.priority = options->dispatcher_priority,
                                 .key = given->dispatcher_priority ? NULL : "dispatcher_priority"};
-    if ((result = enter(plan, "the dispatcher", &config->dispatcher, dispatcher)) < 0)
+    if ((result = add_thread(plan, "the dispatcher", &config->dispatcher, dispatcher)) < 0)
         return result;
-    return enter(plan, "control", &config->control,
-                 (struct runner){.priority = options->control_priority});
+    return add_thread(plan, "control", &config->control,
+                      (struct thread){.priority = options->control_priority});
 }
 
 int bora_place_threads(const struct bora_placement_request *request,
@@ -274,11 +276,11 @@ int bora_place_threads(const struct bora_placement_request *request,
         plan.inherited_priority = (unsigned)own.sched_priority;
     int result = place_workers(&plan, config);
     if (result == 0)
-        result = place_helpers(&plan, config);
+        result = place_sleeping_threads(&plan, config);
     /* Control was entered last, and is reported first. */
     for (unsigned i = plan.count; result == 0 && i-- > 0;)
-        if (!plan.runners[i].spins)
-            result = check_starvation(&plan, &plan.runners[i], i == plan.count - 1);
+        if (!plan.threads[i].spins)
+            result = check_starvation(&plan, &plan.threads[i], i == plan.count - 1);
     if (result < 0)
         bora_cpu_marks_clear(&outcome->marks);
     return result;

@@ -1,5 +1,5 @@
 /* bora serve: the owner of a shared port, with nothing else to do. */
-#include "api/dcps/entity.h"
+#include "api/dcps/engine.h"
 #include "api/tools/cli/base/engine.h"
 #include "api/tools/cli/base/output.h"
 #include "api/tools/cli/base/stop.h"

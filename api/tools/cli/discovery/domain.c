@@ -1,6 +1,6 @@
 #include "api/tools/cli/discovery/domain.h"
 
-#include "api/dcps/entity.h"
+#include "api/dcps/participant.h"
 #include "api/tools/cli/base/output.h"
 #include "api/tools/cli/base/stop.h"
 #include "engine/discovery/address_validation.h"

@@ -1,6 +1,6 @@
 #include "api/tools/cli/topic/publication.h"
 
-#include "api/dcps/entity.h"
+#include "api/dcps/writer.h"
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/discovery/findings.h"
 #include "api/tools/cli/topic/offered_qos.h"

@@ -1,6 +1,6 @@
 #include "api/tools/cli/topic/subscription.h"
 
-#include "api/dcps/entity.h"
+#include "api/dcps/reader.h"
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/discovery/describe.h"
 #include "api/tools/cli/discovery/findings.h"

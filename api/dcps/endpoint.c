@@ -1,0 +1,77 @@
+#include "api/dcps/endpoint.h"
+
+#include "engine/runtime/data_writer.h"
+
+int bora_endpoint_create(struct bora_dcps_topic *topic, struct bora_entity_request request,
+                         void *handle)
+{
+    request.parent = topic->entity.parent;
+    request.topic = topic;
+    request.disabled = bora_participant_of(&topic->entity)->manual_enable && !topic->builtin;
+    return bora_entity_create(&request, handle);
+}
+
+static struct bora_data_endpoint *core_of(const void *handle)
+{
+    const struct bora_dcps_entity *entity = bora_entity_of(handle);
+    return BORA_CONTAINER(entity->statuses, struct bora_data_endpoint, local.statuses);
+}
+
+static int wait_matched(const void *handle, uint32_t count, bora_duration timeout)
+{
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    result = bora_endpoint_wait_matched(core_of(handle), count, timeout, bora_thread_error());
+    return bora_unpin(handle, bora_wait_result(result, NULL));
+}
+
+static bora_guid guid_of(const void *handle)
+{
+    if (bora_handle_pin(handle, 0) < 0)
+        return (bora_guid){0};
+    bora_guid guid = bora_public_guid(&core_of(handle)->local.endpoint.guid);
+    bora_unpin(handle, 0);
+    return guid;
+}
+
+/* Generated code calls this for each sample, so it takes no pin. The call that follows it finds out
+ * for itself if the endpoint has been deleted since. */
+static inline const bora_type *type_of(const void *handle)
+{
+    struct bora_slot *slot = bora_slot_of(handle);
+    return slot && bora_slot_is_open(atomic_load_explicit(&slot->word, memory_order_relaxed),
+                                     handle, 0)
+               ? atomic_load_explicit(&slot->type, memory_order_relaxed)
+               : NULL;
+}
+
+int bora_writer_wait_matched(bora_writer *writer, uint32_t count, bora_duration timeout)
+{
+    return wait_matched(writer, count, timeout);
+}
+
+bora_guid bora_writer_guid(const bora_writer *writer)
+{
+    return guid_of(writer);
+}
+
+const bora_type *bora_writer_type(const bora_writer *writer)
+{
+    return type_of(writer);
+}
+
+int bora_reader_wait_matched(bora_reader *reader, uint32_t count, bora_duration timeout)
+{
+    return wait_matched(reader, count, timeout);
+}
+
+bora_guid bora_reader_guid(const bora_reader *reader)
+{
+    return guid_of(reader);
+}
+
+const bora_type *bora_reader_type(const bora_reader *reader)
+{
+    return type_of(reader);
+}

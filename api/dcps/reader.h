@@ -1,0 +1,24 @@
+/* A DataReader. reader.c creates and changes one, and read.c gets samples out of it. */
+#pragma once
+
+#include "api/dcps/endpoint.h"
+#include "engine/runtime/data_reader.h"
+
+struct bora_dcps_reader {
+    struct bora_dcps_entity entity;
+    bora_duration watchdog;
+    bora_status_callback *on_deadline;
+    bora_filter_function *filter_function;
+    struct bora_filter *filter; /* the worker's once enabled */
+
+    /* Constant. */
+    alignas(BORA_CACHE_LINE) const bora_type *type;
+    bora_reader *handle;
+    bora_sample_callback *on_sample;
+    void *context;
+    bool instance_events;
+    /* A waitset has had a condition that reading can make true. Relaxed: the reader's lock orders
+     * it. */
+    _Atomic bool notifies_on_access;
+    struct bora_data_reader core;
+};

@@ -1,0 +1,28 @@
+/* A Topic: a name and a type within one participant. It is constant once it has been created. */
+#pragma once
+
+#include "api/dcps/participant.h"
+#include "api/types/xtypes/converter.h"
+
+struct bora_dcps_topic {
+    struct bora_dcps_entity entity;
+    struct bora_topic_entry *entry; /* shared by the engine's topics of this name and domain */
+    const bora_type *type;
+    enum bora_fan_out fan_out;
+    uint32_t group; /* the multicast group that its options name, or 0 */
+    bool builtin;
+    struct bora_converter *converter; /* points into `conversion`, or is NULL */
+    struct bora_type_converter conversion;
+    struct bora_statuses statuses;
+};
+
+/* bora_topic_create(), for a participant that is pinned and a name and type that are valid. */
+int bora_topic_add(struct bora_dcps_participant *participant, const char *name,
+                   const bora_type *type, const bora_topic_options *options, bool builtin,
+                   bora_topic **handle);
+
+/* The worker that runs an endpoint, or that will once it is enabled. */
+static inline struct bora_worker *bora_home_of(const struct bora_dcps_entity *endpoint)
+{
+    return endpoint->engine->runtime.workers[endpoint->topic->entry->home];
+}
