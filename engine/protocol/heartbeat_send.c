@@ -88,9 +88,10 @@ void bora_stateful_writer_request_acks(struct bora_stateful_writer *writer,
                                        struct bora_context *context)
 {
     writer->periodicity.steady = false;
-    if (!writer->batch_is_periodic)
+    writer->acks_requested = true;
+    if (!writer->batch_ack_can_wait)
         return;
-    writer->batch_is_periodic = false;
+    writer->batch_ack_can_wait = false;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         if (is_remote_reliable(proxy) && proxy->acknowledged < writer->sent)
             bora_heartbeat_request(proxy, context);

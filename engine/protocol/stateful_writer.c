@@ -1,7 +1,8 @@
 #include "engine/protocol/writer_parts.h"
 
 /* A heartbeat rides with data this often: with every lone sample, so that its loss is soon noticed,
- * but with few of a stream. While readers watch the cadence it only serves to free the history. */
+ * but with few of a stream. While readers detect late samples, or nothing is lost, it only serves
+ * to free the history. */
 #define HEARTBEAT_INTERVAL (250 * BORA_MICROSECOND)
 #define PERIODIC_HEARTBEAT_INTERVAL (50 * BORA_MILLISECOND)
 
@@ -47,36 +48,48 @@ static bool is_periodic(struct bora_stateful_writer *writer, bora_time now)
     return false;
 }
 
-/* Many bytes call for an early answer, to repair their losses and to free them. But shared memory
- * loses nothing on the way, and a history of one sample for each instance frees itself. */
-BORA_NOINLINE static bool bytes_need_heartbeat(const struct bora_stateful_writer *writer,
-                                               const struct bora_queue *queue)
+BORA_NOINLINE static void plan_targets(struct bora_stateful_writer *writer,
+                                       const struct bora_context *context)
 {
+    bora_fan_out_plan(writer);
+    writer->lossless = true;
     for (const struct bora_reader_proxy *proxy = writer->targets; proxy; proxy = proxy->next_target)
-        if (!(queue->enclosing >> proxy->plan.target.address.member & 1))
-            return true;
-    return writer->history.depth != 1;
+        writer->lossless &= bora_tx_is_lossless(&context->tx, proxy->plan.target.address);
+}
+
+/* Whether it should ask for an acknowledgement at once, to free its history. Many bytes also call
+ * for that to repair their losses, unless there are none and a depth of 1 frees them anyway. */
+static bool needs_room(const struct bora_stateful_writer *writer)
+{
+    return writer->last - writer->heartbeat_sequence >= writer->heartbeat_samples ||
+           (writer->weight - writer->weight_at_heartbeat >= writer->heartbeat_weight &&
+            !(writer->lossless && writer->history.depth == 1));
+}
+
+/* Whether a loss of this batch would be noticed without a heartbeat, or is too rare to look for.
+ * Shared memory drops only what a burst or a stopped reader leaves no room for. */
+static bool can_go_unacknowledged(struct bora_stateful_writer *writer, bora_time now)
+{
+    return writer->lossless ? !writer->batch->next && !writer->acks_requested
+                            : is_periodic(writer, now) && !writer->need_heartbeats;
 }
 
 static void start_batch(struct bora_stateful_writer *writer, const struct bora_context *context)
 {
     bora_time now = context->now;
     if (bora_unlikely(writer->targets_stale))
-        bora_fan_out_plan(writer);
+        plan_targets(writer, context);
     writer->batch_started = true;
     writer->batch_target = writer->targets;
     writer->batch_change = writer->batch;
     writer->batch_fragments_sent = 0;
-    writer->batch_is_periodic =
-        is_periodic(writer, now) && !writer->need_heartbeats && !writer->unanswered;
+    bool urgent = needs_room(writer);
+    writer->batch_ack_can_wait =
+        can_go_unacknowledged(writer, now) && !writer->unanswered && !urgent;
     bora_duration interval =
-        writer->batch_is_periodic ? PERIODIC_HEARTBEAT_INTERVAL : HEARTBEAT_INTERVAL;
+        writer->batch_ack_can_wait ? PERIODIC_HEARTBEAT_INTERVAL : HEARTBEAT_INTERVAL;
     writer->batch_has_heartbeat =
-        writer->remote_reliable &&
-        (bora_elapsed(writer->heartbeat_at, now) >= interval ||
-         (writer->weight - writer->weight_at_heartbeat >= writer->heartbeat_weight &&
-          bytes_need_heartbeat(writer, context->tx.queue)) ||
-         writer->last - writer->heartbeat_sequence >= writer->heartbeat_samples);
+        writer->remote_reliable && (urgent || bora_elapsed(writer->heartbeat_at, now) >= interval);
 }
 
 static bool all_suit(const struct bora_change *change, unsigned encoding)
@@ -127,7 +140,6 @@ BORA_HOT_PATH static bool send_batch(struct bora_turn *turn)
 static void finish_batch(struct bora_stateful_writer *writer, struct bora_context *context)
 {
     if (writer->batch_has_heartbeat) {
-        writer->batch_is_periodic = false;
         writer->heartbeat_at = context->now;
         writer->heartbeat_sequence = writer->last;
         writer->weight_at_heartbeat = writer->weight;
@@ -142,7 +154,7 @@ static void finish_batch(struct bora_stateful_writer *writer, struct bora_contex
     writer->batch = NULL;
     writer->batch_started = false;
     bora_duration delay =
-        writer->batch_is_periodic ? 2 * PERIODIC_HEARTBEAT_INTERVAL : writer->probe_delay;
+        writer->batch_ack_can_wait ? 2 * PERIODIC_HEARTBEAT_INTERVAL : writer->probe_delay;
     if (writer->remote_reliable)
         bora_timer_reduce(&context->timers, &writer->probe, bora_after(context->now, delay));
 }
@@ -190,6 +202,7 @@ void bora_stateful_writer_run(struct bora_stateful_writer *writer, bool more,
                 bora_tx_burst_flush(&context->tx, context->now);
             finished = writer->batch;
             finish_batch(writer, context);
+            writer->acks_requested &= more;
         } else {
             done = false;
         }

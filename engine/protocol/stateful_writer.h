@@ -128,7 +128,9 @@ struct bora_stateful_writer {
     uint32_t batch_fragments_sent;
     bool batch_started;
     bool batch_has_heartbeat;
-    bool batch_is_periodic; /* it kept the cadence, so a reader that lacks it will say so */
+    bool batch_ack_can_wait; /* it needs no prompt acknowledgement */
+    bool lossless;           /* every target is reached by shared memory */
+    bool acks_requested;     /* an acknowledgement is wanted for what is still to be sent */
     struct bora_periodicity periodicity;
     bora_time batch_at;
 

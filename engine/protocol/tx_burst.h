@@ -126,3 +126,9 @@ bora_duration bora_tx_burst_backlog(const struct bora_tx_burst *tx, bora_time no
 
 /* Gives unsent frames back to the port. */
 void bora_tx_burst_discard(struct bora_tx_burst *tx);
+
+/* Whether the address is reached by shared memory, which loses nothing on the way. */
+static inline bool bora_tx_is_lossless(const struct bora_tx_burst *tx, struct bora_address to)
+{
+    return tx->queue->enclosing >> to.member & 1;
+}

@@ -456,6 +456,12 @@ static void on_overdue(struct bora_timer *timer, struct bora_context *context)
                                         context);
 }
 
+static bool could_detect_late_samples(const struct bora_writer_proxy *proxy)
+{
+    return proxy->vendor_traits & BORA_PEER_DETECTS_LATE_SAMPLES && proxy->reader->reliable &&
+           !proxy->reader->builtin;
+}
+
 void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_stateful_reader *reader,
                             const struct bora_rtps_guid *guid, uint32_t vendor_traits)
 {
@@ -469,14 +475,16 @@ void bora_writer_proxy_init(struct bora_writer_proxy *proxy, struct bora_statefu
                                         .reply.run = run_reply,
                                         .retry.fire = on_retry,
                                         .stall.job = &proxy->reply};
-    proxy->detects_late_samples =
-        vendor_traits & BORA_PEER_DETECTS_LATE_SAMPLES && reader->reliable && !reader->builtin;
+    proxy->detects_late_samples = could_detect_late_samples(proxy);
 }
 
 void bora_writer_proxy_locate(struct bora_writer_proxy *proxy, struct bora_destination destination,
                               struct bora_context *context)
 {
     proxy->destination = destination;
+    /* Watching for a loss takes a timer for each sample. */
+    proxy->detects_late_samples =
+        could_detect_late_samples(proxy) && !bora_tx_is_lossless(&context->tx, destination.address);
     proxy->retries = 0;
     /* An acknowledgement that nobody asked for could be taken for the answer to a probe. */
     if (proxy->reader->reliable && !bora_writer_proxy_is_caught_up(proxy))

@@ -223,3 +223,48 @@ SCENARIO(periodicity, a_writer_with_most_of_its_room_on_loan_never_waits)
     for (size_t i = 0; i < BORA_LENGTH(loans); i++)
         MUST(bora_writer_cancel(pair.writer, loans[i]));
 }
+
+/* Has both engines take their ports for shared memory. */
+static struct pair lossless_pair(bora_qos writer_qos)
+{
+    a->engine->runtime.port->queues[0]->enclosing = 1;
+    b->engine->runtime.port->queues[0]->enclosing = 1;
+    struct pair pair = matched_pair("t", writer_qos, RELIABLE);
+    sim_run(sim, BORA_SECONDS(1));
+    sim->filter = tally_filter;
+    sim->filter_argument = &tally;
+    return pair;
+}
+
+SCENARIO(periodicity, an_irregular_stream_on_shared_memory_is_seldom_acknowledged)
+{
+    struct pair pair = lossless_pair(RELIABLE);
+    for (unsigned i = 0; i < 250; i++) /* for a second */
+        run_cycles(pair, 1, i % 2 ? CYCLE : 3 * CYCLE, 0);
+    cr_assert(tally.acknacks >= 15 && tally.acknacks <= 25, "%u", tally.acknacks);
+    sim_run(sim, BORA_MS(101));
+    cr_assert_eq(sim_writer(pair.writer)->acknowledged, written);
+}
+
+SCENARIO(periodicity, a_last_sample_that_shared_memory_drops_still_arrives)
+{
+    struct pair pair = lossless_pair(RELIABLE);
+    run_cycles(pair, 10, CYCLE, 0);
+    tally.lose = written + 1;
+    run_cycles(pair, 1, BORA_MS(101), 0);
+    cr_assert_eq(tally.lose, 0);
+}
+
+SCENARIO(periodicity, a_writer_on_shared_memory_is_acknowledged_when_it_needs_to_be)
+{
+    bora_qos tight = RELIABLE;
+    tight.max_samples = 16;
+    tight.max_blocking_time = BORA_NO_WAIT;
+    struct pair pair = lossless_pair(tight);
+    run_cycles(pair, 101, BORA_US(500), 0);
+    for (bora_duration delay = 0; delay <= BORA_US(100); delay += BORA_US(100)) {
+        run_cycles(pair, 1, CYCLE, 0);
+        write_and_run(pair.writer, 0, written++, delay);
+        MUST(bora_writer_wait_acknowledged(pair.writer, 2 * sim->delay + BORA_US(20)));
+    }
+}
