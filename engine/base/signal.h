@@ -2,15 +2,16 @@
  * changes it wait. Raising costs a system call only if somebody sleeps. Zeroed is ready. */
 #pragma once
 
-#include "pmd/os/time.h"
+#include "pmd/port/port.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 enum {
-    BORA_SIGNAL_FUTEX = 1,  /* a thread may be asleep on the word */
-    BORA_SIGNAL_LEADER = 2, /* the leader of a worker may be asleep on `leader_fd` */
+    BORA_SIGNAL_FUTEX = 1, /* a thread may be asleep on the word */
+    BORA_SIGNAL_LEADER =
+        2, /* the leader of a worker may be asleep, on `leader_fd` or on the word */
     BORA_SIGNAL_SLEEPERS = 3,
     BORA_SIGNAL_RAISE = 4,
 };
@@ -18,7 +19,7 @@ enum {
 /* A raise and a sleeper each change the word with acquire and release, so one sees the other. */
 struct bora_signal {
     _Atomic uint32_t word; /* the raises so far, and the flags for sleepers */
-    _Atomic int leader_fd; /* relaxed: its flag orders it */
+    _Atomic int leader_fd; /* -1 if the leader sleeps on the word; relaxed: its flag orders it */
 };
 
 /* A waiter calls this, then tests its condition, then sleeps on the ticket. */
@@ -41,6 +42,12 @@ void bora_signal_sleep(struct bora_signal *signal, uint32_t ticket, bora_time de
  * must be removed again, and a raise that is under way may still write afterwards. */
 bool bora_signal_add_leader(struct bora_signal *signal, uint32_t ticket, int leader_fd);
 void bora_signal_remove_leader(struct bora_signal *signal);
+
+/* For that same thread: bora_signal_sleep() that also ends when one of a port's futexes is woken,
+ * and then returns true. It needs futex_waitv(), of Linux 5.16. */
+bool bora_signal_sleep_on_futexes(struct bora_signal *signal, uint32_t ticket,
+                                  const struct bora_futexes *futexes, bora_time deadline);
+bool bora_kernel_has_futex_waitv(void);
 
 void bora_signal_wake(struct bora_signal *signal, uint32_t sleepers);
 

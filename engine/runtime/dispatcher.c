@@ -13,15 +13,21 @@ static void write_lines(struct bora_dispatcher *dispatcher)
     }
 }
 
+/* True if it ran a task. */
+static bool run_next(struct bora_dispatcher *dispatcher)
+{
+    bora_current_dispatcher = dispatcher;
+    write_lines(dispatcher);
+    bool ran = bora_mailbox_run(&dispatcher->mailbox, NULL, 1);
+    bora_current_dispatcher = NULL;
+    return ran;
+}
+
+/* A callback that waits may advance the simulation, and so come back here. */
 void bora_dispatcher_step(struct bora_dispatcher *dispatcher)
 {
-    if (bora_current_dispatcher) /* a simulation, advanced by a callback that waits */
-        return;
-    bora_current_dispatcher = dispatcher;
-    do
-        write_lines(dispatcher);
-    while (bora_mailbox_run(&dispatcher->mailbox, NULL, 1));
-    bora_current_dispatcher = NULL;
+    while (!bora_current_dispatcher && run_next(dispatcher)) {
+    }
 }
 
 static bool is_stopping(struct bora_dispatcher *dispatcher)
@@ -45,10 +51,9 @@ static void await_work(struct bora_dispatcher *dispatcher)
 void *bora_dispatcher_main(void *argument)
 {
     struct bora_dispatcher *dispatcher = argument;
-    do {
-        await_work(dispatcher);
-        bora_dispatcher_step(dispatcher);
-    } while (!is_stopping(dispatcher));
+    do
+        await_work(dispatcher); /* before each task, as the wait learns from what each one writes */
+    while (run_next(dispatcher) || !is_stopping(dispatcher));
     return NULL;
 }
 

@@ -29,7 +29,7 @@ static inline void bora_dispatcher_post(struct bora_dispatcher *dispatcher, stru
     bora_signal_raise(&dispatcher->log.written);
 }
 
-/* The dispatcher's thread, or a simulation. Writes out every waiting line, and runs every task. */
+/* For a simulation, in place of the thread. Writes out every waiting line, and runs every task. */
 void bora_dispatcher_step(struct bora_dispatcher *dispatcher);
 
 void *bora_dispatcher_main(void *argument);

@@ -79,21 +79,51 @@ BORA_NOINLINE void bora_leader_note_consumer(struct bora_worker *worker, uint32_
     revoke_lead(worker, BORA_LEAD_TAKEN, BORA_LEAD_REVOKED);
 }
 
-void bora_leader_expect(struct bora_worker *worker)
+/* With the gate. Returns how much work it found. */
+static unsigned step(struct bora_worker *worker, bora_time now)
 {
-    if (bora_reached(bora_after(worker->context.now, BORA_LEADER_GRACE), worker->sleep.alarm_at) &&
-        lead_of(worker) == BORA_LEAD_VACANT &&
-        change_lead(worker, BORA_LEAD_VACANT, BORA_LEAD_KEPT))
+    unsigned work = bora_sleep_step(worker, now);
+    if (work)
+        bora_count(&worker->context, BORA_COUNT_LED);
+    if (work && worker->sleep.on_futexes && worker->sleep.futex_misses)
+        worker->sleep.futex_misses--;
+    return work;
+}
+
+bool bora_leader_expect(struct bora_worker *worker)
+{
+    struct bora_sleep *sleep = &worker->sleep;
+    if (lead_of(worker) != BORA_LEAD_VACANT)
+        return false;
+    if (sleep->on_futexes)
+        worker->queue->ops->stop_dozing(worker->queue);
+    else if (bora_reached(bora_after(worker->context.now, BORA_LEADER_GRACE), sleep->alarm_at) &&
+             change_lead(worker, BORA_LEAD_VACANT, BORA_LEAD_KEPT))
         bora_sleep_lend_port(worker, true);
+    return sleep->awaits_answer = sleep->on_futexes;
+}
+
+bora_time bora_leader_receive_answer(struct bora_worker *worker)
+{
+    struct bora_futexes futexes;
+    worker->sleep.awaits_answer = false;
+    bora_time deadline = bora_sleep_prepare_leader(worker, &futexes);
+    if (bora_before(worker->context.now, deadline) || !can_be_led(worker))
+        return deadline;
+    step(worker, bora_now());
+    return bora_sleep_prepare_leader(worker, &futexes);
 }
 
 /* With the gate, which it releases. Input wakes the worker's thread from now on. Moving the alarm
  * later takes microseconds, so a leader that has spun to save time lets it fire early instead. */
 static void hand_back(struct bora_leader *leader, struct bora_worker *worker)
 {
-    bora_time now = worker->context.now, deadline = bora_sleep_prepare(worker);
+    bora_time now = worker->context.now,
+              deadline = bora_sleep_prepare_leader(worker, &leader->futexes);
     bool due = bora_reached(now, deadline);
-    if (!due)
+    if (due)
+        bora_sleep_note_miss(&worker->sleep);
+    else
         bora_sleep_set_alarm(&worker->sleep,
                              leader->polled ? BORA_TIME_ZERO : bora_sleep_earliest(now, deadline),
                              deadline);
@@ -126,16 +156,14 @@ void bora_leader_end(struct bora_leader *leader)
 }
 
 /* With the gate. False if this thread may lead no longer; it has then given up both. */
-static bool borrow_port(struct bora_leader *leader)
+static bool still_leads(struct bora_leader *leader)
 {
     struct bora_worker *worker = leader->worker;
     worker->context.now = bora_now();
     if (lead_of(worker) == BORA_LEAD_TAKEN && can_be_led(worker) &&
         (leader->has_input || leader->steps < MOST_STEPS) &&
-        leader->urgency >= atomic_load_explicit(&worker->sleep.urgency, memory_order_relaxed)) {
-        bora_sleep_lend_port(worker, true);
+        leader->urgency >= atomic_load_explicit(&worker->sleep.urgency, memory_order_relaxed))
         return true;
-    }
     leader->worker = NULL;
     hand_back(leader, worker);
     return false;
@@ -145,7 +173,7 @@ static bool borrow_port(struct bora_leader *leader)
 static void set_alarm(struct bora_leader *leader, bora_time deadline)
 {
     bora_time now = leader->worker->context.now, earliest = bora_sleep_earliest(now, deadline);
-    if (!bora_is_never(leader->leaves_at) &&
+    if (leader->worker->sleep.port_lent && !bora_is_never(leader->leaves_at) &&
         bora_before(now, bora_after(leader->leaves_at, BORA_LEADER_GRACE / 4))) {
         earliest = bora_earlier(
             earliest, bora_after(bora_later(leader->leaves_at, now), BORA_LEADER_GRACE / 4));
@@ -160,15 +188,17 @@ static bool step_or_doze(struct bora_leader *leader, bool polling)
 {
     struct bora_worker *worker = leader->worker;
     bora_time now = worker->context.now;
-    bora_time deadline = polling || leader->has_input ? now : bora_sleep_prepare(worker);
+    bora_time deadline =
+        polling || leader->has_input ? now : bora_sleep_prepare_leader(worker, &leader->futexes);
+    bora_sleep_lend_port(worker, !worker->sleep.on_futexes);
+    if (polling && !leader->polled && worker->sleep.on_futexes)
+        worker->queue->ops->stop_dozing(worker->queue);
     bool idle = bora_before(now, deadline);
     if (idle)
         set_alarm(leader, deadline);
-    worker->samples_first = leader->keeps;
-    unsigned work = idle ? 0 : bora_sleep_step(worker, now);
+    worker->samples_first = leader->keeps && worker->sleep.port_lent;
+    unsigned work = idle ? 0 : step(worker, now);
     worker->samples_first = false;
-    if (work)
-        bora_count(&worker->context, BORA_COUNT_LED);
     leader->steps += work || (!idle && !polling);
     leader->received |= work;
     leader->polled = polling;
@@ -179,7 +209,7 @@ static bool step_or_doze(struct bora_leader *leader, bool polling)
 
 void bora_leader_poll(struct bora_leader *leader)
 {
-    if (bora_gate_claim(&leader->worker->home.mailbox.gate) && borrow_port(leader))
+    if (bora_gate_claim(&leader->worker->home.mailbox.gate) && still_leads(leader))
         step_or_doze(leader, true);
 }
 
@@ -189,8 +219,14 @@ void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, ui
 {
     struct bora_worker *worker = leader->worker;
     bool has_gate = bora_gate_want(&worker->home.mailbox.gate);
-    if (has_gate && !(borrow_port(leader) && step_or_doze(leader, false)))
+    if (has_gate && !(still_leads(leader) && step_or_doze(leader, false)))
         return;
+
+    if (has_gate && leader->futexes.count) {
+        leader->has_input =
+            bora_signal_sleep_on_futexes(signal, ticket, &leader->futexes, deadline);
+        return;
+    }
 
     struct pollfd sources[] = {{.fd = worker->sleep.leader_fd, .events = POLLIN},
                                {.fd = has_gate ? worker->queue->fd : -1, .events = POLLIN}};
@@ -216,7 +252,10 @@ void bora_leader_review(struct bora_worker *worker)
         else if (from != BORA_LEAD_TAKEN && from != BORA_LEAD_REVOKED)
             to = open ? BORA_LEAD_VACANT : BORA_LEAD_CLOSED;
     } while (to != from && !change_lead(worker, from, to));
-    bora_sleep_lend_port(worker, to == BORA_LEAD_TAKEN);
+    bora_sleep_lend_port(worker, to == BORA_LEAD_TAKEN && !worker->sleep.on_futexes);
+    /* This thread's doze has turned the futexes off. Input since then has woken somebody. */
+    if (to == BORA_LEAD_TAKEN && worker->sleep.on_futexes)
+        worker->queue->ops->doze_on_futexes(worker->queue, &(struct bora_futexes){0});
 }
 
 /* The leader may only be slow to wake. Then it loses no more than the lead for the rest of its

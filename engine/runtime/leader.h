@@ -16,15 +16,16 @@
 struct bora_leader {
     struct bora_worker *worker; /* NULL unless this thread leads */
     int urgency;
-    /* The waiter may set these two after beginning. If it `keeps` the port, that stays lent for up
-     * to BORA_LEADER_GRACE after the wait, which saves system calls and wake-ups if it is soon
-     * back. */
+    /* The waiter may set these two after beginning. If it `keeps` a port that is lent, that stays
+     * lent for up to BORA_LEADER_GRACE after the wait, which saves system calls and wake-ups if it
+     * is soon back. */
     bool keeps;
     bora_time leaves_at; /* when it expects to, if so; or BORA_NEVER */
     unsigned steps;      /* that it has run, not counting idle polls */
     bool has_input;
     bool received; /* one of them found work */
     bool polled;
+    struct bora_futexes futexes; /* to sleep on, in place of the descriptor */
 };
 
 /* Any thread that is about to wait for the worker's samples, but not in an inline callback. Leads
@@ -49,9 +50,15 @@ static inline bool bora_leader_could_starve_others(struct bora_worker *worker, u
            atomic_load_explicit(&worker->sleep.cpus, memory_order_relaxed) & ~cpus;
 }
 
-/* With the gate, for a thread that is about to write and then to lead. Lends the port now, if the
- * alarm allows, so that a prompt answer does not wake the worker's thread. */
-void bora_leader_expect(struct bora_worker *worker);
+/* With the gate, for a thread that is about to write and then to lead, so that a prompt answer does
+ * not wake the worker's thread. It lends the port now, if the alarm allows. If leaders use futexes
+ * it stops the port's dozing instead, and returns true. */
+bool bora_leader_expect(struct bora_worker *worker);
+
+/* After that has returned true, before the gate is released. Receives an answer that has come
+ * already, as it can if the write gave its reader this CPU. Returns as bora_sleep_prepare() does.
+ */
+bora_time bora_leader_receive_answer(struct bora_worker *worker);
 
 /* The leader. Steps the worker once if it has work, and otherwise sleeps until it has, until the
  * signal is raised, or until `deadline`. It may stop being the leader instead. */

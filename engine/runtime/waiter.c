@@ -26,6 +26,8 @@ static _Thread_local struct {
     unsigned brief_absences;
     unsigned useless_leads;
     unsigned waits_to_follow;
+    /* Another thread wrote during its last wait, so its samples may be answers to that thread. */
+    bool makes_way;
     struct bora_arrivals arrivals;
     struct bora_wake_ahead ahead;
 } history;
@@ -35,9 +37,9 @@ void bora_wait_note_write(struct bora_worker *worker)
     if (bora_is_set(history.wrote_at))
         return;
     history.wrote_at = worker->context.now;
-    if (history.awaits_answers == worker)
-        bora_leader_expect(worker);
-    history.awaits_answers = NULL;
+    /* An answer that the write itself receives leaves no sleep to renew this. */
+    if (history.awaits_answers != worker || !bora_leader_expect(worker))
+        history.awaits_answers = NULL;
 }
 
 static bool step_own_workers(struct bora_runtime *runtime)
@@ -58,15 +60,24 @@ static void follow(struct bora_runtime *runtime)
         bora_leader_follow(runtime->workers[i]);
 }
 
+static uint64_t samples_sent(const struct bora_worker *worker)
+{
+    return bora_counter_read(&worker->context.counters[BORA_COUNT_SENT]);
+}
+
 static void plan_spin(struct bora_wait *wait, const struct bora_forecast *forecast)
 {
     struct bora_runtime *runtime = wait->runtime;
+    wait->sent_before = samples_sent(wait->source);
     /* A follower would only see sooner what another thread has had to wake for. */
     bool gains = wait->leader.worker || wait->source->mode != BORA_RUN_SLEEPING;
     if (!gains || !bora_wake_ahead_is_due(&history.ahead, &runtime->spin_budget, forecast))
         return;
-    /* A preemption counts only if the thread was spinning, and not while it was backing off. */
-    bool wanted = (bora_thread_was_preempted() && history.ahead.spun) || bora_cpus_are_crowded();
+    if (history.ahead.spun && wait->leader.worker) /* so that an early sample wakes nobody */
+        bora_leader_poll(&wait->leader);
+    /* A preemption counts only if the thread was spinning, and not making way on purpose. */
+    bool wanted = (bora_thread_was_preempted() && history.ahead.spun && !history.makes_way) ||
+                  bora_cpus_are_crowded();
     wait->plan = bora_wake_ahead_plan(&history.ahead, &runtime->spin_budget, forecast, wanted);
 }
 
@@ -118,6 +129,8 @@ static void spin(struct bora_wait *wait, bora_time now)
     if (!wait->spinning)
         bora_wake_ahead_begin(&wait->runtime->spin_budget, &wait->plan, now);
     wait->spinning = true;
+    if (history.makes_way) /* the writer may need this very CPU */
+        sched_yield();
     if (bora_reached(now, wait->plan.until))
         end_spin(wait, now);
     else if (wait->leader.worker)
@@ -189,6 +202,8 @@ void bora_wait_end(struct bora_wait *wait, bool holds)
     bora_time now = history.left_at = bora_now();
     if (holds)
         bora_arrivals_note(&history.arrivals, now);
+    if (wait->runtime->spin_budget.percent)
+        history.makes_way = samples_sent(wait->source) != wait->sent_before;
     if (wait->spinning)
         end_spin(wait, now);
     if (wait->leader.worker) {

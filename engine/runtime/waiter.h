@@ -30,7 +30,8 @@ struct bora_wait {
     bool has_ticket;
     bool has_slept;
     bool spinning;
-    int cancel_state; /* the thread's own, which bora_wait_end() restores */
+    int cancel_state;     /* the thread's own, which bora_wait_end() restores */
+    uint64_t sent_before; /* the source's count of samples sent, if waking ahead */
     struct bora_spin_plan plan;
     struct bora_leader leader;
 };

@@ -53,10 +53,11 @@ BORA_NOINLINE void bora_worker_release(struct bora_worker *worker)
         bora_gate_leave(&mailbox->gate);
         return;
     }
-    bora_time now = worker->context.now;
     worker->sleep.unfinished &=
-        bora_reached(now, worker->due_at); /* the claim may have finished it */
-    bora_time deadline = bora_sleep_deadline(worker);
+        bora_reached(worker->context.now, worker->due_at); /* or it is done */
+    bora_time deadline = worker->sleep.awaits_answer ? bora_leader_receive_answer(worker)
+                                                     : bora_sleep_deadline(worker);
+    bora_time now = worker->context.now;
     if (bora_before(now, deadline)) /* while the port is lent, the alarm may be early on purpose */
         bora_sleep_set_alarm(&worker->sleep,
                              worker->sleep.port_lent ? BORA_TIME_ZERO

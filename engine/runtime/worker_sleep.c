@@ -13,6 +13,12 @@
 #define SHORTEST_POLL_INTERVAL (20 * BORA_MICROSECOND)
 #define LONGEST_POLL_INTERVAL (2 * BORA_MILLISECOND)
 
+/* A miss adds this to `futex_misses`, and a leader's step takes one off. Each point past what is
+ * tolerated doubles the back-off. */
+#define MISS_WEIGHT 3
+#define TOLERATED_MISSES 6
+#define MOST_MISSES 16
+
 static bool watch(struct bora_sleep *sleep, int operation, int fd, uint32_t events)
 {
     return epoll_ctl(sleep->fd, operation, fd, &(struct epoll_event){events, {.fd = fd}}) == 0;
@@ -22,6 +28,7 @@ static bool watch(struct bora_sleep *sleep, int operation, int fd, uint32_t even
 int bora_sleep_open(struct bora_worker *worker)
 {
     struct bora_sleep *sleep = &worker->sleep;
+    sleep->has_futexes = worker->queue->ops->doze_on_futexes && bora_kernel_has_futex_waitv();
     bool opened =
         (sleep->fd = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
         (sleep->alarm_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) >= 0 &&
@@ -72,6 +79,35 @@ bora_time bora_sleep_prepare(struct bora_worker *worker)
         return deadline;
     worker->sleep.dozing = queue->ops->doze(queue);
     return worker->sleep.dozing ? bora_sleep_deadline(worker) : now; /* dozing can change it */
+}
+
+bora_time bora_sleep_prepare_leader(struct bora_worker *worker, struct bora_futexes *futexes)
+{
+    struct bora_sleep *sleep = &worker->sleep;
+    bora_time now = worker->context.now;
+    futexes->count = 0;
+    if (sleep->on_futexes) {
+        sleep->dozing = false; /* a wake-up by futex leaves nothing on the descriptor */
+    } else {
+        bora_time deadline = bora_sleep_prepare(worker);
+        if (!sleep->has_futexes || bora_reached(now, deadline))
+            return deadline;
+    }
+    if (sleep->futex_backoff)
+        sleep->futex_backoff--;
+    else if (!worker->queue->ops->doze_on_futexes(worker->queue, futexes))
+        return now;
+    sleep->on_futexes = futexes->count > 0;
+    return sleep->on_futexes ? bora_sleep_deadline(worker) : bora_sleep_prepare(worker);
+}
+
+void bora_sleep_note_miss(struct bora_sleep *sleep)
+{
+    if (!sleep->on_futexes || sleep->futex_backoff)
+        return;
+    sleep->futex_misses = (unsigned)bora_min(sleep->futex_misses + MISS_WEIGHT, MOST_MISSES);
+    if (sleep->futex_misses > TOLERATED_MISSES)
+        sleep->futex_backoff = 1u << (sleep->futex_misses - TOLERATED_MISSES);
 }
 
 /* Changing what an epoll instance watches does not wake the thread that sleeps on it. */

@@ -4,6 +4,11 @@
  * leader.h) the port is lent: it wakes the leader, and not the worker's thread. The alarm is never
  * lent, so timers do not depend on a leader.
  *
+ * Where samples come by shared memory, the leader sleeps on the futexes of their rings instead, and
+ * the port is not lent: all other input, and any that finds no leader asleep, wakes the worker's
+ * thread. So leading costs one system call, and leaving none. If that thread is woken too often,
+ * leaders go back to the descriptor for a while.
+ *
  * These are for whoever holds the gate, unless marked. */
 #pragma once
 
@@ -11,6 +16,7 @@
 
 #include <stdatomic.h>
 
+struct bora_futexes;
 struct bora_worker;
 
 enum bora_lead {
@@ -38,6 +44,11 @@ struct bora_sleep {
     int leader_fd; /* an eventfd that wakes the leader */
 
     bora_time alarm_at;
+    unsigned futex_misses;  /* a score of how often input has lately passed the futexes by */
+    unsigned futex_backoff; /* how many more times leaders are not to use them */
+    bool has_futexes;       /* constant */
+    bool on_futexes;        /* the leader sleeps on them, or the last one did */
+    bool awaits_answer;     /* this claim has stopped the port's dozing */
     bool port_lent;
     bool dozing;     /* the port will show new input on its descriptor */
     bool unfinished; /* the last step left work for the next */
@@ -62,6 +73,12 @@ bora_time bora_sleep_deadline(struct bora_worker *worker);
 /* Readies the port for a sleeper, and returns the deadline. If that is not after the context's
  * time, the worker must be stepped instead. */
 bora_time bora_sleep_prepare(struct bora_worker *worker);
+
+/* The same for a leader. It sets `on_futexes`, and gives the futexes to sleep on if so. */
+bora_time bora_sleep_prepare_leader(struct bora_worker *worker, struct bora_futexes *futexes);
+
+/* Input has needed the worker's thread. That counts against futexes, if they are in use. */
+void bora_sleep_note_miss(struct bora_sleep *sleep);
 
 void bora_sleep_lend_port(struct bora_worker *worker, bool lent);
 

@@ -35,15 +35,18 @@ static bool sleep_until_needed(struct bora_worker *worker)
     bora_sleep_set_alarm(&worker->sleep, bora_sleep_earliest(now, deadline), deadline);
     atomic_store_explicit(&worker->sleep.cpus, bora_thread_cpus(now), memory_order_relaxed);
     bora_leader_review(worker);
-    bool sleeps = !bora_sleep_release_gate(worker), alarmed = false;
+    bool sleeps = !bora_sleep_release_gate(worker), alarmed = false, has_input = false;
     struct epoll_event events[3];
     for (int i = sleeps ? epoll_wait(worker->sleep.fd, events, BORA_LENGTH(events), -1) : 0;
          i-- > 0;) {
         if (events[i].data.fd == mailbox->wake_fd)
             bora_eventfd_clear(mailbox->wake_fd);
         alarmed |= events[i].data.fd == worker->sleep.alarm_fd;
+        has_input |= events[i].data.fd == worker->queue->fd;
     }
     enter(worker);
+    if (has_input)
+        bora_sleep_note_miss(&worker->sleep);
     if (alarmed)
         bora_leader_check(worker);
     return sleeps;

@@ -153,18 +153,23 @@ static bora_time deadline(const struct bora_queue *base)
     return soonest;
 }
 
+static bool doze_members(struct bora_multi_queue *queue, unsigned first)
+{
+    bool ready = true;
+    queue->base.partly_polled = false;
+    for (unsigned member = first; member < queue->count; member++) {
+        struct bora_queue *inner = queue->members[member];
+        ready &= !inner->ops->doze || inner->ops->doze(inner);
+        queue->base.partly_polled |= inner->fd < 0 || inner->partly_polled;
+    }
+    return ready;
+}
+
 /* If the last sleep ended with nothing received, a resting member may have ended it. */
 static bool doze(struct bora_queue *base)
 {
     struct bora_multi_queue *queue = (struct bora_multi_queue *)base;
-    bool ready = true;
-    base->partly_polled = false;
-    for (unsigned member = 0; member < queue->count; member++) {
-        struct bora_queue *inner = queue->members[member];
-        ready &= !inner->ops->doze || inner->ops->doze(inner);
-        base->partly_polled |= inner->fd < 0 || inner->partly_polled;
-    }
-    if (!ready)
+    if (!doze_members(queue, 0))
         return false;
     if (!queue->received)
         bora_multi_queue_mark_ready(queue, ~0u);
@@ -172,11 +177,29 @@ static bool doze(struct bora_queue *base)
     return true;
 }
 
+/* Only the first member's futexes are used. The others wake whoever watches the descriptor. */
+static bool doze_on_futexes(struct bora_queue *base, struct bora_futexes *futexes)
+{
+    struct bora_multi_queue *queue = (struct bora_multi_queue *)base;
+    struct bora_queue *first = queue->members[0];
+    if (first->ops->doze_on_futexes && !first->ops->doze_on_futexes(first, futexes))
+        return false;
+    queue->received = false;
+    return !futexes->count || doze_members(queue, 1);
+}
+
+static void stop_dozing(struct bora_queue *base)
+{
+    struct bora_queue *first = ((struct bora_multi_queue *)base)->members[0];
+    first->ops->stop_dozing(first);
+}
+
 bool bora_multi_queue_init(struct bora_multi_queue *queue, const struct bora_port *port,
                            unsigned index)
 {
-    static const struct bora_queue_ops ops = {receive,  reserve, send_frames,  discard,
-                                              deadline, doze,    send_external};
+    static const struct bora_queue_ops ops = {receive,       reserve,         send_frames,
+                                              discard,       deadline,        doze,
+                                              send_external, doze_on_futexes, stop_dozing};
     queue->base.ops = &ops;
     queue->all_but_first = (1u << port->member_count) - 2;
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)

@@ -76,6 +76,15 @@ struct bora_frame {
     bool patient;
 };
 
+#define BORA_MAX_FUTEXES 8
+
+/* Words in shared memory that are 0 until there is input. They are only for the kernel to read,
+ * since they may be unmapped at any time. */
+struct bora_futexes {
+    unsigned count;
+    const _Atomic uint32_t *words[BORA_MAX_FUTEXES];
+};
+
 struct bora_queue;
 
 struct bora_queue_ops {
@@ -108,6 +117,15 @@ struct bora_queue_ops {
                                              const struct bora_frame *frame,
                                              const struct bora_external_buffer *external,
                                              bora_time now);
+
+    /* May be NULL. Like doze(), but adds to `futexes` the words of the sources that were lately
+     * active. Until the next doze(), such a source wakes a thread that sleeps on its word, and
+     * makes `fd` readable only if there is none. So another thread must still watch `fd`, and only
+     * doze() clears it. */
+    bool (*doze_on_futexes)(struct bora_queue *queue, struct bora_futexes *futexes);
+
+    /* After that has given some words: their sources wake nobody, until either kind of doze. */
+    void (*stop_dozing)(struct bora_queue *queue);
 };
 
 struct bora_queue {

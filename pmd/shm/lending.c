@@ -75,8 +75,7 @@ static enum bora_external_send lend(struct bora_shm_queue *queue, struct bora_ne
                        (struct bora_address){0}, &record, sizeof record.descriptor + frame->size,
                        queue->now))
         return handle_full(queue, neighbour, frame, enclosure->size);
-    if (bora_ring_must_wake(writer))
-        bora_shm_link_wake(&neighbour->link);
+    bora_shm_link_notify(&neighbour->link, writer, queue->now);
 
     /* Nobody is waiting for the records, so they are updated after sending. */
     bora_lender_note_sent(lender, enclosure, queue->now);

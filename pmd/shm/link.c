@@ -1,5 +1,6 @@
 #include "pmd/shm/link.h"
 
+#include "pmd/os/inlining.h"
 #include "pmd/shm/fd_passing.h"
 
 #include <errno.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #define FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
+#define LONGEST_WAKE_UP BORA_MILLISECOND
 
 static int explain(ssize_t result, const char *action, struct bora_error *error)
 {
@@ -136,6 +138,23 @@ void bora_shm_link_wake(const struct bora_shm_link *link)
     send(link->fd, "", 1, FLAGS);
 }
 
+BORA_NOINLINE void bora_shm_link_wake_reader(const struct bora_shm_link *link,
+                                             struct bora_ring_writer *writer, bora_time now)
+{
+    bool woken = bora_ring_wake_futex(writer);
+    writer->reader_due_at = woken ? bora_after(now, LONGEST_WAKE_UP) : BORA_NEVER;
+    if (!woken)
+        bora_shm_link_wake(link);
+}
+
+BORA_NOINLINE void bora_shm_link_check_reader(const struct bora_shm_link *link,
+                                              struct bora_ring_writer *writer)
+{
+    writer->reader_due_at = BORA_NEVER;
+    if (atomic_load(&writer->header->notified) == BORA_RING_NOTIFIED)
+        bora_shm_link_wake(link);
+}
+
 void bora_shm_link_clear_wake_ups(const struct bora_shm_link *link)
 {
     char wake_ups[1024];
@@ -168,7 +187,9 @@ bool bora_shm_link_is_drained(const struct bora_shm_link *link)
 bool bora_shm_link_doze(struct bora_shm_link *link)
 {
     bool empty = true;
-    for (unsigned i = 0; i < link->in.rings; i++)
+    for (unsigned i = 0; i < link->in.rings; i++) {
+        bora_ring_set_on_futex(&link->readers[i], false);
         empty &= bora_ring_doze(&link->readers[i]);
+    }
     return empty;
 }

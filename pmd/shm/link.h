@@ -68,6 +68,22 @@ void bora_shm_link_close(struct bora_shm_link *link);
 /* Makes the peer's socket readable. */
 void bora_shm_link_wake(const struct bora_shm_link *link);
 
+void bora_shm_link_wake_reader(const struct bora_shm_link *link, struct bora_ring_writer *writer,
+                               bora_time now);
+void bora_shm_link_check_reader(const struct bora_shm_link *link, struct bora_ring_writer *writer);
+
+/* A ring's writer, after putting. Wakes a reader that sleeps: by futex if it can, and otherwise by
+ * the socket. If the thread that the futex woke has not run a millisecond later, the next datagram
+ * uses the socket, which wakes another. */
+static inline void bora_shm_link_notify(const struct bora_shm_link *link,
+                                        struct bora_ring_writer *writer, bora_time now)
+{
+    if (bora_ring_must_wake(writer))
+        bora_shm_link_wake_reader(link, writer, now);
+    else if (bora_reached(now, writer->reader_due_at))
+        bora_shm_link_check_reader(link, writer);
+}
+
 /* Uses up the peer's wake-ups. */
 void bora_shm_link_clear_wake_ups(const struct bora_shm_link *link);
 

@@ -25,6 +25,9 @@
 
 #define PAUSE_CHECK_NS (100 * BORA_MICROSECOND)
 
+/* A ring that was read this recently is worth a futex. */
+#define ACTIVE_TIME (50 * BORA_MILLISECOND)
+
 static bool is_ignored(const struct bora_neighbour *neighbour)
 {
     return atomic_load_explicit(&neighbour->corrupt, memory_order_relaxed) || neighbour->paused;
@@ -48,6 +51,7 @@ static unsigned drain(struct bora_shm_queue *queue, struct bora_neighbour *neigh
                       unsigned room)
 {
     unsigned received = 0;
+    reader->read_at = queue->now;
     for (uint32_t bytes = 0; room > 0 && bytes < BYTES_PER_RING; room--) {
         struct bora_datagram *datagram = &datagrams[received];
         enum bora_ring_result found = bora_ring_peek(reader, datagram);
@@ -172,6 +176,46 @@ static bool doze(struct bora_queue *base)
     return empty;
 }
 
+static bool is_active(const struct bora_shm_queue *queue, const struct bora_ring_reader *reader)
+{
+    return bora_elapsed(reader->read_at, queue->now) < ACTIVE_TIME;
+}
+
+static bool doze_on_futexes(struct bora_queue *base, struct bora_futexes *futexes)
+{
+    struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
+    bool empty = true;
+    bora_read_section_enter(&queue->section);
+    if (queue->borrowed)
+        bora_shm_return(queue);
+    BORA_SHM_EACH_NEIGHBOUR(neighbour, queue->shared) {
+        for (unsigned i = 0; i < neighbour->link.in.rings && !is_ignored(neighbour); i++) {
+            struct bora_ring_reader *reader = &neighbour->link.readers[i];
+            if (is_active(queue, reader) && futexes->count < BORA_MAX_FUTEXES) {
+                bora_ring_set_on_futex(reader, true);
+                futexes->words[futexes->count++] = &reader->header->notified;
+            }
+            empty &= bora_ring_doze(reader);
+        }
+    }
+    bora_read_section_leave(&queue->section);
+    return empty;
+}
+
+static void stop_dozing(struct bora_queue *base)
+{
+    struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
+    bora_read_section_enter(&queue->section);
+    BORA_SHM_EACH_NEIGHBOUR(neighbour, queue->shared) {
+        for (unsigned i = 0; i < neighbour->link.in.rings; i++)
+            if (is_active(queue,
+                          &neighbour->link.readers[i])) /* relaxed: it only saves a wake-up */
+                atomic_store_explicit(&neighbour->link.readers[i].header->notified, BORA_RING_AWAKE,
+                                      memory_order_relaxed);
+    }
+    bora_read_section_leave(&queue->section);
+}
+
 bool bora_shm_may_hold_back(const struct bora_shm_queue *queue, const struct bora_frame *frame,
                             bora_time since)
 {
@@ -222,8 +266,8 @@ static void send_to(struct bora_shm_queue *queue, struct bora_neighbour *neighbo
     struct bora_ring_writer *writer = &neighbour->link.writers[queue->index];
     bool put = bora_ring_put(writer, (struct bora_address){.port = frame->from_port}, frame->to,
                              frame->data, frame->size, queue->now);
-    if (put && wakes && bora_ring_must_wake(writer))
-        bora_shm_link_wake(&neighbour->link);
+    if (put && wakes)
+        bora_shm_link_notify(&neighbour->link, writer, queue->now);
     bora_shm_count(queue, put ? BORA_PORT_SHM_TX_DATAGRAMS : BORA_PORT_SHM_RING_FULL, 1);
     if (writer->corrupt)
         bora_shm_mark_corrupt(queue, neighbour);
@@ -262,13 +306,9 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
 int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shared *shared,
                         unsigned index)
 {
-    static const struct bora_queue_ops both = {receive,
-                                               reserve,
-                                               send_frames,
-                                               discard,
-                                               deadline,
-                                               doze,
-                                               .send_external = bora_shm_send_external};
+    static const struct bora_queue_ops both = {
+        receive,         reserve,    send_frames, discard, deadline, doze, bora_shm_send_external,
+        doze_on_futexes, stop_dozing};
     static const struct bora_queue_ops send_only = {
         receive_nothing,      reserve,
         send_frames,          discard,

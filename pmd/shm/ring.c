@@ -2,8 +2,10 @@
 
 #include "pmd/os/memory.h"
 
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PAGE 4096
@@ -30,7 +32,8 @@ static void touch(void *page)
 
 void bora_ring_writer_init(struct bora_ring_writer *writer, void *memory, unsigned chunks)
 {
-    *writer = (struct bora_ring_writer){.header = memory, .chunk = chunk_at(memory, 0)};
+    *writer = (struct bora_ring_writer){
+        .header = memory, .chunk = chunk_at(memory, 0), .reader_due_at = BORA_NEVER};
     for (unsigned index = chunks - 1; index > 0; index--)
         writer->free[writer->free_count++] = (uint8_t)index;
     touch(memory);
@@ -149,6 +152,17 @@ bool bora_ring_put(struct bora_ring_writer *writer, struct bora_address from,
     /* Publishes all of that to word_of(), and comes before bora_ring_must_wake(). */
     atomic_store(&awaited->word, word);
     return true;
+}
+
+bool bora_ring_wake_futex(struct bora_ring_writer *writer)
+{
+    struct bora_ring_header *header = writer->header;
+    if (!atomic_load(&header->on_futex))
+        return false;
+    if (syscall(SYS_futex, &header->notified, FUTEX_WAKE, 1, NULL, NULL, 0) > 0)
+        return true;
+    atomic_store(&header->on_futex, false); /* so that the next wake-up takes one system call */
+    return false;
 }
 
 static uint32_t word_of(const struct bora_ring_record *record)

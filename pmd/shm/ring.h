@@ -21,7 +21,8 @@
 
 struct bora_ring_header {
     alignas(128) _Atomic uint32_t finished; /* how many chunks the reader has left */
-    alignas(128) _Atomic uint32_t notified; /* the writer sets it, and the reader clears it */
+    alignas(128) _Atomic uint32_t notified; /* see "Sleeping" below */
+    _Atomic uint32_t on_futex; /* a thread may be asleep on `notified`; older versions ignore it */
 };
 
 /* Starts on a cache line. All but `word` are relaxed, and atomic so that each is read once. */
@@ -48,8 +49,9 @@ struct bora_ring_writer {
     struct bora_ring_header *header;
     uint8_t *chunk;
     uint32_t offset;
-    uint32_t closed;   /* how many chunks it has left */
-    uint32_t finished; /* and had back */
+    uint32_t closed;         /* how many chunks it has left */
+    uint32_t finished;       /* and had back */
+    bora_time reader_due_at; /* after waking it by futex; otherwise BORA_NEVER */
     unsigned free_count;
     bool corrupt; /* the reader claims to have read what was never written */
     uint8_t current;
@@ -70,6 +72,7 @@ struct bora_ring_reader {
     uint32_t finished;
     struct bora_ring_header *header;
     unsigned chunks;
+    bora_time read_at; /* for its user to keep */
 };
 
 /* Both fault in the pages that light traffic uses. `memory` is page aligned. */
@@ -108,11 +111,16 @@ static inline bora_time bora_ring_waiting_since(const struct bora_ring_writer *w
  * `notified` and then loads the word. All four are sequentially consistent, so one side sees the
  * other. A reader that never sleeps never clears it, and is woken only once. */
 
+enum {
+    BORA_RING_NOTIFIED = 1,
+    BORA_RING_AWAKE = 2, /* the reader's own doing: it needs no wake-up */
+};
+
 /* The writer, after putting. True if it must now wake the reader. */
 static inline bool bora_ring_must_wake(struct bora_ring_writer *writer)
 {
     return !atomic_load(&writer->header->notified) &&
-           !atomic_exchange(&writer->header->notified, 1);
+           !atomic_exchange(&writer->header->notified, BORA_RING_NOTIFIED);
 }
 
 /* Any thread. */
@@ -128,6 +136,16 @@ static inline bool bora_ring_doze(struct bora_ring_reader *reader)
         atomic_store(&reader->header->notified, 0);
     return bora_ring_is_empty(reader);
 }
+
+/* The reader, before dozing: whether the writer should try the futex first. */
+static inline void bora_ring_set_on_futex(struct bora_ring_reader *reader, bool on_futex)
+{
+    if (atomic_load(&reader->header->on_futex) != on_futex)
+        atomic_store(&reader->header->on_futex, on_futex);
+}
+
+/* The writer, once it must wake the reader. False if no thread was asleep on the futex. */
+bool bora_ring_wake_futex(struct bora_ring_writer *writer);
 
 enum bora_ring_result {
     BORA_RING_NOTHING,

@@ -5,10 +5,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct end {
@@ -133,6 +136,54 @@ Test(shm, lower_effort_multicast_arrives_without_a_wake_up)
         cr_assert_eq(poll(&(struct pollfd){queue->fd, POLLIN}, 1, 0), wakes);
         port_expect(b.port, frame.to, payload, frame.size);
     }
+}
+
+static void *sleep_on_futex(void *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAIT, 0, NULL);
+    return NULL;
+}
+
+/* Whether a datagram that is sent at that time leaves the reader's descriptor readable. */
+static bool wakes_descriptor(bora_time now)
+{
+    cr_assert(offer(&a, a.newest, 9, now));
+    return poll(&(struct pollfd){b.port->queues[0]->fd, POLLIN}, 1, 0);
+}
+
+/* Empties the ring, clears the descriptor, and returns the ring's futex. */
+static void *doze_on_futex(void)
+{
+    struct bora_queue *queue = b.port->queues[0];
+    struct bora_datagram datagrams[BORA_BURST];
+    struct bora_futexes futexes = {0};
+    bora_datagrams_release(datagrams, queue->ops->receive(queue, datagrams, bora_now()));
+    cr_assert(queue->ops->doze(queue) && queue->ops->doze_on_futexes(queue, &futexes));
+    cr_assert_eq(futexes.count, 1, "only the ring that was read has one");
+    return (void *)futexes.words[0];
+}
+
+Test(shm, the_descriptor_is_woken_only_if_no_thread_on_the_futex_takes_the_input)
+{
+    open_pair("shm");
+    bora_time now = bora_now();
+    cr_assert(wakes_descriptor(now));
+    doze_on_futex();
+    cr_assert(wakes_descriptor(now), "nobody sleeps on the futex");
+
+    doze_on_futex();
+    b.port->queues[0]->ops->stop_dozing(b.port->queues[0]);
+    cr_assert_not(wakes_descriptor(now));
+
+    void *word = doze_on_futex();
+    pthread_t sleeper;
+    cr_assert_eq(pthread_create(&sleeper, NULL, sleep_on_futex, word), 0);
+    while (syscall(SYS_futex, word, FUTEX_CMP_REQUEUE, 0, 1L, word, 0) == 0) /* counts sleepers */
+        sched_yield();
+    cr_assert_not(wakes_descriptor(now));
+    pthread_join(sleeper, NULL);
+    cr_assert_not(wakes_descriptor(bora_after(now, BORA_MILLISECOND - 1)));
+    cr_assert(wakes_descriptor(bora_after(now, BORA_MILLISECOND)), "the sleeper has read nothing");
 }
 
 Test(shm, held_buffers_starve_nothing)

@@ -35,7 +35,7 @@ static struct {
     bool port_watched; /* by the worker's epoll instance */
     struct sleeper {
         unsigned descriptors; /* as bits */
-        const void *futex;
+        const void *futex, *port_futex;
         bool woken;
     } sleepers[2 * EXPLORER_THREADS];
 } kernel;
@@ -115,13 +115,29 @@ static void model_set_alarm(const struct timespec *at)
     update_sleepers();
 }
 
-static void model_futex(const _Atomic uint32_t *word, int operation, uint32_t value)
+static int model_futex_wake(const void *word)
+{
+    int count = 0;
+    for (struct sleeper *sleeper = kernel.sleepers; sleeper < (&kernel.sleepers)[1]; sleeper++) {
+        bool wakes = !sleeper->woken && (sleeper->futex == word || sleeper->port_futex == word);
+        sleeper->woken |= wakes;
+        count += wakes;
+    }
+    return count;
+}
+
+static long model_futex_waitv(const void *vector);
+
+static long model_futex(long call, const void *word, unsigned operation, uint32_t value)
 {
     explorer_yield();
-    if (operation != FUTEX_WAKE_PRIVATE && *word == value)
+    if (call != SYS_futex)
+        return model_futex_waitv(word);
+    if (operation == FUTEX_WAKE_PRIVATE)
+        return model_futex_wake(word);
+    if (*(const uint32_t *)word == value)
         sleep_on((struct sleeper){.futex = word}, true);
-    for (struct sleeper *sleeper = kernel.sleepers; sleeper < (&kernel.sleepers)[1]; sleeper++)
-        sleeper->woken |= operation == FUTEX_WAKE_PRIVATE && sleeper->futex == word;
+    return 0;
 }
 
 static void model_clock(struct timespec *time)
@@ -148,7 +164,7 @@ static int model_epoll_change(int epoll, int operation, int fd, const struct epo
 #define bora_eventfd_clear(fd) set_readable(fd, false)
 #define timerfd_settime(fd, flags, setting, old) model_set_alarm(&(setting)->it_value)
 #define syscall(number, word, operation, value, until, ...) \
-    ((void)(until), model_futex(word, operation, value))
+    ((void)(until), model_futex(number, (const void *)(word), operation, value))
 #define prctl(...) (void)0
 
 // NOLINTBEGIN(bugprone-suspicious-include): for their atomics and system calls
@@ -164,7 +180,9 @@ static struct bora_worker the_worker;
 
 static struct {
     struct bora_queue queue;
-    bool armed; /* as with shm, only a port that has dozed shows its input */
+    /* As with shm, only a port that has dozed wakes anybody. */
+    uint32_t notified;
+    bool on_futex;
     int datagrams[WAITERS];
     struct waiter {
         struct bora_signal signal;
@@ -179,12 +197,44 @@ static struct {
 
 _Thread_local struct bora_worker *bora_current_worker;
 
+/* The vector is the signal's word and the port's. */
+static long model_futex_waitv(const void *vector)
+{
+    const struct futex_entry *entries = vector;
+    const uint32_t *word = (const uint32_t *)(uintptr_t)entries->address; // NOLINT(*-int-to-ptr)
+    if (*word != entries->value || world.notified)
+        return -1;
+    sleep_on((struct sleeper){.futex = word, .port_futex = &world.notified}, true);
+    return *word == entries->value;
+}
+
+static bool doze_as(bool on_futex)
+{
+    world.on_futex = on_futex;
+    world.notified = 0;
+    return !world.datagrams[0] && !world.datagrams[1];
+}
+
 static bool doze(struct bora_queue *queue)
 {
     (void)queue;
     set_readable(PORT, false);
-    world.armed = true;
-    return !world.datagrams[0] && !world.datagrams[1];
+    return doze_as(false);
+}
+
+static bool doze_on_futexes(struct bora_queue *queue, struct bora_futexes *futexes)
+{
+    (void)queue;
+    explorer_yield();
+    futexes->words[futexes->count++] = (const _Atomic uint32_t *)&world.notified;
+    return doze_as(true);
+}
+
+static void stop_dozing(struct bora_queue *queue)
+{
+    (void)queue;
+    explorer_yield();
+    world.notified = 1;
 }
 
 static void deliver(struct waiter *waiter)
@@ -270,16 +320,25 @@ static void run_task(struct bora_task *task, uint32_t orders, struct bora_contex
     (void)task, (void)orders, (void)context;
 }
 
+/* How the leader sleeps. In the last, the first miss has it go back to the descriptor. */
+static enum {
+    BY_DESCRIPTOR,
+    BY_FUTEX,
+    BY_FUTEX_FOR_NOW
+} waking;
+static bool fallback_is_broken; /* on purpose, like the leader's descriptor */
+
 /* As the worker's thread leaves things when it sleeps. */
 static void reset(void)
 {
-    static const struct bora_queue_ops ops = {.doze = doze};
+    static const struct bora_queue_ops ops = {
+        .doze = doze, .doze_on_futexes = doze_on_futexes, .stop_dozing = stop_dozing};
     memset(&kernel, 0, sizeof kernel);
     memset(&world, 0, sizeof world);
     world.queue.ops = &ops;
     world.queue.fd = PORT;
     world.task.run = run_task;
-    kernel.port_watched = world.armed = true;
+    kernel.port_watched = true;
     kernel.now = BORA_SECOND;
     the_worker.context.now = the_worker.polled_at = (bora_time){kernel.now};
     kernel.alarm_at = 2 * BORA_SECOND;
@@ -288,10 +347,14 @@ static void reset(void)
     the_worker.jobs_put_off = false;
     the_worker.home.mailbox =
         (struct bora_mailbox){.wake_fd = WAKE, .gate.word = BORA_GATE_RUNNING};
-    the_worker.sleep = (struct bora_sleep){.lead = BORA_LEAD_VACANT,
-                                           .alarm_fd = ALARM,
-                                           .leader_fd = LEADER,
-                                           .alarm_at = (bora_time){kernel.alarm_at}};
+    the_worker.sleep =
+        (struct bora_sleep){.lead = BORA_LEAD_VACANT,
+                            .has_futexes = waking != BY_DESCRIPTOR,
+                            .on_futexes = waking != BY_DESCRIPTOR,
+                            .futex_misses = waking == BY_FUTEX_FOR_NOW ? MOST_MISSES : 0,
+                            .alarm_fd = ALARM,
+                            .leader_fd = LEADER,
+                            .alarm_at = (bora_time){kernel.alarm_at}};
 }
 
 /* The loop of bora_worker_main(), without its spinning and its accounts. */
@@ -332,6 +395,16 @@ static void keeping_waiter(void)
     wait_for_sample(&world.waiters[0], 0, true);
 }
 
+static void spinning_waiter(void)
+{
+    struct bora_leader leader;
+    bora_leader_begin(&leader, &the_worker, 0, true);
+    if (leader.worker)
+        bora_leader_poll(&leader);
+    if (leader.worker)
+        bora_leader_end(&leader);
+}
+
 static void other_waiter(void)
 {
     wait_for_sample(&world.waiters[1], 0, false);
@@ -346,9 +419,14 @@ static void send_to(int waiter)
 {
     explorer_yield();
     world.datagrams[waiter]++;
-    if (!world.armed)
+    if (world.notified)
         return;
-    world.armed = false;
+    world.notified = 1;
+    if (world.on_futex) {
+        explorer_yield();
+        if (model_futex_wake(&world.notified) || fallback_is_broken)
+            return;
+    }
     set_readable(PORT, true);
 }
 
@@ -399,7 +477,7 @@ static bool is_sound(void)
     if (the_worker.sleep.lead == BORA_LEAD_KEPT)
         return kernel.alarm_at <= kernel.now + BORA_LEADER_GRACE;
     bool watched = kernel.port_watched || the_worker.sleep.lead == BORA_LEAD_TAKEN;
-    return watched && !the_worker.jobs_put_off && world.armed && !world.datagrams[0] &&
+    return watched && !the_worker.jobs_put_off && !world.notified && !world.datagrams[0] &&
            !world.datagrams[1];
 }
 
@@ -442,5 +520,29 @@ Test(hand_over, the_alarm_may_fire_at_any_moment)
 Test(hand_over, the_explorer_finds_a_leader_that_is_never_woken)
 {
     leader_fd_is_broken = true;
+    cr_assert_eq(violations(waiter, network, NULL), 1);
+}
+
+Test(hand_over, a_leader_on_futexes_strands_no_input)
+{
+    waking = BY_FUTEX_FOR_NOW;
+    cr_assert_eq(violations(keeping_waiter, network, NULL), 0);
+    cr_assert_eq(violations(waiter, guard, NULL), 0);
+    cr_assert_eq(violations(asking_waiter, network, NULL), 0);
+    cr_assert_eq(violations(spinning_waiter, network, NULL), 0);
+}
+
+Test(hand_over, a_leader_on_futexes_holds_up_no_other_thread)
+{
+    waking = BY_FUTEX;
+    cr_assert_eq(violations(waiter, network, writer), 0);
+    cr_assert_eq(violations(waiter, network, urgent_waiter), 0);
+    cr_assert_eq(violations(waiter, network, fire_alarm), 0);
+}
+
+Test(hand_over, the_explorer_finds_a_futex_that_nobody_sleeps_on)
+{
+    waking = BY_FUTEX;
+    fallback_is_broken = true;
     cr_assert_eq(violations(waiter, network, NULL), 1);
 }
