@@ -34,7 +34,7 @@ void bora_data_reader_close(struct bora_data_reader *reader);
 /* Any thread. Gives back entries, linked through `next`, whose last share it had. */
 void bora_data_reader_return(struct bora_data_reader *reader, struct bora_sample *first);
 
-/* Ends a thread's turn as the consumer, and gives back what the stash has spent. */
+/* Ends a thread's turn as the consumer, and gives back the entries that its cache is done with. */
 static inline void bora_data_reader_unlock(struct bora_data_reader *reader)
 {
     struct bora_sample *spent = reader->cache.released;

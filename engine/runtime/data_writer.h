@@ -39,7 +39,8 @@ struct bora_data_writer {
     uint64_t known_released;
     uint32_t loans;
     bora_time waits_until; /* for the change that was begun last; 0 if it did not wait */
-    uint64_t solicited;    /* how many had been written when acknowledgements were last solicited */
+    uint64_t
+        acks_requested_at; /* how many had been written when acknowledgements were last requested */
     bool autodispose;
     uint32_t set_nesting; /* coherent sets begun and not yet ended */
     uint32_t set_size;

@@ -134,16 +134,16 @@ BORA_NOINLINE static void add_prefetches(struct bora_worker *worker,
                                          const struct bora_datagram *received)
 {
     struct bora_prefetch_list *prefetch = &worker->prefetch;
-    const struct bora_tx_burst *outbox = &worker->context.tx;
+    const struct bora_tx_burst *tx = &worker->context.tx;
     bora_prefetch_add(prefetch, (char *)__builtin_frame_address(0) - PREFETCHED_STACK / 2,
                       PREFETCHED_STACK);
-    bora_prefetch_add_range(prefetch, &worker->prefetch_added_at, outbox->states);
+    bora_prefetch_add_range(prefetch, &worker->prefetch_added_at, tx->states);
     bora_prefetch_add(prefetch, worker->context.counters, sizeof worker->context.counters);
-    bora_prefetch_add(prefetch, outbox->states, sizeof *outbox->states);
-    bora_prefetch_add(prefetch, outbox->frames, sizeof *outbox->frames);
-    if (outbox->frames_opened) {
-        bora_prefetch_add(prefetch, outbox->frames->handle, BORA_PREFETCH_SAMPLE);
-        bora_prefetch_add(prefetch, outbox->frames->data, BORA_PREFETCH_SAMPLE);
+    bora_prefetch_add(prefetch, tx->states, sizeof *tx->states);
+    bora_prefetch_add(prefetch, tx->frames, sizeof *tx->frames);
+    if (tx->frames_opened) {
+        bora_prefetch_add(prefetch, tx->frames->handle, BORA_PREFETCH_SAMPLE);
+        bora_prefetch_add(prefetch, tx->frames->data, BORA_PREFETCH_SAMPLE);
     }
     if (received) {
         bora_prefetch_add(prefetch, received->buffer, sizeof *received->buffer);

@@ -106,7 +106,7 @@ bora_time bora_worker_deadline(struct bora_worker *worker);
 void bora_worker_begin_claim(struct bora_worker *worker);
 void bora_worker_end_claim(struct bora_worker *worker);
 
-/* Puts what control has written into the outbox. Returns how many datagrams. */
+/* Puts what control has written into the transmit burst. Returns how many datagrams. */
 unsigned bora_worker_send_for_control(struct bora_worker *worker, unsigned limit);
 
 /* Begins an RCU read section, which lasts until the step's end. That takes a fence, which a step of

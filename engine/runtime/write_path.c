@@ -24,11 +24,11 @@ static bool backlog_is_short(struct bora_data_writer *writer, uint64_t more)
 }
 
 /* With the lock. */
-static void solicit(struct bora_data_writer *writer)
+static void request_acks(struct bora_data_writer *writer)
 {
-    if (writer->solicited == writer->queue.written)
+    if (writer->acks_requested_at == writer->queue.written)
         return;
-    writer->solicited = writer->queue.written;
+    writer->acks_requested_at = writer->queue.written;
     bora_data_writer_ask(writer, BORA_WRITER_SOLICIT);
 }
 
@@ -39,7 +39,7 @@ BORA_NOINLINE static void review_limit(struct bora_data_writer *writer, uint64_t
     writer->known_released = atomic_load_explicit(&writer->released, memory_order_acquire);
     if (out - writer->known_released + LOW_ROOM >= writer->capacity &&
         writer->capacity > LOW_ROOM) /* a smaller writer never puts them off */
-        solicit(writer);
+        request_acks(writer);
 }
 
 static bool is_within_limit(struct bora_data_writer *writer)
@@ -404,7 +404,7 @@ static int wait_for(struct bora_data_writer *writer, bool acknowledgement, bora_
         return result;
     uint64_t written = writer->queue.written;
     if (acknowledgement && atomic_load_explicit(&writer->done, memory_order_relaxed) < written)
-        solicit(writer);
+        request_acks(writer);
     bora_unlock(&writer->lock);
     struct bora_wait wait = bora_endpoint_wait(&writer->endpoint, &writer->progress, timeout);
     if (lingering)

@@ -35,7 +35,7 @@ struct bora_borrower {
     } rings[];
 };
 
-/* The header of a pool's buffer, while its datagram has an enclosure. */
+/* The header of a pool's buffer, while its datagram has an external buffer. */
 struct bora_borrowing {
     struct bora_buffer buffer;
     struct bora_shm_descriptor descriptor;

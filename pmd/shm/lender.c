@@ -69,29 +69,29 @@ BORA_NOINLINE static unsigned offer(struct bora_lender *lender, const struct bor
     return slot;
 }
 
-bool bora_lender_describe(struct bora_lender *lender, const struct bora_external_buffer *enclosure,
+bool bora_lender_describe(struct bora_lender *lender, const struct bora_external_buffer *external,
                           struct bora_shm_descriptor *descriptor)
 {
-    const struct bora_region *region = bora_region_of(enclosure->buffer);
+    const struct bora_region *region = bora_region_of(external->buffer);
     unsigned slot = 0;
     while (slot < lender->slots_used && lender->regions[slot] != region->id)
         slot++;
     if (slot == lender->slots_used && (slot = offer(lender, region)) == BORA_SHM_SLOTS)
         return false;
     descriptor->region = region->id;
-    descriptor->offset = (uint32_t)(enclosure->bytes - region->memory);
-    descriptor->size = enclosure->size;
+    descriptor->offset = (uint32_t)(external->bytes - region->memory);
+    descriptor->size = external->size;
     descriptor->slot = (uint8_t)slot;
     descriptor->ticket = lender->free[bora_lender_out(lender)];
     return true;
 }
 
-void bora_lender_note_sent(struct bora_lender *lender, const struct bora_external_buffer *enclosure,
+void bora_lender_note_sent(struct bora_lender *lender, const struct bora_external_buffer *external,
                            bora_time now)
 {
-    bora_buffer_retain(enclosure->buffer);
+    bora_buffer_retain(external->buffer);
     lender->tickets[lender->free[bora_lender_out(lender)]] =
-        (struct bora_ticket){enclosure->buffer, enclosure->size};
+        (struct bora_ticket){external->buffer, external->size};
     lender->lent_at[lender->lent++ % BORA_SHM_TICKETS] = now;
-    lender->bytes += enclosure->size;
+    lender->bytes += external->size;
 }

@@ -58,9 +58,9 @@ static inline bora_time bora_lender_waiting_since(const struct bora_lender *lend
 
 /* Given room. Fills in all but `udp_port`, and offers the region if it is new to the neighbour.
  * False if it cannot be offered. */
-bool bora_lender_describe(struct bora_lender *lender, const struct bora_external_buffer *enclosure,
+bool bora_lender_describe(struct bora_lender *lender, const struct bora_external_buffer *external,
                           struct bora_shm_descriptor *descriptor);
 
 /* The descriptor that was made last has been sent. */
-void bora_lender_note_sent(struct bora_lender *lender, const struct bora_external_buffer *enclosure,
+void bora_lender_note_sent(struct bora_lender *lender, const struct bora_external_buffer *external,
                            bora_time now);

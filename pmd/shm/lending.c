@@ -52,21 +52,21 @@ BORA_NOINLINE static enum bora_external_send handle_full(struct bora_shm_queue *
 
 static enum bora_external_send lend(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
                                     const struct bora_frame *frame,
-                                    const struct bora_external_buffer *enclosure)
+                                    const struct bora_external_buffer *external)
 {
     struct bora_lender *lender = &neighbour->lenders[queue->index];
-    if (!bora_lender_has_room(lender, enclosure->size))
+    if (!bora_lender_has_room(lender, external->size))
         reclaim_from(queue, neighbour);
     if (lender->refused || lender->corrupt)
         return BORA_EXTERNAL_DECLINED;
-    if (!bora_lender_has_room(lender, enclosure->size))
-        return handle_full(queue, neighbour, frame, enclosure->size);
+    if (!bora_lender_has_room(lender, external->size))
+        return handle_full(queue, neighbour, frame, external->size);
 
     struct {
         struct bora_shm_descriptor descriptor;
         uint8_t datagram[BORA_MAX_DATAGRAM_WITH_EXTERNAL];
     } record;
-    if (!bora_lender_describe(lender, enclosure, &record.descriptor))
+    if (!bora_lender_describe(lender, external, &record.descriptor))
         return BORA_EXTERNAL_DECLINED;
     record.descriptor.udp_port = frame->to.port;
     memcpy(record.datagram, frame->data, frame->size);
@@ -74,11 +74,11 @@ static enum bora_external_send lend(struct bora_shm_queue *queue, struct bora_ne
     if (!bora_ring_put(writer, (struct bora_address){.port = frame->from_port},
                        (struct bora_address){0}, &record, sizeof record.descriptor + frame->size,
                        queue->now))
-        return handle_full(queue, neighbour, frame, enclosure->size);
+        return handle_full(queue, neighbour, frame, external->size);
     bora_shm_link_notify(&neighbour->link, writer, queue->now);
 
     /* Nobody is waiting for the records, so they are updated after sending. */
-    bora_lender_note_sent(lender, enclosure, queue->now);
+    bora_lender_note_sent(lender, external, queue->now);
     bora_shm_count(queue, BORA_PORT_SHM_TX_DATAGRAMS, 1);
     bora_shm_count(queue, BORA_PORT_SHM_LENT, 1);
     reclaim_from(queue, neighbour);
@@ -87,15 +87,15 @@ static enum bora_external_send lend(struct bora_shm_queue *queue, struct bora_ne
 
 BORA_HOT_PATH enum bora_external_send
 bora_shm_send_external(struct bora_queue *base, const struct bora_frame *frame,
-                       const struct bora_external_buffer *enclosure, bora_time now)
+                       const struct bora_external_buffer *external, bora_time now)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     enum bora_external_send result = BORA_EXTERNAL_DECLINED;
     queue->now = now;
     bora_read_section_enter(&queue->section);
     struct bora_neighbour *neighbour = bora_shm_find(queue->shared, frame->to.ip);
-    if (neighbour && neighbour->lenders && bora_region_of(enclosure->buffer)->id)
-        result = lend(queue, neighbour, frame, enclosure);
+    if (neighbour && neighbour->lenders && bora_region_of(external->buffer)->id)
+        result = lend(queue, neighbour, frame, external);
     bora_read_section_leave(&queue->section);
     if (result == BORA_EXTERNAL_DECLINED)
         bora_shm_count(queue, BORA_PORT_SHM_NOT_LENT, 1);
@@ -116,7 +116,7 @@ static bool runs_short(struct bora_pool *pool)
 void bora_shm_await_regions(struct bora_shm_queue *queue)
 {
     bool short_of_buffers = runs_short(&queue->rx_pools.small) ||
-                            runs_short(&queue->rx_pools.large) || runs_short(&queue->enclosing);
+                            runs_short(&queue->rx_pools.large) || runs_short(&queue->borrowings);
     queue->awaits_regions = false;
     BORA_SHM_EACH_NEIGHBOUR(neighbour, queue->shared) {
         struct bora_borrower *borrower = neighbour->borrower;
@@ -150,7 +150,7 @@ BORA_NOINLINE bool bora_shm_borrow(struct bora_shm_queue *queue, struct bora_nei
     bool open = bora_shm_is_open(queue->shared, descriptor.udp_port);
     if (!open)
         bora_shm_count(queue, BORA_PORT_RX_NOT_BOUND, 1);
-    if (!open || !bora_datagram_copy_to_pool(&queue->enclosing, datagram, queue->base.counters)) {
+    if (!open || !bora_datagram_copy_to_pool(&queue->borrowings, datagram, queue->base.counters)) {
         bora_borrower_return(borrowed, descriptor.ticket);
         return false;
     }
@@ -186,8 +186,8 @@ static void give_back(struct bora_shm_queue *queue, struct bora_borrowing *borro
     bora_mapping_hold(borrowing->mapping, -1);
     queue->borrowed--;
     borrowing->buffer.encloses = false;
-    borrowing->buffer.home = &queue->enclosing.returns;
-    bora_pool_put(&queue->enclosing, &borrowing->buffer);
+    borrowing->buffer.home = &queue->borrowings.returns;
+    bora_pool_put(&queue->borrowings, &borrowing->buffer);
 }
 
 void bora_shm_return(struct bora_shm_queue *queue)

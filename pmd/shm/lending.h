@@ -1,4 +1,4 @@
-/* The part of an shm queue that sends and receives enclosures. */
+/* The part of an shm queue that sends and receives external buffers. */
 #pragma once
 
 #include "pmd/shm/queue.h"
@@ -6,7 +6,7 @@
 /* The queue's operation of that name. */
 enum bora_external_send bora_shm_send_external(struct bora_queue *base,
                                                const struct bora_frame *frame,
-                                               const struct bora_external_buffer *enclosure,
+                                               const struct bora_external_buffer *external,
                                                bora_time now);
 
 /* The rest is called inside the queue's section. */
@@ -16,7 +16,7 @@ enum bora_external_send bora_shm_send_external(struct bora_queue *base,
 bool bora_shm_borrow(struct bora_shm_queue *queue, struct bora_neighbour *neighbour, unsigned ring,
                      struct bora_datagram *datagram);
 
-/* Gives back the enclosures whose datagrams have been released. */
+/* Gives back the external buffers whose datagrams have been released. */
 void bora_shm_return(struct bora_shm_queue *queue);
 
 /* Releases what neighbours have given back. */

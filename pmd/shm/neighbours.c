@@ -177,7 +177,7 @@ static bool receive_regions(struct bora_neighbours *neighbours, struct bora_neig
         if (result == -ECONNRESET || result == -EAGAIN)
             return false;
         /* Only large samples use this pool, so it is made resident when they start. */
-        const struct bora_pool *pool = &queue_at(neighbours, 0)->enclosing;
+        const struct bora_pool *pool = &queue_at(neighbours, 0)->borrowings;
         bora_memory_fill(pool->memory, pool->memory_size);
         if (result < 0) {
             bora_fail(&warning, 0, "large samples from process %d will be copied: %s",

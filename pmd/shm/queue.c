@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define FRAME_COUNT (2 * BORA_BURST)
-#define ENCLOSING_COUNT 1024
+#define BORROWING_COUNT 1024
 
 /* From one ring in one burst, so that a bulky sender delays no other, and stays in the cache. */
 #define BYTES_PER_RING (60 * 1024)
@@ -33,7 +33,7 @@ static bool is_ignored(const struct bora_neighbour *neighbour)
     return atomic_load_explicit(&neighbour->corrupt, memory_order_relaxed) || neighbour->paused;
 }
 
-/* UDP port 0 is never open, so other datagrams pay nothing for enclosures. */
+/* UDP port 0 is never open, so other datagrams pay nothing for external buffers. */
 static bool accept_datagram(struct bora_shm_queue *queue, struct bora_neighbour *neighbour,
                             const struct bora_ring_reader *reader, struct bora_datagram *datagram)
 {
@@ -324,7 +324,7 @@ int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shar
         bora_pool_init_partly(&queue->frames, FRAME_COUNT, BORA_RING_MAX_DATAGRAM, 0, BORA_BURST);
     if (result < 0 || index != 0)
         return result;
-    result = bora_pool_init_lazy(&queue->enclosing, ENCLOSING_COUNT,
+    result = bora_pool_init_lazy(&queue->borrowings, BORROWING_COUNT,
                                  BORA_MAX_DATAGRAM_WITH_EXTERNAL, BORA_BURST);
     return result < 0 ? result : bora_rx_pools_init(&queue->rx_pools);
 }
@@ -334,6 +334,6 @@ void bora_shm_queue_destroy(struct bora_shm_queue *queue)
     if (queue->base.fd >= 0)
         close(queue->base.fd);
     bora_pool_destroy(&queue->frames);
-    bora_pool_destroy(&queue->enclosing);
+    bora_pool_destroy(&queue->borrowings);
     bora_rx_pools_destroy(&queue->rx_pools);
 }

@@ -45,15 +45,15 @@ struct bora_shm_queue {
     bora_time timed_work_at; /* the sooner of the next two, or at once while anything is borrowed */
     bora_time reclaim_at;
     bora_time trim_at;
-    unsigned borrowed;                 /* datagrams with enclosures that are out */
+    unsigned borrowed;                 /* datagrams with external buffers that are out */
     bool awaits_regions;               /* some borrower may have `awaited` */
     bool has_unpublished;              /* some tickets have yet to be published */
     uint8_t reserved[BORA_SHM_PLACES]; /* frames that are out, by place */
     struct bora_pool frames;
     struct bora_rx_pools rx_pools; /* queue 0's */
-    /* Queue 0's too. Datagrams with enclosures have a pool of their own, so that they can be kept
-     * however many others are. They come back to it by way of `released`. */
-    struct bora_pool enclosing;
+    /* Queue 0's too. Datagrams with external buffers have a pool of their own, so that they can be
+     * kept however many others are. They come back to it by way of `released`. */
+    struct bora_pool borrowings;
     struct bora_buffer_returns released;
 };
 
