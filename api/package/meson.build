@@ -47,6 +47,7 @@ if not meson.is_cross_build()
 endif
 
 documents = get_option('datadir') / 'doc/bora'
-install_data('../../README.md', '../../CHANGELOG.md', install_dir: documents)
+install_data('../../README.md', '../../CHANGELOG.md', '../../CONTRIBUTING.md',
+             install_dir: documents)
 install_subdir('../../docs', install_dir: documents, exclude_directories: 'man')
 install_subdir('../examples/standalone', install_dir: documents / 'examples')

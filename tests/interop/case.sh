@@ -38,7 +38,7 @@ peer() {
     await_line "$1" '^ready'
 }
 
-# cyclone_group ADDRESS [TOPIC]: the configuration that docs/reliability.md gives.
+# cyclone_group ADDRESS [TOPIC]: the configuration that docs/other-stacks.md gives.
 cyclone_group() {
     echo "<Partitioning>
         <NetworkPartitions><NetworkPartition Name=\"bulk\" Address=\"$1\"/></NetworkPartitions>

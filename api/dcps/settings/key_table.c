@@ -286,7 +286,7 @@ const struct bora_setting_key bora_setting_keys[] = {
     {"lock_memory", apply_lock_memory, "yes or no", "no",
      "Faults in and locks all of the process's memory, present and future."},
     {"monitor", apply_monitor, "yes or no", "yes",
-     "Lets the process's user and root run [`bora top` and `bora capture`](monitoring.md) on it."},
+     "Lets the process's user and root run [`bora top` and `bora capture`](cli.md#top) on it."},
 };
 
 void bora_setting_variable(const struct bora_setting_key *key, char name[BORA_VARIABLE_SIZE])
