@@ -108,7 +108,7 @@ int main(int argc, char **argv)
     bora_bench_sleep_until(bora_bench_now() + idle / 5);
     int64_t began = bora_bench_now(), cpu = cpu_time(count);
     bora_bench_sleep_until(began + idle);
-    cpu = cpu_time(count) - cpu;
+    cpu = cpu_time(count) - cpu + 1; /* rounded up, since the report divides by it */
     double percent = 100 * (double)cpu / (double)(bora_bench_now() - began), kib = 0;
     for (uint64_t i = 0; i < count; i++)
         kib += resident_kib(nodes[i]) / (double)count;
