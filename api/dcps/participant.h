@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/dcps/entity.h"
+#include "engine/discovery/local_participant.h"
 
 struct bora_dcps_participant {
     struct bora_dcps_entity entity;

@@ -3,6 +3,7 @@
 
 #include "api/dcps/participant.h"
 #include "api/types/xtypes/converter.h"
+#include "engine/discovery/local_endpoint.h"
 
 struct bora_dcps_topic {
     struct bora_dcps_entity entity;

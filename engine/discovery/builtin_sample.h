@@ -1,18 +1,17 @@
-/* Discovery's own samples. Each is freed with free(), and is NULL if memory is short. */
+/* Makes the samples of the built-in writers. Each is freed with free(), and is NULL if memory is
+ * short. Any thread. */
 #pragma once
 
 #include "engine/protocol/writer_history.h"
 #include "engine/wire/guid.h"
 
-/* Of no instance, with a zeroed payload. */
+/* A sample with no key and a zeroed payload. */
 struct bora_change *bora_blank_change(size_t size);
 
+/* A sample whose key is `guid`. Zeroed room follows the payload for each of the `variants`. */
 struct bora_change *bora_announcement_change(const struct bora_rtps_guid *guid,
-                                             const uint8_t *payload, size_t size);
+                                             const uint8_t *payload, size_t size,
+                                             uint16_t variants);
 
-/* With zeroed room after the payload for its twins, which those traits name. */
-struct bora_change *bora_change_with_variants(const struct bora_rtps_guid *guid,
-                                              const uint8_t *payload, size_t size, uint16_t twins);
-
-/* It has both the key and its hash, since stacks differ on which they read. */
+/* Says that an entity is gone, by both its key and its key hash, as stacks differ. */
 struct bora_change *bora_withdrawal_change(const struct bora_rtps_guid *guid);

@@ -226,16 +226,16 @@ static const char *print_value(char *value, enum bora_verdict verdict,
     case BORA_BAD_PRESENTATION:
         snprintf(after_kind, DETAIL_SIZE, "%s%s", qos->coherent_access ? ", coherent" : "",
                  qos->ordered_access ? ", ordered" : "");
-        return bora_verdict_name(verdict);
+        break;
     case BORA_BAD_DEADLINE:
         print_duration(value, "", qos->deadline);
-        return bora_verdict_name(verdict);
+        break;
     case BORA_BAD_LATENCY_BUDGET:
         print_duration(value, "", qos->latency_budget);
-        return bora_verdict_name(verdict);
+        break;
     case BORA_BAD_LIVELINESS:
         print_duration(after_kind, ", lease ", qos->liveliness_lease);
-        return bora_verdict_name(verdict);
+        break;
     case BORA_OTHER_PARTITION:
         print_partitions(value, qos);
         return "partition";
@@ -244,11 +244,10 @@ static const char *print_value(char *value, enum bora_verdict verdict,
                  bora_entity_is_keyed(endpoint->guid.entity) ? "keyed" : "keyless");
         return "type";
     default:
-        if (bora_is_qos_fault(verdict))
-            return bora_verdict_name(verdict);
-        snprintf(value, VALUE_SIZE, "%s", endpoint->type_name);
-        return "type";
+        if (!bora_is_qos_fault(verdict))
+            snprintf(value, VALUE_SIZE, "%s", endpoint->type_name);
     }
+    return bora_is_qos_fault(verdict) ? bora_verdict_name(verdict) : "type";
 }
 
 void bora_explain(const struct bora_endpoint *one, const struct bora_endpoint *other, char *text,

@@ -44,7 +44,7 @@ static struct survey survey_topic(struct bora_local_endpoint *local, struct bora
     return survey;
 }
 
-/* Forgetting ROS 2's prefix is the commonest slip of all. */
+/* Leaving out ROS 2's prefix is the commonest mistake in a topic name. */
 static const char *without_ros_prefix(const char *name)
 {
     return strncmp(name, "rt/", 3) == 0 ? name + 3 : name;

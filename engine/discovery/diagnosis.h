@@ -1,7 +1,8 @@
-/* Says why an endpoint has fewer matches than was hoped. Control only. */
+/* Says why an endpoint has fewer matches than was hoped. */
 #pragma once
 
-#include "engine/discovery/endpoint.h"
+#include "engine/discovery/local_endpoint.h"
+#include "engine/discovery/proxy_endpoint.h"
 
 /* One escaped line that gives the most telling thing that discovery has seen. */
 void bora_diagnose(struct bora_local_endpoint *local, char *text, size_t capacity);

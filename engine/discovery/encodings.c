@@ -2,7 +2,6 @@
 
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/matching.h"
-#include "engine/discovery/sedp.h"
 
 static unsigned version_in(uint32_t representations)
 {
@@ -25,7 +24,7 @@ static int encoding_to(const struct bora_local_endpoint *writer, const struct bo
     return encoding == (int)version && !writer->version ? 0 : encoding;
 }
 
-/* Hashes are learnt from what comes with each value, so they need no converter. */
+/* A writer's key hashes are learnt from its samples, so they need no converter. */
 static int encoding_from(const struct bora_local_endpoint *reader,
                          const struct bora_endpoint *writer)
 {
@@ -92,8 +91,7 @@ bool bora_offer_is_refused(struct bora_local_endpoint *writer, struct bora_endpo
 
 void bora_review_offers(struct bora_topic_entry *topic, struct bora_endpoint *newcomer)
 {
-    BORA_LIST_EACH(struct bora_local_endpoint, writer, &topic->local_endpoints,
-                   endpoint.topic_link) {
+    BORA_EACH_LOCAL_ENDPOINT(writer, topic) {
         if (!bora_offer_is_refused(writer, newcomer))
             continue;
         struct bora_endpoint before = writer->endpoint;

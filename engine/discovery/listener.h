@@ -1,8 +1,10 @@
-/* Tells a local participant's observer of the participants and endpoints in its domain, this
- * engine's included, as they come, change and go. Control only. */
+/* Reports the participants and endpoints of a domain, this engine's included, as they come, change
+ * and go. It feeds the built-in topics and the command's tools. The callbacks run on control, and
+ * must not keep the pointers that they are given. */
 #pragma once
 
-#include "engine/discovery/endpoint.h"
+#include "engine/discovery/local_endpoint.h"
+#include "engine/discovery/proxy_endpoint.h"
 
 struct bora_participant_facts {
     const struct bora_prefix *prefix;
@@ -11,15 +13,15 @@ struct bora_participant_facts {
 };
 
 struct bora_discovery_listener {
-    void (*on_participant)(struct bora_discovery_listener *observer,
+    void (*on_participant)(struct bora_discovery_listener *listener,
                            const struct bora_participant_facts *facts, bool present);
-    void (*on_endpoint)(struct bora_discovery_listener *observer,
+    void (*on_endpoint)(struct bora_discovery_listener *listener,
                         const struct bora_endpoint *endpoint, bool present);
 };
 
-/* Starts with all that is known already. */
+/* Sets the participant's one listener, and reports to it all that is known already. */
 void bora_discovery_listen(struct bora_local_participant *local,
-                           struct bora_discovery_listener *observer);
+                           struct bora_discovery_listener *listener);
 
 void bora_report_local_participant(struct bora_local_participant *local, bool present);
 void bora_report_proxy_participant(struct bora_proxy_participant *peer, bool present);

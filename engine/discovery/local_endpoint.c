@@ -1,20 +1,17 @@
 #include "engine/discovery/local_endpoint.h"
 
-#include "engine/discovery/discovery.h"
 #include "engine/discovery/encodings.h"
 #include "engine/discovery/listener.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
-#include "engine/discovery/participant_message.h"
-#include "engine/discovery/sedp.h"
-#include "engine/discovery/topic.h"
 #include "engine/discovery/type_service.h"
 
 #include <errno.h>
 
 #define LAST_ENTITY_KEY 0xffffff
+#define MAX_TOPIC_GROUPS 64 /* joined unasked: each costs a socket or a NIC filter */
 
-/* A reader that cannot have a group that nobody asked for is simply sent unicast. */
+/* Failing to join is an error only if the user asked for multicast. Otherwise unicast is used. */
 static int join_group(struct bora_local_endpoint *local,
                       const struct bora_endpoint_description *description, struct bora_error *error)
 {
@@ -26,7 +23,7 @@ static int join_group(struct bora_local_endpoint *local,
                          topic->name, discovery->port->name);
     if (local->writer || local->fan_out == BORA_FAN_OUT_UNICAST || !discovery->port->multicast ||
         (!asked && !bora_has_network(discovery->port)) ||
-        (!asked && !topic->grouped_readers && discovery->topic_groups >= BORA_MAX_TOPIC_GROUPS))
+        (!asked && !topic->grouped_readers && discovery->topic_groups >= MAX_TOPIC_GROUPS))
         return 0;
     struct bora_address group = {description->group ? description->group : bora_topic_group(topic),
                                  bora_group_address(topic->domain, BORA_USER_TRAFFIC).port};
@@ -58,7 +55,7 @@ static uint32_t entity_kind(bool writer, bool keyed)
     return keyed ? BORA_KIND_KEYED_READER : BORA_KIND_KEYLESS_READER;
 }
 
-static bool make_known(struct bora_local_endpoint *local)
+static bool offer_type_and_announce(struct bora_local_endpoint *local)
 {
     if (!bora_type_service_offer(local))
         return false;
@@ -91,8 +88,7 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     local->endpoint.type.system = discovery->types;
     local->endpoint.type.own = description->type_information;
     local->endpoint.type.wchar_size = description->wchar_size;
-    local->endpoint.type.vendor_traits =
-        bora_vendor_find(BORA_VENDOR_ID, (struct bora_release_hints){0}).traits;
+    local->endpoint.type.vendor_traits = bora_vendor_traits(BORA_VENDOR_ID);
     local->endpoint.type.offers_xcdr1 = description->version;
     local->converter = description->converter;
     local->version = description->version;
@@ -115,7 +111,7 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     if (bora_offer_is_refused(local, NULL))
         local->endpoint.type.offers_xcdr1 = false;
     int result = join_group(local, description, error);
-    if (result == 0 && !make_known(local))
+    if (result == 0 && !offer_type_and_announce(local))
         result = bora_fail(error, -ENOMEM, "out of memory");
     if (result < 0) {
         leave_group_and_topic(local);

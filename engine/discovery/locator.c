@@ -20,7 +20,7 @@ struct bora_locators bora_own_locators(struct bora_port *port, uint16_t udp_port
                 add(&own, rank ? member->other_ips[rank - 1] : member->ip, udp_port);
         }
     }
-    /* Neighbours still need the UDP port. */
+    /* Peers on shared memory still need a locator, for its UDP port. */
     if (!own.count)
         add(&own, INADDR_LOOPBACK, udp_port);
     return own;

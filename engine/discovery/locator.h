@@ -25,7 +25,7 @@ static inline uint32_t bora_unicast_port(uint32_t domain, unsigned index, enum b
     return 7410 + 250 * domain + 2 * index + traffic;
 }
 
-/* A UDP port at each of the port's addresses, best first. */
+/* Locators for a UDP port at each local address, best first. */
 struct bora_locators bora_own_locators(struct bora_port *port, uint16_t udp_port);
 
 /* An IPv4 group, in each family that the port's networks use. */
@@ -43,9 +43,10 @@ static inline bool bora_uses_ip6(const struct bora_port *member)
 /* The table to decode announcements with. NULL while no member uses IPv6. */
 struct bora_ip6_table *bora_ip6_in_use(struct bora_port *port);
 
-/* For those of a verified peer: strangers' IPv6 addresses are not to displace them. */
+/* Pins a validated peer's IPv6 addresses in the table, so that unknown senders cannot evict
+ * them. */
 void bora_keep_locators(struct bora_port *port, const struct bora_locators *locators);
 
-/* Zero if there is none, or the port has no multicast. */
+/* The first multicast locator. Zero if there is none, or the port has no multicast. */
 struct bora_address bora_choose_multicast(const struct bora_port *port,
                                           const struct bora_locators *locators);

@@ -1,7 +1,7 @@
 #include "engine/discovery/participant_message.h"
 
 #include "engine/discovery/builtin_sample.h"
-#include "engine/discovery/sedp.h"
+#include "engine/discovery/proxy_participant.h"
 
 #define AUTOMATIC_UPDATE 1
 #define MANUAL_UPDATE 2
@@ -17,7 +17,7 @@ static bool send_update(struct bora_local_participant *local, uint32_t kind)
     struct bora_rtps_guid key = {local->metatraffic.prefix, kind};
     uint8_t payload[MESSAGE_SIZE] = {0, 1}; /* CDR_LE, and no data */
     bora_guid_store(payload + BORA_ENCAPSULATION_SIZE, &key);
-    struct bora_change *change = bora_announcement_change(&key, payload, sizeof payload);
+    struct bora_change *change = bora_announcement_change(&key, payload, sizeof payload, 0);
     if (change)
         bora_builtin_write(local, BORA_PARTICIPANT_MESSAGES, change);
     else
@@ -30,37 +30,33 @@ bool bora_participant_message_send(struct bora_local_participant *local)
     return send_update(local, AUTOMATIC_UPDATE);
 }
 
-static void vouch_automatically(struct bora_timer *timer, struct bora_context *context)
+static void send_automatic(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_local_participant *local =
-        BORA_CONTAINER(timer, struct bora_local_participant, assertions.vouchers[0].timer);
+        BORA_CONTAINER(timer, struct bora_local_participant, assertions.groups[0].timer);
     send_update(local, AUTOMATIC_UPDATE);
-    bora_timer_set(
-        &context->timers, timer,
-        bora_after(context->now, local->assertions.vouchers[0].lease / UPDATES_PER_LEASE));
+    bora_timer_start(context, timer, local->assertions.groups[0].lease / UPDATES_PER_LEASE);
 }
 
-static void vouch_manually(struct bora_timer *timer, struct bora_context *context)
+static void send_manual(struct bora_timer *timer, struct bora_context *context)
 {
     struct bora_local_participant *local =
-        BORA_CONTAINER(timer, struct bora_local_participant, assertions.vouchers[1].timer);
+        BORA_CONTAINER(timer, struct bora_local_participant, assertions.groups[1].timer);
     struct bora_assertions *assertions = &local->assertions;
     atomic_store(&assertions->idle, true); /* see bora_participant_assert() */
     bora_time asserted_at = atomic_load(&assertions->pulse.asserted_at);
-    if (bora_same(asserted_at, assertions->vouched_for) ||
+    if (bora_same(asserted_at, assertions->sent_assertion) ||
         !atomic_exchange(&assertions->idle, false))
         return;
-    assertions->vouched_for = asserted_at;
+    assertions->sent_assertion = asserted_at;
     send_update(local, MANUAL_UPDATE);
-    bora_timer_set(
-        &context->timers, timer,
-        bora_after(context->now, assertions->vouchers[1].lease / MANUAL_UPDATES_PER_LEASE));
+    bora_timer_start(context, timer, assertions->groups[1].lease / MANUAL_UPDATES_PER_LEASE);
 }
 
 static void on_assertion(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
     (void)orders;
-    vouch_manually(&BORA_CONTAINER(task, struct bora_assertions, task)->vouchers[1].timer, context);
+    send_manual(&BORA_CONTAINER(task, struct bora_assertions, task)->groups[1].timer, context);
 }
 
 void bora_participant_messages_open(struct bora_local_participant *local)
@@ -69,14 +65,14 @@ void bora_participant_messages_open(struct bora_local_participant *local)
     atomic_init(&assertions->idle, true);
     assertions->control = local->discovery->mailbox;
     assertions->task.run = on_assertion;
-    assertions->vouchers[BORA_LIVES_AUTOMATICALLY].timer.fire = vouch_automatically;
-    assertions->vouchers[BORA_LIVES_BY_PARTICIPANT].timer.fire = vouch_manually;
+    assertions->groups[BORA_LIVES_AUTOMATICALLY].timer.fire = send_automatic;
+    assertions->groups[BORA_LIVES_BY_PARTICIPANT].timer.fire = send_manual;
 }
 
 void bora_participant_messages_close(struct bora_local_participant *local)
 {
-    for (size_t i = 0; i < BORA_LENGTH(local->assertions.vouchers); i++)
-        bora_timer_cancel(&local->discovery->context->timers, &local->assertions.vouchers[i].timer);
+    for (size_t i = 0; i < BORA_LENGTH(local->assertions.groups); i++)
+        bora_timer_cancel(&local->discovery->context->timers, &local->assertions.groups[i].timer);
 }
 
 void bora_participant_messages_count_writer(struct bora_local_participant *local,
@@ -86,17 +82,17 @@ void bora_participant_messages_count_writer(struct bora_local_participant *local
     if (!lease || qos->liveliness == BORA_LIVES_BY_TOPIC)
         return;
     struct bora_context *context = local->discovery->context;
-    struct bora_liveliness_group *voucher = &local->assertions.vouchers[qos->liveliness];
+    struct bora_liveliness_group *group = &local->assertions.groups[qos->liveliness];
     if (change > 0)
-        voucher->lease = voucher->writers ? bora_shorter(voucher->lease, lease) : lease;
-    voucher->writers += (unsigned)change;
+        group->lease = group->writers ? bora_shorter(group->lease, lease) : lease;
+    group->writers += (unsigned)change;
     if (qos->liveliness == BORA_LIVES_BY_PARTICIPANT)
-        atomic_store_explicit(&local->assertions.wanted, voucher->writers, memory_order_relaxed);
-    else if (voucher->writers)
-        bora_timer_reduce(&context->timers, &voucher->timer,
-                          bora_after(context->now, voucher->lease / UPDATES_PER_LEASE));
+        atomic_store_explicit(&local->assertions.wanted, group->writers, memory_order_relaxed);
+    else if (group->writers)
+        bora_timer_reduce(&context->timers, &group->timer,
+                          bora_after(context->now, group->lease / UPDATES_PER_LEASE));
     else
-        bora_timer_cancel(&context->timers, &voucher->timer);
+        bora_timer_cancel(&context->timers, &group->timer);
 }
 
 /* An automatic update needs nothing here: any traffic renews automatic writers. */

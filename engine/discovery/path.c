@@ -1,11 +1,7 @@
 #include "engine/discovery/path.h"
 
-#include "engine/discovery/address_validation.h"
 #include "engine/discovery/locator.h"
-#include "engine/discovery/matching.h"
-#include "engine/discovery/path_probe.h"
-#include "engine/discovery/proxy_participant.h"
-#include "engine/discovery/sedp.h"
+#include "engine/discovery/match_setup.h"
 
 #include <stdio.h>
 
@@ -14,135 +10,15 @@
 #define ROUND (20 * BORA_MILLISECOND)
 #define MISSES_ALLOWED 3
 
-/* How long one address of an unverified peer is tried before the next. */
+/* How long one address of an unvalidated peer is tried before the next. */
 #define TRIAL_TIME (200 * BORA_MILLISECOND)
-
-static bora_time now_of(const struct bora_proxy_participant *peer)
-{
-    return peer->local->discovery->context->now;
-}
-
-static struct bora_address through(struct bora_address address, unsigned member)
-{
-    address.member = address.ip ? (uint8_t)member : 0;
-    return address;
-}
 
 static bool is_heard(const struct bora_proxy_participant *peer, unsigned member)
 {
     return peer->paths[member].source_ip && peer->paths[member].misses < MISSES_ALLOWED;
 }
 
-static bool same_host(struct bora_address one, struct bora_address other)
-{
-    return one.ip == other.ip && one.member == other.member;
-}
-
-static enum bora_reach reach_of(const struct bora_port *port, uint32_t ip)
-{
-    return bora_ip_is_multicast(ip) ? BORA_REACH_NONE : port->ops->reach(port, ip);
-}
-
-/* The locator at an address of the peer, or zero. A neighbour is where it was heard from, on the
- * UDP ports that it uses everywhere. */
-static struct bora_address listed_at(const struct bora_proxy_participant *peer,
-                                     const struct bora_locators *listed, struct bora_address at)
-{
-    bool neighbourly = bora_path_port(peer, at.member)->neighbourly;
-    for (unsigned i = 0; at.ip && i < listed->count; i++) {
-        if (neighbourly || listed->addresses[i].ip == at.ip) {
-            at.port = listed->addresses[i].port;
-            return at;
-        }
-    }
-    return (struct bora_address){0};
-}
-
-struct bora_peer_address *bora_path_find(struct bora_proxy_participant *peer,
-                                         struct bora_address address)
-{
-    BORA_EACH_ADDRESS(known, peer) {
-        if (same_host(known->address, address))
-            return known;
-    }
-    return NULL;
-}
-
-static void remove_address(struct bora_proxy_participant *peer, struct bora_peer_address *known)
-{
-    struct bora_peer_address *end = &peer->addresses[--peer->address_count];
-    memmove(known, known + 1, (size_t)(end - known) * sizeof *known);
-}
-
-/* The last address that is not in use gives way, unless it is on a better port than `member`. */
-static bool make_room(struct bora_proxy_participant *peer, unsigned member)
-{
-    for (unsigned i = peer->address_count; peer->address_count == BORA_PEER_ADDRESSES && i-- > 0;) {
-        struct bora_peer_address *known = &peer->addresses[i];
-        bool is_first = !i || known[-1].address.member != known->address.member;
-        if (!known->in_use && !is_first && known->address.member != member)
-            remove_address(peer, known);
-    }
-    return peer->address_count < BORA_PEER_ADDRESSES;
-}
-
-/* Addresses are kept best first: by port, and then in the order that they were learnt. */
-static struct bora_peer_address *add_address(struct bora_proxy_participant *peer,
-                                             struct bora_address address)
-{
-    struct bora_peer_address *known = bora_path_find(peer, address);
-    if (known || !make_room(peer, address.member))
-        return known;
-    for (known = &peer->addresses[peer->address_count++];
-         known > peer->addresses && known[-1].address.member > address.member; known--)
-        known[0] = known[-1];
-    *known = (struct bora_peer_address){.address = address};
-    bora_path_mtu_limit(&known->mtu, bora_largest_datagram(bora_path_port(peer, address.member)));
-    return known;
-}
-
-static void add_for_discovery(struct bora_proxy_participant *peer, struct bora_address address)
-{
-    struct bora_peer_address *known = add_address(peer, address);
-    if (!known)
-        return;
-    known->address = address;
-    known->for_discovery = true;
-    known->is_promising |= address.ip == peer->paths[address.member].source_ip;
-}
-
-/* The address that the announcement came from is the best bet, and then those on the port's link.
- */
-static void learn_addresses(struct bora_proxy_participant *peer, unsigned member,
-                            const struct bora_locators *listed)
-{
-    const struct bora_port *port = bora_path_port(peer, member);
-    struct bora_address source = listed_at(
-        peer, listed, through((struct bora_address){peer->paths[member].source_ip}, member));
-    for (unsigned i = peer->address_count; i-- > 0;) {
-        struct bora_peer_address *known = &peer->addresses[i];
-        if (known->address.member == member &&
-            ((known->for_discovery && !listed_at(peer, listed, known->address).ip) ||
-             !reach_of(port, known->address.ip)))
-            remove_address(peer, known);
-    }
-    if (source.ip && (bora_path_find(peer, source) || reach_of(port, source.ip)))
-        add_for_discovery(peer, source);
-    enum bora_reach reaches[BORA_MAX_LOCATORS] = {0};
-    for (unsigned i = 0; !port->neighbourly && i < listed->count; i++) {
-        struct bora_address address = through(listed->addresses[i], member);
-        reaches[i] =
-            bora_path_find(peer, address) ? BORA_REACH_ON_LINK : reach_of(port, address.ip);
-    }
-    for (enum bora_reach reach = BORA_REACH_ON_LINK; reach > BORA_REACH_NONE; reach--)
-        for (unsigned i = 0; i < listed->count; i++)
-            if (reaches[i] == reach)
-                add_for_discovery(peer,
-                                  listed_at(peer, listed, through(listed->addresses[i], member)));
-}
-
-/* What is known of a port's addresses must be shown again. */
-static void distrust(struct bora_proxy_participant *peer, unsigned member)
+static void mark_unproven(struct bora_proxy_participant *peer, unsigned member)
 {
     BORA_EACH_ADDRESS(known, peer) {
         if (known->address.member == member)
@@ -150,7 +26,7 @@ static void distrust(struct bora_proxy_participant *peer, unsigned member)
     }
 }
 
-/* A port that knows its neighbours says when one has gone, so its paths need no judging. */
+/* Shared memory reports a process that has gone, so misses are counted only on networks. */
 static void count_misses(struct bora_proxy_participant *peer, const struct bora_arrival *arrival)
 {
     for (unsigned member = 0; member < bora_port_members(peer->local->discovery->port); member++) {
@@ -162,12 +38,12 @@ static void count_misses(struct bora_proxy_participant *peer, const struct bora_
                    bora_reached(arrival->time, bora_after(path->judged_at, ROUND))) {
             path->judged_at = arrival->time;
             if (++path->misses == MISSES_ALLOWED)
-                distrust(peer, member);
+                mark_unproven(peer, member);
         }
     }
 }
 
-/* The port polls its networks only while somebody is there. */
+/* The port polls its networks only while a peer is reached through one. */
 static void count_on_network(struct bora_proxy_participant *peer, bool on_network)
 {
     struct bora_discovery *discovery = peer->local->discovery;
@@ -181,13 +57,13 @@ static void count_on_network(struct bora_proxy_participant *peer, bool on_networ
 
 /* Higher is better, and of equals the first is taken. With no address that works, the peer stays
  * where it is for as long as it is heard there. */
-static unsigned merit(const struct bora_proxy_participant *peer,
-                      const struct bora_peer_address *known)
+static unsigned rank(const struct bora_proxy_participant *peer,
+                     const struct bora_peer_address *known)
 {
     bool heard = is_heard(peer, known->address.member);
     if (known->works || (heard && bora_stays_on_host(bora_path_port(peer, known->address.member))))
         return 8;
-    bool stays = same_host(known->address, peer->metatraffic) &&
+    bool stays = bora_same_host(known->address, peer->metatraffic) &&
                  (bora_is_validated(peer) || peer->tried_next);
     return 4u * heard + 2u * stays + !bora_address_has_failed(known);
 }
@@ -195,7 +71,7 @@ static unsigned merit(const struct bora_proxy_participant *peer,
 static void prefer(const struct bora_proxy_participant *peer, struct bora_peer_address **best,
                    struct bora_peer_address *known)
 {
-    if (!*best || merit(peer, known) > merit(peer, *best))
+    if (!*best || rank(peer, known) > rank(peer, *best))
         *best = known;
 }
 
@@ -206,25 +82,15 @@ static uint16_t size_at(const struct bora_proxy_participant *peer,
                                                                            : known->mtu.size;
 }
 
-/* The best address in a list that lacks the one which discovery uses. Each is probed at discovery's
- * UDP port, since only that is sure to answer. NULL if none can be reached. */
-static struct bora_peer_address *choose_apart(struct bora_proxy_participant *peer,
-                                              const struct bora_locators *listed)
+/* The best of a list of locators that lacks discovery's address. NULL if none can be reached. */
+static struct bora_peer_address *choose_for_data(struct bora_proxy_participant *peer,
+                                                 const struct bora_locators *listed)
 {
-    for (unsigned member = 0; member < bora_port_members(peer->local->discovery->port); member++) {
-        const struct bora_port *port = bora_path_port(peer, member);
-        uint16_t udp_port = peer->paths[member].metatraffic.port;
-        for (unsigned i = 0; udp_port && !port->neighbourly && i < listed->count; i++) {
-            struct bora_address address = through(listed->addresses[i], member);
-            address.port = udp_port;
-            if (!bora_path_find(peer, address) && reach_of(port, address.ip))
-                add_address(peer, address);
-        }
-    }
+    bora_addresses_add_for_data(peer, listed);
     struct bora_peer_address *best = NULL;
     BORA_EACH_ADDRESS(known, peer) {
         if (!bora_path_port(peer, known->address.member)->neighbourly &&
-            listed_at(peer, listed, known->address).ip)
+            bora_listed_at(peer, listed, known->address).ip)
             prefer(peer, &best, known);
     }
     return best;
@@ -234,22 +100,23 @@ static struct bora_peer_address *choose_apart(struct bora_proxy_participant *pee
 static struct bora_destination choose_among(struct bora_proxy_participant *peer,
                                             const struct bora_locators *listed, bool *has_failed)
 {
-    struct bora_address address = listed_at(peer, listed, peer->metatraffic);
+    struct bora_address address = bora_listed_at(peer, listed, peer->metatraffic);
     *has_failed = false;
     if (address.ip)
         return (struct bora_destination){address, peer->max_datagram};
-    struct bora_peer_address *known = choose_apart(peer, listed);
+    struct bora_peer_address *known = choose_for_data(peer, listed);
     *has_failed = !known || bora_address_has_failed(known);
     if (!known)
         return (struct bora_destination){.max_datagram = BORA_BASE_DATAGRAM};
     if (!known->in_use)
         bora_path_probe_soon(peer, known);
     known->in_use = true;
-    return (struct bora_destination){listed_at(peer, listed, known->address), size_at(peer, known)};
+    return (struct bora_destination){bora_listed_at(peer, listed, known->address),
+                                     size_at(peer, known)};
 }
 
-/* An endpoint with no address of its own that works is tried at its participant's. Bora, Cyclone
- * DDS and Fast DDS all take its data there. So is a neighbour's, whose ring has no addresses. */
+/* An endpoint with no working address of its own is tried at its participant's, where the known
+ * stacks all take its data. So is one on shared memory, which has no addresses. */
 struct bora_destination bora_path_to_endpoint(const struct bora_proxy_endpoint *proxy)
 {
     struct bora_proxy_participant *peer = proxy->participant;
@@ -264,11 +131,11 @@ struct bora_address bora_path_to_group(const struct bora_proxy_participant *peer
                                        struct bora_address group)
 {
     const struct bora_port *port = bora_path_port(peer, peer->member);
-    return port->multicast && !port->neighbourly ? through(group, peer->member)
+    return port->multicast && !port->neighbourly ? bora_via(group, peer->member)
                                                  : (struct bora_address){0};
 }
 
-/* Also gives each path its own best. NULL if the peer lists no address that can be reached. */
+/* The best address for discovery, or NULL if none can be reached. Also sets each path's best. */
 static struct bora_peer_address *choose_for_discovery(struct bora_proxy_participant *peer)
 {
     struct bora_peer_address *best = NULL, *on_member[BORA_MAX_MEMBERS] = {0};
@@ -290,12 +157,12 @@ static void log_move(struct bora_proxy_participant *peer, struct bora_address be
     snprintf(event, sizeof event, "is now reached through %s, at %s",
              bora_path_port(peer, peer->member)->name,
              bora_ip_text(peer->local->discovery->port->ip6, peer->metatraffic.ip).text);
-    if (before.ip && peer->metatraffic.ip && !same_host(before, peer->metatraffic))
+    if (before.ip && peer->metatraffic.ip && !bora_same_host(before, peer->metatraffic))
         bora_proxy_participant_log(peer, BORA_INFO, event);
 }
 
 /* Points discovery at an address, or at none. True if that is a change. */
-static bool settle_on(struct bora_proxy_participant *peer, struct bora_peer_address *known)
+static bool use_for_discovery(struct bora_proxy_participant *peer, struct bora_peer_address *known)
 {
     struct bora_address before = peer->metatraffic;
     uint16_t size_before = peer->max_datagram;
@@ -309,7 +176,7 @@ static bool settle_on(struct bora_proxy_participant *peer, struct bora_peer_addr
             bora_builtins_locate_readers(peer);
         return peer->max_datagram != size_before;
     }
-    peer->moved_at = now_of(peer);
+    peer->moved_at = bora_context_of(peer)->now;
     bora_builtins_locate_peer(peer);
     log_move(peer, before);
     if (known)
@@ -324,9 +191,10 @@ static void choose(struct bora_proxy_participant *peer, bool changed)
         bora_path_mtu_limit(&known->mtu,
                             bora_largest_datagram(bora_path_port(peer, known->address.member)));
     }
-    changed |= settle_on(peer, choose_for_discovery(peer));
+    changed |= use_for_discovery(peer, choose_for_discovery(peer));
     BORA_EACH_ADDRESS(known, peer) {
-        known->in_use = same_host(known->address, peer->metatraffic) || (known->in_use && !changed);
+        known->in_use =
+            bora_same_host(known->address, peer->metatraffic) || (known->in_use && !changed);
     }
     struct bora_destination before = peer->unicast;
     peer->unicast = choose_among(peer, &peer->announced.default_unicast, &(bool){false});
@@ -342,8 +210,8 @@ bool bora_path_is_shared(struct bora_proxy_participant *peer,
            known->address.port == other->metatraffic.port;
 }
 
-static void share_findings(struct bora_proxy_participant *peer,
-                           struct bora_proxy_participant *other)
+static void copy_probe_results(struct bora_proxy_participant *peer,
+                               struct bora_proxy_participant *other)
 {
     BORA_EACH_ADDRESS(known, other) {
         const struct bora_peer_address *probed = bora_path_find(peer, known->address);
@@ -358,10 +226,9 @@ static void share_findings(struct bora_proxy_participant *peer,
 void bora_path_review(struct bora_proxy_participant *peer)
 {
     choose(peer, true);
-    BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->readerless,
-                   readerless_link) {
+    BORA_EACH_READERLESS(other, peer->local) {
         if (bora_path_is_shared(peer, other))
-            share_findings(peer, other);
+            copy_probe_results(peer, other);
     }
 }
 
@@ -377,7 +244,7 @@ void bora_path_learn(struct bora_proxy_participant *peer, const struct bora_part
     path->source_ip = arrival->from.ip;
     path->heard_multicast |=
         bora_ip_is_multicast(arrival->to.ip) || bora_path_port(peer, member)->neighbourly;
-    learn_addresses(peer, member, &data->metatraffic_unicast);
+    bora_addresses_learn(peer, member, &data->metatraffic_unicast);
     count_misses(peer, arrival);
     struct bora_address group = peer->multicast;
     peer->multicast = bora_choose_multicast(peer->local->discovery->port, &data->default_multicast);
@@ -387,7 +254,7 @@ void bora_path_learn(struct bora_proxy_participant *peer, const struct bora_part
 void bora_path_try_next(struct bora_proxy_participant *peer)
 {
     struct bora_peer_address *current = bora_path_find(peer, peer->metatraffic);
-    if (!current || bora_before(now_of(peer), bora_after(peer->moved_at, TRIAL_TIME)))
+    if (!current || bora_before(bora_context_of(peer)->now, bora_after(peer->moved_at, TRIAL_TIME)))
         return;
     for (unsigned step = 1; step < peer->address_count; step++) {
         struct bora_peer_address *next =
@@ -395,7 +262,7 @@ void bora_path_try_next(struct bora_proxy_participant *peer)
         if (next->for_discovery && is_heard(peer, next->address.member) &&
             !bora_stays_on_host(bora_path_port(peer, peer->member))) {
             peer->tried_next = true;
-            settle_on(peer, next);
+            use_for_discovery(peer, next);
             choose(peer, true);
             return;
         }
@@ -413,7 +280,7 @@ void bora_path_confirm(struct bora_proxy_participant *peer)
     }
     BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->peers, link) {
         if (bora_is_validated(other) && bora_path_is_shared(other, peer))
-            share_findings(other, peer);
+            copy_probe_results(other, peer);
     }
 }
 
@@ -428,7 +295,7 @@ void bora_paths_abandon(struct bora_discovery *discovery, unsigned member)
     BORA_LIST_EACH(struct bora_local_participant, local, &discovery->participants, link) {
         BORA_LIST_EACH(struct bora_proxy_participant, peer, &local->peers, link) {
             peer->paths[member].misses = MISSES_ALLOWED;
-            distrust(peer, member);
+            mark_unproven(peer, member);
             choose(peer, true);
         }
     }

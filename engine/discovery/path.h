@@ -1,26 +1,34 @@
-/* Which port and address a peer is reached at. A peer has a path on each port that its
- * announcements arrive by, and on it the addresses that it lists. It is sent everything at the best
- * address that works, as path_probe.h finds out. Control only. */
+/* Chooses the port and address that a peer is reached at. A peer has a path on each member of the
+ * port that its announcements arrive by. It is sent everything at its best address that works, as
+ * path_probe.h finds out. */
 #pragma once
 
-#include "engine/discovery/endpoint.h"
-#include "engine/match/arrival.h"
+#include "engine/discovery/peer_address.h"
+
+/* The way to a peer through one member of the port. */
+struct bora_path {
+    uint32_t source_ip;   /* of its last announcement here; 0 if there has been none */
+    bool heard_multicast; /* otherwise it is sent announcements of its own */
+    uint8_t misses;       /* rounds of announcements that have since come only by other paths */
+    bora_time judged_at;
+    struct bora_address metatraffic; /* its best address here */
+};
 
 /* Learns from an announcement, and moves the peer if that shows a better way. */
 void bora_path_learn(struct bora_proxy_participant *peer, const struct bora_participant_data *data,
                      const struct bora_arrival *arrival);
 
-/* Moves an unverified peer to its next address, if this one has had long enough to answer. */
+/* Moves an unvalidated peer to its next address, if this one has had long enough to answer. */
 void bora_path_try_next(struct bora_proxy_participant *peer);
 
-/* The peer has just been verified, so its address works. */
+/* The peer has just been validated, so its address works. */
 void bora_path_confirm(struct bora_proxy_participant *peer);
 
 /* Chooses again, and tells the matches, after an address has begun or ceased to work or the size
  * that it carries has changed. */
 void bora_path_review(struct bora_proxy_participant *peer);
 
-/* Before the peer is freed. */
+/* Call it before the peer is freed. */
 void bora_path_forget(struct bora_proxy_participant *peer);
 
 /* Moves every peer off a port whose link has gone down. */
@@ -36,21 +44,6 @@ struct bora_destination bora_path_to_endpoint(const struct bora_proxy_endpoint *
 struct bora_address bora_path_to_group(const struct bora_proxy_participant *peer,
                                        struct bora_address group);
 
-/* NULL if the peer has no such address on that port. The UDP port is not compared. The pointer is
- * good until the next announcement or review. */
-struct bora_peer_address *bora_path_find(struct bora_proxy_participant *peer,
-                                         struct bora_address address);
-
 /* Whether `other` has no discovery readers, and relies on those of `peer` in the same process. */
 bool bora_path_is_shared(struct bora_proxy_participant *peer,
                          const struct bora_proxy_participant *other);
-
-static inline struct bora_port *bora_path_port(const struct bora_proxy_participant *peer,
-                                               unsigned member)
-{
-    return bora_port_member(peer->local->discovery->port, member);
-}
-
-#define BORA_EACH_ADDRESS(name, peer)                           \
-    for (struct bora_peer_address * (name) = (peer)->addresses; \
-         (name) < (peer)->addresses + (peer)->address_count; (name)++)

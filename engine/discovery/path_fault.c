@@ -1,9 +1,5 @@
 #include "engine/discovery/path_fault.h"
 
-#include "engine/discovery/address_validation.h"
-#include "engine/discovery/locator.h"
-#include "engine/discovery/path.h"
-#include "engine/discovery/path_probe.h"
 #include "engine/discovery/peer_name.h"
 
 #include <stdio.h>
@@ -20,8 +16,7 @@ static enum bora_path_fault find_fault(struct bora_proxy_participant *peer)
     if (!current || (peer->announced.default_unicast.count && !peer->unicast.address.ip))
         return BORA_PATH_NO_ROUTE;
     if (!bora_is_validated(peer))
-        return bora_reached(peer->local->discovery->context->now,
-                            bora_after(peer->discovered_at, GRACE))
+        return bora_reached(bora_context_of(peer)->now, bora_after(peer->discovered_at, GRACE))
                    ? BORA_PATH_UNANSWERED
                    : BORA_PATH_SOUND;
     if (!bora_address_has_failed(current))

@@ -1,8 +1,7 @@
-/* What is wrong with the way to a peer, where no other address, port or size can mend it. Control
- * only. */
+/* Says what is wrong with the path to a peer, when no other address, port or size can mend it. */
 #pragma once
 
-#include "engine/discovery/endpoint.h"
+#include "engine/discovery/proxy_participant.h"
 
 enum bora_path_fault {
     BORA_PATH_SOUND,
@@ -16,8 +15,8 @@ enum bora_path_fault {
 enum bora_path_fault bora_path_fault_describe(struct bora_proxy_participant *peer, char *text,
                                               size_t capacity);
 
-/* Whether probes have yet to show if a verified peer's path carries enough. */
+/* Whether probes have yet to show if a validated peer's path carries enough. */
 bool bora_path_is_unproven(struct bora_proxy_participant *peer);
 
-/* Logs a fault once for as long as it lasts, unless such warnings are coming thick and fast. */
+/* Logs a fault once for as long as it lasts. An engine logs at most one such warning a second. */
 void bora_path_fault_warn(struct bora_proxy_participant *peer);

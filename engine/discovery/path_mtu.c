@@ -28,8 +28,7 @@ static bool is_found(const struct bora_path_mtu *mtu)
     return mtu->too_large <= mtu->size + STEP;
 }
 
-/* Most paths carry all that the port can send, and most of the rest carry exactly Ethernet's size.
- */
+/* Tries the port's MTU first and then Ethernet's, the likeliest sizes, before a binary search. */
 uint16_t bora_path_mtu_next(const struct bora_path_mtu *mtu)
 {
     if (mtu->in_doubt)

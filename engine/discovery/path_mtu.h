@@ -25,7 +25,7 @@ uint16_t bora_path_mtu_next(const struct bora_path_mtu *mtu);
 void bora_path_mtu_passed(struct bora_path_mtu *mtu, uint16_t size);
 void bora_path_mtu_lost(struct bora_path_mtu *mtu, uint16_t size);
 
-/* Not even a small probe came back, so the latest losses say nothing about size. */
+/* For when even a small probe was lost, so that the latest losses say nothing about size. */
 static inline void bora_path_mtu_forget_losses(struct bora_path_mtu *mtu)
 {
     mtu->losses = 0;

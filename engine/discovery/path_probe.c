@@ -1,11 +1,7 @@
 #include "engine/discovery/path_probe.h"
 
-#include "engine/discovery/address_validation.h"
-#include "engine/discovery/path.h"
 #include "engine/discovery/path_fault.h"
-#include "engine/discovery/proxy_participant.h"
-#include "engine/discovery/sedp.h"
-#include "engine/match/match.h"
+#include "engine/discovery/proxy_endpoint.h"
 #include "engine/protocol/acknack_send.h"
 
 #include <stdio.h>
@@ -13,15 +9,10 @@
 /* A participant looks at all its peers together, this often, so that one wake-up serves them. */
 #define ROUND (500 * BORA_MILLISECOND)
 
-/* Beyond two round trips. It covers Cyclone's and Fast DDS's delayed acknowledgements. */
-#define ANSWER_TIME (50 * BORA_MILLISECOND)
 #define LONGEST_ROUND_TRIP (500 * BORA_MILLISECOND)
 
-/* Cyclone DDS ignores a heartbeat within 10 ms of its last answer. */
-#define PAUSE (15 * BORA_MILLISECOND)
-
 /* How long a probe waits for a built-in writer to fall quiet. */
-#define QUIET_PATIENCE (250 * BORA_MILLISECOND)
+#define QUIET_TIMEOUT (250 * BORA_MILLISECOND)
 
 /* The size in use is probed in each round by which so many times that size have been sent. With
  * less traffic, or none, it is probed at the longer intervals. */
@@ -39,17 +30,12 @@
 /* One answer could be a late one to a probe of another address. */
 #define ANSWERS_TO_MOVE 2
 
-static struct bora_context *context_of(const struct bora_proxy_participant *peer)
-{
-    return peer->local->discovery->context;
-}
-
-bool bora_send_probe(struct bora_builtin_pair *channel, struct bora_address address,
+bool bora_send_probe(struct bora_builtin_pair *pair, struct bora_address address,
                      const struct bora_rtps_guid *reader, uint16_t size)
 {
-    struct bora_local_participant *local = channel->participant;
+    struct bora_local_participant *local = pair->participant;
     struct bora_context *context = local->discovery->context;
-    struct bora_submessage heartbeat = bora_stateful_writer_heartbeat(&channel->writer);
+    struct bora_submessage heartbeat = bora_stateful_writer_heartbeat(&pair->writer);
     heartbeat.reader = reader ? reader->entity : BORA_ENTITY_UNKNOWN;
     size_t bare =
         BORA_HEADER_SIZE + (reader ? BORA_INFO_DST_SIZE : 0) + bora_submessage_size(&heartbeat);
@@ -66,7 +52,7 @@ bool bora_send_probe(struct bora_builtin_pair *channel, struct bora_address addr
     if (reader)
         at = bora_emit_info_dst(at, &reader->prefix);
     /* A receiver skips what a submessage has beyond the fields that it knows (RTPS 2.5, 8.6). A PAD
-     * would draw a warning from Fast DDS and from Wireshark. */
+     * submessage would make some stacks, and Wireshark, log a warning. */
     bora_emit(at, &heartbeat);
     bora_emit_submessage_header(at, BORA_HEARTBEAT, 0, bora_submessage_size(&heartbeat) + padding);
 
@@ -87,54 +73,54 @@ static bool can_probe(const struct bora_proxy_participant *peer,
 
 static bora_duration answer_time(const struct bora_proxy_participant *peer)
 {
-    return ANSWER_TIME + 2 * peer->probing.round_trip;
+    return BORA_ANSWER_TIME + 2 * peer->probing.round_trip;
 }
 
-/* When the peer's reader was last sent a heartbeat that was no probe. */
-static bora_time disturbed_at(const struct bora_reader_proxy *reader)
+static bora_time last_other_heartbeat(const struct bora_reader_proxy *reader)
 {
     return reader->unicast.ip ? bora_later(reader->heartbeat_at, reader->writer->heartbeat_at)
                               : BORA_TIME_ZERO;
 }
 
 /* What can be learnt from an answer to a probe by one built-in writer. */
-enum clarity {
+enum certainty {
     UNCLEAR,   /* the reader lacks something, and asks for it unprompted */
-    CAUGHT_UP, /* some heartbeat got through */
-    QUIET,     /* the probe did */
+    CAUGHT_UP, /* an answer shows that some heartbeat arrived */
+    QUIET,     /* an answer shows that the probe arrived */
 };
 
-static enum clarity clarity_of(const struct bora_proxy_participant *peer,
-                               enum bora_builtin_pair_kind kind)
+static enum certainty certainty_of(const struct bora_proxy_participant *peer,
+                                   enum bora_builtin_pair_kind kind)
 {
     const struct bora_reader_proxy *reader = &peer->readers[kind];
     if (!reader->unicast.ip)
         return QUIET;
     if (reader->acknowledged < reader->writer->sent)
         return UNCLEAR;
-    return bora_reached(context_of(peer)->now, bora_after(disturbed_at(reader), answer_time(peer)))
+    return bora_reached(bora_context_of(peer)->now,
+                        bora_after(last_other_heartbeat(reader), answer_time(peer)))
                ? QUIET
                : CAUGHT_UP;
 }
 
-/* The clearer one, or the one whose last probe has had longer to be answered. The writer of
- * publications is left to the roll call, unless the peer reads no other. */
-static enum bora_builtin_pair_kind choose_channel(const struct bora_proxy_participant *peer)
+/* The built-in writer whose answer would be more certain, or else the one that probed longer ago.
+ * The writer of publications is left to multicast_probe.c, unless the peer reads no other. */
+static enum bora_builtin_pair_kind choose_writer(const struct bora_proxy_participant *peer)
 {
     enum bora_builtin_pair_kind one = BORA_PARTICIPANT_MESSAGES, other = BORA_SUBSCRIPTIONS;
     if (!peer->readers[one].writer)
         return peer->readers[other].writer ? other : BORA_PUBLICATIONS;
     if (!peer->readers[other].writer)
         return one;
-    if (clarity_of(peer, one) != clarity_of(peer, other))
-        return clarity_of(peer, one) > clarity_of(peer, other) ? one : other;
+    if (certainty_of(peer, one) != certainty_of(peer, other))
+        return certainty_of(peer, one) > certainty_of(peer, other) ? one : other;
     return bora_before(peer->probing.probes[other].sent_at, peer->probing.probes[one].sent_at)
                ? other
                : one;
 }
 
-/* Other heartbeats go to the address in use. So they cannot mislead a small probe of that, or of
- * any other once that has failed. */
+/* Ordinary heartbeats go to the address in use. An answer to one of them is as good as an answer to
+ * a small probe of that address, and cannot come at all if that address has failed. */
 static bool any_answer_will_do(struct bora_proxy_participant *peer,
                                const struct bora_peer_address *known)
 {
@@ -169,8 +155,8 @@ static void release_messages(struct bora_proxy_participant *peer)
     bora_builtins_locate_readers(peer);
 }
 
-/* With no quiet writer a size cannot be shown, and perhaps they are all stuck behind datagrams that
- * are too large. The base size is safe. */
+/* Without a quiet writer no size can be confirmed, and the writers may be stuck on datagrams that
+ * are too large. So go back to the base size, which is safe. */
 static void fall_back(struct bora_proxy_participant *peer, struct bora_peer_address *known)
 {
     if (known->mtu.size <= BORA_BASE_DATAGRAM || !known->mtu.in_doubt)
@@ -179,36 +165,36 @@ static void fall_back(struct bora_proxy_participant *peer, struct bora_peer_addr
     bora_path_review(peer);
 }
 
-/* Returns when to look again. */
+/* Sends a probe if it can. Returns when the timer should fire next. */
 static bora_time send_next(struct bora_proxy_participant *peer, struct bora_peer_address *known)
 {
     struct bora_probing *probing = &peer->probing;
-    bora_time now = context_of(peer)->now;
-    enum bora_builtin_pair_kind kind = choose_channel(peer);
-    bool quiet = clarity_of(peer, kind) == QUIET;
+    bora_time now = bora_context_of(peer)->now;
+    enum bora_builtin_pair_kind kind = choose_writer(peer);
+    bool quiet = certainty_of(peer, kind) == QUIET;
     if (!quiet && (size_to_probe(known) || !any_answer_will_do(peer, known))) {
         probing->waiting_since = bora_is_set(probing->waiting_since) ? probing->waiting_since : now;
-        if (bora_before(now, bora_after(probing->waiting_since, QUIET_PATIENCE)))
-            return bora_after(now, PAUSE);
+        if (bora_before(now, bora_after(probing->waiting_since, QUIET_TIMEOUT)))
+            return bora_after(now, BORA_HEARTBEAT_PAUSE);
     }
     uint16_t size = quiet ? size_to_probe(known) : 0;
-    if (!bora_send_probe(&peer->local->channels[kind], known->address, &peer->readers[kind].guid,
+    if (!bora_send_probe(&peer->local->builtins[kind], known->address, &peer->readers[kind].guid,
                          size))
-        return bora_after(now, PAUSE);
+        return bora_after(now, BORA_HEARTBEAT_PAUSE);
     probing->waiting_since = BORA_TIME_ZERO;
     probing->probes[kind] = (struct bora_probe){known->address, size, .sent_at = now, .open = true};
     probing->awaited = &probing->probes[kind];
     known->wants_probe = false;
     known->probed_at = now;
     /* More is allowed where the round trip may have grown, or has never been measured. */
-    bora_duration patience =
-        (ANSWER_TIME << (known->works ? bora_min(known->misses, 2) : 2)) + 2 * probing->round_trip;
+    bora_duration timeout = (BORA_ANSWER_TIME << (known->works ? bora_min(known->misses, 2) : 2)) +
+                            2 * probing->round_trip;
     if (!quiet && size_to_probe(known))
         fall_back(peer, known);
-    return bora_after(now, patience);
+    return bora_after(now, timeout);
 }
 
-static void want_spares(struct bora_proxy_participant *peer)
+static void probe_unused_addresses(struct bora_proxy_participant *peer)
 {
     BORA_EACH_ADDRESS(known, peer) {
         known->wants_probe |= !known->in_use;
@@ -225,9 +211,9 @@ static void note_miss(struct bora_proxy_participant *peer, struct bora_peer_addr
     if (!bora_address_has_failed(known))
         return;
     known->works = false;
-    known->failed_at = context_of(peer)->now;
+    known->failed_at = bora_context_of(peer)->now;
     if (known->in_use)
-        want_spares(peer);
+        probe_unused_addresses(peer);
 }
 
 static void note_answer(struct bora_peer_address *known)
@@ -315,8 +301,7 @@ static struct usage survey_usage(struct bora_proxy_participant *peer)
 {
     struct usage usage = {0};
     add_usage(&usage, peer);
-    BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->readerless,
-                   readerless_link) {
+    BORA_EACH_READERLESS(other, peer->local) {
         if (bora_path_is_shared(peer, other))
             add_usage(&usage, other);
     }
@@ -338,7 +323,8 @@ static bool owes_acknowledgement(const struct bora_proxy_participant *peer)
 static bool has_passed(const struct bora_proxy_participant *peer, bora_duration interval,
                        bora_time since)
 {
-    return bora_reached(bora_after(context_of(peer)->now, ROUND / 2), bora_after(since, interval));
+    return bora_reached(bora_after(bora_context_of(peer)->now, ROUND / 2),
+                        bora_after(since, interval));
 }
 
 static bool is_size_due(const struct bora_proxy_participant *peer, const struct usage *usage)
@@ -367,7 +353,7 @@ static bool is_address_due(const struct bora_proxy_participant *peer,
 static void plan_round(struct bora_proxy_participant *peer)
 {
     struct bora_probing *probing = &peer->probing;
-    bora_time now = context_of(peer)->now;
+    bora_time now = bora_context_of(peer)->now;
     struct usage usage = survey_usage(peer);
     bool size_due = is_size_due(peer, &usage);
     bool growth_due = size_due && has_passed(peer, GROWTH_INTERVAL, probing->grown_at);
@@ -388,7 +374,7 @@ static void plan_round(struct bora_proxy_participant *peer)
         known->mtu.may_grow |= growth_due;
         if (!known->works) {
             known->wants_probe = true;
-            want_spares(peer);
+            probe_unused_addresses(peer);
         }
     }
     bora_path_fault_warn(peer);
@@ -410,7 +396,7 @@ static bool needs_rounds(struct bora_proxy_participant *peer)
 /* Each local participant has its own phase, so that a host's processes do not probe at once. */
 static bora_time next_round(const struct bora_proxy_participant *peer)
 {
-    bora_time now = context_of(peer)->now;
+    bora_time now = bora_context_of(peer)->now;
     uint32_t phase = bora_load32(peer->local->metatraffic.prefix.bytes + 8, true); /* random */
     return bora_after(now, ROUND - (now.ns + phase) % ROUND);
 }
@@ -442,12 +428,12 @@ void bora_path_probe_open(struct bora_proxy_participant *peer)
 {
     peer->probing.holds_messages = !bora_stays_on_host(bora_path_port(peer, peer->member)) &&
                                    !bora_linked(&peer->readerless_link) &&
-                                   !peer->local->channels[BORA_PARTICIPANT_MESSAGES].written;
+                                   !peer->local->builtins[BORA_PARTICIPANT_MESSAGES].written;
 }
 
 void bora_path_probe_start(struct bora_proxy_participant *peer)
 {
-    struct bora_context *context = context_of(peer);
+    struct bora_context *context = bora_context_of(peer);
     struct bora_probing *probing = &peer->probing;
     probing->timer.fire = on_timer;
     probing->round_trip =
@@ -459,33 +445,34 @@ void bora_path_probe_start(struct bora_proxy_participant *peer)
 
 void bora_path_probe_close(struct bora_proxy_participant *peer)
 {
-    bora_timer_cancel(&context_of(peer)->timers, &peer->probing.timer);
+    bora_timer_cancel(&bora_context_of(peer)->timers, &peer->probing.timer);
 }
 
 void bora_path_probe_soon(struct bora_proxy_participant *peer, struct bora_peer_address *known)
 {
-    struct bora_context *context = context_of(peer);
+    struct bora_context *context = bora_context_of(peer);
     if (!peer->probing.timer.fire ||
         bora_stays_on_host(bora_path_port(peer, known->address.member)))
         return;
     known->wants_probe |= !known->works && !bora_address_has_failed(known);
     known->mtu.in_doubt |= known->mtu.confirmed && has_passed(peer, ROUND, known->probed_at);
     if (!peer->probing.awaited)
-        bora_timer_reduce(&context->timers, &peer->probing.timer, bora_after(context->now, PAUSE));
+        bora_timer_reduce(&context->timers, &peer->probing.timer,
+                          bora_after(context->now, BORA_HEARTBEAT_PAUSE));
 }
 
 /* An answer that comes after its time shows only that more time may be needed. */
 void bora_path_probe_on_acknack(struct bora_proxy_participant *peer,
                                 enum bora_builtin_pair_kind kind)
 {
-    struct bora_context *context = context_of(peer);
+    struct bora_context *context = bora_context_of(peer);
     struct bora_probing *probing = &peer->probing;
     struct bora_probe *probe = &probing->probes[kind];
     if (!probe->open)
         return;
     probe->open = false;
-    bool certain =
-        bora_reached(probe->sent_at, bora_after(disturbed_at(&peer->readers[kind]), ANSWER_TIME));
+    bool certain = bora_reached(
+        probe->sent_at, bora_after(last_other_heartbeat(&peer->readers[kind]), BORA_ANSWER_TIME));
     if (certain) {
         bora_duration took =
             bora_shorter(bora_elapsed(probe->sent_at, context->now), answer_time(peer));
@@ -497,7 +484,8 @@ void bora_path_probe_on_acknack(struct bora_proxy_participant *peer,
     conclude(peer, probe, certain ? ANSWERED : ANSWERED_PERHAPS);
     probing->awaited = NULL;
     bora_timer_set(&context->timers, &probing->timer,
-                   next_to_probe(peer) ? bora_after(context->now, PAUSE) : probing->next_round);
+                   next_to_probe(peer) ? bora_after(context->now, BORA_HEARTBEAT_PAUSE)
+                                       : probing->next_round);
 }
 
 /* Whether the peer may be looking for a way that works, and not be getting our answers. */
@@ -518,14 +506,14 @@ void bora_path_probe_on_heartbeat(struct bora_proxy_participant *peer,
         !may_be_searching(peer, from))
         return;
     bora_unlink(&writer->reply.link);
-    bora_timer_cancel(&context_of(peer)->timers, &writer->retry);
+    bora_timer_cancel(&bora_context_of(peer)->timers, &writer->retry);
     uint32_t count = writer->reader->acknack_count;
     BORA_EACH_ADDRESS(known, peer) {
         if (!known->for_discovery || !can_probe(peer, known))
             continue;
         writer->reader->acknack_count = count;
         writer->destination.address = known->address;
-        bora_acknack_send(writer, false, context_of(peer));
+        bora_acknack_send(writer, false, bora_context_of(peer));
     }
     writer->destination.address = peer->metatraffic;
 }

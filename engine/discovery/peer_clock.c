@@ -1,23 +1,15 @@
 #include "engine/discovery/peer_clock.h"
 
-#include "engine/discovery/address_validation.h"
-#include "engine/discovery/participant_message.h"
 #include "engine/discovery/proxy_participant.h"
-#include "engine/discovery/sedp.h"
 
-/* Timers fall on multiples of their periods, so that one wake-up and one
- * participant message serve many peers. */
+/* Timers fall on multiples of their periods, so that one wake-up and one participant message serve
+ * many peers. */
 #define FIRST_PERIOD (INT64_C(1) << 24)     /* 17 ms */
 #define MATCHED_PERIOD (INT64_C(1) << 29)   /* 0.54 s */
 #define UNMATCHED_PERIOD (INT64_C(1) << 32) /* 4.3 s, times the number of peers */
 
 /* A payload is the asker's monotonic time, and then the answerer's, or 0 in a question. */
 #define PAYLOAD_SIZE (BORA_ENCAPSULATION_SIZE + 16)
-
-static struct bora_context *context_of(const struct bora_proxy_participant *peer)
-{
-    return peer->local->discovery->context;
-}
 
 static bool has_matched_writer(const struct bora_proxy_participant *peer)
 {
@@ -26,10 +18,11 @@ static bool has_matched_writer(const struct bora_proxy_participant *peer)
 
 static bool is_on_this_host(struct bora_proxy_participant *peer)
 {
-    const struct bora_port *port = bora_port_member(peer->local->discovery->port, peer->member);
+    const struct bora_port *port = bora_path_port(peer, peer->member);
     return bora_stays_on_host(port) || peer->metatraffic.ip == port->ip;
 }
 
+/* Only control writes the offsets, and workers use each on its own, so they are relaxed. */
 static bool is_exact(const struct bora_peer_clock *clock)
 {
     return atomic_load_explicit(&clock->offset, memory_order_relaxed) != BORA_UNKNOWN_OFFSET;
@@ -54,29 +47,30 @@ static void send_times(struct bora_proxy_participant *peer, bora_time asked_at,
         .origin = &peer->local->metatraffic,
         .address = peer->metatraffic,
         .endpoint = &(struct bora_rtps_guid){peer->prefix, BORA_ENTITY_CLOCK_READER},
-        .credit = &peer->credit};
-    if (!bora_send(context_of(peer), &target, BORA_ANY_TIMESTAMP, &data))
-        bora_count(context_of(peer), BORA_COUNT_PORT_BUSY);
+        .credit = &peer->validation.credit};
+    if (!bora_send(bora_context_of(peer), &target, BORA_ANY_TIMESTAMP, &data))
+        bora_count(bora_context_of(peer), BORA_COUNT_PORT_BUSY);
 }
 
-/* Only a new sequence number tells its acknowledgement from any other. An unanswered one keeps its
- * time, so that a loss makes the round trip seem longer and never shorter. */
+/* Sends a participant message, whose acknowledgement can be told from any other. An unanswered one
+ * keeps its start time, so that a loss makes the round trip seem longer and never shorter. */
 static void begin_round_trip(struct bora_proxy_participant *peer)
 {
     struct bora_local_participant *local = peer->local;
-    bora_time now = context_of(peer)->now;
+    bora_time now = bora_context_of(peer)->now;
     if (peer->timing.awaited || !peer->readers[BORA_PARTICIPANT_MESSAGES].writer)
         return;
     if (!bora_same(local->round_trips_began, now) && !bora_participant_message_send(local))
         return;
     local->round_trips_began = peer->timing.asked_at = now;
-    peer->timing.awaited = local->channels[BORA_PARTICIPANT_MESSAGES].written;
+    peer->timing.awaited = local->builtins[BORA_PARTICIPANT_MESSAGES].written;
 }
 
-/* A peer with no matched writer is asked only so that the first samples of one can be dated. */
+/* A peer with no matched writer is asked seldom: only to tell the age of a new writer's first
+ * samples. */
 static void schedule(struct bora_proxy_participant *peer)
 {
-    struct bora_context *context = context_of(peer);
+    struct bora_context *context = bora_context_of(peer);
     bora_duration period = peer->timing.period;
     peer->timing.period = bora_shorter(2 * period, MATCHED_PERIOD);
     if (!has_matched_writer(peer) && greatest_offset(&peer->lease->clock) != BORA_UNKNOWN_OFFSET)
@@ -101,7 +95,7 @@ static void measure(struct bora_timer *timer, struct bora_context *context)
 static void measure_afresh(struct bora_proxy_participant *peer)
 {
     peer->timing.period = FIRST_PERIOD;
-    measure(&peer->timing.timer, context_of(peer));
+    measure(&peer->timing.timer, bora_context_of(peer));
 }
 
 void bora_peer_clock_open(struct bora_proxy_participant *peer,
@@ -115,14 +109,15 @@ void bora_peer_clock_open(struct bora_proxy_participant *peer,
 
 void bora_peer_clock_close(struct bora_proxy_participant *peer)
 {
-    bora_timer_cancel(&context_of(peer)->timers, &peer->timing.timer);
+    bora_timer_cancel(&bora_context_of(peer)->timers, &peer->timing.timer);
 }
 
 void bora_peer_clock_follow(struct bora_proxy_participant *peer, struct bora_writer_clock *clock)
 {
     struct bora_peer_clock *shared = &peer->lease->clock;
     clock->peer = shared;
-    clock->wall_offset = peer->local->discovery->wall_time.ns - (int64_t)context_of(peer)->now.ns;
+    clock->wall_offset =
+        peer->local->discovery->wall_time.ns - (int64_t)bora_context_of(peer)->now.ns;
     clock->greatest_offset = BORA_UNKNOWN_OFFSET;
     atomic_store_explicit(&shared->on_this_host, is_on_this_host(peer), memory_order_relaxed);
     if (peer->lease->holders++ == 1 && !is_exact(shared))
@@ -134,16 +129,10 @@ bool bora_peer_clock_is_ready(struct bora_proxy_participant *peer)
     const struct bora_peer_clock *clock = &peer->lease->clock;
     if (!clock->steady || greatest_offset(clock) != BORA_UNKNOWN_OFFSET)
         return true;
-    if (bora_reached(context_of(peer)->now, bora_after(peer->timing.asked_at, BORA_MILLISECOND)))
+    if (bora_reached(bora_context_of(peer)->now,
+                     bora_after(peer->timing.asked_at, BORA_MILLISECOND)))
         measure_afresh(peer);
     return false;
-}
-
-static void note_round_trip(struct bora_peer_clock *clock, bora_time began, bora_duration duration)
-{
-    atomic_store_explicit(&clock->round_trip, duration, memory_order_relaxed);
-    /* Pairs with the acquire in observe(). */
-    atomic_store_explicit(&clock->round_trip_began, began, memory_order_release);
 }
 
 void bora_peer_clock_on_acknack(struct bora_proxy_participant *peer)
@@ -152,10 +141,14 @@ void bora_peer_clock_on_acknack(struct bora_proxy_participant *peer)
     if (!timing->awaited || peer->readers[BORA_PARTICIPANT_MESSAGES].acknowledged < timing->awaited)
         return;
     timing->awaited = 0;
-    struct bora_context *context = context_of(peer);
+    struct bora_context *context = bora_context_of(peer);
     bora_duration taken = bora_elapsed(timing->asked_at, context->read_clock(context));
     bora_duration idle = bora_peer_has(peer, BORA_PEER_DELAYS_ACKNACKS) ? BORA_ACKNACK_DELAY : 0;
-    note_round_trip(&peer->lease->clock, timing->asked_at, taken - bora_shorter(taken, idle));
+    struct bora_peer_clock *clock = &peer->lease->clock;
+    atomic_store_explicit(&clock->round_trip, taken - bora_shorter(taken, idle),
+                          memory_order_relaxed);
+    /* Publishes the round trip to the worker's acquire of the same field. */
+    atomic_store_explicit(&clock->round_trip_began, timing->asked_at, memory_order_release);
 }
 
 /* The peer read its clock at some moment between the question and now. */
@@ -190,7 +183,7 @@ bool bora_peer_clock_receive(struct bora_local_participant *local,
         return false;
     const uint8_t *times = submessage->data.payload + BORA_ENCAPSULATION_SIZE;
     bora_time asked_at = {bora_load64(times)}, answered_at = {bora_load64(times + 8)};
-    bora_time now = context_of(peer)->read_clock(context_of(peer));
+    bora_time now = bora_context_of(peer)->read_clock(bora_context_of(peer));
     bora_validation_credit(peer, arrival->size);
     if (!bora_is_set(answered_at))
         send_times(peer, asked_at, now);

@@ -1,6 +1,5 @@
 #include "engine/discovery/peer_name.h"
 
-#include "engine/discovery/proxy_participant.h"
 #include "pmd/port/ip6.h"
 
 #include <inttypes.h>
@@ -69,9 +68,7 @@ struct bora_name bora_name_peer(struct bora_local_participant *local,
     if (peer)
         return bora_name_proxy(peer, guid->entity);
     struct bora_name name = bora_name_guid(guid);
-    BORA_LIST_EACH(struct bora_local_participant, own, &local->discovery->participants, link) {
-        if (memcmp(&own->metatraffic.prefix, &guid->prefix, sizeof guid->prefix) == 0)
-            append(&name, " (in this process)");
-    }
+    if (bora_is_local_prefix(local->discovery, &guid->prefix))
+        append(&name, " (in this process)");
     return name;
 }

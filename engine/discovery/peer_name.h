@@ -1,7 +1,7 @@
 /* How messages name a peer, so that a person can find it. */
 #pragma once
 
-#include "engine/discovery/endpoint.h"
+#include "engine/discovery/proxy_endpoint.h"
 
 struct bora_name {
     char text[256];

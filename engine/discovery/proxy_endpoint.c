@@ -4,8 +4,6 @@
 #include "engine/discovery/listener.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
-#include "engine/discovery/topic.h"
-#include "engine/discovery/type_lookup.h"
 
 static struct bora_trie_node **slot_of(struct bora_proxy_participant *peer, uint32_t entity)
 {
@@ -21,9 +19,9 @@ struct bora_proxy_endpoint *bora_proxy_endpoint_find(struct bora_proxy_participa
 
 static void locate(struct bora_proxy_endpoint *proxy, const struct bora_endpoint_data *data)
 {
-    const struct bora_port *port = proxy->participant->local->discovery->port;
-    bora_keep_locators(proxy->participant->local->discovery->port, &data->unicast);
-    bora_keep_locators(proxy->participant->local->discovery->port, &data->multicast);
+    struct bora_port *port = proxy->participant->local->discovery->port;
+    bora_keep_locators(port, &data->unicast);
+    bora_keep_locators(port, &data->multicast);
     proxy->has_locators = data->unicast.count || data->multicast.count;
     proxy->unicast = data->unicast;
     proxy->multicast = bora_choose_multicast(port, &data->multicast);
@@ -87,7 +85,8 @@ static bool update(struct bora_proxy_endpoint *proxy, const struct bora_endpoint
     return true;
 }
 
-/* What a match's protocol state is built on. No endpoint may change it, so this is another one. */
+/* A match's protocol state is built on these, and no endpoint may change them. An announcement that
+ * does is taken for a new endpoint with the same GUID. */
 static bool is_other_endpoint(const struct bora_endpoint *known,
                               const struct bora_endpoint_data *data)
 {
@@ -112,7 +111,7 @@ void bora_proxy_endpoint_announced(struct bora_proxy_participant *peer,
         proxy = NULL;
     }
     if (!(proxy ? update(proxy, data) : create(peer, data)))
-        bora_count(peer->local->discovery->context, BORA_COUNT_OVER_LIMIT);
+        bora_count(bora_context_of(peer), BORA_COUNT_OVER_LIMIT);
 }
 
 void bora_proxy_endpoint_delete(struct bora_proxy_endpoint *proxy, bool may_return)

@@ -1,7 +1,20 @@
-/* The index of topic names, and the endpoints on each. Control only. */
+/* The index of topic names, with the local and remote endpoints of each. */
 #pragma once
 
-#include "engine/discovery/endpoint.h"
+#include "engine/discovery/discovery.h"
+
+/* A topic name in a domain. It exists while anything, local or remote, uses it. */
+struct bora_topic_entry {
+    struct bora_trie_node node;
+    struct bora_link link;
+    struct bora_link local_endpoints;
+    struct bora_link proxy_endpoints;
+    unsigned local_topics;
+    unsigned grouped_readers; /* local ones that have joined a multicast group */
+    unsigned home;            /* its worker; fixed while there are local topics */
+    uint32_t domain;
+    char name[];
+};
 
 /* NULL if nothing uses the name. */
 struct bora_topic_entry *bora_topic_entry_find(struct bora_discovery *discovery, uint32_t domain,
@@ -15,17 +28,8 @@ struct bora_topic_entry *bora_topic_entry_get(struct bora_discovery *discovery, 
  * 239.255.254.255. */
 uint32_t bora_topic_group(const struct bora_topic_entry *topic);
 
-/* Frees the entry if nothing uses it. */
 void bora_topic_entry_free_if_unused(struct bora_discovery *discovery,
                                      struct bora_topic_entry *topic);
 
-/* Copies the type name, any type information and the QoS into an endpoint. The caller frees what it
- * had before. False, with nothing changed, if memory is short. */
-bool bora_endpoint_describe(struct bora_endpoint *endpoint, const char *type_name,
-                            struct bora_octets information, const struct bora_endpoint_qos *qos);
-
-/* `guid` and `local` must be set. */
-void bora_endpoint_join_topic(struct bora_endpoint *endpoint, struct bora_topic_entry *topic);
-
-/* Also frees its description. It must have no matches. */
-void bora_endpoint_leave_topic(struct bora_discovery *discovery, struct bora_endpoint *endpoint);
+/* A trie key for bytes that a peer chose. With a secret seed, it cannot make two keys collide. */
+struct bora_key bora_seeded_key(uint64_t seed, uint32_t domain, const void *bytes, size_t size);

@@ -2,10 +2,7 @@
 
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/matching.h"
-#include "engine/discovery/sedp.h"
 #include "engine/discovery/type_service.h"
-
-#include <md5.h>
 
 struct bora_type_lookup {
     struct bora_proxy_participant *peer;
@@ -17,20 +14,6 @@ struct bora_type_lookup {
     struct bora_learnt_type *learnt;
     struct bora_learning progress;
 };
-
-/* The secret seed goes in first, so that a peer cannot make two keys collide. */
-static struct bora_key key_of(const struct bora_proxy_endpoint *proxy)
-{
-    struct bora_octets information = proxy->endpoint.type.information;
-    uint64_t seed = proxy->participant->local->peers_by_prefix.seed;
-    struct bora_key key;
-    MD5_CTX md5;
-    MD5Init(&md5);
-    MD5Update(&md5, (const uint8_t *)&seed, sizeof seed);
-    MD5Update(&md5, information.bytes, information.size);
-    MD5Final((uint8_t *)&key, &md5);
-    return key;
-}
 
 static void note_progress(struct bora_type_lookup *lookup)
 {
@@ -48,7 +31,7 @@ static void ask(struct bora_type_lookup *lookup)
 {
     struct bora_local_participant *local = lookup->peer->local;
     struct bora_proxy_participant *server =
-        bora_type_service_recipient(lookup->peer, BORA_TYPE_REQUESTS);
+        bora_builtin_reader_owner(lookup->peer, BORA_TYPE_REQUESTS);
     struct bora_lookup_call call = {
         .requester = {local->metatraffic.prefix, BORA_ENTITY_TYPE_REQUESTS_WRITER},
         .server = {lookup->peer->prefix, BORA_ENTITY_PARTICIPANT},
@@ -60,7 +43,7 @@ static void ask(struct bora_type_lookup *lookup)
                                local->discovery->types->ask(lookup->learnt, &call));
 }
 
-static void tell(const struct bora_type_lookup *lookup, struct bora_proxy_endpoint *proxy)
+static void copy_result(const struct bora_type_lookup *lookup, struct bora_proxy_endpoint *proxy)
 {
     proxy->endpoint.type.learnt = lookup->progress.complete ? lookup->learnt : NULL;
     proxy->endpoint.type.failure = lookup->progress.complete ? NULL : lookup->progress.failure;
@@ -68,21 +51,20 @@ static void tell(const struct bora_type_lookup *lookup, struct bora_proxy_endpoi
 
 static void release_announcements(struct bora_topic_entry *topic)
 {
-    BORA_LIST_EACH(struct bora_local_endpoint, local, &topic->local_endpoints,
-                   endpoint.topic_link) {
+    BORA_EACH_LOCAL_ENDPOINT(local, topic) {
         if (local->held_announcement && !bora_type_lookup_holds_announcement(local))
             bora_sedp_release(local);
     }
 }
 
-/* Its timer is no longer armed. */
+/* For a lookup whose timer has just fired for the last time, or been cancelled. */
 static void stop_waiting(struct bora_type_lookup *lookup)
 {
     struct bora_proxy_participant *peer = lookup->peer;
     struct bora_writer_proxy *announcer = &peer->writers[BORA_PUBLICATIONS];
-    if (--peer->awaited_lookups == 0 && announcer->withheld_from) {
+    if (--peer->lookups.awaited == 0 && announcer->withheld_from) {
         announcer->withheld_from = 0;
-        bora_schedule(peer->local->discovery->context, &announcer->reply);
+        bora_schedule(bora_context_of(peer), &announcer->reply);
     }
 }
 
@@ -98,7 +80,7 @@ static void conclude(struct bora_type_lookup *lookup)
 {
     BORA_LIST_EACH(struct bora_proxy_endpoint, proxy, &lookup->proxies, lookup_link) {
         struct bora_endpoint before = proxy->endpoint;
-        tell(lookup, proxy);
+        copy_result(lookup, proxy);
         bora_rematch_endpoint(&proxy->endpoint, &before);
         release_announcements(proxy->endpoint.topic);
     }
@@ -110,8 +92,7 @@ static void on_timer(struct bora_timer *timer, struct bora_context *context)
     struct bora_type_lookup *lookup = BORA_CONTAINER(timer, struct bora_type_lookup, timer);
     if (++lookup->attempt < BORA_TYPE_LOOKUP_ATTEMPTS) {
         ask(lookup);
-        bora_timer_set(&context->timers, timer,
-                       bora_after(context->now, BORA_TYPE_LOOKUP_INTERVAL));
+        bora_timer_start(context, timer, BORA_TYPE_LOOKUP_INTERVAL);
         return;
     }
     lookup->progress.failure = "it did not supply its type within 3 s";
@@ -134,14 +115,13 @@ static struct bora_type_lookup *begin(struct bora_proxy_endpoint *proxy)
     lookup->timer.fire = on_timer;
     bora_list_init(&lookup->proxies);
     note_progress(lookup);
-    if (!lookup->progress.failure && !bora_type_service_recipient(peer, BORA_TYPE_REQUESTS))
+    if (!lookup->progress.failure && !bora_builtin_reader_owner(peer, BORA_TYPE_REQUESTS))
         lookup->progress.failure = "it offers no type lookup";
     if (lookup->progress.failure)
         return lookup;
     bora_list_append(&peer->local->type_lookups.open, &lookup->open_link);
-    bora_timer_set(&discovery->context->timers, &lookup->timer,
-                   bora_after(discovery->context->now, BORA_TYPE_LOOKUP_INTERVAL));
-    peer->awaited_lookups++;
+    bora_timer_start(discovery->context, &lookup->timer, BORA_TYPE_LOOKUP_INTERVAL);
+    peer->lookups.awaited++;
     ask(lookup);
     return lookup;
 }
@@ -155,8 +135,9 @@ void bora_type_lookup_need(struct bora_proxy_endpoint *proxy)
         type->failure = "it announces no type information";
         return;
     }
-    struct bora_key key = key_of(proxy);
-    struct bora_trie_node **slot = bora_trie_slot(&proxy->participant->lookups, key);
+    struct bora_key key = bora_seeded_key(proxy->participant->local->peers_by_prefix.seed, 0,
+                                          type->information.bytes, type->information.size);
+    struct bora_trie_node **slot = bora_trie_slot(&proxy->participant->lookups.by_information, key);
     proxy->lookup = *slot ? BORA_CONTAINER(*slot, struct bora_type_lookup, node) : begin(proxy);
     if (!proxy->lookup) {
         type->failure = "memory ran out";
@@ -166,7 +147,7 @@ void bora_type_lookup_need(struct bora_proxy_endpoint *proxy)
     if (!*slot)
         bora_trie_put(slot, &proxy->lookup->node);
     bora_list_append(&proxy->lookup->proxies, &proxy->lookup_link);
-    tell(proxy->lookup, proxy);
+    copy_result(proxy->lookup, proxy);
 }
 
 void bora_type_lookup_forget(struct bora_proxy_endpoint *proxy)
@@ -184,7 +165,8 @@ void bora_type_lookup_forget(struct bora_proxy_endpoint *proxy)
         return;
     cancel_timer(lookup);
     bora_unlink(&lookup->open_link);
-    struct bora_trie_node **slot = bora_trie_slot(&lookup->peer->lookups, lookup->node.key);
+    struct bora_trie_node **slot =
+        bora_trie_slot(&lookup->peer->lookups.by_information, lookup->node.key);
     if (*slot)
         bora_trie_remove(slot);
     local->discovery->learnt_memory -= lookup->progress.memory;
@@ -192,7 +174,7 @@ void bora_type_lookup_forget(struct bora_proxy_endpoint *proxy)
     free(lookup);
 }
 
-/* One of Cyclone's participants replies for all in its process. */
+/* One participant may reply for all that share its socket. */
 void bora_type_lookup_receive(struct bora_proxy_participant *peer, const struct bora_sample *reply)
 {
     struct bora_local_participant *local = peer->local;

@@ -1,19 +1,32 @@
-/* The type lookup service's client. A peer's type is asked for when an identifier differs from
- * ours, and is shared by that peer's endpoints. Control only, unless marked. */
+/* The client of the type lookup service (XTypes 1.3, 7.6.3.3). A peer's type is asked for when its
+ * identifier differs from ours, once for all that peer's endpoints. */
 #pragma once
 
-#include "engine/discovery/endpoint.h"
+#include "engine/discovery/builtin_endpoints.h"
 
 #define BORA_TYPE_LOOKUP_ATTEMPTS 3
 #define BORA_TYPE_LOOKUP_INTERVAL BORA_SECOND
 #define BORA_MAX_LEARNT_MEMORY (64u << 20) /* in one engine */
 
-/* Sees to it that the proxy's type gets its `learnt` or its `failure`: at once, or else later, when
- * the proxy is matched afresh and the participant's `concluded` is raised. A failure for want of a
- * reply can still give way to a late one. */
+struct bora_type_lookups {
+    struct bora_link own_types;
+    struct bora_trie own_by_address;
+    struct bora_link open;
+    uint64_t requests;
+    struct bora_signal concluded; /* any thread */
+};
+
+struct bora_peer_lookups {
+    struct bora_trie by_information;
+    unsigned awaited;
+    struct bora_change *waiting[BORA_BUILTIN_PAIRS]; /* until the peer's reader has answered */
+};
+
+/* Sets `learnt` or `failure` in the proxy's type. If that takes a lookup, the proxy is matched
+ * again when it ends, and `concluded` is raised. A late reply still replaces a timeout. */
 void bora_type_lookup_need(struct bora_proxy_endpoint *proxy);
 
-/* Once the proxy has left its topic's list. */
+/* Call it once the proxy has left its topic's list. */
 void bora_type_lookup_forget(struct bora_proxy_endpoint *proxy);
 
 void bora_type_lookup_receive(struct bora_proxy_participant *peer, const struct bora_sample *reply);

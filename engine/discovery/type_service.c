@@ -1,8 +1,9 @@
 #include "engine/discovery/type_service.h"
 
-#include "engine/discovery/sedp.h"
+#include "engine/discovery/local_endpoint.h"
+#include "engine/discovery/proxy_participant.h"
 
-#define MAX_UNSENT (8u << 20) /* bytes on one channel */
+#define MAX_UNSENT (8u << 20) /* bytes, for one built-in writer */
 
 static struct bora_key key_of(const struct bora_local_endpoint *local)
 {
@@ -48,56 +49,43 @@ bool bora_type_service_answer(struct bora_proxy_participant *peer,
                               const struct bora_sample *request)
 {
     struct bora_local_participant *local = peer->local;
-    struct bora_proxy_participant *listener = bora_type_service_recipient(peer, BORA_TYPE_REPLIES);
+    struct bora_proxy_participant *recipient = bora_builtin_reader_owner(peer, BORA_TYPE_REPLIES);
     struct bora_change *reply = NULL;
-    if (listener && !local->discovery->types->answer(request->payload, request->size,
-                                                     &local->metatraffic.prefix,
-                                                     &local->type_lookups.own_types, &reply))
+    if (recipient && !local->discovery->types->answer(request->payload, request->size,
+                                                      &local->metatraffic.prefix,
+                                                      &local->type_lookups.own_types, &reply))
         return false;
     if (reply)
-        bora_type_service_send(listener, BORA_TYPE_REPLIES, reply);
+        bora_type_service_send(recipient, BORA_TYPE_REPLIES, reply);
     return true;
 }
 
-struct bora_proxy_participant *bora_type_service_recipient(struct bora_proxy_participant *peer,
-                                                           enum bora_builtin_pair_kind kind)
-{
-    if (bora_builtin_has_reader(peer, kind))
-        return peer;
-    BORA_LIST_EACH(struct bora_proxy_participant, other, &peer->local->peers, link) {
-        if (bora_builtin_has_reader(other, kind) &&
-            bora_address_equal(other->metatraffic, peer->metatraffic))
-            return other;
-    }
-    return NULL;
-}
-
-/* A volatile reader may skip whatever was written before its first heartbeat, and Cyclone asks for
- * a type only once. */
-void bora_type_service_send(struct bora_proxy_participant *listener,
+/* The change waits until the reader has answered a heartbeat. A volatile reader may skip whatever
+ * was written before that, and some stacks ask for a type only once. */
+void bora_type_service_send(struct bora_proxy_participant *recipient,
                             enum bora_builtin_pair_kind kind, struct bora_change *change)
 {
-    struct bora_builtin_pair *channel = &listener->local->channels[kind];
-    if (!change || channel->unsent_bytes > MAX_UNSENT) {
-        bora_count(listener->local->discovery->context, BORA_COUNT_OVER_LIMIT);
+    struct bora_builtin_pair *pair = &recipient->local->builtins[kind];
+    if (!change || pair->unsent_bytes > MAX_UNSENT) {
+        bora_count(recipient->local->discovery->context, BORA_COUNT_OVER_LIMIT);
         free(change);
         return;
     }
-    channel->unsent_bytes += bora_change_weight(change->size);
-    change->next = listener->waiting[kind];
-    listener->waiting[kind] = change;
-    bora_builtin_attach_reader(listener, kind);
-    if (listener->readers[kind].confirmed)
-        bora_type_service_release(listener, kind);
+    pair->unsent_bytes += bora_change_weight(change->size);
+    change->next = recipient->lookups.waiting[kind];
+    recipient->lookups.waiting[kind] = change;
+    bora_builtin_attach_reader(recipient, kind);
+    if (recipient->readers[kind].confirmed)
+        bora_type_service_release(recipient, kind);
 }
 
 void bora_type_service_release(struct bora_proxy_participant *peer,
                                enum bora_builtin_pair_kind kind)
 {
-    for (struct bora_change *change; (change = peer->waiting[kind]);) {
-        peer->waiting[kind] = change->next;
+    for (struct bora_change *change; (change = peer->lookups.waiting[kind]);) {
+        peer->lookups.waiting[kind] = change->next;
         change->next = NULL;
-        peer->local->channels[kind].unsent_bytes -= bora_change_weight(change->size);
+        peer->local->builtins[kind].unsent_bytes -= bora_change_weight(change->size);
         if (peer->readers[kind].confirmed)
             bora_builtin_write(peer->local, kind, change);
         else

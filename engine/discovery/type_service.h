@@ -1,10 +1,9 @@
-/* The type lookup service's two channels, and its server. Control only.
- *
- * Most peers have equal types and never use the channels, so each is joined to a peer only when one
- * side first speaks. */
+/* The server of the type lookup service, and the sending of both requests and replies. Most peers
+ * have equal types and never use it, so its endpoints are matched only when one side first
+ * speaks. */
 #pragma once
 
-#include "engine/discovery/endpoint.h"
+#include "engine/discovery/builtin_endpoints.h"
 
 /* Serves the endpoint's type for as long as it lives. False if memory is short. */
 bool bora_type_service_offer(struct bora_local_endpoint *local);
@@ -14,15 +13,11 @@ void bora_type_service_withdraw(struct bora_local_endpoint *local);
 bool bora_type_service_answer(struct bora_proxy_participant *peer,
                               const struct bora_sample *request);
 
-/* The participant that listens to a channel for this peer: itself, or one that shares its socket.
- * NULL if none does. */
-struct bora_proxy_participant *bora_type_service_recipient(struct bora_proxy_participant *peer,
-                                                           enum bora_builtin_pair_kind kind);
-
-/* Takes over a change for a listener. One that is NULL, or finds no room, is counted. */
-void bora_type_service_send(struct bora_proxy_participant *listener,
+/* Takes over a change for a bora_builtin_reader_owner(). One that is NULL, or finds no room, is
+ * counted and dropped. */
+void bora_type_service_send(struct bora_proxy_participant *recipient,
                             enum bora_builtin_pair_kind kind, struct bora_change *change);
 
-/* Writes what was waiting for the peer's reader to answer a heartbeat; or, as it goes, drops it. */
+/* Writes the changes that waited for the peer's reader if that has answered, or else drops them. */
 void bora_type_service_release(struct bora_proxy_participant *peer,
                                enum bora_builtin_pair_kind kind);

@@ -1,5 +1,5 @@
 /* What discovery needs of DDS-XTypes. To the engine, type information, requests and replies are
- * just bytes. Control only. */
+ * just bytes. */
 #pragma once
 
 #include "engine/base/list.h"
@@ -14,7 +14,8 @@ struct bora_endpoint;
 struct bora_learnt_type;
 struct bora_type_information;
 
-/* Whom type information is for. */
+/* Which peers type information is for: any, a BORA_PEER_REJECTS_RECURSION, or a
+ * BORA_PEER_HAS_OLD_TYPE_OBJECTS. */
 enum bora_dialect {
     BORA_STANDARD_DIALECT,
     BORA_NONRECURSIVE_DIALECT,
@@ -27,7 +28,7 @@ struct bora_endpoint_type {
     const struct bora_type_information *own; /* a local one's, or NULL */
     uint32_t wchar_size;    /* on the wire; 0 if it has no wide characters, or does not say */
     uint32_t vendor_traits; /* of its stack */
-    unsigned encoding;      /* likewise; see bora_vendor */
+    unsigned encoding;      /* of its stack; see bora_vendor */
     bool offers_xcdr1;      /* a writer's: to a BORA_PEER_PREFERS_XCDR1, whatever its QoS says */
 
     /* A proxy's. At most one of the last two is set, by a lookup. */
@@ -49,7 +50,7 @@ enum bora_type_relation {
     BORA_TYPES_AGREE,
     BORA_TYPES_DIFFER,
     BORA_TYPES_UNLEARNT,  /* it takes a lookup to say */
-    BORA_TYPES_UNCHECKED, /* nothing can */
+    BORA_TYPES_UNCHECKED, /* there is no type information to compare */
 };
 
 struct bora_lookup_call {
@@ -66,13 +67,12 @@ struct bora_learning {
 };
 
 struct bora_type_system {
-    /* Returns the size, which is the same in every dialect, or 0 if these peers are best told
-     * nothing. */
+    /* Writes a local type's TypeInformation. Returns its size, which is the same in every dialect,
+     * or 0 if such peers are to be sent none. */
     size_t (*inform)(const struct bora_type_information *own, enum bora_dialect dialect,
                      uint8_t information[BORA_MAX_OWN_INFORMATION]);
 
-    /* If they differ or are unchecked, `why` gets a clause. `capacity` may be 0, which is faster.
-     */
+    /* If the types differ or are unchecked, `why` gets a clause. A `capacity` of 0 is faster. */
     enum bora_type_relation (*relate)(const struct bora_endpoint *writer,
                                       const struct bora_endpoint *reader, char *why,
                                       size_t capacity);

@@ -166,7 +166,7 @@ static enum bora_delivery admit_value(struct bora_registration *registration,
     return BORA_KEPT;
 }
 
-/* A dispose or an unregistration. It may come with a last value, as Cyclone's dds_writedispose. */
+/* A dispose or an unregistration. Some stacks send a last value with it. */
 BORA_NOINLINE static enum bora_delivery admit_state_change(struct bora_registration *registration,
                                                            struct bora_sample *sample,
                                                            bool with_value, bool accepted,

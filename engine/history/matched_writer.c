@@ -61,7 +61,7 @@ static bool end_registration(struct bora_registration *registration, struct bora
                                       .receive_time = context->now,
                                       .write_time = bora_as_past(context->now),
                                       .writer = bora_guid_load(&writer->guid)};
-    /* As in Cyclone DDS, an instance that another writer has lives on. */
+    /* An instance that another writer has lives on. */
     bool disposes = writer->closed && writer->disposes_on_close &&
                     instance->registrations == registration && !registration->next;
     struct bora_sample *state_change =

@@ -1,6 +1,7 @@
-/* Admits the samples of stacks whose payloads or key hashes are not the standard's. Fast DDS ends
- * an instance by its own hash alone, and an MD5 cannot be turned back into a key, so the hash that
- * comes with a value is remembered for as long as its instance is. For the reader's worker. */
+/* Admits the samples of stacks whose payloads or key hashes are not the standard's. One that lacks
+ * BORA_PEER_SENDS_KEYS ends an instance by its own hash alone, and an MD5 cannot be turned back
+ * into a key, so the hash that comes with a value is remembered for as long as its instance is. For
+ * the reader's worker. */
 #pragma once
 
 #include "engine/history/reader_history.h"

@@ -7,7 +7,7 @@
 #define NACK_FRAGS_PER_REPLY 24
 #define LARGE_FRAGMENT_WEIGHT 3
 
-/* Partial samples are left out: asked for a whole one, Cyclone sends only its first fragment. */
+/* Partial samples are left out: asked for a whole one, a stack may send just one fragment. */
 static void find_missing(const struct bora_writer_proxy *proxy, struct bora_number_set *missing)
 {
     uint64_t end = bora_min(proxy->last + 1, missing->base + BORA_SET_SPAN);

@@ -9,7 +9,7 @@
  * carry this until it is seen to carry more. */
 #define BORA_BASE_DATAGRAM 548
 #define BORA_ETHERNET_DATAGRAM 1472
-/* Fast DDS drops datagrams that come close to UDP's limit. */
+/* Some stacks drop datagrams that come close to UDP's limit. */
 #define BORA_LARGEST_DATAGRAM 64000
 
 struct bora_destination {

@@ -75,7 +75,7 @@ BORA_NOINLINE BORA_HOT_PATH static bool send_fragments(struct bora_turn *turn,
     return true;
 }
 
-/* Cyclone DDS 0.10 would misread the standard form. Bora reads both, and Fast DDS only the hash. */
+/* A BORA_PEER_FLATTENS_KEYS would misread the standard form. Others read both, or just the hash. */
 static void choose_key_form(const struct bora_turn *turn, struct bora_data *data)
 {
     const uint8_t *end = data->payload + data->size;
@@ -86,8 +86,8 @@ static void choose_key_form(const struct bora_turn *turn, struct bora_data *data
     }
 }
 
-/* Fast DDS 2 overwrites the key hash with a key that would fit in it, and so ends the wrong
- * instance. It ignores a longer one, which no other stack is sent. */
+/* A BORA_PEER_NEEDS_LONG_KEYS overwrites the key hash with a key that would fit in it, and so ends
+ * the wrong instance. It ignores a longer one, which no other stack is sent. */
 static void lengthen_key(struct bora_data *data, uint8_t *room)
 {
     if (!data->size || data->size >= LONG_KEY_SIZE)

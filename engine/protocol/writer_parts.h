@@ -20,8 +20,8 @@ static inline const struct bora_change *bora_change_for(struct bora_reader_proxy
                : bora_convert_change(&proxy->writer->conversions, change, proxy->encoding);
 }
 
-/* A volatile reader may be sent nothing that it has acknowledged, or that predates it. But
- * Cyclone DDS would skip that for its other readers too, and itself asks for none of it. */
+/* A volatile reader may be sent nothing that it has acknowledged, or that predates it. But a
+ * BORA_PEER_SHARES_STREAM would skip that for its other readers too, and asks for none of it. */
 static inline uint64_t bora_reader_first_relevant(const struct bora_reader_proxy *proxy)
 {
     return proxy->wants_history || proxy->shares_stream ? 1 : proxy->acknowledged + 1;

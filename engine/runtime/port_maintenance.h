@@ -2,7 +2,7 @@
  * neighbours. Control only. */
 #pragma once
 
-#include "engine/discovery/endpoint.h"
+#include "engine/discovery/discovery.h"
 
 struct bora_port_maintenance {
     int fd;              /* for the control thread to poll, or -1 */

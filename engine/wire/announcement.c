@@ -1,20 +1,19 @@
 #include "engine/wire/announcement.h"
 
 #include "engine/wire/submessage.h"
-#include "engine/wire/timestamp.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 
 #define LOCATOR_KIND_UDPV4 1
 #define LOCATOR_KIND_UDPV6 2
-#define LOCATOR_SIZE 24
-#define ROS_MARK "enclave="
-#define BORA_0_1_ENDPOINTS 0xfc3f
 #define DEFAULT_LEASE (100 * BORA_SECOND)
 
 /* A locator of another kind, or one that names nothing, is passed over. */
 static bool decode_locator(const struct bora_parameter *parameter, struct bora_ip6_table *ip6,
                            struct bora_locators *locators)
 {
-    if (parameter->size < LOCATOR_SIZE)
+    if (parameter->size < BORA_LOCATOR_SIZE)
         return false;
     uint32_t kind = bora_load32(parameter->value, parameter->little);
     uint32_t port = bora_load32(parameter->value + 4, parameter->little);
@@ -32,14 +31,6 @@ static bool decode_locator(const struct bora_parameter *parameter, struct bora_i
     return true;
 }
 
-static bool decode_word(const struct bora_parameter *parameter, uint32_t *word)
-{
-    if (parameter->size < 4)
-        return false;
-    *word = bora_load32(parameter->value, parameter->little);
-    return true;
-}
-
 static bool decode_guid(const struct bora_parameter *parameter, struct bora_rtps_guid *guid)
 {
     if (parameter->size < BORA_GUID_SIZE)
@@ -54,17 +45,26 @@ static bool decode_name(const struct bora_parameter *parameter, const char **nam
     return *name && strlen(*name) <= BORA_MAX_ANNOUNCED_NAME;
 }
 
-/* Five words, and then the string "HOST/VERSION/SYSTEM/SYSTEM". */
-static uint16_t decode_cyclone_release(const struct bora_parameter *parameter)
+/* Reads a property list as far as it is well formed. True if it is as encode_process() writes. */
+static bool decode_process(const struct bora_parameter *properties, struct bora_process *process)
 {
-    const char *text = bora_parameter_string(parameter, &(size_t){20});
-    const char *slash = text ? strchr(text, '/') : NULL;
-    if (!slash)
-        return 0;
-    char *end;
-    unsigned long major = strtoul(slash + 1, &end, 10);
-    unsigned long minor = *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
-    return BORA_RELEASE(bora_min(major, UINT8_MAX), bora_min(minor, UINT8_MAX));
+    size_t offset = 4; /* past the count */
+    size_t count = 0, as_ours = 0;
+    for (const char *name, *value; (name = bora_parameter_string(properties, &offset)) &&
+                                   (value = bora_parameter_string(properties, &offset));) {
+        as_ours +=
+            count < BORA_PROCESS_FIELDS && strcmp(name, bora_process_properties[count][0]) == 0;
+        count++;
+        enum bora_process_field field = bora_process_field_named(name);
+        const char *slash = strrchr(value, '/');
+        if (field == BORA_PROCESS_HOST) /* a colon and a number may follow */
+            snprintf(process->host, sizeof process->host, "%.*s", (int)strcspn(value, ":"), value);
+        else if (field == BORA_PROCESS_NAME)
+            snprintf(process->name, sizeof process->name, "%s", slash ? slash + 1 : value);
+        else if (field == BORA_PROCESS_ID)
+            process->id = (uint32_t)strtoul(value, NULL, 10);
+    }
+    return count == BORA_PROCESS_FIELDS && as_ours == BORA_PROCESS_FIELDS;
 }
 
 static bool decode_participant_parameter(const struct bora_parameter *parameter,
@@ -73,7 +73,8 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
 {
     struct bora_rtps_guid guid;
     const char *tag;
-    uint32_t size;
+    struct bora_octets octets;
+    bora_release_hint_decode(parameter, &data->release);
     switch (parameter->id) {
     case BORA_PID_PARTICIPANT_GUID:
         if (!decode_guid(parameter, &guid))
@@ -81,19 +82,11 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
         data->prefix = guid.prefix;
         return true;
     case BORA_PID_DOMAIN_ID:
-        return decode_word(parameter, &data->domain);
+        return bora_parameter_word(parameter, &data->domain);
     case BORA_PID_DOMAIN_TAG:
         if (!decode_name(parameter, &tag))
             return false;
         data->has_domain_tag = *tag != '\0';
-        return true;
-    case BORA_PID_CYCLONE_VERSION:
-        data->release.cyclone = decode_cyclone_release(parameter);
-        data->release.fast_dds = (uint16_t)bora_max(data->release.fast_dds, BORA_RELEASE(2, 12));
-        return true;
-    case BORA_PID_FAST_DDS_VERSION:
-        if (parameter->size >= 2)
-            data->release.fast_dds = BORA_RELEASE(parameter->value[0], parameter->value[1]);
         return true;
     case BORA_PID_STEADY_OFFSET:
         data->steady_offset =
@@ -102,11 +95,9 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
                                  data->steady_offset <= BORA_LAST_TIMESTAMP;
         return true;
     case BORA_PID_BUILTIN_ENDPOINT_SET:
-        return decode_word(parameter, &data->builtin_endpoints);
+        return bora_parameter_word(parameter, &data->builtin_endpoints);
     case BORA_PID_PARTICIPANT_LEASE_DURATION:
-        data->lease =
-            parameter->size < 8 ? -1 : bora_duration_load(parameter->value, parameter->little);
-        return data->lease > 0;
+        return bora_parameter_duration(parameter, 0, &data->lease) && data->lease > 0;
     case BORA_PID_METATRAFFIC_UNICAST_LOCATOR:
         return decode_locator(parameter, ip6, &data->metatraffic_unicast);
     case BORA_PID_METATRAFFIC_MULTICAST_LOCATOR:
@@ -116,14 +107,13 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
     case BORA_PID_DEFAULT_MULTICAST_LOCATOR:
         return decode_locator(parameter, ip6, &data->default_multicast);
     case BORA_PID_PROPERTY_LIST:
-        data->release.bora_0_1 = bora_process_decode(parameter, &data->process);
+        data->release.bora_0_1 = decode_process(parameter, &data->process);
         return true;
     case BORA_PID_USER_DATA:
-        if (!decode_word(parameter, &size) || size > parameter->size - 4u)
+        if (!bora_parameter_octets(parameter, &octets))
             return false;
-        data->user_data = parameter->value + 4;
-        data->user_data_size = size;
-        data->release.ros = memmem(data->user_data, size, ROS_MARK, strlen(ROS_MARK));
+        data->user_data = octets.bytes;
+        data->user_data_size = octets.size;
         return true;
     default:
         return !bora_parameter_must_understand(parameter->id);
@@ -147,7 +137,8 @@ bool bora_participant_data_decode(const uint8_t *payload, size_t size, struct bo
 }
 
 static bool decode_endpoint_parameter(const struct bora_parameter *parameter,
-                                      struct bora_ip6_table *ip6, struct bora_endpoint_data *data)
+                                      struct bora_ip6_table *ip6, bool writer,
+                                      struct bora_endpoint_data *data, char *partitions)
 {
     switch (parameter->id) {
     case BORA_PID_ENDPOINT_GUID:
@@ -160,7 +151,7 @@ static bool decode_endpoint_parameter(const struct bora_parameter *parameter,
         data->type_information = (struct bora_octets){parameter->value, parameter->size};
         return true;
     case BORA_PID_WCHAR_SIZE:
-        decode_word(parameter, &data->wchar_size);
+        bora_parameter_word(parameter, &data->wchar_size);
         return true;
     case BORA_PID_OFFERS_XCDR1:
         data->offers_xcdr1 = true;
@@ -170,7 +161,7 @@ static bool decode_endpoint_parameter(const struct bora_parameter *parameter,
     case BORA_PID_MULTICAST_LOCATOR:
         return decode_locator(parameter, ip6, &data->multicast);
     default:
-        return !bora_parameter_must_understand(parameter->id);
+        return bora_qos_decode(parameter, writer, &data->qos, partitions);
     }
 }
 
@@ -184,25 +175,22 @@ bool bora_endpoint_data_decode(const uint8_t *payload, size_t size, struct bora_
     if (!bora_parameters_open(&list, payload, size))
         return false;
     int found;
-    while ((found = bora_parameter_next(&list, &parameter)) > 0) {
-        int policy = bora_qos_decode(&parameter, writer, &data->qos, partitions);
-        if (policy < 0 || (policy == 0 && !decode_endpoint_parameter(&parameter, ip6, data)))
+    while ((found = bora_parameter_next(&list, &parameter)) > 0)
+        if (!decode_endpoint_parameter(&parameter, ip6, writer, data, partitions))
             return false;
-    }
     uint32_t entity = data->guid.entity;
     return found == 0 && data->topic_name && data->type_name &&
            (writer ? bora_entity_is_writer(entity) : bora_entity_is_reader(entity));
 }
 
-bool bora_announcement_key_decode(const uint8_t *payload, size_t size, bool participant,
-                                  struct bora_rtps_guid *guid)
+bool bora_announcement_key_decode(const uint8_t *payload, size_t size, struct bora_rtps_guid *guid)
 {
     struct bora_parameters list;
     struct bora_parameter parameter;
     if (!bora_parameters_open(&list, payload, size))
         return false;
     while (bora_parameter_next(&list, &parameter) > 0)
-        if (parameter.id == (participant ? BORA_PID_PARTICIPANT_GUID : BORA_PID_ENDPOINT_GUID))
+        if (parameter.id == BORA_PID_ENDPOINT_GUID)
             return decode_guid(&parameter, guid);
     return false;
 }
@@ -220,7 +208,7 @@ static void encode_locators(struct bora_parameter_builder *builder, enum bora_pa
                             const struct bora_locators *locators)
 {
     for (unsigned i = 0; i < locators->count; i++) {
-        uint8_t bytes[LOCATOR_SIZE] = {0};
+        uint8_t bytes[BORA_LOCATOR_SIZE] = {0};
         struct in6_addr address;
         bool is_ip6 = bora_ip6_find(locators->ip6, locators->addresses[i].ip, &address);
         if (!is_ip6)
@@ -241,16 +229,31 @@ static void encode_origin(struct bora_parameter_builder *builder, const struct b
     encode_guid(builder, prefix, BORA_ENTITY_PARTICIPANT);
 }
 
+static void encode_process(struct bora_parameter_builder *builder,
+                           const struct bora_process *process)
+{
+    if (!process->id)
+        return;
+    char id[16];
+    snprintf(id, sizeof id, "%" PRIu32, process->id);
+    const char *values[BORA_PROCESS_FIELDS] = {[BORA_PROCESS_HOST] = process->host,
+                                               [BORA_PROCESS_NAME] = process->name,
+                                               [BORA_PROCESS_ID] = id};
+    bora_builder_put(builder, BORA_PID_PROPERTY_LIST, BORA_PROCESS_FIELDS);
+    for (enum bora_process_field field = 0; field < BORA_PROCESS_FIELDS; field++) {
+        bora_builder_string(builder, bora_process_properties[field][0]);
+        bora_builder_string(builder, values[field]);
+    }
+}
+
 size_t bora_participant_data_encode(const struct bora_participant_data *data, uint8_t *payload,
                                     size_t capacity)
 {
     struct bora_parameter_builder builder;
     bora_builder_start(&builder, payload, capacity);
     encode_origin(&builder, &data->prefix);
-    bora_builder_open(&builder, BORA_PID_DOMAIN_ID);
-    bora_builder_word(&builder, data->domain);
-    bora_builder_open(&builder, BORA_PID_BUILTIN_ENDPOINT_SET);
-    bora_builder_word(&builder, data->builtin_endpoints);
+    bora_builder_put(&builder, BORA_PID_DOMAIN_ID, data->domain);
+    bora_builder_put(&builder, BORA_PID_BUILTIN_ENDPOINT_SET, data->builtin_endpoints);
     bora_builder_open(&builder, BORA_PID_PARTICIPANT_LEASE_DURATION);
     bora_builder_duration(&builder, data->lease);
     if (data->has_steady_clock) {
@@ -263,10 +266,9 @@ size_t bora_participant_data_encode(const struct bora_participant_data *data, ui
     encode_locators(&builder, BORA_PID_METATRAFFIC_MULTICAST_LOCATOR, &data->metatraffic_multicast);
     encode_locators(&builder, BORA_PID_DEFAULT_UNICAST_LOCATOR, &data->default_unicast);
     encode_locators(&builder, BORA_PID_DEFAULT_MULTICAST_LOCATOR, &data->default_multicast);
-    bora_process_encode(&builder, &data->process);
+    encode_process(&builder, &data->process);
     if (data->user_data_size) {
-        bora_builder_open(&builder, BORA_PID_USER_DATA);
-        bora_builder_word(&builder, (uint32_t)data->user_data_size);
+        bora_builder_put(&builder, BORA_PID_USER_DATA, (uint32_t)data->user_data_size);
         bora_builder_bytes(&builder, data->user_data, data->user_data_size);
     }
     return bora_builder_finish(&builder);
@@ -291,20 +293,15 @@ size_t bora_endpoint_data_encode(const struct bora_endpoint_data *data, uint8_t 
                           data->withholds_information ? BORA_PID_PAD : BORA_PID_TYPE_INFORMATION);
         bora_builder_bytes(&builder, data->type_information.bytes, data->type_information.size);
     }
-    if (data->offers_xcdr1) {
-        bora_builder_open(&builder, BORA_PID_OFFERS_XCDR1);
-        bora_builder_word(&builder, 1);
-    }
-    if (data->inline_qos) {
-        bora_builder_open(&builder, data->inline_qos == BORA_EXPECTS_INLINE_QOS
-                                        ? BORA_PID_EXPECTS_INLINE_QOS
-                                        : BORA_PID_PAD);
-        bora_builder_word(&builder, 1);
-    }
-    if (data->wchar_size) {
-        bora_builder_open(&builder, BORA_PID_WCHAR_SIZE);
-        bora_builder_word(&builder, data->wchar_size);
-    }
+    if (data->offers_xcdr1)
+        bora_builder_put(&builder, BORA_PID_OFFERS_XCDR1, 1);
+    if (data->inline_qos)
+        bora_builder_put(&builder,
+                         data->inline_qos == BORA_EXPECTS_INLINE_QOS ? BORA_PID_EXPECTS_INLINE_QOS
+                                                                     : BORA_PID_PAD,
+                         1);
+    if (data->wchar_size)
+        bora_builder_put(&builder, BORA_PID_WCHAR_SIZE, data->wchar_size);
     encode_locators(&builder, BORA_PID_UNICAST_LOCATOR, &data->unicast);
     encode_locators(&builder, BORA_PID_MULTICAST_LOCATOR, &data->multicast);
     return bora_builder_finish(&builder);

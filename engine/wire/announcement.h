@@ -1,10 +1,8 @@
 /* Discovery data: what SPDP says of a participant and SEDP of an endpoint (RTPS 2.5, 9.6.2).
- * Decoded strings and user data point into the payload. Any thread, but control if
- * there is a table of IPv6 addresses. */
+ * Decoded strings point into the payload. Any thread, but only control may pass an IPv6 table. */
 #pragma once
 
 #include "engine/wire/guid.h"
-#include "engine/wire/process.h"
 #include "engine/wire/qos.h"
 #include "engine/wire/vendor.h"
 #include "pmd/port/ip6.h"
@@ -41,6 +39,14 @@ static inline struct bora_locators bora_one_locator(struct bora_address address)
     return (struct bora_locators){.count = 1, .addresses = {address}};
 }
 
+/* A participant's program, for people to read. Texts may hold any bytes; what is unknown is
+ * zero. */
+struct bora_process {
+    char host[64];
+    char name[32];
+    uint32_t id;
+};
+
 struct bora_participant_data {
     struct bora_prefix prefix;
     uint32_t domain;
@@ -67,7 +73,8 @@ struct bora_endpoint_data {
     bool withholds_information; /* encode it as padding */
     uint32_t wchar_size;        /* or 0; it means this only if the vendor is Bora */
     bool offers_xcdr1;          /* likewise; see bora_endpoint_type */
-    /* Only encoded. Either takes the same room, so that the two can be twins. */
+    /* Never decoded. The last is padding, so that a variant of the same size can expect inline
+     * QoS. */
     enum {
         BORA_NO_INLINE_QOS,
         BORA_EXPECTS_INLINE_QOS,
@@ -86,9 +93,8 @@ bool bora_endpoint_data_decode(const uint8_t *payload, size_t size, struct bora_
                                bool writer, struct bora_endpoint_data *data,
                                char partitions[BORA_MAX_PARTITION_BYTES]);
 
-/* Finds the GUID that is an announcement's key, in a whole announcement or in just its key. */
-bool bora_announcement_key_decode(const uint8_t *payload, size_t size, bool participant,
-                                  struct bora_rtps_guid *guid);
+/* Finds an endpoint's GUID in its announcement, or in just the key of that. */
+bool bora_announcement_key_decode(const uint8_t *payload, size_t size, struct bora_rtps_guid *guid);
 
 /* Each returns the payload's size, or 0 if it does not fit. */
 size_t bora_participant_data_encode(const struct bora_participant_data *data, uint8_t *payload,

@@ -45,7 +45,7 @@ static inline uint8_t *bora_store32_big(uint8_t *at, uint32_t value)
     return bora_store(at, &value, sizeof value);
 }
 
-/* These two are little-endian. */
+/* The 64-bit forms are always little-endian. */
 static inline uint64_t bora_load64(const uint8_t *at)
 {
     return (uint64_t)bora_load32(at + 4, true) << 32 | bora_load32(at, true);

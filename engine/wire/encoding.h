@@ -21,7 +21,7 @@ enum bora_encoding {
     BORA_WIDE_FAST_CDR_1 = 1 << 6, /* UTF-32, and a length counts characters */
     BORA_WIDE_ROS = 1 << 7,        /* UTF-16 with 4 bytes to a code unit, which a length counts */
 
-    /* Key hashes are as fastddsgen's code makes them. The next two say how. */
+    /* Key hashes depart from the standard's, as vendor.c says. The next two say how. */
     BORA_HASH_FAST_DDS = 1 << 8,
     BORA_HASH_XCDR1 = 1 << 9,     /* of XCDR1, with the members in order of declaration */
     BORA_HASH_DIGESTED = 1 << 10, /* an MD5, even of a short key */

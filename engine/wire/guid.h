@@ -24,6 +24,12 @@
 #define BORA_ENTITY_CLOCK_WRITER 0x00b07a43u /* Bora's own */
 #define BORA_ENTITY_CLOCK_READER 0x00b07a44u
 
+/* A bora_rtps_guid in a format string, as other stacks print it. */
+#define BORA_GUID_FORMAT "%x:%x:%x:%x"
+#define BORA_GUID_WORDS(prefix, entity)                                         \
+    bora_load32((prefix).bytes, false), bora_load32((prefix).bytes + 4, false), \
+        bora_load32((prefix).bytes + 8, false), (entity)
+
 /* The lowest byte of an entity id. */
 enum bora_entity_kind {
     BORA_KIND_KEYED_WRITER = 0x02,

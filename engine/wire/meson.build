@@ -3,7 +3,6 @@ engine_sources += files(
   'emit.c',
   'parameter_list.c',
   'parse.c',
-  'process.c',
   'qos.c',
   'vendor.c',
 )

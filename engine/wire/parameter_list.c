@@ -1,7 +1,6 @@
 #include "engine/wire/parameter_list.h"
 
 #include "engine/wire/submessage.h"
-#include "engine/wire/timestamp.h"
 
 #define PL_CDR_BE 0x02
 #define PL_CDR_LE 0x03
@@ -31,6 +30,32 @@ int bora_parameter_next(struct bora_parameters *list, struct bora_parameter *par
         return -1;
     list->next += parameter->size;
     return 1;
+}
+
+bool bora_parameter_word(const struct bora_parameter *parameter, uint32_t *word)
+{
+    if (parameter->size < 4)
+        return false;
+    *word = bora_load32(parameter->value, parameter->little);
+    return true;
+}
+
+bool bora_parameter_duration(const struct bora_parameter *parameter, size_t offset,
+                             bora_duration *duration)
+{
+    if (parameter->size < offset + 8)
+        return false;
+    *duration = bora_duration_load(parameter->value + offset, parameter->little);
+    return *duration >= 0;
+}
+
+bool bora_parameter_octets(const struct bora_parameter *parameter, struct bora_octets *octets)
+{
+    uint32_t size;
+    if (!bora_parameter_word(parameter, &size) || size > parameter->size - 4u)
+        return false;
+    *octets = (struct bora_octets){parameter->value + 4, size};
+    return true;
 }
 
 const char *bora_parameter_string(const struct bora_parameter *parameter, size_t *offset)
@@ -76,6 +101,13 @@ void bora_builder_word(struct bora_parameter_builder *builder, uint32_t word)
 {
     word = htole32(word);
     bora_builder_bytes(builder, &word, sizeof word);
+}
+
+void bora_builder_put(struct bora_parameter_builder *builder, enum bora_parameter_id id,
+                      uint32_t word)
+{
+    bora_builder_open(builder, id);
+    bora_builder_word(builder, word);
 }
 
 void bora_builder_string(struct bora_parameter_builder *builder, const char *string)

@@ -1,7 +1,7 @@
 /* Parameter lists: the encoding of inline QoS and of discovery data (RTPS 2.5, 9.4.2.11). */
 #pragma once
 
-#include "engine/wire/bytes.h"
+#include "engine/wire/timestamp.h"
 
 enum bora_parameter_id {
     BORA_PID_PAD = 0x0000,
@@ -50,7 +50,7 @@ enum bora_parameter_id {
     BORA_PID_DOMAIN_TAG = 0x4014,
     BORA_PID_FAST_DDS_VERSION = 0x8000,
     BORA_PID_CYCLONE_WRITER_LIFECYCLE = 0x8003,
-    BORA_PID_CYCLONE_VERSION = 0x8007, /* since 2.12, Fast DDS has a word of flags here */
+    BORA_PID_CYCLONE_VERSION = 0x8007, /* other vendors use these three ids too; see vendor.c */
     BORA_PID_WCHAR_SIZE = 0xb001,      /* from here on, Bora's own */
     BORA_PID_OFFERS_XCDR1 = 0xb002,
     BORA_PID_STEADY_OFFSET = 0xb010,
@@ -62,6 +62,11 @@ static inline bool bora_parameter_must_understand(uint16_t id)
 {
     return (id & 0xc000) == 0x4000;
 }
+
+struct bora_octets {
+    const uint8_t *bytes;
+    size_t size;
+};
 
 struct bora_parameters {
     const uint8_t *next;
@@ -76,11 +81,18 @@ struct bora_parameter {
     const uint8_t *value;
 };
 
-/* Starts on a payload. False unless it is encapsulated as PL_CDR. */
+/* Starts reading a payload. False unless it is encapsulated as PL_CDR. */
 bool bora_parameters_open(struct bora_parameters *list, const uint8_t *payload, size_t size);
 
 /* 1 with a parameter, 0 after the sentinel, -1 if the list is malformed. */
 int bora_parameter_next(struct bora_parameters *list, struct bora_parameter *parameter);
+
+/* Each reads a parameter's first word, a duration at an offset, or a sequence of octets in place.
+ * False if the parameter is too short, or the duration is negative. */
+bool bora_parameter_word(const struct bora_parameter *parameter, uint32_t *word);
+bool bora_parameter_duration(const struct bora_parameter *parameter, size_t offset,
+                             bora_duration *duration);
+bool bora_parameter_octets(const struct bora_parameter *parameter, struct bora_octets *octets);
 
 /* The string at `*offset` of a parameter's value, in place, moving the offset past it. NULL if it
  * overruns the value, is not terminated or holds a NUL. */
@@ -97,6 +109,10 @@ struct bora_parameter_builder {
 
 void bora_builder_start(struct bora_parameter_builder *builder, uint8_t *payload, size_t capacity);
 void bora_builder_open(struct bora_parameter_builder *builder, enum bora_parameter_id id);
+
+/* Opens a parameter and adds its first word. */
+void bora_builder_put(struct bora_parameter_builder *builder, enum bora_parameter_id id,
+                      uint32_t word);
 
 /* These add to the open parameter, each padded to 4 bytes. */
 void bora_builder_bytes(struct bora_parameter_builder *builder, const void *bytes, size_t size);

@@ -3,7 +3,6 @@
 #include "engine/wire/parameter_list.h"
 #include "engine/wire/timestamp.h"
 
-#define LOCATOR_SIZE 24
 #define DATA_FIXED_SIZE 20
 #define DATA_FRAG_FIXED_SIZE 32
 
@@ -190,7 +189,7 @@ static enum bora_parse_result parse_acknack(const struct body *body, struct bora
     acknack->missing.base = sequence_at(body, 8);
     acknack->count = word_at(body, offset);
     acknack->final = body->flags & BORA_FLAG_FINAL;
-    /* Fast DDS and Connext mark a pre-emptive ACKNACK with an empty set at 0. */
+    /* Some stacks mark a pre-emptive ACKNACK with an empty set at 0. */
     if (acknack->missing.base == 0 && bora_set_empty(&acknack->missing))
         return BORA_PARSED;
     return valid_sequence(acknack->missing.base) ? BORA_PARSED : BORA_PARSE_BAD_SEQUENCE;
@@ -260,9 +259,9 @@ static enum bora_parse_result parse_info_reply(const struct body *body)
     size_t offset = 0;
     for (int lists = body->flags & BORA_FLAG_MULTICAST ? 2 : 1; lists > 0; lists--) {
         if (body->size - offset < 4 ||
-            word_at(body, offset) > (body->size - offset - 4) / LOCATOR_SIZE)
+            word_at(body, offset) > (body->size - offset - 4) / BORA_LOCATOR_SIZE)
             return BORA_PARSE_TRUNCATED;
-        offset += 4 + (size_t)word_at(body, offset) * LOCATOR_SIZE;
+        offset += 4 + (size_t)word_at(body, offset) * BORA_LOCATOR_SIZE;
     }
     return BORA_PARSED;
 }

@@ -52,8 +52,8 @@ enum bora_parse_result bora_parse_any(struct bora_parser *parser, struct bora_en
 
 #define BORA_DATA_ENTITIES_AT 8 /* the reader's id, and then the writer's */
 
-/* Nearly every sample is a little-endian DATA without inline QoS, perhaps after an INFO_TS. False,
- * with nothing changed, for all else. */
+/* The fast path, which the instruction budgets need: a little-endian DATA without inline QoS,
+ * perhaps after an INFO_TS. False, with nothing changed, for all else. */
 static inline bool bora_parse_plain_sample(struct bora_parser *parser,
                                            struct bora_envelope *envelope,
                                            struct bora_submessage *submessage)

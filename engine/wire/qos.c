@@ -24,19 +24,7 @@ struct bora_endpoint_qos bora_default_qos(bool writer)
 
 static bool decode_kind(const struct bora_parameter *parameter, uint32_t highest, uint32_t *kind)
 {
-    if (parameter->size < 4)
-        return false;
-    *kind = bora_load32(parameter->value, parameter->little);
-    return *kind <= highest;
-}
-
-static bool decode_duration(const struct bora_parameter *parameter, size_t offset,
-                            bora_duration *duration)
-{
-    if (parameter->size < offset + 8)
-        return false;
-    *duration = bora_duration_load(parameter->value + offset, parameter->little);
-    return *duration >= 0;
+    return bora_parameter_word(parameter, kind) && *kind <= highest;
 }
 
 static bool decode_partitions(const struct bora_parameter *parameter, struct bora_endpoint_qos *qos,
@@ -82,16 +70,7 @@ static bool decode_presentation(const struct bora_parameter *parameter,
     return decode_kind(parameter, 2, &qos->access_scope);
 }
 
-static bool decode_octets(const struct bora_parameter *parameter, struct bora_octets *octets)
-{
-    uint32_t size;
-    if (!decode_kind(parameter, parameter->size - 4u, &size))
-        return false;
-    *octets = (struct bora_octets){parameter->value + 4, size};
-    return true;
-}
-
-/* Only its history matters. That follows the clean-up delay. */
+/* Only the history kind and depth are used. They follow the 8 bytes of the clean-up delay. */
 static bool decode_durability_service(const struct bora_parameter *parameter, uint32_t *depth)
 {
     if (parameter->size < 16)
@@ -112,8 +91,8 @@ static bool decode_type_consistency(const struct bora_parameter *parameter, uint
     return true;
 }
 
-int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
-                    struct bora_endpoint_qos *qos, char partitions[BORA_MAX_PARTITION_BYTES])
+bool bora_qos_decode(const struct bora_parameter *parameter, bool writer,
+                     struct bora_endpoint_qos *qos, char partitions[BORA_MAX_PARTITION_BYTES])
 {
     uint32_t kind = 0;
     bool valid;
@@ -121,80 +100,54 @@ int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
     case BORA_PID_RELIABILITY: /* RTPS before 2.2 numbered "reliable" 3 */
         valid = decode_kind(parameter, 3, &kind);
         qos->reliable = kind >= WIRE_RELIABLE;
-        break;
+        return valid;
     case BORA_PID_HISTORY:
         valid = parameter->size >= 8 && decode_kind(parameter, 1, &kind);
         qos->keep_all = kind;
         qos->depth = valid ? bora_load32(parameter->value + 4, parameter->little) : 1;
-        break;
+        return valid;
     case BORA_PID_DURABILITY:
-        valid = decode_kind(parameter, 3, &qos->durability);
-        break;
+        return decode_kind(parameter, 3, &qos->durability);
     case BORA_PID_TRANSPORT_PRIORITY:
-        valid = decode_kind(parameter, UINT32_MAX, &kind);
-        qos->transport_priority = (int32_t)kind;
-        break;
-    case BORA_PID_CYCLONE_WRITER_LIFECYCLE: /* anything may have this id from another vendor */
+        return bora_parameter_word(parameter, (uint32_t *)&qos->transport_priority);
+    case BORA_PID_CYCLONE_WRITER_LIFECYCLE: /* other vendors use this id, so nothing is malformed */
         qos->no_autodispose = parameter->size && !parameter->value[0];
-        valid = true;
-        break;
+        return true;
     case BORA_PID_OWNERSHIP_STRENGTH:
-        valid = decode_kind(parameter, UINT32_MAX, &kind);
-        qos->strength = (int32_t)kind;
-        break;
+        return bora_parameter_word(parameter, (uint32_t *)&qos->strength);
     case BORA_PID_DURABILITY_SERVICE:
-        valid = decode_durability_service(parameter, &qos->durable_depth);
-        break;
+        return decode_durability_service(parameter, &qos->durable_depth);
     case BORA_PID_LIFESPAN:
-        valid = decode_duration(parameter, 0, &qos->lifespan);
-        break;
+        return bora_parameter_duration(parameter, 0, &qos->lifespan);
     case BORA_PID_TIME_BASED_FILTER:
-        valid = decode_duration(parameter, 0, &qos->separation);
-        break;
+        return bora_parameter_duration(parameter, 0, &qos->separation);
     case BORA_PID_USER_DATA:
     case BORA_PID_GROUP_DATA:
     case BORA_PID_TOPIC_DATA:
-        valid = decode_octets(parameter, &qos->attachments[parameter->id - BORA_PID_USER_DATA]);
-        break;
+        return bora_parameter_octets(parameter,
+                                     &qos->attachments[parameter->id - BORA_PID_USER_DATA]);
     case BORA_PID_OWNERSHIP:
-        valid = decode_kind(parameter, 1, &qos->ownership);
-        break;
+        return decode_kind(parameter, 1, &qos->ownership);
     case BORA_PID_DESTINATION_ORDER:
-        valid = decode_kind(parameter, 1, &qos->destination_order);
-        break;
+        return decode_kind(parameter, 1, &qos->destination_order);
     case BORA_PID_LIVELINESS:
-        valid = decode_kind(parameter, 2, &qos->liveliness) &&
-                decode_duration(parameter, 4, &qos->liveliness_lease);
-        break;
+        return decode_kind(parameter, 2, &qos->liveliness) &&
+               bora_parameter_duration(parameter, 4, &qos->liveliness_lease);
     case BORA_PID_DEADLINE:
-        valid = decode_duration(parameter, 0, &qos->deadline);
-        break;
+        return bora_parameter_duration(parameter, 0, &qos->deadline);
     case BORA_PID_LATENCY_BUDGET:
-        valid = decode_duration(parameter, 0, &qos->latency_budget);
-        break;
+        return bora_parameter_duration(parameter, 0, &qos->latency_budget);
     case BORA_PID_PRESENTATION:
-        valid = decode_presentation(parameter, qos);
-        break;
+        return decode_presentation(parameter, qos);
     case BORA_PID_PARTITION:
-        valid = decode_partitions(parameter, qos, partitions);
-        break;
+        return decode_partitions(parameter, qos, partitions);
     case BORA_PID_DATA_REPRESENTATION:
-        valid = decode_representations(parameter, writer, &qos->representations);
-        break;
+        return decode_representations(parameter, writer, &qos->representations);
     case BORA_PID_TYPE_CONSISTENCY:
-        valid = decode_type_consistency(parameter, &qos->type_consistency);
-        break;
+        return decode_type_consistency(parameter, &qos->type_consistency);
     default:
-        return 0;
+        return !bora_parameter_must_understand(parameter->id);
     }
-    return valid ? 1 : -1;
-}
-
-static void encode_kind(struct bora_parameter_builder *builder, enum bora_parameter_id id,
-                        uint32_t kind)
-{
-    bora_builder_open(builder, id);
-    bora_builder_word(builder, kind);
 }
 
 static void encode_duration(struct bora_parameter_builder *builder, enum bora_parameter_id id,
@@ -222,7 +175,7 @@ static void encode_partitions(struct bora_parameter_builder *builder,
     uint32_t count = 0;
     for (const char *name = qos->partitions; name < end; name += strlen(name) + 1)
         count++;
-    encode_kind(builder, BORA_PID_PARTITION, count);
+    bora_builder_put(builder, BORA_PID_PARTITION, count);
     for (const char *name = qos->partitions; name < end; name += strlen(name) + 1)
         bora_builder_string(builder, name);
 }
@@ -234,16 +187,17 @@ static void encode_representations(struct bora_parameter_builder *builder, uint3
     for (uint16_t id = 0; id < 32; id++)
         if (representations >> id & 1)
             end = bora_store16(end, id);
-    encode_kind(builder, BORA_PID_DATA_REPRESENTATION, (uint32_t)(end - ids) / 2);
+    bora_builder_put(builder, BORA_PID_DATA_REPRESENTATION, (uint32_t)(end - ids) / 2);
     bora_builder_bytes(builder, ids, (size_t)(end - ids));
 }
 
 void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_endpoint_qos *qos)
 {
-    encode_kind(builder, BORA_PID_RELIABILITY, qos->reliable ? WIRE_RELIABLE : WIRE_BEST_EFFORT);
+    bora_builder_put(builder, BORA_PID_RELIABILITY,
+                     qos->reliable ? WIRE_RELIABLE : WIRE_BEST_EFFORT);
     bora_builder_duration(builder, qos->max_blocking_time);
-    encode_kind(builder, BORA_PID_DURABILITY, qos->durability);
-    encode_kind(builder, BORA_PID_HISTORY, qos->keep_all);
+    bora_builder_put(builder, BORA_PID_DURABILITY, qos->durability);
+    bora_builder_put(builder, BORA_PID_HISTORY, qos->keep_all);
     bora_builder_word(builder, qos->depth);
     encode_representations(builder, qos->representations);
 
@@ -251,13 +205,13 @@ void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_e
     if (qos->partitions_size)
         encode_partitions(builder, qos);
     if (qos->transport_priority)
-        encode_kind(builder, BORA_PID_TRANSPORT_PRIORITY, (uint32_t)qos->transport_priority);
+        bora_builder_put(builder, BORA_PID_TRANSPORT_PRIORITY, (uint32_t)qos->transport_priority);
     if (qos->ownership)
-        encode_kind(builder, BORA_PID_OWNERSHIP, qos->ownership);
+        bora_builder_put(builder, BORA_PID_OWNERSHIP, qos->ownership);
     if (qos->destination_order)
-        encode_kind(builder, BORA_PID_DESTINATION_ORDER, qos->destination_order);
+        bora_builder_put(builder, BORA_PID_DESTINATION_ORDER, qos->destination_order);
     if (qos->liveliness || qos->liveliness_lease != BORA_INFINITE) {
-        encode_kind(builder, BORA_PID_LIVELINESS, qos->liveliness);
+        bora_builder_put(builder, BORA_PID_LIVELINESS, qos->liveliness);
         bora_builder_duration(builder, qos->liveliness_lease);
     }
     encode_duration(builder, BORA_PID_DEADLINE, qos->deadline, BORA_INFINITE);
@@ -265,17 +219,17 @@ void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_e
     encode_duration(builder, BORA_PID_LIFESPAN, qos->lifespan, BORA_INFINITE);
     encode_duration(builder, BORA_PID_TIME_BASED_FILTER, qos->separation, 0);
     if (qos->strength)
-        encode_kind(builder, BORA_PID_OWNERSHIP_STRENGTH, (uint32_t)qos->strength);
+        bora_builder_put(builder, BORA_PID_OWNERSHIP_STRENGTH, (uint32_t)qos->strength);
     if (qos->durable_depth != 1)
         encode_durability_service(builder, qos->durable_depth);
     for (enum bora_attachment i = 0; i < BORA_ATTACHMENTS; i++) {
         if (!qos->attachments[i].size)
             continue;
-        encode_kind(builder, BORA_PID_USER_DATA + i, (uint32_t)qos->attachments[i].size);
+        bora_builder_put(builder, BORA_PID_USER_DATA + i, (uint32_t)qos->attachments[i].size);
         bora_builder_bytes(builder, qos->attachments[i].bytes, qos->attachments[i].size);
     }
     if (qos->access_scope || qos->coherent_access || qos->ordered_access) {
-        encode_kind(builder, BORA_PID_PRESENTATION, qos->access_scope);
+        bora_builder_put(builder, BORA_PID_PRESENTATION, qos->access_scope);
         bora_builder_bytes(builder, (const uint8_t[]){qos->coherent_access, qos->ordered_access},
                            2);
     }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/wire/parameter_list.h"
-#include "engine/wire/timestamp.h"
 
 #define BORA_MAX_PARTITION_BYTES 4096
 #define BORA_MAX_ATTACHMENT 1024 /* bytes in each that Bora announces */
@@ -21,11 +20,6 @@ enum bora_attachment {
     BORA_GROUP_DATA,
     BORA_TOPIC_DATA,
     BORA_ATTACHMENTS,
-};
-
-struct bora_octets {
-    const uint8_t *bytes;
-    size_t size;
 };
 
 /* Kinds are the wire's numbers, in which a higher one offers more. */
@@ -60,10 +54,10 @@ struct bora_endpoint_qos {
 
 struct bora_endpoint_qos bora_default_qos(bool writer);
 
-/* 1 if the parameter was a policy, 0 if it is something else, -1 if it is malformed. Partition
- * names are copied to `partitions`, which `qos` then points to; attachments stay in place. */
-int bora_qos_decode(const struct bora_parameter *parameter, bool writer,
-                    struct bora_endpoint_qos *qos, char partitions[BORA_MAX_PARTITION_BYTES]);
+/* False if the parameter is malformed, or is no policy and must be understood. Partition names are
+ * copied to `partitions`, which `qos` then points to; attachments stay in place. */
+bool bora_qos_decode(const struct bora_parameter *parameter, bool writer,
+                     struct bora_endpoint_qos *qos, char partitions[BORA_MAX_PARTITION_BYTES]);
 
 void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_endpoint_qos *qos);
 

@@ -9,6 +9,7 @@
 #define BORA_VERSION_MINOR 3
 
 #define BORA_HEADER_SIZE 20
+#define BORA_LOCATOR_SIZE 24
 #define BORA_ENCAPSULATION_SIZE 4
 #define BORA_SUBMESSAGE_HEADER_SIZE 4
 
@@ -53,15 +54,14 @@ enum {
     BORA_NOT_UNDERSTOOD = 0x10, /* its inline QoS demands something that Bora does not know */
     BORA_IN_SET = 0x20,         /* it is part of a coherent set */
     BORA_ENDS_SET = 0x40,       /* it only says that the set is over; never given by the parser */
-    /* A change's key is followed by a 4-byte size and then the same key as Cyclone DDS 0.10 reads
-     * it. */
+    /* A change's key is followed by a 4-byte size and the form for a BORA_PEER_FLATTENS_KEYS. */
     BORA_HAS_FLAT_KEY = 0x80,
-    /* A change's payload is followed by another of its size for each of these, in this order. Such
-     * a peer is sent that instead. */
-    BORA_VARIANT_NO_TYPE_INFORMATION = 0x100,
-    BORA_VARIANT_OLD_OBJECTS = 0x200,
-    BORA_VARIANT_XCDR1 = 0x400,
-    BORA_LOANED = 0x1000,         /* only a change has it: see change_slab.h */
+    /* For each of these, in this order, a change's payload is followed by a variant of the same
+     * size. It is sent instead to a peer with the trait that is named. */
+    BORA_VARIANT_NO_TYPE_INFORMATION = 0x100, /* BORA_PEER_REJECTS_RECURSION */
+    BORA_VARIANT_OLD_OBJECTS = 0x200,         /* BORA_PEER_HAS_OLD_TYPE_OBJECTS */
+    BORA_VARIANT_XCDR1 = 0x400,               /* BORA_PEER_PREFERS_XCDR1 */
+    BORA_LOANED = 0x1000,                     /* only a change has it: see change_slab.h */
     BORA_HAS_WRITE_TIME = 0x2000, /* its source timestamp does not say when it was written */
     /* These two are a received sample's. */
     BORA_RESENT = 0x4000,    /* it was known to have been sent before it came */
@@ -72,10 +72,10 @@ enum {
 #define BORA_VARIANTS \
     (BORA_VARIANT_NO_TYPE_INFORMATION | BORA_VARIANT_OLD_OBJECTS | BORA_VARIANT_XCDR1)
 
-/* How many payloads come before one twin. */
-static inline size_t bora_variant_index(uint32_t traits, uint32_t twin)
+/* How many payloads come before one variant. */
+static inline size_t bora_variant_index(uint32_t traits, uint32_t variant)
 {
-    return 1 + (size_t)__builtin_popcount(traits & BORA_VARIANTS & (twin - 1));
+    return 1 + (size_t)__builtin_popcount(traits & BORA_VARIANTS & (variant - 1));
 }
 
 /* DATA, and DATA_FRAG. */

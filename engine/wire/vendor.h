@@ -1,9 +1,9 @@
-/* What is known of each DDS implementation, by vendor id (RTPS 2.5, 9.3.1.5) and version. Code asks
- * a peer for a trait, and never compares vendor ids. Any thread. */
+/* How other DDS implementations differ. Code asks whether a peer has a trait, and never compares
+ * vendor ids. The table in vendor.c says which vendor has which. Any thread. */
 #pragma once
 
 #include "engine/wire/encoding.h"
-#include "pmd/os/time.h"
+#include "engine/wire/parameter_list.h"
 
 /* The OMG assigns ids 01.xx and has given Bora none, so it uses one far from those. 00.00, which
  * means unknown, will not do: Fast DDS 3 takes it for its own. */
@@ -22,8 +22,9 @@ enum bora_vendor_trait {
     BORA_PEER_IS_BORA = 1 << 0,
     /* Asked again for announcements that were acknowledged, it sends them. */
     BORA_PEER_REPEATS_ANNOUNCEMENTS = 1 << 1,
+    /* Its announcements give its real HISTORY policy. */
     BORA_PEER_ANNOUNCES_HISTORY = 1 << 2,
-    /* What one of its readers is told of a writer's history, its process's others believe. */
+    /* Its readers in one process share their state of a writer, so a GAP to one applies to all. */
     BORA_PEER_SHARES_STREAM = 1 << 3,
     /* It leaves it to a volatile reader not to ask for a durable writer's history. */
     BORA_PEER_OFFERS_HISTORY_TO_ALL = 1 << 4,
@@ -39,8 +40,7 @@ enum bora_vendor_trait {
     BORA_PEER_SENDS_KEYS = 1 << 9,
     /* It answers a pre-emptive ACKNACK at once only if the base is 0. */
     BORA_PEER_NEEDS_ACKNACK_BASE_ZERO = 1 << 10,
-    /* Built with statistics and assertions, as in Debian, its writer aborts when a second reader
-     * names the same multicast group. */
+    /* Its writer may abort when a second reader names the same multicast group. */
     BORA_PEER_FAILS_ON_SHARED_GROUP = 1 << 11,
     /* Deleting a writer sends no disposes: its readers apply the policy that it announced. */
     BORA_PEER_LEAVES_DISPOSING_TO_READERS = 1 << 12,
@@ -56,7 +56,12 @@ enum bora_vendor_trait {
     BORA_PEER_DETECTS_LATE_SAMPLES = 1 << 17,
 };
 
+/* Limits that suit every known vendor; vendor.c says why. */
 #define BORA_ACKNACK_DELAY (5 * BORA_MILLISECOND)
+#define BORA_ANSWER_TIME (50 * BORA_MILLISECOND)     /* for an ACKNACK, beyond the round trip */
+#define BORA_HEARTBEAT_PAUSE (15 * BORA_MILLISECOND) /* from an ACKNACK to the next heartbeat */
+#define BORA_LOOPBACK_INDICES 10  /* participant indices that are tried by unicast on loopback */
+#define BORA_0_1_ENDPOINTS 0xfc3f /* the built-in endpoint set of Bora 0.1 */
 
 /* What a participant's announcement gives away about its release. Each field is read from a
  * parameter that is some vendor's own, so it counts only for that vendor. */
@@ -75,3 +80,24 @@ struct bora_vendor {
 };
 
 struct bora_vendor bora_vendor_find(uint16_t id, struct bora_release_hints hints);
+
+/* For when nothing is known of the release. */
+static inline uint32_t bora_vendor_traits(uint16_t id)
+{
+    return bora_vendor_find(id, (struct bora_release_hints){0}).traits;
+}
+
+/* Adds what one parameter of a participant's announcement shows. Nothing is taken as malformed. */
+void bora_release_hint_decode(const struct bora_parameter *parameter,
+                              struct bora_release_hints *hints);
+
+enum bora_process_field {
+    BORA_PROCESS_HOST,
+    BORA_PROCESS_NAME,
+    BORA_PROCESS_ID,
+    BORA_PROCESS_FIELDS, /* also stands for any other property */
+};
+
+/* The names under which stacks announce their program as properties. Bora sends the first. */
+extern const char *const bora_process_properties[BORA_PROCESS_FIELDS][3];
+enum bora_process_field bora_process_field_named(const char *name);

@@ -1,4 +1,5 @@
 /* Announcements that are wrong, by accident or by design. */
+#include "engine/discovery/proxy_participant.h"
 #include "tests/sim/fixture.h"
 #include "tests/sim/forge.h"
 
@@ -146,8 +147,7 @@ SCENARIO(strangers, discovery_data_may_come_in_fragments_in_any_order)
 
 SCENARIO(strangers, an_unfinished_announcement_that_gives_way_to_another_is_counted)
 {
-    for (uint32_t serial = 0; serial < BORA_LENGTH(sim_local(a)->partial_announcements) + 3;
-         serial++) {
+    for (uint32_t serial = 0; serial < BORA_LENGTH(sim_local(a)->spdp.partial) + 3; serial++) {
         struct bora_prefix sender = forge_participant(serial).prefix;
         struct forged half = forge_message(
             &sender, &(struct bora_submessage){.kind = BORA_DATA_FRAG,

@@ -1,5 +1,6 @@
 /* Payloads that hold only a key, for generated code. The standard form is the type with its other
- * members left out. The flat form, of Cyclone DDS 0.10, is the bare key members in order of id. */
+ * members left out. The flat form, which some peers need, is the bare key members in order of id.
+ */
 #include <bora/cdr/key.h>
 
 /* The key must fill the payload, but for padding, or else one form could pass for the other. */

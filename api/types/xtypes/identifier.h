@@ -60,7 +60,7 @@ uint8_t bora_type_kind(enum bora_kind kind);
 /* The kind that a TypeKind stands for. False if Bora has no such kind. */
 bool bora_kind_of(uint32_t type_kind, enum bora_kind *kind);
 
-/* What Cyclone DDS 0.10 calls a kind: it has no int8 or uint8. */
+/* A kind in BORA_FORM_OLD_OBJECTS, which has no int8 or uint8. */
 static inline enum bora_kind bora_without_int8(enum bora_kind kind)
 {
     return kind == BORA_KIND_INT8    ? BORA_KIND_CHAR

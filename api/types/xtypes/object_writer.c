@@ -1,5 +1,5 @@
-/* Cyclone DDS 0.10 departs from the standard in four ways, each marked here by `old_objects`. It
- * refuses an equal type that is described otherwise, so Bora has those forms too. */
+/* A BORA_PEER_HAS_OLD_TYPE_OBJECTS departs from the standard in the four ways that `old_objects`
+ * marks. It refuses an equal type that is described otherwise, so Bora has those forms too. */
 #include "api/types/xtypes/object_writer.h"
 
 #include <stdlib.h>

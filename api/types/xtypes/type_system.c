@@ -14,7 +14,7 @@
 static size_t inform(const bora_type_information *own, enum bora_dialect dialect,
                      uint8_t information[BORA_MAX_OWN_INFORMATION])
 {
-    /* No release of Cyclone DDS can check a recursive type, and some would ignore its endpoint. */
+    /* Both of the other dialects are for peers with BORA_PEER_REJECTS_RECURSION. */
     if (own->recursive && dialect != BORA_STANDARD_DIALECT)
         return 0;
     bora_cdr_writer out = {.body = information, .xcdr2 = true};

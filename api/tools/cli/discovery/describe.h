@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/tools/cli/base/output.h"
-#include "engine/discovery/endpoint.h"
+#include "engine/discovery/proxy_endpoint.h"
 
 /* As the log has it. */
 json_t *cli_describe_guid(const struct bora_rtps_guid *guid);

@@ -110,7 +110,7 @@ static int list(const struct cli_domain *domain, const struct cli_arguments *arg
 
 /* All of it is under control's lock. */
 struct watch {
-    struct bora_discovery_listener observer;
+    struct bora_discovery_listener listener;
     const struct cli_domain *domain;
     const char *pattern;
     json_t *present; /* the last description of each, by GUID */
@@ -140,20 +140,20 @@ static void note_event(struct watch *watch, const char *kind, json_t *descriptio
     eventfd_write(watch->wake_fd, 1);
 }
 
-static void on_participant(struct bora_discovery_listener *observer,
+static void on_participant(struct bora_discovery_listener *listener,
                            const struct bora_participant_facts *facts, bool present)
 {
-    struct watch *watch = BORA_CONTAINER(observer, struct watch, observer);
+    struct watch *watch = BORA_CONTAINER(listener, struct watch, listener);
     struct bora_proxy_participant *peer =
         bora_proxy_participant_find(watch->domain->local, facts->prefix);
     if (peer)
         note_event(watch, "participant", cli_describe_participant(peer), present);
 }
 
-static void on_endpoint(struct bora_discovery_listener *observer,
+static void on_endpoint(struct bora_discovery_listener *listener,
                         const struct bora_endpoint *endpoint, bool present)
 {
-    struct watch *watch = BORA_CONTAINER(observer, struct watch, observer);
+    struct watch *watch = BORA_CONTAINER(listener, struct watch, listener);
     if (is_wanted(watch->pattern, endpoint->topic->name))
         note_event(watch, "endpoint",
                    cli_describe_endpoint(bora_as_proxy((struct bora_endpoint *)endpoint)),
@@ -182,7 +182,7 @@ static void print_events(struct watch *watch, bool as_json)
 
 static int follow(const struct cli_domain *domain, const struct cli_arguments *arguments)
 {
-    struct watch watch = {.observer = {on_participant, on_endpoint},
+    struct watch watch = {.listener = {on_participant, on_endpoint},
                           .domain = domain,
                           .pattern = arguments->operands[0],
                           .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
@@ -191,12 +191,12 @@ static int follow(const struct cli_domain *domain, const struct cli_arguments *a
     watch.present = json_object();
     watch.events = json_array();
     cli_domain_lock(domain);
-    bora_discovery_listen(domain->local, &watch.observer);
+    bora_discovery_listen(domain->local, &watch.listener);
     cli_domain_unlock(domain);
     while (cli_flush() && cli_wait(watch.wake_fd, BORA_NEVER))
         print_events(&watch, arguments->json);
     cli_domain_lock(domain);
-    domain->local->observer = NULL;
+    domain->local->listener = NULL;
     cli_domain_unlock(domain);
     json_decref(watch.present);
     json_decref(watch.events);

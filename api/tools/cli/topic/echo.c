@@ -18,7 +18,7 @@ static void print_data(const struct cli_arrival *arrival)
     }
 }
 
-/* Cyclone DDS 0.10 leaves the headers out of a key, and that could pass for another. */
+/* A BORA_PEER_FLATTENS_KEYS leaves the headers out of a key, and that could pass for another. */
 static void print_key(const struct cli_arrival *arrival)
 {
     const struct bora_model_type *type = arrival->source->type;
