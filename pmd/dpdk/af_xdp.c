@@ -20,8 +20,6 @@
 #include <unistd.h>
 
 #define USE_CHECK_NS BORA_SECOND
-#define BUSY_TRIES 20
-#define BUSY_WAIT_US 25000
 #define CAN_FORCE_COPY (RTE_VERSION >= RTE_VERSION_NUM(22, 11, 0, 0))
 #define DEFAULT_BUSY_BUDGET (CAN_FORCE_COPY ? 0 : 64)
 
@@ -227,14 +225,13 @@ static int open_af_xdp(struct bora_device *device, const struct bora_spec *spec,
     if (result < 0)
         return result;
 
-    /* The kernel frees a queue some milliseconds after its last user has gone. */
-    for (unsigned tries = 0; tries < BUSY_TRIES; tries++) {
+    for (unsigned tries = 0; tries < BORA_XSK_BUSY_TRIES; tries++) {
         bool busy;
         result = create_device(device, spec, arguments, &busy, error);
         if (!busy)
             return result;
         remove_device(device);
-        usleep(BUSY_WAIT_US);
+        usleep(BORA_XSK_BUSY_WAIT_US);
     }
     return bora_fail(error, -EBUSY, "another AF_XDP or XDP program has the interface; stop it");
 }

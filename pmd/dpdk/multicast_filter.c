@@ -5,8 +5,6 @@
 
 #include <rte_ethdev.h>
 
-#define ALL_HOSTS 0xe0000001 /* where IGMP queries go */
-
 static bool contains(const struct bora_mac_list *list, const struct rte_ether_addr *mac)
 {
     for (unsigned i = 0; i < list->count; i++)
@@ -28,7 +26,7 @@ static void include(struct bora_mac_list *list, uint32_t group)
 static bool update_wanted(struct bora_mac_list *wanted, const struct bora_set *groups)
 {
     struct bora_mac_list joined = {0};
-    include(&joined, ALL_HOSTS);
+    include(&joined, BORA_IP_ALL_HOSTS);
     for (unsigned slot = 0; slot < BORA_SET_SLOTS; slot++) {
         uint64_t group = bora_set_at(groups, slot);
         if (group)

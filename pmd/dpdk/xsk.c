@@ -13,8 +13,6 @@
 #define FRAME_RING 1024
 #define BUFFER_RING 2048   /* DPDK's driver has the same */
 #define SEND_BUFFER 106496 /* which the kernel doubles, to its usual default */
-#define BUSY_TRIES 20
-#define BUSY_WAIT_US 25000
 #define RETRY_NS (100 * BORA_MICROSECOND)
 #define LINK_DOWN_RETRY_NS (10 * BORA_MILLISECOND)
 #define ETHERTYPE_LOOPBACK 0x9000
@@ -234,13 +232,12 @@ static int bind_queue(struct bora_xsk *xsk, unsigned interface, unsigned queue,
                                    .sxdp_flags = XDP_COPY,
                                    .sxdp_ifindex = interface,
                                    .sxdp_queue_id = queue};
-    /* The kernel frees a queue some milliseconds after its last user has gone. */
-    for (unsigned tries = 0; tries < BUSY_TRIES; tries++) {
+    for (unsigned tries = 0; tries < BORA_XSK_BUSY_TRIES; tries++) {
         if (bind(xsk->fd, (struct sockaddr *)&address, sizeof address) == 0)
             return 0;
         if (errno != EBUSY)
             return bora_fail_errno(error, "cannot bind to the interface's queue %u", queue);
-        usleep(BUSY_WAIT_US);
+        usleep(BORA_XSK_BUSY_WAIT_US);
     }
     return bora_fail(error, -EBUSY, "another AF_XDP program has the interface; stop it");
 }

@@ -11,6 +11,10 @@
 #define BORA_XSK_HELD_MBUFS (2048 + 1024 + 2048) /* in the fill, transmit and completion rings */
 #define BORA_XSK_MTU 3438                        /* what a page holds beside the mbuf */
 
+/* The kernel frees a queue or an XDP hook some milliseconds after its last user has gone. */
+#define BORA_XSK_BUSY_TRIES 20
+#define BORA_XSK_BUSY_WAIT_US 25000
+
 /* For a failure to attach a program. It takes the interface's MTU. */
 #define BORA_XSK_MTU_ADVICE                                                                        \
     "many drivers run XDP only with frames that fit a page, and the interface's MTU is %u: lower " \

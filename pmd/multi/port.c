@@ -153,12 +153,12 @@ static void set_resting(struct multi *multi, bool resting)
     }
 }
 
-static void poll_networks(struct bora_port *base, bool poll)
+static void poll_networks(struct bora_port *base, bool wanted)
 {
     struct multi *multi = (struct multi *)base;
-    if (multi->polls_networks != poll)
-        set_resting(multi, !poll);
-    multi->polls_networks = poll;
+    if (multi->polls_networks != wanted)
+        set_resting(multi, !wanted);
+    multi->polls_networks = wanted;
 }
 
 static void close_members(struct bora_port *const *members, unsigned count)

@@ -1,5 +1,6 @@
-/* Several ports as one. UDP ports and groups are taken on all of them. An address says which member
- * a datagram came by or is to leave by; choosing among them is the user's business. */
+/* Several ports as one, for specs joined with '+'. UDP ports and groups are taken on all of them.
+ * An address says which member a datagram came by or is to leave by; the caller chooses among them.
+ */
 #pragma once
 
 #include "pmd/port/port.h"

@@ -25,7 +25,7 @@ static struct bora_neighbour *set_of(struct bora_arp *arp, uint32_t ip)
 
 static uint32_t ip_of(const struct bora_neighbour *neighbour)
 {
-    /* Pairs with the store in claim(): the last owner's Ethernet address is gone. */
+    /* Pairs with the store in allocate(): the last owner's Ethernet address is gone. */
     return atomic_load_explicit(&neighbour->ip, memory_order_acquire);
 }
 
@@ -70,7 +70,7 @@ static void forget(struct bora_arp *arp, struct bora_neighbour *neighbour)
 }
 
 /* Takes a free entry, else an unused one, else the one that is due soonest. */
-static struct bora_neighbour *claim(struct bora_arp *arp, uint32_t ip)
+static struct bora_neighbour *allocate(struct bora_arp *arp, uint32_t ip)
 {
     struct bora_neighbour *set = set_of(arp, ip);
     struct bora_neighbour *victim = set;
@@ -126,7 +126,7 @@ void bora_arp_resolve(struct bora_arp *arp, uint32_t ip, bora_time now)
 {
     if (find(arp, ip))
         return;
-    struct bora_neighbour *neighbour = claim(arp, ip);
+    struct bora_neighbour *neighbour = allocate(arp, ip);
     atomic_store_explicit(&neighbour->used, true, memory_order_relaxed);
     ask(arp, neighbour, now);
 }
@@ -154,7 +154,7 @@ enum bora_port_counter bora_arp_input(struct bora_arp *arp, const struct bora_pa
         return BORA_PORT_RX_ARP;
     struct bora_neighbour *neighbour = find(arp, ip);
     if (neighbour || for_us)
-        confirm(arp, neighbour ? neighbour : claim(arp, ip), mac, now);
+        confirm(arp, neighbour ? neighbour : allocate(arp, ip), mac, now);
     return BORA_PORT_RX_ARP;
 }
 

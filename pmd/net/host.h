@@ -1,4 +1,5 @@
-/* What every queue of a port knows about the IPv4 host that they form together. */
+/* The IPv4 host that a port's queues form together: its addresses, UDP ports and groups. Control
+ * changes it, and any queue may read it. */
 #pragma once
 
 #include "pmd/net/set.h"

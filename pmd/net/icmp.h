@@ -1,4 +1,4 @@
-/* ICMP echo (RFC 792), so that ping finds the port. */
+/* ICMP echo (RFC 792), so that ping finds the port. For queue 0. */
 #pragma once
 
 #include "pmd/net/backlog.h"

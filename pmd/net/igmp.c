@@ -2,7 +2,6 @@
 
 #include "pmd/net/headers.h"
 
-#define ALL_HOSTS 0xe0000001
 #define ALL_ROUTERS 0xe0000002
 #define V3_ROUTERS 0xe0000016
 
@@ -51,7 +50,7 @@ static void report(struct bora_igmp *igmp, uint32_t group, enum record_type reco
                    bora_time now)
 {
     bool v1 = bora_before(now, igmp->v1_until);
-    if (group == ALL_HOSTS || (v1 && record_type == LEFT))
+    if (group == BORA_IP_ALL_HOSTS || (v1 && record_type == LEFT))
         return;
     if (v1 || bora_before(now, igmp->v2_until)) {
         uint8_t message[V2_SIZE] = {v1 ? V1_REPORT : record_type == LEFT ? V2_LEAVE : V2_REPORT};

@@ -1,5 +1,5 @@
 /* Received bytes to checked structs. Each step returns BORA_ACCEPT, or the counter that says why
- * the frame is dropped. */
+ * the frame is dropped. For any queue. */
 #pragma once
 
 #include "pmd/net/checksum.h"

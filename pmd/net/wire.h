@@ -50,6 +50,8 @@ enum {
     BORA_PROTOCOL_UDP = 17,
 };
 
+#define BORA_IP_ALL_HOSTS 0xe0000001 /* the group that IGMP queries go to */
+
 /* An Ethernet address is held in the low 48 bits of an integer, first octet highest. */
 #define BORA_MAC_BROADCAST UINT64_C(0xffffffffffff)
 #define BORA_MAC_GROUP_BIT (UINT64_C(1) << 40)

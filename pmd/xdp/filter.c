@@ -12,8 +12,6 @@
 #include <unistd.h>
 
 #define PROGRAM "bora_filter"
-#define BUSY_TRIES 20
-#define BUSY_WAIT_US 25000
 
 /* Compiled from filter.bpf.c. */
 extern const unsigned char bora_xdp_object[];
@@ -34,16 +32,15 @@ int bora_xdp_filter_load(struct bora_xdp_filter *filter, struct bora_error *erro
     return 0;
 }
 
-/* A process that has just died keeps its link for a moment. */
 int bora_xdp_filter_check_free(const struct bora_interface *interface, struct bora_error *error)
 {
-    for (unsigned tries = 0; tries < BUSY_TRIES; tries++) {
+    for (unsigned tries = 0; tries < BORA_XSK_BUSY_TRIES; tries++) {
         struct bpf_xdp_query_opts attached = {.sz = sizeof attached};
         if (bpf_xdp_query((int)interface->index, 0, &attached) < 0)
             return bora_fail_errno(error, "cannot ask for the interface's XDP program");
         if (attached.attach_mode == XDP_ATTACHED_NONE)
             return 0;
-        usleep(BUSY_WAIT_US);
+        usleep(BORA_XSK_BUSY_WAIT_US);
     }
     return bora_fail(error, -EBUSY,
                      "the interface has an XDP program already. If that is another Bora process's, "
