@@ -253,7 +253,8 @@ void bora_leader_review(struct bora_worker *worker)
             to = open ? BORA_LEAD_VACANT : BORA_LEAD_CLOSED;
     } while (to != from && !change_lead(worker, from, to));
     bora_sleep_lend_port(worker, to == BORA_LEAD_TAKEN && !worker->sleep.on_futexes);
-    /* This thread's doze has turned the futexes off. Input since then has woken somebody. */
+    /* This thread's prepare_sleep has turned the futexes off. Input since then has woken somebody.
+     */
     if (to == BORA_LEAD_TAKEN && worker->sleep.on_futexes)
         worker->queue->ops->doze_on_futexes(worker->queue, &(struct bora_futexes){0});
 }

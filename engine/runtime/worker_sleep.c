@@ -75,9 +75,9 @@ bora_time bora_sleep_prepare(struct bora_worker *worker)
 {
     struct bora_queue *queue = worker->queue;
     bora_time now = worker->context.now, deadline = bora_sleep_deadline(worker);
-    if (bora_reached(now, deadline) || worker->sleep.dozing || !queue->ops->doze)
+    if (bora_reached(now, deadline) || worker->sleep.dozing || !queue->ops->prepare_sleep)
         return deadline;
-    worker->sleep.dozing = queue->ops->doze(queue);
+    worker->sleep.dozing = queue->ops->prepare_sleep(queue);
     return worker->sleep.dozing ? bora_sleep_deadline(worker) : now; /* dozing can change it */
 }
 

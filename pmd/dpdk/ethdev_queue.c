@@ -297,7 +297,7 @@ static bool arm_interrupt(struct bora_ethdev_queue *queue)
     return ready;
 }
 
-static bool doze(struct bora_queue *base)
+static bool prepare_sleep(struct bora_queue *base)
 {
     struct bora_ethdev_queue *queue = (struct bora_ethdev_queue *)base;
     if (queue->has_interrupt && !arm_interrupt(queue))
@@ -314,7 +314,7 @@ void bora_ethdev_queue_init(struct bora_ethdev_queue *queue, struct bora_device 
 {
     static const struct bora_queue_ops plain = {receive, reserve, send_frames, discard, deadline};
     static const struct bora_queue_ops nic = {receive_from_nic, reserve,  send_frames,
-                                              discard,          deadline, doze};
+                                              discard,          deadline, prepare_sleep};
     queue->base.ops = device->hardware || device->xsks || wakeup ? &nic : &plain;
     queue->base.fd = wakeup && index == 0 ? wakeup->fd : device->queues[index].fd;
     queue->base.partly_polled = queue->has_interrupt = device->offloads.rx_interrupts;

@@ -159,14 +159,14 @@ static bool doze_members(struct bora_multi_queue *queue, unsigned first)
     queue->base.partly_polled = false;
     for (unsigned member = first; member < queue->count; member++) {
         struct bora_queue *inner = queue->members[member];
-        ready &= !inner->ops->doze || inner->ops->doze(inner);
+        ready &= !inner->ops->prepare_sleep || inner->ops->prepare_sleep(inner);
         queue->base.partly_polled |= inner->fd < 0 || inner->partly_polled;
     }
     return ready;
 }
 
 /* If the last sleep ended with nothing received, a resting member may have ended it. */
-static bool doze(struct bora_queue *base)
+static bool prepare_sleep(struct bora_queue *base)
 {
     struct bora_multi_queue *queue = (struct bora_multi_queue *)base;
     if (!doze_members(queue, 0))
@@ -198,7 +198,7 @@ bool bora_multi_queue_init(struct bora_multi_queue *queue, const struct bora_por
                            unsigned index)
 {
     static const struct bora_queue_ops ops = {receive,       reserve,         send_frames,
-                                              discard,       deadline,        doze,
+                                              discard,       deadline,        prepare_sleep,
                                               send_external, doze_on_futexes, stop_dozing};
     queue->base.ops = &ops;
     queue->all_but_first = (1u << port->member_count) - 2;

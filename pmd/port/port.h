@@ -109,7 +109,7 @@ struct bora_queue_ops {
     bora_time (*deadline)(const struct bora_queue *queue);
 
     /* If not NULL, comes before each sleep on `fd`. False if receive() must be called instead. */
-    bool (*doze)(struct bora_queue *queue);
+    bool (*prepare_sleep)(struct bora_queue *queue);
 
     /* May be NULL. Sends a frame at once with an external buffer. The frame is not reserved, but is
      * in the caller's memory. */
@@ -118,13 +118,14 @@ struct bora_queue_ops {
                                              const struct bora_external_buffer *external,
                                              bora_time now);
 
-    /* May be NULL. Like doze(), but adds to `futexes` the words of the sources that were lately
-     * active. Until the next doze(), such a source wakes a thread that sleeps on its word, and
-     * makes `fd` readable only if there is none. So another thread must still watch `fd`, and only
-     * doze() clears it. */
+    /* May be NULL. Like prepare_sleep(), but adds to `futexes` the words of the sources that were
+     * lately active. Until the next prepare_sleep(), such a source wakes a thread that sleeps on
+     * its word, and makes `fd` readable only if there is none. So another thread must still watch
+     * `fd`, and only prepare_sleep() clears it. */
     bool (*doze_on_futexes)(struct bora_queue *queue, struct bora_futexes *futexes);
 
-    /* After that has given some words: their sources wake nobody, until either kind of doze. */
+    /* After that has given some words: their sources wake nobody, until either kind of
+     * prepare_sleep. */
     void (*stop_dozing)(struct bora_queue *queue);
 };
 

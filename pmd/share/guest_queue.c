@@ -85,7 +85,7 @@ BORA_HOT_PATH static unsigned receive(struct bora_queue *base, struct bora_datag
 }
 
 /* Wake-ups are cleared before sleeping, not after waking, when they would delay a datagram. */
-static bool doze(struct bora_queue *base)
+static bool prepare_sleep(struct bora_queue *base)
 {
     struct bora_guest_queue *queue = (struct bora_guest_queue *)base;
     bool woken = epoll_wait(base->fd, &(struct epoll_event){0}, 1, 0) > 0;
@@ -142,7 +142,7 @@ int bora_guest_queue_init(struct bora_guest_queue *queue, struct bora_guest_shar
                           unsigned index)
 {
     static const struct bora_queue_ops both = {
-        receive, reserve, send_frames, discard, bora_queue_never_due, doze};
+        receive, reserve, send_frames, discard, bora_queue_never_due, prepare_sleep};
     static const struct bora_queue_ops send_only = {receive_nothing, reserve, send_frames, discard,
                                                     bora_queue_never_due};
     queue->base.ops = index == 0 ? &both : &send_only;

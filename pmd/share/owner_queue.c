@@ -334,7 +334,7 @@ static bora_time deadline(const struct bora_queue *base)
 }
 
 /* Wake-ups are cleared before sleeping, not after waking, when they would delay a datagram. */
-static bool doze_on_rings(struct bora_owner_queue *queue)
+static bool prepare_rings_for_sleep(struct bora_owner_queue *queue)
 {
     struct epoll_event events[BORA_SHARE_SLOTS];
     int ready = epoll_wait(queue->base.fd, events, BORA_SHARE_SLOTS, 0);
@@ -351,12 +351,12 @@ static bool doze_on_rings(struct bora_owner_queue *queue)
     return empty;
 }
 
-static bool doze(struct bora_queue *base)
+static bool prepare_sleep(struct bora_queue *base)
 {
     struct bora_owner_queue *queue = (struct bora_owner_queue *)base;
     struct bora_queue *inner = queue->inner;
-    bool may_sleep = (queue->index > 0 || doze_on_rings(queue)) &&
-                     (!inner->ops->doze || inner->ops->doze(inner));
+    bool may_sleep = (queue->index > 0 || prepare_rings_for_sleep(queue)) &&
+                     (!inner->ops->prepare_sleep || inner->ops->prepare_sleep(inner));
     base->partly_polled = inner->fd < 0 || inner->partly_polled;
     return may_sleep;
 }
@@ -365,7 +365,7 @@ int bora_owner_queue_init(struct bora_owner_queue *queue, const struct bora_owne
                           struct bora_queue *inner, unsigned index)
 {
     static const struct bora_queue_ops ops = {receive, reserve,  send_frames,
-                                              discard, deadline, doze};
+                                              discard, deadline, prepare_sleep};
     queue->base.ops = &ops;
     queue->base.inner = queue->inner = inner;
     queue->base.fd = index > 0 ? inner->fd : epoll_create1(EPOLL_CLOEXEC);

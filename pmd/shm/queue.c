@@ -155,7 +155,7 @@ static unsigned receive_nothing(struct bora_queue *base, struct bora_datagram *d
 }
 
 /* Wake-ups are cleared here, and not on waking, when that would delay a sample. */
-static bool doze(struct bora_queue *base)
+static bool prepare_sleep(struct bora_queue *base)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     struct epoll_event events[BORA_BURST];
@@ -306,9 +306,15 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
 int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shared *shared,
                         unsigned index)
 {
-    static const struct bora_queue_ops both = {
-        receive,         reserve,    send_frames, discard, deadline, doze, bora_shm_send_external,
-        doze_on_futexes, stop_dozing};
+    static const struct bora_queue_ops both = {receive,
+                                               reserve,
+                                               send_frames,
+                                               discard,
+                                               deadline,
+                                               prepare_sleep,
+                                               bora_shm_send_external,
+                                               doze_on_futexes,
+                                               stop_dozing};
     static const struct bora_queue_ops send_only = {
         receive_nothing,      reserve,
         send_frames,          discard,

@@ -217,7 +217,7 @@ static bora_time deadline(const struct bora_queue *base)
 }
 
 /* Input on the kernel's sockets may end the sleep, so they are polled next. */
-static bool doze(struct bora_queue *base)
+static bool prepare_sleep(struct bora_queue *base)
 {
     ((struct bora_xdp_queue *)base)->kernel_due = BORA_TIME_ZERO;
     return true;
@@ -373,7 +373,7 @@ int bora_xdp_queue_init(struct bora_xdp_queue *queue, struct bora_xdp_shared *sh
                         const struct bora_port *kernel, unsigned index)
 {
     static const struct bora_queue_ops first = {receive, reserve,  send_frames,
-                                                discard, deadline, doze};
+                                                discard, deadline, prepare_sleep};
     static const struct bora_queue_ops other = {receive_from_sockets, reserve, send_frames, discard,
                                                 retry_deadline};
     queue->base.ops = index == 0 ? &first : &other;

@@ -145,7 +145,7 @@ static void act(const struct step *step, bora_time now)
             bora_ring_skip(&side->reader, datagram.size);
         break;
     case 6:
-        queue.base.ops->doze(&queue.base);
+        queue.base.ops->prepare_sleep(&queue.base);
         break;
     default:
         receive();

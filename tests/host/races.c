@@ -182,7 +182,7 @@ static void *take_streams(void *unused)
             ended += index == UINT16_MAX;
             bora_buffer_release(burst[i].buffer);
         }
-        if (!count && queue->ops->doze(queue))
+        if (!count && queue->ops->prepare_sleep(queue))
             poll(&(struct pollfd){.fd = queue->fd, .events = POLLIN}, 1, -1);
     }
     return unused;

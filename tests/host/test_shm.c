@@ -130,7 +130,7 @@ Test(shm, lower_effort_multicast_arrives_without_a_wake_up)
     struct bora_frame frame = {.size = 9, .to = {GROUP_IP, GROUP_PORT}};
     cr_assert_eq(b.port->ops->join(b.port, frame.to, &port_error), 0);
     for (int wakes = 0; wakes < 2; wakes++) {
-        cr_assert(queue->ops->doze(queue));
+        cr_assert(queue->ops->prepare_sleep(queue));
         frame.dscp = wakes ? 0 : BORA_DSCP_LOWER_EFFORT;
         cr_assert(offer_frame(&a, frame, bora_now()));
         cr_assert_eq(poll(&(struct pollfd){queue->fd, POLLIN}, 1, 0), wakes);
@@ -158,7 +158,7 @@ static void *doze_on_futex(void)
     struct bora_datagram datagrams[BORA_BURST];
     struct bora_futexes futexes = {0};
     bora_datagrams_release(datagrams, queue->ops->receive(queue, datagrams, bora_now()));
-    cr_assert(queue->ops->doze(queue) && queue->ops->doze_on_futexes(queue, &futexes));
+    cr_assert(queue->ops->prepare_sleep(queue) && queue->ops->doze_on_futexes(queue, &futexes));
     cr_assert_eq(futexes.count, 1, "only the ring that was read has one");
     return (void *)futexes.words[0];
 }

@@ -66,7 +66,7 @@ static void fall_asleep(struct bora_queue *queue)
 {
     do
         poll_queue(queue);
-    while (!queue->ops->doze(queue));
+    while (!queue->ops->prepare_sleep(queue));
 }
 
 static bool is_woken(const struct bora_queue *queue)
@@ -83,9 +83,9 @@ static void expect_wake_ups(struct bora_queue *queue)
         cr_assert_eq(poll_queue(queue), 1);
         /* The next frame comes between two tries to sleep. */
         poll_queue(queue);
-        queue->ops->doze(queue);
+        queue->ops->prepare_sleep(queue);
         nic_receive(udp_frame(OWN_IP, OWN_PORT, "race"));
-        queue->ops->doze(queue);
+        queue->ops->prepare_sleep(queue);
     }
     fall_asleep(queue);
     cr_assert_not(queue->partly_polled);

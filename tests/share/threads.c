@@ -45,8 +45,8 @@ static void *work(void *argument)
                                       memory_order_relaxed);
             bora_buffer_release(datagram->buffer);
         }
-        if (queue->ops->doze)
-            queue->ops->doze(queue);
+        if (queue->ops->prepare_sleep)
+            queue->ops->prepare_sleep(queue);
     }
     return NULL;
 }

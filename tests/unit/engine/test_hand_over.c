@@ -215,7 +215,7 @@ static bool doze_as(bool on_futex)
     return !world.datagrams[0] && !world.datagrams[1];
 }
 
-static bool doze(struct bora_queue *queue)
+static bool prepare_sleep(struct bora_queue *queue)
 {
     (void)queue;
     set_readable(PORT, false);
@@ -331,8 +331,9 @@ static bool fallback_is_broken; /* on purpose, like the leader's descriptor */
 /* As the worker's thread leaves things when it sleeps. */
 static void reset(void)
 {
-    static const struct bora_queue_ops ops = {
-        .doze = doze, .doze_on_futexes = doze_on_futexes, .stop_dozing = stop_dozing};
+    static const struct bora_queue_ops ops = {.prepare_sleep = prepare_sleep,
+                                              .doze_on_futexes = doze_on_futexes,
+                                              .stop_dozing = stop_dozing};
     memset(&kernel, 0, sizeof kernel);
     memset(&world, 0, sizeof world);
     world.queue.ops = &ops;

@@ -220,9 +220,9 @@ Test(share, sleepers_are_woken_in_both_directions)
     for (unsigned i = 0; i < 6; i++) {
         struct bora_port *sleeper = ports[i % 2];
         struct bora_address to = sleeper == owner ? to_owner : to_first;
-        cr_assert(sleeper->queues[0]->ops->doze(sleeper->queues[0]) && !is_woken(sleeper));
+        cr_assert(sleeper->queues[0]->ops->prepare_sleep(sleeper->queues[0]) && !is_woken(sleeper));
         port_send(ports[!(i % 2)], 0, to, "wake", 4);
-        cr_assert(is_woken(sleeper) && !sleeper->queues[0]->ops->doze(sleeper->queues[0]));
+        cr_assert(is_woken(sleeper) && !sleeper->queues[0]->ops->prepare_sleep(sleeper->queues[0]));
         port_expect(sleeper, to, "wake", 4);
     }
 }

@@ -184,7 +184,7 @@ Test(xdp, what_it_cannot_take_comes_through_the_kernel_in_order)
     for (uint32_t size = 100; size < 3000; size += 2000) {
         REPEAT_UNTIL(arrives(kernel, own, 100));
         struct bora_queue *queue = port->queues[0];
-        cr_assert(queue->ops->doze(queue) &&
+        cr_assert(queue->ops->prepare_sleep(queue) &&
                   poll(&(struct pollfd){queue->fd, POLLIN, 0}, 1, 0) == 0);
         socket_send(kernel, own, payload, size);
         cr_assert_eq(poll(&(struct pollfd){queue->fd, POLLIN, 0}, 1, -1), 1);
