@@ -22,8 +22,8 @@ static uint32_t emit_message(uint8_t *start, const struct bora_turn *turn,
 
 /* The datagram holds nothing else, so that no other sample can keep the buffer from its writer. */
 BORA_NOINLINE BORA_HOT_PATH enum bora_external_send
-bora_transmit_enclosed(struct bora_turn *turn, const struct bora_target *target,
-                       const struct bora_change *change)
+bora_transmit_by_reference(struct bora_turn *turn, const struct bora_target *target,
+                           const struct bora_change *change)
 {
     struct bora_context *context = turn->context;
     struct bora_tx_burst *tx = &context->tx;
@@ -51,11 +51,11 @@ bora_transmit_enclosed(struct bora_turn *turn, const struct bora_target *target,
     return result;
 }
 
-BORA_NOINLINE bool bora_writer_proxy_receive_enclosed(struct bora_writer_proxy *proxy,
-                                                      const struct bora_data *data,
-                                                      const struct bora_reception *reception,
-                                                      const struct bora_buffer *datagram,
-                                                      struct bora_context *context)
+BORA_NOINLINE bool bora_writer_proxy_receive_by_reference(struct bora_writer_proxy *proxy,
+                                                          const struct bora_data *data,
+                                                          const struct bora_reception *reception,
+                                                          const struct bora_buffer *datagram,
+                                                          struct bora_context *context)
 {
     struct bora_data whole = *data;
     whole.traits &= ~(uint32_t)BORA_ENCLOSED;

@@ -125,7 +125,7 @@ static enum bora_external_send resend_enclosed(struct bora_turn *turn,
 {
     struct bora_target target = bora_reader_target(proxy);
     int64_t bytes_before = turn->bytes_left;
-    enum bora_external_send enclosing = bora_transmit_enclosed(turn, &target, change);
+    enum bora_external_send enclosing = bora_transmit_by_reference(turn, &target, change);
     proxy->repaired_bytes += (uint64_t)(bytes_before - turn->bytes_left);
     bora_writer_count(proxy->writer, turn->context, BORA_COUNT_REPAIRS,
                       enclosing == BORA_EXTERNAL_TAKEN);

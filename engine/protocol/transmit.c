@@ -150,7 +150,7 @@ BORA_NOINLINE bool bora_transmit_change(struct bora_turn *turn, const struct bor
                                         const struct bora_change *change, uint32_t *fragments_sent)
 {
     if (bora_change_is_large(change) && !*fragments_sent) {
-        enum bora_external_send enclosing = bora_transmit_enclosed(turn, target, change);
+        enum bora_external_send enclosing = bora_transmit_by_reference(turn, target, change);
         if (enclosing != BORA_EXTERNAL_DECLINED)
             return enclosing == BORA_EXTERNAL_TAKEN;
     }
