@@ -2,9 +2,8 @@
  * is BORA_UNDATED when there is no telling, so that an old sample never passes for fresh.
  *
  * A Bora peer dates its samples by a clock that never steps, and control measures how far that is
- * ahead of ours. Any other peer gives only source timestamps. Their offset is learnt for each
- * writer, from samples that arrive evenly while a round trip shows that no queue is delaying them.
- */
+ * ahead of ours. Any other peer gives only source timestamps, whose offset is learnt for each
+ * writer from samples that arrive evenly while a round trip shows no queueing. */
 #pragma once
 
 #include "engine/protocol/sample.h"

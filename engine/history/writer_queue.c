@@ -29,8 +29,7 @@ static void drop(struct bora_writer_queue *queue, struct bora_change *change,
     bora_gauge_set(&queue->written, queue->written + next->skipped - before - 1);
 }
 
-/* The end of a set goes with its last member, so that the list stays within what its depth keeps.
- */
+/* The end of a set goes with its last member, so that the list stays within its depth. */
 static void drop_oldest(struct bora_writer_queue *queue, struct bora_trie_node **slot,
                         struct bora_change **dropped)
 {

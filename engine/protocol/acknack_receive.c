@@ -1,22 +1,23 @@
-/* What a writer learns from ACKNACK and NACK_FRAG: progress, the round trip, and what to repair. */
-#include "engine/protocol/writer_parts.h"
+/* What a writer does with a received ACKNACK or NACK_FRAG (RTPS 2.5, 8.4.9.2): notes the reader's
+ * progress, measures the round trip, and enters the requests that repair.c serves. */
+#include "engine/protocol/stateful_writer.h"
 
 #define LONGEST_ROUND_TRIP (250 * BORA_MILLISECOND)
 
 /* A reader that is catching up asks for all that one ACKNACK can name. Sending and reading that
- * much takes longer than a round trip, and it is seldom all lost, so it gets this much more time.
- */
+ * much takes longer than a round trip, and it is seldom all lost, so it gets this much longer. */
 #define FULL_SET_TIME (10 * BORA_MILLISECOND)
 
-/* An answer that followed a repair says nothing of the path, and one slow answer says little. */
+/* Karn's rule: an answer that followed a repair is not timed. One slow answer counts for little. */
 static void measure_round_trip(struct bora_reader_proxy *proxy, uint64_t acknowledged,
                                bora_time now)
 {
     const struct bora_stateful_writer *writer = proxy->writer;
-    if (proxy->acknowledged >= writer->timed_sequence || acknowledged < writer->timed_sequence ||
-        bora_reached(proxy->asked_at, writer->timed_at))
+    if (proxy->acknowledged >= writer->heartbeats.timed_sequence ||
+        acknowledged < writer->heartbeats.timed_sequence ||
+        bora_reached(proxy->asked_at, writer->heartbeats.timed_at))
         return;
-    bora_duration measured = bora_shorter(bora_elapsed(writer->timed_at, now),
+    bora_duration measured = bora_shorter(bora_elapsed(writer->heartbeats.timed_at, now),
                                           4 * proxy->round_trip + BORA_ROUND_TRIP_MARGIN);
     proxy->round_trip = bora_shorter((7 * proxy->round_trip + measured) / 8, LONGEST_ROUND_TRIP);
 }
@@ -29,7 +30,7 @@ static void note_acknowledged(struct bora_reader_proxy *proxy, uint64_t acknowle
         return;
     measure_round_trip(proxy, acknowledged, context->now);
     proxy->acknowledged = acknowledged;
-    proxy->repaired_bytes = proxy->largest_asked = 0;
+    proxy->repair.bytes = proxy->repair.largest = 0;
     proxy->probes = 0;
     if (acknowledged == writer->last)
         bora_history_cursor_clear(&proxy->cursor);
@@ -44,22 +45,22 @@ static void note_acknowledged(struct bora_reader_proxy *proxy, uint64_t acknowle
 static void note_request(struct bora_reader_proxy *proxy, const struct bora_number_set *missing,
                          struct bora_context *context)
 {
-    proxy->requested = *missing;
+    proxy->repair.requested = *missing;
     if (bora_set_empty(missing))
         return;
     proxy->asked_at = context->now;
     proxy->probes = 0;
     bora_duration on_the_way = proxy->round_trip + (bora_set_full(missing) ? FULL_SET_TIME : 0);
-    if (bora_elapsed(proxy->repaired_at, context->now) >= on_the_way)
-        proxy->repaired = (struct bora_number_set){0};
-    bora_set_rebase(&proxy->repaired, missing->base);
+    if (bora_elapsed(proxy->repair.sent_at, context->now) >= on_the_way)
+        proxy->repair.sent = (struct bora_number_set){0};
+    bora_set_rebase(&proxy->repair.sent, missing->base);
     for (size_t i = 0; i < BORA_LENGTH(missing->words); i++)
-        proxy->requested.words[i] &= ~proxy->repaired.words[i];
+        proxy->repair.requested.words[i] &= ~proxy->repair.sent.words[i];
     bora_repair_schedule(proxy, context);
 }
 
-/* A reader's greeting, sent before it has seen any heartbeat. Stacks mark it in different ways, but
- * none sets the final flag, acknowledges anything or asks for anything. */
+/* A pre-emptive ACKNACK is sent before the reader has seen any heartbeat. Stacks mark it in
+ * different ways, but none sets the final flag, acknowledges anything or asks for anything. */
 static bool is_preemptive(const struct bora_acknack *acknack)
 {
     return acknack->missing.base == 0 ||
@@ -102,13 +103,11 @@ static bool overlaps(const struct bora_fragment_request *request, const struct b
 /* Few readers ever lose a fragment, so only those are given the memory. */
 static bool provide_requests(struct bora_reader_proxy *proxy)
 {
-    if (proxy->fragment_requests)
-        return true;
-    proxy->fragment_requests =
-        bora_heap_allocate(proxy->writer->heap, sizeof *proxy->fragment_requests);
-    if (proxy->fragment_requests)
-        *proxy->fragment_requests = (struct bora_fragment_requests){0};
-    return proxy->fragment_requests != NULL;
+    size_t size = BORA_FRAGMENT_REQUESTS * sizeof *proxy->repair.fragments;
+    if (!proxy->repair.fragments &&
+        (proxy->repair.fragments = bora_heap_allocate(proxy->writer->heap, size)))
+        memset(proxy->repair.fragments, 0, size);
+    return proxy->repair.fragments != NULL;
 }
 
 /* A request that finds no free slot is dropped: the reader repeats it after the next heartbeat. */
@@ -124,7 +123,7 @@ static void on_nack_frag(struct bora_reader_proxy *proxy, const struct bora_nack
         return;
     struct bora_fragment_request *slot = NULL;
     for (size_t i = 0; i < BORA_FRAGMENT_REQUESTS; i++) {
-        struct bora_fragment_request *request = &proxy->fragment_requests->slots[i];
+        struct bora_fragment_request *request = &proxy->repair.fragments[i];
         bool busy = !bora_set_empty(&request->missing) ||
                     (request->sequence &&
                      bora_elapsed(request->served_at, context->now) < proxy->round_trip);

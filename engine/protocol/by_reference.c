@@ -27,10 +27,10 @@ bora_transmit_by_reference(struct bora_turn *turn, const struct bora_target *tar
 {
     struct bora_context *context = turn->context;
     struct bora_tx_burst *tx = &context->tx;
-    struct bora_external_buffer enclosure = {.bytes = change->payload, .size = change->size};
+    struct bora_external_buffer external = {.bytes = change->payload, .size = change->size};
     if (!(tx->queue->enclosing >> target->address.member & 1) || !tx->queue->ops->send_external ||
         change->traits & (BORA_KEY_ONLY | target->variants) || !bora_target_admits_all(target) ||
-        !(enclosure.buffer = bora_change_lend(change)))
+        !(external.buffer = bora_change_lend(change)))
         return BORA_EXTERNAL_DECLINED;
     bora_tx_burst_flush(tx, context->now); /* or it would overtake what is there */
     if (turn->bytes_left <= 0 || tx->count)
@@ -43,7 +43,7 @@ bora_transmit_by_reference(struct bora_turn *turn, const struct bora_target *tar
                                .from_port = target->origin->port,
                                .patient = change->size > BORA_HUGE_MESSAGE};
     enum bora_external_send result =
-        tx->queue->ops->send_external(tx->queue, &frame, &enclosure, context->now);
+        tx->queue->ops->send_external(tx->queue, &frame, &external, context->now);
     if (result == BORA_EXTERNAL_FULL)
         tx->blocked = true;
     else if (result == BORA_EXTERNAL_TAKEN) /* a rate limit is about samples, however they go */

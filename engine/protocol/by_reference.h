@@ -18,7 +18,7 @@ bool bora_writer_proxy_receive_by_reference(struct bora_writer_proxy *proxy,
                                             struct bora_context *context);
 
 /* As bora_writer_proxy_receive(), given the buffer of the datagram. It is false too while control
- * has yet to map an enclosure. */
+ * has yet to map the writer's buffer. */
 static inline bool bora_writer_proxy_receive_any(struct bora_writer_proxy *proxy,
                                                  const struct bora_submessage *submessage,
                                                  const struct bora_reception *reception,

@@ -111,7 +111,7 @@ static inline bool bora_target_admits(struct bora_context *context,
     return target->address.ip != 0;
 }
 
-/* Adds a submessage to the outbox. False if the port is full. */
+/* Adds a submessage to the burst. False if the port is full. */
 bool bora_send(struct bora_context *context, const struct bora_target *target,
                bora_wall_time timestamp, const struct bora_submessage *submessage);
 

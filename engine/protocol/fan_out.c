@@ -1,6 +1,4 @@
-/* Readers at one unicast address share a copy, and so do all who have a multicast group that stands
- * for two such addresses or more. */
-#include "engine/protocol/writer_parts.h"
+#include "engine/protocol/stateful_writer.h"
 
 #define MAX_GROUPS 8 /* readers of further groups get unicast */
 
@@ -25,21 +23,21 @@ static struct group *group_of(struct group *groups, const struct bora_reader_pro
 
 static bool is_replaying(const struct bora_reader_proxy *proxy)
 {
-    return bora_linked(&proxy->replay_link);
+    return bora_linked(&proxy->replay.link);
 }
 
 /* A best-effort reader that saw new data would drop the history that it is being sent. So while one
  * is catching up, every copy names its reader. */
 static bool has_remote_replay(struct bora_stateful_writer *writer)
 {
-    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->replays, replay_link) {
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->replays, replay.link) {
         if (!proxy->local)
             return true;
     }
     return false;
 }
 
-/* Whoever hears a group takes what is sent there, and would misread another's encoding. */
+/* Multicast is safe only if all who may hear a group need the same encoding and variant. */
 static bool groups_are_safe(struct bora_stateful_writer *writer)
 {
     const struct bora_reader_proxy *first = NULL;
@@ -60,11 +58,12 @@ static void compile_plan(struct bora_reader_proxy *proxy, struct bora_address ad
     proxy->target_size = size;
     bora_send_plan_compile(
         &proxy->plan, (struct bora_target){
-                          writer->origin, address, writer->targets_directed ? &proxy->guid : NULL,
+                          writer->origin, address, writer->fan_out.directed ? &proxy->guid : NULL,
                           proxy->credit, proxy->variants, writer->unpacked, .max_datagram = size});
 }
 
-BORA_NOINLINE void bora_fan_out_plan(struct bora_stateful_writer *writer)
+BORA_NOINLINE void bora_fan_out_plan(struct bora_stateful_writer *writer,
+                                     const struct bora_context *context)
 {
     struct group groups[MAX_GROUPS] = {0};
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
@@ -77,9 +76,9 @@ BORA_NOINLINE void bora_fan_out_plan(struct bora_stateful_writer *writer)
         }
     }
 
-    bool directed = writer->targets_directed =
+    bool directed = writer->fan_out.directed =
         has_remote_replay(writer) || !groups_are_safe(writer);
-    struct bora_reader_proxy **end = &writer->targets;
+    struct bora_reader_proxy **end = &writer->fan_out.targets;
     struct bora_reader_proxy *last_unicast = NULL;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         struct group *group = directed ? NULL : group_of(groups, proxy);
@@ -98,7 +97,7 @@ BORA_NOINLINE void bora_fan_out_plan(struct bora_stateful_writer *writer)
                 continue;
             if (!directed && last_unicast &&
                 bora_address_equal(proxy->unicast, last_unicast->unicast)) {
-                /* Participants that share a socket have each been probed. */
+                /* Participants that share a socket are probed apart, so take the smaller size. */
                 compile_plan(last_unicast, proxy->unicast,
                              (uint16_t)bora_min(last_unicast->target_size, proxy->unicast_size));
                 continue;
@@ -110,20 +109,24 @@ BORA_NOINLINE void bora_fan_out_plan(struct bora_stateful_writer *writer)
         end = &proxy->next_target;
     }
     *end = NULL;
-    writer->targets_stale = false;
+    writer->fan_out.lossless = true;
+    for (const struct bora_reader_proxy *proxy = writer->fan_out.targets; proxy;
+         proxy = proxy->next_target)
+        writer->fan_out.lossless &= bora_tx_is_lossless(&context->tx, proxy->plan.target.address);
+    writer->fan_out.stale = false;
 }
 
-/* The link that points to the proxy, or else the last, which is NULL. */
+/* The link in the list of targets that points to the proxy, or else the last, which is NULL. */
 static struct bora_reader_proxy **find_target(struct bora_stateful_writer *writer,
                                               const struct bora_reader_proxy *proxy)
 {
-    struct bora_reader_proxy **link = &writer->targets;
+    struct bora_reader_proxy **link = &writer->fan_out.targets;
     while (*link && *link != proxy)
         link = &(*link)->next_target;
     return link;
 }
 
-/* Another reader that the target stood for. */
+/* When a target's reader leaves, another reader at that address, to hold the plan instead. */
 static struct bora_reader_proxy *find_replacement(struct bora_stateful_writer *writer,
                                                   struct bora_address target)
 {
@@ -139,16 +142,16 @@ static struct bora_reader_proxy *find_replacement(struct bora_stateful_writer *w
 
 void bora_fan_out_remove(struct bora_stateful_writer *writer, struct bora_reader_proxy *proxy)
 {
-    writer->targets_stale = true;
+    writer->fan_out.stale = true;
     if (!writer->batch_started) {
-        writer->targets = NULL;
+        writer->fan_out.targets = NULL;
         return;
     }
     struct bora_reader_proxy **link = find_target(writer, proxy);
     if (!*link)
         return;
     struct bora_reader_proxy *replacement =
-        writer->targets_directed ? NULL : find_replacement(writer, proxy->plan.target.address);
+        writer->fan_out.directed ? NULL : find_replacement(writer, proxy->plan.target.address);
     if (replacement) {
         compile_plan(replacement, proxy->plan.target.address, proxy->target_size);
         replacement->next_target = proxy->next_target;
@@ -165,7 +168,7 @@ void bora_fan_out_remove(struct bora_stateful_writer *writer, struct bora_reader
 
 bool bora_stateful_writer_sends_to(const struct bora_stateful_writer *writer, uint32_t ip)
 {
-    const struct bora_reader_proxy *proxy = writer->targets;
+    const struct bora_reader_proxy *proxy = writer->fan_out.targets;
     while (proxy && proxy->plan.target.address.ip != ip)
         proxy = proxy->next_target;
     return proxy != NULL;

@@ -1,6 +1,13 @@
-/* Asks readers what they have, and probes those that go quiet, on timers that follow each reader's
- * round trip. */
-#include "engine/protocol/writer_parts.h"
+#include "engine/protocol/stateful_writer.h"
+
+/* A heartbeat rides with data this often: with every lone sample, so that its loss is soon noticed,
+ * but with few of a stream. While readers detect late samples, or nothing is lost, it only serves
+ * to free the history. */
+#define HEARTBEAT_INTERVAL (250 * BORA_MICROSECOND)
+#define PERIODIC_HEARTBEAT_INTERVAL (50 * BORA_MILLISECOND)
+
+/* A reader that never answers must not stop the others' round trips from being measured. */
+#define ROUND_TRIP_TIMEOUT (100 * BORA_MILLISECOND)
 
 #define LONGEST_PROBE_DELAY (250 * BORA_MILLISECOND)
 
@@ -12,8 +19,8 @@ static bool is_remote_reliable(const struct bora_reader_proxy *proxy)
 static bora_duration probe_delay(const struct bora_reader_proxy *proxy, unsigned probes)
 {
     /* Doubling only every second time keeps recovery quick on a lossy link. A user's reader that
-     * has never spoken more likely has yet to learn of the writer, and will greet it then:
-     * thousands of those must not crowd out the discovery that they wait for. */
+     * has never answered more likely has yet to discover the writer, and will then send an ACKNACK
+     * unasked. Probes to thousands of those must not crowd out the discovery that they wait for. */
     bool silent =
         proxy->writer->times_out_readers && !proxy->confirmed && !bora_is_set(proxy->restarted_at);
     unsigned doublings = silent ? 2 * bora_min(probes, 8) : bora_min(probes / 2, 16);
@@ -29,14 +36,76 @@ static struct bora_submessage make_heartbeat(struct bora_stateful_writer *writer
     return (struct bora_submessage){.kind = BORA_HEARTBEAT,
                                     .heartbeat = {.first = first,
                                                   .last = bora_max(last, first - 1),
-                                                  .count = ++writer->heartbeat_count}};
+                                                  .count = ++writer->heartbeats.count}};
 }
 
-BORA_NOINLINE bool bora_heartbeat_send(struct bora_turn *turn, const struct bora_target *target,
-                                       uint64_t first_relevant, uint64_t last)
+/* Timestamps may be the application's, so the time of sending must fit as well. */
+static bool is_periodic(struct bora_stateful_writer *writer, bora_time now)
 {
-    struct bora_submessage heartbeat = make_heartbeat(turn->writer, first_relevant, last);
-    return bora_transmit(turn, target, &heartbeat);
+    struct bora_periodicity *periodicity = &writer->heartbeats.periodicity;
+    bool awaited =
+        periodicity->steady &&
+        bora_periodicity_allows(periodicity, bora_elapsed(writer->heartbeats.batch_at, now));
+    writer->heartbeats.batch_at = now;
+    if (!writer->batch->next)
+        return bora_periodicity_note(periodicity, writer->batch->timestamp) && awaited;
+    *periodicity = (struct bora_periodicity){.timestamp = writer->history.newest->timestamp};
+    return false;
+}
+
+/* Whether the writer needs an acknowledgement at once, to free its history. Many bytes also call
+ * for one to repair their losses, unless none can be lost and a depth of 1 frees them anyway. */
+static bool needs_room(const struct bora_stateful_writer *writer)
+{
+    return writer->last - writer->heartbeats.sequence >= writer->heartbeat_samples ||
+           (writer->weight - writer->heartbeats.weight >= writer->heartbeat_weight &&
+            !(writer->fan_out.lossless && writer->history.depth == 1));
+}
+
+/* Whether a loss of this batch would be noticed without a heartbeat, or is too rare to look for.
+ * Shared memory drops only what a burst or a stopped reader leaves no room for. */
+static bool can_go_unacknowledged(struct bora_stateful_writer *writer, bora_time now)
+{
+    return writer->fan_out.lossless ? !writer->batch->next && !writer->heartbeats.acks_requested
+                                    : is_periodic(writer, now) && !writer->need_heartbeats;
+}
+
+bool bora_heartbeat_is_due(struct bora_stateful_writer *writer, const struct bora_context *context)
+{
+    bora_time now = context->now;
+    bool urgent = needs_room(writer);
+    writer->heartbeats.ack_can_wait =
+        can_go_unacknowledged(writer, now) && !writer->unanswered && !urgent;
+    bora_duration interval =
+        writer->heartbeats.ack_can_wait ? PERIODIC_HEARTBEAT_INTERVAL : HEARTBEAT_INTERVAL;
+    return writer->remote_reliable &&
+           (urgent || bora_elapsed(writer->heartbeat_at, now) >= interval);
+}
+
+void bora_heartbeat_note_batch(struct bora_stateful_writer *writer, struct bora_context *context)
+{
+    if (writer->batch_has_heartbeat) {
+        writer->heartbeat_at = context->now;
+        writer->heartbeats.sequence = writer->last;
+        writer->heartbeats.weight = writer->weight;
+        if (writer->acknowledged >= writer->heartbeats.timed_sequence ||
+            bora_elapsed(writer->heartbeats.timed_at, context->now) > ROUND_TRIP_TIMEOUT) {
+            writer->heartbeats.timed_sequence = writer->last;
+            writer->heartbeats.timed_at = context->now;
+        }
+    }
+    bora_duration delay = writer->heartbeats.ack_can_wait ? 2 * PERIODIC_HEARTBEAT_INTERVAL
+                                                          : writer->heartbeats.probe_delay;
+    if (writer->remote_reliable)
+        bora_timer_reduce(&context->timers, &writer->heartbeats.probe,
+                          bora_after(context->now, delay));
+}
+
+BORA_NOINLINE bool bora_heartbeat_end_batch(struct bora_turn *turn, struct bora_target target)
+{
+    struct bora_submessage heartbeat = make_heartbeat(turn->writer, 1, turn->writer->last);
+    target.new_frame = false;
+    return bora_transmit(turn, &target, &heartbeat);
 }
 
 void bora_stateful_writer_assert(struct bora_stateful_writer *writer, struct bora_context *context)
@@ -59,14 +128,16 @@ bool bora_heartbeat_send_to(struct bora_turn *turn, struct bora_reader_proxy *pr
 {
     struct bora_context *context = turn->context;
     struct bora_target target = bora_reader_target(proxy);
-    if (!bora_heartbeat_send(turn, &target, bora_reader_first_relevant(proxy), proxy->writer->sent))
+    struct bora_submessage heartbeat =
+        make_heartbeat(proxy->writer, bora_reader_first_relevant(proxy), proxy->writer->sent);
+    if (!bora_transmit(turn, &target, &heartbeat))
         return false;
-    /* A reader that is new, or has missed a sample, needs the next few to learn the cadence. */
+    /* A reader that is new, or has missed a sample, needs the next few to learn the period. */
     if (!proxy->confirmed || !proxy->probes)
-        proxy->writer->periodicity = (struct bora_periodicity){0};
+        proxy->writer->heartbeats.periodicity = (struct bora_periodicity){0};
     proxy->wants_heartbeat = false;
     proxy->heartbeat_at = context->now;
-    bora_timer_reduce(&context->timers, &proxy->writer->probe,
+    bora_timer_reduce(&context->timers, &proxy->writer->heartbeats.probe,
                       bora_after(context->now, probe_delay(proxy, proxy->probes)));
     return true;
 }
@@ -87,11 +158,11 @@ void bora_heartbeat_request(struct bora_reader_proxy *proxy, struct bora_context
 void bora_stateful_writer_request_acks(struct bora_stateful_writer *writer,
                                        struct bora_context *context)
 {
-    writer->periodicity.steady = false;
-    writer->acks_requested = true;
-    if (!writer->batch_ack_can_wait)
+    writer->heartbeats.periodicity.steady = false;
+    writer->heartbeats.acks_requested = true;
+    if (!writer->heartbeats.ack_can_wait)
         return;
-    writer->batch_ack_can_wait = false;
+    writer->heartbeats.ack_can_wait = false;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         if (is_remote_reliable(proxy) && proxy->acknowledged < writer->sent)
             bora_heartbeat_request(proxy, context);
@@ -103,24 +174,26 @@ BORA_NOINLINE void bora_stateful_writer_update_acknowledged(struct bora_stateful
 {
     writer->acknowledged = UINT64_MAX;
     writer->slowest_reader = NULL;
-    writer->probe_delay = LONGEST_PROBE_DELAY;
+    writer->heartbeats.probe_delay = LONGEST_PROBE_DELAY;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
-        /* The last of equals, since answers tend to come in this order. */
+        /* Of equally slow readers choose the last, since answers tend to come in this order. */
         if (proxy->acknowledged <= writer->acknowledged && proxy->acknowledged != UINT64_MAX &&
             !proxy->timed_out) {
             writer->acknowledged = proxy->acknowledged;
             writer->slowest_reader = proxy;
         }
         if (is_remote_reliable(proxy))
-            writer->probe_delay = bora_shorter(writer->probe_delay, probe_delay(proxy, 0));
+            writer->heartbeats.probe_delay =
+                bora_shorter(writer->heartbeats.probe_delay, probe_delay(proxy, 0));
     }
     if (writer->acknowledged >= writer->sent && !writer->unanswered)
-        bora_timer_cancel(&context->timers, &writer->probe);
+        bora_timer_cancel(&context->timers, &writer->heartbeats.probe);
 }
 
 void bora_heartbeat_probe(struct bora_timer *timer, struct bora_context *context)
 {
-    struct bora_stateful_writer *writer = BORA_CONTAINER(timer, struct bora_stateful_writer, probe);
+    struct bora_stateful_writer *writer =
+        BORA_CONTAINER(timer, struct bora_stateful_writer, heartbeats.probe);
     bora_time next = BORA_NEVER;
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
         if (!is_remote_reliable(proxy) || (proxy->confirmed && proxy->acknowledged >= writer->sent))

@@ -1,13 +1,11 @@
-/* Readers that cannot ask for what they lack are walked through the history instead: local readers
- * always, and best-effort late joiners until they have caught up. */
-#include "engine/protocol/writer_parts.h"
+#include "engine/protocol/stateful_writer.h"
 
 #define LOCAL_SAMPLES_PER_TURN 256
 #define MEMORY_RETRY_DELAY (200 * BORA_MICROSECOND)
 
 static struct bora_change *next_change(struct bora_reader_proxy *proxy)
 {
-    return bora_writer_history_seek(&proxy->writer->history, &proxy->cursor, proxy->replay_from);
+    return bora_writer_history_seek(&proxy->writer->history, &proxy->cursor, proxy->replay.next);
 }
 
 static bool was_sent(const struct bora_reader_proxy *proxy, const struct bora_change *change)
@@ -18,10 +16,10 @@ static bool was_sent(const struct bora_reader_proxy *proxy, const struct bora_ch
 static void pass_over_to(struct bora_reader_proxy *proxy, uint64_t sequence,
                          struct bora_context *context)
 {
-    uint64_t first_loss = bora_max(proxy->replay_from, proxy->live_from);
+    uint64_t first_loss = bora_max(proxy->replay.next, proxy->live_from);
     if (sequence > first_loss)
         bora_stream_note_lost(&proxy->stream, proxy->local, sequence - first_loss, context);
-    proxy->replay_from = sequence;
+    proxy->replay.next = sequence;
 }
 
 static void retry_soon(struct bora_stateful_writer *writer, struct bora_context *context)
@@ -69,16 +67,16 @@ static bool feed_local(struct bora_reader_proxy *proxy, struct bora_context *con
         pass_over_to(proxy, change->sequence, context);
         if (!offer(proxy, change, context))
             break;
-        proxy->replay_from++;
+        proxy->replay.next++;
         count++;
     }
-    if (!was_sent(proxy, change) && proxy->replay_from <= proxy->writer->sent)
+    if (!was_sent(proxy, change) && proxy->replay.next <= proxy->writer->sent)
         pass_over_to(proxy, proxy->writer->sent + 1, context);
     if (!change)
         bora_history_cursor_clear(&proxy->cursor);
-    if (proxy->replay_from >= proxy->live_from)
+    if (proxy->replay.next >= proxy->live_from)
         bora_stream_caught_up(&proxy->stream, proxy->local);
-    proxy->acknowledged = proxy->replay_from - 1;
+    proxy->acknowledged = proxy->replay.next - 1;
     if (proxy == proxy->writer->slowest_reader &&
         proxy->acknowledged != proxy->writer->acknowledged)
         bora_stateful_writer_update_acknowledged(proxy->writer, context);
@@ -87,7 +85,7 @@ static bool feed_local(struct bora_reader_proxy *proxy, struct bora_context *con
 
 static bool replay(struct bora_turn *turn, struct bora_reader_proxy *proxy)
 {
-    if (!proxy->confirmed) /* it would drop what it was sent */
+    if (!proxy->confirmed) /* until then it would drop what it was sent */
         return true;
     struct bora_target target = bora_reader_target(proxy);
     for (struct bora_change *change = next_change(proxy); was_sent(proxy, change);
@@ -96,20 +94,20 @@ static bool replay(struct bora_turn *turn, struct bora_reader_proxy *proxy)
         if (!suited ||
             !bora_transmit_change(turn, &target, suited, bora_reader_fragments_sent(proxy, change)))
             return false;
-        proxy->replay_from = change->sequence + 1;
+        proxy->replay.next = change->sequence + 1;
     }
     if (proxy->writer->batch_started) /* whose targets were chosen without this reader */
         return true;
-    bora_unlink(&proxy->replay_link);
+    bora_unlink(&proxy->replay.link);
     bora_history_cursor_clear(&proxy->cursor);
-    proxy->writer->targets_stale = true;
+    proxy->writer->fan_out.stale = true;
     return true;
 }
 
 BORA_NOINLINE bool bora_replay_history(struct bora_turn *turn)
 {
     bool done = true;
-    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &turn->writer->replays, replay_link) {
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, &turn->writer->replays, replay.link) {
         done &= proxy->local ? feed_local(proxy, turn->context) : replay(turn, proxy);
     }
     return done;

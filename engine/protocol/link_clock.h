@@ -51,21 +51,3 @@ static inline uint64_t bora_link_clock_rate(const struct bora_link_clock *clock)
 {
     return clock ? atomic_load_explicit(&clock->slowest_rate, memory_order_relaxed) : 0;
 }
-
-static inline bora_time bora_link_idle_at(const struct bora_link_clock *clock, unsigned member,
-                                          bora_time now)
-{
-    return bora_later(atomic_load_explicit(&clock->links[member].idle_at, memory_order_relaxed),
-                      now);
-}
-
-static inline void bora_link_charge(struct bora_link_clock *clock, unsigned member,
-                                    bora_duration duration, bora_time now)
-{
-    _Atomic bora_time *word = &clock->links[member].idle_at;
-    bora_time idle_at = atomic_load_explicit(word, memory_order_relaxed);
-    while (!atomic_compare_exchange_weak_explicit(word, &idle_at,
-                                                  bora_after(bora_later(idle_at, now), duration),
-                                                  memory_order_relaxed, memory_order_relaxed)) {
-    }
-}

@@ -13,6 +13,7 @@ engine_sources += files(
   'liveliness.c',
   'tx_burst.c',
   'pacing.c',
+  'reader_proxy.c',
   'reorder.c',
   'repair.c',
   'stateful_reader.c',

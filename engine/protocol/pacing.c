@@ -1,29 +1,22 @@
-/* How much a writer may send in one turn: what the link has room for, within its own rate limit. */
-#include "engine/protocol/writer_parts.h"
+#include "engine/protocol/stateful_writer.h"
 
 /* Short enough that writers interleave finely. */
 #define BYTES_PER_TURN (16 * 1024)
 
-/* A writer of samples up to this size, which covers a robot's state, may send that much ahead of
- * bulk data if it had nothing waiting, unless the link is so far behind that small samples must be
- * flooding it. */
+/* A writer that had nothing waiting may send this much, which covers a robot's state, ahead of bulk
+ * data. That stops once the link is so far behind that small samples must be flooding it. */
 #define SMALL_BYTES 4096
 #define SMALL_QUEUE_TIME BORA_MILLISECOND
 
 /* What a rate limit lets through at once. It is long enough to cover a late wake-up. */
 #define RATE_BURST BORA_MILLISECOND
 
-static bora_duration time_to_send(const struct bora_stateful_writer *writer, uint64_t bytes)
-{
-    return (bora_duration)(bytes * BORA_SECOND / writer->bytes_per_second);
-}
-
 static int64_t rate_allowance(struct bora_stateful_writer *writer, bora_time now)
 {
-    writer->paid_until = bora_later(writer->paid_until, bora_ago(now, RATE_BURST));
-    if (bora_reached(writer->paid_until, now))
+    writer->pacing.paid_until = bora_later(writer->pacing.paid_until, bora_ago(now, RATE_BURST));
+    if (bora_reached(writer->pacing.paid_until, now))
         return 0;
-    return (int64_t)(bora_elapsed(writer->paid_until, now) * writer->bytes_per_second /
+    return (int64_t)(bora_elapsed(writer->pacing.paid_until, now) * writer->bytes_per_second /
                      BORA_SECOND) +
            1;
 }
@@ -31,7 +24,7 @@ static int64_t rate_allowance(struct bora_stateful_writer *writer, bora_time now
 static bool has_small_data(const struct bora_stateful_writer *writer)
 {
     const struct bora_change *next = writer->batch ? writer->batch : writer->history.newest;
-    return !writer->backlogged && next && next->size <= SMALL_BYTES;
+    return !writer->pacing.backlogged && next && next->size <= SMALL_BYTES;
 }
 
 static int64_t link_allowance(const struct bora_stateful_writer *writer,
@@ -45,8 +38,8 @@ static int64_t link_allowance(const struct bora_stateful_writer *writer,
                          : bytes);
 }
 
-void bora_turn_begin(struct bora_turn *turn, struct bora_stateful_writer *writer,
-                     struct bora_context *context)
+bool bora_take_turn(struct bora_stateful_writer *writer, bool (*send)(struct bora_turn *turn),
+                    struct bora_context *context)
 {
     int64_t bytes = BYTES_PER_TURN;
     uint64_t rate = bora_link_clock_rate(context->tx.link);
@@ -54,24 +47,22 @@ void bora_turn_begin(struct bora_turn *turn, struct bora_stateful_writer *writer
         bytes = (int64_t)bora_min(bytes, link_allowance(writer, context, rate));
     if (bora_unlikely(writer->bytes_per_second))
         bytes = (int64_t)bora_min(bytes, rate_allowance(writer, context->now));
-    *turn = (struct bora_turn){context, writer, writer->entity, bytes, bytes};
-}
-
-void bora_turn_end(const struct bora_turn *turn)
-{
-    if (bora_unlikely(turn->writer->bytes_per_second))
-        turn->writer->paid_until =
-            bora_after(turn->writer->paid_until,
-                       time_to_send(turn->writer, (uint64_t)(turn->bytes - turn->bytes_left)));
+    struct bora_turn turn = {context, writer, writer->entity, bytes};
+    bool done = send(&turn);
+    if (bora_unlikely(writer->bytes_per_second))
+        writer->pacing.paid_until =
+            bora_after(writer->pacing.paid_until, (uint64_t)(bytes - turn.bytes_left) *
+                                                      BORA_SECOND / writer->bytes_per_second);
+    return done;
 }
 
 BORA_NOINLINE void bora_take_next_turn(struct bora_stateful_writer *writer,
                                        struct bora_context *context)
 {
-    writer->backlogged = true;
-    if (bora_reached(writer->paid_until, context->now))
+    writer->pacing.backlogged = true;
+    if (bora_reached(writer->pacing.paid_until, context->now))
         bora_timer_reduce(&context->timers, &writer->resume,
-                          bora_after(writer->paid_until, RATE_BURST / 4));
+                          bora_after(writer->pacing.paid_until, RATE_BURST / 4));
     else if (!writer->remote_readers) /* so it needs no link */
         bora_schedule(context, &writer->job);
     else

@@ -1,30 +1,29 @@
-/* Sends again what readers have asked for: once to all who lack the same, and not without end to
- * one that never makes progress. */
 #include "engine/protocol/by_reference.h"
-#include "engine/protocol/writer_parts.h"
+#include "engine/protocol/stateful_writer.h"
 
 /* Without acknowledging anything new, a reader can have the largest change that it asks for three
- * times over, and this much more. After that it is served at the trickle, in bytes per second. */
+ * times over, and this much more. After that it is held to the rate, in bytes per second. */
 #define REPAIR_ALLOWANCE (1u << 20)
 #define CAPPED_REPAIR_RATE (4u << 20)
 
 static bool is_capped(struct bora_reader_proxy *proxy, const struct bora_change *change,
                       struct bora_context *context)
 {
-    uint64_t credit = bora_shorter(bora_elapsed(proxy->credited_at, context->now), BORA_SECOND) *
-                      CAPPED_REPAIR_RATE / BORA_SECOND;
+    uint64_t credit =
+        bora_shorter(bora_elapsed(proxy->repair.credited_at, context->now), BORA_SECOND) *
+        CAPPED_REPAIR_RATE / BORA_SECOND;
     if (credit) {
-        proxy->repaired_bytes -= bora_min(proxy->repaired_bytes, credit);
-        proxy->credited_at = context->now;
+        proxy->repair.bytes -= bora_min(proxy->repair.bytes, credit);
+        proxy->repair.credited_at = context->now;
     }
-    proxy->largest_asked = (uint32_t)bora_max(proxy->largest_asked, change->size);
-    if (proxy->repaired_bytes < REPAIR_ALLOWANCE + 3 * (uint64_t)proxy->largest_asked)
+    proxy->repair.largest = (uint32_t)bora_max(proxy->repair.largest, change->size);
+    if (proxy->repair.bytes < REPAIR_ALLOWANCE + 3 * (uint64_t)proxy->repair.largest)
         return false;
     bora_writer_count(proxy->writer, context, BORA_COUNT_REPAIRS_CAPPED, 1);
     return true;
 }
 
-/* The first reader to ask for a piece gets it by unicast. If another of its group asks within a
+/* The first reader to ask for some data gets it by unicast. If another of its group asks within a
  * round trip they probably all lack it, so it is multicast, and the rest need nothing more. */
 static bool resend_range(struct bora_turn *turn, struct bora_reader_proxy *proxy,
                          const struct bora_change *change, struct bora_fragment_range range)
@@ -51,7 +50,7 @@ static bool resend_range(struct bora_turn *turn, struct bora_reader_proxy *proxy
         return false;
     if (may_share)
         *recent = (struct bora_recent_repair){.hash = hash, .at_ns = now.ns, .shared = repeat};
-    proxy->repaired_bytes += (uint64_t)(bytes_before - turn->bytes_left);
+    proxy->repair.bytes += (uint64_t)(bytes_before - turn->bytes_left);
     bora_writer_count(proxy->writer, turn->context, BORA_COUNT_REPAIRS, 1);
     return true;
 }
@@ -119,17 +118,17 @@ static bool resend_fragments(struct bora_turn *turn, struct bora_reader_proxy *p
     return true;
 }
 
-static enum bora_external_send resend_enclosed(struct bora_turn *turn,
-                                               struct bora_reader_proxy *proxy,
-                                               const struct bora_change *change)
+static enum bora_external_send resend_by_reference(struct bora_turn *turn,
+                                                   struct bora_reader_proxy *proxy,
+                                                   const struct bora_change *change)
 {
     struct bora_target target = bora_reader_target(proxy);
     int64_t bytes_before = turn->bytes_left;
-    enum bora_external_send enclosing = bora_transmit_by_reference(turn, &target, change);
-    proxy->repaired_bytes += (uint64_t)(bytes_before - turn->bytes_left);
+    enum bora_external_send result = bora_transmit_by_reference(turn, &target, change);
+    proxy->repair.bytes += (uint64_t)(bytes_before - turn->bytes_left);
     bora_writer_count(proxy->writer, turn->context, BORA_COUNT_REPAIRS,
-                      enclosing == BORA_EXTERNAL_TAKEN);
-    return enclosing;
+                      result == BORA_EXTERNAL_TAKEN);
+    return result;
 }
 
 static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *proxy,
@@ -138,10 +137,10 @@ static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *prox
     uint32_t *sent = bora_reader_fragments_sent(proxy, change);
     if (!(change = bora_change_for(proxy, change)))
         return false;
-    enum bora_external_send enclosing =
-        *sent ? BORA_EXTERNAL_DECLINED : resend_enclosed(turn, proxy, change);
-    if (enclosing != BORA_EXTERNAL_DECLINED)
-        return enclosing == BORA_EXTERNAL_TAKEN;
+    enum bora_external_send result =
+        *sent ? BORA_EXTERNAL_DECLINED : resend_by_reference(turn, proxy, change);
+    if (result != BORA_EXTERNAL_DECLINED)
+        return result == BORA_EXTERNAL_TAKEN;
     if (!*sent && bora_fits(repair_size(proxy), change))
         return resend_range(turn, proxy, change, (struct bora_fragment_range){1, 0});
     struct bora_fragmentation fragmentation =
@@ -157,11 +156,11 @@ static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *prox
 static void note_repaired(struct bora_reader_proxy *proxy, uint64_t first, uint64_t end,
                           bora_time now)
 {
-    if (bora_set_empty(&proxy->repaired))
-        proxy->repaired_at = now;
-    for (; first < end && bora_set_covers(&proxy->requested, first); first++) {
-        bora_set_remove(&proxy->requested, first);
-        bora_set_add(&proxy->repaired, first);
+    if (bora_set_empty(&proxy->repair.sent))
+        proxy->repair.sent_at = now;
+    for (; first < end && bora_set_covers(&proxy->repair.requested, first); first++) {
+        bora_set_remove(&proxy->repair.requested, first);
+        bora_set_add(&proxy->repair.sent, first);
     }
     proxy->wants_heartbeat = true;
 }
@@ -169,10 +168,10 @@ static void note_repaired(struct bora_reader_proxy *proxy, uint64_t first, uint6
 static bool resend_changes(struct bora_turn *turn, struct bora_reader_proxy *proxy)
 {
     struct bora_stateful_writer *writer = proxy->writer;
-    uint64_t sequence = bora_set_next(&proxy->requested, 0);
+    uint64_t sequence = bora_set_next(&proxy->repair.requested, 0);
     struct bora_change *change = sequence ? find_relevant(proxy, sequence) : NULL;
     for (; sequence && sequence <= writer->sent;
-         sequence = bora_set_next(&proxy->requested, sequence)) {
+         sequence = bora_set_next(&proxy->repair.requested, sequence)) {
         while (change && change->sequence < sequence)
             change = change->next;
         uint64_t end = sequence + 1;
@@ -188,29 +187,36 @@ static bool resend_changes(struct bora_turn *turn, struct bora_reader_proxy *pro
         }
         note_repaired(proxy, sequence, end, turn->context->now);
     }
-    proxy->requested = (struct bora_number_set){0};
+    proxy->repair.requested = (struct bora_number_set){0};
     return true;
 }
 
 /* A heartbeat follows the repairs, so that the reader says at once what it still lacks. */
 static bool serve(struct bora_turn *turn, struct bora_reader_proxy *proxy)
 {
-    for (size_t i = 0; proxy->fragment_requests && i < BORA_FRAGMENT_REQUESTS; i++)
-        if (!resend_fragments(turn, proxy, &proxy->fragment_requests->slots[i]))
+    for (size_t i = 0; proxy->repair.fragments && i < BORA_FRAGMENT_REQUESTS; i++)
+        if (!resend_fragments(turn, proxy, &proxy->repair.fragments[i]))
             return false;
     return resend_changes(turn, proxy) &&
            (!proxy->wants_heartbeat || bora_heartbeat_send_to(turn, proxy));
 }
 
-BORA_NOINLINE bool bora_repair(struct bora_turn *turn)
+BORA_NOINLINE bool bora_repair_send(struct bora_turn *turn)
 {
     struct bora_link *repairs = &turn->writer->repairs;
-    BORA_LIST_EACH(struct bora_reader_proxy, proxy, repairs, repair_link) {
-        bora_unlink(&proxy->repair_link);
+    BORA_LIST_EACH(struct bora_reader_proxy, proxy, repairs, repair.link) {
+        bora_unlink(&proxy->repair.link);
         if (!serve(turn, proxy)) {
-            bora_list_append(repairs, &proxy->repair_link); /* readers take turns */
+            bora_list_append(repairs, &proxy->repair.link); /* readers take turns */
             return false;
         }
     }
     return true;
+}
+
+void bora_repair_schedule(struct bora_reader_proxy *proxy, struct bora_context *context)
+{
+    if (!bora_linked(&proxy->repair.link))
+        bora_list_append(&proxy->writer->repairs, &proxy->repair.link);
+    bora_schedule(context, &proxy->writer->job);
 }

@@ -8,7 +8,6 @@ struct bora_turn {
     struct bora_context *context;
     struct bora_stateful_writer *writer; /* NULL for a stateless one */
     uint32_t entity;
-    int64_t bytes;
     int64_t bytes_left;
 };
 

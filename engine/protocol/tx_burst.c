@@ -32,9 +32,11 @@ bora_duration bora_tx_burst_backlog(const struct bora_tx_burst *tx, bora_time no
     if (!bora_link_clock_rate(tx->link))
         return 0;
     bora_time idle_at = now;
-    for (unsigned member = 0; member < bora_link_count(tx->link); member++)
-        idle_at = bora_later(idle_at, bora_after(bora_link_idle_at(tx->link, member, now),
-                                                 time_on_link(tx, tx->count, member)));
+    for (unsigned member = 0; member < bora_link_count(tx->link); member++) {
+        bora_time start = bora_later(
+            now, atomic_load_explicit(&tx->link->links[member].idle_at, memory_order_relaxed));
+        idle_at = bora_later(idle_at, bora_after(start, time_on_link(tx, tx->count, member)));
+    }
     return bora_elapsed(now, idle_at);
 }
 
@@ -42,8 +44,12 @@ static void charge_links(struct bora_tx_burst *tx, unsigned sent, bora_time now)
 {
     for (unsigned member = 0; member < bora_link_count(tx->link); member++) {
         bora_duration duration = time_on_link(tx, sent, member);
-        if (duration)
-            bora_link_charge(tx->link, member, duration, now);
+        _Atomic bora_time *word = &tx->link->links[member].idle_at;
+        bora_time idle_at = atomic_load_explicit(word, memory_order_relaxed);
+        while (duration && !atomic_compare_exchange_weak_explicit(
+                               word, &idle_at, bora_after(bora_later(idle_at, now), duration),
+                               memory_order_relaxed, memory_order_relaxed)) {
+        }
     }
 }
 

@@ -7,7 +7,7 @@
 #include "engine/protocol/link_clock.h"
 #include "engine/wire/emit.h"
 
-/* The most that the outbox puts before a submessage. */
+/* The most that the burst puts before a submessage. */
 #define BORA_MESSAGE_OVERHEAD (BORA_HEADER_SIZE + BORA_INFO_DST_SIZE + BORA_INFO_TS_SIZE)
 
 /* For a submessage that has no use for a timestamp. */
@@ -33,13 +33,13 @@ struct bora_target {
     /* For an address that may not be the peer's at all: the bytes that it may still be sent. NULL
      * or INT64_MAX is no limit. */
     int64_t *credit;
-    uint32_t variants; /* the traits that mark a twin payload for it */
+    uint32_t variants; /* the traits of the payload variants that it needs */
     bool new_frame;    /* the submessage must start a datagram */
     bool patient;      /* see bora_frame */
     uint16_t max_datagram;
 };
 
-/* What a receiver will believe at the end of a frame. */
+/* A receiver's state (RTPS 2.5, 8.3.4) at the end of a frame, so that no INFO is sent twice. */
 struct bora_frame_state {
     uint64_t flow; /* 0 once nothing more may be added */
     bora_wall_time timestamp;

@@ -6,7 +6,7 @@
 #define MEMORY_RETRY_DELAY BORA_MILLISECOND
 #define FIRST_RETRY_DELAY (10 * BORA_MILLISECOND)
 #define LAST_RETRY_DELAY BORA_SECOND
-#define OVERDUE_MARGIN (200 * BORA_MICROSECOND) /* for scheduling, on top of a cadence's slack */
+#define OVERDUE_MARGIN (200 * BORA_MICROSECOND) /* for scheduling, on top of a period's slack */
 
 /* A best-effort writer never fills in a sample, so only reordering justifies several at once. */
 #define BEST_EFFORT_ASSEMBLIES 4
@@ -36,7 +36,7 @@ BORA_NOINLINE static void arm_overdue_timer(struct bora_writer_proxy *proxy,
     bora_timer_set(&context->timers, &proxy->overdue, periodicity->steady ? overdue : BORA_NEVER);
 }
 
-/* For each sample that has had its turn. */
+/* Moves on from a sample that has been delivered or rejected. */
 static void await_next(struct bora_writer_proxy *proxy, bora_wall_time source_time,
                        struct bora_context *context)
 {
@@ -120,8 +120,8 @@ static void note_whole(struct bora_writer_proxy *proxy, uint64_t sequence)
     proxy->live_from = bora_min(proxy->live_from, sequence);
 }
 
-/* However many writers a reader has, what is early gets only half of its budget, so that a sample
- * which a stream is waiting for can always get in. */
+/* Samples that are out of order get only half of the reader's budget, however many writers it has,
+ * so that the next sample in order always fits. */
 static bool has_room(struct bora_writer_proxy *proxy, uint64_t sequence, size_t size,
                      struct bora_context *context)
 {
@@ -427,8 +427,7 @@ static void run_reply(struct bora_job *job, struct bora_context *context)
         return;
     }
     proxy->wants_heartbeat = false;
-    /* The writer normally repeats its heartbeat, but not if it believes that this reader is done.
-     */
+    /* A writer repeats its heartbeat, but not if it believes that this reader is done. */
     if (!proxy->heard_heartbeat || (proxy->next <= proxy->last && !stalled(proxy))) {
         bora_duration delay = FIRST_RETRY_DELAY << bora_min(proxy->retries++, 10);
         bora_timer_reduce(&context->timers, &proxy->retry,

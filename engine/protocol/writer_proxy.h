@@ -26,7 +26,7 @@ struct bora_writer_proxy {
     bool detects_late_samples;
     bool wants_heartbeat;
     struct bora_periodicity periodicity;
-    struct bora_timer overdue; /* for the next sample of a steady cadence */
+    struct bora_timer overdue; /* for the next sample of a periodic writer */
 
     uint64_t history_end;     /* the last sample that its first heartbeat named */
     bool gap_since_heartbeat; /* a change that replaced the missing one may lie beyond `last` */

@@ -117,7 +117,7 @@ static void report_progress(struct bora_data_writer *writer, bool pulled,
         bora_signal_raise(&writer->progress);
 
     count_for_writing_threads(writer, &writer->replaced, BORA_COUNT_REPLACED, context);
-    if (bora_unlikely(writer->protocol.backlogged) && !writer->warned_of_group &&
+    if (bora_unlikely(writer->protocol.pacing.backlogged) && !writer->warned_of_group &&
         bora_stateful_writer_sends_to(&writer->protocol, BORA_DISCOVERY_GROUP)) {
         writer->warned_of_group = true;
         bora_mailbox_post(writer->home->control, &writer->group_warning, 1);
@@ -132,8 +132,9 @@ BORA_NOINLINE static void add_prefetches(struct bora_data_writer *writer,
     bora_prefetch_add_range(prefetch, protocol, protocol->recent_repairs);
     bora_prefetch_add(prefetch, protocol->origin, sizeof *protocol->origin);
     bora_prefetch_add(prefetch, &writer->policies, sizeof writer->policies);
-    if (protocol->targets)
-        bora_prefetch_add_range(prefetch, protocol->targets, &protocol->targets->replay_link);
+    if (protocol->fan_out.targets)
+        bora_prefetch_add_range(prefetch, protocol->fan_out.targets,
+                                &protocol->fan_out.targets->replay);
     if (writer->home->mode != BORA_RUN_BY_CALLER && !writer->written_inline)
         return;
     bora_prefetch_add_range(prefetch, writer, writer->queue.slots);

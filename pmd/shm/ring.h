@@ -1,5 +1,6 @@
 /* Carries datagrams one way between two processes, through memory that both map. Neither end waits
- * for the other or trusts it: each keeps its own position, and checks what it reads.
+ * for the other or, unlike in the engine's rings, trusts it: each keeps its own position, and
+ * checks what it reads.
  *
  * The memory is a page of shared words and then chunks, which hold records. The reader polls the
  * next record's first word, so a datagram moves only the cache lines that it fills. A chunk ends

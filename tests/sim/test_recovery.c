@@ -155,7 +155,7 @@ SCENARIO(recovery, a_peer_may_restart_its_counters)
     struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
     uint32_t written = 0, newest = 0;
     stream_for(pair, BORA_SECONDS(5), &written, &newest);
-    sim_writer(pair.writer)->heartbeat_count = sim_reader(pair.reader)->acknack_count = 0;
+    sim_writer(pair.writer)->heartbeats.count = sim_reader(pair.reader)->acknack_count = 0;
     sim->faults.loss = 0.2;
     stream_for(pair, BORA_SECONDS(1), &written, &newest);
     MUST(bora_writer_wait_acknowledged(pair.writer, BORA_MS(200)));
