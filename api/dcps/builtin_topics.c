@@ -8,7 +8,7 @@
 #define TOPICS 3
 #define RETRY_DELAY BORA_MILLISECOND
 
-/* A sample, or the key of one that has gone, waiting for room in its writer. */
+/* A sample, or the GUID of an entity that has gone, which is waiting for room in its writer. */
 struct item {
     struct item *next;
     bora_builtin_kind kind;
@@ -20,7 +20,7 @@ struct item {
 struct bora_builtin_topics {
     bora_writer *writers[TOPICS];
     struct bora_discovery_listener observer;
-    struct bora_context *context; /* control's, like the rest */
+    struct bora_context *context; /* control's; its lock guards all of this */
     struct item *first;
     struct item **end;
     struct bora_job flush;
@@ -71,7 +71,7 @@ static void retry(struct bora_timer *timer, struct bora_context *context)
     bora_schedule(context, &BORA_CONTAINER(timer, struct bora_builtin_topics, retry)->flush);
 }
 
-/* `sample` is NULL for what has gone. */
+/* `sample` is NULL if the entity has gone. */
 static void add_item(struct bora_builtin_topics *builtin, bora_builtin_kind kind,
                      const uint8_t *guid, const void *sample)
 {

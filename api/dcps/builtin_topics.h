@@ -1,5 +1,5 @@
-/* The built-in topics. Hidden writers, which control feeds, publish what discovery knows to the
- * participant's own readers. */
+/* The built-in topics (DDS 1.4, 2.2.5). Control writes what discovery learns to hidden writers,
+ * which match only the participant's own readers. */
 #pragma once
 
 struct bora_builtin_topics;

@@ -1,7 +1,5 @@
 #include "api/dcps/endpoint.h"
 
-#include "engine/runtime/data_writer.h"
-
 int bora_endpoint_create(struct bora_dcps_topic *topic, struct bora_entity_request request,
                          void *handle)
 {
@@ -11,18 +9,13 @@ int bora_endpoint_create(struct bora_dcps_topic *topic, struct bora_entity_reque
     return bora_entity_create(&request, handle);
 }
 
-static struct bora_data_endpoint *core_of(const void *handle)
-{
-    const struct bora_dcps_entity *entity = bora_entity_of(handle);
-    return BORA_CONTAINER(entity->statuses, struct bora_data_endpoint, local.statuses);
-}
-
 static int wait_matched(const void *handle, uint32_t count, bora_duration timeout)
 {
     int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
     if (result < 0)
         return result;
-    result = bora_endpoint_wait_matched(core_of(handle), count, timeout, bora_thread_error());
+    result =
+        bora_endpoint_wait_matched(bora_endpoint_of(handle), count, timeout, bora_thread_error());
     return bora_unpin(handle, bora_wait_result(result, NULL));
 }
 
@@ -30,7 +23,7 @@ static bora_guid guid_of(const void *handle)
 {
     if (bora_handle_pin(handle, 0) < 0)
         return (bora_guid){0};
-    bora_guid guid = bora_public_guid(&core_of(handle)->local.endpoint.guid);
+    bora_guid guid = bora_public_guid(&bora_endpoint_of(handle)->local.endpoint.guid);
     bora_unpin(handle, 0);
     return guid;
 }

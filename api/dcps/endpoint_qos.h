@@ -1,12 +1,11 @@
 /* Checks the user's QoS, and turns it into what the engine announces and enforces. */
 #pragma once
 
-#include "api/dcps/topic.h"
-#include "engine/runtime/data_writer.h"
+#include "api/dcps/endpoint.h"
 
 struct bora_endpoint_settings {
     struct bora_endpoint_config config;
-    bora_representation representation; /* a writer's */
+    bora_representation representation; /* the one that a writer announces */
     bool adapts;                        /* it may send XCDR1 too, to readers that need that */
     char partitions[BORA_MAX_PARTITION_BYTES];
 };
@@ -16,7 +15,7 @@ struct bora_endpoint_settings {
 int bora_read_qos(struct bora_dcps_entity *endpoint, const bora_qos *qos,
                   struct bora_endpoint_settings *settings);
 
-/* Whether it has a key, and nothing to find one with. */
+/* Whether the type has a key but no way to read it, so that instances cannot be told apart. */
 static inline bool bora_is_untyped_with_key(const bora_type *type)
 {
     return type->keyed && !type->check && !type->interpreter;

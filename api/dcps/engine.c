@@ -32,7 +32,7 @@ static bool may_come_to_reach(struct bora_port *port, uint32_t ip)
     return false;
 }
 
-/* They are read again, since it is the port that gives an IPv6 address its handle. */
+/* The peers are parsed again here, since only the open port can give an IPv6 address its handle. */
 static int take_peers(const char *text, struct bora_port *port, struct bora_runtime_config *config)
 {
     int count = bora_parse_peers(text ? text : "", port->ip6, config->static_peers);

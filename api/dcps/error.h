@@ -21,10 +21,11 @@ static inline int bora_out_of_memory(void)
 /* For calls that lock or allocate: 0, or -EDEADLK inside an inline callback. */
 int bora_refuse_in_callback(void);
 
-/* For waits: 0, or the code with `timeout_message` or the cause of -EAGAIN or -EIDRM. */
+/* Returns a wait's result, having set the message for -ETIMEDOUT, -EAGAIN or -EIDRM. A NULL
+ * `timeout_message` keeps the message that the wait has set. */
 int bora_wait_result(int result, const char *timeout_message);
 
-/* For a type's decode that failed: the code, with `bad_message` or the cause of -ENOMEM. */
+/* Returns the failure of a type's `decode`, having set `bad_message` unless that is -ENOMEM. */
 int bora_refuse_decode(int result, const char *bad_message);
 
 /* 0, or -EINVAL if an options struct has a later release's fields set. */

@@ -25,12 +25,12 @@ struct bora_slot {
      * given up with release, which pair with opening and with waiting for them to go. */
     alignas(BORA_CACHE_LINE) _Atomic uint64_t word;
     struct bora_dcps_entity *entity;
-    _Atomic(const bora_type *) type; /* an endpoint's; relaxed, and read without a pin */
+    _Atomic(const bora_type *) type; /* an endpoint's type; relaxed, and read without a pin */
     bora_engine *engine;             /* constant */
-    struct bora_signal signal;       /* for a deleter, and for a waitset's waiters */
+    struct bora_signal signal;       /* wakes the deleting thread, or a waitset's waiters */
 
     /* These outlive the entity, so that nobody need know whether it still exists. */
-    _Atomic bool armed; /* the descriptor must be written when the waitset is next rung */
+    _Atomic bool armed; /* the waitset's next notification must write to `fd` */
     int fd;             /* an eventfd, or -1; set before `armed` first is */
     struct bora_task listen;
     /* Held while its listener runs or is replaced. It comes before any pin or other lock, and a
@@ -46,10 +46,10 @@ struct bora_slots {
     struct bora_slot *free;
 };
 
-/* A slot that is closed. NULL if memory is short. */
+/* Returns a free slot, which is closed. NULL if memory is short. */
 struct bora_slot *bora_slots_take(struct bora_slots *slots, bora_engine *engine);
 
-/* Once it is closed and its pins have gone. */
+/* Frees a slot that is closed and has no pins. Its old handles stay invalid. */
 void bora_slots_give(struct bora_slots *slots, struct bora_slot *slot);
 
 void bora_slots_destroy(struct bora_slots *slots);
@@ -60,7 +60,7 @@ static inline struct bora_slot *bora_slot_of(const void *handle)
     return (struct bora_slot *)((uintptr_t)handle % BORA_GENERATION);
 }
 
-/* The handle of whatever has the slot now. */
+/* The handle of the entity that has the slot now. */
 static inline void *bora_handle_of(struct bora_slot *slot)
 {
     uint64_t word = atomic_load_explicit(&slot->word, memory_order_relaxed);
@@ -85,7 +85,8 @@ static inline void bora_slot_unpin(struct bora_slot *slot, uint64_t count)
 /* Sets bora_last_error(), and returns -EINVAL, -EIDRM or -ENOTCONN. */
 int bora_handle_refuse(const void *handle, uint64_t word) __attribute__((cold));
 
-/* 0, or fails as above. `unless` is BORA_SLOT_DISABLED or 0. */
+/* Pins the slot, or fails as bora_handle_refuse() does. If `unless` is BORA_SLOT_DISABLED and not
+ * 0, an entity that is not enabled is refused too. */
 static inline int bora_handle_pin(const void *handle, uint64_t unless)
 {
     if (bora_unlikely(!handle))
@@ -131,7 +132,7 @@ static inline bool bora_slot_close(struct bora_slot *slot)
              BORA_SLOT_CLOSED);
 }
 
-/* Once it is closed: sleeps until no call is using it and, if `loans`, none is out. */
+/* For a closed slot: sleeps until no call is using it and, if `loans` is set, no loan is out. */
 void bora_slot_drain(struct bora_slot *slot, bool loans);
 
 /* Wakes whoever waits on the slot's waitset, or on its descriptor. */

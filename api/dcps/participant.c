@@ -61,7 +61,7 @@ static void destroy(struct bora_dcps_entity *entity)
 
     struct bora_dcps_participant *participant = (struct bora_dcps_participant *)entity;
     struct bora_runtime *runtime = &participant->entity.engine->runtime;
-    bora_runtime_flush_control(runtime); /* so that the goodbye finds room */
+    bora_runtime_flush_control(runtime); /* makes room to announce the deletion */
     bora_control_lock(&runtime->control);
     bora_control_drain(&runtime->control);
     bora_local_participant_leave(&participant->local);

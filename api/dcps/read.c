@@ -40,7 +40,7 @@ static int check_typed(const struct bora_dcps_reader *reader)
                : bora_refuse(-EINVAL, "an untyped reader can only lend its samples");
 }
 
-/* NULL also after a failure. */
+/* Returns the chosen samples as a list. After a failure it returns NULL and sets `*result`. */
 static inline struct bora_sample *select_entries(struct bora_dcps_reader *reader,
                                                  const bora_selector *selector, bool take,
                                                  size_t capacity, int *result)
@@ -180,7 +180,7 @@ int bora_read_loans_where(bora_reader *reader, const bora_selector *selector, bo
     return lend(reader, selector, false, loans, capacity);
 }
 
-/* The loans themselves keep the reader from going. */
+/* This needs no pin, since the reader cannot be deleted while the loans are out. */
 void bora_return_loans(bora_reader *handle, bora_loan *loans, size_t count)
 {
     struct bora_sample *returned = NULL;

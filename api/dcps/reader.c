@@ -1,4 +1,4 @@
-/* A reader's life and its settings. Reading is in read.c. */
+/* Creates, changes and deletes readers. Reading is in read.c. */
 #include "api/dcps/reader.h"
 #include "api/dcps/endpoint_qos.h"
 #include "api/dcps/sample_info.h"

@@ -9,7 +9,7 @@ struct bora_dcps_reader {
     bora_duration watchdog;
     bora_status_callback *on_deadline;
     bora_filter_function *filter_function;
-    struct bora_filter *filter; /* the worker's once enabled */
+    struct bora_filter *filter; /* once the reader is enabled, only its worker uses this */
 
     /* Constant. */
     alignas(BORA_CACHE_LINE) const bora_type *type;
@@ -17,8 +17,8 @@ struct bora_dcps_reader {
     bora_sample_callback *on_sample;
     void *context;
     bool instance_events;
-    /* A waitset has had a condition that reading can make true. Relaxed: the reader's lock orders
-     * it. */
+    /* Set once a waitset has a condition that a read or take can make true. Relaxed: the reader's
+     * lock orders it. */
     _Atomic bool notifies_on_access;
     struct bora_data_reader core;
 };

@@ -8,8 +8,7 @@
 struct bora_remote_type {
     struct bora_loaded_type loaded; /* the caller destroys `loaded.model` */
     bool named;                     /* otherwise the peer had only minimal objects */
-    unsigned rules; /* BORA_NO_INT8 if it applies, and a reader's type consistency or a writer's
-                     * BORA_SENT_AS_XCDR1. Those of a pair, together, are bora_is_assignable()'s. */
+    unsigned rules; /* flags for bora_is_assignable(); OR a writer's with a reader's */
 };
 
 /* `endpoint` is a writer or reader that the participant has discovered in another engine. The

@@ -1,4 +1,4 @@
-/* How an entry of a reader looks to the application. */
+/* Turns a sample in a reader's history into the application's bora_sample_info and bora_loan. */
 #pragma once
 
 #include "api/dcps/reader.h"
@@ -7,7 +7,7 @@ _Static_assert((int)BORA_NOT_READ == BORA_STATE_NOT_READ && (int)BORA_NEW == BOR
                    (int)BORA_NOT_ALIVE_NO_WRITERS == BORA_STATE_NO_WRITERS,
                "the engine's states are the application's");
 
-/* A kind of state that is not named at all is not asked about. */
+/* If `states` has no sample state, adds them all; likewise for view and instance states. */
 static inline uint32_t bora_complete_states(uint32_t states)
 {
     return states | (states & BORA_SAMPLE_STATES ? 0 : BORA_SAMPLE_STATES) |
@@ -20,7 +20,7 @@ static inline bool bora_has_data(const struct bora_sample *entry)
     return entry->size && !(entry->traits & BORA_KEY_ONLY);
 }
 
-/* What a sample says by itself, before it has an instance. */
+/* Fills the part of the info that does not depend on the sample's instance. */
 static inline void bora_describe_sample(const struct bora_sample *sample, bora_sample_info *info)
 {
     *info = (bora_sample_info){.sequence = sample->sequence,
@@ -47,7 +47,7 @@ static inline void bora_describe_entry(const struct bora_sample *entry,
     info->absolute_generation_rank = standing.absolute_generation_rank;
     if (bora_likely(!(entry->traits & BORA_NOT_ALIVE)))
         return;
-    /* An untyped reader keeps no state for the instance, so its entries speak for themselves. */
+    /* An untyped reader keeps no instance state, so the state is taken from the sample itself. */
     bool disposed = entry->traits & BORA_DISPOSED;
     if (!(entry->traits & BORA_ENTRY_STATE_CHANGE))
         info->instance_state = disposed ? BORA_NOT_ALIVE_DISPOSED : BORA_NOT_ALIVE_NO_WRITERS;
@@ -55,14 +55,14 @@ static inline void bora_describe_entry(const struct bora_sample *entry,
         info->kind = disposed ? BORA_SAMPLE_DISPOSED : BORA_SAMPLE_UNREGISTERED;
 }
 
-/* NULL if it is not known. */
+/* The serialised key of a sample without data, or NULL if it is not known. */
 static inline const void *bora_key_of(const struct bora_sample *entry, size_t *size)
 {
     *size = entry->size ? entry->size : entry->instance->key_size;
     return !*size ? NULL : entry->size ? entry->payload : entry->instance->key;
 }
 
-/* All but the info and the handle. */
+/* Fills all of the loan but its `info` and `handle`. */
 static inline void bora_fill_loan(const struct bora_sample *entry, bora_loan *loan)
 {
     bool has_data = bora_has_data(entry);

@@ -107,7 +107,7 @@ bora_status bora_take_status(struct bora_dcps_entity *entity, enum bora_event ev
         bora_reader_cache_reset_new_data(&core->cache, &core->admission.history);
         return status;
     }
-    /* First, so that an event which comes meanwhile is not forgotten. */
+    /* The flag is cleared first, so that an event which comes meanwhile sets it again. */
     atomic_fetch_and_explicit(&entity->statuses->changed, ~(1u << event), memory_order_acquire);
     const struct bora_tally *tally = &entity->statuses->tallies[event];
     status.current = atomic_load_explicit(&tally->current, memory_order_acquire);

@@ -1,4 +1,5 @@
-/* Statuses as the application knows them. These are for an entity that is pinned. */
+/* Turns the events that the engine counts into DDS statuses (DDS 1.4, 2.2.4.1). Any thread may call
+ * these, for an entity that is pinned. */
 #pragma once
 
 #include "api/dcps/entity.h"
@@ -15,5 +16,6 @@ bora_status bora_blank_status(const struct bora_dcps_entity *entity, bora_status
 /* Gets a status, and resets its changes. Never waits. */
 bora_status bora_take_status(struct bora_dcps_entity *entity, enum bora_event event);
 
-/* The worker, having just raised a deadline or the watchdog: that one time. */
+/* For an inline callback, when its worker has just raised a deadline or watchdog event: the status
+ * of that one event. It resets nothing. */
 bora_status bora_overdue_status(const struct bora_dcps_entity *entity, enum bora_event event);

@@ -111,7 +111,8 @@ int bora_write(bora_writer *writer, const void *sample)
     return bora_write_at(writer, sample, BORA_TIMESTAMP_NOW);
 }
 
-/* Each sample is measured before the one ahead of it is finished, which can then keep the lock. */
+/* The next sample is measured before this one is finished, so that the writer's lock can be kept
+ * from one to the next. */
 static int write_samples(struct bora_dcps_writer *writer, const char *sample, size_t count,
                          bora_timestamp timestamp, size_t *written)
 {
@@ -260,7 +261,7 @@ int bora_writer_commit(bora_writer *writer, void *payload, size_t size, bora_tim
     return result;
 }
 
-/* The loan itself keeps the writer from going. */
+/* This needs no pin, since the writer cannot be deleted while the loan is out. */
 int bora_writer_cancel(bora_writer *handle, void *payload)
 {
     struct bora_dcps_writer *writer = bora_entity_of(handle);

@@ -1,7 +1,7 @@
 /* A writer's instances: registering, looking up, disposing and unregistering. */
 #include "api/dcps/writer.h"
 
-/* How the caller names an instance. */
+/* How the caller names an instance: by exactly one of these. */
 struct instance_name {
     const void *sample;
     bora_instance handle;
@@ -28,7 +28,7 @@ static int hash_key(const struct bora_dcps_writer *writer, const void *sample, s
     return *size ? 0 : bora_refuse(-EINVAL, "the key is no value of its type");
 }
 
-/* With the writer locked; or NULL, and why. */
+/* Finds the instance and leaves the writer locked, or returns NULL and sets `*result`. */
 static struct bora_writer_instance *lock_instance(struct bora_dcps_writer *writer,
                                                   bora_instance handle, int *result)
 {
@@ -113,8 +113,8 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct instance
         return bora_write_result(writer, -ENOENT);
     }
     bora_label_payload(*change, size, key, &times);
-    /* Stacks differ on which they read. An untyped event with a key may have come without a hash.
-     */
+    /* Some peers read the key and others its hash, so both are sent. An event that an untyped
+     * writer forwards may have come without a hash. */
     bool has_hash = writer->type->keyed &&
                     (writer->type->check || !size || !bora_key_equal(key, (struct bora_key){{0}}));
     (*change)->traits |= BORA_KEY_ONLY | (has_hash ? BORA_HAS_KEY_HASH : 0);

@@ -1,4 +1,4 @@
-/* A writer's life and its settings. Writing is in write.c. */
+/* Creates, changes and deletes writers. Writing is in write.c. */
 #include "api/dcps/writer.h"
 #include "api/dcps/endpoint_qos.h"
 #include "api/dcps/status.h"

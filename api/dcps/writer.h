@@ -9,7 +9,7 @@ struct bora_dcps_writer {
     struct bora_dcps_entity entity;
     struct bora_flow_control flow;
     bora_duration linger;
-    bool disposed_all; /* the deleting thread's */
+    bool disposed_all; /* only for the thread that deletes it */
     bora_status_callback *on_deadline;
     void *context;
 
@@ -26,7 +26,7 @@ struct bora_dcps_writer {
     struct bora_data_writer core;
 };
 
-/* Read it once for each sample. */
+/* Control may change the version at any time, so read it only once for each sample. */
 static inline bora_representation bora_version_to_write(const struct bora_dcps_writer *writer)
 {
     return (bora_representation)atomic_load_explicit(&writer->version, memory_order_relaxed);
@@ -43,7 +43,7 @@ bool bora_writer_dispose_all(struct bora_dcps_writer *writer);
  * Returns `result`. */
 int bora_writer_failure(struct bora_dcps_writer *writer, int result, const char *timeout_message);
 
-/* -EINVAL if RTPS cannot carry the timestamp. */
+/* Reads the clocks for a write. -EINVAL if RTPS cannot carry `timestamp`. */
 static inline int bora_take_write_times(struct bora_dcps_writer *writer, bora_timestamp timestamp,
                                         struct bora_write_times *times)
 {
@@ -64,6 +64,7 @@ static inline int bora_write_result(struct bora_dcps_writer *writer, int result)
                                      "the writer stayed full for max_blocking_time");
 }
 
-/* Pads a payload that the change holds, and labels it. */
+/* Pads the payload in `change` to a multiple of 4 bytes, and sets the change's size, key and
+ * times. */
 void bora_label_payload(struct bora_change *change, size_t size, struct bora_key key,
                         const struct bora_write_times *times);

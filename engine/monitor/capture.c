@@ -86,7 +86,8 @@ static void end(struct bora_capture *capture, FILE *out)
 
 void bora_capture_read(struct bora_capture *capture, FILE *out, size_t budget)
 {
-    /* Asked first, so that a ring which is then found empty will stay so. */
+    /* This is checked before the rings are read, so that a ring which is then empty will stay
+     * empty. */
     bool removed = capture->stopping;
     for (unsigned i = 0; i < capture->tap_count; i++)
         removed = removed && bora_tap_is_removed(capture->taps[i]);

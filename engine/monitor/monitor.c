@@ -15,15 +15,15 @@
 #define SOCKET_BUFFER (4 << 20) /* or net.core.wmem_max, if that is less */
 
 /* How long a viewer may take to ask for a snapshot and read it. */
-#define PATIENCE (5 * BORA_SECOND)
+#define SNAPSHOT_TIMEOUT (5 * BORA_SECOND)
 
 /* In milliseconds. Taps are polled, since telling of a record would cost a worker a system call. */
 #define CAPTURE_PERIOD 2
-#define CHORE_PERIOD 100
+#define RETRY_PERIOD 100
 
 struct viewer {
     int fd; /* -1 if the place is free */
-    bora_time called_at;
+    bora_time connected_at;
     size_t requested; /* bytes of the request so far */
     struct bora_monitor_request request;
 
@@ -39,7 +39,7 @@ struct bora_monitor {
     struct bora_rendezvous circle;
     int listener;
     int stop_fd;
-    bool resting; /* from a listener that cannot be accepted on, for want of descriptors */
+    bool accept_paused; /* accept() has failed for want of descriptors */
     struct bora_capture capture;
     struct viewer *capturer; /* NULL once it has gone, even if the capture has yet to end */
     struct viewer viewers[MOST_VIEWERS];
@@ -66,23 +66,23 @@ static void dismiss(struct bora_monitor *monitor, struct viewer *viewer)
     *viewer = (struct viewer){.fd = -1};
 }
 
-/* If every place is taken, the viewer that has dawdled longest loses its own. */
-static void admit(struct bora_monitor *monitor, bora_time now)
+/* If every place is taken, the viewer that has been connected longest is dropped. */
+static void accept_viewer(struct bora_monitor *monitor, bora_time now)
 {
     monitor->circle.id = geteuid(); /* which may have been given up since the engine opened */
     int fd = bora_rendezvous_accept(&monitor->circle, monitor->listener);
-    monitor->resting = fd < 0 && fd != -ECONNREFUSED;
+    monitor->accept_paused = fd < 0 && fd != -ECONNREFUSED;
     if (fd < 0)
         return;
     struct viewer *oldest = NULL;
     for (struct viewer *viewer = monitor->viewers; viewer < monitor->viewers + MOST_VIEWERS;
          viewer++)
         if (viewer != monitor->capturer &&
-            (!oldest || bora_before(viewer->called_at, oldest->called_at)))
+            (!oldest || bora_before(viewer->connected_at, oldest->connected_at)))
             oldest = viewer;
     dismiss(monitor, oldest);
     oldest->fd = fd;
-    oldest->called_at = now;
+    oldest->connected_at = now;
     setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BUFFER}, sizeof(int));
 }
 
@@ -114,7 +114,7 @@ static bool refill(struct bora_monitor *monitor, struct viewer *viewer, bora_tim
     bora_capture_read(&monitor->capture, viewer->reply, CAPTURE_BATCH);
     if (!monitor->capture.tap_count) {
         monitor->capturer = NULL;
-        viewer->called_at = now;
+        viewer->connected_at = now;
     }
     return fflush(viewer->reply) == 0 && !ferror(viewer->reply);
 }
@@ -135,7 +135,7 @@ static bool send_reply(struct bora_monitor *monitor, struct viewer *viewer, bora
 static bool serve(struct bora_monitor *monitor, struct viewer *viewer, short events, bora_time now)
 {
     if ((events & (POLLHUP | POLLERR)) ||
-        (viewer != monitor->capturer && bora_elapsed(viewer->called_at, now) > PATIENCE))
+        (viewer != monitor->capturer && bora_elapsed(viewer->connected_at, now) > SNAPSHOT_TIMEOUT))
         return false;
     if (viewer == monitor->capturer && (events & POLLRDHUP))
         bora_capture_stop(&monitor->capture);
@@ -144,7 +144,7 @@ static bool serve(struct bora_monitor *monitor, struct viewer *viewer, short eve
     return !viewer->reply || send_reply(monitor, viewer, now);
 }
 
-/* A batch that was full, or that has not all gone, calls for more as soon as there is room. */
+/* More is sent as soon as there is room if the last batch was full, or has not all been sent. */
 static short events_of(const struct bora_monitor *monitor, const struct viewer *viewer)
 {
     if (!viewer->reply)
@@ -159,13 +159,13 @@ static bool step(struct bora_monitor *monitor)
 {
     struct pollfd sources[MOST_VIEWERS + 2], *listener = &sources[MOST_VIEWERS],
                                              *stop = listener + 1;
-    *listener = (struct pollfd){monitor->resting ? -1 : monitor->listener, POLLIN};
+    *listener = (struct pollfd){monitor->accept_paused ? -1 : monitor->listener, POLLIN};
     *stop = (struct pollfd){monitor->stop_fd, POLLIN};
-    int timeout = monitor->resting || monitor->capture.tap_count ? CHORE_PERIOD : -1;
+    int timeout = monitor->accept_paused || monitor->capture.tap_count ? RETRY_PERIOD : -1;
     for (unsigned i = 0; i < MOST_VIEWERS; i++) {
         sources[i] =
             (struct pollfd){monitor->viewers[i].fd, events_of(monitor, &monitor->viewers[i])};
-        timeout = sources[i].fd >= 0 ? CHORE_PERIOD : timeout;
+        timeout = sources[i].fd >= 0 ? RETRY_PERIOD : timeout;
     }
     if (monitor->capturer && !(events_of(monitor, monitor->capturer) & POLLOUT))
         timeout = CAPTURE_PERIOD;
@@ -177,9 +177,9 @@ static bool step(struct bora_monitor *monitor)
     for (unsigned i = 0; i < MOST_VIEWERS; i++)
         if (sources[i].fd >= 0 && !serve(monitor, &monitor->viewers[i], sources[i].revents, now))
             dismiss(monitor, &monitor->viewers[i]);
-    monitor->resting = false;
+    monitor->accept_paused = false;
     if (listener->revents)
-        admit(monitor, now);
+        accept_viewer(monitor, now);
     return !stop->revents;
 }
 
@@ -227,7 +227,8 @@ struct bora_monitor *bora_monitor_open(struct bora_runtime *runtime, const cpu_s
     return NULL;
 }
 
-/* The capturer gets as much of the rest, the engine's goodbyes among it, as its socket takes. */
+/* Sends the capturing viewer as much of the remaining capture as its socket takes. That includes
+ * the announcements that the engine sent as it closed. */
 static void finish_capture(struct bora_monitor *monitor)
 {
     struct viewer *viewer = monitor->capturer;

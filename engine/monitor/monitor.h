@@ -1,6 +1,6 @@
 /* The monitor: a thread that serves snapshots and captures to viewers such as `bora top`, if they
- * have the process's user or are root. It sleeps until one calls, is never real-time, and waits for
- * neither a viewer nor a worker. */
+ * run as the process's user or as root. It sleeps until a viewer connects, is never real-time, and
+ * never waits for a viewer or a worker. */
 #pragma once
 
 #include "engine/runtime/thread.h"

@@ -9,7 +9,7 @@
 #include <netinet/in.h>
 #include <stdint.h>
 
-/* It ends with the version of this file, so a viewer never meets another. */
+/* The number is this protocol's version, so a viewer finds only engines that it understands. */
 #define BORA_MONITOR_PREFIX "bora-monitor/2"
 
 enum bora_request_kind {
@@ -49,8 +49,8 @@ enum bora_record_kind {
 
 struct bora_capture_record {
     bora_wall_time time; /* CLOCK_REALTIME, in nanoseconds */
-    uint64_t dropped; /* datagrams that did not fit in the buffer, and no record has told of yet */
-    uint32_t size;    /* of the bytes that follow */
+    uint64_t dropped;    /* datagrams that did not fit in the buffer, since the last record */
+    uint32_t size;       /* of the bytes that follow */
     uint32_t datagram_size;
     struct in6_addr from_ip; /* an IPv4 one is mapped, as ::ffff:192.0.2.1 */
     struct in6_addr to_ip;

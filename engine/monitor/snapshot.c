@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-/* What only a snapshot has. */
+/* Metrics that are not among the engine's or the port's counters. */
 // clang-format off
 #define READINGS(X) \
     X(UPTIME, GAUGE, "engine.uptime_ns", "how long the engine has been open") \
@@ -60,7 +60,7 @@ static const struct {
 #define MOST_ENDPOINT_READINGS (4 + BORA_READER_COUNTERS)
 _Static_assert(7 + BORA_WRITER_COUNTERS <= MOST_ENDPOINT_READINGS, "a copy has room for either");
 
-/* What is taken of an endpoint under control's lock, to be formatted without it. */
+/* An endpoint's values, copied under control's lock so that they can be formatted without it. */
 struct endpoint_copy {
     struct endpoint_copy *next;
     struct bora_rtps_guid guid;
@@ -140,7 +140,7 @@ static void put_worker(FILE *out, const struct bora_worker *worker)
     }
 }
 
-/* What control may change of a port. */
+/* The parts of a port that control may change, copied under its lock. */
 struct link_copy {
     char name[sizeof((struct bora_port *)0)->name];
     struct bora_ip_text address;
@@ -157,7 +157,7 @@ static void copy_links(struct bora_port *port, struct link_copy *links)
     }
 }
 
-/* What joined ports count as a whole goes with the first. */
+/* Counters that joined ports share are reported with the first port. */
 static void put_queue(FILE *out, struct bora_port *port, unsigned member, unsigned index,
                       const struct link_copy *link)
 {
@@ -181,8 +181,8 @@ static void note(struct endpoint_copy *copy, unsigned metric, uint64_t value)
     copy->readings[copy->count++].value = value;
 }
 
-/* Two readings are never of the same instant, so the one that trails can seem to lead. */
-static uint64_t lead(uint64_t ahead, uint64_t behind)
+/* The two values are read at different times, so `behind` may have passed `ahead`. */
+static uint64_t distance(uint64_t ahead, uint64_t behind)
 {
     return ahead > behind ? ahead - behind : 0;
 }
@@ -200,8 +200,8 @@ static void copy_writer(struct endpoint_copy *copy, struct bora_local_endpoint *
     uint64_t sent = bora_gauge_read(&writer->protocol.sent);
     note(copy, READERS, bora_status_matched(&local->statuses));
     note(copy, WRITTEN, written);
-    note(copy, UNSENT, lead(written, sent));
-    note(copy, UNACKNOWLEDGED, lead(sent, bora_counter_read(&writer->done)));
+    note(copy, UNSENT, distance(written, sent));
+    note(copy, UNACKNOWLEDGED, distance(sent, bora_counter_read(&writer->done)));
     note(copy, OFFERED_INCOMPATIBLE, total_of(local, BORA_EVENT_INCOMPATIBLE));
     note(copy, OFFERED_DEADLINES, total_of(local, BORA_EVENT_DEADLINE));
     note(copy, BORA_COUNT_SENT, sent);
@@ -214,7 +214,7 @@ static void copy_reader(struct endpoint_copy *copy, struct bora_local_endpoint *
     struct bora_ready_queue *ready = &local->admission->history.ready;
     uint64_t pushed = bora_counter_read(&ready->pushed);
     note(copy, WRITERS, bora_status_matched(&local->statuses));
-    note(copy, UNREAD, lead(pushed, bora_gauge_read(&ready->popped)));
+    note(copy, UNREAD, distance(pushed, bora_gauge_read(&ready->popped)));
     note(copy, REQUESTED_INCOMPATIBLE, total_of(local, BORA_EVENT_INCOMPATIBLE));
     note(copy, REQUESTED_DEADLINES, total_of(local, BORA_EVENT_DEADLINE));
     for (unsigned i = 0; i < BORA_READER_COUNTERS; i++)

@@ -21,9 +21,10 @@ static struct in6_addr widen(const struct bora_tap *tap, uint32_t ip, bool is_ip
 }
 
 /* Adds a record that is not yet published. NULL if the ring is full. */
-static struct bora_capture_record *stage(struct bora_tap *tap, enum bora_record_kind kind,
-                                         bora_wall_time time, struct bora_address from,
-                                         struct bora_address to, const uint8_t *data, uint32_t size)
+static struct bora_capture_record *add_record(struct bora_tap *tap, enum bora_record_kind kind,
+                                              bora_wall_time time, struct bora_address from,
+                                              struct bora_address to, const uint8_t *data,
+                                              uint32_t size)
 {
     uint32_t kept = (uint32_t)bora_min(size, tap->snap_length);
     struct bora_capture_record *record = bora_record_ring_add(tap->ring, sizeof *record + kept);
@@ -44,8 +45,8 @@ static struct bora_capture_record *stage(struct bora_tap *tap, enum bora_record_
     return record;
 }
 
-/* For each datagram that has really passed. */
-static void account(struct bora_tap *tap, struct bora_capture_record *record)
+/* Called for each datagram that was received, or that the port accepted for sending. */
+static void count_datagram(struct bora_tap *tap, struct bora_capture_record *record)
 {
     if (record) {
         record->dropped = tap->dropped;
@@ -64,8 +65,8 @@ static unsigned receive(struct bora_queue *queue, struct bora_datagram *datagram
         return 0;
     bora_wall_time time = bora_wall_now();
     for (const struct bora_datagram *datagram = datagrams; datagram < datagrams + count; datagram++)
-        account(tap, stage(tap, BORA_RECORD_RECEIVED, time, datagram->from, datagram->to,
-                           datagram->data, datagram->size));
+        count_datagram(tap, add_record(tap, BORA_RECORD_RECEIVED, time, datagram->from,
+                                       datagram->to, datagram->data, datagram->size));
     bora_record_ring_publish(tap->ring);
     return count;
 }
@@ -86,11 +87,12 @@ static unsigned send_frames(struct bora_queue *queue, const struct bora_frame *f
         struct bora_address from = {atomic_load_explicit(own_ip, memory_order_relaxed),
                                     frame->from_port};
         marks[i] = tap->ring->written;
-        records[i] = stage(tap, BORA_RECORD_SENT, time, from, frame->to, frame->data, frame->size);
+        records[i] =
+            add_record(tap, BORA_RECORD_SENT, time, from, frame->to, frame->data, frame->size);
     }
     unsigned sent = tap->port_ops->send(queue, frames, count, now);
     for (unsigned i = 0; i < bora_min(sent, count); i++)
-        account(tap, records[i]);
+        count_datagram(tap, records[i]);
     if (sent < count)
         tap->ring->written = marks[sent];
     bora_record_ring_publish(tap->ring);

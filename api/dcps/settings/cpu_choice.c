@@ -35,7 +35,7 @@ cpu_set_t bora_cpus_pinnable(const char *root, const cpu_set_t *allowed)
     cpu_set_t reach = *allowed;
     if (CPU_EQUAL(&everywhere.cpus, allowed))
         return reach;
-    /* Only a thread that asks finds out what its cgroup lets it have. */
+    /* The only way to learn which CPUs the cgroup allows is to start a thread that asks for all. */
     cpu_set_t online = bora_cpus_online(root);
     struct bora_thread probe = {0};
     if (bora_cpus_include(everywhere.cpus, online))

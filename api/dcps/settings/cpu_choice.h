@@ -16,11 +16,12 @@ struct bora_cpu_marks {
     cpu_set_t cpus;
 };
 
-/* The CPUs that a thread may be pinned to: those of `allowed`, and the isolated ones, which no
- * process is given unasked. Not those, though, if somebody has narrowed `allowed` on purpose. */
+/* The CPUs that a thread may be pinned to: those in `allowed`, and the isolated ones, which Linux
+ * leaves out of every default affinity. If somebody has narrowed `allowed` on purpose, only
+ * those. */
 cpu_set_t bora_cpus_pinnable(const char *root, const cpu_set_t *allowed);
 
-/* Also if another engine has marked it. */
+/* Marks a CPU as used by a spinning worker, even if another engine has marked it too. */
 void bora_cpu_mark(struct bora_cpu_marks *marks, const char *root, unsigned cpu);
 
 /* Marks and returns the best unmarked candidate, or -1. It prefers, in this order: no marked

@@ -14,7 +14,7 @@
 #define PREFIX "BORA_"
 #define QUOTE_SIZE 100
 
-/* Keeps a value, unless it is bad. `name` is what the user called the key. */
+/* Stores a key's value, and fails if it is not valid. `name` is the key as the user wrote it. */
 static int take(struct bora_setting_sources *sources, const struct bora_setting_key *key,
                 const char *name, const char *text, bool append)
 {
@@ -139,7 +139,8 @@ static int read_file(struct bora_setting_sources *sources, const char *path)
     return result;
 }
 
-/* Other programs may use the prefix too, so only a near miss is remarked on. */
+/* Other programs may use the prefix too, so it warns only of a name that is close to a
+ * setting's. */
 static void look_for_misspelling(struct bora_setting_sources *sources)
 {
     for (char **entry = environ; entry && *entry; entry++) {

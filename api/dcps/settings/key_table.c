@@ -18,7 +18,8 @@
 #define WORD_SIZE 64
 #define SEPARATORS ", \t"
 
-/* Moves past the next word of a list. One that is too long is cut to something that is no value. */
+/* Copies the next word of a list, and moves past it. A word that is too long ends in "...", so that
+ * it cannot pass for a valid value. */
 static bool next_word(const char **text, char word[WORD_SIZE])
 {
     *text += strspn(*text, SEPARATORS);
@@ -29,7 +30,8 @@ static bool next_word(const char **text, char word[WORD_SIZE])
     return length > 0;
 }
 
-/* 0 if it is no host's address. Every port is tried, so a zone such as %eth0 says nothing. */
+/* 0 if the word is not a unicast address. A zone such as %eth0 is ignored, since every port is
+ * tried. */
 static uint32_t parse_host(const char *word, struct bora_ip6_table *table)
 {
     struct in_addr ip4;
@@ -296,7 +298,7 @@ void bora_setting_variable(const struct bora_setting_key *key, char name[BORA_VA
         *c = (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c);
 }
 
-/* Levenshtein's, a row at a time. */
+/* The Levenshtein distance, ignoring case. */
 static unsigned edits_between(const char *text, const char *name)
 {
     unsigned row[BORA_VARIABLE_SIZE], length = (unsigned)strlen(name);

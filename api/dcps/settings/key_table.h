@@ -12,8 +12,8 @@
 
 struct bora_setting_key {
     const char *name;
-    /* False if the text is bad; bora_last_error() may then say more than `values` does. It leaves
-     * alone what is set already, and may keep pointing to the text. */
+    /* Sets the option from the text, unless it is set already. The option may then point into the
+     * text. False if the text is bad; bora_last_error() may then say more than `values` does. */
     bool (*apply)(bora_engine_options *options, const char *text);
     const char *values;
     const char *fallback;

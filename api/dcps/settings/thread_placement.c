@@ -15,7 +15,7 @@ struct thread {
     unsigned priority; /* real-time, given or inherited; or 0 */
     bool given;
     bool spins;
-    const char *key; /* the setting that makes it a hog; see `refused_key` */
+    const char *key; /* the setting to name if it starves another; see `refused_key` */
 };
 
 struct plan {
@@ -35,7 +35,7 @@ static int refuse_setting(const struct plan *plan, const char *key, int result)
     return result;
 }
 
-/* Unless that would leave none. */
+/* Removes the unwanted CPUs, unless that would leave none. */
 static void avoid_cpus(cpu_set_t *cpus, cpu_set_t unwanted)
 {
     cpu_set_t left = bora_cpus_without(*cpus, unwanted);
@@ -179,10 +179,9 @@ static int place_workers(struct plan *plan, struct bora_runtime_config *config)
     return result;
 }
 
-/* Under SCHED_FIFO a thread runs until it sleeps or a higher one wakes. One that spins never
- * sleeps, and a flood or a slow listener can keep any other busy; control, which must run, is the
- * exception.
- */
+/* Under SCHED_FIFO a thread runs until it sleeps or a higher priority wakes. So a spinning thread
+ * starves any other of no higher priority. A thread that sleeps can still be kept busy by a flood
+ * or a slow listener, which is refused only if it would starve control. */
 static bool can_starve(const struct thread *rival, const struct thread *starved, bool is_control)
 {
     if (rival == starved || !rival->priority || CPU_COUNT(rival->cpus) != 1)
@@ -277,7 +276,7 @@ int bora_place_threads(const struct bora_placement_request *request,
     int result = place_workers(&plan, config);
     if (result == 0)
         result = place_sleeping_threads(&plan, config);
-    /* Control was entered last, and is reported first. */
+    /* Control was added last, and is checked first. */
     for (unsigned i = plan.count; result == 0 && i-- > 0;)
         if (!plan.threads[i].spins)
             result = check_starvation(&plan, &plan.threads[i], i == plan.count - 1);

@@ -24,36 +24,37 @@ typedef int64_t bora_duration;
 #define BORA_MS(...) ((bora_duration)(__VA_ARGS__)*1000000)
 #define BORA_SECONDS(...) ((bora_duration)(__VA_ARGS__)*1000000000)
 #define BORA_FOREVER INT64_MAX
-/* No time at all. Needed in option structs, where 0 means the default. */
+/* A duration of zero. Option structs need it, because 0 means the default there. */
 #define BORA_NO_WAIT ((bora_duration)-1)
 
 /* Nanoseconds since 1970 by the wall clock. */
 typedef int64_t bora_timestamp;
 
-/* A sample whose writer gave no time. */
+/* The timestamp of a sample whose writer gave no time. */
 #define BORA_TIMESTAMP_NONE INT64_MIN
 
-/* Names a participant, writer or reader everywhere. The first 12 bytes name the participant. */
+/* Identifies a participant, writer or reader across the network. The first 12 bytes are the same
+ * for a participant and all its endpoints. */
 typedef struct bora_guid {
     uint8_t bytes[16];
 } bora_guid;
 
-/* Names an instance within one writer or one reader, which never gives it to another. */
+/* Identifies an instance within one writer or one reader, which never reuses the value. */
 typedef uint64_t bora_instance;
 
 #define BORA_NO_INSTANCE ((bora_instance)0)
 
 typedef struct bora_engine bora_engine;
 
-/* Handles. Any thread may use one, even while another deletes its entity, or after: the call then
- * fails with -EIDRM, and so does one that was waiting. They are invalid once the engine is closed.
- */
+/* Handles of entities. Any thread may use a handle, even during or after its entity's deletion: the
+ * call then fails with -EIDRM, as does a call that was waiting. Closing the engine makes every
+ * handle invalid. */
 typedef struct bora_participant bora_participant;
 typedef struct bora_topic bora_topic;
 typedef struct bora_writer bora_writer;
 typedef struct bora_reader bora_reader;
 
-/* Any of them, or a guard. */
+/* A participant, topic, writer, reader or guard. BORA_ENTITY() converts their handles to this. */
 typedef struct bora_entity bora_entity;
 #ifdef __cplusplus
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a cast needs none

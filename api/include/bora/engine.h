@@ -1,4 +1,6 @@
-/* The engine: its ports, its workers and the control thread. */
+/* The engine, which a program opens before anything else. It owns the ports, the workers that move
+ * samples, the control thread that runs discovery, and the dispatcher thread that runs
+ * listeners. */
 #pragma once
 
 #include <bora/base.h>
@@ -8,7 +10,7 @@ BORA_BEGIN_DECLS
 #define BORA_MAX_WORKERS 16
 #define BORA_MAX_PRIORITY 99
 
-/* As a worker's `cpu`: a free one, if possible isolated and near the NIC. */
+/* As a worker's `cpu`: Bora chooses a free CPU, if possible an isolated one near the NIC. */
 #define BORA_CPU_AUTO 0xffffffffu
 
 typedef enum bora_worker_mode {
@@ -20,7 +22,7 @@ typedef enum bora_worker_mode {
 typedef struct bora_worker_options {
     bora_worker_mode mode;
     unsigned cpu;      /* BORA_WORKER_PINNED only */
-    unsigned priority; /* SCHED_FIFO's; 0 inherits the opening thread's scheduling */
+    unsigned priority; /* SCHED_FIFO priority; 0 inherits from the opening thread */
     uint32_t reserved[3];
 } bora_worker_options;
 
@@ -38,30 +40,30 @@ typedef void bora_log_callback(bora_log_level level, const char *line, void *con
  * has its default. docs/configuration.md lists them. */
 typedef struct bora_engine_options {
     const char *port;   /* default "shm+udp:lo", which reaches this host only */
-    const char *peers;  /* hosts' addresses, to find without multicast, "A,B" */
+    const char *peers;  /* hosts to find without multicast, as "192.0.2.1,192.0.2.2" */
     const char *config; /* the configuration file; default BORA_CONFIG, and "" for none */
 
     /* How many participants a host can have in a domain, which is also how many ports are tried at
      * each of `peers`. Default: 32 with peers and 120 without. */
     unsigned participant_indices;
 
-    /* The largest serialised sample that is written or received; default and most 64 MiB. */
+    /* The largest serialised sample that is written or received. Default and maximum: 64 MiB. */
     uint32_t max_sample_size;
 
     unsigned worker_count; /* default 1 */
     bora_worker_options workers[BORA_MAX_WORKERS];
 
-    bool pin_control; /* give the control thread `control_cpu` */
+    bool pin_control; /* run the control thread on `control_cpu` */
     unsigned control_cpu;
-    unsigned control_priority; /* as a worker's */
+    unsigned control_priority; /* like a worker's `priority` */
 
     bool pin_dispatcher;
     unsigned dispatcher_cpu;
     unsigned dispatcher_priority;
 
-    bool lock_memory; /* mlockall(), present and future; closing does not undo it */
+    bool lock_memory; /* lock all of the process's memory; closing does not unlock it */
 
-    bool attach_eal; /* use the EAL that the application has initialised */
+    bool attach_eal; /* use the DPDK EAL that the application has initialised */
 
     bool no_monitor; /* keeps `bora top` and `bora capture` out, and saves a thread */
 
@@ -69,7 +71,7 @@ typedef struct bora_engine_options {
     bora_log_callback *on_log; /* default: lines go to stderr */
     void *log_context;
 
-    /* Homes for topics that are created with `home_worker` 0, such as "rt/cmd:1,rt/camera_*:2". */
+    /* Which worker runs each topic whose `home_worker` is 0, such as "rt/cmd:1,rt/camera_*:2". */
     const char *topic_workers;
 
     uint32_t multicast_ttl; /* 1 to 255; default 1, which keeps multicast on the link */
@@ -81,13 +83,13 @@ typedef struct bora_engine_options {
     uint32_t reserved[44]; /* zero */
 } bora_engine_options;
 
-/* `options` may be NULL. Fails, with nothing left open, on a bad setting, a missing device, a
- * CPU or priority that the process may not use, or a placement that would starve one of its
- * threads. */
+/* Opens the ports and starts the threads. `options` may be NULL. Fails, with nothing left open, on
+ * a bad setting, a missing device, a CPU or priority that the process may not use, or a placement
+ * that would starve one of the engine's threads. */
 BORA_API int bora_engine_open(const bora_engine_options *options, bora_engine **engine);
 
-/* Deletes every entity, says goodbye to peers and stops the threads. Loans become invalid. No other
- * thread may be using the engine. -EDEADLK from any callback. NULL is ignored. */
+/* Deletes every entity, announces that to peers and stops the threads. Loans become invalid. No
+ * other thread may be using the engine. Fails with -EDEADLK in any callback. NULL is ignored. */
 BORA_API int bora_engine_close(bora_engine *engine);
 
 /* Runs a BORA_WORKER_CALLER worker once: receives a burst, runs inline callbacks and timers, and
@@ -97,7 +99,7 @@ BORA_API int bora_engine_close(bora_engine *engine);
  * worker's thread. A Bora call that waits on that thread spins and steps the worker meanwhile. */
 BORA_API int bora_engine_step(bora_engine *engine, unsigned worker);
 
-/* The engine's monotonic clock, which receive times are on: CLOCK_MONOTONIC in nanoseconds. */
+/* CLOCK_MONOTONIC in nanoseconds: the clock of a sample's `receive_time` and `write_time`. */
 BORA_API int64_t bora_engine_now(const bora_engine *engine);
 
 typedef struct bora_counter_value {
@@ -106,11 +108,12 @@ typedef struct bora_counter_value {
     uint64_t value; /* summed over the engine's threads */
 } bora_counter_value;
 
-/* Fills up to `capacity` counters and returns how many exist. Any thread; disturbs no worker. */
+/* Fills up to `capacity` counters and returns how many exist. Any thread may call this, and it does
+ * not delay the workers. */
 BORA_API size_t bora_engine_counters(const bora_engine *engine, bora_counter_value *counters,
                                      size_t capacity);
 
-/* One counter by name. -ENOENT if there is none. */
+/* Gets one counter's value by its name. Fails with -ENOENT if there is no such counter. */
 BORA_API int bora_engine_counter(const bora_engine *engine, const char *name, uint64_t *value);
 
 BORA_END_DECLS

@@ -1,8 +1,9 @@
-/* Participants and topics. These calls may allocate and lock, so they fail with -EDEADLK from an
- * inline callback.
+/* Participants and topics. These calls may allocate and lock, so they fail with -EDEADLK in an
+ * inline callback (see bora_sample_callback).
  *
- * Deleting an entity ends the waits on it, and returns once no call or callback is using it. It is
- * refused with -EBUSY while a loan is out; if one is taken as it begins, it waits for that. */
+ * Deleting an entity ends the waits on it, and returns once no call or callback is using it. It
+ * fails with -EBUSY while a loan is out. If a loan is taken just as the deletion begins, the
+ * deletion waits for that loan to end. */
 #pragma once
 
 #include <bora/status.h>
@@ -15,27 +16,30 @@ BORA_BEGIN_DECLS
 typedef struct bora_participant_options {
     const void *user_data; /* announced to peers; copied */
     size_t user_data_size;
-    bora_duration lease; /* how long peers wait for a sign of life; default 10 s */
+    bora_duration lease; /* peers drop it after this long a silence; default 10 s */
     bool ignore_local;   /* its writers and readers do not match each other */
     bool manual_enable;  /* its writers and readers wait for bora_enable() */
     bora_listener listener;
     uint64_t reserved[16]; /* zero */
 } bora_participant_options;
 
-/* Joins a domain and starts discovery. `options` may be NULL. */
+/* Creates a topic. The name is copied, but `type` must outlive the topic. `options` may be NULL. */
 BORA_API int bora_participant_create(bora_engine *engine, uint32_t domain,
                                      const bora_participant_options *options,
                                      bora_participant **participant);
 
-/* Deletes its topics, writers and readers too. -EBUSY, with nothing deleted, if any has a loan
- * out. Not from a listener. NULL is ignored. */
+/* Deletes the participant with its topics, writers and readers. Fails, having deleted nothing, with
+ * -EBUSY if any of them has a loan out, or with -EDEADLK in a listener. NULL is ignored. */
 BORA_API int bora_participant_delete(bora_participant *participant);
 
+/* All zeroes once the participant has been deleted. */
 BORA_API bora_guid bora_participant_guid(const bora_participant *participant);
 
+/* Replaces the user data with a copy of up to BORA_MAX_USER_DATA bytes, and announces it. */
 BORA_API int bora_participant_set_user_data(bora_participant *participant, const void *data,
                                             size_t size);
 
+/* A participant that has been discovered. */
 typedef struct bora_peer {
     bora_guid guid;
     uint8_t vendor[2];
@@ -46,7 +50,8 @@ typedef struct bora_peer {
     uint64_t reserved[16];
 } bora_peer;
 
-/* Fills up to `capacity` participants of other engines, and returns how many are known. */
+/* Describes up to `capacity` of the participants that it has discovered in other engines, and
+ * returns how many it knows. */
 BORA_API int bora_participant_peers(bora_participant *participant, bora_peer *peers,
                                     size_t capacity);
 
@@ -58,7 +63,7 @@ typedef enum bora_fan_out_mode {
 } bora_fan_out_mode;
 
 typedef struct bora_topic_options {
-    unsigned home_worker; /* runs this topic's endpoints; one per topic name and domain */
+    unsigned home_worker; /* runs its endpoints; topics of one name and domain must agree */
     bora_fan_out_mode fan_out;
     /* The IPv4 group that readers join; default: one in 239.255.0.0/16, from the topic's name. */
     const char *multicast_group;
@@ -72,20 +77,21 @@ BORA_API int bora_topic_create(bora_participant *participant, const char *name,
                                bora_topic **topic);
 
 typedef enum bora_builtin_kind {
-    BORA_DCPS_PARTICIPANTS, /* of bora_ParticipantData, from <bora/builtin.h> */
-    BORA_DCPS_PUBLICATIONS, /* of bora_EndpointData, like the next */
+    BORA_DCPS_PARTICIPANTS, /* samples are bora_ParticipantData, from <bora/builtin.h> */
+    BORA_DCPS_PUBLICATIONS, /* samples of these two are bora_EndpointData */
     BORA_DCPS_SUBSCRIPTIONS,
 } bora_builtin_kind;
 
-/* Makes a topic on which the participant's readers learn of all in its domain, this engine's own
- * entities included. What has gone is disposed. Its readers are reliable and transient local. */
+/* Creates a built-in topic, which describes every participant, writer or reader in the domain, this
+ * engine's included. Each is one instance, which is disposed when it goes. Readers of the topic are
+ * always reliable and transient local. */
 BORA_API int bora_builtin_topic(bora_participant *participant, bora_builtin_kind kind,
                                 bora_topic **topic);
 
-/* NULL once it has been deleted. */
+/* The topic's name, which lasts as long as the topic. NULL once the topic has been deleted. */
 BORA_API const char *bora_topic_name(const bora_topic *topic);
 
-/* -EBUSY while it has writers or readers. NULL is ignored. */
+/* Fails with -EBUSY while the topic has writers or readers. NULL is ignored. */
 BORA_API int bora_topic_delete(bora_topic *topic);
 
 BORA_END_DECLS

@@ -1,5 +1,6 @@
 /* Quality of service. A zeroed field means the DDS default. A field that is set must apply to the
- * endpoint, and agree with the others: otherwise creating it fails, and says why. */
+ * endpoint and agree with the other fields; otherwise creating the endpoint fails, and
+ * bora_last_error() says why. */
 #pragma once
 
 #include <bora/type.h>
@@ -15,7 +16,7 @@ typedef enum bora_reliability {
 typedef enum bora_durability {
     BORA_VOLATILE,
     BORA_TRANSIENT_LOCAL, /* late joiners get what the writer's history holds */
-    BORA_TRANSIENT,       /* these two only as a peer's: Bora has no durability service */
+    BORA_TRANSIENT,       /* only peers can have these two: Bora has no durability service */
     BORA_PERSISTENT,
 } bora_durability;
 
@@ -25,9 +26,9 @@ typedef enum bora_history {
 } bora_history;
 
 typedef enum bora_liveliness {
-    BORA_AUTOMATIC,             /* alive while its engine runs */
+    BORA_AUTOMATIC,             /* a writer is alive while its engine runs */
     BORA_MANUAL_BY_PARTICIPANT, /* while any writer of its participant writes or asserts */
-    BORA_MANUAL_BY_TOPIC,       /* while it writes or asserts */
+    BORA_MANUAL_BY_TOPIC,       /* while the writer itself writes or asserts */
 } bora_liveliness;
 
 typedef enum bora_ownership {
@@ -43,21 +44,21 @@ typedef enum bora_destination_order {
 typedef enum bora_access_scope {
     BORA_INSTANCE_SCOPE,
     BORA_TOPIC_SCOPE,
-    BORA_GROUP_SCOPE, /* only as a peer's */
+    BORA_GROUP_SCOPE, /* only peers can have this */
 } bora_access_scope;
 
 /* TYPE_CONSISTENCY_ENFORCEMENT. With none of these, a reader matches any writer whose type is
  * assignable to its own, and drops a sample that breaks one of its bounds. */
 typedef enum bora_type_consistency {
     BORA_DISALLOW_TYPE_COERCION = 1 << 0, /* the types must be equivalent */
-    BORA_CHECK_SEQUENCE_BOUNDS = 1 << 1,  /* the writer's may not be larger than the reader's */
+    BORA_CHECK_SEQUENCE_BOUNDS = 1 << 1,  /* a writer's bounds may not exceed the reader's */
     BORA_CHECK_STRING_BOUNDS = 1 << 2,
     BORA_IGNORE_MEMBER_NAMES = 1 << 3,   /* ids alone say which members correspond */
     BORA_PREVENT_TYPE_WIDENING = 1 << 4, /* only optional members may be on one side alone */
     BORA_FORCE_TYPE_VALIDATION = 1 << 5, /* never match by the type's name alone */
 } bora_type_consistency;
 
-/* Copied by the call that is given it. */
+/* Bytes that are announced to peers. The call that is given them makes a copy. */
 typedef struct bora_bytes {
     const void *data;
     size_t size;
@@ -65,7 +66,7 @@ typedef struct bora_bytes {
 
 #define BORA_MAX_DEPTH 65535
 #define BORA_DEPTH_ALL UINT32_MAX
-#define BORA_MAX_USER_DATA 1024 /* bytes, also of topic and group data */
+#define BORA_MAX_USER_DATA 1024 /* the most bytes of user data, of topic data or of group data */
 
 typedef struct bora_qos {
     /* These are fixed once the endpoint is enabled. */
@@ -78,8 +79,8 @@ typedef struct bora_qos {
      * BORA_DEPTH_ALL; default as many as its history. */
     uint32_t durability_depth;
 
-    /* Most samples held at once, loans included; default unlimited. Their memory is reserved when
-     * the endpoint is created. */
+    /* The most samples that are held at once, loans included; default unlimited. Their memory is
+     * reserved when the endpoint is created. */
     uint32_t max_samples;
     /* Payload bytes to reserve for each of `max_samples`; default the type's bound, if it has one.
      * If it is set, a writer refuses larger samples, and a reader counts and skips them. */
@@ -90,10 +91,10 @@ typedef struct bora_qos {
     /* How long a reliable keep-all write may wait for room; default 100 ms. */
     bora_duration max_blocking_time;
 
-    /* A writer sends this one; a reader accepts only this one. By default a writer follows its
-     * type, and a reader accepts all that its type can decode. */
+    /* The representation that a writer sends, or the only one that a reader accepts. By default a
+     * writer follows its type, and a reader accepts any that its type can decode. */
     bora_representation representation;
-    uint32_t type_consistency; /* a reader's: bits of bora_type_consistency */
+    uint32_t type_consistency; /* readers only: bits of bora_type_consistency */
 
     bora_liveliness liveliness;
     bora_duration liveliness_lease; /* default for ever; at least 1 ms */
@@ -101,29 +102,31 @@ typedef struct bora_qos {
     bora_destination_order destination_order;
 
     bora_access_scope access_scope;
-    bool coherent_access; /* a set that a writer brackets is seen whole or not at all */
+    bool coherent_access; /* a coherent set is delivered whole or not at all */
     bool ordered_access;  /* with BORA_TOPIC_SCOPE, samples keep their order across instances */
 
-    /* These can change. */
+    /* These can be changed at any time. */
 
     /* NULL-terminated names, which may hold the wildcards * ? and []. Default: the empty name. */
     const char *const *partitions;
-    bora_duration deadline; /* between samples of an instance; default none; at least 100 us */
+    /* The longest time between samples of an instance; default none; at least 100 us. */
+    bora_duration deadline;
     bora_duration latency_budget; /* Bora never delays a sample, so this only decides matching */
     bora_bytes user_data;
     bora_bytes topic_data;
     bora_bytes group_data;
 
-    /* A writer's. */
+    /* For writers only. */
     int32_t ownership_strength;
-    int32_t transport_priority; /* its data overtakes that of writers with a lower one */
+    int32_t transport_priority; /* its samples are sent before those of a lower priority */
     bora_duration lifespan;     /* of a sample, from its source timestamp; default for ever */
     bool no_autodispose;        /* unregistering, or deleting the writer, disposes nothing */
 
-    /* A reader's. */
-    bora_duration minimum_separation; /* between samples of an instance: the time-based filter */
-    bora_duration
-        autopurge_disposed; /* how long a dead instance's samples stay; default for ever */
+    /* For readers only. */
+    bora_duration minimum_separation; /* least time between an instance's samples; default 0 */
+    /* How long a disposed instance's samples stay, and those of an instance with no writers.
+     * Default: for ever. */
+    bora_duration autopurge_disposed;
     bora_duration autopurge_no_writers;
 
     uint64_t reserved[24]; /* zero */
@@ -143,15 +146,15 @@ typedef enum bora_policy {
     BORA_POLICY_DATA_REPRESENTATION = 23,
 } bora_policy;
 
-/* Such as "RELIABILITY". */
+/* The policy's name, such as "RELIABILITY". The string is static. */
 BORA_API const char *bora_policy_name(bora_policy policy);
 
-/* An endpoint's matches at a glance. Getting this resets no status. */
+/* A summary of an endpoint's matches. Getting it resets no status. */
 typedef struct bora_match_status {
     uint32_t matched;            /* endpoints matched now */
-    uint32_t matched_total;      /* and ever */
+    uint32_t matched_total;      /* endpoints ever matched */
     uint32_t incompatible_total; /* endpoints ever refused for their QoS */
-    bora_policy last_policy;     /* why the last of those was */
+    bora_policy last_policy;     /* the policy that caused the last refusal */
     uint64_t reserved[4];
 } bora_match_status;
 

@@ -1,4 +1,5 @@
-/* What it takes to exchange topics with ROS 2 nodes. Any thread may call these. */
+/* Topic names and QoS profiles for exchanging topics with ROS 2 nodes. Any thread may call
+ * these. */
 #pragma once
 
 #include <bora/participant.h>

@@ -1,11 +1,12 @@
-/* Statuses, and listeners for them. */
+/* Statuses, which record what has happened to an entity, and listeners, which are told of
+ * changes. */
 #pragma once
 
 #include <bora/qos.h>
 
 BORA_BEGIN_DECLS
 
-/* Bits, as the DDS standard numbers them. */
+/* The statuses, as bits that the DDS standard numbers, each with the kind of entity that has it. */
 typedef enum bora_status_kind {
     BORA_INCONSISTENT_TOPIC = 1 << 0,         /* topic: a peer gives it another type */
     BORA_OFFERED_DEADLINE_MISSED = 1 << 1,    /* writer */
@@ -14,8 +15,8 @@ typedef enum bora_status_kind {
     BORA_REQUESTED_INCOMPATIBLE_QOS = 1 << 6, /* reader */
     BORA_SAMPLE_LOST = 1 << 7,                /* reader */
     BORA_SAMPLE_REJECTED = 1 << 8,            /* reader */
-    BORA_DATA_ON_READERS = 1 << 9,            /* participant: one of its readers has the next */
-    BORA_DATA_AVAILABLE = 1 << 10,            /* reader: news since its last read or take */
+    BORA_DATA_ON_READERS = 1 << 9,            /* participant: a reader has DATA_AVAILABLE */
+    BORA_DATA_AVAILABLE = 1 << 10,            /* reader: new data since its last read or take */
     BORA_LIVELINESS_LOST = 1 << 11,           /* writer */
     BORA_LIVELINESS_CHANGED = 1 << 12,        /* reader */
     BORA_PUBLICATION_MATCHED = 1 << 13,       /* writer */
@@ -31,11 +32,11 @@ typedef enum bora_rejection_reason {
     BORA_REJECTED_BY_SAMPLES_LIMIT,
     BORA_REJECTED_BY_SAMPLES_PER_INSTANCE_LIMIT,
     BORA_REJECTED_TOO_LARGE,
-    BORA_REJECTED_MALFORMED, /* no value of the reader's type */
+    BORA_REJECTED_MALFORMED, /* the payload is not a valid value of the reader's type */
 } bora_rejection_reason;
 
-/* Any status. What does not apply to its kind is zero. A change is since the status was last got,
- * by a call or by a listener. */
+/* The value of any status. Fields that do not apply to its kind are zero. Each `_change` is the
+ * difference since the status was last got, by bora_get_status() or by a listener. */
 typedef struct bora_status {
     bora_status_kind kind;
     bora_participant *participant;
@@ -43,29 +44,30 @@ typedef struct bora_status {
     bora_writer *writer;
     bora_reader *reader;
 
-    uint64_t total; /* times it has happened: for liveliness, times a lease ran out */
+    uint64_t total; /* how often it has happened; for liveliness, leases that ran out */
     int64_t total_change;
-    uint32_t current; /* endpoints matched, writers alive, or 1 if there is news of data */
+    uint32_t current; /* endpoints matched, writers alive, or 1 if there is new data */
     int32_t current_change;
     uint32_t not_alive; /* writers that are matched but not alive */
     int32_t not_alive_change;
 
-    /* Of the last time. */
+    /* These describe the most recent event. */
     bora_guid peer;
-    bora_instance instance; /* that missed its deadline or watchdog */
+    bora_instance instance; /* the instance that missed its deadline or watchdog */
     bora_policy policy;
     bora_rejection_reason reason;
     uint64_t reserved[4];
 } bora_status;
 
-/* The statuses that have changed since they were last got, as bits, or a negative errno. */
+/* Returns the bits of the statuses that have changed since they were last got, or a negative
+ * errno. */
 BORA_API int bora_status_changes(bora_entity *entity);
 
 /* Gets one status and resets its changes. -EINVAL if the entity has none of that kind. It never
  * waits, except that BORA_DATA_ON_READERS takes the lock of entity creation. */
 BORA_API int bora_get_status(bora_entity *entity, bora_status_kind kind, bora_status *status);
 
-/* Such as "REQUESTED_DEADLINE_MISSED". */
+/* The status's name, such as "REQUESTED_DEADLINE_MISSED". The string is static. */
 BORA_API const char *bora_status_name(bora_status_kind kind);
 
 typedef void bora_status_callback(const bora_status *status, void *context);
@@ -82,13 +84,14 @@ typedef struct bora_listener {
     void *context;
 } bora_listener;
 
-/* NULL removes it. Waits for any listener that is running, so the old one is done on return. The
- * new one is called for statuses that have changed already. Not from an inline callback. */
+/* Replaces the entity's listener; NULL removes it. If the old listener is running, this waits for
+ * it to return. The new one is called for statuses that have changed already. Not allowed in an
+ * inline callback. */
 BORA_API int bora_set_listener(bora_entity *entity, const bora_listener *listener);
 
 /* Starts a writer or reader of a participant with `manual_enable`. Until then it is not announced,
  * any of its QoS can change, and calls that need it running fail with -ENOTCONN. If this fails, the
- * endpoint has been deleted. Does nothing to other entities. Not from an inline callback. */
+ * endpoint has been deleted. Does nothing to other entities. Not allowed in an inline callback. */
 BORA_API int bora_enable(bora_entity *entity);
 
 /* Renews a writer's liveliness, or that of a participant's BORA_MANUAL_BY_PARTICIPANT writers,

@@ -32,18 +32,18 @@ typedef struct bora_type {
     bool xcdr2_only; /* the type rules out XCDR1 */
 
     /* The exact size of the sample's payload, a multiple of 4; 0 if the sample breaks a bound or is
-     * otherwise no value of the type. */
+     * otherwise not a valid value of the type. */
     size_t (*measure)(const void *sample, bora_representation representation);
 
     /* Writes every byte of a measured sample's payload and, for a keyed type, its key hash. */
     void (*encode)(const void *sample, bora_representation representation, void *payload,
                    size_t size, uint8_t key_hash[BORA_KEY_HASH_SIZE]);
 
-    /* Validates a whole payload and, for a keyed type, gives its key hash. -EBADMSG if it is no
-     * value of the type. */
+    /* Validates a whole payload and, for a keyed type, gives its key hash. -EBADMSG if it is not a
+     * valid value of the type. */
     int (*check)(const void *payload, size_t size, uint8_t key_hash[BORA_KEY_HASH_SIZE]);
 
-    /* The same for a payload that holds only the key. Keyed types only. */
+    /* Like `check`, for a payload that holds only the key. Keyed types only. */
     int (*check_key)(const void *payload, size_t size, uint8_t key_hash[BORA_KEY_HASH_SIZE]);
 
     /* Fills `sample`, which is zeroed or was decoded into before; its storage is reused.
@@ -62,18 +62,20 @@ typedef struct bora_type {
      * dispose carries. Those that write one return its size, a multiple of 4, and write nothing
      * unless it fits in `capacity`, which may be 0. */
 
-    /* Reads only the key members, and gives their hash too. 0 if they are no value of the type. */
+    /* Reads only the key members, and gives their hash too. 0 if they are not a valid value of the
+     * type. */
     size_t (*encode_key)(const void *sample, bora_representation representation, void *key,
                          size_t capacity, uint8_t key_hash[BORA_KEY_HASH_SIZE]);
 
-    /* From a whole payload that passed `check`, in its representation. */
+    /* Writes the key of a whole payload that passed `check`, in that payload's representation. */
     size_t (*extract_key)(const void *payload, size_t size, void *key, size_t capacity);
 
     /* Like `decode`, for what passed `check_key`. The other members get their defaults. */
     int (*decode_key)(const void *key, size_t size, void *sample);
 
-    /* Rewrites what one of the first two wrote as Cyclone DDS 0.10 expects it: in order of id, with
-     * no struct or member headers. It misreads the standard form. NULL if the two never differ. */
+    /* Rewrites a key from `encode_key` or `extract_key` for Cyclone DDS 0.10, which misreads the
+     * standard form: members in order of id, with no struct or member headers. NULL if the two
+     * forms never differ. */
     size_t (*flatten_key)(const void *key, size_t size, void *flat, size_t capacity);
 
     size_t max_key_size; /* in the standard form, in either representation; 0 if unbounded */
@@ -85,7 +87,8 @@ typedef struct bora_type {
      * NULL, they match by `name` alone. */
     const struct bora_type_information *information;
 
-    /* Bora's own, for a type that was loaded at run time and has none of the functions above. */
+    /* Private to Bora. It stands in for the functions above in a type that was loaded at run
+     * time. */
     const struct bora_payload_interpreter *interpreter;
 
     const void *reserved[4]; /* zero */

@@ -1,5 +1,6 @@
-/* What the typed calls that bora-idl generates are built from. Each does what the call that it
- * wraps does, or fails with -EINVAL if the endpoint's topic has another type. */
+/* Support for the typed calls that bora-idl generates; programs do not use it directly. A typed
+ * call does what the call that it wraps does, or fails with -EINVAL if the endpoint has another
+ * type. */
 #pragma once
 
 #include <bora/reader.h>
@@ -22,15 +23,15 @@
 #define BORA_CHECKED(function, parameters, ...) \
     __extension__ _Generic(((int(*) parameters)0)(__VA_ARGS__), default : function)(__VA_ARGS__)
 
-/* Before the name of a type that a member also has. */
+/* Goes before a type's name where, in C++, a member of the same name would hide it. */
 #ifdef __cplusplus
 #define BORA_GLOBAL ::
 #else
 #define BORA_GLOBAL
 #endif
 
-/* On what stands for a definition that bora-idl left out. The type is incomplete and the descriptor
- * is never defined, so using either fails even where the compiler can only warn. */
+/* Marks the placeholder of a definition that bora-idl left out. Its type is incomplete and its
+ * descriptor is never defined, so using either fails even where this attribute can only warn. */
 #if __has_attribute(__unavailable__)
 #define BORA_LEFT_OUT(cause) __attribute__((__unavailable__(cause)))
 #else
@@ -39,7 +40,8 @@
 
 BORA_BEGIN_DECLS
 
-/* Sets bora_last_error() and returns -EINVAL, or -EIDRM if nothing is expected. */
+/* Sets bora_last_error() and returns -EINVAL, or -EIDRM if `expected` is NULL because the endpoint
+ * has been deleted. */
 BORA_API int bora_typed_mismatch(const bora_type *given, const bora_type *expected)
     __attribute__((cold));
 

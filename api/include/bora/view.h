@@ -45,7 +45,7 @@ typedef struct bora_elements {
     uint32_t remaining;
 } bora_elements;
 
-/* NULL after the last. */
+/* Returns the next string, or NULL after the last. */
 BORA_API const char *bora_next_string(bora_elements *elements);
 
 /* The rest is for generated code. `at` is a position in the payload that a scan has validated, or 0
@@ -91,7 +91,7 @@ BORA_CDR_INLINE bool bora_view_store(const bora_view *view, uint32_t at, size_t 
     return true;
 }
 
-/* The same two for a long double. */
+/* bora_view_load() and bora_view_store() for a long double. */
 BORA_API void bora_view_load_long_double(const bora_view *view, uint32_t at, long double *value);
 BORA_API bool bora_view_store_long_double(const bora_view *view, uint32_t at,
                                           const long double *value);

@@ -9,10 +9,10 @@ BORA_BEGIN_DECLS
 
 typedef struct bora_writer_options {
     bora_qos qos;
-    /* Unacknowledged bytes at which a reliable keep-all write waits; default 256 KiB. */
+    /* A reliable keep-all write waits once this many bytes are unacknowledged; default 256 KiB. */
     uint32_t window;
-    /* Bytes a second that it may send, repairs and every unicast copy included; default no limit.
-     */
+    /* The most bytes to send each second, counting repairs and each unicast copy; default no
+     * limit. */
     uint64_t rate_limit;
     /* Sends each sample in a datagram of its own, so that a lost frame loses only one. By default,
      * samples that are waiting together share one. */
@@ -22,23 +22,25 @@ typedef struct bora_writer_options {
     bora_listener listener;
     /* An inline callback for a missed deadline; see bora_sample_callback. */
     bora_status_callback *on_deadline;
-    void *context;
+    void *context;         /* passed to on_deadline */
     uint64_t reserved[24]; /* zero */
 } bora_writer_options;
 
-/* `options` may be NULL. Not from an inline callback. */
+/* Creates a writer of the topic. `options` may be NULL. Not allowed in an inline callback. */
 BORA_API int bora_writer_create(bora_topic *topic, const bora_writer_options *options,
                                 bora_writer **writer);
 
-/* Unregisters its instances, which disposes them unless it has no_autodispose. -EBUSY while a loan
- * is out. Not from an inline callback. NULL is ignored. */
+/* Deletes the writer, after waiting up to `linger` for its samples to be delivered. Its instances
+ * are unregistered, and also disposed unless it has no_autodispose. Fails with -EBUSY while a loan
+ * is out. Not allowed in an inline callback. NULL is ignored. */
 BORA_API int bora_writer_delete(bora_writer *writer);
 
-/* The QoS as it was given. What it points to lasts until the next change. */
+/* Gets the QoS as it was given. Its pointers are valid until the QoS is next set or the writer is
+ * deleted. Not allowed in an inline callback. */
 BORA_API int bora_writer_qos(bora_writer *writer, bora_qos *qos);
 
-/* Replaces all of it, and matches afresh. -EPERM if that would change a policy that is fixed. Not
- * from an inline callback, nor is getting it. */
+/* Replaces the whole QoS, and matches the writer again. Fails with -EPERM if that would change a
+ * policy that is fixed. Not allowed in an inline callback. */
 BORA_API int bora_writer_set_qos(bora_writer *writer, const bora_qos *qos);
 
 /* Serialises a sample and hands it to the worker. It waits only on a reliable keep-all writer that
@@ -46,16 +48,16 @@ BORA_API int bora_writer_set_qos(bora_writer *writer, const bora_qos *qos);
  *   -ETIMEDOUT  that time ran out
  *   -EAGAIN     it would have had to wait, in an inline callback
  *   -ENOBUFS    it is at max_samples, or is best-effort keep-all and its queue is full
- *   -EINVAL     the sample is no value of its type
+ *   -EINVAL     the sample is not a valid value of its type
  *   -EMSGSIZE   the payload is over the limit
  *   -ENOSPC     it is of a new instance, and the writer has max_instances
  * After a failure the sample has not been written. */
 BORA_API int bora_write(bora_writer *writer, const void *sample);
 
-/* The same, with the source timestamp given. */
+/* Like bora_write(), with the source timestamp given. */
 BORA_API int bora_write_at(bora_writer *writer, const void *sample, bora_timestamp timestamp);
 
-/* For `timestamp` below: the time of the call. */
+/* As a `timestamp` argument: the time of the call. */
 #define BORA_TIMESTAMP_NOW INT64_MAX
 
 /* Writes an array of samples in order, with one timestamp, for less than a call each would cost.
@@ -83,17 +85,20 @@ BORA_API int bora_writer_commit(bora_writer *writer, void *payload, size_t size,
  * is using the writer. */
 BORA_API int bora_writer_cancel(bora_writer *writer, void *payload);
 
-/* Instances. Of a `sample`, only the key members are read. Writing registers an instance too, and
- * it stays registered until it is unregistered. Each fails with -ENOENT if it must be and is not.
- */
+/* The first registers the instance that has the key members of `sample`. The second only finds it,
+ * and fails with -ENOENT if it is not registered. Writing a sample registers its instance too, and
+ * an instance stays registered until it is unregistered. */
 BORA_API int bora_register(bora_writer *writer, const void *sample, bora_instance *instance);
 BORA_API int bora_writer_lookup(bora_writer *writer, const void *sample, bora_instance *instance);
 
-/* Fills the key members of `sample`, as bora_take() would. */
+/* Fills the key members of `sample` from a registered instance, as bora_take() would. Fails with
+ * -ENOENT if the instance is not registered. */
 BORA_API int bora_writer_key(bora_writer *writer, bora_instance instance, void *sample);
 
-/* Disposing says that the instance no longer exists, and unregistering that this writer is done
- * with it. These wait and fail as bora_write() does. */
+/* Disposing tells readers that the instance no longer exists. Unregistering tells them that this
+ * writer is done with it. Only the key members of `sample` are read. These wait and fail as
+ * bora_write() does, and fail with -ENOENT if they need the instance to be registered and it is
+ * not. */
 BORA_API int bora_dispose(bora_writer *writer, const void *sample);
 BORA_API int bora_unregister(bora_writer *writer, const void *sample);
 BORA_API int bora_dispose_instance(bora_writer *writer, bora_instance instance,
@@ -101,13 +106,15 @@ BORA_API int bora_dispose_instance(bora_writer *writer, bora_instance instance,
 BORA_API int bora_unregister_instance(bora_writer *writer, bora_instance instance,
                                       bora_timestamp timestamp);
 
-/* Passes on a sample without data that a reader has lent, as a bridge does. */
+/* Writes the dispose or unregister that a reader has lent as a sample without data. A bridge uses
+ * this to forward them. */
 BORA_API int bora_write_event(bora_writer *writer, const bora_loan *event);
 
 #define BORA_MAX_COHERENT_SET 16384 /* samples; a write past that fails with -E2BIG */
 
-/* What any thread writes between these is one set. They nest, and need `coherent_access`. Ending
- * waits and fails as bora_write() does, and the set is then still open. */
+/* The samples that any thread writes between these calls are one coherent set, which readers get
+ * whole or not at all. The calls nest, and need `coherent_access`. Ending waits and fails as
+ * bora_write() does; after a failure the set is still open. */
 BORA_API int bora_begin_coherent(bora_writer *writer);
 BORA_API int bora_end_coherent(bora_writer *writer);
 
@@ -115,15 +122,17 @@ BORA_API int bora_end_coherent(bora_writer *writer);
  * says what was found instead. */
 BORA_API int bora_writer_wait_matched(bora_writer *writer, uint32_t count, bora_duration timeout);
 
-/* Waits until all that was written has been sent, and acknowledged by every reliable reader. */
+/* Waits until all that was written has been sent, and acknowledged by every reliable reader. On
+ * -ETIMEDOUT, bora_last_error() names any reader that was behind. */
 BORA_API int bora_writer_wait_acknowledged(bora_writer *writer, bora_duration timeout);
 
-/* These never wait. They give zero once the writer has been deleted. */
+/* These never wait. Once the writer has been deleted, they return zeroes or NULL. */
 BORA_API bora_match_status bora_writer_match_status(const bora_writer *writer);
 BORA_API bora_guid bora_writer_guid(const bora_writer *writer);
 BORA_API const bora_type *bora_writer_type(const bora_writer *writer);
-/* What it now serialises. If its QoS sets none and the type's is XCDR2, this is XCDR1 while all its
- * readers are Fast DDS, and it takes payloads in either at any time. */
+/* The representation that the writer now serialises samples in. It can change only if the QoS sets
+ * none and the type prefers XCDR2: it is then XCDR1 while every reader is Fast DDS's. Such a writer
+ * accepts payloads in either representation at any time. */
 BORA_API bora_representation bora_writer_representation(const bora_writer *writer);
 
 BORA_END_DECLS

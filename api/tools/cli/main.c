@@ -43,7 +43,7 @@ static int dispatch(int argc, char **argv)
     return command ? run_command(command, argc - 1, argv + 1) : CLI_EXIT_USAGE;
 }
 
-/* Or else a descriptor that is made later would be taken for a stream that was closed. */
+/* Opens any standard stream that is closed, so that no later descriptor is mistaken for it. */
 static void fill_standard_streams(void)
 {
     int fd;

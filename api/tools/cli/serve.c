@@ -7,7 +7,7 @@
 
 #include <sched.h>
 
-/* Says what guests can use, and returns whether there is anything. */
+/* Prints the ports that guests can use, and returns whether there are any. */
 static bool announce(struct bora_port *port)
 {
     bool shared = false;
@@ -37,7 +37,7 @@ static int run(const struct cli_arguments *arguments)
                      : cli_fail("%s is not shared; give --port a DPDK port with share=NAME, such "
                                 "as xdp:eth0,share=robot",
                                 engine->runtime.port->name);
-    /* Guests depend on it, so it goes on when whoever read those lines has gone. */
+    /* A failure is ignored: guests need this process even if nobody reads its output. */
     cli_flush();
     if (!freopen("/dev/null", "w", stdout))
         status = cli_fail("cannot open /dev/null");

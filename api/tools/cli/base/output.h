@@ -24,10 +24,11 @@ enum cli_style {
 /* Before any other call. Errors will start with "bora COMMAND: ", or "bora: " for NULL. */
 void cli_output_start(const char *command);
 
-/* Sends stdout on its way. False once that has failed: a command that streams then stops. */
+/* Flushes stdout. False once that has failed, and a command that streams should then stop. */
 bool cli_flush(void);
 
-/* The exit status: `status`, unless output was lost other than to a reader that had had enough. */
+/* Returns `status`, or a failure if output was lost. A pipe that its reader closed is no
+ * failure. */
 int cli_output_finish(int status);
 
 /* To stdout, in colour if that is a terminal and NO_COLOR is not set. Every byte that is not part
@@ -75,7 +76,7 @@ char *cli_format(const char *format, ...) CLI_FORMAT(1) __attribute__((returns_n
 /* Adds to a list that is for free(), or NULL at first, with ", " between. */
 void cli_append_item(char **list, const char *format, ...) CLI_FORMAT(2);
 
-/* Adds the `index`th of some choices to such a list, which trails off after the first 16. */
+/* Adds the `index`th choice to such a list. Choices after the first 16 are left out. */
 void cli_append_choice(char **list, size_t index, const char *name);
 
 static inline const char *cli_plural(size_t count)

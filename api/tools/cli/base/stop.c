@@ -12,7 +12,7 @@
 
 #define GRACE_SECONDS 2
 
-static atomic_bool stopping; /* publishes nothing */
+static atomic_bool stopping; /* only a flag: no other data depends on it */
 static int wake_fd = -1;     /* for a signal that comes just before a sleep, or to another thread */
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};

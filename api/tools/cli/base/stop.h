@@ -1,4 +1,4 @@
-/* Ending a command in good order, so that its engine says goodbye to its peers. */
+/* Ends a command cleanly, so that its engine can tell its peers that it has gone. */
 #pragma once
 
 #include "pmd/os/time.h"

@@ -10,13 +10,13 @@
 #include <bora/ros.h>
 
 #define TIME_TO_ANSWER BORA_SECONDS(1)
-#define PATIENCE BORA_SECONDS(3)
+#define LISTING_TIMEOUT BORA_SECONDS(3)
 #define EXPECTATION_SECONDS 30
 
 static const char *const all_partitions[] = {NULL};
 
-/* The configuration is usually a controller's. With its threads' places, looking at that
- * controller would take its CPUs from it. */
+/* The configuration is usually that of a running controller. This command ignores its CPUs and
+ * priorities, so as not to compete with the controller that it is looking at. */
 static void keep_off_reserved_cpus(void)
 {
     static const char *const settings[][2] = {
@@ -89,8 +89,8 @@ static bool is_settled(const struct cli_domain *domain)
     bool settled = true;
     cli_domain_lock(domain);
     BORA_LIST_EACH(struct bora_proxy_participant, peer, &domain->local->peers, link) {
-        settled &=
-            is_listed(peer) || bora_before(bora_after(peer->discovered_at, PATIENCE), bora_now());
+        settled &= is_listed(peer) ||
+                   bora_before(bora_after(peer->discovered_at, LISTING_TIMEOUT), bora_now());
     }
     cli_domain_unlock(domain);
     return settled;
@@ -101,7 +101,7 @@ bool cli_domain_settle(const struct cli_domain *domain, bora_duration wait)
     bora_time earliest = bora_after(bora_now(), wait);
     bool running = cli_wait(-1, earliest);
     while (running && !is_settled(domain) &&
-           bora_before(bora_now(), bora_after(earliest, PATIENCE)))
+           bora_before(bora_now(), bora_after(earliest, LISTING_TIMEOUT)))
         running = cli_sleep(CLI_POLL_PERIOD);
     return running;
 }

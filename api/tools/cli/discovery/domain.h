@@ -23,8 +23,8 @@
 struct cli_domain {
     bora_engine *engine;
     bora_participant *participant;
-    struct bora_local_participant *local; /* only with the lock, but for its `domain` */
-    const char *const *partitions;        /* the choice that the lists of endpoints below go by */
+    struct bora_local_participant *local; /* needs the lock, except for its `domain` */
+    const char *const *partitions;        /* the lists of endpoints below keep to these */
 };
 
 /* Opens --port, joins --domain, and chooses --partition. False after a message, with nothing to
@@ -49,7 +49,7 @@ bool cli_domain_settle(const struct cli_domain *domain, bora_duration wait);
 bool cli_domain_expect(const struct cli_domain *domain, const struct cli_arguments *arguments,
                        bora_duration wait);
 
-/* The same by CLI_LISTEN_OPTIONS. */
+/* cli_domain_expect(), for as long as CLI_LISTEN_OPTIONS say. */
 bool cli_domain_listen(const struct cli_domain *domain, const struct cli_arguments *arguments);
 
 /* Waits until every lookup that has been asked for on the topic has concluded. False likewise. */
@@ -57,7 +57,7 @@ bool cli_domain_await_types(const struct cli_domain *domain, const char *topic);
 
 /* The rest need the lock. */
 
-/* Whether it has had time to list its endpoints, and has not. */
+/* Whether the participant has had time to announce all its endpoints, and has not done so. */
 bool cli_peer_endpoints_overdue(const struct bora_proxy_participant *peer);
 
 /* Other programs' endpoints on a topic: an array for free(), which ends with NULL. Writers come

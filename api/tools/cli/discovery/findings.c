@@ -1,4 +1,4 @@
-/* Why an end of a topic is not there at all. */
+/* Explains why a topic has no writer or no reader, or why a participant cannot be reached. */
 #include "api/tools/cli/discovery/findings.h"
 
 #include "api/tools/cli/base/stop.h"
@@ -11,7 +11,7 @@
 #include <netinet/in.h>
 
 #define DOMAINS_EACH_SIDE 3
-#define PROBE_PATIENCE BORA_SECONDS(3)
+#define PROBE_TIMEOUT BORA_SECONDS(3)
 
 void cli_add_finding(json_t *findings, const char *cause, const char *fix, const char *format, ...)
 {
@@ -76,14 +76,14 @@ static bool has_unproven_path(const struct cli_domain *domain)
 
 bool cli_await_paths(const struct cli_domain *domain)
 {
-    bora_time latest = bora_after(bora_now(), PROBE_PATIENCE);
+    bora_time latest = bora_after(bora_now(), PROBE_TIMEOUT);
     bool running = true;
     while (running && has_unproven_path(domain) && bora_before(bora_now(), latest))
         running = cli_sleep(CLI_POLL_PERIOD);
     return running;
 }
 
-/* Frees the array. */
+/* Returns the cli_roles that the endpoints have, and frees the array. */
 static unsigned roles_among(struct bora_proxy_endpoint **endpoints)
 {
     unsigned roles = 0;
@@ -169,7 +169,7 @@ static bool hears_anybody(const struct cli_domain *domain, unsigned member)
     return false;
 }
 
-static void find_blind_spots(json_t *findings, const struct cli_domain *domain)
+static void find_port_problems(json_t *findings, const struct cli_domain *domain)
 {
     const struct bora_discovery *discovery = domain->local->discovery;
     unsigned networks = 0;
@@ -225,7 +225,7 @@ void cli_find_absent(json_t *findings, const struct cli_domain *domain, const ch
 {
     find_in_other_partitions(findings, domain, topic, lacking);
     find_near_misses(findings, domain, topic, lacking);
-    find_blind_spots(findings, domain);
+    find_port_problems(findings, domain);
 }
 
 void cli_note_absence(const struct cli_domain *domain, const char *operand, unsigned lacking)
@@ -244,14 +244,14 @@ void cli_note_absence(const struct cli_domain *domain, const char *operand, unsi
     free(topic);
 }
 
-static bool is_worth_a_look(uint32_t other, uint32_t own)
+static bool is_likely_domain(uint32_t other, uint32_t own)
 {
     const char *ros_domain = getenv("ROS_DOMAIN_ID");
     return other != own && (other == 0 || abs((int)other - (int)own) <= DOMAINS_EACH_SIDE ||
                             (ros_domain && strtoul(ros_domain, NULL, 10) == other));
 }
 
-/* With the lock. Somebody on other topics is worth a mention only if this domain is empty. */
+/* With the lock. Participants that lack the topic are mentioned only if our own domain is empty. */
 static void report_domain(json_t *findings, const struct cli_domain *own,
                           const struct cli_domain *other, const char *operand, unsigned lacking)
 {
@@ -275,7 +275,7 @@ bool cli_find_in_other_domains(json_t *findings, const struct cli_domain *domain
     struct cli_domain others[2 * DOMAINS_EACH_SIDE + 2];
     size_t count = 0;
     for (uint32_t number = 0; number <= BORA_MAX_DOMAIN; number++) {
-        if (!is_worth_a_look(number, domain->local->domain))
+        if (!is_likely_domain(number, domain->local->domain))
             continue;
         if (cli_domain_join(&others[count], domain->engine, number))
             count++;

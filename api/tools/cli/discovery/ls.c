@@ -79,7 +79,8 @@ static json_t *describe_domain(const struct cli_domain *domain, const char *patt
                      sorted(topics, "name"));
 }
 
-/* The port has warned of it. A list that left out a whole network would mislead a script. */
+/* Whether the port could not use an interface, which it has logged. The list would then leave out a
+ * whole network, which would mislead a script. */
 static bool lacks_interface(const struct cli_domain *domain)
 {
     struct bora_port *port = domain->local->discovery->port;
@@ -119,17 +120,17 @@ struct watch {
     int wake_fd;
 };
 
-/* Takes the description. */
+/* Takes ownership of `description`. */
 static void note_event(struct watch *watch, const char *kind, json_t *description, bool present)
 {
     const char *guid = cli_text_of(description, "guid");
     const json_t *before = json_object_get(watch->present, guid);
     const char *event = !present ? "gone" : before ? "changed" : "new";
-    bool is_news = present ? !json_equal(before, description) : before != NULL;
+    bool has_changed = present ? !json_equal(before, description) : before != NULL;
     double now = (double)bora_wall_now().ns / BORA_SECOND;
-    if (is_news && json_array_size(watch->events) == MOST_UNPRINTED_EVENTS)
+    if (has_changed && json_array_size(watch->events) == MOST_UNPRINTED_EVENTS)
         watch->missed++;
-    else if (is_news) /* a copy, since the other thread will walk it */
+    else if (has_changed) /* a copy, since the other thread will walk it */
         json_array_append_new(watch->events, json_pack("{sf ss so}", "time", now, "event", event,
                                                        kind, json_deep_copy(description)));
     if (present)

@@ -50,8 +50,8 @@ enum wire {
     NETWORK = 4,
 };
 
-/* A Bora port of shared memory alone lists the loopback address too, so where this engine has a
- * socket there, what counts is whether the peer was reached by it. */
+/* A Bora peer that has only shared memory still lists the loopback address. So if this engine has a
+ * loopback socket, it goes by whether that socket has reached the peer. */
 static unsigned wires_of(const struct bora_proxy_participant *peer)
 {
     struct bora_port *port = peer->local->discovery->port;

@@ -12,7 +12,8 @@ const char *cli_next_partition(const struct bora_endpoint_qos *qos, const char *
     return name < qos->partitions + qos->partitions_size ? name : NULL;
 }
 
-/* Two wildcards never match in DDS, so this gives a name that the partition does. */
+/* In DDS two names with wildcards never match, so this makes a plain name that `partition`
+ * matches. */
 static void name_within(const char *partition, char name[BORA_MAX_PARTITION_BYTES])
 {
     const char *last = name + BORA_MAX_PARTITION_BYTES - 1;
@@ -27,7 +28,7 @@ static void name_within(const char *partition, char name[BORA_MAX_PARTITION_BYTE
     *name = '\0';
 }
 
-/* Where both have wildcards, a name within either will do if the other has it too. */
+/* If both names have wildcards, it tries a plain name made from each against the other. */
 static bool meet(const char *wanted, const char *own, char name[BORA_MAX_PARTITION_BYTES])
 {
     name_within(own, name);

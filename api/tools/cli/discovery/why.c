@@ -4,27 +4,27 @@
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/type_lookup.h"
 
-struct survey {
+struct topic_endpoints {
     struct bora_proxy_endpoint **writers; /* then the readers, and NULL */
     struct bora_proxy_endpoint **readers;
     size_t writer_count;
 };
 
 /* With the lock, like the next three. Free its `writers`. */
-static struct survey survey_topic(const struct cli_domain *domain, const char *topic)
+static struct topic_endpoints list_endpoints(const struct cli_domain *domain, const char *topic)
 {
-    struct survey survey = {.writers = cli_endpoints_named(domain, topic)};
-    for (survey.readers = survey.writers;
-         *survey.readers && bora_is_writer(&(*survey.readers)->endpoint); survey.readers++)
-        survey.writer_count++;
-    return survey;
+    struct topic_endpoints endpoints = {.writers = cli_endpoints_named(domain, topic)};
+    for (endpoints.readers = endpoints.writers;
+         *endpoints.readers && bora_is_writer(&(*endpoints.readers)->endpoint); endpoints.readers++)
+        endpoints.writer_count++;
+    return endpoints;
 }
 
 /* Types whose identifiers agree need not be fetched. */
-static void ask_for_types(const struct survey *survey)
+static void ask_for_types(const struct topic_endpoints *endpoints)
 {
-    for (struct bora_proxy_endpoint **reader = survey->readers; *reader; reader++) {
-        for (struct bora_proxy_endpoint **writer = survey->writers; writer < survey->readers;
+    for (struct bora_proxy_endpoint **reader = endpoints->readers; *reader; reader++) {
+        for (struct bora_proxy_endpoint **writer = endpoints->writers; writer < endpoints->readers;
              writer++) {
             const struct bora_endpoint *endpoint = &(*writer)->endpoint;
             if (!((*writer)->lookup && (*reader)->lookup) &&
@@ -51,14 +51,14 @@ static json_t *describe_pair(const struct bora_proxy_endpoint *writer,
                      by_name ? cli_json_text(why) : json_null());
 }
 
-static json_t *describe_reader(const struct survey *survey,
+static json_t *describe_reader(const struct topic_endpoints *endpoints,
                                const struct bora_proxy_endpoint *reader)
 {
     json_t *description = cli_describe_endpoint(reader), *pairs = json_array(),
            *warnings = json_array();
     size_t matches = 0;
-    for (size_t i = 0; i < survey->writer_count; i++) {
-        json_t *pair = describe_pair(survey->writers[i], reader);
+    for (size_t i = 0; i < endpoints->writer_count; i++) {
+        json_t *pair = describe_pair(endpoints->writers[i], reader);
         matches += json_is_true(json_object_get(pair, "matched"));
         json_array_append_new(pairs, pair);
     }
@@ -85,22 +85,22 @@ static json_t *diagnose(const struct cli_domain *domain, const struct cli_argume
         return NULL;
     cli_domain_lock(domain);
     char *topic = cli_resolve_topic(domain, operand);
-    struct survey survey = survey_topic(domain, topic);
-    ask_for_types(&survey);
+    struct topic_endpoints endpoints = list_endpoints(domain, topic);
+    ask_for_types(&endpoints);
     cli_domain_unlock(domain);
-    free(survey.writers);
+    free(endpoints.writers);
     bool running = cli_domain_await_types(domain, topic) && cli_await_paths(domain);
 
     json_t *writers = json_array(), *readers = json_array(), *findings = json_array();
     cli_domain_lock(domain);
-    survey = survey_topic(domain, topic);
+    endpoints = list_endpoints(domain, topic);
     unsigned lacking =
-        (survey.writer_count ? 0 : CLI_WRITERS) | (*survey.readers ? 0 : CLI_READERS);
+        (endpoints.writer_count ? 0 : CLI_WRITERS) | (*endpoints.readers ? 0 : CLI_READERS);
     bool matched = !lacking;
-    for (size_t i = 0; i < survey.writer_count; i++)
-        json_array_append_new(writers, cli_describe_endpoint(survey.writers[i]));
-    for (struct bora_proxy_endpoint **at = survey.readers; *at; at++) {
-        json_t *reader = describe_reader(&survey, *at);
+    for (size_t i = 0; i < endpoints.writer_count; i++)
+        json_array_append_new(writers, cli_describe_endpoint(endpoints.writers[i]));
+    for (struct bora_proxy_endpoint **at = endpoints.readers; *at; at++) {
+        json_t *reader = describe_reader(&endpoints, *at);
         matched &= json_is_true(json_object_get(reader, "matched"));
         json_array_append_new(readers, reader);
     }
@@ -109,7 +109,7 @@ static json_t *diagnose(const struct cli_domain *domain, const struct cli_argume
     if (lacking)
         cli_find_absent(absences, domain, topic, lacking);
     cli_domain_unlock(domain);
-    free(survey.writers);
+    free(endpoints.writers);
 
     running = running &&
               (!lacking || cli_find_in_other_domains(findings, domain, operand, lacking, wait));

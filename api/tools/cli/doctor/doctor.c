@@ -60,7 +60,7 @@ static void find_pinned(struct cli_examination *examination)
     bora_cpu_marks_clear(&marks);
 }
 
-/* False if they cannot be read, so that nothing else can be judged. */
+/* False if the settings cannot be read, in which case nothing else can be checked. */
 static bool examine_settings(struct cli_examination *examination, struct bora_settings *settings)
 {
     bora_engine_options *options = &examination->options;

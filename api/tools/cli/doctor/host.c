@@ -29,7 +29,7 @@ static uint64_t own_limit(const char *root, const char *name)
     return strcmp(text, "unlimited") == 0 ? UINT64_MAX : strtoull(text, NULL, 10);
 }
 
-/* Those of a user namespace count for nothing that Bora does with them. */
+/* Capabilities within a user namespace do not count, since they allow nothing that Bora needs. */
 static uint64_t own_capabilities(const char *root)
 {
     char word[32], map[64];

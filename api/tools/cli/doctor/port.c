@@ -18,7 +18,8 @@
 
 static bool routes_by_default(const char *root, const char *interface)
 {
-    /* Each reads the interface of a route to everywhere, and counts what it has read. */
+    /* Each format reads the interface of a default route, and counts the characters that it
+     * matched. */
     static const char *const tables[][2] = {
         {"route", "%15s 00000000 %*s %*s %*s %*s %*s 00000000%n"},
         {"ipv6_route", "00000000000000000000000000000000 00 %*s %*s %*s %*s %*s %*s %*s %15s%n"}};
@@ -37,7 +38,7 @@ static bool routes_by_default(const char *root, const char *interface)
     return found;
 }
 
-/* Itself, or through a bond, a VLAN or a bridge that stands on it. */
+/* Whether the default route uses the interface, directly or through a bond, VLAN or bridge. */
 static bool carries_default_route(const char *root, const char *interface, unsigned depth)
 {
     if (!*interface || depth > MOST_STACKED)
@@ -162,7 +163,7 @@ static void examine_multicast(struct cli_examination *examination, const char *n
     }
 }
 
-/* Of a NIC that the kernel goes on driving. */
+/* Checks a NIC that stays with its kernel driver. */
 static void examine_kept_interface(struct cli_examination *examination,
                                    const struct bora_pci_device *nic, uint32_t ip)
 {
@@ -253,7 +254,7 @@ static void examine_queues(struct cli_examination *examination, const char *name
     }
 }
 
-/* One whose address the kernel keeps. */
+/* Checks an interface whose address belongs to the kernel. */
 static void examine_interface(struct cli_examination *examination, const struct bora_spec *port)
 {
     struct bora_interface interface;

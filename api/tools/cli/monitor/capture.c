@@ -29,9 +29,9 @@ struct capture {
     uint64_t limit;
     uint64_t written;
     uint64_t dropped;
-    uint64_t untold; /* of those, how many no written packet has told of */
-    bool ended;      /* nothing more is awaited from the engine */
-    bool failed;     /* a message has said why */
+    uint64_t unreported; /* dropped datagrams that no written packet has reported yet */
+    bool ended;          /* nothing more is awaited from the engine */
+    bool failed;         /* a message has said why */
     size_t input_size;
     uint8_t input[INPUT_SIZE];
 };
@@ -88,8 +88,8 @@ static bool add_datagram(struct capture *capture, struct bora_capture_record rec
     capture->ended = !capture->file; /* all the ports have been named by now */
     if (!is_wanted(capture, &record))
         return true;
-    record.dropped = capture->untold;
-    capture->untold = 0;
+    record.dropped = capture->unreported;
+    capture->unreported = 0;
     capture->written++;
     cli_pcapng_add_datagram(capture->file, &record, payload);
     return true;
@@ -105,7 +105,7 @@ static bool take_record(struct capture *capture, struct bora_capture_record reco
         return true;
     }
     capture->dropped += record.dropped;
-    capture->untold += record.dropped;
+    capture->unreported += record.dropped;
     if ((record.kind == BORA_RECORD_RECEIVED || record.kind == BORA_RECORD_SENT) &&
         record.member < capture->port_count && record.size <= record.datagram_size &&
         record.datagram_size <= LARGEST_DATAGRAM)
@@ -125,7 +125,7 @@ static bool wants_more(const struct capture *capture)
 }
 
 /* Takes what has come. False once the engine has hung up, or the file takes no more. */
-static bool pump(struct capture *capture)
+static bool read_records(struct capture *capture)
 {
     ssize_t got = read(capture->engine->fd, capture->input + capture->input_size,
                        INPUT_SIZE - capture->input_size);
@@ -146,13 +146,13 @@ static bool pump(struct capture *capture)
     memmove(capture->input, at, capture->input_size);
     if (!capture->file || (fflush(capture->file) == 0 && !ferror(capture->file)))
         return true;
-    /* A reader that has had enough is no failure. */
+    /* It is no failure if the reader of a pipe has closed it. */
     capture->ended = errno == EPIPE;
     capture->failed = !capture->ended && cli_fail("cannot write %s: %m", capture->path);
     return false;
 }
 
-/* Even after Ctrl-C. */
+/* Unlike cli_wait(), this waits even after Ctrl-C. */
 static bool await_input(int fd)
 {
     return poll(&(struct pollfd){fd, POLLIN}, 1, CLI_ENGINE_TIMEOUT / BORA_MS(1)) != 0;
@@ -164,7 +164,7 @@ static bool follow(struct capture *capture)
     int fd = capture->engine->fd;
     bool connected = true;
     while (connected && wants_more(capture) && !capture->file && await_input(fd))
-        connected = pump(capture);
+        connected = read_records(capture);
     if (!capture->file)
         return connected;
 
@@ -172,12 +172,12 @@ static bool follow(struct capture *capture)
     bora_time deadline = duration ? bora_after(bora_now(), duration) : BORA_NEVER;
     while (connected && wants_more(capture) && capture->written < capture->limit &&
            bora_before(bora_now(), deadline) && cli_wait(fd, deadline))
-        connected = pump(capture);
+        connected = read_records(capture);
 
     /* Once the engine has said that it has ended, it is ready for the next capture. */
     shutdown(fd, SHUT_WR);
     while (connected && wants_more(capture) && await_input(fd))
-        connected = pump(capture);
+        connected = read_records(capture);
     return connected;
 }
 

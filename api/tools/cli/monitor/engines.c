@@ -16,7 +16,7 @@
 #define LISTENER "%*s %*s %*s 00010000 %*s %*s %*s @" BORA_MONITOR_PREFIX "/%9[0-9]/%8[0-9a-f]"
 
 /* False if it has gone. */
-static bool dial(struct cli_engine *engine, const char *pid, uid_t *owner)
+static bool connect_to(struct cli_engine *engine, const char *pid, uid_t *owner)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     int length = snprintf(address.sun_path + 1, sizeof address.sun_path - 1,
@@ -55,7 +55,8 @@ static int by_pid(const void *left, const void *right)
     return a->pid != b->pid ? (a->pid > b->pid) - (a->pid < b->pid) : strcmp(a->id, b->id);
 }
 
-/* All of it at once: calling the engines adds lines, and some could then be read twice. */
+/* Reads all of /proc/net/unix first: connecting adds lines, so some could otherwise be read
+ * twice. */
 static char *read_sockets(void)
 {
     char *text = NULL;
@@ -87,7 +88,7 @@ struct cli_engines cli_engines_call(const char *wanted)
         struct cli_engine engine;
         char pid[10];
         uid_t owner;
-        if (sscanf(line, LISTENER, pid, engine.id) != 2 || !dial(&engine, pid, &owner))
+        if (sscanf(line, LISTENER, pid, engine.id) != 2 || !connect_to(&engine, pid, &owner))
             continue;
         bool is_new = is_wanted(&engine, wanted) && !has_id(&engines, &engine);
         bool foreign = owner != geteuid() && geteuid() != 0;

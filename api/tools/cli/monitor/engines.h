@@ -1,5 +1,5 @@
-/* Finding the engines that run in this network namespace, and calling their monitors. What they say
- * is not trusted: anybody can listen on such a name. */
+/* Finds the engines that run in this network namespace, and connects to their monitors. Replies are
+ * not trusted, since any process can listen on such a socket name. */
 #pragma once
 
 #include "engine/monitor/protocol.h"

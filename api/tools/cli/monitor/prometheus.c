@@ -10,7 +10,8 @@ static bool is_time(const char *counter)
     return length > 3 && !strcmp(counter + length - 3, "_ns");
 }
 
-/* The scope leads, so that no sum over a metric counts a sample at a reader and at its worker. */
+/* A metric's name starts with its scope, so that no sum counts a sample both at a reader and at its
+ * worker. */
 static char *metric_of(const struct cli_snapshots *snapshots, const char *scope,
                        const char *counter)
 {
@@ -28,8 +29,8 @@ static char *metric_of(const struct cli_snapshots *snapshots, const char *scope,
 }
 
 /* A family is the counter's name, and then each engine and scope that has it. */
-static void enrol(json_t *families, const struct cli_snapshots *snapshots, json_t *engine,
-                  const char *kind, json_t *scope)
+static void add_to_families(json_t *families, const struct cli_snapshots *snapshots, json_t *engine,
+                            const char *kind, json_t *scope)
 {
     const char *counter;
     json_t *value;
@@ -45,19 +46,19 @@ static void enrol(json_t *families, const struct cli_snapshots *snapshots, json_
 
 static void enrol_engine(json_t *families, const struct cli_snapshots *snapshots, json_t *engine)
 {
-    enrol(families, snapshots, engine, "engine", engine);
-    enrol(families, snapshots, engine, "control", json_object_get(engine, "control"));
+    add_to_families(families, snapshots, engine, "engine", engine);
+    add_to_families(families, snapshots, engine, "control", json_object_get(engine, "control"));
     const char *plural;
     json_t *scopes;
     json_object_foreach(engine, plural, scopes) {
         char *kind = cli_need(strndup(plural, strlen(plural) - 1));
         for (size_t i = 0; i < json_array_size(scopes); i++)
-            enrol(families, snapshots, engine, kind, json_array_get(scopes, i));
+            add_to_families(families, snapshots, engine, kind, json_array_get(scopes, i));
         free(kind);
     }
 }
 
-/* Those that the engine has are left out of a scope's. */
+/* Prints a scope's labels, except those that the engine has too. */
 static void print_labels(json_t *scope, const json_t *engine)
 {
     const char *name, *separator = engine ? "," : "";

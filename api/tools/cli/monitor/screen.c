@@ -11,7 +11,7 @@
 
 enum form {
     LABEL,
-    NUMBER, /* a label that is one */
+    NUMBER, /* a label whose value is a number */
     LEVEL,
     RATE,
     SHARE, /* of a worker's time */
@@ -27,7 +27,7 @@ struct column {
     const char *addend; /* a second counter, or NULL */
 };
 
-/* What can be of any length comes last. */
+/* In each table, a column whose text can be of any length comes last. */
 static const struct table {
     const char *scopes;
     const char *identity[2]; /* the labels that tell its rows apart */
@@ -180,7 +180,7 @@ static bool has_column(const struct table *table, const char *name)
     return false;
 }
 
-/* These mirror a column, and would be listed under every row. */
+/* These counters repeat what a column shows, so they are not listed under each row. */
 static bool is_routine(const char *name)
 {
     return !strcmp(name, "writer.written") || !strcmp(name, "writer.sent") ||

@@ -103,7 +103,7 @@ static void read_some(int fd, struct reply *reply)
     reply->ended = got == 0 || (got < 0 && errno != EAGAIN) || reply->size > LARGEST_SNAPSHOT;
 }
 
-static void gather(const struct cli_engines *engines, struct reply *replies, bora_duration patience)
+static void gather(const struct cli_engines *engines, struct reply *replies, bora_duration timeout)
 {
     struct pollfd *sources = cli_need(calloc(engines->count + 1, sizeof *sources));
     size_t awaited = 0;
@@ -113,7 +113,7 @@ static void gather(const struct cli_engines *engines, struct reply *replies, bor
         sources[i] = (struct pollfd){engine->fd, POLLIN};
         awaited += engine->fd >= 0;
     }
-    bora_time deadline = bora_after(bora_now(), patience);
+    bora_time deadline = bora_after(bora_now(), timeout);
     while (awaited && bora_before(bora_now(), deadline) && !cli_stopping()) {
         int ready = poll(sources, engines->count, 100);
         for (size_t i = 0; ready > 0 && i < engines->count; i++) {
@@ -144,11 +144,11 @@ static json_t *describe(struct cli_snapshots *snapshots, const struct cli_engine
                      cli_json_text(engine->process), "error", error);
 }
 
-struct cli_snapshots cli_snapshots_take(const struct cli_engines *engines, bora_duration patience)
+struct cli_snapshots cli_snapshots_take(const struct cli_engines *engines, bora_duration timeout)
 {
     struct cli_snapshots snapshots = {json_array(), json_object(), json_object()};
     struct reply *replies = cli_need(calloc(engines->count + 1, sizeof *replies));
-    gather(engines, replies, patience);
+    gather(engines, replies, timeout);
     for (size_t i = 0; i < engines->count; i++) {
         json_array_append_new(snapshots.engines,
                               describe(&snapshots, &engines->all[i], &replies[i]));

@@ -14,9 +14,9 @@ struct cli_snapshots {
     json_t *gauges;   /* has the names of those that can go down */
 };
 
-/* Asks them all at once, and waits `patience` nanoseconds for the slowest. The result goes to
+/* Asks all the engines at once, and waits up to `timeout` for the slowest. The result goes to
  * cli_snapshots_free(). */
-struct cli_snapshots cli_snapshots_take(const struct cli_engines *engines, bora_duration patience);
+struct cli_snapshots cli_snapshots_take(const struct cli_engines *engines, bora_duration timeout);
 void cli_snapshots_free(struct cli_snapshots *snapshots);
 
 /* 0 if the scope is NULL or lacks it. */

@@ -34,10 +34,10 @@ static void keep_domain(json_t *engine, const char *scopes, uint32_t domain)
 
 /* Returns the exit status. With `explains`, it also says what is amiss. */
 static int look(const struct cli_arguments *arguments, struct cli_snapshots *snapshots,
-                bora_duration patience, bool explains)
+                bora_duration timeout, bool explains)
 {
     struct cli_engines engines = cli_engines_call(arguments->operands[0]);
-    *snapshots = cli_snapshots_take(&engines, patience);
+    *snapshots = cli_snapshots_take(&engines, timeout);
     int status = EXIT_SUCCESS;
     for (size_t i = json_array_size(snapshots->engines); i-- > 0;) {
         json_t *engine = json_array_get(snapshots->engines, i);

@@ -12,13 +12,14 @@ static void print_data(const struct cli_arrival *arrival)
         return;
     cli_print_hex(stdout, arrival->bytes, arrival->size);
     if (source->type && !source->state) {
-        source->state = cli_need(malloc(1)); /* to say it once */
+        source->state = cli_need(malloc(1)); /* marks that this has been said */
         cli_note("writer %s sends what cannot be read as %s; that is shown in hexadecimal",
                  source->name.text, source->type->name);
     }
 }
 
-/* A BORA_PEER_FLATTENS_KEYS leaves the headers out of a key, and that could pass for another. */
+/* A peer with BORA_PEER_FLATTENS_KEYS leaves the headers out of a key, so its keys could be misread
+ * as other values. */
 static void print_key(const struct cli_arrival *arrival)
 {
     const struct bora_model_type *type = arrival->source->type;

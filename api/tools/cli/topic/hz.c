@@ -8,10 +8,10 @@
 
 /* Since the last report. A gap is the time from one sample to the next, in seconds, and belongs to
  * the report of the later one. */
-struct tally {
+struct statistics {
     uint64_t samples, lost, gaps;
     uint64_t bytes;       /* of the samples that ended a gap */
-    double mean, squares; /* Welford's */
+    double mean, squares; /* of the gaps, by Welford's algorithm */
     double shortest, longest;
 };
 
@@ -20,76 +20,79 @@ struct meter {
     struct meter *next;
     bool listed;
     int64_t last_at;
-    struct tally tally;
+    struct statistics statistics;
 };
 
 static void count(struct meter *meter, const struct cli_arrival *arrival)
 {
-    struct tally *tally = &meter->tally;
-    tally->samples++;
-    tally->lost += arrival->info.lost;
+    struct statistics *statistics = &meter->statistics;
+    statistics->samples++;
+    statistics->lost += arrival->info.lost;
     if (meter->last_at) {
         double gap = (double)(arrival->info.receive_time - meter->last_at) / 1e9;
-        double deviation = gap - tally->mean;
-        tally->shortest = tally->gaps ? fmin(tally->shortest, gap) : gap;
-        tally->longest = fmax(tally->longest, gap);
-        tally->mean += deviation / (double)++tally->gaps;
-        tally->squares += deviation * (gap - tally->mean);
-        tally->bytes += arrival->size;
+        double deviation = gap - statistics->mean;
+        statistics->shortest = statistics->gaps ? fmin(statistics->shortest, gap) : gap;
+        statistics->longest = fmax(statistics->longest, gap);
+        statistics->mean += deviation / (double)++statistics->gaps;
+        statistics->squares += deviation * (gap - statistics->mean);
+        statistics->bytes += arrival->size;
     }
     meter->last_at = arrival->info.receive_time;
 }
 
-static double bytes_per_second(const struct tally *tally)
+static double bytes_per_second(const struct statistics *statistics)
 {
-    return (double)tally->bytes / (tally->mean * (double)tally->gaps);
+    return (double)statistics->bytes / (statistics->mean * (double)statistics->gaps);
 }
 
-static double jitter(const struct tally *tally)
+static double jitter(const struct statistics *statistics)
 {
-    return sqrt(tally->squares / (double)tally->gaps);
+    return sqrt(statistics->squares / (double)statistics->gaps);
 }
 
 static void report_as_json(const struct meter *meter, double silence)
 {
-    const struct tally *tally = &meter->tally;
+    const struct statistics *statistics = &meter->statistics;
     const struct {
         const char *name;
         double value;
-    } timings[] = {{"rate", 1 / tally->mean},   {"period", tally->mean},
-                   {"jitter", jitter(tally)},   {"shortest", tally->shortest},
-                   {"longest", tally->longest}, {"bytes_per_second", bytes_per_second(tally)}};
-    json_t *report = json_pack("{ss so sO sI sI sf}", "writer", meter->source->guid, "program",
-                               cli_json_text(meter->source->program.text), "partitions",
-                               meter->source->partitions, "samples", (json_int_t)tally->samples,
-                               "lost", (json_int_t)tally->lost, "silence", silence);
+    } timings[] = {
+        {"rate", 1 / statistics->mean},   {"period", statistics->mean},
+        {"jitter", jitter(statistics)},   {"shortest", statistics->shortest},
+        {"longest", statistics->longest}, {"bytes_per_second", bytes_per_second(statistics)}};
+    json_t *report =
+        json_pack("{ss so sO sI sI sf}", "writer", meter->source->guid, "program",
+                  cli_json_text(meter->source->program.text), "partitions",
+                  meter->source->partitions, "samples", (json_int_t)statistics->samples, "lost",
+                  (json_int_t)statistics->lost, "silence", silence);
     for (size_t i = 0; i < BORA_LENGTH(timings); i++)
         json_object_set_new(report, timings[i].name,
-                            tally->mean > 0 ? json_real(timings[i].value) : json_null());
+                            statistics->mean > 0 ? json_real(timings[i].value) : json_null());
     cli_print_json(report);
 }
 
 static void report_as_text(const struct meter *meter, double silence)
 {
-    const struct tally *tally = &meter->tally;
+    const struct statistics *statistics = &meter->statistics;
     cli_print(CLI_FAINT, "%s  ", meter->source->name.text);
     if (json_array_size(meter->source->partitions))
         cli_print(CLI_PLAIN, "in %s  ", meter->source->where);
-    if (!tally->samples) {
+    if (!statistics->samples) {
         cli_print(CLI_WARNING, "no sample for %.1f s\n", silence);
         return;
     }
-    if (tally->mean > 0) {
-        double bandwidth = bytes_per_second(tally);
-        cli_print(CLI_BOLD, "%.2f Hz", 1 / tally->mean);
-        printf("  period %.3f to %.3f ms  jitter %.3f ms  %.2f %cB/s", 1e3 * tally->shortest,
-               1e3 * tally->longest, 1e3 * jitter(tally), bandwidth / (bandwidth < 1e6 ? 1e3 : 1e6),
-               bandwidth < 1e6 ? 'k' : 'M');
+    if (statistics->mean > 0) {
+        double bandwidth = bytes_per_second(statistics);
+        cli_print(CLI_BOLD, "%.2f Hz", 1 / statistics->mean);
+        printf("  period %.3f to %.3f ms  jitter %.3f ms  %.2f %cB/s", 1e3 * statistics->shortest,
+               1e3 * statistics->longest, 1e3 * jitter(statistics),
+               bandwidth / (bandwidth < 1e6 ? 1e3 : 1e6), bandwidth < 1e6 ? 'k' : 'M');
     } else {
-        printf("%" PRIu64 " sample%s", tally->samples, cli_plural(tally->samples));
+        printf("%" PRIu64 " sample%s", statistics->samples, cli_plural(statistics->samples));
     }
-    cli_print(tally->lost ? CLI_BAD : CLI_PLAIN, "  lost %" PRIu64 " (%.1f%%)\n", tally->lost,
-              100 * (double)tally->lost / (double)(tally->samples + tally->lost));
+    cli_print(statistics->lost ? CLI_BAD : CLI_PLAIN, "  lost %" PRIu64 " (%.1f%%)\n",
+              statistics->lost,
+              100 * (double)statistics->lost / (double)(statistics->samples + statistics->lost));
 }
 
 /* A writer that has gone leaves the list. Returns whether anything was printed. */
@@ -97,7 +100,7 @@ static bool report(struct meter **meters, bool as_json)
 {
     bool printed = false;
     for (struct meter **link = meters, *meter; (meter = *link);) {
-        if (meter->source->present || meter->tally.samples) {
+        if (meter->source->present || meter->statistics.samples) {
             double silence = (double)bora_elapsed(meter->last_at ? (bora_time){meter->last_at}
                                                                  : meter->source->seen_at,
                                                   bora_now()) /
@@ -105,7 +108,7 @@ static bool report(struct meter **meters, bool as_json)
             (as_json ? report_as_json : report_as_text)(meter, silence);
             printed = true;
         }
-        meter->tally = (struct tally){0};
+        meter->statistics = (struct statistics){0};
         if ((meter->listed = meter->source->present)) {
             link = &meter->next;
         } else {

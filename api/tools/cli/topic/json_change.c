@@ -71,33 +71,33 @@ static struct cli_payload encode_key(struct cli_encoding encoding, const json_t 
     return payload;
 }
 
-static void take_key(struct cli_change *record, const struct cli_encoding *encoding,
+static void take_key(struct cli_change *change, const struct cli_encoding *encoding,
                      const json_t *key)
 {
     if (!encoding->type || json_is_string(key)) {
-        record->payload = cli_encode_sample(encoding, key);
+        change->payload = cli_encode_sample(encoding, key);
         return;
     }
-    record->payload = encode_key(*encoding, key, false);
-    if (record->payload.refusal || encoding->type->flat_key)
+    change->payload = encode_key(*encoding, key, false);
+    if (change->payload.refusal || encoding->type->flat_key)
         return;
-    record->flat_key = encode_key(*encoding, key, true);
-    if (record->flat_key.bytes) /* it keeps the type's own encapsulation */
-        record->flat_key.bytes[1] = record->payload.bytes[1];
+    change->flat_key = encode_key(*encoding, key, true);
+    if (change->flat_key.bytes) /* it keeps the type's own encapsulation */
+        change->flat_key.bytes[1] = change->payload.bytes[1];
 }
 
-static bool take_key_hash(struct cli_change *record, const json_t *hash)
+static bool take_key_hash(struct cli_change *change, const json_t *hash)
 {
-    if (json_string_length(hash) != 2 * sizeof record->key_hash)
+    if (json_string_length(hash) != 2 * sizeof change->key_hash)
         return false;
-    char *expected = cli_read_hex(hash, record->key_hash);
+    char *expected = cli_read_hex(hash, change->key_hash);
     bool valid = !expected;
     free(expected);
     return valid;
 }
 
 /* Returns a refusal of the line itself, for free(), or NULL. */
-static char *take_info(struct cli_change *record, const struct cli_encoding *encoding, bool keyed,
+static char *take_info(struct cli_change *change, const struct cli_encoding *encoding, bool keyed,
                        const json_t *json)
 {
     const char *event;
@@ -117,15 +117,15 @@ static char *take_info(struct cli_change *record, const struct cli_encoding *enc
     bool has_data = kind == BORA_SAMPLE_DATA;
     if (has_data ? key != NULL : data != NULL)
         return cli_format("the event '%s' takes no '%s'", event, has_data ? "key" : "data");
-    if (hash && !take_key_hash(record, hash))
+    if (hash && !take_key_hash(change, hash))
         return cli_format("'key_hash' must be 32 hexadecimal digits");
-    record->kind = (bora_sample_kind)kind;
-    record->time = json_number_value(time);
-    record->partitions = json_incref(partitions);
+    change->kind = (bora_sample_kind)kind;
+    change->time = json_number_value(time);
+    change->partitions = json_incref(partitions);
     if (has_data)
-        record->payload = cli_encode_sample(encoding, data);
+        change->payload = cli_encode_sample(encoding, data);
     else if (keyed && !json_is_null(key))
-        take_key(record, encoding, key);
+        take_key(change, encoding, key);
     else if (keyed && !hash)
         return cli_format("the event has neither a 'key' nor a 'key_hash' to name its instance");
     return NULL;
@@ -136,19 +136,19 @@ struct cli_change cli_change_from_json(const struct cli_encoding *encoding, bool
 {
     if (!is_info(encoding->type, json))
         return (struct cli_change){.payload = cli_encode_sample(encoding, json)};
-    struct cli_change record = {0};
-    char *refusal = take_info(&record, encoding, keyed, json);
+    struct cli_change change = {0};
+    char *refusal = take_info(&change, encoding, keyed, json);
     if (refusal)
-        record.payload.refusal = refusal;
-    return record;
+        change.payload.refusal = refusal;
+    return change;
 }
 
-void cli_change_free(struct cli_change *record)
+void cli_change_free(struct cli_change *change)
 {
-    free(record->payload.bytes);
-    free(record->payload.refusal);
-    free(record->flat_key.bytes);
-    free(record->flat_key.refusal);
-    json_decref(record->partitions);
-    *record = (struct cli_change){0};
+    free(change->payload.bytes);
+    free(change->payload.refusal);
+    free(change->flat_key.bytes);
+    free(change->flat_key.refusal);
+    json_decref(change->partitions);
+    *change = (struct cli_change){0};
 }

@@ -1,4 +1,5 @@
-/* What bora pub is given to write: a sample, or a line of bora echo --info. */
+/* Turns JSON into a change for bora pub to write: a sample, a dispose or an unregister. The JSON is
+ * a sample, or a line that bora echo --info printed. */
 #pragma once
 
 #include "api/tools/cli/sample/sample.h"
@@ -21,4 +22,4 @@ struct cli_change {
  * cli_change_free(), which leaves it zeroed. */
 struct cli_change cli_change_from_json(const struct cli_encoding *encoding, bool keyed,
                                        const json_t *json);
-void cli_change_free(struct cli_change *record);
+void cli_change_free(struct cli_change *change);

@@ -5,7 +5,7 @@
 #include "api/tools/cli/topic/publication.h"
 
 #define DEFAULT_TIMEOUT BORA_SECONDS(5)
-#define DEFAULT_LINGER BORA_MS(200) /* a goodbye can overtake samples that nobody acknowledges */
+#define DEFAULT_LINGER BORA_MS(200) /* or its deletion could overtake best-effort samples */
 
 #define FIRST_XCDR2_ENCAPSULATION 6
 
@@ -14,9 +14,9 @@ struct session {
     struct cli_publication publication;
     json_t *operand;             /* the sample to repeat, or else */
     struct cli_json_input input; /* gives each */
-    struct cli_change record;
+    struct cli_change change;
     bool prepared;
-    json_t *partitions; /* of the first record that names its own */
+    json_t *partitions; /* of the first change that names its own */
     bool failed;
 };
 
@@ -27,10 +27,11 @@ static const char *partition_at(const json_t *names, size_t index)
     return name ? name : index == 0 ? "" : NULL;
 }
 
-/* One writer would merge what partitions had kept apart. */
+/* Whether the change has the same partitions as those before it. This command has only one writer,
+ * so it would merge streams that partitions had kept apart. */
 static bool continues_stream(struct session *session)
 {
-    json_t *names = session->record.partitions;
+    json_t *names = session->change.partitions;
     if (!session->partitions)
         session->partitions = json_incref(names);
     for (size_t i = 0; names && partition_at(names, i); i++)
@@ -40,7 +41,7 @@ static bool continues_stream(struct session *session)
     return !names;
 }
 
-/* Replaces the record. False at the end of the input, or with `failed` set. */
+/* Reads the next change. False at the end of the input, or with `failed` set. */
 static bool prepare_next(struct session *session)
 {
     struct cli_publication *publication = &session->publication;
@@ -54,11 +55,11 @@ static bool prepare_next(struct session *session)
     struct cli_encoding encoding = {publication->type.model,
                                     publication->representation == BORA_XCDR2,
                                     cli_flag(session->arguments, "defaults")};
-    cli_change_free(&session->record);
-    session->record = cli_change_from_json(&encoding, publication->type.descriptor.keyed, sample);
+    cli_change_free(&session->change);
+    session->change = cli_change_from_json(&encoding, publication->type.descriptor.keyed, sample);
     session->prepared = true;
     json_decref(sample);
-    struct cli_payload *payload = &session->record.payload;
+    struct cli_payload *payload = &session->change.payload;
     if (!payload->refusal && !continues_stream(session))
         payload->refusal = cli_format("it was recorded in another partition than the lines before; "
                                       "record one with echo --partition");
@@ -72,7 +73,7 @@ static bool prepare_next(struct session *session)
     return false;
 }
 
-/* How long after the record before it this one was written, where both say. */
+/* The time between two changes as they were first written, if both have a time. */
 static bora_duration recorded_gap(double before, double time)
 {
     const double longest = 1e6;
@@ -93,16 +94,16 @@ static uint64_t write_all(struct session *session)
     for (bora_time due = bora_now(); !cli_stopping(); due = bora_after(due, period)) {
         if ((period || paced) && !cli_wait(-1, due))
             break;
-        if (!cli_publication_write(&session->publication, &session->record)) {
+        if (!cli_publication_write(&session->publication, &session->change)) {
             session->failed = true;
             break;
         }
         due = !paced && bora_before(bora_after(due, period), bora_now()) ? bora_now() : due;
-        latest = session->record.time > latest ? session->record.time : latest;
+        latest = session->change.time > latest ? session->change.time : latest;
         if (++written == wanted || !prepare_next(session))
             break;
         if (paced)
-            period = recorded_gap(latest, session->record.time);
+            period = recorded_gap(latest, session->change.time);
     }
     return written;
 }
@@ -117,7 +118,7 @@ static int publish(struct session *session)
         return session->failed || cli_stopping() ? EXIT_FAILURE
                                                  : cli_fail("the input has no sample");
     /* One that was given in hexadecimal has a representation of its own. */
-    const uint8_t *bytes = session->record.payload.bytes;
+    const uint8_t *bytes = session->change.payload.bytes;
     if (bytes && !cli_flag(session->arguments, "representation"))
         publication->representation =
             bytes[1] >= FIRST_XCDR2_ENCAPSULATION ? BORA_XCDR2 : BORA_XCDR1;
@@ -162,7 +163,7 @@ static int run(const struct cli_arguments *arguments)
     cli_idl_free(&idl);
     json_decref(session->operand);
     json_decref(session->partitions);
-    cli_change_free(&session->record);
+    cli_change_free(&session->change);
     free(session);
     return status;
 }

@@ -1,18 +1,19 @@
 #include "api/tools/cli/topic/publication.h"
 
-#include "api/dcps/writer.h"
+#include "api/dcps/endpoint.h"
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/discovery/findings.h"
 #include "api/tools/cli/topic/offered_qos.h"
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/peer_name.h"
 
-/* For readers that are made only once the writer is seen, as bora echo's are; and for a best-effort
- * reader of another stack, which may acknowledge the writer before it has matched it. */
+/* How long to wait after the last match. Some readers are created only once the writer is seen, as
+ * bora echo's are, and another vendor's best-effort reader may acknowledge a writer before matching
+ * it. */
 #define LATE_MATCH_TIME BORA_MS(250)
 
-/* Readers in other partitions have no say: those exist to keep samples from where they do not
- * belong. */
+/* Readers in other partitions are ignored: the writer must not follow them into those
+ * partitions. */
 static bool is_in_partition(const struct cli_publication *publication,
                             const struct bora_endpoint *endpoint)
 {
@@ -29,7 +30,7 @@ static bool is_in_partition(const struct cli_publication *publication,
 
 /* The endpoint to take the type from: a reader in the partition is best, and one that announces
  * its type better than one that does not. Its `type_name` is NULL if there is none. */
-static struct bora_endpoint find_example(struct cli_publication *publication)
+static struct bora_endpoint find_type_source(struct cli_publication *publication)
 {
     cli_domain_lock(publication->domain);
     free(publication->topic_name);
@@ -46,21 +47,21 @@ static struct bora_endpoint find_example(struct cli_publication *publication)
         best = rank > best_rank ? endpoint : best;
         best_rank = rank > best_rank ? rank : best_rank;
     }
-    struct bora_endpoint example = best ? cli_copy_endpoint(best) : (struct bora_endpoint){0};
+    struct bora_endpoint source = best ? cli_copy_endpoint(best) : (struct bora_endpoint){0};
     cli_domain_unlock(publication->domain);
     free(all);
-    return example;
+    return source;
 }
 
-struct demands {
-    bora_qos qos;             /* the least that meets them all, but for what options say */
-    uint32_t representations; /* that they all accept */
-    bool outranked;           /* by an exclusive writer */
+struct requests {
+    bora_qos qos;             /* the least that satisfies every reader, overridden by options */
+    uint32_t representations; /* those that every reader accepts */
+    bool outranked;           /* another exclusive writer is at least as strong */
 };
 
-static struct demands gather_demands(const struct cli_publication *publication)
+static struct requests gather_requests(const struct cli_publication *publication)
 {
-    struct demands demands = {.representations = BORA_REPRESENTS_XCDR1 | BORA_REPRESENTS_XCDR2};
+    struct requests requests = {.representations = BORA_REPRESENTS_XCDR1 | BORA_REPRESENTS_XCDR2};
     cli_domain_lock(publication->domain);
     struct bora_proxy_endpoint **all =
         cli_endpoints_named(publication->domain, publication->topic_name);
@@ -69,18 +70,18 @@ static struct demands gather_demands(const struct cli_publication *publication)
         if (!is_in_partition(publication, endpoint))
             continue;
         if (bora_is_writer(endpoint)) {
-            demands.outranked |=
+            requests.outranked |=
                 endpoint->qos.ownership &&
                 endpoint->qos.strength >= cli_number(publication->arguments, "strength", 0);
         } else {
-            cli_raise_offer(&demands.qos, &endpoint->qos);
-            demands.representations &= endpoint->qos.representations;
+            cli_raise_offer(&requests.qos, &endpoint->qos);
+            requests.representations &= endpoint->qos.representations;
         }
     }
     cli_domain_unlock(publication->domain);
     free(all);
-    cli_override_offer(&demands.qos, publication->arguments);
-    return demands;
+    cli_override_offer(&requests.qos, publication->arguments);
+    return requests;
 }
 
 static bora_representation choose_representation(const struct cli_publication *publication)
@@ -88,7 +89,7 @@ static bora_representation choose_representation(const struct cli_publication *p
     const bora_type *type = &publication->type.descriptor;
     if (cli_flag(publication->arguments, "representation"))
         return BORA_XCDR1 + cli_choice(publication->arguments, "representation", 0);
-    uint32_t accepted = gather_demands(publication).representations;
+    uint32_t accepted = gather_requests(publication).representations;
     if (type->xcdr2_only || accepted == BORA_REPRESENTS_XCDR2)
         return BORA_XCDR2;
     return accepted == BORA_REPRESENTS_XCDR1 || !type->representation ? BORA_XCDR1
@@ -100,8 +101,8 @@ bool cli_publication_choose_type(struct cli_publication *publication)
     bora_time deadline = bora_after(bora_now(), publication->timeout);
     if (!cli_domain_expect(publication->domain, publication->arguments, CLI_LISTEN_TIME))
         return false;
-    struct bora_endpoint example;
-    while (!(example = find_example(publication)).type_name && !publication->idl->model) {
+    struct bora_endpoint source;
+    while (!(source = find_type_source(publication)).type_name && !publication->idl->model) {
         if (bora_reached(bora_now(), deadline)) {
             cli_fail("nobody is on '%s' to tell its type: give --idl", publication->topic_name);
             cli_note_absence(publication->domain, publication->arguments->operands[0], CLI_READERS);
@@ -112,20 +113,19 @@ bool cli_publication_choose_type(struct cli_publication *publication)
     }
     bool chosen = true;
     if (publication->idl->model) {
-        chosen = cli_type_from_idl(&publication->type, publication->idl, example.type_name);
+        chosen = cli_type_from_idl(&publication->type, publication->idl, source.type_name);
     } else {
-        cli_type_by_name(&publication->type, &example);
-        if (cli_type_learn(&publication->type, publication->domain, &example) < 0 &&
-            !cli_stopping())
+        cli_type_by_name(&publication->type, &source);
+        if (cli_type_learn(&publication->type, publication->domain, &source) < 0 && !cli_stopping())
             cli_note("%s", bora_last_error());
     }
-    free(example.type_name);
+    free(source.type_name);
     publication->representation = choose_representation(publication);
     return chosen && !cli_stopping();
 }
 
-/* It keeps all, so that no sample of a stream replaces another. Only a line of the input disposes
- * an instance: a value that was set must outlast the command that set it. */
+/* The writer keeps all, so that no sample of a stream replaces another. It does not dispose on
+ * deletion, since a value must outlast the command that set it. */
 static bool make_writer(struct cli_publication *publication, bora_qos offer)
 {
     const bora_type *type = &publication->type.descriptor;
@@ -150,7 +150,7 @@ static bool make_writer(struct cli_publication *publication, bora_qos offer)
 /* Readers that match the writer, or may once their types are known. */
 static uint32_t count_possible_readers(const struct cli_publication *publication)
 {
-    const struct bora_dcps_writer *writer = bora_entity_of(publication->writer);
+    const struct bora_endpoint *own = &bora_endpoint_of(publication->writer)->local.endpoint;
     uint32_t count = 0;
     cli_domain_lock(publication->domain);
     struct bora_proxy_endpoint **all =
@@ -158,8 +158,7 @@ static uint32_t count_possible_readers(const struct cli_publication *publication
     for (struct bora_proxy_endpoint **at = all; *at; at++) {
         if (bora_is_writer(&(*at)->endpoint))
             continue;
-        enum bora_verdict verdict =
-            bora_judge(&writer->core.endpoint.local.endpoint, &(*at)->endpoint);
+        enum bora_verdict verdict = bora_judge(own, &(*at)->endpoint);
         count += verdict == BORA_COMPATIBLE || verdict == BORA_TYPE_AWAITED;
     }
     cli_domain_unlock(publication->domain);
@@ -167,11 +166,10 @@ static uint32_t count_possible_readers(const struct cli_publication *publication
     return count;
 }
 
-/* Readers in its partitions that get nothing, while others do. */
+/* Warns of each reader in the writer's partitions that does not match it. */
 static void note_unmatched(const struct cli_publication *publication)
 {
-    const struct bora_dcps_writer *writer = bora_entity_of(publication->writer);
-    const struct bora_endpoint *own = &writer->core.endpoint.local.endpoint;
+    const struct bora_endpoint *own = &bora_endpoint_of(publication->writer)->local.endpoint;
     json_t *notes = json_array(), *note;
     cli_domain_lock(publication->domain);
     struct bora_proxy_endpoint **all =
@@ -210,7 +208,7 @@ static size_t give_flat_key(const void *key, size_t size, void *flat, size_t cap
     return flat_key.size;
 }
 
-/* At the end of the wait. Some readers are better than none. */
+/* Once the wait has timed out: says what did not match, and returns whether any reader did. */
 static bool settle_for_matched(struct cli_publication *publication)
 {
     uint32_t matched = bora_writer_match_status(publication->writer).matched;
@@ -230,17 +228,17 @@ bool cli_publication_open(struct cli_publication *publication)
         cli_fail("%s", bora_last_error());
         return false;
     }
-    struct demands demands;
+    struct requests requests;
     do {
-        demands = gather_demands(publication);
-        if ((!publication->writer || !cli_is_same_offer(&demands.qos, &publication->qos)) &&
-            !make_writer(publication, demands.qos))
+        requests = gather_requests(publication);
+        if ((!publication->writer || !cli_is_same_offer(&requests.qos, &publication->qos)) &&
+            !make_writer(publication, requests.qos))
             return false;
         uint32_t matched = bora_writer_match_status(publication->writer).matched;
-        uint32_t prospects = count_possible_readers(publication);
-        if (latches && !prospects)
+        uint32_t possible = count_possible_readers(publication);
+        if (latches && !possible)
             break;
-        if (!matched || matched < prospects)
+        if (!matched || matched < possible)
             ready_at = BORA_NEVER;
         else if (bora_is_never(ready_at))
             ready_at = bora_after(bora_now(), LATE_MATCH_TIME);
@@ -248,35 +246,35 @@ bool cli_publication_open(struct cli_publication *publication)
             return latches || settle_for_matched(publication);
     } while (bora_before(bora_now(), ready_at) && cli_sleep(CLI_POLL_PERIOD));
     note_unmatched(publication);
-    if (demands.outranked && demands.qos.ownership)
+    if (requests.outranked && requests.qos.ownership)
         cli_note("another exclusive writer is at least as strong, so readers may ignore these "
                  "samples; see --strength");
     return !cli_stopping();
 }
 
 /* The timestamp is the present, or readers would find a replay stale. */
-static int write_record(bora_writer *writer, const struct cli_change *record)
+static int write_change(bora_writer *writer, const struct cli_change *change)
 {
-    const struct cli_payload *payload = &record->payload;
-    if (record->kind == BORA_SAMPLE_DATA)
+    const struct cli_payload *payload = &change->payload;
+    if (change->kind == BORA_SAMPLE_DATA)
         return bora_write_payload(writer, payload->bytes, payload->size, BORA_TIMESTAMP_NOW);
     bora_loan event = {.key = payload->bytes,
                        .key_size = payload->size,
-                       .info = {.kind = record->kind, .source_time = BORA_TIMESTAMP_NOW}};
-    memcpy(event.info.key_hash, record->key_hash, sizeof record->key_hash);
-    flat_key = record->flat_key;
+                       .info = {.kind = change->kind, .source_time = BORA_TIMESTAMP_NOW}};
+    memcpy(event.info.key_hash, change->key_hash, sizeof change->key_hash);
+    flat_key = change->flat_key;
     int result = bora_write_event(writer, &event);
     flat_key = (struct cli_payload){0};
     /* A recording can start after an instance's last sample, and then there is nothing to undo. */
     return result == -ENOENT ? 0 : result;
 }
 
-bool cli_publication_write(struct cli_publication *publication, const struct cli_change *record)
+bool cli_publication_write(struct cli_publication *publication, const struct cli_change *change)
 {
     bora_time deadline = bora_after(bora_now(), publication->timeout);
     int result;
     do
-        result = write_record(publication->writer, record);
+        result = write_change(publication->writer, change);
     while (result == -ETIMEDOUT && bora_before(bora_now(), deadline) && !cli_stopping());
     if (result < 0)
         cli_fail("%s", bora_last_error());

@@ -29,7 +29,7 @@ bool cli_publication_choose_type(struct cli_publication *publication);
  * needs no reader. */
 bool cli_publication_open(struct cli_publication *publication);
 
-bool cli_publication_write(struct cli_publication *publication, const struct cli_change *record);
+bool cli_publication_write(struct cli_publication *publication, const struct cli_change *change);
 
 /* Waits until every reliable reader has acknowledged all that was written. */
 bool cli_publication_finish(struct cli_publication *publication);

@@ -8,29 +8,29 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#define FULL (32u << 20) /* bytes at which a batch takes no more */
+#define MAX_BATCH_SIZE (32u << 20) /* bytes at which a batch takes no more */
 
 /* Only the pages that are used cost anything. */
 static struct cli_batch new_batch(void)
 {
-    return (struct cli_batch){
-        cli_need(malloc(FULL + sizeof(struct cli_queued_sample) + BORA_MAX_PAYLOAD_SIZE))};
+    return (struct cli_batch){cli_need(
+        malloc(MAX_BATCH_SIZE + sizeof(struct cli_queued_sample) + BORA_MAX_PAYLOAD_SIZE))};
 }
 
-bool cli_sample_queue_open(struct cli_sample_queue *inbox)
+bool cli_sample_queue_open(struct cli_sample_queue *queue)
 {
     int wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (wake_fd >= 0)
-        *inbox =
+        *queue =
             (struct cli_sample_queue){wake_fd, PTHREAD_MUTEX_INITIALIZER, new_batch(), new_batch()};
     return wake_fd >= 0;
 }
 
-void cli_sample_queue_close(struct cli_sample_queue *inbox)
+void cli_sample_queue_close(struct cli_sample_queue *queue)
 {
-    close(inbox->wake_fd);
-    free(inbox->filling.bytes);
-    free(inbox->collected.bytes);
+    close(queue->wake_fd);
+    free(queue->filling.bytes);
+    free(queue->collected.bytes);
 }
 
 static size_t footprint(size_t copied)
@@ -39,44 +39,44 @@ static size_t footprint(size_t copied)
                          alignof(struct cli_queued_sample));
 }
 
-void cli_sample_queue_add(struct cli_sample_queue *inbox, void *tag, const bora_loan *sample,
+void cli_sample_queue_add(struct cli_sample_queue *queue, void *tag, const bora_loan *sample,
                           bool copy)
 {
     size_t size = sample->payload ? sample->size : sample->key_size, copied = copy ? size : 0;
-    pthread_mutex_lock(&inbox->lock);
-    bool is_first = !inbox->filling.size;
-    if (inbox->filling.size < FULL) {
-        struct cli_queued_sample *letter =
-            (struct cli_queued_sample *)(inbox->filling.bytes + inbox->filling.size);
-        inbox->filling.size += footprint(copied);
-        *letter = (struct cli_queued_sample){tag, sample->info, size, copied};
+    pthread_mutex_lock(&queue->lock);
+    bool is_first = !queue->filling.size;
+    if (queue->filling.size < MAX_BATCH_SIZE) {
+        struct cli_queued_sample *queued =
+            (struct cli_queued_sample *)(queue->filling.bytes + queue->filling.size);
+        queue->filling.size += footprint(copied);
+        *queued = (struct cli_queued_sample){tag, sample->info, size, copied};
         if (copied)
-            memcpy(letter->bytes, sample->payload ? sample->payload : sample->key, copied);
+            memcpy(queued->bytes, sample->payload ? sample->payload : sample->key, copied);
     } else {
-        inbox->filling.dropped++;
+        queue->filling.dropped++;
     }
-    pthread_mutex_unlock(&inbox->lock);
+    pthread_mutex_unlock(&queue->lock);
     if (is_first)
-        eventfd_write(inbox->wake_fd, 1);
+        eventfd_write(queue->wake_fd, 1);
 }
 
-void cli_sample_queue_collect(struct cli_sample_queue *inbox)
+void cli_sample_queue_collect(struct cli_sample_queue *queue)
 {
-    struct cli_batch emptied = {inbox->collected.bytes};
-    eventfd_read(inbox->wake_fd, &(eventfd_t){0});
-    pthread_mutex_lock(&inbox->lock);
-    inbox->collected = inbox->filling;
-    inbox->filling = emptied;
-    pthread_mutex_unlock(&inbox->lock);
+    struct cli_batch emptied = {queue->collected.bytes};
+    eventfd_read(queue->wake_fd, &(eventfd_t){0});
+    pthread_mutex_lock(&queue->lock);
+    queue->collected = queue->filling;
+    queue->filling = emptied;
+    pthread_mutex_unlock(&queue->lock);
 }
 
-const struct cli_queued_sample *cli_sample_queue_next(struct cli_sample_queue *inbox)
+const struct cli_queued_sample *cli_sample_queue_next(struct cli_sample_queue *queue)
 {
-    struct cli_batch *batch = &inbox->collected;
+    struct cli_batch *batch = &queue->collected;
     if (batch->taken == batch->size)
         return NULL;
-    const struct cli_queued_sample *letter =
+    const struct cli_queued_sample *queued =
         (const struct cli_queued_sample *)(batch->bytes + batch->taken);
-    batch->taken += footprint(letter->copied);
-    return letter;
+    batch->taken += footprint(queued->copied);
+    return queued;
 }

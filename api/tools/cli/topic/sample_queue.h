@@ -10,14 +10,14 @@ struct cli_queued_sample {
     void *tag;
     bora_sample_info info;
     size_t size;   /* of the sample's payload or key */
-    size_t copied; /* all of that, or none */
+    size_t copied; /* `size`, or 0 if the bytes were not wanted */
     uint8_t bytes[];
 };
 
 struct cli_batch {
     uint8_t *bytes;
     size_t size, taken;
-    uint64_t dropped; /* after its last letter */
+    uint64_t dropped; /* samples that came after the batch was full */
 };
 
 struct cli_sample_queue {
@@ -28,15 +28,15 @@ struct cli_sample_queue {
 };
 
 /* False, with errno set, and nothing to close. */
-bool cli_sample_queue_open(struct cli_sample_queue *inbox);
-void cli_sample_queue_close(struct cli_sample_queue *inbox);
+bool cli_sample_queue_open(struct cli_sample_queue *queue);
+void cli_sample_queue_close(struct cli_sample_queue *queue);
 
-/* Any thread. */
-void cli_sample_queue_add(struct cli_sample_queue *inbox, void *tag, const bora_loan *sample,
+/* Any thread. The sample's bytes are kept only if `copy` is set. */
+void cli_sample_queue_add(struct cli_sample_queue *queue, void *tag, const bora_loan *sample,
                           bool copy);
 
-/* Replaces `collected` with all that has been posted since the last call. */
-void cli_sample_queue_collect(struct cli_sample_queue *inbox);
+/* Replaces `collected` with all that has been added since the last call. */
+void cli_sample_queue_collect(struct cli_sample_queue *queue);
 
-/* The next letter of `collected`, or NULL. */
-const struct cli_queued_sample *cli_sample_queue_next(struct cli_sample_queue *inbox);
+/* The next sample of `collected`, or NULL. */
+const struct cli_queued_sample *cli_sample_queue_next(struct cli_sample_queue *queue);

@@ -1,6 +1,6 @@
 #include "api/tools/cli/topic/subscription.h"
 
-#include "api/dcps/reader.h"
+#include "api/dcps/endpoint.h"
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/discovery/describe.h"
 #include "api/tools/cli/discovery/findings.h"
@@ -18,22 +18,22 @@
 
 #define HINT_DELAY BORA_SECONDS(2)
 
-/* A writer as it was when it came, changed or went. */
-struct sighting {
-    struct sighting *next;
+/* A copy of a remote writer, made when it appeared, changed or went. */
+struct writer_event {
+    struct writer_event *next;
     struct bora_endpoint writer;
     struct bora_name name, program;
     bool present;
-    char partition[BORA_MAX_PARTITION_BYTES]; /* to meet it in, once it is in scope */
+    char partition[BORA_MAX_PARTITION_BYTES]; /* in which to read it, if it is followed */
     char topic[];
 };
 
-/* A reader, for the writers that are like one. It may match others too, and their samples are left
- * to their own readers. */
-struct tap {
+/* Writers whose type, partition and QoS are alike, and the reader that was made for them. That
+ * reader may match other writers too, whose samples are ignored since they have their own. */
+struct writer_group {
     struct bora_link link;
     struct cli_subscription *subscription;
-    struct sighting *like;
+    struct writer_event *first;
     struct cli_type type;
     bora_reader *reader; /* NULL if none would do */
 };
@@ -42,7 +42,7 @@ struct source {
     struct cli_source shown;
     struct bora_trie_node node;
     struct bora_link link;
-    const struct tap *tap;
+    const struct writer_group *group;
 };
 
 struct cli_subscription {
@@ -54,15 +54,15 @@ struct cli_subscription {
     struct cli_domain domain;
     struct bora_discovery_listener observer;
 
-    struct cli_sample_queue inbox;
-    struct sighting *sightings, **sightings_end; /* under control's lock */
+    struct cli_sample_queue queue;
+    struct writer_event *events, **events_end; /* under control's lock */
 
     struct cli_scope scope;
-    struct bora_link taps;
+    struct bora_link groups;
     struct bora_link sources;
     struct bora_trie sources_by_guid;
     bora_time collected_at;
-    bora_time hint_at; /* BORA_FOREVER once there is no need */
+    bora_time hint_at; /* when to explain the silence; BORA_NEVER once there is no need */
     bool over;
     bool has_reader;
     int status;
@@ -84,30 +84,30 @@ static void on_endpoint(struct bora_discovery_listener *observer,
     const char *topic = endpoint->topic->name;
     if (!bora_is_writer(endpoint) || !cli_operand_names(subscription->operand, topic))
         return;
-    struct sighting *sighting = cli_need(malloc(sizeof *sighting + strlen(topic) + 1));
-    *sighting = (struct sighting){.writer = cli_copy_endpoint(endpoint), .present = present};
+    struct writer_event *event = cli_need(malloc(sizeof *event + strlen(topic) + 1));
+    *event = (struct writer_event){.writer = cli_copy_endpoint(endpoint), .present = present};
     const struct bora_proxy_participant *peer =
         bora_as_proxy((struct bora_endpoint *)endpoint)->participant;
-    sighting->name = bora_name_proxy(peer, endpoint->guid.entity);
-    sighting->program = bora_name_program(peer);
-    memcpy(sighting->topic, topic, strlen(topic) + 1);
-    *subscription->sightings_end = sighting;
-    subscription->sightings_end = &sighting->next;
-    eventfd_write(subscription->inbox.wake_fd, 1);
+    event->name = bora_name_proxy(peer, endpoint->guid.entity);
+    event->program = bora_name_program(peer);
+    memcpy(event->topic, topic, strlen(topic) + 1);
+    *subscription->events_end = event;
+    subscription->events_end = &event->next;
+    eventfd_write(subscription->queue.wake_fd, 1);
 }
 
-static void free_sighting(struct sighting *sighting)
+static void free_event(struct writer_event *event)
 {
-    free(sighting->writer.type_name);
-    free(sighting);
+    free(event->writer.type_name);
+    free(event);
 }
 
 static void on_sample(bora_reader *reader, const bora_loan *sample, void *context)
 {
     (void)reader;
-    struct tap *tap = context;
-    cli_sample_queue_add(&tap->subscription->inbox, tap, sample,
-                         tap->subscription->interest == CLI_CONTENT);
+    struct writer_group *group = context;
+    cli_sample_queue_add(&group->subscription->queue, group, sample,
+                         group->subscription->interest == CLI_CONTENT);
 }
 
 static bool same_bytes(const void *one, size_t one_size, const void *other, size_t other_size)
@@ -115,7 +115,7 @@ static bool same_bytes(const void *one, size_t one_size, const void *other, size
     return one_size == other_size && (!one_size || memcmp(one, other, one_size) == 0);
 }
 
-static bool are_alike(const struct sighting *one, const struct sighting *other)
+static bool are_alike(const struct writer_event *one, const struct writer_event *other)
 {
     const struct bora_endpoint *a = &one->writer, *b = &other->writer;
     return strcmp(one->topic, other->topic) == 0 && strcmp(a->type_name, b->type_name) == 0 &&
@@ -128,8 +128,8 @@ static bool are_alike(const struct sighting *one, const struct sighting *other)
            a->qos.ownership == b->qos.ownership && a->qos.representations == b->qos.representations;
 }
 
-/* Only arbitration between owners needs a reader that tells instances apart. Otherwise it passes on
- * what is no value of the type, for the command to show. */
+/* Only exclusive ownership needs a reader that tells instances apart. Any other reader is left
+ * untyped, so that it passes on even an invalid payload for the command to show. */
 static bool needs_instances(const struct bora_endpoint *writer)
 {
     return writer->qos.ownership && bora_entity_is_keyed(writer->guid.entity);
@@ -163,21 +163,21 @@ static int choose_type(struct cli_subscription *subscription, struct cli_type *t
 }
 
 /* It asks as little as it can of every policy that does not change what is shown. */
-static int open_reader(struct cli_subscription *subscription, struct tap *tap)
+static int open_reader(struct cli_subscription *subscription, struct writer_group *group)
 {
-    const struct bora_endpoint *writer = &tap->like->writer;
+    const struct bora_endpoint *writer = &group->first->writer;
     bool wants_content = subscription->interest == CLI_CONTENT;
     bool reliable = writer->qos.reliable && !subscription->best_effort;
     bool durable = writer->qos.durability && wants_content && !subscription->best_effort;
-    const char *partition = tap->like->partition;
+    const char *partition = group->first->partition;
     /* Without an interpreter the engine could not convert what another stack serialises its own
      * way. */
-    const struct bora_payload_interpreter *interpreter = tap->type.descriptor.interpreter;
+    const struct bora_payload_interpreter *interpreter = group->type.descriptor.interpreter;
     if (interpreter && !needs_instances(writer) &&
         !(wants_content &&
           bora_needs_conversion(bora_interpreted_type(interpreter), writer->type.encoding,
                                 writer->qos.representations == BORA_REPRESENTS_XCDR2)))
-        tap->type.descriptor.interpreter = NULL;
+        group->type.descriptor.interpreter = NULL;
     bora_reader_options options = {
         .qos = {.reliability = reliable ? BORA_RELIABLE : BORA_BEST_EFFORT,
                 .durability = durable ? BORA_TRANSIENT_LOCAL : BORA_VOLATILE,
@@ -186,24 +186,23 @@ static int open_reader(struct cli_subscription *subscription, struct tap *tap)
                 .ownership = writer->qos.ownership ? BORA_EXCLUSIVE : BORA_SHARED,
                 .partitions = *partition ? (const char *[]){partition, NULL} : NULL},
         .on_sample = on_sample,
-        .context = tap,
+        .context = group,
         .instance_events = wants_content};
     /* Joining the topic's group would change how writers send to its other readers. */
     const bora_topic_options unicast = {.fan_out = BORA_UNICAST};
     bora_topic *topic;
-    int result = bora_topic_create(subscription->domain.participant, tap->like->topic,
-                                   &tap->type.descriptor, &unicast, &topic);
-    return result < 0 ? result : bora_reader_create(topic, &options, &tap->reader);
+    int result = bora_topic_create(subscription->domain.participant, group->first->topic,
+                                   &group->type.descriptor, &unicast, &topic);
+    return result < 0 ? result : bora_reader_create(topic, &options, &group->reader);
 }
 
 /* A type from a file may not be the writer's. */
-static int check_match(struct cli_subscription *subscription, const struct tap *tap)
+static int check_match(struct cli_subscription *subscription, const struct writer_group *group)
 {
-    const struct bora_dcps_reader *reader = bora_entity_of(tap->reader);
-    const struct bora_endpoint *own = &reader->core.endpoint.local.endpoint;
-    const struct bora_rtps_guid *guid = &tap->like->writer.guid;
+    const struct bora_endpoint *own = &bora_endpoint_of(group->reader)->local.endpoint;
+    const struct bora_rtps_guid *guid = &group->first->writer.guid;
     char reason[2 * BORA_LOG_LINE] = "";
-    if (!cli_domain_await_types(&subscription->domain, tap->like->topic))
+    if (!cli_domain_await_types(&subscription->domain, group->first->topic))
         return 0;
     cli_domain_lock(&subscription->domain);
     struct bora_proxy_participant *peer =
@@ -215,39 +214,40 @@ static int check_match(struct cli_subscription *subscription, const struct tap *
     return *reason ? BORA_FAIL(-EINVAL, "%s", reason) : 0;
 }
 
-static void start_reading(struct cli_subscription *subscription, struct tap *tap)
+static void start_reading(struct cli_subscription *subscription, struct writer_group *group)
 {
-    if (open_reader(subscription, tap) == 0 && check_match(subscription, tap) == 0)
+    if (open_reader(subscription, group) == 0 && check_match(subscription, group) == 0)
         return;
-    cli_note("cannot read writer %s: %s", tap->like->name.text, bora_last_error());
-    bora_reader_delete(tap->reader);
-    tap->reader = NULL;
+    cli_note("cannot read writer %s: %s", group->first->name.text, bora_last_error());
+    bora_reader_delete(group->reader);
+    group->reader = NULL;
 }
 
-/* A new tap keeps the sighting. NULL if the writer has gone meanwhile. */
-static const struct tap *tap_for(struct cli_subscription *subscription, struct sighting *sighting)
+/* Finds or makes the writer's group. A new group keeps the event. NULL if the writer has gone. */
+static const struct writer_group *group_for(struct cli_subscription *subscription,
+                                            struct writer_event *event)
 {
-    BORA_LIST_EACH(struct tap, tap, &subscription->taps, link) {
-        if (are_alike(tap->like, sighting))
-            return tap;
+    BORA_LIST_EACH(struct writer_group, group, &subscription->groups, link) {
+        if (are_alike(group->first, event))
+            return group;
     }
-    struct tap *tap = cli_need(calloc(1, sizeof *tap));
-    int result = choose_type(subscription, &tap->type, &sighting->writer);
+    struct writer_group *group = cli_need(calloc(1, sizeof *group));
+    int result = choose_type(subscription, &group->type, &event->writer);
     if (result == -ENOENT) {
-        cli_type_free(&tap->type);
-        free(tap);
+        cli_type_free(&group->type);
+        free(group);
         return NULL;
     }
-    tap->subscription = subscription;
-    tap->like = sighting;
-    bora_list_append(&subscription->taps, &tap->link);
+    group->subscription = subscription;
+    group->first = event;
+    bora_list_append(&subscription->groups, &group->link);
     if (result == 0)
-        start_reading(subscription, tap);
-    if (tap->reader && !subscription->has_reader)
+        start_reading(subscription, group);
+    if (group->reader && !subscription->has_reader)
         subscription->hint_at = bora_after(bora_now(), HINT_DELAY);
-    subscription->has_reader |= tap->reader != NULL;
-    subscription->status |= tap->reader ? EXIT_SUCCESS : EXIT_FAILURE;
-    return tap;
+    subscription->has_reader |= group->reader != NULL;
+    subscription->status |= group->reader ? EXIT_SUCCESS : EXIT_FAILURE;
+    return group;
 }
 
 static struct bora_trie_node **slot_of(struct cli_subscription *subscription,
@@ -257,50 +257,49 @@ static struct bora_trie_node **slot_of(struct cli_subscription *subscription,
                           bora_guid_key(&guid->prefix, guid->entity));
 }
 
-/* Takes the sighting. A writer that has gone keeps its source, for its last samples. */
-static void heed(struct cli_subscription *subscription, struct sighting *sighting)
+/* Takes ownership of the event. A writer that has gone keeps its source, for its last samples. */
+static void handle_event(struct cli_subscription *subscription, struct writer_event *event)
 {
-    const struct bora_rtps_guid *guid = &sighting->writer.guid;
-    bool follows =
-        sighting->present && cli_scope_admits(&subscription->scope, sighting->topic,
-                                              &sighting->writer.qos, sighting->partition);
-    const struct tap *tap = follows ? tap_for(subscription, sighting) : NULL;
+    const struct bora_rtps_guid *guid = &event->writer.guid;
+    bool follows = event->present && cli_scope_admits(&subscription->scope, event->topic,
+                                                      &event->writer.qos, event->partition);
+    const struct writer_group *group = follows ? group_for(subscription, event) : NULL;
     struct bora_trie_node **slot = slot_of(subscription, guid);
     struct source *source = *slot ? BORA_CONTAINER(*slot, struct source, node) : NULL;
-    if (tap && !source) {
+    if (group && !source) {
         source = cli_need(calloc(1, sizeof *source));
         snprintf(source->shown.guid, sizeof source->shown.guid, BORA_GUID_FORMAT,
                  BORA_GUID_WORDS(guid->prefix, guid->entity));
-        source->shown.name = sighting->name;
-        source->shown.program = sighting->program;
+        source->shown.name = event->name;
+        source->shown.program = event->program;
         source->shown.seen_at = bora_now();
-        source->shown.old_objects = sighting->writer.type.old_objects;
+        source->shown.old_objects = event->writer.type.old_objects;
         source->node.key = bora_guid_key(&guid->prefix, guid->entity);
         bora_trie_put(slot, &source->node);
         bora_list_append(&subscription->sources, &source->link);
     }
     if (source)
-        source->shown.present = tap != NULL;
-    if (tap) {
-        source->tap = tap;
-        source->shown.type = tap->type.model;
+        source->shown.present = group != NULL;
+    if (group) {
+        source->group = group;
+        source->shown.type = group->type.model;
         json_decref(source->shown.partitions);
         free(source->shown.where);
-        source->shown.partitions = cli_describe_partitions(&sighting->writer.qos);
-        source->shown.where = cli_name_partitions(&sighting->writer.qos);
-    } else if (source && sighting->present) {
-        source->tap = NULL; /* it has moved to a partition that is not followed */
+        source->shown.partitions = cli_describe_partitions(&event->writer.qos);
+        source->shown.where = cli_name_partitions(&event->writer.qos);
+    } else if (source && event->present) {
+        source->group = NULL; /* it has moved to a partition that is not followed */
     }
-    if (!tap || tap->like != sighting)
-        free_sighting(sighting);
+    if (!group || group->first != event)
+        free_event(event);
 }
 
-static struct sighting *take_sightings(struct cli_subscription *subscription)
+static struct writer_event *take_events(struct cli_subscription *subscription)
 {
     cli_domain_lock(&subscription->domain);
-    struct sighting *first = subscription->sightings;
-    subscription->sightings = NULL;
-    subscription->sightings_end = &subscription->sightings;
+    struct writer_event *first = subscription->events;
+    subscription->events = NULL;
+    subscription->events_end = &subscription->events;
     cli_domain_unlock(&subscription->domain);
     return first;
 }
@@ -316,20 +315,19 @@ static void explain_silence(struct cli_subscription *subscription)
     cli_note_absence(&subscription->domain, subscription->operand, CLI_WRITERS);
 }
 
-/* Samples come first. Control matches a writer and tells of it within one hold of its lock, so the
- * writers of all those samples are then known, or among the sightings. */
+/* Samples are collected before events. Control matches a writer and reports it within one hold of
+ * its lock, so the writer of every collected sample is known by the end. */
 static void collect(struct cli_subscription *subscription)
 {
     subscription->collected_at = bora_now();
-    cli_sample_queue_collect(&subscription->inbox);
-    for (struct sighting *sighting = take_sightings(subscription), *next; sighting;
-         sighting = next) {
-        next = sighting->next;
-        heed(subscription, sighting);
+    cli_sample_queue_collect(&subscription->queue);
+    for (struct writer_event *event = take_events(subscription), *next; event; event = next) {
+        next = event->next;
+        handle_event(subscription, event);
     }
     subscription->status |= subscription->scope.ambiguous ? EXIT_FAILURE : EXIT_SUCCESS;
     subscription->over |= subscription->status && !subscription->has_reader;
-    if (subscription->inbox.collected.size)
+    if (subscription->queue.collected.size)
         subscription->hint_at = BORA_NEVER;
     if (bora_reached(subscription->collected_at, subscription->hint_at) && !subscription->over)
         explain_silence(subscription);
@@ -337,18 +335,18 @@ static void collect(struct cli_subscription *subscription)
 
 static bool take(struct cli_subscription *subscription, struct cli_arrival *arrival)
 {
-    for (const struct cli_queued_sample *letter;
-         (letter = cli_sample_queue_next(&subscription->inbox));) {
-        struct bora_rtps_guid guid = bora_guid_load(letter->info.writer.bytes);
+    for (const struct cli_queued_sample *sample;
+         (sample = cli_sample_queue_next(&subscription->queue));) {
+        struct bora_rtps_guid guid = bora_guid_load(sample->info.writer.bytes);
         struct bora_trie_node *node = *slot_of(subscription, &guid);
         struct source *source = node ? BORA_CONTAINER(node, struct source, node) : NULL;
-        if (source && source->tap == letter->tag) {
+        if (source && source->group == sample->tag) {
             *arrival =
-                (struct cli_arrival){&source->shown, letter->info, letter->size, letter->bytes};
+                (struct cli_arrival){&source->shown, sample->info, sample->size, sample->bytes};
             return true;
         }
     }
-    uint64_t *dropped = &subscription->inbox.collected.dropped;
+    uint64_t *dropped = &subscription->queue.collected.dropped;
     if (*dropped)
         cli_note("%" PRIu64 " samples were left out, since they came faster than they were shown",
                  *dropped);
@@ -365,7 +363,7 @@ bool cli_next_arrival(struct cli_subscription *subscription, bora_time deadline,
         if (bora_reached(subscription->collected_at, deadline))
             break;
         bora_time until = bora_earlier(deadline, subscription->hint_at);
-        if (cli_flush() && cli_wait(subscription->inbox.wake_fd, until))
+        if (cli_flush() && cli_wait(subscription->queue.wake_fd, until))
             collect(subscription);
         else
             subscription->over = true;
@@ -386,8 +384,8 @@ bool cli_subscription_is_over(const struct cli_subscription *subscription)
     return subscription->over || cli_stopping() || ferror(stdout);
 }
 
-/* A reader is not meant to match the writers of other taps, and its own are checked. Nor does
- * it matter here if copying a large sample takes a worker a while. */
+/* Two warnings are dropped. A reader is not meant to match other groups' writers, and check_match()
+ * covers its own. Nor does it matter here if copying a large sample holds up a worker. */
 static void write_log(bora_log_level level, const char *line, void *context)
 {
     if (!strstr(line, "reader does not match") && !strstr(line, "inline callbacks held"))
@@ -396,10 +394,10 @@ static void write_log(bora_log_level level, const char *line, void *context)
 
 static int start(struct cli_subscription *subscription, const struct cli_arguments *arguments)
 {
-    if (!cli_sample_queue_open(&subscription->inbox))
+    if (!cli_sample_queue_open(&subscription->queue))
         return cli_fail("cannot make a descriptor: %m");
     if (!cli_domain_open(&subscription->domain, arguments, write_log)) {
-        cli_sample_queue_close(&subscription->inbox);
+        cli_sample_queue_close(&subscription->queue);
         return EXIT_FAILURE;
     }
     subscription->hint_at = bora_after(bora_now(), HINT_DELAY);
@@ -419,8 +417,8 @@ int cli_subscribe(const struct cli_arguments *arguments, enum cli_interest inter
     made->interest = interest;
     made->best_effort = cli_flag(arguments, "best-effort");
     made->observer = (struct bora_discovery_listener){on_participant, on_endpoint};
-    made->sightings_end = &made->sightings;
-    bora_list_init(&made->taps);
+    made->events_end = &made->events;
+    bora_list_init(&made->groups);
     bora_list_init(&made->sources);
     int status = cli_idl_load(&made->idl, arguments);
     if (status == 0 && (status = start(made, arguments)) == 0) {
@@ -436,14 +434,14 @@ int cli_unsubscribe(struct cli_subscription *subscription)
 {
     int status = subscription->status;
     cli_domain_close(&subscription->domain);
-    for (struct sighting *sighting; (sighting = subscription->sightings);) {
-        subscription->sightings = sighting->next;
-        free_sighting(sighting);
+    for (struct writer_event *event; (event = subscription->events);) {
+        subscription->events = event->next;
+        free_event(event);
     }
-    BORA_LIST_EACH(struct tap, tap, &subscription->taps, link) {
-        free_sighting(tap->like);
-        cli_type_free(&tap->type);
-        free(tap);
+    BORA_LIST_EACH(struct writer_group, group, &subscription->groups, link) {
+        free_event(group->first);
+        cli_type_free(&group->type);
+        free(group);
     }
     BORA_LIST_EACH(struct source, source, &subscription->sources, link) {
         json_decref(source->shown.partitions);
@@ -451,7 +449,7 @@ int cli_unsubscribe(struct cli_subscription *subscription)
         free(source->shown.state);
         free(source);
     }
-    cli_sample_queue_close(&subscription->inbox);
+    cli_sample_queue_close(&subscription->queue);
     cli_scope_free(&subscription->scope);
     cli_idl_free(&subscription->idl);
     free(subscription);

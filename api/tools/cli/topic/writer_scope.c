@@ -48,7 +48,8 @@ static char *list_partitions(struct bora_proxy_endpoint **endpoints)
     return list;
 }
 
-/* Which writer is heard first is chance, so outside the default partition it listens for others. */
+/* Chooses the topic and partition to follow. Which writer is discovered first is chance, so if that
+ * one is outside the default partition, this listens for others first. */
 static void settle(struct cli_scope *scope, const char *topic, const struct bora_endpoint_qos *qos)
 {
     scope->has_partition = scope->one_partition && !*scope->domain->partitions;
@@ -75,7 +76,7 @@ static void settle(struct cli_scope *scope, const char *topic, const struct bora
     free(endpoints);
 }
 
-/* Takes the text, and says it once. */
+/* Prints the text unless it has been printed before, and frees it. */
 static void mention(struct cli_scope *scope, char *text)
 {
     if (!scope->mentioned)
