@@ -28,9 +28,9 @@ bora_transmit_by_reference(struct bora_turn *turn, const struct bora_target *tar
     struct bora_context *context = turn->context;
     struct bora_tx_burst *tx = &context->tx;
     struct bora_external_buffer external = {.bytes = change->payload, .size = change->size};
-    if (!(tx->queue->enclosing >> target->address.member & 1) || !tx->queue->ops->send_external ||
-        change->traits & (BORA_KEY_ONLY | target->variants) || !bora_target_admits_all(target) ||
-        !(external.buffer = bora_change_lend(change)))
+    if (!(tx->queue->external_members >> target->address.member & 1) ||
+        !tx->queue->ops->send_external || change->traits & (BORA_KEY_ONLY | target->variants) ||
+        !bora_target_admits_all(target) || !(external.buffer = bora_change_lend(change)))
         return BORA_EXTERNAL_DECLINED;
     bora_tx_burst_flush(tx, context->now); /* or it would overtake what is there */
     if (turn->bytes_left <= 0 || tx->count)
@@ -41,7 +41,7 @@ bora_transmit_by_reference(struct bora_turn *turn, const struct bora_target *tar
                                .size = emit_message(message, turn, target, change),
                                .to = target->address,
                                .from_port = target->origin->port,
-                               .patient = change->size > BORA_HUGE_MESSAGE};
+                               .huge_message = change->size > BORA_HUGE_MESSAGE};
     enum bora_external_send result =
         tx->queue->ops->send_external(tx->queue, &frame, &external, context->now);
     if (result == BORA_EXTERNAL_FULL)

@@ -55,7 +55,7 @@ BORA_NOINLINE BORA_HOT_PATH static bool send_fragments(struct bora_turn *turn,
     fragment.data.fragment_size = fragmentation.fragment_size;
     fragment.data.sample_size = change->size;
     struct bora_target to = *target;
-    to.patient = change->size > BORA_HUGE_MESSAGE;
+    to.huge_message = change->size > BORA_HUGE_MESSAGE;
     bool is_bulk = fragmentation.fragments > BORA_BURST * fragmentation.per_datagram;
     for (bool may_go_on = turn->bytes_left > 0; *sent < fragmentation.fragments;
          *sent += fragmentation.per_datagram) {
@@ -150,9 +150,9 @@ BORA_NOINLINE bool bora_transmit_change(struct bora_turn *turn, const struct bor
                                         const struct bora_change *change, uint32_t *fragments_sent)
 {
     if (bora_change_is_large(change) && !*fragments_sent) {
-        enum bora_external_send enclosing = bora_transmit_by_reference(turn, target, change);
-        if (enclosing != BORA_EXTERNAL_DECLINED)
-            return enclosing == BORA_EXTERNAL_TAKEN;
+        enum bora_external_send outcome = bora_transmit_by_reference(turn, target, change);
+        if (outcome != BORA_EXTERNAL_DECLINED)
+            return outcome == BORA_EXTERNAL_TAKEN;
     }
     if (bora_likely(bora_fits(target->max_datagram, change)))
         return turn->bytes_left > 0 && send_whole(turn, target, change);

@@ -138,7 +138,7 @@ static struct bora_frame_tail open_frame(struct bora_tx_burst *tx, const struct 
     *frame = (struct bora_frame){.to = target->address,
                                  .from_port = origin->port,
                                  .dscp = origin->dscp,
-                                 .patient = target->patient};
+                                 .huge_message = target->huge_message};
     if (!reserve(tx, frame, flow_of(target)))
         return (struct bora_frame_tail){0};
     struct bora_frame_tail tail = {bora_store(frame->data, origin->header, BORA_HEADER_SIZE), frame,

@@ -35,7 +35,7 @@ struct bora_target {
     int64_t *credit;
     uint32_t variants; /* the traits of the payload variants that it needs */
     bool new_frame;    /* the submessage must start a datagram */
-    bool patient;      /* see bora_frame */
+    bool huge_message; /* see bora_frame */
     uint16_t max_datagram;
 };
 
@@ -130,5 +130,5 @@ void bora_tx_burst_discard(struct bora_tx_burst *tx);
 /* Whether the address is reached by shared memory, which loses nothing on the way. */
 static inline bool bora_tx_is_lossless(const struct bora_tx_burst *tx, struct bora_address to)
 {
-    return tx->queue->enclosing >> to.member & 1;
+    return tx->queue->external_members >> to.member & 1;
 }

@@ -36,7 +36,7 @@ void bora_trimming_start(struct bora_control *control)
 {
     struct bora_trimming *trimming = &control->trimming;
     bora_list_init(&trimming->trimmers);
-    trimming->store.shares = control->discovery.port->queues[0]->enclosing;
+    trimming->store.shares = control->discovery.port->queues[0]->external_members;
     for (unsigned i = 0; i < control->discovery.home_count; i++) {
         trimming->sweeps[i].task.run = sweep_on_worker;
         trimming->sweeps[i].worker = control->workers[i];

@@ -132,11 +132,11 @@ BORA_HOT_PATH static unsigned send_frames(struct bora_queue *base, const struct 
 
 static enum bora_external_send send_external(struct bora_queue *base,
                                              const struct bora_frame *frame,
-                                             const struct bora_external_buffer *enclosure,
+                                             const struct bora_external_buffer *external,
                                              bora_time now)
 {
     struct bora_queue *inner = ((struct bora_multi_queue *)base)->members[frame->to.member];
-    return inner->ops->send_external(inner, frame, enclosure, now);
+    return inner->ops->send_external(inner, frame, external, now);
 }
 
 static bora_time deadline(const struct bora_queue *base)
@@ -207,7 +207,7 @@ bool bora_multi_queue_init(struct bora_multi_queue *queue, const struct bora_por
     for (unsigned member = 0; member < port->member_count; member++) {
         struct bora_queue *inner = port->members[member]->queues[index];
         queue->members[queue->count++] = inner;
-        queue->base.enclosing |= (uint8_t)(inner->enclosing << member);
+        queue->base.external_members |= (uint8_t)(inner->external_members << member);
         queue->base.partly_polled |= inner->fd < 0 || inner->partly_polled;
         if (inner->fd >= 0 && epoll_ctl(queue->base.fd, EPOLL_CTL_ADD, inner->fd,
                                         &(struct epoll_event){.events = EPOLLIN}) < 0)

@@ -16,8 +16,8 @@ struct bora_buffer_returns {
 /* Owners embed this in their own buffer type, zeroed. Its fields are not for other holders. */
 struct bora_buffer {
     _Atomic uint32_t references;
-    bool encloses; /* its datagram came with an external buffer */
-    bool lent;     /* its owner has let others hold it */
+    bool has_external; /* its datagram came with an external buffer */
+    bool lent;         /* its owner has let others hold it */
     struct bora_buffer *next;
     struct bora_buffer_returns *home;
 };

@@ -19,7 +19,7 @@
 #define BORA_MAX_QUEUES 16 /* most queues on one port */
 #define BORA_MAX_MEMBERS 8 /* most ports joined with '+' */
 
-/* Half of what a ring of shared memory holds by default. See `patient`. */
+/* Half of what a ring of shared memory holds by default. See `huge_message`. */
 #define BORA_HUGE_MESSAGE (2u << 20)
 
 struct bora_address {
@@ -73,7 +73,7 @@ struct bora_frame {
     uint8_t dscp;           /* 0 to 63 */
     /* Before reserve(): it is part of a message too large for any queue on the way, all of which is
      * lost with it. So it is worth holding back for longer. */
-    bool patient;
+    bool huge_message;
 };
 
 #define BORA_MAX_FUTEXES 8
@@ -135,7 +135,7 @@ struct bora_queue {
      * port cannot wake a sleeper. */
     int fd;
     bool partly_polled;             /* some arrivals do not show on `fd` */
-    uint8_t enclosing;              /* the members that send_external() is for, as bits */
+    uint8_t external_members;       /* the members that send_external() is for, as bits */
     const struct bora_queue *inner; /* the queue that it wraps, and adds its counts to; or NULL */
     bora_counter counters[BORA_PORT_COUNTER_COUNT];
 };

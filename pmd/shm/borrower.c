@@ -14,7 +14,7 @@
 enum bora_external_lookup bora_external_buffer_find(const struct bora_buffer *datagram,
                                                     const uint8_t **bytes, uint32_t *size)
 {
-    if (!datagram->encloses)
+    if (!datagram->has_external)
         return BORA_EXTERNAL_INVALID;
     const struct bora_borrowing *borrowing = (const struct bora_borrowing *)datagram;
     const struct bora_shm_descriptor *descriptor = &borrowing->descriptor;

@@ -155,7 +155,7 @@ BORA_NOINLINE bool bora_shm_borrow(struct bora_shm_queue *queue, struct bora_nei
         return false;
     }
     struct bora_borrowing *borrowing = (struct bora_borrowing *)datagram->buffer;
-    borrowing->buffer.encloses = true;
+    borrowing->buffer.has_external = true;
     borrowing->buffer.home = &queue->released;
     borrowing->descriptor = descriptor;
     borrowing->mapping = &borrowed->mappings[descriptor.slot];
@@ -185,7 +185,7 @@ static void give_back(struct bora_shm_queue *queue, struct bora_borrowing *borro
     }
     bora_mapping_hold(borrowing->mapping, -1);
     queue->borrowed--;
-    borrowing->buffer.encloses = false;
+    borrowing->buffer.has_external = false;
     borrowing->buffer.home = &queue->borrowings.returns;
     bora_pool_put(&queue->borrowings, &borrowing->buffer);
 }

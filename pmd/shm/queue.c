@@ -220,15 +220,15 @@ bool bora_shm_may_hold_back(const struct bora_shm_queue *queue, const struct bor
                             bora_time since)
 {
     return bora_is_never(since) ||
-           bora_before(queue->now, bora_after(since, frame->patient ? LONGEST_HUGE_HOLD_BACK
-                                                                    : LONGEST_HOLD_BACK));
+           bora_before(queue->now, bora_after(since, frame->huge_message ? LONGEST_HUGE_HOLD_BACK
+                                                                         : LONGEST_HOLD_BACK));
 }
 
 static bool must_hold_back(struct bora_shm_queue *queue, const struct bora_frame *frame)
 {
     uint32_t ip = frame->to.ip;
     unsigned needed =
-        queue->reserved[ip % BORA_SHM_PLACES] + 1 + (frame->patient ? CHUNKS_LEFT_FREE : 0);
+        queue->reserved[ip % BORA_SHM_PLACES] + 1 + (frame->huge_message ? CHUNKS_LEFT_FREE : 0);
     bora_read_section_enter(&queue->section);
     struct bora_neighbour *neighbour = bora_shm_find(queue->shared, ip);
     struct bora_ring_writer *writer = neighbour ? &neighbour->link.writers[queue->index] : NULL;
@@ -320,7 +320,7 @@ int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shar
         send_frames,          discard,
         bora_queue_never_due, .send_external = bora_shm_send_external};
     queue->base.ops = index == 0 ? &both : &send_only;
-    queue->base.enclosing = 1;
+    queue->base.external_members = 1;
     queue->index = index;
     queue->reclaim_at = BORA_NEVER;
     queue->shared = shared;

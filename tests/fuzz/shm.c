@@ -69,7 +69,7 @@ static unsigned receive(void)
     unsigned count = queue.base.ops->receive(&queue.base, burst, BORA_TIME_ZERO), honest = 0;
     BORA_FUZZ_REQUIRE(count <= BORA_BURST);
     for (struct bora_datagram *datagram = burst; datagram < burst + count; datagram++) {
-        if (datagram->buffer->encloses) {
+        if (datagram->buffer->has_external) {
             BORA_FUZZ_REQUIRE(datagram->size <= BORA_MAX_DATAGRAM_WITH_EXTERNAL &&
                               datagram->to.port == UDP_PORT &&
                               datagram->from.ip == sides[0].neighbour.ip);

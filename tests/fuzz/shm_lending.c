@@ -109,10 +109,10 @@ static void lend(const struct step *step, uint16_t udp_port, bora_time now)
 {
     uint8_t message[64] = {0};
     struct bora_frame frame = {NULL, message, sizeof message, {neighbour->ip, udp_port}};
-    struct bora_external_buffer enclosure = {&buffers[step->where % BUFFERS], ours.memory,
-                                             step->value % (BORA_LENDER_BYTES / 4)};
+    struct bora_external_buffer external = {&buffers[step->where % BUFFERS], ours.memory,
+                                            step->value % (BORA_LENDER_BYTES / 4)};
     for (unsigned left = step->action & 8 ? 100 : 1; left > 0; left--)
-        queue->base.ops->send_external(&queue->base, &frame, &enclosure, now);
+        queue->base.ops->send_external(&queue->base, &frame, &external, now);
 }
 
 static void give_back(const struct step *step)
@@ -169,7 +169,7 @@ void lending_end(void)
         hold(i, NULL);
     bora_shm_return(queue);
     BORA_FUZZ_REQUIRE(bora_borrower_unmap_unheld(borrower) && !queue->borrowed &&
-                      queue->enclosing.left == queue->enclosing.count);
+                      queue->borrowings.left == queue->borrowings.count);
     bora_borrower_destroy(borrower);
     close(sockets[0]);
     close(sockets[1]);

@@ -1,5 +1,5 @@
-/* The part of the shm fuzzer's script that is about enclosures. The neighbour offers regions and
- * sends descriptors that may be anything, and returns what it may never have had. */
+/* The part of the shm fuzzer's script that is about external buffers. The neighbour offers regions
+ * and sends descriptors that may be anything, and returns what it may never have had. */
 #pragma once
 
 #include "pmd/shm/queue.h"
@@ -18,7 +18,7 @@ void lending_begin(struct bora_shm_queue *queue, struct bora_neighbour *neighbou
 void lending_act(const struct step *step, struct bora_ring_writer *writer, uint16_t udp_port,
                  bora_time now);
 
-/* Takes over a received datagram that has an enclosure. */
+/* Takes over a received datagram that has an external buffer. */
 void lending_keep(struct bora_buffer *buffer);
 
 /* Checks that everything comes back, exactly once. */

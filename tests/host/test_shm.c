@@ -220,7 +220,7 @@ Test(shm, a_full_ring_holds_back_only_its_own_senders_and_not_for_long)
 Test(shm, a_message_larger_than_the_ring_waits_longer_and_holds_back_no_other)
 {
     open_pair("shm,ring=1");
-    struct bora_frame part = {.size = 60000, .to = a.newest, .patient = true};
+    struct bora_frame part = {.size = 60000, .to = a.newest, .huge_message = true};
     bora_time now = bora_now();
     for (unsigned taken = 0; offer_frame(&a, part, now); taken++)
         cr_assert_lt(taken, 20);

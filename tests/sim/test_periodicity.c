@@ -227,8 +227,8 @@ SCENARIO(periodicity, a_writer_with_most_of_its_room_on_loan_never_waits)
 /* Has both engines take their ports for shared memory. */
 static struct pair lossless_pair(bora_qos writer_qos)
 {
-    a->engine->runtime.port->queues[0]->enclosing = 1;
-    b->engine->runtime.port->queues[0]->enclosing = 1;
+    a->engine->runtime.port->queues[0]->external_members = 1;
+    b->engine->runtime.port->queues[0]->external_members = 1;
     struct pair pair = matched_pair("t", writer_qos, RELIABLE);
     sim_run(sim, BORA_SECONDS(1));
     sim->filter = tally_filter;
