@@ -16,7 +16,7 @@ static uint32_t emit_message(uint8_t *start, const struct bora_turn *turn,
     struct bora_data data = bora_change_data(change);
     data.size = 0;
     uint8_t *end = bora_emit_data(at, bora_target_entity(target), turn->entity, &data);
-    at[1] |= BORA_FLAG_ENCLOSED;
+    at[1] |= BORA_FLAG_EXTERNAL_PAYLOAD;
     return (uint32_t)(end - start);
 }
 
@@ -58,7 +58,7 @@ BORA_NOINLINE bool bora_writer_proxy_receive_by_reference(struct bora_writer_pro
                                                           struct bora_context *context)
 {
     struct bora_data whole = *data;
-    whole.traits &= ~(uint32_t)BORA_ENCLOSED;
+    whole.traits &= ~(uint32_t)BORA_EXTERNAL_PAYLOAD;
     enum bora_external_lookup opening =
         bora_external_buffer_find(datagram, &whole.payload, &whole.size);
     if (opening == BORA_EXTERNAL_UNMAPPED)

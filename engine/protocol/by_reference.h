@@ -1,5 +1,6 @@
-/* Large samples between the processes of one host. A DATA with BORA_FLAG_ENCLOSED has no payload of
- * its own: the port lends the writer's buffer with the datagram. In all else it is a DATA. */
+/* Large samples between the processes of one host. A DATA with BORA_FLAG_EXTERNAL_PAYLOAD has no
+ * payload of its own: the port lends the writer's buffer with the datagram. In all else it is a
+ * DATA. */
 #pragma once
 
 #include "engine/protocol/transmit.h"
@@ -25,7 +26,8 @@ static inline bool bora_writer_proxy_receive_any(struct bora_writer_proxy *proxy
                                                  const struct bora_buffer *datagram,
                                                  struct bora_context *context)
 {
-    if (submessage->kind == BORA_DATA && bora_unlikely(submessage->data.traits & BORA_ENCLOSED))
+    if (submessage->kind == BORA_DATA &&
+        bora_unlikely(submessage->data.traits & BORA_EXTERNAL_PAYLOAD))
         return bora_writer_proxy_receive_by_reference(proxy, &submessage->data, reception, datagram,
                                                       context);
     return bora_writer_proxy_receive(proxy, submessage, reception, context);

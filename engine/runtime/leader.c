@@ -96,7 +96,7 @@ bool bora_leader_expect(struct bora_worker *worker)
     if (lead_of(worker) != BORA_LEAD_VACANT)
         return false;
     if (sleep->on_futexes)
-        worker->queue->ops->stop_dozing(worker->queue);
+        worker->queue->ops->cancel_futex_sleep(worker->queue);
     else if (bora_reached(bora_after(worker->context.now, BORA_LEADER_GRACE), sleep->alarm_at) &&
              change_lead(worker, BORA_LEAD_VACANT, BORA_LEAD_KEPT))
         bora_sleep_lend_port(worker, true);
@@ -192,7 +192,7 @@ static bool step_or_doze(struct bora_leader *leader, bool polling)
         polling || leader->has_input ? now : bora_sleep_prepare_leader(worker, &leader->futexes);
     bora_sleep_lend_port(worker, !worker->sleep.on_futexes);
     if (polling && !leader->polled && worker->sleep.on_futexes)
-        worker->queue->ops->stop_dozing(worker->queue);
+        worker->queue->ops->cancel_futex_sleep(worker->queue);
     bool idle = bora_before(now, deadline);
     if (idle)
         set_alarm(leader, deadline);
@@ -256,7 +256,7 @@ void bora_leader_review(struct bora_worker *worker)
     /* This thread's prepare_sleep has turned the futexes off. Input since then has woken somebody.
      */
     if (to == BORA_LEAD_TAKEN && worker->sleep.on_futexes)
-        worker->queue->ops->doze_on_futexes(worker->queue, &(struct bora_futexes){0});
+        worker->queue->ops->prepare_futex_sleep(worker->queue, &(struct bora_futexes){0});
 }
 
 /* The leader may only be slow to wake. Then it loses no more than the lead for the rest of its

@@ -28,7 +28,7 @@ static bool watch(struct bora_sleep *sleep, int operation, int fd, uint32_t even
 int bora_sleep_open(struct bora_worker *worker)
 {
     struct bora_sleep *sleep = &worker->sleep;
-    sleep->has_futexes = worker->queue->ops->doze_on_futexes && bora_kernel_has_futex_waitv();
+    sleep->has_futexes = worker->queue->ops->prepare_futex_sleep && bora_kernel_has_futex_waitv();
     bool opened =
         (sleep->fd = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
         (sleep->alarm_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)) >= 0 &&
@@ -95,7 +95,7 @@ bora_time bora_sleep_prepare_leader(struct bora_worker *worker, struct bora_fute
     }
     if (sleep->futex_backoff)
         sleep->futex_backoff--;
-    else if (!worker->queue->ops->doze_on_futexes(worker->queue, futexes))
+    else if (!worker->queue->ops->prepare_futex_sleep(worker->queue, futexes))
         return now;
     sleep->on_futexes = futexes->count > 0;
     return sleep->on_futexes ? bora_sleep_deadline(worker) : bora_sleep_prepare(worker);

@@ -119,7 +119,7 @@ static enum bora_parse_result parse_data(const struct body *body, struct bora_da
         break;
     case 0:
         data->size = 0;
-        data->traits |= body->flags & BORA_FLAG_ENCLOSED ? BORA_ENCLOSED : 0;
+        data->traits |= body->flags & BORA_FLAG_EXTERNAL_PAYLOAD ? BORA_EXTERNAL_PAYLOAD : 0;
         return BORA_PARSED;
     default:
         return BORA_PARSE_BAD_FLAGS;

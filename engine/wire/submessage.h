@@ -42,7 +42,7 @@ enum {
     BORA_FLAG_LIVELINESS = 0x04, /* HEARTBEAT */
     BORA_FLAG_KEY = 0x08,
     BORA_FLAG_FRAGMENT_KEY = 0x04,
-    BORA_FLAG_ENCLOSED = 0x80, /* DATA; Bora's own, and only through shared memory */
+    BORA_FLAG_EXTERNAL_PAYLOAD = 0x80, /* DATA; Bora's own, and only through shared memory */
 };
 
 /* What a sample is. The first two are PID_STATUS_INFO's bits. */
@@ -64,9 +64,9 @@ enum {
     BORA_LOANED = 0x1000,                     /* only a change has it: see change_slab.h */
     BORA_HAS_WRITE_TIME = 0x2000, /* its source timestamp does not say when it was written */
     /* These two are a received sample's. */
-    BORA_RESENT = 0x4000,    /* it was known to have been sent before it came */
-    BORA_DATED = 0x8000,     /* its write time is on this host's clock */
-    BORA_ENCLOSED = 0x10000, /* a DATA's payload came by reference, with its datagram */
+    BORA_RESENT = 0x4000,            /* it was known to have been sent before it came */
+    BORA_DATED = 0x8000,             /* its write time is on this host's clock */
+    BORA_EXTERNAL_PAYLOAD = 0x10000, /* a DATA's payload came by reference, with its datagram */
 };
 #define BORA_NOT_ALIVE (BORA_DISPOSED | BORA_UNREGISTERED)
 #define BORA_VARIANTS \

@@ -153,7 +153,7 @@ static bora_time deadline(const struct bora_queue *base)
     return soonest;
 }
 
-static bool doze_members(struct bora_multi_queue *queue, unsigned first)
+static bool prepare_members_sleep(struct bora_multi_queue *queue, unsigned first)
 {
     bool ready = true;
     queue->base.partly_polled = false;
@@ -169,7 +169,7 @@ static bool doze_members(struct bora_multi_queue *queue, unsigned first)
 static bool prepare_sleep(struct bora_queue *base)
 {
     struct bora_multi_queue *queue = (struct bora_multi_queue *)base;
-    if (!doze_members(queue, 0))
+    if (!prepare_members_sleep(queue, 0))
         return false;
     if (!queue->received)
         bora_multi_queue_mark_ready(queue, ~0u);
@@ -178,28 +178,28 @@ static bool prepare_sleep(struct bora_queue *base)
 }
 
 /* Only the first member's futexes are used. The others wake whoever watches the descriptor. */
-static bool doze_on_futexes(struct bora_queue *base, struct bora_futexes *futexes)
+static bool prepare_futex_sleep(struct bora_queue *base, struct bora_futexes *futexes)
 {
     struct bora_multi_queue *queue = (struct bora_multi_queue *)base;
     struct bora_queue *first = queue->members[0];
-    if (first->ops->doze_on_futexes && !first->ops->doze_on_futexes(first, futexes))
+    if (first->ops->prepare_futex_sleep && !first->ops->prepare_futex_sleep(first, futexes))
         return false;
     queue->received = false;
-    return !futexes->count || doze_members(queue, 1);
+    return !futexes->count || prepare_members_sleep(queue, 1);
 }
 
-static void stop_dozing(struct bora_queue *base)
+static void cancel_futex_sleep(struct bora_queue *base)
 {
     struct bora_queue *first = ((struct bora_multi_queue *)base)->members[0];
-    first->ops->stop_dozing(first);
+    first->ops->cancel_futex_sleep(first);
 }
 
 bool bora_multi_queue_init(struct bora_multi_queue *queue, const struct bora_port *port,
                            unsigned index)
 {
-    static const struct bora_queue_ops ops = {receive,       reserve,         send_frames,
-                                              discard,       deadline,        prepare_sleep,
-                                              send_external, doze_on_futexes, stop_dozing};
+    static const struct bora_queue_ops ops = {
+        receive,       reserve,       send_frames,         discard,           deadline,
+        prepare_sleep, send_external, prepare_futex_sleep, cancel_futex_sleep};
     queue->base.ops = &ops;
     queue->all_but_first = (1u << port->member_count) - 2;
     if ((queue->base.fd = epoll_create1(EPOLL_CLOEXEC)) < 0)

@@ -122,11 +122,11 @@ struct bora_queue_ops {
      * lately active. Until the next prepare_sleep(), such a source wakes a thread that sleeps on
      * its word, and makes `fd` readable only if there is none. So another thread must still watch
      * `fd`, and only prepare_sleep() clears it. */
-    bool (*doze_on_futexes)(struct bora_queue *queue, struct bora_futexes *futexes);
+    bool (*prepare_futex_sleep)(struct bora_queue *queue, struct bora_futexes *futexes);
 
     /* After that has given some words: their sources wake nobody, until either kind of
      * prepare_sleep. */
-    void (*stop_dozing)(struct bora_queue *queue);
+    void (*cancel_futex_sleep)(struct bora_queue *queue);
 };
 
 struct bora_queue {

@@ -92,7 +92,7 @@ static bool prepare_sleep(struct bora_queue *base)
     struct bora_shm_link *link = enter(queue);
     if (link && woken)
         bora_shm_link_clear_wake_ups(link);
-    bool empty = !link || bora_shm_link_doze(link);
+    bool empty = !link || bora_shm_link_prepare_sleep(link);
     bora_read_section_leave(&queue->section);
     return empty;
 }

@@ -345,7 +345,7 @@ static bool prepare_rings_for_sleep(struct bora_owner_queue *queue)
             bora_shm_link_clear_wake_ups(&queue->shared->guests[events[i].data.u32]->link);
     for (uint64_t left = queue->outgoing.count ? 0 : queue->present; left; left &= left - 1) {
         struct bora_guest_rings *guest = queue->shared->guests[first_of(left)];
-        empty &= bora_guest_is_corrupt(guest) || bora_shm_link_doze(&guest->link);
+        empty &= bora_guest_is_corrupt(guest) || bora_shm_link_prepare_sleep(&guest->link);
     }
     leave(queue);
     return empty;

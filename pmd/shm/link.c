@@ -184,12 +184,12 @@ bool bora_shm_link_is_drained(const struct bora_shm_link *link)
     return true;
 }
 
-bool bora_shm_link_doze(struct bora_shm_link *link)
+bool bora_shm_link_prepare_sleep(struct bora_shm_link *link)
 {
     bool empty = true;
     for (unsigned i = 0; i < link->in.rings; i++) {
         bora_ring_set_on_futex(&link->readers[i], false);
-        empty &= bora_ring_doze(&link->readers[i]);
+        empty &= bora_ring_prepare_sleep(&link->readers[i]);
     }
     return empty;
 }

@@ -98,4 +98,4 @@ void bora_shm_link_mark_corrupt(const struct bora_shm_link *link, _Atomic bool *
 bool bora_shm_link_is_drained(const struct bora_shm_link *link);
 
 /* The rings' reader only, having used up earlier wake-ups. True if it may sleep until the next. */
-bool bora_shm_link_doze(struct bora_shm_link *link);
+bool bora_shm_link_prepare_sleep(struct bora_shm_link *link);

@@ -170,7 +170,7 @@ static bool prepare_sleep(struct bora_queue *base)
             bora_shm_link_clear_wake_ups(&neighbour->link);
     }
     BORA_SHM_EACH_NEIGHBOUR(neighbour, queue->shared) {
-        empty = empty && (is_ignored(neighbour) || bora_shm_link_doze(&neighbour->link));
+        empty = empty && (is_ignored(neighbour) || bora_shm_link_prepare_sleep(&neighbour->link));
     }
     bora_read_section_leave(&queue->section);
     return empty;
@@ -181,7 +181,7 @@ static bool is_active(const struct bora_shm_queue *queue, const struct bora_ring
     return bora_elapsed(reader->read_at, queue->now) < ACTIVE_TIME;
 }
 
-static bool doze_on_futexes(struct bora_queue *base, struct bora_futexes *futexes)
+static bool prepare_futex_sleep(struct bora_queue *base, struct bora_futexes *futexes)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     bool empty = true;
@@ -195,14 +195,14 @@ static bool doze_on_futexes(struct bora_queue *base, struct bora_futexes *futexe
                 bora_ring_set_on_futex(reader, true);
                 futexes->words[futexes->count++] = &reader->header->notified;
             }
-            empty &= bora_ring_doze(reader);
+            empty &= bora_ring_prepare_sleep(reader);
         }
     }
     bora_read_section_leave(&queue->section);
     return empty;
 }
 
-static void stop_dozing(struct bora_queue *base)
+static void cancel_futex_sleep(struct bora_queue *base)
 {
     struct bora_shm_queue *queue = (struct bora_shm_queue *)base;
     bora_read_section_enter(&queue->section);
@@ -313,8 +313,8 @@ int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shar
                                                deadline,
                                                prepare_sleep,
                                                bora_shm_send_external,
-                                               doze_on_futexes,
-                                               stop_dozing};
+                                               prepare_futex_sleep,
+                                               cancel_futex_sleep};
     static const struct bora_queue_ops send_only = {
         receive_nothing,      reserve,
         send_frames,          discard,

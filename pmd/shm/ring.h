@@ -131,7 +131,7 @@ static inline bool bora_ring_is_empty(const struct bora_ring_reader *reader)
 }
 
 /* The reader, having used up earlier wake-ups. True if it may sleep until the next. */
-static inline bool bora_ring_doze(struct bora_ring_reader *reader)
+static inline bool bora_ring_prepare_sleep(struct bora_ring_reader *reader)
 {
     if (atomic_load(&reader->header->notified))
         atomic_store(&reader->header->notified, 0);

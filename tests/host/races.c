@@ -87,7 +87,7 @@ static void race_ring(void)
         }
         while (sem_trywait(&bell) == 0) {
         }
-        if (bora_ring_doze(&reader))
+        if (bora_ring_prepare_sleep(&reader))
             sleeps += sem_wait(&bell) == 0;
     }
     pthread_join(thread, NULL);

@@ -158,7 +158,7 @@ static void *doze_on_futex(void)
     struct bora_datagram datagrams[BORA_BURST];
     struct bora_futexes futexes = {0};
     bora_datagrams_release(datagrams, queue->ops->receive(queue, datagrams, bora_now()));
-    cr_assert(queue->ops->prepare_sleep(queue) && queue->ops->doze_on_futexes(queue, &futexes));
+    cr_assert(queue->ops->prepare_sleep(queue) && queue->ops->prepare_futex_sleep(queue, &futexes));
     cr_assert_eq(futexes.count, 1, "only the ring that was read has one");
     return (void *)futexes.words[0];
 }
@@ -172,7 +172,7 @@ Test(shm, the_descriptor_is_woken_only_if_no_thread_on_the_futex_takes_the_input
     cr_assert(wakes_descriptor(now), "nobody sleeps on the futex");
 
     doze_on_futex();
-    b.port->queues[0]->ops->stop_dozing(b.port->queues[0]);
+    b.port->queues[0]->ops->cancel_futex_sleep(b.port->queues[0]);
     cr_assert_not(wakes_descriptor(now));
 
     void *word = doze_on_futex();

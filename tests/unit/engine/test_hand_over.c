@@ -222,7 +222,7 @@ static bool prepare_sleep(struct bora_queue *queue)
     return doze_as(false);
 }
 
-static bool doze_on_futexes(struct bora_queue *queue, struct bora_futexes *futexes)
+static bool prepare_futex_sleep(struct bora_queue *queue, struct bora_futexes *futexes)
 {
     (void)queue;
     explorer_yield();
@@ -230,7 +230,7 @@ static bool doze_on_futexes(struct bora_queue *queue, struct bora_futexes *futex
     return doze_as(true);
 }
 
-static void stop_dozing(struct bora_queue *queue)
+static void cancel_futex_sleep(struct bora_queue *queue)
 {
     (void)queue;
     explorer_yield();
@@ -332,8 +332,8 @@ static bool fallback_is_broken; /* on purpose, like the leader's descriptor */
 static void reset(void)
 {
     static const struct bora_queue_ops ops = {.prepare_sleep = prepare_sleep,
-                                              .doze_on_futexes = doze_on_futexes,
-                                              .stop_dozing = stop_dozing};
+                                              .prepare_futex_sleep = prepare_futex_sleep,
+                                              .cancel_futex_sleep = cancel_futex_sleep};
     memset(&kernel, 0, sizeof kernel);
     memset(&world, 0, sizeof world);
     world.queue.ops = &ops;
