@@ -22,7 +22,7 @@ static size_t slab_bytes(void)
 {
     size_t size = 0;
     for (struct bora_change_slab *slab = pool.slabs; slab; slab = slab->next)
-        size += bora_change_slab_is_vacant(slab) ? 0 : slab->region.size;
+        size += bora_change_slab_is_vacant(slab) ? 0 : slab->memory.region.size;
     return size;
 }
 
@@ -77,7 +77,7 @@ Test(trimming, a_writer_keeps_locked_memory)
 {
     write_changes(3, 300000);
     for (struct bora_change_slab *slab = pool.slabs; slab; slab = slab->next)
-        cr_assert_eq(syscall(SYS_mlock, slab->region.memory, 1), 0);
+        cr_assert_eq(syscall(SYS_mlock, slab->memory.region.memory, 1), 0);
     expect_no_growth_after_a_pause(300000);
 }
 
