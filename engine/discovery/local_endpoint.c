@@ -131,9 +131,7 @@ bool bora_local_endpoint_update(struct bora_local_endpoint *local,
         return false;
     if (!bora_sedp_announce(local)) {
         free(endpoint->type_name);
-        endpoint->type_name = before.type_name;
-        endpoint->type = before.type;
-        endpoint->qos = before.qos;
+        *endpoint = before;
         return false;
     }
     bora_rematch_endpoint(endpoint, &before);

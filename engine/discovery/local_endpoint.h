@@ -59,7 +59,7 @@ struct bora_endpoint_description {
     uint32_t group; /* for readers to join; 0 is the topic's own */
 };
 
-/* Gives the endpoint its GUID and announces it; bora_match_local_endpoint() then matches it.
+/* Gives the endpoint its GUID and announces it; bora_match_endpoint() then matches it.
  * `participant`, and `writer` or `reader`, must be set. Fails with a negative errno. */
 int bora_local_endpoint_open(struct bora_local_endpoint *local,
                              const struct bora_endpoint_description *description,

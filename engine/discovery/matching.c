@@ -81,14 +81,9 @@ static bool match_in_topic(struct bora_endpoint *endpoint, const struct bora_end
     return match_against(endpoint, before, &endpoint->topic->local_endpoints);
 }
 
-bool bora_match_local_endpoint(struct bora_local_endpoint *local)
+bool bora_match_endpoint(struct bora_endpoint *endpoint)
 {
-    return match_in_topic(&local->endpoint, NULL);
-}
-
-void bora_match_proxy_endpoint(struct bora_proxy_endpoint *proxy)
-{
-    match_in_topic(&proxy->endpoint, NULL);
+    return match_in_topic(endpoint, NULL);
 }
 
 static void review_match(struct bora_match *match)

@@ -6,9 +6,8 @@
 /* Whether two endpoints of one topic could match, were they compatible. */
 bool bora_are_counterparts(struct bora_local_endpoint *local, struct bora_endpoint *peer);
 
-/* Each matches a new endpoint with those of its topic. True if it matched another local one. */
-bool bora_match_local_endpoint(struct bora_local_endpoint *local);
-void bora_match_proxy_endpoint(struct bora_proxy_endpoint *proxy);
+/* Matches a new endpoint with those of its topic. True if it matched a local one. */
+bool bora_match_endpoint(struct bora_endpoint *endpoint);
 
 /* Judges an endpoint again, whose description was `before`. */
 void bora_rematch_endpoint(struct bora_endpoint *endpoint, const struct bora_endpoint *before);

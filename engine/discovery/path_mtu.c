@@ -61,20 +61,15 @@ void bora_path_mtu_passed(struct bora_path_mtu *mtu, uint16_t size)
     mtu->losses = 0;
 }
 
-static void lose_size_in_use(struct bora_path_mtu *mtu)
-{
-    bool was_base = mtu->size <= BORA_BASE_DATAGRAM;
-    start_over(mtu, mtu->ceiling);
-    mtu->too_narrow = was_base;
-}
-
 void bora_path_mtu_lost(struct bora_path_mtu *mtu, uint16_t size)
 {
     mtu->losses = size == mtu->lost_size ? mtu->losses + 1 : 1;
     mtu->lost_size = size;
     if (size == mtu->size) {
-        if (mtu->losses >= BLACK_HOLE_LOSSES || mtu->too_narrow)
-            lose_size_in_use(mtu);
+        if (mtu->losses >= BLACK_HOLE_LOSSES || mtu->too_narrow) {
+            start_over(mtu, mtu->ceiling);
+            mtu->too_narrow = size <= BORA_BASE_DATAGRAM;
+        }
     } else if (size >= mtu->too_large) {
         mtu->may_grow = false;
         mtu->losses = 0;

@@ -17,20 +17,17 @@ struct bora_proxy_endpoint *bora_proxy_endpoint_find(struct bora_proxy_participa
     return node ? BORA_CONTAINER(node, struct bora_proxy_endpoint, node) : NULL;
 }
 
-static void locate(struct bora_proxy_endpoint *proxy, const struct bora_endpoint_data *data)
+static void copy_changeable(struct bora_proxy_endpoint *proxy,
+                            const struct bora_endpoint_data *data)
 {
     struct bora_port *port = proxy->participant->local->discovery->port;
     bora_keep_locators(port, &data->unicast);
     bora_keep_locators(port, &data->multicast);
+    proxy->endpoint.type.offers_xcdr1 =
+        bora_peer_has(proxy->participant, BORA_PEER_IS_BORA) && data->offers_xcdr1;
     proxy->has_locators = data->unicast.count || data->multicast.count;
     proxy->unicast = data->unicast;
     proxy->multicast = bora_choose_multicast(port, &data->multicast);
-}
-
-static bool offers_xcdr1(const struct bora_proxy_participant *peer,
-                         const struct bora_endpoint_data *data)
-{
-    return bora_peer_has(peer, BORA_PEER_IS_BORA) && data->offers_xcdr1;
 }
 
 static bool create(struct bora_proxy_participant *peer, const struct bora_endpoint_data *data)
@@ -55,17 +52,16 @@ static bool create(struct bora_proxy_participant *peer, const struct bora_endpoi
     proxy->endpoint.type.wchar_size = bora_peer_has(peer, BORA_PEER_IS_BORA) ? data->wchar_size : 0;
     proxy->endpoint.type.vendor_traits = peer->vendor.traits;
     proxy->endpoint.type.encoding = peer->vendor.encoding;
-    proxy->endpoint.type.offers_xcdr1 = offers_xcdr1(peer, data);
     proxy->participant = peer;
     proxy->node.key = bora_guid_key(&peer->prefix, data->guid.entity);
-    locate(proxy, data);
+    copy_changeable(proxy, data);
     bora_trie_put(slot_of(peer, data->guid.entity), &proxy->node);
     bora_list_append(&peer->endpoints, &proxy->link);
     bora_review_offers(topic, &proxy->endpoint);
     bora_endpoint_join_topic(&proxy->endpoint, topic);
     peer->endpoint_counts[bora_sedp_kind_of(&proxy->endpoint)]++;
     discovery->proxy_endpoint_count++;
-    bora_match_proxy_endpoint(proxy);
+    bora_match_endpoint(&proxy->endpoint);
     bora_report_endpoint(&proxy->endpoint, true);
     return true;
 }
@@ -76,8 +72,7 @@ static bool update(struct bora_proxy_endpoint *proxy, const struct bora_endpoint
     if (!bora_endpoint_describe(&proxy->endpoint, data->type_name, data->type_information,
                                 &data->qos))
         return false;
-    proxy->endpoint.type.offers_xcdr1 = offers_xcdr1(proxy->participant, data);
-    locate(proxy, data);
+    copy_changeable(proxy, data);
     bora_relocate_matches(proxy);
     bora_rematch_endpoint(&proxy->endpoint, &before);
     bora_report_endpoint(&proxy->endpoint, true);

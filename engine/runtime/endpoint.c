@@ -41,7 +41,7 @@ int bora_endpoint_publish(struct bora_data_endpoint *endpoint,
     int result = bora_local_endpoint_open(&endpoint->local, &config->description, error);
     if (result == 0)
         bora_list_append(&endpoint->runtime->control.trimming.trimmers, &endpoint->trimmer.link);
-    bool matched_locally = result == 0 && bora_match_local_endpoint(&endpoint->local);
+    bool matched_locally = result == 0 && bora_match_endpoint(&endpoint->local.endpoint);
     bora_control_unlock(&endpoint->runtime->control);
     if (matched_locally)
         bora_worker_call(endpoint->home, do_nothing, NULL);

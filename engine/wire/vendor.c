@@ -110,17 +110,12 @@ static uint16_t release_of(uint16_t id, struct bora_release_hints hints)
     }
 }
 
-static struct bora_vendor find_row(uint16_t id, uint16_t release)
-{
-    for (size_t i = 0; i < BORA_LENGTH(known); i++)
-        if (known[i].vendor.id == id && known[i].since <= release)
-            return known[i].vendor;
-    return (struct bora_vendor){.id = id};
-}
-
 struct bora_vendor bora_vendor_find(uint16_t id, struct bora_release_hints hints)
 {
-    struct bora_vendor vendor = find_row(id, release_of(id, hints));
+    struct bora_vendor vendor = {.id = id};
+    for (size_t i = 0; i < BORA_LENGTH(known) && !vendor.name; i++)
+        if (known[i].vendor.id == id && known[i].since <= release_of(id, hints))
+            vendor = known[i].vendor;
     if (hints.ros && !(vendor.traits & BORA_PEER_IS_BORA))
         vendor.encoding = (vendor.encoding & ~BORA_WIDE_FORMS) | BORA_WIDE_ROS;
     return vendor;
