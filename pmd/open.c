@@ -51,7 +51,7 @@ static int open_spec(const struct bora_spec *spec, const struct bora_port_config
 /* Interfaces can have the same link-local IPv6 address, as the VLANs of one NIC do. */
 static bool have_same_address(const struct bora_port *one, const struct bora_port *other)
 {
-    return !one->neighbourly && one->ip && one->ip == other->ip &&
+    return !one->host_local && one->ip && one->ip == other->ip &&
            (!bora_ip_is_ip6_host(one->ip) || !strcmp(one->name, other->name));
 }
 

@@ -16,7 +16,7 @@ struct bora_locators bora_own_locators(struct bora_port *port, uint16_t udp_port
     for (unsigned rank = 0; rank < BORA_MAX_ADDRESSES; rank++) {
         for (unsigned i = 0; i < bora_port_members(port); i++) {
             const struct bora_port *member = bora_port_member(port, i);
-            if (!member->neighbourly)
+            if (!member->host_local)
                 add(&own, rank ? member->other_ips[rank - 1] : member->ip, udp_port);
         }
     }
@@ -32,7 +32,7 @@ struct bora_locators bora_group_locators(struct bora_port *port, struct bora_add
     struct in6_addr counterpart = bora_ip6_group(group.ip, false);
     for (unsigned i = 0; i < bora_port_members(port); i++) {
         const struct bora_port *member = bora_port_member(port, i);
-        if (member->multicast && !member->neighbourly)
+        if (member->multicast && !member->host_local)
             add(&own, bora_uses_ip6(member) ? bora_ip6_add_kept(port->ip6, &counterpart) : group.ip,
                 group.port);
     }
@@ -43,7 +43,7 @@ bool bora_has_network(struct bora_port *port)
 {
     for (unsigned i = 0; i < bora_port_members(port); i++) {
         const struct bora_port *member = bora_port_member(port, i);
-        if (!member->neighbourly && member->ip != INADDR_LOOPBACK)
+        if (!member->host_local && member->ip != INADDR_LOOPBACK)
             return true;
     }
     return false;

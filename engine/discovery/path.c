@@ -34,7 +34,7 @@ static void count_misses(struct bora_proxy_participant *peer, const struct bora_
         if (member == arrival->from.member) {
             path->misses = 0;
             path->judged_at = arrival->time;
-        } else if (!bora_path_port(peer, member)->neighbourly && path->misses < MISSES_ALLOWED &&
+        } else if (!bora_path_port(peer, member)->host_local && path->misses < MISSES_ALLOWED &&
                    bora_reached(arrival->time, bora_after(path->judged_at, ROUND))) {
             path->judged_at = arrival->time;
             if (++path->misses == MISSES_ALLOWED)
@@ -89,7 +89,7 @@ static struct bora_peer_address *choose_for_data(struct bora_proxy_participant *
     bora_addresses_add_for_data(peer, listed);
     struct bora_peer_address *best = NULL;
     BORA_EACH_ADDRESS(known, peer) {
-        if (!bora_path_port(peer, known->address.member)->neighbourly &&
+        if (!bora_path_port(peer, known->address.member)->host_local &&
             bora_listed_at(peer, listed, known->address).ip)
             prefer(peer, &best, known);
     }
@@ -120,7 +120,7 @@ static struct bora_destination choose_among(struct bora_proxy_participant *peer,
 struct bora_destination bora_path_to_endpoint(const struct bora_proxy_endpoint *proxy)
 {
     struct bora_proxy_participant *peer = proxy->participant;
-    if (!proxy->unicast.count || bora_path_port(peer, peer->member)->neighbourly)
+    if (!proxy->unicast.count || bora_path_port(peer, peer->member)->host_local)
         return peer->unicast;
     bool has_failed;
     struct bora_destination own = choose_among(peer, &proxy->unicast, &has_failed);
@@ -131,8 +131,8 @@ struct bora_address bora_path_to_group(const struct bora_proxy_participant *peer
                                        struct bora_address group)
 {
     const struct bora_port *port = bora_path_port(peer, peer->member);
-    return port->multicast && !port->neighbourly ? bora_via(group, peer->member)
-                                                 : (struct bora_address){0};
+    return port->multicast && !port->host_local ? bora_via(group, peer->member)
+                                                : (struct bora_address){0};
 }
 
 /* The best address for discovery, or NULL if none can be reached. Also sets each path's best. */
@@ -170,7 +170,7 @@ static bool use_for_discovery(struct bora_proxy_participant *peer, struct bora_p
     peer->max_datagram = known ? size_at(peer, known) : BORA_BASE_DATAGRAM;
     if (known)
         peer->member = known->address.member;
-    count_on_network(peer, !bora_path_port(peer, peer->member)->neighbourly);
+    count_on_network(peer, !bora_path_port(peer, peer->member)->host_local);
     if (bora_address_equal(before, peer->metatraffic)) {
         if (peer->max_datagram != size_before)
             bora_builtins_locate_readers(peer);
@@ -243,7 +243,7 @@ void bora_path_learn(struct bora_proxy_participant *peer, const struct bora_part
     }
     path->source_ip = arrival->from.ip;
     path->heard_multicast |=
-        bora_ip_is_multicast(arrival->to.ip) || bora_path_port(peer, member)->neighbourly;
+        bora_ip_is_multicast(arrival->to.ip) || bora_path_port(peer, member)->host_local;
     bora_addresses_learn(peer, member, &data->metatraffic_unicast);
     count_misses(peer, arrival);
     struct bora_address group = peer->multicast;

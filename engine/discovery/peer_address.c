@@ -10,9 +10,9 @@ static enum bora_reach reach_of(const struct bora_port *port, uint32_t ip)
 struct bora_address bora_listed_at(const struct bora_proxy_participant *peer,
                                    const struct bora_locators *listed, struct bora_address at)
 {
-    bool neighbourly = bora_path_port(peer, at.member)->neighbourly;
+    bool host_local = bora_path_port(peer, at.member)->host_local;
     for (unsigned i = 0; at.ip && i < listed->count; i++) {
-        if (neighbourly || listed->addresses[i].ip == at.ip) {
+        if (host_local || listed->addresses[i].ip == at.ip) {
             at.port = listed->addresses[i].port;
             return at;
         }
@@ -91,7 +91,7 @@ void bora_addresses_learn(struct bora_proxy_participant *peer, unsigned member,
     if (source.ip && (bora_path_find(peer, source) || reach_of(port, source.ip)))
         add_for_discovery(peer, source);
     enum bora_reach reaches[BORA_MAX_LOCATORS] = {0};
-    for (unsigned i = 0; !port->neighbourly && i < listed->count; i++) {
+    for (unsigned i = 0; !port->host_local && i < listed->count; i++) {
         struct bora_address address = bora_via(listed->addresses[i], member);
         reaches[i] =
             bora_path_find(peer, address) ? BORA_REACH_ON_LINK : reach_of(port, address.ip);
@@ -109,7 +109,7 @@ void bora_addresses_add_for_data(struct bora_proxy_participant *peer,
     for (unsigned member = 0; member < bora_port_members(peer->local->discovery->port); member++) {
         const struct bora_port *port = bora_path_port(peer, member);
         uint16_t udp_port = peer->paths[member].metatraffic.port;
-        for (unsigned i = 0; udp_port && !port->neighbourly && i < listed->count; i++) {
+        for (unsigned i = 0; udp_port && !port->host_local && i < listed->count; i++) {
             struct bora_address address = bora_via(listed->addresses[i], member);
             address.port = udp_port;
             if (!bora_path_find(peer, address) && reach_of(port, address.ip))

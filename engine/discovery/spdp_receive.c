@@ -80,10 +80,10 @@ static void on_announcement(struct bora_local_participant *local,
 static struct bora_arrival by_own_interface(struct bora_port *port, struct bora_arrival arrival)
 {
     if (bora_port_member(port, arrival.from.member)->ip != INADDR_LOOPBACK ||
-        bora_port_member(port, arrival.from.member)->neighbourly)
+        bora_port_member(port, arrival.from.member)->host_local)
         return arrival;
     for (unsigned i = 0; i < port->member_count; i++)
-        if (!port->members[i]->neighbourly && port->members[i]->ip == arrival.from.ip)
+        if (!port->members[i]->host_local && port->members[i]->ip == arrival.from.ip)
             arrival.from.member = (uint8_t)i;
     return arrival;
 }
@@ -93,7 +93,7 @@ static struct bora_arrival by_own_interface(struct bora_port *port, struct bora_
 static bool is_out_of_reach(struct bora_port *port, const struct bora_arrival *arrival)
 {
     const struct bora_port *member = bora_port_member(port, arrival->from.member);
-    if (member->neighbourly || member->ip != INADDR_LOOPBACK || arrival->from.ip == INADDR_LOOPBACK)
+    if (member->host_local || member->ip != INADDR_LOOPBACK || arrival->from.ip == INADDR_LOOPBACK)
         return false;
     return bora_vendor_traits(arrival->envelope.vendor) & BORA_PEER_IS_BORA ||
            (arrival->from.ip && member->ops->reach(member, arrival->from.ip) == BORA_REACH_NONE);

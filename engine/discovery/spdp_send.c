@@ -189,7 +189,7 @@ static void announce_to_host(struct bora_local_participant *local, unsigned memb
                              unsigned indices)
 {
     const struct bora_port *through = bora_port_member(local->discovery->port, member);
-    if (through->neighbourly || through->ops->reach(through, ip) == BORA_REACH_NONE)
+    if (through->host_local || through->ops->reach(through, ip) == BORA_REACH_NONE)
         return;
     bool short_too = seems_too_large(local, member, ip);
     for (unsigned index = 0; index < indices; index++) {
@@ -221,7 +221,7 @@ static void announce_through(struct bora_local_participant *local, unsigned memb
     /* A copy on loopback would wake every neighbour, and a newcomer there announces itself. */
     bool needless = routine && port->ip == INADDR_LOOPBACK && discovery->proxy_participant_count &&
                     !discovery->peers_on_network && local->spdp.round % LOOPBACK_ROUNDS;
-    if (routine && port->neighbourly)
+    if (routine && port->host_local)
         remind_neighbours(local, member);
     else if (!needless)
         send_to_group(local, member, local->spdp.announcement);
@@ -251,7 +251,7 @@ static void announce(struct bora_timer *timer, struct bora_context *context)
     local->spdp.round++;
     for (unsigned member = 0; member < bora_port_members(discovery->port); member++) {
         announce_through(local, member, local->spdp.delay > LONGEST_PERIOD);
-        networks += !bora_port_member(discovery->port, member)->neighbourly;
+        networks += !bora_port_member(discovery->port, member)->host_local;
     }
 
     /* The jitter keeps participants that started together from announcing together. */

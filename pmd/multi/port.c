@@ -97,7 +97,7 @@ static void sum_up(struct bora_port *base)
     base->link_ups = 0;
     for (unsigned i = 0; i < base->member_count; i++) {
         const struct bora_port *member = base->members[i];
-        if (!base->ip && !member->neighbourly)
+        if (!base->ip && !member->host_local)
             base->ip = member->ip;
         if (member->max_datagram < base->max_datagram)
             base->max_datagram = member->max_datagram;

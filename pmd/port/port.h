@@ -217,7 +217,7 @@ struct bora_port_watcher {
     /* Why something does not work, in one line. It is not repeated while nothing changes. */
     void (*warn)(struct bora_port_watcher *watcher, const struct bora_port *port, const char *text);
 
-    /* A neighbourly port has come to reach an address both ways; or the process there has gone, and
+    /* A host-local port has come to reach an address both ways; or the process there has gone, and
      * all that it sent has been received. */
     void (*neighbour)(struct bora_port_watcher *watcher, const struct bora_port *port, uint32_t ip,
                       bool present);
@@ -240,7 +240,7 @@ struct bora_port {
     bool sorts_by_port; /* the UDP port has a say in which queue a datagram arrives on */
     /* It links processes on this host. It names each with an address that means nothing elsewhere,
      * and that is learnt from what the process sends. */
-    bool neighbourly;
+    bool host_local;
     bool link_up;      /* as of the last maintain() */
     uint32_t link_ups; /* how often the link has come up, as of the last maintain() */
     /* While the link is down for more than a lack of carrier: why, and the remedy. Else empty. */

@@ -121,7 +121,7 @@ int bora_shm_open(const struct bora_spec *spec, const struct bora_port_config *c
                                     .ip = INADDR_LOOPBACK,
                                     .max_datagram = BORA_RING_MAX_DATAGRAM,
                                     .multicast = true,
-                                    .neighbourly = true};
+                                    .host_local = true};
     if ((result = set_up(port, spec, config->queue_count, error)) < 0)
         close_port(&port->base);
     else

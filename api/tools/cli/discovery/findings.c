@@ -175,7 +175,7 @@ static void find_port_problems(json_t *findings, const struct cli_domain *domain
     unsigned networks = 0;
     for (unsigned i = 0; i < bora_port_members(discovery->port); i++) {
         const struct bora_port *member = bora_port_member(discovery->port, i);
-        if (member->neighbourly || member->ip == INADDR_LOOPBACK)
+        if (member->host_local || member->ip == INADDR_LOOPBACK)
             continue;
         networks++;
         if (*member->trouble.text)

@@ -69,7 +69,7 @@ static unsigned wires_of(const struct bora_proxy_participant *peer)
     }
     for (unsigned i = 0; i < bora_port_members(port); i++) {
         const struct bora_port *member = bora_port_member(port, i);
-        unsigned wire = member->neighbourly             ? SHARED_MEMORY
+        unsigned wire = member->host_local              ? SHARED_MEMORY
                         : member->ip == INADDR_LOOPBACK ? LOOPBACK
                                                         : NETWORK;
         can_try_loopback |= wire == LOOPBACK;
