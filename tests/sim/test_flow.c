@@ -315,13 +315,13 @@ SCENARIO(flow, cameras_on_one_trigger_queue_no_more_than_one_does)
 SCENARIO(flow, a_peer_on_the_same_host_is_not_held_to_the_speed_of_the_link)
 {
     struct bora_link_clock link = {0};
-    struct bora_tx_burst outbox = {.link = &link, .count = 1};
+    struct bora_tx_burst tx = {.link = &link, .count = 1};
     bora_link_clock_set_speed(&link, 0, 8 * GIGABIT);
     link.links[0].own_ip = a->port.ip;
-    outbox.frames[0] = (struct bora_frame){.size = 1000 - BORA_FRAME_OVERHEAD, .to.ip = b->port.ip};
-    cr_assert_eq(bora_tx_burst_backlog(&outbox, BORA_TIME_ZERO), 8 * BORA_MICROSECOND);
-    outbox.frames[0].to.ip = a->port.ip;
-    cr_assert_eq(bora_tx_burst_backlog(&outbox, BORA_TIME_ZERO), 0);
+    tx.frames[0] = (struct bora_frame){.size = 1000 - BORA_FRAME_OVERHEAD, .to.ip = b->port.ip};
+    cr_assert_eq(bora_tx_burst_backlog(&tx, BORA_TIME_ZERO), 8 * BORA_MICROSECOND);
+    tx.frames[0].to.ip = a->port.ip;
+    cr_assert_eq(bora_tx_burst_backlog(&tx, BORA_TIME_ZERO), 0);
 }
 
 /* Loses sample 1 for as long as `*holding`, and a quarter of the fragments. */

@@ -27,7 +27,7 @@ static void close_heap(void)
 }
 
 TestSuite(conversion, .init = open_heap, .fini = close_heap);
-TestSuite(alias, .init = open_heap, .fini = close_heap);
+TestSuite(vendor_hash, .init = open_heap, .fini = close_heap);
 
 /* A payload's first word after its header is the size that it converts to. */
 static size_t measure(const struct bora_converter *converter, const struct bora_conversion *what)
@@ -87,7 +87,7 @@ Test(conversion, it_goes_on_once_control_has_supplied_memory)
     bora_conversions_clear(&conversions);
 }
 
-Test(alias, a_hash_means_what_its_own_stack_meant_by_it)
+Test(vendor_hash, a_hash_means_what_its_own_stack_meant_by_it)
 {
     static struct bora_reader_history history;
     const unsigned padding = BORA_HASH_FAST_DDS | BORA_HASH_XCDR1, other = BORA_HASH_FAST_DDS;
