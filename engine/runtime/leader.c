@@ -184,7 +184,7 @@ static void set_alarm(struct bora_leader *leader, bora_time deadline)
 }
 
 /* With the gate, which it gives up. True if the port is ready to be slept on. */
-static bool step_or_doze(struct bora_leader *leader, bool polling)
+static bool step_or_prepare(struct bora_leader *leader, bool polling)
 {
     struct bora_worker *worker = leader->worker;
     bora_time now = worker->context.now;
@@ -210,7 +210,7 @@ static bool step_or_doze(struct bora_leader *leader, bool polling)
 void bora_leader_poll(struct bora_leader *leader)
 {
     if (bora_gate_claim(&leader->worker->home.mailbox.gate) && still_leads(leader))
-        step_or_doze(leader, true);
+        step_or_prepare(leader, true);
 }
 
 /* Without the gate it leaves the port alone, and the gate's holder wakes it when it is done. */
@@ -219,7 +219,7 @@ void bora_leader_wait(struct bora_leader *leader, struct bora_signal *signal, ui
 {
     struct bora_worker *worker = leader->worker;
     bool has_gate = bora_gate_want(&worker->home.mailbox.gate);
-    if (has_gate && !(still_leads(leader) && step_or_doze(leader, false)))
+    if (has_gate && !(still_leads(leader) && step_or_prepare(leader, false)))
         return;
 
     if (has_gate && leader->futexes.count) {
@@ -253,8 +253,7 @@ void bora_leader_review(struct bora_worker *worker)
             to = open ? BORA_LEAD_VACANT : BORA_LEAD_CLOSED;
     } while (to != from && !change_lead(worker, from, to));
     bora_sleep_lend_port(worker, to == BORA_LEAD_TAKEN && !worker->sleep.on_futexes);
-    /* This thread's prepare_sleep has turned the futexes off. Input since then has woken somebody.
-     */
+    /* Preparing to sleep has turned the futexes off. Any input since has woken somebody. */
     if (to == BORA_LEAD_TAKEN && worker->sleep.on_futexes)
         worker->queue->ops->prepare_futex_sleep(worker->queue, &(struct bora_futexes){0});
 }

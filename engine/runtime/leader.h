@@ -52,7 +52,7 @@ static inline bool bora_leader_could_starve_others(struct bora_worker *worker, u
 
 /* With the gate, for a thread that is about to write and then to lead, so that a prompt answer does
  * not wake the worker's thread. It lends the port now, if the alarm allows. If leaders use futexes
- * it stops the port's dozing instead, and returns true. */
+ * it suppresses their wake-ups instead, and returns true. */
 bool bora_leader_expect(struct bora_worker *worker);
 
 /* After that has returned true, before the gate is released. Receives an answer that has come

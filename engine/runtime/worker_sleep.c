@@ -55,7 +55,7 @@ bool bora_is_woken_by_port(const struct bora_worker *worker)
 unsigned bora_sleep_step(struct bora_worker *worker, bora_time now)
 {
     unsigned work = bora_worker_step(worker, now);
-    worker->sleep.dozing = false;
+    worker->sleep.port_prepared = false;
     worker->sleep.unfinished = work && bora_reached(now, worker->due_at);
     return work;
 }
@@ -75,10 +75,11 @@ bora_time bora_sleep_prepare(struct bora_worker *worker)
 {
     struct bora_queue *queue = worker->queue;
     bora_time now = worker->context.now, deadline = bora_sleep_deadline(worker);
-    if (bora_reached(now, deadline) || worker->sleep.dozing || !queue->ops->prepare_sleep)
+    if (bora_reached(now, deadline) || worker->sleep.port_prepared || !queue->ops->prepare_sleep)
         return deadline;
-    worker->sleep.dozing = queue->ops->prepare_sleep(queue);
-    return worker->sleep.dozing ? bora_sleep_deadline(worker) : now; /* dozing can change it */
+    worker->sleep.port_prepared = queue->ops->prepare_sleep(queue);
+    return worker->sleep.port_prepared ? bora_sleep_deadline(worker)
+                                       : now; /* the port may have changed it */
 }
 
 bora_time bora_sleep_prepare_leader(struct bora_worker *worker, struct bora_futexes *futexes)
@@ -87,7 +88,7 @@ bora_time bora_sleep_prepare_leader(struct bora_worker *worker, struct bora_fute
     bora_time now = worker->context.now;
     futexes->count = 0;
     if (sleep->on_futexes) {
-        sleep->dozing = false; /* a wake-up by futex leaves nothing on the descriptor */
+        sleep->port_prepared = false; /* a wake-up by futex leaves nothing on the descriptor */
     } else {
         bora_time deadline = bora_sleep_prepare(worker);
         if (!sleep->has_futexes || bora_reached(now, deadline))

@@ -48,10 +48,10 @@ struct bora_sleep {
     unsigned futex_backoff; /* how many more times leaders are not to use them */
     bool has_futexes;       /* constant */
     bool on_futexes;        /* the leader sleeps on them, or the last one did */
-    bool awaits_answer;     /* this claim has stopped the port's dozing */
+    bool awaits_answer;     /* this claim has suppressed the port's wake-ups */
     bool port_lent;
-    bool dozing;     /* the port will show new input on its descriptor */
-    bool unfinished; /* the last step left work for the next */
+    bool port_prepared; /* the port will show new input on its descriptor */
+    bool unfinished;    /* the last step left work for the next */
 };
 
 #define BORA_SLEEP_CLOSED \

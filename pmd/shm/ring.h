@@ -138,7 +138,7 @@ static inline bool bora_ring_prepare_sleep(struct bora_ring_reader *reader)
     return bora_ring_is_empty(reader);
 }
 
-/* The reader, before dozing: whether the writer should try the futex first. */
+/* The reader, before it prepares to sleep: whether the writer should try the futex first. */
 static inline void bora_ring_set_on_futex(struct bora_ring_reader *reader, bool on_futex)
 {
     if (atomic_load(&reader->header->on_futex) != on_futex)

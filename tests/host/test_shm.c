@@ -152,7 +152,7 @@ static bool wakes_descriptor(bora_time now)
 }
 
 /* Empties the ring, clears the descriptor, and returns the ring's futex. */
-static void *doze_on_futex(void)
+static void *prepare_futex(void)
 {
     struct bora_queue *queue = b.port->queues[0];
     struct bora_datagram datagrams[BORA_BURST];
@@ -168,14 +168,14 @@ Test(shm, the_descriptor_is_woken_only_if_no_thread_on_the_futex_takes_the_input
     open_pair("shm");
     bora_time now = bora_now();
     cr_assert(wakes_descriptor(now));
-    doze_on_futex();
+    prepare_futex();
     cr_assert(wakes_descriptor(now), "nobody sleeps on the futex");
 
-    doze_on_futex();
+    prepare_futex();
     b.port->queues[0]->ops->cancel_futex_sleep(b.port->queues[0]);
     cr_assert_not(wakes_descriptor(now));
 
-    void *word = doze_on_futex();
+    void *word = prepare_futex();
     pthread_t sleeper;
     cr_assert_eq(pthread_create(&sleeper, NULL, sleep_on_futex, word), 0);
     while (syscall(SYS_futex, word, FUTEX_CMP_REQUEUE, 0, 1L, word, 0) == 0) /* counts sleepers */

@@ -180,7 +180,7 @@ static struct bora_worker the_worker;
 
 static struct {
     struct bora_queue queue;
-    /* As with shm, only a port that has dozed wakes anybody. */
+    /* As with shm, only a port that is prepared for sleep wakes anybody. */
     uint32_t notified;
     bool on_futex;
     int datagrams[WAITERS];
@@ -208,7 +208,7 @@ static long model_futex_waitv(const void *vector)
     return *word == entries->value;
 }
 
-static bool doze_as(bool on_futex)
+static bool prepare_as(bool on_futex)
 {
     world.on_futex = on_futex;
     world.notified = 0;
@@ -219,7 +219,7 @@ static bool prepare_sleep(struct bora_queue *queue)
 {
     (void)queue;
     set_readable(PORT, false);
-    return doze_as(false);
+    return prepare_as(false);
 }
 
 static bool prepare_futex_sleep(struct bora_queue *queue, struct bora_futexes *futexes)
@@ -227,7 +227,7 @@ static bool prepare_futex_sleep(struct bora_queue *queue, struct bora_futexes *f
     (void)queue;
     explorer_yield();
     futexes->words[futexes->count++] = (const _Atomic uint32_t *)&world.notified;
-    return doze_as(true);
+    return prepare_as(true);
 }
 
 static void cancel_futex_sleep(struct bora_queue *queue)
