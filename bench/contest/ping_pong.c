@@ -18,6 +18,7 @@
  */
 static _Atomic uint32_t in_flight;
 static _Atomic int64_t sent_at, first_answer;
+static atomic_bool has_figure; /* a run that was held up goes on until it has; orders nothing */
 static uint32_t last_seq;
 static bool back_to_back;
 static struct bora_histogram round_trips; /* read once the side is closed */
@@ -76,8 +77,10 @@ void contest_on_pong(uint32_t seq)
         return;
     if (!first_answer)
         first_answer = now;
-    if (now > first_answer + WARM_UP)
+    if (now > first_answer + WARM_UP) {
         bora_histogram_add(&round_trips, (uint64_t)(now - sent));
+        atomic_store_explicit(&has_figure, true, memory_order_relaxed);
+    }
     count_sleeps();
     if (back_to_back && !contest_ending)
         ping();
@@ -139,7 +142,7 @@ json_t *contest_ping(const struct contest_options *options)
     int64_t start = bora_bench_now(), duration = (int64_t)(options->duration * BORA_BENCH_SECOND);
     for (ping(); !contest_ending; run_cycle(options))
         if (bora_bench_now() >=
-            (first_answer ? first_answer + WARM_UP + duration : start + ANSWER_WAIT))
+            (has_figure ? first_answer + WARM_UP : start + ANSWER_WAIT) + duration)
             contest_ending = true;
     bora_load_stop(&load);
     side_close();

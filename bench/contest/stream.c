@@ -50,7 +50,8 @@ json_t *contest_pub(const struct contest_options *options)
         contest_await_reader(SIDE_DATA);
     uint64_t written = 0, batch = options->rate > 0 ? 1 : BATCH_BYTES / options->size + 1;
     int64_t start = bora_bench_now(), duration = (int64_t)(options->duration * BORA_BENCH_SECOND);
-    while (!contest_ending && bora_bench_now() - start < duration) {
+    /* The reader needs two batches for a rate, even if this process is held up. */
+    while (!contest_ending && (bora_bench_now() - start < duration || written < 2 * batch)) {
         for (uint64_t i = 0; i < batch && side_write(SIDE_DATA, (uint32_t)written); i++)
             written++;
         side_flush(SIDE_DATA);

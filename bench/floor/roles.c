@@ -83,7 +83,7 @@ json_t *bora_floor_ping(const struct bora_floor_run *run)
         bora_time now = bora_now();
         if (bora_is_set(session.start))
             bora_histogram_add(&round_trips, bora_elapsed(sent, now));
-        else
+        if (round_trips.count <= 1) /* the duration counts from the first one that is timed */
             begin(&session, now);
     }
     return found_nobody(&session) ? NULL : bora_report_latency(&round_trips);
