@@ -2,7 +2,7 @@
 
 #include "api/dcps/participant.h"
 #include "api/types/xtypes/learnt.h"
-#include "api/types/xtypes/type_system.h"
+#include "engine/discovery/compatibility.h"
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/type_lookup.h"

@@ -85,18 +85,35 @@ static size_t judge_qos(const struct bora_endpoint *writer, const struct bora_en
     return count;
 }
 
-static enum bora_type_relation relate(const struct bora_endpoint *one,
-                                      const struct bora_endpoint *other, char *why, size_t capacity)
+unsigned bora_assignability_rules(const struct bora_endpoint *endpoint)
 {
-    return bora_is_writer(one) ? one->type.system->relate(one, other, why, capacity)
-                               : one->type.system->relate(other, one, why, capacity);
+    unsigned rules = endpoint->type.old_objects ? BORA_NO_INT8 : 0;
+    if (!bora_is_writer(endpoint))
+        return rules | endpoint->qos.type_consistency;
+    return endpoint->qos.representations == BORA_REPRESENTS_XCDR1 ? rules | BORA_SENT_AS_XCDR1
+                                                                  : rules;
+}
+
+enum bora_type_relation bora_relate_types(const struct bora_endpoint *one,
+                                          const struct bora_endpoint *other, char *why,
+                                          size_t capacity)
+{
+    const struct bora_endpoint *writer = bora_is_writer(one) ? one : other;
+    const struct bora_endpoint *reader = bora_is_writer(one) ? other : one;
+    unsigned rules = bora_assignability_rules(writer) | bora_assignability_rules(reader);
+    if (bora_offered_to(writer, reader) == BORA_REPRESENTS_XCDR1)
+        rules |= BORA_SENT_AS_XCDR1;
+    if (bora_one_goes_by_name(writer, reader) &&
+        (writer->type.vendor_traits | reader->type.vendor_traits) & BORA_PEER_IS_BORA)
+        rules |= BORA_BY_BYTES;
+    return one->type.system->relate(&writer->type, &reader->type, rules, why, capacity);
 }
 
 /* XTypes 7.6.3.4.2: with type information on both sides, names do not matter. */
 static enum bora_verdict judge_types(const struct bora_endpoint *one,
                                      const struct bora_endpoint *other)
 {
-    switch (relate(one, other, NULL, 0)) {
+    switch (bora_relate_types(one, other, NULL, 0)) {
     case BORA_TYPES_AGREE:
         return bora_one_goes_by_name(one, other) && strcmp(one->type_name, other->type_name) != 0
                    ? BORA_OTHER_TYPE
@@ -117,8 +134,8 @@ static enum bora_verdict judge_types(const struct bora_endpoint *one,
 bool bora_is_by_name(const struct bora_endpoint *one, const struct bora_endpoint *other, char *text,
                      size_t capacity)
 {
-    return relate(one, other, NULL, 0) == BORA_TYPES_UNCHECKED &&
-           (!capacity || relate(one, other, text, capacity) == BORA_TYPES_UNCHECKED);
+    return bora_relate_types(one, other, NULL, 0) == BORA_TYPES_UNCHECKED &&
+           (!capacity || bora_relate_types(one, other, text, capacity) == BORA_TYPES_UNCHECKED);
 }
 
 static size_t judge_in_partition(const struct bora_endpoint *one, const struct bora_endpoint *other,
@@ -265,7 +282,7 @@ void bora_explain_fault(enum bora_verdict verdict, const struct bora_endpoint *o
     char why[2 * VALUE_SIZE] = "";
     if (verdict == BORA_OTHER_TYPE || verdict == BORA_UNASSIGNABLE ||
         verdict == BORA_UNVALIDATED_TYPE)
-        relate(one, other, why, sizeof why);
+        bora_relate_types(one, other, why, sizeof why);
     if (verdict == BORA_OTHER_TYPE && !*why && bora_one_goes_by_name(one, other))
         snprintf(why, sizeof why, "Fast DDS ignores other vendors' type information");
     if (verdict == BORA_BAD_REPRESENTATION)

@@ -52,6 +52,14 @@ static inline bool bora_one_goes_by_name(const struct bora_endpoint *one,
     return (one->type.vendor_traits ^ other->type.vendor_traits) & BORA_PEER_MATCHES_BY_NAME;
 }
 
+/* What one endpoint adds to the rules by which its type is compared with another's. */
+unsigned bora_assignability_rules(const struct bora_endpoint *endpoint);
+
+/* Compares the types of a writer and a reader, in either order, as bora_type_system's `relate`. */
+enum bora_type_relation bora_relate_types(const struct bora_endpoint *one,
+                                          const struct bora_endpoint *other, char *why,
+                                          size_t capacity);
+
 /* One is a writer and the other a reader, in either order. */
 enum bora_verdict bora_judge(const struct bora_endpoint *one, const struct bora_endpoint *other);
 

@@ -1,5 +1,6 @@
 #include "engine/discovery/type_service.h"
 
+#include "engine/discovery/builtin_sample.h"
 #include "engine/discovery/local_endpoint.h"
 #include "engine/discovery/proxy_participant.h"
 
@@ -91,4 +92,10 @@ void bora_type_service_release(struct bora_proxy_participant *peer,
         else
             free(change);
     }
+}
+
+uint8_t *bora_lookup_message_create(size_t size, struct bora_change **change)
+{
+    *change = bora_blank_change(size);
+    return *change ? (*change)->payload : NULL;
 }

@@ -10,7 +10,6 @@
 #define BORA_MAX_OWN_INFORMATION 160
 
 struct bora_change;
-struct bora_endpoint;
 struct bora_learnt_type;
 struct bora_type_information;
 
@@ -46,6 +45,15 @@ struct bora_own_type {
     size_t endpoints;
 };
 
+/* The rules for comparing two types are these and the bits of bora_type_consistency. */
+enum {
+    BORA_SENT_AS_XCDR1 = 1 << 8, /* in which an inner type cannot grow */
+    BORA_NO_INT8 = 1 << 9,       /* one side calls int8 char, and uint8 octet */
+    /* One side checks no types, so a final type matches an appendable one if their bytes are the
+     * same: in an enum, and in a struct or union that is sent as XCDR1 and has the same members. */
+    BORA_BY_BYTES = 1 << 10,
+};
+
 enum bora_type_relation {
     BORA_TYPES_AGREE,
     BORA_TYPES_DIFFER,
@@ -66,6 +74,10 @@ struct bora_learning {
     size_t memory;
 };
 
+/* Makes the change that `ask` or `answer` gives, and returns its payload of `size` zeroed bytes.
+ * Both are NULL if memory is short. */
+uint8_t *bora_lookup_message_create(size_t size, struct bora_change **change);
+
 struct bora_type_system {
     /* Writes a local type's TypeInformation. Returns its size, which is the same in every dialect,
      * or 0 if such peers are to be sent none. */
@@ -73,9 +85,9 @@ struct bora_type_system {
                      uint8_t information[BORA_MAX_OWN_INFORMATION]);
 
     /* If the types differ or are unchecked, `why` gets a clause. A `capacity` of 0 is faster. */
-    enum bora_type_relation (*relate)(const struct bora_endpoint *writer,
-                                      const struct bora_endpoint *reader, char *why,
-                                      size_t capacity);
+    enum bora_type_relation (*relate)(const struct bora_endpoint_type *writer,
+                                      const struct bora_endpoint_type *reader, unsigned rules,
+                                      char *why, size_t capacity);
 
     /* The client. `begin` and `ask` give NULL if memory is short, and `learn` is true if the reply
      * had something new. */

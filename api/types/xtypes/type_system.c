@@ -6,8 +6,6 @@
 #include "api/types/xtypes/learnt.h"
 #include "api/types/xtypes/load.h"
 #include "api/types/xtypes/lookup_message.h"
-#include "engine/discovery/builtin_sample.h"
-#include "engine/discovery/compatibility.h"
 
 #define MAX_DEPENDENCY_ROOTS 16 /* in one request; each is loaded to find its parts */
 
@@ -90,33 +88,24 @@ static bool is_assignable(const struct bora_endpoint_type *writer,
     return last->assignable;
 }
 
-unsigned bora_assignability_rules(const struct bora_endpoint *endpoint)
-{
-    unsigned rules = endpoint->type.old_objects ? BORA_NO_INT8 : 0;
-    if (!bora_is_writer(endpoint))
-        return rules | endpoint->qos.type_consistency;
-    return endpoint->qos.representations == BORA_REPRESENTS_XCDR1 ? rules | BORA_SENT_AS_XCDR1
-                                                                  : rules;
-}
-
 static enum bora_type_relation unchecked(bool writer, const char *cause, char *why, size_t capacity)
 {
     if (capacity)
-        snprintf(why, capacity, "the %s's type is unchecked, since %s", bora_role(writer), cause);
+        snprintf(why, capacity, "the %s's type is unchecked, since %s",
+                 writer ? "writer" : "reader", cause);
     return BORA_TYPES_UNCHECKED;
 }
 
-static enum bora_type_relation relate(const struct bora_endpoint *writer,
-                                      const struct bora_endpoint *reader, char *why,
-                                      size_t capacity)
+static enum bora_type_relation relate(const struct bora_endpoint_type *writer,
+                                      const struct bora_endpoint_type *reader, unsigned rules,
+                                      char *why, size_t capacity)
 {
-    const struct bora_endpoint_type *types[] = {&reader->type, &writer->type};
-    if (writer->type.wchar_size && reader->type.wchar_size &&
-        writer->type.wchar_size != reader->type.wchar_size) {
+    const struct bora_endpoint_type *types[] = {reader, writer};
+    if (writer->wchar_size && reader->wchar_size && writer->wchar_size != reader->wchar_size) {
         snprintf(why, capacity,
                  "a wide character takes %u bytes for the writer and %u for the reader: only one "
                  "was compiled with --wchar32",
-                 writer->type.wchar_size, reader->type.wchar_size);
+                 writer->wchar_size, reader->wchar_size);
         return BORA_TYPES_DIFFER;
     }
     bool old_objects = types[0]->old_objects || types[1]->old_objects;
@@ -135,14 +124,8 @@ static enum bora_type_relation relate(const struct bora_endpoint *writer,
         if (!types[side]->own && !types[side]->learnt)
             return BORA_TYPES_UNLEARNT;
     }
-    unsigned rules = bora_assignability_rules(writer) | bora_assignability_rules(reader);
-    if (bora_offered_to(writer, reader) == BORA_REPRESENTS_XCDR1)
-        rules |= BORA_SENT_AS_XCDR1;
-    if (bora_one_goes_by_name(writer, reader) &&
-        (types[0]->vendor_traits | types[1]->vendor_traits) & BORA_PEER_IS_BORA)
-        rules |= BORA_BY_BYTES;
-    return is_assignable(&writer->type, &reader->type, rules, why, capacity) ? BORA_TYPES_AGREE
-                                                                             : BORA_TYPES_DIFFER;
+    return is_assignable(writer, reader, rules, why, capacity) ? BORA_TYPES_AGREE
+                                                               : BORA_TYPES_DIFFER;
 }
 
 static struct bora_change *ask(struct bora_learnt_type *learnt, const struct bora_lookup_call *call)
@@ -156,9 +139,11 @@ static struct bora_change *ask(struct bora_learnt_type *learnt, const struct bor
              i < learnt->wanted_count[complete] && request.count < BORA_MAX_REQUESTED_TYPES; i++)
             request.ids[request.count++] = learnt->wanted[complete][i];
     }
-    struct bora_change *change = bora_blank_change(bora_type_request_encode(&request, NULL));
-    if (change)
-        bora_type_request_encode(&request, change->payload);
+    struct bora_change *change;
+    uint8_t *payload =
+        bora_lookup_message_create(bora_type_request_encode(&request, NULL), &change);
+    if (payload)
+        bora_type_request_encode(&request, payload);
     return change;
 }
 
@@ -232,11 +217,11 @@ static bool answer(const uint8_t *payload, size_t size, const struct bora_prefix
     size_t count = answers.ids_only ? bora_min(request.count, MAX_DEPENDENCY_ROOTS) : request.count;
     for (size_t i = 0; answers.items && i < count; i++)
         answer_id(&answers, own_types, request.ids[i]);
-    if (answers.count || addressed)
-        *reply =
-            bora_blank_change(bora_type_reply_encode(&request, answers.items, answers.count, NULL));
-    if (*reply)
-        bora_type_reply_encode(&request, answers.items, answers.count, (*reply)->payload);
+    size_t reply_size = bora_type_reply_encode(&request, answers.items, answers.count, NULL);
+    uint8_t *bytes =
+        answers.count || addressed ? bora_lookup_message_create(reply_size, reply) : NULL;
+    if (bytes)
+        bora_type_reply_encode(&request, answers.items, answers.count, bytes);
     free(answers.items);
     return true;
 }

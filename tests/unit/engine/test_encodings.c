@@ -128,11 +128,13 @@ Test(vendor, wide_strings_follow_the_release_unless_ros_serialises_them)
     cr_assert_eq(wide_form(BORA_VENDOR_ID, hints), 0);
 }
 
-static enum bora_type_relation agree(const struct bora_endpoint *writer,
-                                     const struct bora_endpoint *reader, char *why, size_t capacity)
+static enum bora_type_relation agree(const struct bora_endpoint_type *writer,
+                                     const struct bora_endpoint_type *reader, unsigned rules,
+                                     char *why, size_t capacity)
 {
     (void)writer;
     (void)reader;
+    (void)rules;
     if (capacity)
         *why = '\0';
     return BORA_TYPES_AGREE;

@@ -28,8 +28,7 @@ static void ask_for_types(const struct topic_endpoints *endpoints)
              writer++) {
             const struct bora_endpoint *endpoint = &(*writer)->endpoint;
             if (!((*writer)->lookup && (*reader)->lookup) &&
-                endpoint->type.system->relate(endpoint, &(*reader)->endpoint, NULL, 0) ==
-                    BORA_TYPES_UNLEARNT) {
+                bora_relate_types(endpoint, &(*reader)->endpoint, NULL, 0) == BORA_TYPES_UNLEARNT) {
                 bora_type_lookup_need(*writer);
                 bora_type_lookup_need(*reader);
             }
