@@ -19,7 +19,7 @@ struct item {
 
 struct bora_builtin_topics {
     bora_writer *writers[TOPICS];
-    struct bora_discovery_listener observer;
+    struct bora_discovery_listener listener;
     struct bora_context *context; /* control's; its lock guards all of this */
     struct item *first;
     struct item **end;
@@ -95,13 +95,13 @@ static void add_item(struct bora_builtin_topics *builtin, bora_builtin_kind kind
 #define LEND_OCTETS(sequence, octets) \
     ((sequence)._length = (uint32_t)(octets).size, (sequence)._buffer = (uint8_t *)(octets).bytes)
 
-static void on_participant(struct bora_discovery_listener *observer,
+static void on_participant(struct bora_discovery_listener *listener,
                            const struct bora_participant_facts *facts, bool present)
 {
     bora_ParticipantData data = {.vendor = {(uint8_t)(facts->vendor >> 8), (uint8_t)facts->vendor}};
     bora_guid_store(data.guid, &(struct bora_rtps_guid){*facts->prefix, BORA_ENTITY_PARTICIPANT});
     LEND_OCTETS(data.user_data, facts->user_data);
-    add_item(BORA_CONTAINER(observer, struct bora_builtin_topics, observer), BORA_DCPS_PARTICIPANTS,
+    add_item(BORA_CONTAINER(listener, struct bora_builtin_topics, listener), BORA_DCPS_PARTICIPANTS,
              data.guid, present ? &data : NULL);
 }
 
@@ -137,7 +137,7 @@ static bora_AnnouncedQos describe_qos(const struct bora_endpoint_qos *qos, char 
     return data;
 }
 
-static void on_endpoint(struct bora_discovery_listener *observer,
+static void on_endpoint(struct bora_discovery_listener *listener,
                         const struct bora_endpoint *endpoint, bool present)
 {
     char *partitions[BORA_MAX_PARTITION_BYTES];
@@ -148,7 +148,7 @@ static void on_endpoint(struct bora_discovery_listener *observer,
     bora_guid_store(data.guid, &endpoint->guid);
     bora_guid_store(data.participant,
                     &(struct bora_rtps_guid){endpoint->guid.prefix, BORA_ENTITY_PARTICIPANT});
-    add_item(BORA_CONTAINER(observer, struct bora_builtin_topics, observer),
+    add_item(BORA_CONTAINER(listener, struct bora_builtin_topics, listener),
              bora_is_writer(endpoint) ? BORA_DCPS_PUBLICATIONS : BORA_DCPS_SUBSCRIPTIONS, data.guid,
              present ? &data : NULL);
 }
@@ -188,13 +188,13 @@ static int create_writers(struct bora_dcps_participant *participant)
     struct bora_control *control = bora_control_in(&participant->entity);
     bora_control_lock(control);
     if (builtin && result == 0 && !participant->builtin_topics) {
-        builtin->observer = (struct bora_discovery_listener){on_participant, on_endpoint};
+        builtin->listener = (struct bora_discovery_listener){on_participant, on_endpoint};
         builtin->context = &control->context;
         builtin->end = &builtin->first;
         builtin->flush.run = flush;
         builtin->retry.fire = retry;
         participant->builtin_topics = builtin;
-        bora_discovery_listen(&participant->local, &builtin->observer);
+        bora_discovery_listen(&participant->local, &builtin->listener);
     } else {
         free(builtin);
     }

@@ -60,7 +60,7 @@
     X(TYPE_REQUESTS, "discovery.type_requests", "requests for types whose identifiers are not ours") \
     X(MATCHED_BY_NAME, "discovery.matched_by_name", "matches made by type name alone, for want of type information") \
     X(LEASES_EXPIRED, "discovery.leases_expired", "participants removed because they fell silent") \
-    X(AUDITS, "discovery.audits", "times that a peer's announcements were read again") \
+    X(REREADS, "discovery.audits", "times that a peer's announcements were read again") \
     X(LISTENER_OVERRUNS, "dispatcher.overruns", "times a listener held the dispatcher for 100 ms or more") \
     X(CAPTURE_FULL, "capture.full", "dropped from a capture only: its viewer is not keeping up") \
     X(LOG_FULL, "log.full", "dropped: log lines that came faster than they were written")

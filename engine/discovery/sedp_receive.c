@@ -68,7 +68,7 @@ static void begin_resync(struct bora_proxy_participant *peer, enum bora_builtin_
         if (bora_sedp_kind_of(&proxy->endpoint) == kind)
             proxy->in_doubt = true;
     }
-    bora_count(context, BORA_COUNT_AUDITS);
+    bora_count(context, BORA_COUNT_REREADS);
     struct bora_writer_proxy *writer = &peer->writers[kind];
     peer->resyncs[kind] =
         (struct bora_resync){.running = true, .end = writer->next, .began_at = context->now};

@@ -24,7 +24,8 @@ static bool watch(struct bora_sleep *sleep, int operation, int fd, uint32_t even
     return epoll_ctl(sleep->fd, operation, fd, &(struct epoll_event){events, {.fd = fd}}) == 0;
 }
 
-/* Linux lets epoll instances nest five deep. This one is the fifth for a shared NIC in a bundle. */
+/* Linux lets epoll instances nest five deep. This one is the fifth for a shared NIC among several
+ * ports. */
 int bora_sleep_open(struct bora_worker *worker)
 {
     struct bora_sleep *sleep = &worker->sleep;

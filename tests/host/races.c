@@ -41,7 +41,7 @@ static void check_bytes(const struct bora_datagram *datagram, uint32_t number)
 }
 
 static struct bora_ring_writer ring_writer;
-static sem_t bell;
+static sem_t wakeup;
 static _Atomic uint32_t ring_read; /* relaxed, so that it hides no race */
 
 /* It often waits for the reader, so that each is the last chance to wake it. */
@@ -53,7 +53,7 @@ static void *write_ring(void *unused)
                               size_of(number), BORA_TIME_ZERO))
             sched_yield();
         if (bora_ring_must_wake(&ring_writer))
-            sem_post(&bell);
+            sem_post(&wakeup);
         while (number % 4096 < 256 &&
                atomic_load_explicit(&ring_read, memory_order_relaxed) <= number)
             sched_yield();
@@ -69,7 +69,7 @@ static void race_ring(void)
     struct bora_ring_reader reader;
     bora_ring_writer_init(&ring_writer, memory, RING_CHUNKS);
     bora_ring_reader_init(&reader, memory, RING_CHUNKS);
-    sem_init(&bell, 0, 0);
+    sem_init(&wakeup, 0, 0);
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, write_ring, NULL) == 0);
     unsigned sleeps = 0;
@@ -85,10 +85,10 @@ static void race_ring(void)
             atomic_store_explicit(&ring_read, ++number, memory_order_relaxed);
             continue;
         }
-        while (sem_trywait(&bell) == 0) {
+        while (sem_trywait(&wakeup) == 0) {
         }
         if (bora_ring_prepare_sleep(&reader))
-            sleeps += sem_wait(&bell) == 0;
+            sleeps += sem_wait(&wakeup) == 0;
     }
     pthread_join(thread, NULL);
     CHECK(sleeps > 0 && !ring_writer.corrupt);

@@ -55,8 +55,8 @@ struct sim_host {
     bool unreachable[SIM_MAX_HOSTS];  /* what this host sends to those is lost */
     uint32_t path_mtu[SIM_MAX_HOSTS]; /* and so is a larger datagram than this, unless it is 0 */
     uint32_t second_ip;               /* another address at which it receives, or 0 */
-    uint32_t next_ip;                 /* the address that its port takes at its next upkeep, or 0 */
-    uint32_t dead_ip;                 /* one of the two at which it no longer does, or 0 */
+    uint32_t next_ip; /* the address that its port takes at its next maintenance, or 0 */
+    uint32_t dead_ip; /* one of the two at which it no longer does, or 0 */
     bool workers_frozen;
     bool control_frozen;
     bool unplugged;

@@ -161,11 +161,11 @@ SCENARIO(lookup, information_that_cannot_be_parsed_is_matched_by_name)
     sim->filter = watch;
     lookups.garbles_information = true;
     struct pair same = make_pair("t", &as_final_Base_type, &as_final_Base_type, RELIABLE);
-    struct pair twins = make_pair("u", &as_final_Base_type, &as_final_Twin_type, RELIABLE);
+    struct pair renamed = make_pair("u", &as_final_Base_type, &as_final_Twin_type, RELIABLE);
     MUST(bora_writer_wait_matched(same.writer, 1, BORA_MS(100)));
     ASSERT_CONTAINS(diagnose(same.reader, 2), "since its type information cannot be parsed");
     ASSERT_CONTAINS(
-        diagnose(twins.reader, 1),
+        diagnose(renamed.reader, 1),
         "the writer's type is as_final::Base and the reader's is as_final::Twin; names must match");
     cr_assert_eq(lookups.submessages, 0);
 }

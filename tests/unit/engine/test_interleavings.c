@@ -18,7 +18,7 @@ static void expect_no_violation(struct exploration exploration)
 /* ---- Eviction against taking ---- */
 
 static struct {
-    const char *script; /* what the worker pushes: 's' for a sample and 'n' for a notice */
+    const char *script; /* what the worker pushes: 's' for a sample and 'n' for a change of state */
     uint32_t depth;
     int pops;
     struct bora_instance_ring *ring;
@@ -103,7 +103,7 @@ Test(interleavings, an_evicted_sample_is_never_also_taken)
     explore_ring("ssss", 3, 2);
 }
 
-Test(interleavings, a_withdrawn_notice_is_never_also_taken)
+Test(interleavings, a_withdrawn_state_change_is_never_also_taken)
 {
     explore_ring("sns", 1, 2);
     explore_ring("nns", 1, 2);

@@ -156,10 +156,10 @@ Test(xdp, takes_its_own_datagrams_from_every_queue_and_nothing_else)
             REPEAT_UNTIL(leaves(i, peer, kernel));
         }
         port->ops->unbind(port, OWN_PORT);
-        int heir = socket_open(own);
+        int successor = socket_open(own);
         socket_send(kernel, own, payload, 10);
-        expect_at(heir, 10);
-        close(heir);
+        expect_at(successor, 10);
+        close(successor);
         port_close(port);
         port = NULL;
         sandbox_run("test -z \"$(ip -d link show near | grep -E 'xdp|allmulti [1-9]')\"");

@@ -52,7 +52,7 @@ struct cli_subscription {
     bool best_effort;
     struct cli_idl idl;
     struct cli_domain domain;
-    struct bora_discovery_listener observer;
+    struct bora_discovery_listener listener;
 
     struct cli_sample_queue queue;
     struct writer_event *events, **events_end; /* under control's lock */
@@ -68,19 +68,19 @@ struct cli_subscription {
     int status;
 };
 
-static void on_participant(struct bora_discovery_listener *observer,
+static void on_participant(struct bora_discovery_listener *listener,
                            const struct bora_participant_facts *facts, bool present)
 {
-    (void)observer;
+    (void)listener;
     (void)facts;
     (void)present;
 }
 
-static void on_endpoint(struct bora_discovery_listener *observer,
+static void on_endpoint(struct bora_discovery_listener *listener,
                         const struct bora_endpoint *endpoint, bool present)
 {
     struct cli_subscription *subscription =
-        BORA_CONTAINER(observer, struct cli_subscription, observer);
+        BORA_CONTAINER(listener, struct cli_subscription, listener);
     const char *topic = endpoint->topic->name;
     if (!bora_is_writer(endpoint) || !cli_operand_names(subscription->operand, topic))
         return;
@@ -403,7 +403,7 @@ static int start(struct cli_subscription *subscription, const struct cli_argumen
     subscription->hint_at = bora_after(bora_now(), HINT_DELAY);
     cli_domain_lock(&subscription->domain);
     subscription->sources_by_guid.seed = subscription->domain.local->peers_by_prefix.seed;
-    bora_discovery_listen(subscription->domain.local, &subscription->observer);
+    bora_discovery_listen(subscription->domain.local, &subscription->listener);
     cli_domain_unlock(&subscription->domain);
     return EXIT_SUCCESS;
 }
@@ -416,7 +416,7 @@ int cli_subscribe(const struct cli_arguments *arguments, enum cli_interest inter
     made->scope = (struct cli_scope){&made->domain, made->operand, .one_partition = !labelled};
     made->interest = interest;
     made->best_effort = cli_flag(arguments, "best-effort");
-    made->observer = (struct bora_discovery_listener){on_participant, on_endpoint};
+    made->listener = (struct bora_discovery_listener){on_participant, on_endpoint};
     made->events_end = &made->events;
     bora_list_init(&made->groups);
     bora_list_init(&made->sources);
