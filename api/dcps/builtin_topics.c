@@ -107,28 +107,32 @@ static void on_participant(struct bora_discovery_listener *listener,
 
 static bora_AnnouncedQos describe_qos(const struct bora_endpoint_qos *qos, char **partitions)
 {
-    bora_AnnouncedQos data = {.reliability = qos->reliable ? BORA_RELIABLE : BORA_BEST_EFFORT,
-                              .durability = qos->durability,
-                              .history = qos->keep_all ? BORA_KEEP_ALL : BORA_KEEP_LAST,
-                              .depth = qos->keep_all ? 0 : qos->depth,
-                              .durability_depth =
-                                  qos->durable_depth ? qos->durable_depth : BORA_DEPTH_ALL,
-                              .liveliness = qos->liveliness,
-                              .ownership = qos->ownership,
-                              .ownership_strength = qos->strength,
-                              .destination_order = qos->destination_order,
-                              .access_scope = qos->access_scope,
-                              .coherent_access = qos->coherent_access,
-                              .ordered_access = qos->ordered_access,
-                              .xcdr1 = qos->representations & BORA_REPRESENTS_XCDR1,
-                              .xcdr2 = qos->representations & BORA_REPRESENTS_XCDR2,
-                              .transport_priority = qos->transport_priority,
-                              .deadline = qos->deadline,
-                              .latency_budget = qos->latency_budget,
-                              .liveliness_lease = qos->liveliness_lease,
-                              .lifespan = qos->lifespan,
-                              .minimum_separation = qos->separation,
-                              .partitions._buffer = partitions};
+    bora_AnnouncedQos data = {
+        .reliability = qos->reliable ? BORA_RELIABLE : BORA_BEST_EFFORT,
+        .durability = qos->durability,
+        .history = qos->keep_all ? BORA_KEEP_ALL : BORA_KEEP_LAST,
+        .depth = qos->keep_all ? 0 : qos->depth,
+        .durability_depth = qos->durable_depth ? qos->durable_depth : BORA_DEPTH_ALL,
+        .liveliness = qos->liveliness,
+        .ownership = qos->ownership,
+        .ownership_strength = qos->strength,
+        .destination_order = qos->destination_order,
+        .access_scope = qos->access_scope,
+        .coherent_access = qos->coherent_access,
+        .ordered_access = qos->ordered_access,
+        .xcdr1 = qos->representations & BORA_REPRESENTS_XCDR1,
+        .xcdr2 = qos->representations & BORA_REPRESENTS_XCDR2,
+        .transport_priority = qos->transport_priority,
+        .deadline = qos->deadline,
+        .latency_budget = qos->latency_budget,
+        .liveliness_lease = qos->liveliness_lease,
+        .lifespan = qos->lifespan,
+        .minimum_separation = qos->separation,
+        .service_cleanup_delay = qos->service.cleanup_delay,
+        .service_max_samples = qos->service.max_samples,
+        .service_max_instances = qos->service.max_instances,
+        .service_max_samples_per_instance = qos->service.max_samples_per_instance,
+        .partitions._buffer = partitions};
     for (size_t at = 0; at < qos->partitions_size; at += strlen(qos->partitions + at) + 1)
         partitions[data.partitions._length++] = (char *)qos->partitions + at;
     LEND_OCTETS(data.user_data, qos->attachments[BORA_USER_DATA]);
@@ -144,7 +148,8 @@ static void on_endpoint(struct bora_discovery_listener *listener,
     bora_EndpointData data = {.topic_name = endpoint->topic->name,
                               .type_name = endpoint->type_name,
                               .keyed = bora_entity_is_keyed(endpoint->guid.entity),
-                              .qos = describe_qos(&endpoint->qos, partitions)};
+                              .qos = describe_qos(&endpoint->qos, partitions),
+                              .encoding = endpoint->type.encoding};
     bora_guid_store(data.guid, &endpoint->guid);
     bora_guid_store(data.participant,
                     &(struct bora_rtps_guid){endpoint->guid.prefix, BORA_ENTITY_PARTICIPANT});

@@ -105,8 +105,8 @@ static int check_agreement(const bora_qos *qos)
 {
     if (qos->ownership_strength && qos->ownership != BORA_EXCLUSIVE)
         return bora_refuse(-EINVAL, "ownership_strength needs BORA_EXCLUSIVE");
-    if (qos->durability_depth && qos->durability != BORA_TRANSIENT_LOCAL)
-        return bora_refuse(-EINVAL, "durability_depth needs BORA_TRANSIENT_LOCAL");
+    if (qos->durability_depth && !qos->durability)
+        return bora_refuse(-EINVAL, "durability_depth needs BORA_TRANSIENT_LOCAL or more");
     if (qos->deadline > 0 && qos->minimum_separation > qos->deadline)
         return bora_refuse(-EINVAL, "minimum_separation is longer than the deadline");
     if (qos->minimum_separation > 0 && qos->coherent_access)
@@ -182,6 +182,26 @@ static int read_durable_depth(const bora_qos *qos, struct bora_endpoint_qos *to)
         (qos->max_samples_per_instance && qos->max_samples_per_instance < needed))
         return bora_refuse(-EINVAL, "durability_depth leaves no room within the resource limits");
     to->durable_depth = depth == BORA_DEPTH_ALL ? 0 : depth;
+    return 0;
+}
+
+static int read_service_policy(const bora_qos *qos, bool writer, struct bora_endpoint_qos *to)
+{
+    const struct bora_service_policy *service = &to->service;
+    to->service = (struct bora_service_policy){duration_or(qos->service_cleanup_delay, 0),
+                                               qos->service_max_samples, qos->service_max_instances,
+                                               qos->service_max_samples_per_instance};
+    if (!bora_service_policy_equal(service, &(struct bora_service_policy){0}) &&
+        (!writer || qos->durability < BORA_TRANSIENT))
+        return bora_refuse(-EINVAL, "the service_ fields are for TRANSIENT and PERSISTENT writers");
+    if ((service->max_samples | service->max_instances | service->max_samples_per_instance) >
+        INT32_MAX)
+        return bora_refuse(-EINVAL, "a service_ limit is over 2^31 - 1: 0 means none");
+    if ((service->max_samples && service->max_samples < to->durable_depth) ||
+        (service->max_samples_per_instance &&
+         service->max_samples_per_instance < to->durable_depth))
+        return BORA_FAIL(-EINVAL, "a service_ limit is less than the durability depth, %u",
+                         to->durable_depth);
     return 0;
 }
 
@@ -294,6 +314,7 @@ int bora_read_qos(struct bora_dcps_entity *endpoint, const bora_qos *qos,
         (result = check_kinds(type, qos, writer)) < 0 || (result = check_agreement(qos)) < 0 ||
         (result = read_history(qos, config)) < 0 ||
         (writer && qos->durability && (result = read_durable_depth(qos, announced)) < 0) ||
+        (result = read_service_policy(qos, writer, announced)) < 0 ||
         (result = read_limits(type, qos, config)) < 0 ||
         (result = read_attachments(qos, announced)) < 0 ||
         (result = read_representation(type, qos, writer, settings)) < 0)
@@ -311,7 +332,8 @@ static const char *changed_policy(const struct bora_endpoint_config *one,
         return "DURABILITY";
     if (DIFFERS(keep_all) || DIFFERS(depth))
         return "HISTORY";
-    if (DIFFERS(durable_depth))
+    if (DIFFERS(durable_depth) ||
+        !bora_service_policy_equal(&one->description.qos.service, &other->description.qos.service))
         return "DURABILITY_SERVICE";
     if (DIFFERS(liveliness) || DIFFERS(liveliness_lease))
         return "LIVELINESS";

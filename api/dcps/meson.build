@@ -11,6 +11,7 @@ dcps_sources = files(
   'generated_calls.c',
   'guard.c',
   'handle.c',
+  'learnt_type.c',
   'listener.c',
   'participant.c',
   'read.c',

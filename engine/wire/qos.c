@@ -70,13 +70,25 @@ static bool decode_presentation(const struct bora_parameter *parameter,
     return decode_kind(parameter, 2, &qos->access_scope);
 }
 
-/* Only the history kind and depth are used. They follow the 8 bytes of the clean-up delay. */
-static bool decode_durability_service(const struct bora_parameter *parameter, uint32_t *depth)
+/* Stacks say "unlimited" with -1, and some with 0. */
+static uint32_t load_limit(const struct bora_parameter *parameter, size_t offset)
+{
+    uint32_t limit = parameter->size < offset + 4
+                         ? 0
+                         : bora_load32(parameter->value + offset, parameter->little);
+    return limit > INT32_MAX ? 0 : limit;
+}
+
+static bool decode_durability_service(const struct bora_parameter *parameter,
+                                      struct bora_endpoint_qos *qos)
 {
     if (parameter->size < 16)
         return false;
     bool keep_all = bora_load32(parameter->value + 8, parameter->little);
-    *depth = keep_all ? 0 : bora_load32(parameter->value + 12, parameter->little);
+    qos->durable_depth = keep_all ? 0 : load_limit(parameter, 12);
+    qos->service = (struct bora_service_policy){
+        bora_longer(bora_duration_load(parameter->value, parameter->little), 0),
+        load_limit(parameter, 16), load_limit(parameter, 20), load_limit(parameter, 24)};
     return true;
 }
 
@@ -116,7 +128,7 @@ bool bora_qos_decode(const struct bora_parameter *parameter, bool writer,
     case BORA_PID_OWNERSHIP_STRENGTH:
         return bora_parameter_word(parameter, (uint32_t *)&qos->strength);
     case BORA_PID_DURABILITY_SERVICE:
-        return decode_durability_service(parameter, &qos->durable_depth);
+        return decode_durability_service(parameter, qos);
     case BORA_PID_LIFESPAN:
         return bora_parameter_duration(parameter, 0, &qos->lifespan);
     case BORA_PID_TIME_BASED_FILTER:
@@ -159,13 +171,21 @@ static void encode_duration(struct bora_parameter_builder *builder, enum bora_pa
     bora_builder_duration(builder, duration);
 }
 
-static void encode_durability_service(struct bora_parameter_builder *builder, uint32_t depth)
+static void encode_durability_service(struct bora_parameter_builder *builder,
+                                      const struct bora_endpoint_qos *qos)
 {
-    encode_duration(builder, BORA_PID_DURABILITY_SERVICE, 0, BORA_INFINITE);
-    bora_builder_word(builder, depth == 0);
-    bora_builder_word(builder, depth ? depth : 1);
-    for (int limit = 0; limit < 3; limit++)
-        bora_builder_word(builder, UINT32_MAX);
+    const struct bora_service_policy *service = &qos->service;
+    if (qos->durable_depth == 1 &&
+        bora_service_policy_equal(service, &(struct bora_service_policy){0}))
+        return;
+    bora_builder_open(builder, BORA_PID_DURABILITY_SERVICE);
+    bora_builder_duration(builder, service->cleanup_delay);
+    bora_builder_word(builder, qos->durable_depth == 0);
+    bora_builder_word(builder, qos->durable_depth ? qos->durable_depth : 1);
+    const uint32_t limits[] = {service->max_samples, service->max_instances,
+                               service->max_samples_per_instance};
+    for (size_t i = 0; i < BORA_LENGTH(limits); i++)
+        bora_builder_word(builder, limits[i] ? limits[i] : UINT32_MAX);
 }
 
 static void encode_partitions(struct bora_parameter_builder *builder,
@@ -220,8 +240,7 @@ void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_e
     encode_duration(builder, BORA_PID_TIME_BASED_FILTER, qos->separation, 0);
     if (qos->strength)
         bora_builder_put(builder, BORA_PID_OWNERSHIP_STRENGTH, (uint32_t)qos->strength);
-    if (qos->durable_depth != 1)
-        encode_durability_service(builder, qos->durable_depth);
+    encode_durability_service(builder, qos);
     for (enum bora_attachment i = 0; i < BORA_ATTACHMENTS; i++) {
         if (!qos->attachments[i].size)
             continue;

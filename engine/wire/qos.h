@@ -22,6 +22,22 @@ enum bora_attachment {
     BORA_ATTACHMENTS,
 };
 
+/* The rest of DURABILITY_SERVICE, beside its history. A limit of 0 is none. */
+struct bora_service_policy {
+    bora_duration cleanup_delay;
+    uint32_t max_samples;
+    uint32_t max_instances;
+    uint32_t max_samples_per_instance;
+};
+
+static inline bool bora_service_policy_equal(const struct bora_service_policy *one,
+                                             const struct bora_service_policy *other)
+{
+    return one->cleanup_delay == other->cleanup_delay && one->max_samples == other->max_samples &&
+           one->max_instances == other->max_instances &&
+           one->max_samples_per_instance == other->max_samples_per_instance;
+}
+
 /* Kinds are the wire's numbers, in which a higher one offers more. */
 struct bora_endpoint_qos {
     bool reliable;
@@ -46,6 +62,7 @@ struct bora_endpoint_qos {
     bora_duration liveliness_lease;
     bora_duration lifespan;
     bora_duration separation;
+    struct bora_service_policy service;
     struct bora_octets attachments[BORA_ATTACHMENTS];
     /* Names one after another, each with its NUL. None means the one empty name. */
     const char *partitions;

@@ -129,7 +129,13 @@ typedef struct bora_qos {
     bora_duration autopurge_disposed;
     bora_duration autopurge_no_writers;
 
-    uint64_t reserved[24]; /* zero */
+    /* A writer's DURABILITY_SERVICE, whose history is `durability_depth`. These are fixed too. */
+    bora_duration service_cleanup_delay; /* how long a disposed instance is kept; default none */
+    uint32_t service_max_samples;        /* these three default to unlimited */
+    uint32_t service_max_instances;
+    uint32_t service_max_samples_per_instance;
+
+    uint64_t reserved[21]; /* zero */
 } bora_qos;
 
 /* Policy ids, as the DDS and XTypes standards number them. */

@@ -34,6 +34,10 @@ cli_sources = files(
   'topic/type.c',
   'topic/type_choice.c',
 
+  # What keeps any vendor's samples in a file.
+  'store/database.c',
+  'store/profile.c',
+
   # Samples as JSON.
   'sample/encode.c',
   'sample/print.c',
@@ -55,9 +59,10 @@ cli_sources = files(
 )
 
 jansson = dependency('jansson', include_type: 'system')
+sqlite = dependency('sqlite3', include_type: 'system')
 
 # It links the library's insides: it reports on what the engine knows, by the engine's own rules.
 bora_cli = executable('bora', cli_sources,
   c_args: '-DBORA_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [bora_inside_dep, idl_model_dep, cc.find_library('m'), jansson],
+  dependencies: [bora_inside_dep, idl_model_dep, cc.find_library('m'), jansson, sqlite],
   install: true)
