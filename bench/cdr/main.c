@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "bench/common/clock.h"
 #include "tests/types/support/cyclone_codec.h"
 #include "types.h"
 
@@ -70,21 +70,14 @@ static bool cyclone_decodes(struct trial *t)
                                t->decoded);
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 static double seconds_each(step *run, struct trial *trial, unsigned count)
 {
-    double start = now();
+    int64_t start = bora_bench_now();
     for (unsigned i = 0; i < count; i++) {
         if (!run(trial))
             errx(2, "%s was refused", trial->subject->name);
     }
-    return (now() - start) / count;
+    return (double)(bora_bench_now() - start) / BORA_BENCH_SECOND / count;
 }
 
 static int by_value(const void *a, const void *b)

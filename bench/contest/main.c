@@ -5,14 +5,11 @@
 #include "bench/contest/roles.h"
 
 #include <err.h>
-#include <getopt.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define EXIT_USAGE 2
 #define MATCH_WAIT (10 * BORA_BENCH_SECOND)
 #define STARTED_AT "CONTEST_STARTED_AT"
 
@@ -23,7 +20,6 @@ static const char usage[] =
     "first reports the time from its start to a pub's sample, and its resident memory.\n";
 
 const char *const side_topic_names[SIDE_TOPICS] = {"Ping", "Pong", "Data"};
-atomic_bool contest_ending;
 
 static const struct role {
     const char *name;
@@ -36,10 +32,7 @@ static const struct role {
 
 uint8_t *side_baggage(uint32_t size)
 {
-    uint8_t *bytes = malloc(size);
-    if (!bytes)
-        errx(EXIT_FAILURE, "out of memory");
-    return memset(bytes, SIDE_BAGGAGE_FILL, size);
+    return memset(bora_bench_need(malloc(size)), SIDE_BAGGAGE_FILL, size);
 }
 
 void side_heard(enum side_topic topic, uint32_t seq, uint32_t size)
@@ -68,35 +61,6 @@ void contest_await_reader(enum side_topic topic)
             errx(EXIT_FAILURE, "no reader of %s came", side_topic_names[topic]);
 }
 
-static void end(int signal_number)
-{
-    (void)signal_number;
-    contest_ending = true;
-}
-
-static bool parse_option(struct contest_options *options, int letter)
-{
-    switch (letter) {
-    case 't':
-        options->tuning = optarg;
-        return true;
-    case 'w':
-        return options->waits = true;
-    case 's':
-        return bora_option_integer("--size", optarg, SIDE_FIXED_SIZE, 1 << 24, &options->size);
-    case 'd':
-        return bora_option_real("--duration", optarg, 0.001, 1e6, &options->duration);
-    case 'r':
-        return bora_option_real("--rate", optarg, 10, 1e5, &options->rate);
-    case 'l':
-        return bora_option_real("--load", optarg, 1, 1e6, &options->load);
-    case 'j':
-        return bora_option_real("--joins", optarg, 0.001, 1000, &options->joins);
-    default:
-        return false;
-    }
-}
-
 /* The program notes the time and starts itself again, so that loading its libraries counts. */
 static int64_t time_of_start(char **argv)
 {
@@ -112,23 +76,25 @@ static int64_t time_of_start(char **argv)
 
 int main(int argc, char **argv)
 {
-    static const struct option known[] = {
-        {"tuning", required_argument, NULL, 't'}, {"waitset", no_argument, NULL, 'w'},
-        {"size", required_argument, NULL, 's'},   {"duration", required_argument, NULL, 'd'},
-        {"rate", required_argument, NULL, 'r'},   {"load", required_argument, NULL, 'l'},
-        {"joins", required_argument, NULL, 'j'},  {0}};
     struct contest_options options = {.size = 64, .duration = 1};
-    for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;)
-        if (!parse_option(&options, letter))
-            return EXIT_USAGE;
-    for (size_t i = 0; optind == argc - 1 && i < sizeof roles / sizeof *roles; i++) {
-        if (strcmp(argv[optind], roles[i].name) != 0)
+    const struct bora_option known[] = {
+        {"--tuning", .text = &options.tuning},
+        {"--waitset", .flag = &options.waits},
+        {"--size", SIDE_FIXED_SIZE, 1 << 24, .integer = &options.size},
+        {"--duration", 0.001, 1e6, .real = &options.duration},
+        {"--rate", 10, 1e5, .real = &options.rate},
+        {"--load", 1, 1e6, .real = &options.load},
+        {"--joins", 0.001, 1000, .real = &options.joins},
+        {0},
+    };
+    const char *role = bora_options_parse(argc, argv, known, usage);
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++) {
+        if (strcmp(role, roles[i].name) != 0)
             continue;
         if (roles[i].run == contest_first)
             options.started_at = time_of_start(argv);
-        signal(SIGINT, end);
+        bora_bench_catch_signals();
         return bora_report_print(roles[i].run(&options), true) ? EXIT_SUCCESS : EXIT_FAILURE;
     }
-    fputs(usage, stderr);
-    return EXIT_USAGE;
+    bora_misuse(usage);
 }

@@ -82,7 +82,7 @@ void contest_on_pong(uint32_t seq)
         atomic_store_explicit(&has_figure, true, memory_order_relaxed);
     }
     count_sleeps();
-    if (back_to_back && !contest_ending)
+    if (back_to_back && !bora_bench_ending)
         ping();
 }
 
@@ -140,10 +140,10 @@ json_t *contest_ping(const struct contest_options *options)
     contest_await_reader(SIDE_PING);
     bora_load_start(&load);
     int64_t start = bora_bench_now(), duration = (int64_t)(options->duration * BORA_BENCH_SECOND);
-    for (ping(); !contest_ending; run_cycle(options))
+    for (ping(); !bora_bench_ending; run_cycle(options))
         if (bora_bench_now() >=
             (has_figure ? first_answer + WARM_UP : start + ANSWER_WAIT) + duration)
-            contest_ending = true;
+            bora_bench_ending = true;
     bora_load_stop(&load);
     side_close();
     if (!round_trips.count)
@@ -159,7 +159,7 @@ json_t *contest_pong(const struct contest_options *options)
     side_add_writer(SIDE_PONG, (uint32_t)options->size);
     side_add_reader(SIDE_PING, options->waits);
     side_add_reader(SIDE_DATA, false);
-    while (!contest_ending)
+    while (!bora_bench_ending)
         contest_idle(options, bora_bench_now() + WARM_UP);
     side_close();
     return with_wake_ups(json_object());

@@ -2,13 +2,13 @@
  * summary. */
 #pragma once
 
+#include "bench/common/process.h"
 #include "bench/contest/side.h"
 
 #include <jansson.h>
-#include <stdatomic.h>
 
 struct contest_options {
-    const char *tuning;
+    char *tuning;
     uint64_t size;
     double duration;
     double rate;
@@ -17,8 +17,6 @@ struct contest_options {
     bool waits;
     int64_t started_at; /* when the process was, on the monotonic clock */
 };
-
-extern atomic_bool contest_ending; /* publishes nothing else */
 
 json_t *contest_ping(const struct contest_options *options);
 json_t *contest_pong(const struct contest_options *options);

@@ -4,9 +4,8 @@
 
 #include <err.h>
 #include <semaphore.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #define BATCH_BYTES (64u << 10) /* written between two readings of the clock */
 #define FIRST_WAIT (10 * BORA_BENCH_SECOND)
@@ -51,7 +50,7 @@ json_t *contest_pub(const struct contest_options *options)
     uint64_t written = 0, batch = options->rate > 0 ? 1 : BATCH_BYTES / options->size + 1;
     int64_t start = bora_bench_now(), duration = (int64_t)(options->duration * BORA_BENCH_SECOND);
     /* The reader needs two batches for a rate, even if this process is held up. */
-    while (!contest_ending && (bora_bench_now() - start < duration || written < 2 * batch)) {
+    while (!bora_bench_ending && (bora_bench_now() - start < duration || written < 2 * batch)) {
         for (uint64_t i = 0; i < batch && side_write(SIDE_DATA, (uint32_t)written); i++)
             written++;
         side_flush(SIDE_DATA);
@@ -66,7 +65,7 @@ json_t *contest_sub(const struct contest_options *options)
 {
     side_open(options->tuning);
     side_add_reader(SIDE_DATA, options->waits);
-    while (!contest_ending)
+    while (!bora_bench_ending)
         contest_idle(options, bora_bench_now() + BORA_BENCH_SECOND / 5);
     side_close();
     double seconds = (double)(heard.last_time - heard.first_time) / BORA_BENCH_SECOND;
@@ -74,19 +73,6 @@ json_t *contest_sub(const struct contest_options *options)
     return json_pack("{sI sI sf sf}", "samples", (json_int_t)heard.samples, "lost",
                      (json_int_t)heard.lost, "samples_per_s", rate, "gbit_per_s",
                      rate * heard.size * 8e-9);
-}
-
-static double resident_kib(void)
-{
-    double kib = 0;
-    FILE *status = fopen("/proc/self/status", "re");
-    if (!status)
-        err(EXIT_FAILURE, "/proc/self/status");
-    for (char line[256]; kib == 0 && fgets(line, sizeof line, status);)
-        if (!strncmp(line, "VmRSS:", 6))
-            kib = strtod(line + 6, NULL);
-    fclose(status);
-    return kib;
 }
 
 json_t *contest_first(const struct contest_options *options)
@@ -98,7 +84,7 @@ json_t *contest_first(const struct contest_options *options)
     struct timespec limit = bora_bench_timespec(bora_bench_now() + FIRST_WAIT);
     if (sem_clockwait(&woken, CLOCK_MONOTONIC, &limit) < 0)
         errx(EXIT_FAILURE, "no sample came");
-    double kib = resident_kib();
+    double kib = bora_bench_resident_kib(getpid());
     side_close();
     return json_pack("{sf sf}", "ms", (double)(heard.first_time - options->started_at) * 1e-6,
                      "resident_kib", kib);

@@ -1,14 +1,11 @@
 /* Takes samples through each step of their life many times, for callgrind to count: scripts/cost
  * runs it. One thread runs all the engines, on a clock that only it moves, so the counts repeat.
  * Each `cost_` function is one step of one case. usage: bora-cost SOCKET INSTANCES */
+#include "bench/common/check.h"
 #include "keyed_seq.h"
 
-#include <bora/bora.h>
-
-#include <err.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -53,13 +50,6 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 static void pass(bora_duration time)
 {
     held_time = (held_time ? held_time : system_time(CLOCK_MONOTONIC)) + time;
-}
-
-static int check(int result)
-{
-    if (result < 0)
-        errx(EXIT_FAILURE, "%s", bora_last_error());
-    return result;
 }
 
 static void on_sample(bora_reader *from, const bora_loan *loan, void *context)

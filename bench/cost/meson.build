@@ -1,2 +1,2 @@
 executable('bora-cost', 'main.c', bora_idl_generator.process(keyed_seq_idl),
-           dependencies: bora_dep, export_dynamic: true)
+           include_directories: root_include, dependencies: bora_dep, export_dynamic: true)

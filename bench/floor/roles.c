@@ -1,5 +1,6 @@
 #include "bench/floor/roles.h"
 
+#include "bench/common/process.h"
 #include "bench/common/report.h"
 
 #define PEER_WAIT_NS (10 * BORA_SECOND)
@@ -31,13 +32,13 @@ static bool goes_on(struct session *session, bora_time now)
 {
     struct bora_floor_wire *wire = session->run->wire;
     if (bora_reached(now, session->maintain_at))
-        session->maintain_at = wire->maintain(wire, now);
-    return bora_before(now, session->end) && !*session->run->interrupted;
+        session->maintain_at = wire->maintain(now);
+    return bora_before(now, session->end) && !bora_bench_ending;
 }
 
 static bool found_nobody(const struct session *session)
 {
-    return !bora_is_set(session->start) && !*session->run->interrupted;
+    return !bora_is_set(session->start) && !bora_bench_ending;
 }
 
 /* Spins until the next cycle. Cycles that were missed are not made up. */
@@ -57,7 +58,7 @@ static bool await_pong(struct session *session, bora_floor_tag tag, bora_time li
     struct bora_floor_wire *wire = session->run->wire;
     for (;;) {
         for (unsigned i = 0; i < POLLS_PER_CLOCK; i++) {
-            struct bora_floor_burst burst = wire->receive(wire, false);
+            struct bora_floor_burst burst = wire->receive(false);
             if (burst.count && burst.last == tag)
                 return true;
         }
@@ -75,7 +76,7 @@ json_t *bora_floor_ping(const struct bora_floor_run *run)
     for (bora_floor_tag tag = 1; goes_on(&session, bora_now()); tag++) {
         pace(&session, &due);
         bora_time sent = bora_now();
-        run->wire->send(run->wire, tag, 1);
+        run->wire->send(tag, 1);
         if (!await_pong(
                 &session, tag,
                 bora_after(sent, bora_is_set(session.start) ? PONG_WAIT_NS : FIRST_PONG_WAIT_NS)))
@@ -107,7 +108,7 @@ static json_t *listen_to_peer(const struct bora_floor_run *run, bool echo)
     for (bora_time now = bora_now(); goes_on(&session, now);) {
         uint64_t before = frames;
         for (unsigned i = 0; i < POLLS_PER_CLOCK; i++) {
-            struct bora_floor_burst burst = run->wire->receive(run->wire, echo);
+            struct bora_floor_burst burst = run->wire->receive(echo);
             if (burst.count && !bora_is_set(session.start))
                 begin(&session, bora_now());
             frames += burst.count;
@@ -138,7 +139,7 @@ json_t *bora_floor_pub(const struct bora_floor_run *run)
     bora_time due = BORA_TIME_ZERO;
     for (bora_time now = bora_now(); goes_on(&session, now); now = bora_now()) {
         pace(&session, &due);
-        frames += run->wire->send(run->wire, frames, run->period_ns ? 1 : BORA_BURST);
+        frames += run->wire->send(frames, run->period_ns ? 1 : BORA_BURST);
         if (frames && !bora_is_set(session.start))
             begin(&session, now);
     }

@@ -4,13 +4,11 @@
 #include "bench/floor/wire.h"
 
 #include <jansson.h>
-#include <signal.h>
 
 struct bora_floor_run {
     struct bora_floor_wire *wire;
     bora_duration period_ns;   /* 0 for back to back */
     bora_duration duration_ns; /* from the first frame exchanged; 0 for no end */
-    const volatile sig_atomic_t *interrupted;
 };
 
 /* Each returns its summary, or NULL if it had a duration and found no peer within 10 s. */

@@ -1,4 +1,4 @@
-/* The barest way to move frames over a port: no protocol and no checksums. One thread. */
+/* The barest way to move frames over a port: no protocol and no checksums. One wire, one thread. */
 #pragma once
 
 #include "pmd/port/spec.h"
@@ -17,15 +17,15 @@ struct bora_floor_burst {
 
 struct bora_floor_wire {
     /* Polls once. With `echo`, sends every frame straight back. */
-    struct bora_floor_burst (*receive)(struct bora_floor_wire *wire, bool echo);
+    struct bora_floor_burst (*receive)(bool echo);
 
     /* Sends up to `count` (at most BORA_BURST) frames, and returns how many. */
-    unsigned (*send)(struct bora_floor_wire *wire, bora_floor_tag tag, unsigned count);
+    unsigned (*send)(bora_floor_tag tag, unsigned count);
 
     /* Returns when it wants to be called again. */
-    bora_time (*maintain)(struct bora_floor_wire *wire, bora_time now);
+    bora_time (*maintain)(bora_time now);
 
-    void (*close)(struct bora_floor_wire *wire);
+    void (*close)(void);
 };
 
 struct bora_floor_config {

@@ -68,9 +68,8 @@ static unsigned transmit(struct rte_mbuf **mbufs, unsigned count)
     return sent;
 }
 
-static struct bora_floor_burst receive(struct bora_floor_wire *base, bool echo)
+static struct bora_floor_burst receive(bool echo)
 {
-    (void)base;
     struct bora_floor_burst burst = {0};
     struct rte_mbuf *mbufs[BORA_BURST];
     unsigned total = bora_device_link_up(&wire.device)
@@ -97,9 +96,8 @@ static struct bora_floor_burst receive(struct bora_floor_wire *base, bool echo)
     return burst;
 }
 
-static unsigned send_frames(struct bora_floor_wire *base, bora_floor_tag tag, unsigned count)
+static unsigned send_frames(bora_floor_tag tag, unsigned count)
 {
-    (void)base;
     struct rte_mbuf *mbufs[BORA_BURST];
     if (!bora_device_link_up(&wire.device) ||
         rte_pktmbuf_alloc_bulk(wire.device.queues[0].pool, mbufs, count) < 0)
@@ -141,17 +139,15 @@ static bool follow_start(void)
     return true;
 }
 
-static bora_time maintain(struct bora_floor_wire *base, bora_time now)
+static bora_time maintain(bora_time now)
 {
-    (void)base;
     bora_time next = bora_device_maintain(&wire.device, now);
     follow_start();
     return next;
 }
 
-static void close_wire(struct bora_floor_wire *base)
+static void close_wire(void)
 {
-    (void)base;
     bora_device_close(&wire.device);
 }
 

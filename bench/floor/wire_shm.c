@@ -21,33 +21,32 @@ static struct {
     char name[32];
 } wire;
 
-static unsigned send_tag(struct bora_floor_wire *base, bora_floor_tag tag, unsigned count)
+static unsigned send_tag(bora_floor_tag tag, unsigned count)
 {
-    (void)base, (void)count;
+    (void)count;
     atomic_store_explicit(&wire.out->tag, tag, memory_order_relaxed);
     return 1;
 }
 
-static struct bora_floor_burst receive(struct bora_floor_wire *base, bool echo)
+static struct bora_floor_burst receive(bool echo)
 {
     bora_floor_tag tag = atomic_load_explicit(&wire.in->tag, memory_order_relaxed);
     if (tag == wire.seen)
         return (struct bora_floor_burst){0};
     if (echo)
-        send_tag(base, tag, 1);
+        send_tag(tag, 1);
     wire.seen = tag;
     return (struct bora_floor_burst){1, sizeof tag, tag};
 }
 
-static bora_time maintain(struct bora_floor_wire *base, bora_time now)
+static bora_time maintain(bora_time now)
 {
-    (void)base, (void)now;
+    (void)now;
     return BORA_NEVER;
 }
 
-static void close_wire(struct bora_floor_wire *base)
+static void close_wire(void)
 {
-    (void)base;
     shm_unlink(wire.name);
 }
 

@@ -21,9 +21,8 @@ static struct {
     uint8_t payload[UINT16_MAX]; /* shared by the messages, since only the last is looked at */
 } wire;
 
-static struct bora_floor_burst receive(struct bora_floor_wire *base, bool echo)
+static struct bora_floor_burst receive(bool echo)
 {
-    (void)base;
     struct bora_floor_burst burst = {0};
     /* Only a sub gains from bursts: they cost a second look at the socket. */
     if (wire.listens && !echo) {
@@ -45,9 +44,8 @@ static struct bora_floor_burst receive(struct bora_floor_wire *base, bool echo)
     return burst;
 }
 
-static unsigned send_frames(struct bora_floor_wire *base, bora_floor_tag tag, unsigned count)
+static unsigned send_frames(bora_floor_tag tag, unsigned count)
 {
-    (void)base;
     memcpy(wire.payload, &tag, sizeof tag);
     if (count == 1)
         return send(wire.fd, wire.payload, wire.size, 0) >= 0;
@@ -56,17 +54,15 @@ static unsigned send_frames(struct bora_floor_wire *base, bora_floor_tag tag, un
 }
 
 /* Connecting saves a route lookup for each send. It is tried until the link is up. */
-static bora_time maintain(struct bora_floor_wire *base, bora_time now)
+static bora_time maintain(bora_time now)
 {
-    (void)base;
     if (wire.listens || connect(wire.fd, (struct sockaddr *)&wire.peer, sizeof wire.peer) == 0)
         return BORA_NEVER;
     return bora_after(now, 10 * BORA_MILLISECOND);
 }
 
-static void close_wire(struct bora_floor_wire *base)
+static void close_wire(void)
 {
-    (void)base;
     close(wire.fd);
 }
 

@@ -4,19 +4,16 @@
  * A far end, an owner and a guest would need three cores. So one thread steps the far end and the
  * owner, and the wire between them costs every responder the same. One guest spins on the other
  * core, as it would in use. A second is stepped by the first thread, which shows the work alone. */
+#include "bench/common/check.h"
 #include "bench/common/histogram.h"
 #include "bench/common/option.h"
 #include "keyed_seq.h"
 
-#include <bora/bora.h>
-
-#include <err.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #define FIXED_SIZE 12 /* of a KeyedSeq without its baggage */
@@ -47,13 +44,6 @@ static struct responder {
 static bora_engine *far;
 static alignas(64) unsigned long pongs;
 static alignas(64) atomic_bool stopping;
-
-static int check(int result)
-{
-    if (result < 0)
-        errx(EXIT_FAILURE, "%s", bora_last_error());
-    return result;
-}
 
 static void on_ping(bora_reader *reader, const bora_loan *sample, void *context)
 {
@@ -205,10 +195,8 @@ int main(int argc, char **argv)
     uint64_t seconds, hz, size;
     if (argc != 4 || !bora_option_integer("SECONDS", argv[1], 1, 3600, &seconds) ||
         !bora_option_integer("HZ", argv[2], 0, 1000000, &hz) ||
-        !bora_option_integer("BYTES", argv[3], FIXED_SIZE, MOST_SIZE, &size)) {
-        fputs(usage, stderr);
-        return 2;
-    }
+        !bora_option_integer("BYTES", argv[3], FIXED_SIZE, MOST_SIZE, &size))
+        bora_misuse(usage);
     char directory[] = "/tmp/bora-guest-XXXXXX";
     if (!mkdtemp(directory))
         err(EXIT_FAILURE, "cannot make a directory");

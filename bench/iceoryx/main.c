@@ -2,19 +2,17 @@
  * only its header, and reads the other's in place. It needs iox-roudi to be running. */
 #include "bench/common/clock.h"
 #include "bench/common/option.h"
+#include "bench/common/process.h"
 #include "bench/common/report.h"
 
 #include <err.h>
-#include <getopt.h>
 #include <iceoryx_binding_c/log.h>
 #include <iceoryx_binding_c/publisher.h>
 #include <iceoryx_binding_c/runtime.h>
 #include <iceoryx_binding_c/subscriber.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define EXIT_USAGE 2
 #define MATCH_WAIT (10 * BORA_BENCH_SECOND)
 #define POLLS_PER_CLOCK 256
 
@@ -28,13 +26,6 @@ struct header {
 
 static iox_pub_t publisher;
 static iox_sub_t subscriber;
-static volatile sig_atomic_t interrupted;
-
-static void interrupt(int signal_number)
-{
-    (void)signal_number;
-    interrupted = 1;
-}
 
 static void publish(struct header header)
 {
@@ -58,7 +49,7 @@ static const struct header *poll_chunk(void)
 /* Both roles release a chunk only when nobody is waiting for that. */
 static json_t *pong(void)
 {
-    while (!interrupted) {
+    while (!bora_bench_ending) {
         const struct header *ping = poll_chunk();
         if (ping) {
             publish(*ping);
@@ -76,7 +67,7 @@ static json_t *ping(uint32_t size, double duration)
            iox_sub_get_subscription_state(subscriber) != SubscribeState_SUBSCRIBED)
         if (bora_bench_now() >= end)
             errx(EXIT_FAILURE, "no pong came");
-    for (uint32_t seq = 0; now < end && !interrupted; seq++) {
+    for (uint32_t seq = 0; now < end && !bora_bench_ending; seq++) {
         int64_t sent = bora_bench_now();
         publish((struct header){seq, size});
         const struct header *answer;
@@ -112,23 +103,19 @@ static void join(const char *role, const char *other)
 
 int main(int argc, char **argv)
 {
-    static const struct option known[] = {
-        {"size", required_argument, NULL, 's'}, {"duration", required_argument, NULL, 'd'}, {0}};
     uint64_t size = 64;
     double duration = 1;
-    for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;)
-        if (!(letter == 's' &&
-              bora_option_integer("--size", optarg, sizeof(struct header), 1 << 24, &size)) &&
-            !(letter == 'd' && bora_option_real("--duration", optarg, 0.001, 1e6, &duration)))
-            return EXIT_USAGE;
-    const char *role = optind == argc - 1 ? argv[optind] : "";
+    const struct bora_option known[] = {
+        {"--size", sizeof(struct header), 1 << 24, .integer = &size},
+        {"--duration", 0.001, 1e6, .real = &duration},
+        {0},
+    };
+    const char *role = bora_options_parse(argc, argv, known, usage);
     bool pings = !strcmp(role, "ping");
-    if (!pings && strcmp(role, "pong") != 0) {
-        fputs(usage, stderr);
-        return EXIT_USAGE;
-    }
+    if (!pings && strcmp(role, "pong") != 0)
+        bora_misuse(usage);
     join(role, pings ? "pong" : "ping");
-    signal(SIGINT, interrupt);
+    bora_bench_catch_signals();
     json_t *summary = pings ? ping((uint32_t)size, duration) : pong();
     iox_sub_deinit(subscriber);
     iox_pub_deinit(publisher);

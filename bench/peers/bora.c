@@ -1,21 +1,11 @@
 /* The peer on Bora. BORA_PORT and BORA_PEERS configure it. */
+#include "bench/common/check.h"
 #include "bench/peers/peer.h"
 #include "keyed_seq.h"
-
-#include <bora/bora.h>
-#include <err.h>
-#include <stdlib.h>
 
 static bora_engine *engine;
 static bora_writer *writer;
 static bora_reader *reader;
-
-static int check(int result)
-{
-    if (result < 0)
-        errx(EXIT_FAILURE, "%s", bora_last_error());
-    return result;
-}
 
 void peer_open(const struct peer_config *config)
 {

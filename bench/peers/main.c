@@ -1,9 +1,9 @@
 /* A scriptable peer. Signals tell it what to do, and it prints a line for each event. */
 #include "bench/common/option.h"
+#include "bench/common/process.h"
 #include "bench/peers/peer.h"
 
 #include <err.h>
-#include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,10 +27,9 @@ static const char usage[] =
     "  sample SEQ key KEY instance N size BYTES intact|corrupt\n";
 
 static struct {
-    int best_effort, transient_local, on_match, stream, lone_first, second_participant, multicast;
-    uint64_t depth, count, size, keys, lease;
-    const char *group, *topic;
-} options = {.topic = "Interop", .count = 1, .size = 64, .keys = 1, .lease = DEFAULT_LEASE_SECONDS};
+    bool on_match, stream, lone_first;
+    uint64_t count, size, keys;
+} options = {.count = 1, .size = 64, .keys = 1};
 
 /* Differs from sample to sample and along each, so that a misplaced fragment shows. */
 static uint8_t pattern(uint32_t seq, uint32_t offset)
@@ -65,10 +64,8 @@ void peer_received(const struct peer_sample *sample, const void *instance, size_
 static void write_samples(void)
 {
     static uint32_t seq;
-    struct peer_sample sample = {.baggage = malloc(options.size),
+    struct peer_sample sample = {.baggage = bora_bench_need(malloc(options.size)),
                                  .length = (uint32_t)options.size - FIXED_SIZE};
-    if (!sample.baggage)
-        errx(EXIT_FAILURE, "out of memory");
     for (uint64_t n = 0; n < options.count; n++, seq++) {
         sample.seq = seq;
         sample.key = (uint32_t)(options.lone_first && !seq ? options.keys : seq % options.keys);
@@ -97,67 +94,34 @@ static bool watch_status(void)
     return status.matched;
 }
 
-static bool parse_option(int letter)
-{
-    switch (letter) {
-    case 't':
-        options.topic = optarg;
-        return true;
-    case 'd':
-        return bora_option_integer("--depth", optarg, 1, 1000, &options.depth);
-    case 'c':
-        return bora_option_integer("--count", optarg, 1, UINT32_MAX, &options.count);
-    case 's':
-        return bora_option_integer("--size", optarg, FIXED_SIZE, 1 << 24, &options.size);
-    case 'k':
-        return bora_option_integer("--keys", optarg, 1, MAX_INSTANCES, &options.keys);
-    case 'l':
-        return bora_option_integer("--lease", optarg, 1, 3600, &options.lease);
-    case 'g':
-        options.group = optarg;
-        return true;
-    default:
-        return letter == 0;
-    }
-}
-
 static struct peer_config parse_arguments(int argc, char **argv)
 {
-    static const struct option known[] = {
-        {"best-effort", no_argument, &options.best_effort, true},
-        {"transient-local", no_argument, &options.transient_local, true},
-        {"on-match", no_argument, &options.on_match, true},
-        {"stream", no_argument, &options.stream, true},
-        {"lone-first", no_argument, &options.lone_first, true},
-        {"depth", required_argument, NULL, 'd'},
-        {"count", required_argument, NULL, 'c'},
-        {"size", required_argument, NULL, 's'},
-        {"keys", required_argument, NULL, 'k'},
-        {"lease", required_argument, NULL, 'l'},
-        {"topic", required_argument, NULL, 't'},
-        {"group", required_argument, NULL, 'g'},
-        {"second-participant", no_argument, &options.second_participant, true},
-        {"multicast", no_argument, &options.multicast, true},
+    struct peer_config config = {.topic = "Interop"};
+    uint64_t depth = 0, lease = DEFAULT_LEASE_SECONDS;
+    const struct bora_option known[] = {
+        {"--best-effort", .flag = &config.best_effort},
+        {"--transient-local", .flag = &config.transient_local},
+        {"--on-match", .flag = &options.on_match},
+        {"--stream", .flag = &options.stream},
+        {"--lone-first", .flag = &options.lone_first},
+        {"--depth", 1, 1000, .integer = &depth},
+        {"--count", 1, UINT32_MAX, .integer = &options.count},
+        {"--size", FIXED_SIZE, 1 << 24, .integer = &options.size},
+        {"--keys", 1, MAX_INSTANCES, .integer = &options.keys},
+        {"--lease", 1, 3600, .integer = &lease},
+        {"--topic", .text = &config.topic},
+        {"--group", .text = &config.group},
+        {"--second-participant", .flag = &config.second_participant},
+        {"--multicast", .flag = &config.always_multicast},
         {0},
     };
-    bool valid = true;
-    for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;)
-        valid &= parse_option(letter);
-    const char *role = optind == argc - 1 ? argv[optind] : "";
-    bool writes = !strcmp(role, "pub");
-    if (!valid || (!writes && strcmp(role, "sub") != 0)) {
-        fputs(usage, stderr);
-        exit(2);
-    }
-    return (struct peer_config){.writes = writes,
-                                .best_effort = options.best_effort,
-                                .transient_local = options.transient_local,
-                                .depth = (uint32_t)options.depth,
-                                .lease_seconds = (uint32_t)options.lease,
-                                .topic = options.topic,
-                                .group = options.group,
-                                .always_multicast = options.multicast,
-                                .second_participant = options.second_participant};
+    const char *role = bora_options_parse(argc, argv, known, usage);
+    config.writes = !strcmp(role, "pub");
+    if (!config.writes && strcmp(role, "sub") != 0)
+        bora_misuse(usage);
+    config.depth = (uint32_t)depth;
+    config.lease_seconds = (uint32_t)lease;
+    return config;
 }
 
 int main(int argc, char **argv)

@@ -14,13 +14,13 @@ extern "C" {
 #define PEER_INSTANCE_SIZE 16
 
 struct peer_config {
-    const char *topic;
+    char *topic;
     bool writes;
     bool best_effort;
     bool transient_local;
     uint32_t depth; /* 0 keeps all */
     uint32_t lease_seconds;
-    const char *group; /* for a reader to join, or NULL; Cyclone takes it from its configuration */
+    char *group; /* for a reader to join, or NULL; Cyclone takes it from its configuration */
     bool always_multicast;   /* Bora only */
     bool second_participant; /* Cyclone only: the endpoint belongs to the second of two */
 };

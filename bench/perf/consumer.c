@@ -1,9 +1,6 @@
 #include "bench/perf/consumer.h"
 
-#include "bench/perf/partner.h"
-
-#include <err.h>
-#include <stdlib.h>
+#include "bench/common/check.h"
 
 #define LOANS 256
 
@@ -11,7 +8,7 @@
 static bool take(const struct bora_perf_source *source)
 {
     bora_loan loans[LOANS];
-    int count = bora_perf_check(bora_take_loans(source->reader, loans, LOANS));
+    int count = check(bora_take_loans(source->reader, loans, LOANS));
     for (int i = 0; i < count; i++)
         source->on_sample(source->reader, &loans[i], source->context);
     bora_return_loans(source->reader, loans, (size_t)count);
@@ -29,8 +26,8 @@ static void *consume(void *waitset)
 {
     for (;;) {
         bora_condition held[BORA_PERF_MAX_READERS + 1];
-        int count = bora_perf_check(
-            bora_waitset_wait(waitset, held, sizeof held / sizeof *held, BORA_FOREVER));
+        int count =
+            check(bora_waitset_wait(waitset, held, sizeof held / sizeof *held, BORA_FOREVER));
         for (int i = 0; i < count; i++) {
             if (!held[i].context)
                 return NULL;
@@ -41,10 +38,10 @@ static void *consume(void *waitset)
 
 void bora_perf_consumer_open(struct bora_perf_consumer *consumer, bora_engine *engine)
 {
-    bora_perf_check(bora_waitset_create(engine, NULL, &consumer->waitset));
-    bora_perf_check(bora_guard_create(engine, &consumer->stop));
-    bora_perf_check(bora_waitset_attach(consumer->waitset,
-                                        &(bora_condition){.entity = BORA_ENTITY(consumer->stop)}));
+    check(bora_waitset_create(engine, NULL, &consumer->waitset));
+    check(bora_guard_create(engine, &consumer->stop));
+    check(bora_waitset_attach(consumer->waitset,
+                              &(bora_condition){.entity = BORA_ENTITY(consumer->stop)}));
     if (pthread_create(&consumer->thread, NULL, consume, consumer->waitset) != 0)
         errx(EXIT_FAILURE, "cannot start the application thread");
 }
@@ -54,21 +51,21 @@ void bora_perf_consumer_add(struct bora_perf_consumer *consumer, struct bora_per
     struct bora_perf_source *kept = &consumer->sources[consumer->count++];
     *kept = source;
     if (consumer->listens) {
-        bora_perf_check(bora_set_listener(BORA_ENTITY(source.reader),
-                                          &(bora_listener){BORA_DATA_AVAILABLE, on_data, kept}));
+        check(bora_set_listener(BORA_ENTITY(source.reader),
+                                &(bora_listener){BORA_DATA_AVAILABLE, on_data, kept}));
         return;
     }
     bora_condition has_samples = {
         .entity = BORA_ENTITY(source.reader), .states = BORA_NOT_READ, .context = kept};
-    bora_perf_check(bora_waitset_attach(consumer->waitset, &has_samples));
+    check(bora_waitset_attach(consumer->waitset, &has_samples));
 }
 
 void bora_perf_consumer_close(struct bora_perf_consumer *consumer)
 {
     for (size_t i = 0; consumer->listens && i < consumer->count; i++)
-        bora_perf_check(bora_set_listener(BORA_ENTITY(consumer->sources[i].reader), NULL));
+        check(bora_set_listener(BORA_ENTITY(consumer->sources[i].reader), NULL));
     if (!consumer->waitset)
         return;
-    bora_perf_check(bora_guard_set(consumer->stop, true));
+    check(bora_guard_set(consumer->stop, true));
     pthread_join(consumer->thread, NULL);
 }

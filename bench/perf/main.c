@@ -3,12 +3,10 @@
 #include "bench/perf/session.h"
 
 #include <err.h>
-#include <getopt.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define EXIT_USAGE 2
 #define ENCAPSULATION_SIZE 4
 
 static const char usage[] =
@@ -45,122 +43,67 @@ static const struct role {
     {"sub", bora_perf_sub},
 };
 
-static const struct option known[] = {
-    {"port", required_argument, NULL, 'p'},
-    {"domain", required_argument, NULL, 'D'},
-    {"size", required_argument, NULL, 's'},
-    {"rate", required_argument, NULL, 'r'},
-    {"duration", required_argument, NULL, 'd'},
-    {"best-effort", no_argument, NULL, 'b'},
-    {"cpu", required_argument, NULL, 'c'},
-    {"app-thread", no_argument, NULL, 'a'},
-    {"listener", no_argument, NULL, 'A'},
-    {"fan-out", required_argument, NULL, 'f'},
-    {"unpacked", no_argument, NULL, 'u'},
-    {"loan", no_argument, NULL, 'L'},
-    {"load", required_argument, NULL, 'l'},
-    {"joins", required_argument, NULL, 'J'},
-    {"histogram", required_argument, NULL, 'H'},
-    {"json", no_argument, NULL, 'j'},
-    {"verbose", no_argument, NULL, 'v'},
-    {"help", no_argument, NULL, 'h'},
-    {0},
-};
-
-static bool parse_sizes(struct bora_perf_options *options, char *list)
+static void parse_sizes(struct bora_perf_options *options, char *list)
 {
     for (options->size_count = 0; list; options->size_count++) {
         if (options->size_count == BORA_PERF_MAX_SIZES)
-            errx(EXIT_USAGE, "--size takes at most %d sizes", BORA_PERF_MAX_SIZES);
+            errx(BORA_EXIT_USAGE, "--size takes at most %d sizes", BORA_PERF_MAX_SIZES);
         if (!bora_option_integer("--size", strsep(&list, ","), BORA_PERF_FIXED_SIZE,
                                  BORA_MAX_PAYLOAD_SIZE - ENCAPSULATION_SIZE,
                                  &options->sizes[options->size_count]))
-            return false;
-    }
-    return true;
-}
-
-static const char *histogram_path;
-
-static bool parse_option(struct bora_perf_options *options, int letter)
-{
-    switch (letter) {
-    case 'p':
-        options->port = optarg;
-        return true;
-    case 'D':
-        return bora_option_integer("--domain", optarg, 0, BORA_MAX_DOMAIN, &options->domain);
-    case 's':
-        return parse_sizes(options, optarg);
-    case 'r':
-        return bora_option_real("--rate", optarg, 0.001, 1e9, &options->rate);
-    case 'd':
-        return bora_option_real("--duration", optarg, 0.001, 1e9, &options->duration);
-    case 'b':
-        return options->best_effort = true;
-    case 'c':
-        options->pinned = true;
-        return bora_option_integer("--cpu", optarg, 0, CPU_SETSIZE - 1, &options->cpu);
-    case 'a':
-        return options->app_thread = true;
-    case 'A':
-        return options->listener = true;
-    case 'f':
-        return bora_option_integer("--fan-out", optarg, 1, UINT32_MAX, &options->fan_out);
-    case 'u':
-        return options->unpacked = true;
-    case 'L':
-        return options->loan = true;
-    case 'l':
-        return bora_option_real("--load", optarg, 1, 1e6, &options->load);
-    case 'J':
-        return bora_option_real("--joins", optarg, 0.001, 1000, &options->joins);
-    case 'H':
-        histogram_path = optarg;
-        return true;
-    case 'j':
-        return options->json = true;
-    case 'v':
-        return options->verbose = true;
-    case 'h':
-        fputs(usage, stdout);
-        exit(EXIT_SUCCESS);
-    default:
-        return false;
+            exit(BORA_EXIT_USAGE);
     }
 }
+
+static char *histogram_path;
 
 static const struct role *find_role(const char *name)
 {
     for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
         if (!strcmp(name, roles[i].name))
             return &roles[i];
-    errx(EXIT_USAGE, "the role must be ping, pong, pub or sub, not '%s'", name);
+    errx(BORA_EXIT_USAGE, "the role must be ping, pong, pub or sub, not '%s'", name);
 }
 
 static void check_combination(const struct bora_perf_options *options, const struct role *role)
 {
     if (options->app_thread && options->listener)
-        errx(EXIT_USAGE, "give --app-thread or --listener, not both");
+        errx(BORA_EXIT_USAGE, "give --app-thread or --listener, not both");
     if (options->size_count > 1 && options->duration == 0)
-        errx(EXIT_USAGE, "a list of sizes needs a --duration for each");
+        errx(BORA_EXIT_USAGE, "a list of sizes needs a --duration for each");
     if (options->size_count > 1 && histogram_path)
-        errx(EXIT_USAGE, "--histogram holds one distribution, so it takes one --size");
+        errx(BORA_EXIT_USAGE, "--histogram holds one distribution, so it takes one --size");
     if (role->run != bora_perf_ping && (histogram_path || options->load > 0 || options->joins > 0))
-        errx(EXIT_USAGE, "--histogram, --load and --joins are for ping");
+        errx(BORA_EXIT_USAGE, "--histogram, --load and --joins are for ping");
 }
 
 int main(int argc, char **argv)
 {
-    struct bora_perf_options options = {.sizes = {64}, .size_count = 1, .fan_out = 1};
-    for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;)
-        if (!parse_option(&options, letter))
-            return EXIT_USAGE;
-    if (optind != argc - 1) {
-        fputs(usage, stderr);
-        return EXIT_USAGE;
-    }
-    const struct role *role = find_role(argv[optind]);
+    struct bora_perf_options options = {.fan_out = 1, .cpu = CPU_SETSIZE};
+    char *sizes = (char[]){"64"};
+    const struct bora_option known[] = {
+        {"--port", .text = &options.port},
+        {"--domain", 0, BORA_MAX_DOMAIN, .integer = &options.domain},
+        {"--size", .text = &sizes},
+        {"--rate", 0.001, 1e9, .real = &options.rate},
+        {"--duration", 0.001, 1e9, .real = &options.duration},
+        {"--best-effort", .flag = &options.best_effort},
+        {"--cpu", 0, CPU_SETSIZE - 1, .integer = &options.cpu},
+        {"--app-thread", .flag = &options.app_thread},
+        {"--listener", .flag = &options.listener},
+        {"--fan-out", 1, UINT32_MAX, .integer = &options.fan_out},
+        {"--unpacked", .flag = &options.unpacked},
+        {"--loan", .flag = &options.loan},
+        {"--load", 1, 1e6, .real = &options.load},
+        {"--joins", 0.001, 1000, .real = &options.joins},
+        {"--histogram", .text = &histogram_path},
+        {"--json", .flag = &options.json},
+        {"--verbose", .flag = &options.verbose},
+        {0},
+    };
+    const struct role *role = find_role(bora_options_parse(argc, argv, known, usage));
+    parse_sizes(&options, sizes);
+    options.pinned = options.cpu != CPU_SETSIZE;
     check_combination(&options, role);
     if (histogram_path && !(options.histogram = fopen(histogram_path, "we")))
         err(EXIT_FAILURE, "%s", histogram_path);

@@ -8,7 +8,7 @@
 #define BORA_PERF_MAX_SIZES 32
 
 struct bora_perf_options {
-    const char *port; /* NULL for the engine's default */
+    char *port; /* NULL for the engine's default */
     uint64_t domain;
     uint64_t sizes[BORA_PERF_MAX_SIZES];
     unsigned size_count;

@@ -2,7 +2,6 @@
 
 #include "keyed_seq.h"
 
-#include <err.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,20 +12,6 @@
 #define PARTITION_SIZE 36
 #define HELD_SAMPLES 4096
 #define SIGNATURE "DDSPerf:"
-
-int bora_perf_check(int result)
-{
-    if (result < 0)
-        errx(EXIT_FAILURE, "%s", bora_last_error());
-    return result;
-}
-
-void *bora_perf_resize(void *array, size_t count, size_t size)
-{
-    if (!(array = reallocarray(array, count + 1, size)))
-        errx(EXIT_FAILURE, "out of memory");
-    return array;
-}
 
 /* For anything that starts with a GUID. */
 static int by_participant(const void *a, const void *b)
@@ -62,7 +47,7 @@ static int echo(bora_writer *writer, const bora_loan *sample, bool loans, bora_t
     if (!loans)
         return bora_write_payload(writer, sample->payload, sample->size, timestamp);
     KeyedSeq_view view;
-    bora_perf_check(KeyedSeq_view_open(&view, sample->payload, sample->size));
+    check(KeyedSeq_view_open(&view, sample->payload, sample->size));
     return bora_perf_write_loan(writer, KeyedSeq_get_seq(&view),
                                 BORA_PERF_FIXED_SIZE + KeyedSeq_get_baggage(&view).length,
                                 timestamp);
@@ -93,7 +78,7 @@ static bora_topic *create_topic(const struct bora_perf_partner *partner, const c
     snprintf(name, sizeof name, "DDSPerf%c%sKS", partner->reliability == BORA_RELIABLE ? 'R' : 'U',
              kind);
     bora_topic *topic;
-    bora_perf_check(bora_topic_create(partner->participant, name, &KeyedSeq_type, NULL, &topic));
+    check(bora_topic_create(partner->participant, name, &KeyedSeq_type, NULL, &topic));
     return topic;
 }
 
@@ -101,7 +86,7 @@ static bora_writer *create_writer(bora_topic *topic, const bora_qos *qos, bool u
 {
     bora_writer_options options = {.qos = *qos, .unpacked = unpacked};
     bora_writer *writer;
-    bora_perf_check(bora_writer_create(topic, &options, &writer));
+    check(bora_writer_create(topic, &options, &writer));
     return writer;
 }
 
@@ -120,7 +105,7 @@ static bora_reader *create_reader(struct bora_perf_partner *partner, bora_topic 
             options.qos.depth = HELD_SAMPLES;
     }
     bora_reader *reader;
-    bora_perf_check(bora_reader_create(topic, &options, &reader));
+    check(bora_reader_create(topic, &options, &reader));
     if (consumed)
         bora_perf_consumer_add(&partner->consumer,
                                (struct bora_perf_source){reader, on_sample, context});
@@ -136,7 +121,7 @@ static bora_participant *join(bora_engine *engine, uint32_t domain, bool reads_d
     bora_participant_options options = {
         .user_data = text, .user_data_size = (size_t)size, .ignore_local = true};
     bora_participant *participant;
-    bora_perf_check(bora_participant_create(engine, domain, &options, &participant));
+    check(bora_participant_create(engine, domain, &options, &participant));
     return participant;
 }
 
@@ -186,19 +171,20 @@ static bora_writer *create_pong_writer(const struct bora_perf_partner *partner, 
 static size_t list_participants(struct bora_perf_partner *partner)
 {
     for (;;) {
-        size_t count = (size_t)bora_perf_check(bora_participant_peers(
-            partner->participant, partner->listing, partner->listing_capacity));
+        size_t count = (size_t)check(bora_participant_peers(partner->participant, partner->listing,
+                                                            partner->listing_capacity));
         if (count <= partner->listing_capacity)
             return count;
         partner->listing_capacity = 2 * count;
-        partner->listing = bora_perf_resize(partner->listing, 2 * count, sizeof(bora_peer));
+        partner->listing =
+            bora_bench_need(reallocarray(partner->listing, 2 * count, sizeof(bora_peer)));
     }
 }
 
 void bora_perf_partner_follow_peers(struct bora_perf_partner *partner)
 {
     size_t listed = list_participants(partner), count = 0, old_count = partner->peer_count;
-    struct bora_perf_peer *peers = bora_perf_resize(NULL, listed, sizeof *peers),
+    struct bora_perf_peer *peers = bora_bench_need(calloc(listed + 1, sizeof *peers)),
                           *old = partner->peers;
     for (size_t i = 0; i < listed; i++) {
         const bora_peer *peer = &partner->listing[i];
@@ -216,7 +202,7 @@ void bora_perf_partner_follow_peers(struct bora_perf_partner *partner)
     pthread_mutex_unlock(&partner->lock);
     for (size_t i = 0; i < old_count; i++)
         if (!find_peer(peers, count, &old[i].guid))
-            bora_perf_check(bora_writer_delete(old[i].pong_writer));
+            check(bora_writer_delete(old[i].pong_writer));
     free(old);
 }
 

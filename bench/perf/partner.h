@@ -2,10 +2,11 @@
  * pings. Main thread only, unless stated. A failure ends the program with its cause. */
 #pragma once
 
+#include "bench/common/check.h"
+#include "bench/common/process.h"
 #include "bench/perf/consumer.h"
 #include "bench/perf/options.h"
 
-#include <bora/bora.h>
 #include <pthread.h>
 
 struct bora_perf_listeners {
@@ -37,12 +38,6 @@ struct bora_perf_partner {
     bora_peer *listing; /* room for every participant in the domain */
     size_t listing_capacity;
 };
-
-/* Passes on the result of a Bora call that succeeded. */
-int bora_perf_check(int result);
-
-/* Like reallocarray(). */
-void *bora_perf_resize(void *array, size_t count, size_t size);
 
 /* Closing the consumer and then the engine undoes this, but for bora_perf_partner_free(). */
 void bora_perf_partner_open(struct bora_perf_partner *partner, bora_engine *engine,

@@ -2,7 +2,6 @@
  * its pong's callback. */
 #include "bench/common/load.h"
 #include "bench/common/report.h"
-#include "bench/common/stalls.h"
 #include "bench/perf/session.h"
 
 #include <errno.h>
@@ -39,7 +38,7 @@ static void on_pong(bora_reader *reader, const bora_loan *sample, void *context)
     (void)reader;
     struct ping *ping = context;
     if (ping->session.options->loan)
-        bora_perf_check(KeyedSeq_view_open(&(KeyedSeq_view){0}, sample->payload, sample->size));
+        check(KeyedSeq_view_open(&(KeyedSeq_view){0}, sample->payload, sample->size));
     if (sample->info.source_time > ping->counting) {
         ping->counting = sample->info.source_time;
         ping->pongs = 0;
@@ -105,7 +104,7 @@ static int64_t round_trip(struct ping *ping, const KeyedSeq *sample)
                                    BORA_PERF_FIXED_SIZE + sample->baggage._length, timestamp)
             : bora_write_at(writer, sample, timestamp);
     if (result != -ENOBUFS) /* which ends as a timeout */
-        bora_perf_check(result);
+        check(result);
     if (!await_pong(ping, timestamp, sent))
         return bora_bench_now();
     int64_t answered_at = atomic_load_explicit(&ping->answered_at, memory_order_relaxed);
@@ -144,7 +143,7 @@ static bool write_large(void *context, uint64_t done)
     ping->large.seq = (uint32_t)done;
     bora_timestamp timestamp = bora_perf_data_timestamp(&ping->session, bora_bench_now());
     int result = bora_write_at(ping->session.partner.data_writer, &ping->large, timestamp);
-    return result != -ETIMEDOUT && result != -ENOBUFS && bora_perf_check(result) == 0;
+    return result != -ETIMEDOUT && result != -ENOBUFS && check(result) == 0;
 }
 
 static bool replace_visitor(void *context, uint64_t done)
@@ -152,12 +151,12 @@ static bool replace_visitor(void *context, uint64_t done)
     (void)done;
     struct ping *ping = context;
     bora_topic *topic;
-    bora_perf_check(bora_participant_delete(ping->visitor));
-    bora_perf_check(bora_participant_create(
-        ping->session.engine, (uint32_t)ping->session.options->domain, NULL, &ping->visitor));
-    bora_perf_check(bora_topic_create(ping->visitor, "Visits", &KeyedSeq_type, NULL, &topic));
-    bora_perf_check(bora_writer_create(topic, NULL, &(bora_writer *){0}));
-    bora_perf_check(bora_reader_create(topic, NULL, &(bora_reader *){0}));
+    check(bora_participant_delete(ping->visitor));
+    check(bora_participant_create(ping->session.engine, (uint32_t)ping->session.options->domain,
+                                  NULL, &ping->visitor));
+    check(bora_topic_create(ping->visitor, "Visits", &KeyedSeq_type, NULL, &topic));
+    check(bora_writer_create(topic, NULL, &(bora_writer *){0}));
+    check(bora_reader_create(topic, NULL, &(bora_reader *){0}));
     return true;
 }
 

@@ -40,7 +40,7 @@ static void write_batch(struct pub *pub, uint64_t count, int64_t now)
                                         : KeyedSeq_write_many(session->partner.data_writer,
                                                               pub->samples, count, timestamp);
     if (result != -ENOBUFS && result != -ETIMEDOUT)
-        pub->written += (uint64_t)bora_perf_check(result);
+        pub->written += (uint64_t)check(result);
     else if (!session->stepping)
         sched_yield();
 }

@@ -3,9 +3,6 @@
 #include "bench/common/report.h"
 
 #include <err.h>
-#include <sched.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,33 +15,9 @@
 #define CHECK_WHILE_MATCHED BORA_MS(100)
 #define BAGGAGE_FILL 0xee
 
-static atomic_bool interrupted; /* a flag that publishes nothing else */
-
-static void interrupt(int signal_number)
-{
-    (void)signal_number;
-    interrupted = true;
-}
-
-static void require_cpu(uint64_t cpu)
-{
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0 || !CPU_ISSET(cpu, &allowed))
-        errx(EXIT_FAILURE, "CPU %u is outside this process's affinity mask", (unsigned)cpu);
-}
-
-static void pin_this_thread(uint64_t cpu)
-{
-    cpu_set_t only = {0};
-    CPU_SET(cpu, &only);
-    if (sched_setaffinity(0, sizeof only, &only) < 0)
-        err(EXIT_FAILURE, "cannot run on CPU %u", (unsigned)cpu);
-}
-
 void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_options *options)
 {
-    signal(SIGINT, interrupt);
-    signal(SIGTERM, interrupt);
+    bora_bench_catch_signals();
     session->options = options;
     session->stepping =
         options->pinned && session->drives_worker && !options->app_thread && !options->listener;
@@ -53,16 +26,16 @@ void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_op
     bora_engine_options engine = {.port = options->port,
                                   .log_level = options->verbose ? BORA_LOG_INFO : BORA_LOG_DEFAULT};
     if (options->pinned) {
-        require_cpu(options->cpu);
+        bora_bench_require_cpu(options->cpu);
         engine.workers[0] =
             session->stepping
                 ? (bora_worker_options){.mode = BORA_WORKER_CALLER}
                 : (bora_worker_options){.mode = BORA_WORKER_PINNED, .cpu = (unsigned)options->cpu};
     }
-    bora_perf_check(bora_engine_open(&engine, &session->engine));
+    check(bora_engine_open(&engine, &session->engine));
     /* Only now, so that the engine's own threads are not confined to the spinning CPU. */
     if (session->stepping)
-        pin_this_thread(options->cpu);
+        bora_bench_pin(options->cpu);
     bora_perf_partner_open(&session->partner, session->engine, options, &session->listeners);
 
     struct timespec wall;
@@ -75,7 +48,7 @@ void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_op
 void bora_perf_close(struct bora_perf_session *session)
 {
     bora_perf_consumer_close(&session->partner.consumer);
-    bora_perf_check(bora_engine_close(session->engine));
+    check(bora_engine_close(session->engine));
     bora_perf_partner_free(&session->partner);
 }
 
@@ -121,7 +94,7 @@ bool bora_perf_goes_on(struct bora_perf_session *session, int64_t now)
 {
     if (now >= session->next_check || now >= session->end)
         check_and_report(session, now);
-    return now < session->end && !interrupted;
+    return now < session->end && !bora_bench_ending;
 }
 
 static int64_t earlier(int64_t a, int64_t b)
@@ -134,11 +107,10 @@ bool bora_perf_wait_until(struct bora_perf_session *session, int64_t due)
     for (int64_t now; bora_perf_goes_on(session, now = bora_bench_now());) {
         if (now >= due)
             return true;
-        if (session->stepping) {
+        if (session->stepping)
             bora_engine_step(session->engine, 0);
-        } else {
+        else
             bora_bench_sleep_until(earlier(due, earlier(session->next_check, session->end)));
-        }
     }
     return false;
 }
@@ -156,16 +128,13 @@ bool bora_perf_begin(struct bora_perf_session *session, bora_writer *writer)
             return false;
     }
     look_for_match(session, bora_bench_now());
-    return !interrupted;
+    return !bora_bench_ending;
 }
 
 KeyedSeq bora_perf_new_sample(uint64_t size)
 {
     uint32_t length = (uint32_t)size - BORA_PERF_FIXED_SIZE;
-    uint8_t *baggage = malloc(length + 1);
-    if (!baggage)
-        errx(EXIT_FAILURE, "out of memory");
-    memset(baggage, BAGGAGE_FILL, length);
+    uint8_t *baggage = memset(bora_bench_need(malloc(length + 1)), BAGGAGE_FILL, length);
     return (KeyedSeq){
         .baggage = {._maximum = length, ._length = length, ._buffer = baggage, ._release = true}};
 }

@@ -2,7 +2,6 @@
  * times. */
 #include "bench/perf/session.h"
 
-#include <err.h>
 #include <inttypes.h>
 #include <search.h>
 #include <stdatomic.h>
@@ -60,10 +59,9 @@ static struct stream *find_stream(struct sub *sub, const bora_guid *writer, uint
     struct stream **known = tfind(writer, &sub->streams, by_writer);
     if (known)
         return sub->stream = *known;
-    sub->stream = bora_perf_resize(NULL, 1, sizeof *sub->stream);
+    sub->stream = bora_bench_need(malloc(sizeof *sub->stream));
     *sub->stream = (struct stream){*writer, seq};
-    if (!tsearch(sub->stream, &sub->streams, by_writer))
-        errx(EXIT_FAILURE, "out of memory");
+    bora_bench_need(tsearch(sub->stream, &sub->streams, by_writer));
     return sub->stream;
 }
 
@@ -72,7 +70,8 @@ static struct totals *find_totals(struct sub *sub, uint64_t size, int64_t now)
     for (size_t i = 0; i < sub->size_count; i++)
         if (sub->by_size[i].size == size)
             return &sub->by_size[i];
-    sub->by_size = bora_perf_resize(sub->by_size, sub->size_count + 1, sizeof *sub->by_size);
+    sub->by_size =
+        bora_bench_need(reallocarray(sub->by_size, sub->size_count + 1, sizeof *sub->by_size));
     sub->by_size[sub->size_count] = (struct totals){.size = size, .first_time = now};
     return &sub->by_size[sub->size_count++];
 }
@@ -82,7 +81,7 @@ static void on_data(bora_reader *reader, const bora_loan *sample, void *context)
     (void)reader;
     struct sub *sub = context;
     KeyedSeq_view view;
-    bora_perf_check(KeyedSeq_view_open(&view, sample->payload, sample->size));
+    check(KeyedSeq_view_open(&view, sample->payload, sample->size));
     uint32_t seq = KeyedSeq_get_seq(&view);
     struct stream *stream = find_stream(sub, &sample->info.writer, seq);
     int32_t gap = (int32_t)(seq - stream->next_seq);

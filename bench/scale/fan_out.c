@@ -3,7 +3,6 @@
 #include "bench/scale/roles.h"
 #include "keyed_seq.h"
 
-#include <err.h>
 #include <stdlib.h>
 
 #define BURSTS 2000
@@ -18,8 +17,8 @@ static bora_topic *join(bora_engine *engine)
 {
     bora_participant *participant;
     bora_topic *topic;
-    bora_scale_check(bora_participant_create(engine, 0, NULL, &participant));
-    bora_scale_check(bora_topic_create(participant, "FanOut", &KeyedSeq_type, NULL, &topic));
+    check(bora_participant_create(engine, 0, NULL, &participant));
+    check(bora_topic_create(participant, "FanOut", &KeyedSeq_type, NULL, &topic));
     return topic;
 }
 
@@ -32,7 +31,7 @@ static void step_for(bora_engine *engine, bora_duration duration)
 static uint64_t frames_sent(const bora_engine *engine)
 {
     uint64_t count;
-    bora_scale_check(bora_engine_counter(engine, "port.tx_datagrams", &count));
+    check(bora_engine_counter(engine, "port.tx_datagrams", &count));
     return count;
 }
 
@@ -46,10 +45,9 @@ json_t *bora_scale_write(uint32_t readers)
 {
     bora_engine *engine;
     bora_writer *writer;
-    bora_scale_check(
-        bora_engine_open(&(bora_engine_options){.workers[0].mode = BORA_WORKER_CALLER}, &engine));
-    bora_scale_check(bora_writer_create(join(engine), &(bora_writer_options){.qos = qos}, &writer));
-    bora_scale_check(bora_writer_wait_matched(writer, readers, BORA_SCALE_TIMEOUT));
+    check(bora_engine_open(&(bora_engine_options){.workers[0].mode = BORA_WORKER_CALLER}, &engine));
+    check(bora_writer_create(join(engine), &(bora_writer_options){.qos = qos}, &writer));
+    check(bora_writer_wait_matched(writer, readers, BORA_SCALE_TIMEOUT));
     step_for(engine, MULTICAST_CHECK_TIME);
 
     static int64_t times[BURSTS];
@@ -58,14 +56,14 @@ json_t *bora_scale_write(uint32_t readers)
     for (size_t burst = 0; burst < BURSTS; burst++) {
         int64_t began = bora_engine_now(engine);
         for (unsigned i = 0; i < BURST_SAMPLES; i++, sample.seq++) {
-            bora_scale_check(KeyedSeq_write(writer, &sample));
+            check(KeyedSeq_write(writer, &sample));
             bora_engine_step(engine, 0);
         }
         times[burst] = bora_engine_now(engine) - began;
         step_for(engine, BURST_PERIOD);
     }
     frames = frames_sent(engine) - frames;
-    bora_scale_check(bora_engine_close(engine));
+    check(bora_engine_close(engine));
     qsort(times, BURSTS, sizeof *times, compare);
     int64_t median = times[BURSTS / 2];
     return json_pack("{sI sI sf}", "samples", (json_int_t)sample.seq, "frames", (json_int_t)frames,
@@ -82,19 +80,17 @@ static void count_sample(bora_reader *reader, const bora_loan *sample, void *cou
 json_t *bora_scale_read(uint32_t readers)
 {
     bora_engine *engine;
-    uint64_t *counts = calloc(readers, sizeof *counts);
-    if (!counts)
-        errx(EXIT_FAILURE, "out of memory");
-    bora_scale_check(bora_engine_open(NULL, &engine));
+    uint64_t *counts = bora_bench_need(calloc(readers, sizeof *counts));
+    check(bora_engine_open(NULL, &engine));
     for (uint32_t i = 0; i < readers; i++) {
         bora_reader *reader;
         bora_reader_options options = {
             .qos = qos, .on_sample = count_sample, .context = &counts[i]};
-        bora_scale_check(bora_reader_create(join(engine), &options, &reader));
+        check(bora_reader_create(join(engine), &options, &reader));
     }
     bora_scale_ready();
     bora_scale_await_interrupt();
-    bora_scale_check(bora_engine_close(engine));
+    check(bora_engine_close(engine));
     uint64_t fewest = UINT64_MAX;
     for (uint32_t i = 0; i < readers; i++)
         fewest = counts[i] < fewest ? counts[i] : fewest;

@@ -3,9 +3,7 @@
 #include "bench/common/report.h"
 #include "bench/scale/roles.h"
 
-#include <err.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char usage[] =
@@ -15,13 +13,6 @@ static const char usage[] =
     "read and announce run until interrupted. scripts/bench drives all four.\n";
 
 static sigset_t interrupt;
-
-int bora_scale_check(int result)
-{
-    if (result < 0)
-        errx(EXIT_FAILURE, "%s", bora_last_error());
-    return result;
-}
 
 void bora_scale_ready(void)
 {
@@ -53,6 +44,5 @@ int main(int argc, char **argv)
             bora_option_integer("COUNT", argv[2], 1, 100000, &count))
             return bora_report_print(roles[i].run((uint32_t)count), true) ? EXIT_SUCCESS
                                                                           : EXIT_FAILURE;
-    fputs(usage, stderr);
-    return 2;
+    bora_misuse(usage);
 }

@@ -1,20 +1,11 @@
 /* The node on Bora. */
+#include "bench/common/check.h"
 #include "bench/scale/node.h"
 #include "keyed_seq.h"
-
-#include <bora/bora.h>
-#include <err.h>
-#include <stdlib.h>
 
 static bora_participant *participant;
 static bora_writer *writers[NODE_TOPICS];
 static bora_reader *readers[NODE_TOPICS];
-
-static void check(int result)
-{
-    if (result < 0)
-        errx(EXIT_FAILURE, "%s", bora_last_error());
-}
 
 void node_open(void)
 {

@@ -2,6 +2,7 @@
  * what it costs them to find each other and then to stay idle. */
 #include "bench/common/clock.h"
 #include "bench/common/option.h"
+#include "bench/common/process.h"
 #include "bench/common/report.h"
 #include "bench/scale/node.h"
 
@@ -82,17 +83,6 @@ static int64_t cpu_time(uint64_t count)
     return sum;
 }
 
-static double resident_kib(pid_t node)
-{
-    char path[32], line[128];
-    snprintf(path, sizeof path, "/proc/%d/statm", node);
-    FILE *file = fopen(path, "re");
-    if (!file || !fgets(line, sizeof line, file))
-        err(EXIT_FAILURE, "%s", path);
-    fclose(file);
-    return strtod(line + strcspn(line, " "), NULL) * getpagesize() / 1024;
-}
-
 int main(int argc, char **argv)
 {
     uint64_t count;
@@ -100,10 +90,8 @@ int main(int argc, char **argv)
     bool valid = argc == 3 && bora_option_integer("COUNT", argv[1], 1, MAX_NODES, &count);
     if (valid && !strcmp(argv[2], "node"))
         run_node(count);
-    if (!valid || !bora_option_real("SECONDS", argv[2], 0.1, 1e5, &seconds)) {
-        fputs(usage, stderr);
-        return 2;
-    }
+    if (!valid || !bora_option_real("SECONDS", argv[2], 0.1, 1e5, &seconds))
+        bora_misuse(usage);
     int64_t matching = time_to_match(argv, count), idle = (int64_t)(seconds * BORA_BENCH_SECOND);
     bora_bench_sleep_until(bora_bench_now() + idle / 5);
     int64_t began = bora_bench_now(), cpu = cpu_time(count);
@@ -111,7 +99,7 @@ int main(int argc, char **argv)
     cpu = cpu_time(count) - cpu + 1; /* rounded up, since the report divides by it */
     double percent = 100 * (double)cpu / (double)(bora_bench_now() - began), kib = 0;
     for (uint64_t i = 0; i < count; i++)
-        kib += resident_kib(nodes[i]) / (double)count;
+        kib += bora_bench_resident_kib(nodes[i]) / (double)count;
     for (uint64_t i = 0; i < count; i++) /* so that none reports the end of the others */
         kill(nodes[i], SIGSTOP);
     for (uint64_t i = 0; i < count; i++)

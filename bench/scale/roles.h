@@ -2,7 +2,9 @@
  * the program. BORA_PORT names the port. */
 #pragma once
 
-#include <bora/bora.h>
+#include "bench/common/check.h"
+#include "bench/common/process.h"
+
 #include <jansson.h>
 
 json_t *bora_scale_write(uint32_t readers);
@@ -11,9 +13,6 @@ json_t *bora_scale_announce(uint32_t endpoints);
 json_t *bora_scale_discover(uint32_t endpoints);
 
 #define BORA_SCALE_TIMEOUT BORA_SECONDS(20)
-
-/* Returns the result of a Bora call, or ends the program if the call failed. */
-int bora_scale_check(int result);
 
 /* Prints "ready". */
 void bora_scale_ready(void);

@@ -191,14 +191,14 @@ Test(drivers, mlx5_gives_the_floor_its_frames_and_again_after_a_restart)
     struct frame frame = udp_frame(OWN_IP, OWN_PORT, "raw");
     bora_net_put16(frame.bytes + BORA_ETH_TYPE, 0x88b5);
     for (unsigned starts = 1; starts <= 2; starts++) {
-        while (NIC(nic.starts) < starts || !wire->send(wire, 0, 1))
-            wire->maintain(wire, bora_now());
+        while (NIC(nic.starts) < starts || !wire->send(0, 1))
+            wire->maintain(bora_now());
         cr_assert(nic_receive(frame));
-        cr_assert_eq(wire->receive(wire, false).count, 1);
+        cr_assert_eq(wire->receive(false).count, 1);
         cr_assert_not(nic_receive(udp_frame(OWN_IP + 8, OWN_PORT, "ssh")));
         nic_raise(RTE_ETH_EVENT_INTR_RMV);
     }
-    wire->close(wire);
+    wire->close();
 }
 
 Test(drivers, iavf_hears_its_groups_while_others_come_and_go)
