@@ -81,7 +81,6 @@ const struct cli_command cli_help = {
     .summary = "list the commands, or explain one",
     .description = "Lists the commands, or gives the options and examples of one.",
     .operands = "[COMMAND]",
-    .most_operands = 1,
     .examples =
         (const struct cli_example[]){{"bora help why", "The same as bora why --help."}, {0}},
     .run = run,

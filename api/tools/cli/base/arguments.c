@@ -97,12 +97,10 @@ static bool check_choice(const struct cli_option *option, const char *value)
 {
     if (option->choices[find_choice(option, value)])
         return true;
-    char *list = NULL;
+    CLI_AUTO char *list = NULL;
     for (size_t i = 0; option->choices[i]; i++)
         cli_append_choice(&list, i, option->choices[i]);
-    cli_fail("--%s must be one of %s, not '%s'", option->name, list, value);
-    free(list);
-    return false;
+    return !cli_fail("--%s must be one of %s, not '%s'", option->name, list, value);
 }
 
 static bool check_value(const struct cli_option *option, const char *value)
@@ -119,9 +117,8 @@ static bool check_value(const struct cli_option *option, const char *value)
     if (end != value && !*end && number >= option->least && number <= option->most &&
         !(whole && value[strspn(value, "0123456789")]))
         return true;
-    cli_fail("--%s must be a %snumber from %.15g to %.15g, not '%s'", option->name,
-             whole ? "whole " : "", option->least, option->most, value);
-    return false;
+    return !cli_fail("--%s must be a %snumber from %.15g to %.15g, not '%s'", option->name,
+                     whole ? "whole " : "", option->least, option->most, value);
 }
 
 static int code_of(const struct cli_command *command, size_t index)
@@ -206,10 +203,15 @@ bool cli_parse(const struct cli_command *command, int argc, char **argv,
     for (unsigned i = 0; i < count; i++)
         if (!*arguments->operands[i])
             return !cli_fail("an argument is empty");
-    if (count < command->least_operands)
+    unsigned most = command->operands != NULL, optional = 0;
+    for (const char *at = command->operands; at && *at; at++) {
+        most += *at == ' ';
+        optional += *at == '[';
+    }
+    if (count < most - optional)
         return !cli_fail("expected %s", command->operands);
-    if (count > command->most_operands)
-        return !cli_fail("unexpected argument '%s'", arguments->operands[command->most_operands]);
+    if (count > most)
+        return !cli_fail("unexpected argument '%s'", arguments->operands[most]);
     return true;
 }
 

@@ -152,9 +152,12 @@ void cli_print(enum cli_style style, const char *format, ...)
 }
 
 /* The line is written whole, since other processes may share the stream. */
-static void note(const char *format, va_list values)
+int cli_report(int status, const char *format, ...)
 {
+    va_list values;
+    va_start(values, format);
     char *text = format_list(format, values), *line;
+    va_end(values);
     size_t size;
     FILE *stream = cli_need(open_memstream(&line, &size));
     fprintf(stream, "bora%s%s: ", command_name ? " " : "", command_name ? command_name : "");
@@ -164,32 +167,7 @@ static void note(const char *format, va_list values)
     fputs(cli_need(line), stderr);
     free(line);
     free(text);
-}
-
-void cli_note(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    note(format, values);
-    va_end(values);
-}
-
-int cli_fail(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    note(format, values);
-    va_end(values);
-    return EXIT_FAILURE;
-}
-
-int cli_misuse(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    note(format, values);
-    va_end(values);
-    return CLI_EXIT_USAGE;
+    return status;
 }
 
 json_t *cli_json_bytes(const void *bytes, size_t size)
@@ -252,7 +230,9 @@ static void put_json(FILE *stream, const char *text, size_t size, const char *sp
 
 void cli_put_json_text(FILE *stream, const char *text, size_t size)
 {
+    fputc('"', stream);
     put_json(stream, text, size, "\"\\");
+    fputc('"', stream);
 }
 
 void cli_print_json(json_t *value)

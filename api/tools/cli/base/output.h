@@ -12,6 +12,14 @@
 
 #define CLI_FORMAT(index) __attribute__((format(printf, index, (index) + 1)))
 
+/* Marks a pointer that goes to free() at the end of its scope, as json_auto_t does for JSON. */
+#define CLI_AUTO __attribute__((cleanup(cli_free_variable)))
+
+static inline void cli_free_variable(void *variable)
+{
+    free(*(void **)variable);
+}
+
 enum cli_style {
     CLI_PLAIN,
     CLI_BOLD,
@@ -35,14 +43,11 @@ int cli_output_finish(int status);
  * of a printable character becomes \xNN, but for a newline that ends `format` itself. */
 void cli_print(enum cli_style style, const char *format, ...) CLI_FORMAT(2);
 
-/* One line to stderr, kept as text in the same way. Any thread. */
-void cli_note(const char *format, ...) CLI_FORMAT(1);
-
-/* The same, and returns EXIT_FAILURE. */
-int cli_fail(const char *format, ...) CLI_FORMAT(1);
-
-/* The same for a bad command line, and returns CLI_EXIT_USAGE. */
-int cli_misuse(const char *format, ...) CLI_FORMAT(1);
+/* One line to stderr, kept as text in the same way. Any thread. Returns `status`. */
+int cli_report(int status, const char *format, ...) CLI_FORMAT(2);
+#define cli_note(...) cli_report(EXIT_SUCCESS, __VA_ARGS__)
+#define cli_fail(...) cli_report(EXIT_FAILURE, __VA_ARGS__)
+#define cli_misuse(...) cli_report(CLI_EXIT_USAGE, __VA_ARGS__)
 
 /* Writes bytes as cli_print() would, with a backslash before each byte that is in `special`. With
  * the backslash and the double quote, that is the inside of a string in DOT, or of a Prometheus
@@ -60,7 +65,7 @@ const char *cli_text_of(const json_t *object, const char *key);
 
 bool cli_is_utf8(const char *text, size_t size);
 
-/* Writes the inside of a JSON string that holds this UTF-8. */
+/* Writes a JSON string that holds this UTF-8. */
 void cli_put_json_text(FILE *stream, const char *text, size_t size);
 
 /* Prints `value` on one line of stdout, and releases it. */

@@ -137,9 +137,9 @@ char *cli_list_locators(const json_t *participant, bool with_groups)
             const char *text = json_string_value(locator);
             bool is_group = !strncmp(text, "[ff", 3) ||
                             bora_ip_is_multicast((uint32_t)strtoul(text, NULL, 10) << 24);
-            if ((with_groups || !is_group) && !json_object_get(seen, json_string_value(locator)))
-                cli_append_item(&list, "%s", json_string_value(locator));
-            json_object_set_new(seen, json_string_value(locator), json_true());
+            if ((with_groups || !is_group) && !json_object_get(seen, text))
+                cli_append_item(&list, "%s", text);
+            json_object_set_new(seen, text, json_true());
         }
     }
     json_decref(seen);
@@ -148,14 +148,13 @@ char *cli_list_locators(const json_t *participant, bool with_groups)
 
 static void append_policy(char **list, const char *name, const json_t *value)
 {
-    char *text = cli_need(json_dumps(value, JSON_ENCODE_ANY));
+    CLI_AUTO char *text = cli_need(json_dumps(value, JSON_ENCODE_ANY));
     if (json_is_real(value))
         cli_append_item(list, "%s %.9g ms", name, 1000 * json_real_value(value));
     else if (json_is_string(value) && !strstr(name, "_data"))
         cli_append_item(list, "%s %s", name, json_string_value(value));
     else
         cli_append_item(list, "%s %s", name, json_is_null(value) ? "infinite" : text);
-    free(text);
 }
 
 char *cli_summarise_qos(const json_t *endpoint)
@@ -170,7 +169,7 @@ char *cli_summarise_qos(const json_t *endpoint)
     else if (*cli_text_of(qos, "history"))
         cli_append_item(&list, "KEEP_ALL");
     struct bora_endpoint_qos default_qos = bora_default_qos(true);
-    json_t *defaults = describe_qos(&default_qos);
+    json_auto_t *defaults = describe_qos(&default_qos);
     for (size_t i = 0; i < BORA_LENGTH(always); i++)
         json_object_del(defaults, always[i]);
     const char *name;
@@ -178,6 +177,5 @@ char *cli_summarise_qos(const json_t *endpoint)
         if (!json_equal(usual, json_object_get(qos, name)))
             append_policy(&list, name, json_object_get(qos, name));
     }
-    json_decref(defaults);
     return list;
 }

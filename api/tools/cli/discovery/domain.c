@@ -153,12 +153,10 @@ bool cli_domain_await_types(const struct cli_domain *domain, const char *topic)
     for (;;) {
         bool awaited = false;
         cli_domain_lock(domain);
-        struct bora_proxy_endpoint **endpoints = cli_endpoints_named(domain, topic);
-        for (struct bora_proxy_endpoint **at = endpoints; *at; at++)
+        CLI_EACH_ENDPOINT(proxy, domain, topic)
             awaited |=
-                (*at)->lookup && !(*at)->endpoint.type.learnt && !(*at)->endpoint.type.failure;
+                proxy->lookup && !proxy->endpoint.type.learnt && !proxy->endpoint.type.failure;
         cli_domain_unlock(domain);
-        free(endpoints);
         if (!awaited || !cli_sleep(CLI_POLL_PERIOD))
             return !awaited;
     }

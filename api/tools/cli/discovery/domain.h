@@ -4,6 +4,7 @@
 #pragma once
 
 #include "api/tools/cli/base/engine.h"
+#include "api/tools/cli/base/output.h"
 #include "api/tools/cli/discovery/partitions.h"
 
 #include <bora/bora.h>
@@ -66,6 +67,12 @@ struct bora_proxy_endpoint **cli_endpoints_on(const struct bora_topic_entry *top
                                               const struct cli_domain *domain);
 struct bora_proxy_endpoint **cli_endpoints_named(const struct cli_domain *domain,
                                                  const char *topic);
+
+/* Loops over those of cli_endpoints_named(). */
+#define CLI_EACH_ENDPOINT(proxy, domain, topic)                                          \
+    for (struct bora_proxy_endpoint **all CLI_AUTO = cli_endpoints_named(domain, topic), \
+                                          **at = all, *(proxy);                          \
+         ((proxy) = *at); at++)
 
 /* The same domain, with every partition chosen. It needs no lock, and no closing. */
 struct cli_domain cli_in_all_partitions(const struct cli_domain *domain);

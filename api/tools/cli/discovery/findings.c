@@ -25,8 +25,8 @@ void cli_add_finding(json_t *findings, const char *cause, const char *fix, const
 
 static void report_unreachable(json_t *findings, const struct bora_proxy_participant *peer)
 {
-    json_t *description = cli_describe_participant(peer);
-    char *locators = cli_list_locators(description, false);
+    json_auto_t *description = cli_describe_participant(peer);
+    CLI_AUTO char *locators = cli_list_locators(description, false);
     bool routed = peer->metatraffic.ip && peer->unicast.address.ip;
     cli_add_finding(
         findings, "unreachable_locator",
@@ -38,8 +38,6 @@ static void report_unreachable(json_t *findings, const struct bora_proxy_partici
         bora_ip_text(peer->local->discovery->port->ip6, peer->paths[peer->member].source_ip).text,
         routed ? "does not answer at" : "there is no way to", locators,
         cli_peer_endpoints_overdue(peer) ? ", so its endpoints are unknown" : "");
-    free(locators);
-    json_decref(description);
 }
 
 void cli_find_unreachable(json_t *findings, const struct cli_domain *domain)
@@ -204,20 +202,17 @@ static void find_in_other_partitions(json_t *findings, const struct cli_domain *
                                      const char *topic, unsigned lacking)
 {
     struct cli_domain whole = cli_in_all_partitions(domain);
-    struct bora_proxy_endpoint **endpoints = cli_endpoints_named(&whole, topic);
-    for (struct bora_proxy_endpoint **at = endpoints; *at; at++) {
-        const struct bora_endpoint *endpoint = &(*at)->endpoint;
+    CLI_EACH_ENDPOINT(proxy, &whole, topic) {
+        const struct bora_endpoint *endpoint = &proxy->endpoint;
         unsigned role = bora_is_writer(endpoint) ? CLI_WRITERS : CLI_READERS;
         if (!(lacking & role) || cli_is_chosen(domain->partitions, &endpoint->qos))
             continue;
-        char *where = cli_name_partitions(&endpoint->qos);
+        CLI_AUTO char *where = cli_name_partitions(&endpoint->qos);
         cli_add_finding(findings, "other_partition",
                         "Give them a partition in common, or look there with --partition.",
                         "there is %s on '%s' in %s", name_roles(role), topic, where);
-        free(where);
         lacking &= ~role;
     }
-    free(endpoints);
 }
 
 void cli_find_absent(json_t *findings, const struct cli_domain *domain, const char *topic,
@@ -230,18 +225,15 @@ void cli_find_absent(json_t *findings, const struct cli_domain *domain, const ch
 
 void cli_note_absence(const struct cli_domain *domain, const char *operand, unsigned lacking)
 {
-    json_t *findings = json_array(), *finding;
+    json_auto_t *findings = json_array();
     cli_domain_lock(domain);
-    char *topic = cli_resolve_topic(domain, operand);
+    CLI_AUTO char *topic = cli_resolve_topic(domain, operand);
     cli_find_unreachable(findings, domain);
     cli_find_absent(findings, domain, topic, lacking);
     cli_domain_unlock(domain);
-    size_t i;
-    json_array_foreach(findings, i, finding) {
+    const json_t *finding;
+    for (size_t i = 0; (finding = json_array_get(findings, i)); i++)
         cli_note("%s. %s", cli_text_of(finding, "text"), cli_text_of(finding, "fix"));
-    }
-    json_decref(findings);
-    free(topic);
 }
 
 static bool is_likely_domain(uint32_t other, uint32_t own)
@@ -257,7 +249,7 @@ static void report_domain(json_t *findings, const struct cli_domain *own,
 {
     static const char fix[] = "Give every program the same domain, which for ROS 2 is "
                               "ROS_DOMAIN_ID. To look at another, use --domain.";
-    char *topic = cli_resolve_topic(other, operand);
+    CLI_AUTO char *topic = cli_resolve_topic(other, operand);
     unsigned roles = roles_among(cli_endpoints_named(other, topic)) & lacking;
     if (roles)
         cli_add_finding(findings, "other_domain", fix, "there is %s on '%s' in domain %u",
@@ -266,7 +258,6 @@ static void report_domain(json_t *findings, const struct cli_domain *own,
         cli_add_finding(findings, "other_domain", fix,
                         "nobody is in domain %u, but somebody is in domain %u", own->local->domain,
                         other->local->domain);
-    free(topic);
 }
 
 bool cli_find_in_other_domains(json_t *findings, const struct cli_domain *domain,

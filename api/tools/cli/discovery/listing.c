@@ -38,16 +38,13 @@ static char *name_type(const json_t *endpoint)
 /* The type of all its endpoints, for free(); NULL if they differ. */
 static char *name_common_type(const json_t *topic)
 {
-    char *first = name_type(endpoint_at(topic, 0));
-    for (size_t i = 1; first && i < endpoint_count(topic); i++) {
-        char *other = name_type(endpoint_at(topic, i));
-        if (strcmp(first, other) != 0) {
-            free(first);
-            first = NULL;
-        }
-        free(other);
+    CLI_AUTO char *first = name_type(endpoint_at(topic, 0));
+    for (size_t i = 1; i < endpoint_count(topic); i++) {
+        CLI_AUTO char *other = name_type(endpoint_at(topic, i));
+        if (strcmp(first, other) != 0)
+            return NULL;
     }
-    return first;
+    return name_type(endpoint_at(topic, 0));
 }
 
 static void print_identity(const json_t *description)
@@ -59,14 +56,13 @@ static void print_identity(const json_t *description)
 static void print_participant(const json_t *participant, bool last)
 {
     const json_t *lease = json_object_get(participant, "lease");
-    char *locators = cli_list_locators(participant, true);
+    CLI_AUTO char *locators = cli_list_locators(participant, true);
     fputs(branch(last), stdout);
     print_identity(participant);
     printf("\n%s  ", trunk(last));
     if (json_is_real(lease))
         printf("lease %.9g s, ", json_real_value(lease));
     cli_print(CLI_PLAIN, "%sat %s\n", json_is_real(lease) ? "" : "infinite lease, ", locators);
-    free(locators);
     if (json_is_false(json_object_get(participant, "answers"))) {
         printf("%s  ", trunk(last));
         cli_print(CLI_BAD, "does not answer, so its endpoints are unknown\n");
@@ -75,22 +71,19 @@ static void print_participant(const json_t *participant, bool last)
 
 static void print_topic(const json_t *topic, bool last)
 {
-    char *common_type = name_common_type(topic);
+    CLI_AUTO char *common_type = name_common_type(topic);
     fputs(branch(last), stdout);
     cli_print(CLI_BOLD, "%s", cli_text_of(topic, "name"));
     cli_print(common_type ? CLI_PLAIN : CLI_WARNING, "  %s\n",
               common_type ? common_type : "(several types)");
     for (size_t i = 0, count = endpoint_count(topic); i < count; i++) {
         const json_t *endpoint = endpoint_at(topic, i);
-        char *qos = cli_summarise_qos(endpoint), *type = name_type(endpoint);
+        CLI_AUTO char *qos = cli_summarise_qos(endpoint), *type = name_type(endpoint);
         printf("%s%s%s ", trunk(last), branch(i + 1 == count), cli_text_of(endpoint, "role"));
         print_identity(endpoint);
         printf("\n%s%s  ", trunk(last), trunk(i + 1 == count));
         cli_print(CLI_PLAIN, "%s%s%s\n", common_type ? "" : type, common_type ? "" : ", ", qos);
-        free(type);
-        free(qos);
     }
-    free(common_type);
 }
 
 void cli_print_tree(const json_t *listing)
@@ -139,23 +132,21 @@ void cli_print_graph(const json_t *listing)
         put_label(cli_text_of(participant, "program"), cli_text_of(participant, "guid"));
     }
     json_array_foreach(json_object_get(listing, "topics"), i, topic) {
-        char *type = name_common_type(topic);
+        CLI_AUTO char *type = name_common_type(topic);
         printf("  topic%zu [", i);
         put_label(cli_text_of(topic, "name"), type ? type : "(several types)");
-        free(type);
         for (size_t j = 0; j < endpoint_count(topic); j++) {
             const json_t *endpoint = endpoint_at(topic, j), *qos = json_object_get(endpoint, "qos");
             if (strcmp(cli_text_of(endpoint, "role"), "writer") == 0)
                 printf("  \"%s\" -> topic%zu [", cli_text_of(endpoint, "participant"), i);
             else
                 printf("  topic%zu -> \"%s\" [", i, cli_text_of(endpoint, "participant"));
-            char *details = cli_format("%s", cli_text_of(qos, "durability"));
+            CLI_AUTO char *details = cli_format("%s", cli_text_of(qos, "durability"));
             const json_t *partitions = json_object_get(qos, "partitions");
             for (size_t k = 0; k < json_array_size(partitions); k++)
                 cli_append_item(&details, "in '%s'",
                                 json_string_value(json_array_get(partitions, k)));
             put_label(cli_text_of(qos, "reliability"), details);
-            free(details);
         }
     }
     puts("}");
@@ -177,10 +168,8 @@ void cli_print_event(const json_t *event)
     if (endpoint)
         cli_print(CLI_BOLD, "  %s", cli_text_of(endpoint, "topic"));
     if (endpoint && !gone) {
-        char *qos = cli_summarise_qos(endpoint), *type = name_type(endpoint);
+        CLI_AUTO char *qos = cli_summarise_qos(endpoint), *type = name_type(endpoint);
         cli_print(CLI_PLAIN, "  %s, %s", type, qos);
-        free(type);
-        free(qos);
     }
     putchar('\n');
 }

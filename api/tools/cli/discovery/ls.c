@@ -41,16 +41,13 @@ static json_t *sorted(json_t *array, const char *key)
 /* NULL if it has no endpoint in the chosen partitions. */
 static json_t *describe_topic(const struct cli_domain *domain, const struct bora_topic_entry *topic)
 {
-    struct bora_proxy_endpoint **endpoints = cli_endpoints_on(topic, domain);
-    if (!*endpoints) {
-        free(endpoints);
+    CLI_AUTO struct bora_proxy_endpoint **endpoints = cli_endpoints_on(topic, domain);
+    if (!*endpoints)
         return NULL;
-    }
     json_t *writers = json_array(), *readers = json_array();
     for (struct bora_proxy_endpoint **at = endpoints; *at; at++)
         json_array_append_new(bora_is_writer(&(*at)->endpoint) ? writers : readers,
                               cli_describe_endpoint(*at));
-    free(endpoints);
     return json_pack("{so so so}", "name", cli_json_text(topic->name), "writers", writers,
                      "readers", readers);
 }
@@ -96,7 +93,7 @@ static int list(const struct cli_domain *domain, const struct cli_arguments *arg
 {
     if (lacks_interface(domain) || !cli_domain_listen(domain, arguments))
         return EXIT_FAILURE;
-    json_t *listing = describe_domain(domain, arguments->operands[0]);
+    json_auto_t *listing = describe_domain(domain, arguments->operands[0]);
     if (!json_array_size(json_object_get(listing, "participants")))
         cli_note("nobody was seen; 'bora why TOPIC' looks for the reason");
     if (arguments->json)
@@ -105,7 +102,6 @@ static int list(const struct cli_domain *domain, const struct cli_arguments *arg
         cli_print_graph(listing);
     else
         cli_print_tree(listing);
-    json_decref(listing);
     return EXIT_SUCCESS;
 }
 
@@ -225,7 +221,6 @@ const struct cli_command cli_ls = {
                    "types, writers, readers and their QoS. A PATTERN, which may hold * ? and [], "
                    "chooses the topics.",
     .operands = "[PATTERN]",
-    .most_operands = 1,
     .lists = true,
     .options =
         (const struct cli_option[]){

@@ -83,10 +83,8 @@ static char *name_wires(const struct bora_proxy_participant *peer)
     unsigned wires = wires_of(peer);
     if (!(wires & NETWORK))
         return cli_format("this host's %s", wires & LOOPBACK ? "loopback" : "shared memory");
-    json_t *description = cli_describe_participant(peer);
-    char *locators = cli_list_locators(description, false);
-    json_decref(description);
-    return locators;
+    json_auto_t *description = cli_describe_participant(peer);
+    return cli_list_locators(description, false);
 }
 
 /* Two Bora programs may share memory without this engine being able to tell. */
@@ -103,7 +101,7 @@ static void judge_wires(json_t *findings, const struct bora_proxy_participant *w
 {
     if (wires_of(writer) & wires_of(reader))
         return;
-    char *ours = name_wires(writer), *theirs = name_wires(reader);
+    CLI_AUTO char *ours = name_wires(writer), *theirs = name_wires(reader);
     cli_add_finding(
         findings, "unreachable",
         "Put both on one interface. For Bora, add it to the port, as in "
@@ -112,8 +110,6 @@ static void judge_wires(json_t *findings, const struct bora_proxy_participant *w
         may_share_memory(writer, reader) ? ", unless by shared memory that this port does not see"
                                          : "",
         ours, theirs);
-    free(theirs);
-    free(ours);
 }
 
 void cli_find_mismatches(json_t *findings, const struct bora_proxy_endpoint *writer,

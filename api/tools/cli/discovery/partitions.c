@@ -60,11 +60,9 @@ char *cli_name_partitions(const struct bora_endpoint_qos *qos)
 {
     if (qos->partitions_size <= 1)
         return cli_format("the default partition");
-    char *list = NULL;
+    CLI_AUTO char *list = NULL;
     size_t count = 0;
     for (const char *name = NULL; (name = cli_next_partition(qos, name)); count++)
         cli_append_item(&list, "'%s'", name);
-    char *text = cli_format("partition%s %s", cli_plural(count), list);
-    free(list);
-    return text;
+    return cli_format("partition%s %s", cli_plural(count), list);
 }

@@ -83,7 +83,7 @@ static json_t *diagnose(const struct cli_domain *domain, const struct cli_argume
     if (!cli_domain_listen(domain, arguments))
         return NULL;
     cli_domain_lock(domain);
-    char *topic = cli_resolve_topic(domain, operand);
+    CLI_AUTO char *topic = cli_resolve_topic(domain, operand);
     struct topic_endpoints endpoints = list_endpoints(domain, topic);
     ask_for_types(&endpoints);
     cli_domain_unlock(domain);
@@ -104,7 +104,7 @@ static json_t *diagnose(const struct cli_domain *domain, const struct cli_argume
         json_array_append_new(readers, reader);
     }
     cli_find_unreachable(findings, domain);
-    json_t *absences = json_array();
+    json_auto_t *absences = json_array();
     if (lacking)
         cli_find_absent(absences, domain, topic, lacking);
     cli_domain_unlock(domain);
@@ -113,11 +113,9 @@ static json_t *diagnose(const struct cli_domain *domain, const struct cli_argume
     running = running &&
               (!lacking || cli_find_in_other_domains(findings, domain, operand, lacking, wait));
     json_array_extend(findings, absences);
-    json_decref(absences);
     json_t *diagnosis = json_pack("{so si sb so so so}", "topic", cli_json_text(topic), "domain",
                                   (int)domain->local->domain, "matched", matched, "writers",
                                   writers, "readers", readers, "findings", findings);
-    free(topic);
     if (!running)
         json_decref(diagnosis);
     return running ? diagnosis : NULL;
@@ -137,9 +135,8 @@ static void print_findings(const json_t *findings, int indent, enum cli_style st
 
 static void print_endpoint(const json_t *endpoint)
 {
-    char *name = cli_name_endpoint(endpoint);
+    CLI_AUTO char *name = cli_name_endpoint(endpoint);
     cli_print(CLI_PLAIN, "%s\n", name);
-    free(name);
 }
 
 static void print_reader(const json_t *reader, const json_t *writers)
@@ -193,14 +190,13 @@ static int run(const struct cli_arguments *arguments)
     struct cli_domain domain;
     if (!cli_domain_open(&domain, arguments, cli_write_log))
         return EXIT_FAILURE;
-    json_t *diagnosis = diagnose(&domain, arguments);
+    json_auto_t *diagnosis = diagnose(&domain, arguments);
     cli_domain_close(&domain);
     bool matched = json_is_true(json_object_get(diagnosis, "matched"));
     if (diagnosis && arguments->json)
         cli_print_json(json_incref(diagnosis));
     else if (diagnosis)
         print_diagnosis(diagnosis);
-    json_decref(diagnosis);
     return matched ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -213,8 +209,6 @@ const struct cli_command cli_why = {
         "names and in the nearest domains, and says what the port cannot see.\n"
         "The exit status is 0 only if there is a reader, and every reader matches a writer.",
     .operands = "TOPIC",
-    .least_operands = 1,
-    .most_operands = 1,
     .lists = true,
     .options = (const struct cli_option[]){CLI_LISTEN_OPTIONS, {0}},
     .examples =

@@ -92,7 +92,7 @@ static bool examine_settings(struct cli_examination *examination, struct bora_se
 static void examine_spec(struct cli_examination *examination)
 {
     struct bora_error error, unused;
-    char *addressed = cli_format("%s,ip=192.0.2.1/24", examination->options.port);
+    CLI_AUTO char *addressed = cli_format("%s,ip=192.0.2.1/24", examination->options.port);
     int count = bora_specs_parse(examination->options.port, examination->ports, &error);
     if (count < 0) {
         count = bora_specs_parse(addressed, examination->ports, &unused);
@@ -102,7 +102,6 @@ static void examine_spec(struct cli_examination *examination)
                                                : "add ,ip=ADDRESS/PREFIX before the port is used");
     }
     examination->port_count = count < 0 ? 0 : (unsigned)count;
-    free(addressed);
 }
 
 static void examine_machine(struct cli_examination *examination)
@@ -147,22 +146,12 @@ static int report(const json_t *findings, bool json)
     return problems ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static bool is_root_directory(const char *root)
-{
-    struct stat status;
-    char *sys = cli_format("%s/sys", root);
-    bool found = stat(sys, &status) == 0;
-    if (!found)
-        cli_fail("cannot read %s: %m", sys);
-    free(sys);
-    return found;
-}
-
 static int run(const struct cli_arguments *arguments)
 {
     const char *root = cli_value(arguments, "root", 0);
-    if (root && !is_root_directory(root))
-        return EXIT_FAILURE;
+    CLI_AUTO char *sys = root ? cli_format("%s/sys", root) : NULL;
+    if (sys && stat(sys, &(struct stat){0}) < 0)
+        return cli_fail("cannot read %s: %m", sys);
     struct bora_settings settings;
     struct cli_examination examination = {
         .root = root ? root : "", .options.port = arguments->port, .findings = json_array()};

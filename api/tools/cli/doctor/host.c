@@ -64,11 +64,10 @@ static uint64_t examine_hugepages(struct cli_examination *examination, const str
                     megabytes(pages.free));
     if (pages.free >= needed)
         return needed;
-    char *file = cli_format("/sys/%s/hugepages/hugepages-2048kB/nr_hugepages", directory);
+    CLI_AUTO char *file = cli_format("/sys/%s/hugepages/hugepages-2048kB/nr_hugepages", directory);
     long long more = (long long)(megabytes(needed - pages.free) + 1) / HUGEPAGE_MEGABYTES;
     cli_suggest_fix(examination, "echo %lld > %s", bora_sysfs_number(0, "%s%s", root, file) + more,
                     file);
-    free(file);
     return needed;
 }
 

@@ -25,7 +25,7 @@ static bool routes_by_default(const char *root, const char *interface)
         {"ipv6_route", "00000000000000000000000000000000 00 %*s %*s %*s %*s %*s %*s %*s %15s%n"}};
     bool found = false;
     for (size_t i = 0; i < BORA_LENGTH(tables); i++) {
-        char *path = cli_format("%s/proc/net/%s", root, tables[i][0]);
+        CLI_AUTO char *path = cli_format("%s/proc/net/%s", root, tables[i][0]);
         char line[256], name[IF_NAMESIZE];
         FILE *table = fopen(path, "re");
         for (int length = 0; table && !found && fgets(line, sizeof line, table); length = 0)
@@ -33,7 +33,6 @@ static bool routes_by_default(const char *root, const char *interface)
                     !strcmp(name, interface) && strcmp(name, "lo") != 0;
         if (table)
             fclose(table);
-        free(path);
     }
     return found;
 }
@@ -44,14 +43,13 @@ static bool carries_default_route(const char *root, const char *interface, unsig
     if (!*interface || depth > MOST_STACKED)
         return false;
     bool carries = routes_by_default(root, interface);
-    char *pattern = cli_format("%s/sys/class/net/%s/upper_*", root, interface);
+    CLI_AUTO char *pattern = cli_format("%s/sys/class/net/%s/upper_*", root, interface);
     glob_t uppers = {0};
     glob(pattern, 0, NULL, &uppers);
     for (size_t i = 0; !carries && i < uppers.gl_pathc; i++)
         carries =
             carries_default_route(root, basename(uppers.gl_pathv[i]) + strlen("upper_"), depth + 1);
     globfree(&uppers);
-    free(pattern);
     return carries;
 }
 
@@ -99,8 +97,8 @@ static void examine_group(struct cli_examination *examination, const struct bora
 
 static void examine_binding(struct cli_examination *examination, const struct bora_pci_device *nic)
 {
-    char *path = cli_format("%s/dev/vfio/%s%d", examination->root,
-                            nic->unsafe_group ? "noiommu-" : "", nic->iommu_group);
+    CLI_AUTO char *path = cli_format("%s/dev/vfio/%s%d", examination->root,
+                                     nic->unsafe_group ? "noiommu-" : "", nic->iommu_group);
     if (strcmp(nic->driver, "vfio-pci") != 0) {
         cli_add_verdict(examination, "driver", CLI_BROKEN, "%s is bound to %s, not vfio-pci",
                         nic->address, *nic->driver ? nic->driver : "no driver");
@@ -117,7 +115,6 @@ static void examine_binding(struct cli_examination *examination, const struct bo
     } else {
         cli_add_verdict(examination, "driver", CLI_OK, "%s is bound to vfio-pci", nic->address);
     }
-    free(path);
 }
 
 static void examine_node(struct cli_examination *examination, const char *name, int node)

@@ -47,13 +47,12 @@ static bool open_file(struct capture *capture)
     capture->file = cli_need(fdopen(fd, "w"));
     char process[4 * sizeof capture->engine->process];
     bora_escape(process, sizeof process, capture->engine->process);
-    char *comment = cli_format("process %d (%s), engine %s", capture->engine->pid, process,
-                               capture->engine->id);
+    CLI_AUTO char *comment = cli_format("process %d (%s), engine %s", capture->engine->pid, process,
+                                        capture->engine->id);
     cli_pcapng_begin(capture->file, comment);
     for (unsigned i = 0; i < capture->port_count; i++)
         cli_pcapng_add_interface(capture->file, capture->ports[i]);
     cli_note("capturing from %s", comment);
-    free(comment);
     return true;
 }
 
@@ -255,7 +254,6 @@ const struct cli_command cli_capture = {
         "the buffer is missing from the capture only, and is counted. --port and --domain pick the "
         "traffic; by default it records all.",
     .operands = "[PROCESS]",
-    .most_operands = 1,
     .options =
         (const struct cli_option[]){
             {"output", CLI_TEXT, "FILE", "where to write (default: standard output)",

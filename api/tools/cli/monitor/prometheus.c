@@ -35,12 +35,11 @@ static void add_to_families(json_t *families, const struct cli_snapshots *snapsh
     const char *counter;
     json_t *value;
     json_object_foreach(json_object_get(scope, "counters"), counter, value) {
-        char *metric = metric_of(snapshots, kind, counter);
+        CLI_AUTO char *metric = metric_of(snapshots, kind, counter);
         if (!json_object_get(families, metric))
             json_object_set_new(families, metric, json_pack("[s]", counter));
         json_array_append(json_object_get(families, metric), engine);
         json_array_append(json_object_get(families, metric), scope);
-        free(metric);
     }
 }
 

@@ -223,23 +223,20 @@ static void print_others(struct drawing *drawing, const struct table *table, str
 
 static char *identity_of(const struct table *table, const json_t *scope)
 {
-    json_t *labels = json_array();
+    json_auto_t *labels = json_array();
     for (size_t i = 0; i < BORA_LENGTH(table->identity) && table->identity[i]; i++)
         json_array_append(labels, json_object_get(scope, table->identity[i]));
-    char *identity = cli_need(json_dumps(labels, 0));
-    json_decref(labels);
-    return identity;
+    return cli_need(json_dumps(labels, 0));
 }
 
 static void print_table(struct drawing *drawing, const struct table *table, const json_t *before)
 {
     const json_t *scopes = json_object_get(drawing->engine, table->scopes);
     const json_t *former_scopes = json_object_get(before, table->scopes);
-    json_t *former = json_object();
+    json_auto_t *former = json_object();
     for (size_t i = 0; i < json_array_size(former_scopes); i++) {
-        char *identity = identity_of(table, json_array_get(former_scopes, i));
+        CLI_AUTO char *identity = identity_of(table, json_array_get(former_scopes, i));
         json_object_set(former, identity, json_array_get(former_scopes, i));
-        free(identity);
     }
     if (json_array_size(scopes) && begin_line(drawing)) {
         for (size_t i = 0; i < MOST_COLUMNS && table->columns[i].heading; i++)
@@ -247,9 +244,8 @@ static void print_table(struct drawing *drawing, const struct table *table, cons
         putchar('\n');
     }
     for (size_t index = 0; index < json_array_size(scopes); index++) {
-        char *identity = identity_of(table, json_array_get(scopes, index));
+        CLI_AUTO char *identity = identity_of(table, json_array_get(scopes, index));
         struct row row = {json_array_get(scopes, index), json_object_get(former, identity)};
-        free(identity);
         if (begin_line(drawing)) {
             for (size_t i = 0; i < MOST_COLUMNS && table->columns[i].heading; i++)
                 print_cell(drawing, &table->columns[i], row);
@@ -257,7 +253,6 @@ static void print_table(struct drawing *drawing, const struct table *table, cons
         }
         print_others(drawing, table, row);
     }
-    json_decref(former);
 }
 
 static void print_control(struct drawing *drawing, const json_t *before)

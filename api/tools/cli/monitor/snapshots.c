@@ -40,12 +40,10 @@ static json_t *add_scope(json_t *engine, const char *name)
     json_t *scope = json_pack("{s:{}}", "counters");
     if (!strcmp(name, "control"))
         return json_object_set_new(engine, name, scope) == 0 ? scope : NULL;
-    char *plural = cli_format("%ss", name);
+    CLI_AUTO char *plural = cli_format("%ss", name);
     if (!json_object_get(engine, plural))
         json_object_set_new(engine, plural, json_array());
-    bool added = json_array_append_new(json_object_get(engine, plural), scope) == 0;
-    free(plural);
-    return added ? scope : NULL;
+    return json_array_append_new(json_object_get(engine, plural), scope) == 0 ? scope : NULL;
 }
 
 /* Labels come before the counters, where people look for them. */

@@ -131,7 +131,6 @@ const struct cli_command cli_top = {
         "picks the processes that use a port, and --domain their endpoints in a domain; by default "
         "it shows all.",
     .operands = "[PROCESS]",
-    .most_operands = 1,
     .lists = true,
     .options =
         (const struct cli_option[]){

@@ -25,20 +25,17 @@ struct path {
 
 static char *name_path(const struct path *path)
 {
-    char *whole = path->parent ? name_path(path->parent) : cli_format("%s", "");
-    char *name = path->member ? cli_format("%s%s%s", whole, *whole ? "." : "", path->member)
-                              : cli_format("%s[%zu]", whole, path->index);
-    free(whole);
-    return name;
+    CLI_AUTO char *whole = path->parent ? name_path(path->parent) : cli_format("%s", "");
+    return path->member ? cli_format("%s%s%s", whole, *whole ? "." : "", path->member)
+                        : cli_format("%s[%zu]", whole, path->index);
 }
 
 /* Takes `complaint`, and returns false. */
 static bool refuse(struct encoder *encoder, const struct path *path, char *complaint)
 {
-    char *name = path ? name_path(path) : NULL;
+    CLI_AUTO char *name = path ? name_path(path) : NULL;
     encoder->refusal =
         name ? cli_format("'%s' %s", name, complaint) : cli_format("the sample %s", complaint);
-    free(name);
     free(complaint);
     return false;
 }
@@ -47,11 +44,10 @@ static bool refuse(struct encoder *encoder, const struct path *path, char *compl
 static bool refuse_value(struct encoder *encoder, const struct path *path, char *expected,
                          const json_t *json)
 {
-    char *given = cli_need(json_dumps(json, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+    CLI_AUTO char *given = cli_need(json_dumps(json, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
     refuse(encoder, path,
            cli_format("must be %s, not %.*s%s", expected, MOST_BYTES_QUOTED, given,
                       strlen(given) > MOST_BYTES_QUOTED ? "..." : ""));
-    free(given);
     free(expected);
     return false;
 }
@@ -158,8 +154,8 @@ static bool put_member(struct encoder *encoder, const struct bora_member *member
     return put_value(encoder, member, member->type, json, &path);
 }
 
-static const struct bora_member *member_named(const struct bora_model_type *type, const char *name,
-                                              size_t likely)
+const struct bora_member *cli_member_named(const struct bora_model_type *type, const char *name,
+                                           size_t likely)
 {
     for (size_t i = 0; i < type->member_count; i++) {
         const struct bora_member *member = &type->members[(likely + i) % type->member_count];
@@ -176,16 +172,15 @@ static bool check_names(struct encoder *encoder, const struct bora_model_type *t
     const json_t *value;
     size_t index = 0;
     json_object_foreach((json_t *)json, name, value) {
-        if (member_named(type, name, index++) ||
+        if (cli_member_named(type, name, index++) ||
             (type->kind == BORA_KIND_UNION && strcmp(name, CLI_DISCRIMINATOR) == 0))
             continue;
-        char *names = NULL;
+        CLI_AUTO char *names = NULL;
         for (size_t i = 0; i < type->member_count; i++)
             cli_append_choice(&names, i, type->members[i].name);
-        refuse(encoder, &(struct path){path, name},
-               cli_format("is no member of %s, which has %s", type->name, names ? names : "none"));
-        free(names);
-        return false;
+        return refuse(
+            encoder, &(struct path){path, name},
+            cli_format("is no member of %s, which has %s", type->name, names ? names : "none"));
     }
     return true;
 }

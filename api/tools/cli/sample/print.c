@@ -44,16 +44,9 @@ void cli_print_hex(FILE *out, const void *bytes, size_t size)
     fputc('"', out);
 }
 
-static void put_text(FILE *out, const char *text, size_t size)
-{
-    fputc('"', out);
-    cli_put_json_text(out, text, size);
-    fputc('"', out);
-}
-
 static void put_name(FILE *out, const char *name)
 {
-    put_text(out, name, strlen(name));
+    cli_put_json_text(out, name, strlen(name));
 }
 
 static void put_integer(FILE *out, __int128 value)
@@ -106,7 +99,7 @@ static bool put_wide_text(FILE *out, const wchar_t *text)
     wcstombs(bytes, text, size + 1);
     bool valid = cli_is_utf8(bytes, size);
     if (valid)
-        put_text(out, bytes, size);
+        cli_put_json_text(out, bytes, size);
     free(bytes);
     return valid;
 }
@@ -127,7 +120,7 @@ static void put_wide_string(FILE *out, struct bora_text units)
 static void put_string(FILE *out, struct bora_text text)
 {
     if (cli_is_utf8((const char *)text.bytes, text.size)) {
-        put_text(out, (const char *)text.bytes, text.size);
+        cli_put_json_text(out, (const char *)text.bytes, text.size);
         return;
     }
     for (size_t i = 0; i < text.size; i++)
@@ -138,7 +131,7 @@ static void put_string(FILE *out, struct bora_text text)
 static void put_character(FILE *out, const struct bora_model_type *type, __int128 code)
 {
     if (code < 0x80)
-        put_text(out, &(char){(char)code}, 1);
+        cli_put_json_text(out, &(char){(char)code}, 1);
     else if (type->kind == BORA_KIND_CHAR || !put_wide_text(out, (wchar_t[]){(wchar_t)code, 0}))
         put_integer(out, code);
 }

@@ -124,12 +124,10 @@ static const struct bora_literal *literal_named(const struct bora_model_type *ty
 
 static char *list_literals(const char *before, const struct bora_model_type *type)
 {
-    char *names = NULL;
+    CLI_AUTO char *names = NULL;
     for (size_t i = 0; i < type->literal_count; i++)
         cli_append_choice(&names, i, type->literals[i].name);
-    char *expected = cli_format("%s %s", before, names ? names : "nothing");
-    free(names);
-    return expected;
+    return cli_format("%s %s", before, names ? names : "nothing");
 }
 
 static char *read_enum(const struct bora_model_type *type, const json_t *json, __int128 *value)

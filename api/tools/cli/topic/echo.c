@@ -38,11 +38,9 @@ static void print_key(const struct cli_arrival *arrival)
     }
 }
 
-static void print_text(json_t *text)
+static void print_text(const json_t *text)
 {
-    putchar('"');
     cli_put_json_text(stdout, json_string_value(text), json_string_length(text));
-    putchar('"');
 }
 
 static void print_origin(const struct cli_source *source)
@@ -124,8 +122,6 @@ const struct cli_command cli_echo = {
         "It never holds a writer up: samples that the output cannot take in time are left out, and "
         "counted on stderr.",
     .operands = "TOPIC",
-    .least_operands = 1,
-    .most_operands = 1,
     .lists = true,
     .options =
         (const struct cli_option[]){

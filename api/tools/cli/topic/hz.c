@@ -167,8 +167,6 @@ const struct cli_command cli_hz = {
         "Jitter is the standard deviation of the period, and bandwidth counts serialised samples "
         "without their headers. A reliable writer repairs its losses; --best-effort shows them.",
     .operands = "TOPIC",
-    .least_operands = 1,
-    .most_operands = 1,
     .lists = true,
     .options =
         (const struct cli_option[]){

@@ -8,14 +8,6 @@ const char *const cli_event_names[] = {[BORA_SAMPLE_DATA] = "data",
                                        [BORA_SAMPLE_DISPOSED] = "disposed",
                                        [BORA_SAMPLE_UNREGISTERED] = "unregistered"};
 
-static bool has_member(const struct bora_model_type *type, const char *name)
-{
-    for (size_t i = 0; type && i < type->member_count; i++)
-        if (strcmp(type->members[i].name, name) == 0)
-            return true;
-    return false;
-}
-
 /* A type may have members of the same names, and a sample has no others than its type's. */
 static bool is_info(const struct bora_model_type *type, const json_t *json)
 {
@@ -25,7 +17,7 @@ static bool is_info(const struct bora_model_type *type, const json_t *json)
     const char *name;
     const json_t *value;
     json_object_foreach((json_t *)json, name, value) {
-        if (!has_member(type, name))
+        if (!type || !cli_member_named(type, name, 0))
             return true;
     }
     return false;
@@ -90,10 +82,8 @@ static bool take_key_hash(struct cli_change *change, const json_t *hash)
 {
     if (json_string_length(hash) != 2 * sizeof change->key_hash)
         return false;
-    char *expected = cli_read_hex(hash, change->key_hash);
-    bool valid = !expected;
-    free(expected);
-    return valid;
+    CLI_AUTO char *expected = cli_read_hex(hash, change->key_hash);
+    return !expected;
 }
 
 /* Returns a refusal of the line itself, for free(), or NULL. */

@@ -181,8 +181,6 @@ const struct cli_command cli_pub = {
         "matched, and each reliable one that stayed acknowledged it all. Leaving disposes no "
         "instance.",
     .operands = "TOPIC [JSON]",
-    .least_operands = 1,
-    .most_operands = 2,
     .options =
         (const struct cli_option[]){
             {"count", CLI_INTEGER, "N",

@@ -36,12 +36,10 @@ static struct bora_endpoint find_type_source(struct cli_publication *publication
     free(publication->topic_name);
     publication->topic_name =
         cli_resolve_topic(publication->domain, publication->arguments->operands[0]);
-    struct bora_proxy_endpoint **all =
-        cli_endpoints_named(publication->domain, publication->topic_name);
     const struct bora_endpoint *best = NULL;
     int best_rank = -1;
-    for (struct bora_proxy_endpoint **at = all; *at; at++) {
-        const struct bora_endpoint *endpoint = &(*at)->endpoint;
+    CLI_EACH_ENDPOINT(proxy, publication->domain, publication->topic_name) {
+        const struct bora_endpoint *endpoint = &proxy->endpoint;
         int rank = 4 * is_in_partition(publication, endpoint) +
                    2 * (endpoint->type.information.size > 0) + !bora_is_writer(endpoint);
         best = rank > best_rank ? endpoint : best;
@@ -49,7 +47,6 @@ static struct bora_endpoint find_type_source(struct cli_publication *publication
     }
     struct bora_endpoint source = best ? cli_copy_endpoint(best) : (struct bora_endpoint){0};
     cli_domain_unlock(publication->domain);
-    free(all);
     return source;
 }
 
@@ -63,10 +60,8 @@ static struct requests gather_requests(const struct cli_publication *publication
 {
     struct requests requests = {.representations = BORA_REPRESENTS_XCDR1 | BORA_REPRESENTS_XCDR2};
     cli_domain_lock(publication->domain);
-    struct bora_proxy_endpoint **all =
-        cli_endpoints_named(publication->domain, publication->topic_name);
-    for (struct bora_proxy_endpoint **at = all; *at; at++) {
-        const struct bora_endpoint *endpoint = &(*at)->endpoint;
+    CLI_EACH_ENDPOINT(proxy, publication->domain, publication->topic_name) {
+        const struct bora_endpoint *endpoint = &proxy->endpoint;
         if (!is_in_partition(publication, endpoint))
             continue;
         if (bora_is_writer(endpoint)) {
@@ -79,7 +74,6 @@ static struct requests gather_requests(const struct cli_publication *publication
         }
     }
     cli_domain_unlock(publication->domain);
-    free(all);
     cli_override_offer(&requests.qos, publication->arguments);
     return requests;
 }
@@ -141,10 +135,8 @@ static bool make_writer(struct cli_publication *publication, bora_qos offer)
     options.qos.partitions = publication->arguments->partitions;
     publication->qos = offer;
     bora_writer_delete(publication->writer);
-    if (bora_writer_create(publication->topic, &options, &publication->writer) == 0)
-        return true;
-    cli_fail("%s", bora_last_error());
-    return false;
+    return bora_writer_create(publication->topic, &options, &publication->writer) == 0 ||
+           !cli_fail("%s", bora_last_error());
 }
 
 /* Readers that match the writer, or may once their types are known. */
@@ -153,16 +145,13 @@ static uint32_t count_possible_readers(const struct cli_publication *publication
     const struct bora_endpoint *own = &bora_endpoint_of(publication->writer)->local.endpoint;
     uint32_t count = 0;
     cli_domain_lock(publication->domain);
-    struct bora_proxy_endpoint **all =
-        cli_endpoints_named(publication->domain, publication->topic_name);
-    for (struct bora_proxy_endpoint **at = all; *at; at++) {
-        if (bora_is_writer(&(*at)->endpoint))
+    CLI_EACH_ENDPOINT(proxy, publication->domain, publication->topic_name) {
+        if (bora_is_writer(&proxy->endpoint))
             continue;
-        enum bora_verdict verdict = bora_judge(own, &(*at)->endpoint);
+        enum bora_verdict verdict = bora_judge(own, &proxy->endpoint);
         count += verdict == BORA_COMPATIBLE || verdict == BORA_TYPE_AWAITED;
     }
     cli_domain_unlock(publication->domain);
-    free(all);
     return count;
 }
 
@@ -172,20 +161,17 @@ static void note_unmatched(const struct cli_publication *publication)
     const struct bora_endpoint *own = &bora_endpoint_of(publication->writer)->local.endpoint;
     json_t *notes = json_array(), *note;
     cli_domain_lock(publication->domain);
-    struct bora_proxy_endpoint **all =
-        cli_endpoints_named(publication->domain, publication->topic_name);
-    for (struct bora_proxy_endpoint **at = all; *at; at++) {
-        const struct bora_endpoint *reader = &(*at)->endpoint;
+    CLI_EACH_ENDPOINT(proxy, publication->domain, publication->topic_name) {
+        const struct bora_endpoint *reader = &proxy->endpoint;
         if (bora_is_writer(reader) || !is_in_partition(publication, reader) ||
             bora_judge(own, reader) == BORA_COMPATIBLE)
             continue;
         char reason[2 * BORA_LOG_LINE];
         bora_explain(own, reader, reason, sizeof reason);
-        char *text =
+        CLI_AUTO char *text =
             cli_format("reader %s gets nothing: %s",
-                       bora_name_proxy((*at)->participant, reader->guid.entity).text, reason);
+                       bora_name_proxy(proxy->participant, reader->guid.entity).text, reason);
         json_array_append_new(notes, cli_json_text(text));
-        free(text);
     }
     cli_domain_unlock(publication->domain);
     size_t i;
@@ -193,7 +179,6 @@ static void note_unmatched(const struct cli_publication *publication)
         cli_note("%s", json_string_value(note));
     }
     json_decref(notes);
-    free(all);
 }
 
 /* The flat form of the key that is being written. A descriptor's functions take no context. */
@@ -224,10 +209,8 @@ bool cli_publication_open(struct cli_publication *publication)
     if (publication->type.model && publication->type.model->keyed)
         publication->type.descriptor.flatten_key = give_flat_key;
     if (bora_topic_create(publication->domain->participant, publication->topic_name,
-                          &publication->type.descriptor, NULL, &publication->topic) < 0) {
-        cli_fail("%s", bora_last_error());
-        return false;
-    }
+                          &publication->type.descriptor, NULL, &publication->topic) < 0)
+        return !cli_fail("%s", bora_last_error());
     struct requests requests;
     do {
         requests = gather_requests(publication);

@@ -12,7 +12,7 @@ static char *default_sample(const struct bora_loaded_type *loaded)
 {
     if (loaded->unsupported)
         return NULL;
-    json_t *nothing = json_object();
+    json_auto_t *nothing = json_object();
     struct cli_payload payload =
         cli_encode_sample(&(struct cli_encoding){loaded->type, true, true}, nothing);
     char *text = NULL;
@@ -24,7 +24,6 @@ static char *default_sample(const struct bora_loaded_type *loaded)
     }
     free(payload.bytes);
     free(payload.refusal);
-    json_decref(nothing);
     return text;
 }
 
@@ -57,8 +56,8 @@ static char *text_of_type(const struct cli_domain *domain, bora_guid guid, const
 static json_t *gather(const struct cli_domain *domain, const char *operand, bool as_sample)
 {
     cli_domain_lock(domain);
-    char *topic = cli_resolve_topic(domain, operand);
-    struct bora_proxy_endpoint **proxies = cli_endpoints_named(domain, topic);
+    CLI_AUTO char *topic = cli_resolve_topic(domain, operand);
+    CLI_AUTO struct bora_proxy_endpoint **proxies = cli_endpoints_named(domain, topic);
     json_t *endpoints = json_array(), *endpoint;
     for (struct bora_proxy_endpoint **at = proxies; *at; at++)
         json_array_append_new(endpoints, cli_describe_endpoint(*at));
@@ -76,17 +75,14 @@ static json_t *gather(const struct cli_domain *domain, const char *operand, bool
 
     json_t *versions = cli_domain_await_types(domain, topic) ? json_object() : NULL;
     json_array_foreach(endpoints, i, endpoint) {
-        char *text = versions ? text_of_type(domain, guids[i], endpoint, as_sample) : NULL;
+        CLI_AUTO char *text = versions ? text_of_type(domain, guids[i], endpoint, as_sample) : NULL;
         if (text && !json_object_get(versions, text))
             json_object_set_new(versions, text, json_array());
         if (text)
             json_array_append(json_object_get(versions, text), endpoint);
-        free(text);
     }
     json_decref(endpoints);
     free(guids);
-    free(proxies);
-    free(topic);
     return versions;
 }
 
@@ -110,9 +106,8 @@ static void print_as_text(json_t *versions, bool as_sample)
     json_object_foreach(versions, text, endpoints) {
         for (size_t i = 0; several && !as_sample && (endpoint = json_array_get(endpoints, i));
              i++) {
-            char *name = cli_name_endpoint(endpoint);
+            CLI_AUTO char *name = cli_name_endpoint(endpoint);
             cli_print(CLI_FAINT, "// %s\n", name);
-            free(name);
         }
         printf("%s%s", text, several || as_sample ? "\n" : "");
     }
@@ -126,16 +121,15 @@ static int run(const struct cli_arguments *arguments)
     struct cli_domain domain;
     if (!cli_domain_open(&domain, arguments, cli_write_log))
         return EXIT_FAILURE;
-    json_t *versions = cli_domain_listen(&domain, arguments)
-                           ? gather(&domain, arguments->operands[0], as_sample)
-                           : NULL;
+    json_auto_t *versions = cli_domain_listen(&domain, arguments)
+                                ? gather(&domain, arguments->operands[0], as_sample)
+                                : NULL;
     cli_domain_close(&domain);
     bool found = json_object_size(versions) > 0;
     if (versions && arguments->json && !as_sample)
         print_as_json(versions);
     else
         print_as_text(versions, as_sample);
-    json_decref(versions);
     return found ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -146,8 +140,6 @@ const struct cli_command cli_type = {
                    "bora-idl compiles. If they have different types it prints each, under the "
                    "endpoints that have it. It fails if none of them tells.",
     .operands = "TOPIC",
-    .least_operands = 1,
-    .most_operands = 1,
     .lists = true,
     .options =
         (const struct cli_option[]){

@@ -18,7 +18,7 @@ static bool is_topic_type(const struct bora_model_type *type)
 
 static void ask_for_type(const struct cli_idl *idl, const char *lacking)
 {
-    char *names = NULL;
+    CLI_AUTO char *names = NULL;
     size_t count = 0;
     for (const struct bora_declaration *d = bora_idl_declarations(idl->model); d; d = d->next)
         if (bora_declares_topic_type(d, idl->file))
@@ -29,7 +29,6 @@ static void ask_for_type(const struct cli_idl *idl, const char *lacking)
         cli_fail("%s has no type %s; give --type one of %s", idl->file->path, lacking, names);
     else
         cli_fail("%s has several types; give --type one of %s", idl->file->path, names);
-    free(names);
 }
 
 /* ROS 2's users write a type as sensor_msgs/msg/Imu. */
@@ -106,10 +105,8 @@ bool cli_type_from_idl(struct cli_type *type, const struct cli_idl *idl, const c
     const struct bora_model_type *chosen = idl->named;
     *type = (struct cli_type){0};
     const char *omitted = !chosen && announced ? bora_idl_why_omitted(idl->model, announced) : NULL;
-    if (omitted) {
-        cli_fail("%s cannot be supported: %s", announced, omitted);
-        return false;
-    }
+    if (omitted)
+        return !cli_fail("%s cannot be supported: %s", announced, omitted);
     if (!chosen && announced)
         chosen = bora_idl_find(idl->model, announced);
     if (!is_topic_type(chosen) && !(chosen = only_candidate(idl)))

@@ -35,7 +35,7 @@ static bool find_partition(struct cli_scope *scope, const struct bora_endpoint_q
 static char *list_partitions(struct bora_proxy_endpoint **endpoints)
 {
     char *list = NULL;
-    json_t *seen = json_object();
+    json_auto_t *seen = json_object();
     for (; *endpoints && bora_is_writer(&(*endpoints)->endpoint); endpoints++) {
         const struct bora_endpoint_qos *qos = &(*endpoints)->endpoint.qos;
         for (const char *name = NULL; (name = cli_next_partition(qos, name));) {
@@ -44,7 +44,6 @@ static char *list_partitions(struct bora_proxy_endpoint **endpoints)
             json_object_set_new_nocheck(seen, name, json_true());
         }
     }
-    json_decref(seen);
     return list;
 }
 
@@ -64,7 +63,7 @@ static void settle(struct cli_scope *scope, const char *topic, const struct bora
     if (is_literal)
         qos = &endpoints[0]->endpoint.qos;
     scope->ambiguous = scope->has_partition && !find_partition(scope, qos, endpoints);
-    char *choices = scope->ambiguous ? list_partitions(endpoints) : NULL;
+    CLI_AUTO char *choices = scope->ambiguous ? list_partitions(endpoints) : NULL;
     cli_domain_unlock(scope->domain);
     if (scope->ambiguous)
         cli_fail("the writers of '%s' are in different partitions: give --partition one of %s, or "
@@ -72,7 +71,6 @@ static void settle(struct cli_scope *scope, const char *topic, const struct bora
                  scope->topic, choices ? choices : "them");
     else if (*scope->partition)
         cli_note("reading partition '%s'", scope->partition);
-    free(choices);
     free(endpoints);
 }
 
@@ -105,9 +103,8 @@ bool cli_scope_admits(struct cli_scope *scope, const char *topic,
     if (!scope->has_partition ||
         cli_meet_in_partition((const char *[]){scope->partition, NULL}, qos, partition))
         return true;
-    char *where = cli_name_partitions(qos);
+    CLI_AUTO char *where = cli_name_partitions(qos);
     mention(scope, cli_format("a writer in %s is left out; see --partition", where));
-    free(where);
     return false;
 }
 
