@@ -1,6 +1,7 @@
 #include <bora/typed.h>
 
 #include "api/dcps/error.h"
+#include "api/dcps/type_calls.h"
 
 int bora_typed_mismatch(const bora_type *given, const bora_type *expected)
 {
@@ -16,9 +17,9 @@ int bora_typed_from_loan(const bora_type *type, const bora_loan *loan, void *sam
 {
     int result = 0;
     if (loan->info.kind == BORA_SAMPLE_DATA)
-        result = type->decode(loan->payload, loan->size, sample);
+        result = BORA_TYPE_CALL(type, decode, loan->payload, loan->size, sample);
     else if (type->keyed)
-        result = type->decode_key(loan->key, loan->key_size, sample);
+        result = BORA_TYPE_CALL(type, decode_key, loan->key, loan->key_size, sample);
     return result == 0 ? 0 : bora_refuse_decode(result, "the loan holds no value of this type");
 }
 

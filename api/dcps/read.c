@@ -1,6 +1,7 @@
 /* Getting samples out of a reader. */
 #include "api/dcps/listener.h"
 #include "api/dcps/sample_info.h"
+#include "api/dcps/type_calls.h"
 #include "engine/history/latest.h"
 
 #include <limits.h>
@@ -35,7 +36,7 @@ static inline int finish(struct bora_dcps_reader *reader, int result)
 
 static int check_typed(const struct bora_dcps_reader *reader)
 {
-    return bora_likely(reader->type->decode)
+    return bora_type_has_samples(reader->type)
                ? 0
                : bora_refuse(-EINVAL, "an untyped reader can only lend its samples");
 }
@@ -64,28 +65,33 @@ static inline struct bora_sample *select_entries(struct bora_dcps_reader *reader
     return bora_reader_cache_select(&core->cache, &query);
 }
 
-static int decode(const bora_type *type, const struct bora_sample *entry, void *into)
+/* `compiled` says that the type is known not to have callbacks. */
+static inline int decode(const bora_type *type, bool compiled, const struct bora_sample *entry,
+                         void *into)
 {
     int result = 0;
     if (bora_likely(bora_has_data(entry)))
-        result = type->decode(entry->payload, entry->size, into);
+        result = compiled ? type->decode(entry->payload, entry->size, into)
+                          : BORA_TYPE_CALL(type, decode, entry->payload, entry->size, into);
     else if (type->keyed)
-        result = type->decode_key(entry->instance->key, entry->instance->key_size, into);
+        result =
+            BORA_TYPE_CALL(type, decode_key, entry->instance->key, entry->instance->key_size, into);
     if (bora_likely(result == 0))
         return 0;
     return bora_refuse_decode(result, "the type's decode refused what its check had passed");
 }
 
 /* A sample that cannot be decoded for want of memory stays in the reader. */
-static inline int copy_out(struct bora_dcps_reader *reader, struct bora_sample *entry, bool take,
-                           void *samples, bora_sample_info *infos)
+static inline int copy_out(struct bora_dcps_reader *reader, bool compiled,
+                           struct bora_sample *entry, bool take, void *samples,
+                           bora_sample_info *infos)
 {
     struct bora_reader_cache *cache = &reader->core.cache;
     int count = 0;
     for (struct bora_sample *next; entry; entry = next, count++) {
         next = entry->next;
-        int result =
-            decode(reader->type, entry, (char *)samples + count * reader->type->sample_size);
+        int result = decode(reader->type, compiled, entry,
+                            (char *)samples + count * reader->type->sample_size);
         if (bora_unlikely(result < 0)) {
             bora_selection_abandon(entry);
             if (result != -ENOMEM)
@@ -101,6 +107,27 @@ static inline int copy_out(struct bora_dcps_reader *reader, struct bora_sample *
     return count;
 }
 
+static inline int select_and_copy(struct bora_dcps_reader *reader, bool compiled,
+                                  const bora_selector *selector, bool take, void *samples,
+                                  bora_sample_info *infos, size_t capacity)
+{
+    if (bora_unlikely(!infos && reader->instance_events))
+        return bora_refuse(-EINVAL,
+                           "with instance_events, only the infos say which samples have data");
+    int result = 0;
+    struct bora_sample *first = select_entries(reader, selector, take, capacity, &result);
+    return first ? copy_out(reader, compiled, first, take, samples, infos) : result;
+}
+
+BORA_NOINLINE static int copy_by_callbacks(struct bora_dcps_reader *reader,
+                                           const bora_selector *selector, bool take, void *samples,
+                                           bora_sample_info *infos, size_t capacity)
+{
+    int result = check_typed(reader);
+    return result < 0 ? result
+                      : select_and_copy(reader, false, selector, take, samples, infos, capacity);
+}
+
 static inline int copy(bora_reader *handle, const bora_selector *selector, bool take, void *samples,
                        bora_sample_info *infos, size_t capacity)
 {
@@ -108,13 +135,9 @@ static inline int copy(bora_reader *handle, const bora_selector *selector, bool 
     int result = begin(handle, &reader);
     if (bora_unlikely(result < 0))
         return result;
-    if (bora_unlikely((result = check_typed(reader)) < 0))
-        return finish(reader, result);
-    if (bora_unlikely(!infos && reader->instance_events))
-        return finish(reader, bora_refuse(-EINVAL, "with instance_events, only the infos say which "
-                                                   "samples have data"));
-    struct bora_sample *first = select_entries(reader, selector, take, capacity, &result);
-    return finish(reader, first ? copy_out(reader, first, take, samples, infos) : result);
+    if (bora_unlikely(!reader->type->decode))
+        return finish(reader, copy_by_callbacks(reader, selector, take, samples, infos, capacity));
+    return finish(reader, select_and_copy(reader, true, selector, take, samples, infos, capacity));
 }
 
 BORA_HOT_PATH int bora_take(bora_reader *reader, void *samples, bora_sample_info *infos,
@@ -187,7 +210,7 @@ void bora_return_loans(bora_reader *handle, bora_loan *loans, size_t count)
     uint64_t ended = 0;
     for (size_t i = 0; i < count; i++) {
         struct bora_sample *entry = loans[i].handle;
-        if (!entry)
+        if (!bora_loan_is_held(&loans[i]))
             continue;
         loans[i].handle = NULL;
         loans[i].payload = loans[i].key = NULL;
@@ -234,7 +257,7 @@ static int get_latest(struct bora_dcps_reader *reader, bora_instance instance,
     if (info)
         bora_describe_entry(value, standing, info);
     int result = judge_latest(value, fresh_from);
-    return result < 0 ? result : decode(reader->type, value, sample);
+    return result < 0 ? result : decode(reader->type, false, value, sample);
 }
 
 int bora_latest_of(bora_reader *handle, bora_instance instance, bora_duration max_age, void *sample,
@@ -282,7 +305,7 @@ int bora_reader_lookup(bora_reader *handle, const void *sample, bora_instance *i
     struct bora_key key = {{0}};
     const struct bora_instance *found = NULL;
     if (!reader->type->keyed ||
-        reader->type->encode_key(sample, BORA_XCDR2, NULL, 0, (uint8_t *)&key))
+        BORA_TYPE_CALL(reader->type, encode_key, sample, BORA_XCDR2, NULL, 0, (uint8_t *)&key))
         found = bora_reader_cache_find_key(&reader->core.cache, key);
     if (!found)
         return finish(reader, bora_refuse(-ENOENT, "there is no such instance"));
@@ -299,7 +322,8 @@ int bora_reader_key(bora_reader *handle, bora_instance instance, void *sample)
     struct bora_instance *found = bora_reader_cache_find_handle(&reader->core.cache, instance);
     if (!found)
         return finish(reader, bora_refuse(-ENOENT, "there is no such instance"));
-    return finish(reader, decode(reader->type, &(struct bora_sample){.instance = found}, sample));
+    return finish(reader,
+                  decode(reader->type, false, &(struct bora_sample){.instance = found}, sample));
 }
 
 int bora_reader_wait(bora_reader *handle, bora_duration timeout)

@@ -62,6 +62,24 @@ static inline const void *bora_key_of(const struct bora_sample *entry, size_t *s
     return !*size ? NULL : entry->size ? entry->payload : entry->instance->key;
 }
 
+/* The `handle` of a loan that ends with its callback. It is negative, unlike the address that any
+ * other loan has, so that returning it does nothing. */
+static inline void *bora_callback_loan_handle(const struct bora_sample *sample)
+{
+    return (void *)~(uintptr_t)sample; // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline bool bora_loan_is_held(const bora_loan *loan)
+{
+    return (intptr_t)loan->handle > 0;
+}
+
+/* NULL once the loan has been returned. */
+static inline const struct bora_sample *bora_sample_in_loan(const bora_loan *loan)
+{
+    return (intptr_t)loan->handle < 0 ? bora_callback_loan_handle(loan->handle) : loan->handle;
+}
+
 /* Fills all of the loan but its `info` and `handle`. */
 static inline void bora_fill_loan(const struct bora_sample *entry, bora_loan *loan)
 {

@@ -1,6 +1,8 @@
 /* The three ways to write: from a struct, from a payload, and in place. */
 #include "api/dcps/writer.h"
 
+#include "api/dcps/identity.h"
+#include "api/dcps/type_calls.h"
 #include "engine/runtime/endpoint_log.h"
 
 #include <limits.h>
@@ -49,12 +51,20 @@ static int check_size(const struct bora_dcps_writer *writer, size_t size)
     return 0;
 }
 
-static inline int measure_as(const struct bora_dcps_writer *writer, const void *sample,
-                             bora_representation version, size_t *size)
+static int check_typed(const struct bora_dcps_writer *writer)
 {
-    if (bora_unlikely(!writer->type->measure))
-        return bora_refuse(-EINVAL, "an untyped writer can only write payloads");
-    if (bora_unlikely(!(*size = writer->type->measure(sample, version))))
+    return bora_type_has_samples(writer->type)
+               ? 0
+               : bora_refuse(-EINVAL, "an untyped writer can only write payloads");
+}
+
+/* Here and below, `compiled` says that the type is known not to have callbacks. */
+static inline int measure_as(const struct bora_dcps_writer *writer, bool compiled,
+                             const void *sample, bora_representation version, size_t *size)
+{
+    *size = compiled ? writer->type->measure(sample, version)
+                     : BORA_TYPE_CALL(writer->type, measure, sample, version);
+    if (bora_unlikely(!*size))
         return bora_refuse(-EINVAL,
                            "the sample is no value of its type: a bound is broken, a value "
                            "is out of range or a buffer is NULL");
@@ -63,39 +73,71 @@ static inline int measure_as(const struct bora_dcps_writer *writer, const void *
 
 /* Which readers have matched must not decide whether a write succeeds. So a sample that does not
  * fit in their version is written in the announced one, and the worker converts it. */
-static inline int measure(const struct bora_dcps_writer *writer, const void *sample,
+static inline int measure(const struct bora_dcps_writer *writer, bool compiled, const void *sample,
                           bora_representation *version, size_t *size)
 {
-    int result = measure_as(writer, sample, *version, size);
+    int result = measure_as(writer, compiled, sample, *version, size);
     if (bora_likely(result == 0) || *version == writer->representation)
         return result;
     *version = writer->representation;
-    return measure_as(writer, sample, *version, size);
+    return measure_as(writer, compiled, sample, *version, size);
 }
 
-static inline void encode(const struct bora_dcps_writer *writer, const void *sample,
+static inline void encode(const struct bora_dcps_writer *writer, bool compiled, const void *sample,
                           bora_representation version, size_t size,
                           const struct bora_write_times *times, struct bora_change *change)
 {
     change->instance.key = (struct bora_key){{0}};
-    writer->type->encode(sample, version, change->payload, size, (uint8_t *)&change->instance.key);
+    uint8_t *key_hash = (uint8_t *)&change->instance.key;
+    if (compiled)
+        writer->type->encode(sample, version, change->payload, size, key_hash);
+    else
+        BORA_TYPE_CALL(writer->type, encode, sample, version, change->payload, size, key_hash);
     bora_label_change(change, size, times);
+}
+
+/* Begins a change that holds the sample and has `spare` bytes more. On success the writer is
+ * locked. */
+static inline int begin_with_sample(struct bora_dcps_writer *writer, bool compiled,
+                                    const void *sample, bora_timestamp timestamp, size_t spare,
+                                    struct bora_change **change)
+{
+    size_t size = 0;
+    bora_representation version = bora_version_to_write(writer);
+    struct bora_write_times times = {0};
+    int result = measure(writer, compiled, sample, &version, &size);
+    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &times)) < 0)
+        return result;
+    if (bora_unlikely((result = bora_data_writer_begin(&writer->core, size + spare, change)) < 0)) {
+        bora_write_result(writer, result);
+        return result;
+    }
+    encode(writer, compiled, sample, version, size, &times, *change);
+    return 0;
+}
+
+BORA_NOINLINE static int write_any_sample(struct bora_dcps_writer *writer, const void *sample,
+                                          bora_timestamp timestamp,
+                                          const bora_sample_identities *identities,
+                                          uint64_t *sequence)
+{
+    struct bora_change *change = NULL;
+    int result = check_typed(writer);
+    if (result == 0)
+        result =
+            begin_with_sample(writer, false, sample, timestamp, bora_room_for(identities), &change);
+    return result < 0 ? result : bora_writer_finish_with(writer, change, identities, sequence);
 }
 
 static inline int write_sample(struct bora_dcps_writer *writer, const void *sample,
                                bora_timestamp timestamp)
 {
-    size_t size = 0;
-    bora_representation version = bora_version_to_write(writer);
-    struct bora_write_times times = {0};
-    int result = measure(writer, sample, &version, &size);
-    if (result < 0 || (result = bora_take_write_times(writer, timestamp, &times)) < 0)
-        return result;
-    struct bora_change *change;
-    if (bora_unlikely((result = bora_data_writer_begin(&writer->core, size, &change)) < 0))
-        return bora_write_result(writer, result);
-    encode(writer, sample, version, size, &times, change);
-    return bora_write_result(writer, bora_data_writer_finish(&writer->core, change));
+    if (bora_unlikely(!writer->type->measure))
+        return write_any_sample(writer, sample, timestamp, NULL, NULL);
+    struct bora_change *change = NULL;
+    int result = begin_with_sample(writer, true, sample, timestamp, 0, &change);
+    return result < 0 ? result
+                      : bora_write_result(writer, bora_data_writer_finish(&writer->core, change));
 }
 
 BORA_HOT_PATH int bora_write_at(bora_writer *writer, const void *sample, bora_timestamp timestamp)
@@ -111,23 +153,33 @@ int bora_write(bora_writer *writer, const void *sample)
     return bora_write_at(writer, sample, BORA_TIMESTAMP_NOW);
 }
 
+int bora_write_with(bora_writer *writer, const void *sample, bora_timestamp timestamp,
+                    const bora_sample_identities *identities, uint64_t *sequence)
+{
+    int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
+    return result < 0 ? result
+                      : bora_unpin(writer, write_any_sample(bora_entity_of(writer), sample,
+                                                            timestamp, identities, sequence));
+}
+
 /* The next sample is measured before this one is finished, so that the writer's lock can be kept
  * from one to the next. */
-static int write_samples(struct bora_dcps_writer *writer, const char *sample, size_t count,
-                         bora_timestamp timestamp, size_t *written)
+static inline int write_samples(struct bora_dcps_writer *writer, bool compiled, const char *sample,
+                                size_t count, bora_timestamp timestamp, size_t *written)
 {
     size_t size = 0;
     bora_representation version = bora_version_to_write(writer);
     struct bora_write_times times = {0};
-    int result = measure(writer, sample, &version, &size);
+    int result = measure(writer, compiled, sample, &version, &size);
     if (result < 0 || (result = bora_take_write_times(writer, timestamp, &times)) < 0)
         return result;
     for (struct bora_change *change = NULL;; ++*written) {
         if (!change && (result = bora_data_writer_begin(&writer->core, size, &change)) < 0)
             break;
-        encode(writer, sample, version, size, &times, change);
+        encode(writer, compiled, sample, version, size, &times, change);
         sample += writer->type->sample_size;
-        if (bora_unlikely(*written + 1 == count || measure(writer, sample, &version, &size) < 0)) {
+        if (bora_unlikely(*written + 1 == count ||
+                          measure(writer, compiled, sample, &version, &size) < 0)) {
             result = bora_data_writer_finish(&writer->core, change);
             *written += result == 0;
             break;
@@ -138,6 +190,17 @@ static int write_samples(struct bora_dcps_writer *writer, const char *sample, si
     return bora_write_result(writer, result);
 }
 
+BORA_NOINLINE static int write_samples_by_callbacks(struct bora_dcps_writer *writer,
+                                                    const char *samples, size_t count,
+                                                    bora_timestamp timestamp)
+{
+    size_t written = 0;
+    int result = check_typed(writer);
+    if (result == 0)
+        result = write_samples(writer, false, samples, count, timestamp, &written);
+    return written ? (int)written : result;
+}
+
 BORA_HOT_PATH int bora_write_many(bora_writer *writer, const void *samples, size_t count,
                                   bora_timestamp timestamp)
 {
@@ -145,9 +208,12 @@ BORA_HOT_PATH int bora_write_many(bora_writer *writer, const void *samples, size
     if (bora_unlikely(result < 0))
         return result;
     size_t written = 0;
+    struct bora_dcps_writer *entity = bora_entity_of(writer);
+    count = bora_min(count, INT_MAX);
     if (count)
-        result = write_samples(bora_entity_of(writer), samples, bora_min(count, INT_MAX), timestamp,
-                               &written);
+        result = bora_likely(entity->type->measure)
+                     ? write_samples(entity, true, samples, count, timestamp, &written)
+                     : write_samples_by_callbacks(entity, samples, count, timestamp);
     return bora_unpin(writer, written ? (int)written : result);
 }
 
@@ -184,8 +250,9 @@ void bora_label_payload(struct bora_change *change, size_t size, struct bora_key
     bora_label_change(change, size + padding, times);
 }
 
-static int write_payload(struct bora_dcps_writer *writer, const void *payload, size_t size,
-                         bora_timestamp timestamp)
+static inline int write_payload(struct bora_dcps_writer *writer, const void *payload, size_t size,
+                                bora_timestamp timestamp, const bora_sample_identities *identities,
+                                uint64_t *sequence)
 {
     struct bora_key key;
     struct bora_write_times times = {0};
@@ -193,10 +260,13 @@ static int write_payload(struct bora_dcps_writer *writer, const void *payload, s
     if (result < 0 || (result = bora_take_write_times(writer, timestamp, &times)) < 0)
         return result;
     struct bora_change *change;
-    if ((result = bora_data_writer_begin(&writer->core, bora_round_up(size, 4), &change)) < 0)
+    size_t room = bora_round_up(size, 4) + bora_room_for(identities);
+    if ((result = bora_data_writer_begin(&writer->core, room, &change)) < 0)
         return bora_write_result(writer, result);
     memcpy(change->payload, payload, size);
     bora_label_payload(change, size, key, &times);
+    if (identities || sequence)
+        return bora_writer_finish_with(writer, change, identities, sequence);
     return bora_write_result(writer, bora_data_writer_finish(&writer->core, change));
 }
 
@@ -204,9 +274,20 @@ BORA_HOT_PATH int bora_write_payload(bora_writer *writer, const void *payload, s
                                      bora_timestamp timestamp)
 {
     int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
-    return bora_unlikely(result < 0) ? result
-                                     : bora_unpin(writer, write_payload(bora_entity_of(writer),
-                                                                        payload, size, timestamp));
+    return bora_unlikely(result < 0)
+               ? result
+               : bora_unpin(writer, write_payload(bora_entity_of(writer), payload, size, timestamp,
+                                                  NULL, NULL));
+}
+
+int bora_write_payload_with(bora_writer *writer, const void *payload, size_t size,
+                            bora_timestamp timestamp, const bora_sample_identities *identities,
+                            uint64_t *sequence)
+{
+    int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
+    return result < 0 ? result
+                      : bora_unpin(writer, write_payload(bora_entity_of(writer), payload, size,
+                                                         timestamp, identities, sequence));
 }
 
 static int lend(struct bora_dcps_writer *writer, size_t size, void **payload)

@@ -1,16 +1,19 @@
 /* A writer's instances: registering, looking up, disposing and unregistering. */
-#include "api/dcps/writer.h"
+#include "api/dcps/identity.h"
+#include "api/dcps/type_calls.h"
 
 /* How the caller names an instance: by exactly one of these. */
 struct instance_name {
     const void *sample;
     bora_instance handle;
     const bora_loan *event;
+    const bora_sample_identities *identities; /* these two may go with an event */
+    uint64_t *sequence;
 };
 
 static int check_instances(const struct bora_dcps_writer *writer, bool by_handle)
 {
-    return writer->type->check || (by_handle && writer->core.tells_instances)
+    return bora_type_has_samples(writer->type) || (by_handle && writer->core.tells_instances)
                ? 0
                : bora_refuse(-EINVAL, "an untyped writer knows no instances: it can "
                                       "only pass on their events");
@@ -24,7 +27,8 @@ static int hash_key(const struct bora_dcps_writer *writer, const void *sample, s
     int result = check_instances(writer, false);
     if (result < 0 || !writer->type->keyed)
         return result;
-    *size = writer->type->encode_key(sample, writer->representation, NULL, 0, (uint8_t *)key);
+    *size = BORA_TYPE_CALL(writer->type, encode_key, sample, writer->representation, NULL, 0,
+                           (uint8_t *)key);
     return *size ? 0 : bora_refuse(-EINVAL, "the key is no value of its type");
 }
 
@@ -86,8 +90,8 @@ static bool copy_key(struct bora_dcps_writer *writer, const struct instance_name
     if (size && key)
         memcpy(change->payload, key, size);
     else if (size)
-        writer->type->encode_key(name->sample, writer->representation, change->payload, size,
-                                 (uint8_t *)&change->instance.key);
+        BORA_TYPE_CALL(writer->type, encode_key, name->sample, writer->representation,
+                       change->payload, size, (uint8_t *)&change->instance.key);
     return true;
 }
 
@@ -106,7 +110,8 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct instance
     size_t capacity = bora_round_up(size, 4);
     if (writer->type->flatten_key)
         capacity = bora_min(BORA_BOTH_KEY_FORMS(capacity), writer->max_change_size);
-    if ((result = bora_data_writer_begin(&writer->core, capacity, change)) < 0)
+    if ((result = bora_data_writer_begin(&writer->core, capacity + bora_room_for(name->identities),
+                                         change)) < 0)
         return bora_write_result(writer, result);
     if (!copy_key(writer, name, *change, size)) {
         bora_data_writer_abort(&writer->core, *change);
@@ -115,8 +120,8 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct instance
     bora_label_payload(*change, size, key, &times);
     /* Some peers read the key and others its hash, so both are sent. An event that an untyped
      * writer forwards may have come without a hash. */
-    bool has_hash = writer->type->keyed &&
-                    (writer->type->check || !size || !bora_key_equal(key, (struct bora_key){{0}}));
+    bool has_hash = writer->type->keyed && (bora_type_has_samples(writer->type) || !size ||
+                                            !bora_key_equal(key, (struct bora_key){{0}}));
     (*change)->traits |= BORA_KEY_ONLY | (has_hash ? BORA_HAS_KEY_HASH : 0);
     bora_change_add_flat_key(*change, capacity, writer->type->flatten_key);
     return 0;
@@ -133,7 +138,7 @@ static int write_not_alive(struct bora_dcps_writer *writer, struct instance_name
     /* An event that is passed on already says whether it disposes. */
     if ((traits & BORA_UNREGISTERED) && writer->core.autodispose && !name.event)
         change->traits |= BORA_DISPOSED;
-    return bora_write_result(writer, bora_data_writer_finish(&writer->core, change));
+    return bora_writer_finish_with(writer, change, name.identities, name.sequence);
 }
 
 static int end_instance(bora_writer *handle, struct instance_name name, uint32_t traits,
@@ -153,6 +158,7 @@ bool bora_writer_dispose_all(struct bora_dcps_writer *writer)
     bora_data_writer_lift_limits(core);
     bora_instance handle = BORA_NO_INSTANCE;
     for (const struct bora_treap_node *next;
+         handle != UINT64_MAX &&
          (next = bora_treap_from(&core->instances.by_handle, handle + 1));) {
         handle = next->key;
         write_not_alive(writer, (struct instance_name){.handle = handle}, BORA_UNREGISTERED,
@@ -193,12 +199,19 @@ int bora_unregister_instance(bora_writer *writer, bora_instance instance, bora_t
 
 int bora_write_event(bora_writer *writer, const bora_loan *event)
 {
+    return bora_write_event_with(writer, event, NULL, NULL);
+}
+
+int bora_write_event_with(bora_writer *writer, const bora_loan *event,
+                          const bora_sample_identities *identities, uint64_t *sequence)
+{
     if (event->info.kind == BORA_SAMPLE_DATA)
         return bora_refuse(-EINVAL, "a sample with data is written with bora_write_payload()");
-    return end_instance(writer, (struct instance_name){.event = event},
-                        event->info.kind == BORA_SAMPLE_DISPOSED ? BORA_DISPOSED
-                                                                 : BORA_UNREGISTERED,
-                        event->info.source_time);
+    return end_instance(
+        writer,
+        (struct instance_name){.event = event, .identities = identities, .sequence = sequence},
+        event->info.kind == BORA_SAMPLE_DISPOSED ? BORA_DISPOSED : BORA_UNREGISTERED,
+        event->info.source_time);
 }
 
 static int lookup(struct bora_dcps_writer *writer, const void *sample, bool registers,
@@ -215,8 +228,8 @@ static int lookup(struct bora_dcps_writer *writer, const void *sample, bool regi
         result = registers ? bora_data_writer_add_instance(&writer->core, key, size, &instance)
                            : -ENOENT;
         if (result == 0 && size)
-            writer->type->encode_key(sample, writer->representation, instance->key, size,
-                                     (uint8_t *)&key);
+            BORA_TYPE_CALL(writer->type, encode_key, sample, writer->representation, instance->key,
+                           size, (uint8_t *)&key);
     }
     if (result == 0)
         *handle = instance->by_handle.key;
@@ -250,11 +263,13 @@ int bora_writer_key(bora_writer *handle, bora_instance instance, void *sample)
     if (result < 0)
         return result;
     struct bora_dcps_writer *writer = bora_entity_of(handle);
+    if (writer->type->keyed && (result = check_instances(writer, false)) < 0)
+        return bora_unpin(handle, result);
     struct bora_writer_instance *found = lock_instance(writer, instance, &result);
     if (!found)
         return bora_unpin(handle, result);
     if (writer->type->keyed)
-        result = writer->type->decode_key(found->key, found->key_size, sample);
+        result = BORA_TYPE_CALL(writer->type, decode_key, found->key, found->key_size, sample);
     bora_unlock(&writer->core.lock);
     return bora_unpin(handle, bora_write_result(writer, result));
 }

@@ -7,7 +7,7 @@
 struct bora_treap_node {
     struct bora_treap_node *child[2]; /* lower keys, and higher */
     uint64_t key;
-    uint64_t tiebreak; /* orders equal keys, in a map that is never searched by key */
+    uint64_t tiebreak; /* orders equal keys; a secret one keeps a peer from unbalancing the tree */
 };
 
 struct bora_treap {

@@ -157,6 +157,10 @@ struct bora_sample *bora_make_state_change(struct bora_admission *admission,
                                        .writer = description->writer,
                                        .key_hash = instance->node.key,
                                        .instance = instance};
+    if (description->traits & BORA_HAS_IDENTITIES) {
+        state_change.traits |= description->traits & BORA_IDENTITY_TRAITS;
+        state_change.identities = bora_identities_of(description);
+    }
     return bora_reader_history_keep(&admission->history, &state_change, BORA_ENTRY_STATE_CHANGE,
                                     context);
 }

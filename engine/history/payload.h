@@ -13,6 +13,7 @@ struct bora_payload_interpreter {
                      size_t size, uint8_t key_hash[16]);
     size_t (*extract_key)(const struct bora_payload_interpreter *interpreter, const void *payload,
                           size_t size, void *key, size_t capacity);
+    const struct bora_type_callbacks *callbacks; /* the API's, if the application supplied them */
 };
 
 /* All are NULL for an untyped topic, and those about keys for a keyless one. */

@@ -27,6 +27,8 @@ static void index_instance(struct bora_reader_cache *cache, struct bora_instance
 {
     instance->by_key.key = instance->node.key;
     instance->by_handle.key = instance->occupied.key = instance->handle;
+    instance->by_handle.tiebreak = instance->occupied.tiebreak =
+        bora_key_path(instance->node.key, cache->by_key.seed);
     bora_trie_put(bora_trie_slot(&cache->by_key, instance->by_key.key), &instance->by_key);
     bora_treap_insert(&cache->by_handle, &instance->by_handle);
     if (!bora_list_empty(&instance->cached))

@@ -1,5 +1,6 @@
 #include "engine/history/reader_history.h"
 
+#include "engine/history/instance_handle.h"
 #include "engine/history/reader_keep_last.h"
 #include "engine/history/vendor_hash.h"
 
@@ -46,7 +47,8 @@ bool bora_reader_history_reserve(struct bora_reader_history *history, size_t pay
     size_t samples = (size_t)history->limits.samples * (history->depth ? 2 : 1) + 2;
     size_t entries = samples + 2 * instances;
     /* The heap splits these to serve samples that are smaller, or that stay in their buffers. */
-    return bora_heap_reserve(heap, sizeof(struct bora_sample) + payload_size, samples) &&
+    return bora_heap_reserve(heap, sizeof(struct bora_sample) + payload_size + BORA_IDENTITIES_SIZE,
+                             samples) &&
            bora_heap_reserve(heap, sizeof(struct bora_sample), samples + entries) &&
            bora_heap_reserve(heap, instance_size, instances) &&
            bora_heap_reserve(heap, sizeof(struct bora_registration), 2 * instances) &&
@@ -63,7 +65,7 @@ struct bora_instance *bora_reader_history_add_instance(struct bora_reader_histor
         return NULL;
     *instance = (struct bora_instance){.node.key = key,
                                        .source_time = BORA_NO_TIMESTAMP,
-                                       .handle = ++history->last_handle,
+                                       .handle = bora_instance_handle(key, history->handle_salt),
                                        .key = (uint8_t *)instance + key_offset(history),
                                        .key_size = (uint32_t)key_size,
                                        .block_size = (uint32_t)size};

@@ -35,7 +35,7 @@ struct bora_reader_history {
     /* How many counted entries are within their instance's depth, and how many beyond it: those are
      * on loan, or about to be evicted from the consumer's cache. */
     uint64_t held[2];
-    uint64_t last_handle;
+    uint64_t handle_salt; /* the owner sets it: see instance_handle.h */
     uint64_t instance_count;
     struct bora_trie vendor_hashes;
 

@@ -1,5 +1,7 @@
 #include "engine/history/writer_instances.h"
 
+#include "engine/history/instance_handle.h"
+
 _Static_assert(offsetof(struct bora_writer_instance, by_key) == 0, "a node is its instance");
 
 static bool add_free(struct bora_writer_instances *instances, size_t key_size)
@@ -55,7 +57,8 @@ struct bora_writer_instance *bora_writer_instances_add(struct bora_writer_instan
         return NULL;
     struct bora_writer_instance *instance = take_free(instances);
     instance->by_key.key = key;
-    instance->by_handle.key = ++instances->last_handle;
+    instance->by_handle.key = bora_instance_handle(key, instances->handle_salt);
+    instance->by_handle.tiebreak = bora_key_path(key, instances->by_key.seed);
     instance->last_sequence = instance->unsettled = 0;
     instance->disposed = false;
     instance->key_size = (uint32_t)key_size;

@@ -20,7 +20,7 @@ struct bora_writer_instances {
     struct bora_trie by_key;
     struct bora_treap by_handle;
     struct bora_writer_instance *free;
-    uint64_t last_handle;
+    uint64_t handle_salt; /* see instance_handle.h */
     uint64_t count;
 };
 

@@ -2,9 +2,8 @@
 
 #include "engine/protocol/stateful_writer.h"
 
-_Static_assert(BORA_MESSAGE_OVERHEAD + BORA_DATA_HEADER_SIZE + 96 <=
-                   BORA_MAX_DATAGRAM_WITH_EXTERNAL,
-               "there must be room for any inline QoS");
+#define INLINE_QOS_ROOM \
+    (BORA_MAX_DATAGRAM_WITH_EXTERNAL - BORA_MESSAGE_OVERHEAD - BORA_DATA_HEADER_SIZE)
 
 static uint32_t emit_message(uint8_t *start, const struct bora_turn *turn,
                              const struct bora_target *target, const struct bora_change *change)
@@ -30,7 +29,8 @@ bora_transmit_by_reference(struct bora_turn *turn, const struct bora_target *tar
     struct bora_external_buffer external = {.bytes = change->payload, .size = change->size};
     if (!(tx->queue->external_members >> target->address.member & 1) ||
         !tx->queue->ops->send_external || change->traits & (BORA_KEY_ONLY | target->variants) ||
-        !bora_target_admits_all(target) || !(external.buffer = bora_change_lend(change)))
+        !bora_target_admits_all(target) || bora_inline_qos_size(change->traits) > INLINE_QOS_ROOM ||
+        !(external.buffer = bora_change_lend(change)))
         return BORA_EXTERNAL_DECLINED;
     bora_tx_burst_flush(tx, context->now); /* or it would overtake what is there */
     if (turn->bytes_left <= 0 || tx->count)

@@ -37,15 +37,27 @@ struct bora_change {
 _Static_assert(offsetof(struct bora_change, payload) % 8 == 4,
                "what follows the encapsulation header must be 8-byte aligned");
 
+/* Where in `payload` a change keeps its identities, if it has any: after all else. */
+static inline size_t bora_change_identities_offset(const struct bora_change *change)
+{
+    if (!(change->traits & BORA_HAS_FLAT_KEY))
+        return change->size;
+    return (size_t)change->size + 4 + bora_load32(change->payload + change->size, true);
+}
+
 static inline struct bora_data bora_change_data(const struct bora_change *change)
 {
-    return (struct bora_data){.sequence = change->sequence,
-                              .payload = change->payload,
-                              .size = change->size,
-                              .traits = change->traits,
-                              .key_hash = change->instance.key,
-                              .write_time = change->write_time,
-                              .coherent_set = change->sequence - change->place_in_set};
+    struct bora_data data = {.sequence = change->sequence,
+                             .payload = change->payload,
+                             .size = change->size,
+                             .traits = change->traits,
+                             .key_hash = change->instance.key,
+                             .write_time = change->write_time,
+                             .coherent_set = change->sequence - change->place_in_set};
+    if (bora_unlikely(change->traits & BORA_HAS_IDENTITIES))
+        data.identities =
+            bora_identities_at(change->payload + bora_change_identities_offset(change));
+    return data;
 }
 
 /* Enough for a key with BORA_HAS_FLAT_KEY, whose flat form may have more padding. */

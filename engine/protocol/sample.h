@@ -51,7 +51,10 @@ struct bora_sample {
     uint64_t life;           /* of the instance, once this had entered */
     bora_time expires_at;    /* 0: never */
     _Atomic uint32_t shares; /* holders beyond the first */
-    struct bora_link cache_link;
+    union {
+        struct bora_link cache_link;
+        struct bora_identity_bytes identities; /* while on the stack; a block ends with a copy */
+    };
     struct bora_link instance_link;
 };
 
@@ -72,6 +75,25 @@ static inline void bora_sample_describe(struct bora_sample *sample, const struct
     sample->coherent_set = bora_unlikely(data->traits & BORA_IN_SET) ? data->coherent_set : 0;
     sample->steady_time = bora_unlikely(data->traits & BORA_HAS_WRITE_TIME) ? data->write_time
                                                                             : (bora_steady_time){0};
+    if (bora_unlikely(data->traits & BORA_HAS_IDENTITIES))
+        sample->identities = data->identities;
+}
+
+static inline struct bora_identity_bytes bora_identities_of(const struct bora_sample *sample)
+{
+    if (!sample->block_size)
+        return sample->identities;
+    return bora_identities_at((const uint8_t *)sample + sample->block_size - BORA_IDENTITIES_SIZE);
+}
+
+/* For a sample whose block ends with room for them. */
+static inline void bora_sample_copy_identities(struct bora_sample *sample,
+                                               const struct bora_sample *description)
+{
+    sample->traits = (sample->traits & ~(uint32_t)BORA_IDENTITY_TRAITS) |
+                     (description->traits & BORA_IDENTITY_TRAITS);
+    bora_identities_store((uint8_t *)sample + sample->block_size - BORA_IDENTITIES_SIZE,
+                          bora_identities_of(description), description->traits);
 }
 
 /* Any holder, to add another. */
@@ -87,10 +109,8 @@ static inline bool bora_sample_unshare(struct bora_sample *sample)
            !atomic_fetch_sub_explicit(&sample->shares, 1, memory_order_acq_rel);
 }
 
-/* Copies a description into a block with `extra` bytes after it, and no payload. NULL if the heap
- * is short. */
 static inline struct bora_sample *
-bora_sample_allocate(struct bora_heap *heap, const struct bora_sample *description, size_t extra)
+bora_sample_copy(struct bora_heap *heap, const struct bora_sample *description, size_t extra)
 {
     struct bora_sample *sample = bora_heap_allocate(heap, sizeof *sample + extra);
     if (bora_likely(sample)) {
@@ -98,6 +118,19 @@ bora_sample_allocate(struct bora_heap *heap, const struct bora_sample *descripti
         atomic_init(&sample->shares, 0);
         sample->block_size = (uint32_t)(sizeof *sample + extra);
     }
+    return sample;
+}
+
+/* Copies a description into a block with `extra` bytes after it, and no payload. NULL if the heap
+ * is short. */
+static inline struct bora_sample *
+bora_sample_allocate(struct bora_heap *heap, const struct bora_sample *description, size_t extra)
+{
+    if (bora_likely(!(description->traits & BORA_HAS_IDENTITIES)))
+        return bora_sample_copy(heap, description, extra);
+    struct bora_sample *sample = bora_sample_copy(heap, description, extra + BORA_IDENTITIES_SIZE);
+    if (sample)
+        bora_sample_copy_identities(sample, description);
     return sample;
 }
 

@@ -17,6 +17,27 @@ uint8_t *bora_emit_info_dst(uint8_t *at, const struct bora_prefix *destination)
     return bora_store(at, destination, BORA_PREFIX_SIZE);
 }
 
+static uint8_t *emit_identity(uint8_t *at, uint16_t id, uint16_t length, const uint8_t *identity)
+{
+    return bora_store(bora_store16(bora_store16(at, id), length), identity, BORA_IDENTITY_SIZE);
+}
+
+/* Older releases of Fast DDS know only their own id for the related sample. Later ones stop reading
+ * the list when another vendor uses that id, so it must be the last parameter. */
+BORA_NOINLINE static uint8_t *emit_identities(uint8_t *at, const struct bora_data *data)
+{
+    if (data->traits & BORA_HAS_ORIGINAL) {
+        at = emit_identity(at, BORA_PID_ORIGINAL_WRITER_INFO, BORA_IDENTITY_SIZE + 4,
+                           data->identities.original);
+        at = bora_store32(at, BORA_PID_SENTINEL); /* an empty originalWriterQos */
+    }
+    if (!(data->traits & BORA_HAS_RELATED))
+        return at;
+    const uint8_t *related = data->identities.related;
+    at = emit_identity(at, BORA_PID_RELATED_SAMPLE_IDENTITY, BORA_IDENTITY_SIZE, related);
+    return emit_identity(at, BORA_PID_FAST_DDS_RELATED_IDENTITY, BORA_IDENTITY_SIZE, related);
+}
+
 uint8_t *bora_emit_inline_qos(uint8_t *at, const struct bora_data *data)
 {
     if (data->traits & BORA_HAS_KEY_HASH) {
@@ -35,6 +56,8 @@ uint8_t *bora_emit_inline_qos(uint8_t *at, const struct bora_data *data)
     if (data->traits & BORA_HAS_WRITE_TIME)
         at = bora_time_store(bora_store16(bora_store16(at, BORA_PID_WRITE_TIME), 8),
                              data->write_time.ns);
+    if (data->traits & BORA_HAS_IDENTITIES)
+        at = emit_identities(at, data);
     return bora_store32(at, BORA_PID_SENTINEL);
 }
 

@@ -49,6 +49,27 @@ static enum bora_parse_result parse_bitmap(const struct body *body, size_t *offs
     return BORA_PARSED;
 }
 
+/* False if the parameter holds no identity. A vendor's own id may mean something else to others. */
+static bool parse_identity(const struct bora_parameter *parameter, bool little,
+                           struct bora_data *data)
+{
+    if (parameter->size < BORA_IDENTITY_SIZE)
+        return false;
+    if (parameter->id == BORA_PID_ORIGINAL_WRITER_INFO) {
+        data->identities.original = parameter->value;
+        data->traits |= BORA_HAS_ORIGINAL;
+    } else if (parameter->id == BORA_PID_RELATED_SAMPLE_IDENTITY ||
+               (parameter->id == BORA_PID_FAST_DDS_RELATED_IDENTITY &&
+                parameter->size == BORA_IDENTITY_SIZE && !(data->traits & BORA_HAS_RELATED))) {
+        data->identities.related = parameter->value;
+        data->traits |= BORA_HAS_RELATED;
+    } else {
+        return false;
+    }
+    data->traits |= little ? 0 : BORA_BIG_ENDIAN_IDENTITIES;
+    return true;
+}
+
 static enum bora_parse_result parse_inline_qos(const struct body *body, size_t *offset,
                                                struct bora_data *data)
 {
@@ -74,7 +95,8 @@ static enum bora_parse_result parse_inline_qos(const struct body *body, size_t *
             data->write_time =
                 (bora_steady_time){bora_timestamp_load(parameter.value, body->little).ns};
             data->traits |= BORA_HAS_WRITE_TIME;
-        } else if (bora_parameter_must_understand(parameter.id)) {
+        } else if (!parse_identity(&parameter, body->little, data) &&
+                   bora_parameter_must_understand(parameter.id)) {
             data->traits |= BORA_NOT_UNDERSTOOD;
         }
     }

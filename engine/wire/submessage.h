@@ -3,6 +3,7 @@
 
 #include "engine/wire/guid.h"
 #include "engine/wire/number_set.h"
+#include "engine/wire/sample_identity.h"
 #include "engine/wire/vendor.h"
 
 #define BORA_VERSION_MAJOR 2
@@ -45,7 +46,7 @@ enum {
     BORA_FLAG_EXTERNAL_PAYLOAD = 0x80, /* DATA; Bora's own, and only through shared memory */
 };
 
-/* What a sample is. The first two are PID_STATUS_INFO's bits. */
+/* What a sample is. The first two are PID_STATUS_INFO's bits, and sample_identity.h has more. */
 enum {
     BORA_DISPOSED = 0x01,
     BORA_UNREGISTERED = 0x02,
@@ -64,8 +65,8 @@ enum {
     BORA_LOANED = 0x1000,                     /* only a change has it: see change_slab.h */
     BORA_HAS_WRITE_TIME = 0x2000, /* its source timestamp does not say when it was written */
     /* These two are a received sample's. */
-    BORA_RESENT = 0x4000,            /* it was known to have been sent before it came */
-    BORA_DATED = 0x8000,             /* its write time is on this host's clock */
+    BORA_RESENT = 0x20000,           /* it was known to have been sent before it came */
+    BORA_DATED = 0x40000,            /* its write time is on this host's clock */
     BORA_EXTERNAL_PAYLOAD = 0x10000, /* a DATA's payload came by reference, with its datagram */
 };
 #define BORA_NOT_ALIVE (BORA_DISPOSED | BORA_UNREGISTERED)
@@ -92,6 +93,7 @@ struct bora_data {
     uint32_t sample_size;
 
     bora_steady_time write_time; /* with BORA_HAS_WRITE_TIME: on its writer's steady clock */
+    struct bora_identity_bytes identities;
 };
 
 struct bora_heartbeat {

@@ -15,13 +15,17 @@ static struct model model;
 static bora_reader *reader;
 static uint64_t samples_checked;
 
+/* Each key's handle, as a writer gave it before the reader had any sample, and the keys in order of
+ * those. */
+static bora_instance handles[MODEL_KEYS];
+static unsigned keys_by_handle[MODEL_KEYS];
+
 /* The first is in the reader's own engine. */
 static struct writer {
     bora_topic *topic;
     bora_writer *handle;
     bool autodispose;
-    uint32_t registrations;
-    uint32_t registered[MODEL_KEYS]; /* which of those it was, from 1; or 0 */
+    bool registered[MODEL_KEYS];
     bool disposed[MODEL_KEYS];
 } writers[MODEL_WRITERS];
 
@@ -58,6 +62,19 @@ static void create_writer(unsigned index)
     tick();
 }
 
+static void learn_handles(bora_topic *topic)
+{
+    bora_writer *writer = make_writer(topic, (bora_qos){.no_autodispose = true});
+    for (unsigned key = 0; key < MODEL_KEYS; key++) {
+        MUST(bora_register(writer, &(Probe){.key = key}, &handles[key]));
+        unsigned place = key;
+        for (; place && handles[keys_by_handle[place - 1]] > handles[key]; place--)
+            keys_by_handle[place] = keys_by_handle[place - 1];
+        keys_by_handle[place] = key;
+    }
+    MUST(bora_writer_delete(writer));
+}
+
 static void set_up(uint64_t seed)
 {
     sim = sim_create(seed);
@@ -75,6 +92,7 @@ static void set_up(uint64_t seed)
     model.qos.depth = model.qos.history == BORA_KEEP_LAST ? 1 + below(4) : 0;
     for (unsigned i = 0; i < MODEL_WRITERS; i++)
         writers[i].topic = make_topic(hosts[i != 0]->participant, "t", &Probe_type);
+    learn_handles(writers[0].topic);
     MUST(bora_reader_create(
         writers[0].topic,
         &(bora_reader_options){.qos = model.qos, .instance_events = model.instance_events},
@@ -87,6 +105,7 @@ static bora_instance handle_of(unsigned key)
 {
     bora_instance handle = 0;
     Probe_lookup(reader, &(Probe){.key = key}, &handle);
+    CHECK(!handle || handle == handles[key]);
     return handle;
 }
 
@@ -103,18 +122,12 @@ static void settle(unsigned key)
     model.now = sim->clock.now;
 }
 
-static void note_registered(struct writer *writer, unsigned key)
-{
-    if (!writer->registered[key])
-        writer->registered[key] = ++writer->registrations;
-}
-
 static void write_one(unsigned index, unsigned key)
 {
     settle(key);
     model_write(&model, index, key);
     MUST(probe_write(writers[index].handle, key, model.number, 0));
-    note_registered(&writers[index], key);
+    writers[index].registered[key] = true;
     writers[index].disposed[key] = false;
 }
 
@@ -130,18 +143,14 @@ static void end_one(unsigned index, unsigned key, bool unregister)
     model_end(&model, index, key, !unregister || writer->autodispose || writer->disposed[key],
               unregister);
     writer->disposed[key] = !unregister;
-    if (unregister)
-        writer->registered[key] = 0;
-    else
-        note_registered(writer, key);
+    writer->registered[key] = !unregister;
 }
 
-static void dispose_in_order_of_registration(unsigned index)
+static void dispose_in_order_of_handle(unsigned index)
 {
-    for (uint32_t place = 1; place <= writers[index].registrations; place++)
-        for (unsigned key = 0; key < MODEL_KEYS; key++)
-            if (writers[index].registered[key] == place)
-                model_end(&model, index, key, true, true);
+    for (unsigned place = 0; place < MODEL_KEYS; place++)
+        if (writers[index].registered[keys_by_handle[place]])
+            model_end(&model, index, keys_by_handle[place], true, true);
 }
 
 /* They lose their writer together, in no particular order. */
@@ -159,7 +168,7 @@ static void abandon_instances(unsigned index)
 static void replace_writer(unsigned index)
 {
     if (writers[index].autodispose)
-        dispose_in_order_of_registration(index);
+        dispose_in_order_of_handle(index);
     else
         abandon_instances(index);
     MUST(bora_writer_delete(writers[index].handle));
@@ -183,26 +192,25 @@ static void expect_of(struct expectation *expected, unsigned key, uint32_t state
     expected->total += expected->counts[key];
 }
 
-static void expect_next(struct expectation *expected, uint32_t after, uint32_t states)
+static void expect_next(struct expectation *expected, bora_instance after, uint32_t states)
 {
-    for (uint32_t birth = after + 1; !expected->total && birth <= model.number; birth++)
-        for (unsigned key = 0; key < MODEL_KEYS; key++)
-            if (model.instances[key].birth == birth)
-                expect_of(expected, key, states);
+    for (unsigned place = 0; !expected->total && place < MODEL_KEYS; place++)
+        if (handles[keys_by_handle[place]] > after)
+            expect_of(expected, keys_by_handle[place], states);
 }
 
 static bora_selector choose_selector(struct expectation *expected)
 {
     bora_selector selector = {.states = below(2) ? 0 : below(BORA_ANY_STATE + 1)};
     unsigned key = below(MODEL_KEYS), how = below(6);
-    bool held = model.instances[key].count;
-    if (how == 0 && held) {
-        CHECK(selector.instance = handle_of(key));
+    if (how == 0) {
+        CHECK(!model.instances[key].count || handle_of(key));
+        selector.instance = handles[key];
         expect_of(expected, key, selector.states);
-    } else if (how == 1) {
+    } else if (how == 1) { /* perhaps from a handle that the reader lacks, or that never was one */
         selector.next_instance = true;
-        selector.instance = held ? handle_of(key) : BORA_NO_INSTANCE;
-        expect_next(expected, held ? model.instances[key].birth : 0, selector.states);
+        selector.instance = below(4) ? handles[key] - below(2) : BORA_NO_INSTANCE;
+        expect_next(expected, selector.instance, selector.states);
     } else {
         for (key = 0; key < MODEL_KEYS; key++)
             expect_of(expected, key, selector.states);
@@ -231,6 +239,7 @@ static void check_sample(const Probe *value, const bora_sample_info *info,
     CHECK(info->generation_rank == generation(last) - generation(sample));
     CHECK(info->absolute_generation_rank ==
           instance->disposed_generation + instance->no_writers_generation - generation(sample));
+    CHECK(info->instance == handles[value->key]);
     CHECK(info->lost == 0);
     samples_checked++;
 }

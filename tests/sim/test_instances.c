@@ -74,17 +74,17 @@ SCENARIO(instances, a_loan_that_was_read_outlives_its_eviction)
     bora_return_loans(pair.reader, &loan, 1);
 }
 
-SCENARIO(instances, handles_and_keys_lead_to_each_other_and_are_never_reused)
+SCENARIO(instances, handles_and_keys_lead_to_each_other_and_stay_the_same)
 {
     bora_reader *reader = probe_reader_with(
         b->participant, "t", (bora_reader_options){.qos = RELIABLE, .instance_events = true});
     bora_writer *writer = probe_writer(a->participant, "t", RELIABLE);
     MUST(bora_writer_wait_matched(writer, 1, BORA_MS(10)));
-    bora_instance written = 0, read = 0, handle;
+    bora_instance written = 0, read, handle;
     for (int life = 0; life < 3; life++) {
         cr_assert_eq(bora_writer_lookup(writer, &(Probe){.key = 7}, &handle), -ENOENT);
         MUST(Probe_register(writer, &(Probe){.key = 7}, &handle));
-        cr_assert_gt(handle, written);
+        cr_assert(handle && (!life || handle == written));
         written = handle;
         Probe value = {.number = 99};
         MUST(bora_writer_key(writer, written, &value));
@@ -92,7 +92,7 @@ SCENARIO(instances, handles_and_keys_lead_to_each_other_and_are_never_reused)
 
         write_and_run(writer, 7, 1, BORA_MS(1));
         MUST(Probe_lookup(reader, &value, &handle));
-        cr_assert_gt(handle, read);
+        cr_assert_eq(handle, written);
         read = handle;
         MUST(bora_reader_key(reader, read, &value));
         cr_assert_eq(value.key, 7);

@@ -7,6 +7,7 @@
 #include "api/types/xtypes/learnt.h"
 #include "api/types/xtypes/load.h"
 #include "engine/discovery/type_system.h"
+#include "engine/history/payload.h"
 
 static_assert((int)BORA_ENCODING_XCDR1 == BORA_XCDR1 && (int)BORA_ENCODING_XCDR2 == BORA_XCDR2,
               "a version is passed on as a representation");
@@ -80,7 +81,7 @@ static bool load(struct bora_type_converter *converter)
 {
     const bora_type *descriptor = converter->descriptor;
     const struct bora_model_type *type;
-    if (descriptor->interpreter) {
+    if (descriptor->interpreter && !descriptor->interpreter->callbacks) {
         type = bora_interpreted_type(descriptor->interpreter);
         converter->hashes = type->keyed;
     } else if ((converter->model = bora_model_create(BORA_MODEL_MAX_MEMORY)) &&
@@ -138,7 +139,9 @@ static void rehash(const struct bora_converter *base, const struct bora_conversi
 struct bora_converter *bora_converter_open(struct bora_type_converter *converter,
                                            const bora_type *descriptor)
 {
-    if (!descriptor->interpreter && !(descriptor->description && descriptor->check))
+    bool has_code =
+        descriptor->check || (descriptor->interpreter && descriptor->interpreter->callbacks);
+    if (has_code ? !descriptor->description : !descriptor->interpreter)
         return NULL;
     *converter = (struct bora_type_converter){
         .base = {narrow, measure, convert, rehash, descriptor->flatten_key},
