@@ -4,11 +4,10 @@ foreach folder : ['os', 'port', 'net', 'udp', 'shm', 'dpdk', 'share', 'multi']
 endforeach
 
 # What the fuzzer for shared memory is built from.
-shm_data_path_sources = files('os/error.c', 'os/memory.c', 'os/read_section.c', 'port/pool.c',
-                              'port/region.c',
-                              'shm/borrower.c', 'shm/lender.c', 'shm/lending.c', 'shm/link.c',
-                              'shm/fd_passing.c',
-                              'shm/queue.c', 'shm/ring.c', 'shm/segment.c')
+shm_data_path_sources = files('os/error.c', 'os/memory.c', 'os/read_section.c', 'os/unix_socket.c',
+                              'port/pool.c', 'port/region.c', 'shm/borrower.c', 'shm/lender.c',
+                              'shm/lending.c', 'shm/link.c', 'shm/queue.c', 'shm/ring.c',
+                              'shm/segment.c')
 pmd_deps = [dpdk, cc.find_library('rte_bus_vdev', dirs: dpdk.get_variable('libdir')), threads,
             dependency('numa'), dependency('libmnl', include_type: 'system')]
 

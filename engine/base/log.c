@@ -1,6 +1,7 @@
 #include "engine/base/log.h"
 
-#include <stdarg.h>
+#include "pmd/os/error.h"
+
 #include <stdio.h>
 
 void bora_escape(char *out, size_t capacity, const char *text)
@@ -19,10 +20,7 @@ void bora_log(struct bora_log *log, enum bora_severity severity, const char *for
     if (severity > log->verbosity)
         return;
     char raw[BORA_LOG_LINE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(raw, sizeof raw, format, arguments);
-    va_end(arguments);
+    BORA_FORMAT_INTO(raw, sizeof raw, format);
     char line[BORA_LOG_LINE];
     bora_escape(line, sizeof line, raw);
 

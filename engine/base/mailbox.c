@@ -1,8 +1,9 @@
 #include "engine/base/mailbox.h"
 
+#include "pmd/os/fd.h"
+
 #include <errno.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 int bora_mailbox_init(struct bora_mailbox *mailbox, bool sleeps)
 {
@@ -15,8 +16,7 @@ int bora_mailbox_init(struct bora_mailbox *mailbox, bool sleeps)
 
 void bora_mailbox_destroy(struct bora_mailbox *mailbox)
 {
-    if (mailbox->wake_fd >= 0)
-        close(mailbox->wake_fd);
+    bora_fd_close(mailbox->wake_fd);
 }
 
 void bora_mailbox_post(struct bora_mailbox *mailbox, struct bora_task *task, uint32_t orders)

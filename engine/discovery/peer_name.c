@@ -4,17 +4,13 @@
 
 #include <inttypes.h>
 #include <netinet/in.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 __attribute__((format(printf, 2, 3))) static void append(struct bora_name *name, const char *format,
                                                          ...)
 {
     size_t length = strlen(name->text);
-    va_list values;
-    va_start(values, format);
-    vsnprintf(name->text + length, sizeof name->text - length, format, values);
-    va_end(values);
+    BORA_FORMAT_INTO(name->text + length, sizeof name->text - length, format);
 }
 
 struct bora_name bora_name_vendor(const struct bora_proxy_participant *peer)

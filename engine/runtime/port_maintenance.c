@@ -77,12 +77,12 @@ void bora_port_maintenance_start(struct bora_port_maintenance *maintenance,
                                  struct bora_discovery *discovery, struct bora_link_clock *clock)
 {
     struct bora_port *port = discovery->port;
-    *maintenance = (struct bora_port_maintenance){
-        .fd = port->ops->maintain_fd ? port->ops->maintain_fd(port) : -1,
-        .discovery = discovery,
-        .clock = clock,
-        .watcher = {.warn = on_warning, .neighbour = on_neighbour},
-        .timer.fire = maintain};
+    *maintenance =
+        (struct bora_port_maintenance){.fd = port->maintain_fd,
+                                       .discovery = discovery,
+                                       .clock = clock,
+                                       .watcher = {.warn = on_warning, .neighbour = on_neighbour},
+                                       .timer.fire = maintain};
     for (unsigned index = 0; index < bora_port_members(port); index++) {
         struct bora_port *member = bora_port_member(port, index);
         member->watcher = &maintenance->watcher;

@@ -2,12 +2,11 @@
 
 #include "engine/base/eventfd.h"
 #include "engine/runtime/worker.h"
+#include "pmd/os/fd.h"
 
 #include <errno.h>
-#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
-#include <unistd.h>
 
 /* A port that cannot wake a sleeper is polled, less often the longer it has been idle. */
 #define SHORTEST_POLL_INTERVAL (20 * BORA_MICROSECOND)
@@ -44,8 +43,7 @@ void bora_sleep_close(struct bora_sleep *sleep)
 {
     const int fds[] = {sleep->fd, sleep->alarm_fd, sleep->leader_fd};
     for (size_t i = 0; i < BORA_LENGTH(fds); i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
+        bora_fd_close(fds[i]);
 }
 
 bool bora_is_woken_by_port(const struct bora_worker *worker)

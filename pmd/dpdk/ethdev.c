@@ -10,7 +10,6 @@
 
 struct ethdev_port {
     struct bora_port base;
-    struct bora_port_ops ops;
     bool speed_given;
     struct bora_stack *stack;
     struct bora_device device;
@@ -60,11 +59,6 @@ static void leave(struct bora_port *base, struct bora_address group)
 static void steer(struct bora_port *base, struct bora_address to, unsigned queue)
 {
     bora_device_control_steer(&((struct ethdev_port *)base)->control, to, queue);
-}
-
-static int maintain_fd(const struct bora_port *base)
-{
-    return ((const struct ethdev_port *)base)->control.status_fd;
 }
 
 static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
@@ -162,13 +156,9 @@ static int set_up(struct ethdev_port *port, const struct bora_spec *spec, uint64
         return result;
     describe(port);
 
-    port->ops =
-        (struct bora_port_ops){bind_port,     unbind_port,
-                               join,          leave,
-                               reach,         maintain,
-                               close_port,    .maintain_fd = device->hardware ? maintain_fd : NULL,
-                               .steer = steer};
-    base->ops = &port->ops;
+    static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
+                                             reach,     maintain,    close_port, .steer = steer};
+    base->ops = &ops;
     snprintf(base->name, sizeof base->name, "%s", spec->name);
     base->ip = spec->subnet.ip;
     base->max_datagram = device->mtu - BORA_IP_SIZE - BORA_UDP_SIZE;
@@ -203,6 +193,7 @@ int bora_ethdev_open(const struct bora_spec *spec, const struct bora_port_config
     /* memif's maintenance times its handshake, and so must wait for the caller's clock. */
     if (spec->kind != BORA_SPEC_MEMIF)
         maintain(&port->base, BORA_TIME_ZERO);
+    port->base.maintain_fd = port->control.status_fd;
     host_of(&port->base)->multicast_ttl = config->multicast_ttl;
     *opened = &port->base;
     return 0;

@@ -5,13 +5,13 @@
 #include "pmd/net/wire.h"
 #include "pmd/os/fd.h"
 #include "pmd/os/memory.h"
+#include "pmd/os/unix_socket.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <poll.h>
 #include <rte_ethdev.h>
 #include <stdlib.h>
-#include <sys/un.h>
 
 #define RECONNECT_NS (2 * BORA_MILLISECOND)
 #define HANDSHAKE_STEP_NS (100 * BORA_MICROSECOND)
@@ -62,7 +62,7 @@ static int call_driver(struct bora_device *device, struct memif *memif)
 static bool connect_ends(struct bora_device *device, struct memif *memif, bora_time now)
 {
     memif->peer =
-        memif->server ? bora_memif_accept(memif->listener) : bora_memif_connect(memif->path);
+        memif->server ? bora_unix_accept(memif->listener) : bora_memif_connect(memif->path);
     if (memif->peer < 0)
         return false;
     memif->driver = call_driver(device, memif);

@@ -20,7 +20,6 @@ int bora_memif_listen_privately(char name[static 8], struct bora_error *error);
 
 /* These never block. They return a descriptor or a negative errno. */
 int bora_memif_connect(const char *path);
-int bora_memif_accept(int listener);
 int bora_memif_accept_from_self(int listener);
 
 enum bora_memif_message {

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -18,10 +17,7 @@ __attribute__((format(printf, 2, 3))) static void add(struct bora_error *list, c
                                                       ...)
 {
     struct bora_error item, before = *list;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(item.text, sizeof item.text, format, arguments);
-    va_end(arguments);
+    BORA_FORMAT_INTO(item.text, sizeof item.text, format);
     bora_fail(list, 0, "%s%s%s", before.text, *before.text ? "; " : "", item.text);
 }
 

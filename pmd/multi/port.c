@@ -15,8 +15,7 @@
 #define SOURCE(member, queue) ((member) << 8 | (queue))
 
 struct multi {
-    struct bora_port base;
-    int fd; /* an epoll instance, for control */
+    struct bora_port base; /* its `maintain_fd` is an epoll instance */
     unsigned costly;
     bool polls_networks;
     bora_time due[BORA_MAX_MEMBERS];
@@ -110,7 +109,7 @@ static bora_time maintain(struct bora_port *base, bora_time now)
 {
     struct multi *multi = (struct multi *)base;
     struct epoll_event events[EVENTS_PER_CALL];
-    int ready = epoll_wait(multi->fd, events, EVENTS_PER_CALL, 0);
+    int ready = epoll_wait(multi->base.maintain_fd, events, EVENTS_PER_CALL, 0);
     for (int i = 0; i < ready; i++) {
         unsigned member = events[i].data.u32 >> 8, queue = events[i].data.u32 & 255;
         if (queue == MAINTENANCE)
@@ -129,11 +128,6 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     return due;
 }
 
-static int maintain_fd(const struct bora_port *base)
-{
-    return ((const struct multi *)base)->fd;
-}
-
 /* While costly members rest, queues do not poll them, and control watches their descriptors. A
  * member that cannot be watched stays polled. */
 static void set_resting(struct multi *multi, bool resting)
@@ -142,7 +136,7 @@ static void set_resting(struct multi *multi, bool resting)
         unsigned watched = 0;
         for (unsigned left = multi->costly; left; left &= left - 1) {
             unsigned member = (unsigned)__builtin_ctz(left);
-            if (bora_epoll_ctl(multi->fd, resting ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
+            if (bora_epoll_ctl(multi->base.maintain_fd, resting ? EPOLL_CTL_ADD : EPOLL_CTL_DEL,
                                multi->base.members[member]->queues[queue]->fd, EPOLLIN | EPOLLET,
                                SOURCE(member, queue)) &&
                 resting)
@@ -173,7 +167,7 @@ static void close_port(struct bora_port *base)
     for (unsigned i = 0; i < base->queue_count; i++)
         bora_multi_queue_destroy(&multi->queues[i]);
     close_members(base->members, base->member_count);
-    bora_fd_close(multi->fd);
+    bora_fd_close(multi->base.maintain_fd);
     bora_memory_unmap(multi, multi->size);
 }
 
@@ -192,12 +186,12 @@ static void add_member(struct bora_port *base, struct bora_port *member)
 static bool set_up(struct multi *multi, unsigned queue_count)
 {
     struct bora_port *base = &multi->base;
-    if ((multi->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+    if ((multi->base.maintain_fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return false;
     for (unsigned i = 0; i < base->member_count; i++) {
         const struct bora_port *member = base->members[i];
-        if (member->ops->maintain_fd &&
-            !bora_epoll_ctl(multi->fd, EPOLL_CTL_ADD, member->ops->maintain_fd(member), EPOLLIN,
+        if (member->maintain_fd >= 0 &&
+            !bora_epoll_ctl(multi->base.maintain_fd, EPOLL_CTL_ADD, member->maintain_fd, EPOLLIN,
                             SOURCE(i, MAINTENANCE)))
             return false;
     }
@@ -213,9 +207,8 @@ static bool set_up(struct multi *multi, unsigned queue_count)
 int bora_multi_open(struct bora_port *const *members, unsigned count, unsigned costly,
                     struct bora_port **opened, struct bora_error *error)
 {
-    static const struct bora_port_ops ops = {bind_port,     unbind_port, join,       leave,
-                                             reach,         maintain,    close_port, maintain_fd,
-                                             poll_networks, steer};
+    static const struct bora_port_ops ops = {bind_port, unbind_port, join,          leave, reach,
+                                             maintain,  close_port,  poll_networks, steer};
     size_t size = sizeof(struct multi) + members[0]->queue_count * sizeof(struct bora_multi_queue);
     struct multi *multi = bora_memory_map(size);
     if (!multi) {
@@ -228,11 +221,8 @@ int bora_multi_open(struct bora_port *const *members, unsigned count, unsigned c
     for (unsigned i = 0; i < count; i++)
         add_member(&multi->base, members[i]);
     sum_up(&multi->base);
-    if (set_up(multi, members[0]->queue_count)) {
-        *opened = &multi->base;
-        return 0;
-    }
-    int result = bora_fail_errno(error, "%s: cannot watch the ports", multi->base.name);
-    close_port(&multi->base);
-    return result;
+    int result = set_up(multi, members[0]->queue_count)
+                     ? 0
+                     : bora_fail_errno(error, "%s: cannot watch the ports", multi->base.name);
+    return bora_port_finish_open(&multi->base, result, opened);
 }

@@ -1,11 +1,10 @@
 #include "pmd/multi/queue.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/os/inlining.h"
 
 #include <poll.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <unistd.h>
 
 BORA_NOINLINE static void drop_refused(struct bora_multi_queue *queue, unsigned member)
 {
@@ -220,6 +219,5 @@ void bora_multi_queue_destroy(struct bora_multi_queue *queue)
 {
     for (unsigned member = 0; member < queue->count; member++)
         drop_refused(queue, member);
-    if (queue->base.fd >= 0)
-        close(queue->base.fd);
+    bora_fd_close(queue->base.fd);
 }

@@ -1,6 +1,18 @@
 /* The message that goes with a negative errno from a set-up call. */
 #pragma once
 
+#include <stdarg.h>
+#include <stdio.h>
+
+/* snprintf() of a variadic function's own arguments, of which `format` is the last with a name. */
+#define BORA_FORMAT_INTO(text, capacity, format)      \
+    do {                                              \
+        va_list arguments;                            \
+        va_start(arguments, format);                  \
+        vsnprintf(text, capacity, format, arguments); \
+        va_end(arguments);                            \
+    } while (0)
+
 struct bora_error {
     char text[512];
 };

@@ -1,5 +1,6 @@
 #include "pmd/os/interface_use.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/os/sysfs.h"
 
 #include <glob.h>
@@ -7,37 +8,24 @@
 #include <netinet/in.h>
 #include <stdio.h>
 
-static int family_of(const struct ifaddrs *entry)
+static bool is_ip_address(const struct sockaddr *address)
 {
-    return entry->ifa_addr ? entry->ifa_addr->sa_family : AF_UNSPEC;
+    if (address && address->sa_family == AF_INET6)
+        return !IN6_IS_ADDR_LINKLOCAL(&((const struct sockaddr_in6 *)address)->sin6_addr);
+    return address && address->sa_family == AF_INET;
 }
 
-static bool is_assigned_to(const struct ifaddrs *entry, uint32_t index)
-{
-    if (family_of(entry) == AF_PACKET || if_nametoindex(entry->ifa_name) != index)
-        return false;
-    if (family_of(entry) == AF_INET6)
-        return !IN6_IS_ADDR_LINKLOCAL(&((const struct sockaddr_in6 *)entry->ifa_addr)->sin6_addr);
-    return family_of(entry) == AF_INET;
-}
-
-static bool is_address(const struct ifaddrs *entry, uint32_t ip)
-{
-    return family_of(entry) == AF_INET &&
-           ((const struct sockaddr_in *)entry->ifa_addr)->sin_addr.s_addr == htonl(ip);
-}
-
-/* How many of the kernel's addresses pass the test; -1 if they cannot be listed. */
-static int count_addresses(bool (*passes)(const struct ifaddrs *, uint32_t), uint32_t argument)
+/* True also if the kernel's addresses cannot be listed. */
+static bool has_address(unsigned index)
 {
     struct ifaddrs *list;
     if (getifaddrs(&list) < 0)
-        return -1;
-    int count = 0;
+        return true;
+    bool found = false;
     for (const struct ifaddrs *entry = list; entry; entry = entry->ifa_next)
-        count += passes(entry, argument);
+        found |= is_ip_address(entry->ifa_addr) && if_nametoindex(entry->ifa_name) == index;
     freeifaddrs(list);
-    return count;
+    return found;
 }
 
 static bool has_upper(unsigned index)
@@ -56,10 +44,15 @@ static bool has_upper(unsigned index)
 
 bool bora_interface_is_in_use(unsigned index)
 {
-    return count_addresses(is_assigned_to, index) != 0 || has_upper(index);
+    return has_address(index) || has_upper(index);
 }
 
+/* IP_MULTICAST_IF accepts only an address of this host's. */
 bool bora_kernel_has_address(uint32_t ip)
 {
-    return count_addresses(is_address, ip) > 0;
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct in_addr address = {htonl(ip)};
+    bool own = ip && setsockopt(fd, IPPROTO_IP, IP_MULTICAST_IF, &address, sizeof address) == 0;
+    bora_fd_close(fd);
+    return own;
 }

@@ -7,5 +7,6 @@ pmd_sources += files(
   'numa.c',
   'read_section.c',
   'sysfs.c',
+  'unix_socket.c',
   'wakeup.c',
 )

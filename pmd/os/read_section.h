@@ -22,8 +22,7 @@ static inline void bora_read_section_enter(struct bora_read_section *section)
     /* Release, as in bora_read_section_leave(): the waiter may see this store instead of that one.
      */
     atomic_store_explicit(&section->sequence, sequence + 1, memory_order_release);
-    /* The membarrier in bora_read_section_wait() sequence this into a full fence when one is
-     * needed.
+    /* The membarrier in bora_read_section_wait() turns this into a full fence when one is needed.
      */
     atomic_signal_fence(memory_order_seq_cst);
 }

@@ -1,8 +1,9 @@
 #include "pmd/os/sysfs.h"
 
+#include "pmd/os/error.h"
+
 #include <glob.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,18 +15,10 @@
 #define CLASS_ETHERNET 0x0200
 #define HEX "%*[0-9a-fA-F]"
 
-#define FORMAT_PATH(path, format)                         \
-    do {                                                  \
-        va_list arguments;                                \
-        va_start(arguments, format);                      \
-        vsnprintf(path, sizeof(path), format, arguments); \
-        va_end(arguments);                                \
-    } while (0)
-
 bool bora_sysfs_text(char *text, size_t capacity, const char *format, ...)
 {
     char path[PATH_MAX];
-    FORMAT_PATH(path, format);
+    BORA_FORMAT_INTO(path, sizeof path, format);
     FILE *file = fopen(path, "re");
     bool got = file && fgets(text, (int)capacity, file);
     text[got ? strcspn(text, "\n") : 0] = '\0';
@@ -37,7 +30,7 @@ bool bora_sysfs_text(char *text, size_t capacity, const char *format, ...)
 long long bora_sysfs_number(long long fallback, const char *format, ...)
 {
     char path[PATH_MAX], text[32], *end;
-    FORMAT_PATH(path, format);
+    BORA_FORMAT_INTO(path, sizeof path, format);
     bora_sysfs_text(text, sizeof text, "%s", path);
     long long number = strtoll(text, &end, 0);
     return end == text ? fallback : number;
@@ -47,7 +40,7 @@ long long bora_sysfs_number(long long fallback, const char *format, ...)
 __attribute__((format(printf, 1, 2))) static glob_t find(const char *format, ...)
 {
     char pattern[PATH_MAX];
-    FORMAT_PATH(pattern, format);
+    BORA_FORMAT_INTO(pattern, sizeof pattern, format);
     glob_t found = {0};
     glob(pattern, 0, NULL, &found);
     return found;
@@ -163,7 +156,7 @@ struct bora_hugepages bora_hugepages_read(const char *root, int node)
 __attribute__((format(printf, 1, 2))) static cpu_set_t read_cpus(const char *format, ...)
 {
     char path[PATH_MAX], text[5 * CPU_SETSIZE];
-    FORMAT_PATH(path, format);
+    BORA_FORMAT_INTO(path, sizeof path, format);
     bora_sysfs_text(text, sizeof text, "%s", path);
     cpu_set_t cpus;
     CPU_ZERO(&cpus);

@@ -2,6 +2,15 @@
 
 #include <string.h>
 
+int bora_port_finish_open(struct bora_port *port, int result, struct bora_port **opened)
+{
+    if (result < 0)
+        port->ops->close(port);
+    else
+        *opened = port;
+    return result;
+}
+
 void bora_port_mirror(struct bora_port *port, const struct bora_port *inner)
 {
     port->ip = inner->ip;

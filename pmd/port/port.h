@@ -200,9 +200,6 @@ struct bora_port_ops {
 
     /* The rest may be NULL. */
 
-    /* A descriptor that polls readable when maintain() should be called ahead of its time. */
-    int (*maintain_fd)(const struct bora_port *port);
-
     /* Says whether any peer is reached through a network, and not shared memory. While none is, as
      * at first, members that take a system call to poll are polled only once they have input. */
     void (*poll_networks)(struct bora_port *port, bool heed);
@@ -247,6 +244,8 @@ struct bora_port {
     struct bora_error trouble;
     /* The link's speed, as of the last maintain(); 0 if it has no fixed one. */
     uint64_t bits_per_second;
+    /* Polls readable when maintain() should be called ahead of its time; or -1. Constant. */
+    int maintain_fd;
     unsigned queue_count;
     struct bora_queue *queues[BORA_MAX_QUEUES];
     struct bora_port_watcher *watcher; /* set by the user, on each member; may be NULL */
@@ -273,6 +272,10 @@ static inline void bora_port_steer(struct bora_port *port, struct bora_address t
     if (port->ops->steer)
         port->ops->steer(port, to, queue);
 }
+
+/* The last step of opening a port: hands it over if `result` is 0, and otherwise closes it. Returns
+ * `result`. */
+int bora_port_finish_open(struct bora_port *port, int result, struct bora_port **opened);
 
 /* For a port that is built on another, in maintain(): takes on the state of its link. */
 void bora_port_mirror(struct bora_port *port, const struct bora_port *inner);

@@ -1,7 +1,7 @@
 #include "pmd/share/connection.h"
 
 #include "pmd/os/fd.h"
-#include "pmd/shm/fd_passing.h"
+#include "pmd/os/unix_socket.h"
 
 #include <errno.h>
 #include <string.h>
@@ -31,7 +31,7 @@ static int connect_to_owner(struct bora_connection *connection, struct bora_erro
         return bora_fail(error, -EACCES,
                          "its owner, process %d, is neither root nor this user; to trust it, name "
                          "a group of its with group=",
-                         bora_socket_peer_pid(fd));
+                         bora_unix_peer(fd).pid);
     return watch(connection, fd, error);
 }
 

@@ -279,11 +279,6 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     return port->retry_at;
 }
 
-static int maintain_fd(const struct bora_port *base)
-{
-    return ((const struct guest_port *)base)->connection.fd;
-}
-
 static void close_port(struct bora_port *base)
 {
     struct guest_port *port = (struct guest_port *)base;
@@ -305,7 +300,7 @@ static int attach_first(struct guest_port *port, uint32_t wait_seconds, struct b
             return 0;
         if (result == 0 && bora_reached(bora_now(), bora_after(limit, ANSWER_LIMIT)))
             return bora_fail(error, -ETIMEDOUT, "its owner, process %d, does not answer",
-                             bora_socket_peer_pid(port->connection.link.fd));
+                             bora_unix_peer(port->connection.link.fd).pid);
         if (result == 0)
             continue;
         if ((result != -ECONNREFUSED && result != -ECONNRESET) || bora_reached(bora_now(), limit))
@@ -320,7 +315,7 @@ static int set_up(struct guest_port *port, const struct bora_spec *spec, unsigne
     struct bora_connection *connection = &port->connection;
     memcpy(connection->share, spec->share, sizeof connection->share);
     connection->queue_count = queue_count;
-    if ((connection->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
+    if ((port->base.maintain_fd = connection->fd = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return bora_fail_errno(error, "cannot set up");
     int result = bora_read_section_prepare(error);
     if (result == 0)
@@ -343,18 +338,14 @@ static int set_up(struct guest_port *port, const struct bora_spec *spec, unsigne
 int bora_guest_open(const struct bora_spec *spec, const struct bora_port_config *config,
                     struct bora_port **opened, struct bora_error *error)
 {
-    static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
-                                             reach,     maintain,    close_port, maintain_fd};
+    static const struct bora_port_ops ops = {bind_port, unbind_port, join,      leave,
+                                             reach,     maintain,    close_port};
     struct guest_port *port = bora_memory_map(sizeof *port);
     if (!port)
         return bora_fail(error, -ENOMEM, "out of memory");
     port->base = (struct bora_port){.ops = &ops, .multicast = true};
     snprintf(port->base.name, sizeof port->base.name, "%s", spec->name);
     port->multicast_ttl = config->multicast_ttl;
-    int result = set_up(port, spec, config->queue_count, error);
-    if (result < 0)
-        close_port(&port->base);
-    else
-        *opened = &port->base;
-    return result;
+    return bora_port_finish_open(&port->base, set_up(port, spec, config->queue_count, error),
+                                 opened);
 }

@@ -88,17 +88,12 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     struct owner_port *port = (struct owner_port *)base;
     struct bora_port *inner = port->inner;
     inner->watcher = base->watcher;
-    if (bora_reached(now, port->inner_due) || inner->ops->maintain_fd)
+    if (bora_reached(now, port->inner_due) || inner->maintain_fd >= 0)
         port->inner_due = inner->ops->maintain(inner, now);
     follow_inner(port);
     bora_time due = bora_guests_maintain(&port->guests, now);
     bora_pool_empty_unused(&port->queues[0].rx_pools.large);
     return bora_earlier(bora_earlier(due, port->inner_due), bora_after(now, BORA_TRIM_PERIOD_NS));
-}
-
-static int maintain_fd(const struct bora_port *base)
-{
-    return ((const struct owner_port *)base)->guests.fd;
 }
 
 static void close_port(struct bora_port *base)
@@ -124,11 +119,11 @@ static int set_up(struct owner_port *port, const struct bora_spec *spec, struct 
                                    .chunks = bora_segment_chunks(spec->ring_megabytes),
                                    .fd = epoll_create1(EPOLL_CLOEXEC),
                                    .listener = -1};
+    port->base.maintain_fd = guests->fd;
     if (guests->fd < 0 ||
         !(port->reservations = calloc(UINT16_MAX + 1, sizeof *port->reservations)) ||
-        (inner->ops->maintain_fd &&
-         !bora_epoll_ctl(guests->fd, EPOLL_CTL_ADD, inner->ops->maintain_fd(inner), EPOLLIN,
-                         BORA_SHARE_SLOTS)))
+        (inner->maintain_fd >= 0 &&
+         !bora_epoll_ctl(guests->fd, EPOLL_CTL_ADD, inner->maintain_fd, EPOLLIN, BORA_SHARE_SLOTS)))
         return bora_fail_errno(error, "cannot set up sharing");
     for (unsigned i = 0; i < inner->queue_count; i++) {
         port->base.queues[port->base.queue_count++] = &port->queues[i].base;
@@ -145,9 +140,8 @@ static int set_up(struct owner_port *port, const struct bora_spec *spec, struct 
 int bora_owner_open(const struct bora_spec *spec, const struct bora_port_config *config,
                     struct bora_port *inner, struct bora_port **opened, struct bora_error *error)
 {
-    static const struct bora_port_ops ops = {bind_port,  unbind_port, join,
-                                             leave,      reach,       maintain,
-                                             close_port, maintain_fd, .steer = steer};
+    static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
+                                             reach,     maintain,    close_port, .steer = steer};
     struct owner_port *port = bora_memory_map(sizeof *port);
     if (!port) {
         inner->ops->close(inner);
@@ -160,11 +154,7 @@ int bora_owner_open(const struct bora_spec *spec, const struct bora_port_config 
     memcpy(port->share, spec->share, sizeof port->share);
     int result = set_up(port, spec, error);
     port->guests.welcome.multicast_ttl = MAX(config->multicast_ttl, 1);
-    if (result < 0)
-        close_port(&port->base);
-    else
-        *opened = &port->base;
-    return result;
+    return bora_port_finish_open(&port->base, result, opened);
 }
 
 const char *bora_owner_share(const struct bora_port *port)

@@ -1,7 +1,7 @@
 #include "pmd/share/owner_guests.h"
 
 #include "pmd/os/fd.h"
-#include "pmd/shm/fd_passing.h"
+#include "pmd/os/unix_socket.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -48,7 +48,7 @@ static void warn(struct bora_guests *guests, int fd, const char *cause)
 {
     struct bora_error warning;
     if (fd >= 0)
-        bora_fail(&warning, 0, "process %d cannot be a guest: %s", bora_socket_peer_pid(fd), cause);
+        bora_fail(&warning, 0, "process %d cannot be a guest: %s", bora_unix_peer(fd).pid, cause);
     else
         bora_fail(&warning, 0, "cannot answer a guest: %s", cause);
     bora_port_warn_once(guests->port, &warning, &guests->last_warning);

@@ -1,12 +1,12 @@
 #include "pmd/shm/borrower.h"
 
+#include "pmd/os/fd.h"
+#include "pmd/os/unix_socket.h"
 #include "pmd/port/region.h"
-#include "pmd/shm/fd_passing.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 /* Only a reserved region is larger, and its writer uses it from the start. */
 #define MOST_POPULATED ((size_t)128 << 20)
@@ -93,8 +93,7 @@ int bora_borrower_receive_region(struct bora_borrower *borrower, int fd, struct 
     int result = size == sizeof offer && file >= 0
                      ? map(borrower, &offer, file, error)
                      : bora_fail(error, -EPROTO, "its memory did not arrive; check 'ulimit -n'");
-    if (file >= 0)
-        close(file);
+    bora_fd_close(file);
     for (unsigned i = 0; result < 0 && i < borrower->ring_count; i++)
         atomic_store_explicit(&borrower->rings[i].returns->refuses, 1, memory_order_relaxed);
     return result;

@@ -1,8 +1,8 @@
 #include "pmd/shm/lender.h"
 
 #include "pmd/os/inlining.h"
+#include "pmd/os/unix_socket.h"
 #include "pmd/port/region.h"
-#include "pmd/shm/fd_passing.h"
 
 #include <errno.h>
 

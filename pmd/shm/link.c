@@ -1,13 +1,12 @@
 #include "pmd/shm/link.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/os/inlining.h"
-#include "pmd/shm/fd_passing.h"
+#include "pmd/os/unix_socket.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #define FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL)
 #define LONGEST_WAKE_UP BORA_MILLISECOND
@@ -79,8 +78,7 @@ static int confirm(struct bora_shm_link *link, struct bora_error *error)
     int pair[2];
     bool paired = link->lends &&
                   socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, pair) == 0;
-    ssize_t sent =
-        paired ? bora_send_with_fd(link->fd, "", 1, pair[1]) : send(link->fd, "", 1, FLAGS);
+    ssize_t sent = bora_send_with_fd(link->fd, "", 1, paired ? pair[1] : -1);
     int result = sent > 0 ? BORA_SHM_UP : explain(sent, "confirm", error);
     if (paired) {
         link->regions_fd = pair[0];
@@ -127,8 +125,7 @@ bool bora_shm_link_peer_is_done(const struct bora_shm_link *link)
 void bora_shm_link_close(struct bora_shm_link *link)
 {
     bora_shm_link_end_borrowing(link);
-    if (link->regions_fd >= 0)
-        close(link->regions_fd);
+    bora_fd_close(link->regions_fd);
     bora_shm_link_end(link);
 }
 

@@ -4,7 +4,6 @@ pmd_sources += files(
   'lending.c',
   'link.c',
   'neighbours.c',
-  'fd_passing.c',
   'port.c',
   'queue.c',
   'rendezvous.c',

@@ -1,13 +1,12 @@
 #include "pmd/shm/neighbours.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/os/memory.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <unistd.h>
 
 #define NAMES BORA_SHM_PLACES
 #define NO_NAME UINT32_MAX
@@ -144,7 +143,7 @@ static void warn_about(struct bora_neighbours *neighbours, const struct bora_nei
 {
     struct bora_error warning;
     bora_fail(&warning, 0, "not sharing memory with process %d: %s",
-              bora_socket_peer_pid(neighbour->link.fd), cause);
+              bora_unix_peer(neighbour->link.fd).pid, cause);
     warn_and_retry(neighbours, &warning, now);
 }
 
@@ -181,7 +180,7 @@ static bool receive_regions(struct bora_neighbours *neighbours, struct bora_neig
         bora_memory_fill(pool->memory, pool->memory_size);
         if (result < 0) {
             bora_fail(&warning, 0, "large samples from process %d will be copied: %s",
-                      bora_socket_peer_pid(neighbour->link.fd), error.text);
+                      bora_unix_peer(neighbour->link.fd).pid, error.text);
             bora_port_warn_once(neighbours->port, &warning, &neighbours->last_warning);
         }
     }
@@ -349,8 +348,7 @@ static void search(struct bora_neighbours *neighbours, bora_time now)
         else if (fd != -ECONNREFUSED)
             warn_cannot(neighbours, "call another process", fd, now);
     }
-    if (unused >= 0)
-        close(unused);
+    bora_fd_close(unused);
 }
 
 static void on_socket_event(struct bora_neighbours *neighbours, struct bora_neighbour *neighbour,
@@ -442,10 +440,8 @@ static void destroy_all(struct bora_neighbours *neighbours, struct bora_neighbou
 
 void bora_neighbours_close(struct bora_neighbours *neighbours)
 {
-    if (neighbours->listener >= 0)
-        close(neighbours->listener);
+    bora_fd_close(neighbours->listener);
     destroy_all(neighbours, neighbours->all);
     destroy_all(neighbours, neighbours->departed);
-    if (neighbours->fd >= 0)
-        close(neighbours->fd);
+    bora_fd_close(neighbours->fd);
 }

@@ -68,11 +68,6 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     return due;
 }
 
-static int maintain_fd(const struct bora_port *base)
-{
-    return ((const struct shm_port *)base)->neighbours.fd;
-}
-
 static void close_port(struct bora_port *base)
 {
     struct shm_port *port = (struct shm_port *)base;
@@ -93,6 +88,7 @@ static int set_up(struct shm_port *port, const struct bora_spec *spec, unsigned 
                                            .own.chunks = bora_segment_chunks(spec->ring_megabytes),
                                            .fd = epoll_create1(EPOLL_CLOEXEC),
                                            .listener = -1};
+    port->base.maintain_fd = neighbours->fd;
     if (neighbours->fd < 0 ||
         getentropy(&neighbours->own.instance, sizeof neighbours->own.instance) < 0 ||
         !(port->users = calloc(UINT16_MAX + 1, sizeof *port->users)))
@@ -108,8 +104,8 @@ static int set_up(struct shm_port *port, const struct bora_spec *spec, unsigned 
 int bora_shm_open(const struct bora_spec *spec, const struct bora_port_config *config,
                   struct bora_port **opened, struct bora_error *error)
 {
-    static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
-                                             reach,     maintain,    close_port, maintain_fd};
+    static const struct bora_port_ops ops = {bind_port, unbind_port, join,      leave,
+                                             reach,     maintain,    close_port};
     int result = bora_read_section_prepare(error);
     if (result < 0)
         return result;
@@ -122,9 +118,6 @@ int bora_shm_open(const struct bora_spec *spec, const struct bora_port_config *c
                                     .max_datagram = BORA_RING_MAX_DATAGRAM,
                                     .multicast = true,
                                     .host_local = true};
-    if ((result = set_up(port, spec, config->queue_count, error)) < 0)
-        close_port(&port->base);
-    else
-        *opened = &port->base;
-    return result;
+    return bora_port_finish_open(&port->base, set_up(port, spec, config->queue_count, error),
+                                 opened);
 }

@@ -1,12 +1,11 @@
 #include "pmd/shm/queue.h"
 
+#include "pmd/os/fd.h"
 #include "pmd/os/inlining.h"
 #include "pmd/os/memory.h"
 #include "pmd/shm/lending.h"
 
 #include <errno.h>
-#include <sys/epoll.h>
-#include <unistd.h>
 
 #define FRAME_COUNT (2 * BORA_BURST)
 #define BORROWING_COUNT 1024
@@ -337,8 +336,7 @@ int bora_shm_queue_init(struct bora_shm_queue *queue, const struct bora_shm_shar
 
 void bora_shm_queue_destroy(struct bora_shm_queue *queue)
 {
-    if (queue->base.fd >= 0)
-        close(queue->base.fd);
+    bora_fd_close(queue->base.fd);
     bora_pool_destroy(&queue->frames);
     bora_pool_destroy(&queue->borrowings);
     bora_rx_pools_destroy(&queue->rx_pools);

@@ -3,18 +3,14 @@
 #include <errno.h>
 #include <grp.h>
 #include <limits.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 /* Of the handshake and the rings. It is part of the name, so other versions are never met. */
 #define VERSION 1
 
-#define FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
 #define GROUP_ENTRY_SIZE (1 << 20)
 
 /* How the kernel reports an id that this user namespace has no number for. */
@@ -92,16 +88,9 @@ static bool maps_every_id(const char *path)
     return all;
 }
 
-static bool credentials_of(int fd, struct ucred *peer)
-{
-    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){sizeof *peer}) == 0;
-}
-
 static bool is_inside(const struct bora_rendezvous *rendezvous, int fd)
 {
-    struct ucred peer;
-    if (!credentials_of(fd, &peer))
-        return false;
+    struct ucred peer = bora_unix_peer(fd);
     if (rendezvous->admits_root && peer.uid == 0)
         return true;
     if (rendezvous->id == UNMAPPED_ID &&
@@ -122,60 +111,44 @@ bool bora_socket_peer_is_own_user(int fd)
     return is_inside(&(struct bora_rendezvous){.id = geteuid()}, fd);
 }
 
-pid_t bora_socket_peer_pid(int fd)
+static struct bora_unix_address address_of(const struct bora_rendezvous *rendezvous,
+                                           const char *name)
 {
-    struct ucred peer;
-    return credentials_of(fd, &peer) ? peer.pid : 0;
+    return bora_unix_address(true, "%s/%.40s", rendezvous->prefix, name);
 }
 
-static socklen_t address_of(const struct bora_rendezvous *rendezvous, const char *name,
-                            struct sockaddr_un *address)
+/* Passes on a new connection, or a failure to make one, and hangs up on an outsider. */
+static int admit(const struct bora_rendezvous *rendezvous, int fd)
 {
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "%s/%.40s",
-                          rendezvous->prefix, name);
-    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
-}
-
-static int give_up(int fd, int cause)
-{
-    if (fd >= 0)
-        close(fd);
-    return -cause;
+    if (fd < 0 || rendezvous->open || is_inside(rendezvous, fd))
+        return fd;
+    close(fd);
+    return -ECONNREFUSED;
 }
 
 int bora_rendezvous_listen(const struct bora_rendezvous *rendezvous, const char *name)
 {
-    struct sockaddr_un address;
-    socklen_t size = address_of(rendezvous, name, &address);
-    int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
-    if (fd < 0 || bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, SOMAXCONN) < 0)
-        return give_up(fd, errno);
-    return fd;
+    return bora_unix_listen(SOCK_STREAM, address_of(rendezvous, name), SOMAXCONN);
 }
 
 int bora_rendezvous_connect_with(const struct bora_rendezvous *rendezvous, const char *name,
                                  int *unused)
 {
-    struct sockaddr_un address;
-    socklen_t size = address_of(rendezvous, name, &address);
-    int fd = *unused = *unused >= 0 ? *unused : socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
-    if (fd < 0 || connect(fd, (struct sockaddr *)&address, size) < 0)
+    struct bora_unix_address address = address_of(rendezvous, name);
+    int fd = *unused =
+        *unused >= 0 ? *unused : socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0 || connect(fd, &address.any, address.size) < 0)
         return -errno;
     *unused = -1;
-    return rendezvous->open || is_inside(rendezvous, fd) ? fd : give_up(fd, ECONNREFUSED);
+    return admit(rendezvous, fd);
 }
 
 int bora_rendezvous_connect(const struct bora_rendezvous *rendezvous, const char *name)
 {
-    int unused = -1, fd = bora_rendezvous_connect_with(rendezvous, name, &unused);
-    return fd < 0 ? give_up(unused, -fd) : fd;
+    return admit(rendezvous, bora_unix_connect(SOCK_STREAM, address_of(rendezvous, name)));
 }
 
 int bora_rendezvous_accept(const struct bora_rendezvous *rendezvous, int listener)
 {
-    int fd = accept4(listener, NULL, NULL, FLAGS);
-    if (fd < 0)
-        return -errno;
-    return rendezvous->open || is_inside(rendezvous, fd) ? fd : give_up(fd, ECONNREFUSED);
+    return admit(rendezvous, bora_unix_accept(listener));
 }

@@ -4,9 +4,7 @@
 #pragma once
 
 #include "pmd/os/error.h"
-
-#include <stdbool.h>
-#include <sys/types.h>
+#include "pmd/os/unix_socket.h"
 
 /* Who may meet: the processes of one user, or of one group's members, that see one /dev/shm. */
 struct bora_rendezvous {
@@ -48,6 +46,3 @@ int bora_rendezvous_accept(const struct bora_rendezvous *rendezvous, int listene
 
 /* Whether the other end is this very user. */
 bool bora_socket_peer_is_own_user(int fd);
-
-/* The process at the other end, for messages; 0 if it is in another PID namespace. */
-pid_t bora_socket_peer_pid(int fd);

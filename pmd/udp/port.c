@@ -1,5 +1,6 @@
 #include "pmd/udp/port.h"
 
+#include "pmd/os/interface_use.h"
 #include "pmd/os/memory.h"
 #include "pmd/udp/bindings.h"
 
@@ -81,7 +82,7 @@ static enum bora_reach reach(const struct bora_port *base, uint32_t ip)
         return BORA_REACH_ON_LINK;
     union bora_sockaddr to = {.v4 = bora_udp_sockaddr((struct bora_address){ip, 1})};
     bool routed =
-        interface->loopback ? bora_udp_is_this_host(ip) : bora_udp_routes_through(interface, to);
+        interface->loopback ? bora_kernel_has_address(ip) : bora_udp_routes_through(interface, to);
     return routed ? BORA_REACH_ROUTED : BORA_REACH_NONE;
 }
 
@@ -168,11 +169,6 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     return result < 0 || port->lacks_sockets ? bora_after(now, RETRY_NS) : BORA_NEVER;
 }
 
-static int maintain_fd(const struct bora_port *base)
-{
-    return bora_interface_watch_fd(bora_udp_watch(base));
-}
-
 static void close_port(struct bora_port *base)
 {
     struct udp_port *port = (struct udp_port *)base;
@@ -213,6 +209,7 @@ static int set_up(struct udp_port *port, const struct bora_spec *spec,
         !(base->ip6 =
               config->ip6 ? bora_ip6_table_hold(config->ip6) : bora_ip6_table_create(config->seed)))
         return bora_fail(error, -ENOMEM, "out of memory");
+    base->maintain_fd = bora_interface_watch_fd(&port->watch);
     base->max_datagram = payload_at(USUAL_MTU, interface->family);
     /* Joins and leaves must pair up, so this cannot change. */
     base->multicast = interface->multicast || !interface->index;
@@ -238,8 +235,8 @@ static int set_up(struct udp_port *port, const struct bora_spec *spec,
 int bora_udp_open(const struct bora_spec *spec, const struct bora_port_config *config,
                   struct bora_port **opened, struct bora_error *error)
 {
-    static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
-                                             reach,     maintain,    close_port, maintain_fd};
+    static const struct bora_port_ops ops = {bind_port, unbind_port, join,      leave,
+                                             reach,     maintain,    close_port};
     struct udp_port *port = bora_memory_map_sparse(sizeof *port);
     if (!port)
         return bora_fail(error, -ENOMEM, "out of memory");
@@ -250,12 +247,7 @@ int bora_udp_open(const struct bora_spec *spec, const struct bora_port_config *c
         explicit_bzero(&port->queues[i], sizeof port->queues[i]);
     port->base.ops = &ops;
     memcpy(port->base.name, spec->name, sizeof spec->name);
-    int result = set_up(port, spec, config, error);
-    if (result < 0)
-        close_port(&port->base);
-    else
-        *opened = &port->base;
-    return result;
+    return bora_port_finish_open(&port->base, set_up(port, spec, config, error), opened);
 }
 
 const struct bora_interface_watch *bora_udp_watch(const struct bora_port *port)

@@ -138,15 +138,3 @@ bool bora_udp_routes_through(const struct bora_interface *interface, union bora_
             return true;
     return false;
 }
-
-/* IP_MULTICAST_IF accepts only an address of this host's. */
-bool bora_udp_is_this_host(uint32_t ip)
-{
-    int fd = open_socket(AF_INET);
-    if (fd < 0)
-        return false;
-    struct in_addr address = {htonl(ip)};
-    bool own = ip && setsockopt(fd, IPPROTO_IP, IP_MULTICAST_IF, &address, sizeof address) == 0;
-    close(fd);
-    return own;
-}

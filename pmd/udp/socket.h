@@ -41,5 +41,3 @@ int bora_udp_socket_reserve(const char *name, uint16_t udp_port, struct bora_err
 
 /* Whether the kernel's route to an address of the interface's family leaves from one of its own. */
 bool bora_udp_routes_through(const struct bora_interface *interface, union bora_sockaddr to);
-
-bool bora_udp_is_this_host(uint32_t ip);

@@ -281,11 +281,6 @@ static bora_time maintain(struct bora_port *base, bora_time now)
     return bora_after(now, MAINTAIN_NS);
 }
 
-static int maintain_fd(const struct bora_port *base)
-{
-    return bora_interface_watch_fd(((const struct xdp_port *)base)->watch);
-}
-
 static void close_port(struct bora_port *base)
 {
     struct xdp_port *port = (struct xdp_port *)base;
@@ -310,6 +305,7 @@ static int set_up(struct xdp_port *port, const struct bora_spec *spec, struct bo
     port->generation = port->watch->generation;
     port->shared.host.multicast_ttl = port->config.multicast_ttl;
     base->multicast = port->kernel->multicast;
+    base->maintain_fd = port->kernel->maintain_fd;
     for (unsigned i = 0; i < port->kernel->queue_count; i++) {
         base->queues[base->queue_count++] = &port->queues[i].base;
         if ((errno = -bora_xdp_queue_init(&port->queues[i], &port->shared, port->kernel, i)))
@@ -327,18 +323,13 @@ static int set_up(struct xdp_port *port, const struct bora_spec *spec, struct bo
 int bora_xdp_open(const struct bora_spec *spec, const struct bora_port_config *config,
                   struct bora_port **opened, struct bora_error *error)
 {
-    static const struct bora_port_ops ops = {bind_port, unbind_port, join,       leave,
-                                             reach,     maintain,    close_port, maintain_fd};
+    static const struct bora_port_ops ops = {bind_port, unbind_port, join,      leave,
+                                             reach,     maintain,    close_port};
     struct xdp_port *port = bora_memory_map(sizeof *port);
     if (!port)
         return bora_fail(error, -ENOMEM, "out of memory");
     port->base.ops = &ops;
     port->config = *config;
     port->config.spec = NULL; /* which is the caller's */
-    int result = set_up(port, spec, error);
-    if (result < 0)
-        close_port(&port->base);
-    else
-        *opened = &port->base;
-    return result;
+    return bora_port_finish_open(&port->base, set_up(port, spec, error), opened);
 }

@@ -1,8 +1,8 @@
 #include "tests/fuzz/shm_lending.h"
 
 #include "pmd/os/memory.h"
+#include "pmd/os/unix_socket.h"
 #include "pmd/port/region.h"
-#include "pmd/shm/fd_passing.h"
 #include "pmd/shm/lending.h"
 #include "tests/fuzz/fuzzer.h"
 

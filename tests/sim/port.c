@@ -308,6 +308,7 @@ void sim_port_init(struct sim_host *host, unsigned queue_count, uint32_t max_dat
                                                   .maintain = maintain,
                                                   .close = close_port};
     host->port = (struct bora_port){.ops = &port_ops,
+                                    .maintain_fd = -1,
                                     .name = "sim",
                                     .ip = (host->is_spare ? 0xc6336401 : 0xc0000201) + host->index,
                                     .max_datagram = max_datagram,

@@ -2,10 +2,10 @@
 #include "api/tools/cli/base/command.h"
 #include "api/tools/cli/base/output.h"
 #include "api/tools/cli/base/stop.h"
+#include "pmd/os/fd.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 static int run_command(const struct cli_command *command, int argc, char **argv)
 {
@@ -50,8 +50,7 @@ static void fill_standard_streams(void)
     do
         fd = open("/dev/null", O_RDWR);
     while (fd >= 0 && fd <= STDERR_FILENO);
-    if (fd >= 0)
-        close(fd);
+    bora_fd_close(fd);
 }
 
 int main(int argc, char **argv)

@@ -3,7 +3,7 @@
 #include "api/tools/cli/discovery/describe.h"
 #include "api/tools/cli/discovery/findings.h"
 #include "engine/discovery/compatibility.h"
-#include "pmd/udp/socket.h"
+#include "pmd/os/interface_use.h"
 
 #include <netinet/in.h>
 
@@ -64,7 +64,7 @@ static unsigned wires_of(const struct bora_proxy_participant *peer)
         wires |= is_loopback ? 0 : NETWORK;
         /* Other stacks listen on loopback too. */
         if (!bora_peer_has(peer, BORA_PEER_IS_BORA) &&
-            bora_udp_is_this_host(listed->addresses[i].ip))
+            bora_kernel_has_address(listed->addresses[i].ip))
             wires |= LOOPBACK;
     }
     for (unsigned i = 0; i < bora_port_members(port); i++) {

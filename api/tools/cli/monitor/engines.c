@@ -2,15 +2,13 @@
 
 #include "api/tools/cli/base/output.h"
 #include "pmd/open.h"
+#include "pmd/os/fd.h"
 #include "pmd/os/sysfs.h"
+#include "pmd/os/unix_socket.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <stddef.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
 
 /* A line of /proc/net/unix, for a socket that listens. */
 #define LISTENER "%*s %*s %*s 00010000 %*s %*s %*s @" BORA_MONITOR_PREFIX "/%9[0-9]/%8[0-9a-f]"
@@ -18,21 +16,12 @@
 /* False if it has gone. */
 static bool connect_to(struct cli_engine *engine, const char *pid, uid_t *owner)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int length = snprintf(address.sun_path + 1, sizeof address.sun_path - 1,
-                          BORA_MONITOR_PREFIX "/%s/%s", pid, engine->id);
-    socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
-    struct ucred peer = {.uid = geteuid()};
-    engine->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (engine->fd >= 0 && connect(engine->fd, (struct sockaddr *)&address, size) < 0) {
-        bool gone = errno == ECONNREFUSED;
-        close(engine->fd);
-        engine->fd = -1;
-        if (gone)
-            return false;
-    }
-    if (engine->fd >= 0)
-        getsockopt(engine->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    engine->fd = bora_unix_connect(
+        SOCK_STREAM, bora_unix_address(true, BORA_MONITOR_PREFIX "/%s/%s", pid, engine->id));
+    if (engine->fd == -ECONNREFUSED)
+        return false;
+    struct ucred peer =
+        engine->fd < 0 ? (struct ucred){.uid = geteuid()} : bora_unix_peer(engine->fd);
     engine->pid = peer.pid ? peer.pid : (pid_t)strtol(pid, NULL, 10);
     bora_sysfs_text(engine->process, sizeof engine->process, "/proc/%d/comm", peer.pid);
 
@@ -96,8 +85,8 @@ struct cli_engines cli_engines_call(const char *wanted)
         if (is_new && !foreign) {
             engines.all = cli_need(reallocarray(engines.all, engines.count + 1, sizeof engine));
             engines.all[engines.count++] = engine;
-        } else if (engine.fd >= 0) {
-            close(engine.fd);
+        } else {
+            bora_fd_close(engine.fd);
         }
     }
     free(sockets);
@@ -109,8 +98,7 @@ struct cli_engines cli_engines_call(const char *wanted)
 void cli_engines_free(struct cli_engines *engines)
 {
     for (size_t i = 0; i < engines->count; i++)
-        if (engines->all[i].fd >= 0)
-            close(engines->all[i].fd);
+        bora_fd_close(engines->all[i].fd);
     free(engines->all);
 }
 

@@ -12,7 +12,7 @@
 #define CLI_ENGINE_TIMEOUT BORA_SECONDS(5)
 
 struct cli_engine {
-    int fd;    /* connected and non-blocking; -1 if too many calls are waiting already */
+    int fd;    /* connected and non-blocking; negative if too many calls are waiting */
     pid_t pid; /* in this PID namespace, if it is there */
     char id[9];
     char process[16]; /* as ps has it; empty if unknown */
