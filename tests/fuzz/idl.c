@@ -9,7 +9,7 @@ static void compile(const char *path, const uint8_t *data, size_t size)
 {
     struct bora_model *model = bora_idl_create(&(struct bora_idl_options){.appendable = size % 2});
     const struct bora_model_file *file;
-    struct bora_c_output output;
+    struct bora_gen_output output;
     if (bora_idl_load_text(model, path, (const char *)data, size, &file) < 0 ||
         bora_c_generate(model, file, &output) < 0) {
         char cause = 0;

@@ -15,7 +15,7 @@ static void expect(const char *path, const char *text, const char *error)
 {
     struct bora_model *model = bora_idl_create(NULL);
     const struct bora_model_file *file;
-    struct bora_c_output output;
+    struct bora_gen_output output;
     int result = bora_idl_load_text(model, path, text, strlen(text), &file);
     if (result == 0)
         result = bora_c_generate(model, file, &output);

@@ -9,7 +9,7 @@ static struct bora_model *load(const char *text)
 {
     struct bora_model *model = bora_idl_create(NULL);
     const struct bora_model_file *file;
-    struct bora_c_output output;
+    struct bora_gen_output output;
     cr_assert(bora_idl_load_text(model, "a.idl", text, strlen(text), &file) == 0 &&
                   bora_c_generate(model, file, &output) == 0,
               "%s gave '%s'", text, bora_model_error(model));
@@ -21,7 +21,7 @@ static void expect_same(const char *dialect, const char *standard)
 {
     const char *texts[] = {dialect, standard};
     struct bora_model *models[2];
-    struct bora_c_output outputs[2];
+    struct bora_gen_output outputs[2];
     for (size_t i = 0; i < 2; i++) {
         models[i] = load(texts[i]);
         cr_assert_eq(bora_c_generate(models[i], bora_idl_files(models[i]), &outputs[i]), 0);

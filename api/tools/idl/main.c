@@ -73,7 +73,7 @@ static bool compile(struct run *run, const char *path)
 {
     struct bora_model *model = or_exit(bora_idl_create(&run->options));
     const struct bora_model_file *file;
-    struct bora_c_output code;
+    struct bora_gen_output code;
     bool done = bora_idl_load(model, path, &file) == 0 && bora_c_generate(model, file, &code) == 0;
     if (done) {
         /* Those of an included file are given when it is compiled. */

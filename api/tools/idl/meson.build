@@ -7,11 +7,13 @@ idl_model_sources = model_sources + files(
   'parse/source.c', 'parse/spelling.c', 'parse/symbols.c')
 # What any back end needs.
 idl_backend_sources = xtypes_describe_sources + files(
-  'backend/code.c', 'backend/description.c', 'backend/type_objects.c', '../../types/cdr/reader.c')
+  'backend/code.c', 'backend/description.c', 'backend/descriptor.c', 'backend/file.c',
+  'backend/functions.c', 'backend/key.c', 'backend/key_payload.c', 'backend/put.c',
+  'backend/read.c', 'backend/read_value.c', 'backend/reset.c', 'backend/run.c', 'backend/text.c',
+  'backend/type_objects.c', '../../types/cdr/reader.c')
 idl_c_sources = idl_backend_sources + files(
   'c/accessors.c', 'c/calls.c', 'c/declarations.c', 'c/exports.c', 'c/generate.c', 'c/header.c',
-  'c/key.c', 'c/key_payload.c', 'c/names.c', 'c/put.c', 'c/read.c', 'c/read_value.c', 'c/run.c',
-  'c/scope.c', 'c/storage.c', 'c/text.c')
+  'c/names.c', 'c/scope.c', 'c/storage.c')
 idl_c_sources += custom_target(output: 'reserved.c', depfile: 'reserved.d',
   depend_files: idl_c_sources,
   command: [find_program('c/reserved.sh'), '@OUTPUT@', '@DEPFILE@',

@@ -83,60 +83,60 @@ static const char checks[] =
     "#define $_loan(...) \\\n"
     "    BORA_CHECKED($_loan, (bora_writer *, BORA_CONST_POINTER_TO($), ...), __VA_ARGS__)";
 
-static void write_function(struct bora_c *c, const struct bora_model_type *type,
+static void write_function(struct bora_generator *g, const struct bora_model_type *type,
                            const struct call *call)
 {
     const char *role = call->of_writer ? "writer" : "reader";
-    bora_c_template(c, type,
-                    bora_c_format(c,
-                                  "static inline int $_%s(bora_%s *%s, %s)\n{\n"
-                                  "if (bora_%s_type(%s) != &$_type) {\n"
-                                  "return bora_typed_failure(&$_type, bora_%s_type(%s));\n}\n"
-                                  "return bora_%s(%s, %ssample%s);\n}\n",
-                                  call->name, role, role, call->parameters, role, role, role, role,
-                                  call->wrapped ? call->wrapped : call->name, role, call->before,
-                                  call->after));
+    bora_gen_template(g, type,
+                      bora_gen_format(g,
+                                      "static inline int $_%s(bora_%s *%s, %s)\n{\n"
+                                      "if (bora_%s_type(%s) != &$_type) {\n"
+                                      "return bora_typed_failure(&$_type, bora_%s_type(%s));\n}\n"
+                                      "return bora_%s(%s, %ssample%s);\n}\n",
+                                      call->name, role, role, call->parameters, role, role, role,
+                                      role, call->wrapped ? call->wrapped : call->name, role,
+                                      call->before, call->after));
 }
 
-static void write_macro(struct bora_c *c, const struct bora_model_type *type,
+static void write_macro(struct bora_generator *g, const struct bora_model_type *type,
                         const struct call *call)
 {
-    bora_c_template(c, type,
-                    bora_c_format(c,
-                                  "#define $_%s(...) \\\n    BORA_CHECKED($_%s, (bora_%s *, "
-                                  "%sBORA_%sPOINTER_TO($), ...), __VA_ARGS__)",
-                                  call->name, call->name, call->of_writer ? "writer" : "reader",
-                                  call->before_types ? call->before_types : "",
-                                  call->fills ? "" : "CONST_"));
+    bora_gen_template(g, type,
+                      bora_gen_format(g,
+                                      "#define $_%s(...) \\\n    BORA_CHECKED($_%s, (bora_%s *, "
+                                      "%sBORA_%sPOINTER_TO($), ...), __VA_ARGS__)",
+                                      call->name, call->name, call->of_writer ? "writer" : "reader",
+                                      call->before_types ? call->before_types : "",
+                                      call->fills ? "" : "CONST_"));
 }
 
-void bora_c_name_calls(struct bora_c *c, const struct bora_model_type *type)
+void bora_c_name_calls(struct bora_generator *g, const struct bora_model_type *type)
 {
     static const char *const of_any_type[] = {"init", "free", "view", "draft", "view_next"};
     static const char *const of_topics[] = {"type", "view_open", "from_loan",
                                             "loan", "commit",    "cancel"};
     for (size_t i = 0; i < sizeof of_any_type / sizeof *of_any_type; i++)
-        bora_c_derive(c, type, of_any_type[i]);
+        bora_c_derive(g, type, of_any_type[i]);
     if (type->nested)
         return;
     for (size_t i = 0; i < sizeof of_topics / sizeof *of_topics; i++)
-        bora_c_derive(c, type, of_topics[i]);
+        bora_c_derive(g, type, of_topics[i]);
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
-        bora_c_derive(c, type, calls[i].name);
+        bora_c_derive(g, type, calls[i].name);
 }
 
-void bora_c_write_calls(struct bora_c *c, const struct bora_model_type *type)
+void bora_c_write_calls(struct bora_generator *g, const struct bora_model_type *type)
 {
-    bora_c_line(c, "/* %s */\n", type->wire_name);
-    bora_c_template(c, type, for_any_type);
+    bora_gen_line(g, "/* %s */\n", type->wire_name);
+    bora_gen_template(g, type, for_any_type);
     if (!type->nested) {
-        bora_c_template(c, type, for_topics);
+        bora_gen_template(g, type, for_topics);
         for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
-            write_function(c, type, &calls[i]);
-        bora_c_template(c, type, checks);
+            write_function(g, type, &calls[i]);
+        bora_gen_template(g, type, checks);
         for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
-            write_macro(c, type, &calls[i]);
-        bora_c_line(c, "#endif");
+            write_macro(g, type, &calls[i]);
+        bora_gen_line(g, "#endif");
     }
-    bora_c_blank(c);
+    bora_gen_blank(g);
 }

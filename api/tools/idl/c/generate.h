@@ -2,14 +2,8 @@
  */
 #pragma once
 
-#include "api/tools/idl/parse/load.h"
-
-/* Both belong to the model. */
-struct bora_c_output {
-    const char *header;
-    const char *source;
-};
+#include "api/tools/idl/backend/generator.h"
 
 /* Generates the code for what one file declares. Fails as bora_idl_load() does. */
 int bora_c_generate(struct bora_model *model, const struct bora_model_file *file,
-                    struct bora_c_output *output);
+                    struct bora_gen_output *output);

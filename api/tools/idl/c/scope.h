@@ -11,14 +11,14 @@
 enum bora_c_use bora_c_use_of(const char *name);
 
 /* Names all that the headers of a file and its includes have. Call it before any name is used. */
-void bora_c_assign_names(struct bora_c *c);
+void bora_c_assign_names(struct bora_generator *g);
 
 /* The name of what `key` stands for: `wanted`, or what it had to become. Keys that are not scoped
  * IDL names have a space in them. */
-const char *bora_c_assign(struct bora_c *c, const char *key, const char *wanted);
+const char *bora_c_assign(struct bora_generator *g, const char *key, const char *wanted);
 
-bool bora_c_is_taken(struct bora_c *c, const char *name);
+bool bora_c_is_taken(struct bora_generator *g, const char *name);
 /* Whether any struct or union has a member with this C name. */
-bool bora_c_is_member(struct bora_c *c, const char *name);
+bool bora_c_is_member(struct bora_generator *g, const char *name);
 /* Whether a constant or flag can be a macro, which would replace every other use of its name. */
-bool bora_c_is_macro(struct bora_c *c, const char *scoped_name);
+bool bora_c_is_macro(struct bora_generator *g, const char *scoped_name);
