@@ -4,6 +4,9 @@ libdir = prefix / get_option('libdir')
 
 install_subdir('../include/bora', install_dir: get_option('includedir'),
                exclude_files: 'meson.build')
+# Apart, so that <dds/...> hides nothing of Cyclone DDS's from a program that does not ask for it.
+install_subdir('../cxx/include', install_dir: get_option('includedir') / 'bora-cxx',
+               strip_directory: true)
 
 # One object, so that the library's insides cannot clash with a program's names.
 libbora_static = custom_target('libbora-static',

@@ -14,10 +14,17 @@ idl_backend_sources = xtypes_describe_sources + files(
 idl_c_sources = idl_backend_sources + files(
   'c/accessors.c', 'c/calls.c', 'c/declarations.c', 'c/exports.c', 'c/generate.c', 'c/header.c',
   'c/names.c', 'c/scope.c', 'c/storage.c')
-idl_c_sources += custom_target(output: 'reserved.c', depfile: 'reserved.d',
-  depend_files: idl_c_sources,
-  command: [find_program('c/reserved.sh'), '@OUTPUT@', '@DEPFILE@',
-            meson.get_compiler('c').cmd_array()])
+idl_cxx_sources = files(
+  'cxx/classes.c', 'cxx/declarations.c', 'cxx/generate.c', 'cxx/names.c', 'cxx/operators.c',
+  'cxx/storage.c')
+idl_reserved_names = []
+foreach language : ['c', 'cxx']
+  idl_reserved_names += custom_target(output: language + '_reserved.c',
+    depfile: language + '_reserved.d',
+    depend_files: [idl_c_sources, idl_cxx_sources],
+    command: [find_program('c/reserved.sh'), language, '@OUTPUT@', '@DEPFILE@',
+              meson.get_compiler('c').cmd_array()])
+endforeach
 
 # The type model and its front ends, for any tool that loads types at run time.
 idl_model_dep = declare_dependency(
@@ -29,7 +36,8 @@ idl_model_dep = declare_dependency(
   dependencies: cdr_deps)
 
 idl_c_dep = declare_dependency(
-  link_with: static_library('bora-idl-c', idl_c_sources, dependencies: idl_model_dep),
+  link_with: static_library('bora-idl-c', idl_c_sources, idl_cxx_sources, idl_reserved_names,
+                            dependencies: idl_model_dep),
   dependencies: idl_model_dep)
 
 bora_idl = executable('bora-idl', 'main.c', 'output.c',
@@ -46,3 +54,10 @@ bora_idl_generator = generator(bora_idl,
   output: ['@BASENAME@.c', '@BASENAME@.h'],
   depfile: '@BASENAME@.d',
   arguments: ['-o', '@BUILD_DIR@', '--depfile', '@DEPFILE@', '@EXTRA_ARGS@', '@INPUT@'])
+bora_idl_cxx_generator = generator(bora_idl,
+  output: ['@BASENAME@.cpp', '@BASENAME@.hpp'],
+  depfile: '@BASENAME@.cpp.d',
+  arguments: ['--language', 'c++', '-o', '@BUILD_DIR@', '--depfile', '@DEPFILE@', '@EXTRA_ARGS@',
+              '@INPUT@'])
+# What that code includes, besides the public C headers.
+cxx_include = include_directories('../../cxx/include')

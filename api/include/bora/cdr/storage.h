@@ -31,16 +31,24 @@ BORA_CDR_INLINE bool bora_cdr_resize(bora_cdr_reader *in, void *to, uint32_t len
     return true;
 }
 
-/* Reads a sequence's length and makes room. Each element takes at least `wire_size` bytes, and no
- * byte is counted twice, so nested lengths cannot multiply what a payload makes us allocate. */
+/* Reads the length of a sequence that is to be given room. Each element takes at least `wire_size`
+ * bytes, and no byte is counted twice, so nested lengths cannot multiply what a payload makes us
+ * allocate. */
+BORA_CDR_INLINE bool bora_cdr_claim_elements(bora_cdr_reader *in, uint32_t bound, size_t wire_size,
+                                             uint32_t *length)
+{
+    BORA_TRY(bora_cdr_get_length(in, bound, length));
+    size_t claim = *length * wire_size;
+    BORA_TRY(claim <= in->end - in->at && claim <= in->unclaimed);
+    in->unclaimed -= claim;
+    return true;
+}
+
 BORA_CDR_INLINE bool bora_cdr_get_sequence(bora_cdr_reader *in, void *to, uint32_t bound,
                                            size_t wire_size, size_t element_size)
 {
     uint32_t length = 0;
-    BORA_TRY(bora_cdr_get_length(in, bound, &length));
-    size_t claim = length * wire_size;
-    BORA_TRY(claim <= in->end - in->at && claim <= in->unclaimed);
-    in->unclaimed -= claim;
+    BORA_TRY(bora_cdr_claim_elements(in, bound, wire_size, &length));
     return bora_cdr_resize(in, to, length, element_size);
 }
 
@@ -92,6 +100,20 @@ BORA_CDR_INLINE bool bora_cdr_get_bounded_string(bora_cdr_reader *in, char *to, 
 BORA_API bool bora_cdr_get_wstring(bora_cdr_reader *in, wchar_t **to, size_t width);
 BORA_API bool bora_cdr_get_bounded_wstring(bora_cdr_reader *in, wchar_t *to, uint32_t bound,
                                            size_t width);
+
+/* The most UTF-16 code units that the next wide string can have, if it is valid. */
+BORA_CDR_INLINE uint32_t bora_cdr_most_wide_units(const bora_cdr_reader *in, uint32_t bound,
+                                                  size_t width)
+{
+    bora_cdr_reader rest = *in;
+    uint32_t length = 0;
+    if (!bora_cdr_get_uint(&rest, 4, &length))
+        return 0;
+    size_t size = width == 2 ? length : length * width;
+    if (size > rest.end - rest.at)
+        return 0;
+    return size / 2 < bound ? (uint32_t)(size / 2) : bound;
+}
 
 /* What a decoder returns. */
 BORA_CDR_INLINE int bora_cdr_result(const bora_cdr_reader *in, bool decoded)

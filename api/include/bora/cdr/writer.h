@@ -108,6 +108,13 @@ BORA_CDR_INLINE bool bora_cdr_put_length(bora_cdr_writer *out, uint32_t length, 
     return !out->measuring || length <= bound;
 }
 
+/* `size` includes the terminator. */
+BORA_CDR_INLINE void bora_cdr_put_text(bora_cdr_writer *out, const char *text, size_t size)
+{
+    bora_cdr_put_uint(out, 4, (uint32_t)size);
+    bora_cdr_put(out, 1, text, size);
+}
+
 /* NULL is the empty string. A bounded string is an array of `bound` + 1. */
 BORA_CDR_INLINE bool bora_cdr_put_string(bora_cdr_writer *out, const char *text, uint32_t bound)
 {
@@ -121,8 +128,7 @@ BORA_CDR_INLINE bool bora_cdr_put_string(bora_cdr_writer *out, const char *text,
         BORA_TRY(end);
         size = (size_t)(end - text) + 1;
     }
-    bora_cdr_put_uint(out, 4, (uint32_t)size);
-    bora_cdr_put(out, 1, text, size);
+    bora_cdr_put_text(out, text, size);
     return true;
 }
 

@@ -27,7 +27,8 @@ static bool starts_with(const char *text, const char *prefix)
 static void put_line(struct bora_code *code, const char *line, size_t length)
 {
     code->indent -= *line == '}';
-    bool is_label = starts_with(line, "case ") || starts_with(line, "default:");
+    bool is_label = starts_with(line, "case ") || starts_with(line, "default:") ||
+                    starts_with(line, "public:") || starts_with(line, "private:");
     size_t margin = length && *line != '#' ? INDENT * (code->indent - is_label) : 0;
     char *to = room(code, margin + length + 1);
     memset(to, ' ', margin);

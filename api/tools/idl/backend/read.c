@@ -243,5 +243,7 @@ void bora_gen_get(struct bora_generator *g, const struct bora_model_type *type)
 {
     if (type->kind == BORA_KIND_STRUCT && g->language->zero_padding)
         g->language->zero_padding(g, type);
+    else if (type->member_count == 0)
+        bora_gen_line(g, "(void)sample;");
     read_aggregate(g, type, BORA_GEN_GET);
 }

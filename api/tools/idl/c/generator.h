@@ -7,6 +7,7 @@
 
 const char *bora_c_name(struct bora_generator *g, const char *scoped_name);
 const char *bora_c_type_name(struct bora_generator *g, const struct bora_model_type *type);
+const char *bora_c_primitive_name(enum bora_kind kind);
 const char *bora_c_member_name(struct bora_generator *g, const struct bora_member *member);
 const char *bora_c_sequence_name(struct bora_generator *g, const struct bora_model_type *sequence);
 /* The macro that keeps two headers from both declaring it. */

@@ -5,7 +5,7 @@
 
 static enum bora_c_use use_of_header(struct bora_generator *g, const struct bora_model_file *file)
 {
-    return bora_c_use_of(bora_gen_format(g, "%s.h", file->stem));
+    return bora_c_use_in(&bora_c_reserved, bora_gen_format(g, "%s.h", file->stem));
 }
 
 void bora_c_check_stems(struct bora_generator *g)

@@ -33,6 +33,11 @@ static const struct {
     [BORA_KIND_WSTRING] = {"wchar_t", "wstring", NULL},
 };
 
+const char *bora_c_primitive_name(enum bora_kind kind)
+{
+    return primitives[kind].c;
+}
+
 static const char *name_in_sequence(struct bora_generator *g, const struct bora_model_type *type)
 {
     if (type->name)

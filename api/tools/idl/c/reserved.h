@@ -21,6 +21,10 @@ struct bora_c_reserved {
     enum bora_c_use use;
 };
 
-/* In strcmp()'s order. */
-extern const struct bora_c_reserved bora_c_reserved[];
-extern const size_t bora_c_reserved_count;
+struct bora_c_reserved_names {
+    const struct bora_c_reserved *entries; /* in strcmp()'s order */
+    size_t count;
+};
+
+/* From the usual_headers.h of each back end. */
+extern const struct bora_c_reserved_names bora_c_reserved, bora_cxx_reserved;

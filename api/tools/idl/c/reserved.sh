@@ -1,10 +1,10 @@
 #!/bin/bash
-# Writes the table of reserved.h.
-# Usage: reserved.sh OUTPUT DEPFILE COMPILER [ARGUMENT]...
+# Writes a table of reserved.h, for the back end in the folder LANGUAGE.
+# Usage: reserved.sh LANGUAGE OUTPUT DEPFILE COMPILER [ARGUMENT]...
 set -euo pipefail
 export LC_ALL=C
-output=$1 depfile=$2 here=$(dirname "$0")
-preprocess=("${@:3}" -x c -std=gnu11 -D_GNU_SOURCE -I "$here/../../../include")
+language=$1 output=$2 depfile=$3 here=$(dirname "$0")/../$1
+preprocess=("${@:4}" -x c -std=gnu11 -D_GNU_SOURCE -I "$here/../../../include")
 
 # Each of these prints lines of a name and a value of enum bora_c_use.
 
@@ -56,10 +56,10 @@ headers() {
     others
     headers "$here/usual_headers.h" 5 | sed '/^bora\//s/5$/6/'
     headers "$here/../../../include/bora/typed.h" 6 | grep -vE '^(assert|errno|features|strings?)\.h'
-} | grep '^[A-Za-z]' | sort -k1,1 -k2,2r | awk '
-    BEGIN { print "#include \"api/tools/idl/c/reserved.h\"\n\nconst struct bora_c_reserved bora_c_reserved[] = {" }
+} | grep '^[A-Za-z]' | sort -k1,1 -k2,2r | awk -v table="bora_${language}_reserved" '
+    BEGIN { print "#include \"api/tools/idl/c/reserved.h\"\n\nstatic const struct bora_c_reserved entries[] = {" }
     $1 "" != last { print "    {\"" $1 "\", " $2 "},"; last = $1 ""; count++ }
-    END { print "};\n\nconst size_t bora_c_reserved_count = " count ";" }' >"$output.new"
+    END { print "};\n\nconst struct bora_c_reserved_names " table " = {entries, " count "};" }' >"$output.new"
 
 # An unchanged table must not make all generated code out of date.
 if cmp -s "$output.new" "$output"; then rm "$output.new"; else mv "$output.new" "$output"; fi

@@ -74,7 +74,7 @@ static bool is_among(const char *words, const char *name, size_t length)
            strstr(words, padded);
 }
 
-static bool is_keyword(const char *name)
+bool bora_c_is_keyword(const char *name)
 {
     return is_among(keywords, name, strlen(name));
 }
@@ -92,10 +92,10 @@ static int by_name(const void *name, const void *entry)
     return strcmp(name, ((const struct bora_c_reserved *)entry)->name);
 }
 
-enum bora_c_use bora_c_use_of(const char *name)
+enum bora_c_use bora_c_use_in(const struct bora_c_reserved_names *table, const char *name)
 {
     const struct bora_c_reserved *entry =
-        bsearch(name, bora_c_reserved, bora_c_reserved_count, sizeof *entry, by_name);
+        bsearch(name, table->entries, table->count, sizeof *entry, by_name);
     return entry ? entry->use : BORA_C_UNUSED;
 }
 
@@ -137,8 +137,8 @@ static void require_visible(struct bora_generator *g, const char *spelling,
 
 static bool is_free(struct bora_generator *g, const char *key, const char *spelling, enum role role)
 {
-    if (is_keyword(spelling) || is_generated_word(spelling) ||
-        bora_c_use_of(spelling) >= (role == TYPE ? BORA_C_TAG : BORA_C_GLOBAL))
+    if (bora_c_is_keyword(spelling) || is_generated_word(spelling) ||
+        bora_c_use_in(&bora_c_reserved, spelling) >= (role == TYPE ? BORA_C_TAG : BORA_C_GLOBAL))
         return false;
     const struct name *other = bora_table_get(&scope_of(g)->by_spelling, spelling);
     if (!other || strcmp(other->key, key) == 0)
@@ -152,7 +152,7 @@ static struct name *assign(struct bora_generator *g, const char *key, const char
 {
     struct bora_c_scope *scope = scope_of(g);
     /* The documented underscore of a keyword needs no warning. */
-    if (is_keyword(wanted) || is_generated_word(wanted))
+    if (bora_c_is_keyword(wanted) || is_generated_word(wanted))
         wanted = bora_gen_format(g, "%s_", wanted);
     const char *spelling = wanted;
     for (size_t tries = 1; !is_free(g, key, spelling, role); tries++) {
@@ -257,7 +257,8 @@ static bool suits_member(struct bora_generator *g, const struct bora_model_type 
     const struct name *other = bora_table_get(&scope_of(g)->by_spelling, spelling);
     if (other && other->is_macro)
         require_visible(g, spelling, other->where);
-    return !is_keyword(spelling) && bora_c_use_of(spelling) != BORA_C_MACRO &&
+    return !bora_c_is_keyword(spelling) &&
+           bora_c_use_in(&bora_c_reserved, spelling) != BORA_C_MACRO &&
            !(other && other->is_macro) && !(owner->base && strcmp(spelling, "parent") == 0);
 }
 
@@ -282,7 +283,7 @@ static void name_members(struct bora_generator *g, const struct bora_model_type 
             *bora_table_slot(g->model, &taken, spelling) = g;
             *bora_table_slot(g->model, &scope_of(g)->renamed_members, key_of(g, member)) =
                 (void *)spelling;
-            if (!is_keyword(member->name) || strlen(spelling) > strlen(member->name) + 1)
+            if (!bora_c_is_keyword(member->name) || strlen(spelling) > strlen(member->name) + 1)
                 warn_renamed(g, member->where, member->name, spelling);
         }
         void **first = bora_table_slot(g->model, &scope_of(g)->members, spelling);
@@ -315,7 +316,7 @@ static void name_declared(struct bora_generator *g, const char *scoped_name, enu
     if (role != CONSTANT)
         return;
     const struct bora_member *member = bora_table_get(&scope_of(g)->members, name->spelling);
-    name->is_macro = bora_c_use_of(name->spelling) == BORA_C_UNUSED && !member;
+    name->is_macro = bora_c_use_in(&bora_c_reserved, name->spelling) == BORA_C_UNUSED && !member;
     if (member)
         require_visible(g, name->spelling, member->where);
 }

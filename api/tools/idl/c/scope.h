@@ -8,7 +8,9 @@
 #include "api/tools/idl/c/generator.h"
 #include "api/tools/idl/c/reserved.h"
 
-enum bora_c_use bora_c_use_of(const char *name);
+/* Of C or of C++. */
+bool bora_c_is_keyword(const char *name);
+enum bora_c_use bora_c_use_in(const struct bora_c_reserved_names *table, const char *name);
 
 /* Names all that the headers of a file and its includes have. Call it before any name is used. */
 void bora_c_assign_names(struct bora_generator *g);

@@ -171,6 +171,7 @@ void bora_parse_idl(struct bora_model *model, struct bora_matched_writer source)
 {
     struct bora_key_pragmas pragmas = {0};
     struct bora_idl_parser parser = {.cursor = {model, bora_preprocess(model, source), "", 0},
+                                     .nested = bora_idl_of(model)->options.nested,
                                      .pragmas = &pragmas};
     while (parser.cursor.at->kind != BORA_TOKEN_END)
         parse_definition(&parser);

@@ -223,8 +223,8 @@ static struct bora_model_type *declare(struct bora_cursor *cursor, enum bora_kin
 static void take_extensibility(struct bora_model *model, struct bora_model_type *type,
                                struct bora_annotations *annotations)
 {
-    enum bora_extensibility usual =
-        bora_idl_of(model)->options.appendable ? BORA_APPENDABLE : BORA_FINAL;
+    const struct bora_idl_options *options = &bora_idl_of(model)->options;
+    enum bora_extensibility usual = options->appendable ? BORA_APPENDABLE : options->extensibility;
     type->extensibility =
         bora_take_extensibility(annotations, type->base ? type->base->extensibility : usual);
     if (type->base && !type->base->omitted && type->extensibility != type->base->extensibility)

@@ -65,7 +65,10 @@ struct bora_model_type *bora_parse_enumeration(struct bora_idl_parser *parser, e
     int64_t bits = 32;
     bora_take_integer(annotations, BORA_AT_BIT_BOUND, 1, kind == BORA_KIND_ENUM ? 32 : 64, &bits);
     type->bound = (uint32_t)bits;
-    type->extensibility = bora_take_extensibility(annotations, BORA_FINAL);
+    bool appendable =
+        kind == BORA_KIND_ENUM && bora_idl_of(model)->options.extensibility == BORA_APPENDABLE;
+    type->extensibility =
+        bora_take_extensibility(annotations, appendable ? BORA_APPENDABLE : BORA_FINAL);
 
     struct bora_literal *literals = NULL;
     struct bora_table values = {0};

@@ -35,8 +35,11 @@ struct bora_idl_options {
     const char *const *macros; /* "NAME" or "NAME=VALUE" */
     size_t macro_count;
     bool appendable; /* for structs and unions that do not say */
-    bool wchar32;    /* wide characters take 4 bytes on the wire */
-    bool ros;        /* IDL is ROS 2's: wchar32, and its types get their wire names */
+    /* The same as idlc's -x has it: for enums too, unless it is mutable. */
+    enum bora_extensibility extensibility;
+    bool nested;  /* for structs and unions that do not say */
+    bool wchar32; /* wide characters take 4 bytes on the wire */
+    bool ros;     /* IDL is ROS 2's: wchar32, and its types get their wire names */
 };
 
 /* A model that the calls below can use, for bora_model_destroy(). `options` may be NULL, and what
