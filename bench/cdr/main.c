@@ -77,7 +77,7 @@ static double seconds_each(step *run, struct trial *trial, unsigned count)
         if (!run(trial))
             errx(2, "%s was refused", trial->subject->name);
     }
-    return (double)(bora_bench_now() - start) / BORA_BENCH_SECOND / count;
+    return (double)(bora_bench_now() - start) / BORA_SECOND / count;
 }
 
 static int by_value(const void *a, const void *b)

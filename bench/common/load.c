@@ -5,7 +5,7 @@
 #include <err.h>
 #include <stdlib.h>
 
-#define LONGEST_SLEEP (BORA_BENCH_SECOND / 10)
+#define LONGEST_SLEEP (BORA_SECOND / 10)
 
 /* What is late is made up, so that the load falls short only if it cannot be carried. */
 static void *repeat(void *argument)
@@ -14,13 +14,13 @@ static void *repeat(void *argument)
     int64_t start = bora_bench_now(), now = start;
     uint64_t done = 0;
     for (; !chore->stopping; now = bora_bench_now()) {
-        int64_t due = start + (int64_t)((double)(done + 1) * BORA_BENCH_SECOND / chore->hz);
+        int64_t due = start + (int64_t)((double)(done + 1) * BORA_SECOND / chore->hz);
         if (now >= due)
             done += chore->run(chore->context, done);
         else
             bora_bench_sleep_until(due < now + LONGEST_SLEEP ? due : now + LONGEST_SLEEP);
     }
-    chore->achieved_hz = done ? (double)done * BORA_BENCH_SECOND / (double)(now - start) : 0;
+    chore->achieved_hz = done ? (double)done * BORA_SECOND / (double)(now - start) : 0;
     return NULL;
 }
 

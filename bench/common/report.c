@@ -2,7 +2,7 @@
 
 #include "bench/common/clock.h"
 
-#define SPIN_NS (BORA_BENCH_SECOND / 4)
+#define SPIN_NS (BORA_SECOND / 4)
 #define STALL_NS 10000
 
 json_t *bora_report_latency(const struct bora_histogram *round_trips)
@@ -56,7 +56,7 @@ void bora_report_stalls(json_t *report)
     }
     double spun = (double)(last - start);
     json_object_update_new(report, json_pack("{sf sf sf}", "host_stalls_per_s",
-                                             (double)count * BORA_BENCH_SECOND / spun,
+                                             (double)count * BORA_SECOND / spun,
                                              "host_stalled_percent", (double)total * 100 / spun,
                                              "host_stall_max_us", (double)longest / 1000));
 }

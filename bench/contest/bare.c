@@ -112,7 +112,7 @@ void side_wait(int64_t timeout)
 {
     uint32_t seq = seen;
     if (newest) {
-        struct timespec span = bora_bench_timespec(timeout);
+        struct timespec span = bora_timespec(timeout);
         syscall(SYS_futex, &newest[awaited], FUTEX_WAIT, seen, &span);
         seq = atomic_load_explicit(&newest[awaited], memory_order_relaxed);
     } else if (recv(fd, datagram, sizeof datagram, 0) >= (ssize_t)sizeof seq) {

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MATCH_WAIT (10 * BORA_BENCH_SECOND)
+#define MATCH_WAIT (10 * BORA_SECOND)
 #define STARTED_AT "CONTEST_STARTED_AT"
 
 static const char usage[] =

@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#define FIRST_PONG_WAIT (BORA_BENCH_SECOND / 100)
-#define PONG_WAIT BORA_BENCH_SECOND
-#define WARM_UP (BORA_BENCH_SECOND / 5)
-#define ANSWER_WAIT (10 * BORA_BENCH_SECOND)
+#define FIRST_PONG_WAIT (BORA_SECOND / 100)
+#define PONG_WAIT BORA_SECOND
+#define WARM_UP (BORA_SECOND / 5)
+#define ANSWER_WAIT (10 * BORA_SECOND)
 #define SAMPLES_PER_COUNT 200 /* so few are delayed by counting that no p99 shows it */
 
 /* The ping in flight, or 0. Whoever takes it away may send the next: the exchanges order the rest.
@@ -102,7 +102,7 @@ static void run_cycle(const struct contest_options *options)
             ping();
         return;
     }
-    int64_t period = (int64_t)(BORA_BENCH_SECOND / options->rate);
+    int64_t period = (int64_t)(BORA_SECOND / options->rate);
     int64_t due = (bora_bench_now() / period + 1) * period;
     while (options->waits && in_flight && bora_bench_now() < due)
         contest_idle(options, due);
@@ -139,7 +139,7 @@ json_t *contest_ping(const struct contest_options *options)
     }
     contest_await_reader(SIDE_PING);
     bora_load_start(&load);
-    int64_t start = bora_bench_now(), duration = (int64_t)(options->duration * BORA_BENCH_SECOND);
+    int64_t start = bora_bench_now(), duration = (int64_t)(options->duration * BORA_SECOND);
     for (ping(); !bora_bench_ending; run_cycle(options))
         if (bora_bench_now() >=
             (has_figure ? first_answer + WARM_UP : start + ANSWER_WAIT) + duration)

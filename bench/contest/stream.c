@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define BATCH_BYTES (64u << 10) /* written between two readings of the clock */
-#define FIRST_WAIT (10 * BORA_BENCH_SECOND)
+#define FIRST_WAIT (10 * BORA_SECOND)
 
 /* The listener's, until the side is closed. */
 static struct {
@@ -48,14 +48,14 @@ json_t *contest_pub(const struct contest_options *options)
     if (options->rate == 0)
         contest_await_reader(SIDE_DATA);
     uint64_t written = 0, batch = options->rate > 0 ? 1 : BATCH_BYTES / options->size + 1;
-    int64_t start = bora_bench_now(), duration = (int64_t)(options->duration * BORA_BENCH_SECOND);
+    int64_t start = bora_bench_now(), duration = (int64_t)(options->duration * BORA_SECOND);
     /* The reader needs two batches for a rate, even if this process is held up. */
     while (!bora_bench_ending && (bora_bench_now() - start < duration || written < 2 * batch)) {
         for (uint64_t i = 0; i < batch && side_write(SIDE_DATA, (uint32_t)written); i++)
             written++;
         side_flush(SIDE_DATA);
         if (options->rate > 0)
-            bora_bench_sleep_until(bora_bench_now() + (int64_t)(BORA_BENCH_SECOND / options->rate));
+            bora_bench_sleep_until(bora_bench_now() + (int64_t)(BORA_SECOND / options->rate));
     }
     side_close();
     return json_pack("{sI}", "samples", (json_int_t)written);
@@ -66,9 +66,9 @@ json_t *contest_sub(const struct contest_options *options)
     side_open(options->tuning);
     side_add_reader(SIDE_DATA, options->waits);
     while (!bora_bench_ending)
-        contest_idle(options, bora_bench_now() + BORA_BENCH_SECOND / 5);
+        contest_idle(options, bora_bench_now() + BORA_SECOND / 5);
     side_close();
-    double seconds = (double)(heard.last_time - heard.first_time) / BORA_BENCH_SECOND;
+    double seconds = (double)(heard.last_time - heard.first_time) / BORA_SECOND;
     double rate = heard.timed_samples > 1 ? (double)(heard.timed_samples - 1) / seconds : 0;
     return json_pack("{sI sI sf sf}", "samples", (json_int_t)heard.samples, "lost",
                      (json_int_t)heard.lost, "samples_per_s", rate, "gbit_per_s",
@@ -81,7 +81,7 @@ json_t *contest_first(const struct contest_options *options)
     sem_init(first_heard = &woken, 0, 0);
     side_open(options->tuning);
     side_add_reader(SIDE_DATA, false);
-    struct timespec limit = bora_bench_timespec(bora_bench_now() + FIRST_WAIT);
+    struct timespec limit = bora_timespec(bora_bench_now() + FIRST_WAIT);
     if (sem_clockwait(&woken, CLOCK_MONOTONIC, &limit) < 0)
         errx(EXIT_FAILURE, "no sample came");
     double kib = bora_bench_resident_kib(getpid());

@@ -2,7 +2,6 @@
  * it is only for ping and pong. */
 #include "bench/floor/wire.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>

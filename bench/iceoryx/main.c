@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MATCH_WAIT (10 * BORA_BENCH_SECOND)
+#define MATCH_WAIT (10 * BORA_SECOND)
 #define POLLS_PER_CLOCK 256
 
 static const char usage[] = "usage: contest-iceoryx ping|pong [--size BYTES] [--duration S]\n"
@@ -81,7 +81,7 @@ static json_t *ping(uint32_t size, double duration)
         if (seq)
             bora_histogram_add(&round_trips, (uint64_t)(now - sent));
         else
-            end = now + (int64_t)(duration * BORA_BENCH_SECOND);
+            end = now + (int64_t)(duration * BORA_SECOND);
     }
     return bora_report_latency(&round_trips);
 }

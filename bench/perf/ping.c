@@ -69,7 +69,7 @@ static bool spin_for_pong(struct ping *ping, bora_timestamp timestamp)
 
 static bool sleep_for_pong(struct ping *ping, bora_timestamp timestamp, int64_t now)
 {
-    struct timespec wake = bora_bench_timespec(now + FIRST_PONG_WAIT);
+    struct timespec wake = bora_timespec(now + FIRST_PONG_WAIT);
     sem_clockwait(&ping->woken, CLOCK_MONOTONIC, &wake);
     return is_answered(ping, timestamp);
 }

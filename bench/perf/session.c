@@ -6,9 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#define SECOND BORA_SECONDS(1)
 #define MATCH_WAIT_SECONDS 10
 /* A check takes a lock and may wake a thread, so it is rare once there is something to measure. */
 #define CHECK_WHILE_ALONE BORA_MS(2)
@@ -21,7 +19,7 @@ void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_op
     session->options = options;
     session->stepping =
         options->pinned && session->drives_worker && !options->app_thread && !options->listener;
-    session->period = options->rate > 0 ? (int64_t)(SECOND / options->rate) : 0;
+    session->period = options->rate > 0 ? (int64_t)(BORA_SECOND / options->rate) : 0;
 
     bora_engine_options engine = {.port = options->port,
                                   .log_level = options->verbose ? BORA_LOG_INFO : BORA_LOG_DEFAULT};
@@ -38,10 +36,8 @@ void bora_perf_open(struct bora_perf_session *session, const struct bora_perf_op
         bora_bench_pin(options->cpu);
     bora_perf_partner_open(&session->partner, session->engine, options, &session->listeners);
 
-    struct timespec wall;
-    clock_gettime(CLOCK_REALTIME, &wall);
     int64_t now = bora_bench_now();
-    session->wall_offset = BORA_SECONDS(wall.tv_sec) + wall.tv_nsec - now;
+    session->wall_offset = bora_wall_now().ns - now;
     session->end = options->duration > 0 ? now + BORA_SECONDS(MATCH_WAIT_SECONDS) : BORA_FOREVER;
 }
 
@@ -72,7 +68,7 @@ static void look_for_match(struct bora_perf_session *session, int64_t now)
     }
     session->start = session->last_report = now;
     if (session->options->duration > 0)
-        session->end = now + (int64_t)(session->options->duration * SECOND);
+        session->end = now + (int64_t)(session->options->duration * BORA_SECOND);
 }
 
 static void check_and_report(struct bora_perf_session *session, int64_t now)
@@ -81,11 +77,11 @@ static void check_and_report(struct bora_perf_session *session, int64_t now)
         look_for_match(session, now);
     bora_perf_partner_follow_peers(&session->partner);
     session->next_check = now + (session->start ? CHECK_WHILE_MATCHED : CHECK_WHILE_ALONE);
-    if (!session->start ||
-        (now - session->start) / SECOND == (session->last_report - session->start) / SECOND)
+    if (!session->start || (now - session->start) / BORA_SECOND ==
+                               (session->last_report - session->start) / BORA_SECOND)
         return;
-    printf("%5.1f s  ", (double)(now - session->start) / SECOND);
-    session->report(session->listeners.context, (double)(now - session->last_report) / SECOND);
+    printf("%5.1f s  ", (double)(now - session->start) / BORA_SECOND);
+    session->report(session->listeners.context, (double)(now - session->last_report) / BORA_SECOND);
     fflush(stdout);
     session->last_report = now;
 }
@@ -97,11 +93,6 @@ bool bora_perf_goes_on(struct bora_perf_session *session, int64_t now)
     return now < session->end && !bora_bench_ending;
 }
 
-static int64_t earlier(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 bool bora_perf_wait_until(struct bora_perf_session *session, int64_t due)
 {
     for (int64_t now; bora_perf_goes_on(session, now = bora_bench_now());) {
@@ -110,7 +101,8 @@ bool bora_perf_wait_until(struct bora_perf_session *session, int64_t due)
         if (session->stepping)
             bora_engine_step(session->engine, 0);
         else
-            bora_bench_sleep_until(earlier(due, earlier(session->next_check, session->end)));
+            bora_bench_sleep_until(
+                bora_shorter(due, bora_shorter(session->next_check, session->end)));
     }
     return false;
 }

@@ -78,7 +78,7 @@ static int64_t cpu_time(uint64_t count)
         if (waitpid(nodes[i], NULL, WNOHANG) != 0 || clock_getcpuclockid(nodes[i], &clock) != 0 ||
             clock_gettime(clock, &time) < 0)
             errx(EXIT_FAILURE, "a node has ended");
-        sum += time.tv_sec * BORA_BENCH_SECOND + time.tv_nsec;
+        sum += time.tv_sec * BORA_SECOND + time.tv_nsec;
     }
     return sum;
 }
@@ -92,7 +92,7 @@ int main(int argc, char **argv)
         run_node(count);
     if (!valid || !bora_option_real("SECONDS", argv[2], 0.1, 1e5, &seconds))
         bora_misuse(usage);
-    int64_t matching = time_to_match(argv, count), idle = (int64_t)(seconds * BORA_BENCH_SECOND);
+    int64_t matching = time_to_match(argv, count), idle = (int64_t)(seconds * BORA_SECOND);
     bora_bench_sleep_until(bora_bench_now() + idle / 5);
     int64_t began = bora_bench_now(), cpu = cpu_time(count);
     bora_bench_sleep_until(began + idle);

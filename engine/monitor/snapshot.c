@@ -1,7 +1,6 @@
 #include "engine/monitor/snapshot.h"
 
 #include "engine/monitor/protocol.h"
-#include "engine/runtime/data_reader.h"
 #include "engine/runtime/data_writer.h"
 #include "pmd/port/ip6.h"
 

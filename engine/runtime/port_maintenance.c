@@ -1,7 +1,6 @@
 #include "engine/runtime/port_maintenance.h"
 
 #include "engine/discovery/address_change.h"
-#include "engine/discovery/discovery.h"
 #include "engine/discovery/path.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/discovery/spdp.h"

@@ -4,7 +4,6 @@
 #include "engine/runtime/worker_thread.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 
 #define CONTROL_RING_SIZE ((size_t)256 << 10) /* over twice the largest submessage */

@@ -1,7 +1,5 @@
 #include "engine/runtime/wake_ahead.h"
 
-#include "pmd/port/port.h"
-
 /* A spin begins this long before its sample is due, and some jitters more. */
 #define LEAST_MARGIN (30 * BORA_MICROSECOND)
 #define JITTERS_OF_MARGIN 4

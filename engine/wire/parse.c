@@ -1,7 +1,6 @@
 #include "engine/wire/parse.h"
 
 #include "engine/wire/parameter_list.h"
-#include "engine/wire/timestamp.h"
 
 #define DATA_FIXED_SIZE 20
 #define DATA_FRAG_FIXED_SIZE 32

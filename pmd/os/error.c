@@ -1,7 +1,6 @@
 #include "pmd/os/error.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 int bora_fail(struct bora_error *error, int code, const char *format, ...)

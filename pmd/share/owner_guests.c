@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #define EVENTS_PER_CALL 32
 #define ACCEPTS_PER_CALL 16

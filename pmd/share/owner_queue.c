@@ -6,7 +6,6 @@
 #include "pmd/share/prefetch.h"
 
 #include <errno.h>
-#include <sys/param.h>
 
 #define OWNER BORA_SLOT_BIT(BORA_OWNER_SLOT)
 #define SHORTEST_SLEEP_NS (20 * BORA_MICROSECOND)

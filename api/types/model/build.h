@@ -57,6 +57,17 @@ char *bora_model_vformat(struct bora_model *model, const char *format, va_list a
 void *bora_model_extend(struct bora_model *model, void *items, size_t count, size_t item_size)
     __attribute__((returns_nonnull));
 
+/* Adds an item, which must be of the array's own type, to such an array, and updates `items` and
+ * `count`. */
+#define BORA_MODEL_APPEND(model, items, count, ...)                                         \
+    do {                                                                                    \
+        __auto_type appended = __VA_ARGS__;                                                 \
+        __typeof__(appended) *extended =                                                    \
+            bora_model_extend(model, (void *)(items), count, sizeof(__typeof__(appended))); \
+        extended[(count)++] = appended;                                                     \
+        (items) = extended;                                                                 \
+    } while (0)
+
 void *bora_table_get(const struct bora_table *table, const char *name);
 /* Where the name's value is kept, NULL at first. `name` must last as long as the model. */
 void **bora_table_slot(struct bora_model *model, struct bora_table *table, const char *name);

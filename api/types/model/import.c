@@ -34,9 +34,7 @@ static struct bora_model_type *type_at(struct importer *importer, const bora_des
     void **slot = bora_table_slot_at(model, &importer->types, row);
     if (!*slot) {
         *slot = bora_model_new(model, row->kind, row->text, nowhere);
-        importer->entries =
-            bora_model_extend(model, importer->entries, importer->count, sizeof(struct entry));
-        importer->entries[importer->count++] = (struct entry){row, *slot};
+        BORA_MODEL_APPEND(model, importer->entries, importer->count, (struct entry){row, *slot});
     }
     return *slot;
 }
@@ -65,33 +63,12 @@ static struct bora_value read_value(const bora_description *row, const struct bo
     return value;
 }
 
-static void add_value(struct bora_model *model, const struct bora_value **values, size_t *count,
-                      struct bora_value value)
-{
-    struct bora_value *more = bora_model_extend(model, (void *)*values, *count, sizeof value);
-    more[(*count)++] = value;
-    *values = more;
-}
-
-static void add_dimension(struct bora_model *model, struct bora_model_type *type, uint32_t length)
-{
-    uint32_t *more =
-        bora_model_extend(model, (void *)type->dimensions, type->dimension_count, sizeof length);
-    more[type->dimension_count++] = length;
-    type->dimensions = more;
-}
-
 static void add_literal(struct bora_model *model, struct bora_model_type *type,
                         const bora_description *row)
 {
-    struct bora_literal *more =
-        bora_model_extend(model, (void *)type->literals, type->literal_count, sizeof *more);
-    more[type->literal_count++] = (struct bora_literal){
-        .name = bora_unscoped(row->text),
-        .scoped_name = row->text,
-        .value = (int32_t)row->number,
-    };
-    type->literals = more;
+    struct bora_literal literal = {
+        .name = bora_unscoped(row->text), .scoped_name = row->text, .value = (int32_t)row->number};
+    BORA_MODEL_APPEND(model, type->literals, type->literal_count, literal);
     if (row->flags & BORA_IS_DEFAULT)
         type->default_literal = (int32_t)row->number;
 }
@@ -120,10 +97,11 @@ static void add_member(struct importer *importer, struct bora_model_type *type,
         if (row->kind == BORA_ROW_HASHED_NAME)
             member->hashed_name = row->text;
         else if (row->kind == BORA_ROW_LABEL)
-            add_value(model, &member->labels, &member->label_count, read_value(row, type->element));
+            BORA_MODEL_APPEND(model, member->labels, member->label_count,
+                              read_value(row, type->element));
         else if (row->kind == BORA_ROW_DEFAULT)
-            add_value(model, &member->defaults, &member->default_count,
-                      read_value(row, member->type));
+            BORA_MODEL_APPEND(model, member->defaults, member->default_count,
+                              read_value(row, member->type));
     }
 }
 
@@ -150,7 +128,8 @@ static void fill(struct importer *importer, struct bora_model_type *type,
         if (row->kind == BORA_ROW_WIRE_NAME)
             type->wire_name = row->text;
         else if (row->kind == BORA_ROW_DIMENSION)
-            add_dimension(model, type, (uint32_t)row->number);
+            BORA_MODEL_APPEND(model, type->dimensions, type->dimension_count,
+                              (uint32_t)row->number);
         else if (row->kind == BORA_ROW_LITERAL)
             add_literal(model, type, row);
         else if (row->kind == BORA_ROW_MEMBER)

@@ -3,18 +3,13 @@
 #include <sys/param.h>
 
 #include "api/types/model/extent.h"
+#include "engine/base/util.h"
 
 #define POINTER_SIZE 8
 #define SEQUENCE_SIZE 24
 #define ENUM_SIZE 4
 #define WCHAR_SIZE 4
 #define MAX_WEIGHT 1000
-
-/* `alignment` is a power of two. */
-static size_t round_up(size_t offset, size_t alignment)
-{
-    return (offset + alignment - 1) & ~(alignment - 1);
-}
 
 /* Adds `size` bytes at `alignment` to the wire forms, from XCDR version `since` on. */
 static void add_bytes(struct bora_layout *layout, int since, size_t alignment, uint64_t size)
@@ -147,7 +142,8 @@ bool bora_continues_run(const struct bora_member *first, const struct bora_membe
 {
     size_t alignment = next->type->layout.alignment;
     return bora_is_plain_member(next) && next->offset == first->offset + run_size &&
-           alignment <= first->type->layout.alignment && round_up(run_size, alignment) == run_size;
+           alignment <= first->type->layout.alignment &&
+           bora_round_up(run_size, alignment) == run_size;
 }
 
 static void contain_member(struct bora_layout *layout, const struct bora_member *member)
@@ -169,11 +165,11 @@ static void place_members(struct bora_model_type *type)
         struct bora_member *member = &type->members[i];
         contain_member(layout, member);
         if (!member->inherited) {
-            member->offset = round_up(layout->size, member_alignment(member));
+            member->offset = bora_round_up(layout->size, member_alignment(member));
             layout->size = member->offset + bora_member_size(member);
         }
     }
-    layout->size = round_up(MAX(layout->size, 1), layout->alignment);
+    layout->size = bora_round_up(MAX(layout->size, 1), layout->alignment);
 }
 
 static void add_member(struct bora_layout *layout, const struct bora_model_type *owner,
@@ -274,11 +270,11 @@ static void lay_out_union(struct bora_model_type *type)
             longest.wire[v] = bora_extent_either(longest.wire[v], branch.wire[v]);
     }
 
-    size_t offset = round_up(discriminator->size, layout->alignment);
+    size_t offset = bora_round_up(discriminator->size, layout->alignment);
     for (size_t i = 0; i < type->member_count; i++)
         type->members[i].offset = offset;
     layout->alignment = MAX(layout->alignment, discriminator->alignment);
-    layout->size = round_up(offset + largest, layout->alignment);
+    layout->size = bora_round_up(offset + largest, layout->alignment);
 
     start_framing(type);
     struct bora_member first = bora_discriminator_of(type);

@@ -195,6 +195,9 @@ int bora_model_import(struct bora_model *model, const bora_description *descript
 /* "FILE:LINE:COLUMN: cause", on one line with no control characters. */
 const char *bora_model_error(const struct bora_model *model);
 
+/* The first `hash_size` bytes, at most 16, of the MD5 of some bytes. */
+void bora_md5(const void *bytes, size_t size, void *hash, size_t hash_size);
+
 /* The first four bytes of a name's MD5, as a little-endian number (XTypes 7.3.1.2.1.1). */
 uint32_t bora_name_hash(const char *name);
 

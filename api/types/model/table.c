@@ -78,8 +78,7 @@ static void add_one(struct bora_model *model, struct bora_type_set *set,
     if (!seen || *seen)
         return;
     *seen = set;
-    set->types = bora_model_extend(model, set->types, set->count, sizeof(void *));
-    set->types[set->count++] = type;
+    BORA_MODEL_APPEND(model, set->types, set->count, type);
 }
 
 void bora_type_set_add(struct bora_model *model, struct bora_type_set *set,

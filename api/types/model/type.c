@@ -1,6 +1,7 @@
 /* Making types, and the rules that every type must keep, whichever front end it came from. */
 #include "api/types/model/build.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <md5.h>
 #include <string.h>
@@ -14,14 +15,21 @@ struct bora_model_user {
     struct bora_model_user *next;
 };
 
-uint32_t bora_name_hash(const char *name)
+void bora_md5(const void *bytes, size_t size, void *hash, size_t hash_size)
 {
     MD5_CTX md5;
     uint8_t digest[MD5_DIGEST_LENGTH];
     MD5Init(&md5);
-    MD5Update(&md5, (const uint8_t *)name, strlen(name));
+    MD5Update(&md5, bytes, size);
     MD5Final(digest, &md5);
-    return digest[0] | digest[1] << 8 | digest[2] << 16 | (uint32_t)digest[3] << 24;
+    memcpy(hash, digest, hash_size);
+}
+
+uint32_t bora_name_hash(const char *name)
+{
+    uint32_t hash;
+    bora_md5(name, strlen(name), &hash, sizeof hash);
+    return le32toh(hash);
 }
 
 const char *bora_unscoped(const char *name)
@@ -320,12 +328,9 @@ struct bora_model_type *bora_model_map_entry(struct bora_model *model, const cha
 void bora_model_add_bitfield(struct bora_model *model, struct bora_model_type *type,
                              struct bora_bitfield field)
 {
-    struct bora_bitfield *fields =
-        bora_model_extend(model, (void *)type->bitfields, type->bitfield_count, sizeof field);
     if (!field.name_hash)
         field.name_hash = bora_name_hash(field.name);
-    fields[type->bitfield_count++] = field;
-    type->bitfields = fields;
+    BORA_MODEL_APPEND(model, type->bitfields, type->bitfield_count, field);
 }
 
 struct bora_model_type *bora_model_array(struct bora_model *model, struct bora_model_type *element,

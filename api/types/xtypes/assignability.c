@@ -134,12 +134,6 @@ static bool bounds_agree(struct comparison *c, const struct place *place,
     return differ(c, place, "the reader's bound is smaller%s", mode & IN_KEY ? ", in a key" : "");
 }
 
-static bool literal_differs(struct comparison *c, const struct place *place, const char *side,
-                            const struct bora_literal *literal)
-{
-    return differ(c, place, "only the %s has %s = %d", side, literal->name, literal->value);
-}
-
 /* Each literal of `one` must be in `other` too. Unless that is `required`, it may instead share
  * neither its name nor its value with any there. */
 static bool literals_agree(struct comparison *c, const struct place *place, const char *side,
@@ -155,7 +149,7 @@ static bool literals_agree(struct comparison *c, const struct place *place, cons
             match++;
         if (match == end ? required
                          : match->value != literal->value || match->name_hash != literal->name_hash)
-            return literal_differs(c, place, side, literal);
+            return differ(c, place, "only the %s has %s = %d", side, literal->name, literal->value);
     }
     return true;
 }

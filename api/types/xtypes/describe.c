@@ -4,7 +4,6 @@
 #include "api/types/xtypes/describe.h"
 
 #include <inttypes.h>
-#include <md5.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -34,16 +33,6 @@ struct describer {
     size_t size;
     size_t capacity;
 };
-
-static void digest(const uint8_t *bytes, size_t size, bora_type_id *id)
-{
-    MD5_CTX md5;
-    uint8_t hash[MD5_DIGEST_LENGTH];
-    MD5Init(&md5);
-    MD5Update(&md5, bytes, size);
-    MD5Final(hash, &md5);
-    memcpy(id->hash, hash, sizeof id->hash);
-}
 
 /* Writes one type object, or the sequence of them that a component's hash is taken of. */
 static void put_objects(bora_cdr_writer *out, struct node *const *nodes, size_t count,
@@ -80,14 +69,12 @@ static void add_object(struct describer *describer, struct node *node, unsigned 
     bora_type_id *ids = node->described.ids;
     size_t size = serialise(describer, &node, 1, false, form);
     if (!node->in_cycle)
-        digest(describer->bytes + describer->size, size, &ids[form]);
+        bora_md5(describer->bytes + describer->size, size, ids[form].hash, sizeof ids->hash);
     if (form & BORA_FORM_OLD_OBJECTS &&
         bora_type_id_compare(&ids[form], &ids[form & BORA_FORM_COMPLETE]) == 0)
         return;
-    describer->objects = bora_model_extend(describer->model, describer->objects,
-                                           describer->object_count, sizeof *describer->objects);
-    describer->objects[describer->object_count++] =
-        (bora_type_object){ids[form], (uint32_t)describer->size, (uint32_t)size};
+    bora_type_object object = {ids[form], (uint32_t)describer->size, (uint32_t)size};
+    BORA_MODEL_APPEND(describer->model, describer->objects, describer->object_count, object);
     describer->size += size;
 }
 
@@ -105,7 +92,7 @@ static void hash_component(struct describer *describer, struct node **nodes, siz
         for (id.component_index = 1; id.component_index <= count; id.component_index++)
             nodes[id.component_index - 1]->described.ids[form] = id;
         size_t size = serialise(describer, nodes, count, true, form);
-        digest(describer->bytes + describer->size, size, &id);
+        bora_md5(describer->bytes + describer->size, size, id.hash, sizeof id.hash);
     }
     for (size_t i = 0; i < count; i++) {
         id.component_index = id.component_size ? (uint32_t)i + 1 : 0;

@@ -53,14 +53,6 @@ static struct bora_model_type *refer(struct bora_object_reader *reader, const bo
     return &entry->type;
 }
 
-static void append_id(struct bora_model *model, const bora_type_id **ids, size_t *count,
-                      bora_type_id id)
-{
-    bora_type_id *more = bora_model_extend(model, (void *)*ids, *count, sizeof id);
-    more[(*count)++] = id;
-    *ids = more;
-}
-
 static void read_objects(struct loader *loader)
 {
     struct bora_loaded_type *loaded = loader->loaded;
@@ -68,11 +60,11 @@ static void read_objects(struct loader *loader)
     for (struct entry *entry = loader->first; entry; entry = entry->next) {
         const bora_type_object *object = bora_library_find(loader->library, &entry->id);
         if (entry != loader->first)
-            append_id(loaded->model, &loaded->parts, &loaded->part_count, entry->id);
+            BORA_MODEL_APPEND(loaded->model, loaded->parts, loaded->part_count, entry->id);
         if (object)
             bora_type_object_get(&loader->reader, loader->library, object, &entry->type);
         else
-            append_id(loaded->model, &loaded->missing, &loaded->missing_count, entry->id);
+            BORA_MODEL_APPEND(loaded->model, loaded->missing, loaded->missing_count, entry->id);
     }
 }
 
@@ -120,13 +112,11 @@ static void define_entry(struct loader *loader, const struct bora_model_type *ma
 {
     define(loader, bora_map_key(map), depth + 1);
     define_part(loader, bora_map_value(map), true, depth);
-    if (bora_map_value(map)->defined) {
+    if (bora_map_value(map)->defined)
         define(loader, map->element, depth + 1);
-        return;
-    }
-    loader->waiting = bora_model_extend(loader->reader.model, loader->waiting,
-                                        loader->waiting_count, sizeof(void *));
-    loader->waiting[loader->waiting_count++] = map->element;
+    else
+        BORA_MODEL_APPEND(loader->reader.model, loader->waiting, loader->waiting_count,
+                          map->element);
 }
 
 static void define(struct loader *loader, struct bora_model_type *type, unsigned depth)

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <locale.h>
-#include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
 #include <wchar.h>

@@ -1,8 +1,6 @@
 #include "api/tools/cli/discovery/describe.h"
 
-#include "engine/discovery/address_validation.h"
 #include "engine/discovery/compatibility.h"
-#include "engine/discovery/locator.h"
 #include "engine/discovery/peer_name.h"
 
 json_t *cli_describe_guid(const struct bora_rtps_guid *guid)

@@ -1,9 +1,7 @@
 #include "api/tools/cli/discovery/domain.h"
 
 #include "api/dcps/participant.h"
-#include "api/tools/cli/base/output.h"
 #include "api/tools/cli/base/stop.h"
-#include "engine/discovery/address_validation.h"
 #include "engine/discovery/diagnosis.h"
 #include "engine/discovery/topic.h"
 

@@ -3,7 +3,6 @@
 
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/discovery/describe.h"
-#include "engine/discovery/address_validation.h"
 #include "engine/discovery/diagnosis.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/path_fault.h"

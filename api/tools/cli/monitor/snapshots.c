@@ -1,6 +1,5 @@
 #include "api/tools/cli/monitor/snapshots.h"
 
-#include "api/tools/cli/base/output.h"
 #include "api/tools/cli/base/stop.h"
 
 #include <errno.h>

@@ -154,8 +154,8 @@ static bool put_member(struct encoder *encoder, const struct bora_member *member
     return put_value(encoder, member, member->type, json, &path);
 }
 
-const struct bora_member *cli_member_named(const struct bora_model_type *type, const char *name,
-                                           size_t likely)
+static const struct bora_member *member_named(const struct bora_model_type *type, const char *name,
+                                              size_t likely)
 {
     for (size_t i = 0; i < type->member_count; i++) {
         const struct bora_member *member = &type->members[(likely + i) % type->member_count];
@@ -172,7 +172,7 @@ static bool check_names(struct encoder *encoder, const struct bora_model_type *t
     const json_t *value;
     size_t index = 0;
     json_object_foreach((json_t *)json, name, value) {
-        if (cli_member_named(type, name, index++) ||
+        if (member_named(type, name, index++) ||
             (type->kind == BORA_KIND_UNION && strcmp(name, CLI_DISCRIMINATOR) == 0))
             continue;
         CLI_AUTO char *names = NULL;

@@ -19,10 +19,6 @@ bool cli_print_sample(FILE *out, const struct bora_model_type *type, const void 
 /* The same for a payload of no known type: a string of hexadecimal digits. */
 void cli_print_hex(FILE *out, const void *bytes, size_t size);
 
-/* NULL if there is none. The search starts at the index that is `likely`. */
-const struct bora_member *cli_member_named(const struct bora_model_type *type, const char *name,
-                                           size_t likely);
-
 struct cli_encoding {
     const struct bora_model_type *type; /* or NULL, which takes only hexadecimal */
     bool xcdr2;

@@ -1,6 +1,5 @@
 #include "api/tools/cli/store/database.h"
 
-#include <errno.h>
 #include <string.h>
 
 bool cli_database_fail(struct cli_database *database, const char *format, ...)

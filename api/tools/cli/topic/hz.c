@@ -1,6 +1,5 @@
 /* bora hz: the rate, jitter, bandwidth and loss of each writer on a topic. */
 #include "api/tools/cli/base/output.h"
-#include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/topic/subscription.h"
 
 #include <inttypes.h>

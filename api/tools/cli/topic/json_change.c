@@ -17,7 +17,7 @@ static bool is_info(const struct bora_model_type *type, const json_t *json)
     const char *name;
     const json_t *value;
     json_object_foreach((json_t *)json, name, value) {
-        if (!type || !cli_member_named(type, name, 0))
+        if (!type || !bora_find_member(type, name, strlen(name)))
             return true;
     }
     return false;

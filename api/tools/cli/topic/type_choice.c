@@ -8,7 +8,6 @@
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/idl/parse/load.h"
 #include "api/types/model/build.h"
-#include "api/types/xtypes/assignability.h"
 #include "api/types/xtypes/interpreter.h"
 
 static bool is_topic_type(const struct bora_model_type *type)

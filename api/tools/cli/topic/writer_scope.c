@@ -1,6 +1,5 @@
 #include "api/tools/cli/topic/writer_scope.h"
 
-#include "api/tools/cli/base/stop.h"
 #include "engine/discovery/proxy_endpoint.h"
 
 static const char *const default_partition[] = {"", NULL};
