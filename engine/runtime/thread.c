@@ -50,15 +50,6 @@ void bora_thread_join(struct bora_thread *thread)
     thread->started = false;
 }
 
-void bora_mutex_init(pthread_mutex_t *lock)
-{
-    pthread_mutexattr_t attributes;
-    pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
-    pthread_mutex_init(lock, &attributes);
-    pthread_mutexattr_destroy(&attributes);
-}
-
 __attribute__((noinline)) void bora_touch_stack(void)
 {
     char stack[64 * 1024];

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "pmd/os/error.h"
+#include "pmd/os/mutex.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
 
@@ -24,9 +24,6 @@ int bora_thread_start(struct bora_thread *thread, const char *name,
 
 /* Does nothing for a thread that never started. */
 void bora_thread_join(struct bora_thread *thread);
-
-/* A priority-inheriting mutex, so that a low-priority holder cannot hold up a control loop. */
-void bora_mutex_init(pthread_mutex_t *lock);
 
 /* Faults in as much of this thread's stack as a worker can need. */
 void bora_touch_stack(void);

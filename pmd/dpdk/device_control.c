@@ -2,6 +2,7 @@
 
 #include "pmd/net/wire.h"
 #include "pmd/os/fd.h"
+#include "pmd/os/mutex.h"
 #include "pmd/os/numa.h"
 
 #include <errno.h>
@@ -122,11 +123,7 @@ int bora_device_control_open(struct bora_device_control *control, struct bora_de
     control->device = device;
     control->host = host;
     control->status_fd = control->request_fd = -1;
-    pthread_mutexattr_t inheriting; /* control may be a real-time thread */
-    pthread_mutexattr_init(&inheriting);
-    pthread_mutexattr_setprotocol(&inheriting, PTHREAD_PRIO_INHERIT);
-    pthread_mutex_init(&control->lock, &inheriting);
-    pthread_mutexattr_destroy(&inheriting);
+    bora_mutex_init(&control->lock); /* control may be a real-time thread */
     pthread_cond_init(&control->served, NULL);
     return set_up_filters(control, error);
 }

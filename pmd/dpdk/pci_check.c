@@ -60,11 +60,6 @@ static void check_vfio(const char *root, const struct bora_pci_device *device,
         add(missing, "access to %s (give this user's group read and write)", path + strlen(root));
 }
 
-static unsigned long long megabytes(uint64_t bytes)
-{
-    return (bytes + (1 << 20) - 1) >> 20;
-}
-
 static void check_memory(const char *root, int node, const struct bora_pci_needs *needs,
                          struct bora_error *missing)
 {
@@ -77,10 +72,10 @@ static void check_memory(const char *root, int node, const struct bora_pci_needs
         snprintf(where, sizeof where, " on node %d", node);
     if (pages.free < needs->hugepage_bytes)
         add(missing, "%llu MB of hugepages%s, where %llu are free (raise vm.nr_hugepages)",
-            megabytes(needs->hugepage_bytes), where, megabytes(pages.free));
+            bora_megabytes(needs->hugepage_bytes), where, bora_megabytes(pages.free));
     if (needs->lockable_bytes < needs->hugepage_bytes)
         add(missing, "leave to lock %llu MB (ulimit -l unlimited)",
-            megabytes(needs->hugepage_bytes));
+            bora_megabytes(needs->hugepage_bytes));
 }
 
 bool bora_pci_keeps_driver(const struct bora_pci_device *device)

@@ -25,3 +25,9 @@ bool bora_pci_is_taken(const struct bora_pci_device *device);
 
 /* The limit on locked memory, which VFIO charges for all that a device can reach. */
 uint64_t bora_lockable_bytes(void);
+
+/* Rounded up, for messages. */
+static inline unsigned long long bora_megabytes(uint64_t bytes)
+{
+    return (bytes + (1 << 20) - 1) >> 20;
+}

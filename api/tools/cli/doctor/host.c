@@ -39,11 +39,6 @@ static uint64_t own_capabilities(const char *root)
     return held & BIT(CAP_SYS_ADMIN) ? held | BIT(CAP_BPF) : held;
 }
 
-static unsigned long long megabytes(uint64_t bytes)
-{
-    return (bytes + (1 << 20) - 1) >> 20;
-}
-
 /* Returns how many bytes the NIC needs. */
 static uint64_t examine_hugepages(struct cli_examination *examination, const struct bora_spec *port)
 {
@@ -60,12 +55,12 @@ static uint64_t examine_hugepages(struct cli_examination *examination, const str
         snprintf(directory, sizeof directory, "devices/system/node/node%d", node);
     }
     cli_add_verdict(examination, "hugepages", pages.free < needed ? CLI_BROKEN : CLI_OK,
-                    "%s needs %llu MB%s, and %llu are free", port->name, megabytes(needed), where,
-                    megabytes(pages.free));
+                    "%s needs %llu MB%s, and %llu are free", port->name, bora_megabytes(needed),
+                    where, bora_megabytes(pages.free));
     if (pages.free >= needed)
         return needed;
     CLI_AUTO char *file = cli_format("/sys/%s/hugepages/hugepages-2048kB/nr_hugepages", directory);
-    long long more = (long long)(megabytes(needed - pages.free) + 1) / HUGEPAGE_MEGABYTES;
+    long long more = (long long)(bora_megabytes(needed - pages.free) + 1) / HUGEPAGE_MEGABYTES;
     cli_suggest_fix(examination, "echo %lld > %s", bora_sysfs_number(0, "%s%s", root, file) + more,
                     file);
     return needed;
@@ -87,7 +82,7 @@ static void examine_memlock(struct cli_examination *examination, uint64_t needed
     }
     if (limit < needed)
         cli_add_verdict(examination, "memlock", CLI_BROKEN,
-                        "VFIO must lock %llu MB, and may lock %llu KB", megabytes(needed),
+                        "VFIO must lock %llu MB, and may lock %llu KB", bora_megabytes(needed),
                         (unsigned long long)limit >> 10);
     else
         cli_add_verdict(examination, "memlock", CLI_BROKEN,
@@ -253,7 +248,7 @@ void cli_examine_host(struct cli_examination *examination)
     if (!locked)
         cli_add_verdict(examination, "hugepages", CLI_UNNEEDED,
                         "only pci: ports use them; %llu MB are free",
-                        megabytes(bora_hugepages_read(examination->root, BORA_NO_NODE).free));
+                        bora_megabytes(bora_hugepages_read(examination->root, BORA_NO_NODE).free));
     examine_memlock(examination, locked);
     examine_capabilities(examination);
     examine_priorities(examination);
