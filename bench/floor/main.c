@@ -103,8 +103,8 @@ int main(int argc, char **argv)
     bora_bench_catch_signals();
     struct bora_floor_run run = {
         .wire = open_wire(&options),
-        .period_ns = options.rate > 0 ? (uint64_t)(1e9 / options.rate) : 0,
-        .duration_ns = (uint64_t)(options.duration * 1e9),
+        .period_ns = options.rate > 0 ? (bora_duration)(1e9 / options.rate) : 0,
+        .duration_ns = (bora_duration)(options.duration * 1e9),
     };
     /* After opening, so that DPDK's own thread is not confined to the spinning CPU. */
     if (options.cpu != CPU_SETSIZE)
