@@ -170,10 +170,10 @@ void bora_builtin_topics_free(struct bora_builtin_topics *builtin)
 }
 
 static int add_topic(struct bora_dcps_participant *participant, bora_builtin_kind kind,
-                     bora_topic **topic)
+                     enum bora_topic_origin origin, bora_topic **topic)
 {
     return bora_topic_add(participant, topics[kind].name, topics[kind].type,
-                          &(bora_topic_options){.fan_out = BORA_UNICAST}, true, topic);
+                          &(bora_topic_options){.fan_out = BORA_UNICAST}, origin, topic);
 }
 
 /* Writers that are left over after a failure, or a race, idle until the participant goes. */
@@ -185,7 +185,7 @@ static int create_writers(struct bora_dcps_participant *participant)
                                          .linger = BORA_NO_WAIT};
     for (bora_builtin_kind kind = 0; builtin && result == 0 && kind < TOPICS; kind++) {
         bora_topic *topic;
-        if ((result = add_topic(participant, kind, &topic)) == 0 &&
+        if ((result = add_topic(participant, kind, BORA_INTERNAL_TOPIC, &topic)) == 0 &&
             (result = bora_handle_pin(topic, 0)) == 0)
             result = bora_unpin(
                 topic, bora_writer_add(bora_entity_of(topic), &options, &builtin->writers[kind]));
@@ -212,7 +212,7 @@ int bora_builtin_topic(bora_participant *handle, bora_builtin_kind kind, bora_to
     *topic = NULL;
     if (kind >= TOPICS)
         return bora_refuse(-EINVAL, "that is not a bora_builtin_kind");
-    int result = bora_pin_outside_callback(handle);
+    int result = bora_pin_enabled_outside_callback(handle);
     if (result < 0)
         return result;
     struct bora_dcps_participant *participant = bora_entity_of(handle);
@@ -221,5 +221,6 @@ int bora_builtin_topic(bora_participant *handle, bora_builtin_kind kind, bora_to
     bora_control_unlock(bora_control_in(&participant->entity));
     if (!has_writers)
         result = create_writers(participant);
-    return bora_unpin(handle, result < 0 ? result : add_topic(participant, kind, topic));
+    return bora_unpin(handle, result < 0 ? result
+                                         : add_topic(participant, kind, BORA_BUILTIN_TOPIC, topic));
 }

@@ -1,12 +1,23 @@
 #include "api/dcps/endpoint.h"
 
-int bora_endpoint_create(struct bora_dcps_topic *topic, struct bora_entity_request request,
-                         void *handle)
+int bora_endpoint_create(struct bora_dcps_topic *topic, void *group,
+                         struct bora_entity_request request, void *handle)
 {
     request.parent = topic->entity.parent;
     request.topic = topic;
-    request.disabled = bora_participant_of(&topic->entity)->manual_enable && !topic->builtin;
-    return bora_entity_create(&request, handle);
+    request.builtin = topic->builtin;
+    request.internal = topic->entity.internal;
+    if (!group)
+        return bora_entity_create(&request, handle);
+    int result = bora_handle_pin(group, 0);
+    if (result < 0)
+        return result;
+    request.parent = bora_entity_of(group);
+    if (request.parent->parent != topic->entity.parent)
+        return bora_unpin(group,
+                          BORA_FAIL(-EINVAL, "the %s and topic '%s' are in different participants",
+                                    bora_kind_name(request.parent->kind), topic->entry->name));
+    return bora_unpin(group, bora_entity_create(&request, handle));
 }
 
 static int wait_matched(const void *handle, uint32_t count, bora_duration timeout)

@@ -4,10 +4,10 @@
 #include "api/dcps/topic.h"
 #include "engine/runtime/endpoint.h"
 
-/* bora_entity_create(), for a topic that is pinned. `request` needs only its `ops`, `options`,
- * `qos` and `listener`. */
-int bora_endpoint_create(struct bora_dcps_topic *topic, struct bora_entity_request request,
-                         void *handle);
+/* bora_entity_create(), for a topic that is pinned. `group` is the handle of a publisher or
+ * subscriber, or NULL. `request` needs only its `ops`, `options`, `qos` and `listener`. */
+int bora_endpoint_create(struct bora_dcps_topic *topic, void *group,
+                         struct bora_entity_request request, void *handle);
 
 /* The runtime's side of a writer or reader, whose handle must be known to be open. */
 static inline struct bora_data_endpoint *bora_endpoint_of(const void *handle)

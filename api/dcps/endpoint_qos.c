@@ -1,5 +1,7 @@
 #include "api/dcps/endpoint_qos.h"
 
+#include "api/dcps/group.h"
+#include "api/dcps/qos_fields.h"
 #include "engine/discovery/compatibility.h"
 
 #include <bora/type_objects.h>
@@ -38,29 +40,11 @@ int bora_check_period(const char *name, bora_duration period)
                : 0;
 }
 
-/* The name of a field that is set and can mean nothing to this endpoint, or NULL. */
-static const char *misplaced_field(const bora_qos *qos, bool writer)
+static const char *field_about_instances(const bora_qos *qos)
 {
 #define REFUSE(field) \
     if (qos->field)   \
     return #field
-    if (writer) {
-        REFUSE(type_consistency);
-        REFUSE(minimum_separation);
-        REFUSE(autopurge_disposed);
-        REFUSE(autopurge_no_writers);
-    } else {
-        REFUSE(durability_depth);
-        REFUSE(ownership_strength);
-        REFUSE(transport_priority);
-        REFUSE(lifespan);
-        REFUSE(no_autodispose);
-    }
-    return NULL;
-}
-
-static const char *field_about_instances(const bora_qos *qos)
-{
     REFUSE(deadline);
     REFUSE(minimum_separation);
     REFUSE(max_instances);
@@ -71,7 +55,7 @@ static const char *field_about_instances(const bora_qos *qos)
     return NULL;
 }
 
-static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
+static int check_ranges(const bora_qos *qos)
 {
     if (qos->reliability > BORA_RELIABLE || qos->durability > BORA_PERSISTENT ||
         qos->history > BORA_KEEP_ALL || qos->representation > BORA_XCDR2 ||
@@ -79,21 +63,23 @@ static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
         qos->destination_order > BORA_BY_SOURCE_TIMESTAMP || qos->access_scope > BORA_GROUP_SCOPE ||
         qos->type_consistency >= 2 * BORA_FORCE_TYPE_VALIDATION)
         return bora_refuse(-EINVAL, "one of the QoS kinds is out of range");
+    return bora_check_reserved(qos->reserved, sizeof qos->reserved);
+}
+
+static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
+{
     if (qos->durability > BORA_TRANSIENT_LOCAL)
         return bora_refuse(
             -ENOTSUP,
             "TRANSIENT and PERSISTENT durability are not supported: use BORA_TRANSIENT_LOCAL");
     if (qos->access_scope == BORA_GROUP_SCOPE)
         return bora_refuse(-ENOTSUP, "GROUP presentation is not supported: use BORA_TOPIC_SCOPE");
-    const char *field = misplaced_field(qos, writer);
-    if (field)
-        return BORA_FAIL(-EINVAL, "%s is for %ss", field, bora_role(!writer));
     if (qos->type_consistency && !type->information)
         return BORA_FAIL(-EINVAL, "type_consistency needs type information, which %s lacks",
                          type->name);
     if (!bora_is_untyped_with_key(type))
         return 0;
-    field = field_about_instances(qos);
+    const char *field = field_about_instances(qos);
     if (!field && !writer && (qos->ownership || qos->destination_order))
         field = qos->ownership ? "ownership" : "destination_order";
     return field ? BORA_FAIL(-EINVAL, "an untyped %s cannot tell instances apart, which %s needs",
@@ -150,20 +136,13 @@ static void read_policies(const bora_qos *qos, struct bora_endpoint_config *conf
         .purge_no_writers = bora_period(duration_or(qos->autopurge_no_writers, BORA_INFINITE))};
 }
 
-static int read_attachments(const bora_qos *qos, struct bora_endpoint_qos *to)
+static void read_attachments(const bora_qos *qos, struct bora_endpoint_qos *to)
 {
     const bora_bytes given[] = {[BORA_USER_DATA] = qos->user_data,
                                 [BORA_GROUP_DATA] = qos->group_data,
                                 [BORA_TOPIC_DATA] = qos->topic_data};
-    for (int i = 0; i < BORA_ATTACHMENTS; i++) {
-        if (given[i].size > BORA_MAX_USER_DATA || (given[i].size && !given[i].data))
-            return BORA_FAIL(
-                -EINVAL,
-                "user, topic and group data may have %d bytes each, and need a pointer to them",
-                BORA_MAX_USER_DATA);
+    for (int i = 0; i < BORA_ATTACHMENTS; i++)
         to->attachments[i] = (struct bora_octets){given[i].data, given[i].size};
-    }
-    return 0;
 }
 
 static int read_durable_depth(const bora_qos *qos, struct bora_endpoint_qos *to)
@@ -305,21 +284,34 @@ int bora_read_qos(struct bora_dcps_entity *endpoint, const bora_qos *qos,
                         .fan_out = topic->fan_out,
                         .group = topic->group}};
     read_policies(qos, config);
+    read_attachments(qos, announced);
+    if (bora_group_of(endpoint))
+        config->description.group_entity = bora_group_of(endpoint)->entity_id;
     if (topic->builtin) {
         announced->reliable = true;
         announced->durability = BORA_TRANSIENT_LOCAL;
     }
     int result;
-    if ((result = bora_check_reserved(qos->reserved, sizeof qos->reserved)) < 0 ||
-        (result = check_kinds(type, qos, writer)) < 0 || (result = check_agreement(qos)) < 0 ||
-        (result = read_history(qos, config)) < 0 ||
+    if ((result = check_ranges(qos)) < 0 || (result = check_kinds(type, qos, writer)) < 0 ||
+        (result = check_agreement(qos)) < 0 || (result = read_history(qos, config)) < 0 ||
         (writer && qos->durability && (result = read_durable_depth(qos, announced)) < 0) ||
         (result = read_service_policy(qos, writer, announced)) < 0 ||
         (result = read_limits(type, qos, config)) < 0 ||
-        (result = read_attachments(qos, announced)) < 0 ||
         (result = read_representation(type, qos, writer, settings)) < 0)
         return result;
     return read_partitions(qos, settings);
+}
+
+int bora_check_policies(const bora_qos *given)
+{
+    bora_qos qos = *given;
+    bora_drop_idle_fields(&qos, given->exact ? &(bora_qos){0} : given);
+    struct bora_endpoint_settings settings;
+    int result;
+    if ((result = check_ranges(&qos)) < 0 || (result = check_agreement(&qos)) < 0 ||
+        (result = read_history(&qos, &settings.config)) < 0)
+        return result;
+    return read_partitions(&qos, &settings);
 }
 
 static const char *changed_policy(const struct bora_endpoint_config *one,

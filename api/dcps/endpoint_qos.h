@@ -27,3 +27,7 @@ int bora_check_period(const char *name, bora_duration period);
 /* -EPERM, naming the policy, if the endpoint is enabled and `settings` change one that is fixed. */
 int bora_check_immutable_qos(struct bora_dcps_entity *endpoint,
                              const struct bora_endpoint_settings *settings);
+
+/* The checks of bora_read_qos() that need no type, for the QoS of any other entity, or a default.
+ */
+int bora_check_policies(const bora_qos *qos);

@@ -185,6 +185,7 @@ int bora_engine_close(bora_engine *engine)
     bora_runtime_close(&engine->runtime);
     bora_slots_destroy(&engine->slots); /* after the runtime, whose threads may still use them */
     bora_waitset_entries_destroy(engine->spare_entries);
+    free(engine->default_participant_qos);
     pthread_mutex_destroy(&engine->qos_lock);
     bora_cpu_marks_clear(&engine->marks);
     free(engine);

@@ -25,6 +25,7 @@ struct bora_engine {
 
     /* Held to enable an entity, or to use its QoS or filter. Take it before control's lock. */
     pthread_mutex_t qos_lock;
+    bora_qos *default_participant_qos; /* guarded by that; may be NULL */
 };
 
 /* Opens an engine on a port that is already open, and that it then owns. With a simulation it runs

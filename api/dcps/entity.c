@@ -1,4 +1,5 @@
 /* Creates and enables entities. They are deleted in entity_deletion.c. */
+#include "api/dcps/entity_tree.h"
 #include "api/dcps/listener.h"
 #include "api/dcps/topic.h"
 #include "pmd/os/numa.h"
@@ -41,6 +42,16 @@ static int attach(struct bora_dcps_entity *entity, const struct bora_entity_requ
     return result;
 }
 
+/* With `qos_lock`. */
+static bool starts_disabled(const struct bora_entity_request *request)
+{
+    const struct bora_dcps_entity *factory = request->parent;
+    return request->disabled || !request->ops->enable ||
+           (factory && (!factory->enabled || (factory->qos->manual_enable && !request->builtin)));
+}
+
+/* Returns 1 if the entity is to be enabled now. `qos_lock` is held until it is in the tree, so that
+ * it misses no change of its factory's. */
 static int set_up(struct bora_dcps_entity *entity, const struct bora_entity_request *request)
 {
     entity->ops = request->ops;
@@ -49,46 +60,51 @@ static int set_up(struct bora_dcps_entity *entity, const struct bora_entity_requ
     entity->statuses = (struct bora_statuses *)((char *)entity + request->ops->statuses_offset);
     entity->parent = request->parent;
     entity->topic = request->topic;
+    entity->internal = request->internal;
     bora_list_init(&entity->children);
     int result = entity->ops->init ? entity->ops->init(entity, request->options) : 0;
-    if (result < 0 || (result = bora_listener_check(request->listener, entity)) < 0 ||
-        (request->qos && (result = bora_entity_replace_qos(entity, request->qos)) < 0))
+    if (result < 0 || (result = bora_listener_check(request->listener, entity)) < 0)
         return result;
-    bora_control_lock(bora_control_in(entity));
-    result = attach(entity, request);
-    bora_control_unlock(bora_control_in(entity));
-    return result;
-}
-
-static int enable(struct bora_dcps_entity *entity)
-{
-    int result = 0;
     pthread_mutex_lock(&entity->engine->qos_lock);
-    if (!entity->enabled) {
-        bool near = bora_numa_enter(entity->engine->node);
-        result = entity->ops->enable(entity);
-        entity->enabled = result == 0;
-        bora_numa_leave(near);
+    if (!request->qos || (result = bora_entity_init_qos(entity, request)) == 0) {
+        bora_control_lock(bora_control_in(entity));
+        result = attach(entity, request);
+        bora_control_unlock(bora_control_in(entity));
     }
+    if (result == 0)
+        result = !starts_disabled(request);
     pthread_mutex_unlock(&entity->engine->qos_lock);
-    if (result == 0) {
-        bora_slot_clear(bora_slot_of(entity->handle), BORA_SLOT_DISABLED);
-        bora_listener_catch_up(entity);
-    }
     return result;
 }
 
-/* Gives up the pin. An entity that failed to start cannot try again, so it is deleted. */
-static int enable_or_delete(struct bora_dcps_entity *entity)
+/* With `qos_lock`. An endpoint's group or topic may have changed while it was not enabled. */
+static int start(struct bora_dcps_entity *entity)
 {
-    void *handle = entity->handle;
-    int result = bora_unpin(handle, enable(entity));
-    if (result < 0) {
-        struct bora_error cause = *bora_thread_error();
-        bora_entity_delete(handle);
-        *bora_thread_error() = cause;
-    }
-    return result;
+    if (entity->enabled)
+        return 0;
+    if (entity->parent && !entity->parent->enabled)
+        return BORA_FAIL(-ENOTCONN, "its %s is not enabled: call bora_enable() for that first",
+                         bora_kind_name(entity->parent->kind));
+    int result = 0;
+    if (entity->topic && ((result = start(&entity->topic->entity)) < 0 ||
+                          (result = bora_entity_replace_qos(entity, entity->given_qos)) < 0))
+        return result;
+    bool near = bora_numa_enter(entity->engine->node);
+    result = entity->ops->enable(entity);
+    bora_numa_leave(near);
+    if (result < 0)
+        return result;
+    entity->enabled = true;
+    bora_slot_clear(bora_slot_of(entity->handle), BORA_SLOT_DISABLED);
+    bora_listener_catch_up(entity);
+    return 0;
+}
+
+static void delete_after_failure(void *handle)
+{
+    struct bora_error cause = *bora_thread_error();
+    bora_entity_delete(handle);
+    *bora_thread_error() = cause;
 }
 
 int bora_entity_create(const struct bora_entity_request *request, void *handle)
@@ -103,20 +119,52 @@ int bora_entity_create(const struct bora_entity_request *request, void *handle)
     if ((result = set_up(entity, request)) < 0) {
         if (entity->ops->destroy)
             entity->ops->destroy(entity);
-        free(entity->qos);
+        bora_entity_free_qos(entity);
         free(entity);
         return result;
     }
     memcpy(handle, &entity->handle, sizeof(void *));
-    if (!entity->ops->enable || request->disabled)
-        return bora_unpin(entity->handle, 0);
-    if ((result = enable_or_delete(entity)) < 0)
+    void *created = entity->handle;
+    if (result == 0)
+        return bora_unpin(created, 0);
+    pthread_mutex_lock(&entity->engine->qos_lock);
+    result = bora_unlock_qos(entity, start(entity));
+    if (result < 0) {
+        delete_after_failure(created);
         memset(handle, 0, sizeof(void *));
+    }
+    return result;
+}
+
+/* For a factory that is pinned. A child that was deleted meanwhile is no failure. */
+static int enable_children(struct bora_dcps_entity *factory)
+{
+    struct bora_handle_list children;
+    int result = bora_list_children(factory, &children);
+    for (size_t i = 0; i < children.count; i++) {
+        int enabled = bora_enable(children.handles[i]);
+        result = enabled < 0 && enabled != -EIDRM ? enabled : result;
+    }
+    free(children.handles);
     return result;
 }
 
 int bora_enable(bora_entity *handle)
 {
     int result = bora_pin_outside_callback(handle);
-    return result < 0 ? result : enable_or_delete(bora_entity_of(handle));
+    if (result < 0)
+        return result;
+    struct bora_dcps_entity *entity = bora_entity_of(handle);
+    pthread_mutex_lock(&entity->engine->qos_lock);
+    bool cascades = !entity->enabled && entity->ops->child_kinds && !entity->qos->manual_enable;
+    result = start(entity);
+    /* An endpoint that failed to start cannot try again. */
+    bool spoilt = result < 0 && entity->topic && entity->parent->enabled;
+    pthread_mutex_unlock(&entity->engine->qos_lock);
+    if (result == 0 && cascades)
+        result = enable_children(entity);
+    bora_unpin(handle, 0);
+    if (spoilt)
+        delete_after_failure(handle);
+    return result;
 }

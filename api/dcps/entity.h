@@ -16,6 +16,8 @@ enum bora_dcps_kind {
     BORA_DCPS_GUARD,
     BORA_DCPS_READER,
     BORA_DCPS_WRITER,
+    BORA_DCPS_SUBSCRIBER,
+    BORA_DCPS_PUBLISHER,
     BORA_DCPS_TOPIC,
     BORA_DCPS_PARTICIPANT,
     BORA_DCPS_KINDS,
@@ -27,6 +29,8 @@ struct bora_entity_ops {
     size_t size;                            /* of the kind's struct */
     size_t statuses_offset;                 /* of the bora_statuses in that struct */
     uint32_t statuses[BORA_EVENT_DATA + 1]; /* the status that each event stands for, or 0 */
+    unsigned child_kinds;                   /* a bit for each kind that it is a factory of */
+    uint32_t child_statuses;                /* theirs, which its listener may ask for too */
 
     /* Creation, in order. `init` holds no lock. `attach` holds control's, and is the last step that
      * can fail. `enable` holds `qos_lock`; a kind without it is enabled from the start. */
@@ -34,10 +38,15 @@ struct bora_entity_ops {
     int (*attach)(struct bora_dcps_entity *entity, const void *options);
     int (*enable)(struct bora_dcps_entity *entity);
 
-    /* `check_qos` is given the user's QoS, at creation and at each change. If the entity is
-     * enabled, `apply_qos` is then given the copy that it will keep, with `qos_lock` held. */
+    /* These hold `qos_lock`. `adjust_inherited_qos` may change what a new entity inherits.
+     * `check_qos` is given the user's QoS with that filled in, at creation and at each change. If
+     * the entity is enabled, `apply_qos` is then given the copy that it will keep. `pass_on_qos`
+     * follows a change, to update the entities that depend on it. */
+    void (*adjust_inherited_qos)(struct bora_dcps_entity *entity, const void *options,
+                                 bora_qos *inherited);
     int (*check_qos)(struct bora_dcps_entity *entity, const bora_qos *qos);
     int (*apply_qos)(struct bora_dcps_entity *entity, const bora_qos *qos);
+    int (*pass_on_qos)(struct bora_dcps_entity *entity);
 
     /* Deletion, in order; each step is taken for all the entities of a deletion before the next.
      * `wake` ends any wait that is not on the entity's statuses. After it, no other thread uses the
@@ -58,14 +67,19 @@ struct bora_dcps_entity {
     struct bora_statuses *statuses;
     struct bora_dcps_entity *parent; /* deleting it deletes this too; NULL at the top */
     struct bora_dcps_topic *topic;   /* an endpoint's; otherwise NULL */
+    bool internal;  /* Bora made it, so it is not listed, nor deleted with its parent's contents */
+    bora_guid guid; /* set by `enable` */
 
     /* Guarded by control's lock. */
     struct bora_link link; /* in its parent's `children`, or its engine's `entities` */
     struct bora_link children;
     size_t dependents; /* entities that have this one as their `topic` */
 
-    /* Guarded by `qos_lock`. */
-    bora_qos *qos; /* one allocation with all that it points to; NULL if the kind has none */
+    /* Guarded by `qos_lock`. Each QoS is one allocation with all that it points to, or NULL. */
+    bora_qos *qos; /* in force: what was given, inherited, or is its group's or topic's */
+    bora_qos *given_qos;
+    bora_qos *inherited_qos;                /* as of its creation */
+    bora_qos *default_qos[BORA_DCPS_KINDS]; /* for its children */
     bool enabled;
 
     /* Only for the thread that deletes it. */
@@ -89,12 +103,14 @@ struct bora_dcps_entity {
 struct bora_entity_request {
     const struct bora_entity_ops *ops;
     bora_engine *engine;             /* needed only if there is no parent */
-    struct bora_dcps_entity *parent; /* the caller pins the topic if there is one, or else this */
-    struct bora_dcps_topic *topic;
+    struct bora_dcps_entity *parent; /* the caller pins it, unless it is the parent of `topic` */
+    struct bora_dcps_topic *topic;   /* the caller pins it */
     const void *options;
     const bora_qos *qos;           /* NULL if the kind has none */
     const bora_listener *listener; /* may be NULL */
-    bool disabled;                 /* leave it for bora_enable() */
+    bool disabled;                 /* leave it for bora_enable(), whatever its factory says */
+    bool builtin; /* it inherits no QoS, and `manual_enable` does not apply to it */
+    bool internal;
 };
 
 /* `handle` points to a handle of the kind's own type. That is set before any of the entity's
@@ -108,9 +124,21 @@ int bora_entity_delete(void *handle);
 /* Deletes all of an engine's entities, without waiting for loans. */
 void bora_entities_delete(bora_engine *engine);
 
-/* entity_qos.c. Checks the QoS, and makes a copy of it the entity's own, or changes nothing. Needs
- * `qos_lock` once the entity has a handle. */
-int bora_entity_replace_qos(struct bora_dcps_entity *entity, const bora_qos *qos);
+/* entity_qos.c. The first three need `qos_lock`. Initialising works out what the entity inherits,
+ * and then replaces. Replacing checks the QoS and puts it in force, or changes nothing. Refreshing
+ * makes an enabled endpoint follow its group and its topic. */
+int bora_entity_init_qos(struct bora_dcps_entity *entity,
+                         const struct bora_entity_request *request);
+int bora_entity_replace_qos(struct bora_dcps_entity *entity, const bora_qos *given);
+int bora_entity_refresh_qos(struct bora_dcps_entity *endpoint, void *unused);
+void bora_entity_free_qos(struct bora_dcps_entity *entity);
+
+/* Pins an entity that has QoS and takes `qos_lock`; and undoes that, returning `result`. */
+int bora_lock_qos(void *handle, struct bora_dcps_entity **entity);
+int bora_unlock_qos(struct bora_dcps_entity *entity, int result);
+
+/* entity_tree.c. Such as "writer". */
+const char *bora_kind_name(enum bora_dcps_kind kind);
 
 /* The handle must be pinned, or otherwise known to be open. */
 static inline void *bora_entity_of(const void *handle)

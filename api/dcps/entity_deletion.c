@@ -10,16 +10,21 @@ struct deletion {
     bool waits_for_loans;
 };
 
-/* With control's lock. False if another thread is deleting the entity already. */
+/* With control's lock. Closes its descendants too. False if another thread is deleting the entity
+ * already. */
 static bool close_entity(struct deletion *deletion, struct bora_dcps_entity *entity)
 {
     if (!bora_slot_close(bora_slot_of(entity->handle)))
         return false;
     entity->next_deleted = deletion->first;
     deletion->first = entity;
+    BORA_LIST_EACH(struct bora_dcps_entity, child, &entity->children, link) {
+        close_entity(deletion, child);
+    }
     return true;
 }
 
+/* Closes what was still being created when its parent was closed. */
 static void close_children(struct deletion *deletion)
 {
     bora_control_lock(&deletion->engine->runtime.control);
@@ -67,6 +72,8 @@ static void await_dependents(struct bora_dcps_entity *entity)
 static void destroy(struct bora_dcps_entity *entity)
 {
     await_dependents(entity);
+    if (entity->ops->child_kinds && entity->enabled)
+        bora_listener_await(entity);
     if (entity->ops->destroy)
         entity->ops->destroy(entity);
 
@@ -78,7 +85,7 @@ static void destroy(struct bora_dcps_entity *entity)
     bora_slots_give(&engine->slots, bora_slot_of(entity->handle));
     bora_signal_raise(&engine->entity_deleted);
     bora_control_unlock(&engine->runtime.control);
-    free(entity->qos);
+    bora_entity_free_qos(entity);
     free(entity);
 }
 
@@ -94,7 +101,7 @@ static void destroy_kind(struct deletion *deletion, enum bora_dcps_kind kind)
     }
 }
 
-/* A parent is drained before its children are closed, so that no child is still being created.
+/* Once a parent is drained no child of it is still being created, so the last can be closed.
  * Writers linger at the same time as each other, and while their readers still exist. */
 static void delete_closed(struct deletion *deletion)
 {
@@ -116,14 +123,18 @@ static void delete_closed(struct deletion *deletion)
         destroy_kind(deletion, kind);
 }
 
-static int check_loans(struct bora_dcps_entity *entity)
+/* Whether this thread would wait for ever, or for a loan, in deleting the entity. */
+static int check_unused(struct bora_dcps_entity *entity)
 {
+    if (bora_listener_holds_up_deletion(entity))
+        return bora_refuse(-EDEADLK, "another thread's deletion is waiting for this listener");
     if (bora_slot_has_loans(bora_slot_of(entity->handle)))
         return BORA_FAIL(-EBUSY, "samples of topic '%s' are on loan: end the loans first",
                          entity->topic->entry->name);
     BORA_LIST_EACH(struct bora_dcps_entity, child, &entity->children, link) {
-        if (check_loans(child) < 0)
-            return -EBUSY;
+        int result = check_unused(child);
+        if (result < 0)
+            return result;
     }
     return 0;
 }
@@ -131,12 +142,13 @@ static int check_loans(struct bora_dcps_entity *entity)
 /* With control's lock. */
 static int check_deletable(struct bora_dcps_entity *entity)
 {
-    if (entity->kind == BORA_DCPS_PARTICIPANT && bora_current_dispatcher)
+    if (entity->kind == BORA_DCPS_PARTICIPANT && bora_current_dispatcher &&
+        bora_is_enabled(entity->handle))
         return bora_refuse(-EDEADLK, "a listener may not delete a participant");
     if (entity->dependents)
         return BORA_FAIL(-EBUSY, "topic '%s' still has writers or readers",
                          ((struct bora_dcps_topic *)entity)->entry->name);
-    return check_loans(entity);
+    return check_unused(entity);
 }
 
 int bora_entity_delete(void *handle)
@@ -149,6 +161,33 @@ int bora_entity_delete(void *handle)
     bora_control_lock(&deletion.engine->runtime.control);
     if ((result = check_deletable(entity)) == 0 && !close_entity(&deletion, entity))
         result = bora_wait_result(-EIDRM, NULL);
+    bora_control_unlock(&deletion.engine->runtime.control);
+    if (bora_unpin(handle, result) == 0)
+        delete_closed(&deletion);
+    return result;
+}
+
+/* With control's lock. The built-in topics and their subscriber stay. */
+static void close_contents(struct deletion *deletion, struct bora_dcps_entity *entity)
+{
+    BORA_LIST_EACH(struct bora_dcps_entity, child, &entity->children, link) {
+        if (child->internal)
+            close_contents(deletion, child);
+        else
+            close_entity(deletion, child);
+    }
+}
+
+int bora_delete_contained(bora_entity *handle)
+{
+    int result = bora_pin_outside_callback(handle);
+    if (result < 0)
+        return result;
+    struct bora_dcps_entity *entity = bora_entity_of(handle);
+    struct deletion deletion = {.engine = entity->engine, .waits_for_loans = true};
+    bora_control_lock(&deletion.engine->runtime.control);
+    if (!bora_list_empty(&entity->children) && (result = check_unused(entity)) == 0)
+        close_contents(&deletion, entity);
     bora_control_unlock(&deletion.engine->runtime.control);
     if (bora_unpin(handle, result) == 0)
         delete_closed(&deletion);

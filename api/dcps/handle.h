@@ -33,8 +33,8 @@ struct bora_slot {
     _Atomic bool armed; /* the waitset's next notification must write to `fd` */
     int fd;             /* an eventfd, or -1; set before `armed` first is */
     struct bora_task listen;
-    /* Held while its listener runs or is replaced. It comes before any pin or other lock, and a
-     * child's comes before its participant's. */
+    /* Held while its listener runs or is replaced. It comes before any pin or other lock, and only
+     * the dispatcher holds more than one. */
     struct bora_lock listening;
 
     struct bora_slot *next_free;
@@ -105,6 +105,13 @@ static inline int bora_pin_outside_callback(const void *handle)
 {
     int result = bora_refuse_in_callback();
     return result < 0 ? result : bora_handle_pin(handle, 0);
+}
+
+/* The same for a call that also needs the entity to be enabled. */
+static inline int bora_pin_enabled_outside_callback(const void *handle)
+{
+    int result = bora_refuse_in_callback();
+    return result < 0 ? result : bora_handle_pin(handle, BORA_SLOT_DISABLED);
 }
 
 /* Returns `result`, so that a call can end with it. */

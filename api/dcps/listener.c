@@ -4,11 +4,40 @@
 #include "api/dcps/waitset_entries.h"
 #include "engine/runtime/endpoint_log.h"
 
-/* The entity that this thread has pinned to run its listener. */
-static _Thread_local struct bora_dcps_entity *calling;
+/* Posted beside the statuses, to pass on BORA_DATA_AVAILABLE whoever wants BORA_DATA_ON_READERS. */
+#define NOTIFY_READER (1u << 30)
 
-/* The slots whose `listening` it holds meanwhile: the entity's, and perhaps its participant's. */
-static _Thread_local struct bora_slot *own_slot, *parent_slot;
+/* A listener that this thread is running. They nest if one notifies a subscriber's readers. */
+struct running {
+    struct bora_dcps_entity *pinned; /* whose status it is; NULL once the listener deletes that */
+    struct bora_slot *locked[2];     /* that entity's `listening`, and perhaps an ancestor's */
+    struct running *outer;
+};
+
+static _Thread_local struct running *running;
+
+static bool has_locked(const struct bora_slot *slot)
+{
+    for (const struct running *call = running; call; call = call->outer)
+        if (call->locked[0] == slot || call->locked[1] == slot)
+            return true;
+    return false;
+}
+
+/* Returns what to give to unlock_listener(). */
+static struct bora_slot *lock_listener(struct bora_slot *slot)
+{
+    if (has_locked(slot))
+        return NULL;
+    bora_lock(&slot->listening);
+    return slot;
+}
+
+static void unlock_listener(struct bora_slot *slot)
+{
+    if (slot)
+        bora_unlock(&slot->listening);
+}
 
 void bora_notify_waitsets(struct bora_dcps_entity *entity)
 {
@@ -21,12 +50,12 @@ void bora_notify_waitsets(struct bora_dcps_entity *entity)
     }
 }
 
-/* The statuses that it or its participant listens for. */
+/* The statuses that it or one of its ancestors listens for. */
 static uint32_t listened(struct bora_dcps_entity *entity)
 {
-    uint32_t all = atomic_load_explicit(&entity->listened, memory_order_relaxed);
-    if (entity->parent)
-        all |= atomic_load_explicit(&entity->parent->listened, memory_order_relaxed);
+    uint32_t all = 0;
+    for (; entity; entity = entity->parent)
+        all |= atomic_load_explicit(&entity->listened, memory_order_relaxed);
     return all & BORA_DATA_ON_READERS ? all | BORA_DATA_AVAILABLE : all;
 }
 
@@ -41,8 +70,9 @@ static void observe(struct bora_statuses *statuses, enum bora_event event)
 {
     struct bora_dcps_entity *entity = statuses->owner;
     bora_notify_waitsets(entity);
-    if (event == BORA_EVENT_DATA)
-        bora_notify_waitsets(entity->parent);
+    for (struct bora_dcps_entity *ancestor = entity->parent; event == BORA_EVENT_DATA && ancestor;
+         ancestor = ancestor->parent)
+        bora_notify_waitsets(ancestor);
     post(entity, entity->ops->statuses[event]);
 }
 
@@ -50,7 +80,7 @@ void bora_listener_catch_up(struct bora_dcps_entity *entity)
 {
     bora_notify_waitsets(entity);
     if (entity->parent)
-        post(entity, bora_statuses_of(entity));
+        post(entity, bora_statuses_of(entity) & ~BORA_DATA_ON_READERS);
 }
 
 static void report_overrun(bora_engine *engine, const char *topic, const bora_status *status,
@@ -80,41 +110,48 @@ static void call(struct bora_dcps_entity *entity, bora_listener listener, const 
         report_overrun(engine, name, status, duration);
 }
 
-/* The participant's listener, locked, if the event may be for it; otherwise a blank one. */
-static bora_listener lock_parent_listener(struct bora_dcps_entity *entity, uint32_t kind)
+/* The nearest listener that asks for a status, from the entity's own upwards, or else a blank one.
+ * It cannot be replaced until `running->locked[1]` is unlocked. */
+static bora_listener choose_listener(struct bora_dcps_entity *entity, uint32_t kind)
 {
-    struct bora_dcps_entity *parent = entity->parent;
-    uint32_t wanted = (kind & ~entity->listener.statuses) |
-                      (kind == BORA_DATA_AVAILABLE ? BORA_DATA_ON_READERS : 0);
-    if (!(atomic_load_explicit(&parent->listened, memory_order_relaxed) & wanted))
-        return (bora_listener){0};
-    parent_slot = bora_slot_of(parent->handle);
-    bora_lock(&parent_slot->listening);
-    return parent->listener;
+    if (entity->listener.statuses & kind)
+        return entity->listener;
+    for (struct bora_dcps_entity *ancestor = entity->parent; ancestor;
+         ancestor = ancestor->parent) {
+        if (!(atomic_load_explicit(&ancestor->listened, memory_order_relaxed) & kind))
+            continue;
+        struct bora_slot *locked = lock_listener(bora_slot_of(ancestor->handle));
+        if (ancestor->listener.statuses & kind) {
+            running->locked[1] = locked;
+            return ancestor->listener;
+        }
+        unlock_listener(locked);
+    }
+    return (bora_listener){0};
 }
 
-static void dispatch_event(struct bora_dcps_entity *entity, enum bora_event event, uint32_t kind)
+static void dispatch_event(struct bora_dcps_entity *entity, enum bora_event event, uint32_t kind,
+                           bool to_reader)
 {
-    bora_listener parent = lock_parent_listener(entity, kind);
-    bora_listener chosen = entity->listener.statuses & kind ? entity->listener : parent;
+    bora_listener listener = {0};
+    bora_status status;
     if (event == BORA_EVENT_DATA)
         entity->engine->runtime.dispatcher.source = bora_home_of(entity);
-    bora_status status;
-    if (event == BORA_EVENT_DATA && (parent.statuses & BORA_DATA_ON_READERS)) {
+    if (event == BORA_EVENT_DATA && !to_reader)
+        listener = choose_listener(entity, BORA_DATA_ON_READERS);
+    if (listener.callback)
         status = bora_blank_status(entity, BORA_DATA_ON_READERS);
-        call(entity, parent, &status);
-    } else if (chosen.statuses & kind && chosen.callback) {
+    else if ((listener = choose_listener(entity, kind)).callback)
         status = bora_take_status(entity, event);
-        call(entity, chosen, &status);
-    }
-    if (parent_slot)
-        bora_unlock(&parent_slot->listening);
-    parent_slot = NULL;
+    else
+        return;
+    call(entity, listener, &status);
 }
 
 /* Passes on the first of the posted statuses that has changed, from `event` on. Returns the event
  * to go on from. */
-static unsigned dispatch_next(struct bora_dcps_entity *entity, unsigned event, uint32_t *posted)
+static unsigned dispatch_next(struct bora_dcps_entity *entity, unsigned event, uint32_t *posted,
+                              bool to_reader)
 {
     uint32_t changed = entity->parent ? (uint32_t)bora_changed_statuses(entity, *posted) : 0;
     uint32_t kind = 0;
@@ -122,35 +159,77 @@ static unsigned dispatch_next(struct bora_dcps_entity *entity, unsigned event, u
         event++;
     *posted &= ~kind;
     if (kind)
-        dispatch_event(entity, event, kind);
+        dispatch_event(entity, event, kind, to_reader);
     return event + 1;
 }
 
 /* The slot may have passed to another entity since this was posted, which does no harm. A listener
  * may delete its entity, so that is pinned afresh for each. */
+static void dispatch_statuses(struct bora_slot *slot, uint32_t posted, bool to_reader)
+{
+    bool open = true;
+    for (unsigned event = 0; open && posted && event <= BORA_EVENT_DATA;) {
+        struct running call = {.locked = {lock_listener(slot)}, .outer = running};
+        if ((open = bora_handle_pin(bora_handle_of(slot), BORA_SLOT_DISABLED) == 0)) {
+            call.pinned = slot->entity;
+            running = &call;
+            event = dispatch_next(call.pinned, event, &posted, to_reader);
+            running = call.outer;
+        }
+        unlock_listener(call.locked[1]);
+        if (call.pinned)
+            bora_slot_unpin(slot, BORA_PIN);
+        unlock_listener(call.locked[0]);
+    }
+}
+
 static void dispatch(struct bora_task *task, uint32_t posted, struct bora_context *unused)
 {
     (void)unused;
-    struct bora_slot *slot = own_slot = BORA_CONTAINER(task, struct bora_slot, listen);
-    bool open = true;
-    for (unsigned event = 0; open && posted && event <= BORA_EVENT_DATA;) {
-        bora_lock(&slot->listening);
-        if ((open = bora_handle_pin(bora_handle_of(slot), BORA_SLOT_DISABLED) == 0)) {
-            calling = slot->entity;
-            event = dispatch_next(calling, event, &posted);
-            bora_listener_unpin(calling);
-        }
-        bora_unlock(&slot->listening);
-    }
-    own_slot = NULL;
+    struct bora_slot *slot = BORA_CONTAINER(task, struct bora_slot, listen);
+    dispatch_statuses(slot, posted & ~NOTIFY_READER, false);
+    if (posted & NOTIFY_READER)
+        dispatch_statuses(slot, BORA_DATA_AVAILABLE, true);
+}
+
+void bora_listener_notify_reader(bora_reader *reader)
+{
+    struct bora_slot *slot = bora_slot_of(reader);
+    struct bora_dispatcher *dispatcher = &slot->engine->runtime.dispatcher;
+    if (bora_handle_of(slot) != reader)
+        return;
+    if (bora_current_dispatcher == dispatcher)
+        dispatch_statuses(slot, BORA_DATA_AVAILABLE, true);
+    else
+        bora_dispatcher_post(dispatcher, &slot->listen, NOTIFY_READER);
 }
 
 void bora_listener_unpin(struct bora_dcps_entity *entity)
 {
-    if (!entity || entity != calling)
-        return;
-    calling = NULL;
-    bora_unpin(entity->handle, 0);
+    for (struct running *call = running; call; call = call->outer) {
+        if (call->pinned != entity)
+            continue;
+        call->pinned = NULL;
+        bora_unpin(entity->handle, 0);
+    }
+}
+
+bool bora_listener_holds_up_deletion(const struct bora_dcps_entity *entity)
+{
+    for (const struct running *call = running; call; call = call->outer)
+        if (call->pinned == entity)
+            return bora_is_enabled(entity->handle) < 0;
+    return false;
+}
+
+void bora_listener_await(struct bora_dcps_entity *factory)
+{
+    unlock_listener(lock_listener(bora_slot_of(factory->handle)));
+}
+
+static uint32_t possible_statuses(const struct bora_dcps_entity *entity)
+{
+    return bora_statuses_of(entity) | entity->ops->child_statuses;
 }
 
 int bora_listener_check(const bora_listener *listener, const struct bora_dcps_entity *entity)
@@ -159,8 +238,7 @@ int bora_listener_check(const bora_listener *listener, const struct bora_dcps_en
         return 0;
     if (!listener->statuses != !listener->callback)
         return bora_refuse(-EINVAL, "a listener needs both its statuses and its callback");
-    uint32_t possible =
-        entity->kind == BORA_DCPS_PARTICIPANT ? BORA_ALL_STATUSES : bora_statuses_of(entity);
+    uint32_t possible = possible_statuses(entity);
     if (listener->statuses & ~possible && (listener->statuses != BORA_ALL_STATUSES || !possible))
         return BORA_FAIL(-EINVAL, "this kind of entity has no status %s",
                          bora_status_name(1u << __builtin_ctz(listener->statuses & ~possible)));
@@ -170,8 +248,7 @@ int bora_listener_check(const bora_listener *listener, const struct bora_dcps_en
 static void store_listener(struct bora_dcps_entity *entity, const bora_listener *listener)
 {
     entity->listener = listener ? *listener : (bora_listener){0};
-    if (entity->kind != BORA_DCPS_PARTICIPANT)
-        entity->listener.statuses &= bora_statuses_of(entity);
+    entity->listener.statuses &= possible_statuses(entity);
     atomic_store_explicit(&entity->listened, entity->listener.statuses, memory_order_relaxed);
 }
 
@@ -222,11 +299,8 @@ int bora_set_listener(bora_entity *handle, const bora_listener *listener)
     int result = handle ? bora_refuse_in_callback() : bora_handle_refuse(handle, 0);
     if (result < 0)
         return result;
-    struct bora_slot *slot = bora_slot_of(handle);
-    if (slot == own_slot || slot == parent_slot)
-        return set_listener(handle, listener);
-    bora_lock(&slot->listening);
+    struct bora_slot *locked = lock_listener(bora_slot_of(handle));
     result = set_listener(handle, listener);
-    bora_unlock(&slot->listening);
+    unlock_listener(locked);
     return result;
 }

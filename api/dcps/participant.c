@@ -1,6 +1,7 @@
 #include "api/dcps/participant.h"
 
 #include "api/dcps/builtin_topics.h"
+#include "api/dcps/endpoint_qos.h"
 #include "engine/discovery/listener.h"
 #include "engine/discovery/spdp.h"
 
@@ -26,7 +27,10 @@ static int init(struct bora_dcps_entity *entity, const void *given)
 {
     const struct participant_arguments *arguments = given;
     const bora_participant_options *options = arguments->options;
-    ((struct bora_dcps_participant *)entity)->manual_enable = options->manual_enable;
+    struct bora_dcps_participant *participant = (struct bora_dcps_participant *)entity;
+    participant->domain = arguments->domain;
+    participant->lease = bora_duration_or(options->lease, DEFAULT_LEASE);
+    participant->ignore_local = options->ignore_local;
     if (arguments->domain > BORA_MAX_DOMAIN)
         return BORA_FAIL(-EINVAL, "domain %u is too high: the most is %d", arguments->domain,
                          BORA_MAX_DOMAIN);
@@ -36,29 +40,47 @@ static int init(struct bora_dcps_entity *entity, const void *given)
     return result < 0 ? result : bora_check_reserved(options->reserved, sizeof options->reserved);
 }
 
-static int join_domain(struct bora_dcps_entity *entity, const void *given)
+static int join_domain(struct bora_dcps_entity *entity)
 {
-    const struct participant_arguments *arguments = given;
-    const bora_participant_options *options = arguments->options;
-    struct bora_participant_config config = {.domain = arguments->domain,
-                                             .lease =
-                                                 bora_duration_or(options->lease, DEFAULT_LEASE),
-                                             .ignore_local = options->ignore_local,
-                                             .user_data = options->user_data,
-                                             .user_data_size = options->user_data_size};
-    return bora_local_participant_open(&((struct bora_dcps_participant *)entity)->local,
-                                       &bora_control_in(entity)->discovery, &config,
-                                       bora_thread_error());
+    struct bora_dcps_participant *participant = (struct bora_dcps_participant *)entity;
+    struct bora_participant_config config = {.domain = participant->domain,
+                                             .lease = participant->lease,
+                                             .ignore_local = participant->ignore_local,
+                                             .user_data = entity->qos->user_data.data,
+                                             .user_data_size = entity->qos->user_data.size};
+    struct bora_control *control = bora_control_in(entity);
+    bora_control_lock(control);
+    int result = bora_local_participant_open(&participant->local, &control->discovery, &config,
+                                             bora_thread_error());
+    bora_control_unlock(control);
+    entity->guid = bora_public_guid(
+        &(struct bora_rtps_guid){participant->local.metatraffic.prefix, BORA_ENTITY_PARTICIPANT});
+    return result;
+}
+
+static int check_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
+{
+    (void)entity;
+    return bora_check_policies(qos);
+}
+
+static int announce_user_data(struct bora_dcps_entity *entity, const bora_qos *qos)
+{
+    struct bora_local_participant *local = &((struct bora_dcps_participant *)entity)->local;
+    bora_control_lock(bora_control_in(entity));
+    bool described = bora_spdp_describe(local, qos->user_data.data, qos->user_data.size);
+    if (described) {
+        bora_spdp_restart(local);
+        bora_report_local_participant(local, true);
+    }
+    bora_control_unlock(bora_control_in(entity));
+    return described ? 0 : -ENOMEM;
 }
 
 static void destroy(struct bora_dcps_entity *entity)
 {
-    if (!entity->handle)
+    if (!entity->enabled)
         return;
-    /* Its listener may still be running: that pins only the child that it is called for. */
-    bora_lock(&bora_slot_of(entity->handle)->listening);
-    bora_unlock(&bora_slot_of(entity->handle)->listening);
-
     struct bora_dcps_participant *participant = (struct bora_dcps_participant *)entity;
     struct bora_runtime *runtime = &participant->entity.engine->runtime;
     bora_runtime_flush_control(runtime); /* makes room to announce the deletion */
@@ -79,8 +101,13 @@ static const struct bora_entity_ops participant_ops = {
     .size = sizeof(struct bora_dcps_participant),
     .statuses_offset = offsetof(struct bora_dcps_participant, statuses),
     .statuses = {[BORA_EVENT_DATA] = BORA_DATA_ON_READERS},
+    .child_kinds = 1 << BORA_DCPS_PUBLISHER | 1 << BORA_DCPS_SUBSCRIBER | 1 << BORA_DCPS_TOPIC |
+                   1 << BORA_DCPS_WRITER | 1 << BORA_DCPS_READER,
+    .child_statuses = BORA_ALL_STATUSES,
     .init = init,
-    .attach = join_domain,
+    .enable = join_domain,
+    .check_qos = check_qos,
+    .apply_qos = announce_user_data,
     .destroy = destroy,
 };
 
@@ -88,9 +115,17 @@ int bora_participant_create(bora_engine *engine, uint32_t domain,
                             const bora_participant_options *options, bora_participant **handle)
 {
     static const bora_participant_options defaults;
-    struct participant_arguments arguments = {domain, options ? options : &defaults};
-    struct bora_entity_request request = {&participant_ops, engine, .options = &arguments,
-                                          .listener = &arguments.options->listener};
+    options = options ? options : &defaults;
+    struct participant_arguments arguments = {domain, options};
+    bora_qos qos = {.user_data = {options->user_data, options->user_data_size},
+                    .manual_enable = options->manual_enable,
+                    .exact = options->exact};
+    struct bora_entity_request request = {.ops = &participant_ops,
+                                          .engine = engine,
+                                          .options = &arguments,
+                                          .qos = &qos,
+                                          .listener = &options->listener,
+                                          .disabled = options->disabled};
     return bora_entity_create(&request, handle);
 }
 
@@ -99,31 +134,29 @@ int bora_participant_delete(bora_participant *participant)
     return bora_entity_delete(participant);
 }
 
-bora_guid bora_participant_guid(const bora_participant *handle)
+bora_guid bora_participant_guid(const bora_participant *participant)
 {
-    if (bora_handle_pin(handle, 0) < 0)
-        return (bora_guid){0};
-    const struct bora_dcps_participant *participant = bora_entity_of(handle);
-    struct bora_rtps_guid guid = {participant->local.metatraffic.prefix, BORA_ENTITY_PARTICIPANT};
-    bora_unpin(handle, 0);
-    return bora_public_guid(&guid);
+    return bora_get_guid((const bora_entity *)participant);
+}
+
+int bora_participant_domain(const bora_participant *handle)
+{
+    int result = bora_handle_pin(handle, 0);
+    return result < 0
+               ? result
+               : bora_unpin(handle, (int)bora_participant_of(bora_entity_of(handle))->domain);
 }
 
 int bora_participant_set_user_data(bora_participant *handle, const void *data, size_t size)
 {
+    struct bora_dcps_entity *entity;
     int result = check_user_data(data, size);
-    if (result < 0 || (result = bora_pin_outside_callback(handle)) < 0)
+    if (result < 0 || (result = bora_lock_qos(handle, &entity)) < 0)
         return result;
-    struct bora_dcps_participant *participant = bora_entity_of(handle);
-    bora_control_lock(bora_control_in(&participant->entity));
-    if (bora_spdp_describe(&participant->local, data, size)) {
-        bora_spdp_restart(&participant->local);
-        bora_report_local_participant(&participant->local, true);
-    } else {
-        result = bora_out_of_memory();
-    }
-    bora_control_unlock(bora_control_in(&participant->entity));
-    return bora_unpin(handle, result);
+    bora_qos qos = *entity->qos;
+    qos.user_data = (bora_bytes){data, size};
+    qos.exact = true;
+    return bora_unlock_qos(entity, bora_entity_replace_qos(entity, &qos));
 }
 
 static void describe_peer(const struct bora_proxy_participant *proxy, bora_peer *peer)
@@ -141,7 +174,7 @@ static void describe_peer(const struct bora_proxy_participant *proxy, bora_peer 
 
 int bora_participant_peers(bora_participant *handle, bora_peer *peers, size_t capacity)
 {
-    int result = bora_pin_outside_callback(handle);
+    int result = bora_pin_enabled_outside_callback(handle);
     if (result < 0)
         return result;
     struct bora_dcps_participant *participant = bora_entity_of(handle);

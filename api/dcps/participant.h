@@ -1,4 +1,5 @@
-/* A DomainParticipant. Its children are its topics, writers and readers. */
+/* A DomainParticipant. Its children are its topics, its groups, and the endpoints that are in no
+ * group. */
 #pragma once
 
 #include "api/dcps/entity.h"
@@ -6,14 +7,16 @@
 
 struct bora_dcps_participant {
     struct bora_dcps_entity entity;
-    bool manual_enable;
+    uint32_t domain; /* these three are constant */
+    bora_duration lease;
+    bool ignore_local;
     struct bora_builtin_topics
         *builtin_topics; /* guarded by control's lock; NULL until first used */
     struct bora_statuses statuses;
-    struct bora_local_participant local;
+    struct bora_local_participant local; /* zeroed until the participant is enabled */
 };
 
-/* The participant that a participant, topic or endpoint belongs to. */
+/* The participant that an entity of a domain belongs to. */
 static inline struct bora_dcps_participant *
 bora_participant_of(const struct bora_dcps_entity *entity)
 {

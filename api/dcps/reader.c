@@ -99,6 +99,7 @@ static int enable(struct bora_dcps_entity *entity)
     result = bora_data_reader_open(core, &settings.config, bora_thread_error());
     if (result < 0 && has_inline_callbacks(reader))
         bora_worker_remove_inline_endpoint(bora_home_of(&reader->entity));
+    entity->guid = bora_public_guid(&core->endpoint.local.endpoint.guid);
     return result;
 }
 
@@ -127,6 +128,18 @@ static int init(struct bora_dcps_entity *entity, const void *given)
     if (result < 0 || (result = bora_check_period("watchdog", options->watchdog)) < 0)
         return result;
     return compile(reader->type, options->filter, options->filter_parameters, &reader->filter);
+}
+
+/* A reader with on_sample holds no samples to limit or purge. */
+static void adjust_inherited_qos(struct bora_dcps_entity *entity, const void *options,
+                                 bora_qos *qos)
+{
+    (void)options;
+    if (!((struct bora_dcps_reader *)entity)->on_sample)
+        return;
+    qos->max_samples = qos->max_payload_size = 0;
+    qos->max_instances = qos->max_samples_per_instance = 0;
+    qos->autopurge_disposed = qos->autopurge_no_writers = 0;
 }
 
 static int check_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
@@ -158,6 +171,7 @@ static const struct bora_entity_ops reader_ops = {
                  [BORA_EVENT_DATA] = BORA_DATA_AVAILABLE},
     .init = init,
     .enable = enable,
+    .adjust_inherited_qos = adjust_inherited_qos,
     .check_qos = check_qos,
     .apply_qos = apply_qos,
     .destroy = destroy,
@@ -173,7 +187,8 @@ int bora_reader_create(bora_topic *topic, const bora_reader_options *options, bo
         return result;
     struct bora_entity_request request = {&reader_ops, .options = options, .qos = &options->qos,
                                           .listener = &options->listener};
-    return bora_unpin(topic, bora_endpoint_create(bora_entity_of(topic), request, handle));
+    return bora_unpin(
+        topic, bora_endpoint_create(bora_entity_of(topic), options->subscriber, request, handle));
 }
 
 int bora_reader_delete(bora_reader *reader)

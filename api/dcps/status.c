@@ -1,5 +1,6 @@
 #include "api/dcps/status.h"
 
+#include "api/dcps/group.h"
 #include "api/dcps/reader.h"
 
 _Static_assert((int)BORA_REJECTED_MALFORMED == BORA_MALFORMED, "a rejection is its reason");
@@ -82,6 +83,9 @@ bora_status bora_blank_status(const struct bora_dcps_entity *entity, bora_status
     status.topic = topic->kind == BORA_DCPS_TOPIC ? topic->handle : NULL;
     status.writer = entity->kind == BORA_DCPS_WRITER ? entity->handle : NULL;
     status.reader = entity->kind == BORA_DCPS_READER ? entity->handle : NULL;
+    const struct bora_dcps_entity *group = bora_group_of(entity) ? entity->parent : entity;
+    status.publisher = group->kind == BORA_DCPS_PUBLISHER ? group->handle : NULL;
+    status.subscriber = group->kind == BORA_DCPS_SUBSCRIBER ? group->handle : NULL;
     return status;
 }
 

@@ -1,5 +1,8 @@
 #include "api/dcps/topic.h"
 
+#include "api/dcps/endpoint_qos.h"
+#include "api/dcps/entity_tree.h"
+#include "api/dcps/qos_fields.h"
 #include "engine/discovery/topic.h"
 
 #include <arpa/inet.h>
@@ -80,10 +83,8 @@ static int attach(struct bora_dcps_entity *entity, const void *given)
     const struct topic_arguments *arguments = given;
     const char *name = arguments->name;
     unsigned home = arguments->options->home_worker;
-    struct bora_dcps_participant *participant = bora_participant_of(entity);
-    struct bora_discovery *discovery = participant->local.discovery;
-    struct bora_topic_entry *entry =
-        bora_topic_entry_get(discovery, participant->local.domain, name);
+    struct bora_topic_entry *entry = bora_topic_entry_get(
+        &bora_control_in(entity)->discovery, bora_participant_of(entity)->domain, name);
     if (!entry)
         return bora_out_of_memory();
     if (entry->local_topics && entry->home != home && !topic->builtin)
@@ -92,6 +93,34 @@ static int attach(struct bora_dcps_entity *entity, const void *given)
     if (entry->local_topics++ == 0)
         entry->home = home;
     return 0;
+}
+
+static int enable(struct bora_dcps_entity *entity)
+{
+    memcpy(&entity->guid, &((struct bora_dcps_topic *)entity)->entry->node.key, sizeof(bora_guid));
+    return 0;
+}
+
+static int check_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
+{
+    int result = bora_check_policies(qos);
+    return result < 0 || !entity->enabled
+               ? result
+               : bora_check_fixed_policies(entity->qos, qos, entity->kind);
+}
+
+static int refresh_if_of_topic(struct bora_dcps_entity *endpoint, void *topic)
+{
+    return endpoint->topic == topic ? bora_entity_refresh_qos(endpoint, NULL) : 0;
+}
+
+static int pass_on_qos(struct bora_dcps_entity *entity)
+{
+    int result =
+        bora_visit_descendants(entity->parent, BORA_DCPS_WRITER, refresh_if_of_topic, entity);
+    return result < 0 ? result
+                      : bora_visit_descendants(entity->parent, BORA_DCPS_READER,
+                                               refresh_if_of_topic, entity);
 }
 
 static void destroy(struct bora_dcps_entity *entity)
@@ -114,16 +143,24 @@ static const struct bora_entity_ops topic_ops = {
     .statuses = {[BORA_EVENT_INCONSISTENT] = BORA_INCONSISTENT_TOPIC},
     .init = init,
     .attach = attach,
+    .enable = enable,
+    .check_qos = check_qos,
+    .pass_on_qos = pass_on_qos,
     .destroy = destroy,
 };
 
 int bora_topic_add(struct bora_dcps_participant *participant, const char *name,
-                   const bora_type *type, const bora_topic_options *options, bool builtin,
-                   bora_topic **handle)
+                   const bora_type *type, const bora_topic_options *options,
+                   enum bora_topic_origin origin, bora_topic **handle)
 {
-    struct topic_arguments arguments = {name, type, options, builtin};
-    struct bora_entity_request request = {&topic_ops, .parent = &participant->entity,
-                                          .options = &arguments, .listener = &options->listener};
+    struct topic_arguments arguments = {name, type, options, origin != BORA_USER_TOPIC};
+    struct bora_entity_request request = {.ops = &topic_ops,
+                                          .parent = &participant->entity,
+                                          .options = &arguments,
+                                          .qos = options->qos ? options->qos : &(bora_qos){0},
+                                          .listener = &options->listener,
+                                          .builtin = origin != BORA_USER_TOPIC,
+                                          .internal = origin == BORA_INTERNAL_TOPIC};
     return bora_entity_create(&request, handle);
 }
 
@@ -143,7 +180,8 @@ int bora_topic_create(bora_participant *participant, const char *name, const bor
     if (!placed.home_worker)
         placed.home_worker = (unsigned)bora_find_topic_worker(owner->entity.engine->topic_workers,
                                                               BORA_MAX_WORKERS, name);
-    return bora_unpin(participant, bora_topic_add(owner, name, type, &placed, false, topic));
+    return bora_unpin(participant,
+                      bora_topic_add(owner, name, type, &placed, BORA_USER_TOPIC, topic));
 }
 
 int bora_topic_delete(bora_topic *topic)
@@ -158,4 +196,13 @@ const char *bora_topic_name(const bora_topic *handle)
     const char *name = ((struct bora_dcps_topic *)bora_entity_of(handle))->entry->name;
     bora_unpin(handle, 0);
     return name;
+}
+
+const bora_type *bora_topic_type(const bora_topic *handle)
+{
+    if (bora_handle_pin(handle, 0) < 0)
+        return NULL;
+    const bora_type *type = ((struct bora_dcps_topic *)bora_entity_of(handle))->type;
+    bora_unpin(handle, 0);
+    return type;
 }

@@ -17,10 +17,16 @@ struct bora_dcps_topic {
     struct bora_statuses statuses;
 };
 
+enum bora_topic_origin {
+    BORA_USER_TOPIC,
+    BORA_BUILTIN_TOPIC,  /* that the user asked for */
+    BORA_INTERNAL_TOPIC, /* a built-in one, for endpoints that Bora creates */
+};
+
 /* bora_topic_create(), for a participant that is pinned and a name and type that are valid. */
 int bora_topic_add(struct bora_dcps_participant *participant, const char *name,
-                   const bora_type *type, const bora_topic_options *options, bool builtin,
-                   bora_topic **handle);
+                   const bora_type *type, const bora_topic_options *options,
+                   enum bora_topic_origin origin, bora_topic **handle);
 
 /* The worker that runs an endpoint, or that will once it is enabled. */
 static inline struct bora_worker *bora_home_of(const struct bora_dcps_entity *endpoint)

@@ -132,7 +132,7 @@ static void note_source(struct bora_dcps_waitset *waitset, const bora_condition 
 {
     const struct bora_dcps_entity *entity = bora_entity_of(condition->entity);
     struct bora_worker *source = atomic_load_explicit(&waitset->source, memory_order_relaxed);
-    waitset->locks_control |= entity->kind == BORA_DCPS_PARTICIPANT;
+    waitset->locks_control |= (bora_statuses_of(entity) & BORA_DATA_ON_READERS) != 0;
     if (!source && entity->kind == BORA_DCPS_READER &&
         (condition->states || condition->statuses & BORA_DATA_AVAILABLE))
         source = bora_home_of(entity);

@@ -1,6 +1,7 @@
 /* Creates, changes and deletes writers. Writing is in write.c. */
 #include "api/dcps/writer.h"
 #include "api/dcps/endpoint_qos.h"
+#include "api/dcps/group.h"
 #include "api/dcps/status.h"
 #include "engine/discovery/participant_message.h"
 #include "engine/runtime/endpoint_log.h"
@@ -55,6 +56,9 @@ static int enable(struct bora_dcps_entity *entity)
     result = bora_data_writer_open(&writer->core, config, &writer->flow, bora_thread_error());
     if (result < 0 && writer->on_deadline)
         bora_worker_remove_inline_endpoint(bora_home_of(&writer->entity));
+    if (result == 0 && bora_group_of(entity) && bora_group_of(entity)->suspensions)
+        bora_data_writer_hold(&writer->core, BORA_SUSPEND_GROUP);
+    entity->guid = bora_public_guid(&writer->core.endpoint.local.endpoint.guid);
     return result;
 }
 
@@ -151,7 +155,7 @@ int bora_writer_add(struct bora_dcps_topic *topic, const bora_writer_options *op
 {
     struct bora_entity_request request = {&writer_ops, .options = options, .qos = &options->qos,
                                           .listener = &options->listener};
-    return bora_endpoint_create(topic, request, handle);
+    return bora_endpoint_create(topic, options->publisher, request, handle);
 }
 
 int bora_writer_create(bora_topic *topic, const bora_writer_options *options, bora_writer **writer)

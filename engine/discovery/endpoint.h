@@ -6,6 +6,7 @@
 
 struct bora_endpoint {
     struct bora_rtps_guid guid;
+    uint32_t group_entity; /* the entity id of its publisher or subscriber, or 0 */
     bool local;
     struct bora_topic_entry *topic;
     struct bora_link topic_link;

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 
-#define LAST_ENTITY_KEY 0xffffff
 #define MAX_TOPIC_GROUPS 64 /* joined unasked: each costs a socket or a NIC filter */
 
 /* Failing to join is an error only if the user asked for multicast. Otherwise unicast is used. */
@@ -71,19 +70,19 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
 {
     struct bora_discovery *discovery = local->participant->discovery;
     struct bora_origin *origin = &local->origin;
-    if (discovery->last_entity_key == LAST_ENTITY_KEY)
-        return bora_fail(error, -ENOSPC, "this engine has used all %u entity ids: reopen it",
-                         LAST_ENTITY_KEY);
+    int result = bora_local_participant_new_guid(local->participant,
+                                                 entity_kind(local->writer, description->keyed),
+                                                 &local->endpoint.guid, error);
+    if (result < 0)
+        return result;
     if (!bora_endpoint_describe(&local->endpoint, description->type_name, (struct bora_octets){0},
                                 &description->qos))
         return bora_fail(error, -ENOMEM, "out of memory");
 
     bora_origin_init(origin, &local->participant->metatraffic.prefix,
                      bora_local_participant_port(local->participant, description->topic->home));
-    /* Unique in the engine, so that an entity id alone finds a match. */
-    uint32_t entity =
-        ++discovery->last_entity_key << 8 | entity_kind(local->writer, description->keyed);
-    local->endpoint.guid = (struct bora_rtps_guid){origin->prefix, entity};
+    uint32_t entity = local->endpoint.guid.entity;
+    local->endpoint.group_entity = description->group_entity;
     local->endpoint.local = true;
     local->endpoint.type.system = discovery->types;
     local->endpoint.type.own = description->type_information;
@@ -110,7 +109,7 @@ int bora_local_endpoint_open(struct bora_local_endpoint *local,
     bora_endpoint_join_topic(&local->endpoint, description->topic);
     if (bora_offer_is_refused(local, NULL))
         local->endpoint.type.offers_xcdr1 = false;
-    int result = join_group(local, description, error);
+    result = join_group(local, description, error);
     if (result == 0 && !offer_type_and_announce(local))
         result = bora_fail(error, -ENOMEM, "out of memory");
     if (result < 0) {

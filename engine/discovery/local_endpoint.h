@@ -51,6 +51,7 @@ struct bora_endpoint_description {
     /* For a writer that announces XCDR2 and can also send XCDR1: control stores here which of
      * BORA_ENCODING_VERSIONS to serialise. Otherwise NULL. */
     _Atomic uint32_t *version;
+    uint32_t group_entity;
     bool keyed;
     bool hidden;
     struct bora_statuses *topic_statuses;

@@ -5,6 +5,8 @@
 
 #include <errno.h>
 
+#define LAST_ENTITY_KEY 0xffffff
+
 static int bind_index(struct bora_port *port, uint32_t domain, unsigned index,
                       struct bora_error *error)
 {
@@ -103,6 +105,19 @@ int bora_local_participant_open(struct bora_local_participant *local,
     bora_participant_messages_open(local);
     bora_report_local_participant(local, true);
     bora_spdp_restart(local);
+    return 0;
+}
+
+int bora_local_participant_new_guid(struct bora_local_participant *local,
+                                    enum bora_entity_kind kind, struct bora_rtps_guid *guid,
+                                    struct bora_error *error)
+{
+    struct bora_discovery *discovery = local->discovery;
+    if (discovery->last_entity_key == LAST_ENTITY_KEY)
+        return bora_fail(error, -ENOSPC, "this engine has used all %u entity ids: reopen it",
+                         LAST_ENTITY_KEY);
+    *guid = (struct bora_rtps_guid){local->metatraffic.prefix,
+                                    ++discovery->last_entity_key << 8 | kind};
     return 0;
 }
 

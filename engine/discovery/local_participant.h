@@ -50,6 +50,12 @@ int bora_local_participant_open(struct bora_local_participant *local,
                                 const struct bora_participant_config *config,
                                 struct bora_error *error);
 
+/* Gives the GUID of a new endpoint or group. Its entity id is unique in the engine, so that it
+ * alone finds a match. -ENOSPC once all have been used. */
+int bora_local_participant_new_guid(struct bora_local_participant *local,
+                                    enum bora_entity_kind kind, struct bora_rtps_guid *guid,
+                                    struct bora_error *error);
+
 /* The unicast UDP port of the endpoints that the worker `home` runs. Each worker gets a UDP port of
  * its own if the port can steer traffic by that. */
 uint16_t bora_local_participant_port(struct bora_local_participant *local, unsigned home);

@@ -25,6 +25,7 @@ static void copy_changeable(struct bora_proxy_endpoint *proxy,
     bora_keep_locators(port, &data->multicast);
     proxy->endpoint.type.offers_xcdr1 =
         bora_peer_has(proxy->participant, BORA_PEER_IS_BORA) && data->offers_xcdr1;
+    proxy->endpoint.group_entity = data->group_entity;
     proxy->has_locators = data->unicast.count || data->multicast.count;
     proxy->unicast = data->unicast;
     proxy->multicast = bora_choose_multicast(port, &data->multicast);

@@ -69,6 +69,7 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
         return true;
     const struct bora_endpoint *endpoint = &local->endpoint;
     struct bora_endpoint_data data = {.guid = endpoint->guid,
+                                      .group_entity = endpoint->group_entity,
                                       .topic_name = endpoint->topic->name,
                                       .type_name = endpoint->type_name,
                                       .wchar_size = endpoint->type.wchar_size,

@@ -266,6 +266,7 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     const struct bora_endpoint_qos *qos = &config->description.qos;
     uint64_t seed = writer->instances.by_key.seed = bora_endpoint_init(&writer->endpoint, config);
     writer->home = writer->endpoint.home;
+    writer->hand_over = bora_usual_hand_over(writer);
     writer->simulation = config->runtime->simulation;
     writer->clock.simulation = writer->simulation;
     writer->clock.offset = bora_steady_offset(&config->runtime->control.discovery);

@@ -15,6 +15,21 @@ struct bora_flow_control {
     bool unpacked;
 };
 
+/* How a writing thread that is not the worker's has its change sent. */
+enum bora_hand_over {
+    BORA_BY_POSTING,  /* it tells the worker */
+    BORA_BY_CLAIMING, /* it runs the worker itself, if that is asleep */
+    BORA_BY_FLUSHING, /* it leaves the change in the queue, since the writer is suspended */
+};
+
+/* Why changes are held back, and how far the worker has been told of them. */
+struct bora_holding {
+    uint32_t suspensions;
+    bool by_group;
+    uint64_t flushed; /* these two are the queue's `written` and `written_weight` */
+    uint64_t flushed_weight;
+};
+
 struct bora_data_writer {
     /* Constant, until deletion lifts the limits. */
     struct bora_simulation *simulation;
@@ -42,6 +57,7 @@ struct bora_data_writer {
     uint64_t
         acks_requested_at; /* how many had been written when acknowledgements were last requested */
     bool autodispose;
+    uint8_t hand_over;    /* a bora_hand_over */
     uint32_t set_nesting; /* coherent sets begun and not yet ended */
     uint32_t set_size;
     struct bora_writer_instances instances;
@@ -67,6 +83,7 @@ struct bora_data_writer {
     bool warned_of_group;                                          /* likewise */
     bool written_inline;                                           /* likewise */
     struct bora_task group_warning;
+    struct bora_holding holding; /* the writing threads', under the lock */
     struct bora_data_endpoint endpoint;
 };
 
@@ -141,6 +158,23 @@ static inline void bora_data_writer_abort(struct bora_data_writer *writer,
 
 /* Ends a coherent set, which stays open after a failure. -EINVAL if none was begun. */
 int bora_data_writer_end_set(struct bora_data_writer *writer);
+
+enum bora_hold_order {
+    BORA_SUSPEND, /* these two nest */
+    BORA_RESUME,
+    BORA_SUSPEND_GROUP, /* these two do not */
+    BORA_RESUME_GROUP,
+    BORA_FLUSH,
+};
+
+/* Holds changes back while the writer or its group is suspended. -EINVAL to resume a writer that is
+ * not, or -EAGAIN. */
+int bora_data_writer_hold(struct bora_data_writer *writer, enum bora_hold_order order);
+
+static inline enum bora_hand_over bora_usual_hand_over(const struct bora_data_writer *writer)
+{
+    return writer->home->mode == BORA_RUN_SLEEPING ? BORA_BY_CLAIMING : BORA_BY_POSTING;
+}
 
 /* For deletion, once no other thread can use the writer. Abandons an open coherent set. From then
  * on no change waits for room, or is refused for want of it. */

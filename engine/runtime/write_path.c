@@ -14,6 +14,10 @@
 #define SAMPLES_PER_HOLD 64
 #define LARGEST_HELD_SAMPLE 1024
 
+/* The most that a suspended writer holds back: some bytes, and a part of its ring. */
+#define MOST_HELD_WEIGHT (64u << 10)
+#define HELD_PART_OF_RING 4
+
 /* The worker's figures are read again only when the last ones seen are not enough. */
 static bool backlog_is_short(struct bora_data_writer *writer, uint64_t more)
 {
@@ -114,6 +118,21 @@ BORA_NOINLINE static int refuse(struct bora_data_writer *writer, int result)
     return result;
 }
 
+static void note_flushed(struct bora_data_writer *writer)
+{
+    writer->holding.flushed = writer->queue.written;
+    writer->holding.flushed_weight = writer->written_weight;
+}
+
+/* With the lock, before waiting for the worker to deal with changes that it may not know of. */
+static void post_what_is_held(struct bora_data_writer *writer)
+{
+    if (writer->hand_over != BORA_BY_FLUSHING)
+        return;
+    note_flushed(writer);
+    bora_mailbox_post(&writer->home->home.mailbox, &writer->wake, 1);
+}
+
 /* Keep-all only. The lock is let go while waiting, and is not held after a failure. */
 BORA_NOINLINE static int wait_for_room(struct bora_data_writer *writer,
                                        const struct bora_change *loan, bora_time deadline)
@@ -121,6 +140,7 @@ BORA_NOINLINE static int wait_for_room(struct bora_data_writer *writer,
     struct bora_wait wait =
         bora_endpoint_wait(&writer->endpoint, &writer->progress, writer->max_blocking_time);
     wait.deadline = deadline;
+    post_what_is_held(writer);
     if (!has_capacity(writer, 0))
         transmit_here(writer);
     while (!has_room(writer, loan)) {
@@ -251,18 +271,41 @@ static int submit(struct bora_data_writer *writer, struct bora_change *change)
     return 0;
 }
 
+/* Tells the worker of new changes, or else claims it and returns true. */
+static bool post_or_claim(struct bora_data_writer *writer, enum bora_hand_over hand_over)
+{
+    if (hand_over == BORA_BY_CLAIMING && !bora_current_worker && bora_worker_claim(writer->home))
+        return true;
+    bora_mailbox_post(&writer->home->home.mailbox, &writer->wake, 1);
+    return false;
+}
+
+/* Holding back must never be why the next write waits, fails or replaces a sample. */
+BORA_NOINLINE static bool flush_if_due(struct bora_data_writer *writer)
+{
+    const struct bora_holding *holding = &writer->holding;
+    if (writer->queue.written - holding->flushed < writer->queue.ring_room / HELD_PART_OF_RING &&
+        writer->written_weight - holding->flushed_weight < MOST_HELD_WEIGHT &&
+        !writer->instance_capacity && has_room(writer, NULL))
+        return false;
+    note_flushed(writer);
+    return post_or_claim(writer, bora_usual_hand_over(writer));
+}
+
 /* The worker is told under the lock: a thread preempted half-way through posting would hold up what
  * others write, and only the lock can lend it their priority. A claim is used after unlocking. */
-static int unlock_and_wake(struct bora_data_writer *writer, int result)
+static int unlock_and_hand_over(struct bora_data_writer *writer, enum bora_hand_over hand_over,
+                                int result)
 {
     struct bora_worker *home = writer->home;
     bool claimed = false;
     if (bora_current_worker == home) {
         writer->written_inline = true;
         bora_schedule(&home->context, &writer->protocol.job);
-    } else if (home->mode != BORA_RUN_SLEEPING || bora_current_worker ||
-               !(claimed = bora_worker_claim(home))) {
-        bora_mailbox_post(&home->home.mailbox, &writer->wake, 1);
+    } else if (bora_likely(hand_over != BORA_BY_FLUSHING)) {
+        claimed = post_or_claim(writer, hand_over);
+    } else {
+        claimed = flush_if_due(writer);
     }
     bora_unlock(&writer->lock);
     if (claimed) {
@@ -270,6 +313,37 @@ static int unlock_and_wake(struct bora_data_writer *writer, int result)
         bora_worker_release(home);
     }
     return bora_unlikely(result == -ENOBUFS) ? refuse(writer, result) : result;
+}
+
+static int unlock_and_wake(struct bora_data_writer *writer, int result)
+{
+    return unlock_and_hand_over(writer, writer->hand_over, result);
+}
+
+int bora_data_writer_hold(struct bora_data_writer *writer, enum bora_hold_order order)
+{
+    int result = bora_lock_endpoint(&writer->lock);
+    if (result < 0)
+        return result;
+    struct bora_holding *holding = &writer->holding;
+    if (order == BORA_RESUME && !holding->suspensions)
+        result = -EINVAL;
+    else if (order == BORA_SUSPEND || order == BORA_RESUME)
+        holding->suspensions += order == BORA_SUSPEND ? 1 : UINT32_MAX;
+    else if (order != BORA_FLUSH)
+        holding->by_group = order == BORA_SUSPEND_GROUP;
+
+    bool held = writer->hand_over == BORA_BY_FLUSHING;
+    bool holds = holding->suspensions || holding->by_group;
+    bool flushes =
+        held && (order == BORA_FLUSH || !holds) && holding->flushed != writer->queue.written;
+    writer->hand_over = holds ? BORA_BY_FLUSHING : bora_usual_hand_over(writer);
+    if (flushes || !held)
+        note_flushed(writer);
+    if (flushes)
+        return unlock_and_hand_over(writer, bora_usual_hand_over(writer), result);
+    bora_unlock(&writer->lock);
+    return result;
 }
 
 static int submit_or_drop(struct bora_data_writer *writer, struct bora_change *change)
@@ -383,6 +457,7 @@ int bora_data_writer_cancel(struct bora_data_writer *writer, struct bora_change 
 void bora_data_writer_lift_limits(struct bora_data_writer *writer)
 {
     bora_lock(&writer->lock);
+    writer->hand_over = bora_usual_hand_over(writer);
     writer->keep_all = writer->pool.reserved = false;
     writer->capacity = UINT64_MAX;
     writer->instance_capacity = 0;
@@ -403,6 +478,7 @@ static int wait_for(struct bora_data_writer *writer, bool acknowledgement, bora_
     if (result < 0)
         return result;
     uint64_t written = writer->queue.written;
+    post_what_is_held(writer);
     if (acknowledgement && atomic_load_explicit(&writer->done, memory_order_relaxed) < written)
         request_acks(writer);
     bora_unlock(&writer->lock);

@@ -143,6 +143,10 @@ static bool decode_endpoint_parameter(const struct bora_parameter *parameter,
     switch (parameter->id) {
     case BORA_PID_ENDPOINT_GUID:
         return decode_guid(parameter, &data->guid);
+    case BORA_PID_GROUP_GUID: /* a group is in the participant of its endpoints */
+        if (parameter->size >= BORA_GUID_SIZE)
+            data->group_entity = bora_guid_load(parameter->value).entity;
+        return true;
     case BORA_PID_TOPIC_NAME:
         return decode_name(parameter, &data->topic_name);
     case BORA_PID_TYPE_NAME:
@@ -195,12 +199,11 @@ bool bora_announcement_key_decode(const uint8_t *payload, size_t size, struct bo
     return false;
 }
 
-static void encode_guid(struct bora_parameter_builder *builder, const struct bora_prefix *prefix,
-                        uint32_t entity)
+static void encode_guid(struct bora_parameter_builder *builder, enum bora_parameter_id id,
+                        const struct bora_prefix *prefix, uint32_t entity)
 {
     struct bora_key bytes = bora_guid_key(prefix, entity);
-    bora_builder_open(builder, entity == BORA_ENTITY_PARTICIPANT ? BORA_PID_PARTICIPANT_GUID
-                                                                 : BORA_PID_ENDPOINT_GUID);
+    bora_builder_open(builder, id);
     bora_builder_bytes(builder, &bytes, sizeof bytes);
 }
 
@@ -226,7 +229,7 @@ static void encode_origin(struct bora_parameter_builder *builder, const struct b
     bora_builder_bytes(builder, (const uint8_t[]){BORA_VERSION_MAJOR, BORA_VERSION_MINOR}, 2);
     bora_builder_open(builder, BORA_PID_VENDOR_ID);
     bora_builder_bytes(builder, (const uint8_t[]){BORA_VENDOR_BYTES}, 2);
-    encode_guid(builder, prefix, BORA_ENTITY_PARTICIPANT);
+    encode_guid(builder, BORA_PID_PARTICIPANT_GUID, prefix, BORA_ENTITY_PARTICIPANT);
 }
 
 static void encode_process(struct bora_parameter_builder *builder,
@@ -279,7 +282,9 @@ size_t bora_endpoint_data_encode(const struct bora_endpoint_data *data, uint8_t 
 {
     struct bora_parameter_builder builder;
     bora_builder_start(&builder, payload, capacity);
-    encode_guid(&builder, &data->guid.prefix, data->guid.entity);
+    encode_guid(&builder, BORA_PID_ENDPOINT_GUID, &data->guid.prefix, data->guid.entity);
+    if (data->group_entity)
+        encode_guid(&builder, BORA_PID_GROUP_GUID, &data->guid.prefix, data->group_entity);
     encode_origin(&builder, &data->guid.prefix);
     bora_builder_open(&builder, BORA_PID_TOPIC_NAME);
     bora_builder_string(&builder, data->topic_name);
@@ -312,6 +317,9 @@ size_t bora_announcement_key_encode(const struct bora_rtps_guid *guid, uint8_t *
 {
     struct bora_parameter_builder builder;
     bora_builder_start(&builder, payload, capacity);
-    encode_guid(&builder, &guid->prefix, guid->entity);
+    encode_guid(&builder,
+                guid->entity == BORA_ENTITY_PARTICIPANT ? BORA_PID_PARTICIPANT_GUID
+                                                        : BORA_PID_ENDPOINT_GUID,
+                &guid->prefix, guid->entity);
     return bora_builder_finish(&builder);
 }

@@ -67,6 +67,7 @@ struct bora_participant_data {
 
 struct bora_endpoint_data {
     struct bora_rtps_guid guid;
+    uint32_t group_entity; /* the entity id in PID_GROUP_GUID, or 0 */
     const char *topic_name;
     const char *type_name;
     struct bora_octets type_information;

@@ -36,6 +36,8 @@ enum bora_entity_kind {
     BORA_KIND_KEYLESS_WRITER = 0x03,
     BORA_KIND_KEYLESS_READER = 0x04,
     BORA_KIND_KEYED_READER = 0x07,
+    BORA_KIND_WRITER_GROUP = 0x08,
+    BORA_KIND_READER_GROUP = 0x09,
 };
 
 struct bora_prefix {

@@ -50,11 +50,13 @@ typedef struct bora_engine bora_engine;
  * call then fails with -EIDRM, as does a call that was waiting. Closing the engine makes every
  * handle invalid. */
 typedef struct bora_participant bora_participant;
+typedef struct bora_publisher bora_publisher;
+typedef struct bora_subscriber bora_subscriber;
 typedef struct bora_topic bora_topic;
 typedef struct bora_writer bora_writer;
 typedef struct bora_reader bora_reader;
 
-/* A participant, topic, writer, reader or guard. BORA_ENTITY() converts their handles to this. */
+/* Any of those, or a guard. BORA_ENTITY() converts their handles to this. */
 typedef struct bora_entity bora_entity;
 #ifdef __cplusplus
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a cast needs none
@@ -64,6 +66,7 @@ struct bora_guard;
 // clang-format off
 #define BORA_ENTITY(...) ((bora_entity *)_Generic((__VA_ARGS__),      \
     bora_participant *: (__VA_ARGS__), bora_topic *: (__VA_ARGS__),   \
+    bora_publisher *: (__VA_ARGS__), bora_subscriber *: (__VA_ARGS__), \
     bora_writer *: (__VA_ARGS__), bora_reader *: (__VA_ARGS__),       \
     struct bora_guard *: (__VA_ARGS__), bora_entity *: (__VA_ARGS__)))
 // clang-format on

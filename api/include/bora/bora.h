@@ -3,6 +3,8 @@
 #pragma once
 
 #include <bora/engine.h>
+#include <bora/entity.h>
+#include <bora/group.h>
 #include <bora/participant.h>
 #include <bora/reader.h>
 #include <bora/status.h>

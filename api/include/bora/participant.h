@@ -18,22 +18,27 @@ typedef struct bora_participant_options {
     size_t user_data_size;
     bora_duration lease; /* peers drop it after this long a silence; default 10 s */
     bool ignore_local;   /* its writers and readers do not match each other */
-    bool manual_enable;  /* its writers and readers wait for bora_enable() */
+    bool manual_enable;  /* what is created in it waits for bora_enable() */
     bora_listener listener;
-    uint64_t reserved[16]; /* zero */
+    bool disabled;         /* it does not join its domain until bora_enable() */
+    bool exact;            /* it inherits nothing from bora_set_default_participant_qos() */
+    uint64_t reserved[15]; /* zero */
 } bora_participant_options;
 
-/* Creates a topic. The name is copied, but `type` must outlive the topic. `options` may be NULL. */
+/* `options` may be NULL. */
 BORA_API int bora_participant_create(bora_engine *engine, uint32_t domain,
                                      const bora_participant_options *options,
                                      bora_participant **participant);
 
-/* Deletes the participant with its topics, writers and readers. Fails, having deleted nothing, with
+/* Deletes the participant with all that is in it. Fails, having deleted nothing, with
  * -EBUSY if any of them has a loan out, or with -EDEADLK in a listener. NULL is ignored. */
 BORA_API int bora_participant_delete(bora_participant *participant);
 
 /* All zeroes once the participant has been deleted. */
 BORA_API bora_guid bora_participant_guid(const bora_participant *participant);
+
+/* Returns the domain id, or a negative errno. Never waits. */
+BORA_API int bora_participant_domain(const bora_participant *participant);
 
 /* Replaces the user data with a copy of up to BORA_MAX_USER_DATA bytes, and announces it. */
 BORA_API int bora_participant_set_user_data(bora_participant *participant, const void *data,
@@ -68,10 +73,11 @@ typedef struct bora_topic_options {
     /* The IPv4 group that readers join; default: one in 239.255.0.0/16, from the topic's name. */
     const char *multicast_group;
     bora_listener listener;
-    uint64_t reserved[16]; /* zero */
+    const bora_qos *qos;   /* for its writers and readers to inherit; copied; may be NULL */
+    uint64_t reserved[15]; /* zero */
 } bora_topic_options;
 
-/* `options` may be NULL. */
+/* Creates a topic. The name is copied, but `type` must outlive the topic. `options` may be NULL. */
 BORA_API int bora_topic_create(bora_participant *participant, const char *name,
                                const bora_type *type, const bora_topic_options *options,
                                bora_topic **topic);
@@ -90,6 +96,9 @@ BORA_API int bora_builtin_topic(bora_participant *participant, bora_builtin_kind
 
 /* The topic's name, which lasts as long as the topic. NULL once the topic has been deleted. */
 BORA_API const char *bora_topic_name(const bora_topic *topic);
+
+/* The topic's type. NULL once the topic has been deleted. */
+BORA_API const bora_type *bora_topic_type(const bora_topic *topic);
 
 /* Fails with -EBUSY while the topic has writers or readers. NULL is ignored. */
 BORA_API int bora_topic_delete(bora_topic *topic);

@@ -1,6 +1,7 @@
-/* Quality of service. A zeroed field means the DDS default. A field that is set must apply to the
- * endpoint and agree with the other fields; otherwise creating the endpoint fails, and
- * bora_last_error() says why. */
+/* Quality of service. A zeroed field is inherited: from an endpoint's topic, or else from the
+ * default QoS of the entity's factory. If neither sets it, it means the DDS default. A field that
+ * is set must apply to the entity and agree with the other fields; otherwise creating the entity
+ * fails, and bora_last_error() says why. */
 #pragma once
 
 #include <bora/type.h>
@@ -69,7 +70,7 @@ typedef struct bora_bytes {
 #define BORA_MAX_USER_DATA 1024 /* the most bytes of user data, of topic data or of group data */
 
 typedef struct bora_qos {
-    /* These are fixed once the endpoint is enabled. */
+    /* These are fixed once the entity is enabled. */
 
     bora_reliability reliability;
     bora_durability durability;
@@ -135,7 +136,15 @@ typedef struct bora_qos {
     uint32_t service_max_instances;
     uint32_t service_max_samples_per_instance;
 
-    uint64_t reserved[21]; /* zero */
+    /* For participants, publishers and subscribers: what is created in them waits for
+     * bora_enable(). */
+    bool manual_enable;
+
+    /* Nothing is inherited, so each zeroed field is the DDS default. As in the standard, a field
+     * that the others leave without effect is then ignored: `depth` with BORA_KEEP_ALL, say. */
+    bool exact;
+
+    uint64_t reserved[20]; /* zero */
 } bora_qos;
 
 /* Policy ids, as the DDS and XTypes standards number them. */

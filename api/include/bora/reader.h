@@ -90,7 +90,8 @@ typedef struct bora_reader_options {
     const char *filter;
     const char *const *filter_parameters;
     bora_filter_function *filter_function;
-    uint64_t reserved[24]; /* zero */
+    bora_subscriber *subscriber; /* of the topic's participant; default none */
+    uint64_t reserved[23];       /* zero */
 } bora_reader_options;
 
 /* Creates a reader of the topic. `options` may be NULL. Not allowed in an inline callback. */

@@ -15,7 +15,7 @@ typedef enum bora_status_kind {
     BORA_REQUESTED_INCOMPATIBLE_QOS = 1 << 6, /* reader */
     BORA_SAMPLE_LOST = 1 << 7,                /* reader */
     BORA_SAMPLE_REJECTED = 1 << 8,            /* reader */
-    BORA_DATA_ON_READERS = 1 << 9,            /* participant: a reader has DATA_AVAILABLE */
+    BORA_DATA_ON_READERS = 1 << 9,            /* subscriber or participant: a reader has data */
     BORA_DATA_AVAILABLE = 1 << 10,            /* reader: new data since its last read or take */
     BORA_LIVELINESS_LOST = 1 << 11,           /* writer */
     BORA_LIVELINESS_CHANGED = 1 << 12,        /* reader */
@@ -56,7 +56,10 @@ typedef struct bora_status {
     bora_instance instance; /* the instance that missed its deadline or watchdog */
     bora_policy policy;
     bora_rejection_reason reason;
-    uint64_t reserved[4];
+
+    bora_publisher *publisher; /* the group of `writer` or `reader`, if it has one */
+    bora_subscriber *subscriber;
+    uint64_t reserved[2];
 } bora_status;
 
 /* Returns the bits of the statuses that have changed since they were last got, or a negative
@@ -76,8 +79,9 @@ typedef void bora_status_callback(const bora_status *status, void *context);
  * other listeners and log lines. They may make any call but those that delete a participant or
  * close the engine, which fail with -EDEADLK.
  *
- * A participant's listener gets what its topics, writers and readers do not listen for themselves.
- * If it asks for BORA_DATA_ON_READERS, that replaces their BORA_DATA_AVAILABLE. */
+ * A status goes to the nearest listener that asks for it: the entity's own, then its publisher's or
+ * subscriber's, and then its participant's. If a subscriber or participant asks for
+ * BORA_DATA_ON_READERS, that replaces its readers' BORA_DATA_AVAILABLE. */
 typedef struct bora_listener {
     uint32_t statuses; /* bora_status_kind bits */
     bora_status_callback *callback;
@@ -89,9 +93,11 @@ typedef struct bora_listener {
  * inline callback. */
 BORA_API int bora_set_listener(bora_entity *entity, const bora_listener *listener);
 
-/* Starts a writer or reader of a participant with `manual_enable`. Until then it is not announced,
- * any of its QoS can change, and calls that need it running fail with -ENOTCONN. If this fails, the
- * endpoint has been deleted. Does nothing to other entities. Not allowed in an inline callback. */
+/* Starts an entity whose factory has `manual_enable` or was not enabled, or a participant that was
+ * created `disabled`. Until then it is not announced, any of its QoS can change, and calls that
+ * need it running fail with -ENOTCONN, as this does while its factory is not enabled. It also
+ * enables an endpoint's topic, and all that is in a factory without `manual_enable`. An endpoint
+ * that fails to start has been deleted. Not allowed in an inline callback. */
 BORA_API int bora_enable(bora_entity *entity);
 
 /* Renews a writer's liveliness, or that of a participant's BORA_MANUAL_BY_PARTICIPANT writers,

@@ -22,8 +22,9 @@ typedef struct bora_writer_options {
     bora_listener listener;
     /* An inline callback for a missed deadline; see bora_sample_callback. */
     bora_status_callback *on_deadline;
-    void *context;         /* passed to on_deadline */
-    uint64_t reserved[24]; /* zero */
+    void *context;             /* passed to on_deadline */
+    bora_publisher *publisher; /* of the topic's participant; default none */
+    uint64_t reserved[23];     /* zero */
 } bora_writer_options;
 
 /* Creates a writer of the topic. `options` may be NULL. Not allowed in an inline callback. */
@@ -35,8 +36,8 @@ BORA_API int bora_writer_create(bora_topic *topic, const bora_writer_options *op
  * is out. Not allowed in an inline callback. NULL is ignored. */
 BORA_API int bora_writer_delete(bora_writer *writer);
 
-/* Gets the QoS as it was given. Its pointers are valid until the QoS is next set or the writer is
- * deleted. Not allowed in an inline callback. */
+/* Gets the QoS as it was given, without what it inherits; see bora_get_qos(). Its pointers are
+ * valid until the QoS is next set or the writer is deleted. Not allowed in an inline callback. */
 BORA_API int bora_writer_qos(bora_writer *writer, bora_qos *qos);
 
 /* Replaces the whole QoS, and matches the writer again. Fails with -EPERM if that would change a
