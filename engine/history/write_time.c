@@ -44,9 +44,8 @@ static void observe(struct bora_writer_clock *clock, bora_wall_time time, bora_t
 
     const struct bora_peer_clock *peer = clock->peer;
     /* Pairs with the release in note_round_trip(). */
-    if (clock->observed < AGREEING_SAMPLES ||
-        bora_before(atomic_load_explicit(&peer->round_trip_began, memory_order_acquire),
-                    clock->since))
+    bora_time began = atomic_load_explicit(&peer->round_trip_began, memory_order_acquire);
+    if (clock->observed < AGREEING_SAMPLES || bora_before(began, clock->since))
         return;
     if (clock->agreeing >= AGREEING_SAMPLES)
         learn(clock, atomic_load_explicit(&peer->round_trip, memory_order_relaxed));
