@@ -59,7 +59,7 @@ _bora() {
     /-*) _bora_offer "$(sed -En 's/^ {2,6}(-., )?(--?[[:alnum:]-]+)( .*)?$/\2/p' <<<"$help")" ;;
     /*)
         case $program/${help%%$'\n'*} in
-        bora-idl/*) compopt -o default 2>/dev/null ;;
+        bora-idl/* | *FILE*) compopt -o default 2>/dev/null ;;
         bora-perf/*) _bora_offer $'ping\npong\npub\nsub' ;;
         *PROCESS*) _bora_offer "$(_bora_processes)" ;;
         *COMMAND*) _bora_offer "$(_bora_commands "$1")" ;;

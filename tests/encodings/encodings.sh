@@ -2,63 +2,19 @@
 # Every kind of type and key, between Bora and stacks that each serialise it in their own way.
 # shellcheck source=tests/interop/case.sh
 source "$(dirname "$0")/../interop/case.sh"
-
-keyless=({Final,Appendable,Mutable,Plain}Keyless)
-keyed=(JustPadded LongKey Reordered NestedKey ShortKey ShortPadded LongPadded StringKey)
-types=("${keyless[@]}" "${keyed[@]}")
-declare -A programs=([bora]=bora/encodings-bora [cyclone]=cyclone/encodings-cyclone
-    [fastdds]=encodings-fastdds) host_of=([bora]=a [cyclone]=b [fastdds]=c)
-
-# Cyclone DDS and Fast DDS cannot read all of each other's types, so they are kept apart.
-add_hosts() {
-    add_switch "$1" c
-    bridge link set dev to-b isolated on
-    bridge link set dev to-c isolated on
-}
+# shellcheck source=tests/encodings/stacks.sh
+source "$(dirname "$0")/stacks.sh"
 network=add_hosts
 
-# run STACK pub|sub ARGUMENT...: starts it as STACK-pub or STACK-sub, on all of $types.
-run() {
-    local leaks=() # other stacks' are not Bora's to fix
-    [[ $1 == bora ]] || leaks=(ASAN_OPTIONS=detect_leaks=0:new_delete_type_mismatch=0)
-    start "$1-$2" "${host_of[$1]}" env BORA_PORT="$port" "${leaks[@]}" \
-        "$BORA_BUILD/tests/encodings/${programs[$1]}" "${@:2}" "${types[@]}"
-    await_line "$1-$2" '^ready'
-}
-
-# has_lines NAME LINE...: whether it has printed them all. Nothing may be wrong.
-has_lines() {
-    ! grep '^wrong' "$work/$1.out" >&2 || fail "$1 misread something"
-    ! has_ended "$1" || fail "$1 has ended"
-    ! printf '%s\n' "${@:2}" | grep -vxFf "$work/$1.out" >"$work/missing.err"
-}
-
-# expect_values READER SERIAL...
-expect_values() {
-    local type serial lines=()
-    for type in "${types[@]}"; do
-        for serial in "${@:2}"; do
-            lines+=("value $type $serial")
-        done
-    done
-    await has_lines "$1-sub" "${lines[@]}"
-}
-
 # expect_all WRITER FIRST READER...: each reader gets every sample, and then the instances' ends.
-# Unregistering disposes too, as is each stack's default.
 expect_all() {
-    local reader type lines=()
+    local reader
     for reader in "${@:3}"; do
         expect_values "$reader" {,1}{"$2",$(($2 + 1)),$(($2 + 2))}
     done
     signal "$1-pub" USR1
-    for type in "${keyed[@]}"; do
-        lines+=("disposed $type $2" "disposed $type $(($2 + 1))")
-    done
     for reader in "${@:3}"; do
-        await has_lines "$reader-sub" "${lines[@]}"
-        ! has_line "$reader-sub" "^(disposed|unregistered) .* $(($2 + 2))\$" ||
-            fail "$reader ended the wrong instance"
+        expect_ends "$reader" "$2"
     done
 }
 

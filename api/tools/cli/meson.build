@@ -21,6 +21,7 @@ cli_sources = files(
   'discovery/why.c',
 
   # echo, hz, pub and type.
+  'topic/audience.c',
   'topic/echo.c',
   'topic/hz.c',
   'topic/sample_queue.c',
@@ -52,6 +53,21 @@ cli_sources = files(
   'monitor/snapshots.c',
   'monitor/top.c',
 
+  # record, play and info.
+  'recording/bag_files.c',
+  'recording/bag_reader.c',
+  'recording/bag_writer.c',
+  'recording/event_ring.c',
+  'recording/info.c',
+  'recording/owners.c',
+  'recording/play.c',
+  'recording/player.c',
+  'recording/readers.c',
+  'recording/receiver.c',
+  'recording/record.c',
+  'recording/ros.c',
+  'recording/source.c',
+
   # doctor.
   'doctor/doctor.c',
   'doctor/host.c',
@@ -60,9 +76,11 @@ cli_sources = files(
 
 jansson = dependency('jansson', include_type: 'system')
 sqlite = dependency('sqlite3', include_type: 'system')
+yaml = dependency('yaml-0.1', include_type: 'system')
+zlib = dependency('zlib', include_type: 'system')
 
 # It links the library's insides: it reports on what the engine knows, by the engine's own rules.
 bora_cli = executable('bora', cli_sources,
   c_args: '-DBORA_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [bora_inside_dep, idl_model_dep, cc.find_library('m'), jansson, sqlite],
+  dependencies: [bora_inside_dep, idl_model_dep, cc.find_library('m'), jansson, sqlite, yaml, zlib],
   install: true)

@@ -210,7 +210,7 @@ bool cli_parse(const struct cli_command *command, int argc, char **argv,
     }
     if (count < most - optional)
         return !cli_fail("expected %s", command->operands);
-    if (count > most)
+    if (count > most && !(most && strstr(command->operands, "...")))
         return !cli_fail("unexpected argument '%s'", arguments->operands[most]);
     return true;
 }

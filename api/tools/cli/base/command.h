@@ -40,7 +40,7 @@ struct cli_command {
     const char *name;
     const char *summary;                /* a phrase */
     const char *description;            /* sentences; a newline starts a paragraph */
-    const char *operands;               /* a word for each, such as "TOPIC [JSON]"; or NULL */
+    const char *operands;               /* a word for each, as in "FILE [TOPIC]..."; or NULL */
     bool lists;                         /* it takes --json */
     const struct cli_option *options;   /* its own; ends with a zeroed one, or is NULL */
     const struct cli_example *examples; /* ends with a zeroed one */

@@ -27,24 +27,37 @@ static void keep_off_reserved_cpus(void)
         setenv(settings[i][0], settings[i][1], true);
 }
 
-bool cli_domain_join(struct cli_domain *domain, bora_engine *engine, uint32_t number)
+static bool join(struct cli_domain *domain, bora_engine *engine, uint32_t number,
+                 bora_duration lease)
 {
     *domain = (struct cli_domain){.engine = engine, .partitions = all_partitions};
-    if (bora_participant_create(engine, number, NULL, &domain->participant) < 0)
+    if (bora_participant_create(engine, number, &(bora_participant_options){.lease = lease},
+                                &domain->participant) < 0)
         return false;
     domain->local = &((struct bora_dcps_participant *)bora_entity_of(domain->participant))->local;
     return true;
 }
 
+bool cli_domain_join(struct cli_domain *domain, bora_engine *engine, uint32_t number)
+{
+    return join(domain, engine, number, 0);
+}
+
 bool cli_domain_open(struct cli_domain *domain, const struct cli_arguments *arguments,
                      bora_log_callback *on_log)
+{
+    return cli_domain_open_leased(domain, arguments, on_log, 0);
+}
+
+bool cli_domain_open_leased(struct cli_domain *domain, const struct cli_arguments *arguments,
+                            bora_log_callback *on_log, bora_duration lease)
 {
     keep_off_reserved_cpus();
     bora_engine *engine =
         cli_open_engine(arguments, (bora_engine_options){.on_log = on_log, .topic_workers = ""});
     if (!engine)
         return false;
-    if (cli_domain_join(domain, engine, arguments->domain)) {
+    if (join(domain, engine, arguments->domain, lease)) {
         domain->partitions = arguments->partitions;
         return true;
     }

@@ -34,6 +34,10 @@ bool cli_domain_open(struct cli_domain *domain, const struct cli_arguments *argu
                      bora_log_callback *on_log);
 void cli_domain_close(struct cli_domain *domain);
 
+/* The same, with a participant that peers drop after this long a silence. */
+bool cli_domain_open_leased(struct cli_domain *domain, const struct cli_arguments *arguments,
+                            bora_log_callback *on_log, bora_duration lease);
+
 /* Joins another domain until the engine is closed. False, with the cause in bora_last_error(). */
 bool cli_domain_join(struct cli_domain *domain, bora_engine *engine, uint32_t number);
 

@@ -1,16 +1,13 @@
 #include "api/tools/cli/topic/publication.h"
 
-#include "api/dcps/endpoint.h"
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/discovery/findings.h"
+#include "api/tools/cli/topic/audience.h"
 #include "api/tools/cli/topic/offered_qos.h"
 #include "engine/discovery/compatibility.h"
-#include "engine/discovery/peer_name.h"
+#include "engine/discovery/proxy_endpoint.h"
 
-/* How long to wait after the last match. Some readers are created only once the writer is seen, as
- * bora echo's are, and another vendor's best-effort reader may acknowledge a writer before matching
- * it. */
-#define LATE_MATCH_TIME BORA_MS(250)
+#include <errno.h>
 
 /* Readers in other partitions are ignored: the writer must not follow them into those
  * partitions. */
@@ -139,48 +136,6 @@ static bool make_writer(struct cli_publication *publication, bora_qos offer)
            !cli_fail("%s", bora_last_error());
 }
 
-/* Readers that match the writer, or may once their types are known. */
-static uint32_t count_possible_readers(const struct cli_publication *publication)
-{
-    const struct bora_endpoint *own = &bora_endpoint_of(publication->writer)->local.endpoint;
-    uint32_t count = 0;
-    cli_domain_lock(publication->domain);
-    CLI_EACH_ENDPOINT(proxy, publication->domain, publication->topic_name) {
-        if (bora_is_writer(&proxy->endpoint))
-            continue;
-        enum bora_verdict verdict = bora_judge(own, &proxy->endpoint);
-        count += verdict == BORA_COMPATIBLE || verdict == BORA_TYPE_AWAITED;
-    }
-    cli_domain_unlock(publication->domain);
-    return count;
-}
-
-/* Warns of each reader in the writer's partitions that does not match it. */
-static void note_unmatched(const struct cli_publication *publication)
-{
-    const struct bora_endpoint *own = &bora_endpoint_of(publication->writer)->local.endpoint;
-    json_t *notes = json_array(), *note;
-    cli_domain_lock(publication->domain);
-    CLI_EACH_ENDPOINT(proxy, publication->domain, publication->topic_name) {
-        const struct bora_endpoint *reader = &proxy->endpoint;
-        if (bora_is_writer(reader) || !is_in_partition(publication, reader) ||
-            bora_judge(own, reader) == BORA_COMPATIBLE)
-            continue;
-        char reason[2 * BORA_LOG_LINE];
-        bora_explain(own, reader, reason, sizeof reason);
-        CLI_AUTO char *text =
-            cli_format("reader %s gets nothing: %s",
-                       bora_name_proxy(proxy->participant, reader->guid.entity).text, reason);
-        json_array_append_new(notes, cli_json_text(text));
-    }
-    cli_domain_unlock(publication->domain);
-    size_t i;
-    json_array_foreach(notes, i, note) {
-        cli_note("%s", json_string_value(note));
-    }
-    json_decref(notes);
-}
-
 /* The flat form of the key that is being written. A descriptor's functions take no context. */
 static struct cli_payload flat_key;
 
@@ -218,17 +173,17 @@ bool cli_publication_open(struct cli_publication *publication)
             !make_writer(publication, requests.qos))
             return false;
         uint32_t matched = bora_writer_match_status(publication->writer).matched;
-        uint32_t possible = count_possible_readers(publication);
+        uint32_t possible = cli_count_possible_readers(publication->domain, publication->writer);
         if (latches && !possible)
             break;
         if (!matched || matched < possible)
             ready_at = BORA_NEVER;
         else if (bora_is_never(ready_at))
-            ready_at = bora_after(bora_now(), LATE_MATCH_TIME);
+            ready_at = bora_after(bora_now(), CLI_LATE_MATCH_TIME);
         if (bora_is_never(ready_at) && bora_reached(bora_now(), deadline))
             return latches || settle_for_matched(publication);
     } while (bora_before(bora_now(), ready_at) && cli_sleep(CLI_POLL_PERIOD));
-    note_unmatched(publication);
+    cli_note_unmatched_readers(publication->domain, publication->writer);
     if (requests.outranked && requests.qos.ownership)
         cli_note("another exclusive writer is at least as strong, so readers may ignore these "
                  "samples; see --strength");
@@ -266,14 +221,7 @@ bool cli_publication_write(struct cli_publication *publication, const struct cli
 
 bool cli_publication_finish(struct cli_publication *publication)
 {
-    bora_time deadline = bora_after(bora_now(), publication->timeout);
-    int result;
-    do
-        result = bora_writer_wait_acknowledged(publication->writer, BORA_MS(250));
-    while (result == -ETIMEDOUT && bora_before(bora_now(), deadline) && !cli_stopping());
-    if (result < 0)
-        cli_fail("not all was delivered: %s", bora_last_error());
-    return result == 0;
+    return cli_await_delivery(publication->writer, bora_after(bora_now(), publication->timeout));
 }
 
 void cli_publication_free(struct cli_publication *publication)

@@ -384,19 +384,11 @@ bool cli_subscription_is_over(const struct cli_subscription *subscription)
     return subscription->over || cli_stopping() || ferror(stdout);
 }
 
-/* Two warnings are dropped. A reader is not meant to match other groups' writers, and check_match()
- * covers its own. Nor does it matter here if copying a large sample holds up a worker. */
-static void write_log(bora_log_level level, const char *line, void *context)
-{
-    if (!strstr(line, "reader does not match") && !strstr(line, "inline callbacks held"))
-        cli_write_log(level, line, context);
-}
-
 static int start(struct cli_subscription *subscription, const struct cli_arguments *arguments)
 {
     if (!cli_sample_queue_open(&subscription->queue))
         return cli_fail("cannot make a descriptor: %m");
-    if (!cli_domain_open(&subscription->domain, arguments, write_log)) {
+    if (!cli_domain_open(&subscription->domain, arguments, cli_write_reader_log)) {
         cli_sample_queue_close(&subscription->queue);
         return EXIT_FAILURE;
     }

@@ -1,0 +1,1 @@
+executable('bora-recording-bench', 'main.c', dependencies: [bora_dep, bench_common])
