@@ -10,7 +10,7 @@ enum bora_c_use {
     BORA_C_WORD,   /* a field, parameter or local variable: no macro can have the name */
     BORA_C_TAG,    /* a tag, or a macro with parameters: nor can a type or function */
     BORA_C_GLOBAL, /* nor can anything at file scope */
-    BORA_C_MACRO,  /* nor can a member */
+    BORA_C_MACRO,  /* nor can a member. A macro with parameters is this too, as "NAME()". */
 
     BORA_C_HEADER,        /* a file, such as "sys/time.h" */
     BORA_C_NEEDED_HEADER, /* one that must be whole before any generated type can be declared */

@@ -27,6 +27,7 @@ declared() {
 macros() {
     "${preprocess[@]}" -E -dM "$here/usual_headers.h" | awk '
         { name = $2; use = sub(/\(.*/, "", name) ? 2 : name == $3 ? 3 : 4; print name, use }
+        use == 2 { print name "()", 4 }
         { for (n = split($0, words, /[^A-Za-z0-9_]+/); n > 2; n--) if (words[n] ~ /^[a-z]/) print words[n], 1 }'
 }
 
@@ -41,6 +42,9 @@ others() {
     printf '%s 1\n' defined NDEBUG
     printf '%s 2\n' import module
     printf '%s 3\n' lerp main nullptr_t std
+    # These macros of <math.h> are functions in C++.
+    printf '%s 3\n' fpclassify signbit is{canonical,eqsig,finite,normal,signaling,unordered,zero} \
+        is{greater,less}{,equal} islessgreater
 }
 
 # Usage: headers FILE USE
