@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "api/tools/idl/c/generate.h"
+#include "api/tools/idl/cxx/generate.h"
 #include "tests/fuzz/fuzzer.h"
 
 static void compile(const char *path, const uint8_t *data, size_t size)
@@ -11,7 +12,7 @@ static void compile(const char *path, const uint8_t *data, size_t size)
     const struct bora_model_file *file;
     struct bora_gen_output output;
     if (bora_idl_load_text(model, path, (const char *)data, size, &file) < 0 ||
-        bora_c_generate(model, file, &output) < 0) {
+        bora_c_generate(model, file, &output) < 0 || bora_cxx_generate(model, file, &output) < 0) {
         char cause = 0;
         BORA_FUZZ_REQUIRE(sscanf(bora_model_error(model), "%*[^:]:%*u:%*u: %c", &cause) == 1);
     }

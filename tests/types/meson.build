@@ -108,3 +108,4 @@ test('types-cyclone-wire-hashes', cyclone_wire, args: ['--key-hashes', shared_fi
 test('types-cyclone-uses', executable('cyclone-uses', 'cyclone_uses.c', dependencies: all_types),
      suite: 'interop', timeout: 120)
 subdir('fastdds')
+subdir('cxx')

@@ -100,6 +100,9 @@ any_names_compile() {
         draw "$seed" 8 generated variables declared macros variables >drawn.idl
         generate drawn.idl
         compiles drawn
+        generate --language c++ drawn.idl
+        g++ -std=gnu++17 -Wshadow -Wno-builtin-declaration-mismatch "${flags[@]}" \
+            -I "$root/api/cxx/include" gen/drawn.cpp
     done
 }
 

@@ -15,7 +15,7 @@ typedef struct __attribute__((may_alias)) bora_cdr_sequence {
     uint8_t padding[7];
 } bora_cdr_sequence;
 
-/* Gives a sequence room for `length` elements. It keeps those that it has, and zeroes the rest. */
+/* Gives a sequence room for `length` elements. It keeps those that it has, and zeroes the next. */
 BORA_API bool bora_cdr_grow(bora_cdr_sequence *sequence, uint32_t length, size_t element_size);
 
 BORA_CDR_INLINE bool bora_cdr_resize(bora_cdr_reader *in, void *to, uint32_t length,
@@ -105,12 +105,12 @@ BORA_API bool bora_cdr_get_bounded_wstring(bora_cdr_reader *in, wchar_t *to, uin
 BORA_CDR_INLINE uint32_t bora_cdr_most_wide_units(const bora_cdr_reader *in, uint32_t bound,
                                                   size_t width)
 {
-    bora_cdr_reader rest = *in;
+    bora_cdr_reader next = *in;
     uint32_t length = 0;
-    if (!bora_cdr_get_uint(&rest, 4, &length))
+    if (!bora_cdr_get_uint(&next, 4, &length))
         return 0;
     size_t size = width == 2 ? length : length * width;
-    if (size > rest.end - rest.at)
+    if (size > next.end - next.at)
         return 0;
     return size / 2 < bound ? (uint32_t)(size / 2) : bound;
 }

@@ -72,6 +72,11 @@ static void write_measure(struct bora_generator *g, const struct snippets *snipp
                       snippets->is_xcdr2);
         return;
     }
+    if (type->keyed && g->language->check_key)
+        write_lines(g, snippets,
+                    "bora_cdr_writer key = bora_cdr_measuring(true, false);\n"
+                    "if (!%s(&key, (const $ *)sample)) {\nreturn 0;\n}",
+                    bora_gen_call(g, BORA_GEN_PUT_KEY, type));
     write_lines(g, snippets,
                 "bora_cdr_writer out = bora_cdr_measuring(%s, %s);\n"
                 "return %s(&out, (const $ *)sample) ? bora_cdr_measured(&out) : 0;\n}\n",

@@ -15,11 +15,13 @@ static void put_member(struct bora_generator *g, const struct bora_model_type *o
                        const struct bora_member *member)
 {
     const struct bora_model_type *type = bora_resolve(member->type);
+    const char *field = bora_gen_field(g, owner, member);
+    if (g->language->check_key)
+        g->language->check_key(g, type, field);
     if (type->kind == BORA_KIND_STRUCT)
-        bora_gen_try(g, "%s(out, &%s)", bora_gen_call(g, BORA_GEN_PUT_KEY, type),
-                     bora_gen_field(g, owner, member));
+        bora_gen_try(g, "%s(out, &%s)", bora_gen_call(g, BORA_GEN_PUT_KEY, type), field);
     else
-        bora_gen_put_member_value(g, owner, member);
+        bora_gen_put_value(g, type, field);
 }
 
 static void put_keys(struct bora_generator *g, const struct bora_model_type *type)

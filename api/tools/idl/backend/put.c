@@ -106,13 +106,10 @@ static const char *open_parameter(struct bora_generator *g, const struct bora_me
     return header;
 }
 
-void bora_gen_put_member_value(struct bora_generator *g, const struct bora_model_type *owner,
-                               const struct bora_member *member)
+static void put_member_value(struct bora_generator *g, const struct bora_model_type *owner,
+                             const struct bora_member *member)
 {
-    const char *value = g->language->value(g, owner, member);
-    if (g->language->check_key && owner->key_count && bora_is_in_key(owner, member))
-        g->language->check_key(g, bora_resolve(member->type), value);
-    bora_gen_put_value(g, member->type, value);
+    bora_gen_put_value(g, member->type, g->language->value(g, owner, member));
 }
 
 /* How many bytes a member of `sample` is sure to take, if it is present. */
@@ -134,7 +131,7 @@ void bora_gen_put_framed(struct bora_generator *g, const struct bora_model_type 
         write(g, owner, member);
     } else if (g->parameters) {
         const char *header = open_parameter(
-            g, member, write == bora_gen_put_member_value ? least_size(g, owner, member) : "0");
+            g, member, write == put_member_value ? least_size(g, owner, member) : "0");
         write(g, owner, member);
         bora_gen_line(g, "bora_cdr_end_parameter(out, %s);", header);
     } else {
@@ -162,7 +159,7 @@ static void put_member(struct bora_generator *g, const struct bora_model_type *o
         bora_gen_line(g, "if (%s) {", pointer);
     else if (pointer)
         bora_gen_try(g, "%s", pointer);
-    bora_gen_put_framed(g, owner, member, bora_gen_put_member_value);
+    bora_gen_put_framed(g, owner, member, put_member_value);
     bora_gen_close(g, member->optional);
     if (header)
         bora_gen_line(g, "bora_cdr_end_optional(out, %s, %s != NULL);", header, pointer);

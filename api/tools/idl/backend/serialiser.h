@@ -61,9 +61,6 @@ void bora_gen_put_value(struct bora_generator *g, const struct bora_model_type *
 const char *bora_gen_put_open(struct bora_generator *g, bool delimited);
 void bora_gen_put_close(struct bora_generator *g, const char *start);
 
-/* Writes the value of a member of `sample` that is present. */
-bora_gen_member_writer bora_gen_put_member_value;
-
 /* Writes a member that is present, by `write`, with the header that a mutable type gives it. */
 void bora_gen_put_framed(struct bora_generator *g, const struct bora_model_type *owner,
                          const struct bora_member *member, bora_gen_member_writer *write);

@@ -84,9 +84,9 @@ static const char *write_header(struct bora_generator *g)
 {
     struct bora_code body = {g->model};
     g->code = &body;
+    bora_gen_line(g, ALLOW_SHADOWS "\n");
     include_library(g);
     bora_gen_include_others(g);
-    bora_gen_line(g, ALLOW_SHADOWS "\n");
     write_in_namespaces(g, bora_cxx_write_declaration);
     bora_gen_each_aggregate(g, declare_topic_type);
     bora_gen_line(g, "#pragma GCC diagnostic pop");
@@ -153,9 +153,9 @@ static const char *write_source(struct bora_generator *g)
 {
     struct bora_code text = {g->model};
     bora_gen_start_file(g, &text);
+    bora_gen_line(g, ALLOW_SHADOWS "\n#pragma GCC diagnostic ignored \"-Winvalid-offsetof\"\n");
     bora_gen_line(g, "#include <bora/cxx/cdr.hpp>\n#include <bora/cxx/print.hpp>\n");
     bora_gen_include_header(g);
-    bora_gen_line(g, ALLOW_SHADOWS "\n#pragma GCC diagnostic ignored \"-Winvalid-offsetof\"\n");
     write_in_namespaces(g, write_operators);
     write_serialiser(g);
     bora_gen_line(g, "#pragma GCC diagnostic pop");

@@ -7,12 +7,28 @@
 
 #define PREFIX "_cxx_"
 
-static const char *spell(struct bora_generator *g, const char *name, enum bora_c_use too_common)
+/* Whether a macro would replace the name, or else a call of it. */
+static bool is_macro(struct bora_generator *g, const char *name, bool is_called)
+{
+    return bora_c_use_in(&bora_cxx_reserved, name) == BORA_C_MACRO ||
+           strncmp(name, "BORA_CXX_", strlen("BORA_CXX_")) == 0 ||
+           (is_called && bora_c_use_in(&bora_cxx_reserved, bora_gen_format(g, "%s()", name)));
+}
+
+/* A module may add to the namespaces of the library. */
+static bool is_global(struct bora_generator *g, const char *name)
+{
+    const struct bora_symbol *symbol = bora_table_get(&bora_idl_of(g->model)->symbols, name);
+    if (strcmp(name, "bora") == 0 || strcmp(name, "dds") == 0 || strcmp(name, "org") == 0)
+        return symbol && symbol->kind != BORA_SYMBOL_MODULE;
+    return bora_c_use_in(&bora_cxx_reserved, name) >= BORA_C_TAG;
+}
+
+static const char *spell(struct bora_generator *g, const char *name, bool is_taken)
 {
     if (bora_c_is_keyword(name) && strcmp(name, "restrict") != 0)
         return bora_gen_format(g, PREFIX "%s", name);
-    if (bora_c_use_in(&bora_cxx_reserved, name) < too_common && strcmp(name, "assert") != 0 &&
-        strcmp(name, "offsetof") != 0 && strcmp(name, "alloca") != 0)
+    if (!is_taken)
         return name;
     void **warned = bora_table_slot(g->model, &g->written, name);
     if (!*warned)
@@ -34,14 +50,15 @@ static struct bora_cxx_name make_name(struct bora_generator *g, const char *scop
 {
     const char *last = bora_unscoped(scoped_name);
     if (last == scoped_name)
-        return (struct bora_cxx_name){"", spell(g, last, BORA_C_TAG)};
+        return (struct bora_cxx_name){"", spell(g, last, is_global(g, last))};
     const char *scope =
         bora_model_copy(g->model, scoped_name, (size_t)(last - scoped_name) - strlen("::"));
     const struct bora_cxx_name *outer = bora_cxx_name(g, scope);
     if (is_class(g, scope))
         return (struct bora_cxx_name){outer->scope,
                                       bora_gen_format(g, PREFIX "%s_%s", outer->last, last)};
-    return (struct bora_cxx_name){outer->whole + strlen("::"), spell(g, last, BORA_C_MACRO)};
+    return (struct bora_cxx_name){outer->whole + strlen("::"),
+                                  spell(g, last, is_macro(g, last, is_class(g, scoped_name)))};
 }
 
 const struct bora_cxx_name *bora_cxx_name(struct bora_generator *g, const char *scoped_name)
@@ -60,7 +77,7 @@ const struct bora_cxx_name *bora_cxx_name(struct bora_generator *g, const char *
 const char *bora_cxx_part_name(struct bora_generator *g, const struct bora_model_type *owner,
                                const char *name)
 {
-    name = spell(g, name, BORA_C_MACRO);
+    name = spell(g, name, is_macro(g, name, bora_is_aggregate(owner)));
     bool is_constructor =
         bora_is_aggregate(owner) && strcmp(name, bora_cxx_name(g, owner->name)->last) == 0;
     return is_constructor ? bora_gen_format(g, PREFIX "%s", name) : name;

@@ -117,7 +117,7 @@ static void check_key(struct bora_generator *g, const struct bora_model_type *ty
                       const char *value)
 {
     if (type->kind == BORA_KIND_STRING)
-        bora_gen_try(g, "!out->measuring || has_no_nul(%s)", value);
+        bora_gen_try(g, "has_no_nul(%s)", value);
 }
 
 static const char *open_sequence(struct bora_generator *g, const struct bora_model_type *type,

@@ -47,6 +47,31 @@ template <class Holder> const void *pointer_in(const Holder &holder)
     return holder ? holder.operator->() : nullptr;
 }
 
+/* Where libstdc++ keeps the bits of a std::vector<bool>, so that eight can be converted at a time.
+ * NULL with any other library. */
+inline uint8_t *bits_of([[maybe_unused]] const std::vector<bool> &values)
+{
+#if defined(__GLIBCXX__) && !defined(_GLIBCXX_DEBUG)
+    return reinterpret_cast<uint8_t *>(values.begin()._M_p);
+#else
+    return nullptr;
+#endif
+}
+
+inline constexpr uint64_t EACH_BYTE = 0x0101010101010101;
+
+/* Each byte keeps its own bit of `bits`, and the sum carries that to its top. */
+inline uint64_t bits_to_bools(uint8_t bits)
+{
+    return (((bits * EACH_BYTE & 0x8040201008040201) + 0x7f * EACH_BYTE) >> 7) & EACH_BYTE;
+}
+
+/* The product gathers the low bit of each byte in its top byte. */
+inline uint8_t bools_to_bits(uint64_t bools)
+{
+    return static_cast<uint8_t>(bools * 0x0102040810204080 >> 56);
+}
+
 /* Empties a map, and is a range of `length` entries to decode into. Each then joins the map, in one
  * of its old nodes while there are any. Of two with one key, the last stays. */
 template <class Map> class MapFiller
@@ -73,7 +98,8 @@ template <class Map> class MapFiller
         }
     };
 
-    MapFiller(Map &map, uint32_t length) : map_(map), remaining_(length)
+    /* Inlined, it makes GCC 12 warn of a dangling pointer that is not there. */
+    [[gnu::noinline]] MapFiller(Map &map, uint32_t length) : map_(map), remaining_(length)
     {
         spare_.swap(map);
     }
@@ -91,8 +117,9 @@ template <class Map> class MapFiller
   private:
     void swap_with_node()
     {
-        std::swap(entry_.first, node_.key());
-        std::swap(entry_.second, node_.mapped());
+        using std::swap;
+        swap(entry_.first, node_.key());
+        swap(entry_.second, node_.mapped());
     }
 
     Entry &next()
@@ -109,7 +136,7 @@ template <class Map> class MapFiller
         swap_with_node();
         auto place = map_.insert(map_.end(), std::move(node_));
         if (node_)
-            std::swap(place->second, node_.mapped());
+            place->second = std::move(node_.mapped());
         remaining_--;
     }
 
@@ -177,24 +204,36 @@ inline void bora_cdr_key_wstring(bora_cdr_key *key, const std::wstring &text, si
     bora_cdr_key_wstring(key, text.c_str(), width);
 }
 
-/* A std::vector<bool> keeps a bit for each element. */
 BORA_CDR_INLINE bool bora_cdr_put_bools(bora_cdr_writer *out, const std::vector<bool> &values,
                                         size_t count)
 {
-    size_t start = bora_cdr_reserve(out, 1, count);
-    if (!out->measuring) {
-        uint8_t *to = out->body + start;
-        for (bool value : values)
-            *to++ = value;
+    size_t start = bora_cdr_reserve(out, 1, count), done = 0;
+    if (out->measuring)
+        return true;
+    uint8_t *to = out->body + start;
+    for (const uint8_t *bits = bora::cxx::bits_of(values); bits && done + 8 <= count; done += 8) {
+        uint64_t bools = bora::cxx::bits_to_bools(bits[done / 8]);
+        memcpy(to + done, &bools, sizeof bools);
     }
+    for (; done < count; done++)
+        to[done] = values[done];
     return true;
 }
 
 BORA_CDR_INLINE bool bora_cdr_get_bools(bora_cdr_reader *in, std::vector<bool> &to, size_t count)
 {
-    BORA_TRY(bora_cdr_get_bools(in, nullptr, count));
+    BORA_TRY(bora_cdr_skip(in, 1, count));
     const uint8_t *from = bora_cdr_skipped(in, count);
-    for (auto value : to)
-        value = *from++ != 0;
-    return true;
+    size_t done = 0;
+    uint64_t seen = 0;
+    for (uint8_t *bits = bora::cxx::bits_of(to); bits && done + 8 <= count; done += 8) {
+        uint64_t bools = bora_cdr_load(from + done, 8, false);
+        bits[done / 8] = bora::cxx::bools_to_bits(bools);
+        seen |= bools;
+    }
+    for (; done < count; done++) {
+        to[done] = from[done] != 0;
+        seen |= from[done];
+    }
+    return bora_cdr_all_bools(&seen, sizeof seen);
 }

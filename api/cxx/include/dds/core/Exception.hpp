@@ -37,6 +37,7 @@ class BORA_API Exception
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
+// NOLINTBEGIN(bugprone-throw-keyword-missing): it takes a base's initialiser for an exception
 BORA_EXCEPTION(Error, std::logic_error);
 BORA_EXCEPTION(AlreadyClosedError, std::logic_error);
 BORA_EXCEPTION(IllegalOperationError, std::logic_error);
@@ -51,6 +52,7 @@ BORA_EXCEPTION(OutOfResourcesError, std::runtime_error);
 BORA_EXCEPTION(PreconditionNotMetError, std::logic_error);
 BORA_EXCEPTION(TimeoutError, std::runtime_error);
 BORA_EXCEPTION(UnsupportedError, std::logic_error);
+// NOLINTEND(bugprone-throw-keyword-missing)
 
 #undef BORA_EXCEPTION
 
