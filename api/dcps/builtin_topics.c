@@ -1,6 +1,7 @@
 #include "api/dcps/builtin_topics.h"
 
 #include "api/dcps/writer.h"
+#include "engine/discovery/encodings.h"
 #include "engine/discovery/listener.h"
 
 #include <bora/builtin.h>
@@ -149,7 +150,8 @@ static void on_endpoint(struct bora_discovery_listener *listener,
                               .type_name = endpoint->type_name,
                               .keyed = bora_entity_is_keyed(endpoint->guid.entity),
                               .qos = describe_qos(&endpoint->qos, partitions),
-                              .encoding = endpoint->type.encoding};
+                              .of_service = endpoint->qos.of_service,
+                              .encoding = bora_payload_encoding(endpoint)};
     bora_guid_store(data.guid, &endpoint->guid);
     bora_guid_store(data.participant,
                     &(struct bora_rtps_guid){endpoint->guid.prefix, BORA_ENTITY_PARTICIPANT});

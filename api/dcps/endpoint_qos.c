@@ -68,16 +68,12 @@ static int check_ranges(const bora_qos *qos)
 
 static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
 {
-    if (qos->durability > BORA_TRANSIENT_LOCAL)
-        return bora_refuse(
-            -ENOTSUP,
-            "TRANSIENT and PERSISTENT durability are not supported: use BORA_TRANSIENT_LOCAL");
     if (qos->access_scope == BORA_GROUP_SCOPE)
         return bora_refuse(-ENOTSUP, "GROUP presentation is not supported: use BORA_TOPIC_SCOPE");
     if (qos->type_consistency && !type->information)
         return BORA_FAIL(-EINVAL, "type_consistency needs type information, which %s lacks",
                          type->name);
-    if (!bora_is_untyped_with_key(type))
+    if (!bora_is_untyped_with_key(type) || qos->of_service)
         return 0;
     const char *field = field_about_instances(qos);
     if (!field && !writer && (qos->ownership || qos->destination_order))
@@ -170,6 +166,17 @@ static int read_service_policy(const bora_qos *qos, bool writer, struct bora_end
     to->service = (struct bora_service_policy){duration_or(qos->service_cleanup_delay, 0),
                                                qos->service_max_samples, qos->service_max_instances,
                                                qos->service_max_samples_per_instance};
+    to->of_service = qos->of_service;
+    to->original_encoding = qos->original_encoding;
+    if (qos->original_encoding && !(writer && qos->of_service))
+        return bora_refuse(-EINVAL, "original_encoding is for a durability service's writers");
+    if (writer && qos->of_service) {
+        if (qos->durability < BORA_TRANSIENT || to->keep_all)
+            return bora_refuse(-EINVAL,
+                               "a service's writer is TRANSIENT or PERSISTENT, and keep last");
+        /* Its history goes by instance even if it keeps all, so that one can be removed. */
+        to->durable_depth = to->durable_depth ? to->durable_depth : INT32_MAX;
+    }
     if (!bora_service_policy_equal(service, &(struct bora_service_policy){0}) &&
         (!writer || qos->durability < BORA_TRANSIENT))
         return bora_refuse(-EINVAL, "the service_ fields are for TRANSIENT and PERSISTENT writers");
@@ -284,6 +291,10 @@ int bora_read_qos(struct bora_dcps_entity *endpoint, const bora_qos *qos,
                         .fan_out = topic->fan_out,
                         .group = topic->group}};
     read_policies(qos, config);
+    if (writer && qos->of_service) { /* which is given each key hash, and registers nothing */
+        config->type = (struct bora_payload_functions){0};
+        config->description.hidden = true;
+    }
     read_attachments(qos, announced);
     if (bora_group_of(endpoint))
         config->description.group_entity = bora_group_of(endpoint)->entity_id;
@@ -320,7 +331,7 @@ static const char *changed_policy(const struct bora_endpoint_config *one,
 #define DIFFERS(field) (one->description.qos.field != other->description.qos.field)
     if (DIFFERS(reliable) || DIFFERS(max_blocking_time))
         return "RELIABILITY";
-    if (DIFFERS(durability))
+    if (DIFFERS(durability) || DIFFERS(of_service) || DIFFERS(original_encoding))
         return "DURABILITY";
     if (DIFFERS(keep_all) || DIFFERS(depth))
         return "HISTORY";

@@ -30,9 +30,7 @@ int bora_writer_finish_with(struct bora_dcps_writer *writer, struct bora_change 
 
 static bora_sample_identity load(const uint8_t *at, uint32_t traits)
 {
-    bool little = !(traits & BORA_BIG_ENDIAN_IDENTITIES);
-    uint64_t sequence = (uint64_t)bora_load32(at + BORA_GUID_SIZE, little) << 32 |
-                        bora_load32(at + BORA_GUID_SIZE + 4, little);
+    uint64_t sequence = bora_identity_sequence(at, traits);
     bora_sample_identity identity = {.sequence = sequence <= INT64_MAX ? sequence : 0};
     memcpy(identity.writer.bytes, at, BORA_GUID_SIZE);
     return identity;

@@ -1,5 +1,6 @@
 dcps_sources = files(
   'builtin_topics.c',
+  'durability.c',
   'endpoint.c',
   'endpoint_qos.c',
   'engine.c',

@@ -231,6 +231,9 @@ static int judge_latest(const struct bora_sample *value, bora_past_time fresh_fr
 {
     if (!bora_value_is_current(value))
         return bora_refuse(-EPIPE, "the latest value's writer has gone, or has disposed it");
+    if (value->traits & BORA_STORED &&
+        !atomic_load_explicit(&value->instance->adopted, memory_order_relaxed))
+        return bora_refuse(-EPIPE, "the latest value is a stored one: read or take it instead");
     if (bora_before(value->write_time, fresh_from))
         return bora_refuse(
             -ESTALE,

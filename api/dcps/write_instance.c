@@ -153,6 +153,9 @@ static int end_instance(bora_writer *handle, struct instance_name name, uint32_t
 bool bora_writer_dispose_all(struct bora_dcps_writer *writer)
 {
     struct bora_data_writer *core = &writer->core;
+    /* TRANSIENT and PERSISTENT data is meant to outlive its writer. */
+    if (bora_outlives_writer(&core->endpoint.local.endpoint.qos))
+        return false;
     if (!core->autodispose || !core->instances.count || writer->entity.topic->builtin)
         return false;
     bora_data_writer_lift_limits(core);

@@ -1,5 +1,6 @@
 /* Creates, changes and deletes writers. Writing is in write.c. */
 #include "api/dcps/writer.h"
+#include "api/dcps/durability.h"
 #include "api/dcps/endpoint_qos.h"
 #include "api/dcps/group.h"
 #include "api/dcps/status.h"
@@ -23,7 +24,7 @@ static int read_settings(struct bora_dcps_writer *writer, const bora_qos *qos,
                          struct bora_endpoint_settings *settings)
 {
     int result = bora_read_qos(&writer->entity, qos, settings);
-    if (result == 0 && bora_is_untyped_with_key(writer->type) &&
+    if (result == 0 && bora_is_untyped_with_key(writer->type) && !qos->of_service &&
         !settings->config.description.qos.keep_all)
         return bora_refuse(-EINVAL,
                            "an untyped writer cannot tell instances apart: use BORA_KEEP_ALL");
@@ -72,7 +73,7 @@ static bool await_delivery(struct bora_dcps_writer *writer, bora_time since)
 {
     bora_duration spent = bora_elapsed(since, bora_time_of(writer->entity.engine));
     bora_duration left = writer->linger == BORA_FOREVER ? BORA_FOREVER : writer->linger - spent;
-    return bora_data_writer_wait_done(&writer->core, left, true) == 0;
+    return bora_writer_wait_delivered(writer, left, true) == 0;
 }
 
 /* Disposes come after the wait, since they would push values out of a keep-last history. */
@@ -182,9 +183,7 @@ int bora_writer_wait_acknowledged(bora_writer *handle, bora_duration timeout)
     if (result < 0)
         return result;
     struct bora_dcps_writer *writer = bora_entity_of(handle);
-    result = bora_data_writer_wait_done(&writer->core, timeout, false);
-    return bora_unpin(
-        handle, bora_writer_failure(writer, result, "some samples were not acknowledged in time"));
+    return bora_unpin(handle, bora_writer_wait_delivered(writer, timeout, false));
 }
 
 bora_representation bora_writer_representation(const bora_writer *handle)

@@ -28,15 +28,15 @@ static int encoding_to(const struct bora_local_endpoint *writer, const struct bo
 static int encoding_from(const struct bora_local_endpoint *reader,
                          const struct bora_endpoint *writer)
 {
-    unsigned forms = writer->type.encoding & BORA_PAYLOAD_FORMS;
+    unsigned forms = bora_payload_encoding(writer) & BORA_PAYLOAD_FORMS;
     int encoding =
         forms ? narrow(reader, forms | version_in(writer->qos.representations), writer) : 0;
     if (encoding < 0)
         return encoding;
     encoding = encoding & BORA_PAYLOAD_FORMS ? encoding : 0;
     if (bora_entity_is_keyed(writer->guid.entity) &&
-        !(writer->type.vendor_traits & BORA_PEER_SENDS_KEYS))
-        encoding |= BORA_HASH_UNTRUSTED | (int)(writer->type.encoding & BORA_HASH_FORMS);
+        (!(writer->type.vendor_traits & BORA_PEER_SENDS_KEYS) || writer->qos.original_encoding))
+        encoding |= BORA_HASH_UNTRUSTED | (int)(bora_payload_encoding(writer) & BORA_HASH_FORMS);
     return encoding;
 }
 

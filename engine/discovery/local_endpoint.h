@@ -32,6 +32,8 @@ struct bora_local_endpoint {
     uint64_t announced_as;                 /* its announcement's sequence number */
     struct bora_change *withdrawal;        /* made in advance, so that deleting cannot fail */
     struct bora_change *held_announcement; /* see bora_type_lookup_holds_announcement() */
+    struct bora_timer service_timer;       /* these two are durability_service.c's */
+    bool warned_of_service;
 };
 
 static inline struct bora_local_endpoint *bora_as_local(struct bora_endpoint *endpoint)

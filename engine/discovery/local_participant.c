@@ -76,6 +76,7 @@ int bora_local_participant_open(struct bora_local_participant *local,
     local->domain = config->domain;
     local->index = (unsigned)index;
     local->lease = config->lease;
+    local->opened_at = discovery->context->now;
     local->ignore_local = config->ignore_local;
     local->peers_by_prefix.seed = bora_random(&discovery->random);
     struct bora_prefix prefix = new_prefix(discovery);

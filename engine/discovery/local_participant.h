@@ -14,6 +14,7 @@ struct bora_local_participant {
     uint32_t domain;
     unsigned index;
     bora_duration lease;
+    bora_time opened_at;
     bool ignore_local;
     struct bora_origin metatraffic;
     uint16_t user_port;

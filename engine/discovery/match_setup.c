@@ -1,6 +1,7 @@
 #include "engine/discovery/match_setup.h"
 
 #include "engine/discovery/compatibility.h"
+#include "engine/discovery/durability_service.h"
 #include "engine/discovery/encodings.h"
 #include "engine/discovery/peer_name.h"
 
@@ -183,12 +184,11 @@ void bora_match_open(struct bora_local_endpoint *local, struct bora_endpoint *pe
             fill_source(match, local_reader_in(match));
         if (!local->writer)
             match->writer_proxy.stream.encoding = (uint16_t)encoding;
+        bora_service_prepare_match(match);
     }
     if (!match || (!peer->local &&
                    !bora_match_table_add(discovery->table, bora_endpoint_key(peer), home, match))) {
-        if (match)
-            bora_lease_release(match->lease);
-        free(match);
+        bora_match_free(match);
         bora_count(discovery->context, BORA_COUNT_OVER_LIMIT);
         bora_log_pair(BORA_WARNING, local, peer, "cannot match",
                       "memory ran out, or its GUID is in use on another topic");
@@ -207,7 +207,7 @@ void bora_match_open(struct bora_local_endpoint *local, struct bora_endpoint *pe
 
 static bool leaves_disposing_to_reader(struct bora_endpoint *writer)
 {
-    return !writer->local && !writer->qos.no_autodispose &&
+    return !writer->local && !writer->qos.no_autodispose && !bora_outlives_writer(&writer->qos) &&
            bora_peer_has(bora_as_proxy(writer)->participant, BORA_PEER_LEAVES_DISPOSING_TO_READERS);
 }
 
@@ -227,7 +227,10 @@ void bora_match_close(struct bora_match *match, bool may_return)
     bora_membership_leave(match->membership);
     match->matched_writer.disposes_on_close =
         !may_return && leaves_disposing_to_reader(writer_in(match));
-    bora_match_end(match, may_return);
+    if (match->peer->qos.of_service)
+        bora_service_watch(local);
+    /* A service must not take up again after samples that it has yet to store. */
+    bora_match_end(match, may_return && !local->endpoint.qos.of_service);
 }
 
 void bora_relocate_matches(struct bora_proxy_endpoint *proxy)

@@ -1,6 +1,7 @@
 #include "engine/discovery/matching.h"
 
 #include "engine/discovery/compatibility.h"
+#include "engine/discovery/durability_service.h"
 
 static void count_refusal(struct bora_endpoint *endpoint, const struct bora_endpoint *other,
                           enum bora_verdict verdict)
@@ -28,6 +29,9 @@ static void act_on(enum bora_verdict verdict, struct bora_local_endpoint *local,
             bora_match_open(local, peer);
         return;
     }
+    /* A service has a reader for each kind of writer, and only one of them need match. */
+    if ((local->writer ? peer : &local->endpoint)->qos.of_service)
+        return;
     char reason[BORA_LOG_LINE];
     bora_explain(&local->endpoint, peer, reason, sizeof reason);
     /* Partitions exist to keep endpoints apart, so that is no fault. */
@@ -39,7 +43,8 @@ static void act_on(enum bora_verdict verdict, struct bora_local_endpoint *local,
 
 bool bora_are_counterparts(struct bora_local_endpoint *local, struct bora_endpoint *peer)
 {
-    if (bora_is_writer(peer) == bora_is_writer(&local->endpoint))
+    if (bora_is_writer(peer) == bora_is_writer(&local->endpoint) ||
+        !bora_service_may_match(&local->endpoint, peer))
         return false;
     if (!peer->local)
         return !local->hidden && bora_as_proxy(peer)->participant->local == local->participant;

@@ -6,6 +6,7 @@ engine_sources += files(
   'compatibility.c',
   'diagnosis.c',
   'discovery.c',
+  'durability_service.c',
   'encodings.c',
   'endpoint.c',
   'lease.c',

@@ -364,9 +364,8 @@ BORA_NOINLINE static enum bora_delivery admit_coherently(struct bora_stream *str
 }
 
 /* A sample revives its writer only if it is fresh, not if it waited for room in the history. */
-BORA_NOINLINE enum bora_delivery bora_admit_dated(struct bora_stream *stream,
-                                                  struct bora_sample *sample,
-                                                  struct bora_context *context)
+static enum bora_delivery admit_from_any(struct bora_stream *stream, struct bora_sample *sample,
+                                         struct bora_context *context)
 {
     struct bora_matched_writer *writer = stream->writer;
     if (writer->liveliness.lapsed)
@@ -379,6 +378,14 @@ BORA_NOINLINE enum bora_delivery bora_admit_dated(struct bora_stream *stream,
     return delivery;
 }
 
+BORA_NOINLINE enum bora_delivery bora_admit_dated(struct bora_stream *stream,
+                                                  struct bora_sample *sample,
+                                                  struct bora_context *context)
+{
+    return stream->writer->durable ? bora_admit_durable(stream, sample, context, admit_from_any)
+                                   : admit_from_any(stream, sample, context);
+}
+
 BORA_HOT_PATH enum bora_delivery bora_admit(struct bora_stateful_reader *reader,
                                             struct bora_stream *stream, struct bora_sample *sample,
                                             struct bora_context *context)
@@ -388,7 +395,7 @@ BORA_HOT_PATH enum bora_delivery bora_admit(struct bora_stateful_reader *reader,
     bora_date_sample(&writer->clock, sample, stream->behind, context);
     if (bora_unlikely(stream->encoding))
         return bora_admit_vendor_sample(stream, sample, context);
-    return bora_unlikely(writer->admission->coherent || writer->liveliness.lapsed)
+    return bora_unlikely(writer->admission->coherent | writer->liveliness.lapsed | writer->durable)
                ? bora_admit_dated(stream, sample, context)
                : admit(writer, sample, context);
 }

@@ -3,6 +3,7 @@
  * Everything here belongs to the topic's home worker. */
 #pragma once
 
+#include "engine/history/durable_order.h"
 #include "engine/history/matched_writer.h"
 #include "engine/history/payload.h"
 #include "engine/history/reader_history.h"
@@ -23,6 +24,7 @@ struct bora_admission {
     bool exclusive;
     bool by_source_time;
     bool coherent;
+    bool of_service; /* each value must go by the reader's `deliver`, and never by a receive flow */
     bora_wall_time (*wall_time)(struct bora_admission *admission);
     void (*on_overdue)(struct bora_admission *admission, enum bora_event event);
 
@@ -36,6 +38,7 @@ struct bora_admission {
     const struct bora_converter *converter; /* the owner's, for streams that have an encoding */
 
     struct bora_reader_history history;
+    struct bora_durable_order durable; /* set up by the owner */
 };
 
 /* Any thread, once the owner's fields and the history are set up. `watchdog` 0 is none. */
@@ -67,7 +70,7 @@ static inline bool bora_matched_writer_is_plain(const struct bora_matched_writer
 {
     const struct bora_admission *admission = writer->admission;
     return !(admission->checks_each_value | admission->coherent | admission->opaque |
-             writer->liveliness.lapsed) &&
+             writer->liveliness.lapsed | writer->durable) &&
            !admission->filter && !atomic_load_explicit(&writer->lifespan, memory_order_relaxed);
 }
 

@@ -103,6 +103,7 @@ struct bora_instance {
     _Atomic uint64_t life;
     _Atomic uint64_t orphaned_until; /* values up to this arrival number have lost their writer */
     _Atomic uint64_t purged_until;
+    _Atomic bool adopted; /* its newest value came from a durability service, and then its writer */
 
     /* The consumer's. */
     alignas(BORA_CACHE_LINE) struct bora_link cached; /* its entries, oldest first */

@@ -110,6 +110,8 @@ void bora_matched_writer_unregister_all(struct bora_matched_writer *writer,
 static void report(struct bora_matched_writer *writer, int alive, int lapsed,
                    struct bora_context *context)
 {
+    if (writer->of_service) /* it must not hide that the last writer has gone */
+        return;
     struct bora_occurrence occurrence = {
         .total = lapsed > 0, .current = alive, .lapsed = lapsed, .peer = writer->guid};
     bora_status_raise(writer->admission->statuses, BORA_EVENT_LIVELINESS, &occurrence,
@@ -140,6 +142,8 @@ void bora_matched_writer_init(struct bora_matched_writer *writer, struct bora_ad
 
 void bora_matched_writer_open(struct bora_matched_writer *writer, struct bora_context *context)
 {
+    if (writer->of_service)
+        bora_list_append(&writer->admission->durable.services, &writer->durable_link);
     bora_liveliness_start(&writer->liveliness, context);
     report(writer, 1, 0, context);
 }
@@ -148,6 +152,7 @@ void bora_matched_writer_close(struct bora_matched_writer *writer, struct bora_c
 {
     bool lapsed = writer->liveliness.lapsed;
     bora_liveliness_stop(&writer->liveliness, context);
+    bora_unlink(&writer->durable_link);
     writer->closed = true;
     bora_matched_writer_unregister_all(writer, context);
     report(writer, lapsed ? 0 : -1, lapsed ? -1 : 0, context);

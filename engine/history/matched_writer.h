@@ -14,7 +14,9 @@ struct bora_matched_writer {
     _Atomic bora_duration lifespan; /* 0: none */
     _Atomic int32_t strength;
     bool closed;
-    bool disposes_on_close;                    /* control sets it before it orders the closing */
+    bool durable;           /* its samples go by durable_order.h; constant, like the next */
+    bool of_service;        /* it is a durability service's */
+    bool disposes_on_close; /* control sets it before it orders the closing */
     struct bora_liveliness_monitor liveliness; /* its lease and times are set by the owner */
     struct bora_writer_clock clock;
 
@@ -23,6 +25,11 @@ struct bora_matched_writer {
     struct bora_link unregistering_link;
     struct bora_coherent_set set;
     void (*on_end)(struct bora_matched_writer *writer);
+
+    struct bora_stream *stream;    /* constant */
+    struct bora_link durable_link; /* among a reader's services, or in a bora_unacknowledged */
+    uint64_t delivered_until;      /* these two are for the latter */
+    uint64_t checkpoint;
 };
 
 /* Any thread, before the worker sees `writer`, which must be zeroed. It accepts data at once. */

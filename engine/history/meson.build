@@ -4,6 +4,7 @@ engine_sources += files(
   'change_pool.c',
   'change_slab.c',
   'coherent_set.c',
+  'durable_order.c',
   'instance_state.c',
   'latest.c',
   'matched_writer.c',

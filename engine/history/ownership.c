@@ -21,7 +21,7 @@ static bool outranks(const struct bora_registration *rival,
                      const struct bora_matched_writer *candidate, bora_time now)
 {
     bora_duration deadline = candidate->admission->timers.deadlines.period;
-    return bora_matched_writer_is_alive(rival->writer) &&
+    return bora_matched_writer_is_alive(rival->writer) && !rival->writer->of_service &&
            (!deadline || bora_before(now, bora_after(rival->heard_at, deadline))) &&
            (is_stronger(rival->writer, candidate) || !bora_matched_writer_is_alive(candidate));
 }

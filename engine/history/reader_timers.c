@@ -68,7 +68,7 @@ static void flag_expiry(struct bora_timer *timer, struct bora_context *context)
 
 static bool must_check_each_value(const struct bora_admission *admission)
 {
-    return admission->exclusive || admission->by_source_time ||
+    return admission->of_service || admission->exclusive || admission->by_source_time ||
            admission->timers.deadlines.period || admission->timers.watchdog.period ||
            admission->timers.time_filter.period;
 }
@@ -119,6 +119,7 @@ bool bora_admission_close(struct bora_admission *admission, struct bora_context 
     bora_aging_set_period(&admission->timers.watchdog, 0, context);
     bora_matched_writers_sweep(&admission->sweep, context);
     bora_timer_cancel(&context->timers, &admission->sweep);
-    return bora_list_empty(&admission->unregistering) &&
+    return bora_durable_order_close(admission, context) &&
+           bora_list_empty(&admission->unregistering) &&
            bora_reader_history_clear(&admission->history);
 }

@@ -28,13 +28,21 @@ static bool store(struct bora_shared_destination *shared, struct bora_destinatio
            before.max_datagram != destination.max_datagram;
 }
 
+void bora_match_free(struct bora_match *match)
+{
+    if (!match)
+        return;
+    bora_lease_release(match->lease);
+    if (match->writer)
+        free(match->reader_proxy.running_writers);
+    free(match);
+}
+
 static void free_on_control(struct bora_task *task, uint32_t orders, struct bora_context *context)
 {
     (void)orders;
     (void)context;
-    struct bora_match *match = BORA_CONTAINER(task, struct bora_match, task);
-    bora_lease_release(match->lease);
-    free(match);
+    bora_match_free(BORA_CONTAINER(task, struct bora_match, task));
 }
 
 /* No grace period is needed: only this worker follows routes to the match, and the table that it
@@ -93,7 +101,9 @@ void bora_match_deliver_to(struct bora_match *match, struct bora_admission *admi
                            const struct bora_rtps_guid *writer, bool awaits_history)
 {
     bora_matched_writer_init(&match->matched_writer, admission, writer, send_back);
-    *(match->writer ? &match->reader_proxy.stream : &match->writer_proxy.stream) =
+    match->matched_writer.stream =
+        match->writer ? &match->reader_proxy.stream : &match->writer_proxy.stream;
+    *match->matched_writer.stream =
         (struct bora_stream){.writer = &match->matched_writer, .behind = awaits_history};
     match->matched_writer.liveliness.own =
         match->writer ? &match->writer->asserted_at : &match->writer_proxy.heard_at;

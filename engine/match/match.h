@@ -44,8 +44,9 @@ struct bora_match {
     struct bora_membership *membership; /* of the reader's multicast group, or NULL */
 };
 
-/* Control. NULL if memory is short. Until it is started, free() undoes this. */
+/* Control. NULL if memory is short. Until it is started, the second undoes the first. */
 struct bora_match *bora_match_create(struct bora_mailbox *home, struct bora_mailbox *control);
+void bora_match_free(struct bora_match *match);
 
 /* Control, before the match is in the table: makes it feed a local reader's history. */
 void bora_match_deliver_to(struct bora_match *match, struct bora_admission *admission,

@@ -34,6 +34,10 @@ static void note_acknowledged(struct bora_reader_proxy *proxy, uint64_t acknowle
     proxy->probes = 0;
     if (acknowledged == writer->last)
         bora_history_cursor_clear(&proxy->cursor);
+    if (bora_unlikely(proxy->of_service) && acknowledged > writer->stored) {
+        bora_gauge_set(&writer->stored, acknowledged);
+        bora_schedule(context, &writer->job);
+    }
     if (proxy == writer->slowest_reader) {
         bora_stateful_writer_update_acknowledged(writer, context);
         bora_schedule(context, &writer->job);

@@ -29,6 +29,7 @@ struct bora_change {
     bool counted; /* it is a counted buffer, and the writer has a reference: see change_slab.h */
     union {
         uint32_t capacity;     /* of a loan */
+        uint32_t depth;        /* for its instance, if the history has `depth_in_changes` */
         uint32_t place_in_set; /* with BORA_IN_SET; from 0 */
     };
     uint8_t payload[];

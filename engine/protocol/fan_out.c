@@ -85,7 +85,7 @@ BORA_NOINLINE void bora_fan_out_plan(struct bora_stateful_writer *writer,
         proxy->in_group =
             group && (group->members >= 2 || writer->multicast_use == BORA_MULTICAST_ALWAYS);
         proxy->target_size = proxy->in_group ? group->max_datagram : proxy->unicast_size;
-        if (is_replaying(proxy))
+        if (is_replaying(proxy) || proxy->stored_only)
             continue;
         if (proxy->in_group) {
             if (group->planned)
@@ -131,7 +131,7 @@ static struct bora_reader_proxy *find_replacement(struct bora_stateful_writer *w
                                                   struct bora_address target)
 {
     BORA_LIST_EACH(struct bora_reader_proxy, proxy, &writer->proxies, link) {
-        if (!is_replaying(proxy) &&
+        if (!is_replaying(proxy) && !proxy->stored_only &&
             (bora_address_equal(proxy->unicast, target) ||
              bora_address_equal(proxy->multicast, target)) &&
             !*find_target(writer, proxy))

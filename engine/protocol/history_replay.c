@@ -88,8 +88,8 @@ static bool replay(struct bora_turn *turn, struct bora_reader_proxy *proxy)
     if (!proxy->confirmed) /* until then it would drop what it was sent */
         return true;
     struct bora_target target = bora_reader_target(proxy);
-    for (struct bora_change *change = next_change(proxy); was_sent(proxy, change);
-         change = change->next) {
+    for (struct bora_change *change = next_change(proxy);
+         was_sent(proxy, change = bora_first_for_reader(proxy, change)); change = change->next) {
         const struct bora_change *suited = bora_change_for(proxy, change);
         if (!suited ||
             !bora_transmit_change(turn, &target, suited, bora_reader_fragments_sent(proxy, change)))

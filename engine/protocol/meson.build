@@ -18,6 +18,7 @@ engine_sources += files(
   'repair.c',
   'stateful_reader.c',
   'stateful_writer.c',
+  'stored_history.c',
   'transmit.c',
   'writer_history.c',
   'writer_proxy.c',

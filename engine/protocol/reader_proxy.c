@@ -28,6 +28,7 @@ void bora_reader_proxy_attach(struct bora_reader_proxy *proxy, struct bora_state
     proxy->unicast_size = BORA_BASE_DATAGRAM; /* until it is located */
     bora_list_append(&writer->proxies, &proxy->link);
     count_reader(proxy, 1);
+    bora_gauge_set(&writer->services_matched, writer->services_matched + proxy->of_service);
     writer->fan_out.stale = true;
 
     if (proxy->local || (proxy->wants_history && !proxy->reliable))

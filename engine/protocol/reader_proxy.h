@@ -5,6 +5,7 @@
 #include "engine/protocol/history_replay.h"
 #include "engine/protocol/repair.h"
 #include "engine/protocol/stateful_reader.h"
+#include "engine/protocol/stored_history.h"
 #include "engine/protocol/writer_history.h"
 
 struct bora_reader_proxy {
@@ -18,6 +19,8 @@ struct bora_reader_proxy {
     uint16_t variants;  /* see bora_target */
     uint16_t encoding;  /* see bora_change_suits() */
     bool hears_a_group; /* it may receive multicast, even if none is meant for it */
+    bool of_service;    /* it is a durability service's */
+    bool stored_only;   /* see stored_history.h */
     struct bora_stateful_reader *local; /* a reader of the same agent, or NULL */
     int64_t *credit;                    /* see bora_target */
 
@@ -60,6 +63,8 @@ struct bora_reader_proxy {
     uint64_t partly_sent; /* a fragmented change, and how far it has got */
     uint32_t fragments_sent;
     struct bora_repair repair;
+
+    struct bora_running_writers *running_writers; /* set before attaching, and freed by the owner */
 };
 
 /* A volatile reader may be sent nothing that it has acknowledged, or that predates it. But a
@@ -67,6 +72,13 @@ struct bora_reader_proxy {
 static inline uint64_t bora_reader_first_relevant(const struct bora_reader_proxy *proxy)
 {
     return proxy->wants_history || proxy->shares_stream ? 1 : proxy->acknowledged + 1;
+}
+
+/* The first change from `change` on that the reader is to have, or NULL. */
+static inline struct bora_change *bora_first_for_reader(const struct bora_reader_proxy *proxy,
+                                                        struct bora_change *change)
+{
+    return bora_unlikely(proxy->stored_only) ? bora_first_stored_change(proxy, change) : change;
 }
 
 /* How far a fragmented change has got to this reader alone. */

@@ -174,6 +174,7 @@ static bool resend_changes(struct bora_turn *turn, struct bora_reader_proxy *pro
          sequence = bora_set_next(&proxy->repair.requested, sequence)) {
         while (change && change->sequence < sequence)
             change = change->next;
+        change = bora_first_for_reader(proxy, change);
         uint64_t end = sequence + 1;
         if (!change || change->sequence != sequence) {
             end = change ? change->sequence : writer->last + 1;

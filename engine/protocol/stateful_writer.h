@@ -69,6 +69,10 @@ struct bora_stateful_writer {
     struct bora_heap *heap; /* its agent's; set by the owner */
     struct bora_conversions conversions;
     struct bora_recent_repair recent_repairs[BORA_RECENT_REPAIRS];
+    /* Gauges: how many readers of durability services it has ever had, and the most that any of
+     * them has acknowledged. */
+    uint64_t services_matched;
+    uint64_t stored;
     bora_counter counters[BORA_WRITER_COUNTERS]; /* any thread reads */
 };
 

@@ -54,11 +54,26 @@ static void add_to_instance(struct bora_writer_history *history, struct bora_cha
         release_oldest_of(history, slot);
 }
 
+BORA_NOINLINE static void keep_own_depths(struct bora_writer_history *history,
+                                          struct bora_change *first)
+{
+    for (struct bora_change *change = first; change; change = change->next) {
+        struct bora_trie_node **slot = bora_trie_slot(&history->instances, change->instance.key);
+        bora_keep_last_add(slot, change);
+        while (change->instance_count > bora_min(bora_max(change->depth, 1), history->depth))
+            release_oldest_of(history, slot);
+    }
+}
+
 void bora_writer_history_keep_last(struct bora_writer_history *history, struct bora_change *first,
                                    uint64_t acknowledged)
 {
     if (!history->depth || (!history->durable && history->newest->sequence <= acknowledged))
         return;
+    if (bora_unlikely(history->depth_in_changes)) {
+        keep_own_depths(history, first);
+        return;
+    }
     for (struct bora_change *change = first; change; change = change->next)
         add_to_instance(history, change);
 }

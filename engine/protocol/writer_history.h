@@ -14,6 +14,7 @@ struct bora_history_cursor {
 struct bora_writer_history {
     uint32_t depth;         /* per instance; 0 keeps all */
     bool durable;           /* keep what has been acknowledged, for late joiners */
+    bool depth_in_changes;  /* each may lower the depth for its instance */
     uint32_t durable_depth; /* if not 0, only so many of each instance; needs a depth */
     struct bora_change *oldest;
     struct bora_change *newest;

@@ -106,11 +106,16 @@ static void init_admission(struct bora_data_reader *reader,
     admission->exclusive = qos->ownership;
     admission->by_source_time = qos->destination_order;
     admission->coherent = qos->coherent_access;
+    admission->of_service = qos->of_service;
     admission->wall_time = wall_time;
     admission->on_overdue = on_overdue;
     bora_reader_history_init(&admission->history, reader->protocol.heap,
                              qos->keep_all ? 0 : qos->depth, config->limits, seed);
     bora_admission_init(admission, &config->timing, config->watchdog);
+    /* A service that cannot tell instances apart here chooses between owners itself. */
+    admission->exclusive &= !admission->opaque;
+    bora_durable_order_init(&admission->durable, qos->reliable && (qos->keep_all || qos->depth > 1),
+                            bora_monotonic_time(config->runtime->simulation), seed);
     bool ordered = qos->ordered_access && qos->access_scope;
     bora_reader_cache_init(&reader->cache, &admission->history, ordered || qos->coherent_access,
                            ordered, seed);
@@ -127,7 +132,9 @@ int bora_data_reader_open(struct bora_data_reader *reader,
     reader->endpoint.local.admission = &reader->admission;
 
     struct bora_stateful_reader *protocol = &reader->protocol;
-    protocol->deliver = bora_admit;
+    protocol->deliver =
+        config->description.qos.of_service ? bora_service_reader_deliver : bora_admit;
+    bora_list_init(&reader->unacknowledged.writers);
     protocol->heap = config->limits.samples ? &reader->own_heap : &reader->endpoint.home->heap;
     protocol->statuses = &reader->endpoint.local.statuses;
     protocol->max_sample_size = config->max_sample_size;

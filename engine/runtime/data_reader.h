@@ -4,6 +4,7 @@
 
 #include "engine/history/selection.h"
 #include "engine/runtime/endpoint.h"
+#include "engine/runtime/service_reader.h"
 
 struct bora_data_reader {
     struct bora_stateful_reader protocol; /* the worker's */
@@ -16,6 +17,7 @@ struct bora_data_reader {
     alignas(BORA_CACHE_LINE) struct bora_data_endpoint endpoint;
     struct bora_task requests;
     bool durable;
+    struct bora_unacknowledged unacknowledged; /* a durability service's */
     struct bora_heap own_heap; /* used in place of the worker's if there are resource limits */
 };
 

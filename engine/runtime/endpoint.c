@@ -1,6 +1,7 @@
 #include "engine/runtime/endpoint.h"
 
 #include "engine/discovery/diagnosis.h"
+#include "engine/discovery/durability_service.h"
 #include "engine/discovery/matching.h"
 #include "engine/runtime/endpoint_log.h"
 
@@ -32,6 +33,7 @@ int bora_endpoint_publish(struct bora_data_endpoint *endpoint,
     struct bora_stateful_writer *writer = endpoint->local.writer;
     if (writer) {
         writer->heap = &endpoint->home->heap;
+        writer->history.depth_in_changes = config->description.qos.of_service;
         writer->conversions =
             (struct bora_conversions){.converter = converter, .heap = writer->heap};
     } else {
@@ -39,8 +41,10 @@ int bora_endpoint_publish(struct bora_data_endpoint *endpoint,
     }
     bora_control_lock(&endpoint->runtime->control);
     int result = bora_local_endpoint_open(&endpoint->local, &config->description, error);
-    if (result == 0)
+    if (result == 0) {
         bora_list_append(&endpoint->runtime->control.trimming.trimmers, &endpoint->trimmer.link);
+        bora_service_watch(&endpoint->local);
+    }
     bool matched_locally = result == 0 && bora_match_endpoint(&endpoint->local.endpoint);
     bora_control_unlock(&endpoint->runtime->control);
     if (matched_locally)
@@ -69,6 +73,7 @@ void bora_endpoint_retract(struct bora_data_endpoint *endpoint,
     bora_control_lock(control);
     bora_unlink(&endpoint->trimmer.link);
     bora_local_endpoint_close(&endpoint->local);
+    bora_timer_cancel(&control->context.timers, &endpoint->local.service_timer);
     bora_control_unlock(control);
     while (!bora_worker_call(endpoint->home, close, argument)) {
     }

@@ -13,6 +13,7 @@ engine_sources += files(
   'receive.c',
   'routing.c',
   'runtime.c',
+  'service_reader.c',
   'thread.c',
   'thread_scheduling.c',
   'trimming.c',

@@ -103,6 +103,12 @@ static void on_liveliness(struct bora_liveliness_monitor *monitor, struct bora_c
                           &(struct bora_occurrence){.total = 1}, context->now);
 }
 
+/* A durability service offers its originals' deadline only in order to match. */
+static bora_duration deadline_of(const struct bora_endpoint_qos *qos)
+{
+    return qos->of_service ? 0 : bora_period(qos->deadline);
+}
+
 void bora_writer_policies_init(struct bora_data_writer *writer, const struct bora_endpoint_qos *qos,
                                uint64_t seed)
 {
@@ -110,7 +116,7 @@ void bora_writer_policies_init(struct bora_data_writer *writer, const struct bor
     policies->lifespan = bora_period(qos->lifespan);
     policies->instances.seed = seed;
     policies->expiry.fire = expire;
-    bora_aging_init(&policies->deadlines, bora_period(qos->deadline), miss_deadline);
+    bora_aging_init(&policies->deadlines, deadline_of(qos), miss_deadline);
     policies->liveliness = (struct bora_liveliness_monitor){
         .lease =
             qos->liveliness == BORA_LIVES_AUTOMATICALLY ? 0 : bora_period(qos->liveliness_lease),
@@ -122,7 +128,7 @@ void bora_writer_policies_init(struct bora_data_writer *writer, const struct bor
 void bora_writer_policies_update(struct bora_data_writer *writer,
                                  const struct bora_endpoint_qos *qos, struct bora_context *context)
 {
-    bora_aging_set_period(&writer->policies.deadlines, bora_period(qos->deadline), context);
+    bora_aging_set_period(&writer->policies.deadlines, deadline_of(qos), context);
     writer->policies.lifespan = bora_period(qos->lifespan);
     bora_timer_cancel(&context->timers, &writer->policies.expiry);
     bora_unlink(&writer->protocol.job.link);

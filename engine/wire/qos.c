@@ -1,5 +1,7 @@
 #include "engine/wire/qos.h"
 
+#include "engine/wire/vendor.h"
+
 #define WIRE_BEST_EFFORT 1
 #define WIRE_RELIABLE 2
 #define UNKNOWN_REPRESENTATION 31
@@ -129,6 +131,13 @@ bool bora_qos_decode(const struct bora_parameter *parameter, bool writer,
         return bora_parameter_word(parameter, (uint32_t *)&qos->strength);
     case BORA_PID_DURABILITY_SERVICE:
         return decode_durability_service(parameter, qos);
+    case BORA_PID_OF_SERVICE: /* which starts with our vendor id, as others may use the same id */
+        if (parameter->size == 8 &&
+            bora_load32(parameter->value, parameter->little) == BORA_VENDOR_ID) {
+            qos->of_service = true;
+            qos->original_encoding = (uint16_t)bora_load32(parameter->value + 4, parameter->little);
+        }
+        return true;
     case BORA_PID_LIFESPAN:
         return bora_parameter_duration(parameter, 0, &qos->lifespan);
     case BORA_PID_TIME_BASED_FILTER:
@@ -241,6 +250,10 @@ void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_e
     if (qos->strength)
         bora_builder_put(builder, BORA_PID_OWNERSHIP_STRENGTH, (uint32_t)qos->strength);
     encode_durability_service(builder, qos);
+    if (qos->of_service) {
+        bora_builder_put(builder, BORA_PID_OF_SERVICE, BORA_VENDOR_ID);
+        bora_builder_word(builder, qos->original_encoding);
+    }
     for (enum bora_attachment i = 0; i < BORA_ATTACHMENTS; i++) {
         if (!qos->attachments[i].size)
             continue;

@@ -44,7 +44,9 @@ struct bora_endpoint_qos {
     bool keep_all;
     bool coherent_access;
     bool ordered_access;
-    bool no_autodispose; /* it means this only with BORA_PEER_LEAVES_DISPOSING_TO_READERS */
+    bool no_autodispose;        /* it means this only with BORA_PEER_LEAVES_DISPOSING_TO_READERS */
+    bool of_service;            /* the endpoint is a durability service's */
+    uint16_t original_encoding; /* of the payloads that such a writer passes on */
     uint32_t durability;
     uint32_t liveliness;
     uint32_t ownership;
@@ -68,6 +70,12 @@ struct bora_endpoint_qos {
     const char *partitions;
     size_t partitions_size;
 };
+
+/* Whether it is TRANSIENT or PERSISTENT. */
+static inline bool bora_outlives_writer(const struct bora_endpoint_qos *qos)
+{
+    return qos->durability >= 2;
+}
 
 struct bora_endpoint_qos bora_default_qos(bool writer);
 

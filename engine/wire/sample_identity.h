@@ -23,6 +23,13 @@ struct bora_identity_bytes {
     const uint8_t *original;
 };
 
+static inline uint64_t bora_identity_sequence(const uint8_t *identity, uint32_t traits)
+{
+    bool little = !(traits & BORA_BIG_ENDIAN_IDENTITIES);
+    return (uint64_t)bora_load32(identity + BORA_GUID_SIZE, little) << 32 |
+           bora_load32(identity + BORA_GUID_SIZE + 4, little);
+}
+
 static inline size_t bora_identities_room(uint32_t traits)
 {
     return bora_unlikely(traits & BORA_HAS_IDENTITIES) ? BORA_IDENTITIES_SIZE : 0;

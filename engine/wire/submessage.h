@@ -64,9 +64,10 @@ enum {
     BORA_VARIANT_XCDR1 = 0x400,               /* BORA_PEER_PREFERS_XCDR1 */
     BORA_LOANED = 0x1000,                     /* only a change has it: see change_slab.h */
     BORA_HAS_WRITE_TIME = 0x2000, /* its source timestamp does not say when it was written */
-    /* These two are a received sample's. */
+    /* These three are a received sample's. */
     BORA_RESENT = 0x20000,           /* it was known to have been sent before it came */
     BORA_DATED = 0x40000,            /* its write time is on this host's clock */
+    BORA_STORED = 0x1000000,         /* a durability service has sent it */
     BORA_EXTERNAL_PAYLOAD = 0x10000, /* a DATA's payload came by reference, with its datagram */
 };
 #define BORA_NOT_ALIVE (BORA_DISPOSED | BORA_UNREGISTERED)

@@ -14,7 +14,8 @@
 #define CYCLONE                                                                                \
     (BORA_PEER_REPEATS_ANNOUNCEMENTS | BORA_PEER_ANNOUNCES_HISTORY | BORA_PEER_SHARES_STREAM | \
      BORA_PEER_OFFERS_HISTORY_TO_ALL | BORA_PEER_SENDS_KEYS |                                  \
-     BORA_PEER_LEAVES_DISPOSING_TO_READERS | BORA_PEER_REJECTS_RECURSION)
+     BORA_PEER_LEAVES_DISPOSING_TO_READERS | BORA_PEER_REJECTS_RECURSION |                     \
+     BORA_PEER_TREATS_TRANSIENT_AS_VOLATILE)
 
 /* Fast DDS. It ends an instance by the key hash alone, which fastddsgen's code makes its own way
  * and version 2 sends only if asked. Debian's build, with statistics and assertions, is the one
@@ -34,7 +35,9 @@ static const struct {
     struct bora_vendor vendor;
     uint16_t since;
 } known[] = {
-    {{"Bora", BORA_VENDOR_ID, BORA | BORA_PEER_DETECTS_LATE_SAMPLES}, 0},
+    {{"Bora", BORA_VENDOR_ID,
+      BORA | BORA_PEER_DETECTS_LATE_SAMPLES | BORA_PEER_DROPS_STORED_COPIES},
+     0},
     {{"Bora", BORA_VENDOR_UNKNOWN, BORA}, BORA_RELEASE(0, 1)},
     {{"Cyclone DDS", BORA_VENDOR_CYCLONE, CYCLONE, BORA_WIDE_STANDARD}, BORA_RELEASE(0, 11)},
     {{"Cyclone DDS", BORA_VENDOR_CYCLONE,

@@ -54,6 +54,10 @@ enum bora_vendor_trait {
     BORA_PEER_DELAYS_ACKNACKS = 1 << 16,
     /* Its readers ask when a periodic sample is late, and its writers rely on that. */
     BORA_PEER_DETECTS_LATE_SAMPLES = 1 << 17,
+    /* Its readers know a durability service's copy of a sample by PID_ORIGINAL_WRITER_INFO. */
+    BORA_PEER_DROPS_STORED_COPIES = 1 << 20,
+    /* Its TRANSIENT and PERSISTENT writers keep nothing for late joiners. */
+    BORA_PEER_TREATS_TRANSIENT_AS_VOLATILE = 1 << 21,
 };
 
 /* Limits that suit every known vendor; vendor.c says why. */

@@ -18,7 +18,7 @@ static size_t row_count;
 
 static bool bora_lacks(const bora_qos *qos)
 {
-    return qos->durability > BORA_TRANSIENT_LOCAL || qos->access_scope == BORA_GROUP_SCOPE;
+    return qos->access_scope == BORA_GROUP_SCOPE;
 }
 
 static void add(int line, enum form form, bora_qos offered, bora_qos requested, int verdict)

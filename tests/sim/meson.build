@@ -9,7 +9,7 @@ encoded_types = custom_target('encoded-types',
 
 sim_test = executable('sim-test',
   'fixture.c', 'forge.c', 'test_backlog.c', 'test_latest.c',
-  'test_periodicity.c', 'test_receive_flows.c', 'test_encodings.c', encoded_types,
+  'test_durability.c', 'test_periodicity.c', 'test_receive_flows.c', 'test_encodings.c', encoded_types,
   'test_bad_packets.c', 'test_fan_out.c', 'test_flow.c', 'test_history.c',
   'test_proxies.c', 'test_recovery.c', 'test_reliability.c', 'test_robot.c', 'test_strangers.c',
   'test_instances.c', 'test_paths.c', 'test_policies.c', 'test_statuses.c', 'test_write_many.c',

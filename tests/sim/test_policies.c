@@ -501,8 +501,8 @@ SCENARIO(policies, a_setting_that_cannot_be_honoured_is_refused_by_name)
         bora_qos qos;
         const char *cause;
     } cases[] = {
-        {true, {.durability = BORA_TRANSIENT}, "not supported"},
-        {false, {.durability = BORA_PERSISTENT}, "not supported"},
+        {true, {.service_max_samples = 1}, "TRANSIENT and PERSISTENT writers"},
+        {true, {.durability = BORA_TRANSIENT, .depth = 2, .service_max_samples = 1}, "less than"},
         {false, {.access_scope = BORA_GROUP_SCOPE}, "not supported"},
         {true, {.ownership_strength = 1}, "BORA_EXCLUSIVE"},
         {true, {.durability_depth = 2}, "BORA_TRANSIENT_LOCAL"},

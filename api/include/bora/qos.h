@@ -17,8 +17,8 @@ typedef enum bora_reliability {
 typedef enum bora_durability {
     BORA_VOLATILE,
     BORA_TRANSIENT_LOCAL, /* late joiners get what the writer's history holds */
-    BORA_TRANSIENT,       /* only peers can have these two: Bora has no durability service */
-    BORA_PERSISTENT,
+    BORA_TRANSIENT,       /* and what a durability service holds, after the writer has gone */
+    BORA_PERSISTENT,      /* which the service keeps on disk */
 } bora_durability;
 
 typedef enum bora_history {
@@ -76,8 +76,8 @@ typedef struct bora_qos {
     bora_durability durability;
     bora_history history;
     uint32_t depth; /* keep last only; default 1 */
-    /* How many samples of each instance a transient-local writer keeps for late joiners, or
-     * BORA_DEPTH_ALL; default as many as its history. */
+    /* How many samples of each instance a writer, and a durability service, keep for late joiners,
+     * or BORA_DEPTH_ALL; default as many as its history. */
     uint32_t durability_depth;
 
     /* The most samples that are held at once, loans included; default unlimited. Their memory is
@@ -135,6 +135,11 @@ typedef struct bora_qos {
     uint32_t service_max_samples;        /* these three default to unlimited */
     uint32_t service_max_instances;
     uint32_t service_max_samples_per_instance;
+
+    /* For a service's own endpoints: see <bora/durability.h>. A writer that passes on another
+     * stack's payloads without their type has the `encoding` of that writer's bora_EndpointData. */
+    bool of_service;
+    uint16_t original_encoding;
 
     /* For participants, publishers and subscribers: what is created in them waits for
      * bora_enable(). */
