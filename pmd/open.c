@@ -26,7 +26,7 @@ int bora_xdp_open(const struct bora_spec *spec, const struct bora_port_config *c
 #define SHARE_KEYS "group, ring, share"
 
 const struct bora_port_kind bora_port_kinds[BORA_SPEC_KIND_COUNT] = {
-    [BORA_SPEC_SHM] = {"shm", "shm", "group, ring", bora_shm_open},
+    [BORA_SPEC_SHM] = {"shm", "shm", "group, ring, name", bora_shm_open},
     [BORA_SPEC_UDP] = {"udp", "udp:IFACE", "speed, family", bora_udp_open, .costly_to_poll = true},
     [BORA_SPEC_XDP] = {"xdp", "xdp:IFACE", "speed, " SHARE_KEYS, bora_xdp_open},
     [BORA_SPEC_VIA] = {"via", "via:NAME", "group, wait", bora_guest_open},
@@ -42,10 +42,14 @@ static int open_spec(const struct bora_spec *spec, const struct bora_port_config
     if (config->queue_count < 1 || config->queue_count > BORA_MAX_QUEUES)
         return bora_fail(error, -EINVAL, "a port has 1 to %d queues, not %u", BORA_MAX_QUEUES,
                          config->queue_count);
-    bool owns = *spec->share && spec->kind != BORA_SPEC_VIA;
+    bool owns = *spec->share && spec->kind != BORA_SPEC_VIA && spec->kind != BORA_SPEC_SHM;
     struct bora_port *inner = NULL;
     int result = bora_port_kinds[spec->kind].open(spec, config, owns ? &inner : port, error);
-    return result == 0 && owns ? bora_owner_open(spec, config, inner, port, error) : result;
+    if (result == 0 && owns)
+        result = bora_owner_open(spec, config, inner, port, error);
+    if (result == 0 && config->no_multicast && !bora_stays_on_host(*port))
+        (*port)->multicast = false;
+    return result;
 }
 
 /* Interfaces can have the same link-local IPv6 address, as the VLANs of one NIC do. */

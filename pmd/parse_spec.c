@@ -142,6 +142,7 @@ static const struct key {
     {"group", set_group, false, "a Unix group's name or number"},
     {"ring", set_ring, false, "megabytes, from 1 to 16"},
     {"share", set_share, false, SHARE_NAME},
+    {"name", set_share, false, SHARE_NAME},
     {"wait", set_wait, false, "seconds, from 0 to 3600"},
 };
 

@@ -76,6 +76,7 @@ static int start(struct bora_settings *settings, struct bora_port *port, bora_en
     bora_mutex_init(&engine->qos_lock);
     engine->node = settings->placement.node;
     engine->marks = settings->placement.marks;
+    engine->multicast = options->multicast;
     snprintf(engine->topic_workers, sizeof engine->topic_workers, "%s", options->topic_workers);
     engine->on_log = options->on_log;
     engine->log_context = options->log_context;
@@ -141,13 +142,14 @@ static int open_port_and_start(struct bora_settings *settings, bora_engine **eng
         return BORA_FAIL(-errno, "cannot get random bytes: %m");
     settings->config.seed = seeds[0];
     settings->config.process = this_process();
-    struct bora_port_config port_config = {.spec = settings->options.port,
-                                           .queue_count = settings->config.worker_count,
-                                           .attach_eal = settings->options.attach_eal,
-                                           .nobody_sleeps = true,
-                                           .multicast_ttl =
-                                               (uint8_t)settings->options.multicast_ttl,
-                                           .seed = seeds[1]};
+    struct bora_port_config port_config = {
+        .spec = settings->options.port,
+        .queue_count = settings->config.worker_count,
+        .attach_eal = settings->options.attach_eal,
+        .nobody_sleeps = true,
+        .no_multicast = settings->options.multicast == BORA_ALLOW_NO_MULTICAST,
+        .multicast_ttl = (uint8_t)settings->options.multicast_ttl,
+        .seed = seeds[1]};
     for (unsigned i = 0; i < settings->config.worker_count; i++)
         port_config.nobody_sleeps &= settings->config.modes[i] != BORA_RUN_SLEEPING;
     struct bora_port *port;

@@ -16,6 +16,7 @@ struct bora_engine {
     int node; /* the NUMA node to keep memory on; see pmd/os/numa.h */
     struct bora_cpu_marks marks;
     char topic_workers[BORA_SETTING_SIZE];
+    bora_allowed_multicast multicast;
 
     /* Guarded by control's lock. */
     struct bora_link entities; /* those with no parent: participants, waitsets and guards */

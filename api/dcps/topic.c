@@ -50,8 +50,11 @@ static int read_fan_out(const bora_topic_options *options, struct bora_dcps_topi
     if (options->fan_out >= BORA_LENGTH(modes))
         return bora_refuse(-EINVAL, "fan_out is not a bora_fan_out_mode");
     topic->fan_out = modes[options->fan_out];
-    if (!options->multicast_group)
+    if (!options->multicast_group) {
+        if (!options->fan_out && topic->entity.engine->multicast >= BORA_ALLOW_DISCOVERY_MULTICAST)
+            topic->fan_out = BORA_FAN_OUT_UNICAST;
         return 0;
+    }
     if (options->fan_out == BORA_UNICAST)
         return bora_refuse(-EINVAL, "a topic with BORA_UNICAST has no multicast_group");
     struct in_addr group;

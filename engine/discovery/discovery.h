@@ -15,6 +15,7 @@
 #include "engine/wire/announcement.h"
 
 #define BORA_MAX_STATIC_PEERS 64
+#define BORA_DOMAIN_TAG_SIZE 65
 #define BORA_MAX_ANNOUNCEMENT (256u << 10)
 
 struct bora_local_endpoint;
@@ -36,6 +37,8 @@ struct bora_discovery {
     uint32_t static_peers[BORA_MAX_STATIC_PEERS];
     unsigned static_peer_count;
     unsigned participant_indices; /* to choose from, and to try at each static peer */
+    unsigned first_participant_index;
+    char domain_tag[BORA_DOMAIN_TAG_SIZE]; /* RTPS 2.5, 8.5.3.2; empty for none */
     struct bora_process process;
     uint64_t random;
     bora_wall_time wall_time;         /* as of this step */

@@ -48,7 +48,7 @@ static void on_announcement(struct bora_local_participant *local,
                             const struct bora_arrival *arrival,
                             const struct bora_participant_data *data, size_t size)
 {
-    if (data->has_domain_tag ||
+    if (strcmp(data->domain_tag, local->discovery->domain_tag) != 0 ||
         (data->domain != local->domain && data->domain != BORA_DOMAIN_UNSTATED)) {
         bora_count(local->discovery->context, BORA_COUNT_OTHER_DOMAIN);
         return;

@@ -37,6 +37,7 @@ static struct bora_change *make_announcement(struct bora_local_participant *loca
     struct bora_participant_data data = {
         .prefix = local->metatraffic.prefix,
         .domain = local->domain,
+        .domain_tag = local->discovery->domain_tag,
         .builtin_endpoints = BORA_HAS_SPDP_WRITER | BORA_HAS_SPDP_READER |
                              BORA_HAS_PUBLICATIONS_WRITER | BORA_HAS_PUBLICATIONS_READER |
                              BORA_HAS_SUBSCRIPTIONS_WRITER | BORA_HAS_SUBSCRIPTIONS_READER |

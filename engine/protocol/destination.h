@@ -25,12 +25,6 @@ static inline uint16_t bora_largest_datagram(const struct bora_port *port)
     return (uint16_t)bora_max(most, BORA_BASE_DATAGRAM);
 }
 
-/* Whether a port is shared memory or loopback, so that no network lies between it and a peer. */
-static inline bool bora_stays_on_host(const struct bora_port *member)
-{
-    return member->host_local || member->ip >> 24 == 127;
-}
-
 /* What every path through a port can be relied on to carry, whatever changes later. */
 static inline uint16_t bora_least_datagram(struct bora_port *port)
 {

@@ -115,6 +115,8 @@ static void init_control(struct bora_runtime *runtime, const struct bora_runtime
     discovery->home_count = runtime->worker_count;
     discovery->static_peer_count = config->static_peer_count;
     discovery->participant_indices = config->participant_indices;
+    discovery->first_participant_index = config->first_participant_index;
+    snprintf(discovery->domain_tag, sizeof discovery->domain_tag, "%s", config->domain_tag);
     memcpy(discovery->static_peers, config->static_peers, sizeof config->static_peers);
     bora_control_init(control);
     for (unsigned i = 0; i < runtime->worker_count; i++) {

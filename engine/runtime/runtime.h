@@ -16,6 +16,8 @@ struct bora_runtime_config {
     uint32_t static_peers[BORA_MAX_STATIC_PEERS];
     unsigned static_peer_count;
     unsigned participant_indices;
+    unsigned first_participant_index;
+    const char *domain_tag;
     uint32_t max_sample_size;
     unsigned wake_ahead; /* percent of a CPU */
     enum bora_severity verbosity;

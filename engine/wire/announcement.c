@@ -72,7 +72,6 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
                                          struct bora_participant_data *data)
 {
     struct bora_rtps_guid guid;
-    const char *tag;
     struct bora_octets octets;
     bora_release_hint_decode(parameter, &data->release);
     switch (parameter->id) {
@@ -84,10 +83,7 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
     case BORA_PID_DOMAIN_ID:
         return bora_parameter_word(parameter, &data->domain);
     case BORA_PID_DOMAIN_TAG:
-        if (!decode_name(parameter, &tag))
-            return false;
-        data->has_domain_tag = *tag != '\0';
-        return true;
+        return decode_name(parameter, &data->domain_tag);
     case BORA_PID_STEADY_OFFSET:
         data->steady_offset =
             parameter->size == 8 ? (int64_t)bora_load64(parameter->value) : INT64_MIN;
@@ -123,7 +119,8 @@ static bool decode_participant_parameter(const struct bora_parameter *parameter,
 bool bora_participant_data_decode(const uint8_t *payload, size_t size, struct bora_ip6_table *ip6,
                                   struct bora_participant_data *data)
 {
-    *data = (struct bora_participant_data){.domain = BORA_DOMAIN_UNSTATED, .lease = DEFAULT_LEASE};
+    *data = (struct bora_participant_data){
+        .domain = BORA_DOMAIN_UNSTATED, .domain_tag = "", .lease = DEFAULT_LEASE};
     struct bora_parameters list;
     struct bora_parameter parameter;
     if (!bora_parameters_open(&list, payload, size))
@@ -256,6 +253,10 @@ size_t bora_participant_data_encode(const struct bora_participant_data *data, ui
     bora_builder_start(&builder, payload, capacity);
     encode_origin(&builder, &data->prefix);
     bora_builder_put(&builder, BORA_PID_DOMAIN_ID, data->domain);
+    if (data->domain_tag && *data->domain_tag) {
+        bora_builder_open(&builder, BORA_PID_DOMAIN_TAG);
+        bora_builder_string(&builder, data->domain_tag);
+    }
     bora_builder_put(&builder, BORA_PID_BUILTIN_ENDPOINT_SET, data->builtin_endpoints);
     bora_builder_open(&builder, BORA_PID_PARTICIPANT_LEASE_DURATION);
     bora_builder_duration(&builder, data->lease);

@@ -50,7 +50,7 @@ struct bora_process {
 struct bora_participant_data {
     struct bora_prefix prefix;
     uint32_t domain;
-    bool has_domain_tag;
+    const char *domain_tag; /* empty for none */
     struct bora_release_hints release;
     uint32_t builtin_endpoints;
     bora_duration lease;

@@ -291,11 +291,18 @@ static inline void bora_port_warn(const struct bora_port *port, const char *text
 void bora_port_warn_once(const struct bora_port *port, const struct bora_error *warning,
                          struct bora_error *last);
 
+/* Whether a port is shared memory or loopback, so that no network lies between it and a peer. */
+static inline bool bora_stays_on_host(const struct bora_port *member)
+{
+    return member->host_local || member->ip >> 24 == 127;
+}
+
 struct bora_port_config {
     const char *spec; /* such as "udp:lo"; docs/ports.md has the grammar */
     unsigned queue_count;
     bool attach_eal;       /* the application has called rte_eal_init itself */
     bool nobody_sleeps;    /* on a queue's descriptor, so a NIC needs no interrupts */
+    bool no_multicast;     /* on the ports that leave the host */
     uint8_t multicast_ttl; /* 0 for the default, which is 1 */
     /* These two are bora_port_open()'s to set. */
     bool host_only;             /* no port that this one is joined to leaves the host */

@@ -28,7 +28,7 @@ struct bora_spec {
     uint64_t bits_per_second;            /* 0 if not given */
     char group[33];                      /* shm and sharing; empty if not given */
     uint32_t ring_megabytes;             /* shm and an owner; 0 if not given */
-    char share[BORA_SPEC_MAX_SHARE + 1]; /* what an owner or guest calls the port; else empty */
+    char share[BORA_SPEC_MAX_SHARE + 1]; /* a shared port's name, or shm's; else empty */
     uint32_t wait_seconds;               /* via */
     uint16_t family;                     /* udp: AF_INET or AF_INET6; AF_UNSPEC if not given */
 

@@ -98,7 +98,7 @@ static int set_up(struct shm_port *port, const struct bora_spec *spec, unsigned 
         if ((errno = -bora_shm_queue_init(&port->queues[i], &port->shared, i)))
             return bora_fail_errno(error, "cannot set up queue %u", i);
     }
-    return bora_rendezvous_init(&neighbours->rendezvous, spec->group, error);
+    return bora_rendezvous_init(&neighbours->rendezvous, spec->group, spec->share, error);
 }
 
 int bora_shm_open(const struct bora_spec *spec, const struct bora_port_config *config,

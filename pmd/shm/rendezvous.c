@@ -49,7 +49,7 @@ int bora_rendezvous_init_open(struct bora_rendezvous *rendezvous, const char *pu
     return result;
 }
 
-int bora_rendezvous_init(struct bora_rendezvous *rendezvous, const char *group,
+int bora_rendezvous_init(struct bora_rendezvous *rendezvous, const char *group, const char *name,
                          struct bora_error *error)
 {
     int result = choose_members(rendezvous, group, error);
@@ -60,8 +60,9 @@ int bora_rendezvous_init(struct bora_rendezvous *rendezvous, const char *group,
     /* Nothing is kept there, but a container with its own has chosen not to share memory. */
     struct stat directory = {0};
     stat("/dev/shm", &directory);
-    snprintf(rendezvous->prefix, sizeof rendezvous->prefix, "bora/%d/%llx/%s%u", VERSION,
-             (unsigned long long)directory.st_dev, *group ? "group" : "user", rendezvous->id);
+    snprintf(rendezvous->prefix, sizeof rendezvous->prefix, "bora/%d/%llx/%s%u%s%s", VERSION,
+             (unsigned long long)directory.st_dev, *group ? "group" : "user", rendezvous->id,
+             *name ? "/" : "", name);
     return 0;
 }
 

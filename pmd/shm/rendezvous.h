@@ -8,15 +8,16 @@
 
 /* Who may meet: the processes of one user, or of one group's members, that see one /dev/shm. */
 struct bora_rendezvous {
-    char prefix[64];
+    char prefix[80];
     bool by_group;
     bool admits_root; /* as well */
     bool open;        /* anybody may meet, and each end then decides whom it trusts */
     id_t id;
 };
 
-/* `group` is a name or a number, or empty for the user alone. */
-int bora_rendezvous_init(struct bora_rendezvous *rendezvous, const char *group,
+/* `group` is a name or a number, or empty for the user alone. Only those that give the same `name`
+ * meet; it is usually empty. */
+int bora_rendezvous_init(struct bora_rendezvous *rendezvous, const char *group, const char *name,
                          struct bora_error *error);
 
 /* A rendezvous that is open to the whole network namespace. `purpose` keeps its names apart from

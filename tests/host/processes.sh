@@ -185,6 +185,8 @@ test_containers() {
     expect_wire udp env BORA_WORKER_CPUS="${cpus[0]}" -- \
         unshare -m sh -c 'mount -t tmpfs tmpfs /dev/shm && exec "$0"'
     expect_wire shm env -- unshare -m
+    expect_wire udp env BORA_PORT=shm,name=left+udp:lo -- env
+    expect_wire shm env BORA_PORT=shm,name=left+udp:lo -- env BORA_PORT=shm,name=left+udp:lo
 }
 
 test_users() {

@@ -86,6 +86,25 @@ Test(settings, an_option_beats_a_variable_and_a_variable_the_file)
     cr_assert_str_eq(settings.options.port, "shm+udp:lo");
 }
 
+Test(settings, a_default_setting_gives_way_to_every_other)
+{
+    const char *defaults[] = {"port",       "udp:lo", "multicast", "none", "log", "off",
+                              "domain_tag", "left",   "workers",   "4",    NULL};
+    setenv("BORA_MULTICAST", "all", 1);
+    MUST(load("port=shm", (bora_engine_options){.worker_count = 2, .default_settings = defaults}));
+    cr_assert_str_eq(settings.options.port, "shm");
+    cr_assert(settings.options.multicast == BORA_ALLOW_ALL_MULTICAST &&
+              settings.config.worker_count == 2 && settings.config.verbosity == BORA_SILENT);
+    cr_assert_str_eq(settings.config.domain_tag, "left");
+
+    defaults[5] = "loud";
+    cr_assert_eq(load("", (bora_engine_options){.default_settings = defaults}), -EINVAL);
+    ASSERT_CONTAINS(bora_last_error(), "log is 'loud'");
+    defaults[0] = "prot";
+    cr_assert_eq(load("", (bora_engine_options){.default_settings = defaults}), -EINVAL);
+    ASSERT_CONTAINS(bora_last_error(), "unknown key");
+}
+
 Test(settings, a_mistake_names_the_file_the_line_and_the_remedy)
 {
     static const char *const cases[][2] = {

@@ -251,7 +251,7 @@ Test(shm, light_traffic_touches_no_new_page)
 static void dial(struct bora_shm_link *link)
 {
     struct bora_rendezvous circle;
-    cr_assert_eq(bora_rendezvous_init(&circle, "", &port_error), 0);
+    cr_assert_eq(bora_rendezvous_init(&circle, "", "", &port_error), 0);
     cr_assert_eq(
         bora_shm_link_open(link, bora_rendezvous_connect(&circle, "0"), true, NULL, &port_error),
         0);
@@ -339,7 +339,7 @@ Test(shm, a_shortage_of_descriptors_is_reported_and_got_over)
 Test(shm, another_users_process_is_refused_at_both_ends)
 {
     struct bora_rendezvous own, other;
-    cr_assert_eq(bora_rendezvous_init(&own, "", &port_error), 0);
+    cr_assert_eq(bora_rendezvous_init(&own, "", "", &port_error), 0);
     for (int by_group = 0; by_group < 2; by_group++) {
         other = own;
         other.by_group = by_group;

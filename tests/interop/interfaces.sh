@@ -248,6 +248,49 @@ test_ttl() {
         (igmp && ip.ttl != 1))') ]] || fail "some multicast has the wrong TTL"
 }
 
+# Cyclone DDS multicasts, and Bora finds it without answering in kind.
+test_no_multicast() {
+    export BORA_MULTICAST=none BORA_PEERS=192.0.2.2 BORA_FIRST_PARTICIPANT_INDEX=5
+    export CYCLONEDDS_URI='<Discovery><ParticipantIndex>auto</ParticipantIndex></Discovery>'
+    start_capture
+    peer one "$vendor" sub
+    peer two "$vendor" sub
+    peer pub bora pub --stream
+    await_line one '^sample' 30
+    await_line two '^sample' 30
+    stop pub one two
+    stop_capture
+    expect_sent 'udp.srcport == 7420'
+    [[ -z $(far_frames 'ip.src == 192.0.2.1 && ip.dst == 224.0.0.0/4') ]] || fail "Bora used multicast"
+}
+
+test_discovery_multicast() {
+    start_capture
+    BORA_MULTICAST=discovery peer pub bora pub --stream
+    peer one "$vendor" sub
+    peer two "$vendor" sub
+    await_line one '^sample' 100
+    await_line two '^sample' 100
+    stop pub one two
+    stop_capture
+    expect_sent 'ip.dst == 239.255.0.1 && udp.dstport == 7400'
+    [[ -z $(far_frames 'ip.src == 192.0.2.1 && ip.dst == 224.0.0.0/4 && udp.dstport == 7401') ]] ||
+        fail "Bora multicast more than discovery"
+}
+
+# The readers that must hear nothing start first, so they have had longer than the one that must.
+test_domain_tag() {
+    peer untagged "$vendor" sub
+    CYCLONEDDS_URI='<Discovery><Tag>right</Tag></Discovery>' peer right "$vendor" sub
+    BORA_DOMAIN_TAG=left peer pub bora pub --stream
+    CYCLONEDDS_URI='<Discovery><Tag>left</Tag></Discovery>' peer left "$vendor" sub
+    await_line left '^sample' 30
+    stop pub left right untagged
+    if has_line untagged '^matched [1-9]' || has_line right '^matched [1-9]' || has_line pub '^matched [2-9]'; then
+        fail "participants with different tags met"
+    fi
+}
+
 # use_ip6 [PREFIX]: leaves the hosts with link-local addresses, and any on the prefix.
 use_ip6() {
     local host number=0

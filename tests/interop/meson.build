@@ -55,6 +55,9 @@ interop_cases += [['interfaces', 'following', 'udp', 'bora'], ['interfaces', 'au
                   ['interfaces', 'second_address', 'xdp', 'bora'],
                   ['interfaces', 'following', 'via', 'bora'],
                   ['interfaces', 'private', 'udp', 'cyclone'], ['interfaces', 'ip6', 'udp', 'bora']]
+foreach name : ['no_multicast', 'discovery_multicast', 'domain_tag']
+  interop_cases += [['interfaces', name, 'udp', 'cyclone']]
+endforeach
 foreach port : ['udp', 'xdp', 'af_xdp']
   interop_cases += [['interfaces', 'ttl', port]]
 endforeach

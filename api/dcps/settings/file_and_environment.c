@@ -157,12 +157,29 @@ static void look_for_misspelling(struct bora_setting_sources *sources)
     }
 }
 
+/* Gives each key that still has no text its value from the list. */
+static int take_defaults(struct bora_setting_sources *sources, const char *const *list)
+{
+    int result = 0;
+    for (; result == 0 && list && *list; list += 2) {
+        unsigned edits;
+        const struct bora_setting_key *key = bora_nearest_setting(list[0], &edits);
+        if (edits || !list[1])
+            return BORA_FAIL(-EINVAL, "default_settings has an unknown key, or one with no value");
+        if (!*sources->texts[key - bora_setting_keys])
+            result = take(sources, key, key->name, list[1], false);
+    }
+    return result;
+}
+
 int bora_apply_file_and_environment(bora_engine_options *options,
                                     struct bora_setting_sources *sources)
 {
     *sources = (struct bora_setting_sources){0};
     const char *path = options->config ? options->config : secure_getenv(PREFIX "CONFIG");
     int result = path && *path ? read_file(sources, path) : 0;
+    if (result == 0)
+        result = take_defaults(sources, options->default_settings);
     for (size_t i = 0; result == 0 && i < BORA_KEY_COUNT; i++) {
         const struct bora_setting_key *key = &bora_setting_keys[i];
         char name[BORA_VARIABLE_SIZE];
@@ -188,9 +205,9 @@ int bora_name_setting_source(const struct bora_setting_sources *sources, const c
             continue;
         char name[BORA_VARIABLE_SIZE];
         bora_setting_variable(&bora_setting_keys[i], name);
-        return sources->lines[i]
-                   ? BORA_FAIL(result, "%s:%u: %s", sources->path, sources->lines[i], cause.text)
-                   : BORA_FAIL(result, "%s: %s", name, cause.text);
+        if (sources->lines[i])
+            return BORA_FAIL(result, "%s:%u: %s", sources->path, sources->lines[i], cause.text);
+        return BORA_FAIL(result, "%s: %s", secure_getenv(name) ? name : key, cause.text);
     }
     return result;
 }

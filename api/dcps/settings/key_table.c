@@ -136,6 +136,25 @@ static bool apply_multicast_ttl(bora_engine_options *options, const char *text)
     return set_number(&options->multicast_ttl, text, 1, UINT8_MAX);
 }
 
+static bool apply_multicast(bora_engine_options *options, const char *text)
+{
+    int word = find_word(text, (const char *[]){"all", "discovery", "none", NULL});
+    if (word >= 0 && !options->multicast)
+        options->multicast = (bora_allowed_multicast)(BORA_ALLOW_ALL_MULTICAST + word);
+    return word >= 0;
+}
+
+static bool apply_domain_tag(bora_engine_options *options, const char *text)
+{
+    options->domain_tag = options->domain_tag ? options->domain_tag : text;
+    return strlen(text) <= BORA_MAX_DOMAIN_TAG;
+}
+
+static bool apply_first_index(bora_engine_options *options, const char *text)
+{
+    return set_number(&options->first_participant_index, text, 0, BORA_PARTICIPANT_INDICES - 1);
+}
+
 static bool apply_wake_ahead(bora_engine_options *options, const char *text)
 {
     return set_number(&options->wake_ahead, text, 0, 100);
@@ -250,12 +269,20 @@ const struct bora_setting_key bora_setting_keys[] = {
      "The wire, or several joined with `+`. [Ports](ports.md) has the grammar."},
     {"peers", apply_peers, "up to 64 IPv4 or IPv6 addresses, with commas between", "none",
      "Hosts to find without multicast. In a file, the key may be repeated.", .repeats = true},
+    {"multicast", apply_multicast, "all, discovery or none", "all",
+     "What is multicast on a network. With discovery, samples go by unicast unless a topic asks "
+     "otherwise. With none, no group is joined or sent to, so list `peers`."},
     {"multicast_ttl", apply_multicast_ttl, "a number from 1 to 255", "1",
      "The TTL, or IPv6's hop limit, of multicast on every port. 1 keeps it on the link. On `via:` "
      "the owner's counts."},
     {"participant_indices", apply_indices, "a number from 1 to 120", "32 with peers, else 120",
      "How many participants a host can have in a domain, and so how many UDP ports are tried at "
      "each peer."},
+    {"first_participant_index", apply_first_index, "a number from 0 to 119", "0",
+     "The lowest index that a participant takes. Index N has the UDP ports 7410 + 250 x domain + "
+     "2 N, and the next."},
+    {"domain_tag", apply_domain_tag, "text of up to 64 bytes", "none",
+     "Only participants with the same tag meet. It separates systems, and is no secret."},
     {"max_sample_size", apply_sample_size, "bytes, a multiple of 4, up to 67108864", "67108864",
      "The largest serialised sample that is written or received."},
     {"log", apply_log, "off, warning or info", "warning",

@@ -7,7 +7,7 @@
 #include <bora/engine.h>
 #include <stddef.h>
 
-#define BORA_KEY_COUNT 17
+#define BORA_KEY_COUNT 20
 #define BORA_VARIABLE_SIZE 40
 
 struct bora_setting_key {

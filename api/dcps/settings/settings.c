@@ -9,6 +9,7 @@
 #define INDICES_WITH_PEERS 32
 
 _Static_assert(BORA_MAX_WORKERS == BORA_MAX_QUEUES, "a worker has a queue");
+_Static_assert(BORA_MAX_DOMAIN_TAG < BORA_DOMAIN_TAG_SIZE, "discovery keeps a whole tag");
 
 static int check_ranges(const bora_engine_options *options)
 {
@@ -26,6 +27,11 @@ static int check_ranges(const bora_engine_options *options)
     if (options->multicast_ttl > UINT8_MAX)
         return BORA_FAIL(-EINVAL, "multicast_ttl is %u, and the most is %d", options->multicast_ttl,
                          UINT8_MAX);
+    if (options->multicast > BORA_ALLOW_NO_MULTICAST)
+        return BORA_FAIL(-EINVAL, "multicast %u is not a bora_allowed_multicast",
+                         options->multicast);
+    if (options->domain_tag && strlen(options->domain_tag) > BORA_MAX_DOMAIN_TAG)
+        return BORA_FAIL(-EINVAL, "domain_tag is over %d bytes long", BORA_MAX_DOMAIN_TAG);
     if (options->wake_ahead > 100)
         return BORA_FAIL(-EINVAL, "wake_ahead is %u, and the most is 100", options->wake_ahead);
     if (options->topic_workers && strlen(options->topic_workers) >= BORA_SETTING_SIZE)
@@ -56,6 +62,11 @@ int bora_read_settings(const bora_engine_options *options, struct bora_settings 
     config->static_peer_count = (unsigned)result;
     config->participant_indices =
         or_else(all->participant_indices, result ? INDICES_WITH_PEERS : BORA_PARTICIPANT_INDICES);
+    if (all->first_participant_index >= config->participant_indices)
+        return BORA_FAIL(-EINVAL, "first_participant_index is %u, but participant_indices is %u",
+                         all->first_participant_index, config->participant_indices);
+    config->first_participant_index = all->first_participant_index;
+    config->domain_tag = all->domain_tag ? all->domain_tag : "";
     config->max_sample_size = or_else(all->max_sample_size, BORA_MAX_SAMPLE_SIZE);
     config->worker_count = or_else(all->worker_count, 1);
     config->wake_ahead = all->wake_ahead;

@@ -9,6 +9,7 @@ BORA_BEGIN_DECLS
 
 #define BORA_MAX_WORKERS 16
 #define BORA_MAX_PRIORITY 99
+#define BORA_MAX_DOMAIN_TAG 64
 
 /* As a worker's `cpu`: Bora chooses a free CPU, if possible an isolated one near the NIC. */
 #define BORA_CPU_AUTO 0xffffffffu
@@ -32,6 +33,13 @@ typedef enum bora_log_level {
     BORA_LOG_WARNING, /* why data is not flowing */
     BORA_LOG_INFO,    /* also peers and matches coming and going */
 } bora_log_level;
+
+typedef enum bora_allowed_multicast {
+    BORA_ALLOW_MULTICAST_DEFAULT, /* all, unless configured otherwise */
+    BORA_ALLOW_ALL_MULTICAST,
+    BORA_ALLOW_DISCOVERY_MULTICAST, /* samples go by unicast, unless a topic asks otherwise */
+    BORA_ALLOW_NO_MULTICAST,        /* other hosts are found through `peers` */
+} bora_allowed_multicast;
 
 /* Runs on the dispatcher thread. It may block, but must not close the engine. */
 typedef void bora_log_callback(bora_log_level level, const char *line, void *context);
@@ -80,7 +88,19 @@ typedef struct bora_engine_options {
      * on waking just before each is due and spinning for it. 0 to 100; default 0, which is off. */
     uint32_t wake_ahead;
 
-    uint32_t reserved[44]; /* zero */
+    bora_allowed_multicast multicast;
+
+    /* The lowest participant index to take, which decides the UDP ports; default 0. */
+    unsigned first_participant_index;
+
+    /* Only participants with the same tag meet. Up to BORA_MAX_DOMAIN_TAG bytes; default none. */
+    const char *domain_tag;
+
+    /* Settings for when neither these options, a variable nor the file has them, as a binding takes
+     * from another middleware's configuration. Keys and their values alternate, up to a NULL. */
+    const char *const *default_settings;
+
+    uint32_t reserved[38]; /* zero */
 } bora_engine_options;
 
 /* Opens the ports and starts the threads. `options` may be NULL. Fails, with nothing left open, on

@@ -83,7 +83,7 @@ Test(spec, bad_ones_get_one_line_that_names_the_cause)
         {"udp:%s%n/", -ENODEV, "'%s%n/'"},
         {"shm:robot", -EINVAL, "follow a comma"},
         {"shm,ring=17", -EINVAL, "from 1 to 16"},
-        {"shm,ip=192.0.2.1/24", -EINVAL, "it takes group, ring"},
+        {"shm,ip=192.0.2.1/24", -EINVAL, "it takes group, ring, name"},
         {"shm,group=no-such-group", -ENOENT, "no group 'no-such-group'"},
         {"shm,group=54321", -EACCES, "not in the group"},
         {"via:a/b", -EINVAL, "letters, digits"},

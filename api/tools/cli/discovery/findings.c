@@ -192,9 +192,10 @@ static void find_port_problems(json_t *findings, const struct cli_domain *domain
                         "program needs the same in BORA_PORT.",
                         "the port %s sees no network, and so no other host", discovery->port->name);
     if (bora_counter_read(&discovery->context->counters[BORA_COUNT_OTHER_DOMAIN]))
-        cli_add_finding(findings, "domain_tag", "Remove the tag from that program's configuration.",
-                        "a participant was ignored, since it has a domain tag or uses these UDP "
-                        "ports for another domain");
+        cli_add_finding(
+            findings, "domain_tag", "Give both the same tag, as with BORA_DOMAIN_TAG, or neither.",
+            "a participant was ignored, since it has a domain tag that differs, or uses these UDP "
+            "ports for another domain");
 }
 
 static void find_in_other_partitions(json_t *findings, const struct cli_domain *domain,
