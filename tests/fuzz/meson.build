@@ -9,7 +9,7 @@ static_library('fuzz-targets', 'cdr.c', 'filter.c', 'idl.c', 'shm.c', 'shm_lendi
 
 test('fuzz-idl', fuzz_run,
      args: ['8000', files('seed.idl'), ros_interfaces, '--', fuzz_includes, files('idl.c'),
-            idl_model_sources, idl_c_sources, '-lmd'],
+            idl_model_sources, idl_generator_sources, '-lmd'],
      suite: 'fuzz', timeout: 300)
 test('fuzz-cdr', fuzz_run,
      args: ['15000', '--', fuzz_includes, cdr_fuzzer_flags, files('cdr.c'), catalog_sources,

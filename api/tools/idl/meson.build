@@ -11,20 +11,20 @@ idl_backend_sources = xtypes_describe_sources + files(
   'backend/functions.c', 'backend/key.c', 'backend/key_payload.c', 'backend/put.c',
   'backend/read.c', 'backend/read_value.c', 'backend/reset.c', 'backend/run.c', 'backend/text.c',
   'backend/type_objects.c', '../../types/cdr/reader.c')
-idl_c_sources = idl_backend_sources + files(
+idl_generator_sources = idl_backend_sources + files(
   'c/accessors.c', 'c/calls.c', 'c/declarations.c', 'c/exports.c', 'c/generate.c', 'c/header.c',
-  'c/names.c', 'c/scope.c', 'c/storage.c')
-idl_cxx_sources = files(
+  'c/names.c', 'c/scope.c', 'c/storage.c',
   'cxx/classes.c', 'cxx/declarations.c', 'cxx/generate.c', 'cxx/names.c', 'cxx/operators.c',
   'cxx/storage.c')
 idl_reserved_names = []
 foreach language : ['c', 'cxx']
   idl_reserved_names += custom_target(output: language + '_reserved.c',
     depfile: language + '_reserved.d',
-    depend_files: [idl_c_sources, idl_cxx_sources],
+    depend_files: idl_generator_sources,
     command: [find_program('c/reserved.sh'), language, '@OUTPUT@', '@DEPFILE@',
               meson.get_compiler('c').cmd_array()])
 endforeach
+idl_generator_sources += idl_reserved_names
 
 # The type model and its front ends, for any tool that loads types at run time.
 idl_model_dep = declare_dependency(
@@ -36,8 +36,7 @@ idl_model_dep = declare_dependency(
   dependencies: cdr_deps)
 
 idl_c_dep = declare_dependency(
-  link_with: static_library('bora-idl-c', idl_c_sources, idl_cxx_sources, idl_reserved_names,
-                            dependencies: idl_model_dep),
+  link_with: static_library('bora-idl-c', idl_generator_sources, dependencies: idl_model_dep),
   dependencies: idl_model_dep)
 
 bora_idl = executable('bora-idl', 'main.c', 'output.c',
