@@ -4,6 +4,8 @@
 #include "api/dcps/type_calls.h"
 #include "engine/history/latest.h"
 
+#include <bora/sample_array.h>
+
 #include <limits.h>
 
 /* Pins the reader and makes this thread its consumer. */
@@ -163,16 +165,11 @@ int bora_read_where(bora_reader *reader, const bora_selector *selector, void *sa
     return copy(reader, selector, false, samples, infos, capacity);
 }
 
-static inline int lend(bora_reader *handle, const bora_selector *selector, bool take,
-                       bora_loan *loans, size_t capacity)
+static inline int lend_out(struct bora_dcps_reader *reader, struct bora_sample *entry, bool take,
+                           bora_loan *loans)
 {
-    struct bora_dcps_reader *reader;
-    int count = begin(handle, &reader);
-    if (bora_unlikely(count < 0))
-        return count;
-    for (struct bora_sample *entry = select_entries(reader, selector, take, capacity, &count),
-                            *next;
-         entry; entry = next, count++) {
+    int count = 0;
+    for (struct bora_sample *next; entry; entry = next, count++) {
         next = entry->next;
         bora_describe_entry(entry, bora_selection_access(&reader->core.cache, entry, take),
                             &loans[count].info);
@@ -181,9 +178,27 @@ static inline int lend(bora_reader *handle, const bora_selector *selector, bool 
         if (!take)
             bora_sample_share(entry);
     }
-    unlock(reader);
-    bora_slot_unpin(bora_slot_of(handle), BORA_PIN - (count > 0 ? (uint64_t)count : 0) * BORA_LOAN);
     return count;
+}
+
+/* Turns the call's pin into its loans. */
+static inline int finish_lending(struct bora_dcps_reader *reader, int count)
+{
+    struct bora_slot *slot = bora_slot_of(reader->handle);
+    unlock(reader);
+    bora_slot_unpin(slot, BORA_PIN - (count > 0 ? (uint64_t)count : 0) * BORA_LOAN);
+    return count;
+}
+
+static inline int lend(bora_reader *handle, const bora_selector *selector, bool take,
+                       bora_loan *loans, size_t capacity)
+{
+    struct bora_dcps_reader *reader;
+    int result = begin(handle, &reader);
+    if (bora_unlikely(result < 0))
+        return result;
+    struct bora_sample *first = select_entries(reader, selector, take, capacity, &result);
+    return finish_lending(reader, first ? lend_out(reader, first, take, loans) : result);
 }
 
 BORA_HOT_PATH int bora_take_loans(bora_reader *reader, bora_loan *loans, size_t capacity)
@@ -201,6 +216,52 @@ int bora_read_loans_where(bora_reader *reader, const bora_selector *selector, bo
                           size_t capacity)
 {
     return lend(reader, selector, false, loans, capacity);
+}
+
+static inline int make_room(bora_sample_array *array, struct bora_sample *first)
+{
+    size_t count = 0;
+    for (const struct bora_sample *entry = first; entry; entry = entry->next)
+        count++;
+    if (bora_likely(count <= array->capacity))
+        return 0;
+    int result = array->grow(array, count);
+    if (result >= 0 && count <= array->capacity)
+        return 0;
+    bora_selection_abandon(first);
+    return bora_refuse(result < 0 ? result : -EINVAL, "the array of samples did not grow");
+}
+
+static inline int fill_array(bora_reader *handle, const bora_selector *selector, bool take,
+                             bora_sample_array *array, size_t most)
+{
+    if (bora_unlikely(!array->grow || array->reserved[0] || array->reserved[1]))
+        return bora_refuse(-EINVAL, "an array of samples has `grow`, and zero in `reserved`");
+    struct bora_dcps_reader *reader;
+    int result = begin(handle, &reader);
+    if (bora_unlikely(result < 0))
+        return result;
+    if (!array->lends && bora_unlikely((result = check_typed(reader)) < 0))
+        return finish(reader, result);
+    struct bora_sample *first = select_entries(reader, selector, take, most, &result);
+    if (!first || bora_unlikely((result = make_room(array, first)) < 0))
+        return finish(reader, result);
+    if (array->lends)
+        return finish_lending(reader, lend_out(reader, first, take, array->samples));
+    return finish(reader, copy_out(reader, reader->type->decode != NULL, first, take,
+                                   array->samples, array->infos));
+}
+
+BORA_HOT_PATH int bora_take_all(bora_reader *reader, const bora_selector *selector,
+                                bora_sample_array *array, size_t most)
+{
+    return fill_array(reader, selector, true, array, most);
+}
+
+int bora_read_all(bora_reader *reader, const bora_selector *selector, bora_sample_array *array,
+                  size_t most)
+{
+    return fill_array(reader, selector, false, array, most);
 }
 
 /* This needs no pin, since the reader cannot be deleted while the loans are out. */
