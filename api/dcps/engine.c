@@ -32,19 +32,29 @@ static bool may_come_to_reach(struct bora_port *port, uint32_t ip)
     return false;
 }
 
-/* The peers are parsed again here, since only the open port can give an IPv6 address its handle. */
-static int take_peers(const char *text, struct bora_port *port, struct bora_runtime_config *config)
+/* The peers are parsed again here, since only the open port can give an IPv6 address its handle.
+ * One that is out of reach is a mistake, unless it comes from another middleware's configuration,
+ * which may list every network that the host is ever on. */
+static int take_peers(struct bora_settings *settings, struct bora_port *port)
 {
-    int count = bora_parse_peers(text ? text : "", port->ip6, config->static_peers);
+    const char *text = settings->options.peers;
+    uint32_t *peers = settings->config.static_peers;
+    int count = bora_parse_peers(text ? text : "", port->ip6, peers);
+    settings->config.static_peer_count = 0;
     for (int i = 0; i < count; i++) {
-        uint32_t ip = config->static_peers[i];
+        uint32_t ip = peers[i];
+        bool is_ip6 = bora_ip_is_ip6_host(ip);
+        if (!is_ip6 || port->ip6)
+            peers[settings->config.static_peer_count++] = ip;
         if (port->ops->reach(port, ip) != BORA_REACH_NONE || may_come_to_reach(port, ip))
             continue;
-        bool is_ip6 = bora_ip_is_ip6_host(ip);
-        return BORA_FAIL(
-            -ENETUNREACH, "peer %s cannot be reached through %s: name a port on its network, %s",
-            is_ip6 && !port->ip6 ? "on IPv6" : bora_ip_text(port->ip6, ip).text, port->name,
-            is_ip6 ? "such as udp:eth0" BORA_SPEC_IPV6 : "or give this one a gateway");
+        struct bora_error cause;
+        bora_fail(&cause, 0, "peer %s cannot be reached through %s: name a port on its network, %s",
+                  is_ip6 && !port->ip6 ? "on IPv6" : bora_ip_text(port->ip6, ip).text, port->name,
+                  is_ip6 ? "such as udp:eth0" BORA_SPEC_IPV6 : "or give this one a gateway");
+        if (!bora_is_default_setting(&settings->sources, text))
+            return BORA_FAIL(-ENETUNREACH, "%s", cause.text);
+        snprintf(settings->sources.warning, sizeof settings->sources.warning, "%.159s", cause.text);
     }
     return count < 0 ? count : 0;
 }
@@ -66,7 +76,7 @@ static int start(struct bora_settings *settings, struct bora_port *port, bora_en
 {
     const bora_engine_options *options = &settings->options;
     struct bora_runtime_config *config = &settings->config;
-    int result = take_peers(options->peers, port, config);
+    int result = take_peers(settings, port);
     bora_engine *engine = result == 0 ? bora_allocate(sizeof *engine) : NULL;
     if (!engine) {
         port->ops->close(port);

@@ -166,10 +166,20 @@ static int take_defaults(struct bora_setting_sources *sources, const char *const
         const struct bora_setting_key *key = bora_nearest_setting(list[0], &edits);
         if (edits || !list[1])
             return BORA_FAIL(-EINVAL, "default_settings has an unknown key, or one with no value");
-        if (!*sources->texts[key - bora_setting_keys])
-            result = take(sources, key, key->name, list[1], false);
+        if (*sources->texts[key - bora_setting_keys])
+            continue;
+        sources->is_default[key - bora_setting_keys] = true;
+        result = take(sources, key, key->name, list[1], false);
     }
     return result;
+}
+
+bool bora_is_default_setting(const struct bora_setting_sources *sources, const char *option)
+{
+    for (size_t i = 0; i < BORA_KEY_COUNT; i++)
+        if (option == sources->texts[i])
+            return sources->is_default[i];
+    return false;
 }
 
 int bora_apply_file_and_environment(bora_engine_options *options,
@@ -187,6 +197,7 @@ int bora_apply_file_and_environment(bora_engine_options *options,
         const char *text = secure_getenv(name);
         if (text && *text) {
             sources->lines[i] = 0;
+            sources->is_default[i] = false;
             result = take(sources, key, name, text, false);
         }
         if (result == 0 && *sources->texts[i])
@@ -207,7 +218,7 @@ int bora_name_setting_source(const struct bora_setting_sources *sources, const c
         bora_setting_variable(&bora_setting_keys[i], name);
         if (sources->lines[i])
             return BORA_FAIL(result, "%s:%u: %s", sources->path, sources->lines[i], cause.text);
-        return BORA_FAIL(result, "%s: %s", secure_getenv(name) ? name : key, cause.text);
+        return BORA_FAIL(result, "%s: %s", sources->is_default[i] ? key : name, cause.text);
     }
     return result;
 }
