@@ -61,6 +61,7 @@ bora_dep = declare_dependency(link_with: libbora, include_directories: public_in
                               sources: builtin_types[1])
 meson.override_dependency('bora', bora_dep)
 
+subdir('cxx')
 subdir('tools/cli')
 subdir('package')
 if not meson.is_subproject()

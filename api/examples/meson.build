@@ -20,3 +20,7 @@ endforeach
 # It has build files of its own. This holds it to the project's warnings, and tells clang-tidy of it.
 executable('standalone-greeter', 'standalone/greeter.c',
            bora_idl_generator.process('standalone/greeting.idl'), dependencies: bora_dep)
+
+if has_cxx_api
+  subdir('cxx')
+endif

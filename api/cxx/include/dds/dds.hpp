@@ -1,0 +1,20 @@
+/* The ISO C++ API of DDS (DDS-PSM-Cxx 1.0), on Bora. docs/cxx.md lists what differs from Cyclone
+ * DDS's. */
+#pragma once
+
+#include <bora/cxx/cyclone.hpp>
+#include <bora/cxx/discovery.hpp>
+#include <bora/cxx/listener.hpp>
+#include <dds/core/External.hpp>
+
+/* Bora needs none of these, but programs get them through Cyclone DDS's header and rely on that. */
+#include <cassert>
+#include <cinttypes>
+#include <cstring>
+#include <iostream>
+#include <iterator>
+#include <list>
+#include <mutex>
+#include <set>
+#include <sstream>
+#include <unordered_map>
