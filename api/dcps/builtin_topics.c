@@ -1,12 +1,14 @@
 #include "api/dcps/builtin_topics.h"
 
+#include "api/dcps/discovered.h"
+#include "api/dcps/group.h"
 #include "api/dcps/writer.h"
 #include "engine/discovery/encodings.h"
 #include "engine/discovery/listener.h"
 
 #include <bora/builtin.h>
 
-#define TOPICS 3
+#define TOPICS 4
 #define RETRY_DELAY BORA_MILLISECOND
 
 /* A sample, or the GUID of an entity that has gone, which is waiting for room in its writer. */
@@ -35,13 +37,14 @@ static const struct {
     [BORA_DCPS_PARTICIPANTS] = {"DCPSParticipant", &bora_ParticipantData_type},
     [BORA_DCPS_PUBLICATIONS] = {"DCPSPublication", &bora_EndpointData_type},
     [BORA_DCPS_SUBSCRIPTIONS] = {"DCPSSubscription", &bora_EndpointData_type},
+    [BORA_DCPS_TOPICS] = {"DCPSTopic", &bora_TopicData_type},
 };
 
 static int write_item(bora_writer *writer, const struct item *item)
 {
     if (item->present)
         return bora_write_payload(writer, item->payload, item->size, BORA_TIMESTAMP_NOW);
-    bora_EndpointData key = {0}; /* both types have just the GUID as their key, at their start */
+    bora_EndpointData key = {0}; /* all the types have just the GUID as their key, at their start */
     memcpy(key.guid, item->payload, sizeof key.guid);
     return bora_unregister(writer, &key);
 }
@@ -134,8 +137,7 @@ static bora_AnnouncedQos describe_qos(const struct bora_endpoint_qos *qos, char 
         .service_max_instances = qos->service.max_instances,
         .service_max_samples_per_instance = qos->service.max_samples_per_instance,
         .partitions._buffer = partitions};
-    for (size_t at = 0; at < qos->partitions_size; at += strlen(qos->partitions + at) + 1)
-        partitions[data.partitions._length++] = (char *)qos->partitions + at;
+    data.partitions._length = (uint32_t)bora_split_partitions(qos, (const char **)partitions);
     LEND_OCTETS(data.user_data, qos->attachments[BORA_USER_DATA]);
     LEND_OCTETS(data.topic_data, qos->attachments[BORA_TOPIC_DATA]);
     LEND_OCTETS(data.group_data, qos->attachments[BORA_GROUP_DATA]);
@@ -158,6 +160,36 @@ static void on_endpoint(struct bora_discovery_listener *listener,
     add_item(BORA_CONTAINER(listener, struct bora_builtin_topics, listener),
              bora_is_writer(endpoint) ? BORA_DCPS_PUBLICATIONS : BORA_DCPS_SUBSCRIPTIONS, data.guid,
              present ? &data : NULL);
+}
+
+static void on_topic(struct bora_discovery_listener *listener, struct bora_topic_entry *topic,
+                     const struct bora_topic_facts *facts)
+{
+    struct bora_builtin_topics *builtin =
+        BORA_CONTAINER(listener, struct bora_builtin_topics, listener);
+    bora_guid guid = bora_topic_guid(topic);
+    if (!facts->type_name) {
+        add_item(builtin, BORA_DCPS_TOPICS, guid.bytes, NULL);
+        return;
+    }
+    /* An endpoint's description also has what is its own or its group's. */
+    bora_qos qos = bora_qos_of_topic(facts);
+    struct bora_endpoint_qos of_topic = bora_read_topic_qos(&qos);
+    bora_TopicData data = {.name = topic->name,
+                           .type_name = (char *)facts->type_name,
+                           .keyed = facts->keyed,
+                           .qos = describe_qos(&of_topic, NULL),
+                           .max_blocking_time = of_topic.max_blocking_time,
+                           .max_samples = qos.max_samples,
+                           .max_instances = qos.max_instances,
+                           .max_samples_per_instance = qos.max_samples_per_instance,
+                           .service_cleanup_delay = qos.service_cleanup_delay,
+                           .service_max_samples = qos.service_max_samples,
+                           .service_max_instances = qos.service_max_instances,
+                           .service_max_samples_per_instance =
+                               qos.service_max_samples_per_instance};
+    memcpy(data.guid, guid.bytes, sizeof data.guid);
+    add_item(builtin, BORA_DCPS_TOPICS, data.guid, &data);
 }
 
 void bora_builtin_topics_free(struct bora_builtin_topics *builtin)
@@ -195,7 +227,7 @@ static int create_writers(struct bora_dcps_participant *participant)
     struct bora_control *control = bora_control_in(&participant->entity);
     bora_control_lock(control);
     if (builtin && result == 0 && !participant->builtin_topics) {
-        builtin->listener = (struct bora_discovery_listener){on_participant, on_endpoint};
+        builtin->listener = (struct bora_discovery_listener){on_participant, on_endpoint, on_topic};
         builtin->context = &control->context;
         builtin->end = &builtin->first;
         builtin->flush.run = flush;
@@ -209,6 +241,60 @@ static int create_writers(struct bora_dcps_participant *participant)
     return result;
 }
 
+static int ensure_writers(struct bora_dcps_participant *participant)
+{
+    bora_control_lock(bora_control_in(&participant->entity));
+    bool has_writers = participant->builtin_topics;
+    bora_control_unlock(bora_control_in(&participant->entity));
+    return has_writers ? 0 : create_writers(participant);
+}
+
+/* The readers use the topics of the hidden writers. */
+static int create_subscriber(struct bora_dcps_participant *participant,
+                             bora_subscriber **subscriber)
+{
+    int result = ensure_writers(participant);
+    if (result == 0)
+        result = bora_builtin_subscriber_add(participant, subscriber);
+    for (bora_builtin_kind kind = 0; result == 0 && kind < TOPICS; kind++) {
+        bora_topic *topic = bora_get_topic(BORA_ENTITY(participant->builtin_topics->writers[kind]));
+        bora_reader_options options = {.instance_events = true, .subscriber = *subscriber};
+        bora_reader *reader;
+        result = topic ? bora_reader_create(topic, &options, &reader) : -EIDRM;
+    }
+    return result;
+}
+
+/* Returns the participant's subscriber, which becomes `offered` if it has none or that was deleted.
+ */
+static bora_subscriber *keep_subscriber(struct bora_dcps_participant *participant,
+                                        bora_subscriber *offered)
+{
+    bora_control_lock(bora_control_in(&participant->entity));
+    if (!participant->builtin_subscriber ||
+        bora_is_enabled(BORA_ENTITY(participant->builtin_subscriber)) < 0)
+        participant->builtin_subscriber = offered;
+    bora_subscriber *kept = participant->builtin_subscriber;
+    bora_control_unlock(bora_control_in(&participant->entity));
+    return kept;
+}
+
+int bora_builtin_subscriber(bora_participant *handle, bora_subscriber **subscriber)
+{
+    *subscriber = NULL;
+    int result = bora_pin_enabled_outside_callback(handle);
+    if (result < 0)
+        return result;
+    struct bora_dcps_participant *participant = bora_entity_of(handle);
+    bora_subscriber *created = NULL;
+    if (!(*subscriber = keep_subscriber(participant, NULL)) &&
+        (result = create_subscriber(participant, &created)) == 0)
+        *subscriber = keep_subscriber(participant, created);
+    if (created != *subscriber) /* it is incomplete, or another thread was first */
+        bora_subscriber_delete(created);
+    return bora_unpin(handle, result);
+}
+
 int bora_builtin_topic(bora_participant *handle, bora_builtin_kind kind, bora_topic **topic)
 {
     *topic = NULL;
@@ -218,11 +304,7 @@ int bora_builtin_topic(bora_participant *handle, bora_builtin_kind kind, bora_to
     if (result < 0)
         return result;
     struct bora_dcps_participant *participant = bora_entity_of(handle);
-    bora_control_lock(bora_control_in(&participant->entity));
-    bool has_writers = participant->builtin_topics;
-    bora_control_unlock(bora_control_in(&participant->entity));
-    if (!has_writers)
-        result = create_writers(participant);
+    result = ensure_writers(participant);
     return bora_unpin(handle, result < 0 ? result
                                          : add_topic(participant, kind, BORA_BUILTIN_TOPIC, topic));
 }

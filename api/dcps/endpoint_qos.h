@@ -31,3 +31,10 @@ int bora_check_immutable_qos(struct bora_dcps_entity *endpoint,
 /* The checks of bora_read_qos() that need no type, for the QoS of any other entity, or a default.
  */
 int bora_check_policies(const bora_qos *qos);
+
+/* The wire's bits for a representation, or for both if none is chosen. */
+static inline uint32_t bora_representations_for(bora_representation chosen)
+{
+    return (chosen != BORA_XCDR2 ? BORA_REPRESENTS_XCDR1 : 0) |
+           (chosen != BORA_XCDR1 ? BORA_REPRESENTS_XCDR2 : 0);
+}

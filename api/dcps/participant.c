@@ -77,6 +77,12 @@ static int announce_user_data(struct bora_dcps_entity *entity, const bora_qos *q
     return described ? 0 : -ENOMEM;
 }
 
+/* Ends any wait in bora_find_topic(). */
+static void wake(struct bora_dcps_entity *entity)
+{
+    bora_signal_raise(&bora_control_in(entity)->discovery.topic_appeared);
+}
+
 static void destroy(struct bora_dcps_entity *entity)
 {
     if (!entity->enabled)
@@ -108,6 +114,7 @@ static const struct bora_entity_ops participant_ops = {
     .enable = join_domain,
     .check_qos = check_qos,
     .apply_qos = announce_user_data,
+    .wake = wake,
     .destroy = destroy,
 };
 

@@ -11,7 +11,8 @@ struct bora_dcps_participant {
     bora_duration lease;
     bool ignore_local;
     struct bora_builtin_topics
-        *builtin_topics; /* guarded by control's lock; NULL until first used */
+        *builtin_topics;                 /* guarded by control's lock; NULL until first used */
+    bora_subscriber *builtin_subscriber; /* likewise */
     struct bora_statuses statuses;
     struct bora_local_participant local; /* zeroed until the participant is enabled */
 };

@@ -168,6 +168,21 @@ int bora_get_status(bora_entity *handle, bora_status_kind kind, bora_status *sta
                       : bora_unpin(handle, get_status(bora_entity_of(handle), kind, status));
 }
 
+int bora_incompatible_counts(bora_entity *handle, uint32_t counts[BORA_POLICY_IDS])
+{
+    int result = bora_handle_pin(handle, 0);
+    if (result < 0)
+        return result;
+    if (!((struct bora_dcps_entity *)bora_entity_of(handle))->topic)
+        return bora_unpin(handle, bora_refuse(-EINVAL, "only writers and readers have matches"));
+    const struct bora_local_endpoint *local = &bora_endpoint_of(handle)->local;
+    for (size_t id = 0; id < BORA_POLICY_IDS; id++)
+        counts[id] = id < BORA_LENGTH(local->incompatible)
+                         ? atomic_load_explicit(&local->incompatible[id], memory_order_relaxed)
+                         : 0;
+    return bora_unpin(handle, 0);
+}
+
 static bora_match_status match_status_of(const void *handle)
 {
     bora_match_status status = {0};

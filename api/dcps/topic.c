@@ -1,9 +1,10 @@
 #include "api/dcps/topic.h"
 
+#include "api/dcps/discovered.h"
 #include "api/dcps/endpoint_qos.h"
 #include "api/dcps/entity_tree.h"
 #include "api/dcps/qos_fields.h"
-#include "engine/discovery/topic.h"
+#include "engine/discovery/listener.h"
 
 #include <arpa/inet.h>
 
@@ -11,10 +12,10 @@ struct topic_arguments {
     const char *name;
     const bora_type *type;
     const bora_topic_options *options;
-    bool builtin;
+    enum bora_topic_origin origin;
 };
 
-static int check_name(const char *what, const char *name)
+int bora_check_name(const char *what, const char *name)
 {
     if (!name || !*name)
         return BORA_FAIL(-EINVAL, "the %s name is empty", what);
@@ -27,7 +28,7 @@ static int check_type(const bora_type *type)
 {
     if (!type)
         return bora_refuse(-EINVAL, "a topic needs a type");
-    int result = check_name("type", type->name);
+    int result = bora_check_name("type", type->name);
     if (result < 0)
         return result;
     bool any = type->measure || type->encode || type->check || type->check_key || type->decode;
@@ -66,6 +67,17 @@ static int read_fan_out(const bora_topic_options *options, struct bora_dcps_topi
     return 0;
 }
 
+static bora_type *copy_untyped(const bora_type *type)
+{
+    size_t size = strlen(type->name) + 1;
+    bora_type *copy = malloc(sizeof *copy + size);
+    if (copy) {
+        *copy = *type;
+        copy->name = memcpy(copy + 1, type->name, size);
+    }
+    return copy;
+}
+
 static int init(struct bora_dcps_entity *entity, const void *given)
 {
     struct bora_dcps_topic *topic = (struct bora_dcps_topic *)entity;
@@ -74,9 +86,47 @@ static int init(struct bora_dcps_entity *entity, const void *given)
     if (home >= count)
         return BORA_FAIL(-EINVAL, "home_worker is %u, but the last worker is %u", home, count - 1);
     topic->type = arguments->type;
-    topic->builtin = arguments->builtin;
+    if (arguments->origin == BORA_FOUND_TOPIC && !topic->type->decode &&
+        !topic->type->interpreter &&
+        !(topic->type = topic->own_type = copy_untyped(arguments->type)))
+        return bora_out_of_memory();
+    topic->builtin = arguments->origin >= BORA_BUILTIN_TOPIC;
     topic->converter = topic->builtin ? NULL : bora_converter_open(&topic->conversion, topic->type);
     return read_fan_out(arguments->options, topic);
+}
+
+/* Whether `other` is a topic of the same name in the same participant, and so shares its QoS. */
+static bool shares_qos(const struct bora_dcps_topic *topic, const struct bora_dcps_topic *other)
+{
+    return other->entity.parent == topic->entity.parent && !topic->builtin && !other->builtin;
+}
+
+/* With either lock. The oldest that shares its QoS and, if `enabled` is set, is enabled; or NULL.
+ */
+static struct bora_dcps_entity *find_sharer(const struct bora_dcps_topic *topic,
+                                            struct bora_topic_entry *entry, bool enabled)
+{
+    BORA_LIST_EACH(struct bora_dcps_topic, other, &entry->local_topics, local.link) {
+        if (shares_qos(topic, other) && (other->entity.enabled || !enabled))
+            return &other->entity;
+    }
+    return NULL;
+}
+
+static void adjust_inherited_qos(struct bora_dcps_entity *entity, const void *given, bora_qos *qos)
+{
+    const struct topic_arguments *arguments = given;
+    if (arguments->options->qos && arguments->origin != BORA_FOUND_TOPIC)
+        return;
+    struct bora_control *control = bora_control_in(entity);
+    bora_control_lock(control);
+    struct bora_topic_entry *entry = bora_topic_entry_find(
+        &control->discovery, bora_participant_of(entity)->domain, arguments->name);
+    const struct bora_dcps_entity *first =
+        entry ? find_sharer((struct bora_dcps_topic *)entity, entry, false) : NULL;
+    bora_control_unlock(control);
+    if (first || arguments->options->qos)
+        *qos = first ? *first->qos : *arguments->options->qos;
 }
 
 /* Topics of one name share a worker. A built-in topic accepts whichever its name already has. */
@@ -90,53 +140,100 @@ static int attach(struct bora_dcps_entity *entity, const void *given)
         &bora_control_in(entity)->discovery, bora_participant_of(entity)->domain, name);
     if (!entry)
         return bora_out_of_memory();
-    if (entry->local_topics && entry->home != home && !topic->builtin)
+    bool is_first = bora_list_empty(&entry->local_topics);
+    if (!is_first && entry->home != home && !topic->builtin)
         return BORA_FAIL(-EINVAL, "topic '%s' is already at home on worker %u", name, entry->home);
+    const struct bora_dcps_entity *first = find_sharer(topic, entry, false);
+    const char *policy = first ? bora_qos_difference(first->qos, entity->qos, entity->kind) : NULL;
+    if (policy)
+        return BORA_FAIL(-EEXIST, "the participant has topic '%s' already, with another %s", name,
+                         policy);
     topic->entry = entry;
-    if (entry->local_topics++ == 0)
+    if (is_first)
         entry->home = home;
+    topic->local.participant = &bora_participant_of(entity)->local;
+    bora_list_append(&entry->local_topics, &topic->local.link);
+    return 0;
+}
+
+/* Tells the engine's participants of the topic, with the QoS that it keeps. */
+static int describe(struct bora_dcps_entity *entity, const bora_qos *qos)
+{
+    struct bora_dcps_topic *topic = (struct bora_dcps_topic *)entity;
+    if (topic->builtin)
+        return 0;
+    bora_control_lock(bora_control_in(entity));
+    topic->described_qos = bora_read_topic_qos(qos);
+    topic->local.facts = (struct bora_topic_facts){
+        topic->type->name,
+        topic->type->keyed,
+        &topic->described_qos,
+        {qos->max_samples, qos->max_instances, qos->max_samples_per_instance}};
+    bora_report_local_topic(topic->entry, &topic->local, true);
+    bora_control_unlock(bora_control_in(entity));
     return 0;
 }
 
 static int enable(struct bora_dcps_entity *entity)
 {
-    memcpy(&entity->guid, &((struct bora_dcps_topic *)entity)->entry->node.key, sizeof(bora_guid));
-    return 0;
+    entity->guid = bora_topic_guid(((struct bora_dcps_topic *)entity)->entry);
+    return describe(entity, entity->qos);
 }
 
 static int check_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
 {
-    int result = bora_check_policies(qos);
-    return result < 0 || !entity->enabled
-               ? result
-               : bora_check_fixed_policies(entity->qos, qos, entity->kind);
+    struct bora_dcps_topic *topic = (struct bora_dcps_topic *)entity;
+    const struct bora_dcps_entity *enabled = entity->enabled ? entity
+                                             : topic->entry ? find_sharer(topic, topic->entry, true)
+                                                            : NULL;
+    bora_qos checked = *qos;
+    checked.exact |= entity->inherited_qos != NULL; /* which may have fields that are idle */
+    int result = bora_check_policies(&checked);
+    return result < 0 || !enabled ? result
+                                  : bora_check_fixed_policies(enabled->qos, qos, entity->kind);
 }
 
-static int refresh_if_of_topic(struct bora_dcps_entity *endpoint, void *topic)
+static int refresh_if_of_topic(struct bora_dcps_entity *endpoint, void *entry)
 {
-    return endpoint->topic == topic ? bora_entity_refresh_qos(endpoint, NULL) : 0;
+    return endpoint->topic->entry == entry ? bora_entity_refresh_qos(endpoint, NULL) : 0;
 }
 
 static int pass_on_qos(struct bora_dcps_entity *entity)
 {
-    int result =
-        bora_visit_descendants(entity->parent, BORA_DCPS_WRITER, refresh_if_of_topic, entity);
-    return result < 0 ? result
-                      : bora_visit_descendants(entity->parent, BORA_DCPS_READER,
-                                               refresh_if_of_topic, entity);
+    struct bora_dcps_topic *topic = (struct bora_dcps_topic *)entity;
+    bora_qos qos = *entity->qos;
+    qos.exact = true;
+    int result = 0;
+    BORA_LIST_EACH(struct bora_dcps_topic, other, &topic->entry->local_topics, local.link) {
+        if (result == 0 && other != topic && shares_qos(topic, other))
+            result = bora_entity_replace_qos(&other->entity, &qos);
+    }
+    for (enum bora_dcps_kind kind = BORA_DCPS_READER; result == 0 && kind <= BORA_DCPS_WRITER;
+         kind++)
+        result = bora_visit_descendants(entity->parent, kind, refresh_if_of_topic, topic->entry);
+    return result;
+}
+
+static void leave_entry(struct bora_dcps_topic *topic)
+{
+    struct bora_control *control = bora_control_in(&topic->entity);
+    pthread_mutex_lock(&topic->entity.engine->qos_lock);
+    bora_control_lock(control);
+    if (topic->local.facts.type_name)
+        bora_report_local_topic(topic->entry, &topic->local, false);
+    bora_unlink(&topic->local.link);
+    bora_topic_entry_free_if_unused(&control->discovery, topic->entry);
+    bora_control_unlock(control);
+    pthread_mutex_unlock(&topic->entity.engine->qos_lock);
 }
 
 static void destroy(struct bora_dcps_entity *entity)
 {
     struct bora_dcps_topic *topic = (struct bora_dcps_topic *)entity;
+    if (entity->handle)
+        leave_entry(topic);
     bora_converter_close(&topic->conversion);
-    if (!entity->handle)
-        return;
-    struct bora_control *control = bora_control_in(entity);
-    bora_control_lock(control);
-    topic->entry->local_topics--;
-    bora_topic_entry_free_if_unused(&control->discovery, topic->entry);
-    bora_control_unlock(control);
+    free(topic->own_type);
 }
 
 static const struct bora_entity_ops topic_ops = {
@@ -147,7 +244,9 @@ static const struct bora_entity_ops topic_ops = {
     .init = init,
     .attach = attach,
     .enable = enable,
+    .adjust_inherited_qos = adjust_inherited_qos,
     .check_qos = check_qos,
+    .apply_qos = describe,
     .pass_on_qos = pass_on_qos,
     .destroy = destroy,
 };
@@ -156,15 +255,36 @@ int bora_topic_add(struct bora_dcps_participant *participant, const char *name,
                    const bora_type *type, const bora_topic_options *options,
                    enum bora_topic_origin origin, bora_topic **handle)
 {
-    struct topic_arguments arguments = {name, type, options, origin != BORA_USER_TOPIC};
-    struct bora_entity_request request = {.ops = &topic_ops,
-                                          .parent = &participant->entity,
-                                          .options = &arguments,
-                                          .qos = options->qos ? options->qos : &(bora_qos){0},
-                                          .listener = &options->listener,
-                                          .builtin = origin != BORA_USER_TOPIC,
-                                          .internal = origin == BORA_INTERNAL_TOPIC};
+    struct topic_arguments arguments = {name, type, options, origin};
+    struct bora_entity_request request = {
+        .ops = &topic_ops,
+        .parent = &participant->entity,
+        .options = &arguments,
+        .qos = options->qos && origin != BORA_FOUND_TOPIC ? options->qos : &(bora_qos){0},
+        .listener = &options->listener,
+        .builtin = origin >= BORA_BUILTIN_TOPIC,
+        .internal = origin == BORA_INTERNAL_TOPIC};
     return bora_entity_create(&request, handle);
+}
+
+static int place_and_add(struct bora_dcps_participant *participant, const char *name,
+                         const bora_type *type, const bora_topic_options *options,
+                         enum bora_topic_origin origin, bora_topic **handle)
+{
+    bora_topic_options placed = *options;
+    if (!placed.home_worker)
+        placed.home_worker = (unsigned)bora_find_topic_worker(
+            participant->entity.engine->topic_workers, BORA_MAX_WORKERS, name);
+    return bora_topic_add(participant, name, type, &placed, origin, handle);
+}
+
+int bora_topic_add_found(struct bora_dcps_participant *participant, const char *name,
+                         const bora_type *type, const bora_topic_options *options,
+                         bora_topic **handle)
+{
+    int result = check_type(type);
+    return result < 0 ? result
+                      : place_and_add(participant, name, type, options, BORA_FOUND_TOPIC, handle);
 }
 
 int bora_topic_create(bora_participant *participant, const char *name, const bora_type *type,
@@ -174,17 +294,12 @@ int bora_topic_create(bora_participant *participant, const char *name, const bor
     options = options ? options : &defaults;
     *topic = NULL;
     int result;
-    if ((result = check_name("topic", name)) < 0 || (result = check_type(type)) < 0 ||
+    if ((result = bora_check_name("topic", name)) < 0 || (result = check_type(type)) < 0 ||
         (result = bora_check_reserved(options->reserved, sizeof options->reserved)) < 0 ||
         (result = bora_pin_outside_callback(participant)) < 0)
         return result;
-    struct bora_dcps_participant *owner = bora_entity_of(participant);
-    bora_topic_options placed = *options;
-    if (!placed.home_worker)
-        placed.home_worker = (unsigned)bora_find_topic_worker(owner->entity.engine->topic_workers,
-                                                              BORA_MAX_WORKERS, name);
-    return bora_unpin(participant,
-                      bora_topic_add(owner, name, type, &placed, BORA_USER_TOPIC, topic));
+    return bora_unpin(participant, place_and_add(bora_entity_of(participant), name, type, options,
+                                                 BORA_USER_TOPIC, topic));
 }
 
 int bora_topic_delete(bora_topic *topic)

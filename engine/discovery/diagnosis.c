@@ -178,5 +178,11 @@ void bora_diagnose(struct bora_local_endpoint *local, char *text, size_t capacit
         snprintf(line + length, sizeof line - length, "; %u by type name alone: %s", survey.by_name,
                  reason);
     }
+    if (local->participant->ignored_count) {
+        size_t length = strlen(line);
+        snprintf(line + length, sizeof line - length,
+                 "; this participant was told to ignore %zu of the domain's entities",
+                 local->participant->ignored_count);
+    }
     bora_escape(text, capacity, line);
 }

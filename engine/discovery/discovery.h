@@ -47,6 +47,7 @@ struct bora_discovery {
     struct bora_link participants;
     struct bora_link topics;
     struct bora_trie topics_by_name;
+    struct bora_signal topic_appeared; /* raised whenever one may have; any thread waits on it */
     uint32_t last_entity_key;
     size_t proxy_participant_count;
     size_t proxy_endpoint_count;

@@ -4,6 +4,8 @@
 #include "engine/discovery/endpoint.h"
 #include "engine/discovery/local_participant.h"
 
+#define BORA_POLICY_ID_LIMIT 24 /* every policy that can be incompatible has a lower id */
+
 enum bora_fan_out {
     BORA_FAN_OUT_AUTO,
     BORA_FAN_OUT_UNICAST,
@@ -34,6 +36,8 @@ struct bora_local_endpoint {
     struct bora_change *held_announcement; /* see bora_type_lookup_holds_announcement() */
     struct bora_timer service_timer;       /* these two are durability_service.c's */
     bool warned_of_service;
+    /* Refusals, by the policy's id. Relaxed: raising BORA_EVENT_INCOMPATIBLE publishes them. */
+    _Atomic uint32_t incompatible[BORA_POLICY_ID_LIMIT];
 };
 
 static inline struct bora_local_endpoint *bora_as_local(struct bora_endpoint *endpoint)

@@ -1,5 +1,6 @@
 #include "engine/discovery/local_participant.h"
 
+#include "engine/discovery/ignoring.h"
 #include "engine/discovery/listener.h"
 #include "engine/discovery/locator.h"
 
@@ -78,7 +79,7 @@ int bora_local_participant_open(struct bora_local_participant *local,
     local->lease = config->lease;
     local->opened_at = discovery->context->now;
     local->ignore_local = config->ignore_local;
-    local->peers_by_prefix.seed = bora_random(&discovery->random);
+    local->ignored.seed = local->peers_by_prefix.seed = bora_random(&discovery->random);
     struct bora_prefix prefix = new_prefix(discovery);
     uint16_t metatraffic =
         (uint16_t)bora_unicast_port(local->domain, local->index, BORA_METATRAFFIC);
@@ -157,6 +158,7 @@ void bora_local_participant_leave(struct bora_local_participant *local)
         bora_proxy_participant_delete(peer);
     }
     bora_builtins_close(local);
+    bora_ignored_free(local);
     bora_unlink(&local->link);
     /* Its last announcements may still be on their way to this engine's other participants. */
     BORA_LIST_EACH(struct bora_local_participant, other, &local->discovery->participants, link) {

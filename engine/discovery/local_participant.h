@@ -23,6 +23,8 @@ struct bora_local_participant {
     size_t user_data_size;
     struct bora_link peers;
     struct bora_trie peers_by_prefix;
+    struct bora_trie ignored; /* see ignoring.h */
+    size_t ignored_count;
     struct bora_link readerless; /* peers with no SEDP readers; see bora_builtin_reader_owner() */
 
     /* Each of these belongs to the module that declares its type. */

@@ -2,6 +2,17 @@
 
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/durability_service.h"
+#include "engine/discovery/ignoring.h"
+
+_Static_assert(BORA_BAD_REPRESENTATION < BORA_POLICY_ID_LIMIT, "each policy has a count");
+
+static void count_policies(struct bora_local_endpoint *local, const struct bora_endpoint *other)
+{
+    enum bora_verdict faults[BORA_MAX_FAULTS];
+    for (size_t count = bora_list_faults(&local->endpoint, other, faults); count--;)
+        if (bora_is_qos_fault(faults[count]))
+            atomic_fetch_add_explicit(&local->incompatible[faults[count]], 1, memory_order_relaxed);
+}
 
 static void count_refusal(struct bora_endpoint *endpoint, const struct bora_endpoint *other,
                           enum bora_verdict verdict)
@@ -12,6 +23,7 @@ static void count_refusal(struct bora_endpoint *endpoint, const struct bora_endp
     struct bora_occurrence occurrence = {.total = 1, .peer = bora_endpoint_key(other)};
     if (bora_is_qos_fault(verdict)) {
         occurrence.detail = verdict;
+        count_policies(local, other);
         bora_status_raise(&local->statuses, BORA_EVENT_INCOMPATIBLE, &occurrence, BORA_TIME_ZERO);
     } else {
         bora_status_raise(local->topic_statuses, BORA_EVENT_INCONSISTENT, &occurrence,
@@ -41,10 +53,20 @@ static void act_on(enum bora_verdict verdict, struct bora_local_endpoint *local,
     count_refusal(peer, &local->endpoint, verdict);
 }
 
+/* The built-in topics go on even in a participant that ignores itself. */
+static bool one_ignores_other(struct bora_local_endpoint *local, struct bora_endpoint *peer)
+{
+    if (!peer->local)
+        return bora_ignores_endpoint(local->participant, peer);
+    return !(local->hidden && bora_as_local(peer)->hidden) &&
+           (bora_ignores_endpoint(local->participant, peer) ||
+            bora_ignores_endpoint(bora_as_local(peer)->participant, &local->endpoint));
+}
+
 bool bora_are_counterparts(struct bora_local_endpoint *local, struct bora_endpoint *peer)
 {
     if (bora_is_writer(peer) == bora_is_writer(&local->endpoint) ||
-        !bora_service_may_match(&local->endpoint, peer))
+        one_ignores_other(local, peer) || !bora_service_may_match(&local->endpoint, peer))
         return false;
     if (!peer->local)
         return !local->hidden && bora_as_proxy(peer)->participant->local == local->participant;

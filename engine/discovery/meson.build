@@ -9,6 +9,7 @@ engine_sources += files(
   'durability_service.c',
   'encodings.c',
   'endpoint.c',
+  'ignoring.c',
   'lease.c',
   'listener.c',
   'local_endpoint.c',
@@ -32,6 +33,7 @@ engine_sources += files(
   'spdp_receive.c',
   'spdp_send.c',
   'topic.c',
+  'topic_facts.c',
   'type_lookup.c',
   'type_service.c',
 )

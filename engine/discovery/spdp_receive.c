@@ -1,5 +1,6 @@
 #include "engine/discovery/spdp.h"
 
+#include "engine/discovery/ignoring.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/proxy_participant.h"
 #include "engine/protocol/assembly.h"
@@ -59,7 +60,7 @@ static void on_announcement(struct bora_local_participant *local,
     if (peer)
         bora_proxy_participant_update(peer, data, arrival);
     else if (bora_is_local_prefix(local->discovery, &data->prefix) ||
-             has_departed(local, &data->prefix) ||
+             has_departed(local, &data->prefix) || bora_ignores_participant(local, &data->prefix) ||
              !(peer = bora_proxy_participant_create(local, data, arrival)))
         return;
     bora_validation_credit(peer, size);

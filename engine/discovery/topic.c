@@ -14,13 +14,18 @@ struct bora_key bora_seeded_key(uint64_t seed, uint32_t domain, const void *byte
     return key;
 }
 
+struct bora_topic_entry *bora_topic_entry_with_key(struct bora_discovery *discovery,
+                                                   struct bora_key key)
+{
+    struct bora_trie_node *node = *bora_trie_slot(&discovery->topics_by_name, key);
+    return node ? BORA_CONTAINER(node, struct bora_topic_entry, node) : NULL;
+}
+
 struct bora_topic_entry *bora_topic_entry_find(struct bora_discovery *discovery, uint32_t domain,
                                                const char *name)
 {
-    struct bora_key key =
-        bora_seeded_key(discovery->topics_by_name.seed, domain, name, strlen(name));
-    struct bora_trie_node *node = *bora_trie_slot(&discovery->topics_by_name, key);
-    return node ? BORA_CONTAINER(node, struct bora_topic_entry, node) : NULL;
+    return bora_topic_entry_with_key(
+        discovery, bora_seeded_key(discovery->topics_by_name.seed, domain, name, strlen(name)));
 }
 
 struct bora_topic_entry *bora_topic_entry_get(struct bora_discovery *discovery, uint32_t domain,
@@ -38,6 +43,7 @@ struct bora_topic_entry *bora_topic_entry_get(struct bora_discovery *discovery, 
     topic->node.key = key;
     topic->domain = domain;
     memcpy(topic->name, name, name_size);
+    bora_list_init(&topic->local_topics);
     bora_list_init(&topic->local_endpoints);
     bora_list_init(&topic->proxy_endpoints);
     bora_list_append(&discovery->topics, &topic->link);
@@ -55,7 +61,7 @@ uint32_t bora_topic_group(const struct bora_topic_entry *topic)
 void bora_topic_entry_free_if_unused(struct bora_discovery *discovery,
                                      struct bora_topic_entry *topic)
 {
-    if (topic->local_topics || !bora_list_empty(&topic->proxy_endpoints))
+    if (!bora_list_empty(&topic->local_topics) || !bora_list_empty(&topic->proxy_endpoints))
         return;
     bora_trie_remove(bora_trie_slot(&discovery->topics_by_name, topic->node.key));
     bora_unlink(&topic->link);

@@ -9,7 +9,7 @@ struct bora_topic_entry {
     struct bora_link link;
     struct bora_link local_endpoints;
     struct bora_link proxy_endpoints;
-    unsigned local_topics;
+    struct bora_link local_topics;
     unsigned grouped_readers; /* local ones that have joined a multicast group */
     unsigned home;            /* its worker; fixed while there are local topics */
     uint32_t domain;
@@ -19,6 +19,10 @@ struct bora_topic_entry {
 /* NULL if nothing uses the name. */
 struct bora_topic_entry *bora_topic_entry_find(struct bora_discovery *discovery, uint32_t domain,
                                                const char *name);
+
+/* The same by `node.key`, which the API gives out as the topic's GUID. */
+struct bora_topic_entry *bora_topic_entry_with_key(struct bora_discovery *discovery,
+                                                   struct bora_key key);
 
 /* Finds or makes the entry. NULL if memory is short. */
 struct bora_topic_entry *bora_topic_entry_get(struct bora_discovery *discovery, uint32_t domain,

@@ -19,13 +19,6 @@ uint64_t bora_endpoint_init(struct bora_data_endpoint *endpoint,
     return seed;
 }
 
-static bool do_nothing(void *argument, struct bora_context *context)
-{
-    (void)argument;
-    (void)context;
-    return true;
-}
-
 int bora_endpoint_publish(struct bora_data_endpoint *endpoint,
                           const struct bora_endpoint_config *config, struct bora_error *error)
 {
@@ -48,7 +41,7 @@ int bora_endpoint_publish(struct bora_data_endpoint *endpoint,
     bool matched_locally = result == 0 && bora_match_endpoint(&endpoint->local.endpoint);
     bora_control_unlock(&endpoint->runtime->control);
     if (matched_locally)
-        bora_worker_call(endpoint->home, do_nothing, NULL);
+        bora_worker_await_orders(endpoint->home);
     return result;
 }
 

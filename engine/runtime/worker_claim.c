@@ -119,6 +119,18 @@ bool bora_worker_call(struct bora_worker *worker,
     return call.result;
 }
 
+static bool do_nothing(void *argument, struct bora_context *context)
+{
+    (void)argument;
+    (void)context;
+    return true;
+}
+
+void bora_worker_await_orders(struct bora_worker *worker)
+{
+    bora_worker_call(worker, do_nothing, NULL);
+}
+
 static bool is_run_by_own_thread(void *argument, struct bora_context *context)
 {
     (void)context;

@@ -24,6 +24,9 @@ bool bora_worker_call(struct bora_worker *worker,
                       bool (*function)(void *argument, struct bora_context *context),
                       void *argument);
 
+/* Returns once the worker has run every task that was posted before. */
+void bora_worker_await_orders(struct bora_worker *worker);
+
 /* Before an endpoint with inline callbacks is opened, and after it is closed. Meanwhile no waiting
  * thread runs the worker. Not from an inline callback. */
 void bora_worker_add_inline_endpoint(struct bora_worker *worker);

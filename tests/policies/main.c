@@ -25,6 +25,9 @@ static const struct test {
              {"rematching", test_rematching, BOTH_WAYS},
              {"announcements", test_announcements, BOTH_WAYS},
              {"participant_data", test_participant_data, BOTH_WAYS},
+             {"groups", test_groups, OUTWARD, OUTWARD},
+             {"finding", test_finding, INWARD},
+             {"ignoring", test_ignoring, INWARD, INWARD},
              {"reliability", test_reliability, BOTH_WAYS},
              {"history", test_history, BOTH_WAYS},
              {"resource_limits", test_resource_limits, BOTH_WAYS},
@@ -43,7 +46,9 @@ static const struct test {
              {"time_filter", test_time_filter, BOTH_WAYS}};
 
 static const char *const traffic[] = {"rtps.param.id == 0x0056", /* a coherent set */
-                                      "rtps.param.status_info == 3", "rtps.flag.liveliness == 1",
+                                      "rtps.param.id == 0x0052", /* a group GUID */
+                                      "rtps.param.status_info == 3",
+                                      "rtps.flag.liveliness == 1",
                                       "rtps.sm.wrEntityId == 0x000200c2", /* participant messages */
                                       NULL};
 

@@ -17,7 +17,8 @@ policy_types = declare_dependency(
   dependencies: types_support)
 
 policies = executable('policies',
-  'announcements.c', 'capture.c', 'delivery.c', 'harness.c', 'instances.c', 'main.c', 'matching.c',
+  'announcements.c', 'capture.c', 'delivery.c', 'entities.c',
+  'harness.c', 'instances.c', 'main.c', 'matching.c',
   'sample.c', 'stack_bora.c', 'stack_cyclone.c', 'timing.c',
   link_with: policy_fastdds, dependencies: policy_types)
 test('policies-cyclone', policies, args: 'cyclone', suite: 'interop', timeout: 300)

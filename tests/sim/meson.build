@@ -13,6 +13,7 @@ sim_test = executable('sim-test',
   'test_bad_packets.c', 'test_fan_out.c', 'test_flow.c', 'test_history.c',
   'test_proxies.c', 'test_recovery.c', 'test_reliability.c', 'test_robot.c', 'test_strangers.c',
   'test_instances.c', 'test_paths.c', 'test_policies.c', 'test_statuses.c', 'test_write_many.c',
+  'test_discovered.c', 'test_entities.c', 'test_groups.c',
   dependencies: [simulator, criterion])
 test('scenarios', sim_test, suite: 'sim', timeout: 600)
 

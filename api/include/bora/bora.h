@@ -2,6 +2,7 @@
  * <bora/builtin.h> and <bora/ros.h>. */
 #pragma once
 
+#include <bora/discovery.h>
 #include <bora/durability.h>
 #include <bora/engine.h>
 #include <bora/entity.h>

@@ -77,7 +77,10 @@ typedef struct bora_topic_options {
     uint64_t reserved[15]; /* zero */
 } bora_topic_options;
 
-/* Creates a topic. The name is copied, but `type` must outlive the topic. `options` may be NULL. */
+/* Creates a topic. The name is copied, but `type` must outlive the topic. `options` may be NULL.
+ *
+ * A participant's topics of one name share their QoS, though each is deleted on its own. So a
+ * second one fails with -EEXIST if it is given a QoS that differs from the first's. */
 BORA_API int bora_topic_create(bora_participant *participant, const char *name,
                                const bora_type *type, const bora_topic_options *options,
                                bora_topic **topic);
@@ -86,13 +89,20 @@ typedef enum bora_builtin_kind {
     BORA_DCPS_PARTICIPANTS, /* samples are bora_ParticipantData, from <bora/builtin.h> */
     BORA_DCPS_PUBLICATIONS, /* samples of these two are bora_EndpointData */
     BORA_DCPS_SUBSCRIPTIONS,
+    BORA_DCPS_TOPICS, /* samples are bora_TopicData */
 } bora_builtin_kind;
 
-/* Creates a built-in topic, which describes every participant, writer or reader in the domain, this
- * engine's included. Each is one instance, which is disposed when it goes. Readers of the topic are
- * always reliable and transient local. */
+/* Creates a built-in topic, which describes every participant, writer, reader or topic in the
+ * domain, this engine's included. Each is one instance, which is disposed when it goes. Readers of
+ * the topic are always reliable and transient local. */
 BORA_API int bora_builtin_topic(bora_participant *participant, bora_builtin_kind kind,
                                 bora_topic **topic);
+
+/* Gives the participant's built-in subscriber, which is created when it is first asked for. It has
+ * a reader with `instance_events` of each built-in topic, which bora_lookup_reader() finds by the
+ * names "DCPSParticipant", "DCPSPublication", "DCPSSubscription" and "DCPSTopic". They are not
+ * among the participant's children, and bora_delete_contained() leaves them. */
+BORA_API int bora_builtin_subscriber(bora_participant *participant, bora_subscriber **subscriber);
 
 /* The topic's name, which lasts as long as the topic. NULL once the topic has been deleted. */
 BORA_API const char *bora_topic_name(const bora_topic *topic);

@@ -70,6 +70,11 @@ BORA_API int bora_status_changes(bora_entity *entity);
  * waits, except that BORA_DATA_ON_READERS takes the lock of entity creation. */
 BORA_API int bora_get_status(bora_entity *entity, bora_status_kind kind, bora_status *status);
 
+/* Gives how many endpoints a writer or reader has been incompatible with in each policy, indexed by
+ * bora_policy. An endpoint counts for every policy that fails. Resets nothing, and never waits. */
+#define BORA_POLICY_IDS 32
+BORA_API int bora_incompatible_counts(bora_entity *endpoint, uint32_t counts[BORA_POLICY_IDS]);
+
 /* The status's name, such as "REQUESTED_DEADLINE_MISSED". The string is static. */
 BORA_API const char *bora_status_name(bora_status_kind kind);
 

@@ -211,9 +211,46 @@ static int keep_changing(void)
     return result;
 }
 
-static int (*const uses[])(void) = {keep_writing,   keep_lending,
-                                    keep_borrowing, keep_waiting_for_a_match,
-                                    keep_changing,  keep_waiting_on_the_waitset};
+static void notify_readers(const bora_status *status, void *context)
+{
+    (void)context;
+    int result = bora_subscriber_notify_readers(status->subscriber);
+    CHECK(result == 0 || result == -EIDRM);
+}
+
+static void delete_subscriber(const bora_status *status, void *context)
+{
+    (void)context;
+    int result = bora_subscriber_delete(status->subscriber);
+    CHECK(result == 0 || result == -EIDRM || result == -EDEADLK);
+}
+
+/* The group and its reader come and go, while listeners may be deleting either. */
+static int keep_regrouping(void)
+{
+    bora_subscriber *subscriber;
+    bora_reader *extra;
+    bora_group_options options = {.listener = {BORA_DATA_ON_READERS, notify_readers}};
+    int result = bora_subscriber_create(participant, &options, &subscriber);
+    if (result < 0)
+        return result;
+    bora_reader_options member = {.listener = {BORA_DATA_AVAILABLE, delete_subscriber},
+                                  .subscriber = subscriber};
+    if ((result = bora_reader_create(topic, &member, &extra)) == 0 &&
+        (result = bora_set_qos(BORA_ENTITY(subscriber), &(bora_qos){.group_data = {"g", 1}})) == 0)
+        result = bora_reader_delete(calls % 2 ? extra : NULL);
+    CHECK(result == 0 || result == -EIDRM, "%s", bora_last_error());
+    result = bora_subscriber_delete(subscriber);
+    return result == -EIDRM ? 0 : result;
+}
+
+static int (*const uses[])(void) = {keep_regrouping,
+                                    keep_writing,
+                                    keep_lending,
+                                    keep_borrowing,
+                                    keep_waiting_for_a_match,
+                                    keep_changing,
+                                    keep_waiting_on_the_waitset};
 
 static void *use_until_deleted(void *use)
 {
