@@ -32,7 +32,7 @@ static int bind_free_index(struct bora_discovery *discovery, uint32_t domain,
                            struct bora_error *error)
 {
     struct bora_port *port = discovery->port;
-    unsigned index = 0;
+    unsigned index = discovery->first_participant_index;
     for (; index < discovery->participant_indices &&
            bora_unicast_port(domain, index, BORA_USER_TRAFFIC) <= UINT16_MAX;
          index++) {
@@ -44,7 +44,8 @@ static int bind_free_index(struct bora_discovery *discovery, uint32_t domain,
                      "all %u participant indices of domain %u are taken on %s: "
                      "raise participant_indices (BORA_PARTICIPANT_INDICES, at most %d) on every "
                      "host, or use another domain",
-                     index, domain, port->name, BORA_PARTICIPANT_INDICES);
+                     index - discovery->first_participant_index, domain, port->name,
+                     BORA_PARTICIPANT_INDICES);
 }
 
 /* The vendor id, then random bytes: a restart is never mistaken for the same participant. */
