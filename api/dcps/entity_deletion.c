@@ -145,8 +145,10 @@ static int check_deletable(struct bora_dcps_entity *entity)
     if (entity->kind == BORA_DCPS_PARTICIPANT && bora_current_dispatcher &&
         bora_is_enabled(entity->handle))
         return bora_refuse(-EDEADLK, "a listener may not delete a participant");
+    if (entity->dependents && entity->kind == BORA_DCPS_FILTERED_TOPIC)
+        return bora_refuse(-EBUSY, "the filtered topic still has readers");
     if (entity->dependents)
-        return BORA_FAIL(-EBUSY, "topic '%s' still has writers or readers",
+        return BORA_FAIL(-EBUSY, "topic '%s' still has writers, readers or filtered topics",
                          ((struct bora_dcps_topic *)entity)->entry->name);
     return check_unused(entity);
 }

@@ -3,8 +3,6 @@
 #include "engine/discovery/proxy_endpoint.h"
 #include "engine/history/instance_handle.h"
 
-#include <bora/instance.h>
-
 static bora_instance instance_of(const struct bora_prefix *prefix, uint32_t entity)
 {
     return bora_instance_handle(bora_guid_key(prefix, entity), BORA_BUILTIN_SALT);
@@ -77,18 +75,8 @@ int bora_guid_of_instance(bora_participant *handle, bora_instance instance, bora
 
 bora_instance bora_instance_of_entity(bora_entity *handle)
 {
-    if (bora_handle_pin(handle, 0) < 0)
+    if (bora_is_enabled(handle) <= 0)
         return BORA_NO_INSTANCE;
-    enum bora_dcps_kind kind = ((struct bora_dcps_entity *)bora_entity_of(handle))->kind;
-    bora_unpin(handle, 0);
-    switch (kind) {
-    case BORA_DCPS_PARTICIPANT:
-        return bora_instance_of_guid(bora_participant_guid((bora_participant *)handle));
-    case BORA_DCPS_WRITER:
-        return bora_instance_of_guid(bora_writer_guid((bora_writer *)handle));
-    case BORA_DCPS_READER:
-        return bora_instance_of_guid(bora_reader_guid((bora_reader *)handle));
-    default: /* no peer knows of it, so it has no GUID */
-        return bora_scramble((uintptr_t)handle);
-    }
+    bora_instance instance = bora_instance_of_guid(bora_get_guid(handle));
+    return instance ? instance : bora_scramble((uintptr_t)handle); /* some kinds have no GUID */
 }

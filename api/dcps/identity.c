@@ -21,8 +21,8 @@ int bora_writer_finish_with(struct bora_dcps_writer *writer, struct bora_change 
             (store(at, &identities->related) ? BORA_HAS_RELATED : 0) |
             (store(at + BORA_IDENTITY_SIZE, &identities->original) ? BORA_HAS_ORIGINAL : 0);
     }
-    uint64_t number = writer->core.queue.written + 1;
-    int result = bora_data_writer_finish(&writer->core, change);
+    uint64_t number = 0;
+    int result = bora_data_writer_finish_numbered(&writer->core, change, &number);
     if (result == 0 && sequence)
         *sequence = number;
     return bora_write_result(writer, result);

@@ -1,5 +1,6 @@
 /* Getting samples out of a reader. */
 #include "api/dcps/listener.h"
+#include "api/dcps/query_condition.h"
 #include "api/dcps/sample_info.h"
 #include "api/dcps/type_calls.h"
 #include "engine/history/latest.h"
@@ -43,6 +44,21 @@ static int check_typed(const struct bora_dcps_reader *reader)
                : bora_refuse(-EINVAL, "an untyped reader can only lend its samples");
 }
 
+/* The condition needs no pin afterwards, since destroying it takes the reader's lock. */
+static int narrow_to(const struct bora_dcps_reader *reader, bora_query_condition *handle,
+                     struct bora_query *query)
+{
+    int result = bora_handle_pin(handle, 0);
+    if (result < 0)
+        return result;
+    struct bora_dcps_query_condition *condition = bora_entity_of(handle);
+    if (condition->entity.parent != &reader->entity)
+        return bora_unpin(handle, bora_refuse(-EINVAL, "the query condition is another reader's"));
+    query->condition = &condition->core;
+    query->states &= condition->core.states;
+    return bora_unpin(handle, 0);
+}
+
 /* Returns the chosen samples as a list. After a failure it returns NULL and sets `*result`. */
 static inline struct bora_sample *select_entries(struct bora_dcps_reader *reader,
                                                  const bora_selector *selector, bool take,
@@ -54,14 +70,15 @@ static inline struct bora_sample *select_entries(struct bora_dcps_reader *reader
                                .capacity = bora_min(capacity, INT_MAX),
                                .now = bora_data_reader_now(core)};
     if (selector) {
-        if ((selector->states & ~BORA_ANY_STATE) || selector->reserved) {
-            *result =
-                bora_refuse(-EINVAL, "a selector has bora_state bits, and zero in `reserved`");
+        if (selector->states & ~BORA_ANY_STATE) {
+            *result = bora_refuse(-EINVAL, "a selector's states are bora_state bits");
             return NULL;
         }
         query.states = bora_complete_states(selector->states);
         query.instance = selector->instance;
         query.next = selector->next_instance;
+        if (selector->query && (*result = narrow_to(reader, selector->query, &query)) < 0)
+            return NULL;
     }
     bora_reader_cache_reset_new_data(&core->cache, &core->admission.history);
     return bora_reader_cache_select(&core->cache, &query);

@@ -3,7 +3,6 @@
 #include "api/dcps/endpoint_qos.h"
 #include "api/dcps/sample_info.h"
 #include "api/dcps/status.h"
-#include "api/types/filter/filter.h"
 
 static struct bora_dcps_reader *owner_of(struct bora_admission *admission)
 {
@@ -17,7 +16,7 @@ static void call_on_sample(struct bora_admission *admission, const struct bora_s
     bora_loan loan;
     bora_fill_loan(entry, &loan);
     bora_describe_entry(entry, (struct bora_selection_info){.states = states}, &loan.info);
-    loan.handle = NULL;
+    loan.handle = bora_callback_loan_handle(entry);
     bora_worker_note_callback(reader->core.endpoint.home, &reader->core.endpoint.overrun);
     reader->on_sample(reader->handle, &loan, reader->context);
 }
@@ -30,29 +29,34 @@ static void call_on_deadline(struct bora_data_endpoint *endpoint, enum bora_even
     reader->on_deadline(&status, reader->context);
 }
 
+static bool has_filter_function(const struct bora_dcps_reader *reader)
+{
+    return reader->filter.given.function ||
+           (reader->filtered_topic && reader->filtered_topic->filter.given.function);
+}
+
 static bool passes(struct bora_admission *admission, const struct bora_sample *sample)
 {
     struct bora_dcps_reader *reader = owner_of(admission);
-    if (reader->filter && !bora_filter_accepts(reader->filter, sample->payload, sample->size))
-        return false;
-    if (!reader->filter_function)
-        return true;
-    bora_loan loan = {.payload = sample->payload, .size = sample->size};
-    bora_describe_sample(sample, &loan.info);
-    bora_worker_note_callback(reader->core.endpoint.home, &reader->core.endpoint.overrun);
-    return reader->filter_function(&loan, reader->context);
+    if (has_filter_function(reader))
+        bora_worker_note_callback(reader->core.endpoint.home, &reader->core.endpoint.overrun);
+    return (!reader->filtered_topic ||
+            bora_dcps_filter_accepts(&reader->filtered_topic->filter, sample)) &&
+           bora_dcps_filter_accepts(&reader->filter, sample);
 }
 
-static int compile(const bora_type *type, const char *expression, const char *const *parameters,
-                   struct bora_filter **filter)
+static void use_filters(struct bora_dcps_reader *reader)
 {
-    size_t count = 0;
-    while (parameters && parameters[count] && count <= BORA_FILTER_MAX_PARAMETERS)
-        count++;
-    *filter = NULL;
-    if (!expression)
-        return count ? bora_refuse(-EINVAL, "filter parameters need a filter") : 0;
-    return bora_filter_compile(type, expression, parameters, count, filter, bora_thread_error());
+    reader->core.admission.filter =
+        reader->filtered_topic || bora_dcps_filter_is_set(&reader->filter) ? passes : NULL;
+}
+
+int bora_check_states(const struct bora_dcps_entity *entity, uint32_t states)
+{
+    if (entity->kind != BORA_DCPS_READER || ((const struct bora_dcps_reader *)entity)->on_sample ||
+        states & ~BORA_ANY_STATE)
+        return bora_refuse(-EINVAL, "states are bora_state bits, for a reader that holds samples");
+    return 0;
 }
 
 static int read_settings(struct bora_dcps_reader *reader, const bora_qos *qos,
@@ -77,7 +81,7 @@ static int read_settings(struct bora_dcps_reader *reader, const bora_qos *qos,
 
 static bool has_inline_callbacks(const struct bora_dcps_reader *reader)
 {
-    return reader->on_sample || reader->filter_function || reader->on_deadline;
+    return reader->on_sample || has_filter_function(reader) || reader->on_deadline;
 }
 
 static int enable(struct bora_dcps_entity *entity)
@@ -89,10 +93,10 @@ static int enable(struct bora_dcps_entity *entity)
         return result;
     reader->handle = entity->handle;
     struct bora_data_reader *core = &reader->core;
-    core->protocol.calls_user = reader->on_sample || reader->filter_function;
+    core->protocol.calls_user = reader->on_sample || has_filter_function(reader);
     core->admission.instance_events = reader->instance_events;
     core->admission.consume = reader->on_sample ? call_on_sample : NULL;
-    core->admission.filter = reader->filter || reader->filter_function ? passes : NULL;
+    use_filters(reader);
     core->endpoint.on_overdue = reader->on_deadline ? call_on_deadline : NULL;
     if (has_inline_callbacks(reader))
         bora_worker_add_inline_endpoint(bora_home_of(&reader->entity));
@@ -110,7 +114,8 @@ static void destroy(struct bora_dcps_entity *entity)
         bora_data_reader_close(&reader->core);
     if (reader->entity.enabled && has_inline_callbacks(reader))
         bora_worker_remove_inline_endpoint(bora_home_of(&reader->entity));
-    bora_filter_free(reader->filter);
+    bora_dcps_filter_free(&reader->filter);
+    bora_filtered_topic_release(reader->filtered_topic);
 }
 
 static int init(struct bora_dcps_entity *entity, const void *given)
@@ -120,14 +125,22 @@ static int init(struct bora_dcps_entity *entity, const void *given)
     reader->type = reader->entity.topic->type;
     reader->on_sample = options->on_sample;
     reader->on_deadline = options->on_deadline;
-    reader->filter_function = options->filter_function;
     reader->context = options->context;
     reader->instance_events = options->instance_events;
     reader->watchdog = options->watchdog;
     int result = bora_check_reserved(options->reserved, sizeof options->reserved);
     if (result < 0 || (result = bora_check_period("watchdog", options->watchdog)) < 0)
         return result;
-    return compile(reader->type, options->filter, options->filter_parameters, &reader->filter);
+    bora_content_filter filter = {options->filter, options->filter_parameters,
+                                  options->filter_function, options->context};
+    if ((result = bora_dcps_filter_init(&reader->filter, reader->type, &filter)) < 0 ||
+        !options->filtered_topic)
+        return result;
+    bora_control_lock(bora_control_in(entity));
+    result =
+        bora_filtered_topic_hold(options->filtered_topic, entity->topic, &reader->filtered_topic);
+    bora_control_unlock(bora_control_in(entity));
+    return result;
 }
 
 /* A reader with on_sample holds no samples to limit or purge. */
@@ -198,39 +211,33 @@ int bora_reader_delete(bora_reader *reader)
 
 struct swap {
     struct bora_dcps_reader *reader;
-    struct bora_filter *filter;
+    struct bora_dcps_filter *filter;
 };
 
 static bool swap_filter(void *argument, struct bora_context *context)
 {
     (void)context;
     struct swap *swap = argument;
-    struct bora_dcps_reader *reader = swap->reader;
-    struct bora_filter *old = reader->filter;
-    reader->filter = swap->filter;
-    swap->filter = old;
-    reader->core.admission.filter = reader->filter || reader->filter_function ? passes : NULL;
+    bora_dcps_filter_swap(&swap->reader->filter, swap->filter);
+    use_filters(swap->reader);
     return true;
 }
 
-int bora_reader_set_filter(bora_reader *handle, const char *expression,
-                           const char *const *parameters)
+static void install_filter(struct bora_dcps_entity *entity, struct bora_dcps_filter *replacement)
 {
-    int result = bora_pin_outside_callback(handle);
-    if (result < 0)
-        return result;
-    struct bora_dcps_reader *reader = bora_entity_of(handle);
-    struct swap swap = {.reader = reader};
-    if ((result = compile(reader->type, expression, parameters, &swap.filter)) < 0)
-        return bora_unpin(handle, result);
-    pthread_mutex_lock(&reader->entity.engine->qos_lock);
-    if (reader->entity.enabled)
-        bora_worker_call(reader->core.endpoint.home, swap_filter, &swap);
+    struct swap swap = {(struct bora_dcps_reader *)entity, replacement};
+    if (entity->enabled)
+        bora_worker_call(bora_home_of(entity), swap_filter, &swap);
     else
         swap_filter(&swap, NULL);
-    pthread_mutex_unlock(&reader->entity.engine->qos_lock);
-    bora_filter_free(swap.filter);
-    return bora_unpin(handle, 0);
+}
+
+int bora_reader_set_filter(bora_reader *reader, const char *expression,
+                           const char *const *parameters)
+{
+    static const struct bora_filter_owner owner = {offsetof(struct bora_dcps_reader, filter),
+                                                   install_filter};
+    return bora_dcps_filter_set(&owner, reader, &expression, parameters);
 }
 
 static int wait_for_history(struct bora_data_reader *core, bora_duration timeout)

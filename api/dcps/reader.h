@@ -2,14 +2,15 @@
 #pragma once
 
 #include "api/dcps/endpoint.h"
+#include "api/dcps/filtered_topic.h"
 #include "engine/runtime/data_reader.h"
 
 struct bora_dcps_reader {
     struct bora_dcps_entity entity;
     bora_duration watchdog;
     bora_status_callback *on_deadline;
-    bora_filter_function *filter_function;
-    struct bora_filter *filter; /* once the reader is enabled, only its worker uses this */
+    struct bora_dcps_filter filter;                  /* the worker's once enabled */
+    struct bora_dcps_filtered_topic *filtered_topic; /* or NULL; constant */
 
     /* Constant. */
     alignas(BORA_CACHE_LINE) const bora_type *type;
@@ -22,3 +23,7 @@ struct bora_dcps_reader {
     _Atomic bool notifies_on_access;
     struct bora_data_reader core;
 };
+
+/* 0, or -EINVAL unless the entity is a reader that holds samples and `states` are bora_state bits.
+ */
+int bora_check_states(const struct bora_dcps_entity *entity, uint32_t states);

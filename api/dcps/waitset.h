@@ -17,3 +17,8 @@ struct bora_dcps_waitset {
     bool locks_control;                   /* a condition has been attached that takes its lock */
     bool polled;                          /* its descriptor has been handed out */
 };
+
+/* With the waitset's lock. Detaches one of an entry's conditions, and frees the entry with its
+ * last. */
+void bora_waitset_remove(struct bora_dcps_waitset *waitset, struct bora_waitset_entry *entry,
+                         bora_condition *condition);

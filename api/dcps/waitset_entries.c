@@ -73,6 +73,27 @@ struct bora_waitset_entry *bora_waitset_entries_find(struct bora_waitset_entries
     return entry_of(*bora_trie_slot(&set->by_entity, key_of(entity)));
 }
 
+static struct bora_waitset_entry *search_block(struct bora_waitset_block *block,
+                                               const bora_entity *entity)
+{
+    for (struct bora_waitset_entry *entry = block->entries; entry < block->entries + BITS; entry++)
+        for (size_t i = 0; i < entry->count; i++)
+            if (entry->conditions[i].entity == entity)
+                return entry;
+    return NULL;
+}
+
+struct bora_waitset_entry *bora_waitset_entries_search(struct bora_waitset_entries *set,
+                                                       const bora_entity *entity)
+{
+    struct bora_waitset_entry *entry = NULL;
+    for (unsigned row = 0; row < BITS; row++)
+        for (struct bora_waitset_block *block = set->rows[row]; block && !entry;
+             block = block->next_in_row)
+            entry = search_block(block, entity);
+    return entry;
+}
+
 struct bora_waitset_entry *bora_waitset_entries_any(struct bora_waitset_entries *set)
 {
     return entry_of(set->by_entity.root);
@@ -107,6 +128,7 @@ struct bora_waitset_entry *bora_waitset_entries_add(struct bora_waitset_entries 
         return NULL;
     struct bora_waitset_entry *entry = set->free;
     set->free = entry->next_free;
+    entry->entity = entity;
     entry->by_entity.key = key_of(entity);
     bora_trie_put(bora_trie_slot(&set->by_entity, key_of(entity)), &entry->by_entity);
     return entry;

@@ -13,9 +13,10 @@
 
 #include <bora/waitset.h>
 
-/* One entity's conditions in one waitset. */
+/* One entity's conditions in one waitset. A reader's include its query conditions. */
 struct bora_waitset_entry {
     struct bora_waitset_block *block; /* constant */
+    const bora_entity *entity;
     bora_condition *conditions;
     size_t count; /* 0 while it is free */
     struct bora_waitset_entry *next_free;
@@ -37,6 +38,10 @@ void bora_waitset_entries_destroy(struct bora_waitset_entries *spares);
 /* NULL if the entity has none. */
 struct bora_waitset_entry *bora_waitset_entries_find(struct bora_waitset_entries *set,
                                                      const bora_entity *entity);
+
+/* Looks through every entry for one with a condition on `entity`. NULL if there is none. */
+struct bora_waitset_entry *bora_waitset_entries_search(struct bora_waitset_entries *set,
+                                                       const bora_entity *entity);
 
 /* Any of them; NULL if the set is empty. */
 struct bora_waitset_entry *bora_waitset_entries_any(struct bora_waitset_entries *set);

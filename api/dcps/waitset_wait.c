@@ -1,5 +1,6 @@
 /* Testing a waitset's conditions, and waiting for one to hold. */
 #include "api/dcps/guard.h"
+#include "api/dcps/query_condition.h"
 #include "api/dcps/sample_info.h"
 #include "api/dcps/status.h"
 #include "api/dcps/waitset.h"
@@ -16,6 +17,8 @@ static int holds(const bora_condition *condition)
     if (entity->kind == BORA_DCPS_GUARD)
         result = atomic_load_explicit(&((struct bora_dcps_guard *)entity)->triggered,
                                       memory_order_acquire);
+    else if (entity->kind == BORA_DCPS_QUERY_CONDITION)
+        result = bora_query_condition_test((struct bora_dcps_query_condition *)entity);
     else if (condition->statuses)
         result = bora_changed_statuses(entity, condition->statuses);
     if (result == 0 && condition->states)
@@ -26,7 +29,7 @@ static int holds(const bora_condition *condition)
 }
 
 struct scan {
-    struct bora_waitset_entries *entries;
+    struct bora_dcps_waitset *waitset;
     bora_condition *triggered;
     size_t capacity;
     size_t count;
@@ -38,24 +41,25 @@ static bool test_entry(struct bora_waitset_entry *entry, void *argument)
 {
     struct scan *scan = argument;
     bool again = false;
-    for (size_t i = 0; i < entry->count; i++) {
+    for (size_t i = 0; i < entry->count;) {
         int result = holds(&entry->conditions[i]);
         if (result < 0 && scan->failure != -EIDRM)
             scan->failure = result;
         if (result == -EIDRM) {
-            bora_waitset_entries_remove(scan->entries, entry);
-            return false;
+            bora_waitset_remove(scan->waitset, entry, &entry->conditions[i]);
+            continue;
         }
         if (result > 0 && scan->count++ < scan->capacity)
             scan->triggered[scan->count - 1] = entry->conditions[i];
         again |= result != 0;
+        i++;
     }
     return again;
 }
 
 static int scan(struct bora_dcps_waitset *waitset, bora_condition *triggered, size_t capacity)
 {
-    struct scan found = {waitset->entries, triggered, capacity};
+    struct scan found = {waitset, triggered, capacity};
     if (waitset->entries)
         bora_waitset_entries_scan(waitset->entries, test_entry, &found);
     if (found.failure)

@@ -12,6 +12,10 @@ struct bora_dcps_writer {
     bool disposed_all; /* only for the thread that deletes it */
     bora_status_callback *on_deadline;
     void *context;
+    /* Fingerprints of the requesters that it is known to reach; see reader_reach.c. Each stands
+     * alone, so they are relaxed. */
+    _Atomic uint64_t reached[64];
+    _Atomic uint32_t next_reached;
 
     /* Constant once enabled. */
     alignas(BORA_CACHE_LINE) const bora_type *type;

@@ -107,7 +107,7 @@ struct bora_instance {
 
     /* The consumer's. */
     alignas(BORA_CACHE_LINE) struct bora_link cached; /* its entries, oldest first */
-    struct bora_link *unread;                         /* the first of those that is unread */
+    struct bora_link *unread;                         /* all before it have been read */
     struct bora_sample *final_entry;
     struct bora_sample *last_pick; /* in the selection under way */
     uint64_t picked_life;
@@ -122,6 +122,10 @@ struct bora_instance {
     struct bora_treap_node occupied;
     struct bora_treap *ranking; /* that `by_write_time` is in, or NULL */
     struct bora_treap_node by_write_time;
+    /* For read_condition.h. The first two have a bit for each condition. */
+    uint64_t accepted_by;  /* it has accepted a value */
+    uint64_t revisited_by; /* it has passed an entry that may yet match */
+    uint64_t noted_states; /* the life and view state when they last changed */
 };
 
 static inline uint64_t bora_instance_life(const struct bora_instance *instance)

@@ -33,7 +33,7 @@ static void keep_rankings(struct bora_reader_cache *cache)
 {
     if (cache->ranked)
         return;
-    cache->ranked = true;
+    cache->ranked = cache->tracked = true;
     BORA_LIST_EACH(struct bora_instance, instance, &cache->instances, link) {
         bora_reader_cache_rank(cache, instance);
     }
@@ -87,5 +87,8 @@ struct bora_sample *bora_reader_cache_select_latest(struct bora_reader_cache *ca
     bora_reader_cache_fill_all(cache, now);
     struct bora_sample *value =
         handle ? latest_of_one(cache, handle, now) : latest_of_all(cache, fresh_from, now);
-    return value ? bora_reader_cache_select_one(cache, value) : NULL;
+    if (!value)
+        return NULL;
+    bora_reader_cache_mark_older_read(cache, value);
+    return bora_reader_cache_select_one(cache, value);
 }

@@ -9,6 +9,7 @@ engine_sources += files(
   'latest.c',
   'matched_writer.c',
   'ownership.c',
+  'read_condition.c',
   'reader_cache.c',
   'reader_history.c',
   'reader_timers.c',

@@ -1,6 +1,7 @@
 #include "engine/history/reader_cache.h"
 
 #include "engine/history/latest.h"
+#include "engine/history/read_condition.h"
 
 /* A coherent set that arrives meanwhile spoils a snapshot. After so many, a later read tries
  * again. */
@@ -39,6 +40,7 @@ BORA_NOINLINE static void adopt(struct bora_reader_cache *cache, struct bora_ins
 {
     bora_list_init(&instance->cached);
     instance->unread = &instance->cached;
+    instance->accepted_by = instance->revisited_by = 0;
     bora_list_append(&cache->instances, &instance->link);
     if (cache->indexed)
         index_instance(cache, instance);
@@ -46,6 +48,8 @@ BORA_NOINLINE static void adopt(struct bora_reader_cache *cache, struct bora_ins
 
 BORA_NOINLINE static void forget(struct bora_reader_cache *cache, struct bora_instance *instance)
 {
+    if (cache->conditions)
+        bora_conditions_on_forgetting(cache, instance);
     bora_unlink(&instance->link);
     if (cache->indexed) {
         bora_trie_remove(bora_trie_slot(&cache->by_key, instance->by_key.key));
@@ -53,6 +57,14 @@ BORA_NOINLINE static void forget(struct bora_reader_cache *cache, struct bora_in
     }
     bora_reader_cache_release(cache, instance->final_entry);
     instance->final_entry = NULL;
+}
+
+BORA_NOINLINE static void track(struct bora_reader_cache *cache, struct bora_sample *entry)
+{
+    if (cache->ranked && !(entry->traits & BORA_ENTRY_STATE_CHANGE))
+        bora_reader_cache_rank(cache, entry->instance);
+    if (cache->conditions)
+        bora_conditions_on_added(cache, entry);
 }
 
 static void append(struct bora_reader_cache *cache, struct bora_sample *entry)
@@ -66,11 +78,26 @@ static void append(struct bora_reader_cache *cache, struct bora_sample *entry)
         cache->unread = &entry->cache_link;
     if (instance->unread == &instance->cached)
         instance->unread = &entry->instance_link;
-    if (bora_unlikely(entry->traits & BORA_ENTRY_STATE_CHANGE))
-        return;
-    instance->values++;
-    if (bora_unlikely(cache->ranked))
-        bora_reader_cache_rank(cache, instance);
+    if (bora_likely(!(entry->traits & BORA_ENTRY_STATE_CHANGE)))
+        instance->values++;
+    if (bora_unlikely(cache->tracked))
+        track(cache, entry);
+}
+
+static inline void unlink_entry(struct bora_sample *entry)
+{
+    bora_unlink(&entry->cache_link);
+    bora_unlink(&entry->instance_link);
+    entry->instance->values -= !(entry->traits & BORA_ENTRY_STATE_CHANGE);
+}
+
+BORA_NOINLINE static void unlink_tracked(struct bora_reader_cache *cache, struct bora_sample *entry)
+{
+    if (cache->conditions)
+        bora_conditions_on_removing(cache, entry);
+    unlink_entry(entry);
+    if (cache->ranked && entry->arrival == entry->instance->by_write_time.tiebreak)
+        bora_reader_cache_rank(cache, entry->instance);
 }
 
 void bora_reader_cache_remove(struct bora_reader_cache *cache, struct bora_sample *entry)
@@ -80,11 +107,10 @@ void bora_reader_cache_remove(struct bora_reader_cache *cache, struct bora_sampl
         cache->unread = entry->cache_link.next;
     if (instance->unread == &entry->instance_link)
         instance->unread = entry->instance_link.next;
-    bora_unlink(&entry->cache_link);
-    bora_unlink(&entry->instance_link);
-    instance->values -= !(entry->traits & BORA_ENTRY_STATE_CHANGE);
-    if (bora_unlikely(cache->ranked) && entry->arrival == instance->by_write_time.tiebreak)
-        bora_reader_cache_rank(cache, instance);
+    if (bora_unlikely(cache->tracked))
+        unlink_tracked(cache, entry);
+    else
+        unlink_entry(entry);
     if (!bora_list_empty(&instance->cached))
         return;
     if (bora_unlikely(cache->indexed))
@@ -127,6 +153,8 @@ static inline bool insert(struct bora_reader_cache *cache, struct bora_sample *e
         append(cache, entry);
         if (cache->history->depth && instance->values > cache->history->depth)
             bora_reader_cache_discard(cache, of_instance(instance->cached.next));
+    } else if (cache->conditions) {
+        bora_conditions_on_change(cache, instance);
     }
     if (bora_unlikely(entry->traits & BORA_ENTRY_FINAL)) {
         instance->final_entry = entry;
@@ -212,11 +240,27 @@ BORA_NOINLINE void bora_reader_cache_fill_all(struct bora_reader_cache *cache, b
         bora_reader_cache_discard(cache, oldest);
 }
 
-void bora_reader_cache_mark_read(struct bora_sample *entry)
+void bora_reader_cache_mark_read(struct bora_reader_cache *cache, struct bora_sample *entry)
 {
     struct bora_instance *instance = entry->instance;
-    for (; !(entry->traits & BORA_ENTRY_READ); instance->unread = instance->unread->next)
-        of_instance(instance->unread)->traits |= BORA_ENTRY_READ;
+    if (bora_unlikely(cache->conditions)) {
+        if (!(entry->traits & BORA_ENTRY_READ))
+            bora_conditions_on_read(cache, entry);
+        bora_conditions_on_change(cache, instance);
+    }
+    entry->traits |= BORA_ENTRY_READ;
+    while (instance->unread != &instance->cached &&
+           of_instance(instance->unread)->traits & BORA_ENTRY_READ)
+        instance->unread = instance->unread->next;
+}
+
+void bora_reader_cache_mark_older_read(struct bora_reader_cache *cache,
+                                       const struct bora_sample *entry)
+{
+    struct bora_instance *instance = entry->instance;
+    while (instance->unread != &instance->cached &&
+           of_instance(instance->unread)->arrival < entry->arrival)
+        bora_reader_cache_mark_read(cache, of_instance(instance->unread));
 }
 
 void bora_reader_cache_clear(struct bora_reader_cache *cache)

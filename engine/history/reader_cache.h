@@ -13,6 +13,7 @@ struct bora_reader_cache {
     bool ordered;           /* selections keep the order of arrival across instances */
     bool indexed; /* the three maps are kept, since the application has asked for an instance */
     bool ranked;  /* so are the two rankings: see latest.h */
+    bool tracked; /* it is ranked or has conditions, so that one test skips both */
 
     struct bora_link entries;
     struct bora_link *unread;     /* all before it have been read */
@@ -26,6 +27,7 @@ struct bora_reader_cache {
     struct bora_treap occupied; /* those with entries */
     struct bora_treap current;  /* those with values, until the newest is found not current */
     struct bora_treap ended;
+    struct bora_read_condition *conditions;
 };
 
 /* `cache` must be zeroed. */
@@ -57,8 +59,11 @@ static inline void bora_reader_cache_discard(struct bora_reader_cache *cache,
     bora_reader_cache_release(cache, entry);
 }
 
-/* Also marks the older entries of its instance. */
-void bora_reader_cache_mark_read(struct bora_sample *entry);
+void bora_reader_cache_mark_read(struct bora_reader_cache *cache, struct bora_sample *entry);
+
+/* Marks the entries of its instance that came before it. */
+void bora_reader_cache_mark_older_read(struct bora_reader_cache *cache,
+                                       const struct bora_sample *entry);
 
 /* Releases every entry. */
 void bora_reader_cache_clear(struct bora_reader_cache *cache);

@@ -28,7 +28,9 @@ static inline void consider(struct selection *selection, struct bora_sample *ent
         bora_reader_cache_discard(selection->cache, entry);
         return;
     }
-    if (states_of(entry) & ~selection->query->states)
+    const struct bora_read_condition *condition = selection->query->condition;
+    if ((condition && !(entry->accepted_by & condition->bit)) ||
+        states_of(entry) & ~selection->query->states)
         return;
     struct bora_instance *instance = entry->instance;
     struct bora_sample **place =
@@ -56,8 +58,7 @@ BORA_NOINLINE static void scan_instance(struct selection *selection, struct bora
 {
     uint32_t states = selection->query->states;
     scan(selection, states & BORA_STATE_READ ? instance->cached.next : instance->unread,
-         states & BORA_STATE_NOT_READ ? &instance->cached : instance->unread,
-         offsetof(struct bora_sample, instance_link));
+         &instance->cached, offsetof(struct bora_sample, instance_link));
 }
 
 BORA_NOINLINE static struct bora_link *first_unread(struct bora_reader_cache *cache)
@@ -68,11 +69,23 @@ BORA_NOINLINE static struct bora_link *first_unread(struct bora_reader_cache *ca
     return cache->unread;
 }
 
+/* No entry before this one can be selected. */
+static inline struct bora_link *first_candidate(struct bora_reader_cache *cache,
+                                                const struct bora_query *query)
+{
+    struct bora_read_condition *condition = query->condition;
+    if (condition && !bora_read_condition_holds(cache, condition, query->now))
+        return &cache->entries;
+    if (condition && !condition->instances_to_revisit)
+        return condition->passed_entry->next;
+    return query->states & BORA_STATE_READ ? cache->entries.next : first_unread(cache);
+}
+
 struct bora_sample *bora_reader_cache_select(struct bora_reader_cache *cache,
                                              const struct bora_query *query)
 {
     bool of_all = !query->instance && !query->next;
-    if (bora_likely(of_all && query->take && query->states == ANY_STATE &&
+    if (bora_likely(of_all && query->take && query->states == ANY_STATE && !query->condition &&
                     !cache->uses_presentation && bora_list_empty(&cache->entries)))
         bora_reader_cache_fill(cache, query->capacity, query->now);
     else
@@ -81,9 +94,8 @@ struct bora_sample *bora_reader_cache_select(struct bora_reader_cache *cache,
     struct selection selection = {cache, query, query->capacity, NULL, &selection.first};
     struct bora_instance *instance;
     if (bora_likely(of_all)) {
-        scan(&selection,
-             query->states & BORA_STATE_READ ? cache->entries.next : first_unread(cache),
-             &cache->entries, offsetof(struct bora_sample, cache_link));
+        scan(&selection, first_candidate(cache, query), &cache->entries,
+             offsetof(struct bora_sample, cache_link));
     } else if (query->next) {
         for (uint64_t after = query->instance;
              !selection.first && selection.room && after != UINT64_MAX &&

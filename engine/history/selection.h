@@ -2,12 +2,13 @@
  * selects, then accesses each entry in turn, and abandons those that it does not get to. */
 #pragma once
 
-#include "engine/history/reader_cache.h"
+#include "engine/history/read_condition.h"
 
 struct bora_query {
     uint32_t states;   /* of each of the three kinds, at least one */
     uint64_t instance; /* a handle, or 0 for all */
     bool next;         /* the first instance after that one which has something to give */
+    struct bora_read_condition *condition; /* or NULL; `states` must be among its own */
     bool take;
     size_t capacity;
     bora_time now; /* matters only if the history is `expiring` */
@@ -52,7 +53,7 @@ static inline struct bora_selection_info bora_selection_access(struct bora_reade
     if (take)
         bora_reader_cache_remove(cache, entry);
     else
-        bora_reader_cache_mark_read(entry);
+        bora_reader_cache_mark_read(cache, entry);
     return info;
 }
 

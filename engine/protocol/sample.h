@@ -40,7 +40,10 @@ struct bora_sample {
     struct bora_key key_hash;
 
     struct bora_assembly *assembly; /* while fragments are missing */
-    uint64_t gap_end;               /* if not 0, no sample: sequences up to here will never come */
+    union {
+        uint64_t gap_end;     /* if not 0, no sample: sequences up to here will never come */
+        uint64_t accepted_by; /* once it is in a reader's cache: see read_condition.h */
+    };
     union {
         uint64_t coherent_set; /* with BORA_IN_SET, until it enters a history */
         uint64_t arrival;      /* from then on: its place among all the reader's entries */

@@ -111,6 +111,7 @@ static void init_admission(struct bora_data_reader *reader,
     admission->on_overdue = on_overdue;
     bora_reader_history_init(&admission->history, reader->protocol.heap,
                              qos->keep_all ? 0 : qos->depth, config->limits, seed);
+    admission->history.handle_salt = bora_handle_salt(config);
     bora_admission_init(admission, &config->timing, config->watchdog);
     /* A service that cannot tell instances apart here chooses between owners itself. */
     admission->exclusive &= !admission->opaque;

@@ -255,7 +255,7 @@ static bool reserve(struct bora_data_writer *writer, const struct bora_endpoint_
     return bora_writer_instances_reserve(&writer->instances, bora_reserved_instances(config),
                                          config->max_key_size) &&
            (!config->limits.samples || !config->max_payload_size ||
-            bora_change_pool_reserve(&writer->pool, config->max_payload_size,
+            bora_change_pool_reserve(&writer->pool, config->max_payload_size + BORA_IDENTITIES_SIZE,
                                      writer->capacity + 1));
 }
 
@@ -271,7 +271,8 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     writer->clock.simulation = writer->simulation;
     writer->clock.offset = bora_steady_offset(&config->runtime->control.discovery);
     writer->assertions = &config->participant->assertions;
-    writer->extract_key = config->type.extract_key;
+    writer->type = config->type;
+    writer->instances.handle_salt = bora_handle_salt(config);
     writer->tells_instances =
         !config->description.keyed || config->type.check || config->type.interpreter;
     writer->autodispose = config->autodispose;

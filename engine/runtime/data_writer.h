@@ -35,7 +35,6 @@ struct bora_data_writer {
     struct bora_simulation *simulation;
     struct bora_worker *home;
     struct bora_assertions *assertions; /* its participant's */
-    size_t (*extract_key)(const void *payload, size_t size, void *key, size_t capacity);
     bool keep_all;
     bool tells_instances;            /* false if it is keyed but untyped */
     bool keeps_for_ever;             /* acknowledged samples too */
@@ -83,7 +82,8 @@ struct bora_data_writer {
     bool warned_of_group;                                          /* likewise */
     bool written_inline;                                           /* likewise */
     struct bora_task group_warning;
-    struct bora_holding holding; /* the writing threads', under the lock */
+    struct bora_holding holding;        /* the writing threads', under the lock */
+    struct bora_payload_functions type; /* constant */
     struct bora_data_endpoint endpoint;
 };
 
@@ -122,6 +122,10 @@ int bora_data_writer_begin(struct bora_data_writer *writer, size_t size,
  * instance. Fails as beginning does, or with -ENOSPC at the limit on instances, -ENOENT if it
  * unregisters what is not registered, or -E2BIG if a coherent set is at its limit. */
 int bora_data_writer_finish(struct bora_data_writer *writer, struct bora_change *change);
+
+/* The same, and on success gives the sequence number that the change will have. */
+int bora_data_writer_finish_numbered(struct bora_data_writer *writer, struct bora_change *change,
+                                     uint64_t *sequence);
 
 /* Finishes `*change` for a caller that has another sample ready. If that one can be begun at once,
  * the lock is kept and `*change` becomes its change; otherwise NULL. */

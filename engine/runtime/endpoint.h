@@ -4,6 +4,7 @@
 
 #include "engine/discovery/local_endpoint.h"
 #include "engine/history/admission.h"
+#include "engine/history/instance_handle.h"
 #include "engine/runtime/trimming.h"
 #include "engine/runtime/waiter.h"
 
@@ -40,6 +41,12 @@ static inline size_t bora_reserved_instances(const struct bora_endpoint_config *
     if (!config->description.keyed)
         return 1;
     return config->limits.instances ? config->limits.instances : config->limits.samples;
+}
+
+static inline uint64_t bora_handle_salt(const struct bora_endpoint_config *config)
+{
+    return config->description.hidden ? BORA_BUILTIN_SALT
+                                      : bora_topic_salt(config->description.topic->name);
 }
 
 /* The worker, from a timer. */

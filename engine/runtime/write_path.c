@@ -95,7 +95,7 @@ BORA_NOINLINE static bool instance_has_room(struct bora_data_writer *writer,
 {
     struct bora_writer_instance *instance =
         bora_writer_instances_find(&writer->instances, change->instance.key);
-    if (!instance || (change->traits & ~(BORA_HAS_WRITE_TIME | BORA_LOANED)))
+    if (!instance || (change->traits & ~(BORA_HAS_WRITE_TIME | BORA_LOANED | BORA_HAS_IDENTITIES)))
         return true;
     if (!writer->keeps_for_ever &&
         atomic_load_explicit(&writer->done, memory_order_acquire) >= instance->last_sequence)
@@ -226,13 +226,14 @@ BORA_NOINLINE static int register_implicitly(struct bora_data_writer *writer,
         return -ENOENT;
     bool whole = !(change->traits & BORA_KEY_ONLY);
     size_t size = 0;
-    if (writer->extract_key)
-        size = whole ? writer->extract_key(change->payload, change->size, NULL, 0) : change->size;
+    if (bora_extracts_keys(&writer->type))
+        size = whole ? bora_extract_key(&writer->type, change->payload, change->size, NULL, 0)
+                     : change->size;
     int result = bora_data_writer_add_instance(writer, change->instance.key, size, instance);
     if (result < 0 || !size)
         return result;
     if (whole)
-        writer->extract_key(change->payload, change->size, (*instance)->key, size);
+        bora_extract_key(&writer->type, change->payload, change->size, (*instance)->key, size);
     else
         memcpy((*instance)->key, change->payload, size);
     return 0;
@@ -354,9 +355,9 @@ static int submit_or_drop(struct bora_data_writer *writer, struct bora_change *c
     return result;
 }
 
-/* Only once it is serialised is its instance known, so it waits as a loan would. */
-BORA_NOINLINE static int finish_when_room(struct bora_data_writer *writer,
-                                          struct bora_change *change)
+/* Only once it is serialised is its instance known, so it waits as a loan would. After a failure
+ * the change has been dropped, and the lock is not held. */
+static int wait_for_instance(struct bora_data_writer *writer, struct bora_change *change)
 {
     if (bora_current_worker) {
         bora_data_writer_abort(writer, change);
@@ -369,13 +370,25 @@ BORA_NOINLINE static int finish_when_room(struct bora_data_writer *writer,
         return result;
     }
     writer->loans--;
+    return 0;
+}
+
+BORA_NOINLINE int bora_data_writer_finish_numbered(struct bora_data_writer *writer,
+                                                   struct bora_change *change, uint64_t *sequence)
+{
+    if (writer->instance_capacity && !instance_has_room(writer, change)) {
+        int result = wait_for_instance(writer, change);
+        if (result < 0)
+            return result;
+    }
+    *sequence = writer->queue.written + 1;
     return unlock_and_wake(writer, submit_or_drop(writer, change));
 }
 
 int bora_data_writer_finish(struct bora_data_writer *writer, struct bora_change *change)
 {
-    if (bora_unlikely(writer->instance_capacity) && !instance_has_room(writer, change))
-        return finish_when_room(writer, change);
+    if (bora_unlikely(writer->instance_capacity))
+        return bora_data_writer_finish_numbered(writer, change, &(uint64_t){0});
     return unlock_and_wake(writer, submit_or_drop(writer, change));
 }
 

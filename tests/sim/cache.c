@@ -15,6 +15,10 @@ static struct model model;
 static bora_reader *reader;
 static uint64_t samples_checked;
 
+/* Half the runs have query conditions, which are all attached to the waitset. */
+static bora_waitset *waitset;
+static bora_query_condition *queries[MODEL_QUERIES];
+
 /* Each key's handle, as a writer gave it before the reader had any sample, and the keys in order of
  * those. */
 static bora_instance handles[MODEL_KEYS];
@@ -40,10 +44,52 @@ static bora_duration perhaps_a_delay(void)
     return below(3) ? 0 : below(20) * TICK + TICK / 2;
 }
 
+static void check_waitset(void)
+{
+    bora_condition triggered[MODEL_QUERIES];
+    int count = bora_waitset_wait(waitset, triggered, MODEL_QUERIES, BORA_NO_WAIT);
+    CHECK(count > 0 || count == -ETIMEDOUT);
+    for (unsigned index = 0; index < MODEL_QUERIES; index++) {
+        bool holds = false;
+        for (int i = 0; i < count; i++)
+            holds |= triggered[i].entity == BORA_ENTITY(queries[index]);
+        CHECK(holds == model_query_judge(&model, index, false), "query %u", index);
+    }
+}
+
 static void tick(void)
 {
     sim_run(sim, TICK - sim->clock.now.ns % TICK);
     model_advance(&model, sim->clock.now);
+    if (waitset)
+        check_waitset();
+}
+
+static bool is_multiple(const bora_loan *loan, void *query)
+{
+    return probe_read(loan).number % ((struct model_query *)query)->divisor == 0;
+}
+
+/* Changes a query's parameter, or replaces the query. */
+static void change_query(unsigned index)
+{
+    struct model_query *query = &model.queries[index];
+    query->key = below(MODEL_KEYS);
+    const char *parameters[] = {(char[]){(char)('0' + query->key), 0}, NULL};
+    if (queries[index] && query->divisor && below(2)) {
+        MUST(bora_query_condition_set_parameters(queries[index], parameters));
+    } else {
+        bora_condition condition = {BORA_ENTITY(queries[index])};
+        MUST(bora_query_condition_delete(queries[index]));
+        CHECK(!queries[index] || bora_waitset_detach(waitset, &condition) == 0);
+        query->states = below(BORA_ANY_STATE + 1);
+        query->divisor = below(4);
+        bora_content_filter filter = {"key <> %0", parameters, is_multiple, query};
+        MUST(bora_query_condition_create(reader, query->states, query->divisor ? &filter : NULL,
+                                         &queries[index]));
+        MUST(bora_waitset_attach(waitset, &(bora_condition){BORA_ENTITY(queries[index])}));
+    }
+    CHECK(bora_query_condition_holds(queries[index]) == model_query_judge(&model, index, true));
 }
 
 static void create_writer(unsigned index)
@@ -97,6 +143,12 @@ static void set_up(uint64_t seed)
         writers[0].topic,
         &(bora_reader_options){.qos = model.qos, .instance_events = model.instance_events},
         &reader));
+    waitset = NULL;
+    memset(queries, 0, sizeof queries);
+    if (below(2))
+        MUST(bora_waitset_create(hosts[0]->engine, NULL, &waitset));
+    for (unsigned i = 0; waitset && i < MODEL_QUERIES; i++)
+        change_query(i);
     for (unsigned i = 0; i < MODEL_WRITERS; i++)
         create_writer(i);
 }
@@ -178,6 +230,7 @@ static void replace_writer(unsigned index)
 
 /* What a selection should give, by instance. */
 struct expectation {
+    unsigned query; /* MODEL_QUERIES for none */
     unsigned total;
     unsigned counts[MODEL_KEYS];
     unsigned indices[MODEL_KEYS][MODEL_SAMPLES];
@@ -187,7 +240,9 @@ static void expect_of(struct expectation *expected, unsigned key, uint32_t state
 {
     const struct model_instance *instance = &model.instances[key];
     for (unsigned i = 0; i < instance->count; i++)
-        if (model_matches(instance, &instance->samples[i], states))
+        if (model_matches(instance, &instance->samples[i], states) &&
+            (expected->query == MODEL_QUERIES ||
+             model_query_matches(&model, expected->query, key, &instance->samples[i])))
             expected->indices[key][expected->counts[key]++] = i;
     expected->total += expected->counts[key];
 }
@@ -202,6 +257,8 @@ static void expect_next(struct expectation *expected, bora_instance after, uint3
 static bora_selector choose_selector(struct expectation *expected)
 {
     bora_selector selector = {.states = below(2) ? 0 : below(BORA_ANY_STATE + 1)};
+    expected->query = waitset ? below(MODEL_QUERIES + 1) : MODEL_QUERIES;
+    selector.query = expected->query < MODEL_QUERIES ? queries[expected->query] : NULL;
     unsigned key = below(MODEL_KEYS), how = below(6);
     if (how == 0) {
         CHECK(!model.instances[key].count || handle_of(key));
@@ -346,6 +403,8 @@ static void run(uint64_t seed)
             end_one(index, key, choice > 10);
         else if (choice == 15 && !below(3))
             replace_writer(index);
+        else if (choice == 15 && waitset)
+            change_query(below(MODEL_QUERIES));
         else if (choice < 20)
             access_some(true);
         else if (choice < 22)

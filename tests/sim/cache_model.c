@@ -111,3 +111,33 @@ bool model_matches(const struct model_instance *instance, const struct model_sam
            allows(states, BORA_ALIVE | BORA_NOT_ALIVE_DISPOSED | BORA_NOT_ALIVE_NO_WRITERS,
                   instance->state);
 }
+
+static bool passes(const struct model_query *query, unsigned key, const struct model_sample *value)
+{
+    return value->has_data && key != query->key && value->number % query->divisor == 0;
+}
+
+bool model_query_matches(const struct model *model, unsigned index, unsigned key,
+                         const struct model_sample *sample)
+{
+    const struct model_query *query = &model->queries[index];
+    const struct model_instance *instance = &model->instances[key];
+    return model_matches(instance, sample, query->states) &&
+           (!query->divisor ||
+            (sample->has_data ? passes(query, key, sample) : instance->accepted[index]));
+}
+
+bool model_query_judge(struct model *model, unsigned index, bool afresh)
+{
+    bool holds = false;
+    for (unsigned key = 0; key < MODEL_KEYS; key++) {
+        struct model_instance *instance = &model->instances[key];
+        instance->accepted[index] &= !afresh;
+        for (unsigned i = 0; i < instance->count; i++) {
+            instance->accepted[index] |= model->queries[index].divisor &&
+                                         passes(&model->queries[index], key, &instance->samples[i]);
+            holds |= model_query_matches(model, index, key, &instance->samples[i]);
+        }
+    }
+    return holds;
+}

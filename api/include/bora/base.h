@@ -39,7 +39,8 @@ typedef struct bora_guid {
     uint8_t bytes[16];
 } bora_guid;
 
-/* Identifies an instance within one writer or one reader, which never reuses the value. */
+/* Identifies an instance. A key always has the same handle, in every writer and reader of its
+ * topic. Handles are ordered as numbers, and that order says nothing about their keys. */
 typedef uint64_t bora_instance;
 
 #define BORA_NO_INSTANCE ((bora_instance)0)
@@ -55,6 +56,8 @@ typedef struct bora_subscriber bora_subscriber;
 typedef struct bora_topic bora_topic;
 typedef struct bora_writer bora_writer;
 typedef struct bora_reader bora_reader;
+typedef struct bora_filtered_topic bora_filtered_topic;
+typedef struct bora_query_condition bora_query_condition;
 
 /* Any of those, or a guard. BORA_ENTITY() converts their handles to this. */
 typedef struct bora_entity bora_entity;
@@ -68,6 +71,8 @@ struct bora_guard;
     bora_participant *: (__VA_ARGS__), bora_topic *: (__VA_ARGS__),   \
     bora_publisher *: (__VA_ARGS__), bora_subscriber *: (__VA_ARGS__), \
     bora_writer *: (__VA_ARGS__), bora_reader *: (__VA_ARGS__),       \
+    bora_filtered_topic *: (__VA_ARGS__),                             \
+    bora_query_condition *: (__VA_ARGS__),                            \
     struct bora_guard *: (__VA_ARGS__), bora_entity *: (__VA_ARGS__)))
 // clang-format on
 #endif

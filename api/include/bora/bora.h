@@ -7,8 +7,13 @@
 #include <bora/engine.h>
 #include <bora/entity.h>
 #include <bora/group.h>
+#include <bora/identity.h>
+#include <bora/instance.h>
 #include <bora/participant.h>
+#include <bora/query.h>
 #include <bora/reader.h>
+#include <bora/request.h>
 #include <bora/status.h>
+#include <bora/type_callbacks.h>
 #include <bora/waitset.h>
 #include <bora/writer.h>

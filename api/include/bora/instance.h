@@ -15,8 +15,8 @@ BORA_API bora_instance bora_instance_of_guid(bora_guid guid);
 BORA_API int bora_guid_of_instance(bora_participant *participant, bora_instance instance,
                                    bora_guid *guid);
 
-/* Of any kind of entity. BORA_NO_INSTANCE once it has been deleted, and for a writer or reader that
- * is not yet enabled. Never waits. */
+/* Of any kind of entity. BORA_NO_INSTANCE until it is enabled, and once it has been deleted. Never
+ * waits. */
 BORA_API bora_instance bora_instance_of_entity(bora_entity *entity);
 
 BORA_END_DECLS

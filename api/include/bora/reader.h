@@ -90,8 +90,9 @@ typedef struct bora_reader_options {
     const char *filter;
     const char *const *filter_parameters;
     bora_filter_function *filter_function;
-    bora_subscriber *subscriber; /* of the topic's participant; default none */
-    uint64_t reserved[23];       /* zero */
+    bora_subscriber *subscriber;         /* of the topic's participant; default none */
+    bora_filtered_topic *filtered_topic; /* a sample must pass this too; see <bora/query.h> */
+    uint64_t reserved[22];               /* zero */
 } bora_reader_options;
 
 /* Creates a reader of the topic. `options` may be NULL. Not allowed in an inline callback. */
@@ -126,10 +127,10 @@ BORA_API int bora_read(bora_reader *reader, void *samples, bora_sample_info *inf
  * `states` has no sample state, then any sample state matches; likewise for view and instance
  * states. */
 typedef struct bora_selector {
-    uint32_t states;        /* bora_state bits */
-    bora_instance instance; /* only this instance, unless it is BORA_NO_INSTANCE */
-    bool next_instance;     /* instead, the first instance after it with a matching sample */
-    uint64_t reserved;      /* zero */
+    uint32_t states;             /* bora_state bits */
+    bora_instance instance;      /* only this instance, unless it is BORA_NO_INSTANCE */
+    bool next_instance;          /* instead, the first instance after it with a matching sample */
+    bora_query_condition *query; /* only what this matches too, unless it is NULL */
 } bora_selector;
 
 /* bora_take() and bora_read(), for the samples that the selector chooses. */

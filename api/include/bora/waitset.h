@@ -12,8 +12,9 @@ BORA_BEGIN_DECLS
 typedef struct bora_waitset bora_waitset;
 typedef struct bora_guard bora_guard;
 
-/* A condition holds while its `statuses` or its `states` do. For a guard, leave both zero: the
- * condition holds while the guard is set. */
+/* A condition holds while its `statuses` or its `states` do. For a guard or a query condition,
+ * leave both zero: the condition holds while the guard is set, or while a sample matches the query.
+ */
 typedef struct bora_condition {
     bora_entity *entity;
     uint32_t statuses; /* bora_status_kind bits: holds if any of them has changed */
