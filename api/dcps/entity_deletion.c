@@ -10,18 +10,17 @@ struct deletion {
     bool waits_for_loans;
 };
 
-/* With control's lock. Closes its descendants too. False if another thread is deleting the entity
- * already. */
-static bool close_entity(struct deletion *deletion, struct bora_dcps_entity *entity)
+/* With control's lock. Closes its descendants too. Does nothing if another thread is deleting the
+ * entity already. */
+static void close_entity(struct deletion *deletion, struct bora_dcps_entity *entity)
 {
     if (!bora_slot_close(bora_slot_of(entity->handle)))
-        return false;
+        return;
     entity->next_deleted = deletion->first;
     deletion->first = entity;
     BORA_LIST_EACH(struct bora_dcps_entity, child, &entity->children, link) {
         close_entity(deletion, child);
     }
-    return true;
 }
 
 /* Closes what was still being created when its parent was closed. */
@@ -111,12 +110,12 @@ static void delete_closed(struct deletion *deletion)
     }
     bora_time began = bora_time_of(deletion->engine);
     for (struct bora_dcps_entity *entity = deletion->first; entity; entity = entity->next_deleted) {
-        if (entity->enabled && entity->ops->linger)
+        if (entity->ops->linger && entity->enabled)
             entity->ops->linger(entity, began);
     }
     bora_time began_again = bora_time_of(deletion->engine);
     for (struct bora_dcps_entity *entity = deletion->first; entity; entity = entity->next_deleted) {
-        if (entity->enabled && entity->ops->linger_again)
+        if (entity->ops->linger_again && entity->enabled)
             entity->ops->linger_again(entity, began, began_again);
     }
     for (enum bora_dcps_kind kind = 0; kind < BORA_DCPS_KINDS; kind++)
@@ -142,8 +141,10 @@ static int check_unused(struct bora_dcps_entity *entity)
 /* With control's lock. */
 static int check_deletable(struct bora_dcps_entity *entity)
 {
-    if (entity->kind == BORA_DCPS_PARTICIPANT && bora_current_dispatcher &&
-        bora_is_enabled(entity->handle))
+    int enabled = bora_is_enabled(entity->handle);
+    if (enabled < 0) /* another thread has begun to delete it */
+        return enabled;
+    if (entity->kind == BORA_DCPS_PARTICIPANT && bora_current_dispatcher && enabled)
         return bora_refuse(-EDEADLK, "a listener may not delete a participant");
     if (entity->dependents && entity->kind == BORA_DCPS_FILTERED_TOPIC)
         return bora_refuse(-EBUSY, "the filtered topic still has readers");
@@ -161,8 +162,8 @@ int bora_entity_delete(void *handle)
     struct bora_dcps_entity *entity = bora_entity_of(handle);
     struct deletion deletion = {.engine = entity->engine, .waits_for_loans = true};
     bora_control_lock(&deletion.engine->runtime.control);
-    if ((result = check_deletable(entity)) == 0 && !close_entity(&deletion, entity))
-        result = bora_wait_result(-EIDRM, NULL);
+    if ((result = check_deletable(entity)) == 0)
+        close_entity(&deletion, entity);
     bora_control_unlock(&deletion.engine->runtime.control);
     if (bora_unpin(handle, result) == 0)
         delete_closed(&deletion);
