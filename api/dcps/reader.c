@@ -1,6 +1,7 @@
 /* Creates, changes and deletes readers. Reading is in read.c. */
 #include "api/dcps/reader.h"
 #include "api/dcps/endpoint_qos.h"
+#include "api/dcps/request_end.h"
 #include "api/dcps/sample_info.h"
 #include "api/dcps/status.h"
 
@@ -31,7 +32,8 @@ static void call_on_deadline(struct bora_data_endpoint *endpoint, enum bora_even
 
 static bool has_filter_function(const struct bora_dcps_reader *reader)
 {
-    return reader->filter.given.function ||
+    bora_filter_function *own = reader->filter.given.function;
+    return (own && own != bora_is_own_reply) ||
            (reader->filtered_topic && reader->filtered_topic->filter.given.function);
 }
 

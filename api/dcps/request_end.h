@@ -34,6 +34,10 @@ struct bora_dcps_request_end {
     struct bora_repliers repliers;
 };
 
+/* The filter function of a requester's reader. It is no inline callback of the user's, so it does
+ * not keep application threads from running the worker. */
+bool bora_is_own_reply(const bora_loan *reply, void *handle);
+
 /* `filter` is for the reader, and is given the new handle as its context. It may be NULL. */
 int bora_request_end_create(bora_topic *written, bora_topic *read,
                             const bora_request_options *options, bora_filter_function *filter,

@@ -1,13 +1,11 @@
 /* The side of request and reply that asks. Each request names the reader that awaits its reply, so
  * that the replier can wait until it has matched that reader. */
-#include "api/dcps/reader.h"
 #include "api/dcps/reader_reach.h"
 #include "api/dcps/request_end.h"
-#include "engine/match/match.h"
 
 #include <stdio.h>
 
-static bool is_own_reply(const bora_loan *reply, void *handle)
+bool bora_is_own_reply(const bora_loan *reply, void *handle)
 {
     if (bora_handle_pin(handle, 0) < 0)
         return false;
@@ -23,7 +21,7 @@ static bool is_own_reply(const bora_loan *reply, void *handle)
 int bora_requester_create(bora_topic *requests, bora_topic *replies,
                           const bora_request_options *options, bora_requester **requester)
 {
-    return bora_request_end_create(requests, replies, options, is_own_reply, requester);
+    return bora_request_end_create(requests, replies, options, bora_is_own_reply, requester);
 }
 
 int bora_requester_delete(bora_requester *requester)
@@ -38,32 +36,18 @@ bora_reader *bora_requester_reader(bora_requester *requester)
     return endpoints.reader;
 }
 
-static void note_writer(struct bora_repliers *repliers, const struct bora_endpoint *writer)
-{
-    if (repliers->count == BORA_WATCHED_REPLIERS)
-        repliers->incomplete = true;
-    else
-        repliers->writers[repliers->count++] = bora_public_guid(&writer->guid);
-}
-
 /* Fills in the writers that the reader has matched, and the reader's own count of match events. */
 static int list_writers(bora_reader *handle, struct bora_repliers *repliers)
 {
     int result = bora_handle_pin(handle, 0);
     if (result < 0)
         return result;
-    struct bora_dcps_reader *reader = bora_entity_of(handle);
-    struct bora_local_endpoint *local = &reader->core.endpoint.local;
-    bora_control_lock(bora_control_in(&reader->entity));
-    *repliers = (struct bora_repliers){.reader_events = bora_match_events(&local->statuses)};
-    BORA_LIST_EACH(struct bora_match, match, &local->matches, local_link) {
-        note_writer(repliers, match->peer);
-    }
-    BORA_LIST_EACH(struct bora_match, match, &local->endpoint.peer_matches, peer_link) {
-        note_writer(repliers, match->local);
-    }
-    bora_control_unlock(bora_control_in(&reader->entity));
-    return bora_unpin(handle, 0);
+    const struct bora_dcps_entity *reader = bora_entity_of(handle);
+    repliers->reader_events = bora_match_events(reader->statuses);
+    result = bora_matched(BORA_ENTITY(handle), repliers->writers, BORA_WATCHED_REPLIERS);
+    repliers->incomplete = result > BORA_WATCHED_REPLIERS;
+    repliers->count = result < 0 ? 0 : bora_min((size_t)result, BORA_WATCHED_REPLIERS);
+    return bora_unpin(handle, result < 0 ? result : 0);
 }
 
 struct search {
