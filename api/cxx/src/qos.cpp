@@ -229,7 +229,8 @@ Policies to_policies(const bora_qos &qos)
     set(History(static_cast<HistoryKind::Type>(qos.history), depth(qos.depth)));
     set(ResourceLimits(limit(qos.max_samples), limit(qos.max_instances),
                        limit(qos.max_samples_per_instance)));
-    if (qos.durability)
+    /* What is announced for a volatile endpoint has no meaningful history for late joiners. */
+    if (qos.durability || qos.exact)
         set(DurabilityService(
             to_duration(qos.service_cleanup_delay),
             qos.durability_depth == BORA_DEPTH_ALL ? HistoryKind::KEEP_ALL : HistoryKind::KEEP_LAST,
@@ -250,6 +251,19 @@ Policies to_policies(const bora_qos &qos)
     set(UserData(bytes(qos.user_data)));
     set(TopicData(bytes(qos.topic_data)));
     set(GroupData(bytes(qos.group_data)));
+    set(EntityFactory(!qos.manual_enable));
+    set(WriterDataLifecycle(!qos.no_autodispose));
+    set(ReaderDataLifecycle(period(qos.autopurge_no_writers), period(qos.autopurge_disposed)));
+    if (qos.representation)
+        set(DataRepresentation({qos.representation == BORA_XCDR1 ? DataRepresentationId::XCDR1
+                                                                 : DataRepresentationId::XCDR2}));
+    uint32_t rules = qos.type_consistency;
+    set(TypeConsistencyEnforcement(
+        rules & BORA_DISALLOW_TYPE_COERCION ? TypeConsistencyKind::DISALLOW_TYPE_COERCION
+                                            : TypeConsistencyKind::ALLOW_TYPE_COERCION,
+        !(rules & BORA_CHECK_SEQUENCE_BOUNDS), !(rules & BORA_CHECK_STRING_BOUNDS),
+        rules & BORA_IGNORE_MEMBER_NAMES, rules & BORA_PREVENT_TYPE_WIDENING,
+        rules & BORA_FORCE_TYPE_VALIDATION));
     StringSeq partitions;
     for (const char *const *name = qos.partitions; name && *name; name++)
         partitions.emplace_back(*name);

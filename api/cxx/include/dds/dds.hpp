@@ -5,6 +5,7 @@
 #include <bora/cxx/cyclone.hpp>
 #include <bora/cxx/discovery.hpp>
 #include <bora/cxx/listener.hpp>
+#include <bora/cxx/qos_provider.hpp>
 #include <dds/core/External.hpp>
 
 /* Bora needs none of these, but programs get them through Cyclone DDS's header and rely on that. */
