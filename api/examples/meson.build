@@ -23,4 +23,7 @@ executable('standalone-greeter', 'standalone/greeter.c',
 
 if has_cxx_api
   subdir('cxx')
+  executable('standalone-cxx-greeter', 'standalone-cxx/greeter.cpp',
+             bora_idl_cxx_generator.process('standalone-cxx/greeting.idl'),
+             dependencies: bora_cxx_dep, override_options: ['optimization=0', 'debug=false'])
 endif

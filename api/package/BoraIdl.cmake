@@ -1,4 +1,4 @@
-# bora_target_idl(TARGET FILE... [INCLUDE_DIRECTORIES DIR...] [OPTIONS OPTION...])
+# bora_target_idl(TARGET FILE... [LANGUAGE C|CXX] [INCLUDE_DIRECTORIES DIR...] [OPTIONS OPTION...])
 #
 # Compiles IDL, .msg, .srv and .action files with bora-idl, and adds the code to a target of this
 # directory. A file is compiled again when it, or one that it includes, changes.
@@ -26,32 +26,52 @@ function(_bora_output_stem variable file directories)
   set(${variable} "${stem}" PARENT_SCOPE)
 endfunction()
 
+# Adds the rule that compiles one file into `out`, and sets `variable` to its outputs. `directories`
+# are searched first, and any further arguments are options.
+function(_bora_add_idl_command variable file language out directories)
+  _bora_output_stem(stem "${file}" "${directories}")
+  if(language MATCHES CXX)
+    set(outputs "${out}/${stem}.cpp" "${out}/${stem}.hpp")
+    set(options --language c++)
+  else()
+    set(outputs "${out}/${stem}.c" "${out}/${stem}.h")
+    set(options "")
+  endif()
+  foreach(directory IN LISTS directories)
+    list(APPEND options -I "${directory}")
+  endforeach()
+  list(GET outputs 0 source)
+  add_custom_command(
+    OUTPUT ${outputs}
+    COMMAND Bora::idl ${options} ${ARGN} -o "${out}" --depfile "${source}.d" "${file}"
+    DEPENDS "${file}" "$<TARGET_FILE:Bora::idl>"
+    DEPFILE "${source}.d"
+    VERBATIM)
+  if(NOT CMAKE_C_COMPILER_LOADED)
+    set_source_files_properties("${source}" PROPERTIES LANGUAGE CXX)
+  endif()
+  set(${variable} ${outputs} PARENT_SCOPE)
+endfunction()
+
 function(bora_target_idl target)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "INCLUDE_DIRECTORIES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 given "" LANGUAGE "INCLUDE_DIRECTORIES;OPTIONS")
   if(NOT given_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "bora_target_idl(${target}) names no file")
+  elseif(NOT "${given_LANGUAGE}" MATCHES "^(C|CXX)?$")
+    message(FATAL_ERROR "bora_target_idl(${target}): LANGUAGE is C or CXX, not ${given_LANGUAGE}")
   endif()
   set(out "${CMAKE_CURRENT_BINARY_DIR}/${target}.bora")
   set(directories "")
   foreach(directory IN LISTS given_INCLUDE_DIRECTORIES)
     get_filename_component(directory "${directory}" REALPATH)
     list(APPEND directories "${directory}")
-    list(APPEND given_OPTIONS -I "${directory}")
   endforeach()
 
   foreach(file IN LISTS given_UNPARSED_ARGUMENTS)
     get_filename_component(file "${file}" REALPATH)
-    _bora_output_stem(stem "${file}" "${directories}")
-    add_custom_command(
-      OUTPUT "${out}/${stem}.c" "${out}/${stem}.h"
-      COMMAND Bora::idl ${given_OPTIONS} -o "${out}" --depfile "${out}/${stem}.d" "${file}"
-      DEPENDS "${file}" "$<TARGET_FILE:Bora::idl>"
-      DEPFILE "${out}/${stem}.d"
-      VERBATIM)
-    if(NOT CMAKE_C_COMPILER_LOADED)
-      set_source_files_properties("${out}/${stem}.c" PROPERTIES LANGUAGE CXX)
-    endif()
-    target_sources(${target} PRIVATE "${out}/${stem}.c" "${out}/${stem}.h")
+    _bora_add_idl_command(outputs "${file}" "${given_LANGUAGE}" "${out}" "${directories}"
+                          ${given_OPTIONS})
+    target_sources(${target} PRIVATE ${outputs})
   endforeach()
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${out}>")
 endfunction()

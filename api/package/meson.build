@@ -18,12 +18,19 @@ libbora_static = custom_target('libbora-static',
   install_dir: get_option('libdir'),
   install_tag: 'devel')
 
+cyclone_compat_dir = 'bora/cyclone-compat'
+pc_variables = {'bora_idl': '${prefix}' / get_option('bindir') / 'bora-idl'}
+if has_cxx_api
+  pc_variables += {'cyclone_compat': '${libdir}' / cyclone_compat_dir}
+  subdir('cyclone')
+endif
+
 # DPDK is not named as a requirement: its flags would change how the user's program is compiled.
 foreach name, summary : {'bora': '', 'bora-static': ', linked into the program'}
   import('pkgconfig').generate(name: name,
     description: 'A DDS engine that bypasses the kernel' + summary,
     libraries: ['-L${libdir}', '-l' + name],
-    variables: {'bora_idl': '${prefix}' / get_option('bindir') / 'bora-idl'})
+    variables: pc_variables)
 endforeach
 
 cmake_dir = libdir / 'cmake/Bora'
@@ -53,4 +60,6 @@ documents = get_option('datadir') / 'doc/bora'
 install_data('../../README.md', '../../CHANGELOG.md', '../../CONTRIBUTING.md',
              install_dir: documents)
 install_subdir('../../docs', install_dir: documents, exclude_directories: 'man')
-install_subdir('../examples/standalone', install_dir: documents / 'examples')
+foreach example : ['standalone', 'standalone-cxx']
+  install_subdir('../examples' / example, install_dir: documents / 'examples')
+endforeach
