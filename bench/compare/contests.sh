@@ -14,7 +14,7 @@ is_in_short_form() {
     case $measure in
     default_latency) [[ $1 != @(cyclone|fastdds):udp ]] ;;
     default_paced) [[ $1 == @(default:shm|cyclone:loopback) ]] ;;
-    default* | loans) true ;;
+    default* | cxx* | loans) true ;;
     sweep*) [[ $1 == bora:memif ]] ;;
     latency) [[ $1 == @(*:memif|floor:shm|cyclone:udp|fastdds:udp) ]] ;;
     throughput) [[ $1 == @(*:memif|cyclone:udp|fastdds:sharing) ]] ;;

@@ -17,6 +17,8 @@ fi
 source "${0%/*}/pair.sh"
 # shellcheck source=bench/compare/contests.sh
 source "${0%/*}/contests.sh"
+# shellcheck source=bench/compare/cxx.sh
+source "${0%/*}/cxx.sh"
 # shellcheck source=bench/compare/loans.sh
 source "${0%/*}/loans.sh"
 # shellcheck source=bench/compare/scale.sh

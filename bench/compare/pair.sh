@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # measure.sh and its other parts share the variables
 # Runs a server and a client of one contestant, and records what they report and the CPU they use.
 #
-# A program is bora, floor or iceoryx, which spin; or default (Bora), cyclone, fastdds or bare,
-# which sleep.
+# A program is bora, floor or iceoryx, which spin; or default (Bora), cxx (Bora in C++), cyclone,
+# ddscxx (Cyclone DDS in C++), fastdds or bare, which sleep.
 # A placement is spinning, two-cores, one-core or unpinned.
 
 exec {never}<> <(:) # a pipe that nothing writes to
@@ -30,7 +30,7 @@ has_wire() {
 
 # choose_command PROGRAM WIRE HOST CPUS: sets $command.
 choose_command() {
-    local bench=${builds[$3]}/bench spec interface=${interfaces[$3]}
+    local bench=${builds[$3]}/bench spec directory='' interface=${interfaces[$3]}
     local -A others=([a]=b [b]=a)
     case $2 in
     udp | xdp) spec=$2:$interface ;;
@@ -41,16 +41,18 @@ choose_command() {
     bora) command=("$bench/perf/bora-perf" --json --port "$spec" --cpu "$4") ;;
     floor) command=("$bench/floor/bora-floor" --json --port "$spec" --cpu "$4" --peer "${addresses[b]}") ;;
     iceoryx) command=(nsenter -t "${pids[roudi]}" -m taskset -c "$4" "/dev/fd/$iceoryx") ;;
-    default)
-        command=(env "BORA_PORT=$spec" "BORA_WAKE_AHEAD=${wake_ahead:-0}" taskset -c "$4" "$bench/contest/contest-bora")
+    default | cxx)
+        command=(env "BORA_PORT=$spec" "BORA_WAKE_AHEAD=${wake_ahead:-0}"
+            taskset -c "$4" "$bench/contest/contest-${1/default/bora}")
         ;;
     bare)
         command=(env "CONTEST_FILE=$work/bare" "CONTEST_ADDRESS=${addresses[$3]}" "CONTEST_PEER=${addresses[${others[$3]}]}"
             taskset -c "$4" "$bench/contest/contest-bare" --waitset --tuning "$2")
         ;;
-    cyclone)
+    cyclone | ddscxx)
+        [[ $1 == cyclone ]] || directory=ddscxx/
         command=(env "CYCLONEDDS_URI=<General><Interfaces><NetworkInterface name=\"$interface\"/></Interfaces></General>"
-            taskset -c "$4" "$bench/contest/contest-cyclone")
+            taskset -c "$4" "$bench/contest/${directory}contest-$1")
         ;;
     fastdds)
         command=(env "CONTEST_ADDRESS=${addresses[$3]}"

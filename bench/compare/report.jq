@@ -22,6 +22,7 @@ def titles: {
   loans: "Ping-pong in place", guest: "A shared port's owner and its guest, at 500 Hz",
   default_latency: "Default settings: ping-pong", default_paced: "Default settings: 500 Hz",
   default_ahead: "500 Hz, with wake_ahead at 10", default_throughput: "Default settings: samples a second",
+  cxx_latency: "C++ with default settings: ping-pong", cxx_throughput: "C++ with default settings: samples a second",
   default_start: "Default settings: from start to the first sample",
   default_memory: "Default settings: resident memory", idle: "An idle process",
   fan_out: "A write's cost with many readers", discovery: "Time to discover endpoints",
@@ -39,7 +40,7 @@ def trouble:
    (select(.failed > 0) | "failed in \(.failed) of \(.failed + (.rounds | length))")] | join(", ");
 
 def faults($heading; $of_bora):
-  map(select((.program | IN("bora", "default")) == $of_bora and .faults != [])) | select(length > 0)
+  map(select((.program | IN("bora", "default", "cxx")) == $of_bora and .faults != [])) | select(length > 0)
   | "## \($heading)", "",
     (.[] | "- \(titles[.measure]), \(.program) on \(.wire), \(.setting): \(.faults | join("; "))"), "";
 

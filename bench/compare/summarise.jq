@@ -9,7 +9,7 @@ def unit:
   elif test("idle") then "% of a core"
   else {fan_out: "ns", discovery: "ms", default_start: "ms", nodes: "ms"}[.] // "µs" end;
 
-def is_bora: .program | IN("bora", "default");
+def is_bora: .program | IN("bora", "default", "cxx");
 
 # Samples that a run lost or misordered, and pings that had no answer.
 def losses: (.lost // 0) + (.out_of_order // 0) + (.timeouts // 0);
@@ -90,6 +90,20 @@ def like_for_like:
         | ratio(name("wake-ups a sample at 500 Hz"; "at worst (\($where))");
                 of("default_paced"; bora($where)) | side(.wake_ups; min); {figure: 1, rows: []}; "most"; 1.1));
 
+def cxx_ratios:
+  ("listener", "waitset") as $how
+  | (placements as $where | "\($how), \($where)" as $setting
+     | least("cxx_latency"; "cxx:shm:\($setting)") as $cxx
+     | ratio("C++: ping-pong, \($setting), over C";
+             $cxx; least_ever("cxx_latency"; "default:shm:\($setting)"); "most"; 1.15),
+       ratio("C++: ping-pong, \($setting), over cyclonedds-cxx";
+             $cxx; least_ever("cxx_latency"; "ddscxx:loopback:\($setting)"); "most"; 0.5)),
+    (most("cxx_throughput"; "cxx:shm:\($how)") as $cxx
+     | ratio("C++: samples a second, \($how), over C";
+             $cxx; most_ever("cxx_throughput"; "default:shm:\($how)"); "least"; 0.87),
+       ratio("C++: samples a second, \($how), over cyclonedds-cxx";
+             $cxx; most_ever("cxx_throughput"; "ddscxx:loopback:\($how)"); "least"; 5));
+
 def ratios:
   ((["memif", 1.5], ["af_xdp", 1.15], ["udp", 1.15], ["nic", 1.25]) as [$wire, $bound]
    | (["latency", "Ping-pong"], ["paced", "500 Hz"]) as [$measure, $name]
@@ -126,6 +140,7 @@ def ratios:
   ratio("1 MiB samples on memif, over the floor";
         most("bulk"; "bora:memif"); most_ever("bulk"; "floor:memif"); "least"; 0.85),
   like_for_like,
+  cxx_ratios,
   (("listener", "waitset") as $how
    | ratio("500 Hz, \($how): Cyclone DDS at its best, over wake_ahead";
            least_ever("default_paced"; "cyclone:loopback:\($how)"); least("default_ahead"; "default:shm:\($how)"); "least"; 8)),

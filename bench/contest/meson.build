@@ -12,3 +12,11 @@ executable('contest-fastdds', 'fastdds.cpp',
            fastddsgen_generator.process(keyed_seq_idl, 'plain.idl'),
            dependencies: [contest_roles, fastdds],
            override_options: ['debug=false'])
+
+executable('contest-cxx', 'iso_cxx.cpp', bora_idl_cxx_generator.process(keyed_seq_idl),
+           dependencies: [contest_roles, bora_cxx_dep], override_options: ['debug=false'])
+
+# Debian has no cyclonedds-cxx, so this contestant is built only if one is named.
+if get_option('cyclonedds_cxx') != ''
+  subdir('ddscxx')
+endif

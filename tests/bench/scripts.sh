@@ -20,9 +20,9 @@ test_short() {
     "$scripts/bench" --built "$BORA_BUILD" --short --out "$work/report" >"$work/bench.out" 2>"$work/bench.err"
     expect_results '[.results[] | select(.value > 0 and .program == "bora" and .wire == "memif").measure] | unique ==
         ["bulk", "fan_out", "frames", "guest", "latency", "loaded", "paced", "sweep_latency", "sweep_rate", "throughput"]'
-    expect_results '[.results[] | select(.value > 0).program] | unique == ["bare", "bora", "cyclone", "default", "fastdds", "floor", "iceoryx"]'
-    expect_results '(.results | map(.measure) | unique | length) == 23 and (.ratios | length) == 26'
-    has_line bench '^## ' 24 || fail "the report lacks a section"
+    expect_results '[.results[] | select(.value > 0).program] | unique == ["bare", "bora", "cxx", "cyclone", "default", "fastdds", "floor", "iceoryx"]'
+    expect_results '(.results | map(.measure) | unique | length) == 25 and (.ratios | length) == 26'
+    has_line bench '^## ' 26 || fail "the report lacks a section"
     for plot in latency paced loaded sweep_latency sweep_rate; do
         grep -q '</svg>' "$work/report/$plot.svg" || fail "$plot.svg is incomplete"
     done
@@ -38,7 +38,7 @@ stand_in() {
 # Peers that crash and hang cost neither the report nor the exit status. Bora's crash costs that.
 test_faults() {
     local program status=0 bench=("$scripts/bench" --built "$work/build" --short --out "$work/report")
-    for program in floor/bora-floor scale/{bora-scale,nodes-{bora,cyclone}} contest/contest-{bare,bora} guest/bora-guest-bench iceoryx/contest-iceoryx; do
+    for program in floor/bora-floor scale/{bora-scale,nodes-{bora,cyclone}} contest/contest-{bare,bora,cxx} guest/bora-guest-bench iceoryx/contest-iceoryx; do
         stand_in "$program" 'exit 3'
     done
     stand_in perf/bora-perf "exec '$perf' \"\$@\""
