@@ -41,7 +41,7 @@ greets ./by-hand 7
 
 # Bora's own prefix hides nothing of a real Cyclone DDS.
 mkdir other
-printf '%s\n' 'cmake_minimum_required(VERSION 3.20)' 'project(other NONE)' \
+printf '%s\n' 'cmake_minimum_required(VERSION 3.20)' 'project(other CXX)' \
     'find_package(CycloneDDS QUIET)' 'find_package(CycloneDDS-CXX QUIET)' \
     'if(TARGET Bora::bora)' 'message(FATAL_ERROR "Bora was found")' 'endif()' >other/CMakeLists.txt
-build unnamed other "$prefix" -DCMAKE_LIBRARY_ARCHITECTURE="${3##*/}"
+build unnamed other "$prefix"
