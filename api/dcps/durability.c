@@ -63,7 +63,8 @@ static int wait_for_service(struct bora_dcps_writer *writer, bool insists, bora_
                 result, bora_gauge_read(&core->protocol.services_matched)
                             ? "the durability service did not store all in time: it has stopped, "
                               "or its log says why"
-                            : "no durability service has been found: start 'bora durability'");
+                            : "no durability service has matched the writer: start 'bora "
+                              "durability', or see its log");
     }
     return 0;
 }

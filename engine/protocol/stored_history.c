@@ -16,7 +16,9 @@ static bool is_left_out(const struct bora_reader_proxy *proxy, const struct bora
         bora_trie_slot(&proxy->writer->history.instances, change->instance.key);
     const struct bora_change *newest = *slot ? bora_keep_last_newest(slot) : change;
     return newest->sequence >= proxy->live_from || !(newest->traits & BORA_HAS_ORIGINAL) ||
-           is_running(proxy->running_writers, bora_change_data(newest).identities.original);
+           is_running(proxy->running_writers,
+                      bora_identities_at(newest->payload + bora_change_identities_offset(newest))
+                          .original);
 }
 
 struct bora_change *bora_first_stored_change(const struct bora_reader_proxy *proxy,

@@ -117,7 +117,8 @@ static void init_admission(struct bora_data_reader *reader,
     admission->exclusive &= !admission->opaque;
     bora_durable_order_init(&admission->durable, qos->reliable && (qos->keep_all || qos->depth > 1),
                             bora_monotonic_time(config->runtime->simulation), seed);
-    bool ordered = qos->ordered_access && qos->access_scope;
+    /* A service goes by each writer's highest sequence number, so it needs them in order. */
+    bool ordered = (qos->ordered_access && qos->access_scope) || qos->of_service;
     bora_reader_cache_init(&reader->cache, &admission->history, ordered || qos->coherent_access,
                            ordered, seed);
 }

@@ -13,6 +13,7 @@ extern const struct cli_command cli_type;
 extern const struct cli_command cli_recorder;
 extern const struct cli_command cli_play;
 extern const struct cli_command cli_info;
+extern const struct cli_command cli_durability;
 extern const struct cli_command cli_top;
 extern const struct cli_command cli_capture;
 extern const struct cli_command cli_doctor;
@@ -20,8 +21,9 @@ extern const struct cli_command cli_serve;
 extern const struct cli_command cli_help;
 
 const struct cli_command *const cli_commands[] = {
-    &cli_ls,   &cli_why, &cli_echo,    &cli_pub,    &cli_hz,    &cli_type, &cli_recorder, &cli_play,
-    &cli_info, &cli_top, &cli_capture, &cli_doctor, &cli_serve, &cli_help, NULL,
+    &cli_ls,   &cli_why,  &cli_echo,       &cli_pub, &cli_hz,      &cli_type,   &cli_recorder,
+    &cli_play, &cli_info, &cli_durability, &cli_top, &cli_capture, &cli_doctor, &cli_serve,
+    &cli_help, NULL,
 };
 
 const struct cli_command *cli_find_command(const char *name)

@@ -60,7 +60,7 @@ void cli_print_overview(void)
          "Shows what is in a DDS domain, and says why data is not flowing.\n");
     cli_print(CLI_BOLD, "Commands:\n");
     for (const struct cli_command *const *command = cli_commands; *command; command++)
-        printf("  %-9s%s\n", (*command)->name, (*command)->summary);
+        printf("  %-12s%s\n", (*command)->name, (*command)->summary);
     puts("\n'bora COMMAND --help' has its options and examples, 'bora --version' the version.");
 }
 

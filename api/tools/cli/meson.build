@@ -39,6 +39,12 @@ cli_sources = files(
   'store/database.c',
   'store/profile.c',
 
+  # The durability service.
+  'durability/history.c',
+  'durability/relays.c',
+  'durability/service.c',
+  'durability/store.c',
+
   # Samples as JSON.
   'sample/encode.c',
   'sample/print.c',

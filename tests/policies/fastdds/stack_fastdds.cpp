@@ -37,7 +37,15 @@ Duration_t duration(bora_duration time)
 template <typename Qos> Qos translate(Qos qos, const bora_qos &given)
 {
     qos.reliability().kind = fast::RELIABLE_RELIABILITY_QOS;
-    qos.durability().kind = fast::VOLATILE_DURABILITY_QOS;
+    qos.durability().kind = static_cast<fast::DurabilityQosPolicyKind>(given.durability);
+    if (given.durability == BORA_TRANSIENT) { /* for which it wants a database of its own */
+        static int count;
+        auto &properties = qos.properties().properties();
+        properties.emplace_back("dds.persistence.plugin", "builtin.SQLITE3");
+        properties.emplace_back("dds.persistence.sqlite3.filename", "fastdds.db");
+        properties.emplace_back("dds.persistence.guid",
+                                "1.2.3.4.5.6.7.8.9.a.b." + std::to_string(++count) + "|0.0.0.1");
+    }
     qos.history().kind = fast::KEEP_ALL_HISTORY_QOS;
     qos.data_sharing().off();
     qos.endpoint().history_memory_policy = fast::rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;

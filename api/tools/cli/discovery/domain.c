@@ -195,7 +195,8 @@ struct bora_proxy_endpoint **cli_endpoints_on(const struct bora_topic_entry *top
     struct bora_proxy_endpoint **endpoints = cli_need(calloc(count + 1, sizeof(void *)));
     count = 0;
     BORA_LIST_EACH(struct bora_endpoint, endpoint, &topic->proxy_endpoints, topic_link) {
-        if (cli_is_chosen(domain->partitions, &endpoint->qos))
+        bool only_stores = endpoint->qos.of_service && !bora_is_writer(endpoint);
+        if (!only_stores && cli_is_chosen(domain->partitions, &endpoint->qos))
             endpoints[count++] = bora_as_proxy(endpoint);
     }
     qsort(endpoints, count, sizeof(void *), by_role_and_guid);

@@ -2,6 +2,7 @@
 #include "api/tools/cli/discovery/describe.h"
 #include "api/tools/cli/discovery/findings.h"
 #include "engine/discovery/compatibility.h"
+#include "engine/discovery/durability_service.h"
 #include "engine/discovery/type_lookup.h"
 
 struct topic_endpoints {
@@ -41,6 +42,10 @@ static json_t *describe_pair(const struct bora_proxy_endpoint *writer,
 {
     json_t *causes = json_array();
     cli_find_mismatches(causes, writer, reader);
+    if (writer->endpoint.qos.of_service && !reader->endpoint.qos.durability)
+        cli_add_finding(causes, "stored_only",
+                        "For those, make the reader transient-local or more.",
+                        "the writer is a durability service's, and has only stored samples");
     bool matched = !json_array_size(causes);
     char why[BORA_LOG_LINE];
     bool by_name =
@@ -55,24 +60,39 @@ static json_t *describe_reader(const struct topic_endpoints *endpoints,
 {
     json_t *description = cli_describe_endpoint(reader), *pairs = json_array(),
            *warnings = json_array();
-    size_t matches = 0;
+    size_t matches = 0, services = 0;
     for (size_t i = 0; i < endpoints->writer_count; i++) {
         json_t *pair = describe_pair(endpoints->writers[i], reader);
-        matches += json_is_true(json_object_get(pair, "matched"));
+        bool matched = json_is_true(json_object_get(pair, "matched"));
+        matches += matched;
+        services += matched && endpoints->writers[i]->endpoint.qos.of_service;
         json_array_append_new(pairs, pair);
     }
-    if (matches > 1 && !bora_entity_is_keyed(reader->endpoint.guid.entity))
+    if (matches - services > 1 && !bora_entity_is_keyed(reader->endpoint.guid.entity))
         cli_add_finding(
             warnings, "several_writers",
             "If only one is meant to be there, stop the others. Otherwise give the type "
             "a @key that tells them apart.",
-            "%zu writers share this keyless topic, so %s", matches,
+            "%zu writers share this keyless topic, so %s", matches - services,
             reader->endpoint.qos.ownership
                 ? "only the strongest of them is heard"
                 : "their samples mix, and under keep last replace each other");
     json_object_update_new(description, json_pack("{sb so so}", "matched", matches > 0, "pairs",
                                                   pairs, "warnings", warnings));
     return description;
+}
+
+static void find_missing_service(json_t *findings, const struct cli_domain *domain,
+                                 const struct topic_endpoints *endpoints)
+{
+    bool needed = false;
+    for (struct bora_proxy_endpoint **at = endpoints->writers; *at; at++)
+        needed |= bora_outlives_writer(&(*at)->endpoint.qos);
+    if (needed && !bora_knows_a_service(domain->local))
+        cli_add_finding(findings, "no_durability_service",
+                        "Start 'bora durability --store DIR', in this domain and on this port.",
+                        "the topic is TRANSIENT or PERSISTENT, but no durability service is "
+                        "running, so its samples last only as long as their writers");
 }
 
 /* NULL if the command should stop. */
@@ -103,6 +123,7 @@ static json_t *diagnose(const struct cli_domain *domain, const struct cli_argume
         matched &= json_is_true(json_object_get(reader, "matched"));
         json_array_append_new(readers, reader);
     }
+    find_missing_service(findings, domain, &endpoints);
     cli_find_unreachable(findings, domain);
     json_auto_t *absences = json_array();
     if (lacking)

@@ -16,8 +16,10 @@ static bora_reliability reliability_of(const struct cli_arguments *arguments)
 
 int cli_check_offer(const struct cli_arguments *arguments)
 {
-    if (!cli_latches(arguments))
-        return cli_flag(arguments, "depth") ? cli_misuse("--depth needs --latch") : EXIT_SUCCESS;
+    if (cli_choice(arguments, "durability", BORA_VOLATILE) < BORA_TRANSIENT &&
+        !cli_latches(arguments))
+        return cli_flag(arguments, "depth") ? cli_misuse("--depth needs --latch or --durability")
+                                            : EXIT_SUCCESS;
     if (cli_choice(arguments, "durability", BORA_TRANSIENT_LOCAL) == BORA_VOLATILE)
         return cli_misuse("--latch cannot be volatile");
     if (reliability_of(arguments) == BORA_BEST_EFFORT)
@@ -27,7 +29,7 @@ int cli_check_offer(const struct cli_arguments *arguments)
 
 void cli_raise_offer(bora_qos *offer, const struct bora_endpoint_qos *request)
 {
-    offer->durability = request->durability ? BORA_TRANSIENT_LOCAL : offer->durability;
+    offer->durability = (bora_durability)bora_max(offer->durability, request->durability);
     offer->access_scope = request->access_scope ? BORA_TOPIC_SCOPE : offer->access_scope;
     offer->coherent_access |= request->coherent_access;
     offer->ordered_access |= request->ordered_access;
@@ -45,9 +47,10 @@ void cli_raise_offer(bora_qos *offer, const struct bora_endpoint_qos *request)
 void cli_override_offer(bora_qos *offer, const struct cli_arguments *arguments)
 {
     offer->reliability = reliability_of(arguments);
-    offer->durability = cli_latches(arguments)
-                            ? BORA_TRANSIENT_LOCAL
-                            : cli_choice(arguments, "durability", offer->durability);
+    offer->durability =
+        cli_choice(arguments, "durability",
+                   (unsigned)bora_max(offer->durability,
+                                      cli_flag(arguments, "latch") ? BORA_TRANSIENT_LOCAL : 0));
     offer->durability_depth = (uint32_t)cli_number(arguments, "depth", 0);
     offer->deadline = cli_duration(arguments, "deadline", offer->deadline);
     offer->lifespan = cli_duration(arguments, "lifespan", 0);

@@ -10,7 +10,7 @@
 // clang-format off
 #define CLI_OFFER_OPTIONS \
     {"latch", CLI_FLAG, NULL, "keep the samples for readers that come later: write at once, and stay until interrupted"}, \
-    {"durability", CLI_TEXT, "KIND", "volatile, or transient-local, which is --latch", CLI_CHOICES("volatile", "transient-local")}, \
+    {"durability", CLI_TEXT, "KIND", "volatile; transient-local, which is --latch; or transient or persistent, for a durability service to keep", CLI_CHOICES("volatile", "transient-local", "transient", "persistent")}, \
     {"depth", CLI_INTEGER, "N", "how many samples of each instance to keep for those readers (default: 1)", 1, BORA_MAX_DEPTH}, \
     {"reliability", CLI_TEXT, "KIND", "best-effort or reliable (default: reliable)", CLI_CHOICES("best-effort", "reliable")}, \
     {"deadline", CLI_REAL, "SECONDS", "the deadline to offer", 1e-4, 1e6}, \

@@ -43,6 +43,7 @@ struct source {
     struct bora_trie_node node;
     struct bora_link link;
     const struct writer_group *group;
+    bool of_service;
 };
 
 struct cli_subscription {
@@ -274,6 +275,7 @@ static void handle_event(struct cli_subscription *subscription, struct writer_ev
         source->shown.program = event->program;
         source->shown.seen_at = bora_now();
         source->shown.old_objects = event->writer.type.old_objects;
+        source->of_service = event->writer.qos.of_service;
         source->node.key = bora_guid_key(&guid->prefix, guid->entity);
         bora_trie_put(slot, &source->node);
         bora_list_append(&subscription->sources, &source->link);
@@ -333,6 +335,17 @@ static void collect(struct cli_subscription *subscription)
         explain_silence(subscription);
 }
 
+/* A stored sample names its original writer, which may have gone long ago. */
+static struct source *service_of(struct cli_subscription *subscription,
+                                 const struct writer_group *group)
+{
+    BORA_LIST_EACH(struct source, source, &subscription->sources, link) {
+        if (source->of_service && source->group == group)
+            return source;
+    }
+    return NULL;
+}
+
 static bool take(struct cli_subscription *subscription, struct cli_arrival *arrival)
 {
     for (const struct cli_queued_sample *sample;
@@ -340,6 +353,8 @@ static bool take(struct cli_subscription *subscription, struct cli_arrival *arri
         struct bora_rtps_guid guid = bora_guid_load(sample->info.writer.bytes);
         struct bora_trie_node *node = *slot_of(subscription, &guid);
         struct source *source = node ? BORA_CONTAINER(node, struct source, node) : NULL;
+        if (!source)
+            source = service_of(subscription, sample->tag);
         if (source && source->group == sample->tag) {
             *arrival =
                 (struct cli_arrival){&source->shown, sample->info, sample->size, sample->bytes};
