@@ -1,7 +1,9 @@
 #include "engine/history/read_condition.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared
 #define EACH_CONDITION(name, cache) \
     for (struct bora_read_condition *name = (cache)->conditions; (name); (name) = (name)->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void judge(struct bora_read_condition *condition, struct bora_sample *entry)
 {
