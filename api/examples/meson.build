@@ -1,16 +1,17 @@
 example_code = []
-foreach idl : ['demo.idl', 'robot/robot.idl']
+foreach idl : ['demo.idl', 'robot/robot.idl', 'service/add.idl']
   example_code += custom_target(input: idl, output: ['@BASENAME@.c', '@BASENAME@.h'],
                                 command: [bora_idl, '-o', '@OUTDIR@', '@INPUT@'])
 endforeach
 example_dep = declare_dependency(
   link_with: static_library('examples', example_code, 'robot/node.c', dependencies: bora_dep),
-  sources: [example_code[0][1], example_code[1][1]],
+  sources: [example_code[0][1], example_code[1][1], example_code[2][1]],
   dependencies: bora_dep)
 
 examples = []
 foreach directory, names : {'hello': ['publisher', 'subscriber'],
-                            'robot': ['hardware', 'controller', 'remote', 'logger']}
+                            'robot': ['hardware', 'controller', 'remote', 'logger'],
+                            'service': ['server', 'client']}
   foreach name : names
     examples += executable(directory + '-' + name, directory / name + '.c',
                            dependencies: example_dep)

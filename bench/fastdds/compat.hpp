@@ -15,12 +15,14 @@
 #if __has_include(<fastdds/config.hpp>)
 
 #include <fastdds/config.hpp>
+#include <fastdds/rtps/common/WriteParams.hpp>
 #include <fastdds/rtps/transport/UDPv4TransportDescriptor.hpp>
 #include <fastdds/rtps/transport/shared_mem/SharedMemTransportDescriptor.hpp>
 #include <fastdds/utils/IPLocator.hpp>
 
 #else
 
+#include <fastdds/rtps/common/WriteParams.h>
 #include <fastdds/rtps/transport/UDPv4TransportDescriptor.h>
 #include <fastdds/rtps/transport/shared_mem/SharedMemTransportDescriptor.h>
 #include <fastrtps/config.h>
@@ -46,6 +48,8 @@ using fastrtps::rtps::DYNAMIC_REUSABLE_MEMORY_MODE;
 using fastrtps::rtps::IPLocator;
 using fastrtps::rtps::Locator_t;
 using fastrtps::rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
+using fastrtps::rtps::SampleIdentity;
+using fastrtps::rtps::WriteParams;
 } // namespace eprosima::fastdds::rtps
 
 #endif
@@ -58,6 +62,15 @@ namespace rtps = eprosima::fastdds::rtps;
 inline bool write(DataWriter *writer, void *sample)
 {
     return writer->write(sample, HANDLE_NIL) == RETCODE_OK;
+}
+
+inline bool write(DataWriter *writer, void *sample, rtps::WriteParams &parameters)
+{
+#if FASTDDS_VERSION_MAJOR < 3
+    return writer->write(sample, parameters);
+#else
+    return writer->write(sample, parameters) == RETCODE_OK;
+#endif
 }
 
 // For a participant that leaves nothing in the host's shared memory.

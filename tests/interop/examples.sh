@@ -110,4 +110,18 @@ expect_braking() {
     await_speed 0.0 controller
 }
 
+# Each client's only request is its first, and the first client starts before any server.
+test_service() {
+    local client
+    for client in 1 2 3; do
+        start "client$client" here "$programs/service-client" 40 "$client"
+        ((client > 1)) || start server here "$programs/service-server"
+    done
+    for client in 1 2 3; do
+        finish "client$client"
+        await_line "client$client" "^4$client\$"
+    done
+    kill_now server
+}
+
 "test_$1"

@@ -78,7 +78,7 @@ test('library', files('library.sh')[0], suite: 'interop',
      args: [libbora, meson.project_source_root() / 'api/include',
             meson.project_build_root() / 'api/include', cxx.cmd_array()])
 
-foreach words : [['hello'], ['robot'], ['robot', 'udp:lo']]
+foreach words : [['hello'], ['robot'], ['robot', 'udp:lo'], ['service']]
   test('examples-' + '-'.join(words).underscorify(), files('examples.sh')[0], args: words,
        env: interop_env, depends: examples, suite: 'interop', timeout: 300)
 endforeach

@@ -84,3 +84,5 @@ void test_automatic_liveliness(void);
 void test_lifespan(void);
 void test_time_filter(void);
 void test_age(void);
+void test_queries(void);
+void test_requests(void);

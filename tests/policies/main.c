@@ -43,6 +43,8 @@ static const struct test {
              {"automatic_liveliness", test_automatic_liveliness, BOTH_WAYS, BOTH_WAYS},
              {"lifespan", test_lifespan, BOTH_WAYS},
              {"age", test_age, INWARD, INWARD},
+             {"queries", test_queries, INWARD, INWARD},
+             {"requests", test_requests, 0, BOTH_WAYS},
              {"time_filter", test_time_filter, BOTH_WAYS}};
 
 static const char *const traffic[] = {"rtps.param.id == 0x0056", /* a coherent set */

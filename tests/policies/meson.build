@@ -19,7 +19,7 @@ policy_types = declare_dependency(
 policies = executable('policies',
   'announcements.c', 'capture.c', 'delivery.c', 'entities.c',
   'harness.c', 'instances.c', 'main.c', 'matching.c',
-  'sample.c', 'stack_bora.c', 'stack_cyclone.c', 'timing.c',
+  'queries.c', 'sample.c', 'stack_bora.c', 'stack_cyclone.c', 'timing.c',
   link_with: policy_fastdds, dependencies: policy_types)
 test('policies-cyclone', policies, args: 'cyclone', suite: 'interop', timeout: 300)
 # Fast DDS 2.9 deletes its statistics objects with the wrong size.

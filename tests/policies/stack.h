@@ -32,6 +32,8 @@ struct entry {
     uint64_t instance;
     bool has_data;
     bool disposed;
+    bora_sample_identity identity; /* only Fast DDS gives these two */
+    bora_sample_identity related;
 };
 
 /* An endpoint's statuses. */
@@ -53,6 +55,8 @@ struct end {
     bora_qos qos;
     void *handle;                    /* the stack's own */
     uint64_t instances[MAX_KEY + 1]; /* a reader's, as they were seen */
+    bora_guid guid;                  /* these two only with Fast DDS */
+    bora_sample_identity related;    /* for what a writer writes next */
 };
 
 struct stack {

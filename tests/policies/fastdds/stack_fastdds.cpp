@@ -55,6 +55,31 @@ template <typename Qos> Qos translate(Qos qos, const bora_qos &given)
     return qos;
 }
 
+template <typename Guid> bora_guid guid_of(const Guid &given)
+{
+    bora_guid guid;
+    memcpy(guid.bytes, given.guidPrefix.value, 12);
+    memcpy(guid.bytes + 12, given.entityId.value, 4);
+    return guid;
+}
+
+bora_sample_identity identity_of(const fast::rtps::SampleIdentity &given)
+{
+    const auto &sequence = given.sequence_number();
+    return {guid_of(given.writer_guid()), sequence.high < 0 ? 0 : sequence.to64long()};
+}
+
+bool write_related(fast::DataWriter *writer, void *sample, const bora_sample_identity &related)
+{
+    fast::rtps::WriteParams parameters;
+    fast::rtps::SampleIdentity &identity = parameters.related_sample_identity();
+    memcpy(identity.writer_guid().guidPrefix.value, related.writer.bytes, 12);
+    memcpy(identity.writer_guid().entityId.value, related.writer.bytes + 12, 4);
+    if (related.sequence)
+        identity.sequence_number() = {0, static_cast<uint32_t>(related.sequence)};
+    return fast::write(writer, sample, parameters);
+}
+
 void open_endpoint(end *end)
 {
     auto *topic = static_cast<fast::Topic *>(participant->lookup_topicdescription(end->topic));
@@ -72,6 +97,8 @@ void open_endpoint(end *end)
                           ->create_datareader(topic, translate(fast::DataReaderQos(), end->qos));
     }
     MUST(end->handle);
+    end->guid = guid_of(end->is_writer ? static_cast<fast::DataWriter *>(end->handle)->guid()
+                                       : static_cast<fast::DataReader *>(end->handle)->guid());
 }
 
 fast::DataWriter *writer_of(const end *end)
@@ -103,11 +130,12 @@ struct Sample {
     }
 };
 
-bool attempt(fast::DataWriter *writer, action action, void *sample)
+bool attempt(const end *end, action action, void *sample)
 {
+    fast::DataWriter *writer = writer_of(end);
     switch (action) {
     case WRITE:
-        return fast::write(writer, sample);
+        return write_related(writer, sample, end->related);
     case REGISTER:
         return writer->register_instance(sample).isDefined();
     case DISPOSE:
@@ -131,7 +159,7 @@ void perform(end *end, action action, int key, int value, bora_timestamp)
     sample.plain.number(static_cast<int16_t>(key));
     sample.plain.twin(-key);
     sample.plain.value(value);
-    MUST(attempt(writer_of(end), action, sample.as(end->form)));
+    MUST(attempt(end, action, sample.as(end->form)));
 }
 
 /* It gives no key without data, only the instance. */
@@ -144,6 +172,8 @@ bool take(end *end, entry *entry)
     for (size_t i = 0; i < BORA_KEY_HASH_SIZE; i++)
         entry->instance = entry->instance * 257 + info.instance_handle.value[i];
     entry->has_data = info.valid_data;
+    entry->identity = identity_of(info.sample_identity);
+    entry->related = identity_of(info.related_sample_identity);
     entry->disposed = info.instance_state == fast::NOT_ALIVE_DISPOSED_INSTANCE_STATE;
     MUST(info.valid_data || info.instance_state != fast::ALIVE_INSTANCE_STATE);
     if (info.valid_data) {
