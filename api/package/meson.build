@@ -42,6 +42,9 @@ foreach name : ['BoraConfig.cmake', 'BoraConfigVersion.cmake']
 endforeach
 install_data('BoraIdl.cmake', install_dir: cmake_dir)
 
+configure_file(input: 'bora-durability.service.in', output: 'bora-durability.service',
+  configuration: {'bindir': prefix / get_option('bindir')}, install_dir: 'lib/systemd/system')
+
 completions = get_option('datadir') / 'bash-completion/completions'
 install_data('completion.bash', rename: 'bora', install_dir: completions)
 foreach program : ['bora-idl', 'bora-perf']
