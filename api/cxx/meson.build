@@ -16,14 +16,16 @@ cxx_sanitizers = get_option('b_sanitize') == 'none' ? [] : [
   '-fsanitize=' + get_option('b_sanitize'), '-fno-sanitize-recover=all']
 
 expat = dependency('expat', include_type: 'system')
+subdir('xml')
 subdir('qos_xml')
+subdir('cyclone')
 
 libbora_cxx = shared_library('bora-cxx',
   'src/condition.cpp', 'src/cyclone_config.cpp', 'src/discovery.cpp', 'src/domain.cpp',
   'src/entity.cpp', 'src/error.cpp', 'src/exit.cpp', 'src/pub.cpp', 'src/qos.cpp', 'src/sub.cpp',
   'src/time.cpp', 'qos_xml/provider.cpp',
   include_directories: [root_include, cxx_include],
-  dependencies: [bora_dep, threads, qos_xml],
+  dependencies: [bora_dep, threads, qos_xml, cyclone_config],
   cpp_args: [speed_args, '-Wno-missing-field-initializers', cxx_sanitizers],
   # It closes participants when it is unloaded, which must be only at exit.
   link_args: ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],

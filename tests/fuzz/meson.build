@@ -24,7 +24,7 @@ test('fuzz-filter', fuzz_run,
      depends: filter_test_code, suite: 'fuzz', timeout: 300)
 test('fuzz-qos-xml', fuzz_run,
      args: ['4000', files('../qos_xml/profiles.xml'), '--', fuzz_includes, files('qos_xml.c'),
-            qos_xml_sources, '-lexpat', '-lresolv'],
+            qos_xml_sources, xml_sources, '-lexpat', '-lresolv'],
      suite: 'fuzz', timeout: 300)
 test('fuzz-shm', fuzz_run,
      args: ['6000', '--', fuzz_includes, '-O1', files('shm.c', 'shm_lending.c'),

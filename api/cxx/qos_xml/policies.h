@@ -6,7 +6,7 @@
 
 BORA_BEGIN_DECLS
 
-#include "api/cxx/qos_xml/xml.h"
+#include "api/cxx/xml/xml.h"
 
 enum bora_qos_xml_kind {
     BORA_QOS_XML_PARTICIPANT,

@@ -20,4 +20,7 @@ struct Settings {
  * any of the standard's exceptions. */
 Settings read_cyclone_config(uint32_t domain, const std::string &config, bool engine_is_open);
 
+/* Called by <bora/cxx/cyclone_compat.hpp>, which this library must not include. Returns true. */
+BORA_API bool follow_cyclone_configuration() noexcept;
+
 } // namespace bora::cxx

@@ -4,6 +4,10 @@
 #include <bora/cxx/qos.hpp>
 #include <bora/cxx/reference.hpp>
 
+#if __has_include(<bora/cxx/cyclone_compat.hpp>)
+#include <bora/cxx/cyclone_compat.hpp>
+#endif
+
 /* The standard's four ways to get and set an entity's QoS. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define BORA_CXX_QOS_ACCESS(Class, Qos)       \

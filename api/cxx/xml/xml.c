@@ -1,4 +1,4 @@
-#include "api/cxx/qos_xml/xml.h"
+#include "api/cxx/xml/xml.h"
 
 #include <ctype.h>
 #include <errno.h>
