@@ -66,6 +66,33 @@ static int check_ranges(const bora_qos *qos)
     return bora_check_reserved(qos->reserved, sizeof qos->reserved);
 }
 
+/* Whether a keyed, untyped writer is given a key hash with each sample. */
+static bool is_given_hashes(const bora_type *type, const bora_qos *qos)
+{
+    return bora_is_untyped_with_key(type) && qos->original_encoding & BORA_HASH_FORMS;
+}
+
+/* Payloads that were read with their type have been converted, so only the type keeps its origin.
+ */
+static uint16_t original_encoding(const bora_type *type, const bora_qos *qos)
+{
+    if (!type->check && !type->interpreter)
+        return qos->original_encoding;
+    return qos->original_encoding & (BORA_HASH_FAST_DDS | BORA_TYPE_OF_FAST_DDS)
+               ? BORA_TYPE_OF_FAST_DDS
+               : 0;
+}
+
+/* Stands for such a writer's type, so that the engine keeps its instances apart. */
+// NOLINTNEXTLINE(readability-non-const-parameter): it has the signature of `check`
+static int keep_given_hash(const void *payload, size_t size, uint8_t key_hash[BORA_KEY_HASH_SIZE])
+{
+    (void)payload;
+    (void)size;
+    (void)key_hash;
+    return 0;
+}
+
 static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
 {
     if (qos->access_scope == BORA_GROUP_SCOPE)
@@ -73,11 +100,17 @@ static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
     if (qos->type_consistency && !type->information)
         return BORA_FAIL(-EINVAL, "type_consistency needs type information, which %s lacks",
                          type->name);
-    if (!bora_is_untyped_with_key(type) || qos->of_service)
+    if ((qos->every_owner && (writer || !bora_is_untyped_with_key(type))) ||
+        (qos->original_encoding && !writer))
+        return bora_refuse(-EINVAL, "every_owner is for keyed readers without a type, and "
+                                    "original_encoding for writers");
+    if (!bora_is_untyped_with_key(type) || qos->of_service || is_given_hashes(type, qos))
         return 0;
     const char *field = field_about_instances(qos);
-    if (!field && !writer && (qos->ownership || qos->destination_order))
-        field = qos->ownership ? "ownership" : "destination_order";
+    if (!field && !writer && qos->ownership && !qos->every_owner)
+        field = "ownership";
+    if (!field && !writer && qos->destination_order)
+        field = "destination_order";
     return field ? BORA_FAIL(-EINVAL, "an untyped %s cannot tell instances apart, which %s needs",
                              bora_role(writer), field)
                  : 0;
@@ -167,9 +200,6 @@ static int read_service_policy(const bora_qos *qos, bool writer, struct bora_end
                                                qos->service_max_samples, qos->service_max_instances,
                                                qos->service_max_samples_per_instance};
     to->of_service = qos->of_service;
-    to->original_encoding = qos->original_encoding;
-    if (qos->original_encoding && !(writer && qos->of_service))
-        return bora_refuse(-EINVAL, "original_encoding is for a durability service's writers");
     if (writer && qos->of_service) {
         if (qos->durability < BORA_TRANSIENT || to->keep_all)
             return bora_refuse(-EINVAL,
@@ -291,9 +321,12 @@ int bora_read_qos(struct bora_dcps_entity *endpoint, const bora_qos *qos,
                         .fan_out = topic->fan_out,
                         .group = topic->group}};
     read_policies(qos, config);
+    announced->original_encoding = original_encoding(type, qos);
     if (writer && qos->of_service) { /* which is given each key hash, and registers nothing */
         config->type = (struct bora_payload_functions){0};
         config->description.hidden = true;
+    } else if (is_given_hashes(type, qos)) {
+        config->type.check = keep_given_hash;
     }
     read_attachments(qos, announced);
     if (bora_group_of(endpoint))

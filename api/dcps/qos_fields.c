@@ -35,6 +35,7 @@ static const struct field {
     FIELD(service_max_samples_per_instance, DURABILITY_SERVICE, TOPICS | WRITERS, true),
     FIELD(of_service, DURABILITY, ENDPOINTS, true),
     FIELD(original_encoding, DURABILITY, WRITERS, true),
+    FIELD(every_owner, OWNERSHIP, READERS, true),
     FIELD(max_samples, RESOURCE_LIMITS, TOPICS | ENDPOINTS, true),
     FIELD(max_payload_size, RESOURCE_LIMITS, TOPICS | ENDPOINTS, true),
     FIELD(max_instances, RESOURCE_LIMITS, TOPICS | ENDPOINTS, true),

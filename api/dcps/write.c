@@ -1,6 +1,7 @@
 /* The three ways to write: from a struct, from a payload, and in place. */
 #include "api/dcps/writer.h"
 
+#include "api/dcps/endpoint_qos.h"
 #include "api/dcps/identity.h"
 #include "api/dcps/type_calls.h"
 #include "engine/runtime/endpoint_log.h"
@@ -250,9 +251,10 @@ void bora_label_payload(struct bora_change *change, size_t size, struct bora_key
     bora_label_change(change, size + padding, times);
 }
 
+/* `key_hash` is NULL unless it is another stack's, which is then sent along. */
 static inline int write_payload(struct bora_dcps_writer *writer, const void *payload, size_t size,
-                                bora_timestamp timestamp, const bora_sample_identities *identities,
-                                uint64_t *sequence)
+                                const uint8_t *key_hash, bora_timestamp timestamp,
+                                const bora_sample_identities *identities, uint64_t *sequence)
 {
     struct bora_key key;
     struct bora_write_times times = {0};
@@ -264,6 +266,10 @@ static inline int write_payload(struct bora_dcps_writer *writer, const void *pay
     if ((result = bora_data_writer_begin(&writer->core, room, &change)) < 0)
         return bora_write_result(writer, result);
     memcpy(change->payload, payload, size);
+    if (key_hash) {
+        memcpy(&key, key_hash, sizeof key);
+        times.traits |= BORA_HAS_KEY_HASH;
+    }
     bora_label_payload(change, size, key, &times);
     if (identities || sequence)
         return bora_writer_finish_with(writer, change, identities, sequence);
@@ -276,8 +282,8 @@ BORA_HOT_PATH int bora_write_payload(bora_writer *writer, const void *payload, s
     int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
     return bora_unlikely(result < 0)
                ? result
-               : bora_unpin(writer, write_payload(bora_entity_of(writer), payload, size, timestamp,
-                                                  NULL, NULL));
+               : bora_unpin(writer, write_payload(bora_entity_of(writer), payload, size, NULL,
+                                                  timestamp, NULL, NULL));
 }
 
 int bora_write_payload_with(bora_writer *writer, const void *payload, size_t size,
@@ -287,7 +293,22 @@ int bora_write_payload_with(bora_writer *writer, const void *payload, size_t siz
     int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
     return result < 0 ? result
                       : bora_unpin(writer, write_payload(bora_entity_of(writer), payload, size,
-                                                         timestamp, identities, sequence));
+                                                         NULL, timestamp, identities, sequence));
+}
+
+static int forward(struct bora_dcps_writer *writer, const bora_loan *loan)
+{
+    bool by_hash = bora_is_untyped_with_key(writer->type) && writer->core.tells_instances;
+    return write_payload(writer, loan->payload, loan->size, by_hash ? loan->info.key_hash : NULL,
+                         loan->info.source_time, NULL, NULL);
+}
+
+int bora_forward(bora_writer *writer, const bora_loan *loan)
+{
+    if (loan->info.kind != BORA_SAMPLE_DATA)
+        return bora_write_event(writer, loan);
+    int result = bora_handle_pin(writer, BORA_SLOT_DISABLED);
+    return result < 0 ? result : bora_unpin(writer, forward(bora_entity_of(writer), loan));
 }
 
 static int lend(struct bora_dcps_writer *writer, size_t size, void **payload)

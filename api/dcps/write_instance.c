@@ -1,6 +1,7 @@
 /* A writer's instances: registering, looking up, disposing and unregistering. */
 #include "api/dcps/identity.h"
 #include "api/dcps/type_calls.h"
+#include "api/types/xtypes/interpreter.h"
 
 /* How the caller names an instance: by exactly one of these. */
 struct instance_name {
@@ -108,7 +109,7 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct instance
     if (size > writer->max_payload_size)
         return bora_refuse(-EMSGSIZE, "the key is larger than max_payload_size");
     size_t capacity = bora_round_up(size, 4);
-    if (writer->type->flatten_key)
+    if (bora_has_flat_keys(writer->type))
         capacity = bora_min(BORA_BOTH_KEY_FORMS(capacity), writer->max_change_size);
     if ((result = bora_data_writer_begin(&writer->core, capacity + bora_room_for(name->identities),
                                          change)) < 0)
@@ -123,7 +124,8 @@ static int begin_with_key(struct bora_dcps_writer *writer, const struct instance
     bool has_hash = writer->type->keyed && (bora_type_has_samples(writer->type) || !size ||
                                             !bora_key_equal(key, (struct bora_key){{0}}));
     (*change)->traits |= BORA_KEY_ONLY | (has_hash ? BORA_HAS_KEY_HASH : 0);
-    bora_change_add_flat_key(*change, capacity, writer->type->flatten_key);
+    bora_change_add_flat_key(*change, capacity,
+                             (struct bora_key_flattener){bora_flatten_key, writer->type});
     return 0;
 }
 

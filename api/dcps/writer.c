@@ -4,6 +4,7 @@
 #include "api/dcps/endpoint_qos.h"
 #include "api/dcps/group.h"
 #include "api/dcps/status.h"
+#include "api/types/xtypes/interpreter.h"
 #include "engine/discovery/participant_message.h"
 #include "engine/runtime/endpoint_log.h"
 
@@ -25,7 +26,7 @@ static int read_settings(struct bora_dcps_writer *writer, const bora_qos *qos,
 {
     int result = bora_read_qos(&writer->entity, qos, settings);
     if (result == 0 && bora_is_untyped_with_key(writer->type) && !qos->of_service &&
-        !settings->config.description.qos.keep_all)
+        !settings->config.type.check && !settings->config.description.qos.keep_all)
         return bora_refuse(-EINVAL,
                            "an untyped writer cannot tell instances apart: use BORA_KEEP_ALL");
     return result;
@@ -47,7 +48,7 @@ static int enable(struct bora_dcps_entity *entity)
     writer->coherent = config->description.qos.coherent_access;
     writer->max_payload_size =
         reserved ? config->max_payload_size : config->runtime->max_sample_size;
-    if (reserved && writer->type->flatten_key)
+    if (reserved && bora_has_flat_keys(writer->type))
         config->max_payload_size =
             bora_max(config->max_payload_size, BORA_BOTH_KEY_FORMS(config->max_key_size));
     writer->max_change_size = reserved ? config->max_payload_size : writer->max_payload_size;

@@ -106,6 +106,8 @@ enum bora_type_relation bora_relate_types(const struct bora_endpoint *one,
     if (bora_one_goes_by_name(writer, reader) &&
         (writer->type.vendor_traits | reader->type.vendor_traits) & BORA_PEER_IS_BORA)
         rules |= BORA_BY_BYTES;
+    if (writer->qos.original_encoding & BORA_TYPE_OF_FAST_DDS)
+        rules |= BORA_BY_BYTES;
     return one->type.system->relate(&writer->type, &reader->type, rules, why, capacity);
 }
 

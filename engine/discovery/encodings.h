@@ -23,8 +23,9 @@ bool bora_offer_is_refused(struct bora_local_endpoint *writer, struct bora_endpo
 /* Makes each of the topic's writers offer its other version, if the present one is refused. */
 void bora_review_offers(struct bora_topic_entry *topic, struct bora_endpoint *newcomer);
 
-/* Of the stack that serialised an endpoint's payloads, which a durability service may pass on. */
+/* Of the stack that serialised an endpoint's payloads, which it may only be passing on. */
 static inline unsigned bora_payload_encoding(const struct bora_endpoint *endpoint)
 {
-    return endpoint->qos.of_service ? endpoint->qos.original_encoding : endpoint->type.encoding;
+    return endpoint->qos.original_encoding ? endpoint->qos.original_encoding
+                                           : endpoint->type.encoding;
 }

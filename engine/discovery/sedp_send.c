@@ -76,7 +76,7 @@ bool bora_sedp_announce(struct bora_local_endpoint *local)
                                       .offers_xcdr1 = endpoint->type.offers_xcdr1,
                                       .qos = endpoint->qos};
     /* Asks for key hashes, which a peer without BORA_PEER_SENDS_KEYS may otherwise leave out. */
-    if (local->reader && local->converter && bora_entity_is_keyed(endpoint->guid.entity))
+    if (local->reader && bora_entity_is_keyed(endpoint->guid.entity))
         data.inline_qos = BORA_ROOM_FOR_INLINE_QOS;
     if (local->group.ip)
         data.multicast = bora_group_locators(local->participant->discovery->port, local->group);

@@ -2,6 +2,7 @@
  * it belongs to the writer's agent. history/change_pool.h provides the memory. */
 #pragma once
 
+#include "engine/wire/encoding.h"
 #include "engine/wire/submessage.h"
 #include "pmd/port/region.h"
 
@@ -66,14 +67,13 @@ static inline struct bora_data bora_change_data(const struct bora_change *change
 
 /* Adds the flat form after a change's key, if the type has one and `capacity` allows. */
 static inline void bora_change_add_flat_key(struct bora_change *change, size_t capacity,
-                                            size_t (*flatten)(const void *key, size_t size,
-                                                              void *flat, size_t capacity))
+                                            struct bora_key_flattener flattener)
 {
-    if (!flatten || capacity < change->size + 4)
+    if (!flattener.flatten || capacity < change->size + 4)
         return;
     uint8_t *end = change->payload + change->size;
     size_t room = capacity - change->size - 4;
-    size_t size = flatten(change->payload, change->size, end + 4, room);
+    size_t size = flattener.flatten(flattener.type, change->payload, change->size, end + 4, room);
     if (size && size <= room) {
         bora_store32(end, (uint32_t)size);
         change->traits |= BORA_HAS_FLAT_KEY;

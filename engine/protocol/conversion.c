@@ -49,7 +49,7 @@ static const struct bora_change *make_copy(struct bora_conversions *conversions,
     else
         converter->convert(converter, &conversion, copy->payload, size);
     if (size && change->traits & BORA_HAS_FLAT_KEY && !(encoding & BORA_PAYLOAD_FORMS))
-        bora_change_add_flat_key(copy, capacity, converter->flatten_key);
+        bora_change_add_flat_key(copy, capacity, converter->flattener);
     bora_identities_store(copy->payload + bora_change_identities_offset(copy),
                           bora_change_data(change).identities, copy->traits);
     /* Every sample carries the hash, so that a value and its dispose name the same instance even if

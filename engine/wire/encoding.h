@@ -27,6 +27,10 @@ enum bora_encoding {
     BORA_HASH_DIGESTED = 1 << 10, /* an MD5, even of a short key */
     /* A writer's hashes may be other than the standard's in any way, and are to be remembered. */
     BORA_HASH_UNTRUSTED = 1 << 11,
+
+    /* A writer passes on samples of Fast DDS with their type, which is to be judged as Fast DDS's.
+     */
+    BORA_TYPE_OF_FAST_DDS = 1 << 12,
 };
 
 #define BORA_ENCODING_VERSIONS (BORA_ENCODING_XCDR1 | BORA_ENCODING_XCDR2)
@@ -52,6 +56,12 @@ struct bora_conversion {
 
 struct bora_endpoint_type;
 
+/* Gives the size of a key's flat form, or 0 if it has none, and writes that if it fits. */
+struct bora_key_flattener {
+    size_t (*flatten)(const void *type, const void *key, size_t size, void *flat, size_t capacity);
+    const void *type;
+};
+
 /* One for each local type whose members are known. It outlives the endpoints that use it. */
 struct bora_converter {
     /* Control. The part of a peer's encoding that makes a difference to this type, or -ENOMEM. The
@@ -68,6 +78,5 @@ struct bora_converter {
     /* Replaces the standard hash of a local payload's key with the one that `to` calls for. */
     void (*rehash)(const struct bora_converter *converter, const struct bora_conversion *conversion,
                    struct bora_key *hash);
-    /* As bora_type's. May be NULL. */
-    size_t (*flatten_key)(const void *key, size_t size, void *flat, size_t capacity);
+    struct bora_key_flattener flattener;
 };

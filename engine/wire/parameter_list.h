@@ -58,6 +58,7 @@ enum bora_parameter_id {
     BORA_PID_WCHAR_SIZE = 0xb001, /* from here on, Bora's own */
     BORA_PID_OFFERS_XCDR1 = 0xb002,
     BORA_PID_OF_SERVICE = 0xb008,
+    BORA_PID_ORIGINAL_ENCODING = 0xb009,
     BORA_PID_STEADY_OFFSET = 0xb010,
     BORA_PID_WRITE_TIME = 0xb011,
 };

@@ -105,6 +105,16 @@ static bool decode_type_consistency(const struct bora_parameter *parameter, uint
     return true;
 }
 
+/* Other vendors may use the ids of Bora's own policies, so those start with its vendor id. This
+ * gives the word after that, or 0. */
+static uint32_t own_word(const struct bora_parameter *parameter)
+{
+    return parameter->size == 8 &&
+                   bora_load32(parameter->value, parameter->little) == BORA_VENDOR_ID
+               ? bora_load32(parameter->value + 4, parameter->little)
+               : 0;
+}
+
 bool bora_qos_decode(const struct bora_parameter *parameter, bool writer,
                      struct bora_endpoint_qos *qos, char partitions[BORA_MAX_PARTITION_BYTES])
 {
@@ -131,12 +141,11 @@ bool bora_qos_decode(const struct bora_parameter *parameter, bool writer,
         return bora_parameter_word(parameter, (uint32_t *)&qos->strength);
     case BORA_PID_DURABILITY_SERVICE:
         return decode_durability_service(parameter, qos);
-    case BORA_PID_OF_SERVICE: /* which starts with our vendor id, as others may use the same id */
-        if (parameter->size == 8 &&
-            bora_load32(parameter->value, parameter->little) == BORA_VENDOR_ID) {
-            qos->of_service = true;
-            qos->original_encoding = (uint16_t)bora_load32(parameter->value + 4, parameter->little);
-        }
+    case BORA_PID_OF_SERVICE:
+        qos->of_service = own_word(parameter);
+        return true;
+    case BORA_PID_ORIGINAL_ENCODING:
+        qos->original_encoding = (uint16_t)own_word(parameter);
         return true;
     case BORA_PID_LIFESPAN:
         return bora_parameter_duration(parameter, 0, &qos->lifespan);
@@ -220,6 +229,15 @@ static void encode_representations(struct bora_parameter_builder *builder, uint3
     bora_builder_bytes(builder, ids, (size_t)(end - ids));
 }
 
+static void encode_own_word(struct bora_parameter_builder *builder, enum bora_parameter_id id,
+                            uint32_t word)
+{
+    if (!word)
+        return;
+    bora_builder_put(builder, id, BORA_VENDOR_ID);
+    bora_builder_word(builder, word);
+}
+
 void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_endpoint_qos *qos)
 {
     bora_builder_put(builder, BORA_PID_RELIABILITY,
@@ -250,10 +268,8 @@ void bora_qos_encode(struct bora_parameter_builder *builder, const struct bora_e
     if (qos->strength)
         bora_builder_put(builder, BORA_PID_OWNERSHIP_STRENGTH, (uint32_t)qos->strength);
     encode_durability_service(builder, qos);
-    if (qos->of_service) {
-        bora_builder_put(builder, BORA_PID_OF_SERVICE, BORA_VENDOR_ID);
-        bora_builder_word(builder, qos->original_encoding);
-    }
+    encode_own_word(builder, BORA_PID_OF_SERVICE, qos->of_service);
+    encode_own_word(builder, BORA_PID_ORIGINAL_ENCODING, qos->original_encoding);
     for (enum bora_attachment i = 0; i < BORA_ATTACHMENTS; i++) {
         if (!qos->attachments[i].size)
             continue;

@@ -46,7 +46,7 @@ struct bora_endpoint_qos {
     bool ordered_access;
     bool no_autodispose;        /* it means this only with BORA_PEER_LEAVES_DISPOSING_TO_READERS */
     bool of_service;            /* the endpoint is a durability service's */
-    uint16_t original_encoding; /* of the payloads that such a writer passes on */
+    uint16_t original_encoding; /* of the samples that a writer passes on */
     uint32_t durability;
     uint32_t liveliness;
     uint32_t ownership;

@@ -67,6 +67,14 @@ test_version_1() {
         "$work/shown.out"
     await_line other '^ended Arm/Command 1 disposed'
     await_line other "^sample Arm/Command 3 0 0.5 'third'"
+
+    # As a killed recorder or an early ROS leaves it, on a disk that cannot be written.
+    mkdir /dev/shm/disk
+    mount -t tmpfs tmpfs /dev/shm/disk
+    changed 'PRAGMA journal_mode = WAL' >/dev/null
+    mv "$file" '/dev/shm/disk/50% of ?.db3'
+    mount -o remount,ro,bind /dev/shm/disk
+    file='/dev/shm/disk/50% of ?.db3' must holds '.samples == 3'
 }
 
 # make_bag PROFILES FIRST: $file, as Humble lays it out, with a std_msgs/String at each of two times.

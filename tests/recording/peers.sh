@@ -9,7 +9,7 @@ network=add_hosts
 # replays WRITER READER...: each reader gets from the recording what the writer did, for every kind
 # of type and key.
 replays() {
-    local reader
+    local reader matches=$((($# - 1) * ${#types[@]}))
     record --all
     run "$1" pub reliable 0 1
     await holds ".samples == 6 * ${#types[@]}"
@@ -19,13 +19,20 @@ replays() {
     for reader in "${@:2}"; do
         run "$reader" sub reliable
     done
-    launch player play "$file" --readers $((($# - 1) * ${#types[@]})) --rate 10 --linger 300
+    # In two parts, since the end of an instance that has unread samples gets no entry of its own.
+    cp "$file" "$work/ends.db3"
+    sql 'DELETE FROM bora_events WHERE kind != 0'
+    file=$work/ends.db3 sql 'DELETE FROM messages'
+    launch player play "$file" --readers "$matches" --rate 1000 --linger 300
     for reader in "${@:2}"; do
         expect_values "$reader" {,1}{0,1,2}
+    done
+    launch ender play "$work/ends.db3" --readers "$matches" --rate 1000 --linger 300
+    for reader in "${@:2}"; do
         expect_ends "$reader" 0
         stop "$reader-sub"
     done
-    stop player
+    stop player ender
 }
 
 test_cyclone() {
@@ -33,7 +40,12 @@ test_cyclone() {
 }
 
 test_fastdds() {
-    replays fastdds fastdds bora
+    replays fastdds bora
+    # Fast DDS 2 marks what it writes of the other types, and its own reader refuses that.
+    keyed=(JustPadded LongKey Reordered NestedKey)
+    types=("${keyless[@]}" "${keyed[@]}")
+    rm "$file"
+    replays fastdds fastdds
 }
 
 test_bora() {
@@ -84,10 +96,44 @@ test_ownership() {
     holds true
     await holds ".writers[0].samples > $(jq .writers[0].samples "$work/info.out") + 5"
     stop recorder weak
-    holds true
-    launch shown echo Speed --count "$(jq .samples "$work/info.out")"
-    play 2 --rate 4
+    launch shown echo Speed
+    launch player play "$file" --readers 2 --loop --rate 4
+    await shows_takeover
+    stop player shown
+}
+
+shows_takeover() {
+    [[ $(tr -d '\n' <"$work/shown.out") == *'"value":2'*'"value":1'* ]]
+}
+
+# A keyed writer that does not tell its type, beside one whose partition is not chosen.
+test_untyped() {
+    record Owned -p arm
+    cyclone other writer,Owned,Command,only_name=robot::Command,durable,exclusive,partition={arm,leg}
+    await holds '.samples == 1'
+    signal other USR1
+    await holds '.writers | map([.type_known, .disposed]) == [[false, 1]]'
+    stop recorder other
+    cyclone late reader,Owned,Command,reliable,exclusive,partition=arm
+    play 1 --rate 1000
+    await_line late '^sample Owned 7 0'
+    await_line late '^ended Owned 7 disposed'
+}
+
+# The writer has gone before the recording starts.
+test_stored() {
+    launch service durability --store "$work/store"
+    expect service
+    must gives 0 pub Gain --idl "$idl" --type robot::KeyedLevel --durability persistent \
+        --timeout "$PATIENCE" '{"id": 1, "value": 5}'
+    record Gain
+    await holds '.writers | map([.durability, .samples]) == [["PERSISTENT", 1]]'
+    stop recorder service
+    launch shown echo Gain --count 1
+    launch player play "$file" --readers 1 --linger 300
     finish shown
+    must has_line shown '"value":5'
+    stop player
 }
 
 test_choices() {

@@ -133,8 +133,11 @@ static void checks_alike(const struct bora_payload_interpreter *ours, const bora
                  generated->name);
     if (!generated->flatten_key)
         return;
-    uint8_t flat[sizeof key];
+    uint8_t flat[sizeof key], our_flat[sizeof key];
+    size_t our_size = bora_flatten_key(&(bora_type){.interpreter = ours}, key, key_size, our_flat,
+                                       sizeof our_flat);
     key_size = generated->flatten_key(key, key_size, flat, sizeof flat);
+    BORA_REQUIRE(our_size == key_size && memcmp(our_flat, flat, key_size) == 0, generated->name);
     BORA_REQUIRE(ours->check_key(ours, flat, key_size, hashes[1]) ==
                          generated->check_key(flat, key_size, hashes[0]) &&
                      memcmp(hashes[0], hashes[1], sizeof *hashes) == 0,

@@ -136,9 +136,14 @@ typedef struct bora_qos {
     uint32_t service_max_instances;
     uint32_t service_max_samples_per_instance;
 
-    /* For a service's own endpoints: see <bora/durability.h>. A writer that passes on another
-     * stack's payloads without their type has the `encoding` of that writer's bora_EndpointData. */
-    bool of_service;
+    bool of_service; /* for a service's own endpoints: see <bora/durability.h> */
+
+    /* For endpoints that pass on another program's samples, with bora_forward(). */
+    bool every_owner; /* an untyped, keyed reader can be exclusive, and gets every writer's samples
+                       */
+    /* A writer's: the `encoding` in the original's bora_EndpointData. Bora's readers then treat its
+     * type and payloads as the original's. If it has no type and that stack sends key hashes, it
+     * tells instances apart by those. */
     uint16_t original_encoding;
 
     /* For participants, publishers and subscribers: what is created in them waits for

@@ -111,6 +111,11 @@ BORA_API int bora_unregister_instance(bora_writer *writer, bora_instance instanc
  * this to forward them. */
 BORA_API int bora_write_event(bora_writer *writer, const bora_loan *event);
 
+/* Writes whatever a reader has lent, with its source timestamp: as bora_write_event() does, or as
+ * bora_write_payload() does and with its key hash, if an untyped writer has an `original_encoding`.
+ */
+BORA_API int bora_forward(bora_writer *writer, const bora_loan *loan);
+
 #define BORA_MAX_COHERENT_SET 16384 /* samples; a write past that fails with -E2BIG */
 
 /* The samples that any thread writes between these calls are one coherent set, which readers get

@@ -118,6 +118,32 @@ size_t bora_copy_key(bora_cdr_reader in, const struct bora_model_type *type, voi
     return copy_keys(&writer, &in, NULL, type) ? bora_write_finish(&writer, type) : 0;
 }
 
+/* Members that are written outside any struct get no headers. */
+static bool copy_flat_keys(struct bora_payload_writer *writer, bora_cdr_reader *in,
+                           const struct bora_model_type *type)
+{
+    uint32_t at[BORA_WALK_MAX_KEYS] = {0};
+    BORA_TRY(bora_scan(in, type, at));
+    for (size_t rank = 0; rank < type->key_count; rank++) {
+        const struct bora_member *member = &type->members[type->key_order[rank]];
+        const struct bora_model_type *part = bora_resolve(member->type);
+        BORA_TRY(bora_cdr_seek(in, at, rank));
+        BORA_TRY(part->kind == BORA_KIND_STRUCT ? copy_flat_keys(writer, in, part)
+                                                : bora_walk_member(in, member, &writer->visitor));
+    }
+    return true;
+}
+
+size_t bora_copy_flat_key(bora_cdr_reader in, const struct bora_model_type *type, void *flat,
+                          size_t size)
+{
+    struct bora_payload_writer writer;
+    bora_write_start(&writer, in.xcdr2 ? BORA_ENCODING_XCDR2 : BORA_ENCODING_XCDR1, true, flat,
+                     size);
+    in.keys_only = true;
+    return copy_flat_keys(&writer, &in, type) ? bora_write_finish(&writer, type) : 0;
+}
+
 static void check_key_counts(struct bora_model *model, const struct bora_model_type *type,
                              struct bora_table *seen)
 {

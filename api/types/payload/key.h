@@ -18,6 +18,10 @@ bool bora_hash_key_payload(bora_cdr_reader in, const struct bora_model_type *typ
 size_t bora_copy_key(bora_cdr_reader in, const struct bora_model_type *type, void *key,
                      size_t size);
 
+/* The same for the flat form (see bora_type) of the standard key payload that `in` is at. */
+size_t bora_copy_flat_key(bora_cdr_reader in, const struct bora_model_type *type, void *flat,
+                          size_t size);
+
 /* The BORA_HASH_FORMS that give the hashes of a peer whose encoding has BORA_HASH_FAST_DDS, or 0 if
  * those are the standard's. `peer` is its own type, or NULL. That is the better guide to the key's
  * size, since an inner struct that is final here may be appendable there. */

@@ -144,7 +144,7 @@ struct bora_converter *bora_converter_open(struct bora_type_converter *converter
     if (has_code ? !descriptor->description : !descriptor->interpreter)
         return NULL;
     *converter = (struct bora_type_converter){
-        .base = {narrow, measure, convert, rehash, descriptor->flatten_key},
+        .base = {narrow, measure, convert, rehash, {bora_flatten_key, descriptor}},
         .descriptor = descriptor};
     return &converter->base;
 }

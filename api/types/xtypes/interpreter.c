@@ -39,16 +39,41 @@ static int check_key(const struct bora_payload_interpreter *interpreter, const v
     return valid ? 0 : -EBADMSG;
 }
 
+/* Measures a form of the key, and then writes it if it fits. */
+static size_t copy_key(__typeof__(bora_copy_key) *copy, const struct bora_model_type *type,
+                       const void *payload, size_t size, void *key, size_t capacity)
+{
+    bora_cdr_reader in;
+    size_t key_size = bora_scan_begin(&in, type, payload, size) ? copy(in, type, NULL, 0) : 0;
+    if (key_size && key_size <= capacity)
+        copy(in, type, key, key_size);
+    return key_size;
+}
+
 static size_t extract_key(const struct bora_payload_interpreter *interpreter, const void *payload,
                           size_t size, void *key, size_t capacity)
 {
-    const struct bora_model_type *type = bora_interpreted_type(interpreter);
-    bora_cdr_reader in;
-    size_t key_size =
-        bora_scan_begin(&in, type, payload, size) ? bora_copy_key(in, type, NULL, 0) : 0;
-    if (key_size && key_size <= capacity)
-        bora_copy_key(in, type, key, key_size);
-    return key_size;
+    return copy_key(bora_copy_key, bora_interpreted_type(interpreter), payload, size, key,
+                    capacity);
+}
+
+bool bora_has_flat_keys(const bora_type *type)
+{
+    return type->flatten_key ||
+           (type->interpreter && type->interpreter->extract_key == extract_key &&
+            !bora_interpreted_type(type->interpreter)->flat_key);
+}
+
+size_t bora_flatten_key(const void *descriptor, const void *key, size_t size, void *flat,
+                        size_t capacity)
+{
+    const bora_type *type = descriptor;
+    if (!bora_has_flat_keys(type))
+        return 0;
+    return type->flatten_key
+               ? type->flatten_key(key, size, flat, capacity)
+               : copy_key(bora_copy_flat_key, bora_interpreted_type(type->interpreter), key, size,
+                          flat, capacity);
 }
 
 struct request {

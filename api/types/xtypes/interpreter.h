@@ -18,3 +18,9 @@ int bora_interpret_type(struct bora_model *model, const struct bora_model_type *
 /* The type behind such a descriptor's `interpreter`. */
 const struct bora_model_type *
 bora_interpreted_type(const struct bora_payload_interpreter *interpreter);
+
+/* For any bora_type, generated or interpreted: whether its keys have a flat form that differs from
+ * the standard one, and its `flatten_key`, which gives 0 if they have none. Any thread. */
+bool bora_has_flat_keys(const bora_type *type);
+size_t bora_flatten_key(const void *descriptor, const void *key, size_t size, void *flat,
+                        size_t capacity);

@@ -44,8 +44,7 @@ static int open_writer(struct cli_relay *relay)
     bora_writer_options options = {.qos = profile->qos, .linger = BORA_NO_WAIT};
     uint32_t depth = cli_history_depth(&profile->qos);
     options.qos.of_service = true;
-    /* A reader that knows the type has converted each payload. */
-    options.qos.original_encoding = profile->saved_type.size ? 0 : (uint16_t)profile->encoding;
+    options.qos.original_encoding = (uint16_t)profile->encoding;
     options.qos.durability_depth = depth > BORA_MAX_DEPTH ? BORA_DEPTH_ALL : depth;
     options.qos.ownership_strength = profile->qos.ownership ? INT32_MIN : 0;
     options.qos.no_autodispose = true;

@@ -78,7 +78,8 @@ static void open_file(struct file *file, const char *path)
     if (!cli_database_open(database, path, SQLITE_OPEN_READONLY))
         return;
     sqlite3_limit(database->handle, SQLITE_LIMIT_LENGTH, MAX_ROW_SIZE);
-    cli_database_run(database, "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON; BEGIN");
+    cli_database_run(database, CLI_WAIT_FOR_LOCKS
+                     "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON; BEGIN");
     bool is_recording = has_table(database, "bora_format");
     if (is_recording)
         file->version = cli_database_number(database, "SELECT version FROM bora_format");

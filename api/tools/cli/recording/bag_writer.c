@@ -13,7 +13,7 @@
 
 /* With a write-ahead log, other programs can read the file meanwhile without holding this one up.
  * Like Humble, it leaves `metadata` empty: ROS works that out from the other tables. */
-static const char schema[] =
+static const char schema[] = CLI_WAIT_FOR_LOCKS
     "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN;"
     "CREATE TABLE schema(schema_version INTEGER PRIMARY KEY, ros_distro TEXT NOT NULL);"
     "CREATE TABLE metadata(id INTEGER PRIMARY KEY, metadata_version INTEGER NOT NULL,"
@@ -190,7 +190,7 @@ void cli_bag_writer_close(struct cli_bag_writer *bag)
 {
     if (bag->database.handle) {
         cli_database_recover(&bag->database);
-        cli_database_run(&bag->database, "PRAGMA journal_mode = DELETE");
+        cli_database_run(&bag->database, "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE");
     }
     cli_database_close(&bag->database);
     free(bag->topic_ids);

@@ -112,7 +112,7 @@ static void print_writer(const json_t *writer)
         if (number_of(writer, counts[i]) > 0)
             printf(", %.0f %s", number_of(writer, counts[i]), counts[i]);
     if (number_of(writer, "first_sequence") > 1)
-        printf("; its first %.0f came too early", number_of(writer, "first_sequence") - 1);
+        printf("; it had written %.0f before", number_of(writer, "first_sequence") - 1);
     putchar('\n');
 }
 

@@ -3,6 +3,7 @@
 #include "api/tools/cli/base/output.h"
 #include "api/tools/cli/base/stop.h"
 #include "api/tools/cli/topic/audience.h"
+#include "engine/wire/encoding.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -17,6 +18,7 @@ struct stand_in {
     bora_writer *writer;   /* NULL while it is not there */
     struct bora_link link; /* among those that are leaving */
     bool has_changed;      /* its QoS is no longer the first */
+    bool has_waited;
     uint64_t refused;
 };
 
@@ -83,12 +85,18 @@ static bora_qos within_limits(bora_qos qos)
     return qos;
 }
 
+static bool has_unknown_keys(const struct cli_profile *profile)
+{
+    return profile->type->keyed && !profile->saved_type.size;
+}
+
 /* Disposes are in the recording, so none is added. */
 static bora_qos offer_of(const struct cli_player *player, const struct cli_profile *profile)
 {
     bora_qos qos = within_limits(profile->qos);
-    if (profile->type->keyed && !profile->saved_type.size) {
-        qos.history = BORA_KEEP_ALL;
+    qos.original_encoding = (uint16_t)profile->encoding;
+    if (has_unknown_keys(profile) && !(profile->encoding & BORA_HASH_FORMS)) {
+        qos.history = BORA_KEEP_ALL; /* since it cannot tell instances apart */
         qos.depth = qos.durability_depth = 0;
         qos.deadline = 0;
     }
@@ -227,10 +235,12 @@ static void change_qos(struct cli_player *player, struct stand_in *stand_in,
     free(saved);
 }
 
-/* Whether a call that failed so should be made again. A reader that has stopped is waited for until
- * its lease runs out. */
-static bool is_full(int result)
+/* A full writer waits for as long as its slowest reader is there. */
+static bool should_retry(struct stand_in *stand_in, int result)
 {
+    if (result == -ETIMEDOUT && !stand_in->has_waited)
+        cli_note("'%s' is held up: %s", stand_in->topic_name, bora_last_error());
+    stand_in->has_waited |= result == -ETIMEDOUT;
     return result == -ETIMEDOUT ? !cli_stopping() : result == -ENOBUFS && cli_sleep(BORA_MS(1));
 }
 
@@ -261,16 +271,16 @@ static int write_sample(struct cli_player *player, bora_writer *writer,
     return result;
 }
 
-static int end_instance(bora_writer *writer, const struct cli_event *event,
-                        bora_timestamp source_time)
+/* For the ends of instances, and for samples whose key hashes only the recording knows. */
+static int forward(bora_writer *writer, const struct cli_event *event, bora_timestamp source_time)
 {
-    bora_loan loan = {.key = event->bytes,
-                      .key_size = event->size,
-                      .info = {.kind = event->kind == CLI_EVENT_DISPOSED ? BORA_SAMPLE_DISPOSED
-                                                                         : BORA_SAMPLE_UNREGISTERED,
-                               .source_time = source_time}};
+    static const bora_sample_kind kinds[] = {[CLI_EVENT_DATA] = BORA_SAMPLE_DATA,
+                                             [CLI_EVENT_DISPOSED] = BORA_SAMPLE_DISPOSED,
+                                             [CLI_EVENT_UNREGISTERED] = BORA_SAMPLE_UNREGISTERED};
+    bora_loan loan = {event->bytes, event->size, event->bytes, event->size,
+                      .info = {.kind = kinds[event->kind], .source_time = source_time}};
     memcpy(loan.info.key_hash, event->key_hash, sizeof event->key_hash);
-    int result = bora_write_event(writer, &loan);
+    int result = bora_forward(writer, &loan);
     /* A recording can start after an instance's last sample, and then there is nothing to undo. */
     return result == -ENOENT ? 0 : result;
 }
@@ -279,8 +289,9 @@ bool cli_player_play(struct cli_player *player, const struct cli_event *event, b
                      bora_timestamp source_time)
 {
     struct stand_in *stand_in = &player->stand_ins[event->writer];
+    bool in_place = event->kind == CLI_EVENT_DATA && !has_unknown_keys(stand_in->profile);
     int result = 0;
-    if (event->kind != CLI_EVENT_DATA && !wait_until(player, due))
+    if (!in_place && !wait_until(player, due))
         return false;
     if (!event->bytes || !stand_in->writer || bora_linked(&stand_in->link)) {
         refuse(stand_in, "it is damaged in the file");
@@ -290,10 +301,9 @@ bool cli_player_play(struct cli_player *player, const struct cli_event *event, b
         bora_list_append(&player->leaving, &stand_in->link);
     } else {
         do
-            result = event->kind == CLI_EVENT_DATA
-                         ? write_sample(player, stand_in->writer, event, due, source_time)
-                         : end_instance(stand_in->writer, event, source_time);
-        while (is_full(result));
+            result = in_place ? write_sample(player, stand_in->writer, event, due, source_time)
+                              : forward(stand_in->writer, event, source_time);
+        while (should_retry(stand_in, result));
     }
     if (result < 0 && !cli_stopping())
         refuse(stand_in, bora_last_error());

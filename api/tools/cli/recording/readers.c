@@ -7,6 +7,8 @@
 #include "engine/discovery/peer_name.h"
 #include "engine/discovery/proxy_participant.h"
 
+#include <bora/identity.h>
+
 #include <errno.h>
 #include <pthread.h>
 
@@ -43,6 +45,7 @@ struct writer {
     struct group *group; /* NULL until it has been described */
     struct cli_source_state source;
     int32_t strength;
+    bool unwanted; /* a reader may match it, but its partitions are not chosen */
     struct held_sample *held, **held_end;
     bora_time left_at; /* BORA_NEVER while it is there */
 };
@@ -147,6 +150,16 @@ static void release_held(struct cli_readers *readers, struct writer *writer)
         readers->held_bytes -= sizeof *held + held->event.size;
         add_sample(readers, writer, held);
     }
+    writer->held_end = &writer->held;
+}
+
+/* A durability service's samples have the GUIDs of their first writers, which may be long gone. So
+ * all that a group gets from services counts as one writer's, with this for its GUID. */
+static bora_guid stored_guid(const struct group *group)
+{
+    bora_guid guid = {0};
+    memcpy(guid.bytes, &(uintptr_t){(uintptr_t)group}, sizeof(uintptr_t));
+    return guid;
 }
 
 static void on_sample(bora_reader *reader, const bora_loan *loan, void *context)
@@ -167,11 +180,16 @@ static void on_sample(bora_reader *reader, const bora_loan *loan, void *context)
                                            .bytes = loan->payload ? loan->payload : loan->key,
                                            .size = loan->payload ? loan->size : loan->key_size}};
     memcpy(sample.event.key_hash, loan->info.key_hash, BORA_KEY_HASH_SIZE);
+    bora_guid guid = loan->info.writer;
+    if (memcmp(bora_loan_identities(loan).original.writer.bytes, guid.bytes, sizeof guid) == 0) {
+        guid = stored_guid(group);
+        sample.event.count = 0;
+    }
     pthread_mutex_lock(&readers->lock);
-    struct writer *writer = get_writer(readers, loan->info.writer.bytes);
+    struct writer *writer = get_writer(readers, guid.bytes);
     if (writer->group)
         add_sample(readers, writer, &sample);
-    else
+    else if (!writer->unwanted)
         hold(readers, writer, sample);
     pthread_mutex_unlock(&readers->lock);
 }
@@ -192,26 +210,15 @@ static bool matches_any(const char *const *patterns, const char *topic)
     return *patterns;
 }
 
-/* Gives the writer's name, and whether it is to be recorded. A history that its stack does not
- * announce is taken to keep all, so that playing loses no sample that was recorded. */
-static bool examine(const struct cli_readers *readers, bora_EndpointData *data,
-                    struct bora_name *name)
+static bool is_on_chosen_topic(const struct cli_readers *readers, const bora_EndpointData *data)
 {
     const char *const *topics = (const char *const *)readers->arguments->operands + 1;
-    if (data->of_service || (*topics && !matches_any(topics, data->topic_name)) ||
-        matches_any(readers->excluded, data->topic_name))
-        return false;
-    struct bora_rtps_guid guid = bora_guid_load(data->guid);
-    cli_domain_lock(&readers->domain);
-    *name = bora_name_peer(readers->domain.local, &guid);
-    const struct bora_proxy_participant *peer =
-        bora_proxy_participant_find(readers->domain.local, &guid.prefix);
-    if (!peer || !(peer->vendor.traits & BORA_PEER_ANNOUNCES_HISTORY)) {
-        data->qos.history = BORA_KEEP_ALL;
-        data->qos.depth = 0;
-    }
-    cli_domain_unlock(&readers->domain);
+    return (!*topics || matches_any(topics, data->topic_name)) &&
+           !matches_any(readers->excluded, data->topic_name);
+}
 
+static bool is_in_chosen_partition(const struct cli_readers *readers, const bora_EndpointData *data)
+{
     char partitions[BORA_MAX_PARTITION_BYTES], *end = partitions;
     for (uint32_t i = 0; i < data->qos.partitions._length; i++)
         end = stpcpy(end, data->qos.partitions._buffer[i]) + 1;
@@ -219,6 +226,32 @@ static bool examine(const struct cli_readers *readers, bora_EndpointData *data,
         readers->domain.partitions,
         &(struct bora_endpoint_qos){.partitions = partitions,
                                     .partitions_size = (size_t)(end - partitions)});
+}
+
+/* Returns the writer's name. A history that its stack does not announce is taken to keep all, so
+ * that playing loses no sample that was recorded. */
+static struct bora_name examine(const struct cli_readers *readers, bora_EndpointData *data)
+{
+    struct bora_rtps_guid guid = bora_guid_load(data->guid);
+    cli_domain_lock(&readers->domain);
+    struct bora_name name = bora_name_peer(readers->domain.local, &guid);
+    const struct bora_proxy_participant *peer =
+        bora_proxy_participant_find(readers->domain.local, &guid.prefix);
+    if (!peer || data->of_service || !(peer->vendor.traits & BORA_PEER_ANNOUNCES_HISTORY)) {
+        data->qos.history = BORA_KEEP_ALL;
+        data->qos.depth = 0;
+    }
+    cli_domain_unlock(&readers->domain);
+    return name;
+}
+
+static void pass_over(struct cli_readers *readers, const uint8_t *guid)
+{
+    pthread_mutex_lock(&readers->lock);
+    struct writer *writer = get_writer(readers, guid);
+    writer->unwanted = true;
+    release_held(readers, writer);
+    pthread_mutex_unlock(&readers->lock);
 }
 
 static const char *first_partition(const struct cli_profile *profile)
@@ -274,7 +307,12 @@ static void describe(struct cli_readers *readers, const bora_EndpointData *data,
                      struct group *group, bora_bytes description)
 {
     pthread_mutex_lock(&readers->lock);
-    struct writer *writer = get_writer(readers, data->guid);
+    struct writer *writer =
+        get_writer(readers, data->of_service ? stored_guid(group).bytes : data->guid);
+    if (data->of_service && writer->group) {
+        pthread_mutex_unlock(&readers->lock);
+        return;
+    }
     struct cli_event event = {CLI_EVENT_DESCRIBED,
                               .timestamp = writer->held ? writer->held->event.timestamp
                                                         : timestamp_of(readers, bora_now()),
@@ -293,9 +331,13 @@ static void describe(struct cli_readers *readers, const bora_EndpointData *data,
 
 static void on_announcement(struct cli_readers *readers, bora_EndpointData *data)
 {
-    struct bora_name name;
-    if (!examine(readers, data, &name))
+    if (!is_on_chosen_topic(readers, data))
         return;
+    if (!is_in_chosen_partition(readers, data)) {
+        pass_over(readers, data->guid);
+        return;
+    }
+    struct bora_name name = examine(readers, data);
     struct cli_profile profile;
     /* A writer that has gone again cannot tell its type, but a reader may have had its samples. */
     bool gone = cli_profile_learn(&profile, readers->domain.participant, data) == -ENOENT;

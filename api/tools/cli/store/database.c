@@ -1,6 +1,8 @@
 #include "api/tools/cli/store/database.h"
 
+#include <libgen.h>
 #include <string.h>
+#include <unistd.h>
 
 bool cli_database_fail(struct cli_database *database, const char *format, ...)
 {
@@ -42,15 +44,35 @@ static bool check(struct cli_database *database, int code)
     }
 }
 
+/* To read a file in WAL mode SQLite makes a log beside it, unless it is told that nobody writes. */
+static bool cannot_have_log(const char *path)
+{
+    CLI_AUTO char *log = cli_format("%s-wal", path);
+    CLI_AUTO char *copy = cli_format("%s", path);
+    return access(log, F_OK) < 0 && access(dirname(copy), W_OK) < 0;
+}
+
+/* Every byte is escaped, since SQLite gives meanings of its own to ":memory:", "?" and the like. */
+static char *uri_of(const char *path, const char *query)
+{
+    char *uri;
+    size_t size;
+    FILE *out = cli_need(open_memstream(&uri, &size));
+    fputs(*path == '/' ? "file:" : "file:./", out);
+    for (; *path; path++)
+        fprintf(out, "%%%02x", (unsigned char)*path);
+    fputs(query, out);
+    fclose(out);
+    return cli_need(uri);
+}
+
 bool cli_database_open(struct cli_database *database, const char *path, int flags)
 {
     *database = (struct cli_database){.path = cli_format("%s", path)};
-    /* SQLite gives meanings of its own to ":memory:" and to names that start with "file:". */
-    char *name = cli_format("%s%s", *path == '/' ? "" : "./", path);
-    bool opened = check(
-        database, sqlite3_open_v2(name, &database->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
-    free(name);
-    return opened;
+    bool immutable = flags & SQLITE_OPEN_READONLY && cannot_have_log(path);
+    CLI_AUTO char *uri = uri_of(path, immutable ? "?immutable=1" : "");
+    return check(database, sqlite3_open_v2(uri, &database->handle,
+                                           flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL));
 }
 
 void cli_database_close(struct cli_database *database)

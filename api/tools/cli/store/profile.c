@@ -179,7 +179,10 @@ int cli_profile_read(const struct cli_profile *profile, bora_participant *partic
         partition);
     options.instance_events = true;
     options.qos.reliability = profile->qos.reliability;
-    options.qos.history = BORA_KEEP_ALL;
+    /* A callback needs no history, and one that keeps all would hold writers back while it waits to
+     * hear of a durability service. */
+    options.qos.history = options.on_sample ? BORA_KEEP_LAST : BORA_KEEP_ALL;
+    options.qos.every_owner = profile->type->keyed && !profile->saved_type.size;
     options.qos.latency_budget = BORA_FOREVER;
     options.qos.ownership = profile->qos.ownership;
     options.qos.partitions = *partition ? (const char *[]){partition, NULL} : NULL;

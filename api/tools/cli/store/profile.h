@@ -32,8 +32,9 @@ void cli_profile_free(struct cli_profile *profile);
 
 bool cli_profile_equal(const struct cli_profile *one, const struct cli_profile *other);
 
-/* Makes a keep-all reader of such writers, with instance events and a topic of its own. It asks for
- * as little as it can, so it may match other writers too. The caller sets the durability and any
- * callbacks in `options`, and this fills in the rest. Fails with a cause in bora_last_error(). */
+/* Makes a reader that misses nothing of such writers, with instance events and a topic of its own.
+ * It asks for as little as it can, so it may match other writers too. The caller sets the
+ * durability and any callbacks in `options`, and this fills in the rest. Fails with a cause in
+ * bora_last_error(). */
 int cli_profile_read(const struct cli_profile *profile, bora_participant *participant,
                      bora_reader_options options, bora_topic **topic, bora_reader **reader);
