@@ -9,7 +9,7 @@ subdir('recording')
 if get_option('tests')
   subdir('fastdds')
   subdir('peers')
-  subdir('contest')
   subdir('iceoryx')
+  subdir('contest')
 endif
 subdir('scale')
