@@ -19,6 +19,10 @@ durability_peers = executable('durability-peers', 'peers.c',
   link_with: policy_fastdds, dependencies: [durability_support, policy_types])
 test('durability-cyclone', durability_peers, args: 'cyclone', env: durability_env,
      depends: bora_cli, suite: 'interop', timeout: 300)
+# Fast DDS 2.9 deletes its statistics objects with the wrong size.
+test('durability-fastdds', durability_peers, args: 'fastdds',
+     env: durability_env + {'ASAN_OPTIONS': 'new_delete_type_mismatch=0'}, depends: bora_cli,
+     suite: 'interop', timeout: 300)
 
 test('durability-bench', files('../../bench/durability/run.sh')[0],
      args: [meson.project_build_root(), '1000'], depends: [bora_cli, durability_bench],

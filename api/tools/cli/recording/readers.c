@@ -187,6 +187,9 @@ static void on_sample(bora_reader *reader, const bora_loan *loan, void *context)
     }
     pthread_mutex_lock(&readers->lock);
     struct writer *writer = get_writer(readers, guid.bytes);
+    /* A durability service's sample may be of a writer that will never be announced. */
+    if (!writer->group && bora_loan_identities(loan).original.sequence)
+        writer->left_at = bora_now();
     if (writer->group)
         add_sample(readers, writer, &sample);
     else if (!writer->unwanted)
