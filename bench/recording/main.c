@@ -86,7 +86,8 @@ static void check_sample(struct stream *stream, const bora_loan *loan)
     if (loan->size == stream->size)
         memcpy(&stream->next->written_at,
                (const char *)loan->payload + offsetof(struct sample, written_at), sizeof(int64_t));
-    stream->wrong += loan->size != stream->size || memcmp(loan->payload, stream->next, loan->size);
+    stream->wrong +=
+        loan->size != stream->size || memcmp(loan->payload, stream->next, loan->size) != 0;
     stream->delays[stream->done++] = loan->info.receive_time - stream->next->written_at;
 }
 

@@ -32,10 +32,6 @@ struct cli_player {
     struct stand_in stand_ins[];
 };
 
-#define EACH_STAND_IN(name, player)                   \
-    for (struct stand_in *name = (player)->stand_ins; \
-         name < (player)->stand_ins + (player)->count; name++)
-
 struct cli_player *cli_player_create(const struct cli_domain *domain,
                                      const struct cli_arguments *arguments,
                                      const struct cli_bag *bag, char *const *topics)
@@ -54,8 +50,8 @@ struct cli_player *cli_player_create(const struct cli_domain *domain,
 bool cli_player_destroy(struct cli_player *player)
 {
     bool whole = true;
-    EACH_STAND_IN(stand_in, player)
-    {
+    for (size_t i = 0; i < player->count; i++) {
+        struct stand_in *stand_in = &player->stand_ins[i];
         if (stand_in->refused)
             whole = !cli_fail("%" PRIu64 " of the changes of '%s' could not be played",
                               stand_in->refused, stand_in->topic_name);
@@ -147,8 +143,8 @@ struct audience {
 static struct audience count_readers(struct cli_player *player)
 {
     struct audience audience = {.complete = true};
-    EACH_STAND_IN(stand_in, player)
-    {
+    for (size_t i = 0; i < player->count; i++) {
+        struct stand_in *stand_in = &player->stand_ins[i];
         if (!stand_in->writer)
             continue;
         uint32_t matched = bora_writer_match_status(stand_in->writer).matched;
@@ -181,8 +177,8 @@ static bool await_readers(struct cli_player *player)
 bool cli_player_rewind(struct cli_player *player)
 {
     bool has_new = false;
-    EACH_STAND_IN(stand_in, player)
-    {
+    for (size_t i = 0; i < player->count; i++) {
+        struct stand_in *stand_in = &player->stand_ins[i];
         if (bora_linked(&stand_in->link) || (stand_in->writer && stand_in->has_changed)) {
             bora_writer_wait_acknowledged(stand_in->writer, BORA_SECOND);
             leave(stand_in);
@@ -198,8 +194,8 @@ bool cli_player_rewind(struct cli_player *player)
     if (player->has_started)
         return true;
     player->has_started = true;
-    EACH_STAND_IN(stand_in, player)
-    {
+    for (size_t i = 0; i < player->count; i++) {
+        struct stand_in *stand_in = &player->stand_ins[i];
         if (stand_in->writer)
             cli_note_unmatched_readers(player->domain, stand_in->writer);
     }
@@ -313,8 +309,8 @@ bool cli_player_play(struct cli_player *player, const struct cli_event *event, b
 bool cli_player_flush(struct cli_player *player)
 {
     bora_time deadline = bora_after(bora_now(), player->timeout);
-    EACH_STAND_IN(stand_in, player)
-    {
+    for (size_t i = 0; i < player->count; i++) {
+        struct stand_in *stand_in = &player->stand_ins[i];
         if (stand_in->writer && !cli_await_delivery(stand_in->writer, deadline))
             return false;
     }

@@ -134,7 +134,7 @@ static void note_owner(struct cli_readers *readers, const struct writer *writer,
 static void add_sample(struct cli_readers *readers, struct writer *writer,
                        const struct held_sample *sample)
 {
-    if (sample->group != writer->group)
+    if (!writer->group || sample->group != writer->group)
         return;
     const struct cli_profile *profile = &writer->group->profile;
     if (profile->qos.ownership && (!profile->type->keyed || profile->saved_type.size))

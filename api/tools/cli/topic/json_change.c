@@ -24,20 +24,19 @@ static bool is_info(const struct bora_model_type *type, const json_t *json)
 }
 
 /* A struct of just the key's members, whose sample is a key payload. For free_key_type(). */
-static struct bora_model_type *make_key_type(const struct bora_model_type *type, bool flat)
+static struct bora_model_type *make_key_type(const struct bora_model_type *type)
 {
     struct bora_model_type *key = cli_need(malloc(sizeof *key));
     struct bora_member *members = cli_need(calloc(type->key_count + 1, sizeof *members));
     *key = *type;
     key->members = members;
     key->member_count = 0;
-    key->extensibility = flat ? BORA_FINAL : type->extensibility;
-    for (size_t i = 0; i < (flat ? type->key_count : type->member_count); i++) {
-        struct bora_member member = type->members[flat ? type->key_order[i] : i];
+    for (size_t i = 0; i < type->member_count; i++) {
+        struct bora_member member = type->members[i];
         if (!bora_is_in_key(type, &member))
             continue;
         if (bora_resolve(member.type)->kind == BORA_KIND_STRUCT)
-            member.type = make_key_type(bora_resolve(member.type), flat);
+            member.type = make_key_type(bora_resolve(member.type));
         members[key->member_count++] = member;
     }
     return key;
@@ -53,9 +52,9 @@ static void free_key_type(struct bora_model_type *key)
 }
 
 /* --defaults does not apply: a key member that was forgotten would end another instance. */
-static struct cli_payload encode_key(struct cli_encoding encoding, const json_t *key, bool flat)
+static struct cli_payload encode_key(struct cli_encoding encoding, const json_t *key)
 {
-    struct bora_model_type *type = make_key_type(encoding.type, flat);
+    struct bora_model_type *type = make_key_type(encoding.type);
     encoding.type = type;
     encoding.defaults = false;
     struct cli_payload payload = cli_encode_sample(&encoding, key);
@@ -70,12 +69,7 @@ static void take_key(struct cli_change *change, const struct cli_encoding *encod
         change->payload = cli_encode_sample(encoding, key);
         return;
     }
-    change->payload = encode_key(*encoding, key, false);
-    if (change->payload.refusal || encoding->type->flat_key)
-        return;
-    change->flat_key = encode_key(*encoding, key, true);
-    if (change->flat_key.bytes) /* it keeps the type's own encapsulation */
-        change->flat_key.bytes[1] = change->payload.bytes[1];
+    change->payload = encode_key(*encoding, key);
 }
 
 static bool take_key_hash(struct cli_change *change, const json_t *hash)
@@ -137,8 +131,6 @@ void cli_change_free(struct cli_change *change)
 {
     free(change->payload.bytes);
     free(change->payload.refusal);
-    free(change->flat_key.bytes);
-    free(change->flat_key.refusal);
     json_decref(change->partitions);
     *change = (struct cli_change){0};
 }

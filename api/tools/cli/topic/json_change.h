@@ -11,8 +11,7 @@ extern const char *const cli_event_names[BORA_SAMPLE_UNREGISTERED + 1];
 
 struct cli_change {
     bora_sample_kind kind;
-    struct cli_payload payload;  /* the sample, or else the key, which may be absent */
-    struct cli_payload flat_key; /* see `flatten_key` in bora/type.h; absent if it is the same */
+    struct cli_payload payload;           /* the sample, or else the key, which may be absent */
     uint8_t key_hash[BORA_KEY_HASH_SIZE]; /* zero unless it was given */
     double time;                          /* in seconds; 0 unless it was given */
     json_t *partitions;                   /* where it was written; NULL unless it was given */

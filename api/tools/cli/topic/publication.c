@@ -136,18 +136,6 @@ static bool make_writer(struct cli_publication *publication, bora_qos offer)
            !cli_fail("%s", bora_last_error());
 }
 
-/* The flat form of the key that is being written. A descriptor's functions take no context. */
-static struct cli_payload flat_key;
-
-static size_t give_flat_key(const void *key, size_t size, void *flat, size_t capacity)
-{
-    (void)key;
-    (void)size;
-    if (flat_key.size && flat_key.size <= capacity)
-        memcpy(flat, flat_key.bytes, flat_key.size);
-    return flat_key.size;
-}
-
 /* Once the wait has timed out: says what did not match, and returns whether any reader did. */
 static bool settle_for_matched(struct cli_publication *publication)
 {
@@ -161,8 +149,6 @@ bool cli_publication_open(struct cli_publication *publication)
 {
     bora_time deadline = bora_after(bora_now(), publication->timeout), ready_at = BORA_NEVER;
     bool latches = cli_latches(publication->arguments);
-    if (publication->type.model && publication->type.model->keyed)
-        publication->type.descriptor.flatten_key = give_flat_key;
     if (bora_topic_create(publication->domain->participant, publication->topic_name,
                           &publication->type.descriptor, NULL, &publication->topic) < 0)
         return !cli_fail("%s", bora_last_error());
@@ -200,9 +186,7 @@ static int write_change(bora_writer *writer, const struct cli_change *change)
                        .key_size = payload->size,
                        .info = {.kind = change->kind, .source_time = BORA_TIMESTAMP_NOW}};
     memcpy(event.info.key_hash, change->key_hash, sizeof change->key_hash);
-    flat_key = change->flat_key;
     int result = bora_write_event(writer, &event);
-    flat_key = (struct cli_payload){0};
     /* A recording can start after an instance's last sample, and then there is nothing to undo. */
     return result == -ENOENT ? 0 : result;
 }
