@@ -155,10 +155,18 @@ static void start_remote(struct bora_match *match, struct bora_proxy_endpoint *p
     }
 }
 
-/* A failed lookup means that the types are known not to be equal, which deserves a warning. */
+/* A failed lookup means that the types are known not to be equal, which deserves a warning. So do
+ * types that agree under different names, since that is more often a mistake than meant. */
 static void report_match(struct bora_local_endpoint *local, const struct bora_endpoint *peer)
 {
     char reason[BORA_LOG_LINE];
+    if (strcmp(local->endpoint.type_name, peer->type_name) != 0) {
+        snprintf(reason, sizeof reason,
+                 "its type %s and this one's, %s, have different names, but their members agree",
+                 peer->type_name, local->endpoint.type_name);
+        bora_log_pair(BORA_WARNING, local, peer, "matched", reason);
+        return;
+    }
     if (!bora_is_by_name(&local->endpoint, peer, reason, sizeof reason)) {
         bora_log_pair(BORA_INFO, local, peer, "matched", "");
         return;
