@@ -61,6 +61,16 @@ int bora_flush(bora_entity *entity)
     return hold(entity, BORA_FLUSH);
 }
 
+int bora_writer_wait_sent(bora_writer *handle, bora_duration timeout)
+{
+    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
+    if (result < 0)
+        return result;
+    struct bora_dcps_writer *writer = bora_entity_of(handle);
+    return bora_unpin(handle, bora_wait_result(bora_data_writer_wait_sent(&writer->core, timeout),
+                                               "some samples were not sent in time"));
+}
+
 /* The publisher is not pinned while it waits, so deleting it ends the wait for each writer. */
 int bora_publisher_wait_acknowledged(bora_publisher *handle, bora_duration timeout)
 {

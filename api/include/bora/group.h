@@ -46,6 +46,10 @@ BORA_API int bora_suspend_publications(bora_entity *entity);
 BORA_API int bora_resume_publications(bora_entity *entity);
 BORA_API int bora_flush(bora_entity *entity);
 
+/* Flushes a writer, and waits until all that it has written has been sent once, and so offered to
+ * the readers in its own engine. It does not wait for acknowledgements. Fails with -ETIMEDOUT. */
+BORA_API int bora_writer_wait_sent(bora_writer *writer, bora_duration timeout);
+
 /* Gives up to `capacity` of the subscriber's readers that have a sample in these `states`, and
  * returns how many there are. `states` is as in a bora_selector. */
 BORA_API int bora_subscriber_readers(bora_subscriber *subscriber, uint32_t states,
