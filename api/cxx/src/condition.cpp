@@ -146,6 +146,77 @@ class StatusCore : public ConditionCore
     const dds::core::Entity of;
 };
 
+/* A query, a read condition or a query condition. */
+class QueryCore : public ConditionCore
+{
+  public:
+    QueryCore(Kinds of_kind, const dds::sub::AnyDataReader &of, dds::topic::Filter initial,
+              const DataState &wanted)
+        : ConditionCore(of_kind), reader(of), state(wanted), filter(std::move(initial))
+    {
+        reader.native();
+        if (kind != QUERIES)
+            compile(filter);
+    }
+    ~QueryCore() override
+    {
+        if (!is_forked())
+            bora_query_condition_delete(query_);
+    }
+
+    const EntityCore *entity() const override
+    {
+        return &core_of<EntityCore>(reader);
+    }
+    bool holds() override
+    {
+        core_of<ReaderCore>(reader).last_write.await_own();
+        return check(bora_query_condition_holds(query())) != 0;
+    }
+    bora_condition native(const std::shared_ptr<Engine> &) override
+    {
+        return {BORA_ENTITY(query()), 0, 0, this};
+    }
+
+    bora_query_condition *query()
+    {
+        if (!compiled_.load(std::memory_order_acquire)) {
+            Lock lock(tree_mutex());
+            compile(filter);
+        }
+        return query_;
+    }
+
+    /* A condition may be in a waitset, and so cannot put off compiling as a query does. */
+    void replace(const dds::topic::Filter &replacement)
+    {
+        Lock lock(tree_mutex());
+        if (kind == QUERIES)
+            compiled_.store(false, std::memory_order_relaxed);
+        else
+            compile(replacement);
+        filter = replacement;
+    }
+
+    const dds::sub::AnyDataReader reader;
+    const DataState state;
+    dds::topic::Filter filter;
+
+  private:
+    void compile(const dds::topic::Filter &source)
+    {
+        NativeFilter native(source);
+        check(query_ ? bora_query_condition_set_expression(query_, native.filter.expression,
+                                                           native.filter.parameters)
+                     : bora_query_condition_create(open_core<ReaderCore>(reader).as<bora_reader>(),
+                                                   to_states(state), &native.filter, &query_));
+        compiled_.store(true, std::memory_order_release);
+    }
+
+    bora_query_condition *query_ = nullptr;
+    std::atomic<bool> compiled_{false}; /* its release publishes `query_` to query() */
+};
+
 class WaitSetCore : public Object
 {
   public:
@@ -323,6 +394,15 @@ thread_local struct Spare {
 
 } // namespace
 
+bora_query_condition *bora::cxx::native_query(const dds::sub::Query &query,
+                                              const ReaderCore &reader)
+{
+    auto &core = core_of<QueryCore>(query);
+    if (core.entity() != &reader)
+        throw dds::core::PreconditionNotMetError("the query is for another reader");
+    return core.query();
+}
+
 namespace dds::core::cond
 {
 
@@ -340,6 +420,14 @@ void Condition::dispatch()
 bool Condition::trigger_value() const
 {
     return core_of<ConditionCore>(*this).holds();
+}
+
+void Condition::close()
+{
+    auto &core = core_of<ConditionCore>(*this);
+    Lock lock(tree_mutex());
+    while (!core.waitsets.empty())
+        core.waitsets.back()->detach(*this);
 }
 
 GuardCondition::GuardCondition() : Condition(make<GuardCore>())
@@ -420,3 +508,54 @@ WaitSet::ConditionSeq WaitSet::conditions() const
 }
 
 } // namespace dds::core::cond
+
+namespace dds::sub
+{
+
+Query::Query(const AnyDataReader &reader, const std::string &text, const core::StringSeq &values)
+    : Reference(make<QueryCore>(QUERIES, reader, topic::Filter(text, values), DataState()))
+{
+}
+
+const std::string &Query::expression() const
+{
+    return core_of<QueryCore>(*this).filter.expression();
+}
+
+void Query::expression(const std::string &text)
+{
+    core_of<QueryCore>(*this).replace({text, parameter_list()});
+}
+
+const core::StringSeq &Query::parameter_list() const
+{
+    return core_of<QueryCore>(*this).filter.parameter_list();
+}
+
+void Query::parameter_list(const core::StringSeq &values)
+{
+    core_of<QueryCore>(*this).replace({expression(), values});
+}
+
+const AnyDataReader &Query::data_reader() const
+{
+    return core_of<QueryCore>(*this).reader;
+}
+
+cond::ReadCondition::ReadCondition(const AnyDataReader &reader, const DataState &state)
+    : Condition(make<QueryCore>(READ_CONDITIONS, reader, topic::Filter(""), state))
+{
+}
+
+DataState cond::ReadCondition::state_filter() const
+{
+    return core_of<QueryCore>(*this).state;
+}
+
+cond::QueryCondition::QueryCondition(const AnyDataReader &reader, const std::string &text,
+                                     const core::StringSeq &values, const DataState &state)
+    : ReadCondition(make<QueryCore>(QUERY_CONDITIONS, reader, topic::Filter(text, values), state))
+{
+}
+
+} // namespace dds::sub

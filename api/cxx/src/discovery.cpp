@@ -4,6 +4,7 @@
 
 #include <bora/builtin.h>
 #include <bora/cxx/cyclone.hpp>
+#include <bora/discovery.h>
 
 #include <cstring>
 
@@ -36,6 +37,7 @@ const struct BuiltinTopic {
     {"DCPSParticipant", type_of<ParticipantBuiltinTopicData>, BORA_DCPS_PARTICIPANTS},
     {"DCPSPublication", type_of<PublicationBuiltinTopicData>, BORA_DCPS_PUBLICATIONS},
     {"DCPSSubscription", type_of<SubscriptionBuiltinTopicData>, BORA_DCPS_SUBSCRIPTIONS},
+    {"DCPSTopic", type_of<TopicBuiltinTopicData>, BORA_DCPS_TOPICS},
 };
 
 BuiltinTopicKey to_key(const uint8_t *guid)
@@ -109,6 +111,18 @@ void describe(const bora_EndpointData &data, Announcement::Fields &fields)
     fields.policies = to_policies(qos);
 }
 
+void describe(const bora_TopicData &data, Announcement::Fields &fields)
+{
+    fields.topic_name = data.name;
+    fields.type_name = data.type_name;
+    bora_qos qos = to_qos(data.qos);
+    qos.max_blocking_time = data.max_blocking_time;
+    qos.max_samples = data.max_samples;
+    qos.max_instances = data.max_instances;
+    qos.max_samples_per_instance = data.max_samples_per_instance;
+    fields.policies = to_policies(qos);
+}
+
 /* Adds a reference to the object, unless it is being closed. */
 void add(References &found, const std::weak_ptr<Object> &owner)
 {
@@ -125,6 +139,18 @@ template <class Item, class List> std::vector<Item> list(List fill)
         if (items.size() <= room)
             return items;
     }
+}
+
+bora_participant *native_participant(const DomainParticipant &participant)
+{
+    return open_core<EntityCore>(participant).as<bora_participant>();
+}
+
+bora_guid guid_of(const DomainParticipant &participant, const InstanceHandle &handle)
+{
+    bora_guid guid;
+    check_key(bora_guid_of_instance(native_participant(participant), handle.handle(), &guid));
+    return guid;
 }
 
 template <class Data>
@@ -146,9 +172,6 @@ void add_builtin_reader(const dds::sub::Subscriber &subscriber, const char *name
 bora_topic *open_builtin_topic(bora_participant *participant, const std::string &name,
                                const bora_type *type)
 {
-    if (type == type_of<TopicBuiltinTopicData>())
-        throw dds::core::UnsupportedError(
-            "there is no DCPSTopic: DCPSPublication and DCPSSubscription name their topics");
     bora_topic *created = nullptr;
     for (const BuiltinTopic &topic : builtin_topics) {
         if (topic.type() != type)
@@ -170,6 +193,8 @@ void decode_builtin(const bora_type *type, const bora_loan &loan, void *sample)
         return;
     if (type == type_of<ParticipantBuiltinTopicData>())
         describe(Decoded<bora_ParticipantData>(bora_ParticipantData_type, loan).data, fields);
+    else if (type == type_of<TopicBuiltinTopicData>())
+        describe(Decoded<bora_TopicData>(bora_TopicData_type, loan).data, fields);
     else
         describe(Decoded<bora_EndpointData>(bora_EndpointData_type, loan).data, fields);
 }
@@ -232,6 +257,66 @@ References find_topics(const DomainParticipant &participant, const std::string &
     return found;
 }
 
+/* The C API's topic is only asked for its QoS, since a C++ topic makes its own. */
+References discover_topic(const DomainParticipant &participant, const std::string &name,
+                          const bora_type *type, const dds::core::Duration &timeout)
+{
+    bora_topic *topic;
+    int result = bora_find_topic(native_participant(participant), name.c_str(), type,
+                                 to_timeout(timeout), &topic);
+    if (result == -ETIMEDOUT)
+        return {};
+    check(result);
+    bora_qos *qos = nullptr;
+    result = bora_get_qos(BORA_ENTITY(topic), &qos);
+    std::unique_ptr<bora_qos, void (*)(bora_qos *)> owned(qos, bora_qos_free);
+    bora_topic_delete(topic);
+    check(result);
+    References found = find_topics(participant, name);
+    for (const auto &other : EntityCore::all(TOPICS))
+        if (!type && static_cast<TopicCore &>(*other).name == name)
+            type = other->type;
+    if (found.empty() && type)
+        found.emplace_back(
+            make_topic(participant, name, type, {},
+                       dds::topic::qos::TopicQos().policies(to_policies(*qos)).policies(), {}));
+    return found;
+}
+
+dds::core::InstanceHandleSeq matched(const dds::core::Entity &endpoint)
+{
+    dds::core::InstanceHandleSeq handles;
+    for (const bora_guid &guid : list<bora_guid>([&](bora_guid *guids, size_t room) {
+             return bora_matched(endpoint.native(), guids, room);
+         }))
+        handles.emplace_back(bora_instance_of_guid(guid));
+    return handles;
+}
+
+void describe_matched(const dds::core::Entity &endpoint, const InstanceHandle &handle,
+                      Announcement &announcement)
+{
+    auto *participant =
+        reinterpret_cast<bora_participant *>(bora_get_parent(bora_get_parent(endpoint.native())));
+    bora_guid guid;
+    bora_entity_data *data;
+    check_key(bora_guid_of_instance(participant, handle.handle(), &guid));
+    check_key(bora_matched_data(endpoint.native(), guid, &data));
+    std::unique_ptr<bora_entity_data, void (*)(bora_entity_data *)> owned(data,
+                                                                          bora_entity_data_free);
+    announcement.fields = {to_key(data->guid.bytes), to_key(data->participant.bytes),
+                           data->topic_name, data->type_name, to_policies(*data->qos)};
+}
+
+void ignore(const DomainParticipant &participant, const InstanceHandle &handle, Kinds kind)
+{
+    auto call = kind == PARTICIPANTS ? bora_ignore_participant
+                : kind == TOPICS     ? bora_ignore_topic
+                : kind == WRITERS    ? bora_ignore_publication
+                                     : bora_ignore_subscription;
+    check(call(native_participant(participant), guid_of(participant, handle)));
+}
+
 } // namespace bora::cxx
 
 using namespace bora::cxx;
@@ -261,5 +346,6 @@ dds::sub::Subscriber dds::sub::builtin_subscriber(const DomainParticipant &parti
     add_builtin_reader<ParticipantBuiltinTopicData>(subscriber, builtin_topics[0].name, *kept);
     add_builtin_reader<PublicationBuiltinTopicData>(subscriber, builtin_topics[1].name, *kept);
     add_builtin_reader<SubscriptionBuiltinTopicData>(subscriber, builtin_topics[2].name, *kept);
+    add_builtin_reader<TopicBuiltinTopicData>(subscriber, builtin_topics[3].name, *kept);
     return Subscriber(Link{{kept, subscriber.link().object.get()}});
 }

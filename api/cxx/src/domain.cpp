@@ -70,6 +70,20 @@ Link make_participant(uint32_t id, const Policies &initial, const Listener &obse
     return EntityCore::make<ParticipantCore>(observer, create, initial);
 }
 
+Link make_filtered_topic(const dds::topic::AnyTopic &related, const std::string &name,
+                         const dds::topic::Filter &filter)
+{
+    auto core = std::make_shared<FilteredTopicCore>(related, name, filter);
+    core->owner = core;
+    auto &known = core_of<ParticipantCore>(related.domain_participant()).filtered_topics;
+    Lock lock(tree_mutex());
+    known.erase(
+        std::remove_if(known.begin(), known.end(), [](const auto &one) { return one.expired(); }),
+        known.end());
+    known.push_back(core);
+    return {std::move(core)};
+}
+
 FilteredTopicCore &open_filtered(const dds::topic::TopicDescription &description)
 {
     topic_of(description);
@@ -98,7 +112,10 @@ Link make_topic(const dds::domain::DomainParticipant &participant, const std::st
         bora_topic_options options{};
         options.qos = &native.qos;
         options.listener = listener;
-        check(bora_topic_create(parent, name.c_str(), &core.announced, &options, &created));
+        int result = bora_topic_create(parent, name.c_str(), &core.announced, &options, &created);
+        if (result == -EEXIST)
+            throw dds::core::InconsistentPolicyError(bora_last_error());
+        check(result);
         return created;
     };
     return EntityCore::make<TopicCore>(observer, create, participant, name, type, announced_type,
@@ -121,6 +138,17 @@ TopicCore::TopicCore(const dds::domain::DomainParticipant &participant, std::str
       type_name(announced_type.empty() ? of_type->name : announced_type), announced(*of_type)
 {
     announced.name = type_name.c_str();
+    Lock lock(tree_mutex());
+    auto &shared = engine->last_writes[name];
+    last_write = shared ? shared : shared = std::make_shared<LastWrite>();
+}
+
+TopicCore::~TopicCore()
+{
+    Lock lock(tree_mutex());
+    if (last_write.use_count() == 2)
+        engine->last_writes.erase(name);
+    last_write.reset();
 }
 
 void TopicCore::check_closable() const
@@ -134,6 +162,22 @@ void TopicCore::check_closable() const
     if (used)
         throw dds::core::PreconditionNotMetError("topic '" + name +
                                                  "' still has writers, readers or filtered topics");
+}
+
+FilteredTopicCore::FilteredTopicCore(const dds::topic::AnyTopic &topic, std::string topic_name,
+                                     dds::topic::Filter initial)
+    : Object(FILTERED_TOPICS, open_core<TopicCore>(topic).type), related(topic),
+      name(std::move(topic_name)), filter(std::move(initial))
+{
+    NativeFilter native(filter);
+    check(bora_filtered_topic_create(core_of<TopicCore>(related).as<bora_topic>(), name.c_str(),
+                                     &native.filter, &handle));
+}
+
+FilteredTopicCore::~FilteredTopicCore()
+{
+    if (!is_forked())
+        bora_filtered_topic_delete(handle);
 }
 
 TopicCore &topic_of(const dds::topic::TopicDescription &description)
@@ -290,6 +334,51 @@ void AnyTopic::qos(const qos::TopicQos &replacement)
 bool AnyTopic::is_keyless() const
 {
     return !open_core<TopicCore>(*this).type->keyed;
+}
+
+AnyFilteredTopic::AnyFilteredTopic(const AnyTopic &related, const std::string &topic_name,
+                                   const Filter &filter)
+    : TopicDescription(make_filtered_topic(related, topic_name, filter))
+{
+}
+
+const std::string &AnyFilteredTopic::filter_expression() const
+{
+    return open_filtered(*this).filter.expression();
+}
+
+core::StringSeq AnyFilteredTopic::filter_parameters() const
+{
+    FilteredTopicCore &core = open_filtered(*this);
+    Lock lock(tree_mutex());
+    return core.filter.parameter_list();
+}
+
+void AnyFilteredTopic::set_parameters(const core::StringSeq &values)
+{
+    FilteredTopicCore &core = open_filtered(*this);
+    Lock lock(tree_mutex());
+    check(bora_filtered_topic_set_parameters(core.handle, to_array(values).data()));
+    core.filter.parameter_list(values);
+}
+
+void AnyFilteredTopic::set_function(FilterFunction function)
+{
+    FilteredTopicCore &core = open_filtered(*this);
+    Lock lock(tree_mutex());
+    core.function.swap(function);
+}
+
+const AnyTopic &AnyFilteredTopic::related_topic() const
+{
+    return open_filtered(*this).related;
+}
+
+void AnyFilteredTopic::close()
+{
+    FilteredTopicCore &core = open_filtered(*this);
+    check(bora_filtered_topic_delete(core.handle));
+    core.closed = true;
 }
 
 } // namespace dds::topic

@@ -4,6 +4,7 @@
 #include "api/cxx/src/entity.hpp"
 
 #include <bora/cxx/topic.hpp>
+#include <bora/query.h>
 
 namespace bora::cxx
 {
@@ -30,17 +31,37 @@ class TopicCore : public ChildCore<dds::domain::DomainParticipant>
   public:
     TopicCore(const dds::domain::DomainParticipant &participant, std::string topic_name,
               const bora_type *of_type, const std::string &announced_type, const Policies &initial);
+    ~TopicCore() override;
     void check_closable() const override;
 
     const std::string name, type_name;
     bora_type announced; /* `type`, with `type_name` */
     bool is_builtin = false;
+    std::shared_ptr<LastWrite> last_write;
 };
 
 /* An empty `announced_type` means the type's own name. */
 Link make_topic(const dds::domain::DomainParticipant &participant, const std::string &name,
                 const bora_type *type, const std::string &announced_type, const Policies &initial,
                 const Listener &observer);
+
+/* A filter as the C API has it, which points into that. */
+class NativeFilter
+{
+    std::vector<const char *> parameters_;
+
+  public:
+    explicit NativeFilter(const dds::topic::Filter &source)
+        : parameters_(to_array(source.parameter_list()))
+    {
+        if (source.expression().empty())
+            return;
+        filter.expression = source.expression().c_str();
+        filter.parameters = parameters_.data();
+    }
+
+    bora_content_filter filter{};
+};
 
 class FilteredTopicCore : public Object
 {
@@ -51,6 +72,7 @@ class FilteredTopicCore : public Object
 
     const dds::topic::AnyTopic related;
     const std::string name;
+    bora_filtered_topic *handle = nullptr;
     /* These are guarded by the tree's lock. */
     dds::topic::Filter filter;
     FilterFunction function;
@@ -65,11 +87,13 @@ template <class Group> class EndpointCore : public ChildCore<Group>
   public:
     EndpointCore(const Group &group, const dds::topic::TopicDescription &of, Kinds of_kind,
                  const Policies &initial, uint32_t own)
-        : ChildCore<Group>(group, of_kind, topic_of(of).type, initial, own, 0), topic(of)
+        : ChildCore<Group>(group, of_kind, topic_of(of).type, initial, own, 0), topic(of),
+          last_write(*topic_of(of).last_write)
     {
     }
 
     const dds::topic::TopicDescription topic;
+    LastWrite &last_write;
 };
 
 /* Throws unless an endpoint's IgnoreLocal, or its group's, is what its participant gives anyway. */

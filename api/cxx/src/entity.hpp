@@ -13,6 +13,36 @@
 namespace bora::cxx
 {
 
+/* The last write to the topics of one name. Cyclone DDS delivers within a process before a write
+ * returns, and programs rely on that. Bora's write does not wait, so a thread that goes on to read
+ * what it has written waits then. All is relaxed, since a thread heeds only its own stores. */
+class LastWrite
+{
+  public:
+    void note(bora_writer *writer)
+    {
+        /* Storing only what differs leaves the cache line shared with other threads that read. */
+        if (writer_.load(std::memory_order_relaxed) != writer)
+            writer_.store(writer, std::memory_order_relaxed);
+        if (pthread_t self = pthread_self(); thread_.load(std::memory_order_relaxed) != self)
+            thread_.store(self, std::memory_order_relaxed);
+    }
+
+    void await_own()
+    {
+        pthread_t thread = thread_.load(std::memory_order_relaxed);
+        if (!thread || thread != pthread_self())
+            return;
+        thread_.store(0, std::memory_order_relaxed);
+        bora_writer_wait_sent(writer_.load(std::memory_order_relaxed), longest_wait);
+    }
+
+  private:
+    static constexpr bora_duration longest_wait = BORA_MS(100);
+    alignas(64) std::atomic<bora_writer *> writer_{nullptr};
+    std::atomic<pthread_t> thread_{0};
+};
+
 /* Whatever has a handle shares this, since closing the engine frees what handles point to. */
 class Engine
 {
@@ -30,6 +60,8 @@ class Engine
     static bool is_open();
 
     bora_engine *handle = nullptr;
+    /* By topic name, for as long as a topic has that name. Guarded by the tree's lock. */
+    std::map<std::string, std::shared_ptr<LastWrite>> last_writes;
 };
 
 class EntityCore : public Object

@@ -49,6 +49,7 @@ class WriterCore : public EndpointCore<dds::pub::Publisher>
             result = call();
         }
         check(result);
+        last_write.note(writer());
     }
 
     void *lend(std::shared_ptr<void> (*create)())
@@ -162,6 +163,36 @@ void Publisher::wait_for_acknowledgments(const core::Duration &timeout)
 const domain::DomainParticipant &Publisher::participant() const
 {
     return open_core<GroupCore>(*this).parent;
+}
+
+/* As the standard has it, this does nothing unless the publisher offers coherent access. */
+CoherentSet::CoherentSet(const Publisher &publisher) : publisher_(publisher)
+{
+    if (!publisher.qos().policy<policy::Presentation>().coherent_access())
+        return;
+    EntityCore::Cores writers = open_core<EntityCore>(publisher).children();
+    writers_.reserve(writers.size());
+    for (const auto &writer : writers)
+        if (bora_begin_coherent(writer->as<bora_writer>()) == 0)
+            writers_.push_back(writer);
+}
+
+CoherentSet::~CoherentSet()
+{
+    try {
+        end();
+    } catch (...) {
+        warn("a coherent set could not be ended: %s", current_cause());
+    }
+}
+
+void CoherentSet::end()
+{
+    for (; !writers_.empty(); writers_.pop_back()) {
+        int result =
+            bora_end_coherent(static_cast<EntityCore &>(*writers_.back()).as<bora_writer>());
+        check(result == -EIDRM ? 0 : result);
+    }
 }
 
 AnyDataWriter::AnyDataWriter(const Publisher &parent, const topic::AnyTopic &of,

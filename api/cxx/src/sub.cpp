@@ -4,6 +4,7 @@
 
 #include <bora/sample_array.h>
 
+#include <algorithm>
 #include <cstring>
 #include <ostream>
 
@@ -56,6 +57,44 @@ int grow_loans(bora_sample_array *array, size_t count) noexcept
     return 0;
 }
 
+/* The C API gives a sample without data for each change of an instance's state. Cyclone DDS gives
+ * none beside a sample with data that is as new to the program, which shows that state too. */
+void hide_implied_events(Batch &batch)
+{
+    auto *infos = reinterpret_cast<bora_sample_info *>(batch.infos.data());
+    std::vector<std::pair<bora_instance, uint32_t>> &order = batch.by_instance;
+    order.clear();
+    for (uint32_t i = 0; i < batch.length; i++)
+        order.emplace_back(infos[i].instance, i);
+    std::sort(order.begin(), order.end());
+
+    for (size_t first = 0, end; first < order.size(); first = end) {
+        uint32_t states_with_data = 0, later = 0;
+        for (end = first; end < order.size() && order[end].first == order[first].first; end++)
+            if (infos[order[end].second].kind == BORA_SAMPLE_DATA)
+                states_with_data |= infos[order[end].second].sample_state;
+        for (size_t i = end; i-- > first;) {
+            bora_sample_info &info = infos[order[i].second];
+            if (info.kind != BORA_SAMPLE_DATA && info.sample_state & states_with_data)
+                info.instance = BORA_NO_INSTANCE;
+            else
+                info.sample_rank = later++;
+        }
+    }
+
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < batch.length; i++) {
+        if (infos[i].kind != BORA_SAMPLE_DATA && infos[i].instance == BORA_NO_INSTANCE)
+            continue;
+        if (kept != i) {
+            infos[kept] = infos[i];
+            batch.swap(kept, i);
+        }
+        kept++;
+    }
+    batch.length = kept;
+}
+
 /* The serialised samples that one read or take has chosen. */
 class Loans
 {
@@ -97,12 +136,16 @@ Link make_reader(const dds::sub::Subscriber &subscriber, const dds::topic::Topic
 {
     check_ignore_local(initial, subscriber.participant());
     NativeQos native(initial, READERS);
-    auto create = [&](ReaderCore &, const bora_listener &listener) {
+    auto create = [&](ReaderCore &core, const bora_listener &listener) {
         bora_reader_options options{};
         options.qos = native.qos;
         options.listener = listener;
         options.instance_events = true;
         options.subscriber = open_core<EntityCore>(subscriber).as<bora_subscriber>();
+        if (topic.is(FILTERED_TOPICS)) {
+            options.filtered_topic = core_of<FilteredTopicCore>(topic).handle;
+            core.use_function(core_of<FilteredTopicCore>(topic).function, options);
+        }
         bora_reader *created;
         check_qos(bora_reader_create(topic_of(topic).as<bora_topic>(), &options, &created));
         return created;
@@ -188,10 +231,16 @@ SharedBatch ReaderCore::select(const bora_selector *selector, bool take, uint32_
     point_at(batch, array);
     batch.length = check(take ? bora_take_all(reader(), selector, &array, most)
                               : bora_read_all(reader(), selector, &array, most));
-    /* With no key to decode, a sample without data would show an earlier sample's. */
-    for (size_t i = 0; !type->keyed && i < batch.length; i++)
-        if (__builtin_expect(!batch.infos[i].valid(), 0))
+    bool has_events = false;
+    for (size_t i = 0; i < batch.length; i++) {
+        if (__builtin_expect(batch.infos[i].valid(), 1))
+            continue;
+        has_events = true;
+        if (!type->keyed) /* no key was decoded, so it would show an earlier sample's data */
             batch.clear(i);
+    }
+    if (has_events && batch.length > 1)
+        hide_implied_events(batch);
     return shared;
 }
 
@@ -329,6 +378,19 @@ const domain::DomainParticipant &Subscriber::participant() const
     return open_core<GroupCore>(*this).parent;
 }
 
+/* A reader shows only whole sets in any case. */
+CoherentAccess::CoherentAccess(const Subscriber &subscriber) : subscriber_(subscriber)
+{
+    subscriber.native();
+}
+
+CoherentAccess::~CoherentAccess() = default;
+
+void CoherentAccess::end()
+{
+    subscriber_ = core::null;
+}
+
 AnyDataReader::AnyDataReader(const Subscriber &parent, const topic::TopicDescription &of,
                              const qos::DataReaderQos &initial, const Listener &observer,
                              Batch *(*create_batch)())
@@ -383,6 +445,7 @@ SharedBatch AnyDataReader::select_some(const Selection &selection) const
         selector.states = core.filter_states.load(std::memory_order_relaxed);
     selector.instance = selection.instance.handle();
     selector.next_instance = selection.next_instance;
+    selector.query = query.is_nil() ? nullptr : native_query(query, core);
     if (selection.one_instance && selection.instance.is_nil())
         throw core::PreconditionNotMetError("the instance handle is nil");
     return core.select(&selector, selection.take, selection.max_samples);

@@ -18,8 +18,10 @@ class ReaderCore : public EndpointCore<dds::sub::Subscriber>
                const Policies &initial, Batch *(*create_batch)());
     ~ReaderCore() override;
 
+    /* Its handle, once it has what this thread has written. */
     bora_reader *reader() const
     {
+        last_write.await_own();
         return as<bora_reader>();
     }
     /* Null if there are none. `selector` may be null. */
@@ -44,5 +46,8 @@ class ReaderCore : public EndpointCore<dds::sub::Subscriber>
     FilterFunction function_;
     SharedBatch candidate_; /* for the sample that `function_` is given */
 };
+
+/* The C API's query condition for a query or read condition of `reader`. */
+bora_query_condition *native_query(const dds::sub::Query &query, const ReaderCore &reader);
 
 } // namespace bora::cxx

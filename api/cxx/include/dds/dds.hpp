@@ -11,6 +11,7 @@
 /* Bora needs none of these, but programs get them through Cyclone DDS's header and rely on that. */
 #include <cassert>
 #include <cinttypes>
+#include <climits>
 #include <cstring>
 #include <iostream>
 #include <iterator>
@@ -18,4 +19,6 @@
 #include <mutex>
 #include <set>
 #include <sstream>
+#include <stack>
+#include <unistd.h>
 #include <unordered_map>

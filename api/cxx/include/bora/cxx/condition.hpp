@@ -29,6 +29,9 @@ class BORA_API Condition : public bora::cxx::Reference
     void dispatch();
     bool trigger_value() const;
 
+    /* Cyclone DDS's own: detaches it from every waitset. */
+    void close();
+
   private:
     void set_handler(std::function<void(Condition &)> function);
 };

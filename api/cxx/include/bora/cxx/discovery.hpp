@@ -17,8 +17,8 @@ BORA_API References find_readers(const dds::sub::Subscriber &subscriber,
 /* Filtered topics are included. An empty name finds all. */
 BORA_API References find_topics(const dds::domain::DomainParticipant &participant,
                                 const std::string &name);
-/* Waits until the participant or a peer has that topic. If only a peer has, this makes it with
- * `type`, and with no type it finds nothing. */
+/* Waits until the participant or a peer has that topic. If the participant has not, this makes
+ * it with `type`, or else with the type that another participant of this process gives it. */
 BORA_API References discover_topic(const dds::domain::DomainParticipant &participant,
                                    const std::string &name, const bora_type *type,
                                    const dds::core::Duration &timeout);

@@ -109,8 +109,10 @@ class BORA_API Batch
     void reserve(size_t count);
     /* Gives one sample its default value. */
     virtual void clear(size_t index) = 0;
+    virtual void swap(size_t one, size_t other) = 0;
 
     std::vector<dds::sub::SampleInfo> infos;
+    std::vector<std::pair<bora_instance, uint32_t>> by_instance; /* room for sorting them */
     void *samples = nullptr;
     uint32_t length = 0;
     /* Given up with release, which pairs with the acquire of whoever refills or deletes it. */
@@ -268,6 +270,10 @@ template <class T> class bora::cxx::BatchOf final : public Batch
     void clear(size_t index) override
     {
         data_[index] = T();
+    }
+    void swap(size_t one, size_t other) override
+    {
+        std::swap(data_[one], data_[other]);
     }
 };
 

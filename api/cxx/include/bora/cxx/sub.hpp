@@ -258,6 +258,7 @@ template <class T, class Self> class SelectorOf
   public:
     SelectorOf(const dds::sub::DataReader<T> &reader) : reader_(reader.link())
     {
+        reader.check_not_null();
     }
 
     Self &instance(const dds::core::InstanceHandle &handle)
