@@ -516,4 +516,5 @@ void bora_path_probe_on_heartbeat(struct bora_proxy_participant *peer,
         bora_acknack_send(writer, false, bora_context_of(peer));
     }
     writer->destination.address = peer->metatraffic;
+    writer->wants_heartbeat = false; /* or each answer would draw the next heartbeat */
 }
