@@ -95,8 +95,6 @@ static int keep_given_hash(const void *payload, size_t size, uint8_t key_hash[BO
 
 static int check_kinds(const bora_type *type, const bora_qos *qos, bool writer)
 {
-    if (qos->access_scope == BORA_GROUP_SCOPE)
-        return bora_refuse(-ENOTSUP, "GROUP presentation is not supported: use BORA_TOPIC_SCOPE");
     if (qos->type_consistency && !type->information)
         return BORA_FAIL(-EINVAL, "type_consistency needs type information, which %s lacks",
                          type->name);

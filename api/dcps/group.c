@@ -25,7 +25,24 @@ static int enable(struct bora_dcps_entity *entity)
         return result;
     group->entity_id = guid.entity;
     entity->guid = bora_public_guid(&guid);
+    const bora_qos *qos = entity->qos;
+    bool has_group_scope = qos->access_scope == BORA_GROUP_SCOPE;
+    group->coherent = qos->coherent_access;
+    if (entity->kind == BORA_DCPS_PUBLISHER)
+        bora_writer_group_init(&group->writers, has_group_scope);
+    else
+        bora_reader_group_init(&group->readers, &entity->engine->runtime, has_group_scope,
+                               qos->coherent_access, qos->ordered_access);
     return 0;
+}
+
+static void destroy(struct bora_dcps_entity *entity)
+{
+    struct bora_dcps_group *group = (struct bora_dcps_group *)entity;
+    if (entity->enabled && entity->kind == BORA_DCPS_PUBLISHER)
+        bora_writer_group_destroy(&group->writers);
+    else if (entity->enabled)
+        bora_reader_group_destroy(&group->readers);
 }
 
 static int check_qos(struct bora_dcps_entity *entity, const bora_qos *qos)
@@ -46,7 +63,7 @@ static int pass_on_qos(struct bora_dcps_entity *entity)
 #define GROUP_OPS                                                                                  \
     .size = sizeof(struct bora_dcps_group),                                                        \
     .statuses_offset = offsetof(struct bora_dcps_group, statuses), .init = init, .enable = enable, \
-    .check_qos = check_qos, .pass_on_qos = pass_on_qos
+    .check_qos = check_qos, .pass_on_qos = pass_on_qos, .destroy = destroy
 
 static const struct bora_entity_ops publisher_ops = {
     .kind = BORA_DCPS_PUBLISHER,

@@ -3,12 +3,21 @@
 #pragma once
 
 #include "api/dcps/participant.h"
+#include "engine/runtime/reader_group.h"
+#include "engine/runtime/writer_group.h"
 
 struct bora_dcps_group {
     struct bora_dcps_entity entity;
     uint32_t entity_id;   /* of its GUID; constant once enabled */
     uint32_t suspensions; /* a publisher's; guarded by `qos_lock` */
     struct bora_statuses statuses;
+
+    /* Set up when it is enabled. */
+    bool coherent;
+    union {
+        struct bora_writer_group writers;
+        struct bora_reader_group readers;
+    };
 };
 
 static inline bool bora_is_group(const struct bora_dcps_entity *entity)

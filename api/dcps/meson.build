@@ -24,6 +24,7 @@ dcps_sources = files(
   'learnt_type.c',
   'listener.c',
   'participant.c',
+  'presentation.c',
   'publisher.c',
   'qos_fields.c',
   'query_condition.c',

@@ -30,12 +30,18 @@ static int init(struct bora_dcps_entity *entity, const void *given)
     struct bora_dcps_participant *participant = (struct bora_dcps_participant *)entity;
     participant->domain = arguments->domain;
     participant->lease = bora_duration_or(options->lease, DEFAULT_LEASE);
+    participant->announcement_period = options->announcement_period;
     participant->ignore_local = options->ignore_local;
     if (arguments->domain > BORA_MAX_DOMAIN)
         return BORA_FAIL(-EINVAL, "domain %u is too high: the most is %d", arguments->domain,
                          BORA_MAX_DOMAIN);
     if (options->lease && options->lease < SHORTEST_LEASE)
         return bora_refuse(-EINVAL, "a lease must be at least 100 ms");
+    if (options->announcement_period &&
+        (options->announcement_period < BORA_MS(1) ||
+         options->announcement_period > participant->lease / BORA_ANNOUNCEMENTS_PER_LEASE))
+        return bora_refuse(-EINVAL,
+                           "announcement_period must be from 1 ms to a fifth of the lease");
     int result = check_user_data(options->user_data, options->user_data_size);
     return result < 0 ? result : bora_check_reserved(options->reserved, sizeof options->reserved);
 }
@@ -45,6 +51,8 @@ static int join_domain(struct bora_dcps_entity *entity)
     struct bora_dcps_participant *participant = (struct bora_dcps_participant *)entity;
     struct bora_participant_config config = {.domain = participant->domain,
                                              .lease = participant->lease,
+                                             .announcement_period =
+                                                 participant->announcement_period,
                                              .ignore_local = participant->ignore_local,
                                              .user_data = entity->qos->user_data.data,
                                              .user_data_size = entity->qos->user_data.size};

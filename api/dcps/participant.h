@@ -9,6 +9,7 @@ struct bora_dcps_participant {
     struct bora_dcps_entity entity;
     uint32_t domain; /* these three are constant */
     bora_duration lease;
+    bora_duration announcement_period;
     bool ignore_local;
     struct bora_builtin_topics
         *builtin_topics;                 /* guarded by control's lock; NULL until first used */

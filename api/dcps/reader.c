@@ -1,6 +1,7 @@
 /* Creates, changes and deletes readers. Reading is in read.c. */
 #include "api/dcps/reader.h"
 #include "api/dcps/endpoint_qos.h"
+#include "api/dcps/group.h"
 #include "api/dcps/request_end.h"
 #include "api/dcps/sample_info.h"
 #include "api/dcps/status.h"
@@ -99,6 +100,7 @@ static int enable(struct bora_dcps_entity *entity)
     core->admission.instance_events = reader->instance_events;
     core->admission.consume = reader->on_sample ? call_on_sample : NULL;
     use_filters(reader);
+    core->membership.group = bora_group_of(entity) ? &bora_group_of(entity)->readers : NULL;
     core->endpoint.on_overdue = reader->on_deadline ? call_on_deadline : NULL;
     if (has_inline_callbacks(reader))
         bora_worker_add_inline_endpoint(bora_home_of(&reader->entity));

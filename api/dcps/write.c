@@ -373,30 +373,3 @@ int bora_writer_cancel(bora_writer *handle, void *payload)
         bora_slot_unpin(bora_slot_of(handle), BORA_LOAN);
     return bora_wait_result(result, NULL);
 }
-
-int bora_begin_coherent(bora_writer *handle)
-{
-    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
-    if (result < 0)
-        return result;
-    struct bora_dcps_writer *writer = bora_entity_of(handle);
-    if (!writer->coherent)
-        return bora_unpin(handle, bora_refuse(-EINVAL, "a coherent set needs coherent_access"));
-    if ((result = bora_lock_endpoint(&writer->core.lock)) == 0) {
-        writer->core.set_nesting++;
-        bora_unlock(&writer->core.lock);
-    }
-    return bora_unpin(handle, bora_wait_result(result, NULL));
-}
-
-int bora_end_coherent(bora_writer *handle)
-{
-    int result = bora_handle_pin(handle, BORA_SLOT_DISABLED);
-    if (result < 0)
-        return result;
-    struct bora_dcps_writer *writer = bora_entity_of(handle);
-    result = bora_data_writer_end_set(&writer->core);
-    return bora_unpin(handle, result == -EINVAL
-                                  ? bora_refuse(result, "no coherent set has been begun")
-                                  : bora_write_result(writer, result));
-}

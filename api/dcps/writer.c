@@ -52,6 +52,7 @@ static int enable(struct bora_dcps_entity *entity)
         config->max_payload_size =
             bora_max(config->max_payload_size, BORA_BOTH_KEY_FORMS(config->max_key_size));
     writer->max_change_size = reserved ? config->max_payload_size : writer->max_payload_size;
+    writer->core.membership.group = bora_group_of(entity) ? &bora_group_of(entity)->writers : NULL;
     writer->core.endpoint.on_overdue = writer->on_deadline ? call_on_deadline : NULL;
     if (writer->on_deadline)
         bora_worker_add_inline_endpoint(bora_home_of(&writer->entity));
@@ -81,6 +82,7 @@ static bool await_delivery(struct bora_dcps_writer *writer, bora_time since)
 static void deliver_and_dispose(struct bora_dcps_entity *entity, bora_time since)
 {
     struct bora_dcps_writer *writer = (struct bora_dcps_writer *)entity;
+    bora_writer_group_leave(&writer->core);
     if (!await_delivery(writer, since) && !writer->entity.topic->builtin)
         bora_log_abandoned(&writer->core, writer->linger ? BORA_WARNING : BORA_INFO);
     writer->disposed_all = bora_writer_dispose_all(writer);
@@ -110,8 +112,9 @@ static int init(struct bora_dcps_entity *entity, const void *given)
     const bora_writer_options *options = given;
     writer->type = writer->entity.topic->type;
     writer->linger = bora_duration_or(options->linger, DEFAULT_LINGER);
-    writer->flow = (struct bora_flow_control){options->window ? options->window : DEFAULT_WINDOW,
-                                              options->rate_limit, options->unpacked};
+    writer->flow =
+        (struct bora_flow_control){options->window ? options->window : DEFAULT_WINDOW,
+                                   options->rate_limit, options->unpacked, options->fragment_size};
     writer->on_deadline = options->on_deadline;
     writer->context = options->context;
     if (options->rate_limit > HIGHEST_RATE_LIMIT)

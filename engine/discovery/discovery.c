@@ -9,6 +9,7 @@ void bora_discovery_init(struct bora_discovery *discovery)
 {
     bora_list_init(&discovery->participants);
     bora_list_init(&discovery->topics);
+    bora_list_init(&discovery->publishers);
     bora_list_init(&discovery->unvalidated);
     discovery->topics_by_name.seed = bora_random(&discovery->random);
 }

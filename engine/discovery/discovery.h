@@ -45,6 +45,7 @@ struct bora_discovery {
     struct bora_peer_clock own_clock; /* the steady clock of this engine's writers */
 
     struct bora_link participants;
+    struct bora_link publishers; /* publisher_proxy.c's */
     struct bora_link topics;
     struct bora_trie topics_by_name;
     struct bora_signal topic_appeared; /* raised whenever one may have; any thread waits on it */

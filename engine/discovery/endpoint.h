@@ -8,6 +8,7 @@ struct bora_endpoint {
     struct bora_rtps_guid guid;
     uint32_t group_entity; /* the entity id of its publisher or subscriber, or 0 */
     bool local;
+    bool is_leaving; /* it is being deleted */
     struct bora_topic_entry *topic;
     struct bora_link topic_link;
     char *type_name; /* one allocation, which also holds what `type` and `qos` point to */

@@ -4,6 +4,7 @@
 #include "engine/discovery/listener.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
+#include "engine/discovery/publisher_proxy.h"
 #include "engine/discovery/type_service.h"
 
 #include <errno.h>
@@ -141,6 +142,7 @@ bool bora_local_endpoint_update(struct bora_local_endpoint *local,
 
 void bora_local_endpoint_close(struct bora_local_endpoint *local)
 {
+    bora_publishers_remove_writer(&local->endpoint);
     bora_unmatch_endpoint(&local->endpoint, false);
     bora_sedp_withdraw(local);
     bora_type_service_withdraw(local);

@@ -26,7 +26,8 @@ struct bora_local_endpoint {
     _Atomic uint32_t *version;
     int xcdr1_readers; /* these two are counted if `version` is set */
     int xcdr2_readers;
-    struct bora_admission *admission; /* a reader's */
+    struct bora_admission *admission;         /* a reader's */
+    struct bora_group_subscriber *subscriber; /* likewise, if it has GROUP presentation */
     struct bora_statuses *topic_statuses;
     /* Control raises matching statuses, except a writer's count; the worker raises all else. */
     alignas(BORA_CACHE_LINE) struct bora_statuses statuses;

@@ -78,6 +78,7 @@ int bora_local_participant_open(struct bora_local_participant *local,
     local->domain = config->domain;
     local->index = (unsigned)index;
     local->lease = config->lease;
+    local->announcement_period = config->announcement_period;
     local->opened_at = discovery->context->now;
     local->ignore_local = config->ignore_local;
     local->ignored.seed = local->peers_by_prefix.seed = bora_random(&discovery->random);

@@ -14,6 +14,7 @@ struct bora_local_participant {
     uint32_t domain;
     unsigned index;
     bora_duration lease;
+    bora_duration announcement_period; /* 0: chosen from the lease */
     bora_time opened_at;
     bool ignore_local;
     struct bora_origin metatraffic;
@@ -41,6 +42,7 @@ struct bora_local_participant {
 struct bora_participant_config {
     uint32_t domain;
     bora_duration lease;
+    bora_duration announcement_period; /* 0: chosen from the lease */
     bool ignore_local;
     const void *user_data;
     size_t user_data_size;

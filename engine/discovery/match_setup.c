@@ -4,6 +4,7 @@
 #include "engine/discovery/durability_service.h"
 #include "engine/discovery/encodings.h"
 #include "engine/discovery/peer_name.h"
+#include "engine/discovery/publisher_proxy.h"
 
 void bora_log_pair(enum bora_severity severity, struct bora_local_endpoint *local,
                    const struct bora_endpoint *peer, const char *event, const char *reason)
@@ -194,8 +195,10 @@ void bora_match_open(struct bora_local_endpoint *local, struct bora_endpoint *pe
             match->writer_proxy.stream.encoding = (uint16_t)encoding;
         bora_service_prepare_match(match);
     }
-    if (!match || (!peer->local &&
-                   !bora_match_table_add(discovery->table, bora_endpoint_key(peer), home, match))) {
+    if (!match || !bora_publisher_add_match(match, local_reader_in(match), writer_in(match)) ||
+        (!peer->local &&
+         !bora_match_table_add(discovery->table, bora_endpoint_key(peer), home, match))) {
+        bora_publisher_remove_match(match, false);
         bora_match_free(match);
         bora_count(discovery->context, BORA_COUNT_OVER_LIMIT);
         bora_log_pair(BORA_WARNING, local, peer, "cannot match",
@@ -233,6 +236,7 @@ void bora_match_close(struct bora_match *match, bool may_return)
     count_for_reader(match, -1);
     bora_log_pair(BORA_INFO, local, match->peer, "no longer matches", "");
     bora_membership_leave(match->membership);
+    bora_publisher_remove_match(match, true);
     match->matched_writer.disposes_on_close =
         !may_return && leaves_disposing_to_reader(writer_in(match));
     if (match->peer->qos.of_service)

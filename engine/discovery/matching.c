@@ -3,6 +3,7 @@
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/durability_service.h"
 #include "engine/discovery/ignoring.h"
+#include "engine/discovery/publisher_proxy.h"
 
 _Static_assert(BORA_BAD_REPRESENTATION < BORA_POLICY_ID_LIMIT, "each policy has a count");
 
@@ -105,7 +106,9 @@ static bool match_in_topic(struct bora_endpoint *endpoint, const struct bora_end
 {
     if (endpoint->local)
         match_against(endpoint, before, &endpoint->topic->proxy_endpoints);
-    return match_against(endpoint, before, &endpoint->topic->local_endpoints);
+    bool matched = match_against(endpoint, before, &endpoint->topic->local_endpoints);
+    bora_publishers_review(endpoint);
+    return matched;
 }
 
 bool bora_match_endpoint(struct bora_endpoint *endpoint)

@@ -28,6 +28,7 @@ engine_sources += files(
   'peer_name.c',
   'proxy_endpoint.c',
   'proxy_participant.c',
+  'publisher_proxy.c',
   'sedp_receive.c',
   'sedp_send.c',
   'spdp_receive.c',

@@ -4,6 +4,7 @@
 #include "engine/discovery/listener.h"
 #include "engine/discovery/locator.h"
 #include "engine/discovery/matching.h"
+#include "engine/discovery/publisher_proxy.h"
 
 static struct bora_trie_node **slot_of(struct bora_proxy_participant *peer, uint32_t entity)
 {
@@ -92,6 +93,8 @@ static bool is_other_endpoint(const struct bora_endpoint *known,
            (information.size &&
             memcmp(known->type.information.bytes, information.bytes, information.size) != 0) ||
            known->qos.representations != data->qos.representations ||
+           known->group_entity != data->group_entity ||
+           known->qos.access_scope != data->qos.access_scope ||
            known->qos.reliable != data->qos.reliable ||
            known->qos.durability != data->qos.durability ||
            known->qos.liveliness != data->qos.liveliness ||
@@ -113,6 +116,7 @@ void bora_proxy_endpoint_announced(struct bora_proxy_participant *peer,
 void bora_proxy_endpoint_delete(struct bora_proxy_endpoint *proxy, bool may_return)
 {
     struct bora_proxy_participant *peer = proxy->participant;
+    bora_publishers_remove_writer(&proxy->endpoint);
     bora_unmatch_endpoint(&proxy->endpoint, may_return);
     bora_report_endpoint(&proxy->endpoint, false);
     bora_trie_remove(slot_of(peer, proxy->endpoint.guid.entity));

@@ -5,6 +5,8 @@
 
 #include "engine/discovery/discovery.h"
 
+#define BORA_ANNOUNCEMENTS_PER_LEASE 5
+
 struct bora_departure {
     struct bora_prefix prefix;
     bora_time remembered_until;

@@ -11,7 +11,6 @@
 #define LONGEST_PERIOD (2 * BORA_SECOND)
 #define FAIL_OVER_PERIOD (500 * BORA_MILLISECOND) /* peers judge paths by announcements */
 #define SHORT_FORM_DELAY (4 * FIRST_REPEAT_DELAY) /* from the third announcement on */
-#define ANNOUNCEMENTS_PER_LEASE 5
 #define ANNOUNCEMENT_CAPACITY 2048
 
 /* With more, naming the process could push an announcement past one frame, and not every stack
@@ -256,8 +255,10 @@ static void announce(struct bora_timer *timer, struct bora_context *context)
     }
 
     /* The jitter keeps participants that started together from announcing together. */
-    bora_duration period = bora_shorter(local->lease / ANNOUNCEMENTS_PER_LEASE,
+    bora_duration period = bora_shorter(local->lease / BORA_ANNOUNCEMENTS_PER_LEASE,
                                         networks > 1 ? FAIL_OVER_PERIOD : LONGEST_PERIOD);
+    if (local->announcement_period)
+        period = local->announcement_period;
     bora_duration delay = bora_shorter(local->spdp.delay, period);
     local->spdp.delay = 2 * delay;
     delay -= bora_random(&discovery->random) % (delay / 8);

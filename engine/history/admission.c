@@ -1,5 +1,6 @@
 /* All that can fail comes before anything changes, so a sample that met a full history can simply
  * be offered again. */
+#include "engine/history/group_stream.h"
 #include "engine/history/instance_state.h"
 #include "engine/history/ownership.h"
 #include "engine/history/vendor_hash.h"
@@ -128,6 +129,22 @@ BORA_NOINLINE static bool renew_timers(struct bora_admission *admission, struct 
            bora_elapsed(instance->entered_at, context->now) < admission->timers.separation;
 }
 
+/* A reliable reader must still end with the last value that came too soon. */
+static void enter_or_withhold(struct bora_registration *registration, struct bora_sample *entry,
+                              bool too_soon, struct bora_context *context)
+{
+    struct bora_admission *admission = registration->writer->admission;
+    struct bora_instance *instance = entry->instance;
+    if (bora_unlikely(too_soon)) {
+        instance->withheld = entry;
+        instance->withheld_by = registration;
+        bora_aging_renew(&admission->timers.time_filter, &instance->withheld_age, context);
+    } else {
+        instance->last_writer = registration;
+        bora_enter_value(admission, entry, context);
+    }
+}
+
 static enum bora_delivery admit_value(struct bora_registration *registration,
                                       struct bora_sample *value, struct bora_context *context)
 {
@@ -151,19 +168,34 @@ static enum bora_delivery admit_value(struct bora_registration *registration,
         bora_reader_history_keep(&admission->history, value, BORA_ENTRY_COUNTED, context);
     if (bora_unlikely(!entry))
         return BORA_SHORT;
-    if (bora_unlikely(writer->set.first)) {
+    if (bora_unlikely(writer->set.first))
         bora_coherent_set_add(writer, entry);
-        return BORA_KEPT;
-    }
-    if (bora_unlikely(too_soon)) { /* a reliable reader must still end with the last value */
-        instance->withheld = entry;
-        instance->withheld_by = registration;
-        bora_aging_renew(&admission->timers.time_filter, &instance->withheld_age, context);
-    } else {
-        instance->last_writer = registration;
-        bora_enter_value(admission, entry, context);
-    }
+    else
+        enter_or_withhold(registration, entry, too_soon, context);
     return BORA_KEPT;
+}
+
+void bora_admit_staged(struct bora_matched_writer *writer, struct bora_sample *entry, bool in_set,
+                       struct bora_context *context)
+{
+    struct bora_admission *admission = writer->admission;
+    struct bora_registration *registration = bora_registration_find(writer, entry->instance);
+    bool accepted = bora_may_update_instance(registration, entry, context);
+    if (entry->traits & BORA_ENTRY_STATE_CHANGE) {
+        entry->traits &= ~(uint32_t)(accepted ? 0 : BORA_DISPOSED);
+        bora_enter_state_change(writer, entry, context);
+        return;
+    }
+    bool too_soon = accepted && !in_set && admission->timers.separation &&
+                    renew_timers(admission, entry, context);
+    if (too_soon && !admission->reliable) {
+        bora_reader_count(admission->reader, context, BORA_COUNT_TOO_SOON, 1);
+        accepted = false;
+    }
+    if (accepted)
+        enter_or_withhold(registration, entry, too_soon, context);
+    else
+        bora_drop_entry(admission, entry, context);
 }
 
 /* A dispose or an unregistration. Some stacks send a last value with it. */
@@ -370,9 +402,13 @@ static enum bora_delivery admit_from_any(struct bora_stream *stream, struct bora
     struct bora_matched_writer *writer = stream->writer;
     if (writer->liveliness.lapsed)
         bora_liveliness_review(&writer->liveliness, context);
-    enum bora_delivery delivery = writer->admission->coherent
-                                      ? admit_coherently(stream, sample, context)
-                                      : admit(writer, sample, context);
+    enum bora_delivery delivery;
+    if (bora_group_stream_takes(writer->group, sample))
+        delivery = bora_group_stream_admit(writer->group, sample, admit, context);
+    else if (writer->admission->coherent)
+        delivery = admit_coherently(stream, sample, context);
+    else
+        delivery = admit(writer, sample, context);
     if (writer->liveliness.lapsed)
         bora_matched_writer_unregister_all(writer, context);
     return delivery;
@@ -395,7 +431,7 @@ BORA_HOT_PATH enum bora_delivery bora_admit(struct bora_stateful_reader *reader,
     bora_date_sample(&writer->clock, sample, stream->behind, context);
     if (bora_unlikely(stream->encoding))
         return bora_admit_vendor_sample(stream, sample, context);
-    return bora_unlikely(writer->admission->coherent | writer->liveliness.lapsed | writer->durable)
+    return bora_unlikely(writer->admission->stages | writer->liveliness.lapsed | writer->durable)
                ? bora_admit_dated(stream, sample, context)
                : admit(writer, sample, context);
 }

@@ -24,6 +24,7 @@ struct bora_admission {
     bool exclusive;
     bool by_source_time;
     bool coherent;
+    bool stages;     /* it is coherent, or its writers have group streams */
     bool of_service; /* each value must go by the reader's `deliver`, and never by a receive flow */
     bora_wall_time (*wall_time)(struct bora_admission *admission);
     void (*on_overdue)(struct bora_admission *admission, enum bora_event event);
@@ -34,6 +35,8 @@ struct bora_admission {
     struct bora_reader_timers timers;
     uint64_t staged;                /* counted entries in unfinished coherent sets */
     struct bora_link unregistering; /* matched writers whose registrations are being ended */
+    struct bora_link draining;      /* those that first wait for a decision on what they staged */
+    uint64_t undecided; /* counted entries that are staged, and not of unfinished sets */
     struct bora_timer sweep;
     const struct bora_converter *converter; /* the owner's, for streams that have an encoding */
 
@@ -64,12 +67,16 @@ enum bora_delivery bora_admit(struct bora_stateful_reader *reader, struct bora_s
 enum bora_delivery bora_admit_dated(struct bora_stream *stream, struct bora_sample *sample,
                                     struct bora_context *context);
 
+/* Passes on an entry that was held back, as a member of a set or only for its turn. */
+void bora_admit_staged(struct bora_matched_writer *writer, struct bora_sample *entry, bool in_set,
+                       struct bora_context *context);
+
 /* Whether no policy applies to the writer's values. The answer holds for as long as the worker does
  * nothing but admit them. */
 static inline bool bora_matched_writer_is_plain(const struct bora_matched_writer *writer)
 {
     const struct bora_admission *admission = writer->admission;
-    return !(admission->checks_each_value | admission->coherent | admission->opaque |
+    return !(admission->checks_each_value | admission->stages | admission->opaque |
              writer->liveliness.lapsed | writer->durable) &&
            !admission->filter && !atomic_load_explicit(&writer->lifespan, memory_order_relaxed);
 }

@@ -84,7 +84,8 @@ static bool reserve_large(struct bora_change_pool *pool, unsigned size_class, si
 
 bool bora_change_pool_reserve(struct bora_change_pool *pool, size_t payload_size, size_t count)
 {
-    unsigned size_class = bora_size_class(offsetof(struct bora_change, payload) + payload_size);
+    unsigned size_class =
+        bora_size_class(offsetof(struct bora_change, payload) + pool->overhead + payload_size);
     pool->reserved = true;
     pool->reserved_class = size_class;
     return size_class < BORA_FIRST_LARGE_CLASS ? add_plain(pool, size_class, count)

@@ -25,6 +25,7 @@ struct bora_change_pool {
     /* The writing thread's. */
     alignas(BORA_CACHE_LINE) struct bora_change *unsorted;
     bool reserved;
+    uint8_t overhead; /* of a change beyond its header and payload; set by the owner */
     unsigned reserved_class;
     struct bora_change *free[BORA_SIZE_CLASSES]; /* never large ones */
     struct bora_change_slab *last_small;         /* that small changes were taken from */
@@ -53,9 +54,9 @@ struct bora_change *bora_change_pool_refill(struct bora_change_pool *pool, unsig
 static inline struct bora_change *bora_change_pool_take(struct bora_change_pool *pool,
                                                         size_t payload_size)
 {
-    unsigned size_class =
-        pool->reserved ? pool->reserved_class
-                       : bora_size_class(offsetof(struct bora_change, payload) + payload_size);
+    unsigned size_class = pool->reserved ? pool->reserved_class
+                                         : bora_size_class(offsetof(struct bora_change, payload) +
+                                                           pool->overhead + payload_size);
     struct bora_change *change = pool->free[size_class];
     if (!change)
         return bora_change_pool_refill(pool, size_class);

@@ -1,5 +1,4 @@
 #include "engine/history/instance_state.h"
-#include "engine/history/ownership.h"
 
 void bora_coherent_set_add(struct bora_matched_writer *writer, struct bora_sample *entry)
 {
@@ -33,20 +32,8 @@ static void enter_set(struct bora_matched_writer *writer, struct bora_context *c
 {
     struct bora_admission *admission = writer->admission;
     bora_reader_history_begin_set(&admission->history, writer->set.count);
-    while (writer->set.count) {
-        struct bora_sample *entry = take_oldest(writer);
-        struct bora_registration *registration = bora_registration_find(writer, entry->instance);
-        bool accepted = bora_may_update_instance(registration, entry, context);
-        if (entry->traits & BORA_ENTRY_STATE_CHANGE) {
-            entry->traits &= ~(uint32_t)(accepted ? 0 : BORA_DISPOSED);
-            bora_enter_state_change(writer, entry, context);
-        } else if (accepted) {
-            entry->instance->last_writer = registration;
-            bora_enter_value(admission, entry, context);
-        } else {
-            bora_drop_entry(admission, entry, context);
-        }
-    }
+    while (writer->set.count)
+        bora_admit_staged(writer, take_oldest(writer), true, context);
     bora_reader_history_end_set(&admission->history);
 }
 

@@ -15,7 +15,7 @@ enum {
     BORA_ENTRY_STATE_CHANGE = 0x100, /* it has no value, and takes up no depth */
     BORA_ENTRY_HIDDEN = 0x200,       /* a state change that the application is not shown */
     BORA_ENTRY_FINAL = 0x400,        /* a state change after which no writer is left */
-    BORA_ENTRY_COUNTED = 0x800,      /* against the resource limits */
+    BORA_ENTRY_COUNTED = 0x4000000,  /* against the resource limits */
     BORA_ENTRY_READ = 0x1000,
 };
 

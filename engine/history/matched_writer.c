@@ -1,3 +1,4 @@
+#include "engine/history/group_stream.h"
 #include "engine/history/instance_state.h"
 
 #define REGISTRATIONS_PER_SWEEP 256
@@ -102,6 +103,13 @@ void bora_matched_writer_unregister_all(struct bora_matched_writer *writer,
 {
     struct bora_admission *admission = writer->admission;
     bora_coherent_set_abandon(writer, context);
+    if (writer->group) {
+        bora_unlink(&writer->unregistering_link);
+        if (bora_group_stream_interrupt(writer->group)) {
+            bora_list_append(&admission->draining, &writer->unregistering_link);
+            return;
+        }
+    }
     if (!bora_linked(&writer->unregistering_link))
         bora_list_append(&admission->unregistering, &writer->unregistering_link);
     bora_timer_reduce(&context->timers, &admission->sweep, context->now);
@@ -144,6 +152,8 @@ void bora_matched_writer_open(struct bora_matched_writer *writer, struct bora_co
 {
     if (writer->of_service)
         bora_list_append(&writer->admission->durable.services, &writer->durable_link);
+    if (writer->group)
+        bora_group_stream_open(writer->group);
     bora_liveliness_start(&writer->liveliness, context);
     report(writer, 1, 0, context);
 }

@@ -24,6 +24,7 @@ struct bora_matched_writer {
     struct bora_link registrations;
     struct bora_link unregistering_link;
     struct bora_coherent_set set;
+    struct bora_group_stream *group; /* with GROUP presentation, or else NULL; constant */
     void (*on_end)(struct bora_matched_writer *writer);
 
     struct bora_stream *stream;    /* constant */

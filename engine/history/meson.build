@@ -5,6 +5,8 @@ engine_sources += files(
   'change_slab.c',
   'coherent_set.c',
   'durable_order.c',
+  'group_commit.c',
+  'group_stream.c',
   'instance_state.c',
   'latest.c',
   'matched_writer.c',

@@ -187,7 +187,7 @@ static struct bora_sample *merge(struct bora_sample *one, struct bora_sample *ot
     return merged;
 }
 
-static struct bora_sample *sort_by_arrival(struct bora_sample *entries)
+struct bora_sample *bora_sort_by_arrival(struct bora_sample *entries)
 {
     struct bora_sample *runs[32] = {0}; /* each twice as long as the last */
     while (entries) {
@@ -204,31 +204,42 @@ static struct bora_sample *sort_by_arrival(struct bora_sample *entries)
     return entries;
 }
 
-/* Returns the arrival number up to which `early` is a state that the reader really was in. */
-static uint64_t take_snapshot(struct bora_reader_cache *cache)
+bool bora_reader_cache_snapshot(struct bora_reader_cache *cache, uint64_t *last_visible)
 {
     struct bora_reader_history *history = cache->history;
-    for (int attempt = 0; attempt < SNAPSHOT_ATTEMPTS; attempt++) {
-        uint64_t last_visible = bora_reader_history_last_visible(history);
-        struct bora_sample *taken;
-        bora_reader_history_take_all(history, &taken);
-        if (taken)
-            cache->early = merge(cache->early, sort_by_arrival(taken));
-        /* A later set may have evicted part of an earlier one from the rings. */
-        if (!history->depth ||
-            atomic_load_explicit(&history->set_until, memory_order_relaxed) <= last_visible)
+    *last_visible = bora_reader_history_last_visible(history);
+    struct bora_sample *taken;
+    bora_reader_history_take_all(history, &taken);
+    if (taken)
+        cache->early = merge(cache->early, bora_sort_by_arrival(taken));
+    /* A later set may have evicted part of an earlier one from the rings. */
+    return !history->depth ||
+           atomic_load_explicit(&history->set_until, memory_order_relaxed) <= *last_visible;
+}
+
+static uint64_t take_snapshot(struct bora_reader_cache *cache)
+{
+    uint64_t last_visible;
+    for (int attempt = 0; attempt < SNAPSHOT_ATTEMPTS; attempt++)
+        if (bora_reader_cache_snapshot(cache, &last_visible))
             return last_visible;
-    }
     return 0;
 }
 
 BORA_NOINLINE void bora_reader_cache_fill_all(struct bora_reader_cache *cache, bora_time now)
 {
-    uint64_t last_visible = UINT64_MAX;
-    if (cache->uses_presentation)
-        last_visible = take_snapshot(cache);
-    else
+    if (cache->fill) {
+        cache->fill(cache, now);
+    } else if (cache->uses_presentation) {
+        bora_reader_cache_show(cache, take_snapshot(cache), now);
+    } else {
         bora_reader_history_take_all(cache->history, &cache->early);
+        bora_reader_cache_show(cache, UINT64_MAX, now);
+    }
+}
+
+void bora_reader_cache_show(struct bora_reader_cache *cache, uint64_t last_visible, bora_time now)
+{
     for (struct bora_sample *entry; (entry = cache->early) && entry->arrival <= last_visible;) {
         cache->early = entry->next;
         insert(cache, entry, now);

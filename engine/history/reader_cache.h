@@ -20,6 +20,10 @@ struct bora_reader_cache {
     struct bora_sample *released; /* to be given back */
     _Atomic uint64_t last_seen;   /* when last asked for data; any thread, relaxed */
 
+    /* If set, bora_reader_cache_fill_all() calls this instead: see runtime/reader_group.h. */
+    void (*fill)(struct bora_reader_cache *cache, bora_time now);
+    bool one_at_a_time; /* as `fill` last decided: a selection has at most one entry */
+
     struct bora_sample *early; /* out of the history, but not yet visible */
     struct bora_link instances;
     struct bora_trie by_key;
@@ -38,6 +42,15 @@ void bora_reader_cache_init(struct bora_reader_cache *cache, struct bora_reader_
  * only if the history is `expiring`. */
 void bora_reader_cache_fill(struct bora_reader_cache *cache, size_t count, bora_time now);
 void bora_reader_cache_fill_all(struct bora_reader_cache *cache, bora_time now);
+
+/* The two halves of filling with all. The first moves what has come to `early`, and sets the
+ * arrival number up to which that is a state that the reader really was in; it is false if a
+ * coherent set spoiled that. The second moves entries on from `early`. */
+bool bora_reader_cache_snapshot(struct bora_reader_cache *cache, uint64_t *last_visible);
+void bora_reader_cache_show(struct bora_reader_cache *cache, uint64_t last_visible, bora_time now);
+
+/* Sorts entries that are linked through `next`, and keeps equal ones in order. Any thread. */
+struct bora_sample *bora_sort_by_arrival(struct bora_sample *entries);
 
 /* Takes an entry out, and passes the cache's share of it to the caller. */
 void bora_reader_cache_remove(struct bora_reader_cache *cache, struct bora_sample *entry);

@@ -47,7 +47,7 @@ bool bora_reader_history_reserve(struct bora_reader_history *history, size_t pay
     size_t samples = (size_t)history->limits.samples * (history->depth ? 2 : 1) + 2;
     size_t entries = samples + 2 * instances;
     /* The heap splits these to serve samples that are smaller, or that stay in their buffers. */
-    return bora_heap_reserve(heap, sizeof(struct bora_sample) + payload_size + BORA_IDENTITIES_SIZE,
+    return bora_heap_reserve(heap, sizeof(struct bora_sample) + payload_size + BORA_TRAILER_SIZE,
                              samples) &&
            bora_heap_reserve(heap, sizeof(struct bora_sample), samples + entries) &&
            bora_heap_reserve(heap, instance_size, instances) &&

@@ -1,3 +1,4 @@
+#include "engine/history/group_stream.h"
 #include "engine/history/instance_state.h"
 
 static void report_overdue(struct bora_admission *admission, enum bora_event event,
@@ -82,6 +83,7 @@ void bora_admission_init(struct bora_admission *admission, const struct bora_rea
     bora_aging_init(&admission->timers.disposed, timing->purge_disposed, purge_disposed);
     bora_aging_init(&admission->timers.no_writers, timing->purge_no_writers, purge_no_writers);
     bora_list_init(&admission->unregistering);
+    bora_list_init(&admission->draining);
     admission->timers.separation = timing->separation;
     admission->sweep.fire = bora_matched_writers_sweep;
     admission->timers.expiry.fire = flag_expiry;
@@ -117,6 +119,9 @@ bool bora_admission_close(struct bora_admission *admission, struct bora_context 
     bora_admission_set_timing(admission, &(struct bora_reader_timing){0}, context);
     bora_aging_set_period(&admission->timers.time_filter, 0, context);
     bora_aging_set_period(&admission->timers.watchdog, 0, context);
+    BORA_LIST_EACH(struct bora_matched_writer, writer, &admission->draining, unregistering_link) {
+        bora_group_stream_end(writer->group, context);
+    }
     bora_matched_writers_sweep(&admission->sweep, context);
     bora_timer_cancel(&context->timers, &admission->sweep);
     return bora_durable_order_close(admission, context) &&

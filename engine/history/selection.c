@@ -84,14 +84,17 @@ static inline struct bora_link *first_candidate(struct bora_reader_cache *cache,
 struct bora_sample *bora_reader_cache_select(struct bora_reader_cache *cache,
                                              const struct bora_query *query)
 {
+    size_t room = query->capacity;
     bool of_all = !query->instance && !query->next;
     if (bora_likely(of_all && query->take && query->states == ANY_STATE && !query->condition &&
-                    !cache->uses_presentation && bora_list_empty(&cache->entries)))
-        bora_reader_cache_fill(cache, query->capacity, query->now);
-    else
+                    !cache->uses_presentation && bora_list_empty(&cache->entries))) {
+        bora_reader_cache_fill(cache, room, query->now);
+    } else {
         bora_reader_cache_fill_all(cache, query->now);
+        room = cache->one_at_a_time && !query->lists ? bora_min(room, 1) : room;
+    }
 
-    struct selection selection = {cache, query, query->capacity, NULL, &selection.first};
+    struct selection selection = {cache, query, room, NULL, &selection.first};
     struct bora_instance *instance;
     if (bora_likely(of_all)) {
         scan(&selection, first_candidate(cache, query), &cache->entries,

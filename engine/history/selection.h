@@ -10,6 +10,7 @@ struct bora_query {
     bool next;         /* the first instance after that one which has something to give */
     struct bora_read_condition *condition; /* or NULL; `states` must be among its own */
     bool take;
+    bool lists; /* it is for no read or take, so `one_at_a_time` does not apply */
     size_t capacity;
     bora_time now; /* matters only if the history is `expiring` */
 };

@@ -40,6 +40,13 @@ static void drop_oldest(struct bora_writer_queue *queue, struct bora_trie_node *
         drop(queue, next, dropped);
 }
 
+/* In a group, a writer ends even the sets that it has not written in. Its next marker says all that
+ * such a one does. */
+static bool is_lone_marker(const struct bora_change *change)
+{
+    return change && (change->traits & BORA_ENDS_SET) && !change->place_in_set;
+}
+
 static bool add(struct bora_writer_queue *queue, struct bora_change *change, uint32_t skip,
                 bool may_grow, struct bora_change **dropped)
 {
@@ -55,6 +62,8 @@ static bool add(struct bora_writer_queue *queue, struct bora_change *change, uin
     bora_gauge_set(&queue->written, queue->written + skip + 1);
     if (!(change->traits & BORA_ENDS_SET))
         bora_keep_last_add(slot, change);
+    else if (queue->depth != UINT32_MAX && is_lone_marker(change->previous))
+        drop(queue, change->previous, dropped);
     if (replaces)
         drop_oldest(queue, slot, dropped);
     return true;

@@ -97,6 +97,13 @@ static inline bool bora_writer_queue_empty(struct bora_writer_queue *queue)
                       !atomic_load_explicit(&queue->offered, memory_order_relaxed)));
 }
 
+/* Worker. Unlike the last, this counts an overflow list that the writing thread has. */
+static inline bool bora_writer_queue_holds_any(struct bora_writer_queue *queue)
+{
+    return queue->taken ||
+           atomic_load_explicit(bora_writer_queue_slot(queue, queue->popped), memory_order_relaxed);
+}
+
 /* Worker. NULL if empty. Adds to `*sequence` the numbers to be left out before the change. */
 static inline struct bora_change *bora_writer_queue_pop(struct bora_writer_queue *queue,
                                                         uint64_t *sequence)

@@ -1,5 +1,7 @@
 #include "engine/match/match.h"
 
+#include "engine/history/group_stream.h"
+
 enum {
     ATTACH = 1,
     LOCATE = 2,
@@ -33,6 +35,7 @@ void bora_match_free(struct bora_match *match)
     if (!match)
         return;
     bora_lease_release(match->lease);
+    free(match->matched_writer.group);
     if (match->writer)
         free(match->reader_proxy.running_writers);
     free(match);
@@ -107,6 +110,33 @@ void bora_match_deliver_to(struct bora_match *match, struct bora_admission *admi
         (struct bora_stream){.writer = &match->matched_writer, .behind = awaits_history};
     match->matched_writer.liveliness.own =
         match->writer ? &match->writer->asserted_at : &match->writer_proxy.heard_at;
+}
+
+/* A writer of the same worker need not be sent anything: its heartbeat is at hand. */
+static void ask_writer(struct bora_group_stream *stream, struct bora_context *context)
+{
+    struct bora_match *match = BORA_CONTAINER(stream->writer, struct bora_match, matched_writer);
+    struct bora_stateful_writer *writer = match->writer;
+    if (!writer) {
+        bora_writer_proxy_ask_for_heartbeat(&match->writer_proxy, context);
+    } else if (writer->group.shared) {
+        struct bora_heartbeat heartbeat = {
+            .first = 1,
+            .last = writer->last,
+            .group = {.current = bora_group_progress(writer), .last = writer->group.newest}};
+        bora_group_stream_hear(stream->stream, &heartbeat,
+                               match->reader_proxy.replay.next > writer->last, context);
+    }
+}
+
+void bora_match_deliver_through(struct bora_match *match, struct bora_group_stream *stream)
+{
+    match->matched_writer.group = stream;
+    stream->writer = &match->matched_writer;
+    stream->stream = match->writer ? &match->reader_proxy.stream : &match->writer_proxy.stream;
+    stream->local = match->writer;
+    stream->ask = ask_writer;
+    bora_group_stream_init(stream);
 }
 
 void bora_match_start(struct bora_match *match, struct bora_destination unicast,

@@ -52,6 +52,9 @@ void bora_match_free(struct bora_match *match);
 void bora_match_deliver_to(struct bora_match *match, struct bora_admission *admission,
                            const struct bora_rtps_guid *writer, bool awaits_history);
 
+/* Control, after that. The match takes over a stream that has its `publisher` and `home`. */
+void bora_match_deliver_through(struct bora_match *match, struct bora_group_stream *stream);
+
 /* Control, once the proxy is filled in. The destinations of a local reader are zero. */
 void bora_match_start(struct bora_match *match, struct bora_destination unicast,
                       struct bora_destination multicast);

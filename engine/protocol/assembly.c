@@ -23,9 +23,9 @@ struct bora_sample *bora_assembly_start(struct bora_heap *heap,
     uint32_t count = bora_fragment_count(fragment->sample_size, fragment->fragment_size);
     size_t bitmap_size = bora_round_up(count, 64) / 8;
     size_t state_size = sizeof(struct bora_assembly) + bitmap_size;
-    /* Any later fragment may bring identities. */
-    struct bora_sample *sample = bora_sample_copy(
-        heap, description, state_size + fragment->sample_size + BORA_IDENTITIES_SIZE);
+    /* Any later fragment may bring what the trailer holds. */
+    struct bora_sample *sample =
+        bora_sample_copy(heap, description, state_size + fragment->sample_size + BORA_TRAILER_SIZE);
     if (!sample)
         return NULL;
     struct bora_assembly *assembly = (struct bora_assembly *)(sample + 1);
@@ -51,8 +51,8 @@ static void merge_description(struct bora_sample *sample, const struct bora_samp
         sample->coherent_set = description->coherent_set;
     if (bora_same(sample->source_time, BORA_NO_TIMESTAMP))
         sample->source_time = description->source_time;
-    if (description->traits & BORA_HAS_IDENTITIES)
-        bora_sample_copy_identities(sample, description);
+    if (description->traits & BORA_TRAILER_TRAITS)
+        bora_sample_copy_trailer(sample, description);
     sample->traits |= description->traits;
     sample->receive_time = description->receive_time;
 }

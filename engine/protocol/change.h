@@ -31,7 +31,7 @@ struct bora_change {
     union {
         uint32_t capacity;     /* of a loan */
         uint32_t depth;        /* for its instance, if the history has `depth_in_changes` */
-        uint32_t place_in_set; /* with BORA_IN_SET; from 0 */
+        uint32_t place_in_set; /* with BORA_IN_SET or BORA_ENDS_SET; from 0 */
     };
     uint8_t payload[];
 };
@@ -39,12 +39,33 @@ struct bora_change {
 _Static_assert(offsetof(struct bora_change, payload) % 8 == 4,
                "what follows the encapsulation header must be 8-byte aligned");
 
-/* Where in `payload` a change keeps its identities, if it has any: after all else. */
+/* Where in `payload` a change keeps its identities, if it has any: after all but its group
+ * information. */
 static inline size_t bora_change_identities_offset(const struct bora_change *change)
 {
     if (!(change->traits & BORA_HAS_FLAT_KEY))
         return change->size;
     return (size_t)change->size + 4 + bora_load32(change->payload + change->size, true);
+}
+
+static inline size_t bora_change_group_offset(const struct bora_change *change)
+{
+    return bora_change_identities_offset(change) + bora_identities_room(change->traits);
+}
+
+static inline struct bora_group_info bora_change_group_info(const struct bora_change *change)
+{
+    struct bora_group_info info;
+    memcpy(&info, change->payload + bora_change_group_offset(change), sizeof info);
+    return info;
+}
+
+/* For a change that is otherwise complete, and has the room. */
+static inline void bora_change_set_group_info(struct bora_change *change,
+                                              const struct bora_group_info *info)
+{
+    memcpy(change->payload + bora_change_group_offset(change), info, sizeof *info);
+    change->traits |= BORA_IN_GROUP;
 }
 
 static inline struct bora_data bora_change_data(const struct bora_change *change)
@@ -59,6 +80,8 @@ static inline struct bora_data bora_change_data(const struct bora_change *change
     if (bora_unlikely(change->traits & BORA_HAS_IDENTITIES))
         data.identities =
             bora_identities_at(change->payload + bora_change_identities_offset(change));
+    if (bora_unlikely(change->traits & BORA_IN_GROUP))
+        data.group = bora_change_group_info(change);
     return data;
 }
 

@@ -33,7 +33,8 @@ static const struct bora_change *make_copy(struct bora_conversions *conversions,
     bool only_hash_differs = bora_change_suits(change, encoding & ~BORA_HASH_FORMS);
     size_t size = only_hash_differs ? change->size : converter->measure(converter, &conversion);
     size_t capacity = conversion.key_only ? BORA_BOTH_KEY_FORMS(size) : size;
-    size_t block_size = sizeof *change + capacity + bora_identities_room(change->traits);
+    size_t block_size = sizeof *change + capacity + bora_identities_room(change->traits) +
+                        (change->traits & BORA_IN_GROUP ? sizeof(struct bora_group_info) : 0);
     struct bora_change *copy = bora_heap_allocate(conversions->heap, block_size);
     if (!copy)
         return NULL;
@@ -50,8 +51,11 @@ static const struct bora_change *make_copy(struct bora_conversions *conversions,
         converter->convert(converter, &conversion, copy->payload, size);
     if (size && change->traits & BORA_HAS_FLAT_KEY && !(encoding & BORA_PAYLOAD_FORMS))
         bora_change_add_flat_key(copy, capacity, converter->flattener);
-    bora_identities_store(copy->payload + bora_change_identities_offset(copy),
-                          bora_change_data(change).identities, copy->traits);
+    struct bora_data data = bora_change_data(change);
+    bora_identities_store(copy->payload + bora_change_identities_offset(copy), data.identities,
+                          copy->traits);
+    if (copy->traits & BORA_IN_GROUP)
+        bora_change_set_group_info(copy, &data.group);
     /* Every sample carries the hash, so that a value and its dispose name the same instance even if
      * the reader would have worked out another. */
     if (size && encoding & BORA_HASH_FORMS) {

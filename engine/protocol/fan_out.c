@@ -60,6 +60,8 @@ static void compile_plan(struct bora_reader_proxy *proxy, struct bora_address ad
         &proxy->plan, (struct bora_target){
                           writer->origin, address, writer->fan_out.directed ? &proxy->guid : NULL,
                           proxy->credit, proxy->variants, writer->unpacked, .max_datagram = size});
+    if (writer->fragment_sizing.limit != UINT32_MAX) /* a plan packs whatever fits its datagram */
+        proxy->plan.room = 0;
 }
 
 BORA_NOINLINE void bora_fan_out_plan(struct bora_stateful_writer *writer,

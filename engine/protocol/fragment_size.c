@@ -1,5 +1,6 @@
 #include "engine/protocol/fragment_size.h"
 
+#include "engine/protocol/assembly.h"
 #include "engine/protocol/stateful_writer.h"
 
 /* Where no path leaves the host, a fragment can be a whole datagram. Otherwise fragments fill the
@@ -36,8 +37,8 @@ static uint16_t datagram_for(struct bora_stateful_writer *writer, uint64_t seque
     return sequence >= sizing->from ? sizing->datagram : sizing->former_datagram;
 }
 
-uint32_t bora_fragment_size(struct bora_stateful_writer *writer, const struct bora_change *change,
-                            const struct bora_context *context)
+static uint32_t size_for_paths(struct bora_stateful_writer *writer,
+                               const struct bora_change *change, const struct bora_context *context)
 {
     uint32_t datagram = writer ? datagram_for(writer, change->sequence, context->tx.least_datagram)
                                : BORA_ETHERNET_DATAGRAM;
@@ -46,4 +47,16 @@ uint32_t bora_fragment_size(struct bora_stateful_writer *writer, const struct bo
         return room;
     uint32_t most = bora_payload_room(BORA_BASE_DATAGRAM, change, BORA_DATA_FRAG_HEADER_SIZE);
     return room / bora_fragment_count(room, most) & ~3u;
+}
+
+/* The limit gives way where it would make more fragments than a reader takes. */
+uint32_t bora_fragment_size(struct bora_stateful_writer *writer, const struct bora_change *change,
+                            const struct bora_context *context)
+{
+    uint32_t size = size_for_paths(writer, change, context);
+    if (bora_likely(!writer || size <= writer->fragment_sizing.limit))
+        return size;
+    return (uint32_t)bora_max(
+        writer->fragment_sizing.limit,
+        bora_round_up(bora_fragment_count(change->size, BORA_MAX_FRAGMENTS), 4));
 }

@@ -11,10 +11,12 @@
 
 struct bora_stateful_writer;
 
-/* The datagram size that a writer's fragments are cut to fill exactly. Zeroed at first. */
+/* The datagram size that a writer's fragments are cut to fill exactly. Zeroed at first, but
+ * for `limit`. */
 struct bora_fragment_sizing {
     uint16_t datagram;
     uint16_t former_datagram; /* for changes before `from` */
+    uint32_t limit;           /* on a fragment, and on a change that goes whole; constant */
     uint64_t from;
     uint64_t newest_cut; /* no later change has been cut yet */
 };

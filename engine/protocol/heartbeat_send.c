@@ -33,10 +33,13 @@ static struct bora_submessage make_heartbeat(struct bora_stateful_writer *writer
 {
     uint64_t oldest = writer->history.oldest ? writer->history.oldest->sequence : writer->last + 1;
     uint64_t first = bora_max(bora_min(oldest, last + 1), first_relevant);
-    return (struct bora_submessage){.kind = BORA_HEARTBEAT,
-                                    .heartbeat = {.first = first,
-                                                  .last = bora_max(last, first - 1),
-                                                  .count = ++writer->heartbeats.count}};
+    struct bora_submessage message = {.kind = BORA_HEARTBEAT,
+                                      .heartbeat = {.first = first,
+                                                    .last = bora_max(last, first - 1),
+                                                    .count = ++writer->heartbeats.count}};
+    if (bora_unlikely(writer->group.shared))
+        bora_group_describe_heartbeat(writer, &message.heartbeat);
+    return message;
 }
 
 /* Timestamps may be the application's, so the time of sending must fit as well. */

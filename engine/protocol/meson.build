@@ -6,6 +6,7 @@ engine_sources += files(
   'conversion.c',
   'fan_out.c',
   'acknack_receive.c',
+  'group_sequence.c',
   'history_replay.c',
   'former_writers.c',
   'fragment_size.c',

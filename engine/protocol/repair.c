@@ -141,7 +141,7 @@ static bool resend_change(struct bora_turn *turn, struct bora_reader_proxy *prox
         *sent ? BORA_EXTERNAL_DECLINED : resend_by_reference(turn, proxy, change);
     if (result != BORA_EXTERNAL_DECLINED)
         return result == BORA_EXTERNAL_TAKEN;
-    if (!*sent && bora_fits(repair_size(proxy), change))
+    if (!*sent && bora_goes_whole(proxy->writer, repair_size(proxy), change))
         return resend_range(turn, proxy, change, (struct bora_fragment_range){1, 0});
     struct bora_fragmentation fragmentation =
         bora_fragment_change(turn, change, repair_size(proxy));

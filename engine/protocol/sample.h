@@ -5,6 +5,10 @@
 #include "engine/base/heap.h"
 #include "engine/protocol/context.h"
 
+/* A block ends with a copy of this inline QoS, if its sample has any of it. */
+#define BORA_TRAILER_TRAITS (BORA_IN_GROUP | BORA_HAS_IDENTITIES)
+#define BORA_TRAILER_SIZE (sizeof(struct bora_group_info) + BORA_IDENTITIES_SIZE)
+
 #define BORA_MAX_SAMPLE_SIZE (64u << 20)
 
 /* On this host's monotonic clock, but signed: a peer may have written before that clock started. */
@@ -39,7 +43,10 @@ struct bora_sample {
     struct bora_rtps_guid writer;
     struct bora_key key_hash;
 
-    struct bora_assembly *assembly; /* while fragments are missing */
+    union {
+        struct bora_assembly *assembly; /* while fragments are missing */
+        uint64_t order; /* as an entry: its place among all its subscriber's, or 0 */
+    };
     union {
         uint64_t gap_end;     /* if not 0, no sample: sequences up to here will never come */
         uint64_t accepted_by; /* once it is in a reader's cache: see read_condition.h */
@@ -58,7 +65,11 @@ struct bora_sample {
         struct bora_link cache_link;
         struct bora_identity_bytes identities; /* while on the stack; a block ends with a copy */
     };
-    struct bora_link instance_link;
+    union {
+        struct bora_link instance_link;
+        const struct bora_group_info *group;   /* while on the stack, likewise */
+        struct bora_matched_writer *staged_by; /* while a group stream has it */
+    };
 };
 
 /* Fills in what a submessage or change says. It is no initialiser, to save zeroing the rest. */
@@ -78,8 +89,10 @@ static inline void bora_sample_describe(struct bora_sample *sample, const struct
     sample->coherent_set = bora_unlikely(data->traits & BORA_IN_SET) ? data->coherent_set : 0;
     sample->steady_time = bora_unlikely(data->traits & BORA_HAS_WRITE_TIME) ? data->write_time
                                                                             : (bora_steady_time){0};
-    if (bora_unlikely(data->traits & BORA_HAS_IDENTITIES))
+    if (bora_unlikely(data->traits & BORA_TRAILER_TRAITS)) {
         sample->identities = data->identities;
+        sample->group = &data->group;
+    }
 }
 
 static inline struct bora_identity_bytes bora_identities_of(const struct bora_sample *sample)
@@ -89,14 +102,30 @@ static inline struct bora_identity_bytes bora_identities_of(const struct bora_sa
     return bora_identities_at((const uint8_t *)sample + sample->block_size - BORA_IDENTITIES_SIZE);
 }
 
-/* For a sample whose block ends with room for them. */
-static inline void bora_sample_copy_identities(struct bora_sample *sample,
-                                               const struct bora_sample *description)
+static inline struct bora_group_info bora_group_info_of(const struct bora_sample *sample)
 {
+    struct bora_group_info info;
+    const uint8_t *stored = (const uint8_t *)sample + sample->block_size;
+    memcpy(&info, sample->block_size ? stored - BORA_TRAILER_SIZE : (const uint8_t *)sample->group,
+           sizeof info);
+    return info;
+}
+
+/* For a sample whose block ends with room for it. */
+static inline void bora_sample_copy_trailer(struct bora_sample *sample,
+                                            const struct bora_sample *description)
+{
+    uint8_t *end = (uint8_t *)sample + sample->block_size;
+    if (description->traits & BORA_IN_GROUP) {
+        struct bora_group_info info = bora_group_info_of(description);
+        memcpy(end - BORA_TRAILER_SIZE, &info, sizeof info);
+    }
+    if (!(description->traits & BORA_HAS_IDENTITIES))
+        return;
     sample->traits = (sample->traits & ~(uint32_t)BORA_IDENTITY_TRAITS) |
                      (description->traits & BORA_IDENTITY_TRAITS);
-    bora_identities_store((uint8_t *)sample + sample->block_size - BORA_IDENTITIES_SIZE,
-                          bora_identities_of(description), description->traits);
+    bora_identities_store(end - BORA_IDENTITIES_SIZE, bora_identities_of(description),
+                          description->traits);
 }
 
 /* Any holder, to add another. */
@@ -129,11 +158,11 @@ bora_sample_copy(struct bora_heap *heap, const struct bora_sample *description, 
 static inline struct bora_sample *
 bora_sample_allocate(struct bora_heap *heap, const struct bora_sample *description, size_t extra)
 {
-    if (bora_likely(!(description->traits & BORA_HAS_IDENTITIES)))
+    if (bora_likely(!(description->traits & BORA_TRAILER_TRAITS)))
         return bora_sample_copy(heap, description, extra);
-    struct bora_sample *sample = bora_sample_copy(heap, description, extra + BORA_IDENTITIES_SIZE);
+    struct bora_sample *sample = bora_sample_copy(heap, description, extra + BORA_TRAILER_SIZE);
     if (sample)
-        bora_sample_copy_identities(sample, description);
+        bora_sample_copy_trailer(sample, description);
     return sample;
 }
 

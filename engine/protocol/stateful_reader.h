@@ -28,6 +28,10 @@ struct bora_stateful_reader {
     /* Set by the owner. */
     enum bora_delivery (*deliver)(struct bora_stateful_reader *reader, struct bora_stream *stream,
                                   struct bora_sample *sample, struct bora_context *context);
+    /* May be NULL. Given each heartbeat that has group information. If the stream is `caught_up`,
+     * all in the heartbeat's range has been offered or given up. */
+    void (*on_group_heartbeat)(struct bora_stream *stream, const struct bora_heartbeat *heartbeat,
+                               bool caught_up, struct bora_context *context);
     struct bora_heap *heap;
     struct bora_statuses *statuses; /* NULL for a built-in reader */
     const struct bora_origin *origin;

@@ -12,7 +12,8 @@ void bora_stateful_writer_init(struct bora_stateful_writer *writer, uint32_t dep
 {
     *writer = (struct bora_stateful_writer){.acknowledged = UINT64_MAX,
                                             .heartbeats.probe.fire = bora_heartbeat_probe,
-                                            .resume.fire = on_resume};
+                                            .resume.fire = on_resume,
+                                            .fragment_sizing.limit = UINT32_MAX};
     bora_writer_history_init(&writer->history, depth, durable, seed);
     bora_list_init(&writer->proxies);
     bora_list_init(&writer->replays);

@@ -7,6 +7,7 @@
 
 #include "engine/protocol/conversion.h"
 #include "engine/protocol/fan_out.h"
+#include "engine/protocol/group_sequence.h"
 #include "engine/protocol/heartbeat_send.h"
 #include "engine/protocol/pacing.h"
 
@@ -64,6 +65,7 @@ struct bora_stateful_writer {
     uint64_t weight;        /* of all changes so far; a gauge */
     bora_time heartbeat_at; /* a batch last ended with a heartbeat */
     struct bora_heartbeats heartbeats;
+    struct bora_group_member group; /* its constants are set by the owner */
     struct bora_timer resume;
     struct bora_fragment_sizing fragment_sizing;
     struct bora_heap *heap; /* its agent's; set by the owner */
@@ -125,6 +127,14 @@ void bora_stateful_writer_assert(struct bora_stateful_writer *writer, struct bor
 static inline uint64_t bora_stateful_writer_done(const struct bora_stateful_writer *writer)
 {
     return bora_min(writer->acknowledged, writer->sent);
+}
+
+/* Whether a change is sent as one DATA. `writer` is NULL for a stateless one. */
+static inline bool bora_goes_whole(const struct bora_stateful_writer *writer, uint32_t max_datagram,
+                                   const struct bora_change *change)
+{
+    return bora_fits(max_datagram, change) &&
+           (!writer || change->size <= writer->fragment_sizing.limit);
 }
 
 /* Addresses a submessage to this reader alone. */

@@ -101,6 +101,8 @@ BORA_NOINLINE bool bora_transmit_gap(struct bora_turn *turn, const struct bora_t
                                      uint64_t first, uint64_t end, enum bora_counter_id reason)
 {
     struct bora_submessage gap = {.kind = BORA_GAP, .gap = {.first = first, .set.base = end}};
+    if (turn->writer && turn->writer->group.shared)
+        bora_group_describe_gap(turn->writer, &gap.gap);
     if (!bora_transmit(turn, target, &gap))
         return false;
     bora_writer_count(turn->writer, turn->context, reason, 1);
@@ -139,7 +141,7 @@ bool bora_transmit_range(struct bora_turn *turn, const struct bora_target *targe
     if (turn->bytes_left <= 0)
         return false;
     /* A reader may ask for fragments of a change that is too small to have any. */
-    if (!range.count || bora_fits(BORA_BASE_DATAGRAM, change))
+    if (!range.count || bora_goes_whole(turn->writer, BORA_BASE_DATAGRAM, change))
         return send_whole(turn, target, change);
     struct bora_fragmentation one = {range.first, range.count,
                                      bora_fragment_size(turn->writer, change, turn->context)};
@@ -154,7 +156,7 @@ BORA_NOINLINE bool bora_transmit_change(struct bora_turn *turn, const struct bor
         if (outcome != BORA_EXTERNAL_DECLINED)
             return outcome == BORA_EXTERNAL_TAKEN;
     }
-    if (bora_likely(bora_fits(target->max_datagram, change)))
+    if (bora_likely(bora_goes_whole(turn->writer, target->max_datagram, change)))
         return turn->bytes_left > 0 && send_whole(turn, target, change);
     return send_fragments(turn, target, change,
                           bora_fragment_change(turn, change, target->max_datagram), fragments_sent);

@@ -351,6 +351,9 @@ static void on_heartbeat(struct bora_writer_proxy *proxy, const struct bora_hear
     proxy->retries = 0;
     proxy->gap_since_heartbeat = false;
     advance(proxy, context);
+    if (bora_unlikely(heartbeat->group.current) && proxy->reader->on_group_heartbeat)
+        proxy->reader->on_group_heartbeat(&proxy->stream, heartbeat, proxy->next > heartbeat->last,
+                                          context);
     if (first_heard || !heartbeat->final || (proxy->next <= proxy->last && !stalled(proxy)))
         bora_schedule(context, &proxy->reply);
 }

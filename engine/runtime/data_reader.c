@@ -2,10 +2,15 @@
 
 #define RECLAIMS_PER_TASK 1024
 
+/* Long enough for another worker to finish a commit, so that a woken thread seldom finds nothing.
+ */
+#define ANNOUNCEMENT_DELAY (50 * BORA_MICROSECOND)
+
 enum {
     START = 1,
     RECLAIM = 2,
     SWEEP = 4,
+    ANNOUNCE = 8,
 };
 
 static struct bora_data_reader *reader_of(struct bora_admission *admission)
@@ -35,6 +40,9 @@ static void run_requests(struct bora_task *task, uint32_t orders, struct bora_co
         return;
     if (orders & START)
         bora_admission_start(&reader->admission, context);
+    if (orders & ANNOUNCE)
+        bora_timer_reduce(&context->timers, &reader->admission.timers.expiry,
+                          bora_after(context->now, ANNOUNCEMENT_DELAY));
     struct bora_reader_history *history = &reader->admission.history;
     if (!bora_reader_history_reclaim(history, RECLAIMS_PER_TASK) ||
         !bora_ready_queue_trim(&history->ready, history->heap, RECLAIMS_PER_TASK))
@@ -106,6 +114,12 @@ static void init_admission(struct bora_data_reader *reader,
     admission->exclusive = qos->ownership;
     admission->by_source_time = qos->destination_order;
     admission->coherent = qos->coherent_access;
+    struct bora_reader_group *group = reader->membership.group;
+    if (group && group->has_group_scope) {
+        reader->endpoint.local.subscriber = &group->subscriber;
+        reader->protocol.on_group_heartbeat = bora_group_stream_hear;
+    }
+    admission->stages = admission->coherent || reader->endpoint.local.subscriber;
     admission->of_service = qos->of_service;
     admission->wall_time = wall_time;
     admission->on_overdue = on_overdue;
@@ -148,12 +162,15 @@ int bora_data_reader_open(struct bora_data_reader *reader,
     int result = config->limits.samples ? reserve(reader, config, error)
                  : protocol->reliable   ? 0
                                         : prepare_for_bursts(reader, error);
+    bora_reader_group_join(reader);
     if (result == 0)
         result = bora_endpoint_publish(&reader->endpoint, config, error);
-    if (result < 0)
+    if (result < 0) {
+        bora_reader_group_leave(reader);
         free_memory(reader);
-    else if (config->watchdog)
+    } else if (config->watchdog) {
         ask_worker(reader, START);
+    }
     return result;
 }
 
@@ -178,6 +195,7 @@ int bora_data_reader_update(struct bora_data_reader *reader,
 
 void bora_data_reader_close(struct bora_data_reader *reader)
 {
+    bora_reader_group_leave(reader);
     bora_lock(&reader->lock);
     bora_reader_cache_clear(&reader->cache);
     bora_data_reader_unlock(reader);
@@ -189,6 +207,11 @@ void bora_data_reader_return(struct bora_data_reader *reader, struct bora_sample
 {
     if (bora_unlikely(bora_reader_history_return(&reader->admission.history, first)))
         ask_worker(reader, RECLAIM);
+}
+
+void bora_data_reader_announce_again(struct bora_data_reader *reader)
+{
+    ask_worker(reader, ANNOUNCE);
 }
 
 int bora_data_reader_has(struct bora_data_reader *reader, struct bora_query query)

@@ -4,6 +4,7 @@
 
 #include "engine/history/selection.h"
 #include "engine/runtime/endpoint.h"
+#include "engine/runtime/reader_group.h"
 #include "engine/runtime/service_reader.h"
 
 struct bora_data_reader {
@@ -17,12 +18,13 @@ struct bora_data_reader {
     alignas(BORA_CACHE_LINE) struct bora_data_endpoint endpoint;
     struct bora_task requests;
     bool durable;
+    struct bora_reader_membership membership;
     struct bora_unacknowledged unacknowledged; /* a durability service's */
     struct bora_heap own_heap; /* used in place of the worker's if there are resource limits */
 };
 
-/* `reader` must be zeroed but for its callbacks and `instance_events`, and the protocol's
- * `calls_user`. Not from an inline callback, nor is updating or closing. */
+/* `reader` must be zeroed but for its callbacks, its group and `instance_events`, and the
+ * protocol's `calls_user`. Not from an inline callback, nor is updating or closing. */
 int bora_data_reader_open(struct bora_data_reader *reader,
                           const struct bora_endpoint_config *config, struct bora_error *error);
 
@@ -35,6 +37,9 @@ void bora_data_reader_close(struct bora_data_reader *reader);
 
 /* Any thread. Gives back entries, linked through `next`, whose last share it had. */
 void bora_data_reader_return(struct bora_data_reader *reader, struct bora_sample *first);
+
+/* Any thread. Has the worker raise BORA_EVENT_DATA shortly. */
+void bora_data_reader_announce_again(struct bora_data_reader *reader);
 
 /* Ends a thread's turn as the consumer, and gives back the entries that its cache is done with. */
 static inline void bora_data_reader_unlock(struct bora_data_reader *reader)

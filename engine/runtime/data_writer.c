@@ -25,8 +25,11 @@ static void pull_batch(struct bora_data_writer *writer, struct bora_context *con
         struct bora_change *change = bora_writer_queue_pop(&writer->queue, &writer->protocol.last);
         if (!change)
             break;
-        if (bora_unlikely(change->traits || writer->policies.deadlines.period))
+        if (bora_unlikely(change->traits || writer->policies.deadlines.period)) {
             bora_writer_policies_note(writer, change, context);
+            if (change->traits & BORA_IN_GROUP)
+                writer->protocol.group.newest = bora_change_group_info(change).sequence;
+        }
         bora_stateful_writer_add(&writer->protocol, change);
         weight += bora_change_weight(change->size);
     }
@@ -249,10 +252,28 @@ static void init_queue(struct bora_data_writer *writer, uint64_t max_samples, ui
     bora_writer_queue_init(&writer->queue, ring_room, writer->protocol.history.depth, seed);
 }
 
+static bool has_waiting(struct bora_stateful_writer *protocol)
+{
+    return bora_writer_queue_holds_any(
+        &BORA_CONTAINER(protocol, struct bora_data_writer, protocol)->queue);
+}
+
+static void init_group(struct bora_data_writer *writer)
+{
+    struct bora_writer_group *group = writer->membership.group;
+    if (!group || !group->is_numbered)
+        return;
+    writer->is_numbered = true;
+    writer->pool.overhead = sizeof(struct bora_group_info);
+    writer->protocol.group.shared = &group->sequence;
+    writer->protocol.group.has_waiting = has_waiting;
+}
+
 static bool reserve(struct bora_data_writer *writer, const struct bora_endpoint_config *config)
 {
     /* One more than the capacity, to hold a sample while it replaces another. */
-    return bora_writer_instances_reserve(&writer->instances, bora_reserved_instances(config),
+    return (!writer->membership.group || bora_writer_group_reserve(writer->membership.group)) &&
+           bora_writer_instances_reserve(&writer->instances, bora_reserved_instances(config),
                                          config->max_key_size) &&
            (!config->limits.samples || !config->max_payload_size ||
             bora_change_pool_reserve(&writer->pool, config->max_payload_size + BORA_IDENTITIES_SIZE,
@@ -284,10 +305,14 @@ int bora_data_writer_open(struct bora_data_writer *writer,
     init_limits(writer, config, flow->window);
     init_history(writer, qos, seed);
     init_queue(writer, config->limits.samples, seed);
+    init_group(writer);
     bora_writer_policies_init(writer, qos, seed);
     writer->protocol.job.run = run_job;
     writer->protocol.job.priority = qos->transport_priority;
     writer->protocol.bytes_per_second = flow->bytes_per_second;
+    if (flow->fragment_size)
+        writer->protocol.fragment_sizing.limit =
+            (uint32_t)bora_round_up(bora_min(flow->fragment_size, BORA_MAX_SAMPLE_SIZE), 4);
     writer->protocol.unpacked = flow->unpacked;
     writer->protocol.on_matched = on_matched;
     writer->protocol.times_out_readers = true;
@@ -301,11 +326,15 @@ int bora_data_writer_open(struct bora_data_writer *writer,
                      ? bora_endpoint_publish(&writer->endpoint, config, error)
                      : bora_fail(error, -ENOMEM, "cannot reserve %u samples of %zu bytes",
                                  config->limits.samples, config->max_payload_size);
-    if (result < 0)
+    if (result < 0) {
         free_memory(writer);
-    else if (writer->policies.liveliness.lease)
+        return result;
+    }
+    if (writer->membership.group)
+        bora_writer_group_join(writer);
+    if (writer->policies.liveliness.lease)
         bora_data_writer_ask(writer, BORA_WRITER_START);
-    return result;
+    return 0;
 }
 
 struct update {

@@ -7,12 +7,14 @@
 #include "engine/history/writer_queue.h"
 #include "engine/runtime/endpoint.h"
 #include "engine/runtime/write_time.h"
+#include "engine/runtime/writer_group.h"
 #include "engine/runtime/writer_policies.h"
 
 struct bora_flow_control {
     uint32_t window;
     uint64_t bytes_per_second; /* 0: no limit */
     bool unpacked;
+    uint32_t fragment_size; /* 0: what suits the path */
 };
 
 /* How a writing thread that is not the worker's has its change sent. */
@@ -57,6 +59,7 @@ struct bora_data_writer {
         acks_requested_at; /* how many had been written when acknowledgements were last requested */
     bool autodispose;
     uint8_t hand_over;    /* a bora_hand_over */
+    bool is_numbered;     /* constant: its group gives its changes numbers */
     uint32_t set_nesting; /* coherent sets begun and not yet ended */
     uint32_t set_size;
     struct bora_writer_instances instances;
@@ -84,6 +87,7 @@ struct bora_data_writer {
     struct bora_task group_warning;
     struct bora_holding holding;        /* the writing threads', under the lock */
     struct bora_payload_functions type; /* constant */
+    struct bora_group_membership membership;
     struct bora_data_endpoint endpoint;
 };
 
@@ -101,8 +105,8 @@ static inline void bora_data_writer_ask(struct bora_data_writer *writer, uint32_
     bora_mailbox_post(&writer->home->home.mailbox, &writer->requests, orders);
 }
 
-/* `writer` must be zeroed but for its callbacks. Not from an inline callback, nor is updating or
- * closing. */
+/* `writer` must be zeroed but for its callbacks and its group. Not from an inline callback, nor is
+ * updating or closing. */
 int bora_data_writer_open(struct bora_data_writer *writer,
                           const struct bora_endpoint_config *config,
                           const struct bora_flow_control *flow, struct bora_error *error);
@@ -162,6 +166,13 @@ static inline void bora_data_writer_abort(struct bora_data_writer *writer,
 
 /* Ends a coherent set, which stays open after a failure. -EINVAL if none was begun. */
 int bora_data_writer_end_set(struct bora_data_writer *writer);
+
+/* With the lock. The first makes a change the end of the open set. The second sends that whatever
+ * room is left, and unlocks. If the set is `abandoned`, a skipped sequence number comes first, so
+ * that readers do not take it for complete. */
+void bora_data_writer_label_marker(struct bora_data_writer *writer, struct bora_change *marker);
+void bora_data_writer_send_marker(struct bora_data_writer *writer, struct bora_change *marker,
+                                  bool abandoned);
 
 enum bora_hold_order {
     BORA_SUSPEND, /* these two nest */

@@ -10,6 +10,7 @@ engine_sources += files(
   'leader.c',
   'lock.c',
   'port_maintenance.c',
+  'reader_group.c',
   'receive.c',
   'routing.c',
   'runtime.c',
@@ -25,5 +26,6 @@ engine_sources += files(
   'worker_thread.c',
   'write_path.c',
   'write_time.c',
+  'writer_group.c',
   'writer_policies.c',
 )

@@ -239,6 +239,26 @@ BORA_NOINLINE static int register_implicitly(struct bora_data_writer *writer,
     return 0;
 }
 
+BORA_NOINLINE static int enqueue_in_set_or_group(struct bora_data_writer *writer,
+                                                 struct bora_change *change)
+{
+    if (writer->set_nesting) {
+        if (writer->set_size == BORA_MAX_COHERENT_SAMPLES)
+            return -E2BIG;
+        change->traits |= BORA_IN_SET;
+        change->place_in_set = writer->set_size;
+    }
+    uint64_t number = writer->is_numbered ? bora_writer_group_number(writer, change) : 0;
+    bool enqueued = enqueue(writer, change);
+    if (number)
+        atomic_store(&writer->protocol.group.numbering, false);
+    if (enqueued && writer->set_nesting) {
+        writer->set_size++;
+        writer->membership.previous_member = number;
+    }
+    return enqueued ? 0 : -ENOBUFS;
+}
+
 /* Unregistering repeats an earlier dispose, which it may push out of the history. */
 static int submit(struct bora_data_writer *writer, struct bora_change *change)
 {
@@ -252,16 +272,14 @@ static int submit(struct bora_data_writer *writer, struct bora_change *change)
         if (bora_unlikely(change->traits & BORA_UNREGISTERED) && instance->disposed)
             change->traits |= BORA_DISPOSED;
     }
-    if (bora_unlikely(writer->set_nesting)) {
-        if (writer->set_size == BORA_MAX_COHERENT_SAMPLES)
-            return -E2BIG;
-        change->traits |= BORA_IN_SET;
-        change->place_in_set = writer->set_size;
-    }
     uint32_t traits = change->traits;
-    if (bora_unlikely(!enqueue(writer, change)))
+    if (bora_unlikely(writer->set_nesting | writer->is_numbered)) {
+        int result = enqueue_in_set_or_group(writer, change);
+        if (result < 0)
+            return result;
+    } else if (bora_unlikely(!enqueue(writer, change))) {
         return -ENOBUFS;
-    writer->set_size += writer->set_nesting != 0;
+    }
     if (bora_unlikely(!instance))
         return 0;
     instance->disposed = traits & BORA_DISPOSED;
@@ -408,14 +426,23 @@ int bora_data_writer_continue(struct bora_data_writer *writer, struct bora_chang
 }
 
 /* The marker has a key of its own, so that it pushes no value out of the history. */
-static struct bora_change *mark_end_of_set(struct bora_data_writer *writer,
-                                           struct bora_change *marker)
+void bora_data_writer_label_marker(struct bora_data_writer *writer, struct bora_change *marker)
 {
     marker->instance.key = (struct bora_key){{writer->instances.by_key.seed, UINT64_MAX}};
     struct bora_write_times times = bora_write_times(&writer->clock, BORA_TIME_OF_WRITE);
     bora_label_change(marker, 0, &times);
     marker->traits |= BORA_ENDS_SET;
-    return marker;
+    marker->place_in_set = writer->set_size;
+}
+
+void bora_data_writer_send_marker(struct bora_data_writer *writer, struct bora_change *marker,
+                                  bool abandoned)
+{
+    if (abandoned || !bora_writer_queue_has_slot(&writer->queue) || !enqueue(writer, marker))
+        overflow(writer, marker, abandoned, true);
+    atomic_store(&writer->protocol.group.numbering, false);
+    writer->set_nesting = writer->set_size = 0;
+    unlock_and_wake(writer, 0);
 }
 
 int bora_data_writer_end_set(struct bora_data_writer *writer)
@@ -430,7 +457,8 @@ int bora_data_writer_end_set(struct bora_data_writer *writer)
         bora_data_writer_abort(writer, marker);
         return result;
     }
-    if (!enqueue(writer, mark_end_of_set(writer, marker))) {
+    bora_data_writer_label_marker(writer, marker);
+    if (!enqueue(writer, marker)) {
         bora_change_pool_put(&writer->pool, marker);
         return unlock_and_wake(writer, -ENOBUFS);
     }
@@ -474,13 +502,16 @@ void bora_data_writer_lift_limits(struct bora_data_writer *writer)
     writer->keep_all = writer->pool.reserved = false;
     writer->capacity = UINT64_MAX;
     writer->instance_capacity = 0;
-    /* Ends an open set after a skipped sequence number, so that readers do not take it for
-     * complete. */
     struct bora_change *marker = writer->set_size ? bora_change_pool_take(&writer->pool, 0) : NULL;
-    if (marker)
-        overflow(writer, mark_end_of_set(writer, marker), 1, true);
-    if (marker || !writer->set_size)
-        writer->set_nesting = writer->set_size = 0;
+    if (marker) {
+        bora_data_writer_label_marker(writer, marker);
+        if (writer->is_numbered)
+            bora_writer_group_number(writer, marker);
+        bora_data_writer_send_marker(writer, marker, true);
+        return;
+    }
+    if (!writer->set_size)
+        writer->set_nesting = 0;
     unlock_and_wake(writer, 0);
 }
 

@@ -17,6 +17,23 @@ uint8_t *bora_emit_info_dst(uint8_t *at, const struct bora_prefix *destination)
     return bora_store(at, destination, BORA_PREFIX_SIZE);
 }
 
+static uint8_t *emit_number(uint8_t *at, uint16_t id, uint64_t sequence)
+{
+    return bora_emit_sequence(bora_store16(bora_store16(at, id), 8), sequence);
+}
+
+static uint8_t *emit_group_info(uint8_t *at, const struct bora_data *data)
+{
+    const struct bora_group_info *group = &data->group;
+    at = emit_number(at, BORA_PID_GROUP_SEQ_NUM, group->sequence);
+    if (data->traits & (BORA_IN_SET | BORA_ENDS_SET))
+        at = emit_number(at, BORA_PID_GROUP_COHERENT_SET,
+                         group->set ? group->set : UNKNOWN_SEQUENCE);
+    at = bora_store16(bora_store16(at, BORA_PID_WRITER_GROUP_INFO), 4);
+    at = bora_store32_big(at, group->writer_set);
+    return emit_number(at, BORA_PID_PREVIOUS_MEMBER, group->previous_member);
+}
+
 static uint8_t *emit_identity(uint8_t *at, uint16_t id, uint16_t length, const uint8_t *identity)
 {
     return bora_store(bora_store16(bora_store16(at, id), length), identity, BORA_IDENTITY_SIZE);
@@ -48,11 +65,12 @@ uint8_t *bora_emit_inline_qos(uint8_t *at, const struct bora_data *data)
         at = bora_store16(bora_store16(at, BORA_PID_STATUS_INFO), 4);
         at = bora_store32_big(at, data->traits & BORA_NOT_ALIVE);
     }
-    if (data->traits & (BORA_IN_SET | BORA_ENDS_SET)) {
-        at = bora_store16(bora_store16(at, BORA_PID_COHERENT_SET), 8);
-        at = bora_emit_sequence(at,
-                                data->traits & BORA_IN_SET ? data->coherent_set : UNKNOWN_SEQUENCE);
-    }
+    if (data->traits & BORA_IN_SET)
+        at = emit_number(at, BORA_PID_COHERENT_SET, data->coherent_set);
+    else if ((data->traits & (BORA_ENDS_SET | BORA_IN_GROUP)) == BORA_ENDS_SET)
+        at = emit_number(at, BORA_PID_COHERENT_SET, UNKNOWN_SEQUENCE);
+    if (data->traits & BORA_IN_GROUP)
+        at = emit_group_info(at, data);
     if (data->traits & BORA_HAS_WRITE_TIME)
         at = bora_time_store(bora_store16(bora_store16(at, BORA_PID_WRITE_TIME), 8),
                              data->write_time.ns);
@@ -84,7 +102,7 @@ size_t bora_submessage_size(const struct bora_submessage *submessage)
         return bora_data_size(&submessage->data) + BORA_DATA_FRAG_HEADER_SIZE -
                BORA_DATA_HEADER_SIZE;
     case BORA_HEARTBEAT:
-        return 32;
+        return submessage->heartbeat.group.current ? 64 : 32;
     case BORA_HEARTBEAT_FRAG:
         return 28;
     case BORA_ACKNACK:
@@ -92,7 +110,7 @@ size_t bora_submessage_size(const struct bora_submessage *submessage)
     case BORA_NACK_FRAG:
         return 28 + bitmap_size(&submessage->nack_frag.missing);
     default:
-        return 28 + bitmap_size(&submessage->gap.set);
+        return 28 + bitmap_size(&submessage->gap.set) + (submessage->gap.group.end ? 16 : 0);
     }
 }
 
@@ -120,6 +138,33 @@ static uint8_t *emit_start(uint8_t *at, const struct bora_submessage *submessage
     return bora_emit_sequence(at, sequence);
 }
 
+static uint8_t *emit_heartbeat(uint8_t *at, const struct bora_submessage *submessage)
+{
+    const struct bora_heartbeat *heartbeat = &submessage->heartbeat;
+    const struct bora_heartbeat_group_info *group = &heartbeat->group;
+    at = emit_start(at, submessage,
+                    (heartbeat->final ? BORA_FLAG_FINAL : 0) |
+                        (heartbeat->liveliness ? BORA_FLAG_LIVELINESS : 0) |
+                        (group->current ? BORA_FLAG_HEARTBEAT_GROUP_INFO : 0),
+                    heartbeat->first);
+    at = bora_store32(bora_emit_sequence(at, heartbeat->last), heartbeat->count);
+    if (!group->current)
+        return at;
+    at = bora_emit_sequence(bora_emit_sequence(at, group->current), group->first);
+    at = bora_store32_big(bora_emit_sequence(at, group->last), group->writer_set);
+    return bora_store32(at, 0); /* the secureWriterSet is empty */
+}
+
+static uint8_t *emit_gap(uint8_t *at, const struct bora_submessage *submessage)
+{
+    const struct bora_gap *gap = &submessage->gap;
+    at = emit_start(at, submessage, gap->group.end ? BORA_FLAG_GAP_GROUP_INFO : 0, gap->first);
+    at = emit_bitmap(bora_emit_sequence(at, gap->set.base), &gap->set);
+    return gap->group.end
+               ? bora_emit_sequence(bora_emit_sequence(at, gap->group.start), gap->group.end)
+               : at;
+}
+
 uint8_t *bora_emit(uint8_t *at, const struct bora_submessage *submessage)
 {
     switch (submessage->kind) {
@@ -128,12 +173,7 @@ uint8_t *bora_emit(uint8_t *at, const struct bora_submessage *submessage)
     case BORA_DATA_FRAG:
         return emit_data_frag(at, submessage);
     case BORA_HEARTBEAT:
-        at = emit_start(at, submessage,
-                        (submessage->heartbeat.final ? BORA_FLAG_FINAL : 0) |
-                            (submessage->heartbeat.liveliness ? BORA_FLAG_LIVELINESS : 0),
-                        submessage->heartbeat.first);
-        at = bora_emit_sequence(at, submessage->heartbeat.last);
-        return bora_store32(at, submessage->heartbeat.count);
+        return emit_heartbeat(at, submessage);
     case BORA_HEARTBEAT_FRAG:
         at = emit_start(at, submessage, 0, submessage->heartbeat_frag.sequence);
         at = bora_store32(at, submessage->heartbeat_frag.last_fragment);
@@ -149,7 +189,6 @@ uint8_t *bora_emit(uint8_t *at, const struct bora_submessage *submessage)
         at = emit_bitmap(at, &submessage->nack_frag.missing);
         return bora_store32(at, submessage->nack_frag.count);
     default:
-        at = emit_start(at, submessage, 0, submessage->gap.first);
-        return emit_bitmap(bora_emit_sequence(at, submessage->gap.set.base), &submessage->gap.set);
+        return emit_gap(at, submessage);
     }
 }

@@ -36,12 +36,13 @@ uint8_t *bora_emit_info_dst(uint8_t *at, const struct bora_prefix *destination);
 static inline size_t bora_inline_qos_size(uint32_t traits)
 {
     if (bora_likely(!(traits & (BORA_HAS_KEY_HASH | BORA_NOT_ALIVE | BORA_IN_SET | BORA_ENDS_SET |
-                                BORA_HAS_WRITE_TIME | BORA_HAS_IDENTITIES))))
+                                BORA_HAS_WRITE_TIME | BORA_HAS_IDENTITIES | BORA_IN_GROUP))))
         return 0;
     return (traits & BORA_HAS_KEY_HASH ? 20 : 0) + (traits & BORA_NOT_ALIVE ? 8 : 0) +
            (traits & (BORA_IN_SET | BORA_ENDS_SET) ? 12 : 0) +
            (traits & BORA_HAS_WRITE_TIME ? 12 : 0) + (traits & BORA_HAS_ORIGINAL ? 32 : 0) +
-           (traits & BORA_HAS_RELATED ? 56 : 0) + 4;
+           (traits & BORA_HAS_RELATED ? 56 : 0) +
+           (traits & BORA_IN_GROUP ? 32 + (traits & BORA_IN_SET ? 12 : 0) : 0) + 4;
 }
 
 uint8_t *bora_emit_inline_qos(uint8_t *at, const struct bora_data *data);

@@ -1,6 +1,7 @@
 engine_sources += files(
   'announcement.c',
   'emit.c',
+  'group_info.c',
   'parameter_list.c',
   'parse.c',
   'qos.c',

@@ -44,6 +44,9 @@ enum bora_parameter_id {
     BORA_PID_PROPERTY_LIST = 0x0059,
     BORA_PID_ENDPOINT_GUID = 0x005a,
     BORA_PID_ORIGINAL_WRITER_INFO = 0x0061,
+    BORA_PID_GROUP_COHERENT_SET = 0x0063,
+    BORA_PID_GROUP_SEQ_NUM = 0x0064,
+    BORA_PID_WRITER_GROUP_INFO = 0x0065,
     BORA_PID_KEY_HASH = 0x0070,
     BORA_PID_STATUS_INFO = 0x0071,
     BORA_PID_DATA_REPRESENTATION = 0x0073,
@@ -61,6 +64,7 @@ enum bora_parameter_id {
     BORA_PID_ORIGINAL_ENCODING = 0xb009,
     BORA_PID_STEADY_OFFSET = 0xb010,
     BORA_PID_WRITE_TIME = 0xb011,
+    BORA_PID_PREVIOUS_MEMBER = 0xb020,
 };
 
 /* Vendors' own ids mean different things to each, so they are always skipped. */

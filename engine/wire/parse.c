@@ -69,11 +69,44 @@ static bool parse_identity(const struct bora_parameter *parameter, bool little,
     return true;
 }
 
+/* False if the parameter holds no group information. */
+static bool parse_group_info(const struct body *body, const struct bora_parameter *parameter,
+                             struct bora_group_info *group)
+{
+    if (parameter->id == BORA_PID_WRITER_GROUP_INFO && parameter->size >= 4) {
+        group->writer_set = bora_load32(parameter->value, false);
+        return true;
+    }
+    uint64_t *number = parameter->id == BORA_PID_GROUP_SEQ_NUM        ? &group->sequence
+                       : parameter->id == BORA_PID_GROUP_COHERENT_SET ? &group->set
+                       : parameter->id == BORA_PID_PREVIOUS_MEMBER    ? &group->previous_member
+                                                                      : NULL;
+    if (!number || parameter->size < 8)
+        return false;
+    *number = sequence_at(body, (size_t)(parameter->value - body->bytes));
+    return true;
+}
+
+/* A change of a group's set that says nothing of any instance is the set's end (8.7.6). */
+static void check_group_info(const struct body *body, size_t payload_at, struct bora_data *data)
+{
+    struct bora_group_info *group = &data->group;
+    if (!valid_sequence(group->sequence))
+        return;
+    data->traits |= BORA_IN_GROUP;
+    if (group->set <= group->sequence && group->set && !(data->traits & BORA_NOT_ALIVE) &&
+        payload_at == body->size && !(body->flags & BORA_FLAG_EXTERNAL_PAYLOAD))
+        data->traits = (data->traits & ~(uint32_t)BORA_IN_SET) | BORA_ENDS_SET;
+    else if (group->set > group->sequence || !(data->traits & BORA_IN_SET))
+        group->set = 0;
+}
+
 static enum bora_parse_result parse_inline_qos(const struct body *body, size_t *offset,
                                                struct bora_data *data)
 {
     struct bora_parameters list = {body->bytes + *offset, body->bytes + body->size, body->little};
     struct bora_parameter parameter;
+    data->group = (struct bora_group_info){.previous_member = BORA_MEMBER_UNSTATED};
     int found;
     while ((found = bora_parameter_next(&list, &parameter)) > 0) {
         if (parameter.id == BORA_PID_KEY_HASH) {
@@ -95,11 +128,13 @@ static enum bora_parse_result parse_inline_qos(const struct body *body, size_t *
                 (bora_steady_time){bora_timestamp_load(parameter.value, body->little).ns};
             data->traits |= BORA_HAS_WRITE_TIME;
         } else if (!parse_identity(&parameter, body->little, data) &&
+                   !parse_group_info(body, &parameter, &data->group) &&
                    bora_parameter_must_understand(parameter.id)) {
             data->traits |= BORA_NOT_UNDERSTOOD;
         }
     }
     *offset = (size_t)(list.next - body->bytes);
+    check_group_info(body, *offset, data);
     return found < 0 ? BORA_PARSE_BAD_INLINE_QOS : BORA_PARSED;
 }
 
@@ -172,6 +207,17 @@ static enum bora_parse_result parse_data_frag(const struct body *body, struct bo
     return BORA_PARSED;
 }
 
+/* Group information that is cut short or makes no sense is passed over, as older stacks do. */
+BORA_NOINLINE static void parse_heartbeat_group_info(const struct body *body,
+                                                     struct bora_heartbeat_group_info *group)
+{
+    if (body->size >= 56 && valid_sequence(sequence_at(body, 28)) &&
+        sequence_at(body, 44) <= sequence_at(body, 28))
+        *group = (struct bora_heartbeat_group_info){sequence_at(body, 28), sequence_at(body, 36),
+                                                    sequence_at(body, 44),
+                                                    bora_load32(body->bytes + 52, false)};
+}
+
 static enum bora_parse_result parse_heartbeat(const struct body *body,
                                               struct bora_heartbeat *heartbeat)
 {
@@ -182,6 +228,9 @@ static enum bora_parse_result parse_heartbeat(const struct body *body,
     heartbeat->count = word_at(body, 24);
     heartbeat->final = body->flags & BORA_FLAG_FINAL;
     heartbeat->liveliness = body->flags & BORA_FLAG_LIVELINESS;
+    heartbeat->group.current = 0;
+    if (bora_unlikely(body->flags & BORA_FLAG_HEARTBEAT_GROUP_INFO))
+        parse_heartbeat_group_info(body, &heartbeat->group);
     bool valid = valid_sequence(heartbeat->first) && heartbeat->last <= BORA_MAX_SEQUENCE &&
                  heartbeat->last + 1 >= heartbeat->first;
     return valid ? BORA_PARSED : BORA_PARSE_BAD_SEQUENCE;
@@ -235,6 +284,7 @@ static enum bora_parse_result parse_gap(const struct body *body, struct bora_gap
 {
     if (body->size < 28)
         return BORA_PARSE_TRUNCATED;
+    gap->group.end = 0;
     gap->first = sequence_at(body, 8);
     gap->set.base = sequence_at(body, 16);
     if (!valid_sequence(gap->first) || !valid_sequence(gap->set.base))

@@ -14,6 +14,8 @@
  * order. This is the last. */
 #define BORA_FORCES_VALIDATION (1u << 5)
 
+#define BORA_SCOPE_OF_GROUP 2 /* as an `access_scope` */
+
 /* USER_DATA, GROUP_DATA and TOPIC_DATA, in the order of their parameter ids. */
 enum bora_attachment {
     BORA_USER_DATA,

@@ -1,6 +1,7 @@
 /* The RTPS submessages that address an endpoint, as checked structs (RTPS 2.5, 8.3.8 and 9.4.5). */
 #pragma once
 
+#include "engine/wire/group_info.h"
 #include "engine/wire/guid.h"
 #include "engine/wire/number_set.h"
 #include "engine/wire/sample_identity.h"
@@ -42,6 +43,8 @@ enum {
     BORA_FLAG_DATA = 0x04,
     BORA_FLAG_LIVELINESS = 0x04, /* HEARTBEAT */
     BORA_FLAG_KEY = 0x08,
+    BORA_FLAG_HEARTBEAT_GROUP_INFO = 0x08,
+    BORA_FLAG_GAP_GROUP_INFO = 0x02,
     BORA_FLAG_FRAGMENT_KEY = 0x04,
     BORA_FLAG_EXTERNAL_PAYLOAD = 0x80, /* DATA; Bora's own, and only through shared memory */
 };
@@ -54,7 +57,7 @@ enum {
     BORA_KEY_ONLY = 0x08,       /* the payload is a serialised key */
     BORA_NOT_UNDERSTOOD = 0x10, /* its inline QoS demands something that Bora does not know */
     BORA_IN_SET = 0x20,         /* it is part of a coherent set */
-    BORA_ENDS_SET = 0x40,       /* it only says that the set is over; never given by the parser */
+    BORA_ENDS_SET = 0x40, /* it only says that the set is over; the parser gives it in a group */
     /* A change's key is followed by a 4-byte size and the form for a BORA_PEER_FLATTENS_KEYS. */
     BORA_HAS_FLAT_KEY = 0x80,
     /* For each of these, in this order, a change's payload is followed by a variant of the same
@@ -62,6 +65,7 @@ enum {
     BORA_VARIANT_NO_TYPE_INFORMATION = 0x100, /* BORA_PEER_REJECTS_RECURSION */
     BORA_VARIANT_OLD_OBJECTS = 0x200,         /* BORA_PEER_HAS_OLD_TYPE_OBJECTS */
     BORA_VARIANT_XCDR1 = 0x400,               /* BORA_PEER_PREFERS_XCDR1 */
+    BORA_IN_GROUP = 0x800,                    /* it has a bora_group_info */
     BORA_LOANED = 0x1000,                     /* only a change has it: see change_slab.h */
     BORA_HAS_WRITE_TIME = 0x2000, /* its source timestamp does not say when it was written */
     /* These three are a received sample's. */
@@ -95,6 +99,7 @@ struct bora_data {
 
     bora_steady_time write_time; /* with BORA_HAS_WRITE_TIME: on its writer's steady clock */
     struct bora_identity_bytes identities;
+    struct bora_group_info group; /* with BORA_IN_GROUP */
 };
 
 struct bora_heartbeat {
@@ -103,6 +108,7 @@ struct bora_heartbeat {
     uint32_t count;
     bool final;
     bool liveliness; /* the writer asserts it */
+    struct bora_heartbeat_group_info group;
 };
 
 struct bora_heartbeat_frag {
@@ -126,6 +132,7 @@ struct bora_nack_frag {
 struct bora_gap {
     uint64_t first; /* from here to just below the set's base, and the set's members */
     struct bora_number_set set;
+    struct bora_gap_group_info group; /* only sent: the next change or heartbeat says more */
 };
 
 struct bora_submessage {

@@ -199,3 +199,59 @@ void test_presentation(void)
         expect_in_order(strict, "2=1 1=2 2=3 3=4");
     }
 }
+
+static const bora_qos group_scope = {
+    .access_scope = BORA_GROUP_SCOPE, .coherent_access = true, .ordered_access = true};
+
+/* The peers apply no GROUP presentation, and so get each sample at once. The second writer's
+ * history has holes, so a late joiner is sent a GAP. */
+static void send_group_set(void)
+{
+    bora_group_options options = {.qos = group_scope};
+    EXPECT(bora_publisher_create(bora_node.participant, &options, &bora_node_publisher) == 0);
+    EXPECT(bora_subscriber_create(bora_node.participant, &options, &bora_node_subscriber) == 0);
+    struct pair pairs[2];
+    struct end *strict[2];
+    bora_qos latched = {.reliability = BORA_RELIABLE, .durability = BORA_TRANSIENT_LOCAL};
+    bora_qos requested = LOSSLESS(.access_scope = BORA_GROUP_SCOPE, .coherent_access = true);
+    for (int i = 0; i < 2; i++) {
+        pairs[i] = open_pair(i ? latched : LOSSLESS(), requested);
+        strict[i] = open_end(&bora, false, LOSSLESS());
+        AWAIT(tally(pairs[i].writer).matched == 2);
+    }
+    for (int round = 0; round < 2; round++) {
+        act(pairs[0].writer, BEGIN_SET, 0);
+        play(pairs[0].writer, "1=1 2=2");
+        play(pairs[1].writer, round ? "1=4" : "3=3");
+        expect(pairs[0].reader, "1=1 2=2");
+        expect(pairs[1].reader, round ? "1=4" : "3=3");
+        expect(strict[0], "");
+        act(pairs[0].writer, END_SET, 0);
+        act(pairs[1].writer, FLUSH, 0);
+        expect_in_order(strict[0], "1=1 2=2");
+        expect(strict[1], round ? "1=4" : "3=3");
+    }
+    expect(open_end(receiver, false, latched), "1=4 3=3");
+}
+
+/* Cyclone DDS offers GROUP and numbers nothing. */
+static void receive_without_numbers(void)
+{
+    bora_group_options options = {.qos = group_scope};
+    EXPECT(bora_subscriber_create(bora_node.participant, &options, &bora_node_subscriber) == 0);
+    bora_qos offered =
+        LOSSLESS(.access_scope = BORA_GROUP_SCOPE, .coherent_access = true, .ordered_access = true);
+    struct pair pair = open_pair(offered, LOSSLESS());
+    play(pair.writer, "2=1 1=2 2=3");
+    expect_in_order(pair.reader, "2=1 1=2 2=3");
+}
+
+void test_group(void)
+{
+    (sender == &bora ? send_group_set : receive_without_numbers)();
+    close_all();
+    EXPECT(bora_publisher_delete(bora_node_publisher) == 0);
+    EXPECT(bora_subscriber_delete(bora_node_subscriber) == 0);
+    bora_node_publisher = NULL;
+    bora_node_subscriber = NULL;
+}

@@ -11,6 +11,8 @@
 extern const struct stack *sender, *receiver;
 extern char place[]; /* the test and its direction */
 extern struct bora_test_node bora_node;
+extern bora_publisher *bora_node_publisher; /* that its new endpoints go into; or NULL */
+extern bora_subscriber *bora_node_subscriber;
 extern dds_entity_t cyclone_participant;
 
 #define EXPECT(condition) BORA_REQUIRE(condition, place)
@@ -75,6 +77,7 @@ void test_durability(void);
 void test_ownership(void);
 void test_destination_order(void);
 void test_presentation(void);
+void test_group(void);
 void test_keys(void);
 void test_mixed_readers(void);
 void test_writer_lifecycle(void);

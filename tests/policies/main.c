@@ -35,6 +35,7 @@ static const struct test {
              {"ownership", test_ownership, BOTH_WAYS},
              {"destination_order", test_destination_order, BOTH_WAYS},
              {"presentation", test_presentation, BOTH_WAYS, OUTWARD},
+             {"group", test_group, BOTH_WAYS, OUTWARD},
              {"keys", test_keys, BOTH_WAYS, BOTH_WAYS},
              {"mixed_readers", test_mixed_readers, 0, OUTWARD},
              {"writer_lifecycle", test_writer_lifecycle, BOTH_WAYS, BOTH_WAYS},
@@ -47,12 +48,18 @@ static const struct test {
              {"requests", test_requests, 0, BOTH_WAYS},
              {"time_filter", test_time_filter, BOTH_WAYS}};
 
-static const char *const traffic[] = {"rtps.param.id == 0x0056", /* a coherent set */
-                                      "rtps.param.id == 0x0052", /* a group GUID */
-                                      "rtps.param.status_info == 3",
-                                      "rtps.flag.liveliness == 1",
-                                      "rtps.sm.wrEntityId == 0x000200c2", /* participant messages */
-                                      NULL};
+static const char *const traffic[] = {
+    "rtps.param.id == 0x0056", /* a coherent set */
+    "rtps.param.group_guid",
+    "rtps.param.group_coherent_set",
+    "rtps.param.id == 0x0064 && rtps.param.id == 0x0065", /* PID_GROUP_SEQ_NUM and the writer set */
+    "rtps.sm.id == 0x07 && rtps.sm.octetsToNextHeader == 60", /* a heartbeat of a group */
+    "rtps.sm.id == 0x08 && rtps.sm.octetsToNextHeader == 44", /* and a GAP */
+    "rtps.param.id == 0x0052",                                /* a group GUID */
+    "rtps.param.status_info == 3",
+    "rtps.flag.liveliness == 1",
+    "rtps.sm.wrEntityId == 0x000200c2", /* participant messages */
+    NULL};
 
 static void run(const struct test *test, const struct stack *writing, const struct stack *reading)
 {

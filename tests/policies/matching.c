@@ -16,15 +16,8 @@ static struct row {
 } rows[MAX_ROWS];
 static size_t row_count;
 
-static bool bora_lacks(const bora_qos *qos)
-{
-    return qos->access_scope == BORA_GROUP_SCOPE;
-}
-
 static void add(int line, enum form form, bora_qos offered, bora_qos requested, int verdict)
 {
-    if (bora_lacks(sender == &bora ? &offered : &requested))
-        return;
     EXPECT(row_count < MAX_ROWS);
     new_topic(form);
     rows[row_count++] = (struct row){

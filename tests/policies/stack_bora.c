@@ -4,6 +4,8 @@
 #define MUST(call) BORA_REQUIRE((call) >= 0, describe(bora_last_error()))
 
 struct bora_test_node bora_node;
+bora_publisher *bora_node_publisher;
+bora_subscriber *bora_node_subscriber;
 
 static void join(void)
 {
@@ -19,10 +21,15 @@ static void open_endpoint(struct end *end)
 {
     static const bora_type *const types[] = {&ShapeType_type, &keys_Final_type,
                                              &keys_Appendable_type, &keys_Mutable_type};
-    if (end->is_writer)
-        end->handle = bora_test_writer(bora_node, end->topic, types[end->form], end->qos);
-    else
-        end->handle = bora_test_reader(bora_node, end->topic, types[end->form], end->qos);
+    bora_topic *topic = bora_test_topic(bora_node, end->topic, types[end->form]);
+    bora_writer_options writing = {.qos = end->qos, .publisher = bora_node_publisher};
+    bora_reader_options reading = {
+        .qos = end->qos, .instance_events = true, .subscriber = bora_node_subscriber};
+    bora_writer *writer = NULL;
+    bora_reader *reader = NULL;
+    MUST(end->is_writer ? bora_writer_create(topic, &writing, &writer)
+                        : bora_reader_create(topic, &reading, &reader));
+    end->handle = writer ? (void *)writer : reader;
 }
 
 static void close_endpoint(struct end *end)

@@ -13,6 +13,7 @@
 static struct sim *sim;
 static struct model model;
 static bora_reader *reader;
+static bool grouped; /* every endpoint is in a group with GROUP presentation */
 static uint64_t samples_checked;
 
 /* Half the runs have query conditions, which are all attached to the waitset. */
@@ -27,6 +28,7 @@ static unsigned keys_by_handle[MODEL_KEYS];
 /* The first is in the reader's own engine. */
 static struct writer {
     bora_topic *topic;
+    bora_publisher *publisher;
     bora_writer *handle;
     bool autodispose;
     bool registered[MODEL_KEYS];
@@ -95,15 +97,18 @@ static void change_query(unsigned index)
 static void create_writer(unsigned index)
 {
     struct writer *writer = &writers[index];
-    *writer = (struct writer){.topic = writer->topic, .autodispose = below(2)};
+    *writer = (struct writer){
+        .topic = writer->topic, .publisher = writer->publisher, .autodispose = below(2)};
     bora_qos qos = RELIABLE;
     qos.ownership = model.qos.ownership;
     qos.ownership_strength = qos.ownership ? model.strengths[index] : 0;
-    qos.access_scope = BORA_TOPIC_SCOPE;
-    qos.ordered_access = true;
+    qos.access_scope = grouped ? BORA_INSTANCE_SCOPE : BORA_TOPIC_SCOPE; /* or its publisher's */
+    qos.ordered_access = !grouped;
     qos.lifespan = model.lifespan;
     qos.no_autodispose = !writer->autodispose;
-    writer->handle = make_writer(writer->topic, qos);
+    MUST(bora_writer_create(writer->topic,
+                            &(bora_writer_options){.qos = qos, .publisher = writer->publisher},
+                            &writer->handle));
     MUST(bora_writer_wait_matched(writer->handle, 1, BORA_SECONDS(1)));
     tick();
 }
@@ -121,6 +126,20 @@ static void learn_handles(bora_topic *topic)
     MUST(bora_writer_delete(writer));
 }
 
+/* The writers of the other engine share a publisher. */
+static bora_subscriber *create_groups(struct sim_host *const *hosts)
+{
+    bora_group_options options = {
+        {.access_scope = BORA_GROUP_SCOPE, .coherent_access = true, .ordered_access = true}};
+    for (unsigned i = 0; i < 2; i++)
+        MUST(bora_publisher_create(hosts[i]->participant, &options, &writers[i].publisher));
+    writers[2].publisher = writers[1].publisher;
+    options.qos.ordered_access = model.qos.ordered_access;
+    bora_subscriber *subscriber;
+    MUST(bora_subscriber_create(hosts[0]->participant, &options, &subscriber));
+    return subscriber;
+}
+
 static void set_up(uint64_t seed)
 {
     sim = sim_create(seed);
@@ -128,6 +147,7 @@ static void set_up(uint64_t seed)
     model = (struct model){.instance_events = below(3),
                            .lifespan = perhaps_a_delay(),
                            .strengths = {below(2) ? 1 : 5, 2, 3}};
+    grouped = !below(3);
     model.qos = (bora_qos){.reliability = BORA_RELIABLE,
                            .history = below(3) ? BORA_KEEP_LAST : BORA_KEEP_ALL,
                            .ownership = below(3) ? BORA_SHARED : BORA_EXCLUSIVE,
@@ -137,12 +157,15 @@ static void set_up(uint64_t seed)
                            .autopurge_no_writers = perhaps_a_delay()};
     model.qos.depth = model.qos.history == BORA_KEEP_LAST ? 1 + below(4) : 0;
     for (unsigned i = 0; i < MODEL_WRITERS; i++)
-        writers[i].topic = make_topic(hosts[i != 0]->participant, "t", &Probe_type);
+        writers[i] = (struct writer){make_topic(hosts[i != 0]->participant, "t", &Probe_type)};
     learn_handles(writers[0].topic);
-    MUST(bora_reader_create(
-        writers[0].topic,
-        &(bora_reader_options){.qos = model.qos, .instance_events = model.instance_events},
-        &reader));
+    bora_reader_options options = {.qos = model.qos, .instance_events = model.instance_events};
+    if (grouped) {
+        options.subscriber = create_groups(hosts);
+        options.qos.access_scope = BORA_INSTANCE_SCOPE;
+        options.qos.ordered_access = false;
+    }
+    MUST(bora_reader_create(writers[0].topic, &options, &reader));
     waitset = NULL;
     memset(queries, 0, sizeof queries);
     if (below(2))
@@ -196,6 +219,18 @@ static void end_one(unsigned index, unsigned key, bool unregister)
               unregister);
     writer->disposed[key] = !unregister;
     writer->registered[key] = !unregister;
+}
+
+/* A set of values, which the reader must come to hold as if they had been written one by one. */
+static void write_set(unsigned index)
+{
+    for (unsigned key = 0; key < MODEL_KEYS; key++)
+        settle(key);
+    MUST(bora_publisher_begin_coherent(writers[index].publisher));
+    /* The model's queries judge every value, so for them none may be evicted within the set. */
+    for (unsigned count = 1 + below(3), key = below(MODEL_KEYS); count > 0; count--)
+        write_one(index, (key + (waitset ? count : below(2))) % MODEL_KEYS);
+    MUST(bora_publisher_end_coherent(writers[index].publisher));
 }
 
 static void dispose_in_order_of_handle(unsigned index)
@@ -397,7 +432,9 @@ static void run(uint64_t seed)
     unsigned reads = below(2) ? 0 : 3; /* with none, takes go the short way */
     for (int i = 0; i < OPERATIONS; i++) {
         unsigned choice = below(20 + reads), index = below(MODEL_WRITERS), key = below(MODEL_KEYS);
-        if (choice < 9)
+        if (choice < 2 && grouped)
+            write_set(index);
+        else if (choice < 9)
             write_one(index, key);
         else if (choice < 15)
             end_one(index, key, choice > 10);

@@ -43,6 +43,7 @@ static void create_topics(struct sim_host *host)
         MUST(bora_topic_create(host->participant, (const char[]){(char)('a' + i), 0}, &Probe_type,
                                &options, &topics[host->index][i]));
     }
+    chaos_groups_start_host(host);
 }
 
 static struct chaos_endpoint random_endpoint(bool writer)
@@ -232,6 +233,8 @@ static void operate(void)
     for (unsigned dice = below(1000); dice >= operations[choice].weight; choice++)
         dice -= operations[choice].weight;
     operations[choice].run();
+    if (chaos.has_groups && below(2))
+        chaos_groups_operate();
     chaos_observe();
 }
 
@@ -256,6 +259,11 @@ static bool break_protocol(const struct sim_crossing *crossing, void *unused)
         crossing->bytes[BORA_DATA_FRAG_HEADER_SIZE + submessage->data.size / 2] ^= 1;
     if (submessage->kind == BORA_DATA && strcmp(sabotage, "renumber") == 0 && below(50) == 0)
         bora_emit_sequence(crossing->bytes + 16, submessage->data.sequence + 1);
+    /* A change says that its writer has had no member of any set. That parameter comes last. */
+    if (submessage->kind == BORA_DATA && strcmp(sabotage, "memberless") == 0 &&
+        (submessage->data.traits & BORA_IN_GROUP))
+        memset(crossing->bytes + bora_data_size(&submessage->data) - submessage->data.size - 12, 0,
+               8);
     return submessage->kind == BORA_GAP && strcmp(sabotage, "silence") == 0;
 }
 
@@ -263,6 +271,8 @@ static void build_network(uint64_t seed)
 {
     memset(&chaos, 0, sizeof chaos);
     chaos.sim = sim = sim_create(seed);
+    chaos.has_groups = seed % 3 == 0;
+    chaos_groups_reset();
     sim->delay = 5000 + below(500000);
     sim->only_discovery_multicast = below(8) == 0;
     sim->filter = sabotage ? break_protocol : NULL;
@@ -343,6 +353,8 @@ static void converge(void)
     }
     drain();
     chaos_check_complete();
+    if (chaos.has_groups)
+        chaos_groups_check_complete();
 }
 
 static void run_seeds(uint64_t first, uint64_t count)
@@ -364,9 +376,9 @@ static void run_seeds(uint64_t first, uint64_t count)
 
 int main(int argc, char **argv)
 {
-    CHECK(
-        argc == 3 || argc == 4,
-        "usage: chaos FIRST COUNT [acknowledge|corrupt|renumber|silence|narrow|unpadded|one-way]");
+    CHECK(argc == 3 || argc == 4,
+          "usage: chaos FIRST COUNT "
+          "[acknowledge|corrupt|renumber|silence|narrow|unpadded|one-way|memberless]");
     mallopt(M_MMAP_THRESHOLD,
             32 << 20); /* fresh pages for every engine would take most of the time */
     mallopt(M_TRIM_THRESHOLD, 512 << 20);

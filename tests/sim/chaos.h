@@ -50,6 +50,7 @@ struct chaos {
     struct chaos_reader readers[CHAOS_ENDPOINTS];
     unsigned writer_count;
     unsigned reader_count;
+    bool has_groups;
     uint64_t samples_checked;
 };
 
@@ -74,3 +75,11 @@ void chaos_check_paths(void);
 
 /* Once everything has been acknowledged and taken. */
 void chaos_check_complete(void);
+
+/* chaos_group.c. A host that starts has lost all that it had. */
+void chaos_groups_reset(void);
+void chaos_groups_start_host(struct sim_host *host);
+void chaos_groups_operate(void);
+
+/* Once faults have stopped for long enough: one more set from each publisher reaches everyone. */
+void chaos_groups_check_complete(void);

@@ -8,7 +8,7 @@ encoded_types = custom_target('encoded-types',
   command: [bora_idl, '--wchar32', '-o', '@OUTDIR@', '@INPUT@'])
 
 sim_test = executable('sim-test',
-  'fixture.c', 'forge.c', 'test_backlog.c', 'test_latest.c',
+  'fixture.c', 'forge.c', 'test_backlog.c', 'test_latest.c', 'test_group.c',
   'test_durability.c', 'test_queries.c', 'test_requests.c', 'test_type_callbacks.c',
   'test_periodicity.c', 'test_receive_flows.c', 'test_encodings.c', encoded_types,
   'test_bad_packets.c', 'test_fan_out.c', 'test_flow.c', 'test_history.c',
@@ -18,10 +18,11 @@ sim_test = executable('sim-test',
   dependencies: [simulator, criterion])
 test('scenarios', sim_test, suite: 'sim', timeout: 600)
 
-chaos = executable('chaos', 'chaos.c', 'chaos_checks.c', dependencies: simulator)
+chaos = executable('chaos', 'chaos.c', 'chaos_checks.c', 'chaos_group.c', dependencies: simulator)
 test('chaos', chaos, args: ['1', get_option('b_sanitize') == 'none' ? '300' : '100'],
      suite: 'sim', timeout: 900)
-foreach sabotage : ['acknowledge', 'corrupt', 'renumber', 'silence', 'narrow', 'unpadded', 'one-way']
+foreach sabotage : ['acknowledge', 'corrupt', 'renumber', 'silence', 'narrow', 'unpadded', 'one-way',
+                    'memberless']
   test('chaos-notices-' + sabotage, chaos, args: ['1', '100', sabotage], suite: 'sim', timeout: 300)
 endforeach
 

@@ -408,3 +408,56 @@ SCENARIO(flow, a_reader_that_asks_without_end_gets_merged_and_capped_repairs)
     cr_assert_lt(a->bytes_sent - before, 15 * MEGABYTE, "of the 20,000 asked for");
     cr_assert_gt(sim_counter(a, "writer.repairs_capped"), 10000);
 }
+
+static bool notes_fragment_size(const struct sim_crossing *crossing, void *largest)
+{
+    const struct bora_data *data = &crossing->submessage->data;
+    if (is_user_data(crossing))
+        *(uint64_t *)largest =
+            bora_max(*(uint64_t *)largest,
+                     crossing->submessage->kind == BORA_DATA ? data->size : data->fragment_size);
+    return false;
+}
+
+SCENARIO(flow, no_fragment_or_whole_sample_is_larger_than_the_fragment_size)
+{
+    bora_writer *writer;
+    MUST(bora_writer_create(make_topic(a->participant, "t", &Probe_type),
+                            &(bora_writer_options){RELIABLE, .fragment_size = 100}, &writer));
+    bora_reader *reader = probe_reader(b->participant, "t", RELIABLE);
+    MUST(bora_writer_wait_matched(writer, 1, BORA_SECONDS(1)));
+    uint64_t largest = 0;
+    sim->filter = notes_fragment_size;
+    sim->filter_argument = &largest;
+    sim->faults.loss = 0.2;
+    for (uint32_t number = 0; number < 30; number++)
+        MUST(probe_write(writer, 0, number, number % 3 * number * 20));
+    MUST(bora_writer_wait_acknowledged(writer, BORA_SECONDS(10)));
+    cr_assert_eq(probe_take_in_order(reader, &(uint32_t){0}), 30);
+    cr_assert_eq(largest, 100);
+    sim->filter = NULL;
+}
+
+static bool counts_announcements(const struct sim_crossing *crossing, void *count)
+{
+    *(unsigned *)count += crossing->from == a && crossing->to == b && crossing->multicast &&
+                          crossing->submessage->writer == BORA_ENTITY_SPDP_WRITER &&
+                          crossing->submessage->kind == BORA_DATA;
+    return false;
+}
+
+SCENARIO(flow, a_participant_is_announced_at_its_own_period)
+{
+    bora_participant_options options = {.announcement_period = BORA_SECONDS(4)};
+    MUST(bora_participant_delete(a->participant));
+    cr_assert_eq(bora_participant_create(a->engine, 0, &options, &a->participant), -EINVAL);
+    options.lease = BORA_SECONDS(20);
+    MUST(bora_participant_create(a->engine, 0, &options, &a->participant));
+    sim_run(sim, BORA_SECONDS(10));
+    unsigned count = 0;
+    sim->filter = counts_announcements;
+    sim->filter_argument = &count;
+    sim_run(sim, BORA_SECONDS(40));
+    cr_assert(count >= 10 && count <= 12, "%u announcements", count);
+    sim->filter = NULL;
+}

@@ -503,7 +503,6 @@ SCENARIO(policies, a_setting_that_cannot_be_honoured_is_refused_by_name)
     } cases[] = {
         {true, {.service_max_samples = 1}, "TRANSIENT and PERSISTENT writers"},
         {true, {.durability = BORA_TRANSIENT, .depth = 2, .service_max_samples = 1}, "less than"},
-        {false, {.access_scope = BORA_GROUP_SCOPE}, "not supported"},
         {true, {.ownership_strength = 1}, "BORA_EXCLUSIVE"},
         {true, {.durability_depth = 2}, "BORA_TRANSIENT_LOCAL"},
         {true, {.minimum_separation = 1}, "minimum_separation is for readers"},

@@ -10,6 +10,7 @@
 #include <bora/identity.h>
 #include <bora/instance.h>
 #include <bora/participant.h>
+#include <bora/presentation.h>
 #include <bora/query.h>
 #include <bora/reader.h>
 #include <bora/request.h>

@@ -51,7 +51,8 @@ BORA_API int bora_flush(bora_entity *entity);
 BORA_API int bora_writer_wait_sent(bora_writer *writer, bora_duration timeout);
 
 /* Gives up to `capacity` of the subscriber's readers that have a sample in these `states`, and
- * returns how many there are. `states` is as in a bora_selector. */
+ * returns how many there are. `states` is as in a bora_selector. With ordered access of
+ * BORA_GROUP_SCOPE a reader is given once for each such sample, in the order of writing. */
 BORA_API int bora_subscriber_readers(bora_subscriber *subscriber, uint32_t states,
                                      bora_reader **readers, size_t capacity);
 

@@ -20,9 +20,12 @@ typedef struct bora_participant_options {
     bool ignore_local;   /* its writers and readers do not match each other */
     bool manual_enable;  /* what is created in it waits for bora_enable() */
     bora_listener listener;
-    bool disabled;         /* it does not join its domain until bora_enable() */
-    bool exact;            /* it inherits nothing from bora_set_default_participant_qos() */
-    uint64_t reserved[15]; /* zero */
+    bool disabled; /* it does not join its domain until bora_enable() */
+    bool exact;    /* it inherits nothing from bora_set_default_participant_qos() */
+    /* How often it is announced, after a few quicker times at first. At most a fifth of the lease;
+     * default that, or 2 s if it is less. */
+    bora_duration announcement_period;
+    uint64_t reserved[14]; /* zero */
 } bora_participant_options;
 
 /* `options` may be NULL. */

@@ -45,7 +45,7 @@ typedef enum bora_destination_order {
 typedef enum bora_access_scope {
     BORA_INSTANCE_SCOPE,
     BORA_TOPIC_SCOPE,
-    BORA_GROUP_SCOPE, /* only peers can have this */
+    BORA_GROUP_SCOPE, /* across a publisher's writers: see <bora/presentation.h> */
 } bora_access_scope;
 
 /* TYPE_CONSISTENCY_ENFORCEMENT. With none of these, a reader matches any writer whose type is
@@ -104,7 +104,7 @@ typedef struct bora_qos {
 
     bora_access_scope access_scope;
     bool coherent_access; /* a coherent set is delivered whole or not at all */
-    bool ordered_access;  /* with BORA_TOPIC_SCOPE, samples keep their order across instances */
+    bool ordered_access;  /* samples keep their order across all of that scope */
 
     /* These can be changed at any time. */
 

@@ -24,7 +24,10 @@ typedef struct bora_writer_options {
     bora_status_callback *on_deadline;
     void *context;             /* passed to on_deadline */
     bora_publisher *publisher; /* of the topic's participant; default none */
-    uint64_t reserved[23];     /* zero */
+    /* A larger sample is sent in fragments of at most this many bytes, rounded up to a multiple of
+     * 4. Default: only what does not fit a datagram is, in fragments that suit the path. */
+    uint32_t fragment_size;
+    uint64_t reserved[22]; /* zero */
 } bora_writer_options;
 
 /* Creates a writer of the topic. `options` may be NULL. Not allowed in an inline callback. */
@@ -120,7 +123,8 @@ BORA_API int bora_forward(bora_writer *writer, const bora_loan *loan);
 
 /* The samples that any thread writes between these calls are one coherent set, which readers get
  * whole or not at all. The calls nest, and need `coherent_access`. Ending waits and fails as
- * bora_write() does; after a failure the set is still open. */
+ * bora_write() does; after a failure the set is still open. In a publisher with BORA_GROUP_SCOPE,
+ * they begin and end the publisher's set. */
 BORA_API int bora_begin_coherent(bora_writer *writer);
 BORA_API int bora_end_coherent(bora_writer *writer);
 

@@ -5,8 +5,8 @@ int main(int argc, char **argv)
     static struct options options;
     bora_topic *topics[MAX_TOPICS];
     parse_options(argc, argv, &options);
-    session_open(&options, topics);
-    (options.publisher ? publish : subscribe)(&options, topics);
+    bora_participant *participant = session_open(&options, topics);
+    (options.publisher ? publish : subscribe)(&options, participant, topics);
     session_close();
     say("Done.");
     return 0;

@@ -24,8 +24,8 @@ static const char usage[] =
     "  --access-scope i|t|g       instance, topic, group\n"
     "  --num-iterations N         rounds to run; default no end\n"
     "  --num-topics N\n"
-    "  --datafrag-size BYTES      only 0\n"
-    "  --periodic-announcement TIME   announce at least this often\n"
+    "  --datafrag-size BYTES      the largest fragment; 0 suits the path\n"
+    "  --periodic-announcement TIME   how often to announce\n"
     "Publisher:\n"
     "  -w                         print each sample\n"
     "  -z SIZE                    0 counts from 1; default 20\n"
@@ -98,7 +98,7 @@ static unsigned letter(const char *name, const char *letters)
 
 static void apply(int code, struct options *options)
 {
-    bora_qos *qos = &options->qos;
+    bora_qos *qos = &options->qos, *group = &options->group.qos;
     // clang-format off
     switch (code) {
     case 'P': options->publisher = true; break;
@@ -121,9 +121,9 @@ static void apply(int code, struct options *options)
     case FILTER: options->filter = optarg; break;
     case TAKE_READ: options->all_at_once = true; break;
     case FINAL_STATE: options->final_state = "ud"[letter("--final-instance-state", "ud")]; break;
-    case COHERENT: qos->coherent_access = true; break;
-    case ORDERED: qos->ordered_access = true; break;
-    case SCOPE: qos->access_scope = letter("--access-scope", "itg"); break;
+    case COHERENT: group->coherent_access = true; break;
+    case ORDERED: group->ordered_access = true; break;
+    case SCOPE: group->access_scope = letter("--access-scope", "itg"); break;
     NUMBERS(CASE)
     case 'h': fputs(usage, stdout); exit(EXIT_SUCCESS);
     default: exit(BAD_OPTIONS); /* getopt has said why */
@@ -145,8 +145,8 @@ void parse_options(int argc, char **argv, struct options *options)
     for (int code; (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;)
         apply(code, options);
 
-    bora_qos *qos = &options->qos;
-    bool presentation = qos->coherent_access || qos->ordered_access;
+    bora_qos *qos = &options->qos, *group = &options->group.qos;
+    bool presentation = group->coherent_access || group->ordered_access;
     if (optind < argc)
         errx(BAD_OPTIONS, "'%s' belongs to no option", argv[optind]);
     if (options->publisher == options->subscriber || !options->topic)
@@ -157,7 +157,8 @@ void parse_options(int argc, char **argv, struct options *options)
         errx(BAD_OPTIONS, "--coherent-sample-count needs --coherent or --ordered");
     qos->history = qos->depth ? BORA_KEEP_LAST : BORA_KEEP_ALL;
     qos->ownership = options->strength < 0 ? BORA_SHARED : BORA_EXCLUSIVE;
-    qos->partitions = options->partitions;
+    group->partitions = options->partitions;
+    group->manual_enable = true;
     if (!presentation)
-        qos->access_scope = BORA_INSTANCE_SCOPE;
+        group->access_scope = BORA_INSTANCE_SCOPE;
 }

@@ -14,6 +14,7 @@ struct publisher {
     const struct options *options;
     const char *color;
     bora_topic **topics;
+    bora_publisher *handle;
     bora_writer *writers[MAX_TOPICS];
     ShapeType shape;
 };
@@ -21,7 +22,9 @@ struct publisher {
 static void create_writers(struct publisher *publisher)
 {
     const struct options *options = publisher->options;
-    bora_writer_options settings = {.qos = options->qos};
+    bora_writer_options settings = {.qos = options->qos,
+                                    .publisher = publisher->handle,
+                                    .fragment_size = (uint32_t)options->fragment_size};
     settings.qos.ownership_strength = options->strength < 0 ? 0 : (int32_t)options->strength;
     settings.qos.lifespan = BORA_MS(options->lifespan);
     settings.qos.no_autodispose = options->final_state == 'u';
@@ -72,12 +75,11 @@ static void for_each_instance(struct publisher *publisher, bool print,
     }
 }
 
-static void bracket(struct publisher *publisher, int (*call)(bora_writer *writer), const char *line)
+static void bracket(struct publisher *publisher, int (*call)(bora_publisher *handle),
+                    const char *line)
 {
-    const struct options *options = publisher->options;
-    for (long i = 0; options->qos.coherent_access && i < options->topics; i++)
-        while (must_retry(call(publisher->writers[i]))) {
-        }
+    while (publisher->options->group.qos.coherent_access && must_retry(call(publisher->handle))) {
+    }
     say("%s Coherent Set", line);
 }
 
@@ -95,18 +97,19 @@ static void run(struct publisher *publisher)
         move(&shape->y, &y_speed, HEIGHT);
         shape->shapesize = (int32_t)(options->size ? options->size : round % modulo + 1);
         if (set && round % set == 0)
-            bracket(publisher, bora_begin_coherent, "Started");
+            bracket(publisher, bora_publisher_begin_coherent, "Started");
         for_each_instance(publisher, options->print_writes, bora_write);
         if (set && round % set == set - 1)
-            bracket(publisher, bora_end_coherent, "Finished");
+            bracket(publisher, bora_publisher_end_coherent, "Finished");
         session_pause(options->write_period);
     }
 }
 
 /* Closing the engine deletes the writers, and each then waits a second for acknowledgements. */
-void publish(const struct options *options, bora_topic **topics)
+void publish(const struct options *options, bora_participant *participant, bora_topic **topics)
 {
     struct publisher publisher = {options, options->color ? options->color : "BLUE", topics};
+    check(bora_publisher_create(participant, &options->group, &publisher.handle));
     create_writers(&publisher);
     uint8_t *padding = malloc((size_t)options->padding + 1);
     if (!padding)

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define ANNOUNCEMENTS_PER_LEASE 5
-#define USUAL_ANNOUNCEMENT_PERIOD 2000
+#define USUAL_LEASE BORA_SECONDS(10)
 
 static bora_engine *engine;
 static bora_waitset *waitset;
@@ -58,7 +58,6 @@ void give_up(const char *reason)
     exit(failure);
 }
 
-/* What Bora lacks fails with a message that has the words which the driver looks for. */
 int check(int result)
 {
     if (result < 0)
@@ -88,10 +87,8 @@ static void interrupt(int number)
     bora_guard_set(interruption, true);
 }
 
-void session_open(const struct options *options, bora_topic **topics)
+bora_participant *session_open(const struct options *options, bora_topic **topics)
 {
-    if (options->fragment_size)
-        give_up("choosing the fragment size is not supported");
     rounds = options->iterations;
     bora_engine_options settings = {
         .log_level = options->verbose ? BORA_LOG_INFO : BORA_LOG_WARNING, .on_log = log_to_file};
@@ -102,9 +99,10 @@ void session_open(const struct options *options, bora_topic **topics)
     /* Without SA_RESTART, so that it also ends a write to a terminal that is full. */
     sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt}, NULL);
 
-    bora_participant_options joining = {.manual_enable = true};
-    if (options->announcement_period < USUAL_ANNOUNCEMENT_PERIOD)
-        joining.lease = BORA_MS(options->announcement_period) * ANNOUNCEMENTS_PER_LEASE;
+    bora_participant_options joining = {.announcement_period =
+                                            BORA_MS(options->announcement_period)};
+    if (joining.announcement_period * ANNOUNCEMENTS_PER_LEASE > USUAL_LEASE)
+        joining.lease = joining.announcement_period * ANNOUNCEMENTS_PER_LEASE;
     bora_participant *participant;
     check(bora_participant_create(engine, (uint32_t)options->domain, &joining, &participant));
     for (long i = 0; i < options->topics; i++) {
@@ -114,6 +112,7 @@ void session_open(const struct options *options, bora_topic **topics)
         check(bora_topic_create(participant, name, &ShapeType_type, NULL, &topics[i]));
         session_watch(BORA_ENTITY(topics[i]), BORA_INCONSISTENT_TOPIC);
     }
+    return participant;
 }
 
 void session_close(void)

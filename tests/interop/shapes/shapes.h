@@ -23,6 +23,7 @@ struct options {
     const char *filter;
     const char *partitions[2];
     bora_qos qos; /* what writers and readers have in common */
+    bora_group_options group;
     long domain;
     long strength;
     long size;
@@ -49,7 +50,7 @@ struct options {
 void parse_options(int argc, char **argv, struct options *options);
 
 /* Joins the domain and makes the topics. */
-void session_open(const struct options *options, bora_topic **topics);
+bora_participant *session_open(const struct options *options, bora_topic **topics);
 void session_close(void);
 
 /* Has its statuses printed, from the next pause on. */
@@ -72,5 +73,5 @@ void say_sample(const bora_topic *topic, const ShapeType *shape);
 /* `base` for index 0, and then with the index appended. */
 void number_name(char *name, size_t size, const char *base, long index);
 
-void publish(const struct options *options, bora_topic **topics);
-void subscribe(const struct options *options, bora_topic **topics);
+void publish(const struct options *options, bora_participant *participant, bora_topic **topics);
+void subscribe(const struct options *options, bora_participant *participant, bora_topic **topics);

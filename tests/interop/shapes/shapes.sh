@@ -47,7 +47,7 @@ expect_exit() {
 
 test_lines() {
     sub sub -c RED -k 0
-    pub pub -c RED -w -z 0 --size-modulo 3 --additional-payload-size 2
+    pub pub -c RED -w -z 0 --size-modulo 3 --additional-payload-size 200 --datafrag-size 64
     local on="\(\) topic: 'Square'  type: 'ShapeType' :"
     await_samples sub 7
     await_line pub "^on_publication_matched$on matched readers 1 \(change = 1\)$"
@@ -71,10 +71,8 @@ END
     expect_exit 1 'whole number' -P -t Square -k many
     expect_exit 1 'only one of' -S -t Square -c RED --cft 'x > 1'
     expect_exit 2 '^failed to create content filtered topic$' -S -t Square --cft 'z > 1'
-    expect_exit 2 'not supported' -P -t Square -D t
-    expect_exit 2 'not supported' -S -t Square -D p
-    expect_exit 2 'not supported' -S -t Square --coherent --access-scope g
-    expect_exit 2 'not supported' -P -t Square --datafrag-size 512
+    expect_exit 0 '^Done' -P -t Square -D t --datafrag-size 1 --num-iterations 1
+    expect_exit 0 '^Done' -S -t Square -D p --periodic-announcement 5000 --num-iterations 1
     expect_exit 0 '^Done' -P -t Square -s -1 --access-scope g --time-filter 9 --num-iterations 1 \
         --periodic-announcement 500
     expect_exit 0 '^Done' -S -t Square -s 4 --lifespan 9 --num-iterations 1
@@ -247,6 +245,16 @@ test_presentation() {
                 if ($i != $2 + i / 2 - 1 || $i != $(half + i) || $(i - 1) != $1) exit 1
         } END { if (NR < 2) exit 1 }' || fail "a round showed part of a set"
     done
+
+    # The subscriber comes first, so that both its readers are there for every set.
+    local group=(-t Square -k 0 --num-topics 2 --coherent --ordered --access-scope g)
+    sub sub "${group[@]}" --read-period 1
+    pub pub "${group[@]}" -z 0 --num-instances 2 --coherent-sample-count 2 --write-period 1
+    await_line sub '^Square1 .*\[' 120
+    stop sub pub
+    awk 'function check() { if (n["Square"] != n["Square1"] || n["Square"] % 4) exit 1 }
+         /^Reading coherent/ { check() } /\]$/ { n[$1]++ }' sub.out ||
+        fail "a round showed part of a group's set"
 }
 
 # `script` gives the subscriber a pseudo-terminal, which nobody reads while `script` is stopped.

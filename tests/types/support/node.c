@@ -35,7 +35,7 @@ bora_qos bora_test_qos(bora_representation representation)
     };
 }
 
-static bora_topic *make_topic(struct bora_test_node node, const char *name, const bora_type *type)
+bora_topic *bora_test_topic(struct bora_test_node node, const char *name, const bora_type *type)
 {
     bora_topic *topic;
     MUST(bora_topic_create(node.participant, name, type, NULL, &topic));
@@ -46,7 +46,7 @@ bora_writer *bora_test_writer(struct bora_test_node node, const char *topic, con
                               bora_qos qos)
 {
     bora_writer *writer;
-    MUST(bora_writer_create(make_topic(node, topic, type), &(bora_writer_options){.qos = qos},
+    MUST(bora_writer_create(bora_test_topic(node, topic, type), &(bora_writer_options){.qos = qos},
                             &writer));
     return writer;
 }
@@ -56,7 +56,7 @@ bora_reader *bora_test_reader(struct bora_test_node node, const char *topic, con
 {
     bora_reader_options options = {.qos = qos, .instance_events = true};
     bora_reader *reader;
-    MUST(bora_reader_create(make_topic(node, topic, type), &options, &reader));
+    MUST(bora_reader_create(bora_test_topic(node, topic, type), &options, &reader));
     return reader;
 }
 
