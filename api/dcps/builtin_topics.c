@@ -33,10 +33,13 @@ struct bora_builtin_topics {
 static const struct {
     const char *name;
     const bora_type *type;
+    const bora_type *written_as; /* if that is another, which starts with `type` */
 } topics[TOPICS] = {
     [BORA_DCPS_PARTICIPANTS] = {"DCPSParticipant", &bora_ParticipantData_type},
-    [BORA_DCPS_PUBLICATIONS] = {"DCPSPublication", &bora_EndpointData_type},
-    [BORA_DCPS_SUBSCRIPTIONS] = {"DCPSSubscription", &bora_EndpointData_type},
+    [BORA_DCPS_PUBLICATIONS] = {"DCPSPublication", &bora_EndpointData_type,
+                                &bora_EndpointDetails_type},
+    [BORA_DCPS_SUBSCRIPTIONS] = {"DCPSSubscription", &bora_EndpointData_type,
+                                 &bora_EndpointDetails_type},
     [BORA_DCPS_TOPICS] = {"DCPSTopic", &bora_TopicData_type},
 };
 
@@ -79,7 +82,7 @@ static void retry(struct bora_timer *timer, struct bora_context *context)
 static void add_item(struct bora_builtin_topics *builtin, bora_builtin_kind kind,
                      const uint8_t *guid, const void *sample)
 {
-    const bora_type *type = topics[kind].type;
+    const bora_type *type = topics[kind].written_as ? topics[kind].written_as : topics[kind].type;
     size_t size = sample ? type->measure(sample, BORA_XCDR1) : BORA_GUID_SIZE;
     struct item *item = size ? malloc(sizeof *item + size) : NULL;
     if (!item) {
@@ -111,32 +114,28 @@ static void on_participant(struct bora_discovery_listener *listener,
 
 static bora_AnnouncedQos describe_qos(const struct bora_endpoint_qos *qos, char **partitions)
 {
-    bora_AnnouncedQos data = {
-        .reliability = qos->reliable ? BORA_RELIABLE : BORA_BEST_EFFORT,
-        .durability = qos->durability,
-        .history = qos->keep_all ? BORA_KEEP_ALL : BORA_KEEP_LAST,
-        .depth = qos->keep_all ? 0 : qos->depth,
-        .durability_depth = qos->durable_depth ? qos->durable_depth : BORA_DEPTH_ALL,
-        .liveliness = qos->liveliness,
-        .ownership = qos->ownership,
-        .ownership_strength = qos->strength,
-        .destination_order = qos->destination_order,
-        .access_scope = qos->access_scope,
-        .coherent_access = qos->coherent_access,
-        .ordered_access = qos->ordered_access,
-        .xcdr1 = qos->representations & BORA_REPRESENTS_XCDR1,
-        .xcdr2 = qos->representations & BORA_REPRESENTS_XCDR2,
-        .transport_priority = qos->transport_priority,
-        .deadline = qos->deadline,
-        .latency_budget = qos->latency_budget,
-        .liveliness_lease = qos->liveliness_lease,
-        .lifespan = qos->lifespan,
-        .minimum_separation = qos->separation,
-        .service_cleanup_delay = qos->service.cleanup_delay,
-        .service_max_samples = qos->service.max_samples,
-        .service_max_instances = qos->service.max_instances,
-        .service_max_samples_per_instance = qos->service.max_samples_per_instance,
-        .partitions._buffer = partitions};
+    bora_AnnouncedQos data = {.reliability = qos->reliable ? BORA_RELIABLE : BORA_BEST_EFFORT,
+                              .durability = qos->durability,
+                              .history = qos->keep_all ? BORA_KEEP_ALL : BORA_KEEP_LAST,
+                              .depth = qos->keep_all ? 0 : qos->depth,
+                              .durability_depth =
+                                  qos->durable_depth ? qos->durable_depth : BORA_DEPTH_ALL,
+                              .liveliness = qos->liveliness,
+                              .ownership = qos->ownership,
+                              .ownership_strength = qos->strength,
+                              .destination_order = qos->destination_order,
+                              .access_scope = qos->access_scope,
+                              .coherent_access = qos->coherent_access,
+                              .ordered_access = qos->ordered_access,
+                              .xcdr1 = qos->representations & BORA_REPRESENTS_XCDR1,
+                              .xcdr2 = qos->representations & BORA_REPRESENTS_XCDR2,
+                              .transport_priority = qos->transport_priority,
+                              .deadline = qos->deadline,
+                              .latency_budget = qos->latency_budget,
+                              .liveliness_lease = qos->liveliness_lease,
+                              .lifespan = qos->lifespan,
+                              .minimum_separation = qos->separation,
+                              .partitions._buffer = partitions};
     data.partitions._length = (uint32_t)bora_split_partitions(qos, (const char **)partitions);
     LEND_OCTETS(data.user_data, qos->attachments[BORA_USER_DATA]);
     LEND_OCTETS(data.topic_data, qos->attachments[BORA_TOPIC_DATA]);
@@ -151,15 +150,22 @@ static void on_endpoint(struct bora_discovery_listener *listener,
     bora_EndpointData data = {.topic_name = endpoint->topic->name,
                               .type_name = endpoint->type_name,
                               .keyed = bora_entity_is_keyed(endpoint->guid.entity),
-                              .qos = describe_qos(&endpoint->qos, partitions),
-                              .of_service = endpoint->qos.of_service,
-                              .encoding = bora_payload_encoding(endpoint)};
+                              .qos = describe_qos(&endpoint->qos, partitions)};
     bora_guid_store(data.guid, &endpoint->guid);
     bora_guid_store(data.participant,
                     &(struct bora_rtps_guid){endpoint->guid.prefix, BORA_ENTITY_PARTICIPANT});
+    const struct bora_service_policy *service = &endpoint->qos.service;
+    bora_EndpointDetails details = {.endpoint = data,
+                                    .of_service = endpoint->qos.of_service,
+                                    .encoding = bora_payload_encoding(endpoint),
+                                    .service_cleanup_delay = service->cleanup_delay,
+                                    .service_max_samples = service->max_samples,
+                                    .service_max_instances = service->max_instances,
+                                    .service_max_samples_per_instance =
+                                        service->max_samples_per_instance};
     add_item(BORA_CONTAINER(listener, struct bora_builtin_topics, listener),
              bora_is_writer(endpoint) ? BORA_DCPS_PUBLICATIONS : BORA_DCPS_SUBSCRIPTIONS, data.guid,
-             present ? &data : NULL);
+             present ? &details : NULL);
 }
 
 static void on_topic(struct bora_discovery_listener *listener, struct bora_topic_entry *topic,

@@ -1,6 +1,8 @@
 /* TRANSIENT and PERSISTENT data in the engine, with a small service made of the public calls. */
 #include "tests/sim/fixture.h"
 
+#include <bora/builtin.h>
+
 #define KEYS 4
 #define HOUR BORA_SECONDS(3600)
 #define KEPT(...) \
@@ -238,4 +240,29 @@ SCENARIO(durability, each_sample_comes_once_and_in_order)
             cr_assert_eq(probe.number, readers[i].next[probe.key]++, "reader %zu", i);
         cr_assert_arr_eq(readers[i].next, written, sizeof written, "reader %zu", i);
     }
+}
+
+/* Programs that were built with an earlier release have structs of these sizes. */
+static_assert(sizeof(bora_AnnouncedQos) == 88 + 4 * sizeof(((bora_AnnouncedQos *)0)->user_data),
+              "bora_AnnouncedQos has changed");
+static_assert(sizeof(bora_EndpointData) == 56 + sizeof(bora_AnnouncedQos),
+              "bora_EndpointData has changed");
+
+SCENARIO(durability, a_publication_has_the_service_s_policy_after_its_writer_has_gone)
+{
+    bora_topic *topic;
+    MUST(bora_builtin_topic(b->participant, BORA_DCPS_PUBLICATIONS, &topic));
+    bora_reader *publications = make_reader(topic, RELIABLE);
+    bora_writer *writer = probe_writer(a->participant, "T", KEPT(.service_max_instances = 7));
+    sim_run(sim, BORA_SECONDS(1));
+    MUST(bora_writer_delete(writer));
+    sim_run(sim, BORA_SECONDS(1));
+    bora_loan loan;
+    bora_EndpointDetails details = {0};
+    cr_assert_eq(bora_take_loans(publications, &loan, 1), 1);
+    MUST(bora_EndpointDetails_from_loan(&loan, &details));
+    cr_assert_str_eq(details.endpoint.topic_name, "T");
+    cr_assert_eq(details.service_max_instances, 7);
+    bora_return_loans(publications, &loan, 1);
+    bora_EndpointDetails_free(&details);
 }

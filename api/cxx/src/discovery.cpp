@@ -52,8 +52,8 @@ template <class Sequence> bora_bytes bytes_of(const Sequence &octets)
     return {octets._buffer, octets._length};
 }
 
-/* It points into `announced`, and leaves the partitions out. */
-bora_qos to_qos(const bora_AnnouncedQos &announced)
+/* It points into `announced`, and leaves the partitions out. `data` has the service's policy. */
+template <class Data> bora_qos to_qos(const bora_AnnouncedQos &announced, const Data &data)
 {
     bora_qos qos{};
 #define TAKE(field) qos.field = static_cast<decltype(qos.field)>(announced.field)
@@ -61,8 +61,11 @@ bora_qos to_qos(const bora_AnnouncedQos &announced)
     TAKE(liveliness), TAKE(liveliness_lease), TAKE(ownership), TAKE(ownership_strength);
     TAKE(destination_order), TAKE(access_scope), TAKE(coherent_access), TAKE(ordered_access);
     TAKE(transport_priority), TAKE(deadline), TAKE(latency_budget), TAKE(lifespan);
-    TAKE(minimum_separation), TAKE(service_cleanup_delay), TAKE(service_max_samples);
-    TAKE(service_max_instances), TAKE(service_max_samples_per_instance);
+    TAKE(minimum_separation);
+    qos.service_cleanup_delay = data.service_cleanup_delay;
+    qos.service_max_samples = data.service_max_samples;
+    qos.service_max_instances = data.service_max_instances;
+    qos.service_max_samples_per_instance = data.service_max_samples_per_instance;
     qos.user_data = bytes_of(announced.user_data);
     qos.topic_data = bytes_of(announced.topic_data);
     qos.group_data = bytes_of(announced.group_data);
@@ -98,15 +101,16 @@ void describe(const bora_ParticipantData &data, Announcement::Fields &fields)
     fields.policies.get<UserData>() = UserData(bytes, bytes + data.user_data._length);
 }
 
-void describe(const bora_EndpointData &data, Announcement::Fields &fields)
+void describe(const bora_EndpointDetails &details, Announcement::Fields &fields)
 {
+    const bora_EndpointData &data = details.endpoint;
     fields.participant = to_key(data.participant);
     fields.topic_name = data.topic_name;
     fields.type_name = data.type_name;
     std::vector<const char *> partitions(data.qos.partitions._buffer,
                                          data.qos.partitions._buffer + data.qos.partitions._length);
     partitions.push_back(nullptr);
-    bora_qos qos = to_qos(data.qos);
+    bora_qos qos = to_qos(data.qos, details);
     qos.partitions = partitions.data();
     fields.policies = to_policies(qos);
 }
@@ -115,7 +119,7 @@ void describe(const bora_TopicData &data, Announcement::Fields &fields)
 {
     fields.topic_name = data.name;
     fields.type_name = data.type_name;
-    bora_qos qos = to_qos(data.qos);
+    bora_qos qos = to_qos(data.qos, data);
     qos.max_blocking_time = data.max_blocking_time;
     qos.max_samples = data.max_samples;
     qos.max_instances = data.max_instances;
@@ -196,7 +200,7 @@ void decode_builtin(const bora_type *type, const bora_loan &loan, void *sample)
     else if (type == type_of<TopicBuiltinTopicData>())
         describe(Decoded<bora_TopicData>(bora_TopicData_type, loan).data, fields);
     else
-        describe(Decoded<bora_EndpointData>(bora_EndpointData_type, loan).data, fields);
+        describe(Decoded<bora_EndpointDetails>(bora_EndpointDetails_type, loan).data, fields);
 }
 
 int get_builtin_key(bora_reader *reader, bora_instance instance, void *sample)

@@ -141,7 +141,7 @@ typedef struct bora_qos {
     /* For endpoints that pass on another program's samples, with bora_forward(). */
     bool every_owner; /* an untyped, keyed reader can be exclusive, and gets every writer's samples
                        */
-    /* A writer's: the `encoding` in the original's bora_EndpointData. Bora's readers then treat its
+    /* A writer's: the `encoding` in the original's bora_EndpointDetails. Bora's readers treat its
      * type and payloads as the original's. If it has no type and that stack sends key hashes, it
      * tells instances apart by those. */
     uint16_t original_encoding;

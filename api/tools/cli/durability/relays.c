@@ -120,13 +120,14 @@ static bool borrow_type(struct cli_relays *relays, struct cli_profile *profile)
     return false;
 }
 
-struct cli_relay *cli_relay_for(struct cli_relays *relays, const bora_EndpointData *writer)
+struct cli_relay *cli_relay_for(struct cli_relays *relays, const bora_EndpointDetails *writer)
 {
     /* What has no bearing on stored samples must not keep writers apart. */
-    bora_EndpointData alike = *writer;
-    alike.qos.history = alike.qos.depth = 0;
-    alike.qos.ownership_strength = alike.qos.transport_priority = 0;
-    alike.qos.user_data._length = alike.qos.topic_data._length = alike.qos.group_data._length = 0;
+    bora_EndpointDetails alike = *writer;
+    bora_AnnouncedQos *qos = &alike.endpoint.qos;
+    qos->history = qos->depth = 0;
+    qos->ownership_strength = qos->transport_priority = 0;
+    qos->user_data._length = qos->topic_data._length = qos->group_data._length = 0;
     struct cli_profile profile;
     int result = cli_profile_learn(&profile, relays->participant, &alike);
     if ((result == -ENOENT || result == -ETIMEDOUT) && !borrow_type(relays, &profile)) {

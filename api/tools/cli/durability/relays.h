@@ -21,7 +21,7 @@ struct cli_relay *cli_relay_add(struct cli_relays *relays, struct cli_profile *p
 
 /* The relay for a writer, which is made if need be. NULL if the writer went before its type was
  * known, and so no reader has its samples. */
-struct cli_relay *cli_relay_for(struct cli_relays *relays, const bora_EndpointData *writer);
+struct cli_relay *cli_relay_for(struct cli_relays *relays, const bora_EndpointDetails *writer);
 
 /* Announces their writers, and from now on each new one. */
 void cli_relays_serve(struct cli_relays *relays);

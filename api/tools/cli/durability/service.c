@@ -90,22 +90,20 @@ static void set_present(struct service *service, struct writer *writer, bool pre
 
 static void follow_writers(struct service *service)
 {
-    bora_EndpointData data = {0};
-    bora_sample_info info;
-    while (bora_take(service->publications, &data, &info, 1) > 0) {
-        if (*slot_of(service, data.guid))
-            set_present(service, writer_of(service, data.guid), false);
-        if (info.kind != BORA_SAMPLE_DATA || data.qos.durability < BORA_TRANSIENT ||
-            data.of_service)
+    bora_EndpointDetails details = {0};
+    const bora_EndpointData *data = &details.endpoint;
+    for (bool present; cli_take_publication(service->publications, &details, &present);) {
+        if (*slot_of(service, data->guid))
+            set_present(service, writer_of(service, data->guid), false);
+        if (!present || data->qos.durability < BORA_TRANSIENT || details.of_service)
             continue;
-        struct writer *writer = writer_of(service, data.guid);
+        struct writer *writer = writer_of(service, data->guid);
         writer->announced = true;
-        writer->strength = data.qos.ownership_strength;
-        writer->relay = cli_relay_for(&service->relays, &data);
+        writer->strength = data->qos.ownership_strength;
+        writer->relay = cli_relay_for(&service->relays, &details);
         set_present(service, writer, true);
     }
-    if (bora_EndpointData_type.release)
-        bora_EndpointData_type.release(&data);
+    bora_EndpointDetails_free(&details);
 }
 
 /* A sample can overtake the news of its writer, which takes another way through the engine. */

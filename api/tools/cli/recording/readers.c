@@ -233,14 +233,15 @@ static bool is_in_chosen_partition(const struct cli_readers *readers, const bora
 
 /* Returns the writer's name. A history that its stack does not announce is taken to keep all, so
  * that playing loses no sample that was recorded. */
-static struct bora_name examine(const struct cli_readers *readers, bora_EndpointData *data)
+static struct bora_name examine(const struct cli_readers *readers, bora_EndpointDetails *details)
 {
+    bora_EndpointData *data = &details->endpoint;
     struct bora_rtps_guid guid = bora_guid_load(data->guid);
     cli_domain_lock(&readers->domain);
     struct bora_name name = bora_name_peer(readers->domain.local, &guid);
     const struct bora_proxy_participant *peer =
         bora_proxy_participant_find(readers->domain.local, &guid.prefix);
-    if (!peer || data->of_service || !(peer->vendor.traits & BORA_PEER_ANNOUNCES_HISTORY)) {
+    if (!peer || details->of_service || !(peer->vendor.traits & BORA_PEER_ANNOUNCES_HISTORY)) {
         data->qos.history = BORA_KEEP_ALL;
         data->qos.depth = 0;
     }
@@ -306,13 +307,14 @@ static void open_reader(struct cli_readers *readers, struct group *group, const 
     readers->failed = true;
 }
 
-static void describe(struct cli_readers *readers, const bora_EndpointData *data,
+static void describe(struct cli_readers *readers, const bora_EndpointDetails *details,
                      struct group *group, bora_bytes description)
 {
+    const bora_EndpointData *data = &details->endpoint;
     pthread_mutex_lock(&readers->lock);
     struct writer *writer =
-        get_writer(readers, data->of_service ? stored_guid(group).bytes : data->guid);
-    if (data->of_service && writer->group) {
+        get_writer(readers, details->of_service ? stored_guid(group).bytes : data->guid);
+    if (details->of_service && writer->group) {
         pthread_mutex_unlock(&readers->lock);
         return;
     }
@@ -332,18 +334,19 @@ static void describe(struct cli_readers *readers, const bora_EndpointData *data,
     pthread_mutex_unlock(&readers->lock);
 }
 
-static void on_announcement(struct cli_readers *readers, bora_EndpointData *data)
+static void on_announcement(struct cli_readers *readers, bora_EndpointDetails *details)
 {
+    bora_EndpointData *data = &details->endpoint;
     if (!is_on_chosen_topic(readers, data))
         return;
     if (!is_in_chosen_partition(readers, data)) {
         pass_over(readers, data->guid);
         return;
     }
-    struct bora_name name = examine(readers, data);
+    struct bora_name name = examine(readers, details);
     struct cli_profile profile;
     /* A writer that has gone again cannot tell its type, but a reader may have had its samples. */
-    bool gone = cli_profile_learn(&profile, readers->domain.participant, data) == -ENOENT;
+    bool gone = cli_profile_learn(&profile, readers->domain.participant, details) == -ENOENT;
     struct group *group = find_group(readers, &profile, gone);
     struct cli_profile described = profile;
     described.saved_type = group ? group->profile.saved_type : profile.saved_type;
@@ -351,7 +354,7 @@ static void on_announcement(struct cli_readers *readers, bora_EndpointData *data
     if (group || gone)
         cli_profile_free(&profile);
     if (group) {
-        describe(readers, data, group, description);
+        describe(readers, details, group, description);
     } else if (!gone) {
         group = cli_need(malloc(sizeof *group));
         *group = (struct group){.readers = readers,
@@ -359,7 +362,7 @@ static void on_announcement(struct cli_readers *readers, bora_EndpointData *data
                                 .match_by = BORA_NEVER,
                                 .owners.seed = readers->writers_by_guid.seed};
         bora_list_append(&readers->groups, &group->link);
-        describe(readers, data, group, description);
+        describe(readers, details, group, description);
         open_reader(readers, group, name.text);
     }
     free((void *)description.data);
@@ -417,16 +420,16 @@ static void note_unmatched(struct cli_readers *readers)
 
 void cli_readers_follow(struct cli_readers *readers, bora_duration timeout)
 {
-    bora_EndpointData data = {0};
-    bora_sample_info info;
+    bora_EndpointDetails details = {0};
+    bool present;
     bora_reader_wait(readers->announcements, bora_longer(bora_shorter(timeout, TICK), 1));
-    while (!cli_stopping() && bora_take(readers->announcements, &data, &info, 1) > 0) {
-        if (info.kind == BORA_SAMPLE_DATA)
-            on_announcement(readers, &data);
+    while (!cli_stopping() && cli_take_publication(readers->announcements, &details, &present)) {
+        if (present)
+            on_announcement(readers, &details);
         else
-            on_deletion(readers, data.guid);
+            on_deletion(readers, details.endpoint.guid);
     }
-    bora_EndpointData_type.release(&data);
+    bora_EndpointDetails_free(&details);
     note_unmatched(readers);
     pthread_mutex_lock(&readers->lock);
     settle(readers, bora_ago(bora_now(), LAST_EVENTS_TIME));

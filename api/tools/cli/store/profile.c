@@ -8,28 +8,29 @@
 
 /* The numbers of a saved QoS. Each has the same name in bora_AnnouncedQos and in bora_qos, and is
  * left out if it is zero, so that a policy can be added without changing any file's format. */
-#define NUMBERS(X)           \
-    X(reliability)           \
-    X(durability)            \
-    X(history)               \
-    X(depth)                 \
-    X(durability_depth)      \
-    X(liveliness)            \
-    X(liveliness_lease)      \
-    X(ownership)             \
-    X(ownership_strength)    \
-    X(destination_order)     \
-    X(access_scope)          \
-    X(coherent_access)       \
-    X(ordered_access)        \
-    X(transport_priority)    \
-    X(deadline)              \
-    X(latency_budget)        \
-    X(lifespan)              \
+#define NUMBERS(X)        \
+    X(reliability)        \
+    X(durability)         \
+    X(history)            \
+    X(depth)              \
+    X(durability_depth)   \
+    X(liveliness)         \
+    X(liveliness_lease)   \
+    X(ownership)          \
+    X(ownership_strength) \
+    X(destination_order)  \
+    X(access_scope)       \
+    X(coherent_access)    \
+    X(ordered_access)     \
+    X(transport_priority) \
+    X(deadline)           \
+    X(latency_budget)     \
+    X(lifespan)
+
+/* The same, of bora_EndpointDetails. */
+#define SERVICE_NUMBERS(X)   \
     X(service_cleanup_delay) \
-    X(service_max_samples)   \
-    X(service_max_instances) \
-    X(service_max_samples_per_instance)
+    X(service_max_samples) X(service_max_instances) X(service_max_samples_per_instance)
 
 #define OCTETS(X) X(user_data) X(topic_data) X(group_data)
 
@@ -69,12 +70,14 @@ static void save_number(json_t *saved, const char *name, int64_t number)
         json_object_set_new(saved, name, json_integer(number));
 }
 
-static char *save_qos(const bora_EndpointData *writer)
+static char *save_qos(const bora_EndpointDetails *writer)
 {
-    const bora_AnnouncedQos *qos = &writer->qos;
+    const bora_AnnouncedQos *qos = &writer->endpoint.qos;
     json_t *saved = json_object(), *partitions = json_array();
 #define SAVE_NUMBER(name) save_number(saved, #name, qos->name);
     NUMBERS(SAVE_NUMBER)
+#define SAVE_DETAIL(name) save_number(saved, #name, writer->name);
+    SERVICE_NUMBERS(SAVE_DETAIL)
     save_number(saved, "representation", qos->xcdr2 ? BORA_XCDR2 : BORA_XCDR1);
     save_number(saved, "encoding", writer->encoding);
 #define SAVE_OCTETS(name)  \
@@ -97,6 +100,7 @@ static void restore_qos(struct cli_profile *profile, json_t *saved)
 #define RESTORE_NUMBER(name) \
     qos->name = (__typeof__(qos->name))json_integer_value(json_object_get(saved, #name));
     NUMBERS(RESTORE_NUMBER)
+    SERVICE_NUMBERS(RESTORE_NUMBER)
     RESTORE_NUMBER(representation)
     profile->encoding = (uint32_t)json_integer_value(json_object_get(saved, "encoding"));
 #define RESTORE_OCTETS(name) qos->name = restore_octets(json_object_get(saved, #name));
@@ -127,11 +131,26 @@ bool cli_profile_restore(struct cli_profile *profile, const char *topic, const c
     return true;
 }
 
-int cli_profile_learn(struct cli_profile *profile, bora_participant *participant,
-                      const bora_EndpointData *writer)
+bool cli_take_publication(bora_reader *reader, bora_EndpointDetails *writer, bool *present)
 {
+    bora_loan loan;
+    if (bora_take_loans(reader, &loan, 1) <= 0)
+        return false;
+    *present = loan.info.kind == BORA_SAMPLE_DATA;
+    if (*present && bora_EndpointDetails_from_loan(&loan, writer) < 0)
+        cli_need(NULL);
+    /* A key of 16 bytes is its own hash. */
+    memcpy(writer->endpoint.guid, loan.info.key_hash, sizeof writer->endpoint.guid);
+    bora_return_loans(reader, &loan, 1);
+    return true;
+}
+
+int cli_profile_learn(struct cli_profile *profile, bora_participant *participant,
+                      const bora_EndpointDetails *writer)
+{
+    const bora_EndpointData *data = &writer->endpoint;
     bora_guid guid;
-    memcpy(guid.bytes, writer->guid, sizeof guid.bytes);
+    memcpy(guid.bytes, data->guid, sizeof guid.bytes);
     bora_bytes type;
     int result;
     do
@@ -139,8 +158,7 @@ int cli_profile_learn(struct cli_profile *profile, bora_participant *participant
     while (result == -ETIMEDOUT && !cli_stopping());
     char *qos = save_qos(writer);
     /* What has just been saved can fail to be restored only for want of memory. */
-    if (!cli_profile_restore(profile, writer->topic_name, writer->type_name, writer->keyed, type,
-                             qos))
+    if (!cli_profile_restore(profile, data->topic_name, data->type_name, data->keyed, type, qos))
         cli_need(NULL);
     free(qos);
     free((void *)type.data);

@@ -11,17 +11,21 @@ struct cli_profile {
     char *topic;
     const bora_type *type; /* untyped if the writer did not tell */
     bora_qos qos;          /* as the writer announced it; partitions are never NULL */
-    uint32_t encoding;     /* see bora_EndpointData */
+    uint32_t encoding;     /* see bora_EndpointDetails */
 
     bora_bytes saved_type; /* empty if untyped */
     char *saved_qos;       /* a JSON object, which also has the encoding */
     struct json_t *json;   /* the same, which the names in `qos` point into */
 };
 
-/* From a sample of BORA_DCPS_PUBLICATIONS. It waits for up to 3 s for the type. Returns 0, or else
+/* Takes a sample of BORA_DCPS_PUBLICATIONS, or returns false. Of a writer that is not `present` it
+ * gives only the GUID. `writer` starts zeroed, and goes to bora_EndpointDetails_free() at last. */
+bool cli_take_publication(bora_reader *reader, bora_EndpointDetails *writer, bool *present);
+
+/* From such a sample. It waits for up to 3 s for the type. Returns 0, or else
  * fails as bora_type_learn() does and is untyped. Either way it goes to cli_profile_free(). */
 int cli_profile_learn(struct cli_profile *profile, bora_participant *participant,
-                      const bora_EndpointData *writer);
+                      const bora_EndpointDetails *writer);
 
 /* From the saved forms, which it copies. False, with nothing to free, if they are damaged. */
 bool cli_profile_restore(struct cli_profile *profile, const char *topic, const char *type_name,
