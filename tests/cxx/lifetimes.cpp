@@ -169,13 +169,14 @@ TEST(lifetimes, listener_ends_everything)
     for (const auto &ending : endings) {
         for (int level = 0; level < 3; level++) {
             auto pair = std::make_unique<Pair<Count>>(TopicQos() << Reliability::Reliable());
-            std::atomic<bool> ready{false};
+            std::atomic<bool> ready{false}, done{false};
             pair->write({Count(1)});
             inherited.function = [&] {
                 AWAIT(ready);
                 pair->writer = null;
                 ending(pair);
                 pair = nullptr;
+                done = true;
             };
             OnData<Count> own([&](DataReader<Count> &) { inherited.function(); });
             if (level == 0)
@@ -185,7 +186,7 @@ TEST(lifetimes, listener_ends_everything)
             else
                 pair->participant.listener(&inherited, StatusMask::data_available());
             ready = true;
-            AWAIT(threads() <= idle);
+            AWAIT(done && threads() <= idle);
         }
     }
 }

@@ -126,7 +126,7 @@ class EntityCore : public Object
   private:
     static Link own(const std::shared_ptr<EntityCore> &core);
     static void on_status(const bora_status *status, void *context) noexcept;
-    static void delete_entities(void *cores);
+    static void delete_entities(void *argument); /* owns it, a Cores */
     void add(void *created);
     bora_listener store_listener(const Listener &replacement);
     bora_listener native_listener() const;
