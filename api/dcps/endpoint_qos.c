@@ -273,9 +273,7 @@ static int read_representation(const bora_type *type, const bora_qos *qos, bool 
     settings->representation = chosen;
     settings->adapts = writer && chosen == BORA_XCDR2 && !qos->representation &&
                        !type->xcdr2_only && settings->config.description.converter;
-    settings->config.description.qos.representations =
-        (chosen != BORA_XCDR2 ? BORA_REPRESENTS_XCDR1 : 0) |
-        (chosen != BORA_XCDR1 ? BORA_REPRESENTS_XCDR2 : 0);
+    settings->config.description.qos.representations = bora_representations_for(chosen);
     return 0;
 }
 

@@ -30,7 +30,7 @@ int bora_check_immutable_qos(struct bora_dcps_entity *endpoint,
 
 /* The checks of bora_read_qos() that need no type, for the QoS of any other entity, or a default.
  */
-int bora_check_policies(const bora_qos *qos);
+int bora_check_policies(const bora_qos *given);
 
 /* The wire's bits for a representation, or for both if none is chosen. */
 static inline uint32_t bora_representations_for(bora_representation chosen)

@@ -124,6 +124,9 @@ bool bora_qos_decode(const struct bora_parameter *parameter, bool writer,
     case BORA_PID_RELIABILITY: /* RTPS before 2.2 numbered "reliable" 3 */
         valid = decode_kind(parameter, 3, &kind);
         qos->reliable = kind >= WIRE_RELIABLE;
+        if (parameter->size >= 12) /* only ever shown, so no value is malformed */
+            qos->max_blocking_time =
+                bora_longer(bora_duration_load(parameter->value + 4, parameter->little), 0);
         return valid;
     case BORA_PID_HISTORY:
         valid = parameter->size >= 8 && decode_kind(parameter, 1, &kind);

@@ -95,6 +95,7 @@ SCENARIO(discovered, participants_and_matches_are_listed_with_their_data)
 {
     MUST(bora_participant_set_user_data(a->participant, "arm", 3));
     bora_qos offered = RELIABLE;
+    offered.max_blocking_time = BORA_MS(250);
     offered.lifespan = BORA_SECONDS(3);
     struct pair pair = matched_pair("t", offered, RELIABLE);
     bora_reader *near = probe_reader(a->participant, "t", RELIABLE);
@@ -118,6 +119,7 @@ SCENARIO(discovered, participants_and_matches_are_listed_with_their_data)
         MUST(bora_matched_data(reader, guids[0], &data));
         cr_assert(data->type == BORA_WRITER && strcmp(data->topic_name, "t") == 0);
         cr_assert_arr_eq(data->participant.bytes, bora_participant_guid(a->participant).bytes, 16);
+        cr_assert_eq(data->qos->max_blocking_time, BORA_MS(250));
         cr_assert(data->qos->lifespan == BORA_SECONDS(3) && data->qos->deadline == BORA_FOREVER);
         bora_entity_data_free(data);
     }
