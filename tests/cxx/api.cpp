@@ -291,21 +291,35 @@ TEST(api, partitions_and_statuses)
 
 TEST(api, coherent_sets)
 {
-    Node<Count> node;
-    Presentation coherent = Presentation::TopicAccessScope(true);
-    Publisher publisher(node.participant, PublisherQos() << coherent);
-    Subscriber subscriber(node.participant, SubscriberQos() << coherent);
-    DataWriter<Count> writer(publisher, node.topic, keep_all());
-    DataReader<Count> reader(subscriber, node.topic, keep_all());
-    AWAIT(writer.publication_matched_status().current_count() == 1);
-    {
-        CoherentSet set(publisher);
-        writer << Count(1) << Count(2);
+    for (const Presentation &coherent :
+         {Presentation::TopicAccessScope(true), Presentation::GroupAccessScope(true)}) {
+        Node<Count> node;
+        Topic<Joint> joints(node.participant, "Joints");
+        Publisher publisher(node.participant, PublisherQos() << coherent);
+        Subscriber subscriber(node.participant, SubscriberQos() << coherent);
+        DataWriter<Count> writer(publisher, node.topic, keep_all());
+        DataWriter<Joint> joint_writer(publisher, joints, keep_all());
+        DataReader<Count> reader(subscriber, node.topic, keep_all());
+        DataReader<Joint> joint_reader(subscriber, joints, keep_all());
+        AWAIT(writer.publication_matched_status().current_count() == 1);
+        AWAIT(joint_writer.publication_matched_status().current_count() == 1);
+
+        CoherentAccess access(subscriber);
+        {
+            CoherentSet set(publisher);
+            writer << Count(1) << Count(2);
+            joint_writer << joint(1);
+        }
         CHECK(reader.take().length() == 0);
+        access.end();
+        AWAIT(reader.read().length() == 2 && joint_reader.read().length() == 1);
+
+        CoherentSet unfinished(publisher);
+        writer << Count(3);
+        CHECK(reader.take().length() == 2);
+        unfinished.end();
+        AWAIT(reader.take().length() == 1);
     }
-    writer.wait_for_acknowledgments(Duration::infinite());
-    CoherentAccess access(subscriber);
-    CHECK(reader.take().length() == 2);
 }
 
 TEST(api, array_that_cannot_grow_loses_nothing)

@@ -274,7 +274,7 @@ TEST(exit, with_a_thread_writing)
 {
     DataWriter<Count> writer = watched_writer();
     std::thread([writer]() mutable {
-        for (;; std::this_thread::yield())
+        for (;; dds_sleepfor(DDS_MSECS(1)))
             writer << Count(0);
     }).detach();
     writer << Count(last_value);

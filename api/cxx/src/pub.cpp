@@ -1,6 +1,7 @@
 #include "api/cxx/src/domain.hpp"
 
 #include <bora/cxx/pub.hpp>
+#include <bora/presentation.h>
 
 #include <cstring>
 
@@ -168,13 +169,10 @@ const domain::DomainParticipant &Publisher::participant() const
 /* As the standard has it, this does nothing unless the publisher offers coherent access. */
 CoherentSet::CoherentSet(const Publisher &publisher) : publisher_(publisher)
 {
-    if (!publisher.qos().policy<policy::Presentation>().coherent_access())
-        return;
-    EntityCore::Cores writers = open_core<EntityCore>(publisher).children();
-    writers_.reserve(writers.size());
-    for (const auto &writer : writers)
-        if (bora_begin_coherent(writer->as<bora_writer>()) == 0)
-            writers_.push_back(writer);
+    if (publisher.qos().policy<policy::Presentation>().coherent_access())
+        check(bora_publisher_begin_coherent(open_core<EntityCore>(publisher).as<bora_publisher>()));
+    else
+        publisher_ = core::null;
 }
 
 CoherentSet::~CoherentSet()
@@ -188,11 +186,11 @@ CoherentSet::~CoherentSet()
 
 void CoherentSet::end()
 {
-    for (; !writers_.empty(); writers_.pop_back()) {
-        int result =
-            bora_end_coherent(static_cast<EntityCore &>(*writers_.back()).as<bora_writer>());
-        check(result == -EIDRM ? 0 : result);
-    }
+    if (publisher_.is_nil())
+        return;
+    int result = bora_publisher_end_coherent(core_of<EntityCore>(publisher_).as<bora_publisher>());
+    check(result == -EIDRM ? 0 : result);
+    publisher_ = core::null;
 }
 
 AnyDataWriter::AnyDataWriter(const Publisher &parent, const topic::AnyTopic &of,

@@ -2,6 +2,7 @@
 
 #include "api/cxx/src/builtin.hpp"
 
+#include <bora/presentation.h>
 #include <bora/sample_array.h>
 
 #include <algorithm>
@@ -378,17 +379,22 @@ const domain::DomainParticipant &Subscriber::participant() const
     return open_core<GroupCore>(*this).parent;
 }
 
-/* A reader shows only whole sets in any case. */
 CoherentAccess::CoherentAccess(const Subscriber &subscriber) : subscriber_(subscriber)
 {
-    subscriber.native();
+    check(bora_subscriber_begin_access(open_core<EntityCore>(subscriber).as<bora_subscriber>()));
 }
 
-CoherentAccess::~CoherentAccess() = default;
+CoherentAccess::~CoherentAccess()
+{
+    end();
+}
 
+/* Ending fails only if the subscriber has been closed, which has ended it too. */
 void CoherentAccess::end()
 {
-    subscriber_ = core::null;
+    Subscriber ended = std::move(subscriber_);
+    if (const auto &object = ended.link().object)
+        bora_subscriber_end_access(static_cast<EntityCore &>(*object).as<bora_subscriber>());
 }
 
 AnyDataReader::AnyDataReader(const Subscriber &parent, const topic::TopicDescription &of,

@@ -47,8 +47,7 @@ class BORA_API Publisher : public core::Entity
  */
 class BORA_API CoherentSet
 {
-    Publisher publisher_;
-    std::vector<std::shared_ptr<bora::cxx::Object>> writers_; /* whose sets are open */
+    Publisher publisher_; /* null unless a set is open */
 
   public:
     explicit CoherentSet(const Publisher &publisher);

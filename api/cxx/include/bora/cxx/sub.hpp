@@ -61,7 +61,7 @@ class BORA_API Subscriber : public core::Entity
  */
 class BORA_API CoherentAccess
 {
-    Subscriber subscriber_;
+    Subscriber subscriber_; /* null once it has ended */
 
   public:
     explicit CoherentAccess(const Subscriber &subscriber);
