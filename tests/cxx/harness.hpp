@@ -3,6 +3,8 @@
 
 #include <dds/dds.hpp>
 
+#include <iostream>
+#include <set>
 #include <thread>
 
 #include "types.hpp"

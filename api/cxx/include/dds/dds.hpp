@@ -9,6 +9,7 @@
 #include <dds/core/External.hpp>
 
 /* Bora needs none of these, but programs get them through Cyclone DDS's header and rely on that. */
+#if __has_include(<bora/cxx/cyclone_compat.hpp>)
 #include <cassert>
 #include <cinttypes>
 #include <climits>
@@ -22,3 +23,4 @@
 #include <stack>
 #include <unistd.h>
 #include <unordered_map>
+#endif
