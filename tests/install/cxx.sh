@@ -10,6 +10,7 @@ prefix=$work/root$2
 compat=$work/root$(pkg-config --variable=cyclone_compat "$prefix/$3/pkgconfig/bora.pc")
 example=$prefix/share/doc/bora/examples/standalone-cxx
 cd "$work"
+unset LD_LIBRARY_PATH
 
 # build NAME SOURCE PREFIX [OPTION]...
 build() {

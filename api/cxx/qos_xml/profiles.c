@@ -15,11 +15,11 @@ struct profile {
 };
 
 struct bora_qos_profiles {
-    char *source;
     struct bora_xml *root;
     struct profile *sorted;
     size_t count;
     const struct bora_xml *chosen; /* NULL if the document has no default, and none was named */
+    char uri[];                    /* the document's elements point into this */
 };
 
 /* What a name stands for: a profile, and perhaps one named QoS in it. */
@@ -423,27 +423,24 @@ static int choose(struct bora_qos_profiles *profiles, const char *name,
                : bora_xml_fail(error, profiles->root, "there is no profile '%.200s'", name);
 }
 
-static int read_document(struct bora_qos_profiles *profiles, const char *uri,
-                         struct bora_xml_error *error)
+static int read_document(const char *uri, struct bora_xml **root, struct bora_xml_error *error)
 {
     static const char scheme[] = "file://";
     const char *text = uri + strspn(uri, " \t\r\n");
     if (*text == '<')
-        return bora_xml_parse("XML text", text, strlen(text), &profiles->root, error);
-    profiles->source =
-        strdup(uri + (strncmp(uri, scheme, strlen(scheme)) == 0 ? strlen(scheme) : 0));
-    if (!profiles->source)
-        return bora_xml_out_of_memory(error);
-    return bora_xml_read(profiles->source, &profiles->root, error);
+        return bora_xml_parse("XML text", text, strlen(text), root, error);
+    bool has_scheme = strncmp(uri, scheme, strlen(scheme)) == 0;
+    return bora_xml_read(has_scheme ? uri + strlen(scheme) : uri, root, error);
 }
 
 int bora_qos_profiles_load(const char *uri, const char *profile, struct bora_qos_profiles **loaded,
                            struct bora_xml_error *error)
 {
-    struct bora_qos_profiles *profiles = calloc(1, sizeof *profiles);
+    struct bora_qos_profiles *profiles = calloc(1, sizeof *profiles + strlen(uri) + 1);
     if (!profiles)
         return bora_xml_out_of_memory(error);
-    int result = read_document(profiles, uri, error)
+    memcpy(profiles->uri, uri, strlen(uri) + 1);
+    int result = read_document(profiles->uri, &profiles->root, error)
         ?: collect(profiles, profiles->root, error)
         ?: check_profiles(profiles, error)
         ?: choose(profiles, profile, error);
@@ -460,6 +457,5 @@ void bora_qos_profiles_free(struct bora_qos_profiles *profiles)
         free(profiles->sorted[i].name);
     free(profiles->sorted);
     bora_xml_free(profiles->root);
-    free(profiles->source);
     free(profiles);
 }

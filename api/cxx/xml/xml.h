@@ -22,8 +22,10 @@ struct bora_xml {
     struct bora_xml *parent, *children, *next;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare
 #define BORA_XML_EACH(child, element) \
     for (const struct bora_xml *child = (element)->children; child; child = child->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Each sets `root`, which the caller frees. `source` and `path` must outlive it. */
 int bora_xml_parse(const char *source, const char *text, size_t size, struct bora_xml **root,
