@@ -123,14 +123,11 @@ static void judge_set(struct bora_group_round *round, const struct bora_group_st
     if (!part && closed && stream->left_in && round->set_version >= stream->left_in)
         return;
     bool is_past = round->end && stream->progress >= round->end;
-    if (round->first <= stream->spoiled_until ||
-        (part && (part->broken || (!part->end && is_past))))
+    bool is_shown = part ? part->end != 0 : is_past;
+    if (round->first <= stream->spoiled_until || (part && part->broken) ||
+        (!is_shown && (is_past || (closed && round->set_version))))
         round->spoiled = true;
-    else if (part ? part->end != 0 : is_past)
-        return;
-    else if (closed && round->set_version)
-        round->spoiled = true;
-    else
+    else if (!is_shown)
         round->lagging[closed ? BORA_WAIT_LONG : bora_group_stream_wait(stream)] = true;
 }
 
@@ -162,14 +159,14 @@ static void decide_on_set(struct bora_group_round *round, bora_time now)
 {
     const struct bora_publisher_proxy *publisher = round->publisher;
     bool is_known = round->set_version != 0;
-    if (round->spoiled || round->first <= publisher->spoiled_until ||
-        (is_known && round->set_version < publisher->oldest_version))
-        round->result = BORA_ROUND_DROPS;
-    else if (round->lagging[BORA_WAIT_FOR_EVER])
-        round->result = BORA_ROUND_WAITS;
-    else if (is_known && !round->lagging[BORA_WAIT_BRIEFLY] && !round->lagging[BORA_WAIT_LONG])
+    bool is_lost = round->spoiled || round->first <= publisher->spoiled_until ||
+                   (is_known && round->set_version < publisher->oldest_version);
+    if (!is_lost && round->lagging[BORA_WAIT_FOR_EVER])
+        return;
+    if (!is_lost && is_known && !round->lagging[BORA_WAIT_BRIEFLY] &&
+        !round->lagging[BORA_WAIT_LONG])
         round->result = BORA_ROUND_COMMITS;
-    else if (is_overdue(round->ended_at, BORA_WAIT_LONG, now))
+    else if (is_lost || is_overdue(round->ended_at, BORA_WAIT_LONG, now))
         round->result = BORA_ROUND_DROPS;
 }
 
