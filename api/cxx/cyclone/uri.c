@@ -93,8 +93,7 @@ static const char *id_of(const struct bora_xml *domain)
     for (const char **pair = domain->attributes; *pair; pair += 2)
         if (!strcasecmp(pair[0], "Id"))
             return pair[1];
-    BORA_XML_EACH(child, domain)
-    {
+    BORA_XML_EACH(child, domain) {
         if (!strcasecmp(child->name, "Id"))
             return child->text;
     }
@@ -138,8 +137,7 @@ static int walk(struct bora_cyclone_uri *uri, const struct bora_xml *element, co
     }
     if (result >= 0 && (*element->text || (*path && !element->children && !*element->attributes)))
         result = visit(uri, element, *path ? path : element->name, element->text);
-    BORA_XML_EACH(child, element)
-    {
+    BORA_XML_EACH(child, element) {
         result = result < 0 ? result : walk(uri, child, path);
     }
     return result;
