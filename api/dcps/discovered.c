@@ -3,7 +3,7 @@
 #include "api/dcps/endpoint_qos.h"
 #include "api/dcps/qos_fields.h"
 #include "engine/discovery/ignoring.h"
-#include "engine/discovery/proxy_endpoint.h"
+#include "engine/discovery/match_setup.h"
 
 /* In a bora_qos a duration of 0 means the default. */
 static bora_duration spelt_out(bora_duration duration)
@@ -366,7 +366,8 @@ int bora_matched(bora_entity *handle, bora_guid *guids, size_t capacity)
         return result;
     struct guid_list list = {guids, capacity};
     BORA_LIST_EACH(struct bora_match, match, &local->matches, local_link) {
-        add(&list, bora_public_guid(&match->peer->guid));
+        if (!bora_match_is_ignored(match))
+            add(&list, bora_public_guid(&match->peer->guid));
     }
     BORA_LIST_EACH(struct bora_match, match, &local->endpoint.peer_matches, peer_link) {
         add(&list, bora_public_guid(&match->local->guid));
@@ -378,7 +379,7 @@ static bool owns_match_with(const struct bora_endpoint *owner, struct bora_endpo
 {
     BORA_LIST_EACH(struct bora_match, match, &peer->peer_matches, peer_link) {
         if (match->local == owner)
-            return true;
+            return !bora_match_is_ignored(match);
     }
     return false;
 }

@@ -1,6 +1,7 @@
 #include "engine/discovery/ignoring.h"
 
 #include "engine/discovery/listener.h"
+#include "engine/discovery/match_setup.h"
 #include "engine/discovery/matching.h"
 
 bool bora_ignores_endpoint(struct bora_local_participant *local,
@@ -50,8 +51,11 @@ static void review_topic(struct bora_local_participant *local, struct bora_topic
         return;
     BORA_EACH_LOCAL_ENDPOINT(endpoint, topic) {
         BORA_LIST_EACH(struct bora_match, match, &endpoint->matches, local_link) {
-            if (!bora_are_counterparts(endpoint, match->peer))
+            if (!bora_match_is_ignored(match) && !bora_are_counterparts(endpoint, match->peer))
                 bora_match_close(match, true);
+        }
+        BORA_LIST_EACH(struct bora_endpoint, peer, &topic->proxy_endpoints, topic_link) {
+            bora_match_if_ignored(endpoint, peer);
         }
     }
     bora_report_topic_to(local, topic, NULL);

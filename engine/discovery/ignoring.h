@@ -1,6 +1,6 @@
 /* The participants, topics and endpoints that a local participant ignores (DDS 1.4, 2.2.2.2.1.14 to
  * 17). An ignored peer has no proxy. An ignored endpoint keeps its proxy, so that SEDP goes on as
- * usual, but is neither matched nor reported. */
+ * usual, but is neither matched nor reported; see bora_match_if_ignored() for a writer. */
 #pragma once
 
 #include "engine/discovery/local_endpoint.h"

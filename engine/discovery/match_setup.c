@@ -3,6 +3,7 @@
 #include "engine/discovery/compatibility.h"
 #include "engine/discovery/durability_service.h"
 #include "engine/discovery/encodings.h"
+#include "engine/discovery/ignoring.h"
 #include "engine/discovery/peer_name.h"
 #include "engine/discovery/publisher_proxy.h"
 
@@ -177,25 +178,27 @@ static void report_match(struct bora_local_endpoint *local, const struct bora_en
     bora_log_pair(suspect ? BORA_WARNING : BORA_INFO, local, peer, "matched", reason);
 }
 
-void bora_match_open(struct bora_local_endpoint *local, struct bora_endpoint *peer)
+static void open_match(struct bora_local_endpoint *local, struct bora_endpoint *peer, bool ignored)
 {
     struct bora_discovery *discovery = local->participant->discovery;
     unsigned home = peer->topic->home;
-    int encoding = bora_encoding_of_match(local, peer);
+    int encoding = ignored ? 0 : bora_encoding_of_match(local, peer);
     struct bora_match *match =
         encoding < 0 ? NULL
                      : bora_match_create(&discovery->homes[home]->mailbox, discovery->mailbox);
+    struct bora_local_endpoint *fed = NULL; /* the reader that gets the samples */
     if (match) {
         match->local = &local->endpoint;
         match->peer = peer;
         fill_proxy(match, local, peer, (uint16_t)encoding);
-        if (local_reader_in(match))
-            fill_source(match, local_reader_in(match));
+        if (!ignored && (fed = local_reader_in(match)))
+            fill_source(match, fed);
         if (!local->writer)
             match->writer_proxy.stream.encoding = (uint16_t)encoding;
-        bora_service_prepare_match(match);
+        if (!ignored)
+            bora_service_prepare_match(match);
     }
-    if (!match || !bora_publisher_add_match(match, local_reader_in(match), writer_in(match)) ||
+    if (!match || !bora_publisher_add_match(match, fed, writer_in(match)) ||
         (!peer->local &&
          !bora_match_table_add(discovery->table, bora_endpoint_key(peer), home, match))) {
         bora_publisher_remove_match(match, false);
@@ -212,8 +215,31 @@ void bora_match_open(struct bora_local_endpoint *local, struct bora_endpoint *pe
         bora_match_start(match, (struct bora_destination){0}, (struct bora_destination){0});
     else
         start_remote(match, bora_as_proxy(peer));
+    if (ignored)
+        return;
     count_for_reader(match, 1);
     report_match(local, peer);
+}
+
+void bora_match_open(struct bora_local_endpoint *local, struct bora_endpoint *peer)
+{
+    open_match(local, peer, false);
+}
+
+/* Whether the writer finds the two compatible is its own affair: only its heartbeats are answered.
+ * A durability service is left out, since its acknowledgement says that a sample is stored. */
+void bora_match_if_ignored(struct bora_local_endpoint *local, struct bora_endpoint *peer)
+{
+    if (peer->local || !bora_is_writer(peer) || !peer->qos.reliable || local->writer ||
+        !local->endpoint.qos.reliable || local->endpoint.qos.of_service || local->hidden ||
+        bora_as_proxy(peer)->participant->local != local->participant ||
+        !bora_ignores_endpoint(local->participant, peer))
+        return;
+    BORA_LIST_EACH(struct bora_match, match, &peer->peer_matches, peer_link) {
+        if (match->local == &local->endpoint)
+            return;
+    }
+    open_match(local, peer, true);
 }
 
 static bool leaves_disposing_to_reader(struct bora_endpoint *writer)
@@ -233,6 +259,10 @@ void bora_match_close(struct bora_match *match, bool may_return)
     bora_unlink(&match->local_link);
     bora_unlink(&match->peer_link);
     bora_unlink(&match->unconfirmed_link);
+    if (bora_match_is_ignored(match)) {
+        bora_match_end(match, false);
+        return;
+    }
     count_for_reader(match, -1);
     bora_log_pair(BORA_INFO, local, match->peer, "no longer matches", "");
     bora_membership_leave(match->membership);

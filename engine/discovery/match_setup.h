@@ -9,6 +9,16 @@
 void bora_match_open(struct bora_local_endpoint *local, struct bora_endpoint *peer);
 void bora_match_close(struct bora_match *match, bool may_return);
 
+/* RTPS cannot tell one writer to forget a reader. So a reliable reader keeps a match with a remote
+ * writer that it ignores, which acknowledges everything, delivers nothing and is not reported. This
+ * opens that match if the two need one and have none. */
+void bora_match_if_ignored(struct bora_local_endpoint *local, struct bora_endpoint *peer);
+
+static inline bool bora_match_is_ignored(const struct bora_match *match)
+{
+    return !match->writer && !match->matched_writer.admission;
+}
+
 /* Passes on the writer's strength and lifespan. Relaxed: each stands alone, and may come late. */
 void bora_match_update_qos(struct bora_match *match);
 

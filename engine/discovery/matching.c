@@ -86,8 +86,10 @@ static bool match_against(struct bora_endpoint *endpoint, const struct bora_endp
     BORA_LIST_EACH(struct bora_endpoint, other, others, topic_link) {
         struct bora_local_endpoint *local = bora_as_local(endpoint->local ? endpoint : other);
         struct bora_endpoint *peer = endpoint->local ? other : endpoint;
-        if (!bora_are_counterparts(local, peer))
+        if (!bora_are_counterparts(local, peer)) {
+            bora_match_if_ignored(local, peer);
             continue;
+        }
         enum bora_verdict verdict = bora_judge(endpoint, other);
         if (before && verdict == bora_judge(before, other))
             continue;

@@ -51,7 +51,7 @@ static inline void bora_receive_flow_compile(struct bora_receive_flow *flow,
                                        .generation = bora_match_table_generation(table)};
     const struct bora_route *route = bora_match_table_find(table, flow->writer);
     struct bora_match *match = route && route->home == home ? bora_sole_item(route) : NULL;
-    if (!match || match->writer)
+    if (!match || match->writer || !match->writer_proxy.stream.writer)
         return;
     flow->proxy = &match->writer_proxy;
     flow->reader = flow->proxy->reader->entity;

@@ -77,3 +77,14 @@ bool bora_acknack_send(struct bora_writer_proxy *proxy, bool ask, struct bora_co
     return bora_send(context, &target, BORA_ANY_TIMESTAMP, &submessage) &&
            (!ask || send_nack_frags(proxy, &target, context));
 }
+
+void bora_acknowledge_unread(struct bora_writer_proxy *proxy,
+                             const struct bora_heartbeat *heartbeat, struct bora_context *context)
+{
+    if (!bora_count_is_fresh(context, &proxy->heartbeat, heartbeat->count))
+        return;
+    if (!proxy->heard_heartbeat || !heartbeat->final || heartbeat->last >= proxy->next)
+        bora_schedule(context, &proxy->reply);
+    proxy->heard_heartbeat = true;
+    proxy->next = heartbeat->last + 1;
+}

@@ -1,6 +1,7 @@
 #include "engine/runtime/routing.h"
 
 #include "engine/discovery/discovery.h"
+#include "engine/protocol/acknack_send.h"
 #include "engine/protocol/by_reference.h"
 
 #define BACKLOG_PER_STEP 512
@@ -123,6 +124,11 @@ static inline bool deliver_to_readers(struct bora_worker *worker, const struct b
         struct bora_writer_proxy *proxy = addressed_proxy(route, i, arrival, submessage);
         if (!proxy)
             continue;
+        if (bora_unlikely(!proxy->stream.writer)) { /* the writer is ignored */
+            if (submessage->kind == BORA_HEARTBEAT)
+                bora_acknowledge_unread(proxy, &submessage->heartbeat, &worker->context);
+            continue;
+        }
         matched = true;
         if (bora_unlikely(bora_has_parked(worker, proxy) ||
                           !bora_writer_proxy_receive_any(proxy, submessage, &carrier,

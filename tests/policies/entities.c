@@ -67,6 +67,17 @@ void test_finding(void)
     MUST(bora_topic_delete(topic));
 }
 
+/* The peer's writer is still acknowledged when it alone is ignored. */
+static void ignore_one_writer(void)
+{
+    struct pair pair = open_pair(LOSSLESS(), LOSSLESS());
+    bora_guid guid;
+    EXPECT(bora_matched(pair.reader->handle, &guid, 1) == 1);
+    MUST(bora_ignore_publication(bora_node.participant, guid));
+    play(pair.writer, "1=1 2=2"); /* which waits for the acknowledgement */
+    expect(pair.reader, "");
+}
+
 /* The peer's writer lets go of a participant that ignores it, and keeps one that does not. */
 void test_ignoring(void)
 {
@@ -88,4 +99,5 @@ void test_ignoring(void)
     expect(pair.reader, "1=1");
     expect(&(struct end){&bora, false, SHAPE, .handle = reader}, "");
     MUST(bora_participant_delete(node.participant));
+    ignore_one_writer();
 }

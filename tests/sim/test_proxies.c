@@ -253,3 +253,56 @@ SCENARIO(proxies, peers_are_listed_with_their_user_data)
     cr_assert_arr_eq(peer->user_data, "arm", 3);
     cr_assert(peer->writers == 1 && peer->readers == 0);
 }
+
+/* Writes many times what a window holds. */
+static void write_past_the_window(bora_writer *writer)
+{
+    for (uint32_t i = 0; i < 1000; i++)
+        MUST(probe_write(writer, 0, i, 1000));
+    MUST(bora_writer_wait_acknowledged(writer, BORA_MS(100)));
+}
+
+SCENARIO(proxies, an_ignored_writer_is_not_held_up)
+{
+    struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
+    MUST(bora_ignore_publication(b->participant, bora_writer_guid(pair.writer)));
+    write_past_the_window(pair.writer);
+    bora_reader *later = probe_reader(b->participant, "t", RELIABLE);
+    sim_run(sim, BORA_MS(10));
+    write_past_the_window(pair.writer);
+
+    struct pair by_topic = matched_pair("u", RELIABLE, RELIABLE);
+    bora_entity *topic = BORA_ENTITY(bora_get_topic(BORA_ENTITY(by_topic.reader)));
+    MUST(bora_ignore_topic(b->participant, bora_get_guid(topic)));
+    write_past_the_window(by_topic.writer);
+    bora_writer *newcomer = probe_writer(a->participant, "u", RELIABLE);
+    sim_run(sim, BORA_MS(10));
+    write_past_the_window(newcomer);
+
+    bora_reader *readers[] = {pair.reader, later, by_topic.reader};
+    for (size_t i = 0; i < BORA_LENGTH(readers); i++) {
+        cr_assert(!probe_take(readers[i], &(struct probe){0}) && !writers_of(readers[i]));
+        cr_assert_eq(bora_matched(BORA_ENTITY(readers[i]), NULL, 0), 0);
+    }
+    bora_entity_data *data;
+    cr_assert_eq(bora_matched_data(BORA_ENTITY(later), bora_writer_guid(pair.writer), &data),
+                 -ENOENT);
+    MUST(bora_writer_delete(pair.writer));
+    sim_run(sim, BORA_MS(10));
+    cr_assert_eq(writers_of(later), 0);
+}
+
+SCENARIO(proxies, an_ignored_writer_is_not_held_up_after_a_change_of_partition)
+{
+    struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
+    MUST(bora_ignore_publication(b->participant, bora_writer_guid(pair.writer)));
+    bora_qos elsewhere = RELIABLE;
+    elsewhere.partitions = (const char *[]){"elsewhere", NULL};
+    MUST(bora_writer_set_qos(pair.writer, &elsewhere));
+    sim_run(sim, BORA_MS(10));
+    MUST(bora_reader_set_qos(pair.reader, &elsewhere));
+    sim_run(sim, BORA_MS(10));
+    write_past_the_window(pair.writer);
+    cr_assert_eq(readers_of(pair.writer), 1);
+    cr_assert(!probe_take(pair.reader, &(struct probe){0}) && !writers_of(pair.reader));
+}

@@ -57,7 +57,7 @@ BORA_API int bora_find_topic(bora_participant *participant, const char *name, co
  * above. Ignoring a participant or a topic ignores all its endpoints. The entity may be of this
  * engine, or yet to be discovered. -EINVAL if the GUID is of another type of entity.
  *
- * An ignored remote writer is not told, and sees a reliable reader that never answers. */
+ * An ignored remote writer is not told. A reliable reader acknowledges its samples unread. */
 BORA_API int bora_ignore_participant(bora_participant *participant, bora_guid guid);
 BORA_API int bora_ignore_topic(bora_participant *participant, bora_guid guid);
 BORA_API int bora_ignore_publication(bora_participant *participant, bora_guid guid);
