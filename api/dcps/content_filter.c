@@ -66,6 +66,16 @@ bool bora_dcps_filter_accepts(const struct bora_dcps_filter *filter,
     return filter->given.function(&loan, filter->given.context);
 }
 
+void bora_dcps_filter_swap(struct bora_dcps_filter *one, struct bora_dcps_filter *other)
+{
+    struct bora_dcps_filter former = *one;
+    one->given.expression = other->given.expression;
+    one->given.parameters = other->given.parameters;
+    one->texts = other->texts;
+    one->compiled = other->compiled;
+    *other = former;
+}
+
 static const struct bora_dcps_filter *filter_of(const struct bora_filter_owner *owner,
                                                 const struct bora_dcps_entity *entity)
 {

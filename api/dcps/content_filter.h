@@ -7,7 +7,7 @@
 
 #include <bora/query.h>
 
-/* Zeroed passes everything. It changes only with `qos_lock` held. */
+/* Zeroed passes everything. Its function is constant, and the rest changes under `qos_lock`. */
 struct bora_dcps_filter {
     bora_content_filter given;
     void *texts;                  /* what `given` points into */
@@ -36,13 +36,8 @@ struct bora_filter_owner {
     void (*install)(struct bora_dcps_entity *entity, struct bora_dcps_filter *replacement);
 };
 
-static inline void bora_dcps_filter_swap(struct bora_dcps_filter *one,
-                                         struct bora_dcps_filter *other)
-{
-    struct bora_dcps_filter former = *one;
-    *one = *other;
-    *other = former;
-}
+/* Swaps the expressions. The two have the same function, which any thread may read meanwhile. */
+void bora_dcps_filter_swap(struct bora_dcps_filter *one, struct bora_dcps_filter *other);
 
 /* The public calls, for a handle of that kind. `expression` points to the new one, or is NULL to
  * keep the old one. */

@@ -95,6 +95,10 @@ struct bora_dcps_entity {
     _Atomic uint32_t listened;
     _Atomic(struct bora_waitset_entry *) waitsets[BORA_MAX_WAITSETS_PER_ENTITY];
 
+    /* A subscriber's: data has come since any of its readers was read or listened to. Workers set
+     * it with release and it is cleared with acquire, so a read sees all that it resets. */
+    _Atomic bool data_on_readers;
+
     /* Each status as it was last got. Relaxed: two getters just split a change between them. */
     struct {
         _Atomic uint64_t total;

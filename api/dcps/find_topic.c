@@ -37,6 +37,15 @@ static bool look_for(struct bora_dcps_participant *participant, const char *name
     return facts.type_name;
 }
 
+/* The participant's own topic of that name, or NULL. It is pinned, since it may own its type. */
+static struct bora_dcps_topic *pin_own(struct bora_dcps_participant *participant, const char *name)
+{
+    for (bora_topic *own; bora_lookup_topic(participant->entity.handle, name, &own) == 0;)
+        if (bora_handle_pin(own, 0) == 0)
+            return bora_entity_of(own);
+    return NULL;
+}
+
 static int find(struct bora_dcps_participant *participant, const char *name, const bora_type *type,
                 bora_duration timeout, bora_topic **topic)
 {
@@ -53,15 +62,15 @@ static int find(struct bora_dcps_participant *participant, const char *name, con
                                         : bora_wait_result(result, NULL);
     if (!found.qos)
         return bora_out_of_memory();
-    bora_topic *own;
-    if (!type && bora_lookup_topic(participant->entity.handle, name, &own) == 0)
-        type = bora_topic_type(own);
+    struct bora_dcps_topic *own = type ? NULL : pin_own(participant, name);
+    if (own)
+        type = own->type;
     result = bora_topic_add_found(
         participant, name,
         type ? type : &(bora_type){.name = found.type_name, .keyed = found.keyed},
         &(bora_topic_options){.home_worker = found.home, .qos = found.qos}, topic);
     free(found.qos);
-    return result;
+    return own ? bora_unpin(own->entity.handle, result) : result;
 }
 
 int bora_find_topic(bora_participant *handle, const char *name, const bora_type *type,

@@ -1,5 +1,6 @@
 #include "api/dcps/listener.h"
 
+#include "api/dcps/reader.h"
 #include "api/dcps/topic.h"
 #include "api/dcps/waitset_entries.h"
 #include "engine/runtime/endpoint_log.h"
@@ -69,6 +70,8 @@ static void post(struct bora_dcps_entity *entity, uint32_t statuses)
 static void observe(struct bora_statuses *statuses, enum bora_event event)
 {
     struct bora_dcps_entity *entity = statuses->owner;
+    if (event == BORA_EVENT_DATA && entity->parent->kind == BORA_DCPS_SUBSCRIBER)
+        atomic_store_explicit(&entity->parent->data_on_readers, true, memory_order_release);
     bora_notify_waitsets(entity);
     for (struct bora_dcps_entity *ancestor = entity->parent; event == BORA_EVENT_DATA && ancestor;
          ancestor = ancestor->parent)
@@ -145,6 +148,8 @@ static void dispatch_event(struct bora_dcps_entity *entity, enum bora_event even
         status = bora_take_status(entity, event);
     else
         return;
+    if (event == BORA_EVENT_DATA)
+        bora_reset_data_on_readers(entity);
     call(entity, listener, &status);
 }
 
@@ -260,8 +265,13 @@ void bora_listener_init(struct bora_dcps_entity *entity, const bora_listener *li
     store_listener(entity, listener);
     entity->statuses->owner = entity;
     entity->statuses->observer = observe;
+    /* A subscriber follows its readers' data from the start, for BORA_DATA_ON_READERS. */
     atomic_init(&entity->statuses->watched,
-                entity->listener.statuses || (entity->parent && entity->parent->statuses->watched));
+                entity->listener.statuses || entity->kind == BORA_DCPS_SUBSCRIBER ||
+                    (entity->parent && entity->parent->statuses->watched));
+    if (entity->kind == BORA_DCPS_READER)
+        ((struct bora_dcps_reader *)entity)->in_subscriber =
+            entity->parent->kind == BORA_DCPS_SUBSCRIBER;
 }
 
 static void watch(struct bora_dcps_entity *entity)

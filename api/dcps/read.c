@@ -44,6 +44,13 @@ static int check_typed(const struct bora_dcps_reader *reader)
                : bora_refuse(-EINVAL, "an untyped reader can only lend its samples");
 }
 
+static inline void reset_data_statuses(struct bora_dcps_reader *reader)
+{
+    if (bora_unlikely(reader->in_subscriber))
+        bora_reset_data_on_readers(&reader->entity);
+    bora_reader_cache_reset_new_data(&reader->core.cache, &reader->core.admission.history);
+}
+
 /* The condition needs no pin afterwards, since destroying it takes the reader's lock. */
 static int narrow_to(const struct bora_dcps_reader *reader, bora_query_condition *handle,
                      struct bora_query *query)
@@ -80,7 +87,7 @@ static inline struct bora_sample *select_entries(struct bora_dcps_reader *reader
         if (selector->query && (*result = narrow_to(reader, selector->query, &query)) < 0)
             return NULL;
     }
-    bora_reader_cache_reset_new_data(&core->cache, &core->admission.history);
+    reset_data_statuses(reader);
     return bora_reader_cache_select(&core->cache, &query);
 }
 
@@ -235,6 +242,24 @@ int bora_read_loans_where(bora_reader *reader, const bora_selector *selector, bo
     return lend(reader, selector, false, loans, capacity);
 }
 
+int bora_reader_borrow(struct bora_dcps_reader *reader, bora_loan *loan)
+{
+    int result = begin(reader->handle, &reader);
+    if (result < 0)
+        return result;
+    struct bora_sample *first = select_entries(reader, NULL, true, 1, &result);
+    return finish(reader, first ? lend_out(reader, first, true, loan) : result);
+}
+
+void bora_reader_give_back(struct bora_dcps_reader *reader, const bora_loan *loan)
+{
+    struct bora_sample *entry = loan->handle;
+    if (!bora_sample_unshare(entry))
+        return;
+    entry->next = NULL;
+    bora_data_reader_return(&reader->core, entry);
+}
+
 static inline int make_room(bora_sample_array *array, struct bora_sample *first)
 {
     size_t count = 0;
@@ -326,7 +351,7 @@ static int get_latest(struct bora_dcps_reader *reader, bora_instance instance,
 {
     struct bora_data_reader *core = &reader->core;
     bora_time now = bora_time_of(reader->entity.engine);
-    bora_reader_cache_reset_new_data(&core->cache, &core->admission.history);
+    reset_data_statuses(reader);
     bora_past_time fresh_from = max_age == BORA_FOREVER ? BORA_UNDATED
                                 : max_age < 0           ? (bora_past_time){INT64_MAX}
                                                         : bora_after(bora_as_past(now), -max_age);

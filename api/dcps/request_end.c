@@ -91,16 +91,14 @@ int bora_request_end_endpoints(void *handle, struct bora_request_endpoints *endp
     return bora_unpin(handle, 0);
 }
 
-/* Its own handle goes first, which waits for any call that has a sample on loan. */
+/* The reader goes first, since a loan may keep it. The handle itself goes with the writer. */
 int bora_request_end_delete(void *handle)
 {
     struct bora_request_endpoints endpoints;
     int result = handle ? bora_request_end_endpoints(handle, &endpoints) : 0;
-    if (!handle || result < 0 || (result = bora_entity_delete(handle)) < 0)
+    if (!handle || result < 0 || (result = bora_reader_delete(endpoints.reader)) < 0)
         return result;
-    result = bora_reader_delete(endpoints.reader);
-    int writer_result = bora_writer_delete(endpoints.writer);
-    return result < 0 ? result : writer_result;
+    return bora_writer_delete(endpoints.writer);
 }
 
 bora_request_id bora_loan_request_id(const bora_loan *request)
@@ -113,22 +111,19 @@ bora_request_id bora_loan_request_id(const bora_loan *request)
 }
 
 /* 1, 0 if there is none, or a failure. */
-static int take_one(void *handle, struct bora_dcps_reader *reader,
-                    struct bora_awaited_sample *awaited)
+static int take_one(struct bora_dcps_reader *reader, struct bora_awaited_sample *awaited)
 {
-    int result = bora_handle_pin(handle, 0);
-    if (result < 0)
-        return result;
-    for (bora_loan loan; (result = bora_take_loans(reader->handle, &loan, 1)) > 0;) {
+    int result;
+    for (bora_loan loan; (result = bora_reader_borrow(reader, &loan)) > 0;) {
         awaited->id = bora_loan_request_id(&loan);
         awaited->related_sequence = bora_loan_identities(&loan).related.sequence;
         bool wanted = !awaited->reply_to || awaited->related_sequence == awaited->reply_to;
         result = wanted ? bora_typed_from_loan(reader->type, &loan, awaited->sample) : 0;
-        bora_return_loans(reader->handle, &loan, 1);
+        bora_reader_give_back(reader, &loan);
         if (wanted)
-            return bora_unpin(handle, result < 0 ? result : 1);
+            return result < 0 ? result : 1;
     }
-    return bora_unpin(handle, result);
+    return result;
 }
 
 int bora_request_end_take(void *handle, struct bora_awaited_sample *awaited, bora_duration timeout)
@@ -142,7 +137,7 @@ int bora_request_end_take(void *handle, struct bora_awaited_sample *awaited, bor
     struct bora_statuses *statuses = &endpoint->local.statuses;
     struct bora_wait wait = bora_endpoint_wait(endpoint, &statuses->signal, timeout);
     wait.source = endpoint->home;
-    while ((result = take_one(handle, reader, awaited)) == 0 &&
+    while ((result = take_one(reader, awaited)) == 0 &&
            (!awaited->until_match_event || bora_match_events(statuses) == awaited->match_events) &&
            (result = bora_wait_more(&wait)) == 0) {
     }

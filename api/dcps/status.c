@@ -54,10 +54,21 @@ static bool descendant_has_new_data(struct bora_dcps_entity *entity)
     return false;
 }
 
+void bora_reset_data_on_readers(struct bora_dcps_entity *reader)
+{
+    _Atomic bool *flag = &reader->parent->data_on_readers;
+    if (atomic_load_explicit(flag, memory_order_relaxed))
+        atomic_exchange_explicit(flag, false, memory_order_acquire);
+}
+
+/* A subscriber's flag alone is not enough: a take may come between a sample and its event. */
 static int data_on_readers(struct bora_dcps_entity *entity)
 {
     if (bora_current_worker)
         return bora_wait_result(-EAGAIN, NULL);
+    if (entity->kind == BORA_DCPS_SUBSCRIBER &&
+        !atomic_load_explicit(&entity->data_on_readers, memory_order_acquire))
+        return 0;
     bora_control_lock(bora_control_in(entity));
     bool changed = descendant_has_new_data(entity);
     bora_control_unlock(bora_control_in(entity));

@@ -10,6 +10,9 @@ uint32_t bora_statuses_of(const struct bora_dcps_entity *entity);
 /* Those of `wanted` that have changed. -EAGAIN in an inline callback, for BORA_DATA_ON_READERS. */
 int bora_changed_statuses(struct bora_dcps_entity *entity, uint32_t wanted);
 
+/* Resets BORA_DATA_ON_READERS of a reader's subscriber, if it has one. Never waits. */
+void bora_reset_data_on_readers(struct bora_dcps_entity *reader);
+
 /* A status with its kind and its entities, and nothing else. */
 bora_status bora_blank_status(const struct bora_dcps_entity *entity, bora_status_kind kind);
 

@@ -152,16 +152,38 @@ SCENARIO(groups, data_on_readers_comes_first_and_can_be_passed_on)
     listen_to(both.subscriber, BORA_DATA_ON_READERS, hear, &by_group);
     write_and_run(both.writers[1], 0, 0, BORA_MS(1));
     cr_assert(by_group.count == 1 && !by_reader.count && !by_participant.count);
-    cr_assert_eq(bora_status_changes(BORA_ENTITY(both.subscriber)), BORA_DATA_ON_READERS);
+    cr_assert_eq(bora_status_changes(BORA_ENTITY(both.subscriber)), 0);
 
     MUST(bora_subscriber_notify_readers(both.subscriber));
     sim_run(sim, BORA_MS(1));
     cr_assert(by_reader.count == 1 && by_reader.kinds == BORA_DATA_AVAILABLE);
-    cr_assert_eq(bora_status_changes(BORA_ENTITY(both.subscriber)), 0);
 
     listen_to(both.subscriber, BORA_DATA_ON_READERS, notify, &by_group);
     write_and_run(both.writers[1], 0, 1, BORA_MS(1));
     cr_assert(by_group.count == 2 && by_reader.count == 2);
+}
+
+SCENARIO(groups, any_read_or_data_listener_resets_data_on_readers)
+{
+    connect_groups((bora_qos){0});
+    bora_entity *subscriber = BORA_ENTITY(both.subscriber);
+    Probe probe = {0};
+    for (uint32_t way = 0; way < 4; way++) {
+        write_and_run(both.writers[1], 0, way, BORA_MS(1));
+        cr_assert_eq(bora_status_changes(subscriber), BORA_DATA_ON_READERS);
+        if (way == 0) {
+            cr_assert_eq(bora_take(both.readers[0], &probe, NULL, 1), 0);
+        } else if (way == 1) {
+            cr_assert_eq(bora_read(both.readers[0], &probe, NULL, 1), 0);
+        } else if (way == 2) {
+            cr_assert_eq(bora_latest(both.readers[0], BORA_FOREVER, &probe, NULL), -ENODATA);
+        } else {
+            listen_to(both.readers[0], BORA_DATA_AVAILABLE, hear, &by_reader);
+            write_and_run(both.writers[0], 0, 0, BORA_MS(1));
+        }
+        cr_assert_eq(bora_status_changes(subscriber), 0, "way %u", way);
+        cr_assert(bora_status_changes(BORA_ENTITY(both.readers[1])) & BORA_DATA_AVAILABLE);
+    }
 }
 
 SCENARIO(groups, a_subscriber_wakes_a_waitset_and_lists_its_readers_by_state)
@@ -181,6 +203,23 @@ SCENARIO(groups, a_subscriber_wakes_a_waitset_and_lists_its_readers_by_state)
     cr_assert_eq(bora_subscriber_readers(both.subscriber, BORA_READ, found, 2), 0);
     write_and_run(both.writers[0], 0, 0, BORA_MS(1));
     cr_assert_eq(bora_subscriber_readers(both.subscriber, 0, NULL, 0), 2);
+}
+
+SCENARIO(groups, a_coherent_set_comes_without_its_ignored_writer)
+{
+    connect_groups((bora_qos){.access_scope = BORA_GROUP_SCOPE, .coherent_access = true});
+    MUST(bora_ignore_publication(b->participant, bora_writer_guid(both.writers[0])));
+    MUST(bora_publisher_begin_coherent(both.publisher));
+    for (int i = 0; i < 2; i++)
+        MUST(probe_write(both.writers[i], 0, 0, 0));
+    MUST(bora_publisher_end_coherent(both.publisher));
+    MUST(bora_publisher_wait_acknowledged(both.publisher, BORA_MS(100)));
+    sim_run(sim, BORA_MS(100));
+    cr_assert_eq(bora_status_changes(BORA_ENTITY(both.subscriber)), BORA_DATA_ON_READERS);
+    MUST(bora_subscriber_begin_access(both.subscriber));
+    for (int i = 0; i < 2; i++)
+        cr_assert_eq(probe_take(both.readers[i], &(struct probe){0}), i == 1);
+    MUST(bora_subscriber_end_access(both.subscriber));
 }
 
 static void delete_subscriber(const bora_status *status, void *context)

@@ -145,6 +145,24 @@ SCENARIO(requests, a_call_says_why_it_failed_and_never_takes_a_late_reply)
     cr_assert_eq(reply.number, 0);
 }
 
+SCENARIO(requests, a_loan_keeps_the_whole_replier)
+{
+    bora_requester *requester = make_requester(a);
+    bora_replier *replier = make_replier(b);
+    bora_reader *reader = bora_replier_reader(replier);
+    for (uint32_t i = 0; i < 2; i++)
+        MUST(bora_send_request(requester, &(Probe){.number = i}, NULL, PATIENCE));
+    bora_loan loan;
+    MUST(bora_reader_wait(reader, PATIENCE));
+    cr_assert_eq(bora_take_loans(reader, &loan, 1), 1);
+    cr_assert_eq(bora_replier_delete(replier), -EBUSY);
+    bora_return_loans(reader, &loan, 1);
+    answer(replier);
+    expect_reply(requester, 2, 2);
+    MUST(bora_replier_delete(replier));
+    cr_assert_eq(bora_is_enabled(BORA_ENTITY(reader)), -EIDRM);
+}
+
 SCENARIO(requests, a_replier_can_crash_and_start_again)
 {
     bora_requester *requester = make_requester(a);

@@ -321,13 +321,140 @@ static void deletion(void)
         delete_under_use(round);
 }
 
+/* ---- Requesters, conditions, filtered topics and found topics, under deletion ---- */
+
+static bora_topic *replies;
+static bora_filtered_topic *filtered;
+static bora_requester *requester;
+static bora_replier *replier;
+
+static int keep_calling(void)
+{
+    Probe probe = {0};
+    int result = bora_call(requester, &probe, &probe, BORA_FOREVER);
+    return result == -EPIPE ? 0 : result;
+}
+
+static int keep_replying(void)
+{
+    Probe probe = {0};
+    bora_request_id id;
+    int result = bora_take_request(replier, &probe, &id, BORA_FOREVER);
+    if (result == 0)
+        result = bora_send_reply(replier, &id, &probe, BORA_FOREVER);
+    return result == -EPIPE ? 0 : result;
+}
+
+static int keep_refiltering(void)
+{
+    return bora_filtered_topic_set_parameters(filtered, (const char *[]){"1", NULL});
+}
+
+static void *enable_reader(void *extra)
+{
+    int result = bora_enable(extra);
+    CHECK(result == 0 || result == -EIDRM, "%s", bora_last_error());
+    return NULL;
+}
+
+/* A condition is deleted while its reader is being enabled. */
+static int keep_querying(void)
+{
+    bora_subscriber *subscriber;
+    bora_reader *extra;
+    bora_query_condition *query;
+    int result = bora_subscriber_create(
+        participant, &(bora_group_options){.qos.manual_enable = true}, &subscriber);
+    bora_reader_options options = {.subscriber = subscriber, .filtered_topic = filtered};
+    if (result < 0 || (result = bora_reader_create(topic, &options, &extra)) < 0 ||
+        (result = bora_query_condition_create(extra, BORA_NOT_READ, NULL, &query)) < 0)
+        return result;
+    pthread_t enabler = start(enable_reader, extra);
+    sched_yield();
+    result = bora_query_condition_delete(query);
+    pthread_join(enabler, NULL);
+    return result < 0 ? result : bora_subscriber_delete(subscriber);
+}
+
+/* Only another participant made the topic, so a find borrows the type of another thread's. */
+static int keep_finding(void)
+{
+    bora_topic *found;
+    int result = bora_find_topic(participant, "t", NULL, BORA_FOREVER, &found);
+    return result < 0 ? result : bora_topic_delete(found);
+}
+
+static void delete_model_under_use(unsigned round)
+{
+    static int (*const model_uses[])(void) = {keep_calling,  keep_replying, keep_refiltering,
+                                              keep_querying, keep_finding,  keep_finding};
+    MUST(bora_participant_create(engine, 0, NULL, &participant));
+    topic = make_topic(participant, "ask", &Probe_type);
+    replies = make_topic(participant, "answer", &Probe_type);
+    MUST(bora_requester_create(topic, replies, NULL, &requester));
+    MUST(bora_replier_create(topic, replies, NULL, &replier));
+    MUST(bora_filtered_topic_create(
+        topic, "few", &(bora_content_filter){"number < %0", (const char *[]){"9", NULL}},
+        &filtered));
+    pthread_t threads[BORA_LENGTH(model_uses)];
+    unsigned until = calls + 100 + round;
+    for (size_t i = 0; i < BORA_LENGTH(threads); i++)
+        threads[i] = start(use_until_deleted, (void *)&model_uses[i]);
+    while (calls < until)
+        sched_yield();
+    if (round % 2)
+        MUST(bora_requester_delete(requester));
+    if (round % 3 == 0)
+        MUST(bora_replier_delete(replier));
+    if (round % 5 == 0)
+        MUST(bora_delete_contained(BORA_ENTITY(participant)));
+    MUST(bora_participant_delete(participant));
+    for (size_t i = 0; i < BORA_LENGTH(threads); i++)
+        pthread_join(threads[i], NULL);
+}
+
+static _Atomic bool decoding;
+
+static int decode_once_deleted(const void *payload, size_t size, void *sample)
+{
+    decoding = true;
+    while (bora_is_enabled(BORA_ENTITY(participant)) > 0)
+        sched_yield();
+    return Probe_type.decode(payload, size, sample);
+}
+
+/* The request that is being decoded is no loan of the program's, so it is waited for. */
+static void delete_while_taking_a_request(void)
+{
+    static int (*const use)(void) = keep_replying;
+    bora_type slow = Probe_type;
+    slow.decode = decode_once_deleted;
+    MUST(bora_participant_create(engine, 0, NULL, &participant));
+    topic = make_topic(participant, "ask", &slow);
+    replies = make_topic(participant, "answer", &Probe_type);
+    MUST(bora_requester_create(topic, replies, NULL, &requester));
+    MUST(bora_replier_create(topic, replies, NULL, &replier));
+    pthread_t thread = start(use_until_deleted, (void *)&use);
+    MUST(bora_send_request(requester, &(Probe){0}, NULL, BORA_FOREVER));
+    while (!decoding)
+        sched_yield();
+    MUST(bora_participant_delete(participant));
+    pthread_join(thread, NULL);
+}
+
+static void model(void)
+{
+    make_writer(topic, RELIABLE);
+    delete_while_taking_a_request();
+    for (unsigned round = 0; round < 30; round++)
+        delete_model_under_use(round);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {{"eviction", eviction},
-                                             {"coherence", coherence},
-                                             {"sharing", sharing},
-                                             {"deletion", deletion},
-                                             {0}};
+    static const struct test_case cases[] = {{"eviction", eviction}, {"coherence", coherence},
+                                             {"sharing", sharing},   {"deletion", deletion},
+                                             {"model", model},       {0}};
     const struct test_case *chosen = chosen_case(cases, argc, argv);
     sandbox_prepare();
     sandbox_enter();
