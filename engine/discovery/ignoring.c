@@ -62,7 +62,8 @@ static void review_topic(struct bora_local_participant *local, struct bora_topic
 }
 
 /* The goodbye makes the peer forget our endpoints, or its writers would wait for our readers. It
- * may discover the participant again, but is then told of no endpoint. */
+ * may discover the participant again, but is then told of no endpoint. The announcement keeps its
+ * sequence number: Fast DDS drops a goodbye that a later number has overtaken. */
 static void drop_peer(struct bora_proxy_participant *peer)
 {
     struct bora_local_participant *local = peer->local;
@@ -72,7 +73,6 @@ static void drop_peer(struct bora_proxy_participant *peer)
         bora_proxy_endpoint_delete(proxy, true);
     }
     bora_proxy_participant_delete(peer);
-    bora_spdp_describe(local, local->user_data, local->user_data_size);
     bora_spdp_restart(local);
 }
 

@@ -44,8 +44,8 @@ void bora_spdp_note_departure(struct bora_local_participant *local,
 void bora_spdp_receive(struct bora_local_participant *local, const struct bora_arrival *arrival,
                        const struct bora_submessage *submessage);
 
-/* Makes one peer forget the participant. Announcements stop until bora_spdp_describe() and
- * bora_spdp_restart() have been called. */
+/* Makes one peer forget the participant. Announcements stop until bora_spdp_restart(). If the
+ * peer must discover the participant again, call bora_spdp_describe() before that. */
 void bora_spdp_send_goodbye_to(struct bora_proxy_participant *peer);
 
 /* Sends one peer an announcement that lists only one IPv4 address. */

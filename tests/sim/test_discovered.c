@@ -181,6 +181,29 @@ SCENARIO(discovered, an_ignored_participant_lets_go_of_our_readers_too)
     }
 }
 
+static bool note_newest_announcement(const struct sim_crossing *crossing, void *argument)
+{
+    const struct bora_submessage *submessage = crossing->submessage;
+    uint64_t *newest = argument;
+    if (crossing->from == b && submessage->kind == BORA_DATA &&
+        submessage->writer == BORA_ENTITY_SPDP_WRITER) {
+        newest[0] = bora_max(newest[0], submessage->data.sequence);
+        newest[1] = submessage->data.sequence;
+    }
+    return false;
+}
+
+SCENARIO(discovered, no_announcement_outranks_the_goodbye_to_an_ignored_participant)
+{
+    matched_pair("t", RELIABLE, RELIABLE);
+    static uint64_t sequences[2]; /* the highest, and the last */
+    sim->filter = note_newest_announcement;
+    sim->filter_argument = sequences;
+    MUST(bora_ignore_participant(b->participant, bora_participant_guid(a->participant)));
+    sim_run(sim, BORA_SECONDS(5));
+    cr_assert(sequences[1] && sequences[1] < sequences[0]);
+}
+
 SCENARIO(discovered, a_topic_or_a_participant_of_this_engine_can_be_ignored)
 {
     struct pair pair = matched_pair("t", RELIABLE, RELIABLE);
