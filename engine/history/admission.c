@@ -180,7 +180,8 @@ void bora_admit_staged(struct bora_matched_writer *writer, struct bora_sample *e
 {
     struct bora_admission *admission = writer->admission;
     struct bora_registration *registration = bora_registration_find(writer, entry->instance);
-    bool accepted = bora_may_update_instance(registration, entry, context);
+    bool accepted = (!writer->durable || bora_durable_order_accepts(writer, entry, context)) &&
+                    bora_may_update_instance(registration, entry, context);
     if (entry->traits & BORA_ENTRY_STATE_CHANGE) {
         entry->traits &= ~(uint32_t)(accepted ? 0 : BORA_DISPOSED);
         bora_enter_state_change(writer, entry, context);

@@ -1,4 +1,5 @@
 #include "engine/history/admission.h"
+#include "engine/history/group_stream.h"
 
 /* Past these, the oldest is forgotten. */
 #define MAX_RECORDS (1u << 20)
@@ -30,6 +31,7 @@ struct record {
     struct bora_key in_step;
     /* The rest is of that sample too. */
     bora_wall_time time;
+    bora_time received_at;
     bool stored; /* it came from a service */
     bool live;   /* it came from its writer, and was written since the match */
     bool disposed;
@@ -102,6 +104,7 @@ struct arrival {
     struct bora_matched_writer *sender;
     struct bora_key instance;
     struct origin origin;
+    bora_time now;
     bool behind; /* the sender had it before the match */
     bool disposes;
 };
@@ -119,6 +122,16 @@ static struct origin **find_origin(struct record *record, struct bora_key writer
     for (int i = 1; i < MAX_ORIGINS && *link && !bora_key_equal((*link)->writer, writer); i++)
         link = &(*link)->next;
     return link;
+}
+
+/* A service's history is older than a live sample, unless the reader was cut off after that. */
+static bool may_follow(const struct record *record, const struct arrival *arrival)
+{
+    if (!record->live || !arrival->behind)
+        return true;
+    struct bora_admission *admission = arrival->sender->admission;
+    bora_duration age = bora_elapsed(arrival->origin.time, admission->wall_time(admission));
+    return age >= 0 && age < bora_elapsed(record->received_at, arrival->now);
 }
 
 /* Wall clocks step, so a timestamp decides only where no sender's own order can. */
@@ -142,9 +155,7 @@ static enum verdict judge(struct record *record, const struct arrival *arrival)
         arrival->sender->admission->opaque)
         return NEW;
     if (from_service)
-        return bora_before(record->time, new->time) && !(record->live && arrival->behind)
-                   ? NEW
-                   : OUTDATED;
+        return bora_before(record->time, new->time) && may_follow(record, arrival) ? NEW : OUTDATED;
     return arrival->behind && record->stored && bora_before(new->time, record->time) ? OUTDATED
                                                                                      : NEW;
 }
@@ -172,6 +183,7 @@ static void remember(struct record *record, struct origin *origin, const struct 
     origin->next = record->origins;
     record->origins = origin;
     record->time = arrival->origin.time;
+    record->received_at = arrival->now;
     record->stored = arrival->sender->of_service;
     record->live = !record->stored && !arrival->behind;
     record->in_step = record->stored ? arrival->sender->guid : (struct bora_key){{0}};
@@ -236,23 +248,70 @@ static void take_original_identity(struct bora_sample *sample)
     sample->sequence = bora_identity_sequence(original, sample->traits);
 }
 
+static struct arrival arrival_of(struct bora_matched_writer *sender,
+                                 const struct bora_sample *sample, bool behind, bora_time now)
+{
+    return (struct arrival){sender,
+                            sender->admission->opaque ? (struct bora_key){{0}} : sample->key_hash,
+                            {.writer = bora_guid_key(&sample->writer.prefix, sample->writer.entity),
+                             .sequence = sample->sequence,
+                             .time = sample->source_time},
+                            now,
+                            behind,
+                            sample->traits & BORA_DISPOSED};
+}
+
+static struct record *find_record(const struct arrival *arrival)
+{
+    struct bora_trie_node *node =
+        *bora_trie_slot(&arrival->sender->admission->durable.records, arrival->instance);
+    return node ? BORA_CONTAINER(node, struct record, node) : NULL;
+}
+
+static void turn_away(const struct record *record, const struct arrival *arrival,
+                      enum verdict verdict, struct bora_context *context)
+{
+    if (verdict == REPEATED && !arrival->sender->of_service)
+        adopt(record, arrival);
+    bora_reader_count(arrival->sender->admission->reader, context,
+                      verdict == REPEATED ? BORA_COUNT_DUPLICATE : BORA_COUNT_SUPERSEDED, 1);
+}
+
+/* What remember() takes. */
+struct room {
+    struct record *record;
+    struct origin *origin;
+};
+
+static void give_back(struct bora_heap *heap, struct room room)
+{
+    if (room.origin)
+        bora_heap_free(heap, room.origin, sizeof *room.origin);
+    if (room.record && !room.record->origins)
+        bora_heap_free(heap, room.record, sizeof *room.record);
+}
+
+/* False if memory is short. `record` is NULL if the instance has none. */
+static bool make_room(struct bora_heap *heap, struct record *record, struct bora_key instance,
+                      struct room *room)
+{
+    *room = (struct room){record, bora_heap_allocate(heap, sizeof *room->origin)};
+    if (!record && (room->record = bora_heap_allocate(heap, sizeof *record)))
+        *room->record = (struct record){.node.key = instance};
+    if (room->record && room->origin)
+        return true;
+    give_back(heap, *room);
+    return false;
+}
+
 static enum bora_delivery admit_in_order(
     struct bora_stream *stream, struct bora_sample *sample, struct bora_context *context,
     enum bora_delivery (*admit)(struct bora_stream *, struct bora_sample *, struct bora_context *))
 {
     struct bora_matched_writer *sender = stream->writer;
     struct bora_admission *admission = sender->admission;
-    struct bora_heap *heap = admission->history.heap;
-    struct arrival arrival = {
-        sender,
-        admission->opaque ? (struct bora_key){{0}} : sample->key_hash,
-        {.writer = bora_guid_key(&sample->writer.prefix, sample->writer.entity),
-         .sequence = sample->sequence,
-         .time = sample->source_time},
-        stream->behind,
-        sample->traits & BORA_DISPOSED};
-    struct bora_trie_node *node = *bora_trie_slot(&admission->durable.records, arrival.instance);
-    struct record *record = node ? BORA_CONTAINER(node, struct record, node) : NULL;
+    struct arrival arrival = arrival_of(sender, sample, stream->behind, context->now);
+    struct record *record = find_record(&arrival);
     enum verdict verdict = record ? judge(record, &arrival) : NEW;
     if (verdict != NEW) {
         if (sample->traits & BORA_UNREGISTERED) {
@@ -261,10 +320,7 @@ static enum bora_delivery admit_in_order(
             sample->size = 0;
             return admit(stream, sample, context);
         }
-        if (verdict == REPEATED && !sender->of_service)
-            adopt(record, &arrival);
-        bora_reader_count(admission->reader, context,
-                          verdict == REPEATED ? BORA_COUNT_DUPLICATE : BORA_COUNT_SUPERSEDED, 1);
+        turn_away(record, &arrival, verdict, context);
         return BORA_IGNORED;
     }
 
@@ -272,22 +328,58 @@ static enum bora_delivery admit_in_order(
         bora_reader_history_find(&admission->history, arrival.instance);
     if (instance)
         atomic_store_explicit(&instance->adopted, false, memory_order_relaxed);
-    struct origin *origin = bora_heap_allocate(heap, sizeof *origin);
-    if (!node && (record = bora_heap_allocate(heap, sizeof *record)))
-        *record = (struct record){.node.key = arrival.instance};
-    enum bora_delivery delivery = origin && record ? admit(stream, sample, context) : BORA_SHORT;
-    if (delivery >= BORA_REJECTED || !origin || !record) {
-        if (origin)
-            bora_heap_free(heap, origin, sizeof *origin);
-        if (record && !node)
-            bora_heap_free(heap, record, sizeof *record);
+    struct room room;
+    if (!make_room(admission->history.heap, record, arrival.instance, &room))
+        return BORA_SHORT;
+    enum bora_delivery delivery = admit(stream, sample, context);
+    if (delivery >= BORA_REJECTED) {
+        give_back(admission->history.heap, room);
         return delivery;
     }
-    remember(record, origin, &arrival);
+    remember(room.record, room.origin, &arrival);
     if (instance && delivery <= BORA_CONSUMED && !sender->of_service && !arrival.disposes &&
         (instance = bora_reader_history_find(&admission->history, arrival.instance)))
         unregister_services(instance);
     return delivery;
+}
+
+/* Some stacks send a last value with a dispose. Those become two entries of one number. */
+static bool ends_newest(const struct record *record, const struct arrival *arrival)
+{
+    return arrival->disposes && !record->disposed && !arrival->sender->admission->opaque &&
+           bora_key_equal(record->origins->writer, arrival->origin.writer) &&
+           record->origins->sequence == arrival->origin.sequence;
+}
+
+bool bora_durable_order_accepts(struct bora_matched_writer *writer, const struct bora_sample *entry,
+                                struct bora_context *context)
+{
+    if (writer->of_service ||
+        (entry->traits & BORA_ENTRY_STATE_CHANGE && !(entry->traits & BORA_DISPOSED)))
+        return true;
+    struct arrival arrival =
+        arrival_of(writer, entry, entry->sequence <= writer->last_behind, context->now);
+    struct record *record = find_record(&arrival);
+    enum verdict verdict = record && !ends_newest(record, &arrival) ? judge(record, &arrival) : NEW;
+    if (verdict != NEW) {
+        turn_away(record, &arrival, verdict, context);
+        return false;
+    }
+    atomic_store_explicit(&entry->instance->adopted, false, memory_order_relaxed);
+    if (!arrival.disposes)
+        unregister_services(entry->instance);
+    /* A whole set cannot be offered again. If memory is short, a copy may get in later. */
+    struct room room;
+    if (make_room(writer->admission->history.heap, record, arrival.instance, &room))
+        remember(room.record, room.origin, &arrival);
+    return true;
+}
+
+static bool will_be_staged(const struct bora_matched_writer *writer,
+                           const struct bora_sample *sample)
+{
+    return bora_group_stream_takes(writer->group, sample) ||
+           (writer->admission->coherent && sample->traits & BORA_IN_SET);
 }
 
 enum bora_delivery bora_admit_durable(
@@ -301,7 +393,9 @@ enum bora_delivery bora_admit_durable(
         order->holds_until = bora_later(order->holds_until, context->now);
     else if (bora_is_set(order->holds_until) && must_hold(order, context))
         return BORA_FULL;
-    if (!find_key(admission, sample))
+    if (stream->behind)
+        stream->writer->last_behind = sample->sequence;
+    if ((!from_service && will_be_staged(stream->writer, sample)) || !find_key(admission, sample))
         return admit(stream, sample, context);
 
     struct bora_rtps_guid sender = sample->writer;

@@ -33,3 +33,8 @@ bool bora_durable_order_close(struct bora_admission *admission, struct bora_cont
 enum bora_delivery bora_admit_durable(
     struct bora_stream *stream, struct bora_sample *sample, struct bora_context *context,
     enum bora_delivery (*admit)(struct bora_stream *, struct bora_sample *, struct bora_context *));
+
+/* A sample that is staged is judged only by this, as it enters. Its set may yet be dropped, and
+ * would break if a member were missing. True if the reader should have it. */
+bool bora_durable_order_accepts(struct bora_matched_writer *writer, const struct bora_sample *entry,
+                                struct bora_context *context);

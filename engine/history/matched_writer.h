@@ -28,6 +28,7 @@ struct bora_matched_writer {
     void (*on_end)(struct bora_matched_writer *writer);
 
     struct bora_stream *stream;    /* constant */
+    uint64_t last_behind;          /* a `durable` one's last sample from before the match */
     struct bora_link durable_link; /* among a reader's services, or in a bora_unacknowledged */
     uint64_t delivered_until;      /* these two are for the latter */
     uint64_t checkpoint;

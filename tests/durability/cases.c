@@ -5,6 +5,8 @@
 #include "tests/support/probe.h"
 #include "tests/unit/pmd/sandbox.h"
 
+#include <bora/presentation.h>
+
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -208,6 +210,49 @@ static void restarts(void)
     stop(first);
 }
 
+static void expect_number(bora_reader *reader, uint32_t number)
+{
+    struct probe probe;
+    MUST(bora_reader_wait(reader, PATIENCE));
+    CHECK(probe_take(reader, &probe) && probe.number == number);
+}
+
+/* A set across a publisher's topics is stored and recorded, and its subscribers get it later. */
+static void groups(void)
+{
+    static const char *const topics[] = {"Pose", "Map"};
+    bora_group_options group = {
+        .qos = {.access_scope = BORA_GROUP_SCOPE, .coherent_access = true, .ordered_access = true}};
+    bora_writer_options writing = {KEPT()};
+    bora_reader_options reading = {KEPT()};
+    bora_writer *writers[2];
+    pid_t service = service_start("store");
+    MUST(bora_publisher_create(node, &group, &writing.publisher));
+    MUST(bora_subscriber_create(node, &group, &reading.subscriber));
+    for (int i = 0; i < 2; i++)
+        MUST(bora_writer_create(make_topic(node, topics[i], &Probe_type), &writing, &writers[i]));
+    MUST(bora_publisher_begin_coherent(writing.publisher));
+    for (uint32_t i = 0; i < 2; i++)
+        MUST(probe_write(writers[i], 1, i, 0));
+    MUST(bora_publisher_end_coherent(writing.publisher));
+    for (int i = 0; i < 2; i++)
+        MUST(bora_writer_wait_stored(writers[i], PATIENCE));
+    stop(service);
+    sandbox_run("$BORA record run.db3 Pose Map 2>/dev/null & "
+                "until $BORA info run.db3 2>/dev/null | grep -q 'recording of 2 samples'; do "
+                "kill -0 $! || exit; sleep 0.05; done; kill $! && wait $!");
+    for (int i = 0; i < 2; i++)
+        MUST(bora_writer_delete(writers[i]));
+
+    service = service_start("store");
+    for (uint32_t i = 0; i < 2; i++)
+        expect_number(probe_reader_with(node, topics[i], reading), i);
+    stop(service);
+    bora_reader *reader = probe_reader_with(node, "Played", reading);
+    sandbox_run("$BORA play run.db3 --expect %d --readers 1 --rename Map=Played", getpid());
+    expect_number(reader, 1);
+}
+
 static void expect_refusal(const char *damage, const char *message)
 {
     sandbox_run("rm -rf bad before; cp -r store bad; (cd bad && %s); cp -r bad before", damage);
@@ -324,7 +369,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } cases[] = {{"policies", policies},   {"restarts", restarts}, {"refusals", refusals},
                  {"full-disk", full_disk}, {"formats", formats},   {"make-format", make_format},
-                 {"commands", commands}};
+                 {"commands", commands},   {"groups", groups}};
     CHECK(argc == 3);
     sources = argv[2];
     sandbox_prepare();

@@ -4,7 +4,7 @@ durability_env = {'BORA': bora_cli.full_path()}
 
 durability_cases = executable('durability-cases', 'cases.c', '../unit/pmd/sandbox.c',
                               dependencies: [durability_support, test_support])
-foreach name : ['policies', 'restarts', 'refusals', 'full-disk', 'formats', 'commands']
+foreach name : ['policies', 'restarts', 'refusals', 'full-disk', 'formats', 'commands', 'groups']
   test('durability-' + name, durability_cases, args: [name, meson.current_source_dir()],
        env: durability_env, depends: bora_cli, suite: 'interop', timeout: 300)
 endforeach

@@ -1,5 +1,6 @@
 /* Runs random operations on a reader and on a model of the standard's rules, which must agree.
  * usage: cache FIRST_SEED COUNT */
+#include "tests/sim/cache_durable.h"
 #include "tests/sim/cache_model.h"
 #include "tests/sim/network.h"
 #include "tests/support/probe.h"
@@ -462,6 +463,8 @@ int main(int argc, char **argv)
     for (uint64_t seed = first; seed < first + count; seed++) {
         snprintf(replay, sizeof replay, "replay with: cache %" PRIu64 " 1", seed);
         run(seed);
+        if (seed % 8 == 0)
+            samples_checked += cache_run_durable(seed);
     }
     printf("%" PRIu64 " samples agreed\n", samples_checked);
     return samples_checked ? EXIT_SUCCESS : EXIT_FAILURE;

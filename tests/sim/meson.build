@@ -26,5 +26,6 @@ foreach sabotage : ['acknowledge', 'corrupt', 'renumber', 'silence', 'narrow', '
   test('chaos-notices-' + sabotage, chaos, args: ['1', '100', sabotage], suite: 'sim', timeout: 300)
 endforeach
 
-cache = executable('cache', 'cache.c', 'cache_model.c', dependencies: simulator)
+cache = executable('cache', 'cache.c', 'cache_durable.c', 'cache_model.c',
+                   dependencies: simulator)
 test('cache', cache, args: ['1', '400'], suite: 'sim', timeout: 300)

@@ -2,6 +2,7 @@
 #include "tests/sim/fixture.h"
 
 #include <bora/builtin.h>
+#include <bora/presentation.h>
 
 #define KEYS 4
 #define HOUR BORA_SECONDS(3600)
@@ -15,6 +16,7 @@ struct service {
     bora_writer *writer;
 };
 
+/* It offers any presentation that a reader may ask for. */
 static struct service start_service(bora_ownership ownership)
 {
     struct service service = {sim_add_host(sim, NULL)};
@@ -25,9 +27,10 @@ static struct service start_service(bora_ownership ownership)
     service.reader =
         probe_reader(participant, "T",
                      KEPT(.history = BORA_KEEP_ALL, .ownership = ownership, .of_service = true));
-    service.writer = probe_writer(
-        participant, "T",
-        KEPT(.durability_depth = BORA_DEPTH_ALL, .ownership = ownership, .of_service = true));
+    service.writer = probe_writer(participant, "T",
+                                  KEPT(.durability_depth = BORA_DEPTH_ALL, .ownership = ownership,
+                                       .access_scope = BORA_GROUP_SCOPE, .coherent_access = true,
+                                       .of_service = true));
     MUST(bora_writer_serve(service.writer));
     return service;
 }
@@ -179,6 +182,30 @@ SCENARIO(durability, an_older_store_does_not_overwrite_what_a_reader_has_taken)
     expect(reader, "");
 }
 
+SCENARIO(durability, a_reader_that_was_cut_off_gets_what_was_stored_meanwhile)
+{
+    struct service service = start_service(BORA_SHARED);
+    cut(service.host, b, true);
+    bora_reader *reader = probe_reader(b->participant, "T", KEPT());
+    bora_writer *writer = probe_writer(a->participant, "T", KEPT());
+    sim_run(sim, BORA_SECONDS(1));
+    write_at(writer, 1, BORA_TIMESTAMP_NOW);
+    expect(reader, "1");
+    cut(a, b, true);
+    /* The service keeps only the newest. */
+    while (probe_take(service.reader, &(struct probe){0})) {
+    }
+    store(service, writer);
+    bora_writer *next = probe_writer(sim_add_host(sim, NULL)->participant, "T", KEPT());
+    cut(sim->hosts[sim->host_count - 1], b, true);
+    write_at(next, 2, BORA_TIMESTAMP_NOW);
+    store(service, next);
+    MUST(bora_writer_delete(next));
+    cut(service.host, b, false);
+    sim_run(sim, BORA_SECONDS(30));
+    expect(reader, "2");
+}
+
 SCENARIO(durability, a_stored_sample_is_never_fresh_and_keeps_no_writer_alive)
 {
     struct service service = start_service(BORA_EXCLUSIVE);
@@ -206,6 +233,55 @@ SCENARIO(durability, a_stored_sample_is_never_fresh_and_keeps_no_writer_alive)
     cr_assert_eq(info.instance_state, BORA_NOT_ALIVE_NO_WRITERS);
     cr_assert_eq(status_of(reader, BORA_LIVELINESS_CHANGED).current, 0);
     Probe_free(&value);
+}
+
+/* The reader has the start of a set from its writer when the service sends it all. */
+static void race_for_a_set(bora_access_scope scope, bool writer_survives)
+{
+    struct service service = start_service(BORA_SHARED);
+    bora_group_options group = {.qos = {.access_scope = scope, .coherent_access = true}};
+    bora_writer_options writing = {KEPT_ALL};
+    bora_reader_options reading = {KEPT_ALL};
+    MUST(bora_publisher_create(a->participant, &group, &writing.publisher));
+    MUST(bora_subscriber_create(b->participant, &group, &reading.subscriber));
+    bora_writer *writer;
+    MUST(bora_writer_create(make_topic(a->participant, "T", &Probe_type), &writing, &writer));
+    bora_reader *reader = probe_reader_with(b->participant, "T", reading);
+    sim_run(sim, BORA_SECONDS(2));
+    MUST(bora_begin_coherent(writer));
+    write_and_run(writer, 0, 1, BORA_MS(10));
+    sim->filter = hold_data_from;
+    sim->filter_argument = a;
+    write_and_run(writer, 0, 2, BORA_MS(10));
+    MUST(bora_end_coherent(writer));
+    store(service, writer);
+    sim_run(sim, BORA_MS(10));
+    if (!writer_survives)
+        sim_crash_host(a);
+    sim->filter = NULL;
+    expect(reader, "1 2");
+    if (!writer_survives)
+        return;
+    MUST(bora_begin_coherent(writer));
+    write_at(writer, 3, BORA_TIMESTAMP_NOW);
+    MUST(bora_end_coherent(writer));
+    store(service, writer);
+    expect(reader, "3");
+}
+
+SCENARIO(durability, a_set_that_a_service_overtakes_loses_no_member)
+{
+    race_for_a_set(BORA_TOPIC_SCOPE, true);
+}
+
+SCENARIO(durability, a_group_s_set_that_a_service_overtakes_loses_no_member)
+{
+    race_for_a_set(BORA_GROUP_SCOPE, true);
+}
+
+SCENARIO(durability, a_service_completes_a_set_whose_writer_has_crashed)
+{
+    race_for_a_set(BORA_GROUP_SCOPE, false);
 }
 
 /* Writers come and go over a lossy network with two services, and readers join at any time. */
