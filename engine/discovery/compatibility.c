@@ -6,9 +6,12 @@
 #define VALUE_SIZE 300
 #define DETAIL_SIZE 64 /* what may follow a policy's kind in a value */
 
+/* A bracket stands for itself unless it is closed, with at least one character inside. */
 static bool is_pattern(const char *name)
 {
-    return strpbrk(name, "*?[") != NULL;
+    const char *bracket = strchr(name, '[');
+    const char *inside = bracket ? bracket + 1 + (bracket[1] == '!' || bracket[1] == '^') : "";
+    return strpbrk(name, "*?") || (*inside && strchr(inside + 1, ']'));
 }
 
 /* Two patterns never match each other. */

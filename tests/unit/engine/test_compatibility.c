@@ -69,6 +69,20 @@ Test(compatibility, other_differences_are_named_too, .init = reset)
 #define PARTITIONS(endpoint, names) \
     ((endpoint).qos.partitions = (names), (endpoint).qos.partitions_size = sizeof(names))
 
+Test(compatibility, a_bracket_that_is_not_closed_is_no_wildcard, .init = reset)
+{
+    PARTITIONS(writer, "arm["), PARTITIONS(reader, "arm[");
+    cr_assert_eq(bora_judge(&writer, &reader), BORA_COMPATIBLE);
+    PARTITIONS(reader, "arm*");
+    cr_assert_eq(bora_judge(&writer, &reader), BORA_COMPATIBLE);
+    PARTITIONS(writer, "arm[]"), PARTITIONS(reader, "arm[]");
+    cr_assert_eq(bora_judge(&writer, &reader), BORA_COMPATIBLE);
+    PARTITIONS(writer, "arm[!]"), PARTITIONS(reader, "arm[!]");
+    cr_assert_eq(bora_judge(&writer, &reader), BORA_COMPATIBLE);
+    PARTITIONS(writer, "arm[]]"), PARTITIONS(reader, "arm[]]");
+    cr_assert_eq(bora_judge(&writer, &reader), BORA_OTHER_PARTITION);
+}
+
 Test(compatibility, partitions_meet_by_name_or_by_one_pattern, .init = reset)
 {
     PARTITIONS(writer, "");

@@ -18,8 +18,9 @@ static void name_within(const char *partition, char name[BORA_MAX_PARTITION_BYTE
 {
     const char *last = name + BORA_MAX_PARTITION_BYTES - 1;
     for (const char *at = partition, *close; *at && name < last; at++) {
-        if (*at == '[' && at[1] && (close = strchr(at + 2, ']'))) {
-            *name++ = *(strchr("!^", at[1]) ? "~" : at + 1);
+        bool negated = at[1] == '!' || at[1] == '^';
+        if (*at == '[' && at[1 + negated] && (close = strchr(at + 2 + negated, ']'))) {
+            *name++ = *(negated ? "~" : at + 1);
             at = close;
         } else if (*at != '*') {
             *name++ = *(*at == '?' ? "_" : at);
