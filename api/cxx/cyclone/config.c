@@ -33,6 +33,7 @@ struct reading {
     struct ifaddrs *interfaces; /* the host's */
     char chosen[MOST_INTERFACES][INET6_ADDRSTRLEN];
     unsigned chosen_count;
+    bool has_blank_interface; /* as a variable that is not set leaves it */
     bool ip6;
     bool has_local_peer; /* this host is listed among the peers */
     bool is_verbose, has_categories;
@@ -125,6 +126,7 @@ static const char *interface_at(const struct reading *reading, const char *text,
 
 static const char *set_name(struct reading *reading, const char *value)
 {
+    reading->has_blank_interface |= !*value;
     return *value ? choose(reading, value) : NULL;
 }
 
@@ -342,6 +344,26 @@ static const char *set_appending(struct reading *reading, const char *value)
 #define SEPARATES "Bora cannot follow that, and would otherwise reach programs that it keeps apart"
 #define PROTECTS "Bora has no security, and will not run without it when it is asked for"
 
+/* A unicast address keeps the partition's data to one interface. */
+static const char *check_partition_addresses(struct reading *reading, const char *value)
+{
+    for (const char *at = value; *(at += strspn(at, ", ")); at += strcspn(at, ", ")) {
+        char *end;
+        unsigned long first = strtoul(at, &end, 10);
+        bool is_group =
+            *end == '.' ? first >= 224 : strcspn(at, ":") == 4 && !strncasecmp(at, "ff", 2);
+        if (!is_group)
+            return SEPARATES;
+    }
+    return ignore(reading, value);
+}
+
+static const char *refuse_security(struct reading *reading, const char *value)
+{
+    (void)reading, (void)value;
+    return PROTECTS;
+}
+
 /* The first row that fits counts. A name that ends with a slash is a whole section. */
 static const struct setting {
     const char *name;
@@ -412,9 +434,10 @@ static const struct setting {
 
     {"Partitioning/IgnoredPartitions/", NULL, SEPARATES, ""},
     {"Partitioning/NetworkPartitions/NetworkPartition/Interface", NULL, SEPARATES, ""},
+    {"Partitioning/NetworkPartitions/NetworkPartition/Address", check_partition_addresses},
     {"Partitioning/", ignore},
-    {"Security/", NULL, PROTECTS, ""},
-    {"DDSSecurity/", NULL, PROTECTS, ""},
+    {"Security/", refuse_security},
+    {"DDSSecurity/", refuse_security},
     {"SSL/Enable", NULL, PROTECTS, "false"},
     {"SSL/", ignore},
     {"TCP/Enable", NULL, "Bora has only UDP", "false"},
@@ -439,7 +462,10 @@ static const char *visit(void *context, const char *path, const char *value)
 {
     struct reading *reading = context;
     const struct setting *setting = find(path, false);
-    if (!setting && !(setting = find(path, true)))
+    /* A section's row must not hide an abbreviation of one of its settings that has its own. */
+    if (!setting || setting->name[strlen(setting->name) - 1] == '/')
+        setting = find(path, true);
+    if (!setting)
         return *value ? "Bora does not know that setting, which may restrict access" : NULL;
     reading->setting = path;
     if (setting->read)
@@ -545,6 +571,11 @@ bool bora_cyclone_config_read(struct bora_cyclone_config *config, const char *te
     if (getifaddrs(&reading.interfaces) < 0)
         reading.interfaces = NULL;
     bool good = bora_cyclone_uri_read(&uri, text) == 0;
+    if (good && reading.has_blank_interface && !reading.chosen_count) {
+        snprintf(uri.error.text, sizeof uri.error.text,
+                 "the Cyclone DDS configuration names an interface, but the name is empty");
+        good = false;
+    }
     if (good)
         write_settings(&reading);
     freeifaddrs(reading.interfaces);

@@ -144,6 +144,36 @@ Test(cyclone, a_restriction_that_cannot_be_followed_is_refused)
     expect_refusal(TAG("${ROBOT:?name the robot}"), "name the robot}': the variable is not set");
 }
 
+#define PARTITION(attribute)                                                   \
+    "<Partitioning><NetworkPartitions><NetworkPartition Name='arm' " attribute \
+    "/></NetworkPartitions></Partitioning>"
+
+Test(cyclone, an_abbreviated_restriction_is_refused)
+{
+    expect_refusal("<SSL><En>true</En></SSL>", "no security");
+    expect_refusal("<TCP><En>true</En></TCP>", "only UDP");
+    expect_refusal("<Partitioning><Ignored><Ignored DCPS='*.Arm'/></Ignored></Partitioning>",
+                   "keeps apart");
+    expect_refusal(PARTITION("Int='eth1'"), "keeps apart");
+}
+
+Test(cyclone, a_partition_may_only_choose_multicast_groups)
+{
+    expect(PARTITION("Address='239.255.0.13, ff02::13'"), "multicast", "all");
+    expect_refusal(PARTITION("Address='239.255.0.13,192.0.2.0'"), "keeps apart");
+    expect_refusal(PARTITION("Address='2001:db8::7'"), "keeps apart");
+}
+
+Test(cyclone, a_variable_that_is_not_set_lifts_no_restriction)
+{
+    expect_refusal(INTERFACES("name='${NO_SUCH}'"), "the name is empty");
+    expect_refusal(INTERFACES("address='${NO_SUCH}'"), "the name is empty");
+    expect(INTERFACES("name='lo' address=''"), "port", "shm+udp:lo");
+    expect_refusal("<Security><Authentication><IdentityCA>${NO_SUCH}</IdentityCA>"
+                   "</Authentication></Security>",
+                   "no security");
+}
+
 Test(cyclone, only_the_domains_own_sections_count)
 {
     const char *text = "<CycloneDDS><Domain Id='4'>" TAG("four") "</Domain><Domain id='any'>" PEER(
