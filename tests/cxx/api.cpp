@@ -1,9 +1,12 @@
 /* The standard's classes, one feature at a time. */
 #include "harness.hpp"
 
+#include <bora/group.h>
 #include <bora/sample_array.h>
 #include <dds/core/cond/WaitSet.hpp>
 #include <dds/pub/ddspub.hpp>
+
+#include <dlfcn.h>
 
 TEST(api, times)
 {
@@ -207,17 +210,15 @@ TEST(api, instances)
           last[0].info().state().instance_state() == InstanceState::not_alive_disposed());
 }
 
-TEST(api, thread_reads_what_it_has_written)
+TEST(api, instance_handles_agree_within_a_participant)
 {
-    Pair<Count> pair;
-    for (int i = 0; i < 500; i++) {
-        int64_t began = dds_time();
-        pair.writer << Count(i) << Count(i);
-        /* The wait is bounded, so a machine that stalls the worker for that long is excused. */
-        CHECK(pair.reader.read().length() == 2 || dds_time() - began >= DDS_MSECS(99));
-        pair.settle();
-        pair.reader.take();
-    }
+    Pair<Joint> pair;
+    DataReader<Joint> second(pair.subscriber, pair.topic, keep_all());
+    AWAIT(pair.writer.publication_matched_status().current_count() == 2);
+    InstanceHandle handle = pair.writer.register_instance(joint(1));
+    pair.write({joint(2, 20), joint(1, 10)});
+    CHECK(pair.reader.lookup_instance(joint(1)) == handle);
+    CHECK(angles(second.select().instance(handle).take()) == Numbers{10});
 }
 
 TEST(api, unread_sample_stands_for_its_instances_end)
@@ -287,6 +288,69 @@ TEST(api, partitions_and_statuses)
     AWAIT(demanding.requested_incompatible_qos_status().total_count() == 1);
     AWAIT(writer.offered_incompatible_qos_status().last_policy_id() ==
           policy_id<Reliability>::value);
+}
+
+TEST(api, each_incompatible_policy_is_counted)
+{
+    Node<Count> node;
+    DataWriter<Count> writer(node.publisher, node.topic,
+                             DataWriterQos() << Reliability::BestEffort());
+    DataReader<Count> one(node.subscriber, node.topic, keep_all()),
+        two(node.subscriber, node.topic, keep_all() << Durability::TransientLocal());
+    QosPolicyId durability = policy_id<Durability>::value,
+                reliability = policy_id<Reliability>::value;
+    AWAIT(writer.offered_incompatible_qos_status().policies() ==
+          QosPolicyCountSeq{{durability, 1}, {reliability, 2}});
+    AWAIT(two.requested_incompatible_qos_status().policies() ==
+          QosPolicyCountSeq{{durability, 1}, {reliability, 1}});
+    CHECK(OfferedIncompatibleQosStatus().policies().empty());
+}
+
+/* Held samples may go at any time, so this asks the C API, which resumes only what is suspended. */
+TEST(api, suspended_publication)
+{
+    Pair<Count> pair;
+    bora_entity *publisher = pair.publisher.native();
+    auto is_suspended = [&] {
+        return bora_resume_publications(publisher) == 0 &&
+               bora_suspend_publications(publisher) == 0;
+    };
+    {
+        SuspendedPublication outer(pair.publisher), inner(pair.publisher);
+        pair.writer << Count(1);
+        inner.resume();
+        inner.resume();
+        CHECK(is_suspended());
+    }
+    CHECK(!is_suspended());
+    AWAIT(pair.reader.take().length() == 1);
+    SuspendedPublication outlasting(pair.publisher);
+    pair.publisher.close();
+}
+
+TEST(api, ordered_group_lists_readers_in_the_order_of_writing)
+{
+    Node<Count> node;
+    Topic<Joint> joints(node.participant, "Joints");
+    Presentation ordered = Presentation::GroupAccessScope(false, true);
+    Publisher publisher(node.participant, PublisherQos() << ordered);
+    Subscriber subscriber(node.participant, SubscriberQos() << ordered);
+    DataWriter<Count> writer(publisher, node.topic, keep_all());
+    DataWriter<Joint> joint_writer(publisher, joints, keep_all());
+    DataReader<Count> reader(subscriber, node.topic, keep_all());
+    DataReader<Joint> joint_reader(subscriber, joints, keep_all());
+    AWAIT(writer.publication_matched_status().current_count() == 1);
+    AWAIT(joint_writer.publication_matched_status().current_count() == 1);
+    joint_writer << joint(1);
+    writer << Count(1);
+    joint_writer << joint(2);
+
+    std::vector<AnyDataReader> found(3, null);
+    AWAIT(dds::sub::find<AnyDataReader>(subscriber, DataState::any(), found.begin(), 3) == 3);
+    CoherentAccess access(subscriber);
+    CHECK(dds::sub::find<AnyDataReader>(subscriber, DataState::any(), found.begin(), 3) == 3);
+    CHECK(found[0] == joint_reader && found[1] == reader && found[2] == joint_reader);
+    CHECK(joint_reader.take().length() == 1);
 }
 
 TEST(api, coherent_sets)
@@ -621,6 +685,74 @@ TEST(api, steady_state_allocates_nothing)
     CHECK(here > 0 && there > 0);
     rounds(100);
     CHECK(allocations() == here && by_dispatcher == there);
+}
+
+/* Programs that are built in Cyclone DDS's place. Its header would make all these tests such a
+ * program, so they make its call themselves. */
+
+namespace bora::cxx
+{
+BORA_API bool follow_cyclone_configuration() noexcept;
+}
+
+static bool worker_is_late, is_privileged;
+static int waits;
+
+/* These two stand in front of the libraries' own. */
+BORA_API int bora_writer_wait_sent(bora_writer *writer, bora_duration timeout)
+{
+    static auto *const real = reinterpret_cast<decltype(&bora_writer_wait_sent)>(
+        dlsym(RTLD_NEXT, "bora_writer_wait_sent"));
+    waits += timeout > 0;
+    return worker_is_late ? -ETIMEDOUT : real(writer, timeout);
+}
+
+BORA_API char *secure_getenv(const char *name) noexcept
+{
+    return is_privileged ? nullptr : getenv(name);
+}
+
+TEST(compat, only_such_a_program_waits_and_only_at_a_matched_reader)
+{
+    worker_is_late = true;
+    for (int replaces_cyclone = 0; replaces_cyclone < 2; replaces_cyclone++) {
+        if (replaces_cyclone)
+            bora::cxx::follow_cyclone_configuration();
+        Pair<Count> pair;
+        DataReader<Count> apart(Subscriber(pair.participant, SubscriberQos() << Partition("arm")),
+                                pair.topic);
+        pair.writer << Count(1);
+        apart.take();
+        CHECK(waits == 0);
+        pair.reader.take();
+        pair.reader.take();
+        CHECK(waits == replaces_cyclone);
+    }
+    worker_is_late = false;
+}
+
+TEST(compat, thread_reads_what_it_has_written)
+{
+    bora::cxx::follow_cyclone_configuration();
+    Pair<Count> pair;
+    for (int i = 0; i < 500; i++) {
+        int64_t began = dds_time();
+        pair.writer << Count(i) << Count(i);
+        /* The wait is bounded, so a machine that stalls the worker for that long is excused. */
+        CHECK(pair.reader.read().length() == 2 || dds_time() - began >= DDS_MSECS(99));
+        pair.settle();
+        pair.reader.take();
+    }
+}
+
+TEST(compat, privileged_program_does_not_run_without_its_configuration)
+{
+    bora::cxx::follow_cyclone_configuration();
+    setenv("CYCLONEDDS_URI", "<Discovery><Tag>arm</Tag></Discovery>", 1);
+    is_privileged = true;
+    THROWS(Error, DomainParticipant(0).close());
+    is_privileged = false;
+    DomainParticipant(0).close();
 }
 
 /* cxx.sh looks for the causes in what these print. */

@@ -9,6 +9,10 @@ test_api() {
     "$CXX_TESTS" api
 }
 
+test_compat() {
+    "$CXX_TESTS" compat
+}
+
 test_lifetimes() {
     "$CXX_TESTS" lifetimes
 }

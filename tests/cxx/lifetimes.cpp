@@ -116,20 +116,41 @@ TEST(lifetimes, any_order)
 
 TEST(lifetimes, last_reference_waits_for_the_listener)
 {
+    for (bool copies : {false, true}) {
+        Pair<Count> pair;
+        std::atomic<bool> entered{false}, dropping{false}, left{false};
+        OnData<Count> listener([&](DataReader<Count> &reader) {
+            if (left)
+                return;
+            AnyDataReader copy = null;
+            if (copies)
+                copy = reader;
+            entered = true;
+            AWAIT(dropping);
+            dds_sleepfor(DDS_MSECS(20));
+            left = reader.take().length() == 1;
+        });
+        pair.reader.listener(&listener, StatusMask::data_available());
+        pair.writer << Count(1);
+        AWAIT(entered);
+        dropping = true;
+        pair.reader = null;
+        CHECK(left);
+        AWAIT(pair.writer.publication_matched_status().current_count() == 0);
+    }
+}
+
+/* take_cdr() and the built-in topics' readers have such a loan while they copy. */
+TEST(lifetimes, closing_during_a_loan)
+{
     Pair<Count> pair;
-    std::atomic<bool> entered{false}, dropping{false}, left{false};
-    OnData<Count> listener([&](DataReader<Count> &reader) {
-        entered = true;
-        AWAIT(dropping);
-        dds_sleepfor(DDS_MSECS(20));
-        left = reader.take().length() == 1;
-    });
-    pair.reader.listener(&listener, StatusMask::data_available());
-    pair.writer << Count(1);
-    AWAIT(entered);
-    dropping = true;
-    pair.reader = null;
-    CHECK(left);
+    pair.write({Count(1)});
+    auto *reader = reinterpret_cast<bora_reader *>(pair.reader.native());
+    bora_loan loan;
+    CHECK(bora_take_loans(reader, &loan, 1) == 1);
+    pair.reader.close();
+    bora_return_loans(reader, &loan, 1);
+    AWAIT(pair.writer.publication_matched_status().current_count() == 0);
 }
 
 TEST(lifetimes, listener_keeps_its_reader)
@@ -286,6 +307,7 @@ TEST(exit, after_a_fork)
     global.writer = writer;
     pid_t child = fork();
     if (!child) {
+        THROWS(IllegalOperationError, DomainParticipant(1).close());
         global.writer = writer = null;
         _exit(0);
     }

@@ -14,7 +14,7 @@ peer_cxx = executable('peer-cxx', 'peer.cpp', bora_idl_cxx_generator.process(key
 cxx_script = files('cxx.sh')[0]
 cxx_env = interop_env + {'CXX_TESTS': cxx_tests.full_path()}
 foreach name, suites : {'api': 'unit', 'lifetimes': ['unit', 'threads'], 'mistakes': 'unit',
-                        'exit': 'unit'}
+                        'exit': 'unit', 'compat': 'unit'}
   test('cxx-' + name, cxx_script, args: name, env: cxx_env, depends: cxx_tests, suite: suites,
        timeout: 300)
 endforeach
@@ -22,6 +22,8 @@ test('cxx-examples', cxx_script, args: 'examples', env: cxx_env, depends: exampl
      suite: 'interop', timeout: 300)
 test('cxx-cyclone', cxx_script, args: ['cyclone', 'udp', 'cyclone'], env: cxx_env,
      depends: [peer_cxx, peer_cyclone], suite: 'interop', timeout: 300)
+
+subdir('cyclone')
 
 # The same tests as Clang compiles them, in the next standard and with the warnings that programs
 # commonly turn on.

@@ -170,7 +170,7 @@ class QueryCore : public ConditionCore
     }
     bool holds() override
     {
-        core_of<ReaderCore>(reader).last_write.await_own();
+        core_of<ReaderCore>(reader).await_own_write();
         return check(bora_query_condition_holds(query())) != 0;
     }
     bora_condition native(const std::shared_ptr<Engine> &) override

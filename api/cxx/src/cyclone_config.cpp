@@ -96,7 +96,24 @@ void follow(const char *text, bool engine_is_open, Settings &settings)
     settings.storage = config;
 }
 
+/* A privileged program may not trust its environment, which can name a file to write. Going on
+ * without the configuration would lift its restrictions. */
+const char *environment_config()
+{
+    const char *trusted = secure_getenv("CYCLONEDDS_URI"), *given = getenv("CYCLONEDDS_URI");
+    if (!trusted && given && *given)
+        throw dds::core::Error(
+            "a program that is setuid or has file capabilities cannot trust CYCLONEDDS_URI: give "
+            "it ambient capabilities instead, or give the participant its configuration");
+    return trusted ? trusted : "";
+}
+
 } // namespace
+
+bool replaces_cyclone()
+{
+    return follows_environment;
+}
 
 bool follow_cyclone_configuration() noexcept
 {
@@ -114,11 +131,10 @@ Settings read_cyclone_config(uint32_t domain, const std::string &config, bool en
     Settings settings;
     settings.domain = domain == DDS_DOMAIN_DEFAULT && !domains.empty() ? domains.front() : domain;
     bool is_new = std::find(domains.begin(), domains.end(), settings.domain) == domains.end();
-    const char *variable = secure_getenv("CYCLONEDDS_URI");
     if (!config.empty())
         follow(config.c_str(), engine_is_open, settings);
     else if (is_new && follows_environment)
-        follow(variable ? variable : "", engine_is_open, settings);
+        follow(environment_config(), engine_is_open, settings);
     else if (settings.domain == DDS_DOMAIN_DEFAULT)
         settings.domain = 0;
     if (is_new)

@@ -22,5 +22,7 @@ Settings read_cyclone_config(uint32_t domain, const std::string &config, bool en
 
 /* Called by <bora/cxx/cyclone_compat.hpp>, which this library must not include. Returns true. */
 BORA_API bool follow_cyclone_configuration() noexcept;
+/* Whether that has been called. */
+bool replaces_cyclone();
 
 } // namespace bora::cxx

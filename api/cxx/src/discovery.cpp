@@ -128,10 +128,10 @@ void describe(const bora_TopicData &data, Announcement::Fields &fields)
 }
 
 /* Adds a reference to the object, unless it is being closed. */
-void add(References &found, const std::weak_ptr<Object> &owner)
+void add(References &found, Link link)
 {
-    if (auto object = owner.lock(); object && !object->closed)
-        found.emplace_back(Link{std::move(object)});
+    if (link.object && !link.object->closed)
+        found.emplace_back(std::move(link));
 }
 
 /* What a C function lists, which is given an array and its size, and returns how many there are. */
@@ -224,7 +224,7 @@ References find_endpoints(const dds::core::Entity &group, const std::string &top
             child->kind == READERS ? static_cast<EndpointCore<dds::sub::Subscriber> &>(*child).topic
                                    : static_cast<EndpointCore<dds::pub::Publisher> &>(*child).topic;
         if (topic.name() == topic_name)
-            add(found, child->owner);
+            add(found, child->share());
     }
     return found;
 }
@@ -238,7 +238,7 @@ References find_readers(const dds::sub::Subscriber &subscriber,
              return bora_subscriber_readers(native, to_states(state), readers, room);
          }))
         if (auto core = EntityCore::find(reader))
-            add(found, core->owner);
+            add(found, core->share());
     return found;
 }
 
@@ -248,12 +248,14 @@ References find_topics(const DomainParticipant &participant, const std::string &
     References all, found;
     for (const auto &child : core.children())
         if (child->kind == TOPICS)
-            add(all, child->owner);
+            add(all, child->share());
+    std::vector<std::weak_ptr<Object>> filtered_topics;
     {
         Lock lock(tree_mutex());
-        for (const auto &filtered : core.filtered_topics)
-            add(all, filtered);
+        filtered_topics = core.filtered_topics;
     }
+    for (const auto &filtered : filtered_topics)
+        add(all, {filtered.lock()});
     for (const Reference &topic : all)
         if (name.empty() || name == (topic.is(TOPICS) ? core_of<TopicCore>(topic).name
                                                       : core_of<FilteredTopicCore>(topic).name))
@@ -330,7 +332,7 @@ DomainParticipant dds::domain::find(uint32_t id)
     References found;
     for (const auto &core : EntityCore::all(PARTICIPANTS))
         if (id == DDS_DOMAIN_DEFAULT || id == static_cast<ParticipantCore &>(*core).domain)
-            add(found, core->owner);
+            add(found, core->share());
     return first<DomainParticipant>(found);
 }
 
@@ -341,7 +343,7 @@ dds::sub::Subscriber dds::sub::builtin_subscriber(const DomainParticipant &parti
     auto kept = std::make_shared<References>();
     Subscriber subscriber = core::null;
     Lock lock(tree_mutex());
-    add(*kept, core.builtin_subscriber);
+    add(*kept, {core.builtin_subscriber.lock()});
     subscriber = kept->empty() ? Subscriber(participant, qos::SubscriberQos())
                                : Subscriber(kept->front().link());
     subscriber.enable();

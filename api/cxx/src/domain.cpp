@@ -1,6 +1,7 @@
 #include "api/cxx/src/domain.hpp"
 
 #include "api/cxx/src/builtin.hpp"
+#include "api/cxx/src/cyclone_config.hpp"
 #include "api/cxx/src/exit.hpp"
 
 #include <bora/cxx/cyclone.hpp>
@@ -74,7 +75,6 @@ Link make_filtered_topic(const dds::topic::AnyTopic &related, const std::string 
                          const dds::topic::Filter &filter)
 {
     auto core = std::make_shared<FilteredTopicCore>(related, name, filter);
-    core->owner = core;
     auto &known = core_of<ParticipantCore>(related.domain_participant()).filtered_topics;
     Lock lock(tree_mutex());
     known.erase(
@@ -138,6 +138,8 @@ TopicCore::TopicCore(const dds::domain::DomainParticipant &participant, std::str
       type_name(announced_type.empty() ? of_type->name : announced_type), announced(*of_type)
 {
     announced.name = type_name.c_str();
+    if (!replaces_cyclone())
+        return;
     Lock lock(tree_mutex());
     auto &shared = engine->last_writes[name];
     last_write = shared ? shared : shared = std::make_shared<LastWrite>();
@@ -145,6 +147,9 @@ TopicCore::TopicCore(const dds::domain::DomainParticipant &participant, std::str
 
 TopicCore::~TopicCore()
 {
+    /* In a child of fork(), the lock may belong to a thread that is not there. */
+    if (!last_write || is_forked())
+        return;
     Lock lock(tree_mutex());
     if (last_write.use_count() == 2)
         engine->last_writes.erase(name);

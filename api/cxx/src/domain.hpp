@@ -37,7 +37,7 @@ class TopicCore : public ChildCore<dds::domain::DomainParticipant>
     const std::string name, type_name;
     bora_type announced; /* `type`, with `type_name` */
     bool is_builtin = false;
-    std::shared_ptr<LastWrite> last_write;
+    std::shared_ptr<LastWrite> last_write; /* null unless reads are to wait for it */
 };
 
 /* An empty `announced_type` means the type's own name. */
@@ -88,12 +88,12 @@ template <class Group> class EndpointCore : public ChildCore<Group>
     EndpointCore(const Group &group, const dds::topic::TopicDescription &of, Kinds of_kind,
                  const Policies &initial, uint32_t own)
         : ChildCore<Group>(group, of_kind, topic_of(of).type, initial, own, 0), topic(of),
-          last_write(*topic_of(of).last_write)
+          last_write(topic_of(of).last_write.get())
     {
     }
 
     const dds::topic::TopicDescription topic;
-    LastWrite &last_write;
+    LastWrite *const last_write;
 };
 
 /* Throws unless an endpoint's IgnoreLocal, or its group's, is what its participant gives anyway. */

@@ -4,6 +4,10 @@
 #include "api/cxx/src/exit.hpp"
 
 #include <bora/cxx/cyclone.hpp>
+#include <bora/discovery.h>
+
+#include <algorithm>
+#include <unistd.h>
 
 namespace bora::cxx
 {
@@ -60,7 +64,40 @@ int delete_native(const EntityCore &core)
     }
 }
 
+/* True also if the writer has too many readers to tell. */
+bool is_matched(bora_writer *writer, bora_entity *reader)
+{
+    std::array<bora_guid, 64> guids;
+    int count = bora_matched(BORA_ENTITY(writer), guids.data(), guids.size());
+    return count > static_cast<int>(guids.size()) ||
+           std::any_of(guids.begin(), guids.begin() + std::max(count, 0), [&](bora_guid guid) {
+               return bora_instance_of_guid(guid) == bora_instance_of_entity(reader);
+           });
+}
+
+void refuse_if_forked()
+{
+    if (is_forked())
+        throw dds::core::IllegalOperationError(
+            "a child of fork() cannot use DDS if its parent has");
+}
+
 } // namespace
+
+void LastWrite::await_own(bora_entity *reader)
+{
+    constexpr bora_duration longest_wait = BORA_MS(100);
+    if (thread_.load(std::memory_order_relaxed) != pthread_self())
+        return;
+    bora_writer *writer = writer_.load(std::memory_order_relaxed);
+    if (bora_writer_wait_sent(writer, BORA_NO_WAIT) == -ETIMEDOUT) {
+        if (!is_matched(writer, reader))
+            return;
+        bora_writer_wait_sent(writer, longest_wait);
+    }
+    pthread_t self = pthread_self(); /* another thread may have written meanwhile */
+    thread_.compare_exchange_strong(self, 0, std::memory_order_relaxed);
+}
 
 Mutex::Mutex() : mutex_()
 {
@@ -79,9 +116,7 @@ Mutex &tree_mutex()
 
 Engine::Engine(const bora_engine_options &options)
 {
-    if (is_forked())
-        throw dds::core::IllegalOperationError(
-            "a child of fork() cannot use DDS if its parent has");
+    refuse_if_forked();
     if (bora_engine_open(&options, &handle) < 0)
         throw dds::core::Error(bora_last_error());
     open_engines++;
@@ -122,18 +157,51 @@ EntityCore::EntityCore(Kinds of_kind, const bora_type *of_type, const Policies &
       enabled_statuses(static_cast<uint32_t>(dds::core::status::StatusMask::all().to_ulong())),
       heard_(own | heard)
 {
+    refuse_if_forked();
 }
 
 Link EntityCore::own(const std::shared_ptr<EntityCore> &core)
 {
     core->storage_ = core;
-    /* `owner` keeps the deleter in being, so the deleter has to let go of the storage itself. */
-    std::shared_ptr<Object> counted(core.get(), [storage = core](Object *) mutable {
+    /* Weak pointers keep the deleters in being, so each has to let go of what it holds itself. */
+    std::shared_ptr<Object> open(core.get(), [storage = core](Object *) mutable {
         storage->close();
         storage.reset();
     });
-    core->owner = counted;
+    core->open_ = open;
+    std::shared_ptr<Object> counted(core.get(), [open](Object *object) mutable {
+        static_cast<EntityCore *>(object)->drop(std::move(open));
+    });
+    core->owner_ = counted;
     return {std::move(counted)};
+}
+
+/* The program may destroy its listener next. So if that is running and has a copy, this waits for
+ * it, and only a copy that it has kept leaves the entity open. */
+void EntityCore::drop(std::shared_ptr<Object> open) noexcept
+{
+    if (!handle || is_forked())
+        return;
+    std::shared_ptr<EntityCore> storage = storage_.lock();
+    auto set_dropping = [this](bool dropping) {
+        Lock lock(listener_mutex_);
+        dropping_ = dropping;
+    };
+    set_dropping(true);
+    if (open.use_count() > 1 && !closed)
+        apply_listener();
+    open.reset();
+    set_dropping(false);
+}
+
+Link EntityCore::share()
+{
+    if (!ListenerCall::is_running()) {
+        std::shared_ptr<Object> counted = owner_.lock();
+        return {counted ? std::move(counted) : open_.lock()};
+    }
+    Lock lock(listener_mutex_);
+    return dropping_ ? Link{storage_.lock(), true} : Link{open_.lock()};
 }
 
 void EntityCore::add(void *created)
@@ -197,12 +265,22 @@ bool EntityCore::silence(Cores &silenced)
     return true;
 }
 
-/* One call deletes the first with all the others, so that its writers linger at the same time. */
+/* One call deletes the first with all the others, so that its writers linger at the same time. A
+ * listener may not delete a participant, and nobody a reader whose samples are on loan, as they are
+ * during some takes. Another thread then does it. */
 void EntityCore::delete_entities(void *argument)
 {
     std::unique_ptr<Cores> cores(static_cast<Cores *>(argument));
-    if (delete_native(*cores->front()) == -EDEADLK && ListenerCall::is_running())
+    int result = delete_native(*cores->front());
+    if (result == -EDEADLK && ListenerCall::is_running())
         return run_in_background(delete_entities, cores.release());
+    if (result == -EBUSY && cores->front()->kind != TOPICS)
+        return run_in_background(
+            [](void *again) {
+                usleep(10000);
+                delete_entities(again);
+            },
+            cores.release());
     for (const auto &core : *cores) {
         std::shared_ptr<Object> retained;
         Lock lock(tree_mutex());
@@ -226,7 +304,7 @@ void EntityCore::retain()
 {
     Lock lock(tree_mutex());
     if (!closed && !retained_)
-        retained_ = owner.lock();
+        retained_ = share().object;
 }
 
 bora_listener EntityCore::native_listener() const
@@ -246,16 +324,23 @@ bora_listener EntityCore::store_listener(const Listener &replacement)
     return native_listener();
 }
 
-/* No lock can be held while the C API waits for the old listener, so if another thread has stored
- * a listener meanwhile, that one's mask is set again. */
+/* Gives the C API the stored listener's mask, which waits for a call that is running. No lock can
+ * be held for that, so if another thread has stored a listener meanwhile, this repeats. */
+int EntityCore::apply_listener()
+{
+    for (bora_listener applied = native_listener();;) {
+        int result = bora_set_listener(handle, &applied);
+        bora_listener wanted = native_listener();
+        if (result < 0 || wanted.statuses == applied.statuses)
+            return result;
+        applied = wanted;
+    }
+}
+
 void EntityCore::set_listener(const Listener &replacement)
 {
-    bora_listener wanted = store_listener(replacement), applied;
-    do {
-        applied = wanted;
-        check(bora_set_listener(handle, &applied));
-        wanted = native_listener();
-    } while (wanted.statuses != applied.statuses);
+    store_listener(replacement);
+    check(apply_listener());
 }
 
 Listener EntityCore::listener() const
@@ -307,7 +392,7 @@ void set_defaults(Policies &defaults, const Policies &replacement, Kinds kind)
 Reference::Reference(const Reference &other)
 {
     if (other.link_.borrowed)
-        link_.object = other.link_.object->owner.lock();
+        link_ = static_cast<EntityCore &>(*other.link_.object).share();
     if (!link_.object)
         link_ = other.link_;
 }

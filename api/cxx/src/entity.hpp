@@ -1,7 +1,9 @@
 /* The engine, and what all entities have: a lifetime, a listener and QoS.
  *
  * An entity has two counts. The program's references, which include its children's, keep it open.
- * Its storage lasts until a listener's call and a closing thread have done with it too. */
+ * Its storage lasts until a listener's call and a closing thread have done with it too. The copies
+ * that listeners make are counted apart from the program's other references, so that the last of
+ * those still waits for a listener that is running. */
 #pragma once
 
 #include "api/cxx/src/object.hpp"
@@ -13,9 +15,10 @@
 namespace bora::cxx
 {
 
-/* The last write to the topics of one name. Cyclone DDS delivers within a process before a write
- * returns, and programs rely on that. Bora's write does not wait, so a thread that goes on to read
- * what it has written waits then. All is relaxed, since a thread heeds only its own stores. */
+/* The last write to the topics of one name, kept only in programs that are built in Cyclone DDS's
+ * place. That delivers within a process before a write returns, and its programs rely on it. Bora's
+ * write does not wait, so a thread that goes on to read what it has written waits then. All is
+ * relaxed, since a thread heeds only its own stores. */
 class LastWrite
 {
   public:
@@ -28,17 +31,10 @@ class LastWrite
             thread_.store(self, std::memory_order_relaxed);
     }
 
-    void await_own()
-    {
-        pthread_t thread = thread_.load(std::memory_order_relaxed);
-        if (!thread || thread != pthread_self())
-            return;
-        thread_.store(0, std::memory_order_relaxed);
-        bora_writer_wait_sent(writer_.load(std::memory_order_relaxed), longest_wait);
-    }
+    /* Waits if this thread wrote last, and that is still on its way to `reader`. */
+    void await_own(bora_entity *reader);
 
   private:
-    static constexpr bora_duration longest_wait = BORA_MS(100);
     alignas(64) std::atomic<bora_writer *> writer_{nullptr};
     std::atomic<pthread_t> thread_{0};
 };
@@ -94,6 +90,9 @@ class EntityCore : public Object
     /* Closes it with all that is in it. False if it was closed already. */
     bool close() noexcept;
     void retain();
+    /* A new reference, or a null one if the last has gone. A listener gets a borrowed one while the
+     * program is dropping its last. */
+    Link share();
     void set_listener(const Listener &replacement);
     Listener listener() const;
 
@@ -125,15 +124,20 @@ class EntityCore : public Object
 
   private:
     static Link own(const std::shared_ptr<EntityCore> &core);
+    void drop(std::shared_ptr<Object> open) noexcept;
     static void on_status(const bora_status *status, void *context) noexcept;
     static void delete_entities(void *argument); /* owns it, a Cores */
     void add(void *created);
     bora_listener store_listener(const Listener &replacement);
     bora_listener native_listener() const;
+    int apply_listener();
     bool silence(Cores &silenced);
 
     const uint32_t heard_;
     std::weak_ptr<EntityCore> storage_;
+    /* `owner_` shares the count of the program's references. Together they are one user of `open_`,
+     * and each copy that a listener makes is another. */
+    std::weak_ptr<Object> owner_, open_;
     std::shared_ptr<Object> retained_; /* guarded by the tree's lock */
     /* Its release publishes `handle` to on_status(). */
     std::atomic<bool> created_{false};
@@ -141,6 +145,7 @@ class EntityCore : public Object
     std::atomic<bool> closing_{false};
     mutable Mutex listener_mutex_;
     Listener listener_;
+    bool dropping_ = false;   /* guarded by that mutex too */
     uint64_t exceptions_ = 0; /* that its listener has thrown; only the dispatcher's */
 };
 

@@ -60,8 +60,6 @@ class Object
     const bora_type *const type; /* that of the C++ class of its samples, if it has any */
     /* Relaxed: a call that misses it is refused by the C API. */
     std::atomic<bool> closed{false};
-    /* Shares the count of the program's references. */
-    std::weak_ptr<Object> owner;
 };
 
 /* The reference's object, which must be a `Core`. This throws only if the reference is null. */

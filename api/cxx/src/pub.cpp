@@ -50,7 +50,8 @@ class WriterCore : public EndpointCore<dds::pub::Publisher>
             result = call();
         }
         check(result);
-        last_write.note(writer());
+        if (last_write)
+            last_write->note(writer());
     }
 
     void *lend(std::shared_ptr<void> (*create)())
@@ -191,6 +192,24 @@ void CoherentSet::end()
     int result = bora_publisher_end_coherent(core_of<EntityCore>(publisher_).as<bora_publisher>());
     check(result == -EIDRM ? 0 : result);
     publisher_ = core::null;
+}
+
+SuspendedPublication::SuspendedPublication(const Publisher &publisher) : publisher_(publisher)
+{
+    check(bora_suspend_publications(publisher.native()));
+}
+
+SuspendedPublication::~SuspendedPublication()
+{
+    resume();
+}
+
+/* Resuming fails only if the publisher has been closed, which has sent what it held. */
+void SuspendedPublication::resume()
+{
+    Publisher resumed = std::move(publisher_);
+    if (const auto &object = resumed.link().object)
+        bora_resume_publications(static_cast<EntityCore &>(*object).handle);
 }
 
 AnyDataWriter::AnyDataWriter(const Publisher &parent, const topic::AnyTopic &of,

@@ -18,10 +18,15 @@ class ReaderCore : public EndpointCore<dds::sub::Subscriber>
                const Policies &initial, Batch *(*create_batch)());
     ~ReaderCore() override;
 
-    /* Its handle, once it has what this thread has written. */
+    void await_own_write() const
+    {
+        if (last_write)
+            last_write->await_own(handle);
+    }
+    /* Its handle, after that wait. */
     bora_reader *reader() const
     {
-        last_write.await_own();
+        await_own_write();
         return as<bora_reader>();
     }
     /* Null if there are none. `selector` may be null. */

@@ -57,17 +57,18 @@ class BORA_API CoherentSet
     void end();
 };
 
-/* The standard makes this a hint, and Bora never delays a sample. */
-class SuspendedPublication
+/* Holds back what the publisher's writers write until resume(), or the end of this object, so that
+ * it is sent together. Samples may go sooner, as bora_suspend_publications() describes. */
+class BORA_API SuspendedPublication
 {
+    Publisher publisher_; /* null once it has resumed */
+
   public:
-    explicit SuspendedPublication(const Publisher &publisher)
-    {
-        publisher.native();
-    }
-    void resume()
-    {
-    }
+    explicit SuspendedPublication(const Publisher &publisher);
+    SuspendedPublication(const SuspendedPublication &) = delete;
+    SuspendedPublication &operator=(const SuspendedPublication &) = delete;
+    ~SuspendedPublication();
+    void resume();
 };
 
 class BORA_API AnyDataWriter : public core::Entity
@@ -102,7 +103,7 @@ class BORA_API AnyDataWriter : public core::Entity
         return core::status::PublicationMatchedStatus(take_status(BORA_PUBLICATION_MATCHED));
     }
 
-    /* Cyclone DDS's own. No sample is ever held back, so batching and flushing change nothing. */
+    /* Cyclone DDS's own. Batching holds no sample back, so it and flushing change nothing. */
     void set_batch(bool) const
     {
         native();

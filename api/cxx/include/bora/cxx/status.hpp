@@ -11,7 +11,7 @@
 namespace dds::core
 {
 
-/* Names an instance within one writer or reader, or else names an entity. */
+/* Names an entity, or an instance for all of a participant's writers and readers of its topic. */
 class InstanceHandle : bora::cxx::Ordered<InstanceHandle>
 {
     bora_instance handle_ = BORA_NO_INSTANCE;
@@ -113,17 +113,27 @@ class DeadlineStatus : public CountStatus
 class IncompatibleStatus : public CountStatus
 {
     using Counts = dds::core::policy::QosPolicyCountSeq;
+    uint32_t counts_[BORA_POLICY_IDS] = {};
 
   public:
-    using CountStatus::CountStatus;
+    IncompatibleStatus() = default;
+    explicit IncompatibleStatus(const bora_status &status) : CountStatus(status)
+    {
+        void *endpoint = status.reader ? static_cast<void *>(status.reader) : status.writer;
+        bora_incompatible_counts(static_cast<bora_entity *>(endpoint), counts_);
+    }
     dds::core::policy::QosPolicyId last_policy_id() const
     {
         return status_.policy;
     }
-    /* Only the last policy is known, so it is given the whole count. */
+    /* Those that have failed, by id. An endpoint counts for each policy in which it fails. */
     Counts policies() const
     {
-        return Counts(status_.total != 0, {last_policy_id(), total_count()});
+        Counts failed;
+        for (uint32_t id = 0; id < BORA_POLICY_IDS; id++)
+            if (counts_[id])
+                failed.emplace_back(id, static_cast<int32_t>(counts_[id]));
+        return failed;
     }
     const Counts &policies(Counts &copy) const
     {

@@ -1,5 +1,6 @@
 /* Only programs that are built in place of Cyclone DDS's have this header. It has them follow
- * CYCLONEDDS_URI, and use a network interface by default, as Cyclone DDS does. */
+ * CYCLONEDDS_URI, use a network interface by default, and read their own writes at once, as with
+ * Cyclone DDS. */
 #pragma once
 
 #include <bora/base.h>
