@@ -16,7 +16,8 @@ static const struct {
 
 static rmw_ret_t refuse_support(void)
 {
-    return rmw_bora_fail(RMW_RET_ERROR, "the type has no introspection type support, in C or C++");
+    rmw_bora_fail(RMW_RET_ERROR, "the type has no introspection type support, in C or C++");
+    return RMW_RET_ERROR;
 }
 
 static rmw_ret_t write_hash(UNUSED const rosidl_message_type_support_t *support, bora_ros_name hash)
