@@ -27,7 +27,7 @@ static void on_retry(struct bora_timer *timer, struct bora_context *context)
 void bora_group_stream_init(struct bora_group_stream *stream)
 {
     stream->next_sequence = 1;
-    stream->answers = stream->local;
+    stream->answers = stream->is_bora; /* though not before its publisher has written */
     stream->retry.fire = on_retry;
 }
 
@@ -75,7 +75,7 @@ static struct bora_group_info describe(const struct bora_group_stream *stream,
     if (sample->traits & BORA_IN_GROUP)
         info = bora_group_info_of(sample);
     info.sequence = bora_max(info.sequence, stream->last_change + 1);
-    if (info.previous_member >= info.sequence)
+    if (!stream->is_bora || info.previous_member >= info.sequence)
         info.previous_member = sample->sequence == stream->next_sequence ? 0 : info.sequence - 1;
     if (!stream->publisher->subscriber->coherent)
         info.set = 0;

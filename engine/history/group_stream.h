@@ -37,6 +37,7 @@ struct bora_group_stream {
     struct bora_stream *stream;
     unsigned home;
     bool local;
+    bool is_bora; /* its writer is, like any local one */
     /* Has the writer say how far it has got, by bora_group_stream_hear(). */
     void (*ask)(struct bora_group_stream *stream, struct bora_context *context);
 

@@ -164,6 +164,10 @@ void bora_matched_writer_close(struct bora_matched_writer *writer, struct bora_c
     bora_liveliness_stop(&writer->liveliness, context);
     bora_unlink(&writer->durable_link);
     writer->closed = true;
-    bora_matched_writer_unregister_all(writer, context);
+    /* A subscriber no longer wants the part of a set that a deleted reader would have had. */
+    if (writer->group && bora_is_closing(writer->admission->statuses))
+        bora_group_stream_end(writer->group, context);
+    else
+        bora_matched_writer_unregister_all(writer, context);
     report(writer, lapsed ? 0 : -1, lapsed ? -1 : 0, context);
 }

@@ -135,6 +135,7 @@ void bora_match_deliver_through(struct bora_match *match, struct bora_group_stre
     stream->writer = &match->matched_writer;
     stream->stream = match->writer ? &match->reader_proxy.stream : &match->writer_proxy.stream;
     stream->local = match->writer;
+    stream->is_bora = stream->local || (match->writer_proxy.vendor_traits & BORA_PEER_IS_BORA);
     stream->ask = ask_writer;
     bora_group_stream_init(stream);
 }

@@ -22,13 +22,25 @@ static uint64_t number_of(const struct bora_change *change)
     return bora_change_group_info(change).sequence;
 }
 
+/* A reader takes `current` for a promise that it has been told of every change up to there. So it
+ * stops short of any that lie beyond the heartbeat's range, even if they have gone unsent. */
+static uint64_t current_after(struct bora_stateful_writer *writer, uint64_t sequence,
+                              const struct bora_change *last, const struct bora_change *beyond)
+{
+    if (sequence >= writer->last)
+        return bora_group_progress(writer);
+    if (beyond && beyond->sequence == sequence + 1)
+        return number_of(beyond) - 1;
+    return last ? number_of(last) : 0;
+}
+
 BORA_NOINLINE void bora_group_describe_heartbeat(struct bora_stateful_writer *writer,
                                                  struct bora_heartbeat *heartbeat)
 {
     const struct bora_change *first = find(writer, heartbeat->first);
     const struct bora_change *beyond = find(writer, heartbeat->last + 1);
     const struct bora_change *last = beyond ? beyond->previous : writer->history.newest;
-    uint64_t current = beyond ? number_of(beyond) - 1 : bora_group_progress(writer);
+    uint64_t current = current_after(writer, heartbeat->last, last, beyond);
     bool empty = !first || first == beyond;
     heartbeat->group = (struct bora_heartbeat_group_info){
         .current = current,
@@ -36,6 +48,9 @@ BORA_NOINLINE void bora_group_describe_heartbeat(struct bora_stateful_writer *wr
         .last = empty ? current - 1 : number_of(last),
         .writer_set =
             atomic_load_explicit(&writer->group.shared->writer_set, memory_order_relaxed)};
+    /* If the range's last change has gone, all that is known is a bound on its number. */
+    if (heartbeat->first <= heartbeat->last && !(last && last->sequence == heartbeat->last))
+        heartbeat->group.last = current;
 }
 
 /* The numbers of changes that have gone are not kept, so the range is all that lies between the

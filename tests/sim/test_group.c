@@ -1,5 +1,6 @@
 /* GROUP presentation. A publisher on host a writes three topics, which have different home workers
  * on the hosts that read them. */
+#include "engine/discovery/proxy_participant.h"
 #include "tests/sim/fixture.h"
 
 #define TOPICS 3
@@ -112,12 +113,13 @@ static uint64_t dropped(void)
 
 static bool loses_topic(const struct sim_crossing *crossing, void *writer)
 {
-    return is_user_data(crossing) && crossing->submessage->writer == sim_writer(writer)->entity;
+    return writer && is_user_data(crossing) &&
+           crossing->submessage->writer == sim_writer(writer)->entity;
 }
 
 static void lose(bora_writer *writer)
 {
-    sim->filter = writer ? loses_topic : NULL;
+    sim->filter = loses_topic;
     sim->filter_argument = writer;
 }
 
@@ -197,6 +199,85 @@ SCENARIO(group, best_effort_drops_only_the_set_that_lost_a_member)
     lose(from.writers[2]);
     write_text("[xy]x");
     EXPECT_AFTER(BORA_SECONDS(3), "x");
+}
+
+/* Gives Bora's own parameter, which comes last, an id that means nothing. */
+static bool makes_plain(const struct sim_crossing *crossing, void *lost_writer)
+{
+    const struct bora_data *data = &crossing->submessage->data;
+    if (is_user_data(crossing) && (data->traits & BORA_IN_GROUP)) {
+        uint8_t id[4];
+        bora_store16(bora_store16(id, BORA_PID_PREVIOUS_MEMBER), 8);
+        uint8_t *found = memmem(crossing->bytes, bora_submessage_size(crossing->submessage), id, 4);
+        cr_assert(found || data->group.previous_member == BORA_MEMBER_UNSTATED);
+        if (found)
+            bora_store16(found, 0xbfff);
+    }
+    return loses_topic(crossing, lost_writer);
+}
+
+SCENARIO(group, the_standards_plain_form_is_whole_and_in_order)
+{
+    connect_all(RELIABLE);
+    sim->filter = makes_plain;
+    check_sets_and_order();
+    sim->filter_argument = from.writers[1];
+    write_text("[xy]z");
+    EXPECT("");
+    sim->filter_argument = NULL;
+    EXPECT_AFTER(BORA_SECONDS(1), "xyz");
+}
+
+static void check_any_loss_spoils_a_set(sim_filter *filter)
+{
+    sim->filter = filter;
+    for (int is_member = 0; is_member < 2; is_member++) {
+        sim->filter_argument = from.writers[2];
+        write_text(is_member ? "[z" : "z[");
+        EXPECT("");
+        sim->filter_argument = NULL;
+        /* One at a time, since best effort loses what is overtaken. */
+        for (const char *step = "xz][yz]"; *step; step++) {
+            write_text((const char[]){*step, 0});
+            sim_run(sim, BORA_MS(1));
+        }
+        EXPECT("yz");
+    }
+    cr_assert_eq(dropped(), 4);
+}
+
+SCENARIO(group, in_the_plain_form_whatever_is_missed_may_have_been_a_member)
+{
+    connect_all(BEST_EFFORT);
+    check_any_loss_spoils_a_set(makes_plain);
+}
+
+SCENARIO(group, boras_parameter_means_nothing_from_another_vendor)
+{
+    publish(both, TOPICS, BEST_EFFORT);
+    struct side side = new_side();
+    sim_run(sim, BORA_MS(100));
+    bora_proxy_participant_find(sim_local(side.host), &sim_local(from.host)->metatraffic.prefix)
+        ->vendor.traits &= ~(uint32_t)BORA_PEER_IS_BORA;
+    subscribe(side, both, TOPICS, (bora_reader_options){BEST_EFFORT});
+    sim_run(sim, BORA_MS(100));
+    check_any_loss_spoils_a_set(loses_topic);
+}
+
+static bool loses_all_of(const struct sim_crossing *crossing, void *writer)
+{
+    return crossing->submessage->writer == sim_writer(writer)->entity;
+}
+
+SCENARIO(group, the_first_set_waits_for_a_silent_reliable_writer_as_any_other_does)
+{
+    connect_all(RELIABLE);
+    sim->filter = loses_all_of;
+    sim->filter_argument = from.writers[1];
+    write_text("[xy]");
+    EXPECT_AFTER(BORA_SECONDS(4), "");
+    lose(NULL);
+    EXPECT_AFTER(BORA_SECONDS(2), "xy");
 }
 
 static void check_some_topics(bora_qos qos, bool in_one_engine, bora_duration delay)
@@ -351,6 +432,37 @@ static unsigned count_of(bora_reader *reader)
     while (probe_take(reader, &(struct probe){0}))
         count++;
     return count;
+}
+
+/* The slow writer's backlog replaces its whole part of the first set, before that is sent. */
+SCENARIO(group, a_heartbeat_does_not_hide_members_that_were_replaced_unsent)
+{
+    publish(both, 1, RELIABLE);
+    MUST(bora_writer_create(from.topics[1],
+                            &(bora_writer_options){{.reliability = BORA_RELIABLE, .depth = 1},
+                                                   .rate_limit = 100000,
+                                                   .publisher = from.publisher},
+                            &from.writers[1]));
+    subscribe(new_side(), both, 2, (bora_reader_options){RELIABLE});
+    sim_run(sim, BORA_MS(100));
+    for (int i = 0; i < 1200; i++)
+        write_text("y");
+    write_text("[xy][xy]");
+    sim_run(sim, BORA_SECONDS(60));
+    cr_assert_eq(count_of(to.readers[0]), 1);
+    cr_assert_eq(dropped(), 1);
+}
+
+SCENARIO(group, a_full_reader_holds_a_set_back_for_as_long_as_it_takes)
+{
+    bora_qos limited = RELIABLE;
+    limited.max_samples = 2;
+    publish(both, TOPICS, RELIABLE);
+    subscribe(new_side(), both, TOPICS, (bora_reader_options){limited});
+    sim_run(sim, BORA_MS(100));
+    write_text("[xx][zx]");
+    EXPECT_AFTER(BORA_SECONDS(20), "xx");
+    EXPECT("zx");
 }
 
 static void check_sets_of_each_writer(bora_access_scope offered)

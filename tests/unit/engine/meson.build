@@ -22,7 +22,7 @@ foreach name : ['rcu', 'wake-and-claim', 'streams']
 endforeach
 
 races_test = executable('races-test', 'races.c', '../pmd/sandbox.c', dependencies: test_support)
-foreach name : ['eviction', 'coherence', 'sharing', 'deletion', 'model']
+foreach name : ['eviction', 'coherence', 'group', 'sharing', 'deletion', 'model']
   test('races-' + name, races_test, args: name, suite: ['unit', 'threads'], timeout: 200)
 endforeach
 

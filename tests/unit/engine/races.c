@@ -104,6 +104,77 @@ static void coherence(void)
     pthread_join(producer, NULL);
 }
 
+/* ---- A group's sets enter two readers on two workers, while a consumer waits and takes ---- */
+
+static bora_publisher *publisher;
+static bora_writer *group_writers[2];
+
+static void *write_group_sets(void *unused)
+{
+    for (uint32_t number = 1; number <= ROUNDS; number++) {
+        MUST(bora_publisher_begin_coherent(publisher));
+        for (int i = 0; i < 2; i++)
+            MUST(probe_write(group_writers[i], 0, number, 0));
+        MUST(bora_publisher_end_coherent(publisher));
+    }
+    return unused;
+}
+
+static bora_subscriber *create_groups(bora_reader *readers[2])
+{
+    bora_group_options options = {{.access_scope = BORA_GROUP_SCOPE, .coherent_access = true}};
+    bora_subscriber *subscriber;
+    MUST(bora_publisher_create(participant, &options, &publisher));
+    MUST(bora_subscriber_create(participant, &options, &subscriber));
+    for (unsigned i = 0; i < 2; i++) {
+        MUST(bora_topic_create(participant, i ? "y" : "x", &Probe_type,
+                               &(bora_topic_options){.home_worker = i}, &topic));
+        MUST(bora_writer_create(topic, &(bora_writer_options){patient(), .publisher = publisher},
+                                &group_writers[i]));
+        MUST(bora_reader_create(
+            topic, &(bora_reader_options){{.reliability = BORA_RELIABLE}, .subscriber = subscriber},
+            &readers[i]));
+    }
+    return subscriber;
+}
+
+/* A reader that is deleted during a set takes nothing from the others. */
+static void delete_readers_during_sets(bora_subscriber *subscriber, bora_reader *readers[2])
+{
+    for (uint32_t number = 1; number <= 50; number++) {
+        MUST(bora_reader_create(
+            topic, &(bora_reader_options){{.reliability = BORA_RELIABLE}, .subscriber = subscriber},
+            &reader));
+        MUST(bora_writer_wait_matched(group_writers[1], 2, PATIENCE));
+        MUST(bora_publisher_begin_coherent(publisher));
+        for (int i = 0; i < 2; i++)
+            MUST(probe_write(group_writers[i], 0, number, 0));
+        MUST(bora_reader_delete(reader));
+        MUST(bora_publisher_end_coherent(publisher));
+        for (int i = 0; i < 2; i++) {
+            struct probe probe;
+            MUST(bora_reader_wait(readers[i], PATIENCE));
+            CHECK(probe_take(readers[i], &probe) && probe.number == number);
+        }
+    }
+}
+
+static void group_coherence(void)
+{
+    bora_reader *readers[2];
+    bora_subscriber *subscriber = create_groups(readers);
+    delete_readers_during_sets(subscriber, readers);
+    pthread_t producer = start(write_group_sets, NULL);
+    for (struct probe one = {0}, other; one.number < ROUNDS;) {
+        MUST(bora_reader_wait(readers[one.number % 2], PATIENCE));
+        MUST(bora_subscriber_begin_access(subscriber));
+        CHECK(probe_take(readers[0], &one) && probe_take(readers[1], &other));
+        CHECK(one.number == other.number, "%u and %u", one.number, other.number);
+        MUST(bora_subscriber_end_access(subscriber));
+    }
+    pthread_join(producer, NULL);
+}
+
 /* ---- Two threads share a reader, by a sleeping and a polled waitset; another reader has all ----
  */
 
@@ -452,14 +523,21 @@ static void model(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {{"eviction", eviction}, {"coherence", coherence},
-                                             {"sharing", sharing},   {"deletion", deletion},
-                                             {"model", model},       {0}};
+    static const struct test_case cases[] = {{"eviction", eviction},
+                                             {"coherence", coherence},
+                                             {"group", group_coherence},
+                                             {"sharing", sharing},
+                                             {"deletion", deletion},
+                                             {"model", model},
+                                             {0}};
     const struct test_case *chosen = chosen_case(cases, argc, argv);
     sandbox_prepare();
     sandbox_enter();
-    MUST(bora_engine_open(&(bora_engine_options){.port = "udp:lo", .log_level = BORA_LOG_OFF},
-                          &engine));
+    MUST(bora_engine_open(
+        &(bora_engine_options){.port = "udp:lo",
+                               .worker_count = chosen->run == group_coherence ? 2 : 0,
+                               .log_level = BORA_LOG_OFF},
+        &engine));
     MUST(bora_participant_create(engine, 0, NULL, &participant));
     topic = make_topic(participant, "t", &Probe_type);
     chosen->run();
