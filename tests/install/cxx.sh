@@ -39,6 +39,8 @@ grep -q Appendable moved/kept/robot/state.hpp || fail "DEFAULT_EXTENSIBILITY was
 read -ra flags < <(PKG_CONFIG_PATH=$compat/lib/pkgconfig pkg-config --cflags --libs 'CycloneDDS-CXX >= 0.10')
 c++ -std=c++17 -I. -o by-hand "$example/greeter.cpp" greeting.cpp "${flags[@]}"
 greets ./by-hand 7
+PATH=$compat/bin:$PATH idlc "$example/greeting.idl"
+grep -q dds_topic_descriptor_t greeting.h || fail "C was not left to Cyclone DDS's idlc"
 
 # Bora's own prefix hides nothing of a real Cyclone DDS.
 mkdir other

@@ -5,7 +5,8 @@ compat = libdir / cyclone_compat_dir
 to_bindir = run_command('realpath', '-ms', '--relative-to', compat / 'bin',
                         prefix / get_option('bindir'), check: true).stdout().strip()
 to_libdir = '../..'
-install_symlink('idlc', pointing_to: to_bindir / 'bora-idl', install_dir: compat / 'bin')
+configure_file(input: 'idlc.sh', output: 'idlc', install_dir: compat / 'bin',
+               configuration: {'to_bindir': to_bindir}, install_mode: 'rwxr-xr-x')
 
 # A program that links Cyclone DDS's names needs Bora's at run time, and looks for them here.
 major = meson.project_version().split('.')[0]
