@@ -79,7 +79,7 @@ static const struct bora_xml *find_profile(const struct bora_qos_profiles *profi
                                            size_t length)
 {
     char full[MAX_FULL_NAME];
-    if (length > 2 * MAX_NAME + 2)
+    if (!profiles->sorted || length > 2 * MAX_NAME + 2)
         return NULL;
     const char *library = library_of(from);
     int prefix = library ? snprintf(full, sizeof full, "%s::", library) : 0;
@@ -440,8 +440,11 @@ int bora_qos_profiles_load(const char *uri, const char *profile, struct bora_qos
     if (!profiles)
         return bora_xml_out_of_memory(error);
     memcpy(profiles->uri, uri, strlen(uri) + 1);
-    int result = read_document(profiles->uri, &profiles->root, error)
-        ?: collect(profiles, profiles->root, error)
+    struct bora_xml *root = NULL;
+    int result = read_document(profiles->uri, &root, error);
+    profiles->root = root;
+    if (result == 0)
+        result = collect(profiles, root, error)
         ?: check_profiles(profiles, error)
         ?: choose(profiles, profile, error);
     if (result < 0)
