@@ -261,7 +261,7 @@ static void announce(struct bora_timer *timer, struct bora_context *context)
         period = local->announcement_period;
     bora_duration delay = bora_shorter(local->spdp.delay, period);
     local->spdp.delay = 2 * delay;
-    delay -= bora_random(&discovery->random) % (delay / 8);
+    delay -= (bora_duration)(bora_random(&discovery->random) % (uint64_t)(delay / 8));
     bora_timer_start(context, timer, delay);
 }
 

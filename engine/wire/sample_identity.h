@@ -43,8 +43,8 @@ static inline struct bora_identity_bytes bora_identities_at(const uint8_t *store
 static inline void bora_identities_store(uint8_t *at, struct bora_identity_bytes identities,
                                          uint32_t traits)
 {
-    if (traits & BORA_HAS_RELATED)
+    if (traits & BORA_HAS_RELATED && identities.related)
         memcpy(at, identities.related, BORA_IDENTITY_SIZE);
-    if (traits & BORA_HAS_ORIGINAL)
+    if (traits & BORA_HAS_ORIGINAL && identities.original)
         memcpy(at + BORA_IDENTITY_SIZE, identities.original, BORA_IDENTITY_SIZE);
 }
