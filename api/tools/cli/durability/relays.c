@@ -41,7 +41,7 @@ static struct cli_history *history_for(struct cli_relays *relays, const struct c
 static int open_writer(struct cli_relay *relay)
 {
     const struct cli_profile *profile = &relay->profile;
-    bora_writer_options options = {.qos = profile->qos, .linger = BORA_NO_WAIT};
+    bora_writer_options options = {.qos = cli_within_limits(profile->qos), .linger = BORA_NO_WAIT};
     uint32_t depth = cli_history_depth(&profile->qos);
     options.qos.of_service = true;
     options.qos.original_encoding = (uint16_t)profile->encoding;

@@ -72,13 +72,7 @@ static bora_qos within_limits(bora_qos qos)
         qos.service_max_samples = qos.service_max_instances = 0;
         qos.service_max_samples_per_instance = 0;
     }
-    qos.deadline = qos.deadline ? bora_longer(qos.deadline, BORA_US(100)) : 0;
-    qos.liveliness_lease = qos.liveliness_lease ? bora_longer(qos.liveliness_lease, BORA_MS(1)) : 0;
-    for (bora_bytes **data =
-             (bora_bytes *[]){&qos.user_data, &qos.topic_data, &qos.group_data, NULL};
-         *data; data++)
-        (*data)->size = (*data)->size > BORA_MAX_USER_DATA ? 0 : (*data)->size;
-    return qos;
+    return cli_within_limits(qos);
 }
 
 static bool has_unknown_keys(const struct cli_profile *profile)

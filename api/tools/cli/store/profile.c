@@ -214,3 +214,14 @@ int cli_profile_read(const struct cli_profile *profile, bora_participant *partic
     }
     return result;
 }
+
+bora_qos cli_within_limits(bora_qos qos)
+{
+    qos.deadline = qos.deadline ? bora_longer(qos.deadline, BORA_US(100)) : 0;
+    qos.liveliness_lease = qos.liveliness_lease ? bora_longer(qos.liveliness_lease, BORA_MS(1)) : 0;
+    for (bora_bytes **data =
+             (bora_bytes *[]){&qos.user_data, &qos.topic_data, &qos.group_data, NULL};
+         *data; data++)
+        (*data)->size = (*data)->size > BORA_MAX_USER_DATA ? 0 : (*data)->size;
+    return qos;
+}

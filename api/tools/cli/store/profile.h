@@ -42,3 +42,7 @@ bool cli_profile_equal(const struct cli_profile *one, const struct cli_profile *
  * bora_last_error(). */
 int cli_profile_read(const struct cli_profile *profile, bora_participant *participant,
                      bora_reader_options options, bora_topic **topic, bora_reader **reader);
+
+/* Another stack's QoS as a writer of Bora's can offer it: the shortest times are lengthened, and
+ * attached data that is too large is left out. */
+bora_qos cli_within_limits(bora_qos qos);

@@ -30,7 +30,7 @@ int cli_check_offer(const struct cli_arguments *arguments)
 void cli_raise_offer(bora_qos *offer, const struct bora_endpoint_qos *request)
 {
     offer->durability = (bora_durability)bora_max(offer->durability, request->durability);
-    offer->access_scope = request->access_scope ? BORA_TOPIC_SCOPE : offer->access_scope;
+    offer->access_scope = (bora_access_scope)bora_max(offer->access_scope, request->access_scope);
     offer->coherent_access |= request->coherent_access;
     offer->ordered_access |= request->ordered_access;
     offer->ownership = request->ownership ? BORA_EXCLUSIVE : offer->ownership;
