@@ -504,7 +504,7 @@ static void write_port(struct reading *reading)
         fprintf(port, "shm,name=%.*s", (int)strspn(first, NAME_CHARACTERS), first);
     for (unsigned i = 0; i < reading->chosen_count; i++) {
         const char *name = reading->chosen[i];
-        if (strcmp(name, AUTO) ? strcmp(name, "lo") || reading->ip6 : has_network(reading))
+        if (!strcmp(name, AUTO) ? has_network(reading) : strcmp(name, "lo") != 0 || reading->ip6)
             fprintf(port, "+udp:%s%s", name, family);
     }
     fclose(port);
