@@ -175,12 +175,13 @@ test_pub() {
         reader,lossy,Command reader,left,Command,reliable,partition=left \
         reader,strict,Command,reliable,durable,deadline=9000,exclusive,manual=9000,by_source,coherent,xcdr=2 \
         reader,bare,Command,reliable,only_name=robot::Command writer,original,Command,durable \
-        writer,raw,Command,durable,only_name=Other
+        writer,raw,Command,durable,only_name=Other reader,grouped,Command,reliable,group
     local typed=(--idl "$idl" --type robot::Command)
     meanwhile delivers learnt
     meanwhile delivers given "${typed[@]}"
     meanwhile delivers /ros
     meanwhile delivers strict
+    meanwhile delivers grouped
     meanwhile delivers bare "${typed[@]}"
     meanwhile must says 1 "nothing was written: 1 reader on topic 'left', 0 matched: the writer's partition" \
         pub left --timeout 0 "$command"

@@ -82,6 +82,8 @@ static void obey(struct endpoint *endpoint, dds_qos_t *qos, char *word)
         dds_qset_destination_order(qos, DDS_DESTINATIONORDER_BY_SOURCE_TIMESTAMP);
     else if (IS("coherent"))
         dds_qset_presentation(qos, DDS_PRESENTATION_TOPIC, true, false);
+    else if (IS("group"))
+        dds_qset_presentation(qos, DDS_PRESENTATION_GROUP, true, true);
     else if (IS("partition"))
         dds_qset_partition1(qos, value);
     else if (IS("xcdr"))
