@@ -19,9 +19,11 @@
 
 static const bora_guid no_guid;
 
-struct bora_ros_header_client {
+struct bora_ros_client {
+    bora_guid name; /* its reader, if its requests say which, and otherwise its writer */
     bora_guid writer;
-    uint64_t id;
+    bool sends_header;
+    uint64_t header_id;
 };
 
 /* A GUID starts with its vendor's id (RTPS 2.5, 9.3.1.5). */
@@ -188,11 +190,10 @@ int bora_ros_send_request(struct bora_ros_service_end *client, const void *reque
     return result;
 }
 
-static struct bora_ros_header_client *find_client(struct bora_ros_service_end *server,
-                                                  bora_guid writer)
+static struct bora_ros_client *find_client(struct bora_ros_service_end *server, bora_guid name)
 {
     for (size_t i = 0; i < server->client_count; i++)
-        if (same_guid(server->clients[i].writer, writer))
+        if (same_guid(server->clients[i].name, name))
             return &server->clients[i];
     return NULL;
 }
@@ -206,11 +207,11 @@ static void forget_departed_clients(struct bora_ros_service_end *server)
             server->clients[i] = server->clients[--server->client_count];
 }
 
-/* ROS's request id has room for the writer's GUID, but not for the header's id as well. */
-static int remember_client(struct bora_ros_service_end *server, bora_guid writer, uint64_t id)
+/* ROS's request id has room for one GUID, and a reply needs more than that. */
+static int remember_client(struct bora_ros_service_end *server, struct bora_ros_client sender)
 {
     pthread_mutex_lock(&server->lock);
-    struct bora_ros_header_client *client = find_client(server, writer);
+    struct bora_ros_client *client = find_client(server, sender.name);
     if (!client) {
         forget_departed_clients(server);
         client = reallocarray(server->clients, server->client_count + 1, sizeof *client);
@@ -220,7 +221,7 @@ static int remember_client(struct bora_ros_service_end *server, bora_guid writer
         }
     }
     if (client)
-        *client = (struct bora_ros_header_client){writer, id};
+        *client = sender;
     pthread_mutex_unlock(&server->lock);
     return client ? 0 : bora_ros_out_of_memory();
 }
@@ -246,7 +247,8 @@ static int read_call(struct bora_ros_service_end *end, const bora_loan *loan, vo
     bora_request_id id = bora_loan_request_id(loan);
     info->client = same_guid(id.reader, no_guid) ? id.writer : id.reader;
     info->sequence = header ? header->sequence : (int64_t)id.sequence;
-    return header ? remember_client(end, id.writer, header->client) : 0;
+    return remember_client(end, (struct bora_ros_client){info->client, id.writer, header != NULL,
+                                                         header ? header->client : 0});
 }
 
 int bora_ros_take_call(struct bora_ros_service_end *end, void *message,
@@ -266,16 +268,18 @@ int bora_ros_send_reply(struct bora_ros_service_end *server, bora_guid client, i
                         const void *reply)
 {
     pthread_mutex_lock(&server->lock);
-    const struct bora_ros_header_client *known = find_client(server, client);
-    struct bora_ros_call_header header = {known ? known->id : 0, sequence};
+    const struct bora_ros_client *known = find_client(server, client);
+    struct bora_ros_client sender = known ? *known : (struct bora_ros_client){0};
     pthread_mutex_unlock(&server->lock);
+    if (!known)
+        return 0;
 
-    /* An entity kind of 4 or 7 is a reader's (RTPS 2.5, 9.3.1.2). */
-    bool names_reader = client.bytes[sizeof client - 1] & 4;
-    bora_request_id id = {.writer = client, .reader = names_reader ? client : no_guid};
+    /* Only the writer tells whether the client has gone: its reader may be yet to be discovered. */
+    bora_request_id id = {sender.writer, same_guid(client, sender.writer) ? no_guid : client, 0};
+    struct bora_ros_call_header header = {sender.header_id, sequence};
     int result = bora_wait_for_requester(server->out.writer, &id, MATCH_TIMEOUT);
     if (result < 0)
         return result == -EPIPE ? 0 : bora_ros_check(result);
-    return write_call(server, known ? &header : NULL,
+    return write_call(server, sender.sends_header ? &header : NULL,
                       (bora_sample_identity){client, (uint64_t)sequence}, reply);
 }

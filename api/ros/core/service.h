@@ -19,8 +19,8 @@ struct bora_ros_service_end {
     _Atomic uint32_t reader_id; /* the end of its reader's GUID, for the worker's filter */
     int64_t sent, unsent;
 
-    /* A server's: the clients that send headers. */
-    struct bora_ros_header_client *clients;
+    /* A server's: the clients that have called. */
+    struct bora_ros_client *clients;
     size_t client_count;
 };
 
