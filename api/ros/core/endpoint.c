@@ -123,6 +123,9 @@ void bora_ros_endpoint_close(struct bora_ros_endpoint *endpoint)
     bora_writer_delete(endpoint->writer);
     bora_reader_delete(endpoint->reader);
     bora_topic_delete(endpoint->topic);
+    for (size_t i = 0; i < BORA_ROS_STATUS_COUNT; i++)
+        if (endpoint->events[i].untaken)
+            bora_guard_delete(endpoint->events[i].untaken);
     bora_ros_graph_remove_endpoint(endpoint->context->graph, endpoint->guid, endpoint->writer);
     bora_ros_context_release(endpoint->context);
     endpoint->context = NULL;
@@ -136,6 +139,13 @@ bora_entity *bora_ros_endpoint_entity(const struct bora_ros_endpoint *endpoint,
                                            : BORA_ENTITY(endpoint->reader);
 }
 
+bora_condition bora_ros_endpoint_event(struct bora_ros_endpoint *endpoint, bora_status_kind kind)
+{
+    if (endpoint->listening & kind)
+        return (bora_condition){BORA_ENTITY(endpoint->events[__builtin_ctz(kind)].untaken)};
+    return (bora_condition){bora_ros_endpoint_entity(endpoint, kind), .statuses = kind};
+}
+
 int bora_ros_endpoint_take_event(struct bora_ros_endpoint *endpoint, bora_status_kind kind,
                                  bora_status *status)
 {
@@ -143,6 +153,8 @@ int bora_ros_endpoint_take_event(struct bora_ros_endpoint *endpoint, bora_status
     int result = bora_get_status(bora_ros_endpoint_entity(endpoint, kind), kind, status);
     if (result == 0) {
         __auto_type last = &endpoint->events[__builtin_ctz(kind)];
+        if (last->untaken)
+            bora_guard_set(last->untaken, false);
         status->total_change = (int64_t)(status->total - last->total);
         status->current_change = (int32_t)(status->current - last->current);
         status->not_alive_change = (int32_t)(status->not_alive - last->not_alive);
@@ -173,6 +185,8 @@ static void notify(struct bora_ros_endpoint *endpoint, bora_status_kind kind, si
     __auto_type event = &endpoint->events[__builtin_ctz(kind)];
     if (event->callback && kind == BORA_DATA_AVAILABLE)
         count = count_new_samples(endpoint->reader);
+    if (event->untaken)
+        bora_guard_set(event->untaken, true);
     if (event->callback && count)
         event->callback(event->context, count);
     pthread_mutex_unlock(&endpoint->lock);
@@ -187,17 +201,27 @@ int bora_ros_endpoint_set_callback(struct bora_ros_endpoint *endpoint, bora_stat
                                    bora_ros_callback *callback, const void *context)
 {
     pthread_mutex_lock(&endpoint->listener_lock);
+    bora_guard *untaken = endpoint->events[__builtin_ctz(kind)].untaken;
+    int result = callback && !untaken && kind != BORA_DATA_AVAILABLE
+                     ? bora_guard_create(endpoint->context->engine, &untaken)
+                     : 0;
+    if (result < 0) {
+        pthread_mutex_unlock(&endpoint->listener_lock);
+        return bora_ros_check(result);
+    }
     pthread_mutex_lock(&endpoint->lock);
-    endpoint->events[__builtin_ctz(kind)].callback = callback;
-    endpoint->events[__builtin_ctz(kind)].context = context;
+    __auto_type event = &endpoint->events[__builtin_ctz(kind)];
+    event->callback = callback;
+    event->context = context;
+    event->untaken = untaken;
     pthread_mutex_unlock(&endpoint->lock);
 
-    /* Pairs with the load in bora_ros_endpoint_take(). */
+    /* Pairs with the loads in bora_ros_endpoint_take() and bora_ros_endpoint_event(). */
     uint32_t statuses = callback ? endpoint->listening | kind : endpoint->listening & ~kind;
     endpoint->listening = statuses;
     statuses &= kind == BORA_INCONSISTENT_TOPIC ? kind : ~(uint32_t)BORA_INCONSISTENT_TOPIC;
     bora_listener listener = {statuses, on_status, endpoint};
-    int result =
+    result =
         bora_set_listener(bora_ros_endpoint_entity(endpoint, kind), statuses ? &listener : NULL);
     pthread_mutex_unlock(&endpoint->listener_lock);
     if (kind == BORA_DATA_AVAILABLE)

@@ -49,7 +49,8 @@ struct bora_ros_endpoint {
     struct {
         bora_ros_callback *callback;
         const void *context;
-        uint64_t total; /* these three are as last taken */
+        bora_guard *untaken; /* stands in for the status, which a listener resets */
+        uint64_t total;      /* these three are as last taken */
         uint32_t current, not_alive;
     } events[BORA_ROS_STATUS_COUNT];
 };
@@ -68,6 +69,9 @@ void bora_ros_endpoint_close(struct bora_ros_endpoint *endpoint);
 /* The entity that has a status: the writer or reader, or for BORA_INCONSISTENT_TOPIC its topic. */
 bora_entity *bora_ros_endpoint_entity(const struct bora_ros_endpoint *endpoint,
                                       bora_status_kind kind);
+
+/* The condition to wait on for an event that has not been taken. */
+bora_condition bora_ros_endpoint_event(struct bora_ros_endpoint *endpoint, bora_status_kind kind);
 
 /* Gets a status, with its changes since this was last called, whatever callbacks ran meanwhile. */
 int bora_ros_endpoint_take_event(struct bora_ros_endpoint *endpoint, bora_status_kind kind,

@@ -94,8 +94,7 @@ rmw_ret_t rmw_service_server_is_available(const rmw_node_t *node, const rmw_clie
                                           bool *is_available)
 {
     if (!node || !client || !is_available)
-        return rmw_bora_fail(SINCE_IRON ? RMW_RET_INVALID_ARGUMENT : RMW_RET_ERROR,
-                             "an argument is null");
+        return rmw_bora_fail(RMW_RET_ERROR, "an argument is null");
     REQUIRE_OURS(node);
     REQUIRE_OURS(client);
     return rmw_bora_taken(bora_ros_server_is_ready(client->data), is_available);

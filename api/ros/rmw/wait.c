@@ -177,8 +177,7 @@ rmw_wait_set_t *rmw_create_wait_set(rmw_context_t *context, UNUSED size_t max_co
 rmw_ret_t rmw_destroy_wait_set(rmw_wait_set_t *wait_set)
 {
     if (!wait_set)
-        return rmw_bora_fail(SINCE_IRON ? RMW_RET_INVALID_ARGUMENT : RMW_RET_ERROR,
-                             "wait_set is null");
+        return rmw_bora_fail(RMW_RET_ERROR, "wait_set is null");
     REQUIRE_OURS(wait_set);
     bora_ros_wait_close(wait_set->data);
     free(wait_set);
@@ -204,8 +203,7 @@ static bora_condition is_set(void *guard)
 static bora_condition has_changed(void *item)
 {
     const rmw_event_t *event = item;
-    return (bora_condition){bora_ros_endpoint_entity(event->data, status_of(event)),
-                            .statuses = status_of(event)};
+    return bora_ros_endpoint_event(event->data, status_of(event));
 }
 
 struct list {
