@@ -21,7 +21,7 @@ void bora_test_node_close(struct bora_test_node node);
 bora_qos bora_test_qos(bora_representation representation);
 
 /* Each on a topic of its own. The reader has instance events. */
-bora_topic *bora_test_topic(struct bora_test_node node, const char *topic, const bora_type *type);
+bora_topic *bora_test_topic(struct bora_test_node node, const char *name, const bora_type *type);
 bora_writer *bora_test_writer(struct bora_test_node node, const char *topic, const bora_type *type,
                               bora_qos qos);
 bora_reader *bora_test_reader(struct bora_test_node node, const char *topic, const bora_type *type,
