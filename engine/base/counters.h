@@ -10,7 +10,7 @@
     X(BAD_INLINE_QOS, "rtps.bad_inline_qos", "dropped with the rest of its datagram: malformed inline QoS") \
     X(BAD_FLAGS, "rtps.bad_flags", "dropped with the rest of its datagram: flags that contradict each other") \
     X(BAD_FRAGMENT, "rtps.bad_fragment", "dropped: a fragment that does not fit its sample") \
-    X(BAD_ENCLOSURE, "rtps.bad_enclosure", "dropped: a sample that is not where its writer says it is in shared memory") \
+    X(BAD_REFERENCE, "rtps.bad_reference", "dropped: a sample that is not where its writer says it is in shared memory") \
     X(UNKNOWN_SUBMESSAGE, "rtps.unknown_submessage", "skipped: a vendor's own or a later version's submessage") \
     X(UNMATCHED, "rtps.unmatched", "ignored: a submessage from or for no matched endpoint") \
     X(STALE, "rtps.stale", "ignored: a heartbeat or acknowledgement older than one already seen") \

@@ -65,6 +65,6 @@ BORA_NOINLINE bool bora_writer_proxy_receive_by_reference(struct bora_writer_pro
         return false;
     if (opening == BORA_EXTERNAL_FOUND && whole.size >= BORA_ENCAPSULATION_SIZE)
         return bora_writer_proxy_receive_data(proxy, &whole, reception, context);
-    bora_count(context, BORA_COUNT_BAD_ENCLOSURE);
+    bora_count(context, BORA_COUNT_BAD_REFERENCE);
     return true;
 }

@@ -148,7 +148,7 @@ int main(int argc, char **argv)
     uint64_t lent = counter_of(side, "port.shm_lent");
     printf("%lu rounds, %llu samples lent\n", rounds, (unsigned long long)lent);
     CHECK(lent && !counter_of(side, "port.shm_corrupt") &&
-          !counter_of(side, "reader.bad_payload") && !counter_of(side, "rtps.bad_enclosure"));
+          !counter_of(side, "reader.bad_payload") && !counter_of(side, "rtps.bad_reference"));
     MUST(bora_engine_close(side.engine));
     sandbox_leave();
     return EXIT_SUCCESS;
