@@ -8,6 +8,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+static unsigned long current_line(XML_Parser parser)
+{
+#if XML_MAJOR_VERSION > 2 || XML_MINOR_VERSION >= 9 /* which deprecates the other call */
+    return XML_GetCurrentLineNumber64(parser);
+#else
+    return XML_GetCurrentLineNumber(parser);
+#endif
+}
+
 /* One allocation, but for its text. Its strings follow `attributes`. */
 struct node {
     struct bora_xml element;
@@ -51,8 +60,7 @@ int bora_xml_out_of_memory(struct bora_xml_error *error)
 
 static int fail_here(const struct builder *builder, const char *cause)
 {
-    struct bora_xml here = {.source = builder->source,
-                            .line = XML_GetCurrentLineNumber(builder->parser)};
+    struct bora_xml here = {.source = builder->source, .line = current_line(builder->parser)};
     return bora_xml_fail(builder->error, &here, "%s", cause);
 }
 
@@ -95,7 +103,7 @@ static void on_start(void *context, const char *name, const char **attributes)
     if (!node)
         return stop(builder, bora_xml_out_of_memory(builder->error));
     node->element.source = builder->source;
-    node->element.line = XML_GetCurrentLineNumber(builder->parser);
+    node->element.line = current_line(builder->parser);
     node->element.parent = (struct bora_xml *)parent;
     *(parent ? parent->last_link : &builder->root) = &node->element;
     if (parent)
